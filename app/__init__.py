@@ -1,0 +1,1 @@
+"""What a viewer sees. It reaches the outside only through `app.host.Host`."""

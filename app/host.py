@@ -1,0 +1,42 @@
+"""The app's only way out. The service gives each viewer one, bound to that viewer's rights."""
+
+from collections.abc import Mapping
+from typing import Protocol, TypeVar
+
+from golem.orders import Order
+from golem.queries import Answer, Query
+from golem.receipts import Receipt
+from golem.view import GolemKey, GolemView, Listing
+
+T = TypeVar("T")
+
+
+class Host(Protocol):
+    """The plain methods are called while a frame is drawn: they answer from memory, at once.
+
+    Each returns the very same object until its answer changes, so `is` tells whether to repaint.
+    """
+
+    @property
+    def user(self) -> str: ...
+
+    def roster(self) -> tuple[Listing, ...]:
+        """The Golems that this user may see now, in a steady order."""
+
+    def view(self, key: GolemKey) -> GolemView | None:
+        """None once the Golem is gone or no longer granted."""
+
+    def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        """The best answer so far. Asking starts a shared fetch when there is none or it is old."""
+
+    def refresh(self, key: GolemKey) -> None:
+        """Fetch the snapshot and whatever is read next anew."""
+
+    async def command(self, key: GolemKey, order: Order) -> Receipt:
+        """Send once. A missing right or a dead link is a refused receipt, not an exception."""
+
+    def remembered(self) -> Mapping[str, str]:
+        """This user's stored notes (settings, drafts), loaded before the app starts."""
+
+    def remember(self, name: str, value: str | None) -> None:
+        """Store a note soon, even if the viewer is cut off right after. None forgets it."""

@@ -1,0 +1,1 @@
+"""What a Golem is: wire decoding, typed events, state and its reducer. Pure."""

@@ -1,0 +1,66 @@
+"""What a person can ask of any Golem. The extension adds more in `golem.extension`."""
+
+from typing import ClassVar
+
+from msgspec import Struct
+
+from golem.roles import Role
+
+MAX_TEXT_CHARS = 4000
+
+
+class Order(Struct, frozen=True):
+    kind: ClassVar[str]
+    role: ClassVar[Role]  # the least role that may give it
+
+    def summary(self) -> str:
+        """One line for the conversation, the receipt and the audit log."""
+        return self.kind
+
+
+class Steer(Order, frozen=True):
+    kind = "steer"
+    role = Role.STEERER
+
+    text: str
+    urgent: bool = False
+
+    def summary(self) -> str:
+        return self.text
+
+
+class FollowUp(Order, frozen=True):
+    kind = "followup"
+    role = Role.STEERER
+
+    text: str
+
+    def summary(self) -> str:
+        return self.text
+
+
+class Halt(Order, frozen=True):
+    kind = "halt"
+    role = Role.RESPONDER
+
+    wake: bool = False  # wake a dreaming Golem first
+
+
+class Resume(Order, frozen=True):
+    kind = "resume"
+    role = Role.STEERER
+
+
+class Wake(Order, frozen=True):
+    kind = "wake"
+    role = Role.RESPONDER
+
+
+class CancelPermit(Order, frozen=True):
+    kind = "cancel"
+    role = Role.RESPONDER
+
+    permit_id: str
+
+    def summary(self) -> str:
+        return f"cancel permit {self.permit_id}"

@@ -1,0 +1,28 @@
+"""Questions whose answers are not in the live state: a Golem's routes, and our own history."""
+
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+T = TypeVar("T")
+
+
+class Query(Struct, Generic[T], frozen=True):
+    """Hashable, so that equal questions from many viewers share one fetch."""
+
+
+class Status(StrEnum):
+    LOADING = "loading"
+    READY = "ready"
+    UNSUPPORTED = "unsupported"  # this Golem doesn't report it
+    FAILED = "failed"
+
+
+class Answer(Struct, Generic[T], frozen=True):
+    """A failed refresh keeps the last good `value`, with the time `at` which it was true."""
+
+    status: Status
+    value: T | None = None
+    at: float | None = None
+    error: str | None = None

@@ -1,0 +1,38 @@
+"""What became of an order, and the conversation that orders and replies make."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Outcome(StrEnum):
+    ACCEPTED = "accepted"
+    QUEUED = "queued"  # taken, for the Golem's next decision
+    HELD = "held"  # it is dreaming: not carried out, and won't be
+    REFUSED = "refused"  # it said no, or nothing was sent
+    UNKNOWN = "unknown"  # bytes were written and no answer came
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    id: str
+    golem: str  # the name that the sender knows it by
+    kind: str  # `Order.kind`
+    outcome: Outcome
+    reason: str | None = None
+    # True once the Golem's own events show the effect; None where there is nothing to confirm.
+    confirmed: bool | None = None
+    evidence: str | None = None
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    """One turn of the conversation: an order with its receipt, or the Golem's words."""
+
+    id: str
+    at: float
+    text: str
+    author: str | None = None  # None is the Golem
+    receipt: Receipt | None = None
+    urgent: bool = False
+    sending: bool = False  # the order is on its way, so its receipt is not final
+    streaming: bool = False  # more of the reply is coming
+    pad: tuple[float, float, float] | None = None  # the Golem's mood as it spoke

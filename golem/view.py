@@ -1,0 +1,55 @@
+"""A registered Golem as a viewer meets it: who it is, how we hear it, and what it last said."""
+
+from enum import StrEnum
+from typing import NewType
+
+from msgspec import Struct
+
+from golem.receipts import Message
+from golem.roles import Role
+from golem.state import GolemState
+
+# Our own id for a registered Golem: never its URL, nor the id that it reports.
+GolemKey = NewType("GolemKey", int)
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    key: GolemKey
+    name: str
+    owner: str
+    role: Role
+    simulated: bool
+
+
+class LinkStatus(StrEnum):
+    CONNECTING = "connecting"
+    LIVE = "live"
+    STALE = "stale"
+    RECONNECTING = "reconnecting"
+    REFUSED = "refused"
+
+
+class Link(Struct, frozen=True, kw_only=True):
+    status: LinkStatus = LinkStatus.CONNECTING
+    since: float | None = None
+    reason: str | None = None  # why it is not live, with the fix where there is one
+    retry_at: float | None = None
+    latency_seconds: float | None = None
+    broken_frames: int = 0
+    reconnects: int = 0
+    extended: bool | None = None  # whether it speaks the extension; None until we have asked
+
+
+class Trading(StrEnum):
+    ACTIVE = "active"
+    HALT_SENT = "halt_sent"
+    HALTED = "halted"
+
+
+class GolemView(Struct, frozen=True, kw_only=True):
+    """Replaced whole on every change; a part that did not change keeps its identity."""
+
+    state: GolemState
+    link: Link
+    trading: Trading | None = None
+    conversation: tuple[Message, ...] = ()

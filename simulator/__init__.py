@@ -1,0 +1,1 @@
+"""A stand-in Golem: a real server with a seeded market and a whole life."""
