@@ -1,0 +1,1 @@
+"""One link per Golem, shared by everyone who may see it."""

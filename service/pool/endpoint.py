@@ -1,0 +1,64 @@
+"""Where a Golem is, and what we show it to get in."""
+
+from dataclasses import dataclass, field
+
+from yarl import URL
+
+API = "/api/v1"
+MAX_REDIRECTS = 3
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+
+_API_KEY_PREFIX = "bardo_"
+_AS_HTTP = {"ws": "http", "wss": "https", "http": "http", "https": "https"}
+
+
+class BadAddress(ValueError):
+    """An address or a token that can't be used as written."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str  # the base address
+    token: str | None = field(default=None, repr=False)
+    trusted: bool = False  # named on the server's own command line, so the guard lets it through
+
+    def at(self, path: str) -> "Hop":
+        """`path` is already escaped, and may carry a query."""
+        base = _as_http(self.url).with_query(None).with_fragment(None)
+        return Hop(URL(str(base).rstrip("/") + path, encoded=True), self.token, self.trusted)
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One address on the way to an answer. Token and trust belong to the origin that was registered."""
+
+    url: URL
+    token: str | None = field(repr=False)
+    trusted: bool
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if not self.token:
+            return {}
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise BadAddress("the token holds characters that can't be sent; store it again")
+        key = {"X-API-Key": self.token} if self.token.startswith(_API_KEY_PREFIX) else {}
+        return {"Authorization": f"Bearer {self.token}", **key}
+
+    def redirected(self, location: str) -> "Hop":
+        url = _as_http(location, self.url)
+        if self.url.scheme == "https" and url.scheme != "https":
+            raise BadAddress("it redirects from https to an unencrypted address")
+        if (url.scheme, url.host, url.port) == (self.url.scheme, self.url.host, self.url.port):
+            return Hop(url, self.token, self.trusted)
+        return Hop(url, token=None, trusted=False)
+
+
+def _as_http(text: str, base: URL | None = None) -> URL:
+    try:
+        url = base.join(URL(text)) if base else URL(text)
+        if url.host and url.port:
+            return url.with_scheme(_AS_HTTP[url.scheme]).with_user(None)
+    except (ValueError, KeyError):
+        pass
+    raise BadAddress("the address must look like https://HOST[:PORT][/PATH]")

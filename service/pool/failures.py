@@ -1,0 +1,64 @@
+"""Why a Golem could not be reached, in words that name the fix."""
+
+import errno
+import socket
+import ssl
+
+import aiohttp
+from websockets.exceptions import ConnectionClosed, InvalidHandshake
+
+from service.pool.endpoint import BadAddress
+from service.pool.guard import AddressRefused
+
+TOKEN_REFUSALS = frozenset({401, 403})
+
+
+def explain(error: BaseException) -> str:
+    """Our own words only: a library's message may quote a header or the peer's bytes."""
+    match error:
+        case AddressRefused() | BadAddress():
+            return str(error)
+        case aiohttp.ClientConnectorCertificateError():
+            return explain(error.certificate_error)
+        case aiohttp.ClientConnectorError():
+            return explain(error.os_error)
+        case ssl.SSLCertVerificationError():
+            return f"its TLS certificate is not valid ({error.verify_message})"
+        case ssl.SSLError():
+            return "TLS failed; if it serves plain HTTP, use http://"
+        case socket.gaierror() | UnicodeError():
+            return "its host name does not resolve; check the address"
+        case TimeoutError():
+            return "it did not answer in time"
+        case OSError(errno=errno.ECONNREFUSED):
+            return "nothing listens at its address; is the Golem running?"
+        case OSError(errno=errno.ENETUNREACH | errno.EHOSTUNREACH):
+            return "there is no route to its host"
+        case aiohttp.InvalidURL():
+            return "its address is not valid"
+        case InvalidHandshake():
+            return "it did not answer as a WebSocket server; check the base address"
+        case aiohttp.ClientResponseError():
+            return "its answer was not HTTP"
+        case ConnectionClosed() | aiohttp.ClientError() | OSError() | EOFError():
+            return "the connection was lost"
+        case _:
+            return f"the connection failed ({type(error).__name__})"
+
+
+def explain_status(status: int) -> str:
+    match status:
+        case 401:
+            return "it rejected the token (401); store a valid one"
+        case 403:
+            return "the token lacks the right (403); store one that has it"
+        case 402:
+            return "it asks for payment (402), which Bardo never makes"
+        case 404:
+            return "it has no such route (404); check the base address"
+        case 429:
+            return "it asks us to slow down (429)"
+        case 503:
+            return "it is not ready (503)"
+        case _:
+            return f"it answered HTTP {status}"
