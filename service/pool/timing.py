@@ -1,0 +1,28 @@
+"""Every interval of the pool, in seconds, and the backoff between dials."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    first_backoff: float = 1.0
+    max_backoff: float = 30.0
+    stable_after: float = 30.0  # a link that held this long starts its backoff anew
+    dial_timeout: float = 10.0
+    ping_interval: float = 20.0
+    ping_timeout: float = 20.0
+    snapshot_interval: float = 30.0
+    snapshot_spacing: float = 1.0  # between fetches, however many trades ask for one
+    sweep_interval: float = 1.0  # how often silence is judged
+    record_interval: float = 1.0
+    state_save_interval: float = 10.0
+    read_spacing: float = 1.0  # between fetches of one query
+    read_retry: float = 5.0
+    archive_interval: float = 1.0  # between copies of a dying Golem's remains
+
+    def backoff(self, failures: int, chance: float) -> float:
+        """The wait after `failures` in a row; `chance`, from 0 to 1, spreads a fleet's redials."""
+        nominal = min(self.first_backoff * 2.0 ** min(failures - 1, 32), self.max_backoff)
+        low = max(self.first_backoff, nominal * 0.75)
+        high = min(self.max_backoff, nominal * 1.25)
+        return low + (high - low) * chance
