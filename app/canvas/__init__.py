@@ -1,0 +1,1 @@
+"""Cells, inks and the canvas that every pane and widget draws on."""

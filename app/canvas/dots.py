@@ -1,0 +1,89 @@
+"""Drawing finer than a cell: two dots across and four down, shown as braille, half blocks or ASCII."""
+
+from typing import Final
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from app.canvas.canvas import Canvas
+from app.canvas.cells import INK_SHIFT, PAPER_SHIFT, Glyphs
+from app.canvas.inks import Ink
+
+ACROSS: Final = 2
+DOWN: Final = 4
+MAX_DOTS_PER_SEGMENT: Final = 2048
+
+# Braille numbers its dots down the left column, then the right, and the bottom row last.
+_BIT: Final = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint8)
+_UPPER: Final = 0x1B
+_DENSITY: Final = " .:+*%#@@"
+
+
+def _ascii_glyph(bits: int) -> str:
+    if bits.bit_count() == 2 and bits in (0x09, 0x12, 0x24, 0xC0):
+        return "-"
+    return _DENSITY[bits.bit_count()]
+
+
+def _block_glyph(bits: int) -> str:
+    return " ▀▄█"[bool(bits & _UPPER) + 2 * bool(bits & ~_UPPER)]
+
+
+GLYPH_OF_DOTS: Final = {
+    Glyphs.BRAILLE: np.arange(0x2800, 0x2900, dtype=np.uint64),
+    Glyphs.BLOCKS: np.array([ord(_block_glyph(bits)) for bits in range(256)], np.uint64),
+    Glyphs.ASCII: np.array([ord(_ascii_glyph(bits)) for bits in range(256)], np.uint64),
+}
+
+
+class Dots:
+    """Plot, then `flush` onto the canvas. A cell takes the ink of the last dot plotted in it.
+
+    Dots are about square, so a circle in dot coordinates looks round.
+    """
+
+    def __init__(self, canvas: Canvas) -> None:
+        self._canvas = canvas
+        self.width = canvas.width * ACROSS
+        self.height = canvas.height * DOWN
+        self._bits = np.zeros((canvas.height, canvas.width), np.uint8)
+        self._inks = np.zeros((canvas.height, canvas.width), np.uint64)
+
+    def plot(self, xs: ArrayLike, ys: ArrayLike, ink: Ink | ArrayLike) -> None:
+        """Dots outside the canvas, and NaN, are left out. `ink` is one ink, or one for each dot."""
+        x, y, inks = np.broadcast_arrays(np.rint(np.atleast_1d(xs)), np.rint(ys), ink)
+        inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        x, y = x[inside].astype(np.intp), y[inside].astype(np.intp)
+        cell = (y >> 2, x >> 1)
+        np.bitwise_or.at(self._bits, cell, _BIT[y & 3, x & 1])
+        self._inks[cell] = inks[inside]
+
+    def segments(
+        self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, ink: Ink | ArrayLike, every: int = 1
+    ) -> None:
+        """Straight lines, any number at once. `every` above 1 makes them dotted."""
+        x0, y0, x1, y1, inks = np.broadcast_arrays(np.atleast_1d(x0), y0, x1, y1, ink)
+        length = np.maximum(np.abs(x1 - x0), np.abs(y1 - y0))
+        steps = np.ceil(np.minimum(np.nan_to_num(length), MAX_DOTS_PER_SEGMENT)).astype(np.intp)
+        counts = np.where(np.isfinite(length), steps // every + 1, 0)
+        owner = np.repeat(np.arange(len(counts)), counts)
+        along = (np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]) * every
+        share = along / np.maximum(steps, 1)[owner]
+        self.plot(x0[owner] + (x1 - x0)[owner] * share, y0[owner] + (y1 - y0)[owner] * share, inks[owner])
+
+    def path(self, xs: ArrayLike, ys: ArrayLike, ink: Ink | ArrayLike, every: int = 1) -> None:
+        """Join the points in order. A NaN breaks the line, which is how a gap is drawn."""
+        x, y, inks = np.broadcast_arrays(np.asarray(xs, float), np.asarray(ys, float), ink)
+        self.segments(x[:-1], y[:-1], x[1:], y[1:], inks[1:], every)
+        self.plot(x, y, inks)
+
+    def ellipse(self, x: float, y: float, across: float, down: float, ink: Ink, every: int = 1) -> None:
+        count = max(int(7 * max(across, down)) // every, 4)
+        angles: NDArray[np.float64] = np.linspace(0, 2 * np.pi, count, endpoint=False)
+        self.plot(x + across * np.cos(angles), y + down * np.sin(angles), ink)
+
+    def flush(self, marks: int = 0) -> None:
+        canvas, lit = self._canvas, self._bits != 0
+        look = np.uint64(marks | canvas.paper << PAPER_SHIFT)
+        glyphs = GLYPH_OF_DOTS[canvas.glyphs][self._bits[lit]]
+        canvas.cells[lit] = glyphs | self._inks[lit] << np.uint64(INK_SHIFT) | look

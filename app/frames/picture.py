@@ -1,0 +1,48 @@
+"""What the shell hands to the frame engine."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from textual.geometry import Region
+
+from app.canvas.cells import Cells, Glyphs
+from app.preferences import Preferences
+from golem.view import GolemKey, GolemView
+
+
+class Figure(Enum):
+    SPECTRE = auto()  # as large as its region allows
+    RINGED_SPECTRE = auto()  # with the decision ring and the aura round it
+    PULSE = auto()  # the heartbeat alone, in one row
+
+
+class Sprite(NamedTuple):
+    """Something that the clock draws anew each frame, on the STAGE cells of its region."""
+
+    figure: Figure
+    golem: GolemKey
+    region: Region
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Picture:
+    cells: Cells  # never written to again, and no wide glyph in it is cut in half
+    sprites: tuple[Sprite, ...] = ()
+    golem: GolemKey | None = None  # whose mood tints the screen; a change is crossfaded
+    depth: int = 0  # levels into the screen: a lock is 1, a modal 2, each nested modal one more
+    liminal: bool = False  # drifting particles take the place of noise
+    urgent: bool = False  # a confirmation or a critical alert is showing: no fade may delay it
+
+
+class Painter(Protocol):
+    @property
+    def preferences(self) -> Preferences: ...
+
+    def view(self, key: GolemKey) -> GolemView | None: ...
+
+    def paint(self, now: float, glyphs: Glyphs, beat: float) -> Picture:
+        """Called every frame, with the wall time and the heartbeat's place in its cycle (0 to 1).
+
+        Returns the same object, at almost no cost, until something has changed.
+        """
