@@ -1,0 +1,61 @@
+"""Every reach into Textual's private parts. Each has a test, to run when the pinned version changes."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import textual.app
+from rich.console import RenderableType
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.cache import LRUCache
+from textual.css.model import RuleSet
+from textual.message import Message
+from textual.screen import Screen
+
+# Each app would swap the process's stdout and stderr for its own, and overlapping exits would leave a
+# dead app's in place.
+vars(textual.app).update(redirect_stdout=nullcontext, redirect_stderr=nullcontext)
+
+# Textual's own style sheets are the same for all viewers, and parsing them is most of an app's start.
+_PARSED_CSS: LRUCache[tuple[Any, ...], list[RuleSet]] = LRUCache(64)
+
+
+class SequenceParser:
+    """Textual's knowledge of what terminals send, without its waiting and its ways to fail."""
+
+    def __init__(self) -> None:
+        self._parser = XTermParser()
+
+    def parse(self, sequence: str, wanted: tuple[type[Message], ...]) -> list[Message]:
+        """The `wanted` events in one whole sequence. Call it outside any app: a cache would pin that app."""
+        try:
+            found = list(self._parser.feed(sequence))
+        except Exception:
+            found = []
+        if found and all(isinstance(event, wanted) for event in found):
+            return found
+        # It has raised and is dead, or waits for more, or has taken a forged size report to heart.
+        self._parser = XTermParser()
+        return []
+
+
+class GuestApp(App[None], inherit_bindings=False, inherit_css=False):
+    """An app that shares its process: it paints nothing, and its crash is nobody else's business."""
+
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stylesheet._parse_cache = _PARSED_CSS
+        self._disable_tooltips = True
+        self._disable_notifications = True
+        self.crash: Exception | None = None
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        """Textual's ANSI is made for the server's terminal, not the viewer's, so none is sent."""
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback with every local variable, drafts and tokens among them."""
+        self.crash = self.crash or error
+        self.exit(return_code=1)
+        self._close_messages_no_wait()

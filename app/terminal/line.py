@@ -1,0 +1,13 @@
+"""What a door must offer so that an app can run behind it."""
+
+from typing import Protocol
+
+
+class Line(Protocol):
+    """The way to one viewer's terminal."""
+
+    def write(self, data: bytes) -> None:
+        """Send without waiting. Once the viewer is gone, this does nothing."""
+
+    def backlog(self) -> int:
+        """Bytes written that have not reached the viewer yet."""

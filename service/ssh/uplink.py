@@ -1,0 +1,83 @@
+"""How far behind a client is. The only module that reaches into asyncssh's private parts."""
+
+import asyncio
+import socket
+from contextlib import suppress
+
+from asyncssh import SSHServerChannel, SSHServerConnection
+
+SEND_BUFFER_BYTES = 64 * 1024  # left alone, the kernel would hold megabytes of old frames
+MARK_BYTES = 4096
+MAX_OPEN_MARKS = 8
+
+
+class Uplink:
+    """One connection's way out.
+
+    Our own buffers fill only when the kernel's, every proxy's and the client's are full: many seconds of
+    frames on a slow link. So a keepalive follows every few kilobytes, and its answer tells what arrived.
+    """
+
+    def __init__(self, connection: SSHServerConnection) -> None:
+        self._connection = connection
+        self._written = self._marked = self._arrived = 0
+        self._marks: set[asyncio.Task[None]] = set()
+        with suppress(OSError):
+            connection.get_extra_info("socket").setsockopt(
+                socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES
+            )
+
+    def buffered(self) -> int:
+        """Bytes that the socket has not taken. asyncssh's own flow control overlooks them."""
+        transport = self._connection._transport
+        return transport.get_write_buffer_size() if transport else 0
+
+    def in_flight(self) -> int:
+        """Bytes whose mark has not been answered."""
+        return self._marked - self._arrived
+
+    def wrote(self, count: int) -> None:
+        self._written += count
+        if self._written - self._marked >= MARK_BYTES and len(self._marks) < MAX_OPEN_MARKS:
+            self._marked = self._written
+            mark = asyncio.create_task(self._await_answer(self._marked))
+            self._marks.add(mark)
+            mark.add_done_callback(self._marks.discard)
+
+    async def _await_answer(self, position: int) -> None:
+        await self._connection._make_global_request(b"keepalive@openssh.com")
+        self._arrived = max(self._arrived, position)
+
+
+class ChannelLine:
+    """One channel's way out: the `Line` of an app, and the output of a verb."""
+
+    def __init__(self, channel: SSHServerChannel[bytes], uplink: Uplink) -> None:
+        self._channel = channel
+        self._uplink = uplink
+        self._written = 0
+        self._taken = 0
+        self._moving_at: float | None = None
+
+    def write(self, data: bytes, *, stderr: bool = False) -> None:
+        try:
+            (self._channel.write_stderr if stderr else self._channel.write)(data)
+        except BrokenPipeError:
+            return
+        self._written += len(data)
+        self._uplink.wrote(len(data))
+
+    def backlog(self) -> int:
+        return self._channel.get_write_buffer_size() + max(self._uplink.buffered(), self._uplink.in_flight())
+
+    def buffered(self) -> int:
+        """The part of the backlog that is in our own memory."""
+        return self._channel.get_write_buffer_size() + self._uplink.buffered()
+
+    def stalled_for(self, now: float) -> float:
+        """For how long output has waited with none taken, as far as calls to this have seen."""
+        waiting = self.buffered()
+        taken = self._written - waiting
+        if self._moving_at is None or not waiting or taken > self._taken:
+            self._moving_at, self._taken = now, taken
+        return now - self._moving_at

@@ -1,0 +1,91 @@
+import asyncio
+
+import pytest
+from textual import events
+
+from app.terminal.intake import KEYS_PER_SLICE, MAX_WAITING_KEYS, Intake
+
+
+async def decode(*packets):
+    """The events up to a closing `~`, which also shows that the parser still works."""
+    intake, found = Intake(), asyncio.Queue()
+    intake.start(found.put_nowait)
+    for packet in (*packets, b"~"):
+        intake.feed(packet)
+    seen = []
+    while getattr(event := await found.get(), "character", None) != "~":
+        seen.append(event)
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("sent", "key"),
+    [
+        (b"a", "a"),
+        (b"\r", "enter"),
+        (b"\x7f", "backspace"),
+        (b"\x03", "ctrl+c"),
+        (b"\x1b", "escape"),
+        (b"\x1b[A", "up"),
+        (b"\x1bOA", "up"),
+        (b"\x1b[1;5B", "ctrl+down"),
+        (b"\x1b[Z", "shift+tab"),
+        (b"\x1bOP", "f1"),
+        (b"\x1b[[A", "f1"),
+        (b"\x1b[15~", "f5"),
+        (b"\x1bj", "alt+j"),
+        (b"\x1b\r", "alt+enter"),
+    ],
+)
+async def test_a_key_has_textuals_name(sent, key):
+    assert [event.key for event in await decode(sent)] == [key]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b"\x1b[9999999u",
+        b"\x1b[97:65;2u",
+        b"\x1b[?62;4c",
+        b"\x1b[?2026;2$y",
+        b"\x1b[12;40R",
+        b"\x1b]11;rgb:0000/0000/0000\x07",
+        b"\x1b[48;9999;9999;0;0t",
+        b"\x1b[201~",
+        b"\x1b[M !!",
+    ],
+)
+async def test_what_breaks_the_parser_or_answers_a_query_is_no_key(sent):
+    assert await decode(sent) == []
+
+
+async def test_a_forged_size_report_does_not_move_the_mouse():
+    [click] = await decode(b"\x1b[48;10;10;0;0t", b"\x1b[<0;11;6M")
+
+    assert (type(click), click.x, click.y) == (events.MouseDown, 10, 5)
+
+
+async def test_focus_and_pastes_keep_their_place_among_keys():
+    found = await decode(b"\x1b[Oa\x1b[200~x\x1b[201~\x1b[I")
+
+    assert [type(event) for event in found] == [events.AppBlur, events.Key, events.Paste, events.AppFocus]
+
+
+async def test_keys_typed_before_the_app_is_ready_are_kept():
+    intake, found = Intake(), asyncio.Queue()
+    intake.feed(b"2")
+    intake.start(found.put_nowait)
+
+    assert (await found.get()).key == "2"
+
+
+async def test_a_flood_is_served_in_slices_and_its_excess_dropped(monkeypatch):
+    intake, found = Intake(), []
+    intake.start(found.append)
+    intake.feed(b"x" * (MAX_WAITING_KEYS + 5000))
+    assert len(found) == KEYS_PER_SLICE
+
+    monkeypatch.setattr("app.terminal.intake.KEYS_PER_SLICE", 10**6)
+    while len(found) == KEYS_PER_SLICE:
+        await asyncio.sleep(0.01)
+    assert len(found) == MAX_WAITING_KEYS
