@@ -1,0 +1,54 @@
+"""Textual's driver for a terminal at the far end of a `Line`: no signals, no threads, no server files."""
+
+from typing import Any
+
+from textual.app import App
+from textual.driver import Driver
+
+from app.terminal import modes
+from app.terminal.intake import Intake
+from app.terminal.line import Line
+
+
+class LineDriver(Driver):
+    def __init__(self, app: App[Any], line: Line, intake: Intake) -> None:
+        # Textual lays out and renders an empty screen of this size, so the smallest is the cheapest.
+        super().__init__(app, size=(1, 1))
+        self._line = line
+        self._intake = intake
+        self._entered = False
+        self._reporting_mouse = False
+
+    def start_application_mode(self) -> None:
+        self._entered = True
+        self._send(modes.ENTER)
+        self._intake.start(self._app.post_message)
+
+    def disable_input(self) -> None:
+        self._intake.stop()
+
+    def stop_application_mode(self) -> None:
+        """Put the terminal back as it was. Every way out calls this; only the first call writes."""
+        self._send(modes.LEAVE)
+        self._entered = False
+
+    def report_mouse(self, on: bool) -> None:
+        if on != self._reporting_mouse:
+            self._reporting_mouse = on
+            self._send(modes.MOUSE_ON if on else modes.MOUSE_OFF)
+
+    def copy(self, text: str) -> None:
+        self._send(modes.clipboard(text))
+
+    def _send(self, sequence: str) -> None:
+        if self._entered:
+            self._line.write(sequence.encode())
+
+    def write(self, data: str) -> None:
+        """Textual's own output is dropped: the frame encoder must know all that the terminal was told."""
+
+    def open_url(self, url: str, new_tab: bool = True) -> None:
+        """The stock driver would start a browser on the server."""
+
+    def deliver_binary(self, *args: Any, **kwargs: Any) -> None:
+        """The stock driver would write a file on the server."""
