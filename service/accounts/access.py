@@ -1,0 +1,128 @@
+"""The one place that says what a caller may reach. It answers from memory, at once."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+
+from golem.roles import Role
+from golem.view import GolemKey, Listing
+from service.accounts.caller import Caller, User
+from service.accounts.directory import Directory, Registered
+from service.errors import Forbidden, NotFound, did_you_mean
+
+
+class Access:
+    def __init__(self, now: Callable[[], float] = time.time) -> None:
+        self.directory = Directory()
+        self._now = now
+        self._listeners: list[Callable[[], None]] = []
+        # By user and ceiling: the roster, and the time until which it holds.
+        self._rosters: dict[tuple[int, Role], tuple[tuple[Listing, ...], float]] = {}
+
+    def update(self, directory: Directory) -> None:
+        self.directory = directory
+        self._rosters = {who: (roster, -math.inf) for who, (roster, _) in self._rosters.items()}
+        for listener in self._listeners:
+            listener()
+
+    def on_change(self, listener: Callable[[], None]) -> None:
+        """Called whenever a user, key, Golem or grant has changed, in this process or another."""
+        self._listeners.append(listener)
+
+    @property
+    def golems(self) -> Mapping[GolemKey, Registered]:
+        """Every registered Golem, whoever owns it: for the pool, never for a caller."""
+        return self.directory.golems
+
+    def identify(self, fingerprint: str, address: str | None = None) -> Caller | None:
+        key = self.directory.keys.get(fingerprint)
+        if key is None:
+            return None
+        name = self.directory.users[key.user_id].name
+        return Caller(user_id=key.user_id, name=name, fingerprint=fingerprint, address=address)
+
+    def user(self, name: str) -> User:
+        for user in self.directory.users.values():
+            if user.name == name:
+                return user
+        raise NotFound(f"There is no user called {name}. An admin can see them all with `user list`.")
+
+    def ceiling(self, caller: Caller) -> Role | None:
+        """The highest role that the caller's key allows; None once the key or the user is gone."""
+        if caller.fingerprint is None:
+            return Role.OWNER if caller.user_id in self.directory.users else None
+        key = self.directory.keys.get(caller.fingerprint)
+        return key.ceiling if key and key.user_id == caller.user_id else None
+
+    def admitted(self, caller: Caller) -> bool:
+        return self.ceiling(caller) is not None
+
+    def is_admin(self, caller: Caller) -> bool:
+        """Whoever has the server's own command line has its files too."""
+        full = self.ceiling(caller) is Role.OWNER
+        return full and (caller.local or self.directory.users[caller.user_id].admin)
+
+    def require_full_key(self, caller: Caller) -> None:
+        if self.ceiling(caller) is not Role.OWNER:
+            raise Forbidden("This key is limited, and cannot change an account. Use a key without a limit.")
+
+    def role(self, caller: Caller, key: GolemKey) -> Role | None:
+        ceiling = self.ceiling(caller)
+        grant = self.directory.grants.get(caller.user_id, {}).get(key)
+        if ceiling is None or grant is None or (grant.expires_at or math.inf) <= self._now():
+            return None
+        return min(grant.role, ceiling)
+
+    def roster(self, caller: Caller) -> tuple[Listing, ...]:
+        """The caller's own Golems, then shared ones, each by age. The same object until it changes."""
+        ceiling = self.ceiling(caller)
+        if ceiling is None:
+            return ()
+        roster, holds_until = self._rosters.get((caller.user_id, ceiling), ((), -math.inf))
+        now = self._now()
+        if now >= holds_until:
+            grants = self.directory.grants.get(caller.user_id, {})
+            keys = sorted(grants, key=lambda key: (self.golems[key].owner_id != caller.user_id, key))
+            fresh = tuple(self._listing(key, role) for key in keys if (role := self.role(caller, key)))
+            roster = roster if fresh == roster else fresh
+            ends = (
+                grant.expires_at for grant in grants.values() if grant.expires_at and grant.expires_at > now
+            )
+            self._rosters[caller.user_id, ceiling] = (roster, min(ends, default=math.inf))
+        return roster
+
+    def resolve(self, caller: Caller, name: str, least: Role = Role.VIEWER) -> Registered:
+        """`name` or `owner/name`, matched exactly. A bare name is the caller's own Golem first."""
+        roster = self.roster(caller)
+        owner, _, bare = name.rpartition("/")
+        fits = [one for one in roster if one.name == bare and owner in ("", one.owner)]
+        fits = [one for one in fits if one.owner == caller.name] or fits
+        if not fits:
+            hint = did_you_mean(name, (self.name_for(caller, one.key) for one in roster))
+            raise NotFound(f"Golem {name} was not found.{hint or ' `golem list` shows yours.'}")
+        if len(fits) > 1:
+            choices = " or ".join(f"{one.owner}/{one.name}" for one in fits)
+            raise NotFound(f"Several Golems are called {name}. Write {choices}.")
+        return self.check(caller, fits[0].key, least)
+
+    def check(self, caller: Caller, key: GolemKey, least: Role = Role.VIEWER) -> Registered:
+        role = self.role(caller, key)
+        if role is None:
+            raise NotFound("That Golem was not found.")
+        golem = self.golems[key]
+        if role < least:
+            limited = self.directory.grants[caller.user_id][key].role >= least
+            fix = "Use a key without that limit." if limited else f"Ask {golem.owner} for a grant."
+            raise Forbidden(
+                f"That needs the {least.label} role on {self.name_for(caller, key)}, and "
+                f"{'this key is limited to' if limited else 'yours is'} {role.label}. {fix}"
+            )
+        return golem
+
+    def name_for(self, caller: Caller, key: GolemKey) -> str:
+        golem = self.golems[key]
+        return golem.name if golem.owner_id == caller.user_id else golem.full_name
+
+    def _listing(self, key: GolemKey, role: Role) -> Listing:
+        golem = self.golems[key]
+        return Listing(key=key, name=golem.name, owner=golem.owner, role=role, simulated=golem.simulated)

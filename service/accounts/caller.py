@@ -1,0 +1,30 @@
+"""Who asks."""
+
+from msgspec import Struct
+
+from golem.roles import Role
+
+
+class Caller(Struct, frozen=True, kw_only=True):
+    """An identity, not a right: `Access` says on every action what it may do now."""
+
+    user_id: int
+    name: str
+    fingerprint: str | None = None  # of the key that signed; None on the server's own command line
+    address: str | None = None
+
+    @property
+    def local(self) -> bool:
+        return self.fingerprint is None
+
+
+class User(Struct, frozen=True, kw_only=True):
+    id: int
+    name: str
+    admin: bool
+
+
+class UserKey(Struct, frozen=True, kw_only=True):
+    fingerprint: str
+    user_id: int
+    ceiling: Role  # the highest role that a session made with it has

@@ -1,0 +1,107 @@
+"""Every user, key, Golem and grant as one value, so that a check never waits for the database."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+import structlog
+from sqlalchemy import select
+
+from golem.roles import Role
+from golem.view import GolemKey
+from service.accounts.caller import User, UserKey
+from service.sealing import Sealer
+from service.store.database import Database
+from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, UserRow
+
+ACCOUNTS = "accounts"  # the topic, in the table of changes, of everything here
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Registered:
+    """A Golem as its owner registered it."""
+
+    key: GolemKey
+    name: str
+    owner: str
+    owner_id: int
+    url: str  # its base address: http or https, without a trailing slash
+    token: str | None = field(default=None, repr=False)
+    simulated: bool = False
+    guarded: bool = False  # a remote user supplied the address, so the address guard applies
+    golem_id: str | None = None
+    changed_id: str | None = None  # while it is set, commands wait for the owner to confirm it
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Grant:
+    role: Role
+    expires_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Directory:
+    users: dict[int, User] = field(default_factory=dict)
+    keys: dict[str, UserKey] = field(default_factory=dict)
+    golems: dict[GolemKey, Registered] = field(default_factory=dict)
+    grants: dict[int, dict[GolemKey, Grant]] = field(default_factory=dict)  # by user, owners included
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+
+
+def token_place(row: GolemRow) -> str:
+    """A sealed token opens only in its own row, and only for the origin that it was given for."""
+    return f"golems/{row.id}/token/{origin(row.url)}"
+
+
+async def load_directory(database: Database, sealer: Sealer) -> Directory:
+    async with database.read() as session:
+        users = {
+            row.id: User(id=row.id, name=row.name, admin=row.admin)
+            for row in await session.scalars(select(UserRow))
+        }
+        keys = {
+            row.fingerprint: UserKey(
+                fingerprint=row.fingerprint, user_id=row.user_id, ceiling=Role(row.ceiling)
+            )
+            for row in await session.scalars(select(KeyRow))
+        }
+        golems = {
+            GolemKey(row.id): _registered(row, users[row.owner_id], sealer)
+            for row in await session.scalars(select(GolemRow).order_by(GolemRow.id))
+        }
+        grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
+        for row in await session.scalars(select(GrantRow)):
+            grants[row.user_id][GolemKey(row.golem_id)] = Grant(Role(row.role), row.expires_at)
+    for golem in golems.values():
+        grants[golem.owner_id][golem.key] = Grant(Role.OWNER)
+    return Directory(users, keys, golems, dict(grants))
+
+
+def _registered(row: GolemRow, owner: User, sealer: Sealer) -> Registered:
+    token = sealer.unseal(row.sealed_token, token_place(row)) if row.sealed_token else None
+    if row.sealed_token and token is None:
+        log.error(
+            "stored token does not open; set it again with `golem set`", golem=f"{owner.name}/{row.name}"
+        )
+    return Registered(
+        key=GolemKey(row.id),
+        name=row.name,
+        owner=owner.name,
+        owner_id=owner.id,
+        url=row.url,
+        token=token,
+        simulated=row.simulated,
+        guarded=row.guarded,
+        golem_id=row.golem_id,
+        changed_id=row.changed_id,
+    )

@@ -1,0 +1,141 @@
+"""Registering Golems, and keeping their addresses, tokens and identities true."""
+
+import re
+import time
+from urllib.parse import urlsplit
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.roles import Role
+from golem.view import GolemKey
+from service.accounts import audit
+from service.accounts.caller import Caller
+from service.accounts.directory import ACCOUNTS, Registered, origin, token_place
+from service.accounts.names import check_name
+from service.core import Core
+from service.errors import BardoError, NotFound, UsageError
+from service.store.tables.accounts import GolemRow
+
+MAX_URL_CHARS = 500
+
+_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
+
+
+def base_url(text: str) -> str:
+    """The base address, also from a pasted address of the socket or of the API. Errors never echo it."""
+    example = "Write the Golem's base address, as in https://golem.example:8080."
+    if len(text) > MAX_URL_CHARS or not text.isprintable() or " " in text:
+        raise UsageError(f"An address has at most {MAX_URL_CHARS} characters and no spaces. {example}")
+    try:
+        parts = urlsplit(text)
+        usable = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise UsageError(f"That is not an http or https address. {example}")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise UsageError("An address holds no password, ? or #. Give a token with --token-file.")
+    path = re.sub(r"/(ws|events|api/v1(/state)?)$", "", parts.path.rstrip("/"))
+    return f"{_SCHEMES[parts.scheme]}://{parts.netloc.lower()}{path}"
+
+
+async def add_golem(
+    core: Core, owner: Caller, name: str, url: str, token: str | None = None, *, simulated: bool = False
+) -> Registered:
+    core.access.require_full_key(owner)
+    row = GolemRow(
+        owner_id=owner.user_id,
+        name=check_name(name, "Golem"),
+        url=base_url(url),
+        simulated=simulated,
+        guarded=not owner.local,
+        created_at=time.time(),
+    )
+    async with core.changes.writing(ACCOUNTS) as session:
+        owned = select(func.count()).where(GolemRow.owner_id == owner.user_id)
+        if await session.scalar(owned.where(GolemRow.name == name)):
+            raise BardoError(f"{owner.name} already has a Golem called {name}. Change it with `golem set`.")
+        if (await session.scalar(owned) or 0) >= (limit := core.settings.max_golems_per_user):
+            raise BardoError(f"A user has at most {limit} Golems. Remove one, or raise max_golems_per_user.")
+        session.add(row)
+        await session.flush()
+        _seal(core, row, token)
+        _audit(session, owner, "golem.add", f"{owner.name}/{name}", row, row.url)
+    return core.access.golems[GolemKey(row.id)]
+
+
+async def change_golem(
+    core: Core, caller: Caller, key: GolemKey, *, url: str | None = None, token: str | None = None
+) -> Registered:
+    """A new origin discards the stored token: it was entrusted to the old one."""
+    golem = core.access.check(caller, key, Role.OWNER)
+    async with core.changes.writing(ACCOUNTS) as session:
+        row = await _row(session, key)
+        done = []
+        if url is not None and (url := base_url(url)) != row.url:
+            done.append(f"address {row.url} to {url}")
+            if origin(url) != origin(row.url) and row.sealed_token:
+                _seal(core, row, None)
+                done.append("token discarded")
+            row.url, row.guarded = url, not caller.local
+        if token is not None:
+            _seal(core, row, token)
+            done.append("new token")
+        _audit(session, caller, "golem.set", golem.full_name, row, "; ".join(done) or "no change")
+    return core.access.golems[key]
+
+
+async def remove_golem(core: Core, caller: Caller, key: GolemKey) -> None:
+    golem = core.access.check(caller, key, Role.OWNER)
+    async with core.changes.writing(ACCOUNTS) as session:
+        _audit(session, caller, "golem.remove", golem.full_name, await _row(session, key), golem.url)
+        await session.execute(delete(GolemRow).where(GolemRow.id == key))
+
+
+async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
+    """Call it with the id in each snapshot. The first is trusted; another blocks commands."""
+    golem = core.access.golems.get(key)
+    if golem is None or reported == (golem.changed_id or golem.golem_id):
+        return
+    async with core.changes.writing(ACCOUNTS) as session:
+        row = await session.get(GolemRow, key)
+        if row is None:
+            return
+        if row.golem_id in (None, reported):
+            row.golem_id, row.changed_id = reported, None
+            return
+        if row.changed_id is None:  # once, so that a Golem that keeps changing cannot fill the log
+            _audit(session, None, "golem.changed", golem.full_name, row, f"{row.golem_id} to {reported}")
+        row.changed_id = reported
+
+
+async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> Registered:
+    golem = core.access.check(caller, key, Role.OWNER)
+    async with core.changes.writing(ACCOUNTS) as session:
+        row = await _row(session, key)
+        if row.changed_id is not None:
+            _audit(
+                session, caller, "golem.confirm", golem.full_name, row, f"{row.golem_id} to {row.changed_id}"
+            )
+            row.golem_id, row.changed_id = row.changed_id, None
+    return core.access.golems[key]
+
+
+async def _row(session: AsyncSession, key: GolemKey) -> GolemRow:
+    row = await session.get(GolemRow, key)
+    if row is None:
+        raise NotFound("That Golem has just been removed.")
+    return row
+
+
+def _seal(core: Core, row: GolemRow, token: str | None) -> None:
+    sealer = core.keyring.sealer
+    row.sealed_token = sealer.seal(token, token_place(row)) if token else None
+    row.sealing_key_id = sealer.key_id if token else None
+
+
+def _audit(
+    session: AsyncSession, actor: Caller | None, action: str, name: str, row: GolemRow, detail: str
+) -> None:
+    audit.record(session, actor, action, name, detail, user_id=row.owner_id, golem_id=row.id)

@@ -1,0 +1,103 @@
+"""Each user's small notes (settings, drafts): read from memory, written behind."""
+
+import asyncio
+import contextvars
+from collections.abc import Mapping
+
+import structlog
+from sqlalchemy import delete, select
+
+from service.errors import StoreError
+from service.store.changes import Changes, publish
+from service.store.database import Database
+from service.store.tables.accounts import NoteRow, UserRow
+
+NOTES = "notes"
+MAX_NOTES = 500
+MAX_NOTE_NAME_CHARS = 120
+MAX_NOTE_CHARS = 16_000
+WRITE_DELAY_SECONDS = 0.5
+
+log = structlog.get_logger()
+
+
+class Notes:
+    def __init__(self, database: Database, changes: Changes, delay: float = WRITE_DELAY_SECONDS) -> None:
+        self._database = database
+        self._delay = delay
+        self._notes: dict[int, dict[str, str]] = {}
+        self._unwritten: dict[tuple[int, str], str | None] = {}
+        self._writer: asyncio.Task[None] | None = None
+        self._turn = asyncio.Lock()
+        changes.listen(NOTES, self._reload)
+
+    async def load(self, user_id: int) -> Mapping[str, str]:
+        """Call it before `remembered`, when the user arrives."""
+        async with self._turn, self._database.read() as session:
+            rows = await session.scalars(select(NoteRow).where(NoteRow.user_id == user_id))
+            stored: dict[str, str | None] = {row.name: row.value for row in rows}
+            stored |= {name: value for (user, name), value in self._unwritten.items() if user == user_id}
+            notes = {name: value for name, value in stored.items() if value is not None}
+            if notes != self._notes.get(user_id):
+                self._notes[user_id] = notes
+        return self.remembered(user_id)
+
+    def remembered(self, user_id: int) -> Mapping[str, str]:
+        return self._notes.setdefault(user_id, {})
+
+    def remember(self, user_id: int, name: str, value: str | None) -> bool:
+        """False, with nothing stored, past a limit."""
+        notes = dict(self.remembered(user_id))
+        if notes.get(name) == value:
+            return True
+        if value is None:
+            del notes[name]
+        else:
+            # Neither database stores a NUL or half of a surrogate pair.
+            notes[name] = value = value.replace("\0", "").encode(errors="replace").decode()
+            if len(notes) > MAX_NOTES or len(name) > MAX_NOTE_NAME_CHARS or len(value) > MAX_NOTE_CHARS:
+                log.warning("note refused: past a limit", user_id=user_id, name=name[:MAX_NOTE_NAME_CHARS])
+                return False
+        self._notes[user_id] = notes
+        self._unwritten[user_id, name] = value
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_behind(), context=contextvars.Context())
+        return True
+
+    async def flush(self) -> None:
+        async with self._turn:
+            batch = dict(self._unwritten)
+            if not batch:
+                return
+            try:
+                await self._write(batch)
+            except StoreError as error:
+                log.warning("notes not stored yet", reason=str(error))
+                return
+            self._unwritten = {k: v for k, v in self._unwritten.items() if k not in batch or batch[k] != v}
+
+    async def close(self) -> None:
+        await self.flush()
+        if self._writer:
+            self._writer.cancel()
+            await asyncio.wait([self._writer])
+
+    async def _write_behind(self) -> None:
+        while self._unwritten:
+            await asyncio.sleep(self._delay)
+            await self.flush()
+
+    async def _write(self, batch: dict[tuple[int, str], str | None]) -> None:
+        async with self._database.write() as session:
+            writers = {user_id for user_id, _ in batch}
+            users = set(await session.scalars(select(UserRow.id).where(UserRow.id.in_(writers))))
+            for (user_id, name), value in batch.items():
+                await session.execute(delete(NoteRow).where(NoteRow.user_id == user_id, NoteRow.name == name))
+                if value is not None and user_id in users:
+                    session.add(NoteRow(user_id=user_id, name=name, value=value))
+            for user_id in users:
+                await publish(session, NOTES, user_id)
+
+    async def _reload(self, changed: int | None) -> None:
+        for user_id in [user_id for user_id in self._notes if changed in (None, user_id)]:
+            await self.load(user_id)

@@ -1,0 +1,47 @@
+"""What every process opens, the server and a local verb alike."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from service.accounts.access import Access
+from service.accounts.directory import ACCOUNTS, load_directory
+from service.accounts.notes import Notes
+from service.home import make_private_folder
+from service.keyring import Keyring, open_keyring
+from service.settings import Settings
+from service.store.changes import Changes
+from service.store.database import Database
+
+
+@dataclass(frozen=True)
+class Core:
+    settings: Settings
+    database: Database
+    keyring: Keyring
+    changes: Changes
+    access: Access
+    notes: Notes
+
+
+@asynccontextmanager
+async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    """Migrates, checks the keys and loads the accounts. A process that stays runs `changes.follow()`."""
+    make_private_folder(settings.home)
+    database = await Database.open(settings.database_url, settings.home)
+    changes = Changes(database)
+    notes = Notes(database, changes)
+    try:
+        keyring = await open_keyring(database, settings.keys_folder)
+        access = Access()
+
+        async def reload(_subject: int | None = None) -> None:
+            access.update(await load_directory(database, keyring.sealer))
+
+        changes.listen(ACCOUNTS, reload)
+        await changes.start()
+        await reload()
+        yield Core(settings, database, keyring, changes, access, notes)
+    finally:
+        await notes.close()
+        await database.close()

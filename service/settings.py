@@ -1,0 +1,127 @@
+"""Settings: flags first, then `BARDO_*` variables, then `bardo.toml` in the home."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+
+from service.errors import UsageError, did_you_mean
+from service.home import find_home
+from service.textfiles import read_text
+
+MAX_SETTINGS_BYTES = 64 * 1024
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def parse_address(value: object) -> Address:
+    """`HOST:PORT`, `[::1]:PORT`, or `:PORT` for every interface."""
+    host, colon, port = str(value).strip().rpartition(":")
+    if not (colon and port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
+        raise ValueError("write HOST:PORT, as in 0.0.0.0:2222")
+    return Address(host.strip("[]") or "0.0.0.0", int(port))
+
+
+def _parse_networks(value: Any) -> list[IPv4Network | IPv6Network]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    try:
+        return [ip_network(n, strict=False) for part in parts for n in str(part).replace(",", " ").split()]
+    except ValueError:
+        raise ValueError("write ranges in CIDR form, as in 10.0.0.0/8") from None
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    home: Path
+    listen: Annotated[Address, BeforeValidator(parse_address)] = Address("0.0.0.0", 2222)
+    database: str | None = Field(default=None, repr=False)  # a URL may hold a password
+    allow_golem_net: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
+    keys: Path | None = None
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
+    ] = "info"
+    log_format: Literal["text", "json"] = "text"
+    max_connections: PositiveInt = 1000
+    max_sessions_per_user: PositiveInt = 32
+    max_golems_per_user: PositiveInt = 1000
+    max_keys_per_user: PositiveInt = 50
+    max_commands_per_minute: PositiveInt = 60
+
+    @property
+    def database_url(self) -> str:
+        return self.database or f"sqlite:///{self.home / 'bardo.db'}"
+
+    @property
+    def keys_folder(self) -> Path:
+        """A relative path starts at the home, so the working directory never decides the host key."""
+        return self.home / (self.keys or Path("keys")).expanduser()
+
+
+_NAMES = [name for name in Settings.model_fields if name != "home"]
+
+
+def load_settings(
+    home: Path | None = None, environ: Mapping[str, str] = os.environ, **flags: Any
+) -> Settings:
+    """A flag that is None or an empty list was not given."""
+    home = find_home(home, environ)
+    found = _from_file(home / "bardo.toml") | _from_environment(environ)
+    for name, value in flags.items():
+        if value not in (None, [], ()):
+            found[name] = (value, "--" + name.replace("_", "-"))
+    try:
+        return Settings(home=home, **{name: value for name, (value, _) in found.items()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        _, source = found[str(problem["loc"][0])]
+        why = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise UsageError(f"{source} is not valid: {why}.") from None
+
+
+def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
+    if not os.path.lexists(path):
+        return {}
+    try:
+        table = tomllib.loads(read_text(path, MAX_SETTINGS_BYTES).replace("\u00a0", " "))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {error}. Write one setting a line, with straight quotes, "
+            'as in listen = "0.0.0.0:2222".'
+        ) from None
+    found = {}
+    for written, value in table.items():
+        name = written.lower().replace("-", "_")
+        if name not in _NAMES:
+            hint = " Settings stand at the top, under no [heading]." if isinstance(value, dict) else ""
+            hint = hint or did_you_mean(name, _NAMES) or f" The settings are {', '.join(_NAMES)}."
+            raise UsageError(f"{path} has no setting called {written}.{hint}")
+        if name in found:
+            raise UsageError(f"{path} sets {name} twice. Remove one.")
+        found[name] = (value, f"{written} in {path}")
+    return found
+
+
+def _from_environment(environ: Mapping[str, str]) -> dict[str, tuple[Any, str]]:
+    found = {}
+    for variable, value in environ.items():
+        name = variable.removeprefix("BARDO_").lower()
+        if not variable.startswith("BARDO_") or name == "home" or not value:
+            continue
+        if name in _NAMES:
+            found[name] = (value, variable)
+        # Only a near miss is an error: Kubernetes and the Golem's own tools set BARDO_ variables too.
+        elif near := get_close_matches(name, [*_NAMES, "home"], n=1, cutoff=0.75):
+            raise UsageError(f"{variable} is not a setting. Did you mean BARDO_{near[0].upper()}?")
+    return found

@@ -1,0 +1,98 @@
+"""The table of changes, through which every process learns what the others wrote."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+import structlog
+from sqlalchemy import delete, func, select, text
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from service.errors import StoreError
+from service.store.database import Database
+from service.store.tables.server import ChangeRow
+
+KEPT_CHANGES = 10_000
+POLL_SECONDS = 0.25
+
+# Called with the id of what changed; None means that anything under the topic may have.
+Listener = Callable[[int | None], Awaitable[None]]
+
+log = structlog.get_logger()
+
+
+async def publish(session: AsyncSession, topic: str, subject: int | None = None) -> None:
+    """Part of the caller's transaction. Numbers have no holes and commit in order, so none is missed."""
+    if session.get_bind().dialect.name != "sqlite":
+        await session.execute(text("LOCK TABLE changes IN EXCLUSIVE MODE"))
+    number = await _latest(session) + 1
+    session.add(ChangeRow(id=number, topic=topic, subject=subject))
+    if number % 100 == 0:
+        await session.execute(delete(ChangeRow).where(ChangeRow.id <= number - KEPT_CHANGES))
+
+
+async def _latest(session: AsyncSession) -> int:
+    return await session.scalar(select(func.max(ChangeRow.id))) or 0
+
+
+class Changes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+        self._seen = 0
+        self._turn = asyncio.Lock()
+
+    async def start(self) -> None:
+        """Call it before loading what the listeners keep fresh."""
+        async with self._database.read() as session:
+            self._seen = await _latest(session)
+
+    def listen(self, topic: str, listener: Listener) -> None:
+        """A listener only reads: it must not call `catch_up` or `writing`."""
+        self._listeners[topic].append(listener)
+
+    @asynccontextmanager
+    async def writing(self, topic: str, subject: int | None = None) -> AsyncIterator[AsyncSession]:
+        """A transaction that is announced to other processes, and that this one knows of on leaving."""
+        async with self._database.write() as session:
+            yield session
+            await publish(session, topic, subject)
+        await self.catch_up()
+
+    async def catch_up(self) -> bool:
+        """False when the store is down, in which case what we last knew stands."""
+        try:
+            async with self._turn:
+                await self._deliver()
+        except StoreError:
+            return False
+        return True
+
+    async def follow(self, interval: float = POLL_SECONDS) -> None:
+        healthy = True
+        while True:
+            await asyncio.sleep(interval)
+            try:
+                reached = await self.catch_up()
+            except Exception:
+                if healthy:
+                    log.exception("following changes failed")
+                reached = False
+            if reached != healthy:
+                log.warning("store is back" if reached else "store is unreachable")
+            healthy = reached
+
+    async def _deliver(self) -> None:
+        async with self._database.read() as session:
+            query = select(ChangeRow).where(ChangeRow.id > self._seen).order_by(ChangeRow.id)
+            rows = (await session.scalars(query)).all()
+        if not rows:
+            return
+        news = dict.fromkeys((row.topic, row.subject) for row in rows)
+        if rows[0].id != self._seen + 1:  # we slept through a pruning
+            news = dict.fromkeys((topic, None) for topic in self._listeners)
+        for topic, subject in news:
+            for listener in self._listeners.get(topic, ()):
+                await listener(subject)
+        self._seen = rows[-1].id

@@ -1,0 +1,59 @@
+"""Short transactions on a migrated database."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL
+from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from service.errors import StoreError
+from service.store.engines import create_engine, describe, for_writing, parse_url
+from service.store.migrate import migrate
+
+
+class Database:
+    def __init__(self, url: URL) -> None:
+        self.engine = create_engine(url)
+        self._writer = for_writing(self.engine)
+        # Our own writers queue here, in order, rather than poll SQLite's lock.
+        self._turn = asyncio.Lock()
+
+    @classmethod
+    async def open(cls, url: str, home: Path = Path()) -> Self:
+        parsed = parse_url(url, home)
+        with _explained(f"Cannot open the database {describe(parsed)}"):
+            await migrate(parsed)
+        return cls(parsed)
+
+    async def close(self) -> None:
+        await self.engine.dispose()
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[AsyncSession]:
+        with _explained("Cannot read the database"):
+            async with AsyncSession(self.engine, expire_on_commit=False) as session:
+                yield session
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[AsyncSession]:
+        """Commits on leaving. Never nest it, and never wait for the network inside it."""
+        with _explained("Cannot write to the database"):
+            async with self._turn, AsyncSession(self._writer, expire_on_commit=False) as session:
+                yield session
+                await session.commit()
+
+
+@contextmanager
+def _explained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise
+    except (DBAPIError, PoolTimeout, OSError) as error:
+        cause = getattr(error, "orig", error)
+        raise StoreError(f"{what}: {cause}. Check its disk space and permissions, then try again.") from error

@@ -1,0 +1,84 @@
+"""Brings a database to this release's schema: all of the way, or not at all."""
+
+import asyncio
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, inspect, text
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+import migrations
+from service.errors import StoreError
+from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing
+
+SCRIPTS = Path(migrations.__file__).parent
+_POSTGRESQL_LOCK = 0xBA4D0
+
+
+def known_revisions() -> list[str]:
+    """Read from the file names, which spares most starts the import of Alembic."""
+    return sorted(path.name.partition("_")[0] for path in (SCRIPTS / "versions").glob("[0-9]*.py"))
+
+
+async def migrate(url: URL) -> None:
+    # SQLite alters a table by copying it and dropping the old one, which would cascade to its children.
+    engine = create_engine(url, foreign_keys=False)
+    try:
+        async with engine.connect() as connection:
+            current = await connection.run_sync(_is_current)
+        if url.get_backend_name() == "sqlite":
+            await _use_wal(engine)
+        if not current:
+            async with for_writing(engine).begin() as connection:
+                await connection.run_sync(_upgrade)
+    finally:
+        await engine.dispose()
+
+
+def _is_current(connection: Connection) -> bool:
+    tables = inspect(connection).get_table_names()
+    where = describe(connection.engine.url)
+    if "alembic_version" not in tables:
+        if tables:
+            raise StoreError(f"The database {where} belongs to another program. Name an empty one.")
+        return False
+    revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    known = known_revisions()
+    if revision is not None and revision not in known:
+        raise StoreError(
+            f"The database {where} was written by a newer Bardo (format {revision}; this one knows "
+            f"{known[-1]}). It is untouched. Upgrade Bardo, or restore a copy from before the upgrade."
+        )
+    return bool(revision == known[-1])
+
+
+async def _use_wal(engine: AsyncEngine) -> None:
+    """SQLite does not always wait for this switch when another process is making it too."""
+    deadline = asyncio.get_running_loop().time() + BUSY_SECONDS
+    while True:
+        try:
+            async with engine.execution_options(sqlite_begin=None).connect() as connection:
+                await connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            return
+        except OperationalError as error:
+            busy = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            if not busy or asyncio.get_running_loop().time() > deadline:
+                raise
+        await asyncio.sleep(0.05)
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    sqlite = connection.dialect.name == "sqlite"
+    if not sqlite:
+        connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})"))
+    if _is_current(connection):  # another process got the lock first
+        return
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+    command.upgrade(config, "head")
+    if sqlite and (orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
+        raise StoreError(f"The upgrade was undone: rows of {orphan[0]} point at missing rows of {orphan[2]}.")

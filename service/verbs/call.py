@@ -1,0 +1,95 @@
+"""What a verb is handed: who asks, where to write, and the parts of the service."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import msgspec
+
+from service.errors import BardoError, UsageError
+from service.textfiles import decode_text, read_text
+from service.verbs.output import json_line, plain, table
+
+if TYPE_CHECKING:
+    from service.accounts.caller import Caller
+    from service.core import Core
+    from service.runtime import Runtime
+
+STANDARD_INPUT = Path("-")
+
+
+class Streams(Protocol):
+    """Text has bare newlines. A write waits for a slow reader, and raises BrokenPipeError for a gone one."""
+
+    @property
+    def width(self) -> int | None:
+        """The terminal's columns; None when the output is not a terminal."""
+
+    async def read(self, limit: int) -> bytes:
+        """Standard input to its end, or its first `limit` bytes."""
+
+    async def out(self, text: str) -> None: ...
+
+    async def err(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Console:
+    """All that a standalone verb gets. Whatever it writes is made inert on the way."""
+
+    streams: Streams
+    json: bool = False
+    home: Path | None = None  # the --home flag
+
+    async def say(self, text: str) -> None:
+        await self.streams.out(plain(text) + "\n")
+
+    async def warn(self, text: str) -> None:
+        await self.streams.err(plain(text) + "\n")
+
+    async def answer(self, data: Any, text: str) -> None:
+        """One line of JSON under --json, and otherwise the text."""
+        if self.json:
+            await self.streams.out(json_line(msgspec.to_builtins(data)))
+        elif text:
+            await self.say(text)
+
+    def table(
+        self, header: Sequence[str], rows: Sequence[Sequence[object]], right: Sequence[str] = ()
+    ) -> str:
+        """None shows as a dash. `right` names the columns of figures."""
+        return table(header, rows, right, self.streams.width)
+
+    async def read(self, source: Path, limit: int) -> str:
+        if source == STANDARD_INPUT:
+            return decode_text(await self.streams.read(limit + 1), limit, "Standard input")
+        return read_text(source, limit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Console):
+    core: "Core"
+    remote: "Caller | None" = None  # who logged in; None on the server's own command line
+    user: str | None = None  # the --user flag
+    runtime: "Runtime | None" = None  # the running server; None on its own command line
+
+    @property
+    def caller(self) -> "Caller":
+        """Who logged in; locally, --user or else the only user."""
+        from service.accounts.caller import Caller
+
+        if self.remote:
+            return self.remote
+        users = list(self.core.access.directory.users.values())
+        if not users:
+            raise BardoError("There are no users yet. Add one: bardo user add NAME --key FILE")
+        if self.user is None and len(users) > 1:
+            raise UsageError("There are several users. Say whom to act as, with --user NAME.")
+        user = users[0] if self.user is None else self.core.access.user(self.user)
+        return Caller(user_id=user.id, name=user.name)
+
+    async def read(self, source: Path, limit: int) -> str:
+        if self.remote and source != STANDARD_INPUT:
+            raise UsageError("Over SSH a file comes on standard input. Write - for its name, and add < FILE.")
+        return await super().read(source, limit)
