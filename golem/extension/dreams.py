@@ -1,0 +1,256 @@
+"""MIND: the dream journal, and each dream as the Chamber shows it."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from golem.extension.base import Action, Paged, Resource
+from golem.extension.values import (
+    Count,
+    Feeling,
+    Id,
+    Prose,
+    Record,
+    Ref,
+    Share,
+    Time,
+    Unit,
+    words,
+)
+from golem.roles import Role
+
+DreamPhase = Annotated[str, words("hypnagogic_onset", "nrem", "rem", "integration", "hypnopompic_return")]
+
+
+class Hypothesis(Record, frozen=True, kw_only=True):
+    id: Id
+    text: Prose
+    confidence: Unit
+    state: Annotated[str, words("staged", "flagged", "promoted", "discarded")] = "staged"
+    notes: tuple[str, ...] = ()
+    entry: Ref | None = None
+
+
+class DreamLine(Record, frozen=True, kw_only=True):
+    id: Id  # the `cycle_id` of its events
+    started_at: Time
+    ended_at: Time | None = None  # null while it is dreamed
+    phase: DreamPhase  # the furthest reached
+    title: str = ""
+    trigger: str = ""
+    incubated: str = ""  # the topic, which makes it lucid
+    quality: Unit | None = None
+    insights: Count | None = None
+    hypotheses: tuple[Hypothesis, ...] = ()
+
+
+class DreamJournal(Paged[DreamLine], frozen=True, kw_only=True):
+    """Dreams, newest first."""
+
+    route = "dreams"
+    screens = ("mind.dreams",)
+    outdated_by = ("dream.",)
+
+
+class Sleep(Record, frozen=True, kw_only=True):
+    dreaming: Id | None = None  # the dream under way
+    next_at: Time | None = None
+    urgency: Unit | None = None
+    topics: tuple[Share, ...] = ()  # likelihood, 0 to 1
+    incubating: str = ""
+
+
+class NextDream(Resource[Sleep], frozen=True, kw_only=True):
+    """The dream under way, or when the next is due and what it may be about."""
+
+    route = "sleep"
+    screens = ("mind.dreams",)
+    fresh_seconds = 10.0
+    outdated_by = ("dream.",)
+
+
+class Span(Record, frozen=True, kw_only=True):
+    phase: DreamPhase
+    started_at: Time
+    ends_at: Time | None = None  # as planned, while it lasts
+
+
+class Fragment(Record, frozen=True, kw_only=True):
+    id: Id
+    text: str
+    weight: Unit  # how much the Golem dwelt on it
+    from_dead: bool = False
+    ref: Ref | None = None
+
+
+class Flash(Record, frozen=True, kw_only=True):
+    """Two fragments that connected."""
+
+    id: Id
+    first: Id
+    second: Id
+    hypothesis: str
+    at: Time | None = None
+    novelty: Unit | None = None
+
+
+class Remembered(Record, frozen=True, kw_only=True):
+    name: str
+    original: str
+    mutated: str | None = None  # null where the memory held
+
+
+class Vignette(Record, frozen=True, kw_only=True):
+    id: Id
+    title: str
+    salience: Unit
+    tick: Count | None = None
+    feeling: Feeling | None = None  # at encoding
+    values: tuple[Remembered, ...] = ()
+    pnl_usd: float | None = None
+    from_dead: bool = False
+    ref: Ref | None = None
+
+
+class Branch(Record, frozen=True, kw_only=True):
+    """A node of a counterfactual tree. The tree is sent flat, parents first; a root has no parent."""
+
+    id: Id
+    parent: Id | None = None
+    real: bool
+    text: str
+    outcome: str = ""
+    pnl_usd: float | None = None
+    distance: Annotated[float, Meta(ge=0, le=2)] | None = None  # cosine, between what it combines
+    at: Time | None = None  # when it grew
+    lesson: str = ""
+    score: Unit | None = None  # the Observer's, if it was scored
+    from_dead: bool = False
+    sources: tuple[Ref, ...] = ()
+    variants: tuple[str, ...] = ()  # what it may have become on the way back
+
+
+class Crystal(Record, frozen=True, kw_only=True):
+    id: Id
+    text: Prose
+    confidence: Unit
+    verdict: Annotated[str, words("playbook", "staged", "discarded")]
+    at: Time | None = None
+    entry: Ref | None = None
+
+
+class Dream(Record, frozen=True, kw_only=True):
+    line: DreamLine
+    spans: tuple[Span, ...] = ()
+    ends_at: Time | None = None
+    depth: Unit | None = None
+    fragments: tuple[Fragment, ...] = ()
+    flashes: tuple[Flash, ...] = ()
+    vignettes: tuple[Vignette, ...] = ()
+    branches: tuple[Branch, ...] = ()
+    crystals: tuple[Crystal, ...] = ()
+
+
+class DreamById(Resource[Dream], frozen=True, kw_only=True):
+    """One dream, as far as it has got: fragments, vignettes, counterfactuals and what crystallised."""
+
+    route = "dreams/{id}"
+    screens = ("mind.dreams",)
+    fresh_seconds = 3.0
+    outdated_by = ("dream.",)
+
+    id: str
+
+
+class ForceDream(Action, frozen=True, kw_only=True):
+    """Starts a dream cycle now."""
+
+    kind = "dream.force"
+    role = Role.STEERER
+    screens = ("command.steer", "mind.dreams")
+
+    def summary(self) -> str:
+        return "force a dream"
+
+    def effect(self, golem: str) -> str:
+        return f"{golem} will sleep now, and neither trade nor take steers until it wakes."
+
+    def as_steer(self) -> str:
+        return "Begin a dream cycle now."
+
+
+class Incubate(Action, frozen=True, kw_only=True):
+    """Bends this dream, or the next, towards a topic. It is taken while asleep."""
+
+    kind = "dream.incubate"
+    role = Role.STEERER
+    screens = ("mind.dreams",)
+    confirmations = 0
+
+    topic: Id
+
+    def summary(self) -> str:
+        return f"incubate {self.topic}"
+
+    def effect(self, golem: str) -> str:
+        return f"{golem} will dream towards “{self.topic}”."
+
+    def as_steer(self) -> str:
+        return f"In your next dream, dwell on this: {self.topic}"
+
+
+class PromoteHypothesis(Action, frozen=True, kw_only=True):
+    """Takes a hypothesis into the Grimoire without waiting for validation."""
+
+    kind = "hypothesis.promote"
+    screens = ("mind.dreams",)
+
+    hypothesis_id: Id
+
+    def summary(self) -> str:
+        return f"promote hypothesis {self.hypothesis_id}"
+
+    def effect(self, golem: str) -> str:
+        return f"{golem} will treat this untested hypothesis as knowledge, and may trade on it."
+
+    def as_steer(self) -> str:
+        return f"Promote dream hypothesis {self.hypothesis_id} to your Grimoire."
+
+
+class FlagHypothesis(Action, frozen=True, kw_only=True):
+    """Asks for a hypothesis to be tested against the live market."""
+
+    kind = "hypothesis.flag"
+    role = Role.STEERER
+    screens = ("mind.dreams",)
+    confirmations = 0
+
+    hypothesis_id: Id
+
+    def summary(self) -> str:
+        return f"flag hypothesis {self.hypothesis_id} for validation"
+
+    def effect(self, golem: str) -> str:
+        return f"{golem} will test this hypothesis first."
+
+    def as_steer(self) -> str:
+        return f"Validate dream hypothesis {self.hypothesis_id} against the live market."
+
+
+class AnnotateHypothesis(Action, frozen=True, kw_only=True):
+    """Adds the owner's note to a hypothesis."""
+
+    kind = "hypothesis.annotate"
+    screens = ("mind.dreams",)
+
+    hypothesis_id: Id
+    note: Prose
+
+    def summary(self) -> str:
+        return f"annotate hypothesis {self.hypothesis_id}: {self.note}"
+
+    def effect(self, golem: str) -> str:
+        return f"{golem} will read your note whenever it weighs this hypothesis."
+
+    def as_steer(self) -> str:
+        return f"Add this note to dream hypothesis {self.hypothesis_id}: {self.note}"
