@@ -7,7 +7,6 @@ required fields are bad is refused. The shape comes from the Struct's annotation
 import contextlib
 import json
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -17,8 +16,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect as shapes
 
-from golem.extension.values import MAX_LINE_CHARS
-from golem.text import inert
+from golem.text import MAX_LINE_CHARS, fold, inert
 
 MAX_BODY_BYTES = 2_000_000
 MAX_ITEMS = 2000  # in any one list
@@ -66,7 +64,7 @@ def parse(raw: bytes | str) -> Any:
     if isinstance(body, dict) and body.get("ok") is False:
         error = body.get("error")
         said = error.get("message") or error.get("code") if isinstance(error, dict) else error
-        raise BodyError(_line(said, MAX_LINE_CHARS) if isinstance(said, str) else "the Golem sent an error")
+        raise BodyError(inert(said) if isinstance(said, str) else "the Golem sent an error")
     if isinstance(body, dict) and body.get("ok") is True and "data" in body:
         return body["data"]
     return body
@@ -105,10 +103,6 @@ def _reader(shape: shapes.Type, made: dict[Any, Reader]) -> Reader:
     raise TypeError(f"no lenient reader for {shape}")
 
 
-def _line(text: str, limit: int) -> str:
-    return inert(text[:limit])[:limit]
-
-
 def _text_reader(shape: shapes.StrType, extra: dict[str, Any]) -> Reader:
     limit = shape.max_length or MAX_LINE_CHARS
 
@@ -118,13 +112,11 @@ def _text_reader(shape: shapes.StrType, extra: dict[str, Any]) -> Reader:
             value = str(value)
         if not isinstance(value, str):
             raise BodyError("is not text")
-        if extra.get("prose"):
-            return "\n".join(_line(line, limit) for line in value[:limit].splitlines())[:limit]
-        text = _line(value, limit)
+        if extra.get("word"):
+            return fold(value)
+        text = inert(value, limit, lines=bool(extra.get("prose")))
         if shape.min_length and (not text or len(value) > limit):
             raise BodyError(f"is not an id of 1 to {limit} characters")
-        if extra.get("word"):
-            return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]+", "_", text.strip()).lower()[:limit]
         return text
 
     return read

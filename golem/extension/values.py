@@ -4,7 +4,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-MAX_LINE_CHARS = 500
 MAX_PROSE_CHARS = 20_000
 MAX_ID_CHARS = 200
 
