@@ -1,0 +1,1 @@
+"""The kit that screens are declared from: panes, layouts, modals, and the scene that they draw."""

@@ -1,0 +1,35 @@
+"""What a pane can ask of the shell around it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from app.panes.specs import Modal
+from golem.orders import Order
+from golem.receipts import Receipt
+from golem.state import Urgency
+from golem.view import GolemKey, Listing
+
+
+class Desk(Protocol):
+    def open(self, modal: Modal) -> None: ...
+
+    def close(self) -> None:
+        """Close the topmost modal."""
+
+    def is_open(self, modal: Modal) -> bool: ...
+
+    def go(self, screen: str, pane: str = "") -> None:
+        """Show a screen, such as `mind.grimoire`, and lock one of its panes. Backspace comes back."""
+
+    def select(self, golem: GolemKey) -> None: ...
+
+    def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None: ...
+
+    def copy(self, text: str, what: str) -> None:
+        """Put text on the viewer's clipboard."""
+
+    def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
+        """Send at once, and toast the receipt unless `then` takes it. See `acting.act` to ask first."""
+
+    def set(self, name: str, text: str) -> None:
+        """Change and store a preference. Raises `SettingError`."""

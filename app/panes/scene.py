@@ -1,0 +1,217 @@
+"""What a pane sees while it draws. The scene notes all that is read, and so knows when to draw again."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Final, TypeVar, cast
+
+from textual.geometry import Region
+
+from app import words
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import EMPTY, STAGE
+from app.frames.picture import Figure, Sprite
+from app.host import Host
+from app.panes.desk import Desk
+from app.panes.pane import Pane, Run
+from app.preferences import Preferences
+from app.widgets.moment import Moment
+from golem.queries import Answer, Query, Status
+from golem.receipts import Message
+from golem.roles import Role
+from golem.state import GolemState
+from golem.values import Mode
+from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing, Trading
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Pane)
+
+# They stand in while a user has no Golem, so that no pane has to ask.
+NOBODY: Final = Listing(key=GolemKey(-1), name="no Golem", owner="", role=Role.VIEWER, simulated=False)
+NOTHING: Final = GolemView(state=GolemState(), link=Link())
+
+
+class Unavailable(Exception):
+    """There is nothing true to draw. The pane says why instead."""
+
+    def __init__(self, headline: str, detail: str = "") -> None:
+        super().__init__(headline)
+        self.headline, self.detail = headline, detail
+
+
+@dataclass
+class Seat:
+    """What all of one viewer's scenes have in common."""
+
+    host: Host
+    desk: Desk
+    preferences: Preferences
+    golem: Listing = NOBODY
+    view: GolemView = NOTHING
+    now: float = 0.0
+    beat: float = 0.0
+    spectral: bool = False  # `~`: mark whatever came from the dead
+
+
+class _NotingState:
+    """Stands in for the state, and notes which of its parts are read."""
+
+    def __init__(self, state: GolemState, read: dict[str, object]) -> None:
+        self._state, self._read = state, read
+
+    def __getattr__(self, name: str) -> object:
+        value = self._read[name] = getattr(self._state, name)
+        return value
+
+
+class Scene(Moment):
+    def __init__(
+        self,
+        seat: Seat,
+        memory: dict[Hashable, Any] | None = None,
+        panes: Callable[[str], Pane] | None = None,
+        *,
+        focused: bool = False,
+        locked: bool = False,
+    ) -> None:
+        state, preferences = seat.view.state, seat.preferences
+        super().__init__(
+            now=seat.now,
+            phase=state.phase,
+            arousal=state.mood.pad.arousal if state.mood.pad else 0.0,
+            beat=seat.beat,
+            live=seat.view.link.status is LinkStatus.LIVE,
+            still=preferences.reduced_motion,
+            gentle=preferences.photosensitive,
+            speed=preferences.speed,
+            zone=preferences.timezone,
+            memory={} if memory is None else memory,
+        )
+        self.desk, self.host, self.golem, self.preferences = seat.desk, seat.host, seat.golem, preferences
+        self.focused, self.locked, self.spectral = focused, locked, seat.spectral
+        self._seat, self._panes, self._checked = seat, panes, state
+        self._parts: dict[str, object] = {}
+        self._watched: dict[Hashable, tuple[Callable[[], object], object]] = {}
+        self.state = cast(GolemState, _NotingState(state, self._parts))
+
+        # What the pane says about itself as it draws.
+        self.sprites: list[Sprite] = []
+        self.hotspots: list[tuple[Region, Run]] = []
+        self.oldest: float | None = None
+        self.footnote: tuple[Span, ...] = ()  # written into the foot of its frame
+        self.affected = False  # it shows a clock that is failing
+
+    def watch(self, name: Hashable, get: Callable[[], T]) -> T:
+        """`get()`, and a repaint whenever that returns another object."""
+        value = get()
+        self._watched[name] = (get, value)
+        return value
+
+    def is_outdated(self) -> bool:
+        state = self._seat.view.state
+        if state is not self._checked:
+            for name, old in self._parts.items():
+                new = getattr(state, name)
+                if new is not old and new != old:
+                    return True
+            self._checked = state
+        return any(get() is not old for get, old in self._watched.values())
+
+    @property
+    def link(self) -> Link:
+        return self.watch("link", lambda: self._seat.view.link)
+
+    @property
+    def trading(self) -> Trading | None:
+        return self.watch("trading", lambda: self._seat.view.trading)
+
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        return self.watch("conversation", lambda: self._seat.view.conversation)
+
+    @property
+    def extended(self) -> bool | None:
+        """Whether this Golem speaks the extension; None until we know."""
+        return self.watch("extended", lambda: self._seat.view.link.extended)
+
+    @property
+    def roster(self) -> tuple[Listing, ...]:
+        return self.watch("roster", self.host.roster)
+
+    def view_of(self, golem: GolemKey) -> GolemView:
+        """Any granted Golem. It changes with each of its events, so the pane follows it once a second."""
+        self.every(1)
+        return self.host.view(golem) or NOTHING
+
+    def read(self, query: Query[T], golem: GolemKey | None = None) -> Answer[T]:
+        key = self.golem.key if golem is None else golem
+        return self.watch((key, query), lambda: self.host.read(key, query))
+
+    def get(self, query: Query[T], golem: GolemKey | None = None) -> T | None:
+        """The answer if there is one, for a pane that can make do with the state."""
+        answer = self.read(query, golem)
+        if answer.value is not None:
+            self.dated(answer.at)
+        return answer.value
+
+    def need(self, query: Query[T], what: str, golem: GolemKey | None = None) -> T:
+        """The answer, or else the pane says why it has no `what` (such as "its Playbook")."""
+        value = self.get(query, golem)
+        if value is None:
+            raise self.lacking(self.read(query, golem), what)
+        return value
+
+    def lacking(self, answer: Answer[Any], what: str) -> Unavailable:
+        if answer.status is Status.UNSUPPORTED:
+            return self.unreported(what)
+        if answer.status is Status.READY:
+            return Unavailable(f"Nothing is stored of {what}.")
+        if self.state.mode is Mode.DEAD:
+            return Unavailable(f"{self.golem.name} is dead.", f"We hold no record of {what}.")
+        if answer.status is Status.FAILED:
+            return Unavailable(f"Could not fetch {what}.", answer.error or "")
+        return Unavailable(f"Asking for {what}…")
+
+    def unreported(self, what: str) -> Unavailable:
+        """For what the state or the extension would hold, if this Golem sent it."""
+        if self.state.stream.snapshot_at is None:
+            return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
+        return Unavailable(f"{self.golem.name} doesn't report {what}.")
+
+    def dated(self, *times: float | None) -> None:
+        """When the figures drawn were true. The frame shows the age of the oldest."""
+        self.oldest = min((at for at in (self.oldest, *times) if at is not None), default=None)
+
+    def time(self, at: float | None) -> str:
+        """In the user's zone, which the top bar names. A time on another day has its date."""
+        today = words.moment(at, self.zone, "%F") == words.moment(self.now, self.zone, "%F")
+        return words.moment(at, self.zone, "%H:%M:%S" if today else "%b %d %H:%M")
+
+    def date(self, at: float | None) -> str:
+        return words.moment(at, self.zone, "%Y-%m-%d %H:%M:%S %Z")
+
+    def ago(self, at: float | None) -> str:
+        if at is not None:
+            self.every(1 if self.now - at < words.HOUR else words.MINUTE)
+        return words.ago(at, self.now)
+
+    def until(self, at: float | None) -> str:
+        if at is not None and at > self.now:
+            self.every(1 if at - self.now < words.HOUR else words.MINUTE)
+        return words.duration(None if at is None else at - self.now)
+
+    def sprite(self, canvas: Canvas, figure: Figure = Figure.SPECTRE, golem: GolemKey | None = None) -> None:
+        """Give the canvas to the frame clock. What is written on it afterwards stays in front."""
+        if canvas.width and canvas.height:
+            canvas.clear(marks=EMPTY | STAGE)
+            self.sprites.append(Sprite(figure, self.golem.key if golem is None else golem, canvas.region))
+
+    def hotspot(self, canvas: Canvas, run: Run) -> None:
+        """A click on the canvas runs `run`."""
+        self.hotspots.append((canvas.region, run))
+
+    def pane(self, title: str, kind: type[P]) -> P:
+        """Another pane of this screen or modal, such as the list that a preview follows."""
+        pane = self._panes(title) if self._panes else None
+        if not isinstance(pane, kind):
+            raise LookupError(f"there is no {kind.__name__} called {title!r} beside this pane")
+        return pane

@@ -1,0 +1,122 @@
+"""How screens, modals and palette commands are declared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, StrEnum
+from typing import TYPE_CHECKING
+
+from app.panes.layout import Breakpoint, Layout, Slot
+from app.panes.pane import Key, Pane
+from golem.state import GolemState
+
+if TYPE_CHECKING:
+    from app.panes.scene import Scene
+
+
+class Window(StrEnum):
+    HEARTH = "hearth"
+    MIND = "mind"
+    SOMA = "soma"
+    WORLD = "world"
+    FATE = "fate"
+    COMMAND = "command"
+
+
+@dataclass(frozen=True, eq=False)
+class ScreenSpec:
+    window: Window
+    number: int  # its digit key
+    title: str
+    layout: Layout
+    _: KW_ONLY
+    help: str
+    layouts: Mapping[Breakpoint, Layout] = field(default_factory=dict)  # for just these breakpoints
+    slug: str = ""  # if not the title in lower case
+    focus: str = ""  # the pane that has it at first, if not the first
+    jump: str = ""  # the letter or function key that leads here
+    default: bool = False  # the window opens on it
+    locks: bool = False  # a jump here locks the focused pane, ready for typing
+    all_golems: bool = False  # it keeps its place when the Golem changes
+    needs_golem: bool = True
+    liminal: bool = False
+    keys: Sequence[Key] = ()  # they work whichever pane has focus
+    # The tab is ghosted, with `hint`, until this is true. It must be cheap, and must not start a fetch.
+    has_data: Callable[[Scene], object] | None = None
+    hint: str = ""
+    # A value that changes when there is news here; the window then gets its unread dot.
+    news: Callable[[GolemState], object] | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.window}.{self.slug or self.title.lower().replace(' ', '-')}"
+
+    def layout_at(self, breakpoint: Breakpoint) -> Layout:
+        return self.layouts.get(breakpoint, self.layout)
+
+
+class ModalKind(Enum):
+    """The shares of the screen's width and height that it would like."""
+
+    DETAIL = (0.75, 0.85)
+    COMPARISON = (0.8, 0.65)
+    TIMELINE = (0.9, 0.4)
+    GRAPH = (0.7, 0.7)
+    EDITOR = (0.5, 0.6)
+    CONVERSATION = (0.6, 0.7)
+    PALETTE = (0.55, 0.55)
+    CONFIRMATION = (0.5, 0.3)
+    FULL = (1.0, 1.0)  # the whole body, without a frame: portals and cinematics
+
+
+@dataclass(frozen=True, eq=False)
+class Modal:
+    """It holds tabs of panes as a screen does. A tab with one pane is locked from the start."""
+
+    title: str
+    tabs: Mapping[str, Layout]
+    kind: ModalKind = ModalKind.DETAIL
+    _: KW_ONLY
+    buttons: Sequence[Key] = ()  # shown along its foot, on every tab
+    topic: str | None = None  # for F2
+    tab: str = ""  # the one that is open at first
+    rows: int = 0  # the height that it needs, whatever its kind
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        make: Callable[[], Pane],
+        kind: ModalKind = ModalKind.DETAIL,
+        buttons: Sequence[Key] = (),
+        rows: int = 0,
+    ) -> Modal:
+        """A modal of one pane."""
+        return cls(title, {"": whole(title, make)}, kind, buttons=buttons, rows=rows)
+
+
+def whole(title: str, make: Callable[[], Pane]) -> Slot:
+    """A pane that fills its tab, and so needs no frame of its own."""
+    return Slot(title, make, framed=False)
+
+
+class CommandError(ValueError):
+    """A palette command can't be done as typed. Its message names the cause and the fix."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """An entry of the `:` palette. `run` gets the rest of the line."""
+
+    name: str
+    help: str
+    run: Callable[[Scene, str], object]
+    _: KW_ONLY
+    argument: str = ""  # such as "TEXT"; in brackets if it may be left out
+    complete: Callable[[Scene, str], Iterable[str]] | None = None
+    key: str = ""  # a key that does the same, from anywhere
+
+
+# Called about once a second for the selected Golem, with a memory of its own. It may open a modal.
+Watcher = Callable[["Scene"], object]

@@ -1,0 +1,89 @@
+"""Figures and times as people read them. What is unknown is a dash, never a zero."""
+
+from datetime import datetime, tzinfo
+from typing import Final
+
+UNKNOWN: Final = "—"
+MINUTE: Final = 60
+HOUR: Final = 3600
+DAY: Final = 86400
+_LAST_SECOND: Final = 253_402_000_000  # late in the year 9999, past which no date can be written
+
+
+def number(value: float | None, decimals: int = 0, *, signed: bool = False) -> str:
+    if value is None:
+        return UNKNOWN
+    if abs(value) >= 1e15:
+        return f"{value:.3g}"
+    return f"{value:{'+' if signed else ''}z,.{decimals}f}"
+
+
+def money(value: float | None, *, signed: bool = False) -> str:
+    """Dollars. Costs under ten cents keep four decimals, so that they don't read as free."""
+    if value is None:
+        return UNKNOWN
+    sign = "-" if value < 0 else "+" if signed and value > 0 else ""
+    if 0 < abs(value) < 0.00005:
+        return f"{sign}<$0.0001"
+    return f"{sign}${number(abs(value), 4 if 0 < abs(value) < 0.1 else 2)}"
+
+
+def percent(share: float | None, decimals: int = 0, *, signed: bool = False) -> str:
+    return UNKNOWN if share is None else number(share * 100, decimals, signed=signed) + "%"
+
+
+def compact(value: float | None) -> str:
+    """Three or four figures with a suffix, for axes and counts: 12.4k, 3.1M, 0.0042."""
+    if value is None:
+        return UNKNOWN
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e4, "k")):
+        if size <= abs(value) < 1e12:
+            return f"{value / (1e3 if suffix == 'k' else size):.4g}{suffix}"
+    return number(value) if 1000 <= abs(value) < 1e4 else f"{value:z.3g}"
+
+
+def duration(seconds: float | None) -> str:
+    """The two largest units: 8s, 4m 10s, 3h 5m, 28d 4h. Never negative."""
+    if seconds is None:
+        return UNKNOWN
+    whole = max(int(seconds), 0)
+    if whole >= 1000 * DAY:
+        return f"{compact(whole / (365 * DAY))}y"
+    for big, big_name, small, small_name in (
+        (DAY, "d", HOUR, "h"),
+        (HOUR, "h", MINUTE, "m"),
+        (MINUTE, "m", 1, "s"),
+    ):
+        if whole >= big:
+            rest = whole % big // small
+            return f"{whole // big}{big_name}" + (f" {rest}{small_name}" if rest else "")
+    return f"{whole}s"
+
+
+def hours(count: float | None) -> str:
+    return duration(None if count is None else count * HOUR)
+
+
+def ago(at: float | None, now: float) -> str:
+    return UNKNOWN if at is None else f"{duration(now - at)} ago"
+
+
+def moment(at: float | None, zone: tzinfo, pattern: str = "%H:%M:%S") -> str:
+    if at is None or not 0 <= at < _LAST_SECOND:
+        return UNKNOWN
+    return datetime.fromtimestamp(at, zone).strftime(pattern)
+
+
+def short_hash(text: str | None, keep: int = 4) -> str:
+    if not text:
+        return UNKNOWN
+    return text if len(text) <= 2 * keep + 3 else f"{text[: keep + 2]}…{text[-keep:]}"
+
+
+def word(name: str | None) -> str:
+    """`soft_cap` as `soft cap`."""
+    return name.replace("_", " ") if name else UNKNOWN
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
