@@ -1,0 +1,44 @@
+"""The parts of a running server, wired together. Doors and verbs are handed this; nothing is global."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from app.frames.clock import Clock
+from service.commands.layer import Commands
+from service.core import Core, open_core
+from service.pool.pool import Pool
+from service.pool.timing import Timing
+from service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Runtime:
+    core: Core
+    pool: Pool
+    commands: Commands
+    clock: Clock
+
+
+@asynccontextmanager
+async def open_runtime(settings: Settings, timing: Timing | None = None) -> AsyncIterator[Runtime]:
+    """Parts stop in the reverse of their start, so each can still use those that it was built on."""
+    async with AsyncExitStack() as stack:
+        core = await stack.enter_async_context(open_core(settings))
+
+        pool = Pool(core, timing=timing or Timing())
+        stack.push_async_callback(pool.stop)
+        await pool.start()
+
+        commands = Commands(core, pool)
+        stack.push_async_callback(commands.stop)
+        await commands.start()
+
+        follower = asyncio.create_task(core.changes.follow())
+        stack.push_async_callback(asyncio.wait, [follower])
+        stack.callback(follower.cancel)
+
+        clock = Clock()
+        stack.push_async_callback(clock.stop)
+        yield Runtime(core, pool, commands, clock)

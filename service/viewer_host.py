@@ -1,0 +1,52 @@
+"""The app's `Host` for one caller. Rights are asked for on every call, so a lost grant shows at once."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from golem.orders import Order
+from golem.queries import Answer, Query, Status
+from golem.receipts import Receipt
+from golem.view import GolemKey, GolemView, Listing
+from service.accounts.caller import Caller
+from service.runtime import Runtime
+
+T = TypeVar("T")
+
+_NOT_FOUND: Answer[Any] = Answer(Status.FAILED, error="That Golem was not found.")
+
+
+class ViewerHost:
+    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        self._runtime = runtime
+        self._caller = caller
+        self._access = runtime.core.access
+
+    @property
+    def user(self) -> str:
+        return self._caller.name
+
+    def roster(self) -> tuple[Listing, ...]:
+        return self._access.roster(self._caller)
+
+    def view(self, key: GolemKey) -> GolemView | None:
+        return self._runtime.pool.view(key) if self._sees(key) else None
+
+    def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        return self._runtime.pool.read(key, query) if self._sees(key) else _NOT_FOUND
+
+    def refresh(self, key: GolemKey) -> None:
+        if self._sees(key):
+            self._runtime.pool.refresh(key)
+
+    async def command(self, key: GolemKey, order: Order) -> Receipt:
+        return await self._runtime.commands.send(self._caller, key, order)
+
+    def remembered(self) -> Mapping[str, str]:
+        return self._runtime.core.notes.remembered(self._caller.user_id)
+
+    def remember(self, name: str, value: str | None) -> None:
+        if self._access.admitted(self._caller):
+            self._runtime.core.notes.remember(self._caller.user_id, name, value)
+
+    def _sees(self, key: GolemKey) -> bool:
+        return self._access.role(self._caller, key) is not None
