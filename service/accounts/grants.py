@@ -18,7 +18,9 @@ async def set_grant(
     core: Core, caller: Caller, key: GolemKey, user: User, role: Role | None, expires_at: float | None = None
 ) -> None:
     """Replaces the user's grant on the Golem; no role takes it away."""
-    golem = core.access.check(caller, key, Role.OWNER)
+    core.access.require_full_key(caller)
+    leaving = user.id == caller.user_id and role is None
+    golem = core.access.check(caller, key, Role.VIEWER if leaving else Role.OWNER)
     if user.id == golem.owner_id:
         raise BardoError(f"{user.name} registered {golem.name}, and is always its owner.")
     if user.id == caller.user_id and role is not None:

@@ -122,7 +122,7 @@ def _checked(text: str, comment: str, number: int) -> PublicKey | BadKey:
     algorithm = key.get_algorithm()
     if algorithm == "ssh-dss" or (algorithm == "ssh-rsa" and key.pyca_key.key_size < MIN_RSA_BITS):  # type: ignore[union-attr]
         return BadKey(
-            f"DSA keys, and RSA keys under {MIN_RSA_BITS} bits, are too weak. Make one: ssh-keygen -t ed25519",
+            f"DSA, and RSA under {MIN_RSA_BITS} bits, are too weak. Make a key with ssh-keygen -t ed25519",
             number,
         )
     tidy = " ".join("".join(c if c.isprintable() else " " for c in comment).split())

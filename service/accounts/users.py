@@ -123,8 +123,8 @@ def _notice(actor: Caller | None, user: User, key: PublicKey) -> NoteRow:
     return NoteRow(
         user_id=user.id,
         name=KEY_NOTICE + key.fingerprint,
-        value=f"{who} added the key {key.fingerprint} to your account on {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. "
-        "If it is not yours, remove it with `key remove`.",
+        value=f"{who} added the key {key.fingerprint} to your account "
+        f"on {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. If it is not yours, remove it with `key remove`.",
     )
 
 

@@ -32,6 +32,22 @@ VERBS = (
     # Acting
 
     # Accounts
+    Verb("golem add", "golems:add", "Register a Golem",
+         "quill https://quill.example --token-file - < quill.token", ("--token-file", "--simulated")),
+    Verb("golem list", "golems:show", "List your Golems", "", ()),
+    Verb("golem set", "golems:change", "Change a Golem's address or token",
+         "quill --token-file - < quill.token", ("--url", "--token-file")),
+    Verb("golem confirm", "golems:confirm", "Accept a Golem's changed id", "quill", ()),
+    Verb("golem remove", "golems:remove", "Forget a Golem and its history", "quill", ()),
+    Verb("grant add", "grants:add", "Share a Golem", "quill oncall responder --until 3d", ("--until",)),
+    Verb("grant list", "grants:show", "List who reaches your Golems", "quill", ()),
+    Verb("grant remove", "grants:remove", "Stop sharing a Golem", "quill oncall", ()),
+    Verb("key add", "keys:add", "Add public keys", "--role viewer < cron.pub", ("--role", "--user")),
+    Verb("key list", "keys:show", "List your keys", "", ("--user",)),
+    Verb("key remove", "keys:remove", "Remove a key and end its sessions", "SHA256:uN1kq...", ("--user",)),
+    Verb("user add", "users:add", "Add a user (admins)", "oncall --key - < oncall.pub", ("--key", "--admin")),
+    Verb("user list", "users:show", "List the users (admins)", "", ()),
+    Verb("audit", "audit:show", "Show who did what", "quill --limit 20", ("--limit", "--before")),
 
     # The server
 )

@@ -1,0 +1,106 @@
+"""The `bardo` command. What a verb needs is imported when it runs, so that the rest start quickly."""
+
+import asyncio
+import inspect
+import os
+import shutil
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TextIO
+
+from service.errors import BardoError, Exit
+from service.verbs.call import Call, Console, Streams
+from service.verbs.help import Help
+from service.verbs.invocation import Invocation, report, understand, wants_json
+from service.verbs.words import Line
+
+_INTERRUPTED = 130
+
+
+class ProcessStreams:
+    @property
+    def width(self) -> int | None:
+        return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+    async def read(self, limit: int) -> bytes:
+        if sys.stdin.isatty():
+            await self.err("Reading standard input; end it with Ctrl+D.\n")
+        # Under asyncio Ctrl+C only cancels the task, which a blocked read would never notice.
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return sys.stdin.buffer.read(limit)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    async def out(self, text: str) -> None:
+        _write(sys.stdout, text)
+
+    async def err(self, text: str) -> None:
+        _write(sys.stderr, text)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # asyncssh names a cipher that cryptography has deprecated, and nobody here can act on that.
+    warnings.filterwarnings("ignore", module=r"asyncssh\.")
+    line = Line.from_argv(sys.argv[1:] if argv is None else argv)
+    try:
+        return _run(line, ProcessStreams())
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python would otherwise complain again as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.FAILED
+
+
+async def run_local(asked: Invocation, streams: Streams) -> int:
+    from service.core import open_core
+    from service.settings import load_settings
+
+    settings = load_settings(_home(asked), database=asked.shared.get("--database"))
+    async with open_core(settings) as core:
+        user = asked.shared.get("--user")
+        call = Call(streams=streams, json=asked.json, home=settings.home, core=core, user=user)
+        return int(await asked.run(call) or Exit.DONE)
+
+
+def _run(line: Line, streams: Streams) -> int:
+    console = Console(streams=streams, json=wants_json(line))
+    try:
+        asked = _version() if line.raw == "--version" else understand(line, remote=False)
+        if isinstance(asked, Help):
+            asyncio.run(console.answer(asked.data, asked.text))
+            return Exit.DONE
+        if asked.grammar.verb.standalone:
+            result = asked.run(Console(streams=streams, json=asked.json, home=_home(asked)))
+            return int((asyncio.run(result) if inspect.iscoroutine(result) else result) or Exit.DONE)
+        from service.logs import configure_logging
+
+        configure_logging("error")
+        return asyncio.run(run_local(asked, streams))
+    except BardoError as error:
+        return asyncio.run(report(console, error))
+
+
+def _home(asked: Invocation) -> Path | None:
+    home = asked.shared.get("--home")
+    return Path(home) if home else None
+
+
+def _version() -> Help:
+    from importlib.metadata import version
+
+    return Help({"version": version("bardo")}, f"bardo {version('bardo')}")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "replace").decode(encoding))
+    stream.flush()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,167 @@
+"""golem add, list, set, confirm, remove"""
+
+import asyncio
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from golem.roles import Role
+from service.accounts import golems
+from service.accounts.directory import Registered
+from service.accounts.names import check_name
+from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
+from service.errors import BardoError, UsageError
+from service.pool.guard import AddressRefused, Guard
+from service.verbs.call import STANDARD_INPUT, Call
+
+RESOLVE_SECONDS = 10
+
+
+async def add(
+    call: Call, name: str, url: str, /, *, token_file: Path | None = None, simulated: bool = False
+) -> None:
+    """Register a Golem that you own. A running server dials it at once.
+
+    Parameters
+    ----------
+    name
+        Lower-case letters, digits and hyphens.
+    url
+        Its base address.
+    token_file
+        A file that holds its token or API key; - is standard input.
+    simulated
+        It is a simulator: label it so, and never sum it with real Golems.
+    """
+    caller = call.caller
+    call.core.access.require_full_key(caller)
+    check_name(name, "Golem")
+    url = await _vetted(call, url)
+    token = await _token(call, token_file)
+    golem = await golems.add_golem(call.core, caller, name, url, token, simulated=simulated)
+    said = (
+        f"Added {golem.full_name} at {golem.url}, {'with its token sealed' if token else 'without a token'}."
+    )
+    await call.answer({"golem": _describe(call, golem)}, said)
+
+
+async def show(call: Call) -> None:
+    """List the Golems that you own or were granted. Only owners see an address."""
+    access = call.core.access
+    found = [_describe(call, access.golems[listing.key]) for listing in access.roster(call.caller)]
+    rows = [[one["name"], one["owner"], one["role"], one["url"], _remarks(one)] for one in found]
+    text = call.table(["name", "owner", "role", "address", "notes"], rows)
+    await call.answer(
+        {"golems": found}, text if found else "No Golems yet. Add one with `golem add NAME URL`."
+    )
+
+
+async def change(
+    call: Call, golem: str, /, *, url: str | None = None, token_file: Path | None = None
+) -> None:
+    """Give a Golem a new address or a new token. Moving it to another origin discards the old token.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    url
+        Its new base address.
+    token_file
+        A file that holds its new token; - is standard input.
+    """
+    if url is None and token_file is None:
+        raise UsageError("Nothing to change. Give --url, --token-file or both.")
+    before = call.core.access.resolve(call.caller, golem, Role.OWNER)
+    url = None if url is None else await _vetted(call, url)
+    token = await _token(call, token_file)
+    after = await golems.change_golem(call.core, call.caller, before.key, url=url, token=token)
+    said = f"{after.full_name} is at {after.url}."
+    if token:
+        said += " Its new token is sealed."
+    elif before.token and not after.token:
+        said += " Its token was for the old origin and is discarded: give one with --token-file."
+    await call.answer({"golem": _describe(call, after)}, said)
+
+
+async def confirm(call: Call, golem: str, /) -> None:
+    """Accept that a Golem now reports another id. Until its owner does, it is sent no command.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    """
+    before = call.core.access.resolve(call.caller, golem, Role.OWNER)
+    after = await golems.confirm_identity(call.core, call.caller, before.key)
+    said = f"{after.full_name} has not changed its id; there is nothing to confirm."
+    if before.changed_id:
+        said = f"{after.full_name} is now known as {after.golem_id} (it was {before.golem_id})."
+    await call.answer({"golem": _describe(call, after)}, said)
+
+
+async def remove(call: Call, golem: str, /) -> None:
+    """Forget a Golem, with its token, grants and history. The audit log stays.
+
+    The Golem itself is not told, and goes on trading.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    """
+    found = call.core.access.resolve(call.caller, golem, Role.OWNER)
+    await golems.remove_golem(call.core, call.caller, found.key)
+    said = f"Removed {found.full_name}. The Golem itself was not stopped."
+    await call.answer({"removed": {"name": found.name, "owner": found.owner}}, said)
+
+
+async def _vetted(call: Call, text: str) -> str:
+    """An early, clear refusal. The pool checks again each address that it really dials."""
+    url = golems.base_url(text)
+    if call.remote:
+        parts = urlsplit(url)
+        try:
+            async with asyncio.timeout(RESOLVE_SECONDS):
+                await Guard(call.core.settings.allow_golem_net).resolve(parts.hostname or "", parts.port or 0)
+        except AddressRefused as error:
+            raise BardoError(f"{error}.") from None
+        except (OSError, UnicodeError):
+            raise BardoError(
+                f"The server cannot find the host {parts.hostname}. Check its spelling."
+            ) from None
+    return url
+
+
+async def _token(call: Call, source: Path | None) -> str | None:
+    if source is None:
+        return None
+    if source != STANDARD_INPUT and not os.path.lexists(source.expanduser()):
+        # Not quoted back: it may be the token itself.
+        raise BardoError("--token-file names no file. Give the path of a file that holds the token, or -.")
+    name = "Standard input" if source == STANDARD_INPUT else str(source)
+    return parse_token(await call.read(source, MAX_TOKEN_FILE_BYTES), name)
+
+
+def _describe(call: Call, golem: Registered) -> dict[str, Any]:
+    role = call.core.access.role(call.caller, golem.key) or Role.VIEWER
+    return {
+        "name": golem.name,
+        "owner": golem.owner,
+        "role": role.label,
+        "simulated": golem.simulated,
+        "id": golem.golem_id,
+        "changed_id": golem.changed_id,
+        "url": golem.url if role is Role.OWNER else None,
+        "has_token": bool(golem.token) if role is Role.OWNER else None,
+    }
+
+
+def _remarks(golem: dict[str, Any]) -> str:
+    remarks = {
+        "simulated": golem["simulated"],
+        "no token": golem["has_token"] is False,
+        f"now reports the id {golem['changed_id']}: see `golem confirm`": golem["changed_id"],
+    }
+    return ", ".join(remark for remark, holds in remarks.items() if holds)

@@ -1,0 +1,106 @@
+"""A verb's arguments, read from its signature by cyclopts."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from cyclopts import App, CycloptsError, Parameter
+from cyclopts.exceptions import MissingArgumentError, UnusedCliTokensError
+
+from service.errors import UsageError
+from service.verbs.registry import Verb
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str  # GOLEM, or --urgent
+    value: str = ""  # what follows a flag; nothing for a switch
+    help: str = ""
+    required: bool = False
+    many: bool = False
+
+    @property
+    def spelling(self) -> str:
+        return f"{self.name} {self.value}".strip()
+
+
+JSON = Argument("--json", help="Answer in JSON, errors too.")
+HELP = Argument("--help")
+HOME = Argument("--home", "DIR", "The server's home. Default: BARDO_HOME, or the platform's data folder.")
+USER = Argument("--user", "NAME", "Whose account. Default: your own, or the server's only user.")
+DATABASE = Argument("--database", "URL", "Another database than the home's.")
+SHARED = (JSON, HELP, HOME, USER, DATABASE)
+
+_VALUE_NAMES = {"key": "FILE", "wait": "SECONDS", "until": "WHEN", "listen": "HOST:PORT", "net": "CIDR"}
+
+
+class Grammar:
+    def __init__(self, verb: Verb) -> None:
+        self.verb = verb
+        self.function = verb.load()
+        self._parser = App(help_flags=[], version_flags=[], default_parameter=Parameter(negative=()))
+        self._parser.default(_without_first_parameter(self.function))
+        arguments = [
+            _argument(one) for one in self._parser.assemble_argument_collection(parse_docstring=True)
+        ]
+        self.positionals = [one for one in arguments if not one.name.startswith("-")]
+        self.own_flags = {one.name: one for one in arguments if one.name.startswith("-")}
+        shared = (JSON, HELP, HOME) if verb.standalone else SHARED
+        self.flags = self.own_flags | {one.name: one for one in shared if one.name not in self.own_flags}
+
+    @property
+    def takes_text(self) -> bool:
+        return bool(self.positionals) and self.positionals[-1].name == "TEXT"
+
+    @property
+    def description(self) -> str:
+        return (inspect.getdoc(self.function) or self.verb.summary).partition("\nParameters\n")[0].strip()
+
+    def offered(self, *, remote: bool) -> dict[str, Argument]:
+        allowed = (*(self.verb.remote or ()), JSON.name, HELP.name)
+        return {name: flag for name, flag in self.flags.items() if not remote or name in allowed}
+
+    def bind(self, flags: Sequence[str], positionals: Sequence[str]) -> inspect.BoundArguments:
+        try:
+            return self._parser.parse_args(
+                [*flags, "--", *positionals], print_error=False, exit_on_error=False
+            )[1]
+        except UnusedCliTokensError:
+            # Not quoted back: the stray word may be a token.
+            raise UsageError("That is more arguments than it takes.") from None
+        except MissingArgumentError as error:
+            raise UsageError(f"{_argument(error.argument).spelling} is missing.") from None
+        except CycloptsError as error:
+            error.verbose = False
+            raise UsageError(str(error)[:300]) from None
+
+
+@cache
+def grammar_of(verb: Verb) -> Grammar:
+    return Grammar(verb)
+
+
+def _without_first_parameter(function: Any) -> Any:
+    """The verb as the command line sees it: its `Call` comes from us."""
+    signature = inspect.signature(function)
+    kept = list(signature.parameters.values())[1:]
+
+    def outline() -> None: ...
+
+    outline.__doc__ = function.__doc__
+    outline.__annotations__ = {parameter.name: parameter.annotation for parameter in kept}
+    outline.__dict__["__signature__"] = signature.replace(parameters=kept)
+    return outline
+
+
+def _argument(parsed: Any) -> Argument:
+    field = parsed.field_info
+    many = field.kind is inspect.Parameter.VAR_POSITIONAL or parsed.token_count()[1]
+    text = " ".join((parsed.parameter.help or "").split())
+    if field.kind is not inspect.Parameter.KEYWORD_ONLY:
+        return Argument(field.name.upper(), help=text, required=parsed.required, many=many)
+    last = parsed.name.rpartition("-")[2]
+    value = "N" if parsed.hint is int else _VALUE_NAMES.get(last, last.upper())
+    return Argument(parsed.name, "" if parsed.is_flag() else value, text, parsed.required, many)
