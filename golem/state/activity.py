@@ -23,6 +23,7 @@ class Inference(Part, frozen=True):
     tier: Tier | None = None
     pipeline_profile: str | None = None
     tokens_so_far: int | None = None
+    spoke_at: Moment | None = None  # when the last piece of any reply came
     cached_share: float | None = None  # of the last call's input tokens
     error: str | None = None  # the last provider failure, until a later call ends without one
 
@@ -89,7 +90,8 @@ class Stream(Struct, frozen=True, omit_defaults=True):
     """Where we stand in the Golem's stream of events."""
 
     epoch: int = 0  # counts restarts of its sequence
-    sequence: int | None = None  # of the last event folded in
+    seen: tuple[tuple[int, int], ...] = ()  # the runs of sequence numbers folded in, in this epoch
+    sequence: int | None = None  # the highest of them
     sequence_time: float | None = None  # that event's time, on the Golem's clock
     snapshot_sequence: int | None = None
     snapshot_time: float | None = None  # on the Golem's clock
@@ -97,4 +99,6 @@ class Stream(Struct, frozen=True, omit_defaults=True):
     snapshot_version: str | None = None
     clock_offset: float | None = None  # our clock minus the Golem's
     heard_at: float | None = None  # when the newest event happened
-    unnumbered: tuple[int, ...] = ()  # fingerprints of recent events without a sequence
+    ticked_at: float | None = None  # when its tick number last moved
+    numbered: tuple[int, ...] = ()  # fingerprints of recent events
+    unnumbered: tuple[int, ...] = ()  # and of those without a sequence number

@@ -68,6 +68,7 @@ class Vitality(Part, frozen=True):
     fitness: float | None = None
     fitness_trend: float | None = None
     domain_fitness: dict[str, float] | None = None
+    peak_fitness: float | None = None
     senescence_stage: int | None = None
     failing_domains: tuple[str, ...] | None = None
     current_hazard: float | None = None
@@ -76,6 +77,8 @@ class Vitality(Part, frozen=True):
     remaining_usdc: float | None = None
     burn_rate: dict[str, float] | None = None  # `total_per_hour` and its shares
     net_income_rate_24h: float | None = None
+    revenue_per_hour: float | None = None
+    reserve_usdc: float | None = None  # set aside to pay for its death
 
     @property
     def life_left(self) -> float | None:
@@ -90,6 +93,7 @@ class MoodSample(Struct, frozen=True, omit_defaults=True):
     at: Moment | None = None
     tick: int | None = None
     label: Word | None = None
+    trigger: str | None = None
 
 
 class Mood(Part, frozen=True):
@@ -119,13 +123,19 @@ class Hypothesis(Struct, frozen=True, omit_defaults=True):
 class Threat(Struct, frozen=True, omit_defaults=True):
     description: str
     severity: str | None = None
+    category: str | None = None
+    rehearsed: bool | None = None
 
 
 class Dream(Part, frozen=True):
     mode: Mode | None = None  # as reported; show `GolemState.mode`
+    mode_since: Moment | None = None  # known only if we saw it change
     current_phase: Word | None = None  # hypnagogic_onset, nrem, rem, integration, hypnopompic_return
     cycle_number: int | None = None
     budget_remaining: float | None = None
+    budget_spent: float | None = None
+    dream_start_tick: int | None = None
+    threats_simulated: int | None = None
     episodes_replayed: int | None = None
     hypotheses_generated: int | None = None
     last_dream_tick: int | None = None
@@ -162,6 +172,7 @@ class Cognition(Part, frozen=True):
     cache_hit_rate: Fraction | None = None
     cache_savings_usdc: float | None = None
     insights_active: int | None = None
+    insights_candidate: int | None = None
     heuristics: int | None = None
     warnings: int | None = None
     causal_graph_nodes: int | None = None

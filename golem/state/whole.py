@@ -56,6 +56,11 @@ class GolemState(Struct, frozen=True, omit_defaults=True):
     learning: tuple[records.Entry, ...] = ()  # the Oracle's loop states and promotions
     corrections: tuple[records.Entry, ...] = ()  # the Oracle's corrections
     journal: tuple[records.Entry, ...] = ()  # phase, regime and mood changes, milestones, boots and the like
+    extension: tuple[records.Entry, ...] = ()  # the latest `x.*` event of each name and topic
+
+    def latest(self, name: str) -> records.Entry | None:
+        """The newest extension event called `name`, such as `x.badge`."""
+        return next((entry for entry in reversed(self.extension) if entry.type == name), None)
 
     @property
     def mode(self) -> Mode | None:

@@ -1,0 +1,65 @@
+"""What a message from a Golem can hold. Times here are Unix seconds on the Golem's own clock."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from golem.events import Event
+
+
+class Envelope(Struct, frozen=True):
+    event: Event
+    sequence: int | None = None
+    tick: int | None = None
+    time: float | None = None
+    golem_id: str | None = None
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    # The good fields of each part of the state. `None` clears a field; one left out keeps its value.
+    parts: dict[str, dict[str, Any]]
+    sequence: int | None = None
+    tick: int | None = None
+    time: float | None = None
+    golem_id: str | None = None
+    version: str | None = None
+    fetched: bool = False  # over REST, so events on the socket may have overtaken it
+    flaws: tuple[str, ...] = ()  # the fields that were left out, and why
+
+
+class Ping(Struct, frozen=True):
+    """Wants `{"type": "pong"}` back."""
+
+
+class Greeting(Struct, frozen=True):
+    """Only dialect A greets, so it also tells how to subscribe and resume."""
+
+
+class ReplayStart(Struct, frozen=True):
+    pass
+
+
+class ReplayEnd(Struct, frozen=True):
+    pass
+
+
+class CommandReply(Struct, frozen=True):
+    status: str  # accepted, rejected, queued, or the Golem's own word
+    request_id: str | None = None
+    reason: str | None = None
+
+
+class Unknown(Struct, frozen=True):
+    """Well formed, but of a kind that we don't know."""
+
+    type: str
+    sequence: int | None = None
+
+
+class Broken(Struct, frozen=True):
+    """One for each broken frame. It follows the frame's own item if part of that could be kept."""
+
+    reason: str
+
+
+Item = Envelope | Snapshot | Ping | Greeting | ReplayStart | ReplayEnd | CommandReply | Unknown | Broken

@@ -1,0 +1,171 @@
+"""Vitality, modes, death, and the life of the Golem's process."""
+
+from golem import events as e
+from golem.describe import describe
+from golem.reducer.draft import Draft, on, pick
+from golem.state import GolemState, Mode, Phase, Urgency
+
+_WARNING_URGENCY = {"notice": Urgency.NORMAL, "critical": Urgency.CRITICAL}
+_PHASE_URGENCY = {Phase.DECLINING: Urgency.HIGH, Phase.TERMINAL: Urgency.CRITICAL}
+
+
+def enter_mode(draft: Draft, mode: Mode) -> None:
+    state = draft.state
+    if state.mode in (Mode.DYING, Mode.DEAD) and mode in (Mode.WAKING, Mode.DREAMING) and draft.late:
+        return
+    changed = state.dream.mode not in (None, mode)
+    if changed and draft.late and (state.dream.stamps.get("mode") or 0) >= draft.at:
+        return
+    draft.set("dream", mode=mode, mode_since=draft.at if changed else None)
+
+
+def announce_changes(draft: Draft, before: GolemState) -> None:
+    """Notices follow the state, so a change is told once whether an event or a snapshot brings it."""
+    after = draft.state
+    if before.phase is not None and after.phase is not None and after.phase is not before.phase:
+        text = f"{before.phase.title()} → {after.phase.title()}"
+        draft.notify("phase", _PHASE_URGENCY.get(after.phase, Urgency.NORMAL), text)
+    if after.mode is before.mode:
+        return
+    cause = f": {after.death.cause}" if after.death.cause else ""
+    if after.mode is Mode.DEAD:
+        draft.notify("death", Urgency.CRITICAL, f"Died{cause}")
+    elif after.mode is Mode.DYING:
+        draft.notify("dying", Urgency.CRITICAL, f"Dying{cause}")
+    elif after.mode is Mode.DREAMING and before.mode is not None:
+        draft.notify("dream", Urgency.HIGH, "Began to dream")
+    elif before.mode is Mode.DREAMING:
+        draft.notify("woke", Urgency.NORMAL, "Woke from its dream")
+
+
+@on(e.VitalityUpdate)
+def _update(draft: Draft, event: e.VitalityUpdate) -> None:
+    draft.set("vitality", **pick(event, "composite economic epistemic stochastic phase projected_life_hours"))
+    draft.set("economic", balance_usdc=event.credit_balance)
+
+
+@on(e.PhaseTransition)
+def _transition(draft: Draft, event: e.PhaseTransition) -> None:
+    composite = event.vitality_at_transition
+    draft.set("vitality", phase=event.after, previous_phase=event.before, composite=composite)
+    if event.after is not None:
+        draft.set("vitality", ticks_in_phase=0)
+    draft.note("journal", event)
+
+
+@on(e.MortalityWarning)
+def _warning(draft: Draft, event: e.MortalityWarning) -> None:
+    draft.notify("warning", _WARNING_URGENCY.get(event.level or "", Urgency.HIGH), describe(event))
+    draft.note("journal", event)
+
+
+@on(e.DeathImminent)
+def _imminent(draft: Draft, event: e.DeathImminent) -> None:
+    draft.set("vitality", composite=event.composite)
+    draft.set("death", estimated_remaining_ticks=event.estimated_ticks_to_death)
+    draft.notify("death_imminent", Urgency.CRITICAL, describe(event))
+    draft.note("journal", event)
+
+
+@on(e.StochasticCheck)
+def _stochastic_check(draft: Draft, event: e.StochasticCheck) -> None:
+    draft.set("vitality", current_hazard=event.hazard_rate, survival_probability=event.survival_probability)
+    if event.survived is False:
+        draft.note("journal", event)
+
+
+@on(e.Senescence)
+def _senescence(draft: Draft, event: e.Senescence) -> None:
+    if event.stage != draft.state.vitality.senescence_stage:
+        draft.notify("warning", Urgency.HIGH, describe(event))
+        draft.note("journal", event)
+    draft.set("vitality", senescence_stage=event.stage, **pick(event, "fitness failing_domains"))
+
+
+def _dying(draft: Draft, event: e.Event, **death: object) -> None:
+    draft.note("journal", event)
+    known = draft.state.death
+    if draft.late and known.protocol_active is False and (known.at or 0) >= draft.at:
+        return  # it has said since that it lives
+    enter_mode(draft, Mode.DYING)
+    draft.set("death", protocol_active=True, **death)
+
+
+@on(e.DeathInitiated)
+def _death_initiated(draft: Draft, event: e.DeathInitiated) -> None:
+    _dying(draft, event, started_at_tick=draft.tick, **pick(event, "cause vitality_at_death ticks_lived"))
+
+
+@on(e.ThanatopsisPhase)
+def _thanatopsis(draft: Draft, event: e.ThanatopsisPhase) -> None:
+    _dying(draft, event, **pick(event, "phase detail"))
+
+
+@on(e.DeathProtocolStep)
+def _protocol_step(draft: Draft, event: e.DeathProtocolStep) -> None:
+    _dying(draft, event, **pick(event, "phase detail estimated_remaining_ticks"))
+
+
+@on(e.GolemDied)
+def _died(draft: Draft, event: e.GolemDied) -> None:
+    generation = draft.state.identity.generation_number
+    if not draft.own or (None not in (generation, event.generation) and generation != event.generation):
+        draft.note("syncs", event)  # news of another's death
+        return
+    _dying(draft, event, died_at=draft.at, **pick(event, "cause ticks_lived testament_hash"))
+
+
+@on(e.SuccessorSpawned)
+def _successor(draft: Draft, event: e.SuccessorSpawned) -> None:
+    draft.set("death", successor_id=event.successor_id)
+    draft.notify("successor", Urgency.HIGH, describe(event))
+    draft.note("journal", event)
+
+
+@on(e.KnowledgeBequeathed)
+def _bequeathed(draft: Draft, event: e.KnowledgeBequeathed) -> None:
+    draft.set("death", successor_id=event.successor_id, entries_bequeathed=event.entries_count)
+    draft.note("journal", event)
+
+
+@on(e.Booted)
+def _booted(draft: Draft, event: e.Booted) -> None:
+    draft.set("identity", generation_number=event.generation, config_hash=event.config_hash)
+    draft.assign("lifecycle", {"booted_at": draft.at, "shutdown_at": None, "shutdown_reason": None})
+    draft.notify("boot", Urgency.LOW, describe(event))
+    draft.note("journal", event)
+
+
+@on(e.Shutdown)
+def _shutdown(draft: Draft, event: e.Shutdown) -> None:
+    draft.set("lifecycle", shutdown_at=draft.at, shutdown_reason=event.reason)
+    if draft.state.mode is not Mode.DEAD:
+        draft.notify("shutdown", Urgency.HIGH, describe(event))
+    draft.note("journal", event)
+
+
+@on(e.BackpressureWarning)
+def _backpressure(draft: Draft, event: e.BackpressureWarning) -> None:
+    draft.set("lifecycle", paused_categories=event.paused_categories)
+    draft.notify("backpressure", Urgency.NORMAL, describe(event))
+    draft.put("gaps", until=draft.at, reason="the Golem dropped events because we read too slowly")
+
+
+@on(e.PortalEntered)
+def _portal_entered(draft: Draft, event: e.PortalEntered) -> None:
+    draft.set("lifecycle", perspective=event.perspective)
+
+
+@on(e.PerspectiveShifted)
+def _perspective_shifted(draft: Draft, event: e.PerspectiveShifted) -> None:
+    draft.set("lifecycle", perspective=event.after)
+
+
+@on(e.PortalExited)
+def _portal_exited(draft: Draft, event: e.PortalExited) -> None:
+    draft.assign("lifecycle", {"perspective": None})
+
+
+@on(e.LetheContribution, e.ConfigReloaded, e.ExtensionRegistered, e.SpriteMutation, e.UserMessage)
+def _journal(draft: Draft, event: e.Event) -> None:
+    draft.note("journal", event)

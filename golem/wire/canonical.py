@@ -1,0 +1,41 @@
+"""The one JSON form of an event that we print and store: flat, with a dotted `type`, as dialect B has it."""
+
+from typing import Any
+
+import msgspec
+
+from golem.events import Event, Extension
+from golem.items import Envelope
+from golem.wire.frames import decode_object
+
+_MOMENTS = ("expires_at", "resolves_at", "resets_at")
+
+
+def fields_of(event: Event) -> dict[str, Any]:
+    """What the event says, without its envelope and without the fields that it lacks."""
+    if isinstance(event, Extension):
+        return dict(event.payload)
+    # Through JSON, so that tuples are lists and enums are text, as they will be when read back.
+    fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(event))
+    return fields
+
+
+def to_json(envelope: Envelope) -> dict[str, Any]:
+    """Times are Unix milliseconds on the Golem's clock. What the envelope lacks is null."""
+    fields = fields_of(envelope.event)
+    if not isinstance(envelope.event, Extension):
+        fields |= {name: round(fields[name] * 1000) for name in _MOMENTS if name in fields}
+    header = {
+        "type": envelope.event.type,
+        "timestamp": None if envelope.time is None else round(envelope.time * 1000),
+        "golem_id": envelope.golem_id,
+        "sequence": envelope.sequence,
+        "tick": envelope.tick,
+    }
+    return header | {name: value for name, value in fields.items() if name not in header}
+
+
+def from_json(data: dict[str, Any]) -> Envelope | None:
+    """The inverse of `to_json`; `None` for anything that is not an event that we know."""
+    item = decode_object(data)[0]
+    return item if isinstance(item, Envelope) else None

@@ -1,0 +1,89 @@
+"""Reads a GolemSnapshot into the fields of the state's parts."""
+
+from typing import Any
+
+from golem import state
+from golem.wire.readers import Fields, Flaws
+
+
+def _under(parent: str, names: str) -> dict[str, str]:
+    return {f"{parent}.{name}": name for name in names.split()}
+
+
+# The state's parts are flat, so that each figure has its own age. These are the nested sources.
+_SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
+    "identity": (state.Identity, {}),
+    "heartbeat": (state.Heartbeat, {"escalation.reason": "escalation_reason"}),
+    "vitality": (
+        state.Vitality,
+        {
+            **_under(
+                "epistemic_detail", "fitness fitness_trend domain_fitness senescence_stage peak_fitness"
+            ),
+            **_under("stochastic_detail", "current_hazard survival_probability"),
+            **_under("stochastic_detail", "estimated_median_remaining_ticks"),
+            **_under("economic_detail", "remaining_usdc burn_rate net_income_rate_24h"),
+            "economic_detail.reserve.total_usdc": "reserve_usdc",
+            "economic_detail.sustainability.revenue_per_hour": "revenue_per_hour",
+        },
+    ),
+    "mood": (state.Mood, {}),
+    "dream": (state.Dream, {}),
+    "hypnagogia": (state.Hypnagogia, {}),
+    "cognition": (
+        state.Cognition,
+        {
+            "decision_cache.total_entries": "cache_entries",
+            "decision_cache.hits_24h": "cache_hits_24h",
+            "decision_cache.misses_24h": "cache_misses_24h",
+            "decision_cache.hit_rate": "cache_hit_rate",
+            "decision_cache.estimated_savings_usdc": "cache_savings_usdc",
+            **_under("regime", "volatility_quintile trend_direction gas_price_level liquidity_condition"),
+        },
+    ),
+    "performance": (state.Performance, {}),
+    "memory": (state.Memory, {}),
+    "clade": (state.Clade, {}),
+    "economic": (state.Economic, {}),
+    "death": (
+        state.Death,
+        {
+            **_under("settlement_progress", "positions_total positions_closed"),
+            **_under("testament_progress", "sections_complete sections_total"),
+        },
+    ),
+}
+PARTS = frozenset(_SOURCES)
+
+# Fields that we work out ourselves, and `regime`, which is an object here and a name in events.
+_NOT_SENT = frozenset({"at", "stamps", "died_at", "deciding_at", "mode_since", "regime"})
+_FIELDS = {name: Fields(shape, aliases, _NOT_SENT) for name, (shape, aliases) in _SOURCES.items()}
+
+# For these, null or absent says "none now". Any other field keeps its last value and that value's age:
+# Rust writes NaN as null, and a lower tier of token is sent less.
+_UNSET_WHEN_MISSING = {
+    "heartbeat": ("dream_sub_phase", "escalation_reason", "cache_hit"),
+    "dream": ("current_phase", "active_hypotheses", "active_threats"),
+    "hypnagogia": ("phase", "waking_residue", "liminal_fragments"),
+    "performance": ("positions",),
+    "clade": ("peers",),
+}
+
+
+def read_parts(raw: dict[str, Any], flaws: Flaws) -> dict[str, dict[str, Any]]:
+    parts = {}
+    for name, fields in _FIELDS.items():
+        body = raw.get(name)
+        if type(body) is dict:
+            noted: Flaws = []
+            spoiled: set[str] = set()
+            found = fields.read(body, noted, spoiled)
+            flaws += (f"{name}: {flaw}" for flaw in noted)
+            if found:
+                unset = (field for field in _UNSET_WHEN_MISSING.get(name, ()) if field not in spoiled)
+                parts[name] = dict.fromkeys(unset) | found
+        elif body is not None:
+            flaws.append(f"{name} is not an object")
+    if parts.get("dream", {}).get("mode") is state.Mode.DEAD:
+        parts.setdefault("death", {})["protocol_active"] = True
+    return parts
