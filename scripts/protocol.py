@@ -52,7 +52,8 @@ def _dump(document: dict[str, Any]) -> str:
             for key, value in document[name].items()
         )
 
-    return f'{{"$schema":"{DIALECT}",\n"properties":{{\n{lines("properties")}\n}},\n"$defs":{{\n{lines("$defs")}\n}}}}\n'
+    parts = (f'"{name}":{{\n{lines(name)}\n}}' for name in ("properties", "$defs"))
+    return "{" + ",\n".join([f'"$schema":"{DIALECT}"', *parts]) + "}\n"
 
 
 def _table(*rows: tuple[str, ...]) -> str:

@@ -111,7 +111,9 @@ def test_rounding_error_is_forgiven_but_a_percentage_is_not_taken_for_certainty(
     assert [entry.confidence for entry in kept] == [1.0]
 
 
-@pytest.mark.parametrize("sent", [1_800_000_000_000, 1_800_000_000, "2027-01-15T08:00:00Z", "2027-01-15T08:00"])
+@pytest.mark.parametrize(
+    "sent", [1_800_000_000_000, 1_800_000_000, "2027-01-15T08:00:00Z", "2027-01-15T08:00"]
+)
 def test_times_become_seconds_on_our_clock(sent):
     (entry,) = entries(ENTRY | {"created_at": sent}, reading=Reading(clock_offset=-30))
     assert entry.created_at == 1_800_000_000 - 30
