@@ -23,7 +23,16 @@ from simulator.model.portfolio import Portfolio
 from simulator.model.predictions import Oracle
 from simulator.model.probes import default_probes
 from simulator.model.records import (
-    Cost, Death, Dream, Fault, InferenceCall, Json, Pad, Permit, Tick, Trade,
+    Cost,
+    Death,
+    Dream,
+    Fault,
+    InferenceCall,
+    Json,
+    Pad,
+    Permit,
+    Tick,
+    Trade,
 )  # fmt: skip
 from simulator.model.scenarios import HOUR, Scenario
 from simulator.model.vitals import HAYFLICK_TICKS, Vitals

@@ -26,7 +26,7 @@ class Vitals:
         self.ticks_in_phase = 0
         self.phase_ticks: Counter[str] = Counter()
         self.transitions: deque[tuple[float, int, str]] = deque(maxlen=40)  # when, tick, new phase
-        self.warned: dict[str, str] = {}
+        self.warned: set[str] = set()
         self.fading = 1.0  # falls to 0 as it dies
 
     @property
@@ -45,6 +45,10 @@ class Vitals:
     @property
     def hazard(self) -> float:
         return 1e-6 + 2e-5 * (1 - self.stochastic) ** 4 * (2 - self.epistemic)
+
+    def begin(self, at: float, tick: int) -> None:
+        self.phase = phase_of(self.composite)
+        self.transitions.append((at, tick, self.phase))
 
     def measure(self, credit_share: float, accuracy: float, tiredness: float, tick: int) -> None:
         sharpness = (0.8 + 0.2 * clamp(accuracy / 0.8)) * (1 - 0.04 * tiredness)

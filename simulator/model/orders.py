@@ -1,0 +1,192 @@
+"""What its owner can ask of it, in words or as commands."""
+
+import re
+from typing import NamedTuple
+
+from simulator.model import speech, strategy, trading, words
+from simulator.model.golem import Golem
+from simulator.model.market import ASSETS
+from simulator.model.mood import clamp
+from simulator.model.records import Intent
+
+WAITING_FOLLOWUPS = 50
+STATUS_QUERY = r"status|how are|how long"
+
+
+class Reply(NamedTuple):
+    status: str  # accepted, queued or rejected
+    reason: str | None = None
+    code: str | None = None  # why it was rejected: DREAMING, or one of the documented error codes
+
+
+ACCEPTED = Reply("accepted")
+DYING = Reply("rejected", "This Golem is dying and takes no more commands.", "GOLEM_DYING")
+
+
+def refuse(reason: str) -> Reply:
+    return Reply("rejected", reason, "STEER_REJECTED")
+
+
+def unavailable(golem: Golem, request_id: str | None = None) -> Reply | None:
+    """The answer of a Golem that is in no state to obey."""
+    if golem.death:
+        return DYING
+    if golem.dream:
+        hold = words.hold_reply(golem)
+        speech.say(golem, hold, request_id, free=True)
+        return Reply("rejected", hold, "DREAMING")
+    return None
+
+
+def steer(golem: Golem, text: str, urgent: bool = False, request_id: str | None = None) -> Reply:
+    said = re.sub(r"^(please|now)\W+", "", text.strip().lower())
+    golem.counts["messages"] += 1
+    if golem.death and re.search(STATUS_QUERY, said):
+        speech.say(golem, words.lifespan(golem), request_id, free=True)
+        return ACCEPTED
+    if re.match(r"wake\b", said):
+        return wake(golem, request_id)
+    if reply := unavailable(golem, request_id):
+        return reply
+    if re.match(r"(stop(?![ -]loss)|halt|pause|freeze)\b", said):
+        return halt(golem, request_id)
+    if re.match(r"(resume|unpause)\b", said):
+        return resume(golem, request_id)
+    if said.startswith("cancel"):
+        named = re.search(r"permit-\d+|(?<=permit )\S*\d\S*", said)
+        return cancel(golem, named[0].rstrip(".") if named else None, request_id)
+    golem.steered = True
+    dropped = golem.pending if urgent else []
+    for permit in dropped:
+        trading.cancel(golem, permit, "urgent steer")
+    if urgent:
+        golem.feel((0.0, 0.25, -0.1), "an urgent steer")
+    first = f"I dropped {words.count(len(dropped), 'pending permit')} to listen. " if dropped else ""
+    speech.say(golem, first + _heed(golem, text), request_id)
+    return ACCEPTED
+
+
+def follow_up(golem: Golem, text: str, request_id: str | None = None) -> Reply:
+    if reply := unavailable(golem, request_id):
+        return reply
+    if len(golem.followups) >= WAITING_FOLLOWUPS:
+        return Reply("rejected", f"{WAITING_FOLLOWUPS} follow-ups are already waiting.", "RATE_LIMITED")
+    golem.counts["messages"] += 1
+    golem.followups.append((request_id, text))
+    return Reply("queued")
+
+
+def take_followups(golem: Golem) -> None:
+    while golem.followups:
+        request_id, text = golem.followups.popleft()
+        speech.say(golem, f"On your follow-up: {_heed(golem, text)}", request_id)
+
+
+def halt(golem: Golem, request_id: str | None = None) -> Reply:
+    if reply := unavailable(golem, request_id):
+        return reply
+    pending = golem.pending
+    if not golem.halted:
+        golem.halted, golem.halted_at = True, golem.now
+    for permit in pending:
+        trading.cancel(golem, permit, "halt")
+    text = (
+        f"Trading halted. I cancelled {words.count(len(pending), 'pending permit')}, and nothing is in flight. "
+        f"I leave {words.count(len(golem.portfolio.positions), 'position')} open and will only watch. "
+        "Say 'resume trading' when you want me back."
+    )
+    speech.say(golem, text, request_id, free=True)
+    return ACCEPTED
+
+
+def resume(golem: Golem, request_id: str | None = None) -> Reply:
+    if reply := unavailable(golem, request_id):
+        return reply
+    text = "Trading resumed." if golem.halted else "I am already trading."
+    golem.halted, golem.halted_at = False, None
+    speech.say(golem, f"{text} {words.market(golem)}", request_id, free=True)
+    return ACCEPTED
+
+
+def wake(golem: Golem, request_id: str | None = None) -> Reply:
+    if golem.death:
+        return DYING
+    golem.wake_wanted, golem.dream_wanted = golem.dream is not None, None
+    text = "Surfacing. Let me put this thought down first." if golem.dream else "I am awake."
+    speech.say(golem, text, request_id, free=True)
+    return ACCEPTED
+
+
+def cancel(golem: Golem, permit_id: str | None, request_id: str | None = None) -> Reply:
+    """Cancels one permit, or with no id all that are pending."""
+    if golem.death:
+        return DYING
+    permits = golem.pending
+    if permit_id is not None:
+        if permit_id not in golem.permits:
+            return refuse(f"There is no permit {permit_id}.")
+        permits = [golem.permits[permit_id]]
+        if permits[0].state != "pending":
+            return refuse(f"Permit {permit_id} is already {permits[0].state}.")
+    for permit in permits:
+        trading.cancel(golem, permit, "owner")
+    undone = " or ".join(trading.describe(permit.intent) for permit in permits)
+    speech.say(
+        golem, f"Cancelled. I will not {undone}." if permits else "Nothing is pending.", request_id, free=True
+    )
+    return ACCEPTED
+
+
+def _adjust(golem: Golem, key: str, value: float) -> str:
+    setting = golem.settings[key]
+    setting.value = round(clamp(value, setting.low, setting.high), 4)
+    golem.emit("system.config_reloaded", changes=[key])
+    return f"{setting.label} is now {setting.value:g} {setting.unit}".strip() + "."
+
+
+def _trade_on_request(golem: Golem, said: str, number: float | None) -> str:
+    if golem.halted:
+        return "Not while I am stopped. Say 'resume trading' first."
+    reason = "you asked me to"
+    asset = next((asset for asset in ASSETS if asset.lower().removeprefix("cb") in said), None)
+    if said.startswith("buy"):
+        usd = min(number or strategy.stake(golem), golem.portfolio.cash)
+        enough = usd >= strategy.SMALLEST_TRADE_USD
+        intents = [Intent("buy", "Uniswap", asset or "ETH", usd, reason)] if enough else []
+    else:
+        held = list(golem.portfolio.positions.values())
+        named = [p for p in held if re.search(rf"\b({p.id}|{p.protocol.lower()})\b", said)]
+        everything = re.search(r"\b(all|everything)\b", said) and not asset
+        chosen = named or [p for p in held if everything or (p.asset == asset and p.kind == "spot")]
+        intents = [trading.exit_of(position, reason) for position in chosen]
+    if not intents:
+        return f"I have nothing to do that with. {words.holdings(golem)}"
+    permits = [trading.propose(golem, intent) for intent in intents]
+    plan = "; ".join(trading.describe(intent) for intent in intents)
+    return f"I will {plan}. You have {words.span(permits[0].commits_at - golem.now)} to cancel."
+
+
+def _heed(golem: Golem, text: str) -> str:
+    """Acts on what it understands of free text, and returns its answer."""
+    said = re.sub(r"^(please|now)\W+", "", text.strip().lower())
+    figure = re.search(r"(?<![\w-])\d[\d,]{0,11}(\.\d{1,6})?", said)
+    number = float(figure[0].replace(",", "")) if figure else None
+    if "?" not in said:
+        if re.match(r"(buy|sell|exit|close)\b", said):
+            return _trade_on_request(golem, said, number)
+        if re.match(r"(dream|sleep|go to sleep|(start|begin|enter|force) a dream)\b", said):
+            golem.dream_wanted = "owner"
+            golem.dream_topic = said.partition(" about ")[2][:60] or None
+            return "Closing my eyes."
+        for word, key in (
+            ("gas", "max_gas_usd"),
+            ("slippage", "max_slippage_bps"),
+            ("stop", "stop_loss_pct"),
+        ):
+            if word in said and number is not None:
+                return f"{_adjust(golem, key, number)} It holds from the next tick."
+        if re.search(r"careful|cautious|conservative|less risk|reduce|defensive", said):
+            return f"Drawing in. {_adjust(golem, 'max_position_pct', golem.setting('max_position_pct') / 2)}"
+        if re.search(r"aggressive|bold|more risk", said):
+            return f"Gladly. {_adjust(golem, 'max_position_pct', golem.setting('max_position_pct') * 1.5)}"
+    return words.answer(golem, text)

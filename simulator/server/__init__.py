@@ -1,0 +1,1 @@
+"""The thin server round the model: sockets, routes and the real clock."""

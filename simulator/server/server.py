@@ -1,0 +1,126 @@
+"""Several Golems behind one port."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterable
+
+from aiohttp import web
+
+from simulator.bodies import BODIES
+from simulator.model.life import born
+from simulator.model.scenarios import Scenario
+from simulator.server.access import Gate, Tier
+from simulator.server.commands import obey
+from simulator.server.errors import Refusal, json_object, json_response
+from simulator.server.station import Command, Station
+from simulator.server.streams import MESSAGE_BYTES, serve_events, serve_socket
+from simulator.snapshot import snapshot
+
+PING_SECONDS = 30.0
+Handler = Callable[[web.Request, Station, Tier], Awaitable[web.StreamResponse]]
+
+
+class Server:
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        speed: float = 1.0,
+        plain: bool = False,
+        tokens: Iterable[str] = (),
+        ping_seconds: float = PING_SECONDS,
+        station: Callable[..., Station] = Station,
+    ) -> None:
+        self.stations: list[Station] = []
+        self.gate = Gate(tokens)
+        self.plain = plain
+        self.port = 0
+        self._seed = seed
+        self._speed = speed
+        self._ping_seconds = ping_seconds
+        self._station = station
+        self._runner: web.AppRunner | None = None
+
+    def add(self, name: str, scenario: Scenario) -> Station:
+        golem = born(name, scenario, f"{self._seed}/{len(self.stations)}", self._speed, time.time())
+        self.stations.append(self._station(golem))
+        return self.stations[-1]
+
+    def path_of(self, station: Station) -> str:
+        return "" if len(self.stations) == 1 else f"/g/{self.stations.index(station) + 1}"
+
+    async def start(self, host: str, port: int) -> None:
+        app = web.Application(client_max_size=MESSAGE_BYTES)
+        for method, path, handler in self._routes():
+            for prefix in ("", r"/g/{golem:\d{1,6}}"):
+                app.router.add_route(method, prefix + path, self._admitting(handler))
+        app.router.add_route("*", "/{rest:.*}", _not_found)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.3, handler_cancellation=True)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port, reuse_address=True).start()
+        except OSError:
+            await runner.cleanup()
+            raise
+        self._runner, self.port = runner, runner.addresses[0][1]
+        for station in self.stations:
+            station.sync()
+
+    async def stop(self) -> None:
+        runner, self._runner = self._runner, None
+        for station in self.stations:
+            station.close_feeds()
+        if runner:
+            await runner.cleanup()
+        for station in self.stations:
+            station.rest()
+
+    async def all_gone(self) -> None:
+        # A successor may join the list meanwhile, and is then waited for too.
+        for station in self.stations:
+            await station.gone.wait()
+
+    def _routes(self) -> list[tuple[str, str, Handler]]:
+        ping = self._ping_seconds
+        return [
+            ("GET", "/ws", lambda request, station, tier: serve_socket(request, station, tier, ping)),
+            ("GET", "/events", lambda request, station, _: serve_events(request, station, ping)),
+            ("GET", f"/api/v1/{{name:state|{'|'.join(BODIES)}}}", _read),
+            ("POST", "/api/v1/{name:steer|followup}", _command),
+        ]
+
+    def _admitting(self, handler: Handler) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
+        async def admit(request: web.Request) -> web.StreamResponse:
+            try:
+                number = int(request.match_info.get("golem", 1))
+                if not 1 <= number <= len(self.stations):
+                    raise Refusal("NOT_FOUND", f"The Golems here are /g/1 to /g/{len(self.stations)}.")
+                station = self.stations[number - 1]
+                if station.gone.is_set():
+                    # Its machine is gone, but the port is shared: hang up without a word.
+                    raise ConnectionAbortedError
+                return await handler(request, station, self.gate.tier_of(request))
+            except Refusal as refusal:
+                return refusal.response()
+            except ConnectionAbortedError:
+                if request.transport:
+                    request.transport.abort()
+                return web.Response(status=503)
+
+        return admit
+
+
+async def _not_found(request: web.Request) -> web.StreamResponse:
+    return Refusal("NOT_FOUND", "There is no such route.").response()
+
+
+async def _read(request: web.Request, station: Station, tier: Tier) -> web.StreamResponse:
+    with station.present() as golem:
+        return json_response(BODIES.get(request.match_info["name"], snapshot)(golem))
+
+
+async def _command(request: web.Request, station: Station, tier: Tier) -> web.StreamResponse:
+    name, body = request.match_info["name"], json_object(await request.read())
+    reply = await station.carry_out(
+        Command("rest", name, body), lambda: obey(station.golem, tier, name, body)
+    )
+    return json_response(reply)
