@@ -1,0 +1,108 @@
+"""The one frame clock of a process. It runs only while somebody watches."""
+
+import asyncio
+import contextlib
+import contextvars
+import time
+from typing import Final
+
+from app.frames.pace import FRAME_SECONDS
+from app.frames.projector import Projector
+from app.spectre.troupe import Troupe
+
+# The longest that motion holds the loop before links and keys get a turn.
+SLICE_SECONDS: Final = 0.001
+# Rest for each second of drawing: a third of the loop's time is left to everything else.
+REST_SHARE: Final = 0.5
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.ticks = 0
+        self._troupe = Troupe()
+        self._projectors: dict[Projector, None] = {}
+        self._hurried: set[Projector] = set()
+        self._task: asyncio.Task[None] | None = None
+        self._busy = 0.0
+
+    @property
+    def viewers(self) -> int:
+        return len(self._projectors)
+
+    def add(self, projector: Projector) -> None:
+        self._projectors[projector] = None
+        projector.on_input = self._hurry
+        if self._task is None or self._task.done():
+            # An empty context, or the clock would keep the first viewer's app alive.
+            self._task = asyncio.create_task(self._run(), name="frame clock", context=contextvars.Context())
+        self._hurry(projector)
+
+    def remove(self, projector: Projector) -> None:
+        self._projectors.pop(projector, None)
+        projector.on_input = None
+
+    async def stop(self) -> None:
+        for projector in list(self._projectors):
+            self.remove(projector)
+        if self._task is not None:
+            self._task.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await self._task
+
+    async def _run(self) -> None:
+        due = time.monotonic()
+        while self._projectors:
+            started, self._busy = time.monotonic(), 0.0
+            await self._tick(started)
+            due = max(due + FRAME_SECONDS, started + self._busy * (1 + REST_SHARE))
+            await asyncio.sleep(due - time.monotonic())
+        self._troupe = Troupe()
+
+    async def _tick(self, tick: float) -> None:
+        self.ticks += 1
+        now, since = time.time(), tick
+        self._step(now)
+        for projector in list(self._projectors):
+            if projector.pace.is_due(tick):
+                self._draw(projector, now, tick)
+            if (held := time.monotonic() - since) >= SLICE_SECONDS:
+                self._busy += held
+                await asyncio.sleep(0)
+                now, since = time.time(), time.monotonic()
+        self._busy += time.monotonic() - since
+
+    def _step(self, now: float) -> None:
+        try:
+            self._troupe.step(now)
+        except Exception as error:
+            # Everyone shares the troupe: a fresh one starts from present values, and nobody's screen stops.
+            self._troupe = Troupe()
+            _report("The Spectres could not be stepped", error)
+
+    def _hurry(self, projector: Projector) -> None:
+        """Keys that arrive together are drawn together."""
+        if projector not in self._hurried:
+            self._hurried.add(projector)
+            wait = projector.pace.wait_for_input(time.monotonic())
+            asyncio.get_running_loop().call_later(wait, self._serve, projector, context=contextvars.Context())
+
+    def _serve(self, projector: Projector) -> None:
+        self._hurried.discard(projector)
+        if projector.pace.urgent:
+            self._draw(projector, time.time(), time.monotonic())
+
+    def _draw(self, projector: Projector, now: float, tick: float) -> None:
+        if projector not in self._projectors:
+            return
+        try:
+            projector.draw(self._troupe, now, tick)
+        except Exception as error:
+            self.remove(projector)
+            try:
+                projector.on_error(error)
+            except Exception as second:
+                _report("A viewer's error callback failed", second)
+
+
+def _report(message: str, error: Exception) -> None:
+    asyncio.get_running_loop().call_exception_handler({"message": message, "exception": error})

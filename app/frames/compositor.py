@@ -1,0 +1,138 @@
+"""One viewer's frames, from the painter's picture to bytes. No I/O and no clock: time is an argument."""
+
+import math
+import random
+from typing import Final
+
+from app.canvas.cells import Glyphs
+from app.frames.capabilities import Capabilities
+from app.frames.crisis import Crisis, crisis_of
+from app.frames.layers.stack import Stack
+from app.frames.moment import Effects, Moment
+from app.frames.picture import Painter, Picture
+from app.frames.screen import Screen
+from app.frames.stage import Stage
+from app.frames.tone import Drift
+from app.frames.tube import SCANLINE_PITCH, Lighting
+from app.spectre.manner import Manner
+from app.spectre.troupe import Troupe
+from golem.view import GolemKey, LinkStatus
+
+EFFECT_SECONDS: Final = 0.1
+ROLL_SECONDS: Final = 45.0
+DEGRADED_ROLL_SECONDS: Final = 12.0
+
+_NOBODY: Final = GolemKey(-1)
+
+
+class Compositor:
+    def __init__(self, painter: Painter, capabilities: Capabilities, seed: int | None = None) -> None:
+        self._painter = painter
+        self._detected = capabilities
+        self._random = random.Random(seed)
+        self._steps_down = 0
+        self._adopt_preferences()
+        self._drift = Drift()
+        self._picture: Picture | None = None
+        self._cast: tuple[GolemKey, ...] = ()
+        self._screen: Screen | None = None
+        self._renew = True
+        self._beat = 0.0
+        self._now: float | None = None
+        self._seconds = self._elapsed = self._rolled_at = 0.0
+        self._roll = 0
+        self._effects_due = -math.inf
+
+    def redraw(self) -> None:
+        """Send every cell again with the next frame."""
+        self._renew = True
+
+    def step_down(self, tiers: int) -> None:
+        """Have pictures drawn this many glyph tiers more coarsely, unless the user chose a tier."""
+        self._steps_down = tiers
+        self._adopt_preferences()
+
+    def frame(self, now: float, troupe: Troupe) -> bytes:
+        """What to send so that the terminal shows this instant. The caller steps the troupe."""
+        painter = self._painter
+        seconds = 0.0 if self._now is None else min(max(now - self._now, 0.0), 1.0)
+        self._now = now
+        self._elapsed += seconds
+        if painter.preferences is not self._preferences:
+            before = self._capabilities, self._preferences.photosensitive
+            self._adopt_preferences()
+            self._renew |= before != (self._capabilities, self._preferences.photosensitive)
+        if self._effects.moving:
+            self._seconds += seconds * self._effects.speed
+
+        picture, last = painter.paint(now, self._glyphs, self._beat), self._picture
+        if picture is not last:
+            self._picture = picture
+            self._cast = tuple({_subject(picture), *(sprite.golem for sprite in picture.sprites)})
+            self._renew |= last is None or last.cells.shape != picture.cells.shape
+        for key in self._cast:
+            troupe.watch(key, None if key == _NOBODY else painter.view(key), now)
+        self._beat = troupe.beat(_subject(picture))
+
+        new_scene = picture is not last or self._renew or self._elapsed >= self._effects_due
+        if new_scene:
+            self._set_scene(picture, last, troupe)
+        assert self._screen is not None
+        if self._stage.perform(troupe, self._manner, new_scene):
+            if last is not None and picture.golem != last.golem and self._effects.moving:
+                self._screen.begin_crossfade()
+                seconds = 0.0
+            return self._screen.show(self._stage.frame, seconds, picture.urgent)
+        return self._screen.show(None, seconds, picture.urgent) if self._screen.fading else b""
+
+    def _adopt_preferences(self) -> None:
+        preferences = self._preferences = self._painter.preferences
+        self._capabilities = self._detected.under(preferences)
+        steps = self._steps_down if preferences.glyphs == "auto" else 0
+        self._glyphs = Glyphs(min(self._capabilities.glyphs + steps, Glyphs.ASCII))
+        self._effects = Effects.of(preferences, self._capabilities.colours)
+        self._manner = Manner.of(preferences, self._glyphs)
+        self._effects_due = -math.inf
+
+    def _set_scene(self, picture: Picture, last: Picture | None, troupe: Troupe) -> None:
+        moment = self._moment(picture, troupe)
+        height, width = picture.cells.shape
+        if self._renew or self._screen is None:
+            self._renew, last = False, None
+            gentle = self._preferences.photosensitive
+            self._screen = Screen(width, height, self._lighting(moment), gentle, self._screen)
+            self._stage = Stage(width, height)
+            self._stack = Stack(width, height, self._random)
+        elif not self._screen.tube.sweeping:
+            self._screen.tube.relight(self._lighting(moment))
+        if picture is not last:
+            self._stage.arrange(picture)
+        self._stack.draw(self._stage.scene, moment)
+        self._effects_due = self._elapsed + EFFECT_SECONDS - 0.005
+
+    def _moment(self, picture: Picture, troupe: Troupe) -> Moment:
+        view = None if picture.golem is None else self._painter.view(picture.golem)
+        return Moment(
+            picture,
+            self._effects,
+            self._seconds,
+            self._elapsed,
+            troupe.channels(_subject(picture)),
+            self._beat,
+            view.state if view else None,
+            view is not None and view.link.status is LinkStatus.LIVE,
+            crisis_of(view.state) if view else Crisis.NONE,
+        )
+
+    def _lighting(self, moment: Moment) -> Lighting:
+        tone = self._drift.follow(moment)
+        if not tone.scanline:
+            return Lighting(self._capabilities, tone, 0)
+        period = DEGRADED_ROLL_SECONDS if moment.channels.scanline_intensity > 0.25 else ROLL_SECONDS
+        if self._seconds - self._rolled_at >= period:
+            self._roll, self._rolled_at = (self._roll + 1) % SCANLINE_PITCH, self._seconds
+        return Lighting(self._capabilities, tone, self._roll)
+
+
+def _subject(picture: Picture) -> GolemKey:
+    return _NOBODY if picture.golem is None else picture.golem

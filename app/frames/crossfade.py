@@ -1,0 +1,49 @@
+"""From one Golem's screen to the next. A cell holds one glyph, so the old ones sink and the new ones rise."""
+
+from functools import lru_cache
+from typing import Final
+
+from app.frames.colour import between
+from app.frames.light import NO_INK, Light, shown
+
+CROSSFADE_SECONDS: Final = 0.5
+_STEPS: Final = 20
+# Every glyph turns at the same step, and early, so two Golems' figures never share the screen.
+_TURN: Final = 6
+_DIMMEST: Final = 0.15
+
+
+@lru_cache(maxsize=8192)
+def _sunk(light: Light, step: int, indexed: bool) -> Light:
+    text, fg, bg, style = light
+    if fg == NO_INK or step >= _STEPS:
+        return light
+    height = 1 - step / _TURN if step < _TURN else 1 - (1 - (step - _TURN) / (_STEPS - _TURN)) ** 2
+    return Light(text, shown(between(bg, fg, _DIMMEST + (1 - _DIMMEST) * height), indexed), bg, style)
+
+
+class Crossfade:
+    def __init__(self, before: list[Light], indexed: bool, unfinished: dict[int, Light]) -> None:
+        self._before = before
+        self._indexed = indexed
+        self._after = unfinished  # where a crossfade that this one cuts short was going
+        self._seconds = 0.0
+        self._step = 0
+
+    @property
+    def done(self) -> bool:
+        return self._step >= _STEPS
+
+    def apply(self, lights: dict[int, Light], seconds: float) -> dict[int, Light]:
+        before, after, indexed = self._before, self._after, self._indexed
+        due = {}
+        for index, light in lights.items():
+            if index in after or light.text != before[index].text:
+                due[index] = after[index] = light
+        self._seconds += seconds
+        step = min(1 + int(_STEPS * self._seconds / CROSSFADE_SECONDS), _STEPS)
+        if step != self._step:
+            self._step, due = step, after
+        if step < _TURN:
+            return lights | {index: _sunk(before[index], step, indexed) for index in due}
+        return lights | {index: _sunk(light, step, indexed) for index, light in due.items()}

@@ -1,0 +1,1 @@
+"""The effects. Each draws only on cells that are marked open to it."""

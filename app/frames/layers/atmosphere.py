@@ -1,0 +1,133 @@
+"""What lives in the empty cells: static, drifting motes, and the heartbeat spreading from the Spectre."""
+
+from functools import lru_cache
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+from textual.geometry import Region
+
+from app.canvas import inks
+from app.canvas.cells import Cells
+from app.canvas.inks import Ink
+from app.frames.layers.ground import Ground, Places, stroke
+from app.frames.moment import Moment
+from app.frames.picture import Figure
+from golem.values import Mode
+
+MAX_PARTICLES: Final = 64
+NOISE_HOLD_SECONDS: Final = 1.2
+DEEP_NOISE_SHARE: Final = 0.001
+DEEP: Final = 2
+SILENT_DEPTH: Final = 4
+
+_AWAKE: Final = "░·∙·░∙·▒"
+_ASLEEP: Final = "·∙◦·∙·◦·"
+_SPECKS: Final = "·∙······"
+_DUST_SHARE: Final = 0.07
+_PULSE_REACH: Final = 22.0  # rows
+_PULSE_WIDTH: Final = 0.16  # of a beat
+
+
+@lru_cache(maxsize=64)
+def _static(glyphs: str, ink: Ink) -> Cells:
+    # A shaded block fills its cell, so it is drawn fainter than a dot to weigh the same.
+    fades = {"░": 0.25, "▒": 0.6}
+    return np.array([stroke(glyph, inks.fade(ink, fades.get(glyph, 0))) for glyph in glyphs], np.uint64)
+
+
+class Noise:
+    """A window slides along a shuffle of the cells, so specks come and go one by one."""
+
+    def __init__(self, size: int, random: np.random.Generator) -> None:
+        self._order: Places = np.tile(random.permutation(size), 2)
+        self._size = size
+        self._position = 0.0
+        self._seconds: float | None = None
+
+    def draw(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+        channels, depth = moment.channels, moment.picture.depth
+        share = channels.noise_floor * (1.5 if channels.arousal > 0.5 else 1)
+        if depth >= DEEP:
+            share = min(share, DEEP_NOISE_SHARE) if depth < SILENT_DEPTH else 0
+        count = share * moment.effects.noise * self._size
+        passed = 0.0 if self._seconds is None else min(moment.seconds - self._seconds, 1.0)
+        self._seconds = moment.seconds
+        self._position += count * passed / NOISE_HOLD_SECONDS * (1 + 0.5 * channels.arousal)
+        start = int(self._position) % self._size
+        places = self._order[start : start + round(count)]
+        if len(places):
+            ground.scatter(scene, places, self._strokes(moment)[places % 8 ^ places // 8 % 8])
+
+    @staticmethod
+    def _strokes(moment: Moment) -> Cells:
+        channels = moment.channels
+        if not moment.effects.shaded:
+            return _static(_SPECKS, inks.GHOST)
+        if channels.dream_alpha > 0.5:
+            return _static(_ASLEEP, inks.mix(inks.NOISE_COOL, inks.DREAM_DIM, 0.75))
+        return _static(_AWAKE, inks.NOISE_WARM if channels.noise_floor > 0.012 else inks.ROSE_DEEP)
+
+
+_MOTES: Final = np.array(
+    [
+        stroke(glyph, ink)
+        for glyph, ink in (
+            ("·", inks.PHANTOM),
+            ("·", inks.DREAM_DEEP),
+            ("·", inks.DREAM_DIM),
+            ("∙", inks.DREAM_DIM),
+            ("∙", inks.ROSE_EMBER),
+            ("◦", inks.DREAM_DIM),
+        )
+    ],
+    np.uint64,
+)
+
+
+class Particles:
+    """Motes that rise, sway and glimmer, each at its own pace."""
+
+    def __init__(self, random: np.random.Generator) -> None:
+        self._x, self._y, self._pace, self._phase = random.random((4, MAX_PARTICLES))
+
+    def draw(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+        if moment.picture.depth >= SILENT_DEPTH:
+            return
+        most = min(MAX_PARTICLES, len(scene) // 75) / (3 if moment.picture.depth >= DEEP else 1)
+        count = round(most * moment.effects.noise * (0.7 + 0.3 * moment.channels.grimoire_density))
+        travelled = moment.seconds * (0.15 + 0.45 * self._pace[:count])
+        angle = 0.6 * travelled + 6.28 * self._phase[:count]
+        x = (self._x[:count] * ground.width + 3 * np.sin(angle) + 0.5 * travelled).astype(np.intp)
+        y = np.floor(self._y[:count] * ground.height - travelled).astype(np.intp)
+        glow = ((1 + np.sin(1.7 * angle)) * 0.499 * len(_MOTES)).astype(np.intp)
+        ground.scatter(scene, y % ground.height * ground.width + x % ground.width, _MOTES[glow])
+
+
+@lru_cache(maxsize=32)
+def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.float64], Cells]:
+    """Specks round the Spectre, nearest first: their places, their distances (0 to 1) and their strokes."""
+    y, x = np.divmod(np.arange(width * height), width)
+    centre_x, centre_y = source.center
+    distance = np.hypot((x - centre_x) / 2, y - centre_y) / _PULSE_REACH
+    chosen = np.random.default_rng(0).random(len(distance)) < _DUST_SHARE * 2 * (1 - distance)
+    places = np.flatnonzero(chosen)
+    places = places[np.argsort(distance[places])]
+    strokes = [stroke("·", inks.fade(inks.ROSE_DEEP, round(far * 3) / 6)) for far in distance[places]]
+    return places, distance[places], np.array(strokes, np.uint64)
+
+
+def pulse(scene: Cells, ground: Ground, moment: Moment) -> None:
+    """Each beat stirs the dust in a widening ring. A Golem that we cannot hear has no pulse."""
+    picture, effects = moment.picture, moment.effects
+    awake = moment.live and moment.state is not None and moment.state.mode in (Mode.WAKING, Mode.DYING, None)
+    if not (awake and effects.noise and effects.shaded) or picture.depth >= DEEP:
+        return
+    bodies = [s.region for s in picture.sprites if s.golem == picture.golem and s.figure is not Figure.PULSE]
+    if bodies:
+        places, distance, strokes = _dust(
+            ground.width, ground.height, max(bodies, key=lambda body: body.area)
+        )
+        front = moment.beat * (1 + _PULSE_WIDTH)
+        near, far = distance.searchsorted((front - _PULSE_WIDTH * effects.noise, front))
+        ground.scatter(scene, places[near:far], strokes[near:far])

@@ -1,0 +1,60 @@
+"""One viewer's terminal: cells go in, and out come the bytes that make it show them."""
+
+from app.canvas import inks
+from app.canvas.cells import Cells
+from app.frames.capabilities import Colours
+from app.frames.crossfade import CROSSFADE_SECONDS, Crossfade
+from app.frames.encoder import Encoder
+from app.frames.light import blank
+from app.frames.limiter import Limiter, carried_over
+from app.frames.palette import palette_of
+from app.frames.tube import Lighting, Tube
+
+
+class Screen:
+    """Lasts as long as the size, the terminal's capabilities and photosensitive mode stay the same."""
+
+    def __init__(
+        self, width: int, height: int, lighting: Lighting, gentle: bool, before: "Screen | None" = None
+    ) -> None:
+        self.width, self.height = width, height
+        self.tube = Tube(width, height, lighting)
+        self._colours = lighting.capabilities.colours
+        self._indexed = self._colours is Colours.INDEXED
+        self._encoder = Encoder(width, height, self._colours)
+        self._crossfade: Crossfade | None = None
+        self._limiter: Limiter | None = None
+        self._fresh = True
+        if gentle and self._colours.blends:
+            void = blank(palette_of(lighting.tone, self._indexed).colours(inks.VOID, inks.VOID)[1])
+            showing = [void] * (width * height)
+            if before is not None and before._colours is self._colours:
+                showing = carried_over(before._encoder.sent, before.width, width, height, void)
+            self._limiter = Limiter(showing, width, self._indexed)
+
+    @property
+    def fading(self) -> bool:
+        """Whether it has more to send though no cell changes."""
+        limiting = self._limiter is not None and not self._limiter.settled
+        return limiting or self._crossfade is not None or self.tube.sweeping
+
+    def begin_crossfade(self) -> None:
+        if self._colours.blends and not self._fresh:
+            unfinished = self._crossfade.apply({}, CROSSFADE_SECONDS) if self._crossfade else {}
+            self._crossfade = Crossfade(list(self._encoder.sent), self._indexed, unfinished)
+
+    def show(self, cells: Cells | None, seconds: float, urgent: bool) -> bytes:
+        """`cells` is flat, or None if no cell changed in the `seconds` since the last call."""
+        lights = {} if cells is None else self.tube.changes(cells)
+        if self.tube.sweeping:
+            lights |= self.tube.sweep(seconds)
+        if self._crossfade is not None:
+            lights = self._crossfade.apply(lights, CROSSFADE_SECONDS if urgent else seconds)
+            if self._crossfade.done:
+                self._crossfade = None
+        if self._limiter is not None:
+            lights = self._limiter.apply(lights)
+            if self._fresh:
+                lights = dict(enumerate(self._limiter.showing))
+        self._fresh = False
+        return self._encoder.encode(lights)

@@ -1,0 +1,89 @@
+"""The palette's few inputs, in coarse steps: each step repaints every glyph, so steps must be rare."""
+
+import math
+from typing import Final, NamedTuple
+
+from app.frames.crisis import Crisis
+from app.frames.moment import Moment
+
+DECLINE_STEPS: Final = 12
+DREAM_STEPS: Final = 12
+MOOD_STEPS: Final = 2
+SWING_STEPS: Final = 3
+SCANLINE_STEPS: Final = 20
+
+TERMINAL_DIMMING: Final = 0.35
+SWING_SECONDS: Final = 5.0
+MOOD_HOLD_SECONDS: Final = 2.0
+_LONGEST_STRIDE: Final = 4
+_HYSTERESIS: Final = 0.75
+
+
+class Tone(NamedTuple):
+    theme: str = "rosedust"
+    high_contrast: bool = False
+    decline: int = 0
+    dream: int = 0
+    pleasure: int = 0
+    arousal: int = 0
+    warmth: int = 0
+    swing: int = 0
+    scanline: int = 0
+
+
+def _follow(step: int, exact: float) -> int:
+    """A value that hovers at the edge of a step must not flip it to and fro."""
+    return step if abs(exact - step) < _HYSTERESIS else round(exact)
+
+
+def _stride(step: int, exact: float) -> int:
+    return min(max(_follow(step, exact), step - _LONGEST_STRIDE), step + _LONGEST_STRIDE)
+
+
+class Drift:
+    """Follows the eased channels with a tone."""
+
+    def __init__(self) -> None:
+        self._tone: Tone | None = None
+        self._mood_at = -math.inf
+
+    def follow(self, moment: Moment) -> Tone:
+        channels, effects = moment.channels, moment.effects
+        last = self._tone or Tone()
+        approach = _follow if self._tone is None else _stride
+        decline = min(max((1 - channels.phase_dimming) / TERMINAL_DIMMING, 0), 1)
+        dream = channels.dream_alpha
+        if not effects.moving:
+            decline, dream = round(decline * 3) / 3, round(dream)
+        self._tone = Tone(
+            effects.theme,
+            effects.high_contrast,
+            approach(last.decline, decline * DECLINE_STEPS),
+            approach(last.dream, dream * DREAM_STEPS),
+            *self._mood(last, moment),
+            self._swing(moment),
+            _follow(last.scanline, channels.scanline_intensity * effects.scanlines * SCANLINE_STEPS),
+        )
+        return self._tone
+
+    def _mood(self, last: Tone, moment: Moment) -> tuple[int, int, int]:
+        if not moment.effects.mood:
+            return 0, 0, 0
+        before = last.pleasure, last.arousal, last.warmth
+        if moment.seconds - self._mood_at < MOOD_HOLD_SECONDS:
+            return before
+        channels = moment.channels
+        mood = (
+            _follow(last.pleasure, channels.pleasure * MOOD_STEPS),
+            _follow(last.arousal, channels.arousal * MOOD_STEPS),
+            _follow(last.warmth, (channels.dominance + channels.market_regime) * MOOD_STEPS),
+        )
+        if mood != before:
+            self._mood_at = moment.seconds
+        return mood
+
+    @staticmethod
+    def _swing(moment: Moment) -> int:
+        if moment.crisis is not Crisis.TERMINAL or not moment.effects.swings:
+            return 0
+        return round(SWING_STEPS * (1 - math.cos(math.tau * moment.seconds / SWING_SECONDS)) / 2)
