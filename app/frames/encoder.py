@@ -106,7 +106,7 @@ class Encoder:
             ):
                 if run_fg == NO_INK:
                     run_fg = fg
-                if fg == run_fg or fg == NO_INK:
+                if fg in (run_fg, NO_INK):
                     run_text += text
                     end += 1
                     continue
