@@ -1,0 +1,201 @@
+import asyncio
+import importlib
+import pkgutil
+import sqlite3
+import stat
+import sys
+from contextlib import closing
+from io import StringIO
+
+import pytest
+from alembic import command
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import create_engine, func, select, text
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.schema import CreateTable
+
+from service.errors import StoreError, UsageError
+from service.store import changes, migrate, tables
+from service.store.base import Base
+from service.store.changes import Changes, publish
+from service.store.database import Database
+from service.store.tables.accounts import NoteRow, UserRow
+from service.store.tables.server import ChangeRow
+
+for module in pkgutil.iter_modules(tables.__path__):
+    importlib.import_module(f"{tables.__name__}.{module.name}")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "100% bardo.db"
+
+
+@pytest.fixture
+async def database(path):
+    database = await reopen(path)
+    yield database
+    await database.close()
+
+
+def reopen(path):
+    return Database.open("sqlite:///" + path.name.replace("%", "%25"), path.parent)
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def user(name):
+    return UserRow(name=name, admin=False, created_at=0)
+
+
+async def test_models_and_migrations_agree(database):
+    def differences(connection):
+        return compare_metadata(MigrationContext.configure(connection), Base.metadata)
+
+    async with database.engine.connect() as connection:
+        assert await connection.run_sync(differences) == []
+
+
+def test_revisions_form_one_line_named_by_their_files():
+    walked = [script.revision for script in ScriptDirectory(str(migrate.SCRIPTS)).walk_revisions()]
+
+    assert walked[::-1] == migrate.known_revisions()
+    assert len(ScriptDirectory(str(migrate.SCRIPTS)).get_heads()) == 1
+
+
+async def test_every_migration_has_a_way_back(database, path):
+    engine = create_engine("sqlite://", creator=lambda: sqlite3.connect(path))
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection}, stdout=StringIO())
+        config.set_main_option("script_location", str(migrate.SCRIPTS))
+        command.downgrade(config, "base")
+    engine.dispose()
+
+    left = sql(path, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
+    assert left == [("alembic_version",), ("sqlite_sequence",)]
+
+
+def test_every_table_can_be_written_for_postgresql():
+    for table in Base.metadata.tables.values():
+        assert "AUTOINCREMENT" not in str(CreateTable(table).compile(dialect=postgresql.dialect()))
+
+
+async def test_sqlite_is_private_in_wal_mode_and_enforces_foreign_keys(database, path):
+    async with database.read() as session:
+        assert await session.scalar(text("PRAGMA journal_mode")) == "wal"
+    with pytest.raises(IntegrityError):
+        async with database.write() as session:
+            session.add(NoteRow(user_id=404, name="a", value="b"))
+
+    assert {stat.S_IMODE(file.stat().st_mode) for file in path.parent.iterdir()} == {0o600}
+
+
+async def test_a_newer_database_is_refused_untouched(path):
+    await (await reopen(path)).close()
+    sql(path, "UPDATE alembic_version SET version_num = '9999'")
+    before = path.read_bytes()
+
+    with pytest.raises(StoreError, match="newer Bardo"):
+        await reopen(path)
+
+    assert path.read_bytes() == before
+
+
+async def test_a_file_that_is_not_ours_is_refused_untouched(path):
+    sql(path, "CREATE TABLE recipes (name TEXT)")
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match="another program"):
+        await reopen(path)
+    assert path.read_bytes() == before
+
+    path.write_text("not a database, and long enough to have a header" * 9)
+    with pytest.raises(StoreError, match="not a database"):
+        await reopen(path)
+
+
+@pytest.mark.parametrize("url", ["mysql://u:hunter2@db/x", "bardo.db", "sqlite://"])
+async def test_an_unusable_url_is_explained_without_its_password(url):
+    with pytest.raises(UsageError, match="sqlite:///FILE") as error:
+        await Database.open(url)
+    assert "hunter2" not in str(error.value)
+
+
+async def test_a_migration_that_fails_leaves_nothing_behind(path, monkeypatch):
+    upgrade = command.upgrade
+
+    def upgrade_then_fail(*arguments):
+        upgrade(*arguments)
+        raise RuntimeError("power cut")
+
+    monkeypatch.setattr(command, "upgrade", upgrade_then_fail)
+    with pytest.raises(RuntimeError):
+        await reopen(path)
+
+    assert sql(path, "SELECT name FROM sqlite_master") == []
+
+
+async def test_processes_that_start_at_once_agree_on_one_schema_and_one_host_key(tmp_path):
+    script = (
+        "import asyncio, sys, pathlib, alembic.command\n"
+        "from service.core import open_core\n"
+        "from service.settings import load_settings\n"
+        "async def main():\n"
+        "    async with open_core(load_settings(pathlib.Path(sys.argv[1]), {})) as core:\n"
+        "        print(core.keyring.host_fingerprint, core.keyring.sealer.key_id)\n"
+        "print(flush=True); input(); asyncio.run(main())"
+    )
+    pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}
+    racers = [
+        await asyncio.create_subprocess_exec(sys.executable, "-c", script, str(tmp_path / "home"), **pipes)
+        for _ in range(3)
+    ]
+    for racer in racers:
+        await racer.stdout.readline()
+
+    said = await asyncio.gather(*(racer.communicate(b"\n") for racer in racers))
+
+    assert [racer.returncode for racer in racers] == [0, 0, 0]
+    assert len(set(said)) == 1
+
+
+async def test_writers_that_read_first_never_find_the_database_locked(database, path):
+    other = await reopen(path)
+
+    async def count_then_add(through):
+        async with through.write() as session:
+            session.add(user(f"u{await session.scalar(select(func.count(UserRow.id)))}"))
+
+    await asyncio.gather(*(count_then_add(through) for through in [database, other] * 25))
+    await other.close()
+
+    assert sql(path, "SELECT count(DISTINCT name) FROM users") == [(50,)]
+
+
+async def test_a_follower_hears_each_change_once_and_everything_after_a_pruning(database, monkeypatch):
+    heard = []
+
+    async def listener(subject):
+        heard.append(subject)
+
+    follower = Changes(database)
+    follower.listen("topic", listener)
+    await follower.start()
+    async with follower.writing("topic", 7) as session:
+        await publish(session, "other", 1)
+    await follower.catch_up()
+    assert heard == [7]
+
+    monkeypatch.setattr(changes, "KEPT_CHANGES", 10)
+    async with database.write() as session:
+        for _ in range(100):
+            await publish(session, "other")
+        assert await session.scalar(select(func.count(ChangeRow.id))) == 12
+    await follower.catch_up()
+    assert heard == [7, None]
