@@ -61,6 +61,7 @@ ALARM: Final = _token(0xE0607C)  # errors and crises
 COOL: Final = _token(0x6C94A8)  # opportunities, bear markets
 MAGENTA: Final = _token(0xC858B8)  # the wildest dreams
 ELECTRIC: Final = _token(0x5888F0)
+ASH: Final = _token(0x88888C)  # the dead, and what is not live
 
 # What a user must read is written in these. No mood or phase may take them under 4.5:1 on the void.
 READABLE: Final = frozenset(

@@ -1,0 +1,1 @@
+"""The Spectre: the creature that shows how a Golem is, and the channels that move it."""

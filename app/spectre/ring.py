@@ -1,0 +1,153 @@
+"""The DecisionRing: a ghost circle that lights up as a tick senses, decides, acts and reflects."""
+
+import math
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.cells import Cells
+from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.inks import Ink
+from app.spectre.anatomy import Numbers
+from app.spectre.chance import luck
+from app.spectre.cues import Cue
+from app.spectre.layout import Layout
+from app.spectre.moment import Moment
+from app.spectre.passages import progress
+from app.spectre.signs import Being
+from app.spectre.targets import Stage
+from golem.values import Phase
+
+PROBES: Final = 16
+SEGMENTS: Final = 32
+LAP_SECONDS: Final = 0.5
+HOLD_SECONDS: Final = 2.0
+AFTERGLOW_SECONDS: Final = 5.0
+SENSING_SECONDS: Final = 3.0
+
+_GHOST: Final = inks.ROSE_EMBER
+_TIER_INKS: Final = (_GHOST, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE)
+_LEAST_TIER: Final = {Phase.CONSERVATION: 2, Phase.DECLINING: 2, Phase.TERMINAL: 3}
+_BROKEN_SHARE: Final = {Phase.DECLINING: 0.2, Phase.TERMINAL: 0.5}
+
+
+class Ring(NamedTuple):
+    ink: Ink = _GHOST
+    solid: bool = False
+    probes: tuple[Ink, ...] = ()
+    arc: tuple[int, int] | None = None  # the first and last segment of a bright stretch, from the top
+    gaps: frozenset[int] = frozenset()
+
+
+def ring_of(moment: Moment) -> Ring | None:
+    signs = moment.signs
+    if signs.being is Being.UNKNOWN or moment.passage.shroud < 0.5:
+        return None
+    if moment.grey:
+        return Ring(inks.fade(inks.ASH, 0.6), gaps=frozenset(range(0, SEGMENTS, 2)))
+    if signs.dreaming:
+        return _flashed(Ring(inks.DREAM_DIM), moment)
+    ring = Ring(probes=_probes(moment), gaps=_gaps(moment))
+    if signs.tier >= _LEAST_TIER.get(signs.phase, 1):
+        ring = _thinking(ring, moment)
+    return _flashed(ring, moment)
+
+
+def oracle_intensity(moment: Moment) -> float:
+    """The Oracle's animations weaken in Conservation, come and go in Declining, and cease in Terminal."""
+    if not moment.flashes or moment.signs.phase is Phase.TERMINAL:
+        return 0.0
+    if moment.signs.phase is Phase.DECLINING:
+        return 0.6 * (luck(moment.clock // 4) < 0.5)
+    return 0.6 if moment.signs.phase is Phase.CONSERVATION else 1.0
+
+
+def _probes(moment: Moment) -> tuple[Ink, ...]:
+    age = moment.ages[Cue.SENSED]
+    sensing = age < SENSING_SECONDS or moment.channels.fsm_phase == Stage.SENSING
+    if not sensing or moment.signs.phase is Phase.TERMINAL:
+        return ()
+    severities = (*moment.signs.probes, *[0.0] * PROBES)[:PROBES]
+    swept = min(int(age * 32) + 1, PROBES) if age < 1 else PROBES
+    lit = (inks.DIM, inks.mix(inks.ROSE_DIM, inks.ROSE, 0.5), inks.ROSE_BRIGHT)
+    return tuple(lit[round(2 * severity)] for severity in severities[:swept])
+
+
+def _gaps(moment: Moment) -> frozenset[int]:
+    share = _BROKEN_SHARE.get(moment.signs.phase)
+    if share is None:
+        return frozenset()
+    # Declining drops out here and there; Terminal is broken for good.
+    shifts = moment.signs.phase is Phase.DECLINING and moment.flashes
+    return frozenset(
+        segment
+        for segment in range(SEGMENTS)
+        if luck(segment, (moment.clock + segment) // 6 if shifts else 0) < share
+    )
+
+
+def _thinking(ring: Ring, moment: Moment) -> Ring:
+    ages, ink = moment.ages, _TIER_INKS[moment.signs.tier]
+    if (acted := ages[Cue.ACTED]) < LAP_SECONDS + HOLD_SECONDS:
+        lapping = acted < LAP_SECONDS and moment.flashes
+        head = int(acted / LAP_SECONDS * SEGMENTS) if lapping else SEGMENTS + 1
+        return ring._replace(ink=ink, solid=True, arc=(head - 4, head))
+    if ages[Cue.DECIDED] < 1 or moment.channels.fsm_phase in (Stage.DECIDING, Stage.ACTING):
+        return ring._replace(ink=ink, solid=True)
+    if (reflected := ages[Cue.REFLECTED]) < 1:
+        return ring._replace(ink=inks.mix(ink, _GHOST, 0.375 * (0.2 < reflected < 0.6)), solid=True)
+    since = min(ages[Cue.DECIDED] - 1, acted - LAP_SECONDS - HOLD_SECONDS, reflected - 1)
+    if since < AFTERGLOW_SECONDS:
+        return ring._replace(
+            ink=inks.mix(ink, _GHOST, (1 + int(since / AFTERGLOW_SECONDS * 3)) / 4), solid=True
+        )
+    return ring
+
+
+def _flashed(ring: Ring, moment: Moment) -> Ring:
+    ages = moment.ages
+    if min(ages[Cue.INTEGRATED], ages[Cue.HIT], ages[Cue.MISS]) > 1.2 or not (
+        power := oracle_intensity(moment)
+    ):
+        return ring
+    if (integrated := ages[Cue.INTEGRATED]) < 0.8:
+        return ring._replace(
+            ink=inks.mix(inks.DREAM_BRIGHT, inks.ROSE, progress(integrated, 0.2, 0.8)), solid=True
+        )
+    if (hit := ages[Cue.HIT]) < 1.2:
+        left = 1 if hit < 0.2 else 0.6 if hit < 0.7 else 0.3
+        return ring._replace(ink=inks.mix(ring.ink, inks.SUCCESS, power * left))
+    return ring._replace(ink=inks.mix(ring.ink, inks.ROSE_DIM, power)) if ages[Cue.MISS] < 0.1 else ring
+
+
+@lru_cache(maxsize=512)
+def draw_ring(ring: Ring, layout: Layout) -> Cells:
+    canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
+    around = math.pi * (layout.ring_across + layout.ring_down)
+    count = 4 * round(around / (4 if ring.solid else 9))
+    turns = np.arange(count) / count
+    segments = (turns * SEGMENTS).astype(int)
+    kept = ~np.isin(segments, list(ring.gaps))
+    dots = Dots(canvas)
+    dots.plot(*on_ring(layout, turns[kept]), ring.ink)
+    if ring.arc:
+        stretch = np.linspace(ring.arc[0], ring.arc[1] + 1, int(around / 3)) / SEGMENTS
+        for inset in (0, 1):
+            dots.plot(*on_ring(layout, stretch, 1 - inset / layout.ring_down), inks.BRIGHT)
+    dots.flush()
+    xs, ys = on_ring(layout, np.arange(PROBES) / PROBES)
+    for x, y, ink in zip(xs.tolist(), ys.tolist(), ring.probes, strict=False):
+        canvas.put(round(x) // ACROSS, round(y) // DOWN, "●" if ink == inks.ROSE_BRIGHT else "•", ink)
+    return canvas.cells
+
+
+def on_ring(layout: Layout, turns: Numbers, reach: Numbers | float = 1.0) -> tuple[Numbers, Numbers]:
+    """Places in dots, by turns clockwise from the top, at a share of the ring's radius."""
+    angles = turns * math.tau
+    return (
+        layout.x + layout.ring_across * reach * np.sin(angles),
+        layout.middle - layout.ring_down * reach * np.cos(angles),
+    )

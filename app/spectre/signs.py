@@ -1,0 +1,86 @@
+"""What the creature takes from a Golem's state as it stands, without easing."""
+
+from enum import Enum, auto
+from typing import Final, NamedTuple
+
+from app.spectre.emotions import Emotion, Mortality, Strength, emotion_of
+from app.spectre.targets import severities
+from golem.coherence import coherence_of
+from golem.state import GolemState
+from golem.values import Mode, Phase
+from golem.view import GolemView, LinkStatus
+
+_MORTALITY: Final = {each.value: each for each in Mortality}
+_CHOPPY: Final = frozenset({"chop", "choppy", "volatile", "high", "crisis"})
+
+
+class Being(Enum):
+    UNKNOWN = auto()  # we have heard nothing of it
+    ALIVE = auto()
+    FROZEN = auto()  # we knew it, and the link is not live
+    DEAD = auto()
+
+
+class Signs(NamedTuple):
+    being: Being = Being.ALIVE
+    phase: Phase = Phase.THRIVING
+    dreaming: bool = False
+    emotion: Emotion = Emotion.NONE
+    strength: Strength = Strength.MODERATE
+    mortality: Mortality | None = None
+    wary: bool = False
+    choppy: bool = False
+    tier: int = 0
+    probes: tuple[float, ...] = ()
+    coherence: float | None = None
+    coherence_delta: float | None = None
+    born_at: float | None = None
+    died_at: float | None = None
+
+
+def signs_of(view: GolemView | None) -> Signs:
+    if view is None:
+        return Signs(Being.UNKNOWN)
+    state = view.state
+    emotion, strength = emotion_of(state.mood)
+    return Signs(
+        being=_being(view),
+        phase=state.phase or Phase.THRIVING,
+        dreaming=state.mode is Mode.DREAMING,
+        emotion=emotion,
+        strength=strength,
+        mortality=_MORTALITY.get(state.mood.mortality_emotion or ""),
+        wary=_is_wary(state),
+        choppy=not _CHOPPY.isdisjoint((state.cognition.regime or "").split("_")),
+        tier=state.heartbeat.tier or 0,
+        probes=severities(state),
+        coherence=coherence_of(state),
+        coherence_delta=state.oracle.coherence_delta,
+        born_at=_born_at(state),
+        died_at=state.death.died_at,
+    )
+
+
+def _being(view: GolemView) -> Being:
+    state = view.state
+    if state.mode is Mode.DEAD:
+        return Being.DEAD
+    if state.phase is None and state.mode is None and state.mood.pad is None and state.tick is None:
+        return Being.UNKNOWN
+    return Being.ALIVE if view.link.status is LinkStatus.LIVE else Being.FROZEN
+
+
+def _born_at(state: GolemState) -> float | None:
+    """A restart later in life is no birth."""
+    if state.lifecycle.booted_at is not None and (state.tick or 0) <= 10:
+        return state.lifecycle.booted_at
+    return state.identity.created_at
+
+
+def _is_wary(state: GolemState) -> bool:
+    """It says so, or its gut pulls both ways in the present tick."""
+    trigger = (state.mood.trigger or "").lower()
+    if state.mood.label == "wary" or "conflict" in trigger or "split" in trigger:
+        return True
+    pulls = {m.valence > 0 for m in state.markers[-4:] if m.valence and m.tick and m.tick == state.tick}
+    return len(pulls) == 2

@@ -1,0 +1,67 @@
+"""The springs of every Spectre's dots, stepped together."""
+
+import math
+from typing import Final
+
+import numpy as np
+
+from app.spectre.anatomy import STEPS_PER_SECOND, Places
+from app.spectre.targets import DOTS
+
+DAMPING: Final = 0.88
+# After a longer stall the dots just carry on from where they were.
+MAX_STEPS_PER_FRAME: Final = 12
+_LOTS: Final = 8191
+
+
+class Swarm:
+    """A row of dots for each creature. A row with no stiffness and no kicks comes to rest."""
+
+    def __init__(self, rows: int) -> None:
+        self.places: Places = np.zeros((rows, DOTS), complex)
+        self.aims: Places = np.zeros_like(self.places)
+        self.velocities: Places = np.zeros_like(self.places)
+        self.stiffness = np.zeros((rows, 1))
+        self.kick_chance = np.zeros((rows, 1))
+        self.kick = np.zeros((rows, 1))
+        self._owed = 0.0
+        self._start = 0
+        self._draw_lots()
+
+    def grow(self, rows: int) -> None:
+        more = ((0, rows), (0, 0))
+        self.places, self.aims, self.velocities = (
+            np.pad(each, more) for each in (self.places, self.aims, self.velocities)
+        )
+        self.stiffness, self.kick_chance, self.kick = (
+            np.pad(each, more) for each in (self.stiffness, self.kick_chance, self.kick)
+        )
+        self._draw_lots()
+
+    def _draw_lots(self) -> None:
+        """Random numbers cost more than the physics, so each step reads another stretch of these."""
+        rng = np.random.default_rng(0)
+        self._rolls = rng.random(_LOTS + self.places.size)
+        self._directions = np.exp(1j * rng.uniform(0, math.tau, len(self._rolls)))
+
+    def start(self, row: int, places: Places) -> None:
+        self.places[row] = self.aims[row] = places
+        self.velocities[row] = 0
+
+    def advance(self, seconds: float) -> None:
+        """Steps are a fixed sixtieth of a second, so the motion is the same at any frame rate."""
+        self._owed += seconds * STEPS_PER_SECOND
+        steps = round(self._owed)
+        self._owed -= steps
+        for _ in range(min(steps, MAX_STEPS_PER_FRAME)):
+            self._step()
+
+    def _step(self) -> None:
+        shape = self.places.shape
+        self._start = (self._start + 2731) % _LOTS
+        stretch = slice(self._start, self._start + self.places.size)
+        kicks = (self._rolls[stretch].reshape(shape) < self.kick_chance) * self.kick
+        self.velocities += (self.aims - self.places) * self.stiffness
+        self.velocities += self._directions[stretch].reshape(shape) * kicks
+        self.velocities *= DAMPING
+        self.places += self.velocities

@@ -1,0 +1,18 @@
+"""The creature in plain words, for status lines and for those who cannot see it."""
+
+from app.spectre.emotions import EXPRESSIONS, Emotion, emotion_of, named
+from golem.state import GolemState
+
+
+def feeling(state: GolemState) -> str | None:
+    """Such as `joy`, or `terror` for intense fear. A word of its own that we don't know is kept."""
+    label = state.mood.label
+    if label and named(label)[0] is Emotion.NONE:
+        return label.replace("_", " ")
+    emotion, strength = emotion_of(state.mood)
+    return EXPRESSIONS[emotion].words[strength] or None
+
+
+def mortal_feeling(state: GolemState) -> str | None:
+    """Such as `economic anxiety`."""
+    return (state.mood.mortality_emotion or "").replace("_", " ") or None

@@ -1,0 +1,65 @@
+"""Views of Golems in chosen states, and a troupe run frame by frame."""
+
+from textual.geometry import Region
+
+from app.canvas.cells import GLYPH_MASK, INK_SHIFT
+from app.frames.picture import Figure, Sprite
+from app.spectre.manner import Manner
+from app.spectre.troupe import Troupe
+from golem.state import Cortical, Dream, GolemState, Identity, Mood, Signal, Vitality
+from golem.values import Mode, Pad
+from golem.view import GolemKey, GolemView, Link, LinkStatus
+
+KEY = GolemKey(1)
+START = 1_800_000_000.0
+USUAL = Manner()
+
+
+def view(emotion="trust", vitality=0.9, *, name="g-7f3a", link=LinkStatus.LIVE, signals=None, **parts):
+    parts = {
+        "identity": Identity(golem_id=name),
+        "vitality": Vitality(composite=vitality),
+        "mood": Mood(pad=Pad(0.3, 0.0, 0.1), label=emotion, intensity="moderate"),
+        "dream": Dream(mode=Mode.WAKING),
+        "cortical": Cortical(signals={key: Signal(START, value) for key, value in (signals or {}).items()}),
+        **parts,
+    }
+    return GolemView(state=GolemState(**parts), link=Link(status=link))
+
+
+def lines(cells):
+    return ["".join(chr(glyph or 32) for glyph in row) for row in (cells & GLYPH_MASK).tolist()]
+
+
+def text(cells):
+    return "\n".join(lines(cells))
+
+
+def inks_of(cells, glyphs=None):
+    """The inks of all visible glyphs, or of the given ones."""
+    seen = [(chr(cell & GLYPH_MASK), cell >> INK_SHIFT & 0xFFFF) for cell in cells.ravel().tolist()]
+    return {ink for glyph, ink in seen if glyph > " " and (glyphs is None or glyph in glyphs)}
+
+
+class Show:
+    """One Golem on one sprite."""
+
+    def __init__(self, first, width=34, height=15, figure=Figure.RINGED_SPECTRE, manner=USUAL):
+        self.troupe, self.now, self.view, self.manner = Troupe(), START, first, manner
+        self.sprite = Sprite(figure, KEY, Region(0, 0, width, height))
+        self.frame(0)
+
+    def frame(self, seconds=1 / 60):
+        self.now += seconds
+        self.troupe.watch(KEY, self.view, self.now)
+        self.troupe.step(self.now)
+        self.cells = self.troupe.cells(self.sprite, self.manner)
+        return self.cells
+
+    def run(self, seconds, then=None, rate=60):
+        self.view = then or self.view
+        return [self.frame(1 / rate) for _ in range(round(seconds * rate))]
+
+    @property
+    def channels(self):
+        return self.troupe.channels(KEY)
