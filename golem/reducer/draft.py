@@ -12,6 +12,8 @@ from golem.events import Event
 from golem.state import GolemState
 from golem.wire.canonical import fields_of
 
+INSTANT = 0.001  # the wire's finest grain of time
+
 # Each log's kind of record, and how many it keeps.
 LOGS: dict[str, tuple[type[s.Record], int]] = {
     "ticks": (s.Tick, 100),
@@ -46,7 +48,9 @@ Handler = Callable[["Draft", E], None]
 HANDLERS: dict[type[Event], Handler[Any]] = {}
 
 
-def on(*kinds: type[E]) -> Callable[[Handler[E]], Handler[E]]:
+def on(*kinds: type[Event]) -> Callable[[Handler[E]], Handler[E]]:
+    """Makes a function the handler of these kinds of event."""
+
     def register(handler: Handler[E]) -> Handler[E]:
         HANDLERS.update(dict.fromkeys(kinds, handler))
         return handler
@@ -67,16 +71,25 @@ def find(log: tuple[R, ...], record_id: str | None) -> R | None:
 
 
 class Draft:
-    __slots__ = ("at", "id", "late", "own", "state", "tick")
+    __slots__ = ("at", "id", "late", "own", "state", "tick", "wins_ties")
 
     def __init__(
-        self, state: GolemState, at: float, item_id: str, tick: int | None, *, late: bool, own: bool = True
+        self,
+        state: GolemState,
+        at: float,
+        item_id: str,
+        tick: int | None,
+        *,
+        late: bool,
+        own: bool = True,
+        wins_ties: bool = False,
     ) -> None:
         self.state = state
         self.at = at
         self.id = item_id  # for records that have no id of their own
         self.tick = tick
         self.late = late  # something newer is already in the state
+        self.wins_ties = wins_ties  # over what was set in the same instant
         self.own = own  # false if it bears another Golem's id
 
     def our_time(self, golem_time: float | None) -> float | None:
@@ -92,7 +105,8 @@ class Draft:
         """Like `set`, but `None` clears. A late item changes only the fields that are older than it."""
         if self.late:
             stamps = getattr(self.state, part).stamps
-            fields = {name: value for name, value in fields.items() if stamps.get(name, -1.0) < self.at}
+            horizon = self.at + INSTANT / 2 * self.wins_ties
+            fields = {name: value for name, value in fields.items() if stamps.get(name, -1.0) < horizon}
         self.set_rows(part, **fields)
 
     def set_rows(self, part: str, /, **fields: Any) -> None:

@@ -3,15 +3,17 @@
 from msgspec.structs import replace
 
 from golem.items import Envelope, Item, Snapshot
+
+# Importing an area registers its handlers.
 from golem.reducer import heartbeat, knowledge, life, money, oracle, stream, thought, world  # noqa: F401
-from golem.reducer.draft import HANDLERS, LOGS, Draft
+from golem.reducer.draft import HANDLERS, INSTANT, LOGS, Draft
 from golem.reducer.snapshot import fold_snapshot
-from golem.state import GolemState
+from golem.state import Death, GolemState, Stream
 from golem.text import inert
 from golem.wire.scalars import weight
 
-MAX_LOG_BYTES = 200_000  # all logs together, as JSON
-WEIGH_EVERY = 64  # versions
+MAX_LOG_BYTES = 180_000  # all logs together, as JSON
+WEIGH_EVERY = 48  # versions
 
 
 def reduce(state: GolemState, item: Item, now: float) -> GolemState:
@@ -21,9 +23,7 @@ def reduce(state: GolemState, item: Item, now: float) -> GolemState:
     before = state
     if stream.restarts(state, item):
         state = _begin_epoch(state, item, now)
-    elif (isinstance(item, Envelope) and stream.is_repeat(state, item)) or (
-        isinstance(item, Snapshot) and stream.is_superseded(state.stream, item)
-    ):
+    elif _is_old_news(state, item):
         return state
 
     draft = _fold_event(state, item, now) if isinstance(item, Envelope) else fold_snapshot(state, item, now)
@@ -41,6 +41,12 @@ def mark_gap(state: GolemState, since: float, until: float, reason: str) -> Gole
     return state if gapped is state else replace(gapped, version=state.version + 1)
 
 
+def _is_old_news(state: GolemState, item: Envelope | Snapshot) -> bool:
+    if isinstance(item, Envelope):
+        return stream.is_repeat(state, item)
+    return stream.is_superseded(state.stream, item)
+
+
 def _with_gap(state: GolemState, since: float, until: float, reason: str) -> GolemState:
     draft = Draft(state, since, f"{since:.3f}", None, late=False)
     draft.put("gaps", until=max(since, until), reason=inert(reason))
@@ -51,11 +57,11 @@ def _begin_epoch(state: GolemState, item: Envelope | Snapshot, now: float) -> Go
     since, following = state.heard_at, stream.next_epoch(state.stream)
     if isinstance(item, Snapshot) and stream.is_another_golem(state, item):
         # Nothing that we know describes this one.
-        fresh = GolemState(stream=type(following)(epoch=following.epoch), gaps=state.gaps)
+        fresh = GolemState(stream=Stream(epoch=following.epoch), gaps=state.gaps)
         return _with_gap(fresh, min(since or now, now), now, "another Golem answers at this address")
     state = replace(state, stream=following)
     if isinstance(item, Snapshot) and item.parts.get("death", {}).get("protocol_active") is False:
-        state = replace(state, death=type(state.death)())
+        state = replace(state, death=Death())
     return _with_gap(state, min(since or now, now), now, "the Golem restarted")
 
 
@@ -64,7 +70,7 @@ def _fold_event(state: GolemState, envelope: Envelope, now: float) -> Draft:
     at = stream.event_time(state, envelope, now)
     late = stream.is_late(position, envelope)
     if late and position.snapshot_at is not None and _precedes_snapshot(state, envelope):
-        at = min(at, position.snapshot_at)
+        at = min(at, position.snapshot_at - INSTANT)
     elif late and position.heard_at is not None and envelope.time is None:
         at = min(at, position.heard_at)
 
@@ -79,6 +85,7 @@ def _fold_event(state: GolemState, envelope: Envelope, now: float) -> Draft:
         item_id,
         envelope.tick if envelope.tick is not None else heartbeat.tick_of(state, envelope.event, at, late),
         late=late,
+        wins_ties=stream.is_in_order(position, envelope),
         own=not stream.is_another_golem(state, envelope),
     )
     if handler := HANDLERS.get(type(envelope.event)):

@@ -81,7 +81,8 @@ def _outcome(draft: Draft, event: e.DreamOutcome) -> None:
 def _wake(draft: Draft, event: e.DreamEvent, **results: Any) -> None:
     cycle = _cycle(draft, event)
     draft.put("dreams", cycle.id, ended_at=cycle.ended_at or draft.at, **results)
-    enter_mode(draft, Mode.WAKING)
+    if draft.state.dream.mode in (None, Mode.DREAMING):  # a dream cut short by death ends too
+        enter_mode(draft, Mode.WAKING)
     draft.assign("dream", {"current_phase": None})
     draft.assign("heartbeat", {"dream_sub_phase": None})
     draft.assign("hypnagogia", {"phase": None})

@@ -10,13 +10,10 @@ _PHASE_URGENCY = {Phase.DECLINING: Urgency.HIGH, Phase.TERMINAL: Urgency.CRITICA
 
 
 def enter_mode(draft: Draft, mode: Mode) -> None:
-    state = draft.state
-    if state.mode in (Mode.DYING, Mode.DEAD) and mode in (Mode.WAKING, Mode.DREAMING) and draft.late:
-        return
-    changed = state.dream.mode not in (None, mode)
-    if changed and draft.late and (state.dream.stamps.get("mode") or 0) >= draft.at:
-        return
-    draft.set("dream", mode=mode, mode_since=draft.at if changed else None)
+    before = draft.state.dream.mode
+    draft.set("dream", mode=mode)
+    if before is not None and draft.state.dream.mode is not before:
+        draft.set("dream", mode_since=draft.at)
 
 
 def announce_changes(draft: Draft, before: GolemState) -> None:

@@ -91,6 +91,12 @@ def is_late(stream: Stream, envelope: Envelope) -> bool:
     return stream.snapshot_time is None or not _below(stream.snapshot_time + grain, envelope.time)
 
 
+def is_in_order(stream: Stream, envelope: Envelope) -> bool:
+    """Whether it directly follows what we have, as each event of a replay does."""
+    number = envelope.sequence
+    return number is None or not _below(number, stream.sequence) or has_seen(stream, number - 1)
+
+
 def next_epoch(stream: Stream) -> Stream:
     return Stream(
         epoch=stream.epoch + 1,
