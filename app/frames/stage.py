@@ -10,7 +10,9 @@ from app.spectre.manner import Manner
 from app.spectre.troupe import Troupe
 
 _STAGE = np.uint64(STAGE)
-_KEPT = np.uint64(PAPER_MASK | VEIL_MASK)
+_PAPER = np.uint64(PAPER_MASK)
+_VEIL = np.uint64(VEIL_MASK)
+_BACKDROP = _PAPER | _VEIL
 
 
 class _Spot:
@@ -25,7 +27,8 @@ class _Spot:
         self.drawn: Cells | None = None
         self._seen = slice(top, top + under.shape[0]), slice(left, left + under.shape[1])
         self._open = (under & _STAGE).astype(bool)
-        self._kept = under & _KEPT
+        self._backdrop = under & _BACKDROP
+        self._bare = not self._backdrop.any()
         self._scene, self._frame = scene[window], frame[window]
 
     def wipe(self) -> None:
@@ -33,7 +36,11 @@ class _Spot:
 
     def draw(self, cells: Cells) -> None:
         self.drawn, seen = cells, cells[self._seen]
-        np.copyto(self._frame, seen | self._kept, where=np.logical_and(seen, self._open))
+        where = np.logical_and(seen, self._open)
+        if not self._bare:
+            # A sprite has a paper of its own only where it glows.
+            seen = seen | np.where(seen & _PAPER, self._backdrop & _VEIL, self._backdrop)
+        np.copyto(self._frame, seen, where=where)
 
 
 class Stage:
