@@ -12,6 +12,7 @@ from app.frames.picture import Picture
 from golem.values import Mode
 from tests.support.pictures import GOLEM, OTHER, dashboard, filming, golem
 
+COVER = {"█": 1, "▓": 0.75, "▒": 0.5, "●": 0.5}
 STATES = [golem(), golem(0.2), golem(0.01, hours=0.001), golem(mode=Mode.DREAMING)]
 
 
@@ -23,7 +24,7 @@ def lightness(screen):
             cell = screen.buffer[y][x]
             back = lch(int(cell.bg, 16)).lightness
             front = back if cell.data == " " else lch(int(cell.fg, 16)).lightness
-            cells.append((front, back, back + (front - back) * (1 if cell.data == "█" else 0.2)))
+            cells.append((front, back, back + (front - back) * COVER.get(cell.data, 0.2)))
     return np.array(cells)
 
 

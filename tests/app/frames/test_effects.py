@@ -218,7 +218,7 @@ def test_no_fragment_could_pass_for_data():
 
 
 def test_switching_golems_crossfades_in_half_a_second_without_mixing_their_figures():
-    painter, camera = filming(picture=dashboard(sprite=False), noise=0, crt=False)
+    painter, camera = filming(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
     camera.frame()
     painter.picture = dashboard(key=OTHER, sprite=False)
     figures, lightness = [], []
