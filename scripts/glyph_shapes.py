@@ -101,7 +101,10 @@ def _line(sketch: _Sketch, glyph: str) -> None:
     count = _DASHES.get(dash, 0)
     for gap in range(count):
         start, end = (gap + 0.6) / count, (gap + 1) / count
-        sketch.share(*((start, 0, end, 1) if "l" in arms else (0, start, 1, end)), 0)
+        if "l" in arms:
+            sketch.share(start, 0, end, 1, fill=0)
+        else:
+            sketch.share(0, start, 1, end, fill=0)
 
 
 def shape_of(glyph: str, width: int, height: int) -> Image.Image | None:

@@ -36,7 +36,7 @@ _CODES: Final = {
 }
 _STRONG: Final = frozenset({inks.ROSE_BRIGHT, inks.BONE, inks.BRIGHT, inks.ALARM})
 _LIT_FRAMES: Final = inks.READABLE | {inks.BORDER_ACTIVE, inks.ROSE_DIM}
-_HEAVY: Final = str.maketrans("─│┌┐└┘╭╮╰╯-|+", "━┃┏┓┗┛┏┓┗┛=##")
+_HEAVY: Final = str.maketrans("─│┌┐└┘╭╮╰╯-+", "━┃┏┓┗┛┏┓┗┛=#")
 
 # Lightness under which an ink is lost in the void, and over which a paper is a highlight or a colour.
 _UNSEEN: Final = 0.18

@@ -22,6 +22,7 @@ HIGH_CONTRAST: Final = 7.0
 MAX_SHADES: Final = 2048
 
 _READABLE_LIGHTNESS: Final = 0.58
+_FAINT_LIGHTNESS: Final = 0.27  # frames and the selection dim no further
 _TERMINAL_DESATURATION: Final = 0.3
 _DEEPEST_SWING: Final = 0.3
 
@@ -29,13 +30,14 @@ _DEEPEST_SWING: Final = 0.3
 class Theme(NamedTuple):
     turn: float  # degrees round the hue circle
     chroma: float
+    paper_turn: float  # the void is violet, so the same turn would take it elsewhere
 
 
 THEMES: Final = {
-    "rosedust": Theme(0, 1),
-    "ember": Theme(52, 1.2),
-    "abyss": Theme(-140, 0.9),
-    "ash": Theme(-70, 0.12),
+    "rosedust": Theme(0, 1, 0),
+    "ember": Theme(62, 1.15, 110),
+    "abyss": Theme(-125, 0.95, -45),
+    "ash": Theme(-70, 0.12, 0),
 }
 
 _PAPERS: Final = frozenset({inks.VOID, inks.RAISED, inks.MID, inks.WARM, inks.HALFTONE, inks.SCANLINE})
@@ -90,7 +92,7 @@ def _ink_colour(token: Ink, colour: Lch, tone: Tone) -> Lch:
         return Lch(max(lightness, lifted), chroma, hue)
     brightness = (1 - TERMINAL_DIMMING * decline) * (1 - _DEEPEST_SWING * tone.swing / SWING_STEPS)
     # Words dim toward the least that can be read, not toward the void, and so keep their order.
-    floor = min(_READABLE_LIGHTNESS if token in inks.READABLE else _VOID.lightness + 0.08, lightness)
+    floor = min(_READABLE_LIGHTNESS if token in inks.READABLE else _FAINT_LIGHTNESS, lightness)
     return Lch(
         (floor + (lightness - floor) * brightness**1.5) * (1 + 0.03 * tone.arousal / MOOD_STEPS),
         chroma * (1 + 0.05 * tone.pleasure / MOOD_STEPS) * (1 - 0.4 * tone.swing / SWING_STEPS),
@@ -103,7 +105,8 @@ def _token_colour(token: Ink, tone: Tone) -> Lch:
     colour = lch(inks.BASE_COLOURS[token])
     if token not in _SIGNALS:
         theme = THEMES[tone.theme]
-        colour = Lch(colour.lightness, colour.chroma * theme.chroma, colour.hue + theme.turn)
+        turn = theme.paper_turn if token in _PAPERS else theme.turn
+        colour = Lch(colour.lightness, colour.chroma * theme.chroma, colour.hue + turn)
     return _paper_colour(colour, tone) if token in _PAPERS else _ink_colour(token, colour, tone)
 
 
