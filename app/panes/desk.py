@@ -18,6 +18,9 @@ class Desk(Protocol):
 
     def is_open(self, modal: Modal) -> bool: ...
 
+    def modal_for(self, kind: str, item_id: str) -> Modal | None:
+        """The view of a tick, trade, entry and so on, whichever window owns it."""
+
     def go(self, screen: str, pane: str = "") -> None:
         """Show a screen, such as `mind.grimoire`, and lock one of its panes. Backspace comes back."""
 

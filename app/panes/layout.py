@@ -127,11 +127,11 @@ class Arranger:
     def _stack(self, group: Group, width: int) -> Iterator[Layout]:
         for child in group.children:
             # A column that had to be stacked joins our own stack, so that each of its panes folds alone.
-            if isinstance(child, Group) and not self._is_abreast(child, width):
-                if isinstance(child, Columns) or isinstance(group, Columns):
-                    yield from self._stack(child, width)
-                    continue
-            yield child
+            joins = isinstance(child, Columns) or isinstance(group, Columns)
+            if isinstance(child, Group) and joins and not self._is_abreast(child, width):
+                yield from self._stack(child, width)
+            else:
+                yield child
 
     def _least_height(self, layout: Layout, width: int, folding: bool = False) -> int:
         if isinstance(layout, Slot):

@@ -13,6 +13,7 @@ from app.canvas.text import width_of, wrap
 from app.panes.pane import Draw, Element, Key, Pane
 from app.panes.scene import Scene
 from app.panes.specs import Modal
+from golem.extension.values import Ref
 
 GUTTER: Final = 2
 MAX_NAME_WIDTH: Final = 24
@@ -69,9 +70,9 @@ class Sheet(Pane):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         blocks = list(self._blocks(scene))
-        links = [block for block in blocks if isinstance(block, Fact) and block.selectable]
-        self._link = min(self._link, max(len(links) - 1, 0))
-        page = canvas.part(GUTTER if links else 0)
+        choices = [block for block in blocks if isinstance(block, Fact) and block.selectable]
+        self._link = min(self._link, max(len(choices) - 1, 0))
+        page = canvas.part(GUTTER if choices else 0)
         names = max((width_of(block.name) for block in blocks if isinstance(block, Fact)), default=0)
         indent = min(names, MAX_NAME_WIDTH, page.width * 2 // 5) + 2 if names else 0
         heights = [_height(block, index, page.width, indent) for index, block in enumerate(blocks)]
@@ -119,8 +120,8 @@ class Sheet(Pane):
         self._top = min(max(self._top + rows, 0), self._overflow)
 
     def _selected(self, scene: Scene) -> Fact | None:
-        links = [block for block in self._blocks(scene) if isinstance(block, Fact) and block.selectable]
-        return links[min(self._link, len(links) - 1)] if links else None
+        choices = [block for block in self._blocks(scene) if isinstance(block, Fact) and block.selectable]
+        return choices[min(self._link, len(choices) - 1)] if choices else None
 
     def keys(self, scene: Scene) -> Sequence[Key]:
         keys = list(self._keys)
@@ -150,6 +151,17 @@ class Sheet(Pane):
 def sheet(blocks: Blocks, keys: Sequence[Key] = ()) -> Callable[[], Pane]:
     """A pane from a function that yields blocks, for a `Slot`."""
     return lambda: Sheet(blocks, keys)
+
+
+def link(scene: Scene, name: str, kind: str, item_id: object, text: str = "") -> Fact:
+    """A fact that opens a tick, trade, entry and so on, or a plain one where there is no such view."""
+    modal = None if item_id is None else scene.desk.modal_for(kind, str(item_id))
+    value = text or (None if item_id is None else str(item_id))
+    return Fact(name, value) if modal is None else Fact(name, value, opens=lambda _: modal)
+
+
+def links(scene: Scene, refs: Iterable[Ref]) -> list[Fact]:
+    return [link(scene, words.word(ref.kind), ref.kind, ref.id, ref.label) for ref in refs]
 
 
 def _follow(fact: Fact, scene: Scene) -> None:

@@ -120,3 +120,14 @@ class Command:
 
 # Called about once a second for the selected Golem, with a memory of its own. It may open a modal.
 Watcher = Callable[["Scene"], object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    """What one package of screens adds to the registry."""
+
+    screens: Sequence[ScreenSpec] = ()
+    commands: Sequence[Command] = ()
+    watchers: Sequence[Watcher] = ()
+    # By the kind of thing, such as "trade": the modal for one of them, from its id.
+    links: Mapping[str, Callable[[str], Modal]] = field(default_factory=dict)

@@ -1,0 +1,140 @@
+"""The one way from a key to an order: check that it can be done, show what it will do, ask, send."""
+
+from collections.abc import Callable, Sequence
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.canvas.text import wrap
+from app.panes.editor import Editor
+from app.panes.pane import Key, Pane, Run
+from app.panes.scene import NOBODY, Scene
+from app.panes.specs import Modal, ModalKind
+from golem.extension.base import Action, Discovery
+from golem.orders import Halt, Order, Steer
+from golem.receipts import Receipt
+from golem.roles import Role
+from golem.state import Urgency
+from golem.values import Mode
+from golem.view import LinkStatus, Listing
+
+Then = Callable[[Receipt], object] | None
+_ROOMY_WIDTH: Final = 50
+
+
+def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
+    """Why it can't be sent now. The command layer decides; this only spares the user a vain attempt."""
+    golem, status = scene.golem, scene.link.status
+    if golem is NOBODY:
+        return "You have no Golem yet."
+    if golem.role < order.role:
+        return f"You are {golem.name}'s {golem.role.label}, not its {order.role.label}. Ask {golem.owner}."
+    if scene.state.mode is Mode.DEAD:
+        return f"{golem.name} is dead."
+    if status not in (LinkStatus.LIVE, LinkStatus.STALE) and order.kind != Halt.kind:
+        return f"Read-only while the link to {golem.name} is down. Only a halt is still tried."
+    return None
+
+
+class Confirmation(Pane):
+    """Asks for `y`, not Enter: a second Enter comes too easily after the one that opened it."""
+
+    def __init__(self, golem: Listing, effect: str, words: str, run: Run, type_name: bool) -> None:
+        self._golem, self._effect, self._words, self._run = golem, effect, words, run
+        self._name = Editor(limit=80) if type_name else None
+
+    @property
+    def typing(self) -> bool:
+        return self._name is not None
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        golem = self._golem
+        canvas.line(
+            0,
+            Span(f"{golem.owner}/", inks.LABEL),
+            Span(golem.name, inks.BONE, BOLD),
+            Span("  simulated" * golem.simulated, inks.COOL),
+        )
+        page, foot = canvas.part(0, 0, None, canvas.height - 1), canvas.part(0, canvas.height - 1)
+        y = page.prose(1 + (canvas.height > 6), self._effect, inks.BRIGHT)
+        if self._words:
+            quote = page.part(2, y + 1)
+            page.part(0, y + 1, 1, quote.prose(0, self._words, inks.TEXT)).fill("┃", inks.GOLD, 0)
+        if self._name is None:
+            yes, no = Span("y", inks.BONE, BOLD), Span("n", inks.BONE, BOLD)
+            foot.line(0, yes, Span(" do it    "), no, Span(" leave it"))
+        else:
+            end = foot.line(0, Span("Type "), Span(golem.name, inks.BONE), Span(", then Enter: "))
+            self._name.draw(foot.part(end), ink=inks.ALARM)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        if self._name is not None:
+            return [Key("enter", "confirm", self._confirm)]
+        return [Key("y Y", "do it", self._confirm), Key("n N", "leave it", lambda s: s.desk.close())]
+
+    def _confirm(self, scene: Scene) -> None:
+        if self._name is not None and self._name.text.strip() != self._golem.name:
+            scene.desk.toast(f"Nothing was done: type {self._golem.name} exactly.", bad=True)
+            return
+        scene.desk.close()
+        self._run(scene)
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        edited = self._name is not None and self._name.press(key, character)
+        return edited or super().press(key, character, scene)
+
+
+def confirm(
+    scene: Scene, title: str, effect: str, run: Run, *, words: str = "", type_name: bool = False
+) -> None:
+    """`words` is text that will be sent, shown as it is."""
+    golem = scene.golem
+    rows = 7 + len(wrap(effect, _ROOMY_WIDTH)) + (len(wrap(words, _ROOMY_WIDTH)) + 1 if words else 0)
+    scene.desk.open(
+        Modal.of(
+            title,
+            lambda: Confirmation(golem, effect, words, run, type_name),
+            ModalKind.CONFIRMATION,
+            rows=rows,
+        )
+    )
+
+
+def _obeys(scene: Scene, action: Action) -> bool:
+    offer = scene.read(Discovery()).value
+    return offer.obeys(action) if offer is not None else bool(scene.extended)
+
+
+def act(scene: Scene, action: Action, then: Then = None, *, confirmed: Run | None = None) -> None:
+    """Ask, then send an extension action. A Golem that lacks it is offered the same as a steer.
+
+    `confirmed` runs when the user says yes, to close the form that they came from, say.
+    """
+    golem, title = scene.golem, action.summary()
+    title = title[:1].upper() + title[1:]
+
+    def sender(order: Order) -> Run:
+        def send(later: Scene) -> None:
+            later.desk.send(golem, order, then)
+            if confirmed is not None:
+                confirmed(later)
+
+        return send
+
+    def twice(run: Run) -> Run:
+        if action.confirmations < 2:
+            return run
+        last_word = f"This can't be undone. {action.effect(golem.name)}"
+        return lambda later: confirm(later, title, last_word, run, type_name=True)
+
+    if why_not := obstacle(scene, action) or action.problem():
+        scene.desk.toast(why_not, Urgency.HIGH, bad=True)
+    elif _obeys(scene, action):
+        confirm(scene, title, action.effect(golem.name), twice(sender(action)))
+    elif (text := action.as_steer()) is not None and golem.role >= Role.STEERER:
+        effect = f"{golem.name} has no command for this. Ask it in words instead? It may not obey."
+        confirm(scene, title, effect, twice(sender(Steer(text))), words=text)
+    else:
+        why_not = f"This can't be done: {golem.name} has no command to {action.summary()}."
+        scene.desk.toast(why_not, Urgency.HIGH, bad=True)

@@ -1,0 +1,211 @@
+"""The Editor modal: a form, a preview of what it would do, and a confirmation."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import BOLD
+from app.panes.acting import act
+from app.panes.editor import Editor
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Prose, Sheet
+from app.panes.specs import Modal, ModalKind
+from golem.extension.base import Action
+from golem.orders import MAX_TEXT_CHARS
+
+NAME_WIDTH: Final = 16
+
+
+class FormError(ValueError):
+    """Its message names the field and the fix."""
+
+
+@dataclass
+class Field:
+    name: str
+
+    @property
+    def rows(self) -> int:
+        return 1
+
+    def draw(self, canvas: Canvas, active: bool) -> None:
+        raise NotImplementedError
+
+    def press(self, key: str, character: str | None) -> bool:
+        raise NotImplementedError
+
+
+@dataclass
+class TextField(Field):
+    start: str = ""
+    lines: int = 1
+    required: bool = True
+    editor: Editor = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.editor = Editor(limit=MAX_TEXT_CHARS, lines=self.lines > 1)
+        self.editor.set(self.start)
+
+    @property
+    def rows(self) -> int:
+        return self.lines
+
+    @property
+    def value(self) -> str:
+        if self.required and not self.editor.text.strip():
+            raise FormError(f"Type the {self.name.lower()}.")
+        return self.editor.text.strip()
+
+    def draw(self, canvas: Canvas, active: bool) -> None:
+        canvas.clear(inks.PHOSPHOR, 0)
+        self.editor.draw(canvas, active=active)
+
+    def press(self, key: str, character: str | None) -> bool:
+        return self.editor.press(key, character)
+
+
+@dataclass
+class NumberField(Field):
+    """Left and Right step it; digits replace it."""
+
+    start: float
+    least: float | None = None
+    most: float | None = None
+    step: float = 1
+    unit: str = ""
+    editor: Editor = field(init=False)
+    _typed: bool = False
+
+    def __post_init__(self) -> None:
+        self.editor = Editor(limit=24)
+        self.editor.set(f"{self.start:.10g}")
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        return -math.inf if self.least is None else self.least, math.inf if self.most is None else self.most
+
+    @property
+    def _range(self) -> str:
+        ends = (("from", self.least), ("to", self.most))
+        return " ".join(f"{word} {end:.10g}" for word, end in ends if end is not None)
+
+    @property
+    def value(self) -> float:
+        try:
+            number = float(self.editor.text)
+        except ValueError:
+            number = math.nan
+        if not (math.isfinite(number) and self._bounds[0] <= number <= self._bounds[1]):
+            raise FormError(f"{self.name} is a number {self._range}".strip() + ", with a point for decimals.")
+        return number
+
+    def draw(self, canvas: Canvas, active: bool) -> None:
+        box = canvas.part(2, 0, 14)
+        box.clear(inks.PHOSPHOR, 0)
+        self.editor.draw(box, active=active, ink=inks.BONE)
+        canvas.put(0, 0, "◂", inks.ROSE)
+        canvas.spans(17, 0, (Span("▸ ", inks.ROSE), Span(f"{self.unit} {self._range}".strip(), inks.LABEL)))
+
+    def press(self, key: str, character: str | None) -> bool:
+        if key in ("left", "right"):
+            try:
+                number = self.value + (self.step if key == "right" else -self.step)
+            except FormError:
+                number = self.start
+            self.editor.set(f"{round(min(max(number, self._bounds[0]), self._bounds[1]), 10):.10g}")
+            self._typed = False
+            return True
+        if character is not None and character.isprintable() and not self._typed:
+            self.editor.set("")
+        self._typed = True
+        return self.editor.press(key, character)
+
+
+@dataclass
+class ChoiceField(Field):
+    choices: Sequence[str]
+    index: int = 0
+
+    @property
+    def value(self) -> str:
+        return self.choices[self.index]
+
+    def draw(self, canvas: Canvas, active: bool) -> None:
+        place = Span(f"  {self.index + 1} of {len(self.choices)}", inks.LABEL)
+        canvas.line(0, Span("◂ ", inks.ROSE), Span(self.value, inks.BONE), Span(" ▸", inks.ROSE), place)
+
+    def press(self, key: str, character: str | None) -> bool:
+        step = {"left": -1, "right": 1, "space": 1}.get(key, 0)
+        self.index = (self.index + step) % len(self.choices)
+        return bool(step)
+
+
+Preview = Callable[[Scene, Action], Iterable[Block]]
+
+
+class Form(Pane):
+    def __init__(self, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None) -> None:
+        self._fields, self._build, self._preview = fields, build, preview
+        self._index = 0
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def _outlook(self, scene: Scene) -> Iterable[Block]:
+        try:
+            action = self._build()
+        except FormError as error:
+            yield Prose(str(error), inks.WARNING)
+            return
+        yield Prose(action.effect(scene.golem.name), inks.BRIGHT)
+        if self._preview is not None:
+            yield from self._preview(scene, action)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        y, roomy = 0, canvas.height >= 4 + sum(entry.rows + 1 for entry in self._fields)
+        for index, entry in enumerate(self._fields):
+            active = index == self._index
+            name = Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD) if active else label(f"  {entry.name}")
+            canvas.part(0, y, NAME_WIDTH).line(0, name)
+            entry.draw(canvas.part(NAME_WIDTH + 1, y, None, entry.rows), active)
+            y += entry.rows + roomy
+        canvas.rule(y)
+        canvas.text(0, y, "PREVIEW ", inks.LABEL)
+        Sheet(self._outlook).draw(canvas.part(0, y + 1), scene)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        several = len(self._fields) > 1
+        return [
+            Key("enter", "review and send", self._submit),
+            Key("down tab", "field", lambda _: self._move(1), "↑↓" if several else ""),
+            Key("up shift+tab", "previous field", lambda _: self._move(-1), ""),
+        ]
+
+    def _move(self, step: int) -> None:
+        self._index = (self._index + step) % len(self._fields)
+
+    def _submit(self, scene: Scene) -> None:
+        try:
+            act(scene, self._build(), confirmed=lambda later: later.desk.close())
+        except FormError as error:
+            scene.desk.toast(str(error), bad=True)
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        return self._fields[self._index].press(key, character) or super().press(key, character, scene)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        entry = self._fields[self._index]
+        if isinstance(entry, TextField | NumberField) and not entry.editor.insert(text):
+            scene.desk.toast(f"Not pasted: {entry.name} holds {entry.editor.limit:,} characters.", bad=True)
+
+
+def form(
+    title: str, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None = None
+) -> Modal:
+    """`build` reads the fields' values, which raise `FormError` while they are wrong."""
+    return Modal.of(title, lambda: Form(fields, build, preview), ModalKind.EDITOR)

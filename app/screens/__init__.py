@@ -1,0 +1,1 @@
+"""Every screen, a package for each window."""

@@ -1,0 +1,5 @@
+"""FATE: lifespan and legacy."""
+
+from app.panes.specs import Suite
+
+SUITE = Suite()

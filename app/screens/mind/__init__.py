@@ -1,0 +1,5 @@
+"""MIND: knowledge and thought."""
+
+from app.panes.specs import Suite
+
+SUITE = Suite()

@@ -1,0 +1,51 @@
+"""The one list of screens. It feeds the tabs, the palette, search, help, `open` and the tests."""
+
+import re
+from difflib import get_close_matches
+from typing import Final
+
+from app.panes.specs import ScreenSpec, Window
+from app.screens import command, fate, hearth, mind, soma, world
+
+SUITES: Final = (hearth.SUITE, mind.SUITE, soma.SUITE, world.SUITE, fate.SUITE, command.SUITE)
+
+SCREENS: Final = {
+    spec.name: spec
+    for spec in sorted(
+        (spec for suite in SUITES for spec in suite.screens),
+        key=lambda spec: (list(Window).index(spec.window), spec.number),
+    )
+}
+TABS: Final = {window: [spec for spec in SCREENS.values() if spec.window is window] for window in Window}
+WINDOWS: Final = [window for window in Window if TABS[window]]
+COMMANDS: Final = [entry for suite in SUITES for entry in suite.commands]
+WATCHERS: Final = [watcher for suite in SUITES for watcher in suite.watchers]
+LINKS: Final = {kind: make for suite in SUITES for kind, make in suite.links.items()}
+HOME: Final = SCREENS["hearth.overview"]
+
+
+def first_tab(window: Window) -> ScreenSpec:
+    return next((spec for spec in TABS[window] if spec.default), TABS[window][0])
+
+
+def tab(window: Window, number: int) -> ScreenSpec | None:
+    return next((spec for spec in TABS[window] if spec.number == number), None)
+
+
+def shortcut(text: str) -> ScreenSpec | None:
+    """`m` is MIND, and `m3` its third tab."""
+    match = re.fullmatch(r"([a-z])([1-9]?)", text)
+    window = next((window for window in WINDOWS if match and window.startswith(match[1])), None)
+    if match is None or window is None:
+        return None
+    return tab(window, int(match[2])) if match[2] else first_tab(window)
+
+
+def find_screen(name: str) -> ScreenSpec:
+    """By its full name or its window's. The `LookupError` names the fix."""
+    name = name.lower().replace("_", "-")
+    if found := SCREENS.get(name) or (first_tab(Window(name)) if name in WINDOWS else None):
+        return found
+    near = [full for full in SCREENS if full.endswith(f".{name}")] or get_close_matches(name, SCREENS, 1)
+    hint = f"Did you mean {' or '.join(near)}?" if near else f"The screens are {', '.join(SCREENS)}."
+    raise LookupError(f"There is no screen '{name}'. {hint}")

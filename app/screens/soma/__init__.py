@@ -1,0 +1,5 @@
+"""SOMA: holdings and costs."""
+
+from app.panes.specs import Suite
+
+SUITE = Suite()

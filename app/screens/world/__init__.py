@@ -1,0 +1,5 @@
+"""WORLD: other Golems."""
+
+from app.panes.specs import Suite
+
+SUITE = Suite()

@@ -1,0 +1,1 @@
+"""What stays on every screen: the bars, the sidebar and the drawer."""

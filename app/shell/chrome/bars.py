@@ -1,0 +1,121 @@
+"""The window bar, the tab bar and the command bar."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD, ITALIC
+from app.panes.pane import Key
+from app.panes.scene import Scene
+from app.panes.specs import ScreenSpec, Window
+from app.screens import registry
+from app.shell.chrome.segments import Segment, draw_segments
+from app.shell.help import key_name
+from app.shell.keymap import Keymap
+from app.shell.workspace import Workspace
+from golem.roles import Role
+
+LIGHT_UP_SECONDS: Final = 0.4
+MAX_BAR_KEYS: Final = 8
+
+
+def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
+    navigator, golem = workspace.navigator, scene.golem
+    unread = scene.watch("unread", lambda: workspace.attention.unread)
+
+    def show(window: Window, _: Scene) -> None:
+        navigator.show_window(window)
+
+    segments = [Segment([Span("ＢＡＲＤＯ ", inks.ROSE)], 4)]
+    for window in registry.WINDOWS:
+        name, click = window.upper(), partial(show, window)
+        if window is navigator.screen.spec.window:
+            spans = [Span("⌈ ", inks.ROSE), Span(name, inks.ROSE_BRIGHT, BOLD), Span(" ⌋", inks.ROSE)]
+            segments.append(Segment(spans, click=click))
+        else:
+            dot = Span("•" if window in unread else " ", inks.ROSE_BRIGHT)
+            short = [Span(name[0], inks.LABEL), dot]
+            segments.append(Segment([Span(f" {name}", inks.LABEL), dot], 1, short, click=click))
+    if golem.role is not Role.OWNER and golem.owner:
+        segments.append(Segment([Span(f"{golem.owner}'s, as {golem.role.label}", inks.LABEL)], 3, right=True))
+    segments.append(Segment([Span(golem.name, inks.BRIGHT, BOLD)], right=True))
+    if golem.simulated:
+        tag = Span("SIMULATED", inks.COOL)
+        segments.append(Segment([tag], 1 if canvas.width < 60 else 0, [tag._replace(text="SIM")], right=True))
+    draw_segments(canvas.inset(1), scene, segments, 1)
+
+
+def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
+    def show(_: Scene) -> None:
+        workspace.navigator.show(spec)
+
+    if spec is workspace.navigator.screen.spec:
+        spans = [Span(f"{spec.number} ", inks.ROSE), Span(spec.title, inks.ROSE_BRIGHT, BOLD)]
+
+        def lit(canvas: Canvas, _: Scene) -> None:
+            canvas.clear(inks.ROSE_DEEP, 0)
+            canvas.inset(1).spans(0, 0, spans)
+
+        return Segment([Span(" "), *spans, Span(" ")], draw=lit)
+    lit_at = workspace.attention.lit_at(scene.golem.key, spec)
+    share = 0.0 if lit_at is None else (scene.now - lit_at) / LIGHT_UP_SECONDS
+    if lit_at is not None and share < 1:
+        scene.again_in(LIGHT_UP_SECONDS / 4)
+    number = Span(f" {spec.number} ", inks.ROSE if lit_at is not None else inks.LABEL)
+    title = Span(f"{spec.title} ", inks.mix(inks.DIM, inks.TEXT, share), ITALIC if lit_at is None else 0)
+    distance = abs(spec.number - workspace.navigator.screen.spec.number)
+    return Segment([number, title], 1 + distance, [number], click=show)
+
+
+def tab_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
+    here = workspace.navigator.screen.spec
+    scene.watch("lit", lambda: workspace.attention.lit)
+    segments = [_tab(workspace, spec, scene) for spec in registry.TABS[here.window]]
+    rest = draw_segments(canvas.inset(1), scene, segments, 0)
+    if here.hint and workspace.attention.lit_at(scene.golem.key, here) is None and rest.width > 20:
+        rest.text(2, 0, here.hint, inks.LABEL, ITALIC)
+
+
+def wall_clock(canvas: Canvas, scene: Scene) -> None:
+    scene.every(1)
+    time, zone = words.moment(scene.now, scene.zone), words.moment(scene.now, scene.zone, " %Z ")
+    canvas.line(0, Span(time, inks.TEXT), Span(zone, inks.LABEL), align="right")
+
+
+def _hints(workspace: Workspace, keymap: Keymap, scene: Scene) -> Iterator[tuple[str, str, Key | None]]:
+    layer = workspace.navigator.top
+    typing = layer.locked and layer.focused.pane.typing
+    if scene.watch("blocking", lambda: workspace.toasts.blocking) and not typing:
+        yield "Enter", "dismiss this alert", None
+        yield "Esc", "dismiss all", None
+        return
+    inner = layer.scene(workspace.seat)
+    keys = [*keymap.of_pane(inner), *keymap.of_shell()]
+    # Which keys a pane has depends on what it read, so the bar is as outdated as the pane would be.
+    scene.watch("pane", inner.is_outdated)
+    taken: set[str] = set()
+    for key in keys:
+        first = key.names.split()[0]
+        if key.shown != "" and first not in taken and not (typing and len(first) == 1):
+            yield key.shown or key_name(first), key.label, key
+        taken.update(key.names.split())
+        if key.names == "backspace" and workspace.navigator.depth:
+            yield "Esc", "home", None
+        if key.names == "tab" and not layer.locked and len(scene.roster) > 1:
+            yield "Ctrl+↑↓", "Golem", None
+
+
+def command_bar(workspace: Workspace, keymap: Keymap, canvas: Canvas, scene: Scene) -> None:
+    def segment(name: str, meaning: str, spare: int, key: Key | None = None, right: bool = False) -> Segment:
+        click = None if key is None else key.run
+        return Segment(
+            [Span(name, inks.ROSE, BOLD), Span(f" {meaning}", inks.LABEL)], spare, (), right, click
+        )
+
+    hints = list(_hints(workspace, keymap, scene))[:MAX_BAR_KEYS]
+    segments = [segment(name, meaning, place + 1, key) for place, (name, meaning, key) in enumerate(hints)]
+    segments += [segment("F1", "help", 0, right=True), segment("Ctrl+Q", "quit", 6, right=True)]
+    draw_segments(canvas.inset(1), scene, segments, 3 if canvas.width >= 120 else 2)

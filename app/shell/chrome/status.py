@@ -1,0 +1,120 @@
+"""The status bar: how the Golem is, how fresh that is, and where the viewer stands."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import BOLD
+from app.canvas.text import width_of
+from app.frames.crisis import Crisis, crisis_of
+from app.frames.picture import Figure
+from app.panes.condition import condition, link_word, trading_word
+from app.panes.scene import NOBODY, Scene
+from app.shell.attention import credit_level
+from app.shell.chrome.segments import Room, Segment, draw_segments
+from app.shell.workspace import Workspace
+from golem.coherence import accuracy_of
+from golem.extension.command import Control
+from golem.values import Mode
+from golem.view import LinkStatus
+
+PULSE_WIDTH: Final = 8
+BREADCRUMB_ROOM: Final = 34
+
+
+def breadcrumb(workspace: Workspace) -> list[str]:
+    navigator = workspace.navigator
+    screen = navigator.screen
+    crumbs = [screen.spec.window.upper(), screen.spec.title, screen.focus + " [LOCKED]" * screen.locked]
+    crumbs += [layer.modal.title for layer in navigator.modals]
+    if navigator.modals:
+        top = navigator.modals[-1]
+        crumbs[-1] += " [MODAL]"
+        if not top.is_single:
+            crumbs.append(top.focus + " [LOCKED]" * top.locked)
+    return crumbs
+
+
+def _draw_breadcrumb(canvas: Canvas, crumbs: list[str]) -> None:
+    """Too long, it keeps its end: where the viewer is matters more than how they came."""
+    first = len(crumbs) - 1
+    while first and width_of(" › ".join(crumbs[first - 1 :])) + 2 * (first > 1) <= canvas.width:
+        first -= 1
+    path = "".join(f"{crumb} › " for crumb in crumbs[first:-1])
+    canvas.line(0, Span("… " * (first > 0) + path, inks.LABEL), Span(crumbs[-1], inks.ROSE))
+
+
+def _link(scene: Scene) -> Iterator[Segment]:
+    link, heard = scene.link, scene.state.heard_at
+    scene.every(1)
+    age = words.UNKNOWN if heard is None else words.duration(int(scene.now) - heard)
+    if scene.state.mode is Mode.DEAD:
+        yield Segment([Span(f"last heard {age} ago", inks.LABEL)])
+    elif link.status is LinkStatus.LIVE:
+        yield Segment([link_word(link), Span(f" {age:<3}", inks.LABEL)])
+    else:
+        yield Segment([link_word(link)])
+        if heard is not None:
+            yield Segment([Span(f"data {age} old", inks.WARNING)], 1, [Span(age, inks.WARNING)])
+        if link.status is not LinkStatus.STALE:
+            yield Segment([Span("read-only", inks.WARNING)], 2)
+
+
+def _inference(scene: Scene) -> tuple[str, str | None]:
+    """The provider badge, and the standing error."""
+    helm = scene.read(Control()).value if scene.extended else None
+    used = scene.state.inference
+    if helm and helm.badge:
+        parts = (helm.badge.model, helm.badge.provider, helm.badge.cache_rate, helm.badge.pipeline)
+    else:
+        parts = (used.model or "", used.provider or "", used.cached_share, used.pipeline_profile or "")
+    badge = "/".join(words.percent(part) if isinstance(part, float) else part for part in parts if part)
+    return badge and f"[{badge}]", (helm.error.code if helm.error else None) if helm else used.error
+
+
+def _accuracy(scene: Scene) -> Iterator[Segment]:
+    if (accuracy := accuracy_of(scene.state)) is not None:
+        shown = scene.eased("accuracy", accuracy, 2.0, 0.4)
+        ink = inks.BONE if shown > 0.7 else inks.WARNING if shown >= 0.5 else inks.ROSE_BRIGHT
+        yield Segment([label("Acc: "), Span(words.percent(shown), ink)], 4, right=True)
+
+
+def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
+    state = scene.state
+    yield Segment([condition(state)])
+    if (crisis := crisis_of(state)) >= Crisis.CRITICAL:
+        yield Segment([Span(f"⌈ {crisis.name} CRISIS ⌋", inks.ALARM, BOLD)], 1, [Span("CRISIS", inks.ALARM)])
+    if halted := trading_word(scene.trading):
+        yield Segment([halted])
+    if error:
+        yield Segment([Span(f"⚠ {error[:32]}", inks.ALARM, BOLD)], 1, [Span("⚠ ERROR", inks.ALARM)])
+    yield from _link(scene)
+    yield Segment([Span(f"#{words.number(state.tick)}", inks.TEXT)], 3)
+    credit = words.money(state.economic.balance_usdc)
+    if low := credit_level(state):
+        yield Segment(
+            [Span(f"{credit} LOW CREDIT", inks.ALARM if low > 1 else inks.WARNING)], 2, [Span(credit)]
+        )
+    else:
+        yield Segment([Span(credit, inks.BRIGHT)], 2)
+    yield Segment([Span(badge, inks.LABEL)], 7, right=True)
+    yield from _accuracy(scene)
+    yield Segment([Span(" " * PULSE_WIDTH)], 5, right=True, draw=lambda c, s: s.sprite(c, Figure.PULSE))
+
+
+def status_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
+    crumbs = breadcrumb(workspace)
+    if scene.golem is NOBODY:
+        _draw_breadcrumb(canvas.inset(1), crumbs)
+        return
+    badge, error = _inference(scene)
+    if error:
+        canvas.clear(inks.ROSE_DEEP, 0)
+    # The breadcrumb holds some room of its own, then takes all that the others leave.
+    wanted = min(width_of(" › ".join(crumbs)), max(BREADCRUMB_ROOM, canvas.width * 2 // 5))
+    room = Room(wanted, 6, min(wanted, canvas.width // 4))
+    _draw_breadcrumb(
+        draw_segments(canvas.inset(1), scene, list(_segments(scene, badge, error)), keep=room), crumbs
+    )

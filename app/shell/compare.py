@@ -1,0 +1,21 @@
+"""F3: two items side by side."""
+
+from dataclasses import replace
+
+from app.panes.comparison import comparison
+from app.shell.workspace import Workspace
+
+
+def compare(workspace: Workspace) -> None:
+    element = workspace.element()
+    if element is None or not element.facts:
+        workspace.toast("There is nothing to compare here. Select an item in a list, then press F3.")
+        return
+    name = element.name or workspace.navigator.top.focused.slot.title
+    element = replace(element, name=f"{workspace.seat.golem.name}: {name}")
+    if workspace.marked is None:
+        workspace.marked = element
+        workspace.toast(f"Marked {name}. Select another and press F3 again.")
+    else:
+        first, workspace.marked = workspace.marked, None
+        workspace.open(comparison(first, element))

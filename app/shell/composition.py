@@ -1,0 +1,207 @@
+"""Puts the chrome, the screen, its modals and the toasts together into one picture."""
+
+import math
+from functools import partial
+from typing import Final, NamedTuple
+
+from textual.geometry import Region
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.cells import Veil
+from app.canvas.text import mend_wide_glyphs
+from app.frames.crisis import Crisis, crisis_of
+from app.frames.picture import Picture
+from app.panes.layout import Breakpoint, Slot
+from app.panes.pane import Draw, drawing
+from app.panes.scene import NOBODY
+from app.panes.specs import ModalKind
+from app.shell.chrome import bars
+from app.shell.chrome.drawer import drawer
+from app.shell.chrome.notices import countdown, no_golem, too_small
+from app.shell.chrome.sidebar import sidebar, sidebar_width
+from app.shell.chrome.status import status_bar
+from app.shell.keymap import Keymap
+from app.shell.layer import Layer, ModalLayer
+from app.shell.modal_frame import caption, content_region, draw_modal_frame, modal_region
+from app.shell.tile import Pass, Tile
+from app.shell.workspace import Workspace
+
+LEAST_WIDTH: Final = 32
+LEAST_HEIGHT: Final = 10
+CLOCK_WIDTH: Final = 16
+DRAWER_WIDTH: Final = 38
+MAX_MODALS_DRAWN: Final = 3
+
+
+class Placed(NamedTuple):
+    tile: Tile
+    region: Region
+    veil: Veil = Veil.NONE
+    layer: Layer | None = None  # None for chrome
+    active: bool = True  # not behind a modal
+
+
+def _chrome(draw: Draw, paper: inks.Ink = inks.VOID, title: str = "") -> Tile:
+    return Tile(Slot(title, drawing(draw), framed=bool(title)), paper=paper)
+
+
+class Composition:
+    def __init__(self, workspace: Workspace, keymap: Keymap) -> None:
+        self._workspace = workspace
+        self._keymap = keymap
+        self.placed: list[Placed] = []
+        self.due = math.inf
+        self._frames: dict[ModalLayer, tuple[Tile, object]] = {}
+        self._shown_toasts: object = None
+        self._body = Region()
+        self._golem: object = None
+        self._chrome: dict[str, Tile] = {}
+
+    def _mount_chrome(self) -> None:
+        """Anew for each Golem, so that no figure eases or flashes from one Golem's value to another's."""
+        workspace = self._workspace
+        self._chrome = {
+            "windows": _chrome(partial(bars.window_bar, workspace), inks.MID),
+            "tabs": _chrome(partial(bars.tab_bar, workspace), inks.MID),
+            "clock": _chrome(bars.wall_clock, inks.MID),
+            "status": _chrome(partial(status_bar, workspace), inks.RAISED),
+            "commands": _chrome(partial(bars.command_bar, workspace, self._keymap), inks.MID),
+            "sidebar": _chrome(partial(sidebar, workspace)),
+            "drawer": _chrome(partial(drawer, workspace), inks.MID, "Perspective"),
+            "countdown": _chrome(countdown),
+            "no golem": _chrome(no_golem),
+            "too small": _chrome(partial(too_small, LEAST_WIDTH, LEAST_HEIGHT)),
+        }
+
+    def outdate(self) -> None:
+        for placed in self.placed:
+            placed.tile.outdate()
+
+    def arrange(self, screen: Region) -> None:
+        workspace, seat = self._workspace, self._workspace.seat
+        if self._golem != seat.golem.key:
+            self._golem = seat.golem.key
+            self._mount_chrome()
+        before, self.placed = self.placed, []
+        if screen.width < LEAST_WIDTH or screen.height < LEAST_HEIGHT:
+            self._body = Region()
+            self._place("too small", screen)
+        else:
+            self._arrange_body(self._arrange_chrome(screen), screen)
+        shown = {placed.tile for placed in self.placed}
+        for placed in before:
+            # The pane under a full-screen modal or the palette keeps its picture, for `:export`.
+            if placed.tile not in shown and placed.layer is not workspace.navigator.screen:
+                placed.tile.release()
+
+    def _place(self, name: str, region: Region) -> None:
+        self.placed.append(Placed(self._chrome[name], region))
+
+    def _arrange_chrome(self, screen: Region) -> Region:
+        """Returns the room that is left."""
+        workspace, (width, height) = self._workspace, screen.size
+        self._place("windows", Region(0, 0, width, 1))
+        self._place("tabs", Region(0, 1, width - CLOCK_WIDTH, 1))
+        self._place("clock", Region(width - CLOCK_WIDTH, 1, CLOCK_WIDTH, 1))
+        self._place("status", Region(0, height - 2, width, 1))
+        self._place("commands", Region(0, height - 1, width, 1))
+        body = screen.shrink((2, 0, 2, 0))
+        golems = len(workspace.seat.host.roster())
+        if side := sidebar_width(Breakpoint.of(width), golems, workspace.sidebar_toggled):
+            left, body = body.split_vertical(side)
+            self._place("sidebar", left)
+        if crisis_of(workspace.seat.view.state) is Crisis.TERMINAL:
+            top, body = body.split_horizontal(1)
+            self._place("countdown", top)
+        if workspace.drawer_open:
+            beside = body.width >= 2 * DRAWER_WIDTH + 10
+            body, side_panel = (
+                body.split_vertical(-DRAWER_WIDTH) if beside else body.split_horizontal(body.height // 2)
+            )
+            self._place("drawer", side_panel)
+        return body
+
+    def _arrange_body(self, body: Region, screen: Region) -> None:
+        navigator, seat = self._workspace.navigator, self._workspace.seat
+        self._body = body
+        modals = list(enumerate(navigator.modals))[-MAX_MODALS_DRAWN:]
+        full = [index for index, (_, layer) in enumerate(modals) if layer.modal.kind is ModalKind.FULL]
+        if full:
+            modals = modals[full[-1] :]
+        elif seat.golem is NOBODY and navigator.screen.spec.needs_golem:
+            self.placed.append(
+                Placed(self._chrome["no golem"], body, Veil.BEHIND_MODAL if modals else Veil.NONE)
+            )
+        else:
+            self._arrange_layer(navigator.screen, body, screen)
+        self._frames = {
+            layer: self._frames.get(layer) or (_chrome(partial(draw_modal_frame, layer, seat)), None)
+            for _, layer in modals
+        }
+        for depth, layer in modals:
+            region, active = modal_region(layer.modal, depth, body, screen), layer is navigator.top
+            veil = Veil.NONE if active else Veil.BEHIND_MODAL
+            self.placed.append(Placed(self._frames[layer][0], region, veil, None, active))
+            self._arrange_layer(layer, content_region(layer, region), screen)
+
+    def _arrange_layer(self, layer: Layer, area: Region, screen: Region) -> None:
+        layer.arrange(area, Breakpoint.of(screen.width))
+        active = layer is self._workspace.navigator.top
+        critical = crisis_of(self._workspace.seat.view.state) >= Crisis.CRITICAL
+        for title, region in layer.regions.items():
+            tile = layer.tile(title)
+            if not active:
+                veil = Veil.BEHIND_MODAL
+            elif title == layer.focus:
+                veil = Veil.NONE
+            elif critical and tile.slot.minor:
+                veil = Veil.MINOR_IN_CRISIS
+            else:
+                veil = Veil.BESIDE_LOCK if layer.locked else Veil.NONE
+            if region.area:
+                self.placed.append(Placed(tile, region, veil, layer, active))
+
+    def update(self, round: Pass) -> bool:
+        """Repaints what is due, and returns whether anything was."""
+        changed = False
+        # Panes first: the chrome and a modal's frame tell of what they drew.
+        for tile, region, _, layer, active in self.placed:
+            if layer is not None:
+                focused = tile.slot.title == layer.focus
+                if active or round.poll:
+                    changed |= tile.update(round, region, focused=focused, locked=focused and layer.locked)
+        for layer, (frame, shown) in self._frames.items():
+            if (now_shown := caption(layer, round.seat)) != shown:
+                self._frames[layer] = (frame, now_shown)
+                frame.outdate()
+        for tile, region, _, layer, _ in self.placed:
+            if layer is None:
+                changed |= tile.update(round, region)
+        toasts = self._workspace.toasts
+        toasts.expire(round.seat.now)
+        self.due = min(toasts.due, *(placed.tile.due for placed in self.placed if placed.active))
+        changed |= toasts.all is not self._shown_toasts
+        self._shown_toasts = toasts.all
+        return changed
+
+    def picture(self, screen: Region) -> Picture:
+        workspace, navigator = self._workspace, self._workspace.navigator
+        canvas = Canvas.blank(screen.width, screen.height)
+        for tile, region, veil, _, _ in self.placed:
+            canvas.paste(region.x, region.y, tile.canvas.cells)
+            if veil:
+                canvas.part(*region).veil(veil)
+        workspace.toasts.draw(canvas.part(*self._body).inset(1))
+        mend_wide_glyphs(canvas.cells)
+        top = navigator.modals[-1].modal.kind if navigator.modals else None
+        return Picture(
+            canvas.cells,
+            tuple(
+                sprite for placed in self.placed if placed.tile.scene for sprite in placed.tile.scene.sprites
+            ),
+            None if workspace.seat.golem is NOBODY else workspace.seat.golem.key,
+            depth=navigator.depth,
+            liminal=navigator.screen.spec.liminal,
+            urgent=workspace.toasts.blocking or top is ModalKind.CONFIRMATION,
+        )

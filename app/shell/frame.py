@@ -1,0 +1,69 @@
+"""The frame round a pane or modal: its title, the age of its figures, and its footnote."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, spans_width
+from app.canvas.cells import AFFECTED, BOLD, DECAYS, FRAME
+from app.canvas.inks import Ink
+from app.canvas.text import fit, width_of
+from app.panes.scene import NOBODY, Seat, Unavailable
+from golem.values import Mode
+from golem.view import LinkStatus
+
+OLD_SECONDS: Final = 180
+SPACE: Final = Span(" ")
+
+
+def age_tag(oldest: float | None, seat: Seat) -> Span | None:
+    """Off the air, every pane is marked, whether or not it dated its figures."""
+    view, now = seat.view, int(seat.now)
+    if view.link.status is LinkStatus.LIVE or seat.golem is NOBODY:
+        if oldest is None:
+            return None
+        return Span(words.ago(oldest, now), inks.WARNING if now - oldest > OLD_SECONDS else inks.LABEL)
+    at = view.state.heard_at if oldest is None else oldest
+    if at is None:
+        return None
+    if view.state.mode is Mode.DEAD:
+        return Span(f"† {words.ago(at, now)}", inks.LABEL)
+    return Span(f"stale {words.duration(now - at)}", inks.WARNING, BOLD)
+
+
+def draw_frame(
+    canvas: Canvas,
+    title: Span,
+    ink: Ink,
+    strokes: str,
+    tag: Span | None,
+    footnote: Sequence[Span] = (),
+    affected: bool = False,
+) -> None:
+    """One row high, it is a folded pane's title line."""
+    marks = DECAYS | FRAME | (AFFECTED if affected else 0)
+    if canvas.height == 1:
+        canvas.fill(strokes[4], ink, marks)
+        title = title._replace(text=f"+ {title.text}")
+    canvas.box(ink, strokes, marks)
+    room = canvas.width - 6
+    if tag is not None and room > width_of(tag.text):
+        canvas.spans(canvas.width - width_of(tag.text) - 4, 0, (SPACE, tag, SPACE))
+        room -= width_of(tag.text) + 3
+    if room > 0:
+        canvas.spans(2, 0, (SPACE, title._replace(text=fit(title.text, room)), SPACE))
+    if footnote and canvas.height > 1:
+        notes = [part for note in footnote for part in (Span(" · ", inks.DIM), note)][1:]
+        foot = canvas.part(2, canvas.height - 1, canvas.width - 4)
+        foot.spans(max(foot.width - spans_width(notes) - 2, 0), 0, (SPACE, *notes, SPACE))
+
+
+def draw_unavailable(canvas: Canvas, why: Unavailable) -> None:
+    page = canvas.inset(max((canvas.width - 64) // 2, 0))
+    y = max((canvas.height - 2 - bool(why.detail) * 2) // 2, 0)
+    if y > 0:
+        page.line(y - 1, Span("·  ◌  ·", inks.DIM, DECAYS), align="centre")
+        y += canvas.height > 7
+    y = page.prose(y, why.headline, inks.TEXT, align="centre")
+    page.prose(y, why.detail, inks.LABEL, align="centre")

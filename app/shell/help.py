@@ -1,0 +1,87 @@
+"""F1 and `?`, made from the same declarations that make the keys work."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from app.canvas import inks
+from app.panes.layout import slots_of
+from app.panes.pane import Key
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Fact, Heading, Prose, sheet
+from app.panes.specs import Command, Modal, ModalKind, ScreenSpec, whole
+from app.screens import registry
+from app.shell.navigator import Navigator
+
+_NAMES: Final = {
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "backspace": "Bksp",
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+}
+_MOVING: Final = (
+    ("Tab, Shift+Tab", "The next or previous window"),
+    ("1-9", "A tab of this window, or of a modal"),
+    ("Arrows", "Move between panes; in a locked pane, within it (so do h j k l)"),
+    ("Enter", "Lock the pane, then open what is selected"),
+    ("Backspace", "Up one layer"),
+    ("Esc", "Back to the screen, from any depth"),
+    ("Ctrl+↑ Ctrl+↓", "The previous or next Golem (so do [ and ])"),
+    ("f  s  Space  y", "In a locked list: filter, sort, pause, copy the full hash"),
+    ("/", "Search the focused list, or else every screen and command"),
+    (":", "Commands. :m opens MIND, and :m3 its third tab"),
+    ("Ctrl+Q", "Leave"),
+)
+
+
+def key_name(name: str) -> str:
+    if len(name) == 1:
+        return name
+    return "+".join(_NAMES.get(part, part.capitalize()) for part in name.split("+"))
+
+
+def _key_facts(keys: Sequence[Key]) -> Iterator[Fact]:
+    names_by_label: dict[str, list[str]] = {}
+    for key in keys:
+        names_by_label.setdefault(key.label, []).extend(map(key_name, key.names.split()))
+    for label, names in names_by_label.items():
+        yield Fact(" ".join(names), label)
+
+
+def keys_modal(keys: Sequence[Key]) -> Modal:
+    facts = [*_key_facts(keys), Fact("Esc", "back to the screen"), Fact("Ctrl+Q", "leave")]
+    return Modal.of("Keys", sheet(lambda _: facts), ModalKind.EDITOR, rows=len(facts) + 4)
+
+
+def _about(spec: ScreenSpec, keys: Sequence[Key]) -> Iterator[Block]:
+    yield Heading(f"{spec.window} {spec.title}")
+    yield Prose(spec.help, inks.BRIGHT)
+    if panes := [Fact(slot.title, slot.help, inks.TEXT) for slot in slots_of(spec.layout) if slot.help]:
+        yield Heading("Panes")
+        yield from panes
+    if keys:
+        yield Heading("Keys here")
+        yield from _key_facts(keys)
+    yield Heading("Moving about")
+    yield from (Fact(names, meaning, inks.TEXT) for names, meaning in _MOVING)
+
+
+def _screens(_: Scene) -> Iterator[Block]:
+    for window in registry.WINDOWS:
+        yield Heading(window)
+        for spec in registry.TABS[window]:
+            jump = f" Jump with {key_name(spec.jump)}." if spec.jump else ""
+            yield Fact(f"{spec.number} {spec.title}", spec.help + jump, inks.TEXT)
+
+
+def help_modal(navigator: Navigator, keys: Sequence[Key], commands: Sequence[Command]) -> Modal:
+    about = list(_about(navigator.screen.spec, keys))
+    listed = [
+        Fact(f":{c.name} {c.argument}", c.help + (f" ({key_name(c.key)})" if c.key else ""), inks.TEXT)
+        for c in sorted(commands, key=lambda command: command.name)
+    ]
+    tabs = {"Here": sheet(lambda _: about), "Screens": sheet(_screens), "Commands": sheet(lambda _: listed)}
+    return Modal("Help", {title: whole(title, make) for title, make in tabs.items()})

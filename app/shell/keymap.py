@@ -1,0 +1,156 @@
+"""The shell's own keys at each depth. One list serves the keyboard, the command bar and the help."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Final
+
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.specs import Command, ScreenSpec
+from app.screens import registry
+from app.shell.commands import commands_of
+from app.shell.help import help_modal, keys_modal
+from app.shell.layer import ModalLayer
+from app.shell.palette import palette_modal
+from app.shell.workspace import Workspace
+
+ARROWS: Final = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+
+
+class Keymap:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._navigator = workspace.navigator
+        self._commands = [*commands_of(workspace), *registry.COMMANDS]
+        self._commands += [
+            Command("help", "All about this screen and its keys", lambda s, _: self._help(s), key="f1"),
+            Command("keys", "The keys that work here", lambda s, _: self._keys(s), key="?"),
+        ]
+        self._jumps = [
+            Key(spec.jump, spec.title, partial(self._jump, spec), "")
+            for spec in registry.SCREENS.values()
+            if spec.jump
+        ]
+        self._everywhere = [
+            Key(":", "commands", lambda s: s.desk.open(palette_modal(workspace, self._commands))),
+            Key("/", "search", self._search),
+            Key("ctrl+down ]", "next Golem", lambda _: workspace.cycle_golem(1), ""),
+            Key("ctrl+up [", "previous Golem", lambda _: workspace.cycle_golem(-1), ""),
+            *(Key(c.key, c.name, partial(_run_bare, c), "") for c in self._commands if c.key),
+            *(key for key in self._jumps if len(key.names) > 1),
+        ]
+
+    def of_pane(self, scene: Scene) -> Sequence[Key]:
+        layer = self._navigator.top
+        try:
+            return layer.focused.pane.keys(scene) if layer.locked else ()
+        except Unavailable:
+            return ()
+
+    def of_shell(self) -> list[Key]:
+        """Those that the focused pane leaves, in the order in which they are tried."""
+        navigator, layer = self._navigator, self._navigator.top
+        keys = list(layer.keys)
+        if not layer.locked:
+            keys.append(Key("enter", "lock pane", lambda _: layer.lock()))
+            keys += [
+                Key(name, "pane", partial(self._move_focus, *step), "←↑↓→" if name == "up" else "")
+                for name, step in ARROWS.items()
+            ]
+        if navigator.can_go_back:
+            keys.append(Key("backspace", "back", lambda _: navigator.back()))
+        if isinstance(layer, ModalLayer):
+            keys += self._modal_tab_keys(layer)
+        else:
+            keys += self._window_keys()
+        if navigator.depth == 0:
+            keys += [key for key in self._jumps if len(key.names) == 1]
+        return keys + self._everywhere
+
+    def _window_keys(self) -> list[Key]:
+        navigator = self._navigator
+        tabs = registry.TABS[navigator.screen.spec.window]
+        digits = f"{tabs[0].number}-{tabs[-1].number}" if len(tabs) > 1 else ""
+        return [
+            Key("tab", "window", lambda _: navigator.cycle_window(1)),
+            Key("shift+tab", "previous window", lambda _: navigator.cycle_window(-1), ""),
+            *(
+                Key(str(s.number), "tab", partial(self._show, s), digits if s is tabs[0] else "")
+                for s in tabs
+            ),
+        ]
+
+    @staticmethod
+    def _modal_tab_keys(layer: ModalLayer) -> list[Key]:
+        count = min(len(layer.modal.tabs), 9)
+        if count == 1:
+            return []
+
+        def show(index: int, _: Scene) -> None:
+            layer.show_tab(index)
+
+        return [
+            *(Key(str(i + 1), "tab", partial(show, i), "" if i else f"1-{count}") for i in range(count)),
+            Key("tab right l", "next tab", lambda _: layer.cycle_tab(1), ""),
+            Key("shift+tab left h", "previous tab", lambda _: layer.cycle_tab(-1), ""),
+        ]
+
+    def press(self, key: str, character: str | None) -> None:
+        workspace, layer = self._workspace, self._navigator.top
+        pane, scene = layer.focused.pane, layer.scene(workspace.seat)
+        typing = layer.locked and pane.typing
+        if key in ("ctrl+q", "ctrl+c"):
+            workspace.outside.quit()
+        elif key == "escape":
+            self._escape(scene)
+        elif workspace.toasts.blocking and not typing:
+            if key in ("enter", "space", "backspace"):
+                workspace.toasts.dismiss()
+        elif not (layer.locked and self._offer_to_pane(key, character, scene)):
+            if typing and character is not None and character.isprintable():
+                return
+            if entry := next((entry for entry in self.of_shell() if entry.matches(key, character)), None):
+                entry.run(scene)
+
+    def _offer_to_pane(self, key: str, character: str | None, scene: Scene) -> bool:
+        try:
+            return self._navigator.top.focused.pane.press(key, character, scene)
+        except Unavailable:
+            return False
+
+    def _escape(self, scene: Scene) -> None:
+        workspace, layer = self._workspace, self._navigator.top
+        if workspace.toasts.blocking:
+            workspace.toasts.clear()
+        elif not layer.focused.pane.escape(scene):
+            if self._navigator.depth == 0:
+                workspace.toasts.clear()
+                workspace.drawer_open, workspace.marked = False, None
+            self._navigator.home()
+
+    def _move_focus(self, dx: int, dy: int, _: Scene) -> None:
+        self._navigator.top.move_focus(dx, dy)
+
+    def _show(self, spec: ScreenSpec, _: Scene) -> None:
+        self._navigator.show(spec)
+
+    def _jump(self, spec: ScreenSpec, _: Scene) -> None:
+        self._navigator.show(spec, jump=True)
+
+    def _search(self, scene: Scene) -> None:
+        layer = self._navigator.top
+        if layer.focused.pane.begin_search():
+            layer.lock()
+        else:
+            scene.desk.open(palette_modal(self._workspace, self._commands, "Search"))
+
+    def _help(self, scene: Scene) -> None:
+        here = [*self.of_pane(scene), *self._navigator.top.keys]
+        scene.desk.open(help_modal(self._navigator, here, self._commands))
+
+    def _keys(self, scene: Scene) -> None:
+        scene.desk.open(keys_modal([*self.of_pane(scene), *self.of_shell()]))
+
+
+def _run_bare(command: Command, scene: Scene) -> None:
+    command.run(scene, "")

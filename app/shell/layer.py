@@ -1,0 +1,139 @@
+"""A screen or a modal while it is open: its panes, which has focus, and whether that is locked."""
+
+from textual.geometry import Region
+
+from app.canvas import inks
+from app.canvas.inks import Ink
+from app.panes.layout import Arranger, Breakpoint, Layout, neighbour, slots_of
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene, Seat
+from app.panes.specs import Modal, ModalKind, ScreenSpec
+from app.shell.tile import Tile
+
+
+class Layer:
+    paper: Ink = inks.VOID
+
+    def __init__(self, focus: str = "") -> None:
+        self.focus = focus
+        self.locked = False
+        self.folded: frozenset[str] = frozenset()
+        self.regions: dict[str, Region] = {}
+        self.tab = ""
+        self._tiles: dict[tuple[str, str], Tile] = {}
+        self._arranged: object = None
+        self._breakpoint = Breakpoint.STANDARD
+
+    @property
+    def layout(self) -> Layout:
+        raise NotImplementedError
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        """Those that work whichever pane has focus."""
+        raise NotImplementedError
+
+    def tile(self, title: str) -> Tile:
+        """Mounted when it is first asked for."""
+        if (self.tab, title) not in self._tiles:
+            slot = next(slot for slot in slots_of(self.layout) if slot.title == title)
+            self._tiles[self.tab, title] = Tile(slot, self._pane, self.paper)
+        return self._tiles[self.tab, title]
+
+    def _pane(self, title: str) -> Pane:
+        return self.tile(title).pane
+
+    @property
+    def focused(self) -> Tile:
+        titles = [slot.title for slot in slots_of(self.layout)]
+        if self.focus not in titles:
+            self.focus, self.locked = titles[0], self.locked and len(titles) == 1
+        return self.tile(self.focus)
+
+    def scene(self, seat: Seat) -> Scene:
+        """For the focused pane's keys."""
+        return self.focused.scene_for(seat, focused=True, locked=self.locked)
+
+    def arrange(self, area: Region, breakpoint: Breakpoint) -> bool:
+        """Returns whether anything may have moved."""
+        if (area, breakpoint, self.tab, self.focus, self.folded) == self._arranged:
+            return False
+        self._breakpoint = breakpoint
+        focus = self.focused.slot.title
+        for slot in slots_of(self.layout):
+            self.tile(slot.title).slot = slot
+        arranger = Arranger(focus, self.folded, one_column=breakpoint is Breakpoint.MINIMAL)
+        self.regions = arranger.arrange(self.layout, area)
+        self._arranged = (area, breakpoint, self.tab, self.focus, self.folded)
+        return True
+
+    def move_focus(self, dx: int, dy: int) -> None:
+        if self.focus in self.regions:
+            self.focus = neighbour(self.regions, self.focus, dx, dy)
+
+    def lock(self, title: str = "") -> None:
+        self.focus = title or self.focused.slot.title
+        self.folded -= {self.focus}
+        self.locked = True
+
+    def unlock(self) -> bool:
+        """Returns False if there was no lock to leave."""
+        was_locked, self.locked = self.locked, False
+        return was_locked
+
+    def toggle_fold(self) -> None:
+        if len(self.regions) > 1:
+            self.folded ^= {self.focus}
+            self.locked = False
+
+    def outdate(self) -> None:
+        for tile in self._tiles.values():
+            tile.outdate()
+
+    def release(self) -> None:
+        for tile in self._tiles.values():
+            tile.release()
+
+
+class ScreenLayer(Layer):
+    def __init__(self, spec: ScreenSpec) -> None:
+        super().__init__(spec.focus)
+        self.spec = spec
+
+    @property
+    def layout(self) -> Layout:
+        return self.spec.layout_at(self._breakpoint)
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return tuple(self.spec.keys)
+
+
+class ModalLayer(Layer):
+    def __init__(self, modal: Modal) -> None:
+        super().__init__()
+        self.modal = modal
+        self.paper = inks.VOID if modal.kind is ModalKind.FULL else inks.MID
+        self.show_tab(list(modal.tabs).index(modal.tab) if modal.tab in modal.tabs else 0)
+
+    @property
+    def layout(self) -> Layout:
+        return self.modal.tabs[self.tab]
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return tuple(self.modal.buttons)
+
+    @property
+    def is_single(self) -> bool:
+        return len(list(slots_of(self.layout))) == 1
+
+    def show_tab(self, index: int) -> None:
+        self.tab = list(self.modal.tabs)[index % len(self.modal.tabs)]
+        self.locked = self.is_single
+
+    def cycle_tab(self, step: int) -> None:
+        self.show_tab(list(self.modal.tabs).index(self.tab) + step)
+
+    def unlock(self) -> bool:
+        return not self.is_single and super().unlock()

@@ -1,0 +1,48 @@
+"""Clicks and the wheel."""
+
+from collections.abc import Sequence
+
+from app.panes.pane import Drawing
+from app.shell.composition import Placed
+from app.shell.workspace import Workspace
+
+
+def _under(placed: Sequence[Placed], x: int, y: int) -> Placed | None:
+    return next((place for place in reversed(placed) if place.region.contains(x, y)), None)
+
+
+def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> None:
+    if workspace.toasts.blocking:
+        workspace.toasts.dismiss()
+        return
+    if (place := _under(placed, x, y)) is None:
+        return
+    if not place.active:
+        workspace.close()
+        return
+    spots = place.tile.scene.hotspots if place.tile.scene else []
+    run = next((run for region, run in reversed(spots) if region.contains(x, y)), None)
+    layer, title = place.layer, place.tile.slot.title
+    if layer is None:
+        if run is not None:
+            run(workspace.navigator.top.scene(workspace.seat))
+    elif run is not None:
+        layer.lock(title)
+        run(layer.scene(workspace.seat))
+    elif layer.focus != title:
+        layer.unlock()
+        layer.focus = title
+    elif not layer.locked:
+        layer.lock(title)
+    elif isinstance(place.tile.pane, Drawing):
+        place.tile.pane.press("enter", None, layer.scene(workspace.seat))
+
+
+def scroll(workspace: Workspace, placed: Sequence[Placed], x: int, y: int, rows: int) -> None:
+    place = _under(placed, x, y)
+    if place is None or place.layer is None or not place.active or workspace.toasts.blocking:
+        return
+    place.layer.lock(place.tile.slot.title)
+    scene = place.layer.scene(workspace.seat)
+    for _ in range(abs(rows)):
+        place.tile.pane.press("down" if rows > 0 else "up", None, scene)

@@ -1,0 +1,99 @@
+"""The depth stack: window, tab, pane focus, lock, and modals within modals."""
+
+from collections import deque
+from typing import Final
+
+from app.panes.specs import Modal, ScreenSpec, Window
+from app.screens import registry
+from app.shell.layer import Layer, ModalLayer, ScreenLayer
+from golem.view import GolemKey
+
+MAX_MOUNTED: Final = 128  # screens that keep their place, over all Golems
+MAX_TRAIL: Final = 32
+
+
+class Navigator:
+    def __init__(self, golem: GolemKey, spec: ScreenSpec) -> None:
+        self.modals: list[ModalLayer] = []
+        self._golem = golem
+        self._mounted: dict[tuple[GolemKey | None, str], ScreenLayer] = {}
+        self._last_tab: dict[Window, ScreenSpec] = {spec.window: spec}
+        self._trail: deque[tuple[ScreenSpec, bool, list[ModalLayer]]] = deque(maxlen=MAX_TRAIL)
+        self.screen = self._mount(spec)
+
+    @property
+    def top(self) -> Layer:
+        return self.modals[-1] if self.modals else self.screen
+
+    @property
+    def depth(self) -> int:
+        return len(self.modals) + 1 if self.modals else int(self.screen.locked)
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self.depth or self._trail)
+
+    def _mount(self, spec: ScreenSpec) -> ScreenLayer:
+        key = (None if spec.all_golems else self._golem, spec.name)
+        layer = self._mounted.pop(key) if key in self._mounted else ScreenLayer(spec)
+        self._mounted[key] = layer
+        if len(self._mounted) > MAX_MOUNTED:
+            del self._mounted[next(iter(self._mounted))]
+        return layer
+
+    def _enter(self, spec: ScreenSpec) -> None:
+        self.screen.unlock()
+        self.screen.release()
+        self.modals = []
+        self.screen = self._mount(spec)
+        self._last_tab[spec.window] = spec
+
+    def show(self, spec: ScreenSpec, *, jump: bool = False) -> None:
+        self._trail.clear()
+        self._enter(spec)
+        if jump and spec.locks:
+            self.screen.lock(spec.focus)
+
+    def visit(self, spec: ScreenSpec, pane: str = "") -> None:
+        """Follow a link to another screen, leaving a way back."""
+        self._trail.append((self.screen.spec, self.screen.locked, self.modals))
+        self._enter(spec)
+        if pane or spec.locks:
+            self.screen.lock(pane or spec.focus)
+
+    def show_window(self, window: Window) -> None:
+        self.show(self._last_tab.get(window) or registry.first_tab(window))
+
+    def cycle_window(self, step: int) -> None:
+        windows = registry.WINDOWS
+        self.show_window(windows[(windows.index(self.screen.spec.window) + step) % len(windows)])
+
+    def switch_golem(self, golem: GolemKey) -> None:
+        """Modals close: each is about one Golem, and a confirmation must never change its target."""
+        self._golem = golem
+        focus, locked = self.screen.focus, self.screen.locked
+        self.show(self.screen.spec)
+        self.screen.focus, self.screen.locked = focus, locked
+
+    def open(self, modal: Modal) -> None:
+        self.modals.append(ModalLayer(modal))
+
+    def close(self) -> None:
+        if self.modals:
+            self.modals.pop()
+
+    def back(self) -> None:
+        if self.modals:
+            if not self.top.unlock():
+                self.close()
+        elif self._trail:
+            spec, locked, modals = self._trail.pop()
+            self._enter(spec)
+            self.screen.locked, self.modals = locked, modals
+        else:
+            self.screen.unlock()
+
+    def home(self) -> None:
+        self._trail.clear()
+        self.modals = []
+        self.screen.unlock()

@@ -1,0 +1,18 @@
+"""What the shell needs from the terminal session that it runs in."""
+
+from collections.abc import Coroutine
+from typing import Any, Protocol
+
+
+class Outside(Protocol):
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run it in the background."""
+
+    def copy(self, text: str) -> None: ...
+
+    def track_mouse(self, on: bool) -> None: ...
+
+    def quit(self) -> None: ...
+
+    def report(self, error: Exception) -> None:
+        """A pane failed and was contained. Log it; the viewer stays."""

@@ -1,0 +1,182 @@
+"""The `:` palette: screens, commands, settings and Golems, by any part of their names."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Final
+
+from rapidfuzz import fuzz
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.panes.editor import Editor
+from app.panes.pane import Key, Pane, Run
+from app.panes.scene import Scene
+from app.panes.specs import Command, CommandError, Modal, ModalKind, ScreenSpec
+from app.preferences import OPTIONS, SettingError
+from app.screens import registry
+from app.shell.help import key_name
+from app.shell.workspace import Workspace
+from golem.orders import MAX_TEXT_CHARS
+from golem.view import GolemKey
+
+LEAST_LIKENESS: Final = 75
+MAX_MATCHED_CHARS: Final = 60
+NAME_WIDTH: Final = 26
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    help: str
+    hint: str = ""  # the key that does the same
+    run: Run | None = None  # None: it only completes the line
+    line: str = ""  # what Tab turns the line into
+
+
+def rank(name: str, typed: str) -> float | None:
+    """Lower is better: the whole name, its start, a word's start, anywhere in it, then a near miss."""
+    name, typed = name.lower(), typed.lower()[:MAX_MATCHED_CHARS]
+    for place, found in enumerate(
+        (name == typed, name.startswith(typed), f" {typed}" in name, typed in name)
+    ):
+        if found:
+            return place
+    likeness = fuzz.partial_ratio(typed, name) if 3 < len(typed) <= len(name) + 1 else 0
+    return 5 - likeness / 100 if likeness >= LEAST_LIKENESS else None
+
+
+class Palette(Pane):
+    def __init__(self, workspace: Workspace, commands: Sequence[Command]) -> None:
+        self._workspace = workspace
+        self._commands = {command.name: command for command in commands}
+        self._editor = Editor(limit=MAX_TEXT_CHARS)
+        self._index = 0
+        self._error = ""
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def _screen(self, spec: ScreenSpec) -> Choice:
+        def show(_: Scene) -> None:
+            self._workspace.navigator.show(spec, jump=True)
+
+        return Choice(
+            f"{spec.window.upper()} {spec.title}", spec.help, f":{spec.window[0]}{spec.number}", show
+        )
+
+    def _command(self, command: Command, argument: str = "") -> Choice:
+        ready = argument or not command.argument or command.argument.startswith("[")
+        run = (lambda scene: command.run(scene, argument)) if ready else None
+        name = f"{command.name} {argument or command.argument}".strip()
+        return Choice(name, command.help, key_name(command.key), run, f"{command.name} {argument}")
+
+    def _everything(self, scene: Scene) -> Iterator[tuple[str, Choice]]:
+        for command in self._commands.values():
+            yield command.name, self._command(command)
+        for spec in registry.SCREENS.values():
+            yield f"{spec.window} {spec.title}", self._screen(spec)
+        for listing in scene.roster:
+            about = f"Switch to this {'simulated ' * listing.simulated}Golem of {listing.owner}"
+            yield listing.name, Choice(listing.name, about, run=partial(_select, listing.key))
+        for name, option in OPTIONS.items():
+            yield (
+                f"set {name}",
+                Choice(f"set {name}", option.help, option.text(scene.preferences), line=f"set {name} "),
+            )
+
+    def _choices(self, scene: Scene) -> list[Choice]:
+        typed = self._editor.text.lstrip(": ")
+        name, space, argument = typed.partition(" ")
+        if space and (command := self._commands.get(name.lower())):
+            return self._arguments(command, argument.strip(), scene)
+        typed = typed.strip()
+        exact = registry.shortcut(typed) or registry.SCREENS.get(typed.lower())
+        ranked = [(rank(text, typed), choice) for text, choice in self._everything(scene)]
+        found = sorted(((place, c) for place, c in ranked if place is not None), key=lambda pair: pair[0])
+        return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]
+
+    def _arguments(self, command: Command, argument: str, scene: Scene) -> list[Choice]:
+        """What was typed comes first: a command never runs on a guess."""
+        offered = command.complete(scene, argument) if command.complete else ()
+        near = sorted((place, text) for text in offered if (place := rank(text, argument)) is not None)
+        return [self._command(command, text) for text in (argument, *(t for _, t in near if t != argument))]
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        canvas.text(0, 0, "❯", inks.ROSE_BRIGHT, BOLD)
+        self._editor.draw(canvas.part(2, 0, None, 1), placeholder="a screen, command, setting or Golem")
+        canvas.rule(1)
+        body = canvas.part(0, canvas.prose(2, self._error, inks.ALARM) if self._error else 2)
+        choices = self._choices(scene)
+        if not choices:
+            body.text(2, 0, "Nothing has that name. F1 lists everything.", inks.LABEL)
+        self._index = min(self._index, max(len(choices) - 1, 0))
+        first = max(self._index - body.height + 1, 0)
+        for y, choice in enumerate(choices[first : first + body.height]):
+            row = body.part(0, y, None, 1)
+            _draw_choice(row, choice, first + y == self._index)
+            scene.hotspot(row, partial(self._take, choice))
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return (
+            Key("enter", "run", lambda s: self._with_choice(s, self._take)),
+            Key("up ctrl+p", "choose", lambda _: self._move(-1), "↑↓"),
+            Key("down ctrl+n", "next", lambda _: self._move(1), ""),
+            Key("tab", "complete", lambda s: self._with_choice(s, self._complete)),
+        )
+
+    def _move(self, step: int) -> None:
+        self._index = max(self._index + step, 0)
+
+    def _with_choice(self, scene: Scene, use: Callable[[Choice, Scene], None]) -> None:
+        if choices := self._choices(scene):
+            use(choices[min(self._index, len(choices) - 1)], scene)
+
+    def _complete(self, choice: Choice, scene: Scene) -> None:
+        if choice.line == self._editor.text and len(others := self._choices(scene)) > 1:
+            choice = others[1]
+        self._editor.set(choice.line or choice.name)
+        self._index = 0
+
+    def _take(self, choice: Choice, scene: Scene) -> None:
+        if choice.run is None:
+            self._editor.set(choice.line)
+            self._index = 0
+            return
+        navigator = self._workspace.navigator
+        palette = navigator.modals.pop()
+        try:
+            choice.run(navigator.top.scene(self._workspace.seat))
+        except (CommandError, SettingError) as error:
+            self._error = str(error)
+            navigator.modals.append(palette)
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        if not self._editor.press(key, character):
+            return super().press(key, character, scene)
+        self._index, self._error = 0, ""
+        return True
+
+    def paste(self, text: str, scene: Scene) -> None:
+        if not self._editor.insert(text):
+            self._error = f"Not pasted: a line holds {MAX_TEXT_CHARS:,} characters. Shorten it."
+
+
+def _select(golem: GolemKey, scene: Scene) -> None:
+    scene.desk.select(golem)
+
+
+def _draw_choice(canvas: Canvas, choice: Choice, selected: bool) -> None:
+    if selected:
+        canvas.clear(inks.ROSE_DEEP, 0)
+        canvas.put(0, 0, "▸", inks.ROSE_BRIGHT)
+    room = canvas.part(2, 0, canvas.width - 3 - len(choice.hint))
+    end = room.text(0, 0, choice.name, inks.BRIGHT if selected else inks.ROSE)
+    room.text(max(end + 2, NAME_WIDTH), 0, choice.help, inks.TEXT if selected else inks.LABEL)
+    canvas.line(0, Span(choice.hint, inks.BONE_DIM), align="right")
+
+
+def palette_modal(workspace: Workspace, commands: Sequence[Command], title: str = "Commands") -> Modal:
+    return Modal.of(title, lambda: Palette(workspace, commands), ModalKind.PALETTE)

@@ -1,0 +1,164 @@
+"""The shell's face to the terminal session and the frame clock. It only wires the parts together."""
+
+import math
+import time
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Final
+
+from textual.geometry import Region
+
+from app import preferences
+from app.canvas.cells import Glyphs
+from app.frames.crisis import crisis_of
+from app.frames.picture import Picture
+from app.host import Host
+from app.panes.scene import NOBODY, Scene, Unavailable
+from app.panes.specs import CommandError
+from app.preferences import Preferences, SettingError
+from app.screens import registry
+from app.shell.composition import Composition
+from app.shell.keymap import Keymap
+from app.shell.mouse import click, scroll
+from app.shell.outside import Outside
+from app.shell.tile import Pass
+from app.shell.workspace import Workspace
+from app.widgets.moment import AROUSED
+from golem.state import Urgency
+from golem.view import GolemKey, GolemView
+
+POLLS_PER_SECOND: Final = 10
+ROWS_PER_NOTCH: Final = 3
+
+
+class Shell:
+    def __init__(
+        self,
+        host: Host,
+        outside: Outside,
+        size: tuple[int, int],
+        *,
+        golem: GolemKey | None = None,
+        screen: str | None = None,
+        settings: Mapping[str, str] | None = None,
+        now: float | None = None,
+    ) -> None:
+        """`screen` is a name that `registry.find_screen` knows. `settings` hold for this login only."""
+        chosen, problems = preferences.load(host.remembered(), settings or {})
+        spec = registry.find_screen(screen) if screen else registry.HOME
+        self.workspace = Workspace(host, outside, chosen, golem, spec)
+        self.workspace.seat.now = time.time() if now is None else now
+        self.workspace.navigator.show(spec, jump=True)
+        for problem in problems:
+            self.workspace.toast(problem, Urgency.HIGH, bad=True)
+        self._keymap = Keymap(self.workspace)
+        self._composition = Composition(self.workspace, self._keymap)
+        self._screen = Region(0, 0, *size)
+        self._picture: Picture | None = None
+        self._conditions: object = None
+        self._edition = 0
+        self._poll = self._second = -1
+        self._due = -math.inf
+        self._watcher_memory: dict[Hashable, Any] = {}
+
+    @property
+    def preferences(self) -> Preferences:
+        return self.workspace.seat.preferences
+
+    def view(self, key: GolemKey) -> GolemView | None:
+        return self.workspace.seat.host.view(key)
+
+    def resize(self, width: int, height: int) -> None:
+        self._screen = Region(0, 0, width, height)
+        self.workspace.changed = True
+
+    def notify(self, text: str, urgency: Urgency = Urgency.HIGH) -> None:
+        self.workspace.toast(text, urgency)
+
+    def press(self, key: str, character: str | None = None) -> None:
+        layer = self.workspace.navigator.top
+        typed = (
+            layer.locked and layer.focused.pane.typing and character is not None and character.isprintable()
+        )
+        self._act(lambda: self._keymap.press(key, character), only_focused=typed)
+
+    def paste(self, text: str) -> None:
+        layer = self.workspace.navigator.top
+        if layer.locked:
+            self._act(lambda: layer.focused.pane.paste(text, layer.scene(self.workspace.seat)))
+
+    def click(self, x: int, y: int) -> None:
+        self._act(lambda: click(self.workspace, self._composition.placed, x, y))
+
+    def scroll(self, x: int, y: int, notches: int) -> None:
+        """Negative is up."""
+        self._act(lambda: scroll(self.workspace, self._composition.placed, x, y, notches * ROWS_PER_NOTCH))
+
+    def _act(self, action: Callable[[], object], *, only_focused: bool = False) -> None:
+        workspace = self.workspace
+        # Keys can come faster than frames, and each must meet the layout that the last one left.
+        if workspace.changed:
+            self._composition.arrange(self._screen)
+        self._contain(action)
+        if only_focused:
+            workspace.navigator.top.focused.outdate()
+            self._due = -math.inf
+        else:
+            workspace.changed = True
+
+    def _contain(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except (Unavailable, CommandError, SettingError) as why:
+            self.workspace.toast(str(why), bad=True)
+        except Exception as error:
+            self.workspace.toast("That failed. The server's log has the cause.", Urgency.HIGH, bad=True)
+            self.workspace.outside.report(error)
+
+    def paint(self, now: float, glyphs: Glyphs = Glyphs.BRAILLE, beat: float = 0.0) -> Picture:
+        workspace, composition = self.workspace, self._composition
+        poll = int(now * POLLS_PER_SECOND)
+        if self._picture and poll == self._poll and now < self._due and not workspace.changed:
+            return self._picture
+        seat = workspace.seat
+        seat.now, seat.beat = now, beat
+        polling, self._poll = poll != self._poll or workspace.changed, poll
+        if polling:
+            self._look_outside(glyphs)
+        moved, workspace.changed = workspace.changed, False
+        if moved:
+            workspace.attention.look_at_tabs(seat, workspace.navigator.screen.spec)
+            composition.arrange(self._screen)
+            composition.outdate()
+        changed = composition.update(Pass(seat, glyphs, self._edition, polling, workspace.outside.report))
+        self._due = composition.due
+        if changed or moved or self._picture is None:
+            self._picture = composition.picture(self._screen)
+        return self._picture
+
+    def _look_outside(self, glyphs: Glyphs) -> None:
+        workspace, seat = self.workspace, self.workspace.seat
+        before = seat.view
+        workspace.follow_host()
+        if int(seat.now) != self._second:
+            if seat.now < self._second:  # the wall clock was set back, so every due time is wrong
+                workspace.changed = True
+            self._second = int(seat.now)
+            workspace.attention.look_round(seat, workspace.navigator.screen.spec)
+            self._contain(self._run_watchers)
+        elif seat.view is before and not workspace.changed:
+            return
+        state = seat.view.state
+        aroused = state.mood.pad is not None and state.mood.pad.arousal > AROUSED
+        # What every pane and widget may draw by without reading it from the state.
+        conditions = (
+            *(seat.host.roster(), seat.preferences, seat.spectral, glyphs),
+            *(seat.view.link.status, state.phase, aroused, crisis_of(state)),
+        )
+        if conditions != self._conditions:
+            self._conditions, self._edition, workspace.changed = conditions, self._edition + 1, True
+
+    def _run_watchers(self) -> None:
+        seat = self.workspace.seat
+        if seat.golem is not NOBODY:
+            for watcher in registry.WATCHERS:
+                watcher(Scene(seat, self._watcher_memory.setdefault((seat.golem.key, watcher), {})))

@@ -1,0 +1,123 @@
+"""A pane in its place, with the cells that it last drew. It is repainted only when that is due."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any, Final, NamedTuple
+
+from textual.geometry import Region
+
+from app.canvas import inks
+from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
+from app.canvas.cells import BOLD, DECAYS, Glyphs, blank_cells
+from app.canvas.inks import Ink
+from app.panes.layout import Slot
+from app.panes.pane import Pane
+from app.panes.scene import Scene, Seat, Unavailable
+from app.shell.frame import age_tag, draw_frame, draw_unavailable
+
+FOCUS_SECONDS: Final = 0.3
+FOCUS_STEPS: Final = 3
+
+
+class Pass(NamedTuple):
+    """One round of painting."""
+
+    seat: Seat
+    glyphs: Glyphs
+    edition: int  # raised when everything must be repainted
+    poll: bool  # look for new data, as well as at the time
+    report: Callable[[Exception], None]
+
+
+class Tile:
+    def __init__(
+        self, slot: Slot, panes: Callable[[str], Pane] | None = None, paper: Ink = inks.VOID
+    ) -> None:
+        self.slot = slot
+        self.pane = slot.make()
+        self.canvas = Canvas.blank(0, 0)
+        self.scene: Scene | None = None
+        self.due = math.inf
+        self._panes, self._paper = panes, paper
+        self._memory: dict[Hashable, Any] = {}
+        self._placed: object = None
+        self._framed: object = None
+        self._focused_at: float | None = None
+        self._failed = False
+
+    def outdate(self) -> None:
+        self._placed = None
+
+    def release(self) -> None:
+        """Out of sight it keeps its place, but not its picture."""
+        self.canvas, self.scene, self._placed = Canvas.blank(0, 0), None, None
+        self._memory.clear()
+
+    def scene_for(self, seat: Seat, *, focused: bool, locked: bool) -> Scene:
+        return Scene(seat, self._memory, self._panes, focused=focused, locked=locked)
+
+    def update(self, round: Pass, region: Region, *, focused: bool = False, locked: bool = False) -> bool:
+        """Returns whether its cells changed."""
+        scene, placed = self.scene, (region, focused, locked, round.edition)
+        changed = False
+        if (
+            scene is None
+            or placed != self._placed
+            or round.seat.now >= scene.due
+            or (round.poll and scene.is_outdated())
+        ):
+            self._placed, self._framed, changed = placed, None, True
+            scene = self._paint(round, region, focused, locked)
+        self.due = scene.due
+        if self.slot.framed or (region.height == 1 and self._panes):
+            changed |= self._frame(round.seat, scene)
+        return changed
+
+    def _paint(self, round: Pass, region: Region, focused: bool, locked: bool) -> Scene:
+        if self.canvas.region != region or self.canvas.glyphs is not round.glyphs:
+            self.canvas = Canvas(blank_cells(region.width, region.height), round.glyphs, region.x, region.y)
+        self.canvas.clear(self._paper)
+        scene = self.scene = self.scene_for(round.seat, focused=focused, locked=locked)
+        inner = self.canvas.inset(2, 1) if self.slot.framed else self.canvas.part()
+        if inner.width and inner.height:
+            try:
+                self.pane.draw(inner, scene)
+            except Exception as error:
+                inner.clear(self._paper)
+                scene.sprites.clear()
+                scene.hotspots.clear()
+                draw_unavailable(inner, self._explain(error, round))
+        return scene
+
+    def _explain(self, error: Exception, round: Pass) -> Unavailable:
+        if isinstance(error, Unavailable):
+            return error
+        # One broken pane must not cost an operator the rest of the screen.
+        if not self._failed:
+            self._failed = True
+            round.report(error)
+        return Unavailable("This pane could not be drawn.", "The server's log has the cause.")
+
+    def _frame(self, seat: Seat, scene: Scene) -> bool:
+        if not scene.focused:
+            self._focused_at, glow = None, 0
+        else:
+            self._focused_at = min(self._focused_at or seat.now, seat.now)
+            step = FOCUS_SECONDS / FOCUS_STEPS
+            glow = (
+                FOCUS_STEPS
+                if scene.still
+                else min(int((seat.now - self._focused_at) / step) + 1, FOCUS_STEPS)
+            )
+            if glow < FOCUS_STEPS:
+                self.due = min(self.due, self._focused_at + glow * step)
+        tag = age_tag(scene.oldest, seat)
+        if (tag, glow) == self._framed:
+            return False
+        self._framed = (tag, glow)
+        name = self.slot.title.upper()
+        title = Span(f"▸ {name}", inks.ROSE_BRIGHT, BOLD) if scene.focused else Span(name, inks.LABEL, DECAYS)
+        ink = inks.ROSE if scene.locked else inks.mix(inks.GHOST, inks.ROSE_DIM, glow / FOCUS_STEPS)
+        strokes = DOUBLE if scene.locked else ROUNDED
+        draw_frame(self.canvas, title, ink, strokes, tag, scene.footnote, scene.affected)
+        return True

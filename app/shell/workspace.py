@@ -1,0 +1,129 @@
+"""Where a viewer is and what they have open. It is the `Desk` that panes ask things of."""
+
+from collections.abc import Callable
+from typing import Final
+
+from app import preferences
+from app.host import Host
+from app.panes.pane import Element
+from app.panes.receipts import describe, went_wrong
+from app.panes.scene import NOBODY, NOTHING, Seat, Unavailable
+from app.panes.specs import Modal, ScreenSpec
+from app.preferences import Preferences
+from app.screens import registry
+from app.shell.attention import Attention
+from app.shell.navigator import Navigator
+from app.shell.outside import Outside
+from app.shell.toasts import Toasts
+from golem.orders import Order
+from golem.receipts import Receipt
+from golem.state import Urgency
+from golem.view import GolemKey, Listing
+
+# Terminals drop a longer OSC 52 sequence without a word.
+MAX_COPY_BYTES: Final = 70_000
+
+
+class Workspace:
+    def __init__(
+        self, host: Host, outside: Outside, chosen: Preferences, golem: GolemKey | None, spec: ScreenSpec
+    ) -> None:
+        self.outside = outside
+        self.seat = Seat(host, self, chosen)
+        self.seat.golem = self._listing(golem) or next(iter(host.roster()), NOBODY)
+        self.navigator = Navigator(self.seat.golem.key, spec)
+        self.toasts = Toasts()
+        self.attention = Attention(self.toasts)
+        self.drawer_open = False
+        self.sidebar_toggled = False
+        self.marked: Element | None = None  # the first of two things to compare
+        self.changed = True  # by something other than new data
+        self.follow_host()
+
+    def _listing(self, golem: GolemKey | None) -> Listing | None:
+        return next((listing for listing in self.seat.host.roster() if listing.key == golem), None)
+
+    def follow_host(self) -> None:
+        seat = self.seat
+        listing = self._listing(seat.golem.key)
+        if listing is not None:
+            seat.golem = listing
+        elif (first := next(iter(seat.host.roster()), NOBODY)) is not seat.golem:
+            if seat.golem is not NOBODY:
+                self.toast(f"{seat.golem.name} is no longer yours to see.", Urgency.HIGH)
+            self._sit_at(first)
+            # What was being typed for one Golem must not carry on into another.
+            self.navigator.home()
+        seat.view = seat.host.view(seat.golem.key) or NOTHING
+
+    def _sit_at(self, listing: Listing) -> None:
+        self.seat.golem, self.seat.view = listing, self.seat.host.view(listing.key) or NOTHING
+        self.navigator.switch_golem(listing.key)
+        self.changed = True
+
+    def select(self, golem: GolemKey) -> None:
+        if golem != self.seat.golem.key and (listing := self._listing(golem)):
+            self._sit_at(listing)
+
+    def cycle_golem(self, step: int) -> None:
+        keys = [listing.key for listing in self.seat.host.roster()]
+        if self.seat.golem.key in keys:
+            self.select(keys[(keys.index(self.seat.golem.key) + step) % len(keys)])
+
+    def element(self) -> Element | None:
+        """What is selected in the topmost layer."""
+        layer = self.navigator.top
+        try:
+            return layer.focused.pane.element(layer.scene(self.seat))
+        except Unavailable:
+            return None
+
+    def open(self, modal: Modal) -> None:
+        self.navigator.open(modal)
+        self.changed = True
+
+    def close(self) -> None:
+        self.navigator.close()
+        self.changed = True
+
+    def is_open(self, modal: Modal) -> bool:
+        return any(layer.modal is modal for layer in self.navigator.modals)
+
+    def modal_for(self, kind: str, item_id: str) -> Modal | None:
+        make = registry.LINKS.get(kind)
+        return make(item_id) if make else None
+
+    def go(self, screen: str, pane: str = "") -> None:
+        self.navigator.visit(registry.SCREENS[screen], pane)
+        self.changed = True
+
+    def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None:
+        self.toasts.add(text, urgency, self.seat.now, bad)
+
+    def copy(self, text: str, what: str) -> None:
+        if (size := len(text.encode())) > MAX_COPY_BYTES:
+            limit = f"{size // 1000} KB, and a terminal's clipboard takes {MAX_COPY_BYTES // 1000} KB"
+            self.toast(f"Not copied: that is {limit}. Narrow it with a filter or a search.", bad=True)
+        else:
+            self.outside.copy(text)
+            self.toast(f"Copied {what}", Urgency.LOW)
+
+    def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
+        async def deliver() -> None:
+            receipt = await self.seat.host.command(golem.key, order)
+            self.changed = True
+            if then is not None:
+                then(receipt)
+            else:
+                bad = went_wrong(receipt)
+                self.toast(describe(receipt), Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
+
+        self.outside.spawn(deliver())
+
+    def set(self, name: str, text: str) -> None:
+        seat, option = self.seat, preferences.option_named(name)
+        mouse, seat.preferences = seat.preferences.mouse, preferences.changed(seat.preferences, name, text)
+        seat.host.remember(preferences.NOTE_PREFIX + option.name, option.text(seat.preferences))
+        if seat.preferences.mouse != mouse:
+            self.outside.track_mouse(seat.preferences.mouse)
+        self.changed = True
