@@ -12,8 +12,8 @@ from golem.state import Death, GolemState, Stream
 from golem.text import inert
 from golem.wire.scalars import weight
 
-MAX_LOG_BYTES = 180_000  # all logs together, as JSON
-WEIGH_EVERY = 48  # versions
+MAX_LOG_BYTES = 210_000  # all logs together, as JSON
+WEIGH_EVERY = 32  # versions
 
 
 def reduce(state: GolemState, item: Item, now: float) -> GolemState:
