@@ -9,12 +9,12 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop
-from service.pool.failures import explain, explain_status
-from service.pool.guard import Guard
+from service.pool.failures import TOKEN_REFUSALS, explain, explain_status
+from service.pool.guard import AddressRefused, Guard
 from service.pool.timing import Timing
 
 # Well above the decoder's limit on a frame, so that an oversized one is skipped and the link kept.
-MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_SOCKET_BYTES = 16 * 2**20
 MAX_RETRY_AFTER_SECONDS = 300
 
 _SOCKET_PATH = "/ws"
@@ -25,10 +25,10 @@ _QUIET = logging.Logger("websockets", logging.CRITICAL)
 
 
 class DialFailed(Exception):
-    def __init__(self, reason: str, status: int | None = None, retry_after: float = 0) -> None:
+    def __init__(self, reason: str, *, refused: bool = False, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.status = status
+        self.refused = refused  # by the Golem or the guard: someone must act
         self.retry_after = retry_after
 
 
@@ -52,9 +52,9 @@ async def dial(guard: Guard, endpoint: Endpoint, timing: Timing) -> ClientConnec
         wait = _header(error, "Retry-After")
         seconds = min(float(wait), MAX_RETRY_AFTER_SECONDS) if wait.isascii() and wait.isdigit() else 0
         reason = explain_status(status) if status != 200 else "it serves no WebSocket at /ws"
-        raise DialFailed(reason, status, seconds) from None
+        raise DialFailed(reason, refused=status in TOKEN_REFUSALS, retry_after=seconds) from None
     except (WebSocketException, OSError, EOFError, ValueError) as error:
-        raise DialFailed(explain(error)) from None
+        raise DialFailed(explain(error), refused=isinstance(error, AddressRefused)) from None
 
 
 async def _follow(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
@@ -79,7 +79,7 @@ async def _open(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
         "additional_headers": hop.headers,
         "user_agent_header": "bardo",
         "compression": None,
-        "max_size": MAX_MESSAGE_BYTES,
+        "max_size": MAX_SOCKET_BYTES,
         "max_queue": 4,
         "ping_interval": timing.ping_interval,
         "ping_timeout": timing.ping_timeout,

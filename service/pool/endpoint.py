@@ -1,8 +1,12 @@
 """Where a Golem is, and what we show it to get in."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
 
 from yarl import URL
+
+if TYPE_CHECKING:
+    from service.accounts.directory import Registered
 
 API = "/api/v1"
 MAX_REDIRECTS = 3
@@ -21,6 +25,10 @@ class Endpoint:
     url: str  # the base address
     token: str | None = field(default=None, repr=False)
     trusted: bool = False  # named on the server's own command line, so the guard lets it through
+
+    @classmethod
+    def of(cls, golem: "Registered") -> Self:
+        return cls(golem.url, golem.token, trusted=not golem.guarded)
 
     def at(self, path: str) -> "Hop":
         """`path` is already escaped, and may carry a query."""

@@ -11,11 +11,12 @@ class Timing:
     dial_timeout: float = 10.0
     ping_interval: float = 20.0
     ping_timeout: float = 20.0
+    replay_patience: float = 5.0  # for a first snapshot, and between the events of a replay
     snapshot_interval: float = 30.0
     snapshot_spacing: float = 1.0  # between fetches, however many trades ask for one
     sweep_interval: float = 1.0  # how often silence is judged
     record_interval: float = 1.0
-    state_save_interval: float = 10.0
+    state_save_interval: float = 30.0
     read_spacing: float = 1.0  # between fetches of one query
     read_retry: float = 5.0
     archive_interval: float = 1.0  # between copies of a dying Golem's remains

@@ -28,6 +28,8 @@ class Verb:
 # fmt: off
 VERBS = (
     # Watching
+    Verb("status", "status:status", "Show how your Golems stand", "quill --json", ()),
+    Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
 
     # Acting
 

@@ -1,0 +1,146 @@
+"""Figures tallied by time at several grains, so that a year's chart reads as few rows as an hour's."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from golem.history import DAY, FLOWS, HOUR, Curve
+from golem.state import Gap
+
+# Seconds in a bucket, and for how long such buckets are kept.
+GRAINS = {5: 1.1 * HOUR, 60: 1.1 * DAY, 600: 8 * DAY, 3600: 32 * DAY, 21600: 400 * DAY}
+FINEST = min(GRAINS)
+MAX_FIGURES = 200  # in one bucket
+
+
+class Tally(NamedTuple):
+    samples: int
+    total: float
+    low: float
+    high: float
+
+    def plus(self, other: "Tally") -> "Tally":
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return Tally(self.samples + other.samples, round(self.total + other.total, 8), low, high)
+
+
+class Bucket(Struct):
+    holds: float = 0.0  # for how many seconds a figure stays true without being said again
+    numbers: dict[str, Tally] = {}
+    words: dict[str, tuple[float, str]] = {}  # the last, with its time
+
+    def add(self, figure: str, value: float | str, at: float) -> None:
+        if isinstance(value, str):
+            self._say(figure, (round(at, 3), value))
+        else:
+            value = round(value, 8)
+            self._count(figure, Tally(1, value, value, value))
+
+    def absorb(self, other: "Bucket") -> None:
+        self.holds = max(self.holds, other.holds)
+        for figure, tally in other.numbers.items():
+            self._count(figure, tally)
+        for figure, word in other.words.items():
+            self._say(figure, word)
+
+    def _count(self, figure: str, tally: Tally) -> None:
+        if figure in self.numbers:
+            self.numbers[figure] = self.numbers[figure].plus(tally)
+        elif len(self.numbers) < MAX_FIGURES:
+            self.numbers[figure] = tally
+
+    def _say(self, figure: str, word: tuple[float, str]) -> None:
+        if figure not in self.words or word[0] >= self.words[figure][0]:
+            self.words[figure] = word
+
+
+class _Unread(Struct):
+    """A stored bucket, with each figure left as JSON until it is wanted."""
+
+    holds: float
+    numbers: dict[str, msgspec.Raw]
+    words: dict[str, tuple[float, str]]
+
+
+_read_unread = msgspec.json.Decoder(_Unread).decode
+_read_tally = msgspec.json.Decoder(Tally).decode
+
+
+def roll_up(*finest: dict[int, Bucket]) -> dict[tuple[int, int], Bucket]:
+    """The same figures at every grain, by step and start."""
+    rolled: dict[tuple[int, int], Bucket] = {}
+    newest = max(chain(*finest), default=0)
+    for start, bucket in chain(*(some.items() for some in finest)):
+        for step, kept in GRAINS.items():
+            if newest - start <= kept:
+                rolled.setdefault((step, start - start % step), Bucket()).absorb(bucket)
+    return rolled
+
+
+def grain_for(width: float, age: float) -> int:
+    """The coarsest grain that still resolves `width`, among those kept as far back as `age`."""
+    kept = [step for step, seconds in GRAINS.items() if seconds >= age] or [max(GRAINS)]
+    return max((step for step in kept if step <= width), default=kept[0])
+
+
+class Frame(NamedTuple):
+    """The stretch of time that a curve covers, and how much of it has passed."""
+
+    start: float
+    end: float
+    size: int
+    now: float
+
+    def shares(self, since: float, until: float) -> Iterator[tuple[int, float]]:
+        """Each of the curve's buckets that the period touches, and the part of the period in it."""
+        width = (self.end - self.start) / self.size
+        first, last = (since - self.start) / width, (max(until, since + 1e-3) - self.start) / width
+        for index in range(max(math.floor(first), 0), min(math.ceil(last), self.size)):
+            yield index, (min(last, index + 1) - max(first, index)) / (last - first)
+
+
+def curve(
+    figure: str, frame: Frame, step: int, rows: Iterable[tuple[int, str]], gaps: Sequence[Gap]
+) -> Curve:
+    """`rows` are the stored buckets of one grain, oldest first."""
+    flow = figure.partition(":")[0] in FLOWS
+    heard: list[Tally | None] = [None] * frame.size
+    held: list[Tally | None] = [None] * frame.size
+    words: list[str | None] = [None] * frame.size
+    for start, body in rows:
+        bucket = _read_unread(body)
+        tally = _read_tally(bucket.numbers[figure]) if figure in bucket.numbers else None
+        end = min(start + step, frame.now)
+        true_until = _before_gap(gaps, end, min(start + max(step, FINEST + bucket.holds), frame.now))
+        if figure in bucket.words:
+            for index, _ in frame.shares(start, true_until):
+                words[index] = bucket.words[figure][1]
+        if standing := (Tally(1, 0, 0, 0) if flow else tally):
+            for index, _ in frame.shares(start, true_until):
+                held[index] = standing
+        if tally:
+            for index, share in frame.shares(start, end):
+                part = tally._replace(total=tally.total * share) if flow else tally
+                before = heard[index]
+                heard[index] = before.plus(part) if before else part
+    tallies = [new or old for new, old in zip(heard, held, strict=True)]
+    values = tuple(None if t is None else t.total / (1 if flow else t.samples) for t in tallies)
+    return Curve(
+        start=frame.start,
+        end=frame.end,
+        values=values,
+        lows=values if flow else tuple(None if t is None else t.low for t in tallies),
+        highs=values if flow else tuple(None if t is None else t.high for t in tallies),
+        words=tuple(words),
+        gaps=tuple(gaps),
+    )
+
+
+def _before_gap(gaps: Sequence[Gap], since: float, until: float) -> float:
+    """Nothing is taken to hold into a period in which we were deaf."""
+    starts = (max(gap.at, since) for gap in gaps if gap.at < until and (gap.until or math.inf) > since)
+    return min(starts, default=until)

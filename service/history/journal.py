@@ -1,0 +1,135 @@
+"""What one Golem has said since its last batch was written. No I/O: times are arguments."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+import msgspec
+
+from golem.describe import describe
+from golem.freshness import tick_interval
+from golem.history import Events, Gaps
+from golem.items import Envelope, Snapshot
+from golem.reducer import reduce
+from golem.state import Entry, Gap, GolemState, Record, Stream
+from golem.view import GolemView
+from golem.wire import to_json
+from service.history.buckets import FINEST, Bucket
+from service.history.figures import levels
+from service.history.rows import KEPT_ROWS, STATE_LOGS
+from service.history.standing import Standing
+
+MAX_UNWRITTEN_ROWS = 30_000  # while the store is slow or down; trades and permits may have twice that
+MAX_UNWRITTEN_BUCKETS = 20_000
+SHORTEST_HOLD_SECONDS = 60.0  # two snapshots
+
+# The groups of events that carry a figure of their own.
+_MEASURING = frozenset({"heartbeat", "vitality", "daimon", "context", "oracle", "dream", "custody"})
+
+
+class Cursor(NamedTuple):
+    epoch: int = 0
+    sequence: int | None = None
+
+    def covers(self, epoch: int, sequence: int | None) -> bool:
+        return epoch == self.epoch and sequence is not None and sequence <= (self.sequence or -1)
+
+
+@dataclass
+class Batch:
+    """Committed whole or not at all."""
+
+    rows: dict[tuple[str, str], Record] = field(default_factory=dict)  # by log and id
+    buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
+    cursor: Cursor = field(default_factory=Cursor)
+    standing: Standing = field(default_factory=Standing)
+    state: GolemState | None = None  # large, so it goes with only some batches
+
+    def bucket(self, at: float) -> Bucket:
+        return self.buckets.setdefault(int(at // FINEST * FINEST), Bucket())
+
+
+def entry_of(envelope: Envelope, epoch: int, at: float) -> Entry:
+    """Its id is its epoch and sequence, or else its content."""
+    fields = to_json(envelope)
+    if envelope.sequence is not None:
+        identity = f"{epoch}-{envelope.sequence}"
+    else:
+        # With no time either, two equal events are two events.
+        content = msgspec.json.encode((fields, at if envelope.time is None else None))
+        identity = blake2b(content, digest_size=12).hexdigest()
+    event = envelope.event
+    return Entry(identity, at, envelope.tick, type=event.type, text=describe(event), fields=fields)
+
+
+def changed_records(before: GolemState, after: GolemState) -> Iterable[tuple[str, Record]]:
+    for log in STATE_LOGS:
+        old, new = getattr(before, log.name), getattr(after, log.name)
+        if old is not new:
+            known = set(map(id, old))
+            yield from ((log.name, record) for record in new if id(record) not in known)
+
+
+class Journal:
+    def __init__(self, saved: GolemState, recorded: Cursor) -> None:
+        """After a crash the `saved` state is older than the rows, and the replay repeats the difference."""
+        self._recorded = recorded
+        self._batch = Batch()
+        self._saved, self._saved_at = saved, 0.0
+        self._standing: Standing | None = None
+        self._overflow: Gap | None = None
+
+    def note_record(self, log: str, record: Record) -> None:
+        rows = self._batch.rows
+        room = MAX_UNWRITTEN_ROWS * (1 if log in KEPT_ROWS else 2)
+        if len(rows) < room or (log, record.id) in rows:
+            rows[log, record.id] = record
+        else:
+            since = min(self._overflow.at, record.at) if self._overflow else record.at
+            self._overflow = Gap(f"store-{since:.3f}", since, until=record.at, reason="the store fell behind")
+
+    def note_event(self, envelope: Envelope, entry: Entry, state: GolemState) -> None:
+        if not self._recorded.covers(state.stream.epoch, envelope.sequence):
+            self.note_record(Events.name, entry)
+            if entry.type.partition(".")[0] in _MEASURING:
+                self.note_figures(envelope, entry.at, state)
+
+    def note_figures(self, item: Envelope | Snapshot, at: float, state: GolemState) -> None:
+        # Folded into an empty state, an item shows just what it carries, even if it came late.
+        carried = reduce(GolemState(stream=Stream(clock_offset=state.stream.clock_offset)), item, at)
+        self.note_levels(levels(carried), at, state)
+
+    def note_levels(self, figures: Iterable[tuple[str, float | str]], at: float, state: GolemState) -> None:
+        if len(self._batch.buckets) < MAX_UNWRITTEN_BUCKETS:
+            bucket = self._batch.bucket(at)
+            bucket.holds = max(bucket.holds, SHORTEST_HOLD_SECONDS, 1.5 * tick_interval(state))
+            for figure, value in figures:
+                bucket.add(figure, value, at)
+
+    def take(self, view: GolemView, now: float, save_interval: float) -> Batch | None:
+        batch, state, standing, last = self._batch, view.state, Standing.of(view), self._standing
+        turning_point = (
+            last is None
+            or (standing.link, standing.mode) != (last.link, last.mode)
+            or state.stream.epoch != self._saved.stream.epoch
+        )
+        if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
+            batch.state, self._saved, self._saved_at = state, state, now
+        if not (batch.rows or batch.buckets or batch.state or standing != last):
+            return None
+        if self._overflow:
+            batch.rows[Gaps.name, self._overflow.id], self._overflow = self._overflow, None
+        behind = self._recorded.covers(state.stream.epoch, state.stream.sequence or 0)
+        batch.cursor = self._recorded if behind else Cursor(state.stream.epoch, state.stream.sequence)
+        batch.standing = self._standing = standing
+        self._batch = Batch()
+        return batch
+
+    def put_back(self, failed: Batch) -> None:
+        newer, self._batch, self._standing = self._batch, failed, None
+        for (log, _), record in newer.rows.items():
+            self.note_record(log, record)
+        for start, bucket in newer.buckets.items():
+            if len(failed.buckets) < MAX_UNWRITTEN_BUCKETS:
+                failed.bucket(start).absorb(bucket)

@@ -1,0 +1,133 @@
+"""Answers to history's questions. The database and a thread do the work, never the loop."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.history import MAX_BUCKETS, MAX_PAGE_ROWS, Curve, Events, Gaps, Log, One, Rows, Series, Sort
+from golem.state import Entry, Gap, Record
+from golem.view import GolemKey
+from service.history.buckets import FINEST, GRAINS, Frame, curve, grain_for
+from service.store.database import Database
+from service.store.tables.history import BucketRow, RecordRow
+
+MAX_SEARCH_WORDS = 8
+MAX_GAPS = 200  # with one answer
+SHORTEST_SPAN = 60.0
+
+R = TypeVar("R", bound=Record)
+
+_NEWEST = (RecordRow.at.desc(), RecordRow.serial.desc())
+_ORDERS: dict[Sort, tuple[Any, ...]] = {
+    Sort.NEWEST: _NEWEST,
+    Sort.OLDEST: (RecordRow.at, RecordRow.serial),
+    Sort.AMOUNT: (RecordRow.amount.desc().nulls_last(), *_NEWEST),
+    Sort.CATEGORY: (RecordRow.category.desc().nulls_last(), *_NEWEST),
+    Sort.LABEL: (RecordRow.label.asc().nulls_last(), *_NEWEST),
+}
+
+
+class Reader:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def page(self, key: GolemKey, log: Log[R]) -> Rows[R]:
+        wanted = _conditions(key, log)
+        limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
+        query = select(RecordRow.body).where(*wanted).order_by(*_ORDERS[log.sort])
+        async with self._database.read() as session:
+            bodies = (await session.scalars(query.limit(limit).offset(max(log.offset, 0)))).all()
+            total = len(bodies)
+            if total == limit or log.offset:
+                total = await session.scalar(select(func.count()).where(*wanted)) or 0
+            items = await asyncio.to_thread(_records, bodies, log.record)
+            # A last page also owns the gaps before its oldest row.
+            since = min((item.at for item in items), default=0) if log.offset + limit < total else log.since
+            return Rows(items, total, await _gaps(session, key, since or 0, log.until or math.inf))
+
+    async def one(self, key: GolemKey, one: One[R]) -> R | None:
+        return next(iter((await self.page(key, replace(one.log, limit=1))).items), None)
+
+    async def series(self, key: GolemKey, series: Series, now: float) -> Curve:
+        """`now` is the end of the record: the present, or the Golem's death."""
+        size = min(max(series.buckets, 1), MAX_BUCKETS)
+        end = min(series.until or now, now)
+        async with self._database.read() as session:
+            span = math.inf if series.span is None else max(series.span, FINEST)
+            if series.fit or series.span is None:
+                span = min(span, max(end - await _recorded_since(session, key, now), SHORTEST_SPAN))
+            if span == series.span:
+                # On round edges a chart holds still, and its sums are whole buckets.
+                end = math.ceil(end / (span / size)) * (span / size)
+            frame = Frame(end - span, end, size, now)
+            step = grain_for(span / size, now - frame.start)
+            query = select(BucketRow.start, BucketRow.body).where(
+                BucketRow.golem_id == key,
+                BucketRow.step == step,
+                BucketRow.start.between(int(frame.start - step - 10 * SHORTEST_SPAN), int(end)),
+            )
+            rows = [(start, body) for start, body in await session.execute(query.order_by(BucketRow.start))]
+            gaps = await _gaps(session, key, frame.start, end)
+        return await asyncio.to_thread(curve, series.figure, frame, step, rows, gaps)
+
+    async def events_after(
+        self, keys: Sequence[GolemKey], serial: int, limit: int
+    ) -> list[tuple[int, GolemKey, Entry | Gap]]:
+        """Events and gaps in the order of their recording, for a follower in another process."""
+        query = select(RecordRow).where(
+            RecordRow.serial > serial,
+            # The sum keeps the planner on the serial, which is the short way.
+            (RecordRow.golem_id + 0).in_(keys),
+            RecordRow.log.in_([Events.name, Gaps.name]),
+        )
+        async with self._database.read() as session:
+            rows = (await session.scalars(query.order_by(RecordRow.serial).limit(limit))).all()
+        kinds = {Events.name: Entry, Gaps.name: Gap}
+        return [(row.serial, GolemKey(row.golem_id), _records([row.body], kinds[row.log])[0]) for row in rows]
+
+    async def last_serial(self) -> int:
+        async with self._database.read() as session:
+            return await session.scalar(select(func.max(RecordRow.serial))) or 0
+
+
+def _conditions(key: GolemKey, log: Log[Any]) -> list[ColumnElement[bool]]:
+    wanted = [RecordRow.golem_id == key, RecordRow.log == log.name]
+    for name in ("id", "tick", "category", "label"):
+        if (value := getattr(log, name)) is not None:
+            wanted.append(getattr(RecordRow, name) == value)
+    if log.since is not None:
+        wanted.append(RecordRow.at >= log.since)
+    if log.until is not None:
+        wanted.append(RecordRow.at <= log.until)
+    words = log.search.split()[:MAX_SEARCH_WORDS]
+    return wanted + [RecordRow.body.icontains(word, autoescape=True) for word in words]
+
+
+def _records(bodies: Sequence[str], kind: type[Record]) -> tuple[Any, ...]:
+    return tuple(map(msgspec.json.Decoder(kind).decode, bodies))
+
+
+async def _gaps(session: AsyncSession, key: GolemKey, since: float, until: float) -> tuple[Gap, ...]:
+    query = select(RecordRow.body).where(*_conditions(key, Gaps(until=None if until == math.inf else until)))
+    bodies = (await session.scalars(query.order_by(*_NEWEST).limit(MAX_GAPS))).all()
+    return tuple(gap for gap in reversed(_records(bodies, Gap)) if (gap.until or math.inf) >= since)
+
+
+async def _recorded_since(session: AsyncSession, key: GolemKey, now: float) -> float:
+    """The first bucket of the finest grain that still reaches back to the beginning."""
+    since = None
+    for step in sorted(GRAINS, reverse=True):
+        query = select(func.min(BucketRow.start)).where(BucketRow.golem_id == key, BucketRow.step == step)
+        first = await session.scalar(query)
+        if first is None or (since is not None and now - first > GRAINS[step] - step):
+            break
+        if since is not None and first >= since[0] + since[1]:
+            break
+        since = (first, step)
+    return since[0] if since else now

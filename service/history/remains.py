@@ -1,0 +1,91 @@
+"""What a Golem leaves: copies of its resources, which answer for it once its server is gone."""
+
+import asyncio
+import zlib
+from typing import Any
+
+import msgspec
+from sqlalchemy import select
+
+from golem.extension.base import MAX_PAGED_ITEMS, PAGE_ITEMS, Page, Paged, Resource
+from golem.extension.catalog import RESOURCES
+from golem.extension.fate import Achievements, Creature, Graveyard, LifeById, Lineage
+from golem.extension.grimoire import EntryById, Grimoire
+from golem.extension.lenient import Reading, convert
+from golem.queries import Answer, Status
+from golem.view import GolemKey
+from service.store.database import Database
+from service.store.tables.accounts import GolemRow
+from service.store.tables.history import RemainsRow
+
+# In the order in which they are copied, since the server may close at any moment.
+LEGACY: tuple[Resource[Any], ...] = (
+    LifeById(),
+    Achievements(limit=MAX_PAGED_ITEMS),
+    Lineage(limit=MAX_PAGED_ITEMS),
+    Grimoire(limit=MAX_PAGED_ITEMS),
+    Graveyard(limit=MAX_PAGED_ITEMS),
+    Creature(),
+)
+# Whatever else can be asked without naming an item, so that a dead Golem's screens are not empty.
+BELONGINGS: tuple[Resource[Any], ...] = tuple(
+    kind()
+    for kind in RESOURCES
+    if kind not in map(type, LEGACY) and not any(field.required for field in msgspec.structs.fields(kind))
+)
+
+
+class Remains:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def keep(self, key: GolemKey, resource: Resource[Any], value: object, at: float) -> None:
+        body = await asyncio.to_thread(lambda: zlib.compress(msgspec.json.encode(value)))
+        async with self._database.write() as session:
+            if await session.get(GolemRow, key):
+                await session.merge(RemainsRow(golem_id=key, path=_place(resource), at=at, body=body))
+
+    async def read(self, key: GolemKey, resource: Resource[Any], golem_id: str | None) -> Answer[Any] | None:
+        """None if it was not kept."""
+        source = resource
+        if isinstance(resource, EntryById | Grimoire):
+            source = Grimoire()
+        elif resource == LifeById(id=golem_id or ""):
+            source = LifeById()
+        query = select(RemainsRow).where(RemainsRow.golem_id == key, RemainsRow.path == _place(source))
+        async with self._database.read() as session:
+            row = await session.scalar(query)
+        value = await asyncio.to_thread(_answer, resource, row.body) if row else None
+        return Answer(Status.READY, value, row.at) if row and value is not None else None
+
+
+def _place(resource: Resource[Any]) -> str:
+    filters = sorted(item for item in resource.params().items() if item[0] != "limit")
+    return resource.path() + "".join(f";{name}={value}" for name, value in filters)
+
+
+def _answer(resource: Resource[Any], stored: bytes) -> Any:
+    body = msgspec.json.decode(zlib.decompress(stored))
+
+    def read(part: object) -> Any:
+        return convert(part, resource.body_type(), Reading())
+
+    if isinstance(resource, EntryById):
+        return next((read({"entry": entry}) for entry in body["items"] if entry["id"] == resource.id), None)
+    if not isinstance(resource, Paged):
+        return read(body)
+    items = body.get("items", [])
+    if isinstance(resource, Grimoire):
+        items = [entry for entry in items if _matches(entry, resource)]
+    wanted = items[: resource.limit]
+    pages = (read({"items": wanted[at : at + PAGE_ITEMS]}) for at in range(0, len(wanted), PAGE_ITEMS))
+    return Page(items=tuple(item for page in pages for item in page.items), total=len(items))
+
+
+def _matches(entry: dict[str, Any], search: Grimoire) -> bool:
+    text = f"{entry.get('title', '')} {entry.get('text', '')}".casefold()
+    return (
+        search.kind in ("", entry.get("kind"))
+        and search.domain in ("", entry.get("domain"))
+        and all(word in text for word in search.q.casefold().split())
+    )

@@ -1,0 +1,110 @@
+"""Where one Golem's answers come from: our history, its own routes, or what it left."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from golem.extension.base import Discovery, Resource
+from golem.extension.lenient import Reading
+from golem.history import Log, One, Series
+from golem.queries import Answer, Query, Status
+from golem.state import Mode
+from service.history.reader import Reader
+from service.history.remains import BELONGINGS, LEGACY, Remains
+from service.pool.fetch import fetch
+from service.pool.rest import Rest
+from service.pool.shelf import Shelf
+from service.pool.tasks import Tasks
+from service.pool.timing import Timing
+from service.pool.watch import Watch
+
+MAX_FETCHES = 4  # at once, from one Golem
+MAX_HISTORY_READS = 3  # at once, for the whole process: commands need the database too
+
+_UNSUPPORTED: Answer[Any] = Answer(Status.UNSUPPORTED)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Shared by every Golem."""
+
+    rest: Rest
+    reader: Reader
+    remains: Remains
+    history_turn: asyncio.Semaphore
+
+
+class Answers:
+    def __init__(self, watch: Watch, sources: Sources, tasks: Tasks, timing: Timing) -> None:
+        self.shelf = Shelf(self._answer, tasks, timing)
+        self._watch = watch
+        self._sources = sources
+        self._fetch_turn = asyncio.Semaphore(MAX_FETCHES)
+        self._kept: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
+
+    async def keep_remains(self) -> None:
+        """Copies what it can. A failure leaves the earlier copy standing."""
+        watch = self._watch
+        for resource in (*LEGACY, *(one for one in BELONGINGS if one not in self._kept)):
+            if not await self._serves(resource):
+                continue
+            answer = await self._fetch(resource)
+            if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
+                await self._sources.remains.keep(watch.golem.key, resource, answer.value, answer.at or 0)
+                self._kept[resource] = hash(answer.value)
+                if watch.dead:
+                    self.shelf.expire()
+            elif answer.status is Status.FAILED and not watch.connected:
+                return
+
+    async def _answer(self, query: Query[Any]) -> Answer[Any]:
+        if isinstance(query, Resource):
+            return await self._resource(query)
+        key, reader, now = self._watch.golem.key, self._sources.reader, time.time()
+        async with self._sources.history_turn:
+            match query:
+                case Log():
+                    return Answer(Status.READY, await reader.page(key, query), now)
+                case One():
+                    return Answer(Status.READY, await reader.one(key, query), now)
+                case Series():
+                    end = self._watch.state.heard_at if self._watch.dead else None
+                    return Answer(Status.READY, await reader.series(key, query, end or now), now)
+        return _UNSUPPORTED
+
+    async def _resource(self, resource: Resource[Any]) -> Answer[Any]:
+        watch = self._watch
+        answer: Answer[Any] = Answer(Status.FAILED, error=watch.view.link.reason or "it is not connected yet")
+        if not isinstance(resource, Discovery) and not await self._serves(resource):
+            return _UNSUPPORTED
+        if watch.connected:
+            async with self._fetch_turn:
+                answer = await self._fetch(resource)
+        elif watch.view.link.reason is None:
+            return Answer(Status.LOADING)
+        if answer.status is not Status.FAILED:
+            if isinstance(resource, Discovery):
+                watch.amend_link(extended=answer.status is Status.READY)
+            return answer
+        if watch.state.mode in (Mode.DYING, Mode.DEAD):
+            async with self._sources.history_turn:
+                kept = await self._sources.remains.read(
+                    watch.golem.key, resource, watch.state.identity.golem_id
+                )
+            if kept:
+                return kept
+        if watch.dead:
+            return Answer(Status.FAILED, error="it has died, and this is not among what it left")
+        return answer
+
+    async def _serves(self, resource: Resource[Any]) -> bool:
+        """True also when we can't tell: the fetch then will."""
+        if not resource.extended:
+            return True
+        offer = (await self.shelf.wait(Discovery())).value
+        return offer.serves(resource) if offer else self._watch.view.link.extended is not False
+
+    async def _fetch(self, resource: Resource[Any]) -> Answer[Any]:
+        reading = Reading(clock_offset=self._watch.state.stream.clock_offset or 0.0)
+        return await fetch(self._sources.rest, self._watch.endpoint, resource, reading)

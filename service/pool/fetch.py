@@ -1,0 +1,47 @@
+"""Getting one resource from a Golem, over as many pages as it has."""
+
+import asyncio
+import time
+from typing import TypeVar
+from urllib.parse import quote, urlencode
+
+from golem.extension.base import Resource
+from golem.extension.lenient import BodyError, Reading
+from golem.queries import Answer, Status
+from service.pool.endpoint import Endpoint
+from service.pool.failures import explain_status
+from service.pool.rest import Answered, Rest
+
+MAX_PAGES = 400
+MAX_RESOURCE_BYTES = 32 * 2**20  # over all its pages
+
+_NOT_SERVED = frozenset({404, 405, 501})
+
+T = TypeVar("T")
+
+
+async def fetch(rest: Rest, endpoint: Endpoint, resource: Resource[T], reading: Reading) -> Answer[T]:
+    at, size = time.time(), 0
+    value: T | None = None
+    wanted: Resource[T] | None = resource
+    for _ in range(MAX_PAGES):
+        if wanted is None or size > MAX_RESOURCE_BYTES:
+            break
+        query = urlencode(wanted.params(), quote_via=quote)
+        reply = await rest.get(endpoint, wanted.path() + (f"?{query}" if query else ""))
+        if not isinstance(reply, Answered):
+            return Answer(Status.FAILED, error=reply.reason)
+        if reply.status == 404 and "{" in resource.route:
+            return Answer(Status.FAILED, error="it no longer has this item")
+        if reply.status in _NOT_SERVED and value is None:
+            return Answer(Status.UNSUPPORTED)
+        if not reply.ok:
+            return Answer(Status.FAILED, error=explain_status(reply.status))
+        size += len(reply.body)
+        try:
+            more = await asyncio.to_thread(wanted.decode, reply.body, reading)
+        except BodyError as error:
+            return Answer(Status.FAILED, error=str(error))
+        value = more if value is None else resource.join(value, more)
+        wanted = resource.rest(value)
+    return Answer(Status.READY, value, at)

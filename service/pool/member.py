@@ -1,0 +1,108 @@
+"""One Golem's tasks in the pool: its link, its answers, and the copying of its remains."""
+
+import asyncio
+from typing import Any
+
+import structlog
+
+from golem.extension.base import Discovery, Resource
+from golem.extension.fate import DYING
+from golem.items import Envelope
+from golem.queries import Query
+from golem.state import Mode
+from golem.view import GolemView, LinkStatus
+from service.accounts.directory import Registered
+from service.core import Core
+from service.errors import StoreError
+from service.pool.answers import Answers, Sources
+from service.pool.endpoint import Endpoint
+from service.pool.guard import Guard
+from service.pool.link import Redialler
+from service.pool.tasks import Tasks
+from service.pool.timing import Timing
+from service.pool.watch import Watch
+
+_UP = (LinkStatus.LIVE, LinkStatus.STALE)
+
+log = structlog.get_logger()
+
+
+class Member:
+    def __init__(self, watch: Watch, core: Core, guard: Guard, sources: Sources, timing: Timing) -> None:
+        self.watch = watch
+        self.tasks = Tasks()
+        self.answers = Answers(watch, sources, self.tasks, timing)
+        self.shelf = self.answers.shelf
+        self._timing = timing
+        self._redialler = Redialler(watch, core, guard, sources.rest, timing)
+        self._link: asyncio.Task[None] | None = None
+        self._remains_changed = False
+        self._copying: asyncio.Task[None] | None = None
+
+    def start(self) -> None:
+        self._link = self.tasks.start(self._redialler.run())
+
+    def register(self, golem: Registered) -> None:
+        """A new address or token is tried at once."""
+        moved = Endpoint.of(golem) != self.watch.endpoint
+        self.watch.golem = golem
+        if moved:
+            self._link = self.tasks.start(self._relink(self._link))
+
+    def refresh(self) -> None:
+        self.shelf.expire()
+        self.watch.wants_snapshot.set()
+        self._redialler.hurry.set()
+
+    def sweep(self) -> None:
+        self.watch.judge()
+        self.shelf.sweep()
+        if self.watch.connected:
+            self.shelf.read(Discovery())
+
+    def heard(self, envelope: Envelope) -> None:
+        tag = envelope.event.type
+
+        def affected(query: Query[Any]) -> bool:
+            return isinstance(query, Resource) and query.is_outdated_by(tag)
+
+        self.shelf.outdate(affected)
+        if tag.startswith(DYING):
+            self._copy_remains()
+
+    def changed(self, before: GolemView) -> None:
+        view = self.watch.view
+        if view.state.identity.golem_id != before.state.identity.golem_id and before.state.identity.golem_id:
+            self.shelf.clear()
+        came_up = view.link.status in _UP and before.link.status not in _UP
+        if came_up or view.state.stream.epoch != before.state.stream.epoch:
+            self.shelf.expire(at_once=True)
+            self.shelf.read(Discovery())
+        if came_up or view.state.mode is not before.state.mode:
+            self._copy_remains()
+
+    async def _relink(self, old: asyncio.Task[None] | None) -> None:
+        if old:
+            old.cancel()
+            await asyncio.wait([old])
+        if not self.watch.dead:
+            self.watch.set_status(LinkStatus.CONNECTING, None)
+        await self._redialler.run(even_if_dead=True)
+
+    def _copy_remains(self) -> None:
+        if self.watch.state.mode in (Mode.DYING, Mode.DEAD):
+            self._remains_changed = True
+            if self._copying is None or self._copying.done():
+                self._copying = self.tasks.start(self._copy_while_changed())
+
+    async def _copy_while_changed(self) -> None:
+        while self._remains_changed:
+            self._remains_changed = False
+            await asyncio.sleep(0)  # the rest of the same message may be its last word
+            try:
+                await self.answers.keep_remains()
+            except StoreError as error:
+                log.error("remains were not stored", golem=self.watch.golem.full_name, reason=str(error))
+                self._remains_changed = self.watch.connected
+            if not self.watch.dead:
+                await asyncio.sleep(self._timing.archive_interval)

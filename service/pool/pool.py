@@ -1,0 +1,204 @@
+"""The pool as the rest of the service sees it. Every plain method answers from memory, at once."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
+
+import structlog
+
+from golem.items import Envelope
+from golem.queries import Answer, Query, Status
+from golem.receipts import Message
+from golem.state import Entry, Gap, GolemState
+from golem.view import GolemKey, GolemView, Trading
+from service.core import Core
+from service.history.reader import Reader
+from service.history.recorder import Recorder, Restored
+from service.history.remains import Remains
+from service.pool.answers import MAX_HISTORY_READS, Sources
+from service.pool.follow import Follower
+from service.pool.guard import Guard
+from service.pool.member import Member
+from service.pool.rest import Rest
+from service.pool.scribe import Scribe
+from service.pool.tasks import Tasks
+from service.pool.timing import Timing
+from service.pool.watch import Watch
+
+EventListener = Callable[[GolemKey, Envelope, GolemState], None]
+ViewListener = Callable[[GolemKey, GolemView], None]
+
+_GONE: Answer[Any] = Answer(Status.FAILED, error="this Golem is no longer registered")
+_UNCHANGED: Any = object()
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+
+
+class Pool:
+    """It checks no grants: ask `Access` first."""
+
+    def __init__(self, core: Core, *, guard: Guard | None = None, timing: Timing | None = None) -> None:
+        self.guard = guard or Guard(core.settings.allow_golem_net)
+        self.rest = Rest(self.guard)
+        self._core = core
+        self._timing = timing or Timing()
+        self._recorder = Recorder(core.database)
+        turn = asyncio.Semaphore(MAX_HISTORY_READS)
+        self._sources = Sources(self.rest, Reader(core.database), Remains(core.database), turn)
+        self._members: dict[GolemKey, Member] = {}
+        self._scribe = Scribe(self._recorder, self._members, self._timing)
+        self._audience = _Audience(self._members)
+        self._restored: dict[GolemKey, Restored] = {}
+        self._tasks = Tasks()
+        self._leaving: set[Member] = set()
+        self._running = False
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    async def start(self) -> None:
+        """On return every Golem has a view: its stored one, with its true ages."""
+        self._restored = await self._recorder.restore()
+        self._running = True
+        self._core.access.on_change(self._follow_directory)
+        self._follow_directory()
+        self._scribe.start()
+        self._tasks.start(self._sweep())
+
+    async def stop(self) -> None:
+        if self._running:
+            self._running = False
+            await self._tasks.stop()
+            await asyncio.gather(
+                *(member.tasks.stop() for member in (*self._members.values(), *self._leaving))
+            )
+            await self._scribe.stop()
+        await self.rest.close()
+
+    def view(self, key: GolemKey) -> GolemView | None:
+        member = self._members.get(key)
+        return member.watch.view if member else None
+
+    def amend(
+        self,
+        key: GolemKey,
+        *,
+        conversation: tuple[Message, ...] = _UNCHANGED,
+        trading: Trading | None = _UNCHANGED,
+    ) -> None:
+        """Sets the parts of a view that the command layer owns."""
+        if member := self._members.get(key):
+            view = member.watch.view
+            wanted = {"conversation": conversation, "trading": trading}
+            news = {name: new for name, new in wanted.items() if new not in (_UNCHANGED, getattr(view, name))}
+            if news:
+                member.watch.amend(**news)
+
+    def listen(self, listener: EventListener) -> Callable[[], None]:
+        """Called for each new event, replayed ones too, with the state after it. Returns the undoing."""
+        self._audience.event_listeners.append(listener)
+        return lambda: self._audience.event_listeners.remove(listener)
+
+    def listen_views(self, listener: ViewListener) -> Callable[[], None]:
+        """Called whenever a view is replaced, also by `amend`. Returns the undoing."""
+        self._audience.view_listeners.append(listener)
+        return lambda: self._audience.view_listeners.remove(listener)
+
+    @contextmanager
+    def follow(self, keys: Collection[GolemKey]) -> Iterator[Follower]:
+        follower = Follower(keys)
+        self._audience.followers.add(follower)
+        try:
+            yield follower
+        finally:
+            self._audience.followers.discard(follower)
+
+    def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        """The best answer so far. Asking starts a shared fetch when there is none or it is old."""
+        member = self._members.get(key) if self._running else None
+        return member.shelf.read(query) if member else _GONE
+
+    async def fetch(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        """Like `read`, but waits for the fetch."""
+        member = self._members.get(key) if self._running else None
+        return await member.shelf.wait(query) if member else _GONE
+
+    def refresh(self, key: GolemKey) -> None:
+        """A new snapshot soon, or a new dial if the link is down; whatever is read next is fetched anew."""
+        if member := self._members.get(key):
+            member.refresh()
+
+    async def keep_remains(self, key: GolemKey) -> None:
+        """For before a kill, which leaves no time afterwards. A dying Golem's are kept unasked."""
+        if member := self._members.get(key):
+            await member.answers.keep_remains()
+
+    async def flush(self) -> None:
+        """Returns once all that has been heard is in the store, or the store has failed."""
+        await self._scribe.flush()
+
+    def _follow_directory(self) -> None:
+        if not self._running:
+            return
+        golems = self._core.access.golems
+        for key in self._members.keys() - golems.keys():
+            member = self._members.pop(key)
+            self._leaving.add(member)
+            self._tasks.start(self._let_go(member))
+        for key, golem in golems.items():
+            if key in self._members:
+                self._members[key].register(golem)
+            else:
+                watch = Watch(golem, self._restored.pop(key, Restored()), self._audience)
+                self._members[key] = Member(watch, self._core, self.guard, self._sources, self._timing)
+                self._members[key].start()
+
+    async def _let_go(self, member: Member) -> None:
+        await member.tasks.stop()
+        self._leaving.discard(member)
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(self._timing.sweep_interval)
+            for member in list(self._members.values()):
+                member.sweep()
+
+
+class _Audience:
+    """Tells of what a `Watch` hears. A listener's fault is its own, and never the link's."""
+
+    def __init__(self, members: dict[GolemKey, Member]) -> None:
+        self.event_listeners: list[EventListener] = []
+        self.view_listeners: list[ViewListener] = []
+        self.followers: set[Follower] = set()
+        self._members = members
+
+    def heard(self, watch: Watch, envelope: Envelope) -> None:
+        if member := self._members.get(watch.golem.key):
+            member.heard(envelope)
+            for listener in self.event_listeners:
+                _tell(listener, watch.golem.key, envelope, watch.state)
+
+    def logged(self, watch: Watch, news: Entry | Gap) -> None:
+        for follower in self.followers:
+            follower.offer(watch.golem.key, news)
+
+    def changed(self, watch: Watch, before: GolemView) -> None:
+        if member := self._members.get(watch.golem.key):
+            member.changed(before)
+            for listener in self.view_listeners:
+                _tell(listener, watch.golem.key, watch.view)
+
+
+def _tell(listener: Callable[..., None], *news: object) -> None:
+    try:
+        listener(*news)
+    except Exception:
+        log.exception("a pool listener failed")

@@ -1,0 +1,99 @@
+"""Carries the Golems' journals to the recorder. While the store is down they wait, and viewers don't."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+
+import structlog
+
+from golem.history import Gaps
+from golem.view import GolemKey
+from service.errors import StoreError
+from service.history.journal import Batch
+from service.history.recorder import WATCH_SECONDS, Recorder
+from service.pool.member import Member
+from service.pool.shelf import is_recorded_in
+from service.pool.tasks import Tasks
+from service.pool.timing import Timing
+
+GOLEMS_PER_TRANSACTION = 20  # so that a command's audit row never waits long
+
+log = structlog.get_logger()
+
+
+class Scribe:
+    def __init__(self, recorder: Recorder, members: Mapping[GolemKey, Member], timing: Timing) -> None:
+        self._recorder = recorder
+        self._members = members
+        self._timing = timing
+        self._tasks = Tasks()
+        self._turn = asyncio.Lock()
+        self._failing = False
+
+    def start(self) -> None:
+        self._tasks.start(self._run())
+
+    async def stop(self) -> None:
+        async with self._turn:  # never in the middle of a batch
+            await self._tasks.stop()
+        await self._flush(save_interval=0)
+        with suppress(StoreError):
+            await self._recorder.watching_until(0)
+
+    async def flush(self) -> None:
+        # In a task of its own: a caller who is cancelled must not take a batch along.
+        await asyncio.wait([self._tasks.start(self._flush(self._timing.state_save_interval))])
+
+    async def _run(self) -> None:
+        renew_at = 0.0
+        while True:
+            await asyncio.sleep(self._timing.record_interval)
+            await self._flush(self._timing.state_save_interval)
+            if time.monotonic() >= renew_at:
+                renew_at = time.monotonic() + WATCH_SECONDS / 3
+                with suppress(StoreError):
+                    await self._recorder.watching_until(time.time() + WATCH_SECONDS)
+
+    async def _flush(self, save_interval: float) -> None:
+        async with self._turn:
+            batches: dict[Member, Batch] = {}
+            for member in list(self._members.values()):
+                if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
+                    batches[member] = batch
+                if len(batches) == GOLEMS_PER_TRANSACTION:
+                    await self._write(batches)
+                    batches = {}
+            if batches:
+                await self._write(batches)
+
+    async def _write(self, batches: dict[Member, Batch]) -> None:
+        try:
+            by_key = {member.watch.golem.key: batch for member, batch in batches.items()}
+            await self._recorder.write(by_key, time.time())
+        except StoreError as error:
+            if not self._failing:
+                log.error("history waits for the store", reason=str(error))
+            self._failing = True
+            for member, batch in batches.items():
+                member.watch.journal.put_back(batch)
+        except Exception:
+            await self._isolate(batches)
+        else:
+            self._failing = False
+            for member, batch in batches.items():
+                logs = frozenset(name for name, _ in batch.rows)
+                member.shelf.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
+
+    async def _isolate(self, batches: dict[Member, Batch]) -> None:
+        """A batch that can never be written must not hold up the others, or the next."""
+        if len(batches) == 1:
+            [(member, batch)] = batches.items()
+            log.exception("a batch of history was lost", golem=member.watch.golem.full_name)
+            times = [record.at for name, record in batch.rows.items() if name[0] != Gaps.name]
+            if times:
+                member.watch.mark_gap(min(times), max(times), "Bardo could not record it")
+            return
+        for member, batch in batches.items():
+            await self._write({member: batch})

@@ -1,0 +1,209 @@
+"""One connection to a Golem, from its subscription to its end. It never waits for a viewer."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import structlog
+from websockets.asyncio.client import ClientConnection
+
+from golem.items import Broken, Envelope, Greeting, Item, Ping, ReplayEnd, Snapshot, Unknown
+from golem.reducer import event_time
+from golem.wire import decode, decode_snapshot
+from service.pool.catchup import Catchup
+from service.pool.endpoint import API
+from service.pool.failures import explain_status
+from service.pool.rest import Answered, Rest
+from service.pool.speech import PONG, Speech
+from service.pool.timing import Timing
+from service.pool.watch import Watch
+
+LARGE_MESSAGE_BYTES = 64 * 1024  # decoded off the loop
+# However much a Golem sends, it works for one slice and then rests, and TCP holds the remainder back.
+WORK_SLICE_SECONDS = 0.004
+REST_SECONDS = 0.002
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+
+
+class Session:
+    def __init__(
+        self,
+        socket: ClientConnection,
+        watch: Watch,
+        rest: Rest,
+        timing: Timing,
+        identify: Callable[[str], Awaitable[None]],
+        *,
+        replay: bool = True,
+    ) -> None:
+        self._socket = socket
+        self._watch = watch
+        self._rest = rest
+        self._timing = timing
+        self._identify = identify
+        self._replay = replay
+        # As sent, so that a token withheld from a redirect stays withheld.
+        self._speech = Speech(socket.request.headers.get("Authorization") if socket.request else None)
+        self._catchup: Catchup | None = Catchup()
+        self._deadline = time.monotonic() + timing.replay_patience
+        self._deaf_since = watch.state.stream.heard_at
+        self._rested_at = time.monotonic()
+
+    @property
+    def caught_up(self) -> bool:
+        return self._catchup is None
+
+    async def run(self) -> None:
+        """Ends only by raising, usually `ConnectionClosed`."""
+        await self._socket.send(self._speech.subscribe())
+        refresher = asyncio.create_task(self._refresh_snapshots())
+        try:
+            while True:
+                for item in await self._receive():
+                    await self._take(item)
+                    await self._pace()
+                await self._pace()
+                if self._catchup and time.monotonic() >= self._deadline:
+                    await self._lose_patience(self._catchup)
+        finally:
+            refresher.cancel()
+            await asyncio.wait([refresher])
+            if self._catchup and self._watch.dead:
+                await self._finish(self._catchup)  # its last words won't be replayed
+
+    async def _receive(self) -> list[Item]:
+        try:
+            async with asyncio.timeout(self._deadline - time.monotonic() if self._catchup else None):
+                # As bytes: the library would close the link over bad UTF-8.
+                message = await self._socket.recv(decode=False)
+        except TimeoutError:
+            return []
+        return await _decoded(decode, message)
+
+    async def _pace(self) -> None:
+        if time.monotonic() - self._rested_at > WORK_SLICE_SECONDS:
+            await asyncio.sleep(REST_SECONDS)
+            self._rested_at = time.monotonic()
+
+    async def _take(self, item: Item) -> None:
+        catchup = self._catchup
+        match item:
+            case Broken():
+                self._watch.count_broken(item.reason)
+            case Ping():
+                await self._socket.send(PONG)
+            case Greeting() if not self._speech.greeted:
+                self._speech.greeted = True
+                await self._socket.send(self._speech.subscribe())
+            case Snapshot():
+                await self._fold_snapshot(item)
+                if catchup:
+                    await self._ask(
+                        catchup.retreat() if catchup.asked else self._begin(catchup, item.sequence)
+                    )
+            case Envelope() | Unknown() if catchup and catchup.is_replayed(item.sequence):
+                self._deadline = time.monotonic() + self._timing.replay_patience
+                if isinstance(item, Envelope):
+                    self._mark_gap(catchup, event_time(self._watch.state, item, time.time()))
+                    self._fold(item)
+            case Envelope() if catchup:
+                catchup.hold(item)
+            case Envelope():
+                self._fold(item)
+            case ReplayEnd() if catchup:
+                catchup.done = True
+        if catchup and catchup.done:
+            await self._finish(catchup)
+
+    def _begin(self, catchup: Catchup, head: int | None) -> int | None:
+        self._watch.connected = True
+        self._watch.judge()
+        start = catchup.begin(self._watch.state.stream.sequence, head)
+        catchup.done = catchup.done or not self._replay
+        return start if self._replay else None
+
+    async def _ask(self, start: int | None) -> None:
+        if start is not None:
+            await self._socket.send(self._speech.resume(start))
+            self._deadline = time.monotonic() + self._timing.replay_patience
+
+    async def _lose_patience(self, catchup: Catchup) -> None:
+        if catchup.asked:
+            catchup.done = True
+        else:
+            # No snapshot came on the socket, so the one over REST must do.
+            await self._fetch_snapshot()
+            first = catchup.first_held
+            head = self._watch.state.stream.snapshot_sequence if first is None else first - 1
+            await self._ask(self._begin(catchup, head))
+        if catchup.done:
+            await self._finish(catchup)
+
+    async def _finish(self, catchup: Catchup) -> None:
+        self._catchup = None
+        self._mark_gap(catchup, time.time())
+        for envelope in catchup.release():
+            self._fold(envelope)
+            await self._pace()
+
+    def _mark_gap(self, catchup: Catchup, until: float) -> None:
+        since, self._deaf_since = self._deaf_since, None
+        if since is not None and catchup.missed:
+            self._watch.mark_gap(since, until, "the link was down, and the Golem could not replay all of it")
+
+    def _fold(self, item: Envelope | Snapshot) -> None:
+        try:
+            self._watch.fold(item)
+        except Exception:
+            # Were the link to fall, the replay would bring the same frame back for ever.
+            if not self._watch.view.link.broken_frames:
+                log.exception("a frame could not be folded in", golem=self._watch.golem.full_name)
+            self._watch.count_broken("a frame could not be folded in")
+
+    async def _fold_snapshot(self, snapshot: Snapshot) -> None:
+        if snapshot.golem_id:
+            # First, so that another Golem is never shown while commands still pass.
+            await self._identify(snapshot.golem_id)
+        self._fold(snapshot)
+
+    async def _refresh_snapshots(self) -> None:
+        wanted, failure = self._watch.wants_snapshot, None
+        with suppress(Exception):
+            await self._socket.ping()  # for a first latency
+        while True:
+            await asyncio.sleep(self._timing.snapshot_spacing)
+            self._watch.note_latency(self._socket.latency)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._timing.snapshot_interval - self._timing.snapshot_spacing):
+                    await wanted.wait()
+            wanted.clear()
+            earlier, failure = failure, await self._fetch_snapshot()
+            if failure and not earlier:
+                log.warning("no snapshot", golem=self._watch.golem.full_name, reason=failure)
+
+    async def _fetch_snapshot(self) -> str | None:
+        """Why it failed, if it did. The figures then keep their age, which tells the viewer."""
+        reply = await self._rest.get(self._watch.endpoint, f"{API}/state")
+        if not isinstance(reply, Answered):
+            return reply.reason
+        if not reply.ok:
+            return explain_status(reply.status)
+        snapshot = await _decoded(decode_snapshot, reply.body)
+        if isinstance(snapshot, Broken):
+            self._watch.count_broken(snapshot.reason)
+            return snapshot.reason
+        if snapshot.flaws:
+            self._watch.count_broken(snapshot.flaws[0])
+        await self._fold_snapshot(snapshot)
+        return None
+
+
+async def _decoded(decoder: Callable[[bytes], T], message: bytes) -> T:
+    return (
+        await asyncio.to_thread(decoder, message) if len(message) > LARGE_MESSAGE_BYTES else decoder(message)
+    )

@@ -1,0 +1,143 @@
+"""One Golem's answers, shared by all its viewers and fetched only while someone asks."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import structlog
+
+from golem.extension.base import Resource
+from golem.history import Gaps, Log, One, Series
+from golem.queries import Answer, Query, Status
+from service.errors import BardoError
+from service.pool.tasks import Tasks
+from service.pool.timing import Timing
+
+MAX_ANSWERS = 256  # for one Golem
+IDLE_SECONDS = 600.0  # an answer that nobody has asked for this long is dropped
+HISTORY_FRESH_SECONDS = 30.0
+SERIES_FRESH_SECONDS = 5.0  # its window moves even when nothing is recorded
+
+LOADING: Answer[Any] = Answer(Status.LOADING)
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+
+
+@dataclass
+class _Slot:
+    answer: Answer[Any] = LOADING
+    asked_at: float = 0.0
+    due_at: float = -math.inf
+    not_before: float = -math.inf
+    outdated: bool = False
+    busy: bool = False
+    task: asyncio.Task[None] | None = field(default=None, repr=False)
+
+
+class Shelf:
+    def __init__(
+        self, source: Callable[[Query[Any]], Awaitable[Answer[Any]]], tasks: Tasks, timing: Timing
+    ) -> None:
+        self._source = source
+        self._tasks = tasks
+        self._timing = timing
+        self._slots: dict[Query[Any], _Slot] = {}
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def read(self, query: Query[T]) -> Answer[T]:
+        return self._ask(query).answer
+
+    async def wait(self, query: Query[T]) -> Answer[T]:
+        """Like `read`, but after any fetch that is under way."""
+        slot = self._ask(query)
+        if slot.busy and slot.task:
+            await asyncio.wait([slot.task])
+        return slot.answer
+
+    def outdate(self, affected: Callable[[Query[Any]], bool]) -> None:
+        for query, slot in self._slots.items():
+            slot.outdated = slot.outdated or affected(query)
+
+    def expire(self, *, at_once: bool = False) -> None:
+        """Whatever is read next is fetched anew."""
+        for slot in self._slots.values():
+            slot.outdated = True
+            if at_once:
+                slot.not_before = -math.inf
+
+    def sweep(self) -> None:
+        idle = time.monotonic() - IDLE_SECONDS
+        for query in [query for query, slot in self._slots.items() if slot.asked_at < idle]:
+            self._drop(query)
+
+    def clear(self) -> None:
+        for query in list(self._slots):
+            self._drop(query)
+
+    def _ask(self, query: Query[Any]) -> _Slot:
+        now = time.monotonic()
+        slot = self._slots.get(query)
+        if slot is None:
+            if len(self._slots) >= MAX_ANSWERS:
+                self._drop(min(self._slots, key=lambda held: self._slots[held].asked_at))
+            slot = self._slots[query] = _Slot()
+        slot.asked_at = now
+        if not slot.busy and (slot.outdated or now >= slot.due_at) and now >= slot.not_before:
+            slot.busy, slot.outdated = True, False
+            slot.task = self._tasks.start(self._fill(query, slot))
+        return slot
+
+    def _drop(self, query: Query[Any]) -> None:
+        if task := self._slots.pop(query).task:
+            task.cancel()
+
+    async def _fill(self, query: Query[Any], slot: _Slot) -> None:
+        began = time.monotonic()
+        try:
+            answer = await self._source(query)
+        except BardoError as error:
+            answer = Answer(Status.FAILED, error=str(error))
+        except Exception:
+            log.exception("a read failed", query=type(query).__name__)
+            answer = Answer(Status.FAILED, error="Bardo could not read it; the server's log says why")
+        now = time.monotonic()
+        failed = answer.status in (Status.FAILED, Status.LOADING)
+        slot.answer = _successor(slot.answer, answer, dated=isinstance(query, Resource))
+        slot.due_at = now + (self._timing.read_retry if failed else _fresh_seconds(query))
+        # A slow answer is asked for less often, so that no one question keeps its source busy.
+        slot.not_before = now + max(self._timing.read_spacing, 0 if failed else now - began)
+        slot.busy = False
+
+
+def _successor(old: Answer[Any], new: Answer[Any], *, dated: bool) -> Answer[Any]:
+    """The old answer, or at least its value, wherever that still holds: `is` then spares a repaint."""
+    if new.status is Status.LOADING:
+        return old
+    if new.status is Status.FAILED and new.value is None:
+        new = Answer(Status.FAILED, old.value, old.at, new.error)
+    if new.value != old.value:
+        return new
+    if (new.status, new.error) == (old.status, old.error) and (new.at == old.at or not dated):
+        return old
+    return Answer(new.status, old.value, new.at, new.error)
+
+
+def _fresh_seconds(query: Query[Any]) -> float:
+    if isinstance(query, Resource):
+        return query.fresh_seconds
+    return SERIES_FRESH_SECONDS if isinstance(query, Series) else HISTORY_FRESH_SECONDS
+
+
+def is_recorded_in(query: Query[Any], logs: frozenset[str], *, figures: bool) -> bool:
+    """Whether a batch that wrote to `logs`, and perhaps some `figures`, bears on the query."""
+    if isinstance(query, Series):
+        return figures
+    source = query.log if isinstance(query, One) else query
+    return isinstance(source, Log) and (source.name in logs or Gaps.name in logs)
