@@ -5,8 +5,8 @@ from collections.abc import Callable
 from simulator.model.achievements import ACHIEVEMENTS
 from simulator.model.dying import NARRATIVES
 from simulator.model.golem import Golem
+from simulator.model.mood import pad_json
 from simulator.model.records import Ancestor, Json
-from simulator.snapshot import pad_json
 
 
 def sessions(golem: Golem) -> list[Json]:

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from simulator.model.cache import SAVING_USD
 from simulator.model.dreaming import CYCLE_STEPS, STEP_USD
 from simulator.model.golem import Golem
-from simulator.model.mood import TONES
-from simulator.model.records import Json, Pad
+from simulator.model.mood import TONES, pad_json
+from simulator.model.records import Json
 from simulator.model.scenarios import DAY
 from simulator.model.vitals import HAYFLICK_TICKS
 
@@ -21,10 +21,6 @@ PARTITIONS = {
 
 def iso(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def pad_json(pad: Pad) -> Json:
-    return {"pleasure": round(pad[0], 4), "arousal": round(pad[1], 4), "dominance": round(pad[2], 4)}
 
 
 def snapshot(golem: Golem) -> Json:

@@ -71,6 +71,7 @@ class Golem:
         self.grimoire = Grimoire()
         self.oracle = Oracle(Random(f"{seed}/oracle"), scenario.overconfidence)
 
+        self.extended = False  # whether its `x.*` events are sent
         self.fsm = "Idle"
         self.interval = TYPICAL_TICK_SECONDS  # until the next tick, at speed 1
         self.halted = False
@@ -165,6 +166,8 @@ class Golem:
         self.mood.trigger = trigger
 
     def emit(self, tag: str, /, **fields: Any) -> None:
+        if not self.extended and tag.startswith("x."):
+            return
         self.fabric.sequence += 1
         event: Json = {
             "type": tag,

@@ -35,14 +35,20 @@ def born(
     seed: str,
     speed: float,
     now: float,
-    prepare: Callable[[Golem], None] | None = None,
+    prepare: Callable[[Golem], object] | None = None,
 ) -> Golem:
     """A Golem that has lived up to `now`. `prepare` may attach observers before its past runs."""
     golem = Golem(name, scenario, seed, speed, now)
-    mortality.measure(golem)
-    golem.vitals.begin(golem.now, golem.tick)
     if prepare:
         prepare(golem)
+    live_past(golem, now)
+    return golem
+
+
+def live_past(golem: Golem, now: float) -> None:
+    scenario = golem.scenario
+    mortality.measure(golem)
+    golem.vitals.begin(golem.now, golem.tick)
     _boot(golem)
     golem.start(_live(golem))
     began = golem.now
@@ -57,7 +63,6 @@ def born(
         golem.dream_wanted = "exhaustion"
     golem.advance(now)
     golem.start(_perceive(golem))
-    return golem
 
 
 def _boot(golem: Golem) -> None:

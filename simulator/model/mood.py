@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 
-from simulator.model.records import Pad
+from simulator.model.records import Json, Pad
 
 # By the signs of pleasure, arousal and dominance: the emotion, and the octant's name.
 OCTANTS = {
@@ -29,6 +29,10 @@ TONES = {
 
 def clamp(value: float, low: float = 0.0, high: float = 1.0) -> float:
     return low if value < low else high if value > high else value
+
+
+def pad_json(pad: Pad) -> Json:
+    return {"pleasure": round(pad[0], 4), "arousal": round(pad[1], 4), "dominance": round(pad[2], 4)}
 
 
 class Mood:

@@ -79,6 +79,8 @@ def follow_up(golem: Golem, text: str, request_id: str | None = None) -> Reply:
 def take_followups(golem: Golem) -> None:
     while golem.followups:
         request_id, text = golem.followups.popleft()
+        if request_id:
+            golem.emit("x.followup_consumed", request_id=request_id)
         speech.say(golem, f"On your follow-up: {_heed(golem, text)}", request_id)
 
 
@@ -90,6 +92,9 @@ def halt(golem: Golem, request_id: str | None = None) -> Reply:
         golem.halted, golem.halted_at = True, golem.now
     for permit in pending:
         trading.cancel(golem, permit, "halt")
+    golem.emit(
+        "x.trading_halted", request_id=request_id, reason="halted by owner", permits_cancelled=len(pending)
+    )
     text = (
         f"Trading halted. I cancelled {words.count(len(pending), 'pending permit')}, and nothing is in flight. "
         f"I leave {words.count(len(golem.portfolio.positions), 'position')} open and will only watch. "
@@ -104,6 +109,7 @@ def resume(golem: Golem, request_id: str | None = None) -> Reply:
         return reply
     text = "Trading resumed." if golem.halted else "I am already trading."
     golem.halted, golem.halted_at = False, None
+    golem.emit("x.trading_resumed", request_id=request_id)
     speech.say(golem, f"{text} {words.market(golem)}", request_id, free=True)
     return ACCEPTED
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from simulator.server.errors import Refusal
+from simulator.errors import Refusal
 
 TOKEN_FILE_BYTES = 64 * 1024
 

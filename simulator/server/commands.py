@@ -1,11 +1,11 @@
 """Steers and the other documented commands, the same over REST and on the socket."""
 
+from simulator.errors import Refusal
 from simulator.model import dying, orders
 from simulator.model.golem import Golem
 from simulator.model.orders import Reply
 from simulator.model.records import Json
 from simulator.server.access import Tier, require
-from simulator.server.errors import Refusal
 
 TEXT_CHARS = 8000
 

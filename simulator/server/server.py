@@ -6,14 +6,16 @@ from collections.abc import Awaitable, Callable, Iterable
 from aiohttp import web
 
 from simulator.bodies import BODIES
-from simulator.model.life import born
+from simulator.errors import Refusal
+from simulator.extension.mount import Extension
+from simulator.model.golem import Golem
+from simulator.model.life import live_past
 from simulator.model.scenarios import Scenario
+from simulator.server import rest
 from simulator.server.access import Gate, Tier
-from simulator.server.commands import obey
-from simulator.server.errors import Refusal, json_object, json_response
-from simulator.server.station import Command, Station
+from simulator.server.responses import error_response
+from simulator.server.station import Station
 from simulator.server.streams import MESSAGE_BYTES, serve_events, serve_socket
-from simulator.snapshot import snapshot
 
 PING_SECONDS = 30.0
 Handler = Callable[[web.Request, Station, Tier], Awaitable[web.StreamResponse]]
@@ -41,8 +43,10 @@ class Server:
         self._runner: web.AppRunner | None = None
 
     def add(self, name: str, scenario: Scenario) -> Station:
-        golem = born(name, scenario, f"{self._seed}/{len(self.stations)}", self._speed, time.time())
-        self.stations.append(self._station(golem))
+        golem = Golem(name, scenario, f"{self._seed}/{len(self.stations)}", self._speed, now := time.time())
+        extension = None if self.plain else Extension(golem)
+        live_past(golem, now)
+        self.stations.append(self._station(golem, extension))
         return self.stations[-1]
 
     def path_of(self, station: Station) -> str:
@@ -84,8 +88,10 @@ class Server:
         return [
             ("GET", "/ws", lambda request, station, tier: serve_socket(request, station, tier, ping)),
             ("GET", "/events", lambda request, station, _: serve_events(request, station, ping)),
-            ("GET", f"/api/v1/{{name:state|{'|'.join(BODIES)}}}", _read),
-            ("POST", "/api/v1/{name:steer|followup}", _command),
+            ("GET", f"/api/v1/{{name:state|{'|'.join(BODIES)}}}", rest.read),
+            ("POST", "/api/v1/{name:steer|followup}", rest.command),
+            ("GET", "/api/v1/x/1{path:(/.*)?}", rest.read_extension),
+            ("POST", "/api/v1/x/1/actions/{kind}", rest.act),
         ]
 
     def _admitting(self, handler: Handler) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
@@ -100,7 +106,7 @@ class Server:
                     raise ConnectionAbortedError
                 return await handler(request, station, self.gate.tier_of(request))
             except Refusal as refusal:
-                return refusal.response()
+                return error_response(refusal)
             except ConnectionAbortedError:
                 if request.transport:
                     request.transport.abort()
@@ -110,17 +116,4 @@ class Server:
 
 
 async def _not_found(request: web.Request) -> web.StreamResponse:
-    return Refusal("NOT_FOUND", "There is no such route.").response()
-
-
-async def _read(request: web.Request, station: Station, tier: Tier) -> web.StreamResponse:
-    with station.present() as golem:
-        return json_response(BODIES.get(request.match_info["name"], snapshot)(golem))
-
-
-async def _command(request: web.Request, station: Station, tier: Tier) -> web.StreamResponse:
-    name, body = request.match_info["name"], json_object(await request.read())
-    reply = await station.carry_out(
-        Command("rest", name, body), lambda: obey(station.golem, tier, name, body)
-    )
-    return json_response(reply)
+    return error_response(Refusal("NOT_FOUND", "There is no such route."))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from simulator.extension.mount import Extension
 from simulator.model.golem import Golem
 from simulator.model.records import Json
 from simulator.server.feed import Feed
@@ -24,8 +25,9 @@ class Command:
 
 
 class Station:
-    def __init__(self, golem: Golem) -> None:
+    def __init__(self, golem: Golem, extension: Extension | None) -> None:
         self.golem = golem
+        self.extension = extension
         self.feeds: set[Feed] = set()
         self.links: set[asyncio.BaseTransport] = set()
         self.links_made = 0

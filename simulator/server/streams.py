@@ -6,11 +6,12 @@ from contextlib import suppress
 import msgspec
 from aiohttp import WSMsgType, web
 
+from simulator.errors import Refusal
 from simulator.model.records import Json
 from simulator.server.access import Tier
 from simulator.server.commands import obey, request_id_of
-from simulator.server.errors import Refusal, json_object
 from simulator.server.feed import Feed
+from simulator.server.responses import json_object
 from simulator.server.station import Command, Station
 from simulator.snapshot import snapshot
 

@@ -26,8 +26,8 @@ from simulator.snapshot import snapshot
 class Puppet(Station):
     """One Golem under a test's control. `golem` is the model itself, for anything not offered here."""
 
-    def __init__(self, golem):
-        super().__init__(golem)
+    def __init__(self, golem, extension):
+        super().__init__(golem, extension)
         self.url = ""
         self.commands = []  # every Command(via, name, body) that arrived, carried out or not
         self.effects = []  # those that reached the Golem
