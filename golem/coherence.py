@@ -20,13 +20,13 @@ SECOND_HARMONIC: Final = {
 }
 
 
-class Order(StrEnum):
+class Aura(StrEnum):
     COHERENT = "coherent"
     UNSETTLED = "unsettled"
     TURBULENT = "turbulent"
 
     @classmethod
-    def of(cls, score: float) -> "Order":
+    def of(cls, score: float) -> "Aura":
         if score > COHERENT_ABOVE:
             return cls.COHERENT
         return cls.TURBULENT if score < TURBULENT_BELOW else cls.UNSETTLED

@@ -63,17 +63,18 @@ def anatomy_of(seed: int) -> Anatomy:
         strays=around * (0.2 + 2.0 * np.sqrt(rng.random(DOTS))),
         lots=rng.random((4, MOTES)),
         crown=(rng.uniform(0, 0.22), rng.uniform(-0.25, 0.25), rng.uniform(1.8, 2.4)),
-        wisps=tuple(rng.uniform(0.85, 1.25, rng.integers(4, 8)).tolist()),
-        curl=rng.uniform(-0.3, 0.3),
+        wisps=tuple(rng.uniform(1.1, 1.4, rng.integers(5, 8)).tolist()),
+        curl=rng.uniform(-0.2, 0.2),
     )
 
 
 def _homes(rng: np.random.Generator) -> Places:
-    """A hollow oval. Each dot takes the emptiest of a few places, and none lives where the eyes are."""
+    """A hollow oval. Each dot takes the emptiest of a few places, and none lives on the face."""
     homes: Places = np.zeros(DOTS, complex)
-    for index, radius in enumerate(np.sort(0.28 + 0.72 * rng.random(DOTS) ** 0.85)):
+    for index, radius in enumerate(np.sort(np.sqrt(rng.uniform(0.28**2, 1, DOTS)))):
         tries = radius * np.exp(1j * rng.uniform(0, math.tau, 8))
         room = np.abs(tries[:, None] - homes[: index + 1]).min(axis=1)
         on_face = (np.abs(tries.real) < 0.7) & (np.abs(tries.imag - EYE_LINE) < 0.32)
+        on_face |= np.abs(tries - 0.25j) < 0.25
         homes[index] = tries[np.argmax(room - on_face)]
     return homes

@@ -1,13 +1,17 @@
 """What moves between the body and the ring: the aura of coherence, the motes of attention, and sparks."""
 
 import math
-from typing import Final
+from functools import lru_cache
+from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.canvas.dots import Dots
+from app.canvas.cells import Cells
+from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.inks import Ink
 from app.spectre.anatomy import MOTES, Anatomy, Numbers
 from app.spectre.cues import Cue
 from app.spectre.emotions import Mortality
@@ -21,27 +25,56 @@ ATTENTION_MOTES: Final = 12
 SNAPS_PER_SECOND: Final = 2
 SNAP_SECONDS: Final = 0.3
 SPARK_SECONDS: Final = 0.5
-_ORBITS: Final = (0.83, 0.91)
 _INDEX: Final = np.arange(MOTES)
+_ORBITS: Final = np.resize([0.78, 0.87], MOTES)
+_ORBIT_PACE: Final = np.resize([1.0, 0.6], MOTES)
+_TAIL: Final = np.arange(3)[:, None]
+_GOLDEN_TURN: Final = 0.381966
 
 
-def draw_aura(canvas: Canvas, anatomy: Anatomy, layout: Layout, moment: Moment) -> None:
-    """Nothing is drawn for a Golem that has made no predictions."""
-    signs, channels = moment.signs, moment.channels
+class _Motes(NamedTuple):
+    turns: Numbers  # clockwise from the top
+    reach: Numbers  # as a share of the ring's radius
+    inks: NDArray[np.intp]
+
+
+def draw_aura(anatomy: Anatomy, layout: Layout, moment: Moment) -> Cells | None:
+    """None for a Golem that has made no predictions."""
     if moment.grey or moment.passage.shroud < 1:
-        return
+        return None
+    channels, asleep = moment.channels, sleepiness(moment) > 0.5
+    groups = []
+    if moment.signs.coherence is not None:
+        groups.append(_particles(anatomy, layout, moment, inks.DREAM if asleep else inks.ROSE_DIM))
+    if count := round(ATTENTION_MOTES * channels.attention_breadth):
+        turns = _INDEX[:count] * _GOLDEN_TURN - moment.bearing.orbit / math.tau
+        ink = inks.DREAM_BRIGHT if asleep else inks.ROSE_BRIGHT
+        groups.append(_Motes(turns, np.full(count, 0.94), np.full(count, ink)))
+    if (momentum := round(channels.compounding_momentum * 8) / 8) >= 0.25:
+        groups.append(_halo(layout, momentum, moment.ages[Cue.MOMENTUM] < 0.3 and moment.flashes))
+    if not groups:
+        return None
+    turns, reach, colours = (np.concatenate(column) for column in zip(*groups, strict=True))
+    canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
     dots = Dots(canvas)
-    count = min(int(layout.ring_across + layout.ring_down) // 4 * 2, MOTES)
-    if signs.coherence is not None:
-        _draw_particles(dots, anatomy, layout, moment, count)
-    if attending := round(ATTENTION_MOTES * channels.attention_breadth):
-        turns = _INDEX[:attending] * 0.381966 - moment.bearing.orbit / math.tau
-        ink = inks.DREAM_BRIGHT if sleepiness(moment) > 0.5 else inks.ROSE_BRIGHT
-        dots.plot(*on_ring(layout, turns, 0.95), ink)
-    _draw_halo(dots, layout, moment)
-    if (age := moment.ages[Cue.VIOLATION]) < SPARK_SECONDS and moment.flashes:
-        _draw_sparks(canvas, anatomy, layout, age / SPARK_SECONDS)
+    dots.plot(*on_ring(layout, turns, reach), colours)
     dots.flush()
+    return canvas.cells
+
+
+def draw_sparks(anatomy: Anatomy, layout: Layout, moment: Moment) -> Cells | None:
+    """After an action in a suppressed tick. They leave by the corners, where there is room."""
+    share = moment.ages[Cue.VIOLATION] / SPARK_SECONDS
+    if share >= 1:
+        return None
+    canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
+    turns = (_INDEX[:5] + 0.35 + 0.3 * anatomy.lots[0, :5]) / 4
+    xs, ys = on_ring(layout, turns, 1.1 + 0.15 * share * (1 + anatomy.lots[1, :5]))
+    for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
+        canvas.put(
+            int(x / ACROSS), int(y / DOWN), "✦" if share < 0.6 else "·", inks.fade(inks.WARNING, share / 2)
+        )
+    return canvas.cells
 
 
 def disorder(coherence: float) -> float:
@@ -49,49 +82,34 @@ def disorder(coherence: float) -> float:
     return clamp((COHERENT_ABOVE - coherence) / (COHERENT_ABOVE - TURBULENT_BELOW))
 
 
-def _draw_particles(dots: Dots, anatomy: Anatomy, layout: Layout, moment: Moment, count: int) -> None:
+def _particles(anatomy: Anatomy, layout: Layout, moment: Moment, ink: Ink) -> _Motes:
+    count = min(int(layout.ring_across + layout.ring_down) // 5 * 2, MOTES)
     signs, index, lots = moment.signs, _INDEX[:count], anatomy.lots[:, :count]
     chaos: Numbers = np.full(count, disorder(signs.coherence or 0))
-    ink = np.full(count, inks.DREAM if sleepiness(moment) > 0.5 else inks.ROSE_DIM)
+    colours = np.full(count, ink)
     if is_learning(signs.coherence_delta) and not moment.still:
-        # Each particle in turn snaps into its orbit, and is slowly shaken loose again.
+        # Each particle in turn snaps into its orbit, and is shaken loose again before its next turn.
         cycle = count / SNAPS_PER_SECOND
-        since = (moment.clock - index * 7 % count / SNAPS_PER_SECOND) % cycle
-        chaos *= np.maximum(1 - since / SNAP_SECONDS, 0) + np.clip(4 * since / cycle - 3, 0, 1)
+        since = (moment.clock - lots[3].argsort() / SNAPS_PER_SECOND) % cycle
+        chaos *= np.maximum(1 - since / SNAP_SECONDS, 0) + np.maximum(2.5 * since / cycle - 1.5, 0)
         if oracle_intensity(moment):
-            ink[since < 2 * SNAP_SECONDS] = inks.BRIGHT
-    # Waves of unrelated lengths stand in for Brownian motion, and need no memory.
-    time = moment.bearing.time
-    wander = np.sin(time * (0.2 + 0.5 * lots[2:]) + 40 * lots[:2])
-    turns = index / count + moment.bearing.orbit / math.tau * np.where(index % 2, 0.6, 1.0)
-    turns += chaos * (0.12 * lots[0] + 0.018 * wander[0])
-    reach = np.where(index % 2, _ORBITS[1], _ORBITS[0]) + chaos * (0.24 * (lots[1] - 0.5) + 0.06 * wander[1])
-    if signs.mortality is Mortality.ANXIETY:
-        reach *= 0.88
-    # An orderly particle draws a tail along its orbit.
-    tail = chaos < 0.3
-    step = 1 / (math.pi * (layout.ring_across + layout.ring_down) * _ORBITS[0])
-    turns = np.concatenate((turns[tail] - step, turns[tail] - 2 * step, turns))
-    reach, ink = (np.concatenate((each[tail], each[tail], each)) for each in (reach, ink))
-    dots.plot(*on_ring(layout, turns, reach), ink)
+            colours[since < 2 * SNAP_SECONDS] = inks.BRIGHT
+    turns = index / count + moment.bearing.orbit / math.tau * _ORBIT_PACE[:count]
+    reach = _ORBITS[:count] * (0.88 if signs.mortality is Mortality.ANXIETY else 1)
+    if np.count_nonzero(chaos):
+        # Waves of unrelated lengths stand in for Brownian motion, and need no memory.
+        wander = np.sin(moment.clock * (0.5 + lots[2:]) + 40 * lots[:2])
+        turns += chaos * (0.3 * lots[0] + 0.012 * wander[0])
+        reach = reach + chaos * (0.3 * (lots[1] - 0.5) + 0.06 * wander[1])
+    # An orderly particle draws a tail along its orbit; the others keep theirs under them.
+    tail = (chaos < 0.3) / (0.85 * math.pi * (layout.ring_across + layout.ring_down))
+    return _Motes((turns - _TAIL * tail).ravel(), np.concatenate([reach] * 3), np.concatenate([colours] * 3))
 
 
-def _draw_halo(dots: Dots, layout: Layout, moment: Moment) -> None:
+@lru_cache(maxsize=128)
+def _halo(layout: Layout, momentum: float, pulse: bool) -> _Motes:
     """An arc of bone over the hood, which widens with compounding momentum."""
-    momentum = round(moment.channels.compounding_momentum * 8) / 8
-    if momentum < 0.25:
-        return
-    pulse = moment.ages[Cue.MOMENTUM] < 0.3 and moment.flashes
     reach = round(momentum * layout.ring_across * 0.45)
     turns = np.arange(-reach, reach + 1) / (math.tau * layout.ring_across)
-    dots.plot(
-        *on_ring(layout, turns, 0.87), inks.BONE if pulse else inks.fade(inks.BONE_DIM, 0.6 * (1 - momentum))
-    )
-
-
-def _draw_sparks(canvas: Canvas, anatomy: Anatomy, layout: Layout, share: float) -> None:
-    # They leave by the corners, where the region has room for them.
-    turns = (_INDEX[:5] + 0.35 + 0.3 * anatomy.lots[0, :5]) / 4
-    xs, ys = on_ring(layout, turns, 1.05 + 0.3 * share * (0.5 + anatomy.lots[1, :5] / 2))
-    for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
-        canvas.put(int(x / 2), int(y / 4), "✦" if share < 0.6 else "·", inks.fade(inks.WARNING, 0.6 * share))
+    ink = inks.BONE if pulse else inks.mix(inks.BONE_DIM, inks.BONE, momentum - 0.5)
+    return _Motes(turns, np.full(len(turns), 0.92), np.full(len(turns), ink))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Final, TypeVar
 
 from app.spectre.emotions import Emotion, Strength, emotion_of
@@ -18,7 +18,7 @@ RECORDS_SEARCHED: Final = 8
 R = TypeVar("R", bound=Record)
 
 
-class Cue(Enum):
+class Cue(IntEnum):
     APPEARED = auto()  # the first word from a Golem that we were waiting for
     DIED = auto()
     WOKE = auto()
@@ -51,6 +51,7 @@ _SPACING: Final = {
     **dict.fromkeys((Cue.DECIDED, Cue.ACTED, Cue.REFLECTED), 4.0),
     Cue.COGITO: math.inf,
 }
+_NEVER: Final = dict.fromkeys(Cue, math.inf)
 
 
 class Cues:
@@ -66,7 +67,9 @@ class Cues:
         self._at[cue] = max(now, min(max(waits, default=now), now + 4))
 
     def ages(self, now: float) -> "Ages":
-        return Ages({cue: now - at for cue, at in self._at.items() if at <= now})
+        ages = Ages(_NEVER)
+        ages.update((cue, now - at) for cue, at in self._at.items() if at <= now)
+        return ages
 
 
 class Ages(dict[Cue, float]):

@@ -37,8 +37,8 @@ class Mortality(StrEnum):
 class Lids(NamedTuple):
     """The shape of an eye drawn large, in units of its radius."""
 
-    upper: float = 1.0  # how far above the pupil it is open
-    lower: float = 1.0
+    upper: float = 1.1  # how far above the pupil it is open
+    lower: float = 1.1
     slant: float = 0.0  # positive lowers the upper lid toward the nose
     size: float = 1.0
 
@@ -57,32 +57,44 @@ class Expression(NamedTuple):
 
 _ROSE, _BRIGHT = inks.ROSE, inks.ROSE_BRIGHT
 # ROSEDUST's dim tones would leave a sad or disgusted face unseen, so those are lifted a step.
-_DIM: Final = inks.mix(inks.ROSE_DIM, inks.ROSE, 0.5)
+DIM_EYE: Final = inks.mix(inks.ROSE_DIM, inks.ROSE, 0.5)
 
 EXPRESSIONS: Final = {
-    Emotion.NONE: Expression(("", "", ""), "○", (_ROSE, _ROSE, _ROSE), Lids(0.8, 0.8), 0, 2),
+    Emotion.NONE: Expression(("", "", ""), "○", (_ROSE, _ROSE, _ROSE), Lids(size=0.9), 0, 2),
     Emotion.JOY: Expression(
-        ("serenity", "joy", "ecstasy"), "◉", (_ROSE, _BRIGHT, inks.BONE), Lids(1, 0.45), 1, 2, swell=0.88
+        ("serenity", "joy", "ecstasy"),
+        "◉",
+        (_ROSE, _BRIGHT, inks.BONE),
+        Lids(1.1, 0.45, size=1.1),
+        1,
+        2,
+        swell=0.88,
     ),
     Emotion.TRUST: Expression(
-        ("acceptance", "trust", "admiration"), "◎", (_DIM, _ROSE, _BRIGHT), Lids(0.9, 0.9), 0.5, 3, drop=-0.4
+        ("acceptance", "trust", "admiration"),
+        "◎",
+        (DIM_EYE, _ROSE, _BRIGHT),
+        Lids(1.1, 1.1),
+        0.7,
+        3,
+        drop=-0.4,
     ),
     Emotion.FEAR: Expression(
         ("apprehension", "fear", "terror"),
         "●",
         (_ROSE, _BRIGHT, _BRIGHT),
-        Lids(0.95, 1, -0.5, 1.1),
+        Lids(0.8, 1.1, -0.6, 1.1),
         -0.4,
         4,
         pace=1.4,
     ),
     Emotion.SURPRISE: Expression(
-        ("distraction", "surprise", "amazement"), "⊚", (_BRIGHT, _BRIGHT, _BRIGHT), Lids(size=1.2), 0, 4
+        ("distraction", "surprise", "amazement"), "⊚", (_BRIGHT, _BRIGHT, _BRIGHT), Lids(size=1.25), 0, 4
     ),
     Emotion.SADNESS: Expression(
         ("pensiveness", "sadness", "grief"),
         "◯",
-        (inks.TEXT, _DIM, inks.LABEL),
+        (inks.TEXT, DIM_EYE, inks.LABEL),
         Lids(0.45, 0.9, -0.6),
         -1,
         3,
@@ -90,7 +102,13 @@ EXPRESSIONS: Final = {
         pace=0.5,
     ),
     Emotion.DISGUST: Expression(
-        ("boredom", "disgust", "loathing"), "—", (inks.LABEL, _DIM, _DIM), Lids(0.2, 0.5), -0.5, 1, pace=0.2
+        ("boredom", "disgust", "loathing"),
+        "—",
+        (inks.LABEL, DIM_EYE, DIM_EYE),
+        Lids(0.2, 0.5),
+        -0.5,
+        1,
+        pace=0.2,
     ),
     Emotion.ANGER: Expression(
         ("annoyance", "anger", "rage"),
@@ -106,7 +124,7 @@ EXPRESSIONS: Final = {
         ("interest", "anticipation", "vigilance"),
         "◊",
         (_ROSE, _ROSE, _BRIGHT),
-        Lids(0.7, 0.7, 0.2),
+        Lids(0.7, 1.1, 0.2),
         0,
         1,
         swell=0.95,

@@ -12,13 +12,21 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.spectre.chance import luck, now_and_then
 from app.spectre.cues import Cue
-from app.spectre.emotions import EXPRESSIONS, Emotion, Lids, Mortality, Strength
+from app.spectre.emotions import DIM_EYE, EXPRESSIONS, Emotion, Lids, Mortality, Strength
 from app.spectre.layout import Layout, Size
 from app.spectre.moment import Moment
 from app.spectre.pose import PHI_PEAK, sleepiness
 
-LARGE_EYES_FROM: Final = 15  # dots of body radius
+LARGE_EYES_FROM: Final = 14  # dots of body radius
 _SHUT: Final = Lids(0, 0)
+# Braille dots are thin, and need a brighter ink than a solid glyph to look the same.
+_LIFTED: Final = {
+    inks.ROSE_DIM: inks.ROSE,
+    inks.ROSE: inks.ROSE_BRIGHT,
+    inks.LABEL: inks.TEXT,
+    inks.TEXT: inks.BRIGHT,
+    DIM_EYE: inks.ROSE,
+}
 
 
 class Eye(NamedTuple):
@@ -52,7 +60,7 @@ def face_of(moment: Moment) -> Face:
     if emotion is Emotion.ANTICIPATION:
         blinks = 1 + 1.5 * signs.strength
         face = face._replace(between="▴" if not moment.flashes or moment.clock * blinks % 1 < 0.5 else "")
-    if moment.flashes and now_and_then(moment.clock, 5.0, 0.15):
+    if moment.flashes and now_and_then(moment.clock, 5.0, 0.2):
         return face._replace(left=_shut(left), right=_shut(right))
     if not moment.still and now_and_then(moment.clock + 5, 13.0, 1.6, salt=1):
         return face._replace(glance=1 if luck((moment.clock + 5) // 13) < 0.5 else -1)
@@ -93,9 +101,9 @@ def _worn(eye: Eye, moment: Moment) -> Eye:
             eye = Eye("○", inks.ROSE_DIM)
         elif vitality < 0.1:
             eye = eye._replace(ink=inks.ROSE_DIM)
-    if passage.open < 0.6:
-        eye = Eye("·" if passage.open < 0.3 else "•", eye.ink)
-    elif passage.open < 1 and eye.lids:
+    if eye.lids and passage.open < 0.45:
+        eye = Eye("•" if passage.open < 0.2 else "●", eye.ink)
+    elif eye.lids and passage.open < 1:
         eye = eye._replace(lids=eye.lids._replace(size=round(passage.open, 1)))
     ink = inks.ASH if moment.grey else eye.ink
     return eye._replace(ink=inks.fade(ink, 0.4 if _flickers(moment) else 1 - passage.eyes))
@@ -114,6 +122,8 @@ def _shut(eye: Eye) -> Eye:
 def _mouth(moment: Moment) -> str:
     if moment.ages[Cue.SURPRISED] < 0.5:
         return "◆"
+    if moment.channels.emotion_label == Emotion.SURPRISE:
+        return "o"
     if moment.channels.mouth_alpha > 0.5:
         return "o∙○o"[int(moment.clock * 5) % 4] if moment.flashes else "o"
     return ""
@@ -135,17 +145,28 @@ def draw_face(face: Face, layout: Layout, row: int, glyphs: Glyphs) -> Cells:
             continue
         line = row + (eye.lowered and layout.size > Size.MINI)
         if large and eye.lids:
-            _draw_lids(canvas, eye.lids, eye.ink, column, line, inward, 0.21 * layout.across)
+            _draw_lids(
+                canvas, eye.lids, _LIFTED.get(eye.ink, eye.ink), column, line, inward, 0.2 * layout.across
+            )
         canvas.put(column, line, eye.glyph, eye.ink, BOLD)
     ink = face.left.ink if face.left else inks.ASH
     if face.between and (layout.eye_gap % 2 == 0 or not face.left):
         canvas.put(middle, row, face.between, ink, BOLD)
     if layout.size is Size.STANDARD:
         line = row + max(round(0.42 * layout.down / DOWN), 1)
+        if face.mouth or face.smile is not None:
+            reach = round(0.12 * layout.across) + 1
+            canvas.text(middle - reach, line, " " * (2 * reach + 1))
         if face.mouth:
-            canvas.text(middle - 1, line, f" {face.mouth} ", ink)
+            canvas.put(middle, line, face.mouth, ink, BOLD)
         elif face.smile is not None and glyphs is Glyphs.BRAILLE:
-            _draw_smile(canvas, face.smile, ink, middle, line, 0.16 * layout.across)
+            _draw_smile(canvas, face.smile, ink, middle, line, 0.21 * layout.across)
+        elif face.smile is not None:
+            canvas.text(
+                middle - 1, line, "╰─╯" if face.smile > 0.3 else "╭─╮" if face.smile < -0.3 else " ─", ink
+            )
+    elif layout.size is Size.EYES and face == Face():
+        canvas.text(left, row, "⠂⠐⠄⠂"[: right - left + 1], inks.ASH)
     return canvas.cells
 
 
@@ -159,14 +180,16 @@ def _draw_lids(
     if lids.upper == lids.lower == 0:
         lit = (np.abs(x) <= 1.1) & (np.abs(y - 0.45 * (1 - x * x) + 0.1) * radius <= 0.6)
     else:
-        lit = (np.hypot(x, y) <= 1.05) & (y >= lids.slant * x * inward - lids.upper) & (y <= lids.lower)
+        lit = (
+            (np.hypot(x, y * 0.94) <= 1.02) & (y >= lids.slant * x * inward - lids.upper) & (y <= lids.lower)
+        )
     dots.plot(xs[lit], ys[lit], ink)
     dots.flush()
 
 
 def _draw_smile(canvas: Canvas, smile: float, ink: Ink, column: int, row: int, reach: float) -> None:
     dots = Dots(canvas)
-    half = max(round(reach * (0.6 + 0.4 * abs(smile))), 2)
+    half = max(round(reach * (0.7 + 0.3 * abs(smile))), 2)
     offsets = np.arange(-half, half) + 0.5
     curve = smile * min(half / 1.6, 3) * (0.5 - (offsets / (half - 0.5)) ** 2)
     dots.plot(column * ACROSS + 0.5 + offsets, row * DOWN + 1.55 + curve, ink)

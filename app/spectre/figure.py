@@ -1,41 +1,40 @@
-"""One creature at one size: the layers put together, and the dots laid over them."""
+"""One creature at one size: its layers put together."""
 
+import math
 from functools import lru_cache
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.canvas import inks
-from app.canvas.canvas import Canvas
-from app.canvas.cells import ALL_BITS, GLYPH_MASK, INK_MASK, INK_SHIFT, PAPER_MASK, Cells, Glyphs
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import ALL_BITS, INK_MASK, PAPER_MASK, PAPER_SHIFT, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.spectre import heart
 from app.spectre.anatomy import Anatomy, Numbers, Places
-from app.spectre.aura import draw_aura
+from app.spectre.aura import draw_aura, draw_sparks
+from app.spectre.cloud import Cloud
 from app.spectre.cues import Cue
-from app.spectre.emotions import Mortality
-from app.spectre.face import draw_face, face_of
+from app.spectre.face import Face, draw_face
 from app.spectre.layout import Layout, Size
 from app.spectre.moment import Moment
-from app.spectre.pose import Pose, sleepiness
-from app.spectre.ring import draw_ring, oracle_intensity, ring_of
+from app.spectre.pose import Pose
+from app.spectre.ring import Ring, draw_ring, oracle_intensity, ring_of
 from app.spectre.shroud import TONES, draw_shroud, tones_of
-from app.spectre.targets import DOTS
 from app.spectre.tiers import in_tier
 
-# A dot keeps its cell until it is this far from the cell's middle: half a cell past the edge.
-HOLD: Final = 1.0
-MINI_DOTS: Final = 7
-_BODY_SHARE: Final = 0.86  # the dots keep inside the hood
-_DOTS_PER_CELL: Final = 0.42
-_GLYPH: Final = np.uint64(GLYPH_MASK)
+# The shroud and the aura drift by a dot or two a second. So they are worked out a few times a second, and
+# the cells that differ are let through a few at a time, which is how they would have changed frame by frame.
+DRIFT_SECONDS: Final = 0.19
+DRIFT_FRAMES: Final = 12
+
 _PAPER: Final = np.uint64(PAPER_MASK)
-_SPACE: Final = np.uint64(ord(" "))
+_NONE: Final = np.zeros(0, np.intp)
 
 
 class Drawing:
-    """`dress` draws all but the dots, a few times a second; `move` follows the dots every frame.
+    """`dress` takes each new pose; `move` follows the dots every frame.
 
     A cell of 0 is transparent. `cells` is the same object until it differs.
     """
@@ -43,124 +42,119 @@ class Drawing:
     def __init__(self, anatomy: Anatomy, layout: Layout, glyphs: Glyphs) -> None:
         self.anatomy, self.layout, self.glyphs = anatomy, layout, glyphs
         self.cells: Cells = np.zeros((layout.height, layout.width), np.uint64)
-        self._backdrop = self.cells
-        self._open = self.cells.ravel() == 0
-        self._chosen = _chosen(layout)
-        self._dots: Cells = np.zeros(0, np.uint64)
-        self._scale = np.tile((layout.across / ACROSS, layout.down / DOWN), DOTS) * _BODY_SHARE
-        self._centre = np.zeros(2 * DOTS)
-        self._held: Numbers = np.full(2 * DOTS, np.inf)  # the column and the row of each dot, in turn
-        self._dressed = False
+        self._cloud = Cloud(anatomy, layout, glyphs)
+        self._body = self._next_body = self.cells.copy()
+        self._body_clock = -math.inf
+        self._body_look: object = None
+        self._waiting: NDArray[np.intp] = _NONE  # cells of the next body that have not been let through
+        self._instalment = 0
+        self._features = _features(layout, glyphs, Face(), 0, None, None)
+        self._flash: Cells | None = None
+        self._changed = True
 
-    def dress(self, pose: Pose, moment: Moment) -> None:
+    def dress(self, pose: Pose, face: Face, moment: Moment, at_once: bool = False) -> None:
         layout = self.layout
-        tones = tones_of(pose.stops, round(pose.light * 16) / 16)
-        face = draw_face(face_of(moment), layout, layout.eye_row(pose.drop), self.glyphs)
-        backdrop = np.zeros_like(self.cells)
-        if layout.size > Size.EYES:
-            backdrop = _over(
-                self._surround(moment), draw_shroud(self.anatomy, layout, pose, moment.passage.shroud, tones)
-            )
-            _ripple(backdrop, layout, moment, tones)
-        self._open = (face == 0).ravel()
-        if layout.size is Size.STANDARD:
-            canvas = Canvas(np.zeros_like(backdrop))
-            row = min(int((layout.y + 1.22 * layout.down) / DOWN), layout.height - 1 - bool(layout.ring_down))
-            heart.draw_under(canvas, layout.column, row, int(layout.across / 14), moment)
-            face = _over(face, canvas.cells)
-        self._open = (face == 0).ravel()
-        backdrop = _over(backdrop, face)
-        # A cell that is only lit from behind is a space, so that no static shows through the body.
-        np.bitwise_or(backdrop, _SPACE, out=backdrop, where=(backdrop != 0) & (backdrop & _GLYPH == 0))
-        self._backdrop = in_tier(backdrop, self.glyphs)
-        self._dots = self._dots_of(pose, moment, tones)
-        self._centre[::2] = (layout.x - 0.5) / ACROSS
-        self._centre[1::2] = (layout.y - 1.5) / DOWN + layout.rows_dropped(pose.drop)
-        self._dressed = True
+        ring = ring_of(moment) if layout.ring_down else None
+        mark = heart.mark_of(moment, int(layout.across / 14)) if layout.size is Size.STANDARD else None
+        features = _features(layout, self.glyphs, face, layout.eye_row(pose.drop), ring, mark)
+        look = (pose.stops, pose.light, moment.passage.shroud, round(pose.density * 16))
+        if layout.size is Size.MINI:
+            # A mini holds still: only its colour and its wear change.
+            pose = pose._replace(width=1, height=1, lean=0, sway=0)
+        at_once |= look != self._body_look
+        drifted = layout.size > Size.MINI and moment.clock - self._body_clock > DRIFT_SECONDS
+        if layout.size > Size.EYES and (at_once or drifted):
+            self._body_clock, self._body_look = moment.clock, look
+            self._drift_to(self._body_of(pose, moment), at_once)
+        flash = self._flash_of(pose, moment)
+        self._changed |= features is not self._features or flash is not self._flash
+        self._features, self._flash = features, flash
+        self._cloud.dress(pose, moment, features.free)
 
     def move(self, places: Places) -> Cells:
-        exact = places.view(np.float64) * self._scale + self._centre
-        strayed = np.abs(exact - self._held) > HOLD
-        if strayed.any():
-            np.copyto(self._held, np.rint(exact), where=strayed)
-        elif not self._dressed:
+        changed = self._cloud.follow(places) or self._changed
+        if len(self._waiting):
+            due, self._waiting = self._waiting[: self._instalment], self._waiting[self._instalment :]
+            self._body.put(due, self._next_body.take(due))
+        elif not changed:
             return self.cells
-        self._dressed = False
-        cells = self._with_dots()
+        self._changed = False
+        cells = (self._body if self._flash is None else self._flash).copy()
+        self._cloud.lay(cells)
+        _, places_taken, features = self._features
+        cells.put(places_taken, cells.take(places_taken) & _PAPER | features)
         if cells.tobytes() != self.cells.tobytes():
             self.cells = cells
         return self.cells
 
-    def _surround(self, moment: Moment) -> Cells:
-        cells = np.zeros_like(self.cells)
-        if self.layout.ring_down and (ring := ring_of(moment)):
-            draw_aura(Canvas(cells), self.anatomy, self.layout, moment)
-            return _over(cells, draw_ring(ring, self.layout))
-        return cells
+    def _body_of(self, pose: Pose, moment: Moment) -> Cells:
+        if self.glyphs is Glyphs.BLOCKS:
+            # Solid blocks would outshine the face.
+            pose = pose._replace(light=pose.light * 0.625)
+        body = in_tier(
+            draw_shroud(self.anatomy, self.layout, pose, moment.passage.shroud), self.glyphs, solid=True
+        )
+        if self.layout.ring_down and (aura := draw_aura(self.anatomy, self.layout, moment)) is not None:
+            return np.where(body, body, in_tier(aura, self.glyphs))
+        return body
 
-    def _dots_of(self, pose: Pose, moment: Moment, tones: Cells) -> Cells:
-        """The glyph and ink of each dot that shows, innermost first."""
-        chosen = self._chosen
-        floor = min(len(chosen), MINI_DOTS - 1)
-        chosen = chosen[: max(round(len(chosen) * pose.density), floor) if pose.light > 0.03 else 0]
-        band = _bands(self.anatomy)[chosen]
-        if sleepiness(moment) > 0.5 or moment.passage.gathered < 0.3:
-            band = np.maximum(band, 1)
-        lift = moment.channels.inference_glow > 0.5
-        dots = _DOT_GLYPHS[band] | tones[np.minimum(_DOT_TONES[band] + lift, TONES)]
-        if moment.signs.mortality is Mortality.DREAD and not moment.grey:
-            dots[::3] = ord("●") | inks.DREAM_DEEP << INK_SHIFT
-        return in_tier(dots, self.glyphs)
+    def _drift_to(self, body: Cells, at_once: bool) -> None:
+        self._changed = self._changed or at_once or len(self._waiting) > 0
+        self._body, self._next_body = body if at_once else self._next_body, body
+        differing = np.flatnonzero(self._body != body)
+        # Every seventh in turn, so that the change is not seen to run down the rows.
+        self._waiting = differing[np.argsort(differing % 7, kind="stable")]
+        self._instalment = math.ceil(len(differing) / DRIFT_FRAMES)
 
-    def _with_dots(self) -> Cells:
-        layout, cells = self.layout, self._backdrop.copy()
-        held = self._held.reshape(DOTS, 2)[self._chosen[: len(self._dots)]].astype(np.intp)
-        columns, rows = held[:, 0], held[:, 1]
-        places = rows * layout.width + columns
-        shown = (held.view(np.uintp) < (layout.width, layout.height)).all(axis=1)
-        shown &= self._open.take(places, mode="clip")
-        places, flat = places[shown], cells.ravel()
-        flat[places] = flat[places] & _PAPER | self._dots[shown]
-        return cells
-
-
-_DOT_GLYPHS: Final = np.array([ord(glyph) for glyph in "•∙·"], np.uint64)
-_DOT_TONES: Final = np.array([5, 5, 6])
+    def _flash_of(self, pose: Pose, moment: Moment) -> Cells | None:
+        """The body with a ripple or sparks on it, while there are any."""
+        if not moment.flashes or self.layout.size < Size.COMPACT:
+            return None
+        reach = _ripple(moment)
+        sparks = draw_sparks(self.anatomy, self.layout, moment) if self.layout.ring_down else None
+        if reach is None and sparks is None:
+            return None
+        cells = self._body.copy()
+        if reach is not None:
+            wave = (np.abs(_radii(self.layout) - reach) < 0.15) & (cells != 0)
+            lit = tones_of(pose.stops, pose.light)[TONES] | np.uint64(inks.ROSE_DEEP << PAPER_SHIFT)
+            cells[wave] = cells[wave] & np.uint64(ALL_BITS ^ INK_MASK ^ PAPER_MASK) | lit
+        return cells if sparks is None else np.where(sparks, in_tier(sparks, self.glyphs), cells)
 
 
-@lru_cache(maxsize=1024)
-def _bands(anatomy: Anatomy) -> NDArray[np.intp]:
-    return np.digitize(anatomy.radii, (0.55, 0.75))
+class _Features(NamedTuple):
+    free: NDArray[np.bool_]  # the cells where they are not
+    places: NDArray[np.intp]
+    cells: Cells
 
 
-def _chosen(layout: Layout) -> NDArray[np.intp]:
-    """As many of the dots as the body has cells for, evenly from the centre outward."""
-    if layout.size <= Size.MINI:
-        return np.linspace(20, 55, MINI_DOTS if layout.size is Size.MINI else 0).astype(np.intp)
-    cells = np.pi * layout.across * layout.down / (ACROSS * DOWN)
-    reach = DOTS if layout.size is Size.STANDARD else DOTS * 2 // 3
-    count = min(int(cells * _DOTS_PER_CELL * (1.25 if cells > 125 else 0.8)), reach)
-    return np.linspace(0, reach - 1, count).astype(np.intp)
+@lru_cache(maxsize=2048)
+def _features(
+    layout: Layout, glyphs: Glyphs, face: Face, row: int, ring: Ring | None, mark: Span | None
+) -> _Features:
+    """What lies over the body and the dots: the ring, the heartbeat and the face."""
+    cells = draw_face(face, layout, row, glyphs)
+    cells = np.where(cells, cells, draw_ring(ring, layout)) if ring else cells.copy()
+    if mark:
+        lowest = layout.height - 1 - bool(layout.ring_down)
+        line = min(int((layout.y + 1.42 * layout.down) / DOWN), lowest)
+        Canvas(cells).spans(layout.column - len(mark.text) // 2, line, [mark])
+    flat = in_tier(cells, glyphs).ravel()
+    return _Features(flat == 0, np.flatnonzero(flat), flat[flat != 0])
 
 
-def _over(below: Cells, above: Cells) -> Cells:
-    """The glyphs of `above` win; the light behind them is that of either."""
-    return np.where(above & _GLYPH, above | below & _PAPER, below | above)
+def _ripple(moment: Moment) -> float | None:
+    """How far out the wave of light from a gut feeling or a correction has come."""
+    if (marker := moment.ages[Cue.MARKER]) < 0.3:
+        return 0.4 + 0.8 * marker / 0.3
+    if (corrected := moment.ages[Cue.CORRECTED]) < 0.7 and oracle_intensity(moment):
+        return 0.5 + 0.6 * corrected / 0.7
+    return None
 
 
-def _ripple(cells: Cells, layout: Layout, moment: Moment, tones: Cells) -> None:
-    """A correction or a gut feeling sends a wave of light out from the core."""
-    marker, corrected = moment.ages[Cue.MARKER], moment.ages[Cue.CORRECTED]
-    if marker < 0.3 and moment.flashes:
-        reach = 0.4 + 0.8 * marker / 0.3
-    elif corrected < 0.7 and oracle_intensity(moment):
-        reach = 0.5 + 0.6 * corrected / 0.7
-    else:
-        return
-    rows, columns = np.ogrid[: layout.height, : layout.width]
-    radii = np.hypot(
-        (columns * ACROSS - layout.x) / layout.across, (rows * DOWN + 1.5 - layout.y) / layout.down
-    )
-    wave = (np.abs(radii - reach) < 0.15) & (cells != 0)
-    keep = np.uint64(ALL_BITS ^ INK_MASK ^ PAPER_MASK)
-    cells[wave] = cells[wave] & keep | tones[TONES] | np.uint64(inks.ROSE_DEEP << 48)
+@lru_cache(maxsize=64)
+def _radii(layout: Layout) -> Numbers:
+    rows, columns = np.mgrid[: layout.height, : layout.width]
+    across, down = columns * ACROSS + 0.5 - layout.x, rows * DOWN + 1.5 - layout.y
+    radii: Numbers = np.hypot(across / layout.across, down / layout.down)
+    return radii

@@ -1,24 +1,27 @@
 """The heartbeat: its pace, its stumbles, and the trace that shows it."""
 
 import math
+from functools import lru_cache
 from typing import Final
 
+import numpy as np
+
 from app.canvas import inks
-from app.canvas.canvas import Canvas
-from app.canvas.cells import Glyphs
-from app.canvas.dots import Dots
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import Cells, Glyphs
 from app.canvas.inks import Ink
 from app.spectre.chance import luck, now_and_then
 from app.spectre.cues import Cue
 from app.spectre.moment import Moment
 from app.spectre.signs import Being
+from app.spectre.tiers import in_tier
 from golem.coherence import clamp
 from golem.values import Phase
 
 ASLEEP_PERIOD: Final = 8.0
 _LEVELS: Final = 4
-# One beat, in dots above the baseline.
-_SPIKE: Final = (0, 1, 0, -1, 2, 2, -1, 0, 0, 1, 0)
+_SPIKE: Final = "⠼⢣⠤"
+_SWELL: Final = "⠔⠒⠢"
 
 
 def period(arousal: float) -> float:
@@ -60,51 +63,43 @@ def strength(moment: Moment) -> float:
     return round((1 + math.sin(moment.channels.heartbeat_phase)) / 2 * _LEVELS) / _LEVELS
 
 
-def draw_under(canvas: Canvas, x: int, y: int, reach: int, moment: Moment) -> None:
-    """The mark beneath the cloud."""
+def mark_of(moment: Moment, reach: int) -> Span | None:
+    """What shows beneath the cloud, up to `reach` cells either side of the middle."""
     signs, passage = moment.signs, moment.passage
     if passage.heart == 0 or signs.being is Being.UNKNOWN or moment.buried:
-        return
+        return None
     if moment.still:
-        text, ink = word(moment), inks.LABEL
-    elif signs.being is Being.FROZEN or passage.flatline:
-        text, ink = (
-            "─" * (2 * reach + 3),
-            inks.fade(inks.ASH if moment.grey else inks.ROSE, 1 - passage.heart),
+        return Span(word(moment), inks.LABEL)
+    if signs.being is Being.FROZEN or passage.flatline:
+        return Span(
+            "─" * (2 * reach + 3), inks.fade(inks.ASH if moment.grey else inks.ROSE, 1 - passage.heart)
         )
-    elif signs.dreaming:
-        return
-    else:
-        beat = strength(moment) * passage.heart
-        text, ink = "∿" * (1 + 2 * round(reach * min(beat, 1))), _ink(moment, beat)
-    canvas.text(x - len(text) // 2, y, text, ink)
+    if signs.dreaming:
+        return None
+    beat = strength(moment) * passage.heart
+    return Span("∿" * (1 + 2 * round(reach * min(beat, 1))), _ink(moment, beat))
 
 
-def draw_pulse(canvas: Canvas, moment: Moment) -> None:
-    """One row: a beat that crosses a monitor once in each cycle."""
+def pulse(moment: Moment, width: int, height: int, glyphs: Glyphs) -> Cells:
+    """One row: a beat that crosses a monitor once in each cycle. The same object for the same picture."""
+    signs = moment.signs
     if moment.still:
-        canvas.text(0, 0, word(moment), inks.LABEL)
+        trace = Span(word(moment), inks.LABEL)
     elif moment.grey or moment.passage.flatline:
-        canvas.fill("─" if moment.signs.being is Being.DEAD else "╌", inks.ASH, 0)
+        trace = Span(("─" if signs.being is Being.DEAD else "╌") * width, inks.ASH)
     else:
-        _draw_trace(canvas, moment)
+        beat = "∿" if glyphs is not Glyphs.BRAILLE else _SWELL if signs.dreaming else _SPIKE
+        line = beat.ljust(width, "⠤" if glyphs is Glyphs.BRAILLE else "─")[:width]
+        tail = width - int(moment.channels.heartbeat_phase / math.tau * width)
+        trace = Span(line[tail:] + line[:tail], inks.DREAM_BRIGHT if signs.dreaming else _ink(moment, 1.0))
+    return _row(trace, width, height, glyphs)
 
 
-def _draw_trace(canvas: Canvas, moment: Moment) -> None:
-    # It moves a whole cell at a time, which costs half the bytes of moving by dots.
-    head = int(moment.channels.heartbeat_phase / math.tau * canvas.width)
-    ink = inks.DREAM_BRIGHT if moment.signs.dreaming else _ink(moment, 1.0)
-    if canvas.glyphs is not Glyphs.BRAILLE:
-        canvas.fill("─", inks.ROSE_DIM, 0)
-        canvas.put(head, 0, "∿", ink)
-        return
-    dots = Dots(canvas)
-    heights = (0, 0, 1, 1, 1, 1, 0) if moment.signs.dreaming else _SPIKE
-    beat = [2 - height for height in heights]
-    rows = (beat + [2] * dots.width)[: dots.width]
-    columns = [(2 * head + offset) % dots.width for offset in range(dots.width)]
-    dots.plot(columns, rows, ink)
-    dots.flush()
+@lru_cache(maxsize=512)
+def _row(trace: Span, width: int, height: int, glyphs: Glyphs) -> Cells:
+    canvas = Canvas(np.zeros((height, width), np.uint64))
+    canvas.line(0, trace)
+    return in_tier(canvas.cells, glyphs)
 
 
 def _skips(moment: Moment) -> bool:

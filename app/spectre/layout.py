@@ -1,5 +1,6 @@
 """How a creature fits a region of any size."""
 
+import math
 from enum import IntEnum
 from functools import lru_cache
 from typing import Final, NamedTuple
@@ -63,14 +64,15 @@ def layout_of(width: int, height: int, ringed: bool) -> Layout:
     if ringed and size is Size.STANDARD:
         ring_down = min(y - 0.5, 1.1 * x, MAX_RADIUS * 1.5)
         ring_across = min(x - 0.5, ring_down * (1.45 if height < 12 else 1.0))
-        down, across = 0.68 * ring_down, 0.66 * ring_across
+        down, across = 0.65 * ring_down, 0.6 * ring_across
     else:
-        down = min(y * (0.8 if size is Size.STANDARD else 0.9), 1.25 * x, MAX_RADIUS)
-        across = min(x * (0.9 if size is Size.STANDARD else 0.97), down * (1.1 if size > Size.MINI else 1.2))
+        down = min(y * (0.76 if size is Size.STANDARD else 0.82), 1.25 * x, MAX_RADIUS)
+        across = min(x * (0.9 if size is Size.STANDARD else 0.97), down * (1.02 if size > Size.MINI else 1.2))
     # The eyes sit in the middle of a row, and the body is placed to suit them.
-    eyes = y + (EYE_LINE - 0.06) * down
-    y = max(round((eyes - 1.5) / DOWN), 0) * DOWN + 1.5 - EYE_LINE * down
-    gap = 0.38 * across if size > Size.EYES else min(width // 2, 3)
+    eyes = y + (EYE_LINE - 0.14) * down
+    clear_of_top = math.ceil(((1.04 + EYE_LINE) * down - 1.5) / DOWN) if size > Size.EYES else 0
+    y = max(round((eyes - 1.5) / DOWN), clear_of_top) * DOWN + 1.5 - EYE_LINE * down
+    gap = 0.4 * across if size > Size.EYES else min(width // 2, 3)
     eye_gap = 2 * int(gap / 2) + 1 if between else max(2 * round(gap / 2), 2)
     return Layout(width, height, size, x, y, across, down, ring_across, ring_down, eye_gap)
 

@@ -7,7 +7,7 @@ from golem.coherence import clamp
 BIRTH_SECONDS: Final = 9.0
 DEATH_SECONDS: Final = 16.0
 GRAVE_SECONDS: Final = 2.0  # for the tombstone to come out of the dark
-GATHERING_AT: Final = 1.6  # where a Golem that we know nothing of waits
+GATHERING_AT: Final = 3.0  # where a Golem that we know nothing of waits
 
 
 class Passage(NamedTuple):
@@ -33,7 +33,7 @@ def birth(seconds: float) -> Passage:
     """Noise, a gathering, the eyes, the oval, and the first beat."""
     return Passage(
         gathered=0.7 * clamp((seconds - 1) / 3) + 0.3 * progress(seconds, 5, 8),
-        light=0.6 * clamp(seconds) + 0.4 * progress(seconds, 3, 8),
+        light=0.85 * clamp(seconds) + 0.15 * progress(seconds, 3, 8),
         shroud=clamp((seconds - 5) / 3),
         eyes=progress(seconds, 4, 4.5),
         open=progress(seconds, 4.2, 5),

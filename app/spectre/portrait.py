@@ -10,6 +10,7 @@ from app.spectre.anatomy import anatomy_of, seed_of
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages
 from app.spectre.emotions import named
+from app.spectre.face import face_of
 from app.spectre.figure import Drawing
 from app.spectre.layout import layout_of
 from app.spectre.moment import Moment
@@ -27,7 +28,7 @@ def draw(
     dead: bool = False,
     dreaming: bool = False,
 ) -> None:
-    """A still Spectre that fills the canvas. With the id that a Golem reports as `seed`, it is its likeness."""
+    """A still Spectre that fills the canvas. A Golem's own `golem_id` is the seed of its likeness."""
     moment = moment_of(phase, emotion, dreaming)
     if dead:
         moment = moment._replace(signs=moment.signs._replace(being=Being.DEAD), buried=True)
@@ -53,7 +54,7 @@ def draw_moment(canvas: Canvas, seed: str | int, moment: Moment) -> None:
         return
     anatomy, pose = anatomy_of(seed_of(seed)), pose_of(moment)
     drawing = Drawing(anatomy, layout_of(canvas.width, canvas.height, False), canvas.glyphs)
-    drawing.dress(pose, moment)
+    drawing.dress(pose, face_of(moment), moment, at_once=True)
     cells = drawing.move(places_of(anatomy, pose, moment))
     paper = np.where(cells & np.uint64(PAPER_MASK), np.uint64(0), np.uint64(canvas.paper << PAPER_SHIFT))
     np.copyto(canvas.cells, cells | paper, where=cells != 0)

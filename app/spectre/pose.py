@@ -37,7 +37,7 @@ class Pose(NamedTuple):
     scatter: float
     mirrored: bool
     density: float
-    light: float
+    light: float  # in sixteenths, as every change of it repaints the body
     stops: tuple[Ink, ...]  # its tones, dark to bright
     glow: Ink
     stiffness: float
@@ -82,12 +82,10 @@ def pose_of(moment: Moment) -> Pose:
     size = bearing.swell * (1 + BREATH_DEPTH * breath * (0.5 + 0.5 * channels.vitality_composite))
     size *= 1 + 0.2 * moment.within(2.0, ages[Cue.SURPRISED])
     size *= 1 - 0.08 * clamp((channels.phi_score - 0.7) / 0.3)
-    peak = channels.phi_score > PHI_PEAK
+    whole = asleep or channels.phi_score > PHI_PEAK or moment.buried
     trembles = signs.emotion is Emotion.FEAR and moment.flashes and not asleep
     stops, glow = _tones(moment, asleep)
-    density = (
-        1.0 if peak or asleep or (moment.grey and signs.being is not Being.FROZEN) else channels.phase_density
-    )
+    density = 1.0 if whole else channels.phase_density
     return Pose(
         width=size * (1 - 0.12 * clamp((channels.context_utilization - 0.6) / 0.4)),
         height=size * (0.9 if signs.mortality is Mortality.DREAD else 1),
@@ -99,7 +97,7 @@ def pose_of(moment: Moment) -> Pose:
         scatter=_scatter(moment),
         mirrored=ages[Cue.PHI_PEAK] < 0.5,
         density=density,
-        light=moment.passage.light * _light(moment, density),
+        light=round(moment.passage.light * _light(moment, density) * 16) / 16,
         stops=stops,
         glow=glow,
         stiffness=_stiffness(moment, asleep),
@@ -124,7 +122,7 @@ def places_of(anatomy: Anatomy, pose: Pose, moment: Moment) -> Places:
     places: Places = across + 1j * down
     if loose := max(1 - moment.passage.gathered, pose.scatter):
         # They wind in as they gather, and the dead drift up as they go.
-        strays = anatomy.strays * np.exp(1j * (loose + 0.3 * np.sin(angles / 3)))
+        strays = anatomy.strays * np.exp(1j * (loose + 0.8 * np.sin(angles / 3)))
         places += (strays - places - 0.4j * moment.passage.dissolving) * loose
     return places
 
@@ -148,10 +146,10 @@ def _tones(moment: Moment, asleep: bool) -> tuple[tuple[Ink, ...], Ink]:
 
 def _light(moment: Moment, density: float) -> float:
     if moment.grey:
-        return 0.6 if moment.buried else 0.8
+        return {Being.DEAD: 0.75, Being.FROZEN: 0.85}.get(moment.signs.being, 1.0)
     light = _LIGHT_AT_NO_DOTS + (1 - _LIGHT_AT_NO_DOTS) * density
     anxious = moment.signs.mortality is Mortality.ANXIETY
-    return light * 0.7 if anxious and moment.flashes and now_and_then(moment.clock, 2.5, 0.15) else light
+    return light * 0.7 if anxious and moment.flashes and now_and_then(moment.clock, 2.5, 0.22) else light
 
 
 def _scatter(moment: Moment) -> float:

@@ -3,15 +3,13 @@
 import math
 from typing import Final
 
-import numpy as np
-
-from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells, Glyphs
-from app.frames.picture import Figure
 from app.spectre import heart, passages
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
 from app.spectre.channels import ChannelBank, Channels
 from app.spectre.cues import Ages, Cue, Cues, cues_between
+from app.spectre.emotions import Emotion, Strength
+from app.spectre.face import Face, face_of
 from app.spectre.figure import Drawing
 from app.spectre.layout import Size, layout_of
 from app.spectre.manner import Manner
@@ -21,17 +19,19 @@ from app.spectre.pose import PHI_PEAK, carried, places_of, pose_of
 from app.spectre.signs import Being, Signs, signs_of
 from app.spectre.swarm import Swarm
 from app.spectre.targets import targets
-from app.spectre.tiers import in_tier
+from golem.coherence import clamp
 from golem.view import GolemKey, GolemView
 
-POSE_SECONDS: Final = 0.1
-BRISK_POSE_SECONDS: Final = 1 / 30  # while something quick is happening
+# Seconds between poses: at rest; while the face flickers or talks; and in a flash.
+CALM: Final = 0.195
+LIVELY: Final = 0.095
+BRISK: Final = 0.03
 MAX_DRAWINGS: Final = 32  # sizes and glyph tiers of one creature
 MOMENTUM_PULSE: Final = 0.8
-_APPEARING_PACE: Final = 6.0
+_APPEARING_PACE: Final = 5.0  # a Golem heard from at last takes shape like a newborn, but faster
 _QUICK: Final = (Cue.ACTED, Cue.MARKER, Cue.TERRIFIED, Cue.VIOLATION, Cue.CORRECTED)
 
-Shape = tuple[Figure, int, int, Glyphs]
+Shape = tuple[bool, int, int, Glyphs]  # ringed, width, height
 
 
 class Presence:
@@ -43,54 +43,67 @@ class Presence:
         self._started = False
         self._anatomy: Anatomy = anatomy_of(seed_of(key))
         self._pose = pose_of(self.moment)
+        self._face = Face()
+        self._resting = False
         self._cues = Cues()
         self._drawings: dict[Shape, Drawing] = {}
         self._settled: dict[Shape, Cells] = {}  # what will not change before the next pose
-        self._pulses: dict[Shape, Cells] = {}
         self._dressed: set[Shape] = set()
+        self._pulses: dict[tuple[int, int, Glyphs], Cells] = {}
+
+    def is_due(self, view: GolemView | None, now: float) -> bool:
+        # A wall clock that was set back must not hold the creature still until it catches up.
+        waited = now - self._posed_at
+        return now >= self.due_at or waited < 0 or (view is not self._view and waited >= LIVELY)
 
     def update(self, view: GolemView | None, now: float, bank: ChannelBank, swarm: Swarm) -> None:
         """Take in the latest view, and work out the pose that the next few frames move toward."""
-        seconds = min(max(now - self._posed_at, 0), 1) * self.manner.speed
-        self._posed_at, self.due_at = now, now + POSE_SECONDS
+        seconds = clamp(now - self._posed_at) * self.manner.speed
+        self._posed_at, self.due_at = now, now + CALM
         before, changed = self.moment, view is not self._view or not self._started
         signs = self._take_in(view, now, bank) if changed else before.signs
         moment = self._moment(signs, bank.read(self.row), now)
         resting = self.manner.still or signs.being is Being.FROZEN or moment.buried
-        if resting and signs == before.signs and moment.passage == before.passage and self._started:
-            if not (changed and self.manner.still) and moment.buried == before.buried:
-                return
+        if resting and self._resting and not changed and moment.passage == before.passage:
+            return
         settle = self.manner.still or not self._started
         bearing = carried(moment, math.inf if settle else 0 if resting else seconds)
-        self.moment = moment = moment._replace(bearing=bearing, clock=before.clock + seconds * (not resting))
+        self.moment = moment._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
         self._notice_peaks(before.channels, moment.channels, now)
-        if not resting and min(moment.ages[cue] for cue in _QUICK) < 0.6:
-            self.due_at = now + BRISK_POSE_SECONDS
-        self._drive(bank, swarm, resting, settle or moment.buried)
+        self._pose, self._face, self._resting = pose_of(self.moment), face_of(self.moment), resting
+        self._drive(bank, swarm, settle or moment.buried)
+        # A new view moves the fast channels, so the next pose comes sooner.
+        self.due_at = now + min(_interval(self.moment), LIVELY if changed else CALM)
         self._started = True
         self._dressed.clear()
         self._settled.clear()
+        self._pulses.clear()
 
     def cells(self, shape: Shape, swarm: Swarm) -> Cells:
         if (cells := self._settled.get(shape)) is not None:
             return cells
-        figure, width, height, glyphs = shape
-        if figure is Figure.PULSE:
-            return self._settled.setdefault(shape, self._pulse(shape))
-        drawing = self._drawings.get(shape)
-        if drawing is None:
-            if len(self._drawings) >= MAX_DRAWINGS:
-                del self._drawings[next(iter(self._drawings))]
-            layout = layout_of(width, height, figure is Figure.RINGED_SPECTRE)
-            drawing = self._drawings[shape] = Drawing(self._anatomy, layout, glyphs)
-            self._dressed.discard(shape)
-        small = drawing.layout.size <= Size.MINI
+        drawing = self._drawings.get(shape) or self._new_drawing(shape)
+        small = drawing.layout.size <= Size.MINI and self.moment.passage.gathered == 1
         if shape not in self._dressed:
             self._dressed.add(shape)
-            drawing.dress(self._pose, self.moment)
-        if small and self.moment.passage.gathered == 1:
-            return self._settled.setdefault(shape, drawing.move(self._anatomy.homes))
-        return drawing.move(swarm.places[self.row])
+            drawing.dress(self._pose, self._face, self.moment, at_once=self._resting)
+        cells = drawing.move(self._anatomy.homes if small else swarm.places[self.row])
+        if small or self._resting:
+            self._settled[shape] = cells
+        return cells
+
+    def pulse(self, width: int, height: int, glyphs: Glyphs) -> Cells:
+        if (cells := self._pulses.get((width, height, glyphs))) is None:
+            cells = self._pulses[width, height, glyphs] = heart.pulse(self.moment, width, height, glyphs)
+        return cells
+
+    def _new_drawing(self, shape: Shape) -> Drawing:
+        ringed, width, height, glyphs = shape
+        if len(self._drawings) >= MAX_DRAWINGS:
+            del self._drawings[next(iter(self._drawings))]
+        self._dressed.discard(shape)
+        self._drawings[shape] = Drawing(self._anatomy, layout_of(width, height, ringed), glyphs)
+        return self._drawings[shape]
 
     def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> Signs:
         signs, was = signs_of(view), self.moment.signs.being
@@ -125,30 +138,29 @@ class Presence:
         if self._started and before.compounding_momentum <= MOMENTUM_PULSE < after.compounding_momentum:
             self._cues.fire(Cue.MOMENTUM, now)
 
-    def _drive(self, bank: ChannelBank, swarm: Swarm, resting: bool, settle: bool) -> None:
-        row = self.row
-        self._pose = pose = pose_of(self.moment)
+    def _drive(self, bank: ChannelBank, swarm: Swarm, settle: bool) -> None:
+        row, pose = self.row, self._pose
         swarm.aims[row] = places_of(self._anatomy, pose, self.moment)
         if settle:
             swarm.start(row, swarm.aims[row])
-        if resting:
+        if self._resting:
             swarm.velocities[row] = swarm.stiffness[row] = swarm.kick_chance[row] = bank.heart_rates[row] = 0
             return
         swarm.stiffness[row], swarm.kick[row] = pose.stiffness, pose.kick
         swarm.kick_chance[row] = pose.kick_chance * self.manner.speed
         bank.heart_rates[row] = heart.rate(self.moment) * self.manner.speed
 
-    def _pulse(self, shape: Shape) -> Cells:
-        _, width, height, glyphs = shape
-        canvas = Canvas(np.zeros((height, width), np.uint64), glyphs)
-        heart.draw_pulse(canvas.part(0, 0, None, 1), self.moment)
-        cells, last = in_tier(canvas.cells, glyphs), self._pulses.get(shape)
-        if last is not None and last.tobytes() == cells.tobytes():
-            return last
-        if len(self._pulses) >= MAX_DRAWINGS:
-            self._pulses.clear()
-        self._pulses[shape] = cells
-        return cells
+
+def _interval(moment: Moment) -> float:
+    if not moment.flashes:
+        return CALM
+    ages, channels = moment.ages, moment.channels
+    latest = min(ages.values(), default=math.inf)
+    if latest < 0.7 and min(ages[cue] for cue in _QUICK) < 0.7:
+        return BRISK
+    restless = channels.mouth_alpha > 0.1 or channels.surprise_rate > 0.25 or channels.arousal > 0.6
+    eager = moment.signs.emotion is Emotion.ANTICIPATION and moment.signs.strength > Strength.MILD
+    return LIVELY if latest < 1.2 or restless or eager or moment.passage.shroud < 1 else CALM
 
 
 def _passage(signs: Signs, ages: Ages, now: float, lively: bool) -> tuple[Passage, bool]:

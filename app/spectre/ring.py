@@ -28,7 +28,8 @@ HOLD_SECONDS: Final = 2.0
 AFTERGLOW_SECONDS: Final = 5.0
 SENSING_SECONDS: Final = 3.0
 
-_GHOST: Final = inks.ROSE_EMBER
+_GHOST: Final = inks.DIM
+_QUIET: Final = inks.DIM  # a probe that found nothing
 _TIER_INKS: Final = (_GHOST, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE)
 _LEAST_TIER: Final = {Phase.CONSERVATION: 2, Phase.DECLINING: 2, Phase.TERMINAL: 3}
 _BROKEN_SHARE: Final = {Phase.DECLINING: 0.2, Phase.TERMINAL: 0.5}
@@ -72,7 +73,7 @@ def _probes(moment: Moment) -> tuple[Ink, ...]:
         return ()
     severities = (*moment.signs.probes, *[0.0] * PROBES)[:PROBES]
     swept = min(int(age * 32) + 1, PROBES) if age < 1 else PROBES
-    lit = (inks.DIM, inks.mix(inks.ROSE_DIM, inks.ROSE, 0.5), inks.ROSE_BRIGHT)
+    lit = (_QUIET, inks.mix(inks.ROSE_DIM, inks.ROSE, 0.5), inks.ROSE_BRIGHT)
     return tuple(lit[round(2 * severity)] for severity in severities[:swept])
 
 
@@ -127,7 +128,7 @@ def _flashed(ring: Ring, moment: Moment) -> Ring:
 def draw_ring(ring: Ring, layout: Layout) -> Cells:
     canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
     around = math.pi * (layout.ring_across + layout.ring_down)
-    count = 4 * round(around / (4 if ring.solid else 9))
+    count = 4 * round(around / (4 if ring.solid else 8))
     turns = np.arange(count) / count
     segments = (turns * SEGMENTS).astype(int)
     kept = ~np.isin(segments, list(ring.gaps))
@@ -140,7 +141,8 @@ def draw_ring(ring: Ring, layout: Layout) -> Cells:
     dots.flush()
     xs, ys = on_ring(layout, np.arange(PROBES) / PROBES)
     for x, y, ink in zip(xs.tolist(), ys.tolist(), ring.probes, strict=False):
-        canvas.put(round(x) // ACROSS, round(y) // DOWN, "●" if ink == inks.ROSE_BRIGHT else "•", ink)
+        if not (ring.solid and ink == _QUIET):
+            canvas.put(round(x) // ACROSS, round(y) // DOWN, "●" if ink == inks.ROSE_BRIGHT else "•", ink)
     return canvas.cells
 
 

@@ -25,8 +25,10 @@ _SIDE: Final = 160
 _EXTENT: Final = 1.5  # body radii from the centre to the field's edge
 _SCALE: Final = _SIDE / (2 * _EXTENT)
 _SHOULDER: Final = -0.1
-_GLOWS: Final = (0.0, 0.25, 0.45, 0.65)
-_BRAILLE_BITS: Final = np.array([0x01, 0x08, 0x02, 0x10, 0x04, 0x20, 0x40, 0x80], np.uint8)
+_GLOWS: Final = (0.0, 0.2, 0.38, 0.56)
+_BRAILLE_DOTS: Final = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
+_TONE_BY_COUNT: Final = np.array([0, 3.6, 5.2, 5.6, 6.2, 6.4, 6.4, 6.4, 6.4])
+_SPACE: Final = np.uint64(ord(" "))
 _GLYPHS: Final = np.where(np.arange(256) == 0, 0, GLYPH_OF_DOTS[Glyphs.BRAILLE]).astype(np.uint64)
 _COUNTS: Final = np.array([bits.bit_count() for bits in range(256)])
 
@@ -34,8 +36,8 @@ _COUNTS: Final = np.array([bits.bit_count() for bits in range(256)])
 class _Grid(NamedTuple):
     xs: Numbers
     ys: Numbers
-    thresholds: Numbers
-    shade: Numbers  # of each row: the hood is lit from above
+    braille_order: NDArray[np.intp]  # the dots, cell by cell and bit by bit
+    row_starts: NDArray[np.intp]
 
 
 @lru_cache(maxsize=512)
@@ -45,26 +47,26 @@ def tones_of(stops: tuple[Ink, ...], light: float) -> Cells:
     return np.array(tones, np.uint64)
 
 
-def draw_shroud(anatomy: Anatomy, layout: Layout, pose: Pose, amount: float, tones: Cells) -> Cells:
+def draw_shroud(anatomy: Anatomy, layout: Layout, pose: Pose, amount: float) -> Cells:
     grid = _grid(layout)
     density, glow = _fields(anatomy, round(min(layout.across, layout.down)))
     down = (grid.ys - layout.rows_dropped(pose.drop) * DOWN) / (layout.down * pose.height)
     trailing = np.maximum(down - 0.15, 0) ** 2
-    bend = trailing * (0.16 * np.sin(3.2 * down - pose.sway) - anatomy.curl) + pose.lean * down
-    rows = (np.clip((down + _EXTENT) * _SCALE, 0, _SIDE - 1)).astype(np.intp) * _SIDE
-    across = (grid.xs / (layout.across * pose.width) + _EXTENT) * _SCALE
-    places = (across + (bend * _SCALE)[:, None]).astype(np.intp).clip(0, _SIDE - 1) + rows[:, None]
+    bend = trailing * (0.2 * np.sin(4 * down - pose.sway) - anatomy.curl) + pose.lean * down
+    rows = np.floor((down + _EXTENT) * _SCALE) * _SIDE
+    across = grid.xs * (_SCALE / (layout.across * pose.width)) + _SIDE / 2
+    columns = np.minimum(np.maximum(across + (bend * _SCALE)[:, None], 0), _SIDE - 1)
+    places = (columns + rows[:, None]).astype(np.intp)
 
-    worn = amount * (0.22 + 0.78 * round(pose.density * 16) / 16)
-    lit = density.take(places) > grid.thresholds / max(worn, 1e-3)
-    by_cell = lit.reshape(layout.height, DOWN, layout.width, ACROSS).transpose(0, 2, 1, 3)
-    bits = by_cell.reshape(layout.height, layout.width, DOWN * ACROSS).view(np.uint8) @ _BRAILLE_BITS
-    shade = _shades(layout)[np.arange(layout.height)[:, None], _COUNTS.take(bits)]
-    cells: Cells = _GLYPHS.take(bits) | tones.take(shade) * (bits != 0)
+    worn = amount * (0.4 + 0.6 * round(pose.density * 16) / 16)
+    lit = density.take(places, mode="clip") > _thresholds(layout, round(worn * 32))
+    bits = np.packbits(lit.take(grid.braille_order), bitorder="little").reshape(layout.height, layout.width)
+    cells: Cells = _GLYPHS.take(bits) | _inks(layout, pose.stops, pose.light).take(grid.row_starts + bits)
     if layout.size >= Size.COMPACT:
-        cells |= _papers(pose.glow, round(amount * pose.light * 8) / 8).take(
-            glow.take(places[2::DOWN, ::ACROSS])
-        )
+        papers = _papers(pose.glow, round(amount * pose.light * 8) / 8)
+        cells |= papers.take(glow.take(places[2::DOWN, ::ACROSS], mode="clip"))
+        # A cell that is only lit from behind is a space, so that no static shows through the body.
+        cells |= ((bits == 0) & (cells != 0)) * _SPACE
     return cells
 
 
@@ -73,21 +75,35 @@ def _papers(glow: Ink, light: float) -> Cells:
     return np.array([inks.mix(inks.VOID, glow, step * light) << PAPER_SHIFT for step in _GLOWS], np.uint64)
 
 
-@lru_cache(maxsize=64)
-def _shades(layout: Layout) -> NDArray[np.intp]:
-    """The tone of a cell, by its row and by how many of its dots are lit."""
-    by_count = np.array([0, 3.4, 5, 6, 6.6, 7, 7, 7, 7])
-    return np.rint(by_count * _grid(layout).shade[:, None]).astype(np.intp)
+@lru_cache(maxsize=128)
+def _inks(layout: Layout, stops: tuple[Ink, ...], light: float) -> Cells:
+    """By row and braille pattern: fuller cells are brighter, and the hood is lit from above."""
+    rows = _grid(layout).ys[2::DOWN] / layout.down
+    shade = np.interp(rows, (-0.8, 0.2, 1.2), (1.12, 1.0, 0.85))
+    tones = np.rint(_TONE_BY_COUNT[_COUNTS] * shade[:, None]).astype(np.intp)
+    by_pattern: Cells = tones_of(stops, light)[tones] * (_COUNTS > 0)
+    return by_pattern
+
+
+@lru_cache(maxsize=128)
+def _thresholds(layout: Layout, thirty_seconds: int) -> Bytes:
+    ys, xs = np.mgrid[: layout.height * DOWN, : layout.width * ACROSS]
+    # The plastic number's sequence spreads dots as evenly as blue noise does.
+    evenly = 4 + 200 * ((xs * 0.7548776662 + ys * 0.5698402910) % 1)
+    thresholds: Bytes = np.minimum(evenly * 32 / max(thirty_seconds, 1e-3), 255).astype(np.uint8)
+    return thresholds
 
 
 @lru_cache(maxsize=64)
 def _grid(layout: Layout) -> _Grid:
     xs, ys = np.arange(layout.width * ACROSS), np.arange(layout.height * DOWN)
-    # The plastic number's sequence spreads dots as evenly as blue noise does.
-    thresholds = 4 + 200 * ((xs * 0.7548776662 + ys[:, None] * 0.5698402910) % 1)
-    rows = (ys[2::DOWN] - layout.y) / layout.down
+    corners = (ys[::DOWN, None] * len(xs) + xs[::ACROSS]).ravel()
+    order = corners[:, None] + [row * len(xs) + column for column, row in _BRAILLE_DOTS]
     return _Grid(
-        xs - layout.x, ys - layout.y, thresholds, np.interp(rows, (-0.8, 0.2, 1.2), (1.12, 0.95, 0.7))
+        xs.astype(float) - layout.x,
+        ys.astype(float) - layout.y,
+        order.ravel(),
+        np.arange(layout.height)[:, None] * 256,
     )
 
 
@@ -99,23 +115,24 @@ def _fields(anatomy: Anatomy, radius: int) -> tuple[Bytes, Bytes]:
     peak, tilt, squareness = anatomy.crown
     above = np.maximum(_SHOULDER - y, 0) / (0.92 - peak / 2 + peak * np.exp(-np.abs(x - tilt) * 3))
     below = np.maximum(y - _SHOULDER, 0)
-    side = x / (1 - 0.36 * np.minimum(below, 1.4) ** 2)
+    side = x / (1 - 0.2 * below**2)
     depth = (1 - (np.abs(side) ** squareness + above**squareness) ** (1 / squareness)) * radius
 
-    count = len(anatomy.wisps)
-    along = (np.clip(side, -1, 1) + 1) / 2 * (count - 1)
+    # Below the face the robe parts into wisps, and the two outermost carry on the line of the hood.
+    lengths = np.array(anatomy.wisps)[: max(radius // 3, 3)]
+    gaps = len(lengths) - 1
+    along = (np.clip(side / (1 - 0.8 / radius), -1, 1) + 1) / 2 * gaps
     nearest = np.rint(along).astype(np.intp)
-    ends = np.array(anatomy.wisps)[nearest] - 0.3 * np.abs(2 * nearest / (count - 1) - 1) ** 2
-    left = np.clip((ends - y) / 0.5, 0, 1)
-    apart = np.abs(along - nearest) * 2 / (count - 1) * radius
-    wisps = (
-        np.clip((0.5 + left * radius / 14) - apart, 0, 1) * np.sqrt(left) * np.clip((y - 0.35) / 0.5, 0, 1)
-    )
+    ends = lengths[nearest] - 0.15 * (2 * nearest / gaps - 1) ** 2
+    left = np.clip((ends - y) / 0.6, 0, 1)
+    apart = np.abs(along - nearest) * 2 / gaps * radius
+    wisps = np.clip(0.9 + left * radius / 30 - apart, 0, 1) * np.clip(3 * left, 0, 1)
+    wisps *= np.clip((y - 0.42) / 0.3, 0, 1)
 
-    rim = np.clip(1.5 + radius / 30 - depth, 0, 1)
-    mist = 0.42 * np.exp(-np.maximum(depth, 0) / (0.1 * radius)) if radius > 9 else 0
-    density = np.maximum(np.maximum(rim, mist) * left, wisps * (radius > 9)) * (depth > 0)
-    inside = np.clip(depth / radius * 2.6 + 0.15, 0, 1) * np.clip((1.0 - y) / 1.0, 0, 1)
+    rim = np.clip(1.7 + radius / 40 - depth, 0, 1) * np.clip(3 * left, 0, 1)
+    mist = 0.4 * np.exp(-np.maximum(depth, 0) / (0.13 * radius)) * left * (radius > 12)
+    density = np.maximum(np.maximum(rim, mist), wisps) * (depth > 0)
+    inside = np.clip((depth - 0.5) / radius * 2.4, 0, 1) * np.clip((0.95 - y) / 1.1, 0, 1)
     glow = np.rint(inside * (len(_GLOWS) - 1))
     for field in (density, glow):
         field[[0, -1]] = field[:, [0, -1]] = 0

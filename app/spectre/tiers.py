@@ -1,36 +1,38 @@
 """The creature in a terminal that has no braille, or nothing beyond ASCII."""
 
+from functools import cache
 from typing import Final
 
 import numpy as np
 
 from app.canvas.cells import ALL_BITS, GLYPH_MASK, Cells, Glyphs
 
-_LAST: Final = 0x2A00
+_BRAILLE: Final = 0x2800
 _UPPER_DOTS: Final = 0x1B
-_ASCII: Final = str.maketrans("◉◎●⊚◯○—◊◇✦✶◌†•∙·◆▴∿─╌", "@O00oo-^~**c+*..#^~--")
+_ASCII: Final = str.maketrans("◉◎●⊚◯○—◊◇✦✶◌†•∙·◆▴∿─╌…╰╯╭╮", "@O00oo-^~**c+*..#^~--.\\//\\")
 
 
-def _fine_to(tier: Glyphs, bits: int) -> str:
-    count = bits.bit_count()
-    if tier is Glyphs.BLOCKS:
-        return " ··░░▒▒▓▓"[count]
-    return "'" if 0 < count <= 2 and not bits & ~_UPPER_DOTS else " ..::++##"[count]
+def in_tier(cells: Cells, tier: Glyphs, solid: bool = False) -> Cells:
+    """`solid` is for the outline of the body, which becomes a stroke where other dots become specks."""
+    if tier is Glyphs.BRAILLE:
+        return cells
+    glyphs = (cells & np.uint64(GLYPH_MASK)).astype(np.intp)
+    return cells & np.uint64(ALL_BITS ^ GLYPH_MASK) | _table(tier, solid).take(glyphs)
 
 
-def _table(tier: Glyphs) -> Cells:
-    table = np.arange(_LAST, dtype=np.uint64)
-    table[0x2800:0x2900] = [ord(_fine_to(tier, bits)) for bits in range(256)]
+@cache
+def _table(tier: Glyphs, solid: bool) -> Cells:
+    table = np.arange(_BRAILLE + 256, dtype=np.uint64)
+    table[_BRAILLE:] = [ord(_coarse(bits, tier, solid)) for bits in range(256)]
     if tier is Glyphs.ASCII:
         table[list(_ASCII)] = list(_ASCII.values())
     return table
 
 
-_TABLES: Final = {tier: _table(tier) for tier in (Glyphs.BLOCKS, Glyphs.ASCII)}
-
-
-def in_tier(cells: Cells, tier: Glyphs) -> Cells:
-    if tier is Glyphs.BRAILLE:
-        return cells
-    glyphs = (cells & np.uint64(GLYPH_MASK)).astype(np.intp)
-    return cells & np.uint64(ALL_BITS ^ GLYPH_MASK) | _TABLES[tier].take(glyphs)
+def _coarse(bits: int, tier: Glyphs, solid: bool) -> str:
+    upper, lower = (bits & _UPPER_DOTS).bit_count(), (bits & ~_UPPER_DOTS).bit_count()
+    if tier is Glyphs.ASCII:
+        return "#" if solid and upper + lower > 2 else ":" if upper and lower else "'" if upper else "."
+    if solid and max(upper, lower) > 1:
+        return "█" if upper and lower else "▀" if upper else "▄"
+    return "•" if upper + lower > 3 else "·"

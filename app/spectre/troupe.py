@@ -6,10 +6,10 @@ from typing import Final
 import numpy as np
 
 from app.canvas.cells import Cells
-from app.frames.picture import Sprite
+from app.frames.picture import Figure, Sprite
 from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
 from app.spectre.manner import Manner
-from app.spectre.presence import Presence
+from app.spectre.presence import Presence, Shape
 from app.spectre.swarm import Swarm
 from golem.view import GolemKey, GolemView
 
@@ -27,7 +27,7 @@ class Troupe:
         self._free: list[int] = []
         self._bank, self._swarm = ChannelBank(0), Swarm(0)
         self._now: float | None = None
-        self._cells: dict[tuple[object, ...], Cells] = {}  # of this frame
+        self._cells: dict[tuple[int, Shape], Cells] = {}  # of this frame
         self._channels: dict[GolemKey, Channels] = {}
 
     def __len__(self) -> int:
@@ -47,9 +47,8 @@ class Troupe:
         for name, presence in list(self._presences.items()):
             if now - presence.used_at > FORGET_SECONDS:
                 self._forget(name)
-            # A wall clock that was set back must not hold the creature still until it catches up.
-            elif not 0 < presence.due_at - now <= 1:
-                presence.update(self._views.get(presence.key), now, self._bank, self._swarm)
+            elif presence.is_due(view := self._views.get(presence.key), now):
+                presence.update(view, now, self._bank, self._swarm)
         self._swarm.advance(seconds)
 
     def channels(self, key: GolemKey) -> Channels:
@@ -67,14 +66,15 @@ class Troupe:
         A cell of 0 is transparent. Any other has no marks, and a paper only where the body glows.
         """
         figure, key, (_, _, width, height) = sprite
-        name = (figure, key, width, height, manner)
-        cells = self._cells.get(name)
-        if cells is None:
-            if width <= 0 or height <= 0:
-                return np.zeros((max(height, 0), max(width, 0)), np.uint64)
-            presence = self._presence(key, manner)
-            presence.used_at = max(presence.used_at, self._now or 0.0)
-            cells = self._cells[name] = presence.cells((figure, width, height, manner.glyphs), self._swarm)
+        if width <= 0 or height <= 0:
+            return np.zeros((max(height, 0), max(width, 0)), np.uint64)
+        presence = self._presence(key, manner)
+        presence.used_at = self._now or presence.used_at
+        if figure is Figure.PULSE:
+            return presence.pulse(width, height, manner.glyphs)
+        shape = (figure is Figure.RINGED_SPECTRE, width, height, manner.glyphs)
+        if (cells := self._cells.get((presence.row, shape))) is None:
+            cells = self._cells[presence.row, shape] = presence.cells(shape, self._swarm)
         return cells
 
     def _presence(self, key: GolemKey, manner: Manner, now: float | None = None) -> Presence:
@@ -87,7 +87,7 @@ class Troupe:
             presence = self._presences[name] = Presence(key, manner, self._free.pop(), now)
             presence.update(self._views.get(key), now, self._bank, self._swarm)
             # Creatures that start together would all be redrawn in the same frame ever after.
-            presence.due_at -= presence.row % 6 / 60
+            presence.due_at -= presence.row % 12 / 60
         return presence
 
     def _forget(self, name: tuple[GolemKey, bool, bool, float]) -> None:

@@ -1,6 +1,7 @@
 """The creature in plain words, for status lines and for those who cannot see it."""
 
 from app.spectre.emotions import EXPRESSIONS, Emotion, emotion_of, named
+from golem.coherence import Aura, coherence_of, is_learning
 from golem.state import GolemState
 
 
@@ -16,3 +17,11 @@ def feeling(state: GolemState) -> str | None:
 def mortal_feeling(state: GolemState) -> str | None:
     """Such as `economic anxiety`."""
     return (state.mood.mortality_emotion or "").replace("_", " ") or None
+
+
+def aura(state: GolemState) -> str | None:
+    """`coherent`, `unsettled`, `turbulent` or `learning`. None until it has made predictions."""
+    score = coherence_of(state)
+    if score is None:
+        return None
+    return "learning" if is_learning(state.oracle.coherence_delta) else Aura.of(score).value

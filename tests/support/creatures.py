@@ -18,7 +18,7 @@ USUAL = Manner()
 def view(emotion="trust", vitality=0.9, *, name="g-7f3a", link=LinkStatus.LIVE, signals=None, **parts):
     parts = {
         "identity": Identity(golem_id=name),
-        "vitality": Vitality(composite=vitality),
+        "vitality": vitality if isinstance(vitality, Vitality) else Vitality(composite=vitality),
         "mood": Mood(pad=Pad(0.3, 0.0, 0.1), label=emotion, intensity="moderate"),
         "dream": Dream(mode=Mode.WAKING),
         "cortical": Cortical(signals={key: Signal(START, value) for key, value in (signals or {}).items()}),

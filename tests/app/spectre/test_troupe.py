@@ -1,0 +1,83 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from app.canvas.cells import Glyphs
+from app.frames.picture import Figure
+from app.preferences import Preferences
+from app.spectre.anatomy import anatomy_of
+from app.spectre.cloud import Cloud
+from app.spectre.layout import layout_of
+from app.spectre.manner import Manner
+from app.spectre.portrait import moment_of
+from app.spectre.pose import pose_of
+from app.spectre.troupe import FORGET_SECONDS
+from golem.state import Oracle
+from tests.support.creatures import KEY, Show, text, view
+
+PREDICTING = {"signals": {"aggregate_accuracy": 0.8, "active_count": 12}, "oracle": Oracle(coherence=0.8)}
+
+
+def test_it_moves_in_most_frames_but_only_a_few_cells_in_each():
+    pairs = list(pairwise(Show(view("joy", **PREDICTING)).run(10)))
+    changes = np.array([(a != b).sum() for a, b in pairs])
+    assert changes.mean() < 5 and (changes > 0).mean() > 0.7
+    assert [a is b for a, b in pairs] == (changes == 0).tolist()
+
+
+def test_cells_once_given_out_are_never_written_to():
+    show = Show(view("anger", **PREDICTING))
+    given = [(cells := show.frame(), cells.copy()) for _ in range(60)]
+    assert all((cells == copy).all() for cells, copy in given)
+
+
+def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
+    layout, moment = layout_of(22, 12, False), moment_of(None, None)
+    cloud, centre = Cloud(anatomy_of(1), layout, Glyphs.BRAILLE), np.zeros(80, complex)
+    cloud.dress(pose_of(moment), moment, np.ones(22 * 12, bool))
+    cloud.follow(centre)
+    cloud.lay(np.zeros((12, 22), np.uint64))
+    column = 2 / (0.86 * layout.across)
+    assert not cloud.follow(centre + 0.95 * column)
+    assert cloud.follow(centre + 1.05 * column)
+
+
+def test_viewers_of_one_golem_share_its_cells():
+    show = Show(view())
+    show.run(0.5)
+    assert show.troupe.cells(show.sprite, Manner.of(Preferences(), Glyphs.BRAILLE)) is show.cells
+    assert len(show.troupe) == 1
+
+
+def test_in_reduced_motion_it_changes_only_with_the_golem():
+    show = Show(view(**PREDICTING), manner=Manner.of(Preferences(reduced_motion=True), Glyphs.BRAILLE))
+    first = show.cells
+    assert all(frame is first for frame in show.run(6, view(**PREDICTING), rate=20))
+    assert "●" in text(show.run(0.3, view("fear"))[-1])
+
+
+def test_the_speed_setting_paces_the_motion():
+    def beat_cell(speed):
+        return text(Show(view(), 8, 1, Figure.PULSE, Manner(speed=speed)).run(1.4)[-1]).index("⠼")
+
+    assert [beat_cell(speed) for speed in (0.5, 1, 2)] == [1, 2, 5]
+
+
+def test_more_golems_leave_a_creature_as_it_was_and_unwatched_ones_are_forgotten():
+    show = Show(view(vitality=0.4))
+    for key in range(2, 50):
+        show.troupe.watch(key, view(name=str(key)), show.now)
+    show.run(0.1)
+    assert show.channels.vitality_composite == pytest.approx(0.4) and len(show.troupe) == 49
+    show.frame(FORGET_SECONDS + 1)
+    assert len(show.troupe) == 1
+
+
+@pytest.mark.parametrize("jump", [-3600, 3600])
+def test_it_lives_through_a_jump_of_the_wall_clock(jump):
+    show = Show(view(), manner=Manner(gentle=True))
+    show.frame(jump)
+    frames = show.run(1, view("fear"))
+    assert "●" in text(frames[-1]) and frames[-1] is not frames[-20]
+    assert 0 <= show.troupe.beat(KEY) < 1
