@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import json
 import os
 import signal
 import sys
@@ -12,9 +13,8 @@ from pathlib import Path
 from simulator.model.identity import name_for
 from simulator.model.scenarios import SCENARIOS, scenarios_named
 from simulator.server.access import read_tokens
-from simulator.server.server import Server
+from simulator.server.server import MAX_GOLEMS, Server
 
-MAX_GOLEMS = 200
 SPEEDS = (0.1, 1000.0)
 
 
@@ -33,6 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--speed", type=float, default=1.0, metavar="X", help="how much faster than life")
     add("--plain", action="store_true", help="leave out the protocol extension")
     add("--token-file", type=Path, metavar="FILE", help="the tokens to accept, one on each line")
+    add("--json", action="store_true", help="print the Golems as one line of JSON")
     return parser
 
 
@@ -58,7 +59,7 @@ def _stop_with_parent(stop: asyncio.Event) -> None:
         stop.set()
 
 
-async def _serve(server: Server, host: str, port: int) -> int:
+async def _serve(server: Server, host: str, port: int, as_json: bool) -> int:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -72,9 +73,12 @@ async def _serve(server: Server, host: str, port: int) -> int:
         )
         return 1
     origin = f"http://{f'[{host}]' if ':' in host else host}:{server.port}"
-    for station in server.stations:
-        golem = station.golem
-        print(f"{origin}{server.path_of(station)} {golem.identity.name} {golem.scenario.name}", flush=True)
+    golems = [
+        {"url": origin + server.path_of(s), "name": s.golem.identity.name, "scenario": s.golem.scenario.name}
+        for s in server.stations
+    ]
+    lines = [json.dumps({"golems": golems})] if as_json else [" ".join(golem.values()) for golem in golems]
+    print(*lines, sep="\n", flush=True)
     endings = [asyncio.create_task(ending) for ending in (stop.wait(), server.all_gone())]
     await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
     await server.stop()
@@ -105,6 +109,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             server.add(name_for(index), scenarios[index % len(scenarios)])
         gc.freeze()
         gc.enable()
-        return asyncio.run(_serve(server, host, port))
+        return asyncio.run(_serve(server, host, port, options.json))
     except KeyboardInterrupt:
         return 0

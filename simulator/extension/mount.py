@@ -5,6 +5,18 @@ from collections.abc import Callable
 from functools import cache
 
 from simulator.errors import Refusal
+from simulator.extension import (
+    control,
+    funds,
+    holdings,
+    machine,
+    sanctum,
+    settings,
+    signals,
+    ticks,
+    trades,
+    vitality,
+)
 from simulator.extension.part import Params, Part, facts, found
 from simulator.model import words
 from simulator.model.golem import Golem
@@ -17,7 +29,10 @@ EVENTS = (
     *("x.badge", "x.inference_error", "x.consensus", "x.remark"),
 )
 # Each is called before the Golem's past runs, so that it can observe all of it.
-PARTS: list[Callable[[Golem], Part]] = []
+PARTS: list[Callable[[Golem], Part]] = [
+    *(area.build for area in (ticks, vitality, signals, machine, holdings, trades, funds, sanctum)),
+    *(area.build for area in (settings, control)),
+]
 
 
 @cache

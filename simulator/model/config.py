@@ -17,9 +17,14 @@ class Setting:
     effect: str
     value: float = 0.0
     inherited: float | None = None
+    changed_at: float | None = None
 
     def __post_init__(self) -> None:
         self.value = self.default
+
+    @property
+    def shown(self) -> str:
+        return f"{self.value:g}{'' if self.unit in '%×' else ' '}{self.unit}"
 
 
 def settings_for(speed: float, generation: int, rng: Random) -> dict[str, Setting]:

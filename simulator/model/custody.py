@@ -25,11 +25,19 @@ class Custody:
         self.expires_at = now + 30 * 86_400
         self.caveats = ["approved protocols only", "no transfers out", "expires in 30 days"]
         self.keys: list[SessionKey] = []
+        self._spent = (0.0, 0.0)  # the day, and what was put into positions on it
         self.rotate(now)
 
     @property
     def key(self) -> SessionKey:
         return self.keys[-1]
+
+    def spent_on(self, now: float) -> float:
+        day, usd = self._spent
+        return usd if day == now // 86_400 else 0.0
+
+    def spend(self, usd: float, now: float) -> None:
+        self._spent = (now // 86_400, self.spent_on(now) + usd)
 
     def rotate(self, now: float) -> None:
         if self.keys:

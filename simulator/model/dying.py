@@ -24,25 +24,37 @@ NARRATIVES = {
 
 
 def die(golem: Golem, cause: str) -> None:
-    """Ends whatever it was doing. A killed Golem goes through the phases ten times as fast."""
-    if golem.death:
+    """Ends whatever it was doing. A killed Golem skips the four phases, or what is left of them."""
+    killed = cause == "killed"
+    if golem.dead or (golem.death and not killed):
         return
+    golem.life.clear()
+    death = golem.death or _accept(golem, cause)
+    if killed:
+        golem.vitals.fading = 0.0
+        mortality.report(golem)
+        _end(golem, death)
+    else:
+        golem.start(_thanatopsis(golem, death))
+
+
+def soon(golem: Golem, cause: str) -> Process:
+    yield 0.0
+    die(golem, cause)
+
+
+def _accept(golem: Golem, cause: str) -> Death:
     if golem.dream:
         dreaming.end(golem, golem.dream)
-    golem.life.clear()
     golem.fsm = "Idle"
     golem.followups.clear()
     golem.death = Death(cause, golem.now, golem.tick, len(golem.portfolio.positions))
     for permit in golem.pending:
         trading.cancel(golem, permit, "dying")
     golem.oracle.abandon(golem, "dying")
-    golem.emit(
-        "vitality.death_initiated",
-        cause=cause,
-        vitality_at_death=golem.vitals.composite,
-        ticks_lived=golem.tick,
-    )
-    golem.start(_thanatopsis(golem, golem.death, golem.real(STEP_SECONDS) / (10 if cause == "killed" else 1)))
+    vitality = golem.vitals.composite
+    golem.emit("vitality.death_initiated", cause=cause, vitality_at_death=vitality, ticks_lived=golem.tick)
+    return golem.death
 
 
 def testament(golem: Golem, cause: str) -> list[tuple[str, str]]:
@@ -67,7 +79,7 @@ def testament(golem: Golem, cause: str) -> list[tuple[str, str]]:
     ]
 
 
-def _thanatopsis(golem: Golem, death: Death, step_seconds: float) -> Process:
+def _thanatopsis(golem: Golem, death: Death) -> Process:
     previous = "Waking"
     steps_left = len(PHASES) * STEPS_PER_PHASE
     for phase, detail in PHASES.items():
@@ -87,7 +99,7 @@ def _thanatopsis(golem: Golem, death: Death, step_seconds: float) -> Process:
             steps_left -= 1
             golem.vitals.fading *= steps_left / (steps_left + 1)
             mortality.report(golem)
-            yield step_seconds
+            yield golem.real(STEP_SECONDS)
         previous = phase
     counts = golem.grimoire.counts()
     golem.emit(
@@ -95,6 +107,10 @@ def _thanatopsis(golem: Golem, death: Death, step_seconds: float) -> Process:
         causal_edges_count=counts["causal_link"], successor_id=golem.successor_id,
     )  # fmt: skip
     golem.emit("necrocracy.lethe_contribution", entries_count=counts["insight"], anonymized=True)
+    _end(golem, death)
+
+
+def _end(golem: Golem, death: Death) -> None:
     death.ended_at = golem.now
     golem.emit(
         "necrocracy.golem_died", generation=golem.identity.generation, ticks_lived=golem.tick, cause=death.cause,

@@ -18,7 +18,7 @@ from simulator.model.fabric import Fabric, Frame
 from simulator.model.grimoire import Grimoire
 from simulator.model.identity import draw_identity, draw_kin, hex_id
 from simulator.model.market import Market
-from simulator.model.mood import Mood
+from simulator.model.mood import Mood, clamp
 from simulator.model.portfolio import Portfolio
 from simulator.model.predictions import Oracle
 from simulator.model.probes import default_probes
@@ -39,6 +39,7 @@ from simulator.model.vitals import HAYFLICK_TICKS, Vitals
 
 TYPICAL_TICK_SECONDS = 60.0
 TYPICAL_TICK_COST = 0.006
+DAILY_TURNOVER = 20
 KEPT_RECORDS = 600
 
 
@@ -51,6 +52,7 @@ class Golem:
         self.seed = seed
         self.speed = speed
         self.rng = Random(f"{seed}/life")
+        self.phrasing = Random(f"{seed}/words")  # apart, so that being asked does not change its life
         past_seconds = scenario.past_ticks * TYPICAL_TICK_SECONDS
         self.now = now - self.real(past_seconds)
         self.tick = max(0, round((1 - scenario.stochastic) * HAYFLICK_TICKS) - scenario.past_ticks)
@@ -81,6 +83,7 @@ class Golem:
         self.signals: dict[str, float] = {}
         self.followups: deque[tuple[str | None, str]] = deque()  # request id and text
         self.replies: deque[tuple[str | None, str, int]] = deque()  # request id, text and tier
+        self.amendments: list[str] = []  # to its strategy
         self.steered = False  # since its last decision
         self.dream: Dream | None = None
         self.dream_wanted: str | None = None  # the trigger
@@ -125,6 +128,11 @@ class Golem:
         return self.setting("daily_cap_usdc")
 
     @property
+    def spending_limit(self) -> float:
+        """What its delegation lets it put into positions in a day."""
+        return round(self.portfolio.capital * DAILY_TURNOVER * self.speed)
+
+    @property
     def dream_urgency(self) -> float:
         return min(1.0, (self.tick - self.last_dream_tick) / self.setting("dream_interval_ticks"))
 
@@ -149,6 +157,14 @@ class Golem:
 
     def setting(self, key: str) -> float:
         return self.settings[key].value
+
+    def configure(self, key: str, value: float) -> str:
+        """Holds the value to the setting's range, and says what it became."""
+        setting = self.settings[key]
+        setting.value, setting.changed_at = clamp(value, setting.low, setting.high), self.now
+        self.counts["config"] += 1
+        self.emit("system.config_reloaded", changes=[key])
+        return f"{setting.label} is now {setting.shown}."
 
     def next_id(self, prefix: str) -> str:
         self.counts[prefix] += 1

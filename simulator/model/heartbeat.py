@@ -134,8 +134,9 @@ def _decide(golem: Golem, tick: Tick) -> Intent | None:
     tick.entry_ids = learning.recall(golem, tick.tier + 1)
     intent = None if golem.halted else strategy.upkeep(golem) or strategy.opening(golem)
     tick.votes = strategy.votes(golem, intent)
+    tick.proposal = trading.describe(intent) if intent else ""
     if intent and sum(tick.votes) >= 2:
-        tick.decision = trading.describe(intent)
+        tick.decision = tick.proposal
         for reading in tick.fired:
             golem.probes[reading.probe].acted_on += 1
         return intent
@@ -184,6 +185,7 @@ def _reflect(golem: Golem, tick: Tick) -> None:
     tick.duration_ms = _ms(golem, thinking)
     tick.pad, tick.emotion, tick.nav = golem.mood.pad, golem.mood.label, golem.portfolio.nav
     tick.vitality, tick.clocks = vitals.composite, (vitals.economic, vitals.epistemic, vitals.stochastic)
+    tick.balance, tick.burn = golem.budget.balance, golem.budget.burn_per_hour(golem.now)
     golem.ticks.append(tick)
     golem.fsm = "Idle"
     golem.emit(

@@ -1,7 +1,7 @@
 """Calls to a language model: their size, price and occasional failure."""
 
 from simulator.model.golem import Golem
-from simulator.model.records import Fault, InferenceCall
+from simulator.model.records import Fault, InferenceCall, Json
 
 MODELS = {1: "haiku-4.5", 2: "sonnet-4.6", 3: "opus-4.6"}
 PRICES = {1: (0.0008, 0.0013), 2: (0.008, 0.013), 3: (0.05, 0.12)}
@@ -53,6 +53,10 @@ def begin(golem: Golem, call: InferenceCall, subsystem: str) -> None:
             Fault(golem.now, "INFERENCE_ERROR", f"{PROVIDERS[0]} {error}; used {call.provider}")
         )
         golem.emit(
+            "x.inference_error", code="INFERENCE_ERROR", message=error, provider=PROVIDERS[0], model=call.model,
+            advice=f"Nothing to do: it is trying {call.provider}.",
+        )  # fmt: skip
+        golem.emit(
             "inference.provider_fallback", failed_provider=PROVIDERS[0], fallback_provider=call.provider,
             error=error,
         )  # fmt: skip
@@ -69,10 +73,21 @@ def begin(golem: Golem, call: InferenceCall, subsystem: str) -> None:
     )  # fmt: skip
 
 
+def badge(call: InferenceCall) -> Json:
+    rate = round(call.cached_tokens / call.input_tokens, 2)
+    return {
+        "model": call.model,
+        "provider": call.provider,
+        "cache_rate": rate,
+        "pipeline": PROFILES[call.tier],
+    }
+
+
 def finish(golem: Golem, call: InferenceCall, decision: str | None) -> None:
     golem.calls.append(call)
     golem.counts["tokens"] += call.input_tokens + call.output_tokens
     golem.charge("inference", call.cost)
+    golem.emit("x.badge", **badge(call))
     golem.emit(
         "inference.end", model=call.model, tier=f"T{call.tier}", input_tokens=call.input_tokens,
         output_tokens=call.output_tokens, cache_read_tokens=call.cached_tokens, cost_usd=call.cost,

@@ -3,11 +3,8 @@
 import re
 from typing import NamedTuple
 
-from simulator.model import speech, strategy, trading, words
+from simulator.model import heeding, speech, trading, words
 from simulator.model.golem import Golem
-from simulator.model.market import ASSETS
-from simulator.model.mood import clamp
-from simulator.model.records import Intent
 
 WAITING_FOLLOWUPS = 50
 STATUS_QUERY = r"status|how are|how long"
@@ -39,7 +36,7 @@ def unavailable(golem: Golem, request_id: str | None = None) -> Reply | None:
 
 
 def steer(golem: Golem, text: str, urgent: bool = False, request_id: str | None = None) -> Reply:
-    said = re.sub(r"^(please|now)\W+", "", text.strip().lower())
+    said = heeding.plainly(text)
     golem.counts["messages"] += 1
     if golem.death and re.search(STATUS_QUERY, said):
         speech.say(golem, words.lifespan(golem), request_id, free=True)
@@ -62,7 +59,7 @@ def steer(golem: Golem, text: str, urgent: bool = False, request_id: str | None 
     if urgent:
         golem.feel((0.0, 0.25, -0.1), "an urgent steer")
     first = f"I dropped {words.count(len(dropped), 'pending permit')} to listen. " if dropped else ""
-    speech.say(golem, first + _heed(golem, text), request_id)
+    speech.say(golem, first + heeding.heed(golem, text), request_id)
     return ACCEPTED
 
 
@@ -81,7 +78,7 @@ def take_followups(golem: Golem) -> None:
         request_id, text = golem.followups.popleft()
         if request_id:
             golem.emit("x.followup_consumed", request_id=request_id)
-        speech.say(golem, f"On your follow-up: {_heed(golem, text)}", request_id)
+        speech.say(golem, f"On your follow-up: {heeding.heed(golem, text)}", request_id)
 
 
 def halt(golem: Golem, request_id: str | None = None) -> Reply:
@@ -96,9 +93,9 @@ def halt(golem: Golem, request_id: str | None = None) -> Reply:
         "x.trading_halted", request_id=request_id, reason="halted by owner", permits_cancelled=len(pending)
     )
     text = (
-        f"Trading halted. I cancelled {words.count(len(pending), 'pending permit')}, and nothing is in flight. "
-        f"I leave {words.count(len(golem.portfolio.positions), 'position')} open and will only watch. "
-        "Say 'resume trading' when you want me back."
+        f"Heartbeat paused at sensing: I will watch, and not trade. I cancelled "
+        f"{words.count(len(pending), 'pending permit')}, and leave "
+        f"{words.count(len(golem.portfolio.positions), 'position')} open. Say 'resume trading' to have me back."
     )
     speech.say(golem, text, request_id, free=True)
     return ACCEPTED
@@ -141,58 +138,3 @@ def cancel(golem: Golem, permit_id: str | None, request_id: str | None = None) -
         golem, f"Cancelled. I will not {undone}." if permits else "Nothing is pending.", request_id, free=True
     )
     return ACCEPTED
-
-
-def _adjust(golem: Golem, key: str, value: float) -> str:
-    setting = golem.settings[key]
-    setting.value = round(clamp(value, setting.low, setting.high), 4)
-    golem.emit("system.config_reloaded", changes=[key])
-    return f"{setting.label} is now {setting.value:g} {setting.unit}".strip() + "."
-
-
-def _trade_on_request(golem: Golem, said: str, number: float | None) -> str:
-    if golem.halted:
-        return "Not while I am stopped. Say 'resume trading' first."
-    reason = "you asked me to"
-    asset = next((asset for asset in ASSETS if asset.lower().removeprefix("cb") in said), None)
-    if said.startswith("buy"):
-        usd = min(number or strategy.stake(golem), golem.portfolio.cash)
-        enough = usd >= strategy.SMALLEST_TRADE_USD
-        intents = [Intent("buy", "Uniswap", asset or "ETH", usd, reason)] if enough else []
-    else:
-        held = list(golem.portfolio.positions.values())
-        named = [p for p in held if re.search(rf"\b({p.id}|{p.protocol.lower()})\b", said)]
-        everything = re.search(r"\b(all|everything)\b", said) and not asset
-        chosen = named or [p for p in held if everything or (p.asset == asset and p.kind == "spot")]
-        intents = [trading.exit_of(position, reason) for position in chosen]
-    if not intents:
-        return f"I have nothing to do that with. {words.holdings(golem)}"
-    permits = [trading.propose(golem, intent) for intent in intents]
-    plan = "; ".join(trading.describe(intent) for intent in intents)
-    return f"I will {plan}. You have {words.span(permits[0].commits_at - golem.now)} to cancel."
-
-
-def _heed(golem: Golem, text: str) -> str:
-    """Acts on what it understands of free text, and returns its answer."""
-    said = re.sub(r"^(please|now)\W+", "", text.strip().lower())
-    figure = re.search(r"(?<![\w-])\d[\d,]{0,11}(\.\d{1,6})?", said)
-    number = float(figure[0].replace(",", "")) if figure else None
-    if "?" not in said:
-        if re.match(r"(buy|sell|exit|close)\b", said):
-            return _trade_on_request(golem, said, number)
-        if re.match(r"(dream|sleep|go to sleep|(start|begin|enter|force) a dream)\b", said):
-            golem.dream_wanted = "owner"
-            golem.dream_topic = said.partition(" about ")[2][:60] or None
-            return "Closing my eyes."
-        for word, key in (
-            ("gas", "max_gas_usd"),
-            ("slippage", "max_slippage_bps"),
-            ("stop", "stop_loss_pct"),
-        ):
-            if word in said and number is not None:
-                return f"{_adjust(golem, key, number)} It holds from the next tick."
-        if re.search(r"careful|cautious|conservative|less risk|reduce|defensive", said):
-            return f"Drawing in. {_adjust(golem, 'max_position_pct', golem.setting('max_position_pct') / 2)}"
-        if re.search(r"aggressive|bold|more risk", said):
-            return f"Gladly. {_adjust(golem, 'max_position_pct', golem.setting('max_position_pct') * 1.5)}"
-    return words.answer(golem, text)

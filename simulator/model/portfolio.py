@@ -22,21 +22,27 @@ class Position:
     kind: PositionKind
     protocol: str
     asset: str
-    cost: float
-    units: float
     entry_price: float
     price: float
     tick: int
     at: float
     reason: str
+    cost: float = 0.0
+    units: float = 0.0
     debt: float = 0.0
     earned: float = 0.0  # fees or interest, not yet claimed
     centre: float = 0.0  # of an LP's range
-    pnl_history: deque[float] = field(default_factory=lambda: deque(maxlen=60))
+    values: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=80))  # time and value
 
     @property
     def value(self) -> float:
-        held = self.units * (math.sqrt(self.price) if self.kind == "lp" else self.price)
+        return self.value_at(self.price)
+
+    def unit_price(self, price: float) -> float:
+        return math.sqrt(price) if self.kind == "lp" else price
+
+    def value_at(self, price: float) -> float:
+        held = self.units * self.unit_price(price)
         return max(0.0, held + self.earned - self.debt)
 
     @property
@@ -64,7 +70,6 @@ class Portfolio:
         self.positions: dict[str, Position] = {}
         self.realised = 0.0
         self.drawn = 0.0  # moved to the credit balance
-        self.opened = 0
         self.peak = capital
         self.max_drawdown = 0.0
         self.hourly: deque[tuple[float, float]] = deque(maxlen=31 * 24)  # time, NAV + drawn
@@ -76,28 +81,30 @@ class Portfolio:
     def of_kind(self, kind: PositionKind) -> list[Position]:
         return [position for position in self.positions.values() if position.kind == kind]
 
-    def open(
-        self, kind: PositionKind, protocol: str, asset: str, usd: float, price: float, *,
-        slippage: float, tick: int, at: float, reason: str,
-    ) -> Position:  # fmt: skip
-        debt = usd * LOAN_TO_VALUE / (1 - LOAN_TO_VALUE) if kind == "loan" else 0.0
-        units = (usd + debt) * (1 - slippage) / (math.sqrt(price) if kind == "lp" else price)
-        self.opened += 1
-        position = Position(
-            f"pos-{self.opened}", kind, protocol, asset, usd, units, price, price, tick, at, reason, debt
-        )
-        position.centre = price
+    def add(self, position: Position, usd: float, slippage: float) -> None:
+        borrowed = usd * LOAN_TO_VALUE / (1 - LOAN_TO_VALUE) if position.kind == "loan" else 0.0
+        position.units += (usd + borrowed) * (1 - slippage) / position.unit_price(position.price)
+        position.debt += borrowed
+        position.cost += usd
+        position.values.clear()
         self.cash -= usd
         self.positions[position.id] = position
-        return position
 
-    def close(self, position: Position, slippage: float) -> float:
-        """Returns the proceeds."""
-        proceeds = position.value * (1 - slippage)
-        del self.positions[position.id]
+    def reduce(self, position: Position, share: float, slippage: float) -> tuple[float, float]:
+        """Returns the proceeds, and the profit in them."""
+        proceeds = position.value * share * (1 - slippage)
+        pnl = proceeds - position.cost * share
         self.cash += proceeds
-        self.realised += proceeds - position.cost
-        return proceeds
+        self.realised += pnl
+        if share == 1:
+            del self.positions[position.id]
+        else:
+            position.cost *= 1 - share
+            position.units *= 1 - share
+            position.debt *= 1 - share
+            position.earned *= 1 - share
+            position.values.clear()
+        return proceeds, pnl
 
     def claim(self, position: Position) -> float:
         earned, position.earned = position.earned, 0.0
@@ -112,7 +119,7 @@ class Portfolio:
                 position.earned += position.cost * market.apy * seconds / YEAR
             elif position.kind == "lp" and position.range_used < 1:
                 position.earned += position.cost * LP_FEE_APY * seconds / YEAR
-            position.pnl_history.append(position.pnl)
+            position.values.append((now, position.value))
         self.note_worth(now, self.nav + self.drawn)
 
     def note_worth(self, at: float, worth: float) -> None:

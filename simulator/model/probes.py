@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from simulator.model.golem import Golem
 
 
+ACRONYMS = ("tvl", "rsi", "macd", "vpin", "il")
+
+
 @dataclass(slots=True)
 class Probe:
     """Every probe rises with danger: Low from its threshold, High from `high` times that."""
@@ -27,6 +30,17 @@ class Probe:
 
     def __post_init__(self) -> None:
         self.threshold = self.default
+
+    @property
+    def label(self) -> str:
+        words = [word.upper() if word in ACRONYMS else word for word in self.name.split("_")]
+        label = " ".join(words)
+        return label[0].upper() + label[1:]
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """What its threshold may be set to. A switch has no threshold to speak of."""
+        return (1, 1) if self.name == "kill_switch" else (self.default / 20, self.default * 5)
 
     def read(self, value: float) -> Reading:
         severity: Severity = "None"

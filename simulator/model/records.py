@@ -51,6 +51,7 @@ class Tick:
     entry_ids: list[str] = field(default_factory=list)  # the knowledge that it drew on
     call: InferenceCall | None = None
     votes: tuple[bool, bool, bool] | None = None  # opportunity, risk and memory, on acting now
+    proposal: str = ""
     decision: str = "hold"
     permit_id: str | None = None
     cost: float = 0.0
@@ -58,6 +59,8 @@ class Tick:
     pad: Pad = (0.0, 0.0, 0.0)
     emotion: str = ""
     nav: float = 0.0
+    balance: float = 0.0
+    burn: float = 0.0  # for each hour
     vitality: float = 0.0
     clocks: tuple[float, float, float] = (0.0, 0.0, 0.0)  # economic, epistemic, stochastic
 
@@ -76,6 +79,11 @@ class Intent:
     usd: float
     reason: str
     position_id: str | None = None
+    share: float = 1.0  # of the position, when selling or withdrawing
+
+    @property
+    def adds(self) -> bool:
+        return self.action in ("buy", "deposit")
 
 
 @dataclass(slots=True)
@@ -88,8 +96,11 @@ class Permit:
     expires_at: float
     risk: str
     entry_ids: list[str]
-    state: Literal["pending", "committed", "blocked", "cancelled", "expired"] = "pending"
+    price: float  # when it was decided
+    state: Literal["pending", "committed", "blocked", "cancelled"] = "pending"
     note: str | None = None  # why it was blocked, or who cancelled it
+    closed_at: float | None = None
+    key_address: str | None = None
     tx_hash: str | None = None
 
 

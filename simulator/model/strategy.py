@@ -37,7 +37,7 @@ def stake(golem: Golem) -> float:
     """The size of a new position: smaller in rough markets and when it feels powerless."""
     portfolio = golem.portfolio
     nerve = (0.7 + 0.3 * golem.mood.pad[2]) * (0.5 if golem.market.conditions.quintile >= 4 else 1)
-    promised = sum(permit.intent.usd for permit in golem.pending if not permit.intent.position_id)
+    promised = sum(permit.intent.usd for permit in golem.pending if permit.intent.adds)
     spare = portfolio.cash - promised - portfolio.nav * golem.setting("cash_reserve_pct") / 100
     return round(min(portfolio.nav * golem.setting("max_position_pct") / 100 * nerve, spare), 2)
 

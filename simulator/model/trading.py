@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from typing import cast
 
 from simulator.model import learning
 from simulator.model.agenda import Process
@@ -9,7 +10,7 @@ from simulator.model.custody import KEY_OPERATIONS
 from simulator.model.golem import KEPT_RECORDS, Golem
 from simulator.model.mood import clamp
 from simulator.model.portfolio import Position
-from simulator.model.records import Intent, Permit, Trade
+from simulator.model.records import Action, Intent, Permit, Trade
 from simulator.model.venues import VENUES
 
 PERMIT_SECONDS = 130.0
@@ -34,9 +35,17 @@ def describe(intent: Intent) -> str:
     return f"{intent.action} {intent.usd:,.0f} USDC{what} on {intent.protocol}"
 
 
+def resize_of(position: Position, target: float, reason: str) -> Intent:
+    grow, shrink = ("deposit", "withdraw") if position.kind == "vault" else ("buy", "sell")
+    change = target - position.value
+    # What would be left of a position under a dollar is not worth keeping.
+    share = 1.0 if target < 1 or change > 0 else -change / position.value
+    action = cast(Action, grow if change > 0 else shrink)
+    return Intent(action, position.protocol, position.asset, abs(change), reason, position.id, share)
+
+
 def exit_of(position: Position, reason: str) -> Intent:
-    action = "withdraw" if position.kind == "vault" else "sell"
-    return Intent(action, position.protocol, position.asset, position.value, reason, position.id)  # type: ignore[arg-type]
+    return resize_of(position, 0.0, reason)
 
 
 def slippage_bps(golem: Golem, intent: Intent) -> float:
@@ -58,6 +67,7 @@ def propose(golem: Golem, intent: Intent, entry_ids: list[str] | None = None) ->
         expires_at=golem.now + hold * 1.25,
         risk="routine" if danger < 0.15 else "standard" if danger < 0.4 else "elevated",
         entry_ids=entry_ids or [],
+        price=golem.market.prices.get(intent.asset, 1.0),
     )
     golem.permits[permit.id] = permit
     if len(golem.permits) > KEPT_RECORDS:
@@ -75,6 +85,8 @@ def cancel(golem: Golem, permit: Permit, source: str) -> None:
 
 
 def _announce(golem: Golem, permit: Permit, what: str, **fields: object) -> None:
+    if permit.state != "pending":
+        permit.closed_at = golem.now
     kind = ACTION_KINDS[permit.intent.action]
     golem.emit(f"permit.{what}", permit_id=permit.id, action_kind=kind, risk_tier=permit.risk, **fields)
 
@@ -88,8 +100,10 @@ def objection(golem: Golem, intent: Intent) -> str | None:
     """Why the policy would block this now."""
     if intent.position_id and intent.position_id not in golem.portfolio.positions:
         return "the position is already closed"
-    if not intent.position_id and intent.usd > golem.portfolio.cash:
+    if intent.adds and intent.usd > golem.portfolio.cash:
         return f"it has only {golem.portfolio.cash:,.2f} USDC in cash"
+    if intent.adds and golem.custody.spent_on(golem.now) + intent.usd > golem.spending_limit:
+        return "it has used up the cash that its delegation allows in a day"
     if golem.market.gas > (limit := golem.setting("max_gas_usd")):
         return f"gas of {golem.market.gas:.3f} USDC is over the limit of {limit:.2f}"
     if (slip := slippage_bps(golem, intent)) > (limit := golem.setting("max_slippage_bps")):
@@ -115,6 +129,7 @@ def commit(golem: Golem, permit: Permit) -> Trade | None:
         golem.feel((-0.05, 0.08, -0.12), "a blocked permit")
         return None
     permit.state, permit.tx_hash = "committed", golem.new_hash()
+    permit.key_address = golem.custody.key.address
     _announce(golem, permit, "committed", tx_hash=permit.tx_hash)
     trade = execute(golem, permit.intent, permit)
     golem.emit(
@@ -124,25 +139,38 @@ def commit(golem: Golem, permit: Permit) -> Trade | None:
     return trade
 
 
+def _new_position(golem: Golem, intent: Intent, price: float) -> Position:
+    return Position(
+        id=golem.next_id("pos"),
+        kind=VENUES[intent.protocol].kind,
+        protocol=intent.protocol,
+        asset=intent.asset,
+        entry_price=price,
+        price=price,
+        centre=price,
+        tick=golem.tick,
+        at=golem.now,
+        reason=intent.reason,
+    )
+
+
 def execute(golem: Golem, intent: Intent, permit: Permit | None) -> Trade:
     portfolio = golem.portfolio
     price = golem.market.prices.get(intent.asset, 1.0)
     liquidated = intent.action == "liquidation"
     slip = LIQUIDATION_PENALTY if liquidated else slippage_bps(golem, intent) / 1e4
     pnl: float | None = None
-    if intent.position_id is None:
+    position = (
+        portfolio.positions[intent.position_id] if intent.position_id else _new_position(golem, intent, price)
+    )
+    if intent.adds:
         usd = intent.usd
-        position = portfolio.open(
-            VENUES[intent.protocol].kind, intent.protocol, intent.asset, usd, price, slippage=slip,
-            tick=golem.tick, at=golem.now, reason=intent.reason,
-        )  # fmt: skip
+        portfolio.add(position, usd, slip)
+        golem.custody.spend(usd, golem.now)
+    elif intent.action in ("rebalance", "claim"):
+        usd = pnl = portfolio.claim(position)
     else:
-        position = portfolio.positions[intent.position_id]
-        if intent.action in ("rebalance", "claim"):
-            usd = pnl = portfolio.claim(position)
-        else:
-            usd = portfolio.close(position, slip)
-            pnl = usd - position.cost
+        usd, pnl = portfolio.reduce(position, intent.share, slip)
     trade = Trade(
         id=golem.next_id("trade"),
         at=golem.now,
@@ -151,7 +179,7 @@ def execute(golem: Golem, intent: Intent, permit: Permit | None) -> Trade:
         protocol=intent.protocol,
         asset=intent.asset,
         usd=usd,
-        units=usd * (1 - slip) / price if intent.position_id is None else usd / (1 - slip) / price,
+        units=usd * (1 - slip) / price if intent.adds else usd / (1 - slip) / price,
         price=price,
         slippage_bps=slip * 1e4,
         gas=0.0 if liquidated else golem.charge("gas", golem.market.gas),
@@ -191,12 +219,12 @@ def _report(golem: Golem, trade: Trade, position: Position) -> None:
     elif trade.action == "deposit":
         golem.emit(
             "trading.vault_deposit", tx_hash=trade.tx_hash, vault_address=vault, asset_amount=trade.usd,
-            shares_received=position.units,
+            shares_received=trade.units,
         )  # fmt: skip
     elif trade.action in ("withdraw", "claim"):
         golem.emit(
             "trading.vault_withdrawal", tx_hash=trade.tx_hash, vault_address=vault,
-            shares_burned=position.units if trade.action == "withdraw" else 0.0, assets_received=trade.usd,
+            shares_burned=trade.units if trade.action == "withdraw" else 0.0, assets_received=trade.usd,
         )  # fmt: skip
     else:
         paid, got = (trade.usd, trade.units) if trade.action == "buy" else (trade.units, trade.usd)

@@ -11,7 +11,6 @@ class Venue(NamedTuple):
     category: str
     chain: str
     tvl: float
-    yield_share: float  # of the market's rate
     risk: float
     assets: tuple[str, ...]
 
@@ -19,14 +18,18 @@ class Venue(NamedTuple):
 VENUES = {
     venue.name: venue
     for venue in (
-        Venue("Uniswap", "spot", "dex", "base", 412e6, 0.0, 0.2, ("ETH", "cbBTC", "AERO")),
-        Venue("Aerodrome", "lp", "liquidity", "base", 655e6, 17.0, 0.5, ("ETH",)),
-        Venue("Morpho", "vault", "vault", "base", 1.9e9, 1.0, 0.2, ("USDC",)),
-        Venue("Aave", "loan", "lending", "base", 870e6, 0.0, 0.7, ("ETH",)),
-        Venue("Moonwell", "vault", "vault", "base", 140e6, 1.0, 0.35, ("USDC",)),
-        Venue("Curve", "spot", "dex", "ethereum", 2.1e9, 0.0, 0.25, ("ETH", "cbBTC")),
-        Venue("Yearn", "vault", "vault", "ethereum", 480e6, 1.0, 0.3, ("USDC",)),
-        Venue("Camelot", "spot", "dex", "arbitrum", 62e6, 0.0, 0.4, ("ETH",)),
-        Venue("Fluid", "vault", "vault", "arbitrum", 210e6, 1.0, 0.4, ("USDC",)),
+        Venue("Uniswap", "spot", "dex", "base", 412e6, 0.2, ("ETH", "cbBTC", "AERO")),
+        Venue("Aerodrome", "lp", "liquidity", "base", 655e6, 0.5, ("ETH",)),
+        Venue("Morpho", "vault", "vault", "base", 1.9e9, 0.2, ("USDC",)),
+        Venue("Aave", "loan", "lending", "base", 870e6, 0.7, ("ETH",)),
+        Venue("Moonwell", "vault", "vault", "base", 140e6, 0.35, ("USDC",)),
+        Venue("Curve", "spot", "dex", "ethereum", 2.1e9, 0.25, ("ETH", "cbBTC")),
+        Venue("Yearn", "vault", "vault", "ethereum", 480e6, 0.3, ("USDC",)),
+        Venue("Camelot", "spot", "dex", "arbitrum", 62e6, 0.4, ("ETH",)),
+        Venue("Fluid", "vault", "vault", "arbitrum", 210e6, 0.4, ("USDC",)),
     )
 }
+
+
+def risk_word(venue: Venue) -> str:
+    return "low" if venue.risk < 0.3 else "medium" if venue.risk < 0.6 else "high"

@@ -1,5 +1,6 @@
 """The three clocks, and the vitality and phase that follow from them."""
 
+import math
 from collections import Counter, deque
 
 from simulator.model.mood import clamp
@@ -7,6 +8,10 @@ from simulator.model.scenarios import Scenario
 
 HAYFLICK_TICKS = 100_000
 PHASES = ((0.7, "Thriving"), (0.5, "Stable"), (0.3, "Conservation"), (0.1, "Declining"), (-1.0, "Terminal"))
+
+
+def composite_of(*clocks: float) -> float:
+    return (min(clocks) + math.cbrt(math.prod(clocks))) / 2
 
 
 def phase_of(vitality: float) -> str:
@@ -39,8 +44,7 @@ class Vitals:
 
     @property
     def composite(self) -> float:
-        clocks = (self.economic, self.epistemic, self.stochastic)
-        return (min(clocks) + float((clocks[0] * clocks[1] * clocks[2]) ** (1 / 3))) / 2
+        return composite_of(self.economic, self.epistemic, self.stochastic)
 
     @property
     def hazard(self) -> float:

@@ -1,9 +1,11 @@
 """What it says, put together from its real figures and coloured by its mood."""
 
 import re
+from itertools import islice
 
 from simulator.model import trading
 from simulator.model.golem import Golem
+from simulator.model.records import Trade
 from simulator.model.scenarios import DAY
 from simulator.model.vitals import HAYFLICK_TICKS, PHASES
 
@@ -62,7 +64,7 @@ def status(golem: Golem) -> str:
         else f"I hold {count(len(portfolio.positions), 'position')}"
     )
     return (
-        f"{golem.rng.choice(OPENINGS[mood.emotion])} I feel {mood.strength} {mood.emotion.lower()}, mostly from "
+        f"{golem.phrasing.choice(OPENINGS[mood.emotion])} I feel {mood.strength} {mood.emotion.lower()}, mostly from "
         f"{mood.trigger} (pleasure {pleasure:+.2f}, arousal {arousal:+.2f}, dominance {dominance:+.2f}). {doing}; "
         f"NAV is {portfolio.nav:,.2f} USDC, {portfolio.pnl_since(golem.now - DAY):+,.2f} on the day. "
         f"{CLOSINGS[mood.emotion]}"
@@ -86,13 +88,51 @@ def lifespan(golem: Golem) -> str:
     )
 
 
+def decision(trade: Trade) -> str:
+    did = trading.describe(trade.permit.intent) if trade.permit else f"{trade.action} {trade.asset}"
+    did = f"lost my {trade.asset} loan" if trade.action == "liquidation" else f"chose to {did}"
+    result = "" if trade.pnl is None else f" It came to {trade.pnl:+,.2f} USDC."
+    return f"At tick {trade.tick:,} I {did}, because {trade.reason}.{result}"
+
+
 def decisions(golem: Golem) -> str:
-    lines = []
-    for trade in reversed(list(golem.trades)[-3:]):
-        did = trading.describe(trade.permit.intent) if trade.permit else f"{trade.action} {trade.asset}"
-        result = "" if trade.pnl is None else f" It came to {trade.pnl:+,.2f} USDC."
-        lines.append(f"At tick {trade.tick:,} I chose to {did}, because {trade.reason}.{result}")
-    return " ".join(lines) or "I have not traded yet. I am still learning how this market breathes."
+    latest = " ".join(map(decision, islice(reversed(golem.trades), 3)))
+    return latest or "I have not traded yet. I am still learning how this market breathes."
+
+
+def signals(golem: Golem) -> str:
+    fired = [golem.probes[reading.probe].label for reading in golem.ticks[-1].fired]
+    alarms = f"{', '.join(fired)}: that is what has my attention." if fired else "Every probe is quiet."
+    return f"{market(golem)} {alarms} {CLOSINGS[golem.mood.emotion]}"
+
+
+def spending(golem: Golem) -> str:
+    budget = golem.budget
+    rates = budget.burn_by_category(golem.now)
+    return (
+        f"I burn {sum(rates.values()):.2f} USDC an hour, most of it on {max(rates, key=rates.__getitem__)}, "
+        f"and have used {budget.spent_today / golem.cap:.0%} of today's cap. "
+        f"My cache answers {golem.cache.hit_rate:.0%} of the alarms without a thought."
+    )
+
+
+def kin(golem: Golem) -> str:
+    near = [peer.name for peer in golem.peers if peer.status == "online"]
+    living = f"I can hear {', '.join(near)}." if near else "I cannot hear any of my siblings."
+    if not golem.ancestors:
+        return f"{living} Nobody came before me."
+    parent = golem.ancestors[-1]
+    return f"{living} Before me there was {parent.name}, who left this: {parent.last_words}"
+
+
+def strategy(golem: Golem) -> str:
+    value = golem.setting
+    standing = (
+        f"I stake up to {value('max_position_pct'):g}% of NAV at a time, take profit at "
+        f"{value('take_profit_pct'):g}%, cut losses at {value('stop_loss_pct'):g}%, and keep "
+        f"{value('cash_reserve_pct'):g}% in cash."
+    )
+    return "\n".join([standing, *(f"You told me: {text}" for text in golem.amendments)])
 
 
 def holdings(golem: Golem) -> str:
@@ -123,7 +163,7 @@ def introduction(golem: Golem) -> str:
     )
     return (
         f"I am {identity.name}, generation {identity.generation}, a {identity.strategy} trader, "
-        f"{golem.tick:,} ticks old. {kin}. {golem.rng.choice(OPENINGS[golem.mood.emotion])}"
+        f"{golem.tick:,} ticks old. {kin}. {golem.phrasing.choice(OPENINGS[golem.mood.emotion])}"
     )
 
 
@@ -134,6 +174,10 @@ TOPICS = (
     (r"position|portfolio|holding|\bnav\b|\bpnl\b|p&l", holdings),
     (r"dream|learn|know|grimoire|insight", learnt),
     (r"who are|your name|^(hello|hi|hey)\b", introduction),
+    (r"cost|spend|burn|budget|credit", spending),
+    (r"strategy|\bplan\b|rules", strategy),
+    (r"sibling|clade|parent|family|ancestor", kin),
+    (r"probe|alarm|signal|worr", signals),
     (r"market|price|\beth\b|regime|\bgas\b", market),
 )
 

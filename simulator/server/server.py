@@ -7,6 +7,7 @@ from aiohttp import web
 
 from simulator.bodies import BODIES
 from simulator.errors import Refusal
+from simulator.extension import succession
 from simulator.extension.mount import Extension
 from simulator.model.golem import Golem
 from simulator.model.life import live_past
@@ -17,6 +18,7 @@ from simulator.server.responses import error_response
 from simulator.server.station import Station
 from simulator.server.streams import MESSAGE_BYTES, serve_events, serve_socket
 
+MAX_GOLEMS = 200
 PING_SECONDS = 30.0
 Handler = Callable[[web.Request, Station, Tier], Awaitable[web.StreamResponse]]
 
@@ -42,12 +44,23 @@ class Server:
         self._station = station
         self._runner: web.AppRunner | None = None
 
-    def add(self, name: str, scenario: Scenario) -> Station:
+    def add(self, name: str, scenario: Scenario, prepare: Callable[[Golem], None] | None = None) -> Station:
         golem = Golem(name, scenario, f"{self._seed}/{len(self.stations)}", self._speed, now := time.time())
-        extension = None if self.plain else Extension(golem)
+        extension = None if self.plain else Extension(golem, succession.build(golem, self._raise_heir))
+        if prepare:
+            prepare(golem)
         live_past(golem, now)
         self.stations.append(self._station(golem, extension))
         return self.stations[-1]
+
+    def _raise_heir(
+        self, name: str, scenario: Scenario, prepare: Callable[[Golem], None]
+    ) -> tuple[Golem, str]:
+        if len(self.stations) >= MAX_GOLEMS:
+            raise Refusal("STEER_REJECTED", f"This simulator already holds {MAX_GOLEMS} Golems.")
+        station = self.add(name, scenario, prepare)
+        station.sync()
+        return station.golem, self.path_of(station)
 
     def path_of(self, station: Station) -> str:
         return "" if len(self.stations) == 1 else f"/g/{self.stations.index(station) + 1}"
