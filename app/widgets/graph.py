@@ -1,0 +1,149 @@
+"""A force graph that never quite rests."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.cells import BOLD
+from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.inks import Ink
+from app.canvas.text import fit, width_of
+from app.widgets.forces import Forces
+from app.widgets.moment import Moment
+from app.widgets.traces import Floats
+
+CLUSTER_OVER: Final = 500
+SETTLING_STEPS: Final = 40
+STEP_SECONDS: Final = 0.25
+LABEL_WIDTH: Final = 20
+MAX_LABELS: Final = 40
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    label: str = ""
+    glyph: str = "●"
+    ink: Ink = inks.ROSE
+    weight: float = 0.5  # the heaviest get their labels first, and stay apart in a crowd
+    group: str = ""  # in a crowd, the light ones of a group are drawn as one
+    ringed: bool = False
+    sinks: bool = False  # the dead
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: str
+    target: str
+    strength: float = 0.5  # the weaker, the more dotted
+    ink: Ink = inks.ROSE_DIM
+
+
+def clustered(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[Sequence[Node], Sequence[Edge]]:
+    if len(nodes) <= CLUSTER_OVER:
+        return nodes, edges
+    ranked = sorted(nodes, key=lambda node: (not node.ringed, -node.weight))
+    kept, groups = ranked[: CLUSTER_OVER * 4 // 5], defaultdict[str, list[Node]](list)
+    for node in ranked[len(kept) :]:
+        crowded = node.group not in groups and len(kept) + len(groups) >= CLUSTER_OVER - 1
+        groups["others" if crowded else node.group].append(node)
+    home = {node.id: f"group:{name}" for name, members in groups.items() for node in members}
+    kept += [
+        Node(f"group:{name}", f"{len(members):,} more {name}".strip(), "◍", members[0].ink, 1.0)
+        for name, members in groups.items()
+    ]
+    moved = (
+        replace(e, source=home.get(e.source, e.source), target=home.get(e.target, e.target)) for e in edges
+    )
+    return kept, list({(e.source, e.target): e for e in moved if e.source != e.target}.values())
+
+
+class ForceGraph:
+    """It keeps its nodes' places, so keep one for as long as it is shown."""
+
+    def __init__(self) -> None:
+        self.nodes: Sequence[Node] = ()
+        self.places: dict[str, tuple[int, int]] = {}  # the cell of each node, as last drawn
+        self._given: object = None
+        self._edges: list[tuple[int, int, Edge]] = []
+        self._index: dict[str, int] = {}
+        self._forces = Forces()
+        self._step = -1
+
+    def show(self, nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
+        if (nodes, edges) == self._given:
+            return
+        self._given = (nodes, edges)
+        self.nodes, edges = clustered(nodes, edges)
+        index = {node.id: place for place, node in enumerate(self.nodes)}
+        fresh = len(index.keys() - self._index.keys()) > len(index) // 2
+        self._index = index
+        self._edges = [
+            (index[e.source], index[e.target], e) for e in edges if e.source in index and e.target in index
+        ]
+        springs = [(first, second, edge.strength) for first, second, edge in self._edges]
+        self._forces.set([node.id for node in self.nodes], springs, [node.sinks for node in self.nodes])
+        for _ in range(SETTLING_STEPS if fresh else 0):
+            self._forces.step(jitter=False)
+
+    def draw(self, canvas: Canvas, moment: Moment, cursor: str | None = None, zoom: float = 1.0) -> None:
+        """Zoomed in, the view centres on the cursor."""
+        well = self._index.get(cursor or "")
+        if (
+            not moment.still
+            and moment.live
+            and (step := moment.every(STEP_SECONDS / moment.speed)) != self._step
+        ):
+            self._step = step
+            self._forces.step(well)
+        dots, points = Dots(canvas), self._forces.points
+        centre = points[well] * (1 - 1 / zoom) if well is not None else 0
+        half = np.array([dots.width / 2 - 3 * ACROSS, dots.height / 2 - DOWN / 2 - 1])
+        xs, ys = ((points - centre) * zoom * half + [dots.width / 2, dots.height / 2]).T
+        for every, least, most in ((6, -np.inf, 0.35), (3, 0.35, 0.7), (2, 0.7, np.inf)):
+            self._draw_edges(dots, xs, ys, [e for e in self._edges if least <= e[2].strength < most], every)
+        touching = [(a, b, replace(e, ink=inks.ROSE)) for a, b, e in self._edges if well in (a, b)]
+        self._draw_edges(dots, xs, ys, touching, 1)
+        dots.flush()
+        cells = zip((xs // ACROSS).astype(int).tolist(), (ys // DOWN).astype(int).tolist(), strict=True)
+        self.places = dict(zip(self._index, cells, strict=False))
+        self._draw_nodes(canvas, cursor)
+
+    @staticmethod
+    def _draw_edges(
+        dots: Dots, xs: Floats, ys: Floats, edges: Sequence[tuple[int, int, Edge]], every: int
+    ) -> None:
+        if edges:
+            first, second, colours = np.array([(a, b, edge.ink) for a, b, edge in edges]).T
+            dots.segments(xs[first], ys[first], xs[second], ys[second], colours, every)
+
+    def _draw_nodes(self, canvas: Canvas, cursor: str | None) -> None:
+        taken = np.zeros((canvas.height, canvas.width), bool)
+        ranked = sorted(self.nodes, key=lambda node: (node.id != cursor, not node.ringed, -node.weight))
+        seen = [
+            (n, *self.places[n.id]) for n in ranked if canvas.region.reset_offset.contains(*self.places[n.id])
+        ]
+        for node, x, y in reversed(seen):
+            if node.ringed or node.id == cursor:
+                canvas.text(x - 1, y, "[ ]" if node.id == cursor else "( )", inks.BONE)
+            canvas.put(x, y, node.glyph, node.ink)
+            taken[y, max(x - 1, 0) : x + 2] = True
+        for node, x, y in seen[: min(MAX_LABELS, canvas.width * canvas.height // 70 + 1)]:
+            text, chosen = fit(node.label, LABEL_WIDTH), node.id == cursor
+            width = width_of(text)
+            for start in (x + 2, x - 1 - width):
+                if (
+                    start >= 0
+                    and start + width <= canvas.width
+                    and (chosen or not taken[y, start : start + width].any())
+                ):
+                    canvas.text(
+                        start, y, text, inks.BRIGHT if chosen or node.ringed else inks.LABEL, BOLD * chosen
+                    )
+                    taken[y, max(start - 1, 0) : start + width + 1] = True
+                    break

@@ -1,0 +1,53 @@
+"""Log lines that glow as they arrive and cool as they age."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.inks import Ink
+from app.widgets.moment import Moment
+from golem.values import Phase
+
+TIER_INKS: Final = (inks.LABEL, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE)
+COOLING_SECONDS: Final = (0.17, 1.0, 3.0, 6.0, 10.0)
+LIT_IN_TERMINAL: Final = 4
+
+
+def tier_ink(tier: int | None) -> Ink:
+    return inks.LABEL if tier is None else TIER_INKS[min(max(tier, 0), 3)]
+
+
+def cooled(ink: Ink, at: float, moment: Moment, from_newest: int = 0) -> Ink:
+    """From white heat through its own ink toward the label tone, which is the dimmest that can be read."""
+    if moment.phase is Phase.TERMINAL and from_newest >= LIT_IN_TERMINAL:
+        return inks.LABEL
+    age = moment.now - at
+    stage = len(COOLING_SECONDS) if moment.still else sum(age >= edge for edge in COOLING_SECONDS)
+    if stage < len(COOLING_SECONDS):
+        moment.again_in(COOLING_SECONDS[stage] - age)
+    if stage < 2:
+        return inks.mix(ink, inks.BRIGHT, 0.0 if moment.gentle else (0.8, 0.4)[stage])
+    return inks.mix(ink, inks.LABEL, (stage - 2) * 0.15)
+
+
+class LogLine(NamedTuple):
+    at: float
+    text: str
+    ink: Ink = inks.ROSE
+    prefix: Span = Span("")  # such as the time; it doesn't cool
+
+
+@dataclass(frozen=True)
+class PhosphorLog:
+    """Newest at the bottom. For a log that can be locked and searched, use `cooled` in a list."""
+
+    lines: Sequence[LogLine]
+
+    def draw(self, canvas: Canvas, moment: Moment) -> None:
+        shown = self.lines[-canvas.height :] if canvas.height else ()
+        for y, line in enumerate(shown):
+            canvas.line(
+                y, line.prefix, Span(line.text, cooled(line.ink, line.at, moment, len(shown) - 1 - y))
+            )

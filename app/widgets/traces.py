@@ -1,0 +1,101 @@
+"""Small pictures of a value over time, without axes. None is a gap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.dots import Dots
+from app.canvas.inks import Ink
+from app.widgets.moment import Moment
+from golem.values import Phase
+
+Values = Sequence[float | None]
+Floats = NDArray[np.float64]
+
+LEVELS: Final = " ▁▂▃▄▅▆▇█"
+# The seconds between two glints of a trace's newest point. In Terminal it no longer glints.
+GLINT_SECONDS: Final = {Phase.CONSERVATION: 2.0, Phase.DECLINING: 4.0, Phase.TERMINAL: 0.0}
+
+
+def floats(values: Values) -> Floats:
+    return np.array([np.nan if value is None else value for value in values], np.float64)
+
+
+def thinned(values: Floats, count: int) -> Floats:
+    """At most `count` of them: from each stretch, the one furthest from the mean, so spikes survive."""
+    if len(values) <= count or not np.isfinite(values).any():
+        return values[-count:] if count else values[:0]
+    reach = np.nan_to_num(np.abs(values - np.nanmean(values)), nan=-1.0)
+    stretch = np.arange(len(values)) * count // len(values)
+    order = np.lexsort((reach, stretch))
+    kept: Floats = values[order[np.flatnonzero(np.diff(stretch, append=count))]]
+    kept[-1] = values[-1]
+    return kept
+
+
+def glints(moment: Moment) -> bool:
+    seconds = GLINT_SECONDS.get(moment.phase or Phase.STABLE, 1.0)
+    return bool(seconds and moment.live and not moment.still and moment.every(seconds) % 2)
+
+
+@dataclass(frozen=True)
+class Sparkline:
+    """As tall as its canvas. Without an ink it is coloured by direction, with its peak and trough marked."""
+
+    values: Values
+    ink: Ink | None = None
+    span: tuple[float, float] | None = None
+    glinting: bool = False  # its newest point pulses, at the price of a repaint
+
+    def draw(self, canvas: Canvas, moment: Moment) -> None:
+        dots = Dots(canvas)
+        values = thinned(floats(self.values), dots.width)
+        if not np.isfinite(values).any():
+            canvas.part(0, canvas.height - 1).fill("·", inks.GHOST, 0)
+            return
+        low, high = self.span or (float(np.nanmin(values)), float(np.nanmax(values)))
+        heights = np.clip((values - low) / (high - low), 0, 1) if high > low else values * 0 + 0.4
+        xs = np.linspace(0, dots.width - 1, len(values)) if len(values) > 1 else np.array([dots.width - 1.0])
+        ys = (1 - heights) * (dots.height - 1)
+        if self.ink is not None:
+            dots.path(xs, ys, self.ink)
+        else:
+            dots.path(xs, ys, np.where(np.diff(values, prepend=values[0]) >= 0, inks.SUCCESS, inks.ROSE_DIM))
+            if high > low:
+                trough, peak = np.nanargmin(values), np.nanargmax(values)
+                dots.plot(xs[[trough, peak]], ys[[trough, peak]], [inks.ROSE_BRIGHT, inks.BONE])
+        if self.glinting and glints(moment):
+            dots.plot(xs[-1], ys[-1], inks.BRIGHT)
+        dots.flush()
+
+
+@dataclass(frozen=True)
+class WaveformTrace:
+    """A column for each value, the newest at the right, as tall as its canvas."""
+
+    values: Values
+    ink: Ink = inks.ROSE
+    span: tuple[float, float] | None = None  # from 0 to the largest, if not given
+    flattens: bool = False  # a mood's trace sinks as the Golem declines; an amount's must not
+
+    def draw(self, canvas: Canvas, moment: Moment) -> None:
+        values = self.values[-canvas.width :] if canvas.width else ()
+        low, high = self.span or (0.0, max((value for value in values if value is not None), default=0.0))
+        height = {Phase.DECLINING: 0.6, Phase.TERMINAL: 0.35}.get(moment.phase or Phase.STABLE, 1.0)
+        reach = canvas.height * 8 * (height if self.flattens else 1.0)
+        levels = [
+            None if value is None else max(round(min((value - low) / (high - low or 1), 1) * reach), 1)
+            for value in values
+        ]
+        for row in range(canvas.height):
+            gap = " " if row else "·"
+            text = "".join(
+                gap if level is None else LEVELS[min(max(level - row * 8, 0), 8)] for level in levels
+            )
+            ink = inks.fade(self.ink, 0.45 * (1 - (row + 1) / canvas.height))
+            canvas.text(canvas.width - len(text), canvas.height - 1 - row, text, ink)
