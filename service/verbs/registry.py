@@ -32,6 +32,17 @@ VERBS = (
     Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
 
     # Acting
+    Verb("steer", "orders:steer", "Tell a Golem something now",
+         "quill how are you doing --wait 30", ("--urgent", "--wait", "--request-id")),
+    Verb("followup", "orders:followup", "Leave guidance for its next decision",
+         "quill keep gas under 3 dollars", ("--wait", "--request-id")),
+    Verb("halt", "orders:halt", "Stop Golems from trading, with evidence",
+         "--all --wake", ("--all", "--wake", "--wait", "--request-id")),
+    Verb("resume", "orders:resume", "Let halted Golems trade again",
+         "quill", ("--all", "--wait", "--request-id")),
+    Verb("wake", "orders:wake", "Wake a dreaming Golem", "quill --wait 60", ("--wait", "--request-id")),
+    Verb("cancel", "orders:cancel", "Cancel a permit", "quill permit-12", ("--wait", "--request-id")),
+    Verb("receipt", "receipts:show", "Show what became of a command", "r-81", ("--wait",)),
 
     # Accounts
     Verb("golem add", "golems:add", "Register a Golem",

@@ -1,0 +1,115 @@
+"""The stored conversation with a Golem, and the evidence that changes its receipts."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from sqlalchemy import delete, select, union
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.receipts import Message
+from golem.view import GolemKey
+from service.accounts import audit
+from service.commands.docket import CLOCK_SLACK_SECONDS, Case, Docket, is_sending
+from service.commands.ledger import COMMANDS, mirror_in_audit, receipt_of
+from service.commands.speech import MAX_REPLY_CHARS
+from service.core import Core
+from service.store.changes import publish
+from service.store.tables.accounts import GolemRow
+from service.store.tables.commands import CommandRow, ReplyRow, TradingRow
+
+SHOWN_MESSAGES = 200
+KEPT_REPLIES = 2000  # for each Golem; commands are never thinned
+
+
+def empty_docket(key: GolemKey) -> Docket:
+    return Docket(TradingRow(golem_id=key, halted=False, since=0.0, evidence=""))
+
+
+async def golems_with_a_past(session: AsyncSession) -> set[int]:
+    everywhere = union(*(select(table.golem_id) for table in (CommandRow, ReplyRow, TradingRow)))
+    return set(await session.scalars(everywhere))
+
+
+async def load_docket(session: AsyncSession, key: GolemKey, *, lock: bool = False) -> Docket:
+    latest = select(CommandRow).where(CommandRow.golem_id == key, CommandRow.shown)
+    latest = latest.order_by(CommandRow.id.desc()).limit(SHOWN_MESSAGES)
+    rows = await session.scalars(latest.with_for_update() if lock else latest)
+    trading = await session.get(TradingRow, key) or empty_docket(key).trading
+    return Docket(trading, list(rows)[::-1])
+
+
+async def load_replies(session: AsyncSession, key: GolemKey) -> list[Message]:
+    latest = (
+        select(ReplyRow).where(ReplyRow.golem_id == key).order_by(ReplyRow.at.desc()).limit(SHOWN_MESSAGES)
+    )
+    return [as_message(row) for row in await session.scalars(latest)][::-1]
+
+
+def as_message(row: ReplyRow) -> Message:
+    mood = None if row.pleasure is None else (row.pleasure, row.arousal or 0.0, row.dominance or 0.0)
+    return Message(id=row.id, at=row.at, text=row.text, pad=mood)
+
+
+async def record(core: Core, key: GolemKey, case: Case, replies: Sequence[Message] = ()) -> None:
+    """Weighs the stored commands, not a copy: another process may have added or settled one."""
+    golem = core.access.golems.get(key)
+    async with core.database.write() as session:
+        if golem is None or await session.get(GolemRow, key) is None:
+            return
+        docket = await load_docket(session, key, lock=True)
+        if not docket.weigh(case) and not replies:
+            return
+        for row in docket.changed:
+            if isinstance(row, CommandRow):
+                await mirror_in_audit(session, row)
+            else:
+                session.add(row)
+                action = "trading.halted" if row.halted else "trading.active"
+                audit.record(
+                    session, None, action, golem.full_name, row.evidence, user_id=golem.owner_id, golem_id=key
+                )
+        if replies:
+            await _add_replies(session, key, replies)
+        await publish(session, COMMANDS, key)
+
+
+def compose(docket: Docket, replies: Sequence[Message], golem: str, now: float) -> tuple[Message, ...]:
+    orders = [
+        Message(
+            id=f"r-{row.id}",
+            at=row.at,
+            text=row.text,
+            author=row.author,
+            receipt=receipt_of(row, golem),
+            urgent=row.urgent,
+            sending=is_sending(row, now),
+        )
+        for row in docket.commands
+    ]
+    # The Golem's clock is only estimated, and an answer must never stand before its question.
+    asked = {row.reply_id: row.at for row in docket.commands if row.reply_id}
+    latest = orders[-1].at if orders else 0.0
+    said = []
+    for reply in {reply.id: reply for reply in replies}.values():
+        floor = asked.get(reply.id, latest if reply.streaming else 0.0)
+        said.append(replace(reply, at=floor) if floor - CLOCK_SLACK_SECONDS <= reply.at < floor else reply)
+    return tuple(sorted([*orders, *said], key=lambda message: message.at)[-SHOWN_MESSAGES:])
+
+
+async def _add_replies(session: AsyncSession, key: GolemKey, replies: Sequence[Message]) -> None:
+    for reply in replies:
+        known = await session.get(ReplyRow, (key, reply.id))
+        # After a restart we may hear a reply again, or only the rest of it.
+        if known and reply.text not in known.text:
+            text = reply.text if reply.text.startswith(known.text) else known.text + reply.text
+            known.text = text[:MAX_REPLY_CHARS]
+        elif not known and reply.text:
+            pleasure, arousal, dominance = reply.pad or (None, None, None)
+            mood = {"pleasure": pleasure, "arousal": arousal, "dominance": dominance}
+            session.add(ReplyRow(golem_id=key, id=reply.id, at=reply.at, text=reply.text, **mood))
+    own = ReplyRow.golem_id == key
+    oldest_kept = (
+        select(ReplyRow.at).where(own).order_by(ReplyRow.at.desc()).offset(KEPT_REPLIES - 1).limit(1)
+    )
+    if (cutoff := await session.scalar(oldest_kept)) is not None:
+        await session.execute(delete(ReplyRow).where(own, ReplyRow.at < cutoff))

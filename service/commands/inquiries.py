@@ -1,0 +1,34 @@
+"""Asking a Golem over REST, for when the link is down or this process holds none."""
+
+import asyncio
+import time
+from typing import TypeVar
+
+from golem.extension.base import Resource
+from golem.extension.lenient import Reading
+from golem.items import Snapshot
+from golem.queries import Answer, Status
+from golem.reducer import reduce
+from golem.state import GolemState
+from golem.wire import decode_snapshot
+from service.accounts.directory import Registered
+from service.pool.endpoint import API, Endpoint
+from service.pool.fetch import fetch
+from service.pool.rest import Answered, Rest
+
+INQUIRY_SECONDS = 3.0
+
+T = TypeVar("T")
+
+
+async def ask_state(rest: Rest, golem: Registered) -> GolemState | None:
+    answer = await rest.get(Endpoint.of(golem), f"{API}/state", timeout=INQUIRY_SECONDS)
+    snapshot = decode_snapshot(answer.body) if isinstance(answer, Answered) and answer.ok else None
+    return reduce(GolemState(), snapshot, time.time()) if isinstance(snapshot, Snapshot) else None
+
+
+async def ask(rest: Rest, golem: Registered, resource: Resource[T]) -> Answer[T]:
+    try:
+        return await asyncio.wait_for(fetch(rest, Endpoint.of(golem), resource, Reading()), INQUIRY_SECONDS)
+    except TimeoutError:
+        return Answer(Status.FAILED, error="it did not answer")

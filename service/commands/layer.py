@@ -1,0 +1,182 @@
+"""The command layer as screens and verbs see it, in the server and on its own command line."""
+
+import asyncio
+import contextvars
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+from golem.extension.command import Control
+from golem.items import Envelope
+from golem.orders import Halt, Order, Resume
+from golem.queries import Status
+from golem.receipts import Message, Outcome, Receipt
+from golem.state import GolemState
+from golem.view import GolemKey, GolemView, LinkStatus
+from service.accounts.caller import Caller
+from service.accounts.directory import Registered
+from service.accounts.golems import note_identity
+from service.commands import conversation, proofs
+from service.commands.docket import Case, is_sending
+from service.commands.inquiries import ask, ask_state
+from service.commands.ledger import COMMANDS, receipt_of
+from service.commands.objections import Situation
+from service.commands.sender import Patience, Sender
+from service.commands.witness import Witness
+from service.core import Core
+from service.errors import NotFound, StoreError
+from service.pool.guard import Guard
+from service.pool.pool import Pool
+from service.pool.rest import Rest
+from service.pool.tasks import Tasks
+from service.store.tables.commands import CommandRow, ReplyRow
+
+STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unknown`
+
+
+class Commands:
+    """Given only a `Rest`, it holds no link: it asks the Golem, and a running server records the rest."""
+
+    def __init__(self, core: Core, through: Pool | Rest, patience: Patience | None = None) -> None:
+        self._core = core
+        self._pool = through if isinstance(through, Pool) else None
+        self._rest = through.rest if isinstance(through, Pool) else through
+        self.patience = patience or Patience()
+        self._sender = Sender(core, self._rest, self._observe, self.patience)
+        self._witnesses: dict[GolemKey, Witness] = {}
+        self._in_flight: set[asyncio.Task[Receipt]] = set()
+        self._tasks = Tasks()
+        self._undo: list[Callable[[], None]] = []
+
+    async def start(self) -> None:
+        """On return every view has its conversation and knows whether its Golem was halted."""
+        if self._pool:
+            self._core.changes.listen(COMMANDS, self._reload)
+            self._core.access.on_change(self._forget_removed)
+            self._undo = [self._pool.listen(self._hear)]
+            await self._reload(None)
+            # Only now, or a halted Golem would read as active until its record had loaded.
+            self._undo.append(self._pool.listen_views(self._see))
+            for key in self._core.access.golems:
+                if view := self._pool.view(key):
+                    self._see(key, view)
+
+    async def stop(self) -> None:
+        if self._in_flight:
+            for late in (await asyncio.wait(self._in_flight, timeout=STOP_SECONDS))[1]:
+                late.cancel()
+            await asyncio.gather(*self._in_flight, return_exceptions=True)
+        while self._undo:
+            self._undo.pop()()
+        await self._tasks.stop()
+        for witness in list(self._witnesses.values()):
+            await witness.close()
+        await self._tasks.stop()
+
+    async def send(
+        self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
+    ) -> Receipt:
+        """Never raises for a missing right or a dead link. A sender who leaves does not cut it short."""
+        task = asyncio.create_task(self._send(caller, key, order, request_id), context=contextvars.Context())
+        self._in_flight.add(task)
+        task.add_done_callback(self._in_flight.discard)
+        return await asyncio.shield(task)
+
+    async def receipt(self, caller: Caller, receipt_id: str) -> Receipt:
+        row = await self._row(caller, receipt_id)
+        return receipt_of(row, self._core.access.name_for(caller, GolemKey(row.golem_id)))
+
+    async def reply(self, caller: Caller, receipt_id: str, wait: float = 0.0) -> Message | None:
+        deadline = time.monotonic() + wait
+        while True:
+            row = await self._row(caller, receipt_id)
+            async with self._core.database.read() as session:
+                reply = await session.get(ReplyRow, (row.golem_id, row.reply_id)) if row.reply_id else None
+            if reply or row.outcome == Outcome.REFUSED or time.monotonic() >= deadline:
+                return conversation.as_message(reply) if reply else None
+            await asyncio.sleep(self.patience.poll)
+
+    async def confirmation(self, caller: Caller, receipt: Receipt, wait: float) -> Receipt:
+        """The receipt once nothing more is awaited, or as it stands after `wait` seconds."""
+        can_ask = self._pool is None and receipt.kind in (Halt.kind, Resume.kind)
+        with suppress(TimeoutError, StoreError, NotFound):
+            async with asyncio.timeout(wait):
+                while receipt.id:
+                    row = await self._row(caller, receipt.id)
+                    receipt = receipt_of(row, receipt.golem)
+                    if not (row.awaited or is_sending(row, time.time())):
+                        break
+                    can_ask = can_ask and await self._ask_control(GolemKey(row.golem_id))
+                    await asyncio.sleep(self.patience.poll)
+        return receipt
+
+    async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
+        if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
+            with suppress(TimeoutError):  # nothing can be read from it afterwards
+                await asyncio.wait_for(self._pool.keep_remains(key), self.patience.answer)
+        return await self._sender.send(caller, key, order, request_id)
+
+    async def _row(self, caller: Caller, receipt_id: str) -> CommandRow:
+        row = None
+        if number := re.fullmatch(r"r-(\d{1,15})", receipt_id):
+            async with self._core.database.read() as session:
+                row = await session.get(CommandRow, int(number[1]))
+        visible = row and (row.shown or row.user_id == caller.user_id)
+        if not row or not visible or self._core.access.role(caller, GolemKey(row.golem_id)) is None:
+            raise NotFound(f"Receipt {receipt_id[:40]} was not found. `audit` lists the latest, as in r-81.")
+        return row
+
+    async def _ask_control(self, key: GolemKey) -> bool:
+        """Whether it is worth asking again."""
+        asked_at = time.time()
+        answer = await ask(self._rest, self._core.access.golems[key], Control())
+        if answer.value and (proof := proofs.from_control(answer.value, asked_at)):
+            await conversation.record(self._core, key, Case(time.time(), (proof,)))
+        return answer.status is not Status.UNSUPPORTED
+
+    async def _observe(self, golem: Registered, urgent: bool) -> Situation:
+        if self._pool and (view := self._pool.view(golem.key)) and (witness := self._witness(golem.key)):
+            return Situation(view.state, view.link.status is LinkStatus.LIVE, view.link, witness.offer)
+        state = None if urgent else await ask_state(self._rest, golem)
+        if state and state.identity.golem_id:
+            await note_identity(self._core, golem.key, state.identity.golem_id)
+        return Situation(state or GolemState(), fresh=state is not None)
+
+    def _witness(self, key: GolemKey) -> Witness | None:
+        if self._pool and key not in self._witnesses and key in self._core.access.golems:
+            self._witnesses[key] = Witness(key, self._core, self._pool, self._tasks)
+        return self._witnesses.get(key)
+
+    def _hear(self, key: GolemKey, envelope: Envelope, state: GolemState) -> None:
+        if witness := self._witness(key):
+            witness.hear(envelope, state)
+
+    def _see(self, key: GolemKey, view: GolemView) -> None:
+        if witness := self._witness(key):
+            witness.see(view)
+
+    async def _reload(self, changed: int | None) -> None:
+        if not self._undo:
+            return
+        keys = {changed} if changed else set()
+        if changed is None:
+            async with self._core.database.read() as session:
+                keys = await conversation.golems_with_a_past(session)
+        for key in keys:
+            if witness := self._witness(GolemKey(key)):
+                await witness.load()
+
+    def _forget_removed(self) -> None:
+        for key in self._witnesses.keys() - self._core.access.golems.keys():
+            del self._witnesses[key]
+
+
+@asynccontextmanager
+async def without_server(core: Core, patience: Patience | None = None) -> AsyncIterator[Commands]:
+    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
+        commands = Commands(core, rest, patience)
+        try:
+            yield commands
+        finally:
+            await commands.stop()

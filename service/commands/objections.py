@@ -1,0 +1,83 @@
+"""Reasons not to send an order at all."""
+
+import re
+from dataclasses import dataclass
+
+from golem.extension.base import Action, Offer
+from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, Order, Steer
+from golem.state import GolemState
+from golem.values import Mode
+from golem.view import Link, LinkStatus
+from service.accounts.directory import Registered
+
+_STATUS_QUERY = re.compile(r"\W*(status|how (are you|long))\b", re.IGNORECASE)
+_PERMIT_ID = re.compile(r"[\w.:/=+-]{1,100}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What we know of the Golem as an order is about to leave."""
+
+    state: GolemState
+    fresh: bool = False  # the state is current, not a memory
+    link: Link | None = None  # None on the server's own command line, which holds no link
+    offer: Offer | None = None
+
+    @property
+    def dreaming(self) -> bool:
+        return self.fresh and self.state.mode is Mode.DREAMING
+
+
+def flaw(order: Order) -> str | None:
+    """What is wrong with the order itself."""
+    match order:
+        case Steer(text=text) | FollowUp(text=text) if len(text) > MAX_TEXT_CHARS:
+            return f"the text has {len(text):,} characters; shorten it to {MAX_TEXT_CHARS:,}"
+        case Steer(text=text) | FollowUp(text=text) if not text.strip():
+            return "the text is empty"
+        case CancelPermit(permit_id=permit_id) if not _PERMIT_ID.fullmatch(permit_id):
+            return "that is not a permit's id"
+        case Action():
+            return order.problem()
+    return None
+
+
+def objection(order: Order, golem: Registered, situation: Situation, *, for_halt: bool = False) -> str | None:
+    """Only a changed identity and a known death stop a halt: on all else our knowledge may be wrong."""
+    state, link = situation.state, situation.link
+    if golem.changed_id:
+        return (
+            f"the Golem at this address now reports the id {golem.changed_id}, not {golem.golem_id}; "
+            f"if that is right, its owner runs `golem confirm {golem.name}`"
+        )
+    if isinstance(order, Action):
+        if (link and link.extended is False) or (situation.offer and not situation.offer.obeys(order)):
+            return not_offered(order)
+        if state.mode is Mode.DEAD and order.kind == "life.spawn":
+            return None
+    if state.mode is Mode.DEAD:
+        return "it is dead"
+    if for_halt or isinstance(order, Halt):
+        return None
+    if link and link.status in (LinkStatus.RECONNECTING, LinkStatus.REFUSED):
+        why = f" ({link.reason})" if link.reason else ""
+        return f"its link is down{why}; nothing was sent, and nothing will be sent later"
+    if isinstance(order, CancelPermit):
+        permit = next((permit for permit in state.permits if permit.id == order.permit_id), None)
+        return too_late(permit.status, permit.tx_hash) if permit and permit.status != "open" else None
+    if situation.fresh and state.mode is Mode.DYING and not isinstance(order, Action):
+        asks_status = isinstance(order, Steer) and _STATUS_QUERY.match(order.text)
+        return None if asks_status else "it is dying, and answers only the steer `status`"
+    return None
+
+
+def not_offered(action: Action) -> str:
+    words = action.as_steer()
+    other_way = f"ask for it with a steer: {words}" if words else "a steer cannot do it either"
+    return f"this Golem does not offer {action.kind}; {other_way}"
+
+
+def too_late(status: str, tx_hash: str | None) -> str:
+    if status == "committed":
+        return "the permit had already committed" + (f", as transaction {tx_hash}" if tx_hash else "")
+    return f"the permit was already {status}"

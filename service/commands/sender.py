@@ -1,0 +1,191 @@
+"""The one way from a person to a Golem: check the grant, write the audit row, send once, give a receipt."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import structlog
+from msgspec import structs
+
+from golem.extension.soma import PermitById
+from golem.orders import CancelPermit, FollowUp, Halt, Order, Steer, Wake
+from golem.receipts import Outcome, Receipt
+from golem.roles import Role
+from golem.text import inert
+from golem.values import Mode
+from golem.view import GolemKey
+from service.accounts.caller import Caller
+from service.accounts.directory import Registered
+from service.commands import ledger
+from service.commands.docket import TAKEN, is_sending
+from service.commands.inquiries import ask, ask_state
+from service.commands.ledger import Entry
+from service.commands.objections import Situation, flaw, objection
+from service.commands.requests import request_for
+from service.commands.verdicts import Verdict, verdict_on
+from service.core import Core
+from service.errors import BardoError, Forbidden, StoreError
+from service.pool.endpoint import Endpoint
+from service.pool.rest import Rest
+from service.store.tables.commands import CommandRow
+
+# Tells how a Golem stands. Asked with `urgent`, it must not wait for the network.
+Observer = Callable[[Registered, bool], Awaitable[Situation]]
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patience:
+    """In seconds."""
+
+    answer: float = 8.0
+    store: float = 1.5  # the longest that a halt waits for its audit row
+    waking: float = 60.0  # a woken Golem first finishes the phase of its dream
+    poll: float = 0.25
+
+
+class Sender:
+    def __init__(self, core: Core, rest: Rest, observe: Observer, patience: Patience) -> None:
+        self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
+
+    async def send(
+        self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
+    ) -> Receipt:
+        access, name = self._core.access, ""
+        try:
+            golem = access.check(caller, key)
+            name = access.name_for(caller, key)
+            entry = Entry(
+                caller=caller,
+                golem=golem,
+                order=_as_shown(order),
+                wire_id=secrets.token_hex(12),
+                at=time.time(),
+                patience=self._patience.answer + 2,
+                request_id=request_id,
+            )
+            if isinstance(order, Halt) and order.wake and (access.role(caller, key) or 0) >= order.role:
+                await self._wake_first(entry)
+            return await self._carry_out(entry, name)
+        except BardoError as error:
+            return Receipt(id="", golem=name, kind=order.kind, outcome=Outcome.REFUSED, reason=str(error))
+
+    async def _carry_out(self, entry: Entry, name: str, *, for_halt: bool = False) -> Receipt:
+        is_halt = isinstance(entry.order, Halt)
+        situation = await self._observe(entry.golem, is_halt or for_halt)
+        entry = await self._judge(entry, situation, for_halt)
+        opening = asyncio.ensure_future(ledger.open_command(self._core, entry))
+        urgent = (is_halt or for_halt) and not entry.refusal
+        await asyncio.wait([opening], timeout=self._patience.store if urgent else None)
+        if not urgent or (opening.done() and not isinstance(opening.exception(), StoreError)):
+            row, new = opening.result()
+            if not new:
+                row = await self._once_settled(row)
+            if entry.refusal or not new:
+                await self._core.changes.catch_up()
+                return ledger.receipt_of(row, name)
+        verdict = await self._transmit(entry, situation)
+        settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
+        await asyncio.wait([settling], timeout=self._patience.store if urgent else None)
+        if settling.done() and (settled := settling.result()):
+            return ledger.receipt_of(settled, name)
+        reason = "; ".join(filter(None, [verdict.reason, "the store has not taken this receipt"]))
+        confirmed = None if isinstance(entry.order, Steer) else False
+        return Receipt(
+            id="",
+            golem=name,
+            kind=entry.order.kind,
+            outcome=verdict.outcome,
+            reason=reason,
+            confirmed=confirmed,
+        )
+
+    async def _once_settled(self, row: CommandRow) -> CommandRow:
+        """A retry that overtook the first try waits for that one's receipt."""
+        while is_sending(row, time.time()):
+            await asyncio.sleep(self._patience.poll)
+            async with self._core.database.read() as session:
+                row = await session.get(CommandRow, row.id) or row
+        return row
+
+    async def _judge(self, entry: Entry, situation: Situation, for_halt: bool) -> Entry:
+        order, access = entry.order, self._core.access
+        stranger = await self._unknown_permit(entry, situation)
+        try:
+            # Checked last of all that waits, so that a right lost meanwhile counts.
+            golem = access.check(entry.caller, entry.golem.key, order.role)
+        except Forbidden as error:
+            return replace(entry, refusal=str(error), entitled=False)
+        refusal = flaw(order) or objection(order, golem, situation, for_halt=for_halt) or stranger
+        limited = not (for_halt or isinstance(order, Halt))
+        return replace(entry, golem=golem, at=time.time(), refusal=refusal, limited=limited)
+
+    async def _unknown_permit(self, entry: Entry, situation: Situation) -> str | None:
+        """The id travels as words to a language model, so one who may send no text must name a real one."""
+        order = entry.order
+        if not isinstance(order, CancelPermit) or flaw(order):
+            return None
+        if self._core.access.role(entry.caller, entry.golem.key) is not Role.RESPONDER:
+            return None
+        if any(permit.id == order.permit_id for permit in situation.state.permits):
+            return None
+        permit = (await ask(self._rest, entry.golem, PermitById(id=order.permit_id))).value
+        return None if permit and permit.id == order.permit_id else "it has reported no permit with that id"
+
+    async def _transmit(self, entry: Entry, situation: Situation) -> Verdict:
+        path, body = request_for(entry.order, entry.wire_id)
+        delivery = await self._rest.send(Endpoint.of(entry.golem), path, body, timeout=self._patience.answer)
+        outcome, reason = verdict_on(entry.order, delivery, situation)
+        if reason and entry.golem.token:
+            reason = reason.replace(entry.golem.token, "[token]")
+        who, golem = entry.caller.name, entry.golem.full_name
+        log.info("command", kind=entry.order.kind, user=who, golem=golem, outcome=outcome, reason=reason)
+        return Verdict(outcome, reason)
+
+    async def _settle(
+        self, opening: Awaitable[tuple[CommandRow, bool]], entry: Entry, verdict: Verdict
+    ) -> CommandRow | None:
+        try:
+            row, new = await opening
+            return await ledger.settle(self._core, row, verdict) if new else row
+        except BardoError as error:
+            log.error(
+                "a command went out, and its outcome could not be stored",
+                kind=entry.order.kind,
+                user=entry.caller.name,
+                golem=entry.golem.full_name,
+                outcome=verdict.outcome,
+                reason=str(error),
+            )
+            return None
+
+    async def _wake_first(self, halt: Entry) -> None:
+        """A halt is sent once, so it must not be spent on a sleeper."""
+        with suppress(StoreError):
+            async with self._core.database.read() as session:
+                if await ledger.find_repeat(session, halt):
+                    return
+        if not await self._is_dreaming(halt.golem):
+            return
+        wake = replace(halt, order=Wake(), wire_id=secrets.token_hex(12), request_id=None)
+        if (await self._carry_out(wake, "", for_halt=True)).outcome not in (*TAKEN, Outcome.UNKNOWN):
+            return
+        deadline = time.monotonic() + self._patience.waking
+        while time.monotonic() < deadline and await self._is_dreaming(halt.golem):
+            await asyncio.sleep(self._patience.poll)
+
+    async def _is_dreaming(self, golem: Registered) -> bool:
+        situation = await self._observe(golem, True)
+        state = situation.state if situation.fresh else await ask_state(self._rest, golem)
+        return state is not None and state.mode is Mode.DREAMING
+
+
+def _as_shown(order: Order) -> Order:
+    """The Golem gets exactly the words that people can read in the conversation and the audit log."""
+    if isinstance(order, Steer | FollowUp):
+        return structs.replace(order, text=inert(order.text, len(order.text), lines=True).strip())
+    return order

@@ -1,0 +1,93 @@
+"""A Golem's replies as they stream in, until they are whole and stored."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from golem.extension import events as notices
+from golem.receipts import Message
+from golem.state import GolemState, records
+from golem.text import inert
+from service.commands.proofs import Proof, Spoke, from_words
+from service.commands.verdicts import HOLD
+
+MAX_REPLY_CHARS = 16_000
+MAX_UNSTORED_REPLIES = 50
+STALLED_SECONDS = 30.0  # a reply that is silent for this long is stored as it stands
+
+
+@dataclass
+class _Draft:
+    message: Message
+    began: float  # when we heard its first words
+    grew: float
+    wire_id: str | None = None
+
+
+class Speech:
+    """The extension's `x.reply` names the command that it answers; the documented streams do not."""
+
+    def __init__(self) -> None:
+        self.extended = False
+        self._drafts: dict[str, _Draft] = {}
+        self._last: records.Reply | None = None
+
+    @property
+    def messages(self) -> list[Message]:
+        return [draft.message for draft in self._drafts.values() if draft.message.text]
+
+    def hear_piece(self, piece: notices.Reply, state: GolemState, at: float, now: float) -> list[Proof]:
+        if not self.extended:  # what we have so far is the same reply, in its documented form
+            self.extended, self._drafts = True, {}
+        reply_id = f"x-{state.stream.epoch}-{piece.reply_id}"
+        known = self._drafts.get(reply_id)
+        mood = piece.pad or state.mood.pad
+        message = Message(
+            id=reply_id,
+            at=at,
+            text=inert((known.message.text if known else "") + piece.text, MAX_REPLY_CHARS, lines=True),
+            streaming=not piece.done,
+            pad=(mood.pleasure, mood.arousal, mood.dominance) if mood else None,
+        )
+        return self._put(message, now, piece.request_id)
+
+    def hear_state(self, state: GolemState, now: float) -> list[Proof]:
+        """Call it after an event that carries words."""
+        reply = state.replies[-1] if state.replies else None
+        if self.extended or reply is None or reply is self._last:
+            return []
+        self._last, mood = reply, reply.pad
+        message = Message(
+            id=f"p-{state.stream.epoch}-{reply.id}",
+            at=reply.at,
+            text=reply.text,
+            streaming=not reply.done,
+            pad=(mood.pleasure, mood.arousal, mood.dominance) if mood else None,
+        )
+        proofs = self._put(message, now, None)
+        words = from_words(reply.text, reply.at, self._drafts[message.id].began)
+        return [*proofs, words] if words else proofs
+
+    def close_stalled(self, now: float) -> list[Proof]:
+        stalled = [
+            d for d in self._drafts.values() if d.message.streaming and now - d.grew >= STALLED_SECONDS
+        ]
+        return [p for d in stalled for p in self._put(replace(d.message, streaming=False), now, d.wire_id)]
+
+    def whole(self) -> list[Message]:
+        return [draft.message for draft in self._drafts.values() if not draft.message.streaming]
+
+    def forget(self, stored: list[Message]) -> None:
+        self._drafts = {name: draft for name, draft in self._drafts.items() if draft.message not in stored}
+
+    def _put(self, message: Message, now: float, wire_id: str | None) -> list[Proof]:
+        draft = self._drafts.setdefault(message.id, _Draft(message, now, now))
+        draft.message = replace(message, at=draft.message.at, pad=draft.message.pad or message.pad)
+        draft.grew, draft.wire_id = now, wire_id or draft.wire_id
+        if len(self._drafts) > MAX_UNSTORED_REPLIES:
+            del self._drafts[next(iter(self._drafts))]
+        if message.streaming or not message.text:
+            return []
+        hold = inert(message.text) if HOLD.match(message.text) else None
+        at = draft.message.at
+        return [Spoke(at=at, heard_at=draft.began, wire_id=draft.wire_id, reply_id=message.id, hold=hold)]

@@ -1,0 +1,108 @@
+"""What a Golem's answer, or the lack of one, lets us say. In doubt it is `unknown`."""
+
+import re
+from typing import Any, NamedTuple
+
+from golem.extension.base import Action
+from golem.extension.lenient import BodyError, parse
+from golem.orders import CancelPermit, FollowUp, Order, Wake
+from golem.receipts import Outcome
+from golem.text import fold, inert
+from service.commands.objections import Situation, not_offered
+from service.pool.rest import Answered, Delivery, NoAnswer, NotSent
+
+MAX_REASON_CHARS = 400
+
+HOLD = re.compile(r"\W*I(['’]m| am) dreaming\b", re.IGNORECASE)
+
+_TAKEN = frozenset({"accepted", "ok", "success"})
+_DENIED = frozenset({"rejected", "refused", "denied"})
+_NO_ROUTE = frozenset({404, 405, 501})
+_FIXES = {
+    401: "it rejected our token; its owner sets a new one with `golem set`",
+    403: "our token may not do this; its owner sets another with `golem set`",
+    429: "it is taking no more commands just now",
+}
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    reason: str | None = None
+
+
+class _Said(NamedTuple):
+    status: str = ""
+    code: str = ""
+    text: str = ""
+
+
+def verdict_on(order: Order, delivery: Delivery, situation: Situation) -> Verdict:
+    match delivery:
+        case NotSent(reason=reason):
+            return Verdict(Outcome.REFUSED, f"nothing was sent: {reason}")
+        case NoAnswer(reason=reason):
+            return Verdict(Outcome.UNKNOWN, f"it may have arrived, and no answer came: {reason}")
+    said = _read(delivery.body)
+    if delivery.status < 500 and (said.status == "held" or said.code == "dreaming" or HOLD.match(said.text)):
+        return Verdict(Outcome.HELD, said.text or "it is dreaming")
+    if delivery.ok:
+        return _success(order, delivery, said, situation.dreaming)
+    return _failure(order, delivery.status, said, offered=situation.offer is not None)
+
+
+def _success(order: Order, answer: Answered, said: _Said, dreaming: bool) -> Verdict:
+    if said.status in _DENIED:
+        return Verdict(Outcome.REFUSED, said.text or "it said no")
+    understood = said.status in (*_TAKEN, "queued") or not (said.status or isinstance(order, Action))
+    if not understood or answer.body.lstrip().startswith(b"<"):
+        return Verdict(Outcome.UNKNOWN, "what answered did not say whether it was taken; check the address")
+    # The documents define no body for an answer, but do say that a dreaming Golem heeds no message.
+    if dreaming and not said.status and not isinstance(order, Wake | CancelPermit):
+        return Verdict(Outcome.HELD, "it is dreaming; wake it first")
+    queued = said.status == "queued" or isinstance(order, FollowUp)
+    reason = _with_result(answer.body, said.text) if isinstance(order, Action) else said.text
+    return Verdict(Outcome.QUEUED if queued else Outcome.ACCEPTED, reason or None)
+
+
+def _failure(order: Order, status: int, said: _Said, offered: bool) -> Verdict:
+    answered = f"it answered {status}" + (f": {said.text}" if said.text else "")
+    if status in _NO_ROUTE and isinstance(order, Action) and not offered:
+        return Verdict(Outcome.REFUSED, not_offered(order))
+    if 300 <= status < 400 and status != 303:
+        return Verdict(Outcome.REFUSED, "its address redirects; its owner sets the new one with `golem set`")
+    if 400 <= status < 500 or status == 501 or said.code in ("golem_dying", "golem_not_ready"):
+        reasons = [reason for reason in (_FIXES.get(status), said.text) if reason]
+        return Verdict(Outcome.REFUSED, ": ".join(reasons) or answered)
+    # A server can fail after it has acted, and a proxy can give up on one that then acts.
+    return Verdict(Outcome.UNKNOWN, f"{answered}; it may have acted first")
+
+
+def _read(raw: bytes) -> _Said:
+    try:
+        body = parse(raw)
+    except BodyError:
+        body = raw[:MAX_REASON_CHARS].decode(errors="replace")
+    if not isinstance(body, dict):
+        is_words = isinstance(body, str) and not body.lstrip().startswith("<")
+        return _Said(text=inert(body, MAX_REASON_CHARS).strip() if is_words else "")
+    for wrapper in ("data", "error"):
+        if isinstance(body.get(wrapper), dict):
+            body = body | body[wrapper]
+    text = _first_text(body, "reason", "message", "reply", "response", "error")
+    status, code = fold(_first_text(body, "status")), _first_text(body, "code").lower()
+    said_no = body.get("ok") is False or body.get("accepted") is False
+    return _Said("rejected" if said_no else status, code, text)
+
+
+def _first_text(body: dict[str, Any], *names: str) -> str:
+    return next(
+        (inert(body[n], MAX_REASON_CHARS) for n in names if isinstance(body.get(n), str) and body[n]), ""
+    )
+
+
+def _with_result(raw: bytes, text: str) -> str:
+    try:
+        facts = [f"{fact.name}: {fact.value}" for fact in Action.decode_reply(raw).result]
+    except BodyError:
+        facts = []
+    return inert("; ".join([text, *facts] if text else facts), 2 * MAX_REASON_CHARS)

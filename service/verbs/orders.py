@@ -1,0 +1,243 @@
+"""steer, followup, halt, resume, wake, cancel"""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+
+from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, Order, Resume, Steer, Wake
+from golem.receipts import Outcome, Receipt
+from golem.values import Mode
+from golem.view import GolemKey
+from service.commands.layer import Commands
+from service.errors import BardoError, NotFound, UsageError
+from service.history.recorder import stored_standings
+from service.verbs.call import STANDARD_INPUT, Call
+from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
+
+EVIDENCE_SECONDS = 8
+
+
+async def steer(
+    call: Call,
+    golem: str,
+    text: str,
+    /,
+    *,
+    urgent: bool = False,
+    wait: float = 0,
+    request_id: str | None = None,
+) -> int:
+    """Tell a Golem something that it reads at the start of its next turn. It is sent once.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    text
+        The rest of the line as typed, less trailing flags; - is standard input.
+    urgent
+        Have it drop what it is doing.
+    wait
+        How long to wait for its reply, and print it. Default: not at all.
+    request_id
+        Your own name for this command. Repeating it returns the first receipt and sends nothing.
+    """
+    return await _talk(call, golem, Steer(await _text(call, text), urgent), wait, request_id)
+
+
+async def followup(
+    call: Call, golem: str, text: str, /, *, wait: float = 0, request_id: str | None = None
+) -> int:
+    """Give a Golem guidance that waits for its next decision.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    text
+        The rest of the line as typed, less trailing flags; - is standard input.
+    wait
+        How long to wait for its reply, and print it. Default: not at all.
+    request_id
+        Your own name for this command. Repeating it returns the first receipt and sends nothing.
+    """
+    return await _talk(call, golem, FollowUp(await _text(call, text)), wait, request_id)
+
+
+async def halt(
+    call: Call,
+    *golem: str,
+    all: bool = False,
+    wake: bool = False,
+    wait: float = EVIDENCE_SECONDS,
+    request_id: str | None = None,
+) -> int:
+    """Stop Golems from trading, all at once, and wait for each one's own evidence. Positions stay open.
+
+    It exits with 3 if any halt is unconfirmed or its outcome unknown.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    all
+        Every living Golem that you may halt.
+    wake
+        Wake a dreaming Golem first, which may take up to a minute more. Otherwise its halt is held.
+    wait
+        How long to wait for evidence. Default: 8.
+    request_id
+        Your own name for this command. Repeating it returns the first receipts and sends nothing.
+    """
+    return await _order(call, await _fleet(call, golem, all, Halt()), Halt(wake), wait, request_id)
+
+
+async def resume(
+    call: Call, *golem: str, all: bool = False, wait: float = EVIDENCE_SECONDS, request_id: str | None = None
+) -> int:
+    """Let halted Golems trade again.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    all
+        Every living Golem that you may resume.
+    wait
+        How long to wait for evidence. Default: 8.
+    request_id
+        Your own name for this command. Repeating it returns the first receipts and sends nothing.
+    """
+    return await _order(call, await _fleet(call, golem, all, Resume()), Resume(), wait, request_id)
+
+
+async def wake(call: Call, golem: str, /, *, wait: float = 0, request_id: str | None = None) -> int:
+    """Wake a dreaming Golem. It first finishes the phase that it is in.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    wait
+        How long to wait for it to be awake. Default: not at all.
+    request_id
+        Your own name for this command. Repeating it returns the first receipt and sends nothing.
+    """
+    call.core.access.resolve(call.caller, golem)
+    return await _order(call, [golem], Wake(), wait, request_id)
+
+
+async def cancel(
+    call: Call, golem: str, permit: str, /, *, wait: float = EVIDENCE_SECONDS, request_id: str | None = None
+) -> int:
+    """Cancel a permit before it commits, and be told if it already had.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    permit
+        The permit's id, as `events` and the app show it.
+    wait
+        How long to wait for evidence. Default: 8.
+    request_id
+        Your own name for this command. Repeating it returns the first receipt and sends nothing.
+    """
+    call.core.access.resolve(call.caller, golem)
+    return await _order(call, [golem], CancelPermit(permit), wait, request_id)
+
+
+async def _text(call: Call, text: str) -> str:
+    return (await call.read(STANDARD_INPUT, 8 * MAX_TEXT_CHARS)).strip() if text == "-" else text
+
+
+async def _talk(call: Call, name: str, order: Order, wait: float, request_id: str | None) -> int:
+    _check(wait, request_id)
+    key = call.core.access.resolve(call.caller, name).key
+    async with commands_of(call) as commands:
+        first = await commands.send(call.caller, key, order, request_id)
+        if not (wait and first.id) or first.outcome in (Outcome.REFUSED, Outcome.HELD):
+            return await report_with_reply(call, first, None)
+        if not call.json:
+            await call.say(line(first))
+        receipt, reply = first, None
+        # Whatever goes wrong now, the command has left, and its receipt decides the exit code.
+        with suppress(BardoError):
+            reply = await commands.reply(call.caller, first.id, wait)
+            receipt = await commands.receipt(call.caller, first.id)
+    if reply is None:
+        await call.warn(f"No reply within {wait:g} s. `receipt {receipt.id}` shows one that comes later.")
+    return await report_with_reply(call, receipt, reply, told=receipt == first)
+
+
+async def _fleet(call: Call, names: tuple[str, ...], everyone: bool, order: Order) -> list[str]:
+    if everyone == bool(names):
+        raise UsageError(f"Name the Golems to {order.kind}, or say --all, but not both.")
+    if names:
+        return list(names)
+    access = call.core.access
+    keys = [listing.key for listing in access.roster(call.caller) if listing.role >= order.role]
+    dead = await _dead(call, keys)
+    if living := [access.name_for(call.caller, key) for key in keys if key not in dead]:
+        return living
+    raise BardoError(f"There is no living Golem that you may {order.kind}. `golem list` shows your roles.")
+
+
+async def _dead(call: Call, keys: list[GolemKey]) -> set[GolemKey]:
+    if call.runtime:
+        return {key for key in keys if (view := call.runtime.pool.view(key)) and view.state.mode is Mode.DEAD}
+    standings = await stored_standings(call.core.database, keys, time.time())
+    return {key for key, standing in standings.items() if standing.mode is Mode.DEAD}
+
+
+async def _order(call: Call, names: list[str], order: Order, wait: float, request_id: str | None) -> int:
+    """All at once, each printed as it ends: a dead link or a mistyped name holds up no other Golem."""
+    _check(wait, request_id)
+    targets: dict[GolemKey | NotFound, str] = {}
+    for name in dict.fromkeys(names):
+        try:
+            targets[call.core.access.resolve(call.caller, name).key] = name
+        except NotFound as error:
+            targets[error] = name[:70]
+    width = max(map(len, targets.values()))
+    async with commands_of(call) as commands:
+        work = [
+            asyncio.create_task(_one(call, commands, target, name, order, wait, request_id))
+            for target, name in targets.items()
+        ]
+        try:
+            for finished in asyncio.as_completed(work):
+                receipt = await finished
+                if not call.json:
+                    await call.say(line(receipt, width))
+        finally:
+            for task in work:
+                task.cancel()
+    receipts = [task.result() for task in work]
+    tally = f"{sum(bool(one.confirmed) for one in receipts)} of {len(receipts)} confirmed."
+    await call.answer({"receipts": [as_json(one) for one in receipts]}, tally if len(receipts) > 1 else "")
+    return exit_code(receipts)
+
+
+async def _one(
+    call: Call,
+    commands: Commands,
+    target: GolemKey | NotFound,
+    name: str,
+    order: Order,
+    wait: float,
+    request_id: str | None,
+) -> Receipt:
+    if isinstance(target, NotFound):
+        return Receipt(id="", golem=name, kind=order.kind, outcome=Outcome.REFUSED, reason=str(target))
+    began = time.monotonic()
+    receipt = await commands.send(call.caller, target, order, request_id)
+    spent = 0.0 if isinstance(order, Halt) and order.wake else time.monotonic() - began
+    return await commands.confirmation(call.caller, receipt, wait - spent)
+
+
+def _check(wait: float, request_id: str | None) -> None:
+    check_wait(wait)
+    if request_id is not None and not re.fullmatch(r"[!-~]{1,100}", request_id):
+        raise UsageError("--request-id is 1 to 100 ASCII characters, without spaces.")
