@@ -18,6 +18,11 @@ from service.store.database import Database
 from service.store.tables.accounts import GolemRow
 from service.store.tables.history import RemainsRow
 
+
+def needs_no_item(kind: type[Resource[Any]]) -> bool:
+    return not any(field.required for field in msgspec.structs.fields(kind))
+
+
 # In the order in which they are copied, since the server may close at any moment.
 LEGACY: tuple[Resource[Any], ...] = (
     LifeById(),
@@ -27,12 +32,8 @@ LEGACY: tuple[Resource[Any], ...] = (
     Graveyard(limit=MAX_PAGED_ITEMS),
     Creature(),
 )
-# Whatever else can be asked without naming an item, so that a dead Golem's screens are not empty.
-BELONGINGS: tuple[Resource[Any], ...] = tuple(
-    kind()
-    for kind in RESOURCES
-    if kind not in map(type, LEGACY) and not any(field.required for field in msgspec.structs.fields(kind))
-)
+# The rest, so that a dead Golem's screens are not empty.
+BELONGINGS = tuple(kind() for kind in RESOURCES if needs_no_item(kind) and kind not in map(type, LEGACY))
 
 
 class Remains:

@@ -47,16 +47,11 @@ class Session:
         self._timing = timing
         self._identify = identify
         self._replay = replay
-        # As sent, so that a token withheld from a redirect stays withheld.
-        self._speech = Speech(socket.request.headers.get("Authorization") if socket.request else None)
+        self._speech = Speech(socket)
         self._catchup: Catchup | None = Catchup()
         self._deadline = time.monotonic() + timing.replay_patience
         self._deaf_since = watch.state.stream.heard_at
         self._rested_at = time.monotonic()
-
-    @property
-    def caught_up(self) -> bool:
-        return self._catchup is None
 
     async def run(self) -> None:
         """Ends only by raising, usually `ConnectionClosed`."""

@@ -48,9 +48,6 @@ class Shelf:
         self._timing = timing
         self._slots: dict[Query[Any], _Slot] = {}
 
-    def __len__(self) -> int:
-        return len(self._slots)
-
     def read(self, query: Query[T]) -> Answer[T]:
         return self._ask(query).answer
 

@@ -1,6 +1,7 @@
 """What we say on a Golem's socket."""
 
 import msgspec
+from websockets.asyncio.client import ClientConnection
 
 PROTOCOL_VERSION = "1.0"
 # `all` is one document's word. The rest are spelled out for a Golem that doesn't know it.
@@ -16,8 +17,10 @@ PONG = '{"type":"pong"}'
 class Speech:
     """In the documented form, until a greeting shows that the Golem speaks the other dialect."""
 
-    def __init__(self, authorization: str | None) -> None:
+    def __init__(self, socket: ClientConnection) -> None:
         self.greeted = False
+        # As sent, so that a token withheld from a redirect stays withheld.
+        authorization = socket.request.headers.get("Authorization") if socket.request else None
         self._auth = {"auth": authorization} if authorization else {}
 
     def subscribe(self) -> str:

@@ -30,6 +30,8 @@ VERBS = (
     # Watching
     Verb("status", "status:status", "Show how your Golems stand", "quill --json", ()),
     Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
+    Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
+         "https://quill.example --token-file quill.token", standalone=True),
 
     # Acting
     Verb("steer", "orders:steer", "Tell a Golem something now",

@@ -1,0 +1,184 @@
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from golem.extension.base import PREFIX, Discovery
+from golem.extension.fate import Achievements, LifeById, Lineage
+from golem.extension.grimoire import EntryById, Grimoire
+from golem.extension.hearth import Signals
+from golem.extension.soma import Budget
+from golem.history import Ticks, Trades
+from golem.queries import Status
+from golem.state import Mode
+from golem.view import LinkStatus
+from service.pool import shelf
+from service.pool.answers import MAX_FETCHES
+from tests.support.pool import serving, until
+from tests.support.scripted import scripted, swap
+from tests.support.simulator import running
+
+
+@pytest.fixture
+async def service(tmp_path):
+    async with serving(tmp_path) as service:
+        yield service
+
+
+class Library:
+    """Serves a Grimoire in pages, when its gate is open."""
+
+    def __init__(self, size=3):
+        self.entries = [self.entry(number) for number in range(size)]
+        self.gate = asyncio.Event()
+        self.gate.set()
+        self.asked = 0
+        self.routes = {PREFIX: self.offer, f"{PREFIX}/grimoire/entries": self.page}
+
+    @staticmethod
+    def entry(number):
+        return {"id": f"e{number}", "kind": "insight", "title": f"Lesson {number}", "confidence": 0.5}
+
+    async def offer(self, request):
+        return web.json_response({"version": 1, "resources": ["grimoire/entries", "grimoire/entries/{id}"]})
+
+    async def page(self, request):
+        self.asked += 1
+        await self.gate.wait()
+        start = int(request.query.get("cursor", 0))
+        end = start + int(request.query["limit"])
+        cursor = str(end) if end < len(self.entries) else None
+        return web.json_response({"items": self.entries[start:end], "cursor": cursor})
+
+
+async def ready(service, key, query, status=Status.READY):
+    return await until(lambda: (answer := service.pool.read(key, query)).status is status and answer)
+
+
+async def test_many_readers_share_one_fetch_and_one_answer(service):
+    library = Library()
+    async with scripted(routes=library.routes) as golem:
+        key = await service.add(golem.url)
+        assert service.pool.read(key, Grimoire()).status is Status.LOADING
+        answer = await ready(service, key, Grimoire())
+
+        assert all(service.pool.read(key, Grimoire()) is answer for _ in range(20))
+        assert (len(answer.value.items), library.asked) == (3, 1)
+        assert service.link(key).extended is True
+        assert (await service.pool.fetch(key, Signals())).status is Status.UNSUPPORTED
+        assert not any("signals" in path for path in golem.requests)
+
+
+async def test_an_event_outdates_an_answer_but_only_asking_fetches_it(service):
+    library = Library()
+    async with scripted(routes=library.routes) as golem:
+        key = await service.add(golem.url)
+        old = await ready(service, key, Grimoire())
+        library.entries.append(library.entry(9))
+        await golem.send({"type": "grimoire.insight", "sequence": 1, "entry_id": "e9"})
+        await until(lambda: service.state(key).knowledge)
+        await asyncio.sleep(0.2)
+        assert library.asked == 1
+
+        assert service.pool.read(key, Grimoire()) is old
+        await until(lambda: len(service.pool.read(key, Grimoire()).value.items) == 4)
+
+
+async def test_an_old_answer_is_renewed_and_an_equal_value_keeps_its_identity(service, monkeypatch):
+    monkeypatch.setattr(Grimoire, "fresh_seconds", 0.05)
+    async with scripted(routes=Library().routes) as golem:
+        key = await service.add(golem.url)
+        old = await ready(service, key, Grimoire())
+        await until(lambda: service.pool.read(key, Grimoire()).at > old.at)
+
+        assert service.pool.read(key, Grimoire()).value is old.value
+
+
+async def test_fetches_and_answers_are_bounded(service, monkeypatch):
+    monkeypatch.setattr(shelf, "MAX_ANSWERS", 10)
+    library = Library()
+    async with scripted(routes=library.routes) as golem:
+        key = await service.add(golem.url)
+        await ready(service, key, Grimoire())
+        library.gate.clear()
+        for number in range(8):
+            service.pool.read(key, Grimoire(q=str(number)))
+        await until(lambda: library.asked == 1 + MAX_FETCHES)
+        await asyncio.sleep(0.2)
+        assert library.asked == 1 + MAX_FETCHES
+
+        for number in range(10):
+            service.pool.read(key, Ticks(tick=number))
+        assert service.pool.read(key, Grimoire()).status is Status.LOADING
+
+
+async def test_offline_the_last_good_value_stays_with_its_time(service):
+    async with scripted(routes=Library().routes) as golem:
+        key = await service.add(golem.url)
+        good = await ready(service, key, Grimoire())
+    await service.reaches(key, LinkStatus.RECONNECTING)
+    service.pool.refresh(key)
+
+    failed = await ready(service, key, Grimoire(), Status.FAILED)
+    assert failed.value is good.value and failed.at == good.at and failed.error
+
+
+async def test_a_plain_golem_has_its_own_routes_and_no_others(service):
+    async with running(plain=True, past_ticks=2) as sim:
+        key = await service.watch(sim)
+
+        await ready(service, key, Budget(), Status.UNSUPPORTED)
+        await ready(service, key, Lineage())
+        assert service.link(key).extended is False
+
+
+async def test_a_history_answer_changes_only_with_its_log(service):
+    async with scripted() as golem:
+        key = await service.add(golem.url)
+        await service.reaches(key)
+        ticks = await ready(service, key, Ticks())
+        await golem.send(swap(1))
+        await until(lambda: (rows := service.pool.read(key, Trades()).value) and rows.total == 1)
+        service.pool.refresh(key)
+
+        assert await service.pool.fetch(key, Ticks()) is ticks
+
+
+async def test_a_whole_grimoire_is_kept_and_searched_after_death_and_a_restart(service):
+    async with scripted(routes=Library(2500).routes) as golem:
+        key = await service.add(golem.url)
+        await service.reaches(key)
+        await golem.send({"type": "vitality.death_initiated", "sequence": 1, "cause": "economic"})
+        await until(lambda: service.pool._sources.remains.read(key, Grimoire(limit=1), None))
+        await golem.send({"type": "necrocracy.golem_died", "sequence": 2, "cause": "economic"})
+        await until(lambda: service.state(key).mode is Mode.DEAD)
+    await service.restart()
+
+    whole = (await ready(service, key, Grimoire(limit=20_000))).value
+    found = (await ready(service, key, Grimoire(q="LESSON 2499"))).value
+    assert (len(whole.items), found.items) == (2500, whole.items[-1:])
+    assert (await ready(service, key, Grimoire(kind="warning"))).value.total == 0
+    assert (await ready(service, key, EntryById(id="e7"))).value.entry == whole.items[7]
+    assert "has died" in (await ready(service, key, EntryById(id="none"), Status.FAILED)).error
+    await ready(service, key, Signals(), Status.UNSUPPORTED)
+
+
+async def test_what_a_simulated_golem_leaves_outlasts_its_server(service):
+    async with running(past_ticks=10) as sim:
+        key = await service.watch(sim)
+        await ready(service, key, Discovery())
+        sim.force_death("Reflection")
+        await until(lambda: service.pool._sources.remains.read(key, Budget(), None))
+        questions = (Achievements(), Grimoire(), Lineage())
+        alive = [(await ready(service, key, question)).value.items for question in questions]
+        sim.finish_dying()
+        await until(lambda: service.state(key).mode is Mode.DEAD and sim.connections_open == 0)
+    await service.restart()
+
+    dead = [(await ready(service, key, question)).value.items for question in questions]
+    assert all(alive)
+    assert all({item.id for item in was} <= {item.id for item in now} for was, now in zip(alive[:2], dead[:2], strict=True))
+    own = (await ready(service, key, LifeById())).value
+    assert own.testament and own.life.golem_id == service.state(key).identity.golem_id
+    assert (await ready(service, key, LifeById(id=own.life.golem_id))).value == own
+    assert service.state(key).mode is Mode.DEAD
