@@ -124,7 +124,9 @@ async def _listen(found: Survey, guard: Guard, endpoint: Endpoint, seconds: floa
                         await listener.take(item)
     except ConnectionClosed as closed:
         frame = closed.rcvd or closed.sent
-        found.socket_problem = f"the socket closed (code {frame.code})" if frame else "the connection was lost"
+        found.socket_problem = (
+            f"the socket closed (code {frame.code})" if frame else "the connection was lost"
+        )
     finally:
         socket.transport.abort()
     if not (found.socket_problem or found.socket_snapshot or found.events or found.unknown):

@@ -82,7 +82,9 @@ def _screens(found: Survey) -> dict[str, str]:
     heard = {*(found.snapshot.parts if found.snapshot else ()), *(f"{_group(tag)}." for tag in found.events)}
     fed = {}
     for screen in dict.fromkeys(name for kind in RESOURCES for name in kind.screens):
-        working = [route.verdict in ("served", "offered") for route in found.routes if screen in route.screens]
+        working = [
+            route.verdict in ("served", "offered") for route in found.routes if screen in route.screens
+        ]
         in_part = any(working) or not heard.isdisjoint(_DOCUMENTED.get(screen, "").split())
         fed[screen] = "full" if working and all(working) else "part" if in_part else "nothing"
     return dict(sorted(fed.items()))
@@ -132,7 +134,9 @@ def _facts(url: str, found: Survey) -> list[tuple[str, str]]:
     facts = [("Address", url), ("Id", (snapshot and snapshot.golem_id) or "not reported")]
     if snapshot:
         missing = ", ".join(sorted(PARTS - snapshot.parts.keys()))
-        facts.append(("Snapshot", f"{len(snapshot.parts)} of {len(PARTS)} parts" + (missing and f"; no {missing}")))
+        facts.append(
+            ("Snapshot", f"{len(snapshot.parts)} of {len(PARTS)} parts" + (missing and f"; no {missing}"))
+        )
     if found.clock_skew and abs(found.clock_skew) >= NOTABLE_SKEW_SECONDS:
         way = "ahead of" if found.clock_skew > 0 else "behind"
         facts.append(("Clock", f"{abs(found.clock_skew):.0f} s {way} ours; Bardo corrects for it"))
@@ -143,7 +147,9 @@ def _facts(url: str, found: Survey) -> list[tuple[str, str]]:
         groups = Counter(_group(tag) for tag in found.events.elements())
         facts += [("Replay", replay), ("Events", _tally(groups) or "none; try a longer --seconds")]
     if found.unnumbered:
-        facts.append(("Unnumbered", f"{found.unnumbered:,} events have no sequence, so they can't be resumed"))
+        facts.append(
+            ("Unnumbered", f"{found.unnumbered:,} events have no sequence, so they can't be resumed")
+        )
     if found.unknown:
         facts.append(("Ignored", _tally(found.unknown)))
     plain = [route for route in found.routes if not route.path.startswith(PREFIX)]

@@ -177,7 +177,10 @@ async def test_what_a_simulated_golem_leaves_outlasts_its_server(service):
 
     dead = [(await ready(service, key, question)).value.items for question in questions]
     assert all(alive)
-    assert all({item.id for item in was} <= {item.id for item in now} for was, now in zip(alive[:2], dead[:2], strict=True))
+    assert all(
+        {item.id for item in was} <= {item.id for item in now}
+        for was, now in zip(alive[:2], dead[:2], strict=True)
+    )
     own = (await ready(service, key, LifeById())).value
     assert own.testament and own.life.golem_id == service.state(key).identity.golem_id
     assert (await ready(service, key, LifeById(id=own.life.golem_id))).value == own

@@ -53,7 +53,12 @@ async def test_status_json_has_the_promised_fields_and_unknown_is_null(service):
     assert list(quill) == list(absent) == FIELDS.split()
     assert (quill["link"], quill["mode"], quill["id"]) == ("live", "waking", sim.golem.identity.id)
     assert quill["nav_usdc"] == pytest.approx(sim.nav, abs=0.01) and quill["nav_age_seconds"] >= 0
-    assert [name for name, value in absent.items() if value is not None] == ["name", "owner", "simulated", "link"]
+    assert [name for name, value in absent.items() if value is not None] == [
+        "name",
+        "owner",
+        "simulated",
+        "link",
+    ]
 
 
 async def test_the_table_counts_who_reports_and_never_sums_simulated_with_real(service):
@@ -64,7 +69,9 @@ async def test_the_table_counts_who_reports_and_never_sums_simulated_with_real(s
         async with running(past_ticks=2, seed=2) as gone:
             key = await service.watch(gone, "gone")
         await service.reaches(key, LinkStatus.RECONNECTING)
-        navs = [golem["nav_usdc"] for golem in (await ssh(service, service.ops, "status --json")).json["golems"]]
+        navs = [
+            golem["nav_usdc"] for golem in (await ssh(service, service.ops, "status --json")).json["golems"]
+        ]
         text = (await ssh(service, service.ops, "status", width=80)).stdout
 
     assert f"2 of 3 reporting; NAV {navs[0] + navs[1]:,.2f} USDC across 2" in text
