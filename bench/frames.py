@@ -1,0 +1,56 @@
+"""What a viewer costs: real SSH clients on HEARTH Overview, against the real service and simulator.
+
+    python -m bench.frames [--seconds N] [TRIAL...]
+
+The server has one core and a process of its own. Its processor time is all of it: links, recording and SSH
+as well as frames. Bytes are those that reach the terminal. Run it on a quiet machine with two cores or more.
+"""
+
+import argparse
+
+import uvloop
+
+from bench.viewing import report
+from bench.viewing.rig import open_rig
+from bench.viewing.trial import Result, Trial
+
+# Each trial, and the measurements taken on it: their names, and how many viewers type.
+TRIALS = {
+    "baseline": (Trial(plain=True), {"baseline": 0}),
+    "one": (Trial(), {"one": 0}),
+    "25": (Trial(viewers=25), {"25": 0, "25 typing": 25}),
+    "100": (Trial(viewers=100), {"100, 10 typing": 10}),
+    "reduced": (Trial(reduced_motion=True), {"reduced": 0}),
+    "terminal": (Trial(scenario="dying"), {"terminal": 0}),
+    "240x80": (Trial(size=(240, 80)), {"240x80": 0}),
+}
+
+
+async def run(names: list[str], seconds: float, profile: str | None) -> None:
+    results: dict[str, Result] = {}
+    print(report.HEADING)
+    for trial, measurements in (TRIALS[name] for name in names):
+        async with open_rig(trial) as rig:
+            for name, typists in measurements.items():
+                results[name] = await rig.measure(
+                    seconds, typists, profile and f"{profile}{len(results)}.prof"
+                )
+                print(report.row(name, results[name]), flush=True)
+    print("", *report.verdicts(results), sep="\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"{', '.join(TRIALS)}; all unless given")
+    parser.add_argument("--seconds", type=float, default=20, help="of each measurement")
+    parser.add_argument(
+        "--profile", metavar="PREFIX", help="write a cProfile file for each; slows the server"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.trials) - set(TRIALS):
+        parser.error(f"there is no trial {unknown.pop()}; choose from {', '.join(TRIALS)}")
+    uvloop.run(run(arguments.trials or list(TRIALS), arguments.seconds, arguments.profile))
+
+
+if __name__ == "__main__":
+    main()
