@@ -82,7 +82,9 @@ class Overview(Widget):
     def _step(self) -> None:
         now, troupe = time.time(), self._troupe
         picture = self._shell.paint(now, Glyphs.BRAILLE, self._beat)
-        assert picture.golem is not None and (view := self._shell.view(picture.golem))
+        assert picture.golem is not None
+        view = self._shell.view(picture.golem)
+        assert view is not None
         troupe.watch(picture.golem, view, now)
         troupe.step(now)
         self._beat = troupe.beat(picture.golem)

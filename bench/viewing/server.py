@@ -1,4 +1,4 @@
-"""The measured process: the real service on one core. Each line of input ends a measurement and starts one."""
+"""The measured process: the real service on one core. Each line of input starts a new measurement."""
 
 import asyncio
 import cProfile
