@@ -1,7 +1,6 @@
 """What moves between the body and the ring: the aura of coherence, the motes of attention, and sparks."""
 
 import math
-from functools import lru_cache
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -50,8 +49,6 @@ def draw_aura(anatomy: Anatomy, layout: Layout, moment: Moment) -> Cells | None:
         turns = _INDEX[:count] * _GOLDEN_TURN - moment.bearing.orbit / math.tau
         ink = inks.DREAM_BRIGHT if asleep else inks.ROSE_BRIGHT
         groups.append(_Motes(turns, np.full(count, 0.94), np.full(count, ink)))
-    if (momentum := round(channels.compounding_momentum * 8) / 8) >= 0.25:
-        groups.append(_halo(layout, momentum, moment.ages[Cue.MOMENTUM] < 0.3 and moment.flashes))
     if not groups:
         return None
     turns, reach, colours = (np.concatenate(column) for column in zip(*groups, strict=True))
@@ -104,12 +101,3 @@ def _particles(anatomy: Anatomy, layout: Layout, moment: Moment, ink: Ink) -> _M
     # An orderly particle draws a tail along its orbit; the others keep theirs under them.
     tail = (chaos < 0.3) / (0.85 * math.pi * (layout.ring_across + layout.ring_down))
     return _Motes((turns - _TAIL * tail).ravel(), np.concatenate([reach] * 3), np.concatenate([colours] * 3))
-
-
-@lru_cache(maxsize=128)
-def _halo(layout: Layout, momentum: float, pulse: bool) -> _Motes:
-    """An arc of bone over the hood, which widens with compounding momentum."""
-    reach = round(momentum * layout.ring_across * 0.45)
-    turns = np.arange(-reach, reach + 1) / (math.tau * layout.ring_across)
-    ink = inks.BONE if pulse else inks.mix(inks.BONE_DIM, inks.BONE, momentum - 0.5)
-    return _Motes(turns, np.full(len(turns), 0.92), np.full(len(turns), ink))

@@ -40,19 +40,23 @@ class Cloud:
         self._anatomy, self._layout, self._glyphs = anatomy, layout, glyphs
         self._chosen = chosen(layout)
         self._looks: Cells = np.zeros(0, np.uint64)
-        self._free: NDArray[np.bool_] | None = None
+        self._outline = np.zeros(layout.width * layout.height, bool)
         # These hold the column and the row of each dot in turn, as complex numbers do in memory.
         self._scale = np.tile((layout.across / ACROSS, layout.down / DOWN), DOTS) * _BODY_SHARE
         self._centre = np.tile(((layout.x - 0.5) / ACROSS, (layout.y - 1.5) / DOWN), DOTS)
         self._held: Numbers = np.full(2 * DOTS, np.inf)
         self._anchors = self._held.copy()  # the middles of the held cells, on the body
-        self._leeway = self._held.copy()
+        self._leeway = self._held.copy()  # how far from its anchor each may go; no limit if it never shows
+        self._leeway.reshape(DOTS, 2)[self._chosen] = HOLD / self._scale[:2]
         self._dropped = 0.0
         self._places: NDArray[np.intp] | None = None
         self._shown = self._looks
 
-    def dress(self, pose: Pose, moment: Moment, free: NDArray[np.bool_]) -> None:
-        """`free` says, for each cell, whether a dot may show there."""
+    def keep_off(self, outline: NDArray[np.bool_]) -> None:
+        """Dots pass behind these cells, rather than bite holes in the hood."""
+        self._outline, self._places = outline, None
+
+    def dress(self, pose: Pose, moment: Moment) -> None:
         total = len(self._chosen)
         looks = _looks(
             self._anatomy,
@@ -65,11 +69,8 @@ class Cloud:
             lift=2 if moment.passage.shroud < 1 else int(moment.channels.inference_glow > 0.5),
             dread=moment.signs.mortality is Mortality.DREAD and not moment.grey,
         )
-        if looks is not self._looks or free is not self._free:
-            self._looks, self._free, self._places = looks, free, None
-            leeway = np.full((DOTS, 2), np.inf)
-            leeway[self._chosen] = HOLD / self._scale[:2]
-            self._leeway = leeway.ravel()
+        if looks is not self._looks:
+            self._looks, self._places = looks, None
         dropped = self._layout.rows_dropped(pose.drop)
         if abs(dropped - self._dropped) > 0.05:
             self._centre[1::2] += dropped - self._dropped
@@ -88,13 +89,12 @@ class Cloud:
 
     def lay(self, cells: Cells) -> None:
         if self._places is None:
-            assert self._free is not None
             held = self._held.reshape(DOTS, 2)[self._chosen[: len(self._looks)]].astype(np.intp)
             columns, rows = held.T
             places = rows * self._layout.width + columns
             # Seen as unsigned, a place left of or above the region is far beyond it.
             shown = (columns.view(np.uintp) < self._layout.width) & (places.view(np.uintp) < cells.size)
-            shown &= self._free.take(places, mode="clip")
+            shown &= ~self._outline.take(places, mode="clip")
             self._places, self._shown = places[shown], self._looks[shown]
         cells.put(self._places, cells.take(self._places) & _PAPER | self._shown)
 
@@ -126,7 +126,7 @@ def _looks(
     bands = np.digitize(anatomy.radii[dots], _BANDS) if not fine else np.full(count, 2)
     glyphs = _GLYPHS[bands]
     if tier is Glyphs.BRAILLE:
-        glyphs = np.where((bands == 2) | (layout.size < Size.STANDARD), _SPECKS[dots], glyphs)
+        glyphs = np.where((bands == 2) | (dots % _crowding(layout) > 0), _SPECKS[dots], glyphs)
     looks = (
         glyphs
         | tones_of(stops, light)[np.minimum(_TONES[bands] + _TWINKLE[dots] * (1 + bands) + lift, TONES)]
@@ -134,3 +134,8 @@ def _looks(
     if dread:
         looks[::3] = ord("●") | inks.DREAM_DEEP << INK_SHIFT
     return in_tier(looks, tier)
+
+
+def _crowding(layout: Layout) -> int:
+    """One inner dot in so many keeps its heavy glyph. Side by side in a small body they look like teeth."""
+    return DOTS if layout.size < Size.STANDARD else 2 if layout.across < 26 else 1

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import ALL_BITS, INK_MASK, PAPER_MASK, PAPER_SHIFT, Cells, Glyphs
+from app.canvas.cells import ALL_BITS, INK_MASK, INK_SHIFT, PAPER_MASK, PAPER_SHIFT, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.spectre import heart
 from app.spectre.anatomy import Anatomy, Numbers, Places
@@ -21,7 +21,7 @@ from app.spectre.layout import Layout, Size
 from app.spectre.moment import Moment
 from app.spectre.pose import Pose
 from app.spectre.ring import Ring, draw_ring, oracle_intensity, ring_of
-from app.spectre.shroud import TONES, draw_shroud, tones_of
+from app.spectre.shroud import TONES, draw_shroud, outline_of, tones_of
 from app.spectre.tiers import in_tier
 
 # The shroud and the aura drift by a dot or two a second. So they are worked out a few times a second, and
@@ -69,7 +69,7 @@ class Drawing:
         flash = self._flash_of(pose, moment)
         self._changed |= features is not self._features or flash is not self._flash
         self._features, self._flash = features, flash
-        self._cloud.dress(pose, moment, features.free)
+        self._cloud.dress(pose, moment)
 
     def move(self, places: Places) -> Cells:
         changed = self._cloud.follow(places) or self._changed
@@ -81,7 +81,7 @@ class Drawing:
         self._changed = False
         cells = (self._body if self._flash is None else self._flash).copy()
         self._cloud.lay(cells)
-        _, places_taken, features = self._features
+        places_taken, features = self._features
         cells.put(places_taken, cells.take(places_taken) & _PAPER | features)
         if cells.tobytes() != self.cells.tobytes():
             self.cells = cells
@@ -91,9 +91,9 @@ class Drawing:
         if self.glyphs is Glyphs.BLOCKS:
             # Solid blocks would outshine the face.
             pose = pose._replace(light=pose.light * 0.625)
-        body = in_tier(
-            draw_shroud(self.anatomy, self.layout, pose, moment.passage.shroud), self.glyphs, solid=True
-        )
+        shroud = draw_shroud(self.anatomy, self.layout, pose, moment.passage.shroud)
+        self._cloud.keep_off(outline_of(shroud))
+        body = in_tier(shroud, self.glyphs, solid=True)
         if self.layout.ring_down and (aura := draw_aura(self.anatomy, self.layout, moment)) is not None:
             return np.where(body, body, in_tier(aura, self.glyphs))
         return body
@@ -102,8 +102,8 @@ class Drawing:
         self._changed = self._changed or at_once or len(self._waiting) > 0
         self._body, self._next_body = body if at_once else self._next_body, body
         differing = np.flatnonzero(self._body != body)
-        # Every seventh in turn, so that the change is not seen to run down the rows.
-        self._waiting = differing[np.argsort(differing % 7, kind="stable")]
+        # A change of colour costs more bytes than a cell, so cells of one colour go together.
+        self._waiting = differing[np.argsort(body.take(differing) >> np.uint64(INK_SHIFT), kind="stable")]
         self._instalment = math.ceil(len(differing) / DRIFT_FRAMES)
 
     def _flash_of(self, pose: Pose, moment: Moment) -> Cells | None:
@@ -123,7 +123,6 @@ class Drawing:
 
 
 class _Features(NamedTuple):
-    free: NDArray[np.bool_]  # the cells where they are not
     places: NDArray[np.intp]
     cells: Cells
 
@@ -140,7 +139,7 @@ def _features(
         line = min(int((layout.y + 1.42 * layout.down) / DOWN), lowest)
         Canvas(cells).spans(layout.column - len(mark.text) // 2, line, [mark])
     flat = in_tier(cells, glyphs).ravel()
-    return _Features(flat == 0, np.flatnonzero(flat), flat[flat != 0])
+    return _Features(np.flatnonzero(flat), flat[flat != 0])
 
 
 def _ripple(moment: Moment) -> float | None:

@@ -41,6 +41,8 @@ class Ring(NamedTuple):
     probes: tuple[Ink, ...] = ()
     arc: tuple[int, int] | None = None  # the first and last segment of a bright stretch, from the top
     gaps: frozenset[int] = frozenset()
+    halo: int = 0  # segments of bone either side of the top, which spread with compounding momentum
+    halo_ink: Ink = inks.BONE_DIM
 
 
 def ring_of(moment: Moment) -> Ring | None:
@@ -51,7 +53,12 @@ def ring_of(moment: Moment) -> Ring | None:
         return Ring(inks.fade(inks.ASH, 0.6), gaps=frozenset(range(0, SEGMENTS, 2)))
     if signs.dreaming:
         return _flashed(Ring(inks.DREAM_DIM), moment)
-    ring = Ring(probes=_probes(moment), gaps=_gaps(moment))
+    ring = Ring(
+        probes=_probes(moment),
+        gaps=_gaps(moment),
+        halo=int(moment.channels.compounding_momentum * 5),
+        halo_ink=inks.BONE if moment.ages[Cue.MOMENTUM] < 0.3 and moment.flashes else inks.BONE_DIM,
+    )
     if signs.tier >= _LEAST_TIER.get(signs.phase, 1):
         ring = _thinking(ring, moment)
     return _flashed(ring, moment)
@@ -134,16 +141,22 @@ def draw_ring(ring: Ring, layout: Layout) -> Cells:
     kept = ~np.isin(segments, list(ring.gaps))
     dots = Dots(canvas)
     dots.plot(*on_ring(layout, turns[kept]), ring.ink)
+    if ring.halo:
+        _thicken(dots, layout, -ring.halo, ring.halo, ring.halo_ink)
     if ring.arc:
-        stretch = np.linspace(ring.arc[0], ring.arc[1] + 1, int(around / 3)) / SEGMENTS
-        for inset in (0, 1):
-            dots.plot(*on_ring(layout, stretch, 1 - inset / layout.ring_down), inks.BRIGHT)
+        _thicken(dots, layout, ring.arc[0], ring.arc[1] + 1, inks.BRIGHT)
     dots.flush()
     xs, ys = on_ring(layout, np.arange(PROBES) / PROBES)
     for x, y, ink in zip(xs.tolist(), ys.tolist(), ring.probes, strict=False):
         if not (ring.solid and ink == _QUIET):
             canvas.put(round(x) // ACROSS, round(y) // DOWN, "●" if ink == inks.ROSE_BRIGHT else "•", ink)
     return canvas.cells
+
+
+def _thicken(dots: Dots, layout: Layout, start: int, end: int, ink: Ink) -> None:
+    turns = np.linspace(start, end, int((end - start) * layout.ring_across / 2)) / SEGMENTS
+    for inset in (0, 1):
+        dots.plot(*on_ring(layout, turns, 1 - inset / layout.ring_down), ink)
 
 
 def on_ring(layout: Layout, turns: Numbers, reach: Numbers | float = 1.0) -> tuple[Numbers, Numbers]:

@@ -27,10 +27,11 @@ _SCALE: Final = _SIDE / (2 * _EXTENT)
 _SHOULDER: Final = -0.1
 _GLOWS: Final = (0.0, 0.2, 0.38, 0.56)
 _BRAILLE_DOTS: Final = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
-_TONE_BY_COUNT: Final = np.array([0, 3.6, 5.2, 5.6, 6.2, 6.4, 6.4, 6.4, 6.4])
+_TONE_BY_COUNT: Final = np.array([0, 4, 6.2, 6.2, 6.2, 6.2, 6.2, 6.2, 6.2])
 _SPACE: Final = np.uint64(ord(" "))
 _GLYPHS: Final = np.where(np.arange(256) == 0, 0, GLYPH_OF_DOTS[Glyphs.BRAILLE]).astype(np.uint64)
 _COUNTS: Final = np.array([bits.bit_count() for bits in range(256)])
+_STROKE: Final = _COUNTS >= 3
 
 
 class _Grid(NamedTuple):
@@ -68,6 +69,11 @@ def draw_shroud(anatomy: Anatomy, layout: Layout, pose: Pose, amount: float) -> 
         # A cell that is only lit from behind is a space, so that no static shows through the body.
         cells |= ((bits == 0) & (cells != 0)) * _SPACE
     return cells
+
+
+def outline_of(shroud: Cells) -> NDArray[np.bool_]:
+    """For each cell, flat, whether it is part of a stroke."""
+    return _STROKE.take(shroud.ravel().astype(np.uint8))
 
 
 @lru_cache(maxsize=128)

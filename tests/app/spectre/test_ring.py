@@ -160,3 +160,13 @@ def test_the_aura_has_a_plain_word():
         "turbulent",
         "learning",
     ]
+
+
+def test_momentum_gilds_the_top_of_the_ring_and_pulses_on_passing_eight_tenths():
+    def compounding(momentum):
+        return view(signals={"aggregate_accuracy": 0.8, "compounding_momentum": momentum})
+
+    tops = [inks_of(frame[:1]) for frame in Show(compounding(0.75)).run(4, compounding(1), rate=20)]
+    assert tops[0] == tops[-1] == {inks.BONE_DIM}
+    assert 3 <= tops.count({inks.BONE}) <= 8
+    assert inks_of(Show(compounding(0)).cells[:1]) == {inks.DIM}
