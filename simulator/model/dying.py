@@ -86,9 +86,12 @@ def _thanatopsis(golem: Golem, death: Death) -> Process:
         death.phase = phase
         golem.emit("vitality.thanatopsis_phase", phase=phase, detail=detail)
         golem.emit(
-            "death.protocol_step", phase=phase, previous_phase=previous, estimated_remaining_ticks=steps_left,
+            "death.protocol_step",
+            phase=phase,
+            previous_phase=previous,
+            estimated_remaining_ticks=steps_left,
             detail=detail,
-        )  # fmt: skip
+        )
         for step in range(STEPS_PER_PHASE):
             if phase == "Settlement":
                 positions = list(golem.portfolio.positions.values())
@@ -103,9 +106,12 @@ def _thanatopsis(golem: Golem, death: Death) -> Process:
         previous = phase
     counts = golem.grimoire.counts()
     golem.emit(
-        "necrocracy.knowledge_bequeathed", entries_count=counts.total(), warnings_count=counts["warning"],
-        causal_edges_count=counts["causal_link"], successor_id=golem.successor_id,
-    )  # fmt: skip
+        "necrocracy.knowledge_bequeathed",
+        entries_count=counts.total(),
+        warnings_count=counts["warning"],
+        causal_edges_count=counts["causal_link"],
+        successor_id=golem.successor_id,
+    )
     golem.emit("necrocracy.lethe_contribution", entries_count=counts["insight"], anonymized=True)
     _end(golem, death)
 
@@ -113,7 +119,10 @@ def _thanatopsis(golem: Golem, death: Death) -> Process:
 def _end(golem: Golem, death: Death) -> None:
     death.ended_at = golem.now
     golem.emit(
-        "necrocracy.golem_died", generation=golem.identity.generation, ticks_lived=golem.tick, cause=death.cause,
+        "necrocracy.golem_died",
+        generation=golem.identity.generation,
+        ticks_lived=golem.tick,
+        cause=death.cause,
         testament_hash=f"0x{hex_id(golem.rng, 64)}",
-    )  # fmt: skip
+    )
     golem.emit("lifecycle.shutdown", reason="death")

@@ -33,7 +33,7 @@ from simulator.model.records import (
     Permit,
     Tick,
     Trade,
-)  # fmt: skip
+)
 from simulator.model.scenarios import HOUR, Scenario
 from simulator.model.vitals import HAYFLICK_TICKS, Vitals
 

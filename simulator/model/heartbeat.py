@@ -52,13 +52,17 @@ def _sense(golem: Golem) -> Tick:
     )
     tick.cost, tick.surprise = cost, golem.oracle.surprise
     golem.emit(
-        "clock.theta_tick", interval_ms=_ms(golem, golem.interval), predictions_resolved=resolved,
+        "clock.theta_tick",
+        interval_ms=_ms(golem, golem.interval),
+        predictions_resolved=resolved,
         actions_evaluated=len(golem.portfolio.positions),
-    )  # fmt: skip
+    )
     golem.emit(
-        "heartbeat.market_observation", regime=tick.regime, anomalies=[r.probe for r in tick.fired],
+        "heartbeat.market_observation",
+        regime=tick.regime,
+        anomalies=[r.probe for r in tick.fired],
         probe_count=len(tick.readings),
-    )  # fmt: skip
+    )
     return tick
 
 
@@ -72,9 +76,12 @@ def _pace(golem: Golem) -> None:
     interval = 120.0 if conserving else conditions.theta
     if interval != golem.interval:
         golem.emit(
-            "clock.frequency_adjusted", scale="theta", old_interval_ms=_ms(golem, golem.interval),
-            new_interval_ms=_ms(golem, interval), trigger="conservation" if conserving else golem.market.regime,
-        )  # fmt: skip
+            "clock.frequency_adjusted",
+            scale="theta",
+            old_interval_ms=_ms(golem, golem.interval),
+            new_interval_ms=_ms(golem, interval),
+            trigger="conservation" if conserving else golem.market.regime,
+        )
         golem.interval = interval
 
 
@@ -120,9 +127,12 @@ def _announce(golem: Golem, tick: Tick) -> None:
     summary = [{"name": r.probe, "severity": r.severity, "value": r.value} for r in tick.readings]
     golem.emit("heartbeat.tick", **gate, cost=tick.cost, phase="Observe", probe_summary=summary)
     golem.emit(
-        "heartbeat.tier_selected", **gate, rationale=tick.rationale, vitality=golem.vitals.composite,
+        "heartbeat.tier_selected",
+        **gate,
+        rationale=tick.rationale,
+        vitality=golem.vitals.composite,
         arousal=golem.mood.pad[1],
-    )  # fmt: skip
+    )
     if golem.halted or not tick.tier:
         golem.emit("heartbeat.suppressed", reason=HALTED_REASON if golem.halted else tick.rationale)
     if tick.cache_hit:
@@ -165,9 +175,15 @@ def _appraise(golem: Golem, tick: Tick) -> None:
         )
     pleasure, arousal, dominance = mood.pad
     golem.emit(
-        "daimon.appraisal", pleasure=pleasure, arousal=arousal, dominance=dominance, emotion=mood.label,
-        markers_fired=len(markers), intensity=mood.intensity, mortality_emotion=mortality.mortality_emotion(golem),
-    )  # fmt: skip
+        "daimon.appraisal",
+        pleasure=pleasure,
+        arousal=arousal,
+        dominance=dominance,
+        emotion=mood.label,
+        markers_fired=len(markers),
+        intensity=mood.intensity,
+        mortality_emotion=mortality.mortality_emotion(golem),
+    )
 
 
 def _reflect(golem: Golem, tick: Tick) -> None:
@@ -189,8 +205,10 @@ def _reflect(golem: Golem, tick: Tick) -> None:
     golem.ticks.append(tick)
     golem.fsm = "Idle"
     golem.emit(
-        "heartbeat.complete", duration_ms=tick.duration_ms, actions_taken=int(tick.permit_id is not None),
+        "heartbeat.complete",
+        duration_ms=tick.duration_ms,
+        actions_taken=int(tick.permit_id is not None),
         total_cost=tick.cost,
-    )  # fmt: skip
+    )
     for observer in golem.tick_observers:
         observer(tick)

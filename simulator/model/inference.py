@@ -23,9 +23,12 @@ def assemble_context(golem: Golem, tier: int) -> dict[str, int]:
         "conversation": min(3000, 120 * golem.counts["messages"]),
     }
     golem.emit(
-        "context.assembled", total_tokens=sum(sizes.values()), category_sizes=sizes,
-        policy_revision=golem.grimoire.playbook_revision, steer_present=golem.steered,
-    )  # fmt: skip
+        "context.assembled",
+        total_tokens=sum(sizes.values()),
+        category_sizes=sizes,
+        policy_revision=golem.grimoire.playbook_revision,
+        steer_present=golem.steered,
+    )
     return sizes
 
 
@@ -53,13 +56,19 @@ def begin(golem: Golem, call: InferenceCall, subsystem: str) -> None:
             Fault(golem.now, "INFERENCE_ERROR", f"{PROVIDERS[0]} {error}; used {call.provider}")
         )
         golem.emit(
-            "x.inference_error", code="INFERENCE_ERROR", message=error, provider=PROVIDERS[0], model=call.model,
+            "x.inference_error",
+            code="INFERENCE_ERROR",
+            message=error,
+            provider=PROVIDERS[0],
+            model=call.model,
             advice=f"Nothing to do: it is trying {call.provider}.",
-        )  # fmt: skip
+        )
         golem.emit(
-            "inference.provider_fallback", failed_provider=PROVIDERS[0], fallback_provider=call.provider,
+            "inference.provider_fallback",
+            failed_provider=PROVIDERS[0],
+            fallback_provider=call.provider,
             error=error,
-        )  # fmt: skip
+        )
     golem.emit(
         "model.selected",
         model=call.model,
@@ -68,9 +77,12 @@ def begin(golem: Golem, call: InferenceCall, subsystem: str) -> None:
         reason=f"tier T{call.tier}",
     )
     golem.emit(
-        "inference.start", model=call.model, tier=f"T{call.tier}", estimated_input_tokens=call.input_tokens,
+        "inference.start",
+        model=call.model,
+        tier=f"T{call.tier}",
+        estimated_input_tokens=call.input_tokens,
         pipeline_profile=PROFILES[call.tier],
-    )  # fmt: skip
+    )
 
 
 def badge(call: InferenceCall) -> Json:
@@ -89,7 +101,13 @@ def finish(golem: Golem, call: InferenceCall, decision: str | None) -> None:
     golem.charge("inference", call.cost)
     golem.emit("x.badge", **badge(call))
     golem.emit(
-        "inference.end", model=call.model, tier=f"T{call.tier}", input_tokens=call.input_tokens,
-        output_tokens=call.output_tokens, cache_read_tokens=call.cached_tokens, cost_usd=call.cost,
-        latency_ms=call.latency_ms, decision=decision,
-    )  # fmt: skip
+        "inference.end",
+        model=call.model,
+        tier=f"T{call.tier}",
+        input_tokens=call.input_tokens,
+        output_tokens=call.output_tokens,
+        cache_read_tokens=call.cached_tokens,
+        cost_usd=call.cost,
+        latency_ms=call.latency_ms,
+        decision=decision,
+    )

@@ -69,17 +69,25 @@ def _boot(golem: Golem) -> None:
     identity, custody = golem.identity, golem.custody
     golem.emit("lifecycle.booted", generation=identity.generation, config_hash=hex_id(golem.rng, 16))
     golem.emit(
-        "custody.delegation_created", delegation_hash=custody.delegation_hash, delegator=identity.owner_address,
-        delegate=identity.wallet_address, caveats=custody.caveats, expires_at=int(custody.expires_at * 1000),
-    )  # fmt: skip
+        "custody.delegation_created",
+        delegation_hash=custody.delegation_hash,
+        delegator=identity.owner_address,
+        delegate=identity.wallet_address,
+        caveats=custody.caveats,
+        expires_at=int(custody.expires_at * 1000),
+    )
     golem.grimoire.curated_tick = golem.tick
     for _ in range(20 if identity.generation else 2):
         learning.learn_lore(golem, "inherited" if identity.generation else "archetype")
     for ancestor in golem.ancestors[-2:]:
         golem.emit(
-            "coordination.bloodstain_received", source_golem_id=ancestor.id, source_generation=ancestor.generation,
-            death_cause=ancestor.cause, warnings_count=2, causal_edges_count=2,
-        )  # fmt: skip
+            "coordination.bloodstain_received",
+            source_golem_id=ancestor.id,
+            source_generation=ancestor.generation,
+            death_cause=ancestor.cause,
+            warnings_count=2,
+            causal_edges_count=2,
+        )
     if golem.tick:
         _recall_earlier_month(golem)
         for action, protocol, asset, share, reason in HOLDINGS:
@@ -94,8 +102,11 @@ def _recall_earlier_month(golem: Golem) -> None:
     rng, scenario = Random(f"{golem.seed}/month"), golem.scenario
     hours = int(min(30 * DAY, golem.now - golem.identity.born_at) / HOUR)
     worth = [golem.portfolio.capital]
-    for _ in range(hours):
-        worth.append(worth[-1] / (1 + scenario.monthly_return / 720 + rng.gauss(0, 0.0028)))
+    noise = [rng.gauss(0, 0.002 + 0.02 * abs(scenario.monthly_return)) for _ in range(hours)]
+    # Without its mean, so that the month ends as the scenario says whatever the seed.
+    drift = scenario.monthly_return / 720 - sum(noise) / max(1, hours)
+    for shock in noise:
+        worth.append(worth[-1] / (1 + drift + shock))
     for hours_ago in range(hours, -1, -1):
         golem.portfolio.note_worth(golem.now - hours_ago * HOUR, worth[hours_ago])
     golem.budget.today = {
@@ -135,6 +146,8 @@ def _perceive(golem: Golem) -> Process:
     while True:
         yield seconds
         golem.emit(
-            "clock.gamma_tick", interval_ms=int(seconds * 1000), arousal=golem.mood.pad[1],
+            "clock.gamma_tick",
+            interval_ms=int(seconds * 1000),
+            arousal=golem.mood.pad[1],
             signals_sampled=len(golem.signals),
-        )  # fmt: skip
+        )

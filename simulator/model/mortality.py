@@ -49,15 +49,22 @@ def report(golem: Golem) -> None:
     composite = vitals.composite
     if (phase := phase_of(composite)) != vitals.phase:
         golem.emit(
-            "vitality.phase_transition", **{"from": vitals.phase}, to=phase, trigger=vitals.weakest,
+            "vitality.phase_transition",
+            **{"from": vitals.phase},
+            to=phase,
+            trigger=vitals.weakest,
             vitality_at_transition=composite,
-        )  # fmt: skip
+        )
         vitals.previous_phase, vitals.phase, vitals.ticks_in_phase = vitals.phase, phase, 0
         vitals.transitions.append((golem.now, golem.tick, phase))
     golem.emit(
-        "vitality.update", composite=composite, **vitals.clocks, phase=phase,
-        credit_balance=max(0.0, golem.budget.balance), projected_life_hours=golem.life_hours,
-    )  # fmt: skip
+        "vitality.update",
+        composite=composite,
+        **vitals.clocks,
+        phase=phase,
+        credit_balance=max(0.0, golem.budget.balance),
+        projected_life_hours=golem.life_hours,
+    )
     if not golem.death:
         _warn(golem)
 
@@ -82,9 +89,11 @@ def _warn(golem: Golem) -> None:
         )
     if golem.tick % 25 == 0:
         golem.emit(
-            "mortality.stochastic_check", hazard_rate=vitals.hazard, survived=True,
+            "mortality.stochastic_check",
+            hazard_rate=vitals.hazard,
+            survived=True,
             survival_probability=vitals.stochastic,
-        )  # fmt: skip
+        )
     if vitals.epistemic < 0.3 and golem.tick % 50 == 0:
         failing = [domain.name for domain in golem.oracle.domains if domain.accuracy(40) < 0.65]
         stage = 3 - int(vitals.epistemic * 10)

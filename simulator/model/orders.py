@@ -95,7 +95,8 @@ def halt(golem: Golem, request_id: str | None = None) -> Reply:
     text = (
         f"Heartbeat paused at sensing: I will watch, and not trade. I cancelled "
         f"{words.count(len(pending), 'pending permit')}, and leave "
-        f"{words.count(len(golem.portfolio.positions), 'position')} open. Say 'resume trading' to have me back."
+        f"{words.count(len(golem.portfolio.positions), 'position')} open. "
+        "Say 'resume trading' to have me back."
     )
     speech.say(golem, text, request_id, free=True)
     return ACCEPTED

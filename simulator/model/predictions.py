@@ -105,9 +105,15 @@ class Oracle:
         centre = start * math.exp(domain.bias)
         reach = math.exp(Z_SCORES[confidence] * domain.spread * self._narrowing)
         prediction = Prediction(
-            golem.next_id("pred"), domain, confidence, start, centre, centre / reach, centre * reach,
+            golem.next_id("pred"),
+            domain,
+            confidence,
+            start,
+            centre,
+            centre / reach,
+            centre * reach,
             golem.tick + HORIZON_TICKS,
-        )  # fmt: skip
+        )
         self.open.append(prediction)
         golem.emit(
             "prediction.created",

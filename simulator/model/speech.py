@@ -41,9 +41,13 @@ def _speak(golem: Golem) -> Process:
                 )
             else:
                 golem.emit(
-                    "inference.token", model=call.model if call else "reflex", tier=f"T{tier}", content=chunk,
-                    done=done, tokens_so_far=number * 2,
-                )  # fmt: skip
+                    "inference.token",
+                    model=call.model if call else "reflex",
+                    tier=f"T{tier}",
+                    content=chunk,
+                    done=done,
+                    tokens_so_far=number * 2,
+                )
             yield pause
         if call:
             call.output, call.output_tokens = text, len(chunks) * 2

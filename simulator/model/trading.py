@@ -119,9 +119,13 @@ def commit(golem: Golem, permit: Permit) -> Trade | None:
     digest = hashlib.sha256(describe(permit.intent).encode()).hexdigest()[:16]
     golem.counts["tool_calls"] += 1
     golem.emit(
-        "tool.start", tool_name=tool, action_kind=kind, permit_id=permit.id, params_hash=digest,
+        "tool.start",
+        tool_name=tool,
+        action_kind=kind,
+        permit_id=permit.id,
+        params_hash=digest,
         risk_tier=permit.risk,
-    )  # fmt: skip
+    )
     if reason := objection(golem, permit.intent):
         permit.state, permit.note = "blocked", reason
         _announce(golem, permit, "blocked", block_reason=reason)
@@ -133,9 +137,13 @@ def commit(golem: Golem, permit: Permit) -> Trade | None:
     _announce(golem, permit, "committed", tx_hash=permit.tx_hash)
     trade = execute(golem, permit.intent, permit)
     golem.emit(
-        "tool.end", tool_name=tool, result="Success", tx_hash=trade.tx_hash, gas_used=trade.gas,
+        "tool.end",
+        tool_name=tool,
+        result="Success",
+        tx_hash=trade.tx_hash,
+        gas_used=trade.gas,
         duration_ms=golem.rng.randint(700, 2400),
-    )  # fmt: skip
+    )
     return trade
 
 
@@ -204,35 +212,59 @@ def _report(golem: Golem, trade: Trade, position: Position) -> None:
     vault = "0x" + hashlib.sha256(trade.protocol.encode()).hexdigest()[:40]
     if trade.action == "liquidation":
         golem.emit(
-            "trading.position_liquidated", tx_hash=trade.tx_hash, position_id=position.id,
-            protocol=trade.protocol, loss_usd=-(trade.pnl or 0.0), cause=trade.reason,
-        )  # fmt: skip
+            "trading.position_liquidated",
+            tx_hash=trade.tx_hash,
+            position_id=position.id,
+            protocol=trade.protocol,
+            loss_usd=-(trade.pnl or 0.0),
+            cause=trade.reason,
+        )
     elif trade.action == "rebalance":
         old = [_pool_tick(price) for price in position.range]
         position.centre = position.price
         new = [_pool_tick(price) for price in position.range]
         golem.emit(
-            "trading.lp_rebalanced", tx_hash=trade.tx_hash, pool=f"{trade.asset}/USDC", old_lower_tick=old[0],
-            old_upper_tick=old[1], new_lower_tick=new[0], new_upper_tick=new[1], fees_collected_usd=trade.usd,
+            "trading.lp_rebalanced",
+            tx_hash=trade.tx_hash,
+            pool=f"{trade.asset}/USDC",
+            old_lower_tick=old[0],
+            old_upper_tick=old[1],
+            new_lower_tick=new[0],
+            new_upper_tick=new[1],
+            fees_collected_usd=trade.usd,
             gas_usd=trade.gas,
-        )  # fmt: skip
+        )
     elif trade.action == "deposit":
         golem.emit(
-            "trading.vault_deposit", tx_hash=trade.tx_hash, vault_address=vault, asset_amount=trade.usd,
+            "trading.vault_deposit",
+            tx_hash=trade.tx_hash,
+            vault_address=vault,
+            asset_amount=trade.usd,
             shares_received=trade.units,
-        )  # fmt: skip
+        )
     elif trade.action in ("withdraw", "claim"):
         golem.emit(
-            "trading.vault_withdrawal", tx_hash=trade.tx_hash, vault_address=vault,
-            shares_burned=trade.units if trade.action == "withdraw" else 0.0, assets_received=trade.usd,
-        )  # fmt: skip
+            "trading.vault_withdrawal",
+            tx_hash=trade.tx_hash,
+            vault_address=vault,
+            shares_burned=trade.units if trade.action == "withdraw" else 0.0,
+            assets_received=trade.usd,
+        )
     else:
         paid, got = (trade.usd, trade.units) if trade.action == "buy" else (trade.units, trade.usd)
         golem.emit(
-            "trading.swap_executed", tx_hash=trade.tx_hash, pair=f"{trade.asset}/USDC", side=trade.action,
-            amount_in=paid, amount_out=got, price=trade.price, slippage_bps=trade.slippage_bps,
-            gas_usd=trade.gas, pnl_usd=trade.pnl, venue=trade.protocol,
-        )  # fmt: skip
+            "trading.swap_executed",
+            tx_hash=trade.tx_hash,
+            pair=f"{trade.asset}/USDC",
+            side=trade.action,
+            amount_in=paid,
+            amount_out=got,
+            price=trade.price,
+            slippage_bps=trade.slippage_bps,
+            gas_usd=trade.gas,
+            pnl_usd=trade.pnl,
+            venue=trade.protocol,
+        )
 
 
 def _pool_tick(price: float) -> int:
@@ -246,9 +278,11 @@ def _sign(golem: Golem) -> None:
     if key.operations >= KEY_OPERATIONS or key.expires_at <= golem.now:
         golem.custody.rotate(golem.now)
         golem.emit(
-            "custody.session_key_rotated", reason="scheduled", new_key_address=golem.custody.key.address,
+            "custody.session_key_rotated",
+            reason="scheduled",
+            new_key_address=golem.custody.key.address,
             old_key_operations=key.operations,
-        )  # fmt: skip
+        )
 
 
 def _take_in(golem: Golem, trade: Trade, pnl: float) -> None:
@@ -268,9 +302,11 @@ def _take_in(golem: Golem, trade: Trade, pnl: float) -> None:
         budget.balance += kept
         budget.topped_up += kept
         golem.emit(
-            "custody.self_funding_replenish", amount_usd=kept, new_balance_usd=budget.balance,
+            "custody.self_funding_replenish",
+            amount_usd=kept,
+            new_balance_usd=budget.balance,
             sustainability_ratio=budget.topped_up / sum(budget.spent.values()),
-        )  # fmt: skip
+        )
 
 
 def liquidate_unhealthy(golem: Golem) -> None:

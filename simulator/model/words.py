@@ -51,7 +51,8 @@ def market(golem: Golem) -> str:
     now = golem.market
     return (
         f"The market reads {now.regime.replace('_', ' ')}: ETH is at {now.prices['ETH']:,.0f}, "
-        f"{now.change('ETH', 30):+.1%} over thirty ticks, with RSI at {now.rsi:.0f} and gas at {now.gas:.3f} USDC."
+        f"{now.change('ETH', 30):+.1%} over thirty ticks, with RSI at {now.rsi:.0f} "
+        f"and gas at {now.gas:.3f} USDC."
     )
 
 
@@ -64,8 +65,10 @@ def status(golem: Golem) -> str:
         else f"I hold {count(len(portfolio.positions), 'position')}"
     )
     return (
-        f"{golem.phrasing.choice(OPENINGS[mood.emotion])} I feel {mood.strength} {mood.emotion.lower()}, mostly from "
-        f"{mood.trigger} (pleasure {pleasure:+.2f}, arousal {arousal:+.2f}, dominance {dominance:+.2f}). {doing}; "
+        f"{golem.phrasing.choice(OPENINGS[mood.emotion])} "
+        f"I feel {mood.strength} {mood.emotion.lower()}, mostly from "
+        f"{mood.trigger} (pleasure {pleasure:+.2f}, arousal {arousal:+.2f}, "
+        f"dominance {dominance:+.2f}). {doing}; "
         f"NAV is {portfolio.nav:,.2f} USDC, {portfolio.pnl_since(golem.now - DAY):+,.2f} on the day. "
         f"{CLOSINGS[mood.emotion]}"
     )
@@ -81,9 +84,12 @@ def lifespan(golem: Golem) -> str:
         f"Under {below[0][0]:.2f} I enter {below[0][1]}." if below else "There is no phase after this one."
     )
     return (
-        f"About {span(golem.life_hours * 3600)}; my {min(hours, key=hours.__getitem__)} clock runs out first. "
-        f"Vitality is {vitals.composite:.2f} ({vitals.phase}). I have {golem.budget.balance:,.2f} USDC of credit "
-        f"and burn {golem.budget.burn_per_hour(golem.now):.2f} an hour. This is tick {golem.tick:,} of at most "
+        f"About {span(golem.life_hours * 3600)}; "
+        f"my {min(hours, key=hours.__getitem__)} clock runs out first. "
+        f"Vitality is {vitals.composite:.2f} ({vitals.phase}). "
+        f"I have {golem.budget.balance:,.2f} USDC of credit "
+        f"and burn {golem.budget.burn_per_hour(golem.now):.2f} an hour. "
+        f"This is tick {golem.tick:,} of at most "
         f"{HAYFLICK_TICKS:,}. {ahead}"
     )
 
@@ -141,7 +147,8 @@ def holdings(golem: Golem) -> str:
         f"{p.asset} {p.kind} on {p.protocol}, {p.value:,.0f} ({p.pnl:+,.2f})"
         for p in portfolio.positions.values()
     )
-    return f"NAV is {portfolio.nav:,.2f} USDC, of which {portfolio.cash:,.2f} is cash. I hold {held or 'nothing else'}."
+    rest = f"I hold {held or 'nothing else'}."
+    return f"NAV is {portfolio.nav:,.2f} USDC, of which {portfolio.cash:,.2f} is cash. {rest}"
 
 
 def learnt(golem: Golem) -> str:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from golem.items import Broken, Unknown
+from golem.wire import decode
 from simulator.extension.mount import Extension
 from simulator.model import orders
 from simulator.model.life import born
@@ -231,3 +233,17 @@ def test_told_to_dissolve_it_then_answers_only_for_its_status():
 
     assert orders.steer(golem, "buy ETH").code == "GOLEM_DYING"
     assert "I am dying" in ask(golem, "status")
+
+
+@pytest.mark.parametrize("prepare", [None, Extension])
+def test_the_decoder_knows_all_that_a_whole_life_sends(prepare):
+    golem = life("dying", prepare=prepare)
+    orders.steer(golem, "How are you?")
+    lines = [json.dumps(snapshot(golem)), *(frame.line for frame in golem.fabric.ring)]
+    golem.listeners.append(lambda event: lines.append(json.dumps(event)))
+    golem.advance(NOON + 2 * TEN_MINUTES)
+
+    items = [item for line in [*lines, json.dumps(snapshot(golem))] for item in decode(line)]
+
+    assert len(items) > 5000
+    assert [item for item in items if isinstance(item, Unknown | Broken)] == []
