@@ -37,7 +37,8 @@ def creature(golem: Golem) -> Json:
 def achievements(golem: Golem) -> list[Json]:
     return [
         {
-            "achievement_id": feat.id,
+            "id": feat.id,
+            "state": "unlocked",
             "name": feat.name,
             "category": feat.category,
             "rarity": feat.rarity,

@@ -17,6 +17,7 @@ from simulator.extension import (
     trades,
     vitality,
 )
+from simulator.extension.inner import routes as inner
 from simulator.extension.part import Params, Part, facts, found
 from simulator.model import words
 from simulator.model.golem import Golem
@@ -31,7 +32,7 @@ EVENTS = (
 # Each is called before the Golem's past runs, so that it can observe all of it.
 PARTS: list[Callable[[Golem], Part]] = [
     *(area.build for area in (ticks, vitality, signals, machine, holdings, trades, funds, sanctum)),
-    *(area.build for area in (settings, control)),
+    *(area.build for area in (settings, control, inner)),
 ]
 
 

@@ -110,10 +110,19 @@ def learn_lore(golem: Golem, source: str) -> Entry | None:
 
 
 def recall(golem: Golem, count: int) -> list[str]:
-    entries = golem.grimoire.live("insight", "heuristic", "warning")
+    """What it trusts and what bears on the moment come to mind first."""
+    market = golem.market
+    pressing = {"price", "volatility" if market.conditions.quintile >= 4 else "liquidity"}
+    pressing |= {"gas"} if market.gas > 1.3 * market.conditions.gas else set()
+    pressing |= {"risk", "self"} if golem.mood.pad[0] < 0 else set()
+    entries = [e for e in golem.grimoire.live() if e.favour > (e.kind == "episode") or e.pinned]
     if not entries:
         return []
-    drawn = golem.rng.choices(entries, [entry.confidence**2 + 0.01 for entry in entries], k=count)
+    weights = [
+        (entry.confidence**4 + 0.01) * (8 if entry.domain in pressing else 1) + entry.favour - 1
+        for entry in entries
+    ]
+    drawn = [entry for entry in entries if entry.pinned] + golem.rng.choices(entries, weights, k=count)
     for entry in drawn:
         entry.uses += 1
         entry.used_tick = golem.tick

@@ -8,7 +8,7 @@ Pad = tuple[float, float, float]
 Severity = Literal["None", "Low", "High"]
 PositionKind = Literal["spot", "lp", "vault", "loan"]
 Action = Literal["buy", "sell", "deposit", "withdraw", "rebalance", "claim", "liquidation"]
-EntryKind = Literal["episode", "insight", "heuristic", "warning", "causal_link"]
+EntryKind = Literal["episode", "insight", "heuristic", "skill", "warning", "causal_link"]
 
 
 @dataclass(slots=True)
@@ -154,6 +154,8 @@ class Entry:
     validations: int = 0
     contradictions: int = 0
     archived: bool = False
+    favour: float = 1.0  # the owner's thumb on its chance of being recalled
+    pinned: bool = False  # recalled for every decision
     trade_id: str | None = None
     links: list[str] = field(default_factory=list)
     edge: tuple[str, str] | None = None  # cause and effect, for a causal link
