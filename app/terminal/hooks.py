@@ -1,5 +1,6 @@
 """Every reach into Textual's private parts. Each has a test, to run when the pinned version changes."""
 
+import asyncio
 from contextlib import nullcontext
 from typing import Any
 
@@ -9,8 +10,10 @@ from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.cache import LRUCache
 from textual.css.model import RuleSet
+from textual.driver import Driver
 from textual.message import Message
 from textual.screen import Screen
+from textual.worker import WorkerFailed
 
 # Each app would swap the process's stdout and stderr for its own, and overlapping exits would leave a
 # dead app's in place.
@@ -49,13 +52,31 @@ class GuestApp(App[None], inherit_bindings=False, inherit_css=False):
         self.stylesheet._parse_cache = _PARSED_CSS
         self._disable_tooltips = True
         self._disable_notifications = True
+        self._task_factory = asyncio.get_running_loop().get_task_factory()
         self.crash: Exception | None = None
+
+    async def _process_messages(self, *args: Any, **kwargs: Any) -> None:
+        """On Python 3.12 and later, Textual has just made every task of the process start eagerly."""
+        asyncio.get_running_loop().set_task_factory(self._task_factory)
+        await super()._process_messages(*args, **kwargs)
+
+    def make_driver(self) -> Driver:
+        raise NotImplementedError
+
+    def quit(self) -> None:
+        self.exit()
+
+    def fail(self, error: Exception) -> None:
+        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
+        self.quit()
+
+    def _build_driver(self, *args: Any, **kwargs: Any) -> Driver:
+        """Textual wants a class, and ours needs to be told its line."""
+        return self.make_driver()
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         """Textual's ANSI is made for the server's terminal, not the viewer's, so none is sent."""
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print a traceback with every local variable, drafts and tokens among them."""
-        self.crash = self.crash or error
-        self.exit(return_code=1)
-        self._close_messages_no_wait()
+        self.fail(error)

@@ -2,8 +2,6 @@
 
 from base64 import b64encode
 
-MAX_CLIPBOARD_BYTES = 64 * 1024
-
 # Alternate screen, no cursor, no wrap (a glyph in the last cell must not scroll), pastes and focus reported.
 ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1004h"
 
@@ -17,5 +15,4 @@ LEAVE = MOUSE_OFF + "\x1b[?1004l\x1b[?2004l\x1b[0m\x1b[2J\x1b[H\x1b[?7h\x1b[?104
 
 def clipboard(text: str) -> str:
     """OSC 52: asks the viewer's own terminal to copy `text`."""
-    whole_characters = text.encode(errors="replace")[:MAX_CLIPBOARD_BYTES].decode(errors="ignore")
-    return f"\x1b]52;c;{b64encode(whole_characters.encode()).decode()}\x07"
+    return f"\x1b]52;c;{b64encode(text.encode(errors='replace')).decode()}\x07"

@@ -7,8 +7,8 @@ from contextlib import suppress
 from asyncssh import SSHServerChannel, SSHServerConnection
 
 SEND_BUFFER_BYTES = 64 * 1024  # left alone, the kernel would hold megabytes of old frames
-MARK_BYTES = 4096
-MAX_OPEN_MARKS = 8
+MARK_BYTES = 2048
+MAX_OPEN_MARKS = 16
 
 
 class Uplink:
@@ -66,6 +66,16 @@ class ChannelLine:
             return
         self._written += len(data)
         self._uplink.wrote(len(data))
+
+    def print(self, text: str, *, stderr: bool = False) -> None:
+        """The client's terminal is in raw mode, where a line feed alone makes a staircase."""
+        if self._channel.get_terminal_type() is not None:
+            text = text.replace("\n", "\r\n")
+        self.write(text.encode(errors="replace"), stderr=stderr)
+
+    @property
+    def closed(self) -> bool:
+        return self._channel.is_closing()
 
     def backlog(self) -> int:
         return self._channel.get_write_buffer_size() + max(self._uplink.buffered(), self._uplink.in_flight())

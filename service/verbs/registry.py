@@ -32,6 +32,7 @@ VERBS = (
     Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
     Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
          "https://quill.example --token-file quill.token", standalone=True),
+    Verb("open", "open:open_app", "Open the app at a Golem and screen (ssh -t)", "quill command.steer", ("--set",)),
 
     # Acting
     Verb("steer", "orders:steer", "Tell a Golem something now",
@@ -65,5 +66,8 @@ VERBS = (
     Verb("audit", "audit:show", "Show who did what", "quill --limit 20", ("--limit", "--before")),
 
     # The server
+    Verb("serve", "serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
+    Verb("demo", "demo:demo", "Try it, with simulated Golems", "", standalone=True),
+    Verb("sim", "sim:sim", "Serve simulated Golems", "--listen 127.0.0.1:8080 --golems 3", standalone=True),
 )
 # fmt: on

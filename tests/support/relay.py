@@ -41,7 +41,9 @@ class Relay:
         with suppress(OSError, asyncio.CancelledError):
             far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._target)
             try:
-                await asyncio.gather(self._carry(near_reader, far_writer), self._carry(far_reader, near_writer))
+                await asyncio.gather(
+                    self._carry(near_reader, far_writer), self._carry(far_reader, near_writer)
+                )
             finally:
                 far_writer.close()
         near_writer.close()

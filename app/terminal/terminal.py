@@ -1,0 +1,64 @@
+"""A viewer's terminal as a door sees it: bytes and sizes go in, and the app runs on it."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+
+from textual.geometry import Size
+
+from app.frames.capabilities import detect
+from app.frames.clock import Clock
+from app.terminal.intake import Intake
+from app.terminal.line import Line
+from app.terminal.viewer_app import MakeShell, ViewerApp, WindowChanged
+
+USUAL_SIZE = Size(80, 24)  # for a client that doesn't know its own
+LARGEST_SIZE = Size(500, 160)
+RESIZE_SECONDS = 0.1  # each costs a whole frame, and a dragged corner sends hundreds
+
+
+class Terminal:
+    def __init__(self, line: Line, term: str, environment: Mapping[str, str]) -> None:
+        """`term` and `environment` are the client's, never the server's."""
+        self.size = USUAL_SIZE
+        self.environment = environment
+        self._line = line
+        self._term = term
+        self._intake = Intake()
+        self._app: ViewerApp | None = None
+        self._resize_timer: asyncio.TimerHandle | None = None
+        self._next_resize = 0.0
+
+    def feed(self, data: bytes) -> None:
+        self._intake.feed(data)
+
+    def resize(self, width: int, height: int) -> None:
+        self.size = Size(
+            min(width or USUAL_SIZE.width, LARGEST_SIZE.width),
+            min(height or USUAL_SIZE.height, LARGEST_SIZE.height),
+        )
+        if self._app and self._resize_timer is None:
+            self._resize_timer = asyncio.get_running_loop().call_at(self._next_resize, self._tell_size)
+
+    def _tell_size(self) -> None:
+        self._resize_timer = None
+        self._next_resize = asyncio.get_running_loop().time() + RESIZE_SECONDS
+        if self._app:
+            self._app.post_message(WindowChanged(self.size))
+
+    async def run(self, clock: Clock, make_shell: MakeShell, report: Callable[[Exception], None]) -> None:
+        """Until the viewer quits or this is cancelled; raises what crashed the app. `report` hears the rest.
+
+        However it ends, the terminal has been restored, so the caller may print its last words.
+        """
+        capabilities = detect(self._term, self.environment)
+        app = ViewerApp(self._line, self._intake, self.size, capabilities, clock, make_shell, report)
+        # In a task of its own, because Textual swallows a cancellation.
+        self._app, running = app, asyncio.create_task(app.run_async())
+        try:
+            await asyncio.shield(running)
+        finally:
+            self._app = None
+            app.quit()
+            await asyncio.wait([running])
+        if app.crash:
+            raise app.crash

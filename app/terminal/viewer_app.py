@@ -1,0 +1,113 @@
+"""One viewer's Textual app. It has no widgets: input goes to the shell, and the clock draws the shell."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from textual import events
+from textual.driver import Driver
+from textual.geometry import Size
+
+from app.frames.capabilities import Capabilities
+from app.frames.clock import Clock
+from app.frames.projector import Projector
+from app.shell.outside import Outside
+from app.shell.shell import Shell
+from app.terminal.driver import LineDriver
+from app.terminal.hooks import GuestApp
+from app.terminal.intake import Intake
+from app.terminal.line import Line
+
+LEFT_BUTTON = 1
+
+MakeShell = Callable[[Outside, Size], Shell]
+
+
+class WindowChanged(events.Event):
+    """Not Textual's own `Resize`, which would have it lay out and render a screen that nobody sees."""
+
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.size = size
+
+
+_INPUT = (events.InputEvent, events.Paste, events.AppFocus, events.AppBlur, WindowChanged)
+
+
+class ViewerApp(GuestApp):
+    """It is also the shell's `Outside`."""
+
+    def __init__(
+        self,
+        line: Line,
+        intake: Intake,
+        size: Size,
+        capabilities: Capabilities,
+        clock: Clock,
+        make_shell: MakeShell,
+        report: Callable[[Exception], None],
+    ) -> None:
+        super().__init__()
+        self._line_driver = LineDriver(self, line, intake)
+        self._frame_clock = clock
+        self._report = report
+        self._leaving = False
+        self.shell = make_shell(self, size)
+        self._projector = Projector(self.shell, line, capabilities, self.fail)
+
+    def make_driver(self) -> Driver:
+        return self._line_driver
+
+    def on_mount(self) -> None:
+        if not self._leaving:
+            self.track_mouse(self.shell.preferences.mouse)
+            self._frame_clock.add(self._projector)
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, _INPUT):
+            await super().on_event(event)
+        elif not self._leaving:
+            self._take(event)
+            # A worker that this key made gets under way before a later key can quit.
+            await asyncio.sleep(0)
+
+    def _take(self, event: events.Event) -> None:
+        match event:
+            case events.Key(key="ctrl+l"):
+                self._projector.redraw()
+            case events.Key():
+                self.shell.press(event.key, event.character)
+            case events.Paste():
+                self.shell.paste(event.text)
+            case events.MouseDown() if event.button == LEFT_BUTTON:
+                self.shell.click(event.x, event.y)
+            case events.MouseScrollUp() | events.MouseScrollDown():
+                self.shell.scroll(event.x, event.y, -1 if isinstance(event, events.MouseScrollUp) else 1)
+            case events.AppFocus() | events.AppBlur():
+                self._projector.focus(isinstance(event, events.AppFocus))
+                return
+            case WindowChanged():
+                self.shell.resize(*event.size)
+                self._projector.redraw()  # even at the old size: on the way, the terminal may have cut rows
+            case _:
+                return
+        self._projector.touch()
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self.run_worker(work, description="work for the shell")
+
+    def copy(self, text: str) -> None:
+        self._line_driver.copy(text)
+
+    def track_mouse(self, on: bool) -> None:
+        self._line_driver.report_mouse(on)
+
+    def report(self, error: Exception) -> None:
+        self._report(error)
+
+    def quit(self) -> None:
+        """No frame follows this, and the terminal is the viewer's again at once."""
+        self._leaving = True
+        self._frame_clock.remove(self._projector)
+        self._line_driver.stop_application_mode()
+        self.exit()

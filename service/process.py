@@ -1,0 +1,34 @@
+"""What a long-running `bardo` needs from its process: a fast loop, and a way to be stopped."""
+
+import asyncio
+import resource
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import uvloop
+
+
+T = TypeVar("T")
+
+WANTED_OPEN_FILES = 65_536
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    # Each viewer and each Golem is a socket, and many systems start a process with room for 1,024.
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = WANTED_OPEN_FILES if ceiling == resource.RLIM_INFINITY else min(ceiling, WANTED_OPEN_FILES)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), ceiling))
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        return runner.run(main)
+
+
+def stop_signal() -> asyncio.Event:
+    """Set when the process is asked to stop. A hang-up counts, unless `nohup` has said otherwise."""
+    asked = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, asked.set)
+    return asked

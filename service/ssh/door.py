@@ -1,0 +1,112 @@
+"""Listens for SSH, watches over the connections, and sees them off when the server stops."""
+
+import asyncio
+import errno
+import socket
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import asyncssh
+from asyncssh.kex import get_kex_algs
+
+from service.errors import BardoError
+from service.runtime import Runtime
+from service.settings import Address
+from service.ssh.admission import Admission
+from service.ssh.connection import Connection
+from service.ssh.limits import DoorLimits
+
+# The client picks among these. ChaCha20 is left out, being four times dearer here; CTR is for Dropbear.
+CIPHERS = ("aes128-gcm@openssh.com", "aes256-gcm@openssh.com", "aes128-ctr", "aes256-ctr")
+MACS = ("hmac-sha2-256-etm@openssh.com", "hmac-sha2-512-etm@openssh.com", "hmac-sha2-256", "hmac-sha2-512")
+# No large Diffie-Hellman group: a stranger could hold the loop with one.
+KEY_EXCHANGES = (
+    "mlkem768x25519-sha256",
+    "curve25519-sha256",
+    "curve25519-sha256@libssh.org",
+    "ecdh-sha2-nistp256",
+    "diffie-hellman-group14-sha256",
+)
+WINDOW_BYTES = 256 * 1024  # of input that a client may send ahead
+
+STOPPING = "Bardo is stopping. Your Golems run on without it; connect again in a moment."
+
+
+@dataclass(frozen=True)
+class Door:
+    address: Address  # with the real port, where port 0 was asked for
+    connections: set[Connection]
+
+
+@asynccontextmanager
+async def open_door(
+    runtime: Runtime, address: Address, limits: DoorLimits | None = None
+) -> AsyncIterator[Door]:
+    settings = runtime.core.settings
+    limits = limits or DoorLimits(
+        connections=settings.max_connections, apps_per_user=settings.max_sessions_per_user
+    )
+    connections: set[Connection] = set()
+    try:
+        listener = await _listen(runtime, address, Admission(limits), connections)
+    except OSError as error:
+        raise BardoError(f"Cannot listen on {address}: {_explain(error)}") from None
+    sweeper = asyncio.create_task(_sweep(connections, limits.sweep_seconds))
+    try:
+        yield Door(Address(address.host, listener.get_port()), connections)
+    finally:
+        listener.close()
+        sweeper.cancel()
+        farewells = [one.dismiss(STOPPING, patience=limits.finishing_seconds) for one in connections]
+        await asyncio.wait([sweeper, *farewells])
+
+
+async def _listen(
+    runtime: Runtime, address: Address, admission: Admission, connections: set[Connection]
+) -> asyncssh.SSHAcceptor:
+    limits, core = admission.limits, runtime.core
+    return await asyncssh.listen(
+        *address,
+        server_factory=lambda: Connection(runtime, admission, connections),
+        server_host_keys=[asyncssh.import_private_key(core.keyring.host_key)],
+        server_version="Bardo",
+        backlog=limits.strangers,
+        config=None,
+        encoding=None,
+        line_editor=False,
+        window=WINDOW_BYTES,
+        password_auth=False,
+        kbdint_auth=False,
+        host_based_auth=False,
+        gss_host=None,
+        x509_trusted_certs=None,
+        agent_forwarding=False,
+        x11_forwarding=False,
+        kex_algs=[name for name in KEY_EXCHANGES if name.encode() in get_kex_algs()],
+        encryption_algs=CIPHERS,
+        mac_algs=MACS,
+        compression_algs=["none"],
+        login_timeout=limits.login_seconds,
+        keepalive_interval=limits.keepalive_seconds,
+        keepalive_count_max=limits.keepalives_missed,
+    )
+
+
+def _explain(error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        return "the port is in use. Stop what holds it, or choose another with --listen HOST:PORT."
+    if error.errno == errno.EACCES:
+        return "a port below 1024 needs privileges. Choose a higher one with --listen HOST:PORT."
+    if isinstance(error, socket.gaierror) or error.errno in (errno.EADDRNOTAVAIL, None):
+        return "that is not an address of this machine. Use one of its own, or 0.0.0.0 for all."
+    return f"{error.strerror}. Choose another address with --listen HOST:PORT."
+
+
+async def _sweep(connections: set[Connection], interval: float) -> None:
+    while True:
+        await asyncio.sleep(interval)
+        now = time.monotonic()
+        for connection in list(connections):
+            connection.sweep(now)

@@ -1,0 +1,122 @@
+"""One channel, which runs one verb; the app is the verb `open`. There is no shell behind it, and no subsystem."""
+
+import asyncio
+from collections.abc import Callable
+from contextvars import Context
+
+import asyncssh
+import structlog
+
+from app.terminal.terminal import Terminal
+from service.accounts.caller import Caller
+from service.errors import Exit
+from service.runtime import Runtime
+from service.ssh.admission import Admission
+from service.ssh.streams import ChannelStreams
+from service.ssh.uplink import ChannelLine, Uplink
+from service.verbs.remote import run_remote
+
+INPUT_SLICE_BYTES = 32 * 1024  # after this much, the channel is not read for a moment
+INPUT_PAUSE_SECONDS = 0.05
+INTERRUPTED = 130  # as a shell reports Ctrl+C
+
+log = structlog.get_logger()
+
+
+class Session(asyncssh.SSHServerSession[bytes]):
+    def __init__(
+        self,
+        runtime: Runtime,
+        caller: Caller,
+        uplink: Uplink,
+        admission: Admission,
+        forget: Callable[["Session"], None],
+    ) -> None:
+        self._runtime = runtime
+        self._caller = caller
+        self._uplink = uplink
+        self._admission = admission
+        self._forget = forget
+        self._line: ChannelLine | None = None
+        self._streams: ChannelStreams | None = None
+        self._task: asyncio.Task[int] | None = None
+        self._last_words: tuple[str, int] = ("", INTERRUPTED)
+        self._bytes_since_pause = 0
+
+    def connection_made(self, chan: asyncssh.SSHServerChannel[bytes]) -> None:
+        self._channel = chan
+        self._line = ChannelLine(chan, self._uplink)
+
+    def shell_requested(self) -> bool:
+        return True
+
+    def exec_requested(self, command: str) -> bool:
+        return True
+
+    def session_started(self) -> None:
+        assert self._line
+        terminal = None
+        if (term := self._channel.get_terminal_type()) is not None:
+            terminal = Terminal(self._line, term, self._environment())
+            terminal.resize(*self._channel.get_terminal_size()[:2])
+        seat = self._admission.seat(self._caller.user_id)
+        self._streams = ChannelStreams(self._line, terminal, seat, self._stop)
+        command = (self._channel.get_command() or "").strip() or ("open" if terminal else "help")
+        verb = run_remote(command, self._caller, self._streams, self._runtime)
+        self._task = asyncio.create_task(verb, context=Context())
+        self._task.add_done_callback(self._finish)
+
+    def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:
+        if self._streams:
+            self._streams.feed(data)
+        self._bytes_since_pause += len(data)
+        if self._bytes_since_pause >= INPUT_SLICE_BYTES:
+            self._bytes_since_pause = 0
+            self._channel.pause_reading()
+            asyncio.get_running_loop().call_later(INPUT_PAUSE_SECONDS, self._channel.resume_reading)
+
+    def eof_received(self) -> bool:
+        if self._streams:
+            self._streams.feed_eof()
+        return True
+
+    def terminal_size_changed(self, width: int, height: int, pixwidth: int, pixheight: int) -> None:
+        if self._streams and self._streams.terminal:
+            self._streams.terminal.resize(width, height)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop()
+        self._forget(self)
+
+    def stalled_for(self, now: float) -> float:
+        return self._line.stalled_for(now) if self._line else 0.0
+
+    async def end(self, notice: str, patience: float) -> None:
+        """Stop what runs here and say why. A verb cut short may have acted, and its exit code says so."""
+        if self._task is None or self._streams is None:
+            return
+        if patience and not self._streams.shows_app:
+            await asyncio.wait([self._task], timeout=patience)
+        self._last_words = (notice + "\n", Exit.FAILED if self._streams.shows_app else Exit.UNKNOWN)
+        self._stop()
+        await asyncio.wait([self._task])
+
+    def _stop(self) -> None:
+        if self._task and not self._task.cancelling():
+            self._task.cancel()
+
+    def _finish(self, task: asyncio.Task[int]) -> None:
+        assert self._line
+        if task.cancelled():
+            words, status = self._last_words
+            self._line.print(words, stderr=True)
+        elif error := task.exception():
+            log.error("session failed", user=self._caller.name, exc_info=error)
+            status = Exit.FAILED
+        else:
+            status = task.result()
+        self._channel.exit(status)
+
+    def _environment(self) -> dict[str, str]:
+        sent = self._channel.get_environment_bytes()
+        return {name.decode(errors="replace"): value.decode(errors="replace") for name, value in sent.items()}

@@ -1,0 +1,99 @@
+"""`open`: the app. A login on a terminal runs it when no other verb is named."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from typing import Protocol, runtime_checkable
+
+import structlog
+from textual.geometry import Size
+
+from app import preferences
+from app.screens.registry import find_screen
+from app.shell.outside import Outside
+from app.shell.shell import Shell
+from app.terminal.terminal import Terminal
+from service.accounts.caller import Caller
+from service.accounts.users import take_notices
+from service.errors import StoreError, UsageError
+from service.verbs.call import Call
+from service.viewer_host import ViewerHost
+
+MAX_LOGGED_FAULTS = 10  # per viewer: a broken pane fails again at every repaint
+
+log = structlog.get_logger()
+
+
+@runtime_checkable
+class HasTerminal(Protocol):
+    """The streams of a door that can show the app."""
+
+    def take_terminal(self) -> AbstractContextManager[Terminal]: ...
+
+
+async def open_app(
+    call: Call, golem: str | None = None, screen: str | None = None, /, *, set: list[str] | None = None
+) -> None:
+    """Open the app, at a Golem and a screen if you name them. It needs a terminal: ssh -t HOST open.
+
+    Parameters
+    ----------
+    golem
+        The Golem to start at.
+    screen
+        As in hearth.overview or command.steer.
+    set
+        NAME=VALUE: a setting for this login only, as in reduced-motion=on. May be repeated.
+    """
+    runtime = call.runtime
+    if runtime is None or not isinstance(call.streams, HasTerminal):
+        raise UsageError("The app opens through a running server: ssh -t HOST open. `bardo demo` starts one.")
+    caller, given = call.caller, _read_settings(set or ())
+    key = None if golem is None else call.core.access.resolve(caller, golem).key
+    try:
+        place = screen and find_screen(screen[:100]).name
+    except LookupError as error:
+        raise UsageError(str(error)) from None
+
+    with call.streams.take_terminal() as terminal:
+        settings = _settings_in(terminal.environment) | given
+        notices: list[str] = []
+        with suppress(StoreError):  # with the store down, people can still watch and halt
+            await call.core.notes.load(caller.user_id)
+            notices = await take_notices(call.core, caller)
+
+        def make_shell(outside: Outside, size: Size) -> Shell:
+            host = ViewerHost(runtime, caller)
+            shell = Shell(host, outside, size, golem=key, screen=place, settings=settings)
+            for notice in notices:
+                shell.notify(notice)
+            return shell
+
+        await terminal.run(runtime.clock, make_shell, _FaultLog(caller))
+
+
+def _read_settings(words: Sequence[str]) -> dict[str, str]:
+    """A name alone turns that setting on."""
+    settings = {name: value or "on" for name, _, value in (word[:200].partition("=") for word in words)}
+    _, problems = preferences.load({}, settings)
+    if problems:
+        raise UsageError(problems[0])
+    return settings
+
+
+def _settings_in(environment: Mapping[str, str]) -> dict[str, str]:
+    """As sent by `SetEnv BARDO_REDUCED_MOTION=on`."""
+    variables = {f"BARDO_{option.field.upper()}": name for name, option in preferences.OPTIONS.items()}
+    return {
+        name: environment[variable][:200] for variable, name in variables.items() if variable in environment
+    }
+
+
+class _FaultLog:
+    def __init__(self, caller: Caller) -> None:
+        self._user = caller.name
+        self._count = 0
+
+    def __call__(self, error: Exception) -> None:
+        self._count += 1
+        if self._count <= MAX_LOGGED_FAULTS:
+            log.error("pane failed", user=self._user, exc_info=error)

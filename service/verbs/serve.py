@@ -1,0 +1,52 @@
+"""`bardo serve`."""
+
+import structlog
+
+from service import process
+from service.logs import configure_logging
+from service.runtime import open_runtime
+from service.settings import Settings, load_settings
+from service.ssh.door import open_door
+from service.verbs.call import Console
+from service.warm_up import warm_up
+
+log = structlog.get_logger()
+
+
+def serve(
+    console: Console,
+    /,
+    *,
+    listen: str | None = None,
+    database: str | None = None,
+    allow_golem_net: list[str] | None = None,
+) -> None:
+    """Run the service until it is sent SIGTERM or Ctrl+C.
+
+    Parameters
+    ----------
+    listen
+        HOST:PORT for SSH; 0.0.0.0:2222 unless set. Port 0 takes any free one.
+    database
+        The database's URL; SQLite in the home unless set.
+    allow_golem_net
+        A private range, in CIDR form, in which users may register Golems. May be repeated.
+    """
+    settings = load_settings(console.home, listen=listen, database=database, allow_golem_net=allow_golem_net)
+    configure_logging(settings.log_level, settings.log_format)
+    process.run(_serve(console, settings))
+
+
+async def _serve(console: Console, settings: Settings) -> None:
+    stop = process.stop_signal()
+    async with open_runtime(settings) as runtime:
+        await warm_up(runtime)
+        async with open_door(runtime, settings.listen) as door:
+            fingerprint = runtime.core.keyring.host_fingerprint
+            log.info("listening", address=door.address, host_key=fingerprint, home=settings.home)
+            text = f"Bardo is listening on {door.address}. Its host key is {fingerprint}."
+            if not runtime.core.access.directory.users:
+                text += "\nNobody can log in yet. Add a user: bardo user add NAME --key FILE --admin"
+            await console.answer({"listen": str(door.address), "host_key": fingerprint}, text)
+            await stop.wait()
+            log.info("stopping", connections=len(door.connections))

@@ -1,0 +1,54 @@
+"""`bardo sim`. The simulator is a program of its own, which this process turns into."""
+
+import os
+import sys
+from pathlib import Path
+
+from service.verbs.call import Console
+
+# -P: a folder called `simulator` in the working directory must not stand in for ours.
+SIMULATOR = (sys.executable, "-P", "-m", "simulator")
+
+
+def sim(
+    console: Console,
+    /,
+    *,
+    listen: str,
+    golems: int | None = None,
+    scenario: str | None = None,
+    seed: int | None = None,
+    speed: float | None = None,
+    plain: bool = False,
+    token_file: Path | None = None,
+) -> None:
+    """Serve simulated Golems, and print the address of each.
+
+    Parameters
+    ----------
+    listen
+        Where to serve them. Port 0 takes any free one.
+    golems
+        How many. One is served at /, several at /g/1, /g/2, ...
+    scenario
+        stable, newborn, thriving, crash, dreaming, declining or dying. Several, with commas, go in turn.
+    seed
+        The same seed gives the same lives.
+    speed
+        How much faster than life.
+    plain
+        Serve only what the Golem's documents define, without the protocol extension.
+    token_file
+        Accept only the tokens in this file, one on each line.
+    """
+    given = {
+        "listen": listen,
+        "golems": golems,
+        "scenario": scenario,
+        "seed": seed,
+        "speed": speed,
+        "token-file": token_file,
+    }
+    flags = [f"--{name}={value}" for name, value in given.items() if value is not None]
+    flags += [name for name, on in (("--plain", plain), ("--json", console.json)) if on]
+    os.execv(sys.executable, [*SIMULATOR, *flags])

@@ -1,0 +1,158 @@
+"""Who gets in, with the real clients."""
+
+import asyncio
+import json
+import os
+import subprocess
+
+import asyncssh
+import pytest
+from structlog.testing import capture_logs
+
+from service.ssh.limits import DoorLimits
+from tests.support.clients import Person, need, run_program
+from tests.support.service import Service, eventually
+
+
+async def whose_keys(connection):
+    return (await connection.run("key list --json", check=True)).stdout
+
+
+async def test_the_key_decides_who_you_are_not_the_login_name(service):
+    ops, boss = await service.add_user("ops"), await service.add_user("boss", admin=True)
+
+    keys = await whose_keys(await service.connect(ops, username="boss"))
+
+    assert ops.fingerprint in keys
+    assert boss.fingerprint not in keys
+
+
+async def test_a_stranger_is_told_how_to_get_access_and_logged_once(service, tmp_path):
+    stranger = Person.make("stranger", tmp_path)
+
+    with capture_logs() as logged:
+        done = await service.ssh(stranger, "status")
+        await eventually(lambda: logged)
+
+    assert (done.status, done.out) == (255, "")
+    assert "bardo user add" in done.err
+    assert "Permission denied (publickey)" in done.err
+    assert [(line["event"], line["fingerprint"], line["address"], line["reason"]) for line in logged] == [
+        ("login failed", stranger.fingerprint, "127.0.0.1", "unknown key")
+    ]
+
+
+async def test_a_user_sees_no_banner(service):
+    done = await service.ssh(await service.add_user("ops"), "help")
+
+    assert (done.status, done.err) == (0, "")
+
+
+async def test_an_agent_may_offer_ten_unknown_keys_first(service, tmp_path, socket_folder):
+    need("ssh-agent", "ssh-add")
+    ops = await service.add_user("ops")
+    people = [*(Person.make(f"other{n}", tmp_path) for n in range(10)), ops]
+    socket = socket_folder / "agent"
+    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL) as agent:
+        try:
+            await eventually(socket.exists)
+            env = {"PATH": os.environ["PATH"], "SSH_AUTH_SOCK": str(socket)}
+            await run_program("ssh-add", *(person.key_file for person in people), env=env)
+            options = ("-v", f"-oIdentityAgent={socket}", "-oIdentitiesOnly=no")
+            done = await service.ssh(people[0], "key", "list", "--json", options=options)
+        finally:
+            agent.terminate()
+
+    assert done.err.count("Offering public key") == 11
+    assert done.status == 0
+    assert ops.fingerprint in json.dumps(json.loads(done.out))
+
+
+def unable_to_sign(person):
+    """Someone who has only the public half, which is enough to be told that the key would do."""
+    [pair] = asyncssh.load_keypairs([person.key])
+    pair.sign = asyncssh.load_keypairs([asyncssh.generate_private_key("ssh-ed25519")])[0].sign
+    return pair
+
+
+async def test_identity_comes_only_from_the_key_that_signed(service):
+    ops, boss = await service.add_user("ops"), await service.add_user("boss", admin=True)
+
+    keys = await whose_keys(await service.connect(ops, client_keys=[unable_to_sign(boss), ops.key]))
+
+    assert ops.fingerprint in keys
+    assert boss.fingerprint not in keys
+
+
+async def test_a_known_key_that_does_not_sign_lets_nobody_in(service):
+    boss = await service.add_user("boss")
+
+    with capture_logs() as logged:
+        with pytest.raises(asyncssh.PermissionDenied):
+            await service.connect(boss, client_keys=[unable_to_sign(boss)])
+        await eventually(lambda: logged)
+
+    assert "did not sign" in logged[0]["reason"]
+
+
+async def test_a_certificate_from_an_unknown_authority_is_refused(service, tmp_path):
+    ops, stranger = await service.add_user("ops"), Person.make("stranger", tmp_path)
+    certificate = ops.key.generate_user_certificate(stranger.key, "stranger", principals=["ops"])
+
+    with pytest.raises(asyncssh.PermissionDenied):
+        await service.connect(stranger, username="ops", client_keys=[(stranger.key, certificate)])
+
+
+async def test_public_keys_are_the_only_method(service):
+    methods = await asyncssh.get_server_auth_methods("127.0.0.1", service.port, "anyone", config=None)
+
+    assert methods == ["publickey"]
+
+
+async def test_a_key_added_by_another_process_works_at_once(service, tmp_path):
+    ops = Person.make("ops", tmp_path)
+
+    assert (await service.bardo("user", "add", "ops", "--key", f"{ops.key_file}.pub")).status == 0
+    assert (await service.run(ops, "key list")).status == 0
+
+
+async def test_the_last_key_allowed_gets_in_and_one_more_does_not(tmp_path):
+    async with Service(tmp_path, limits=DoorLimits(keys_per_login=3)) as service:
+        ops = await service.add_user("ops")
+        others = [Person.make(f"other{n}", tmp_path).key for n in range(3)]
+
+        assert await whose_keys(await service.connect(ops, client_keys=[*others[:2], ops.key]))
+        with pytest.raises(asyncssh.DisconnectError, match="IdentitiesOnly"):
+            await service.connect(ops, client_keys=[*others, ops.key])
+
+
+async def test_failures_from_an_address_do_not_lock_its_users_out(tmp_path):
+    limits = DoorLimits(failures_per_address=1, failure_delay_seconds=0.05)
+    async with Service(tmp_path, limits=limits) as service:
+        ops = await service.add_user("ops")
+        for _ in range(3):
+            with pytest.raises(asyncssh.PermissionDenied):
+                await service.connect(Person.make("stranger", tmp_path))
+
+        assert (await service.run(ops, "help")).status == 0
+
+
+async def test_a_client_that_never_logs_in_is_dropped(tmp_path):
+    async with Service(tmp_path, limits=DoorLimits(login_seconds=0.2)) as service:
+        reader, writer = await asyncio.open_connection("127.0.0.1", service.port)
+
+        assert (await reader.read()).startswith(b"SSH-2.0-Bardo")
+        await eventually(lambda: not service.door.connections)
+        writer.close()
+
+
+async def test_a_full_server_says_so(tmp_path):
+    async with Service(tmp_path, limits=DoorLimits(connections=1)) as service:
+        ops = await service.add_user("ops")
+        first = await service.connect(ops)
+
+        assert "Bardo is busy" in (await service.ssh(ops, "help")).err
+
+        first.close()
+        await eventually(lambda: not service.door.connections)
+        assert (await service.ssh(ops, "help")).status == 0
