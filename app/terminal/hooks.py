@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import nullcontext
+from contextvars import Context
 from typing import Any
 
 import textual.app
@@ -30,9 +31,10 @@ class SequenceParser:
         self._parser = XTermParser()
 
     def parse(self, sequence: str, wanted: tuple[type[Message], ...]) -> list[Message]:
-        """The `wanted` events in one whole sequence. Call it outside any app: a cache would pin that app."""
+        """The `wanted` events in one whole sequence."""
         try:
-            found = list(self._parser.feed(sequence))
+            # An event remembers the app that it was made in, and the parser caches events for good.
+            found = Context().run(list, self._parser.feed(sequence))
         except Exception:
             found = []
         if found and all(isinstance(event, wanted) for event in found):

@@ -1,0 +1,145 @@
+"""One test for each private part of Textual that we rely on."""
+
+import asyncio
+import gc
+import io
+import os
+import subprocess
+import sys
+import weakref
+
+import pytest
+from textual import events
+from textual.css import stylesheet
+
+from app.terminal import modes
+from app.terminal.driver import LineDriver
+from app.terminal.hooks import GuestApp, SequenceParser
+from app.terminal.intake import Intake
+
+
+class Recording(bytearray):
+    def write(self, data):
+        self += data
+
+
+class Guest(GuestApp):
+    """Does one thing once it runs, and leaves."""
+
+    def __init__(self, deed=lambda app: None, *, stays=False):
+        super().__init__()
+        self.sent, self.intake, self.deed, self.stays = Recording(), Intake(), deed, stays
+        self.line_driver = LineDriver(self, self.sent, self.intake)
+
+    def make_driver(self):
+        return self.line_driver
+
+    def on_ready(self):
+        self.result = self.deed(self)
+        if not self.stays:
+            self.exit()
+
+    def on_key(self):
+        self.exit()
+
+
+async def ran(*args, **options):
+    app = Guest(*args, **options)
+    await app.run_async()
+    return app
+
+
+async def test_our_driver_is_used_and_none_of_textuals_output_is_sent():
+    app = await ran(lambda app: (app.bell(), app.copy_to_clipboard("x"), app.screen.refresh()))
+
+    assert app.sent.decode() == modes.ENTER + modes.LEAVE
+
+
+async def test_textual_renders_nothing(monkeypatch):
+    written = []
+    monkeypatch.setattr(LineDriver, "write", lambda _, data: written.append(data))
+
+    await ran(lambda app: app._display(app.screen, app.screen._compositor.render_full_update()))
+
+    assert not any("\x1b[" in data for data in written)
+
+
+async def test_the_process_keeps_its_standard_streams():
+    app = await ran(lambda _: (sys.stdout, sys.stderr))
+
+    assert app.result == (sys.stdout, sys.stderr)
+
+
+async def test_the_loop_keeps_its_way_of_starting_tasks(monkeypatch):
+    def factory(loop, coroutine, **options):
+        return asyncio.Task(coroutine, loop=loop, **options)
+
+    monkeypatch.setattr(asyncio, "eager_task_factory", factory, raising=False)
+
+    app = await ran(lambda _: asyncio.get_running_loop().get_task_factory())
+
+    assert app.result is None
+
+
+async def test_a_second_app_parses_no_css(monkeypatch):
+    await ran()
+    parsed = []
+    monkeypatch.setattr(stylesheet, "parse", lambda *args, **_: parsed.append(args) or [])
+
+    await ran()
+
+    assert parsed == []
+
+
+async def test_an_app_has_no_widgets_and_no_bindings_of_textuals():
+    app = await ran(lambda app: (list(app.screen.children), list(app._bindings)))
+
+    assert app.result == ([], [])
+
+
+async def failing_work():
+    raise ValueError("boom")
+
+
+@pytest.mark.parametrize("deed", [lambda _: int("boom"), lambda app: app.run_worker(failing_work())])
+async def test_a_crash_is_kept_for_the_door_and_printed_nowhere(deed, capfd):
+    app = await ran(deed, stays=True)
+
+    assert isinstance(app.crash, ValueError)
+    assert app.sent.endswith(modes.LEAVE.encode())
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_the_driver_opens_no_browser_and_saves_no_file(tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+
+    def deed(app):
+        app.open_url("about:blank")
+        app.deliver_text(io.StringIO("x"), save_directory=tmp_path)
+        app.action_suspend_process()
+
+    assert (await ran(deed)).crash is None
+    assert opened == list(tmp_path.iterdir()) == []
+
+
+async def test_the_key_cache_keeps_no_app_alive():
+    gone = weakref.ref(await ran(lambda app: app.intake.feed(b"\x1b[1;5A"), stays=True))
+    await asyncio.sleep(0.05)
+    gc.collect()
+
+    assert gone() is None
+
+
+def test_the_parser_is_replaced_when_it_raises():
+    parser = SequenceParser()
+
+    assert parser.parse("\x1b[9999999u", (events.Key,)) == []
+    assert [event.key for event in parser.parse("\x1b[A", (events.Key,))] == ["up"]
+
+
+def test_textuals_variables_are_not_obeyed():
+    code = "import app.terminal.hooks, textual.constants as c; print(repr(c.PRESS), c.DEBUG)"
+    env = {**os.environ, "TEXTUAL_PRESS": "q", "TEXTUAL_DEBUG": "1"}
+
+    assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == "'' False\n"
