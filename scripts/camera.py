@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass, field
 
-from app.spectre.troupe import Troupe
 from PIL import Image
 
 from app.canvas.cells import Cells, Glyphs
@@ -11,6 +10,7 @@ from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
 from app.frames.picture import Painter, Picture
 from app.preferences import Preferences
+from app.spectre.troupe import Troupe
 from golem.view import GolemKey, GolemView
 from scripts.emulator import Emulator
 from scripts.terminal_image import CELL_WIDTH, render

@@ -32,7 +32,9 @@ def install(source: str, folder: Path) -> Path:
 
 def check_demo(bardo: Path, folder: Path) -> str:
     folder.mkdir()
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "BARDO"))}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "BARDO"))
+    }
     command = [str(bardo), "demo", "--json", "--home", str(folder / "home")]
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as demo:
         assert demo.stdout
@@ -50,7 +52,9 @@ def check_demo(bardo: Path, folder: Path) -> str:
 
 
 def check_status(ssh: list[str]) -> str:
-    answer = subprocess.check_output([*ssh, "status", "--json"], stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS)
+    answer = subprocess.check_output(
+        [*ssh, "status", "--json"], stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS
+    )
     status = json.loads(answer)
     if not 0 < status["reporting"] == status["total"]:
         sys.exit(f"Not every Golem reports: {status}")

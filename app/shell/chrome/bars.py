@@ -29,7 +29,7 @@ def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     def show(window: Window, _: Scene) -> None:
         navigator.show_window(window)
 
-    segments = [Segment([Span("ＢＡＲＤＯ ", inks.ROSE)], 4)]
+    segments = [Segment([Span("B A R D O ", inks.ROSE)], 4)]
     for window in registry.WINDOWS:
         name, click = window.upper(), partial(show, window)
         if window is navigator.screen.spec.window:

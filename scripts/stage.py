@@ -1,0 +1,30 @@
+"""A studio with simulated Golems, named as in the demo."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from scripts.studio import Studio, open_studio
+from service.demo.cast import SCENARIOS as DEMO
+from simulator.model.scenarios import scenarios_named
+from simulator.server.server import Server
+
+NAMES = {scenario: name for name, scenario in DEMO.items()}
+
+
+@asynccontextmanager
+async def staged(
+    scenarios: Sequence[str], *, plain: bool = False, speed: float = 1.0, seed: int = 0
+) -> AsyncIterator[tuple[Studio, Server]]:
+    server = Server(seed=seed, speed=speed, plain=plain)
+    for scenario in scenarios_named(",".join(scenarios)):
+        server.add(NAMES.get(scenario.name, scenario.name), scenario)
+    await server.start("127.0.0.1", 0)
+    try:
+        async with open_studio() as studio:
+            for station in server.stations:
+                url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
+                await studio.add_golem(station.golem.identity.name.lower(), url, station)
+            await studio.catch_up()
+            yield studio, server
+    finally:
+        await server.stop()

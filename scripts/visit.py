@@ -1,0 +1,165 @@
+"""A viewer without a terminal: real keys go to the real shell, and out come text and pictures."""
+
+import asyncio
+import time
+from collections.abc import Coroutine, Mapping
+from typing import Any, TypeVar
+
+from PIL import Image
+from textual.keys import _character_to_key
+
+from app.canvas.cells import Cells, Glyphs
+from app.canvas.text import lines_of
+from app.frames.capabilities import Capabilities
+from app.shell.shell import Shell
+from golem.queries import Answer, Query, Status
+from golem.view import GolemKey
+from scripts.camera import Camera
+from service.viewer_host import ViewerHost
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 60.0
+STEP_SECONDS = 0.1  # the shell looks for news this often
+_CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
+
+
+class WatchedHost(ViewerHost):
+    """Notes which questions have no answer yet, so that a visit knows when its screen is whole."""
+
+    waiting = False
+
+    def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        answer = super().read(key, query)
+        self.waiting |= answer.status is Status.LOADING
+        return answer
+
+
+class Visit:
+    """It is the shell's `Outside`. A failure that the shell contains is raised here."""
+
+    def __init__(
+        self,
+        host: WatchedHost,
+        size: tuple[int, int] = (120, 40),
+        *,
+        golem: GolemKey | None = None,
+        screen: str | None = None,
+        settings: Mapping[str, str] | None = None,
+        glyphs: Glyphs = Glyphs.BRAILLE,
+    ) -> None:
+        self.host, self.size, self.glyphs = host, size, glyphs
+        self.clipboard: list[str] = []
+        self.left = False
+        self._ahead = 0.0
+        self._work: set[asyncio.Task[None]] = set()
+        self._errors: list[BaseException] = []
+        self.shell = Shell(host, self, size, golem=golem, screen=screen, settings=settings)
+
+    @property
+    def now(self) -> float:
+        return time.time() + self._ahead
+
+    def skip(self, seconds: float) -> None:
+        """Put this viewer's clock forward, past a toast or an animation."""
+        self._ahead += seconds
+
+    @property
+    def cells(self) -> Cells:
+        """The screen before effects and the Spectre."""
+        cells = self.shell.paint(self.now, self.glyphs).cells
+        if self._errors:
+            raise self._errors.pop(0)
+        return cells
+
+    @property
+    def lines(self) -> list[str]:
+        return lines_of(self.cells)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    def tap(self, key: str) -> None:
+        """One key as Textual names it, or one character, without waiting."""
+        if len(key) == 1:
+            self.shell.press(_character_to_key(key), key)
+        else:
+            self.shell.press(key, _CHARACTERS.get(key))
+
+    async def press(self, *keys: str) -> str:
+        for key in keys:
+            self.tap(key)
+            await self.settle()
+        return self.text
+
+    async def type(self, text: str) -> str:
+        for character in text:
+            self.tap(character)
+        return await self.settle()
+
+    async def command(self, line: str) -> str:
+        """Through the `:` palette."""
+        await self.type(f":{line}")
+        return await self.press("enter")
+
+    def resize(self, width: int, height: int) -> None:
+        self.size = (width, height)
+        self.shell.resize(width, height)
+
+    async def settle(self) -> str:
+        """Until every order has its receipt and every pane its answer. Returns the screen's text."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            self.host.waiting = False
+            self.shell.workspace.changed = True
+            text = self.text
+            if not (self.host.waiting or self._work):
+                return text
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the screen never settled:\n{text}")
+            await asyncio.sleep(0.005)
+
+    async def wait_for(self, wanted: str, *, gone: bool = False) -> str:
+        """In real time, and without forcing a repaint: the panes must notice the news themselves."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (wanted in (text := self.text)) == gone:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{wanted!r} is {'still' if gone else 'not'} on the screen:\n{text}")
+            await asyncio.sleep(STEP_SECONDS / 4)
+        return text
+
+    def camera(self, capabilities: Capabilities | None = None) -> Camera:
+        """The frame engine on this viewer. `skip` as far as it has run before using the visit again."""
+        return Camera(self.shell, *self.size, capabilities or Capabilities(glyphs=self.glyphs), self.now)
+
+    def image(self, seconds: float = 1.5, capabilities: Capabilities | None = None) -> Image.Image:
+        """What a terminal shows after so many more seconds, with every effect."""
+        camera = self.camera(capabilities)
+        camera.run(seconds, rate=10)
+        self.skip(max(camera.now - self.now, 0))
+        if self._errors:
+            raise self._errors.pop(0)
+        return camera.image()
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._work.add(task)
+        task.add_done_callback(self._finished)
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._work.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            self._errors.append(error)
+
+    def copy(self, text: str) -> None:
+        self.clipboard.append(text)
+
+    def track_mouse(self, on: bool) -> None:
+        """There is no terminal to tell."""
+
+    def quit(self) -> None:
+        self.left = True
+
+    def report(self, error: Exception) -> None:
+        self._errors.append(error)

@@ -1,0 +1,32 @@
+"""Screens under test: the real shell on the real service, with a simulator that the test drives.
+
+async with on_stage(scenario="crash") as (studio, sim):
+    visit = await studio.visit("soma.trades", (80, 24))
+    sim.force_trade()
+    await studio.catch_up()
+    assert "SWAP" in await visit.press("enter", "enter")
+"""
+
+from contextlib import asynccontextmanager
+
+from golem.view import LinkStatus
+from scripts.studio import open_studio
+from tests.support.pool import until
+from tests.support.simulator import running
+
+NAMES = ("quill", "wren", "tinder", "moth", "sorrel", "vesper")
+
+
+@asynccontextmanager
+async def on_stage(**simulator):
+    """Takes the options of `running`. The Golems are named from `NAMES`, and their owner is ops."""
+    async with running(**simulator) as sim, open_studio() as studio:
+        for index, puppet in enumerate(sim.server.stations):
+            await studio.add_golem(NAMES[index] if index < len(NAMES) else f"g{index}", puppet.url, puppet)
+        await studio.catch_up()
+        yield studio, sim
+
+
+async def go_offline(studio, sim):
+    await sim.stop()
+    await until(lambda: studio.view().link.status is LinkStatus.RECONNECTING)
