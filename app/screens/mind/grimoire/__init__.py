@@ -1,0 +1,1 @@
+"""MIND Grimoire: what a Golem knows."""

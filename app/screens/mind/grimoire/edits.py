@@ -1,0 +1,68 @@
+"""What an owner can do to an entry."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.panes.acting import act
+from app.panes.forms import NumberField, TextField, form
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Plate, Prose
+from app.panes.specs import Modal
+from app.screens.mind.grimoire.known import Known
+from app.screens.mind.signs import meter
+from golem.extension import knowledge_edits as edits
+from golem.extension.base import Action
+
+
+def confidence_form(about: str, now: float | None, order: Callable[[float], Action]) -> Modal:
+    field = NumberField("Confidence", round(0.5 if now is None else now, 2), 0, 1, 0.05)
+
+    def bars(canvas: Canvas, _: Scene) -> None:
+        meter(canvas, "Now", now, inks.ROSE_DIM, words.number(now, 2))
+        meter(canvas.part(0, 1), "After", field.value, inks.GOLD, words.number(field.value, 2))
+
+    def preview(_scene: Scene, _action: Action) -> Iterator[Block]:
+        yield from (BLANK, Plate(2, bars), BLANK, Prose(about))
+
+    return form("Set confidence", [field], lambda: order(field.value), preview)
+
+
+def note_form(about: str, order: Callable[[str], Action]) -> Modal:
+    field = TextField("Note", lines=3)
+    return form("Annotate", [field], lambda: order(field.value), lambda _s, _a: (BLANK, Prose(about)))
+
+
+def _set_confidence(known: Known, scene: Scene) -> None:
+    def order(value: float) -> Action:
+        return edits.SetEntryConfidence(entry_id=known.id, confidence=value)
+
+    scene.desk.open(confidence_form(known.title, known.confidence, order))
+
+
+def _annotate(known: Known, scene: Scene) -> None:
+    scene.desk.open(note_form(known.title, lambda text: edits.AnnotateEntry(entry_id=known.id, note=text)))
+
+
+def _archive(known: Known, scene: Scene) -> None:
+    act(scene, edits.ArchiveEntry(entry_id=known.id, archived=not known.archived))
+
+
+def entry_keys(find: Callable[[Scene], Known], archive: str = "archive") -> list[Key]:
+    def run(edit: Callable[[Known, Scene], object], scene: Scene) -> None:
+        try:
+            edit(find(scene), scene)
+        except Unavailable as why:
+            scene.desk.toast(why.headline, bad=True)
+
+    actions: list[tuple[str, str, Callable[[Known, Scene], object]]] = [
+        ("c", "confidence", _set_confidence),
+        ("n", "note", _annotate),
+        ("a", archive, _archive),
+        ("S", "share", lambda known, scene: act(scene, edits.ShareEntry(entry_id=known.id))),
+        ("p", "promote", lambda known, scene: act(scene, edits.PromoteEntry(entry_id=known.id))),
+    ]
+    return [Key(name, text, partial(run, edit)) for name, text, edit in actions]

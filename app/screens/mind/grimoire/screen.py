@@ -1,0 +1,158 @@
+"""The Grimoire screen: the list, and the preview that follows it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import STRIKE
+from app.panes.facts import fields_of
+from app.panes.layout import Columns, Rows, Slot
+from app.panes.lists import MAX_ITEMS, Listed
+from app.panes.pane import Element, Key, drawing
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Heading, Plate, Sheet
+from app.panes.specs import Modal, ScreenSpec, Window
+from app.screens.mind.grimoire.curator import curator_modal, draw_curator
+from app.screens.mind.grimoire.edits import entry_keys
+from app.screens.mind.grimoire.entry import confidence_chart, entry_modal, lead, particulars, trust
+from app.screens.mind.grimoire.known import KINDS, Known, Shelf
+from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
+from app.screens.mind.signs import Derived, age, happenings, note
+from golem.extension.grimoire import EntryById
+
+BAR_WIDTH: Final = 10
+
+
+class Entries(Listed[Known]):
+    noun = "entry"
+    empty = "It has told of nothing learned since we began to listen."
+    item_height = 2
+    shows_selection = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shelf = Shelf()
+        self.web = Derived(weave)
+
+    def items(self, scene: Scene) -> Sequence[Known]:
+        entries = self._shelf.read(scene, self.limit)
+        if (self.filter or self.sort or self.search.text) and (self._shelf.total or 0) > self.limit:
+            self.limit = MAX_ITEMS  # an answer about the first page alone would mislead
+        return entries
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        super().draw(canvas, scene)
+        if not scene.footnote and (total := self._shelf.total):
+            note(
+                scene,
+                f"{total:,} heard of" if self._shelf.overheard else words.count(total, "entry", "entries"),
+            )
+
+    def draw_item(self, canvas: Canvas, item: Known, scene: Scene) -> None:
+        ink = inks.LABEL if item.archived else inks.BRIGHT
+        canvas.line(0, item.glyph, Span(" "), Span(item.title, ink, STRIKE * item.archived))
+        item.bar(scene).draw(canvas.part(2, 1, BAR_WIDTH), scene)
+        about = canvas.part(BAR_WIDTH + 3, 1, canvas.width - BAR_WIDTH - 7)
+        about.line(0, Span(f"{words.percent(item.confidence):>4} ", item.ink), label(item.domain))
+        canvas.line(1, Span(age(scene, item.at), inks.LABEL), align="right")
+
+    def name_of(self, item: Known) -> str:
+        return item.title
+
+    def record_of(self, item: Known) -> Mapping[str, object]:
+        return fields_of(item.entry or item.heard)
+
+    def copy_of(self, item: Known) -> str:
+        return item.id
+
+    def is_from_dead(self, item: Known) -> bool:
+        return item.from_dead
+
+    def opens(self, item: Known, scene: Scene) -> Modal:
+        return entry_modal(item.id)
+
+    def item_keys(self, item: Known, scene: Scene) -> Sequence[Key]:
+        return entry_keys(lambda _: item, "restore" if item.archived else "archive")
+
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[Known], object]]:
+        def of_kind(kind: str) -> Callable[[Known], object]:
+            return lambda known: known.kind == kind
+
+        return {
+            **{kind: of_kind(kind) for kind in KINDS},
+            "from the dead": lambda known: known.from_dead,
+            "archived": lambda known: known.archived,
+        }
+
+    def sorts(self) -> Mapping[str, Callable[[Known], Any]]:
+        return {
+            "confidence": lambda known: -(known.confidence or 0),
+            "use": lambda known: -((known.entry.uses or 0) if known.entry else 0),
+            "domain": lambda known: known.domain,
+            "name": lambda known: known.title.casefold(),
+        }
+
+
+def _chosen(scene: Scene) -> Known:
+    if (known := scene.pane("Entries", Entries).selected(scene)) is None:
+        raise Unavailable("No entry to show.")
+    return known
+
+
+def _preview(scene: Scene) -> Iterator[Block]:
+    known, entries = _chosen(scene), scene.pane("Entries", Entries)
+    detail = scene.get(EntryById(id=known.id)) if known.entry else None
+    yield from lead(known)
+    yield trust(known)
+    if detail and len(detail.confidence_history) > 1:
+        yield BLANK
+        yield Plate(5, confidence_chart(detail).draw, grows=True)
+    if near := entries.web(entries.items(scene)).get(known.id):
+        yield Heading("Links")
+        yield Plate(min(len(near), 6) + 2, lambda canvas, _: draw_neighbours(canvas, known, near), grows=True)
+    yield from happenings(scene, "Your notes", detail.notes[:2] if detail else ())
+    yield Heading("Particulars")
+    yield from particulars(scene, known)
+
+
+class Preview(Sheet):
+    def __init__(self) -> None:
+        opens = Key("enter", "open", lambda scene: scene.desk.open(entry_modal(_chosen(scene).id)))
+        super().__init__(_preview, [opens, *entry_keys(_chosen), Key("g", "graph", _open_graph, "")])
+
+    def element(self, scene: Scene) -> Element | None:
+        return scene.pane("Entries", Entries).element(scene)
+
+
+def _open_graph(scene: Scene) -> None:
+    try:
+        scene.desk.open(graph_modal(_chosen(scene).id, entry_modal, scene.pane("Entries", Entries).limit))
+    except Unavailable as why:
+        scene.desk.toast(why.headline)
+
+
+SCREEN: Final = ScreenSpec(
+    Window.MIND,
+    2,
+    "Grimoire",
+    Rows(
+        Columns(
+            Slot("Entries", Entries, share=35, least=(33, 8), help="Newest first. † came from the dead."),
+            Slot("Preview", Preview, share=65, least=(40, 8), help="The selected entry and its links."),
+        ),
+        Slot(
+            "Curator",
+            drawing(draw_curator, opens=curator_modal),
+            rows=4,
+            minor=True,
+            help="It prunes and distils the Grimoire on a cycle.",
+        ),
+    ),
+    help="What the Golem knows, how far it trusts each piece, and where that came from.",
+    keys=[Key("g", "graph", _open_graph)],
+    has_data=lambda scene: scene.extended or scene.state.knowledge or scene.state.memory.at,
+    hint="It lights up when the Golem has learned something.",
+    news=lambda state: state.knowledge[-1].id if state.knowledge else None,
+)
