@@ -1,6 +1,7 @@
 """One line of plain words for any event, for notices, logs and the `events` verb."""
 
 import re
+from functools import cache
 from typing import Any
 
 from msgspec.structs import asdict
@@ -66,22 +67,30 @@ _FIELD = re.compile(r"\{(\w+)\}")
 def describe(event: e.Event) -> str:
     fields = event.payload if isinstance(event, e.Extension) else asdict(event)
     known = {name: value for name, value in fields.items() if value is not None and value not in ("", (), [])}
-
-    def clause(match: re.Match[str]) -> str:
-        if all(name in known for name in _FIELD.findall(match[1])):
-            return _FIELD.sub(lambda field: _plain(known[field[1]]), match[1])
-        return ""
-
     if template := _TEMPLATES.get(type(event)):
-        text = _CLAUSE.sub(clause, template)
+        text = ""
+        for clause, names in _clauses(template):
+            if known.keys() >= names:
+                text += clause.format_map({name: _plain(known[name]) for name in names})
     else:
-        title = re.sub(r"[._]", " ", event.type.removeprefix("x.")).capitalize()
-        details = ", ".join(f"{name.replace('_', ' ')} {_plain(value)}" for name, value in known.items())
+        title = event.type.removeprefix("x.").replace(".", " ").replace("_", " ").capitalize()
+        details = ""
+        for name, value in known.items():
+            details += f"{', ' if details else ''}{name.replace('_', ' ')} {_plain(value)}"
+            if len(details) > MAX_DESCRIPTION_CHARS:
+                break
         text = f"{title}: {details}" if details else title
     return inert(text, MAX_DESCRIPTION_CHARS)
 
 
+@cache
+def _clauses(template: str) -> list[tuple[str, set[str]]]:
+    return [(part, set(_FIELD.findall(part))) for part in _CLAUSE.split(template) if part]
+
+
 def _plain(value: Any) -> str:
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import uvloop
 
-
 T = TypeVar("T")
 
 WANTED_OPEN_FILES = 65_536

@@ -116,7 +116,8 @@ class Draft:
         old: s.Part = getattr(self.state, part)
         stamps = old.stamps.copy()
         for name in fields:
-            stamps[name] = max(self.at, stamps.get(name, self.at))
+            if stamps.get(name, self.at) <= self.at:
+                stamps[name] = self.at
         new = replace(old, at=max(self.at, old.at or self.at), stamps=stamps, **fields)
         if new != old:
             self.state = replace(self.state, **{part: new})
@@ -128,7 +129,9 @@ class Draft:
         known = {name: value for name, value in fields.items() if value is not None}
         records: list[s.Record] = list(getattr(self.state, log))
         index = len(records) - 1
-        while index >= 0 and records[index].id != record_id:
+        for held in reversed(records):
+            if held.id == record_id:
+                break
             index -= 1
         if index >= 0:
             old = records[index]

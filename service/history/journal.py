@@ -26,6 +26,7 @@ SHORTEST_HOLD_SECONDS = 60.0  # two snapshots
 
 # The groups of events that carry a figure of their own.
 _MEASURING = frozenset({"heartbeat", "vitality", "daimon", "context", "oracle", "dream", "custody"})
+_WITHOUT_FIGURES = frozenset({"heartbeat.complete", "heartbeat.suppressed"})
 
 
 class Cursor(NamedTuple):
@@ -67,8 +68,15 @@ def changed_records(before: GolemState, after: GolemState) -> Iterable[tuple[str
     for log in STATE_LOGS:
         old, new = getattr(before, log.name), getattr(after, log.name)
         if old is not new:
-            known = set(map(id, old))
-            yield from ((log.name, record) for record in new if id(record) not in known)
+            yield from ((log.name, record) for record in _not_in(old, new))
+
+
+def _not_in(old: tuple[Record, ...], new: tuple[Record, ...]) -> Iterable[Record]:
+    # Nearly always the news is at the end, and tuples of the same objects compare at once.
+    if new[:-1] in (old, old[1:], old[:-1]):
+        return new[-1:] if not old or new[-1:] != old[-1:] else ()
+    known = set(map(id, old))
+    return [record for record in new if id(record) not in known]
 
 
 class Journal:
@@ -92,7 +100,7 @@ class Journal:
     def note_event(self, envelope: Envelope, entry: Entry, state: GolemState) -> None:
         if not self._recorded.covers(state.stream.epoch, envelope.sequence):
             self.note_record(Events.name, entry)
-            if entry.type.partition(".")[0] in _MEASURING:
+            if entry.type.partition(".")[0] in _MEASURING and entry.type not in _WITHOUT_FIGURES:
                 self.note_figures(envelope, entry.at, state)
 
     def note_figures(self, item: Envelope | Snapshot, at: float, state: GolemState) -> None:

@@ -30,15 +30,17 @@ class Catchup:
     def first_held(self) -> int | None:
         return next((held.sequence for held in self._held if held.sequence is not None), None)
 
-    def begin(self, seen: int | None, head: int | None) -> int | None:
-        """The number to resume from, or None if there is nothing to ask for."""
+    def begin(self, seen: int | None, head: int | None, depth: int | None = None) -> int | None:
+        """The number to resume from, at most `depth` back, or None if there is nothing to ask for."""
         self.asked, self._seen, self._head = True, seen, head
         start = seen or 0
         if head is None:
             self.done = True  # nothing tells us where its replay will end
             return start
+        if depth is not None:
+            start = max(start, head - depth)
         if head > start:
-            self._starts = [start, *(head - depth for depth in REPLAY_DEPTHS if head - depth > start)]
+            self._starts = [start, *(head - back for back in REPLAY_DEPTHS if head - back > start)]
         return self.retreat()
 
     def retreat(self) -> int | None:

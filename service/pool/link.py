@@ -18,6 +18,7 @@ from service.pool.guard import Guard
 from service.pool.rest import Rest
 from service.pool.session import Session
 from service.pool.timing import Timing
+from service.pool.turns import Turns
 from service.pool.watch import Watch
 
 # No document defines close codes; these are the customary ones for a token that is no longer good.
@@ -27,13 +28,16 @@ log = structlog.get_logger()
 
 
 class Redialler:
-    def __init__(self, watch: Watch, core: Core, guard: Guard, rest: Rest, timing: Timing) -> None:
+    def __init__(
+        self, watch: Watch, core: Core, guard: Guard, rest: Rest, timing: Timing, turns: Turns
+    ) -> None:
         self.hurry = asyncio.Event()  # set it to cut the wait short
         self._watch = watch
         self._core = core
         self._guard = guard
         self._rest = rest
         self._timing = timing
+        self._turns = turns
         self._failures = 0
         self._replay = True
         self._connections = 0
@@ -60,7 +64,9 @@ class Redialler:
         began = time.monotonic()
         watch.amend_link(reconnects=self._connections)
         self._connections += 1
-        session = Session(socket, watch, self._rest, self._timing, self._identify, replay=self._replay)
+        session = Session(
+            socket, watch, self._rest, self._timing, self._turns, self._identify, replay=self._replay
+        )
         try:
             await session.run()
         except ConnectionClosed as closed:

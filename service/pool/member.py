@@ -20,6 +20,7 @@ from service.pool.guard import Guard
 from service.pool.link import Redialler
 from service.pool.tasks import Tasks
 from service.pool.timing import Timing
+from service.pool.turns import Turns
 from service.pool.watch import Watch
 
 _UP = (LinkStatus.LIVE, LinkStatus.STALE)
@@ -28,13 +29,15 @@ log = structlog.get_logger()
 
 
 class Member:
-    def __init__(self, watch: Watch, core: Core, guard: Guard, sources: Sources, timing: Timing) -> None:
+    def __init__(
+        self, watch: Watch, core: Core, guard: Guard, sources: Sources, timing: Timing, turns: Turns
+    ) -> None:
         self.watch = watch
         self.tasks = Tasks()
         self.answers = Answers(watch, sources, self.tasks, timing)
         self.shelf = self.answers.shelf
         self._timing = timing
-        self._redialler = Redialler(watch, core, guard, sources.rest, timing)
+        self._redialler = Redialler(watch, core, guard, sources.rest, timing, turns)
         self._link: asyncio.Task[None] | None = None
         self._remains_changed = False
         self._copying: asyncio.Task[None] | None = None

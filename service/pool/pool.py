@@ -24,6 +24,7 @@ from service.pool.rest import Rest
 from service.pool.scribe import Scribe
 from service.pool.tasks import Tasks
 from service.pool.timing import Timing
+from service.pool.turns import Turns
 from service.pool.watch import Watch
 
 EventListener = Callable[[GolemKey, Envelope, GolemState], None]
@@ -53,6 +54,7 @@ class Pool:
         self._audience = _Audience(self._members)
         self._restored: dict[GolemKey, Restored] = {}
         self._tasks = Tasks()
+        self._turns = Turns()
         self._leaving: set[Member] = set()
         self._running = False
 
@@ -123,7 +125,10 @@ class Pool:
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """The best answer so far. Asking starts a shared fetch when there is none or it is old."""
         member = self._members.get(key) if self._running else None
-        return member.shelf.read(query) if member else _GONE
+        if member is None:
+            return _GONE
+        member.watch.note_reader()
+        return member.shelf.read(query)
 
     async def fetch(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """Like `read`, but waits for the fetch."""
@@ -157,7 +162,9 @@ class Pool:
                 self._members[key].register(golem)
             else:
                 watch = Watch(golem, self._restored.pop(key, Restored()), self._audience)
-                self._members[key] = Member(watch, self._core, self.guard, self._sources, self._timing)
+                self._members[key] = Member(
+                    watch, self._core, self.guard, self._sources, self._timing, self._turns
+                )
                 self._members[key].start()
 
     async def _let_go(self, member: Member) -> None:

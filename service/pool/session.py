@@ -18,12 +18,10 @@ from service.pool.failures import explain_status
 from service.pool.rest import Answered, Rest
 from service.pool.speech import PONG, Speech
 from service.pool.timing import Timing
+from service.pool.turns import REST_SECONDS, WORK_SLICE_SECONDS, Turns
 from service.pool.watch import Watch
 
 LARGE_MESSAGE_BYTES = 64 * 1024  # decoded off the loop
-# However much a Golem sends, it works for one slice and then rests, and TCP holds the remainder back.
-WORK_SLICE_SECONDS = 0.004
-REST_SECONDS = 0.002
 
 T = TypeVar("T")
 
@@ -37,6 +35,7 @@ class Session:
         watch: Watch,
         rest: Rest,
         timing: Timing,
+        turns: Turns,
         identify: Callable[[str], Awaitable[None]],
         *,
         replay: bool = True,
@@ -45,6 +44,7 @@ class Session:
         self._watch = watch
         self._rest = rest
         self._timing = timing
+        self._turns = turns
         self._identify = identify
         self._replay = replay
         self._speech = Speech(socket)
@@ -66,24 +66,30 @@ class Session:
                 if self._catchup and time.monotonic() >= self._deadline:
                     await self._lose_patience(self._catchup)
         finally:
+            self._turns.replaying.discard(self)
             refresher.cancel()
             await asyncio.wait([refresher])
             if self._catchup and self._watch.dead:
                 await self._finish(self._catchup)  # its last words won't be replayed
 
     async def _receive(self) -> list[Item]:
+        asked_at = time.monotonic()
         try:
             async with asyncio.timeout(self._deadline - time.monotonic() if self._catchup else None):
                 # As bytes: the library would close the link over bad UTF-8.
                 message = await self._socket.recv(decode=False)
         except TimeoutError:
             return []
+        if time.monotonic() - asked_at > REST_SECONDS:
+            self._rested_at = time.monotonic()  # a link that keeps up never queues behind a replay
         return await _decoded(decode, message)
 
     async def _pace(self) -> None:
-        if time.monotonic() - self._rested_at > WORK_SLICE_SECONDS:
-            await asyncio.sleep(REST_SECONDS)
+        now = time.monotonic()
+        if now - self._rested_at > WORK_SLICE_SECONDS:
+            await self._turns.wait(watched=self._watch.is_watched)
             self._rested_at = time.monotonic()
+            self._deadline += self._rested_at - now  # our own wait is not the Golem's silence
 
     async def _take(self, item: Item) -> None:
         catchup = self._catchup
@@ -118,7 +124,9 @@ class Session:
     def _begin(self, catchup: Catchup, head: int | None) -> int | None:
         self._watch.connected = True
         self._watch.judge()
-        start = catchup.begin(self._watch.state.stream.sequence, head)
+        depth = self._turns.first_depth if self._deaf_since is None else None
+        start = catchup.begin(self._watch.state.stream.sequence, head, depth)
+        self._turns.replaying.add(self)
         catchup.done = catchup.done or not self._replay
         return start if self._replay else None
 
@@ -141,6 +149,7 @@ class Session:
 
     async def _finish(self, catchup: Catchup) -> None:
         self._catchup = None
+        self._turns.replaying.discard(self)
         self._mark_gap(catchup, time.time())
         for envelope in catchup.release():
             self._fold(envelope)

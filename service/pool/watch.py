@@ -20,6 +20,7 @@ from service.history.recorder import Restored
 from service.pool.endpoint import Endpoint
 
 DEAD = "it has died"
+WATCHED_SECONDS = 5.0  # after a screen last asked about it
 
 # These change what only a snapshot reports.
 _SNAPSHOT_AFTER = (
@@ -53,6 +54,7 @@ class Watch:
         self.wants_snapshot = asyncio.Event()
         self._audience = audience
         self._resumed_at: float | None = None
+        self._watched_until = 0.0
 
     @property
     def state(self) -> GolemState:
@@ -65,6 +67,13 @@ class Watch:
     @property
     def dead(self) -> bool:
         return self.state.mode is Mode.DEAD
+
+    @property
+    def is_watched(self) -> bool:
+        return time.monotonic() < self._watched_until
+
+    def note_reader(self) -> None:
+        self._watched_until = time.monotonic() + WATCHED_SECONDS
 
     def fold(self, item: Envelope | Snapshot) -> None:
         now, before = time.time(), self.state

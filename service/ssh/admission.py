@@ -43,7 +43,7 @@ class Admission:
         """A place for one more of this user's apps."""
         if self._apps[user_id] >= (limit := self.limits.apps_per_user):
             raise BardoError(
-                f"You have {limit} screens open, which is the limit. Close one; verbs such as halt still work."
+                f"You have {limit} screens open, which is the limit. Close one; verbs like halt still work."
             )
         self._apps[user_id] += 1
         try:

@@ -1,4 +1,4 @@
-"""One channel, which runs one verb; the app is the verb `open`. There is no shell behind it, and no subsystem."""
+"""One channel, which runs one verb; the app is the verb `open`. No shell or subsystem is behind it."""
 
 import asyncio
 from collections.abc import Callable

@@ -4,6 +4,7 @@ import asyncio
 import shlex
 import shutil
 import sys
+from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
 
 from service import process
@@ -12,15 +13,13 @@ from service.demo import cast
 from service.demo.home import DemoHome
 from service.errors import BardoError, Exit
 from service.logs import configure_logging
-from service.runtime import Runtime, open_runtime
+from service.runtime import open_runtime
 from service.settings import Address, load_settings
 from service.ssh.door import open_door
 from service.verbs.call import Console
 from service.warm_up import warm_up
 
 USUAL_ADDRESS = Address("127.0.0.1", 2222)
-FIRST_FIGURES_SECONDS = 5.0
-POLL_SECONDS = 0.05
 
 
 def demo(console: Console, /) -> int:
@@ -39,19 +38,25 @@ async def _host(console: Console, home: DemoHome) -> int:
     # BARDO_ variables are meant for a real server: they could name its database.
     settings = load_settings(home.path, environ={})
     async with AsyncExitStack() as stack:
+        if _can_open_ssh(console):
+            await console.warn(f"Waking {len(cast.SCENARIOS)} simulated Golems...")
         log = stack.enter_context(home.log.open("w"))
         configure_logging(settings.log_level, settings.log_format, log)
-        simulator_url = await stack.enter_async_context(cast.run_simulator(log))
+        simulator_address = await stack.enter_async_context(cast.run_simulator(log))
         # Before the pool starts, which would dial the last run's addresses.
         async with open_core(settings) as core:
-            await cast.register(core, home.client_key(), simulator_url)
+            await cast.clear_stage(core, home.client_key())
         runtime = await stack.enter_async_context(open_runtime(settings))
         await warm_up(runtime)
         try:
             door = await stack.enter_async_context(open_door(runtime, USUAL_ADDRESS))
         except BardoError:
             door = await stack.enter_async_context(open_door(runtime, USUAL_ADDRESS._replace(port=0)))
-        await _await_first_figures(runtime)
+        starting = asyncio.create_task(cast.bring_on(runtime, await simulator_address()))
+        await _first_of(starting, stop)
+        if stop.is_set():
+            return Exit.DONE
+        starting.result()
         home.point_ssh_at(door.address, runtime.core.keyring.host_public_key)
 
         await _announce(console, home, f"The demo is serving on {door.address}, from {home.path}.")
@@ -60,7 +65,7 @@ async def _host(console: Console, home: DemoHome) -> int:
             await stop.wait()
             return Exit.DONE
         ssh = await asyncio.create_subprocess_exec(*home.ssh_command)
-        await _first_of(ssh, stop)
+        await _first_of(ssh.wait(), stop)
     # With the door closed, ssh has been sent the bytes that restore the terminal.
     return await _see_out(ssh, stop)
 
@@ -69,7 +74,7 @@ async def _join(console: Console, home: DemoHome) -> int:
     try:
         async with asyncio.timeout(cast.START_SECONDS):
             while not home.ssh_config.exists():
-                await asyncio.sleep(POLL_SECONDS)
+                await asyncio.sleep(cast.POLL_SECONDS)
     except TimeoutError:
         raise BardoError(
             f"Another demo holds {home.path} and is not ready. Stop it, or use --home."
@@ -79,17 +84,8 @@ async def _join(console: Console, home: DemoHome) -> int:
         return Exit.DONE
     stop = process.stop_signal()
     ssh = await asyncio.create_subprocess_exec(*home.ssh_command)
-    await _first_of(ssh, stop)
+    await _first_of(ssh.wait(), stop)
     return await _see_out(ssh, stop)
-
-
-async def _await_first_figures(runtime: Runtime) -> None:
-    """So that the first screen, or the first `status`, is a full one."""
-    simulated = [key for key, golem in runtime.core.access.golems.items() if golem.simulated]
-    with suppress(TimeoutError):
-        async with asyncio.timeout(FIRST_FIGURES_SECONDS):
-            while not all((view := runtime.pool.view(key)) and view.state.heard_at for key in simulated):
-                await asyncio.sleep(POLL_SECONDS)
 
 
 async def _announce(console: Console, home: DemoHome, news: str) -> None:
@@ -106,8 +102,8 @@ def _can_open_ssh(console: Console) -> bool:
     return not console.json and sys.stdin.isatty() and sys.stdout.isatty() and shutil.which("ssh") is not None
 
 
-async def _first_of(ssh: asyncio.subprocess.Process, stop: asyncio.Event) -> None:
-    waits = [asyncio.create_task(ssh.wait()), asyncio.create_task(stop.wait())]
+async def _first_of(work: Awaitable[object], stop: asyncio.Event) -> None:
+    waits = [asyncio.ensure_future(work), asyncio.create_task(stop.wait())]
     await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
     for wait in waits:
         wait.cancel()

@@ -1,0 +1,28 @@
+"""Shares the loop among links that have much to take in, so that no number of them stalls a viewer."""
+
+import asyncio
+from contextlib import nullcontext
+
+# A link works for one slice and then waits its turn, and TCP holds the remainder back.
+WORK_SLICE_SECONDS = 0.004
+REST_SECONDS = 0.002  # between any two slices, whoever's they are
+
+# How much of a new Golem's past is asked for, once this many replays are under way; most crowded first.
+CROWDED_DEPTHS = ((32, 50), (8, 900))
+
+
+class Turns:
+    def __init__(self) -> None:
+        self.replaying: set[object] = set()
+        self._turn = asyncio.Lock()
+        self._unwatched = asyncio.Lock()
+
+    @property
+    def first_depth(self) -> int | None:
+        """A fleet that is registered at once must not be behind the present for an hour."""
+        return next((depth for crowd, depth in CROWDED_DEPTHS if len(self.replaying) >= crowd), None)
+
+    async def wait(self, *, watched: bool) -> None:
+        """The Golems that nobody looks at queue for one place among those that somebody does."""
+        async with nullcontext() if watched else self._unwatched, self._turn:
+            await asyncio.sleep(REST_SECONDS)
