@@ -30,7 +30,7 @@ def unit(share: float) -> float:
 
 
 def bar(canvas: Canvas, share: float | None, ink: Ink = inks.ROSE, *, thin: bool = True) -> int:
-    """One row, brightest at its edge. Unknown is dotted, so that it can't pass for empty. Returns the edge."""
+    """One row, brightest at its edge. Unknown is dotted, so as not to pass for empty. Returns the edge."""
     row = canvas.part(height=1)
     if share is None:
         row.fill("·", inks.DIM, 0)

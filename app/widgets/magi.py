@@ -8,15 +8,28 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import DASHED, SINGLE, Canvas, Span, label
 from app.canvas.cells import BOLD, DECAYS
+from app.canvas.text import fit
 from app.widgets.moment import Moment
 from golem.extension.events import Vote
 from golem.values import Phase
 
+SEATS: Final = ("MELCHIOR", "BALTHASAR", "CASPAR")
 BOX_WIDTH: Final = 14
 BOX_ROWS: Final = 3
 CYCLING_SECONDS: Final = 1.2
 HOLD_SECONDS: Final = 5.0
 _SIGNS: Final = {"approve": "●", "reject": "✕", "abstain": "○"}
+
+
+def _dissents(vote: Vote, approved: bool) -> bool:
+    return vote.stance == ("reject" if approved else "approve")
+
+
+def verdict_of(vote: Vote, approved: bool) -> Span:
+    """Its sign and its word. The dissenter stands out."""
+    ink = inks.ROSE_BRIGHT if _dissents(vote, approved) else inks.SUCCESS if approved else inks.TEXT
+    text = f"{_SIGNS.get(vote.stance, '?')} {vote.stance.upper()}"
+    return Span(text, inks.LABEL if vote.stance == "abstain" else ink, BOLD)
 
 
 @dataclass(frozen=True)
@@ -35,17 +48,16 @@ class MagiPanel:
             moment.again_in(HOLD_SECONDS - age)
         width = canvas.width // max(len(self.votes), 1)
         for index, vote in enumerate(self.votes):
-            dissents = vote.stance == ("reject" if self.approved else "approve")
-            ink = inks.ROSE_BRIGHT if dissents else inks.LABEL if vote.stance == "abstain" else inks.SUCCESS
-            if moment.phase is Phase.CONSERVATION and vote.voter.lower() == "caspar":
-                ink = inks.mix(ink, inks.LABEL, 0.7)
-            verdict = Span(f"{_SIGNS.get(vote.stance, '?')} {vote.stance.upper()}", ink, BOLD)
+            dissents, verdict = _dissents(vote, self.approved), verdict_of(vote, self.approved)
+            if moment.phase is Phase.CONSERVATION and index == len(SEATS) - 1:
+                verdict = verdict._replace(ink=inks.mix(verdict.ink, inks.LABEL, 0.7))
             if width >= BOX_WIDTH and canvas.height >= BOX_ROWS:
                 glowing = lit == index or (not cycling and age < HOLD_SECONDS and not dissents)
                 self._draw_box(canvas.part(index * width, 0, width, BOX_ROWS), vote, verdict, glowing, moment)
             else:
-                canvas.line(index, label(f"{vote.voter.upper():<11}"), verdict)
-                canvas.part(22).line(index, Span(words.percent(vote.confidence), inks.LABEL), align="right")
+                canvas.line(index, label(f"{fit(vote.voter.upper(), 10):<11}"), verdict)
+                if canvas.width >= 25:
+                    canvas.line(index, Span(words.percent(vote.confidence), inks.LABEL), align="right")
 
     @staticmethod
     def _draw_box(canvas: Canvas, vote: Vote, verdict: Span, glowing: bool, moment: Moment) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.canvas.dots import Dots
+from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
 from app.widgets.moment import Moment
 from golem.values import Phase
@@ -99,3 +99,28 @@ class WaveformTrace:
             )
             ink = inks.fade(self.ink, 0.45 * (1 - (row + 1) / canvas.height))
             canvas.text(canvas.width - len(text), canvas.height - 1 - row, text, ink)
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """A line over a glow that thins toward the foot of its canvas."""
+
+    values: Values
+    ink: Ink = inks.ROSE
+
+    def draw(self, canvas: Canvas, moment: Moment) -> None:
+        dots = Dots(canvas)
+        values = thinned(floats(self.values), dots.width)
+        if canvas.height > 1 and len(values) > 1 and np.isfinite(values).any():
+            low, high = np.nanmin(values), np.nanmax(values)
+            heights = (values - low) / (high - low) if high > low else values * 0 + 0.4
+            columns = np.arange(dots.width)
+            tops = np.interp(columns, np.linspace(0, dots.width - 1, len(values)), 1 - heights)
+            ys, xs = np.nonzero(np.arange(dots.height)[:, None] > tops * (dots.height - 1))
+            kept = (xs + ys) % 2 == 0
+            shades = np.array(
+                [inks.fade(self.ink, 0.55 + 0.3 * y / canvas.height) for y in range(canvas.height)]
+            )
+            dots.plot(xs[kept], ys[kept], shades[ys[kept] // DOWN])
+            dots.flush()
+        Sparkline(self.values, self.ink).draw(canvas, moment)

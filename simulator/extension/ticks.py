@@ -7,11 +7,11 @@ from simulator.model.heartbeat import TELEMETRY_USD
 from simulator.model.mood import pad_json
 from simulator.model.records import Json, Pad, Tick
 
-# Each voter, and its reasons against and for.
+# The voters for opportunity, risk and memory, each with its reasons against and for.
 VOTERS = (
-    ("opportunity", "I see no edge here", "the move is worth taking"),
-    ("risk", "too rough for what it could gain", "it is within every limit"),
-    ("memory", "trades like this have hurt lately", "trades like this have paid"),
+    ("melchior", "I see no edge here", "the move is worth taking"),
+    ("balthasar", "too rough for what it could gain", "it is within every limit"),
+    ("caspar", "trades like this have hurt lately", "trades like this have paid"),
 )
 
 

@@ -1,33 +1,134 @@
-"""HEARTH Overview."""
+"""HEARTH Overview: the creature at the centre, its instruments on either side, and its log."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Final
 
 from app import words
-from app.canvas.canvas import Canvas, Span, label
-from app.frames.picture import Figure
-from app.panes.layout import Columns, Slot
-from app.panes.pane import drawing
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.pane import Key, Pane, drawing
 from app.panes.scene import Scene
-from app.panes.specs import ScreenSpec, Window
+from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.timelines import timeline_modal
+from app.screens.hearth import instruments
+from app.screens.hearth.consensus import consensus_modal, draw_magi
+from app.screens.hearth.creature import draw_creature, draw_glance
+from app.screens.hearth.daimon import daimon_modal
+from app.screens.hearth.log import HeartbeatLog
+from app.screens.hearth.vitals import clock_modal, vitality_modal
+from app.widgets.chart import Chart
+from app.widgets.gauges import CLOCK_INKS
+
+CLOCKS: Final = tuple(CLOCK_INKS)
 
 
-def _log(canvas: Canvas, scene: Scene) -> None:
-    for y, tick in enumerate(scene.state.ticks[-canvas.height :]):
-        canvas.text(0, y, f"{scene.time(tick.at)}  #{tick.tick}  T{tick.tier}  {tick.action or ''}")
+class Mortality(Pane):
+    """Three gauges, each of which opens."""
+
+    _index = 0
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        for index, place in enumerate(instruments.draw_clocks(canvas, scene)):
+            scene.hotspot(place, partial(self._open, index))
+            if scene.locked and index == self._index:
+                place.tint(inks.ROSE_DEEP)
+                place.text(0, 0, f"▸{CLOCKS[index].upper()}", inks.ROSE_BRIGHT)
+
+    def _open(self, index: int, scene: Scene) -> None:
+        self._index = index
+        scene.desk.open(clock_modal(CLOCKS[index]))
+
+    def _move(self, step: int, scene: Scene) -> None:
+        self._index = (self._index + step) % len(CLOCKS)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return (
+            Key("up k", "clock", partial(self._move, -1), "↑↓"),
+            Key("down j", "next clock", partial(self._move, 1), ""),
+            Key("enter", "open", partial(self._open, self._index)),
+        )
 
 
-def _spectre(canvas: Canvas, scene: Scene) -> None:
-    state = scene.state
-    scene.sprite(canvas.part(height=min(canvas.height - 2, 15)), Figure.RINGED_SPECTRE)
-    scene.dated(state.performance.at)
-    canvas.line(canvas.height - 2, label("Vitality "), Span(words.number(state.vitality.composite, 3)))
-    canvas.line(canvas.height - 1, label("NAV "), Span(words.money(state.performance.nav_usdc)))
+def _nav_modal(scene: Scene) -> Modal:
+    return timeline_modal("NAV", lambda later: Chart([instruments.nav_line(later)], words.money))
 
+
+_LOG: Final = Slot(
+    "Heartbeat Log",
+    HeartbeatLog,
+    least=(40, 6),
+    help="A line for each tick. T0 is free; T1 to T3 call ever larger models. The bar is its surprise.",
+)
+_SPECTRE: Final = Slot(
+    "Spectre",
+    drawing(draw_creature, opens=daimon_modal),
+    least=(24, 10),
+    framed=False,
+    help="The body shows its life, the eyes its emotion, and the ring the tick that is under way.",
+)
+_GLANCE: Final = Slot(
+    "Glance", drawing(draw_glance, opens=vitality_modal), rows=11, help="The Golem in brief."
+)
+_VITALITY: Final = Slot(
+    "Vitality",
+    drawing(instruments.draw_vitality, opens=vitality_modal),
+    least=(24, 5),
+    help="Its three clocks in one figure, from 1 at birth to 0 at death.",
+)
+_MORTALITY: Final = Slot(
+    "Mortality", Mortality, least=(24, 8), help="What is left of its credit, its knowledge and its luck."
+)
+_NAV: Final = Slot(
+    "NAV", drawing(instruments.draw_nav, opens=_nav_modal), least=(24, 4), help="What its holdings are worth."
+)
+_MAGI: Final = Slot(
+    "MAGI",
+    drawing(draw_magi, opens=consensus_modal),
+    least=(24, 4),
+    minor=True,
+    help="The latest vote of its three advisers.",
+)
+_DAIMON: Final = Slot(
+    "Daimon",
+    drawing(instruments.draw_mood, opens=daimon_modal),
+    least=(24, 5),
+    minor=True,
+    help="Its mood: pleasure, arousal and dominance, each from -1 to 1.",
+)
+
+_TRIPTYCH: Final = Rows(
+    Columns(
+        Rows(replace(_VITALITY, share=9), replace(_MORTALITY, share=10), share=29),
+        replace(_SPECTRE, share=42),
+        Rows(replace(_NAV, share=8), replace(_MAGI, share=6), replace(_DAIMON, share=5), share=29),
+        share=56,
+    ),
+    replace(_LOG, share=44),
+)
+_HALL: Final = Columns(
+    replace(_LOG, share=39),
+    Rows(replace(_SPECTRE, share=3), _VITALITY, share=35),
+    Rows(
+        replace(_NAV, share=13),
+        replace(_MORTALITY, rows=10),
+        replace(_MAGI, share=13),
+        replace(_DAIMON, share=15),
+        share=26,
+    ),
+)
+_PHONE: Final = Rows(
+    Rows(_GLANCE, _LOG), replace(_MORTALITY, rows=5), replace(_MAGI, rows=5), replace(_DAIMON, rows=5)
+)
 
 SCREEN: Final = ScreenSpec(
     Window.HEARTH,
     1,
     "Overview",
-    Columns(Slot("Heartbeat Log", drawing(_log), share=55), Slot("Vitality", drawing(_spectre), share=45)),
-    help="The Golem as it is now.",
+    _TRIPTYCH,
+    layouts={Breakpoint.MINIMAL: _PHONE, Breakpoint.ULTRA: _HALL},
+    focus=_LOG.title,
+    help="The Golem as it is now: how it is, what it is worth, and what each tick decided.",
 )

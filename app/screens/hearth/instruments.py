@@ -1,0 +1,145 @@
+"""The small panes round the Spectre: vitality, the three clocks, NAV and mood."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Final
+
+from msgspec.structs import astuple
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import BOLD
+from app.panes.condition import condition
+from app.panes.scene import Scene
+from app.spectre.words import feeling, mortal_feeling
+from app.widgets.chart import Line
+from app.widgets.gauges import LOW, MortalityGauge
+from app.widgets.numbers import BIG_ROWS, FlashNumber, VitalityNumber, gain
+from app.widgets.pad import AXES, PadBars, PadDial
+from app.widgets.traces import Horizon, Values, WaveformTrace
+from golem.extension.soma import Portfolio
+from golem.history import DAY, Figure, Series
+from golem.queries import Status
+from golem.state import GolemState
+from golem.values import Mode
+
+NAV_SERIES: Final = Series(Figure.NAV, DAY, 120, fit=True)
+
+
+def clocks_of(state: GolemState) -> dict[str, float | None]:
+    vitality = state.vitality
+    return {"economic": vitality.economic, "epistemic": vitality.epistemic, "stochastic": vitality.life_left}
+
+
+def draw_vitality(canvas: Canvas, scene: Scene) -> None:
+    state = scene.state
+    vitality = state.vitality
+    if vitality.composite is None:
+        raise scene.unreported("its vitality")
+    scene.dated(vitality.time_of("composite"))
+    top = int(canvas.height >= 8)
+    VitalityNumber(vitality.composite).draw(canvas.part(0, top, None, BIG_ROWS), scene)
+    if canvas.height <= BIG_ROWS:
+        scene.footnote = (condition(state),)
+        return
+    caption = [condition(state)]
+    if vitality.projected_life_hours is not None and state.mode is not Mode.DEAD:
+        left = Span(f"{words.hours(vitality.projected_life_hours)} left", inks.TEXT)
+        if len(caption[0].text) + len(left.text) + 3 <= canvas.width:
+            caption += [Span(" · ", inks.DIM), left]
+        else:
+            scene.footnote = (left,)
+    canvas.line(top + BIG_ROWS, *caption, align="centre")
+    if (below := canvas.part(0, 2 * top + BIG_ROWS + 1)).height:
+        Horizon([tick.vitality for tick in state.ticks if tick.tier is not None], inks.ROSE_DIM).draw(
+            below, scene
+        )
+
+
+def clock_notes(state: GolemState) -> dict[str, str]:
+    vitality, runway = state.vitality, state.runway_hours
+    failing, odds = vitality.failing_domains, vitality.survival_probability
+    return {
+        "economic": "" if runway is None else words.hours(runway),
+        "epistemic": f"{len(failing)} failing" if failing else "",
+        "stochastic": "" if odds is None else f"odds {words.percent(odds)}",
+    }
+
+
+def draw_clocks(canvas: Canvas, scene: Scene) -> Sequence[Canvas]:
+    """Returns the place of each gauge."""
+    state = scene.state
+    clocks = clocks_of(state)
+    if all(left is None for left in clocks.values()):
+        raise scene.unreported("its clocks")
+    scene.dated(state.vitality.time_of("economic"))
+    scene.affected = any(left is not None and left < LOW for left in clocks.values())
+    rows = 2 if canvas.height >= 6 else 1
+    step = rows + (canvas.height >= 8)
+    top = max((canvas.height - 2 * step - rows) // 2, 0)
+    places = [canvas.part(0, top + index * step, None, rows) for index in range(len(clocks))]
+    notes = clock_notes(state)
+    for place, (clock, left) in zip(places, clocks.items(), strict=True):
+        MortalityGauge(clock, left, notes[clock]).draw(place, scene)
+    return places
+
+
+def nav_line(scene: Scene) -> Line:
+    """The Golem's own history of it reaches back before we met. Without that, ours."""
+    answer = scene.read(Portfolio())
+    if answer.value is not None and answer.value.nav_history:
+        return Line.of_history(answer.value.nav_history, filled=True)
+    curve = None if answer.status is Status.LOADING else scene.read(NAV_SERIES).value
+    return Line.of_curve(curve, filled=True) if curve else Line((), ())
+
+
+def draw_nav(canvas: Canvas, scene: Scene) -> None:
+    performance = scene.state.performance
+    if (nav := performance.nav_usdc) is None:
+        raise scene.unreported("its NAV")
+    scene.dated(performance.time_of("nav_usdc"))
+    end = FlashNumber("nav", nav, words.money(nav)).draw(canvas, scene)
+    change = (gain(performance.pnl_24h), Span(" 24h", inks.LABEL))
+    if end + len(change[0].text) + 5 <= canvas.width:
+        canvas.line(0, *change, align="right")
+    else:
+        scene.footnote = (change[0]._replace(text=f"{change[0].text} 24h"),)
+    line = nav_line(scene)
+    known = [value for value in line.ys if value is not None]
+    if len(known) < 2:
+        canvas.line(max(canvas.height // 2, 1), label("its trace starts now"))
+        return
+    Horizon(line.ys, inks.SUCCESS if known[-1] >= known[0] else inks.ROSE_BRIGHT).draw(
+        canvas.part(0, 1), scene
+    )
+    scene.footnote = scene.footnote or (Span(f"last {words.duration(line.xs[-1] - line.xs[0])}", inks.LABEL),)
+
+
+def _axis(ticks: Sequence[tuple[float, ...] | None], axis: int) -> Values:
+    return [pad[axis] if pad else None for pad in ticks]
+
+
+def draw_mood(canvas: Canvas, scene: Scene) -> None:
+    state = scene.state
+    mood = state.mood
+    if mood.pad is None and mood.label is None:
+        raise scene.unreported("its mood")
+    scene.dated(mood.time_of("pad"))
+    pad = None if mood.pad is None else astuple(mood.pad)
+    dread = mortal_feeling(state)
+    scene.footnote = (Span(dread, inks.WARNING) if dread else Span(feeling(state) or "", inks.ROSE, BOLD),)
+    if canvas.height < 7 or canvas.width < 36:
+        PadBars(pad).draw(canvas.part(0, max((canvas.height - 3) // 2, 0)), scene)
+        return
+    rows = min(canvas.height, 9) if canvas.height < 11 else min(canvas.height - 4, 9)
+    baseline = None if mood.personality_baseline is None else astuple(mood.personality_baseline)
+    PadDial(pad, baseline).draw(canvas.part(0, 0, 2 * rows, rows), scene)
+    PadBars(pad).draw(canvas.part(2 * rows + 2, (rows - 3) // 2), scene)
+    past = partial(_axis, [astuple(tick.pad) for tick in state.ticks if tick.pad])
+    for axis, (name, ink) in enumerate(AXES if canvas.height >= rows + 3 else ()):
+        y = canvas.height - 3 + axis
+        canvas.line(y, label(name[0]))
+        WaveformTrace(past(axis), inks.fade(ink, 0.25), (-1, 1), flattens=True).draw(
+            canvas.part(2, y, None, 1), scene
+        )
