@@ -43,13 +43,13 @@ class Camera:
         self.now = time.time() if now is None else now
         self.screen = Emulator(width, height)
         self.compositor = Compositor(painter, capabilities or Capabilities(), seed=0)
-        self._troupe = Troupe()
+        self.troupe = Troupe()
 
     def frame(self, seconds: float = 1 / 60) -> bytes:
         """Move time on and draw once. Returns what was sent."""
         self.now += seconds
-        self._troupe.step(self.now)
-        data = self.compositor.frame(self.now, self._troupe)
+        self.troupe.step(self.now)
+        data = self.compositor.frame(self.now, self.troupe)
         self.screen.feed(data)
         return data
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from app.frames.clock import Clock
 from service.commands.layer import Commands
 from service.core import Core, open_core
+from service.flags import Flags
 from service.pool.pool import Pool
 from service.pool.timing import Timing
 from service.settings import Settings
@@ -19,6 +20,7 @@ class Runtime:
     pool: Pool
     commands: Commands
     clock: Clock
+    flags: Flags
 
 
 @asynccontextmanager
@@ -35,10 +37,13 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         stack.push_async_callback(commands.stop)
         await commands.start()
 
+        flags = Flags(core, commands)
+        stack.push_async_callback(flags.stop)
+
         follower = asyncio.create_task(core.changes.follow())
         stack.push_async_callback(asyncio.wait, [follower])
         stack.callback(follower.cancel)
 
         clock = Clock()
         stack.push_async_callback(clock.stop)
-        yield Runtime(core, pool, commands, clock)
+        yield Runtime(core, pool, commands, clock, flags)

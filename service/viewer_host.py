@@ -1,8 +1,9 @@
 """The app's `Host` for one caller. Rights are asked for on every call, so a lost grant shows at once."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from golem.flags import Flag, MyFlags
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
@@ -32,13 +33,19 @@ class ViewerHost:
         return self._runtime.pool.view(key) if self._sees(key) else None
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
-        return self._runtime.pool.read(key, query) if self._sees(key) else _NOT_FOUND
+        if not self._sees(key):
+            return _NOT_FOUND
+        if isinstance(query, MyFlags):
+            return cast(Answer[T], self._runtime.flags.read(self._caller, key))
+        return self._runtime.pool.read(key, query)
 
     def refresh(self, key: GolemKey) -> None:
         if self._sees(key):
             self._runtime.pool.refresh(key)
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
+        if isinstance(order, Flag):
+            return await self._runtime.flags.send(self._caller, key, order)
         return await self._runtime.commands.send(self._caller, key, order)
 
     def remembered(self) -> Mapping[str, str]:

@@ -1,7 +1,7 @@
 """What a pane sees while it draws. The scene notes all that is read, and so knows when to draw again."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final, TypeVar, cast
 
 from textual.geometry import Region
@@ -50,6 +50,7 @@ class Seat:
     now: float = 0.0
     beat: float = 0.0
     spectral: bool = False  # `~`: mark whatever came from the dead
+    kept: dict[str, tuple[GolemKey, Any]] = field(default_factory=dict)
 
 
 class _NotingState:
@@ -105,6 +106,13 @@ class Scene(Moment):
         value = get()
         self._watched[name] = (get, value)
         return value
+
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        """Something that outlives the pane, until this viewer asks for it of another Golem."""
+        kept = self._seat.kept
+        if name not in kept or kept[name][0] != self.golem.key:
+            kept[name] = (self.golem.key, make())
+        return cast(T, kept[name][1])
 
     def is_outdated(self) -> bool:
         state = self._seat.view.state

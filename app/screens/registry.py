@@ -5,9 +5,17 @@ from difflib import get_close_matches
 from typing import Final
 
 from app.panes.specs import ScreenSpec, Window
-from app.screens import command, fate, hearth, mind, soma, world
+from app.screens import command, fate, hearth, mind, palace, soma, world
 
-SUITES: Final = (hearth.SUITE, mind.SUITE, soma.SUITE, world.SUITE, fate.SUITE, command.SUITE)
+SUITES: Final = (
+    hearth.SUITE,
+    mind.SUITE,
+    soma.SUITE,
+    world.SUITE,
+    fate.SUITE,
+    command.SUITE,
+    palace.SUITE,
+)
 
 SCREENS: Final = {
     spec.name: spec

@@ -102,7 +102,7 @@ def _end(draft: Draft, event: e.DreamEnd) -> None:
 
 
 def _entry(draft: Draft, event: e.EntryEvent, change: str, **fields: Any) -> None:
-    fields |= {"change": change, "touched_at": draft.at}
+    fields |= {"change": change, "touched_at": draft.at, "touched_tick": draft.tick}
     known = find(draft.state.knowledge, event.entry_id)
     if known and draft.late and (known.touched_at or 0) > draft.at:
         fields = {name: value for name, value in fields.items() if getattr(known, name) is None}

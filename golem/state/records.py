@@ -139,6 +139,7 @@ class Knowledge(Record, frozen=True):
     change: str | None = None  # the latest: learned, promoted, demoted, evolved, ingested, equipped, decayed
     reason: str | None = None
     touched_at: float | None = None  # when an event last named it
+    touched_tick: int | None = None
 
 
 class InferenceCall(Record, frozen=True):

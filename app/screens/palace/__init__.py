@@ -1,0 +1,12 @@
+"""The Grimoire Palace: what a Golem knows, as rooms and corridors to walk."""
+
+from app.panes.specs import Command, Modal, ModalKind, Suite
+from app.screens.palace.flagging import flags_modal
+from app.screens.palace.palace import Palace
+
+SUITE = Suite(
+    commands=[
+        Command("flags", "The Grimoire entries that you flagged", lambda s, _: s.desk.open(flags_modal()))
+    ],
+    links={"palace": lambda _: Modal.of("Grimoire Palace", Palace, ModalKind.FULL)},
+)

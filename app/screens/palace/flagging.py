@@ -1,0 +1,81 @@
+"""Flagging an entry, and the list of a user's flags."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from app.canvas import inks
+from app.canvas.canvas import Span
+from app.panes.acting import confirm, obstacle
+from app.panes.pane import Key
+from app.panes.receipts import OUTCOME_INKS
+from app.panes.scene import Scene
+from app.panes.specs import Modal
+from app.panes.tables import Column, Table
+from golem.extension.base import Discovery
+from golem.flags import Flag, Flagged, MyFlags
+from golem.receipts import Outcome
+from golem.state import Urgency
+
+_ARRIVALS = {
+    Outcome.ACCEPTED: "arrived",
+    Outcome.QUEUED: "arrived",
+    Outcome.HELD: "not taken: asleep",
+    Outcome.REFUSED: "did not arrive",
+    Outcome.UNKNOWN: "may not have arrived",
+}
+
+
+def arrival(flag: Flagged) -> Span:
+    what = "flag" if flag.flagged else "undo"
+    if flag.sending:
+        return Span(f"{what} on its way", inks.LABEL)
+    outcome = flag.receipt.outcome if flag.receipt else Outcome.REFUSED
+    return Span(f"{what} {_ARRIVALS[outcome]}", OUTCOME_INKS[outcome])
+
+
+def send_flag(scene: Scene, entry_id: str, title: str, flagged: bool) -> None:
+    golem, offer = scene.golem, scene.read(Discovery()).value
+    flag = Flag(entry_id, title, flagged)
+    if why_not := obstacle(scene, flag):
+        scene.desk.toast(why_not, Urgency.HIGH, bad=True)
+    elif offer is not None and offer.obeys(flag.action):
+        scene.desk.send(golem, flag)
+    else:
+        worded = Flag(entry_id, title, flagged, in_words=True)
+        effect = f"{golem.name} has no command for this. Ask it in words instead? It may not obey."
+        confirm(
+            scene, "Flag" if flagged else "Undo flag", effect, lambda s: s.desk.send(golem, worded),
+            words=flag.action.as_steer(),
+        )  # fmt: skip
+
+
+class FlagList(Table[Flagged]):
+    noun = "flag"
+    empty = "You have flagged nothing. In the Palace, m flags the room that you stand in."
+    columns: ClassVar[Sequence[Column[Flagged]]] = (  # type: ignore[misc]
+        Column("Entry", 16, lambda flag, _: Span(flag.title or flag.entry_id, inks.BRIGHT), grow=1),
+        Column("When", 12, lambda flag, scene: scene.time(flag.at), spare=1),
+        Column("Receipt", 7, lambda flag, _: flag.receipt.id if flag.receipt else "", spare=2),
+        Column("Outcome", 25, lambda flag, _: arrival(flag)),
+    )
+
+    def items(self, scene: Scene) -> Sequence[Flagged]:
+        return scene.need(MyFlags(), "your flags")
+
+    def id_of(self, item: Flagged) -> str:
+        return item.entry_id
+
+    def opens(self, item: Flagged, scene: Scene) -> Modal | None:
+        return scene.desk.modal_for("entry", item.entry_id)
+
+    def item_keys(self, item: Flagged, scene: Scene) -> Sequence[Key]:
+        keys = [Key("u", "undo", lambda s: send_flag(s, item.entry_id, item.title, False))]
+        if not item.arrived:
+            keys.append(
+                Key("r", "send again", lambda s: send_flag(s, item.entry_id, item.title, item.flagged))
+            )
+        return keys
+
+
+def flags_modal() -> Modal:
+    return Modal.of("Your flags", FlagList)

@@ -1,0 +1,175 @@
+"""The map: a viewport that follows the viewer from room to room, and the minimap."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Final, NamedTuple
+
+import numpy as np
+from textual.geometry import Region
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.cells import BOLD, Cells
+from app.canvas.dots import ACROSS, DOWN, Dots
+from app.panes.scene import Scene
+from app.screens.palace import floors, geometry, rooms, weather
+from app.screens.palace.geometry import HALL_HEIGHT, HALL_WIDTH, ROOM_HEIGHT, ROOM_WIDTH, Cell
+from app.screens.palace.plan import ATRIUM, Plan
+from app.screens.palace.survey import Condition
+from app.screens.palace.walls import key_terms
+from app.widgets.memo import Memo
+from app.widgets.moment import ease_in_out
+
+SHORTEST_WALK: Final = 0.3
+LONGEST_WALK: Final = 0.5
+WALK_FRAME_SECONDS: Final = 1 / 15
+MAX_MINIMAP_ROOMS: Final = 1500
+
+
+class Walk(NamedTuple):
+    start: str
+    end: str
+    at: float
+    seconds: float
+
+
+def walk_seconds(plan: Plan, start: str, end: str) -> float:
+    steps = geometry.steps_between(plan.places[start], plan.places[end])
+    return min(SHORTEST_WALK + 0.05 * (steps - 1), LONGEST_WALK)
+
+
+def passing_words(plan: Plan, start: str, end: str) -> list[str]:
+    """What two rooms have in common, and then a word of each."""
+    first, second = (
+        [term.lower() for term in key_terms(f"{plan.entries[room].title} {plan.entries[room].text}")]
+        for room in (start, end)
+    )
+    return list(dict.fromkeys([*(term for term in first if term in second), *first[:1], *second[:1]]))[:3]
+
+
+class MapView:
+    def __init__(self) -> None:
+        self.area = Region()  # of the plan, as last drawn
+        self._from: Cell = (0, 0)
+        self._to: Cell | None = None
+        self._ground, self._still, self._fog, self._minimap = Memo(), Memo(), Memo(), Memo()
+
+    def _aim(self, canvas: Canvas, room: Cell) -> None:
+        """The viewport stays put until the viewer nears its edge: a scroll repaints every cell."""
+        view = Region(*(self._to or (0, 0)), canvas.width, canvas.height)
+        reach_x, reach_y = min(ROOM_WIDTH + 6, canvas.width // 3), min(ROOM_HEIGHT + 1, canvas.height // 3)
+        x, y = view.offset
+        if self._to is None or not view.x + reach_x <= room[0] < view.right - reach_x:
+            x = room[0] - canvas.width // 2
+        if self._to is None or not view.y + reach_y <= room[1] < view.bottom - reach_y:
+            y = room[1] - canvas.height // 2
+        if (x, y) != self._to:
+            self._from, self._to = self.area.offset if self._to else (x, y), (x, y)
+
+    def draw(
+        self,
+        canvas: Canvas,
+        scene: Scene,
+        plan: Plan,
+        condition: Condition,
+        walk: Walk,
+        go: Callable[[str, Scene], object],
+    ) -> None:
+        here = walk.end
+        share = 1.0 if scene.still or walk.seconds <= 0 else min((scene.now - walk.at) / walk.seconds, 1.0)
+        self._aim(canvas, geometry.centre_of(plan.places[here]))
+        assert self._to is not None
+        if share < 1:
+            scene.again_in(WALK_FRAME_SECONDS)
+        else:
+            self._from = self._to
+        # Three positions are enough to read as a glide.
+        glide = 1.0 if scene.gentle else round(ease_in_out(share) * 3) / 3
+        x, y = (round(start + (end - start) * glide) for start, end in zip(self._from, self._to, strict=True))
+        area = self.area = Region(x, y, canvas.width, canvas.height)
+        key = (area, condition, here, canvas.glyphs)
+        canvas.cells[:] = self._still.get(key, lambda: self._draw_still(canvas, plan, condition, here))
+        self._draw_atrium(canvas, scene, condition)
+        moving = not scene.still and scene.live
+        seconds = (
+            scene.every(weather.STEP_SECONDS / scene.speed) * weather.STEP_SECONDS % 1e5 if moving else 0
+        )
+        weather.draw_room_life(canvas, area, plan, scene, seconds)
+        fog = self._fog.get(key, lambda: weather.fog_field(plan, condition, area, here))
+        weather.draw_fog(canvas, area, fog, seconds)
+        self._draw_walker(canvas, plan, walk, share)
+        for place, entry in floors.rooms_within(plan, area):
+            left, top = geometry.corner_of(place)
+            scene.hotspot(canvas.part(left - x, top - y, ROOM_WIDTH, ROOM_HEIGHT), partial(go, entry.id))
+
+    def _draw_still(self, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> Cells:
+        area, glyphs = self.area, canvas.glyphs
+        key = (
+            area,
+            condition.edition,
+            condition.ruin,
+            condition.dark_below,
+            condition.only,
+            condition.dead,
+            glyphs,
+        )
+        ground = self._ground.get(key, lambda: floors.draw_ground(plan, condition, area, glyphs))
+        aside = Canvas(ground.copy(), glyphs)
+        floors.draw_rooms(aside, area, plan, condition, here)
+        return aside.cells
+
+    def _draw_atrium(self, canvas: Canvas, scene: Scene, condition: Condition) -> None:
+        stand = geometry.hall_region(ATRIUM).shrink((4, 19, 4, 19))
+        if self.area.contains_region(stand) and not condition.dead:
+            scene.sprite(canvas.part(*stand.translate((-self.area.x, -self.area.y))))
+
+    def _draw_walker(self, canvas: Canvas, plan: Plan, walk: Walk, share: float) -> None:
+        left, top = self.area.offset
+        if share >= 1:
+            x, y = geometry.centre_of(plan.places[walk.end])
+            floors.mark(canvas, x - left, y + ROOM_HEIGHT // 2 - top, "◆", inks.BONE, BOLD)
+            return
+        way = geometry.route(plan.places[walk.start], plan.places[walk.end])
+        x, y = way[int(share * len(way))]
+        if any(other == walk.end for other, _, _ in plan.doors.get(walk.start, ())):
+            passing = f" {' · '.join(passing_words(plan, walk.start, walk.end))} "
+            behind = 1 if way[-1][0] >= way[0][0] else -1
+            start = x - left - len(passing) // 2 + round(behind * (0.5 - share) * 12)
+            canvas.text(start, y - top - 3, passing, inks.BONE)
+        floors.mark(canvas, x - left, y - top, "◆", inks.BONE, BOLD)
+
+    def draw_minimap(self, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> None:
+        key = (canvas.region.size, canvas.glyphs, condition.edition, (condition.tick or 0) // 25)
+        picture, origin, scale = self._minimap.get(
+            (*key, condition.dark_below, condition.only), lambda: _minimap(canvas, plan, condition)
+        )
+        canvas.cells[:] = picture
+        dots, area = Dots(canvas), self.area
+        (left, top), (right, bottom), (x, y) = (
+            (np.array([area.offset, area.bottom_right, geometry.centre_of(plan.places[here])]) - origin)
+            * scale
+        ).tolist()
+        dots.path([left, right, right, left, left], [top, top, bottom, bottom, top], inks.BONE_DIM, 2)
+        dots.flush()
+        canvas.put(int(x) // ACROSS, int(y) // DOWN, "◆", inks.BONE, BOLD)
+
+
+def _minimap(canvas: Canvas, plan: Plan, condition: Condition) -> tuple[Cells, np.ndarray, np.ndarray]:
+    aside = Canvas.blank(canvas.width, canvas.height, canvas.glyphs)
+    aside.clear(canvas.paper, 0)
+    dots = Dots(aside)
+    halls = np.array([ATRIUM, *plan.halls]) * (HALL_WIDTH, HALL_HEIGHT)
+    low, high = halls.min(0), halls.max(0) + np.array([HALL_WIDTH, HALL_HEIGHT])
+    room, cell = np.array([dots.width - 1, dots.height - 1]), np.array([1.0, 2.0])  # a cell is twice as tall
+    scale = cell * (room / ((high - low) * cell)).min()
+    origin = (low + high) / 2 - room / 2 / scale
+    sample = list(plan.places.items())[:: len(plan.places) // MAX_MINIMAP_ROOMS + 1]
+    shown = [
+        (place, plan.entries[room]) for room, place in sample if not condition.is_dark(plan.entries[room])
+    ]
+    if shown:
+        xs, ys = ((np.array([geometry.centre_of(place) for place, _ in shown]) - origin) * scale).T
+        fogged = [rooms.is_fogged(entry, condition.tick) for _, entry in shown]
+        dots.plot(xs, ys, np.where(fogged, inks.DREAM, inks.ROSE_BRIGHT))
+    dots.flush()
+    return aside.cells, origin, scale

@@ -1,0 +1,126 @@
+"""One room as cells."""
+
+import re
+from functools import lru_cache
+from typing import Final, NamedTuple
+from zlib import crc32
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD, DECAYS, Cells
+from app.canvas.inks import Ink
+from app.canvas.text import fit
+from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH
+from app.screens.palace.rooms import SHAPE_INKS, Integrity, Shape, Temperature
+
+OUTLINES: Final = {
+    Shape.EPISODE: ("┌───────┐", "│       │", "│       │", "│       │", "└───────┘"),
+    Shape.INSIGHT: (" ╱‾‾‾‾‾╲ ", "╱       ╲", "<       >", "╲       ╱", " ╲_____╱ "),
+    Shape.HEURISTIC: ("╭───────╮", "│       │", "(       )", "│       │", "╰───────╯"),
+    Shape.SKILL: ("┬───────┬", "│       │", "{       }", "│       │", "┴───────┴"),
+    Shape.WARNING: ("┏━━[!]━━┓", "┃       ┃", "┃       ┃", "┃       ┃", "┗━━━━━━━┛"),
+    Shape.CAUSAL: ("╭~~~~~~~╮", ")       (", "(       )", ")       (", "╰~~~~~~~╯"),
+    Shape.DEAD: ("†──[†]──†", "│       │", "│       │", "│       │", "†───────†"),
+}
+BAR_CELLS: Final = 3
+_THIN: Final = str.maketrans("─│━┃", "┈┊┅┇")
+_LOST_WALL: Final = {Integrity.PARTIAL: 0.3, Integrity.FRAGMENTS: 0.55}
+_LOST_TEXT: Final = {Integrity.PARTIAL: 0.15, Integrity.FRAGMENTS: 0.55}
+# The floor's colour, and how much of it shows on the void.
+_FLOORS: Final = {
+    Temperature.WARM: (inks.WARNING, 4 / 16),
+    Temperature.MILD: (inks.ROSE_DIM, 4 / 16),
+    Temperature.COOL: (inks.DREAM, 4 / 16),
+    Temperature.COLD: (inks.DREAM_DIM, 2 / 16),
+}
+_SLIGHT: Final = re.compile(
+    r"an|and|are|as|at|be|before|by|can|for|from|has|in|is|it|its|me|more|my|no|not|of|on|or|than|that"
+    r"|the|then|to|too|was|we|when|will|with",
+    re.IGNORECASE,
+)
+
+
+class Look(NamedTuple):
+    """All that a room's picture depends on."""
+
+    title: str
+    shape: Shape
+    confidence: float
+    integrity: Integrity
+    tint: Ink
+    undertone: Ink | None  # how its dead author felt at the end
+    temperature: Temperature
+    fog: float  # 1 is out of sight
+    here: bool = False
+    flagged: bool = False
+
+
+@lru_cache(maxsize=1024)
+def key_terms(text: str) -> tuple[str, ...]:
+    """The words that carry it. Figures are left out: a cut one would be a false one."""
+    found = re.findall(r"[^\W\d_]{2,}", text)
+    return tuple(dict.fromkeys(word for word in found if not _SLIGHT.fullmatch(word)))
+
+
+def _chance(title: str, x: int, y: int) -> float:
+    return crc32(f"{x}{title}{y}".encode()) % 100 / 100
+
+
+def _draw_walls(canvas: Canvas, look: Look, floor: Ink) -> None:
+    wear = 0 if look.here else (Integrity.BRIGHT - look.integrity) * 0.1
+    ink = inks.fade(inks.BONE if look.here else look.tint, min(wear + look.fog * 0.6, 0.85))
+    marks = DECAYS | BOLD * (look.here or look.integrity is Integrity.BRIGHT)
+    for y, row in enumerate(OUTLINES[look.shape]):
+        inside = range(len(row) - len(row.lstrip()), len(row.rstrip()))
+        for x, stone in enumerate(row.translate(_THIN) if look.integrity is Integrity.THIN else row):
+            if x not in inside:
+                continue
+            emblem = stone in "†!"
+            if not emblem and _chance(look.title, x, y) < _LOST_WALL.get(look.integrity, 0):
+                stone = " "
+            elif not emblem and stone != " " and look.integrity is Integrity.FRAGMENTS:
+                stone = "·"
+            canvas.paper = floor
+            canvas.put(x, y, stone, ink, marks)
+
+
+def _worn(text: str, look: Look, y: int) -> str:
+    lost = 0 if look.here else _LOST_TEXT.get(look.integrity, 0)
+    return "".join("░" if _chance(look.title, x, y) < lost else letter for x, letter in enumerate(text))
+
+
+def _draw_contents(canvas: Canvas, look: Look) -> None:
+    dimmed = look.fog * 0.7
+    filled = round(look.confidence * BAR_CELLS)
+    canvas.line(
+        0,
+        Span(f"{look.shape.value} ", inks.fade(SHAPE_INKS[look.shape], dimmed), BOLD),
+        Span("▰" * filled, inks.fade(look.tint, dimmed)),
+        Span("▱" * (BAR_CELLS - filled), inks.fade(inks.DIM, dimmed)),
+        align="centre",
+    )
+    if look.fog < 0.7:
+        sound = look.integrity >= Integrity.STANDARD
+        ink = inks.BRIGHT if look.here else inks.fade(inks.BRIGHT if sound else inks.TEXT, look.fog * 0.6)
+        for y, term in enumerate((key_terms(look.title) or (look.title,))[:2], 1):
+            text = _worn(fit(term, canvas.width), look, y)
+            canvas.line(y, Span(text, ink, BOLD if look.here else DECAYS), align="centre")
+
+
+@lru_cache(maxsize=1024)
+def room_cells(look: Look) -> Cells:
+    """Zero where the floor of the hall shows. Shared: never write to the result."""
+    canvas = Canvas.blank(ROOM_WIDTH, ROOM_HEIGHT)
+    canvas.cells[:] = 0
+    if look.integrity is Integrity.GHOST and not look.here:
+        canvas.put(ROOM_WIDTH // 2, ROOM_HEIGHT // 2, "·", inks.DIM)
+        return canvas.cells
+    colour, strength = _FLOORS[look.temperature]
+    if look.undertone is not None:
+        colour, strength = look.undertone, 2 / 16
+    floor = inks.ROSE_DEEP if look.here else inks.mix(inks.VOID, colour, strength * (1 - look.fog * 0.7))
+    _draw_walls(canvas, look, floor)
+    _draw_contents(canvas.inset(1, 1), look)
+    if look.flagged:
+        canvas.put(ROOM_WIDTH - 2, 0, "⚑", inks.GOLD, BOLD)
+    return canvas.cells

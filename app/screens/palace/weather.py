@@ -1,0 +1,92 @@
+"""What moves on the map: fog, ash, the gold of new rooms, and the echo of a somatic marker."""
+
+from typing import Final
+
+import numpy as np
+from textual.geometry import Region
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.cells import ALL_BITS, DECAYS, EMPTY, GLYPH_MASK, INK_MASK, INK_SHIFT, PAPER_MASK, PAPER_SHIFT
+from app.canvas.dots import GLYPH_OF_DOTS
+from app.screens.palace import geometry, rooms
+from app.screens.palace.floors import mark, rooms_within
+from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH
+from app.screens.palace.plan import Plan
+from app.screens.palace.survey import GOLD_SECONDS, Condition
+from app.widgets.moment import Moment
+from app.widgets.traces import Floats
+
+STEP_SECONDS: Final = 0.25
+ECHO_SECONDS: Final = 1.6
+_MIST: Final = np.array([0x00, 0x10, 0x02, 0x21, 0x14, 0x4A, 0x95, 0x5B], np.intp)  # ever more dots
+_MIST_INKS: Final = np.array([inks.fade(inks.DREAM, 0.55 - n / 16) for n in range(len(_MIST))], np.uint64)
+
+
+def fog_field(plan: Plan, condition: Condition, area: Region, here: str) -> Floats:
+    """How thick the fog lies on each cell: round neglected rooms, and from the edges as the mind fails."""
+    ys, xs = np.arange(area.y, area.bottom)[:, None], np.arange(area.x, area.right)
+    field = np.zeros((area.height, area.width))
+    for place, entry in rooms_within(plan, area) if not condition.dead else ():
+        if (fog := rooms.fog_of(entry, condition.tick)) > 0.4:
+            x, y = geometry.centre_of(place)
+            field += fog**2 * np.exp(-(((ys - y) / 4.5) ** 2)) * np.exp(-(((xs - x) / 9) ** 2))
+    edge = np.maximum(
+        np.abs(np.linspace(-1, 1, area.height))[:, None], np.abs(np.linspace(-1, 1, area.width))
+    )
+    x, y = geometry.centre_of(plan.places[here])
+    lantern = np.exp(-(((ys - y) / 6) ** 2)) * np.exp(-(((xs - x) / 13) ** 2))
+    thickness: Floats = np.minimum(field + condition.ruin * edge**3, 1) * (1 - lantern)
+    return thickness
+
+
+def draw_fog(canvas: Canvas, area: Region, field: Floats, seconds: float) -> None:
+    ys, xs = np.arange(area.y, area.bottom)[:, None], np.arange(area.x, area.right)
+    drift = np.sin(xs * 0.13 - seconds * 0.22 + 2 * np.sin(ys * 0.5 + seconds * 0.08))
+    grain = (xs * 73 + ys * 151 + xs * ys * 7) % 17 / 17
+    level = np.clip((field * (0.62 + 0.38 * drift) * 8 - grain * 2.5).astype(np.intp), 0, len(_MIST) - 1)
+    cells = canvas.cells
+    misty = (level > 0) & (cells & np.uint64(EMPTY) != 0)
+    look = GLYPH_OF_DOTS[canvas.glyphs][_MIST[level[misty]]] | _MIST_INKS[level[misty]] << np.uint64(
+        INK_SHIFT
+    )
+    cells[misty] = cells[misty] & np.uint64(PAPER_MASK) | look | np.uint64(DECAYS)
+
+
+def draw_room_life(canvas: Canvas, area: Region, plan: Plan, moment: Moment, seconds: float) -> None:
+    for place, entry in rooms_within(plan, area):
+        x, y = geometry.corner_of(place)
+        x, y = x - area.x, y - area.y
+        if entry.from_dead:
+            for flake in (1, 4, 7):
+                fall = int(seconds * 1.5 + flake * 3 + place[0] * 5) % 10
+                _flake(canvas, x + flake, y + ROOM_HEIGHT + fall // 4, fall)
+        if (age := moment.now - plan.found_at.get(entry.id, -GOLD_SECONDS)) < GOLD_SECONDS:
+            moment.again_in(GOLD_SECONDS - age)
+            _gild(canvas.part(x, y, ROOM_WIDTH, ROOM_HEIGHT), 0.5 + 0.5 * np.cos(seconds * 2.5))
+
+
+def _flake(canvas: Canvas, x: int, y: int, fall: int) -> None:
+    if fall < 8 and canvas.region.reset_offset.contains(x, y) and canvas.cells.item(y, x) & EMPTY:
+        mark(canvas, x, y, "⠁⠂⠄⡀"[fall % 4], inks.fade(inks.ASH, 0.2 + fall / 16))
+
+
+def _gild(room: Canvas, glow: float) -> None:
+    drawn = room.cells & np.uint64(GLYPH_MASK) != ord(" ")
+    gold = np.uint64(inks.mix(inks.GOLD, inks.BONE, glow) << INK_SHIFT)
+    room.cells[drawn] = room.cells[drawn] & np.uint64(ALL_BITS ^ INK_MASK) | gold
+    room.tint(inks.mix(inks.VOID, inks.GOLD, (2 + 2 * glow) / 16))
+
+
+def draw_echo(canvas: Canvas, marker: float, age: float) -> None:
+    """Warmth where a chest would be, or a shudder in the gut."""
+    swell = np.sin(np.pi * age / ECHO_SECONDS) * abs(marker)
+    ys, xs = np.linspace(0, 1, canvas.height)[:, None], np.linspace(-1, 1, canvas.width)
+    if marker > 0:
+        ink, zone = inks.WARNING, np.exp(-(((ys - 0.35) / 0.2) ** 2)) * np.exp(-((xs / 0.55) ** 2))
+    else:
+        ink, zone = inks.ALARM, np.exp(-(((ys - 0.8 - 0.04 * np.sin(xs * 14 + age * 9)) / 0.11) ** 2))
+    steps = (zone * swell * 4).astype(np.intp)
+    papers = np.array([inks.mix(inks.VOID, ink, step / 16) << PAPER_SHIFT for step in range(5)], np.uint64)
+    lit = (steps > 0) & (canvas.cells & np.uint64(EMPTY) != 0)
+    canvas.cells[lit] = canvas.cells[lit] & np.uint64(ALL_BITS ^ PAPER_MASK ^ EMPTY) | papers[steps[lit]]

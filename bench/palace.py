@@ -1,0 +1,114 @@
+"""The Grimoire Palace: layout of large Grimoires, and the cost of a frame in each view.
+
+python -m bench.palace
+"""
+
+import asyncio
+import gc
+import random
+import time
+from dataclasses import replace
+from itertools import islice
+from statistics import median, quantiles
+
+from msgspec.structs import replace as copy_of
+
+from app.screens.palace.plan import Plan
+from app.screens.palace.survey import STEPS_PER_FRAME
+from app.screens.palace.web import ITERATIONS, MAX_NODES
+from golem.extension.base import MAX_PAGED_ITEMS
+from golem.extension.grimoire import Edge, Entry, Grimoire
+from scripts.stage import staged
+from scripts.visit import Visit
+from service.logs import configure_logging
+from simulator.server.station import Station
+
+SECONDS = 6
+RATE = 60
+
+
+def _multiplied(entries: tuple[Entry, ...], size: int) -> list[Entry]:
+    """Copies of a simulated Grimoire, each linked within itself as the original is."""
+
+    def copied(entry: Entry, copy: int) -> Entry:
+        edges: list[Edge] = [copy_of(edge, to=f"{edge.to}/{copy}") for edge in entry.edges]
+        return copy_of(entry, id=f"{entry.id}/{copy}", edges=tuple(edges))
+
+    return [copied(entries[n % len(entries)], n // len(entries)) for n in range(size)]
+
+
+def _lay_out(entries: list[Entry]) -> tuple[float, float]:
+    """The whole time, and the longest that one frame gives to it."""
+    work, shares = Plan().survey(entries, 0.0), []
+    steps: list[None] = [None]
+    while steps:
+        began = time.thread_time()
+        steps = list(islice(work, STEPS_PER_FRAME))
+        shares.append((time.thread_time() - began) * 1000)
+    return sum(shares), max(shares)
+
+
+def _film(name: str, visit: Visit, keys_per_second: float = 0) -> None:
+    camera, chance = visit.camera(), random.Random(1)
+    camera.run(3)
+    troupe, costs, sent = camera.troupe, [], 0
+    for frame in range(SECONDS * RATE):
+        if keys_per_second and frame % round(RATE / keys_per_second) == 0:
+            visit.tap(chance.choice(("left", "right", "up", "down")))
+        camera.now += 1 / RATE
+        began = time.thread_time()
+        troupe.step(camera.now)
+        sent += len(camera.compositor.frame(camera.now, troupe))
+        costs.append((time.thread_time() - began) * 1000)
+    visit.skip(camera.now - visit.now)
+    tail = quantiles(costs, n=100)
+    print(f"{name:28}{median(costs):8.2f}{tail[94]:8.2f}{tail[98]:8.2f}{sent / SECONDS / 1000:8.1f}")
+
+
+def _grow(station: Station, size: int) -> None:
+    entries = station.golem.grimoire.entries
+    for number, entry in enumerate(list(entries.values()) * (size // len(entries) + 1)):
+        if len(entries) < size:
+            entries[f"copy-{number}"] = replace(entry, id=f"copy-{number}")
+
+
+async def _measure() -> None:
+    async with staged(["thriving", "declining"]) as (studio, server):
+        pool, key = studio.runtime.pool, studio.keys["quill"]
+        page = (await pool.fetch(key, Grimoire(limit=MAX_PAGED_ITEMS))).value
+        assert page is not None
+        small, large = _multiplied(page.items, 2000), _multiplied(page.items, 20_000)
+        gc.freeze()
+        (few, _), (many, stall) = (min(_lay_out(entries) for _ in range(3)) for entries in (small, large))
+        print(f"Layout of 2,000 entries: {few:.1f} ms (aim: under 50)")
+        print(f"Layout of 20,000: {many:.0f} ms, {many / few:.1f} times that (aim: at most 15)")
+        print(f"The longest that one frame gives to it: {stall:.1f} ms\n")
+
+        _grow(server.stations[0], MAX_NODES)
+        await studio.catch_up()
+        await pool.fetch(key, Grimoire(limit=MAX_PAGED_ITEMS))
+        print(f"{'120x40, 60 Hz, all effects':28}{'median':>8}{'p95 ms':>8}{'p99 ms':>8}{'KB/s':>8}")
+        _film("HEARTH Overview (baseline)", await studio.visit())
+        for golem, view, turns in (
+            ("quill", "map", 0),
+            ("sorrel", "ruined map", 0),
+            ("quill", "graph", 1),
+            ("quill", "list", 2),
+        ):
+            visit = await studio.visit(golem=golem)
+            desk = visit.shell.workspace
+            modal = desk.modal_for("palace", "")
+            assert modal is not None
+            desk.open(modal)
+            await visit.settle()
+            await visit.press(*["tab"] * turns)
+            _film(view, visit)
+            _film(f"{view}, 2 keys a second", visit, 2)
+        print(
+            f"\nAims: under 4 ms and 60 KB/s. The graph has {MAX_NODES} nodes and {ITERATIONS} iterations a step."
+        )
+
+
+if __name__ == "__main__":
+    configure_logging("error")
+    asyncio.run(_measure())
