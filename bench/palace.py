@@ -104,9 +104,7 @@ async def _measure() -> None:
             await visit.press(*["tab"] * turns)
             _film(view, visit)
             _film(f"{view}, 2 keys a second", visit, 2)
-        print(
-            f"\nAims: under 4 ms and 60 KB/s. The graph has {MAX_NODES} nodes and {ITERATIONS} iterations a step."
-        )
+        print(f"\nAims: under 4 ms and 60 KB/s. Graph: {MAX_NODES} nodes, {ITERATIONS} iterations a step.")
 
 
 if __name__ == "__main__":
