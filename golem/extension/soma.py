@@ -109,7 +109,7 @@ class Trade(Record, frozen=True, kw_only=True):
     slippage_bps: float | None = None
     gas_usd: float | None = None
     pnl_usd: float | None = None
-    outcome: Annotated[str, words("profit", "loss", "open", "failed")] = ""
+    outcome: Annotated[str, words("profit", "loss", "open", "closed", "failed")] = ""
     venue: str = ""
     chain: str = ""
     tx_hash: str = ""

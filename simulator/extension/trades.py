@@ -33,6 +33,12 @@ def order(golem: Golem, intent: Intent) -> Done:
     return Done(f"It will {trading.describe(intent)} in {wait}.", {"permit_id": permit.id})
 
 
+def _outcome(golem: Golem, trade: Trade) -> str:
+    if trade.pnl is None:
+        return "open" if trade.position_id in golem.portfolio.positions else "closed"
+    return "profit" if trade.pnl >= 0 else "loss"
+
+
 def _trade(golem: Golem, trade: Trade) -> Json:
     permit, venue = trade.permit, VENUES[trade.protocol]
     paid, got = (trade.usd, "USDC"), (trade.units, trade.asset)
@@ -60,7 +66,7 @@ def _trade(golem: Golem, trade: Trade) -> Json:
         "slippage_bps": trade.slippage_bps,
         "gas_usd": trade.gas,
         "pnl_usd": trade.pnl,
-        "outcome": "open" if trade.pnl is None else "profit" if trade.pnl >= 0 else "loss",
+        "outcome": _outcome(golem, trade),
         "venue": trade.protocol,
         "chain": venue.chain,
         "tx_hash": trade.tx_hash,

@@ -1,5 +1,12 @@
 """SOMA: holdings and costs."""
 
 from app.panes.specs import Suite
+from app.screens.soma import portfolio, trade_log
+from app.screens.soma.permit import permit_modal
+from app.screens.soma.position import position_modal
+from app.screens.soma.trade import trade_modal
 
-SUITE = Suite()
+SUITE = Suite(
+    screens=[portfolio.SCREEN, trade_log.SCREEN],
+    links={"trade": trade_modal, "permit": permit_modal, "position": position_modal},
+)

@@ -1,0 +1,67 @@
+"""How SOMA writes amounts, kinds, risks and feelings."""
+
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Span
+from app.canvas.inks import Ink
+from app.panes.scene import Scene
+from app.panes.sheets import Fact, link
+from app.spectre.emotions import EXPRESSIONS, named
+from golem.extension.values import Feeling, Moment
+
+KIND_INKS: Final = {
+    **dict.fromkeys(("swap", "spot"), inks.ROSE),
+    "lp": inks.DREAM_BRIGHT,
+    **dict.fromkeys(("deposit", "vault"), inks.COOL),
+    **dict.fromkeys(("withdraw", "loan"), inks.WARNING),
+    "claim": inks.SUCCESS,
+    "liquidation": inks.ALARM,
+    "cash": inks.BONE_DIM,
+}
+PERMIT_INKS: Final = {"open": inks.GOLD, "committed": inks.SUCCESS, "rejected": inks.ALARM}
+_RISK_INKS: Final = {
+    **dict.fromkeys(("low", "routine"), inks.SUCCESS),
+    **dict.fromkeys(("medium", "standard"), inks.WARNING),
+    **dict.fromkeys(("high", "elevated"), inks.ROSE_BRIGHT),
+    "critical": inks.ALARM,
+}
+
+
+def kind_word(kind: str) -> Span:
+    return Span(words.word(kind).upper(), KIND_INKS.get(kind, inks.TEXT))
+
+
+def risk_ink(risk: str) -> Ink:
+    return _RISK_INKS.get(risk, inks.TEXT)
+
+
+def amount(value: float | None, token: str = "") -> str:
+    """A quantity or a price: cents where it is large, and five figures where it is small."""
+    if value is None:
+        return words.UNKNOWN
+    figure = words.number(value, 2) if abs(value) >= 10 or not value else f"{value:.5g}"
+    return f"{figure} {token}".strip()
+
+
+def dollars(value: float) -> str:
+    """For an axis, where cents on a large sum are noise."""
+    return f"{'-' * (value < 0)}${words.number(abs(value))}" if abs(value) >= 100 else words.money(value)
+
+
+def feeling_spans(feeling: Feeling | None) -> list[Span]:
+    """The eye that the Spectre wears for it, and its name."""
+    if feeling is None:
+        return [Span(words.UNKNOWN, inks.LABEL), Span("")]
+    emotion, strength = named(feeling.emotion)
+    face = EXPRESSIONS[emotion]
+    return [Span(face.eye, face.inks[strength]), Span(f" {words.word(feeling.emotion)}")]
+
+
+def dealings(scene: Scene, moments: Iterable[Moment]) -> Iterator[Fact]:
+    for moment in moments:
+        text = moment.text + ("" if moment.value is None else f", {words.money(moment.value)}")
+        ref = moment.ref
+        yield link(scene, scene.time(moment.at), ref.kind if ref else "", ref and ref.id, text)

@@ -1,0 +1,161 @@
+"""The Position modal, and the orders to close or resize one."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.panes.acting import act
+from app.panes.forms import NumberField, form
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.specs import CommandError, Modal, whole
+from app.screens.soma.cards import gauge, in_danger
+from app.screens.soma.holdings import HEALTH_ALARM, holdings, is_tradable
+from app.screens.soma.ledger import trades
+from app.screens.soma.marks import KIND_INKS, amount, dealings, dollars, risk_ink
+from app.widgets.bars import signed_bar
+from app.widgets.chart import Chart, Line
+from app.widgets.numbers import BIG_ROWS, big_number, gain, gain_ink
+from golem.extension.base import Action
+from golem.extension.soma import AdjustPosition, ExitPosition, Position, PositionById, PositionDetail
+from golem.extension.values import Moment, Ref, Share
+
+
+def _position(scene: Scene, position_id: str) -> Position:
+    for position in holdings(scene).positions:
+        if position.id == position_id:
+            return position
+    raise Unavailable(f"{scene.golem.name} no longer holds {position_id}.", "Its trades are under History.")
+
+
+def _detail(scene: Scene, position_id: str, what: str) -> PositionDetail:
+    _position(scene, position_id)
+    return scene.need(PositionById(id=position_id), what)
+
+
+def _overview(position_id: str, scene: Scene) -> Iterator[Block]:
+    p, nav = _position(scene, position_id), holdings(scene).nav_usd
+    yield Plate(BIG_ROWS, lambda canvas, _: big_number(canvas, words.money(p.value_usd), align="left"))
+    yield Plate(2, lambda canvas, _: gauge(canvas, p, nav))
+    yield Fact("Position", f"{words.word(p.kind).upper()} {p.name}{', being closed' * p.exiting}")
+    where = " on ".join(filter(None, (p.protocol, p.chain)))
+    yield link(scene, "Protocol", "protocol", p.protocol_id or None, where)
+    yield Fact(
+        "Value", f"{words.money(p.value_usd)}, {words.percent(p.value_usd / nav if nav else None, 1)} of NAV"
+    )
+    yield Fact("Profit", words.money(p.pnl_usd, signed=True), gain_ink(p.pnl_usd))
+    if p.fees_usd is not None:
+        yield Fact("Earned", f"{words.money(p.fees_usd)} at {words.percent(p.apy, 2)} a year")
+    if p.opened_at is not None:
+        yield Fact("Opened", f"{scene.date(p.opened_at)}, {scene.ago(p.opened_at)}")
+    detail = scene.read(PositionById(id=position_id)).value
+    if detail and detail.value_history:
+        line = Line.of_history(detail.value_history, KIND_INKS.get(p.kind, inks.ROSE), filled=True)
+        yield Heading("Value")
+        yield Plate(6, Chart([line], words.money).draw, grows=True)
+
+
+def _history(position_id: str, scene: Scene) -> Iterator[Block]:
+    detail = scene.read(PositionById(id=position_id)).value
+    listed = [
+        Moment(
+            at=t.at, text=f"{t.side or t.kind} {t.assets}", value=t.value_usd, ref=Ref(kind="trade", id=t.id)
+        )
+        for t in trades(scene)
+        if t.position_id == position_id
+    ]
+    moments = detail.history if detail and detail.history else listed
+    if not moments:
+        raise scene.unreported("the trades behind this position")
+    yield from dealings(scene, moments)
+    if detail and detail.value_history:
+        yield Heading("Value")
+        yield Plate(6, Chart([Line.of_history(detail.value_history)], words.money).draw, grows=True)
+
+
+def _shock(scenario: Share, largest: float, canvas: Canvas, scene: Scene) -> None:
+    canvas.part(0, 0, 14).line(0, Span(scenario.name))
+    signed_bar(canvas.part(15, 0, canvas.width - 28), scenario.value / largest, gain_ink(scenario.value))
+    canvas.line(0, gain(scenario.value), align="right")
+
+
+def _risk(position_id: str, scene: Scene) -> Iterator[Block]:
+    detail = _detail(scene, position_id, "this position's risks")
+    p = detail.position
+    yield Fact("Risk", detail.risk.upper(), risk_ink(detail.risk))
+    if p.health is not None:
+        alarm = f", under the alarm at {HEALTH_ALARM}" * in_danger(p)
+        yield Fact("Health", f"{p.health:.2f}{alarm}", inks.ALARM if alarm else inks.SUCCESS)
+        yield Fact("Liquidated at", f"{amount(p.liquidation_price)}; the price is {amount(p.price)}")
+    yield from (Fact(fact.name, fact.value) for fact in detail.risks)
+    if detail.scenarios:
+        yield Heading("If the price moves")
+        largest = max(abs(scenario.value) for scenario in detail.scenarios) or 1
+        yield from (Plate(2, partial(_shock, scenario, largest)) for scenario in detail.scenarios)
+
+
+def _strategy(position_id: str, scene: Scene) -> Iterator[Block]:
+    detail = _detail(scene, position_id, "its plan for this position")
+    yield Prose(detail.strategy, inks.BONE)
+    if detail.exit_plan:
+        yield from (Heading("Way out"), Prose(detail.exit_plan, inks.BRIGHT))
+    if detail.knowledge:
+        yield from (Heading("Knowledge it used"), *links(scene, detail.knowledge))
+
+
+def _tradable(scene: Scene, position_id: str) -> Position:
+    position = _position(scene, position_id)
+    if not is_tradable(position):
+        raise CommandError("That is not a position. To put cash to work, use the Sanctum (5).")
+    return position
+
+
+def _exit(position_id: str, scene: Scene) -> None:
+    act(scene, ExitPosition(position_id=_tradable(scene, position_id).id))
+
+
+def _adjust(position_id: str, scene: Scene) -> None:
+    position, nav = _tradable(scene, position_id), holdings(scene).nav_usd
+    target = NumberField(
+        "Target value", round(position.value_usd, 2), 0, round(max(nav, position.value_usd), 2), 10, "USDC"
+    )
+
+    def preview(_: Scene, __: Action) -> Iterator[Block]:
+        change = target.value - position.value_usd
+        yield BLANK
+        yield Fact("Worth now", words.money(position.value_usd))
+        yield Fact("Adds" if change >= 0 else "Takes out", words.money(abs(change)))
+        if nav > 0:
+            yield Fact(
+                "Share of NAV", f"{position.value_usd / nav:.1%} → {target.value / nav:.1%} of {dollars(nav)}"
+            )
+
+    def build() -> Action:
+        return AdjustPosition(position_id=position_id, target_usd=target.value)
+
+    scene.desk.open(form(f"Adjust {position.name}", [target], build, preview))
+
+
+def position_keys(position_id: str) -> list[Key]:
+    return [
+        Key("e", "request exit", partial(_exit, position_id)),
+        Key("a", "adjust", partial(_adjust, position_id)),
+    ]
+
+
+def position_modal(position_id: str) -> Modal:
+    tabs: dict[str, Callable[[str, Scene], Iterator[Block]]] = {
+        "Overview": _overview,
+        "History": _history,
+        "Risk": _risk,
+        "Strategy": _strategy,
+    }
+    return Modal(
+        f"Position {position_id}",
+        {name: whole(name, sheet(partial(blocks, position_id))) for name, blocks in tabs.items()},
+        buttons=position_keys(position_id),
+        topic=f"position:{position_id}",
+    )
