@@ -101,7 +101,7 @@ def confirm(
     )
 
 
-def _obeys(scene: Scene, action: Action) -> bool:
+def obeys(scene: Scene, action: Action) -> bool:
     offer = scene.read(Discovery()).value
     return offer.obeys(action) if offer is not None else bool(scene.extended)
 
@@ -130,7 +130,7 @@ def act(scene: Scene, action: Action, then: Then = None, *, confirmed: Run | Non
 
     if why_not := obstacle(scene, action) or action.problem():
         scene.desk.toast(why_not, Urgency.HIGH, bad=True)
-    elif _obeys(scene, action):
+    elif obeys(scene, action):
         confirm(scene, title, action.effect(golem.name), twice(sender(action)))
     elif (text := action.as_steer()) is not None and golem.role >= Role.STEERER:
         effect = f"{golem.name} has no command for this. Ask it in words instead? It may not obey."

@@ -8,7 +8,8 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.acting import act
+from app.canvas.text import width_of
+from app.panes.acting import act, obeys
 from app.panes.editor import Editor
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
@@ -17,7 +18,7 @@ from app.panes.specs import Modal, ModalKind
 from golem.extension.base import Action
 from golem.orders import MAX_TEXT_CHARS
 
-NAME_WIDTH: Final = 16
+MAX_NAME_WIDTH: Final = 22
 
 
 class FormError(ValueError):
@@ -72,17 +73,18 @@ class TextField(Field):
 class NumberField(Field):
     """Left and Right step it; digits replace it."""
 
-    start: float
+    start: float | None  # None starts empty
     least: float | None = None
     most: float | None = None
     step: float = 1
     unit: str = ""
+    shows_range: bool = True
     editor: Editor = field(init=False)
     _typed: bool = False
 
     def __post_init__(self) -> None:
         self.editor = Editor(limit=24)
-        self.editor.set(f"{self.start:.10g}")
+        self.editor.set("" if self.start is None else f"{self.start:.10g}")
 
     @property
     def _bounds(self) -> tuple[float, float]:
@@ -95,6 +97,8 @@ class NumberField(Field):
 
     @property
     def value(self) -> float:
+        if not self.editor.text:
+            raise FormError(f"Type the {self.name.lower()}.")
         try:
             number = float(self.editor.text)
         except ValueError:
@@ -104,25 +108,33 @@ class NumberField(Field):
         return number
 
     def draw(self, canvas: Canvas, active: bool) -> None:
-        box = canvas.part(2, 0, 14)
+        width = min(max(canvas.width - 10, 8), 14)
+        box = canvas.part(2, 0, width)
         box.clear(inks.PHOSPHOR, 0)
         self.editor.draw(box, active=active, ink=inks.BONE)
         canvas.put(0, 0, "◂", inks.ROSE)
-        canvas.spans(17, 0, (Span("▸ ", inks.ROSE), Span(f"{self.unit} {self._range}".strip(), inks.LABEL)))
+        note = f"{self.unit} {self._range * self.shows_range}".strip()
+        canvas.spans(width + 3, 0, (Span("▸ ", inks.ROSE), Span(note, inks.LABEL)))
 
     def press(self, key: str, character: str | None) -> bool:
         if key in ("left", "right"):
             try:
                 number = self.value + (self.step if key == "right" else -self.step)
             except FormError:
-                number = self.start
+                number = self.start or 0
             self.editor.set(f"{round(min(max(number, self._bounds[0]), self._bounds[1]), 10):.10g}")
             self._typed = False
             return True
-        if character is not None and character.isprintable() and not self._typed:
+        if character is not None and character.isprintable() and not key.startswith(("ctrl+", "alt+")):
+            self.begin_typing()
+        edited = self.editor.press(key, character)
+        self._typed |= edited
+        return edited
+
+    def begin_typing(self) -> None:
+        if not self._typed:
             self.editor.set("")
         self._typed = True
-        return self.editor.press(key, character)
 
 
 @dataclass
@@ -135,6 +147,12 @@ class ChoiceField(Field):
         return self.choices[self.index]
 
     def draw(self, canvas: Canvas, active: bool) -> None:
+        if sum(width_of(choice) + 3 for choice in self.choices) - 1 <= canvas.width:
+            x = 0
+            for index, choice in enumerate(self.choices):
+                chosen = Span(f"● {choice}", inks.BONE, BOLD * active)
+                x = canvas.spans(x, 0, [chosen if index == self.index else Span(f"○ {choice}", inks.LABEL)]) + 1
+            return
         place = Span(f"  {self.index + 1} of {len(self.choices)}", inks.LABEL)
         canvas.line(0, Span("◂ ", inks.ROSE), Span(self.value, inks.BONE), Span(" ▸", inks.ROSE), place)
 
@@ -144,13 +162,56 @@ class ChoiceField(Field):
         return bool(step)
 
 
+class Fields:
+    """Named fields, one above the other, and which of them takes the keys."""
+
+    def __init__(self, entries: Sequence[Field] = (), index: int = 0) -> None:
+        self.entries = entries
+        self._index = index
+
+    @property
+    def _active(self) -> Field | None:
+        return self.entries[min(self._index, len(self.entries) - 1)] if self.entries else None
+
+    def draw(self, canvas: Canvas, *, active: bool = True, gap: int = 0) -> int:
+        """Returns the next free row."""
+        y = 0
+        names = min(max((width_of(entry.name) + 3 for entry in self.entries), default=0), MAX_NAME_WIDTH)
+        for entry in self.entries:
+            here = active and entry is self._active
+            name = Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD) if here else label(f"  {entry.name}")
+            canvas.part(0, y, names).line(0, name)
+            entry.draw(canvas.part(names + 1, y, None, entry.rows), here)
+            y += entry.rows + gap
+        return y
+
+    def keys(self, *, tabs: bool = True) -> list[Key]:
+        return [
+            Key("down" + " tab" * tabs, "field", lambda _: self._move(1), "↑↓" * (len(self.entries) > 1)),
+            Key("up" + " shift+tab" * tabs, "previous field", lambda _: self._move(-1), ""),
+        ]
+
+    def _move(self, step: int) -> None:
+        if self.entries:
+            self._index = (min(self._index, len(self.entries) - 1) + step) % len(self.entries)
+
+    def press(self, key: str, character: str | None) -> bool:
+        return self._active is not None and self._active.press(key, character)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        entry = self._active
+        if isinstance(entry, NumberField):
+            entry.begin_typing()
+        if isinstance(entry, TextField | NumberField) and not entry.editor.insert(text):
+            scene.desk.toast(f"Not pasted: {entry.name} holds {entry.editor.limit:,} characters.", bad=True)
+
+
 Preview = Callable[[Scene, Action], Iterable[Block]]
 
 
 class Form(Pane):
     def __init__(self, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None) -> None:
-        self._fields, self._build, self._preview = fields, build, preview
-        self._index = 0
+        self._fields, self._build, self._preview = Fields(fields), build, preview
 
     @property
     def typing(self) -> bool:
@@ -162,32 +223,23 @@ class Form(Pane):
         except FormError as error:
             yield Prose(str(error), inks.WARNING)
             return
-        yield Prose(action.effect(scene.golem.name), inks.BRIGHT)
+        if not obeys(scene, action) and (text := action.as_steer()) is not None:
+            yield Prose(f"{scene.golem.name} has no command for this, so it would be asked in words:")
+            yield Prose(text, inks.GOLD)
+        else:
+            yield Prose(action.effect(scene.golem.name), inks.BRIGHT)
         if self._preview is not None:
             yield from self._preview(scene, action)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        y, roomy = 0, canvas.height >= 4 + sum(entry.rows + 1 for entry in self._fields)
-        for index, entry in enumerate(self._fields):
-            active = index == self._index
-            name = Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD) if active else label(f"  {entry.name}")
-            canvas.part(0, y, NAME_WIDTH).line(0, name)
-            entry.draw(canvas.part(NAME_WIDTH + 1, y, None, entry.rows), active)
-            y += entry.rows + roomy
+        roomy = canvas.height >= 4 + sum(entry.rows + 1 for entry in self._fields.entries)
+        y = self._fields.draw(canvas, gap=roomy)
         canvas.rule(y)
         canvas.text(0, y, "PREVIEW ", inks.LABEL)
         Sheet(self._outlook).draw(canvas.part(0, y + 1), scene)
 
     def keys(self, scene: Scene) -> Sequence[Key]:
-        several = len(self._fields) > 1
-        return [
-            Key("enter", "review and send", self._submit),
-            Key("down tab", "field", lambda _: self._move(1), "↑↓" if several else ""),
-            Key("up shift+tab", "previous field", lambda _: self._move(-1), ""),
-        ]
-
-    def _move(self, step: int) -> None:
-        self._index = (self._index + step) % len(self._fields)
+        return [Key("enter", "review and send", self._submit), *self._fields.keys()]
 
     def _submit(self, scene: Scene) -> None:
         try:
@@ -196,12 +248,10 @@ class Form(Pane):
             scene.desk.toast(str(error), bad=True)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
-        return self._fields[self._index].press(key, character) or super().press(key, character, scene)
+        return self._fields.press(key, character) or super().press(key, character, scene)
 
     def paste(self, text: str, scene: Scene) -> None:
-        entry = self._fields[self._index]
-        if isinstance(entry, TextField | NumberField) and not entry.editor.insert(text):
-            scene.desk.toast(f"Not pasted: {entry.name} holds {entry.editor.limit:,} characters.", bad=True)
+        self._fields.paste(text, scene)
 
 
 def form(

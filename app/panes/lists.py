@@ -61,6 +61,10 @@ class Listed(Pane, Generic[T]):
         """In a list, items may differ in height."""
         return self.item_height
 
+    def heading_of(self, item: T) -> str:
+        """In a list, the name of the group that this item begins."""
+        return ""
+
     def id_of(self, item: T) -> Hashable:
         return getattr(item, "id", item)
 
@@ -168,8 +172,11 @@ class Listed(Pane, Generic[T]):
         width = canvas.width // across
         row_count = -(-len(items) // across)
 
+        def headroom(row: int) -> int:
+            return min(row + 1, 2) if self.heading_of(items[row * across]) else 0
+
         def height(row: int) -> int:
-            return self.height_of(items[row * across], scene)
+            return self.height_of(items[row * across], scene) + headroom(row)
 
         def first_row_showing(row: int) -> int:
             used = height(row)
@@ -181,8 +188,11 @@ class Listed(Pane, Generic[T]):
         self._top = min(max(self._top, first_row_showing(row)), row, first_row_showing(row_count - 1))
         y, row = 0, self._top
         while row < row_count and y < canvas.height:
+            if above := headroom(row):
+                end = canvas.text(0, y + above - 1, self.heading_of(items[row * across]).upper(), inks.ROSE)
+                canvas.part(end + 1).rule(y + above - 1)
             for index in range(row * across, min((row + 1) * across, len(items))):
-                place = canvas.part(index % across * width, y, width, height(row))
+                place = canvas.part(index % across * width, y + above, width, height(row) - above)
                 self._draw_one(place, items[index], index == self._index, scene)
             y, row = y + height(row), row + 1
         self._page = max(row - self._top - 1, 1) * across

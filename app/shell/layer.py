@@ -41,6 +41,8 @@ class Layer:
         return self._tiles[self.tab, title]
 
     def _pane(self, title: str) -> Pane:
+        if all(slot.title != title for slot in slots_of(self.layout)):
+            raise LookupError(f"there is no pane called {title!r} here")
         return self.tile(title).pane
 
     @property

@@ -1,12 +1,14 @@
 """SOMA: holdings and costs."""
 
 from app.panes.specs import Suite
-from app.screens.soma import portfolio, trade_log
+from app.screens.soma import budget, custody, portfolio, sanctum, trade_log
 from app.screens.soma.permit import permit_modal
 from app.screens.soma.position import position_modal
+from app.screens.soma.protocol import protocol_modal
 from app.screens.soma.trade import trade_modal
 
 SUITE = Suite(
-    screens=[portfolio.SCREEN, trade_log.SCREEN],
-    links={"trade": trade_modal, "permit": permit_modal, "position": position_modal},
+    screens=[portfolio.SCREEN, trade_log.SCREEN, custody.SCREEN, budget.SCREEN, sanctum.SCREEN],
+    commands=sanctum.COMMANDS,
+    links={"trade": trade_modal, "permit": permit_modal, "position": position_modal, "protocol": protocol_modal},
 )

@@ -5,7 +5,8 @@ from typing import Final
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Span
+from app.canvas.canvas import ROUNDED, Canvas, Span
+from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.sheets import Fact, link
@@ -58,6 +59,20 @@ def feeling_spans(feeling: Feeling | None) -> list[Span]:
     emotion, strength = named(feeling.emotion)
     face = EXPRESSIONS[emotion]
     return [Span(face.eye, face.inks[strength]), Span(f" {words.word(feeling.emotion)}")]
+
+
+def exchange(canvas: Canvas, paid: tuple[str, str], got: tuple[str, str], ink: Ink) -> Canvas:
+    """Two named amounts and an arrow, three rows tall. Returns the room round the arrow."""
+    side = min(max(len(paid[1]), len(got[1])) + 4, (canvas.width - 3) // 2)
+    for x, (name, text) in ((0, paid), (canvas.width - side, got)):
+        box = canvas.part(x, 0, side, 3)
+        box.box(inks.fade(ink, 0.4), ROUNDED)
+        box.text(1, 0, f" {name} ", inks.LABEL)
+        box.inset(1).line(1, Span(text, inks.BONE, BOLD), align="centre")
+    between = canvas.inset(side + 1)
+    between.rule(1, ink)
+    between.put(between.width - 1, 1, "▸", ink)
+    return between
 
 
 def dealings(scene: Scene, moments: Iterable[Moment]) -> Iterator[Fact]:

@@ -12,7 +12,7 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, li
 from app.panes.specs import Modal, whole
 from app.screens.soma.curves import profit_chart
 from app.screens.soma.ledger import permit_of, trade_of, trades
-from app.screens.soma.marks import KIND_INKS, amount, feeling_spans, kind_word
+from app.screens.soma.marks import KIND_INKS, amount, exchange, feeling_spans, kind_word
 from app.widgets.numbers import BIG_ROWS, big_number, gain_ink
 from app.widgets.pad import PadBars, PadDial, Triple
 from golem import history
@@ -23,16 +23,7 @@ from golem.extension.values import Feeling
 def _flow(trade: Trade, canvas: Canvas, scene: Scene) -> None:
     """What went in, where, and what came out."""
     paid, got = amount(trade.amount_in, trade.asset_in), amount(trade.amount_out, trade.asset_out)
-    side = min(max(len(paid), len(got)) + 4, canvas.width * 2 // 5)
-    ink = KIND_INKS.get(trade.kind, inks.ROSE)
-    for x, name, text in ((0, " paid ", paid), (canvas.width - side, " got ", got)):
-        box = canvas.part(x, 0, side, 3)
-        box.box(inks.fade(ink, 0.4))
-        box.text(1, 0, name, inks.LABEL)
-        box.inset(1).line(1, Span(text, inks.BONE, BOLD), align="centre")
-    between = canvas.inset(side + 1)
-    between.rule(1, ink)
-    between.put(between.width - 1, 1, "▸", ink)
+    between = exchange(canvas, ("paid", paid), ("got", got), KIND_INKS.get(trade.kind, inks.ROSE))
     between.line(0, kind_word(trade.kind), align="centre")
     between.line(2, Span(" on ".join(filter(None, (trade.venue, trade.chain)))), align="centre")
 

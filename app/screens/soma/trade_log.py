@@ -168,7 +168,7 @@ SCREEN: Final = ScreenSpec(
         _LOG,
     ),
     layouts={Breakpoint.MINIMAL: _NARROW, Breakpoint.COMPACT: _NARROW},
-    help="What it has traded. A trade opens its permit, that the tick which decided it, and that its knowledge.",
+    help="What it has traded. A trade leads to its permit, its tick, and the knowledge that it used.",
     focus="Log",
     has_data=lambda scene: scene.state.trades or scene.state.performance.trade_count_24h,
     hint="Lights up with its first trade.",

@@ -1,0 +1,120 @@
+"""The protocols that a Golem can use, and the Protocol modal."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from app import words
+from app.canvas import inks
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.specs import Modal, whole
+from app.screens.soma.holdings import holdings, is_tradable
+from app.screens.soma.ledger import trades
+from app.screens.soma.marks import dealings, risk_ink
+from app.widgets.chart import Chart, Line
+from golem.extension.sanctum import Sanctum, Venue, Venues
+from golem.extension.values import Moment, Ref, Spark
+from golem.queries import Status
+
+
+def _used(scene: Scene) -> Venues:
+    """Those that its positions and its trades name."""
+    positions = [position for position in holdings(scene).positions if is_tradable(position)]
+    past: defaultdict[str, list[Moment]] = defaultdict(list)
+    tokens: defaultdict[str, dict[str, None]] = defaultdict(lambda: {"USDC": None})
+    for trade in trades(scene):
+        ref = Ref(kind="trade", id=trade.id)
+        past[trade.venue].append(Moment(at=trade.at, text=f"{trade.side} {trade.assets}", value=trade.value_usd, ref=ref))
+        if "/" in trade.assets:
+            tokens[trade.venue] |= dict.fromkeys(trade.assets.split("/"))
+    found = []
+    for name in filter(None, dict.fromkeys([*(position.protocol for position in positions), *past])):
+        held = [position for position in positions if position.protocol == name]
+        swaps = ("swap",) * (len(tokens[name]) > 1)
+        found.append(
+            Venue(
+                id=name,
+                name=name,
+                category=held[0].kind if held else "",
+                held_usd=sum(position.value_usd for position in held),
+                operations=(*swaps, "deposit", "withdraw", "claim"),
+                assets=tuple(tokens[name]),
+                positions=tuple(Ref(kind="position", id=p.id, label=p.name) for p in held),
+                history=tuple(past[name]),
+            )
+        )
+    return Venues(protocols=tuple(found))
+
+
+def venues(scene: Scene) -> Venues:
+    answer = scene.read(Sanctum())
+    if answer.value is not None:
+        scene.dated(answer.at)
+        return answer.value
+    if answer.status is Status.LOADING:
+        raise scene.lacking(answer, "its protocols")
+    return _used(scene)
+
+
+def tvl(value: float | None) -> str:
+    return words.UNKNOWN if value is None else f"${words.compact(float(f'{value:.3g}'))}"
+
+
+def readings(values: Spark, write: Callable[[float], str], ink: int) -> Plate:
+    line = Line(range(1 - len(values), 1), values, ink, filled=True)
+    return Plate(5, Chart([line], write, lambda x: f"{-x:.0f} readings ago" if x else "latest").draw, grows=True)
+
+
+def _overview(venue: Venue, scene: Scene) -> Iterator[Block]:
+    if venue.description:
+        yield from (Prose(venue.description, inks.BONE), BLANK)
+    yield Fact("Category", " on ".join(filter(None, (words.word(venue.category), venue.chain))))
+    yield Fact("TVL", tvl(venue.tvl_usd))
+    yield Fact("APY", words.percent(venue.apy, 2))
+    yield Fact("Held", words.money(venue.held_usd))
+    yield Fact("Assets", ", ".join(venue.assets))
+    if len(venue.tvl_history) > 1:
+        yield from (Heading("Value locked"), readings(venue.tvl_history, tvl, inks.ROSE))
+    if len(venue.apy_history) > 1:
+        yield from (Heading("Yield"), readings(venue.apy_history, partial(words.percent, decimals=2), inks.COOL))
+
+
+def _positions(venue: Venue, scene: Scene) -> Iterator[Block]:
+    if not venue.positions:
+        raise Unavailable(f"{scene.golem.name} holds nothing on {venue.name}.")
+    held = {position.id: position for position in holdings(scene).positions}
+    for ref in venue.positions:
+        p = held.get(ref.id)
+        figures = f"{words.money(p.value_usd)}, profit {words.money(p.pnl_usd, signed=True)}" if p else ""
+        yield link(scene, ref.label, "position", ref.id, figures)
+
+
+def _history(venue: Venue, scene: Scene) -> Iterator[Block]:
+    if not venue.history:
+        raise Unavailable(f"We know of no trade on {venue.name}.")
+    return dealings(scene, venue.history)
+
+
+def _risk(venue: Venue, scene: Scene) -> Iterator[Block]:
+    if not (venue.risk or venue.risks):
+        raise scene.unreported("a protocol's risks")
+    yield Fact("Risk", venue.risk.upper(), risk_ink(venue.risk))
+    yield from (Fact(fact.name, fact.value) for fact in venue.risks)
+    if venue.held_usd and (nav := holdings(scene).nav_usd) > 0:
+        yield Fact("At stake", f"{words.money(venue.held_usd)}, {venue.held_usd / nav:.1%} of NAV")
+
+
+def protocol_modal(venue_id: str) -> Modal:
+    def about(blocks: Callable[[Venue, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
+        for venue in venues(scene).protocols:
+            if venue.id == venue_id:
+                return blocks(venue, scene)
+        raise Unavailable(f"{scene.golem.name} lists no protocol {venue_id}.")
+
+    tabs = {"Overview": _overview, "Positions": _positions, "History": _history, "Risk": _risk}
+    return Modal(
+        f"Protocol {venue_id}",
+        {name: whole(name, sheet(partial(about, blocks))) for name, blocks in tabs.items()},
+        topic=f"protocol:{venue_id}",
+    )
