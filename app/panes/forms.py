@@ -151,7 +151,10 @@ class ChoiceField(Field):
             x = 0
             for index, choice in enumerate(self.choices):
                 chosen = Span(f"● {choice}", inks.BONE, BOLD * active)
-                x = canvas.spans(x, 0, [chosen if index == self.index else Span(f"○ {choice}", inks.LABEL)]) + 1
+                x = (
+                    canvas.spans(x, 0, [chosen if index == self.index else Span(f"○ {choice}", inks.LABEL)])
+                    + 1
+                )
             return
         place = Span(f"  {self.index + 1} of {len(self.choices)}", inks.LABEL)
         canvas.line(0, Span("◂ ", inks.ROSE), Span(self.value, inks.BONE), Span(" ▸", inks.ROSE), place)

@@ -87,7 +87,9 @@ class SettingsEditor(Listed[Setting]):
 
     def draw_item(self, canvas: Canvas, item: Setting, scene: Scene) -> None:
         canvas = canvas.part(0, 0, canvas.width - 1)
-        canvas.line(0, Span(item.label, inks.BRIGHT, BOLD), Span("  locked" * bool(item.locked), inks.WARNING))
+        canvas.line(
+            0, Span(item.label, inks.BRIGHT, BOLD), Span("  locked" * bool(item.locked), inks.WARNING)
+        )
         if not is_known(item):
             canvas.line(0, label("not reported"), align="right")
             canvas.part(0, 1, None, 2).prose(0, item.description, inks.LABEL)
@@ -102,10 +104,15 @@ class SettingsEditor(Listed[Setting]):
         if self._rows > 3:
             canvas.text(0, y, item.description, inks.LABEL)
             y += 1
-        ends = [shown(item, end) for end in (item.minimum, item.maximum)] if item.kind == "number" else ["", ""]
+        ends = (
+            [shown(item, end) for end in (item.minimum, item.maximum)] if item.kind == "number" else ["", ""]
+        )
         canvas.line(y, Span(f"{ends[0]:>9}", inks.LABEL))
         canvas.text(canvas.width - 10, y, ends[1], inks.LABEL)
-        marks = [(place(item, item.default), "╎", inks.TEXT), (place(item, item.inherited), "†", inks.DREAM_BRIGHT)]
+        marks = [
+            (place(item, item.default), "╎", inks.TEXT),
+            (place(item, item.inherited), "†", inks.DREAM_BRIGHT),
+        ]
         ink = inks.ROSE if draft == item.value else inks.GOLD
         Slider(place(item, draft), ink, marks).draw(canvas.part(10, y, canvas.width - 21))
         end = canvas.spans(10, y + 1, (Span("╎ "), label("default "), Span(shown(item, item.default))))
@@ -154,7 +161,9 @@ def _effect(scene: Scene) -> Iterator[Block]:
     if (setting := editor.selected(scene)) is None:
         raise Unavailable("Choose a setting.")
     if not is_known(setting):
-        yield Prose(f"{scene.golem.name} doesn't report its settings, and has no command to change one.", inks.BRIGHT)
+        yield Prose(
+            f"{scene.golem.name} doesn't report its settings, and has no command to change one.", inks.BRIGHT
+        )
         yield Prose("Enter asks it in words, which you see first. It may not obey.")
     elif (draft := editor.draft(setting)) != setting.value:
         yield from forecast(scene, setting, draft)
@@ -174,7 +183,13 @@ SCREEN: Final = ScreenSpec(
         Slot("Groups", Groups, share=32, least=(22, 8), help="Gold marks what differs from its default."),
         Rows(
             Slot("Editor", SettingsEditor, share=70, least=(50, 8), help="/ searches every group."),
-            Slot("Effect", sheet(_effect), share=30, least=(50, 5), help="What the Golem says a value would do."),
+            Slot(
+                "Effect",
+                sheet(_effect),
+                share=30,
+                least=(50, 5),
+                help="What the Golem says a value would do.",
+            ),
             share=68,
         ),
     ),

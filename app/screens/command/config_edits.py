@@ -37,7 +37,9 @@ def edit(setting: Setting, start: float, scene: Scene) -> None:
     if names := choices(setting):
         entry = ChoiceField("New value", names, min(max(int(start), 0), len(names) - 1))
     else:
-        entry = NumberField("New value", start, setting.minimum, setting.maximum, setting.step or 1, setting.unit)
+        entry = NumberField(
+            "New value", start, setting.minimum, setting.maximum, setting.step or 1, setting.unit
+        )
 
     def build() -> SetConfig:
         value = float(entry.index) if isinstance(entry, ChoiceField) else entry.value

@@ -11,7 +11,9 @@ from golem.queries import Status
 
 
 def _unreported(group: str, label: str, unit: str, description: str) -> Setting:
-    return Setting(key=label.lower(), group=group, label=label, value=math.nan, unit=unit, description=description)
+    return Setting(
+        key=label.lower(), group=group, label=label, value=math.nan, unit=unit, description=description
+    )
 
 
 # What can be asked in words of a Golem that lists no settings. Their values are unknown.
@@ -24,7 +26,9 @@ REQUESTS: Final = (
     _unreported("rebalancing", "Cash reserve", "% of NAV", "Ask it to keep this much in cash."),
     _unreported("daimon", "Weight of mood", "%", "Ask it how far its feelings may sway a decision."),
     _unreported("mortality", "Profit kept as credit", "%", "Ask it to live on this share of its profit."),
-    _unreported("budget", "Daily cost cap", "USDC", "Ask it to spend no more than this on thinking in a day."),
+    _unreported(
+        "budget", "Daily cost cap", "USDC", "Ask it to spend no more than this on thinking in a day."
+    ),
 )
 
 

@@ -55,7 +55,9 @@ def _draw_choices(canvas: Canvas, option: Option, scene: Scene) -> None:
         canvas.line(0, Span("◂ ", inks.ROSE), Span(text, inks.BONE, BOLD), Span(" ▸", inks.ROSE))
         return
     for name in names:
-        end = canvas.text(x, 0, f"●{name}" if name == text else f" {name}", inks.BONE if name == text else inks.LABEL)
+        end = canvas.text(
+            x, 0, f"●{name}" if name == text else f" {name}", inks.BONE if name == text else inks.LABEL
+        )
         scene.hotspot(canvas.part(x, 0, end - x, 1), partial(_choose, option, name))
         x = end + 1
 
@@ -77,11 +79,15 @@ class Options(Listed[Option]):
 
     def draw_item(self, canvas: Canvas, item: Option, scene: Scene) -> None:
         text = item.text(scene.preferences)
-        canvas.line(0, Span(item.name.replace("-", " "), inks.TEXT if text == item.text(DEFAULTS) else inks.GOLD))
+        canvas.line(
+            0, Span(item.name.replace("-", " "), inks.TEXT if text == item.text(DEFAULTS) else inks.GOLD)
+        )
         place = canvas.part(NAME_WIDTH)
         if item.span:
             least, most, _ = item.span
-            Slider((float(text) - least) / (most - least)).draw(place.part(0, 0, place.width - VALUE_WIDTH - 2))
+            Slider((float(text) - least) / (most - least)).draw(
+                place.part(0, 0, place.width - VALUE_WIDTH - 2)
+            )
             place.inset(1).line(0, Span(text + item.unit, inks.BONE), align="right")
         elif _choices(item):
             _draw_choices(place, item, scene)
@@ -108,7 +114,9 @@ def _about(canvas: Canvas, scene: Scene) -> None:
         raise Unavailable("Choose a setting.")
     text = option.text(scene.preferences)
     y = canvas.prose(0, f"{option.help}.", inks.BRIGHT)
-    y = canvas.prose(y, f"Default {option.text(DEFAULTS)}{option.unit}. A change is kept for you at once.", inks.LABEL)
+    y = canvas.prose(
+        y, f"Default {option.text(DEFAULTS)}{option.unit}. A change is kept for you at once.", inks.LABEL
+    )
     if canvas.height - y >= 3:
         canvas.line(y + 1, Span("For one login only:", inks.LABEL))
         canvas.prose(y + 2, f"ssh -t HOST open --set {option.name}={text}", inks.COOL)

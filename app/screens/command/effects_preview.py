@@ -12,13 +12,23 @@ from app.canvas.dots import Dots
 from app.frames.picture import Figure
 from app.panes.scene import NOBODY, Scene
 
-RAMP: Final = (inks.DREAM_DEEP, inks.DREAM_BRIGHT, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE, inks.WARNING, inks.SUCCESS)
+RAMP: Final = (
+    inks.DREAM_DEEP,
+    inks.DREAM_BRIGHT,
+    inks.ROSE,
+    inks.ROSE_BRIGHT,
+    inks.BONE,
+    inks.WARNING,
+    inks.SUCCESS,
+)
 WAVE_STEP_SECONDS: Final = 0.125
 SAMPLE_ROWS: Final = 7
 
 
 def _waves(canvas: Canvas, scene: Scene) -> None:
-    turn = 0.0 if scene.still else scene.every(WAVE_STEP_SECONDS) * WAVE_STEP_SECONDS * scene.speed % (2 * np.pi)
+    turn = (
+        0.0 if scene.still else scene.every(WAVE_STEP_SECONDS) * WAVE_STEP_SECONDS * scene.speed % (2 * np.pi)
+    )
     dots = Dots(canvas)
     xs = np.arange(dots.width)
     swell = np.sin(np.pi * xs / max(dots.width - 1, 1))
@@ -38,7 +48,12 @@ def draw_preview(canvas: Canvas, scene: Scene) -> None:
     _waves(sample.part(0, 0, None, rows), scene)
     for x in range(sample.width):
         sample.put(x, rows, "▄", inks.ramp(RAMP, x / max(sample.width - 1, 1)))
-    words_of_status = (("gain", inks.SUCCESS), ("warning", inks.WARNING), ("alarm", inks.ALARM), ("dream", inks.DREAM_BRIGHT))
+    words_of_status = (
+        ("gain", inks.SUCCESS),
+        ("warning", inks.WARNING),
+        ("alarm", inks.ALARM),
+        ("dream", inks.DREAM_BRIGHT),
+    )
     sample.line(rows + 1, *(Span(f" {word} ", ink) for word, ink in words_of_status), align="centre")
     sample.line(rows + 2, label("labels may decay; "), Span("figures never", inks.BONE, BOLD), align="centre")
     scene.every(1)

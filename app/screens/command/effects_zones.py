@@ -33,7 +33,9 @@ class ZonePicker(Listed[str]):
     def draw_item(self, canvas: Canvas, item: str, scene: Scene) -> None:
         scene.every(words.MINUTE)
         canvas.line(0, Span(item, inks.BONE if item == scene.preferences.zone else inks.TEXT))
-        canvas.line(0, Span(words.moment(scene.now, ZoneInfo(item), "%a %H:%M  UTC%z "), inks.LABEL), align="right")
+        canvas.line(
+            0, Span(words.moment(scene.now, ZoneInfo(item), "%a %H:%M  UTC%z "), inks.LABEL), align="right"
+        )
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         if key == "enter":

@@ -10,5 +10,10 @@ from app.screens.soma.trade import trade_modal
 SUITE = Suite(
     screens=[portfolio.SCREEN, trade_log.SCREEN, custody.SCREEN, budget.SCREEN, sanctum.SCREEN],
     commands=sanctum.COMMANDS,
-    links={"trade": trade_modal, "permit": permit_modal, "position": position_modal, "protocol": protocol_modal},
+    links={
+        "trade": trade_modal,
+        "permit": permit_modal,
+        "position": position_modal,
+        "protocol": protocol_modal,
+    },
 )

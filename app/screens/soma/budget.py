@@ -79,7 +79,9 @@ def _balance(canvas: Canvas, scene: Scene) -> None:
     if (xs := lines[0].xs) and hours and scene.live:
         ahead = min((xs[-1] - xs[0]) * PROJECTED_SHARE, hours * words.HOUR)
         then = held.balance_usd * (1 - ahead / (hours * words.HOUR))
-        lines.append(Line([xs[-1], xs[-1] + ahead], [held.balance_usd, then], inks.WARNING, "at this burn", True))
+        lines.append(
+            Line([xs[-1], xs[-1] + ahead], [held.balance_usd, then], inks.WARNING, "at this burn", True)
+        )
     Chart(lines, dollars).draw(below, scene)
 
 
@@ -133,7 +135,9 @@ def _burn(canvas: Canvas, scene: Scene) -> None:
     if len(line.xs) < 2:
         raise Unavailable("The burn is drawn from its second reading on.")
     times = np.linspace(line.xs[0], line.xs[-1], max(canvas.width - AXIS_WIDTH, 1))
-    values = [None if np.isnan(value) else float(value) for value in np.interp(times, line.xs, floats(line.ys))]
+    values = [
+        None if np.isnan(value) else float(value) for value in np.interp(times, line.xs, floats(line.ys))
+    ]
     ColumnChart(values, line.xs[0], line.xs[-1], per_hour, inks.WARNING).draw(canvas, scene)
 
 

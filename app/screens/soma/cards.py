@@ -10,8 +10,8 @@ from app.panes.scene import Scene
 from app.screens.soma.holdings import HEALTH_ALARM
 from app.screens.soma.marks import KIND_INKS, amount, dollars, kind_word
 from app.widgets.bars import bar, unit
-from app.widgets.numbers import gain
-from app.widgets.traces import Sparkline
+from app.widgets.numbers import gain, gain_ink
+from app.widgets.traces import Horizon
 from golem.extension.soma import Position
 
 SAFE_HEALTH: Final = 2.0  # where the gauge is full; it is empty at 1
@@ -79,7 +79,9 @@ def draw_card(canvas: Canvas, position: Position, nav: float, scene: Scene) -> N
     if position.pnl_usd is not None:
         inner.line(0, gain(position.pnl_usd), align="right")
     if len(position.pnls) > 1 and inner.height > 2:
-        Sparkline(position.pnls).draw(inner.part(0, 1, None, inner.height - 2), scene)
+        Horizon(position.pnls, gain_ink(position.pnl_usd)).draw(
+            inner.part(0, 1, None, inner.height - 2), scene
+        )
     elif inner.height > 2:
         inner.part(0, inner.height // 2, None, 1).fill("·", inks.GHOST)
     gauge(inner.part(0, inner.height - 1), position, nav)

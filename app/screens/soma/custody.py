@@ -55,8 +55,14 @@ def _mode(scene: Scene) -> Iterator[Block]:
     if (end := ring.expires_at) is not None:
         left = f"in {scene.until(end)}" if end > scene.now else "EXPIRED"
         day = words.moment(end, scene.zone, "%b %d %H:%M")
-        yield Fact("Expires", f"{left}, {day}", inks.WARNING if end - scene.now < SOON_SECONDS else inks.BRIGHT)
-    for name, text in (("Owner", ring.owner_address), ("Wallet", ring.wallet_address), ("Grant", ring.delegation_hash)):
+        yield Fact(
+            "Expires", f"{left}, {day}", inks.WARNING if end - scene.now < SOON_SECONDS else inks.BRIGHT
+        )
+    for name, text in (
+        ("Owner", ring.owner_address),
+        ("Wallet", ring.wallet_address),
+        ("Grant", ring.delegation_hash),
+    ):
         if text:
             yield Fact(name, text, inks.TEXT, copy=True)
     if ring.caveats:
@@ -82,7 +88,11 @@ class SessionKeys(Listed[SessionKey]):
             canvas.line(0, Span(f"◇ {address}  {item.state}", inks.LABEL))
             canvas.line(0, Span(signed * (canvas.width > 34), inks.LABEL), align="right")
             return
-        canvas.line(0, Span(f"◆ {address}", inks.ROSE_BRIGHT, BOLD), Span("  active" * (canvas.width > 44), inks.SUCCESS))
+        canvas.line(
+            0,
+            Span(f"◆ {address}", inks.ROSE_BRIGHT, BOLD),
+            Span("  active" * (canvas.width > 44), inks.SUCCESS),
+        )
         if item.expires_at is not None:
             left = f"{scene.until(item.expires_at)} left" if item.expires_at > scene.now else "EXPIRED"
             canvas.line(0, Span(left, inks.BONE), align="right")
@@ -109,7 +119,12 @@ class Spends(Listed[Moment]):
 
     def items(self, scene: Scene) -> Sequence[Moment]:
         return keyring(scene).spends or [
-            Moment(at=t.at, text=f"{t.side or t.kind} {t.assets}", value=t.amount_in, ref=Ref(kind="trade", id=t.id))
+            Moment(
+                at=t.at,
+                text=f"{t.side or t.kind} {t.assets}",
+                value=t.amount_in,
+                ref=Ref(kind="trade", id=t.id),
+            )
             for t in trades(scene)
             if t.asset_in == "USDC" and t.amount_in
         ]
@@ -164,11 +179,15 @@ SCREEN: Final = ScreenSpec(
     Rows(
         Columns(
             Rows(
-                Slot("Mode", sheet(_mode), share=60, least=(37, 8), help="How it holds funds, and its limits."),
+                Slot(
+                    "Mode", sheet(_mode), share=60, least=(37, 8), help="How it holds funds, and its limits."
+                ),
                 Slot("Session Keys", SessionKeys, share=40, least=(37, 5), help="The keys that sign for it."),
                 share=55,
             ),
-            Slot("Delegation Tree", DelegationTree, share=45, help="Who signed what. It lights up on signing."),
+            Slot(
+                "Delegation Tree", DelegationTree, share=45, help="Who signed what. It lights up on signing."
+            ),
             share=68,
         ),
         Slot("Spend History", Spends, share=32, least=(34, 5), help="The cash that it put into positions."),

@@ -53,7 +53,9 @@ def _tree(scene: Scene) -> Node:
         active = key.state == "active"
         refs = key.permits[: PERMITS_SHOWN if active else PERMITS_OF_OLD_KEY]
         leaves = tuple(Node("permit", r.id, r.label, inks.SUCCESS if active else inks.LABEL) for r in refs)
-        branches.append(Node("key", key.address, key.state, inks.ROSE_BRIGHT if active else inks.LABEL, leaves))
+        branches.append(
+            Node("key", key.address, key.state, inks.ROSE_BRIGHT if active else inks.LABEL, leaves)
+        )
     wallet = Node("wallet", ring.wallet_address, scene.golem.name, inks.BRIGHT, tuple(branches))
     return Node("owner", ring.owner_address, "", inks.BONE, (wallet,)) if ring.owner_address else wallet
 

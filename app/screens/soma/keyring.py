@@ -21,7 +21,9 @@ def _keys(events: list[Entry]) -> tuple[SessionKey, ...]:
     keys: list[SessionKey] = []
     successor: Entry | None = None
     for event in events:
-        if event.type == "custody.session_key_rotated" and (address := _text(event.fields, "new_key_address")):
+        if event.type == "custody.session_key_rotated" and (
+            address := _text(event.fields, "new_key_address")
+        ):
             signed = successor and _number(successor.fields, "old_key_operations")
             keys.append(
                 SessionKey(

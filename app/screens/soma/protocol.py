@@ -25,7 +25,9 @@ def _used(scene: Scene) -> Venues:
     tokens: defaultdict[str, dict[str, None]] = defaultdict(lambda: {"USDC": None})
     for trade in trades(scene):
         ref = Ref(kind="trade", id=trade.id)
-        past[trade.venue].append(Moment(at=trade.at, text=f"{trade.side} {trade.assets}", value=trade.value_usd, ref=ref))
+        past[trade.venue].append(
+            Moment(at=trade.at, text=f"{trade.side} {trade.assets}", value=trade.value_usd, ref=ref)
+        )
         if "/" in trade.assets:
             tokens[trade.venue] |= dict.fromkeys(trade.assets.split("/"))
     found = []
@@ -63,7 +65,9 @@ def tvl(value: float | None) -> str:
 
 def readings(values: Spark, write: Callable[[float], str], ink: int) -> Plate:
     line = Line(range(1 - len(values), 1), values, ink, filled=True)
-    return Plate(5, Chart([line], write, lambda x: f"{-x:.0f} readings ago" if x else "latest").draw, grows=True)
+    return Plate(
+        5, Chart([line], write, lambda x: f"{-x:.0f} readings ago" if x else "latest").draw, grows=True
+    )
 
 
 def _overview(venue: Venue, scene: Scene) -> Iterator[Block]:
@@ -77,7 +81,10 @@ def _overview(venue: Venue, scene: Scene) -> Iterator[Block]:
     if len(venue.tvl_history) > 1:
         yield from (Heading("Value locked"), readings(venue.tvl_history, tvl, inks.ROSE))
     if len(venue.apy_history) > 1:
-        yield from (Heading("Yield"), readings(venue.apy_history, partial(words.percent, decimals=2), inks.COOL))
+        yield from (
+            Heading("Yield"),
+            readings(venue.apy_history, partial(words.percent, decimals=2), inks.COOL),
+        )
 
 
 def _positions(venue: Venue, scene: Scene) -> Iterator[Block]:

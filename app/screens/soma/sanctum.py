@@ -44,7 +44,9 @@ class Chains(Pane):
         for name in self.names(scene):
             here = name == self.chain
             count = sum(name == ALL or venue.chain in (name, "") for venue in protocols)
-            title = Span(f"{'◆' if here else '◇'} {name.upper()}", inks.BONE if here else inks.TEXT, BOLD * here)
+            title = Span(
+                f"{'◆' if here else '◇'} {name.upper()}", inks.BONE if here else inks.TEXT, BOLD * here
+            )
             end = canvas.spans(x, 0, (title, Span(f" {count}", inks.LABEL)))
             scene.hotspot(canvas.part(x, 0, end - x), partial(self.choose, name))
             x = end + 3

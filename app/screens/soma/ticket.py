@@ -21,7 +21,9 @@ class Ticket:
     def __init__(self, venue: Venue) -> None:
         self.venue_id, self._name = venue.id, venue.name
         assets = venue.assets or ("USDC",)
-        self._operation = ChoiceField("Operation", [o for o in venue.operations if o in OPERATIONS] or OPERATIONS)
+        self._operation = ChoiceField(
+            "Operation", [o for o in venue.operations if o in OPERATIONS] or OPERATIONS
+        )
         self._asset = ChoiceField("Asset", assets)
         self._to_asset = ChoiceField("For", assets, min(1, len(assets) - 1))
         self._amount = NumberField("Amount", None, 0, MAX_AMOUNT, 10, shows_range=False)
@@ -31,7 +33,12 @@ class Ticket:
         self._amount.unit = self._asset.value
         if self._operation.value == "claim":
             return [self._operation]
-        return [self._operation, self._amount, self._asset, *[self._to_asset] * (self._operation.value == "swap")]
+        return [
+            self._operation,
+            self._amount,
+            self._asset,
+            *[self._to_asset] * (self._operation.value == "swap"),
+        ]
 
     def query(self) -> SanctumQuote:
         """Raises `FormError` until it is filled in."""
@@ -93,7 +100,11 @@ def execute(scene: Scene, ticket: Ticket) -> None:
     if now.why_not:
         raise CommandError(f"Nothing was sent. {now.why_not}")
     if (quote := now.quote) is not None:
-        least = "" if quote.minimum_out is None else f", for at least {amount(quote.minimum_out, quote.asset_out)}"
+        least = (
+            ""
+            if quote.minimum_out is None
+            else f", for at least {amount(quote.minimum_out, quote.asset_out)}"
+        )
         gas = "" if quote.gas_usd is None else f", gas about {words.money(quote.gas_usd)}"
         order = ExecuteQuote(quote_id=quote.id, terms=quote.summary + least + gas)
         act(scene, order, confirmed=lambda _: ticket.clear())

@@ -6,7 +6,6 @@ from functools import partial
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import Modal, whole
