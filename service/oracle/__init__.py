@@ -1,0 +1,1 @@
+"""Keeps each Golem's predictions, and answers for them."""

@@ -1,0 +1,28 @@
+"""The level that each user has reached with each Golem. It is never lowered."""
+
+from sqlalchemy import func, or_, select, union
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.oracle.grades import Level
+from golem.view import GolemKey
+from service.store.bulk import upsert
+from service.store.tables.accounts import GolemRow, GrantRow, UserRow
+from service.store.tables.oracle import OracleLevelRow
+
+_KEY = ["golem_id", "user_id", "level"]
+
+
+async def stored_level(session: AsyncSession, key: GolemKey, user: str) -> Level:
+    query = select(func.max(OracleLevelRow.level)).join(UserRow)
+    return Level(await session.scalar(query.where(OracleLevelRow.golem_id == key, UserRow.name == user)) or 0)
+
+
+async def raise_everyone(session: AsyncSession, key: GolemKey, level: Level, now: float) -> None:
+    """All who may see the Golem now, whether or not they are looking."""
+    current = or_(GrantRow.expires_at.is_(None), GrantRow.expires_at > now)
+    users = union(
+        select(GolemRow.owner_id).where(GolemRow.id == key),
+        select(GrantRow.user_id).where(GrantRow.golem_id == key, current),
+    )
+    rows = [{"golem_id": key, "user_id": user, "level": int(level)} for user in await session.scalars(users)]
+    await upsert(session, OracleLevelRow, _KEY, rows)
