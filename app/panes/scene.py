@@ -50,6 +50,7 @@ class Seat:
     now: float = 0.0
     beat: float = 0.0
     spectral: bool = False  # `~`: mark whatever came from the dead
+    shared: dict[Hashable, Any] = field(default_factory=dict)  # what one screen leaves for another
     kept: dict[str, tuple[GolemKey, Any]] = field(default_factory=dict)
 
 
@@ -78,7 +79,9 @@ class Scene(Moment):
         super().__init__(
             now=seat.now,
             phase=state.phase,
+            pleasure=state.mood.pad.pleasure if state.mood.pad else 0.0,
             arousal=state.mood.pad.arousal if state.mood.pad else 0.0,
+            dominance=state.mood.pad.dominance if state.mood.pad else 0.0,
             beat=seat.beat,
             live=seat.view.link.status is LinkStatus.LIVE,
             still=preferences.reduced_motion,
@@ -90,6 +93,7 @@ class Scene(Moment):
         self.desk, self.host, self.golem, self.preferences = seat.desk, seat.host, seat.golem, preferences
         self.focused, self.locked, self.spectral = focused, locked, seat.spectral
         self._seat, self._panes, self._checked = seat, panes, state
+        self.shared = seat.shared
         self._parts: dict[str, object] = {}
         self._watched: dict[Hashable, tuple[Callable[[], object], object]] = {}
         self.state = cast(GolemState, _NotingState(state, self._parts))

@@ -31,7 +31,9 @@ class Moment:
 
     now: float = 0.0
     phase: Phase | None = None
+    pleasure: float = 0.0
     arousal: float = 0.0
+    dominance: float = 0.0
     beat: float = 0.0  # the heartbeat's place in its cycle, 0 to 1
     live: bool = True  # off, nothing may look as if news were coming in
     still: bool = False  # reduced motion

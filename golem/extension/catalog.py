@@ -11,6 +11,7 @@ from golem.extension import (
     hearth,
     knowledge_edits,
     mind,
+    oracle,
     sanctum,
     soma,
     world,
@@ -19,7 +20,20 @@ from golem.extension.base import Action, Discovery, Resource
 
 T = TypeVar("T")
 
-_MODULES = (hearth, mind, grimoire, knowledge_edits, dreams, analysis, soma, sanctum, world, fate, command)
+_MODULES = (
+    hearth,
+    mind,
+    grimoire,
+    knowledge_edits,
+    dreams,
+    analysis,
+    soma,
+    sanctum,
+    world,
+    oracle,
+    fate,
+    command,
+)
 
 
 def _declared(base: type[T]) -> tuple[type[T], ...]:

@@ -104,7 +104,9 @@ class Posting:
         confidence = event.confidence if event.confidence is not None and 0 <= event.confidence <= 1 else None
         claim = (confidence, event.interval_low, event.interval_high)
         if old is not None and (old.made_at is not None or heard.at > old.at + CLOCK_SLACK_SECONDS):
-            if heard.at < old.at or (old.made_at is not None and claim == (old.confidence, old.low, old.high)):
+            if heard.at < old.at or (
+                old.made_at is not None and claim == (old.confidence, old.low, old.high)
+            ):
                 return
             # A restarted Golem may number its predictions anew.
             if old.pulse is not None:

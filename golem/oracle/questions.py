@@ -1,6 +1,6 @@
 """Questions to our own record of a Golem's predictions. A plain Golem's screens rest on these."""
 
-from typing import Final, TypeVar
+from typing import ClassVar, Final, TypeVar
 
 from golem.oracle.grades import Level
 from golem.oracle.ledger import Forecast
@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 class OracleQuery(Query[T], frozen=True):
     """Its answer may change with each prediction that is recorded."""
+
+    log: ClassVar[str] = "predictions"
 
 
 class Check(OracleQuery[Report], frozen=True):

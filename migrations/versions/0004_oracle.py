@@ -11,12 +11,16 @@ FIGURES = ("made_at", "confidence", "low", "high", "predicted", "actual", "resid
 
 
 def _owner(table: str, column: str) -> sa.ForeignKeyConstraint:
-    return sa.ForeignKeyConstraint([f"{column}_id"], [f"{column}s.id"], f"fk_{table}_{column}_id", ondelete="CASCADE")
+    return sa.ForeignKeyConstraint(
+        [f"{column}_id"], [f"{column}s.id"], f"fk_{table}_{column}_id", ondelete="CASCADE"
+    )
 
 
 def _create(table: str, key: list[str], *items: sa.schema.SchemaItem) -> None:
     primary = sa.PrimaryKeyConstraint("golem_id", *key, name=f"pk_{table}")
-    op.create_table(table, sa.Column("golem_id", INT, nullable=False), *items, primary, _owner(table, "golem"))
+    op.create_table(
+        table, sa.Column("golem_id", INT, nullable=False), *items, primary, _owner(table, "golem")
+    )
 
 
 def upgrade() -> None:

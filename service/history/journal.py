@@ -11,6 +11,8 @@ from golem.describe import describe
 from golem.freshness import tick_interval
 from golem.history import Events, Gaps
 from golem.items import Envelope, Snapshot
+from golem.oracle.ledger import Heard
+from golem.oracle.listener import Listener
 from golem.reducer import reduce
 from golem.state import Entry, Gap, GolemState, Record, Stream
 from golem.view import GolemView
@@ -43,6 +45,7 @@ class Batch:
 
     rows: dict[tuple[str, str], Record] = field(default_factory=dict)  # by log and id
     buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
+    predictions: list[Heard] = field(default_factory=list)
     cursor: Cursor = field(default_factory=Cursor)
     standing: Standing = field(default_factory=Standing)
     state: GolemState | None = None  # large, so it goes with only some batches
@@ -87,6 +90,7 @@ class Journal:
         self._saved, self._saved_at = saved, 0.0
         self._standing: Standing | None = None
         self._overflow: Gap | None = None
+        self._listener = Listener(saved.cognition.regime)
 
     def note_record(self, log: str, record: Record) -> None:
         rows = self._batch.rows
@@ -100,6 +104,9 @@ class Journal:
     def note_event(self, envelope: Envelope, entry: Entry, state: GolemState) -> None:
         if not self._recorded.covers(state.stream.epoch, envelope.sequence):
             self.note_record(Events.name, entry)
+            heard = self._listener.hear(envelope, entry.id, entry.at)
+            if heard and len(self._batch.predictions) < MAX_UNWRITTEN_ROWS:
+                self._batch.predictions.append(heard)
             if entry.type.partition(".")[0] in _MEASURING and entry.type not in _WITHOUT_FIGURES:
                 self.note_figures(envelope, entry.at, state)
 
@@ -136,6 +143,7 @@ class Journal:
 
     def put_back(self, failed: Batch) -> None:
         newer, self._batch, self._standing = self._batch, failed, None
+        failed.predictions += newer.predictions[: MAX_UNWRITTEN_ROWS - len(failed.predictions)]
         for (log, _), record in newer.rows.items():
             self.note_record(log, record)
         for start, bucket in newer.buckets.items():

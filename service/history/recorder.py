@@ -3,15 +3,14 @@
 import asyncio
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import structlog
 from msgspec.structs import replace
 from sqlalchemy import delete, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import Events
@@ -23,16 +22,14 @@ from service.history.figures import flows, readings
 from service.history.journal import Batch, Cursor
 from service.history.rows import KEPT_ROWS, completed, reuses_id, to_row
 from service.history.standing import Standing
-from service.store.base import Base
+from service.oracle.recording import record_predictions
+from service.store.bulk import CHUNK_ROWS, chunks, upsert
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow
 from service.store.tables.history import BucketRow, RecordRow, SavedStateRow, StateRow
 
 WATCH_SECONDS = 15.0  # after this long without a word from a server, local verbs take it to be gone
 PRUNE_EVERY_ROWS = 2000
-CHUNK_ROWS = 400  # in one statement, which the loop prepares
-
-T = TypeVar("T")
 
 log = structlog.get_logger()
 
@@ -70,13 +67,14 @@ class Recorder:
             present = {GolemKey(key): batches[GolemKey(key)] for key in keys}
             for key, batch in present.items():
                 await _write_history(session, key, batch)
+                await record_predictions(session, key, batch.predictions, now)
                 self._until_pruning[key] -= len(batch.rows) + len(batch.buckets)
                 if self._until_pruning[key] < 0:
                     await self._prune(session, key, now)
             places = [_place(key, batch, now) for key, batch in present.items()]
-            await _upsert(session, StateRow, ["golem_id"], places)
+            await upsert(session, StateRow, ["golem_id"], places)
             saved = [{"golem_id": key, "state": packed[key]} for key in present if key in packed]
-            await _upsert(session, SavedStateRow, ["golem_id"], saved)
+            await upsert(session, SavedStateRow, ["golem_id"], saved)
 
     async def watching_until(self, until: float) -> None:
         async with self._database.write() as session:
@@ -137,7 +135,7 @@ def _place(key: GolemKey, batch: Batch, now: float) -> dict[str, Any]:
 
 async def _write_history(session: AsyncSession, key: GolemKey, batch: Batch) -> None:
     sums = Batch()
-    for chunk in _chunks(list(batch.rows.items())):
+    for chunk in chunks(list(batch.rows.items())):
         stored = await _stored_bodies(session, key, [place for place, _ in chunk])
         rows = []
         for (name, identity), record in chunk:
@@ -149,7 +147,7 @@ async def _write_history(session: AsyncSession, key: GolemKey, batch: Batch) -> 
             new = completed(old, record) if old else record
             _add_sums(sums, old, new)
             rows.append(to_row(key, name, new))
-        await _upsert(session, RecordRow, ["golem_id", "log", "id"], rows)
+        await upsert(session, RecordRow, ["golem_id", "log", "id"], rows)
     if batch.buckets or sums.buckets:
         await _write_buckets(session, key, await asyncio.to_thread(roll_up, batch.buckets, sums.buckets))
 
@@ -179,7 +177,7 @@ async def _stored_bodies(
 async def _write_buckets(
     session: AsyncSession, key: GolemKey, buckets: dict[tuple[int, int], Bucket]
 ) -> None:
-    for chunk in _chunks(list(buckets), CHUNK_ROWS // 4):
+    for chunk in chunks(list(buckets), CHUNK_ROWS // 4):
         query = select(BucketRow.step, BucketRow.start, BucketRow.body).where(
             BucketRow.golem_id == key,
             BucketRow.step.in_(GRAINS),
@@ -194,19 +192,4 @@ async def _write_buckets(
             rows.append(
                 {"golem_id": key, "step": step, "start": start, "body": msgspec.json.encode(bucket).decode()}
             )
-        await _upsert(session, BucketRow, ["golem_id", "step", "start"], rows)
-
-
-async def _upsert(
-    session: AsyncSession, table: type[Base], key: list[str], rows: list[dict[str, Any]]
-) -> None:
-    if not rows:
-        return
-    connection = await session.connection()
-    insert = (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(table)
-    news = {name: insert.excluded[name] for name in rows[0] if name not in key}
-    await connection.execute(insert.on_conflict_do_update(index_elements=key, set_=news), rows)
-
-
-def _chunks(items: Sequence[T], size: int = CHUNK_ROWS) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+        await upsert(session, BucketRow, ["golem_id", "step", "start"], rows)

@@ -1,4 +1,4 @@
-"""Writes predictions and their sums, inside the recorder's transaction so that they commit with its cursor."""
+"""Writes predictions and their sums in the recorder's transaction, so they commit with its cursor."""
 
 from collections.abc import Mapping, Sequence
 

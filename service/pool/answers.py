@@ -8,10 +8,12 @@ from typing import Any
 from golem.extension.base import Discovery, Resource
 from golem.extension.lenient import Reading
 from golem.history import Log, One, Series
+from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
 from service.history.reader import Reader
 from service.history.remains import BELONGINGS, LEGACY, Remains
+from service.oracle.reading import OracleReader
 from service.pool.fetch import fetch
 from service.pool.rest import Rest
 from service.pool.shelf import Shelf
@@ -31,6 +33,7 @@ class Sources:
 
     rest: Rest
     reader: Reader
+    oracle: OracleReader
     remains: Remains
     history_turn: asyncio.Semaphore
 
@@ -68,6 +71,8 @@ class Answers:
                     return Answer(Status.READY, await reader.page(key, query), now)
                 case One():
                     return Answer(Status.READY, await reader.one(key, query), now)
+                case OracleQuery():
+                    return Answer(Status.READY, await self._sources.oracle.answer(key, query), now)
                 case Series():
                     end = self._watch.state.heard_at if self._watch.dead else None
                     return Answer(Status.READY, await reader.series(key, query, end or now), now)

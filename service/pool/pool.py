@@ -16,6 +16,7 @@ from service.core import Core
 from service.history.reader import Reader
 from service.history.recorder import Recorder, Restored
 from service.history.remains import Remains
+from service.oracle.reading import OracleReader
 from service.pool.answers import MAX_HISTORY_READS, Sources
 from service.pool.follow import Follower
 from service.pool.guard import Guard
@@ -48,7 +49,9 @@ class Pool:
         self._timing = timing or Timing()
         self._recorder = Recorder(core.database)
         turn = asyncio.Semaphore(MAX_HISTORY_READS)
-        self._sources = Sources(self.rest, Reader(core.database), Remains(core.database), turn)
+        self._sources = Sources(
+            self.rest, Reader(core.database), OracleReader(core.database), Remains(core.database), turn
+        )
         self._members: dict[GolemKey, Member] = {}
         self._scribe = Scribe(self._recorder, self._members, self._timing)
         self._audience = _Audience(self._members)

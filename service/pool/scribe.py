@@ -9,6 +9,7 @@ from functools import partial
 import structlog
 
 from golem.history import Gaps
+from golem.oracle.questions import OracleQuery
 from golem.view import GolemKey
 from service.errors import StoreError
 from service.history.journal import Batch
@@ -83,7 +84,9 @@ class Scribe:
         else:
             self._failing = False
             for member, batch in batches.items():
-                logs = frozenset(name for name, _ in batch.rows)
+                logs = frozenset(name for name, _ in batch.rows) | (
+                    {OracleQuery.log} if batch.predictions else set()
+                )
                 member.shelf.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
 
     async def _isolate(self, batches: dict[Member, Batch]) -> None:

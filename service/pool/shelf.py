@@ -11,6 +11,7 @@ import structlog
 
 from golem.extension.base import Resource
 from golem.history import Gaps, Log, One, Series
+from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from service.errors import BardoError
 from service.pool.tasks import Tasks
@@ -136,5 +137,7 @@ def is_recorded_in(query: Query[Any], logs: frozenset[str], *, figures: bool) ->
     """Whether a batch that wrote to `logs`, and perhaps some `figures`, bears on the query."""
     if isinstance(query, Series):
         return figures
+    if isinstance(query, OracleQuery):
+        return query.log in logs
     source = query.log if isinstance(query, One) else query
     return isinstance(source, Log) and (source.name in logs or Gaps.name in logs)

@@ -30,6 +30,7 @@ VERBS = (
     # Watching
     Verb("status", "status:status", "Show how your Golems stand", "quill --json", ()),
     Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
+    Verb("oracle", "oracle:oracle", "Check how well a Golem predicts", "quill --json", ()),
     Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
          "https://quill.example --token-file quill.token", standalone=True),
     Verb("open", "open:open_app", "Open the app at a Golem and screen (ssh -t)", "quill command.steer", ("--set",)),

@@ -18,6 +18,7 @@ from simulator.extension import (
     vitality,
 )
 from simulator.extension.inner import routes as inner
+from simulator.extension.oracle import routes as oracle
 from simulator.extension.part import Params, Part, facts, found
 from simulator.model import words
 from simulator.model.golem import Golem
@@ -32,7 +33,7 @@ EVENTS = (
 # Each is called before the Golem's past runs, so that it can observe all of it.
 PARTS: list[Callable[[Golem], Part]] = [
     *(area.build for area in (ticks, vitality, signals, machine, holdings, trades, funds, sanctum)),
-    *(area.build for area in (settings, control, inner)),
+    *(area.build for area in (settings, control, oracle, inner)),
 ]
 
 

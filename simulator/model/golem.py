@@ -17,6 +17,7 @@ from simulator.model.custody import Custody
 from simulator.model.fabric import Fabric, Frame
 from simulator.model.grimoire import Grimoire
 from simulator.model.identity import draw_identity, draw_kin, hex_id
+from simulator.model.loops import Loops
 from simulator.model.market import Market
 from simulator.model.mood import Mood, clamp
 from simulator.model.portfolio import Portfolio
@@ -71,7 +72,8 @@ class Golem:
         self.probes = default_probes()
         self.cache = DecisionCache()
         self.grimoire = Grimoire()
-        self.oracle = Oracle(Random(f"{seed}/oracle"), scenario.overconfidence)
+        self.oracle = Oracle(seed, scenario)
+        self.loops = Loops(self)
 
         self.extended = False  # whether its `x.*` events are sent
         self.fsm = "Idle"

@@ -203,6 +203,7 @@ def _reflect(golem: Golem, tick: Tick) -> None:
     tick.vitality, tick.clocks = vitals.composite, (vitals.economic, vitals.epistemic, vitals.stochastic)
     tick.balance, tick.burn = golem.budget.balance, golem.budget.burn_per_hour(golem.now)
     golem.ticks.append(tick)
+    golem.loops.observe(tick)
     golem.fsm = "Idle"
     golem.emit(
         "heartbeat.complete",

@@ -33,6 +33,8 @@ class Scenario:
     monthly_return: float = 0.03  # in the month before its recorded past
     cap_used: float = 0.1
     overconfidence: float = 0.0  # how much too narrow its prediction intervals stay
+    humility: float = 0.0  # how fast it stretches intervals that hold less often than it claimed
+    flatters_itself: bool = False  # the accuracy that it reports counts near misses as hits
     past_ticks: int = 280
     sleep_cycles: int = 1  # above 1, it is asleep at the start and seldom wakes by itself
 
@@ -107,6 +109,14 @@ SCENARIOS = {
             monthly_return=-0.31,
             cap_used=0.88,
             overconfidence=0.35,
+        ),
+        Scenario("calibrated", temperament=(0.35, -0.1, 0.45), monthly_return=0.26, humility=0.35),
+        Scenario(
+            "overconfident",
+            temperament=(0.3, 0.3, 0.6),
+            monthly_return=-0.2,
+            overconfidence=0.56,
+            flatters_itself=True,
         ),
     )
 }

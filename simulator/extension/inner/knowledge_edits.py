@@ -136,6 +136,15 @@ def link(library: Library, heuristic_id: str, entry_id: str) -> str:
 def judge(
     library: Library, heuristic_id: str, verdict: Literal["promote", "demote", "retire", "investigate"]
 ) -> str:
+    done = _carry_out(library, heuristic_id, verdict)
+    recommendation = {"promote": "Keep", "investigate": "Investigate"}.get(verdict, "Demote")
+    library.golem.loops.announce(_find(library, heuristic_id), recommendation)
+    return done
+
+
+def _carry_out(
+    library: Library, heuristic_id: str, verdict: Literal["promote", "demote", "retire", "investigate"]
+) -> str:
     if verdict == "promote" and library.annals(_find(library, heuristic_id)).retired_tick is not None:
         return promote(library, heuristic_id)
     entry = _rule(library, heuristic_id)

@@ -1,0 +1,1 @@
+"""The Oracle's routes: what it attends to, what it makes of its own record, and what it is trying out."""
