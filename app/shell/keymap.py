@@ -126,7 +126,7 @@ class Keymap:
             if self._navigator.depth == 0:
                 workspace.toasts.clear()
                 workspace.drawer_open, workspace.marked = False, None
-            self._navigator.home()
+            self._navigator.retreat()
 
     def _move_focus(self, dx: int, dy: int, _: Scene) -> None:
         self._navigator.top.move_focus(dx, dy)

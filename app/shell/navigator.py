@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Final
 
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
 from app.screens import registry
 from app.shell.layer import Layer, ModalLayer, ScreenLayer
 from golem.view import GolemKey
@@ -92,6 +92,14 @@ class Navigator:
             self.screen.locked, self.modals = locked, modals
         else:
             self.screen.unlock()
+
+    def retreat(self) -> None:
+        """Home; but from a room of an inner world, first back into that world."""
+        worlds = [depth for depth, layer in enumerate(self.modals[:-1]) if layer.modal.kind is ModalKind.FULL]
+        if worlds:
+            del self.modals[worlds[-1] + 1 :]
+        else:
+            self.home()
 
     def home(self) -> None:
         self._trail.clear()

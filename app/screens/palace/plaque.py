@@ -88,7 +88,7 @@ def draw_caption(canvas: Canvas, entry: Entry, surveyor: Surveyor, condition: Co
     sure = Span(f" {words.percent(_sureness(entry, surveyor))} sure", inks.BRIGHT)
     canvas.line(0, sure, align="right")
     canvas.part(width=canvas.width - len(sure.text)).line(
-        0, _kind(entry)[0], Span(f"  {entry.title}", inks.BONE)
+        0, _kind(entry)[0]._replace(text=rooms.shape_of(entry).value), Span(f" {entry.title}", inks.BONE)
     )
     facts = sorted(_facts(entry, surveyor, condition), key=lambda fact: fact[0] not in ("⚑", "Fog"))
     canvas.line(1, *(span for name, value in facts for span in (label(f"{name} "), value, Span("   "))))

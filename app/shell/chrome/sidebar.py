@@ -3,14 +3,15 @@
 from functools import partial
 from typing import Final
 
-from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.condition import condition
 from app.panes.layout import Breakpoint
 from app.panes.scene import Scene
+from app.shell.chrome.vitals import CLOCK_ROWS, draw_vitals
 from app.shell.workspace import Workspace
+from app.widgets.bars import bar
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, LinkStatus, Listing, Trading
 
@@ -49,14 +50,6 @@ def _name(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None:
     canvas.text(1, 0, listing.name, inks.BRIGHT if selected else inks.TEXT, BOLD * selected)
 
 
-def _clocks(canvas: Canvas, scene: Scene) -> int:
-    vitality = scene.state.vitality
-    clocks = (("E", vitality.economic), ("K", vitality.epistemic), ("S", vitality.life_left))
-    for y, (letter, left) in enumerate(clocks):
-        canvas.text(1, y, f"{letter} {words.percent(left)}", inks.LABEL)
-    return len(clocks)
-
-
 def _portrait(canvas: Canvas, scene: Scene, rows: int) -> Canvas:
     """Returns the room below it."""
     scene.sprite(canvas.part(height=rows))
@@ -65,26 +58,39 @@ def _portrait(canvas: Canvas, scene: Scene, rows: int) -> Canvas:
 
 def _entry(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None:
     _name(canvas.part(height=1), listing, dotted, scene)
-    word = _state_word(scene.view_of(listing.key))
+    view = scene.view_of(listing.key)
+    word = _state_word(view)
     tag = Span(" sim", inks.COOL) if listing.simulated and len(word.text) + 5 <= canvas.width else Span("")
     canvas.spans(1 if len(word.text) < canvas.width else 0, 1, (word, tag))
+    if canvas.height > 2 and view.state.mode is not Mode.DEAD:
+        live = view.link.status is LinkStatus.LIVE
+        bar(
+            canvas.part(1, 2, canvas.width - 2), view.state.vitality.composite, word.ink if live else inks.ASH
+        )
 
 
 def sidebar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     roster, dotted = scene.roster, scene.watch("dotted", lambda: workspace.attention.dotted)
     tall = min(canvas.width * 2 // 3, 8) if canvas.width > 8 else 3
     if len(roster) == 1:
-        _clocks(_portrait(canvas, scene, tall), scene)
+        draw_vitals(_portrait(canvas, scene, tall), scene)
     elif len(roster) <= MAX_STACKED:
-        step = min(canvas.height // len(roster), MINI_ROWS + 3)
+        step = min(canvas.height // len(roster), MINI_ROWS + 4)
         for index, listing in enumerate(roster):
             place = canvas.part(0, index * step, None, step)
             rows = min(max(step - 2, 0), MINI_ROWS)
             scene.sprite(place.part(height=rows), golem=listing.key)
             _entry(place.part(0, rows), listing, listing.key in dotted, scene)
             scene.hotspot(place, partial(_select, listing.key))
+        if canvas.height - step * len(roster) > CLOCK_ROWS:
+            canvas.text(1, step * len(roster), scene.golem.name, inks.BRIGHT, BOLD)
+            draw_vitals(canvas.part(0, step * len(roster) + 1), scene)
     else:
-        _picker(_portrait(canvas, scene, tall), dotted, scene)
+        below = _portrait(canvas, scene, tall)
+        spare = below.height - 3 * len(roster)
+        if spare > CLOCK_ROWS:
+            draw_vitals(below.part(0, 0, None, spare - 1), scene)
+        _picker(below.part(0, spare if spare > CLOCK_ROWS else 0), dotted, scene)
 
 
 def _picker(canvas: Canvas, dotted: frozenset[GolemKey], scene: Scene) -> None:

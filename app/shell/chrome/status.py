@@ -15,6 +15,7 @@ from app.panes.scene import NOBODY, Scene
 from app.shell.attention import credit_level
 from app.shell.chrome.segments import Room, Segment, draw_segments
 from app.shell.workspace import Workspace
+from app.widgets.numbers import FlashNumber
 from golem.coherence import accuracy_of
 from golem.extension.command import Control
 from golem.values import Mode
@@ -91,7 +92,8 @@ def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
     if error:
         yield Segment([Span(f"⚠ {error[:32]}", inks.ALARM, BOLD)], 1, [Span("⚠ ERROR", inks.ALARM)])
     yield from _link(scene)
-    yield Segment([Span(f"#{words.number(state.tick)}", inks.TEXT)], 3)
+    tick = FlashNumber("tick", state.tick, f"#{words.number(state.tick)}", inks.TEXT)
+    yield Segment([Span(tick.text)], 3, draw=tick.draw)
     credit = words.money(state.economic.balance_usdc)
     if low := credit_level(state):
         yield Segment(
