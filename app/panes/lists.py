@@ -57,6 +57,10 @@ class Listed(Pane, Generic[T]):
     def draw_header(self, canvas: Canvas, scene: Scene) -> None:
         """Fills `header_height` rows above the items."""
 
+    def across_in(self, width: int) -> int:
+        """How many items stand side by side."""
+        return max(width // self.item_width, 1) if self.item_width else 1
+
     def height_of(self, item: T, scene: Scene) -> int:
         """In a list, items may differ in height."""
         return self.item_height
@@ -168,7 +172,7 @@ class Listed(Pane, Generic[T]):
         scene.footnote = (*scene.footnote, *self._footnote(len(items), scene))
 
     def _draw_items(self, canvas: Canvas, items: Sequence[T], scene: Scene) -> None:
-        across = self._across = max(canvas.width // self.item_width, 1) if self.item_width else 1
+        across = self._across = self.across_in(canvas.width)
         width = canvas.width // across
         row_count = -(-len(items) // across)
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Final, NamedTuple
+
+import numpy as np
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.canvas.cells import Glyphs
+from app.canvas.cells import Cells, Glyphs, pack
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.widgets.moment import Moment
 
 EIGHTHS: Final = " ▏▎▍▌▋▊▉█"
-SHADES: Final = 4
 SERIES_INKS: Final = (
     inks.ROSE,
     inks.DREAM_BRIGHT,
@@ -29,6 +31,17 @@ def unit(share: float) -> float:
     return min(max(share, 0.0), 1.0)
 
 
+@lru_cache(maxsize=1024)
+def _lit_run(glyph: str, length: int, ink: Ink, paper: Ink) -> Cells:
+    # An ink holds two tokens at most, so a mixed one darkens further along its own way.
+    first, toward, step = inks.parts(ink)
+    start = step / inks.MIX_STEPS
+    shades = (
+        inks.mix(first, toward, start + 0.45 * (1 - start) * (1 - (x + 1) / length)) for x in range(length)
+    )
+    return np.array([[pack(ord(glyph), shade, paper) for shade in shades]], np.uint64)
+
+
 def bar(canvas: Canvas, share: float | None, ink: Ink = inks.ROSE, *, thin: bool = True) -> int:
     """One row, brightest at its edge. Unknown is dotted, so as not to pass for empty. Returns the edge."""
     row = canvas.part(height=1)
@@ -39,11 +52,7 @@ def bar(canvas: Canvas, share: float | None, ink: Ink = inks.ROSE, *, thin: bool
     length = unit(share) * row.width
     full = int(length) if fine else max(round(length), share > 0)
     row.part(full).fill("─" if thin else "░", inks.GHOST, 0)
-    for shade in range(SHADES):
-        start, end = full * shade // SHADES, full * (shade + 1) // SHADES
-        row.part(start, 0, end - start).fill(
-            "━" if thin else "█", inks.fade(ink, (SHADES - 1 - shade) / 8), 0
-        )
+    row.paste(0, 0, _lit_run("━" if thin else "█", full, ink, row.paper))
     if fine and (eighths := round((length - full) * 8) or (share > 0 and not full)):
         row.put(full, 0, EIGHTHS[eighths], ink)
         return full + 1

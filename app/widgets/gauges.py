@@ -43,9 +43,9 @@ class MortalityGauge:
         else:
             track = canvas.part(11, 0, canvas.width - 16 - 4 * low)
         canvas.line(0, *notes, figure, align="right")
-        self._draw_track(track, ink, moment)
+        self._draw_track(track, ink, canvas.height == 1, moment)
 
-    def _draw_track(self, track: Canvas, ink: Ink, moment: Moment) -> None:
+    def _draw_track(self, track: Canvas, ink: Ink, thin: bool, moment: Moment) -> None:
         moves = moment.live and not moment.still
         if self.remaining is None:
             bar(track, None)
@@ -55,10 +55,10 @@ class MortalityGauge:
         failing = moment.phase in (Phase.DECLINING, Phase.TERMINAL) and self.remaining < LOW
         if failing and moves and not moment.gentle and moment.every(0.7) % 3 == 0:
             ink = inks.fade(ink, 0.35)
-        edge = bar(track, self.remaining, ink, thin=False)
+        edge = bar(track, self.remaining, ink, thin=thin)
         if moment.phase is Phase.TERMINAL and self.remaining < 0.1:
             track.part(edge).fill("╌", inks.ROSE_DIM, 0)
-        if moves:
+        if moves and not thin:
             self._draw_loss(track, edge, ink, moment)
             self._draw_wobble(track, edge, ink, moment)
 

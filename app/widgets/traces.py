@@ -107,20 +107,24 @@ class Horizon:
 
     values: Values
     ink: Ink = inks.ROSE
+    span: tuple[float, float] | None = None
+    least_range: float = 0.0  # so that a tremor doesn't fill the canvas
 
     def draw(self, canvas: Canvas, moment: Moment) -> None:
         dots = Dots(canvas)
-        values = thinned(floats(self.values), dots.width)
-        if canvas.height > 1 and len(values) > 1 and np.isfinite(values).any():
-            low, high = np.nanmin(values), np.nanmax(values)
-            heights = (values - low) / (high - low) if high > low else values * 0 + 0.4
-            columns = np.arange(dots.width)
-            tops = np.interp(columns, np.linspace(0, dots.width - 1, len(values)), 1 - heights)
-            ys, xs = np.nonzero(np.arange(dots.height)[:, None] > tops * (dots.height - 1))
-            kept = (xs + ys) % 2 == 0
-            shades = np.array(
-                [inks.fade(self.ink, 0.55 + 0.3 * y / canvas.height) for y in range(canvas.height)]
-            )
-            dots.plot(xs[kept], ys[kept], shades[ys[kept] // DOWN])
-            dots.flush()
-        Sparkline(self.values, self.ink).draw(canvas, moment)
+        values, span = thinned(floats(self.values), dots.width), self.span
+        if len(values) > 1 and np.isfinite(values).any():
+            low, high = float(np.nanmin(values)), float(np.nanmax(values))
+            margin = max(self.least_range - (high - low), 0) / 2
+            low, high = span = span or (low - margin, high + margin)
+            if canvas.height > 1:
+                self._draw_glow(dots, (values - low) / (high - low) if high > low else values * 0 + 0.4)
+        Sparkline(self.values, self.ink, span).draw(canvas, moment)
+
+    def _draw_glow(self, dots: Dots, heights: Floats) -> None:
+        tops = np.interp(np.arange(dots.width), np.linspace(0, dots.width - 1, len(heights)), 1 - heights)
+        ys, xs = np.nonzero(np.arange(dots.height)[:, None] > tops * (dots.height - 1))
+        kept, rows = (xs + ys) % 2 == 0, dots.height // DOWN
+        shades = np.array([inks.fade(self.ink, 0.5 + 0.3 * row / rows) for row in range(rows)])
+        dots.plot(xs[kept], ys[kept], shades[ys[kept] // DOWN])
+        dots.flush()

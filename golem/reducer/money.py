@@ -127,7 +127,9 @@ def _trade(draft: Draft, event: e.TradeEvent, kind: str, asset: str | None, **fi
         emotion=_emotion_then(draft),
         **fields,
     )
-    add_to_tick(draft, action=" ".join(filter(None, (fields.get("side") or kind, asset))))
+    # A permit may commit during a later tick, which did not decide the trade.
+    if not any(permit.id in permit_ids and permit.tick != draft.tick for permit in state.permits):
+        add_to_tick(draft, action=" ".join(filter(None, (fields.get("side") or kind, asset))))
 
 
 def _emotion_then(draft: Draft) -> str | None:

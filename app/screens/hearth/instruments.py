@@ -1,7 +1,6 @@
 """The small panes round the Spectre: vitality, the three clocks, NAV and mood."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Final
 
 from msgspec.structs import astuple
@@ -17,7 +16,7 @@ from app.widgets.chart import Line
 from app.widgets.gauges import LOW, MortalityGauge
 from app.widgets.numbers import BIG_ROWS, FlashNumber, VitalityNumber, gain
 from app.widgets.pad import AXES, PadBars, PadDial
-from app.widgets.traces import Horizon, Values, WaveformTrace
+from app.widgets.traces import Horizon, WaveformTrace
 from golem.extension.soma import Portfolio
 from golem.history import DAY, Figure, Series
 from golem.queries import Status
@@ -52,18 +51,18 @@ def draw_vitality(canvas: Canvas, scene: Scene) -> None:
             scene.footnote = (left,)
     canvas.line(top + BIG_ROWS, *caption, align="centre")
     if (below := canvas.part(0, 2 * top + BIG_ROWS + 1)).height:
-        Horizon([tick.vitality for tick in state.ticks if tick.tier is not None], inks.ROSE_DIM).draw(
-            below, scene
-        )
+        past = [tick.vitality for tick in state.ticks if tick.vitality is not None]
+        Horizon(past, inks.ROSE_DIM, least_range=0.06).draw(below, scene)
+        scene.footnote = scene.footnote or (Span(f"last {words.count(len(past), 'tick')}", inks.LABEL),)
 
 
 def clock_notes(state: GolemState) -> dict[str, str]:
     vitality, runway = state.vitality, state.runway_hours
-    failing, odds = vitality.failing_domains, vitality.survival_probability
+    failing, age = vitality.failing_domains, vitality.age_factor
     return {
         "economic": "" if runway is None else words.hours(runway),
         "epistemic": f"{len(failing)} failing" if failing else "",
-        "stochastic": "" if odds is None else f"odds {words.percent(odds)}",
+        "stochastic": "" if age is None else f"age {words.percent(age)}",
     }
 
 
@@ -116,10 +115,6 @@ def draw_nav(canvas: Canvas, scene: Scene) -> None:
     scene.footnote = scene.footnote or (Span(f"last {words.duration(line.xs[-1] - line.xs[0])}", inks.LABEL),)
 
 
-def _axis(ticks: Sequence[tuple[float, ...] | None], axis: int) -> Values:
-    return [pad[axis] if pad else None for pad in ticks]
-
-
 def draw_mood(canvas: Canvas, scene: Scene) -> None:
     state = scene.state
     mood = state.mood
@@ -132,14 +127,15 @@ def draw_mood(canvas: Canvas, scene: Scene) -> None:
     if canvas.height < 7 or canvas.width < 36:
         PadBars(pad).draw(canvas.part(0, max((canvas.height - 3) // 2, 0)), scene)
         return
-    rows = min(canvas.height, 9) if canvas.height < 11 else min(canvas.height - 4, 9)
+    traces = len(AXES) if canvas.height >= 11 else 0
+    above = canvas.height - traces - bool(traces)
+    rows = min(above, (canvas.width - 20) // 2)
     baseline = None if mood.personality_baseline is None else astuple(mood.personality_baseline)
-    PadDial(pad, baseline).draw(canvas.part(0, 0, 2 * rows, rows), scene)
-    PadBars(pad).draw(canvas.part(2 * rows + 2, (rows - 3) // 2), scene)
-    past = partial(_axis, [astuple(tick.pad) for tick in state.ticks if tick.pad])
-    for axis, (name, ink) in enumerate(AXES if canvas.height >= rows + 3 else ()):
-        y = canvas.height - 3 + axis
-        canvas.line(y, label(name[0]))
-        WaveformTrace(past(axis), inks.fade(ink, 0.25), (-1, 1), flattens=True).draw(
-            canvas.part(2, y, None, 1), scene
-        )
+    PadDial(pad, baseline).draw(canvas.part(0, (above - rows) // 2, 2 * rows, rows), scene)
+    PadBars(pad).draw(canvas.part(2 * rows + 2, (above - 3) // 2), scene)
+    past = [astuple(tick.pad) for tick in state.ticks[-canvas.width :] if tick.pad]
+    for axis, (name, ink) in enumerate(AXES[: traces if past else 0]):
+        values, row = [sample[axis] for sample in past], canvas.part(0, above + 1 + axis, None, 1)
+        row.line(0, label(name[0]))
+        span = (min(values) - 0.05, max(values) + 0.15)
+        WaveformTrace(values, inks.fade(ink, 0.25), span, flattens=True).draw(row.part(2), scene)

@@ -22,8 +22,10 @@ from golem.state import Gap, Notice, Tick, Urgency
 
 OPEN_SECONDS: Final = {2: 6.0, 3: 8.0}  # by tier
 METER_CELLS: Final = 8
+COST_FROM_WIDTH: Final = 56
 METER_FROM_WIDTH: Final = 88
-NUMBER_FROM_WIDTH: Final = 60
+NUMBER_FROM_WIDTH: Final = 72
+ALIGNED_FROM_WIDTH: Final = 80
 _EVENTS: Final = {
     "dream": ("◇", inks.DREAM_BRIGHT),
     "woke": ("◇", inks.DREAM_BRIGHT),
@@ -61,6 +63,7 @@ def _wording(tick: Tick, width: int, zone: tzinfo, today: str) -> Wording:
     tail: tuple[Span, ...] = ()
     if width >= NUMBER_FROM_WIDTH:
         lead += f" #{words.number(tick.tick)}  "
+    if width >= COST_FROM_WIDTH:
         tail = (Span(f"{words.money(tick.cost):>9}", inks.TEXT if tick.tier else inks.LABEL),)
     if width >= METER_FROM_WIDTH:
         tail = (Span("  "), *_meter(tick), *tail)
@@ -119,8 +122,9 @@ class HeartbeatLog(TickList):
         heat = cooled(inks.BRIGHT if doing else ink, tick.at, scene, recency)
         x = canvas.text(x, 0, fit(said.deed, room - x - len(outcome.text)), heat)
         x = canvas.text(x, 0, outcome.text, outcome.ink)
-        if room - x > 12:
-            canvas.text(x + 2, 0, fit(said.reason, room - x - 2), inks.LABEL)
+        x = max(x + 2, start + (room - start) * (5 if room >= ALIGNED_FROM_WIDTH else 3) // 11)
+        if room - x > 10:
+            canvas.text(x, 0, fit(said.reason, room - x), inks.LABEL)
         canvas.spans(room, 0, said.tail)
         if self._is_open(tick, scene):
             _draw_opened(canvas.part(start, 1), tick, ink, scene)

@@ -120,7 +120,7 @@ _HALL: Final = Columns(
     ),
 )
 _PHONE: Final = Rows(
-    Rows(_GLANCE, _LOG), replace(_MORTALITY, rows=5), replace(_MAGI, rows=5), replace(_DAIMON, rows=5)
+    Rows(_GLANCE, replace(_LOG, least=(40, 7))), replace(_MAGI, rows=6), replace(_DAIMON, rows=5)
 )
 
 SCREEN: Final = ScreenSpec(

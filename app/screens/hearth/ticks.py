@@ -47,7 +47,7 @@ def reason(tick: Tick) -> str:
     if tick.tier or fired(tick):
         return said
     clear = f"{tick.probe_count} probes clear" if tick.probe_count else ""
-    return " · ".join(filter(None, (said or clear, tick.regime and words.word(tick.regime))))
+    return " · ".join(filter(None, (tick.regime and words.word(tick.regime), said or clear)))
 
 
 def draw_gap(canvas: Canvas, gap: Gap, scene: Scene) -> None:

@@ -190,7 +190,13 @@ _BUTTONS: Final = (
 )
 
 
+def _unknown(name: str, scene: Scene) -> Iterator[Block]:
+    yield Prose(f"There is no {name} clock. The clocks are {', '.join(_MEANINGS)}.")
+
+
 def clock_modal(name: str) -> Modal:
+    if name not in _MEANINGS:
+        return Modal.of("Clock", sheet(partial(_unknown, name)))
     tabs = {
         "Decomposition": sheet(partial(_decomposition, name)),
         "Rate": sheet(partial(_rate, name)),
