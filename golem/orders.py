@@ -1,5 +1,6 @@
 """What a person can ask of any Golem. The extension adds more in `golem.extension`."""
 
+import re
 from typing import ClassVar
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec import Struct
 from golem.roles import Role
 
 MAX_TEXT_CHARS = 4000
+_STATUS_QUERY = re.compile(r"\W*(status|how (are you|long))\b", re.IGNORECASE)
 
 
 class Order(Struct, frozen=True):
@@ -24,6 +26,11 @@ class Steer(Order, frozen=True):
 
     text: str
     urgent: bool = False
+
+    @property
+    def asks_status(self) -> bool:
+        """All that a dying Golem answers."""
+        return _STATUS_QUERY.match(self.text) is not None
 
     def summary(self) -> str:
         return self.text
@@ -64,3 +71,17 @@ class CancelPermit(Order, frozen=True):
 
     def summary(self) -> str:
         return f"cancel permit {self.permit_id}"
+
+
+class NameSuccessor(Order, frozen=True):
+    """Registers a Golem that already runs as this one's heir. Nothing is sent to either."""
+
+    kind = "successor"
+    role = Role.OWNER
+
+    name: str
+    url: str
+
+    def summary(self) -> str:
+        # Without the address: viewers read this, and a mistyped one may hold a secret.
+        return f"name {self.name} as its successor"

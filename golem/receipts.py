@@ -36,3 +36,4 @@ class Message(Struct, frozen=True, kw_only=True):
     sending: bool = False  # the order is on its way, so its receipt is not final
     streaming: bool = False  # more of the reply is coming
     pad: tuple[float, float, float] | None = None  # the Golem's mood as it spoke
+    answers: str | None = None  # the id of the order that a reply is to, where we know it

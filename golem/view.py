@@ -19,6 +19,7 @@ class Listing(Struct, frozen=True, kw_only=True):
     owner: str
     role: Role
     simulated: bool
+    parent: GolemKey | None = None  # the Golem that it succeeds
 
 
 class LinkStatus(StrEnum):

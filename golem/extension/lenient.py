@@ -48,8 +48,8 @@ class Reading:
 Reader = Callable[[Any, Reading], Any]
 
 
-def parse(raw: bytes | str) -> Any:
-    """The JSON in a reply, out of its `{ok, data}` wrapper if it has one."""
+def load(raw: bytes | str) -> Any:
+    """The JSON in a reply, as it came."""
     if len(raw) > MAX_BODY_BYTES:
         raise BodyError(f"the body is over {MAX_BODY_BYTES:,} bytes; the Golem should page it")
     try:
@@ -61,6 +61,12 @@ def parse(raw: bytes | str) -> Any:
             body = json.loads(text)
     except (ValueError, RecursionError):
         raise BodyError("the body is not JSON that we can read") from None
+    return body
+
+
+def parse(raw: bytes | str) -> Any:
+    """The JSON in a reply, out of its `{ok, data}` wrapper if it has one."""
+    body = load(raw)
     if isinstance(body, dict) and body.get("ok") is False:
         error = body.get("error")
         said = error.get("message") or error.get("code") if isinstance(error, dict) else error

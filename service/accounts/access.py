@@ -125,4 +125,11 @@ class Access:
 
     def _listing(self, key: GolemKey, role: Role) -> Listing:
         golem = self.golems[key]
-        return Listing(key=key, name=golem.name, owner=golem.owner, role=role, simulated=golem.simulated)
+        return Listing(
+            key=key,
+            name=golem.name,
+            owner=golem.owner,
+            role=role,
+            simulated=golem.simulated,
+            parent=golem.parent,
+        )

@@ -33,6 +33,7 @@ class Registered:
     guarded: bool = False  # a remote user supplied the address, so the address guard applies
     golem_id: str | None = None
     changed_id: str | None = None  # while it is set, commands wait for the owner to confirm it
+    parent: GolemKey | None = None  # the Golem that it succeeds
 
     @property
     def full_name(self) -> str:
@@ -104,4 +105,5 @@ def _registered(row: GolemRow, owner: User, sealer: Sealer) -> Registered:
         guarded=row.guarded,
         golem_id=row.golem_id,
         changed_id=row.changed_id,
+        parent=None if row.parent_id is None else GolemKey(row.parent_id),
     )

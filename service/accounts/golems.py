@@ -41,15 +41,25 @@ def base_url(text: str) -> str:
 
 
 async def add_golem(
-    core: Core, owner: Caller, name: str, url: str, token: str | None = None, *, simulated: bool = False
+    core: Core,
+    owner: Caller,
+    name: str,
+    url: str,
+    token: str | None = None,
+    *,
+    simulated: bool = False,
+    parent: GolemKey | None = None,
+    guarded: bool | None = None,
 ) -> Registered:
+    """`guarded` is for an address that the owner did not supply."""
     core.access.require_full_key(owner)
     row = GolemRow(
         owner_id=owner.user_id,
         name=check_name(name, "Golem"),
         url=base_url(url),
         simulated=simulated,
-        guarded=not owner.local,
+        guarded=not owner.local if guarded is None else guarded,
+        parent_id=parent,
         created_at=time.time(),
     )
     async with core.changes.writing(ACCOUNTS) as session:

@@ -88,11 +88,13 @@ def compose(docket: Docket, replies: Sequence[Message], golem: str, now: float) 
     ]
     # The Golem's clock is only estimated, and an answer must never stand before its question.
     asked = {row.reply_id: row.at for row in docket.commands if row.reply_id}
+    questions = {row.reply_id: f"r-{row.id}" for row in docket.commands if row.reply_id}
     latest = orders[-1].at if orders else 0.0
     said = []
     for reply in {reply.id: reply for reply in replies}.values():
         floor = asked.get(reply.id, latest if reply.streaming else 0.0)
-        said.append(replace(reply, at=floor) if floor - CLOCK_SLACK_SECONDS <= reply.at < floor else reply)
+        at = floor if floor - CLOCK_SLACK_SECONDS <= reply.at < floor else reply.at
+        said.append(replace(reply, at=at, answers=questions.get(reply.id)))
     return tuple(sorted([*orders, *said], key=lambda message: message.at)[-SHOWN_MESSAGES:])
 
 

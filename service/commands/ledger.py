@@ -8,7 +8,8 @@ import msgspec
 from sqlalchemy import func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.orders import CancelPermit, Halt, Order, Steer
+from golem.extension.fate import SpawnSuccessor
+from golem.orders import CancelPermit, Halt, NameSuccessor, Order, Steer
 from golem.receipts import Outcome, Receipt
 from golem.text import inert
 from service.accounts import audit
@@ -120,7 +121,7 @@ def receipt_of(row: CommandRow, golem: str) -> Receipt:
 
 def _new_row(entry: Entry) -> CommandRow:
     order, sent = entry.order, entry.refusal is None
-    has_effect_to_show = not isinstance(order, Steer)
+    has_effect_to_show = not isinstance(order, Steer | NameSuccessor | SpawnSuccessor)
     return CommandRow(
         golem_id=entry.golem.key,
         user_id=entry.caller.user_id,

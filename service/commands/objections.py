@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 
 from golem.extension.base import Action, Offer
-from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, Order, Steer
+from golem.extension.fate import SpawnSuccessor
+from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, NameSuccessor, Order, Steer
 from golem.state import GolemState
 from golem.values import Mode
 from golem.view import Link, LinkStatus
 from service.accounts.directory import Registered
 
-_STATUS_QUERY = re.compile(r"\W*(status|how (are you|long))\b", re.IGNORECASE)
+BY_ADDRESS = "start one yourself, then give its address in Create Successor or `spawn --url`"
 _PERMIT_ID = re.compile(r"[\w.:/=+-]{1,100}", re.ASCII)
 
 
@@ -45,6 +46,8 @@ def flaw(order: Order) -> str | None:
 def objection(order: Order, golem: Registered, situation: Situation, *, for_halt: bool = False) -> str | None:
     """Only a changed identity and a known death stop a halt: on all else our knowledge may be wrong."""
     state, link = situation.state, situation.link
+    if isinstance(order, NameSuccessor):
+        return None
     if golem.changed_id:
         return (
             f"the Golem at this address now reports the id {golem.changed_id}, not {golem.golem_id}; "
@@ -53,7 +56,7 @@ def objection(order: Order, golem: Registered, situation: Situation, *, for_halt
     if isinstance(order, Action):
         if (link and link.extended is False) or (situation.offer and not situation.offer.obeys(order)):
             return not_offered(order)
-        if state.mode is Mode.DEAD and order.kind == "life.spawn":
+        if state.mode is Mode.DEAD and isinstance(order, SpawnSuccessor):
             return None
     if state.mode is Mode.DEAD:
         return "it is dead"
@@ -66,12 +69,14 @@ def objection(order: Order, golem: Registered, situation: Situation, *, for_halt
         permit = next((permit for permit in state.permits if permit.id == order.permit_id), None)
         return too_late(permit.status, permit.tx_hash) if permit and permit.status != "open" else None
     if situation.fresh and state.mode is Mode.DYING and not isinstance(order, Action):
-        asks_status = isinstance(order, Steer) and _STATUS_QUERY.match(order.text)
+        asks_status = isinstance(order, Steer) and order.asks_status
         return None if asks_status else "it is dying, and answers only the steer `status`"
     return None
 
 
 def not_offered(action: Action) -> str:
+    if isinstance(action, SpawnSuccessor):
+        return f"this Golem cannot make a successor; {BY_ADDRESS}"
     words = action.as_steer()
     other_way = f"ask for it with a steer: {words}" if words else "a steer cannot do it either"
     return f"this Golem does not offer {action.kind}; {other_way}"

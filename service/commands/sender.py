@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 import structlog
 from msgspec import structs
 
+from golem.extension.fate import SpawnSuccessor
 from golem.extension.soma import PermitById
-from golem.orders import CancelPermit, FollowUp, Halt, Order, Steer, Wake
+from golem.orders import CancelPermit, FollowUp, Halt, NameSuccessor, Order, Steer, Wake
 from golem.receipts import Outcome, Receipt
 from golem.roles import Role
 from golem.text import inert
@@ -19,17 +20,17 @@ from golem.values import Mode
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.directory import Registered
-from service.commands import ledger
+from service.commands import ledger, succession
 from service.commands.docket import TAKEN, is_sending
 from service.commands.inquiries import ask, ask_state
 from service.commands.ledger import Entry
-from service.commands.objections import Situation, flaw, objection
+from service.commands.objections import BY_ADDRESS, Situation, flaw, objection
 from service.commands.requests import request_for
 from service.commands.verdicts import Verdict, verdict_on
 from service.core import Core
 from service.errors import BardoError, Forbidden, StoreError
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Rest
+from service.pool.rest import Answered, NotSent, Rest
 from service.store.tables.commands import CommandRow
 
 # Tells how a Golem stands. Asked with `urgent`, it must not wait for the network.
@@ -121,6 +122,7 @@ class Sender:
         except Forbidden as error:
             return replace(entry, refusal=str(error), entitled=False)
         refusal = flaw(order) or objection(order, golem, situation, for_halt=for_halt) or stranger
+        refusal = refusal or succession.hindrance(self._core, golem, order)
         limited = not (for_halt or isinstance(order, Halt))
         return replace(entry, golem=golem, at=time.time(), refusal=refusal, limited=limited)
 
@@ -137,9 +139,16 @@ class Sender:
         return None if permit and permit.id == order.permit_id else "it has reported no permit with that id"
 
     async def _transmit(self, entry: Entry, situation: Situation) -> Verdict:
+        order, parent = entry.order, entry.golem
+        if isinstance(order, NameSuccessor):
+            return await succession.adopt(self._core, self._rest, entry.caller, parent, order)
         path, body = request_for(entry.order, entry.wire_id)
         delivery = await self._rest.send(Endpoint.of(entry.golem), path, body, timeout=self._patience.answer)
         outcome, reason = verdict_on(entry.order, delivery, situation)
+        if isinstance(order, SpawnSuccessor) and isinstance(delivery, NotSent):
+            reason = f"{reason}; {BY_ADDRESS}"
+        elif isinstance(order, SpawnSuccessor) and isinstance(delivery, Answered) and outcome in TAKEN:
+            reason = await succession.welcome(self._core, entry.caller, parent, order.name, delivery.body)
         if reason and entry.golem.token:
             reason = reason.replace(entry.golem.token, "[token]")
         who, golem = entry.caller.name, entry.golem.full_name

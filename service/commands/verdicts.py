@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from golem.extension.base import Action
-from golem.extension.lenient import BodyError, parse
+from golem.extension.lenient import BodyError, load
 from golem.orders import CancelPermit, FollowUp, Order, Wake
 from golem.receipts import Outcome
 from golem.text import fold, inert
@@ -79,7 +79,7 @@ def _failure(order: Order, status: int, said: _Said, offered: bool) -> Verdict:
 
 def _read(raw: bytes) -> _Said:
     try:
-        body = parse(raw)
+        body = load(raw)
     except BodyError:
         body = raw[:MAX_REASON_CHARS].decode(errors="replace")
     if not isinstance(body, dict):

@@ -1,11 +1,22 @@
-"""steer, followup, halt, resume, wake, cancel"""
+"""steer, followup, halt, resume, wake, cancel, spawn"""
 
 import asyncio
 import re
 import time
 from contextlib import suppress
 
-from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, Order, Resume, Steer, Wake
+from golem.extension.fate import SpawnSuccessor
+from golem.orders import (
+    MAX_TEXT_CHARS,
+    CancelPermit,
+    FollowUp,
+    Halt,
+    NameSuccessor,
+    Order,
+    Resume,
+    Steer,
+    Wake,
+)
 from golem.receipts import Outcome, Receipt
 from golem.values import Mode
 from golem.view import GolemKey
@@ -146,6 +157,31 @@ async def cancel(
     """
     call.core.access.resolve(call.caller, golem)
     return await _order(call, [golem], CancelPermit(permit), wait, request_id)
+
+
+async def spawn(
+    call: Call, golem: str, name: str, /, *, funding: float = 0, url: str = "", request_id: str | None = None
+) -> int:
+    """Give a Golem a successor, registered as yours and linked into its lineage.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    name
+        The successor's name.
+    funding
+        USDC that it is born with. Default: as the Golem's host decides.
+    url
+        The base address of a successor that you have started yourself. Nothing is then asked of the host.
+    request_id
+        Your own name for this command. Repeating it returns the first receipt and sends nothing.
+    """
+    if url and funding:
+        raise UsageError("A successor that already runs has its funds. Give --url or --funding, not both.")
+    call.core.access.resolve(call.caller, golem)
+    order = NameSuccessor(name, url) if url else SpawnSuccessor(name=name, funding_usd=funding)
+    return await _order(call, [golem], order, 0, request_id)
 
 
 async def _text(call: Call, text: str) -> str:

@@ -70,7 +70,23 @@ def amend_strategy(golem: Golem, text: str) -> str:
     return f"It is written into my strategy. {_tune(golem, plainly(text)) or ''}".strip()
 
 
+def _about(golem: Golem, topic: str, question: str) -> str:
+    """A word on one thing that its owner points at. It changes nothing."""
+    kind, _, item = topic.partition(":")
+    if kind == "trade" and (trade := next((t for t in golem.trades if t.id == item), None)):
+        return f"{words.decision(trade)} I felt {trade.emotion.lower()}."
+    if kind == "position" and (held := golem.portfolio.positions.get(item)):
+        return f"I opened this because {held.reason}. It stands at {held.pnl:+,.2f} USDC."
+    if kind == "tick" and (tick := next((t for t in golem.ticks if str(t.number) == item), None)):
+        return f"Tick {item} was a T{tick.tier}: {tick.rationale}."
+    if kind == "entry" and (entry := golem.grimoire.entries.get(item)):
+        return f"{entry.text} I trust that at {entry.confidence:.2f}."
+    return words.answer(golem, question)
+
+
 def heed(golem: Golem, text: str) -> str:
+    if pointed := re.match(r"About [^\n]*?(?: \[(\S+)\])?:\n(.*)", text, re.DOTALL):
+        return _about(golem, pointed[1] or "", text)
     said = plainly(text)
     if "?" in said:
         return words.answer(golem, text)

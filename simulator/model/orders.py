@@ -93,7 +93,7 @@ def halt(golem: Golem, request_id: str | None = None) -> Reply:
         "x.trading_halted", request_id=request_id, reason="halted by owner", permits_cancelled=len(pending)
     )
     text = (
-        f"Heartbeat paused at sensing: I will watch, and not trade. I cancelled "
+        f"Heartbeat paused. I will watch, and not trade. I cancelled "
         f"{words.count(len(pending), 'pending permit')}, and leave "
         f"{words.count(len(golem.portfolio.positions), 'position')} open. "
         "Say 'resume trading' to have me back."

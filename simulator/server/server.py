@@ -114,8 +114,9 @@ class Server:
                 if not 1 <= number <= len(self.stations):
                     raise Refusal("NOT_FOUND", f"The Golems here are /g/1 to /g/{len(self.stations)}.")
                 station = self.stations[number - 1]
-                if station.gone.is_set():
+                if station.gone.is_set() and request.match_info.get("kind") != "life.spawn":
                     # Its machine is gone, but the port is shared: hang up without a word.
+                    # Only a successor can still be asked for, which is the host's work.
                     raise ConnectionAbortedError
                 return await handler(request, station, self.gate.tier_of(request))
             except Refusal as refusal:

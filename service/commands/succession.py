@@ -1,0 +1,80 @@
+"""A successor joins its owner's Golems, linked to the one that it follows."""
+
+from dataclasses import replace
+
+from golem.extension.base import Action
+from golem.extension.fate import SpawnSuccessor
+from golem.extension.lenient import BodyError
+from golem.orders import NameSuccessor, Order
+from golem.receipts import Outcome
+from service.accounts.caller import Caller
+from service.accounts.directory import Registered, origin
+from service.accounts.golems import add_golem, base_url
+from service.accounts.names import check_name
+from service.commands.inquiries import INQUIRY_SECONDS
+from service.commands.objections import BY_ADDRESS
+from service.commands.verdicts import Verdict
+from service.core import Core
+from service.errors import BardoError
+from service.pool.endpoint import API, Endpoint
+from service.pool.rest import Answered, Rest
+
+
+def hindrance(core: Core, parent: Registered, order: Order) -> str | None:
+    """Asked before anything is sent: a Golem that is born and can't be registered holds money unseen."""
+    if not isinstance(order, SpawnSuccessor | NameSuccessor):
+        return None
+    try:
+        check_name(order.name, "Golem")
+    except BardoError as error:
+        return str(error)
+    owned = [golem for golem in core.access.golems.values() if golem.owner_id == parent.owner_id]
+    if heir := next((golem for golem in owned if golem.parent == parent.key), None):
+        return f"it already has a successor, {heir.name}"
+    if any(golem.name == order.name for golem in owned):
+        return f"{parent.owner} already has a Golem called {order.name}; choose another name"
+    if len(owned) >= (limit := core.settings.max_golems_per_user):
+        return f"a user has at most {limit} Golems; remove one, or raise max_golems_per_user"
+    return None
+
+
+async def welcome(core: Core, owner: Caller, parent: Registered, name: str, reply: bytes) -> str:
+    """Registers the heir that a Golem has just made, and says how that went: it is born in any case."""
+    try:
+        facts = {fact.name: fact.value for fact in Action.decode_reply(reply).result}
+        if not facts.get("url"):
+            return f"it gave no address for {name}; {BY_ADDRESS}"
+        url = base_url(facts["url"])
+        # Only its parent's own host has been trusted with the token, and let past the address guard.
+        at_home = origin(url) == origin(parent.url)
+        await add_golem(
+            core,
+            owner,
+            name,
+            url,
+            parent.token if at_home else None,
+            simulated=parent.simulated,
+            parent=parent.key,
+            guarded=parent.guarded or not at_home,
+        )
+    except (BardoError, BodyError) as error:
+        return f"{name} was born, and is not registered: {error}"
+    return f"{name} is born, and registered as the successor of {parent.name}"
+
+
+async def adopt(core: Core, rest: Rest, owner: Caller, parent: Registered, order: NameSuccessor) -> Verdict:
+    """A typed address gets none of its parent's trust: no token, and the guard as for `golem add`."""
+    try:
+        url = base_url(order.url)
+        there = Endpoint.of(replace(parent, url=url, token=None, guarded=not owner.local))
+        answer = await rest.get(there, f"{API}/state", timeout=INQUIRY_SECONDS)
+        if not isinstance(answer, Answered):
+            return Verdict(Outcome.REFUSED, f"no Golem answered at that address: {answer.reason}")
+        wants_token = answer.status in (401, 403)
+        if not (answer.ok or wants_token):
+            return Verdict(Outcome.REFUSED, f"that address answered {answer.status}; give the Golem's base")
+        await add_golem(core, owner, order.name, url, simulated=parent.simulated, parent=parent.key)
+    except BardoError as error:
+        return Verdict(Outcome.REFUSED, str(error))
+    token = f"; it wants a token, which `golem set {order.name}` takes" * wants_token
+    return Verdict(Outcome.ACCEPTED, f"{order.name} is registered as the successor of {parent.name}{token}")
