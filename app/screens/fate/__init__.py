@@ -1,5 +1,13 @@
 """FATE: lifespan and legacy."""
 
 from app.panes.specs import Suite
+from app.screens.fate.achievements import ACHIEVEMENTS
+from app.screens.fate.feats import achievement_modal
+from app.screens.fate.life import life_modal
+from app.screens.fate.lineage import LINEAGE
+from app.screens.fate.mortality import MORTALITY
 
-SUITE = Suite()
+SUITE = Suite(
+    screens=[MORTALITY, LINEAGE, ACHIEVEMENTS],
+    links={"life": life_modal, "achievement": achievement_modal},
+)

@@ -1,0 +1,47 @@
+"""A list that is laid out as one picture. It still filters, sorts, searches and holds its selection."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from app.canvas.canvas import Canvas
+from app.panes.lists import Listed
+from app.panes.pane import Key
+from app.panes.scene import Scene
+
+T = TypeVar("T")
+
+DIRECTIONS = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "right l": (1, 0)}
+
+
+class Tableau(Listed[T]):
+    """Subclass it: give `items` and `draw_all`, and `neighbour` unless the items lie in one line."""
+
+    def draw_all(self, canvas: Canvas, items: Sequence[T], chosen: int, scene: Scene) -> None:
+        raise NotImplementedError
+
+    def neighbour(self, index: int, dx: int, dy: int) -> int:
+        """Where an arrow leads."""
+        return index + dx + dy
+
+    def clickable(self, canvas: Canvas, item: T, scene: Scene) -> None:
+        again = scene.locked and self.id_of(item) == self._selected
+        scene.hotspot(canvas, lambda clicked: self._click(item, again, clicked))
+
+    def _draw_items(self, canvas: Canvas, items: Sequence[T], scene: Scene) -> None:
+        self._page = 10
+        self.draw_all(canvas, items, self._index, scene)
+
+    def _arrow(self, names: str, dx: int, dy: int) -> Key:
+        def move(scene: Scene) -> None:
+            if items := self.shown(scene):
+                index = self._find(items)
+                self._move(scene, self.neighbour(index, dx, dy) - index)
+
+        return Key(names, "move", move, "←↑↓→" if dy < 0 else "")
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        keys = super().keys(scene)
+        if self.typing:
+            return keys
+        arrows = [self._arrow(names, *step) for names, step in DIRECTIONS.items()]
+        return [*arrows, *(key for key in keys if key.names not in DIRECTIONS)]
