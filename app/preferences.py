@@ -28,6 +28,7 @@ class Preferences(Struct, frozen=True, kw_only=True):
     whisper: float = 45
     phosphor: float = 400
     portals: bool = False
+    drone: bool = False
     reduced_motion: bool = False
     photosensitive: bool = False
     high_contrast: bool = False
@@ -112,6 +113,7 @@ OPTIONS: Final = {
         Option("phosphor", "How long an afterimage stays", (0, 1000, 100), " ms"),
         Option("speed", "Pace of all motion", (0.5, 2, 0.25), "×"),
         Option("portals", "Enter the portal by itself when the Golem dreams or starts to die"),
+        Option("drone", "A low tone in the Dream Chamber, in the browser only"),
         Option("colours", "Colour depth", choices=("auto", "truecolour", "256", "16", "none")),
         Option("glyphs", "How finely pictures are drawn", choices=("auto", "braille", "blocks", "ascii")),
         Option("mouse", "Click and scroll; off lets the terminal select text"),

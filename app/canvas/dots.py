@@ -36,6 +36,15 @@ GLYPH_OF_DOTS: Final = {
 }
 
 
+def bits_of(lit: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """A whole plane of dots at once, as one index into `GLYPH_OF_DOTS` for each cell."""
+    dots = lit.view(np.uint8)
+    bits = np.zeros((dots.shape[0] // DOWN, dots.shape[1] // ACROSS), np.uint8)
+    for (row, column), bit in np.ndenumerate(_BIT):
+        bits |= dots[row::DOWN, column::ACROSS] * bit
+    return bits
+
+
 class Dots:
     """Plot, then `flush` onto the canvas. A cell takes the ink of the last dot plotted in it.
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from app.canvas.canvas import Canvas
 from app.panes.specs import Modal
 from golem.orders import Order
 from golem.receipts import Receipt
@@ -13,8 +14,16 @@ from golem.view import GolemKey, Listing
 class Desk(Protocol):
     def open(self, modal: Modal) -> None: ...
 
-    def close(self) -> None:
-        """Close the topmost modal."""
+    def close(self, modal: Modal | None = None) -> None:
+        """Close this modal, or else the topmost."""
+
+    def topmost(self) -> Modal | None: ...
+
+    def is_busy(self) -> bool:
+        """Whether a modal is open or a pane is locked, so that nothing should open unasked."""
+
+    def outline(self, canvas: Canvas) -> None:
+        """Draw the frames and labels of the screen under a full modal, but none of its ageing figures."""
 
     def is_open(self, modal: Modal) -> bool: ...
 

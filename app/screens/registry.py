@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Final
 
 from app.panes.specs import ScreenSpec, Window
-from app.screens import command, fate, hearth, mind, palace, soma, world
+from app.screens import command, fate, hearth, mind, palace, portal, soma, world
 
 SUITES: Final = (
     hearth.SUITE,
@@ -15,6 +15,7 @@ SUITES: Final = (
     fate.SUITE,
     command.SUITE,
     palace.SUITE,
+    portal.SUITE,
 )
 
 SCREENS: Final = {

@@ -78,8 +78,10 @@ class Navigator:
     def open(self, modal: Modal) -> None:
         self.modals.append(ModalLayer(modal))
 
-    def close(self) -> None:
-        if self.modals:
+    def close(self, modal: Modal | None = None) -> None:
+        if modal is not None:
+            self.modals = [layer for layer in self.modals if layer.modal is not modal]
+        elif self.modals:
             self.modals.pop()
 
     def back(self) -> None:

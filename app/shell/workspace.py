@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from typing import Final
 
+import numpy as np
+
 from app import preferences
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.canvas.cells import DECAYS, pack
 from app.host import Host
 from app.panes.pane import Element
 from app.panes.receipts import describe, went_wrong
@@ -82,9 +87,22 @@ class Workspace:
         self.navigator.open(modal)
         self.changed = True
 
-    def close(self) -> None:
-        self.navigator.close()
+    def close(self, modal: Modal | None = None) -> None:
+        self.navigator.close(modal)
         self.changed = True
+
+    def topmost(self) -> Modal | None:
+        return self.navigator.modals[-1].modal if self.navigator.modals else None
+
+    def is_busy(self) -> bool:
+        return self.navigator.depth > 0 or self.toasts.blocking
+
+    def outline(self, canvas: Canvas) -> None:
+        screen = self.navigator.screen
+        for title, region in screen.regions.items():
+            cells = screen.tile(title).canvas.cells
+            shown = np.where(cells & np.uint64(DECAYS), cells, np.uint64(pack(ord(" "), inks.VOID)))
+            canvas.paste(region.x - canvas.left, region.y - canvas.top, shown)
 
     def is_open(self, modal: Modal) -> bool:
         return any(layer.modal is modal for layer in self.navigator.modals)

@@ -11,6 +11,8 @@ from simulator.model.records import Counterfactual, Dream, Trade
 STEP_SECONDS = 40.0
 STEP_USD = 0.002
 KEEP_ABOVE = 0.5
+REPLAYS_PER_STEP = 2
+IDEAS_PER_DECISION = 4
 # What is imagined, what it does to the result, how strange it is, and what it teaches.
 VARIATIONS = (
     ("I had taken half the {asset}", 0.5, 0.32, "half a stake in {asset} keeps most of the lesson"),
@@ -55,24 +57,29 @@ VARIATIONS = (
 
 
 def _replay(golem: Golem, dream: Dream) -> None:
+    for _ in range(REPLAYS_PER_STEP):
+        _replay_one(golem, dream)
+
+
+def _replay_one(golem: Golem, dream: Dream) -> None:
     fresh = [trade for trade in list(golem.trades)[-40:] if trade not in dream.replayed]
     if fresh:
         # The trades that moved it most come back most.
         dream.replayed.append(golem.rng.choices(fresh, [abs(trade.pnl or 0) + 1 for trade in fresh])[0])
         trade = dream.replayed[-1]
-        golem.emit(
-            "dream.hypothesis", cycle_id=dream.id, seed_episode_tick=trade.tick,
-            hypothesis=f"My {trade.action} of {trade.asset} at tick {trade.tick} may be a pattern: {trade.reason}",
-        )  # fmt: skip
+        idea = f"My {trade.action} of {trade.asset} at tick {trade.tick} may be a pattern: {trade.reason}"
+        golem.emit("dream.hypothesis", cycle_id=dream.id, seed_episode_tick=trade.tick, hypothesis=idea)
 
 
 def _imagine(golem: Golem, dream: Dream) -> None:
     rng = golem.rng
     closed = [trade for trade in dream.replayed if trade.pnl] or dream.replayed
-    trade: Trade | None = rng.choice(closed) if closed else None
+    closed = sorted(closed, key=lambda trade: -abs(trade.pnl or 0))
+    decision = len(dream.counterfactuals) // IDEAS_PER_DECISION
+    trade: Trade | None = closed[decision % len(closed)] if closed else None
     names = {"asset": trade.asset if trade else "ETH", "protocol": trade.protocol if trade else "Uniswap"}
     premise, factor, distance, lesson = VARIATIONS[
-        (dream.number * 3 + len(dream.counterfactuals)) % len(VARIATIONS)
+        (dream.number + 3 * len(dream.counterfactuals)) % len(VARIATIONS)
     ]
     real = (trade.pnl if trade else None) or 0.0
     pnl = (abs(real) if factor < -1 else real) * factor
@@ -176,8 +183,8 @@ def end(golem: Golem, dream: Dream) -> None:
     if firm:
         learning.revise_playbook(golem, len(firm), dream.id)
     golem.emit(
-        "dream.outcome", cycle_id=dream.id, quality_score=dream.quality, insights_promoted=len(dream.insights),
-        playbook_revisions_staged=len(dream.insights) - len(firm),
+        "dream.outcome", cycle_id=dream.id, quality_score=dream.quality,
+        insights_promoted=len(dream.insights), playbook_revisions_staged=len(dream.insights) - len(firm),
     )  # fmt: skip
     golem.emit(
         "dream.complete", cycle_id=dream.id, episodes_replayed=len(dream.replayed),

@@ -30,6 +30,13 @@ def _phase(name: str) -> str:
     return PHASE_NAMES.get(name, name.lower())
 
 
+def _steps_into(night: Night, phase: str) -> int:
+    """How many of its steps have begun. Told to wake, it hurries, so the time can't tell."""
+    names = list(STEPS)
+    before = sum(STEPS[name] for name in names[: names.index(phase)])
+    return round(night.dream.progress * dreaming.CYCLE_STEPS) - before
+
+
 def _hypothesis(hunch: Hunch) -> Json:
     faded = hunch.confidence < FORGOTTEN_BELOW
     return {
@@ -115,7 +122,7 @@ def _trunk(sleep: Sleep, idea: Counterfactual, root: str, at: float) -> list[Jso
     trade = idea.trade
     if trade is None:
         return [{"id": root, "real": True, "text": "I watched, and did nothing", "at": ms(at)}]
-    later = [other for other in sleep.golem.trades if trade.at < other.at < at][:2]
+    later = [other for other in sleep.golem.trades if trade.tick < other.tick and other.at <= at][:2]
     path: list[Json] = []
     for step in (trade, *later):
         path.append(
@@ -134,7 +141,7 @@ def _trunk(sleep: Sleep, idea: Counterfactual, root: str, at: float) -> list[Jso
 
 
 def _offshoots(sleep: Sleep, night: Night, place: int, root: str) -> list[Json]:
-    """One counterfactual, then two of its own, each further from what happened."""
+    """One counterfactual, then some of its own, each further from what happened."""
     golem, idea, at = sleep.golem, night.dream.counterfactuals[place], night.imagined_at[place]
     rng, step = dice(golem, idea.id), golem.real(dreaming.STEP_SECONDS)
     names = {
@@ -161,19 +168,24 @@ def _offshoots(sleep: Sleep, night: Night, place: int, root: str) -> list[Json]:
         {"text": twists[0][0], "outcome": twists[0][1], "variants": [text for text, _ in twists[1:]]},
         {"text": stranger[0], "outcome": "no figure can be put on it", "variants": stranger[1:]},
     ]
+    depths = [0, 1, 2]
+    if place % 2:
+        levels.append({"text": twists[2][0], "outcome": twists[2][1], "variants": [twists[1][0]]})
+        depths.append(1)
+    settled = _steps_into(night, "Rem") > place + 1
     return [
         {
-            "id": f"{idea.id}-{depth}",
+            "id": f"{idea.id}-{number}",
             "parent": f"{idea.id}-{depth - 1}" if depth else root,
             "real": False,
-            "distance": round(1 - (1 - idea.distance) * (1, 0.7, 0.35)[depth], 3),
-            "at": ms(at + depth * step / 3),
+            "distance": round(1 - (1 - idea.distance) * (1, 0.75, 0.4)[depth], 3),
+            "at": ms(min(at + number * step / 4, golem.now)),
             "sources": sources + [entry_ref(entry) for entry in mixed[:depth]],
             "from_dead": any(sleep.library.annals(entry).epitaph for entry in mixed[:depth]),
             **level,
         }
-        for depth, level in enumerate(levels)
-        if night.dream.ended_at or at + depth * step / 3 <= golem.now
+        for number, (depth, level) in enumerate(zip(depths, levels, strict=True))
+        if settled or at + number * step / 4 <= golem.now
     ]
 
 
@@ -201,26 +213,20 @@ def _crystals(sleep: Sleep, night: Night) -> list[Json]:
         entry = kept.get(idea.entry_id or "")
         if entry:
             at, verdict = entry.at, "playbook" if idea.confidence > learning.PROMOTE_ABOVE else "staged"
-        elif idea in weak:
-            at, verdict = began + (weak.index(idea) + 0.5) * step, "discarded"
+        elif idea in weak[: _steps_into(night, "Integration")]:
+            at, verdict = min(began + weak.index(idea) * step, sleep.golem.now), "discarded"
         else:
             continue
-        if at <= (dream.ended_at or sleep.golem.now):
-            text = entry.title if entry else f"Perhaps {idea.lesson}"
-            crystal = {
-                "id": idea.id,
-                "text": f"{text}.",
-                "confidence": round(idea.confidence, 3),
-                "at": ms(at),
-            }
-            crystals.append(crystal | {"verdict": verdict, "entry": entry_ref(entry) if entry else None})
+        text = entry.title if entry else f"Perhaps {idea.lesson}"
+        crystal = {"id": idea.id, "text": f"{text}.", "confidence": round(idea.confidence, 3), "at": ms(at)}
+        crystals.append(crystal | {"verdict": verdict, "entry": entry_ref(entry) if entry else None})
     return sorted(crystals, key=lambda crystal: crystal["at"])
 
 
-def _flashes(night: Night, step: float) -> list[Json]:
+def _flashes(night: Night, step: float, now: float) -> list[Json]:
     ids = [entry.id for entry, _ in night.fragments]
     flashes = []
-    for place, hunch in enumerate(night.hunches[: len(ids) // 2]):
+    for place, hunch in enumerate(night.hunches[: min(len(ids) // 2, _steps_into(night, "HypnagogicOnset"))]):
         first = next((entry.id for entry, _ in night.fragments if entry.domain == hunch.domain), ids[place])
         flashes.append(
             {
@@ -228,7 +234,7 @@ def _flashes(night: Night, step: float) -> list[Json]:
                 "first": first,
                 "second": [id for id in ids if id != first][-1 - place],
                 "hypothesis": hunch.text,
-                "at": ms(night.dream.at + (place + 0.5) * step),
+                "at": ms(min(night.dream.at + place * step, now)),
                 "novelty": round(1 - hunch.confidence, 3),
             }
         )
@@ -264,7 +270,7 @@ def dream(sleep: Sleep, id: str) -> Json:
             }
             for entry, weight in night.fragments
         ],
-        "flashes": _flashes(night, step),
+        "flashes": _flashes(night, step, golem.now),
         "vignettes": [_vignette(trade, worst, dice(golem, id, trade.id)) for trade in cycle.replayed],
         "branches": _branches(sleep, night),
         "crystals": _crystals(sleep, night),

@@ -1,0 +1,1 @@
+"""The Dream Chamber: a sleeping Golem's dream, seen from inside."""

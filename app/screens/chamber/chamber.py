@@ -1,0 +1,178 @@
+"""The Chamber keeps the dream's time and hands the room to its phase. The visitor only watches."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.panes.editor import Editor
+from app.panes.pane import Element, Key, Pane
+from app.panes.scene import Scene
+from app.panes.specs import ModalKind
+from app.screens.chamber.dawn import Dawn
+from app.screens.chamber.field import STEPS_PER_SECOND
+from app.screens.chamber.heading import NAMES, draw_heading
+from app.screens.chamber.hypnagogia import Hypnagogia
+from app.screens.chamber.incubation import MAX_TOPIC_CHARS, incubate
+from app.screens.chamber.integration import Integration
+from app.screens.chamber.nrem import Nrem
+from app.screens.chamber.rem import Rem
+from app.screens.chamber.sight import Sight, Stage
+from app.screens.chamber.source import Found, Source, phase_now
+from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
+from golem.values import Mode
+
+STAGES: Final[dict[str, Callable[[], Stage]]] = {
+    ONSET: Hypnagogia,
+    NREM: Nrem,
+    REM: Rem,
+    INTEGRATION: Integration,
+    RETURN: Dawn,
+}
+SURFACING_SECONDS: Final = 3.0  # the return of a Golem that is awake already
+_ARROWS: Final = ("up", "down", "left", "right")
+
+
+class Chamber(Pane):
+    def __init__(self, replay: str | None = None) -> None:
+        """`replay` names a recorded dream. Without it, the dream under way is shown."""
+        self.phase = ONSET
+        self._replay = replay
+        self._source = Source()
+        self._found: Found | None = None
+        self._stage = STAGES[ONSET]()
+        self._sight: Sight | None = None
+        self._seconds = self._held = self._reached = 0.0
+        self._drawn_at: float | None = None
+        self._awake = False
+        self._topic: Editor | None = None
+
+    @property
+    def typing(self) -> bool:
+        return self._topic is not None
+
+    def _begin(self, phase: str) -> None:
+        self.phase, self._stage, self._topic = phase, STAGES[phase](), None
+        self._seconds = self._held = 0.0
+        self._sight = None
+
+    def _look(self, scene: Scene) -> Sight:
+        """Moves the dream's time on. It stands still under a modal, and while no news can come."""
+        still = scene.still or (self._replay is None and not scene.live)
+        if self._drawn_at is not None:
+            self._seconds += max(scene.now - self._drawn_at, 0.0) * scene.speed
+        above = scene.desk.topmost()
+        covered = above is not None and above.kind is not ModalKind.FULL
+        self._drawn_at = None if still or covered else scene.now
+        if self._replay is None:
+            found, progress = self._follow(scene)
+        else:
+            found, progress = self._play(scene, self._replay, still)
+        if still:
+            progress = 0.75 if self._replay else round(progress * 4) / 4
+        self._sight = Sight(
+            found.dream, self._seconds, progress, self._replay is not None, found.retold, still, scene.gentle
+        )
+        return self._sight
+
+    def _follow(self, scene: Scene) -> tuple[Found, float]:
+        before = self._found
+        if before and scene.state.mode is not Mode.DREAMING:
+            if not self._awake:
+                self._reached = self._sight.progress if self._sight and self.phase == RETURN else 0.0
+                self._awake = True
+                self._begin(RETURN)
+            return before, min(self._reached + self._seconds / SURFACING_SECONDS, 1.0)
+        found = self._found = self._source.live(scene)
+        phase = phase_now(scene.state, found)
+        if phase != self.phase or self._awake or (before and before.dream.line.id != found.dream.line.id):
+            self._awake = False
+            self._begin(phase)
+        return found, self._progress(found, scene)
+
+    def _progress(self, found: Found, scene: Scene) -> float:
+        """By the phase's planned end, or else by the depth that the snapshot gives."""
+        span = next((span for span in reversed(found.dream.spans) if span.phase == self.phase), None)
+        now = scene.now if scene.live else scene.state.heard_at or 0.0
+        if span and span.ends_at and span.ends_at > span.started_at:
+            scene.every(5)
+            share = (now - span.started_at) / (span.ends_at - span.started_at)
+        elif self.phase in (ONSET, RETURN):
+            depth = scene.eased("depth", scene.state.hypnagogia.depth or 0.0, 5.0)
+            share = depth if self.phase == ONSET else 1 - depth
+        else:
+            share = 0.0
+        return min(max(share, 0.0), 1.0)
+
+    def _play(self, scene: Scene, name: str, still: bool) -> tuple[Found, float]:
+        found = self._source.recorded(scene, name)
+        lasts = self._stage.replay_seconds(found.dream)
+        if self._seconds >= self._held + lasts and self.phase != RETURN and not still:
+            self._begin(PHASES[PHASES.index(self.phase) + 1])
+        return found, min(self._seconds / lasts, 1.0)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        sight = self._look(scene)
+        if self._drawn_at is not None:
+            scene.every(1 / STEPS_PER_SECOND)
+        canvas.clear(inks.VOID, 0)
+        margins = canvas.inset(1)
+        draw_heading(margins, sight, self.phase, scene)
+        if canvas.height < 8:
+            return
+        foot = self._stage.draw(canvas.part(0, 2, None, canvas.height - 4), sight, scene)
+        for y, spans in enumerate(foot, canvas.height - 2):
+            margins.line(y, *spans, align="centre")
+        if self._topic is not None:
+            prompt = margins.part(0, canvas.height - 2, None, 1)
+            prompt.clear(marks=0)
+            end = prompt.line(0, Span("Incubate: ", inks.GOLD))
+            self._topic.draw(prompt.part(end), placeholder="a word to dream towards, then Enter")
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        if self._topic is not None:
+            return [Key("enter", "incubate", self._incubate)]
+        keys = list(self._stage.keys(self._sight or self._look(scene)))
+        if self._replay is not None:
+            keys += [
+                Key(str(n), "phase" if n == 1 else NAMES[phase], partial(self._skip, phase), "1-5" * (n == 1))
+                for n, phase in enumerate(PHASES, 1)
+            ]
+        elif self.phase == ONSET:
+            keys.append(Key("space", "incubate", self._ask_topic))
+        return keys
+
+    def _skip(self, phase: str, _: Scene) -> None:
+        self._begin(phase)
+
+    def _ask_topic(self, _: Scene) -> None:
+        self._topic = Editor(limit=MAX_TOPIC_CHARS)
+
+    def _incubate(self, scene: Scene) -> None:
+        topic, self._topic = self._topic.text.strip() if self._topic else "", None
+        if topic and isinstance(self._stage, Hypnagogia):
+            self._stage.topic = topic
+            incubate(scene, topic)
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        if self._topic is not None and key != "enter":
+            if not self._topic.press(key, character) and key == "backspace":
+                self._topic = None
+            return True
+        stage = self._stage
+        taken = super().press(key, character, scene)
+        if taken and stage is self._stage:
+            self._held = self._seconds  # a replay waits for whoever is exploring it
+        return taken or key in _ARROWS
+
+    def paste(self, text: str, scene: Scene) -> None:
+        if self._topic is not None and not self._topic.insert(text):
+            scene.desk.toast(f"A topic has at most {MAX_TOPIC_CHARS} characters.", bad=True)
+
+    def escape(self, scene: Scene) -> bool:
+        was_typing, self._topic = self.typing, None
+        return was_typing
+
+    def element(self, scene: Scene) -> Element | None:
+        return (self._sight and self._stage.element(self._sight)) or Element(NAMES[self.phase])

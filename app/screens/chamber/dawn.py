@@ -1,0 +1,76 @@
+"""The return from sleep: light rises, the frames close again, and what the dream left is carried up."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD, Cells
+from app.panes.scene import Scene
+from app.screens.chamber.crystals import VERDICT_INKS
+from app.screens.chamber.field import Backdrop, crossings, dotted, glow, plane_of, shaded, toward
+from app.screens.chamber.sight import Foot, Sight, Stage, note
+from app.screens.chamber.soft import DOTTED_FRAME, card, said
+from app.screens.chamber.threshold import draw_eyes, draw_waking_panes, frame_at, opacity_at
+from golem.extension.dreams import Dream
+
+_SKY = np.array([inks.BONE, inks.GOLD, inks.WARNING, inks.ALARM, inks.MAGENTA, inks.DREAM_BRIGHT])
+
+
+class Dawn(Stage):
+    def __init__(self) -> None:
+        self._backdrop = Backdrop()
+
+    def replay_seconds(self, dream: Dream) -> float:
+        return 8.0
+
+    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+        depth, plane = 1 - sight.progress, plane_of(canvas.width, canvas.height)
+        self._backdrop.paint(canvas, sight.seconds, partial(_sunrise, canvas, sight), sight.still and depth)
+        draw_waking_panes(canvas, sight, scene, depth)
+        draw_eyes(canvas, canvas.height // 4, depth)
+        _draw_harvest(canvas, sight.dream, depth)
+        light = 1 - np.hypot(plane.cell_x / 1.6, plane.cell_y - 1) / (0.7 + round(sight.progress * 4) / 4)
+        glow(canvas, toward(inks.VOID, inks.WARNING, light * 0.2))
+        line = sight.dream.line
+        counts = (
+            words.count(len(sight.dream.vignettes), "memory", "memories") + " replayed",
+            f"{sum(not branch.real for branch in sight.dream.branches):,} imagined",
+            *([f"quality {line.quality:.2f}"] if line.quality is not None else []),
+        )
+        over = "The dream is over." if line.ended_at or sight.replay else f"{scene.golem.name} is surfacing."
+        return [said(over)], [note("  ·  ".join(counts))]
+
+
+def _sunrise(canvas: Canvas, sight: Sight) -> Cells:
+    """The tunnel of falling asleep, seen from its far end: arcs, and rays between them."""
+    plane, risen = plane_of(canvas.width, canvas.height), sight.progress
+    down = plane.y - 1.15
+    away = np.sqrt(plane.x * plane.x + down * down)
+    rays = np.cos(np.arctan2(down, plane.x) * 22 + 0.7 * np.sin(away * 5 - sight.seconds * 0.5 % math.tau))
+    lit = crossings(np.where(away < 0.55, np.cos(away * plane.unit * 0.8), rays))
+    far = np.hypot(plane.cell_x, plane.cell_y - 1.15)
+    hues = _SKY[np.minimum(far * (4.4 - 2 * risen), len(_SKY) - 1).astype(np.intp)]
+    light = np.maximum(opacity_at(1 - risen), 1.15 - 0.4 * far) * np.clip(1.3 - 0.36 * far, 0.3, 1)
+    eyes = np.hypot(plane.cell_x / 1.7, plane.cell_y + 0.48) * plane.unit > (17 if canvas.height > 24 else 11)
+    return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
+
+
+def _draw_harvest(canvas: Canvas, dream: Dream, depth: float) -> None:
+    kept = [one for one in dream.crystals if one.verdict != "discarded"]
+    shown = kept[: max(canvas.height // 4 - 1, 1)]
+    page = card(min(canvas.width - 4, 76), max(len(shown), 1) + 2, canvas, inks.MID)
+    page.box(inks.BONE_DIM, frame_at(depth) or DOTTED_FRAME, 0)
+    page.line(0, said(" CARRIED INTO WAKING ", inks.BONE, BOLD), align="centre")
+    inner = page.inset(2, 1)
+    for y, one in enumerate(shown):
+        ink = VERDICT_INKS.get(one.verdict, inks.DREAM_BRIGHT)
+        inner.line(y, Span(f"{one.verdict.upper():9}", ink), said(one.text))
+    if not kept:
+        inner.line(0, note("No insight that we know of."), align="centre")
+    elif len(kept) > len(shown):
+        page.inset(2).line(page.height - 1, note(f" and {len(kept) - len(shown)} more "), align="right")
+    canvas.paste((canvas.width - page.width) // 2, canvas.height * 45 // 100, page.cells)

@@ -1,0 +1,45 @@
+"""The Chamber's top lines: which dream this is, whether it is live, and how far it has got."""
+
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, spans_width
+from app.canvas.cells import BOLD, ITALIC
+from app.panes.scene import Scene
+from app.screens.chamber.sight import Sight, note
+from app.screens.chamber.soft import said
+from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
+
+NAMES: Final = {ONSET: "Hypnagogia", NREM: "NREM", REM: "REM", INTEGRATION: "Integration", RETURN: "Return"}
+_INKS: Final = dict(
+    zip(PHASES, (inks.DREAM_BRIGHT, inks.ELECTRIC, inks.MAGENTA, inks.GOLD, inks.BONE), strict=True)
+)
+
+
+def _standing(sight: Sight, scene: Scene) -> list[Span]:
+    if sight.replay:
+        when = words.moment(sight.dream.line.started_at, scene.zone, "%b %d %H:%M")
+        return [Span("REPLAY", inks.WARNING, BOLD), note(f" of {when}")]
+    if not scene.live:
+        return [Span(f"stale, heard {scene.ago(scene.state.heard_at)}", inks.WARNING, BOLD)]
+    return [said("● live", inks.SUCCESS)]
+
+
+def draw_heading(canvas: Canvas, sight: Sight, phase: str, scene: Scene) -> None:
+    line, standing = sight.dream.line, _standing(sight, scene)
+    canvas.line(0, *standing, align="right")
+    canvas.part(0, 0, canvas.width - spans_width(standing) - 2).line(
+        0,
+        said("⌈ DREAM CHAMBER ⌋", inks.DREAM_BRIGHT, BOLD),
+        Span(f"  Lucid: {line.incubated}" if line.incubated else "", inks.GOLD, BOLD),
+        said(f"  {line.title}", inks.BRIGHT, ITALIC),
+    )
+    labels = [f"{n} {NAMES[one]}" if sight.replay else NAMES[one] for n, one in enumerate(PHASES, 1)]
+    track = max((canvas.width - sum(map(len, labels)) + 1) // len(PHASES) - 2, 0)
+    x = 0
+    for place, (one, name) in enumerate(zip(PHASES, labels, strict=True)):
+        done = round(track * sight.progress) if one == phase else track * (place < PHASES.index(phase))
+        title = Span(name, _INKS[one], BOLD) if one == phase else note(name)
+        passed = Span("╌" * done, _INKS[one] if one == phase else inks.DREAM)
+        x = 1 + canvas.spans(x, 1, [title, Span(" "), passed, Span("·" * (track - done), inks.DREAM_DIM)])

@@ -1,0 +1,173 @@
+"""The threshold of sleep: phosphenes, fragments that never finish, and now and then a connection."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Final
+
+import numpy as np
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD, ITALIC, Cells
+from app.canvas.dots import Dots
+from app.canvas.inks import Ink
+from app.canvas.text import fit, width_of
+from app.panes.pane import Key
+from app.panes.scene import Scene
+from app.screens.chamber import details
+from app.screens.chamber.field import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
+from app.screens.chamber.forms import form_at, phosphenes
+from app.screens.chamber.fragments import LANE_ROWS, Drift, is_about
+from app.screens.chamber.sight import Foot, Sight, Stage, note
+from app.screens.chamber.soft import DAGGER, card, let_ash_fall, said, soft, turn_to, written
+from app.screens.chamber.threshold import draw_eyes, draw_waking_panes, opacity_at
+from golem.extension.dreams import Dream, Flash, Fragment
+
+APPROACH_SECONDS: Final = 2.0
+FLASH_SECONDS: Final = 0.2
+AFTERGLOW_SECONDS: Final = 4.0  # nobody can press a key within the flash itself
+REST_SECONDS: Final = 3.0
+CONNECTION_SECONDS: Final = APPROACH_SECONDS + FLASH_SECONDS + AFTERGLOW_SECONDS
+BEAT_SECONDS: Final = (1.2, 4.0)  # awake, and asleep
+_HUES: Final = np.array([inks.BRIGHT, inks.DREAM_BRIGHT, inks.ELECTRIC, inks.DREAM_BRIGHT, inks.MAGENTA])
+
+
+class Hypnagogia(Stage):
+    def __init__(self) -> None:
+        self.topic = ""  # what this viewer asked to incubate
+        self._backdrop = Backdrop()
+        self._drift = Drift()
+        self._fired: dict[str, float] = {}  # when each connection began for this viewer
+        self._lit: Flash | None = None
+        self._beat = self._seconds = 0.0
+
+    def replay_seconds(self, dream: Dream) -> float:
+        return max(20.0, min(len(dream.flashes), 4) * (REST_SECONDS + CONNECTION_SECONDS))
+
+    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+        depth, plane = sight.progress, plane_of(canvas.width, canvas.height)
+        awake, asleep = BEAT_SECONDS
+        self._beat += (sight.seconds - self._seconds) / (awake + (asleep - awake) * depth)
+        self._seconds = sight.seconds
+        make = partial(_phosphenes, canvas, sight.seconds, depth)
+        self._backdrop.paint(canvas, sight.seconds, make, sight.still and depth)
+        draw_waking_panes(canvas, sight, scene, depth)
+        pulse = 0.0 if sight.gentle or sight.still else max(1 - 4 * (self._beat % 1), 0)
+        draw_eyes(canvas, canvas.height // 2, depth, pulse)
+        flash, age = self._connection(sight)
+        self._lit = flash if age >= APPROACH_SECONDS else None
+        self._draw_fragments(canvas, sight, flash is not None)
+        if flash:
+            _draw_connection(canvas, sight, flash, age)
+        light = (0.25 + 0.35 * round(depth * 4) / 4) * (1 - plane.cell_radius / 1.5)
+        glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
+        return self._foot(sight)
+
+    def _foot(self, sight: Sight) -> Foot:
+        now, then, morph = form_at(sight.seconds)
+        seen = [said(f"{now} → {then}" if morph else now, inks.DREAM_BRIGHT)]
+        if sight.dream.fragments:
+            seen.append(note("  ·  what it dwelt on surfaces most often"))
+        if self._lit:
+            return [said("✦ ", inks.BONE), said(self._lit.hypothesis, inks.BONE, ITALIC)], seen
+        if sight.retold:
+            return [note("This Golem doesn't report its connections.")], seen
+        return [note("The body is still. Watch for two fragments to connect.")], seen
+
+    def _connection(self, sight: Sight) -> tuple[Flash | None, float]:
+        """Each is shown once, in turn, so that a late visitor misses none."""
+        flashes = sight.dream.flashes
+        if sight.still:
+            return (flashes[-1], CONNECTION_SECONDS - 1) if flashes else (None, 0.0)
+        for flash in flashes:
+            if flash.id not in self._fired:
+                free = max(self._fired.values(), default=-CONNECTION_SECONDS) + CONNECTION_SECONDS
+                self._fired[flash.id] = max(free + REST_SECONDS, sight.seconds)
+            if 0 <= (age := sight.seconds - self._fired[flash.id]) < CONNECTION_SECONDS:
+                return flash, age
+        return None, 0.0
+
+    def _draw_fragments(self, canvas: Canvas, sight: Sight, connecting: bool) -> None:
+        topic, half = self.topic or sight.dream.line.incubated, canvas.width // 2
+        rows = max((canvas.height - 6) // LANE_ROWS, 1)
+        ash = Dots(canvas)
+        for one in self._drift.at(sight.dream.fragments, topic, 2 * rows, sight.seconds, sight.still):
+            row, side = divmod(one.lane, 2)
+            y = 3 + (canvas.height - 6) * (row + 1) // rows - 1 - side - int(one.risen * 3)
+            offset = y - canvas.height // 2
+            room = half - 3 - (14 if abs(offset) < 5 else 0)
+            if connecting and abs(offset) <= _apart(canvas) + 3:
+                continue
+            ink = inks.GOLD if is_about(one.fragment, topic) else inks.BRIGHT
+            cells = _wisp(canvas, one.fragment, room, one.presence, ink)
+            shift = int((room - cells.shape[1]) * one.across)
+            x = canvas.width - 2 - shift - cells.shape[1] if side else 2 + shift
+            canvas.paste(x, y, cells)
+            if one.fragment.from_dead:
+                let_ash_fall(ash, x, y + 1, cells.shape[1], sight.seconds)
+        ash.flush()
+
+    def keys(self, sight: Sight) -> Sequence[Key]:
+        return [Key("enter", "capture", partial(self._capture, sight))]
+
+    def _capture(self, sight: Sight, scene: Scene) -> None:
+        if self._lit:
+            scene.desk.open(details.connection(sight.dream, self._lit))
+        else:
+            scene.desk.toast("No connection is lit. Enter captures one while its thread shows.")
+
+
+def _phosphenes(canvas: Canvas, seconds: float, depth: float) -> Cells:
+    plane = plane_of(canvas.width, canvas.height)
+    radius = plane.cell_radius
+    # Waking rose gives way to indigo from the centre outward, and never quite at the rim.
+    hues = _HUES[np.minimum(radius * 3.2, len(_HUES) - 1).astype(np.intp)]
+    hues = np.where(radius > 0.5 + 1.1 * depth, inks.ROSE_BRIGHT, hues)
+    light = opacity_at(depth) * np.clip(1.45 - 0.6 * radius, 0.4, 1)
+    eyes = np.hypot(plane.cell_x / 1.7, plane.cell_y) * plane.unit > (17 if canvas.height > 24 else 11)
+    lit = crossings(phosphenes(canvas.width, canvas.height, seconds))
+    return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
+
+
+def _wisp(canvas: Canvas, fragment: Fragment, room: int, presence: float, ink: Ink) -> Cells:
+    text = f" {fit(f'{DAGGER} {fragment.text}' if fragment.from_dead else fragment.text, room - 2)} "
+    wisp = card(width_of(text), 1, canvas)
+    wisp.line(0, Span(text, inks.ASH if fragment.from_dead else soft(ink), ITALIC))
+    if presence < 1:
+        missing = written(wisp.cells) & (grain(wisp.width, 1) > presence)
+        turn_to(wisp.cells, missing, "·", inks.DREAM)
+    return wisp.cells
+
+
+def _apart(canvas: Canvas) -> int:
+    return max(canvas.height // 6, 3)
+
+
+def _draw_connection(canvas: Canvas, sight: Sight, flash: Flash, age: float) -> None:
+    """The two fragments close in from either side, above and below the eyes."""
+    known = {fragment.id: fragment for fragment in sight.dream.fragments}
+    near, lit_for = min(age / APPROACH_SECONDS, 1.0), age - APPROACH_SECONDS
+    presence = min(age / 0.8, (CONNECTION_SECONDS - age) / 0.8, 1.0)
+    dots, wisps, ends = Dots(canvas), [], []
+    for side, name in ((-1, flash.first), (1, flash.second)):
+        fragment = known.get(name) or Fragment(id=name, text="…", weight=0)
+        cells = _wisp(
+            canvas, fragment, canvas.width // 2 - 4, presence, inks.BONE if near == 1 else inks.BRIGHT
+        )
+        x = canvas.width // 2 + side * int(canvas.width * (0.27 - 0.07 * near))
+        y = canvas.height // 2 + side * _apart(canvas)
+        wisps.append((x - cells.shape[1] // 2, y, cells))
+        ends += [2 * x, 4 * y + 2 - 4 * side]
+        if fragment.from_dead:
+            let_ash_fall(dots, x - cells.shape[1] // 2, y + 1, cells.shape[1], sight.seconds)
+    x0, y0, x1, y1 = ends
+    if 0 <= lit_for < FLASH_SECONDS and not sight.gentle:
+        dots.segments(x0, y0 + np.arange(-1, 2), x1, y1 + np.arange(-1, 2), inks.BONE)
+    elif lit_for >= 0:
+        dots.segments(x0, y0, x1, y1, inks.BONE_DIM, 2)
+    dots.flush()
+    for x, y, cells in wisps:
+        canvas.paste(x, y, cells)
+    if lit_for >= 0:
+        for x, y in ((x0, y0), (x1, y1)):
+            canvas.put(x // 2, y // 4, "✦", inks.BONE, BOLD)

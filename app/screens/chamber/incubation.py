@@ -1,0 +1,22 @@
+"""The one thing that a visitor may bring into a dream: a topic."""
+
+from typing import Final
+
+from app.panes.acting import obstacle
+from app.panes.scene import Scene
+from golem.extension.base import Discovery
+from golem.extension.dreams import Incubate
+
+MAX_TOPIC_CHARS: Final = 60
+
+
+def incubate(scene: Scene, topic: str) -> None:
+    """A sleeping Golem holds any steer, so one without the action is sent nothing."""
+    action, offer = Incubate(topic=topic), scene.read(Discovery()).value
+    why_not = obstacle(scene, action)
+    if why_not is None and not (offer.obeys(action) if offer else scene.extended):
+        why_not = f"{scene.golem.name} has no command to incubate a topic."
+    if why_not:
+        scene.desk.toast(f"Only your view leans towards “{topic}”. {why_not}")
+    else:
+        scene.desk.send(scene.golem, action)

@@ -1,0 +1,121 @@
+"""The counterfactual trees of a dream, and a walk through them whose way back may have changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Final
+
+from app.screens.chamber.soft import chance
+from golem.extension.dreams import Branch
+
+MAX_BRANCHES: Final = 200
+MODERATE_FROM: Final = 0.5
+WILD_FROM: Final = 0.7
+ASTRAY_CHANCE: Final = 0.3
+
+
+class Band(IntEnum):
+    SLIGHT = 0
+    MODERATE = 1
+    WILD = 2
+
+    @classmethod
+    def of(cls, distance: float | None) -> "Band":
+        """An unknown distance is drawn as the mildest."""
+        return cls(0 if distance is None else (distance >= MODERATE_FROM) + (distance >= WILD_FROM))
+
+
+class Forest:
+    """A node whose parent was not sent before it is a root, so no circle can be built."""
+
+    def __init__(self, branches: Sequence[Branch]) -> None:
+        self.nodes: dict[str, Branch] = {}
+        self.parents: dict[str, str | None] = {}
+        self.imagined: dict[str | None, list[str]] = defaultdict(list)  # under None, the roots
+        self.paths: dict[str, list[Branch]] = {}  # what really happened, from each root
+        self._roots: dict[str, str] = {}
+        for branch in branches[:MAX_BRANCHES]:
+            if branch.id not in self.nodes:
+                self._plant(branch)
+
+    def _plant(self, branch: Branch) -> None:
+        parent = self.nodes.get(branch.parent or "")
+        root = self._roots[branch.id] = self._roots[parent.id] if parent else branch.id
+        self.nodes[branch.id] = branch
+        if parent is None or branch.real:
+            self.paths.setdefault(root, []).append(branch)
+        if parent is None or not branch.real:
+            # What is imagined of a later real step also branches from the decision.
+            above = parent and (root if parent.real else parent.id)
+            self.parents[branch.id] = above
+            self.imagined[above].append(branch.id)
+
+    def root_of(self, node: str) -> str:
+        return self._roots[node]
+
+    def siblings(self, node: str) -> list[str]:
+        return self.imagined[self.parents[node]]
+
+    def lineage(self, node: str) -> list[str]:
+        """From its root to itself."""
+        line = [node]
+        while (parent := self.parents[line[-1]]) is not None:
+            line.append(parent)
+        return line[::-1]
+
+    def places(self, root: str) -> dict[str, tuple[int, float]]:
+        """Each node's depth and row. Leaves take whole rows, and a parent stands midway by its children."""
+        places: dict[str, tuple[int, float]] = {}
+        leaves = 0
+
+        def place(node: str, depth: int) -> float:
+            nonlocal leaves
+            rows = [place(child, depth + 1) for child in self.imagined[node]]
+            row = (rows[0] + rows[-1]) / 2 if rows else leaves
+            leaves += not rows
+            places[node] = depth, row
+            return row
+
+        place(root, 0)
+        return places
+
+
+class Walk:
+    def __init__(self) -> None:
+        self.changed = ""  # the node that the last step back found altered
+        self._at = ""
+        self._turns: Counter[str] = Counter()
+        self._returns = 0
+
+    def at(self, forest: Forest) -> str:
+        """Until the viewer moves, it follows the newest growth."""
+        return self._at if self._at in forest.parents else next(reversed(forest.parents))
+
+    def text(self, branch: Branch) -> str:
+        """Only ever what the Golem sent: the node's text, or one of its variants."""
+        texts = (branch.text, *(() if branch.real else branch.variants))
+        return texts[self._turns[branch.id] % len(texts)]
+
+    def sideways(self, forest: Forest, step: int) -> None:
+        here = self.at(forest)
+        row = forest.siblings(here)
+        self._at, self.changed = row[(row.index(here) + step) % len(row)], ""
+
+    def deeper(self, forest: Forest) -> None:
+        here = self.at(forest)
+        self._at, self.changed = next(iter(forest.imagined[here]), here), ""
+
+    def back(self, forest: Forest) -> None:
+        here = self.at(forest)
+        parent = forest.parents[here]
+        if parent is None:
+            return
+        self._returns += 1
+        self._turns.update((here, parent))
+        self._at, self.changed = (
+            parent,
+            parent if self.text(forest.nodes[parent]) != forest.nodes[parent].text else "",
+        )
+        if forest.parents[parent] is not None and chance(here, self._returns) < ASTRAY_CHANCE:
+            self.sideways(forest, 1)
+            self.changed = self._at if self._at != parent else ""

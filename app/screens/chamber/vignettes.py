@@ -1,0 +1,128 @@
+"""One remembered episode as a card, dressed in the emotion that it was stored with."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, spans_width
+from app.canvas.cells import BOLD, ITALIC
+from app.canvas.dots import Dots
+from app.canvas.inks import Ink
+from app.screens.chamber.sight import Sight, note
+from app.screens.chamber.soft import DAGGER, SOFT_FRAME, card, result_ink, said, soft
+from app.spectre.emotions import Emotion, named
+from golem.extension.dreams import Remembered, Vignette
+
+STEADY_FRAME: Final = "╔╗╝╚═║"
+JITTER_FRAMES: Final = ("╭╮╯╰╌│", "╭╮╯╰┈┊")
+JITTERS_PER_SECOND: Final = 6
+SURPRISE_SECONDS: Final = 0.4
+# The dim dream tone itself is too dark for a figure.
+MUTATED: Final = soft(inks.DREAM_BRIGHT)
+_SYNONYMS: Final = {"anxiety": "fear", "alarm": "fear", "calm": "serenity", "confidence": "trust"}
+
+
+class Dress(NamedTuple):
+    ink: Ink
+    frames: tuple[str, ...] = (SOFT_FRAME,)
+    flashes: bool = False
+
+
+_DRESSES: Final = {
+    Emotion.FEAR: Dress(inks.COOL, JITTER_FRAMES),
+    Emotion.ANGER: Dress(inks.ALARM, JITTER_FRAMES),
+    Emotion.JOY: Dress(inks.GOLD, (STEADY_FRAME,)),
+    Emotion.TRUST: Dress(inks.WARNING, (STEADY_FRAME,)),
+    Emotion.SURPRISE: Dress(inks.MAGENTA, flashes=True),
+    Emotion.SADNESS: Dress(inks.ASH),
+    Emotion.DISGUST: Dress(inks.SUCCESS),
+    Emotion.ANTICIPATION: Dress(inks.ELECTRIC),
+}
+
+
+def dress_of(vignette: Vignette) -> Dress:
+    word = vignette.feeling.emotion if vignette.feeling else ""
+    return _DRESSES.get(named(_SYNONYMS.get(word, word))[0], Dress(inks.DREAM_BRIGHT))
+
+
+def as_replayed(value: Remembered) -> Span:
+    return (
+        said(value.original, inks.BONE)
+        if value.mutated is None
+        else Span(f"~{value.mutated}", MUTATED, ITALIC)
+    )
+
+
+def felt(vignette: Vignette) -> str:
+    feeling = vignette.feeling
+    if feeling is None:
+        return ""
+    return words.word(feeling.emotion) + ("" if feeling.intensity is None else f" {feeling.intensity:.2f}")
+
+
+def _result(vignette: Vignette) -> list[Span]:
+    pnl = vignette.pnl_usd
+    return [] if pnl is None else [Span(words.money(pnl, signed=True), result_ink(pnl), BOLD)]
+
+
+def _framed(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sight, dim: float) -> Canvas:
+    dress = dress_of(vignette)
+    jitter = 0 if sight.gentle else int(sight.seconds * JITTERS_PER_SECOND)
+    page = card(*size, like, inks.MID if dim else inks.mix(inks.MID, dress.ink, 1 / 16))
+    page.box(inks.fade(dress.ink, dim), dress.frames[(jitter - 1) % len(dress.frames)], 0)
+    if vignette.tick is not None:
+        page.inset(2).text(0, 0, f" tick {vignette.tick:,} ", dress.ink)
+    if vignette.from_dead:
+        for x in (0, page.width - 1):
+            page.put(x, 0, DAGGER, inks.ASH)
+    return page
+
+
+def small_card(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sight, ring: int) -> Canvas:
+    page = _framed(vignette, size, like, sight, 0.2 + 0.22 * ring)
+    inner = page.inset(2, 1)
+    inner.line(0, said(vignette.title, inks.BRIGHT if ring == 1 else inks.TEXT))
+    doubted = next((value for value in vignette.values if value.mutated), None)
+    if doubted and inner.height > 2:
+        inner.line(1, note(f"{doubted.name} "), as_replayed(doubted))
+    if inner.height > 1:
+        end = inner.line(inner.height - 1, *_result(vignette))
+        inner.part(end + bool(end)).line(inner.height - 1, note(felt(vignette)), align="right")
+    return page
+
+
+def large_card(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sight, age: float) -> Canvas:
+    dress, page = dress_of(vignette), _framed(vignette, size, like, sight, 0)
+    if dress.flashes and age < SURPRISE_SECONDS and not (sight.gentle or sight.still):
+        page.box(inks.BONE, STEADY_FRAME, 0)
+    roomy = page.height > 9
+    inner = page.inset(3, 1 + roomy)
+    result = _result(vignette)
+    inner.line(0, *result, align="right")
+    heading = inner.part(
+        0, 0, inner.width - spans_width(result) - 1, 1 if vignette.values else inner.height - 1
+    )
+    heading.prose(0, vignette.title, soft(inks.BRIGHT), BOLD)
+    rows = inner.part(0, 1 + roomy, None, inner.height - 2 - roomy)
+    widest = 0
+    for y, value in enumerate(vignette.values[: rows.height]):
+        rows.part(0, y, 9, 1).line(0, note(value.name))
+        widest = max(widest, rows.spans(10, y, [as_replayed(value)]))
+    if vignette.values:
+        _draw_ripple(rows.part(max(widest + 2, 22)), vignette.salience, dress.ink, sight.seconds)
+    inner.line(inner.height - 1, note(f"salience {vignette.salience:.2f}"), align="right")
+    if vignette.feeling:
+        inner.line(inner.height - 1, Span(f"◈ {felt(vignette)}", dress.ink))
+    return page
+
+
+def _draw_ripple(canvas: Canvas, salience: float, ink: Ink, seconds: float) -> None:
+    """The sharp wave that carries a memory: the more salient, the taller."""
+    dots = Dots(canvas)
+    if dots.width > 8:
+        along = np.linspace(-1, 1, 2 * dots.width)
+        wave = np.exp(-4 * along**2) * np.sin(along * 13 - seconds * 2.5) * (0.2 + 0.8 * salience)
+        dots.path((along + 1) / 2 * (dots.width - 1), (1 + wave) / 2 * (dots.height - 1), ink)
+        dots.flush()
