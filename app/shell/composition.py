@@ -75,8 +75,10 @@ class Composition:
         }
 
     def outdate(self) -> None:
+        """After a key. The sidebar is costly, and watches all that it shows by itself."""
         for placed in self.placed:
-            placed.tile.outdate()
+            if placed.tile is not self._chrome["sidebar"]:
+                placed.tile.outdate()
 
     def arrange(self, screen: Region) -> None:
         workspace, seat = self._workspace, self._workspace.seat

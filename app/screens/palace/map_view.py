@@ -19,6 +19,8 @@ from app.screens.palace.survey import Condition
 from app.screens.palace.walls import key_terms
 from app.widgets.memo import Memo
 from app.widgets.moment import ease_in_out
+from app.widgets.traces import Floats
+from golem.extension.grimoire import Entry
 
 SHORTEST_WALK: Final = 0.3
 LONGEST_WALK: Final = 0.5
@@ -31,6 +33,15 @@ class Walk(NamedTuple):
     end: str
     at: float
     seconds: float
+
+
+class _View(NamedTuple):
+    """All of a viewport that stands still."""
+
+    area: Region
+    cells: Cells
+    rooms: list[tuple[Cell, Entry]]  # by their corners in it
+    fog: Floats
 
 
 def walk_seconds(plan: Plan, start: str, end: str) -> float:
@@ -52,7 +63,8 @@ class MapView:
         self.area = Region()  # of the plan, as last drawn
         self._from: Cell = (0, 0)
         self._to: Cell | None = None
-        self._ground, self._still, self._fog, self._minimap = Memo(), Memo(), Memo(), Memo()
+        self._left: _View | None = None
+        self._ground, self._still, self._minimap, self._frame = Memo(), Memo(), Memo(), Memo()
 
     def _aim(self, canvas: Canvas, room: Cell) -> None:
         """The viewport stays put until the viewer nears its edge: a scroll repaints every cell."""
@@ -83,27 +95,38 @@ class MapView:
             scene.again_in(WALK_FRAME_SECONDS)
         else:
             self._from = self._to
+        goal = Region(*self._to, canvas.width, canvas.height)
+        view = self._still.get(
+            (goal, condition, here, canvas.glyphs), lambda: self._survey(goal, canvas, plan, condition, here)
+        )
         # Three positions are enough to read as a glide.
         glide = 1.0 if scene.gentle else round(ease_in_out(share) * 3) / 3
         x, y = (round(start + (end - start) * glide) for start, end in zip(self._from, self._to, strict=True))
         area = self.area = Region(x, y, canvas.width, canvas.height)
-        key = (area, condition, here, canvas.glyphs)
-        canvas.cells[:] = self._still.get(key, lambda: self._draw_still(canvas, plan, condition, here))
+        if area != goal:
+            for shown in filter(None, (self._left, view)):
+                canvas.paste(shown.area.x - x, shown.area.y - y, shown.cells)
+        else:
+            canvas.cells[:], self._left = view.cells, view
+            moving = not scene.still and scene.live
+            step = scene.every(weather.STEP_SECONDS / scene.speed) if moving else 0
+            seconds = step * weather.STEP_SECONDS % 1e5
+            weather.draw_room_life(canvas, view.rooms, plan, scene, seconds)
+            weather.draw_fog(canvas, area, view.fog, seconds)
+            scene.hotspots += [
+                (
+                    Region(canvas.left + left, canvas.top + top, ROOM_WIDTH, ROOM_HEIGHT).intersection(
+                        canvas.region
+                    ),
+                    partial(go, entry.id),
+                )
+                for (left, top), entry in view.rooms
+            ]
         self._draw_atrium(canvas, scene, condition)
-        moving = not scene.still and scene.live
-        seconds = (
-            scene.every(weather.STEP_SECONDS / scene.speed) * weather.STEP_SECONDS % 1e5 if moving else 0
-        )
-        weather.draw_room_life(canvas, area, plan, scene, seconds)
-        fog = self._fog.get(key, lambda: weather.fog_field(plan, condition, area, here))
-        weather.draw_fog(canvas, area, fog, seconds)
         self._draw_walker(canvas, plan, walk, share)
-        for place, entry in floors.rooms_within(plan, area):
-            left, top = geometry.corner_of(place)
-            scene.hotspot(canvas.part(left - x, top - y, ROOM_WIDTH, ROOM_HEIGHT), partial(go, entry.id))
 
-    def _draw_still(self, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> Cells:
-        area, glyphs = self.area, canvas.glyphs
+    def _survey(self, area: Region, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> _View:
+        glyphs = canvas.glyphs
         key = (
             area,
             condition.edition,
@@ -116,7 +139,15 @@ class MapView:
         ground = self._ground.get(key, lambda: floors.draw_ground(plan, condition, area, glyphs))
         aside = Canvas(ground.copy(), glyphs)
         floors.draw_rooms(aside, area, plan, condition, here)
-        return aside.cells
+        lit = [
+            ((x - area.x, y - area.y), entry)
+            for place, entry in floors.rooms_within(plan, area)
+            for x, y in [geometry.corner_of(place)]
+            if area.overlaps(Region(x, y, ROOM_WIDTH, ROOM_HEIGHT + 2)) and not condition.is_dark(entry)
+        ]
+        walker = geometry.centre_of(plan.places[here])
+        fog = weather.fog_field(lit, condition, area.size, (walker[0] - area.x, walker[1] - area.y))
+        return _View(area, aside.cells, lit, fog)
 
     def _draw_atrium(self, canvas: Canvas, scene: Scene, condition: Condition) -> None:
         stand = geometry.hall_region(ATRIUM).shrink((4, 19, 4, 19))
@@ -139,22 +170,25 @@ class MapView:
         floors.mark(canvas, x - left, y - top, "◆", inks.BONE, BOLD)
 
     def draw_minimap(self, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> None:
-        key = (canvas.region.size, canvas.glyphs, condition.edition, (condition.tick or 0) // 25)
-        picture, origin, scale = self._minimap.get(
-            (*key, condition.dark_below, condition.only), lambda: _minimap(canvas, plan, condition)
-        )
-        canvas.cells[:] = picture
-        dots, area = Dots(canvas), self.area
-        (left, top), (right, bottom), (x, y) = (
-            (np.array([area.offset, area.bottom_right, geometry.centre_of(plan.places[here])]) - origin)
-            * scale
-        ).tolist()
-        dots.path([left, right, right, left, left], [top, top, bottom, bottom, top], inks.BONE_DIM, 2)
-        dots.flush()
+        shown = (condition.edition, (condition.tick or 0) // 25, condition.dark_below, condition.only)
+        key = (canvas.region.size, canvas.glyphs, shown)
+        picture, origin, scale = self._minimap.get(key, lambda: _minimap(canvas, plan, condition))
+        area = Region(*(self._to or (0, 0)), *self.area.size)
+
+        def framed() -> Cells:
+            aside = Canvas(picture.copy(), canvas.glyphs, paper=canvas.paper)
+            (left, top), (right, bottom) = (np.array([area.offset, area.bottom_right]) - origin) * scale
+            dots = Dots(aside)
+            dots.path([left, right, right, left, left], [top, top, bottom, bottom, top], inks.BONE_DIM, 2)
+            dots.flush()
+            return aside.cells
+
+        canvas.cells[:] = self._frame.get((key, area), framed)
+        x, y = (geometry.centre_of(plan.places[here]) - origin) * scale
         canvas.put(int(x) // ACROSS, int(y) // DOWN, "◆", inks.BONE, BOLD)
 
 
-def _minimap(canvas: Canvas, plan: Plan, condition: Condition) -> tuple[Cells, np.ndarray, np.ndarray]:
+def _minimap(canvas: Canvas, plan: Plan, condition: Condition) -> tuple[Cells, Floats, Floats]:
     aside = Canvas.blank(canvas.width, canvas.height, canvas.glyphs)
     aside.clear(canvas.paper, 0)
     dots = Dots(aside)

@@ -7,7 +7,7 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.canvas.cells import BOLD
+from app.canvas.cells import BOLD, Cells
 from app.panes.editor import Editor
 from app.panes.pane import Element, Key, Pane
 from app.panes.scene import Scene
@@ -37,7 +37,7 @@ class Palace(Pane):
         self._search = Editor(limit=80)
         self._searching = False
         self._filter = ""
-        self._matches, self._beside = Memo(), Memo()
+        self._matches, self._only, self._plaque = Memo(), Memo(), Memo()
         self._echo: tuple[float, float] | None = None  # the marker, and when it fired
 
     @property
@@ -72,7 +72,7 @@ class Palace(Pane):
             self.walk = Walk(first, first, scene.now, 0)
         if self._filter and self.view != "list":
             matches = self.matches(scene)
-            condition = condition.showing(self._beside.get(matches, lambda: frozenset(e.id for e in matches)))
+            condition = condition.showing(self._only.get(matches, lambda: frozenset(e.id for e in matches)))
         self._draw_heading(canvas.part(1, 0, canvas.width - 2, 1), scene, condition)
         body = canvas.part(0, 1)
         if scene.state.mode is Mode.DYING:
@@ -128,7 +128,13 @@ class Palace(Pane):
         side = body.part(body.width - width)
         side.clear(inks.RAISED, 0)
         rows = side.height // 4 * (self.view == "map")
-        plaque.draw_plaque(side.part(2, 1, width - 3, side.height - rows - 2), entry, surveyor, condition)
+        page = side.part(2, 1, width - 3, side.height - rows - 2)
+
+        def written() -> Cells:
+            plaque.draw_plaque(page, entry, surveyor, condition)
+            return page.cells.copy()
+
+        page.cells[:] = self._plaque.get((page.region, page.glyphs, entry, condition), written)
         return body.part(width=body.width - width), side.part(1, side.height - rows, width - 2, rows)
 
     def _draw_echo(self, canvas: Canvas, scene: Scene) -> None:

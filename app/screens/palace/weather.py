@@ -9,13 +9,16 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import ALL_BITS, DECAYS, EMPTY, GLYPH_MASK, INK_MASK, INK_SHIFT, PAPER_MASK, PAPER_SHIFT
 from app.canvas.dots import GLYPH_OF_DOTS
-from app.screens.palace import geometry, rooms
-from app.screens.palace.floors import mark, rooms_within
-from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH
+from app.screens.palace import rooms
+from app.screens.palace.floors import mark
+from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import Plan
 from app.screens.palace.survey import GOLD_SECONDS, Condition
 from app.widgets.moment import Moment
 from app.widgets.traces import Floats
+from golem.extension.grimoire import Entry
+
+Rooms = list[tuple[Cell, Entry]]
 
 STEP_SECONDS: Final = 0.25
 ECHO_SECONDS: Final = 1.6
@@ -23,20 +26,22 @@ _MIST: Final = np.array([0x00, 0x10, 0x02, 0x21, 0x14, 0x4A, 0x95, 0x5B], np.int
 _MIST_INKS: Final = np.array([inks.fade(inks.DREAM, 0.55 - n / 16) for n in range(len(_MIST))], np.uint64)
 
 
-def fog_field(plan: Plan, condition: Condition, area: Region, here: str) -> Floats:
+def _glow(centres: Floats, length: int, reach: float) -> Floats:
+    return np.exp(-(((np.arange(length) - centres[:, None]) / reach) ** 2))
+
+
+def fog_field(shown: Rooms, condition: Condition, size: tuple[int, int], walker: Cell) -> Floats:
     """How thick the fog lies on each cell: round neglected rooms, and from the edges as the mind fails."""
-    ys, xs = np.arange(area.y, area.bottom)[:, None], np.arange(area.x, area.right)
-    field = np.zeros((area.height, area.width))
-    for place, entry in rooms_within(plan, area) if not condition.dead else ():
-        if (fog := rooms.fog_of(entry, condition.tick)) > 0.4:
-            x, y = geometry.centre_of(place)
-            field += fog**2 * np.exp(-(((ys - y) / 4.5) ** 2)) * np.exp(-(((xs - x) / 9) ** 2))
+    width, height = size
+    fogs = np.array([rooms.fog_of(entry, condition.tick) for _, entry in shown]) * (not condition.dead)
+    xs, ys = np.array([corner for corner, _ in shown], float).reshape(-1, 2).T
+    banks = _glow(ys + ROOM_HEIGHT // 2, height, 4.5).T * np.where(fogs > 0.4, fogs**2, 0)
+    field = banks @ _glow(xs + ROOM_WIDTH // 2, width, 9)
     edge = np.maximum(
-        np.abs(np.linspace(-1, 1, area.height))[:, None], np.abs(np.linspace(-1, 1, area.width))
+        np.abs(np.linspace(-1, 1, height) ** 3)[:, None], np.abs(np.linspace(-1, 1, width) ** 3)
     )
-    x, y = geometry.centre_of(plan.places[here])
-    lantern = np.exp(-(((ys - y) / 6) ** 2)) * np.exp(-(((xs - x) / 13) ** 2))
-    thickness: Floats = np.minimum(field + condition.ruin * edge**3, 1) * (1 - lantern)
+    lantern = _glow(np.array([walker[1]]), height, 6).T @ _glow(np.array([walker[0]]), width, 13)
+    thickness: Floats = np.minimum(field + condition.ruin * edge, 1) * (1 - lantern)
     return thickness
 
 
@@ -53,13 +58,11 @@ def draw_fog(canvas: Canvas, area: Region, field: Floats, seconds: float) -> Non
     cells[misty] = cells[misty] & np.uint64(PAPER_MASK) | look | np.uint64(DECAYS)
 
 
-def draw_room_life(canvas: Canvas, area: Region, plan: Plan, moment: Moment, seconds: float) -> None:
-    for place, entry in rooms_within(plan, area):
-        x, y = geometry.corner_of(place)
-        x, y = x - area.x, y - area.y
+def draw_room_life(canvas: Canvas, shown: Rooms, plan: Plan, moment: Moment, seconds: float) -> None:
+    for (x, y), entry in shown:
         if entry.from_dead:
             for flake in (1, 4, 7):
-                fall = int(seconds * 1.5 + flake * 3 + place[0] * 5) % 10
+                fall = int(seconds * 1.5 + flake * 3 + len(entry.title)) % 10
                 _flake(canvas, x + flake, y + ROOM_HEIGHT + fall // 4, fall)
         if (age := moment.now - plan.found_at.get(entry.id, -GOLD_SECONDS)) < GOLD_SECONDS:
             moment.again_in(GOLD_SECONDS - age)
@@ -67,7 +70,7 @@ def draw_room_life(canvas: Canvas, area: Region, plan: Plan, moment: Moment, sec
 
 
 def _flake(canvas: Canvas, x: int, y: int, fall: int) -> None:
-    if fall < 8 and canvas.region.reset_offset.contains(x, y) and canvas.cells.item(y, x) & EMPTY:
+    if fall < 8 and 0 <= x < canvas.width and 0 <= y < canvas.height and canvas.cells.item(y, x) & EMPTY:
         mark(canvas, x, y, "⠁⠂⠄⡀"[fall % 4], inks.fade(inks.ASH, 0.2 + fall / 16))
 
 

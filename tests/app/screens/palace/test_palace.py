@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from app.canvas import inks
-from app.canvas.cells import GLYPH_MASK, INK_MASK, INK_SHIFT, PAPER_SHIFT, Glyphs
+from app.canvas.cells import INK_MASK, INK_SHIFT, PAPER_SHIFT, Glyphs
 from app.screens.palace import rooms
-from app.screens.palace.floors import rooms_within
 from app.screens.palace.web import ITERATIONS
 from golem.roles import Role
 from golem.values import Mode
@@ -55,7 +54,7 @@ async def test_a_walk_through_map_graph_and_list():
         visit = await enter(studio)
         start = here(visit)
         assert f"{len(plan(visit).places)} rooms" in visit.text
-        assert 20 <= len(list(rooms_within(plan(visit), palace(visit)._map.area))) <= 64
+        assert 20 <= len(palace(visit)._map._left.rooms) <= 40
 
         await visit.press("right")
         assert here(visit) != start
@@ -97,8 +96,9 @@ async def test_every_view_works_small_large_and_in_every_tier_and_stands_still_w
                 before = visit.cells[2:-2].copy()
                 visit.skip(0.9)
                 assert (visit.cells[2:-2, 16:] == before[:, 16:]).all()
-                braille = (visit.cells & np.uint64(GLYPH_MASK)) >> np.uint64(8) == 0x28
-                assert glyphs is Glyphs.BRAILLE or braille[2:-2].sum() < 12  # a flake of ash is mapped later
+                sent = visit.camera().frame().decode()
+                assert sent.isascii() == (glyphs is Glyphs.ASCII)
+                assert glyphs is Glyphs.BRAILLE or not any("\u2800" <= glyph <= "\u28ff" for glyph in sent)
                 await visit.press("tab")
 
 
