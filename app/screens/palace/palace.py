@@ -74,7 +74,7 @@ class Palace(Pane):
             matches = self.matches(scene)
             condition = condition.showing(self._only.get(matches, lambda: frozenset(e.id for e in matches)))
         self._draw_heading(canvas.part(1, 0, canvas.width - 2, 1), scene, condition)
-        body = canvas.part(0, 1)
+        body = canvas.part(1, 1)
         if scene.state.mode is Mode.DYING:
             body = body.part(0, plaque.draw_testament(body.inset(1), scene))
         stage, minimap = self._draw_plaque(body, plan.entries[self.walk.end], surveyor, condition)

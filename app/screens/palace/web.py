@@ -18,6 +18,7 @@ from app.screens.palace import rooms
 from app.screens.palace.plan import Plan
 from app.screens.palace.rooms import Corridor
 from app.screens.palace.survey import Condition
+from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry
 
 Points = NDArray[np.complex128]  # in a disc of radius about 1
@@ -101,6 +102,7 @@ class WebView:
         self._cells = np.zeros(0, np.complex128)
         self._edition = self._step = -1
         self._settling = 0
+        self._springs: Springs
         self._curated_at = -CURATING_SECONDS
 
     def _gather(self, plan: Plan, here: str, now: float) -> None:
@@ -170,16 +172,16 @@ class WebView:
         lit = self._sureness >= condition.dark_below
         if condition.only is not None:
             lit &= [entry.id in condition.only for entry in self.nodes]
-        self._draw_threads(dots, columns * ACROSS + 0.5, rows * DOWN + 1.5, lit, well)
+        self._draw_threads(
+            dots, columns.astype(float) * ACROSS + 0.5, rows.astype(float) * DOWN + 1.5, lit, well
+        )
         dots.flush(DECAYS)
         inside = lit & (columns >= 0) & (columns < canvas.width) & (rows >= 0) & (rows < canvas.height)
         paper = np.uint64(canvas.paper << PAPER_SHIFT)
         canvas.cells[rows[inside], columns[inside]] = self._looks[inside] | paper
         self._draw_names(canvas, scene, columns, rows, well, go)
 
-    def _draw_threads(
-        self, dots: Dots, xs: NDArray[np.float64], ys: NDArray[np.float64], lit: NDArray[np.bool_], well: int
-    ) -> None:
+    def _draw_threads(self, dots: Dots, xs: Floats, ys: Floats, lit: NDArray[np.bool_], well: int) -> None:
         first, second = self._ends
         shown, touching = lit[first] & lit[second], (first == well) | (second == well)
         threads = [(shown & (self._styles == style), *_THREADS[style][:2]) for style in Corridor]

@@ -37,7 +37,7 @@ def _draw_clocks(canvas: Canvas, scene: Scene) -> None:
 def _draw_mood(canvas: Canvas, scene: Scene) -> Canvas:
     """Returns the room below it."""
     mood, rows = scene.state.mood, 5 if canvas.width >= 10 else 3
-    if canvas.height <= rows:
+    if canvas.height <= rows or canvas.width < 8:
         return canvas.part(height=0)
     canvas.line(0, Span(feeling(scene.state) or "", inks.ROSE), align="centre")
     pad, baseline = (

@@ -92,7 +92,8 @@ async def test_every_view_works_small_large_and_in_every_tier_and_stands_still_w
         ):
             visit = await enter(studio, size, glyphs=glyphs, settings={"reduced-motion": "on"})
             for _ in range(3):
-                assert here(visit).title[:12] in await visit.press("right")
+                await visit.press("right")
+                assert here(visit).title[:12] in visit.text
                 before = visit.cells[2:-2].copy()
                 visit.skip(0.9)
                 assert (visit.cells[2:-2, 16:] == before[:, 16:]).all()
