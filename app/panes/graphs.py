@@ -53,6 +53,10 @@ class GraphPane(Pane):
         )
         for node_id, (x, y) in self._graph.places.items():
             scene.hotspot(field.part(x - 1, y, 3, 1), partial(self._click, node_id))
+        for each in self._graph.nodes if scene.spectral else ():
+            if each.sinks:
+                x, y = self._graph.places[each.id]
+                field.part(x - 1, y, 3, 1).tint(inks.DREAM_DIM)
         if scene.locked:
             canvas.line(canvas.height - 1, *self.caption(node, scene))
             scene.footnote = (*scene.footnote, Span(f"zoom {ZOOMS[self._zoom]:g}×", inks.LABEL))

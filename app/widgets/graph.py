@@ -22,6 +22,7 @@ SETTLING_STEPS: Final = 40
 STEP_SECONDS: Final = 0.25
 LABEL_WIDTH: Final = 20
 MAX_LABELS: Final = 40
+_HALO_ANGLES: Final = np.linspace(0, 2 * np.pi, 14, endpoint=False)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Node:
     group: str = ""  # in a crowd, the light ones of a group are drawn as one
     ringed: bool = False
     sinks: bool = False  # the dead
+    halo: float = 0.0  # the radius of a glow round it, in dots
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class ForceGraph:
             self._draw_edges(dots, xs, ys, [e for e in self._edges if least <= e[2].strength < most], every)
         touching = [(a, b, replace(e, ink=inks.ROSE)) for a, b, e in self._edges if well in (a, b)]
         self._draw_edges(dots, xs, ys, touching, 1)
+        self._draw_halos(dots, xs, ys)
         dots.flush()
         cells = zip((xs // ACROSS).astype(int).tolist(), (ys // DOWN).astype(int).tolist(), strict=True)
         self.places = dict(zip(self._index, cells, strict=False))
@@ -121,6 +124,17 @@ class ForceGraph:
         if edges:
             first, second, colours = np.array([(a, b, edge.ink) for a, b, edge in edges]).T
             dots.segments(xs[first], ys[first], xs[second], ys[second], colours, every)
+
+    def _draw_halos(self, dots: Dots, xs: Floats, ys: Floats) -> None:
+        glowing = [
+            (n, node.halo, inks.fade(node.ink, 0.55)) for n, node in enumerate(self.nodes) if node.halo > 2
+        ]
+        if glowing:
+            which, radii, shades = np.array(glowing).T[:, :, None]
+            at, angles = which.astype(int), _HALO_ANGLES + self._step % 3600 * 0.03
+            # Round the middle of the node's cell, where its glyph is.
+            x, y = xs[at] // ACROSS * ACROSS + 0.5, ys[at] // DOWN * DOWN + 1.5
+            dots.plot(x + radii * np.cos(angles), y + radii * np.sin(angles), shades.astype(int))
 
     def _draw_nodes(self, canvas: Canvas, cursor: str | None) -> None:
         taken = np.zeros((canvas.height, canvas.width), bool)

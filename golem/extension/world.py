@@ -148,7 +148,7 @@ class Lethe(Paged[Drift], frozen=True, kw_only=True):
 class Bloodstain(Record, frozen=True, kw_only=True):
     id: Id
     warning: Prose
-    relevance: Unit
+    relevance: Unit | None = None
     severity: Risk = ""
     domain: str = ""
     at: Time | None = None

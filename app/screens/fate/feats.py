@@ -19,8 +19,16 @@ from app.widgets.bars import bar, unit
 from golem.extension.fate import Achievement, Achievements, Creature
 
 SIGILS: Final = {
-    **{"lifecycle": "♥", "trading": "$", "knowledge": "§", "social": "∞", "strategic": "◆"},
-    **{"creative": "✶", "mortality": "†", "generational": "‡", "legendary": "★", "hidden": "◉"},
+    "lifecycle": "♥",
+    "trading": "$",
+    "knowledge": "§",
+    "social": "∞",
+    "strategic": "◆",
+    "creative": "✶",
+    "mortality": "†",
+    "generational": "‡",
+    "legendary": "★",
+    "hidden": "◉",
 }
 RARITY_INKS: Final = {
     "common": inks.ROSE_BRIGHT,

@@ -164,7 +164,7 @@ def inheritance(scene: Scene, story: Biography) -> Iterator[Block]:
     if portions := [Portion(name, n, words.number(n), ink) for name, n, ink in amounts if n is not None]:
         yield Plate(len(portions) + 1, Breakdown(portions, shares=False).draw)
     yield Fact(
-        "Inherited at", life.inherited_confidence and f"{life.inherited_confidence:.0%} confidence" or None
+        "Inherited at", (life.inherited_confidence and f"{life.inherited_confidence:.0%} confidence") or None
     )
     known = {other.golem_id: name_of(other) for other in getattr(scene.get(Lineage()), "items", ())}
     for role, other in (("Parent", life.parent_id), ("Successor", life.successor_id)):

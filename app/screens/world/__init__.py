@@ -1,5 +1,19 @@
 """WORLD: other Golems."""
 
-from app.panes.specs import Suite
+from app.panes.specs import Command, Suite
+from app.screens.world.bazaar import BAZAAR
+from app.screens.world.bloodstains import BLOODSTAINS
+from app.screens.world.clade import CLADE
+from app.screens.world.lethe import LETHE
+from app.screens.world.peers import peer_modal
+from app.screens.world.solaris import SOLARIS
+from app.screens.world.stains import stain_modal
+from app.screens.world.wares import buy_command, for_sale, listing_modal
 
-SUITE = Suite()
+SUITE = Suite(
+    screens=[SOLARIS, CLADE, LETHE, BLOODSTAINS, BAZAAR],
+    commands=[
+        Command("buy", "Buy a listing in the Bazaar", buy_command, argument="[LISTING]", complete=for_sale)
+    ],
+    links={"peer": peer_modal, "bloodstain": stain_modal, "listing": listing_modal},
+)

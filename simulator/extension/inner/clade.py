@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from random import Random
 
 from simulator.extension.inner.library import Library
 from simulator.extension.inner.phrases import (
@@ -189,7 +190,8 @@ class Clade:
         }
 
     def _strangers(self) -> list[Json]:
-        golem, rng = self.golem, dice(self.golem, "strangers")
+        # Not by its own dice: all simulated Golems live under one sky.
+        golem, rng = self.golem, Random("strangers")
         names = rng.sample([first + second for first in FIRST_HALVES for second in SECOND_HALVES], STRANGERS)
         rough, lift = (golem.market.conditions.quintile - 2.5) / 5, golem.market.change("ETH", 30) * 20
         stars: list[Json] = []
@@ -247,7 +249,10 @@ class Clade:
             "ties": [peer.id for peer in golem.peers],
         }
         kin = []
-        for peer, stranger in zip(golem.peers, strangers, strict=False):
+        known = dice(golem, "acquaintances").sample(
+            [s for s in strangers if not s["died_at"]], len(golem.peers)
+        )
+        for peer, stranger in zip(golem.peers, known, strict=True):
             pad = self._moods[peer.id][-1][1]
             born = self._began - dice(golem, peer.id, "born").uniform(2, 40) * 86_400
             mood = {"emotion": _emotion(pad), "arousal": round(pad[1], 3), "born_at": ms(born)}

@@ -1,6 +1,7 @@
 """Knowledge from outside the Clade: the Lethe, the bloodstains of the dead, and the Bazaar."""
 
 from collections import Counter
+from random import Random
 
 from simulator.extension.inner.clade import FIRST_HALVES, SECOND_HALVES
 from simulator.extension.inner.library import Library
@@ -49,7 +50,9 @@ class Commons:
         self._sold: Counter[str] = Counter()
         self._earned: dict[float, float] = {}  # by day
         best = sorted(golem.grimoire.live("insight", "skill"), key=lambda entry: -entry.confidence)
-        self._own = {f"listing-{entry.id}": entry for entry in best[:OWN_LISTINGS]}
+        self._own = {
+            f"listing-{golem.identity.name.lower()}-{entry.id}": entry for entry in best[:OWN_LISTINGS]
+        }
         self._stains = [(row, self._read_stain(row)) for row in table("bloodstains")[: 2 + golem.tick // 500]]
         golem.tick_observers.append(self._sell)
 
@@ -140,10 +143,11 @@ class Commons:
         return sorted(stains, key=lambda stain: -stain["relevance"])
 
     def _price(self, id: str) -> float:
-        return round(dice(self.golem, id, "price").uniform(0.02, 0.4), 2)
+        return round(Random(f"{id}/price").uniform(0.02, 0.4), 2)
 
     def _listing(self, id: str, row: dict[str, str], entry: Entry | None) -> Json:
-        golem, rng, ours = self.golem, dice(self.golem, id), id in self._own
+        # Not by its own dice: every simulated Golem sees the same stalls.
+        golem, rng, ours = self.golem, Random(id), id in self._own
         author = golem.identity.name if ours else rng.choice(FIRST_HALVES) + rng.choice(SECOND_HALVES)
         listed, dead = (
             self._began - (0 if ours else rng.uniform(0.2, 9) * DAY),

@@ -26,6 +26,7 @@ from simulator.model.vitals import PHASES, phase_of
 
 CURVE_POINTS = 60
 BRIEF_TICKS = 15_000
+COST_PER_TICK = 0.006
 
 
 def _tale(ancestor: Ancestor) -> dict[str, str]:
@@ -94,6 +95,7 @@ def _itself(golem: Golem) -> Json:
     )
     p, a, d = (total / max(1, mood.lived.total()) for total in mood.pad_total)
     pnl = portfolio.nav + portfolio.drawn - portfolio.capital
+    unrecorded = golem.vitals.transitions[0][1]  # ticks
     life = bodies.lineage(golem)[-1] | {
         "name": identity.name,
         "archetype": identity.strategy,
@@ -102,7 +104,7 @@ def _itself(golem: Golem) -> Json:
         "total_trades": golem.counts["closed"],
         "profitable_trades": golem.counts["wins"],
         "total_pnl": round(pnl, 2),
-        "total_cost": round(sum(golem.budget.spent.values()), 2),
+        "total_cost": round(sum(golem.budget.spent.values()) + unrecorded * COST_PER_TICK, 2),
         "sharpe": round(portfolio.sharpe, 2),
         "max_drawdown": round(portfolio.max_drawdown, 4),
         "dream_cycles": golem.counts["dream"],

@@ -11,7 +11,7 @@ from simulator.model.golem import TYPICAL_TICK_SECONDS, Golem
 from simulator.model.mood import clamp
 from simulator.model.records import Json
 from simulator.model.scenarios import HOUR
-from simulator.model.vitals import HAYFLICK_TICKS, phase_of
+from simulator.model.vitals import HAYFLICK_TICKS, PHASES, phase_of
 
 PACES = {"low": 1.7, "median": 1.0, "high": 0.65}  # how fast the clocks drain, against today
 FAN_POINTS = 48
@@ -36,8 +36,19 @@ def _vitality_after(golem: Golem, hours: float) -> float:
     return future.composite
 
 
+def _early_turns(golem: Golem) -> list[tuple[float, str]]:
+    """Before its recorded past, it declined evenly from birth."""
+    born, (recorded, _, phase) = golem.identity.born_at, golem.vitals.transitions[0]
+    names = [name for _, name in PHASES]
+    passed = names[: names.index(phase) + 1]
+    return [(born + (recorded - born) * n / (len(passed) - 0.3), name) for n, name in enumerate(passed)]
+
+
 def _phases(golem: Golem, ahead: list[tuple[float, float]]) -> list[Json]:
-    turns = [(at, phase, False) for at, _, phase in golem.vitals.transitions]
+    turns = []
+    lived = [*_early_turns(golem), *((at, phase) for at, _, phase in golem.vitals.transitions)]
+    for phase, spans in groupby(lived, key=lambda turn: turn[1]):
+        turns.append((next(spans)[0], phase, False))
     for phase, points in groupby(ahead, key=lambda point: phase_of(point[1])):
         if phase != turns[-1][1]:
             turns.append((next(points)[0], phase, True))

@@ -1,0 +1,108 @@
+"""Arousal as it spreads through one Clade: ripples round each sender, and sparks on their way."""
+
+from collections.abc import Sequence
+from typing import Final
+
+import numpy as np
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.inks import Ink
+from app.canvas.text import fit, width_of
+from app.panes.lists import Listed
+from app.panes.scene import Scene, Unavailable
+from app.screens.world.peers import Sibling, clades
+from app.screens.world.reach import Seen
+from golem.extension.world import Clade, Kin, Pulse
+
+STEP_SECONDS: Final = 0.25
+STEPS_PER_WAVE: Final = 16
+MAX_DRAWN_PULSES: Final = 6
+MAX_MEMBERS: Final = 12
+LIST_WIDTH: Final = 36
+
+
+def heat(arousal: float) -> Ink:
+    return inks.ramp((inks.DREAM_BRIGHT, inks.ROSE, inks.WARNING, inks.ALARM), (arousal + 0.5) / 1.5)
+
+
+def draw_spread(canvas: Canvas, centre: str, kin: Kin, scene: Scene) -> None:
+    dots, pulses = Dots(canvas), kin.pulses[:MAX_DRAWN_PULSES]
+    # The Golem's own name for itself may not be ours, and is the one that is no peer's.
+    peers = [peer.name for peer in kin.peers[:MAX_MEMBERS]]
+    everyone = {peer.name for peer in kin.peers}
+    middle = np.array([dots.width / 2, dots.height / 2])
+    angles = np.arange(len(peers)) * 2 * np.pi / max(len(peers), 1) + 0.5
+    ring = np.stack([np.cos(angles), np.sin(angles)], 1) * (middle - [9, 1.5 * DOWN]) + middle
+    places = dict(zip(peers, ring, strict=True))
+    step = scene.every(STEP_SECONDS / scene.speed) if pulses and scene.live and not scene.still else 6
+    dots.segments(*middle, ring[:, 0], ring[:, 1], inks.DREAM_DIM, every=4)
+    for age, pulse in reversed(list(enumerate(pulses))):
+        if {pulse.sender, pulse.receiver} & everyone - set(peers):
+            continue
+        start, end = places.get(pulse.sender, middle), places.get(pulse.receiver, middle)
+        wave, ink = (step + 5 * age) % STEPS_PER_WAVE / STEPS_PER_WAVE, heat(pulse.arousal)
+        radius = 3 + wave * (4 + 0.3 * dots.height * abs(pulse.arousal))
+        dots.ellipse(*start, radius, radius, inks.fade(ink, 0.2 + 0.65 * wave), every=2)
+        dots.segments(*start, *end, inks.fade(ink, 0.7), every=3)
+        dots.segments(*(start + (end - start) * max(wave - 0.12, 0)), *(start + (end - start) * wave), ink)
+    dots.flush()
+    arousals = {
+        peer.name: peer.feeling.pad.arousal for peer in kin.peers if peer.feeling and peer.feeling.pad
+    }
+    for name, (x, y) in (*places.items(), (centre, middle)):
+        column, row, text = int(x) // ACROSS, int(y) // DOWN, fit(name, 12)
+        own = name not in places
+        canvas.put(column, row, "◉" if own else "●", inks.BONE if own else heat(arousals.get(name, -1)))
+        left = min(max(column - width_of(text) // 2, 0), canvas.width - width_of(text))
+        canvas.text(left, row + (-1 if y < middle[1] else 1), text, inks.BRIGHT if own else inks.LABEL)
+
+
+class Contagion(Listed[Pulse]):
+    """It shows the Clade of the peer that is selected."""
+
+    noun = "pulse"
+    empty = "No arousal has spread lately."
+
+    @staticmethod
+    def _clade(scene: Scene) -> Seen[Kin]:
+        chosen: Sibling | None = scene.pane("Peers", Listed).selected(scene)
+        found = clades(scene)
+        seen = next((each for each in found if chosen and each.by == chosen.by), found[0])
+        if scene.read(Clade(), seen.by.key).value is None:
+            raise Unavailable(f"{seen.by.name} doesn't report emotional contagion.")
+        return seen
+
+    def items(self, scene: Scene) -> Sequence[Pulse]:
+        return self._clade(scene).it.pulses
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        by, kin = self._clade(scene)
+        scene.footnote = (Span(f"round {by.name}{' (simulated)' * by.simulated}", inks.LABEL),)
+        if canvas.width >= 2 * LIST_WIDTH + 20:
+            picture, rest = canvas.part(width=canvas.width // 2), canvas.part(canvas.width // 2)
+        else:
+            rows = min(max(canvas.height // 4, 1), max(len(kin.pulses), 1))
+            picture, rest = canvas.part(height=canvas.height - rows), canvas.part(0, canvas.height - rows)
+        roomy = picture.height >= 5
+        if roomy:
+            draw_spread(picture, by.name, kin, scene)
+        if kin.pulses or not roomy:
+            super().draw(rest if roomy else canvas, scene)
+        else:
+            rest.line(0, Span(self.empty, inks.LABEL), align="centre")
+
+    def draw_item(self, canvas: Canvas, item: Pulse, scene: Scene) -> None:
+        ink = heat(item.arousal)
+        canvas.line(
+            0,
+            Span(f"{words.moment(item.at, scene.zone, '%H:%M')} ", inks.LABEL),
+            Span(f"{words.number(item.arousal, 2, signed=True)} ", ink),
+            Span(item.sender, inks.BRIGHT),
+            Span(" ∿ ", ink),
+            Span(item.receiver),
+            Span(f"  {words.word(item.emotion)}", ink),
+            Span(f"  {item.cause}" * (canvas.width > 66), inks.LABEL),
+        )

@@ -1,0 +1,63 @@
+"""A fragment of the Lethe, and what an owner may do with it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import ITALIC
+from app.panes.acting import act
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, sheet
+from app.panes.specs import Modal
+from app.screens.world.reach import reference
+from app.widgets.bars import stacked_bar
+from golem.extension.base import Action
+from golem.extension.world import Drift, DrinkFromLethe, JudgeFragment, Lethe
+
+
+def river_of(scene: Scene) -> Sequence[Drift]:
+    return scene.need(Lethe(), "the Lethe").items
+
+
+def fragment_keys(fragment_id: str) -> list[Key]:
+    def asking(action: Action) -> Callable[[Scene], None]:
+        return lambda scene: act(scene, action)
+
+    return [
+        Key("d", "drink", asking(DrinkFromLethe(fragment_id=fragment_id))),
+        Key("v", "validate", asking(JudgeFragment(fragment_id=fragment_id, holds=True))),
+        Key("c", "contradict", asking(JudgeFragment(fragment_id=fragment_id, holds=False))),
+    ]
+
+
+def draw_votes(drift: Drift, canvas: Canvas, scene: Scene) -> None:
+    ayes, noes = (
+        f"{words.number(drift.confirmations)} confirm ",
+        f" {words.number(drift.contradictions)} contradict",
+    )
+    canvas.line(0, Span(ayes, inks.SUCCESS))
+    canvas.line(0, Span(noes, inks.WARNING), align="right")
+    votes = ((drift.confirmations or 0, inks.SUCCESS), (drift.contradictions or 0, inks.WARNING))
+    stacked_bar(canvas.part(len(ayes), 0, canvas.width - len(ayes) - len(noes), 1), votes, "━")
+
+
+def _detail(fragment_id: str, scene: Scene) -> Iterator[Block]:
+    if (drift := next((each for each in river_of(scene) if each.id == fragment_id), None)) is None:
+        raise Unavailable("This fragment has drifted out of sight.")
+    yield Prose(drift.text, inks.BRIGHT, ITALIC)
+    yield BLANK
+    yield Plate(2, partial(draw_votes, drift))
+    yield Fact("Domain", drift.domain)
+    yield Fact("Confidence", words.percent(drift.confidence))
+    yield Fact("Surfaced", scene.ago(drift.at))
+    yield Fact("Your verdict", drift.verdict or "none yet")
+    yield reference(scene, scene.golem, "Drunk as", drift.entry) if drift.entry else Fact("Drunk", "not yet")
+
+
+def fragment_modal(fragment_id: str) -> Modal:
+    return Modal.of(
+        "Fragment", sheet(partial(_detail, fragment_id)), buttons=fragment_keys(fragment_id), rows=17
+    )

@@ -1,0 +1,122 @@
+"""The scents that Golems leave for each other: threats are warm, opportunities cool, and both fade."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Final
+
+import numpy as np
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.dots import Dots
+from app.panes.facts import fields_of
+from app.panes.lists import Listed
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Fact, Plate, sheet
+from app.panes.specs import Modal
+from app.screens.world.reach import Seen, gather, simulated_tag
+from app.widgets.likeness import chance_of
+from golem.extension.world import Pheromone, Sky, Solaris
+from golem.state import GolemState
+
+KIND_INKS: Final = {"threat": inks.ALARM, "opportunity": inks.COOL, "wisdom": inks.DREAM_BRIGHT}
+KIND_GLYPHS: Final = {"threat": "▲", "opportunity": "◆"}
+DRIFT_SECONDS: Final = 1.0
+
+Scent = Seen[Pheromone]
+
+
+def _heard(state: GolemState) -> Sky:
+    """From events. They give no half-life, so each keeps the strength that it had, beside its age."""
+    standing = {}
+    for event in state.pheromones:
+        standing[event.layer, event.signal_class] = event
+    return Sky(
+        pheromones=tuple(
+            Pheromone(
+                id=event.id,
+                kind=event.layer or "",
+                domain=event.domain or "",
+                strength=event.strength,
+                text=words.word(event.signal_class),
+                confirmations=event.confirmations,
+                deposited_at=event.at,
+            )
+            for event in standing.values()
+            if event.action != "evaporated" and event.strength is not None
+        )
+    )
+
+
+def draw_plume(scent: Pheromone, canvas: Canvas, scene: Scene) -> None:
+    """As long and as thick as it is strong, and thinning downwind."""
+    dots, ink = Dots(canvas), KIND_INKS.get(scent.kind, inks.TEXT)
+    count = int(3 + scent.strength * canvas.cells.size * 2.2)
+    start, across = chance_of(scent.id).random((count, 2)).T
+    along = (start + (scene.every(DRIFT_SECONDS) % 3600 * 0.02 if scene.live and not scene.still else 0)) % 1
+    shades = np.array([inks.fade(ink, step / 6) for step in range(5)])
+    xs = along**1.6 * dots.width * (0.15 + 0.85 * scent.strength)
+    dots.plot(
+        xs, (0.5 + (across - 0.5) * (0.4 + 0.6 * along)) * (dots.height - 1), shades[(along * 5).astype(int)]
+    )
+    dots.flush()
+
+
+def _detail(seen: Scent, scene: Scene) -> Iterator[Block]:
+    by, scent = seen
+    yield Plate(4, partial(draw_plume, scent))
+    yield Fact(words.word(scent.kind).title(), scent.text, KIND_INKS.get(scent.kind, inks.BRIGHT))
+    yield Fact("Domain", scent.domain)
+    yield Fact("Strength", words.percent(scent.strength))
+    yield Fact("Confirmations", words.number(scent.confirmations))
+    yield Fact("Left", scene.ago(scent.deposited_at))
+    yield Fact("Half-life", words.duration(scent.half_life_seconds))
+    yield Fact("Sensed by", by.name + " (simulated)" * by.simulated)
+
+
+class Pheromones(Listed[Scent]):
+    noun = "pheromone"
+    empty = "The air is still."
+    item_height = 3
+
+    def items(self, scene: Scene) -> Sequence[Scent]:
+        scents = (Seen(by, scent) for by, sky in gather(scene, Solaris(), _heard) for scent in sky.pheromones)
+        return sorted(scents, key=lambda seen: -seen.it.strength)
+
+    def id_of(self, item: Scent) -> str:
+        return f"{item.by.key}/{item.it.id}"
+
+    def name_of(self, item: Scent) -> str:
+        return item.it.text or item.it.kind
+
+    def record_of(self, item: Scent) -> Mapping[str, object]:
+        return {**fields_of(item.it), "golem": item.by.name, "simulated": item.by.simulated}
+
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[Scent], object]]:
+        return {
+            "threats": lambda s: s.it.kind == "threat",
+            "opportunities": lambda s: s.it.kind == "opportunity",
+        }
+
+    def sorts(self) -> Mapping[str, Callable[[Scent], Any]]:
+        return {
+            "newest": lambda s: -(s.it.deposited_at or 0),
+            "confirmations": lambda s: -(s.it.confirmations or 0),
+        }
+
+    def opens(self, item: Scent, scene: Scene) -> Modal:
+        return Modal.of("Pheromone", sheet(partial(_detail, item)), rows=16)
+
+    def draw_item(self, canvas: Canvas, item: Scent, scene: Scene) -> None:
+        scent, ink = item.it, KIND_INKS.get(item.it.kind, inks.TEXT)
+        canvas.line(
+            0,
+            Span(f"{KIND_GLYPHS.get(scent.kind, '●')} {words.word(scent.kind)}", ink),
+            simulated_tag(item.by),
+        )
+        age = "" if scent.deposited_at is None else words.duration(scene.now - scent.deposited_at).split()[0]
+        canvas.line(0, Span(age, inks.LABEL), align="right")
+        canvas.text(0, 1, scent.text or scent.domain, inks.mix(inks.LABEL, inks.BRIGHT, scent.strength))
+        draw_plume(scent, canvas.part(0, 2, canvas.width - 5), scene)
+        canvas.line(2, Span(words.percent(scent.strength), ink), align="right")

@@ -1,0 +1,77 @@
+"""What all of a user's Golems see, gathered in one place. Simulated and real worlds never mix."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Final, Generic, NamedTuple, TypeVar
+
+from app.canvas import inks
+from app.canvas.canvas import Span
+from app.panes.scene import NOTHING, Scene
+from app.panes.sheets import Fact, link
+from golem.extension.values import Ref
+from golem.queries import Query, Status
+from golem.state import GolemState
+from golem.view import Listing
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+MAX_ASKED: Final = 24  # Golems that one screen fetches from, the selected one first
+
+
+class Seen(NamedTuple, Generic[T]):
+    """A thing, and the Golem that told us of it."""
+
+    by: Listing
+    it: T
+
+
+def watchers(scene: Scene) -> list[Listing]:
+    return sorted(scene.roster, key=lambda listing: listing.key != scene.golem.key)[:MAX_ASKED]
+
+
+def state_of(scene: Scene, listing: Listing) -> GolemState:
+    return scene.view_of(listing.key).state
+
+
+def gather(scene: Scene, query: Query[T], otherwise: Callable[[GolemState], T | None]) -> list[Seen[T]]:
+    """Each Golem's answer, or what its state gives `otherwise`. The dead have no view of the world."""
+    found = []
+    for listing in watchers(scene):
+        state = (scene.host.view(listing.key) or NOTHING).state
+        if state.death.died_at is not None and listing.key != scene.golem.key:
+            continue
+        value = scene.get(query, listing.key)
+        if value is None and scene.read(query, listing.key).status is not Status.LOADING:
+            value = otherwise(state_of(scene, listing))
+        if value is not None:
+            found.append(Seen(listing, value))
+    return found
+
+
+def merged(seen: Iterable[Seen[Sequence[Item]]], id_of: Callable[[Item], Hashable]) -> list[Seen[Item]]:
+    """What several Golems of one world see is listed once, as the first of them sees it."""
+    first: dict[Hashable, Seen[Item]] = {}
+    for listing, items in seen:
+        for item in items:
+            first.setdefault((listing.simulated, id_of(item)), Seen(listing, item))
+    return list(first.values())
+
+
+def simulated_tag(listing: Listing) -> Span:
+    return Span(" sim" * listing.simulated, inks.COOL)
+
+
+def census(simulated: Sequence[bool], noun: str) -> tuple[Span, ...]:
+    """Two counts, never their sum."""
+    counts = (
+        (simulated.count(False), noun, inks.LABEL),
+        (simulated.count(True), f"simulated {noun}", inks.COOL),
+    )
+    return tuple(Span(f"{count:,} {name}", ink) for count, name, ink in counts if count)
+
+
+def reference(scene: Scene, by: Listing, name: str, ref: Ref) -> Fact:
+    """A link opens in the selected Golem, so what another Golem holds is only named."""
+    if by.key == scene.golem.key:
+        return link(scene, name, ref.kind, ref.id, ref.label)
+    return Fact(name, ref.label or ref.id)
