@@ -261,4 +261,5 @@ def form(
     title: str, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None = None
 ) -> Modal:
     """`build` reads the fields' values, which raise `FormError` while they are wrong."""
-    return Modal.of(title, lambda: Form(fields, build, preview), ModalKind.EDITOR)
+    rows = sum(entry.rows + 1 for entry in fields) + (10 if preview is None else 16)
+    return Modal.of(title, lambda: Form(fields, build, preview), ModalKind.EDITOR, rows=rows)

@@ -40,6 +40,7 @@ class Slot:
     rows: int | None = None  # a fixed height, where it is stacked
     least: tuple[int, int] = (34, 6)  # the width and height that it needs
     minor: bool = False  # dimmed in a crisis
+    follows: bool = False  # it shows what the locked pane selects, and so is not dimmed beside it
     framed: bool = True
     help: str = ""
 

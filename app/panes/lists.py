@@ -125,8 +125,10 @@ class Listed(Pane, Generic[T]):
         items = self.shown(scene)
         return items[self._find(items)] if items else None
 
-    def select(self, item_id: Hashable) -> None:
+    def select(self, item_id: Hashable, *, to_top: bool = False) -> None:
         self._selected = item_id
+        if to_top:
+            self._top = MAX_ITEMS
 
     def _find(self, items: Sequence[T]) -> int:
         last = len(items) - 1

@@ -160,7 +160,7 @@ class Composition:
             elif critical and tile.slot.minor:
                 veil = Veil.MINOR_IN_CRISIS
             else:
-                veil = Veil.BESIDE_LOCK if layer.locked else Veil.NONE
+                veil = Veil.BESIDE_LOCK if layer.locked and not tile.slot.follows else Veil.NONE
             if region.area:
                 self.placed.append(Placed(tile, region, veil, layer, active))
 

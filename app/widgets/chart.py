@@ -88,7 +88,7 @@ class Chart:
         if not series:
             canvas.line(canvas.height // 2, Span("No readings yet.", inks.LABEL), align="centre")
             return
-        x0, x1 = self.x_span or _span(np.concatenate([xs for _, xs, _ in series]), 0)
+        x0, x1 = self.x_span or _reach(np.concatenate([xs for _, xs, _ in series]), self.x_text is None)
         y0, y1 = self.y_span or _span(np.concatenate([ys for _, _, ys in series]), 0.06)
         named = [line for line, _, _ in series if line.name]
         if named and canvas.height > 5:
@@ -153,6 +153,12 @@ def _span(values: Floats, margin: float) -> tuple[float, float]:
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     room = (high - low) * margin if high > low else max(abs(high) * 0.02, 1e-3)
     return (max(low - room, 0) if low >= 0 else low - room), high + room
+
+
+def _reach(xs: Floats, is_time: bool) -> tuple[float, float]:
+    """A lone reading stands at the end of a minute."""
+    last = float(xs.max())
+    return (last - words.MINUTE, last) if is_time and xs.min() == last else _span(xs, 0)
 
 
 def _draw_line(dots: Dots, line: Line, xs: Floats, ys: Floats, base: float) -> None:

@@ -20,7 +20,7 @@ from simulator.model.golem import Golem
 from simulator.model.portfolio import LP_FEE_APY, Position
 from simulator.model.records import Json
 from simulator.model.scenarios import DAY
-from simulator.model.venues import VENUES, risk_word
+from simulator.model.venues import VENUES, risk_word, vault_yield
 
 NAMES = {"spot": "{}", "lp": "{}/USDC range", "vault": "{} vault", "loan": "{} on credit"}
 SHOCKS = (-0.2, -0.05, 0.05, 0.2)
@@ -48,7 +48,9 @@ def _position(golem: Golem, position: Position) -> Json:
         "range_low": low,
         "range_high": high,
         "fees_usd": position.earned if position.kind in ("lp", "vault") else None,
-        "apy": {"vault": golem.market.apy, "lp": LP_FEE_APY}.get(position.kind),
+        "apy": {"vault": vault_yield(VENUES[position.protocol], golem.market.apy), "lp": LP_FEE_APY}.get(
+            position.kind
+        ),
         "health": health,
         "liquidation_price": position.price / health if health else None,
         "exiting": any(

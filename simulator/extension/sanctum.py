@@ -1,5 +1,6 @@
 """SOMA: the protocols, and operations that the owner has quoted and then carried out."""
 
+import math
 from collections import deque
 
 from simulator.errors import Refusal
@@ -11,7 +12,7 @@ from simulator.model.golem import Golem
 from simulator.model.portfolio import LP_FEE_APY, Position
 from simulator.model.records import Intent, Json
 from simulator.model.strategy import SMALLEST_TRADE_USD
-from simulator.model.venues import VENUES, Venue, risk_word
+from simulator.model.venues import VENUES, Venue, risk_word, vault_yield
 
 QUOTE_SECONDS = 45.0
 OPEN_QUOTES = 200
@@ -26,18 +27,24 @@ OPERATIONS = {
 DESCRIPTIONS = {
     "spot": "Swaps between USDC and other tokens.",
     "lp": "A concentrated range that earns fees while the price stays inside it.",
-    "vault": "Lends USDC at the market's supply rate.",
+    "vault": "Lends USDC at a rate that follows the market's.",
     "loan": "Borrows against ETH to hold more of it; liquidated if health falls under 1.",
 }
+
+
+def _tvl(venue: Venue, tick: int, liquidity: float) -> float:
+    """It follows the market's liquidity, with a tide of its own."""
+    own = sum(venue.name.encode())
+    return venue.tvl * liquidity * (1 + 0.05 * math.sin(tick / (7 + own % 17) + own))
 
 
 class Sanctum:
     def __init__(self, golem: Golem) -> None:
         self._golem = golem
         self._quotes: dict[str, tuple[Intent, float]] = {}
-        self._readings: deque[tuple[float, float]] = deque(maxlen=60)  # liquidity and supply rate
+        self._readings: deque[tuple[int, float, float]] = deque(maxlen=60)  # tick, liquidity, supply rate
         golem.tick_observers.append(
-            lambda _: self._readings.append((golem.market.liquidity, golem.market.apy))
+            lambda _: self._readings.append((golem.tick, golem.market.liquidity, golem.market.apy))
         )
 
     def _held(self, venue: Venue) -> list[Position]:
@@ -50,15 +57,17 @@ class Sanctum:
             "name": venue.name,
             "category": venue.category,
             "chain": venue.chain,
-            "tvl_usd": venue.tvl * golem.market.liquidity,
-            "apy": {"vault": golem.market.apy, "lp": LP_FEE_APY}.get(venue.kind),
+            "tvl_usd": _tvl(venue, golem.tick, golem.market.liquidity),
+            "apy": {"vault": vault_yield(venue, golem.market.apy), "lp": LP_FEE_APY}.get(venue.kind),
             "risk": risk_word(venue),
             "held_usd": sum(position.value for position in held),
             "description": DESCRIPTIONS[venue.kind],
             "operations": OPERATIONS[venue.kind],
             "assets": ("USDC", *venue.assets) if venue.kind == "spot" else ("USDC",),
-            "tvl_history": [round(venue.tvl * liquidity) for liquidity, _ in self._readings],
-            "apy_history": [round(apy, 5) for _, apy in self._readings if venue.kind == "vault"],
+            "tvl_history": [round(_tvl(venue, tick, liquidity)) for tick, liquidity, _ in self._readings],
+            "apy_history": [
+                round(vault_yield(venue, apy), 5) for *_, apy in self._readings if venue.kind == "vault"
+            ],
             "risks": facts(
                 {"Risk score": f"{venue.risk:.2f}", "Liquidity": f"{golem.market.liquidity:.0%} of normal"}
             ),

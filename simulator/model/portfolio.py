@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from simulator.model.market import Market
 from simulator.model.records import PositionKind
+from simulator.model.venues import VENUES, vault_yield
 
 YEAR = 365 * 86_400
 LOAN_TO_VALUE = 0.55
@@ -116,7 +117,9 @@ class Portfolio:
         for position in self.positions.values():
             position.price = market.prices.get(position.asset, 1.0)
             if position.kind == "vault":
-                position.earned += position.cost * market.apy * seconds / YEAR
+                position.earned += (
+                    position.cost * vault_yield(VENUES[position.protocol], market.apy) * seconds / YEAR
+                )
             elif position.kind == "lp" and position.range_used < 1:
                 position.earned += position.cost * LP_FEE_APY * seconds / YEAR
             position.values.append((now, position.value))

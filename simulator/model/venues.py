@@ -31,5 +31,10 @@ VENUES = {
 }
 
 
+def vault_yield(venue: Venue, market_apy: float) -> float:
+    """A riskier vault pays more than the market's supply rate."""
+    return market_apy * (0.6 + 2 * venue.risk)
+
+
 def risk_word(venue: Venue) -> str:
     return "low" if venue.risk < 0.3 else "medium" if venue.risk < 0.6 else "high"

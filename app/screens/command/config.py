@@ -16,7 +16,7 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Prose, sheet
 from app.panes.specs import CommandError, ScreenSpec, Window
 from app.screens.command.config_edits import edit, forecast, request
-from app.screens.command.config_values import is_known, is_tuned, place, settings, shown, stepped
+from app.screens.command.config_values import groups, is_known, is_tuned, place, settings, shown, stepped
 from app.widgets.slider import Slider
 from golem.extension.command import SetConfig, Setting
 
@@ -27,11 +27,28 @@ class Groups(Listed[str]):
     noun = "group"
     shows_selection = True
     _rows = 1
+    _followed: str | None = None
+
+    def _keep_in_step(self, scene: Scene) -> None:
+        """A group chosen here brings the editor to it; otherwise this follows the editor."""
+        editor, chosen = scene.pane("Editor", SettingsEditor), self.selected(scene)
+        if chosen != self._followed:
+            editor.select(next((s.key for s in settings(scene) if s.group == chosen), None), to_top=True)
+        elif setting := editor.selected(scene):
+            chosen = setting.group
+        self.select(chosen)
+        self._followed = chosen
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        taken = super().press(key, character, scene)
+        self._keep_in_step(scene)
+        return taken
 
     def items(self, scene: Scene) -> Sequence[str]:
-        return list(dict.fromkeys(setting.group for setting in settings(scene)))
+        return groups(scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
+        self._keep_in_step(scene)
         spare = canvas.height + 1 - len(settings(scene)) - 2 * len(self.items(scene))
         self._rows = 0 if spare >= 0 else max(min(canvas.height // max(len(self.items(scene)), 1), 2), 1)
         super().draw(canvas, scene)
@@ -64,11 +81,15 @@ class SettingsEditor(Listed[Setting]):
 
     def __init__(self) -> None:
         super().__init__()
+        self._firsts: set[str] = set()
         self._drafts: dict[str, tuple[float, float]] = {}  # the value it was made from, and the new one
 
     def items(self, scene: Scene) -> Sequence[Setting]:
-        group = scene.pane("Groups", Groups).selected(scene)
-        return [s for s in settings(scene) if s.group == group or self.search.text]
+        order = groups(scene)
+        return sorted(settings(scene), key=lambda setting: order.index(setting.group))
+
+    def heading_of(self, item: Setting) -> str:
+        return words.word(item.group) if item.key in self._firsts else ""
 
     def draft(self, setting: Setting) -> float:
         """It lapses once the Golem's value changes, whoever changed it."""
@@ -79,7 +100,8 @@ class SettingsEditor(Listed[Setting]):
         return value
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = 5 if canvas.height >= 5 * len(self.shown(scene)) - 1 else 3
+        self._rows = 5 if canvas.height >= 20 else 3
+        self._firsts = set({setting.group: setting.key for setting in reversed(self.shown(scene))}.values())
         super().draw(canvas, scene)
 
     def height_of(self, item: Setting, scene: Scene) -> int:
@@ -182,12 +204,20 @@ SCREEN: Final = ScreenSpec(
     Columns(
         Slot("Groups", Groups, share=32, least=(22, 8), help="Gold marks what differs from its default."),
         Rows(
-            Slot("Editor", SettingsEditor, share=70, least=(50, 8), help="/ searches every group."),
+            Slot(
+                "Editor",
+                SettingsEditor,
+                share=78,
+                least=(50, 8),
+                follows=True,
+                help="Gold is a value that you have not sent.",
+            ),
             Slot(
                 "Effect",
                 sheet(_effect),
-                share=30,
+                share=22,
                 least=(50, 5),
+                follows=True,
                 help="What the Golem says a value would do.",
             ),
             share=68,

@@ -6,7 +6,7 @@ from app.canvas import inks
 from app.panes.acting import obstacle
 from app.panes.forms import ChoiceField, FormError, NumberField, form
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Fact, Prose
+from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import CommandError
 from app.screens.command.config_values import choices, shown
 from golem.extension.base import Action
@@ -22,7 +22,7 @@ def forecast(scene: Scene, setting: Setting, value: float) -> Iterator[Block]:
     for text, ink in ((outlook.obstacle, inks.ALARM), (outlook.warning, inks.WARNING)):
         if text:
             yield Prose(text, ink)
-    yield from (Fact(one.name, f"{one.before} → {one.after}", inks.GOLD) for one in outlook.consequences)
+    yield from (Prose(f"{one.name}: {one.before} → {one.after}", inks.GOLD) for one in outlook.consequences)
     yield Prose(outlook.effect)
 
 

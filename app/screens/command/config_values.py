@@ -38,6 +38,10 @@ def settings(scene: Scene) -> Sequence[Setting]:
     return scene.need(Config(), "its settings").settings
 
 
+def groups(scene: Scene) -> list[str]:
+    return list(dict.fromkeys(setting.group for setting in settings(scene)))
+
+
 def is_known(setting: Setting) -> bool:
     return not math.isnan(setting.value)
 

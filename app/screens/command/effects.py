@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key, drawing
 from app.panes.scene import Scene, Unavailable
@@ -122,18 +122,25 @@ def _about(canvas: Canvas, scene: Scene) -> None:
         canvas.prose(y + 2, f"ssh -t HOST open --set {option.name}={text}", inks.COOL)
 
 
+_SETTINGS: Final = Slot("Settings", Options, share=55, least=(42, 10), help="Gold differs from the default.")
+_PREVIEW: Final = Slot(
+    "Preview",
+    drawing(draw_preview),
+    share=45,
+    least=(30, 8),
+    follows=True,
+    help="A sample, in your settings.",
+)
+_ABOUT: Final = Slot(
+    "About", drawing(_about), rows=8, least=(30, 5), follows=True, help="What the setting does."
+)
+
 SCREEN: Final = ScreenSpec(
     Window.COMMAND,
     3,
     "Effects",
-    Columns(
-        Slot("Settings", Options, share=55, least=(42, 10), help="Gold marks what differs from its default."),
-        Rows(
-            Slot("Preview", drawing(draw_preview), least=(30, 8), help="A sample, in your settings."),
-            Slot("About", drawing(_about), rows=8, least=(30, 5), help="What the selected setting does."),
-            share=45,
-        ),
-    ),
+    Columns(Rows(_SETTINGS, _ABOUT, share=55), _PREVIEW),
+    layouts={Breakpoint.COMPACT: Columns(_SETTINGS, Rows(_PREVIEW, _ABOUT, share=45))},
     help="How Bardo looks and moves for you, on every Golem. Changes apply at once, and are stored.",
     all_golems=True,
     needs_golem=False,

@@ -54,7 +54,7 @@ def draw_preview(canvas: Canvas, scene: Scene) -> None:
         ("alarm", inks.ALARM),
         ("dream", inks.DREAM_BRIGHT),
     )
-    sample.line(rows + 1, *(Span(f" {word} ", ink) for word, ink in words_of_status), align="centre")
-    sample.line(rows + 2, label("labels may decay; "), Span("figures never", inks.BONE, BOLD), align="centre")
+    sample.line(rows + 1, *(Span(f"{word} ", ink) for word, ink in words_of_status), align="centre")
+    sample.line(rows + 2, label("labels decay, "), Span("sums never", inks.BONE, BOLD), align="centre")
     scene.every(1)
     sample.line(rows + 3, Span(words.moment(scene.now, scene.zone, "%a %d %b %H:%M:%S %Z")), align="centre")

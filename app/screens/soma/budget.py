@@ -2,8 +2,6 @@
 
 from typing import Final
 
-import numpy as np
-
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
@@ -13,20 +11,19 @@ from app.panes.pane import drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
-from app.screens.soma.curves import figure_line, per_hour
+from app.screens.soma.curves import BUCKETS, draw_course, figure_line, per_hour, resampled
 from app.screens.soma.marks import dollars
 from app.screens.soma.wheel import Wheel
 from app.widgets.bars import Portion, bar
 from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, big_width
-from app.widgets.traces import floats
 from golem.extension.soma import Budget, Purse
-from golem.history import Figure
+from golem.history import Figure, Series
 from golem.queries import Status
 
 # Each state with the share of the cap at which it begins, and what it forbids.
 CAP_STATES: Final = {
-    "normal": ("Normal", 0.0, "every tier runs", inks.SUCCESS),
+    "normal": ("Normal", 0.0, "all tiers run", inks.SUCCESS),
     "warning": ("Warning", 0.7, "T3 stops", inks.WARNING),
     "soft_cap": ("SoftCap", 0.9, "T2 stops too", inks.ROSE_BRIGHT),
     "hard_cap": ("HardCap", 1.0, "only T0 runs", inks.ALARM),
@@ -72,9 +69,7 @@ def _balance(canvas: Canvas, scene: Scene) -> None:
     facts = beside if beside.width >= 20 else canvas.part(0, BIG_ROWS)
     for y, (name, figure) in enumerate(figures):
         facts.line(y, label(f"{name:<9}"), figure)
-    below = canvas.part(0, BIG_ROWS + 1 + (0 if facts is beside else len(figures)))
-    if below.height < 3:
-        return
+    below = canvas.part(0, BIG_ROWS + (1 if facts is beside else len(figures)))
     lines = [figure_line(scene, Figure.BALANCE, held.balance_history, inks.BONE_DIM)]
     if (xs := lines[0].xs) and hours and scene.live:
         ahead = min((xs[-1] - xs[0]) * PROJECTED_SHARE, hours * words.HOUR)
@@ -82,7 +77,7 @@ def _balance(canvas: Canvas, scene: Scene) -> None:
         lines.append(
             Line([xs[-1], xs[-1] + ahead], [held.balance_usd, then], inks.WARNING, "at this burn", True)
         )
-    Chart(lines, dollars).draw(below, scene)
+    draw_course(below, Chart(lines, dollars), scene)
 
 
 def _allocation(canvas: Canvas, scene: Scene) -> None:
@@ -130,15 +125,24 @@ def _cap(canvas: Canvas, scene: Scene) -> None:
             steps.line(row, heading, Span(f"{start:>5.0%}  {rule}", tone))
 
 
+def _cost_of_ticks(scene: Scene) -> Line:
+    """The burn rate comes only with snapshots, but each tick that is replayed has its cost."""
+    curve = scene.read(Series(Figure.COST, None, BUCKETS // 4, fit=True)).value
+    if curve is None or not any(curve.values):
+        return Line((), ())
+    line = Line.of_curve(curve)
+    return Line(line.xs, [cost and cost * words.HOUR / curve.step for cost in line.ys])
+
+
 def _burn(canvas: Canvas, scene: Scene) -> None:
     line = figure_line(scene, Figure.BURN, purse(scene).burn_history, inks.WARNING)
     if len(line.xs) < 2:
+        line = _cost_of_ticks(scene)
+        scene.footnote = (Span("the cost of its ticks alone", inks.LABEL),)
+    if len(line.xs) < 2:
         raise Unavailable("The burn is drawn from its second reading on.")
-    times = np.linspace(line.xs[0], line.xs[-1], max(canvas.width - AXIS_WIDTH, 1))
-    values = [
-        None if np.isnan(value) else float(value) for value in np.interp(times, line.xs, floats(line.ys))
-    ]
-    ColumnChart(values, line.xs[0], line.xs[-1], per_hour, inks.WARNING).draw(canvas, scene)
+    values = resampled(line, canvas.width - AXIS_WIDTH)
+    ColumnChart(values, line.xs[0], line.xs[-1], per_hour, inks.WARNING, fine=True).draw(canvas, scene)
 
 
 SCREEN: Final = ScreenSpec(

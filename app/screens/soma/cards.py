@@ -10,7 +10,7 @@ from app.panes.scene import Scene
 from app.screens.soma.holdings import HEALTH_ALARM
 from app.screens.soma.marks import KIND_INKS, amount, dollars, kind_word
 from app.widgets.bars import bar, unit
-from app.widgets.numbers import gain, gain_ink
+from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain, gain_ink
 from app.widgets.traces import Horizon
 from golem.extension.soma import Position
 
@@ -82,6 +82,6 @@ def draw_card(canvas: Canvas, position: Position, nav: float, scene: Scene) -> N
         Horizon(position.pnls, gain_ink(position.pnl_usd)).draw(
             inner.part(0, 1, None, inner.height - 2), scene
         )
-    elif inner.height > 2:
-        inner.part(0, inner.height // 2, None, 1).fill("·", inks.GHOST)
+    elif inner.height >= BIG_ROWS + 2 and big_width(figure := dollars(position.value_usd)) <= inner.width:
+        big_number(inner.part(0, (inner.height - BIG_ROWS) // 2), figure, lambda _: ink)
     gauge(inner.part(0, inner.height - 1), position, nav)

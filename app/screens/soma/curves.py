@@ -1,33 +1,61 @@
 """SOMA's lines over time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Final
 
+import numpy as np
+
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Span
+from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.screens.soma.marks import dollars
 from app.widgets.chart import Chart, Line
+from app.widgets.traces import Horizon, floats
 from golem.extension.soma import Trade
-from golem.extension.values import History
+from golem.extension.values import History, Point
 from golem.history import Figure, Series
 
 BUCKETS: Final = 160
+NOTICEABLE_PARTS: Final = 20  # less than one in so many of a line is not worth a note
+LEAST_CHART_ROWS: Final = 4
+
+
+def joined(reported: Sequence[Point], ours: Line) -> Line:
+    """Our record, with its gaps. Only for the time before it began do we draw the Golem's own account."""
+    earlier = [point for point in reported if not ours.xs or point.at < ours.xs[0]]
+    return replace(ours, xs=[*(p.at for p in earlier), *ours.xs], ys=[*(p.value for p in earlier), *ours.ys])
 
 
 def figure_line(scene: Scene, figure: Figure, reported: History, ink: Ink, span: float | None = None) -> Line:
-    """Our record, with its gaps. Only for the time before it began do we draw the Golem's own account."""
     curve = scene.read(Series(figure, span, BUCKETS, fit=True)).value
-    ours = Line.of_curve(curve) if curve else Line((), ())
-    began = ours.xs[0] if ours.xs else scene.now
-    earlier = [p for p in reported if p.at < began and (span is None or p.at >= scene.now - span)]
-    if earlier and ours.xs and began - earlier[0].at > (ours.xs[-1] - began) / 20:
-        scene.footnote = (Span(f"its own account before {scene.time(began)}", inks.LABEL),)
-    xs = [*(point.at for point in earlier), *ours.xs]
-    return Line(xs, [*(point.value for point in earlier), *ours.ys], ink, filled=True)
+    ours = Line.of_curve(curve, ink, filled=True) if curve else Line((), (), ink, filled=True)
+    line = joined([point for point in reported if span is None or point.at >= scene.now - span], ours)
+    if ours.xs and ours.xs[0] - line.xs[0] > (line.xs[-1] - line.xs[0]) / NOTICEABLE_PARTS:
+        scene.footnote = (Span(f"its own account before {scene.time(ours.xs[0])}", inks.LABEL),)
+    return line
+
+
+def draw_course(canvas: Canvas, chart: Chart, scene: Scene) -> None:
+    """With axes where they fit, and else the bare shape of its first line."""
+    line = chart.lines[0]
+    if len(line.xs) < 2:
+        since = f"Recorded since {scene.time(line.xs[0])}. " if line.xs else ""
+        note = f"{since}A chart grows from the second reading."
+        canvas.prose(max(canvas.height - 2, 0) // 2, note, inks.LABEL, align="centre")
+    elif canvas.height >= LEAST_CHART_ROWS:
+        chart.draw(canvas, scene)
+    elif canvas.height:
+        Horizon(resampled(line, 2 * canvas.width), line.ink).draw(canvas, scene)
+
+
+def resampled(line: Line, count: int) -> list[float | None]:
+    """Evenly spaced in time. Its gaps stay gaps."""
+    values = np.interp(np.linspace(line.xs[0], line.xs[-1], max(count, 1)), line.xs, floats(line.ys))
+    return [None if np.isnan(value) else float(value) for value in values]
 
 
 def profit_chart(trades: Sequence[Trade], cursor: float | None = None) -> Chart:

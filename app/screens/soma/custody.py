@@ -11,7 +11,7 @@ from app.canvas.cells import BOLD
 from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Plate, Prose, sheet
+from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.delegation import DelegationTree
@@ -32,6 +32,7 @@ MODES: Final = {
 }
 NEAR_LIMIT: Final = 0.9
 SOON_SECONDS: Final = words.DAY
+MAX_EVENTS: Final = 20
 SPENDS_WIDTH: Final = 48
 
 
@@ -47,7 +48,6 @@ def _mode(scene: Scene) -> Iterator[Block]:
     ring = keyring(scene)
     if ring.mode:
         yield Prose(words.word(ring.mode).upper(), inks.BONE, BOLD)
-        yield Prose(MODES.get(ring.mode, ""))
     else:
         yield Prose(f"{scene.golem.name} doesn't report its custody mode.", inks.LABEL)
     if ring.daily_limit_usd is not None:
@@ -67,6 +67,13 @@ def _mode(scene: Scene) -> Iterator[Block]:
             yield Fact(name, text, inks.TEXT, copy=True)
     if ring.caveats:
         yield Fact("Caveats", "; ".join(ring.caveats), inks.TEXT)
+    if ring.mode in MODES:
+        yield Prose(MODES[ring.mode], inks.LABEL)
+    if not scene.extended and (events := scene.state.custody):
+        yield Heading("Heard")
+        yield from (
+            Fact(scene.time(event.at), event.text, inks.TEXT) for event in events[: -MAX_EVENTS - 1 : -1]
+        )
 
 
 class SessionKeys(Listed[SessionKey]):
@@ -96,8 +103,11 @@ class SessionKeys(Listed[SessionKey]):
         if item.expires_at is not None:
             left = f"{scene.until(item.expires_at)} left" if item.expires_at > scene.now else "EXPIRED"
             canvas.line(0, Span(left, inks.BONE), align="right")
+        if not (item.scope or item.last_used_at):
+            canvas.line(1, Span("  Its scope and expiry are not reported.", inks.LABEL))
+            return
         canvas.line(1, label("  may "), Span(", ".join(item.scope) or words.UNKNOWN))
-        spent = "" if item.spent_usd is None else dollars(item.spent_usd)
+        spent = "" if item.spent_usd is None or canvas.width <= 44 else dollars(item.spent_usd)
         sums = "".join(f" · {text}" for text in (signed, spent) if text)
         canvas.line(2, label("  used "), Span(scene.ago(item.last_used_at)), Span(sums))
 

@@ -44,7 +44,7 @@ def _tree(scene: Scene) -> Node:
     waiting = [p for p in permits if p.status == "open"]
     signed = {ref.id for key in ring.keys for ref in key.permits}
     # Events don't say which key signed, so those permits hang from the wallet itself.
-    loose = [] if signed else [p for p in permits if p.status == "committed"][:PERMITS_SHOWN]
+    loose = [] if signed else [p for p in permits if p.status == "committed"][: 2 * PERMITS_SHOWN]
     branches = [
         Node("permit", p.id, f"{words.word(p.action_kind)}, {p.status}", PERMIT_INKS[p.status])
         for p in (*waiting, *loose)
@@ -93,7 +93,7 @@ class DelegationTree(Listed[Branch]):
         name = item.id if item.kind == "permit" else f"{item.kind} {words.short_hash(item.id)}"
         canvas.line(
             0,
-            Span(item.stem, inks.GOLD if lit else inks.ROSE_DIM),
+            Span(item.stem if canvas.width > 44 else item.stem[::3], inks.GOLD if lit else inks.ROSE_DIM),
             Span(f"{glyph} ", inks.GOLD if lit else item.ink),
             Span(name, inks.GOLD if lit else inks.TEXT if item.kind == "permit" else item.ink, BOLD * lit),
             Span(f"  {item.note}", inks.GOLD if item.ink == inks.GOLD else inks.LABEL),

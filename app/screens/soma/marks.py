@@ -39,11 +39,11 @@ def risk_ink(risk: str) -> Ink:
     return _RISK_INKS.get(risk, inks.TEXT)
 
 
-def amount(value: float | None, token: str = "") -> str:
-    """A quantity or a price: cents where it is large, and five figures where it is small."""
+def amount(value: float | None, token: str = "", figures: int = 6) -> str:
+    """A quantity or a price: cents where it is large, and so many `figures` where it is small."""
     if value is None:
         return words.UNKNOWN
-    figure = words.number(value, 2) if abs(value) >= 10 or not value else f"{value:.5g}"
+    figure = words.number(value, 2) if abs(value) >= 10 or not value else f"{value:.{figures}g}"
     return f"{figure} {token}".strip()
 
 

@@ -13,7 +13,7 @@ from app.panes.scene import Scene
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.soma.cards import draw_card, in_danger
-from app.screens.soma.curves import figure_line
+from app.screens.soma.curves import draw_course, figure_line
 from app.screens.soma.holdings import holdings, is_tradable
 from app.screens.soma.marks import dollars
 from app.screens.soma.position import position_keys, position_modal
@@ -66,8 +66,7 @@ class Nav(Pane):
         for (name, pnl, shown), (above, below) in zip(figures, places, strict=True):
             above.line(0, label(name))
             FlashNumber(name, pnl, shown, gain_ink(pnl) if pnl else inks.BRIGHT).draw(below, scene)
-        if canvas.height - top >= 3:
-            self._chart(scene).draw(canvas.part(0, top), scene)
+        draw_course(canvas.part(0, top), self._chart(scene), scene)
         if self._span != "all":
             scene.footnote = (Span(f"last {self._span}", inks.ROSE), *scene.footnote)
 

@@ -222,9 +222,22 @@ def _layout(bar_rows: int) -> Rows:
         Slot("Chain", Chains, rows=3, help="Narrows the protocols to one chain."),
         Columns(
             Slot("Protocols", Protocols, share=40, least=(35, 6), help="Where it can put funds."),
-            Slot("Interaction", Interaction, share=60, least=(39, 10), help="Fill it in to get a quote."),
+            Slot(
+                "Interaction",
+                Interaction,
+                share=60,
+                least=(39, 10),
+                follows=True,
+                help="Fill it in to get a quote.",
+            ),
         ),
-        Slot("Execution", drawing(_execution_bar), rows=bar_rows, help="F8 shows the terms, and asks."),
+        Slot(
+            "Execution",
+            drawing(_execution_bar),
+            rows=bar_rows,
+            follows=True,
+            help="F8 shows the terms, and asks.",
+        ),
     )
 
 

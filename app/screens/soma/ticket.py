@@ -61,7 +61,8 @@ class Ticket:
     def as_steer(self) -> str:
         query = self.query()
         what = "your earnings" if query.amount is None else f"{query.amount:.12g} {query.asset}"
-        return f"{query.operation.title()} {what}{f' for {query.to_asset}' * bool(query.to_asset)} on {self._name}."
+        wanted = f" for {query.to_asset}" if query.to_asset else ""
+        return f"{query.operation.title()} {what}{wanted} on {self._name}."
 
     def clear(self) -> None:
         """So that a second F8 can't repeat the order."""
