@@ -209,6 +209,7 @@ def _chain(scene: Scene, name: str = "") -> None:
     if name and name.lower() not in (names := Chains.names(scene)):
         raise CommandError(f"There is no chain '{name}' here. Choose from {', '.join(names)}.")
     if not _is_here(scene):
+        scene.desk.toast("Choose the chain here, with Alt+C or :chain.")
         return
     chains = scene.pane("Chain", Chains)
     if name:

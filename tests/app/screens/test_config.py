@@ -28,7 +28,9 @@ async def test_an_edit_is_previewed_confirmed_and_changes_what_the_golem_does():
         assert "over the limit of 0.01" in permit.note
 
         await go_offline(studio, sim)
-        assert "Read-only" in await visit.press("right")
+        await visit.settle()
+        assert "not sent" not in await visit.press("right")
+        assert "Read-only" in visit.text
 
 
 async def test_a_plain_golem_is_offered_a_steer():

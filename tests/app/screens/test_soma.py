@@ -94,7 +94,7 @@ async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_light
         await visit.press("right", "enter", "y", "down", "y")
         assert visit.clipboard == [sim.golem.identity.owner_address, sim.golem.identity.wallet_address]
         assert "expires in" in await visit.press("down", "enter")
-        assert f"unless {permit_id} commits" in " ".join((await visit.press("c")).replace("║", "").split())
+        assert "quill will not buy" in await visit.press("c")
         await visit.press("y")
         await visit.wait_for("CANCELLED")
         assert sim.golem.permits[permit_id].state == "cancelled"
