@@ -29,6 +29,7 @@ class Preferences(Struct, frozen=True, kw_only=True):
     phosphor: float = 400
     portals: bool = False
     drone: bool = False
+    cinematics: bool = True
     reduced_motion: bool = False
     photosensitive: bool = False
     high_contrast: bool = False
@@ -114,6 +115,7 @@ OPTIONS: Final = {
         Option("speed", "Pace of all motion", (0.5, 2, 0.25), "×"),
         Option("portals", "Enter the portal by itself when the Golem dreams or starts to die"),
         Option("drone", "A low tone in the Dream Chamber, in the browser only"),
+        Option("cinematics", "Play a birth or a death by itself, once"),
         Option("colours", "Colour depth", choices=("auto", "truecolour", "256", "16", "none")),
         Option("glyphs", "How finely pictures are drawn", choices=("auto", "braille", "blocks", "ascii")),
         Option("mouse", "Click and scroll; off lets the terminal select text"),

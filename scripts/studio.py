@@ -88,6 +88,8 @@ class Studio:
         caller = self.caller(user)
         await self.runtime.core.notes.load(caller.user_id)
         key = self.keys.get(golem or next(iter(self.keys), ""))
+        # A birth or a death would otherwise play over the screen that was asked for.
+        options["settings"] = {"cinematics": "off", **(options.get("settings") or {})}
         visit = Visit(WatchedHost(self.runtime, caller), size, golem=key, screen=screen, **options)
         await visit.settle()
         return visit

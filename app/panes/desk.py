@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from app.canvas.canvas import Canvas
+from app.panes.pane import Element
 from app.panes.specs import Modal
 from golem.orders import Order
 from golem.receipts import Receipt
@@ -24,6 +25,15 @@ class Desk(Protocol):
 
     def outline(self, canvas: Canvas) -> None:
         """Draw the frames and labels of the screen under a full modal, but none of its ageing figures."""
+
+    def opened_at(self) -> float:
+        """When this viewer came."""
+
+    def hush(self, golem: GolemKey) -> None:
+        """Take down the toasts about a Golem, for something that tells more."""
+
+    def element(self) -> Element | None:
+        """What is selected in the topmost layer."""
 
     def is_open(self, modal: Modal) -> bool: ...
 

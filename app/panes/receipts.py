@@ -3,6 +3,7 @@
 from typing import Final
 
 from app.canvas import inks
+from golem.orders import Halt
 from golem.receipts import Outcome, Receipt
 
 OUTCOME_INKS: Final = {
@@ -20,5 +21,8 @@ def went_wrong(receipt: Receipt) -> bool:
 
 def describe(receipt: Receipt) -> str:
     detail = receipt.reason or receipt.evidence
-    line = f"{receipt.golem}: {receipt.kind} {receipt.outcome}" + (f" ({receipt.id})" if receipt.id else "")
+    what = f"{receipt.kind} {receipt.outcome}"
+    if receipt.kind == Halt.kind and not went_wrong(receipt):
+        what = "halted" if receipt.confirmed else "halt sent"
+    line = f"{receipt.golem}: {what}" + (f" ({receipt.id})" if receipt.id else "")
     return f"{line}. {detail}" if detail else line

@@ -29,7 +29,7 @@ class Attention:
         self.unread: frozenset[Window] = frozenset()
         self.dotted: frozenset[GolemKey] = frozenset()  # Golems with a notice that was not shown
         self._toasts = toasts
-        self._since: float | None = None
+        self.since: float | None = None
         self._notices: dict[GolemKey, tuple[Notice, ...]] = {}
         self._credit: dict[GolemKey, int] = {}
         self._news: dict[tuple[GolemKey, str], object] = {}
@@ -40,7 +40,7 @@ class Attention:
         return 0.0 if spec.has_data is None else self.lit.get((golem, spec.name))
 
     def look_round(self, seat: Seat, here: ScreenSpec) -> None:
-        self._since = self._since or seat.now
+        self.since = self.since or seat.now
         for listing in seat.host.roster():
             state = (seat.host.view(listing.key) or NOTHING).state
             self._take_notices(listing, state, seat)
@@ -57,7 +57,7 @@ class Attention:
         seen = {notice.id for notice in known}
         for notice in state.notices:
             # A replay can bring old notices, and those are history, not news.
-            if notice.id not in seen and notice.at >= (self._since or 0):
+            if notice.id not in seen and notice.at >= (self.since or 0):
                 self._tell(listing, notice.text, notice.urgency, seat)
 
     def _check_credit(self, listing: Listing, state: GolemState, seat: Seat) -> None:
@@ -74,7 +74,7 @@ class Attention:
         selected = listing.key == seat.golem.key
         if urgency is Urgency.CRITICAL or (selected and urgency is not Urgency.LOW):
             name = f"{listing.name} (simulated)" if listing.simulated else listing.name
-            self._toasts.add(f"{name}: {text}", urgency, seat.now)
+            self._toasts.add(f"{name}: {text}", urgency, seat.now, about=listing.key)
         if not selected and listing.key not in self.dotted:
             self.dotted |= {listing.key}
 

@@ -9,6 +9,7 @@ from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of, wrap
 from golem.state import Urgency
+from golem.view import GolemKey
 
 SECONDS: Final = {Urgency.LOW: 3.0, Urgency.NORMAL: 5.0, Urgency.HIGH: 10.0, Urgency.CRITICAL: math.inf}
 MAX_SHOWN: Final = 3
@@ -23,6 +24,7 @@ class Toast:
     urgency: Urgency
     bad: bool
     until: float
+    about: GolemKey | None = None
 
     @property
     def critical(self) -> bool:
@@ -41,9 +43,11 @@ class Toasts:
     def due(self) -> float:
         return min((toast.until for toast in self.all), default=math.inf)
 
-    def add(self, text: str, urgency: Urgency, now: float, bad: bool = False) -> None:
+    def add(
+        self, text: str, urgency: Urgency, now: float, bad: bool = False, about: GolemKey | None = None
+    ) -> None:
         others = (toast for toast in self.all if toast.text != text)
-        toasts = (Toast(text, urgency, bad, now + SECONDS[urgency]), *others)
+        toasts = (Toast(text, urgency, bad, now + SECONDS[urgency], about), *others)
         self.all = tuple(sorted(toasts, key=lambda toast: not toast.critical))[:MAX_KEPT]
 
     def expire(self, now: float) -> None:
@@ -52,6 +56,9 @@ class Toasts:
 
     def dismiss(self) -> None:
         self.all = self.all[1:]
+
+    def drop(self, golem: GolemKey) -> None:
+        self.all = tuple(toast for toast in self.all if toast.about != golem)
 
     def clear(self) -> None:
         self.all = ()

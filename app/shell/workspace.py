@@ -104,6 +104,12 @@ class Workspace:
             shown = np.where(cells & np.uint64(DECAYS), cells, np.uint64(pack(ord(" "), inks.VOID)))
             canvas.paste(region.x - canvas.left, region.y - canvas.top, shown)
 
+    def opened_at(self) -> float:
+        return self.attention.since or self.seat.now
+
+    def hush(self, golem: GolemKey) -> None:
+        self.toasts.drop(golem)
+
     def is_open(self, modal: Modal) -> bool:
         return any(layer.modal is modal for layer in self.navigator.modals)
 

@@ -1,21 +1,44 @@
 """COMMAND Steer."""
 
+from dataclasses import replace
 from typing import Final
 
 from app.panes.acting import obstacle
-from app.panes.layout import Slot
+from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.pane import Key, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Command, CommandError, ScreenSpec, Window
+from app.screens.command import asking, helm, permits
 from app.screens.command.conversation import Conversation
+from app.screens.command.orders import QUICK_ACTIONS
+from app.screens.command.quick_actions import QuickActions
 from golem.orders import FollowUp, Order, Steer
+
+_CONVERSATION: Final = Slot(
+    "Conversation", Conversation, share=70, least=(38, 10), help="What was said, by whom, with receipts."
+)
+_HELM: Final = Slot(
+    "Standing",
+    drawing(helm.draw, opens=helm.details),
+    rows=7,
+    least=(34, 5),
+    help="Whether it trades. “Halted” needs the Golem's own evidence; until then it reads “halt sent”.",
+)
+_SHORT_HELM: Final = replace(_HELM, rows=5)
+_ACTIONS: Final = Slot(
+    "Quick Actions", QuickActions, rows=9, help="Each asks first. Its capital letter works from any pane."
+)
+_PERMITS: Final = Slot(
+    "Permits", permits.Permits, least=(34, 5), help="A trade waits on a permit, and `c` cancels one."
+)
 
 SCREEN: Final = ScreenSpec(
     Window.COMMAND,
     1,
     "Steer",
-    Slot(
-        "Conversation", Conversation, share=70, least=(44, 10), help="What was said, by whom, with receipts."
-    ),
+    Columns(_CONVERSATION, Rows(_HELM, _ACTIONS, _PERMITS, share=30)),
+    layouts={Breakpoint.COMPACT: Columns(_CONVERSATION, Rows(_SHORT_HELM, _ACTIONS, _PERMITS, share=30))},
+    keys=[Key(each.key, each.name.lower(), each.run, "") for each in QUICK_ACTIONS],
     help="Talk to the Golem, and give it orders.",
     jump="s",
     locks=True,
@@ -43,4 +66,13 @@ COMMANDS: Final = (
         lambda s, t: _say(s, FollowUp(t)),
         argument="TEXT",
     ),
+    *(each.command() for each in QUICK_ACTIONS),
+    Command(
+        "cancel",
+        "Cancel a permit before it commits",
+        permits.cancel_named,
+        argument="[PERMIT]",
+        complete=lambda scene, _: [permit.id for permit in scene.state.open_permits],
+    ),
+    asking.COMMAND,
 )

@@ -1,6 +1,7 @@
 """FATE: lifespan and legacy."""
 
 from app.panes.specs import Suite
+from app.screens.fate import dying, graveyard
 from app.screens.fate.achievements import ACHIEVEMENTS
 from app.screens.fate.feats import achievement_modal
 from app.screens.fate.life import life_modal
@@ -8,6 +9,8 @@ from app.screens.fate.lineage import LINEAGE
 from app.screens.fate.mortality import MORTALITY
 
 SUITE = Suite(
-    screens=[MORTALITY, LINEAGE, ACHIEVEMENTS],
+    screens=[MORTALITY, LINEAGE, ACHIEVEMENTS, graveyard.SCREEN],
+    commands=dying.COMMANDS,
+    watchers=[dying.watch],
     links={"life": life_modal, "achievement": achievement_modal},
 )

@@ -1,0 +1,103 @@
+"""Whether a Golem trades, sleeps or is dying, and on what evidence: what decides if an order is heard."""
+
+from collections.abc import Iterator
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD, ITALIC
+from app.canvas.inks import Ink
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Fact, Heading, Prose, sheet
+from app.panes.specs import Modal
+from app.screens.fate import graveyard_recap
+from app.screens.fate.dying_phases import draw_phase_list, vigil
+from app.widgets.bars import bar
+from golem.extension.command import Control, Sessions
+from golem.extension.dreams import DreamById
+from golem.orders import Halt
+from golem.receipts import Outcome
+from golem.values import Mode
+from golem.view import Trading
+
+
+def _trading(scene: Scene) -> tuple[Span, str]:
+    receipts = (each.receipt for each in reversed(scene.conversation) if each.receipt)
+    proof = next((each.evidence for each in receipts if each.kind == Halt.kind and each.confirmed), None)
+    match scene.trading:
+        case Trading.HALTED:
+            return Span("■ HALTED", inks.ALARM, BOLD), f"Confirmed: {proof or 'on its own evidence'}."
+        case Trading.HALT_SENT:
+            return Span("□ HALT SENT", inks.WARNING, BOLD), "No evidence yet. It may still be trading."
+        case Trading.ACTIVE if scene.live:
+            return Span("▸ TRADING", inks.SUCCESS, BOLD), ""
+    return Span("? UNKNOWN", inks.LABEL, BOLD), "We can't tell if it trades. A halt is still tried."
+
+
+def _heading(canvas: Canvas, word: str, ink: Ink, aside: str) -> None:
+    canvas.line(0, Span(aside, inks.LABEL), align="right")
+    canvas.line(0, Span(word, ink, BOLD))
+
+
+def _draw_dream(canvas: Canvas, scene: Scene) -> int:
+    cycle = scene.state.current_dream
+    dream = scene.get(DreamById(id=cycle.id)) if cycle else None
+    _heading(canvas, "◌ DREAMING", inks.DREAM_BRIGHT, words.word(scene.state.dream.current_phase))
+    if cycle and dream and dream.ends_at:
+        end = canvas.text(0, 1, f"wakes in {scene.until(dream.ends_at):<8}", inks.BONE)
+        bar(canvas.part(end, 1), (scene.now - cycle.at) / max(dream.ends_at - cycle.at, 1), inks.DREAM_BRIGHT)
+    elif cycle:
+        canvas.text(0, 1, f"fell asleep {scene.ago(cycle.at)}", inks.BONE)
+    return canvas.prose(2, "Orders are held, not kept. W wakes it.", inks.TEXT)
+
+
+def draw(canvas: Canvas, scene: Scene) -> None:
+    state = scene.state
+    if state.mode is Mode.DEAD:
+        _heading(canvas, "† DEAD", inks.LABEL, scene.time(state.death.died_at))
+        canvas.prose(2, "It takes no orders. Enter opens its recap, and :spawn gives it a successor.")
+        return
+    if state.mode is Mode.DYING:
+        _heading(canvas, "† DYING", inks.ALARM, words.word(state.death.cause))
+        draw_phase_list(canvas.part(0, 1), state.death)
+        return
+    word, evidence = _trading(scene)
+    if state.mode is Mode.DREAMING:
+        y = _draw_dream(canvas, scene)
+        if scene.trading is not Trading.ACTIVE:
+            canvas.line(min(y, canvas.height - 1), word, Span(" " * canvas.width))
+        return
+    queued = sum(bool(m.receipt and m.receipt.outcome is Outcome.QUEUED) for m in scene.conversation)
+    _heading(canvas, word.text, word.ink, f"{queued} queued" if queued else f"you: {scene.golem.role.label}")
+    y = canvas.prose(1, evidence, inks.BRIGHT) if evidence else 1
+    if helm := scene.read(Control()).value:
+        canvas.prose(y, helm.strategy, inks.TEXT, ITALIC)
+    elif family := state.identity.strategy_family:
+        canvas.prose(y, f"Its strategy is {words.word(family)}.", inks.TEXT)
+
+
+def _details(scene: Scene) -> Iterator[Block]:
+    word, evidence = _trading(scene)
+    helm = scene.get(Control())
+    yield Fact("Trading", word.text, word.ink)
+    if evidence:
+        yield Fact("Evidence", evidence)
+    yield Fact("Your role", scene.golem.role.label)
+    yield Heading("Strategy")
+    yield Prose(helm.strategy if helm else scene.unreported("its strategy in words").headline, inks.BRIGHT)
+    if helm and helm.followups:
+        yield Heading("Waiting for its next decision")
+        yield from (Prose(f"· {waiting.text}") for waiting in helm.followups)
+    if (sessions := scene.get(Sessions())) and sessions.items:
+        yield Heading("Sessions")
+        for each in sessions.items:
+            figures = f"{words.number(each.message_count)} messages, {words.money(each.cost_usdc)}"
+            yield Fact(scene.time(each.created_at), f"{each.status}: {figures}")
+
+
+def details(scene: Scene) -> Modal:
+    if scene.state.mode is Mode.DYING:
+        return vigil()
+    if scene.state.mode is Mode.DEAD:
+        return graveyard_recap.of_selected(scene)
+    return Modal.of("Standing orders", sheet(_details))

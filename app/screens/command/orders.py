@@ -1,0 +1,115 @@
+"""The orders that need no words. Each is asked for the same way from a key, a list or the palette."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.inks import Ink
+from app.panes.acting import act, confirm, obstacle
+from app.panes.forms import TextField, form
+from app.panes.pane import Run
+from app.panes.receipts import describe, went_wrong
+from app.panes.scene import Scene
+from app.panes.specs import Command, CommandError
+from golem.extension.command import AdjustStrategy
+from golem.extension.dreams import ForceDream
+from golem.extension.fate import Dissolve, Kill
+from golem.orders import Halt, Order, Resume, Wake
+from golem.receipts import Outcome, Receipt
+from golem.state import Urgency
+from golem.values import Mode
+from golem.view import Trading
+
+
+def ask_and_send(scene: Scene, title: str, effect: str, order: Order) -> None:
+    golem, desk = scene.golem, scene.desk
+
+    def answered(receipt: Receipt) -> None:
+        text, bad = describe(receipt), went_wrong(receipt)
+        if receipt.outcome is Outcome.HELD and isinstance(order, Halt):
+            text = f"{golem.name} is dreaming and is NOT halted. :halt again offers to wake it first."
+        desk.toast(text, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
+
+    if why_not := obstacle(scene, order):
+        desk.toast(why_not, Urgency.HIGH, bad=True)
+    else:
+        confirm(scene, title, effect, lambda _: desk.send(golem, order, answered))
+
+
+def halt(scene: Scene) -> None:
+    name = scene.golem.name
+    effect = f"{name} will stop trading and drop its pending permits. Its positions stay open."
+    if scene.state.mode is Mode.DREAMING:
+        asleep = f"{name} is dreaming and would not hear a halt. Wake it first?"
+        ask_and_send(scene, "Wake, then halt", f"{asleep} Then {effect}", Halt(wake=True))
+    else:
+        ask_and_send(scene, "Halt", effect, Halt())
+
+
+def resume(scene: Scene) -> None:
+    ask_and_send(scene, "Resume", f"{scene.golem.name} will trade again, with its own money.", Resume())
+
+
+def wake(scene: Scene, before: str = "") -> None:
+    effect = f"{scene.golem.name} will finish this phase of its dream, and then wake."
+    ask_and_send(scene, "Wake", before + effect, Wake())
+
+
+def adjust_strategy(scene: Scene) -> None:
+    if why_not := obstacle(scene, AdjustStrategy):
+        raise CommandError(why_not)
+    text = TextField("Amendment", lines=4)
+    scene.desk.open(form("Adjust strategy", [text], lambda: AdjustStrategy(text=text.value)))
+
+
+@dataclass(frozen=True)
+class QuickAction:
+    id: str  # its palette command
+    key: str
+    glyph: str
+    name: str
+    help: str
+    order: type[Order]
+    run: Run
+    ink: Ink = inks.ROSE_BRIGHT
+    # Why it would change nothing just now. It may still be sent: what we know can be out of date.
+    idle: Callable[[Scene], str | None] = lambda _: None
+
+    def command(self) -> Command:
+        def run(scene: Scene, name: str) -> None:
+            # A name is never ignored: it would put the order to another Golem than was meant.
+            if name and name not in (scene.golem.name, f"{scene.golem.owner}/{scene.golem.name}"):
+                raise CommandError(f"Nothing was done: {scene.golem.name} is selected. Use :golem {name}.")
+            self.run(scene)
+
+        return Command(self.id, self.help, run, argument="[GOLEM]")
+
+
+def _unless_awake(scene: Scene) -> str | None:
+    return scene.state.mode.value if scene.state.mode in (Mode.DREAMING, Mode.DYING) else None
+
+
+def _not_halted(scene: Scene) -> str | None:
+    return "not halted" if scene.trading is Trading.ACTIVE else _unless_awake(scene)
+
+
+# fmt: off
+QUICK_ACTIONS: Final = (
+    QuickAction("halt", "H", "■", "Halt", "Stop its trading", Halt, halt, inks.ALARM,
+                lambda scene: "halted" if scene.trading is Trading.HALTED else None),
+    QuickAction("resume", "R", "▸", "Resume", "Let it trade again", Resume, resume, inks.SUCCESS,
+                _not_halted),
+    QuickAction("wake", "W", "○", "Wake", "End its dream", Wake, wake, inks.BONE,
+                lambda scene: None if scene.state.mode is Mode.DREAMING else "awake"),
+    QuickAction("strategy", "A", "◇", "Adjust strategy", "Amend its standing strategy", AdjustStrategy,
+                adjust_strategy, inks.GOLD, _unless_awake),
+    QuickAction("sleep", "F", "◌", "Force a dream", "Force a dream now", ForceDream,
+                lambda scene: act(scene, ForceDream()), inks.DREAM_BRIGHT, _unless_awake),
+    QuickAction("dissolve", "D", "░", "Dissolve", "Have it settle its affairs and die", Dissolve,
+                lambda scene: act(scene, Dissolve()), inks.WARNING, _unless_awake),
+    QuickAction("kill", "K", "†", "Kill", "End it at once, leaving its positions open", Kill,
+                lambda scene: act(scene, Kill()), inks.ALARM,
+                lambda scene: "no command" if scene.extended is False else None),
+)
+# fmt: on

@@ -1,0 +1,47 @@
+"""The list of quick actions, each with its key or the reason why it is of no use now."""
+
+from collections.abc import Mapping, Sequence
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.panes.acting import obstacle
+from app.panes.lists import Listed
+from app.panes.pane import Key
+from app.panes.scene import Scene
+from app.screens.command.orders import QUICK_ACTIONS, QuickAction
+from golem.values import Mode
+
+
+def _drawback(action: QuickAction, scene: Scene) -> str | None:
+    if scene.state.mode is Mode.DEAD:
+        return "dead"
+    if scene.golem.role < action.order.role:
+        return f"{action.order.role.label}s only"
+    return "offline" if obstacle(scene, action.order) else action.idle(scene)
+
+
+class QuickActions(Listed[QuickAction]):
+    noun = "action"
+
+    def items(self, scene: Scene) -> Sequence[QuickAction]:
+        return QUICK_ACTIONS
+
+    def draw_item(self, canvas: Canvas, item: QuickAction, scene: Scene) -> None:
+        drawback = _drawback(item, scene)
+        key = Span(f"{item.key}  ", inks.LABEL) if drawback else Span(f"{item.key}  ", inks.BONE, BOLD)
+        glyph = Span(f"{item.glyph} ", inks.DIM if drawback else item.ink)
+        end = canvas.line(0, key, glyph, Span(item.name, inks.LABEL if drawback else inks.BRIGHT))
+        if drawback and canvas.width - end > len(drawback):
+            canvas.line(0, Span(drawback, inks.LABEL), align="right")
+        elif not drawback and canvas.width > 24 + len(item.help):
+            canvas.line(0, Span(item.help.lower(), inks.TEXT), align="right")
+
+    def record_of(self, item: QuickAction) -> Mapping[str, object]:
+        return {"action": item.name, "effect": item.help, "role": item.order.role.label}
+
+    def topic_of(self, item: QuickAction) -> None:
+        return None
+
+    def item_keys(self, item: QuickAction, scene: Scene) -> Sequence[Key]:
+        return [Key("enter", item.name.lower(), item.run)]
