@@ -1,4 +1,4 @@
-"""The thirty seconds of a death. The body comes apart; its dust draws the line of its life, then its stone."""
+"""A death in thirty seconds. The body comes apart; its dust draws the line of its life, then its stone."""
 
 from typing import Final
 
