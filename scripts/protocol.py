@@ -6,7 +6,8 @@ Run it as `python -m scripts.protocol` after changing `golem/extension/`.
 import json
 import re
 from pathlib import Path
-from typing import Any
+from types import GenericAlias
+from typing import Any, get_args
 
 import msgspec
 
@@ -21,7 +22,7 @@ DIALECT = "https://json-schema.org/draft/2020-12/schema"
 def schemas() -> dict[str, dict[str, Any]]:
     """One self-contained document for each group, with a property for each route, kind or tag."""
     groups: dict[str, dict[str, Any]] = {
-        "resources": {resource.route or "discovery": resource.body_type() for resource in RESOURCES},
+        "resources": {resource.route or "discovery": _body(resource) for resource in RESOURCES},
         "actions": {action.kind: action for action in ACTIONS} | {"reply": ActionReply},
         "events": dict(EVENTS),
     }
@@ -34,6 +35,14 @@ def schemas() -> dict[str, dict[str, Any]]:
             "$defs": {title: _trimmed(part) for title, part in parts.items()},
         }
     return documents
+
+
+def _body(resource: type[Resource[Any]]) -> Any:
+    """A list that plain Golems serve too may come bare, as their documents have it."""
+    body = resource.body_type()
+    if issubclass(resource, Paged) and not resource.extended:
+        return body | GenericAlias(list, get_args(body))
+    return body
 
 
 def _trimmed(part: dict[str, Any]) -> dict[str, Any]:

@@ -289,7 +289,8 @@ def _take_in(golem: Golem, trade: Trade, pnl: float) -> None:
     """What a realised gain or loss does to its mood, its knowledge and its credit."""
     golem.counts["closed"] += 1
     golem.counts["wins"] += pnl > 0
-    weight = clamp(pnl / max(golem.portfolio.nav, 1) * 250, -0.6, 0.5)
+    worst = -0.3 if golem.vitals.phase == "Thriving" else -0.6  # with so much in hand, no one loss is grief
+    weight = clamp(pnl / max(golem.portfolio.nav, 1) * 250, worst, 0.5)
     golem.feel(
         (weight, abs(weight) * 0.7, weight * 0.6), f"{'a gain' if pnl >= 0 else 'a loss'} on {trade.asset}"
     )

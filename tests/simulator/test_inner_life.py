@@ -177,7 +177,8 @@ async def test_edits_to_an_entry_show_in_it(sim, client):
     await accepted(client, edits.PromoteEntry(entry_id=id))
     detail = await client.read(EntryById(id=id))
     assert (detail.entry.confidence, detail.entry.in_playbook, detail.notes[0].text) == (0.9, True, "Mine")
-    assert (await client.read(world.Clade())).transfers[0].entry.id == id
+    transfers = (await client.read(world.Clade())).transfers
+    assert next(sent.entry.id for sent in transfers if sent.sender == sim.golem.identity.name) == id
     await accepted(client, edits.ArchiveEntry(entry_id=id))
     assert (
         next(rule.state for rule in (await client.read(Playbook())).heuristics if rule.id == id) == "retired"

@@ -8,7 +8,7 @@ from simulator.extension.inner.phrases import (
     entry_ref,
     moment,
     spark,
-    ticks_ago,
+    time_of,
 )
 from simulator.extension.part import ms, ref, shares
 from simulator.model.grimoire import CAPACITY, CURATOR_TICKS
@@ -50,7 +50,7 @@ def _entry(library: Library, entry: Entry) -> Json:
         "somatic": round(entry.pad[0], 2) if abs(entry.pad[0]) > 0.4 else None,
         "created_at": ms(entry.at),
         "created_tick": entry.tick,
-        "accessed_at": ms(max(entry.at, ticks_ago(library.golem, library.golem.tick - entry.used_tick))),
+        "accessed_at": ms(max(entry.at, time_of(library.golem, entry.used_tick))),
         "accessed_tick": entry.used_tick,
         "validated_at": tested.get("at"),
         "validated_tick": tested.get("tick"),
@@ -118,7 +118,7 @@ def curator(library: Library) -> Json:
         "entries": len(golem.grimoire.entries),
         "capacity": CAPACITY,
         "next_cycle_tick": due,
-        "next_cycle_at": ms(ticks_ago(golem, golem.tick - due)),
+        "next_cycle_at": ms(time_of(golem, due)),
         "archive_queue": [entry_ref(entry) for entry in weakest if entry.confidence < ARCHIVE_QUEUE_BELOW],
         "compression": round(sum(1 + e.validations + e.contradictions for e in live) / max(len(live), 1), 1),
         "cycles": list(library.cycles),

@@ -43,3 +43,11 @@ def dice(golem: Golem, *about: object) -> Random:
 
 def ticks_ago(golem: Golem, ticks: float) -> float:
     return golem.now - golem.real(ticks * TYPICAL_TICK_SECONDS)
+
+
+def time_of(golem: Golem, tick: int) -> float:
+    """Counted from its last tick, not from now, so that two requests between ticks get one answer."""
+    if not golem.ticks:
+        return golem.now
+    last = golem.ticks[-1]
+    return last.at + golem.real((tick - last.number) * TYPICAL_TICK_SECONDS)
