@@ -33,6 +33,7 @@ class ScreenSpec:
     _: KW_ONLY
     help: str
     layouts: Mapping[Breakpoint, Layout] = field(default_factory=dict)  # for just these breakpoints
+    asleep: Layout | None = None  # in place of those while the Golem dreams
     slug: str = ""  # if not the title in lower case
     focus: str = ""  # the pane that has it at first, if not the first
     jump: str = ""  # the letter or function key that leads here

@@ -26,6 +26,7 @@ from app.shell.layer import Layer, ModalLayer
 from app.shell.modal_frame import caption, content_region, draw_modal_frame, modal_region
 from app.shell.tile import Pass, Tile
 from app.shell.workspace import Workspace
+from golem.values import Mode
 
 LEAST_WIDTH: Final = 32
 LEAST_HEIGHT: Final = 10
@@ -148,7 +149,8 @@ class Composition:
             self._arrange_layer(layer, content_region(layer, region), screen)
 
     def _arrange_layer(self, layer: Layer, area: Region, screen: Region) -> None:
-        layer.arrange(area, Breakpoint.of(screen.width))
+        asleep = self._workspace.seat.view.state.mode is Mode.DREAMING
+        layer.arrange(area, Breakpoint.of(screen.width), asleep)
         active = layer is self._workspace.navigator.top
         critical = crisis_of(self._workspace.seat.view.state) >= Crisis.CRITICAL
         for title, region in layer.regions.items():

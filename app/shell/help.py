@@ -8,8 +8,9 @@ from app.panes.layout import slots_of
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
-from app.panes.specs import Command, Modal, ModalKind, ScreenSpec, whole
+from app.panes.specs import Command, Modal, ModalKind, whole
 from app.screens import registry
+from app.shell.layer import ScreenLayer
 from app.shell.navigator import Navigator
 
 _NAMES: Final = {
@@ -56,10 +57,11 @@ def keys_modal(keys: Sequence[Key]) -> Modal:
     return Modal.of("Keys", sheet(lambda _: facts), ModalKind.EDITOR, rows=len(facts) + 4)
 
 
-def _about(spec: ScreenSpec, keys: Sequence[Key]) -> Iterator[Block]:
+def _about(screen: ScreenLayer, keys: Sequence[Key]) -> Iterator[Block]:
+    spec = screen.spec
     yield Heading(f"{spec.window} {spec.title}")
     yield Prose(spec.help, inks.BRIGHT)
-    if panes := [Fact(slot.title, slot.help, inks.TEXT) for slot in slots_of(spec.layout) if slot.help]:
+    if panes := [Fact(slot.title, slot.help, inks.TEXT) for slot in slots_of(screen.layout) if slot.help]:
         yield Heading("Panes")
         yield from panes
     if keys:
@@ -78,7 +80,7 @@ def _screens(_: Scene) -> Iterator[Block]:
 
 
 def help_modal(navigator: Navigator, keys: Sequence[Key], commands: Sequence[Command]) -> Modal:
-    about = list(_about(navigator.screen.spec, keys))
+    about = list(_about(navigator.screen, keys))
     listed = [
         Fact(f":{c.name} {c.argument}", c.help + (f" ({key_name(c.key)})" if c.key else ""), inks.TEXT)
         for c in sorted(commands, key=lambda command: command.name)

@@ -22,7 +22,7 @@ class Layer:
         self.tab = ""
         self._tiles: dict[tuple[str, str], Tile] = {}
         self._arranged: object = None
-        self._breakpoint = Breakpoint.STANDARD
+        self._breakpoint, self._asleep = Breakpoint.STANDARD, False
 
     @property
     def layout(self) -> Layout:
@@ -56,17 +56,17 @@ class Layer:
         """For the focused pane's keys."""
         return self.focused.scene_for(seat, focused=True, locked=self.locked)
 
-    def arrange(self, area: Region, breakpoint: Breakpoint) -> bool:
+    def arrange(self, area: Region, breakpoint: Breakpoint, asleep: bool = False) -> bool:
         """Returns whether anything may have moved."""
-        if (area, breakpoint, self.tab, self.focus, self.folded) == self._arranged:
+        if (area, breakpoint, asleep, self.tab, self.focus, self.folded) == self._arranged:
             return False
-        self._breakpoint = breakpoint
+        self._breakpoint, self._asleep = breakpoint, asleep
         focus = self.focused.slot.title
         for slot in slots_of(self.layout):
             self.tile(slot.title).slot = slot
         arranger = Arranger(focus, self.folded, one_column=breakpoint is Breakpoint.MINIMAL)
         self.regions = arranger.arrange(self.layout, area)
-        self._arranged = (area, breakpoint, self.tab, self.focus, self.folded)
+        self._arranged = (area, breakpoint, asleep, self.tab, self.focus, self.folded)
         return True
 
     def move_focus(self, dx: int, dy: int) -> None:
@@ -104,6 +104,8 @@ class ScreenLayer(Layer):
 
     @property
     def layout(self) -> Layout:
+        if self._asleep and self.spec.asleep is not None:
+            return self.spec.asleep
         return self.spec.layout_at(self._breakpoint)
 
     @property

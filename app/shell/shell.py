@@ -152,7 +152,7 @@ class Shell:
         # What every pane and widget may draw by without reading it from the state.
         conditions = (
             *(seat.host.roster(), seat.preferences, seat.spectral, glyphs),
-            *(seat.view.link.status, state.phase, aroused, crisis_of(state)),
+            *(seat.view.link.status, state.phase, state.mode, aroused, crisis_of(state)),
         )
         if conditions != self._conditions:
             self._conditions, self._edition, workspace.changed = conditions, self._edition + 1, True

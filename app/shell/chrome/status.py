@@ -11,13 +11,13 @@ from app.canvas.text import width_of
 from app.frames.crisis import Crisis, crisis_of
 from app.frames.picture import Figure
 from app.panes.condition import condition, link_word, trading_word
+from app.panes.provider import badge_of, failure_of
 from app.panes.scene import NOBODY, Scene
 from app.shell.attention import credit_level
 from app.shell.chrome.segments import Room, Segment, draw_segments
 from app.shell.workspace import Workspace
 from app.widgets.numbers import FlashNumber
 from golem.coherence import accuracy_of
-from golem.extension.command import Control
 from golem.values import Mode
 from golem.view import LinkStatus
 
@@ -63,18 +63,6 @@ def _link(scene: Scene) -> Iterator[Segment]:
             yield Segment([Span("read-only", inks.WARNING)], 2)
 
 
-def _inference(scene: Scene) -> tuple[str, str | None]:
-    """The provider badge, and the standing error."""
-    helm = scene.read(Control()).value if scene.extended else None
-    used = scene.state.inference
-    if helm and helm.badge:
-        parts = (helm.badge.model, helm.badge.provider, helm.badge.cache_rate, helm.badge.pipeline)
-    else:
-        parts = (used.model or "", used.provider or "", used.cached_share, used.pipeline_profile or "")
-    badge = "/".join(words.percent(part) if isinstance(part, float) else part for part in parts if part)
-    return badge and f"[{badge}]", (helm.error.code if helm.error else None) if helm else used.error
-
-
 def _accuracy(scene: Scene) -> Iterator[Segment]:
     if (accuracy := accuracy_of(scene.state)) is not None:
         shown = scene.eased("accuracy", accuracy, 2.0, 0.4)
@@ -111,7 +99,8 @@ def status_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     if scene.golem is NOBODY:
         _draw_breadcrumb(canvas.inset(1), crumbs)
         return
-    badge, error = _inference(scene)
+    failure = failure_of(scene)
+    badge, error = badge_of(scene), failure.code if failure else None
     if error:
         canvas.clear(inks.ROSE_DEEP, 0)
     # The breadcrumb holds some room of its own, then takes all that the others leave.
