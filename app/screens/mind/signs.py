@@ -11,6 +11,7 @@ from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Plate, Prose, link, links
 from app.widgets.bars import bar
+from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, big_width
 from golem.extension.values import Moment, Ref
 
@@ -96,3 +97,23 @@ def references(scene: Scene, title: str, refs: Iterable[Ref | None]) -> Iterator
 def known_facts(*facts: Fact) -> Iterator[Fact]:
     """Only those that have a value, where a dash for each would bury the rest."""
     return (fact for fact in facts if fact.value and fact.value != words.UNKNOWN)
+
+
+def readings_chart(
+    values: Sequence[float],
+    ink: Ink = inks.ROSE,
+    *,
+    span: tuple[float, float] | None = None,
+    levels: Sequence[tuple[float, str]] = (),
+) -> Chart:
+    """Evenly spaced readings that end now. They come without times, so the axis counts back."""
+    line = Line(range(1 - len(values), 1), values, ink, filled=True)
+    if span is None and values and levels:
+        reach = [*values, *(level for level, _ in levels)]
+        margin = (max(reach) - min(reach)) / 12
+        span = (min(reach) - margin, max(reach) + margin)
+    return Chart([line], words.compact, _steps_back, span, levels=levels)
+
+
+def _steps_back(step: float) -> str:
+    return f"{-step:.0f} back" if round(step) else "now"

@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas
 from app.panes.acting import act
 from app.panes.forms import NumberField, TextField, form
 from app.panes.pane import Key
-from app.panes.scene import Scene, Unavailable
+from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Plate, Prose
 from app.panes.specs import Modal
 from app.screens.mind.grimoire.known import Known
@@ -53,10 +53,7 @@ def _archive(known: Known, scene: Scene) -> None:
 
 def entry_keys(find: Callable[[Scene], Known], archive: str = "archive") -> list[Key]:
     def run(edit: Callable[[Known, Scene], object], scene: Scene) -> None:
-        try:
-            edit(find(scene), scene)
-        except Unavailable as why:
-            scene.desk.toast(why.headline, bad=True)
+        edit(find(scene), scene)
 
     actions: list[tuple[str, str, Callable[[Known, Scene], object]]] = [
         ("c", "confidence", _set_confidence),

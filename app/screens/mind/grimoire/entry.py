@@ -1,6 +1,6 @@
 """The Entry modal, and the parts of it that the Preview shows too."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline_modal
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.known import Known, Shelf, look_up
-from app.screens.mind.grimoire.web import Neighbour, draw_neighbours, graph_modal, weave
+from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
 from app.screens.mind.signs import Derived, figure_plate, happenings, headline, known_facts, references
 from app.widgets.chart import Chart, Line
 from app.widgets.numbers import big_width
@@ -152,15 +152,16 @@ def _usage(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[B
 
 
 def _links() -> Tab:
-    shelf, web = Shelf(), Derived(weave)
+    shelf, woven = Shelf(), Derived(weave)
 
     def blocks(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[Block]:
         if known.entry is None:
             yield _missing(scene, "the links between entries")
             return
-        near: Sequence[Neighbour] = web(shelf.read(scene, PAGE)).get(known.id, ())
+        web = woven(shelf.read(scene, PAGE))
+        near = web.get(known.id, [])
         if near:
-            yield Plate(6, lambda canvas, _: draw_neighbours(canvas, known, near), grows=True)
+            yield Plate(6, lambda canvas, _: draw_neighbours(canvas, known, web), grows=True)
             yield Heading("Linked entries")
         for other, relation, evidence, inward in near:
             name = f"{'←' if inward else '→'} {words.word(relation)} ×{evidence}"
@@ -193,7 +194,7 @@ def entry_modal(entry_id: str) -> Modal:
         "Usage": _usage,
     }
     return Modal(
-        f"Entry {entry_id}",
+        entry_id if entry_id.lower().startswith("entry") else f"Entry {entry_id}",
         {
             name: whole(name, sheet(partial(blocks, tab), [*own, *[timeline] * (tab is _confidence)]))
             for name, tab in tabs.items()

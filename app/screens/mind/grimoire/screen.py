@@ -109,9 +109,10 @@ def _preview(scene: Scene) -> Iterator[Block]:
     if detail and len(detail.confidence_history) > 1:
         yield BLANK
         yield Plate(5, confidence_chart(detail).draw, grows=True)
-    if near := entries.web(entries.items(scene)).get(known.id):
+    web = entries.web(entries.items(scene))
+    if near := web.get(known.id):
         yield Heading("Links")
-        yield Plate(min(len(near), 6) + 2, lambda canvas, _: draw_neighbours(canvas, known, near), grows=True)
+        yield Plate(min(len(near), 6) + 2, lambda canvas, _: draw_neighbours(canvas, known, web), grows=True)
     yield from happenings(scene, "Your notes", detail.notes[:2] if detail else ())
     yield Heading("Particulars")
     yield from particulars(scene, known)
@@ -127,10 +128,7 @@ class Preview(Sheet):
 
 
 def _open_graph(scene: Scene) -> None:
-    try:
-        scene.desk.open(graph_modal(_chosen(scene).id, entry_modal, scene.pane("Entries", Entries).limit))
-    except Unavailable as why:
-        scene.desk.toast(why.headline)
+    scene.desk.open(graph_modal(_chosen(scene).id, entry_modal, scene.pane("Entries", Entries).limit))
 
 
 SCREEN: Final = ScreenSpec(
@@ -140,7 +138,14 @@ SCREEN: Final = ScreenSpec(
     Rows(
         Columns(
             Slot("Entries", Entries, share=35, least=(33, 8), help="Newest first. † came from the dead."),
-            Slot("Preview", Preview, share=65, least=(40, 8), help="The selected entry and its links."),
+            Slot(
+                "Preview",
+                Preview,
+                share=65,
+                least=(40, 8),
+                follows=True,
+                help="The selected entry and its links.",
+            ),
         ),
         Slot(
             "Curator",

@@ -1,24 +1,21 @@
 """How entries bear on each other: one entry's neighbours as a picture, and the causal graph to walk."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
-
-import numpy as np
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.canvas.dots import ACROSS, DOWN, Dots
-from app.canvas.text import fit, width_of
+from app.canvas.inks import Ink
 from app.panes.graphs import GraphPane
 from app.panes.lists import PAGE
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.mind.grimoire.known import RELATION_INKS, Known, Shelf
 from app.screens.mind.signs import Derived
+from app.screens.mind.tree import Twig, draw_tree
 from app.widgets.graph import Edge, Node
 
 GRAPH_NODES: Final = 24
@@ -47,31 +44,30 @@ def weave(entries: Sequence[Known]) -> Web:
     return {name: sorted(near, key=lambda n: -n.evidence) for name, near in web.items()}
 
 
-def draw_neighbours(canvas: Canvas, known: Known, near: Sequence[Neighbour]) -> None:
-    """What leads to it on the left, what it leads to on the right, and a thread to each."""
-    rows = canvas.height - 1
-    middle, reach = canvas.width // 2, max(canvas.width // 7, 4)
-    ordered = sorted(near[: 2 * rows], key=lambda neighbour: not neighbour.inward)
-    split = min(max(sum(n.inward for n in ordered), len(ordered) // 3, len(ordered) - rows), rows)
-    dots, along = Dots(canvas.part(height=rows)), np.linspace(0, 1, 4 * reach)
-    centre = (rows - 1) // 2
-    for side, group in ((-1, ordered[:split]), (1, ordered[split:])):
-        gap = min(rows // max(len(group), 1), 3)
-        for place, (other, relation, evidence, _) in enumerate(group):
-            y = max(centre - gap * (len(group) - 1) // 2, 0) + gap * place
-            bend = (1 - np.cos(along * math.pi)) / 2
-            xs = (middle + side * (1.5 + along * (reach - 3))) * ACROSS + 0.5
-            ys = (centre + (y - centre) * bend) * DOWN + 1.5
-            ink = inks.fade(RELATION_INKS.get(relation, inks.ROSE), 0.1 if evidence >= FIRM_EVIDENCE else 0.4)
-            dots.path(xs, ys, ink)
-            x, title = middle + side * reach, fit(other.title, max(middle - reach - 2, 1))
-            canvas.spans(x, y, [other.glyph])
-            canvas.text(x + 2 if side > 0 else x - 1 - width_of(title), y, title, inks.TEXT)
-    dots.flush()
-    canvas.spans(middle - 1, centre, [Span("(", inks.BONE), known.glyph, Span(")", inks.BONE)])
-    used = dict.fromkeys(neighbour.relation for neighbour in ordered)
-    legend = (Span(f" ━ {words.word(name)} ", RELATION_INKS.get(name, inks.ROSE)) for name in used)
-    canvas.line(rows, *legend, align="centre")
+def _relation_ink(neighbour: Neighbour) -> Ink:
+    return RELATION_INKS.get(neighbour.relation, inks.ROSE)
+
+
+def _twig(depth: int, neighbour: Neighbour) -> Twig:
+    known, ink = neighbour.known, _relation_ink(neighbour)
+    relation = Span(f" {'←' if neighbour.inward else '→'} {words.word(neighbour.relation):<11}", ink)
+    title = Span(known.title, inks.TEXT if depth == 1 else inks.LABEL)
+    thread = inks.fade(ink, 0.2 * depth)
+    return Twig(depth, known.glyph, title, thread, [relation], neighbour.evidence < FIRM_EVIDENCE)
+
+
+def draw_neighbours(canvas: Canvas, known: Known, web: Web) -> None:
+    """Its neighbours, and theirs for as long as there are rows."""
+    near = list({n.known.id: n for n in web.get(known.id, ())}.values())[: canvas.height - 1]
+    drawn, spare = {known.id, *(n.known.id for n in near)}, canvas.height - 1 - len(near)
+    twigs = [Twig(0, known.glyph, Span(known.title, inks.BRIGHT), inks.ROSE)]
+    for place, neighbour in enumerate(near):
+        further = {n.known.id: n for n in web.get(neighbour.known.id, ()) if n.known.id not in drawn}
+        kept = list(further.values())[: -(-spare // (len(near) - place))]
+        drawn |= {n.known.id for n in kept}
+        spare -= len(kept)
+        twigs += [_twig(1, neighbour), *(_twig(2, n) for n in kept)]
+    draw_tree(canvas, twigs)
 
 
 def _around(start: str, entries: Sequence[Known]) -> tuple[list[Node], list[Edge]]:
@@ -84,22 +80,19 @@ def _around(start: str, entries: Sequence[Known]) -> tuple[list[Node], list[Edge
         while queue and len(chosen) < GRAPH_NODES:
             if (name := queue.pop(0)) not in chosen:
                 chosen[name] = None
-                queue += [neighbour.known.id for neighbour in web.get(name, ())]
+                # Episodes are many and alike, so only the first entry's are shown.
+                queue += [n.known.id for n in web.get(name, ()) if name == start or n.known.kind != "episode"]
     nodes = [
         Node(k.id, k.title, k.glyph.text, k.ink, k.confidence or 0, k.kind, ringed=k.id == start)
         for k in (by_id[name] for name in chosen)
     ]
     edges = [
-        Edge(name, n.known.id, min(n.evidence / FIRM_EVIDENCE, 1), inks.fade(_relation_ink(n), 0.45))
+        Edge(name, n.known.id, min(0.4 + n.evidence / FIRM_EVIDENCE / 2, 1), inks.fade(_relation_ink(n), 0.3))
         for name in chosen
         for n in web.get(name, ())
         if not n.inward and n.known.id in chosen
     ]
     return nodes, edges
-
-
-def _relation_ink(neighbour: Neighbour) -> int:
-    return RELATION_INKS.get(neighbour.relation, inks.ROSE)
 
 
 def _overheard(entries: Sequence[Known]) -> tuple[list[Node], list[Edge]]:

@@ -1,0 +1,109 @@
+"""A dream's hypotheses, and what an owner can do with one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import ITALIC, STRIKE
+from app.canvas.text import wrap
+from app.panes.acting import act
+from app.panes.lists import Listed
+from app.panes.pane import Key
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Heading, Prose, sheet
+from app.panes.specs import Modal, ModalKind
+from app.screens.mind.dreams.nights import Idea, Night, recall
+from app.screens.mind.grimoire.edits import note_form
+from app.screens.mind.signs import figure_plate, references
+from app.widgets.bars import bar
+from golem.extension.base import Action
+from golem.extension.dreams import AnnotateHypothesis, FlagHypothesis, PromoteHypothesis
+from golem.extension.values import MAX_ID_CHARS
+
+STATE_INKS: Final = {
+    "promoted": inks.GOLD,
+    "validated": inks.GOLD,
+    "flagged": inks.COOL,
+    "discarded": inks.LABEL,
+}
+MAX_ROWS: Final = 4
+
+
+def _state(idea: Idea) -> Span:
+    return Span(words.word(idea.state), STATE_INKS.get(idea.state, inks.DREAM_BRIGHT))
+
+
+def idea_keys(idea: Idea) -> list[Key]:
+    # Without an id, its own words name it in the steer that is offered instead.
+    name = idea.id or f"“{idea.text[: MAX_ID_CHARS - 2]}”"
+
+    def annotate(text: str) -> Action:
+        return AnnotateHypothesis(hypothesis_id=name, note=text)
+
+    return [
+        Key("p", "promote", lambda scene: act(scene, PromoteHypothesis(hypothesis_id=name))),
+        Key("v", "flag to validate", lambda scene: act(scene, FlagHypothesis(hypothesis_id=name))),
+        Key("n", "note", lambda scene: scene.desk.open(note_form(idea.text, annotate))),
+    ]
+
+
+def _blocks(opened: Idea, dream_id: str, scene: Scene) -> Iterator[Block]:
+    ideas = recall(scene, dream_id)[0].ideas
+    idea = next((idea for idea in ideas if opened.id and idea.id == opened.id), opened)
+    if idea.confidence is None:
+        yield Heading(idea.state)
+    else:
+        yield figure_plate(f"{idea.confidence:.2f}", [label("CONFIDENCE")], [_state(idea)])
+    yield Prose(idea.text, inks.BRIGHT)
+    if idea.notes:
+        yield Heading("Notes")
+        yield from (Prose(text, inks.GOLD) for text in idea.notes)
+    yield from references(scene, "It became", [idea.entry])
+
+
+class Hypotheses(Listed[Idea]):
+    noun = "hypothesis"
+    empty = "No hypothesis from this dream so far."
+
+    def __init__(self, night: Callable[[Scene], Night]) -> None:
+        super().__init__()
+        self._night, self._width = night, 1
+
+    def items(self, scene: Scene) -> Sequence[Idea]:
+        return self._night(scene).ideas
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        self._width = max(canvas.width - 2, 1)
+        super().draw(canvas, scene)
+
+    def _rows(self, idea: Idea) -> int:
+        return min(len(wrap(idea.text, self._width)), MAX_ROWS)
+
+    def height_of(self, item: Idea, scene: Scene) -> int:
+        return self._rows(item) + 2 + bool(item.notes)
+
+    def draw_item(self, canvas: Canvas, item: Idea, scene: Scene) -> None:
+        state = _state(item)
+        canvas.line(0, Span("◇ ", state.ink), state)
+        bar(canvas.part(13, 0, canvas.width - 18), item.confidence, state.ink)
+        canvas.line(0, Span(words.percent(item.confidence), inks.BRIGHT), align="right")
+        page = canvas.part(0, 1, None, self._rows(item))
+        y = 1 + page.prose(0, item.text, inks.TEXT, STRIKE * (item.state == "discarded"))
+        if item.notes:
+            canvas.text(0, y, f"╰ {item.notes[-1]}", inks.GOLD, ITALIC)
+
+    def id_of(self, item: Idea) -> str:
+        return item.id or item.text
+
+    def name_of(self, item: Idea) -> str:
+        return item.id or "hypothesis"
+
+    def opens(self, item: Idea, scene: Scene) -> Modal:
+        blocks = partial(_blocks, item, self._night(scene).id)
+        return Modal.of("Hypothesis", sheet(blocks), ModalKind.EDITOR, idea_keys(item))
+
+    def item_keys(self, item: Idea, scene: Scene) -> Sequence[Key]:
+        return idea_keys(item)

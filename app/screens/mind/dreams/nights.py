@@ -1,0 +1,149 @@
+"""A dream as we can know it: whole from the extension, or as far as events told of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.inks import Ink
+from app.panes.scene import Scene, Unavailable
+from app.screens.mind.signs import Derived
+from golem.extension.base import Page
+from golem.extension.dreams import (
+    Branch,
+    Dream,
+    DreamById,
+    DreamJournal,
+    DreamLine,
+    NextDream,
+    Span,
+    Vignette,
+)
+from golem.extension.values import Ref
+from golem.history import MAX_PAGE_ROWS, Dreams, One, Rows
+from golem.queries import Status
+from golem.state import DreamCycle, Hypothesis
+
+PHASES: Final = {
+    "hypnagogic_onset": ("Onset", inks.ROSE),
+    "nrem": ("NREM", inks.DREAM_BRIGHT),
+    "rem": ("REM", inks.MAGENTA),
+    "integration": ("Integration", inks.GOLD),
+    "hypnopompic_return": ("Return", inks.BONE),
+}
+
+
+def phase_look(phase: str) -> tuple[str, Ink]:
+    return PHASES.get(phase, (phase.replace("_", " ") or "—", inks.LABEL))
+
+
+@dataclass(frozen=True)
+class Idea:
+    """A hypothesis. One that an event told of may have no id, and then can't be acted on."""
+
+    id: str | None
+    text: str
+    confidence: float | None
+    state: str
+    notes: tuple[str, ...] = ()
+    entry: Ref | None = None
+
+    @classmethod
+    def of_event(cls, heard: Hypothesis) -> "Idea":
+        state = heard.status or ("validated" if heard.validated else "staged")
+        return cls(heard.id, heard.description, heard.confidence, state)
+
+
+@dataclass(frozen=True)
+class Night:
+    """A line of the journal."""
+
+    id: str
+    title: str
+    started_at: float
+    ended_at: float | None
+    phase: str
+    trigger: str
+    incubated: str
+    quality: float | None
+    insights: int | None
+    ideas: tuple[Idea, ...]
+
+    @classmethod
+    def of_line(cls, line: DreamLine) -> "Night":
+        ideas = tuple(Idea(h.id, h.text, h.confidence, h.state, h.notes, h.entry) for h in line.hypotheses)
+        course = (line.started_at, line.ended_at, line.phase, line.trigger, line.incubated)
+        return cls(line.id, line.title or line.id, *course, line.quality, line.insights, ideas)
+
+    @classmethod
+    def of_cycle(cls, cycle: DreamCycle) -> "Night":
+        title = cycle.hypotheses[0].description if cycle.hypotheses else "A dream"
+        course = (cycle.at, cycle.ended_at, cycle.phase or "", cycle.trigger or "", "")
+        ideas = tuple(map(Idea.of_event, cycle.hypotheses))
+        return cls(cycle.id, title, *course, cycle.quality_score, cycle.insights_crystallized, ideas)
+
+
+def _retold(cycle: DreamCycle) -> Dream:
+    """What its events said, in the extension's shape."""
+    vignettes = tuple(
+        Vignette(id=f"replay-{number}", title=replay.episode_id or "An episode", salience=replay.utility)
+        for number, replay in enumerate(cycle.replays)
+        if replay.utility is not None
+    )
+    branches = tuple(
+        Branch(
+            id=f"branch-{number}",
+            real=False,
+            text=branch.hypothesis or "",
+            outcome=branch.outcome or "",
+            lesson=branch.lesson or "",
+            score=branch.confidence,
+        )
+        for number, branch in enumerate(cycle.counterfactuals)
+    )
+    spans = tuple(Span(phase=phase, started_at=at) for phase, at in cycle.phases)
+    line = DreamLine(id=cycle.id, started_at=cycle.at, ended_at=cycle.ended_at, phase=cycle.phase or "")
+    return Dream(line=line, spans=spans, vignettes=vignettes, branches=branches)
+
+
+def _of_page(page: Page[DreamLine]) -> Sequence[Night]:
+    return [Night.of_line(line) for line in page.items]
+
+
+def _of_rows(rows: Rows[DreamCycle]) -> Sequence[Night]:
+    return [Night.of_cycle(cycle) for cycle in rows.items]
+
+
+class Diary:
+    """Dreams, newest first: the same sequence for as long as nothing changes."""
+
+    def __init__(self) -> None:
+        self._whole, self._heard = Derived(_of_page), Derived(_of_rows)
+
+    def read(self, scene: Scene, limit: int) -> Sequence[Night]:
+        asked = DreamJournal(limit=limit)
+        if (page := scene.get(asked)) is not None:
+            return self._whole(page)
+        if (answer := scene.read(asked)).status is Status.LOADING:
+            raise scene.lacking(answer, "its dreams")
+        return self._heard(scene.need(Dreams(limit=min(limit, MAX_PAGE_ROWS)), "its dreams"))
+
+
+def recall(scene: Scene, dream_id: str) -> tuple[Night, Dream]:
+    asked = DreamById(id=dream_id)
+    if dream := scene.get(asked):
+        return Night.of_line(dream.line), dream
+    if (answer := scene.read(asked)).status is not Status.LOADING:
+        recent = next((cycle for cycle in scene.state.dreams if cycle.id == dream_id), None)
+        if cycle := recent or scene.get(One(Dreams(id=dream_id))):
+            return Night.of_cycle(cycle), _retold(cycle)
+    raise scene.lacking(answer, "this dream")
+
+
+def tonight(scene: Scene) -> tuple[Night, Dream]:
+    """The dream under way."""
+    if (sleep := scene.get(NextDream())) and sleep.dreaming:
+        return recall(scene, sleep.dreaming)
+    if cycle := scene.state.current_dream:
+        return recall(scene, cycle.id)
+    raise Unavailable(f"{scene.golem.name} is asleep.", "It has told nothing of this dream yet.")

@@ -1,0 +1,188 @@
+"""One rule of the Playbook: where we read it from, its modal, and what an owner can do to it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Final, Literal
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Span, label
+from app.panes.acting import act
+from app.panes.comparison import comparison
+from app.panes.forms import TextField, form
+from app.panes.lists import PAGE
+from app.panes.pane import Element, Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.specs import Modal, ModalKind, whole
+from app.screens.mind.grimoire.edits import confidence_form
+from app.screens.mind.grimoire.known import Known, look_up
+from app.screens.mind.grimoire.screen import Entries
+from app.screens.mind.signs import Derived, figure_plate, happenings, readings_chart, references
+from golem.extension import knowledge_edits as edits
+from golem.extension.base import Action
+from golem.extension.grimoire import Heuristic, Playbook, PlaybookText
+from golem.history import Learned, Rows
+from golem.queries import Status
+from golem.state import Knowledge
+
+STANDING_INKS: Final = {
+    "active": inks.SUCCESS,
+    "demoted": inks.WARNING,
+    "investigating": inks.COOL,
+    "retired": inks.ROSE_BRIGHT,
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    section: str
+    text: str
+    confidence: float | None
+    state: str
+    added_at: float | None
+    whole: Heuristic | None = None
+
+
+def _written(text: PlaybookText) -> Sequence[Rule]:
+    return [Rule(h.id, h.section, h.text, h.confidence, h.state, h.added_at, h) for h in text.heuristics]
+
+
+def _overheard(rows: Rows[Knowledge]) -> Sequence[Rule]:
+    def rule(heard: Knowledge) -> Rule:
+        state = "demoted" if heard.change == "demoted" else "active"
+        section = heard.category or "As its events told them"
+        return Rule(heard.id, section, heard.summary or heard.id, heard.confidence, state, heard.at)
+
+    return sorted(map(rule, rows.items), key=lambda rule: rule.section)
+
+
+def playbook_of(scene: Scene) -> PlaybookText | None:
+    """None for a Golem that does not serve it, where events must do."""
+    if (answer := scene.read(Playbook())).status is Status.LOADING and answer.value is None:
+        raise scene.lacking(answer, "its Playbook")
+    return scene.get(Playbook())
+
+
+class Rulebook:
+    def __init__(self) -> None:
+        self._written, self._overheard = Derived(_written), Derived(_overheard)
+
+    def read(self, scene: Scene) -> Sequence[Rule]:
+        if text := playbook_of(scene):
+            return self._written(text)
+        return self._overheard(scene.need(Learned(category="heuristic", limit=PAGE), "its heuristics"))
+
+    def find(self, rule_id: str, scene: Scene) -> Rule:
+        if found := next((rule for rule in self.read(scene) if rule.id == rule_id), None):
+            return found
+        known, _ = look_up(scene, rule_id)
+        return Rule(known.id, "Not in the Playbook now", known.title, known.confidence, "demoted", known.at)
+
+
+class EvidencePicker(Entries):
+    """The Grimoire's own list, in which Enter links an entry to a rule."""
+
+    def __init__(self, rule: Rule) -> None:
+        super().__init__()
+        self._rule = rule
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        keys = super().keys(scene)
+        if self.typing or (known := self.selected(scene)) is None:
+            return keys
+        order = edits.LinkHeuristic(heuristic_id=self._rule.id, entry_id=known.id)
+        choose = Key("enter", "link it", lambda s: act(s, order, confirmed=lambda later: later.desk.close()))
+        return [choose, *(key for key in keys if key.names != "enter")]
+
+    def item_keys(self, item: Known, scene: Scene) -> Sequence[Key]:
+        return ()
+
+
+def _edit(rule: Rule, scene: Scene) -> None:
+    field = TextField("Wording", rule.text, lines=5)
+
+    def order() -> Action:
+        return edits.EditHeuristic(heuristic_id=rule.id, text=field.value)
+
+    was = (Heading("It now reads"), Prose(rule.text))
+    scene.desk.open(form("Edit heuristic", [field], order, lambda _scene, _action: was))
+
+
+def _set_confidence(rule: Rule, scene: Scene) -> None:
+    def order(value: float) -> Action:
+        return edits.SetHeuristicConfidence(heuristic_id=rule.id, confidence=value)
+
+    scene.desk.open(confidence_form(rule.text, rule.confidence, order))
+
+
+def _link(rule: Rule, scene: Scene) -> None:
+    scene.desk.open(Modal.of("Choose the evidence", lambda: EvidencePicker(rule), ModalKind.GRAPH))
+
+
+def _judge(verdict: Literal["promote", "retire"], rule: Rule, scene: Scene) -> None:
+    act(scene, edits.JudgeHeuristic(heuristic_id=rule.id, verdict=verdict))
+
+
+def rule_keys(find: Callable[[Scene], Rule]) -> list[Key]:
+    def run(edit: Callable[[Rule, Scene], None], scene: Scene) -> None:
+        edit(find(scene), scene)
+
+    return [
+        Key("e", "edit", partial(run, _edit)),
+        Key("c", "confidence", partial(run, _set_confidence)),
+        Key("L", "link", partial(run, _link)),
+        Key("p", "promote", partial(run, partial(_judge, "promote"))),
+        Key("x", "retire", partial(run, partial(_judge, "retire"))),
+    ]
+
+
+def heuristic_modal(rule_id: str) -> Modal:
+    find = partial(Rulebook().find, rule_id)
+
+    def whole_of(scene: Scene, what: str) -> Heuristic:
+        rule = find(scene)
+        if rule.whole is None:
+            raise Unavailable(f"{rule.section}.") if playbook_of(scene) else scene.unreported(what)
+        return rule.whole
+
+    def section(scene: Scene) -> Iterator[Block]:
+        rule = find(scene)
+        standing = Span(rule.state, STANDING_INKS.get(rule.state, inks.LABEL))
+        yield from (Heading(rule.section), Prose(rule.text, inks.BRIGHT), BLANK)
+        since = label(f"since {scene.time(rule.added_at)}")
+        yield figure_plate(words.number(rule.confidence, 2), [label("CONFIDENCE")], [standing], [since])
+        if rule.whole and rule.whole.confidences:
+            yield Plate(5, readings_chart(rule.whole.confidences, span=(0, 1)).draw, grows=True)
+        yield link(scene, "In the Grimoire", "entry", rule.id)
+        if scene.desk.modal_for("audit", rule.id):
+            yield link(scene, "Audit", "audit", rule.id, "how it has paid")
+        yield from references(scene, "Evidence", rule.whole.evidence if rule.whole else ())
+
+    def validations(scene: Scene) -> Iterator[Block]:
+        tests = whole_of(scene, "how a rule was tested").validations
+        return happenings(scene, "Validations", tests, "It has not been tested yet.")
+
+    def versions(scene: Scene) -> Iterator[Block]:
+        rule = whole_of(scene, "a rule's earlier wordings")
+        now = Element("Now", {"wording": rule.text})
+        yield from (Heading("Now"), Prose(rule.text, inks.BRIGHT), Heading("Before"))
+        for old in rule.versions:
+            both = comparison(Element(f"Until {scene.time(old.at)}", {"wording": old.text}), now)
+            yield Fact(scene.time(old.at), old.text, inks.DREAM_BRIGHT, partial(_always, both))
+        if not rule.versions:
+            yield Prose("It has never been reworded.", inks.LABEL)
+
+    tabs = {"Section": section, "Validations": validations, "Versions": versions}
+    return Modal(
+        f"Heuristic {rule_id}",
+        {name: whole(name, sheet(blocks)) for name, blocks in tabs.items()},
+        buttons=rule_keys(find),
+        topic=f"heuristic:{rule_id}",
+    )
+
+
+def _always(modal: Modal, _: Scene) -> Modal:
+    return modal

@@ -1,0 +1,1 @@
+"""MIND Inference: what thinking costs, and who does it."""

@@ -1,0 +1,43 @@
+"""The market's four regimes, and the regime as events name it."""
+
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import BOLD
+from app.canvas.inks import Ink
+from app.panes.scene import Scene
+from app.widgets.ribbon import TimelineRibbon, stretches_of
+from golem.history import DAY, Figure, Series
+
+REGIME_INKS: Final = {
+    "calm": inks.SUCCESS,
+    "trending": inks.COOL,
+    "volatile": inks.WARNING,
+    "crisis": inks.ALARM,
+}
+
+
+def regime_ink(name: str) -> Ink:
+    """Events have finer names, such as `bull_calm`."""
+    return next((ink for word, ink in REGIME_INKS.items() if word in name), inks.ROSE)
+
+
+def regime_word(name: str) -> Span:
+    return Span(words.word(name).upper(), regime_ink(name), BOLD)
+
+
+def draw_overheard_regime(canvas: Canvas, scene: Scene) -> None:
+    """For a Golem without the extension: its own word for the market, and our record of it."""
+    market = scene.state.cognition
+    if market.regime is None:
+        raise scene.unreported("the market's regime")
+    scene.dated(market.time_of("regime"))
+    canvas.line(0, regime_word(market.regime))
+    volatility = Span(f"{words.number(market.volatility_quintile)} of 5", inks.BRIGHT)
+    canvas.line(
+        1, label("volatility "), volatility, label("  trend "), Span(words.word(market.trend_direction))
+    )
+    if curve := scene.get(Series(Figure.REGIME, DAY, 96, fit=True)):
+        TimelineRibbon(stretches_of(curve, regime_ink)).draw(canvas.part(0, 2 + (canvas.height > 5)), scene)

@@ -1,0 +1,1 @@
+"""MIND Technical Analysis: chart patterns, and the gut feelings and causes tied to them."""
