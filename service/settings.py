@@ -49,6 +49,7 @@ class Settings(BaseModel):
     database: str | None = Field(default=None, repr=False)  # a URL may hold a password
     allow_golem_net: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
     keys: Path | None = None
+    dream_model: Path | None = None  # a folder, in place of the download
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
     ] = "info"
@@ -62,6 +63,10 @@ class Settings(BaseModel):
     @property
     def database_url(self) -> str:
         return self.database or f"sqlite:///{self.home / 'bardo.db'}"
+
+    @property
+    def dream_model_folder(self) -> Path | None:
+        return self.dream_model and self.home / self.dream_model.expanduser()
 
     @property
     def keys_folder(self) -> Path:

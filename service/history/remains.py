@@ -5,10 +5,11 @@ import zlib
 from typing import Any
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from golem.extension.base import MAX_PAGED_ITEMS, PAGE_ITEMS, Page, Paged, Resource
 from golem.extension.catalog import RESOURCES
+from golem.extension.dreams import Dream, DreamById
 from golem.extension.fate import Achievements, Creature, Graveyard, LifeById, Lineage
 from golem.extension.grimoire import EntryById, Grimoire
 from golem.extension.lenient import Reading, convert
@@ -17,6 +18,8 @@ from golem.view import GolemKey
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow
 from service.store.tables.history import RemainsRow
+
+KEPT_DREAMS = 500  # whole, for each Golem; older ones are retold from their events
 
 
 def needs_no_item(kind: type[Resource[Any]]) -> bool:
@@ -45,6 +48,17 @@ class Remains:
         async with self._database.write() as session:
             if await session.get(GolemRow, key):
                 await session.merge(RemainsRow(golem_id=key, path=_place(resource), at=at, body=body))
+
+    async def keep_dream(self, key: GolemKey, resource: DreamById, dream: Dream) -> None:
+        await self.keep(key, resource, dream, dream.line.ended_at or dream.line.started_at)
+        dreams = (
+            RemainsRow.golem_id == key,
+            RemainsRow.path.startswith(DreamById.template().removesuffix("{id}")),
+        )
+        surplus = select(RemainsRow.path).where(*dreams).order_by(RemainsRow.at.desc()).offset(KEPT_DREAMS)
+        async with self._database.write() as session:
+            statement = delete(RemainsRow).where(*dreams, RemainsRow.path.in_(surplus))
+            await session.execute(statement, execution_options={"synchronize_session": False})
 
     async def read(self, key: GolemKey, resource: Resource[Any], golem_id: str | None) -> Answer[Any] | None:
         """None if it was not kept."""

@@ -5,7 +5,9 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from golem.dreaming import Distances
 from golem.extension.base import Discovery, Resource
+from golem.extension.dreams import DreamById
 from golem.extension.lenient import Reading
 from golem.history import Log, One, Series
 from golem.oracle.questions import OracleQuery
@@ -13,6 +15,7 @@ from golem.queries import Answer, Query, Status
 from golem.state import Mode
 from service.history.reader import Reader
 from service.history.remains import BELONGINGS, LEGACY, Remains
+from service.meaning import Meaning
 from service.oracle.reading import OracleReader
 from service.pool.fetch import fetch
 from service.pool.rest import Rest
@@ -36,6 +39,7 @@ class Sources:
     oracle: OracleReader
     remains: Remains
     history_turn: asyncio.Semaphore
+    meaning: Meaning
 
 
 class Answers:
@@ -61,9 +65,20 @@ class Answers:
             elif answer.status is Status.FAILED and not watch.connected:
                 return
 
+    async def keep_dream(self, name: str) -> None:
+        """A Golem forgets old dreams, and can't be asked while it is away."""
+        resource = DreamById(id=name)
+        if await self._serves(resource):
+            async with self._fetch_turn:
+                answer = await self._fetch(resource)
+            if answer.value is not None:
+                await self._sources.remains.keep_dream(self._watch.golem.key, resource, answer.value)
+
     async def _answer(self, query: Query[Any]) -> Answer[Any]:
         if isinstance(query, Resource):
             return await self._resource(query)
+        if isinstance(query, Distances):
+            return await self._sources.meaning.answer(query)
         key, reader, now = self._watch.golem.key, self._sources.reader, time.time()
         async with self._sources.history_turn:
             match query:
@@ -92,7 +107,7 @@ class Answers:
             if isinstance(resource, Discovery):
                 watch.amend_link(extended=answer.status is Status.READY)
             return answer
-        if watch.state.mode in (Mode.DYING, Mode.DEAD):
+        if watch.state.mode in (Mode.DYING, Mode.DEAD) or isinstance(resource, DreamById):
             async with self._sources.history_turn:
                 kept = await self._sources.remains.read(
                     watch.golem.key, resource, watch.state.identity.golem_id

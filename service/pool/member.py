@@ -1,10 +1,12 @@
 """One Golem's tasks in the pool: its link, its answers, and the copying of its remains."""
 
 import asyncio
+from collections import deque
 from typing import Any
 
 import structlog
 
+from golem.events import DreamComplete, DreamEnd
 from golem.extension.base import Discovery, Resource
 from golem.extension.fate import DYING
 from golem.items import Envelope
@@ -23,6 +25,7 @@ from service.pool.timing import Timing
 from service.pool.turns import Turns
 from service.pool.watch import Watch
 
+MAX_UNRECORDED_DREAMS = 16
 _UP = (LinkStatus.LIVE, LinkStatus.STALE)
 
 log = structlog.get_logger()
@@ -41,6 +44,8 @@ class Member:
         self._link: asyncio.Task[None] | None = None
         self._remains_changed = False
         self._copying: asyncio.Task[None] | None = None
+        self._unrecorded: deque[str] = deque(maxlen=MAX_UNRECORDED_DREAMS)
+        self._recording: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         self._link = self.tasks.start(self._redialler.run())
@@ -72,6 +77,10 @@ class Member:
         self.shelf.outdate(affected)
         if tag.startswith(DYING):
             self._copy_remains()
+        if isinstance(event := envelope.event, DreamComplete | DreamEnd) and event.cycle_id:
+            self._unrecorded.append(event.cycle_id)
+            if self._recording is None or self._recording.done():
+                self._recording = self.tasks.start(self._record_dreams())
 
     def changed(self, before: GolemView) -> None:
         view = self.watch.view
@@ -91,6 +100,13 @@ class Member:
         if not self.watch.dead:
             self.watch.set_status(LinkStatus.CONNECTING, None)
         await self._redialler.run(even_if_dead=True)
+
+    async def _record_dreams(self) -> None:
+        while self._unrecorded:
+            try:
+                await self.answers.keep_dream(self._unrecorded.popleft())
+            except StoreError as error:
+                log.error("a dream was not stored", golem=self.watch.golem.full_name, reason=str(error))
 
     def _copy_remains(self) -> None:
         if self.watch.state.mode in (Mode.DYING, Mode.DEAD):

@@ -16,6 +16,7 @@ from service.core import Core
 from service.history.reader import Reader
 from service.history.recorder import Recorder, Restored
 from service.history.remains import Remains
+from service.meaning import Meaning
 from service.oracle.reading import OracleReader
 from service.pool.answers import MAX_HISTORY_READS, Sources
 from service.pool.follow import Follower
@@ -49,6 +50,7 @@ class Pool:
         self._timing = timing or Timing()
         self._recorder = Recorder(core.database)
         turn = asyncio.Semaphore(MAX_HISTORY_READS)
+        meaning = Meaning(core.settings.dream_model_folder)
         self._sources = Sources(
             self.rest, Reader(core.database), OracleReader(core.database), Remains(core.database), turn
         )

@@ -93,7 +93,7 @@ def _imagine(golem: Golem, dream: Dream) -> None:
         lesson=lesson.format(**names),
         pnl=pnl,
         distance=clamp(distance + rng.uniform(-0.02, 0.04)),
-        confidence=clamp(1.05 - distance + rng.uniform(-0.2, 0.2), 0.05, 0.95),
+        confidence=clamp(1.35 * (1 - distance) + rng.uniform(-0.08, 0.08), 0.05, 0.95),
     )
     dream.counterfactuals.append(idea)
     golem.emit(

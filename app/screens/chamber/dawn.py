@@ -54,7 +54,7 @@ def _sunrise(canvas: Canvas, sight: Sight) -> Cells:
     lit = crossings(np.where(away < 0.55, np.cos(away * plane.unit * 0.8), rays))
     far = np.hypot(plane.cell_x, plane.cell_y - 1.15)
     hues = _SKY[np.minimum(far * (4.4 - 2 * risen), len(_SKY) - 1).astype(np.intp)]
-    light = np.maximum(opacity_at(1 - risen), 1.15 - 0.4 * far) * np.clip(1.3 - 0.36 * far, 0.3, 1)
+    light = np.maximum(opacity_at(1 - risen), 1.25 - 0.55 * far) * np.clip(1.4 - 0.45 * far, 0.2, 1)
     eyes = np.hypot(plane.cell_x / 1.7, plane.cell_y + 0.48) * plane.unit > (17 if canvas.height > 24 else 11)
     return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
 

@@ -20,7 +20,7 @@ STEPS_PER_SECOND: Final = 12
 # Each step renews one row in so many, as a tube does. That keeps a whole moving field within a slow link.
 LACES: Final = 3
 # A half block or a letter covers far more of its cell than a dot does.
-_COARSE_OPACITY: Final = {Glyphs.BRAILLE: 1.0, Glyphs.BLOCKS: 0.45, Glyphs.ASCII: 0.8}
+_COARSE_OPACITY: Final = {Glyphs.BRAILLE: 1.0, Glyphs.BLOCKS: 0.4, Glyphs.ASCII: 0.8}
 
 
 class Plane(NamedTuple):
@@ -68,7 +68,8 @@ def _mixes(start: Ink, end: Ink) -> Cells:
 
 def shaded(tokens: ArrayLike, opacity: ArrayLike, glyphs: Glyphs) -> Cells:
     """Each token at its opacity over the void, in eighths, since few pens make short frames."""
-    eighths = np.rint(np.clip(opacity, 0, 1) * 8 * _COARSE_OPACITY[glyphs]).astype(np.uint64)
+    # Inks mix by perceived lightness, where a fifth of the way is as good as black; light adds up sooner.
+    eighths = np.rint(np.sqrt(np.clip(opacity, 0, 1)) * 8 * _COARSE_OPACITY[glyphs]).astype(np.uint64)
     steps = np.minimum(inks.MIX_STEPS - 2 * eighths, inks.MIX_STEPS - 1)
     faded: Cells = np.asarray(tokens, np.uint64) | steps << np.uint64(2 * inks.TOKEN_BITS)
     return faded

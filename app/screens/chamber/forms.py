@@ -11,7 +11,7 @@ from app.widgets.moment import ease_in_out
 FORMS: Final = ("tunnel", "spiral", "lattice", "cobweb")
 FORM_SECONDS: Final = 5.0
 MORPH_SHARE: Final = 0.4
-_SPOKES: Final = 14
+_SPOKES: Final = 18
 
 
 def form_at(seconds: float) -> tuple[str, str, float]:
@@ -35,15 +35,15 @@ def form(name: str, width: int, height: int, seconds: float) -> Field:
     angle, drift = plane_of(width, height).angle, seconds * 0.55 % (4 * np.pi)
     values: Field
     if name == "tunnel":
-        values = np.cos(15 * fluted - drift)
+        values = np.cos(19 * fluted - drift)
     elif name == "spiral":
-        values = np.cos(11 * depth + 5 * angle - drift)
+        values = np.cos(14 * depth + 7 * angle - drift)
     elif name == "lattice":
         # Three sets of stripes, sixty degrees apart, make a honeycomb.
         outward = 6.9 * depth - drift / 2
         values = (np.cos(2 * outward) + 2 * np.cos(outward) * np.cos(12 * angle) + 0.8) * 0.6
     else:
-        values = 1.5 * spokes * np.cos(10 * sagging - drift)
+        values = 1.5 * spokes * np.cos(12 * sagging - drift)
     return values
 
 

@@ -16,7 +16,7 @@ from app.screens.chamber.tree import WILD_FROM, Forest
 SPECTRUM: Final = np.array([inks.MAGENTA, inks.ELECTRIC, inks.COOL, inks.SUCCESS, inks.GOLD, inks.ALARM])
 CARD_ROWS: Final = 5
 MAX_SOURCES: Final = 12
-_GAP: Final = 4
+_GAP: Final = 6
 _DECISION: Final = 4  # columns between the real path and the first branches, besides the gap
 _SPORES: Final = 18
 
@@ -25,7 +25,7 @@ def lay_out(forest: Forest, chosen: str, width: int, height: int) -> dict[str, R
     """The chosen node's tree: the real root at the left, and the view moved until the node is in sight."""
     root = forest.root_of(chosen)
     places = forest.places(root)
-    wide = min(max((width - _DECISION - 2) // 4 - _GAP + 1, 20), 34)
+    wide = min(max((width - _DECISION - 2) // 4 - _GAP + 2, 20), 34)
     leaves = int(max(row for _, row in places.values())) + 1
     pitch = min(max(height // leaves, CARD_ROWS), CARD_ROWS + 4)
     tall = (leaves - 1) * pitch + CARD_ROWS
@@ -68,13 +68,13 @@ class Ripples:
             self._strength += reach[1::DOWN, ::ACROSS]
             wild += reach[1::DOWN, ::ACROSS] * (distance >= WILD_FROM)
         self._bearing = plane.cell_x * 1.3 + plane.cell_y * 0.9 + np.minimum(self._strength, 1.5) * 2
-        self.papers = toward(inks.VOID, inks.MAGENTA, np.minimum(wild, 1) * 0.14)
+        self.papers = toward(inks.VOID, inks.MAGENTA, np.minimum(wild, 1) * 0.13)
 
     def cells(self, canvas: Canvas, seconds: float) -> Cells:
         turn = seconds * 0.6
         lit = crossings(self._real * float(np.cos(turn)) + self._imaginary * float(np.sin(turn)))
         hues = SPECTRUM[((self._bearing - seconds * 0.12) % len(SPECTRUM)).astype(np.intp)]
-        light = np.minimum(0.15 + 0.55 * self._strength, 0.7)
+        light = np.minimum(0.04 + 0.4 * self._strength, 0.45)
         return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, self._strength > 0.03)
 
 
@@ -85,7 +85,7 @@ def draw_vine(
     (x0, y0), (x1, y1) = start, end
     count = max(2 * abs(x1 - x0), 4 * abs(y1 - y0), 4) * 2
     along = np.linspace(0, 1, count)
-    along = along[((np.arange(count) - int(seconds * 6)) % 10 < 7) & (along <= grown)]
+    along = along[((np.arange(count) - int(seconds * 6)) % 12 < 9) & (along <= grown)]
     bend = along * along * (3 - 2 * along)
     dots.plot(2 * (x0 + (x1 - x0) * along), 4 * (y0 + (y1 - y0) * bend) + 1.5, ink)
 

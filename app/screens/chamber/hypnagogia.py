@@ -29,7 +29,7 @@ AFTERGLOW_SECONDS: Final = 4.0  # nobody can press a key within the flash itself
 REST_SECONDS: Final = 3.0
 CONNECTION_SECONDS: Final = APPROACH_SECONDS + FLASH_SECONDS + AFTERGLOW_SECONDS
 BEAT_SECONDS: Final = (1.2, 4.0)  # awake, and asleep
-_HUES: Final = np.array([inks.BRIGHT, inks.DREAM_BRIGHT, inks.ELECTRIC, inks.DREAM_BRIGHT, inks.MAGENTA])
+_HUES: Final = np.array([inks.BRIGHT, inks.COOL, inks.ELECTRIC, inks.ELECTRIC, inks.MAGENTA])
 
 
 class Hypnagogia(Stage):
@@ -59,7 +59,7 @@ class Hypnagogia(Stage):
         self._draw_fragments(canvas, sight, flash is not None)
         if flash:
             _draw_connection(canvas, sight, flash, age)
-        light = (0.25 + 0.35 * round(depth * 4) / 4) * (1 - plane.cell_radius / 1.5)
+        light = (0.3 + 0.35 * round(depth * 4) / 4) * (1 - plane.cell_radius / 1.7)
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
         return self._foot(sight)
 
@@ -99,9 +99,9 @@ class Hypnagogia(Stage):
             if connecting and abs(offset) <= _apart(canvas) + 3:
                 continue
             ink = inks.GOLD if is_about(one.fragment, topic) else inks.BRIGHT
-            cells = _wisp(canvas, one.fragment, room, one.presence, ink)
-            shift = int((room - cells.shape[1]) * one.across)
-            x = canvas.width - 2 - shift - cells.shape[1] if side else 2 + shift
+            cells, whole = _wisp(canvas, one.fragment, room, one.presence, ink)
+            shift = int((room - whole) * one.across)
+            x = canvas.width - 2 - shift - whole if side else 2 + shift
             canvas.paste(x, y, cells)
             if one.fragment.from_dead:
                 let_ash_fall(ash, x, y + 1, cells.shape[1], sight.seconds)
@@ -121,22 +121,25 @@ def _phosphenes(canvas: Canvas, seconds: float, depth: float) -> Cells:
     plane = plane_of(canvas.width, canvas.height)
     radius = plane.cell_radius
     # Waking rose gives way to indigo from the centre outward, and never quite at the rim.
-    hues = _HUES[np.minimum(radius * 3.2, len(_HUES) - 1).astype(np.intp)]
-    hues = np.where(radius > 0.5 + 1.1 * depth, inks.ROSE_BRIGHT, hues)
-    light = opacity_at(depth) * np.clip(1.45 - 0.6 * radius, 0.4, 1)
+    hues = _HUES[np.minimum(radius * 3.8, len(_HUES) - 1).astype(np.intp)]
+    hues = np.where(radius > 0.5 + 1.2 * depth, inks.ROSE_BRIGHT, hues)
+    light = opacity_at(depth) * np.clip(1.6 - 0.75 * radius, 0.3, 1)
     eyes = np.hypot(plane.cell_x / 1.7, plane.cell_y) * plane.unit > (17 if canvas.height > 24 else 11)
     lit = crossings(phosphenes(canvas.width, canvas.height, seconds))
     return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
 
 
-def _wisp(canvas: Canvas, fragment: Fragment, room: int, presence: float, ink: Ink) -> Cells:
+def _wisp(canvas: Canvas, fragment: Fragment, room: int, presence: float, ink: Ink) -> tuple[Cells, int]:
+    """What shows of it, and its whole width."""
     text = f" {fit(f'{DAGGER} {fragment.text}' if fragment.from_dead else fragment.text, room - 2)} "
     wisp = card(width_of(text), 1, canvas)
     wisp.line(0, Span(text, inks.ASH if fragment.from_dead else soft(ink), ITALIC))
     if presence < 1:
-        missing = written(wisp.cells) & (grain(wisp.width, 1) > presence)
-        turn_to(wisp.cells, missing, "·", inks.DREAM)
-    return wisp.cells
+        turn_to(
+            wisp.cells, written(wisp.cells) & (grain(wisp.width, 1) > 0.4 + 0.6 * presence), "·", inks.DREAM
+        )
+    # It is written from its start, and dissolves from its end, so that the thought is never finished.
+    return wisp.cells[:, : int(wisp.width * min(presence * 1.4, 1))], wisp.width
 
 
 def _apart(canvas: Canvas) -> int:
@@ -151,20 +154,20 @@ def _draw_connection(canvas: Canvas, sight: Sight, flash: Flash, age: float) -> 
     dots, wisps, ends = Dots(canvas), [], []
     for side, name in ((-1, flash.first), (1, flash.second)):
         fragment = known.get(name) or Fragment(id=name, text="…", weight=0)
-        cells = _wisp(
+        cells, whole = _wisp(
             canvas, fragment, canvas.width // 2 - 4, presence, inks.BONE if near == 1 else inks.BRIGHT
         )
         x = canvas.width // 2 + side * int(canvas.width * (0.27 - 0.07 * near))
         y = canvas.height // 2 + side * _apart(canvas)
-        wisps.append((x - cells.shape[1] // 2, y, cells))
+        wisps.append((x - whole // 2, y, cells))
         ends += [2 * x, 4 * y + 2 - 4 * side]
         if fragment.from_dead:
-            let_ash_fall(dots, x - cells.shape[1] // 2, y + 1, cells.shape[1], sight.seconds)
+            let_ash_fall(dots, x - whole // 2, y + 1, cells.shape[1], sight.seconds)
     x0, y0, x1, y1 = ends
     if 0 <= lit_for < FLASH_SECONDS and not sight.gentle:
         dots.segments(x0, y0 + np.arange(-1, 2), x1, y1 + np.arange(-1, 2), inks.BONE)
     elif lit_for >= 0:
-        dots.segments(x0, y0, x1, y1, inks.BONE_DIM, 2)
+        dots.segments(x0, y0, x1, y1, inks.BONE_DIM)
     dots.flush()
     for x, y, cells in wisps:
         canvas.paste(x, y, cells)

@@ -72,8 +72,8 @@ class Integration(Stage):
         seated = {slots[n % len(slots)]: (one, age) for n, (one, age) in enumerate(ages) if age >= 0}
         for slot, (crystal, age) in seated.items():
             canvas.paste(slot.x, slot.y, crystal_card(crystal, slot.size, canvas, sight, age).cells)
-        light = (1 - plane_of(canvas.width, canvas.height).cell_radius / 0.9) * (0.1 + 0.1 * gold)
-        glow(canvas, toward(inks.VOID, inks.GOLD if kept else inks.DREAM_BRIGHT, light * 0.8))
+        light = 0.6 - 0.6 * plane_of(canvas.width, canvas.height).cell_radius
+        glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, light))
         return _foot(judged, sight)
 
     def _pattern(self, canvas: Canvas, kept: tuple[Crystal, ...]) -> Cells:
@@ -105,7 +105,7 @@ def _lattice(canvas: Canvas, seconds: float, gold: float) -> Cells:
     lit = crossings(np.cos(along * 15 - drift) + np.cos(across * 21 - along * 6))
     radius = plane.cell_radius
     hues = np.where(radius < 0.6 + gold * 0.7, inks.GOLD if gold else inks.COOL, inks.DREAM_BRIGHT)
-    light = shaded(hues, 0.45 - 0.16 * radius, canvas.glyphs)
+    light = shaded(hues, 0.5 - 0.22 * radius, canvas.glyphs)
     return dotted(lit, light, canvas.glyphs, radius * plane.unit > _flake_size(canvas) + 3)
 
 

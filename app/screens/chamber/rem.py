@@ -146,7 +146,8 @@ class Rem(Stage):
         else:
             canvas.paste(region.x, region.y, page.cells)
         if chosen:
-            canvas.put(region.x - 1, region.y + CARD_ROWS // 2, "▸", inks.BONE, BOLD)
+            canvas.put(region.x - 1, region.y + CARD_ROWS // 2, "▶", inks.BONE, BOLD)
+            canvas.part(*region).inset(1, 1).tint(inks.mix(inks.MID, inks.BONE, 2 / 16))
 
     def _how_far(self, branch: Branch) -> str:
         distance = self._distance(branch)

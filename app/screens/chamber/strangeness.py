@@ -59,11 +59,13 @@ def imagined_card(
 
 
 def set_adrift(canvas: Canvas, page: Canvas, x: int, y: int, seconds: float) -> None:
+    """Each line sways by up to two cells, and here and there a letter slips out of it."""
     rows, columns = written(page.cells).nonzero()
-    wave = np.sin(columns * 0.3 + seconds * 0.9 + y)
-    sway = np.rint(1 + np.sin(rows * 1.9 + seconds * 0.6)).astype(np.intp)
+    sway = np.rint(MAX_DRIFT_CELLS / 2 * (1 + np.sin(rows * 1.9 + seconds * 0.8 + x))).astype(np.intp)
+    slipped = np.sin(columns * 0.9 + seconds * 0.7 + y) > 0.86
+    slip = slipped * ((rows == rows.max(initial=0)).astype(np.intp) - (rows == 1))
     pens = np.where(np.sin(columns * 0.22 - seconds * 0.7 + rows) > 0, inks.MAGENTA, inks.ELECTRIC)
-    cells = page.cells[rows, columns] & np.uint64(ALL_BITS ^ INK_MASK)
+    cells = page.cells[rows, columns] & np.uint64(ALL_BITS ^ INK_MASK) | np.uint64(BOLD)
     cells |= pens.astype(np.uint64) << np.uint64(INK_SHIFT)
-    canvas.part(x, y + 1, page.width, page.height - 2).clear(marks=0)
-    loosen(canvas, cells, x + columns + sway, y + rows + np.rint(wave * 0.75).astype(np.intp))
+    canvas.part(x, y + 1, page.width, int(rows.max(initial=0))).clear(marks=0)
+    loosen(canvas, cells, x + columns + sway, y + rows + slip)

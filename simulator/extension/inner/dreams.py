@@ -13,7 +13,7 @@ from simulator.extension.inner.sleep import Hunch, Night, Sleep, preoccupations
 from simulator.extension.part import ms, ref, shares
 from simulator.model import dreaming, learning
 from simulator.model.mood import clamp
-from simulator.model.records import Counterfactual, Json, Trade
+from simulator.model.records import Counterfactual, Entry, Json, Trade
 
 PHASE_NAMES = {"HypnagogicOnset": "hypnagogic_onset", "HypnopompicReturn": "hypnopompic_return"}
 STEPS = {phase: steps for phase, steps, _ in dreaming.PHASES}
@@ -130,7 +130,7 @@ def _trunk(sleep: Sleep, idea: Counterfactual, root: str, at: float) -> list[Jso
                 "id": f"{root}-{step.id}" if path else root,
                 "parent": path[-1]["id"] if path else None,
                 "real": True,
-                "text": f"{_deed(step)}, ${step.usd:,.0f} at tick {step.tick}",
+                "text": _deed(step) + f", ${step.usd:,.0f}" * (step.usd >= 1) + f" at tick {step.tick}",
                 "outcome": step.reason,
                 "pnl_usd": step.pnl,
                 "at": ms(at),
@@ -178,7 +178,7 @@ def _offshoots(sleep: Sleep, night: Night, place: int, root: str) -> list[Json]:
             "id": f"{idea.id}-{number}",
             "parent": f"{idea.id}-{depth - 1}" if depth else root,
             "real": False,
-            "distance": round(1 - (1 - idea.distance) * (1, 0.75, 0.4)[depth], 3),
+            "distance": round(1 - (1 - idea.distance) * (1, 0.86, 0.5)[depth], 3),
             "at": ms(min(at + number * step / 4, golem.now)),
             "sources": sources + [entry_ref(entry) for entry in mixed[:depth]],
             "from_dead": any(sleep.library.annals(entry).epitaph for entry in mixed[:depth]),
@@ -223,6 +223,12 @@ def _crystals(sleep: Sleep, night: Night) -> list[Json]:
     return sorted(crystals, key=lambda crystal: crystal["at"])
 
 
+def _half_said(entry: Entry) -> str:
+    # Every episode's text opens alike, with its tick.
+    text = entry.title if entry.kind == "episode" else entry.text
+    return " ".join(text.split()[:6]).rstrip(".,;:…") + "…"
+
+
 def _flashes(night: Night, step: float, now: float) -> list[Json]:
     ids = [entry.id for entry, _ in night.fragments]
     flashes = []
@@ -263,7 +269,7 @@ def dream(sleep: Sleep, id: str) -> Json:
         "fragments": [
             {
                 "id": entry.id,
-                "text": " ".join(entry.text.split()[:6]).rstrip(".,;") + "…",
+                "text": _half_said(entry),
                 "weight": round(weight, 3),
                 "from_dead": bool(sleep.library.annals(entry).epitaph),
                 "ref": entry_ref(entry),

@@ -1,0 +1,74 @@
+"""What a frame of the Dream Chamber costs: the real shell and frame engine, on a simulated Golem's dream.
+
+    python -m bench.chamber [--size WxH]
+
+Sixty frames a second in made-up time. The Chamber repaints in one frame of five, and those frames are
+given apart. Times are processor time; the baseline is HEARTH Overview in the same run.
+"""
+
+import argparse
+import asyncio
+import time
+
+import numpy as np
+
+from app.frames.capabilities import Capabilities
+from app.frames.compositor import Compositor
+from app.screens.chamber.heading import NAMES
+from app.spectre.troupe import Troupe
+from scripts.gallery.dreams import enter_replay, sleep_through
+from scripts.stage import staged
+from scripts.visit import Visit
+from service.logs import configure_logging
+
+RATE = 60
+SECONDS = 20
+AIM_MS = 4.0
+AIM_KB = 60.0
+
+
+def measure(visit: Visit) -> tuple[float, float, float, float]:
+    """Milliseconds for the mean frame, the mean repaint and the 99th percentile; and kilobytes a second."""
+    compositor, troupe = Compositor(visit.shell, Capabilities(), seed=0), Troupe()
+    start, times, sent = visit.now, [], 0
+    for frame in range(SECONDS * RATE):
+        now, began = start + frame / RATE, time.thread_time()
+        troupe.step(now)
+        data = compositor.frame(now, troupe)
+        if frame:
+            times.append(1000 * (time.thread_time() - began))
+            sent += len(data)
+    repaints = sorted(times)[-len(times) // 5 :]
+    return (
+        float(np.mean(times)),
+        float(np.mean(repaints)),
+        float(np.percentile(times, 99)),
+        sent / SECONDS / 1000,
+    )
+
+
+async def run(size: tuple[int, int]) -> None:
+    async with staged(["stable"]) as (studio, server):
+        dream = await sleep_through(studio, server)
+        results = {"Overview": measure(await studio.visit("hearth.overview", size))}
+        for number, name in enumerate(NAMES.values(), 1):
+            visit = await enter_replay(studio, dream, size)
+            await visit.press(str(number))
+            results[name] = measure(visit)
+    print(f"{'':12}{'frame ms':>10}{'repaint ms':>12}{'p99 ms':>8}{'KB/s':>8}{'frame / Overview':>18}")
+    for name, (mean, repaint, worst, rate) in results.items():
+        ratio = mean / results["Overview"][0]
+        print(f"{name:12}{mean:10.2f}{repaint:12.2f}{worst:8.2f}{rate:8.1f}{ratio:18.1f}")
+    print(f"Aim at 120x40: a frame under {AIM_MS:g} ms, and under {AIM_KB:g} KB/s.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--size", default="120x40", metavar="WxH")
+    width, _, height = parser.parse_args().size.partition("x")
+    configure_logging("error")
+    asyncio.run(run((int(width), int(height))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The pictures of docs/dreams.md: a simulated Golem's dream, phase by phase.
+
+python -m scripts.gallery.dreams
+"""
+
+import asyncio
+from pathlib import Path
+
+from scripts.stage import staged
+from scripts.studio import Studio
+from scripts.visit import Visit
+from service.logs import configure_logging
+from simulator.server.server import Server
+
+# Each phase's key in a replay, and how many seconds into it the picture is taken.
+SHOTS = {
+    "hypnagogia": ("1", 22.6),
+    "nrem": ("2", 2.0),
+    "rem": ("3", 20.0),
+    "integration": ("4", 19.0),
+    "return": ("5", 5.0),
+}
+
+
+async def sleep_through(studio: Studio, server: Server) -> str:
+    """Has the first Golem dream a whole dream at once, and returns its id."""
+    with server.stations[0].present() as golem:
+        golem.dream_wanted = "scheduled"
+        while golem.dream is None:
+            golem.hurry()
+        name = golem.dream.id
+        while golem.dream is not None:
+            golem.hurry()
+    await studio.catch_up()
+    return name
+
+
+async def enter_replay(studio: Studio, dream: str, size: tuple[int, int] = (120, 40)) -> Visit:
+    visit = await studio.visit(size=size)
+    desk = visit.shell.workspace
+    modal = desk.modal_for("replay", dream)
+    assert modal is not None
+    desk.open(modal)
+    await visit.settle()
+    watch(visit, 2)
+    return visit
+
+
+def watch(visit: Visit, seconds: float) -> None:
+    steps = max(round(seconds * 2), 1)
+    for _ in range(steps):
+        visit.skip(seconds / steps)
+        visit.shell.paint(visit.now, visit.glyphs)
+
+
+async def shoot(out: Path) -> None:
+    async with staged(["stable"]) as (studio, _):
+        dream = studio.view().state.dreams[-1].id
+        for name, (key, seconds) in SHOTS.items():
+            visit = await enter_replay(studio, dream)
+            await visit.press(key)
+            watch(visit, seconds)
+            visit.image(0.1).convert("RGB").quantize(128).save(out / f"dream-{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    configure_logging("error")
+    asyncio.run(shoot(Path("docs/pictures")))
