@@ -41,9 +41,9 @@ def form(name: str, width: int, height: int, seconds: float) -> Field:
     elif name == "lattice":
         # Three sets of stripes, sixty degrees apart, make a honeycomb.
         outward = 6.9 * depth - drift / 2
-        values = (np.cos(2 * outward) + 2 * np.cos(outward) * np.cos(12 * angle) + 0.8) * 0.6
+        values = (np.cos(2 * outward) + 2 * np.cos(outward) * np.cos(12 * angle) + 0.85) * 1.3
     else:
-        values = 1.5 * spokes * np.cos(12 * sagging - drift)
+        values = 2.6 * spokes * np.cos(12 * sagging - drift)
     return values
 
 

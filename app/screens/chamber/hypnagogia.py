@@ -8,7 +8,7 @@ import numpy as np
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import BOLD, ITALIC, Cells
+from app.canvas.cells import BOLD, GLYPH_MASK, ITALIC, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
@@ -19,7 +19,7 @@ from app.screens.chamber.field import Backdrop, crossings, dotted, glow, grain, 
 from app.screens.chamber.forms import form_at, phosphenes
 from app.screens.chamber.fragments import LANE_ROWS, Drift, is_about
 from app.screens.chamber.sight import Foot, Sight, Stage, note
-from app.screens.chamber.soft import DAGGER, card, let_ash_fall, said, soft, turn_to, written
+from app.screens.chamber.soft import DAGGER, card, let_ash_fall, said, soft, turn_to
 from app.screens.chamber.threshold import draw_eyes, draw_waking_panes, opacity_at
 from golem.extension.dreams import Dream, Flash, Fragment
 
@@ -53,12 +53,12 @@ class Hypnagogia(Stage):
         self._backdrop.paint(canvas, sight.seconds, make, sight.still and depth)
         draw_waking_panes(canvas, sight, scene, depth)
         pulse = 0.0 if sight.gentle or sight.still else max(1 - 4 * (self._beat % 1), 0)
-        draw_eyes(canvas, canvas.height // 2, depth, pulse)
         flash, age = self._connection(sight)
         self._lit = flash if age >= APPROACH_SECONDS else None
         self._draw_fragments(canvas, sight, flash is not None)
         if flash:
             _draw_connection(canvas, sight, flash, age)
+        draw_eyes(canvas, canvas.height // 2, depth, pulse)
         light = (0.3 + 0.35 * round(depth * 4) / 4) * (1 - plane.cell_radius / 1.7)
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
         return self._foot(sight)
@@ -125,7 +125,10 @@ def _phosphenes(canvas: Canvas, seconds: float, depth: float) -> Cells:
     hues = np.where(radius > 0.5 + 1.2 * depth, inks.ROSE_BRIGHT, hues)
     light = opacity_at(depth) * np.clip(1.6 - 0.75 * radius, 0.3, 1)
     eyes = np.hypot(plane.cell_x / 1.7, plane.cell_y) * plane.unit > (17 if canvas.height > 24 else 11)
-    lit = crossings(phosphenes(canvas.width, canvas.height, seconds))
+    values = phosphenes(canvas.width, canvas.height, seconds)
+    lit = crossings(values)
+    if canvas.glyphs is Glyphs.BRAILLE:
+        lit |= np.abs(values) < 0.32 * depth  # the lines swell into ribbons, which widen toward the viewer
     return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
 
 
@@ -133,13 +136,13 @@ def _wisp(canvas: Canvas, fragment: Fragment, room: int, presence: float, ink: I
     """What shows of it, and its whole width."""
     text = f" {fit(f'{DAGGER} {fragment.text}' if fragment.from_dead else fragment.text, room - 2)} "
     wisp = card(width_of(text), 1, canvas)
-    wisp.line(0, Span(text, inks.ASH if fragment.from_dead else soft(ink), ITALIC))
+    # Whole words come from its start and go from its end. No digit dissolves, or it would be another figure.
+    said_so_far = text.split(" ")[: int((text.count(" ") + 1) * min(presence * 1.5, 1))]
+    end = wisp.line(0, Span(" ".join(said_so_far), inks.ASH if fragment.from_dead else soft(ink), ITALIC))
     if presence < 1:
-        turn_to(
-            wisp.cells, written(wisp.cells) & (grain(wisp.width, 1) > 0.4 + 0.6 * presence), "·", inks.DREAM
-        )
-    # It is written from its start, and dissolves from its end, so that the thought is never finished.
-    return wisp.cells[:, : int(wisp.width * min(presence * 1.4, 1))], wisp.width
+        letters = wisp.cells & np.uint64(GLYPH_MASK) >= ord("A")
+        turn_to(wisp.cells, letters & (grain(wisp.width, 1) > 0.4 + 0.6 * presence), "·", inks.DREAM)
+    return wisp.cells[:, : end + bool(end)], wisp.width
 
 
 def _apart(canvas: Canvas) -> int:

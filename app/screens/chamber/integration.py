@@ -93,7 +93,7 @@ def _foot(judged: Sequence[Crystal], sight: Sight) -> Foot:
                 Span(f"{sum(one.verdict == verdict for one in judged)} ", ink, BOLD),
                 note(f"{verdict}   "),
             ]
-    legend = "The surer it is, the faster it writes. Each insight that it keeps grows the crystal."
+    legend = "The surer it is, the faster it writes. What it keeps grows the crystal."
     return tally, [note("This Golem doesn't report what it discards." if sight.retold else legend)]
 
 

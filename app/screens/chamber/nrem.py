@@ -159,7 +159,7 @@ def _foot(current: Vignette, ranked: Sequence[Vignette], sight: Sight) -> Foot:
     legend = [
         note("  ·  "),
         Span("~", MUTATED),
-        note(" mutated  ·  the nearer the centre, the more it mattered"),
+        note(" mutated  ·  nearer the centre, it mattered more"),
     ]
     return [why], [place, *legend]
 

@@ -62,7 +62,7 @@ def set_adrift(canvas: Canvas, page: Canvas, x: int, y: int, seconds: float) -> 
     """Each line sways by up to two cells, and here and there a letter slips out of it."""
     rows, columns = written(page.cells).nonzero()
     sway = np.rint(MAX_DRIFT_CELLS / 2 * (1 + np.sin(rows * 1.9 + seconds * 0.8 + x))).astype(np.intp)
-    slipped = np.sin(columns * 0.9 + seconds * 0.7 + y) > 0.86
+    slipped = np.sin(columns * 0.9 + seconds * 0.7 + y) > 0.93
     slip = slipped * ((rows == rows.max(initial=0)).astype(np.intp) - (rows == 1))
     pens = np.where(np.sin(columns * 0.22 - seconds * 0.7 + rows) > 0, inks.MAGENTA, inks.ELECTRIC)
     cells = page.cells[rows, columns] & np.uint64(ALL_BITS ^ INK_MASK) | np.uint64(BOLD)

@@ -88,8 +88,10 @@ class Walk:
         self._returns = 0
 
     def at(self, forest: Forest) -> str:
-        """Until the viewer moves, it follows the newest growth."""
-        return self._at if self._at in forest.parents else next(reversed(forest.parents))
+        """Until the viewer moves, it stays on the first node of the newest branch."""
+        if self._at in forest.parents:
+            return self._at
+        return forest.lineage(next(reversed(forest.parents)))[:2][-1]
 
     def text(self, branch: Branch) -> str:
         """Only ever what the Golem sent: the node's text, or one of its variants."""

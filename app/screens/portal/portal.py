@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells
 from app.panes.pane import Element, Key, Pane
-from app.panes.scene import NOBODY, Scene
+from app.panes.scene import NOBODY, Scene, Unavailable
 from app.panes.specs import CommandError, Modal, ModalKind
 from app.screens.chamber.chamber import Chamber
 from app.screens.palace.palace import Palace
@@ -82,7 +82,12 @@ class Portal(Pane):
                 scene.desk.close(self.modal)
         if opened < 1 or self._left_at is not None:
             scene.again_in(STEP_SECONDS)
-        self._inside.draw(canvas, scene)
+        try:
+            self._inside.draw(canvas, scene)
+        except Unavailable:
+            if opened >= 1:
+                raise
+            canvas.clear()  # a world that is still being fetched must not cut the way in short
         self._last = canvas.cells.copy()
         if opened < 1:
             outside = self._before

@@ -16,6 +16,7 @@ from simulator.model.records import Dream, Entry, Json
 
 FRAGMENTS = 22
 DEAD_BOOST = 1.2
+EPISODE_PULL = 0.6  # there are so many that they would crowd out all else
 
 
 @dataclass(slots=True)
@@ -86,6 +87,7 @@ class Sleep:
 
         def weight(entry: Entry) -> float:
             pull = (0.2 + 2 * dwelt.get(entry.domain, 0) + abs(entry.pad[0]) / 2) * rng.uniform(0.3, 1)
+            pull *= EPISODE_PULL if entry.kind == "episode" else 1
             incubated = bool(topic) and topic in f"{entry.domain} {entry.title} {entry.text}".lower()
             return pull * (DEAD_BOOST if self.library.annals(entry).epitaph else 1) + 2 * incubated
 
