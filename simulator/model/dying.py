@@ -51,6 +51,7 @@ def _accept(golem: Golem, cause: str) -> Death:
     golem.death = Death(cause, golem.now, golem.tick, len(golem.portfolio.positions))
     for permit in golem.pending:
         trading.cancel(golem, permit, "dying")
+    golem.feel((-0.6, -0.6, -0.4), "its own end")
     golem.oracle.abandon(golem, "dying")
     vitality = golem.vitals.composite
     golem.emit("vitality.death_initiated", cause=cause, vitality_at_death=vitality, ticks_lived=golem.tick)

@@ -1,5 +1,6 @@
 """The Conversation modal: a chat about whatever is selected, sent as follow-ups."""
 
+import re
 from collections.abc import Sequence
 from typing import Final
 
@@ -16,6 +17,7 @@ from golem.receipts import Message
 from golem.text import inert
 
 MAX_SUBJECT_CHARS: Final = 80
+_RAW: Final = re.compile(r"id|(.*_)?at")  # an id is in the first line, and a time is only a number here
 
 
 class Asking(Conversation):
@@ -49,7 +51,11 @@ class Asking(Conversation):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         canvas.line(0, Span(self._lead, inks.BONE, BOLD))
-        facts = [f"{name.replace('_', ' ')} {value}" for name, value in self._about.facts.items()]
+        facts = [
+            f"{name.replace('_', ' ')} {value}"
+            for name, value in self._about.facts.items()
+            if not _RAW.fullmatch(name)
+        ]
         y = canvas.part(height=3).prose(1, " · ".join(fact for fact in facts if len(fact) < 40), inks.LABEL)
         canvas.rule(y)
         super().draw(canvas.part(0, y + 1), scene)

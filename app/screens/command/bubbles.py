@@ -20,11 +20,13 @@ def mood_ink(pad: tuple[float, float, float] | None) -> Ink:
     return inks.mix(inks.ROSE_BRIGHT, toward, min(abs(pleasure), 1.0) * 0.45)
 
 
-def _outcome(message: Message) -> list[Span]:
+def _outcome(message: Message, width: int) -> list[Span]:
     receipt = message.receipt
     if message.sending or receipt is None:
         return [Span("sending…", inks.LABEL, ITALIC)]
-    word = {Outcome.QUEUED: "queued for its next decision"}.get(receipt.outcome, receipt.outcome.value)
+    word = receipt.outcome.value + " for its next decision" * (
+        receipt.outcome is Outcome.QUEUED and width > 42
+    )
     spans = [Span(word, OUTCOME_INKS[receipt.outcome], BOLD)]
     if receipt.kind == Halt.kind and not went_wrong(receipt):
         spans = [Span("halted", inks.SUCCESS, BOLD) if receipt.confirmed else Span("halt sent", inks.WARNING)]
@@ -44,7 +46,7 @@ def order_bubble(message: Message, width: int, canvas: Canvas, scene: Scene) -> 
         Span(f" {message.author} ", inks.BONE, BOLD),
         Span(f"{name} · {scene.time(message.at)} ", inks.LABEL),
     ]
-    foot = [Span(" "), *_outcome(message), Span(" ")]
+    foot = [Span(" "), *_outcome(message, width), Span(" ")]
     queued = receipt is not None and receipt.outcome is Outcome.QUEUED
     lines = [Span(line, inks.LABEL if queued else inks.BONE) for line in wrap(message.text, width - 4)]
     if detail := receipt and (receipt.reason or receipt.evidence):

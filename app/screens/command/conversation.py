@@ -12,7 +12,7 @@ from app.canvas.cells import BOLD, ITALIC
 from app.panes.acting import obstacle
 from app.panes.editor import Editor
 from app.panes.pane import Key, Pane
-from app.panes.receipts import describe, went_wrong
+from app.panes.receipts import describe
 from app.panes.scene import Scene
 from app.screens.command import orders
 from app.screens.command.bubbles import order_bubble, reply_bubble
@@ -183,7 +183,7 @@ class Conversation(Pane):
                 return
 
         def answered(receipt: Receipt) -> None:
-            if went_wrong(receipt):
+            if receipt.outcome in (Outcome.REFUSED, Outcome.UNKNOWN):
                 scene.desk.toast(describe(receipt), Urgency.HIGH, bad=True)
             # It surely did not happen, so the words go back where they can be sent again.
             if receipt.outcome is Outcome.REFUSED and not draft.text:

@@ -48,7 +48,7 @@ def _draw_dream(canvas: Canvas, scene: Scene) -> int:
         bar(canvas.part(end, 1), (scene.now - cycle.at) / max(dream.ends_at - cycle.at, 1), inks.DREAM_BRIGHT)
     elif cycle:
         canvas.text(0, 1, f"fell asleep {scene.ago(cycle.at)}", inks.BONE)
-    return canvas.prose(2, "Orders are held, not kept. W wakes it.", inks.TEXT)
+    return canvas.prose(2, "It obeys nothing until it wakes. W wakes it.", inks.TEXT)
 
 
 def draw(canvas: Canvas, scene: Scene) -> None:
@@ -65,7 +65,9 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     if state.mode is Mode.DREAMING:
         y = _draw_dream(canvas, scene)
         if scene.trading is not Trading.ACTIVE:
-            canvas.line(min(y, canvas.height - 1), word, Span(" " * canvas.width))
+            last = canvas.part(0, min(y, canvas.height - 1))
+            last.clear()
+            last.line(0, word)
         return
     queued = sum(bool(m.receipt and m.receipt.outcome is Outcome.QUEUED) for m in scene.conversation)
     _heading(canvas, word.text, word.ink, f"{queued} queued" if queued else f"you: {scene.golem.role.label}")

@@ -63,13 +63,16 @@ class Passing:
             canvas, top // 2, spaced(name) if len(name) < 24 else name, inks.BONE, shown(at, 0, CARVED), BOLD
         )
         height = min(stage.height, stone.HEIGHT + 6)
-        width = stone.WIDTH + 2 * max(height - stone.HEIGHT, 0)
+        width = stone.WIDTH + 4 + 2 * max(height - stone.HEIGHT, 0)
         plot = stage.part((stage.width - width) // 2, (stage.height - height) // 2, width, height)
         lines = arcs(grave, scene)
-        if at >= CARVED:
-            stone.draw_stone(plot, grave, lit=True)
-        elif at > DUST:
+        if DUST < at < END - 1:
             self._draw_dust(stage, plot, np.array(lines[0].values if lines else [0.0, 0.0]), at)
+        if cut := round(plot.height * progress(at, CARVED - 0.5, END - 1)):
+            whole = Canvas.blank(plot.width, plot.height, plot.glyphs)
+            whole.clear(marks=0)
+            stone.draw_stone(whole, grave, lit=True)
+            plot.paste(0, 0, whole.cells[:cut])
         if at < BODY + DEATH_SECONDS:
             body = stage.inset(max((stage.width - 72) // 2, 0))
             cinema.death(body, grave.life.golem_id, at - BODY, grave.emotion)

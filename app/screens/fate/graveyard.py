@@ -51,7 +51,7 @@ class Tombstones(Listed[Grave]):
     def draw_item(self, canvas: Canvas, item: Grave, scene: Scene) -> None:
         if canvas.height < HEIGHT // 2:
             return
-        place = canvas.part(max((canvas.width - WIDTH - 2) // 2, 0), 0, WIDTH, HEIGHT)
+        place = canvas.part(max((canvas.width - WIDTH - 1) // 2, 0), 0, WIDTH, HEIGHT)
         lit = item.id == self._chosen
         draw_stone(place, item, 0 if scene.still else scene.every(STATIC_SECONDS), lit=lit)
         if lit:

@@ -17,6 +17,7 @@ class Grave:
     keeper: Listing  # the dead Golem itself, or the one that told us of it
     life: Life
     own: bool = True  # it was registered here
+    unwritten: float | None = None  # the seconds before its death that our copy of its life lacks
 
     @property
     def id(self) -> tuple[GolemKey, str]:
@@ -72,7 +73,8 @@ def _life_from_state(state: GolemState) -> Life:
 def grave_of(scene: Scene, golem: Listing) -> Grave:
     """Its biography was copied before the end, so the state has the last word on how it ended."""
     state = (scene.host.view(golem.key) or NOTHING).state
-    biography = scene.read(LifeById(), golem.key).value
+    copy = scene.read(LifeById(), golem.key)
+    biography, missed = copy.value, (state.death.died_at or 0) - (copy.at or 0)
     life, death = biography.life if biography else _life_from_state(state), state.death
     return Grave(
         golem,
@@ -86,6 +88,7 @@ def grave_of(scene: Scene, golem: Listing) -> Grave:
             genome_entries=death.entries_bequeathed or life.genome_entries,
             successor_id=death.successor_id or life.successor_id,
         ),
+        unwritten=missed if biography and missed > 2 * words.MINUTE else None,
     )
 
 

@@ -39,10 +39,12 @@ def provenance(grave: Grave, scene: Scene) -> str:
 def figures(grave: Grave) -> list[Fact]:
     """Only those that are known."""
     life = grave.life
-    trades = f"{words.number(life.total_trades)}, {words.number(life.profitable_trades)} of them paid"
+    trades = f"{words.number(life.total_trades)} ({words.number(life.profitable_trades)} paid)"
     rows = (
-        (life.ticks_lived, Fact("Lived", f"{grave.lifespan}, {words.number(life.ticks_lived)} ticks")),
+        (grave.seconds_lived, Fact("Lived", grave.lifespan, inks.BONE)),
+        (life.ticks_lived, Fact("Ticks", words.number(life.ticks_lived))),
         (life.cause or None, Fact("Cause", words.word(life.cause), inks.ROSE_BRIGHT)),
+        (grave.unwritten, Fact("Figures from", f"{words.duration(grave.unwritten)} earlier", inks.WARNING)),
         (life.arc or None, Fact("Arc", life.arc.title())),
         (life.total_pnl, Fact("Profit", words.money(life.total_pnl, signed=True), gain_ink(life.total_pnl))),
         (life.total_trades, Fact("Trades", trades)),
@@ -67,9 +69,9 @@ def draw_arcs(canvas: Canvas, scene: Scene, grave: Grave) -> None:
 
 
 def _draw_head(grave: Grave, canvas: Canvas, scene: Scene) -> None:
-    if canvas.width >= 2 * WIDTH + 12:
-        draw_stone(canvas.part(0, 0, WIDTH), grave, lit=True)
-        canvas = canvas.part(WIDTH + 2)
+    if canvas.width >= 2 * WIDTH + 20:
+        draw_stone(canvas.part(0, 0, WIDTH + 4), grave, lit=True)
+        canvas = canvas.part(WIDTH + 6)
     story = [Prose(grave.life.cause_narrative, inks.BRIGHT, ITALIC), BLANK] * bool(grave.life.cause_narrative)
     footnote = scene.footnote
     Sheet(lambda _: [*story, *figures(grave)]).draw(canvas, scene)

@@ -18,7 +18,7 @@ from app.widgets.likeness import chance_of
 
 Floats = NDArray[np.float64]
 
-WIDTH: Final = 24
+WIDTH: Final = 20
 HEIGHT: Final = 15
 SPECKS: Final = 5
 
@@ -44,8 +44,9 @@ def _likeness(seed: str, emotion: str | None, width: int, height: int, glyphs: G
     # Drained of colour; what is not a dot, its eyes, stays the lightest.
     dot = (canvas.cells & np.uint64(0x1FFF00)) == 0x2800
     grey = np.where(dot, inks.fade(inks.ASH, 0.3), inks.BRIGHT).astype(np.uint64)
-    cells: Cells = canvas.cells & ~np.uint64(INK_MASK) | grey << np.uint64(INK_SHIFT)
-    return cells
+    canvas.cells[:] = canvas.cells & ~np.uint64(INK_MASK) | grey << np.uint64(INK_SHIFT)
+    canvas.tint(paper)
+    return canvas.cells
 
 
 def _inscription(grave: Grave) -> list[Span]:
