@@ -7,11 +7,13 @@ from functools import partial
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span
+from app.canvas.canvas import Canvas, Span, spans_width
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.widgets.chart import Chart, Line
+
+DATE_WIDTH = 24
 
 
 def _reading(line: Line, x: float) -> float | None:
@@ -46,7 +48,8 @@ class Timeline(Pane):
             for line in chart.lines
             if (value := _reading(line, at)) is not None
         ]
-        place = chart.x_text(at) if chart.x_text else scene.date(at)
+        roomy = spans_width(readings) + DATE_WIDTH <= canvas.width
+        place = chart.x_text(at) if chart.x_text else scene.date(at) if roomy else scene.time(at)
         canvas.line(0, Span(place, inks.BRIGHT), *(readings or [Span("   no data", inks.WARNING)]))
 
     def _move(self, steps: int, scene: Scene) -> None:

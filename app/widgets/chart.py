@@ -1,5 +1,6 @@
 """A line chart whose axes have units."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -123,9 +124,7 @@ class Chart:
         rows = canvas.height - 1
         if rows < 1:
             return canvas
-        marks = min(max(rows // 3, 1) + 1, rows, 5)
-        ticks = {round(index * (rows - 1) / max(marks - 1, 1)) for index in range(marks)}
-        texts = {y: self.y_text(y_span[1] - (y_span[1] - y_span[0]) * y / max(rows - 1, 1)) for y in ticks}
+        texts = {y: self.y_text(value) for y, value in _marks(y_span, rows).items()}
         margin = max(map(width_of, texts.values())) + 1
         canvas.part(margin, 0, 1, rows).fill("│", inks.GHOST)
         for y, text in texts.items():
@@ -142,11 +141,26 @@ class Chart:
         last = write(span[1]) + ("" if self.x_text else words.moment(span[1], moment.zone, " %Z"))
         row.rule(0)
         row.put(0, 0, "╰", inks.GHOST)
-        steps = max(row.width // (width_of(last) + 12), 1)
-        for index in range(steps if row.width > 2 * width_of(last) + 4 else 0):
+        first = width_of(write(span[0]))
+        steps = max(row.width // (max(width_of(last), first) * 3 // 2 + 6), 1)
+        for index in range(steps if row.width > first + width_of(last) + 4 else 0):
             text = f" {write(span[0] + length * index / steps)} "
             row.text(max(round(row.width * index / steps) - len(text) // 2, 1), 0, text, inks.LABEL)
         row.line(0, Span(f" {last}", inks.LABEL), align="right")
+
+
+def _marks(span: tuple[float, float], rows: int) -> dict[int, float]:
+    """Round values by their rows, or else the two ends."""
+    low, high = span
+    ends = {rows - 1: low, 0: high}
+    if rows < 4 or not (math.isfinite(high - low) and high - low > 1e-12 * max(abs(low), 1)):
+        return ends
+    rough = (high - low) / min(rows // 2, 5)
+    size = 10.0 ** math.floor(math.log10(rough))
+    step = next(size * times for times in (1, 2, 5, 10, 20) if size * times >= rough * 0.999)
+    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    marks = {round((high - n * step) / (high - low) * (rows * DOWN - 1)) // DOWN: n * step for n in counts}
+    return marks if len(marks) > 1 else ends
 
 
 def _span(values: Floats, margin: float) -> tuple[float, float]:

@@ -51,7 +51,7 @@ class MortalityGauge:
             bar(track, None)
             return
         if moment.phase is Phase.CONSERVATION:
-            ink = inks.mix(ink, inks.ROSE_DIM, 0.45)
+            ink = inks.mix(ink, inks.ROSE_DIM, 0.2)
         failing = moment.phase in (Phase.DECLINING, Phase.TERMINAL) and self.remaining < LOW
         if failing and moves and not moment.gentle and moment.every(0.7) % 3 == 0:
             ink = inks.fade(ink, 0.35)

@@ -76,8 +76,9 @@ class Moment:
         share = 1.0 if self.still or self.now < at else (self.now - at) / seconds
         shown = end if share >= 1 else start + (end - start) * ease_in_out(share)
         if target != end:
-            start, at = shown, self.now
-            shown = target if self.still else shown
+            # From the last true value, not the one shown: a stream of changes must not leave it behind.
+            start, at = end, self.now
+            shown = target if self.still else end
         self._keep(name, (start, target, at))
         if shown != target:
             self.again_in(step)

@@ -84,15 +84,16 @@ def _history(scene: Scene) -> Chart:
 
 
 def _leaning(marker: SomaticMarker, scene: Scene) -> Span:
-    word = "approach" if marker.valence > 0 else "avoid" if marker.valence < 0 else "neutral"
-    return Span(f"{marker.valence:+z.2f} {word}", gain_ink(marker.valence))
+    valence = round(marker.valence, 2)
+    word = "approach" if valence > 0 else "avoid" if valence < 0 else "neutral"
+    return Span(f"{valence:+z.2f} {word}", gain_ink(valence))
 
 
 class Markers(Table[SomaticMarker]):
     noun = "marker"
     empty = "No somatic marker has fired yet."
     columns = (
-        Column("Situation", 16, lambda marker, _: marker.situation.replace("_", " "), grow=2),
+        Column("Situation", 24, lambda marker, _: marker.situation.replace("_", " "), grow=2),
         Column("", 9, draw=lambda c, m, _: signed_bar(c, m.valence, gain_ink(m.valence)), grow=1, spare=1),
         Column("Gut feeling", 14, _leaning),
         Column("Fired", 5, lambda marker, _: words.number(marker.fired), align="right", spare=2),

@@ -85,7 +85,7 @@ def _draw_readings(probe: AnyProbe, threshold: float | None, canvas: Canvas, sce
     Chart(
         [line],
         partial(amount, probe),
-        (lambda back: f"{-back:.0f} readings ago" if back <= -1 else "now") if told else None,
+        (lambda back: f"{-back:.0f} ticks ago" if back <= -1 else "now") if told else None,
         y_span=(min(known), max(known) * 1.1 or 1.0),
         levels=[] if threshold is None else [(threshold, "threshold")],
     ).draw(canvas, scene)

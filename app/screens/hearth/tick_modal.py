@@ -12,9 +12,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import Modal, whole
 from app.widgets.bars import Breakdown, Portion
+from app.widgets.chart import Chart, Line
 from app.widgets.gauges import SEVERITY_INKS, ProbeGauge
 from app.widgets.magi import BOX_ROWS, MagiPanel
 from app.widgets.pad import PadBars
@@ -148,6 +149,14 @@ def _context(known: Known, scene: Scene) -> Iterator[Block]:
         yield Prose(detail.reasoning)
 
 
+def _among_neighbours(tick: Tick, scene: Scene) -> Chart | None:
+    run = scene.state.ticks
+    if tick not in run or tick.cost is None:
+        return None
+    line = Line([other.at for other in run], [other.cost for other in run], inks.ROSE_DIM, "each tick")
+    return Chart([line], words.money, pins=[(tick.at, tick.cost, Span("◆", inks.BRIGHT))])
+
+
 def _cost(known: Known, scene: Scene) -> Iterator[Block]:
     tick, detail = known.tick, known.detail
     yield Fact("Total", words.money(tick.cost), inks.BONE)
@@ -173,6 +182,9 @@ def _cost(known: Known, scene: Scene) -> Iterator[Block]:
         ]
         yield Heading(f"Against {len(peers)} recent ticks of its tier")
         yield Plate(2, Breakdown(rows, shares=False).draw)
+    if (place := _among_neighbours(tick, scene)) is not None:
+        yield BLANK
+        yield Plate(4, place.draw, grows=True)
 
 
 def _consequences(known: Known, scene: Scene) -> Iterator[Fact]:
