@@ -23,7 +23,7 @@ from app.canvas.cells import (
     pack,
 )
 from app.canvas.inks import Ink
-from app.canvas.text import fit, run_of, width_of, wrap
+from app.canvas.text import ELLIPSIS, fit, run_of, width_of, wrap
 
 Align = Literal["left", "centre", "right"]
 
@@ -119,7 +119,11 @@ class Canvas:
         return end
 
     def spans(self, x: int, y: int, spans: Iterable[Span]) -> int:
+        start = x
         for text, ink, marks in spans:
+            if start < x == self.width and text.strip():
+                # The span before filled the line exactly, and must not pass for all of it.
+                self.put(x - 1, y, ELLIPSIS, ink)
             x = self.text(x, y, text, ink, marks)
         return x
 

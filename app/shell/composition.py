@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import Veil
 from app.canvas.text import mend_wide_glyphs
 from app.frames.crisis import Crisis, crisis_of
-from app.frames.picture import Picture
+from app.frames.picture import Picture, Sprite
 from app.panes.layout import Breakpoint, Slot
 from app.panes.pane import Draw, drawing
 from app.panes.scene import NOBODY
@@ -189,6 +189,14 @@ class Composition:
         self._shown_toasts = toasts.all
         return changed
 
+    def _sprites(self) -> tuple[Sprite, ...]:
+        """One that a modal's own sprite covers is left out, or it would draw on that stage too."""
+        kept: list[Sprite] = []
+        for placed in self.placed:
+            own = placed.tile.scene.sprites if placed.tile.scene else []
+            kept = [below for below in kept if not any(below.region.overlaps(s.region) for s in own)] + own
+        return tuple(kept)
+
     def picture(self, screen: Region) -> Picture:
         workspace, navigator = self._workspace, self._workspace.navigator
         canvas = Canvas.blank(screen.width, screen.height)
@@ -201,9 +209,7 @@ class Composition:
         top = navigator.modals[-1].modal.kind if navigator.modals else None
         return Picture(
             canvas.cells,
-            tuple(
-                sprite for placed in self.placed if placed.tile.scene for sprite in placed.tile.scene.sprites
-            ),
+            self._sprites(),
             None if workspace.seat.golem is NOBODY else workspace.seat.golem.key,
             depth=navigator.depth,
             liminal=navigator.screen.spec.liminal,

@@ -65,7 +65,8 @@ class MagiPanel:
         canvas.box(inks.fade(verdict.ink, 0 if glowing else 0.6), DASHED if settling else SINGLE)
         canvas.line(0, label(f" {vote.voter.upper()} "), align="centre")
         canvas.line(1, verdict, align="centre")
-        if settling:
-            canvas.line(2, Span(" settle ", inks.ROSE_DIM, DECAYS), align="centre")
-        elif vote.confidence is not None:
-            canvas.line(2, Span(f" {words.percent(vote.confidence)} ", inks.LABEL), align="centre")
+        foot = [Span(" settle", inks.ROSE_DIM, DECAYS)] * settling
+        if vote.confidence is not None:
+            foot.append(Span(f" {words.percent(vote.confidence)}", inks.LABEL))
+        if foot:
+            canvas.line(2, *foot, Span(" "), align="centre")

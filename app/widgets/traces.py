@@ -28,7 +28,7 @@ def floats(values: Values) -> Floats:
 
 def thinned(values: Floats, count: int) -> Floats:
     """At most `count` of them: from each stretch, the one furthest from the mean, so spikes survive."""
-    if len(values) <= count or not np.isfinite(values).any():
+    if len(values) <= count or not count or not np.isfinite(values).any():
         return values[-count:] if count else values[:0]
     reach = np.nan_to_num(np.abs(values - np.nanmean(values)), nan=-1.0)
     stretch = np.arange(len(values)) * count // len(values)
