@@ -112,7 +112,11 @@ def readings_chart(
         reach = [*values, *(level for level, _ in levels)]
         margin = (max(reach) - min(reach)) / 12
         span = (min(reach) - margin, max(reach) + margin)
-    return Chart([line], words.compact, _steps_back, span, levels=levels)
+    return Chart([line], _hundredths if span == (0, 1) else words.compact, _steps_back, span, levels=levels)
+
+
+def _hundredths(value: float) -> str:
+    return f"{value:.2f}"
 
 
 def _steps_back(step: float) -> str:

@@ -70,7 +70,7 @@ def _draw_counts(canvas: Canvas, scene: Scene) -> None:
         band = canvas.part(0, place * rows, None, rows)
         band.line(rows - 1, Span(f"β{place} ", ink, BOLD), label(f"{name}s"))
         band.line(rows - 1, Span(words.number(values[-1] if values else None), inks.BRIGHT), align="right")
-        Sparkline(values, ink, (0, max([*values, 1]))).draw(band.part(12, 0, band.width - 15), scene)
+        Sparkline(values, ink, (0, max([*values, 2]) + 1)).draw(band.part(12, 0, band.width - 15), scene)
     note(scene, f"{len(counts[0])} gamma ticks")
 
 
@@ -111,7 +111,7 @@ class Regime(Listed[RegimeShift]):
                 canvas.part(x, 0, end - x, 1).tint(inks.fade(regime_word(name).ink, 0.8))
             else:
                 end = canvas.spans(x, 0, [label(f" {name} ")])
-            x = end + max(canvas.width - 32, 0) // 3
+            x = end + max(canvas.width - 34, 0) // 3
         if structure.regime_since is not None:
             note(scene, f"for {words.duration(scene.now - structure.regime_since).split()[0]}")
             scene.every(5)

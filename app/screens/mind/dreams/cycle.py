@@ -34,7 +34,13 @@ def draw_next_cycle(canvas: Canvas, scene: Scene) -> None:
     if sleep and sleep.next_at is not None and scene.live:
         figure, unit = _countdown(scene, sleep.next_at)
         seed = [label("incubating "), Span(sleep.incubating, inks.GOLD)] if sleep.incubating else []
-        y = headline(canvas, figure, [label(f"{unit} to sleep")], [Span(scene.time(sleep.next_at))], seed)
+        y = headline(
+            canvas,
+            figure,
+            [label(unit + " to sleep" * (canvas.width > 32))],
+            [Span(scene.time(sleep.next_at))],
+            seed,
+        )
     else:
         scene.dated(told.at)
         due = f"due {scene.time(sleep.next_at)}" if sleep and sleep.next_at else "no time given"
@@ -44,7 +50,10 @@ def draw_next_cycle(canvas: Canvas, scene: Scene) -> None:
         )
     y += canvas.height > 8
     meter(canvas.part(0, y), "Urgency", urgency, inks.MAGENTA)
-    if sleep and sleep.topics:
+    if sleep and sleep.topics and canvas.height < 8:
+        likely = ", ".join(topic.name for topic in sleep.topics)
+        canvas.part(0, y + 1).prose(0, f"Likely: {likely}", inks.DREAM_BRIGHT)
+    elif sleep and sleep.topics:
         y += 1 + (canvas.height > 9)
         canvas.line(y, label("LIKELY TOPICS"))
         topics = [Portion(t.name, t.value, words.percent(t.value), inks.DREAM_BRIGHT) for t in sleep.topics]

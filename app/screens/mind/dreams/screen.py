@@ -41,11 +41,11 @@ def _open_chosen(scene: Scene) -> Modal:
 
 _AWAKE: Final = Columns(
     Rows(
-        Slot("Journal", Journal, share=2, least=(44, 8), help="Its dreams, newest first."),
+        Slot("Journal", Journal, share=3, least=(44, 8), help="Its dreams, newest first."),
         Slot(
             "The Dream",
             drawing(_draw_dream, opens=_open_chosen),
-            share=3,
+            share=6,
             least=(44, 7),
             follows=True,
             help="The selected dream's phases, and what it imagined.",
@@ -53,11 +53,11 @@ _AWAKE: Final = Columns(
         share=3,
     ),
     Rows(
-        Slot("Next Cycle", drawing(draw_next_cycle), share=2, least=(30, 8), help="When, and about what."),
+        Slot("Next Cycle", drawing(draw_next_cycle), share=4, least=(30, 8), help="When, and about what."),
         Slot(
             "Hypotheses",
             lambda: Hypotheses(_chosen),
-            share=3,
+            share=6,
             least=(30, 7),
             follows=True,
             help="Those of the selected dream.",

@@ -1,6 +1,8 @@
 """The Grimoire screen: the list, and the preview that follows it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any, Final
 
 from app import words
@@ -12,7 +14,7 @@ from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import MAX_ITEMS, Listed
 from app.panes.pane import Element, Key, drawing
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Heading, Plate, Sheet
+from app.panes.sheets import BLANK, Block, Heading, Plate, Sheet, link
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.mind.grimoire.curator import curator_modal, draw_curator
 from app.screens.mind.grimoire.edits import entry_keys
@@ -22,7 +24,8 @@ from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
 from app.screens.mind.signs import Derived, age, happenings, note
 from golem.extension.grimoire import EntryById
 
-BAR_WIDTH: Final = 10
+BAR_WIDTH: Final = 8
+OTHERS_SHOWN: Final = 6
 
 
 class Entries(Listed[Known]):
@@ -116,12 +119,21 @@ def _preview(scene: Scene) -> Iterator[Block]:
     yield from happenings(scene, "Your notes", detail.notes[:2] if detail else ())
     yield Heading("Particulars")
     yield from particulars(scene, known)
+    alike = (other for other in entries.items(scene) if other.kind == known.kind and other.id != known.id)
+    if not near and (others := list(islice(alike, OTHERS_SHOWN))):
+        yield Heading("Others of its kind")
+        yield from (link(scene, words.percent(o.confidence), "entry", o.id, o.title) for o in others)
 
 
 class Preview(Sheet):
     def __init__(self) -> None:
-        opens = Key("enter", "open", lambda scene: scene.desk.open(entry_modal(_chosen(scene).id)))
+        opens = Key("o", "open entry", lambda scene: scene.desk.open(entry_modal(_chosen(scene).id)))
         super().__init__(_preview, [opens, *entry_keys(_chosen), Key("g", "graph", _open_graph, "")])
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        keys = super().keys(scene)
+        has_link = any(key.matches("enter", None) for key in keys)
+        return [replace(key, names="enter o") if key.names == "o" and not has_link else key for key in keys]
 
     def element(self, scene: Scene) -> Element | None:
         return scene.pane("Entries", Entries).element(scene)

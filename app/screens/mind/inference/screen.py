@@ -24,6 +24,7 @@ from golem.history import DAY, HOUR, Figure, Series
 
 HOURS_SHOWN: Final = 24
 DAYS_SHOWN: Final = 14
+LEAST_BARS: Final = 7  # a short record gets wider bars, down to so many
 
 
 def _draw_provider(canvas: Canvas, scene: Scene) -> None:
@@ -62,8 +63,10 @@ def _draw_bars(canvas: Canvas, scene: Scene, title: str, costs: Sequence[float |
     known = [cost for cost in costs if cost is not None]
     most = Span(words.money(max(known, default=None)), inks.TEXT)
     latest = Span(words.money(costs[-1] if costs else None), inks.BRIGHT, BOLD)
-    canvas.line(0, label(f"{title} "), latest)
-    canvas.line(0, label("peak "), most, align="right")
+    if canvas.width - canvas.line(0, label(f"{title} "), latest) > len(most.text) + 5:
+        canvas.line(0, label("peak "), most, align="right")
+    unknown = next((place for place, cost in enumerate(costs) if cost is not None), 0)
+    costs = costs[max(min(unknown, len(costs) - LEAST_BARS), 0) :]
     width = max(canvas.width // max(len(costs), 1), 1)
     bars = canvas.part(0, 1)
     WaveformTrace([cost for cost in costs for _ in range(width)], ink).draw(bars, scene)
@@ -74,8 +77,8 @@ def _draw_bars(canvas: Canvas, scene: Scene, title: str, costs: Sequence[float |
 def _draw_cost(canvas: Canvas, scene: Scene) -> None:
     half = (canvas.height + 1) // 2
     hourly, daily = _spending(scene, HOUR, HOURS_SHOWN)[1], _spending(scene, DAY, DAYS_SHOWN)[1]
-    _draw_bars(canvas.part(height=half), scene, "By hour, now", hourly, inks.ROSE)
-    _draw_bars(canvas.part(0, half), scene, "By day, now", daily, inks.WARNING)
+    _draw_bars(canvas.part(height=half), scene, "This hour", hourly, inks.ROSE)
+    _draw_bars(canvas.part(0, half), scene, "This day", daily, inks.WARNING)
 
 
 def _cost_chart(scene: Scene) -> Chart:

@@ -49,7 +49,7 @@ class Convergence:
         angles = {module.id: math.tau * (n / count - 0.25) for n, module in enumerate(self.modules)}
         dots = Dots(ring)
         across, down = (dots.width - 1) / 2, (dots.height - 1) / 2
-        dots.ellipse(across, down, across, down, inks.DIM, every=2)
+        dots.ellipse(across, down, across, down, inks.ROSE_DIM, every=2)
         step = moment.every(STEP_SECONDS / moment.speed) if moment.live and not moment.still else 0
         for module in self.modules:
             self._draw_current(dots, module, angles[module.id], step)
@@ -83,8 +83,8 @@ class Convergence:
         ink, reported = module_ink(module.id), module.reported
         x, y = across * math.cos(angle), down * math.sin(angle)
         active = reported is not None and reported.active
-        spoke = inks.fade(ink, 0.5 if active else 0.72)
-        dots.segments(across + x, down + y, across + x * CORE, down + y * CORE, spoke, 1 if active else 3)
+        spoke = inks.fade(ink, 0.25 if active else 0.5)
+        dots.segments(across + x, down + y, across + x * CORE, down + y * CORE, spoke, 1 if active else 2)
         if reported and active:
             motes = 1 + int(3 * reported.load)
             radii = 1 - (1 - CORE) * ((np.arange(motes) / motes + step % 4096 / 16) % 1)

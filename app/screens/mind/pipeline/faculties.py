@@ -52,7 +52,7 @@ def _overheard(state: GolemState) -> dict[str, str | None]:
     return {
         "observe": None if beat.probes is None else fired or "Every probe clear",
         "retrieve": None if tokens is None else f"{tokens:,} tokens in context",
-        "analyze": f"T{tick.tier} {tick.rationale or tick.action or ''}" if tick and tick.tier else None,
+        "analyze": tick and f"T{words.number(tick.tier)} {tick.rationale or tick.action or ''}",
         "daimon": state.mood.label and f"{state.mood.intensity or ''} {state.mood.label}".strip(),
         "hermes": {True: "A steer is in context", False: "No steer in context", None: None}[
             state.context.steer_present

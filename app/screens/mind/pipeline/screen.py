@@ -60,15 +60,15 @@ SCREEN: Final = ScreenSpec(
                 "Workspace",
                 WorkspacePane,
                 share=64,
-                least=(46, 12),
+                least=(44, 12),
                 help="The heavier an item, the nearer the middle. The cloud is its cognitive load.",
             ),
             Rows(
-                Slot("Modules", Modules, share=2, least=(30, 11), help="Each one's load and latest output."),
+                Slot("Modules", Modules, share=2, least=(29, 11), help="Each one's load and latest output."),
                 Slot(
                     "Φ Gauge",
                     drawing(draw_phi, opens=phi_modal),
-                    least=(30, 4),
+                    least=(29, 4),
                     help="How far the modules act as one. It turns bone over 0.9.",
                 ),
                 share=36,

@@ -64,22 +64,23 @@ def item_modal(opened: ContextItem) -> Modal:
 def _name(item: ContextItem, _: Scene) -> list[Span]:
     struck = STRIKE * (item.state == "suppressed")
     ink = inks.GOLD if item.state == "pinned" else inks.BRIGHT if item.weight >= 0.5 else inks.TEXT
-    return [item_glyph(item), Span(" "), Span(item.label, ink, struck)]
+    held = Span(f" {item.state}" * (item.state != "normal") + " ", inks.GOLD)
+    return [item_glyph(item), held, Span(item.label, ink, struck)]
 
 
 def _age(item: ContextItem, _: Scene) -> Span:
-    return Span(item.state, inks.GOLD) if item.state != "normal" else Span(words.compact(item.age_ticks))
+    return Span(words.UNKNOWN if item.age_ticks is None else f"{words.compact(item.age_ticks)}t", inks.LABEL)
 
 
 class WorkspacePane(Table[ContextItem]):
     noun = "context item"
     empty = "Its context is empty."
     columns = (
-        Column("In context", 16, _name, grow=3),
+        Column("In context", 16, _name, grow=4),
         Column("Source", 11, lambda item, _: Span(item.source, module_ink(item.source)), spare=1),
         Column("Weight", 8, draw=lambda c, item, _: bar(c, item.weight, module_ink(item.source)), grow=1),
         Column("", 4, lambda item, _: f"{item.weight:.2f}"),
-        Column("Ticks old", 10, _age, align="right"),
+        Column("Age", 6, _age, align="right"),
     )
 
     def __init__(self) -> None:

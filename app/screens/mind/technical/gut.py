@@ -38,6 +38,12 @@ def _scatter() -> np.ndarray:
     return np.random.default_rng(0).normal(size=(2, MAX_MARKERS_DRAWN))
 
 
+def _spread(values: Sequence[float]) -> np.ndarray:
+    """The map's axes have no units, so the clusters may use all of it but a margin."""
+    offsets = np.array(values) - (min(values) + max(values)) / 2
+    return np.asarray(0.5 + 0.72 * offsets / (np.ptp(offsets) or 1))
+
+
 @dataclass(frozen=True)
 class GutMap:
     """Each cluster is a cloud with a dot for each marker: green to approach, rose to avoid."""
@@ -47,9 +53,8 @@ class GutMap:
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         dots, clusters = Dots(canvas), self.clusters[:MAX_CLUSTERS_DRAWN]
-        dots.segments(0, dots.height / 2, dots.width, dots.height / 2, inks.GHOST, every=3)
-        dots.segments(dots.width / 2, 0, dots.width / 2, dots.height, inks.GHOST, every=3)
-        places = [(4 + c.x * (dots.width - 9), 2 + (1 - c.y) * (dots.height - 5)) for c in clusters]
+        xs, ys = _spread([c.x for c in clusters]), _spread([-c.y for c in clusters])
+        places = list(zip(xs * (dots.width - 1), ys * (dots.height - 1), strict=True))
         for cluster, (x, y) in zip(clusters, places, strict=True):
             across, down = _scatter()[:, : cluster.markers or 0]
             spread = 0.03 + 0.035 * (cluster.strength or 0)

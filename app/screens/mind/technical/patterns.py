@@ -126,7 +126,7 @@ class PatternList(Listed[Pattern]):
 
 
 class Patterns(PatternList):
-    item_width = 18
+    item_width = 17
     _rows = 3
 
     def __init__(self) -> None:
@@ -153,7 +153,7 @@ class Patterns(PatternList):
 
     def draw_item(self, canvas: Canvas, item: Pattern, scene: Scene) -> None:
         state, awake = _state(item), item.state != "dormant"
-        if self._rows > 6:
+        if self._rows > 6 and canvas.width > 15:
             canvas.box(inks.fade(state.ink, 0.35) if awake else inks.GHOST, ROUNDED)
             canvas = canvas.inset(1, 1)
         elif self._rows > 3:

@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import width_of
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key, drawing
 from app.panes.scene import Scene
@@ -84,7 +84,7 @@ class Causes(Listed[Cause]):
 def _draw_radar(canvas: Canvas, axes: Sequence[Share], ink: int) -> None:
     dots = Dots(canvas)
     x, y = dots.width / 2, dots.height / 2 - 0.5
-    radius = min(y - DOWN, x - 10 * ACROSS)
+    radius = min(y - DOWN, x - 11 * ACROSS)
     angles = np.arange(len(axes) + 1) * math.tau / len(axes) - math.pi / 2
     across, down = radius * np.cos(angles), radius * np.sin(angles)
     reach = np.clip([axis.value for axis in (*axes, axes[0])], 0, 1)
@@ -123,35 +123,31 @@ def _toggle_expanded(scene: Scene) -> None:
     patterns.expanded = not patterns.expanded
 
 
+_PATTERNS: Final = Slot(
+    "Patterns",
+    Patterns,
+    share=7,
+    least=(40, 14),
+    help="Each is dormant, detected, attending, firing or decayed.",
+)
+_TRIAGE: Final = Slot(
+    "Triage Scores", Triage, share=10, least=(33, 5), help="Each one's claim on its attention."
+)
+_CAUSES: Final = Slot(
+    "Causal Connections", Causes, share=11, least=(33, 5), help="Each opens in the Grimoire."
+)
+_SIDE: Final = (
+    Slot("Regime", drawing(_draw_regime), share=13, least=(33, 4), help="And what holds its interest."),
+    Slot("Gut Feeling Map", GutMapPane, share=12, least=(33, 7), help="Situations that felt alike."),
+    Slot("Active Gut Feelings", Feelings, share=10, least=(33, 6), help="≠ counts its conflicts."),
+)
+
 SCREEN: Final = ScreenSpec(
     Window.MIND,
     7,
     "Technical Analysis",
-    Columns(
-        Rows(
-            Slot(
-                "Patterns",
-                Patterns,
-                share=5,
-                least=(40, 14),
-                help="Each is dormant, detected, attending, firing or decayed.",
-            ),
-            Columns(
-                Slot("Triage Scores", Triage, least=(34, 5), help="Each pattern's claim on its attention."),
-                Slot("Causal Connections", Causes, least=(38, 5), help="Enter opens the Grimoire's entry."),
-                share=2,
-            ),
-            share=70,
-        ),
-        Rows(
-            Slot(
-                "Regime", drawing(_draw_regime), share=13, least=(32, 5), help="And what holds its interest."
-            ),
-            Slot("Gut Feeling Map", GutMapPane, share=12, least=(32, 7), help="Situations that felt alike."),
-            Slot("Active Gut Feelings", Feelings, share=10, least=(32, 6), help="≠ counts its conflicts."),
-            share=30,
-        ),
-    ),
+    Columns(Rows(_PATTERNS, Columns(_TRIAGE, _CAUSES, share=3), share=66), Rows(*_SIDE, share=34)),
+    layouts={Breakpoint.COMPACT: Columns(_PATTERNS, Rows(*_SIDE, _TRIAGE, _CAUSES, share=5))},
     help="The chart patterns that the Golem watches for, and what its gut makes of them.",
     slug="technical",
     jump="f10",
