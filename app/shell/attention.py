@@ -58,7 +58,7 @@ class Attention:
         for notice in state.notices:
             # A replay can bring old notices, and those are history, not news.
             if notice.id not in seen and notice.at >= (self.since or 0):
-                self._tell(listing, notice.text, notice.urgency, seat)
+                self._tell(listing, notice.text, notice.urgency, seat, notice.kind)
 
     def _check_credit(self, listing: Listing, state: GolemState, seat: Seat) -> None:
         if state.runway_hours is None:
@@ -70,11 +70,15 @@ class Attention:
             text = f"credit runs out in {words.hours(state.runway_hours)}"
             self._tell(listing, text, Urgency.CRITICAL if level > 1 else Urgency.HIGH, seat)
 
-    def _tell(self, listing: Listing, text: str, urgency: Urgency, seat: Seat) -> None:
+    def _tell(self, listing: Listing, text: str, urgency: Urgency, seat: Seat, kind: str = "") -> None:
         selected = listing.key == seat.golem.key
         if urgency is Urgency.CRITICAL or (selected and urgency is not Urgency.LOW):
             name = f"{listing.name} (simulated)" if listing.simulated else listing.name
-            self._toasts.add(f"{name}: {text}", urgency, seat.now, about=listing.key)
+            if kind == "achievement":
+                calm = seat.preferences.reduced_motion or seat.preferences.photosensitive
+                self._toasts.celebrate(f"{name}: {text}", seat.now, sparks=not calm)
+            else:
+                self._toasts.add(f"{name}: {text}", urgency, seat.now, about=listing.key)
         if not selected and listing.key not in self.dotted:
             self.dotted |= {listing.key}
 

@@ -16,6 +16,7 @@ from app.panes.layout import Breakpoint, Slot
 from app.panes.pane import Draw, drawing
 from app.panes.scene import NOBODY
 from app.panes.specs import ModalKind
+from app.shell import confetti
 from app.shell.chrome import bars
 from app.shell.chrome.drawer import drawer
 from app.shell.chrome.notices import countdown, no_golem, too_small
@@ -185,6 +186,8 @@ class Composition:
         toasts = self._workspace.toasts
         toasts.expire(round.seat.now)
         self.due = min(toasts.due, *(placed.tile.due for placed in self.placed if placed.active))
+        if toasts.sparkling(round.seat.now):
+            self.due, changed = min(self.due, round.seat.now + confetti.STEP_SECONDS), True
         changed |= toasts.all is not self._shown_toasts
         self._shown_toasts = toasts.all
         return changed
@@ -204,7 +207,7 @@ class Composition:
             canvas.paste(region.x, region.y, tile.canvas.cells)
             if veil:
                 canvas.part(*region).veil(veil)
-        workspace.toasts.draw(canvas.part(*self._body).inset(1))
+        workspace.toasts.draw(canvas.part(*self._body).inset(1), workspace.seat.now)
         mend_wide_glyphs(canvas.cells)
         top = navigator.modals[-1].modal.kind if navigator.modals else None
         return Picture(

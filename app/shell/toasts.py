@@ -1,13 +1,14 @@
 """Short notices at the top right. A critical one stays until it is dismissed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of, wrap
+from app.shell import confetti
 from golem.state import Urgency
 from golem.view import GolemKey
 
@@ -25,6 +26,8 @@ class Toast:
     bad: bool
     until: float
     about: GolemKey | None = None
+    festive: bool = False  # an achievement
+    burst_at: float = -math.inf  # when its sparks flew
 
     @property
     def critical(self) -> bool:
@@ -50,6 +53,15 @@ class Toasts:
         toasts = (Toast(text, urgency, bad, now + SECONDS[urgency], about), *others)
         self.all = tuple(sorted(toasts, key=lambda toast: not toast.critical))[:MAX_KEPT]
 
+    def celebrate(self, text: str, now: float, *, sparks: bool) -> None:
+        """A pop-up that takes no key: it may come while its viewer is typing a halt."""
+        self.add(text, Urgency.HIGH, now)
+        at = now if sparks else -math.inf
+        self.all = tuple(replace(t, festive=True, burst_at=at) if t.text == text else t for t in self.all)
+
+    def sparkling(self, now: float) -> bool:
+        return any(now - toast.burst_at < confetti.SECONDS + 1 for toast in self.all)
+
     def expire(self, now: float) -> None:
         if now >= self.due:
             self.all = tuple(toast for toast in self.all if toast.until > now)
@@ -63,7 +75,7 @@ class Toasts:
     def clear(self) -> None:
         self.all = ()
 
-    def draw(self, canvas: Canvas) -> None:
+    def draw(self, canvas: Canvas, now: float) -> None:
         y = 0
         for number, toast in enumerate(self.all[:MAX_SHOWN], 1):
             width = min(max(width_of(toast.text) + 4, 32 if toast.critical else 16), MAX_WIDTH, canvas.width)
@@ -71,6 +83,10 @@ class Toasts:
             if y and y + height > canvas.height:
                 return
             hidden = len(self.all) - number if number == MAX_SHOWN else 0
+            if now - toast.burst_at < confetti.SECONDS:
+                confetti.draw_confetti(
+                    canvas, canvas.width - width // 2, y + height - 1, now - toast.burst_at
+                )
             _draw_toast(canvas.part(canvas.width - width, y, width, height), toast, hidden)
             y += height
 
@@ -82,6 +98,9 @@ def _draw_toast(canvas: Canvas, toast: Toast, hidden: int) -> None:
     canvas.box(ink, DOUBLE if toast.critical else ROUNDED, 0)
     canvas.inset(2, 1).prose(0, toast.text, inks.BRIGHT)
     foot = canvas.part(2, canvas.height - 1, canvas.width - 4)
+    if toast.festive:
+        canvas.box(inks.GOLD, DOUBLE, 0)
+        canvas.line(0, Span(" ✦ UNLOCKED ✦ ", inks.GOLD, BOLD), align="centre")
     if toast.critical:
         canvas.text(2, 0, " ⌈ CRITICAL ⌋ ", inks.ALARM, BOLD)
         foot.line(0, Span(" Esc ", inks.BRIGHT, BOLD), Span("dismisses ", inks.LABEL), align="right")

@@ -45,6 +45,15 @@ class Forces:
         self._ends, self._pulls = table[:, :2].T.astype(np.intp), 0.4 + 0.6 * table[:, 2:]
         self._sinks = np.array(sinks, np.float32)
 
+    def spread(self) -> Points:
+        """The points, stretched to fill the square. A handful stay nearer its middle."""
+        if not len(self.points):
+            return self.points
+        low, high = self.points.min(0), self.points.max(0)
+        room = min(0.45 + 0.07 * len(self.points), 0.97)
+        stretched: Points = (self.points - (low + high) / 2) * room / np.maximum((high - low) / 2, 0.25)
+        return stretched
+
     def _repulsion(self) -> Points:
         points, count = self.points, len(self.points)
         sources, weights, softness = points, np.ones(count, np.float32), 0.002

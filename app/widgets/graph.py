@@ -103,7 +103,7 @@ class ForceGraph:
         ):
             self._step = step
             self._forces.step(well)
-        dots, points = Dots(canvas), self._forces.points
+        dots, points = Dots(canvas), self._forces.spread()
         centre = points[well] * (1 - 1 / zoom) if well is not None else 0
         half = np.array([dots.width / 2 - 3 * ACROSS, dots.height / 2 - DOWN / 2 - 1])
         xs, ys = ((points - centre) * zoom * half + [dots.width / 2, dots.height / 2]).T

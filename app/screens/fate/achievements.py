@@ -103,7 +103,8 @@ class Grid(Tableau[Achievement]):
             shelves = self._shelves = _shelves(
                 items, max((case.width - left) // size.width, 1), not self.sort
             )
-            if len(shelves) * size.height <= case.height:
+            unbroken = self.sort or len(shelves) == len({feat.category for feat in items})
+            if len(shelves) * size.height <= case.height and (unbroken or size.radius):
                 break
         fitting = max(case.height // size.height, 1)
         row = next(n for n, shelf in enumerate(shelves) if chosen in shelf)

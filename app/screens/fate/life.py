@@ -49,7 +49,7 @@ def _draw_head(life: Life, canvas: Canvas, scene: Scene) -> None:
         0, Span("† " * dead, inks.LABEL), Span(name_of(life), inks.BONE, BOLD), Span(f"  {rank}", inks.LABEL)
     )
     end = (
-        Span(f"died {words.word(life.cause)}", cause_ink(life.cause))
+        Span(f"{life.cause} death".strip(), cause_ink(life.cause))
         if dead
         else Span("alive" * life.alive, inks.SUCCESS)
     )

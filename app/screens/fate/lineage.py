@@ -40,7 +40,7 @@ MEASURES: Final = (
     Measure("Sharpe", lambda life: life.sharpe, lambda value: words.number(value, 2)),
     Measure("Lifespan, ticks", lambda life: life.ticks_lived, words.number),
     Measure("Knowledge", lambda life: life.knowledge_entries, words.number),
-    Measure("PnL per $1 spent", _efficiency, lambda value: words.money(value, signed=True)),
+    Measure("PnL over cost", _efficiency, lambda value: words.number(value, 2, signed=True)),
 )
 
 
@@ -118,7 +118,11 @@ class Tree(_Opening, Tableau[Life]):
             else Span("alive" * life.alive, inks.SUCCESS)
         )
         page.line(1, Span(f"{lifespan(life, scene.now)}  "), gain(life.total_pnl), Span("  "), end)
-        quote = f"“{life.death_testament_excerpt}”" if life.death_testament_excerpt else life.archetype
+        quote = (
+            f"“{life.death_testament_excerpt}”"
+            if life.death_testament_excerpt
+            else life.archetype.replace("_", " ")
+        )
         page.prose(2 + (page.height > 5), quote, inks.LABEL, ITALIC)
 
 

@@ -145,7 +145,11 @@ def _market(chosen: Offer, scene: Scene) -> Chart:
         for ware in sorted(rated, key=lambda ware: ware is chosen.it)
     ]
     return Chart(
-        [Line(prices, confidences, inks.VOID, points=True)], words.percent, lambda x: f"${x:,.2f}", pins=pins
+        [Line(prices, confidences, inks.VOID, points=True)],
+        words.percent,
+        lambda x: f"${x:,.2f}",
+        y_span=(min(c or 0 for c in confidences) * 0.9, 1),
+        pins=pins,
     )
 
 

@@ -84,13 +84,14 @@ class Peers(Listed[Sibling]):
         (by, peer), width = item, 2 * self._rows - 1
         draw_peer(canvas.part(width=width, height=self._rows - (self._rows > 6)), peer)
         page = canvas.part(width + 1, int(self._rows > 5))
-        page.line(0, Span(peer.name, inks.BRIGHT, BOLD), simulated_tag(by))
+        page.part(width=page.width - 10).line(0, Span(peer.name, inks.BRIGHT, BOLD))
         page.line(0, status_of(peer), align="right")
         bar(page.part(0, 1, page.width - 5), peer.vitality, phase_ink(peer.phase))
         page.line(1, Span(words.percent(peer.vitality), inks.BRIGHT), align="right")
         emotion = Span(f" · {peer.feeling.emotion}" if peer.feeling else "", inks.TEXT)
         page.line(2, Span(peer.phase, phase_ink(peer.phase)), emotion)
-        page.line(3, Span(f"{by.name} ⇄ {scene.ago(peer.last_sync_at)}", inks.LABEL))
+        synced = Span(f" ⇄ {scene.ago(peer.last_sync_at)}", inks.LABEL)
+        page.line(3, Span(by.name, inks.LABEL), simulated_tag(by), synced)
         if page.height > 5 and peer.feelings:
             moods = [feeling.pad.pleasure if feeling.pad else None for feeling in peer.feelings]
             Sparkline(moods, inks.DREAM).draw(page.part(0, 4, None, page.height - 5), scene)

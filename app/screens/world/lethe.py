@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
-from app.canvas.text import fit, width_of
+from app.canvas.text import fit, width_of, wrap
 from app.panes.layout import Rows, Slot
 from app.panes.pane import Key, drawing
 from app.panes.scene import Scene, Unavailable
@@ -29,7 +29,7 @@ FRAGMENT_WIDTH: Final = 58
 SPACING: Final = 76
 FRESH_SECONDS: Final = words.HOUR
 WELL_CONFIRMED: Final = 12
-WATER: Final = (inks.DREAM_DEEP, inks.DREAM_DIM, inks.DREAM)
+WATER: Final = (inks.DREAM_DIM, inks.DREAM, inks.mix(inks.DREAM, inks.COOL, 0.6))
 
 
 def glow(drift: Drift, now: float) -> float:
@@ -66,7 +66,7 @@ def _draw_water(canvas: Canvas, flowed: float) -> None:
     )
     crest = np.sin(along / 13 + strand * 2.4) + 0.6 * np.sin(along / 31 + strand)
     shade = np.clip((crest + 0.2) * midstream * 1.9, 0, 2).astype(int)
-    dots.plot(np.where(crest > 0.1, xs, np.nan), ys, np.array(WATER)[shade])
+    dots.plot(np.where(crest > -0.2, xs, np.nan), ys, np.array(WATER)[shade])
     dots.flush()
 
 
@@ -146,7 +146,8 @@ class River(Tableau[Drift]):
     def _draw_fragment(
         self, canvas: Canvas, x: int, y: int, drift: Drift, chosen: bool, scene: Scene
     ) -> None:
-        text = fit(drift.text.replace("\n", " "), FRAGMENT_WIDTH)
+        first, *more = wrap(drift.text, FRAGMENT_WIDTH - 2) or ("",)
+        text = first + " …" * bool(more)
         # Drawn whole and then pasted, so that the banks cut it off without an ellipsis.
         raft = Canvas.blank(width_of(text) + 4, 1, canvas.glyphs)
         held = chosen and scene.locked
@@ -180,7 +181,7 @@ LETHE = ScreenSpec(
         Slot(
             "River",
             River,
-            help="Arrows slow it. Fresh or well-confirmed fragments are brighter; ◆ was drunk.",
+            help="Arrows slow it. The fresh and the confirmed are brighter; ◆ was drunk.",
         ),
         Slot(
             "In Hand", drawing(_draw_in_hand, opens=lambda scene: fragment_modal(_chosen(scene).id)), rows=5

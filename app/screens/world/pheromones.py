@@ -52,13 +52,15 @@ def _heard(state: GolemState) -> Sky:
 def draw_plume(scent: Pheromone, canvas: Canvas, scene: Scene) -> None:
     """As long and as thick as it is strong, and thinning downwind."""
     dots, ink = Dots(canvas), KIND_INKS.get(scent.kind, inks.TEXT)
-    count = int(3 + scent.strength * canvas.cells.size * 2.2)
+    count = int(3 + scent.strength * canvas.cells.size * 1.5)
     start, across = chance_of(scent.id).random((count, 2)).T
     along = (start + (scene.every(DRIFT_SECONDS) % 3600 * 0.02 if scene.live and not scene.still else 0)) % 1
     shades = np.array([inks.fade(ink, step / 6) for step in range(5)])
     xs = along**1.6 * dots.width * (0.15 + 0.85 * scent.strength)
     dots.plot(
-        xs, (0.5 + (across - 0.5) * (0.4 + 0.6 * along)) * (dots.height - 1), shades[(along * 5).astype(int)]
+        xs,
+        (0.5 + (across - 0.5) * (0.15 + 0.85 * along)) * (dots.height - 1),
+        shades[(along * 5).astype(int)],
     )
     dots.flush()
 
@@ -78,14 +80,25 @@ def _detail(seen: Scent, scene: Scene) -> Iterator[Block]:
 class Pheromones(Listed[Scent]):
     noun = "pheromone"
     empty = "The air is still."
-    item_height = 3
+    _rows = 3
 
     def items(self, scene: Scene) -> Sequence[Scent]:
         scents = (Seen(by, scent) for by, sky in gather(scene, Solaris(), _heard) for scent in sky.pheromones)
-        return sorted(scents, key=lambda seen: -seen.it.strength)
+        # Many traces of one thing smell as one, and as strong as the strongest.
+        distinct: dict[str, Scent] = {}
+        for seen in sorted(scents, key=lambda seen: -seen.it.strength):
+            distinct.setdefault(self.id_of(seen), seen)
+        return list(distinct.values())
+
+    def height_of(self, item: Scent, scene: Scene) -> int:
+        return self._rows
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        self._rows = min(max(canvas.height // max(len(self.items(scene)), 1), 3), 12)
+        super().draw(canvas, scene)
 
     def id_of(self, item: Scent) -> str:
-        return f"{item.by.key}/{item.it.id}"
+        return f"{item.by.simulated}/{item.it.kind}/{item.it.domain}/{item.it.text or item.it.id}"
 
     def name_of(self, item: Scent) -> str:
         return item.it.text or item.it.kind
@@ -117,6 +130,8 @@ class Pheromones(Listed[Scent]):
         )
         age = "" if scent.deposited_at is None else words.duration(scene.now - scent.deposited_at).split()[0]
         canvas.line(0, Span(age, inks.LABEL), align="right")
-        canvas.text(0, 1, scent.text or scent.domain, inks.mix(inks.LABEL, inks.BRIGHT, scent.strength))
-        draw_plume(scent, canvas.part(0, 2, canvas.width - 5), scene)
-        canvas.line(2, Span(words.percent(scent.strength), ink), align="right")
+        page = canvas.part(height=3 if canvas.height > 4 else 2)
+        y = page.prose(1, scent.text or scent.domain, inks.mix(inks.LABEL, inks.BRIGHT, scent.strength))
+        air = canvas.part(0, y, canvas.width - 5, canvas.height - y - (canvas.height > 3))
+        draw_plume(scent, air, scene)
+        canvas.line(y + air.height // 2, Span(words.percent(scent.strength), ink), align="right")

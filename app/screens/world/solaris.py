@@ -27,7 +27,7 @@ from golem.queries import Status
 
 SIZES: Final = "·•●◉"  # by vitality
 HALO_DOTS: Final = 6
-CELLS_PER_MOTE: Final = 22
+CELLS_PER_MOTE: Final = 30
 
 
 def _node(key: str, seen: Sighting) -> Node:
@@ -66,9 +66,9 @@ class Constellation(GraphPane):
         for key, seen in sky.items():
             for tie in filter(sky.__contains__, seen.star.ties):
                 kin, gone = seen.own or sky[tie].own, seen.star.died_at or sky[tie].star.died_at
-                ink = inks.BONE_DIM if kin else inks.fade(archetype_ink(archetype_of(seen.star)), 0.62)
+                ink = inks.BONE_DIM if kin else inks.fade(archetype_ink(archetype_of(seen.star)), 0.5)
                 edges.append(
-                    Edge(key, tie, 0, inks.GHOST) if gone else Edge(key, tie, 0.9 if kin else 0.5, ink)
+                    Edge(key, tie, 0, inks.GHOST) if gone else Edge(key, tie, 0.65 if kin else 1.0, ink)
                 )
         return [_node(key, seen) for key, seen in sky.items()], edges
 
@@ -129,7 +129,7 @@ SOLARIS = ScreenSpec(
             Constellation,
             share=70,
             least=(40, 12),
-            help="Colour is archetype, size vitality and brightness arousal. Yours are ringed; the dead sink.",
+            help="Colour is archetype, size vitality, brightness arousal. Yours are ringed; the dead sink.",
         ),
         Slot(
             "Pheromones", Pheromones, share=30, least=(28, 8), help="Threats are warm and opportunities cool."

@@ -64,8 +64,8 @@ def draw_blot(canvas: Canvas, stain: Bloodstain) -> None:
     dots, grain = Dots(canvas), chance_of(stain.id)
     ys, xs = np.mgrid[: dots.height, : dots.width]
     dx, dy = xs - dots.width / 2, ys - dots.height * 0.42
-    angle, size = np.arctan2(dy, dx), min(dots.width, dots.height) * (0.2 + 0.05 * gravity(stain))
-    edge = size * (1 + sum(0.16 * np.sin(lobes * angle + grain.uniform(0, 6)) for lobes in (2, 3, 5, 7)))
+    angle, size = np.arctan2(dy, dx), min(dots.width, dots.height) * (0.17 + 0.04 * gravity(stain))
+    edge = size * (1 + sum(0.12 * np.sin(lobes * angle + grain.uniform(0, 6)) for lobes in (2, 3, 5, 7)))
     out = np.hypot(dx, dy) / np.maximum(edge, 0.1)
     wet = (out < 1) | (grain.random(out.shape) < 0.3 / (out + 0.1) ** 4)
     for x in grain.normal(dots.width / 2, size / 2, 1 + gravity(stain)):

@@ -14,7 +14,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import CommandError, Modal, whole
-from app.screens.world.reach import Seen, gather, merged, reference
+from app.screens.world.reach import Seen, gather, merged, reference, state_of
 from app.widgets.bars import Breakdown, Portion, bar
 from app.widgets.likeness import Likeness, chance_of
 from app.widgets.numbers import big_number, big_width
@@ -120,6 +120,9 @@ def _draw_head(offer: Offer, canvas: Canvas, scene: Scene) -> None:
     (by, ware), price = offer, price_of(offer.it)
     if canvas.width >= 54:
         likeness = Likeness(ware.author, dead=ware.from_dead)
+        if ware.ours:
+            state = state_of(scene, by)
+            likeness = Likeness(state.identity.golem_id or by.name, state.phase, state.mood.label)
         stage, canvas = canvas.part(width=11, height=6), canvas.part(13)
         if ware.from_dead:
             likeness.draw_entombed(stage, scene)

@@ -212,7 +212,7 @@ class Clade:
                     "arousal": None if dead else round(pad[1], 3),
                     "born_at": ms(self._began - rng.uniform(4, 70) * 86_400),
                     "died_at": ms(self._began - rng.uniform(0.1, 3) * 86_400) if dead else None,
-                    "ties": rng.sample(alike, min(len(alike), 2)),
+                    "ties": rng.sample(alike[-3:], min(len(alike), 1 + place % 2)),
                 }
             )
         return stars
@@ -256,5 +256,6 @@ class Clade:
             pad = self._moods[peer.id][-1][1]
             born = self._began - dice(golem, peer.id, "born").uniform(2, 40) * 86_400
             mood = {"emotion": _emotion(pad), "arousal": round(pad[1], 3), "born_at": ms(born)}
-            kin.append(self._face(peer) | mood | {"relation": "clade", "ties": [me["id"], stranger["id"]]})
+            ties = [me["id"], stranger["id"]][: 1 if kin else 2]
+            kin.append(self._face(peer) | mood | {"relation": "clade", "ties": ties})
         return {"golems": [me, *kin, *strangers], "pheromones": [self._pheromone(s) for s in self._scents]}

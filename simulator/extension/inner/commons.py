@@ -24,6 +24,7 @@ SURFACES_EVERY_TICKS = 20
 DRUNK_CONFIDENCE = 0.25
 SELLS_EVERY_TICKS = 45
 OWN_LISTINGS = 3
+EARLIER_DAYS = 24
 PREVIEW_WORDS = 6
 GRAVITY = {"low": 0.25, "medium": 0.5, "high": 0.75, "critical": 1.0}
 REVIEWS = (
@@ -54,7 +55,17 @@ class Commons:
             f"listing-{golem.identity.name.lower()}-{entry.id}": entry for entry in best[:OWN_LISTINGS]
         }
         self._stains = [(row, self._read_stain(row)) for row in table("bloodstains")[: 2 + golem.tick // 500]]
+        self._trading_days = min(int((golem.now - golem.identity.born_at) / DAY), EARLIER_DAYS)
+        self._recall_sales()
         golem.tick_observers.append(self._sell)
+
+    def _recall_sales(self) -> None:
+        """What it sold before its recorded past is in its balance already."""
+        rng = dice(self.golem, "earlier sales")
+        for days_ago in range(self._trading_days if self._own else 0, 0, -1):
+            sold = rng.choices(list(self._own), k=rng.randint(1, 14))
+            self._sold.update(sold)
+            self._earned[(self._began // DAY - days_ago) * DAY] = sum(map(self._price, sold))
 
     def _read_stain(self, row: dict[str, str]) -> Entry:
         entry = self.library.recollect(row | {"kind": "warning", "text": row["warning"]}, "bloodstain")
@@ -150,7 +161,7 @@ class Commons:
         golem, rng, ours = self.golem, Random(id), id in self._own
         author = golem.identity.name if ours else rng.choice(FIRST_HALVES) + rng.choice(SECOND_HALVES)
         listed, dead = (
-            self._began - (0 if ours else rng.uniform(0.2, 9) * DAY),
+            self._began - (self._trading_days if ours else rng.uniform(0.2, 9)) * DAY,
             not ours and rng.random() < 0.3,
         )
         sales = self._sold[id] + (0 if ours else rng.randint(4, 60))
@@ -173,7 +184,8 @@ class Commons:
             "text": row["text"] if entry else "",
             "provenance": [
                 moment(
-                    entry.at if ours and entry else listed - rng.uniform(2, 20) * DAY, f"Learned by {author}"
+                    min(entry.at, listed) if ours and entry else listed - rng.uniform(2, 20) * DAY,
+                    f"Learned by {author}",
                 ),
                 moment(listed, "Listed by its estate" if dead else "Listed for sale"),
             ],

@@ -174,7 +174,7 @@ def _own_story(golem: Golem) -> Json:
         "pleasure": spark(tick.pad[0] for tick in ticks),
         "nav": spark(tick.nav for tick in ticks),
         "testament": _passages(death.testament if death else []),
-        "strategy": f"A {golem.identity.strategy} trader, with {len(golem.grimoire.live('heuristic'))} rules.",
+        "strategy": f"A {golem.identity.strategy} trader with {len(golem.grimoire.live('heuristic'))} rules.",
         "settings": facts({key: f"{setting.value:g}" for key, setting in golem.settings.items()}),
     }
 
