@@ -22,6 +22,7 @@ STEPS_PER_WAVE: Final = 16
 MAX_DRAWN_PULSES: Final = 6
 MAX_MEMBERS: Final = 12
 LIST_WIDTH: Final = 36
+_RIPPLE: Final = np.linspace(0, 2 * np.pi, 40, endpoint=False)
 
 
 def heat(arousal: float) -> Ink:
@@ -38,16 +39,20 @@ def draw_spread(canvas: Canvas, centre: str, kin: Kin, scene: Scene) -> None:
     ring = np.stack([np.cos(angles), np.sin(angles)], 1) * (middle - [9, 1.5 * DOWN]) + middle
     places = dict(zip(peers, ring, strict=True))
     step = scene.every(STEP_SECONDS / scene.speed) if pulses and scene.live and not scene.still else 6
-    dots.segments(*middle, ring[:, 0], ring[:, 1], inks.DREAM_DIM, every=4)
-    for age, pulse in reversed(list(enumerate(pulses))):
-        if {pulse.sender, pulse.receiver} & everyone - set(peers):
-            continue
-        start, end = places.get(pulse.sender, middle), places.get(pulse.receiver, middle)
-        wave, ink = (step + 5 * age) % STEPS_PER_WAVE / STEPS_PER_WAVE, heat(pulse.arousal)
-        radius = 3 + wave * (4 + 0.3 * dots.height * abs(pulse.arousal))
-        dots.ellipse(*start, radius, radius, inks.fade(ink, 0.2 + 0.65 * wave), every=2)
-        dots.segments(*start, *end, inks.fade(ink, 0.7), every=3)
-        dots.segments(*(start + (end - start) * max(wave - 0.12, 0)), *(start + (end - start) * wave), ink)
+    dots.segments(middle[0], middle[1], ring[:, 0], ring[:, 1], inks.DREAM_DIM, every=3)
+    drawn = [p for p in reversed(pulses) if not {p.sender, p.receiver} & everyone - set(peers)]
+    if drawn:
+        start = np.array([places.get(pulse.sender, middle) for pulse in drawn]).T
+        way = np.array([places.get(pulse.receiver, middle) for pulse in drawn]).T - start
+        waves = (step + 5 * np.arange(len(drawn))) % STEPS_PER_WAVE / STEPS_PER_WAVE
+        heats = [heat(pulse.arousal) for pulse in drawn]
+        radii = (3 + waves * (4 + 0.3 * dots.height * np.abs([pulse.arousal for pulse in drawn])))[:, None]
+        fading = [[inks.fade(ink, 0.2 + 0.65 * wave)] for ink, wave in zip(heats, waves, strict=True)]
+        dots.plot(
+            start[0, :, None] + radii * np.cos(_RIPPLE), start[1, :, None] + radii * np.sin(_RIPPLE), fading
+        )
+        tail, head = start + way * np.maximum(waves - 0.12, 0), start + way * waves
+        dots.segments(tail[0], tail[1], head[0], head[1], heats)
     dots.flush()
     arousals = {
         peer.name: peer.feeling.pad.arousal for peer in kin.peers if peer.feeling and peer.feeling.pad

@@ -19,7 +19,15 @@ from app.panes.scene import Scene
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.world.pheromones import Pheromones
 from app.screens.world.reach import census, simulated_tag
-from app.screens.world.stars import Sighting, archetype_ink, archetype_of, card_modal, lifespan, sky_of
+from app.screens.world.stars import (
+    Sighting,
+    archetype_ink,
+    archetype_of,
+    card_modal,
+    lifespan,
+    reports_of,
+    sky_of,
+)
 from app.widgets.graph import Edge, Node
 from app.widgets.likeness import chance_of
 from golem.extension.world import Solaris
@@ -58,10 +66,18 @@ class Constellation(GraphPane):
     def __init__(self) -> None:
         super().__init__()
         self._sky: dict[str, Sighting] = {}
+        self._reports: object = None
+        self._drawn: tuple[list[Node], list[Edge]] = ([], [])
 
     def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[Edge]]:
-        self._sky = sky = sky_of(scene)
         self.cursor = self.cursor or f"own:{scene.golem.key}"
+        if (reports := reports_of(scene)) != self._reports:
+            self._reports, self._sky = reports, sky_of(reports)
+            self._drawn = self._chart(self._sky)
+        return self._drawn
+
+    @staticmethod
+    def _chart(sky: Mapping[str, Sighting]) -> tuple[list[Node], list[Edge]]:
         edges = []
         for key, seen in sky.items():
             for tie in filter(sky.__contains__, seen.star.ties):
@@ -111,7 +127,7 @@ class Constellation(GraphPane):
         return Element(seen.star.name, facts, f"peer:{seen.star.id}")
 
     def records(self, scene: Scene) -> Sequence[Mapping[str, object]]:
-        return [_record(seen) for seen in sky_of(scene).values()]
+        return [_record(seen) for seen in sky_of(reports_of(scene)).values()]
 
 
 def _record(seen: Sighting) -> dict[str, object]:

@@ -17,7 +17,7 @@ from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Plate, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.fate.life import phase_ink
-from app.screens.world.reach import gather, state_of
+from app.screens.world.reach import Seen, gather, state_of
 from app.widgets.bars import bar
 from app.widgets.likeness import Likeness
 from golem.extension.world import Sky, Solaris, Star
@@ -26,6 +26,8 @@ from golem.view import Listing
 
 PALETTE: Final = (inks.ROSE_BRIGHT, inks.DREAM_BRIGHT, inks.GOLD, inks.SUCCESS, inks.COOL, inks.MAGENTA)
 _KNOWN: Final = ("momentum", "yield rotation", "range maker", "mean reversion", "sentinel")
+
+Reports = tuple[list[Seen[Star]], list[Seen[Sky]]]  # of our own Golems, and of what they see
 
 
 class Sighting(NamedTuple):
@@ -69,17 +71,20 @@ def _own_star(listing: Listing, state: GolemState) -> Star:
     )
 
 
-def sky_of(scene: Scene) -> dict[str, Sighting]:
-    sky = {
-        f"own:{each.key}": Sighting(_own_star(each, state_of(scene, each)), each, True)
-        for each in scene.roster
-    }
+def reports_of(scene: Scene) -> Reports:
+    owns = [Seen(listing, _own_star(listing, state_of(scene, listing))) for listing in scene.roster]
+    return owns, gather(scene, Solaris(), _siblings)
+
+
+def sky_of(reports: Reports) -> dict[str, Sighting]:
+    owns, skies = reports
+    sky = {f"own:{by.key}": Sighting(star, by, True) for by, star in owns}
     ours = {(seen.by.simulated, seen.star.id): key for key, seen in sky.items()}
 
     def key_of(by: Listing, star_id: str) -> str:
         return ours.get((by.simulated, star_id)) or f"{'sim' if by.simulated else 'real'}:{star_id}"
 
-    for by, seen in gather(scene, Solaris(), _siblings):
+    for by, seen in skies:
         for star in seen.golems:
             key, ties = key_of(by, star.id), tuple(key_of(by, tie) for tie in star.ties)
             if key not in sky:
@@ -121,7 +126,7 @@ def _draw_card(seen: Sighting, canvas: Canvas, scene: Scene) -> None:
 
 
 def _card(key: str, first: Sighting, scene: Scene) -> Iterator[Block]:
-    sky = sky_of(scene)
+    sky = sky_of(reports_of(scene))
     seen = sky.get(key, first)
     yield Plate(11, partial(_draw_card, seen))
     relation = {"clade": f"a sibling of {seen.by.name}"}.get(seen.star.relation, "a stranger")
