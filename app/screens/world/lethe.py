@@ -187,7 +187,7 @@ LETHE = ScreenSpec(
             "In Hand", drawing(_draw_in_hand, opens=lambda scene: fragment_modal(_chosen(scene).id)), rows=5
         ),
     ),
-    help="Anonymous knowledge from other Golems. Drink a fragment to adopt it at low confidence, or judge it.",
+    help="Anonymous fragments of knowledge. Drink one to adopt it at low confidence, or judge it.",
     has_data=lambda scene: scene.extended,
     hint="It lights up for a Golem that reports the Lethe.",
 )
