@@ -11,6 +11,7 @@ from app.canvas.cells import (
     ALL_BITS,
     DECAYS,
     EMPTY,
+    GLYPH_MASK,
     INK_SHIFT,
     PAPER_MASK,
     PAPER_SHIFT,
@@ -101,6 +102,9 @@ class Canvas:
         """One narrow glyph of our own choosing. Outside text goes through `text`."""
         if 0 <= x < self.width and 0 <= y < self.height:
             self.cells[y, x] = ord(glyph) | marks | ink << INK_SHIFT | self.paper << PAPER_SHIFT
+
+    def is_blank(self, x: int, y: int) -> bool:
+        return int(self.cells[y, x]) & GLYPH_MASK == ord(" ")
 
     def text(self, x: int, y: int, text: str, ink: Ink = inks.TEXT, marks: int = 0) -> int:
         """Write one line, ending in an ellipsis if it is too long. Returns the next free column."""

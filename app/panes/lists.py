@@ -31,7 +31,7 @@ class Listed(Pane, Generic[T]):
     noun: ClassVar[str] = "item"
     empty: ClassVar[str] = "Nothing yet."
     item_height: ClassVar[int] = 1
-    item_width: ClassVar[int] = 0  # the least width of a grid's cell; 0 makes a list
+    item_width: int = 0  # the least width of a grid's cell; 0 makes a list
     header_height: ClassVar[int] = 0
     follows_end: ClassVar[bool] = False  # a log: oldest first, resting at the bottom
     shows_selection: ClassVar[bool] = False  # even when not locked, because a preview follows it

@@ -50,7 +50,6 @@ class Seat:
     now: float = 0.0
     beat: float = 0.0
     spectral: bool = False  # `~`: mark whatever came from the dead
-    shared: dict[Hashable, Any] = field(default_factory=dict)  # what one screen leaves for another
     kept: dict[str, tuple[GolemKey, Any]] = field(default_factory=dict)
 
 
@@ -93,7 +92,6 @@ class Scene(Moment):
         self.desk, self.host, self.golem, self.preferences = seat.desk, seat.host, seat.golem, preferences
         self.focused, self.locked, self.spectral = focused, locked, seat.spectral
         self._seat, self._panes, self._checked = seat, panes, state
-        self.shared = seat.shared
         self._parts: dict[str, object] = {}
         self._watched: dict[Hashable, tuple[Callable[[], object], object]] = {}
         self.state = cast(GolemState, _NotingState(state, self._parts))

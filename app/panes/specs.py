@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, StrEnum
 from typing import TYPE_CHECKING
 
+from textual.geometry import Region
+
 from app.panes.layout import Breakpoint, Layout, Slot
 from app.panes.pane import Key, Pane
 from golem.state import GolemState
@@ -83,6 +85,7 @@ class Modal:
     topic: str | None = None  # for F2
     tab: str = ""  # the one that is open at first
     rows: int = 0  # the height that it needs, whatever its kind
+    within: Region | None = None  # the pane that it opens in, if that is large enough
 
     @classmethod
     def of(

@@ -5,13 +5,14 @@ from difflib import get_close_matches
 from typing import Final
 
 from app.panes.specs import ScreenSpec, Window
-from app.screens import command, fate, hearth, mind, palace, portal, soma, world
+from app.screens import command, fate, hearth, mind, oracle, palace, portal, soma, world
 
 SUITES: Final = (
     hearth.SUITE,
     mind.SUITE,
     soma.SUITE,
     world.SUITE,
+    oracle.SUITE,
     fate.SUITE,
     command.SUITE,
     palace.SUITE,

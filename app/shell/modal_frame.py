@@ -19,12 +19,15 @@ from app.shell.layer import ModalLayer
 WIDTH_CAPS: Final = dict(zip(Breakpoint, (1.0, 0.9, 0.7, 0.6, 0.5), strict=True))
 LEAST_ROWS: Final = 18
 LEAST_COLUMNS: Final = 72
+ROOMY_ROWS: Final = 26
 
 
 def modal_region(modal: Modal, depth: int, body: Region, screen: Region) -> Region:
     """Centred beside the sidebar. Nested ones are staggered, so that the one below shows."""
     if modal.kind is ModalKind.FULL:
         return body
+    if (pane := modal.within) and pane.width >= LEAST_COLUMNS and pane.height >= ROOMY_ROWS and pane in body:
+        return pane
     across, down = modal.kind.value
     cap = WIDTH_CAPS[Breakpoint.of(screen.width)]
     width = min(max(int(screen.width * across), LEAST_COLUMNS), int(screen.width * cap), body.width)

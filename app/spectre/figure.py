@@ -110,14 +110,16 @@ class Drawing:
         """The body with a ripple or sparks on it, while there are any."""
         if not moment.flashes or self.layout.size < Size.COMPACT:
             return None
-        reach = _ripple(moment)
+        front = ripple(moment)
         sparks = draw_sparks(self.anatomy, self.layout, moment) if self.layout.ring_down else None
-        if reach is None and sparks is None:
+        if front is None and sparks is None:
             return None
         cells = self._body.copy()
-        if reach is not None:
+        if front is not None:
+            reach, light = front
             wave = (np.abs(_radii(self.layout) - reach) < 0.15) & (cells != 0)
-            lit = tones_of(pose.stops, pose.light)[TONES] | np.uint64(inks.ROSE_DEEP << PAPER_SHIFT)
+            paper = inks.fade(inks.ROSE_DEEP, 1 - light)
+            lit = tones_of(pose.stops, pose.light)[TONES] | np.uint64(paper << PAPER_SHIFT)
             cells[wave] = cells[wave] & np.uint64(ALL_BITS ^ INK_MASK ^ PAPER_MASK) | lit
         return cells if sparks is None else np.where(sparks, in_tier(sparks, self.glyphs), cells)
 
@@ -142,12 +144,14 @@ def _features(
     return _Features(np.flatnonzero(flat), flat[flat != 0])
 
 
-def _ripple(moment: Moment) -> float | None:
-    """How far out the wave of light from a gut feeling or a correction has come."""
+def ripple(moment: Moment) -> tuple[float, float] | None:
+    """How far out the wave of light from a gut feeling or a correction has come, and how bright it is."""
     if (marker := moment.ages[Cue.MARKER]) < 0.3:
-        return 0.4 + 0.8 * marker / 0.3
-    if (corrected := moment.ages[Cue.CORRECTED]) < 0.7 and oracle_intensity(moment):
-        return 0.5 + 0.6 * corrected / 0.7
+        return 0.4 + 0.8 * marker / 0.3, 1.0
+    if (corrected := moment.ages[Cue.CORRECTED]) < 0.7 and (power := oracle_intensity(moment)):
+        # It rises for 200 ms, then dies away over 500.
+        light = corrected / 0.2 if corrected < 0.2 else math.exp((0.2 - corrected) / 0.25)
+        return 0.5 + 0.6 * corrected / 0.7, power * light
     return None
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 VISIBLE_SHARE = 0.02
 TREND_TICKS = 6  # over which the slope of its coherence is taken
 CITATION_TICKS = 3  # a heuristic answers for the profit of this many ticks after it was cited
-AUDIT_EVERY_TICKS = 45
+AUDIT_EVERY_TICKS = 15
 LEAST_CITATIONS = 3
 MISS_STREAK = 3
 # Name, speed tier, and how many ticks lie between its runs.

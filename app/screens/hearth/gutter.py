@@ -1,14 +1,18 @@
-"""The two cells before each tick of the heartbeat log."""
+"""The two cells before each tick of the heartbeat log: whether that tick's resolutions raised accuracy."""
 
 from typing import Final
 
-from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.scene import Scene
+from app.screens.oracle.widgets.pulse import PredictionResolutionPulse
+from golem.oracle.questions import Pulses
 from golem.state import Tick
 
 WIDTH: Final = 2
+_PULSES: Final = Pulses()
 
 
 def draw_gutter(canvas: Canvas, tick: Tick, scene: Scene) -> None:
-    canvas.put(0, 0, "·", inks.DIM)
+    """Blank for a tick that resolved nothing."""
+    if tick.tick is not None and (pulse := (scene.read(_PULSES).value or {}).get(tick.tick)) is not None:
+        PredictionResolutionPulse(pulse, tick.at, quiet=True).draw(canvas, scene)

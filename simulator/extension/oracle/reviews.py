@@ -165,6 +165,8 @@ def _audit(golem: Golem, rule: Entry) -> Json:
         "average_pnl_usd": fmean(results) if results else None,
         "citations": history(audit.citations),
         "rationale": rationale if results else "It has not been cited since the audits began.",
-        "weekly_savings_usd": max(-sum(results), 0) * WEEK / lived if audit.verdict == "Demote" else None,
+        "weekly_savings_usd": -sum(results) * WEEK / lived
+        if audit.verdict == "Demote" and sum(results) < 0
+        else None,
         "boost": 1 + (audit.win_rate or 0) / 2 if audit.verdict == "Keep" else None,
     }

@@ -1,0 +1,84 @@
+"""The latest predictions to meet their outcomes, newest first."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Fact, Plate, link, sheet
+from app.panes.specs import Modal
+from app.panes.tables import Column, Table
+from app.screens.oracle.category import category_modal
+from app.screens.oracle.widgets.pulse import PredictionResolutionPulse
+from app.widgets.phosphor import cooled
+from golem.oracle.ledger import Forecast
+from golem.oracle.questions import Resolutions
+
+
+def figure(value: float | None) -> str:
+    """Enough digits to tell a prediction from its outcome."""
+    if value is None or abs(value) >= 1e6:
+        return words.compact(value)
+    return words.number(value, 1) if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def outcome(forecast: Forecast) -> Span:
+    return Span("✓", inks.SUCCESS) if forecast.hit else Span("✗", inks.ROSE_BRIGHT)
+
+
+def draw_band(canvas: Canvas, scaled: float | None, hit: bool | None) -> None:
+    """The stated interval fills the middle half, and a dot is where the truth fell."""
+    row = canvas.part(height=1)
+    if scaled is None or row.width < 7:
+        return
+    quarter = row.width // 4
+    row.fill("─", inks.GHOST, 0)
+    row.part(quarter, 0, row.width - 2 * quarter).fill("━", inks.ROSE_EMBER, 0)
+    x = round((min(max(scaled, -1), 1) + 1) / 2 * (row.width - 1))
+    glyph = "●" if abs(scaled) <= 1 else "▸" if scaled > 0 else "◂"
+    row.put(x, 0, glyph, inks.SUCCESS if hit else inks.ROSE_BRIGHT)
+
+
+def _draw_pulse(canvas: Canvas, forecast: Forecast, scene: Scene) -> None:
+    PredictionResolutionPulse(forecast.pulse or 0, forecast.at).draw(canvas, scene)
+
+
+class RecentResolutions(Table[Forecast]):
+    noun = "prediction"
+    empty = "No prediction has been resolved yet."
+    columns = (
+        Column[Forecast]("", 1, draw=_draw_pulse),
+        Column[Forecast]("Time", 12, lambda f, s: Span(s.time(f.at), inks.LABEL), spare=1),
+        Column[Forecast]("Category", 10, lambda f, s: Span(f.category, cooled(inks.ROSE, f.at, s))),
+        Column[Forecast]("Sure", 4, lambda f, _: words.percent(f.confidence), align="right", spare=2),
+        Column[Forecast]("Predicted", 9, lambda f, _: figure(f.predicted), align="right"),
+        Column[Forecast](
+            "Actual", 9, lambda f, s: Span(figure(f.actual), cooled(inks.BRIGHT, f.at, s)), align="right"
+        ),
+        Column[Forecast]("Interval", 11, draw=lambda c, f, _: draw_band(c, f.scaled, f.hit), grow=1, spare=3),
+        Column[Forecast]("", 1, lambda f, _: outcome(f)),
+    )
+
+    def items(self, scene: Scene) -> Sequence[Forecast]:
+        found = scene.need(Resolutions(limit=self.limit), "its predictions")
+        scene.dated(found[0].at if found else None)
+        return found
+
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[Forecast], object]]:
+        return {"misses": lambda one: not one.hit, "hits": lambda one: one.hit}
+
+    def opens(self, item: Forecast, scene: Scene) -> Modal | None:
+        return Modal.of(f"Prediction {item.id}", sheet(lambda later: particulars(item, later)), rows=15)
+
+
+def particulars(forecast: Forecast, scene: Scene) -> Iterator[Block]:
+    yield Fact("Category", forecast.category, opens=lambda _: category_modal(forecast.category))
+    yield Fact("Resolved", scene.date(forecast.at))
+    yield link(scene, "Tick", "tick", forecast.tick)
+    yield Fact("Regime", words.word(forecast.regime))
+    interval = f"{figure(forecast.low)} to {figure(forecast.high)}, {words.percent(forecast.confidence)} sure"
+    yield Fact("Predicted", f"{figure(forecast.predicted)} ({interval})")
+    yield Fact("Actual", f"{figure(forecast.actual)} {outcome(forecast).text}", outcome(forecast).ink)
+    yield Fact("Residual", figure(forecast.residual))
+    yield Plate(2, lambda canvas, _: draw_band(canvas.part(0, 1), forecast.scaled, forecast.hit))
