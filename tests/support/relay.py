@@ -15,6 +15,7 @@ class Relay:
         self._flowing = asyncio.Event()
         self._flowing.set()
         self.connections = 0
+        self.parcels = 0  # carried, either way
         self.queued = 0  # bytes that wait on the slow link, as they would in a router
 
     async def __aenter__(self):
@@ -65,6 +66,7 @@ class Relay:
                 await asyncio.sleep(parcel[0] - loop.time())
                 await self._flowing.wait()
                 self.queued -= len(parcel[1])
+                self.parcels += 1
                 writer.write(parcel[1])
             writer.close()
 

@@ -48,6 +48,7 @@ async def test_a_user_sees_no_banner(service):
     assert (done.status, done.err) == (0, "")
 
 
+@pytest.mark.field(case=17)
 async def test_an_agent_may_offer_ten_unknown_keys_first(service, tmp_path, socket_folder):
     need("ssh-agent", "ssh-add")
     ops = await service.add_user("ops")
@@ -75,6 +76,7 @@ def unable_to_sign(person):
     return pair
 
 
+@pytest.mark.field(case=17)
 async def test_identity_comes_only_from_the_key_that_signed(service):
     ops, boss = await service.add_user("ops"), await service.add_user("boss", admin=True)
 
