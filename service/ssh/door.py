@@ -21,10 +21,11 @@ from service.ssh.limits import DoorLimits
 # The client picks among these. ChaCha20 is left out, being four times dearer here; CTR is for Dropbear.
 CIPHERS = ("aes128-gcm@openssh.com", "aes256-gcm@openssh.com", "aes128-ctr", "aes256-ctr")
 MACS = ("hmac-sha2-256-etm@openssh.com", "hmac-sha2-512-etm@openssh.com", "hmac-sha2-256", "hmac-sha2-512")
-# No large Diffie-Hellman group: a stranger could hold the loop with one.
+# No large Diffie-Hellman group: a stranger could hold the loop with one. The client's order decides, but
+# Curve25519 must lead: Dropbear guesses it, and asyncssh accepts a guess that Dropbear takes to be wrong.
 KEY_EXCHANGES = (
-    "mlkem768x25519-sha256",
     "curve25519-sha256",
+    "mlkem768x25519-sha256",
     "curve25519-sha256@libssh.org",
     "ecdh-sha2-nistp256",
     "diffie-hellman-group14-sha256",

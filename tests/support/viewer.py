@@ -7,10 +7,11 @@ import re
 import signal
 import struct
 import termios
+from contextlib import suppress
 
 import pyte
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 60
 
 KEYS = {
     "enter": "\r",
@@ -157,7 +158,7 @@ class ChannelViewer(Viewer):
     async def close(self):
         self.process.channel.abort()
         self._readers.cancel()
-        await asyncio.wait([self._readers])
+        await asyncio.gather(self._readers, return_exceptions=True)
 
 
 class ProgramViewer(Viewer):
@@ -228,7 +229,8 @@ class ProgramViewer(Viewer):
 
     async def close(self):
         if self.process.returncode is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
             await self.process.wait()
         asyncio.get_running_loop().remove_reader(self._pty)
         asyncio.get_running_loop().remove_writer(self._pty)
