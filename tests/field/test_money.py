@@ -57,11 +57,12 @@ async def test_a_cut_steer_is_unknown_and_one_while_offline_is_refused_and_neith
     service, sim = field.service, field.sim
     viewer = await field.open()
 
-    sim.cut_after_effect()
+    # It arrives and is never answered. One that the Golem does answer later turns into accepted.
+    sim.cut_before_effect()
     viewer.type("sell half\r")
     await viewer.wait_for("unknown r-")
     await field.status_when(link="live")
-    sim.cut_after_effect()
+    sim.cut_before_effect()
     cut = await service.ssh(field.ops, "steer quill sell the rest --json")
     assert (cut.status, json.loads(cut.out)["receipts"][0]["outcome"]) == (3, "unknown")
 

@@ -28,7 +28,7 @@ async def test_neither_the_servers_environment_nor_a_golems_text_or_clock_reache
     await modern.wait_for(BRAILLE)
     assert b"38;2;" in modern.raw
     assert old.raw.isascii()
-    assert not re.search(rb"\x1b\[(\d+;)*(38|48|3[0-7]|9[0-7])[;m]", old.raw)
+    assert not re.search(rb"\x1b\[(\d+;)*(38|48|3[0-7]|9[0-7])(;\d+)*m", old.raw)
 
     # The Golem's clock runs five minutes fast, and its token has a hostile name.
     talk = await field.open()
