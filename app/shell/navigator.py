@@ -56,7 +56,8 @@ class Navigator:
 
     def visit(self, spec: ScreenSpec, pane: str = "") -> None:
         """Follow a link to another screen, leaving a way back."""
-        self._trail.append((self.screen.spec, self.screen.locked, self.modals))
+        if spec is not self.screen.spec or self.modals:
+            self._trail.append((self.screen.spec, self.screen.locked, self.modals))
         self._enter(spec)
         if pane or spec.locks:
             self.screen.lock(pane or spec.focus)

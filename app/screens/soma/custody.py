@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
@@ -182,26 +182,22 @@ class Spends(Listed[Moment]):
         return {"size": lambda spend: -(spend.value or 0)}
 
 
+_MODE: Final = Slot("Mode", sheet(_mode), share=60, least=(37, 8), help="How it holds funds, and its limits.")
+_KEYS: Final = Slot("Session Keys", SessionKeys, share=40, least=(37, 5), help="The keys that sign for it.")
+_TREE: Final = Slot(
+    "Delegation Tree", DelegationTree, share=45, help="Who signed what. It lights on signing."
+)
+_SPENDS: Final = Slot(
+    "Spend History", Spends, share=32, least=(34, 5), help="Cash that it put into positions."
+)
+_BROAD: Final = Rows(Columns(Rows(_MODE, _KEYS, share=55), _TREE, share=26), _SPENDS)
+
 SCREEN: Final = ScreenSpec(
     Window.SOMA,
     3,
     "Custody",
-    Rows(
-        Columns(
-            Rows(
-                Slot(
-                    "Mode", sheet(_mode), share=60, least=(37, 8), help="How it holds funds, and its limits."
-                ),
-                Slot("Session Keys", SessionKeys, share=40, least=(37, 5), help="The keys that sign for it."),
-                share=55,
-            ),
-            Slot(
-                "Delegation Tree", DelegationTree, share=45, help="Who signed what. It lights up on signing."
-            ),
-            share=68,
-        ),
-        Slot("Spend History", Spends, share=32, least=(34, 5), help="The cash that it put into positions."),
-    ),
+    Rows(Columns(Rows(_MODE, _KEYS, share=55), _TREE, share=68), _SPENDS),
+    layouts={Breakpoint.ULTRA: _BROAD},
     help="Who may move the Golem's funds, within which limits, and what they have signed.",
     jump="k",
     has_data=lambda scene: scene.extended or scene.state.identity.wallet_address or scene.state.custody,

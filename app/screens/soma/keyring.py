@@ -24,7 +24,7 @@ def _keys(events: list[Entry]) -> tuple[SessionKey, ...]:
         if event.type == "custody.session_key_rotated" and (
             address := _text(event.fields, "new_key_address")
         ):
-            signed = successor and _number(successor.fields, "old_key_operations")
+            signed = _number(successor.fields, "old_key_operations") if successor else None
             keys.append(
                 SessionKey(
                     id=address,

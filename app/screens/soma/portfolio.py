@@ -25,7 +25,7 @@ from golem.extension.soma import Holdings, Position
 from golem.history import Figure
 
 SPANS: Final = {"all": None, "hour": words.HOUR, "day": words.DAY, "week": 7 * words.DAY}
-CARD_ROWS: Final = (4, 9)  # the least and the most
+CARD_ROWS: Final = (4, 13)  # the least and the most
 FIGURE_WIDTH: Final = 11
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import accumulate
 
 from app import words
 from app.canvas import inks
@@ -95,6 +96,11 @@ def _risk(position_id: str, scene: Scene) -> Iterator[Block]:
         yield Heading("If the price moves")
         largest = max(abs(scenario.value) for scenario in detail.scenarios) or 1
         yield from (Plate(2, partial(_shock, scenario, largest)) for scenario in detail.scenarios)
+    if len(values := [point.value for point in detail.value_history]) > 1:
+        falls = [value - peak for value, peak in zip(values, accumulate(values, max), strict=True)]
+        line = Line([point.at for point in detail.value_history], falls, inks.ROSE_BRIGHT, filled=True)
+        yield Heading("Fall from its peak")
+        yield Plate(6, Chart([line], dollars, y_span=(min(*falls, -1.0), 0.0)).draw, grows=True)
 
 
 def _strategy(position_id: str, scene: Scene) -> Iterator[Block]:
@@ -103,7 +109,8 @@ def _strategy(position_id: str, scene: Scene) -> Iterator[Block]:
     if detail.exit_plan:
         yield from (Heading("Way out"), Prose(detail.exit_plan, inks.BRIGHT))
     if detail.knowledge:
-        yield from (Heading("Knowledge it used"), *links(scene, detail.knowledge))
+        yield Heading("Knowledge it used")
+        yield from links(scene, detail.knowledge)
 
 
 def _tradable(scene: Scene, position_id: str) -> Position:

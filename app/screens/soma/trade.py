@@ -12,11 +12,13 @@ from app.panes.specs import Modal, whole
 from app.screens.soma.curves import profit_chart
 from app.screens.soma.ledger import permit_of, trade_of, trades
 from app.screens.soma.marks import KIND_INKS, amount, exchange, feeling_spans, kind_word
+from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, gain_ink
 from app.widgets.pad import PadBars, PadDial, Triple
 from golem import history
 from golem.extension.soma import Trade
 from golem.extension.values import Feeling
+from golem.state import Tick
 
 
 def _flow(trade: Trade, canvas: Canvas, scene: Scene) -> None:
@@ -74,7 +76,20 @@ def _decision(trade: Trade, scene: Scene) -> Iterator[Block]:
         yield Fact("Market", words.word(tick.regime))
         yield Fact("Probes", ", ".join(words.word(probe.name) for probe in tick.probes or ()) or "none fired")
     yield Heading("Knowledge it used")
-    yield from links(scene, trade.knowledge) or [Prose(f"{scene.golem.name} names none.", inks.LABEL)]
+    yield from links(scene, trade.knowledge)
+    if not trade.knowledge:
+        yield Prose(f"{scene.golem.name} names none here; its tick may.", inks.LABEL)
+    if tick:
+        yield from _surprise(tick, scene)
+
+
+def _surprise(tick: Tick, scene: Scene) -> Iterator[Block]:
+    """How wrong its predictions were, in the hour that led to the decision."""
+    curve = scene.read(history.Series(history.Figure.PREDICTION_ERROR, words.HOUR, until=tick.at + 1)).value
+    if curve and len((line := Line.of_curve(curve, inks.WARNING, filled=True)).xs) > 1:
+        levels = [] if tick.threshold is None else [(tick.threshold, "thinks harder")]
+        yield Heading("Its surprise, up to then")
+        yield Plate(6, Chart([line], words.percent, levels=levels).draw, grows=True)
 
 
 def _outcome(trade: Trade, scene: Scene) -> Iterator[Block]:

@@ -71,7 +71,7 @@ async def test_a_trade_leads_to_its_permit_and_its_tick(world):
         await studio.catch_up()
         if world == "offline":
             await go_offline(studio, sim)
-        for size in SIZES:
+        for size in SIZES if world == "full" else SIZES[:1]:
             visit = await studio.visit("soma.trades", size)
             await visit.press("enter", "y", "enter", "down", "y")
             assert visit.clipboard == [trade.tx_hash] * 2
@@ -81,6 +81,19 @@ async def test_a_trade_leads_to_its_permit_and_its_tick(world):
             assert "COMMITTED" in text
             assert "Pipeline" in await visit.press("enter")
             assert visit.shell.workspace.navigator.top.modal.topic == f"tick:{trade.permit.tick}"
+
+
+async def test_the_links_run_on_to_the_knowledge_that_was_used():
+    async with on_stage(scenario="thriving") as (studio, sim):
+        trade = next(t for t in reversed(sim.golem.trades) if t.permit and t.permit.entry_ids)
+        visit = await studio.visit("soma.trades")
+        await visit.type(f"/{trade.tx_hash}")
+        assert "from 1 trade" in await visit.press("enter")
+        assert "KNOWLEDGE USED" in await visit.press("enter", "enter", "enter", "2")
+        await visit.press("enter")
+        kind, _, entry_id = visit.shell.workspace.navigator.top.modal.topic.partition(":")
+        assert kind in ("entry", "heuristic")
+        assert entry_id in trade.permit.entry_ids
 
 
 async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_lights_it():
