@@ -30,7 +30,7 @@ def cognitive_load(pleasure: float, arousal: float, context: float) -> float:
 @lru_cache(maxsize=16)
 def _field(width: int, height: int) -> tuple[Floats, Floats, Floats]:
     """For each dot: how far out it lies, its own chance, and its turn."""
-    ys, xs = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    ys, xs = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     chance = np.random.default_rng(0)
     return np.hypot(xs, ys), chance.random((height, width)), chance.random((height, width)) * SHIMMER_TURNS
 

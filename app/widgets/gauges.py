@@ -77,7 +77,8 @@ class MortalityGauge:
             reach = 1 + moment.aroused
             if self.clock.lower() == "stochastic":
                 reach = max(reach, round(0.03 * track.width))
-            track.part(edge, 0, reach).fill("▒", inks.fade(ink, 0.5), 0)
+            whole = int(unit(self.remaining or 0) * track.width) or edge  # a part cell would leave a crack
+            track.part(min(whole, edge), 0, reach).fill("▒", inks.fade(ink, 0.3), 0)
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,13 @@ class HeartbeatLog(TickList):
     _today = ""
 
     def notices(self, scene: Scene) -> Sequence[Notice]:
-        return [notice for notice in scene.state.notices if notice.kind in _EVENTS]
+        notices = [
+            notice for notice in scene.state.notices if notice.kind in _EVENTS and notice.kind != "dream"
+        ]
+        return notices + [
+            Notice(dream.id, dream.at, dream.tick, "dream", text="Began to dream")
+            for dream in scene.state.dreams
+        ]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._today = words.moment(scene.now, scene.zone, "%F")

@@ -25,6 +25,8 @@ from golem.values import Probe as Heard
 
 AnyProbe = Probe | Heard
 
+ACRONYMS = frozenset({"tvl", "rsi", "macd", "vpin", "il"})
+
 
 def probes_of(scene: Scene) -> Sequence[AnyProbe]:
     if (board := scene.get(Signals())) is not None:
@@ -39,7 +41,10 @@ def probes_of(scene: Scene) -> Sequence[AnyProbe]:
 
 
 def name_of(probe: AnyProbe) -> str:
-    return (isinstance(probe, Probe) and probe.label) or words.word(probe.name).capitalize()
+    if isinstance(probe, Probe) and probe.label:
+        return probe.label
+    name = " ".join(part.upper() if part in ACRONYMS else part for part in probe.name.split("_"))
+    return name[:1].upper() + name[1:]
 
 
 def amount(probe: AnyProbe, value: float | None) -> str:

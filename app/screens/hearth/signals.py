@@ -1,7 +1,7 @@
 """HEARTH Signals: the probes that open every tick, and the market that they watch."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Final
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import BOLD, ITALIC
+from app.canvas.cells import BOLD, EMPTY, ITALIC, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import Listed
@@ -22,13 +23,39 @@ from app.screens.hearth import probes
 from app.screens.hearth.probes import AnyProbe, is_firing, probes_of, severity, strain
 from app.screens.hearth.regime import draw_regime
 from app.widgets.gauges import ProbeGauge
+from app.widgets.moment import Moment
 from app.widgets.traces import Horizon, Sparkline
 from golem.extension.hearth import Signals
 
+CALM: Final = inks.ROSE_DIM
 MOST_ACROSS: Final = 4
 LEAST_CELL_WIDTH: Final = 17
 NEAREST: Final = 5  # probes that get a gauge
 THRESHOLD_REACH: Final = 0.7  # of the constellation's radius
+
+
+@lru_cache(maxsize=512)
+def _trace(
+    values: tuple[float | None, ...],
+    threshold: float | None,
+    ink: Ink,
+    size: tuple[int, int],
+    glyphs: Glyphs,
+    paper: Ink,
+) -> Cells:
+    """Kept, because the grid repaints all its cells when the selection moves."""
+    canvas = Canvas.blank(max(size[0], 0), size[1], glyphs)
+    canvas.clear(paper, EMPTY if paper == inks.VOID else 0)
+    known = [0.0, threshold or 0.0, *(value for value in values if value is not None)]
+    low, high = min(known), max(known) or 1.0
+    if threshold is not None and canvas.height > 1:
+        dots = Dots(canvas)
+        dots.plot(
+            np.arange(0, dots.width, 4), (high - threshold) / (high - low) * (dots.height - 1), inks.DIM
+        )
+        dots.flush()
+    (Sparkline if ink == CALM else Horizon)(values, ink, (low, high)).draw(canvas, Moment())
+    return canvas.cells
 
 
 class ProbeGrid(Listed[AnyProbe]):
@@ -57,7 +84,7 @@ class ProbeGrid(Listed[AnyProbe]):
     def draw_item(self, canvas: Canvas, item: AnyProbe, scene: Scene) -> None:
         word, firing, roomy = severity(item), is_firing(item), canvas.width >= 22
         cell = canvas.part(0, 0, canvas.width - roomy, canvas.height - (canvas.height > 4))
-        ink = word.ink if firing else inks.ROSE_DIM
+        ink = word.ink if firing else CALM
         cell.text(0, 0, probes.name_of(item), word.ink if firing else inks.TEXT, BOLD * firing)
         figure = Span(words.compact(item.value), inks.BRIGHT)
         limit = probes.amount(item, item.threshold) if roomy else words.compact(item.threshold)
@@ -67,15 +94,8 @@ class ProbeGrid(Listed[AnyProbe]):
         if firing or (roomy and spare > 0):
             cell.line(1, word, align="right")
         if cell.height > 2:
-            values = probes.readings_of(item, scene)
-            known = [0.0, item.threshold or 0.0, *(value for value in values if value is not None)]
-            span, trace = (min(known), max(known) or 1.0), cell.part(0, 2)
-            if item.threshold is not None and trace.height > 1:
-                dots = Dots(trace)
-                level = (span[1] - item.threshold) / (span[1] - span[0]) * (dots.height - 1)
-                dots.segments(0, level, dots.width - 1, level, inks.DIM, every=4)
-                dots.flush()
-            (Horizon if firing else Sparkline)(values, ink, span).draw(trace, scene)
+            values, size = tuple(probes.readings_of(item, scene)), (cell.width, cell.height - 2)
+            cell.paste(0, 2, _trace(values, item.threshold, ink, size, cell.glyphs, cell.paper))
 
     def id_of(self, item: AnyProbe) -> Hashable:
         return item.name

@@ -143,7 +143,9 @@ def _context(known: Known, scene: Scene) -> Iterator[Block]:
         yield Heading("Tokens in context")
         yield shares_plate(detail.context, words.number)
     yield Heading("Knowledge used")
-    yield from links(scene, detail.knowledge) or [Prose("It recalled nothing.", inks.LABEL)]
+    yield from links(scene, detail.knowledge)
+    if not detail.knowledge:
+        yield Prose("It recalled nothing.", inks.LABEL)
     if detail.reasoning:
         yield Heading("Reasoning")
         yield Prose(detail.reasoning)

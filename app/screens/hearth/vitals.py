@@ -102,6 +102,8 @@ def _breakdown(scene: Scene) -> Iterator[Block]:
         yield Plate(2, MortalityGauge(name, left, notes[name]).draw)
         weight = f"{words.percent(clock.weight)} of vitality; " if clock and clock.weight is not None else ""
         yield Fact("", f"{weight}open the {name} clock", opens=partial(_open_clock, name))
+    yield BLANK
+    yield Plate(6, partial(_draw_past, Figure.VITALITY), grows=True)
 
 
 def vitality_modal(scene: Scene) -> Modal:
