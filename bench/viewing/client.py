@@ -36,6 +36,9 @@ class Watcher(asyncssh.SSHClientSession[bytes]):
     def connection_made(self, chan: asyncssh.SSHClientChannel[bytes]) -> None:
         self._channel = chan
 
+    def send(self, keys: bytes) -> None:
+        self._channel.write(keys)
+
     def data_received(self, data: bytes, datatype: int | None) -> None:
         now = time.monotonic()
         self.received += len(data)

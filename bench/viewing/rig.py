@@ -74,17 +74,19 @@ class Rig:
 
 
 @asynccontextmanager
-async def open_rig(trial: Trial) -> AsyncIterator[Rig]:
+async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator[Rig]:
+    """Without `urls`, one for each viewer, it starts a simulator of its own."""
     async with AsyncExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         orders, answers = await stack.enter_async_context(_program("bench.viewing.server"))
-        _, announced = await stack.enter_async_context(
-            _program(
-                *("simulator", "--listen", "127.0.0.1:0", "--golems", str(trial.viewers)),
-                *("--scenario", trial.scenario, "--speed", str(SIMULATOR_SPEED)),
+        if urls is None:
+            _, announced = await stack.enter_async_context(
+                _program(
+                    *("simulator", "--listen", "127.0.0.1:0", "--golems", str(trial.viewers)),
+                    *("--scenario", trial.scenario, "--speed", str(SIMULATOR_SPEED)),
+                )
             )
-        )
-        urls = [(await _line(announced)).split()[0] for _ in range(trial.viewers)]
+            urls = [(await _line(announced)).split()[0] for _ in range(trial.viewers)]
         keys = [asyncssh.generate_private_key("ssh-ed25519") for _ in urls]
         setup = Setup(trial, home, [key.export_public_key().decode() for key in keys], urls)
         orders.write(msgspec.json.encode(setup) + b"\n")

@@ -1,4 +1,4 @@
-"""What counts as the Golem's own evidence that an order took effect. `docs/protocol.md` has the table."""
+"""What counts as the Golem's own evidence that an order took effect. `docs/commands.md` has the table."""
 
 import re
 from dataclasses import dataclass

@@ -50,10 +50,10 @@ class Answers:
         self._fetch_turn = asyncio.Semaphore(MAX_FETCHES)
         self._kept: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
 
-    async def keep_remains(self) -> None:
+    async def keep_remains(self, *, belongings: bool = True) -> None:
         """Copies what it can. A failure leaves the earlier copy standing."""
         watch = self._watch
-        for resource in (*LEGACY, *(one for one in BELONGINGS if one not in self._kept)):
+        for resource in (*LEGACY, *(one for one in BELONGINGS if belongings and one not in self._kept)):
             if not await self._serves(resource):
                 continue
             answer = await self._fetch(resource)

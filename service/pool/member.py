@@ -1,6 +1,9 @@
 """One Golem's tasks in the pool: its link, its answers, and the copying of its remains."""
 
 import asyncio
+import math
+import random
+import time
 from collections import deque
 from typing import Any
 
@@ -44,6 +47,7 @@ class Member:
         self._link: asyncio.Task[None] | None = None
         self._remains_changed = False
         self._copying: asyncio.Task[None] | None = None
+        self._legacy_due = time.monotonic() + timing.legacy_interval * random.uniform(0.05, 0.25)
         self._unrecorded: deque[str] = deque(maxlen=MAX_UNRECORDED_DREAMS)
         self._recording: asyncio.Task[None] | None = None
 
@@ -67,6 +71,9 @@ class Member:
         self.shelf.sweep()
         if self.watch.connected:
             self.shelf.read(Discovery())
+            if time.monotonic() >= self._legacy_due and self.watch.state.mode in (Mode.WAKING, Mode.DREAMING):
+                self._legacy_due = math.inf
+                self.tasks.start(self._copy_legacy())
 
     def heard(self, envelope: Envelope) -> None:
         tag = envelope.event.type
@@ -113,6 +120,14 @@ class Member:
             self._remains_changed = True
             if self._copying is None or self._copying.done():
                 self._copying = self.tasks.start(self._copy_while_changed())
+
+    async def _copy_legacy(self) -> None:
+        try:
+            await self.answers.keep_remains(belongings=False)
+        except StoreError as error:
+            log.warning("legacy was not stored", golem=self.watch.golem.full_name, reason=str(error))
+        finally:
+            self._legacy_due = time.monotonic() + self._timing.legacy_interval
 
     async def _copy_while_changed(self) -> None:
         while self._remains_changed:

@@ -20,6 +20,7 @@ class Timing:
     read_spacing: float = 1.0  # between fetches of one query
     read_retry: float = 5.0
     archive_interval: float = 1.0  # between copies of a dying Golem's remains
+    legacy_interval: float = 3600.0  # between copies of a living one's, since a death can come unannounced
 
     def backoff(self, failures: int, chance: float) -> float:
         """The wait after `failures` in a row; `chance`, from 0 to 1, spreads a fleet's redials."""

@@ -170,7 +170,7 @@ def _own_story(golem: Golem) -> Json:
     return {
         "life": _itself(golem),
         "timeline": sorted(timeline, key=lambda item: item["at"]),
-        "vitality": spark(tick.vitality for tick in ticks),
+        "vitality": spark([*(tick.vitality for tick in ticks), golem.vitals.composite]),
         "pleasure": spark(tick.pad[0] for tick in ticks),
         "nav": spark(tick.nav for tick in ticks),
         "testament": _passages(death.testament if death else []),
