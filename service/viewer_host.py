@@ -46,6 +46,7 @@ class ViewerHost:
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         if isinstance(order, Flag):
             return await self._runtime.flags.send(self._caller, key, order)
+        self._runtime.clock.give_way()
         return await self._runtime.commands.send(self._caller, key, order)
 
     def remembered(self) -> Mapping[str, str]:

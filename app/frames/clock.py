@@ -14,6 +14,9 @@ from app.spectre.troupe import Troupe
 SLICE_SECONDS: Final = 0.001
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
+# An order's audit row takes dozens of turns of the loop, and each would wait for a slice of motion.
+GIVE_WAY_SECONDS: Final = 0.08
+GIVE_WAY_SPACING: Final = 0.4  # so that nobody's orders can freeze the others' screens
 
 
 class Clock:
@@ -24,6 +27,7 @@ class Clock:
         self._hurried: set[Projector] = set()
         self._task: asyncio.Task[None] | None = None
         self._busy = 0.0
+        self._still_until = -GIVE_WAY_SPACING
 
     @property
     def viewers(self) -> int:
@@ -41,6 +45,11 @@ class Clock:
         self._projectors.pop(projector, None)
         projector.on_input = None
 
+    def give_way(self) -> None:
+        """Motion pauses for a moment, for an order that is about to leave. Keys are still echoed."""
+        if (now := time.monotonic()) >= self._still_until + GIVE_WAY_SPACING:
+            self._still_until = now + GIVE_WAY_SECONDS
+
     async def stop(self) -> None:
         for projector in list(self._projectors):
             self.remove(projector)
@@ -55,7 +64,7 @@ class Clock:
             started, self._busy = time.monotonic(), 0.0
             await self._tick(started)
             due = max(due + FRAME_SECONDS, started + self._busy * (1 + REST_SHARE))
-            await asyncio.sleep(due - time.monotonic())
+            await asyncio.sleep(max(due, self._still_until) - time.monotonic())
         self._troupe = Troupe()
 
     async def _tick(self, tick: float) -> None:
@@ -67,7 +76,7 @@ class Clock:
                 self._draw(projector, now, tick)
             if (held := time.monotonic() - since) >= SLICE_SECONDS:
                 self._busy += held
-                await asyncio.sleep(0)
+                await asyncio.sleep(self._still_until - time.monotonic())
                 now, since = time.time(), time.monotonic()
         self._busy += time.monotonic() - since
 
