@@ -1,12 +1,13 @@
 """One insight as it sets, turns to bone, or sinks."""
 
+from functools import lru_cache
 from typing import Final
 
 import numpy as np
 
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
-from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC
+from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC, Glyphs
 from app.canvas.text import fit, width_of, wrap
 from app.screens.chamber.field import grain, toward
 from app.screens.chamber.sight import Sight, note
@@ -29,20 +30,26 @@ def _text(crystal: Crystal) -> str:
     return fit(" ".join(crystal.text.split()), MAX_TYPED_CHARS)
 
 
-def crystal_card(crystal: Crystal, size: tuple[int, int], like: Canvas, sight: Sight, age: float) -> Canvas:
-    strokes, page = strokes_for(crystal), card(*size, like, inks.MID)
+def crystal_card(crystal: Crystal, size: tuple[int, int], sight: Sight, age: float) -> Canvas:
+    settled = min(age, strokes_for(crystal)[-1].at + SINK_SECONDS)
+    return _card(crystal, size, settled, sight.still, sight.gentle)
+
+
+@lru_cache(maxsize=64)
+def _card(crystal: Crystal, size: tuple[int, int], age: float, still: bool, gentle: bool) -> Canvas:
+    strokes, page = strokes_for(crystal), card(*size, Glyphs.BRAILLE, inks.MID)
     done_for, ink = age - strokes[-1].at, VERDICT_INKS.get(crystal.verdict, inks.DREAM_BRIGHT)
     sunk, inner = crystal.verdict == "discarded", page.inset(2, 1)
     frame = DOTTED_FRAME if done_for < 0 or sunk else ROUNDED if crystal.verdict == "playbook" else SOFT_FRAME
     page.box(inks.DREAM if done_for < 0 or sunk else ink, frame, 0)
     page.text(2, page.height - 1, f" {crystal.confidence:.2f} ", inks.BRIGHT)
     if done_for < 0:
-        _draw_typing(inner, _text(crystal), strokes, age, sight)
+        _draw_typing(inner, _text(crystal), strokes, age, gentle)
         return page
     page.inset(2).line(
         page.height - 1, note(" → "), Span(f"{crystal.verdict.upper()} ", ink, BOLD), align="right"
     )
-    if sunk and sight.still:
+    if sunk and still:
         inner.prose(0, _text(crystal), inks.LABEL, ITALIC)
     elif sunk:
         inner.prose(0, _text(crystal)[: strokes[-1].right], inks.TEXT)
@@ -54,12 +61,10 @@ def crystal_card(crystal: Crystal, size: tuple[int, int], like: Canvas, sight: S
     return page
 
 
-def _draw_typing(canvas: Canvas, text: str, strokes: tuple[Stroke, ...], age: float, sight: Sight) -> None:
+def _draw_typing(canvas: Canvas, text: str, strokes: tuple[Stroke, ...], age: float, gentle: bool) -> None:
     """It is wrapped as it will end, so that no word jumps."""
     stroke = stroke_at(strokes, age)
-    fresh = (
-        [] if sight.gentle else [stroke_at(strokes, age - SETTLE_SECONDS * n / 3).right for n in (3, 2, 1)]
-    )
+    fresh = [] if gentle else [stroke_at(strokes, age - SETTLE_SECONDS * n / 3).right for n in (3, 2, 1)]
     start = 0
     for y, line in enumerate(wrap(text, canvas.width)):
         start = text.find(line, start)
@@ -73,7 +78,7 @@ def _draw_typing(canvas: Canvas, text: str, strokes: tuple[Stroke, ...], age: fl
         start += len(line)
         if stroke.right <= start:
             end = canvas.text(end, y, stroke.wrong[: canvas.width - end], inks.DREAM_BRIGHT, ITALIC)
-            canvas.put(end, y, "▏" if sight.gentle else "█", inks.BONE)
+            canvas.put(end, y, "▏" if gentle else "█", inks.BONE)
             return
 
 

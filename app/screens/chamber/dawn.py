@@ -1,22 +1,24 @@
 """The return from sleep: light rises, the frames close again, and what the dream left is carried up."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import BOLD, Cells
+from app.canvas.cells import BOLD, Cells, Glyphs
 from app.panes.scene import Scene
 from app.screens.chamber.crystals import VERDICT_INKS
-from app.screens.chamber.field import Backdrop, crossings, dotted, glow, plane_of, shaded, toward
+from app.screens.chamber.field import Backdrop, Field, Mask, crossings, dotted, glow, plane_of, shaded, toward
 from app.screens.chamber.sight import Foot, Sight, Stage, note
 from app.screens.chamber.soft import DOTTED_FRAME, card, said
 from app.screens.chamber.threshold import draw_eyes, draw_waking_panes, frame_at, opacity_at
-from golem.extension.dreams import Dream
+from golem.extension.dreams import Crystal, Dream
 
+_HORIZON = 1.15
+_SUN = 0.55
 _SKY = np.array([inks.BONE, inks.GOLD, inks.WARNING, inks.ALARM, inks.MAGENTA, inks.DREAM_BRIGHT])
 
 
@@ -32,7 +34,8 @@ class Dawn(Stage):
         self._backdrop.paint(canvas, sight.seconds, partial(_sunrise, canvas, sight), sight.still and depth)
         draw_waking_panes(canvas, sight, scene, depth)
         draw_eyes(canvas, canvas.height // 4, depth)
-        _draw_harvest(canvas, sight.dream, depth)
+        harvest = _harvest(sight.dream.crystals, canvas.width, canvas.height, frame_at(depth) or DOTTED_FRAME)
+        canvas.paste((canvas.width - harvest.shape[1]) // 2, canvas.height * 45 // 100, harvest)
         light = 1 - np.hypot(plane.cell_x / 1.6, plane.cell_y - 1) / (0.7 + round(sight.progress * 4) / 4)
         glow(canvas, toward(inks.VOID, inks.WARNING, light * 0.2))
         line = sight.dream.line
@@ -45,32 +48,42 @@ class Dawn(Stage):
         return [said(over)], [note("  ·  ".join(counts))]
 
 
+@lru_cache(maxsize=8)
+def _from_sun(width: int, height: int) -> tuple[Field, Field, Mask]:
+    """Each dot's distance and bearing from the sun under the horizon, and the rings of the sun itself."""
+    plane = plane_of(width, height)
+    away = np.hypot(plane.x, plane.y - _HORIZON)
+    return away, np.arctan2(plane.y - _HORIZON, plane.x), np.cos(away * plane.unit * 1.1) > -0.2
+
+
 def _sunrise(canvas: Canvas, sight: Sight) -> Cells:
     """The tunnel of falling asleep, seen from its far end: arcs, and rays between them."""
     plane, risen = plane_of(canvas.width, canvas.height), sight.progress
-    down = plane.y - 1.15
-    away = np.sqrt(plane.x * plane.x + down * down)
-    rays = np.cos(np.arctan2(down, plane.x) * 22 + 0.7 * np.sin(away * 5 - sight.seconds * 0.5 % math.tau))
-    lit = crossings(np.where(away < 0.55, np.cos(away * plane.unit * 0.8), rays))
-    far = np.hypot(plane.cell_x, plane.cell_y - 1.15)
+    away, bearing, sun = _from_sun(canvas.width, canvas.height)
+    rays = np.cos(bearing * 22 + 0.7 * np.sin(away * 5 - sight.seconds * 0.5 % math.tau))
+    lit = np.where(
+        away < _SUN, sun, crossings(rays) | (np.abs(rays) < 0.22 * (canvas.glyphs is Glyphs.BRAILLE))
+    )
+    far = np.hypot(plane.cell_x, plane.cell_y - _HORIZON)
     hues = _SKY[np.minimum(far * (4.4 - 2 * risen), len(_SKY) - 1).astype(np.intp)]
     light = np.maximum(opacity_at(1 - risen), 1.25 - 0.55 * far) * np.clip(1.4 - 0.45 * far, 0.2, 1)
     eyes = np.hypot(plane.cell_x / 1.7, plane.cell_y + 0.48) * plane.unit > (17 if canvas.height > 24 else 11)
     return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
 
 
-def _draw_harvest(canvas: Canvas, dream: Dream, depth: float) -> None:
-    kept = [one for one in dream.crystals if one.verdict != "discarded"]
-    shown = kept[: max(canvas.height // 4 - 1, 1)]
-    page = card(min(canvas.width - 4, 76), max(len(shown), 1) + 2, canvas, inks.MID)
-    page.box(inks.BONE_DIM, frame_at(depth) or DOTTED_FRAME, 0)
+@lru_cache(maxsize=16)
+def _harvest(crystals: tuple[Crystal, ...], width: int, height: int, frame: str) -> Cells:
+    kept = [one for one in crystals if one.verdict != "discarded"]
+    shown = kept[: max(height // 4 - 1, 1)]
+    page = card(min(width - 4, 76), max(len(shown), 1) + 2, Glyphs.BRAILLE, inks.MID)
+    page.box(inks.BONE_DIM, frame, 0)
     page.line(0, said(" CARRIED INTO WAKING ", inks.BONE, BOLD), align="centre")
     inner = page.inset(2, 1)
     for y, one in enumerate(shown):
         ink = VERDICT_INKS.get(one.verdict, inks.DREAM_BRIGHT)
-        inner.line(y, Span(f"{one.verdict.upper():9}", ink), said(one.text))
+        inner.line(y, Span(f"{one.verdict.upper():10}", ink), said(one.text))
     if not kept:
         inner.line(0, note("No insight that we know of."), align="centre")
     elif len(kept) > len(shown):
         page.inset(2).line(page.height - 1, note(f" and {len(kept) - len(shown)} more "), align="right")
-    canvas.paste((canvas.width - page.width) // 2, canvas.height * 45 // 100, page.cells)
+    return page.cells

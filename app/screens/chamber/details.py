@@ -82,7 +82,9 @@ def provenance(branch: Branch, text: str, how_far: str, path: Sequence[Branch]) 
                 "Observer", "did not score it" if branch.score is None else f"scored it {branch.score:.2f}"
             )
         yield Heading("Combined from")
-        yield from links(scene, branch.sources) or [Prose("Its sources were not reported.", inks.LABEL)]
+        yield from links(scene, branch.sources)
+        if not branch.sources:
+            yield Prose("Its sources were not reported.", inks.LABEL)
         if branch.from_dead:
             yield Prose(f"{DAGGER} Part of this came from a dead Golem.", inks.BRIGHT)
         yield Heading("What really happened")

@@ -1,15 +1,17 @@
 """Where a counterfactual tree stands on the screen, and the field of colour that its strangeness stirs."""
 
 from collections.abc import Mapping
-from typing import Final
+from functools import lru_cache
+from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from textual.geometry import Region
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells
-from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.dots import ACROSS, DOWN, MAX_DOTS_PER_SEGMENT, Dots
 from app.screens.chamber.field import crossings, dotted, plane_of, shaded, toward
 from app.screens.chamber.tree import WILD_FROM, Forest
 
@@ -78,16 +80,34 @@ class Ripples:
         return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, self._strength > 0.03)
 
 
-def draw_vine(
-    dots: Dots, start: tuple[int, int], end: tuple[int, int], ink: int, seconds: float, grown: float
-) -> None:
-    """A dashed curve between two cells, whose dashes flow away from reality."""
-    (x0, y0), (x1, y1) = start, end
-    count = max(2 * abs(x1 - x0), 4 * abs(y1 - y0), 4) * 2
-    along = np.linspace(0, 1, count)
-    along = along[((np.arange(count) - int(seconds * 6)) % 12 < 9) & (along <= grown)]
-    bend = along * along * (3 - 2 * along)
-    dots.plot(2 * (x0 + (x1 - x0) * along), 4 * (y0 + (y1 - y0) * bend) + 1.5, ink)
+class Vine(NamedTuple):
+    start: tuple[int, int]  # cells
+    end: tuple[int, int]
+    ink: int
+    grown: float  # 0 to 1
+
+
+@lru_cache(maxsize=16)
+def _curves(vines: tuple[Vine, ...]) -> NDArray[np.float64]:
+    """Rows of x, y, ink and the count along its vine, for every dot."""
+    curves = []
+    for (x0, y0), (x1, y1), ink, grown in vines:
+        count = min(max(2 * abs(x1 - x0), 4 * abs(y1 - y0), 4) * 2, MAX_DOTS_PER_SEGMENT)
+        steps = np.arange(int(count * grown))
+        along = steps / (count - 1)
+        bend = along * along * (3 - 2 * along)
+        curves.append(
+            [2 * (x0 + (x1 - x0) * along), 4 * (y0 + (y1 - y0) * bend) + 1.5, 0 * along + ink, steps]
+        )
+    return np.concatenate(curves, axis=1)
+
+
+def draw_vines(dots: Dots, vines: tuple[Vine, ...], seconds: float) -> None:
+    """Dashed curves, whose dashes flow away from reality."""
+    if vines:
+        curves = _curves(vines)
+        x, y, ink, _ = curves[:, (curves[3] - int(seconds * 6)) % 12 < 9]
+        dots.plot(x, y, ink)
 
 
 def draw_spores(dots: Dots, seconds: float) -> None:

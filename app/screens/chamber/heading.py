@@ -1,15 +1,17 @@
 """The Chamber's top lines: which dream this is, whether it is live, and how far it has got."""
 
+from functools import lru_cache
 from typing import Final
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
-from app.canvas.cells import BOLD, ITALIC
+from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
 from app.panes.scene import Scene
 from app.screens.chamber.sight import Sight, note
-from app.screens.chamber.soft import said
+from app.screens.chamber.soft import card, said
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
+from golem.extension.dreams import DreamLine
 
 NAMES: Final = {ONSET: "Hypnagogia", NREM: "NREM", REM: "REM", INTEGRATION: "Integration", RETURN: "Return"}
 _INKS: Final = dict(
@@ -27,7 +29,15 @@ def _standing(sight: Sight, scene: Scene) -> list[Span]:
 
 
 def draw_heading(canvas: Canvas, sight: Sight, phase: str, scene: Scene) -> None:
-    line, standing = sight.dream.line, _standing(sight, scene)
+    standing, progress = tuple(_standing(sight, scene)), round(sight.progress * 32) / 32
+    canvas.paste(0, 0, _heading(canvas.width, sight.dream.line, standing, phase, progress, sight.replay))
+
+
+@lru_cache(maxsize=32)
+def _heading(
+    width: int, line: DreamLine, standing: tuple[Span, ...], phase: str, progress: float, numbered: bool
+) -> Cells:
+    canvas = card(width, 2, Glyphs.BRAILLE)
     canvas.line(0, *standing, align="right")
     canvas.part(0, 0, canvas.width - spans_width(standing) - 2).line(
         0,
@@ -35,11 +45,12 @@ def draw_heading(canvas: Canvas, sight: Sight, phase: str, scene: Scene) -> None
         Span(f"  Lucid: {line.incubated}" if line.incubated else "", inks.GOLD, BOLD),
         said(f"  {line.title}", inks.BRIGHT, ITALIC),
     )
-    labels = [f"{n} {NAMES[one]}" if sight.replay else NAMES[one] for n, one in enumerate(PHASES, 1)]
+    labels = [f"{n} {NAMES[one]}" if numbered else NAMES[one] for n, one in enumerate(PHASES, 1)]
     track = max((canvas.width - sum(map(len, labels)) + 1) // len(PHASES) - 2, 0)
     x = 0
     for place, (one, name) in enumerate(zip(PHASES, labels, strict=True)):
-        done = round(track * sight.progress) if one == phase else track * (place < PHASES.index(phase))
+        done = round(track * progress) if one == phase else track * (place < PHASES.index(phase))
         title = Span(name, _INKS[one], BOLD) if one == phase else note(name)
         passed = Span("╌" * done, _INKS[one] if one == phase else inks.DREAM)
         x = 1 + canvas.spans(x, 1, [title, Span(" "), passed, Span("·" * (track - done), inks.DREAM_DIM)])
+    return canvas.cells

@@ -1,10 +1,11 @@
 """The threshold of sleep: phosphenes, fragments that never finish, and now and then a connection."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Final
 
 import numpy as np
+from textual.geometry import Region
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
@@ -52,13 +53,13 @@ class Hypnagogia(Stage):
         make = partial(_phosphenes, canvas, sight.seconds, depth)
         self._backdrop.paint(canvas, sight.seconds, make, sight.still and depth)
         draw_waking_panes(canvas, sight, scene, depth)
-        pulse = 0.0 if sight.gentle or sight.still else max(1 - 4 * (self._beat % 1), 0)
+        beating = self._beat % 1 < 0.2 and not (sight.gentle or sight.still)
         flash, age = self._connection(sight)
         self._lit = flash if age >= APPROACH_SECONDS else None
         self._draw_fragments(canvas, sight, flash is not None)
         if flash:
             _draw_connection(canvas, sight, flash, age)
-        draw_eyes(canvas, canvas.height // 2, depth, pulse)
+        draw_eyes(canvas, canvas.height // 2, depth, beating)
         light = (0.3 + 0.35 * round(depth * 4) / 4) * (1 - plane.cell_radius / 1.7)
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
         return self._foot(sight)
@@ -90,7 +91,7 @@ class Hypnagogia(Stage):
     def _draw_fragments(self, canvas: Canvas, sight: Sight, connecting: bool) -> None:
         topic, half = self.topic or sight.dream.line.incubated, canvas.width // 2
         rows = max((canvas.height - 6) // LANE_ROWS, 1)
-        ash = Dots(canvas)
+        dead, wisps = [], []
         for one in self._drift.at(sight.dream.fragments, topic, 2 * rows, sight.seconds, sight.still):
             row, side = divmod(one.lane, 2)
             y = 3 + (canvas.height - 6) * (row + 1) // rows - 1 - side - int(one.risen * 3)
@@ -99,13 +100,18 @@ class Hypnagogia(Stage):
             if connecting and abs(offset) <= _apart(canvas) + 3:
                 continue
             ink = inks.GOLD if is_about(one.fragment, topic) else inks.BRIGHT
-            cells, whole = _wisp(canvas, one.fragment, room, one.presence, ink)
+            cells, whole = _wisp(one.fragment, room, round(one.presence, 1), ink)
             shift = int((room - whole) * one.across)
             x = canvas.width - 2 - shift - whole if side else 2 + shift
-            canvas.paste(x, y, cells)
+            wisps.append((x, y, cells))
             if one.fragment.from_dead:
-                let_ash_fall(ash, x, y + 1, cells.shape[1], sight.seconds)
-        ash.flush()
+                dead.append(Region(x, y, cells.shape[1], 1))
+        if dead:
+            ash = Dots(canvas)
+            let_ash_fall(ash, dead, sight.seconds)
+            ash.flush()
+        for x, y, cells in wisps:
+            canvas.paste(x, y, cells)
 
     def keys(self, sight: Sight) -> Sequence[Key]:
         return [Key("enter", "capture", partial(self._capture, sight))]
@@ -132,10 +138,11 @@ def _phosphenes(canvas: Canvas, seconds: float, depth: float) -> Cells:
     return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, eyes)
 
 
-def _wisp(canvas: Canvas, fragment: Fragment, room: int, presence: float, ink: Ink) -> tuple[Cells, int]:
+@lru_cache(maxsize=512)
+def _wisp(fragment: Fragment, room: int, presence: float, ink: Ink) -> tuple[Cells, int]:
     """What shows of it, and its whole width."""
     text = f" {fit(f'{DAGGER} {fragment.text}' if fragment.from_dead else fragment.text, room - 2)} "
-    wisp = card(width_of(text), 1, canvas)
+    wisp = card(width_of(text), 1, Glyphs.BRAILLE)
     # Whole words come from its start and go from its end. No digit dissolves, or it would be another figure.
     said_so_far = text.split(" ")[: int((text.count(" ") + 1) * min(presence * 1.5, 1))]
     end = wisp.line(0, Span(" ".join(said_so_far), inks.ASH if fragment.from_dead else soft(ink), ITALIC))
@@ -153,19 +160,19 @@ def _draw_connection(canvas: Canvas, sight: Sight, flash: Flash, age: float) -> 
     """The two fragments close in from either side, above and below the eyes."""
     known = {fragment.id: fragment for fragment in sight.dream.fragments}
     near, lit_for = min(age / APPROACH_SECONDS, 1.0), age - APPROACH_SECONDS
-    presence = min(age / 0.8, (CONNECTION_SECONDS - age) / 0.8, 1.0)
+    presence = round(min(age / 0.8, (CONNECTION_SECONDS - age) / 0.8, 1.0), 1)
     dots, wisps, ends = Dots(canvas), [], []
     for side, name in ((-1, flash.first), (1, flash.second)):
         fragment = known.get(name) or Fragment(id=name, text="…", weight=0)
         cells, whole = _wisp(
-            canvas, fragment, canvas.width // 2 - 4, presence, inks.BONE if near == 1 else inks.BRIGHT
+            fragment, canvas.width // 2 - 4, presence, inks.BONE if near == 1 else inks.BRIGHT
         )
         x = canvas.width // 2 + side * int(canvas.width * (0.27 - 0.07 * near))
         y = canvas.height // 2 + side * _apart(canvas)
         wisps.append((x - whole // 2, y, cells))
         ends += [2 * x, 4 * y + 2 - 4 * side]
         if fragment.from_dead:
-            let_ash_fall(dots, x - whole // 2, y + 1, cells.shape[1], sight.seconds)
+            let_ash_fall(dots, [Region(x - whole // 2, y, cells.shape[1], 1)], sight.seconds)
     x0, y0, x1, y1 = ends
     if 0 <= lit_for < FLASH_SECONDS and not sight.gentle:
         dots.segments(x0, y0 + np.arange(-1, 2), x1, y1 + np.arange(-1, 2), inks.BONE)

@@ -9,7 +9,7 @@ from textual.geometry import Region
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import BOLD, INK_SHIFT, Cells
+from app.canvas.cells import BOLD, INK_SHIFT, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.panes.scene import Scene
 from app.screens.chamber.crystals import SINK_SECONDS, VERDICT_INKS, crystal_card, strokes_for
@@ -71,7 +71,7 @@ class Integration(Stage):
         # Nothing scrolls: when the places are full, a new insight takes that of an old one.
         seated = {slots[n % len(slots)]: (one, age) for n, (one, age) in enumerate(ages) if age >= 0}
         for slot, (crystal, age) in seated.items():
-            canvas.paste(slot.x, slot.y, crystal_card(crystal, slot.size, canvas, sight, age).cells)
+            canvas.paste(slot.x, slot.y, crystal_card(crystal, slot.size, sight, age).cells)
         light = 0.6 - 0.6 * plane_of(canvas.width, canvas.height).cell_radius
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, light))
         return _foot(judged, sight)
@@ -79,7 +79,7 @@ class Integration(Stage):
     def _pattern(self, canvas: Canvas, kept: tuple[Crystal, ...]) -> Cells:
         edition = (canvas.cells.shape, canvas.glyphs, kept)
         if self._flake is None or self._flake[0] != edition:
-            page = card(canvas.width, canvas.height, canvas)
+            page = card(canvas.width, canvas.height, canvas.glyphs)
             _draw_flake(page, kept)
             self._flake = edition, page.cells
         return self._flake[1]
@@ -102,7 +102,8 @@ def _lattice(canvas: Canvas, seconds: float, gold: float) -> Cells:
     plane = plane_of(canvas.width, canvas.height)
     along, across = _folded(canvas.width, canvas.height)
     drift = seconds * 0.25 % (2 * np.pi)
-    lit = crossings(np.cos(along * 15 - drift) + np.cos(across * 21 - along * 6))
+    facets = np.cos(along * 15 - drift) + np.cos(across * 21 - along * 6)
+    lit = crossings(facets) | (np.abs(facets) < 0.14 * (canvas.glyphs is Glyphs.BRAILLE))
     radius = plane.cell_radius
     hues = np.where(radius < 0.6 + gold * 0.7, inks.GOLD if gold else inks.COOL, inks.DREAM_BRIGHT)
     light = shaded(hues, 0.5 - 0.22 * radius, canvas.glyphs)

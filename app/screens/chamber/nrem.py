@@ -19,7 +19,7 @@ from app.screens.chamber import details
 from app.screens.chamber.field import Backdrop, crossings, dotted, glow, grain, plane_of, toward
 from app.screens.chamber.sight import Foot, Sight, Stage, draw_nothing_yet, note
 from app.screens.chamber.soft import let_ash_fall, said, turn_to, written
-from app.screens.chamber.vignettes import MUTATED, dress_of, large_card, small_card
+from app.screens.chamber.vignettes import MUTATED, dress_of, frame_of, large_card, small_card
 from golem.extension.dreams import Dream, Vignette
 
 DECAY_SECONDS: Final = 0.4
@@ -112,13 +112,12 @@ class Nrem(Stage):
         seated = list(zip(others, seats_of(canvas.width, canvas.height), strict=False))
         centre, dots = centre_of(canvas.width, canvas.height), Dots(canvas)
         _spread(dots, sight.seconds, dress_of(current).ink)
-        for one, seat in ((current, centre), *((one, seat) for one, (_, seat) in seated)):
-            if one.from_dead:
-                let_ash_fall(dots, seat.x, seat.bottom, seat.width, sight.seconds)
+        dead = [seat for one, (_, seat) in (*seated, (current, (0, centre))) if one.from_dead]
+        let_ash_fall(dots, dead, sight.seconds)
         dots.flush()
         for one, (ring, seat) in seated:
             if seat.height > 1:
-                canvas.paste(seat.x, seat.y, small_card(one, seat.size, canvas, sight, ring).cells)
+                canvas.paste(seat.x, seat.y, small_card(one, seat.size, frame_of(one, sight), ring))
             else:
                 name = one.title if one.tick is None else f"tick {one.tick:,}"
                 canvas.part(*seat).line(0, Span("░ ", inks.DREAM), note(f"{name} "), align="centre")
@@ -131,10 +130,10 @@ class Nrem(Stage):
         age, before = sight.seconds - self._since, None if sight.still else self._before
         reformed = age - 2 * DECAY_SECONDS - HOLD_SECONDS if before else age
         shown = before if before and age < DECAY_SECONDS + HOLD_SECONDS else current
-        page = large_card(shown, centre.size, canvas, sight, reformed if reformed >= 0 else math.inf)
+        cells = large_card(shown, centre.size, canvas.glyphs, sight, reformed if reformed >= 0 else math.inf)
         if before and (share := decayed_share(age)):
-            turn_to(page.cells, written(page.cells) & (grain(*centre.size) < share), "░", inks.DREAM)
-        canvas.paste(centre.x, centre.y, page.cells)
+            turn_to(cells, written(cells) & (grain(*centre.size) < share), "░", inks.DREAM)
+        canvas.paste(centre.x, centre.y, cells)
 
     def keys(self, sight: Sight) -> Sequence[Key]:
         current = self._current(sight)
@@ -148,7 +147,9 @@ class Nrem(Stage):
 
     def element(self, sight: Sight) -> Element | None:
         current = self._current(sight)
-        return current and Element(current.title, {value.name: value.original for value in current.values})
+        if current is None:
+            return None
+        return Element(current.title, {value.name: value.original for value in current.values})
 
 
 def _foot(current: Vignette, ranked: Sequence[Vignette], sight: Sight) -> Foot:

@@ -14,15 +14,16 @@ from app.panes.pane import Element, Key
 from app.panes.scene import Scene
 from app.screens.chamber import details
 from app.screens.chamber.field import Backdrop, glow
-from app.screens.chamber.garden import CARD_ROWS, Ripples, draw_spores, draw_vine, lay_out
+from app.screens.chamber.garden import CARD_ROWS, Ripples, Vine, draw_spores, draw_vines, lay_out
 from app.screens.chamber.sight import Foot, Sight, Stage, draw_nothing_yet, note
-from app.screens.chamber.soft import let_ash_fall, said
-from app.screens.chamber.strangeness import BAND_INKS, imagined_card, real_card, set_adrift
+from app.screens.chamber.soft import lay_over, let_ash_fall, said
+from app.screens.chamber.strangeness import BAND_INKS, adrift, imagined_card, real_card
 from app.screens.chamber.tree import Band, Forest, Walk
 from golem.dreaming import MAX_DISTANCE_TEXTS, Distances
 from golem.extension.dreams import Branch, Dream
 
 GROW_SECONDS: Final = 0.8
+DRIFTS_PER_SECOND: Final = 3
 REPLAY_GROWTH_SECONDS: Final = 1.5  # between two branches
 _STRANGENESS: Final = ("slightly improbable", "moderately improbable", "wildly improbable")
 
@@ -79,6 +80,7 @@ class Rem(Stage):
         ripples = self._draw_field(canvas, sight, regions)
         decision = (regions[root].right + 1, regions[root].y + CARD_ROWS // 2)
         way, imagined = forest.lineage(chosen), [node for node in regions if node != root]
+        vines = []
         for node in sorted(imagined, key=way.__contains__):
             parent, region = forest.parents[node] or root, regions[node]
             start = (
@@ -86,9 +88,11 @@ class Rem(Stage):
             )
             ink = inks.BONE if node in way else BAND_INKS[Band.of(self._distance(forest.nodes[node]))]
             end = (region.x, region.y + CARD_ROWS // 2)
-            draw_vine(dots, start, end, ink, sight.seconds, self._growth(node, sight))
-            if forest.nodes[node].from_dead:
-                let_ash_fall(dots, region.x, region.bottom, region.width, sight.seconds)
+            vines.append(Vine(start, end, ink, min(self._growth(node, sight), 1.0)))
+        draw_vines(dots, tuple(vines), sight.seconds)
+        let_ash_fall(
+            dots, [regions[node] for node in imagined if forest.nodes[node].from_dead], sight.seconds
+        )
         dots.flush()
         self._draw_real(canvas, forest.paths[root], regions[root], chosen == root)
         canvas.spans(decision[0] - 1, decision[1], [Span("─", inks.ROSE), Span("◆", inks.BONE, BOLD)])
@@ -129,7 +133,7 @@ class Rem(Stage):
             if step and y + CARD_ROWS > canvas.height:
                 break
             page = self._card(
-                (branch.id, first.size, ink), partial(real_card, branch, first.size, canvas, ink)
+                (branch.id, first.size, ink), partial(real_card, branch, first.size, canvas.glyphs, ink)
             )
             canvas.paste(first.x, y, page.cells)
             for row, stroke in enumerate("┬│┴" if step else "", y - 2):
@@ -139,10 +143,12 @@ class Rem(Stage):
         self, canvas: Canvas, branch: Branch, region: Region, chosen: bool, sight: Sight
     ) -> None:
         text, band = self._walk.text(branch), Band.of(self._distance(branch))
-        make = partial(imagined_card, branch, text, band, region.size, canvas, chosen)
+        make = partial(imagined_card, branch, text, band, region.size, canvas.glyphs, chosen)
         page = self._card((branch.id, text, band, region.size, chosen), make)
         if band is Band.WILD:
-            set_adrift(canvas, page, region.x, region.y, sight.seconds)
+            # Each moves in a frame of its own, a few times a second.
+            step = int(sight.seconds * DRIFTS_PER_SECOND + region.y / 3 + region.x / 7)
+            lay_over(canvas, region.x, region.y, adrift(page, step / DRIFTS_PER_SECOND + region.x + region.y))
         else:
             canvas.paste(region.x, region.y, page.cells)
         if chosen:

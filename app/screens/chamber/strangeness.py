@@ -1,6 +1,7 @@
 """A node of the tree, distorted by how far from reality it is. What really happened is never distorted."""
 
 import re
+from functools import lru_cache
 from typing import Final
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import SINGLE, Canvas, Span
-from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC
+from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC, Cells, Glyphs
 from app.canvas.inks import Ink
 from app.screens.chamber.soft import DAGGER, WORDS, card, loosen, result_ink, soft, written
 from app.screens.chamber.tree import Band
@@ -25,8 +26,8 @@ def garbled(text: str, band: Band) -> str:
     return text if band is Band.SLIGHT else _DIGIT.sub("◊", text).replace("$", "¤")
 
 
-def real_card(branch: Branch, size: tuple[int, int], like: Canvas, ink: Ink) -> Canvas:
-    page = card(*size, like, inks.RAISED)
+def real_card(branch: Branch, size: tuple[int, int], glyphs: Glyphs, ink: Ink) -> Canvas:
+    page = card(*size, glyphs, inks.RAISED)
     page.box(ink, SINGLE, 0)
     page.inset(2, 1).prose(0, branch.text, inks.BRIGHT)
     if branch.pnl_usd is not None:
@@ -36,10 +37,10 @@ def real_card(branch: Branch, size: tuple[int, int], like: Canvas, ink: Ink) -> 
 
 
 def imagined_card(
-    branch: Branch, text: str, band: Band, size: tuple[int, int], like: Canvas, chosen: bool
+    branch: Branch, text: str, band: Band, size: tuple[int, int], glyphs: Glyphs, chosen: bool
 ) -> Canvas:
-    """The wildest band has no frame: `set_adrift` takes its letters off the grid."""
-    page, ink = card(*size, like), inks.BONE if chosen else BAND_INKS[band]
+    """The wildest band has no frame: `adrift` takes its letters off the grid."""
+    page, ink = card(*size, glyphs), inks.BONE if chosen else BAND_INKS[band]
     if band is not Band.WILD:
         page.box(ink if chosen else soft(ink), BROKEN_FRAME if band else DASHED_FRAME, 0)
     text = garbled(f"{DAGGER} {text}" if branch.from_dead else text, band)
@@ -58,14 +59,17 @@ def imagined_card(
     return page
 
 
-def set_adrift(canvas: Canvas, page: Canvas, x: int, y: int, seconds: float) -> None:
+@lru_cache(maxsize=64)
+def adrift(page: Canvas, seconds: float) -> Cells:
     """Each line sways by up to two cells, and here and there a letter slips out of it."""
     rows, columns = written(page.cells).nonzero()
-    sway = np.rint(MAX_DRIFT_CELLS / 2 * (1 + np.sin(rows * 1.9 + seconds * 0.8 + x))).astype(np.intp)
-    slipped = np.sin(columns * 0.9 + seconds * 0.7 + y) > 0.93
+    sway = np.rint(MAX_DRIFT_CELLS / 2 * (1 + np.sin(rows * 1.9 + seconds * 0.8))).astype(np.intp)
+    slipped = np.sin(columns * 0.9 + seconds * 0.7) > 0.93
     slip = slipped * ((rows == rows.max(initial=0)).astype(np.intp) - (rows == 1))
     pens = np.where(np.sin(columns * 0.22 - seconds * 0.7 + rows) > 0, inks.MAGENTA, inks.ELECTRIC)
     cells = page.cells[rows, columns] & np.uint64(ALL_BITS ^ INK_MASK) | np.uint64(BOLD)
     cells |= pens.astype(np.uint64) << np.uint64(INK_SHIFT)
-    canvas.part(x, y + 1, page.width, int(rows.max(initial=0))).clear(marks=0)
-    loosen(canvas, cells, x + columns + sway, y + rows + slip)
+    loose = Canvas.blank(page.width, page.height)
+    loose.part(0, 1, None, int(rows.max(initial=0))).clear(marks=0)
+    loosen(loose, cells, columns + sway, rows + slip)
+    return loose.cells

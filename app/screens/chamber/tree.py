@@ -46,7 +46,7 @@ class Forest:
             self.paths.setdefault(root, []).append(branch)
         if parent is None or not branch.real:
             # What is imagined of a later real step also branches from the decision.
-            above = parent and (root if parent.real else parent.id)
+            above = None if parent is None else root if parent.real else parent.id
             self.parents[branch.id] = above
             self.imagined[above].append(branch.id)
 

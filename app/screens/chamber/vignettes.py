@@ -1,13 +1,15 @@
 """One remembered episode as a card, dressed in the emotion that it was stored with."""
 
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 import numpy as np
+from textual.geometry import Region
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
-from app.canvas.cells import BOLD, ITALIC
+from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.screens.chamber.sight import Sight, note
@@ -67,11 +69,17 @@ def _result(vignette: Vignette) -> list[Span]:
     return [] if pnl is None else [Span(words.money(pnl, signed=True), result_ink(pnl), BOLD)]
 
 
-def _framed(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sight, dim: float) -> Canvas:
-    dress = dress_of(vignette)
+def frame_of(vignette: Vignette, sight: Sight) -> str:
+    """A fearful memory's frame won't keep still."""
+    frames = dress_of(vignette).frames
     jitter = 0 if sight.gentle else int(sight.seconds * JITTERS_PER_SECOND)
-    page = card(*size, like, inks.MID if dim else inks.mix(inks.MID, dress.ink, 1 / 16))
-    page.box(inks.fade(dress.ink, dim), dress.frames[(jitter - 1) % len(dress.frames)], 0)
+    return frames[(jitter - 1) % len(frames)]
+
+
+def _framed(vignette: Vignette, size: tuple[int, int], frame: str, dim: float) -> Canvas:
+    dress = dress_of(vignette)
+    page = card(*size, Glyphs.BRAILLE, inks.MID if dim else inks.mix(inks.MID, dress.ink, 1 / 16))
+    page.box(inks.fade(dress.ink, dim), frame, 0)
     if vignette.tick is not None:
         page.inset(2).text(0, 0, f" tick {vignette.tick:,} ", dress.ink)
     if vignette.from_dead:
@@ -80,8 +88,10 @@ def _framed(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sigh
     return page
 
 
-def small_card(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sight, ring: int) -> Canvas:
-    page = _framed(vignette, size, like, sight, 0.2 + 0.22 * ring)
+@lru_cache(maxsize=128)
+def small_card(vignette: Vignette, size: tuple[int, int], frame: str, ring: int) -> Cells:
+    """Shared: never write to the result."""
+    page = _framed(vignette, size, frame, 0.2 + 0.22 * ring)
     inner = page.inset(2, 1)
     inner.line(0, said(vignette.title, inks.BRIGHT if ring == 1 else inks.TEXT))
     doubted = next((value for value in vignette.values if value.mutated), None)
@@ -90,13 +100,24 @@ def small_card(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: S
     if inner.height > 1:
         end = inner.line(inner.height - 1, *_result(vignette))
         inner.part(end + bool(end)).line(inner.height - 1, note(felt(vignette)), align="right")
-    return page
+    return page.cells
 
 
-def large_card(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: Sight, age: float) -> Canvas:
-    dress, page = dress_of(vignette), _framed(vignette, size, like, sight, 0)
+def large_card(vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, sight: Sight, age: float) -> Cells:
+    dress = dress_of(vignette)
+    cells, room = _written_card(vignette, size, frame_of(vignette, sight))
+    page = Canvas(cells.copy(), glyphs, paper=inks.mix(inks.MID, dress.ink, 1 / 16))
     if dress.flashes and age < SURPRISE_SECONDS and not (sight.gentle or sight.still):
         page.box(inks.BONE, STEADY_FRAME, 0)
+    if vignette.values:
+        _draw_ripple(page.part(*room), vignette.salience, dress.ink, sight.seconds)
+    return page.cells
+
+
+@lru_cache(maxsize=32)
+def _written_card(vignette: Vignette, size: tuple[int, int], frame: str) -> tuple[Cells, Region]:
+    """With the room that is left beside its values."""
+    dress, page = dress_of(vignette), _framed(vignette, size, frame, 0)
     roomy = page.height > 9
     inner = page.inset(3, 1 + roomy)
     result = _result(vignette)
@@ -110,19 +131,17 @@ def large_card(vignette: Vignette, size: tuple[int, int], like: Canvas, sight: S
     for y, value in enumerate(vignette.values[: rows.height]):
         rows.part(0, y, 9, 1).line(0, note(value.name))
         widest = max(widest, rows.spans(10, y, [as_replayed(value)]))
-    if vignette.values:
-        _draw_ripple(rows.part(max(widest + 2, 22)), vignette.salience, dress.ink, sight.seconds)
     inner.line(inner.height - 1, note(f"salience {vignette.salience:.2f}"), align="right")
     if vignette.feeling:
         inner.line(inner.height - 1, Span(f"◈ {felt(vignette)}", dress.ink))
-    return page
+    return page.cells, rows.part(max(widest + 2, 22)).region
 
 
 def _draw_ripple(canvas: Canvas, salience: float, ink: Ink, seconds: float) -> None:
     """The sharp wave that carries a memory: the more salient, the taller."""
     dots = Dots(canvas)
     if dots.width > 8:
-        along = np.linspace(-1, 1, 2 * dots.width)
+        along = np.linspace(-1, 1, 8 * dots.width)
         wave = np.exp(-4 * along**2) * np.sin(along * 13 - seconds * 2.5) * (0.2 + 0.8 * salience)
-        dots.path((along + 1) / 2 * (dots.width - 1), (1 + wave) / 2 * (dots.height - 1), ink)
+        dots.plot((along + 1) / 2 * (dots.width - 1), (1 + wave) / 2 * (dots.height - 1), ink)
         dots.flush()
