@@ -14,7 +14,7 @@ from collections import deque
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from simulator.model import dying, speech, trading
+from simulator.model import dying, orders, speech, trading
 from simulator.model.identity import name_for
 from simulator.model.records import Intent
 from simulator.model.scenarios import scenarios_named
@@ -114,6 +114,10 @@ class Puppet(Station):
     def force_trade(self):
         """Buys ETH now; slippage makes NAV change."""
         return self.commit(self.force_permit())
+
+    def force_halt(self):
+        with self.present() as golem:
+            orders.halt(golem)
 
     def force_dream(self, phase="Nrem"):
         golem = self.golem

@@ -46,7 +46,7 @@ class Birth:
         caption(foot, y, spaced(golem.name), inks.BONE, progress(at, 8.3, 9.8), BOLD)
         facts = (
             None if identity.generation_number is None else f"generation {identity.generation_number}",
-            parent and f"heir of {parent.name}",
+            f"heir of {parent.name}" if parent else None,
             identity.strategy_family and words.word(identity.strategy_family),
             "simulated" * golem.simulated,
         )
