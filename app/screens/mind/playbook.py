@@ -167,7 +167,7 @@ class Diff(Listed[Moment]):
         return item.kind or "change"
 
     def topic_of(self, item: Moment) -> str | None:
-        return item.ref and f"heuristic:{item.ref.id}"
+        return f"heuristic:{item.ref.id}" if item.ref else None
 
     def opens(self, item: Moment, scene: Scene) -> Modal | None:
         if item.ref:

@@ -36,7 +36,7 @@ def frame_modal(frame: Vignette) -> Modal:
         yield figure_plate(f"{frame.salience:.2f}", [label("SALIENCE")], [Span(frame.title, inks.BRIGHT)])
         yield from known_facts(
             Fact("Tick", words.number(frame.tick)),
-            Fact("Felt then", frame.feeling and words.word(frame.feeling.emotion)),
+            Fact("Felt then", words.word(frame.feeling.emotion if frame.feeling else None)),
             Fact("Result", words.money(frame.pnl_usd, signed=True), gain_ink(frame.pnl_usd)),
         )
         if frame.values:

@@ -39,8 +39,8 @@ def _draw_provider(canvas: Canvas, scene: Scene) -> None:
         advice = Span(f"  {failure.advice}{retry}", inks.BRIGHT)
         canvas.line(1, Span(f"✕ {failure.code}", inks.ALARM, BOLD), Span(cause, inks.ALARM), advice)
     elif last := next((call for call in reversed(state.calls) if call.error), None):
-        cause = Span(f"{scene.ago(last.at)}: {last.failed_provider or ''} {last.error}", inks.WARNING)
-        canvas.line(1, Span("No standing error", inks.SUCCESS), label(" · the last was "), cause)
+        when = Span(f"{scene.ago(last.at)}: {last.failed_provider or ''} {last.error}", inks.WARNING)
+        canvas.line(1, Span("No standing error", inks.SUCCESS), label(" · the last was "), when)
     else:
         canvas.line(1, Span("No standing error", inks.SUCCESS))
 

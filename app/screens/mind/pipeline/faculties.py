@@ -52,12 +52,12 @@ def _overheard(state: GolemState) -> dict[str, str | None]:
     return {
         "observe": None if beat.probes is None else fired or "Every probe clear",
         "retrieve": None if tokens is None else f"{tokens:,} tokens in context",
-        "analyze": tick and f"T{words.number(tick.tier)} {tick.rationale or tick.action or ''}",
+        "analyze": f"T{words.number(tick.tier)} {tick.rationale or tick.action or ''}" if tick else None,
         "daimon": state.mood.label and f"{state.mood.intensity or ''} {state.mood.label}".strip(),
         "hermes": {True: "A steer is in context", False: "No steer in context", None: None}[
             state.context.steer_present
         ],
-        "risk": permit and f"Last permit {permit.status}",
+        "risk": f"Last permit {permit.status}" if permit else None,
         "memory": None if memory.episode_count is None else words.count(memory.episode_count, "episode"),
         "cybernetics": None if beat.pe is None else f"Prediction error {beat.pe:.2f}",
         "telemetry": None if beat.last_tick_duration_ms is None else f"{beat.last_tick_duration_ms:,} ms",

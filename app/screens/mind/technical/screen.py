@@ -75,10 +75,10 @@ class Causes(Listed[Cause]):
         return f"{item.cause} → {item.effect}"
 
     def topic_of(self, item: Cause) -> str | None:
-        return item.entry and f"entry:{item.entry.id}"
+        return f"entry:{item.entry.id}" if item.entry else None
 
     def opens(self, item: Cause, scene: Scene) -> Modal | None:
-        return item.entry and entry_modal(item.entry.id)
+        return entry_modal(item.entry.id) if item.entry else None
 
 
 def _draw_radar(canvas: Canvas, axes: Sequence[Share], ink: int) -> None:
