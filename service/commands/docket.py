@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from golem.extension.fate import SpawnSuccessor
 from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer, Wake
 from golem.receipts import Outcome
 from golem.state import GolemState
@@ -16,6 +17,7 @@ GRACE_SECONDS = 60.0  # how long a halt or a resume may take before contrary evi
 REPLY_WITHIN_SECONDS = 300.0
 
 TAKEN = (Outcome.ACCEPTED, Outcome.QUEUED)
+_HEIR_UNREGISTERED = "it was born, but its address was lost with the answer; give that to `spawn --url`"
 _SPOKEN = (Steer.kind, FollowUp.kind, Halt.kind, Resume.kind, Wake.kind, CancelPermit.kind)
 
 
@@ -61,6 +63,9 @@ class Docket:
                     self._spoke(proof, named, case.now)
                 case Done(ok=True) if named and named.awaited:
                     self._confirm(named, proof.evidence)
+                case Done(ok=True) if named and named.kind == SpawnSuccessor.kind and _lost(named, case.now):
+                    named.evidence = proof.evidence
+                    self._resolve(named, Outcome.ACCEPTED, _HEIR_UNREGISTERED)
                 case Done(ok=False) if named and named.awaited:
                     self._fail(named, proof.evidence)
         if case.state:
@@ -89,12 +94,15 @@ class Docket:
 
     def _spoke(self, proof: Spoke, named: CommandRow | None, now: float) -> None:
         # The sender may still get the Golem's own verdict, which a reply must not forestall.
-        if named and named.outcome == Outcome.UNKNOWN and not is_sending(named, now):
+        if named and _lost(named, now):
             if proof.hold:
                 self._resolve(named, Outcome.HELD, proof.hold)
             elif named.kind == Steer.kind:
                 named.evidence = "it answered this steer"
                 self._resolve(named, Outcome.ACCEPTED, None)
+            elif named.kind == Wake.kind:
+                self._resolve(named, Outcome.ACCEPTED, None)
+                named.awaited = True  # it heard, and has yet to wake
         if any(row.reply_id == proof.reply_id for row in self.commands):
             return
         # A reply that names no command is taken for the answer to the latest; that proves nothing.
@@ -131,6 +139,11 @@ class Docket:
 
 def is_sending(row: CommandRow, now: float) -> bool:
     return row.sending_until is not None and now < row.sending_until
+
+
+def _lost(row: CommandRow, now: float) -> bool:
+    """Its answer will never come."""
+    return row.outcome == Outcome.UNKNOWN and not is_sending(row, now)
 
 
 def _follows(proof: Proof, row: CommandRow) -> bool:
