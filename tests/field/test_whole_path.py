@@ -71,8 +71,7 @@ async def test_two_users_watch_and_steer_their_own_golems_through_an_outage_and_
 async def test_twenty_viewers_of_a_plain_golem_share_one_link_and_nav_follows_a_trade(stage):
     field = await stage(plain=True)
     service, sim = field.service, field.sim
-    viewers = [await service.view(field.ops, opening(), size=(80, 12)) for _ in range(19)]
-    await field.open()
+    viewers = [await service.view(field.ops, opening(), size=(80, 10)) for _ in range(20)]
     await eventually(lambda: service.runtime.clock.viewers == 20)
     before = (await field.status_when(link="live"))["nav_usdc"]
 
