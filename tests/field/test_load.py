@@ -136,7 +136,7 @@ async def test_other_clients_hold_through_ten_thousand_keystrokes(field, client,
     await viewer.wait_for("F1")
 
     for _ in range(200):
-        viewer.type("x" * 48 + "\x15\x7f")  # Ctrl+U clears the line
+        viewer.type("x" * 48 + "\x7f\x15")  # Ctrl+U clears the line
         await asyncio.sleep(0)
     viewer.type("still here\r")
 
