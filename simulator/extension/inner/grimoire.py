@@ -158,8 +158,8 @@ def playbook(library: Library) -> Json:
         "revision": golem.grimoire.playbook_revision,
         "title": f"The playbook of {golem.identity.name}",
         "preamble": (
-            f"I am a {golem.identity.strategy} trader with a finite life. These are the rules that have earned "
-            "their place so far. Each is a bet, and each can be struck out."
+            f"I am a {golem.identity.strategy} trader with a finite life. These are the rules that have "
+            "earned their place so far. Each is a bet, and each can be struck out."
         ),
         "updated_at": library.changes[0]["at"] if library.changes else None,
         "heuristics": [_heuristic(library, entry) for entry in rules],
