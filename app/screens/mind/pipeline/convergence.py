@@ -19,7 +19,7 @@ from app.widgets.density import DensityField
 from app.widgets.moment import Moment
 from golem.extension.mind import ContextItem
 
-STEP_SECONDS: Final = 0.25
+STEP_SECONDS: Final = 0.5  # in step with the cloud's shimmer, so the two share a repaint
 NAME_ROOM: Final = 13
 CORE: Final = 0.16  # of the ring's radius; the heaviest item rests here
 MAX_DRAWN: Final = 60
@@ -87,7 +87,7 @@ class Convergence:
         dots.segments(across + x, down + y, across + x * CORE, down + y * CORE, spoke, 1 if active else 2)
         if reported and active:
             motes = 1 + int(3 * reported.load)
-            radii = 1 - (1 - CORE) * ((np.arange(motes) / motes + step % 4096 / 16) % 1)
+            radii = 1 - (1 - CORE) * ((np.arange(motes) / motes + step % 4096 / 12) % 1)
             for aside in (0, 1):
                 dots.plot(across + x * radii + aside, down + y * radii + 1 - aside, ink)
 

@@ -31,6 +31,8 @@ STATES: Final = {
 _BIASES: Final = {"bullish": Span("▲", inks.SUCCESS), "bearish": Span("▼", inks.ROSE_BRIGHT)}
 _CHART_PROBES: Final = ("rsi", "macd", "vpin", "price", "tvl", "il_", "gas")
 _PROBE_STATES: Final = {"high": "firing", "low": "detected"}
+MOST_ACROSS: Final = 4
+LEAST_CELL_WIDTH: Final = 17
 _FROM_PROBE: Final = "probe"
 
 
@@ -126,7 +128,6 @@ class PatternList(Listed[Pattern]):
 
 
 class Patterns(PatternList):
-    item_width = 17
     _rows = 3
 
     def __init__(self) -> None:
@@ -144,8 +145,9 @@ class Patterns(PatternList):
         if self.expanded and (chosen := self.selected(scene)):
             Sheet(partial(_blocks, chosen)).draw(canvas, scene)
             return
+        self.item_width = max(canvas.width // MOST_ACROSS, LEAST_CELL_WIDTH)
         down = -(-len(patterns) // max(canvas.width // self.item_width, 1))
-        self._rows = min(max(canvas.height // max(down, 1), 2), 9)
+        self._rows = min(max(canvas.height // max(down, 1), 2), 14)
         super().draw(canvas, scene)
 
     def height_of(self, item: Pattern, scene: Scene) -> int:
