@@ -19,7 +19,9 @@ from service.pool.shelf import is_recorded_in
 from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 
-GOLEMS_PER_TRANSACTION = 20  # so that a command's audit row never waits long
+GOLEMS_PER_TRANSACTION = 20
+# A command's audit row waits for the transaction under way, so a slow one makes the next smaller.
+TRANSACTION_SECONDS = 0.03
 
 log = structlog.get_logger()
 
@@ -32,6 +34,7 @@ class Scribe:
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
         self._failing = False
+        self._at_once = 1
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -63,8 +66,11 @@ class Scribe:
             for member in list(self._members.values()):
                 if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
                     batches[member] = batch
-                if len(batches) == GOLEMS_PER_TRANSACTION:
+                if len(batches) >= self._at_once:
+                    began = time.monotonic()
                     await self._write(batches)
+                    fitting = len(batches) * TRANSACTION_SECONDS / max(time.monotonic() - began, 1e-6)
+                    self._at_once = max(1, min(int(fitting), GOLEMS_PER_TRANSACTION))
                     batches = {}
             if batches:
                 await self._write(batches)
