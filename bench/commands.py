@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from bench.viewing.rig import SETTLE_SECONDS, SIMULATOR_SPEED, open_rig
+from bench.viewing.rig import SIMULATOR_SPEED, open_rig
 from bench.viewing.trial import Trial
 from simulator.extension.mount import Extension
 from simulator.model.golem import Golem
@@ -25,8 +25,9 @@ from simulator.server.server import Server
 from simulator.server.station import Command, Station
 
 AIM_MS = 100
+WARM_UP_SECONDS = 10.0  # for the first replay of each Golem to be recorded
 MAX_STEERS = 55  # under a user's limit for one minute
-PAUSE_SECONDS = (0.2, 0.4)  # uneven, so that Enter falls on every part of a frame
+PAUSE_SECONDS = (0.3, 0.5)  # uneven, so that Enter falls on every part of a frame
 PATIENCE_SECONDS = 30.0
 
 
@@ -53,7 +54,7 @@ async def delays(viewers: int, steers: int) -> list[float]:
         async with open_rig(Trial(viewers=viewers), urls) as rig:
             typist = rig.watchers[0]
             typist.send(b"s")
-            await asyncio.sleep(SETTLE_SECONDS)
+            await asyncio.sleep(WARM_UP_SECONDS)
             for _ in range(steers):
                 typist.send(b"status?")
                 await asyncio.sleep(random.uniform(*PAUSE_SECONDS))
@@ -81,6 +82,6 @@ async def main(viewers: int, steers: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.commands", description=__doc__)
     parser.add_argument("--viewers", type=int, default=25)
-    parser.add_argument("--steers", type=int, default=40, choices=range(1, MAX_STEERS + 1), metavar="N")
+    parser.add_argument("--steers", type=int, default=25, choices=range(1, MAX_STEERS + 1), metavar="N")
     options = parser.parse_args()
     asyncio.run(main(options.viewers, options.steers))

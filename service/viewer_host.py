@@ -46,8 +46,8 @@ class ViewerHost:
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         if isinstance(order, Flag):
             return await self._runtime.flags.send(self._caller, key, order)
-        self._runtime.clock.give_way()
-        return await self._runtime.commands.send(self._caller, key, order)
+        with self._runtime.clock.giving_way():
+            return await self._runtime.commands.send(self._caller, key, order)
 
     def remembered(self) -> Mapping[str, str]:
         return self._runtime.core.notes.remembered(self._caller.user_id)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 import time
+from collections.abc import Iterator
 from typing import Final
 
 from app.frames.pace import FRAME_SECONDS
@@ -15,8 +16,8 @@ SLICE_SECONDS: Final = 0.001
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
 # An order's audit row takes dozens of turns of the loop, and each would wait for a slice of motion.
-GIVE_WAY_SECONDS: Final = 0.08
-GIVE_WAY_SPACING: Final = 0.4  # so that nobody's orders can freeze the others' screens
+GIVE_WAY_SECONDS: Final = 0.4
+GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others' screens
 
 
 class Clock:
@@ -45,10 +46,21 @@ class Clock:
         self._projectors.pop(projector, None)
         projector.on_input = None
 
-    def give_way(self) -> None:
-        """Motion pauses for a moment, for an order that is about to leave. Keys are still echoed."""
-        if (now := time.monotonic()) >= self._still_until + GIVE_WAY_SPACING:
+    @contextlib.contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Motion pauses while an order leaves, but never for long. Keys are still echoed."""
+        if pausing := (now := time.monotonic()) >= self._still_until + GIVE_WAY_SPACING:
             self._still_until = now + GIVE_WAY_SECONDS
+        try:
+            yield
+        finally:
+            if pausing:
+                self._still_until = min(self._still_until, time.monotonic())
+
+    async def _rest(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+        while time.monotonic() < self._still_until:
+            await asyncio.sleep(FRAME_SECONDS)
 
     async def stop(self) -> None:
         for projector in list(self._projectors):
@@ -64,7 +76,7 @@ class Clock:
             started, self._busy = time.monotonic(), 0.0
             await self._tick(started)
             due = max(due + FRAME_SECONDS, started + self._busy * (1 + REST_SHARE))
-            await asyncio.sleep(max(due, self._still_until) - time.monotonic())
+            await self._rest(due - time.monotonic())
         self._troupe = Troupe()
 
     async def _tick(self, tick: float) -> None:
@@ -76,7 +88,7 @@ class Clock:
                 self._draw(projector, now, tick)
             if (held := time.monotonic() - since) >= SLICE_SECONDS:
                 self._busy += held
-                await asyncio.sleep(self._still_until - time.monotonic())
+                await self._rest(0)
                 now, since = time.time(), time.monotonic()
         self._busy += time.monotonic() - since
 
