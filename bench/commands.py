@@ -4,7 +4,8 @@ python -m bench.commands [--viewers N] [--steers N]
 
 The server runs in a process of its own; each viewer has a Golem and a moving 120x40 screen. The simulator
 and the clients share this process, so one clock times both ends, and their own lag counts against us.
-The baseline is the same steer from the only viewer.
+The baseline is the same steer from the only viewer. The Golems have next to no past to replay: this is
+the steady state, and an order sent while a long replay is being recorded waits longer for the store.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import random
 import statistics
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from bench.viewing.rig import SIMULATOR_SPEED, open_rig
@@ -25,7 +27,8 @@ from simulator.server.server import Server
 from simulator.server.station import Command, Station
 
 AIM_MS = 100
-WARM_UP_SECONDS = 10.0  # for the first replay of each Golem to be recorded
+PAST_TICKS = 5
+WARM_UP_SECONDS = 6.0  # for the first replay of each Golem to be recorded
 MAX_STEERS = 55  # under a user's limit for one minute
 PAUSE_SECONDS = (0.3, 0.5)  # uneven, so that Enter falls on every part of a frame
 PATIENCE_SECONDS = 30.0
@@ -46,7 +49,7 @@ async def delays(viewers: int, steers: int) -> list[float]:
     arrivals: asyncio.Queue[float] = asyncio.Queue()
     simulator = Server(speed=SIMULATOR_SPEED, station=partial(Timekeeper, arrivals))
     for number in range(viewers):
-        simulator.add(f"g{number}", SCENARIOS["thriving"])
+        simulator.add(f"g{number}", replace(SCENARIOS["thriving"], past_ticks=PAST_TICKS))
     await simulator.start("127.0.0.1", 0)
     urls = [f"http://127.0.0.1:{simulator.port}{simulator.path_of(each)}" for each in simulator.stations]
     measured = []

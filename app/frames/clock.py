@@ -16,7 +16,7 @@ SLICE_SECONDS: Final = 0.001
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
 # An order's audit row takes dozens of turns of the loop, and each would wait for a slice of motion.
-GIVE_WAY_SECONDS: Final = 0.4
+GIVE_WAY_SECONDS: Final = 0.2
 GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others' screens
 
 
