@@ -5,6 +5,7 @@
 Each day has 18,000 Oracle events, and a prediction made and resolved for each of its 15,000 corrections.
 The last eight days go through the recorder. The earlier ones, which are only sums by now, repeat one day's.
 A view is opened cold, with no answer cached, beside the same view of a Golem with a few hours of record.
+Its time includes the shell's own reads, and the simulator's work on its answers.
 """
 
 import asyncio
@@ -125,10 +126,17 @@ async def opening(studio: Studio, golem: str, view: str) -> tuple[float, float]:
     visit = await studio.visit(screen, golem=golem)
     await visit.press(*keys)
     walls, cpus = [], []
+    shelf = studio.runtime.pool._members[studio.keys[golem]].shelf
     for _ in range(TRIES):
-        studio.runtime.pool._members[studio.keys[golem]].shelf.clear()
+        shelf.clear()
         wall, cpu = time.perf_counter(), time.process_time()
-        await visit.settle()
+        # Paint, and paint again when the answers are in: `settle` would spend its wait on painting.
+        while True:
+            visit.shell.workspace.changed = True
+            visit.shell.paint(visit.now, visit.glyphs)
+            if not (fetches := [slot.task for slot in shelf._slots.values() if slot.task and slot.busy]):
+                break
+            await asyncio.wait(fetches)
         walls.append(time.perf_counter() - wall)
         cpus.append(time.process_time() - cpu)
     return statistics.median(walls), statistics.median(cpus)
@@ -146,9 +154,8 @@ async def run() -> None:
             )
         print(f"recorded in {spent:.0f} s of processor time; {rows:,} predictions are kept one by one")
         megabytes = (after - before / 2) / 1e6
-        print(
-            f"store: {megabytes:.1f} MB (aim: under {AIM_MEGABYTES}), {2e6 * megabytes / before:.1f}x the young one's"
-        )
+        times = 2e6 * megabytes / before
+        print(f"store: {megabytes:.1f} MB (aim: under {AIM_MEGABYTES}), {times:.1f}x the young one's")
         print(f"\n{'view':<38}{'wall ms':>9}{'cpu ms':>8}{'young cpu':>11}{'ratio':>7}")
         slowest = 0.0
         for view in VIEWS:

@@ -1,15 +1,17 @@
 """Does it come true as often as it says? Bins are closed at the top, as scikit-learn's are."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Final, NamedTuple
 
 from msgspec import Struct
 
 BINS: Final = 10
+_ROUNDING: Final = 1e-10  # what a mean of equal confidences may lie past their edge
 Z_95: Final = 1.959963984540054
+Z_ONE_SIDED: Final = 1.645
 
 
 class Bin(NamedTuple):
@@ -45,6 +47,13 @@ class Calibration(Struct, frozen=True):
         return max(self.bins, key=lambda one: one.error, default=None)
 
     @property
+    def chance(self) -> float:
+        """The ECE that even a perfect forecaster shows, about once in twenty records of this size."""
+        variances = [one.confidence_sum * max(1 - one.stated, 0) for one in self.bins]
+        usual = math.sqrt(2 / math.pi) * sum(map(math.sqrt, variances))
+        return (usual + Z_ONE_SIDED * math.sqrt((1 - 2 / math.pi) * sum(variances))) / (self.size or 1)
+
+    @property
     def lean(self) -> float | None:
         """Stated less observed: above zero it is overconfident."""
         return sum(one.confidence_sum - one.hits for one in self.bins) / self.size if self.size else None
@@ -70,17 +79,19 @@ def expected_error(bins: Iterable[Bin]) -> float | None:
 
 def calibration(groups: Iterable[Bin]) -> Calibration:
     """From single predictions, or from groups that each lie within one bin."""
-    ordered = sorted(groups, key=lambda group: group.stated)
+    ordered = sorted((group[2] / group[0], group) for group in groups)
     if not ordered:
         return Calibration()
-    stated = [round(group.stated, 10) for group in ordered]
-    edges = _quantiles(stated, [group.size for group in ordered])
-    even = pooled((bin_of(at), group) for at, group in zip(stated, ordered, strict=True))
-    adaptive = pooled((bisect_left(edges, at), group) for at, group in zip(stated, ordered, strict=True))
-    size = sum(group.size for group in ordered)
-    return Calibration(
-        tuple(even.values()), size, expected_error(even.values()), expected_error(adaptive.values())
-    )
+    stated, pieces = zip(*ordered, strict=True)
+    even = _cut(stated, pieces, [edge / BINS for edge in range(1, BINS)])
+    adaptive = _cut(stated, pieces, _quantiles(stated, [piece[0] for piece in pieces]))
+    return Calibration(even, sum(one.size for one in even), expected_error(even), expected_error(adaptive))
+
+
+def _cut(stated: Sequence[float], pieces: Sequence[Bin], edges: Sequence[float]) -> tuple[Bin, ...]:
+    stops = [0, *(bisect_right(stated, edge + _ROUNDING) for edge in edges), len(pieces)]
+    runs = (pieces[start:stop] for start, stop in pairwise(stops) if stop > start)
+    return tuple(Bin._make(map(sum, zip(*run, strict=True))) for run in runs)
 
 
 def _quantiles(values: Sequence[float], sizes: Sequence[int]) -> list[float]:

@@ -7,7 +7,7 @@ from typing import Final
 from msgspec import Struct
 
 from golem.history import DAY
-from golem.oracle.calibration import Calibration, calibration, expected_error, wilson
+from golem.oracle.calibration import BINS, Calibration, calibration, wilson
 from golem.oracle.grades import is_thin
 from golem.oracle.ledger import GRAINS, RAW_SECONDS, Ledger, Period
 from golem.oracle.moments import Moments
@@ -28,8 +28,7 @@ class Reading(Struct, frozen=True):
     size: int = 0
     hits: int = 0
     ece: float | None = None
-    bias: float | None = None  # the mean scaled residual
-    error: float | None = None  # its root mean square
+    error: float | None = None  # the root mean square of the scaled residuals
     regime: str | None = None
 
     @property
@@ -37,11 +36,27 @@ class Reading(Struct, frozen=True):
         return self.hits / self.size if self.size else None
 
     @classmethod
-    def of(cls, tally: Tally) -> "Reading":
-        bias, spread = tally.scaled.mean, tally.scaled.std or 0.0
-        error = None if bias is None else (bias**2 + spread**2) ** 0.5
-        regime = max(tally.regimes, key=tally.regimes.__getitem__, default=None)
-        return cls(tally.size, tally.hits, expected_error(tally.bins.values()), bias, error, regime)
+    def of(cls, tallies: Sequence[Tally]) -> "Reading":
+        """Lighter than merging them, since a report has hundreds of these."""
+        size = hits = claims = count = 0
+        squares = 0.0
+        gaps, regimes = [0.0] * BINS, defaultdict[str, int](int)
+        for tally in tallies:
+            size, hits, scaled = size + tally.size, hits + tally.hits, tally.scaled
+            count += scaled.count
+            squares += scaled.m2 + scaled.count * scaled.centre**2
+            for index, (made, held, stated) in tally.bins.items():
+                claims += made
+                gaps[index] += stated - held
+            for name, times in tally.regimes.items():
+                regimes[name] += times
+        return cls(
+            size,
+            hits,
+            sum(map(abs, gaps)) / claims if claims else None,
+            (squares / count) ** 0.5 if count else None,
+            max(regimes, key=regimes.__getitem__, default=None),
+        )
 
 
 class Scores(Struct, frozen=True, kw_only=True):
@@ -135,8 +150,7 @@ def report(ledger: Ledger, periods: Mapping[Period, Tally]) -> Report:
 
     def scores(name: str, tally: Tally, names: Sequence[str]) -> Scores:
         def reading(when: int | str) -> Reading:
-            parts = [part for one in names for part in sums[one, when]]
-            return Reading.of(parts[0] if len(parts) == 1 else merged(parts))
+            return Reading.of([part for one in names for part in sums[one, when]])
 
         book = ledger.books.get(name)
         return Scores(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
 from golem.oracle.grades import Level
 from golem.oracle.ledger import Forecast, Ledger
@@ -38,7 +38,7 @@ class OracleReader:
     async def check(self, key: GolemKey) -> Report:
         row = PredictionSumRow
         query = select(row.step, row.start, row.category, row.body).where(row.golem_id == key)
-        rows: list[Row[Any]] = []
+        rows: list[Any] = []
         async with self._database.read() as session:
             ledger = await stored_ledger(session, key)
             for step, since in periods_wanted(ledger).items() if ledger.books else ():
@@ -76,5 +76,5 @@ class OracleReader:
         return max(stored, earned)
 
 
-def _report(ledger: Ledger, rows: Sequence[Row[Any]]) -> Report:
+def _report(ledger: Ledger, rows: Sequence[tuple[int, int, str, str]]) -> Report:
     return report(ledger, {(step, start, name): decode_tally(body) for step, start, name, body in rows})

@@ -16,6 +16,7 @@ from app.panes.receipts import describe
 from app.panes.scene import Scene
 from app.screens.command import orders
 from app.screens.command.bubbles import order_bubble, reply_bubble
+from app.screens.oracle.audits import run_typed
 from golem.orders import MAX_TEXT_CHARS, FollowUp, Order, Steer
 from golem.receipts import Message, Outcome, Receipt
 from golem.state import Urgency
@@ -168,6 +169,9 @@ class Conversation(Pane):
     def _send(self, scene: Scene) -> None:
         draft = self._draft(scene)
         if not (text := draft.text.strip()):
+            return
+        if text.startswith(":") and run_typed(scene, text[1:], lambda: draft.set("")):
+            self._keep_draft(scene)
             return
         order = self.order(text)
         if why_not := _closed(scene, order):

@@ -9,7 +9,8 @@ import numpy as np
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.canvas.dots import ACROSS, DOWN, Dots
+from app.canvas.cells import INK_SHIFT, PAPER_SHIFT
+from app.canvas.dots import GLYPH_OF_DOTS
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
@@ -24,26 +25,24 @@ from golem.extension.oracle import AttentionItem, Forager, Foraging, ItemPredict
 
 WHAT: Final = "where its attention goes"
 HEAT: Final = np.array([inks.ramp((inks.ROSE_EMBER, inks.ROSE, inks.BONE), step / 8) for step in range(9)])
-# The order in which a cell's eight dots light as the error grows: from its foot up.
-_DITHER: Final = np.array([[6, 7], [5, 4], [2, 3], [1, 0]])
+# A cell's eight dots light from its foot up as the error grows.
+_DOTS: Final = np.array([0x00, 0x80, 0xC0, 0xC4, 0xE4, 0xF4, 0xF6, 0xF7, 0xFF])
 _ARROWS: Final = {"promoted": Span("↑ ", inks.SUCCESS), "demoted": Span("↓ ", inks.ROSE_BRIGHT)}
 
 
 def name_of(item: AttentionItem) -> str:
     return " ".join(
-        filter(None, (item.pair, item.fee is not None and words.percent(item.fee, 2), item.protocol))
+        filter(None, (item.pair, "" if item.fee is None else words.percent(item.fee, 2), item.protocol))
     )
 
 
 def draw_heat(canvas: Canvas, errors: Sequence[float]) -> None:
-    dots = Dots(canvas.part(height=1))
-    if errors and dots.width:
-        cells = np.arange(canvas.width)
-        heat = np.interp(cells, np.linspace(0, canvas.width - 1, len(errors)), np.clip(errors, 0, 1))
-        levels = np.repeat(np.rint(heat * 8).astype(int), ACROSS)
-        ys, xs = np.nonzero(np.tile(_DITHER, canvas.width)[:DOWN] < levels)
-        dots.plot(xs, ys, HEAT[levels[xs]])
-        dots.flush()
+    if errors and canvas.width and canvas.height:
+        heat = np.interp(np.linspace(0, len(errors) - 1, canvas.width), np.arange(len(errors)), errors)
+        levels = np.rint(np.clip(heat, 0, 1) * 8).astype(int)
+        look = HEAT[levels].astype(np.uint64) << np.uint64(INK_SHIFT) | np.uint64(canvas.paper << PAPER_SHIFT)
+        cells = GLYPH_OF_DOTS[canvas.glyphs][_DOTS[levels]] | look
+        canvas.cells[0, levels > 0] = cells[levels > 0]
 
 
 class Heatmap(Listed[AttentionItem]):

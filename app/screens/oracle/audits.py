@@ -201,3 +201,17 @@ COMMANDS: Final = [
     Command(verdict, _HELP[verdict], partial(_judge, verdict), argument="HEURISTIC", complete=_complete)
     for verdict in VERDICT_KEYS
 ]
+
+
+def run_typed(scene: Scene, line: str, taken: Callable[[], object]) -> bool:
+    """For the COMMAND console. False if the line is none of these commands."""
+    name, _, argument = line.partition(" ")
+    command = next((command for command in COMMANDS if command.name == name), None)
+    if command is not None:
+        try:
+            command.run(scene, argument)
+        except CommandError as error:
+            scene.desk.toast(str(error).removesuffix(" Tab completes."), bad=True)
+        else:
+            taken()
+    return command is not None

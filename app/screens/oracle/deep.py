@@ -98,9 +98,10 @@ class CalibrationPane(OfCategory):
         found, worst = scores.calibration, scores.calibration.worst
         spans = [label("ECE "), Span(words.number(found.ece, 3), inks.BONE, BOLD)]
         spans += [label("  ACE "), Span(words.number(found.ace, 3), inks.BRIGHT)]
+        wide = canvas.width >= 41
         if worst is not None:
-            spans += [label("  Max CE "), Span(f"{worst.error:.2f}", inks.BRIGHT)]
-            spans += [Span(f" at {worst.stated:.0%}", inks.LABEL)]
+            spans += [label("  Max CE " if wide else "  Max "), Span(f"{worst.error:.2f}", inks.BRIGHT)]
+            spans += [Span(f" at {worst.stated:.0%}" * wide, inks.LABEL)]
         canvas.line(0, *spans)
         claimed = disputed(scene, scores)[1]
         dispute = Span("" if claimed is None else f"  it says ECE {claimed:.3f}", inks.GOLD)
@@ -133,7 +134,10 @@ def _moments(moments: Moments) -> list[Span]:
     return [
         span
         for name, value in figures.items()
-        for span in (label(f"{name} "), Span(f"{words.number(value, 2)}  ", inks.BRIGHT))
+        for span in (
+            label(f"{name} "),
+            Span(words.number(value, 2) + "  " * (name != "kurtosis"), inks.BRIGHT),
+        )
     ]
 
 
@@ -145,17 +149,18 @@ class ResidualsPane(OfCategory):
         if self._own or scene.locked:
             self.draw_chooser(canvas, scene)
             canvas = canvas.part(0, 1)
-        raw = scores.name != ALL and canvas.height > 12
-        rows = canvas.height - 2 - raw - (canvas.height > 10)
+        raw, narrow = scores.name != ALL and canvas.height > 12, canvas.width < 48
+        rows = canvas.height - 2 - raw - narrow - (canvas.height > 10)
         ResidualDistribution(scores.shape).draw(canvas.part(height=rows), scene)
-        foot = canvas.part(0, canvas.height - 2 - raw)
-        foot.line(0, *_moments(scores.scaled))
-        foot.line(
-            1, BIASES[bias][0], Span(BIASES[bias][1]), label(", of "), Span(samples(scores.scaled.count))
-        )
+        foot, figures = canvas.part(0, canvas.height - 2 - raw), _moments(scores.scaled)
+        if narrow:
+            canvas.line(canvas.height - 3 - raw, *figures[:4])
+        foot.line(0, *figures[4 * narrow :])
+        size = [] if narrow else [label(", of "), Span(samples(scores.scaled.count))]
+        foot.line(1, BIASES[bias][0], Span(BIASES[bias][1]), *size)
         mean, spread = (words.compact(value) for value in (scores.residuals.mean, scores.residuals.std))
         foot.line(2, label("in its own unit: mean "), Span(mean), label("  std "), Span(spread))
-        scene.footnote = (label("actual − predicted, in interval widths"),)
+        scene.footnote = (label("actual − predicted" + ", in interval widths" * (not narrow)),)
 
     def keys(self, scene: Scene) -> Sequence[Key]:
         if self._own is None:

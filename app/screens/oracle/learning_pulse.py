@@ -81,7 +81,7 @@ class Movers(Listed[Scores]):
         report = report_of(scene)
         self._rows = min(max(canvas.height // len(report.categories), 1), 5)
         scene.footnote = (
-            label("the dot is a day ago" if report.whole.day_before.size else "the dot is its whole record"),
+            label("dot: a day ago" if report.whole.day_before.size else "dot: its whole record"),
         )
         super().draw(canvas, scene)
 
@@ -133,7 +133,7 @@ class Recent(Listed[Entry]):
 def learning_pulse(_: str = "") -> Modal:
     layout = Rows(
         Columns(
-            Slot("Loops", FastLoops, share=2, least=(30, 8)),
+            Slot("Loops", FastLoops, share=2, least=(36, 8)),
             Slot("Drift", drawing(_draw_drift), share=3),
             share=2,
         ),

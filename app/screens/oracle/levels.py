@@ -15,6 +15,7 @@ from golem.oracle.grades import EXPERT_ACCURACY_OVER, EXPERT_FROM, INTERMEDIATE_
 from golem.oracle.questions import Check, Complexity
 from golem.oracle.report import Report, Scores
 
+LADDER_WIDTH: Final = 36
 NEEDED: Final = {Level.INTERMEDIATE: INTERMEDIATE_FROM, Level.EXPERT: EXPERT_FROM}
 
 
@@ -35,19 +36,21 @@ def what_is_left(scores: Scores, level: Level) -> str:
     return " and ".join(left) or "one more resolution"
 
 
-def ladder(level: Level | None) -> list[Span]:
+def ladder(level: Level | None, width: int) -> list[Span]:
+    """Where it is narrow, only the user's own rung is named."""
     spans = []
     for rung in Level:
         reached = level is not None and rung <= level
         ink = inks.ROSE_BRIGHT if rung is level else inks.LABEL
         spans += [Span(" ━ " if reached else " ╌ ", inks.ROSE_DIM)] * bool(rung)
-        spans += [Span(f"{'◆' if reached else '◇'} {rung.name}", ink, BOLD * (rung is level))]
+        name = f" {rung.name}" if rung is level or width >= LADDER_WIDTH else ""
+        spans += [Span(("◆" if reached else "◇") + name, ink, BOLD * (rung is level))]
     return spans
 
 
 def draw_lock(canvas: Canvas, scene: Scene, level: Level) -> None:
     scores = (scene.read(Check()).value or Report()).whole
-    width = min(canvas.width, 46)
+    width = min(canvas.width, 58)
     page = canvas.part((canvas.width - width) // 2, max((canvas.height - 11) // 2, 0), width)
     gap = int(page.height >= 10)
     page.line(0, Span(f"Opens at {level.name}", inks.BONE, BOLD), align="centre")
@@ -64,7 +67,7 @@ def draw_lock(canvas: Canvas, scene: Scene, level: Level) -> None:
             page.part(0, y + 1), scene
         )
         y += 2
-    page.line(y + gap, *ladder(level_of(scene)), align="centre")
+    page.line(y + gap, *ladder(level_of(scene), page.width), align="centre")
 
 
 class Gated(Pane):

@@ -56,7 +56,7 @@ class RecentResolutions(Table[Forecast]):
         Column[Forecast](
             "Actual", 9, lambda f, s: Span(figure(f.actual), cooled(inks.BRIGHT, f.at, s)), align="right"
         ),
-        Column[Forecast]("Interval", 11, draw=lambda c, f, _: draw_band(c, f.scaled, f.hit), grow=1, spare=3),
+        Column[Forecast]("Interval", 8, draw=lambda c, f, _: draw_band(c, f.scaled, f.hit), grow=1, spare=3),
         Column[Forecast]("", 1, lambda f, _: outcome(f)),
     )
 

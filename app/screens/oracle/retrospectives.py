@@ -131,7 +131,7 @@ class Retrospectives(Drilled[Retrospective]):
         return scene.need(Reviews(), "its retrospectives").retrospectives
 
     def draw_item(self, canvas: Canvas, item: Retrospective, scene: Scene) -> None:
-        text = canvas.part(width=max(canvas.width * 3 // 5, 28))
+        text = canvas.part(width=canvas.width * 3 // 5 if canvas.width >= 46 else None)
         text.part(width=text.width - 9).text(0, 0, item.title, inks.BRIGHT)
         text.line(0, gain(item.action.net), align="right")
         text.text(0, 1, scene.time(item.exited_at), inks.LABEL)

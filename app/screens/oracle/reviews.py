@@ -42,7 +42,7 @@ def _figures(day: Reading, own: DailyReview | None) -> Iterator[list[Span]]:
         *(label("  Accuracy "), Span(words.percent(day.accuracy), inks.BONE, BOLD)),
         *(label("  ECE "), Span(words.number(day.ece, 3), ece_ink(day.ece))),
     ]
-    claim = own and Accuracy(own.at, accuracy_7d=own.accuracy, calibration_ece=own.ece)
+    claim = Accuracy(own.at, accuracy_7d=own.accuracy, calibration_ece=own.ece) if own else None
     if own and Scores(week=day).disputed(claim) != (None, None):
         theirs = f"{words.number(own.predictions)}, {words.percent(own.accuracy)}, {words.number(own.ece, 3)}"
         yield [Span(f"It says {theirs}", inks.GOLD)]
@@ -102,7 +102,7 @@ def draw_weekly(canvas: Canvas, scene: Scene) -> None:
     spans = [Span(f"Week {own.week}  " if own else "", inks.BRIGHT), label("Accuracy ")]
     spans += [
         Span(words.percent(week.accuracy), accuracy_ink(week.accuracy)),
-        *_change(own and own.accuracy_change),
+        *_change(own.accuracy_change if own else None),
     ]
     if own is not None:
         spans += [label("  Dream yield "), Span(words.percent(own.dream_yield), inks.DREAM_BRIGHT)]

@@ -57,8 +57,8 @@ OVERVIEW: Final = ScreenSpec(
     "Overview",
     Rows(
         Columns(
-            Slot("Verdict", drawing(draw_verdict, opens=lambda _: calibration_modal()), least=(34, 7)),
-            Slot("Daily Review", drawing(reviews.draw_daily), least=(42, 7)),
+            Slot("Verdict", drawing(draw_verdict, opens=lambda _: calibration_modal()), least=(32, 7)),
+            Slot("Daily Review", drawing(reviews.draw_daily), least=(41, 7)),
         ),
         Slot("Accuracy", AccuracyOverview, least=(34, 7)),
         _GATE,
@@ -113,6 +113,7 @@ _SHADOW: Final = Slot(
     _expert(
         drawing(experiments.draw_shadow, opens=experiments.shadow_modal), promise="What it tries on paper."
     ),
+    least=(34, 8),
 )
 _META: Final = Slot(
     "Meta-Learning",
@@ -122,7 +123,9 @@ _META: Final = Slot(
     least=(36, 7),
 )
 _CAUSES: Final = Slot(
-    "Causal Model", _expert(drawing(draw_causes, opens=causes_modal), promise="What drives what.")
+    "Causal Model",
+    _expert(drawing(draw_causes, opens=causes_modal), promise="What drives what."),
+    least=(34, 9),
 )
 _HEATMAP: Final = Slot("Attention Heatmap", _expert(Heatmap, promise="Where and when it errs."))
 
@@ -131,7 +134,10 @@ EVALUATION: Final = ScreenSpec(
     4,
     "Evaluation",
     Rows(Columns(_LOOPS, _SHADOW, share=4), Columns(_META, _CAUSES, share=3), Rows(_HEATMAP, share=2)),
-    layouts={Breakpoint.ULTRA: Rows(Columns(_LOOPS, _SHADOW), Columns(_META, _CAUSES), _HEATMAP)},
+    layouts={
+        Breakpoint.COMPACT: Rows(_LOOPS, _SHADOW, _META, _CAUSES, _HEATMAP),
+        Breakpoint.ULTRA: Rows(Columns(_LOOPS, _SHADOW), Columns(_META, _CAUSES), _HEATMAP),
+    },
     help="The loops that judge its predictions, its experiments, and its model of the world.",
     keys=_KEYS,
     has_data=DEEP_DIVE.has_data,

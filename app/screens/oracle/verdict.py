@@ -29,6 +29,8 @@ def judgement(scores: Scores) -> Span:
     if is_thin(calibration.size):
         return Span("too early to say", inks.LABEL)
     grade, lean = ece_grade(calibration.ece), calibration.lean or 0
+    if grade is not Grade.GOOD and calibration.ece <= calibration.chance:
+        return Span("off only by chance", inks.TEXT, BOLD)
     slant = "uneven" if abs(lean) < calibration.ece / 2 else "overconfident" if lean > 0 else "underconfident"
     text = {Grade.GOOD: "well calibrated", Grade.FAIR: f"a little {slant}", Grade.POOR: slant}[grade]
     return Span(text, ece_ink(calibration.ece), BOLD)
@@ -55,7 +57,7 @@ def draw_verdict(canvas: Canvas, scene: Scene) -> None:
         following = Level(level + 1)
         canvas.line(foot, label(f"{following.name}: "), Span(what_is_left(report.whole, following)))
         foot -= 1
-    canvas.line(foot, *ladder(level))
+    canvas.line(foot, *ladder(level, canvas.width))
     y = HEADLINE_ROWS + (foot > 6)
     if (word := aura(scene.state)) and y < foot:
         score = Span(words.number(coherence_of(scene.state), 2))

@@ -112,7 +112,7 @@ class Evaluation:
     def body(self) -> Json:
         generations = self._generations()
         competence = [row["ticks_to_competence"] for row in generations if row["ticks_to_competence"]]
-        metrics = [
+        metrics: list[Json] = [
             {"name": name, "values": list(values), "trend": _trend(list(values))}
             | {"unit": "ticks" if "half-life" in name else "share"}
             for name, values in self._metrics.items()

@@ -1,12 +1,13 @@
 """The Oracle's screens, walked with keys."""
 
+import re
+
 from app.spectre.words import aura
 from golem.coherence import Aura, coherence_of
-from golem.extension.oracle import Reviews
 from golem.oracle.questions import Check, Pulses
 from tests.support.studio import go_offline, on_stage
 
-# A screen, the keys that lead on from it, and what must then be in sight.
+# A screen (and the pane to lock), the keys that lead on from it, and what must then be in sight.
 DRILLS = [
     ("mind.oracle", "enter enter", "Category "),
     ("mind.oracle", "enter enter c r", "━ liquidity"),
@@ -18,18 +19,26 @@ DRILLS = [
     ("mind.oracle", "down enter ?", "margin"),
     ("mind.oracle", "down down enter enter", "Residual"),
     ("mind.oracle", "B enter enter", "expected"),
-    ("fate.evaluation", "right enter enter", "WHAT DIFFERS"),
-    ("fate.evaluation", "down enter enter", "time to competence"),
-    ("fate.reviews", "down down left enter enter e", "I entered because"),
-    ("fate.reviews", "down down right enter enter", "Audits survived"),
+    ("fate.evaluation/Shadow Strategy", "enter", "WHAT DIFFERS"),
+    ("fate.evaluation/Meta-Learning", "enter", "time to competence"),
+    ("fate.reviews/Position Retrospectives", "enter e", "I entered because"),
+    ("fate.reviews/Heuristic Audit", "enter", "Audits survived"),
 ]
+
+
+async def grow(studio, sim):
+    sim.run_until(lambda: sim.golem.oracle.resolved >= 290 and sim.golem.fsm == "Idle")
+    await studio.catch_up()
 
 
 async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
     async with on_stage(scenario="calibrated") as (studio, sim):
+        await grow(studio, sim)
         for size in ((80, 24), (200, 60)):
             for screen, keys, wanted in DRILLS:
-                visit = await studio.visit(screen, size)
+                visit = await studio.visit(None, size)
+                visit.shell.workspace.go(*screen.split("/"))
+                await visit.settle()
                 assert wanted in await visit.press(*keys.split()), (screen, keys, size, visit.text)
         assert Aura.of(coherence_of(studio.view().state)) is Aura.COHERENT
 
@@ -44,8 +53,9 @@ async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
 
         log = await studio.visit("hearth.overview")
         pulses = visit.host.read(studio.keys["quill"], Pulses()).value
-        tick = sim.golem.tick
-        assert any(f"#{tick:,}" in line and "·↑↓"[pulses[tick]] + " " in line for line in log.lines)
+        ticks = [re.search(r"([·↑↓]) .*?#([\d,]+)", line) for line in log.lines[2:-2]]
+        shown = {int(tick[2].replace(",", "")): tick[1] for tick in ticks if tick}
+        assert len(shown) > 5 and shown == {tick: "·↑↓"[pulses[tick]] for tick in shown}, log.text
 
         await go_offline(studio, sim)
         assert "well calibrated" in (await studio.visit("mind.oracle")).text
@@ -53,29 +63,30 @@ async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
 
 async def test_the_four_commands_complete_ask_and_reach_the_golem():
     async with on_stage(scenario="calibrated") as (studio, sim):
-        visit = await studio.visit("fate.reviews")
-        audit = visit.host.read(studio.keys["quill"], Reviews()).value.audits[0]
-        entry = sim.golem.grimoire.entries[audit.id]
-        assert audit.text[:20] in await visit.type(f":demote {audit.id}")
+        visit, entry = await studio.visit("fate.overview"), sim.golem.loops.heuristics()[0]
+        assert f"demote {entry.id}  {entry.title[:12]}" in await visit.type(f":demote {entry.id}")
         assert "has no heuristic" in await visit.press("z", "enter")
         await visit.press("escape")
         visit = await studio.visit("command.steer")
         for verb, verdict in (("demote", "Demote"), ("promote", "Keep"), ("investigate", "Investigate")):
-            await visit.command(f"{verb} {audit.id}")
+            await visit.command(f"{verb} {entry.id}")
             assert "accepted" in (await visit.press("y")).lower()
             assert sim.events("oracle.promotion")[-1]["new_recommendation"] == verdict
-        assert f"Audit of {audit.id}" in visit.text
+        assert f"Audit of {entry.id}" in visit.text
         await visit.press("escape")
-        await visit.command(f"retire {audit.id}")
-        await visit.press("y")
+        await visit.press("enter")
+        await visit.type(f":retire {entry.id}")
+        await visit.press("enter", "y")
         assert entry.archived
 
 
 async def test_a_plain_overconfident_golem_is_found_out():
-    async with on_stage(scenario="overconfident", plain=True) as (studio, _):
+    async with on_stage(scenario="overconfident", plain=True) as (studio, sim):
+        await grow(studio, sim)
         state = studio.view().state
         assert Aura.of(coherence_of(state)) is Aura.TURBULENT and aura(state) in ("turbulent", "learning")
-        assert len(state.learning) == 100
+        told = len(sim.events("oracle.loop_state")) + len(sim.events("oracle.promotion"))
+        assert told > len(state.learning) == 100
         text = (await studio.visit("mind.oracle")).text
         for said in ("overconfident", "it says", "doesn't report its action gates", "It attends to", "✗"):
             assert said in text

@@ -77,6 +77,12 @@ def test_moments_agree_with_scipy_however_they_are_merged(size, offset):
     assert (ours.mean, ours.std, ours.skew, ours.kurtosis) == pytest.approx(expected, rel=1e-6, abs=1e-6)
 
 
+def test_chance_is_what_a_perfect_forecaster_seldom_exceeds():
+    rng, stated = np.random.default_rng(3), (0.55, 0.65, 0.75, 0.85)
+    records = [calibration(Bin(25, int(rng.binomial(25, p)), 25 * p) for p in stated) for _ in range(600)]
+    assert 0.02 < np.mean([record.ece > record.chance for record in records]) < 0.1
+
+
 def test_what_cannot_be_known_is_none():
     one = Moments().including(3.0).including(1e200).including(float("nan"))
     assert (one.count, one.mean, one.std, one.skew, one.kurtosis) == (1, 3.0, 0.0, None, None)

@@ -63,7 +63,7 @@ async def test_after_a_week_only_sums_remain_and_a_replay_adds_nothing(tmp_path)
 
 
 async def test_the_verb_reports_what_a_plain_golems_events_add_up_to():
-    async with on_stage(scenario="overconfident", plain=True) as (studio, sim):
+    async with on_stage(scenario="overconfident", plain=True, past_ticks=90) as (studio, sim):
         confidences = {one["prediction_id"]: one["confidence"] for one in sim.events("prediction.created")}
         outcomes = sim.events("prediction.resolved")
         hits = sum(one["within_interval"] for one in outcomes)
@@ -74,4 +74,7 @@ async def test_the_verb_reports_what_a_plain_golems_events_add_up_to():
         assert (told["accuracy"], told["ece"]) == pytest.approx((hits / len(outcomes), gap / len(outcomes)))
         assert all(one["observed"] < one["stated"] for one in told["bins"])
         assert any(one["reported"]["disagrees"] for one in told["categories"])
-        assert "price: it says" in (await ssh(studio.runtime, studio.caller(), "oracle quill")).stdout
+        assert (
+            "accurate this week; we count"
+            in (await ssh(studio.runtime, studio.caller(), "oracle quill")).stdout
+        )
