@@ -32,6 +32,7 @@ from golem.values import Mode
 LEAST_WIDTH: Final = 32
 LEAST_HEIGHT: Final = 10
 CLOCK_WIDTH: Final = 16
+CLOCK_ON_TOP_FROM: Final = 100
 DRAWER_WIDTH: Final = 38
 MAX_MODALS_DRAWN: Final = 3
 
@@ -105,9 +106,11 @@ class Composition:
     def _arrange_chrome(self, screen: Region) -> Region:
         """Returns the room that is left."""
         workspace, (width, height) = self._workspace, screen.size
-        self._place("windows", Region(0, 0, width, 1))
-        self._place("tabs", Region(0, 1, width - CLOCK_WIDTH, 1))
-        self._place("clock", Region(width - CLOCK_WIDTH, 1, CLOCK_WIDTH, 1))
+        # Where the top row has room for the clock, nine tabs get the whole of the second.
+        clock_row = int(width < CLOCK_ON_TOP_FROM)
+        for row, name in enumerate(("windows", "tabs")):
+            self._place(name, Region(0, row, width - CLOCK_WIDTH * (row == clock_row), 1))
+        self._place("clock", Region(width - CLOCK_WIDTH, clock_row, CLOCK_WIDTH, 1))
         self._place("status", Region(0, height - 2, width, 1))
         self._place("commands", Region(0, height - 1, width, 1))
         body = screen.shrink((2, 0, 2, 0))

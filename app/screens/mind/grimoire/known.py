@@ -9,6 +9,7 @@ from app.canvas.canvas import Span
 from app.canvas.inks import Ink
 from app.panes.scene import Scene, Unavailable
 from app.screens.mind.signs import Derived
+from app.screens.palace.rooms import SHAPE_INKS, Shape
 from app.widgets.gauges import ConfidenceBar
 from golem.extension.base import Page
 from golem.extension.grimoire import Entry, EntryById, EntryDetail, Grimoire
@@ -17,12 +18,7 @@ from golem.queries import Status
 from golem.state import Knowledge
 
 KINDS: Final = {
-    "episode": ("○", inks.TEXT),
-    "insight": ("◆", inks.ROSE),
-    "heuristic": ("■", inks.BONE_DIM),
-    "skill": ("●", inks.SUCCESS),
-    "warning": ("▲", inks.WARNING),
-    "causal": ("→", inks.COOL),
+    shape.name.lower(): (shape.value, ink) for shape, ink in SHAPE_INKS.items() if shape is not Shape.DEAD
 }
 RELATION_INKS: Final = {
     "causes": inks.COOL,
