@@ -75,7 +75,7 @@ class Ripples:
     def cells(self, canvas: Canvas, seconds: float) -> Cells:
         turn = seconds * 0.6
         lit = crossings(self._real * float(np.cos(turn)) + self._imaginary * float(np.sin(turn)))
-        hues = SPECTRUM[((self._bearing - seconds * 0.12) % len(SPECTRUM)).astype(np.intp)]
+        hues = SPECTRUM[np.floor(self._bearing - seconds * 0.12).astype(np.intp) % len(SPECTRUM)]
         light = np.minimum(0.04 + 0.4 * self._strength, 0.45)
         return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, self._strength > 0.03)
 

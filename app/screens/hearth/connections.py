@@ -85,7 +85,7 @@ def draw_connections(canvas: Canvas, scene: Scene) -> None:
     )
     canvas.rule(height + 1)
     if link.reason:
-        canvas.text(2, height + 1, f"{link.reason} ", inks.WARNING)
+        canvas.text(1, height + 1, f" {link.reason} ", inks.WARNING)
     below = canvas.part(0, height + 2)
     for index, wire in enumerate(wires):
         _draw_wire(below.part(0, index * rows, None, height), wire, scene)
