@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
 from app.panes.pane import Element, Key, Pane
-from app.panes.scene import Scene
+from app.panes.scene import Scene, Unavailable
 from app.panes.specs import ModalKind
 from app.screens.chamber.dawn import Dawn
 from app.screens.chamber.field import STEPS_PER_SECOND
@@ -133,7 +133,10 @@ class Chamber(Pane):
     def keys(self, scene: Scene) -> Sequence[Key]:
         if self._topic is not None:
             return [Key("enter", "incubate", self._incubate)]
-        keys = list(self._stage.keys(self._sight or self._look(scene)))
+        try:
+            keys = list(self._stage.keys(self._sight or self._look(scene)))
+        except Unavailable:
+            keys = []  # a phase can be chosen while the dream is still being recalled
         if self._replay is not None:
             keys += [
                 Key(str(n), "phase" if n == 1 else NAMES[phase], partial(self._skip, phase), "1-5" * (n == 1))
