@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 VISIBLE_SHARE = 0.02
 TREND_TICKS = 6  # over which the slope of its coherence is taken
 CITATION_TICKS = 3  # a heuristic answers for the profit of this many ticks after it was cited
-AUDIT_EVERY_TICKS = 15
+AUDIT_EVERY_TICKS = 20
 LEAST_CITATIONS = 3
 MISS_STREAK = 3
 # Name, speed tier, and how many ticks lie between its runs.
@@ -104,6 +104,7 @@ class Loops:
             for entry_id in cited.entry_ids:
                 if (entry := golem.grimoire.entries.get(entry_id)) and entry.kind == "heuristic":
                     self.audit_of(entry).citations.append((cited.at, self._ticks[-1][1] - worth))
+                    self._judge(entry)
         for number, (_, tier, every) in LOOPS.items():
             due = golem.counts["dream"] > self._dreams if tier == "dream" else tick.number % every == 0
             if number > 1 and due:
@@ -132,14 +133,17 @@ class Loops:
         minutes = (golem.now - then) * golem.speed / 60
         golem.emit("oracle.coherence", score=score, delta=(score - before) / minutes if minutes else 0.0)
 
+    def _judge(self, rule: Entry) -> None:
+        audit = self.audit_of(rule)
+        if (verdict := audit.judged()) not in (audit.verdict, "InsufficientData"):
+            self.announce(rule, verdict)
+
     def _audit(self) -> int:
         """Returns how many heuristics it would keep."""
         rules = self.heuristics()
         self.audits = {rule.id: self.audit_of(rule) for rule in rules}
         for rule in rules:
             audit = self.audits[rule.id]
-            if (verdict := audit.judged()) not in (audit.verdict, "InsufficientData"):
-                self.announce(rule, verdict)
             audit.survived += audit.verdict != "Demote"
         return sum(audit.verdict == "Keep" for audit in self.audits.values())
 

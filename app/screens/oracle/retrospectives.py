@@ -38,10 +38,13 @@ def draw_trajectory(review: Retrospective, canvas: Canvas, *, marked: bool = Tru
     dots.segments(xs[losing], middle, xs[losing], ys[losing], inks.ROSE_EMBER, every=2)
     dots.path(xs, ys, np.where(losing, inks.ROSE_BRIGHT, inks.SUCCESS))
     dots.flush()
+    taken: tuple[int, int] | None = None
     for at, glyph, ink in ((review.exited_at, "✗", inks.ROSE), (review.best_exit_at, "◇", inks.BONE)):
         if at is not None and marked:
             x = round(float(np.clip((at - times[0]) / (times[-1] - times[0] or 1), 0, 1)) * (dots.width - 1))
-            canvas.put(x // ACROSS, round(ys[x]) // DOWN, glyph, ink, BOLD)
+            cell = (x // ACROSS, round(ys[x]) // DOWN)
+            canvas.put(cell[0] - (cell == taken), cell[1], glyph, ink, BOLD)
+            taken = cell
 
 
 def _draw_chart(review: Retrospective, canvas: Canvas, scene: Scene) -> None:

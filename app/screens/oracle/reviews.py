@@ -18,6 +18,7 @@ from golem.oracle.report import Reading, Scores
 from golem.state import Accuracy
 
 WHAT: Final = "its reviews"
+WORDS_ROWS: Final = 12
 PICTURED_FROM: Final = 90  # columns
 
 
@@ -63,7 +64,10 @@ def draw_daily(canvas: Canvas, scene: Scene) -> None:
     scene.footnote = (
         Span(f"24 hours to {words.moment(report.last_at, scene.zone, '%F %H:%M')}", inks.LABEL),
     )
-    if canvas.width >= PICTURED_FROM:
+    if (rows := canvas.height - WORDS_ROWS) >= len(report.categories):
+        _draw_categories(canvas.part(0, WORDS_ROWS, None, rows), report.categories)
+        canvas = canvas.part(height=WORDS_ROWS - 1)
+    elif canvas.width >= PICTURED_FROM:
         _draw_categories(canvas.part(canvas.width * 3 // 5 + 3), report.categories)
         canvas = canvas.part(width=canvas.width * 3 // 5)
     ranked = sorted((one for one in report.categories if one.day.size), key=lambda one: one.day.accuracy or 0)

@@ -18,6 +18,7 @@ from app.shell.chrome.segments import Room, Segment, draw_segments
 from app.shell.workspace import Workspace
 from app.widgets.numbers import FlashNumber
 from golem.coherence import accuracy_of
+from golem.oracle.grades import accuracy_grade
 from golem.values import Mode
 from golem.view import LinkStatus
 
@@ -66,7 +67,7 @@ def _link(scene: Scene) -> Iterator[Segment]:
 def _accuracy(scene: Scene) -> Iterator[Segment]:
     if (accuracy := accuracy_of(scene.state)) is not None:
         shown = scene.eased("accuracy", accuracy, 2.0, 0.4)
-        ink = inks.BONE if shown > 0.7 else inks.WARNING if shown >= 0.5 else inks.ROSE_BRIGHT
+        ink = (inks.BONE, inks.WARNING, inks.ROSE_BRIGHT)[accuracy_grade(shown)]
         yield Segment([label("Acc: "), Span(words.percent(shown), ink)], 4, right=True)
 
 

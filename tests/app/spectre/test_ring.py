@@ -7,6 +7,7 @@ from app.spectre.anatomy import anatomy_of
 from app.spectre.aura import draw_aura
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages, Cue, cues_between
+from app.spectre.figure import ripple
 from app.spectre.layout import layout_of
 from app.spectre.moment import Moment
 from app.spectre.ring import SEGMENTS, Ring, ring_of
@@ -84,6 +85,17 @@ def test_a_resolution_flashes_the_ring_except_in_terminal():
     assert ring_of(moment({Cue.MISS: 0.05})).ink == inks.ROSE_DIM
     assert ring_of(moment({Cue.HIT: 1.21})) == ring_of(moment({Cue.MISS: 0.11})) == Ring()
     assert ring_of(moment({Cue.HIT: 0.1}, phase=Phase.TERMINAL)).ink == Ring().ink
+
+
+def test_a_correction_ripple_rises_for_200_ms_and_dies_away_over_500():
+    lights = [ripple(moment({Cue.CORRECTED: age}))[1] for age in (0.1, 0.2, 0.69)]
+    assert lights == pytest.approx([0.5, 1, 0.14], abs=0.01)
+    assert ripple(moment({Cue.CORRECTED: 0.2}, phase=Phase.CONSERVATION))[1] == pytest.approx(0.6)
+    assert (
+        ripple(moment({Cue.CORRECTED: 0.7}))
+        is ripple(moment({Cue.CORRECTED: 0.2}, phase=Phase.TERMINAL))
+        is None
+    )
 
 
 def test_a_proven_dream_turns_the_ring_from_dream_to_rose():
