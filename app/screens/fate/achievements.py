@@ -13,7 +13,7 @@ from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, sheet
+from app.panes.sheets import Block, Plate, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.panes.tableau import Tableau
 from app.screens.fate import feats
@@ -33,7 +33,7 @@ class Size(NamedTuple):
 
 
 SIZES: Final = (
-    Size(13, 5, 5),
+    Size(9, 5, 7.6),
     Size(7, 3, 4.6),
     Size(6, 3, 4.2),
     Size(5, 3, 3.4),
@@ -112,7 +112,7 @@ class Grid(Tableau[Achievement]):
         width = min((case.width - left) // max(map(len, shelves)), size.width + 3) or 1
         top, middle, medals, named = (
             (case.height - len(shown) * size.height) // 2,
-            int(size.height > 2),
+            (size.height - 1) // 2,
             [],
             "",
         )
@@ -124,9 +124,6 @@ class Grid(Tableau[Achievement]):
                 place = case.part(left + column * width, y, width, size.height)
                 medals.append((items[index], left + column * width + (width - 1) // 2, y + middle))
                 self.clickable(place, items[index], scene)
-                if size is SIZES[0]:
-                    ink = inks.BRIGHT if is_unlocked(items[index]) else inks.LABEL
-                    place.part(width=width - 1).prose(3, feats.title_of(items[index]), ink, align="centre")
                 if index == chosen:
                     marked = place.part(height=None if middle else 1)
         feats.draw_medals(case, medals, size.radius)
@@ -193,11 +190,17 @@ class Categories(Listed[Category]):
         return [Key("enter", "go to its shelf", show)]
 
 
+def _draw_wearer(canvas: Canvas, scene: Scene) -> None:
+    if canvas.height > 6:
+        scene.sprite(canvas)
+
+
 def _selected(scene: Scene) -> Iterable[Block]:
     grid = scene.pane("Grid", Grid)
     if (feat := grid.selected(scene)) is None:
         raise Unavailable("No achievement is selected.")
-    return feats.described(feat, scene)
+    yield from feats.described(feat, scene)
+    yield Plate(0, _draw_wearer, grows=True)
 
 
 _GRID = Slot("Grid", Grid, share=70, least=(40, 13), help="A ring closes as its achievement is earned.")

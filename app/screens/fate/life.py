@@ -22,6 +22,7 @@ from golem.extension.fate import Biography, Life, LifeById, Lineage, Tally
 from golem.queries import Status
 
 Part = Callable[[Scene, Biography], Iterable[Block]]
+_Curve = tuple[str, Sequence[float], Ink, tuple[float, float] | None, Callable[[float | None], str]]
 
 
 def phase_ink(name: str) -> Ink:
@@ -63,7 +64,7 @@ def _draw_head(life: Life, canvas: Canvas, scene: Scene) -> None:
 
 
 def _draw_curves(story: Biography, canvas: Canvas, scene: Scene) -> None:
-    curves = (
+    curves: tuple[_Curve, ...] = (
         ("VITALITY", story.vitality, inks.ROSE, (0.0, 1.0), words.percent),
         (
             "PLEASURE",

@@ -94,7 +94,7 @@ def _status(seen: Sibling, scene: Scene) -> Iterator[Block]:
     yield Fact("Sibling of", by.name)
     yield Fact("Archetype", words.word(peer.archetype))
     yield Fact("Generation", words.number(peer.generation))
-    yield Fact("Emotion", peer.feeling and words.word(peer.feeling.emotion))
+    yield Fact("Emotion", words.word(peer.feeling.emotion if peer.feeling else None))
     yield Fact("Last sync", scene.ago(peer.last_sync_at))
     yield Fact("Id", peer.id, copy=True)
 
@@ -142,4 +142,4 @@ def peer_modal(peer_id: str, name: str = "", simulated: bool | None = None) -> M
         "Coordination": sheet(partial(blocks, _coordination)),
     }
     tabs = {title: whole(title, make) for title, make in panes.items()}
-    return Modal(f"Peer {name or peer_id}", tabs, topic=f"peer:{peer_id}")
+    return Modal(f"Peer {name or peer_id}", tabs, topic=f"peer:{peer_id}", rows=22)

@@ -94,7 +94,7 @@ class Pheromones(Listed[Scent]):
         return self._rows
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = min(max(canvas.height // max(len(self.items(scene)), 1), 3), 12)
+        self._rows = min(max(canvas.height // max(len(self.items(scene)), 1), 3), 18)
         super().draw(canvas, scene)
 
     def id_of(self, item: Scent) -> str:

@@ -151,4 +151,4 @@ def card_modal(key: str, seen: Sighting) -> Modal:
         scene.desk.go("hearth.overview")
 
     buttons = [Key("o", "open its hearth", visit)] if seen.own else []
-    return Modal.of(seen.star.name, sheet(partial(_card, key, seen)), ModalKind.DETAIL, buttons, rows=22)
+    return Modal.of(seen.star.name, sheet(partial(_card, key, seen)), ModalKind.DETAIL, buttons, rows=20)

@@ -248,7 +248,7 @@ class Clade:
             "born_at": ms(golem.identity.born_at),
             "ties": [peer.id for peer in golem.peers],
         }
-        kin = []
+        kin: list[Json] = []
         known = dice(golem, "acquaintances").sample(
             [s for s in strangers if not s["died_at"]], len(golem.peers)
         )

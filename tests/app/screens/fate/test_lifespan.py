@@ -16,7 +16,7 @@ def test_branches_follow_their_parent_and_a_loop_hides_nobody():
 
 
 async def test_mortality_and_lineage_tell_the_golems_own_figures():
-    async with on_stage(scenario="crash") as (studio, sim):
+    async with on_stage(scenario="crash", past_ticks=12) as (studio, sim):
         parent = sim.golem.ancestors[-1]
         for size in SIZES:
             visit = await studio.visit("world.lethe", size)
@@ -43,7 +43,7 @@ async def test_mortality_and_lineage_tell_the_golems_own_figures():
 
 
 async def test_achievements_are_counted_and_a_new_one_pops_up_without_taking_keys():
-    async with on_stage() as (studio, sim):
+    async with on_stage(past_ticks=12) as (studio, sim):
         for size in SIZES:
             visit = await studio.visit("fate.achievements", size)
             assert "of 87" in visit.text
@@ -61,7 +61,7 @@ async def test_achievements_are_counted_and_a_new_one_pops_up_without_taking_key
 
 
 async def test_a_plain_golem_shows_what_the_documented_routes_allow():
-    async with on_stage(plain=True) as (studio, sim):
+    async with on_stage(plain=True, past_ticks=12) as (studio, sim):
         parent = sim.golem.ancestors[-1]
         visit = await studio.visit("fate.mortality")
         for phrase in ("ECONOMIC", "doesn't report its defense layers", "no fan", parent.id):

@@ -25,7 +25,7 @@ def marked_cells(visit):
 
 
 async def test_every_modal_is_reached_by_keys_and_the_dead_are_marked():
-    async with on_stage() as (studio, sim):
+    async with on_stage(past_ticks=24) as (studio, sim):
         for screen, tabs in MODALS.items():
             for size in ((80, 24), (120, 40), (200, 60)):
                 visit = await studio.visit(screen, size)
@@ -58,7 +58,7 @@ async def test_every_modal_is_reached_by_keys_and_the_dead_are_marked():
 
 
 async def test_drinking_judging_and_buying_reach_the_golem():
-    async with on_stage() as (studio, sim):
+    async with on_stage(past_ticks=12) as (studio, sim):
         visit = await studio.visit("world.lethe")
         assert "low confidence" in await visit.press("enter", "d")
         await visit.press("y", "c", "y")
@@ -75,7 +75,7 @@ async def test_drinking_judging_and_buying_reach_the_golem():
         assert f"{first.price_usd} USDC" in await visit.press("b")
         await visit.press("y")
         await studio.catch_up()
-        assert "No listing is called" in await visit.command(f"buy {second.title[:-1]}x")
+        assert "No listing is called" in await visit.command(f"buy {second.id}x")
         await visit.press("escape")
         await visit.command(f"buy {second.id}")
         await visit.press("y")
@@ -84,9 +84,9 @@ async def test_drinking_judging_and_buying_reach_the_golem():
 
 
 async def test_screens_span_all_golems_and_never_sum_real_with_simulated():
-    async with on_stage(golems=3) as (studio, sim):
-        # The third stand-in is registered a second time, as a real Golem.
-        real = await add_golem(studio.runtime.core, studio.caller(), "real", sim[2].url, simulated=False)
+    async with on_stage(golems=2, past_ticks=12) as (studio, sim):
+        # The second stand-in is registered a second time, as a real Golem.
+        real = await add_golem(studio.runtime.core, studio.caller(), "real", sim[1].url, simulated=False)
         studio.keys["real"] = real.key
         visit = await studio.visit("world.bazaar", (200, 60))
         text = await visit.wait_for("1 of 1 Golem ")
@@ -105,7 +105,7 @@ async def test_screens_span_all_golems_and_never_sum_real_with_simulated():
 
 
 async def test_a_plain_golem_shows_what_its_events_allow():
-    async with on_stage(plain=True) as (studio, sim):
+    async with on_stage(plain=True, past_ticks=12) as (studio, sim):
         peer, ancestor = sim.golem.peers[0], sim.golem.ancestors[-1]
         sim.emit("coordination.pheromone_sensed", layer="threat", signal_class="rug_pull", strength=0.99)
         sim.emit("coordination.bloodstain_received", source_golem_id=ancestor.id, warning="Never double")
