@@ -47,9 +47,7 @@ class Embedder:
         from tokenizers import Tokenizer
 
         vocabulary, weights = model_files(folder)
-        self._tokenizer = Tokenizer.from_file(str(vocabulary))
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.no_padding()
+        self._tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are for viewers
         self._session = onnxruntime.InferenceSession(
@@ -59,7 +57,7 @@ class Embedder:
 
     def _embed(self, text: str) -> NDArray[np.float32]:
         """One at a time: a quantised model's result would otherwise depend on the rest of its batch."""
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(text, padding=None).ids[:MAX_TOKENS]], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._session.run(None, feed)[0][0].mean(axis=0)
         vector: NDArray[np.float32] = mean / np.linalg.norm(mean)

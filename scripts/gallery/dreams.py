@@ -6,6 +6,7 @@ python -m scripts.gallery.dreams
 import asyncio
 from pathlib import Path
 
+from scripts.gallery import keep
 from scripts.stage import staged
 from scripts.studio import Studio
 from scripts.visit import Visit
@@ -14,9 +15,9 @@ from simulator.server.server import Server
 
 # Each phase's key in a replay, and how many seconds into it the picture is taken.
 SHOTS = {
-    "hypnagogia": ("1", 22.6),
+    "hypnagogia": ("1", 25.4),
     "nrem": ("2", 2.0),
-    "rem": ("3", 20.0),
+    "rem": ("3", 20.9),
     "integration": ("4", 19.0),
     "return": ("5", 5.0),
 }
@@ -60,7 +61,7 @@ async def shoot(out: Path) -> None:
             visit = await enter_replay(studio, dream)
             await visit.press(key)
             watch(visit, seconds)
-            visit.image(0.1).convert("RGB").quantize(128).save(out / f"dream-{name}.png", optimize=True)
+            keep(visit.image(0.1), out / f"dream-{name}.png")
 
 
 if __name__ == "__main__":

@@ -27,10 +27,10 @@ HOLD_SECONDS: Final = 0.2
 MAX_REPLAYED: Final = 6  # before a replay moves on by itself
 # Deep blue, swinging twenty degrees to either side.
 BLUES: Final = (
-    inks.mix(inks.DREAM_DIM, inks.ELECTRIC, 0.4),
-    inks.mix(inks.DREAM_DIM, inks.ELECTRIC, 0.15),
+    inks.mix(inks.DREAM_DIM, inks.ELECTRIC, 0.5),
+    inks.mix(inks.DREAM_DIM, inks.ELECTRIC, 0.25),
     inks.DREAM_DIM,
-    inks.mix(inks.DREAM_DIM, inks.MAGENTA, 0.125),
+    inks.mix(inks.DREAM_DIM, inks.MAGENTA, 0.25),
 )
 # Each ring's reach as a share of the half-width and half-height, its cards' size, and their bearings.
 _RINGS: Final = (
