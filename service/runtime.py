@@ -11,6 +11,7 @@ from service.core import Core, open_core
 from service.flags import Flags
 from service.pool.pool import Pool
 from service.pool.timing import Timing
+from service.presence import Presence
 from service.settings import Settings
 
 
@@ -21,6 +22,7 @@ class Runtime:
     commands: Commands
     clock: Clock
     flags: Flags
+    presence: Presence
 
 
 @asynccontextmanager
@@ -40,10 +42,14 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         flags = Flags(core, commands)
         stack.push_async_callback(flags.stop)
 
+        presence = Presence(core)
+        presence.start()
+        stack.push_async_callback(presence.stop)
+
         follower = asyncio.create_task(core.changes.follow())
         stack.push_async_callback(asyncio.wait, [follower])
         stack.callback(follower.cancel)
 
         clock = Clock()
         stack.push_async_callback(clock.stop)
-        yield Runtime(core, pool, commands, clock, flags)
+        yield Runtime(core, pool, commands, clock, flags, presence)

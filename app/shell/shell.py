@@ -74,6 +74,10 @@ class Shell:
     def notify(self, text: str, urgency: Urgency = Urgency.HIGH) -> None:
         self.workspace.toast(text, urgency)
 
+    def announce(self, text: str) -> None:
+        self.workspace.toasts.announce(text, time.time())
+        self.workspace.changed = True
+
     def press(self, key: str, character: str | None = None) -> None:
         layer = self.workspace.navigator.top
         typed = (

@@ -13,6 +13,7 @@ from golem.state import Urgency
 from golem.view import GolemKey
 
 SECONDS: Final = {Urgency.LOW: 3.0, Urgency.NORMAL: 5.0, Urgency.HIGH: 10.0, Urgency.CRITICAL: math.inf}
+ANNOUNCED_SECONDS: Final = 300.0
 MAX_SHOWN: Final = 3
 MAX_KEPT: Final = 50
 MAX_WIDTH: Final = 48
@@ -58,6 +59,11 @@ class Toasts:
         self.add(text, Urgency.HIGH, now)
         at = now if sparks else -math.inf
         self.all = tuple(replace(t, festive=True, burst_at=at) if t.text == text else t for t in self.all)
+
+    def announce(self, text: str, now: float) -> None:
+        """An admin's message. It stays long, but unlike a critical one it takes no key."""
+        self.add(text, Urgency.HIGH, now)
+        self.all = tuple(replace(t, until=now + ANNOUNCED_SECONDS) if t.text == text else t for t in self.all)
 
     def sparkling(self, now: float) -> bool:
         return any(now - toast.burst_at < confetti.SECONDS + 1 for toast in self.all)

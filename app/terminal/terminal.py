@@ -31,6 +31,10 @@ class Terminal:
     def feed(self, data: bytes) -> None:
         self._intake.feed(data)
 
+    def notify(self, text: str) -> None:
+        if self._app:
+            self._app.shell.announce(text)
+
     def resize(self, width: int, height: int) -> None:
         self.size = Size(
             min(width or USUAL_SIZE.width, LARGEST_SIZE.width),

@@ -51,6 +51,10 @@ class Access:
         """The highest role that the caller's key allows; None once the key or the user is gone."""
         if caller.fingerprint is None:
             return Role.OWNER if caller.user_id in self.directory.users else None
+        if certificate := caller.certificate:
+            stands = caller.user_id in self.directory.users and self._now() < certificate.expires_at
+            stands = stands and caller.fingerprint not in self.directory.revoked
+            return self.directory.authorities.get(certificate.authority) if stands else None
         key = self.directory.keys.get(caller.fingerprint)
         return key.ceiling if key and key.user_id == caller.user_id else None
 

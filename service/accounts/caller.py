@@ -5,6 +5,11 @@ from msgspec import Struct
 from golem.roles import Role
 
 
+class Certificate(Struct, frozen=True, kw_only=True):
+    authority: str  # the fingerprint of the key that issued it
+    expires_at: float
+
+
 class Caller(Struct, frozen=True, kw_only=True):
     """An identity, not a right: `Access` says on every action what it may do now."""
 
@@ -12,6 +17,7 @@ class Caller(Struct, frozen=True, kw_only=True):
     name: str
     fingerprint: str | None = None  # of the key that signed; None on the server's own command line
     address: str | None = None
+    certificate: Certificate | None = None  # what vouched for the key, when it is not one of the user's own
 
     @property
     def local(self) -> bool:

@@ -13,6 +13,7 @@ from service.accounts.caller import User, UserKey
 from service.sealing import Sealer
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, UserRow
+from service.store.tables.doors import AuthorityRow, RevokedKeyRow
 
 ACCOUNTS = "accounts"  # the topic, in the table of changes, of everything here
 
@@ -52,6 +53,8 @@ class Directory:
     keys: dict[str, UserKey] = field(default_factory=dict)
     golems: dict[GolemKey, Registered] = field(default_factory=dict)
     grants: dict[int, dict[GolemKey, Grant]] = field(default_factory=dict)  # by user, owners included
+    authorities: dict[str, Role] = field(default_factory=dict)  # by fingerprint: the most that each gives
+    revoked: frozenset[str] = frozenset()  # keys that no certificate lets in
 
 
 def origin(url: str) -> str:
@@ -83,9 +86,13 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
         grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
         for row in await session.scalars(select(GrantRow)):
             grants[row.user_id][GolemKey(row.golem_id)] = Grant(Role(row.role), row.expires_at)
+        authorities = {
+            row.fingerprint: Role(row.ceiling) for row in await session.scalars(select(AuthorityRow))
+        }
+        revoked = frozenset(await session.scalars(select(RevokedKeyRow.fingerprint)))
     for golem in golems.values():
         grants[golem.owner_id][golem.key] = Grant(Role.OWNER)
-    return Directory(users, keys, golems, dict(grants))
+    return Directory(users, keys, golems, dict(grants), authorities, revoked)
 
 
 def _registered(row: GolemRow, owner: User, sealer: Sealer) -> Registered:

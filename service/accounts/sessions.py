@@ -1,0 +1,48 @@
+"""Live sessions as any process sees them: listed from the store, and ordered about through it."""
+
+import time
+
+from sqlalchemy import delete, select
+
+from service.accounts import audit
+from service.accounts.caller import Caller, User
+from service.core import Core
+from service.store.changes import publish
+from service.store.tables.doors import LiveSessionRow, SessionOrderRow
+
+SESSIONS = "sessions"  # the topic of orders, in the table of changes
+KICK, TELL = "kick", "tell"
+STALE_SECONDS = 30.0  # a process that has not refreshed its rows for this long has died
+KEPT_ORDER_SECONDS = 3600.0
+
+
+async def live_sessions(core: Core) -> list[LiveSessionRow]:
+    """Of every process, oldest first."""
+    query = select(LiveSessionRow).where(LiveSessionRow.seen_at > time.time() - STALE_SECONDS)
+    async with core.database.read() as session:
+        rows = await session.scalars(query.order_by(LiveSessionRow.since))
+        return [row for row in rows if row.user_id in core.access.directory.users]
+
+
+async def kick(core: Core, actor: Caller | None, user: User, session_ids: list[str], notice: str) -> None:
+    await _order(core, actor, KICK, notice, user, session_ids)
+
+
+async def broadcast(core: Core, actor: Caller | None, text: str, user: User | None = None) -> None:
+    await _order(core, actor, TELL, text, user, [])
+
+
+async def _order(
+    core: Core, actor: Caller | None, kind: str, text: str, user: User | None, session_ids: list[str]
+) -> None:
+    now, user_id = time.time(), user.id if user else None
+    action = "session.kick" if kind == KICK else "session.broadcast"
+    async with core.database.write() as session:
+        await session.execute(delete(SessionOrderRow).where(SessionOrderRow.at < now - KEPT_ORDER_SECONDS))
+        for session_id in session_ids or [None]:
+            row = SessionOrderRow(at=now, kind=kind, session_id=session_id, user_id=user_id, text=text)
+            session.add(row)
+            await session.flush()
+            await publish(session, SESSIONS, row.id)
+        detail = " ".join([*session_ids, text])
+        audit.record(session, actor, action, user.name if user else "everyone", detail, user_id=user_id)
