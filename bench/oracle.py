@@ -9,6 +9,7 @@ Its time includes the shell's own reads, and the simulator's work on its answers
 """
 
 import asyncio
+import gc
 import statistics
 import time
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ from service.store.tables.oracle import PredictionLedgerRow, PredictionRow, Pred
 DAYS, RECORDED_DAYS = 90, 8
 PREDICTIONS, EVENTS, SCORES = 15_000, 18_000, 1000  # in a day
 AIM_SECONDS, AIM_MEGABYTES = 0.1, 50
-TRIES = 3
+TRIES = 5
 CATEGORIES = ("price", "gas", "liquidity", "yield", "slippage")
 REGIMES = ("calm_bull", "chop", "volatile_bear")
 VIEWS = (
@@ -157,6 +158,8 @@ async def run() -> None:
         times = 2e6 * megabytes / before
         print(f"store: {megabytes:.1f} MB (aim: under {AIM_MEGABYTES}), {times:.1f}x the young one's")
         print(f"\n{'view':<38}{'wall ms':>9}{'cpu ms':>8}{'young cpu':>11}{'ratio':>7}")
+        gc.collect()
+        gc.freeze()  # as the server does once it has started
         slowest = 0.0
         for view in VIEWS:
             (wall, cpu), (_, base) = await opening(studio, old, view), await opening(studio, young, view)
