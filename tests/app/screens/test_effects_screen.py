@@ -1,24 +1,25 @@
-from app.preferences import OPTIONS, Preferences
+from app.preferences import OPTIONS, load
 from scripts.studio import open_studio
 
 
 async def test_every_option_changes_at_once_and_is_kept_for_that_user_alone():
     async with open_studio() as studio:
         visit = await studio.visit("command.effects", (80, 24))
+        before = visit.shell.preferences
         await visit.press("enter")
         for name, option in OPTIONS.items():
             await visit.press("left")
             if name == "zone":
                 await visit.type("new york")
                 await visit.press("enter")
-            assert option.value(visit.shell.preferences) != option.value(Preferences()), name
+            assert option.value(visit.shell.preferences) != option.value(before), name
             await visit.press("down")
         chosen = visit.shell.preferences
         assert chosen.zone == "America/New_York"
 
-        assert (await studio.visit("command.effects")).shell.preferences == chosen
+        assert load((await studio.visit("command.effects")).host.remembered(), {}) == (chosen, [])
         await studio.add_user("guest")
-        assert (await studio.visit("command.effects", user="guest")).shell.preferences == Preferences()
+        assert (await studio.visit("command.effects", user="guest")).shell.preferences == before
         await visit.press("home", "r")
         assert not visit.shell.preferences.reduced_motion
 

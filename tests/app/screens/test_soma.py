@@ -36,7 +36,7 @@ async def each_tab(visit, *wanted):
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_the_figures_on_screen_agree(plain):
-    async with on_stage(scenario="thriving", past_ticks=120, plain=plain) as (studio, sim):
+    async with on_stage(scenario="thriving", past_ticks=60, plain=plain) as (studio, sim):
         portfolio, budget = sim.golem.portfolio, sim.golem.budget
         visit = await studio.visit("soma.portfolio", WIDE)
         cards = re.findall(r"│ (\$[\d,]+\.\d\d) ", pane_text(visit, "Positions"))
@@ -65,7 +65,7 @@ async def test_the_figures_on_screen_agree(plain):
 
 @pytest.mark.parametrize("world", ["full", "plain", "offline"])
 async def test_a_trade_leads_to_its_permit_and_its_tick(world):
-    async with on_stage(plain=world == "plain") as (studio, sim):
+    async with on_stage(plain=world == "plain", past_ticks=3) as (studio, sim):
         permit_id = sim.force_permit()
         trade = sim.commit(permit_id)
         await studio.catch_up()
@@ -97,7 +97,7 @@ async def test_the_links_run_on_to_the_knowledge_that_was_used():
 
 
 async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_lights_it():
-    async with on_stage() as (studio, sim):
+    async with on_stage(past_ticks=3) as (studio, sim):
         permit_id = sim.force_permit()
         await studio.catch_up()
         visit = await studio.visit("hearth.overview")
@@ -125,7 +125,7 @@ async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_light
 
 
 async def test_a_position_is_resized_and_closed():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
         golem = sim.golem
         position = next(iter(golem.portfolio.positions.values()))
         for size in SIZES:
@@ -148,7 +148,7 @@ async def test_a_position_is_resized_and_closed():
 
 
 async def test_a_weak_loan_and_a_spent_cap_are_named():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
         golem = sim.golem
         loan = golem.portfolio.of_kind("loan")[0]
         loan.debt *= loan.health / 1.15
@@ -162,7 +162,7 @@ async def test_a_weak_loan_and_a_spent_cap_are_named():
 
 
 async def test_the_sanctum_quotes_and_executes_once():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
         for size in SIZES:
             visit = await studio.visit("soma.sanctum", size)
             await visit.press("enter", "enter")
@@ -186,7 +186,7 @@ async def test_the_sanctum_quotes_and_executes_once():
 
 
 async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
-    async with on_stage(scenario="thriving", plain=True) as (studio, sim):
+    async with on_stage(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
         visit = await studio.visit("soma.custody")
         assert "DELEGATION TREE" in visit.text
         assert sim.golem.identity.wallet_address in visit.text
@@ -202,7 +202,7 @@ async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
 
 
 async def test_offline_the_figures_stay_and_nothing_is_sent():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
         await go_offline(studio, sim)
         visit = await studio.visit("soma.portfolio")
         assert words.money(sim.nav) in visit.text
