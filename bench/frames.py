@@ -19,6 +19,7 @@ TRIALS = {
     "baseline": (Trial(plain=True), {"baseline": 0}),
     "one": (Trial(), {"one": 0}),
     "25": (Trial(viewers=25), {"25": 0, "25 typing": 25}),
+    "busy": (Trial(viewers=25, speed=10), {"25, 10x speed": 0}),
     "100": (Trial(viewers=100), {"100, 10 typing": 10}),
     "reduced": (Trial(reduced_motion=True), {"reduced": 0}),
     "terminal": (Trial(scenario="dying"), {"terminal": 0}),

@@ -8,10 +8,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from simulator.model.identity import name_for
-from simulator.model.scenarios import SCENARIOS, scenarios_named
+from simulator.model.scenarios import SCENARIOS, Scenario, scenarios_named
 from simulator.server.access import read_tokens
 from simulator.server.server import MAX_GOLEMS, Server
 
@@ -31,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seed", type=int, default=0, metavar="N")
     add("--speed", type=float, default=1.0, metavar="X", help="how much faster than life")
+    add("--past", type=int, metavar="TICKS", help="at most this much of a past to replay")
     add("--plain", action="store_true", help="leave out the protocol extension")
     add("--token-file", type=Path, metavar="FILE", help="the tokens to accept, one on each line")
     add("--json", action="store_true", help="print the Golems as one line of JSON")
@@ -42,6 +44,12 @@ def _address(text: str) -> tuple[str, int]:
     if not host or not port.isdecimal() or int(port) > 65535:
         raise ValueError(f"--listen takes HOST:PORT, as in 127.0.0.1:8080, not {text!r}")
     return host.strip("[]"), int(port)
+
+
+def _with_past(scenario: Scenario, ticks: int | None) -> Scenario:
+    return (
+        scenario if ticks is None else replace(scenario, past_ticks=min(max(ticks, 1), scenario.past_ticks))
+    )
 
 
 def _stop_with_parent(stop: asyncio.Event) -> None:
@@ -106,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The pasts are many small objects and no garbage: collecting meanwhile only costs time.
         gc.disable()
         for index in range(golems):
-            server.add(name_for(index), scenarios[index % len(scenarios)])
+            server.add(name_for(index), _with_past(scenarios[index % len(scenarios)], options.past))
         gc.freeze()
         gc.enable()
         return asyncio.run(_serve(server, host, port, options.json))

@@ -12,6 +12,7 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.widgets.bars import signed_bar
 from app.widgets.moment import Moment
+from app.widgets.stamps import stamp
 
 AXES: Final = (("Pleasure", inks.ROSE), ("Arousal", inks.WARNING), ("Dominance", inks.DREAM_BRIGHT))
 LEAST_DIAL_ROWS: Final = 5
@@ -45,7 +46,10 @@ class PadDial:
     def draw(self, canvas: Canvas, moment: Moment) -> None:
         if self.pad is None or canvas.height < LEAST_DIAL_ROWS or canvas.width < 2 * LEAST_DIAL_ROWS:
             PadBars(self.pad).draw(canvas, moment)
-            return
+        else:
+            stamp(canvas, self, PadDial._trace)
+
+    def _trace(self, canvas: Canvas) -> None:
         dots = Dots(canvas)
         x, y, radius = (dots.width - 1) / 2, (dots.height - 1) / 2, min(dots.width, dots.height) / 2 - 1
         dots.ellipse(x, y, radius, radius, inks.DIM, every=3)

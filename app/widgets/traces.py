@@ -1,7 +1,7 @@
 """Small pictures of a value over time, without axes. None is a gap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
@@ -12,6 +12,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
 from app.widgets.moment import Moment
+from app.widgets.stamps import stamp
 from golem.values import Phase
 
 Values = Sequence[float | None]
@@ -53,6 +54,10 @@ class Sparkline:
     glinting: bool = False  # its newest point pulses, at the price of a repaint
 
     def draw(self, canvas: Canvas, moment: Moment) -> None:
+        glint = self.glinting and glints(moment)
+        stamp(canvas, replace(self, values=tuple(self.values), glinting=glint), Sparkline._trace)
+
+    def _trace(self, canvas: Canvas) -> None:
         dots = Dots(canvas)
         values = thinned(floats(self.values), dots.width)
         if not np.isfinite(values).any():
@@ -69,7 +74,7 @@ class Sparkline:
             if high > low:
                 trough, peak = np.nanargmin(values), np.nanargmax(values)
                 dots.plot(xs[[trough, peak]], ys[[trough, peak]], [inks.ROSE_BRIGHT, inks.BONE])
-        if self.glinting and glints(moment):
+        if self.glinting:
             dots.plot(xs[-1], ys[-1], inks.BRIGHT)
         dots.flush()
 
@@ -111,6 +116,9 @@ class Horizon:
     least_range: float = 0.0  # so that a tremor doesn't fill the canvas
 
     def draw(self, canvas: Canvas, moment: Moment) -> None:
+        stamp(canvas, replace(self, values=tuple(self.values)), Horizon._trace)
+
+    def _trace(self, canvas: Canvas) -> None:
         dots = Dots(canvas)
         values, span = thinned(floats(self.values), dots.width), self.span
         if len(values) > 1 and np.isfinite(values).any():
@@ -119,7 +127,7 @@ class Horizon:
             low, high = span = span or (low - margin, high + margin)
             if canvas.height > 1:
                 self._draw_glow(dots, (values - low) / (high - low) if high > low else values * 0 + 0.4)
-        Sparkline(self.values, self.ink, span).draw(canvas, moment)
+        Sparkline(self.values, self.ink, span)._trace(canvas)
 
     def _draw_glow(self, dots: Dots, heights: Floats) -> None:
         tops = np.interp(np.arange(dots.width), np.linspace(0, dots.width - 1, len(heights)), 1 - heights)

@@ -13,6 +13,7 @@ PROBES = "жщюя"
 BACKSPACE = b"\x7f"
 KEY_GAP_SECONDS = (0.1, 0.3)
 ECHO_PATIENCE_SECONDS = 10.0
+CHANGE_BYTES = 2500  # no frame of mere motion is so long
 _BEGIN = BEGIN.encode()
 
 
@@ -22,6 +23,7 @@ class Watcher(asyncssh.SSHClientSession[bytes]):
         self._awaited: bytes | None = None
         self._echoed = asyncio.Event()
         self._echoed_at = 0.0
+        self._changed: asyncio.Future[float] | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -46,9 +48,18 @@ class Watcher(asyncssh.SSHClientSession[bytes]):
             self.frames += frames
             self._longest_gap, self._last_at = max(self._longest_gap, now - self._last_at), now
             self.drawn.set()
+        if self._changed is not None and len(data) > CHANGE_BYTES:
+            self._changed.set_result(now)
+            self._changed = None
         if self._awaited is not None and self._awaited in data:
             self._awaited, self._echoed_at = None, now
             self._echoed.set()
+
+    async def change_screen(self, key: bytes) -> float:
+        """When the new screen came."""
+        self._changed = asyncio.get_running_loop().create_future()
+        self.send(key)
+        return await asyncio.wait_for(self._changed, ECHO_PATIENCE_SECONDS)
 
     async def type(self) -> None:
         """Five keys a second into the command palette, which lies over the moving screen. Until cancelled."""

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 
@@ -15,7 +15,8 @@ from bench.viewing.client import Watcher
 from bench.viewing.server import Setup
 from bench.viewing.trial import Load, Result, Trial
 
-SIMULATOR_SPEED = 10
+SIMULATOR_SPEED = 10  # for benchmarks that want a busy Golem
+PAST_TICKS = 40  # enough to fill the log
 SETTLE_SECONDS = 3.0
 START_SECONDS = 300.0
 
@@ -47,6 +48,10 @@ class Rig:
     watchers: list[Watcher]
     orders: asyncio.StreamWriter
     answers: asyncio.StreamReader
+    connect: Callable[[int], Awaitable[Watcher]]  # one more viewer, as the user of that number
+
+    async def load(self) -> Load:
+        return await self._ask("start")
 
     async def measure(self, seconds: float, typists: int, profile: str | None) -> Result:
         watchers = self.watchers
@@ -83,7 +88,7 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
             _, announced = await stack.enter_async_context(
                 _program(
                     *("simulator", "--listen", "127.0.0.1:0", "--golems", str(trial.viewers)),
-                    *("--scenario", trial.scenario, "--speed", str(SIMULATOR_SPEED)),
+                    *("--scenario", trial.scenario, "--speed", str(trial.speed), "--past", str(PAST_TICKS)),
                 )
             )
             urls = [(await _line(announced)).split()[0] for _ in range(trial.viewers)]
@@ -91,25 +96,23 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
         setup = Setup(trial, home, [key.export_public_key().decode() for key in keys], urls)
         orders.write(msgspec.json.encode(setup) + b"\n")
         port, host_key = (await _line(answers)).split(maxsplit=1)
-        watchers = []
-        for key in keys:
+
+        async def connect(user: int) -> Watcher:
             connection = await asyncssh.connect(
                 "127.0.0.1",
                 int(port),
                 username="bench",
-                client_keys=[key],
+                client_keys=[keys[user]],
                 known_hosts=([asyncssh.import_public_key(host_key)], [], []),
                 agent_path=None,
                 config=None,
             )
             stack.callback(connection.abort)
-            watcher = Watcher()
-            await connection.create_session(
-                lambda watcher=watcher: watcher,  # type: ignore[misc]
-                term_type="xterm-256color",
-                term_size=trial.size,
-                encoding=None,
+            _, watcher = await connection.create_session(
+                Watcher, term_type="xterm-256color", term_size=trial.size, encoding=None
             )
+            assert isinstance(watcher, Watcher)
             await asyncio.wait_for(watcher.drawn.wait(), START_SECONDS)
-            watchers.append(watcher)
-        yield Rig(watchers, orders, answers)
+            return watcher
+
+        yield Rig([await connect(user) for user in range(len(keys))], orders, answers, connect)

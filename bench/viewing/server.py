@@ -9,12 +9,12 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import msgspec
-from service.ssh.door import open_door
-from service.warm_up import warm_up
+import psutil
 
 from app.frames.compositor import Compositor
 from app.preferences import NOTE_PREFIX
 from app.spectre.troupe import Troupe
+from bench.viewing.history import lengthen_history
 from bench.viewing.plain import open_plain_door
 from bench.viewing.trial import Load, Trial, p99
 from service import process
@@ -23,9 +23,12 @@ from service.accounts.golems import add_golem
 from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_user
 from service.core import Core
+from service.demo.cast import is_current
 from service.logs import configure_logging
 from service.runtime import Runtime, open_runtime
 from service.settings import Address, load_settings
+from service.ssh.door import open_door
+from service.warm_up import warm_up
 
 
 class Setup(msgspec.Struct):
@@ -64,6 +67,7 @@ class Meter:
             cpu_seconds=now[1] - before[1],
             ticks=now[2] - before[2],
             events=self._events,
+            resident_bytes=psutil.Process().memory_info().rss,
             phases=sorted({f"{view.state.phase}, {view.state.mode}" for view in views if view}),
             frame_p99=p99(self._frames) if self._frames else 0,
         )
@@ -78,6 +82,7 @@ async def _register(core: Core, setup: Setup) -> list[Caller]:
         await add_user(core, None, name, parse_keys(key))
         caller = Caller(user_id=core.access.user(name).id, name=name)
         await add_golem(core, caller, f"golem{number}", url, simulated=True)
+        core.notes.remember(caller.user_id, NOTE_PREFIX + "cinematics", "off")
         if setup.trial.reduced_motion:
             core.notes.remember(caller.user_id, NOTE_PREFIX + "reduced-motion", "on")
         callers.append(caller)
@@ -86,7 +91,9 @@ async def _register(core: Core, setup: Setup) -> list[Caller]:
 
 
 def _all_heard(runtime: Runtime) -> bool:
-    return all((view := runtime.pool.view(key)) and view.state.heard_at for key in runtime.core.access.golems)
+    """The past has been taken in, so that what is measured is the steady state."""
+    views = [runtime.pool.view(key) for key in runtime.core.access.golems]
+    return all(view and is_current(view.state.stream) for view in views)
 
 
 async def _serve() -> None:
@@ -103,6 +110,8 @@ async def _serve() -> None:
         callers = await _register(runtime.core, setup)
         while not _all_heard(runtime):
             await asyncio.sleep(0.1)
+        await runtime.pool.flush()
+        await lengthen_history(runtime.core, next(iter(runtime.core.access.golems)), setup.trial.stored_ticks)
         if setup.trial.plain:
             port = await stack.enter_async_context(open_plain_door(runtime, callers[0], setup.keys[0]))
         else:

@@ -10,6 +10,8 @@ class Trial(Struct, frozen=True, kw_only=True):
     viewers: int = 1
     scenario: str = "thriving"
     size: tuple[int, int] = (120, 40)
+    speed: float = 1  # of the Golems' lives
+    stored_ticks: int = 0  # in the first Golem's history, besides its own
     reduced_motion: bool = False
     plain: bool = False  # the baseline: Textual repaints the same scene
 
@@ -21,6 +23,7 @@ class Load(Struct, frozen=True, kw_only=True):
     cpu_seconds: float
     ticks: int
     events: int
+    resident_bytes: int
     phases: list[str]
     frame_p99: float  # seconds from the shell's paint to the bytes, among frames that sent something
 

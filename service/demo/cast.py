@@ -88,7 +88,7 @@ async def bring_on(runtime: Runtime, simulator_url: str) -> None:
             keys.append((await add_golem(core, _owner(core), name, url, simulated=True)).key)
         if number == 1:
             # The one that the app opens on takes in its past alone, and so is soon in the present.
-            await _await_all(runtime, keys, _is_current)
+            await _await_all(runtime, keys, is_current)
             await runtime.pool.flush()
     await _await_all(runtime, keys, lambda stream: stream.heard_at is not None)
 
@@ -97,7 +97,7 @@ def _owner(core: Core) -> Caller:
     return Caller(user_id=core.access.user(USER).id, name=USER)
 
 
-def _is_current(stream: Stream) -> bool:
+def is_current(stream: Stream) -> bool:
     return stream.sequence is not None and stream.sequence >= (stream.snapshot_sequence or 0)
 
 
