@@ -81,9 +81,7 @@ async def main(viewers: int) -> None:
     )
     medians = [await _changes(ticks) for ticks in STORED_TICKS]
     print("Aims: under 150 ms on a first visit, 50 ms later, and 100 ms for another viewer.")
-    print(
-        f"With {STORED_TICKS[-1]:,} ticks a change takes {medians[-1] / medians[0]:.2f} times as long as with none."
-    )
+    print(f"With {STORED_TICKS[-1]:,} ticks a change takes {medians[-1] / medians[0]:.2f} times as long.")
     print(f"Memory of a viewer who has seen every screen: {await _memory(viewers):.1f} MB (aim: under 15)")
 
 

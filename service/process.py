@@ -1,8 +1,10 @@
 """What a long-running `bardo` needs from its process: a fast loop, and a way to be stopped."""
 
 import asyncio
+import gc
 import resource
 import signal
+import sys
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -12,6 +14,8 @@ import uvloop
 T = TypeVar("T")
 
 WANTED_OPEN_FILES = 65_536
+THREAD_TURN_SECONDS = 0.001
+OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Python's 700 would have every few frames pay for one
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
@@ -20,6 +24,9 @@ def run(main: Coroutine[Any, Any, T]) -> T:
     wanted = WANTED_OPEN_FILES if ceiling == resource.RLIM_INFINITY else min(ceiling, WANTED_OPEN_FILES)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), ceiling))
+    # The database's thread gets the interpreter only when the busy loop is made to hand it over.
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         return runner.run(main)
 

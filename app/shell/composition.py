@@ -78,9 +78,9 @@ class Composition:
         }
 
     def outdate(self) -> None:
-        """After a key. The sidebar is costly, and watches all that it shows by itself."""
+        """After a key. No key reaches what is behind a modal, and the sidebar watches all that it shows."""
         for placed in self.placed:
-            if placed.tile is not self._chrome["sidebar"]:
+            if (placed.active or placed.layer is None) and placed.tile is not self._chrome["sidebar"]:
                 placed.tile.outdate()
 
     def arrange(self, screen: Region) -> None:

@@ -18,6 +18,7 @@ from app.preferences import OPTIONS, SettingError
 from app.screens import registry
 from app.shell.help import key_name
 from app.shell.workspace import Workspace
+from app.widgets.memo import Memo
 from golem.orders import MAX_TEXT_CHARS
 from golem.view import GolemKey
 
@@ -38,11 +39,8 @@ class Choice:
 def rank(name: str, typed: str) -> float | None:
     """Lower is better: the whole name, its start, a word's start, anywhere in it, then a near miss."""
     name, typed = name.lower(), typed.lower()[:MAX_MATCHED_CHARS]
-    for place, found in enumerate(
-        (name == typed, name.startswith(typed), f" {typed}" in name, typed in name)
-    ):
-        if found:
-            return place
+    if typed in name:
+        return 0 if name == typed else 1 if name.startswith(typed) else 2 if f" {typed}" in name else 3
     likeness = fuzz.partial_ratio(typed, name) if 3 < len(typed) <= len(name) + 1 else 0
     return 5 - likeness / 100 if likeness >= LEAST_LIKENESS else None
 
@@ -52,6 +50,7 @@ class Palette(Pane):
         self._workspace = workspace
         self._commands = {command.name: command for command in commands}
         self._editor = Editor(limit=MAX_TEXT_CHARS)
+        self._offered = Memo()
         self._index = 0
         self._error = ""
 
@@ -94,7 +93,8 @@ class Palette(Pane):
             return self._arguments(command, argument.strip(), scene)
         typed = typed.strip()
         exact = registry.shortcut(typed) or registry.SCREENS.get(typed.lower())
-        ranked = [(rank(text, typed), choice) for text, choice in self._everything(scene)]
+        offered = self._offered.get((scene.roster, scene.preferences), lambda: list(self._everything(scene)))
+        ranked = [(rank(text, typed), choice) for text, choice in offered]
         found = sorted(((place, c) for place, c in ranked if place is not None), key=lambda pair: pair[0])
         return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]
 

@@ -28,6 +28,7 @@ from golem.view import GolemKey, GolemView
 
 POLLS_PER_SECOND: Final = 10
 ROWS_PER_NOTCH: Final = 3
+EDITING_KEYS: Final = ("backspace", "delete")
 
 
 class Shell:
@@ -79,11 +80,13 @@ class Shell:
         self.workspace.changed = True
 
     def press(self, key: str, character: str | None = None) -> None:
-        layer = self.workspace.navigator.top
-        typed = (
-            layer.locked and layer.focused.pane.typing and character is not None and character.isprintable()
-        )
+        navigator = self.workspace.navigator
+        layer = navigator.top
+        editing = key in EDITING_KEYS or (character is not None and character.isprintable())
+        typed = layer.locked and layer.focused.pane.typing and editing
         self._act(lambda: self._keymap.press(key, character), only_focused=typed)
+        if not (navigator.top is layer and layer.locked and layer.focused.pane.typing):
+            self.workspace.changed = True  # Backspace on an empty line leaves it
 
     def paste(self, text: str) -> None:
         layer = self.workspace.navigator.top

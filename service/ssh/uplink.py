@@ -3,12 +3,28 @@
 import asyncio
 import socket
 from contextlib import suppress
+from typing import Any
 
 from asyncssh import SSHServerChannel, SSHServerConnection
+from asyncssh.constants import MSG_IGNORE
 
 SEND_BUFFER_BYTES = 64 * 1024  # left alone, the kernel would hold megabytes of old frames
 MARK_BYTES = 2048
 MAX_OPEN_MARKS = 16
+
+
+def _omit_filler(connection: SSHServerConnection) -> None:
+    """asyncssh sends an IGNORE packet before every other, which doubles what a frame costs to send.
+
+    It guards only the CBC ciphers, and we offer none.
+    """
+    send = connection.send_packet
+
+    def send_packet(kind: int, *parts: bytes, **options: Any) -> None:
+        if kind != MSG_IGNORE:
+            send(kind, *parts, **options)
+
+    connection.send_packet = send_packet  # type: ignore[method-assign, assignment]
 
 
 class Uplink:
@@ -22,6 +38,7 @@ class Uplink:
         self._connection = connection
         self._written = self._marked = self._arrived = 0
         self._marks: set[asyncio.Task[None]] = set()
+        _omit_filler(connection)
         with suppress(OSError):
             connection.get_extra_info("socket").setsockopt(
                 socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES
