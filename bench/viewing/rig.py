@@ -4,8 +4,8 @@ import asyncio
 import os
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 
 import asyncssh
@@ -35,6 +35,20 @@ async def _program(*arguments: str) -> AsyncIterator[tuple[asyncio.StreamWriter,
         with suppress(ProcessLookupError):
             child.kill()
         await child.wait()
+
+
+@contextmanager
+def _core_set_aside() -> Iterator[int]:
+    """Left to itself, the kernel runs a client on the core of the server that woke it."""
+    if sys.platform != "linux":
+        yield 0
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores - {max(cores)} or cores)
+    try:
+        yield max(cores)
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 async def _line(stream: asyncio.StreamReader) -> str:
@@ -83,7 +97,8 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
     """Without `urls`, one for each viewer, it starts a simulator of its own."""
     async with AsyncExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
-        orders, answers = await stack.enter_async_context(_program("bench.viewing.server"))
+        core = stack.enter_context(_core_set_aside())
+        orders, answers = await stack.enter_async_context(_program("bench.viewing.server", str(core)))
         if urls is None:
             _, announced = await stack.enter_async_context(
                 _program(

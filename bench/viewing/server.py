@@ -130,5 +130,5 @@ async def _serve() -> None:
 
 if __name__ == "__main__":
     if sys.platform == "linux":
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        os.sched_setaffinity(0, {int(sys.argv[1])})
     process.run(_serve())
