@@ -49,6 +49,7 @@ class Seat:
     view: GolemView = NOTHING
     now: float = 0.0
     beat: float = 0.0
+    stagger: float = 0.0
     spectral: bool = False  # `~`: mark whatever came from the dead
     kept: dict[str, tuple[GolemKey, Any]] = field(default_factory=dict)
 
@@ -82,6 +83,7 @@ class Scene(Moment):
             arousal=state.mood.pad.arousal if state.mood.pad else 0.0,
             dominance=state.mood.pad.dominance if state.mood.pad else 0.0,
             beat=seat.beat,
+            stagger=seat.stagger,
             live=seat.view.link.status is LinkStatus.LIVE,
             still=preferences.reduced_motion,
             gentle=preferences.photosensitive,

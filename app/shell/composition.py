@@ -170,6 +170,10 @@ class Composition:
             if region.area:
                 self.placed.append(Placed(tile, region, veil, layer, active))
 
+    @property
+    def has_new_toasts(self) -> bool:
+        return self._workspace.toasts.all is not self._shown_toasts
+
     def update(self, round: Pass) -> bool:
         """Repaints what is due, and returns whether anything was."""
         changed = False
@@ -191,7 +195,7 @@ class Composition:
         self.due = min(toasts.due, *(placed.tile.due for placed in self.placed if placed.active))
         if toasts.sparkling(round.seat.now):
             self.due, changed = min(self.due, round.seat.now + confetti.STEP_SECONDS), True
-        changed |= toasts.all is not self._shown_toasts
+        changed |= self.has_new_toasts
         self._shown_toasts = toasts.all
         return changed
 

@@ -27,6 +27,8 @@ from golem.state import Urgency
 from golem.view import GolemKey, GolemView
 
 POLLS_PER_SECOND: Final = 10
+WAKEFUL_POLLS: Final = 15
+IDLE_POLLS: Final = 5
 ROWS_PER_NOTCH: Final = 3
 EDITING_KEYS: Final = ("backspace", "delete")
 
@@ -57,7 +59,7 @@ class Shell:
         self._picture: Picture | None = None
         self._conditions: object = None
         self._edition = 0
-        self._poll = self._second = -1
+        self._poll = self._second = self._stirred = self._searched = -1
         self._due = -math.inf
         self._watcher_memory: dict[Hashable, Any] = {}
 
@@ -123,14 +125,22 @@ class Shell:
 
     def paint(self, now: float, glyphs: Glyphs = Glyphs.BRAILLE, beat: float = 0.0) -> Picture:
         workspace, composition = self.workspace, self._composition
-        poll = int(now * POLLS_PER_SECOND)
+        seat = workspace.seat
+        poll = int((now - seat.stagger) * POLLS_PER_SECOND)
         if self._picture and poll == self._poll and now < self._due and not workspace.changed:
             return self._picture
-        seat = workspace.seat
         seat.now, seat.beat = now, beat
         polling, self._poll = poll != self._poll or workspace.changed, poll
         if polling:
+            before = seat.view
             self._look_outside(glyphs)
+            if workspace.changed or seat.view is not before:
+                self._stirred = poll
+            # Answers come soon after a key or an event. Between those it is enough to look now and then.
+            idle = poll - self._stirred > WAKEFUL_POLLS and poll // IDLE_POLLS == self._searched // IDLE_POLLS
+            if self._picture and idle and now < self._due and not composition.has_new_toasts:
+                return self._picture
+            self._searched = poll
         moved, workspace.changed = workspace.changed, False
         if moved:
             workspace.attention.look_at_tabs(seat, workspace.navigator.screen.spec)
@@ -146,10 +156,10 @@ class Shell:
         workspace, seat = self.workspace, self.workspace.seat
         before = seat.view
         workspace.follow_host()
-        if int(seat.now) != self._second:
-            if seat.now < self._second:  # the wall clock was set back, so every due time is wrong
+        if (second := int(seat.now - seat.stagger)) != self._second:
+            if second < self._second:  # the wall clock was set back, so every due time is wrong
                 workspace.changed = True
-            self._second = int(seat.now)
+            self._second = second
             workspace.attention.look_round(seat, workspace.navigator.screen.spec)
             self._contain(self._run_watchers)
         elif seat.view is before and not workspace.changed:

@@ -1,6 +1,7 @@
 """One viewer's Textual app. It has no widgets: input goes to the shell, and the clock draws the shell."""
 
 import asyncio
+import random
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -19,6 +20,7 @@ from app.terminal.intake import Intake
 from app.terminal.line import Line
 
 LEFT_BUTTON = 1
+MAX_STAGGER_SECONDS = 0.5
 
 MakeShell = Callable[[Outside, Size], Shell]
 
@@ -53,6 +55,8 @@ class ViewerApp(GuestApp):
         self._report = report
         self._leaving = False
         self.shell = make_shell(self, size)
+        # Or every viewer's ages and clock would be repainted in the same frame of each second.
+        self.shell.workspace.seat.stagger = random.uniform(0, MAX_STAGGER_SECONDS)
         self._projector = Projector(self.shell, line, capabilities, self.fail)
 
     def make_driver(self) -> Driver:

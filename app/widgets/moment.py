@@ -40,6 +40,7 @@ class Moment:
     gentle: bool = False  # photosensitive: no flashes
     speed: float = 1.0
     zone: tzinfo = UTC
+    stagger: float = 0.0  # how long after the round second this viewer's steady repaints fall
     memory: dict[Hashable, Any] = field(default_factory=dict)  # outlives this moment
     due: float = math.inf
 
@@ -56,8 +57,8 @@ class Moment:
 
     def every(self, seconds: float) -> int:
         """Repaint at each multiple of `seconds`, together with all others who ask so. Returns the count."""
-        count = int(self.now // seconds)
-        self.due = min(self.due, (count + 1) * seconds)
+        count = int((self.now - self.stagger) // seconds)
+        self.due = min(self.due, (count + 1) * seconds + self.stagger)
         return count
 
     def change(self, name: Hashable, value: T) -> Change[T]:

@@ -130,7 +130,10 @@ def _successor(old: Answer[Any], new: Answer[Any], *, dated: bool) -> Answer[Any
 def _fresh_seconds(query: Query[Any]) -> float:
     if isinstance(query, Resource):
         return query.fresh_seconds
-    return SERIES_FRESH_SECONDS if isinstance(query, Series) else HISTORY_FRESH_SECONDS
+    if isinstance(query, Series):
+        half_a_bucket = (query.span or 0) / max(query.buckets, 1) / 2
+        return min(max(half_a_bucket, SERIES_FRESH_SECONDS), HISTORY_FRESH_SECONDS)
+    return HISTORY_FRESH_SECONDS
 
 
 def is_recorded_in(query: Query[Any], logs: frozenset[str], *, figures: bool) -> bool:
