@@ -2,11 +2,15 @@
 
 from collections import Counter
 from enum import IntEnum, StrEnum
-from typing import Final
+from typing import Final, Literal
 
 from msgspec import Struct
 
+from golem.extension.soma import Holdings
+from golem.orders import Order
 from golem.queries import Query
+from golem.roles import Role
+from golem.state import GolemState
 from golem.view import GolemKey
 
 LOW_CREDIT_HOURS: Final = 24
@@ -42,6 +46,25 @@ class Topic(StrEnum):
     REPLICANT = "replicant"
     ACHIEVEMENT = "achievement"
     SUMMARY = "summary"
+
+
+TOPIC_HELP: Final = {
+    Topic.SILENCE: "It is connected, but has missed three ticks",
+    Topic.LINK: "Its link is lost",
+    Topic.TOKEN: "It refuses our token, or its address is refused",
+    Topic.HALTED_TRADE: "It traded while halted",
+    Topic.LIQUIDATION: "A position was liquidated",
+    Topic.THRESHOLD: "One of your thresholds is crossed",
+    Topic.LOW_CREDIT: f"Its credit lasts under {LOW_CREDIT_HOURS} hours",
+    Topic.CRITICAL_CREDIT: f"Its credit lasts under {CRITICAL_CREDIT_HOURS} hours",
+    Topic.DEATH: "Its death is near, under way or done",
+    Topic.PHASE: "Its phase changed; Declining and Terminal always go out",
+    Topic.TRADE: "It traded",
+    Topic.CLADE: "Its Clade raised an alert",
+    Topic.REPLICANT: "Its replicant reported",
+    Topic.ACHIEVEMENT: "It unlocked an achievement",
+    Topic.SUMMARY: "One message a day about all your Golems",
+}
 
 
 class Alert(Struct, frozen=True, kw_only=True):
@@ -84,3 +107,162 @@ class Alerts(Struct, frozen=True):
 
 class MyAlerts(Query[Alerts], frozen=True):
     """The asker's alerts across all their Golems, whichever Golem it is asked of."""
+
+
+class Metric(StrEnum):
+    NAV = "nav"
+    PNL = "pnl"
+    BALANCE = "balance"
+    RUNWAY = "runway"
+    VITALITY = "vitality"
+    VALUE = "value"
+    PROFIT = "profit"
+    HEALTH = "health"
+
+    @property
+    def of_position(self) -> bool:
+        return self in (Metric.VALUE, Metric.PROFIT, Metric.HEALTH)
+
+    @property
+    def label(self) -> str:
+        return {Metric.NAV: "NAV", Metric.PNL: "24-hour P&L"}.get(self, self.value)
+
+    @property
+    def unit(self) -> str:
+        return {Metric.RUNWAY: "hours", Metric.VITALITY: "%", Metric.HEALTH: ""}.get(self, "USDC")
+
+    def show(self, value: float) -> str:
+        return f"{value:z,.2f} {self.unit}".replace(" %", "%").strip()
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    metric: Metric
+    side: Literal["below", "above"]
+    limit: float
+    position: str | None = None
+    critical: bool = False
+
+    def is_crossed(self, value: float, margin: float = 0.0) -> bool:
+        return value < self.limit + margin if self.side == "below" else value > self.limit - margin
+
+    def reading(self, state: GolemState, held: Holdings | None) -> float | None:
+        if self.metric.of_position:
+            found = next((one for one in held.positions if one.id == self.position), None) if held else None
+            if found is None:
+                return None
+            return {Metric.VALUE: found.value_usd, Metric.PROFIT: found.pnl_usd}.get(self.metric, found.health)
+        vitality = state.vitality.composite
+        return {
+            Metric.NAV: state.performance.nav_usdc,
+            Metric.PNL: state.performance.pnl_24h,
+            Metric.BALANCE: state.economic.balance_usdc,
+            Metric.RUNWAY: state.runway_hours,
+            Metric.VITALITY: None if vitality is None else 100 * vitality,
+        }[self.metric]
+
+    def __str__(self) -> str:
+        of = f" of {self.position}" if self.position else ""
+        return f"{self.metric.label}{of} {self.side} {self.metric.show(self.limit)}"
+
+
+class Threshold(Struct, frozen=True, kw_only=True):
+    id: str
+    user_id: int
+    golem: GolemKey
+    rule: Rule
+
+
+class ChannelKind(StrEnum):
+    TERMINAL = "terminal"
+    WEB = "web"
+    TELEGRAM = "telegram"
+    DISCORD = "discord"
+    WEBHOOK = "webhook"
+    APPRISE = "apprise"
+    HEARTBEAT = "heartbeat"  # a dead man's switch: it is pinged, and takes no alerts
+
+    @property
+    def is_door(self) -> bool:
+        """Notices in the app. Every user has both."""
+        return self in (ChannelKind.TERMINAL, ChannelKind.WEB)
+
+    @property
+    def takes_letters(self) -> bool:
+        return not self.is_door and self is not ChannelKind.HEARTBEAT
+
+    @property
+    def usual_topics(self) -> frozenset[Topic]:
+        if self is ChannelKind.HEARTBEAT:
+            return frozenset()
+        return frozenset(Topic) - {Topic.TRADE, Topic.SUMMARY if self.is_door else Topic.ACHIEVEMENT}
+
+
+class Channel(Struct, frozen=True, kw_only=True):
+    name: str
+    kind: ChannelKind
+    topics: frozenset[Topic]
+    place: str = ""  # a host or chat: enough to tell it from another, and no secret
+    tested_at: float | None = None
+    error: str | None = None  # why the last message did not arrive
+
+    @property
+    def standing(self) -> str:
+        if self.kind.is_door:
+            return "while logged in"
+        return f"failing: {self.error}" if self.error else "tested" if self.tested_at else "not tested"
+
+
+class Setup(Struct, frozen=True):
+    channels: tuple[Channel, ...]
+    thresholds: tuple[Threshold, ...]
+
+
+class MySetup(Query[Setup], frozen=True):
+    """The asker's channels and thresholds, whichever Golem it is asked of."""
+
+
+class AlertOrder(Order, frozen=True):
+    """For the watchdog: nothing is sent to a Golem. The receipt's `reason` says what happened."""
+
+    kind = "alert"
+    role = Role.VIEWER
+
+
+class Acknowledge(AlertOrder, frozen=True):
+    alert_id: str
+
+
+class Snooze(AlertOrder, frozen=True):
+    alert_id: str
+    seconds: float
+
+
+class SetThreshold(AlertOrder, frozen=True):
+    rule: Rule
+
+
+class RemoveThreshold(AlertOrder, frozen=True):
+    threshold_id: str
+
+
+class AddChannel(AlertOrder, frozen=True):
+    name: str
+    channel_kind: ChannelKind
+    secret: str
+
+    def __repr__(self) -> str:
+        return f"AddChannel({self.name!r})"
+
+
+class ChooseTopic(AlertOrder, frozen=True):
+    name: str
+    topic: Topic
+    wanted: bool
+
+
+class TryChannel(AlertOrder, frozen=True):
+    name: str
+
+
+class RemoveChannel(AlertOrder, frozen=True):
+    name: str

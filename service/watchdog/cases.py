@@ -1,0 +1,71 @@
+"""What the watchdog finds, and a finding once it is stored."""
+
+from typing import Final
+
+from msgspec import Struct
+
+from golem.alerts import Severity, Topic
+from golem.view import GolemKey
+
+REPEAT_SECONDS: Final = 300.0
+# These happened rather than hold, so nothing but an acknowledgement closes them.
+CLOSED_BY_ANSWER: Final = frozenset({Topic.DEATH, Topic.HALTED_TRADE, Topic.LIQUIDATION})
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    key: str  # a Golem has at most one open case under each key
+    topic: Topic
+    severity: Severity
+    text: str  # it follows the Golem's name
+    detail: str = ""
+    stage: int = 0  # an open case that reaches a higher one is told again
+    user_id: int | None = None  # theirs alone
+
+
+class Recovery(Struct, frozen=True):
+    text: str | None  # None closes a case without a word, because other news says more
+
+
+class Case(Finding, frozen=True, kw_only=True):
+    id: int
+    incident: int | None = None
+    golem_id: GolemKey | None
+    opened_at: float
+    told_at: float
+    closed_at: float | None = None
+    ending: str | None = None
+    acknowledged_by: str | None = None
+    acknowledged_at: float | None = None
+    snoozed_until: float | None = None
+
+    @property
+    def number(self) -> int:
+        """Its incident's."""
+        return self.incident or self.id
+
+    @property
+    def alert_id(self) -> str:
+        return f"a-{self.number}"
+
+    def is_due_again(self, now: float) -> bool:
+        if self.closed_at is not None or self.acknowledged_by is not None:
+            return False
+        if self.snoozed_until is not None:
+            return now >= self.snoozed_until
+        return self.severity is Severity.CRITICAL and now - self.told_at >= REPEAT_SECONDS
+
+
+class Raised(Struct, frozen=True):
+    golem: GolemKey | None
+    finding: Finding
+    replaces: Case | None = None
+
+
+class Cleared(Struct, frozen=True):
+    case: Case
+    ending: str | None
+
+
+def always_goes_out(topic: Topic, severity: Severity) -> bool:
+    """Declining and Terminal."""
+    return topic is Topic.PHASE and severity > Severity.INFO

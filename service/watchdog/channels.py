@@ -1,0 +1,129 @@
+"""A user's channels: adding, choosing events, testing and removing."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Final
+
+from sqlalchemy import ColumnElement, delete, select, update
+from yarl import URL
+
+from golem.alerts import Channel, ChannelKind, Topic
+from service.accounts import audit
+from service.accounts.caller import Caller
+from service.accounts.names import check_name
+from service.errors import BardoError, NotFound, UsageError, did_you_mean
+from service.pool.guard import AddressRefused, Guard
+from service.pool.rest import Rest
+from service.store.tables.alerts import ChannelRow
+from service.watchdog import senders
+from service.watchdog.board import SETUP, Board
+from service.watchdog.letters import trial_letter
+from service.watchdog.targets import Target, new_signing_secret, parse_target, seal_target
+
+MAX_CHANNELS: Final = 10
+TEST_SPACING_SECONDS: Final = 3.0
+
+
+def channel_named(board: Board, caller: Caller, name: str) -> Channel:
+    channels = board.channels_of(caller.user_id)
+    if name not in channels:
+        hint = did_you_mean(name, channels) or " `alert channels` shows yours."
+        raise NotFound(f"You have no channel of that name.{hint}")
+    return channels[name]
+
+
+async def add_channel(
+    board: Board, caller: Caller, name: str, kind: ChannelKind, pasted: str, topics: Collection[Topic] | None = None
+) -> str | None:
+    """One of the same name and kind gets the new secret, and keeps its letters. Returns a secret that we made."""
+    core, channels = board.core, board.channels_of(caller.user_id)
+    core.access.require_full_key(caller)
+    old = channels.get(check_name(name, "channel"))
+    if old and (old.kind is not kind or kind.is_door):
+        raise BardoError(f"You already have a {old.kind} channel called {name}. Choose another name.")
+    if not old and sum(not one.kind.is_door for one in channels.values()) >= MAX_CHANNELS:
+        raise BardoError(f"You have {MAX_CHANNELS} channels, which is the most. Remove one first.")
+    if kind is ChannelKind.APPRISE and not caller.local:
+        raise BardoError(
+            "Apprise dials past the address guard, so only the server's own command line may add such a "
+            "channel. Ask an admin, or use a webhook."
+        )
+    target, place = parse_target(kind, pasted)
+    if not caller.local and kind is not ChannelKind.TELEGRAM:
+        await _vet(Guard(core.settings.allow_golem_net), URL(target.address))
+    made = new_signing_secret() if kind is ChannelKind.WEBHOOK and not target.secret else None
+    if topics is None or kind is ChannelKind.HEARTBEAT:
+        topics = old.topics if old else kind.usual_topics
+    async with core.changes.writing(SETUP) as session:
+        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(caller, name, kind)
+        row.topics, row.place, row.guarded = " ".join(sorted(topics)), place, not caller.local
+        row.tried_at = row.tested_at = row.error = None
+        row.failures, row.not_before = 0, 0
+        session.add(row)
+        await session.flush()
+        seal_target(core.keyring.sealer, row, Target(target.address, made or target.secret))
+        audit.record(session, caller, "channel.add", name, f"{kind}, {place}", user_id=caller.user_id)
+    return made
+
+
+async def choose_topics(board: Board, caller: Caller, name: str, changes: dict[Topic, bool]) -> None:
+    board.core.access.require_full_key(caller)
+    kind = channel_named(board, caller, name).kind
+    if kind is ChannelKind.HEARTBEAT:
+        raise UsageError(f"{name} is a dead man's switch. It is pinged, and takes no events.")
+    async with board.core.changes.writing(SETUP) as session:
+        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(caller, name, kind)
+        row.topics = " ".join(topic for topic in Topic if changes.get(topic, topic in row.topics.split()))
+        session.add(row)
+
+
+async def remove_channel(board: Board, caller: Caller, name: str) -> None:
+    board.core.access.require_full_key(caller)
+    if channel_named(board, caller, name).kind.is_door:
+        raise BardoError(f"Everybody has {name}. To quiet it, choose none of its events.")
+    async with board.core.changes.writing(SETUP) as session:
+        await session.execute(delete(ChannelRow).where(_is(caller, name)))
+        audit.record(session, caller, "channel.remove", name, user_id=caller.user_id)
+
+
+async def try_channel(board: Board, caller: Caller, name: str) -> None:
+    """Sends at once, past the outbox. A failure is raised, and stored as the channel's standing."""
+    core, now = board.core, time.time()
+    core.access.require_full_key(caller)
+    if channel_named(board, caller, name).kind.is_door:
+        raise BardoError(f"{name} shows notices in the app while you are logged in, and needs no test.")
+    its = update(ChannelRow).where(_is(caller, name))
+    rested = ChannelRow.tried_at.is_(None) | (ChannelRow.tried_at <= now - TEST_SPACING_SECONDS)
+    async with core.database.write() as session:
+        row = await session.scalar(its.where(rested).values(tried_at=now).returning(ChannelRow))
+    if row is None:
+        raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
+    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
+        attempt = await senders.send(core, rest, row, [trial_letter(name, now, core.settings)])
+    async with core.changes.writing(SETUP) as session:
+        await session.execute(its.values(error=attempt.error, tested_at=row.tested_at if attempt.error else now))
+    if attempt.error:
+        raise BardoError(f"The test did not reach {name}: {attempt.error}.")
+
+
+async def _vet(guard: Guard, url: URL) -> None:
+    """An early answer only: each dial is checked again. A name that does not resolve yet may do so later."""
+    with suppress(OSError, UnicodeError):
+        try:
+            async with asyncio.timeout(senders.TIMEOUT_SECONDS):
+                await guard.resolve(url.raw_host or "", url.port or 0)
+        except AddressRefused as error:
+            raise BardoError(f"The channel was not added: {error}.") from None
+
+
+def _is(caller: Caller, name: str) -> ColumnElement[bool]:
+    return (ChannelRow.user_id == caller.user_id) & (ChannelRow.name == name)
+
+
+def _new_row(caller: Caller, name: str, kind: ChannelKind) -> ChannelRow:
+    topics = " ".join(kind.usual_topics)
+    return ChannelRow(
+        user_id=caller.user_id, name=name, kind=kind, topics=topics, place="", guarded=True, failures=0, not_before=0
+    )

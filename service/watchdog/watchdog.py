@@ -1,0 +1,230 @@
+"""The watchdog's rounds: weigh each Golem that has changed, write down what follows, wake the courier."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Final
+
+import structlog
+from sqlalchemy import delete
+
+from app.screens.soma.holdings import from_snapshot
+from golem.alerts import ChannelKind, Severity, Topic
+from golem.extension.soma import Holdings, Portfolio
+from golem.freshness import tick_interval
+from golem.view import GolemKey, GolemView, Trading
+from service.accounts.caller import Caller
+from service.errors import StoreError
+from service.pool.pool import Pool
+from service.pool.tasks import Tasks
+from service.store.tables.alerts import AlertRow
+from service.watchdog.board import Board
+from service.watchdog.cases import Case, Cleared, Finding, Raised
+from service.watchdog.clerk import Clerk
+from service.watchdog.conditions import conditions, crossing
+from service.watchdog.courier import Courier
+from service.watchdog.happenings import happenings
+from service.watchdog.judge import ROUND_SECONDS, Judge
+from service.watchdog.summary import summarise
+
+DAY: Final = 86_400
+KEPT_SECONDS: Final = 30 * DAY
+FULL_ROUND_SECONDS: Final = 10.0
+MAX_UNWRITTEN: Final = 10_000  # happenings kept while the store is down; the oldest go
+MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
+HEALTHY_SECONDS: Final = 30.0
+SETTLING_SECONDS: Final = 120.0  # a summary waits this long after a start, for the links to come up
+
+log = structlog.get_logger()
+
+
+@dataclass
+class _Seen:
+    view: GolemView
+    since: float  # what is older was heard before we began, or before it was registered
+    halted_at: float = 0.0
+    minute: float = 0.0
+    news: int = 0  # in that minute
+
+
+class Watchdog:
+    def __init__(self, board: Board, pool: Pool, now: Callable[[], float] = time.time) -> None:
+        self.board = board
+        self.courier = Courier(board.core, pool.rest, self.is_watching)
+        self._core, self._pool, self._now = board.core, pool, now
+        self._began_at = now()
+        self._judge = Judge()
+        self._tasks = Tasks()
+        self._seen: dict[GolemKey, _Seen] = {}
+        self._changed: set[GolemKey] = set()
+        self._happened: deque[Raised] = deque(maxlen=MAX_UNWRITTEN)
+        self._thresholds: object = None
+        self._full_round_at = self._finished_at = self._summarised_day = -math.inf
+        self._behind = False  # the board lacks what we wrote
+        self._turn = asyncio.Lock()
+
+    def start(self) -> None:
+        for key in self._core.access.golems:
+            if view := self._pool.view(key):
+                self._see(key, view)
+        self._pool.listen_views(self._see)
+        self._finished_at = time.monotonic()
+        self._tasks.start(self._run())
+        self.courier.start()
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+        try:
+            if self._happened:
+                await self.round()
+        except StoreError as error:
+            log.error("the last alerts were not stored", reason=str(error))
+        finally:
+            await self.courier.stop()
+
+    def is_watching(self) -> bool:
+        return time.monotonic() - self._finished_at < HEALTHY_SECONDS
+
+    def holdings(self, key: GolemKey) -> Holdings | None:
+        view = self._pool.view(key)
+        if view is None or view.link.extended is None:
+            return None
+        if view.link.extended and (held := self._pool.read(key, Portfolio()).value) is not None:
+            return held
+        performance = view.state.performance
+        if view.link.extended or performance.nav_usdc is None or performance.positions is None:
+            return None
+        return from_snapshot(performance, (), performance.nav_usdc)
+
+    def _see(self, key: GolemKey, view: GolemView) -> None:
+        self._changed.add(key)
+        seen = self._seen.get(key)
+        if seen is None:
+            self._seen[key] = _Seen(view, min(view.state.heard_at or math.inf, self._now()))
+            return
+        before, seen.view = seen.view, view
+        if view.trading is Trading.HALTED and before.trading is not Trading.HALTED:
+            seen.halted_at = self._now()
+        for finding in happenings(before, view, seen.since, seen.halted_at):
+            if (minute := self._now() // 60) != seen.minute:
+                seen.minute, seen.news = minute, 0
+            if finding.severity or (seen.news < MAX_NEWS_PER_MINUTE and self._is_wanted(key, finding.topic)):
+                seen.news += 1
+                self._happened.append(Raised(key, finding))
+
+    def _is_wanted(self, key: GolemKey, topic: Topic) -> bool:
+        """Trades are many, and have a log of their own, so they are stored only for someone who asks."""
+        grants = self._core.access.directory.grants
+        return topic in ChannelKind.TERMINAL.usual_topics or any(
+            key in grants.get(user_id, ()) and any(topic in channel.topics for channel in channels.values())
+            for user_id, channels in self.board.channels.items()
+        )
+
+    async def _run(self) -> None:
+        failing = False
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            try:
+                await self.round()
+            except Exception as error:
+                if not failing:
+                    log.error("the watchdog failed", reason=str(error), exc_info=not isinstance(error, StoreError))
+                failing = True
+            else:
+                failing = False
+
+    async def round(self) -> None:
+        async with self._turn:
+            if self._behind and not await self._core.changes.catch_up():
+                raise StoreError("The store is unreachable.")
+            self._behind, now = False, self._now()
+            self._judge.begin_round(now)
+            full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
+            if full or self.board.thresholds is not self._thresholds:
+                self._full_round_at, self._thresholds = now, self.board.thresholds
+                self._changed.update(self._seen, self._core.access.golems)
+            keys, self._changed = self._changed.union(self._judge.doubted), set()
+            for key in keys:
+                self._weigh(key)
+            await self._write(now)
+            self._finished_at = time.monotonic()
+
+    def _weigh(self, key: GolemKey) -> None:
+        view, cases = self._pool.view(key), self.board.open.get(key, {})
+        if view is None:
+            self._seen.pop(key, None)
+            self._judge.weigh(key, (), cases, 0)
+            return
+        verdicts = list(conditions(view, cases))
+        for threshold in self.board.thresholds.get(key, ()):
+            if threshold.user_id in self._core.access.directory.users:
+                held = self.holdings(key) if threshold.rule.position else None
+                verdicts.append((threshold.id, crossing(threshold, view.state, held, threshold.id in cases)))
+        self._judge.weigh(key, verdicts, cases, tick_interval(view.state))
+
+    async def _write(self, now: float) -> None:
+        happened, day = list(self._happened), (now - self._core.settings.summary_hour * 3600) / DAY
+        new_day = math.floor(day) != self._summarised_day and now - self._began_at >= SETTLING_SECONDS
+        # A server that was down at that hour still sends the summary, but not half a day late.
+        summaries = list(self._summaries(math.floor(day))) if new_day and day % 1 < 0.25 else []
+        rulings: list[Raised | Cleared] = [*self._judge.rulings(), *self._unheard([*happened, *summaries])]
+        touched = {c.id for r in rulings if (c := r.case if isinstance(r, Cleared) else r.replaces)}
+        cases = (case for cases in self.board.open.values() for case in cases.values())
+        due = [case for case in cases if case.is_due_again(now) and case.id not in touched]
+        if rulings or due:
+            self._behind = True
+            async with self.board.writing() as (session, revision):
+                clerk = Clerk(self.board, session, revision, now)
+                await clerk.record(rulings)
+                await clerk.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
+                await clerk.post()
+        for _ in happened:
+            self._happened.popleft()
+        if new_day:
+            self._summarised_day = math.floor(day)
+            async with self._core.database.write() as session:
+                await session.execute(delete(AlertRow).where(AlertRow.closed_at < now - KEPT_SECONDS))
+
+    def _with_their_incidents(self, due: list[Case]) -> list[Case]:
+        """So that a Golem which joined an incident late does not repeat on a beat of its own."""
+        numbers, ids = {case.number for case in due}, {case.id for case in due}
+        cases = (case for cases in self.board.open.values() for case in cases.values())
+        return [c for c in cases if c.id in ids or (c.number in numbers and not (c.acknowledged_by or c.snoozed_until))]
+
+    def _unheard(self, happened: list[Raised]) -> list[Raised]:
+        """Without what is already on the board: a replay after a crash brings some of it again."""
+        if not happened:
+            return []
+        told = {
+            (case.golem_id, case.user_id, case.key): case
+            for case in sorted(self.board.cases.values(), key=lambda case: case.id)
+            if case.closed_at is None or case.topic is not Topic.HALTED_TRADE
+        }
+        fresh = {}
+        for raised in happened:
+            finding, place = raised.finding, (raised.golem, raised.finding.user_id, raised.finding.key)
+            case = told.get(place)
+            registered = raised.golem is None or raised.golem in self._core.access.golems
+            if registered and (case is None or finding.stage > case.stage):
+                fresh[place] = Raised(raised.golem, finding, case if case and case.closed_at is None else None)
+        return list(fresh.values())
+
+    def _summaries(self, day: int) -> Iterator[Raised]:
+        access = self._core.access
+        for user_id, user in access.directory.users.items():
+            if any(Topic.SUMMARY in one.topics for one in self.board.channels.get(user_id, {}).values()):
+                caller = Caller(user_id=user_id, name=user.name)
+                golems = [(one, view) for one in access.roster(caller) if (view := self._pool.view(one.key))]
+                finding = Finding(
+                    key=f"summary:{day}",
+                    topic=Topic.SUMMARY,
+                    severity=Severity.INFO,
+                    text="Daily summary",
+                    detail=summarise(golems, len(self.board.alerts_of(caller).open)),
+                    user_id=user_id,
+                )
+                if golems:
+                    yield Raised(None, finding)
