@@ -13,6 +13,8 @@ from service.pool.pool import Pool
 from service.pool.timing import Timing
 from service.presence import Presence
 from service.settings import Settings
+from service.watchdog.board import Board
+from service.watchdog.watchdog import Watchdog
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Runtime:
     commands: Commands
     clock: Clock
     flags: Flags
+    watchdog: Watchdog
     presence: Presence
 
 
@@ -31,6 +34,8 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))
 
+        board = await Board.load(core)
+
         pool = Pool(core, timing=timing or Timing())
         stack.push_async_callback(pool.stop)
         await pool.start()
@@ -38,6 +43,10 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         commands = Commands(core, pool)
         stack.push_async_callback(commands.stop)
         await commands.start()
+
+        watchdog = Watchdog(board, pool)
+        stack.push_async_callback(watchdog.stop)
+        watchdog.start()
 
         flags = Flags(core, commands)
         stack.push_async_callback(flags.stop)
@@ -52,4 +61,4 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
 
         clock = Clock()
         stack.push_async_callback(clock.stop)
-        yield Runtime(core, pool, commands, clock, flags, presence)
+        yield Runtime(core, pool, commands, clock, flags, watchdog, presence)

@@ -48,6 +48,10 @@ class Settings(BaseModel):
     listen: Annotated[Address, BeforeValidator(parse_address)] = Address("0.0.0.0", 2222)
     database: str | None = Field(default=None, repr=False)  # a URL may hold a password
     allow_golem_net: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
+    # Where users reach the SSH door, for the command in an alert.
+    public_address: Annotated[Address, BeforeValidator(parse_address)] | None = None
+    telegram_api: Annotated[str, Field(pattern=r"^https?://[^\s/]+")] = "https://api.telegram.org"
+    summary_hour: Annotated[int, Field(ge=0, le=23)] = 8  # UTC
     keys: Path | None = None
     dream_model: Path | None = None  # a folder, in place of the download
     log_level: Annotated[

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
+from golem.alerts import AlertOrder, ChannelKind, MyAlerts, MySetup
 from golem.flags import Flag, MyFlags
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
@@ -10,6 +11,7 @@ from golem.receipts import Receipt
 from golem.view import GolemKey, GolemView, Listing
 from service.accounts.caller import Caller
 from service.runtime import Runtime
+from service.watchdog.orders import carry_out
 
 T = TypeVar("T")
 
@@ -17,7 +19,9 @@ _NOT_FOUND: Answer[Any] = Answer(Status.FAILED, error="That Golem was not found.
 
 
 class ViewerHost:
-    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+    def __init__(self, runtime: Runtime, caller: Caller, door: str = "terminal") -> None:
+        self._door = ChannelKind(door)
+        self._own: dict[Query[Any], Answer[Any]] = {}
         self._runtime = runtime
         self._caller = caller
         self._access = runtime.core.access
@@ -33,6 +37,10 @@ class ViewerHost:
         return self._runtime.pool.view(key) if self._sees(key) else None
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        if isinstance(query, MyAlerts):
+            return self._steady(query, self._runtime.watchdog.board.alerts_of(self._caller, self._door))
+        if isinstance(query, MySetup):
+            return self._steady(query, self._runtime.watchdog.board.setup_of(self._caller))
         if not self._sees(key):
             return _NOT_FOUND
         if isinstance(query, MyFlags):
@@ -44,6 +52,8 @@ class ViewerHost:
             self._runtime.pool.refresh(key)
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
+        if isinstance(order, AlertOrder):
+            return await carry_out(self._runtime.watchdog.board, self._caller, key, order)
         if isinstance(order, Flag):
             return await self._runtime.flags.send(self._caller, key, order)
         with self._runtime.clock.giving_way():
@@ -55,6 +65,11 @@ class ViewerHost:
     def remember(self, name: str, value: str | None) -> None:
         if self._access.admitted(self._caller):
             self._runtime.core.notes.remember(self._caller.user_id, name, value)
+
+    def _steady(self, query: Query[Any], value: object) -> Answer[Any]:
+        if query not in self._own or self._own[query].value is not value:
+            self._own[query] = Answer(Status.READY, value)
+        return self._own[query]
 
     def _sees(self, key: GolemKey) -> bool:
         return self._access.role(self._caller, key) is not None

@@ -92,18 +92,21 @@ class Recorder:
             await session.execute(delete(BucketRow).where(*old))
 
 
+UNHEARD = "no server has heard it yet; `bardo serve` does, and `bardo probe` tests it"
+UNWATCHED = "no server is watching it, so these are its last figures; `bardo serve` starts one"
+
+
 async def stored_standings(
     database: Database, keys: Collection[GolemKey], now: float
 ) -> dict[GolemKey, Standing]:
     """For a process without a pool. Nothing reads as live unless a running server says so."""
-    unheard = Standing(reason="no server has heard it yet; `bardo serve` does, and `bardo probe` tests it")
+    unheard = Standing(reason=UNHEARD)
     standings = dict.fromkeys(keys, unheard)
     async with database.read() as session:
         for row in await session.scalars(select(StateRow).where(StateRow.golem_id.in_(keys))):
             standing = msgspec.json.decode(row.standing, type=Standing)
             if row.watched_until <= now and standing.mode is not Mode.DEAD:
-                reason = "no server is watching it, so these are its last figures; `bardo serve` starts one"
-                standing = replace(standing, link=LinkStatus.STALE, reason=reason)
+                standing = replace(standing, link=LinkStatus.STALE, reason=UNWATCHED)
             standings[GolemKey(row.golem_id)] = standing
     return standings
 

@@ -81,7 +81,7 @@ class Rest:
             payload = body if isinstance(body, bytes) else msgspec.json.encode(body)
         except ValueError as error:
             return NotSent(explain(error))
-        return await self._exchange(
+        return await self.exchange(
             "POST", hop, payload, {"Content-Type": "application/json", **(headers or {})}, timeout
         )
 
@@ -89,7 +89,7 @@ class Rest:
         try:
             hop = endpoint.at(path)
             for _ in range(MAX_REDIRECTS + 1):
-                answer = await self._exchange("GET", hop, None, {}, timeout)
+                answer = await self.exchange("GET", hop, None, {}, timeout)
                 if not isinstance(answer, Answered) or answer.status not in REDIRECTS:
                     return answer
                 hop = hop.redirected(answer.headers.get("Location", ""))
@@ -97,7 +97,7 @@ class Rest:
             return NotSent(explain(error))
         return NoAnswer(f"it redirects more than {MAX_REDIRECTS} times")
 
-    async def _exchange(
+    async def exchange(
         self, method: str, hop: Hop, body: bytes | None, headers: dict[str, str], timeout: float
     ) -> Delivery:
         progress = {"connected": False}

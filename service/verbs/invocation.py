@@ -5,7 +5,7 @@ from inspect import BoundArguments
 from pathlib import Path
 from typing import Any
 
-from service.errors import BardoError, UsageError, did_you_mean
+from service.errors import BardoError, Exit, UsageError, did_you_mean
 from service.verbs.call import STANDARD_INPUT, Console
 from service.verbs.grammar import SHARED, Grammar, grammar_of
 from service.verbs.help import Help, overview, program, verb_help
@@ -44,7 +44,9 @@ def understand(line: Line, *, remote: bool) -> Invocation | Help:
     try:
         return _bind(grammar, line, [word for word in line.words if word not in name], remote)
     except UsageError as error:
-        raise UsageError(f"{error} See `{program(remote)} help {found.name}`.") from None
+        wrong = UsageError(f"{error} See `{program(remote)} help {found.name}`.")
+        wrong.exit_code = Exit.UNKNOWN if found.is_plugin else Exit.USAGE
+        raise wrong from None
 
 
 def wants_json(line: Line) -> bool:

@@ -19,6 +19,7 @@ class Verb:
     remote: tuple[str, ...] | None = None
     # Opens no database and has no caller: it takes a `Console`, and may be a plain `def` with its own loop.
     standalone: bool = False
+    is_plugin: bool = False  # to a monitor exit code 2 means critical, so wrong usage ends in 3
 
     def load(self) -> Any:
         module, _, function = self.target.partition(":")
@@ -49,6 +50,22 @@ VERBS = (
     Verb("spawn", "orders:spawn", "Give a Golem a successor",
          "quill quill-2 --funding 500", ("--funding", "--url", "--request-id")),
     Verb("receipt", "receipts:show", "Show what became of a command", "r-81", ("--wait",)),
+
+    # Alerts
+    Verb("check", "check:check", "Report as a monitoring plugin", "quill", (), is_plugin=True),
+    Verb("alert list", "alerts:show", "List open alerts", "quill --all", ("--all",)),
+    Verb("alert ack", "alerts:acknowledge", "Acknowledge alerts, for everybody", "a-12", ("--all",)),
+    Verb("alert snooze", "alerts:snooze", "Quiet an alert for a while", "a-12 2h", ()),
+    Verb("alert set", "alerts:set_threshold", "Set a threshold of your own",
+         "quill nav below 950 --critical", ("--position", "--critical")),
+    Verb("alert unset", "alerts:unset_threshold", "Remove a threshold", "t-3", ()),
+    Verb("alert thresholds", "alerts:thresholds", "List your thresholds", "", ()),
+    Verb("alert channels", "channels:show", "List where your alerts go", "", ()),
+    Verb("alert connect", "channels:connect", "Add a channel", "phone telegram < bot.txt", ("--events",)),
+    Verb("alert events", "channels:events", "Choose a channel's events",
+         "phone --on trade --off clade,summary", ("--on", "--off")),
+    Verb("alert test", "channels:test", "Send a test message", "phone", ()),
+    Verb("alert disconnect", "channels:disconnect", "Remove a channel", "phone", ()),
 
     # Accounts
     Verb("golem add", "golems:add", "Register a Golem",

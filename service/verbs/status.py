@@ -25,7 +25,7 @@ async def status(call: Call, golem: str | None = None, /) -> None:
         Only this one.
     """
     golems = chosen(call, golem)
-    standings = await _standings(call, [one.key for one in golems])
+    standings = await standings_of(call, [one.key for one in golems])
     now = time.time()
     rows = [(one, standings[one.key]) for one in golems]
     reporting = sum(standing.link is LinkStatus.LIVE for _, standing in rows)
@@ -40,7 +40,7 @@ def chosen(call: Call, name: str | None) -> list[Registered]:
     return [access.golems[listing.key] for listing in access.roster(call.caller)]
 
 
-async def _standings(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Standing]:
+async def standings_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Standing]:
     if call.runtime is None:
         return await stored_standings(call.core.database, keys, time.time())
     views = ((key, call.runtime.pool.view(key)) for key in keys)

@@ -1,0 +1,200 @@
+"""alert list, ack, snooze, set, unset, thresholds"""
+
+import re
+import time
+from typing import Any, Literal
+
+import msgspec
+
+from app import words
+from golem.alerts import Alert, Metric, Rule, Threshold
+from golem.extension.soma import Portfolio
+from service.errors import BardoError, NotFound, UsageError
+from service.verbs.call import Call
+from service.verbs.output import stamp
+from service.watchdog import answering
+from service.watchdog.board import Board
+
+MetricName = Literal["nav", "pnl", "balance", "runway", "vitality", "value", "profit", "health"]
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+async def board_of(call: Call) -> Board:
+    return call.runtime.watchdog.board if call.runtime else await Board.load(call.core)
+
+
+async def show(call: Call, golem: str | None = None, /, *, all: bool = False) -> None:
+    """List the open alerts on your Golems, the worst first.
+
+    Parameters
+    ----------
+    golem
+        Only this one's.
+    all
+        Also the latest closed alerts and news.
+    """
+    alerts, now = (await board_of(call)).alerts_of(call.caller), time.time()
+    key = call.core.access.resolve(call.caller, golem).key if golem else None
+    found = [one for one in alerts.open + alerts.recent * all if key is None or key in one.golems]
+    rows = [
+        [
+            one.id,
+            one.severity.label,
+            words.duration(now - one.opened_at),
+            standing_of(one, now),
+            sentence(one),
+        ]
+        for one in found
+    ]
+    text = (
+        call.table(["id", "severity", "age", "state", "what"], rows, ["age"]) if rows else "No open alerts."
+    )
+    await call.answer({"alerts": [as_json(one) for one in found]}, text)
+
+
+async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
+    """Say that you have alerts in hand. They stop repeating, and everybody sees who answered.
+
+    Parameters
+    ----------
+    alert
+        An alert's id, or a Golem's name for all of its alerts.
+    all
+        Every open alert that you may answer.
+    """
+    if bool(alert) == all:
+        raise UsageError("Name the alerts to acknowledge, or give --all.")
+    board = await board_of(call)
+    if all:
+        ids = [
+            one.id for one in board.alerts_of(call.caller).open if one.may_answer and not one.acknowledged_by
+        ]
+    else:
+        ids = list(dict.fromkeys(each for name in alert for each in _ids(call, board, name)))
+    await answering.acknowledge(board, call.caller, ids)
+    said = f"Acknowledged {', '.join(ids)}." if ids else "There is nothing to acknowledge."
+    await call.answer({"acknowledged": ids}, said)
+
+
+async def snooze(call: Call, alert: str, span: str = "1h", /) -> None:
+    """Quiet an alert for everybody. It is sent again if it is still open afterwards, or gets worse.
+
+    Parameters
+    ----------
+    alert
+        An alert's id, or a Golem's name for all of its alerts.
+    span
+        How long: 30m, 8h or 2d.
+    """
+    if not (parsed := re.fullmatch(r"(\d{1,6})([smhd])", span)):
+        raise UsageError("Write how long as 30m, 8h or 2d.")
+    board = await board_of(call)
+    ids = _ids(call, board, alert)
+    until = await answering.snooze(board, call.caller, ids, int(parsed[1]) * _UNITS[parsed[2]])
+    await call.answer({"snoozed": ids, "until": until}, f"Snoozed {', '.join(ids)} until {stamp(until)}.")
+
+
+async def set_threshold(
+    call: Call,
+    golem: str,
+    figure: MetricName,
+    side: Literal["below", "above"],
+    limit: float,
+    /,
+    *,
+    position: str | None = None,
+    critical: bool = False,
+) -> None:
+    """Have an alert, for you alone, when a figure crosses a limit.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    figure
+        nav, pnl (over 24 hours) or balance in USDC; runway in hours; vitality in percent. With --position:
+        value or profit in USDC, or a loan's health.
+    side
+        below or above.
+    limit
+        A number.
+    position
+        The position's id, as SOMA shows it.
+    critical
+        Repeat it until it is acknowledged.
+    """
+    key = call.core.access.resolve(call.caller, golem).key
+    rule = Rule(metric=Metric(figure), side=side, limit=limit, position=position, critical=critical)
+    if position and call.runtime:
+        await call.runtime.pool.fetch(key, Portfolio())
+        held = call.runtime.watchdog.holdings(key)
+        if held and position not in (ids := [one.id for one in held.positions]):
+            raise NotFound(f"{golem} holds no such position. It holds: {', '.join(ids) or 'nothing'}.")
+    made = await answering.set_threshold(await board_of(call), call.caller, key, rule)
+    await call.answer(
+        {"threshold": _threshold(call, made)}, f"{made.id}: you will be told when {golem} has {rule}."
+    )
+
+
+async def unset_threshold(call: Call, threshold: str, /) -> None:
+    """Remove one of your thresholds, and close its alert.
+
+    Parameters
+    ----------
+    threshold
+        Its id, from `alert thresholds`.
+    """
+    gone = await answering.remove_threshold(await board_of(call), call.caller, threshold)
+    await call.answer({"removed": _threshold(call, gone)}, f"No longer watching for {gone.rule}.")
+
+
+async def thresholds(call: Call) -> None:
+    """List your thresholds."""
+    found, name_for = (await board_of(call)).setup_of(call.caller).thresholds, call.core.access.name_for
+    rows = [
+        [one.id, name_for(call.caller, one.golem), "critical" if one.rule.critical else "warning", one.rule]
+        for one in found
+    ]
+    text = call.table(["id", "golem", "severity", "when"], rows)
+    none = "You have no thresholds. Set one with `alert set GOLEM nav below 950`."
+    await call.answer({"thresholds": [_threshold(call, one) for one in found]}, text if rows else none)
+
+
+def sentence(alert: Alert) -> str:
+    return f"{alert.title}; {alert.detail}" if alert.detail else alert.title
+
+
+def standing_of(alert: Alert, now: float) -> str:
+    if alert.closed_at is not None:
+        return "recovered" if alert.ending else "closed" if alert.severity else "news"
+    if alert.acknowledged_by:
+        return f"ack {alert.acknowledged_by}"
+    return (
+        "open" if alert.is_pressing(now) else f"snoozed {words.duration((alert.snoozed_until or now) - now)}"
+    )
+
+
+def as_json(alert: Alert) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(alert) | {"severity": alert.severity.label, "golems": alert.names}
+    return {name: value for name, value in fields.items() if name != "names"}
+
+
+def _ids(call: Call, board: Board, name: str) -> list[str]:
+    found = board.alerts_of(call.caller).open
+    if any(one.id == name for one in found):
+        return [name]
+    try:
+        key = call.core.access.resolve(call.caller, name).key
+    except NotFound:
+        if re.fullmatch(r"a-\d+", name):
+            return [name]  # for the watchdog to say that it is not open
+        raise
+    if not (ids := [one.id for one in found if key in one.golems]):
+        raise BardoError(f"{name} has no open alert.")
+    return ids
+
+
+def _threshold(call: Call, threshold: Threshold) -> dict[str, Any]:
+    golem = call.core.access.name_for(call.caller, threshold.golem)
+    return {"id": threshold.id, "golem": golem, **msgspec.structs.asdict(threshold.rule)}

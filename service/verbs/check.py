@@ -1,0 +1,126 @@
+"""`check`: one line and an exit code, as Nagios, Icinga and their kin expect of a plugin."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import Any
+
+from golem.alerts import Alert, Topic
+from golem.roles import Role
+from golem.values import Mode
+from golem.view import GolemKey, LinkStatus, Trading
+from service.accounts.caller import Caller
+from service.errors import BardoError
+from service.history.recorder import UNHEARD, UNWATCHED
+from service.history.standing import Standing
+from service.verbs.alerts import as_json, board_of, sentence, standing_of
+from service.verbs.call import Call
+from service.verbs.status import chosen, standings_of
+from service.watchdog.board import Board
+
+MAX_LINES = 30
+MAX_NAMED = 6
+
+
+class State(IntEnum):
+    OK = 0
+    WARNING = 1
+    CRITICAL = 2
+    UNKNOWN = 3
+
+
+Problem = tuple[State, str]
+
+
+async def check(call: Call, golem: str | None = None, /) -> int:
+    """Say how your Golems stand, as a monitoring plugin: exit 0 is OK, 1 warning, 2 critical, 3 unknown.
+
+    Every open alert counts, acknowledged or not. A real Golem with no tested channel is a warning.
+
+    Parameters
+    ----------
+    golem
+        Only this one.
+    """
+    alerts: list[Alert] = []
+    standings: Mapping[GolemKey, Standing] = {}
+    try:
+        standings = await standings_of(call, [one.key for one in chosen(call, golem)])
+        board = await board_of(call)
+        alerts = [one for one in board.alerts_of(call.caller).open if standings.keys() & set(one.golems)]
+        problems = sorted(_problems(call, board, standings, alerts), key=lambda problem: -problem[0])
+    except BardoError as error:
+        problems = [(State.UNKNOWN, str(error))]
+    state = problems[0][0] if problems else State.OK
+    figures = {
+        "reporting": sum(one.link is LinkStatus.LIVE for one in standings.values()),
+        "total": len(standings),
+        "critical": sum(level is State.CRITICAL for level, _ in problems),
+        "warning": sum(level is State.WARNING for level, _ in problems),
+    }
+    data: dict[str, Any] = {
+        "state": state.name.lower(),
+        **figures,
+        "problems": [{"state": level.name.lower(), "text": text} for level, text in problems],
+        "alerts": [as_json(one) for one in alerts],
+    }
+    await call.answer(data, _text(state, problems, figures))
+    return state
+
+
+def _problems(
+    call: Call, board: Board, standings: Mapping[GolemKey, Standing], alerts: Sequence[Alert]
+) -> Iterator[Problem]:
+    def named(keys: Sequence[GolemKey]) -> str:
+        more = f" and {len(keys) - MAX_NAMED} more" if len(keys) > MAX_NAMED else ""
+        return ", ".join(call.core.access.name_for(call.caller, key) for key in keys[:MAX_NAMED]) + more
+
+    living = {key: one for key, one in standings.items() if one.mode is not Mode.DEAD}
+    if not standings:
+        yield State.UNKNOWN, "you have no Golems"
+    if call.runtime and not call.runtime.watchdog.is_watching():
+        yield State.UNKNOWN, "the watchdog has stopped; see the server's log"
+    if any(one.reason in (UNHEARD, UNWATCHED) for one in living.values()):
+        yield State.UNKNOWN, "no server is watching; `bardo serve` starts one"
+    now = time.time()
+    for alert in alerts:
+        yield State(alert.severity), f"{sentence(alert)} ({alert.id}, {standing_of(alert, now)})"
+    told = {
+        key for one in alerts if one.topic in (Topic.SILENCE, Topic.LINK, Topic.TOKEN) for key in one.golems
+    }
+    if away := [key for key, one in living.items() if key not in told and _is_away(one)]:
+        yield State.WARNING, f"not reporting just now: {named(away)}"
+    covered = _covered(board, call.caller)
+    if bare := [key for key in living if not call.core.access.golems[key].simulated and key not in covered]:
+        yield (
+            State.WARNING,
+            f"no tested channel carries the alerts of {named(bare)}; see `help alert connect`",
+        )
+    for channel in board.channels_of(call.caller.user_id).values():
+        if channel.error:
+            yield State.WARNING, f"channel {channel.name} is {channel.standing}"
+
+
+def _is_away(standing: Standing) -> bool:
+    resting = standing.link is LinkStatus.STALE and standing.trading is Trading.HALTED
+    return standing.link is not LinkStatus.LIVE and not resting
+
+
+def _covered(board: Board, asker: Caller) -> set[GolemKey]:
+    """Those whose silence would reach the asker, or somebody who could halt them."""
+    keys: set[GolemKey] = set()
+    for user_id, channels in board.channels.items():
+        if any(one.tested_at and not one.error and Topic.SILENCE in one.topics for one in channels.values()):
+            roster = board.core.access.roster(Caller(user_id=user_id, name=""))
+            keys.update(one.key for one in roster if one.role >= Role.RESPONDER or user_id == asker.user_id)
+    return keys
+
+
+def _text(state: State, problems: Sequence[Problem], figures: Mapping[str, int]) -> str:
+    reporting = f"{figures['reporting']} of {figures['total']} reporting"
+    more = f" and {len(problems) - 1} more" if len(problems) > 1 else ""
+    summary = f"{problems[0][1].rstrip('.')}{more}; {reporting}" if problems else reporting
+    rest = [f"{level.name}: {text}" for level, text in problems[1:MAX_LINES]]
+    # A bar starts the performance data, so none may come from a Golem's words.
+    first, *rest = (line.replace("|", "¦") for line in (f"BARDO {state.name} - {summary}", *rest))
+    return "\n".join([f"{first} | {' '.join(f'{name}={count}' for name, count in figures.items())}", *rest])
