@@ -145,7 +145,7 @@ class Presence:
         if not visit.ended:
             visit.ended = True
             log.info("session ended", session=visit.id, user=visit.caller.name, reason=notice)
-            visit.end(notice)
+            _call(visit.end, notice)
 
     async def _obey(self, order_id: int | None) -> None:
         if order_id is None or not self.visits:
@@ -159,4 +159,12 @@ class Presence:
                 if order.kind == KICK:
                     self._end(visit, order.text)
                 else:
-                    visit.tell(order.text)
+                    _call(visit.tell, order.text)
+
+
+def _call(door: Callable[[str], object], text: str) -> None:
+    """A fault in one visit must not spare the others, nor stop this process from following changes."""
+    try:
+        door(text)
+    except Exception:
+        log.exception("a session could not be reached")

@@ -41,11 +41,15 @@ def _parse_networks(value: Any) -> list[IPv4Network | IPv6Network]:
         raise ValueError("write ranges in CIDR form, as in 10.0.0.0/8") from None
 
 
+_ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     home: Path
     listen: Annotated[Address, BeforeValidator(parse_address)] = Address("0.0.0.0", 2222)
+    metrics: Annotated[Address | None, BeforeValidator(parse_address)] = None
     database: str | None = Field(default=None, repr=False)  # a URL may hold a password
     allow_golem_net: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
     # Where users reach the SSH door, for the command in an alert.
@@ -54,11 +58,11 @@ class Settings(BaseModel):
     summary_hour: Annotated[int, Field(ge=0, le=23)] = 8  # UTC
     keys: Path | None = None
     dream_model: Path | None = None  # a folder, in place of the download
-    log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
-    ] = "info"
-    log_format: Literal["text", "json"] = "text"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
+    log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     max_connections: PositiveInt = 1000
+    max_connections_per_user: PositiveInt = 256
+    max_failed_logins_per_minute: PositiveInt = 20
     max_sessions_per_user: PositiveInt = 32
     max_golems_per_user: PositiveInt = 1000
     max_keys_per_user: PositiveInt = 50
@@ -118,6 +122,8 @@ def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
             raise UsageError(f"{path} has no setting called {written}.{hint}")
         if name in found:
             raise UsageError(f"{path} sets {name} twice. Remove one.")
+        if isinstance(value, bool) and Settings.model_fields[name].annotation is int:  # it would count as 1
+            raise UsageError(f"{written} in {path} is not valid: it should be a number.")
         found[name] = (value, f"{written} in {path}")
     return found
 

@@ -1,8 +1,10 @@
 """The audit log. A row commits with the change that it describes, and is never removed."""
 
 import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
 
-from sqlalchemy import or_, select
+from sqlalchemy import Select, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.accounts.caller import Caller
@@ -11,6 +13,7 @@ from service.store.tables.server import AuditRow
 
 CONSOLE = "(server)"  # the actor when nobody logged in: no user can have this name
 MAX_AUDIT_ROWS = 10_000
+PAGE_ROWS = 500
 
 
 def record(
@@ -41,21 +44,52 @@ def record(
     return row
 
 
-async def recent(
-    database: Database,
-    *,
-    limit: int,
-    user_id: int | None,
-    golem_id: int | None = None,
-    before: int | None = None,
-) -> list[AuditRow]:
-    """Oldest first. With a user: only what they did, and what was done to their account and Golems."""
-    query = select(AuditRow).order_by(AuditRow.id.desc()).limit(limit)
-    if user_id is not None:
-        query = query.where(or_(AuditRow.actor_id == user_id, AuditRow.user_id == user_id))
-    if golem_id is not None:
-        query = query.where(AuditRow.golem_id == golem_id)
-    if before is not None:
-        query = query.where(AuditRow.id < before)
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    user_id: int | None = None  # only what they did, and what was done to their account and Golems
+    golem_id: int | None = None
+    actor: str | None = None
+    subject: str | None = None
+    action: str | None = None  # or the group before its dot
+    since: float | None = None
+    until: float | None = None
+    before: int | None = None
+
+
+async def recent(database: Database, search: Search, limit: int) -> list[AuditRow]:
+    """The latest, oldest first."""
     async with database.read() as session:
-        return list(await session.scalars(query))[::-1]
+        return list(await session.scalars(_query(search).order_by(AuditRow.id.desc()).limit(limit)))[::-1]
+
+
+async def pages(database: Database, search: Search) -> AsyncIterator[list[AuditRow]]:
+    """All, oldest first. No transaction stays open while a slow reader takes a page."""
+    query, last = _query(search).order_by(AuditRow.id).limit(PAGE_ROWS), 0
+    while True:
+        async with database.read() as session:
+            page = list(await session.scalars(query.where(AuditRow.id > last)))
+        if not page:
+            return
+        yield page
+        last = page[-1].id
+
+
+def _query(search: Search) -> Select[AuditRow]:
+    query = select(AuditRow)
+    if search.user_id is not None:
+        query = query.where(or_(AuditRow.actor_id == search.user_id, AuditRow.user_id == search.user_id))
+    for column, value in (
+        (AuditRow.golem_id, search.golem_id),
+        (AuditRow.actor, search.actor),
+        (AuditRow.subject, search.subject),
+    ):
+        if value is not None:
+            query = query.where(column == value)
+    if search.action is not None:
+        in_group = AuditRow.action.startswith(f"{search.action}.", autoescape=True)
+        query = query.where(or_(AuditRow.action == search.action, in_group))
+    if search.since is not None:
+        query = query.where(AuditRow.at >= search.since)
+    if search.until is not None:
+        query = query.where(AuditRow.at < search.until)
+    return query if search.before is None else query.where(AuditRow.id < search.before)

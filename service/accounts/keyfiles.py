@@ -3,9 +3,13 @@
 import base64
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from service.keyring import fingerprint
+
+if TYPE_CHECKING:
+    from asyncssh import SSHKey
 
 MAX_KEY_FILE_BYTES = 256 * 1024
 MAX_KEYS_PER_FILE = 200
@@ -13,6 +17,14 @@ MAX_COMMENT_CHARS = 120
 MIN_RSA_BITS = 2048
 
 _KEY = re.compile(r"(?<![\w-])((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/]+=*)[\"']?\s*(.*)")
+# A spreadsheet puts a tab, comma or semicolon between the two.
+_NAMED = re.compile(r"\"?([\w.@-]+)\"?[\s,;:]+(\"?(?:ssh|ecdsa|sk)-.*)")
+_BARE_OPTION = re.compile(
+    r"restrict|@?cert-authority|@revoked|verify-required|no-touch-required"
+    r"|(no-)?(pty|user-rc|(agent|port|x11)-forwarding)",
+    re.IGNORECASE,
+)
+_PASTE_DEBRIS = re.compile(r"\u200b|\x1b\[[0-9;]*m")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+=*")
 _BEGIN = re.compile(r"-{4,5} ?BEGIN ([A-Z0-9 ]+?) ?-{4,5}")
 _PRIVATE = "this is a private key, and was not stored. Keep it secret, and give its .pub file instead"
@@ -23,6 +35,7 @@ class PublicKey:
     text: str  # TYPE BASE64
     comment: str = ""
     line: int = 1
+    user: str | None = None  # the name before it, in a list of many people's keys
 
     @property
     def fingerprint(self) -> str:
@@ -41,18 +54,19 @@ class BadKey:
     line: int
 
 
-def parse_keys(text: str) -> list[PublicKey | BadKey]:
+def parse_keys(text: str, limit: int = MAX_KEYS_PER_FILE, *, named: bool = False) -> list[PublicKey | BadKey]:
     """One result for each key and each line that is none, in the file's order; one more past the limit."""
     results: list[PublicKey | BadKey] = []
-    for result in _scan([line.strip() for line in text.replace("\u200b", "").split("\n")]):
-        if len(results) == MAX_KEYS_PER_FILE:
-            reason = f"a file holds at most {MAX_KEYS_PER_FILE} entries, and the rest was not read. Split it"
+    text = _PASTE_DEBRIS.sub("", text).replace("\u00a0", " ")
+    for result in _scan([line.strip() for line in text.split("\n")], named):
+        if len(results) == limit:
+            reason = f"a file holds at most {limit:,} entries, and the rest was not read. Split it"
             return [*results, BadKey(reason, result.line)]
         results.append(result)
     return results
 
 
-def _scan(lines: list[str]) -> Iterator[PublicKey | BadKey]:
+def _scan(lines: list[str], named: bool) -> Iterator[PublicKey | BadKey]:
     at = 0
     while at < len(lines):
         line, end = lines[at], at + 1
@@ -66,7 +80,7 @@ def _scan(lines: list[str]) -> Iterator[PublicKey | BadKey]:
             # Mail and chat wrap a long key over several lines.
             while end < len(lines) and end - at < 40 and _is_cut_short(line) and _continues(lines[end]):
                 line, end = line + ("" if "AAAA" in line else " ") + lines[end], end + 1
-            yield _line(line, at + 1)
+            yield _named_line(line, at + 1) if named else _line(line, at + 1)
         at = end
 
 
@@ -83,6 +97,14 @@ def _is_cut_short(line: str) -> bool:
 
 def _continues(line: str) -> bool:
     return bool(line and _BASE64.fullmatch(line.split()[0]))
+
+
+def _named_line(line: str, number: int) -> PublicKey | BadKey:
+    found = _NAMED.match(line)
+    if found is None or _BARE_OPTION.fullmatch(found[1]):
+        return _line(line, number)
+    key = _line(found[2], number)
+    return replace(key, user=found[1]) if isinstance(key, PublicKey) else key
 
 
 def _line(line: str, number: int) -> PublicKey | BadKey:
@@ -119,13 +141,23 @@ def _checked(text: str, comment: str, number: int) -> PublicKey | BadKey:
         return BadKey(
             "this key is cut short, damaged or of an unknown type. Copy its whole .pub file", number
         )
+    return public_key_of(key, comment, number)
+
+
+def is_weak(key: "SSHKey") -> bool:
     algorithm = key.get_algorithm()
-    if algorithm == "ssh-dss" or (algorithm == "ssh-rsa" and key.pyca_key.key_size < MIN_RSA_BITS):  # type: ignore[union-attr]
+    return algorithm == "ssh-dss" or (algorithm == "ssh-rsa" and key.pyca_key.key_size < MIN_RSA_BITS)  # type: ignore[union-attr]
+
+
+def public_key_of(key: "SSHKey", comment: str = "", number: int = 1) -> PublicKey | BadKey:
+    if is_weak(key):
         return BadKey(
             f"DSA, and RSA under {MIN_RSA_BITS} bits, are too weak. Make a key with ssh-keygen -t ed25519",
             number,
         )
     tidy = " ".join("".join(c if c.isprintable() else " " for c in comment).split())
     return PublicKey(
-        f"{algorithm} {base64.b64encode(key.public_data).decode()}", tidy[:MAX_COMMENT_CHARS], number
+        f"{key.get_algorithm()} {base64.b64encode(key.public_data).decode()}",
+        tidy[:MAX_COMMENT_CHARS],
+        number,
     )

@@ -24,25 +24,25 @@ async def live_sessions(core: Core) -> list[LiveSessionRow]:
         return [row for row in rows if row.user_id in core.access.directory.users]
 
 
-async def kick(core: Core, actor: Caller | None, user: User, session_ids: list[str], notice: str) -> None:
-    await _order(core, actor, KICK, notice, user, session_ids)
+async def kick(core: Core, actor: Caller | None, user: User, session_id: str | None, notice: str) -> None:
+    """With no id, all of the user's."""
+    await _order(core, actor, KICK, notice, user, session_id)
 
 
 async def broadcast(core: Core, actor: Caller | None, text: str, user: User | None = None) -> None:
-    await _order(core, actor, TELL, text, user, [])
+    await _order(core, actor, TELL, text, user, None)
 
 
 async def _order(
-    core: Core, actor: Caller | None, kind: str, text: str, user: User | None, session_ids: list[str]
+    core: Core, actor: Caller | None, kind: str, text: str, user: User | None, session_id: str | None
 ) -> None:
     now, user_id = time.time(), user.id if user else None
     action = "session.kick" if kind == KICK else "session.broadcast"
     async with core.database.write() as session:
         await session.execute(delete(SessionOrderRow).where(SessionOrderRow.at < now - KEPT_ORDER_SECONDS))
-        for session_id in session_ids or [None]:
-            row = SessionOrderRow(at=now, kind=kind, session_id=session_id, user_id=user_id, text=text)
-            session.add(row)
-            await session.flush()
-            await publish(session, SESSIONS, row.id)
-        detail = " ".join([*session_ids, text])
+        row = SessionOrderRow(at=now, kind=kind, session_id=session_id, user_id=user_id, text=text)
+        session.add(row)
+        await session.flush()
+        await publish(session, SESSIONS, row.id)
+        detail = f"{session_id}: {text}" if session_id else text
         audit.record(session, actor, action, user.name if user else "everyone", detail, user_id=user_id)

@@ -48,23 +48,27 @@ def require_say_over(core: Core, actor: Caller | None, user: User) -> None:
 async def add_user(
     core: Core, actor: Caller | None, name: str, keys: Sequence[PublicKey | BadKey], *, admin: bool = False
 ) -> list[KeyResult]:
-    """The user is made only if at least one of the keys is good."""
+    """Given keys, the user is made only if at least one of them is good."""
     require_admin(core, actor)
     check_name(name, "user")
     async with core.changes.writing(ACCOUNTS) as session:
-        if await session.scalar(select(UserRow.id).where(UserRow.name == name)):
-            raise BardoError(
-                f"There is already a user called {name}. Give them a key with `key add --user {name}`."
-            )
-        row = UserRow(name=name, admin=admin, created_at=time.time())
-        session.add(row)
-        await session.flush()
-        audit.record(session, actor, "user.add", name, "admin" if admin else "", user_id=row.id)
-        user = User(id=row.id, name=name, admin=admin)
-        results = [await _add_key(core, session, actor, user, key, Role.OWNER) for key in keys]
-        if not any(result.outcome == "added" for result in results):
+        user = await create_user(session, actor, name, admin=admin)
+        results = [await store_key(core, session, actor, user, key, Role.OWNER) for key in keys]
+        if keys and not any(result.outcome == "added" for result in results):
             await session.rollback()
     return results
+
+
+async def create_user(session: AsyncSession, actor: Caller | None, name: str, *, admin: bool) -> User:
+    if await session.scalar(select(UserRow.id).where(UserRow.name == name)):
+        raise BardoError(
+            f"There is already a user called {name}. Give them a key with `key add --user {name}`."
+        )
+    row = UserRow(name=name, admin=admin, created_at=time.time())
+    session.add(row)
+    await session.flush()
+    audit.record(session, actor, "user.add", name, "admin" if admin else "", user_id=row.id)
+    return User(id=row.id, name=name, admin=admin)
 
 
 async def add_keys(
@@ -76,13 +80,28 @@ async def add_keys(
 ) -> list[KeyResult]:
     require_say_over(core, actor, user)
     async with core.changes.writing(ACCOUNTS) as session:
-        results = [await _add_key(core, session, actor, user, key, ceiling) for key in keys]
-        if actor is None or actor.user_id != user.id:
-            for result in results:
-                if result.outcome == "added" and isinstance(result.key, PublicKey):
-                    await session.merge(_notice(actor, user, result.key))
-            await publish(session, NOTES, user.id)
-    return results
+        return [await give_key(core, session, actor, user, key, ceiling) for key in keys]
+
+
+async def give_key(
+    core: Core,
+    session: AsyncSession,
+    actor: Caller | None,
+    user: User,
+    key: PublicKey | BadKey,
+    ceiling: Role,
+) -> KeyResult:
+    """To an account that exists, whose user is told unless it is their own doing."""
+    own = actor is not None and actor.user_id == user.id
+    if own and actor and actor.certificate:
+        return KeyResult(
+            key, "refused", "a key would outlast the certificate that you came in with. Ask an admin"
+        )
+    result = await store_key(core, session, actor, user, key, ceiling)
+    if not own and result.outcome == "added" and isinstance(key, PublicKey):
+        await session.merge(_notice(actor, user, key))
+        await publish(session, NOTES, user.id)
+    return result
 
 
 async def list_keys(core: Core, user: User) -> list[KeyRow]:
@@ -107,11 +126,11 @@ async def remove_key(core: Core, actor: Caller | None, user: User, fingerprint: 
 
 
 async def take_notices(core: Core, caller: Caller) -> list[str]:
-    """What the user has yet to be told. A key never hears, and so never clears, the notice of itself."""
+    """What the user has yet to be told. No key or authority hears, and so clears, the notice of itself."""
     if caller.local or core.access.ceiling(caller) is not Role.OWNER:
         return []
     notes = await core.notes.load(caller.user_id)
-    own = f"{KEY_NOTICE}{caller.fingerprint}"
+    own = KEY_NOTICE + (caller.certificate.authority if caller.certificate else caller.fingerprint or "")
     notices = {name: text for name, text in notes.items() if name.startswith(KEY_NOTICE) and name != own}
     for name in notices:
         core.notes.remember(caller.user_id, name, None)
@@ -128,7 +147,7 @@ def _notice(actor: Caller | None, user: User, key: PublicKey) -> NoteRow:
     )
 
 
-async def _add_key(
+async def store_key(
     core: Core,
     session: AsyncSession,
     actor: Caller | None,

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import re
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
@@ -46,6 +47,7 @@ class Commands:
         self._sender = Sender(core, self._rest, self._observe, self.patience)
         self._witnesses: dict[GolemKey, Witness] = {}
         self._in_flight: set[asyncio.Task[Receipt]] = set()
+        self.outcomes: Counter[str] = Counter()  # since the start
         self._tasks = Tasks()
         self._undo: list[Callable[[], None]] = []
 
@@ -115,7 +117,9 @@ class Commands:
         if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
             with suppress(TimeoutError):  # nothing can be read from it afterwards
                 await asyncio.wait_for(self._pool.keep_remains(key), self.patience.answer)
-        return await self._sender.send(caller, key, order, request_id)
+        receipt = await self._sender.send(caller, key, order, request_id)
+        self.outcomes[receipt.outcome] += 1
+        return receipt
 
     async def _row(self, caller: Caller, receipt_id: str) -> CommandRow:
         row = None

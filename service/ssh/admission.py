@@ -1,68 +1,97 @@
-"""Counts connections, apps and failed logins. Pure: time is an argument."""
+"""Counts connections, failed logins and wrong codes. Pure: time is an argument."""
 
-from collections import Counter, OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter, OrderedDict, deque
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_network
 
-from service.errors import BardoError
 from service.ssh.limits import DoorLimits
 
 MAX_REMEMBERED_ADDRESSES = 10_000
+MAX_REMEMBERED_HOLDERS = 2000
+
+
+def neighbourhood(address: str) -> str:
+    """What counts as one address: with IPv6, one machine has a whole /64 to itself."""
+    with suppress(ValueError):
+        return str(IPv6Address(address).ipv4_mapped or ip_network((address, 64), strict=False))
+    return address
+
+
+class Strikes:
+    """How often each address has failed, in a window that opens with its first failure."""
+
+    def __init__(self, window_seconds: float) -> None:
+        self._window = window_seconds
+        self._strikes: OrderedDict[str, tuple[float, int]] = OrderedDict()  # since when, how many
+
+    def count(self, address: str, now: float) -> int:
+        return self._recent(address, now)[1]
+
+    def add(self, address: str, now: float, strikes: int = 1) -> None:
+        since, count = self._recent(address, now)
+        self._strikes[address] = (since, max(count + strikes, 0))
+        self._strikes.move_to_end(address)
+        if len(self._strikes) > MAX_REMEMBERED_ADDRESSES:
+            self._strikes.popitem(last=False)
+
+    def _recent(self, address: str, now: float) -> tuple[float, int]:
+        since, count = self._strikes.get(address, (now, 0))
+        return (since, count) if now - since < self._window else (now, 0)
 
 
 class Admission:
+    """A connection is a stranger until it has a place. Room is judged at login, once we know whose it is."""
+
     def __init__(self, limits: DoorLimits) -> None:
         self.limits = limits
-        self._connections = 0
+        self.logins: Counter[str] = Counter()  # by outcome, since the start
+        self.wrong_codes = Strikes(limits.guess_window_seconds)
+        # ssh offers a key bare before its certificate; a holder whom we know is spared the stranger's banner.
+        self.certified: deque[str] = deque(maxlen=MAX_REMEMBERED_HOLDERS)
+        self._failures = Strikes(limits.failure_window_seconds)
         self._strangers: Counter[str] = Counter()
-        self._apps: Counter[int] = Counter()
-        self._failures: OrderedDict[str, tuple[float, int]] = OrderedDict()  # since when, how many
+        self._places: Counter[int] = Counter()  # by user
 
     def arrive(self, address: str) -> str | None:
         """Count a new connection, or say why there is no room for it."""
-        if self._connections >= self.limits.connections:
-            return f"the server has {self._connections} connections, which is its limit"
-        if self._strangers.total() >= self.limits.strangers:
-            return "too many logins are under way"
         if self._strangers[address] >= self.limits.strangers_per_address:
+            self.logins["refused"] += 1
             return "too many logins from this address are under way"
-        self._connections += 1
         self._strangers[address] += 1
         return None
 
-    def sign_in(self, address: str) -> None:
+    def crowding(self) -> str | None:
+        """The address that must give up a login. Refusing the newest would let a flood lock all out."""
+        return (
+            self._strangers.most_common(1)[0][0] if self._strangers.total() > self.limits.strangers else None
+        )
+
+    def sign_in(self, address: str, user_id: int, *, admin: bool) -> str | None:
+        """Give the user a place, or say why there is none."""
+        limits = self.limits
+        spare = limits.admin_reserve if admin else 0
+        if self._places.total() >= limits.connections + spare:
+            self.logins["crowded"] += 1
+            return f"the server has {limits.connections:,} connections, which is its limit"
+        if self._places[user_id] >= limits.connections_per_user + spare:
+            self.logins["crowded"] += 1
+            return f"you have {limits.connections_per_user:,} connections, which is one user's limit"
+        self.logins["accepted"] += 1
         self._strangers -= Counter([address])
+        self._places[user_id] += 1
+        return None
 
-    def leave(self, address: str, *, signed_in: bool) -> None:
-        self._connections -= 1
-        if not signed_in:
+    def leave(self, address: str, place_of: int | None) -> None:
+        if place_of is None:
             self._strangers -= Counter([address])
-
-    @contextmanager
-    def seat(self, user_id: int) -> Iterator[None]:
-        """A place for one more of this user's apps."""
-        if self._apps[user_id] >= (limit := self.limits.apps_per_user):
-            raise BardoError(
-                f"You have {limit} screens open, which is the limit. Close one; verbs like halt still work."
-            )
-        self._apps[user_id] += 1
-        try:
-            yield
-        finally:
-            self._apps -= Counter([user_id])
+        else:
+            self._places -= Counter([place_of])
 
     def fail(self, address: str, now: float) -> None:
-        since, count = self._recent_failures(address, now)
-        self._failures[address] = (since, count + 1)
-        self._failures.move_to_end(address)
-        if len(self._failures) > MAX_REMEMBERED_ADDRESSES:
-            self._failures.popitem(last=False)
+        self.logins["failed"] += 1
+        self._failures.add(address, now)
 
     def delay(self, address: str, now: float) -> float:
         """How long a login from here waits before its first key is looked at."""
-        _, count = self._recent_failures(address, now)
-        return self.limits.failure_delay_seconds if count >= self.limits.failures_per_address else 0.0
-
-    def _recent_failures(self, address: str, now: float) -> tuple[float, int]:
-        since, count = self._failures.get(address, (now, 0))
-        return (since, count) if now - since < self.limits.failure_window_seconds else (now, 0)
+        slowed = self._failures.count(address, now) >= self.limits.failures_per_address
+        return self.limits.failure_delay_seconds if slowed else 0.0

@@ -2,17 +2,25 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from functools import partial
 
 import asyncssh
 import structlog
+from asyncssh.public_key import SSHOpenSSHCertificate
 
 from service.accounts.caller import Caller
+from service.accounts.keyfiles import PublicKey
+from service.presence import Visit
 from service.runtime import Runtime
-from service.ssh.admission import Admission
-from service.ssh.login import STRANGER, Login
+from service.ssh.admission import Admission, neighbourhood
+from service.ssh.certificates import judge_certificates
+from service.ssh.errands import run_for_user
+from service.ssh.joining import join
+from service.ssh.login import Login
 from service.ssh.session import Session
 from service.ssh.uplink import Uplink
+from service.verbs.output import plain
 
 log = structlog.get_logger()
 
@@ -24,46 +32,72 @@ class Connection(asyncssh.SSHServer):
         self._limits = admission.limits
         self._everyone = everyone
         self._attempts = 0
+        self._banners: set[str] = set()
         self._leaving: asyncio.Task[None] | None = None
+        self._visit: Visit | None = None
+        self._newcomer: PublicKey | None = None
+        self._has_guessed = False
+        self._no_room: str | None = None
+        self._arrived_at = time.monotonic()
         self.caller: Caller | None = None
         self.sessions: set[Session] = set()
+
+    @property
+    def has_place(self) -> bool:
+        return self.caller is not None and self._no_room is None
 
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
         self._ssh = conn
         self.address: str = (conn.get_extra_info("peername") or ("unknown",))[0]
+        self._near = neighbourhood(self.address)
         self._uplink = Uplink(conn)
-        delay = self._admission.delay(self.address, time.monotonic())
-        self._login = Login(self._runtime.core, self.address, delay)
-        if no_room := self._admission.arrive(self.address):
-            log.warning("connection refused", address=self.address, reason=no_room)
-            # After the greeting, which asyncssh sends next, so that the client can show the reason.
-            asyncio.get_running_loop().call_soon(
-                conn.disconnect,
-                asyncssh.DISC_TOO_MANY_CONNECTIONS,
-                f"Bardo is busy: {no_room}. Try again soon.",
-            )
-        else:
-            self._everyone.add(self)
+        self._login = Login(
+            self._runtime.core, self.address, self._admission.delay(self._near, self._arrived_at)
+        )
+        judge_certificates(conn, self._judge_certificate)
+        if no_room := self._admission.arrive(self._near):
+            self._turn_away(no_room)
+            return
+        self._everyone.add(self)
+        if crowding := self._admission.crowding():
+            waiting = (one for one in self._everyone if one._near == crowding and not one.has_place)
+            oldest = min(waiting, key=lambda one: one._arrived_at)
+            self._admission.logins["refused"] += 1
+            oldest._forget()
+            oldest._turn_away("too many logins are under way")
+
+    def _turn_away(self, reason: str) -> None:
+        log.warning("connection refused", address=self.address, reason=reason)
+        # After the greeting, which asyncssh sends next, so that the client can show the reason.
+        asyncio.get_running_loop().call_soon(
+            self._ssh.disconnect,
+            asyncssh.DISC_TOO_MANY_CONNECTIONS,
+            f"Bardo is busy: {reason}. Try again soon.",
+        )
+
+    def _forget(self) -> None:
+        self._everyone.remove(self)
+        self._admission.leave(self._near, self.caller.user_id if self.caller and self.has_place else None)
+        if self._visit:
+            self._runtime.presence.leave(self._visit)
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self not in self._everyone:
             return
-        self._everyone.remove(self)
-        self._admission.leave(self.address, signed_in=self.caller is not None)
+        self._forget()
+        login = self._login
         if self.caller:
             log.info("logout", user=self.caller.name, address=self.address, reason=str(exc or "closed"))
-        elif self._login.begun:
-            self._admission.fail(self.address, time.monotonic())
-            login = self._login
-            log.warning(
-                "login failed", fingerprint=login.fingerprints, address=self.address, reason=login.failure
-            )
-        else:
+        elif login.name is None:
             # A load balancer's health check looks like this, every few seconds.
             log.debug("left before logging in", address=self.address, reason=str(exc or "closed"))
+        elif not self._has_guessed:
+            self._admission.fail(self._near, time.monotonic())
+            reason = "no invitation code was given" if self._newcomer else login.failure
+            log.warning("login failed", fingerprint=login.fingerprints, address=self.address, reason=reason)
 
     def begin_auth(self, username: str) -> bool:
-        self._login.begun = True
+        self._login.name = username
         return True
 
     def public_key_auth_supported(self) -> bool:
@@ -72,23 +106,34 @@ class Connection(asyncssh.SSHServer):
     async def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
         if not self._may_try_again():
             return False
-        fingerprint = key.get_fingerprint()
-        known = await self._login.consider(fingerprint)
-        if not known and self._login.refusals == 1:
-            self._ssh.send_auth_banner(STRANGER.format(fingerprint=fingerprint))
-        return known
+        accepted = await self._login.consider_key(key)
+        if not accepted and key.get_fingerprint() not in self._admission.certified:
+            self._advise("key")
+        return accepted
+
+    async def _judge_certificate(self, certificate: SSHOpenSSHCertificate, username: str) -> str | None:
+        login = self._login
+        if self._may_try_again() and not await login.consider_certificate(certificate, username):
+            self._advise("certificate")
+        return login.candidate.name if isinstance(login.candidate, Caller) else None
 
     def validate_ca_key(self, username: str, key: asyncssh.SSHKey) -> bool:
-        if self._may_try_again():
-            self._login.refuse_certificate(key.get_fingerprint())
-        return False
+        holder = self._login.candidate
+        vouched = holder.certificate if isinstance(holder, Caller) else None
+        return vouched is not None and vouched.authority == key.get_fingerprint()
+
+    def _advise(self, kind: str) -> None:
+        """Advice is given once for keys and once for certificates, however many an agent offers."""
+        if kind not in self._banners:
+            self._banners.add(kind)
+            self._ssh.send_auth_banner(plain(self._login.advice))
 
     def _may_try_again(self) -> bool:
         self._attempts += 1
         # The key that gets in is asked about twice: once offered, once signed.
         if self._attempts <= self._limits.keys_per_login + 1:
             return True
-        self._login.failure = f"more than {self._limits.keys_per_login} keys were offered"
+        self._login.give_up(f"more than {self._limits.keys_per_login} keys were offered")
         self._ssh.disconnect(
             asyncssh.DISC_NO_MORE_AUTH_METHODS_AVAILABLE,
             "Too many keys. Name yours with: ssh -o IdentitiesOnly=yes -i KEY",
@@ -96,15 +141,40 @@ class Connection(asyncssh.SSHServer):
         return False
 
     def auth_completed(self) -> None:
-        if self._login.candidate is None or self not in self._everyone:
+        signer = self._login.candidate
+        if signer is None or self not in self._everyone:
             self._ssh.abort()
-            return
-        self.caller = self._login.candidate
-        self._admission.sign_in(self.address)
-        log.info("login", user=self.caller.name, fingerprint=self.caller.fingerprint, address=self.address)
+        elif isinstance(signer, PublicKey):
+            self._newcomer = signer
+        else:
+            self._welcome(signer)
+
+    def _welcome(self, caller: Caller) -> None:
+        admin = self._runtime.core.access.is_admin(caller)
+        self.caller, self._no_room = caller, self._admission.sign_in(self._near, caller.user_id, admin=admin)
+        self._visit = Visit(caller=caller, door="ssh", end=self.dismiss, tell=self._tell, doing=self._doing)
+        self._runtime.presence.enter(self._visit)
+        if caller.certificate and caller.fingerprint and caller.fingerprint not in self._admission.certified:
+            self._admission.certified.append(caller.fingerprint)
+        more = {"authority": caller.certificate.authority} if caller.certificate else {}
+        log.info(
+            "login",
+            user=caller.name,
+            fingerprint=caller.fingerprint,
+            address=self.address,
+            session=self._visit.id,
+            **more,
+        )
+        if self._no_room:
+            log.warning("server full", user=caller.name, address=self.address, reason=self._no_room)
 
     def session_requested(self) -> Session:
-        if self.caller is None or self._leaving or not self._runtime.core.access.admitted(self.caller):
+        runtime, caller = self._runtime, self.caller
+        if self._newcomer and not (self._has_guessed or self._leaving):
+            self._has_guessed = True
+            errand = partial(join, runtime.core, self._admission, self._newcomer, self.address)
+            return self._open(Session(errand, self._uplink, nullcontext(), self.sessions.discard))
+        if caller is None or self._leaving or not runtime.core.access.admitted(caller):
             raise asyncssh.ChannelOpenError(
                 asyncssh.OPEN_ADMINISTRATIVELY_PROHIBITED, "This connection has ended. Log in again."
             )
@@ -112,16 +182,31 @@ class Connection(asyncssh.SSHServer):
             raise asyncssh.ChannelOpenError(
                 asyncssh.OPEN_RESOURCE_SHORTAGE, f"A connection has at most {limit} sessions. Close one."
             )
-        session = Session(self._runtime, self.caller, self._uplink, self._admission, self.sessions.discard)
+        errand = partial(run_for_user, runtime, caller, self._no_room)
+        return self._open(
+            Session(errand, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
+        )
+
+    def _open(self, session: Session) -> Session:
         self.sessions.add(session)
         return session
 
+    def _doing(self) -> str:
+        return ", ".join(sorted(session.doing for session in self.sessions)) or "idle"
+
+    def _tell(self, text: str) -> None:
+        for session in self.sessions:
+            session.tell(text)
+
     def sweep(self, now: float) -> None:
-        """End what has lost its right to be here, or has stopped taking its output."""
-        if self.caller and not self._runtime.core.access.admitted(self.caller):
-            self.dismiss("Your key or your account was removed from this server.")
-        elif self._uplink.buffered() > self._limits.unsent_bytes or any(
-            session.stalled_for(now) > self._limits.stall_seconds for session in self.sessions
+        """End what has stayed too long without a place, or has stopped taking its output."""
+        limits = self._limits
+        if (self._newcomer or self._no_room) and now - self._arrived_at > limits.placeless_seconds:
+            self.dismiss(
+                f"Bardo is full: {self._no_room}." if self._no_room else "Time is up. Connect again."
+            )
+        elif self._uplink.buffered() > limits.unsent_bytes or any(
+            session.stalled_for(now) > limits.stall_seconds for session in self.sessions
         ):
             log.warning("stalled peer dropped", user=self.caller and self.caller.name, address=self.address)
             self._ssh.abort()

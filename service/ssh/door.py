@@ -12,6 +12,7 @@ import asyncssh
 from asyncssh.kex import get_kex_algs
 
 from service.errors import BardoError
+from service.ports import explain_listening
 from service.runtime import Runtime
 from service.settings import Address
 from service.ssh.admission import Admission
@@ -39,6 +40,7 @@ STOPPING = "Bardo is stopping. Your Golems run on without it; connect again in a
 class Door:
     address: Address  # with the real port, where port 0 was asked for
     connections: set[Connection]
+    admission: Admission
 
 
 @asynccontextmanager
@@ -47,16 +49,19 @@ async def open_door(
 ) -> AsyncIterator[Door]:
     settings = runtime.core.settings
     limits = limits or DoorLimits(
-        connections=settings.max_connections, apps_per_user=settings.max_sessions_per_user
+        connections=settings.max_connections,
+ connections_per_user=settings.max_connections_per_user,
+ failures_per_address=settings.max_failed_logins_per_minute,
     )
     connections: set[Connection] = set()
+    admission = Admission(limits)
     try:
-        listener = await _listen(runtime, address, Admission(limits), connections)
+        listener = await _listen(runtime, address, admission, connections)
     except OSError as error:
-        raise BardoError(f"Cannot listen on {address}: {_explain(error)}") from None
+        raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--listen')}") from None
     sweeper = asyncio.create_task(_sweep(connections, limits.sweep_seconds))
     try:
-        yield Door(Address(address.host, listener.get_port()), connections)
+        yield Door(Address(address.host, listener.get_port()), connections, admission)
     finally:
         listener.close()
         sweeper.cancel()
@@ -93,16 +98,6 @@ async def _listen(
         keepalive_interval=limits.keepalive_seconds,
         keepalive_count_max=limits.keepalives_missed,
     )
-
-
-def _explain(error: OSError) -> str:
-    if error.errno == errno.EADDRINUSE:
-        return "the port is in use. Stop what holds it, or choose another with --listen HOST:PORT."
-    if error.errno == errno.EACCES:
-        return "a port below 1024 needs privileges. Choose a higher one with --listen HOST:PORT."
-    if isinstance(error, socket.gaierror) or error.errno in (errno.EADDRNOTAVAIL, None):
-        return "that is not an address of this machine. Use one of its own, or 0.0.0.0 for all."
-    return f"{error.strerror}. Choose another address with --listen HOST:PORT."
 
 
 async def _sweep(connections: set[Connection], interval: float) -> None:

@@ -1,24 +1,30 @@
 """One channel, which runs one verb; the app is the verb `open`. No shell or subsystem is behind it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager
 from contextvars import Context
+from typing import Any
 
 import asyncssh
 import structlog
 
 from app.terminal.terminal import Terminal
-from service.accounts.caller import Caller
 from service.errors import Exit
-from service.runtime import Runtime
-from service.ssh.admission import Admission
 from service.ssh.streams import ChannelStreams
 from service.ssh.uplink import ChannelLine, Uplink
-from service.verbs.remote import run_remote
+from service.verbs.call import Streams
+from service.verbs.output import plain
+from service.verbs.registry import VERBS
 
 INPUT_SLICE_BYTES = 32 * 1024  # after this much, the channel is not read for a moment
 INPUT_PAUSE_SECONDS = 0.05
 INTERRUPTED = 130  # as a shell reports Ctrl+C
+
+_VERB_WORDS = frozenset(verb.name.split()[0] for verb in VERBS)
+
+# Given the command line, it gives the exit code.
+Errand = Callable[[str, Streams], Coroutine[Any, Any, int]]
 
 log = structlog.get_logger()
 
@@ -26,16 +32,14 @@ log = structlog.get_logger()
 class Session(asyncssh.SSHServerSession[bytes]):
     def __init__(
         self,
-        runtime: Runtime,
-        caller: Caller,
+        errand: Errand,
         uplink: Uplink,
-        admission: Admission,
+        seat: AbstractContextManager[None],
         forget: Callable[["Session"], None],
     ) -> None:
-        self._runtime = runtime
-        self._caller = caller
+        self._errand = errand
         self._uplink = uplink
-        self._admission = admission
+        self._seat = seat
         self._forget = forget
         self._line: ChannelLine | None = None
         self._streams: ChannelStreams | None = None
@@ -59,11 +63,8 @@ class Session(asyncssh.SSHServerSession[bytes]):
         if (term := self._channel.get_terminal_type()) is not None:
             terminal = Terminal(self._line, term, self._environment())
             terminal.resize(*self._channel.get_terminal_size()[:2])
-        seat = self._admission.seat(self._caller.user_id)
-        self._streams = ChannelStreams(self._line, terminal, seat, self._stop)
-        command = (self._channel.get_command() or "").strip() or ("open" if terminal else "help")
-        verb = run_remote(command, self._caller, self._streams, self._runtime)
-        self._task = asyncio.create_task(verb, context=Context())
+        self._streams = ChannelStreams(self._line, terminal, self._seat, self._stop)
+        self._task = asyncio.create_task(self._errand(self._command, self._streams), context=Context())
         self._task.add_done_callback(self._finish)
 
     def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:
@@ -88,6 +89,26 @@ class Session(asyncssh.SSHServerSession[bytes]):
         self._stop()
         self._forget(self)
 
+    @property
+    def _command(self) -> str:
+        return (self._channel.get_command() or "").strip()
+
+    @property
+    def doing(self) -> str:
+        """The verb alone: its arguments are not an admin's to read."""
+        if self._streams is None:
+            return "starting"
+        if self._streams.shows_app:
+            return "app"
+        word = self._command[:40].partition(" ")[0]
+        return word if word in _VERB_WORDS else "verb"
+
+    def tell(self, text: str) -> None:
+        if self._streams and self._streams.terminal and self._streams.shows_app:
+            self._streams.terminal.notify(text)
+        elif self._streams and self._line:
+            self._line.print(f"{plain(text)}\n", stderr=True)
+
     def stalled_for(self, now: float) -> float:
         return self._line.stalled_for(now) if self._line else 0.0
 
@@ -97,7 +118,7 @@ class Session(asyncssh.SSHServerSession[bytes]):
             return
         if patience and not self._streams.shows_app:
             await asyncio.wait([self._task], timeout=patience)
-        self._last_words = (notice + "\n", Exit.FAILED if self._streams.shows_app else Exit.UNKNOWN)
+        self._last_words = (plain(notice) + "\n", Exit.FAILED if self._streams.shows_app else Exit.UNKNOWN)
         self._stop()
         await asyncio.wait([self._task])
 
@@ -111,7 +132,7 @@ class Session(asyncssh.SSHServerSession[bytes]):
             words, status = self._last_words
             self._line.print(words, stderr=True)
         elif error := task.exception():
-            log.error("session failed", user=self._caller.name, exc_info=error)
+            log.error("session failed", exc_info=error)
             status = Exit.FAILED
         else:
             status = task.result()

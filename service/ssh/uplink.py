@@ -1,4 +1,4 @@
-"""How far behind a client is. The only module that reaches into asyncssh's private parts."""
+"""How far behind a client is. It reaches into asyncssh's private parts."""
 
 import asyncio
 import socket

@@ -40,6 +40,7 @@ class Changes:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+        self.reached = True  # whether the store answered when we last asked
         self._seen = 0
         self._turn = asyncio.Lock()
 
@@ -66,8 +67,10 @@ class Changes:
             async with self._turn:
                 await self._deliver()
         except StoreError:
-            return False
-        return True
+            self.reached = False
+        else:
+            self.reached = True
+        return self.reached
 
     async def follow(self, interval: float = POLL_SECONDS) -> None:
         healthy = True

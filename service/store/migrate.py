@@ -26,7 +26,7 @@ async def migrate(url: URL) -> None:
     engine = create_engine(url, foreign_keys=False)
     try:
         async with engine.connect() as connection:
-            current = await connection.run_sync(_is_current)
+            current = await connection.run_sync(is_current)
         if url.get_backend_name() == "sqlite":
             await _use_wal(engine)
         if not current:
@@ -36,7 +36,7 @@ async def migrate(url: URL) -> None:
         await engine.dispose()
 
 
-def _is_current(connection: Connection) -> bool:
+def is_current(connection: Connection) -> bool:
     tables = inspect(connection).get_table_names()
     where = describe(connection.engine.url)
     if "alembic_version" not in tables:
@@ -75,7 +75,7 @@ def _upgrade(connection: Connection) -> None:
     sqlite = connection.dialect.name == "sqlite"
     if not sqlite:
         connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})"))
-    if _is_current(connection):  # another process got the lock first
+    if is_current(connection):  # another process got the lock first
         return
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))

@@ -33,7 +33,17 @@ USER = Argument("--user", "NAME", "Whose account. Default: your own, or the serv
 DATABASE = Argument("--database", "URL", "Another database than the home's.")
 SHARED = (JSON, HELP, HOME, USER, DATABASE)
 
-_VALUE_NAMES = {"key": "FILE", "wait": "SECONDS", "until": "WHEN", "listen": "HOST:PORT", "net": "CIDR"}
+_VALUE_NAMES = {
+    "metrics": "HOST:PORT",
+    "by": "USER",
+    "to": "USER",
+    "on": "NAME",
+    "key": "FILE",
+    "wait": "SECONDS",
+    "until": "WHEN",
+    "listen": "HOST:PORT",
+    "net": "CIDR",
+}
 
 
 class Grammar:

@@ -61,7 +61,9 @@ async def probe(console: Console, url: str, /, *, token_file: Path | None = None
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"--seconds takes a number above 0, up to {MAX_SECONDS}.")
     url = base_url(url)
-    token = parse_token(await console.read(token_file, MAX_TOKEN_FILE_BYTES)) if token_file else None
+    token = None
+    if token_file:
+        token = parse_token(await console.read(token_file, MAX_TOKEN_FILE_BYTES), "The token file")
     found = await survey(Guard(), Endpoint(url, token, trusted=True), seconds)
     problems = _problems(found)
     await console.answer(_json(url, found, problems), _text(console, url, found, problems))

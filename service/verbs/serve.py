@@ -4,6 +4,7 @@ import structlog
 
 from service import process
 from service.logs import configure_logging
+from service.monitoring.server import open_monitor
 from service.runtime import open_runtime
 from service.settings import Settings, load_settings
 from service.ssh.door import open_door
@@ -18,6 +19,7 @@ def serve(
     /,
     *,
     listen: str | None = None,
+    metrics: str | None = None,
     database: str | None = None,
     allow_golem_net: list[str] | None = None,
 ) -> None:
@@ -27,19 +29,23 @@ def serve(
     ----------
     listen
         HOST:PORT for SSH; 0.0.0.0:2222 unless set. Port 0 takes any free one.
+    metrics
+        HOST:PORT for /metrics, /healthz and /readyz, which need no login; off unless set.
     database
         The database's URL; SQLite in the home unless set.
     allow_golem_net
         A private range, in CIDR form, in which users may register Golems. May be repeated.
     """
-    settings = load_settings(console.home, listen=listen, database=database, allow_golem_net=allow_golem_net)
+    settings = load_settings(
+        console.home, listen=listen, metrics=metrics, database=database, allow_golem_net=allow_golem_net
+    )
     configure_logging(settings.log_level, settings.log_format)
     process.run(_serve(console, settings))
 
 
 async def _serve(console: Console, settings: Settings) -> None:
     stop = process.stop_signal()
-    async with open_runtime(settings) as runtime:
+    async with open_monitor(settings.metrics) as monitor, open_runtime(settings) as runtime:
         await warm_up(runtime)
         async with open_door(runtime, settings.listen) as door:
             fingerprint = runtime.core.keyring.host_fingerprint
@@ -47,6 +53,11 @@ async def _serve(console: Console, settings: Settings) -> None:
             text = f"Bardo is listening on {door.address}. Its host key is {fingerprint}."
             if not runtime.core.access.directory.users:
                 text += "\nNobody can log in yet. Add a user: bardo user add NAME --key FILE --admin"
-            await console.answer({"listen": str(door.address), "host_key": fingerprint}, text)
-            await stop.wait()
+            metrics = str(monitor.address) if monitor.address else None
+            text += f"\nMetrics are at http://{metrics}/metrics." if metrics else ""
+            with monitor.ready(runtime, door):
+                await console.answer(
+                    {"listen": str(door.address), "host_key": fingerprint, "metrics": metrics}, text
+                )
+                await stop.wait()
             log.info("stopping", connections=len(door.connections))

@@ -1,16 +1,19 @@
-"""user add, list"""
+"""user add, list, remove, promote, demote"""
 
 from collections import Counter
 from pathlib import Path
 
 from service.accounts.names import check_name
+from service.accounts.staffing import remove_user, set_admin
 from service.accounts.users import add_user, require_admin
-from service.errors import Exit
+from service.errors import Exit, UsageError
 from service.verbs.call import Call
 from service.verbs.keys import key_json, key_lines, read_keys
 
 
-async def add(call: Call, name: str, /, *, key: Path, admin: bool = False) -> int:
+async def add(
+    call: Call, name: str, /, *, key: Path | None = None, no_key: bool = False, admin: bool = False
+) -> int:
     """Add a user, who can log in at once. Each key gets a result of its own.
 
     Parameters
@@ -19,13 +22,18 @@ async def add(call: Call, name: str, /, *, key: Path, admin: bool = False) -> in
         Lower-case letters, digits and hyphens.
     key
         One or more public keys; - is standard input.
+    no_key
+        For someone who comes in by a certificate or through OpenID Connect.
     admin
         May manage users and keys over SSH. That grants no Golem.
     """
     require_admin(call.core, call.remote)
     check_name(name, "user")
-    results = await add_user(call.core, call.remote, name, await read_keys(call, key), admin=admin)
-    made = any(result.outcome == "added" for result in results)
+    if (key is None) != no_key:
+        raise UsageError("Give --key FILE, or else --no-key. `invite add` lets them bring their own key.")
+    keys = await read_keys(call, key) if key else []
+    results = await add_user(call.core, call.remote, name, keys, admin=admin)
+    made = no_key or any(result.outcome == "added" for result in results)
     said = (
         f"Added the {'admin' if admin else 'user'} {name}."
         if made
@@ -36,7 +44,7 @@ async def add(call: Call, name: str, /, *, key: Path, admin: bool = False) -> in
             "user": {"name": name, "admin": admin} if made else None,
             "keys": [key_json(one) for one in results],
         },
-        f"{key_lines(results)}\n{said}",
+        f"{key_lines(results)}\n{said}".lstrip(),
     )
     return Exit.FAILED if any(result.outcome == "refused" for result in results) else Exit.DONE
 
@@ -56,3 +64,54 @@ async def show(call: Call) -> None:
     await call.answer(
         {"users": users}, text if users else "No users yet. Add one with `user add NAME --key FILE`."
     )
+
+
+async def remove(
+    call: Call, name: str, /, *, golems_to: str | None = None, with_golems: bool = False
+) -> None:
+    """Remove a user with their keys, grants and invitations. Their sessions end; the audit log stays.
+
+    Parameters
+    ----------
+    name
+        As `user list` shows it.
+    golems_to
+        The user who becomes the owner of their Golems, with tokens, history and other people's grants.
+    with_golems
+        Forget their Golems and the history of those too.
+    """
+    require_admin(call.core, call.remote)
+    if golems_to and with_golems:
+        raise UsageError("Give --golems-to or --with-golems, but not both.")
+    user, heir = call.core.access.user(name), call.core.access.user(golems_to) if golems_to else None
+    golems = await remove_user(call.core, call.remote, user, heir=heir, with_golems=with_golems)
+    fate = f" {f'Now owned by {golems_to}' if heir else 'Forgotten'}: {', '.join(golems)}." if golems else ""
+    await call.answer({"removed": name, "golems": golems, "golems_to": golems_to}, f"Removed {name}.{fate}")
+
+
+async def promote(call: Call, name: str, /) -> None:
+    """Make a user an admin. That grants no Golem.
+
+    Parameters
+    ----------
+    name
+        As `user list` shows it.
+    """
+    await _rank(call, name, admin=True)
+
+
+async def demote(call: Call, name: str, /) -> None:
+    """Make an admin an ordinary user. The invitations that they made stop working.
+
+    Parameters
+    ----------
+    name
+        As `user list` shows it.
+    """
+    await _rank(call, name, admin=False)
+
+
+async def _rank(call: Call, name: str, *, admin: bool) -> None:
+    require_admin(call.core, call.remote)
+    await set_admin(call.core, call.remote, call.core.access.user(name), admin=admin)
+    await call.answer({"user": {"name": name, "admin": admin}}, f"{name} is {'an' if admin else 'no'} admin.")

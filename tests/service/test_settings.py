@@ -49,3 +49,12 @@ def test_a_mistyped_variable_is_an_error_and_an_unrelated_one_is_not(tmp_path):
         load_settings(tmp_path, {"BARDO_DATABSE": "x"})
 
     assert load_settings(tmp_path, {"BARDO_PORT_22_TCP": "x", "BARDO_SERVICE_HOST": "y"}).listen.port == 2222
+
+
+def test_a_word_may_have_any_case_and_true_is_no_number(tmp_path):
+    (tmp_path / "bardo.toml").write_text('log_format = "JSON"')
+    assert load_settings(tmp_path, environ={}).log_format == "json"
+
+    (tmp_path / "bardo.toml").write_text("max_connections = true")
+    with pytest.raises(UsageError, match="should be a number"):
+        load_settings(tmp_path, environ={})

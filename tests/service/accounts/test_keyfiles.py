@@ -104,3 +104,10 @@ def test_an_ambiguous_token_file_is_refused_without_being_quoted(text):
     with pytest.raises(BardoError, match="alone on one line") as error:
         parse_token(text, "file")
     assert "CANARY" not in str(error.value)
+
+
+def test_a_block_pasted_with_colour_codes_and_no_break_spaces_is_read():
+    key = asyncssh.generate_private_key("ssh-ed25519")
+    block = key.export_public_key("rfc4716").decode().replace(" ", "\u00a0")
+
+    assert [one.fingerprint for one in parse_keys(f"\x1b[32m{block}\x1b[0m")] == [key.get_fingerprint()]

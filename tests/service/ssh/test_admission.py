@@ -1,5 +1,10 @@
-from service.ssh.admission import Admission
+from service.ssh.admission import Admission, neighbourhood
 from service.ssh.limits import DoorLimits
+
+
+def enter(admission, user_id, *, admin=False):
+    admission.arrive("office")
+    return admission.sign_in("office", user_id, admin=admin)
 
 
 def test_one_address_cannot_take_every_place_for_logins():
@@ -10,23 +15,34 @@ def test_one_address_cannot_take_every_place_for_logins():
     assert admission.arrive("b") is None
 
 
-def test_people_who_have_signed_in_leave_room_for_their_colleagues():
-    admission = Admission(DoorLimits(strangers_per_address=1))
+def test_an_office_of_two_hundred_may_arrive_at_once_and_again():
+    admission = Admission(DoorLimits())
 
-    for _ in range(5):
-        assert admission.arrive("office") is None
-        admission.sign_in("office")
+    for _ in range(2):
+        assert {admission.arrive("office") for _ in range(200)} == {None}
+        assert admission.crowding() is None
+        assert {admission.sign_in("office", user, admin=False) for user in range(200)} == {None}
 
 
-def test_a_full_server_has_room_again_when_someone_leaves():
-    admission = Admission(DoorLimits(connections=1))
-    admission.arrive("a")
-    admission.sign_in("a")
-    assert "its limit" in admission.arrive("b")
+def test_a_full_server_keeps_places_for_admins_and_has_room_when_someone_leaves():
+    admission = Admission(DoorLimits(connections=1, admin_reserve=1))
+    assert enter(admission, 1) is None
+    assert "its limit" in enter(admission, 2)
+    assert enter(admission, 3, admin=True) is None
+    assert "its limit" in enter(admission, 3, admin=True)
 
-    admission.leave("a", signed_in=True)
+    admission.leave("office", 1)
+    admission.leave("office", 3)
 
-    assert admission.arrive("b") is None
+    assert enter(admission, 2) is None
+
+
+def test_one_user_cannot_fill_the_server():
+    admission = Admission(DoorLimits(connections_per_user=1))
+    enter(admission, 1)
+
+    assert "one user's limit" in enter(admission, 1)
+    assert enter(admission, 2) is None
 
 
 def test_an_address_that_keeps_failing_is_slowed_for_a_while():
@@ -38,3 +54,8 @@ def test_an_address_that_keeps_failing_is_slowed_for_a_while():
         admission.fail("a", now)
 
     assert (admission.delay("a", 3), admission.delay("b", 3), admission.delay("a", 61)) == (2, 0, 0)
+
+
+def test_an_ipv6_network_counts_as_one_address():
+    assert neighbourhood("2001:db8::1") == neighbourhood("2001:db8::ffff") != neighbourhood("2001:db8:1::1")
+    assert neighbourhood("::ffff:192.0.2.1") == neighbourhood("192.0.2.1") != neighbourhood("192.0.2.2")

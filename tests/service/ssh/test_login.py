@@ -148,12 +148,14 @@ async def test_a_client_that_never_logs_in_is_dropped(tmp_path):
         writer.close()
 
 
-async def test_a_full_server_says_so(tmp_path):
+async def test_a_full_server_says_so_and_still_takes_a_halt_and_an_admin(tmp_path):
     async with Service(tmp_path, limits=DoorLimits(connections=1)) as service:
         ops = await service.add_user("ops")
         first = await service.connect(ops)
 
-        assert "Bardo is busy" in (await service.ssh(ops, "help")).err
+        assert "Bardo is full" in (await service.ssh(ops, "status")).err
+        assert "no living Golem" in (await service.ssh(ops, "halt --all")).err
+        assert (await service.run(await service.add_user("boss", admin=True), "user list")).status == 0
 
         first.close()
         await eventually(lambda: not service.door.connections)

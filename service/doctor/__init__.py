@@ -1,0 +1,1 @@
+"""`bardo doctor`'s checks. They only look: nothing is made, migrated or mended."""

@@ -1,0 +1,55 @@
+"""The database's schema and health, and the accounts in it."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import URL
+from sqlalchemy.exc import DBAPIError
+
+from service.accounts.directory import Directory
+from service.doctor.findings import Finding
+from service.errors import StoreError
+from service.store.engines import create_engine, describe
+from service.store.migrate import is_current, known_revisions
+
+
+async def check_schema(url: URL) -> Finding:
+    """Only with `ok` can the database be opened without being changed."""
+    where = describe(url)
+    try:
+        engine = create_engine(url)
+        try:
+            async with engine.connect() as connection:
+                current = await connection.run_sync(is_current)
+                sqlite = url.get_backend_name() == "sqlite"
+                sound = not sqlite or (await connection.exec_driver_sql("PRAGMA quick_check")).scalar() == "ok"
+        finally:
+            await engine.dispose()
+    except StoreError as error:
+        return Finding("schema", "fail", str(error))
+    except (DBAPIError, OSError) as error:
+        fix = "Check the database setting and its permissions, or restore a backup."
+        return Finding("schema", "fail", f"Cannot read {where}: {getattr(error, 'orig', error)}. {fix}")
+    if not sound:
+        return Finding("schema", "fail", f"{where} is damaged. Stop the server and restore a backup.")
+    if not current:
+        fix = "Back it up; the next start upgrades it. Until then keys, users and Golems are not checked."
+        return Finding("schema", "warn", f"{where} is empty or in an older format. {fix}")
+    return Finding("schema", "ok", f"{where} is in format {known_revisions()[-1]}")
+
+
+def check_accounts(directory: Directory) -> Iterator[Finding]:
+    users = directory.users.values()
+    if not users:
+        yield Finding("users", "warn", "Nobody can log in. Run: bardo user add NAME --key FILE --admin")
+        return
+    admins = sum(user.admin for user in users)
+    if admins:
+        counts = f"{len(users)} (admins: {admins}; keys: {len(directory.keys)}"
+        yield Finding("users", "ok", f"{counts}; certificate authorities: {len(directory.authorities)})")
+    else:
+        yield Finding("users", "warn", "Nobody can manage users over SSH. Run: bardo user promote NAME")
+    with_keys = {key.user_id for key in directory.keys.values()}
+    keyless = sorted(user.name for user in users if user.id not in with_keys)
+    if keyless and not directory.authorities:
+        fix = "Run: bardo invite add NAME --new-key"
+        yield Finding("users", "warn", f"With no key for SSH: {', '.join(keyless[:10])}. {fix}")

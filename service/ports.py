@@ -1,0 +1,16 @@
+"""Why an address cannot be listened on, with the fix."""
+
+import errno
+import socket
+
+
+def explain_listening(error: OSError, flag: str) -> str:
+    if error.errno == errno.EADDRINUSE:
+        return f"the port is in use. Stop what holds it, or choose another with {flag} HOST:PORT."
+    if error.errno == errno.EACCES:
+        return f"a port below 1024 needs privileges. Choose a higher one with {flag} HOST:PORT."
+    if isinstance(error, socket.gaierror) or error.errno in (errno.EADDRNOTAVAIL, None):
+        return "that is not an address of this machine. Use one of its own, or 0.0.0.0 for all."
+    return f"{error.strerror}. Choose another address with {flag} HOST:PORT."
+
+
