@@ -114,7 +114,9 @@ class Canvas:
         look = marks | ink << INK_SHIFT | self.paper << PAPER_SHIFT
         run = run_of(text, look) if len(text) <= room else None
         if run is None or len(run) > room:
-            run = run_of(fit(text, room), look)
+            shown = fit(text, room)
+            # Nothing may follow the ellipsis, though a dropped figure leaves room.
+            run = run_of(shown if shown == text else shown + " " * (room - width_of(shown)), look)
         end = x + len(run)
         if x >= 0:
             self.cells[y, x:end] = run
@@ -123,12 +125,15 @@ class Canvas:
         return end
 
     def spans(self, x: int, y: int, spans: Iterable[Span]) -> int:
-        start = x
-        for text, ink, marks in spans:
-            if start < x == self.width and text.strip():
-                # The span before filled the line exactly, and must not pass for all of it.
-                self.put(x - 1, y, ELLIPSIS, ink)
-            x = self.text(x, y, text, ink, marks)
+        last: tuple[int, Span] | None = None
+        for span in spans:
+            if x < self.width:
+                last, x = (x, span), self.text(x, y, *span)
+            elif last is not None and span.text.strip():
+                # The span before may have filled the line exactly, and must not pass for all of it.
+                start, before = last
+                self.text(start, y, before.text + ELLIPSIS, before.ink, before.marks)
+                break
         return x
 
     def line(self, y: int, *spans: Span, align: Align = "left") -> int:

@@ -1,5 +1,6 @@
 """Text as a terminal lays it out: one glyph a cell, two cells for a wide one, and never a control."""
 
+import re
 import unicodedata
 from functools import lru_cache
 from typing import Final
@@ -13,6 +14,8 @@ ELLIPSIS: Final = "…"
 MAX_MARKS_PER_GLYPH: Final = 3
 MAX_CLUSTERS: Final = 8192
 FIRST_CLUSTER: Final = 0x110000
+_FIGURE: Final = re.compile(r"(?<![\w-])[-+−]?\$?\d[\d,.]*$")
+_MORE_OF_IT: Final = re.compile(r"[,.]?\d|[kMB%]")
 
 # A letter with combining marks needs more than 21 bits, so its cell holds a number from this table.
 _cluster_ids: dict[str, int] = {}
@@ -96,10 +99,15 @@ def clip(text: str, width: int) -> str:
 
 
 def fit(text: str, width: int) -> str:
-    """Cut with an ellipsis, so that a shortened figure or name never passes for the whole."""
+    """Cut with an ellipsis, so that a shortened name never passes for the whole. A figure stays or goes."""
     if width <= 0:
         return ""
-    return text if clip(text, width) == text else clip(text, width - 1) + ELLIPSIS
+    if clip(text, width) == text:
+        return text
+    head = clip(text, width - 1)
+    if _MORE_OF_IT.match(text, len(head)):
+        head = _FIGURE.sub("", head)
+    return head + ELLIPSIS
 
 
 @lru_cache(maxsize=1024)

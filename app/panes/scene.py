@@ -187,6 +187,8 @@ class Scene(Moment):
         """For what the state or the extension would hold, if this Golem sent it."""
         if self.state.stream.snapshot_at is None:
             return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
+        if self.link.extended and not self.live and self.state.mode is not Mode.DEAD:
+            return Unavailable(f"We hold no record of {what}.", f"{self.golem.name} is out of reach.")
         return Unavailable(f"{self.golem.name} doesn't report {what}.")
 
     def dated(self, *times: float | None) -> None:

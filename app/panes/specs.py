@@ -83,6 +83,7 @@ class Modal:
     _: KW_ONLY
     buttons: Sequence[Key] = ()  # shown along its foot, on every tab
     topic: str | None = None  # for F2
+    name: Callable[[Scene], str] | None = None  # of the thing shown; it follows the title once it is known
     tab: str = ""  # the one that is open at first
     rows: int = 0  # the height that it needs, whatever its kind
     within: Region | None = None  # the pane that it opens in, if that is large enough

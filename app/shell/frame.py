@@ -24,7 +24,8 @@ def age_tag(oldest: float | None, seat: Seat) -> Span | None:
         if oldest is None:
             return None
         return Span(words.ago(oldest, now), inks.WARNING if now - oldest > OLD_SECONDS else inks.LABEL)
-    at = view.state.heard_at if oldest is None else oldest
+    # What was read from our own store a moment ago is still no newer than the last that we heard.
+    at = min((each for each in (oldest, view.state.heard_at) if each is not None), default=None)
     if at is None:
         return None
     if view.state.mode is Mode.DEAD:
@@ -48,6 +49,8 @@ def draw_frame(
         title = title._replace(text=f"+ {title.text}")
     canvas.box(ink, strokes, marks)
     room = canvas.width - 6
+    if tag is not None and width_of(title.text + tag.text) + 3 > room:
+        tag = tag._replace(text=tag.text.removesuffix(" ago"))
     if tag is not None and room > width_of(tag.text):
         canvas.spans(canvas.width - width_of(tag.text) - 4, 0, (SPACE, tag, SPACE))
         room -= width_of(tag.text) + 3

@@ -6,10 +6,11 @@ from typing import Final
 from textual.geometry import Region
 
 from app.canvas import inks
-from app.canvas.canvas import DOUBLE, Canvas, Span
+from app.canvas.canvas import DOUBLE, Canvas, Span, spans_width
 from app.canvas.cells import BOLD
+from app.canvas.text import fit
 from app.panes.layout import Breakpoint
-from app.panes.scene import Scene, Seat
+from app.panes.scene import Scene, Seat, Unavailable
 from app.panes.specs import Modal, ModalKind
 from app.shell.chrome.segments import Segment, draw_segments
 from app.shell.frame import age_tag, draw_frame
@@ -20,17 +21,20 @@ WIDTH_CAPS: Final = dict(zip(Breakpoint, (1.0, 0.9, 0.7, 0.6, 0.5), strict=True)
 LEAST_ROWS: Final = 18
 LEAST_COLUMNS: Final = 72
 ROOMY_ROWS: Final = 26
+LEAST_MARGIN: Final = 4  # with fewer columns to spare, the frames beneath would double its own
 
 
 def modal_region(modal: Modal, depth: int, body: Region, screen: Region) -> Region:
     """Centred beside the sidebar. Nested ones are staggered, so that the one below shows."""
     if modal.kind is ModalKind.FULL:
         return body
-    if (pane := modal.within) and pane.width >= LEAST_COLUMNS and pane.height >= ROOMY_ROWS and pane in body:
+    pane = modal.within
+    if pane and pane.width >= LEAST_COLUMNS and pane.height >= ROOMY_ROWS and body.contains_region(pane):
         return pane
     across, down = modal.kind.value
     cap = WIDTH_CAPS[Breakpoint.of(screen.width)]
     width = min(max(int(screen.width * across), LEAST_COLUMNS), int(screen.width * cap), body.width)
+    width = body.width if body.width - width < LEAST_MARGIN else width
     height = min(modal.rows or max(int(screen.height * down), LEAST_ROWS), body.height)
     shift = (0, 1, -1)[depth % 3]
     x, y = (body.width - width) // 2 + 3 * shift, (body.height - height) // 2 + shift
@@ -55,16 +59,24 @@ def caption(layer: ModalLayer, seat: Seat) -> tuple[Span | None, tuple[Span, ...
     return None if ageless else age_tag(tile.scene.oldest, seat), tile.scene.footnote
 
 
+def _title(modal: Modal, scene: Scene) -> str:
+    try:
+        return f"{modal.title} · {modal.name(scene)}" if modal.name else modal.title
+    except Unavailable:
+        return modal.title
+
+
 def draw_modal_frame(layer: ModalLayer, seat: Seat, canvas: Canvas, scene: Scene) -> None:
     modal = layer.modal
     if modal.kind is ModalKind.FULL:
         return
     canvas.clear(layer.paper, 0)
     tag, footnote = caption(layer, seat)
-    draw_frame(canvas, Span(f"⌈ {modal.title} ⌋", inks.ROSE_BRIGHT, BOLD), inks.ROSE, DOUBLE, tag, footnote)
+    title = fit(_title(modal, scene), canvas.width - 13 - spans_width([tag] if tag else []))
+    draw_frame(canvas, Span(f"⌈ {title} ⌋", inks.ROSE_BRIGHT, BOLD), inks.ROSE, DOUBLE, tag, footnote)
     if len(modal.tabs) > 1:
         tabs = [_tab(layer, index, title) for index, title in enumerate(modal.tabs)]
-        draw_segments(canvas.part(3, 1, canvas.width - 6, 1), scene, tabs, 3)
+        draw_segments(canvas.part(3, 1, canvas.width - 6, 1), scene, tabs, 3 if canvas.width > 80 else 2)
         canvas.inset(2).rule(2)
     if modal.buttons:
         canvas.inset(2).rule(canvas.height - 3)
@@ -73,7 +85,9 @@ def draw_modal_frame(layer: ModalLayer, seat: Seat, canvas: Canvas, scene: Scene
             name = Span(key.shown or key_name(key.names.split()[0]), inks.BONE, BOLD)
             spans = [Span("[", inks.ROSE_DIM), name, Span("] ", inks.ROSE_DIM), Span(key.label)]
             buttons.append(Segment(spans, 1, [name], click=key.run))
-        draw_segments(canvas.part(3, canvas.height - 2, canvas.width - 6, 1), scene, buttons)
+        row = canvas.part(3, canvas.height - 2, canvas.width - 5, 1)
+        roomy = sum(spans_width(button.spans) + 2 for button in buttons) - 2 <= row.width
+        draw_segments(row, scene, buttons, 2 if roomy else 1)
 
 
 def _tab(layer: ModalLayer, index: int, title: str) -> Segment:

@@ -125,6 +125,10 @@ class Chart:
         if rows < 1:
             return canvas
         texts = {y: self.y_text(value) for y, value in _marks(y_span, rows).items()}
+        if len(set(texts.values())) < len(texts):
+            # Finer than its unit is written: the same figure at several heights would read as a fault.
+            texts = {0: self.y_text(y_span[1]), rows - 1: self.y_text(y_span[0])}
+            texts = texts if len(set(texts.values())) > 1 else {rows // 2: texts[0]}
         margin = max(map(width_of, texts.values())) + 1
         canvas.part(margin, 0, 1, rows).fill("│", inks.GHOST)
         for y, text in texts.items():

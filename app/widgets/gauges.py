@@ -106,6 +106,7 @@ class ConfidenceBar:
     confidence: float | None
     idle_ticks: float = 0  # since it was last validated
     inherited: bool = False
+    thin: bool = False  # for a list, where a column of solid bars would drown the words
 
     def draw(self, canvas: Canvas, moment: Moment) -> None:
         row = canvas.part(height=1)
@@ -120,7 +121,8 @@ class ConfidenceBar:
         held = round(unit(self.confidence) * row.width)
         fading, faint = min(steps, held), min(steps // 2, held)
         ink = inks.DREAM_BRIGHT if self.inherited else inks.ramp((inks.ROSE_DIM, inks.ROSE), self.confidence)
-        row.fill("╌" if self.inherited else "░", inks.GHOST, 0)
-        row.part(0, 0, held).fill("╍" if self.inherited else "█", ink, 0)
-        row.part(held - fading, 0, fading).fill("╍" if self.inherited else "▓", inks.fade(ink, 0.15), 0)
-        row.part(held - faint, 0, faint).fill("╌" if self.inherited else "▒", inks.fade(ink, 0.25), 0)
+        whole, worn, crumbling, empty = "╍╍╌╌" if self.inherited else "━━╍─" if self.thin else "█▓▒░"
+        row.fill(empty, inks.GHOST, 0)
+        row.part(0, 0, held).fill(whole, ink, 0)
+        row.part(held - fading, 0, fading).fill(worn, inks.fade(ink, 0.15), 0)
+        row.part(held - faint, 0, faint).fill(crumbling, inks.fade(ink, 0.25), 0)

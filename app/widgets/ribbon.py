@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from app import words
 from app.canvas import inks
@@ -12,6 +12,13 @@ from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.widgets.moment import Moment
 from golem.history import Curve
+
+REGIME_INKS: Final = {
+    "calm": inks.SUCCESS,
+    "trending": inks.COOL,
+    "volatile": inks.WARNING,
+    "crisis": inks.ALARM,
+}
 
 
 class Stretch(NamedTuple):
@@ -73,3 +80,12 @@ class TimelineRibbon:
         name = next((s.name for s in reversed(self.stretches) if s.start <= self.cursor <= s.end), "no data")
         date = words.moment(self.cursor, moment.zone, "%b %d %H:%M %Z")
         canvas.line(2, Span(f"{date}  {words.word(name)}  {self.reading}", inks.BRIGHT), align="centre")
+
+
+def regime_ink(name: str) -> Ink:
+    """The same on every screen. Events have finer names than the four regimes, such as `bull_calm`."""
+    return (
+        inks.ALARM
+        if "crash" in name
+        else next((ink for word, ink in REGIME_INKS.items() if word in name), inks.ROSE)
+    )

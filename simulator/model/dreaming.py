@@ -42,7 +42,7 @@ VARIATIONS = (
         "no single venue such as {protocol} should hold it all",
     ),
     (
-        "every sibling had sold {asset} in the same tick",
+        "every sibling had sold {asset} with me",
         -3.0,
         0.84,
         "a crowded {asset} trade has one narrow door",

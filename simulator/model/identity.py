@@ -16,6 +16,11 @@ KIN_NAMES = (
     "alder", "briar", "calla", "dirge", "elegy", "fen", "gale", "heron", "ivory", "jackdaw", "knell",
     "lichen", "myrrh", "nettle", "onyx", "pyre", "reed", "sedge", "thorn", "vigil", "wick", "yew",
 )  # fmt: skip
+# Each house ends its names in its own way, so that the kin of two Golems can be told apart.
+HOUSES = (
+    "", "mere", "wood", "fall", "ling", "ford", "stone", "dale", "holt", "wold",
+    "combe", "shaw", "by", "ness", "moor", "well", "croft", "gate", "mark", "stead",
+)  # fmt: skip
 LAST_WORDS = (
     "I trusted the calm for one tick too many. Read the gas before you read the price.",
     "The small positions fed me and the large ones taught me. Keep both, in that order.",
@@ -60,7 +65,8 @@ def draw_identity(rng: Random, name: str, generation: int, born_at: float) -> Id
 
 def draw_kin(rng: Random, identity: Identity, now: float) -> tuple[list[Peer], list[Ancestor]]:
     """Its living siblings, and its forebears from generation 0 down."""
-    names = rng.sample(KIN_NAMES, len(KIN_NAMES))
+    place = NAMES.index(identity.name) if identity.name in NAMES else len(identity.name)
+    names = [name + HOUSES[place % len(HOUSES)] for name in rng.sample(KIN_NAMES, len(KIN_NAMES))]
     peers = [
         Peer(f"g-{hex_id(rng, 6)}", names.pop(), rng.randint(0, 5), rng.uniform(0.25, 0.95), now)
         for _ in range(rng.randint(3, 5))

@@ -88,14 +88,16 @@ def _signal(golem: Golem) -> None:
         "pending_predictions": len(oracle.open),
         "compounding_momentum": momentum,
     }
+    if not oracle.resolved:
+        del signals["aggregate_accuracy"]  # so far it is only a prior
     for name, value in signals.items():
         old = golem.signals.get(name)
         # All are repeated now and then, for a client that has only just come.
         if old is None or abs(value - old) >= SIGNAL_STEP or golem.tick % 20 == 0:
             golem.signals[name] = value
             golem.emit(
-                "cortical.signal_updated", signal_name=name, old_value=float(old or 0), new_value=float(value),
-                source="oracle",
+                "cortical.signal_updated", signal_name=name, old_value=float(old or 0),
+                new_value=float(value), source="oracle",
             )  # fmt: skip
             if name == "compounding_momentum" and old is not None and old < MOMENTUM_PEAK <= value:
                 golem.emit(

@@ -118,7 +118,8 @@ class Conversation(Pane):
         y = page.prose(y + 2, "Nothing has been said yet.", inks.BONE, align="centre")
         about = "A steer changes what it is doing now. A follow-up waits for its next decision."
         y = page.prose(y + 1, about, inks.TEXT, align="centre")
-        for row, opening in enumerate(() if obstacle(scene, Steer) else OPENINGS, y + 1):
+        fitting = [opening for opening in OPENINGS if len(opening) + 2 <= page.width]
+        for row, opening in enumerate(() if obstacle(scene, Steer) else fitting, y + 1):
             page.line(row, Span(f"“{opening}”", inks.LABEL, ITALIC), align="centre")
 
     def _draw_messages(self, canvas: Canvas, scene: Scene) -> None:

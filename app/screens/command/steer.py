@@ -22,14 +22,23 @@ _HELM: Final = Slot(
     drawing(helm.draw, opens=helm.details),
     rows=7,
     least=(34, 5),
+    follows=True,
     help="Whether it trades. “Halted” needs the Golem's own evidence; until then it reads “halt sent”.",
 )
 _SHORT_HELM: Final = replace(_HELM, rows=5)
 _ACTIONS: Final = Slot(
-    "Quick Actions", QuickActions, rows=9, help="Each asks first. Its capital letter works from any pane."
+    "Quick Actions",
+    QuickActions,
+    rows=9,
+    follows=True,
+    help="Each asks first. Its capital letter works from any pane.",
 )
 _PERMITS: Final = Slot(
-    "Permits", permits.Permits, least=(34, 5), help="A trade waits on a permit, and `c` cancels one."
+    "Permits",
+    permits.Permits,
+    least=(34, 5),
+    follows=True,
+    help="A trade waits on a permit, and `c` cancels one.",
 )
 
 SCREEN: Final = ScreenSpec(

@@ -22,7 +22,7 @@ from app.widgets.bars import stacked_bar
 from app.widgets.numbers import big_number, big_width
 from golem.extension.fate import Achievement, Achievements
 
-NAMES_WIDTH: Final = 13
+NAMES_WIDTH: Final = 14
 STATES: Final = ("unlocked", "in_progress", "locked", "hidden")
 
 

@@ -103,7 +103,7 @@ class Defenses(Listed[Layer]):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         layers = self.items(scene)
         self._rows = min(max(canvas.height // max(len(layers), 1), 1), 3)
-        width = min(canvas.width - LIST_WIDTH, 2 * canvas.height + 1)
+        width = min(canvas.width - max(LIST_WIDTH, canvas.width * self._rows // 6), 2 * canvas.height + 1)
         if width >= 14:
             draw_rings(
                 canvas.part(width=width), layers, self.selected(scene) if scene.locked else None, scene
@@ -117,8 +117,10 @@ class Defenses(Listed[Layer]):
         canvas.part(width=canvas.width - 9).text(0, 0, item.name, inks.LABEL if breached else inks.BRIGHT)
         canvas.line(0, Span(words.word(item.state), _ink(item), BOLD * breached), align="right")
         if canvas.height > 1:
-            when = "" if item.breach_at is None else _breach(item, scene)
-            bar(canvas.part(0, 1, canvas.width - 12), item.integrity, _ink(item))
+            when = (
+                "" if item.breach_at is None else f"{'fell' if breached else 'falls'} {_breach(item, scene)}"
+            )
+            bar(canvas.part(0, 1, canvas.width - 18), item.integrity, _ink(item))
             canvas.line(1, Span(when, inks.LABEL), align="right")
         if canvas.height > 2:
             canvas.text(0, 2, item.cause, inks.LABEL)

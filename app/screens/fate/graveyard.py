@@ -21,10 +21,19 @@ from app.screens.fate.graveyard_stone import HEIGHT, WIDTH, draw_stone
 STATIC_SECONDS: Final = 1.0
 
 
+def _scale_for(count: int, canvas: Canvas) -> float:
+    """A few stones on a large screen stand taller."""
+
+    def room(scale: float) -> int:
+        return (canvas.width // (round(WIDTH * scale) + 2)) * (canvas.height // (round(HEIGHT * scale) + 1))
+
+    return next((scale for scale in (1.7, 1.4, 1.15) if room(scale) >= count), 1.0)
+
+
 class Tombstones(Listed[Grave]):
     noun = "grave"
-    empty = "Nobody lies here. All your Golems are alive."
-    item_height = HEIGHT + 1
+    empty = "Nobody lies here. We know of no death."
+    _scale = 1.0
     item_width = WIDTH + 2
     shows_selection = True
 
@@ -41,7 +50,12 @@ class Tombstones(Listed[Grave]):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         chosen = self.selected(scene)
         self._chosen = chosen and chosen.id
+        self._scale = _scale_for(len(self.shown(scene)), canvas)
+        self.item_width = round(WIDTH * self._scale) + 2
         super().draw(canvas, scene)
+
+    def height_of(self, item: Grave, scene: Scene) -> int:
+        return round(HEIGHT * self._scale) + 1
 
     def _draw_one(self, canvas: Canvas, item: Grave, selected: bool, scene: Scene) -> None:
         # The chosen stone is lit, in place of a block of colour behind it.
@@ -51,11 +65,12 @@ class Tombstones(Listed[Grave]):
     def draw_item(self, canvas: Canvas, item: Grave, scene: Scene) -> None:
         if canvas.height < HEIGHT // 2:
             return
-        place = canvas.part(max((canvas.width - WIDTH - 1) // 2, 0), 0, WIDTH, HEIGHT)
+        width, height = round(WIDTH * self._scale), round(HEIGHT * self._scale)
+        place = canvas.part(max((canvas.width - width - 1) // 2, 0), 0, width, height)
         lit = item.id == self._chosen
         draw_stone(place, item, 0 if scene.still else scene.every(STATIC_SECONDS), lit=lit)
         if lit:
-            canvas.part(place.left - canvas.left, HEIGHT, WIDTH).line(0, Span("▴", inks.BONE), align="centre")
+            canvas.part(place.left - canvas.left, height, width).line(0, Span("▴", inks.BONE), align="centre")
 
     def name_of(self, item: Grave) -> str:
         return item.name
@@ -99,7 +114,8 @@ def _epitaph(scene: Scene) -> Iterator[Block]:
     life = grave.life
     yield Prose(grave.name, inks.BONE, BOLD)
     dates = (words.moment(at, scene.zone, "%d %b %Y") for at in (life.born_at, life.died_at))
-    yield Prose(" – ".join(dates), inks.LABEL)
+    if life.born_at is not None or life.died_at is not None:
+        yield Prose(" – ".join(dates), inks.LABEL)
     yield Prose(recap.provenance(grave, scene), inks.LABEL)
     if life.death_testament_excerpt:
         yield from (BLANK, Prose(f"“{life.death_testament_excerpt}”", inks.ROSE_BRIGHT, ITALIC))

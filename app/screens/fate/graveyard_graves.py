@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from app import words
 from app.panes.scene import NOTHING, Scene
+from app.screens.fate.lives import last_emotion, lifespan, name_of, seconds_lived
 from golem.extension.fate import Biography, Graveyard, Life, LifeById
 from golem.state import GolemState
 from golem.values import Mode
@@ -25,22 +26,19 @@ class Grave:
 
     @property
     def name(self) -> str:
-        return self.life.name or self.life.golem_id
+        return name_of(self.life)
 
     @property
     def seconds_lived(self) -> float | None:
-        born, died = self.life.born_at, self.life.died_at
-        return None if born is None or died is None else died - born
+        return seconds_lived(self.life, 0)
 
     @property
     def lifespan(self) -> str:
-        if self.seconds_lived is not None:
-            return words.duration(self.seconds_lived)
-        return f"{words.number(self.life.ticks_lived)} ticks"
+        return lifespan(self.life, 0)
 
     @property
     def emotion(self) -> str | None:
-        return self.life.last_feeling.emotion if self.life.last_feeling else self.life.dominant_emotion
+        return last_emotion(self.life)
 
     def biography(self, scene: Scene) -> Biography | None:
         return scene.read(LifeById() if self.own else LifeById(id=self.life.golem_id), self.keeper.key).value

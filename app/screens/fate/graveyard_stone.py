@@ -49,9 +49,10 @@ def _likeness(seed: str, emotion: str | None, width: int, height: int, glyphs: G
     return canvas.cells
 
 
-def _inscription(grave: Grave) -> list[Span]:
+def _inscription(grave: Grave, width: int) -> list[Span]:
     life = grave.life
     generation = "" if life.generation is None else f"gen {life.generation} · "
+    generation *= len(generation + grave.lifespan) <= width
     return [
         Span(grave.name.upper(), inks.BONE if grave.own else inks.BRIGHT, BOLD),
         Span(generation + grave.lifespan, inks.TEXT),
@@ -66,7 +67,7 @@ def draw_stone(canvas: Canvas, grave: Grave, static: int = 0, *, lit: bool = Fal
     if canvas.width < 8 or canvas.height < 6:
         canvas.line(0, Span(f"† {grave.name}", inks.BONE))
         return
-    seed, lines = grave.life.golem_id or grave.name, _inscription(grave)
+    seed, lines = grave.life.golem_id or grave.name, _inscription(grave, canvas.width - 4)
     rows = max(canvas.height - len(lines) - 2, 0)
     face = canvas.part(3, 1, canvas.width - 6, rows)
     if rows:

@@ -51,6 +51,9 @@ def _title(life: Life, scene: Scene) -> list[Span]:
 
 class _Opening(Lives):
     def opens(self, item: Life, scene: Scene) -> Modal:
+        for key, life in self.untold.items():
+            if life.golem_id == item.golem_id:
+                scene.desk.select(key)  # only that Golem can tell its life
         return life_modal(item.golem_id, name_of(item))
 
 
@@ -107,7 +110,11 @@ class Tree(_Opening, Tableau[Life]):
         story = scene.read(LifeById(id=life.golem_id)).value if page.width >= 48 else None
         if story is not None and story.vitality:
             curve = page.part(page.width * 2 // 3 + 2, 0, None, page.height - (page.height > 4))
-            curve.line(0, label("vitality" if is_dead(life) else "vitality of late"), align="right")
+            curve.line(
+                0,
+                label("vitality" if is_dead(life) or curve.width < 16 else "vitality of late"),
+                align="right",
+            )
             ink = cause_ink(life.cause) if is_dead(life) else inks.SUCCESS
             Sparkline(story.vitality, ink, (0, 1)).draw(curve.part(0, 1), scene)
             page = page.part(width=page.width * 2 // 3)

@@ -16,6 +16,7 @@ from app.widgets.gauges import CLOCK_INKS
 from app.widgets.likeness import Likeness
 from golem.extension.fate import Life, Lineage
 from golem.values import Mode
+from golem.view import GolemKey
 
 MAX_BRANCH_DEPTH: Final = 6
 
@@ -48,9 +49,13 @@ def cause_ink(cause: str) -> Ink:
     return CLOCK_INKS.get(cause, inks.TEXT)
 
 
+def last_emotion(life: Life) -> str | None:
+    return life.last_feeling.emotion if life.last_feeling else life.dominant_emotion
+
+
 def draw_life(canvas: Canvas, life: Life, scene: Scene) -> None:
     """Its Spectre if it lives, and otherwise its tombstone."""
-    emotion = life.last_feeling.emotion if life.last_feeling else life.dominant_emotion
+    emotion = last_emotion(life)
     if is_dead(life):
         Likeness(life.golem_id, None, emotion, dead=True).draw_entombed(canvas, scene)
     else:
@@ -71,6 +76,28 @@ def completed(life: Life, scene: Scene) -> Life:
         cause=life.cause or (death.cause or "").lower(),
         archetype=life.archetype or identity.strategy_family or "",
     )
+
+
+def registered_kin(scene: Scene) -> dict[GolemKey, Life]:
+    """Its heir and its parent as Bardo has them. A Golem knows nothing of one that was named by address."""
+    kin = {}
+    for each in scene.roster:
+        is_heir = each.parent == scene.golem.key
+        if (is_heir or each.key == scene.golem.parent) and (
+            state := scene.view_of(each.key).state
+        ).identity.golem_id:
+            kin[each.key] = Life(
+                golem_id=state.identity.golem_id,
+                name=each.name,
+                parent_id=scene.state.identity.golem_id if is_heir else None,
+                generation=state.identity.generation_number,
+                born_at=state.identity.created_at,
+                alive=state.mode is not Mode.DEAD,
+                died_at=state.death.died_at,
+                cause=(state.death.cause or "").lower(),
+                archetype=state.identity.strategy_family or "",
+            )
+    return kin
 
 
 def in_descent(lives: Sequence[Life]) -> list[tuple[Life, int]]:
@@ -101,13 +128,22 @@ class Lives(Listed[Life]):
     def __init__(self) -> None:
         super().__init__()
         self.depths: dict[str, int] = {}
+        self.untold: dict[GolemKey, Life] = {}  # kin that only Bardo knows of
         self._source: object = None
         self._lives: list[Life] = []
 
     def items(self, scene: Scene) -> Sequence[Life]:
         page = scene.need(Lineage(limit=self.limit), "its lineage")
-        if (source := (page, scene.state.identity, scene.state.death)) != self._source:
-            tree = in_descent([completed(life, scene) for life in page.items])
+        told = {life.golem_id for life in page.items}
+        self.untold = {key: life for key, life in registered_kin(scene).items() if life.golem_id not in told}
+        if (source := (page, scene.state.identity, scene.state.death, self.untold)) != self._source:
+            lives = [completed(life, scene) for life in page.items]
+            if scene.golem.parent is not None and (parent := self.untold.get(scene.golem.parent)):
+                lives = [
+                    replace(life, parent_id=parent.golem_id) if is_itself(life, scene) else life
+                    for life in lives
+                ]
+            tree = in_descent([*lives, *self.untold.values()])
             self._source, self._lives = source, [life for life, _ in tree]
             self.depths = {life.golem_id: depth for life, depth in tree}
         return self._lives

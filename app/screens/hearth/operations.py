@@ -156,7 +156,7 @@ def _draw_cache(canvas: Canvas, scene: Scene) -> None:
         raise scene.unreported("its decision cache")
     _figures(canvas, 0, {"hit rate": words.percent(work.cache_hit_rate)})
     bar(canvas.part(17, 0), work.cache_hit_rate, inks.SUCCESS)
-    cleared = "never" if scene.extended else "not reported"
+    cleared = "never" if scene.extended and scene.live else "not reported"
     if work.cache_invalidated_at is not None:
         cleared = f"{scene.time(work.cache_invalidated_at)} {work.cache_invalidated_by}"
     entries = words.UNKNOWN if work.cache_entries is None else words.count(work.cache_entries, "decision")

@@ -7,20 +7,14 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.canvas.inks import Ink
 from app.panes.scene import Scene
-from app.widgets.ribbon import Stretch, TimelineRibbon, stretches_of
+from app.widgets.ribbon import Stretch, TimelineRibbon, regime_ink, stretches_of
 from app.widgets.traces import Horizon, Values
 from golem.extension.hearth import MarketRegime, Signals
 from golem.history import DAY, Figure, Series
 
 QUINTILES: Final = "▁▂▄▆█"
-_MOODS: Final = (("crash", inks.ALARM), ("crisis", inks.ALARM), ("bull", inks.WARNING), ("bear", inks.COOL))
 _ARROWS: Final = {"up": "↗ ", "down": "↘ ", "sideways": "→ "}
-
-
-def regime_ink(name: str) -> Ink:
-    return next((ink for word, ink in _MOODS if word in name), inks.TEXT)
 
 
 def _regime(scene: Scene) -> tuple[MarketRegime, list[Stretch], Values]:

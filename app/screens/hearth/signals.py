@@ -174,7 +174,7 @@ SCREEN: Final = ScreenSpec(
             help="Each probe's reading against its threshold, which is the dotted line.",
         ),
         Columns(
-            Slot("Market Regime", drawing(draw_regime), least=(24, 9), help="The trace is its volatility."),
+            Slot("Market Regime", drawing(draw_regime), least=(25, 9), help="The trace is its volatility."),
             Slot(
                 "Constellation",
                 drawing(_draw_constellation),

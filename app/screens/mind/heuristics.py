@@ -177,10 +177,11 @@ def heuristic_modal(rule_id: str) -> Modal:
 
     tabs = {"Section": section, "Validations": validations, "Versions": versions}
     return Modal(
-        f"Heuristic {rule_id}",
+        "Heuristic",
         {name: whole(name, sheet(blocks)) for name, blocks in tabs.items()},
         buttons=rule_keys(find),
         topic=f"heuristic:{rule_id}",
+        name=lambda scene: find(scene).text.partition(". ")[0],
     )
 
 

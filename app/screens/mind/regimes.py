@@ -1,27 +1,12 @@
 """The market's four regimes, and the regime as events name it."""
 
-from typing import Final
-
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.canvas.inks import Ink
 from app.panes.scene import Scene
-from app.widgets.ribbon import TimelineRibbon, stretches_of
+from app.widgets.ribbon import TimelineRibbon, regime_ink, stretches_of
 from golem.history import DAY, Figure, Series
-
-REGIME_INKS: Final = {
-    "calm": inks.SUCCESS,
-    "trending": inks.COOL,
-    "volatile": inks.WARNING,
-    "crisis": inks.ALARM,
-}
-
-
-def regime_ink(name: str) -> Ink:
-    """Events have finer names, such as `bull_calm`."""
-    return next((ink for word, ink in REGIME_INKS.items() if word in name), inks.ROSE)
 
 
 def regime_word(name: str) -> Span:

@@ -74,7 +74,7 @@ class Audits(Drilled[HeuristicAudit]):
         return audits_of(scene)
 
     def height_of(self, item: HeuristicAudit, scene: Scene) -> int:
-        return audit_card.ROWS + 1 if scene.extended else 1
+        return audit_card.ROWS + 1 if scene.read(Reviews()).value else 1
 
     def draw_item(self, canvas: Canvas, item: HeuristicAudit, scene: Scene) -> None:
         audit_card.HeuristicAuditCard(item).draw(canvas, scene)

@@ -14,7 +14,7 @@ from app.panes.specs import Modal
 from app.screens.oracle.causes import causes_modal
 from app.screens.oracle.record import Following, disputed, followed, following, report_of
 from app.screens.oracle.verdict import judgement
-from app.screens.oracle.widgets.calibration import AccuracyCalibrationCurve, tolerance
+from app.screens.oracle.widgets.calibration import FULL_ROWS, AccuracyCalibrationCurve, tolerance
 from app.screens.oracle.widgets.manner import between, ece_ink, samples
 from app.screens.oracle.widgets.residuals import ResidualDistribution
 from app.shell.chrome.segments import Segment, draw_segments
@@ -82,7 +82,8 @@ class CalibrationPane(OfCategory):
         overlays = [(one.calibration.bins, ink) for one, ink in each] if self._overlaid else []
         bins = (report.whole if overlays else scores).calibration.bins
         plot = page.part(height=page.height - 2 - gap)
-        width = AccuracyCalibrationCurve(bins, overlays=overlays).draw(plot, scene)
+        rows = max(plot.height - len(bins) - 4, FULL_ROWS)
+        width = AccuracyCalibrationCurve(bins, rows, overlays).draw(plot, scene)
         y = (width - 5) // 2 + 1 + gap
         self._draw_figures(page.part(0, y), report.whole if overlays else scores, scene)
         beside = page.width - width - 3 >= TABLE_WIDTH - 8

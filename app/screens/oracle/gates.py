@@ -32,6 +32,12 @@ class Gates(Listed[ActionGate]):
         count = max(len(self.items(scene)), 1)
         self.item_width = max(canvas.width // count, LEAST_WIDTH)
         super().draw(canvas, scene)
+        if (
+            self.across_in(canvas.width) * max(canvas.height // self.item_height, 1) < count
+            and not scene.locked
+        ):
+            shut = sum(not gate.open for gate in self.items(scene))
+            scene.footnote = (Span(f"{shut} of {count} shut", inks.LABEL),)
         if scene.locked and (gate := self.selected(scene)) and gate.reason:
             scene.footnote = (Span(gate.reason, inks.LABEL),)
 

@@ -92,7 +92,7 @@ def _page(opened: EvaluationLoop, scene: Scene) -> Iterator[Block]:
     yield Fact("Tier", ", ".join(filter(None, (loop.tier, loop.frequency))))
     yield Fact("Last", loop.last_result)
     if (workings := scene.get(Workings())) is None:
-        yield Prose(f"{scene.golem.name} doesn't report this loop's rates or context.", inks.LABEL)
+        yield Prose(scene.unreported("this loop's rates or context").headline, inks.LABEL)
     else:
         yield Heading("The last 24 hours")
         runs = f"{words.number(loop.runs_24h)} of {words.number(loop.expected_24h)} expected"

@@ -43,9 +43,8 @@ def draw_headline(canvas: Canvas, scores: Scores) -> None:
     canvas.put(width, 2, "%", ink)
     beside, ece = canvas.part(width + 3), scores.calibration.ece
     beside.line(0, judgement(scores))
-    beside.line(
-        1, label("of "), Span(samples(scores.size)), label(", likely "), Span(between(scores.interval))
-    )
+    likely = label(", likely " if beside.width >= 24 else ", ")
+    beside.line(1, label("of "), Span(samples(scores.size)), likely, Span(between(scores.interval)))
     beside.line(2, ece_dot(ece), label(" ECE "), Span(words.number(ece, 3)))
 
 

@@ -63,8 +63,8 @@ def gauge(canvas: Canvas, position: Position, nav: float) -> None:
 
 
 def draw_card(canvas: Canvas, position: Position, nav: float, scene: Scene) -> None:
-    ink = inks.ALARM if in_danger(position) else inks.fade(KIND_INKS.get(position.kind, inks.TEXT), 0.55)
-    canvas.box(ink, ROUNDED)
+    ink = inks.ALARM if in_danger(position) else KIND_INKS.get(position.kind, inks.TEXT)
+    canvas.box(ink if in_danger(position) else inks.fade(ink, 0.55), ROUNDED)
     edge, inner = canvas.inset(1), canvas.inset(2, 1)
     edge.line(0, Span(" "), kind_word(position.kind), Span(f" {position.name} ", inks.BRIGHT, BOLD))
     foot = canvas.height - 1

@@ -35,7 +35,7 @@ def figure_line(scene: Scene, figure: Figure, reported: History, ink: Ink, span:
     ours = Line.of_curve(curve, ink, filled=True) if curve else Line((), (), ink, filled=True)
     line = joined([point for point in reported if span is None or point.at >= scene.now - span], ours)
     if ours.xs and ours.xs[0] - line.xs[0] > (line.xs[-1] - line.xs[0]) / NOTICEABLE_PARTS:
-        scene.footnote = (Span(f"its own account before {scene.time(ours.xs[0])}", inks.LABEL),)
+        scene.footnote = (Span(f"our own record from {scene.time(ours.xs[0])}", inks.LABEL),)
     return line
 
 

@@ -49,7 +49,7 @@ def _mode(scene: Scene) -> Iterator[Block]:
     if ring.mode:
         yield Prose(words.word(ring.mode).upper(), inks.BONE, BOLD)
     else:
-        yield Prose(f"{scene.golem.name} doesn't report its custody mode.", inks.LABEL)
+        yield Prose(scene.unreported("its custody mode").headline, inks.LABEL)
     if ring.daily_limit_usd is not None:
         yield Plate(2, partial(_limit, ring))
     if (end := ring.expires_at) is not None:

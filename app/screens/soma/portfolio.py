@@ -59,7 +59,10 @@ class Nav(Pane):
             ]
         else:
             top, half = BIG_ROWS + 3, row.width // 2
-            lines = [row.part(i // 3 * (half + 2), i % 3, half - 2) for i in range(len(figures))]
+            half = max(half, max(len(name + shown) for name, _, shown in figures[:3]) + 3)
+            lines = [
+                row.part(i // 3 * half, i % 3, None if i // 3 else half - 2) for i in range(len(figures))
+            ]
             places = [
                 (line, line.part(line.width - len(f[2]))) for line, f in zip(lines, figures, strict=True)
             ]

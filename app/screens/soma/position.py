@@ -161,8 +161,9 @@ def position_modal(position_id: str) -> Modal:
         "Strategy": _strategy,
     }
     return Modal(
-        f"Position {position_id}",
+        "Position",
         {name: whole(name, sheet(partial(blocks, position_id))) for name, blocks in tabs.items()},
         buttons=position_keys(position_id),
         topic=f"position:{position_id}",
+        name=lambda scene: _position(scene, position_id).name,
     )

@@ -66,7 +66,11 @@ def tvl(value: float | None) -> str:
 def readings(values: Spark, write: Callable[[float], str], ink: int) -> Plate:
     line = Line(range(1 - len(values), 1), values, ink, filled=True)
     return Plate(
-        5, Chart([line], write, lambda x: f"{-x:.0f} readings ago" if x else "latest").draw, grows=True
+        5,
+        Chart(
+            [line], write, lambda x: f"{words.count(round(-x), 'reading')} ago" if round(x) else "latest"
+        ).draw,
+        grows=True,
     )
 
 
@@ -113,15 +117,19 @@ def _risk(venue: Venue, scene: Scene) -> Iterator[Block]:
 
 
 def protocol_modal(venue_id: str) -> Modal:
-    def about(blocks: Callable[[Venue, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
+    def find(scene: Scene) -> Venue:
         for venue in venues(scene).protocols:
             if venue.id == venue_id:
-                return blocks(venue, scene)
+                return venue
         raise Unavailable(f"{scene.golem.name} lists no protocol {venue_id}.")
+
+    def about(blocks: Callable[[Venue, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
+        return blocks(find(scene), scene)
 
     tabs = {"Overview": _overview, "Positions": _positions, "History": _history, "Risk": _risk}
     return Modal(
-        f"Protocol {venue_id}",
+        "Protocol",
         {name: whole(name, sheet(partial(about, blocks))) for name, blocks in tabs.items()},
         topic=f"protocol:{venue_id}",
+        name=lambda scene: find(scene).name,
     )

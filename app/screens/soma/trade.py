@@ -146,9 +146,14 @@ def trade_modal(trade_id: str) -> Modal:
     def about(blocks: Callable[[Trade, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
         return blocks(trade_of(scene, trade_id), scene)
 
+    def deed(scene: Scene) -> str:
+        trade = trade_of(scene, trade_id)
+        return f"{trade.side or trade.kind} {trade.assets}"
+
     tabs = {"Execution": _execution, "Decision": _decision, "Outcome": _outcome, "Emotion": _emotion}
     return Modal(
-        f"Trade {words.short_hash(trade_id, 8)}",
+        "Trade",
         {name: whole(name, sheet(partial(about, blocks))) for name, blocks in tabs.items()},
         topic=f"trade:{trade_id}",
+        name=deed,
     )

@@ -56,13 +56,13 @@ class TradeLog(Table[Trade]):
     empty = "It has made no trade yet."
     columns: Sequence[Column[Trade]] = (
         Column("Time", 12, _time),
-        Column("Tick", 7, lambda t, _: Span(words.number(t.tick), inks.LABEL), align="right", spare=1),
-        Column("Kind", 8, lambda t, _: kind_word(t.kind), grow=1),
+        Column("Tick", 7, lambda t, _: Span(words.number(t.tick), inks.LABEL), align="right", spare=2),
+        Column("Kind", 8, lambda t, _: kind_word(t.kind), grow=1, spare=1),
         Column("Assets", 15, _assets, grow=2),
         Column("Venue", 10, lambda t, _: t.venue or words.UNKNOWN, grow=1, spare=6),
-        Column("Paid", 14, lambda t, _: amount(t.amount_in, t.asset_in, 4), align="right", grow=1),
-        Column("Got", 14, lambda t, _: amount(t.amount_out, t.asset_out, 4), align="right", grow=1, spare=3),
-        Column("Gas", 7, lambda t, _: Span(words.money(t.gas_usd), inks.LABEL), align="right", spare=2),
+        Column("Paid", 14, lambda t, _: amount(t.amount_in, t.asset_in, 4), align="right", grow=1, spare=1),
+        Column("Got", 14, lambda t, _: amount(t.amount_out, t.asset_out, 4), align="right", grow=1, spare=4),
+        Column("Gas", 7, lambda t, _: Span(words.money(t.gas_usd), inks.LABEL), align="right", spare=3),
         Column("Result", 9, _result, align="right"),
         Column("", 1, lambda t, _: feeling_spans(t.feeling)[0]),
         Column("Mood", 12, lambda t, _: words.word(t.feeling.emotion if t.feeling else None), spare=5),

@@ -37,7 +37,7 @@ class Listings(Listed[Offer]):
         self._marked: Offer | None = None
 
     def items(self, scene: Scene) -> Sequence[Offer]:
-        return wares.offers(scene)
+        return wares.offers(scene, self.limit)
 
     def id_of(self, item: Offer) -> str:
         return f"{item.by.simulated}/{item.it.id}"

@@ -7,6 +7,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
+from app.canvas.text import width_of
 from app.panes.layout import Breakpoint, Columns, Slot
 from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
@@ -25,7 +26,7 @@ class Feed(Listed[Bloodstain]):
     shows_selection = True
 
     def items(self, scene: Scene) -> Sequence[Bloodstain]:
-        return stains.stains_of(scene)
+        return stains.stains_of(scene, self.limit)
 
     def name_of(self, item: Bloodstain) -> str:
         return f"† {item.source or item.id}"
@@ -56,8 +57,10 @@ class Feed(Listed[Bloodstain]):
         stains.draw_blot(canvas.part(width=9, height=4), item)
         page = canvas.part(10, 0, canvas.width - 11, 4)
         death = Span(f"  {item.cause} death" if item.cause else "", cause_ink(item.cause))
-        page.line(0, Span(self.name_of(item), inks.BRIGHT, BOLD), death, Span(f"  {item.domain}", inks.LABEL))
-        page.line(0, stains.severity_of(item), align="right")
+        severity = stains.severity_of(item)
+        head = page.part(width=page.width - width_of(severity.text) - 1)
+        head.line(0, Span(self.name_of(item), inks.BRIGHT, BOLD), death, Span(f"  {item.domain}", inks.LABEL))
+        page.line(0, severity, align="right")
         page.part(height=3).prose(1, item.warning, inks.TEXT)
         if item.relevance is not None:
             bar(page.part(0, 3, page.width - 14), item.relevance, inks.ROSE_DIM)

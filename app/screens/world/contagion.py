@@ -14,7 +14,7 @@ from app.canvas.text import fit, width_of
 from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
 from app.screens.world.peers import Sibling, clades
-from app.screens.world.reach import Seen
+from app.screens.world.reach import Seen, untold
 from golem.extension.world import Clade, Kin, Pulse
 
 STEP_SECONDS: Final = 0.25
@@ -77,7 +77,7 @@ class Contagion(Listed[Pulse]):
         found = clades(scene)
         seen = next((each for each in found if chosen and each.by == chosen.by), found[0])
         if scene.read(Clade(), seen.by.key).value is None:
-            raise Unavailable(f"{seen.by.name} doesn't report emotional contagion.")
+            raise Unavailable(untold(scene, seen.by, "emotional contagion"))
         return seen
 
     def items(self, scene: Scene) -> Sequence[Pulse]:

@@ -8,18 +8,19 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC
 from app.panes.acting import act
+from app.panes.lists import PAGE
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, sheet
 from app.panes.specs import Modal
-from app.screens.world.reach import reference
+from app.screens.world.reach import paged, reference
 from app.widgets.bars import stacked_bar
 from golem.extension.base import Action
 from golem.extension.world import Drift, DrinkFromLethe, JudgeFragment, Lethe
 
 
-def river_of(scene: Scene) -> Sequence[Drift]:
-    return scene.need(Lethe(), "the Lethe").items
+def river_of(scene: Scene, limit: int = PAGE) -> Sequence[Drift]:
+    return scene.need(paged(scene, Lethe, limit), "the Lethe").items
 
 
 def fragment_keys(fragment_id: str) -> list[Key]:

@@ -84,7 +84,9 @@ class River(Tableau[Drift]):
 
     def items(self, scene: Scene) -> Sequence[Drift]:
         """In the order in which we first saw them, so that a newcomer doesn't shuffle the lanes."""
-        drifts = sorted(river_of(scene), key=lambda drift: self._order.get(drift.id, len(self._order)))
+        drifts = sorted(
+            river_of(scene, self.limit), key=lambda drift: self._order.get(drift.id, len(self._order))
+        )
         self._order = {drift.id: place for place, drift in enumerate(drifts)}
         return drifts
 

@@ -14,7 +14,7 @@ from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline
 from app.screens.fate.life import phase_ink
-from app.screens.world.reach import Seen, gather, merged, reference
+from app.screens.world.reach import Seen, gather, merged, reference, untold
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, Line
 from app.widgets.likeness import Likeness
@@ -102,7 +102,7 @@ def _status(seen: Sibling, scene: Scene) -> Iterator[Block]:
 def _shared(seen: Sibling, scene: Scene) -> Iterator[Block]:
     by, peer = seen
     if peer.sent is None and peer.received is None and not peer.shared:
-        raise Unavailable(f"{by.name} doesn't report what it shares with each peer.")
+        raise Unavailable(untold(scene, by, "what it shares with each peer"))
     yield Fact("Sent to it", words.number(peer.sent))
     yield Fact("Received", words.number(peer.received))
     yield Heading("Lately")
@@ -113,12 +113,12 @@ def _shared(seen: Sibling, scene: Scene) -> Iterator[Block]:
         yield Prose(f"\nSelect {by.name} to open these.", inks.LABEL)
 
 
-def _feelings(seen: Sibling) -> Chart:
+def _feelings(seen: Sibling, scene: Scene) -> Chart:
     felt = [
         (f.at, (f.pad.pleasure, f.pad.arousal, f.pad.dominance)) for f in seen.it.feelings if f.pad and f.at
     ]
     if not felt:
-        raise Unavailable(f"{seen.by.name} doesn't report how {seen.it.name} has felt.")
+        raise Unavailable(untold(scene, seen.by, f"how {seen.it.name} has felt"))
     times = [at for at, _ in felt]
     lines = [
         Line(times, [pad[n] for _, pad in felt], ink, name.lower()) for n, (name, ink) in enumerate(AXES)
@@ -138,7 +138,7 @@ def peer_modal(peer_id: str, name: str = "", simulated: bool | None = None) -> M
     panes = {
         "Status": sheet(partial(blocks, _status)),
         "Shared Knowledge": sheet(partial(blocks, _shared)),
-        "Emotional History": timeline(lambda scene: _feelings(_find(peer_id, simulated, scene))),
+        "Emotional History": timeline(lambda scene: _feelings(_find(peer_id, simulated, scene), scene)),
         "Coordination": sheet(partial(blocks, _coordination)),
     }
     tabs = {title: whole(title, make) for title, make in panes.items()}

@@ -1,16 +1,19 @@
 """What all of a user's Golems see, gathered in one place. Simulated and real worlds never mix."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Final, Generic, NamedTuple, TypeVar
 
 from app.canvas import inks
 from app.canvas.canvas import Span
+from app.panes.lists import PAGE
 from app.panes.scene import NOTHING, Scene
 from app.panes.sheets import Fact, link
+from golem.extension.base import Paged
 from golem.extension.values import Ref
 from golem.queries import Query, Status
 from golem.state import GolemState
-from golem.view import Listing
+from golem.view import LinkStatus, Listing
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -23,6 +26,21 @@ class Seen(NamedTuple, Generic[T]):
 
     by: Listing
     it: T
+
+
+@dataclass
+class _Depth:
+    wanted: int = PAGE
+    held: int = PAGE
+
+
+def paged(scene: Scene, kind: type[Paged[Item]], wanted: int = PAGE) -> Paged[Item]:
+    """As far as its list was scrolled, for previews and modals too. A shorter answer serves meanwhile."""
+    depth = scene.kept(f"depth of {kind.route}", _Depth)
+    depth.wanted = max(depth.wanted, wanted)
+    if depth.held < depth.wanted and scene.read(kind(limit=depth.wanted)).value is not None:
+        depth.held = depth.wanted
+    return kind(limit=depth.held)
 
 
 def watchers(scene: Scene) -> list[Listing]:
@@ -55,6 +73,14 @@ def merged(seen: Iterable[Seen[Sequence[Item]]], id_of: Callable[[Item], Hashabl
         for item in items:
             first.setdefault((listing.simulated, id_of(item)), Seen(listing, item))
     return list(first.values())
+
+
+def untold(scene: Scene, by: Listing, what: str) -> str:
+    """Why we lack `what`. A Golem that is out of reach may well report it."""
+    link = scene.view_of(by.key).link
+    if link.extended and link.status is not LinkStatus.LIVE:
+        return f"We hold no record of {what}."
+    return f"{by.name} doesn't report {what}."
 
 
 def simulated_tag(listing: Listing) -> Span:

@@ -13,11 +13,12 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
 from app.panes.chronicle import chronicle
+from app.panes.lists import PAGE
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, whole
 from app.screens.fate.lives import cause_ink
-from app.screens.world.reach import reference
+from app.screens.world.reach import paged, reference
 from app.widgets.bars import bar
 from app.widgets.likeness import Likeness, chance_of
 from golem.extension.world import Bloodstain, Bloodstains
@@ -42,10 +43,11 @@ def _of_event(heard: records.Bloodstain) -> Bloodstain:
     )
 
 
-def stains_of(scene: Scene) -> Sequence[Bloodstain]:
-    if (page := scene.get(Bloodstains())) is not None:
+def stains_of(scene: Scene, limit: int = PAGE) -> Sequence[Bloodstain]:
+    asked = paged(scene, Bloodstains, limit)
+    if (page := scene.get(asked)) is not None:
         return page.items
-    answer = scene.read(Bloodstains())
+    answer = scene.read(asked)
     if answer.status is Status.UNSUPPORTED or (answer.status is Status.FAILED and scene.state.bloodstains):
         return [_of_event(heard) for heard in reversed(scene.state.bloodstains)]
     raise scene.lacking(answer, "its bloodstains")

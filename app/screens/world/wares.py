@@ -10,11 +10,12 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.acting import act
 from app.panes.chronicle import chronicle
+from app.panes.lists import PAGE
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import CommandError, Modal, whole
-from app.screens.world.reach import Seen, gather, merged, reference, state_of
+from app.screens.world.reach import Seen, gather, merged, paged, reference, state_of, untold
 from app.widgets.bars import Breakdown, Portion, bar
 from app.widgets.likeness import Likeness, chance_of
 from app.widgets.numbers import big_number, big_width
@@ -50,11 +51,10 @@ def _dealt(state: GolemState) -> Page[Ware]:
     )
 
 
-def offers(scene: Scene) -> list[Offer]:
-    found = merged(
-        (Seen(by, page.items) for by, page in gather(scene, Bazaar(), _dealt)), lambda ware: ware.id
-    )
-    if not found and (answer := scene.read(Bazaar())).status is not Status.READY:
+def offers(scene: Scene, limit: int = PAGE) -> list[Offer]:
+    asked = paged(scene, Bazaar, limit)
+    found = merged((Seen(by, page.items) for by, page in gather(scene, asked, _dealt)), lambda ware: ware.id)
+    if not found and (answer := scene.read(asked)).status is not Status.READY:
         raise scene.lacking(answer, "the Bazaar's listings")
     return found
 
@@ -97,8 +97,9 @@ def buy_command(scene: Scene, wanted: str) -> None:
     if not (wanted := wanted.strip()):
         scene.desk.go("world.bazaar", "Listings")
         return
-    if (page := scene.read(Bazaar()).value) is None:
-        if scene.read(Bazaar()).status is Status.LOADING:
+    answer = scene.read(paged(scene, Bazaar))
+    if (page := answer.value) is None:
+        if answer.status is Status.LOADING:
             raise CommandError("The Bazaar's prices are still on their way. Try again in a moment.")
         raise CommandError(
             f"{scene.golem.name} gives no prices. Ask in words: :steer Buy {wanted} for at most …"
@@ -112,7 +113,7 @@ def buy_command(scene: Scene, wanted: str) -> None:
 
 
 def for_sale(scene: Scene, _: str) -> list[str]:
-    page = scene.read(Bazaar()).value
+    page = scene.read(paged(scene, Bazaar)).value
     return [ware.title for ware in page.items if not (ware.ours or ware.bought)] if page else []
 
 
@@ -160,7 +161,7 @@ def content(offer: Offer, scene: Scene) -> Iterator[Block]:
     elif ware.preview or ware.hidden_chars:
         yield from _redacted(ware)
     else:
-        yield Prose(f"{by.name} doesn't report what it says.", inks.LABEL)
+        yield Prose(untold(scene, by, "what it says"), inks.LABEL)
     yield BLANK
     yield Fact("Kind", " · ".join(filter(None, (ware.kind, ware.domain))))
     yield Fact("Sold", None if ware.sales is None else words.count(ware.sales, "time"))

@@ -70,6 +70,8 @@ class Sleep:
         golem = self.golem
         rng, dwelt = dice(golem, dream.id), preoccupations(golem)
         themes = sorted(table("dreams"), key=lambda row: -(dwelt.get(row["domain"], 0) + 0.1) * rng.random())
+        lately = [night.themes[0] for night in self.nights.values()][1 - len(themes) :]
+        themes.sort(key=lately.__contains__)  # its first theme is its title, which should not repeat
         night = Night(dream, themes)
         night.hunches = [
             Hunch(f"{dream.id}-hunch-{n}", row["hypothesis"], rng.uniform(0.2, 0.5), row["domain"])

@@ -36,13 +36,15 @@ def test_a_tower_of_marks_is_cut_down():
     assert lines_of(canvas.cells) == ["q" + "\u0301" * MAX_MARKS_PER_GLYPH]
 
 
-def test_a_cut_figure_ends_in_an_ellipsis():
-    canvas = Canvas.blank(6, 3)
+def test_cut_text_ends_in_an_ellipsis_and_no_figure_is_shown_in_part():
+    canvas = Canvas.blank(6, 5)
     canvas.text(0, 0, "$1,204.50")
     canvas.text(0, 1, "日本語の本")
     canvas.line(2, Span("$1,204"), Span(".50"))
+    canvas.line(3, Span("at 4,206"), Span("!"))
+    canvas.text(0, 4, "4,206 USDC")
 
-    assert lines_of(canvas.cells) == ["$1,20…", "日本… ", "$1,20…"]
+    assert lines_of(canvas.cells) == ["…     ", "日本… ", "…     ", "at …  ", "4,206…"]
 
 
 def test_half_a_wide_glyph_is_blanked():

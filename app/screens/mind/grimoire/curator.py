@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, label
+from app.canvas.text import width_of
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Plate, sheet
 from app.panes.specs import Modal
@@ -43,13 +44,15 @@ def _overheard(scene: Scene) -> list[tuple[str, str]]:
 def draw_curator(canvas: Canvas, scene: Scene) -> None:
     curation = scene.get(Curator())
     figures = _reported(scene, curation) if curation else _overheard(scene)
-    width = canvas.width // (len(figures) + bool(curation))
-    for place, (name, text) in enumerate(figures):
-        cell = canvas.part(place * width, 0, width - 1)
-        cell.line(0, label(name))
-        cell.line(1, Span(text, inks.BRIGHT))
-    if curation and curation.capacity:
-        full, cell = curation.entries / curation.capacity, canvas.part(len(figures) * width)
+    widths = [max(map(width_of, figure)) for figure in figures]
+    gap, x = max((canvas.width - sum(widths)) // (len(figures) + 2 * bool(curation)), 2), 0
+    for (name, text), width in zip(figures, widths, strict=True):
+        if x + width <= canvas.width:
+            canvas.spans(x, 0, [label(name)])
+            canvas.text(x, 1, text, inks.BRIGHT)
+        x += width + gap
+    if curation and curation.capacity and canvas.width - x >= len("100% full"):
+        full, cell = curation.entries / curation.capacity, canvas.part(x)
         cell.line(0, label(f"{words.percent(full)} full"), align="right")
         bar(cell.part(0, 1), full, inks.WARNING if full > 0.9 else inks.ROSE, thin=False)
 

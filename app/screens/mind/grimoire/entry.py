@@ -194,11 +194,12 @@ def entry_modal(entry_id: str) -> Modal:
         "Usage": _usage,
     }
     return Modal(
-        entry_id if entry_id.lower().startswith("entry") else f"Entry {entry_id}",
+        "Entry",
         {
             name: whole(name, sheet(partial(blocks, tab), [*own, *[timeline] * (tab is _confidence)]))
             for name, tab in tabs.items()
         },
         buttons=[*entry_keys(lambda scene: look_up(scene, entry_id)[0]), graph],
         topic=f"entry:{entry_id}",
+        name=lambda scene: look_up(scene, entry_id)[0].title,
     )

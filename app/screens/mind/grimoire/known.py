@@ -65,11 +65,11 @@ class Known:
     def archived(self) -> bool:
         return self.entry is not None and self.entry.archived
 
-    def bar(self, scene: Scene) -> ConfidenceBar:
+    def bar(self, scene: Scene, *, thin: bool = False) -> ConfidenceBar:
         entry = self.entry
         tested = None if entry is None else entry.validated_tick or entry.created_tick
         idle = 0 if tested is None else (scene.state.tick or tested) - tested
-        return ConfidenceBar(self.confidence, idle, self.from_dead)
+        return ConfidenceBar(self.confidence, idle, self.from_dead, thin)
 
 
 def _of_page(page: Page[Entry]) -> Sequence[Known]:

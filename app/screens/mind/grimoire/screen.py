@@ -56,7 +56,7 @@ class Entries(Listed[Known]):
     def draw_item(self, canvas: Canvas, item: Known, scene: Scene) -> None:
         ink = inks.LABEL if item.archived else inks.BRIGHT
         canvas.line(0, item.glyph, Span(" "), Span(item.title, ink, STRIKE * item.archived))
-        item.bar(scene).draw(canvas.part(2, 1, BAR_WIDTH), scene)
+        item.bar(scene, thin=True).draw(canvas.part(2, 1, BAR_WIDTH), scene)
         about = canvas.part(BAR_WIDTH + 3, 1, canvas.width - BAR_WIDTH - 7)
         about.line(0, Span(f"{words.percent(item.confidence):>4} ", item.ink), label(item.domain))
         canvas.line(1, Span(age(scene, item.at), inks.LABEL), align="right")
@@ -115,12 +115,12 @@ def _preview(scene: Scene) -> Iterator[Block]:
     web = entries.web(entries.items(scene))
     if near := web.get(known.id):
         yield Heading("Links")
-        yield Plate(min(len(near), 6) + 2, lambda canvas, _: draw_neighbours(canvas, known, web), grows=True)
+        yield Plate(2 * min(len(near), 6) + 4, lambda canvas, _: draw_neighbours(canvas, known, web))
     yield from happenings(scene, "Your notes", detail.notes[:2] if detail else ())
     yield Heading("Particulars")
     yield from particulars(scene, known)
     alike = (other for other in entries.items(scene) if other.kind == known.kind and other.id != known.id)
-    if not near and (others := list(islice(alike, OTHERS_SHOWN))):
+    if others := list(islice(alike, OTHERS_SHOWN)):
         yield Heading("Others of its kind")
         yield from (link(scene, words.percent(o.confidence), "entry", o.id, o.title) for o in others)
 

@@ -17,6 +17,7 @@ from app.widgets.numbers import gain
 from golem.extension.oracle import HeuristicAudit
 
 ROWS: Final = 4
+ROOMY_WIDTH: Final = 44
 MOVE_SECONDS: Final = 1.0
 SETTLE_SECONDS: Final = 2.0
 VERDICT_INKS: Final = {"keep": inks.SUCCESS, "demote": inks.ROSE_BRIGHT, "investigate": inks.WARNING}
@@ -51,11 +52,14 @@ class HeuristicAuditCard:
 
     def draw(self, canvas: Canvas, moment: Moment) -> None:
         audit, tag = self.audit, badge(self.audit.recommendation, moment)
-        start = canvas.line(0, Span(f"{audit.id} ", inks.BRIGHT))
+        # The id is what `:promote` takes, but the words come first where room is short.
+        named = canvas.width >= ROOMY_WIDTH or not audit.text
+        start = canvas.line(0, Span(f"{audit.id} " * named, inks.LABEL))
         canvas.line(0, tag, align="right")
-        figures = [label("cited "), Span(f"{audit.citation_count:,}")]
-        figures += [label("  wins "), Span(words.percent(audit.win_rate))]
-        canvas.line(1, *figures, label("  mean "), gain(audit.average_pnl_usd))
+        gap = "  " if canvas.width >= ROOMY_WIDTH else " "
+        figures = [label("cited "), Span(words.number(audit.citation_count))]
+        figures += [label(f"{gap}wins "), Span(words.percent(audit.win_rate))]
+        canvas.line(1, *figures, label(f"{gap}mean "), gain(audit.average_pnl_usd))
         gauge = ProbeGauge(audit.win_rate, 0.5, scale=1.0, ink=verdict_ink(audit.recommendation))
         gauge.draw(canvas.part(0, 2), moment)
         canvas.text(0, 3, consequence(audit), inks.LABEL)

@@ -1,6 +1,8 @@
 from app import words
 from app.screens.fate.lives import in_descent
 from golem.extension.fate import Life, Mortality
+from service.accounts.golems import add_golem
+from tests.support.simulator import running
 from tests.support.studio import go_offline, on_stage
 
 SIZES = ((80, 24), (120, 40), (200, 60))
@@ -71,3 +73,14 @@ async def test_a_plain_golem_shows_what_the_documented_routes_allow():
         text = await visit.press("escape", "8")
         assert "rest unreported" in text
         assert "of 87" not in text
+
+
+async def test_an_heir_named_by_its_address_stands_in_the_lineage():
+    async with on_stage(past_ticks=1) as (studio, _), running(past_ticks=1, plain=True, seed=9) as fresh:
+        core, parent = studio.runtime.core, studio.keys["quill"]
+        heir = await add_golem(core, studio.caller(), "scion", fresh.url, simulated=True, parent=parent)
+        visit = await studio.visit("fate.lineage", golem="quill")
+        await visit.wait_for("scion  gen")
+
+        assert "The life of scion" in await visit.press("enter", "enter")
+        assert visit.shell.workspace.seat.golem.key == heir.key

@@ -14,7 +14,7 @@ ROUTES = (
     ("grimoire", "Entries", "g right z", "zoom 2×"),
     ("grimoire", "Curator", "enter", "Compression"),
     ("playbook", "Document", "enter 2 3 1", "Validations"),
-    ("playbook", "Diff", "enter", "Heuristic entry-"),
+    ("playbook", "Diff", "enter", "Heuristic · "),
     ("dreams", "Journal", "enter 2 enter c", "As dreamed"),
     ("dreams", "Journal", "enter 3 end enter", "Strangeness"),
     ("dreams", "Hypotheses", "enter", "CONFIDENCE"),

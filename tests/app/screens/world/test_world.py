@@ -4,6 +4,7 @@ from app.canvas import inks
 from app.canvas.cells import PAPER_SHIFT
 from golem.extension.world import Bazaar, BazaarRevenue, Bloodstains, Clade, Lethe, Solaris
 from service.accounts.golems import add_golem
+from simulator.extension.inner.commons import Commons
 from tests.support.studio import go_offline, on_stage
 
 MODALS = {
@@ -122,3 +123,13 @@ async def test_a_plain_golem_shows_what_its_events_allow():
             visit = await studio.visit(screen, (80, 24))
             assert all(phrase in visit.text for phrase in phrases), visit.text
             await visit.press("enter", "enter", "tab", "tab", "tab")
+
+
+async def test_a_feed_pages_past_its_first_answer_and_opens_what_lies_there(monkeypatch):
+    stains = [{"id": f"s-{n}", "warning": f"Warning number {n}."} for n in range(230)]
+    monkeypatch.setattr(Commons, "bloodstains", lambda _: stains)
+    async with on_stage(past_ticks=1) as (studio, _):
+        visit = await studio.visit("world.bloodstains", (80, 24))
+        assert "200/230" in await visit.press("enter", "end")
+        text = await visit.press("end", "enter")
+        assert "Severity" in text and "Warning number 229." in text
