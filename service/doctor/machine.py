@@ -45,7 +45,7 @@ def check_home(settings: Settings, database_file: Path | None) -> Iterator[Findi
         yield Finding("home", "ok", f"{home}, with {free / 2**30:,.1f} GB free")
     problems = list(_permission_problems(settings, database_file))
     yield from problems or [
-        Finding("permissions", "ok", "Only this user can change the home or read its data")
+        Finding("permissions", "ok", "Bardo can use its files, and none is open to all users")
     ]
 
 
@@ -60,7 +60,7 @@ def _permission_problems(settings: Settings, database_file: Path | None) -> Iter
         *([(database_file, True, anyone_writes | anyone_reads, "600")] if database_file else []),
     ]
     for path, written, forbidden, mode in wanted:
-        if not os.path.exists(path):
+        if not os.path.lexists(path):
             continue
         quoted = shlex.quote(str(path))
         if not os.access(path, os.R_OK | os.W_OK * written):

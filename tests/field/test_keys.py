@@ -201,3 +201,17 @@ async def test_on_a_control_master_one_app_closes_alone_and_a_removed_key_ends_t
             await eventually(lambda: master.poll() is not None)
         finally:
             master.kill()
+
+
+async def test_a_removed_grant_leaves_an_open_app_and_ends_a_follower(field):
+    service, guest = field.service, await field.service.add_user("guest")
+    await service.run(field.ops, "grant add quill guest viewer")
+    viewer = await service.view(guest, opening("hearth.overview"))
+    follower = await (await service.connect(guest)).create_process("events quill --follow --last 1")
+    await viewer.wait_for("VITALITY")
+    await follower.stdout.readline()
+
+    assert (await service.run(field.ops, "grant remove quill guest")).status == 0
+
+    assert (await follower.wait(timeout=30)).exit_status == 1
+    await viewer.wait_until_gone("VITALITY")
