@@ -150,7 +150,9 @@ class Rule(Struct, frozen=True, kw_only=True):
             found = next((one for one in held.positions if one.id == self.position), None) if held else None
             if found is None:
                 return None
-            return {Metric.VALUE: found.value_usd, Metric.PROFIT: found.pnl_usd}.get(self.metric, found.health)
+            return {Metric.VALUE: found.value_usd, Metric.PROFIT: found.pnl_usd}.get(
+                self.metric, found.health
+            )
         vitality = state.vitality.composite
         return {
             Metric.NAV: state.performance.nav_usdc,

@@ -12,5 +12,3 @@ def explain_listening(error: OSError, flag: str) -> str:
     if isinstance(error, socket.gaierror) or error.errno in (errno.EADDRNOTAVAIL, None):
         return "that is not an address of this machine. Use one of its own, or 0.0.0.0 for all."
     return f"{error.strerror}. Choose another address with {flag} HOST:PORT."
-
-

@@ -15,11 +15,9 @@ from typing import Any
 
 import asyncssh
 import numpy as np
-from app.shell.shell import Shell
 from rich.color import ColorSystem
 from rich.segment import Segment
 from rich.style import Style
-from service.ssh.door import CIPHERS
 from textual import events
 from textual.app import App, ComposeResult
 from textual.driver import Driver
@@ -39,10 +37,12 @@ from app.frames.picture import Picture
 from app.frames.stage import Stage
 from app.frames.tone import Drift
 from app.frames.tube import Lighting, Tube
+from app.shell.shell import Shell
 from app.spectre.manner import Manner
 from app.spectre.troupe import Troupe
 from service.accounts.caller import Caller
 from service.runtime import Runtime
+from service.ssh.door import CIPHERS
 from service.viewer_host import ViewerHost
 
 

@@ -13,7 +13,7 @@ from service.accounts.caller import Caller, User
 from service.accounts.directory import ACCOUNTS
 from service.accounts.keyfiles import PublicKey
 from service.accounts.names import check_name
-from service.accounts.users import create_user, require_admin, store_key, give_key
+from service.accounts.users import create_user, give_key, require_admin, store_key
 from service.core import Core
 from service.errors import BardoError, NotFound, UsageError
 from service.store.tables.accounts import UserRow

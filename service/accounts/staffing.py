@@ -57,7 +57,9 @@ async def _hand_over(
         raise BardoError(f"{heir.name} already has {_some(clashes)}. They can rename theirs first.")
     for golem in golems:
         golem.owner_id = heir.id
-        await session.execute(delete(GrantRow).where(GrantRow.golem_id == golem.id, GrantRow.user_id == heir.id))
+        await session.execute(
+            delete(GrantRow).where(GrantRow.golem_id == golem.id, GrantRow.user_id == heir.id)
+        )
         subject, detail = f"{heir.name}/{golem.name}", f"from {user.name}"
         audit.record(session, actor, "golem.transfer", subject, detail, user_id=heir.id, golem_id=golem.id)
 
@@ -66,7 +68,9 @@ def _require_another_admin(core: Core, actor: Caller | None, user: User) -> None
     """So the last admin can never lock everyone out over SSH."""
     require_admin(core, actor)
     if actor and actor.user_id == user.id:
-        raise BardoError("You cannot do that to your own account. Ask another admin, or run it on the server.")
+        raise BardoError(
+            "You cannot do that to your own account. Ask another admin, or run it on the server."
+        )
 
 
 def _some(names: list[str]) -> str:

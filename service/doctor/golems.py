@@ -56,12 +56,16 @@ async def _visit(golem: Registered, guard: Guard, rest: Rest) -> Finding:
         (await dial(guard, endpoint, Timing())).transport.abort()
     except DialFailed as failure:
         fix = "A proxy in front of it must pass WebSocket upgrades."
-        return _finding(golem, f"It answers requests, but not on its socket: {_sentence(failure.reason)} {fix}")
+        return _finding(
+            golem, f"It answers requests, but not on its socket: {_sentence(failure.reason)} {fix}"
+        )
     if golem.changed_id:
         fix = f"If that is right, run: bardo golem confirm {golem.name} --user {golem.owner}"
         return _finding(golem, f"It reports another id than before, so commands are blocked. {fix}")
     if golem.token and _in_the_clear(golem.url):
-        return _finding(golem, f"Its token travels unencrypted. {_set(golem, '--url https://...')}", grave=False)
+        return _finding(
+            golem, f"Its token travels unencrypted. {_set(golem, '--url https://...')}", grave=False
+        )
     if abs(skew) > NOTABLE_SKEW_SECONDS and not golem.simulated:
         off = f"{abs(skew):,.0f} s {'ahead of' if skew > 0 else 'behind'}"
         return _finding(golem, f"Its clock is {off} this machine's. Check NTP on both.", grave=False)

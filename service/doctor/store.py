@@ -21,7 +21,9 @@ async def check_schema(url: URL) -> Finding:
             async with engine.connect() as connection:
                 current = await connection.run_sync(is_current)
                 sqlite = url.get_backend_name() == "sqlite"
-                sound = not sqlite or (await connection.exec_driver_sql("PRAGMA quick_check")).scalar() == "ok"
+                sound = (
+                    not sqlite or (await connection.exec_driver_sql("PRAGMA quick_check")).scalar() == "ok"
+                )
         finally:
             await engine.dispose()
     except StoreError as error:

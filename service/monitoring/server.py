@@ -58,7 +58,9 @@ class Monitor:
             self._registry.unregister(collector)
 
     async def metrics(self, _request: web.Request) -> web.Response:
-        return web.Response(body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+        return web.Response(
+            body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        )
 
     async def health(self, _request: web.Request) -> web.Response:
         return web.json_response({"status": "alive"})

@@ -1,8 +1,6 @@
 """Listens for SSH, watches over the connections, and sees them off when the server stops."""
 
 import asyncio
-import errno
-import socket
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -50,8 +48,8 @@ async def open_door(
     settings = runtime.core.settings
     limits = limits or DoorLimits(
         connections=settings.max_connections,
- connections_per_user=settings.max_connections_per_user,
- failures_per_address=settings.max_failed_logins_per_minute,
+        connections_per_user=settings.max_connections_per_user,
+        failures_per_address=settings.max_failed_logins_per_minute,
     )
     connections: set[Connection] = set()
     admission = Admission(limits)

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 from golem.spreadsheet import as_text
-
 from service.accounts.audit import MAX_AUDIT_ROWS, Search, pages, recent
 from service.errors import UsageError
 from service.store.tables.server import AuditRow

@@ -40,7 +40,10 @@ async def doctor(
     except BardoError as error:
         findings = [Finding("settings", "fail", str(error))]
     verdicts = Counter(finding.verdict for finding in findings)
-    rows = [[one.verdict if one.verdict == "ok" else one.verdict.upper(), one.check, one.detail] for one in findings]
+    rows = [
+        [one.verdict if one.verdict == "ok" else one.verdict.upper(), one.check, one.detail]
+        for one in findings
+    ]
     summary = f"Failed: {verdicts['fail']}. Warnings: {verdicts['warn']}."
     await console.answer(
         {"ok": not verdicts["fail"], "checks": findings},
@@ -68,7 +71,9 @@ async def _examine(settings: Settings, *, golems: bool) -> list[Finding]:
     try:
         async with open_core(settings) as core:
             keyring = core.keyring
-            findings.append(Finding("keys", "ok", f"Both match the database; the host key is {keyring.host_fingerprint}"))
+            findings.append(
+                Finding("keys", "ok", f"Both match the database; the host key is {keyring.host_fingerprint}")
+            )
             findings.append(check_open_files(settings, len(core.access.golems)))
             findings += check_accounts(core.access.directory)
             findings += await check_golems(core) if golems else []

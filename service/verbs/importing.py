@@ -45,7 +45,9 @@ async def import_(
     done = await import_keys(call.core, call.remote, claims, dry_run=dry_run)
     outcomes = Counter(one.result.outcome for one in done)
     new_users = sorted({one.user for one in done if one.new_user and one.user})
-    table = call.table(["line", "user", "outcome", "key"], [_row(one, dry_run) for one in done], right=["line"])
+    table = call.table(
+        ["line", "user", "outcome", "key"], [_row(one, dry_run) for one in done], right=["line"]
+    )
     await call.answer(
         {
             "dry_run": dry_run,

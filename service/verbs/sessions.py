@@ -1,12 +1,10 @@
 """session list, kick, broadcast"""
 
-import time
-from collections import Counter
 from pathlib import Path
 
 from service.accounts import sessions
 from service.accounts.users import require_admin, require_say_over
-from service.errors import Exit, NotFound, UsageError
+from service.errors import NotFound, UsageError
 from service.store.tables.doors import LiveSessionRow
 from service.verbs.call import Call
 from service.verbs.output import plain, stamp
@@ -30,7 +28,9 @@ async def show(call: Call) -> None:
         }
         for row in rows
     ]
-    lines = [[row.id, users[row.user_id].name, row.door, row.address, stamp(row.since), row.doing] for row in rows]
+    lines = [
+        [row.id, users[row.user_id].name, row.door, row.address, stamp(row.since), row.doing] for row in rows
+    ]
     text = call.table(["id", "user", "door", "address", "since", "doing"], lines)
     await call.answer({"sessions": found}, text if rows else "Nobody is connected.")
 

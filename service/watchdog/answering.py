@@ -44,7 +44,9 @@ async def snooze(board: Board, caller: Caller, ids: Collection[str], seconds: fl
     now, cases = time.time(), _answerable(board, caller, ids)
     async with board.writing() as (session, revision):
         clerk = Clerk(board, session, revision, now)
-        await clerk.amend(cases, None, snoozed_until=now + seconds, acknowledged_by=None, acknowledged_at=None)
+        await clerk.amend(
+            cases, None, snoozed_until=now + seconds, acknowledged_by=None, acknowledged_at=None
+        )
         _audit(board, session, caller, "alert.snooze", cases)
     return now + seconds
 
@@ -65,7 +67,9 @@ def _audit(board: Board, session: AsyncSession, caller: Caller, action: str, cas
     for case in cases:
         if case.user_id is None and case.golem_id and (golem := board.core.access.golems.get(case.golem_id)):
             detail = f"{case.alert_id}: {case.text}"
-            audit.record(session, caller, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=golem.key)
+            audit.record(
+                session, caller, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=golem.key
+            )
 
 
 async def set_threshold(board: Board, caller: Caller, key: GolemKey, rule: Rule) -> Threshold:

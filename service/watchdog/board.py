@@ -26,7 +26,9 @@ MAX_RECENT_ALERTS: Final = 100
 MAX_KEPT_ANSWERS: Final = 4096
 
 _DOORS: Final = {
-    kind.value: Channel(name=kind.value, kind=kind, topics=kind.usual_topics) for kind in ChannelKind if kind.is_door
+    kind.value: Channel(name=kind.value, kind=kind, topics=kind.usual_topics)
+    for kind in ChannelKind
+    if kind.is_door
 }
 
 
@@ -86,9 +88,13 @@ class Board:
         found = alerts_for(access, caller, (case for case in self.cases.values() if case.golem_id in keys))
         channels = self.channels_of(caller.user_id)
         still_open = (alert for alert in found if alert.closed_at is None)
-        closed = sorted((alert for alert in found if alert.closed_at), key=lambda alert: -(alert.closed_at or 0))
+        closed = sorted(
+            (alert for alert in found if alert.closed_at), key=lambda alert: -(alert.closed_at or 0)
+        )
         alerts = Alerts(
-            tuple(sorted(still_open, key=lambda a: (a.acknowledged_by is not None, -a.severity, -a.opened_at))),
+            tuple(
+                sorted(still_open, key=lambda a: (a.acknowledged_by is not None, -a.severity, -a.opened_at))
+            ),
             tuple(closed[:MAX_RECENT_ALERTS]),
             frozenset(Topic) - channels[door].topics,
         )

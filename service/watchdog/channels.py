@@ -35,7 +35,12 @@ def channel_named(board: Board, caller: Caller, name: str) -> Channel:
 
 
 async def add_channel(
-    board: Board, caller: Caller, name: str, kind: ChannelKind, pasted: str, topics: Collection[Topic] | None = None
+    board: Board,
+    caller: Caller,
+    name: str,
+    kind: ChannelKind,
+    pasted: str,
+    topics: Collection[Topic] | None = None,
 ) -> str | None:
     """One of the same name and kind gets the new secret, and keeps its letters. Returns a secret that we made."""
     core, channels = board.core, board.channels_of(caller.user_id)
@@ -57,7 +62,9 @@ async def add_channel(
     if topics is None or kind is ChannelKind.HEARTBEAT:
         topics = old.topics if old else kind.usual_topics
     async with core.changes.writing(SETUP) as session:
-        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(caller, name, kind)
+        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
+            caller, name, kind
+        )
         row.topics, row.place, row.guarded = " ".join(sorted(topics)), place, not caller.local
         row.tried_at = row.tested_at = row.error = None
         row.failures, row.not_before = 0, 0
@@ -74,7 +81,9 @@ async def choose_topics(board: Board, caller: Caller, name: str, changes: dict[T
     if kind is ChannelKind.HEARTBEAT:
         raise UsageError(f"{name} is a dead man's switch. It is pinged, and takes no events.")
     async with board.core.changes.writing(SETUP) as session:
-        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(caller, name, kind)
+        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
+            caller, name, kind
+        )
         row.topics = " ".join(topic for topic in Topic if changes.get(topic, topic in row.topics.split()))
         session.add(row)
 
@@ -103,7 +112,9 @@ async def try_channel(board: Board, caller: Caller, name: str) -> None:
     async with Rest(Guard(core.settings.allow_golem_net)) as rest:
         attempt = await senders.send(core, rest, row, [trial_letter(name, now, core.settings)])
     async with core.changes.writing(SETUP) as session:
-        await session.execute(its.values(error=attempt.error, tested_at=row.tested_at if attempt.error else now))
+        await session.execute(
+            its.values(error=attempt.error, tested_at=row.tested_at if attempt.error else now)
+        )
     if attempt.error:
         raise BardoError(f"The test did not reach {name}: {attempt.error}.")
 
@@ -125,5 +136,12 @@ def _is(caller: Caller, name: str) -> ColumnElement[bool]:
 def _new_row(caller: Caller, name: str, kind: ChannelKind) -> ChannelRow:
     topics = " ".join(kind.usual_topics)
     return ChannelRow(
-        user_id=caller.user_id, name=name, kind=kind, topics=topics, place="", guarded=True, failures=0, not_before=0
+        user_id=caller.user_id,
+        name=name,
+        kind=kind,
+        topics=topics,
+        place="",
+        guarded=True,
+        failures=0,
+        not_before=0,
     )

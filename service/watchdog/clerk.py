@@ -75,7 +75,9 @@ class Clerk:
                     if _is_worth_telling(alert, event):
                         always = always_goes_out(alert.topic, alert.severity)
                         # Whoever heard of an incident under one topic hears of its end under another.
-                        topics = _KIN.get(alert.topic, {alert.topic}) if event == "recovered" else {alert.topic}
+                        topics = (
+                            _KIN.get(alert.topic, {alert.topic}) if event == "recovered" else {alert.topic}
+                        )
                         for channel_id, channel in outlets.items():
                             if always or topics & channel.topics:
                                 await self._enclose(channel_id, alert, event)
@@ -121,7 +123,9 @@ class Clerk:
 
 
 _CONTACT: Final = {Topic.SILENCE, Topic.LINK, Topic.TOKEN}
-_KIN: Final = dict.fromkeys(_CONTACT, _CONTACT) | {Topic.LOW_CREDIT: {Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT}}
+_KIN: Final = dict.fromkeys(_CONTACT, _CONTACT) | {
+    Topic.LOW_CREDIT: {Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT}
+}
 
 
 def _is_worth_telling(alert: Alert, event: Event) -> bool:

@@ -114,5 +114,3 @@ def crossing(threshold: Threshold, state: GolemState, held: Holdings | None, is_
         detail=f"it is {rule.metric.show(value)}",
         user_id=threshold.user_id,
     )
-
-

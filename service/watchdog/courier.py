@@ -56,7 +56,9 @@ class Courier:
         if claimed:
             with suppress(StoreError):
                 async with self._core.database.write() as session:
-                    await session.execute(update(ChannelRow).where(ChannelRow.id.in_(claimed)).values(not_before=0))
+                    await session.execute(
+                        update(ChannelRow).where(ChannelRow.id.in_(claimed)).values(not_before=0)
+                    )
 
     async def _wake(self, _: int | None) -> None:
         self._nudge.set()
@@ -109,7 +111,9 @@ class Courier:
             surplus = select(LetterRow.id).where(its).order_by(LetterRow.urgent, LetterRow.id)
             spoilt = LetterRow.created_at < now - MAX_WAITING_SECONDS
             spoilt |= LetterRow.id.in_(surplus.limit(max(count - MAX_WAITING, 0)))
-            if lost := len((await session.scalars(delete(LetterRow).where(its, spoilt).returning(LetterRow.id))).all()):
+            if lost := len(
+                (await session.scalars(delete(LetterRow).where(its, spoilt).returning(LetterRow.id))).all()
+            ):
                 self.dropped += lost
                 log.error("undelivered alerts were dropped", channel=row.name, count=lost)
             first = select(LetterRow).where(its).order_by(LetterRow.urgent.desc(), LetterRow.id)
@@ -126,9 +130,13 @@ class Courier:
 
     def _is_granted(self, user_id: int, enclosed: Enclosed) -> bool:
         caller = Caller(user_id=user_id, name="")
-        return not enclosed.golems or any(self._core.access.role(caller, GolemKey(k)) for k in enclosed.golems)
+        return not enclosed.golems or any(
+            self._core.access.role(caller, GolemKey(k)) for k in enclosed.golems
+        )
 
-    async def _settle(self, row: ChannelRow, attempt: Attempt | None, taken: list[int], gone: list[int]) -> None:
+    async def _settle(
+        self, row: ChannelRow, attempt: Attempt | None, taken: list[int], gone: list[int]
+    ) -> None:
         kind, error = ChannelKind(row.kind), attempt.error if attempt else row.error
         failures, pause = 0, senders.SPACING_SECONDS.get(kind, 0.0)
         if attempt and attempt.error:
@@ -150,5 +158,7 @@ class Courier:
             its = update(ChannelRow).where(ChannelRow.id == row.id)
             await session.execute(its.values(not_before=not_before, failures=failures, error=error))
             if error != row.error:
-                log.warning("channel is failing" if error else "channel works again", channel=row.name, reason=error)
+                log.warning(
+                    "channel is failing" if error else "channel works again", channel=row.name, reason=error
+                )
                 await publish(session, SETUP)

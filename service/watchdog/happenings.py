@@ -74,13 +74,17 @@ def _of_notice(notice: Notice, old: GolemState, new: GolemState) -> Finding | No
     return _news(notice, *_NEWS[notice.kind], notice.text) if notice.kind in _NEWS and not grave else None
 
 
-def _news(record: Record, topic: Topic, text: str, detail: str, severity: Severity = Severity.INFO) -> Finding:
+def _news(
+    record: Record, topic: Topic, text: str, detail: str, severity: Severity = Severity.INFO
+) -> Finding:
     return Finding(key=f"{topic}:{record.id}", topic=topic, severity=severity, text=text, detail=detail)
 
 
 def _broke_halt(detail: str) -> Finding:
     topic = Topic.HALTED_TRADE
-    return Finding(key=topic, topic=topic, severity=Severity.CRITICAL, text="traded while halted", detail=detail)
+    return Finding(
+        key=topic, topic=topic, severity=Severity.CRITICAL, text="traded while halted", detail=detail
+    )
 
 
 def _describe(trade: Trade) -> str:

@@ -16,7 +16,9 @@ MAX_NAMED: Final = 6
 def sees(access: Access, caller: Caller, case: Case) -> bool:
     if case.user_id not in (None, caller.user_id):
         return False
-    return access.admitted(caller) if case.golem_id is None else access.role(caller, case.golem_id) is not None
+    return (
+        access.admitted(caller) if case.golem_id is None else access.role(caller, case.golem_id) is not None
+    )
 
 
 def may_answer(access: Access, caller: Caller, case: Case) -> bool:
@@ -40,7 +42,9 @@ def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
     lead = min(cases, key=lambda c: (c.acknowledged_by is not None, c.snoozed_until or 0, -c.severity, c.id))
     keys = tuple(case.golem_id for case in cases if case.golem_id is not None)
     names = tuple(access.name_for(caller, key) for key in keys)
-    shown = [name + " (simulated)" * access.golems[key].simulated for key, name in zip(keys, names, strict=True)]
+    shown = [
+        name + " (simulated)" * access.golems[key].simulated for key, name in zip(keys, names, strict=True)
+    ]
     ended = max(cases, key=lambda case: case.closed_at or 0)
     title, ending = " ".join([*shown, lead.text]), ended.ending and " ".join([*shown, ended.ending])
     if len(shown) > 1:

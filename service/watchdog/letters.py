@@ -38,7 +38,9 @@ class Letter(Struct, frozen=True, kw_only=True):
     @property
     def footing(self) -> str:
         when = " ".join(filter(None, (self.alert, stamp(self.at))))
-        return when + (f", open since {stamp(self.opened_at)}" if self.opened_at not in (None, self.at) else "")
+        return when + (
+            f", open since {stamp(self.opened_at)}" if self.opened_at not in (None, self.at) else ""
+        )
 
     @property
     def commands(self) -> list[str]:

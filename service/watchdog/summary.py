@@ -10,7 +10,9 @@ from golem.view import GolemView, LinkStatus, Listing
 def summarise(golems: Sequence[tuple[Listing, GolemView]], open_alerts: int) -> str:
     sentences = []
     for simulated in (False, True):
-        living = [(one, v) for one, v in golems if one.simulated is simulated and v.state.mode is not Mode.DEAD]
+        living = [
+            (one, v) for one, v in golems if one.simulated is simulated and v.state.mode is not Mode.DEAD
+        ]
         if living:
             sentences.append("Simulated: " * simulated + _group(living))
     return ". ".join([*sentences, words.count(open_alerts, "open alert")]) + "."

@@ -131,7 +131,9 @@ class Watchdog:
                 await self.round()
             except Exception as error:
                 if not failing:
-                    log.error("the watchdog failed", reason=str(error), exc_info=not isinstance(error, StoreError))
+                    log.error(
+                        "the watchdog failed", reason=str(error), exc_info=not isinstance(error, StoreError)
+                    )
                 failing = True
             else:
                 failing = False
@@ -179,7 +181,9 @@ class Watchdog:
             async with self.board.writing() as (session, revision):
                 clerk = Clerk(self.board, session, revision, now)
                 await clerk.record(rulings)
-                await clerk.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
+                await clerk.amend(
+                    self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None
+                )
                 await clerk.post()
         for _ in happened:
             self._happened.popleft()
@@ -192,7 +196,11 @@ class Watchdog:
         """So that a Golem which joined an incident late does not repeat on a beat of its own."""
         numbers, ids = {case.number for case in due}, {case.id for case in due}
         cases = (case for cases in self.board.open.values() for case in cases.values())
-        return [c for c in cases if c.id in ids or (c.number in numbers and not (c.acknowledged_by or c.snoozed_until))]
+        return [
+            c
+            for c in cases
+            if c.id in ids or (c.number in numbers and not (c.acknowledged_by or c.snoozed_until))
+        ]
 
     def _unheard(self, happened: list[Raised]) -> list[Raised]:
         """Without what is already on the board: a replay after a crash brings some of it again."""
@@ -209,7 +217,9 @@ class Watchdog:
             case = told.get(place)
             registered = raised.golem is None or raised.golem in self._core.access.golems
             if registered and (case is None or finding.stage > case.stage):
-                fresh[place] = Raised(raised.golem, finding, case if case and case.closed_at is None else None)
+                fresh[place] = Raised(
+                    raised.golem, finding, case if case and case.closed_at is None else None
+                )
         return list(fresh.values())
 
     def _summaries(self, day: int) -> Iterator[Raised]:

@@ -2,7 +2,6 @@ import random
 
 import numpy as np
 import pytest
-from app.spectre.channels import Channels
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -19,6 +18,7 @@ from app.frames.layers.stack import Stack
 from app.frames.moment import Effects, Moment
 from app.frames.picture import Figure, Picture, Sprite
 from app.preferences import Preferences
+from app.spectre.channels import Channels
 from golem.state import GolemState
 from golem.values import Mode
 from tests.support.pictures import GOLEM, OTHER, dashboard, filming, golem

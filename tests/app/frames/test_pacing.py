@@ -1,7 +1,6 @@
 import asyncio
 
 import pytest
-from app.spectre.troupe import Troupe
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
@@ -13,6 +12,7 @@ from app.frames.pace import INPUT_BACKLOG_BYTES, Pace, Tier
 from app.frames.picture import Picture
 from app.frames.projector import Projector
 from app.preferences import Preferences
+from app.spectre.troupe import Troupe
 from scripts.camera import Still
 from scripts.emulator import Emulator
 from tests.support.pictures import GOLEM, START, dashboard, golem

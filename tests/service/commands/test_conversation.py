@@ -18,14 +18,19 @@ async def test_a_steer_and_its_streamed_reply_are_shown_stored_and_audited(eithe
     seen = []
     either.pool.listen_views(lambda _, view: seen.extend(view.conversation[1:]))
 
-    ran = await either.ssh("steer quill how's the \"market\"  today? --urgent --wait 40 --json")
+    ran = await either.ssh('steer quill how\'s the "market"  today? --urgent --wait 40 --json')
 
     [receipt] = ran.json["receipts"]
     assert (ran.code, receipt["outcome"], receipt["confirmed"]) == (0, "accepted", None)
     [command] = either.sim.commands
-    assert (command.body["message"], command.body["priority"]) == ("how's the \"market\"  today?", "Urgent")
+    assert (command.body["message"], command.body["priority"]) == ('how\'s the "market"  today?', "Urgent")
     steer, reply = before = await answered(either)
-    assert (steer.author, steer.urgent, steer.sending, steer.receipt.id) == ("ops", True, False, receipt["id"])
+    assert (steer.author, steer.urgent, steer.sending, steer.receipt.id) == (
+        "ops",
+        True,
+        False,
+        receipt["id"],
+    )
     assert (reply.author, reply.text, len(reply.pad)) == (None, receipt["reply"], 3)
     assert any(message.streaming and message.text != reply.text for message in seen)
     entry = (await either.ssh("audit --json")).json["audit"][-1]
@@ -73,7 +78,9 @@ async def test_a_repeated_request_id_returns_the_stored_receipt(helm):
     again = await helm.ssh("steer quill hello --request-id job-7 --json")
     other = await helm.send(Steer("goodbye"), request_id="job-7")
 
-    assert {(receipt.id, receipt.outcome) for receipt in ran} == {(again.json["receipts"][0]["id"], "accepted")}
+    assert {(receipt.id, receipt.outcome) for receipt in ran} == {
+        (again.json["receipts"][0]["id"], "accepted")
+    }
     assert (other.outcome, "another command" in other.reason) == (Outcome.REFUSED, True)
     assert len(helm.sim.commands) == 1
 
@@ -112,7 +119,9 @@ async def test_a_changed_id_blocks_commands_until_the_owner_confirms(helm):
     assert (await helm.send(Steer("hello"))).outcome is Outcome.ACCEPTED
 
 
-@pytest.mark.parametrize(("text", "said"), [("x" * (MAX_TEXT_CHARS + 1), "shorten"), ("\x1b[2J \n", "empty")], ids="ab")
+@pytest.mark.parametrize(
+    ("text", "said"), [("x" * (MAX_TEXT_CHARS + 1), "shorten"), ("\x1b[2J \n", "empty")], ids="ab"
+)
 async def test_text_has_limits(helm, text, said):
     ran = await helm.ssh("steer quill -", text)
 

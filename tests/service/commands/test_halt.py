@@ -133,7 +133,9 @@ async def test_a_halt_to_a_sleeper_is_held_unless_it_may_wake_it(either):
 
 async def test_a_fleet_gets_one_true_receipt_each(tmp_path):
     async with steering(tmp_path, replace(PATIENT, answer=4), golems=5) as helm, closed_port() as nowhere:
-        keys = [await helm.watch(helm.sim[n], name) for n, name in enumerate(["dozy", "mute", "dead", "fine"], 1)]
+        keys = [
+            await helm.watch(helm.sim[n], name) for n, name in enumerate(["dozy", "mute", "dead", "fine"], 1)
+        ]
         await helm.service.add(nowhere, "gone")
         helm.sim[1].force_dream()
         helm.sim[2].never_answer(effect=False)
@@ -159,7 +161,10 @@ async def test_cancelling_a_permit_is_confirmed_or_told_that_it_had_committed(ei
     either.sim.commit(late)
     await either.caught_up()
 
-    cancelled, missed = await either.ssh(f"cancel quill {early} --wait 40"), await either.send(CancelPermit(late))
+    cancelled, missed = (
+        await either.ssh(f"cancel quill {early} --wait 40"),
+        await either.send(CancelPermit(late)),
+    )
 
     assert (cancelled.code, "confirmed" in cancelled.stdout) == (0, True)
     assert (missed.outcome, "had already committed, as transaction 0x" in missed.reason) == ("refused", True)

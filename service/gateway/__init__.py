@@ -1,0 +1,1 @@
+"""The inference gateway: every call to a language model goes through it."""
