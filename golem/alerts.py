@@ -10,7 +10,7 @@ from golem.extension.soma import Holdings
 from golem.orders import Order
 from golem.queries import Query
 from golem.roles import Role
-from golem.state import GolemState
+from golem.state import GolemState, Phase
 from golem.view import GolemKey
 
 LOW_CREDIT_HOURS: Final = 24
@@ -26,6 +26,9 @@ class Severity(IntEnum):
     @property
     def label(self) -> str:
         return self.name.lower()
+
+
+GRAVE_PHASES: Final = {Phase.DECLINING: Severity.WARNING, Phase.TERMINAL: Severity.CRITICAL}
 
 
 class Topic(StrEnum):

@@ -1,19 +1,15 @@
 """What deserves a viewer's eye: notices from any of their Golems, unread windows, and tabs that light up."""
 
-from typing import Final
-
 from app import words
 from app.panes.scene import NOTHING, Scene, Seat
 from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
+from app.shell.alerting import TOPICS, Alerting
 from app.shell.toasts import Toasts
+from golem.alerts import CRITICAL_CREDIT_HOURS, GRAVE_PHASES, LOW_CREDIT_HOURS, RECOVERED_SHARE, Topic
 from golem.state import GolemState, Notice, Urgency
 from golem.values import Mode
 from golem.view import GolemKey, Listing
-
-LOW_CREDIT_HOURS: Final = 24
-CRITICAL_CREDIT_HOURS: Final = 6
-RECOVERED_SHARE: Final = 1.5  # the runway must grow this far past a line before it can alarm again
 
 
 def credit_level(state: GolemState, slack: float = 1.0) -> int:
@@ -29,6 +25,7 @@ class Attention:
         self.unread: frozenset[Window] = frozenset()
         self.dotted: frozenset[GolemKey] = frozenset()  # Golems with a notice that was not shown
         self._toasts = toasts
+        self._alerting = Alerting(toasts)
         self.since: float | None = None
         self._notices: dict[GolemKey, tuple[Notice, ...]] = {}
         self._credit: dict[GolemKey, int] = {}
@@ -41,6 +38,7 @@ class Attention:
 
     def look_round(self, seat: Seat, here: ScreenSpec) -> None:
         self.since = self.since or seat.now
+        self._alerting.look(seat)
         for listing in seat.host.roster():
             state = (seat.host.view(listing.key) or NOTHING).state
             self._take_notices(listing, state, seat)
@@ -57,7 +55,8 @@ class Attention:
         seen = {notice.id for notice in known}
         for notice in state.notices:
             # A replay can bring old notices, and those are history, not news.
-            if notice.id not in seen and notice.at >= (self.since or 0):
+            muted = self._alerting.is_muted(TOPICS.get(notice.kind), grave=state.phase in GRAVE_PHASES)
+            if notice.id not in seen and notice.at >= (self.since or 0) and not muted:
                 self._tell(listing, notice.text, notice.urgency, seat, notice.kind)
 
     def _check_credit(self, listing: Listing, state: GolemState, seat: Seat) -> None:
@@ -66,7 +65,8 @@ class Attention:
         level = credit_level(state)
         told = min(self._credit.get(listing.key, level), credit_level(state, RECOVERED_SHARE))
         self._credit[listing.key] = max(level, told)
-        if level > told:
+        topic = Topic.CRITICAL_CREDIT if level > 1 else Topic.LOW_CREDIT
+        if level > told and not self._alerting.is_muted(topic):
             text = f"credit runs out in {words.hours(state.runway_hours)}"
             self._tell(listing, text, Urgency.CRITICAL if level > 1 else Urgency.HIGH, seat)
 

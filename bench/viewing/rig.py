@@ -63,6 +63,7 @@ class Rig:
     orders: asyncio.StreamWriter
     answers: asyncio.StreamReader
     connect: Callable[[int], Awaitable[Watcher]]  # one more viewer, as the user of that number
+    home: str  # the server's
 
     async def load(self) -> Load:
         return await self._ask("start")
@@ -130,4 +131,4 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
             await asyncio.wait_for(watcher.drawn.wait(), START_SECONDS)
             return watcher
 
-        yield Rig([await connect(user) for user in range(len(keys))], orders, answers, connect)
+        yield Rig([await connect(user) for user in range(len(keys))], orders, answers, connect, home)

@@ -42,7 +42,7 @@ async def add_channel(
     pasted: str,
     topics: Collection[Topic] | None = None,
 ) -> str | None:
-    """One of the same name and kind gets the new secret, and keeps its letters. Returns a secret that we made."""
+    """One of the same name and kind gets the new secret and keeps its letters. Returns a secret we made."""
     core, channels = board.core, board.channels_of(caller.user_id)
     core.access.require_full_key(caller)
     old = channels.get(check_name(name, "channel"))

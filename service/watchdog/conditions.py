@@ -6,6 +6,7 @@ from typing import Final
 from app import words
 from golem.alerts import (
     CRITICAL_CREDIT_HOURS,
+    GRAVE_PHASES,
     LOW_CREDIT_HOURS,
     RECOVERED_SHARE,
     Severity,
@@ -14,7 +15,7 @@ from golem.alerts import (
 )
 from golem.extension.soma import Holdings
 from golem.state import GolemState
-from golem.values import Mode, Phase
+from golem.values import Mode
 from golem.view import GolemView, LinkStatus, Trading
 from service.watchdog.cases import Case, Finding, Recovery
 
@@ -22,7 +23,6 @@ CONTACT: Final = "contact"  # silence, a lost link and a refused token are one i
 CREDIT: Final = "credit"
 PHASE: Final = "phase"
 THRESHOLD_MARGIN: Final = 0.02  # of its limit: how far a figure must come back before it has recovered
-GRAVE_PHASES: Final = {Phase.DECLINING: Severity.WARNING, Phase.TERMINAL: Severity.CRITICAL}
 
 Verdict = Finding | Recovery
 _MOOT: Final = Recovery(None)

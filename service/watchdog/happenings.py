@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Final, TypeVar
 
 from app import words
-from golem.alerts import Severity, Topic
+from golem.alerts import GRAVE_PHASES, Severity, Topic
 from golem.state import GolemState, Notice, Record, Trade
 from golem.view import GolemView, Trading
 from service.watchdog.cases import Finding
-from service.watchdog.conditions import GRAVE_PHASES
 
 R = TypeVar("R", bound=Record)
 

@@ -30,7 +30,8 @@ async def _do(board: Board, caller: Caller, key: GolemKey, order: alerts.AlertOr
             await answering.set_threshold(board, caller, key, rule)
             return f"You will be told when {board.core.access.name_for(caller, key)} has {rule}."
         case alerts.RemoveThreshold(threshold_id):
-            return f"No longer watching for {(await answering.remove_threshold(board, caller, threshold_id)).rule}."
+            gone = await answering.remove_threshold(board, caller, threshold_id)
+            return f"No longer watching for {gone.rule}."
         case alerts.AddChannel(name, kind, secret) if not kind.is_door:
             await channels.add_channel(board, caller, name, kind, secret)
             return f"{name} is added. Press t to test it."

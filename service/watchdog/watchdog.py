@@ -54,7 +54,7 @@ class Watchdog:
     def __init__(self, board: Board, pool: Pool, now: Callable[[], float] = time.time) -> None:
         self.board = board
         self.courier = Courier(board.core, pool.rest, self.is_watching)
-        self._core, self._pool, self._now = board.core, pool, now
+        self._core, self._pool, self.now = board.core, pool, now
         self._began_at = now()
         self._judge = Judge()
         self._tasks = Tasks()
@@ -103,13 +103,13 @@ class Watchdog:
         self._changed.add(key)
         seen = self._seen.get(key)
         if seen is None:
-            self._seen[key] = _Seen(view, min(view.state.heard_at or math.inf, self._now()))
+            self._seen[key] = _Seen(view, min(view.state.heard_at or math.inf, self.now()))
             return
         before, seen.view = seen.view, view
         if view.trading is Trading.HALTED and before.trading is not Trading.HALTED:
-            seen.halted_at = self._now()
+            seen.halted_at = self.now()
         for finding in happenings(before, view, seen.since, seen.halted_at):
-            if (minute := self._now() // 60) != seen.minute:
+            if (minute := self.now() // 60) != seen.minute:
                 seen.minute, seen.news = minute, 0
             if finding.severity or (seen.news < MAX_NEWS_PER_MINUTE and self._is_wanted(key, finding.topic)):
                 seen.news += 1
@@ -142,7 +142,7 @@ class Watchdog:
         async with self._turn:
             if self._behind and not await self._core.changes.catch_up():
                 raise StoreError("The store is unreachable.")
-            self._behind, now = False, self._now()
+            self._behind, now = False, self.now()
             self._judge.begin_round(now)
             full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
             if full or self.board.thresholds is not self._thresholds:

@@ -38,7 +38,7 @@ class Receiver:
 
     def letters(self, event=None, path="/hook"):
         taken = [one.json for one in self.requests if one.taken and one.path == path]
-        return [letter for letter in taken if event in (None, letter["event"])]
+        return [letter for letter in taken if event is None or letter["event"] == event]
 
     async def connect(self, runtime, caller, flags="", path="/hook"):
         ran = await ssh(
@@ -52,3 +52,11 @@ async def receiving():
     receiver = Receiver()
     async with http_server(receiver.handle) as receiver.url:
         yield receiver
+
+
+async def pass_time(watchdog, seconds, step=1):
+    """Runs the watchdog's rounds on a clock set ahead. A step over a second is the server's own lag."""
+    for _ in range(seconds // step):
+        ahead = watchdog.now() - time.time() + step
+        watchdog.now = lambda ahead=ahead: time.time() + ahead
+        await watchdog.round()

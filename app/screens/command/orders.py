@@ -12,6 +12,8 @@ from app.panes.pane import Run
 from app.panes.receipts import describe, went_wrong
 from app.panes.scene import Scene
 from app.panes.specs import Command, CommandError
+from app.screens.alerts.thresholds import set_alert
+from golem.alerts import SetThreshold
 from golem.extension.command import AdjustStrategy
 from golem.extension.dreams import ForceDream
 from golem.extension.fate import Dissolve, Kill
@@ -104,6 +106,8 @@ QUICK_ACTIONS: Final = (
                 lambda scene: None if scene.state.mode is Mode.DREAMING else "awake"),
     QuickAction("strategy", "A", "◇", "Adjust strategy", "Amend its standing strategy", AdjustStrategy,
                 adjust_strategy, inks.GOLD, _unless_awake),
+    QuickAction("set-alert", "!", "▲", "Set alert", "Be told when a figure moves", SetThreshold,
+                set_alert, inks.WARNING),
     QuickAction("sleep", "F", "◌", "Force a dream", "Force a dream now", ForceDream,
                 lambda scene: act(scene, ForceDream()), inks.DREAM_BRIGHT, _unless_awake),
     QuickAction("dissolve", "D", "░", "Dissolve", "Have it settle its affairs and die", Dissolve,

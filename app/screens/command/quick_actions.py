@@ -10,12 +10,15 @@ from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.screens.command.orders import QUICK_ACTIONS, QuickAction
+from golem.alerts import AlertOrder
 from golem.values import Mode
 
 
 def _drawback(action: QuickAction, scene: Scene) -> str | None:
     if scene.state.mode is Mode.DEAD:
         return "dead"
+    if issubclass(action.order, AlertOrder):
+        return None
     if scene.golem.role < action.order.role:
         return f"{action.order.role.label}s only"
     return "offline" if obstacle(scene, action.order) else action.idle(scene)

@@ -27,11 +27,7 @@ _HELM: Final = Slot(
 )
 _SHORT_HELM: Final = replace(_HELM, rows=5)
 _ACTIONS: Final = Slot(
-    "Quick Actions",
-    QuickActions,
-    rows=9,
-    follows=True,
-    help="Each asks first. Its capital letter works from any pane.",
+    "Quick Actions", QuickActions, rows=10, help="Each asks first. Its key works from any pane."
 )
 _PERMITS: Final = Slot(
     "Permits",

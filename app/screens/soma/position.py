@@ -13,6 +13,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import CommandError, Modal, whole
+from app.screens.alerts.thresholds import set_alert
 from app.screens.soma.cards import gauge, in_danger
 from app.screens.soma.holdings import HEALTH_ALARM, holdings, is_tradable
 from app.screens.soma.ledger import trades
@@ -146,10 +147,15 @@ def _adjust(position_id: str, scene: Scene) -> None:
     scene.desk.open(form(f"Adjust {position.name}", [target], build, preview))
 
 
+def _set_alert(position_id: str, scene: Scene) -> None:
+    set_alert(scene, _position(scene, position_id).id, holdings(scene))
+
+
 def position_keys(position_id: str) -> list[Key]:
     return [
         Key("e", "request exit", partial(_exit, position_id)),
         Key("a", "adjust", partial(_adjust, position_id)),
+        Key("!", "set alert", partial(_set_alert, position_id)),
     ]
 
 

@@ -13,6 +13,8 @@ from app.frames.picture import Figure
 from app.panes.condition import condition, link_word, trading_word
 from app.panes.provider import badge_of, failure_of
 from app.panes.scene import NOBODY, Scene
+from app.screens.alerts import alerts_modal
+from app.screens.alerts.listing import MARKS, my_alerts
 from app.shell.attention import credit_level
 from app.shell.chrome.segments import Room, Segment, draw_segments
 from app.shell.workspace import Workspace
@@ -71,6 +73,16 @@ def _accuracy(scene: Scene) -> Iterator[Segment]:
         yield Segment([label("Acc: "), Span(words.percent(shown), ink)], 4, right=True)
 
 
+def _alerts(scene: Scene) -> Iterator[Segment]:
+    """Across all of the viewer's Golems. It is loud only while one is unanswered."""
+    if alerts := my_alerts(scene).open:
+        pressing = [alert.severity for alert in alerts if alert.is_pressing(scene.now)]
+        glyph, ink = MARKS[max(pressing)] if pressing else ("◇", inks.LABEL)
+        whole = Span(f"{glyph} {words.count(len(alerts), 'alert')}", ink, BOLD * bool(pressing))
+        short = Span(f"{glyph}{len(alerts)}", ink)
+        yield Segment([whole], 2, [short], click=lambda later: later.desk.open(alerts_modal()))
+
+
 def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
     state = scene.state
     yield Segment([condition(state)])
@@ -81,6 +93,7 @@ def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
     if error:
         yield Segment([Span(f"⚠ {error[:32]}", inks.ALARM, BOLD)], 1, [Span("⚠ ERROR", inks.ALARM)])
     yield from _link(scene)
+    yield from _alerts(scene)
     tick = FlashNumber("tick", state.tick, f"#{words.number(state.tick)}", inks.TEXT)
     yield Segment([Span(tick.text)], 3, draw=tick.draw)
     credit = words.money(state.economic.balance_usdc)

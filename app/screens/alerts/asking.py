@@ -1,0 +1,82 @@
+"""Orders to the watchdog, and the small form that composes one."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.panes.forms import Field, Fields, FormError
+from app.panes.pane import Key, Pane
+from app.panes.receipts import went_wrong
+from app.panes.scene import Scene
+from app.panes.sheets import Block, Prose, Sheet
+from app.panes.specs import Modal, ModalKind
+from golem.alerts import AlertOrder
+from golem.receipts import Receipt
+from golem.state import Urgency
+
+
+def tell_watchdog(scene: Scene, order: AlertOrder, then: Callable[[], object] | None = None) -> None:
+    """`then` runs if it was done."""
+
+    def answered(receipt: Receipt) -> None:
+        bad = went_wrong(receipt)
+        if receipt.reason:
+            scene.desk.toast(receipt.reason, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
+        if then and not bad:
+            then()
+
+    scene.desk.send(scene.golem, order, answered)
+
+
+class _Form(Pane):
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        submit: Callable[[Scene], None],
+        notes: Callable[[Scene], Iterable[Block]],
+    ) -> None:
+        self._fields, self._submit, self._notes = Fields(fields), submit, notes
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def _blocks(self, scene: Scene) -> Iterable[Block]:
+        try:
+            yield from self._notes(scene)
+        except FormError as error:
+            yield Prose(str(error), inks.WARNING)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        y = self._fields.draw(canvas, gap=canvas.height >= 5 + 2 * len(self._fields.entries))
+        canvas.rule(y)
+        Sheet(self._blocks).draw(canvas.part(0, y + 1), scene)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return [Key("enter", "save", self._submit), *self._fields.keys()]
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        return self._fields.press(key, character) or super().press(key, character, scene)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        self._fields.paste(text, scene)
+
+
+def order_form(
+    title: str,
+    fields: Sequence[Field],
+    build: Callable[[], AlertOrder],
+    notes: Callable[[Scene], Iterable[Block]],
+) -> Modal:
+    """It stays open, with all that was typed, until the watchdog has taken the order."""
+
+    def submit(scene: Scene) -> None:
+        try:
+            tell_watchdog(
+                scene, build(), lambda: scene.desk.close(modal) if scene.desk.is_open(modal) else None
+            )
+        except FormError as error:
+            scene.desk.toast(str(error), bad=True)
+
+    modal = Modal.of(title, lambda: _Form(fields, submit, notes), ModalKind.EDITOR, rows=2 * len(fields) + 10)
+    return modal

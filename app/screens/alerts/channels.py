@@ -1,0 +1,153 @@
+"""Where a user's alerts go: channels with a test button, and the events that each takes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import BOLD
+from app.panes.forms import ChoiceField, TextField
+from app.panes.lists import Listed
+from app.panes.pane import Key
+from app.panes.scene import Scene
+from app.panes.sheets import BLANK, Block, Prose
+from app.panes.specs import CommandError, Modal, ModalKind
+from app.screens.alerts.asking import order_form, tell_watchdog
+from golem.alerts import (
+    TOPIC_HELP,
+    AddChannel,
+    Channel,
+    ChannelKind,
+    ChooseTopic,
+    MySetup,
+    RemoveChannel,
+    Topic,
+    TryChannel,
+)
+from golem.state import Urgency
+
+_HOW: Final = {
+    ChannelKind.TELEGRAM: "Address: the chat's id. Secret: the token that BotFather gave your bot.",
+    ChannelKind.DISCORD: "Address: the webhook's URL, from the channel's Integrations. It needs no secret.",
+    ChannelKind.WEBHOOK: "Address: your URL. Secret: 16 characters or more, which sign each message.",
+    ChannelKind.HEARTBEAT: "Address: a dead man's switch, pinged each minute while the watchdog runs.",
+}
+
+
+@dataclass
+class _SecretField(TextField):
+    def draw(self, canvas: Canvas, active: bool) -> None:
+        canvas.clear(inks.PHOSPHOR, 0)
+        dots = "•" * min(len(self.editor.text), max(canvas.width - 1, 0))
+        canvas.line(0, Span(dots, inks.BRIGHT), Span("▏" * active, inks.ROSE_BRIGHT))
+
+
+def _channels(scene: Scene) -> Sequence[Channel]:
+    setup = scene.read(MySetup()).value
+    return setup.channels if setup else ()
+
+
+def _add(scene: Scene) -> None:
+    kind, name = ChoiceField("Kind", list(_HOW)), TextField("Name", required=False)
+    address, secret = _SecretField("Address"), _SecretField("Secret")
+
+    def build() -> AddChannel:
+        chosen = ChannelKind(kind.value)
+        secret.required = chosen in (ChannelKind.TELEGRAM, ChannelKind.WEBHOOK)
+        return AddChannel(name.value or chosen.value, chosen, f"{address.value}\n{secret.value}")
+
+    def notes(_: Scene) -> Iterator[Block]:
+        yield Prose(_HOW[ChannelKind(kind.value)], inks.BRIGHT)
+        yield from (BLANK, Prose("Both are sealed, and never shown again."))
+
+    scene.desk.open(order_form("Add a channel", [kind, name, address, secret], build, notes))
+
+
+def _test(channel: Channel, scene: Scene) -> None:
+    scene.desk.toast(f"Testing {channel.name}…", Urgency.LOW)
+    tell_watchdog(scene, TryChannel(channel.name))
+
+
+def _remove(channel: Channel, scene: Scene) -> None:
+    sure = ChoiceField("Remove it", ["no", "yes"])
+
+    def build() -> RemoveChannel:
+        if not sure.index:
+            raise CommandError("Choose yes with →, or leave with Esc.")
+        return RemoveChannel(channel.name)
+
+    note = Prose("Its secret and the messages that wait for it are lost.", inks.BRIGHT)
+    scene.desk.open(order_form(f"Remove {channel.name}", [sure], build, lambda _: [note]))
+
+
+class ChannelList(Listed[Channel]):
+    noun = "channel"
+    item_height = 3
+
+    def items(self, scene: Scene) -> Sequence[Channel]:
+        return _channels(scene)
+
+    def id_of(self, item: Channel) -> str:
+        return item.name
+
+    def topic_of(self, item: Channel) -> None:
+        return None
+
+    def draw_item(self, canvas: Canvas, item: Channel, scene: Scene) -> None:
+        good = item.tested_at or item.kind.is_door
+        glyph, ink = ("✕", inks.ALARM) if item.error else ("●", inks.SUCCESS) if good else ("○", inks.WARNING)
+        where = "" if item.kind.is_door else f"  {item.kind}, {item.place}"
+        canvas.line(0, Span(f"{glyph} ", ink), Span(item.name, inks.BONE, BOLD), label(where))
+        when = f" {scene.ago(item.tested_at)}" if item.tested_at and not item.error else ""
+        canvas.part(2).line(1, Span(item.standing + when, inks.TEXT if item.kind.is_door else ink))
+        if item.topics and not item.error:
+            pips = (Span("■", inks.ROSE) if topic in item.topics else Span("·", inks.DIM) for topic in Topic)
+            canvas.line(1, *pips, label(f" {len(item.topics):>2} events"), align="right")
+
+    def item_keys(self, item: Channel, scene: Scene) -> Sequence[Key]:
+        events = Modal.of(f"Events for {item.name}", partial(TopicList, item.name), ModalKind.GRAPH, rows=20)
+        keys = [Key("enter", "events", lambda later: later.desk.open(events))]
+        own = [Key("t", "test", partial(_test, item)), Key("x delete", "remove", partial(_remove, item), "x")]
+        return keys * (item.kind is not ChannelKind.HEARTBEAT) + own * (not item.kind.is_door)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return [Key("a", "add", _add)] * (not self.typing) + list(super().keys(scene))
+
+
+class TopicList(Listed[Topic]):
+    noun = "event"
+    _ALL: Final = tuple(Topic)
+
+    def __init__(self, channel: str) -> None:
+        super().__init__()
+        self._channel = channel
+
+    def _takes(self, topic: Topic, scene: Scene) -> bool:
+        return any(one.name == self._channel and topic in one.topics for one in _channels(scene))
+
+    def items(self, scene: Scene) -> Sequence[Topic]:
+        return self._ALL
+
+    def record_of(self, item: Topic) -> dict[str, object]:
+        return {"event": item.value, "when": TOPIC_HELP[item]}
+
+    def topic_of(self, item: Topic) -> None:
+        return None
+
+    def draw_item(self, canvas: Canvas, item: Topic, scene: Scene) -> None:
+        on = self._takes(item, scene)
+        mark = Span("● ", inks.SUCCESS) if on else label("○ ")
+        canvas.line(0, mark, Span(f"{item:<17}", inks.BONE if on else inks.LABEL), Span(TOPIC_HELP[item]))
+
+    def item_keys(self, item: Topic, scene: Scene) -> Sequence[Key]:
+        order = ChooseTopic(self._channel, item, not self._takes(item, scene))
+        return [
+            Key(
+                "enter space",
+                "turn on" if order.wanted else "turn off",
+                partial(tell_watchdog, order=order),
+                "Enter",
+            )
+        ]

@@ -1,0 +1,129 @@
+"""Open alerts, and what closed or happened lately."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span, label, spans_width
+from app.canvas.cells import BOLD
+from app.panes.forms import ChoiceField
+from app.panes.lists import Listed
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.sheets import Prose
+from app.screens.alerts.asking import order_form, tell_watchdog
+from golem.alerts import Acknowledge, Alert, Alerts, MyAlerts, MySetup, Severity, Snooze
+
+MARKS: Final = {
+    Severity.CRITICAL: ("◆", inks.ALARM),
+    Severity.WARNING: ("▲", inks.WARNING),
+    Severity.INFO: ("·", inks.COOL),
+}
+SNOOZES: Final = {"15m": 15 * words.MINUTE, "1h": words.HOUR, "8h": 8 * words.HOUR, "1d": words.DAY}
+
+
+def my_alerts(scene: Scene) -> Alerts:
+    return scene.read(MyAlerts()).value or Alerts()
+
+
+def _standing(alert: Alert, scene: Scene) -> Span:
+    if alert.ending:
+        lasted = words.duration((alert.closed_at or 0) - alert.opened_at)
+        return Span(f"✓ recovered after {lasted}", inks.SUCCESS)
+    if alert.acknowledged_by:
+        return Span(
+            f"✓ {alert.acknowledged_by} acknowledged it {scene.ago(alert.acknowledged_at)}", inks.SUCCESS
+        )
+    if alert.closed_at is not None:
+        return label("closed" if alert.severity else alert.topic)
+    if not alert.is_pressing(scene.now):
+        return Span(f"snoozed for {scene.until(alert.snoozed_until)}", inks.COOL)
+    if not alert.may_answer:
+        return label("a responder can acknowledge it")
+    repeats = alert.severity is Severity.CRITICAL
+    return Span("repeats until acknowledged" if repeats else "not acknowledged", MARKS[alert.severity][1])
+
+
+def _snooze(alert: Alert, scene: Scene) -> None:
+    span = ChoiceField("Snooze for", list(SNOOZES), 1)
+    notes = (
+        Prose(alert.title, inks.BRIGHT),
+        Prose("It goes quiet for everybody. It comes again if it is still open afterwards, or gets worse."),
+    )
+    scene.desk.open(
+        order_form(
+            f"Snooze {alert.id}", [span], lambda: Snooze(alert.id, SNOOZES[span.value]), lambda _: notes
+        )
+    )
+
+
+def _visit(alert: Alert, scene: Scene) -> None:
+    scene.desk.close()
+    scene.desk.select(alert.golems[0])
+
+
+class _AlertList(Listed[Alert]):
+    noun = "alert"
+
+    def height_of(self, item: Alert, scene: Scene) -> int:
+        return 3 + bool(item.detail)
+
+    def draw_item(self, canvas: Canvas, item: Alert, scene: Scene) -> None:
+        (glyph, ink), loud = MARKS[item.severity], item.is_pressing(scene.now)
+        age = [label(scene.ago(item.opened_at))]
+        head = canvas.part(0, 0, canvas.width - spans_width(age) - 2)
+        head.line(
+            0, Span(f"{glyph} ", ink), Span(item.title, inks.BONE if loud else inks.BRIGHT, BOLD * loud)
+        )
+        canvas.line(0, *age, align="right")
+        body, last = canvas.part(2), 1 + bool(item.detail)
+        body.line(1, Span(item.detail, inks.TEXT))
+        kind = Span(f"{item.severity.name}  " if item.severity else "", ink if loud else inks.LABEL)
+        body.line(last, kind, _standing(item, scene))
+        body.line(last, label(item.id), align="right")
+
+    def topic_of(self, item: Alert) -> None:
+        return None
+
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[Alert], object]]:
+        key = scene.golem.key
+        return {
+            "critical": lambda alert: alert.severity is Severity.CRITICAL,
+            scene.golem.name: lambda alert: key in alert.golems,
+        }
+
+    def item_keys(self, item: Alert, scene: Scene) -> Sequence[Key]:
+        keys = [Key("enter", f"go to {item.names[0]}", partial(_visit, item))] if item.golems else []
+        if item.closed_at is None:
+            keys.append(Key("a", "acknowledge", lambda later: tell_watchdog(later, Acknowledge(item.id))))
+            keys.append(Key("z", "snooze", partial(_snooze, item)))
+        return keys
+
+
+class OpenAlerts(_AlertList):
+    def items(self, scene: Scene) -> Sequence[Alert]:
+        return my_alerts(scene).open
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        if not self.items(scene):
+            setup = scene.read(MySetup()).value
+            tested = [one.name for one in setup.channels if one.tested_at and one.topics] if setup else []
+            reach = (
+                f"Alerts go to {', '.join(tested)}."
+                if tested
+                else "No tested channel would tell you: see Channels."
+            )
+            watched = words.count(len(scene.roster), "Golem")
+            raise Unavailable(
+                "No open alerts.", f"The watchdog watches your {watched} while you are away. {reach}"
+            )
+        super().draw(canvas, scene)
+
+
+class RecentAlerts(_AlertList):
+    empty = "Nothing has closed or happened lately."
+
+    def items(self, scene: Scene) -> Sequence[Alert]:
+        return my_alerts(scene).recent

@@ -1,0 +1,93 @@
+"""A user's own thresholds, and the form that sets one on a Golem or a position."""
+
+from collections.abc import Iterator, Sequence
+
+from app.canvas import inks
+from app.canvas.canvas import Span, label
+from app.panes.forms import ChoiceField, NumberField
+from app.panes.pane import Key
+from app.panes.scene import NOBODY, Scene
+from app.panes.sheets import BLANK, Block, Fact, Prose
+from app.panes.specs import CommandError
+from app.panes.tables import Column, Table
+from app.screens.alerts.asking import order_form, tell_watchdog
+from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold
+from golem.extension.soma import Holdings, Portfolio
+from golem.view import LinkStatus
+
+
+def set_alert(scene: Scene, position: str | None = None, held: Holdings | None = None) -> None:
+    """On the selected Golem, or on one of the positions in `held`."""
+    if scene.golem is NOBODY:
+        raise CommandError("You have no Golem yet.")
+
+    def reading(metric: Metric, later: Scene) -> float | None:
+        return Rule(metric=metric, side="below", limit=0, position=position).reading(later.state, held)
+
+    offered = (metric for metric in Metric if metric.of_position == bool(position))
+    metrics = {one.label: one for one in offered if not position or reading(one, scene) is not None}
+    figure, side = ChoiceField("Figure", list(metrics)), ChoiceField("Goes", ["below", "above"])
+    limit, severity = NumberField("Limit", None), ChoiceField("Severity", ["warning", "critical"])
+
+    def build() -> SetThreshold:
+        return SetThreshold(
+            Rule(
+                metric=metrics[figure.value],
+                side="above" if side.index else "below",
+                limit=limit.value,
+                position=position,
+                critical=bool(severity.index),
+            )
+        )
+
+    def notes(later: Scene) -> Iterator[Block]:
+        metric = metrics[figure.value]
+        now = reading(metric, later)
+        yield Fact("Now", "not reported" if now is None else metric.show(now), inks.BONE)
+        yield BLANK
+        rule = build().rule
+        repeats = ", again and again until you acknowledge it" * rule.critical
+        yield Prose(f"You are told when {later.golem.name} has {rule}{repeats}.", inks.BRIGHT)
+        if now is not None and rule.is_crossed(now):
+            yield Prose("That is already so.", inks.WARNING)
+
+    title = f"Set alert on {position or scene.golem.name}"
+    scene.desk.open(order_form(title, [figure, side, limit, severity], build, notes))
+
+
+def _golem(threshold: Threshold, scene: Scene) -> Span:
+    return Span(next((one.name for one in scene.roster if one.key == threshold.golem), ""), inks.BRIGHT)
+
+
+def _now(threshold: Threshold, scene: Scene) -> Span:
+    rule, view = threshold.rule, scene.view_of(threshold.golem)
+    value = rule.reading(view.state, scene.get(Portfolio(), threshold.golem) if rule.position else None)
+    if value is None:
+        return label("unknown")
+    if view.link.status is not LinkStatus.LIVE:
+        return label(f"was {rule.metric.show(value)}")
+    return Span(rule.metric.show(value), inks.ALARM if rule.is_crossed(value) else inks.BONE)
+
+
+class ThresholdList(Table[Threshold]):
+    noun = "threshold"
+    empty = "No thresholds. Press a to set one on this Golem, or ! on a position in SOMA."
+    columns = (
+        Column("golem", 8, _golem, grow=1),
+        Column("when", 22, lambda one, _: str(one.rule), grow=5),
+        Column("now", 17, _now, align="right"),
+        Column("severity", 8, lambda one, _: label("critical" if one.rule.critical else "warning"), spare=1),
+    )
+
+    def items(self, scene: Scene) -> Sequence[Threshold]:
+        setup = scene.read(MySetup()).value
+        return setup.thresholds if setup else ()
+
+    def topic_of(self, item: Threshold) -> None:
+        return None
+
+    def item_keys(self, item: Threshold, scene: Scene) -> Sequence[Key]:
+        return [Key("x delete", "remove", lambda later: tell_watchdog(later, RemoveThreshold(item.id)), "x")]
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return [Key("a", "add", set_alert)] * (not self.typing) + list(super().keys(scene))

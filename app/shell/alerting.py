@@ -1,0 +1,62 @@
+"""The watchdog's alerts as notices, less those that a Golem's own state has already brought."""
+
+from typing import Final
+
+from app.panes.scene import Seat
+from app.shell.toasts import Toasts
+from golem.alerts import Alert, Alerts, MyAlerts, Severity, Topic
+from golem.state import Urgency
+
+# The kinds of a Golem's notices that are also the watchdog's topics.
+TOPICS: Final = {
+    "phase": Topic.PHASE,
+    "clade": Topic.CLADE,
+    "achievement": Topic.ACHIEVEMENT,
+    "liquidation": Topic.LIQUIDATION,
+    **dict.fromkeys(("death_imminent", "dying", "death"), Topic.DEATH),
+}
+_TOLD_BY_STATE: Final = {*TOPICS.values(), Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT}
+
+
+class Alerting:
+    def __init__(self, toasts: Toasts) -> None:
+        self._toasts = toasts
+        self._known: Alerts | None = None
+
+    def is_muted(self, topic: Topic | None, *, grave: bool = False) -> bool:
+        """Declining and Terminal are told whatever was chosen."""
+        return bool(self._known and topic in self._known.muted) and not (grave and topic is Topic.PHASE)
+
+    def look(self, seat: Seat) -> None:
+        """What was open before this viewer came is left to the status bar."""
+        known, alerts = self._known, seat.host.read(seat.golem.key, MyAlerts()).value
+        self._known = alerts
+        if known is None or alerts is None or alerts is known:
+            return
+        earlier = {alert.id: alert for alert in known.open + known.recent}
+        for alert in reversed(alerts.open + alerts.recent):
+            if not self.is_muted(alert.topic, grave=alert.severity > Severity.INFO):
+                self._tell(alert, earlier.get(alert.id), seat)
+
+    def _tell(self, alert: Alert, old: Alert | None, seat: Seat) -> None:
+        text = f"{alert.title}: {alert.detail}" if alert.detail else alert.title
+        if old and alert.closed_at is not None:
+            told = alert.topic is Topic.PHASE and seat.golem.key in alert.golems
+            if old.closed_at is None and alert.ending and not told:
+                self._toasts.add(f"✓ {alert.ending}", Urgency.NORMAL, seat.now)
+        elif old and alert.told_at == old.told_at:
+            if alert.acknowledged_by not in (None, old.acknowledged_by, seat.host.user):
+                self._toasts.add(
+                    f"{alert.acknowledged_by} acknowledged: {alert.title}", Urgency.NORMAL, seat.now
+                )
+        elif old and alert.title == old.title:
+            if alert.may_answer:
+                self._toasts.add(f"Still open: {alert.title}. See :alerts", Urgency.HIGH, seat.now, bad=True)
+        elif alert.topic not in _TOLD_BY_STATE or self._went_unseen(alert, seat):
+            # It takes no key, since it may come while its viewer is typing a halt. The status bar keeps it.
+            urgency = Urgency.HIGH if alert.severity else Urgency.NORMAL
+            self._toasts.add(text, urgency, seat.now, bad=alert.severity is Severity.CRITICAL)
+
+    def _went_unseen(self, alert: Alert, seat: Seat) -> bool:
+        """Of another Golem than the selected one, the state brings only what is critical."""
+        return alert.severity is Severity.WARNING and seat.golem.key not in alert.golems

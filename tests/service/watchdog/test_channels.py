@@ -1,0 +1,141 @@
+import base64
+import hashlib
+import hmac
+from contextlib import asynccontextmanager
+
+import pytest
+from aiohttp import web
+from sqlalchemy import func, select
+
+from golem.alerts import ChannelKind
+from service.errors import BardoError
+from service.runtime import open_runtime
+from service.settings import load_settings
+from service.store.tables.alerts import LetterRow
+from service.watchdog.targets import Target, parse_target
+from tests.support.accounts import at_console, new_user
+from tests.support.alerts import SIGNING_SECRET, receiving
+from tests.support.pool import QUICK, until
+from tests.support.scripted import scripted, snapshot
+from tests.support.verbs import ssh
+
+BOT = "123456:AAF-secret_x9"
+
+
+def serving(home, hook, allow="127.0.0.1/32"):
+    return open_runtime(load_settings(home, environ={}, allow_golem_net=allow, telegram_api=hook.url), QUICK)
+
+
+@asynccontextmanager
+async def poor_golem():
+    poor = snapshot() | {"economic": {"projected_ttl_hours": 20}}
+    async with scripted(lambda frame: [poor] if "subscribe" in frame else []) as golem:
+        yield golem
+
+
+async def waiting(runtime):
+    async with runtime.core.database.read() as session:
+        return await session.scalar(select(func.count(LetterRow.id)))
+
+
+async def test_alerts_in_the_outbox_survive_a_restart_and_are_not_raised_again(tmp_path):
+    async with receiving() as hook, poor_golem() as golem:
+        hook.down = True
+        async with serving(tmp_path, hook) as runtime:
+            ops = await new_user(runtime.core, "ops")
+            await hook.connect(runtime, ops)
+            await ssh(runtime, ops, f"golem add quill {golem.url}")
+            await until(lambda: runtime.watchdog.board.channels_of(ops.user_id)["hook"].error)
+            assert await waiting(runtime) == 1
+            assert "channel hook is failing" in (await ssh(runtime, ops, "check")).stdout
+        hook.down = False
+
+        async with serving(tmp_path, hook) as runtime:
+            await until(lambda: not runtime.watchdog.board.channels_of(ops.user_id)["hook"].error)
+            await until(lambda: runtime.pool.view(1).link.status == "live")
+            await runtime.watchdog.round()
+            assert await waiting(runtime) == 0
+            assert len(runtime.watchdog.board.alerts_of(ops).open) == 1
+
+        [letter], sent = hook.letters(), hook.requests[-1]
+        assert (letter["title"], letter["id"]) == ("quill is low on credit", hook.requests[0].json["id"])
+        signed = f"{sent.headers['webhook-id']}.{sent.headers['webhook-timestamp']}.".encode() + sent.body
+        digest = hmac.new(base64.b64decode(SIGNING_SECRET[6:]), signed, hashlib.sha256).digest()
+        assert sent.headers["webhook-signature"] == "v1," + base64.b64encode(digest).decode()
+
+
+async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_stay_sealed(tmp_path):
+    async with (
+        receiving() as hook,
+        receiving() as discord,
+        poor_golem() as golem,
+        serving(tmp_path, hook) as runtime,
+    ):
+        ops = await new_user(runtime.core, "ops")
+        await ssh(runtime, ops, "alert connect phone telegram", f"{BOT}\r\n-1001\r\n")
+        await ssh(runtime, ops, "alert connect room discord", f"{discord.url}/api/webhooks/1/discord-secret")
+        await ssh(runtime, ops, "alert connect switch heartbeat", f"{discord.url}/ping")
+        hook.refusals.append(web.json_response({"ok": False, "parameters": {"retry_after": 3.5}}, status=429))
+        await ssh(runtime, ops, f"golem add quill {golem.url}")
+        await until(lambda: hook.requests)
+        await golem.send({"type": "clade.alert", "sequence": 1, "alert_kind": "@everyone **run**"})
+
+        path = f"/bot{BOT}/sendMessage"
+        [message] = await until(lambda: hook.letters(path=path))
+        assert hook.requests[1].at - hook.requests[0].at >= 3.5
+        assert (message["chat_id"], "parse_mode" in message) == ("-1001", False)
+        assert message["text"].startswith("WARNING: quill is low on credit\nit runs out in 20h\n")
+        assert " open quill\n" in message["text"]
+        assert "its Clade" in message["text"]  # the backlog went as one message
+        posts = await until(
+            lambda: (found := discord.letters(path="/api/webhooks/1/discord-secret"))[1:] and found
+        )
+        assert r"\@everyone" in posts[1]["content"]
+        assert posts[1]["allowed_mentions"] == {"parse": []}
+        assert len(discord.letters(path="/ping")) == 1
+        shown = [(await ssh(runtime, ops, line)).stdout for line in ("alert channels --json", "audit")]
+    stored = b"".join(file.read_bytes() for file in tmp_path.glob("bardo.db*"))
+    for secret in (BOT, "discord-secret"):
+        assert secret not in str(shown)
+        assert secret.encode() not in stored
+
+
+async def test_an_address_is_guarded_when_it_is_added_and_when_it_is_dialled(tmp_path):
+    async with receiving() as hook:
+        async with serving(tmp_path, hook) as runtime:
+            ops = await new_user(runtime.core, "ops")
+            await hook.connect(runtime, ops)
+        async with serving(tmp_path, hook, allow=None) as runtime:
+            added = await ssh(runtime, ops, "alert connect other webhook", hook.url)
+            tested = await ssh(runtime, ops, "alert test hook")
+            apprise = hook.url.replace("http", "json")
+            assert (added.code, tested.code) == (1, 1)
+            assert "not a public address" in added.stderr
+            assert "not a public address" in tested.stdout
+            assert (
+                "own command line" in (await ssh(runtime, ops, "alert connect any apprise", apprise)).stderr
+            )
+            assert hook.requests == []
+
+            await ssh(runtime, at_console(ops), "alert connect any apprise", apprise)
+            assert (await ssh(runtime, ops, "alert test any")).code == 0
+            assert "reach the channel any" in hook.requests[0].json["message"]
+            assert (
+                (await ssh(runtime, ops, "check nobody")).code
+                == (await ssh(runtime, ops, "check --x")).code
+                == 3
+            )
+
+
+@pytest.mark.parametrize("text", [f"{BOT} -1001", f"-1001\nbot{BOT}\n", f'# mine\n"{BOT}"\n\n-1001'])
+def test_a_telegram_target_reads_however_it_was_written(text):
+    assert parse_target(ChannelKind.TELEGRAM, text) == (Target("-1001", BOT), "chat -1001")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "hunter2", "ftp://hunter2", "http://h:hunter2", "https://h.example hunter2"]
+)
+def test_a_bad_target_is_refused_without_being_quoted(text):
+    with pytest.raises(BardoError) as refusal:
+        parse_target(ChannelKind.WEBHOOK, text)
+    assert "hunter2" not in str(refusal.value)

@@ -1,0 +1,112 @@
+import pytest
+
+from golem.view import Trading
+from service.watchdog.cases import REPEAT_SECONDS
+from tests.support.alerts import pass_time, receiving
+from tests.support.pool import until
+from tests.support.simulator import running
+from tests.support.studio import go_offline, on_stage
+from tests.support.verbs import ssh
+
+
+async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_answers():
+    async with on_stage(golems=3, past_ticks=2) as (studio, sim), receiving() as hook:
+        runtime, ops, watchdog = studio.runtime, studio.caller(), studio.runtime.watchdog
+        guest, oncall = await studio.add_user("guest"), await studio.add_user("oncall")
+        for grant in ("wren guest viewer", *(f"{name} oncall responder" for name in studio.keys)):
+            await ssh(runtime, ops, f"grant add {grant}")
+        await hook.connect(runtime, ops, "--events link")
+        await hook.connect(runtime, guest, "--events link", path="/guest")
+
+        await go_offline(studio, sim)
+        await until(lambda: all(studio.view(name).link.reason for name in studio.keys))
+        await pass_time(watchdog, 22)
+
+        [letter] = await until(hook.letters)
+        [guests] = await until(lambda: hook.letters(path="/guest"))
+        assert (sorted(letter["golems"]), letter["severity"]) == (["quill", "tinder", "wren"], "critical")
+        assert (guests["alert"], guests["golems"], guests["acknowledge"]) == (
+            letter["alert"],
+            ["ops/wren"],
+            None,
+        )
+        assert "quill" not in str(guests)
+        assert "responder" in (await ssh(runtime, guest, f"alert ack {letter['alert']}")).stderr
+
+        assert (await ssh(runtime, oncall, f"alert snooze {letter['alert']} 1h")).code == 0
+        await pass_time(watchdog, 3000, step=1000)
+        assert watchdog.board.alerts_of(ops).open[0].told_at == letter["at"]
+        await pass_time(watchdog, 1000, step=1000)
+        await until(lambda: len(hook.letters("repeated")) == 1)
+        await pass_time(watchdog, int(REPEAT_SECONDS), step=100)
+        await until(lambda: len(hook.letters("repeated")) == 2)
+
+        assert (await ssh(runtime, oncall, "alert ack --all")).code == 0
+        await pass_time(watchdog, 1000, step=500)
+        assert "ack oncall" in (await ssh(runtime, ops, "alert list")).stdout
+        assert "alert.acknowledge" in (await ssh(runtime, ops, "audit")).stdout
+
+        await sim.start()
+        await until(lambda: not any(studio.view(name).link.reason for name in studio.keys))
+        await pass_time(watchdog, 20)
+        await until(lambda: hook.letters("recovered") and hook.letters("recovered", "/guest"))
+        events = [one["event"] for one in hook.letters()]
+        assert events == ["opened", "repeated", "repeated", "acknowledged", "recovered"]
+        assert not hook.letters("repeated", "/guest")
+        assert (await ssh(runtime, ops, "alert list --json")).json == {"alerts": []}
+
+
+@pytest.mark.parametrize("plain", [False, True])
+async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plain):
+    async with on_stage(plain=plain, past_ticks=2, ticking=plain, speed=20 if plain else 1) as (studio, sim):
+        runtime, ops = studio.runtime, studio.caller()
+        await ssh(runtime, ops, "alert events terminal --on trade")
+
+        def found(topic):
+            alerts = runtime.watchdog.board.alerts_of(ops)
+            return [alert for alert in alerts.open + alerts.recent if alert.topic == topic]
+
+        def trade():
+            halted, sim.golem.halted = sim.golem.halted, False
+            sim.force_trade()
+            sim.golem.halted = halted
+
+        await ssh(runtime, ops, "halt quill --wait 30")
+        await until(lambda: studio.view().trading is Trading.HALTED)
+        trade()
+
+        [alert] = await until(lambda: found("halted-trade"))
+        assert (alert.severity.label, alert.title) == ("critical", "quill (simulated) traded while halted")
+        await studio.catch_up()
+        await runtime.watchdog.round()
+        await ssh(runtime, ops, "alert ack quill")
+        await ssh(runtime, ops, "halt quill --wait 30")
+        await ssh(runtime, ops, "resume quill --wait 30")
+        news = len(found("trade"))
+        trade()
+        await until(lambda: len(found("trade")) > news)
+        assert [one.closed_at is not None for one in found("halted-trade")] == [True]
+
+
+async def test_declining_goes_out_whatever_was_chosen_and_so_does_only_what_else_was():
+    async with on_stage(past_ticks=2) as (studio, sim), receiving() as hook:
+        runtime, ops = studio.runtime, studio.caller()
+        await hook.connect(runtime, ops, "--events summary,death")
+        sim.emit("clade.alert", source_golem_id="g-2", alert_kind="exploit")
+        await ssh(runtime, ops, "alert set quill nav below 1000000")
+        await until(
+            lambda: (
+                runtime.watchdog.board.alerts_of(ops).open and runtime.watchdog.board.alerts_of(ops).recent
+            )
+        )
+
+        await pass_time(runtime.watchdog, 86_400, step=7200)
+        [summary, *_] = await until(lambda: hook.letters("news"))
+        assert summary["detail"].startswith(f"Simulated: 1 of 1 reporting; NAV {sim.nav:,.2f} USDC across 1")
+
+        async with running(scenario="declining", past_ticks=2) as other:
+            await studio.add_golem("wren", other.url, other[0])
+            await until(lambda: hook.letters("opened"))
+        sim.force_death()
+        await until(lambda: "quill (simulated) is dying" in [one["title"] for one in hook.letters()])
+        assert {one["topic"] for one in hook.letters()} == {"summary", "phase", "death"}

@@ -1,0 +1,131 @@
+import pytest
+from msgspec.structs import asdict
+
+from golem.alerts import Metric, Rule, Severity, Threshold, Topic
+from golem.state import Death, Economic, GolemState, Notice, Performance, Probe, Tick, Trade, Vitality
+from golem.view import GolemView, Link, LinkStatus, Trading
+from service.watchdog.cases import Case, Cleared, Finding, Recovery
+from service.watchdog.conditions import conditions, crossing
+from service.watchdog.happenings import happenings
+from service.watchdog.judge import Judge
+
+LIVE, STALE, LOST = LinkStatus.LIVE, LinkStatus.STALE, LinkStatus.RECONNECTING
+
+
+def view(status=LIVE, trading=None, **parts):
+    link = Link(status=status, reason=None if status is LIVE else "why")
+    return GolemView(state=GolemState(**parts), link=link, trading=trading)
+
+
+class Court:
+    """A judge whose rulings are kept as the store would keep them."""
+
+    def __init__(self):
+        self.judge, self.now, self.cases = Judge(), 0.0, {}
+
+    def run(self, seconds, *views, step=0.5):
+        told = []
+        for _ in range(int(seconds / step)):
+            self.now += step
+            self.judge.begin_round(self.now)
+            for key, one in enumerate(views):
+                cases = self.cases.setdefault(key, {})
+                self.judge.weigh(key, conditions(one, cases), cases, 60)
+            for ruling in self.judge.rulings():
+                if isinstance(ruling, Cleared):
+                    del self.cases[ruling.case.golem_id][ruling.case.key]
+                    told.append("recovered")
+                else:
+                    case = Case(**asdict(ruling.finding), id=1, golem_id=ruling.golem, opened_at=0, told_at=0)
+                    self.cases[ruling.golem][case.key] = case
+                    told.append(case.topic)
+        return told
+
+
+def test_silence_is_raised_once_and_a_flicker_of_life_does_not_clear_it():
+    court = Court()
+
+    assert court.run(60, view(STALE)) == [Topic.SILENCE]
+    assert court.run(1, view()) + court.run(5, view(STALE)) == []
+    assert court.run(10, view()) == ["recovered"]
+
+
+def test_a_link_that_is_back_in_time_and_a_halted_or_dead_golems_silence_are_no_alarm():
+    court = Court()
+
+    assert court.run(15, view(LOST)) + court.run(60, view()) == []
+    assert court.run(600, view(STALE, Trading.HALTED), view(STALE, death=Death(died_at=1))) == []
+    assert court.run(2, view(STALE, Trading.HALT_SENT)) == [Topic.SILENCE]
+
+
+def test_our_own_stall_is_not_held_against_a_golem():
+    court = Court()
+    court.run(5, view())
+
+    assert court.run(300, view(STALE), step=300) + court.run(5, view(STALE)) + court.run(5, view()) == []
+
+
+def test_a_server_that_always_lags_still_raises_the_alarm():
+    assert Court().run(60, view(STALE), step=4) == [Topic.SILENCE]
+
+
+def test_links_that_fall_together_are_ruled_on_in_one_round():
+    court = Court()
+    court.run(8, view(LOST), view())
+
+    assert court.run(12, view(LOST), view(LOST)) == []
+    assert court.run(0.5, view(LOST), view(LOST)) == [Topic.LINK] * 2
+
+
+def test_a_runway_that_hovers_at_a_line_is_one_incident():
+    court = Court()
+
+    told = [court.run(5, view(economic=Economic(projected_ttl_hours=h))) for h in (25, 23, 25, 23, 5, 7, 40)]
+
+    assert told == [[], [Topic.LOW_CREDIT], [], [], [Topic.CRITICAL_CREDIT], [], ["recovered"]]
+
+
+def test_a_refused_token_and_the_grave_phases_are_raised():
+    views = (
+        view(LinkStatus.REFUSED),
+        view(vitality=Vitality(composite=0.2)),
+        view(vitality=Vitality(composite=0)),
+    )
+    court = Court()
+
+    assert court.run(10, *views) == [Topic.PHASE, Topic.PHASE, Topic.TOKEN]
+    assert [court.cases[key]["phase"].severity for key in (1, 2)] == [Severity.WARNING, Severity.CRITICAL]
+
+
+@pytest.mark.parametrize(
+    ("nav", "is_open", "verdict"),
+    [
+        (99, False, Finding),
+        (101, False, None),
+        (101, True, Finding),
+        (103, True, Recovery),
+        (None, True, None),
+    ],
+)
+def test_a_threshold_recovers_only_past_a_margin_and_unknown_is_not_zero(nav, is_open, verdict):
+    threshold = Threshold(id="t-1", user_id=1, golem=1, rule=Rule(metric=Metric.NAV, side="below", limit=100))
+
+    found = crossing(threshold, GolemState(performance=Performance(nav_usdc=nav)), None, is_open)
+
+    assert (found and type(found)) is verdict
+
+
+def test_happenings_are_news_only_from_when_we_began_to_watch():
+    after = view(
+        trading=Trading.HALTED,
+        trades=(Trade("old", 5), Trade("before the halt", 15), Trade("after it", 25)),
+        notices=tuple(
+            Notice(kind, 15, kind=kind) for kind in ("clade", "achievement", "insight", "liquidation")
+        ),
+        ticks=(Tick("7", 15, probes=(Probe("replicant_report", "low"),)),),
+    )
+
+    found = [finding.topic for finding in happenings(view(), after, since=10, halted_at=20)]
+
+    assert found == ["clade", "achievement", "liquidation", "trade", "halted-trade", "replicant"]
+    assert list(happenings(after, after, since=0, halted_at=0)) == []
