@@ -7,8 +7,13 @@ from app.screens.alerts.thresholds import ThresholdList
 
 
 def alerts_modal(tab: str = "") -> Modal:
-    panes = {"Open": OpenAlerts, "Recent": RecentAlerts, "Thresholds": ThresholdList, "Channels": ChannelList}
-    return Modal("Alerts", {name: whole(name, pane) for name, pane in panes.items()}, tab=tab)
+    tabs = {
+        "Open": whole("Open", OpenAlerts),
+        "Recent": whole("Recent", RecentAlerts),
+        "Thresholds": whole("Thresholds", ThresholdList),
+        "Channels": whole("Channels", ChannelList),
+    }
+    return Modal("Alerts", tabs, tab=tab)
 
 
 SUITE = Suite(
