@@ -20,6 +20,7 @@ class Listing(Struct, frozen=True, kw_only=True):
     role: Role
     simulated: bool
     parent: GolemKey | None = None  # the Golem that it succeeds
+    tags: tuple[str, ...] = ()
 
 
 class LinkStatus(StrEnum):

@@ -11,23 +11,17 @@ from app.canvas.text import lines_of
 from app.panes.scene import Unavailable
 from app.panes.specs import CommandError
 from app.shell.workspace import Workspace
+from golem.spreadsheet import as_text
 
 FORMATS: Final = ("csv", "json", "text")
 Records = Sequence[Mapping[str, object]]
-
-
-def _cell(value: object) -> object:
-    # A spreadsheet would run such text as a formula.
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )
 
 
 def as_csv(records: Records) -> str:
     out = io.StringIO()
     writer = csv.DictWriter(out, list(dict.fromkeys(name for record in records for name in record)))
     writer.writeheader()
-    writer.writerows({name: _cell(value) for name, value in record.items()} for record in records)
+    writer.writerows({name: as_text(value) for name, value in record.items()} for record in records)
     return out.getvalue()
 
 

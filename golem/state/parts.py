@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from golem.values import Fraction, Mode, Moment, Pad, Phase, Probe, Prose, Tier, Word
 
+USDC = "USDC"
+MAX_UNIT_CHARS = 8
+
 
 class Part(Struct, frozen=True, omit_defaults=True):
     at: float | None = None  # when its newest field was true
@@ -194,10 +197,20 @@ class Position(Struct, frozen=True, omit_defaults=True):
     entry_tick: int | None = None
 
 
+class Worth(Struct, frozen=True):
+    """A NAV with its unit. Nothing is ever converted."""
+
+    amount: float
+    unit: str
+    at: float | None
+
+
 class Performance(Part, frozen=True):
     """Only snapshots carry it, so it is usually the oldest part."""
 
     nav_usdc: float | None = None
+    nav_amount: float | None = None  # in `nav_unit`, from a Golem that keeps its books in something else
+    nav_unit: str | None = None
     pnl_24h: float | None = None
     pnl_7d: float | None = None
     pnl_30d: float | None = None
@@ -206,6 +219,14 @@ class Performance(Part, frozen=True):
     trade_count_24h: int | None = None
     win_rate_30d: float | None = None
     positions: tuple[Position, ...] | None = None
+
+    @property
+    def worth(self) -> Worth | None:
+        if self.nav_usdc is not None:
+            return Worth(self.nav_usdc, USDC, self.time_of("nav_usdc"))
+        if self.nav_amount is not None and self.nav_unit:
+            return Worth(self.nav_amount, self.nav_unit[:MAX_UNIT_CHARS].upper(), self.time_of("nav_amount"))
+        return None
 
 
 class Memory(Part, frozen=True):

@@ -136,4 +136,5 @@ class Access:
             role=role,
             simulated=golem.simulated,
             parent=golem.parent,
+            tags=golem.tags,
         )

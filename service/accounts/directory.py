@@ -35,6 +35,7 @@ class Registered:
     golem_id: str | None = None
     changed_id: str | None = None  # while it is set, commands wait for the owner to confirm it
     parent: GolemKey | None = None  # the Golem that it succeeds
+    tags: tuple[str, ...] = ()
 
     @property
     def full_name(self) -> str:
@@ -113,4 +114,5 @@ def _registered(row: GolemRow, owner: User, sealer: Sealer) -> Registered:
         golem_id=row.golem_id,
         changed_id=row.changed_id,
         parent=None if row.parent_id is None else GolemKey(row.parent_id),
+        tags=tuple((row.tags or "").split()),
     )

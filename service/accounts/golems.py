@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from sqlalchemy import delete, func, select
@@ -18,6 +19,7 @@ from service.errors import BardoError, NotFound, UsageError
 from service.store.tables.accounts import GolemRow
 
 MAX_URL_CHARS = 500
+MAX_TAGS = 8
 
 _SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 
@@ -93,6 +95,34 @@ async def change_golem(
             _seal(core, row, token)
             done.append("new token")
         _audit(session, caller, "golem.set", golem.full_name, row, "; ".join(done) or "no change")
+    return core.access.golems[key]
+
+
+async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> Registered:
+    golem = core.access.check(caller, key, Role.OWNER)
+    check_name(name, "Golem")
+    async with core.changes.writing(ACCOUNTS) as session:
+        others = select(GolemRow.id).where(GolemRow.owner_id == golem.owner_id, GolemRow.id != key)
+        if await session.scalar(others.where(GolemRow.name == name)):
+            raise BardoError(f"{golem.owner} already has a Golem called {name}. Choose another name.")
+        row = await _row(session, key)
+        row.name = name
+        _audit(session, caller, "golem.rename", golem.full_name, row, f"{golem.name} to {name}")
+    return core.access.golems[key]
+
+
+async def tag_golem(
+    core: Core, caller: Caller, key: GolemKey, add: Collection[str] = (), remove: Collection[str] = ()
+) -> Registered:
+    golem = core.access.check(caller, key, Role.OWNER)
+    added = {check_name(tag, "tag") for tag in add}
+    async with core.changes.writing(ACCOUNTS) as session:
+        row = await _row(session, key)
+        tags = sorted({*(row.tags or "").split(), *added} - set(remove))
+        if len(tags) > MAX_TAGS:
+            raise BardoError(f"A Golem has at most {MAX_TAGS} tags. Take one off with `golem untag`.")
+        row.tags = " ".join(tags) or None
+        _audit(session, caller, "golem.tag", golem.full_name, row, row.tags or "no tags")
     return core.access.golems[key]
 
 

@@ -1,5 +1,7 @@
 """Sharing a Golem."""
 
+import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import delete
@@ -8,7 +10,7 @@ from golem.roles import Role
 from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller, User
-from service.accounts.directory import ACCOUNTS
+from service.accounts.directory import ACCOUNTS, Registered
 from service.core import Core
 from service.errors import BardoError
 from service.store.tables.accounts import GrantRow
@@ -18,19 +20,54 @@ async def set_grant(
     core: Core, caller: Caller, key: GolemKey, user: User, role: Role | None, expires_at: float | None = None
 ) -> None:
     """Replaces the user's grant on the Golem; no role takes it away."""
+    await set_grants(core, caller, [key], user, role, expires_at)
+
+
+async def set_grants(
+    core: Core,
+    caller: Caller,
+    keys: Sequence[GolemKey],
+    user: User,
+    role: Role | None,
+    expires_at: float | None,
+) -> None:
+    """On all of the Golems, or on none."""
     core.access.require_full_key(caller)
+    golems = [_shareable(core, caller, key, user, role, expires_at) for key in keys]
+    detail = f"{user.name} as {role.label}" if role else user.name
+    if expires_at:
+        detail += f" until {_date(expires_at)}"
+    action = "grant.add" if role else "grant.remove"
+    async with core.changes.writing(ACCOUNTS) as session:
+        await session.execute(
+            delete(GrantRow).where(GrantRow.golem_id.in_(keys), GrantRow.user_id == user.id)
+        )
+        for one in golems:
+            if role:
+                session.add(
+                    GrantRow(golem_id=one.key, user_id=user.id, role=int(role), expires_at=expires_at)
+                )
+            audit.record(
+                session, caller, action, one.full_name, detail, user_id=one.owner_id, golem_id=one.key
+            )
+
+
+def _shareable(
+    core: Core, caller: Caller, key: GolemKey, user: User, role: Role | None, expires_at: float | None
+) -> Registered:
     leaving = user.id == caller.user_id and role is None
     golem = core.access.check(caller, key, Role.VIEWER if leaving else Role.OWNER)
     if user.id == golem.owner_id:
         raise BardoError(f"{user.name} registered {golem.name}, and is always its owner.")
     if user.id == caller.user_id and role is not None:
         raise BardoError(f"Nobody sets their own grant. Ask {golem.owner}.")
-    detail = f"{user.name} as {role.label}" if role else user.name
-    if expires_at:
-        detail += f" until {datetime.fromtimestamp(expires_at, UTC):%Y-%m-%d %H:%M} UTC"
-    async with core.changes.writing(ACCOUNTS) as session:
-        await session.execute(delete(GrantRow).where(GrantRow.golem_id == key, GrantRow.user_id == user.id))
-        if role:
-            session.add(GrantRow(golem_id=key, user_id=user.id, role=int(role), expires_at=expires_at))
-        action = "grant.add" if role else "grant.remove"
-        audit.record(session, caller, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=key)
+    own_end = core.access.directory.grants[caller.user_id][key].expires_at
+    if role and own_end and (expires_at or math.inf) > own_end:
+        raise BardoError(
+            f"Your own grant on {golem.full_name} ends {_date(own_end)}. Give an earlier --until."
+        )
+    return golem
+
+
+def _date(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"

@@ -4,6 +4,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from golem.state.parts import Worth
 from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Trading
 
@@ -21,6 +22,8 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tick: int | None = None
     nav_usdc: float | None = None
     nav_at: float | None = None
+    worth: Worth | None = None
+    pnl_24h: float | None = None
     balance_usdc: float | None = None
     runway_hours: float | None = None
 
@@ -40,6 +43,8 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
             tick=state.tick,
             nav_usdc=state.performance.nav_usdc,
             nav_at=state.performance.time_of("nav_usdc"),
+            worth=state.performance.worth,
+            pnl_24h=state.performance.pnl_24h,
             balance_usdc=state.economic.balance_usdc,
             runway_hours=state.runway_hours,
         )

@@ -56,10 +56,14 @@ class Console:
             await self.say(text)
 
     def table(
-        self, header: Sequence[str], rows: Sequence[Sequence[object]], right: Sequence[str] = ()
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[object]],
+        right: Sequence[str] = (),
+        spare: Sequence[str] = (),
     ) -> str:
-        """None shows as a dash. `right` names the columns of figures."""
-        return table(header, rows, right, self.streams.width)
+        """None shows as a dash. `right` names the columns of figures, `spare` those that may be left out."""
+        return table(header, rows, right, self.streams.width, spare)
 
     async def read(self, source: Path, limit: int) -> str:
         if source == STANDARD_INPUT:

@@ -15,7 +15,8 @@ from service.history.recorder import UNHEARD, UNWATCHED
 from service.history.standing import Standing
 from service.verbs.alerts import as_json, board_of, sentence, standing_of
 from service.verbs.call import Call
-from service.verbs.status import chosen, standings_of
+from service.verbs.choosing import chosen
+from service.verbs.status import standings_of
 from service.watchdog.board import Board
 
 MAX_LINES = 30

@@ -13,8 +13,8 @@ from service.history.recorder import stored_standings
 from service.pool.follow import News, Skipped
 from service.pool.pool import Pool
 from service.verbs.call import Call
+from service.verbs.choosing import chosen
 from service.verbs.output import stamp
-from service.verbs.status import chosen
 
 POLL_SECONDS = 0.5
 _TAG_COLUMNS = 28

@@ -1,4 +1,4 @@
-"""golem add, list, set, confirm, remove"""
+"""golem add, list, set, token, rename, tag, untag, confirm, remove"""
 
 import asyncio
 import os
@@ -11,7 +11,7 @@ from service.accounts import golems
 from service.accounts.directory import Registered
 from service.accounts.names import check_name
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
-from service.errors import BardoError, UsageError
+from service.errors import BardoError, NotFound, UsageError
 from service.pool.guard import AddressRefused, Guard
 from service.verbs.call import STANDARD_INPUT, Call
 
@@ -50,8 +50,11 @@ async def show(call: Call) -> None:
     """List the Golems that you own or were granted. Only owners see an address."""
     access = call.core.access
     found = [_describe(call, access.golems[listing.key]) for listing in access.roster(call.caller)]
-    rows = [[one["name"], one["owner"], one["role"], one["url"], _remarks(one)] for one in found]
-    text = call.table(["name", "owner", "role", "address", "notes"], rows)
+    rows = [
+        [one["name"], one["owner"], one["role"], " ".join(one["tags"]), one["url"], _remarks(one)]
+        for one in found
+    ]
+    text = call.table(["name", "owner", "role", "tags", "address", "notes"], rows, spare=["address"])
     await call.answer(
         {"golems": found}, text if found else "No Golems yet. Add one with `golem add NAME URL`."
     )
@@ -82,6 +85,72 @@ async def change(
         said += " Its new token is sealed."
     elif before.token and not after.token:
         said += " Its token was for the old origin and is discarded: give one with --token-file."
+    await call.answer({"golem": _describe(call, after)}, said)
+
+
+async def rotate(call: Call, golem: str, /) -> None:
+    """Replace a Golem's token with the one on standard input. Its link is dialled anew at once.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    """
+    await change(call, golem, token_file=STANDARD_INPUT)
+
+
+async def rename(call: Call, golem: str, name: str, /) -> None:
+    """Give a Golem another name. Its history, grants and link stay as they are.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    name
+        Lower-case letters, digits and hyphens.
+    """
+    before = call.core.access.resolve(call.caller, golem, Role.OWNER)
+    after = await golems.rename_golem(call.core, call.caller, before.key, name)
+    said = f"{before.full_name} is now {after.full_name}. Change any script that names it."
+    await call.answer({"golem": _describe(call, after)}, said)
+
+
+async def tag(call: Call, golem: str, /, *tags: str) -> None:
+    """Tag a Golem. Tags group the fleet view, and `--tag` chooses by them. Whoever sees it sees its tags.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    tags
+        Lower-case letters, digits and hyphens.
+    """
+    await _retag(call, golem, add=tags)
+
+
+async def untag(call: Call, golem: str, /, *tags: str) -> None:
+    """Take tags off a Golem.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    tags
+        As `golem list` shows them.
+    """
+    await _retag(call, golem, remove=tags)
+
+
+async def _retag(call: Call, name: str, add: tuple[str, ...] = (), remove: tuple[str, ...] = ()) -> None:
+    if not (add or remove):
+        raise UsageError("Give one or more tags after the Golem's name.")
+    before = call.core.access.resolve(call.caller, name, Role.OWNER)
+    if absent := [one for one in remove if one not in before.tags]:
+        raise NotFound(f"{before.full_name} has no tag {absent[0][:40]}. `golem list` shows its tags.")
+    after = await golems.tag_golem(call.core, call.caller, before.key, add, remove)
+    said = (
+        f"{after.full_name} is tagged {', '.join(after.tags)}." if after.tags else f"{name} has no tags now."
+    )
     await call.answer({"golem": _describe(call, after)}, said)
 
 
@@ -151,6 +220,7 @@ def _describe(call: Call, golem: Registered) -> dict[str, Any]:
         "owner": golem.owner,
         "role": role.label,
         "simulated": golem.simulated,
+        "tags": golem.tags,
         "id": golem.golem_id,
         "changed_id": golem.changed_id,
         "url": golem.url if role is Role.OWNER else None,

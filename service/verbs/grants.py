@@ -1,17 +1,14 @@
-"""grant add, list, remove"""
+"""grant add, list, remove; handover"""
 
-import re
 import time
-from datetime import UTC, datetime
 
 from golem.roles import Role
-from service.accounts.grants import set_grant
-from service.errors import NotFound, UsageError
+from service.accounts.grants import set_grant, set_grants
+from service.errors import BardoError, NotFound, UsageError
 from service.verbs.call import Call
+from service.verbs.choosing import chosen, moment
 from service.verbs.keys import RoleName
 from service.verbs.output import stamp
-
-_UNITS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until: str | None = None) -> None:
@@ -31,12 +28,67 @@ async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until:
     """
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
     user = call.core.access.user(grantee)
-    expires_at = None if until is None else _moment(until)
+    expires_at = None if until is None else _end(until)
     await set_grant(call.core, call.caller, found.key, user, Role[role.upper()], expires_at)
     await call.answer(
         {"grant": {"golem": golem, "user": user.name, "role": role, "expires_at": expires_at}},
         f"{user.name} is {role} of {found.full_name}{f' until {stamp(expires_at)}' if expires_at else ''}.",
     )
+
+
+async def handover(
+    call: Call,
+    grantee: str,
+    role: RoleName,
+    /,
+    *golem: str,
+    until: str,
+    all: bool = False,
+    tag: str | None = None,
+) -> None:
+    """Give someone a role on several Golems until a date: on all of them, or on none. You keep yours.
+
+    A lasting grant of that role or a higher one is left as it is. `grant remove` ends a handover early.
+
+    Parameters
+    ----------
+    grantee
+        A user's name.
+    role
+        viewer, responder (also halts, wakes and cancels), steerer (also free text) or owner.
+    golem
+        NAME, or OWNER/NAME.
+    until
+        When it ends: 8h, 3d, 2w, or a date and time such as 2030-01-31T18:00 (UTC unless it has an offset).
+    all
+        Every Golem that you own.
+    tag
+        Those of them that have this tag.
+    """
+    if (all or tag is not None) == bool(golem):
+        raise UsageError("Name the Golems to hand over, or say --all or --tag, but not both.")
+    access, wanted, expires_at = call.core.access, Role[role.upper()], _end(until)
+    access.require_full_key(call.caller)
+    user = access.user(grantee)
+    named = [access.resolve(call.caller, name, Role.OWNER) for name in golem]
+    golems = {one.key: one for one in named or chosen(call, None, tag, Role.OWNER)}
+    if not golems:
+        raise BardoError("You own no such Golem, and only an owner can hand one over.")
+    held = access.directory.grants.get(user.id, {})
+    lasting = {key: held[key].role for key in golems if key in held and held[key].expires_at is None}
+    given = [key for key in golems if lasting.get(key, 0) < wanted]
+    await set_grants(call.core, call.caller, given, user, wanted, expires_at)
+    lines, grants = [], []
+    for key, one in golems.items():
+        has, end = (wanted, expires_at) if key in given else (lasting[key], None)
+        grants.append(
+            {"golem": one.name, "owner": one.owner, "user": user.name, "role": has.label, "expires_at": end}
+        )
+        note = f"until {stamp(end)}" if end else "already, with no end"
+        if end and key in lasting:
+            note += f"; this replaces a lasting grant as {lasting[key].label}"
+        lines.append(f"{user.name} is {has.label} of {one.full_name} {note}.")
+    await call.answer({"grants": grants}, "\n".join(lines))
 
 
 async def show(call: Call, golem: str | None = None, /) -> None:
@@ -90,15 +142,7 @@ async def remove(call: Call, golem: str, grantee: str, /) -> None:
     )
 
 
-def _moment(text: str) -> float:
-    try:
-        if span := re.fullmatch(r"(\d{1,4})([mhdw])", text):
-            at = time.time() + int(span[1]) * _UNITS[span[2]]
-        else:
-            moment = datetime.fromisoformat(text)
-            at = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
-    except (ValueError, OverflowError):
-        raise UsageError("--until is a span such as 8h or 3d, or a time such as 2030-01-31T18:00.") from None
-    if at <= time.time():
+def _end(text: str) -> float:
+    if (at := moment(text, "--until", ahead=True)) <= time.time():
         raise UsageError("--until is already past. Give a later time.")
     return at

@@ -63,7 +63,7 @@ async def show(call: Call) -> None:
         ]
         for k in keys
     ]
-    text = call.table(["fingerprint", "role", "added", "by", "comment"], rows)
+    text = call.table(["fingerprint", "role", "added", "by", "comment"], rows, spare=["by", "added"])
     await call.answer({"user": user.name, "keys": keys}, text)
 
 

@@ -24,6 +24,7 @@ from service.commands.layer import Commands
 from service.errors import BardoError, NotFound, UsageError
 from service.history.recorder import stored_standings
 from service.verbs.call import STANDARD_INPUT, Call
+from service.verbs.choosing import chosen
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
 
 EVIDENCE_SECONDS = 8
@@ -80,6 +81,7 @@ async def halt(
     call: Call,
     *golem: str,
     all: bool = False,
+    tag: str | None = None,
     wake: bool = False,
     wait: float = EVIDENCE_SECONDS,
     request_id: str | None = None,
@@ -94,6 +96,8 @@ async def halt(
         NAME, or OWNER/NAME.
     all
         Every living Golem that you may halt.
+    tag
+        Those of them that have this tag.
     wake
         Wake a dreaming Golem first, which may take up to a minute more. Otherwise its halt is held.
     wait
@@ -101,11 +105,16 @@ async def halt(
     request_id
         Your own name for this command. Repeating it returns the first receipts and sends nothing.
     """
-    return await _order(call, await _fleet(call, golem, all, Halt()), Halt(wake), wait, request_id)
+    return await _order(call, await _fleet(call, golem, all, tag, Halt()), Halt(wake), wait, request_id)
 
 
 async def resume(
-    call: Call, *golem: str, all: bool = False, wait: float = EVIDENCE_SECONDS, request_id: str | None = None
+    call: Call,
+    *golem: str,
+    all: bool = False,
+    tag: str | None = None,
+    wait: float = EVIDENCE_SECONDS,
+    request_id: str | None = None,
 ) -> int:
     """Let halted Golems trade again.
 
@@ -115,12 +124,14 @@ async def resume(
         NAME, or OWNER/NAME.
     all
         Every living Golem that you may resume.
+    tag
+        Those of them that have this tag.
     wait
         How long to wait for evidence. Default: 8.
     request_id
         Your own name for this command. Repeating it returns the first receipts and sends nothing.
     """
-    return await _order(call, await _fleet(call, golem, all, Resume()), Resume(), wait, request_id)
+    return await _order(call, await _fleet(call, golem, all, tag, Resume()), Resume(), wait, request_id)
 
 
 async def wake(call: Call, golem: str, /, *, wait: float = 0, request_id: str | None = None) -> int:
@@ -207,13 +218,15 @@ async def _talk(call: Call, name: str, order: Order, wait: float, request_id: st
     return await report_with_reply(call, receipt, reply, told=receipt == first)
 
 
-async def _fleet(call: Call, names: tuple[str, ...], everyone: bool, order: Order) -> list[str]:
-    if everyone == bool(names):
-        raise UsageError(f"Name the Golems to {order.kind}, or say --all, but not both.")
+async def _fleet(
+    call: Call, names: tuple[str, ...], everyone: bool, tag: str | None, order: Order
+) -> list[str]:
+    if (everyone or tag is not None) == bool(names):
+        raise UsageError(f"Name the Golems to {order.kind}, or say --all or --tag, but not both.")
     if names:
         return list(names)
     access = call.core.access
-    keys = [listing.key for listing in access.roster(call.caller) if listing.role >= order.role]
+    keys = [one.key for one in chosen(call, None, tag, order.role)]
     dead = await _dead(call, keys)
     if living := [access.name_for(call.caller, key) for key in keys if key not in dead]:
         return living
@@ -252,6 +265,9 @@ async def _order(call: Call, names: list[str], order: Order, wait: float, reques
                 task.cancel()
     receipts = [task.result() for task in work]
     tally = f"{sum(bool(one.confirmed) for one in receipts)} of {len(receipts)} confirmed."
+    if failed := [name for name, one in zip(targets.values(), receipts, strict=True) if not one.confirmed]:
+        flag = " --wake" * any(one.outcome is Outcome.HELD and one.kind == Halt.kind for one in receipts)
+        tally += f" To try only the others again: {order.kind} {' '.join(failed)}{flag}"
     await call.answer({"receipts": [as_json(one) for one in receipts]}, tally if len(receipts) > 1 else "")
     return exit_code(receipts)
 

@@ -32,11 +32,19 @@ def table(
     rows: Sequence[Sequence[object]],
     right: Sequence[str] = (),
     width: int | None = None,
+    spare: Sequence[str] = (),
 ) -> str:
-    """On a narrow terminal the last column wraps; if that is not enough, each row becomes a paragraph."""
+    """Too wide, it drops the `spare` columns in order; then the last wraps, or rows become paragraphs."""
     grid = [[title.upper() for title in header]]
     grid += [["-" if cell is None else inert(str(cell), MAX_CELL_CHARS) for cell in row] for row in rows]
     widths = [max(_cells(cell) for cell in column) for column in zip(*grid, strict=True)]
+    header = list(header)
+    for title in spare:
+        if width and sum(widths) + len(_GAP) * (len(widths) - 1) > width:
+            place = header.index(title)
+            del header[place], widths[place]
+            for row in grid:
+                del row[place]
     indent = sum(widths[:-1]) + len(_GAP) * (len(widths) - 1)
     room = (width or 0) - indent
     too_wide = bool(width) and widths[-1] > room

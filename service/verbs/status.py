@@ -4,40 +4,38 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from golem.fleet import sums
+from golem.state.parts import USDC
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.directory import Registered
 from service.history.recorder import stored_standings
 from service.history.standing import Standing
 from service.verbs.call import Call
+from service.verbs.choosing import chosen
 
-_FIGURES = ("age", "vitality", "tick", "nav usdc", "nav age", "balance", "runway")
+_FIGURES = ("age", "vitality", "tick", "nav", "nav age", "24h", "balance", "runway")
 # On a narrow terminal these columns go, in this order, until the table fits.
-_SPARE = ("tick", "balance", "vitality", "phase", "runway")
+_SPARE = ("tick", "balance", "vitality", "24h", "phase", "runway")
 
 
-async def status(call: Call, golem: str | None = None, /) -> None:
+async def status(call: Call, golem: str | None = None, /, *, tag: str | None = None) -> None:
     """Show how your Golems stand, and how old each figure is.
 
     Parameters
     ----------
     golem
         Only this one.
+    tag
+        Only those with this tag.
     """
-    golems = chosen(call, golem)
+    golems = chosen(call, golem, tag)
     standings = await standings_of(call, [one.key for one in golems])
     now = time.time()
     rows = [(one, standings[one.key]) for one in golems]
     reporting = sum(standing.link is LinkStatus.LIVE for _, standing in rows)
     data = {"reporting": reporting, "total": len(rows), "golems": [_json(*row, now) for row in rows]}
     await call.answer(data, "" if call.json else _text(call, rows, now))
-
-
-def chosen(call: Call, name: str | None) -> list[Registered]:
-    access = call.core.access
-    if name is not None:
-        return [access.resolve(call.caller, name)]
-    return [access.golems[listing.key] for listing in access.roster(call.caller)]
 
 
 async def standings_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Standing]:
@@ -61,9 +59,13 @@ def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
         "vitality": standing.vitality,
         "tick": standing.tick,
         "nav_usdc": standing.nav_usdc,
-        "nav_age_seconds": _age(standing.nav_at, now),
+        "nav_age_seconds": _age(standing.worth.at if standing.worth else standing.nav_at, now),
         "balance_usdc": standing.balance_usdc,
         "runway_hours": standing.runway_hours,
+        "nav": standing.worth and standing.worth.amount,
+        "nav_unit": standing.worth and standing.worth.unit,
+        "pnl_24h": standing.pnl_24h,
+        "tags": golem.tags,
     }
 
 
@@ -81,22 +83,14 @@ def _group(call: Call, rows: Sequence[tuple[Registered, Standing]], now: float) 
     """Real and simulated Golems each get a table and a total of their own."""
     names = {golem.key: call.core.access.name_for(call.caller, golem.key) for golem, _ in rows}
     cells = [_cells(names[golem.key], standing, now) for golem, standing in rows]
-    columns = _fitting(cells, call.streams.width if len(rows) > 1 else None)
     notes = [f"{names[golem.key]}: {note}" for golem, standing in rows for note in _notes(golem, standing)]
-    table = call.table(columns, [[row[name] for name in columns] for row in cells], _FIGURES)
+    spare = _SPARE if len(rows) > 1 else ()
+    table = call.table(list(cells[0]), [list(row.values()) for row in cells], _FIGURES, spare)
     return "\n".join([_total(rows), table, *notes])
 
 
-def _fitting(cells: Sequence[dict[str, str | None]], room: int | None) -> list[str]:
-    widths = {name: max(len(name), *(len(row[name] or "") for row in cells)) + 2 for name in cells[0]}
-    for name in _SPARE:
-        if room and sum(widths.values()) - 2 > room:
-            del widths[name]
-    return list(widths)
-
-
 def _cells(name: str, standing: Standing, now: float) -> dict[str, str | None]:
-    hours = standing.runway_hours
+    hours, worth = standing.runway_hours, standing.worth
     return {
         "golem": name,
         "link": standing.link,
@@ -106,8 +100,9 @@ def _cells(name: str, standing: Standing, now: float) -> dict[str, str | None]:
         "phase": standing.phase,
         "vitality": _figure(standing.vitality, ".0%"),
         "tick": _figure(standing.tick, ","),
-        "nav usdc": _figure(standing.nav_usdc, ",.2f"),
-        "nav age": _span(_age(standing.nav_at, now)),
+        "nav": _amount(worth.amount, worth.unit) if worth else None,
+        "nav age": _span(_age(worth.at if worth else None, now)),
+        "24h": _figure(standing.pnl_24h, "+,.2f"),
         "balance": _figure(standing.balance_usdc, ",.2f"),
         "runway": _span(None if hours is None else hours * 3600),
     }
@@ -115,11 +110,10 @@ def _cells(name: str, standing: Standing, now: float) -> dict[str, str | None]:
 
 def _total(rows: Sequence[tuple[Registered, Standing]]) -> str:
     live = [standing for _, standing in rows if standing.link is LinkStatus.LIVE]
-    navs = [standing.nav_usdc for standing in live if standing.nav_usdc is not None]
     dead = sum(standing.mode is Mode.DEAD for _, standing in rows)
     parts = [f"{len(live)} of {len(rows)} reporting" + (f", {dead} dead" if dead else "")]
-    if navs:
-        parts.append(f"NAV {sum(navs):,.2f} USDC across {len(navs)}")
+    if totals := sums(standing.worth for standing in live):
+        parts.append("NAV " + ", ".join(f"{_amount(t.amount, t.unit)} across {t.golems}" for t in totals))
     return ("Simulated: " if rows[0][0].simulated else "") + "; ".join(parts)
 
 
@@ -135,6 +129,10 @@ def _notes(golem: Registered, standing: Standing) -> list[str]:
 
 def _age(at: float | None, now: float) -> float | None:
     return None if at is None else round(max(now - at, 0), 1)
+
+
+def _amount(amount: float, unit: str) -> str:
+    return f"{amount:,.{2 if unit == USDC else 4}f} {unit}"
 
 
 def _figure(value: float | None, form: str) -> str | None:

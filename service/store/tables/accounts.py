@@ -42,6 +42,7 @@ class GolemRow(Base):
     sealing_key_id: Mapped[str | None]
     golem_id: Mapped[str | None]  # the id that it first reported, or that its owner last confirmed
     changed_id: Mapped[str | None]  # another id that it has reported since
+    tags: Mapped[str | None]  # set apart by spaces
     parent_id: Mapped[int | None]  # the Golem that it succeeds, which may since have been removed
     created_at: Mapped[float]
 

@@ -26,7 +26,7 @@ from tests.support.verbs import Ran, ssh
 
 FIELDS = (
     "name owner id simulated link age_seconds mode trading phase vitality tick nav_usdc nav_age_seconds "
-    "balance_usdc runway_hours"
+    "balance_usdc runway_hours nav nav_unit pnl_24h tags"
 )
 
 
@@ -58,6 +58,7 @@ async def test_status_json_has_the_promised_fields_and_unknown_is_null(service):
         "owner",
         "simulated",
         "link",
+        "tags",
     ]
 
 

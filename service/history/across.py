@@ -1,0 +1,75 @@
+"""One question to the records of many Golems at once."""
+
+import math
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, func, select, tuple_
+
+from golem.history import Gaps, Log
+from golem.state import Gap, Record
+from golem.view import GolemKey
+from service.store.bulk import CHUNK_ROWS
+from service.store.database import Database
+from service.store.tables.history import RecordRow
+
+R = TypeVar("R", bound=Record)
+
+
+class Across:
+    """Of a `Log` it heeds the period and the category."""
+
+    def __init__(self, database: Database, keys: Sequence[GolemKey]) -> None:
+        self._database, self._keys = database, keys
+
+    async def newest(self, log: Log[R], limit: int) -> tuple[list[tuple[GolemKey, R]], int]:
+        """The newest first, and how many there are in all."""
+        wanted = self._conditions(log)
+        query = select(RecordRow.golem_id, RecordRow.body).where(*wanted)
+        query = query.order_by(RecordRow.at.desc(), RecordRow.serial.desc()).limit(limit)
+        async with self._database.read() as session:
+            rows = (await session.execute(query)).all()
+            total = (
+                len(rows) if len(rows) < limit else await session.scalar(select(func.count()).where(*wanted))
+            )
+        return _decoded(rows, log), total or 0
+
+    async def total_amount(self, log: Log[Any]) -> float | None:
+        async with self._database.read() as session:
+            return await session.scalar(select(func.sum(RecordRow.amount)).where(*self._conditions(log)))
+
+    async def pages(self, log: Log[R]) -> AsyncIterator[list[tuple[GolemKey, R]]]:
+        """Every match, oldest first. No transaction stays open while a slow reader takes a page."""
+        place = (RecordRow.at, RecordRow.serial)
+        query = select(RecordRow.golem_id, RecordRow.body, *place).where(*self._conditions(log))
+        query = following = query.order_by(*place).limit(CHUNK_ROWS)
+        while True:
+            async with self._database.read() as session:
+                rows = (await session.execute(following)).all()
+            if not rows:
+                return
+            yield _decoded(rows, log)
+            following = query.where(
+                RecordRow.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial)
+            )
+
+    async def gaps(self, since: float, until: float) -> list[tuple[GolemKey, Gap]]:
+        """Those that touch the period, however long before it they began."""
+        pages = self.pages(Gaps(until=until))
+        return [(key, gap) async for page in pages for key, gap in page if (gap.until or math.inf) >= since]
+
+    def _conditions(self, log: Log[Any]) -> list[ColumnElement[bool]]:
+        wanted = [RecordRow.golem_id.in_(self._keys), RecordRow.log == log.name]
+        if log.category is not None:
+            wanted.append(RecordRow.category == log.category)
+        if log.since:
+            wanted.append(RecordRow.at >= log.since)
+        if log.until is not None and log.until < math.inf:
+            wanted.append(RecordRow.at <= log.until)
+        return wanted
+
+
+def _decoded(rows: Sequence[Any], log: Log[R]) -> list[tuple[GolemKey, Any]]:
+    decode = msgspec.json.Decoder(log.record).decode
+    return [(GolemKey(row.golem_id), decode(row.body)) for row in rows]
