@@ -6,9 +6,34 @@ from typing import Protocol, TypeVar
 from golem.orders import Order
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
+from golem.signin import Application, Newcomer, Progress, Provisions
 from golem.view import GolemKey, GolemView, Listing
 
 T = TypeVar("T")
+
+
+class Errand(Protocol):
+    """Work that the service does meanwhile."""
+
+    @property
+    def progress(self) -> Progress: ...
+
+    def cancel(self) -> None: ...
+
+
+class Porter(Protocol):
+    """Adds Golems and signs in to them. A key goes in here, and no token ever comes back."""
+
+    def provisions(self) -> Provisions: ...
+
+    def address_of(self, golem: GolemKey) -> str | None:
+        """For its owner only."""
+
+    def look(self, golem: Newcomer) -> Errand: ...
+
+    def enrol(self, application: Application) -> Errand: ...
+
+    def try_out(self, scenario: str) -> Errand: ...
 
 
 class Host(Protocol):
@@ -19,6 +44,9 @@ class Host(Protocol):
 
     @property
     def user(self) -> str: ...
+
+    @property
+    def porter(self) -> Porter: ...
 
     def roster(self) -> tuple[Listing, ...]:
         """The Golems that this user may see now, in a steady order."""

@@ -13,6 +13,7 @@ from service.pool.pool import Pool
 from service.pool.timing import Timing
 from service.presence import Presence
 from service.settings import Settings
+from service.signin.porter import Lodge
 from service.watchdog.board import Board
 from service.watchdog.watchdog import Watchdog
 
@@ -26,6 +27,7 @@ class Runtime:
     flags: Flags
     watchdog: Watchdog
     presence: Presence
+    lodge: Lodge
 
 
 @asynccontextmanager
@@ -55,10 +57,14 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         presence.start()
         stack.push_async_callback(presence.stop)
 
+        lodge = Lodge(core, pool, timing or Timing())
+        lodge.start()
+        stack.push_async_callback(lodge.stop)
+
         follower = asyncio.create_task(core.changes.follow())
         stack.push_async_callback(asyncio.wait, [follower])
         stack.callback(follower.cancel)
 
         clock = Clock()
         stack.push_async_callback(clock.stop)
-        yield Runtime(core, pool, commands, clock, flags, watchdog, presence)
+        yield Runtime(core, pool, commands, clock, flags, watchdog, presence, lodge)

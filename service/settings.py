@@ -1,6 +1,7 @@
 """Settings: flags first, then `BARDO_*` variables, then `bardo.toml` in the home."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -44,6 +45,13 @@ def _parse_networks(value: Any) -> list[IPv4Network | IPv6Network]:
 _ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
 
 
+def _parse_auth_server(value: object) -> str:
+    text = str(value).strip().rstrip("/")
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~-]*)?", text, re.ASCII):
+        raise ValueError("write its base address, as in https://auth.example")
+    return text
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -57,6 +65,7 @@ class Settings(BaseModel):
     telegram_api: Annotated[str, Field(pattern=r"^https?://[^\s/]+")] = "https://api.telegram.org"
     summary_hour: Annotated[int, Field(ge=0, le=23)] = 8  # UTC
     keys: Path | None = None
+    auth_server: Annotated[str, BeforeValidator(_parse_auth_server)] | None = None  # signs users in to Golems
     dream_model: Path | None = None  # a folder, in place of the download
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
     log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
@@ -65,6 +74,7 @@ class Settings(BaseModel):
     max_failed_logins_per_minute: PositiveInt = 20
     max_sessions_per_user: PositiveInt = 32
     max_golems_per_user: PositiveInt = 1000
+    max_trial_golems: Annotated[int, Field(ge=0)] = 10  # each is a process
     max_keys_per_user: PositiveInt = 50
     max_commands_per_minute: PositiveInt = 60
 

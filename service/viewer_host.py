@@ -11,6 +11,7 @@ from golem.receipts import Receipt
 from golem.view import GolemKey, GolemView, Listing
 from service.accounts.caller import Caller
 from service.runtime import Runtime
+from service.signin.porter import ViewerPorter
 from service.watchdog.orders import carry_out
 
 T = TypeVar("T")
@@ -29,6 +30,10 @@ class ViewerHost:
     @property
     def user(self) -> str:
         return self._caller.name
+
+    @property
+    def porter(self) -> ViewerPorter:
+        return ViewerPorter(self._runtime.lodge, self._caller)
 
     def roster(self) -> tuple[Listing, ...]:
         return self._access.roster(self._caller)

@@ -14,9 +14,11 @@ from pathlib import Path
 from simulator.model.identity import name_for
 from simulator.model.scenarios import SCENARIOS, Scenario, scenarios_named
 from simulator.server.access import read_tokens
+from simulator.server.issuer import TOKEN_SECONDS, Issuer
 from simulator.server.server import MAX_GOLEMS, Server
 
 SPEEDS = (0.1, 1000.0)
+TOKEN_LIVES = (5, 86_400)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -35,6 +37,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--past", type=int, metavar="TICKS", help="at most this much of a past to replay")
     add("--plain", action="store_true", help="leave out the protocol extension")
     add("--token-file", type=Path, metavar="FILE", help="the tokens to accept, one on each line")
+    add("--auth", action="store_true", help="play the auth server too, and want its tokens")
+    add("--token-seconds", type=float, default=TOKEN_SECONDS, metavar="N", help="how long those last")
     add("--json", action="store_true", help="print the Golems as one line of JSON")
     return parser
 
@@ -108,8 +112,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"--golems must be from 1 to {MAX_GOLEMS}")
     if not SPEEDS[0] <= options.speed <= SPEEDS[1]:
         parser.error(f"--speed must be from {SPEEDS[0]:g} to {SPEEDS[1]:g}")
+    if not TOKEN_LIVES[0] <= options.token_seconds <= TOKEN_LIVES[1]:
+        parser.error(f"--token-seconds must be from {TOKEN_LIVES[0]} to {TOKEN_LIVES[1]}")
+    issuer = Issuer(options.token_seconds) if options.auth else None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server = Server(seed=options.seed, speed=options.speed, plain=options.plain, tokens=tokens)
+    server = Server(seed=options.seed, speed=options.speed, plain=options.plain, tokens=tokens, issuer=issuer)
     try:
         # The pasts are many small objects and no garbage: collecting meanwhile only costs time.
         gc.disable()

@@ -1,5 +1,6 @@
 """Every user, key, Golem and grant as one value, so that a check never waits for the database."""
 
+import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -14,10 +15,22 @@ from service.sealing import Sealer
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
+from service.store.tables.signin import SignInRow
 
 ACCOUNTS = "accounts"  # the topic, in the table of changes, of everything here
 
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignedIn:
+    """Where a token came from the auth server: how its renewal stands."""
+
+    id: int
+    expires_at: float
+    renew_at: float
+    lapsed: str | None  # why the Golem reads `refused`
+    ended: bool  # for good: only its owner can help
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +43,7 @@ class Registered:
     owner_id: int
     url: str  # its base address: http or https, without a trailing slash
     token: str | None = field(default=None, repr=False)
+    sign_in: SignedIn | None = None
     simulated: bool = False
     guarded: bool = False  # a remote user supplied the address, so the address guard applies
     golem_id: str | None = None
@@ -68,6 +82,10 @@ def token_place(row: GolemRow) -> str:
     return f"golems/{row.id}/token/{origin(row.url)}"
 
 
+def token_digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
 async def load_directory(database: Database, sealer: Sealer) -> Directory:
     async with database.read() as session:
         users = {
@@ -80,8 +98,12 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
             )
             for row in await session.scalars(select(KeyRow))
         }
+        sign_ins = {
+            (row.owner_id, row.token_digest): _signed_in(row)
+            for row in await session.scalars(select(SignInRow).order_by(SignInRow.id))
+        }
         golems = {
-            GolemKey(row.id): _registered(row, users[row.owner_id], sealer)
+            GolemKey(row.id): _registered(row, users[row.owner_id], sealer, sign_ins)
             for row in await session.scalars(select(GolemRow).order_by(GolemRow.id))
         }
         grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
@@ -96,7 +118,16 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
     return Directory(users, keys, golems, dict(grants), authorities, revoked)
 
 
-def _registered(row: GolemRow, owner: User, sealer: Sealer) -> Registered:
+def _signed_in(row: SignInRow) -> SignedIn:
+    ended = row.lapsed is not None and row.sealed_refresh is None
+    return SignedIn(
+        id=row.id, expires_at=row.expires_at, renew_at=row.renew_at, lapsed=row.lapsed, ended=ended
+    )
+
+
+def _registered(
+    row: GolemRow, owner: User, sealer: Sealer, sign_ins: dict[tuple[int, str], SignedIn]
+) -> Registered:
     token = sealer.unseal(row.sealed_token, token_place(row)) if row.sealed_token else None
     if row.sealed_token and token is None:
         log.error(
@@ -109,6 +140,7 @@ def _registered(row: GolemRow, owner: User, sealer: Sealer) -> Registered:
         owner_id=owner.id,
         url=row.url,
         token=token,
+        sign_in=sign_ins.get((owner.id, token_digest(token))) if token else None,
         simulated=row.simulated,
         guarded=row.guarded,
         golem_id=row.golem_id,

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from urllib.parse import urlsplit
 
 from sqlalchemy import delete, func, select
@@ -20,6 +20,9 @@ from service.store.tables.accounts import GolemRow
 
 MAX_URL_CHARS = 500
 MAX_TAGS = 8
+
+# Writes what belongs with a Golem's row, in the same transaction.
+Beside = Callable[[AsyncSession, GolemRow], Awaitable[None]]
 
 _SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 
@@ -52,6 +55,7 @@ async def add_golem(
     simulated: bool = False,
     parent: GolemKey | None = None,
     guarded: bool | None = None,
+    beside: Beside | None = None,
 ) -> Registered:
     """`guarded` is for an address that the owner did not supply."""
     core.access.require_full_key(owner)
@@ -72,13 +76,21 @@ async def add_golem(
             raise BardoError(f"A user has at most {limit} Golems. Remove one, or raise max_golems_per_user.")
         session.add(row)
         await session.flush()
-        _seal(core, row, token)
+        seal_token(core, row, token)
+        if beside:
+            await beside(session, row)
         _audit(session, owner, "golem.add", f"{owner.name}/{name}", row, row.url)
     return core.access.golems[GolemKey(row.id)]
 
 
 async def change_golem(
-    core: Core, caller: Caller, key: GolemKey, *, url: str | None = None, token: str | None = None
+    core: Core,
+    caller: Caller,
+    key: GolemKey,
+    *,
+    url: str | None = None,
+    token: str | None = None,
+    beside: Beside | None = None,
 ) -> Registered:
     """A new origin discards the stored token: it was entrusted to the old one."""
     golem = core.access.check(caller, key, Role.OWNER)
@@ -88,12 +100,14 @@ async def change_golem(
         if url is not None and (url := base_url(url)) != row.url:
             done.append(f"address {row.url} to {url}")
             if origin(url) != origin(row.url) and row.sealed_token:
-                _seal(core, row, None)
+                seal_token(core, row, None)
                 done.append("token discarded")
             row.url, row.guarded = url, not caller.local
         if token is not None:
-            _seal(core, row, token)
+            seal_token(core, row, token)
             done.append("new token")
+        if beside:
+            await beside(session, row)
         _audit(session, caller, "golem.set", golem.full_name, row, "; ".join(done) or "no change")
     return core.access.golems[key]
 
@@ -169,7 +183,7 @@ async def _row(session: AsyncSession, key: GolemKey) -> GolemRow:
     return row
 
 
-def _seal(core: Core, row: GolemRow, token: str | None) -> None:
+def seal_token(core: Core, row: GolemRow, token: str | None) -> None:
     sealer = core.keyring.sealer
     row.sealed_token = sealer.seal(token, token_place(row)) if token else None
     row.sealing_key_id = sealer.key_id if token else None

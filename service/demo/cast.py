@@ -1,10 +1,8 @@
 """The demo's user and simulated Golems."""
 
 import asyncio
-import os
-import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import TextIO
 
 from golem.state import Stream
@@ -15,9 +13,9 @@ from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_keys, add_user
 from service.core import Core
 from service.demo.home import USER
-from service.errors import BardoError, NotFound
+from service.errors import NotFound
 from service.runtime import Runtime
-from service.verbs.sim import SIMULATOR
+from service.tether import tethered_simulator
 
 SCENARIOS = {
     "quill": "thriving",
@@ -28,43 +26,12 @@ SCENARIOS = {
     "vesper": "dying",
 }
 SPEED = 10
-START_SECONDS = 60.0
 FIRST_FIGURES_SECONDS = 20.0
 POLL_SECONDS = 0.05
 
 
-@asynccontextmanager
-async def run_simulator(log: TextIO) -> AsyncIterator[Callable[[], Awaitable[str]]]:
-    """Gives a way to wait for its base address, so that the service can start meanwhile.
-
-    It ends when its standard input does, so it outlives not even a killed demo.
-    """
-    simulator = await asyncio.create_subprocess_exec(
-        *SIMULATOR,
-        *("--listen", "127.0.0.1:0", "--speed", str(SPEED)),
-        *("--golems", str(len(SCENARIOS)), "--scenario", ",".join(SCENARIOS.values())),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=log,
-        env={**os.environ, "BARDO_SIM_TETHERED": "1"},
-        start_new_session=True,  # Ctrl+C is for the demo, which then stops its parts in order
-    )
-
-    async def address() -> str:
-        assert simulator.stdout
-        first_line = b""
-        with suppress(TimeoutError):
-            first_line = await asyncio.wait_for(simulator.stdout.readline(), START_SECONDS)
-        if found := re.search(r"http://127\.0\.0\.1:\d+", first_line.decode()):
-            return found[0]
-        raise BardoError(f"The simulator did not start. {log.name} says why.")
-
-    try:
-        yield address
-    finally:
-        with suppress(ProcessLookupError):
-            simulator.kill()  # it keeps nothing
-        await simulator.wait()
+def run_simulator(log: TextIO) -> AbstractAsyncContextManager[Callable[[], Awaitable[str]]]:
+    return tethered_simulator(log, f"--speed={SPEED}", f"--scenario={','.join(SCENARIOS.values())}")
 
 
 async def clear_stage(core: Core, client_key: str) -> None:

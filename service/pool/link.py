@@ -60,7 +60,13 @@ class Redialler:
     async def _connect(self) -> DialFailed:
         """Returns why the connection ended."""
         watch = self._watch
-        socket = await dial(self._guard, watch.endpoint, self._timing)
+        if sign_in := watch.golem.sign_in:
+            if sign_in.lapsed:
+                return DialFailed(sign_in.lapsed, refused=True)
+            if sign_in.expires_at <= time.time():
+                return DialFailed("its sign-in is being renewed")
+        endpoint = watch.endpoint
+        socket = await dial(self._guard, endpoint, self._timing)
         began = time.monotonic()
         watch.amend_link(reconnects=self._connections)
         self._connections += 1
@@ -70,7 +76,9 @@ class Redialler:
         try:
             await session.run()
         except ConnectionClosed as closed:
-            return self._explain(closed)
+            ending = self._explain(closed)
+            # A Golem may close a socket when the token that opened it ends. We hold a newer one.
+            return DialFailed("its token was renewed") if endpoint != watch.endpoint else ending
         finally:
             watch.connected = False
             if time.monotonic() - began >= self._timing.stable_after:

@@ -55,9 +55,17 @@ class Member:
         self._link = self.tasks.start(self._redialler.run())
 
     def register(self, golem: Registered) -> None:
-        """A new address or token is tried at once."""
-        moved = Endpoint.of(golem) != self.watch.endpoint
-        self.watch.golem = golem
+        """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
+        before, self.watch.golem = self.watch.golem, golem
+        moved = Endpoint.of(golem) != Endpoint.of(before)
+        if (
+            (old := before.sign_in)
+            and (new := golem.sign_in)
+            and old.id == new.id
+            and before.url == golem.url
+        ):
+            undisturbed = self.watch.connected or self.watch.dead
+            moved = (moved and not undisturbed) or (old.lapsed != new.lapsed and not self.watch.dead)
         if moved:
             self._link = self.tasks.start(self._relink(self._link))
 

@@ -53,7 +53,7 @@ class Rest:
     """Needs no pool: a local verb opens one of its own with `async with Rest(guard)`."""
 
     def __init__(self, guard: Guard) -> None:
-        self._guard = guard
+        self.guard = guard
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     async def __aenter__(self) -> Self:
@@ -128,7 +128,7 @@ class Rest:
             trace.on_connection_create_end.append(_note_connected)
             self._sessions[trusted] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
-                    resolver=_GuardedResolver(self._guard, trusted),
+                    resolver=_GuardedResolver(self.guard, trusted),
                     socket_factory=None if trusted else self._guarded_socket,
                     use_dns_cache=False,
                     # A command written to a kept connection that the Golem has just closed
@@ -147,7 +147,7 @@ class Rest:
     def _guarded_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
         # aiohttp skips the resolver for a literal address; every dial passes through here.
         family, kind, protocol, _, address = target
-        self._guard.check(str(address[0]))
+        self.guard.check(str(address[0]))
         return socket.socket(family, kind, protocol)
 
 

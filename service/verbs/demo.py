@@ -16,6 +16,7 @@ from service.logs import configure_logging
 from service.runtime import open_runtime
 from service.settings import Address, load_settings
 from service.ssh.door import open_door
+from service.tether import START_SECONDS
 from service.verbs.call import Console
 from service.warm_up import warm_up
 
@@ -72,7 +73,7 @@ async def _host(console: Console, home: DemoHome) -> int:
 
 async def _join(console: Console, home: DemoHome) -> int:
     try:
-        async with asyncio.timeout(cast.START_SECONDS):
+        async with asyncio.timeout(START_SECONDS):
             while not home.ssh_config.exists():
                 await asyncio.sleep(cast.POLL_SECONDS)
     except TimeoutError:

@@ -79,6 +79,8 @@ VERBS = (
     Verb("golem rename", "golems:rename", "Rename a Golem", "quill quill-eu", ()),
     Verb("golem tag", "golems:tag", "Tag a Golem", "quill prod base", ()),
     Verb("golem untag", "golems:untag", "Take tags off a Golem", "quill prod", ()),
+    Verb("golem signin", "signin:sign_in", "Sign in to a Golem, or add one that way",
+         "quill --way device", ("--url", "--way", "--simulated")),
     Verb("golem confirm", "golems:confirm", "Accept a Golem's changed id", "quill", ()),
     Verb("golem remove", "golems:remove", "Forget a Golem and its history", "quill", ()),
     Verb("grant add", "grants:add", "Share a Golem", "quill oncall responder --until 3d", ("--until",)),

@@ -4,10 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from service.tether import SIMULATOR
 from service.verbs.call import Console
-
-# -P: a folder called `simulator` in the working directory must not stand in for ours.
-SIMULATOR = (sys.executable, "-P", "-m", "simulator")
 
 
 def sim(
@@ -21,6 +19,8 @@ def sim(
     speed: float | None = None,
     plain: bool = False,
     token_file: Path | None = None,
+    auth: bool = False,
+    token_seconds: int | None = None,
 ) -> None:
     """Serve simulated Golems, and print the address of each.
 
@@ -40,6 +40,10 @@ def sim(
         Serve only what the Golem's documents define, without the protocol extension.
     token_file
         Accept only the tokens in this file, one on each line.
+    auth
+        Play the auth server too, and want the tokens that it gives out.
+    token_seconds
+        How long those last; an hour by default.
     """
     given = {
         "listen": listen,
@@ -48,7 +52,8 @@ def sim(
         "seed": seed,
         "speed": speed,
         "token-file": token_file,
+        "token-seconds": token_seconds,
     }
     flags = [f"--{name}={value}" for name, value in given.items() if value is not None]
-    flags += [name for name, on in (("--plain", plain), ("--json", console.json)) if on]
+    flags += [name for name, on in (("--plain", plain), ("--auth", auth), ("--json", console.json)) if on]
     os.execv(sys.executable, [*SIMULATOR, *flags])

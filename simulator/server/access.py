@@ -9,6 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from simulator.errors import Refusal
+from simulator.server.issuer import Issuer
 
 TOKEN_FILE_BYTES = 64 * 1024
 
@@ -36,19 +37,21 @@ def read_tokens(path: Path) -> list[str]:
 
 
 class Gate:
-    """With no tokens it is open to all."""
+    """With no tokens and no issuer it is open to all."""
 
-    def __init__(self, tokens: Iterable[str] = ()) -> None:
+    def __init__(self, tokens: Iterable[str] = (), issuer: Issuer | None = None) -> None:
         self.tokens = list(tokens)
+        self.issuer = issuer
 
     def tier_of(self, request: web.Request) -> Tier:
-        if not self.tokens:
+        if not self.tokens and not self.issuer:
             return Tier.WRITE
         token = request.headers.get("X-API-Key") or request.headers.get("Authorization", "").removeprefix(
             "Bearer "
         )
         offered = token.encode(errors="replace")
-        if not any(hmac.compare_digest(offered, known.encode()) for known in self.tokens):
+        issued = self.issuer and self.issuer.accepts(token)
+        if not issued and not any(hmac.compare_digest(offered, known.encode()) for known in self.tokens):
             raise Refusal("UNAUTHORIZED", "The token is missing or not recognised.")
         if token.startswith("bardo_read_"):
             return Tier.READ

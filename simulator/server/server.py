@@ -14,6 +14,8 @@ from simulator.model.life import live_past
 from simulator.model.scenarios import Scenario
 from simulator.server import rest
 from simulator.server.access import Gate, Tier
+from simulator.server.auth import AuthRoutes
+from simulator.server.issuer import Issuer
 from simulator.server.responses import error_response
 from simulator.server.station import Station
 from simulator.server.streams import MESSAGE_BYTES, serve_events, serve_socket
@@ -31,11 +33,12 @@ class Server:
         speed: float = 1.0,
         plain: bool = False,
         tokens: Iterable[str] = (),
+        issuer: Issuer | None = None,
         ping_seconds: float = PING_SECONDS,
         station: Callable[..., Station] = Station,
     ) -> None:
         self.stations: list[Station] = []
-        self.gate = Gate(tokens)
+        self.gate = Gate(tokens, issuer)
         self.plain = plain
         self.port = 0
         self._seed = seed
@@ -70,6 +73,8 @@ class Server:
         for method, path, handler in self._routes():
             for prefix in ("", r"/g/{golem:\d{1,6}}"):
                 app.router.add_route(method, prefix + path, self._admitting(handler))
+        if self.gate.issuer:
+            app.add_routes(AuthRoutes(self.gate.issuer).routes())
         app.router.add_route("*", "/{rest:.*}", _not_found)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.3, handler_cancellation=True)
         await runner.setup()

@@ -256,11 +256,17 @@ class Simulator:
 @asynccontextmanager
 async def running(
     *, golems=1, scenario="stable", seed=1, speed=1.0, ticking=False, plain=False, tokens=(), past_ticks=40,
-    ping_seconds=30.0,
+    ping_seconds=30.0, issuer=None,
 ):  # fmt: skip
     """At speed 1 its tick interval is 30 to 120 s, so one held still does not look stale."""
     server = Server(
-        seed=seed, speed=speed, plain=plain, tokens=tokens, ping_seconds=ping_seconds, station=Puppet
+        seed=seed,
+        speed=speed,
+        plain=plain,
+        tokens=tokens,
+        issuer=issuer,
+        ping_seconds=ping_seconds,
+        station=Puppet,
     )
     scenarios = scenarios_named(scenario)
     for index in range(golems):

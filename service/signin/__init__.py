@@ -1,0 +1,1 @@
+"""Adding a Golem, signing in to it, and keeping its token fresh."""

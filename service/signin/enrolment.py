@@ -1,0 +1,82 @@
+"""From an application to a registered Golem with a working token. The app and the verb both come here."""
+
+from dataclasses import replace
+from functools import partial
+
+from golem.roles import Role
+from golem.signin import Admitted, Application, Finding, Newcomer, Way
+from golem.view import GolemKey
+from service.accounts.caller import Caller
+from service.accounts.golems import add_golem, base_url, change_golem
+from service.accounts.names import check_name
+from service.accounts.tokens import parse_token
+from service.core import Core
+from service.errors import BardoError
+from service.pool.endpoint import Endpoint
+from service.pool.rest import Rest
+from service.signin.issuer import Issuer, Tell
+from service.signin.knock import NoGolem, knock
+from service.signin.vault import open_sign_in
+
+NO_AUTH_SERVER = "This server names no auth server. Use an API key, or ask an admin to set auth_server."
+
+
+def endpoint_of(core: Core, caller: Caller, golem: Newcomer | GolemKey) -> Endpoint:
+    """Without its token. Raises whatever would stop the caller at the end, so that it is said first."""
+    if not isinstance(golem, Newcomer):
+        return replace(Endpoint.of(core.access.check(caller, golem, Role.OWNER)), token=None)
+    core.access.require_full_key(caller)
+    url, name = base_url(golem.url), check_name(golem.name, "Golem")
+    names = [one.name for one in core.access.golems.values() if one.owner_id == caller.user_id]
+    if name in names:
+        raise BardoError(f"You already have a Golem called {name}. Choose another name.")
+    if len(names) >= (limit := core.settings.max_golems_per_user):
+        raise BardoError(f"A user has at most {limit} Golems. Remove one, or raise max_golems_per_user.")
+    return Endpoint(url, trusted=caller.local)
+
+
+async def look(core: Core, rest: Rest, caller: Caller, golem: Newcomer) -> Finding:
+    return await knock(rest, endpoint_of(core, caller, golem))
+
+
+async def enrol(core: Core, rest: Rest, caller: Caller, application: Application, tell: Tell) -> Admitted:
+    golem, way, server = application.golem, application.way, core.settings.auth_server
+    endpoint = endpoint_of(core, caller, golem)
+    token, beside = None, None
+    if way is Way.KEY:
+        token = parse_token(application.key, "What you gave")
+    elif way is not Way.NONE:
+        if server is None:
+            raise BardoError(NO_AUTH_SERVER)
+        issuer = Issuer(rest, server)
+        tokens = await (issuer.hand_off if way is Way.BROWSER else issuer.authorize_device)(tell)
+        token, beside = tokens.access, partial(open_sign_in, core, caller, server, tokens)
+
+    caveat = await _try_out(rest, replace(endpoint, token=token), way)
+    # Minutes may have passed. The token is for the address that the user was shown.
+    if endpoint_of(core, caller, golem) != endpoint:
+        raise BardoError("Its address changed meanwhile, so nothing was stored. Sign in again.")
+    if isinstance(golem, Newcomer):
+        done = await add_golem(
+            core, caller, golem.name, golem.url, token, simulated=golem.simulated, beside=beside
+        )
+    else:
+        done = await change_golem(core, caller, golem, token=token, beside=beside)
+    return Admitted(key=done.key, name=done.name, caveat=caveat)
+
+
+async def _try_out(rest: Rest, endpoint: Endpoint, way: Way) -> str | None:
+    """A token that the Golem rejects never replaces a stored one. Returns what the user should know."""
+    try:
+        finding = await knock(rest, endpoint)
+    except NoGolem as error:
+        return f"The token is stored, but untried. {error}"
+    if finding.locked:
+        why = {
+            Way.KEY: "rejected that key. Check that it is whole, and not revoked",
+            Way.NONE: "wants a token. Choose a way to sign in",
+        }.get(way, "rejected the token of that account. Sign in as its owner, or use an API key")
+        raise BardoError(f"The Golem {why}. Nothing was stored.")
+    if (endpoint.token or "").startswith("bardo_read_"):
+        return "This key only reads: with it you can't steer or halt."
+    return finding.caveat

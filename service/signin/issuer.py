@@ -1,0 +1,132 @@
+"""Our side of the auth server: the browser handoff, the device grant (RFC 8628) and renewal (RFC 6749)."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
+
+from golem.signin import Prompt
+from service.errors import BardoError
+from service.pool.endpoint import Endpoint
+from service.pool.rest import Answered, Delivery, Rest
+from service.signin.replies import Tokens, body_of, device_grant_of, tokens_of
+
+CLIENT_ID = "bardo-terminal"
+DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+HANDOFF_SECONDS = 600.0
+HANDOFF_INTERVAL_SECONDS = 2.0
+SLOW_DOWN_SECONDS = 5.0  # RFC 8628, section 3.5
+MAX_BACKOFF_SECONDS = 30.0
+
+Tell = Callable[[Prompt], Awaitable[None]]
+
+_DENIED = "The sign-in was denied in the browser. Nothing was stored."
+_EXPIRED = "Nobody approved the sign-in in time. Start it again."
+_ENDINGS = {"denied": _DENIED, "access_denied": _DENIED, "expired": _EXPIRED, "expired_token": _EXPIRED}
+_WAITING = ("pending", "authorization_pending", "slow_down")
+
+
+class Unreachable(BardoError):
+    """Asking again later may work."""
+
+
+class Ended(BardoError):
+    """The auth server will not renew this sign-in."""
+
+
+@dataclass(frozen=True)
+class Issuer:
+    rest: Rest
+    url: str
+    pause: Callable[[float], Awaitable[None]] = asyncio.sleep
+
+    @property
+    def _endpoint(self) -> Endpoint:
+        return Endpoint(self.url, trusted=True)  # only the server's own settings name it
+
+    async def hand_off(self, tell: Tell) -> Tokens:
+        session = secrets.token_urlsafe(16)
+
+        def ask() -> Awaitable[Delivery]:
+            return self.rest.get(self._endpoint, f"/auth/status?session={session}")
+
+        # Nobody should be sent to a page that is not there.
+        if not (first := _answered(await ask())).ok and "status" not in body_of(first.body):
+            raise _unexpected(first)
+        url = f"{self.url}/auth?session={session}"
+        prompt = Prompt(url=url, direct_url=url, expires_at=time.time() + HANDOFF_SECONDS)
+        return await self._poll(ask, prompt, HANDOFF_INTERVAL_SECONDS, tell)
+
+    async def authorize_device(self, tell: Tell) -> Tokens:
+        answer = _answered(await self._post("/auth/device"))
+        if not answer.ok:
+            raise _unexpected(answer)
+        grant = device_grant_of(body_of(answer.body))
+        ends = time.time() + grant.seconds
+        prompt = Prompt(url=grant.url, code=grant.user_code, direct_url=grant.direct_url, expires_at=ends)
+
+        def ask() -> Awaitable[Delivery]:
+            return self._post("/auth/token", grant_type=DEVICE_GRANT, device_code=grant.device_code)
+
+        return await self._poll(ask, prompt, grant.interval, tell)
+
+    async def renew(self, refresh: str) -> Tokens:
+        answer = _answered(await self._post("/auth/token", grant_type="refresh_token", refresh_token=refresh))
+        if answer.status in (400, 401, 403) and body_of(answer.body).get("error"):
+            raise Ended("the auth server would not renew it")
+        if not answer.ok:
+            raise _unexpected(answer)  # a proxy's error page is no verdict on the token
+        tokens = tokens_of(body_of(answer.body), time.time())
+        return replace(tokens, refresh=tokens.refresh or refresh)
+
+    async def _post(self, path: str, **form: str) -> Delivery:
+        body = urlencode({"client_id": CLIENT_ID, **form}).encode()
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        return await self.rest.send(self._endpoint, path, body, headers=headers)
+
+    async def _poll(
+        self, ask: Callable[[], Awaitable[Delivery]], prompt: Prompt, interval: float, tell: Tell
+    ) -> Tokens:
+        await tell(prompt)
+        wait = interval
+        while (left := prompt.expires_at - time.time()) > 0:
+            await self.pause(min(wait, left))
+            if wait > left:
+                break
+            trouble = None
+            try:
+                answer = _answered(await ask())
+            except Unreachable as error:
+                trouble, wait = str(error), max(min(wait * 2, MAX_BACKOFF_SECONDS), interval)
+            else:
+                body = body_of(answer.body)
+                word = str(body.get("error") or body.get("status")).lower()
+                if word in _ENDINGS:
+                    raise BardoError(_ENDINGS[word])
+                if word not in _WAITING:
+                    if not answer.ok:
+                        raise _unexpected(answer)
+                    return tokens_of(body, time.time())
+                wait = interval = interval + SLOW_DOWN_SECONDS * (word == "slow_down")
+            if trouble != prompt.trouble:
+                await tell(prompt := replace(prompt, trouble=trouble))
+        raise BardoError(_EXPIRED)
+
+
+def _answered(delivery: Delivery) -> Answered:
+    if not isinstance(delivery, Answered):
+        reason = delivery.reason.partition(";")[0]  # the advice that follows is about a Golem
+        raise Unreachable(f"The auth server can't be reached: {reason}.")
+    busy = delivery.status == 429 or delivery.status >= 500
+    if busy and body_of(delivery.body).get("error") != "slow_down":
+        raise Unreachable(f"The auth server is not ready (HTTP {delivery.status}).")
+    return delivery
+
+
+def _unexpected(answer: Answered) -> BardoError:
+    return BardoError(
+        f"The auth server answered HTTP {answer.status}. "
+        "Try another way to sign in, and have an admin check auth_server."
+    )

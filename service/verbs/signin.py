@@ -1,0 +1,79 @@
+"""golem signin"""
+
+from pathlib import Path
+from typing import Literal
+
+from app.widgets.qr import qr_lines
+from golem.roles import Role
+from golem.signin import Application, Newcomer, Prompt, Way
+from golem.view import GolemKey
+from service.accounts.tokens import MAX_TOKEN_FILE_BYTES
+from service.errors import NotFound, UsageError
+from service.pool.guard import Guard
+from service.pool.rest import Rest
+from service.signin.enrolment import enrol, look
+from service.verbs.call import Call
+
+
+async def sign_in(
+    call: Call,
+    golem: str,
+    /,
+    *,
+    url: str | None = None,
+    way: Literal["browser", "device", "key"] = "browser",
+    simulated: bool = False,
+) -> None:
+    """Sign in to a Golem, or with --url add one by signing in. The token is tried on it, then sealed.
+
+    Parameters
+    ----------
+    golem
+        One that you own; with --url, the new one's name.
+    url
+        The base address of a Golem to add.
+    way
+        browser prints a link, device a code to enter elsewhere, and key reads an API key from standard input.
+    simulated
+        With --url: it is a simulator. Label it so, and never sum it with real Golems.
+    """
+    core, caller = call.core, call.caller
+    if simulated and url is None:
+        raise UsageError("--simulated goes with --url: a Golem is marked when it is added.")
+    which = _owned(call, golem) if url is None else Newcomer(name=golem, url=url, simulated=simulated)
+    if call.runtime:
+        call.runtime.lodge.count_try(caller)
+
+    async def tell(prompt: Prompt) -> None:
+        if prompt.trouble:
+            await call.warn(f"{prompt.trouble} Still trying.")
+        elif not told:
+            told.append(prompt)
+            shown = {"url": prompt.direct_url, "code": prompt.code, "expires_at": prompt.expires_at}
+            await call.answer({"open": shown}, _invitation(prompt, call.streams.width))
+
+    told: list[Prompt] = []
+    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
+        if isinstance(which, Newcomer):
+            await look(core, rest, caller, which)
+        key = await call.read(Path("-"), MAX_TOKEN_FILE_BYTES) if way == "key" else ""
+        done = await enrol(core, rest, caller, Application(golem=which, way=Way(way), key=key), tell)
+    kept = "Its key is sealed." if way == "key" else "Its token is sealed, and the server renews it."
+    await call.answer(
+        {"signed_in": {"name": done.name, "owner": caller.name, "way": way, "caveat": done.caveat}},
+        f"Signed in to {done.name}. {kept} {done.caveat or ''}".strip(),
+    )
+
+
+def _owned(call: Call, name: str) -> GolemKey:
+    try:
+        return call.core.access.resolve(call.caller, name, Role.OWNER).key
+    except NotFound as error:
+        raise NotFound(f"{error} To add one, give --url.") from None
+
+
+def _invitation(prompt: Prompt, width: int | None) -> str:
+    lines = [f"Open {prompt.url}" + (f" and enter {prompt.code}" if prompt.code else "")]
+    if width and len((code := qr_lines(prompt.direct_url))[0]) <= width:
+        lines += ["", *code, ""]
+    return "\n".join([*lines, "Waiting for your approval there. Ctrl+C cancels."])
