@@ -6,7 +6,7 @@ from typing import Protocol
 
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
-from app.frames.pace import INPUT_BACKLOG_BYTES, MOTION_BACKLOG_BYTES, Pace, Tier
+from app.frames.pace import EASY_FRAME_SECONDS, INPUT_BACKLOG_BYTES, MOTION_BACKLOG_BYTES, Pace, Tier
 from app.frames.picture import Painter
 from app.spectre.troupe import Troupe
 
@@ -29,6 +29,7 @@ class Projector:
         self._compositor = Compositor(painter, capabilities)
         self._sink = sink
         self._tier = Tier()
+        self._timer: Callable[[], float] = time.thread_time
         self._most_owed = 0
 
     def touch(self) -> None:
@@ -56,9 +57,12 @@ class Projector:
             if self._most_owed > room:
                 return False
         self.pace.drawn(tick)
-        started = time.thread_time()
+        started = self._timer()
         frame = self._compositor.frame(now, troupe)
-        if self._tier.note(time.thread_time() - started, tick):
+        took = self._timer() - started
+        # Reading the processor's time costs a system call, and a frame that was quick by the wall was quick.
+        self._timer = time.perf_counter if took < EASY_FRAME_SECONDS else time.thread_time
+        if self._tier.note(took, tick):
             self._compositor.step_down(self._tier.steps_down)
         if frame:
             self._most_owed += len(frame)
