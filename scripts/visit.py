@@ -155,6 +155,9 @@ class Visit:
     def copy(self, text: str) -> None:
         self.clipboard.append(text)
 
+    def save(self, name: str, text: str) -> bool:
+        return False
+
     def track_mouse(self, on: bool) -> None:
         """There is no terminal to tell."""
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+from yarl import URL
 
 from service.errors import UsageError, did_you_mean
 from service.home import find_home
@@ -52,6 +53,20 @@ def _parse_auth_server(value: object) -> str:
     return text
 
 
+def _parse_site(value: object) -> str:
+    url = URL(str(value).strip())
+    if url.scheme not in ("http", "https") or not url.host or url.user or url.query_string or url.fragment:
+        raise ValueError("write a plain address, as in https://example.com/bardo")
+    return str(url).rstrip("/")
+
+
+def _parse_issuer(value: object) -> str:
+    issuer = _parse_site(value)
+    if issuer.startswith("http:") and URL(issuer).host not in ("localhost", "127.0.0.1", "::1"):
+        raise ValueError("a provider on another machine needs https")
+    return issuer
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -67,6 +82,16 @@ class Settings(BaseModel):
     keys: Path | None = None
     auth_server: Annotated[str, BeforeValidator(_parse_auth_server)] | None = None  # signs users in to Golems
     dream_model: Path | None = None  # a folder, in place of the download
+    web: Annotated[Address | None, BeforeValidator(parse_address)] = None
+    web_url: Annotated[str | None, BeforeValidator(_parse_site)] = None  # as browsers know it
+    web_proxy: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
+    web_cert: Path | None = None
+    web_key: Path | None = None
+    web_session_hours: float = Field(default=24.0, gt=0, le=24 * 365)
+    oidc_issuer: Annotated[str | None, BeforeValidator(_parse_issuer)] = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(default=None, repr=False)
+    oidc_name: str = "single sign-on"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
     log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     max_connections: PositiveInt = 1000

@@ -4,6 +4,7 @@ from typing import Final
 
 FRAME_SECONDS: Final = 1 / 60
 UNFOCUSED_FRAME_SECONDS: Final = 1 / 10
+HIDDEN_FRAME_SECONDS: Final = 1.0  # not never: notices are raised while a frame is painted
 # Seconds without input, and the time between frames from then on; longest first.
 IDLE_FRAME_SECONDS: Final = ((900.0, 1 / 10), (180.0, 1 / 20))
 
@@ -23,6 +24,7 @@ MAX_STEPS_DOWN: Final = 2
 class Pace:
     def __init__(self, now: float) -> None:
         self.focused = True
+        self.hidden = False
         self.urgent = True  # input is waiting to be seen
         self._input_at = now
         self._earliest = now  # for motion; input may borrow the frame after it
@@ -45,6 +47,8 @@ class Pace:
         self._earliest = max(self._earliest, now - FRAME_SECONDS) + FRAME_SECONDS
 
     def _interval(self, now: float) -> float:
+        if self.hidden:
+            return HIDDEN_FRAME_SECONDS
         quiet = now - self._input_at
         # A terminal that is being typed in has the focus, whatever it last reported.
         if not self.focused and quiet > 1:

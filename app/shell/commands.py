@@ -86,7 +86,7 @@ def commands_of(workspace: Workspace) -> list[Command]:
         Command("sidebar", "Show or hide the sidebar", toggle_sidebar, key="\\"),
         Command(
             "export",
-            "Copy the focused pane to your clipboard",
+            "Copy the focused pane; in a browser, download it",
             lambda _, form: export(workspace, form),
             argument="[FORMAT]",
             complete=lambda *_: FORMATS,

@@ -10,6 +10,9 @@ class Outside(Protocol):
 
     def copy(self, text: str) -> None: ...
 
+    def save(self, name: str, text: str) -> bool:
+        """Hand the viewer a file. False where they cannot take one."""
+
     def track_mouse(self, on: bool) -> None: ...
 
     def quit(self) -> None: ...

@@ -1,6 +1,6 @@
 """What a door must offer so that an app can run behind it."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 
 class Line(Protocol):
@@ -11,3 +11,10 @@ class Line(Protocol):
 
     def backlog(self) -> int:
         """Bytes written that have not reached the viewer yet."""
+
+
+@runtime_checkable
+class TakesFiles(Protocol):
+    """A line to a browser."""
+
+    def save(self, name: str, text: str) -> None: ...

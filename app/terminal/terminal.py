@@ -7,6 +7,7 @@ from textual.geometry import Size
 
 from app.frames.capabilities import detect
 from app.frames.clock import Clock
+from app.shell.shell import Shell
 from app.terminal.intake import Intake
 from app.terminal.line import Line
 from app.terminal.viewer_app import MakeShell, ViewerApp, WindowChanged
@@ -27,6 +28,15 @@ class Terminal:
         self._app: ViewerApp | None = None
         self._resize_timer: asyncio.TimerHandle | None = None
         self._next_resize = 0.0
+
+    @property
+    def shell(self) -> Shell | None:
+        return self._app.shell if self._app else None
+
+    def hide(self, hidden: bool) -> None:
+        """Nobody can see it, as in a browser's background tab."""
+        if self._app:
+            self._app.hide(hidden)
 
     def feed(self, data: bytes) -> None:
         self._intake.feed(data)

@@ -17,7 +17,7 @@ from app.shell.shell import Shell
 from app.terminal.driver import LineDriver
 from app.terminal.hooks import GuestApp
 from app.terminal.intake import Intake
-from app.terminal.line import Line
+from app.terminal.line import Line, TakesFiles
 
 LEFT_BUTTON = 1
 MAX_STAGGER_SECONDS = 0.5
@@ -50,6 +50,7 @@ class ViewerApp(GuestApp):
         report: Callable[[Exception], None],
     ) -> None:
         super().__init__()
+        self._line = line
         self._line_driver = LineDriver(self, line, intake)
         self._frame_clock = clock
         self._report = report
@@ -102,6 +103,14 @@ class ViewerApp(GuestApp):
 
     def copy(self, text: str) -> None:
         self._line_driver.copy(text)
+
+    def save(self, name: str, text: str) -> bool:
+        if isinstance(self._line, TakesFiles):
+            self._line.save(name, text)
+        return isinstance(self._line, TakesFiles)
+
+    def hide(self, hidden: bool) -> None:
+        self._projector.pace.hidden = hidden
 
     def track_mouse(self, on: bool) -> None:
         self._line_driver.report_mouse(on)

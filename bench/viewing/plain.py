@@ -155,6 +155,9 @@ class PlainApp(App[None]):
 
     def copy(self, text: str) -> None: ...
 
+    def save(self, name: str, text: str) -> bool:
+        return False
+
     def track_mouse(self, on: bool) -> None: ...
 
     def quit(self) -> None:

@@ -6,9 +6,11 @@ import shutil
 import sys
 from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 from service import process
-from service.core import open_core
+from service.accounts.keyfiles import PublicKey
+from service.core import Core, open_core
 from service.demo import cast
 from service.demo.home import DemoHome
 from service.errors import BardoError, Exit
@@ -19,8 +21,11 @@ from service.ssh.door import open_door
 from service.tether import START_SECONDS
 from service.verbs.call import Console
 from service.warm_up import warm_up
+from service.web.addresses import link_for
+from service.web.door import open_web_door
 
 USUAL_ADDRESS = Address("127.0.0.1", 2222)
+USUAL_WEB_ADDRESS = Address("127.0.0.1", 8022)
 
 
 def demo(console: Console, /) -> int:
@@ -53,6 +58,11 @@ async def _host(console: Console, home: DemoHome) -> int:
             door = await stack.enter_async_context(open_door(runtime, USUAL_ADDRESS))
         except BardoError:
             door = await stack.enter_async_context(open_door(runtime, USUAL_ADDRESS._replace(port=0)))
+        web_door = partial(open_web_door, runtime, ssh=shlex.join(home.ssh_command))
+        try:
+            await stack.enter_async_context(web_door(USUAL_WEB_ADDRESS))
+        except BardoError:
+            await stack.enter_async_context(web_door(USUAL_WEB_ADDRESS._replace(port=0)))
         starting = asyncio.create_task(cast.bring_on(runtime, await simulator_address()))
         await _first_of(starting, stop)
         if stop.is_set():
@@ -60,7 +70,9 @@ async def _host(console: Console, home: DemoHome) -> int:
         starting.result()
         home.point_ssh_at(door.address, runtime.core.keyring.host_public_key)
 
-        await _announce(console, home, f"The demo is serving on {door.address}, from {home.path}.")
+        await _announce(
+            console, home, runtime.core, f"The demo is serving on {door.address}, from {home.path}."
+        )
         if not _can_open_ssh(console):
             await console.warn("Ctrl+C stops it.")
             await stop.wait()
@@ -80,7 +92,8 @@ async def _join(console: Console, home: DemoHome) -> int:
         raise BardoError(
             f"Another demo holds {home.path} and is not ready. Stop it, or use --home."
         ) from None
-    await _announce(console, home, f"A demo is already running, from {home.path}.")
+    async with open_core(load_settings(home.path, environ={})) as core:
+        await _announce(console, home, core, f"A demo is already running, from {home.path}.")
     if not _can_open_ssh(console):
         return Exit.DONE
     stop = process.stop_signal()
@@ -89,11 +102,15 @@ async def _join(console: Console, home: DemoHome) -> int:
     return await _see_out(ssh, stop)
 
 
-async def _announce(console: Console, home: DemoHome, news: str) -> None:
+async def _announce(console: Console, home: DemoHome, core: Core, news: str) -> None:
+    caller = core.access.identify(PublicKey(home.client_key()).fingerprint)
+    assert caller
+    link = await link_for(core, caller)
     line = shlex.join(home.ssh_command)
     await console.answer(
-        {"ssh": home.ssh_command, "home": str(home.path)},
-        f"{news} Open it with this line, or add a verb such as status to it:\n\n{line}\n",
+        {"ssh": home.ssh_command, "home": str(home.path), "web": link},
+        f"{news} Open it with this line, or add a verb such as status to it:\n\n{line}\n\n"
+        f"Or in a browser, with this one-time link. The verb web prints another:\n\n{link}\n",
     )
     if shutil.which("ssh") is None:
         await console.warn("There is no ssh on this machine's PATH. Install OpenSSH's client first.")

@@ -28,7 +28,7 @@ async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "o
     role
         The most that a session made with these keys may do: viewer (for cron), responder, steerer or owner.
     """
-    user = _account(call)
+    user = account(call)
     users.require_say_over(call.core, call.remote, user)
     results = await users.add_keys(
         call.core, call.remote, user, await read_keys(call, file), Role[role.upper()]
@@ -39,7 +39,7 @@ async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "o
 
 async def show(call: Call) -> None:
     """List the keys of an account."""
-    user = _account(call)
+    user = account(call)
     using = call.remote.fingerprint if call.remote else None
     keys: list[dict[str, Any]] = [
         {
@@ -75,7 +75,7 @@ async def remove(call: Call, fingerprint: str, /) -> None:
     fingerprint
         As `key list` shows it.
     """
-    user = _account(call)
+    user = account(call)
     fingerprint = "SHA256:" + fingerprint.removeprefix("SHA256:")
     await users.remove_key(call.core, call.remote, user, fingerprint)
     await call.answer({"user": user.name, "removed": fingerprint}, f"Removed {fingerprint} from {user.name}.")
@@ -111,7 +111,7 @@ def key_lines(results: list[KeyResult]) -> str:
     return "\n".join(f"{result.outcome:7}  {describe(result)}" for result in results)
 
 
-def _account(call: Call) -> User:
+def account(call: Call) -> User:
     if call.remote and call.user not in (None, call.remote.name):
         users.require_admin(call.core, call.remote)
     return call.core.access.user(call.user or call.caller.name)

@@ -1,26 +1,15 @@
 """`open`: the app. A login on a terminal runs it when no other verb is named."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from typing import Protocol, runtime_checkable
-
-import structlog
-from textual.geometry import Size
 
 from app import preferences
 from app.screens.registry import find_screen
-from app.shell.outside import Outside
-from app.shell.shell import Shell
 from app.terminal.terminal import Terminal
-from service.accounts.caller import Caller
-from service.accounts.users import take_notices
-from service.errors import StoreError, UsageError
+from service.errors import UsageError
 from service.verbs.call import Call
-from service.viewer_host import ViewerHost
-
-MAX_LOGGED_FAULTS = 10  # per viewer: a broken pane fails again at every repaint
-
-log = structlog.get_logger()
+from service.viewing import run_app
 
 
 @runtime_checkable
@@ -56,19 +45,7 @@ async def open_app(
 
     with call.streams.take_terminal() as terminal:
         settings = _settings_in(terminal.environment) | given
-        notices: list[str] = []
-        with suppress(StoreError):  # with the store down, people can still watch and halt
-            await call.core.notes.load(caller.user_id)
-            notices = await take_notices(call.core, caller)
-
-        def make_shell(outside: Outside, size: Size) -> Shell:
-            host = ViewerHost(runtime, caller)
-            shell = Shell(host, outside, size, golem=key, screen=place, settings=settings)
-            for notice in notices:
-                shell.notify(notice)
-            return shell
-
-        await terminal.run(runtime.clock, make_shell, _FaultLog(caller))
+        await run_app(runtime, caller, terminal, key, place, settings)
 
 
 def _read_settings(words: Sequence[str]) -> dict[str, str]:
@@ -86,14 +63,3 @@ def _settings_in(environment: Mapping[str, str]) -> dict[str, str]:
     return {
         name: environment[variable][:200] for variable, name in variables.items() if variable in environment
     }
-
-
-class _FaultLog:
-    def __init__(self, caller: Caller) -> None:
-        self._user = caller.name
-        self._count = 0
-
-    def __call__(self, error: Exception) -> None:
-        self._count += 1
-        if self._count <= MAX_LOGGED_FAULTS:
-            log.error("pane failed", user=self._user, exc_info=error)

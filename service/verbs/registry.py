@@ -118,6 +118,15 @@ VERBS = (
     Verb("ca revoke", "authorities:revoke", "Refuse one key's certificates (admins)",
          "SHA256:uN1kq...", ("--undo",)),
 
+    # The browser
+    Verb("web", "web:link", "Print a one-time link for a browser", "", ()),
+    Verb("web approve", "web:approve", "Let in the browser that shows a code",
+         "BCDF-GHJK", ("--confirm", "--role", "--user")),
+    Verb("web list", "web:show", "List your signed-in browsers", "", ("--user",)),
+    Verb("web revoke", "web:revoke", "Sign browsers out", "--all", ("--all", "--user")),
+    Verb("web allow", "web:allow", "Let a single sign-on account in",
+         "ops@example.com", ("--role", "--user")),
+
     # The server
     Verb("doctor", "doctor:doctor", "Check the server's set-up, and give the fixes", "", standalone=True),
     Verb("serve", "serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),

@@ -51,6 +51,10 @@ class Portal(Pane):
         self._escaped = False
 
     @property
+    def dream_phase(self) -> str | None:
+        return self._chamber.phase if self._world is World.DREAMING else None
+
+    @property
     def _inside(self) -> Pane:
         if self._world in (None, World.DREAMING):
             return self._chamber

@@ -1,0 +1,23 @@
+"""What a door with more than a screen can take from the shell: its place, its sound and its notices."""
+
+from app.screens.chamber.drone import Drone, drone_of
+from app.screens.portal.portal import Portal
+from app.shell.shell import Shell
+from app.shell.toasts import Toast
+from golem.state import Urgency
+
+
+def place(shell: Shell) -> dict[str, object]:
+    golem, spec = shell.workspace.seat.golem, shell.workspace.navigator.screen.spec
+    return {"golem": golem.key, "name": golem.name, "screen": spec.name, "title": spec.title}
+
+
+def sound(shell: Shell) -> Drone:
+    panes = (layer.focused.pane for layer in reversed(shell.workspace.navigator.modals))
+    phase = next((pane.dream_phase for pane in panes if isinstance(pane, Portal)), None)
+    return drone_of(phase if shell.preferences.drone else None)
+
+
+def notices(shell: Shell) -> list[Toast]:
+    """Less the small echoes of the viewer's own keys."""
+    return [toast for toast in shell.workspace.toasts.all if toast.urgency is not Urgency.LOW]

@@ -1,0 +1,56 @@
+"""One viewer's app, from start to end. Both doors run it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import structlog
+from textual.geometry import Size
+
+from app.shell.outside import Outside
+from app.shell.shell import Shell
+from app.terminal.terminal import Terminal
+from golem.view import GolemKey
+from service.accounts.caller import Caller
+from service.accounts.users import take_notices
+from service.errors import StoreError
+from service.runtime import Runtime
+from service.viewer_host import ViewerHost
+
+MAX_LOGGED_FAULTS = 10  # per viewer: a broken pane fails again at every repaint
+
+log = structlog.get_logger()
+
+
+async def run_app(
+    runtime: Runtime,
+    caller: Caller,
+    terminal: Terminal,
+    key: GolemKey | None,
+    place: str | None,
+    settings: Mapping[str, str],
+    door: str = "terminal",
+) -> None:
+    notices: list[str] = []
+    with suppress(StoreError):  # with the store down, people can still watch and halt
+        await runtime.core.notes.load(caller.user_id)
+        notices = await take_notices(runtime.core, caller)
+
+    def make_shell(outside: Outside, size: Size) -> Shell:
+        host = ViewerHost(runtime, caller, door)
+        shell = Shell(host, outside, size, golem=key, screen=place, settings=settings)
+        for notice in notices:
+            shell.notify(notice)
+        return shell
+
+    await terminal.run(runtime.clock, make_shell, _FaultLog(caller))
+
+
+class _FaultLog:
+    def __init__(self, caller: Caller) -> None:
+        self._user = caller.name
+        self._count = 0
+
+    def __call__(self, error: Exception) -> None:
+        self._count += 1
+        if self._count <= MAX_LOGGED_FAULTS:
+            log.error("pane failed", user=self._user, exc_info=error)

@@ -1,0 +1,121 @@
+"""Listens for browsers, and sees them off when the server stops."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Final
+
+import structlog
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from service.errors import BardoError, StoreError
+from service.ports import explain_listening
+from service.runtime import Runtime
+from service.settings import Address, Settings
+from service.web import passes
+from service.web.addresses import STALE_SECONDS, Signpost, public_url
+from service.web.server import WebServer
+from service.web.tab import FAREWELL_SECONDS, RETRY, Tab
+
+IDLE_SECONDS: Final = 30.0  # for a connection that asks nothing
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class WebDoor:
+    address: Address  # with the real port, where port 0 was asked for
+    url: str
+    tabs: set[Tab]
+
+
+class _NoRequestText(logging.Filter):
+    """aiohttp quotes the line that it could not parse, and that may hold a cookie."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+
+
+@asynccontextmanager
+async def open_web_door(runtime: Runtime, address: Address, ssh: str = "") -> AsyncIterator[WebDoor]:
+    """`ssh` is the command that the sign-in page offers, where the usual one would not work."""
+    core, tls = runtime.core, _tls(runtime.core.settings)
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(_bind(address))
+        address = address._replace(port=listener.getsockname()[1])
+        url = public_url(core.settings, address)
+        if url.startswith("http:") and address.host not in ("127.0.0.1", "::1", "localhost"):
+            log.warning("the web door has no TLS", fix="set web_cert and web_key, or web_url behind a proxy")
+        server, signpost = WebServer(runtime, url, ssh), Signpost(core, url)
+        core.changes.listen(passes.WEB, server.end_revoked)
+        logger = logging.Logger("aiohttp.server", logging.WARNING)
+        logger.parent = logging.getLogger()
+        logger.addFilter(_NoRequestText())
+        # No access log: the provider's code is in a URL.
+        runner = web.AppRunner(
+            await server._make_app(),
+            access_log=None,
+            logger=logger,
+            keepalive_timeout=IDLE_SECONDS,
+            shutdown_timeout=FAREWELL_SECONDS,
+        )
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        site = web.SockSite(runner, listener, ssl_context=tls)
+        await site.start()
+        await signpost.put_up()
+        stopping = asyncio.Event()
+        keeper = asyncio.create_task(_keep(runtime, server, signpost, stopping))
+        try:
+            yield WebDoor(address, url, server.tabs)
+        finally:
+            stopping.set()
+            await site.stop()
+            for tab in server.tabs:
+                tab.end("Bardo is stopping. Your Golems run on without it.", RETRY)
+            farewells = [asyncio.create_task(tab.closed.wait()) for tab in server.tabs]
+            for late in (await asyncio.wait([keeper, *farewells], timeout=FAREWELL_SECONDS * 2))[1]:
+                late.cancel()
+
+
+async def _keep(runtime: Runtime, server: WebServer, signpost: Signpost, stopping: asyncio.Event) -> None:
+    while not stopping.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stopping.wait(), STALE_SECONDS / 3)
+        with suppress(StoreError):
+            await (signpost.take_down() if stopping.is_set() else signpost.put_up())
+            await passes.forget_lapsed(runtime.core)
+            await server.end_revoked()
+
+
+def _bind(address: Address) -> socket.socket:
+    try:
+        return socket.create_server(
+            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        )
+    except OSError as error:
+        raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--web')}") from None
+
+
+def _tls(settings: Settings) -> ssl.SSLContext | None:
+    if settings.web_cert is None:
+        if settings.web_key:
+            raise BardoError("web_key is set and web_cert is not. Set both, or neither.")
+        return None
+    cert, key = (
+        settings.home / p.expanduser() for p in (settings.web_cert, settings.web_key or settings.web_cert)
+    )
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(cert, key, password="")  # or OpenSSL would wait for one to be typed
+    except OSError as error:
+        raise BardoError(
+            f"Cannot serve TLS from {cert} and {key}: {error.strerror}. "
+            "They must be a PEM certificate chain and its key, with no passphrase."
+        ) from None
+    return context

@@ -1,0 +1,152 @@
+// The socket. It comes back by itself, to the same Golem and screen. Keys typed meanwhile are dropped.
+
+import { byId, prefersStillness } from "./page.js";
+
+const SILENCE_MS = 8000;
+const LONGEST_PAUSE_MS = 8000;
+const STEADY_MS = 10000;
+const PIECE_CHARS = 8000;
+
+export class Connection {
+  #socket = null;
+  #retry = null;
+  #failures = 0;
+  #heardAt = Date.now();
+  #openedAt = 0;
+  #liveAt = null;
+  #ended = false;
+
+  constructor(terminal, handlers) {
+    this.terminal = terminal;
+    this.handlers = handlers;
+    terminal.onResize(() => this.#sendState());
+    document.addEventListener("visibilitychange", () => {
+      this.#sendState();
+      if (!document.hidden) this.#hurry();
+    });
+    addEventListener("online", () => this.#hurry());
+    addEventListener("offline", () => this.#checkSoon());
+    setInterval(() => this.#check(), 1000);
+    this.#open();
+  }
+
+  send(kind, data) {
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify([kind, data]));
+  }
+
+  type(text) {
+    const characters = [...text];
+    for (let at = 0; at < characters.length; at += PIECE_CHARS) {
+      this.send("stdin", characters.slice(at, at + PIECE_CHARS).join(""));
+    }
+  }
+
+  #sendState() {
+    this.send("resize", { width: this.terminal.cols, height: this.terminal.rows });
+    this.send("hidden", document.hidden);
+  }
+
+  #open() {
+    const url = new URL("ws", location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    const place = JSON.parse(sessionStorage.place ?? "{}");
+    const query = { width: this.terminal.cols, height: this.terminal.rows, ...place };
+    url.search = new URLSearchParams(prefersStillness ? { ...query, still: "" } : query);
+    this.#retry = null;
+    this.#ended = false;
+    this.#heardAt = this.#openedAt = Date.now();
+    this.#socket = Object.assign(new WebSocket(url), {
+      binaryType: "arraybuffer",
+      onopen: () => this.#sendState(),
+      onmessage: ({ data }) => this.#take(data),
+      onclose: () => this.#lose("The connection was lost."),
+    });
+  }
+
+  #take(data) {
+    this.#heardAt = Date.now();
+    if (typeof data !== "string") {
+      this.#liveAt = this.#heardAt;
+      this.terminal.write(new Uint8Array(data));
+      if (document.body.dataset.link !== "live") document.body.dataset.link = "live";
+      return;
+    }
+    const [kind, body] = JSON.parse(data);
+    if (kind === "mark") {
+      // A hidden page draws only now and then, and must still be told of notices.
+      if (document.hidden) this.send("mark", body);
+      else this.terminal.write("", ((socket) => () => socket === this.#socket && this.send("mark", body))(this.#socket));
+    } else if (kind === "farewell") {
+      if (body.then === "retry") this.#lose(body.text);
+      else this.#end(body.text, body.then);
+    } else {
+      if (kind === "place") sessionStorage.place = JSON.stringify({ golem: body.golem, screen: body.screen });
+      this.handlers[kind]?.(body);
+    }
+  }
+
+  #drop() {
+    clearTimeout(this.#retry);
+    this.#retry = null;
+    if (this.#socket) Object.assign(this.#socket, { onmessage: null, onclose: null }).close();
+    this.#socket = null;
+    this.handlers.gone();
+  }
+
+  async #lose(why) {
+    this.#drop();
+    if (this.#heardAt - this.#openedAt > STEADY_MS) this.#failures = 0;
+    const pause = Math.min(400 * 2 ** this.#failures++, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
+    this.#retry = setTimeout(() => this.#open(), pause);
+    if (document.body.dataset.link !== "lost") this.#show("lost", "NOT LIVE", why, "Try now", () => this.#hurry());
+    const asked = await fetch("session").catch(() => null);
+    if (asked?.status === 401) this.#end("Your session has ended.", "sign-in");
+  }
+
+  #end(why, then) {
+    this.#drop();
+    this.#ended = true;
+    this.terminal.write("\x1bc");
+    if (then === "sign-in") {
+      this.handlers.notice({ text: why, critical: true });
+      this.#show("ended", "SIGNED OUT", why, "Sign in", () => location.reload());
+    } else {
+      this.#show("ended", "CLOSED", why, "Open again", () => {
+        if (this.#ended) this.#open();
+        this.terminal.focus();
+      });
+    }
+    byId("curtain-button").focus();
+  }
+
+  #hurry() {
+    if (this.#retry === null) return;
+    clearTimeout(this.#retry);
+    this.#open();
+  }
+
+  // Loopback and tunnels outlive the network, so being offline is only a reason to listen harder.
+  #checkSoon() {
+    this.#heardAt = Math.min(this.#heardAt, Date.now() - SILENCE_MS / 2);
+  }
+
+  #check() {
+    if (this.#socket && Date.now() - this.#heardAt > SILENCE_MS) this.#lose("The server has gone silent.");
+    this.#showAge();
+  }
+
+  #showAge() {
+    if (document.body.dataset.link === "live") return;
+    const age = this.#liveAt === null ? "" : `This picture is ${Math.round((Date.now() - this.#liveAt) / 1000)} s old. `;
+    byId("curtain-age").textContent = this.#ended ? "" : `${age}Reconnecting…`;
+  }
+
+  #show(link, title, text, button, onclick) {
+    document.body.dataset.link = link;
+    document.title = `${title} · Bardo`;
+    byId("curtain-title").textContent = title;
+    byId("curtain-text").textContent = text;
+    Object.assign(byId("curtain-button"), { hidden: false, textContent: button, onclick });
+    this.#showAge();
+  }
+}

@@ -1,0 +1,43 @@
+// Shows a code, and waits for its approval.
+
+import "./emblem.js";
+import { byId, copy, post } from "./page.js";
+
+const POLL_MS = 1000;
+const { host, port, command } = byId("asking").dataset;
+const ssh = command || `ssh ${port === "22" || port === "0" ? "" : `-p ${port} `}${host || location.hostname}`;
+
+// After a failed return from the provider, its code is still in the address bar.
+if (location.search) history.replaceState(null, "", "./");
+byId("for-link").textContent = `${ssh} web`;
+byId("command").onclick = async ({ target }) => target.classList.toggle("copied", await copy(target.textContent));
+byId("again").onclick = () => location.reload();
+
+function stop(problem) {
+  byId("how").textContent = problem.replaceAll("`", "");
+  byId("code").textContent = "····-····";
+  byId("left").value = 0;
+  byId("command").hidden = true;
+  byId("again").hidden = false;
+}
+
+async function wait(until) {
+  byId("left").value = (until - Date.now()) / 1000;
+  const answer = await post("code-answer");
+  if (answer.user) location.reload();
+  else if (answer.status === 410) stop(answer.error);
+  else setTimeout(wait, POLL_MS, until);
+}
+
+const asked = await post("code");
+if (asked.error) {
+  stop(asked.error);
+} else {
+  if (asked.identity) {
+    byId("how").textContent =
+      `${asked.identity} has no account here yet. Approve this code to add it to yours, or give it to an admin.`;
+  }
+  byId("code").textContent = asked.code;
+  byId("command").textContent = `${ssh} web approve ${asked.code}`;
+  wait(Date.now() + asked.seconds * 1000);
+}

@@ -1,0 +1,245 @@
+"""Real Chromium against a real service."""
+
+import asyncio
+import os
+import re
+import shutil
+import socket
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import asyncssh
+import pytest
+from playwright.async_api import expect
+
+from app.preferences import NOTE_PREFIX
+from app.screens.chamber.drone import drone_of
+from golem.dreaming import NREM, REM
+from tests.support.browser import browser, tab
+from tests.support.pool import QUICK
+from tests.support.service import eventually
+from tests.support.simulator import running
+from tests.support.web import WebService, self_signed
+
+__all__ = ["browser"]
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+SET_HIDDEN = """(value) => { Object.defineProperty(document, "hidden", {value, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange")) }"""
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {{}}
+http {{
+    access_log access.log;
+    client_body_temp_path tmp; proxy_temp_path tmp;
+    fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
+    server {{
+        listen 127.0.0.1:{port} ssl;
+        ssl_certificate {cert};
+        ssl_certificate_key {key};
+        {location}
+    }}
+}}
+"""
+
+
+@asynccontextmanager
+async def stage(folder, **settings):
+    async with running(past_ticks=12) as sim, WebService(folder, timing=QUICK, **settings) as service:
+        ops = await service.add_user("ops", admin=True)
+        await service.add_golem(ops, "quill", sim.url)
+        core = service.runtime.core
+        core.notes.remember(core.access.user("ops").id, NOTE_PREFIX + "cinematics", "off")
+        yield service, sim, ops
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+async def listening(port):
+    def answers():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    await eventually(answers)
+
+
+@asynccontextmanager
+async def program(*argv):
+    child = await asyncio.create_subprocess_exec(*map(str, argv))
+    try:
+        yield
+    finally:
+        child.terminate()
+        await child.wait()
+
+
+@pytest.mark.field(case=25)
+async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(browser, tmp_path):
+    clipboard = ["clipboard-read", "clipboard-write"]
+    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desk:
+        page = desk.page
+        await page.goto(service.web.url)
+        await expect(page.locator("#code")).to_have_text(re.compile("[A-Z]{4}-[A-Z]{4}"))
+        await desk.keep("sign-in")
+        approved = await service.approve(ops, await page.inner_text("#code"))
+        assert approved["browser"] == "Chrome on Linux"
+        await desk.is_live()
+
+        def dots(screen):
+            return re.findall("[\u2801-\u28ff]", "".join(line[:20] for line in screen.splitlines()))
+
+        await desk.sees("⌈ HEARTH ⌋")
+        first = dots(await desk.until(dots))
+        await desk.until(lambda screen: dots(screen) != first)
+        await desk.keep("desktop")
+        await desk.command("set reduced-motion on")
+
+        widths = await page.evaluate("""() => {
+            const pen = document.createElement("canvas").getContext("2d");
+            pen.font = '100px "Bardo Mono"';
+            return [..."M⠁⣿─┼╭█▁◉⌈"].map((glyph) => pen.measureText(glyph).width) }""")
+        assert len(set(widths)) == 1 and widths[0] == pytest.approx(60.2, abs=0.3)
+
+        async with page.expect_download() as downloading:
+            await desk.command("export text")
+        download = await downloading.value
+        assert re.fullmatch(r"quill-[a-z-]+\.txt", download.suggested_filename)
+        assert (await download.path()).read_text().startswith("quill (simulated)\n")
+
+        (app,) = [one._terminal._app for one in service.web.tabs]
+        shell, pace = app.shell, app._projector.pace
+        shell.workspace.copy("0xfeed ✦", "an address")
+        await desk.until(lambda held: held == "0xfeed ✦", "navigator.clipboard.readText()")
+
+        await service.ask(ops, "session broadcast unheard")
+        await desk.sees("unheard")
+        await page.click("#notify")
+        await service.ask(ops, "session broadcast back at noon")
+        await desk.until(lambda told: any("back at noon" in text for text in told), "notified")
+
+        shell.workspace.go("command.steer")
+        await desk.sees("Say something to quill")
+        await desk.keys.type("how are you doing\n")
+        await desk.sees("accepted r-")
+        assert [c.body["message"] for c in sim.commands if c.name == "steer"] == ["how are you doing"]
+
+        sim.force_dream("Nrem")
+        await desk.keys.press("Alt+4")  # F4
+        await desk.sees("DREAM CHAMBER")
+        assert await page.evaluate("pitches") == []
+        await page.click("#drone")
+        await expect(page.locator("#drone")).to_have_attribute("aria-pressed", "true")
+        await desk.until(lambda pitches: drone_of(NREM).hertz[0] in pitches, "pitches")
+        sim.force_dream("Rem")
+        await desk.until(lambda pitches: drone_of(REM).hertz[0] in pitches, "pitches")
+        await desk.keep("chamber")
+        await desk.keys.press("Alt+4")
+        await desk.until(lambda pitches: pitches[-4:] == [0] * 4, "pitches")
+        sim.finish_dream()
+
+        await page.evaluate(SET_HIDDEN, True)
+        await eventually(lambda: pace.hidden)
+        await page.evaluate(SET_HIDDEN, False)
+        await eventually(lambda: not pace.hidden)
+
+        before = await page.evaluate("terminal.cols")
+        await page.set_viewport_size({"width": 900, "height": 600})
+        size = await desk.until(lambda size: size[0] < before, "[terminal.cols, terminal.rows]")
+        await eventually(lambda: list(shell._screen.size) == size)
+
+        await expect(page).to_have_title("quill · Steer · Bardo")
+        await service.stop()
+        await expect(page.locator("#curtain")).to_contain_text(re.compile(r"NOT LIVE[\s\S]*\d+ s old"))
+        await desk.keep("lost")
+        await desk.keys.type("sell everything\n")
+        await service.start()
+        await desk.is_live()
+        await expect(page).to_have_title("quill · Steer · Bardo")
+        assert "sell everything" not in await desk.sees("Say something to quill")
+
+        await service.ask(ops, "web revoke --all")
+        await expect(page.locator("#curtain")).to_contain_text("This browser was signed out.")
+        await desk.until(lambda screen: not screen.strip())
+        await page.click("#curtain-button")
+        await expect(page.locator("#asking")).to_be_visible()
+        assert {re.sub("^(blob:)?(http|ws)://|/.*", "", url) for url in desk.requests} == {
+            str(service.web.address)
+        }
+
+
+@pytest.mark.field(case=24)
+async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunnel(browser, tmp_path):
+    if (nginx := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")) is None:
+        pytest.skip("nginx is not installed")
+    port, (cert, key) = free_port(), self_signed(tmp_path)
+    url = f"https://localhost:{port}/bardo"
+    async with stage(tmp_path, web_url=url, web_proxy=["127.0.0.1"]) as (service, _, ops):
+        manual = (Path(__file__).parents[3] / "docs" / "browser.md").read_text()
+        location = re.search(r"```nginx\n(.*?)```", manual, re.S)[1].replace("8022", str(service.web_port))
+        (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, cert=cert, key=key, location=location))
+        device = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
+        async with (
+            program(nginx, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"),
+            tab(browser, ignore_https_errors=True, device_scale_factor=2, **device) as phone,
+        ):
+            await listening(port)
+            page, link = phone.page, await service.link(ops)
+            await page.goto(url)
+            await phone.keep("phone-sign-in")
+            await page.goto(link)  # as a preview that runs scripts would
+            await expect(page.locator("#enter")).to_be_visible()
+            await page.goto("about:blank")
+            await phone.enter(link)
+            await phone.sees("quill")
+            await phone.keep("phone")
+            await page.tap("[data-key=tab]")
+            await phone.sees("MIND")
+            await page.tap("[data-key=fn]")
+            await page.tap("[data-key='1']")
+            await phone.sees("⌈ Help ⌋")
+            await phone.keep("phone-help")
+
+            cookies = await page.context.cookies()
+            (cookie,) = [one for one in cookies if one["name"].endswith("session")]
+            assert (cookie["path"], cookie["secure"], cookie["httpOnly"]) == ("/bardo", True, True)
+            assert all(f"://localhost:{port}/bardo" in asked for asked in phone.requests)
+            foreign = await page.request.post(
+                f"{url}/sign-out", data={}, headers={"Origin": "https://localhost"}
+            )
+            assert foreign.status == 403
+            await page.tap("#sign-out")
+            await expect(page.locator("#asking")).to_be_visible()
+            assert (await service.ask(ops, "web list"))["sessions"] == []
+        assert link.partition("#")[2] not in (tmp_path / "access.log").read_text()
+
+        # Bardo's own SSH door forwards no port, so the tunnel goes through a host's SSH server.
+        near = free_port()
+        async with (
+            forwarding_host(service, ops, near) as ssh,
+            program(*ssh),
+            tab(browser, reduced_motion="reduce") as laptop,
+        ):
+            await listening(near)
+            await laptop.enter((await service.link(ops)).replace(url, f"http://localhost:{near}"))
+            await laptop.sees("quill")
+
+
+@asynccontextmanager
+async def forwarding_host(service, person, near):
+    class Host(asyncssh.SSHServer):
+        def begin_auth(self, _):
+            return False
+
+        def connection_requested(self, host, port, *_):
+            return (host, port) == service.web.address
+
+    key = asyncssh.import_private_key(service.runtime.core.keyring.host_key)
+    host = await asyncssh.listen("127.0.0.1", 0, server_factory=Host, server_host_keys=[key])
+    try:
+        yield service.ssh_command(person, "-N", "-L", f"{near}:{service.web.address}", port=host.get_port())
+    finally:
+        host.close()

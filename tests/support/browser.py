@@ -1,0 +1,86 @@
+"""Real Chromium. Set BARDO_TEST_PICTURES to a folder to keep the screenshots.
+
+A module that uses the `browser` fixture sets `pytestmark = pytest.mark.asyncio(loop_scope="module")`.
+"""
+
+import asyncio
+import os
+import shutil
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+import pytest_asyncio
+from playwright.async_api import async_playwright, expect
+
+PATIENCE_MS = 60_000
+QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
+SCREEN = """() => window.terminal ? Array.from({length: terminal.rows},
+    (_, y) => terminal.buffer.active.getLine(y).translateToString()).join("\\n") : "" """
+# Headless Chromium has no desktop to notify, no speakers, and no tab that is not in front.
+STAND_INS = """
+window.notified = []; window.pitches = [];
+window.Notification = class { static permission = "granted"; static requestPermission = async () => "granted";
+    constructor(title, options) { notified.push(options.body) } };
+document.hasFocus = () => false;
+const glide = AudioParam.prototype.setTargetAtTime;
+AudioParam.prototype.setTargetAtTime = function (to, ...rest) {
+    pitches.push(to); return glide.call(this, to, ...rest) };
+"""
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("Chromium is not installed")
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+class Page:
+    def __init__(self, page):
+        self.page, self.keys, self.requests, self.complaints = page, page.keyboard, [], []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("websocket", lambda websocket: self.requests.append(websocket.url))
+        page.on("pageerror", lambda error: self.complaints.append(str(error)))
+        page.on("console", lambda said: "Content Security" in said.text and self.complaints.append(said.text))
+
+    async def until(self, condition, script=SCREEN):
+        for _ in range(PATIENCE_MS // 100):
+            if condition(seen := await self.page.evaluate(script)):
+                return seen
+            await asyncio.sleep(0.1)
+        raise AssertionError(f"{self.complaints}\n{seen}")
+
+    async def sees(self, text):
+        return await self.until(lambda screen: text in screen)
+
+    async def is_live(self):
+        await expect(self.page.locator("body")).to_have_attribute("data-link", "live")
+
+    async def enter(self, link):
+        await self.page.goto(link)
+        await self.page.get_by_text("Enter as ops").click()
+        await self.is_live()
+
+    async def command(self, line):
+        await self.keys.type(f":{line}\n")
+
+    async def keep(self, name):
+        if folder := os.environ.get("BARDO_TEST_PICTURES"):
+            await asyncio.sleep(1)
+            await self.page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+@asynccontextmanager
+async def tab(browser, **options):
+    async with await browser.new_context(
+        **{"viewport": {"width": 1100, "height": 680}, **options}
+    ) as context:
+        await context.add_init_script(STAND_INS)
+        page = Page(await context.new_page())
+        yield page
+        assert page.complaints == []
