@@ -6,7 +6,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from golem.extension.soma import Holdings
+from golem.extension.soma import Holdings, Position
 from golem.orders import Order
 from golem.queries import Query
 from golem.roles import Role
@@ -54,14 +54,14 @@ class Topic(StrEnum):
 TOPIC_HELP: Final = {
     Topic.SILENCE: "It is connected, but has missed three ticks",
     Topic.LINK: "Its link is lost",
-    Topic.TOKEN: "It refuses our token, or its address is refused",
+    Topic.TOKEN: "Our token or its address is refused",
     Topic.HALTED_TRADE: "It traded while halted",
     Topic.LIQUIDATION: "A position was liquidated",
     Topic.THRESHOLD: "One of your thresholds is crossed",
     Topic.LOW_CREDIT: f"Its credit lasts under {LOW_CREDIT_HOURS} hours",
     Topic.CRITICAL_CREDIT: f"Its credit lasts under {CRITICAL_CREDIT_HOURS} hours",
     Topic.DEATH: "Its death is near, under way or done",
-    Topic.PHASE: "Its phase changed; Declining and Terminal always go out",
+    Topic.PHASE: "Any phase; Declining and Terminal always go",
     Topic.TRADE: "It traded",
     Topic.CLADE: "Its Clade raised an alert",
     Topic.REPLICANT: "Its replicant reported",
@@ -148,10 +148,12 @@ class Rule(Struct, frozen=True, kw_only=True):
     def is_crossed(self, value: float, margin: float = 0.0) -> bool:
         return value < self.limit + margin if self.side == "below" else value > self.limit - margin
 
+    def position_in(self, held: Holdings | None) -> Position | None:
+        return next((one for one in held.positions if one.id == self.position), None) if held else None
+
     def reading(self, state: GolemState, held: Holdings | None) -> float | None:
         if self.metric.of_position:
-            found = next((one for one in held.positions if one.id == self.position), None) if held else None
-            if found is None:
+            if (found := self.position_in(held)) is None:
                 return None
             return {Metric.VALUE: found.value_usd, Metric.PROFIT: found.pnl_usd}.get(
                 self.metric, found.health

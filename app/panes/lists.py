@@ -31,6 +31,7 @@ class Listed(Pane, Generic[T]):
     noun: ClassVar[str] = "item"
     empty: ClassVar[str] = "Nothing yet."
     item_height: ClassVar[int] = 1
+    item_gap: ClassVar[int] = 0  # blank rows that end an item's height; its mark leaves them out
     item_width: int = 0  # the least width of a grid's cell; 0 makes a list
     header_height: ClassVar[int] = 0
     follows_end: ClassVar[bool] = False  # a log: oldest first, resting at the bottom
@@ -198,7 +199,9 @@ class Listed(Pane, Generic[T]):
                 end = canvas.text(0, y + above - 1, self.heading_of(items[row * across]).upper(), inks.ROSE)
                 canvas.part(end + 1).rule(y + above - 1)
             for index in range(row * across, min((row + 1) * across, len(items))):
-                place = canvas.part(index % across * width, y + above, width, height(row) - above)
+                place = canvas.part(
+                    index % across * width, y + above, width, height(row) - above - self.item_gap
+                )
                 self._draw_one(place, items[index], index == self._index, scene)
             y, row = y + height(row), row + 1
         self._page = max(row - self._top - 1, 1) * across

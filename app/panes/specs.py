@@ -86,6 +86,7 @@ class Modal:
     name: Callable[[Scene], str] | None = None  # of the thing shown; it follows the title once it is known
     tab: str = ""  # the one that is open at first
     rows: int = 0  # the height that it needs, whatever its kind
+    ageless: bool = False  # it is not about the selected Golem, and so not stale when that is
     within: Region | None = None  # the pane that it opens in, if that is large enough
 
     @classmethod

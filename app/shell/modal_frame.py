@@ -55,7 +55,8 @@ def caption(layer: ModalLayer, seat: Seat) -> tuple[Span | None, tuple[Span, ...
     tile = layer.focused
     if tile.slot.framed or tile.scene is None:
         return None, ()
-    ageless = layer.modal.kind in (ModalKind.PALETTE, ModalKind.EDITOR) and tile.scene.oldest is None
+    undated = layer.modal.kind in (ModalKind.PALETTE, ModalKind.EDITOR) and tile.scene.oldest is None
+    ageless = undated or layer.modal.ageless
     return None if ageless else age_tag(tile.scene.oldest, seat), tile.scene.footnote
 
 

@@ -3,6 +3,7 @@
 import time
 
 from sqlalchemy import delete, select
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.accounts import audit
 from service.accounts.caller import Caller, User
@@ -33,16 +34,33 @@ async def broadcast(core: Core, actor: Caller | None, text: str, user: User | No
     await _order(core, actor, TELL, text, user, None)
 
 
+async def tell_apps(core: Core, user_id: int, door: str, text: str) -> int:
+    """A user's own message to their apps at one door. Returns how many are open."""
+    visits = [row for row in await live_sessions(core) if (row.user_id, row.door) == (user_id, door)]
+    apps = [visit.id for visit in visits if "app" in visit.doing]
+    async with core.database.write() as session:
+        for session_id in apps:
+            await _add_order(session, TELL, text, user_id, session_id)
+    return len(apps)
+
+
+async def _add_order(
+    session: AsyncSession, kind: str, text: str, user_id: int | None, session_id: str | None
+) -> None:
+    now = time.time()
+    await session.execute(delete(SessionOrderRow).where(SessionOrderRow.at < now - KEPT_ORDER_SECONDS))
+    row = SessionOrderRow(at=now, kind=kind, session_id=session_id, user_id=user_id, text=text)
+    session.add(row)
+    await session.flush()
+    await publish(session, SESSIONS, row.id)
+
+
 async def _order(
     core: Core, actor: Caller | None, kind: str, text: str, user: User | None, session_id: str | None
 ) -> None:
-    now, user_id = time.time(), user.id if user else None
+    user_id = user.id if user else None
     action = "session.kick" if kind == KICK else "session.broadcast"
     async with core.database.write() as session:
-        await session.execute(delete(SessionOrderRow).where(SessionOrderRow.at < now - KEPT_ORDER_SECONDS))
-        row = SessionOrderRow(at=now, kind=kind, session_id=session_id, user_id=user_id, text=text)
-        session.add(row)
-        await session.flush()
-        await publish(session, SESSIONS, row.id)
+        await _add_order(session, kind, text, user_id, session_id)
         detail = f"{session_id}: {text}" if session_id else text
         audit.record(session, actor, action, user.name if user else "everyone", detail, user_id=user_id)

@@ -75,7 +75,7 @@ async def test(call: Call, channel: str | None = None, /) -> Exit:
     Parameters
     ----------
     channel
-        Its name. Without one, all of yours.
+        Its name. Without one, all that you added.
     """
     board = await board_of(call)
     own = board.setup_of(call.caller).channels

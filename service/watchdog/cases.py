@@ -8,6 +8,8 @@ from golem.alerts import Severity, Topic
 from golem.view import GolemKey
 
 REPEAT_SECONDS: Final = 300.0
+# A cut network looks like either, whichever is noticed first. Golems that meet them together share an alert.
+OUT_OF_CONTACT: Final = frozenset({Topic.SILENCE, Topic.LINK})
 # These happened rather than hold, so nothing but an acknowledgement closes them.
 CLOSED_BY_ANSWER: Final = frozenset({Topic.DEATH, Topic.HALTED_TRADE, Topic.LIQUIDATION})
 

@@ -13,6 +13,7 @@ from golem.alerts import Channel, ChannelKind, Topic
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.names import check_name
+from service.accounts.sessions import tell_apps
 from service.errors import BardoError, NotFound, UsageError, did_you_mean
 from service.pool.guard import AddressRefused, Guard
 from service.pool.rest import Rest
@@ -101,8 +102,11 @@ async def try_channel(board: Board, caller: Caller, name: str) -> None:
     """Sends at once, past the outbox. A failure is raised, and stored as the channel's standing."""
     core, now = board.core, time.time()
     core.access.require_full_key(caller)
-    if channel_named(board, caller, name).kind.is_door:
-        raise BardoError(f"{name} shows notices in the app while you are logged in, and needs no test.")
+    if (kind := channel_named(board, caller, name).kind).is_door:
+        door, place = ("web", "a browser") if kind is ChannelKind.WEB else ("ssh", "a terminal")
+        if not await tell_apps(core, caller.user_id, door, f"Test: Bardo's alerts reach the channel {name}"):
+            raise BardoError(f"The test did not reach {name}: you have no app open in {place}.")
+        return
     its = update(ChannelRow).where(_is(caller, name))
     rested = ChannelRow.tried_at.is_(None) | (ChannelRow.tried_at <= now - TEST_SPACING_SECONDS)
     async with core.database.write() as session:

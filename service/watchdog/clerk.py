@@ -9,13 +9,13 @@ from msgspec.structs import asdict, replace
 from sqlalchemy import delete, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.alerts import Alert, Severity, Topic
+from golem.alerts import Alert, Channel, Severity, Topic
 from service.accounts.caller import Caller
 from service.store.tables.alerts import AlertRow, LetterRow
 from service.watchdog.board import Board, case_of
-from service.watchdog.cases import Case, Cleared, Raised, always_goes_out
+from service.watchdog.cases import OUT_OF_CONTACT, Case, Cleared, Raised, always_goes_out
 from service.watchdog.incidents import alerts_for, sees
-from service.watchdog.judge import TOGETHER_SECONDS, is_lost_link, is_news
+from service.watchdog.judge import TOGETHER_SECONDS, is_news
 from service.watchdog.letters import Enclosed, Event, letter_about
 
 _UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed_until": None}
@@ -30,8 +30,7 @@ class Clerk:
         self._news: defaultdict[Event, list[Case]] = defaultdict(list)
 
     async def record(self, rulings: Iterable[Raised | Cleared]) -> None:
-        together = self._recent_link_incident()
-        joined = together is not None
+        together = self._recent_outage()
         for ruling in rulings:
             if isinstance(ruling, Cleared):
                 event: Event | None = "recovered" if ruling.ending else None
@@ -41,10 +40,14 @@ class Clerk:
                 await self.amend([ruling.replaces], "updated", told_at=self._now, **fields)
             elif ruling.replaces:
                 await self.amend([ruling.replaces], None, **asdict(ruling.finding))
-            elif is_lost_link(ruling):
-                together = (await self._add(ruling, "updated" if joined else "opened", together)).number
+            elif ruling.finding.topic in OUT_OF_CONTACT:
+                together = (await self._add(ruling, "opened", together)).number
             else:
                 await self._add(ruling, "opened" if ruling.finding.severity else "news")
+
+    async def refresh(self, details: Iterable[tuple[Case, str]]) -> None:
+        for case, detail in details:
+            await self.amend([case], None, detail=detail)
 
     async def amend(self, cases: Sequence[Case], event: Event | None, **fields: object) -> None:
         if not cases:
@@ -72,20 +75,18 @@ class Clerk:
             for event, cases in self._news.items():
                 numbers = dict.fromkeys(case.number for case in cases if sees(access, caller, case))
                 for alert in alerts_for(access, caller, (case for n in numbers for case in members[n])):
-                    if _is_worth_telling(alert, event):
-                        always = always_goes_out(alert.topic, alert.severity)
-                        # Whoever heard of an incident under one topic hears of its end under another.
-                        topics = (
-                            _KIN.get(alert.topic, {alert.topic}) if event == "recovered" else {alert.topic}
-                        )
-                        for channel_id, channel in outlets.items():
-                            if always or topics & channel.topics:
-                                await self._enclose(channel_id, alert, event)
+                    # A Golem that joins an incident is an update only to those who knew of the incident.
+                    told: Event = "updated" if event == "opened" and alert.opened_at < self._now else event
+                    for channel_id, channel in outlets.items():
+                        if _is_worth_telling(alert, told) and _takes(channel, alert, told):
+                            await self._enclose(channel_id, alert, told)
 
     async def _enclose(self, channel_id: int, alert: Alert, event: Event) -> None:
-        if event in ("repeated", "acknowledged", "recovered"):  # a repeat that still waits is out of date
+        # A repeat that still waits is out of date, and so is an earlier count of an outage's Golems.
+        outdated = ["repeated", *["updated"] * (event == "updated" and len(alert.golems) > 1)]
+        if event not in ("opened", "news"):
             waiting = (LetterRow.channel_id == channel_id, LetterRow.alert == alert.id)
-            await self._session.execute(delete(LetterRow).where(*waiting, LetterRow.event == "repeated"))
+            await self._session.execute(delete(LetterRow).where(*waiting, LetterRow.event.in_(outdated)))
         letter = letter_about(alert, event, self._now, self._board.core.settings)
         self._session.add(
             LetterRow(
@@ -116,9 +117,9 @@ class Clerk:
         self._news[event].append(case)
         return case
 
-    def _recent_link_incident(self) -> int | None:
+    def _recent_outage(self) -> int | None:
         cases = (case for cases in self._board.open.values() for case in cases.values())
-        firsts = (case for case in cases if case.topic is Topic.LINK and case.incident is None)
+        firsts = (case for case in cases if case.topic in OUT_OF_CONTACT and case.incident is None)
         return next((case.id for case in firsts if self._now - case.opened_at <= TOGETHER_SECONDS), None)
 
 
@@ -126,6 +127,13 @@ _CONTACT: Final = {Topic.SILENCE, Topic.LINK, Topic.TOKEN}
 _KIN: Final = dict.fromkeys(_CONTACT, _CONTACT) | {
     Topic.LOW_CREDIT: {Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT}
 }
+
+
+def _takes(channel: Channel, alert: Alert, event: Event) -> bool:
+    # An incident may begin under one topic and end under another, or hold Golems under several.
+    broad = event == "recovered" or len(alert.golems) > 1
+    topics = _KIN.get(alert.topic, {alert.topic}) if broad else {alert.topic}
+    return always_goes_out(alert.topic, alert.severity) or bool(topics & channel.topics)
 
 
 def _is_worth_telling(alert: Alert, event: Event) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Final
 
+from msgspec.structs import replace
+
 from app import words
 from golem.alerts import (
     CRITICAL_CREDIT_HOURS,
@@ -31,8 +33,15 @@ _MOOT: Final = Recovery(None)
 def conditions(view: GolemView, cases: Mapping[str, Case]) -> Iterator[tuple[str, Verdict | None]]:
     """`cases` are the Golem's open ones, by key."""
     yield CONTACT, _contact(view)
-    yield CREDIT, _credit(view.state, cases.get(CREDIT))
-    yield PHASE, _phase(view.state)
+    yield CREDIT, dated(_credit(view.state, cases.get(CREDIT)), view)
+    yield PHASE, dated(_phase(view.state), view)
+
+
+def dated(verdict: Verdict | None, view: GolemView) -> Verdict | None:
+    """A figure from a Golem that is not reporting says so."""
+    if isinstance(verdict, Finding) and verdict.detail and view.link.status is not LinkStatus.LIVE:
+        return replace(verdict, detail=f"{verdict.detail}, as last heard")
+    return verdict
 
 
 def _contact(view: GolemView) -> Verdict | None:
@@ -99,7 +108,8 @@ def crossing(threshold: Threshold, state: GolemState, held: Holdings | None, is_
     rule = threshold.rule
     if state.mode is Mode.DEAD:
         return _MOOT
-    if rule.position and held and all(position.id != rule.position for position in held.positions):
+    position = rule.position_in(held)
+    if rule.position and held and position is None:
         return Recovery(f"no longer holds {rule.position}")
     value = rule.reading(state, held)
     if value is None:
@@ -111,6 +121,6 @@ def crossing(threshold: Threshold, state: GolemState, held: Holdings | None, is_
         topic=Topic.THRESHOLD,
         severity=Severity.CRITICAL if rule.critical else Severity.WARNING,
         text=f"has {rule}",
-        detail=f"it is {rule.metric.show(value)}",
+        detail=f"{position.name if position else 'it'} is at {rule.metric.show(value)}",
         user_id=threshold.user_id,
     )

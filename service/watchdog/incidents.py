@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Final
 
-from golem.alerts import Alert
+from golem.alerts import Alert, Topic
 from golem.roles import Role
 from service.accounts.access import Access
 from service.accounts.caller import Caller
@@ -40,7 +40,7 @@ def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
     cases = [case for case in members if case.closed_at is None] or members
     # The incident is as loud as its loudest part.
     lead = min(cases, key=lambda c: (c.acknowledged_by is not None, c.snoozed_until or 0, -c.severity, c.id))
-    keys = tuple(case.golem_id for case in cases if case.golem_id is not None)
+    keys = tuple(dict.fromkeys(case.golem_id for case in cases if case.golem_id is not None))
     names = tuple(access.name_for(caller, key) for key in keys)
     shown = [
         name + " (simulated)" * access.golems[key].simulated for key, name in zip(keys, names, strict=True)
@@ -50,7 +50,9 @@ def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
     if len(shown) > 1:
         more = f" and {len(shown) - MAX_NAMED} more" if len(shown) > MAX_NAMED else ""
         listed = ", ".join(shown[:MAX_NAMED]) + more
-        title = f"{len(shown)} Golems can't be reached: {listed}"
+        silent = all(case.topic is Topic.SILENCE for case in cases)
+        trouble = "have gone silent" if silent else "can't be reached"
+        title = f"{len(shown)} Golems {trouble}: {listed}"
         ending = ending and f"{len(shown)} Golems are back: {listed}"
     return Alert(
         id=lead.alert_id,

@@ -22,7 +22,7 @@ MAX_LAG_ALLOWANCE_SECONDS: Final = 15.0  # a server that always lags must still 
 SILENCE_WAIT_SECONDS: Final = 1.0
 LINK_WAIT_SECONDS: Final = 20.0  # four redials
 RECOVERY_WAIT_SECONDS: Final = 3.0
-TOGETHER_SECONDS: Final = 30.0  # links lost within this time are one incident
+TOGETHER_SECONDS: Final = 30.0  # Golems lost within this time are one incident
 
 
 @dataclass
@@ -88,12 +88,12 @@ class Judge:
                 elif doubt.case:
                     rulings.append(Cleared(doubt.case, verdict.text))
         # Links that fell together are told together, without waiting out each one's own time.
-        if any(map(is_lost_link, rulings)):
-            rulings += filter(is_lost_link, young)
+        if any(map(_is_lost_link, rulings)):
+            rulings += filter(_is_lost_link, young)
         return rulings
 
 
-def is_lost_link(ruling: Raised | Cleared) -> bool:
+def _is_lost_link(ruling: Raised | Cleared) -> bool:
     return isinstance(ruling, Raised) and ruling.finding.topic is Topic.LINK and ruling.replaces is None
 
 

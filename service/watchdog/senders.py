@@ -68,7 +68,10 @@ async def send(core: Core, rest: Rest, row: ChannelRow, letters: Sequence[Letter
         quiet = {"is_disabled": True}
         body = msgspec.json.encode({"chat_id": target.address, "text": text, "link_preview_options": quiet})
     else:
-        hop = Hop(URL(target.address, encoded=True), None, trusted=not row.guarded)
+        url = URL(target.address, encoded=True)
+        if kind is ChannelKind.DISCORD:
+            url = url.update_query(wait="true")  # or it answers before it knows that the message is kept
+        hop = Hop(url, None, trusted=not row.guarded)
     if kind is ChannelKind.DISCORD:
         body = msgspec.json.encode({"content": text, "allowed_mentions": {"parse": []}, "flags": 4})
     elif kind is ChannelKind.WEBHOOK:

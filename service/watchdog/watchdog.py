@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from typing import Final
 
@@ -24,7 +24,7 @@ from service.store.tables.alerts import AlertRow
 from service.watchdog.board import Board
 from service.watchdog.cases import Case, Cleared, Finding, Raised
 from service.watchdog.clerk import Clerk
-from service.watchdog.conditions import conditions, crossing
+from service.watchdog.conditions import Verdict, conditions, crossing, dated
 from service.watchdog.courier import Courier
 from service.watchdog.happenings import happenings
 from service.watchdog.judge import ROUND_SECONDS, Judge
@@ -33,6 +33,7 @@ from service.watchdog.summary import summarise
 DAY: Final = 86_400
 KEPT_SECONDS: Final = 30 * DAY
 FULL_ROUND_SECONDS: Final = 10.0
+DETAIL_SECONDS: Final = 60.0  # how often the figures in open alerts are brought up to date
 MAX_UNWRITTEN: Final = 10_000  # happenings kept while the store is down; the oldest go
 MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
 HEALTHY_SECONDS: Final = 30.0
@@ -62,7 +63,7 @@ class Watchdog:
         self._changed: set[GolemKey] = set()
         self._happened: deque[Raised] = deque(maxlen=MAX_UNWRITTEN)
         self._thresholds: object = None
-        self._full_round_at = self._finished_at = self._summarised_day = -math.inf
+        self._detailed_at = self._full_round_at = self._finished_at = self._summarised_day = -math.inf
         self._behind = False  # the board lacks what we wrote
         self._turn = asyncio.Lock()
 
@@ -160,12 +161,25 @@ class Watchdog:
             self._seen.pop(key, None)
             self._judge.weigh(key, (), cases, 0)
             return
-        verdicts = list(conditions(view, cases))
+        self._judge.weigh(key, self._verdicts(key, view), cases, tick_interval(view.state))
+
+    def _verdicts(self, key: GolemKey, view: GolemView) -> Iterator[tuple[str, Verdict | None]]:
+        cases = self.board.open.get(key, {})
+        yield from conditions(view, cases)
         for threshold in self.board.thresholds.get(key, ()):
             if threshold.user_id in self._core.access.directory.users:
                 held = self.holdings(key) if threshold.rule.position else None
-                verdicts.append((threshold.id, crossing(threshold, view.state, held, threshold.id in cases)))
-        self._judge.weigh(key, verdicts, cases, tick_interval(view.state))
+                yield threshold.id, dated(crossing(threshold, view.state, held, threshold.id in cases), view)
+
+    def _new_details(self, touched: Container[int]) -> Iterator[tuple[Case, str]]:
+        """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
+        for key, cases in self.board.open.items():
+            view = self._pool.view(key)
+            for name, verdict in self._verdicts(key, view) if view else ():
+                if (case := cases.get(name)) and isinstance(verdict, Finding):
+                    same = verdict.topic is case.topic and case.id not in touched
+                    if same and verdict.detail != case.detail:
+                        yield case, verdict.detail
 
     async def _write(self, now: float) -> None:
         happened, day = list(self._happened), (now - self._core.settings.summary_hour * 3600) / DAY
@@ -176,11 +190,15 @@ class Watchdog:
         touched = {c.id for r in rulings if (c := r.case if isinstance(r, Cleared) else r.replaces)}
         cases = (case for cases in self.board.open.values() for case in cases.values())
         due = [case for case in cases if case.is_due_again(now) and case.id not in touched]
-        if rulings or due:
+        details = []
+        if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
+            self._detailed_at, details = now, list(self._new_details(touched))
+        if rulings or due or details:
             self._behind = True
             async with self.board.writing() as (session, revision):
                 clerk = Clerk(self.board, session, revision, now)
                 await clerk.record(rulings)
+                await clerk.refresh(details)
                 await clerk.amend(
                     self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None
                 )

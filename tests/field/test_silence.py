@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.alerts import receiving
+from tests.support.alerts import pass_time, receiving
 from tests.support.pool import QUICK, until
 from tests.support.scripted import scripted, snapshot
 from tests.support.service import Service
@@ -50,6 +50,8 @@ async def test_a_golem_that_stops_ticking_raises_an_alert_with_nobody_logged_in(
         )
 
         await stuck.send(snapshot(sequence=1, tick=2, interval=60))
+        await until(lambda: service.runtime.pool.view(2).link.status == "live")
+        await pass_time(service.runtime.watchdog, 4)
 
         [recovery] = await until(lambda: hook.letters("recovered"))
         assert (recovery["alert"], recovery["title"]) == (letter["alert"], "stuck is reporting again")

@@ -13,7 +13,7 @@ def alerts_modal(tab: str = "") -> Modal:
         "Thresholds": whole("Thresholds", ThresholdList),
         "Channels": whole("Channels", ChannelList),
     }
-    return Modal("Alerts", tabs, tab=tab)
+    return Modal("Alerts", tabs, tab=tab, ageless=True)
 
 
 SUITE = Suite(

@@ -13,7 +13,7 @@ from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Prose
-from app.panes.specs import CommandError, Modal, ModalKind
+from app.panes.specs import CommandError, Modal, ModalKind, whole
 from app.screens.alerts.asking import order_form, tell_watchdog
 from golem.alerts import (
     TOPIC_HELP,
@@ -85,6 +85,7 @@ def _remove(channel: Channel, scene: Scene) -> None:
 class ChannelList(Listed[Channel]):
     noun = "channel"
     item_height = 3
+    item_gap = 1
 
     def items(self, scene: Scene) -> Sequence[Channel]:
         return _channels(scene)
@@ -107,10 +108,13 @@ class ChannelList(Listed[Channel]):
             canvas.line(1, *pips, label(f" {len(item.topics):>2} events"), align="right")
 
     def item_keys(self, item: Channel, scene: Scene) -> Sequence[Key]:
-        events = Modal.of(f"Events for {item.name}", partial(TopicList, item.name), ModalKind.GRAPH, rows=20)
-        keys = [Key("enter", "events", lambda later: later.desk.open(events))]
-        own = [Key("t", "test", partial(_test, item)), Key("x delete", "remove", partial(_remove, item), "x")]
-        return keys * (item.kind is not ChannelKind.HEARTBEAT) + own * (not item.kind.is_door)
+        tabs = {"": whole("Events", partial(TopicList, item.name))}
+        events = Modal(f"Events for {item.name}", tabs, ModalKind.GRAPH, rows=20, ageless=True)
+        choose = [Key("enter", "events", lambda later: later.desk.open(events))] * bool(
+            item.kind.usual_topics
+        )
+        remove = [Key("x delete", "remove", partial(_remove, item), "x")] * (not item.kind.is_door)
+        return [*choose, Key("t", "test", partial(_test, item)), *remove]
 
     def keys(self, scene: Scene) -> Sequence[Key]:
         return [Key("a", "add", _add)] * (not self.typing) + list(super().keys(scene))

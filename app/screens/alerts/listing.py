@@ -6,10 +6,11 @@ from typing import Final
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label, spans_width
+from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
+from app.canvas.text import wrap
 from app.panes.forms import ChoiceField
-from app.panes.lists import Listed
+from app.panes.lists import GUTTER, Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Prose
@@ -21,6 +22,8 @@ MARKS: Final = {
     Severity.WARNING: ("▲", inks.WARNING),
     Severity.INFO: ("·", inks.COOL),
 }
+AGE_WIDTH: Final = 12
+MAX_DETAIL_ROWS: Final = 4
 SNOOZES: Final = {"15m": 15 * words.MINUTE, "1h": words.HOUR, "8h": 8 * words.HOUR, "1d": words.DAY}
 
 
@@ -66,20 +69,31 @@ def _visit(alert: Alert, scene: Scene) -> None:
 
 class _AlertList(Listed[Alert]):
     noun = "alert"
+    item_gap = 1
+    _width = 80
+
+    def _lines(self, item: Alert) -> tuple[Sequence[str], Sequence[str]]:
+        room = self._width - GUTTER - 2
+        return wrap(item.title, room - AGE_WIDTH), wrap(item.detail, room)[
+            :MAX_DETAIL_ROWS
+        ] if item.detail else ()
 
     def height_of(self, item: Alert, scene: Scene) -> int:
-        return 3 + bool(item.detail)
+        return sum(map(len, self._lines(item))) + 2
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        self._width = canvas.width
+        super().draw(canvas, scene)
 
     def draw_item(self, canvas: Canvas, item: Alert, scene: Scene) -> None:
         (glyph, ink), loud = MARKS[item.severity], item.is_pressing(scene.now)
-        age = [label(scene.ago(item.opened_at))]
-        head = canvas.part(0, 0, canvas.width - spans_width(age) - 2)
-        head.line(
-            0, Span(f"{glyph} ", ink), Span(item.title, inks.BONE if loud else inks.BRIGHT, BOLD * loud)
-        )
-        canvas.line(0, *age, align="right")
-        body, last = canvas.part(2), 1 + bool(item.detail)
-        body.line(1, Span(item.detail, inks.TEXT))
+        (title, detail), body = self._lines(item), canvas.part(2)
+        canvas.line(0, Span(glyph, ink))
+        canvas.line(0, label(scene.ago(item.opened_at)), align="right")
+        for y, line in enumerate(title):
+            body.line(y, Span(line, inks.BONE if loud else inks.BRIGHT, BOLD * loud))
+        body.part(0, len(title), None, len(detail)).prose(0, item.detail)
+        last = len(title) + len(detail)
         kind = Span(f"{item.severity.name}  " if item.severity else "", ink if loud else inks.LABEL)
         body.line(last, kind, _standing(item, scene))
         body.line(last, label(item.id), align="right")

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from app.canvas import inks
-from app.canvas.canvas import Span, label
+from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import BOLD
 from app.panes.forms import ChoiceField, NumberField
+from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
-from app.panes.tables import Column, Table
 from app.screens.alerts.asking import order_form, tell_watchdog
 from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold
 from golem.extension.soma import Holdings, Portfolio
@@ -43,7 +44,11 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
     def notes(later: Scene) -> Iterator[Block]:
         metric = metrics[figure.value]
         now = reading(metric, later)
-        yield Fact("Now", "not reported" if now is None else metric.show(now), inks.BONE)
+        yield Fact(
+            "Now" if later.live else "Last heard",
+            "not reported" if now is None else metric.show(now),
+            inks.BONE,
+        )
         yield BLANK
         rule = build().rule
         repeats = ", again and again until you acknowledge it" * rule.critical
@@ -51,33 +56,36 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
         if now is not None and rule.is_crossed(now):
             yield Prose("That is already so.", inks.WARNING)
 
-    title = f"Set alert on {position or scene.golem.name}"
+    named = [one.name for one in held.positions if one.id == position] if held else []
+    title = f"Set alert on {named[0] if named else scene.golem.name}"
     scene.desk.open(order_form(title, [figure, side, limit, severity], build, notes))
 
 
-def _golem(threshold: Threshold, scene: Scene) -> Span:
-    return Span(next((one.name for one in scene.roster if one.key == threshold.golem), ""), inks.BRIGHT)
-
-
-def _now(threshold: Threshold, scene: Scene) -> Span:
+def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:
     rule, view = threshold.rule, scene.view_of(threshold.golem)
-    value = rule.reading(view.state, scene.get(Portfolio(), threshold.golem) if rule.position else None)
-    if value is None:
-        return label("unknown")
-    if view.link.status is not LinkStatus.LIVE:
-        return label(f"was {rule.metric.show(value)}")
-    return Span(rule.metric.show(value), inks.ALARM if rule.is_crossed(value) else inks.BONE)
+    held = scene.get(Portfolio(), threshold.golem) if rule.position else None
+    if position := rule.position_in(held):
+        yield Span(f"{position.name}  ", inks.TEXT)
+    if (value := rule.reading(view.state, held)) is None:
+        yield label("no longer held" if held and not position else "not reported")
+    elif view.link.status is not LinkStatus.LIVE:
+        yield label(f"was {rule.metric.show(value)} {scene.ago(view.state.heard_at)}")
+    else:
+        yield label("now ")
+        yield Span(rule.metric.show(value), inks.ALARM if rule.is_crossed(value) else inks.BONE)
 
 
-class ThresholdList(Table[Threshold]):
+class ThresholdList(Listed[Threshold]):
     noun = "threshold"
     empty = "No thresholds. Press a to set one on this Golem, or ! on a position in SOMA."
-    columns = (
-        Column("golem", 8, _golem, grow=1),
-        Column("when", 22, lambda one, _: str(one.rule), grow=5),
-        Column("now", 17, _now, align="right"),
-        Column("severity", 8, lambda one, _: label("critical" if one.rule.critical else "warning"), spare=1),
-    )
+    item_height = 3
+    item_gap = 1
+
+    def draw_item(self, canvas: Canvas, item: Threshold, scene: Scene) -> None:
+        name = next((one.name for one in scene.roster if one.key == item.golem), "")
+        canvas.line(0, Span(f"{name}  ", inks.BONE, BOLD), Span(str(item.rule), inks.BRIGHT))
+        canvas.line(1, *_now(item, scene))
+        canvas.line(1, label(f"{'critical' if item.rule.critical else 'warning'}  {item.id}"), align="right")
 
     def items(self, scene: Scene) -> Sequence[Threshold]:
         setup = scene.read(MySetup()).value

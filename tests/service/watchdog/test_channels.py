@@ -12,7 +12,9 @@ from service.errors import BardoError
 from service.runtime import open_runtime
 from service.settings import load_settings
 from service.store.tables.alerts import LetterRow
+from service.watchdog import courier, senders
 from service.watchdog.targets import Target, parse_target
+from service.watchdog.watchdog import HEALTHY_SECONDS
 from tests.support.accounts import at_console, new_user
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.pool import QUICK, until
@@ -20,6 +22,12 @@ from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
 
 BOT = "123456:AAF-secret_x9"
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    monkeypatch.setattr(courier, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(senders, "SPACING_SECONDS", {ChannelKind.DISCORD: 0.8})
 
 
 def serving(home, hook, allow="127.0.0.1/32"):
@@ -75,14 +83,14 @@ async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_s
         await ssh(runtime, ops, "alert connect phone telegram", f"{BOT}\r\n-1001\r\n")
         await ssh(runtime, ops, "alert connect room discord", f"{discord.url}/api/webhooks/1/discord-secret")
         await ssh(runtime, ops, "alert connect switch heartbeat", f"{discord.url}/ping")
-        hook.refusals.append(web.json_response({"ok": False, "parameters": {"retry_after": 3.5}}, status=429))
+        hook.refusals.append(web.json_response({"ok": False, "parameters": {"retry_after": 1.2}}, status=429))
         await ssh(runtime, ops, f"golem add quill {golem.url}")
         await until(lambda: hook.requests)
         await golem.send({"type": "clade.alert", "sequence": 1, "alert_kind": "@everyone **run**"})
 
         path = f"/bot{BOT}/sendMessage"
         [message] = await until(lambda: hook.letters(path=path))
-        assert hook.requests[1].at - hook.requests[0].at >= 3.5
+        assert hook.requests[1].at - hook.requests[0].at >= 1.2
         assert (message["chat_id"], "parse_mode" in message) == ("-1001", False)
         assert message["text"].startswith("WARNING: quill is low on credit\nit runs out in 20h\n")
         assert " open quill\n" in message["text"]
@@ -92,12 +100,54 @@ async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_s
         )
         assert r"\@everyone" in posts[1]["content"]
         assert posts[1]["allowed_mentions"] == {"parse": []}
+        first, second = (one.at for one in discord.requests if one.json)
+        assert second - first >= 0.8
         assert len(discord.letters(path="/ping")) == 1
         shown = [(await ssh(runtime, ops, line)).stdout for line in ("alert channels --json", "audit")]
     stored = b"".join(file.read_bytes() for file in tmp_path.glob("bardo.db*"))
     for secret in (BOT, "discord-secret"):
         assert secret not in str(shown)
         assert secret.encode() not in stored
+
+
+async def test_a_dead_mans_switch_is_not_pinged_while_the_watchdog_stands_still(tmp_path):
+    async with receiving() as switch, serving(tmp_path, switch) as runtime:
+        ops, watchdog = await new_user(runtime.core, "ops"), runtime.watchdog
+        async with watchdog._turn:
+            watchdog._finished_at -= HEALTHY_SECONDS
+            await ssh(runtime, ops, "alert connect switch heartbeat", switch.url)
+            await watchdog.courier._dispatch()
+            assert "the watchdog has stopped" in (await ssh(runtime, ops, "check")).stdout
+            assert not (switch.requests or watchdog.courier._busy)
+
+        await watchdog.round()
+        await watchdog.courier._dispatch()
+        await until(lambda: switch.requests)
+
+
+async def test_a_letter_that_is_refused_is_dropped_and_one_whose_grant_is_gone_is_not_sent(tmp_path):
+    async with (
+        receiving() as hook,
+        receiving() as late,
+        poor_golem() as golem,
+        serving(tmp_path, hook) as runtime,
+    ):
+        ops, guest = await new_user(runtime.core, "ops"), await new_user(runtime.core, "guest")
+        await hook.connect(runtime, ops)
+        await late.connect(runtime, guest)
+        hook.refusals.extend(web.Response(status=400) for _ in range(courier.MAX_REFUSALS))
+        late.down = True
+        async with runtime.watchdog._turn:
+            await ssh(runtime, ops, f"golem add quill {golem.url}")
+            await ssh(runtime, ops, "grant add quill guest viewer")
+        await until(lambda: late.requests and runtime.watchdog.courier.dropped == 1)
+        assert (await ssh(runtime, ops, "grant remove quill guest")).code == 0
+
+        async def is_empty():
+            return not await waiting(runtime)
+
+        await until(is_empty)
+        assert (len(hook.requests), late.letters()) == (courier.MAX_REFUSALS, [])
 
 
 async def test_an_address_is_guarded_when_it_is_added_and_when_it_is_dialled(tmp_path):

@@ -1,9 +1,15 @@
-import pytest
+import itertools
+import time
 
-from golem.view import Trading
+import pytest
+from msgspec.structs import replace
+
+from golem.view import Link, LinkStatus, Trading
+from service.accounts.golems import add_golem
 from service.watchdog.cases import REPEAT_SECONDS
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import until
+from tests.support.scripted import scripted, snapshot
 from tests.support.simulator import running
 from tests.support.studio import go_offline, on_stage
 from tests.support.verbs import ssh
@@ -110,3 +116,68 @@ async def test_declining_goes_out_whatever_was_chosen_and_so_does_only_what_else
         sim.force_death()
         await until(lambda: "quill (simulated) is dying" in [one["title"] for one in hook.letters()])
         assert {one["topic"] for one in hook.letters()} == {"summary", "phase", "death"}
+
+
+async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure():
+    async with on_stage(past_ticks=2) as (studio, sim), receiving() as hook, scripted() as wren:
+        runtime, ops = studio.runtime, studio.caller()
+        await hook.connect(runtime, ops, "--events all")
+        key = (await add_golem(runtime.core, ops, "wren", wren.url)).key
+        ticks = itertools.count(2)
+
+        async def report(hours, vitality=0.9, **heartbeat):
+            tick = next(ticks)
+            said = snapshot(tick, tick) | {"economic": {"projected_ttl_hours": hours}}
+            said["heartbeat"] |= heartbeat
+            await wren.send(said | {"vitality": {"composite": vitality}})
+            await until(lambda: runtime.pool.view(key).state.tick == tick)
+            await runtime.watchdog.round()
+
+        await until(lambda: runtime.pool.view(key) and runtime.pool.view(key).state.tick)
+        await report(100)
+        probes = [{"name": "replicant_report", "severity": "low"}]
+        await report(20, vitality=0.6, last_tick_at=time.time() * 1000 + 1000, probes=probes)
+        await report(5, vitality=0.6)
+        await report(2, vitality=0.6)
+        await pass_time(runtime.watchdog, int(REPEAT_SECONDS), step=int(REPEAT_SECONDS))
+        sim.force_trade()
+        sim.emit("clade.alert", source_golem_id="g-2", alert_kind="exploit")
+        sim.emit("engagement.achievement_unlocked", achievement_id="first-light", name="First Light")
+        sim.emit("mortality.death_imminent", estimated_ticks_to_death=40)
+        await studio.catch_up()
+        sim.reject_tokens()
+        await until(lambda: studio.view().link.status is LinkStatus.REFUSED)
+        await pass_time(runtime.watchdog, 25)
+
+        topics = {"phase", "trade", "low-credit", "critical-credit", "death", "clade", "replicant"}
+        await until(lambda: {one["topic"] for one in hook.letters()} >= {*topics, "achievement", "token"})
+        credit = [(one["event"], one["detail"]) for one in hook.letters() if "credit" in one["topic"]]
+        assert credit == [
+            ("opened", "it runs out in 20h"),
+            ("updated", "it runs out in 5h"),
+            ("repeated", "it runs out in 2h"),
+        ]
+        assert all(f" open {one['golems'][0]}" in one["open"] for one in hook.letters() if one["golems"])
+
+
+async def test_golems_that_fall_silent_one_after_another_share_an_alert_and_a_halted_one_has_none():
+    async with on_stage(golems=3, past_ticks=2) as (studio, _), receiving() as hook:
+        runtime, ops, guest = studio.runtime, studio.caller(), await studio.add_user("guest")
+        await ssh(runtime, ops, "grant add wren guest viewer")
+        await hook.connect(runtime, ops)
+        await hook.connect(runtime, guest, path="/guest")
+        silent, view_of = {}, runtime.pool.view
+        runtime.pool.view = lambda key: silent.get(key) or view_of(key)
+
+        for name, trading in (("tinder", Trading.HALTED), ("quill", None), ("wren", None)):
+            link = Link(status=LinkStatus.STALE, reason="no tick for 200 s")
+            silent[studio.keys[name]] = replace(studio.view(name), link=link, trading=trading)
+            await pass_time(runtime.watchdog, 13)
+
+        await until(lambda: len(hook.letters()) == 2 and hook.letters(path="/guest"))
+        assert [(one["event"], one["alert"], one["golems"]) for one in hook.letters()] == [
+            ("opened", "a-1", ["quill"]),
+            ("updated", "a-1", ["quill", "wren"]),
+        ]
+        assert hook.letters()[1]["title"].startswith("2 Golems have gone silent")
+        assert [one["event"] for one in hook.letters(path="/guest")] == ["opened"]
