@@ -89,6 +89,13 @@ class Meaning:
         async with self._turn:
             return Answer(Status.READY, await asyncio.to_thread(embedder.distances, asked), time.time())
 
+    def loaded(self) -> Embedder | None:
+        """None without the extra, and until the model has loaded; the first call starts that."""
+        if not all(map(find_spec, _LIBRARIES)):
+            return None
+        loading = self._load()
+        return loading.result() if loading.done() else None
+
     def _load(self) -> Future[Embedder | None]:
         loading = self._loading
         failed = loading is not None and loading.done() and loading.result() is None

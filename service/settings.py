@@ -92,6 +92,9 @@ class Settings(BaseModel):
     oidc_client_id: str | None = None
     oidc_client_secret: str | None = Field(default=None, repr=False)
     oidc_name: str = "single sign-on"
+    model_budget_usd: Annotated[float, Field(ge=0, le=100_000)] = 1.0  # for each user and UTC day
+    model_budget_tokens: PositiveInt = 2_000_000
+    model_timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0  # seconds of silence
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
     log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     max_connections: PositiveInt = 1000

@@ -50,14 +50,14 @@ class Pool:
         self._timing = timing or Timing()
         self._recorder = Recorder(core.database)
         turn = asyncio.Semaphore(MAX_HISTORY_READS)
-        meaning = Meaning(core.settings.dream_model_folder)
+        self.meaning = Meaning(core.settings.dream_model_folder)
         self._sources = Sources(
             self.rest,
             Reader(core.database),
             OracleReader(core.database),
             Remains(core.database),
             turn,
-            meaning,
+            self.meaning,
         )
         self._members: dict[GolemKey, Member] = {}
         self._scribe = Scribe(self._recorder, self._members, self._timing)

@@ -104,7 +104,7 @@ class Rest:
         try:
             async with (
                 asyncio.timeout(timeout),
-                self._session(hop.trusted).request(
+                self.session(hop.trusted).request(
                     method,
                     hop.url,
                     data=body,
@@ -122,7 +122,8 @@ class Rest:
         except (aiohttp.ClientError, OSError, ValueError) as error:
             return NoAnswer(explain(error)) if progress["connected"] else NotSent(explain(error))
 
-    def _session(self, trusted: bool) -> aiohttp.ClientSession:
+    def session(self, trusted: bool) -> aiohttp.ClientSession:
+        """For a streamed answer. Each request needs a dict as its `trace_request_ctx`."""
         if trusted not in self._sessions:
             trace = aiohttp.TraceConfig()
             trace.on_connection_create_end.append(_note_connected)

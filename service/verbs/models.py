@@ -1,0 +1,197 @@
+"""model add, list, order, test, remove"""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from yarl import URL
+
+from service.accounts.caller import Caller
+from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
+from service.accounts.users import require_admin
+from service.errors import Exit, UsageError
+from service.gateway import providers
+from service.gateway.kinds import FREE, Kind, Provider, parse_price
+from service.gateway.providers import Lineup, lineup_of
+from service.gateway.requests import NoProvider
+from service.gateway.trial import try_provider
+from service.verbs.call import STANDARD_INPUT, Call
+
+KindName = Literal["ollama", "llama.cpp", "venice", "bankr", "openrouter", "openai"]
+NONE_YET = "No language model is set up. `help model add` says how to add one."
+
+
+async def add(
+    call: Call,
+    name: str,
+    kind: KindName,
+    /,
+    *,
+    model: str = "",
+    url: str | None = None,
+    key_file: Path | None = None,
+    price: str | None = None,
+    shared: bool = False,
+) -> None:
+    """Add a provider of a language model for Hermes, or replace one. Its key is sealed, and never shown.
+
+    The server dials it, not your machine. Add one that runs beside the server on the server's own command
+    line: bardo model add local ollama --model llama3.2 --shared
+
+    Parameters
+    ----------
+    name
+        Lower-case letters, digits and hyphens.
+    kind
+        ollama, llama.cpp, venice, bankr, openrouter, or openai for any compatible address.
+    model
+        As the provider spells it. Only llama.cpp needs none.
+    url
+        Its base address, if not the usual one of its kind.
+    key_file
+        Holds the API key; - is standard input.
+    price
+        IN/OUT, in dollars for a million tokens, as in 0.25/1.25.
+    shared
+        For every user (admins).
+    """
+    caller, key = _actor(call, shared), None
+    if key_file == STANDARD_INPUT and call.streams.width is not None:
+        await call.warn("Paste the API key. End with Enter and Ctrl+D.")
+    if key_file:
+        source = "Standard input" if key_file == STANDARD_INPUT else str(key_file)
+        key = parse_token(await call.read(key_file, MAX_TOKEN_FILE_BYTES), source)
+    cost = None if price is None else parse_price(price)
+    await providers.add_provider(
+        call.core, caller, name, Kind(kind), url=url, model=model, key=key, price=cost, shared=shared
+    )
+    lineup = await _lineup(call, shared)
+    added = lineup.named(name)
+    lines = [f"Added {name}{', with its key sealed' * bool(key)}. Test it: model test {name}{' --shared' * shared}"]
+    if added.price is None and added.kind is not Kind.OPENROUTER:
+        fix = "the test reads it" if added.kind is Kind.VENICE else "give it with --price"
+        lines.append(f"Until its price is known, only the daily limit on tokens holds it back; {fix}.")
+    if key and URL(added.url).scheme == "http":
+        lines.append("Its address is http, so the key travels unencrypted.")
+    if added in lineup.unused:
+        lines.append("You chose your providers with --only, so it is unused until `model order` names it.")
+    await call.answer({"provider": _json(call, lineup, added)}, "\n".join(lines))
+
+
+async def show(call: Call, *, shared: bool = False) -> None:
+    """List the providers that answer you, in the order in which they are tried.
+
+    Parameters
+    ----------
+    shared
+        Only the shared ones, in the order that users start with (admins).
+    """
+    lineup = await _lineup(call, shared)
+    listed = lineup.used + lineup.unused
+    found = [_json(call, lineup, one) for one in listed]
+    rows = [
+        [row["rank"] or "unused", row["name"], one.kind, one.model or None, "shared" if one.shared else "yours", _price(one), row["url"]]
+        for one, row in zip(listed, found, strict=True)
+    ]
+    text = call.table(["order", "name", "kind", "model", "whose", "$ per 1M", "address"], rows)
+    await call.answer({"providers": found}, text if rows else NONE_YET)
+
+
+async def order(call: Call, /, *provider: str, only: bool = False, shared: bool = False) -> None:
+    """Say which providers to try first. With no names: your own as they were added, then the shared.
+
+    Parameters
+    ----------
+    provider
+        Names, the most preferred first.
+    only
+        Never fall back to any other. With no names, use no model at all.
+    shared
+        Set the order that users start with (admins).
+    """
+    lineup = await _lineup(call, shared)
+    first = [lineup.named(name) for name in provider]
+    if shared and only:
+        raise UsageError("--only is each user's own choice. To withdraw a shared provider, remove it.")
+    if shared:
+        await providers.order_shared(call.core, call.remote, first)
+    else:
+        await providers.order_own(call.core, call.caller, first, no_others=only)
+    await show(call, shared=shared)
+
+
+async def test(call: Call, provider: str | None = None, /, *, shared: bool = False) -> Exit:
+    """Ask a provider one short question, and say how it went. It counts against your budget.
+
+    Parameters
+    ----------
+    provider
+        Its name. Without one, all that you use.
+    shared
+        Look among the shared ones only (admins).
+    """
+    caller, lineup = _actor(call, shared), await _lineup(call, shared)
+    if not (chosen := [lineup.named(provider)] if provider else lineup.used):
+        raise NoProvider(NONE_YET)
+    tests = []
+    for one in chosen:
+        name, trial = lineup.label(one), await try_provider(call.core, caller.user_id if caller else None, one)
+        badge = trial.badge and trial.badge.text
+        tests.append({"provider": name, "answered": not trial.error, "seconds": trial.seconds, "badge": badge, "error": trial.error})
+        if not call.json:
+            await call.say(f"{name}: {trial.error}" if trial.error else f"{name} answered in {trial.seconds:.1f} s {badge}")
+    await call.answer({"tests": tests}, "")
+    return Exit.DONE if all(one["answered"] for one in tests) else Exit.FAILED
+
+
+async def remove(call: Call, provider: str, /, *, shared: bool = False) -> None:
+    """Remove a provider, with its key. What it cost stays on record.
+
+    Parameters
+    ----------
+    provider
+        Its name.
+    shared
+        It is a shared one (admins).
+    """
+    found = (await _lineup(call, shared)).named(provider)
+    if found.shared and not shared:
+        raise UsageError(
+            f"{found.name} is shared. An admin removes it for everybody with --shared; "
+            "`model order NAME... --only` leaves it out for you."
+        )
+    await providers.remove_provider(call.core, _actor(call, shared), found)
+    await call.answer({"removed": found.name}, f"Removed {found.name}.")
+
+
+def _actor(call: Call, shared: bool) -> Caller | None:
+    """The server's own command line needs no user to manage what is shared."""
+    if not shared:
+        return call.caller
+    require_admin(call.core, call.remote)
+    return call.remote
+
+
+async def _lineup(call: Call, shared: bool) -> Lineup:
+    caller = _actor(call, shared)
+    return await lineup_of(call.core, None if shared or not caller else caller.user_id)
+
+
+def _price(provider: Provider) -> str:
+    if provider.price is None:
+        return "as billed" if provider.kind is Kind.OPENROUTER else "unknown"
+    return "free" if provider.price == FREE else f"{provider.price.input:g}/{provider.price.output:g}"
+
+
+def _json(call: Call, lineup: Lineup, provider: Provider) -> dict[str, Any]:
+    # A shared address may map the server's private network.
+    may_see = not provider.shared or not call.remote or call.core.access.is_admin(call.remote)
+    return {
+        "name": lineup.label(provider),
+        "rank": lineup.used.index(provider) + 1 if provider in lineup.used else None,
+        "kind": provider.kind,
+        "model": provider.model or None,
+        "shared": provider.shared,
+        "url": provider.url if may_see else None,
+        "has_key": bool(provider.key),
+        "usd_per_million": provider.price and provider.price._asdict(),
+    }
