@@ -9,6 +9,7 @@ from app.frames.clock import Clock
 from service.commands.layer import Commands
 from service.core import Core, open_core
 from service.flags import Flags
+from service.gateway.gateway import Gateway
 from service.pool.pool import Pool
 from service.pool.timing import Timing
 from service.presence import Presence
@@ -28,6 +29,7 @@ class Runtime:
     watchdog: Watchdog
     presence: Presence
     lodge: Lodge
+    gateway: Gateway
 
 
 @asynccontextmanager
@@ -67,4 +69,6 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
 
         clock = Clock()
         stack.push_async_callback(clock.stop)
-        yield Runtime(core, pool, commands, clock, flags, watchdog, presence, lodge)
+        yield Runtime(
+            core, pool, commands, clock, flags, watchdog, presence, lodge, Gateway(core, pool.meaning)
+        )

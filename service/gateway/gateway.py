@@ -22,6 +22,7 @@ from service.gateway.layers.words import Embed
 from service.gateway.pipeline import check, prepare
 from service.gateway.providers import lineup_of
 from service.gateway.requests import (
+    NONE_YET,
     Badge,
     Delta,
     Event,
@@ -41,7 +42,9 @@ log = structlog.get_logger()
 
 
 class Gateway:
-    def __init__(self, core: Core, meaning: Meaning | None = None, now: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, core: Core, meaning: Meaning | None = None, now: Callable[[], float] = time.monotonic
+    ) -> None:
         """Without `meaning` there is no semantic cache, and tools are pruned by their words alone."""
         self._core = core
         self._meaning = meaning
@@ -65,7 +68,7 @@ class Gateway:
         if not self._core.access.admitted(caller):
             raise Forbidden("This key is no longer accepted. Log in again.")
         if not (providers := (await lineup_of(self._core, caller.user_id)).used):
-            raise NoProvider("No language model is set up. `help model add` says how to add one.")
+            raise NoProvider(NONE_YET)
         if self._running[caller.user_id] >= MAX_CALLS_AT_ONCE:
             raise GatewayError(f"{MAX_CALLS_AT_ONCE} of your questions are being answered. Wait for one.")
         self._running[caller.user_id] += 1
@@ -108,7 +111,9 @@ class Gateway:
                         yield event
             except (Failure, OverBudget) as error:
                 failures.append((provider.name, error))
-                log.info("a provider gave no answer", provider=provider.name, user=caller.name, reason=str(error))
+                log.info(
+                    "a provider gave no answer", provider=provider.name, user=caller.name, reason=str(error)
+                )
                 if isinstance(error, Failure) and error.down:
                     self._affinity.failed(provider, self._now())
                 if began:
@@ -116,12 +121,22 @@ class Gateway:
         kind = OverBudget if all(isinstance(error, OverBudget) for _, error in failures) else GatewayError
         raise kind("No model answered. " + " ".join(f"{name}: {error}." for name, error in failures))
 
-    async def _recall(self, scope: Scope, request: Request, embed: Embed | None, names: set[str]) -> Reply | None:
+    async def _recall(
+        self, scope: Scope, request: Request, embed: Embed | None, names: set[str]
+    ) -> Reply | None:
         if kept := self._exact.find(scope, request, self._now()):
-            return replace(kept, badge=Badge(model=kept.badge.model, provider=kept.badge.provider, cache="exact"))
+            return replace(
+                kept, badge=Badge(model=kept.badge.model, provider=kept.badge.provider, cache="exact")
+            )
         earlier = self._semantic.candidates(scope, request, names, self._now())
-        if embed and earlier and (kept := await asyncio.to_thread(SemanticCache.nearest, request, earlier, embed)):
-            return replace(kept, badge=Badge(model=kept.badge.model, provider=kept.badge.provider, cache="semantic"))
+        if (
+            embed
+            and earlier
+            and (kept := await asyncio.to_thread(SemanticCache.nearest, request, earlier, embed))
+        ):
+            return replace(
+                kept, badge=Badge(model=kept.badge.model, provider=kept.badge.provider, cache="semantic")
+            )
         return None
 
     def _embed(self) -> Embed | None:

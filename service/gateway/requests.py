@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from service.errors import BardoError
 
+NONE_YET = "No language model is set up. `help model add` says how to add one."
+
 
 class Message(Struct, frozen=True):
     role: Literal["user", "assistant"]

@@ -12,12 +12,11 @@ from service.errors import Exit, UsageError
 from service.gateway import providers
 from service.gateway.kinds import FREE, Kind, Provider, parse_price
 from service.gateway.providers import Lineup, lineup_of
-from service.gateway.requests import NoProvider
+from service.gateway.requests import NONE_YET, NoProvider
 from service.gateway.trial import try_provider
 from service.verbs.call import STANDARD_INPUT, Call
 
 KindName = Literal["ollama", "llama.cpp", "venice", "bankr", "openrouter", "openai"]
-NONE_YET = "No language model is set up. `help model add` says how to add one."
 
 
 async def add(
@@ -66,7 +65,9 @@ async def add(
     )
     lineup = await _lineup(call, shared)
     added = lineup.named(name)
-    lines = [f"Added {name}{', with its key sealed' * bool(key)}. Test it: model test {name}{' --shared' * shared}"]
+    lines = [
+        f"Added {name}{', with its key sealed' * bool(key)}. Test it: model test {name}{' --shared' * shared}"
+    ]
     if added.price is None and added.kind is not Kind.OPENROUTER:
         fix = "the test reads it" if added.kind is Kind.VENICE else "give it with --price"
         lines.append(f"Until its price is known, only the daily limit on tokens holds it back; {fix}.")
@@ -89,7 +90,15 @@ async def show(call: Call, *, shared: bool = False) -> None:
     listed = lineup.used + lineup.unused
     found = [_json(call, lineup, one) for one in listed]
     rows = [
-        [row["rank"] or "unused", row["name"], one.kind, one.model or None, "shared" if one.shared else "yours", _price(one), row["url"]]
+        [
+            row["rank"] or "unused",
+            row["name"],
+            one.kind,
+            one.model or None,
+            "shared" if one.shared else "yours",
+            _price(one),
+            row["url"],
+        ]
         for one, row in zip(listed, found, strict=True)
     ]
     text = call.table(["order", "name", "kind", "model", "whose", "$ per 1M", "address"], rows)
@@ -134,11 +143,26 @@ async def test(call: Call, provider: str | None = None, /, *, shared: bool = Fal
         raise NoProvider(NONE_YET)
     tests = []
     for one in chosen:
-        name, trial = lineup.label(one), await try_provider(call.core, caller.user_id if caller else None, one)
+        name, trial = (
+            lineup.label(one),
+            await try_provider(call.core, caller.user_id if caller else None, one),
+        )
         badge = trial.badge and trial.badge.text
-        tests.append({"provider": name, "answered": not trial.error, "seconds": trial.seconds, "badge": badge, "error": trial.error})
+        tests.append(
+            {
+                "provider": name,
+                "answered": not trial.error,
+                "seconds": trial.seconds,
+                "badge": badge,
+                "error": trial.error,
+            }
+        )
         if not call.json:
-            await call.say(f"{name}: {trial.error}" if trial.error else f"{name} answered in {trial.seconds:.1f} s {badge}")
+            await call.say(
+                f"{name}: {trial.error}"
+                if trial.error
+                else f"{name} answered in {trial.seconds:.1f} s {badge}"
+            )
     await call.answer({"tests": tests}, "")
     return Exit.DONE if all(one["answered"] for one in tests) else Exit.FAILED
 

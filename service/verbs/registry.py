@@ -69,6 +69,17 @@ VERBS = (
     Verb("alert test", "channels:test", "Send a test message", "phone", ()),
     Verb("alert disconnect", "channels:disconnect", "Remove a channel", "phone", ()),
 
+    # Language models
+    Verb("model add", "models:add", "Add a provider of a language model",
+         "fast openrouter --model openai/gpt-4o-mini --key-file - < key.txt",
+         ("--model", "--url", "--key-file", "--price", "--shared")),
+    Verb("model list", "models:show", "List the providers, in order", "", ("--shared",)),
+    Verb("model order", "models:order", "Say which to try first", "local fast", ("--only", "--shared")),
+    Verb("model test", "models:test", "Ask a provider a short question", "fast", ("--shared",)),
+    Verb("model remove", "models:remove", "Remove a provider and its key", "fast", ("--shared",)),
+    Verb("model usage", "spending:usage", "Show what models cost", "--days 30", ("--days", "--shared")),
+    Verb("model budget", "spending:budget", "Show or set the daily budget", "2.50", ("--shared", "--user")),
+
     # Accounts
     Verb("golem add", "golems:add", "Register a Golem",
          "quill https://quill.example --token-file - < quill.token", ("--token-file", "--simulated")),
