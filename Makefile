@@ -27,7 +27,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_FLAGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .

@@ -113,11 +113,11 @@ class Visit:
         while True:
             self.host.waiting = False
             self.shell.workspace.changed = True
-            text = self.text
+            cells = self.cells
             if not (self.host.waiting or self._work):
-                return text
+                return "\n".join(lines_of(cells))
             if time.monotonic() > deadline:
-                raise TimeoutError(f"the screen never settled:\n{text}")
+                raise TimeoutError(f"the screen never settled:\n{self.text}")
             await asyncio.sleep(0.005)
 
     async def wait_for(self, wanted: str, *, gone: bool = False) -> str:

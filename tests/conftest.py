@@ -1,3 +1,6 @@
+import gc
+import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,6 +11,37 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # As the server does. A full collection over all that was imported would stall a test's links.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    return tmp_path_factory.mktemp("store") / "bardo.db"
+
+
+@pytest.fixture(autouse=True)
+def _migrate_once(request, monkeypatch, empty_store):
+    """A new SQLite store is a copy of one that was migrated, except in the store's own tests."""
+    database = sys.modules.get("service.store.database")
+    if database is None or request.path.parent.name == "store":
+        return
+    migrate = database.migrate
+
+    async def copy_then_migrate(url):
+        if url.get_backend_name() == "sqlite" and not (file := Path(url.database)).exists():
+            if not empty_store.exists():
+                await migrate(url.set(database=str(empty_store)))
+            if file.parent.is_dir():
+                shutil.copy(empty_store, file)
+        await migrate(url)
+
+    monkeypatch.setattr(database, "migrate", copy_then_migrate)
 
 
 # The service is imported only by the tests that use it: loading it takes a second.

@@ -17,6 +17,7 @@ def sim(
     scenario: str | None = None,
     seed: int | None = None,
     speed: float | None = None,
+    past: int | None = None,
     plain: bool = False,
     token_file: Path | None = None,
     auth: bool = False,
@@ -36,6 +37,8 @@ def sim(
         The same seed gives the same lives.
     speed
         How much faster than life.
+    past
+        At most this many ticks of a past to replay.
     plain
         Serve only what the Golem's documents define, without the protocol extension.
     token_file
@@ -51,6 +54,7 @@ def sim(
         "scenario": scenario,
         "seed": seed,
         "speed": speed,
+        "past": past,
         "token-file": token_file,
         "token-seconds": token_seconds,
     }

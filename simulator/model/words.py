@@ -66,7 +66,7 @@ def status(golem: Golem) -> str:
     )
     return (
         f"{golem.phrasing.choice(OPENINGS[mood.emotion])} "
-        f"I feel {mood.strength} {mood.emotion.lower()}, mostly from "
+        f"I feel {mood.strength} {mood.emotion.lower()}. What moved me last was "
         f"{mood.trigger} (pleasure {pleasure:+.2f}, arousal {arousal:+.2f}, "
         f"dominance {dominance:+.2f}). {doing}; "
         f"NAV is {portfolio.nav:,.2f} USDC, {portfolio.pnl_since(golem.now - DAY):+,.2f} on the day. "

@@ -4,7 +4,7 @@ import json
 import time
 from contextlib import asynccontextmanager
 
-from aiohttp import web
+from aiohttp import WSMsgType, web
 
 from tests.support.loopback import http_server
 
@@ -29,7 +29,7 @@ class Scripted:
 
     def __init__(self, respond, greeting, routes):
         self.respond, self.greeting, self.routes = respond, greeting, routes
-        self.received, self.requests, self.sockets = [], [], []
+        self.received, self.requests, self.sockets, self.pongs = [], [], [], []
         self.url = ""
 
     async def send(self, *frames):
@@ -41,13 +41,18 @@ class Scripted:
             self.requests.append(request.path_qs)
             route = self.routes.get(request.path)
             return await route(request) if route else web.Response(status=404)
-        socket = web.WebSocketResponse()
+        socket = web.WebSocketResponse(autoping=False)
         await socket.prepare(request)
         self.sockets.append(socket)
         await self.send(*self.greeting)
         async for message in socket:
-            self.received.append(json.loads(message.data))
-            await self.send(*self.respond(self.received[-1]))
+            if message.type is WSMsgType.PING:
+                await socket.pong(message.data)
+            elif message.type is WSMsgType.PONG:
+                self.pongs.append(message.data)
+            else:
+                self.received.append(json.loads(message.data))
+                await self.send(*self.respond(self.received[-1]))
         return socket
 
 

@@ -215,12 +215,11 @@ async def test_stale_is_judged_by_its_own_tick_interval(service, monkeypatch):
 
 
 async def test_both_kinds_of_ping_are_answered(service):
-    async with running(ping_seconds=0.5) as sim, scripted() as golem:
-        key = await service.watch(sim)
-        await service.reaches(await service.add(golem.url, "other"))
+    async with scripted() as golem:
+        await service.reaches(key := await service.add(golem.url, "quill"))
         await golem.send({"type": "ping"})
-        await until(lambda: {"type": "pong"} in golem.received)
-        await asyncio.sleep(1.2)
+        await golem.sockets[-1].ping(b"there?")
+        await until(lambda: {"type": "pong"} in golem.received and golem.pongs == [b"there?"])
         assert service.link(key).reconnects == 0
 
 
