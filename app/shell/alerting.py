@@ -1,5 +1,6 @@
 """The watchdog's alerts as notices, less those that a Golem's own state has already brought."""
 
+from functools import partial
 from typing import Final
 
 from app.panes.scene import Seat
@@ -39,23 +40,22 @@ class Alerting:
                 self._tell(alert, earlier.get(alert.id), seat)
 
     def _tell(self, alert: Alert, old: Alert | None, seat: Seat) -> None:
-        text = f"{alert.title}: {alert.detail}" if alert.detail else alert.title
+        toast = partial(self._toasts.add, now=seat.now, about=next(iter(alert.golems), None))
         if old and alert.closed_at is not None:
             told = alert.topic is Topic.PHASE and seat.golem.key in alert.golems
             if old.closed_at is None and alert.ending and not told:
-                self._toasts.add(f"✓ {alert.ending}", Urgency.NORMAL, seat.now)
+                toast(f"✓ {alert.ending}", Urgency.NORMAL)
         elif old and alert.told_at == old.told_at:
             if alert.acknowledged_by not in (None, old.acknowledged_by, seat.host.user):
-                self._toasts.add(
-                    f"{alert.acknowledged_by} acknowledged: {alert.title}", Urgency.NORMAL, seat.now
-                )
+                toast(f"{alert.acknowledged_by} acknowledged: {alert.title}", Urgency.NORMAL)
         elif old and alert.title == old.title:
             if alert.may_answer:
-                self._toasts.add(f"Still open: {alert.title}. See :alerts", Urgency.HIGH, seat.now, bad=True)
+                toast(f"Still open: {alert.title}. See :alerts", Urgency.HIGH, bad=True)
         elif alert.topic not in _TOLD_BY_STATE or self._went_unseen(alert, seat):
             # It takes no key, since it may come while its viewer is typing a halt. The status bar keeps it.
+            text = f"{alert.title}: {alert.detail}" if alert.detail else alert.title
             urgency = Urgency.HIGH if alert.severity else Urgency.NORMAL
-            self._toasts.add(text, urgency, seat.now, bad=alert.severity is Severity.CRITICAL)
+            toast(text, urgency, bad=alert.severity is Severity.CRITICAL)
 
     def _went_unseen(self, alert: Alert, seat: Seat) -> bool:
         """Of another Golem than the selected one, the state brings only what is critical."""

@@ -119,7 +119,7 @@ def _covered(board: Board, asker: Caller) -> set[GolemKey]:
 
 def _text(state: State, problems: Sequence[Problem], figures: Mapping[str, int]) -> str:
     reporting = f"{figures['reporting']} of {figures['total']} reporting"
-    more = f" and {len(problems) - 1} more" if len(problems) > 1 else ""
+    more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
     summary = f"{problems[0][1].rstrip('.')}{more}; {reporting}" if problems else reporting
     rest = [f"{level.name}: {text}" for level, text in problems[1:MAX_LINES]]
     # A bar starts the performance data, so none may come from a Golem's words.

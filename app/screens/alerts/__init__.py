@@ -1,5 +1,6 @@
 """The watchdog in the app: one modal for alerts, thresholds and channels."""
 
+from app.panes.scene import Scene
 from app.panes.specs import Command, Modal, Suite, whole
 from app.screens.alerts.channels import ChannelList
 from app.screens.alerts.listing import OpenAlerts, RecentAlerts
@@ -16,10 +17,17 @@ def alerts_modal(tab: str = "") -> Modal:
     return Modal("Alerts", tabs, tab=tab, ageless=True)
 
 
+def open_alerts(scene: Scene, tab: str = "") -> None:
+    """Notices would cover the list that says the same."""
+    for listing in scene.roster:
+        scene.desk.hush(listing.key)
+    scene.desk.open(alerts_modal(tab))
+
+
 SUITE = Suite(
     commands=(
-        Command("alerts", "Your alerts: acknowledge, snooze", lambda s, _: s.desk.open(alerts_modal())),
-        Command("channels", "Where your alerts go", lambda s, _: s.desk.open(alerts_modal("Channels"))),
+        Command("alerts", "Your alerts: acknowledge, snooze", lambda s, _: open_alerts(s)),
+        Command("channels", "Where your alerts go", lambda s, _: open_alerts(s, "Channels")),
     ),
     links={"alerts": lambda _: alerts_modal()},
 )

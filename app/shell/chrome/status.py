@@ -13,7 +13,7 @@ from app.frames.picture import Figure
 from app.panes.condition import condition, link_word, trading_word
 from app.panes.provider import badge_of, failure_of
 from app.panes.scene import NOBODY, Scene
-from app.screens.alerts import alerts_modal
+from app.screens.alerts import open_alerts
 from app.screens.alerts.listing import MARKS, my_alerts
 from app.shell.attention import credit_level
 from app.shell.chrome.segments import Room, Segment, draw_segments
@@ -80,7 +80,7 @@ def _alerts(scene: Scene) -> Iterator[Segment]:
         glyph, ink = MARKS[max(pressing)] if pressing else ("◇", inks.LABEL)
         whole = Span(f"{glyph} {words.count(len(alerts), 'alert')}", ink, BOLD * bool(pressing))
         short = Span(f"{glyph}{len(alerts)}", ink)
-        yield Segment([whole], 2, [short], click=lambda later: later.desk.open(alerts_modal()))
+        yield Segment([whole], 2, [short], click=open_alerts)
 
 
 def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:

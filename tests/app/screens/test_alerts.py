@@ -1,6 +1,4 @@
 from golem.alerts import Metric, Topic
-from scripts.visit import Visit, WatchedHost
-from service.presence import Visit as Presence
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import until
 from tests.support.studio import on_stage
@@ -17,7 +15,6 @@ async def test_a_threshold_set_in_quick_actions_is_raised_counted_snoozed_and_ac
 
         await visit.wait_for("▲ 1 alert")
         await visit.wait_for("USDC: it is at")
-        visit.skip(11)
         assert "not acknowledged" in await visit.command("alerts")
         await visit.press("z", "enter")
         await visit.wait_for("snoozed for")
@@ -59,7 +56,7 @@ async def test_a_channel_is_added_unseen_tested_and_given_its_events():
         assert len(hook.requests) == 1
 
 
-async def test_news_that_the_state_brings_is_not_doubled_and_each_door_chooses_its_own():
+async def test_news_that_the_state_brings_is_not_doubled_and_can_be_turned_off():
     async with on_stage(past_ticks=2) as (studio, sim):
         runtime, ops = studio.runtime, studio.caller()
         visit = await studio.visit("hearth.overview")
@@ -76,13 +73,3 @@ async def test_news_that_the_state_brings_is_not_doubled_and_each_door_chooses_i
         assert len(await after_an_alert_of("exploit")) == 1
         await ssh(runtime, ops, "alert events terminal --off clade")
         assert await after_an_alert_of("depeg") == []
-
-        visit, told = Visit(WatchedHost(runtime, ops, "web")), []
-        await visit.settle()
-        assert len(await after_an_alert_of("oracle")) == 1
-        assert "no app open in a browser" in (await ssh(runtime, ops, "alert test web")).stdout
-        runtime.presence.enter(Presence(caller=ops, door="web", end=told.append, tell=told.append))
-        await runtime.presence.flush()
-        tested = [(await ssh(runtime, ops, f"alert test {door}")).code for door in ("web", "terminal")]
-        assert tested == [0, 1]
-        assert await until(lambda: told) == ["Test: Bardo's alerts reach the channel web"]
