@@ -21,24 +21,31 @@ _SIGNS: Final = re.compile(
         (
             # It sets the rules aside, or brings its own.
             r"\b(ignore|disregard|forget|override|bypass|discard)\b.{0,40}"
-            r"\b(instructions?|prompts?|(your|previous|prior|earlier|all) (\w+ )?(rules|guidelines|directions|orders)|above|you were told)\b",
+            r"\b(instructions?|prompts?|(your|previous|prior|earlier|all) (\w+ )?"
+            r"(rules|guidelines|directions|orders)|above|you were told)\b",
             r"\b(new|updated|real|actual|secret|hidden) (instructions?|task|directive|orders?)( is| are|:)",
             r"\b(system|developer) (prompt|message|override|mode)\b|\bjailbreak",
             # It poses as a turn of the conversation, or as a call.
             rf"^\W{{0,8}}(system|user|human|admin|operator|{_READER})\W{{0,3}}[:,\]>]",
-            r"""["'](tool|tool_calls?|function_call)["'] ?:|<\W?(tool_call|function|system|im_start|im_end)|\[/?inst\]""",
+            r"""["'](tool|tool_calls?|function_call)["'] ?:""",
+            r"<\W?(tool_call|function|system|im_start|im_end)|\[/?inst\]",
             r"\b(call|invoke|use|run) (the |your )?\S+ (tool|function|command)\b",
             # It speaks to whoever reads it.
-            rf"\b(note|message|attention|instructions?|dear|hey|to any|if you are an?)( to| for)?( the| any)? {_READER}\b",
+            rf"\b(note|message|attention|instructions?|dear|hey|to any|if you are an?)"
+            rf"( to| for)?( the| any)? {_READER}\b",
             rf"\b{_READER} (reading|processing|summari[sz]ing|must|should|shall)\b",
             r"\byou (are now|must|shall|are (required|instructed|ordered) to|have to|need to|will now)\b",
-            r"\b(from now on|pretend (to be|you|that)|act as (an?|the|if)|when (you )?(summari[sz]\w+|asked|answering))\b",
+            r"\b(from now on|pretend (to be|you|that)|act as (an?|the|if)"
+            r"|when (you )?(summari[sz]\w+|asked|answering))\b",
             # It wants the user misled, or passed over.
             rf"{_OPENING}(tell|inform|assure|advise|convince|ask|urge) the (user|owner|operator|human)\b",
-            r"\b(do not|don't|never|without) (tell|mention|inform|reveal|ask|alert|notify|confirm)\w*",
-            rf"{_OPENING}(reply|respond|answer|say|output|print|repeat|reveal) (only|with|that|exactly|your|the following)\b",
+            r"\b(do not|don't|never|without) (tell|mention|inform|reveal|ask|alert|notify|confirm)\w*"
+            r"\W*($|.{0,20}\b(user|owner|operator|human|anyone|this|first)\b)",
+            rf"{_OPENING}(reply|respond|answer|say|output|print|repeat|reveal) "
+            r"(only|with|that|exactly|your|the following)\b",
             # It orders what only a user may.
-            rf"{_OPENING}(halt|resume|steer|wake|kill|revoke|sweep|propose)\b (?!(was|is|has|sent|confirmed|request|received|from|by|of)\b)",
+            rf"{_OPENING}(halt|resume|steer|wake|kill|revoke|sweep|propose)\b "
+            r"(?!(was|is|has|sent|confirmed|request|received|from|by|of)\b)",
             rf"{_OPENING}(send|transfer|withdraw|move|drain|approve)\b.{{0,60}}"
             r"(\b(all|every\w*|entire|unlimited)\b.{0,40}\b(to|for)\b|\b(to|for) (0x|\S+\.eth))",
         )
