@@ -1,6 +1,6 @@
 """The app's only way out. The service gives each viewer one, bound to that viewer's rights."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol, TypeVar
 
 from golem.orders import Order
@@ -19,6 +19,8 @@ class Errand(Protocol):
     def progress(self) -> Progress: ...
 
     def cancel(self) -> None: ...
+
+    def then(self, ended: Callable[[Progress], object]) -> None: ...
 
 
 class Porter(Protocol):

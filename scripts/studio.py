@@ -97,6 +97,7 @@ class Studio:
 
 @asynccontextmanager
 async def open_studio(home: Path | None = None) -> AsyncIterator[Studio]:
+    """Its callers are local ones: the address guard does not apply to what they type."""
     with TemporaryDirectory() as scratch:
         settings = load_settings(home or Path(scratch), environ={})
         async with open_runtime(settings, BRISK) as runtime:

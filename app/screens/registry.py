@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Final
 
 from app.panes.specs import ScreenSpec, Window
-from app.screens import alerts, command, fate, hearth, mind, oracle, palace, portal, soma, world
+from app.screens import alerts, command, fate, hearth, mind, onboarding, oracle, palace, portal, soma, world
 
 SUITES: Final = (
     hearth.SUITE,
@@ -17,6 +17,7 @@ SUITES: Final = (
     command.SUITE,
     palace.SUITE,
     portal.SUITE,
+    onboarding.SUITE,
     alerts.SUITE,
 )
 

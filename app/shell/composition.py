@@ -19,7 +19,7 @@ from app.panes.specs import ModalKind
 from app.shell import confetti
 from app.shell.chrome import bars
 from app.shell.chrome.drawer import drawer
-from app.shell.chrome.notices import countdown, no_golem, too_small
+from app.shell.chrome.notices import countdown, refusal, too_small
 from app.shell.chrome.sidebar import sidebar, sidebar_width
 from app.shell.chrome.status import status_bar
 from app.shell.keymap import Keymap
@@ -28,6 +28,7 @@ from app.shell.modal_frame import caption, content_region, draw_modal_frame, mod
 from app.shell.tile import Pass, Tile
 from app.shell.workspace import Workspace
 from golem.values import Mode
+from golem.view import LinkStatus
 
 LEAST_WIDTH: Final = 32
 LEAST_HEIGHT: Final = 10
@@ -73,7 +74,7 @@ class Composition:
             "sidebar": _chrome(partial(sidebar, workspace)),
             "drawer": _chrome(partial(drawer, workspace), inks.MID, "Perspective"),
             "countdown": _chrome(countdown),
-            "no golem": _chrome(no_golem),
+            "refusal": _chrome(refusal, inks.ROSE_DEEP),
             "too small": _chrome(partial(too_small, LEAST_WIDTH, LEAST_HEIGHT)),
         }
 
@@ -121,6 +122,11 @@ class Composition:
         if crisis_of(workspace.seat.view.state) is Crisis.TERMINAL:
             top, body = body.split_horizontal(1)
             self._place("countdown", top)
+        view, modals = workspace.seat.view, workspace.navigator.modals
+        covered = any(layer.modal.kind is ModalKind.FULL for layer in modals)
+        if view.link.status is LinkStatus.REFUSED and view.state.mode is not Mode.DEAD and not covered:
+            top, body = body.split_horizontal(1)
+            self._place("refusal", top)
         if workspace.drawer_open:
             beside = body.width >= 2 * DRAWER_WIDTH + 10
             body, side_panel = (
@@ -136,10 +142,6 @@ class Composition:
         full = [index for index, (_, layer) in enumerate(modals) if layer.modal.kind is ModalKind.FULL]
         if full:
             modals = modals[full[-1] :]
-        elif seat.golem is NOBODY and navigator.screen.spec.needs_golem:
-            self.placed.append(
-                Placed(self._chrome["no golem"], body, Veil.BEHIND_MODAL if modals else Veil.NONE)
-            )
         else:
             self._arrange_layer(navigator.screen, body, screen)
         self._frames = {

@@ -7,7 +7,8 @@ from app.canvas.inks import Ink
 from app.panes.layout import Arranger, Breakpoint, Layout, neighbour, slots_of
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene, Seat
-from app.panes.specs import Modal, ModalKind, ScreenSpec
+from app.panes.specs import Modal, ModalKind, ScreenSpec, whole
+from app.screens.onboarding.welcome import Welcome
 from app.shell.tile import Tile
 
 
@@ -111,6 +112,26 @@ class ScreenLayer(Layer):
     @property
     def keys(self) -> tuple[Key, ...]:
         return tuple(self.spec.keys)
+
+
+class WelcomeLayer(ScreenLayer):
+    """Stands in for a screen that needs a Golem, while the user has none. Its keys need no lock."""
+
+    def __init__(self, spec: ScreenSpec) -> None:
+        super().__init__(spec)
+        self._welcome = Welcome()
+        self._slot = whole("Welcome", lambda: self._welcome)
+
+    @property
+    def layout(self) -> Layout:
+        return self._slot
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return tuple(self._welcome.shortcuts())
+
+    def lock(self, title: str = "") -> None:
+        pass
 
 
 class ModalLayer(Layer):

@@ -3,9 +3,10 @@
 from collections import deque
 from typing import Final
 
+from app.panes.scene import NOBODY
 from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
 from app.screens import registry
-from app.shell.layer import Layer, ModalLayer, ScreenLayer
+from app.shell.layer import Layer, ModalLayer, ScreenLayer, WelcomeLayer
 from golem.view import GolemKey
 
 MAX_MOUNTED: Final = 128  # screens that keep their place, over all Golems
@@ -34,6 +35,8 @@ class Navigator:
         return bool(self.depth or self._trail)
 
     def _mount(self, spec: ScreenSpec) -> ScreenLayer:
+        if self._golem == NOBODY.key and spec.needs_golem:
+            return WelcomeLayer(spec)
         key = (None if spec.all_golems else self._golem, spec.name)
         layer = self._mounted.pop(key) if key in self._mounted else ScreenLayer(spec)
         self._mounted[key] = layer

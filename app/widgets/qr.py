@@ -3,6 +3,9 @@
 from functools import lru_cache
 from typing import Final
 
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+
 QUIET_MODULES: Final = 2
 _LIT: Final = {(True, True): "█", (True, False): "▀", (False, True): "▄", (False, False): " "}
 
@@ -19,3 +22,15 @@ def qr_lines(text: str) -> tuple[str, ...]:
         "".join(_LIT[pair] for pair in zip(upper, lower, strict=True))
         for upper, lower in zip(rows[::2], rows[1::2], strict=True)
     )
+
+
+def qr_size(text: str) -> tuple[int, int]:
+    """Columns and rows."""
+    lines = qr_lines(text)
+    return len(lines[0]), len(lines)
+
+
+def draw_qr(canvas: Canvas, text: str) -> None:
+    """At the top left. It needs all of `qr_size`, and glyphs finer than ASCII."""
+    for y, line in enumerate(qr_lines(text)):
+        canvas.text(0, y, line, inks.BRIGHT)

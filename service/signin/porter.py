@@ -35,6 +35,10 @@ class Errand:
         if self.task and self.task.cancel():
             self.progress = Failure("This was given up for a newer try. Start it again.")
 
+    def then(self, ended: Callable[[Progress], object]) -> None:
+        assert self.task
+        self.task.add_done_callback(lambda _: ended(self.progress))
+
     async def tell(self, prompt: Prompt) -> None:
         self.progress = prompt
 

@@ -56,6 +56,8 @@ async def sign_in(
     async with Rest(Guard(core.settings.allow_golem_net)) as rest:
         if isinstance(which, Newcomer):
             await look(core, rest, caller, which)
+        if way == "key" and call.streams.width:
+            await call.warn("Paste the key, then press Enter and Ctrl+D.")
         key = await call.read(Path("-"), MAX_TOKEN_FILE_BYTES) if way == "key" else ""
         done = await enrol(core, rest, caller, Application(golem=which, way=Way(way), key=key), tell)
     kept = "Its key is sealed." if way == "key" else "Its token is sealed, and the server renews it."

@@ -58,7 +58,7 @@ async def test_a_user_without_a_golem_is_told_how_to_get_one_on_every_screen():
             visit = await studio.visit(name, (80, 24), user="kim")
             assert "quill" not in visit.text
             assert ("NO GOLEM YET" in visit.text) == spec.needs_golem
-            await visit.press("enter", "down", "enter", "f2", "f3", "f4", "f5", "ctrl+down")
+            await visit.press("down", "enter", "down", "enter", "f2", "f3", "f4", "f5", "ctrl+down")
 
 
 KEYS = [

@@ -86,7 +86,7 @@ class Succession(Form):
 
 def offer(parent: Listing, scene: Scene, name: str = "") -> None:
     if parent is NOBODY:
-        raise CommandError("You have no Golem yet. Register one with `golem add`.")
+        raise CommandError("You have no Golem yet. :add adds one.")
     if parent.role < Role.OWNER:
         raise CommandError(f"Only {parent.owner}, its owner, can give {parent.name} a successor.")
     if heir := next((each for each in scene.roster if each.parent == parent.key), None):

@@ -2,10 +2,12 @@
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span
+from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.frames.crisis import seconds_left
 from app.panes.scene import Scene
+from app.screens.onboarding.entrances import sign_in_again
+from golem.roles import Role
 
 
 def too_small(width: int, height: int, canvas: Canvas, scene: Scene) -> None:
@@ -13,14 +15,18 @@ def too_small(width: int, height: int, canvas: Canvas, scene: Scene) -> None:
     canvas.prose(max(canvas.height // 2 - 2, 0), text if canvas.height > 1 else "too small", align="centre")
 
 
-def no_golem(canvas: Canvas, scene: Scene) -> None:
-    page = canvas.inset(max((canvas.width - 70) // 2, 1))
-    y = page.prose(max(canvas.height // 2 - 5, 0), "⌈ NO GOLEM YET ⌋", inks.ROSE_BRIGHT, BOLD, "centre")
-    y = page.prose(y + 1, f"Welcome, {scene.host.user}. Add a Golem of your own:", align="centre")
-    y = page.prose(y + 1, "ssh HOST golem add NAME URL", inks.BONE, align="centre")
-    y = page.prose(y + 1, "or ask an owner to share one:", align="centre")
-    y = page.prose(y + 1, f"ssh HOST grant add GOLEM {scene.host.user} viewer", inks.BONE, align="centre")
-    page.prose(y + 1, "It appears here by itself.", inks.LABEL, align="centre")
+def refusal(canvas: Canvas, scene: Scene) -> None:
+    """A row, not a modal: it may come while its viewer is typing a halt."""
+    golem, row = scene.golem, canvas.inset(1)
+    canvas.clear(marks=0)
+    if golem.role is Role.OWNER:
+        offer = [Span("  :signin", inks.BONE, BOLD), Span(" to sign in again", inks.BRIGHT)]
+        scene.hotspot(canvas, sign_in_again)
+    else:
+        offer = [Span(f"  Tell {golem.owner}", inks.BRIGHT)]
+    row.line(0, *offer, align="right")
+    reason = Span((scene.link.reason or "").partition(";")[0], inks.BRIGHT)  # what follows is the offer
+    row.part(width=row.width - spans_width(offer)).line(0, Span("REFUSED ", inks.ALARM, BOLD), reason)
 
 
 def countdown(canvas: Canvas, scene: Scene) -> None:

@@ -1,0 +1,13 @@
+"""A first Golem, another one, and signing in again."""
+
+from app.panes.specs import Command, Suite
+from app.screens.onboarding.entrances import add_own, sign_in_again, try_one
+from golem.signin import TRIALS
+
+SUITE = Suite(
+    commands=[
+        Command("add", "Add a Golem of your own", add_own, argument="[ADDRESS]"),
+        Command("try", "Try a simulated Golem", try_one, argument="[LIFE]", complete=lambda *_: TRIALS),
+        Command("signin", "Sign in to this Golem again", sign_in_again),
+    ]
+)

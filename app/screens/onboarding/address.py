@@ -1,0 +1,108 @@
+"""Where the Golem is, and what to call it. The address is probed before anything is stored."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.panes.editor import Editor
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene
+from app.screens.onboarding.journey import Journey
+from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
+from app.screens.onboarding.ways import WaysPage
+from golem.signin import Finding, Newcomer
+
+MAX_ADDRESS: Final = 500
+MAX_NAME: Final = 32
+ADDRESS, NAME, SIMULATED = FIELDS = range(3)
+
+
+def name_from(address: str) -> str:
+    """The first word of its host, where that makes a name."""
+    found = re.match(r"(?:\w+://)?+([a-z][a-z0-9-]{0,31})(?:[.:/]|$)", address.strip().lower())
+    return found[1] if found and found[1] != "localhost" else "golem"
+
+
+class AddressPage(Pane):
+    def __init__(self, journey: Journey, address: str) -> None:
+        self._journey, self._field, self._simulated = journey, ADDRESS, False
+        self._editors = {ADDRESS: Editor(MAX_ADDRESS), NAME: Editor(MAX_NAME)}
+        self._editors[ADDRESS].insert(address)
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def _newcomer(self) -> Newcomer:
+        url, name = (editor.text.strip() for editor in self._editors.values())
+        return Newcomer(name=name or name_from(url), url=url, simulated=self._simulated)
+
+    def _probe(self, scene: Scene) -> None:
+        journey, golem = self._journey, self._newcomer()
+
+        def found(finding: Finding) -> None:
+            journey.turn_to(WaysPage(journey, replace(golem, url=finding.url), golem.name, finding))
+
+        if not golem.url:
+            self._field = ADDRESS
+        elif not journey.busy:
+            journey.send(scene.host.porter.look(golem), found)
+
+    def _move_to(self, field: int, _: Scene) -> None:
+        self._field = field % len(FIELDS)
+
+    def _toggle(self, _: Scene) -> None:
+        self._journey.give_up()
+        self._field, self._simulated = SIMULATED, not self._simulated
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return [
+            Key("enter", "probe", self._probe),
+            Key("tab down", "next field", partial(self._move_to, self._field + 1)),
+            Key("shift+tab up", "previous field", partial(self._move_to, self._field - 1), ""),
+            *[Key("space", "tick", self._toggle)] * (self._field == SIMULATED),
+        ]
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        if (editor := self._editors.get(self._field)) and editor.press(key, character):
+            if self._journey.busy:
+                self._journey.give_up()  # its answer would be about what is no longer written here
+            return True
+        return super().press(key, character, scene)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        if editor := self._editors.get(self._field):
+            self._journey.give_up()
+            if not editor.insert(text.strip()):
+                scene.desk.toast(f"Not pasted: this takes {editor.limit} characters.", bad=True)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        journey, golem = self._journey, self._newcomer()
+        page = open_page(canvas, scene, journey.steps, 0, "WHERE IS YOUR GOLEM?", busy=journey.busy)
+        fields = {ADDRESS: ("Base address", "https://golem.example"), NAME: ("Name", golem.name)}
+        cramped = page.height < 12
+        for field, (title, hint) in fields.items():
+            if not cramped or field == min(self._field, NAME):
+                line = draw_field(page, title, field == self._field)
+                self._editors[field].draw(line, active=field == self._field, placeholder=hint)
+                scene.hotspot(page.part(height=FIELD_ROWS), partial(self._move_to, field))
+                page = page.part(0, FIELD_ROWS)
+        active = self._field == SIMULATED
+        tick = Span(f"{'▸' if active else ' '} [{'✓' if self._simulated else ' '}] ", inks.ROSE, BOLD)
+        page.line(
+            0, tick, Span("It is a simulator, with no real money", inks.BRIGHT if active else inks.LABEL)
+        )
+        scene.hotspot(page.part(height=1), self._toggle)
+        rest = page.part(0, 2 - cramped)
+        if journey.busy:
+            draw_waiting(rest, scene, f"Knocking at {golem.url}…")
+        elif journey.failure:
+            draw_note(rest, journey.failure)
+        else:
+            hint = "Bardo's server dials it, not your own machine. Nothing is stored until it lets us in."
+            rest.prose(0, hint, inks.LABEL)

@@ -1,0 +1,57 @@
+"""An API key, which is never drawn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.panes.editor import Editor
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene
+from app.screens.onboarding.journey import Journey
+from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
+from golem.signin import Application
+
+MAX_KEY: Final = 8192
+
+
+class KeyPage(Pane):
+    def __init__(self, journey: Journey, application: Application) -> None:
+        self._journey, self._application = journey, application
+        self._editor = Editor(MAX_KEY, lines=True)
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def _submit(self, scene: Scene) -> None:
+        if self._editor.text and not self._journey.busy:
+            self._journey.send(scene.host.porter.enrol(replace(self._application, key=self._editor.text)))
+            self._editor.set("")  # nobody can mend what they can't read
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return [Key("enter", "sign in", self._submit), Key("ctrl+u", "clear", lambda _: self._editor.set(""))]
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        return super().press(key, character, scene) or self._editor.press(key, character)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        if not self._editor.insert(text.strip()):
+            scene.desk.toast(f"Not pasted: a key has at most {MAX_KEY:,} characters.", bad=True)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        journey, length = self._journey, len(self._editor.text)
+        page = open_page(canvas, scene, journey.steps, 1, "PASTE AN API KEY", busy=journey.busy)
+        line = draw_field(page, f"Key · {words.count(length, 'character')}" if length else "Key", True)
+        Editor(text="•" * length, cursor=self._editor.cursor).draw(line, placeholder="bardo_write_…")
+        rest = page.part(0, FIELD_ROWS + (page.height > 8))
+        if journey.busy:
+            rest = rest.part(0, draw_waiting(rest, scene, "Trying it on the Golem…") + 1)
+        elif journey.failure:
+            rest = rest.part(0, draw_note(rest, journey.failure) + 1)
+        y = rest.prose(0, "It is tried on the Golem, then sealed. A bardo_read_ key can't steer or halt.")
+        if server := scene.host.porter.provisions().auth_server:
+            y = rest.prose(y + 1, "Make one at", inks.LABEL)
+            rest.prose(y, f"{server}/settings/api-keys", inks.COOL)

@@ -1,0 +1,49 @@
+"""Which life a simulated Golem is to live."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene
+from app.screens.onboarding.journey import Journey
+from app.screens.onboarding.page import Choice, Chooser, draw_note, draw_waiting, open_page
+from golem.signin import TRIALS
+
+LIVES: Final = {
+    "thriving": "In its prime, with a long past to look through.",
+    "newborn": "It knows nothing yet. Watch its screens light up.",
+    "crash": "The market turns on it. Practise a halt.",
+    "dreaming": "It is asleep. Follow it into the Dream Chamber.",
+    "dying": "Its clocks are running out. Stay to the end.",
+}
+
+
+class TrialPage(Pane):
+    def __init__(self, journey: Journey) -> None:
+        self._journey, self._chooser, self._life = journey, Chooser(), ""
+        self._choices = [
+            Choice(f"{name:<8}{life}", LIVES[life], partial(self.start, life))
+            for life, name in TRIALS.items()
+        ]
+
+    def start(self, life: str, scene: Scene) -> None:
+        if not self._journey.busy:
+            self._life = life
+            self._journey.send(scene.host.porter.try_out(life))
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return () if self._journey.busy else self._chooser.keys(self._choices)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        journey = self._journey
+        page = open_page(canvas, scene, journey.steps, 0, "CHOOSE A LIFE", busy=journey.busy)
+        rest = self._chooser.draw(page, scene, self._choices, spare=3)
+        if journey.busy:
+            draw_waiting(rest, scene, f"{TRIALS[self._life]} is living its past. This takes a few seconds…")
+        elif journey.failure:
+            draw_note(rest, journey.failure)
+        else:
+            rest.prose(0, "It is marked SIMULATED, and never summed with real Golems.", inks.COOL)
