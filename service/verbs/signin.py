@@ -1,5 +1,8 @@
 """golem signin"""
 
+import signal
+import sys
+from getpass import getpass
 from pathlib import Path
 from typing import Literal
 
@@ -56,15 +59,29 @@ async def sign_in(
     async with Rest(Guard(core.settings.allow_golem_net)) as rest:
         if isinstance(which, Newcomer):
             await look(core, rest, caller, which)
-        if way == "key" and call.streams.width:
-            await call.warn("Paste the key, then press Enter and Ctrl+D.")
-        key = await call.read(Path("-"), MAX_TOKEN_FILE_BYTES) if way == "key" else ""
+        key = await _read_key(call) if way == "key" else ""
         done = await enrol(core, rest, caller, Application(golem=which, way=Way(way), key=key), tell)
     kept = "Its key is sealed." if way == "key" else "Its token is sealed, and the server renews it."
     await call.answer(
         {"signed_in": {"name": done.name, "owner": caller.name, "way": way, "caveat": done.caveat}},
         f"Signed in to {done.name}. {kept} {done.caveat or ''}".strip(),
     )
+
+
+async def _read_key(call: Call) -> str:
+    """Never echoed: the SSH door echoes nothing, and a local terminal is told not to."""
+    if call.remote is None and sys.stdin.isatty():
+        # Under asyncio Ctrl+C only cancels the task, which a blocked read would never notice.
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return getpass("API key (not shown): ")
+        except EOFError:
+            return ""
+        finally:
+            signal.signal(signal.SIGINT, handler)
+    if call.remote and call.streams.width:
+        await call.warn("Paste the key, which is not shown, then press Ctrl+D.")
+    return await call.read(Path("-"), MAX_TOKEN_FILE_BYTES)
 
 
 def _owned(call: Call, name: str) -> GolemKey:

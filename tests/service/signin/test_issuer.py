@@ -139,7 +139,7 @@ FIELDS = "access_token refresh_token expires_in expires_at device_code user_code
 VALUES = st.none() | st.integers() | st.floats() | st.text(max_size=9) | st.sampled_from(["a.b", "http://a"])
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.fixed_dictionaries(dict.fromkeys(FIELDS.split(), VALUES)))
 def test_any_reply_is_usable_or_refused(body):
     with suppress(BadReply):

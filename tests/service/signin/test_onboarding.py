@@ -94,7 +94,9 @@ async def test_the_verb_signs_in_each_way_and_a_rejected_key_replaces_nothing(tm
         assert [golem.token for golem in golems()] == [key]
 
         for way in ("browser", "device"):
-            process = await (await service.connect(kim)).create_process(f"golem signin quill --way {way} --json")
+            process = await (await service.connect(kim)).create_process(
+                f"golem signin quill --way {way} --json"
+            )
             shown = json.loads(await process.stdout.readline())["open"]
             await decide(shown["url"], code=shown["code"] or "")
             assert json.loads((await process.wait()).stdout)["signed_in"]["way"] == way
@@ -168,7 +170,12 @@ async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_p
             await visit.wait_for("wants a token")
             visit.tap("enter")
             link = LINK.search(await visit.wait_for("Waiting"))[0]
-            for size, scannable in {(200, 60): True, (80, 24): True, (70, 20): False, (40, 16): False}.items():
+            for size, scannable in {
+                (200, 60): True,
+                (80, 24): True,
+                (70, 20): False,
+                (40, 16): False,
+            }.items():
                 visit.resize(*size)
                 assert link in "".join(visit.text.split())
                 assert all(line in visit.text for line in qr_lines(link)) == scannable

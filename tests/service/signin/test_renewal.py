@@ -60,18 +60,14 @@ async def sign_ins(core):
         return list(await session.scalars(select(SignInRow)))
 
 
-async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is_refused(
-    tmp_path, log
-):
+async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is_refused(tmp_path, log):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
         async with open_studio(tmp_path) as studio:
             core, key = studio.runtime.core, await signed_in(studio, sim)
             visits = [await studio.visit(size=(80, 24)) for _ in range(3)]
             first, secrets = core.access.golems[key].token, {*sim.issuer.refresh_tokens}
-            assert (await sign_ins(core))[0].renew_at == pytest.approx(
-                sim.issuer.tokens[first] - 720, abs=30
-            )
+            assert (await sign_ins(core))[0].renew_at == pytest.approx(sim.issuer.tokens[first] - 720, abs=30)
 
             async with open_studio(tmp_path) as second:
                 await age(core, renew_at=0)
