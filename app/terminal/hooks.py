@@ -55,7 +55,7 @@ class GuestApp(App[None], inherit_bindings=False, inherit_css=False):
         self._disable_tooltips = True
         self._disable_notifications = True
         self._task_factory = asyncio.get_running_loop().get_task_factory()
-        self.crash: Exception | None = None
+        self.crash: BaseException | None = None
 
     async def _process_messages(self, *args: Any, **kwargs: Any) -> None:
         """On Python 3.12 and later, Textual has just made every task of the process start eagerly."""

@@ -8,7 +8,7 @@ down_revision = "0008"
 
 
 def upgrade() -> None:
-    op.add_column("golems", sa.Column("tags", sa.String()))
+    op.add_column("golems", sa.Column("tags", sa.Text()))
 
 
 def downgrade() -> None:

@@ -88,7 +88,7 @@ class Reader:
         )
         async with self._database.read() as session:
             rows = (await session.scalars(query.order_by(RecordRow.serial).limit(limit))).all()
-        kinds = {Events.name: Entry, Gaps.name: Gap}
+        kinds: dict[str, type[Record]] = {Events.name: Entry, Gaps.name: Gap}
         return [(row.serial, GolemKey(row.golem_id), _records([row.body], kinds[row.log])[0]) for row in rows]
 
     async def last_serial(self) -> int:

@@ -85,7 +85,7 @@ class Monitor:
 
 @asynccontextmanager
 async def open_monitor(address: Address | None) -> AsyncIterator[Monitor]:
-    """Open it first, so that a long migration reads as alive and not ready. With no address, nothing listens."""
+    """Open it first, so that a long migration reads as alive, not ready. With no address, nothing listens."""
     monitor = Monitor()
     if address is None:
         yield monitor

@@ -67,7 +67,7 @@ class Login:
 
     @property
     def failure(self) -> str:
-        """For the log. A client offers a key both bare and certified, so the last reason alone may mislead."""
+        """For the log. A key is offered both bare and certified, so the last reason alone may mislead."""
         unsigned = ["a key that would do was offered but did not sign"] if self.candidate else []
         return "; ".join([*unsigned, *self._reasons][:LOGGED_KEYS]) or "no key that can be read was offered"
 

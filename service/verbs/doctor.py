@@ -19,10 +19,10 @@ from service.verbs.call import Console
 async def doctor(
     console: Console, /, *, listen: str | None = None, database: str | None = None, no_golems: bool = False
 ) -> int:
-    """Check settings, permissions, ports, schema, keys, users and each Golem, and give the fix for each fault.
+    """Check settings, permissions, ports, schema, keys, users and each Golem, and give each fault's fix.
 
-    It changes nothing, and works while the server runs. Run it as the server's user, with its BARDO_ variables.
-    Exits with 1 if a check failed; a warning alone does not.
+    It changes nothing, and works while the server runs. Run it as the server's user, with its BARDO_
+    variables. Exits with 1 if a check failed; a warning alone does not.
 
     Parameters
     ----------
@@ -62,7 +62,7 @@ async def _examine(settings: Settings, *, golems: bool) -> list[Finding]:
         *check_home(settings, file),
         *await check_ports(settings),
     ]
-    if file and not os.path.exists(file):
+    if file and not os.path.lexists(file):
         first = "Begin with: bardo user add NAME --key FILE --admin"
         return [*findings, Finding("schema", "warn", f"There is no database at {file} yet. {first}")]
     findings.append(await check_schema(url))

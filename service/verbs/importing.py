@@ -21,8 +21,8 @@ async def import_(
 ) -> int:
     """Add many people's keys, and the users that don't exist yet. Each key gets a result of its own.
 
-    A line is a user's name, then their key: alice ssh-ed25519 AAAA... On the server, FILE may also be a folder
-    of files called NAME.pub or NAME.keys. Running it again changes nothing.
+    A line is a user's name, then their key: alice ssh-ed25519 AAAA... On the server, FILE may also be a
+    folder of files called NAME.pub or NAME.keys. Running it again changes nothing.
 
     Parameters
     ----------
@@ -54,8 +54,8 @@ async def import_(
             "new_users": new_users,
             "keys": [{"user": one.user, **key_json(one.result)} for one in done],
         },
-        f"{table}\nKeys: {outcomes['added']} {'to add' if dry_run else 'added'}, {outcomes['present']} present, "
-        f"{outcomes['refused']} refused. New users: {len(new_users)}."
+        f"{table}\nKeys: {outcomes['added']} {'to add' if dry_run else 'added'}, "
+        f"{outcomes['present']} present, {outcomes['refused']} refused. New users: {len(new_users)}."
         + (" This was a dry run: nothing has changed." if dry_run else ""),
     )
     return Exit.FAILED if outcomes["refused"] else Exit.DONE

@@ -36,7 +36,8 @@ VERBS = (
     Verb("oracle", "oracle:oracle", "Check how well a Golem predicts", "quill --json", ()),
     Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
          "https://quill.example --token-file quill.token", standalone=True),
-    Verb("open", "open:open_app", "Open the app at a Golem and screen (ssh -t)", "quill command.steer", ("--set",)),
+    Verb("open", "open:open_app", "Open the app at a Golem and screen (ssh -t)",
+         "quill command.steer", ("--set",)),
 
     # Acting
     Verb("steer", "orders:steer", "Tell a Golem something now",

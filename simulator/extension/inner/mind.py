@@ -231,7 +231,7 @@ def _tier(golem: Golem, tier: int) -> Json:
     }
 
 
-def _spending(golem: Golem, period: float) -> list[list[float]]:
+def _spending(golem: Golem, period: float) -> list[list[float | None]]:
     sums: dict[float, float] = defaultdict(float)
     for cost in golem.budget.ledger:
         sums[cost.at // period * period] += cost.usd if cost.category == "inference" else 0.0
