@@ -51,7 +51,9 @@ async def attempt(
     is_prose = not (request.tools or request.schema)
     try:
         await asyncio.shield(reserving)
-        async with aclosing(converse(guard, provider, body, transcript, core.settings.model_timeout)) as growth:
+        async with aclosing(
+            converse(guard, provider, body, transcript, core.settings.model_timeout)
+        ) as growth:
             async for _ in growth:
                 if is_prose and (settled := masks.settled(transcript.text)) > shown:
                     yield Delta(masks.restore(transcript.text[shown:settled]))

@@ -62,8 +62,9 @@ async def reserve(core: Core, user_id: int, provider: Provider, most: Charge, no
         if provider.price != FREE and max(most.nano_usd, 1) > left:
             fix = "an admin can raise it with `model budget --shared`"
             raise OverBudget(
-                f"it could pass your budget of ${purse.budget_usd:g} a day (${purse.spent_usd:.4f} is spent), which "
-                f"starts anew at 00:00 UTC; {fix if provider.shared else 'raise it with `model budget`'}"
+                f"it could pass your budget of ${purse.budget_usd:g} a day "
+                f"(${purse.spent_usd:.4f} is spent), which starts anew at 00:00 UTC; "
+                f"{fix if provider.shared else 'raise it with `model budget`'}"
             )
         if purse.spent_tokens + most.input_tokens + most.output_tokens > purse.budget_tokens:
             raise OverBudget(
@@ -73,11 +74,15 @@ async def reserve(core: Core, user_id: int, provider: Provider, most: Charge, no
         await _add(session, user_id, provider, most, now)
 
 
-async def settle(core: Core, user_id: int, provider: Provider, most: Charge, real: Charge, then: float) -> None:
+async def settle(
+    core: Core, user_id: int, provider: Provider, most: Charge, real: Charge, then: float
+) -> None:
     """`then` is when it was reserved: a call belongs to the day on which it began."""
     async with core.database.write() as session:
         if await _lock(session, user_id):
-            await _add(session, user_id, provider, Charge(*(a - b for a, b in zip(real, most, strict=True))), then)
+            await _add(
+                session, user_id, provider, Charge(*(a - b for a, b in zip(real, most, strict=True))), then
+            )
 
 
 async def purses_of(core: Core, user_id: int, now: float) -> list[Purse]:
@@ -94,7 +99,9 @@ async def spending(core: Core, user_id: int | None, since: float) -> Sequence[Sp
         return (await session.scalars(query.order_by(*order))).all()
 
 
-async def set_budget(core: Core, caller: Caller | None, user: User, usd: float | None, *, shared: bool) -> None:
+async def set_budget(
+    core: Core, caller: Caller | None, user: User, usd: float | None, *, shared: bool
+) -> None:
     """None follows the server's setting again."""
     if caller and caller.user_id == user.id and not shared:
         core.access.require_full_key(caller)
@@ -110,7 +117,9 @@ async def set_budget(core: Core, caller: Caller | None, user: User, usd: float |
 
 async def _lock(session: AsyncSession, user_id: int) -> bool:
     """Other hosts wait here until we commit. False if the user is gone."""
-    return bool(await session.scalar(select(UserRow.id).where(UserRow.id == user_id).with_for_update(key_share=True)))
+    return bool(
+        await session.scalar(select(UserRow.id).where(UserRow.id == user_id).with_for_update(key_share=True))
+    )
 
 
 async def _purse(core: Core, session: AsyncSession, user_id: int, shared: bool, now: float) -> Purse:

@@ -95,7 +95,9 @@ async def converse(
     except (aiohttp.ClientError, OSError, ValueError) as error:
         raise Failure(explain(error).replace("the Golem", "it")) from None
     if not transcript.ending:
-        raise Failure("its answer broke off" if transcript.written else "it sent no chat completion; check the address")
+        raise Failure(
+            "its answer broke off" if transcript.written else "it sent no chat completion; check the address"
+        )
 
 
 def _take_lines(transcript: Transcript, lines: list[bytes]) -> None:
@@ -106,7 +108,9 @@ def _take_lines(transcript: Transcript, lines: list[bytes]) -> None:
             transcript.take(data)
 
 
-async def _post(rest: Rest, provider: Provider, body: dict[str, Any], transcript: Transcript) -> aiohttp.ClientResponse:
+async def _post(
+    rest: Rest, provider: Provider, body: dict[str, Any], transcript: Transcript
+) -> aiohttp.ClientResponse:
     hop, headers = hop_to(provider, "/chat/completions")
     headers |= hop.headers | {"Accept": "text/event-stream, application/json"}
     while True:

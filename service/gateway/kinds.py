@@ -78,7 +78,9 @@ def base_address(kind: Kind, typed: str | None) -> str:
     except ValueError:
         sound = False
     if not sound or any(letter.isspace() for letter in typed):
-        raise UsageError(f"The address must look like https://HOST[:PORT]/v1, within {MAX_URL_CHARS} characters.")
+        raise UsageError(
+            f"The address must look like https://HOST[:PORT]/v1, within {MAX_URL_CHARS} characters."
+        )
     if url.user or url.password or url.query:
         raise UsageError("The address may hold no password and no query. A key goes in with --key-file -.")
     path = url.path.rstrip("/").removesuffix("/chat/completions")

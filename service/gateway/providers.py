@@ -50,7 +50,9 @@ async def lineup_of(core: Core, user_id: int | None) -> Lineup:
         rows = await session.scalars(select(ProviderRow).where(theirs).order_by(ProviderRow.position))
         found = sorted((_opened(core, row) for row in rows), key=lambda one: one.shared)
         choice = await session.get(ModelChoiceRow, user_id) if found and user_id else None
-    first = tuple(one for id_ in (choice.first.split() if choice else ()) for one in found if one.id == int(id_))
+    first = tuple(
+        one for id_ in (choice.first.split() if choice else ()) for one in found if one.id == int(id_)
+    )
     rest = tuple(one for one in found if one not in first)
     return Lineup(first, rest) if choice and choice.no_others else Lineup(first + rest)
 
@@ -122,14 +124,20 @@ async def order_shared(core: Core, caller: Caller | None, first: Sequence[Provid
 
 
 async def note_listed_price(core: Core, provider: Provider, price: Price) -> None:
-    its = (ProviderRow.id == provider.id) & (ProviderRow.model == provider.model) & ProviderRow.price_is_listed
+    its = (
+        (ProviderRow.id == provider.id) & (ProviderRow.model == provider.model) & ProviderRow.price_is_listed
+    )
     async with core.database.write() as session:
-        await session.execute(update(ProviderRow).where(its).values(input_price=price[0], output_price=price[1]))
+        await session.execute(
+            update(ProviderRow).where(its).values(input_price=price[0], output_price=price[1])
+        )
 
 
 async def choice_of(session: AsyncSession, user_id: int) -> ModelChoiceRow:
     """In a write: the row is made if there is none."""
-    row = await session.get(ModelChoiceRow, user_id) or ModelChoiceRow(user_id=user_id, first="", no_others=False)
+    row = await session.get(ModelChoiceRow, user_id) or ModelChoiceRow(
+        user_id=user_id, first="", no_others=False
+    )
     session.add(row)
     return row
 
@@ -154,8 +162,8 @@ async def _vet(core: Core, url: URL) -> None:
                 await Guard(core.settings.allow_golem_net).resolve(url.raw_host or "", url.port or 0)
         except AddressRefused as error:
             raise BardoError(
-                f"The provider was not added: {error}, or add it with `bardo model add` on the server itself. "
-                "It is the server that dials it, not your machine."
+                f"The provider was not added: {error}, or add it with `bardo model add` "
+                "on the server itself. It is the server that dials it, not your machine."
             ) from None
 
 

@@ -59,14 +59,18 @@ async def _models(core: Core, provider: Provider) -> dict[str, Any]:
         answer = await rest.exchange("GET", hop, None, headers, LISTING_SECONDS)
     if isinstance(answer, Answered) and answer.ok:
         with suppress(ValueError, LookupError, TypeError, RecursionError):
-            return {inert(str(one["id"]), 200): one for one in msgspec.json.decode(answer.body)["data"][:2000]}
+            return {
+                inert(str(one["id"]), 200): one for one in msgspec.json.decode(answer.body)["data"][:2000]
+            }
     return {}
 
 
 def _listed_price(kind: Kind, entry: Any) -> Price | None:
     with suppress(UsageError, ValueError, TypeError):
         match kind, entry:
-            case Kind.VENICE, {"model_spec": {"pricing": {"input": {"usd": read}, "output": {"usd": written}}}}:
+            case Kind.VENICE, {
+                "model_spec": {"pricing": {"input": {"usd": read}, "output": {"usd": written}}}
+            }:
                 return parse_price(f"{read}/{written}")
             case Kind.OPENROUTER, {"pricing": {"prompt": read, "completion": written}}:  # for one token
                 return parse_price(f"{float(read) * 1e6:.6f}/{float(written) * 1e6:.6f}")

@@ -44,7 +44,9 @@ def body_for(provider: Provider, request: Request) -> dict[str, Any]:
     }
     if provider.model:
         body["model"] = provider.model
-    schema = {"anyOf": [_as_schema(tool) for tool in request.tools]} if request.tools and local else request.schema
+    schema = (
+        {"anyOf": [_as_schema(tool) for tool in request.tools]} if request.tools and local else request.schema
+    )
     if schema:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
     elif request.tools:
@@ -165,9 +167,15 @@ class Transcript:
         return _parsed(self.text.strip().removeprefix("```json").strip("`"))
 
     def call(self, offered: tuple[Tool, ...]) -> ToolCall | None:
-        wish = {"tool": self._function, "arguments": _parsed(self._arguments or "{}")} if self._function else self.data()
+        wish = (
+            {"tool": self._function, "arguments": _parsed(self._arguments or "{}")}
+            if self._function
+            else self.data()
+        )
         match wish:
-            case {"tool": str(name), "arguments": dict(arguments)} if any(name == one.name for one in offered):
+            case {"tool": str(name), "arguments": dict(arguments)} if any(
+                name == one.name for one in offered
+            ):
                 return ToolCall(name, arguments)
         return None
 

@@ -23,7 +23,10 @@ async def usage(call: Call, *, days: int = 7, shared: bool = False) -> None:
     if shared:
         require_admin(call.core, call.remote)
     now, user_id = time.time(), None if shared else call.caller.user_id
-    rows, users = await spending(call.core, user_id, now - (days - 1) * 86400), call.core.access.directory.users
+    rows, users = (
+        await spending(call.core, user_id, now - (days - 1) * 86400),
+        call.core.access.directory.users,
+    )
     found = [
         {
             "day": row.day,
@@ -43,12 +46,16 @@ async def usage(call: Call, *, days: int = 7, shared: bool = False) -> None:
         [
             *(one[field] for field in ("day", "user", "provider", "calls")),
             *(f"{count:,}" for count in (row.input_tokens, row.cached_tokens, row.output_tokens)),
-            "unknown" if one["cost_usd"] is None else f"{'≥ ' * bool(row.unpriced)}${row.nano_usd / NANO:.4f}",
+            "unknown"
+            if one["cost_usd"] is None
+            else f"{'≥ ' * bool(row.unpriced)}${row.nano_usd / NANO:.4f}",
         ]
         for row, one in zip(rows, found, strict=True)
     ]
     figures = ["calls", "tokens in", "cached", "out", "cost"]
-    text = call.table(["day", "user", "provider", *figures], lines, figures) if rows else "No model was asked."
+    text = (
+        call.table(["day", "user", "provider", *figures], lines, figures) if rows else "No model was asked."
+    )
     purses = await purses_of(call.core, user_id, now) if user_id else []
     await call.answer(
         {"usage": found, "today": [purse._asdict() for purse in purses]},
@@ -56,7 +63,9 @@ async def usage(call: Call, *, days: int = 7, shared: bool = False) -> None:
     )
 
 
-async def budget(call: Call, usd: str | None = None, /, *, shared: bool = False, user: str | None = None) -> None:
+async def budget(
+    call: Call, usd: str | None = None, /, *, shared: bool = False, user: str | None = None
+) -> None:
     """Show or set what language models may cost in a UTC day. Own and shared providers have a budget each.
 
     Parameters
@@ -79,7 +88,8 @@ async def budget(call: Call, usd: str | None = None, /, *, shared: bool = False,
         await set_budget(call.core, call.remote, whose, amount, shared=shared)
     purses = await purses_of(call.core, whose.id, time.time())
     await call.answer(
-        {"user": whose.name, "today": [purse._asdict() for purse in purses]}, "\n".join(map(_standing, purses))
+        {"user": whose.name, "today": [purse._asdict() for purse in purses]},
+        "\n".join(map(_standing, purses)),
     )
 
 

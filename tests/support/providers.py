@@ -79,10 +79,20 @@ class StandIn:
     def _streamed(self, step, body):
         if isinstance(step, Calls) and "tools" in body:
             arguments = json.dumps(step.arguments)
-            parts = [{"name": step.tool, "arguments": ""}, {"arguments": arguments[:5]}, {"arguments": arguments[5:]}]
-            pieces = [event(choices=[{"delta": {"tool_calls": [{"index": 0, "function": one}]}}]) for one in parts]
+            parts = [
+                {"name": step.tool, "arguments": ""},
+                {"arguments": arguments[:5]},
+                {"arguments": arguments[5:]},
+            ]
+            pieces = [
+                event(choices=[{"delta": {"tool_calls": [{"index": 0, "function": one}]}}]) for one in parts
+            ]
         else:
-            text = step if isinstance(step, str) else json.dumps({"tool": step.tool, "arguments": step.arguments})
+            text = (
+                step
+                if isinstance(step, str)
+                else json.dumps({"tool": step.tool, "arguments": step.arguments})
+            )
             pieces = [says(text[at : at + 4]) for at in range(0, len(text), 4)]
         end = event(choices=[{"delta": {}, "finish_reason": "stop"}])
         return Raw(*pieces, end, event(choices=[], usage=self.usage), "data: [DONE]\n\n")

@@ -1,4 +1,4 @@
-"""A conversation stays on the provider that last answered it, which has its prefix cached and keeps one voice."""
+"""A conversation stays on the provider that last answered it, which has its prefix cached."""
 
 from collections.abc import Hashable, Sequence
 from typing import Final
@@ -21,7 +21,9 @@ class Affinity:
         home = self._homes.get(_key(providers, talk), now)
         return sorted(providers, key=lambda one: (bool(self._resting.get(one.id, now)), one.id != home))
 
-    def answered(self, providers: Sequence[Provider], talk: Hashable | None, by: Provider, now: float) -> None:
+    def answered(
+        self, providers: Sequence[Provider], talk: Hashable | None, by: Provider, now: float
+    ) -> None:
         self._resting.drop(by.id)
         if talk:
             self._homes.put(_key(providers, talk), by.id, now)

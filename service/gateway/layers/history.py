@@ -19,7 +19,10 @@ def compress(messages: tuple[Message, ...]) -> tuple[Message, ...]:
     recent = [Message(one.role, _shortened(one.text, MAX_WHOLE_CHARS)) for one in history[cut:]]
     if not cut:
         return (*recent, question)
-    lines = [f"{one.role}: {_shortened(_first_sentence(one.text), MAX_LINE_CHARS)}" for one in history[:cut][-MAX_LINES:]]
+    lines = [
+        f"{one.role}: {_shortened(_first_sentence(one.text), MAX_LINE_CHARS)}"
+        for one in history[:cut][-MAX_LINES:]
+    ]
     digest = "\n".join(["Earlier, in brief (its figures are out of date):", *lines])
     return (Message("user", digest), *recent, question)
 

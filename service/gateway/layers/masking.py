@@ -13,7 +13,8 @@ from service.gateway.requests import Message, Outside, Request
 _OCTET: Final = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 # The first that fits at a place wins. Every repeat is bounded, so the work is linear.
 _PATTERNS: Final = {
-    "SECRET": r"\b(?:sk|pk|bk|ghp|xox[bp]|bardo|whsec)[-_][\w-]{16,300}|\beyJ[\w-]{8,500}\.[\w-]{8,4000}\.[\w-]{0,1000}"
+    "SECRET": r"\b(?:sk|pk|bk|ghp|xox[bp]|bardo|whsec)[-_][\w-]{16,300}"
+    r"|\beyJ[\w-]{8,500}\.[\w-]{8,4000}\.[\w-]{0,1000}"
     r"|(?<=://)[^\s/:@]{1,100}:[^\s/@]{1,200}(?=@)",
     "HASH": r"(?<![^\W_])(?:0[xX])?[0-9a-fA-F]{64,4096}",  # or a private key, which looks the same
     "EMAIL": r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.[^\W\d_]{2,24}",
@@ -24,7 +25,8 @@ _PATTERNS: Final = {
     "HOST": rf"(?<![\w.])(?:{_OCTET}\.){{3}}{_OCTET}(?!\.?\d)|\b(?:[0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}\b"
     r"|\b[0-9a-f]{4}(?::[0-9a-f]{1,4}){0,5}::(?:[0-9a-f]{1,4}:){0,5}[0-9a-f]{1,4}\b",
     # A sign and digits alone could be a gain, so a number needs its groups, or ten digits.
-    "PHONE": r"(?<![\w+])\+\d{1,3}(?:[ -]\(?\d{1,5}\)?){1,4}[ -]\d{2,8}\b(?![.,]\d)|(?<![\w+])\+\d{10,15}\b(?![.,]\d)"
+    "PHONE": r"(?<![\w+])\+\d{1,3}(?:[ -]\(?\d{1,5}\)?){1,4}[ -]\d{2,8}\b(?![.,]\d)"
+    r"|(?<![\w+])\+\d{10,15}\b(?![.,]\d)"
     r"|(?:\(\d{3}\) ?|\b\d{3}[-.])\d{3}[-.]\d{4}\b",
 }
 # Models escape the underscore for Markdown now and then.

@@ -1,4 +1,4 @@
-"""Stable prefix. A provider skips the start of a prompt that it has seen, so what changes least goes first."""
+"""Stable prefix. A provider skips the start of a prompt that it has seen, so what is fixed goes first."""
 
 import json
 from typing import Any, Final

@@ -12,9 +12,9 @@ Embed = Callable[[str], NDArray[np.float32]]  # to a vector of length one
 _FILLER: Final = frozenset(
     re.findall(
         r"\w+",
-        "a about all an and any are as at be been by can could did do does for from give golem golems has have "
-        "how i in is it its me my of on one or our please s show tell that the their them there they this to "
-        "us was we were what when where which who why will with would you your",
+        "a about all an and any are as at be been by can could did do does for from give golem golems "
+        "has have how i in is it its me my of on one or our please s show tell that the their them there "
+        "they this to us was we were what when where which who why will with would you your",
     )
 )
 
@@ -25,4 +25,6 @@ def words(text: str) -> list[str]:
 
 def stems(text: str) -> set[str]:
     """Of the words that carry meaning. Crude: trade, trades and trading are all trad."""
-    return {re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word)[:6] for word in words(text) if word not in _FILLER}
+    return {
+        re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word)[:6] for word in words(text) if word not in _FILLER
+    }
