@@ -95,6 +95,7 @@ async def budget(
 
 def _standing(purse: Purse) -> str:
     return (
-        f"Today, {'shared' if purse.shared else 'own'} providers: ${purse.spent_usd:.4f} of ${purse.budget_usd:g}, "
+        f"Today, {'shared' if purse.shared else 'own'} providers: "
+        f"${purse.spent_usd:.4f} of ${purse.budget_usd:g}, "
         f"{purse.spent_tokens:,} of {purse.budget_tokens:,} tokens."
     )
