@@ -70,6 +70,8 @@ async def _try_out(rest: Rest, endpoint: Endpoint, way: Way) -> str | None:
     try:
         finding = await knock(rest, endpoint)
     except NoGolem as error:
+        if way in (Way.KEY, Way.NONE):  # nothing else vouches for it, and it may be a slip of the hand
+            raise BardoError(f"{error} Nothing was stored.") from None
         return f"The token is stored, but untried. {error}"
     if finding.locked:
         why = {

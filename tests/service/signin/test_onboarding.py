@@ -91,6 +91,9 @@ async def test_the_verb_signs_in_each_way_and_a_rejected_key_replaces_nothing(tm
 
         wrong = await service.run(kim, "golem signin quill --way key", "not-the-key")
         assert (wrong.status, "rejected that key" in wrong.err) == (1, True)
+        await sim.stop()
+        assert "Nothing was stored" in (await service.run(kim, "golem signin quill --way key", "untried")).err
+        await sim.start()
         assert [golem.token for golem in golems()] == [key]
 
         for way in ("browser", "device"):
