@@ -12,6 +12,8 @@ import sys
 import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urljoin
+from urllib.request import ProxyHandler, build_opener
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PATIENCE_SECONDS = 60
@@ -44,6 +46,7 @@ def check_demo(bardo: Path, folder: Path) -> str:
                 sys.exit(f"The demo did not start. {said}")
             report = check_status(ready["ssh"])
             check_app(ready["ssh"])
+            check_page(ready["web"])
         finally:
             demo.terminate()
     if demo.returncode:
@@ -58,7 +61,7 @@ def check_status(ssh: list[str]) -> str:
     status = json.loads(answer)
     if not 0 < status["reporting"] == status["total"]:
         sys.exit(f"Not every Golem reports: {status}")
-    return f"{status['reporting']} of {status['total']} Golems report, and the app opens"
+    return f"{status['reporting']} of {status['total']} Golems report, the app opens and the page is served"
 
 
 def check_app(ssh: list[str]) -> None:
@@ -73,6 +76,14 @@ def check_app(ssh: list[str]) -> None:
         app.communicate(CTRL_Q, timeout=PATIENCE_SECONDS)
     if app.returncode or len(drawn) < 2000:
         sys.exit(f"The app did not draw and quit: exit code {app.returncode}.")
+
+
+def check_page(link: str) -> None:
+    """The templates, scripts and fonts are in the package."""
+    names = [path.name for path in (CHECKOUT / "service/web/static").iterdir()]
+    opener = build_opener(ProxyHandler({}))
+    for path in ("./", "link", *(f"static/{name}" for name in (*names, "xterm.js"))):
+        opener.open(urljoin(link, path), timeout=PATIENCE_SECONDS).close()
 
 
 def main() -> None:

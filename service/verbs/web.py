@@ -1,11 +1,9 @@
 """`web`: signing a browser in, and out again."""
 
-import io
 import time
 from typing import Literal
 
-import segno
-
+from app.widgets.qr import qr_lines
 from golem.roles import Role
 from service.accounts import users
 from service.errors import BardoError, NotFound, UsageError
@@ -31,10 +29,9 @@ async def link(call: Call) -> None:
     await call.answer({"url": url, "user": caller.name, "expires_at": time.time() + passes.LINK_SECONDS}, url)
     if not call.json:
         # Apart from the link, so that $(ssh HOST web) is the link alone.
-        picture = io.StringIO()
-        segno.make(url, error="l", micro=False).terminal(picture, compact=True, border=2)
+        picture = "\n".join(qr_lines(url))
         await call.warn(
-            f"\n{picture.getvalue()}\nIt signs one browser in as {caller.name}, within {minutes:.0f} minutes."
+            f"\n{picture}\n\nIt signs one browser in as {caller.name}, within {minutes:.0f} minutes."
         )
 
 

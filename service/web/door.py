@@ -4,9 +4,10 @@ import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Final
 
 import structlog
@@ -23,6 +24,8 @@ from service.web.server import WebServer
 from service.web.tab import FAREWELL_SECONDS, RETRY, Tab
 
 IDLE_SECONDS: Final = 30.0  # for a connection that asks nothing
+HANDSHAKE_SECONDS: Final = 10.0
+MAX_OTHER_CONNECTIONS: Final = 500  # beyond the limit on tabs
 
 log = structlog.get_logger()
 
@@ -32,6 +35,7 @@ class WebDoor:
     address: Address  # with the real port, where port 0 was asked for
     url: str
     tabs: set[Tab]
+    routes: Collection[web.AbstractRoute]
 
 
 class _NoRequestText(logging.Filter):
@@ -66,21 +70,35 @@ async def open_web_door(runtime: Runtime, address: Address, ssh: str = "") -> As
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        site = web.SockSite(runner, listener, ssl_context=tls)
-        await site.start()
+        accept = partial(_accept, runner, core.settings.max_connections + MAX_OTHER_CONNECTIONS)
+        site = await asyncio.get_running_loop().create_server(
+            accept, sock=listener, ssl=tls, ssl_handshake_timeout=HANDSHAKE_SECONDS if tls else None
+        )
+        stack.callback(site.close)
         await signpost.put_up()
         stopping = asyncio.Event()
         keeper = asyncio.create_task(_keep(runtime, server, signpost, stopping))
         try:
-            yield WebDoor(address, url, server.tabs)
+            yield WebDoor(address, url, server.tabs, list(runner.app.router.routes()))
         finally:
             stopping.set()
-            await site.stop()
+            site.close()
             for tab in server.tabs:
                 tab.end("Bardo is stopping. Your Golems run on without it.", RETRY)
             farewells = [asyncio.create_task(tab.closed.wait()) for tab in server.tabs]
             for late in (await asyncio.wait([keeper, *farewells], timeout=FAREWELL_SECONDS * 2))[1]:
                 late.cancel()
+
+
+class _Refusal(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.close()
+
+
+def _accept(runner: web.AppRunner, limit: int) -> asyncio.BaseProtocol:
+    """Or a crowd here would take the file descriptors that a halt over SSH needs."""
+    assert runner.server
+    return runner.server() if len(runner.server.connections) < limit else _Refusal()
 
 
 async def _keep(runtime: Runtime, server: WebServer, signpost: Signpost, stopping: asyncio.Event) -> None:

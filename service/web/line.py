@@ -18,12 +18,15 @@ class SocketLine:
         self._socket = socket
         self._queue: asyncio.Queue[bytes | str | None] = asyncio.Queue()
         self._written = self._marked = self._arrived = 0
+        self.frozen = False  # the page keeps its last picture, which the app's parting words would wipe
 
     @property
     def stalled(self) -> bool:
         return self._queue.qsize() >= MAX_QUEUED
 
     def write(self, data: bytes) -> None:
+        if self.frozen:
+            return
         self._put(data)
         self._written += len(data)
         if self._written - self._marked >= MARK_BYTES:

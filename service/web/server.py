@@ -30,7 +30,7 @@ class WebServer(Server):
         self._runtime = runtime
         self._guard = Guard(runtime.core.settings)
         self._cookies = Cookies(runtime.core, self._guard)
-        self._sign_in = SignIn(runtime.core, self._guard, self._cookies, url, ssh)
+        self._sign_in = SignIn(runtime.core, self._guard, self._cookies, ssh)
 
     async def _make_app(self) -> web.Application:
         """None of the stock routes: they list a folder and offer downloads to anyone."""
@@ -43,12 +43,21 @@ class WebServer(Server):
             web.get("/session", self._handle_session),
             web.get("/static/{name}", Assets().serve),
             *self._sign_in.routes(),
+            *self._provider_routes(),
         ]
         app.add_routes(routes)
         if prefix := URL(self.public_url).path.rstrip("/"):  # for a proxy that leaves the subpath on
             app.add_routes(web.route(route.method, prefix + route.path, route.handler) for route in routes)
             app.router.add_get(prefix, _add_slash)
         return app
+
+    def _provider_routes(self) -> list[web.RouteDef]:
+        core = self._runtime.core
+        if not (core.settings.oidc_issuer or core.settings.oidc_client_id):
+            return []
+        from service.web.single_sign_on import SingleSignOn  # Authlib is slow to load
+
+        return SingleSignOn(core, self._guard, self._cookies, self._sign_in, self.public_url).routes()
 
     async def handle_index(self, request: web.Request) -> web.StreamResponse:
         if session := await self._cookies.session(request):

@@ -1,6 +1,6 @@
-"""The routes that need no session: a link, a code, or the provider. No secret of ours is put in a URL."""
+"""The routes that need no session: a link and a code. Their secrets are never sent in a URL."""
 
-import secrets
+import asyncio
 import time
 from typing import Final
 
@@ -11,18 +11,17 @@ from aiohttp import web
 
 from service.accounts.caller import Caller
 from service.core import Core
-from service.errors import BardoError, NotFound, StoreError, UsageError
+from service.errors import NotFound, UsageError
 from service.settings import Address
-from service.ssh.admission import Strikes
+from service.ssh.admission import Strikes, neighbourhood
 from service.store.tables.web import WebPassRow
 from service.web import codes, passes
 from service.web.cookies import Cookies
 from service.web.guard import Guard, TooMany
 from service.web.identities import Identity
-from service.web.oidc import Attempt, Provider
 
 MAX_TRIES_PER_MINUTE: Final = 30  # from one address: wrong links, new codes and trips to the provider
-ATTEMPT_SECONDS: Final = 600.0
+BODY_SECONDS: Final = 10.0
 
 log = structlog.get_logger()
 
@@ -32,17 +31,13 @@ class _Body(msgspec.Struct):
 
 
 class SignIn:
-    def __init__(self, core: Core, guard: Guard, cookies: Cookies, url: str, ssh: str) -> None:
-        self._ssh = ssh
-        self._core, self._guard, self._cookies, self._url = core, guard, cookies, url
+    def __init__(self, core: Core, guard: Guard, cookies: Cookies, ssh: str) -> None:
+        self._core, self._guard, self._cookies, self._ssh = core, guard, cookies, ssh
         self._tries = Strikes(60.0)
-        settings = core.settings
-        wanted = settings.oidc_issuer or settings.oidc_client_id
-        self._provider = Provider(settings, f"{url}/oidc-return") if wanted else None
 
     def routes(self) -> list[web.RouteDef]:
         """All in one folder, which is what a cookie with no path is kept for."""
-        routes = [
+        return [
             web.get("/link", self._link_page),
             web.post("/link-owner", self._link_owner),
             web.post("/link", self._spend_link),
@@ -50,14 +45,11 @@ class SignIn:
             web.post("/code-answer", self._code_answer),
             web.post("/sign-out", self._sign_out),
         ]
-        return routes + [web.get("/oidc", self._leave), web.get("/oidc-return", self._return)] * bool(
-            self._provider
-        )
 
     def page(self, request: web.Request, *, problem: str = "", status: int = 200) -> web.Response:
         settings = self._core.settings
         context = {
-            "provider": self._provider and settings.oidc_name,
+            "provider": settings.oidc_issuer and settings.oidc_name,
             "problem": problem,
             "ssh": settings.public_address or Address("", settings.listen.port),
             "command": self._ssh,
@@ -74,17 +66,18 @@ class SignIn:
 
     async def _spend_link(self, request: web.Request) -> web.Response:
         row, caller = await self._link(request)
-        return await self._admit(request, web.json_response({"user": caller.name}), caller, row.way, row)
+        return await self.admit(request, web.json_response({"user": caller.name}), caller, row.way, row)
 
     async def _link(self, request: web.Request) -> tuple[WebPassRow, Caller]:
-        self._count(request, 0)
+        self.count(request, 0)
         try:
-            secret = msgspec.json.decode(await request.read(), type=_Body).secret
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            body = await asyncio.wait_for(request.read(), BODY_SECONDS)
+            secret = msgspec.json.decode(body, type=_Body).secret
+        except (msgspec.DecodeError, UnicodeError, RecursionError, TimeoutError):
             raise UsageError('Send {"secret": "..."}.') from None
         row = await passes.find(self._core, passes.LINK, secret)
         if row is None or (caller := passes.holder(self._core, row)) is None:
-            self._count(request)
+            self.count(request)
             raise NotFound(passes.SPENT)
         return row, caller
 
@@ -99,16 +92,16 @@ class SignIn:
                 codes.identity_of(row),
             )
         else:
-            code, seconds, identity = await self._new_code(request, response), codes.CODE_SECONDS, None
+            code, seconds, identity = await self.new_code(request, response), codes.CODE_SECONDS, None
         response.body = msgspec.json.encode(
             {"code": code, "seconds": seconds, "identity": identity and identity.label}
         )
         return response
 
-    async def _new_code(
+    async def new_code(
         self, request: web.Request, response: web.Response, identity: Identity | None = None
     ) -> str:
-        self._count(request)
+        self.count(request)
         code, secret = await codes.ask(self._core, self._guard.browser(request), identity)
         self._cookies.set(request, response, "code", secret, codes.CODE_SECONDS)
         return code
@@ -119,60 +112,9 @@ class SignIn:
             raise NotFound("That code has expired.")
         if (caller := passes.holder(self._core, row)) is None:
             return web.json_response({"user": None})
-        return await self._admit(request, web.json_response({"user": caller.name}), caller, row.way, row)
+        return await self.admit(request, web.json_response({"user": caller.name}), caller, row.way, row)
 
-    async def _leave(self, request: web.Request) -> web.Response:
-        assert self._provider
-        state, nonce, verifier = (secrets.token_urlsafe(36) for _ in range(3))
-        attempt = Attempt(state, nonce, verifier, time.time() + ATTEMPT_SECONDS)
-        try:
-            self._count(request)
-            response = _redirect(await self._provider.address_for(attempt))
-        except BardoError as error:
-            return self._failed(request, error)
-        sealed = self._core.keyring.sealer.seal(msgspec.json.encode(attempt).decode(), "oidc attempt")
-        self._cookies.set(request, response, "oidc", sealed.hex(), ATTEMPT_SECONDS)
-        return response
-
-    async def _return(self, request: web.Request) -> web.Response:
-        assert self._provider
-        response = _redirect("./")
-        self._cookies.set(request, response, "oidc", "", 0)
-        try:
-            self._count(request)
-            attempt = self._attempt(request)
-            if not (code := request.query.get("code")):
-                raise BardoError("The provider did not sign you in. Try again, or use the code.")
-            identity = await self._provider.identify(attempt, code)
-        except BardoError as error:
-            return self._failed(request, error)
-        if caller := identity.caller(self._core.access):
-            return await self._admit(request, response, caller, "oidc")
-        await self._new_code(request, response, identity)
-        return response
-
-    def _attempt(self, request: web.Request) -> Attempt:
-        try:
-            text = self._core.keyring.sealer.unseal(
-                bytes.fromhex(self._cookies.get(request, "oidc")), "oidc attempt"
-            )
-        except ValueError:
-            text = None
-        if text:
-            attempt, state = msgspec.json.decode(text, type=Attempt), request.query.get("state", "")
-            if attempt.expires_at > time.time() and passes.digest(attempt.state) == passes.digest(state):
-                return attempt
-        raise BardoError(
-            f"That sign-in did not begin in this browser, or took too long. Start at {self._url}/"
-        )
-
-    def _failed(self, request: web.Request, error: BardoError) -> web.Response:
-        if isinstance(error, StoreError):
-            raise error
-        log.warning("oidc sign-in failed", reason=str(error), address=self._guard.browser(request).address)
-        return self.page(request, problem=str(error), status=429 if isinstance(error, TooMany) else 400)
-
-    async def _admit(
+    async def admit(
         self,
         request: web.Request,
         response: web.Response,
@@ -197,13 +139,9 @@ class SignIn:
         if session := await self._cookies.session(request):
             await passes.revoke(self._core, session.caller, session.caller.user_id, [session.id])
 
-    def _count(self, request: web.Request, tries: int = 1) -> None:
-        address, now = self._guard.browser(request).address or "", time.monotonic()
+    def count(self, request: web.Request, tries: int = 1) -> None:
+        address, now = neighbourhood(self._guard.browser(request).address or ""), time.monotonic()
         if self._tries.count(address, now) >= MAX_TRIES_PER_MINUTE:
             raise TooMany("Too many tries from this address. Wait a minute.")
         if tries:
             self._tries.add(address, now)
-
-
-def _redirect(location: str) -> web.Response:
-    return web.Response(status=303, headers={"Location": location})

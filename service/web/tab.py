@@ -47,6 +47,7 @@ class Tab:
     def end(self, notice: str, then: str) -> None:
         """From here on no key reaches the app. The first reason stands."""
         self._farewell = self._farewell or {"text": notice, "then": then}
+        self._line.frozen = True
         self._ending.set()
 
     async def run(self, query: Mapping[str, str]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import subprocess
 from contextlib import asynccontextmanager
 
@@ -63,6 +64,11 @@ async def hear(socket, kind):
             if name == kind:
                 return body
     raise AssertionError(f"closed before a {kind}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def self_signed(folder):

@@ -59,6 +59,6 @@ byId("sign-out").onclick = async () => {
 // The keys stay with the terminal.
 document.querySelector("footer").addEventListener("mousedown", (event) => event.preventDefault());
 
-if (!matchMedia("(pointer: coarse)").matches) hint("Alt+T, W, N stand for Ctrl+T, W, N · Alt+1…0 for F1…F10");
+if (!matchMedia("(pointer: coarse)").matches) hint("Alt+T, W, N, Q stand for Ctrl+T, W, N, Q · Alt+1…0 for F1…F10");
 terminal.focus();
 window.terminal = terminal; // the screen is a canvas, so this is how a script reads it

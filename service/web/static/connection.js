@@ -6,6 +6,7 @@ const SILENCE_MS = 8000;
 const LONGEST_PAUSE_MS = 8000;
 const STEADY_MS = 10000;
 const PIECE_CHARS = 8000;
+const RESET = "\x1bc";
 
 export class Connection {
   #socket = null;
@@ -67,8 +68,11 @@ export class Connection {
     this.#heardAt = Date.now();
     if (typeof data !== "string") {
       this.#liveAt = this.#heardAt;
+      if (document.body.dataset.link !== "live") {
+        this.terminal.write(RESET);
+        document.body.dataset.link = "live";
+      }
       this.terminal.write(new Uint8Array(data));
-      if (document.body.dataset.link !== "live") document.body.dataset.link = "live";
       return;
     }
     const [kind, body] = JSON.parse(data);
@@ -106,7 +110,7 @@ export class Connection {
   #end(why, then) {
     this.#drop();
     this.#ended = true;
-    this.terminal.write("\x1bc");
+    this.terminal.write(RESET);
     if (then === "sign-in") {
       this.handlers.notice({ text: why, critical: true });
       this.#show("ended", "SIGNED OUT", why, "Sign in", () => location.reload());

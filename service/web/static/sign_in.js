@@ -10,7 +10,7 @@ const ssh = command || `ssh ${port === "22" || port === "0" ? "" : `-p ${port} `
 // After a failed return from the provider, its code is still in the address bar.
 if (location.search) history.replaceState(null, "", "./");
 byId("for-link").textContent = `${ssh} web`;
-byId("command").onclick = async ({ target }) => target.classList.toggle("copied", await copy(target.textContent));
+byId("command").onclick = async ({ currentTarget: line }) => line.classList.toggle("copied", await copy(line.textContent));
 byId("again").onclick = () => location.reload();
 
 function stop(problem) {
@@ -38,6 +38,7 @@ if (asked.error) {
       `${asked.identity} has no account here yet. Approve this code to add it to yours, or give it to an admin.`;
   }
   byId("code").textContent = asked.code;
-  byId("command").textContent = `${ssh} web approve ${asked.code}`;
+  const verb = Object.assign(document.createElement("span"), { textContent: `web approve ${asked.code}` });
+  byId("command").replaceChildren(`${ssh} `, verb);
   wait(Date.now() + asked.seconds * 1000);
 }

@@ -38,6 +38,8 @@ def test_idle_and_unfocused_viewers_get_fewer_frames_and_a_key_brings_them_back(
     assert frames_in_a_second(pace, 1001) == 60
     pace.focused = False
     assert frames_in_a_second(pace, 1005) == 10
+    pace.hidden = True
+    assert frames_in_a_second(pace, 1010) == 1
 
 
 def test_a_flood_of_input_does_not_raise_the_rate():

@@ -19,7 +19,7 @@ from tests.support.browser import browser, tab
 from tests.support.pool import QUICK
 from tests.support.service import eventually
 from tests.support.simulator import running
-from tests.support.web import WebService, self_signed
+from tests.support.web import WebService, free_port, self_signed
 
 __all__ = ["browser"]
 
@@ -52,11 +52,6 @@ async def stage(folder, **settings):
         core = service.runtime.core
         core.notes.remember(core.access.user("ops").id, NOTE_PREFIX + "cinematics", "off")
         yield service, sim, ops
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 async def listening(port):
@@ -120,6 +115,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
         await page.click("#notify")
         await service.ask(ops, "session broadcast back at noon")
         await desk.until(lambda told: any("back at noon" in text for text in told), "notified")
+        assert not any("unheard" in text for text in await page.evaluate("notified"))
 
         shell.workspace.go("command.steer")
         await desk.sees("Say something to quill")
@@ -128,6 +124,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
         assert [c.body["message"] for c in sim.commands if c.name == "steer"] == ["how are you doing"]
 
         sim.force_dream("Nrem")
+        await desk.until(lambda told: "quill (simulated): Began to dream" in told, "notified")
         await desk.keys.press("Alt+4")  # F4
         await desk.sees("DREAM CHAMBER")
         assert await page.evaluate("pitches") == []
@@ -155,6 +152,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
         await service.stop()
         await expect(page.locator("#curtain")).to_contain_text(re.compile(r"NOT LIVE[\s\S]*\d+ s old"))
         await desk.keep("lost")
+        await desk.sees("Say something to quill")
         await desk.keys.type("sell everything\n")
         await service.start()
         await desk.is_live()
