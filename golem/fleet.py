@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Final, NamedTuple
 
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS, Alert, Severity
+from golem.queries import Query
 from golem.state.parts import USDC, Worth
 from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Listing, Trading
@@ -54,13 +55,25 @@ class Member(NamedTuple):
     worth: Worth | None
     concern: Concern
     alert: Alert | None  # its worst open one
+    alerts: int
+
+    @property
+    def dead(self) -> bool:
+        return self.view.state.mode is Mode.DEAD
 
     @property
     def reporting(self) -> bool:
-        return self.view.link.status is LinkStatus.LIVE
+        """A dead Golem may keep its link a while, but its last NAV is no longer anyone's holding."""
+        return self.view.link.status is LinkStatus.LIVE and not self.dead
+
+    @property
+    def oldest(self) -> float | None:
+        """When the oldest of its figures was true."""
+        times = (self.view.state.heard_at, self.worth.at if self.worth else None)
+        return min((at for at in times if at is not None), default=None)
 
 
-def assess(listing: Listing, view: GolemView, alert: Alert | None, now: float) -> Member:
+def assess(listing: Listing, view: GolemView, alert: Alert | None, alerts: int, now: float) -> Member:
     state = view.state
     mode, phase, runway, worth = state.mode, state.phase, state.runway_hours, state.performance.worth
     found = [Concern.DEAD if mode is Mode.DEAD else Concern.NONE]
@@ -79,7 +92,7 @@ def assess(listing: Listing, view: GolemView, alert: Alert | None, now: float) -
             found.append(_TRADING_CONCERNS[view.trading])
         if worth and worth.at and now - worth.at > OLD_NAV_SECONDS:
             found.append(Concern.OLD_NAV)
-    return Member(listing, view, worth, min(found), alert)
+    return Member(listing, view, worth, min(found), alert, alerts)
 
 
 def worst_first(members: Iterable[Member]) -> list[Member]:
@@ -120,7 +133,16 @@ def totals(members: Sequence[Member]) -> list[Totals]:
             live = [member for member in group if member.reporting]
             books = (one.view.state.performance for one in live if not one.worth or one.worth.unit == USDC)
             gains = [book.pnl_24h for book in books if book.pnl_24h is not None]
-            dead = sum(member.view.state.mode is Mode.DEAD for member in group)
+            dead = sum(member.dead for member in group)
             pnl = Sum(USDC, sum(gains), len(gains)) if gains else None
             found.append(Totals(simulated, len(group), len(live), dead, sums(one.worth for one in live), pnl))
     return found
+
+
+class Fleet(NamedTuple):
+    members: Sequence[Member]  # the worst first
+    totals: Sequence[Totals]
+
+
+class MyFleet(Query[Fleet], frozen=True):
+    """All the asker's Golems, whichever Golem it is asked of. The answer is new about once a second."""

@@ -99,7 +99,7 @@ class Notices(Log[Notice], frozen=True, kw_only=True):
 
 
 class Gaps(Log[Gap], frozen=True, kw_only=True):
-    """Periods in which we did not hear everything."""
+    """Periods in which we did not hear everything. Amount: the end."""
 
     name = "gaps"
     record = Gap

@@ -9,6 +9,7 @@ from app.frames.clock import Clock
 from service.commands.layer import Commands
 from service.core import Core, open_core
 from service.flags import Flags
+from service.fleet.overview import Overview
 from service.gateway.gateway import Gateway
 from service.pool.pool import Pool
 from service.pool.timing import Timing
@@ -30,6 +31,7 @@ class Runtime:
     presence: Presence
     lodge: Lodge
     gateway: Gateway
+    overview: Overview
 
 
 @asynccontextmanager
@@ -63,6 +65,9 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         lodge.start()
         stack.push_async_callback(lodge.stop)
 
+        overview = Overview(core, pool, board)
+        stack.push_async_callback(overview.stop)
+
         follower = asyncio.create_task(core.changes.follow())
         stack.push_async_callback(asyncio.wait, [follower])
         stack.callback(follower.cancel)
@@ -70,5 +75,14 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         clock = Clock()
         stack.push_async_callback(clock.stop)
         yield Runtime(
-            core, pool, commands, clock, flags, watchdog, presence, lodge, Gateway(core, pool.meaning)
+            core,
+            pool,
+            commands,
+            clock,
+            flags,
+            watchdog,
+            presence,
+            lodge,
+            Gateway(core, pool.meaning),
+            overview,
         )

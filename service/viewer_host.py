@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
+from golem.absence import Since
 from golem.alerts import AlertOrder, ChannelKind, MyAlerts, MySetup
 from golem.flags import Flag, MyFlags
+from golem.fleet import MyFleet
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
@@ -46,6 +48,10 @@ class ViewerHost:
             return self._steady(query, self._runtime.watchdog.board.alerts_of(self._caller, self._door))
         if isinstance(query, MySetup):
             return self._steady(query, self._runtime.watchdog.board.setup_of(self._caller))
+        if isinstance(query, MyFleet):
+            return cast(Answer[T], self._runtime.overview.fleet(self._caller))
+        if isinstance(query, Since):
+            return cast(Answer[T], self._runtime.overview.digest(self._caller, query.at))
         if not self._sees(key):
             return _NOT_FOUND
         if isinstance(query, MyFlags):

@@ -29,6 +29,9 @@ class Desk(Protocol):
     def opened_at(self) -> float:
         """When this viewer came."""
 
+    def left_at(self) -> float | None:
+        """When this user was last here before that; None on a first visit."""
+
     def hush(self, golem: GolemKey) -> None:
         """Take down the toasts about a Golem, for something that tells more."""
 

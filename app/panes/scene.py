@@ -52,6 +52,7 @@ class Seat:
     stagger: float = 0.0
     spectral: bool = False  # `~`: mark whatever came from the dead
     kept: dict[str, tuple[GolemKey, Any]] = field(default_factory=dict)
+    lasting: dict[str, Any] = field(default_factory=dict)
 
 
 class _NotingState:
@@ -103,6 +104,7 @@ class Scene(Moment):
         self.hotspots: list[tuple[Region, Run]] = []
         self.oldest: float | None = None
         self.footnote: tuple[Span, ...] = ()  # written into the foot of its frame
+        self.dates_itself = False  # it is about many Golems, so the selected one's link says nothing of it
         self.affected = False  # it shows a clock that is failing
 
     def watch(self, name: Hashable, get: Callable[[], T]) -> T:
@@ -117,6 +119,12 @@ class Scene(Moment):
         if name not in kept or kept[name][0] != self.golem.key:
             kept[name] = (self.golem.key, make())
         return cast(T, kept[name][1])
+
+    def lasting(self, name: str, make: Callable[[], T]) -> T:
+        """Something that this viewer keeps for the whole visit, whichever Golem is selected."""
+        if name not in self._seat.lasting:
+            self._seat.lasting[name] = make()
+        return cast(T, self._seat.lasting[name])
 
     def is_outdated(self) -> bool:
         state = self._seat.view.state

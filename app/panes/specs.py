@@ -24,6 +24,12 @@ class Window(StrEnum):
     WORLD = "world"
     FATE = "fate"
     COMMAND = "command"
+    FLEET = "fleet"
+
+    @property
+    def letter(self) -> str:
+        """What stands for it in a shortcut such as `:m3`."""
+        return "0" if self is Window.FLEET else self[0]
 
 
 @dataclass(frozen=True, eq=False)

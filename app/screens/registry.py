@@ -1,11 +1,26 @@
 """The one list of screens. It feeds the tabs, the palette, search, help, `open` and the tests."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Final
 
 from app.panes.specs import ScreenSpec, Window
-from app.screens import alerts, command, fate, hearth, mind, onboarding, oracle, palace, portal, soma, world
+from app.screens import (
+    alerts,
+    command,
+    fate,
+    fleet,
+    hearth,
+    mind,
+    onboarding,
+    oracle,
+    palace,
+    portal,
+    soma,
+    world,
+)
+from golem.view import Listing
 
 SUITES: Final = (
     hearth.SUITE,
@@ -19,6 +34,7 @@ SUITES: Final = (
     portal.SUITE,
     onboarding.SUITE,
     alerts.SUITE,
+    fleet.SUITE,
 )
 
 SCREENS: Final = {
@@ -29,11 +45,16 @@ SCREENS: Final = {
     )
 }
 TABS: Final = {window: [spec for spec in SCREENS.values() if spec.window is window] for window in Window}
-WINDOWS: Final = [window for window in Window if TABS[window]]
+WINDOWS: Final = [window for window in Window if window is not Window.FLEET]  # those that Tab goes round
 COMMANDS: Final = [entry for suite in SUITES for entry in suite.commands]
 WATCHERS: Final = [watcher for suite in SUITES for watcher in suite.watchers]
 LINKS: Final = {kind: make for suite in SUITES for kind, make in suite.links.items()}
 HOME: Final = SCREENS["hearth.overview"]
+
+
+def home_for(roster: Sequence[Listing]) -> ScreenSpec:
+    """The first screen of someone who named neither a Golem nor a screen."""
+    return fleet.GOLEMS if sum(not listing.simulated for listing in roster) > 1 else HOME
 
 
 def first_tab(window: Window) -> ScreenSpec:
@@ -46,8 +67,8 @@ def tab(window: Window, number: int) -> ScreenSpec | None:
 
 def shortcut(text: str) -> ScreenSpec | None:
     """`m` is MIND, and `m3` its third tab."""
-    match = re.fullmatch(r"([a-z])([1-9]?)", text)
-    window = next((window for window in WINDOWS if match and window.startswith(match[1])), None)
+    match = re.fullmatch(r"([a-z0])([1-9]?)", text)
+    window = next((window for window in Window if match and window.letter == match[1]), None)
     if match is None or window is None:
         return None
     return tab(window, int(match[2])) if match[2] else first_tab(window)
@@ -56,7 +77,7 @@ def shortcut(text: str) -> ScreenSpec | None:
 def find_screen(name: str) -> ScreenSpec:
     """By its full name or its window's. The `LookupError` names the fix."""
     name = name.lower().replace("_", "-")
-    if found := SCREENS.get(name) or (first_tab(Window(name)) if name in WINDOWS else None):
+    if found := SCREENS.get(name) or (first_tab(Window(name)) if name in TABS else None):
         return found
     near = [full for full in SCREENS if full.endswith(f".{name}")] or get_close_matches(name, SCREENS, 1)
     hint = f"Did you mean {' or '.join(near)}?" if near else f"The screens are {', '.join(SCREENS)}."

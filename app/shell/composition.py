@@ -115,11 +115,12 @@ class Composition:
         self._place("status", Region(0, height - 2, width, 1))
         self._place("commands", Region(0, height - 1, width, 1))
         body = screen.shrink((2, 0, 2, 0))
-        golems = len(workspace.seat.host.roster())
+        in_fleet = workspace.navigator.in_fleet
+        golems = 0 if in_fleet else len(workspace.seat.host.roster())
         if side := sidebar_width(Breakpoint.of(width), golems, workspace.sidebar_toggled):
             left, body = body.split_vertical(side)
             self._place("sidebar", left)
-        if crisis_of(workspace.seat.view.state) is Crisis.TERMINAL:
+        if crisis_of(workspace.seat.view.state) is Crisis.TERMINAL and not in_fleet:
             top, body = body.split_horizontal(1)
             self._place("countdown", top)
         view, modals = workspace.seat.view, workspace.navigator.modals
@@ -222,7 +223,7 @@ class Composition:
         return Picture(
             canvas.cells,
             self._sprites(),
-            None if workspace.seat.golem is NOBODY else workspace.seat.golem.key,
+            None if workspace.seat.golem is NOBODY or navigator.in_fleet else workspace.seat.golem.key,
             depth=navigator.depth,
             liminal=navigator.screen.spec.liminal,
             urgent=workspace.toasts.blocking or top is ModalKind.CONFIRMATION,

@@ -72,7 +72,7 @@ def _about(screen: ScreenLayer, keys: Sequence[Key]) -> Iterator[Block]:
 
 
 def _screens(_: Scene) -> Iterator[Block]:
-    for window in registry.WINDOWS:
+    for window in registry.TABS:
         yield Heading(window)
         for spec in registry.TABS[window]:
             jump = f" Jump with {key_name(spec.jump)}." if spec.jump else ""

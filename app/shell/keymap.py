@@ -132,7 +132,7 @@ class Keymap:
         self._navigator.top.move_focus(dx, dy)
 
     def _show(self, spec: ScreenSpec, _: Scene) -> None:
-        self._navigator.show(spec)
+        self._navigator.show(spec, jump=self._navigator.in_fleet)
 
     def _jump(self, spec: ScreenSpec, _: Scene) -> None:
         self._navigator.show(spec, jump=True)

@@ -57,7 +57,7 @@ def caption(layer: ModalLayer, seat: Seat) -> tuple[Span | None, tuple[Span, ...
         return None, ()
     undated = layer.modal.kind in (ModalKind.PALETTE, ModalKind.EDITOR) and tile.scene.oldest is None
     ageless = undated or layer.modal.ageless
-    return None if ageless else age_tag(tile.scene.oldest, seat), tile.scene.footnote
+    return None if ageless else age_tag(tile.scene, seat), tile.scene.footnote
 
 
 def _title(modal: Modal, scene: Scene) -> str:

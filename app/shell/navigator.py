@@ -31,6 +31,11 @@ class Navigator:
         return len(self.modals) + 1 if self.modals else int(self.screen.locked)
 
     @property
+    def in_fleet(self) -> bool:
+        """Then the chrome and the effects speak of no one Golem."""
+        return self.screen.spec.window is Window.FLEET
+
+    @property
     def can_go_back(self) -> bool:
         return bool(self.depth or self._trail)
 
@@ -66,11 +71,12 @@ class Navigator:
             self.screen.lock(pane or spec.focus)
 
     def show_window(self, window: Window) -> None:
-        self.show(self._last_tab.get(window) or registry.first_tab(window))
+        self.show(self._last_tab.get(window) or registry.first_tab(window), jump=window is Window.FLEET)
 
     def cycle_window(self, step: int) -> None:
         windows = registry.WINDOWS
-        self.show_window(windows[(windows.index(self.screen.spec.window) + step) % len(windows)])
+        here = -(step > 0) if self.in_fleet else windows.index(self.screen.spec.window)
+        self.show_window(windows[(here + step) % len(windows)])
 
     def switch_golem(self, golem: GolemKey) -> None:
         """Modals close: each is about one Golem, and a confirmation must never change its target."""

@@ -63,7 +63,7 @@ class Palette(Pane):
             self._workspace.navigator.show(spec, jump=True)
 
         return Choice(
-            f"{spec.window.upper()} {spec.title}", spec.help, f":{spec.window[0]}{spec.number}", show
+            f"{spec.window.upper()} {spec.title}", spec.help, f":{spec.window.letter}{spec.number}", show
         )
 
     def _command(self, command: Command, argument: str = "") -> Choice:

@@ -13,7 +13,7 @@ from app.frames.crisis import crisis_of
 from app.frames.picture import Picture
 from app.host import Host
 from app.panes.scene import NOBODY, Scene, Unavailable
-from app.panes.specs import CommandError
+from app.panes.specs import CommandError, Window
 from app.preferences import Preferences, SettingError
 from app.screens import registry
 from app.shell.composition import Composition
@@ -23,6 +23,7 @@ from app.shell.outside import Outside
 from app.shell.tile import Pass
 from app.shell.workspace import Workspace
 from app.widgets.moment import AROUSED
+from golem.fleet import MyFleet
 from golem.state import Urgency
 from golem.view import GolemKey, GolemView
 
@@ -47,7 +48,11 @@ class Shell:
     ) -> None:
         """`screen` is a name that `registry.find_screen` knows. `settings` hold for this login only."""
         chosen, problems = preferences.load(host.remembered(), settings or {})
-        spec = registry.find_screen(screen) if screen else registry.HOME
+        spec = registry.HOME if golem is not None else registry.home_for(host.roster())
+        spec = registry.find_screen(screen) if screen else spec
+        if golem is None and spec.window is Window.FLEET:
+            fleet = host.read(NOBODY.key, MyFleet()).value
+            golem = fleet.members[0].listing.key if fleet and fleet.members else None
         self.workspace = Workspace(host, outside, chosen, golem, spec)
         self.workspace.seat.now = time.time() if now is None else now
         self.workspace.navigator.show(spec, jump=True)
@@ -161,6 +166,7 @@ class Shell:
                 workspace.changed = True
             self._second = second
             workspace.attention.look_round(seat, workspace.navigator.screen.spec)
+            workspace.returning.look(seat, in_fleet=workspace.navigator.in_fleet)
             self._contain(self._run_watchers)
         elif seat.view is before and not workspace.changed:
             return
@@ -176,6 +182,6 @@ class Shell:
 
     def _run_watchers(self) -> None:
         seat = self.workspace.seat
-        if seat.golem is not NOBODY:
+        if seat.golem is not NOBODY and not self.workspace.navigator.in_fleet:
             for watcher in registry.WATCHERS:
                 watcher(Scene(seat, self._watcher_memory.setdefault((seat.golem.key, watcher), {})))

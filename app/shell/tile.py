@@ -111,7 +111,7 @@ class Tile:
             )
             if glow < FOCUS_STEPS:
                 self.due = min(self.due, self._focused_at + glow * step)
-        tag = age_tag(scene.oldest, seat)
+        tag = age_tag(scene, seat)
         if (tag, glow) == self._framed:
             return False
         self._framed = (tag, glow)

@@ -19,6 +19,7 @@ from app.screens import registry
 from app.shell.attention import Attention
 from app.shell.navigator import Navigator
 from app.shell.outside import Outside
+from app.shell.returning import Returning
 from app.shell.toasts import Toasts
 from golem.orders import Order
 from golem.receipts import Receipt
@@ -39,6 +40,7 @@ class Workspace:
         self.navigator = Navigator(self.seat.golem.key, spec)
         self.toasts = Toasts()
         self.attention = Attention(self.toasts)
+        self.returning = Returning(host)
         self.drawer_open = False
         self.sidebar_toggled = False
         self.marked: Element | None = None  # the first of two things to compare
@@ -106,6 +108,9 @@ class Workspace:
 
     def opened_at(self) -> float:
         return self.attention.since or self.seat.now
+
+    def left_at(self) -> float | None:
+        return self.returning.left_at
 
     def hush(self, golem: GolemKey) -> None:
         self.toasts.drop(golem)

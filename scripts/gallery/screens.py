@@ -21,7 +21,7 @@ def page() -> Iterator[str]:
         yield f"## {window.upper()}\n"
         for spec in tabs:
             jump = f" or `{key_name(spec.jump)}`" if spec.jump else ""
-            yield f"### {spec.title}\n\n`{spec.name}`, `:{window[0]}{spec.number}`{jump}. {spec.help}\n"
+            yield f"### {spec.title}\n\n`{spec.name}`, `:{window.letter}{spec.number}`{jump}. {spec.help}\n"
             yield f"![{window.upper()} {spec.title}](pictures/{spec.name}.png)\n"
 
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, func, select, tuple_
+from sqlalchemy import ColumnElement, func, or_, select, tuple_
 
 from golem.history import Gaps, Log
 from golem.state import Gap, Record
@@ -35,14 +35,10 @@ class Across:
             )
         return _decoded(rows, log), total or 0
 
-    async def total_amount(self, log: Log[Any]) -> float | None:
-        async with self._database.read() as session:
-            return await session.scalar(select(func.sum(RecordRow.amount)).where(*self._conditions(log)))
-
-    async def pages(self, log: Log[R]) -> AsyncIterator[list[tuple[GolemKey, R]]]:
+    async def pages(self, log: Log[R], *more: ColumnElement[bool]) -> AsyncIterator[list[tuple[GolemKey, R]]]:
         """Every match, oldest first. No transaction stays open while a slow reader takes a page."""
         place = (RecordRow.at, RecordRow.serial)
-        query = select(RecordRow.golem_id, RecordRow.body, *place).where(*self._conditions(log))
+        query = select(RecordRow.golem_id, RecordRow.body, *place).where(*self._conditions(log), *more)
         query = following = query.order_by(*place).limit(CHUNK_ROWS)
         while True:
             async with self._database.read() as session:
@@ -56,7 +52,8 @@ class Across:
 
     async def gaps(self, since: float, until: float) -> list[tuple[GolemKey, Gap]]:
         """Those that touch the period, however long before it they began."""
-        pages = self.pages(Gaps(until=until))
+        lasted = or_(RecordRow.amount.is_(None), RecordRow.amount >= since)
+        pages = self.pages(Gaps(until=until), lasted)
         return [(key, gap) async for page in pages for key, gap in page if (gap.until or math.inf) >= since]
 
     def _conditions(self, log: Log[Any]) -> list[ColumnElement[bool]]:

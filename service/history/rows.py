@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from golem.history import Costs, Dreams, Events, Gaps, Learned, Log, Notices, Permits, Ticks, Trades
-from golem.state import DreamCycle, Entry, InferenceCall, Knowledge, Notice, Permit, Record, Tick, Trade
+from golem.state import DreamCycle, Entry, Gap, InferenceCall, Knowledge, Notice, Permit, Record, Tick, Trade
 
 # The newest rows kept for each Golem. Trades and permits are never thinned.
 KEPT_ROWS = {
@@ -49,6 +49,8 @@ def facets(record: Record) -> Facets:
             return Facets(record.kind, str(record.urgency))
         case Entry():
             return Facets(record.type.partition(".")[0], record.type)
+        case Gap():
+            return Facets(amount=record.until)
         case _:
             return Facets()
 

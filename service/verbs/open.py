@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol, runtime_checkable
 
 from app import preferences
+from app.panes.specs import Window
 from app.screens.registry import find_screen
 from app.terminal.terminal import Terminal
 from service.errors import UsageError
@@ -27,7 +28,7 @@ async def open_app(
     Parameters
     ----------
     golem
-        The Golem to start at.
+        The Golem to start at, or fleet for all of them (fleet.since for what you missed).
     screen
         As in hearth.overview or command.steer.
     set
@@ -37,6 +38,8 @@ async def open_app(
     if runtime is None or not isinstance(call.streams, HasTerminal):
         raise UsageError("The app opens through a running server: ssh -t HOST open. `bardo demo` starts one.")
     caller, given = call.caller, _read_settings(set or ())
+    if golem and screen is None and golem.partition(".")[0] == Window.FLEET:
+        golem, screen = None, golem
     key = None if golem is None else call.core.access.resolve(caller, golem).key
     try:
         place = screen and find_screen(screen[:100]).name

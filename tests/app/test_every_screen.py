@@ -65,6 +65,7 @@ KEYS = [
     *["enter"] * 14,
     *["up", "down", "down", "left", "right", "tab", "backspace"] * 4,
     *"123456789" * 2,
+    "0",
     *"abcdefghijklmnopqrstuvwxyzBGMN:/?~-[]\\€界",
     *[
         "escape",

@@ -29,7 +29,7 @@ class Crawl:
             await self.screen(spec)
 
     async def screen(self, spec):
-        for key in ("escape", "escape", "escape", ":", spec.window[0], str(spec.number), "enter"):
+        for key in ("escape", "escape", "escape", ":", spec.window.letter, str(spec.number), "enter"):
             self.visit.tap(key)
         await self.visit.press(*["escape"] * spec.locks)
         await self.visit.settle()

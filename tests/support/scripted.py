@@ -60,6 +60,10 @@ def just_a_snapshot(frame):
     return [snapshot()] if "subscribe" in frame else []
 
 
+def keeping(**books):
+    return lambda frame: [snapshot() | {"performance": books}] if "subscribe" in frame else []
+
+
 @asynccontextmanager
 async def scripted(respond=just_a_snapshot, greeting=(), routes=None):
     golem = Scripted(respond, greeting, routes or {})

@@ -17,20 +17,26 @@ from app.shell.help import key_name
 from app.shell.keymap import Keymap
 from app.shell.workspace import Workspace
 from golem.roles import Role
+from golem.view import Listing
 
 LIGHT_UP_SECONDS: Final = 0.4
 MAX_BAR_KEYS: Final = 8
 
 
 def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
-    navigator, golem = workspace.navigator, scene.golem
+    navigator = workspace.navigator
     unread = scene.watch("unread", lambda: workspace.attention.unread)
 
     def show(window: Window, _: Scene) -> None:
         navigator.show_window(window)
 
     segments = [Segment([Span("B A R D O ", inks.ROSE)], 4)]
-    for window in registry.WINDOWS:
+    if len(scene.roster) > 1 and not navigator.in_fleet:
+        key = Span(Window.FLEET.letter, inks.ROSE)
+        segments.append(
+            Segment([key, Span(" FLEET ", inks.LABEL)], 2, [key], click=partial(show, Window.FLEET))
+        )
+    for window in [*[Window.FLEET] * navigator.in_fleet, *registry.WINDOWS]:
         name, click = window.upper(), partial(show, window)
         if window is navigator.screen.spec.window:
             spans = [Span("⌈ ", inks.ROSE), Span(name, inks.ROSE_BRIGHT, BOLD), Span(" ⌋", inks.ROSE)]
@@ -39,13 +45,20 @@ def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
             dot = Span("•" if window in unread else " ", inks.ROSE_BRIGHT)
             short = [Span(name[0], inks.LABEL), dot]
             segments.append(Segment([Span(f" {name}", inks.LABEL), dot], 1, short, click=click))
+    if navigator.in_fleet:
+        segments.append(Segment([Span(scene.host.user, inks.BRIGHT, BOLD)], 2, right=True))
+    else:
+        segments += _whose(scene.golem, narrow=canvas.width < 60)
+    draw_segments(canvas.inset(1), scene, segments, 1)
+
+
+def _whose(golem: Listing, *, narrow: bool) -> Iterator[Segment]:
     if golem.role is not Role.OWNER and golem.owner:
-        segments.append(Segment([Span(f"{golem.owner}'s, as {golem.role.label}", inks.LABEL)], 3, right=True))
-    segments.append(Segment([Span(golem.name, inks.BRIGHT, BOLD)], right=True))
+        yield Segment([Span(f"{golem.owner}'s, as {golem.role.label}", inks.LABEL)], 3, right=True)
+    yield Segment([Span(golem.name, inks.BRIGHT, BOLD)], right=True)
     if golem.simulated:
         tag = Span("SIMULATED", inks.COOL)
-        segments.append(Segment([tag], 1 if canvas.width < 60 else 0, [tag._replace(text="SIM")], right=True))
-    draw_segments(canvas.inset(1), scene, segments, 1)
+        yield Segment([tag], int(narrow), [tag._replace(text="SIM")], right=True)
 
 
 def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:

@@ -15,6 +15,8 @@ from app.panes.provider import badge_of, failure_of
 from app.panes.scene import NOBODY, Scene
 from app.screens.alerts import open_alerts
 from app.screens.alerts.listing import MARKS, my_alerts
+from app.screens.fleet.heading import reporting
+from app.screens.fleet.wording import fleet_of
 from app.shell.attention import credit_level
 from app.shell.chrome.segments import Room, Segment, draw_segments
 from app.shell.workspace import Workspace
@@ -112,6 +114,10 @@ def status_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     crumbs = breadcrumb(workspace)
     if scene.golem is NOBODY:
         _draw_breadcrumb(canvas.inset(1), crumbs)
+        return
+    if workspace.navigator.in_fleet:
+        segments = [Segment(reporting(total), place) for place, total in enumerate(fleet_of(scene).totals)]
+        _draw_breadcrumb(draw_segments(canvas.inset(1), scene, [*segments, *_alerts(scene)]), crumbs)
         return
     failure = failure_of(scene)
     badge, error = badge_of(scene), failure.code if failure else None

@@ -13,7 +13,7 @@ from service.verbs.registry import VERBS
 from tests.support.accounts import new_user, public_line, scratch_core
 from tests.support.loopback import closed_port
 from tests.support.pool import serving, until
-from tests.support.scripted import scripted, snapshot, swap
+from tests.support.scripted import keeping, scripted, swap
 from tests.support.verbs import ssh
 
 
@@ -106,10 +106,6 @@ async def test_trades_as_csv_stay_text_and_name_their_gaps(tmp_path):
     assert "trades of absent may be missing" in exported.stderr and "of quill" not in exported.stderr
     assert "The last 1 of 2" in listed.stdout and max(map(len, listed.stdout.splitlines())) <= 60
     assert later.json == {"trades": [], "total": 0, "gaps": []}
-
-
-def keeping(**books):
-    return lambda frame: [snapshot() | {"performance": books}] if "subscribe" in frame else []
 
 
 @pytest.mark.field(case=31)

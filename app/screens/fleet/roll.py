@@ -1,0 +1,354 @@
+"""The list of all Golems. Its selection is the viewer's Golem, so `:halt` and Tab mean the marked row."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Final, NamedTuple
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.canvas.inks import Ink
+from app.canvas.text import fit
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
+from app.panes.tables import Column, Table
+from app.screens.alerts import alerts_modal
+from app.screens.alerts.listing import MARKS
+from app.screens.fleet import halting, heading
+from app.screens.fleet.since import summary
+from app.screens.fleet.wording import amount, brief, fleet_of, link_of, name_of, phase_of, reason_of
+from app.widgets.bars import bar
+from app.widgets.numbers import BIG_ROWS, gain_ink
+from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS
+from golem.fleet import OLD_NAV_SECONDS, Member
+from golem.orders import Halt, Order, Resume
+from golem.state.parts import USDC
+from golem.view import GolemKey, Trading
+
+UNTAGGED: Final = "no tag"
+ROWS_FOR_TOTALS: Final = 10
+ROWS_FOR_FACES: Final = 24
+NOTED_FROM: Final = 108  # the width at which each row has its reason
+
+
+class Row(NamedTuple):
+    member: Member
+    group: str = ""
+    heading: str = ""  # on the first of its group
+
+    @property
+    def key(self) -> GolemKey:
+        return self.member.listing.key
+
+
+def _figure(row: Row, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
+    """What is not live is grey."""
+    return (
+        Span(words.UNKNOWN, inks.LABEL)
+        if text is None
+        else Span(text, ink if row.member.reporting else inks.ASH)
+    )
+
+
+def _nav(row: Row, _: Scene) -> Span:
+    worth = row.member.worth
+    return _figure(row, amount(worth.amount, worth.unit, room=10) if worth else None)
+
+
+def _day(row: Row, _: Scene) -> Span:
+    gain, worth = row.member.view.state.performance.pnl_24h, row.member.worth
+    if gain is not None and worth and worth.unit != USDC:
+        return _figure(row, words.number(gain, 4, signed=True), gain_ink(gain))
+    return _figure(row, None if gain is None else amount(gain, signed=True, room=8), gain_ink(gain))
+
+
+def _runway(row: Row, _: Scene) -> Span:
+    hours = row.member.view.state.runway_hours
+    if hours is None or row.member.dead:
+        return _figure(row, None)
+    ink = (
+        inks.ALARM
+        if hours < CRITICAL_CREDIT_HOURS
+        else inks.WARNING
+        if hours < LOW_CREDIT_HOURS
+        else inks.TEXT
+    )
+    return _figure(row, brief(hours * words.HOUR), ink)
+
+
+def _alerts(row: Row, scene: Scene) -> Span:
+    if (alert := row.member.alert) is None:
+        return Span("·", inks.DIM)
+    glyph, ink = MARKS[alert.severity] if alert.is_pressing(scene.now) else ("◇", inks.LABEL)
+    return Span(f"{glyph} {row.member.alerts}", ink, BOLD)
+
+
+def _age(row: Row, scene: Scene) -> Span:
+    at = row.member.oldest
+    old = not row.member.dead and (at is None or scene.now - at > OLD_NAV_SECONDS)
+    return Span(brief(None if at is None else scene.now - at), inks.WARNING if old else inks.LABEL)
+
+
+def _draw_vitality(canvas: Canvas, row: Row, _: Scene) -> None:
+    if not row.member.dead:
+        bar(canvas, row.member.view.state.vitality.composite, phase_of(row.member).ink)
+
+
+def _note(row: Row, _: Scene) -> Span:
+    reason = reason_of(row.member)
+    tags = " ".join(f"#{tag}" for tag in row.member.listing.tags)
+    text = reason.text.removeprefix(f"{row.member.listing.name} ")
+    return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
+
+
+def _least_first(value: float | None) -> tuple[bool, float]:
+    return value is None, value or 0.0
+
+
+def _grouped(rows: Sequence[Row]) -> list[Row]:
+    """A Golem stands under each of its tags. The group with the worst Golem comes first."""
+    groups: dict[str, list[Member]] = {}
+    for row in rows:
+        for tag in row.member.listing.tags or (UNTAGGED,):
+            groups.setdefault(tag, []).append(row.member)
+    return [
+        Row(
+            member,
+            tag,
+            "" if place else f"{tag} · {sum(m.reporting for m in members)} of {len(members)} reporting",
+        )
+        for tag, members in groups.items()
+        for place, member in enumerate(members)
+    ]
+
+
+class Roll(Table[Row]):
+    noun = "Golem"
+    shows_selection = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._marked: set[GolemKey] = set()
+        self._grouping = self._mixed = False
+        self._rows: tuple[object, object, Sequence[Row]] = (None, None, ())
+        self.columns = (
+            Column("  golem", 12, draw=self._draw_name, grow=1),
+            Column("link", 7, lambda row, _: link_of(row.member)),
+            Column("phase", 9, lambda row, _: phase_of(row.member), spare=2),
+            Column("", 6, draw=_draw_vitality, spare=6),
+            Column("nav", 10, _nav, align="right"),
+            Column("24h", 8, _day, align="right", spare=4),
+            Column("runway", 6, _runway, align="right", spare=3),
+            Column("alert", 5, _alerts, align="right", spare=1),
+            Column("age", 3, _age, align="right"),
+            Column("note", 24, _note, grow=3, spare=7),
+        )
+
+    def _draw_name(self, canvas: Canvas, row: Row, scene: Scene) -> None:
+        listing, marked = row.member.listing, row.key in self._marked
+        tag = " sim" * (self._mixed and listing.simulated)
+        room = canvas.width - 2 - len(tag)
+        name = name_of(listing, scene)
+        name = fit(name if len(name) <= room else listing.name, room)
+        ink = inks.GOLD if marked else inks.LABEL if row.member.dead else inks.BRIGHT
+        canvas.line(0, Span("■ " if marked else "  ", inks.GOLD), Span(name, ink, BOLD), Span(tag, inks.COOL))
+
+    def items(self, scene: Scene) -> Sequence[Row]:
+        return self.shown(scene)
+
+    def shown(self, scene: Scene) -> Sequence[Row]:
+        rows = self._narrow(scene)
+        if self._selected_key != scene.golem.key:
+            self._selected = next(
+                (self.id_of(row) for row in rows if row.key == scene.golem.key), self._selected
+            )
+        return rows
+
+    @property
+    def _selected_key(self) -> GolemKey | None:
+        return self._selected[1] if isinstance(self._selected, tuple) else None
+
+    def _narrow(self, scene: Scene) -> Sequence[Row]:
+        fleet, choice = fleet_of(scene), (self.filter, self.sort, self.search.text, self._grouping)
+        before, chosen, rows = self._rows
+        if fleet is before and choice == chosen:
+            return rows
+        # The selected row stays when it ceases to match, or the next key would act on its neighbour.
+        held = (
+            self._selected_key
+            if choice == chosen and any(r.key == self._selected_key for r in rows)
+            else None
+        )
+        keep, terms = self.filters(scene).get(self.filter), self.search.text.casefold().split()
+        rows = [Row(member) for member in fleet.members]
+        if keep or terms:
+            rows = [r for r in rows if r.key == held or ((not keep or keep(r)) and _matches(r.member, terms))]
+        if self.sort:
+            rows = sorted(rows, key=self.sorts()[self.sort])
+        self._rows = (fleet, choice, _grouped(rows) if self._grouping else rows)
+        return self._rows[2]
+
+    def id_of(self, item: Row) -> Hashable:
+        return item.group, item.key
+
+    def heading_of(self, item: Row) -> str:
+        return item.heading
+
+    def name_of(self, item: Row) -> str:
+        return item.member.listing.name
+
+    def topic_of(self, item: Row) -> None:
+        return None
+
+    def record_of(self, item: Row) -> Mapping[str, object]:
+        listing, view, worth = item.member.listing, item.member.view, item.member.worth
+        return {
+            "name": listing.name,
+            "owner": listing.owner,
+            "simulated": listing.simulated,
+            "link": view.link.status,
+            "mode": view.state.mode,
+            "trading": view.trading,
+            "phase": view.state.phase,
+            "nav": worth and worth.amount,
+            "nav_unit": worth and worth.unit,
+            "as_of": item.member.oldest,
+            "pnl_24h": view.state.performance.pnl_24h,
+            "runway_hours": view.state.runway_hours,
+            "alerts": item.member.alerts,
+            "tags": " ".join(listing.tags),
+        }
+
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[Row], object]]:
+        return {
+            "needing you": lambda row: row.member.concern.wants_attention,
+            "not reporting": lambda row: not row.member.reporting,
+            "halted": lambda row: row.member.view.trading in (Trading.HALTED, Trading.HALT_SENT),
+            "marked": lambda row: row.key in self._marked,
+        }
+
+    def sorts(self) -> Mapping[str, Callable[[Row], Any]]:
+        return {
+            "name": lambda row: row.member.listing.name,
+            "NAV": lambda row: (
+                (0, worth.unit != USDC, worth.unit, -worth.amount) if (worth := row.member.worth) else (1,)
+            ),
+            "24h": lambda row: _least_first(row.member.view.state.performance.pnl_24h),
+            "runway": lambda row: _least_first(row.member.view.state.runway_hours),
+        }
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        fleet, scene.dates_itself = fleet_of(scene), True
+        if not fleet.members:
+            raise Unavailable("You have no Golem.")
+        self._mixed = len(fleet.totals) > 1
+        self._marked &= {member.listing.key for member in fleet.members} if self._marked else set()
+        top = 0
+        if canvas.height >= ROWS_FOR_TOTALS:
+            heading.draw_totals(canvas.part(2, 0, None, BIG_ROWS), fleet)
+            top = BIG_ROWS
+            if canvas.height >= ROWS_FOR_FACES:
+                heading.draw_faces(canvas.part(0, top + 1, None, heading.FACE_ROWS), fleet.members, scene)
+                top += heading.FACE_ROWS + 1
+            canvas.rule(top)
+            top += 1
+        foot = int(canvas.width < NOTED_FROM and canvas.height >= ROWS_FOR_TOTALS)
+        scene.footnote = (Span(f"{len(self._marked):,} marked", inks.GOLD, BOLD),) * bool(self._marked)
+        super().draw(canvas.part(0, top, None, canvas.height - top - foot), scene)
+        if foot:
+            self._draw_foot(canvas.part(2, canvas.height - 1), scene)
+
+    def _draw_foot(self, canvas: Canvas, scene: Scene) -> None:
+        """What a narrow screen has no column or pane for."""
+        row = self.selected(scene)
+        if row is not None and (reason := reason_of(row.member)).text:
+            name = name_of(row.member.listing, scene)
+            canvas.line(0, *[Span(f"{name}: ", inks.BRIGHT)] * (not reason.text.startswith(name)), reason)
+        else:
+            canvas.line(0, *summary(scene))
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        usual = [key for key in super().keys(scene) if key.run != self._toggle_pause]
+        if self.typing:
+            return usual
+        shown = [key for key in usual if key.shown != ""]
+        *acting, narrowing, sorting = shown
+        return [
+            *acting,
+            Key("A", "halt all", halting.halt_all),
+            narrowing,
+            Key("g", "ungroup" if self._grouping else "group", self._toggle_grouping),
+            sorting,
+            Key("a", "mark all shown", self._mark_shown),
+            Key("r", "receipts", halting.show_receipts),
+            Key("!", "alerts", lambda later: later.desk.open(alerts_modal())),
+            Key("ctrl+down ]", "next Golem", lambda later: self._move(later, 1), ""),
+            Key("ctrl+up [", "previous Golem", lambda later: self._move(later, -1), ""),
+            *(key for key in usual if key.shown == ""),
+        ]
+
+    def item_keys(self, item: Row, scene: Scene) -> Sequence[Key]:
+        many = f" {len(self._marked):,}" * bool(self._marked)
+        return [
+            Key("enter", "open", lambda later: self._open(item, later)),
+            Key("space", "mark", lambda later: self._mark(item, later)),
+            Key("H", f"halt{many}", lambda later: self._order(item, Halt(wake=True), later)),
+            Key("R", f"resume{many}", lambda later: self._order(item, Resume(), later), ""),
+        ]
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        screen_stays = key != "enter" or self.typing
+        before = (self._selected, self.filter, self.search.text)
+        handled = super().press(key, character, scene)
+        if (
+            screen_stays
+            and (self._selected, self.filter, self.search.text) != before
+            and (rows := self._narrow(scene))
+        ):
+            row = rows[self._find(rows)]
+            self._selected = self.id_of(row)
+            scene.desk.select(row.key)
+        return handled
+
+    def _click(self, item: Row, again: bool, scene: Scene) -> None:
+        scene.desk.select(item.key)
+        super()._click(item, again, scene)
+
+    def _open(self, item: Row, scene: Scene) -> None:
+        scene.desk.select(item.key)
+        scene.desk.go("hearth.overview")
+
+    def _mark(self, item: Row, scene: Scene) -> None:
+        self._marked ^= {item.key}
+        self._move(scene, 1)
+
+    def _mark_shown(self, scene: Scene) -> None:
+        shown = {row.key for row in self.shown(scene)}
+        self._marked = set() if shown <= self._marked else self._marked | shown
+
+    def _toggle_grouping(self, scene: Scene) -> None:
+        self._grouping, self._selected = not self._grouping, None
+        self.shown(scene)
+
+    def _order(self, item: Row, order: Order, scene: Scene) -> None:
+        keys = self._marked or {item.key}
+        halting.ask(
+            scene,
+            [one for one in fleet_of(scene).members if one.listing.key in keys],
+            order,
+            self._marked.clear,
+        )
+
+
+def _matches(member: Member, terms: Sequence[str]) -> bool:
+    """`#prod` is that tag exactly; any other word is a part of its name, tags, link or phase."""
+    if not terms:
+        return True
+    listing = member.listing
+    text = " ".join(
+        (f"{listing.owner}/{listing.name}", *listing.tags, link_of(member).text, phase_of(member).text)
+    )
+    return all(
+        term[1:] in listing.tags if term.startswith("#") and term[1:] else term.lstrip("#") in text
+        for term in terms
+    )

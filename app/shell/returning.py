@@ -1,0 +1,45 @@
+"""When this user was last here, and a word on what they missed."""
+
+import math
+from typing import Final
+
+from app import words
+from app.host import Host
+from app.panes.scene import Seat
+from app.screens.fleet.since import tally
+from golem.absence import Since
+from golem.queries import Status
+from golem.state import Urgency
+
+NOTE: Final = "here-at"
+LEAST_VISIT_SECONDS: Final = 30  # a shorter look, or a dropped line, must not wipe the night's news
+LEAST_ABSENCE_SECONDS: Final = 15 * words.MINUTE
+
+
+class Returning:
+    def __init__(self, host: Host) -> None:
+        try:
+            left_at = float(host.remembered().get(NOTE, ""))
+        except ValueError:
+            left_at = math.nan
+        self.left_at = left_at if math.isfinite(left_at) else None
+        self._minute: int | None = None
+        self._told = False
+
+    def look(self, seat: Seat, *, in_fleet: bool) -> None:
+        """On the wall clock's minute, so that the notes of all viewers are written together."""
+        came_at, minute = seat.desk.opened_at(), int(seat.now // words.MINUTE)
+        if seat.now - came_at >= LEAST_VISIT_SECONDS and minute != self._minute:
+            self._minute = minute
+            seat.host.remember(NOTE, f"{seat.now:.0f}")
+        if self._told or self.left_at is None:
+            return
+        if in_fleet or came_at - self.left_at < LEAST_ABSENCE_SECONDS:
+            self._told = True
+            return
+        answer = seat.host.read(seat.golem.key, Since(self.left_at))
+        self._told = answer.status is not Status.LOADING
+        if answer.value and answer.value.counts:
+            news = "".join(span.text for span in tally(answer.value))
+            sim = " (simulated)" * answer.value.simulated
+            seat.desk.toast(f"Since you left{sim}: {news}. 0, then 2, lists them.", Urgency.HIGH)

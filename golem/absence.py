@@ -1,0 +1,43 @@
+"""What happened to a user's Golems while they were away."""
+
+from enum import StrEnum
+from typing import Final
+
+from msgspec import Struct
+
+from golem.queries import Query
+from golem.view import GolemKey
+
+MAX_OF_A_KIND: Final = 200  # listed; the counts cover them all
+
+
+class Kind(StrEnum):
+    """The gravest first. Each value is the noun for one of them."""
+
+    DEATH = "death"
+    GAP = "gap"
+    REJECTED = "rejected permit"
+    ORDER = "order"  # by someone else
+    PHASE = "phase change"
+    TRADE = "trade"
+
+
+class Happening(Struct, frozen=True, kw_only=True):
+    kind: Kind
+    golem: GolemKey
+    record_id: str
+    at: float
+    text: str
+    gain: float | None = None
+
+
+class Digest(Struct, frozen=True, kw_only=True):
+    happenings: tuple[Happening, ...]  # the newest first
+    counts: dict[Kind, int]
+    simulated: bool  # real and simulated Golems are never counted together: these only if there is no other
+
+
+class Since(Query[Digest], frozen=True):
+    """Across all the asker's Golems, whichever Golem it is asked of."""
+
+    at: float

@@ -1,0 +1,1 @@
+"""Answers about all of a user's Golems at once."""

@@ -1,0 +1,103 @@
+"""The fleet and its digest, worked out once for all the sessions of a user, and answered from memory."""
+
+import time
+from dataclasses import dataclass
+from typing import Final
+
+from golem.absence import Digest
+from golem.alerts import Alerts
+from golem.fleet import Fleet, assess, totals, worst_first
+from golem.queries import Answer, Status
+from golem.view import GolemKey, GolemView, Listing
+from service.accounts.caller import Caller
+from service.core import Core
+from service.errors import StoreError
+from service.fleet.digest import gather
+from service.pool.pool import Pool
+from service.pool.tasks import Tasks
+from service.watchdog.board import Board
+
+FLEET_SECONDS: Final = 0.5
+DIGEST_SECONDS: Final = 30.0
+FORGET_SECONDS: Final = 120.0
+MAX_DIGESTS: Final = 512
+
+Roster = tuple[Listing, ...]
+
+
+@dataclass(frozen=True)
+class _Ranked:
+    roster: Roster
+    at: float
+    answer: Answer[Fleet]
+
+
+@dataclass
+class _Digested:
+    roster: Roster
+    answer: Answer[Digest]
+    due: float = 0.0
+
+
+class Overview:
+    """What is kept holds its roster, which is another object once a grant or a key has changed."""
+
+    def __init__(self, core: Core, pool: Pool, board: Board) -> None:
+        self._core, self._pool, self._board = core, pool, board
+        self._ranked: dict[tuple[int, int], _Ranked] = {}
+        self._digests: dict[tuple[int, float], _Digested] = {}
+        self._tasks = Tasks()
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+
+    def fleet(self, caller: Caller) -> Answer[Fleet]:
+        roster, now = self._core.access.roster(caller), time.monotonic()
+        who = (caller.user_id, id(roster))
+        kept = self._ranked.get(who)
+        if kept is None:
+            self._ranked = {k: one for k, one in self._ranked.items() if now - one.at < FORGET_SECONDS}
+        if kept is None or now - kept.at >= FLEET_SECONDS:
+            kept = self._ranked[who] = _Ranked(roster, now, self._rank(roster, self._board.alerts_of(caller)))
+        return kept.answer
+
+    def _rank(self, roster: Roster, alerts: Alerts) -> Answer[Fleet]:
+        worst, counts, now = alerts.worst(), alerts.counts(), time.time()
+        members = worst_first(
+            assess(listing, view, worst.get(listing.key), counts.get(listing.key, 0), now)
+            for listing in roster
+            if (view := self._pool.view(listing.key))
+        )
+        return Answer(Status.READY, Fleet(members, totals(members)), now)
+
+    def digest(self, caller: Caller, since: float) -> Answer[Digest]:
+        roster, who = self._core.access.roster(caller), (caller.user_id, since)
+        kept = self._digests.get(who)
+        if kept is None or (kept.roster is not roster and not _same_golems(kept.roster, roster)):
+            if len(self._digests) >= MAX_DIGESTS:
+                del self._digests[next(iter(self._digests))]
+            kept = self._digests[who] = _Digested(roster, Answer(Status.LOADING))
+        if time.monotonic() >= kept.due:
+            kept.due = float("inf")
+            self._tasks.start(self._gather(kept, caller.user_id, since))
+        return kept.answer
+
+    async def _gather(self, kept: _Digested, user_id: int, since: float) -> None:
+        simulated = all(listing.simulated for listing in kept.roster)
+        views: dict[GolemKey, GolemView] = {
+            listing.key: view
+            for listing in kept.roster
+            if listing.simulated is simulated and (view := self._pool.view(listing.key))
+        }
+        try:
+            digest = await gather(self._core.database, views, user_id, since, simulated=simulated)
+            kept.answer = Answer(Status.READY, digest, time.time())
+        except StoreError as error:
+            kept.answer = Answer(Status.FAILED, kept.answer.value, kept.answer.at, str(error))
+        finally:
+            kept.due = time.monotonic() + DIGEST_SECONDS
+
+
+def _same_golems(one: Roster, other: Roster) -> bool:
+    """A user's keys may differ in their limits, and so in their rosters' roles."""
+    return [listing.key for listing in one] == [listing.key for listing in other]

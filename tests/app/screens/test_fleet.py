@@ -1,0 +1,158 @@
+"""The fleet view, by real keys on the real service."""
+
+import re
+import time
+
+import pytest
+
+from app.shell.returning import NOTE
+from golem.orders import Steer
+from golem.roles import Role
+from golem.view import LinkStatus
+from scripts.studio import open_studio
+from scripts.visit import Visit, WatchedHost
+from service.accounts.golems import add_golem, tag_golem
+from service.accounts.grants import set_grant
+from tests.support.loopback import closed_port
+from tests.support.pool import until
+from tests.support.scripted import keeping, scripted
+from tests.support.studio import on_stage
+
+
+def names(visit):
+    return re.findall(
+        r"^║ [ ▸] [ ■] (\S+)\s+(?:sim +)?(?:live|halt|off|dial|ended)", visit.text, re.MULTILINE
+    )
+
+
+async def add_real(studio, name, url):
+    return (await add_golem(studio.runtime.core, studio.caller(), name, url)).key
+
+
+async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group():
+    async with on_stage(golems=11, past_ticks=1) as (studio, _), closed_port() as nowhere:
+        core = studio.runtime.core
+        await add_golem(core, studio.caller(), "zed", nowhere, simulated=True)
+        for name in ("wren", "moth"):
+            await tag_golem(core, studio.caller(), studio.keys[name], ["prod"])
+        visit = await studio.visit("soma.trades", (80, 24))
+
+        text = await visit.press("0")
+        assert (len(names(visit)), names(visit)[0]) == (12, "zed")
+        assert "SIMULATED 11 of 12 reporting" in text
+        assert re.search("GOLEM +LINK +PHASE +NAV +24H +RUNWAY +ALERT +AGE", text)
+
+        await visit.press("f")
+        assert names(visit) == ["zed"]
+        await visit.press("f", "f", "f", "f", "/")
+        await visit.type("#prod")
+        assert names(visit) == ["moth", "wren"]
+        await visit.press("escape", "enter", "g")
+        assert "NO TAG · 9 OF 10 REPORTING" in visit.text
+        await visit.press("end")
+        assert "PROD · 2 OF 2 REPORTING" in visit.text
+
+        assert "wren" in (await visit.press("enter")).splitlines()[0] and "⌈ HEARTH ⌋" in visit.text
+        assert "⌈ FLEET ⌋" in await visit.press("backspace")
+
+
+@pytest.mark.field(case=29)
+async def test_the_golem_that_was_selected_is_halted_however_the_list_moves():
+    async with on_stage(golems=3, past_ticks=1) as (studio, sim):
+        visit = await studio.visit("fleet", (80, 24))
+        await visit.press("down")
+        assert names(visit) == ["quill", "tinder", "wren"]
+
+        sim[1].force_halt()
+        await until(lambda: names(visit) == ["wren", "quill", "tinder"])
+        asked = await visit.press("H")
+        sim[0].force_halt()
+        await until(lambda: studio.view("quill").trading == "halted")
+        await visit.press("y")
+
+        assert "Halt 1 simulated Golem" in asked and re.search(r"║ +tinder +║", asked)
+        assert [len(sim[n].commands) for n in range(3)] == [0, 0, 1] and sim[2].golem.halted
+        await visit.wait_for("1 of 1 confirmed")
+
+
+async def test_marked_or_all_are_halted_with_a_receipt_each_and_only_failures_are_retried():
+    async with on_stage(golems=4, past_ticks=1) as (studio, sim):
+        visit = await studio.visit("fleet", (100, 30), golem="moth")
+        assert "moth, quill" in await visit.press("space", "space", "H")
+        assert [puppet.commands for puppet in sim.server.stations] == [[]] * 4
+        await visit.press("n")
+
+        sim[1].cut_before_effect()
+        await visit.press("A", "y")
+        text = await visit.wait_for("3 of 4 confirmed")
+        assert re.search(r"wren +× unknown", text) and "1 not confirmed" in text
+
+        assert "Halt 1 simulated Golem" in await visit.press("r")
+        await visit.press("y")
+        await visit.wait_for("4 of 4 confirmed")
+        assert [len(puppet.commands) for puppet in sim.server.stations] == [1, 2, 1, 1]
+
+        kim, core = await studio.add_user("kim"), studio.runtime.core
+        for name, role in {"quill": Role.VIEWER, "wren": Role.RESPONDER}.items():
+            await set_grant(core, studio.caller(), studio.keys[name], core.access.user(kim.name), role)
+        guest = await studio.visit(None, (100, 30), user="kim")
+        asked = await guest.command("halt-all")
+        assert "Halt 1 simulated Golem" in asked and "no responder there: ops/quill" in asked
+
+
+@pytest.mark.field(case=31)
+async def test_several_real_golems_open_on_totals_per_unit_that_say_who_reports():
+    async with (
+        open_studio() as studio,
+        scripted(keeping(nav_usdc=100)) as dollars,
+        scripted(keeping(nav_amount=1, nav_unit="ETH")) as ether,
+    ):
+        pool = studio.runtime.pool
+        async with scripted(keeping(nav_usdc=50)) as lost:
+            golems = {"dollars": dollars, "ether": ether, "lost": lost}
+            keys = [await add_real(studio, name, golem.url) for name, golem in golems.items()]
+            await until(lambda: all(pool.view(key).link.status is LinkStatus.LIVE for key in keys))
+        await until(lambda: pool.view(keys[2]).link.status is LinkStatus.RECONNECTING)
+
+        text = await Visit(WatchedHost(studio.runtime, studio.caller()), (80, 24)).settle()
+
+    assert "2 of 3 reporting" in text and "$100.00 across 1 · 1.0000 ETH across 1" in text
+    assert re.search(r"▸ +lost +offline .* \$50\.00", text) and "150" not in text
+
+
+async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
+    async with on_stage(golems=3, past_ticks=1) as (studio, sim), closed_port() as nowhere:
+        core, ops = studio.runtime.core, studio.caller()
+        sim.force_trade()
+        await studio.catch_up()
+        await studio.runtime.commands.send(ops, studio.keys["quill"], Steer("my own words"))
+        core.notes.remember(ops.user_id, NOTE, str(time.time()))
+
+        kim = await studio.add_user("kim")
+        await set_grant(core, ops, studio.keys["quill"], core.access.user("kim"), Role.STEERER)
+        await studio.runtime.commands.send(kim, studio.keys["quill"], Steer("sell it all"))
+        await studio.runtime.commands.send(ops, studio.keys["quill"], Steer("my own words"))
+        sim[1].force_trade()
+        sim[1].emit("permit.blocked", permit_id=sim[1].force_permit(), block_reason="too large")
+        sim[2].finish_dying()
+        await studio.catch_up()
+        await add_golem(core, ops, "zed", nowhere, simulated=True)
+
+        visit = await studio.visit("fleet.since", (140, 60))
+        for row in (
+            r"quill +◇ order +kim \(accepted\): “sell it all”",
+            r"wren +● trade +buy",
+            r"wren +× rejected .*too large",
+            r"tinder +† died",
+            r"tinder +◆ phase .*→",
+            r"zed +◌ no data +until now",
+        ):
+            assert re.search(row, visit.text), row
+        assert "my own words" not in visit.text and not re.search(r"quill +● trade", visit.text)
+        assert re.search(r"quill +● trade", await visit.press("p"))
+
+        late = await studio.visit("soma.trades")
+        assert float(core.notes.remembered(ops.user_id)[NOTE]) < time.time(), "a glance wipes no news"
+        late.skip(3600)
+        await late.settle()
+        assert float(core.notes.remembered(ops.user_id)[NOTE]) > time.time() + 3000
