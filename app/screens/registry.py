@@ -45,7 +45,9 @@ SCREENS: Final = {
     )
 }
 TABS: Final = {window: [spec for spec in SCREENS.values() if spec.window is window] for window in Window}
-WINDOWS: Final = [window for window in Window if window is not Window.FLEET]  # those that Tab goes round
+WINDOWS: Final[list[Window]] = [
+    window for window in Window if window is not Window.FLEET
+]  # those that Tab goes round
 COMMANDS: Final = [entry for suite in SUITES for entry in suite.commands]
 WATCHERS: Final = [watcher for suite in SUITES for watcher in suite.watchers]
 LINKS: Final = {kind: make for suite in SUITES for kind, make in suite.links.items()}

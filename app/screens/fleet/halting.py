@@ -259,4 +259,4 @@ class Receipts(Table[Line]):
         def retry(later: Scene) -> None:
             _confirm(later, failed, sweep.order, partial(sweep.send, failed))
 
-        return [Key("r", f"retry {len(failed):,}", retry), *keys]
+        return [Key("r", "retry failures", retry), *keys]

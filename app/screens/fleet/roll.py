@@ -154,7 +154,7 @@ class Roll(Table[Row]):
         canvas.line(0, Span("■ " if marked else "  ", inks.GOLD), Span(name, ink, BOLD), Span(tag, inks.COOL))
 
     def items(self, scene: Scene) -> Sequence[Row]:
-        return self.shown(scene)
+        return self._narrow(scene)
 
     def shown(self, scene: Scene) -> Sequence[Row]:
         rows = self._narrow(scene)

@@ -47,7 +47,7 @@ async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group
         await visit.press("f", "f", "f", "f", "/")
         await visit.type("#prod")
         assert names(visit) == ["moth", "wren"]
-        await visit.press("escape", "enter", "g")
+        await visit.press("escape", "enter", "g", "home")
         assert "NO TAG · 9 OF 10 REPORTING" in visit.text
         await visit.press("end")
         assert "PROD · 2 OF 2 REPORTING" in visit.text
