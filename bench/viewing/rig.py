@@ -64,6 +64,7 @@ class Rig:
     answers: asyncio.StreamReader
     connect: Callable[[int], Awaitable[Watcher]]  # one more viewer, as the user of that number
     home: str  # the server's
+    log_in: Callable[[int], Awaitable[asyncssh.SSHClientConnection]]  # for a verb
 
     async def load(self) -> Load:
         return await self._ask("start")
@@ -113,7 +114,7 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
         orders.write(msgspec.json.encode(setup) + b"\n")
         port, host_key = (await _line(answers)).split(maxsplit=1)
 
-        async def connect(user: int) -> Watcher:
+        async def log_in(user: int) -> asyncssh.SSHClientConnection:
             connection = await asyncssh.connect(
                 "127.0.0.1",
                 int(port),
@@ -124,6 +125,10 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
                 config=None,
             )
             stack.callback(connection.abort)
+            return connection
+
+        async def connect(user: int) -> Watcher:
+            connection = await log_in(user)
             _, watcher = await connection.create_session(
                 Watcher, term_type="xterm-256color", term_size=trial.size, encoding=None
             )
@@ -131,4 +136,4 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
             await asyncio.wait_for(watcher.drawn.wait(), START_SECONDS)
             return watcher
 
-        yield Rig([await connect(user) for user in range(len(keys))], orders, answers, connect, home)
+        yield Rig([await connect(user) for user in range(len(keys))], orders, answers, connect, home, log_in)

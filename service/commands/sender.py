@@ -52,6 +52,7 @@ class Patience:
 class Sender:
     def __init__(self, core: Core, rest: Rest, observe: Observer, patience: Patience) -> None:
         self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
+        self._writes = 0
 
     async def send(
         self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
@@ -80,6 +81,7 @@ class Sender:
         situation = await self._observe(entry.golem, is_halt or for_halt)
         entry = await self._judge(entry, situation, for_halt)
         opening = asyncio.ensure_future(ledger.open_command(self._core, entry))
+        opening.add_done_callback(self._note_progress)
         urgent = (is_halt or for_halt) and not entry.refusal
         await asyncio.wait([opening], timeout=self._patience.store if urgent else None)
         if not urgent or (opening.done() and not isinstance(opening.exception(), StoreError)):
@@ -91,7 +93,8 @@ class Sender:
                 return ledger.receipt_of(row, name)
         verdict = await self._transmit(entry, situation)
         settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
-        await asyncio.wait([settling], timeout=self._patience.store if urgent else None)
+        settling.add_done_callback(self._note_progress)
+        await (self._while_store_moves(settling) if urgent else asyncio.wait([settling]))
         if settling.done() and (settled := settling.result()):
             return ledger.receipt_of(settled, name)
         reason = "; ".join(filter(None, [verdict.reason, "the store has not taken this receipt"]))
@@ -104,6 +107,16 @@ class Sender:
             reason=reason,
             confirmed=confirmed,
         )
+
+    def _note_progress(self, _: object) -> None:
+        self._writes += 1
+
+    async def _while_store_moves(self, settling: "asyncio.Future[CommandRow | None]") -> None:
+        """The halt is out. Behind a whole fleet's, its receipt is worth the wait; behind a lock it is not."""
+        seen = None
+        while not settling.done() and seen != self._writes:
+            seen = self._writes
+            await asyncio.wait([settling], timeout=self._patience.store)
 
     async def _once_settled(self, row: CommandRow) -> CommandRow:
         """A retry that overtook the first try waits for that one's receipt."""

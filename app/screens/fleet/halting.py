@@ -40,6 +40,7 @@ class Progress(IntEnum):
 class Errand:
     listing: Listing
     name: str
+    sent_at: float
     receipt: Receipt | None = None
     answered_at: float | None = None  # when its receipt was first shown
 
@@ -47,18 +48,22 @@ class Errand:
         """Evidence comes after the receipt, by way of the Golem's conversation."""
         if self.receipt is None:
             return Progress.WAITING
-        if self.receipt.id and not self.receipt.confirmed:
-            said = (
-                message.receipt
-                for message in reversed(scene.view_of(self.listing.key).conversation)
-                if not message.sending
-            )
-            self.receipt = next((one for one in said if one and one.id == self.receipt.id), self.receipt)
+        if not self.receipt.confirmed:
+            self.receipt = self._stored(self.receipt, scene)
         if self.receipt.confirmed:
             return Progress.CONFIRMED
         self.answered_at = self.answered_at or scene.now
         patient = not went_wrong(self.receipt) and scene.now - self.answered_at < EVIDENCE_SECONDS
         return Progress.WAITING if patient else Progress.FAILED
+
+    def _stored(self, ours: Receipt, scene: Scene) -> Receipt:
+        """One that the store was slow to take came without an id, and is known by its sender and time."""
+        for message in reversed(scene.view_of(self.listing.key).conversation):
+            if (stored := message.receipt) and not message.sending and stored.kind == ours.kind:
+                is_late = not ours.id and message.author == scene.host.user and message.at >= self.sent_at
+                if stored.id == ours.id or is_late:
+                    return stored
+        return ours
 
 
 @dataclass
@@ -75,7 +80,7 @@ class Sweep:
 
     def send(self, targets: Sequence[Listing], scene: Scene) -> None:
         for listing in targets:
-            errand = self.errands[listing.key] = Errand(listing, name_of(listing, scene))
+            errand = self.errands[listing.key] = Errand(listing, name_of(listing, scene), scene.now)
             scene.desk.send(listing, self.order, partial(self._answered, errand, scene.desk))
 
     def _answered(self, errand: Errand, desk: Desk, receipt: Receipt) -> None:

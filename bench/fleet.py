@@ -1,0 +1,198 @@
+"""What a fleet costs with nobody watching: CPU, memory, and the time of `status`.
+
+python -m bench.fleet [--golems N ...] [--seconds S]
+
+The measured process is `bardo serve`, with one user who owns every Golem. The simulator and the client share
+this process. Its Golems live at the speed at which they send 30 events a minute, out of step with each other.
+Memory is what the server gained over one without Golems. A young Golem's state is not yet full, so last it
+weighs the state of an old one.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import statistics
+import sys
+import time
+import tracemalloc
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import asyncssh
+import psutil
+
+from golem.reducer import reduce
+from golem.roles import Role
+from golem.state import GolemState
+from golem.wire import decode
+from service import process
+from service.accounts.keyfiles import parse_keys
+from service.accounts.users import add_user
+from service.core import open_core
+from service.settings import load_settings
+from service.store.tables.accounts import GolemRow, GrantRow
+from simulator.model.scenarios import SCENARIOS
+from simulator.server.server import Server
+
+EVENTS_PER_MINUTE = 30
+SCENARIO = replace(SCENARIOS["stable"], past_ticks=1)
+OLD_TICKS = 600
+SETTLE_SECONDS = 8.0
+PATIENCE_SECONDS = 300.0
+STATUS_RUNS = 7
+MB = 1e6
+
+
+class Cost(NamedTuple):
+    core_share: float
+    resident_bytes: int
+    events_per_minute: float  # of each Golem
+    status_ms: dict[str, float]
+
+
+def _old_life() -> tuple[list[str], float]:
+    """Its events, and how many of them there are in a minute at speed 1."""
+    golem, lines = Server().add("old", SCENARIO).golem, []
+    golem.listeners.append(lambda _: lines.append(golem.fabric.ring[-1].line))
+    minutes, first = 0.0, golem.tick
+    while golem.tick < first + OLD_TICKS and (due := golem.life.next_at) is not None:
+        minutes += (due - golem.now) / 60
+        golem.advance(due)
+    return lines, len(lines) / minutes
+
+
+def _state_bytes(lines: Sequence[str | bytes]) -> int:
+    tracemalloc.start()
+    state = GolemState()
+    for line in lines:
+        for item in decode(line if isinstance(line, bytes) else line.encode()):
+            state = reduce(state, item, time.time())
+    held = tracemalloc.get_traced_memory()[0]
+    del state
+    held -= tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return held
+
+
+async def _furnish(home: Path, key: asyncssh.SSHKey, urls: Sequence[str]) -> asyncssh.SSHKey:
+    """Returns the host's key."""
+    async with open_core(load_settings(home, environ={})) as core:
+        await add_user(core, None, "ops", parse_keys(key.export_public_key().decode()))
+        owner, now = core.access.user("ops").id, time.time()
+        async with core.database.write() as session:
+            rows = [
+                GolemRow(owner_id=owner, name=f"g{n}", url=url, simulated=True, guarded=False, created_at=now)
+                for n, url in enumerate(urls)
+            ]
+            session.add_all(rows)
+            await session.flush()
+            session.add_all(GrantRow(golem_id=row.id, user_id=owner, role=int(Role.OWNER)) for row in rows)
+        return asyncssh.import_public_key(core.keyring.host_public_key)
+
+
+@asynccontextmanager
+async def _serving(urls: Sequence[str]) -> AsyncIterator[tuple[psutil.Process, asyncssh.SSHClientConnection]]:
+    key = asyncssh.generate_private_key("ssh-ed25519")
+    with TemporaryDirectory() as home:
+        host_key = await _furnish(Path(home), key, urls)
+        server = await asyncio.create_subprocess_exec(
+            *(
+                sys.executable,
+                "-m",
+                "service.cli",
+                "serve",
+                "--json",
+                "--listen",
+                "127.0.0.1:0",
+                "--home",
+                home,
+            ),
+            stdout=asyncio.subprocess.PIPE,
+            env={"BARDO_LOG_LEVEL": "warning"},
+        )
+        try:
+            assert server.stdout
+            port = int(json.loads(await server.stdout.readline())["listen"].rpartition(":")[2])
+            async with asyncssh.connect(
+                *("127.0.0.1", port),
+                username="bench",
+                client_keys=[key],
+                agent_path=None,
+                config=None,
+                known_hosts=([host_key], [], []),
+            ) as connection:
+                yield psutil.Process(server.pid), connection
+        finally:
+            server.kill()
+            await server.wait()
+
+
+async def _status_ms(connection: asyncssh.SSHClientConnection, line: str) -> float:
+    times = []
+    for _ in range(STATUS_RUNS):
+        began = time.monotonic()
+        await connection.run(line, check=True)
+        times.append(1000 * (time.monotonic() - began))
+    return statistics.median(times)
+
+
+async def measure(golems: int, speed: float, seconds: float) -> Cost:
+    simulator, chance = Server(speed=speed), random.Random(0)
+    stations = [simulator.add(f"g{number}", SCENARIO) for number in range(golems)]
+    for station in stations:
+        golem = station.golem
+        golem.life.shift(time.time() - golem.now + chance.uniform(0, 60 / speed))
+    await simulator.start("127.0.0.1", 0)
+    urls = [f"http://127.0.0.1:{simulator.port}/g/{number + 1}" for number in range(golems)]
+
+    def tally(server: psutil.Process) -> tuple[float, float, int]:
+        return time.monotonic(), sum(server.cpu_times()[:2]), sum(s.golem.fabric.sequence for s in stations)
+
+    try:
+        async with _serving(urls) as (server, connection):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while json.loads((await connection.run("status --json")).stdout or "")["reporting"] < golems:
+                    await asyncio.sleep(2)
+            await asyncio.sleep(SETTLE_SECONDS * bool(golems))
+            before = tally(server)
+            await asyncio.sleep(seconds)
+            elapsed, cpu, events = (new - old for new, old in zip(tally(server), before, strict=True))
+            resident = server.memory_info().rss
+            status = {line: await _status_ms(connection, line) for line in ("status", "status --json")}
+    finally:
+        await simulator.stop()
+    return Cost(cpu / elapsed, resident, 60 * events / elapsed / max(golems, 1), status)
+
+
+async def main(sizes: Sequence[int], seconds: float) -> None:
+    lines, rate = _old_life()
+    speed = EVENTS_PER_MINUTE / rate
+    empty, costs = await measure(0, speed, 1), []
+    for golems in sizes:
+        costs.append(cost := await measure(golems, speed, seconds))
+        print(
+            f"{golems:>5,} Golems at {cost.events_per_minute:.0f} events a minute:",
+            f"{cost.core_share:.1%} of a core,",
+            f"{(cost.resident_bytes - empty.resident_bytes) / golems / MB:.2f} MB each,",
+            ", ".join(f"`{line}` {ms:.0f} ms" for line, ms in cost.status_ms.items()),
+            flush=True,
+        )
+    print(
+        f"{sizes[-1] / sizes[0]:.0f}x the Golems take",
+        f"{costs[-1].core_share / costs[0].core_share:.1f}x the CPU.",
+    )
+    print(f"The state of a Golem after {len(lines):,} events holds {_state_bytes(lines) / MB:.2f} MB.")
+    print("aims at 1,000: under 25% of a core, 1 MB for each Golem and 300 ms.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m bench.fleet", description=__doc__)
+    parser.add_argument("--golems", type=int, nargs="+", default=[100, 1000], metavar="N")
+    parser.add_argument("--seconds", type=float, default=30, help="30 covers one snapshot of each Golem")
+    options = parser.parse_args()
+    process.run(main(options.golems, options.seconds))
