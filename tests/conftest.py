@@ -58,3 +58,11 @@ def socket_folder():
     """`tmp_path` is too long for the name of a Unix socket."""
     with TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty database."""
+    from tests.support.postgres import shared_postgres
+
+    return shared_postgres().new_database()

@@ -26,7 +26,7 @@ def parse_url(text: str, home: Path) -> URL:
         url = url.set(drivername=_DRIVERS[url.get_backend_name()])
     except (ArgumentError, KeyError, ValueError):
         raise UsageError(
-            "The database setting is not a URL that Bardo knows. Write sqlite:///FILE."
+            "The database setting is not a URL that Bardo knows. Write sqlite:///FILE or postgresql://USER@HOST/NAME."
         ) from None
     if url.get_backend_name() != "sqlite":
         return url
