@@ -31,6 +31,25 @@ class LinkStatus(StrEnum):
     REFUSED = "refused"
 
 
+class Transport(StrEnum):
+    """The best comes first."""
+
+    IN_PROCESS = "in-process"
+    WEBSOCKET = "websocket"
+    TUNNEL = "ssh"
+    SSE = "sse"
+    RELAY = "relay"
+
+
+class RouteState(Struct, frozen=True, kw_only=True):
+    """It has no address: only an owner may see one."""
+
+    number: int
+    transport: Transport
+    in_use: bool = False
+    problem: str | None = None  # why it failed when it was last tried
+
+
 class Link(Struct, frozen=True, kw_only=True):
     status: LinkStatus = LinkStatus.CONNECTING
     since: float | None = None
@@ -40,6 +59,11 @@ class Link(Struct, frozen=True, kw_only=True):
     broken_frames: int = 0
     reconnects: int = 0
     extended: bool | None = None  # whether it speaks the extension; None until we have asked
+    routes: tuple[RouteState, ...] = ()  # the best first
+
+    @property
+    def route(self) -> RouteState | None:
+        return next((route for route in self.routes if route.in_use), None)
 
 
 class Trading(StrEnum):

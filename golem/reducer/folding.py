@@ -41,6 +41,14 @@ def mark_gap(state: GolemState, since: float, until: float, reason: str) -> Gole
     return state if gapped is state else replace(gapped, version=state.version + 1)
 
 
+def renumber(state: GolemState, now: float, reason: str) -> GolemState:
+    """For a route that counts the Golem's events in its own way: a new epoch, and a gap before it."""
+    since = min(state.stream.heard_at or now, now)
+    return mark_gap(
+        replace(state, stream=stream.renumbered(state.stream), version=state.version + 1), since, now, reason
+    )
+
+
 def _is_old_news(state: GolemState, item: Envelope | Snapshot) -> bool:
     if isinstance(item, Envelope):
         return stream.is_repeat(state, item)

@@ -33,6 +33,10 @@ def is_repeat(state: GolemState, envelope: Envelope) -> bool:
     if envelope.sequence is None:
         # With neither number nor time, two equal events may well be two events.
         return envelope.time is not None and fingerprint(envelope) in stream.unnumbered
+    if stream.sequence is None and stream.heard_until is not None:
+        if envelope.time is None:
+            return not _below(stream.snapshot_sequence, envelope.sequence)
+        return envelope.time <= stream.heard_until
     if stream.sequence is None or envelope.sequence > stream.sequence:
         return False
     return has_seen(stream, envelope.sequence) and not restarts(state, envelope)
@@ -106,6 +110,12 @@ def next_epoch(stream: Stream) -> Stream:
         ticked_at=stream.ticked_at,
         unnumbered=stream.unnumbered,
     )
+
+
+def renumbered(stream: Stream) -> Stream:
+    """The same life under other numbers, so that only its time tells which event we have had."""
+    until = stream.sequence_time or stream.heard_until or stream.snapshot_time or 0.0
+    return replace(next_epoch(stream), heard_until=until)
 
 
 def with_event(stream: Stream, envelope: Envelope, mark: int, at: float) -> Stream:

@@ -102,3 +102,4 @@ class Stream(Struct, frozen=True, omit_defaults=True):
     ticked_at: float | None = None  # when its tick number last moved
     numbered: tuple[int, ...] = ()  # fingerprints of recent events
     unnumbered: tuple[int, ...] = ()  # and of those without a sequence number
+    heard_until: float | None = None  # on the Golem's clock: what we have from before a route renumbered it

@@ -2,19 +2,23 @@
 
 import hashlib
 from collections import defaultdict
-from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import structlog
 from sqlalchemy import select
 
 from golem.roles import Role
-from golem.view import GolemKey
+from golem.view import GolemKey, Transport
+from service.accounts.addresses import parse_address
 from service.accounts.caller import User, UserKey
+from service.accounts.route import MAIN, Route, TunnelKeys, route_of
 from service.sealing import Sealer
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
+from service.store.tables.routes import RouteRow
 from service.store.tables.signin import SignInRow
 
 ACCOUNTS = "accounts"  # the topic, in the table of changes, of everything here
@@ -41,7 +45,7 @@ class Registered:
     name: str
     owner: str
     owner_id: int
-    url: str  # its base address: http or https, without a trailing slash
+    url: str  # its own address, which is its first route; see `addresses.py`
     token: str | None = field(default=None, repr=False)
     sign_in: SignedIn | None = None
     simulated: bool = False
@@ -50,10 +54,29 @@ class Registered:
     changed_id: str | None = None  # while it is set, commands wait for the owner to confirm it
     parent: GolemKey | None = None  # the Golem that it succeeds
     tags: tuple[str, ...] = ()
+    keys: TunnelKeys | None = None  # when its own address is a tunnel
+    others: tuple[Route, ...] = ()  # its routes beside that address, each with only its own token
 
     @property
     def full_name(self) -> str:
         return f"{self.owner}/{self.name}"
+
+    @cached_property
+    def routes(self) -> tuple[Route, ...]:
+        """The best first. Its token goes on those that have none and lead to the origin that it is for."""
+        own = Route(number=MAIN, address=parse_address(self.url), guarded=self.guarded, keys=self.keys)
+        routes = [
+            replace(route, token=self.token, borrows_token=True)
+            if not route.token and route.address.origin == own.address.origin and route.keys == own.keys
+            else route
+            for route in (own, *self.others)
+        ]
+        ranks = list(Transport)
+        return tuple(sorted(routes, key=lambda route: (ranks.index(route.address.transport), route.number)))
+
+    def route(self, number: int) -> Route:
+        """Its own address, if that route is gone."""
+        return next((route for route in self.routes if route.number == number), None) or self.route(MAIN)
 
 
 @dataclass(frozen=True)
@@ -73,8 +96,7 @@ class Directory:
 
 
 def origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+    return parse_address(url).origin
 
 
 def token_place(row: GolemRow) -> str:
@@ -102,8 +124,11 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
             (row.owner_id, row.token_digest): _signed_in(row)
             for row in await session.scalars(select(SignInRow).order_by(SignInRow.id))
         }
+        routes: defaultdict[int, list[Route]] = defaultdict(list)
+        for route in await session.scalars(select(RouteRow).order_by(RouteRow.number)):
+            routes[route.golem_id].append(route_of(route, sealer))
         golems = {
-            GolemKey(row.id): _registered(row, users[row.owner_id], sealer, sign_ins)
+            GolemKey(row.id): _registered(row, users[row.owner_id], sealer, sign_ins, routes.get(row.id, ()))
             for row in await session.scalars(select(GolemRow).order_by(GolemRow.id))
         }
         grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
@@ -126,7 +151,11 @@ def _signed_in(row: SignInRow) -> SignedIn:
 
 
 def _registered(
-    row: GolemRow, owner: User, sealer: Sealer, sign_ins: dict[tuple[int, str], SignedIn]
+    row: GolemRow,
+    owner: User,
+    sealer: Sealer,
+    sign_ins: dict[tuple[int, str], SignedIn],
+    routes: Sequence[Route],
 ) -> Registered:
     token = sealer.unseal(row.sealed_token, token_place(row)) if row.sealed_token else None
     if row.sealed_token and token is None:
@@ -147,4 +176,6 @@ def _registered(
         changed_id=row.changed_id,
         parent=None if row.parent_id is None else GolemKey(row.parent_id),
         tags=tuple((row.tags or "").split()),
+        keys=next((route.keys for route in routes if route.number == MAIN), None),
+        others=tuple(route for route in routes if route.number != MAIN),
     )

@@ -1,9 +1,7 @@
 """Registering Golems, and keeping their addresses, tokens and identities true."""
 
-import re
 import time
 from collections.abc import Awaitable, Callable, Collection
-from urllib.parse import urlsplit
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -11,38 +9,20 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.roles import Role
 from golem.view import GolemKey
 from service.accounts import audit
+from service.accounts.addresses import read_address
 from service.accounts.caller import Caller
 from service.accounts.directory import ACCOUNTS, Registered, origin, token_place
 from service.accounts.names import check_name
+from service.accounts.route import MAIN
 from service.core import Core
-from service.errors import BardoError, NotFound, UsageError
+from service.errors import BardoError, NotFound
 from service.store.tables.accounts import GolemRow
+from service.store.tables.routes import RouteRow
 
-MAX_URL_CHARS = 500
 MAX_TAGS = 8
 
 # Writes what belongs with a Golem's row, in the same transaction.
 Beside = Callable[[AsyncSession, GolemRow], Awaitable[None]]
-
-_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
-
-
-def base_url(text: str) -> str:
-    """The base address, also from a pasted address of the socket or of the API. Errors never echo it."""
-    example = "Write the Golem's base address, as in https://golem.example:8080."
-    if len(text) > MAX_URL_CHARS or not text.isprintable() or " " in text:
-        raise UsageError(f"An address has at most {MAX_URL_CHARS} characters and no spaces. {example}")
-    try:
-        parts = urlsplit(text)
-        usable = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise UsageError(f"That is not an http or https address. {example}")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise UsageError("An address holds no password, ? or #. Give a token with --token-file.")
-    path = re.sub(r"/(ws|events|api/v1(/state)?)$", "", parts.path.rstrip("/"))
-    return f"{_SCHEMES[parts.scheme]}://{parts.netloc.lower()}{path}"
 
 
 async def add_golem(
@@ -62,7 +42,7 @@ async def add_golem(
     row = GolemRow(
         owner_id=owner.user_id,
         name=check_name(name, "Golem"),
-        url=base_url(url),
+        url=read_address(url).text,
         simulated=simulated,
         guarded=not owner.local if guarded is None else guarded,
         parent_id=parent,
@@ -95,9 +75,12 @@ async def change_golem(
     """A new origin discards the stored token: it was entrusted to the old one."""
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
-        row = await _row(session, key)
+        row = await golem_row(session, key)
         done = []
-        if url is not None and (url := base_url(url)) != row.url:
+        if url is not None and (url := read_address(url).text) != row.url:
+            # Its old address takes a tunnel's keys with it, and the new one is no longer a spare.
+            gone = (RouteRow.number == MAIN) | (RouteRow.address == url)
+            await session.execute(delete(RouteRow).where(RouteRow.golem_id == key, gone))
             done.append(f"address {row.url} to {url}")
             if origin(url) != origin(row.url) and row.sealed_token:
                 seal_token(core, row, None)
@@ -119,7 +102,7 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
         others = select(GolemRow.id).where(GolemRow.owner_id == golem.owner_id, GolemRow.id != key)
         if await session.scalar(others.where(GolemRow.name == name)):
             raise BardoError(f"{golem.owner} already has a Golem called {name}. Choose another name.")
-        row = await _row(session, key)
+        row = await golem_row(session, key)
         row.name = name
         _audit(session, caller, "golem.rename", golem.full_name, row, f"{golem.name} to {name}")
     return core.access.golems[key]
@@ -131,7 +114,7 @@ async def tag_golem(
     golem = core.access.check(caller, key, Role.OWNER)
     added = {check_name(tag, "tag") for tag in add}
     async with core.changes.writing(ACCOUNTS) as session:
-        row = await _row(session, key)
+        row = await golem_row(session, key)
         tags = sorted({*(row.tags or "").split(), *added} - set(remove))
         if len(tags) > MAX_TAGS:
             raise BardoError(f"A Golem has at most {MAX_TAGS} tags. Take one off with `golem untag`.")
@@ -143,7 +126,7 @@ async def tag_golem(
 async def remove_golem(core: Core, caller: Caller, key: GolemKey) -> None:
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
-        _audit(session, caller, "golem.remove", golem.full_name, await _row(session, key), golem.url)
+        _audit(session, caller, "golem.remove", golem.full_name, await golem_row(session, key), golem.url)
         await session.execute(delete(GolemRow).where(GolemRow.id == key))
 
 
@@ -167,7 +150,7 @@ async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
 async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> Registered:
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
-        row = await _row(session, key)
+        row = await golem_row(session, key)
         if row.changed_id is not None:
             _audit(
                 session, caller, "golem.confirm", golem.full_name, row, f"{row.golem_id} to {row.changed_id}"
@@ -176,7 +159,7 @@ async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> Registe
     return core.access.golems[key]
 
 
-async def _row(session: AsyncSession, key: GolemKey) -> GolemRow:
+async def golem_row(session: AsyncSession, key: GolemKey) -> GolemRow:
     row = await session.get(GolemRow, key)
     if row is None:
         raise NotFound("That Golem has just been removed.")

@@ -12,6 +12,7 @@ from golem.reducer import reduce
 from golem.state import GolemState
 from golem.wire import decode_snapshot
 from service.accounts.directory import Registered
+from service.pool.choice import route_for_request
 from service.pool.endpoint import API, Endpoint
 from service.pool.fetch import fetch
 from service.pool.rest import Answered, Rest
@@ -22,13 +23,18 @@ T = TypeVar("T")
 
 
 async def ask_state(rest: Rest, golem: Registered) -> GolemState | None:
-    answer = await rest.get(Endpoint.of(golem), f"{API}/state", timeout=INQUIRY_SECONDS)
+    answer = await rest.get(await _endpoint(rest, golem), f"{API}/state", timeout=INQUIRY_SECONDS)
     snapshot = decode_snapshot(answer.body) if isinstance(answer, Answered) and answer.ok else None
     return reduce(GolemState(), snapshot, time.time()) if isinstance(snapshot, Snapshot) else None
 
 
 async def ask(rest: Rest, golem: Registered, resource: Resource[T]) -> Answer[T]:
+    endpoint = await _endpoint(rest, golem)
     try:
-        return await asyncio.wait_for(fetch(rest, Endpoint.of(golem), resource, Reading()), INQUIRY_SECONDS)
+        return await asyncio.wait_for(fetch(rest, endpoint, resource, Reading()), INQUIRY_SECONDS)
     except TimeoutError:
         return Answer(Status.FAILED, error="it did not answer")
+
+
+async def _endpoint(rest: Rest, golem: Registered) -> Endpoint:
+    return Endpoint.on(golem.route(await route_for_request(rest, golem)))

@@ -20,6 +20,7 @@ from golem.values import Mode
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.directory import Registered
+from service.accounts.route import Route
 from service.commands import ledger, succession
 from service.commands.docket import TAKEN, is_sending
 from service.commands.inquiries import ask, ask_state
@@ -29,6 +30,7 @@ from service.commands.requests import request_for
 from service.commands.verdicts import Verdict, verdict_on
 from service.core import Core
 from service.errors import BardoError, Forbidden, StoreError
+from service.pool.choice import route_for_request
 from service.pool.endpoint import Endpoint
 from service.pool.rest import Answered, NotSent, Rest
 from service.store.tables.commands import CommandRow
@@ -79,6 +81,7 @@ class Sender:
     async def _carry_out(self, entry: Entry, name: str, *, for_halt: bool = False) -> Receipt:
         is_halt = isinstance(entry.order, Halt)
         situation = await self._observe(entry.golem, is_halt or for_halt)
+        route = await route_for_request(self._rest, entry.golem)
         entry = await self._judge(entry, situation, for_halt)
         opening = asyncio.ensure_future(ledger.open_command(self._core, entry))
         opening.add_done_callback(self._note_progress)
@@ -91,7 +94,7 @@ class Sender:
             if entry.refusal or not new:
                 await self._core.changes.catch_up()
                 return ledger.receipt_of(row, name)
-        verdict = await self._transmit(entry, situation)
+        verdict = await self._transmit(entry, situation, entry.golem.route(route))
         settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
         settling.add_done_callback(self._note_progress)
         await (self._while_store_moves(settling) if urgent else asyncio.wait([settling]))
@@ -151,19 +154,20 @@ class Sender:
         permit = (await ask(self._rest, entry.golem, PermitById(id=order.permit_id))).value
         return None if permit and permit.id == order.permit_id else "it has reported no permit with that id"
 
-    async def _transmit(self, entry: Entry, situation: Situation) -> Verdict:
+    async def _transmit(self, entry: Entry, situation: Situation, route: Route) -> Verdict:
+        """On this one route, whatever comes of it: on another it could arrive twice."""
         order, parent = entry.order, entry.golem
         if isinstance(order, NameSuccessor):
             return await succession.adopt(self._core, self._rest, entry.caller, parent, order)
         path, body = request_for(entry.order, entry.wire_id)
-        delivery = await self._rest.send(Endpoint.of(entry.golem), path, body, timeout=self._patience.answer)
+        delivery = await self._rest.send(Endpoint.on(route), path, body, timeout=self._patience.answer)
         outcome, reason = verdict_on(entry.order, delivery, situation)
         if isinstance(order, SpawnSuccessor) and isinstance(delivery, NotSent):
             reason = f"{reason}; {BY_ADDRESS}"
         elif isinstance(order, SpawnSuccessor) and isinstance(delivery, Answered) and outcome in TAKEN:
             reason = await succession.welcome(self._core, entry.caller, parent, order.name, delivery.body)
-        if reason and entry.golem.token:
-            reason = reason.replace(entry.golem.token, "[token]")
+        if reason and route.token:
+            reason = reason.replace(route.token, "[token]")
         who, golem = entry.caller.name, entry.golem.full_name
         log.info("command", kind=entry.order.kind, user=who, golem=golem, outcome=outcome, reason=reason)
         return Verdict(outcome, reason)

@@ -1,15 +1,14 @@
 """A successor joins its owner's Golems, linked to the one that it follows."""
 
-from dataclasses import replace
-
 from golem.extension.base import Action
 from golem.extension.fate import SpawnSuccessor
 from golem.extension.lenient import BodyError
 from golem.orders import NameSuccessor, Order
 from golem.receipts import Outcome
+from service.accounts.addresses import base_url
 from service.accounts.caller import Caller
 from service.accounts.directory import Registered, origin
-from service.accounts.golems import add_golem, base_url
+from service.accounts.golems import add_golem
 from service.accounts.names import check_name
 from service.commands.inquiries import INQUIRY_SECONDS
 from service.commands.objections import BY_ADDRESS
@@ -66,7 +65,7 @@ async def adopt(core: Core, rest: Rest, owner: Caller, parent: Registered, order
     """A typed address gets none of its parent's trust: no token, and the guard as for `golem add`."""
     try:
         url = base_url(order.url)
-        there = Endpoint.of(replace(parent, url=url, token=None, guarded=not owner.local))
+        there = Endpoint(url, trusted=owner.local)
         answer = await rest.get(there, f"{API}/state", timeout=INQUIRY_SECONDS)
         if not isinstance(answer, Answered):
             return Verdict(Outcome.REFUSED, f"no Golem answered at that address: {answer.reason}")

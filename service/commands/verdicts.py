@@ -20,6 +20,7 @@ _DENIED = frozenset({"rejected", "refused", "denied"})
 _NO_ROUTE = frozenset({404, 405, 501})
 _FIXES = {
     401: "it rejected our token; its owner sets a new one with `golem set`",
+    402: "it asks for payment (402), which Bardo never makes",
     403: "our token may not do this; its owner sets another with `golem set`",
     429: "it is taking no more commands just now",
 }

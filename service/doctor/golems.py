@@ -8,16 +8,15 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import select
 
-from golem.items import Broken
-from golem.wire import decode_snapshot
 from service.accounts.directory import Registered
+from service.accounts.route import MAIN, Route
 from service.core import Core
 from service.doctor.findings import Finding
-from service.pool.dial import DialFailed, dial
-from service.pool.endpoint import API, Endpoint
-from service.pool.failures import TOKEN_REFUSALS, explain_status
+from service.pool.choice import Trial, read_state, try_route
+from service.pool.dial import DialFailed
+from service.pool.failures import TOKEN_REFUSALS
 from service.pool.guard import Guard
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Rest
 from service.pool.timing import Timing
 from service.store.tables.accounts import GolemRow
 
@@ -35,30 +34,18 @@ async def check_golems(core: Core) -> list[Finding]:
             if golem.key in sealed and golem.token is None:
                 return _finding(golem, f"Its stored token does not open. {_set(golem, '--token-file FILE')}")
             async with turn:
-                return await _visit(golem, guard, rest)
+                return await _visit(golem, rest)
 
         return await asyncio.gather(*map(check, core.access.golems.values()))
 
 
-async def _visit(golem: Registered, guard: Guard, rest: Rest) -> Finding:
-    endpoint = Endpoint.of(golem)
-    reply = await rest.get(endpoint, f"{API}/state")
-    moved = f"If it has moved, {_set(golem, '--url URL', 'run')}"
-    if not isinstance(reply, Answered):
-        return _finding(golem, f"{golem.url}: {_sentence(reply.reason)} {moved}")
-    if reply.status in TOKEN_REFUSALS:
-        return _finding(golem, f"It rejected the token ({reply.status}). {_set(golem, '--token-file FILE')}")
-    snapshot = decode_snapshot(reply.body) if reply.ok else Broken(explain_status(reply.status))
-    if isinstance(snapshot, Broken):
-        return _finding(golem, f"{golem.url}: {_sentence(snapshot.reason)} For more: bardo probe {golem.url}")
+async def _visit(golem: Registered, rest: Rest) -> Finding:
+    tried = await asyncio.gather(*(_try(golem, route, rest) for route in golem.routes))
+    trials = [one for one in tried if isinstance(one, Trial)]
+    if problems := [one for one in tried if isinstance(one, str)]:
+        return _finding(golem, " ".join(problems), grave=not trials)
+    snapshot = trials[0].snapshot
     skew = 0.0 if snapshot.time is None else snapshot.time - time.time()
-    try:
-        (await dial(guard, endpoint, Timing())).transport.abort()
-    except DialFailed as failure:
-        fix = "A proxy in front of it must pass WebSocket upgrades."
-        return _finding(
-            golem, f"It answers requests, but not on its socket: {_sentence(failure.reason)} {fix}"
-        )
     if golem.changed_id:
         fix = f"If that is right, run: bardo golem confirm {golem.name} --user {golem.owner}"
         return _finding(golem, f"It reports another id than before, so commands are blocked. {fix}")
@@ -66,10 +53,34 @@ async def _visit(golem: Registered, guard: Guard, rest: Rest) -> Finding:
         return _finding(
             golem, f"Its token travels unencrypted. {_set(golem, '--url https://...')}", grave=False
         )
+    if bare := next((one for one in golem.routes if one.token and _in_the_clear(one.address.text)), None):
+        return _finding(
+            golem, f"The token of route {bare.number} travels unencrypted. Use https.", grave=False
+        )
     if abs(skew) > NOTABLE_SKEW_SECONDS and not golem.simulated:
         off = f"{abs(skew):,.0f} s {'ahead of' if skew > 0 else 'behind'}"
         return _finding(golem, f"Its clock is {off} this machine's. Check NTP on both.", grave=False)
     return Finding(golem.full_name, "ok", f"{golem.url} answers" + " (simulated)" * golem.simulated)
+
+
+async def _try(golem: Registered, route: Route, rest: Rest) -> Trial | str:
+    try:
+        await read_state(rest, golem, route, Timing().dial_timeout)
+    except DialFailed as failure:
+        if route.number != MAIN:
+            return f"Route {route.number}, {route.address.text}: {_sentence(failure.reason)}"
+        if failure.status in TOKEN_REFUSALS:
+            return f"It rejected the token ({failure.status}). {_set(golem, '--token-file FILE')}"
+        moved = f"If it has moved, {_set(golem, '--url URL', 'run')}"
+        advice = f"For more: bardo probe {golem.url}" if failure.status else moved
+        return f"{golem.url}: {_sentence(failure.reason)} {advice}"
+    try:
+        return await try_route(rest, golem, route, Timing())
+    except DialFailed as failure:
+        fix = "A proxy in front of it must pass WebSocket upgrades or server-sent events."
+        return (
+            f"{route.address.text} answers requests, but gives no events: {_sentence(failure.reason)} {fix}"
+        )
 
 
 def _finding(golem: Registered, detail: str, *, grave: bool = True) -> Finding:
@@ -85,7 +96,7 @@ def _sentence(reason: str) -> str:
 
 
 def _in_the_clear(url: str) -> bool:
-    parts = urlsplit(url)
+    parts = urlsplit(url.removeprefix("sse+").removeprefix("styx+"))
     with suppress(ValueError):
         return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback
     return parts.scheme == "http" and parts.hostname != "localhost"

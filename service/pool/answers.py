@@ -13,6 +13,7 @@ from golem.history import Log, One, Series
 from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
+from golem.view import Transport
 from service.history.reader import Reader
 from service.history.remains import BELONGINGS, LEGACY, Remains
 from service.meaning import Meaning
@@ -23,6 +24,7 @@ from service.pool.shelf import Shelf
 from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.pool.watch import Watch
+from service.pool.world_feeds import FEEDS, read_feed
 
 MAX_FETCHES = 4  # at once, from one Golem
 MAX_HISTORY_READS = 3  # at once, for the whole process: commands need the database too
@@ -94,6 +96,17 @@ class Answers:
         return _UNSUPPORTED
 
     async def _resource(self, resource: Resource[Any]) -> Answer[Any]:
+        """The Golem's own answer; where it has none to give, its relay's."""
+        answer, watch = await self._own_resource(resource), self._watch
+        relays = [route for route in watch.golem.routes if route.address.transport is Transport.RELAY]
+        if answer.status is Status.UNSUPPORTED and relays and type(resource) in FEEDS:
+            async with self._fetch_turn:
+                return await read_feed(
+                    self._sources.rest, relays[0], resource, watch.state.identity.owner_address
+                )
+        return answer
+
+    async def _own_resource(self, resource: Resource[Any]) -> Answer[Any]:
         watch = self._watch
         answer: Answer[Any] = Answer(Status.FAILED, error=watch.view.link.reason or "it is not connected yet")
         if not isinstance(resource, Discovery) and not await self._serves(resource):

@@ -27,6 +27,10 @@ class Catchup:
         return self._first is None or self._first > self._seen + 1
 
     @property
+    def is_empty(self) -> bool:
+        return not self._held
+
+    @property
     def first_held(self) -> int | None:
         return next((held.sequence for held in self._held if held.sequence is not None), None)
 

@@ -6,30 +6,44 @@ import socket
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import InvalidHeader, InvalidStatus, WebSocketException
 
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop
-from service.pool.failures import TOKEN_REFUSALS, explain, explain_status
-from service.pool.guard import AddressRefused, Guard
+from service.pool.failures import PAYMENT_REQUIRED, TOKEN_REFUSALS, explain, explain_status, needs_a_person
+from service.pool.guard import Guard
 from service.pool.timing import Timing
+from service.pool.transports.passages import Passages
 
 # Well above the decoder's limit on a frame, so that an oversized one is skipped and the link kept.
 MAX_SOCKET_BYTES = 16 * 2**20
 MAX_RETRY_AFTER_SECONDS = 300
 
-_SOCKET_PATH = "/ws"
-_OTHER_SOCKET_PATH = "/events"  # where the real-time subscription document puts it
+SOCKET_PATH = "/ws"
+OTHER_SOCKET_PATH = "/events"  # where the real-time subscription document puts it
+
+# What a server or a proxy answers when it has no WebSocket there.
+_WRONG_DOOR = frozenset({400, 404, 405, 406, 426, 501})
 
 # At debug level the library logs every header, and one of them is the token.
 _QUIET = logging.Logger("websockets", logging.CRITICAL)
 
 
 class DialFailed(Exception):
-    def __init__(self, reason: str, *, refused: bool = False, retry_after: float = 0) -> None:
+    def __init__(
+        self,
+        reason: str,
+        *,
+        refused: bool = False,
+        retry_after: float = 0,
+        status: int | None = None,
+        wrong_door: bool = False,
+    ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.refused = refused  # by the Golem or the guard: someone must act
         self.retry_after = retry_after
+        self.status = status
+        self.wrong_door = wrong_door  # a server answered, and may have its events elsewhere
 
 
 class _ConnectOnce(connect):
@@ -38,28 +52,47 @@ class _ConnectOnce(connect):
         return exc
 
 
+def refusal(status: int, retry_after: str) -> DialFailed:
+    waits = retry_after.isascii() and retry_after.isdigit()
+    return DialFailed(
+        explain_status(status),
+        refused=status in (*TOKEN_REFUSALS, PAYMENT_REQUIRED),
+        retry_after=min(float(retry_after), MAX_RETRY_AFTER_SECONDS) if waits else 0,
+        status=status,
+        wrong_door=status in _WRONG_DOOR,
+    )
+
+
 async def dial(guard: Guard, endpoint: Endpoint, timing: Timing) -> ClientConnection:
     try:
+        return await dial_at(guard, endpoint, SOCKET_PATH, timing)
+    except DialFailed as failure:
+        if failure.status != 404:
+            raise
+    return await dial_at(guard, endpoint, OTHER_SOCKET_PATH, timing)
+
+
+async def dial_at(
+    guard: Guard, endpoint: Endpoint, path: str, timing: Timing, passages: Passages | None = None
+) -> ClientConnection:
+    try:
         async with asyncio.timeout(timing.dial_timeout):
-            try:
-                return await _follow(guard, endpoint.at(_SOCKET_PATH), timing)
-            except InvalidStatus as error:
-                if error.response.status_code != 404:
-                    raise
-                return await _follow(guard, endpoint.at(_OTHER_SOCKET_PATH), timing)
+            return await _follow(guard, passages or Passages(guard), endpoint.at(path), timing)
     except InvalidStatus as error:
-        status = error.response.status_code
-        wait = _header(error, "Retry-After")
-        seconds = min(float(wait), MAX_RETRY_AFTER_SECONDS) if wait.isascii() and wait.isdigit() else 0
-        reason = explain_status(status) if status != 200 else "it serves no WebSocket at /ws"
-        raise DialFailed(reason, refused=status in TOKEN_REFUSALS, retry_after=seconds) from None
+        if error.response.status_code == 200:
+            raise DialFailed("it serves no WebSocket at /ws", wrong_door=True) from None
+        raise refusal(error.response.status_code, _header(error, "Retry-After")) from None
     except (WebSocketException, OSError, EOFError, ValueError) as error:
-        raise DialFailed(explain(error), refused=isinstance(error, AddressRefused)) from None
+        no_upgrade = isinstance(error, InvalidHeader)
+        raise DialFailed(explain(error), refused=needs_a_person(error), wrong_door=no_upgrade) from None
 
 
-async def _follow(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
+async def _follow(guard: Guard, passages: Passages, hop: Hop, timing: Timing) -> ClientConnection:
     for _ in range(MAX_REDIRECTS + 1):
         try:
+            if hop.passage:
+                end = await passages.open(hop.passage)
+                return await _ConnectOnce(sock=end, open_timeout=None, **_options(hop, timing))
             return await _open(guard, hop, timing)
         except InvalidStatus as error:
             if error.response.status_code not in REDIRECTS:
@@ -71,10 +104,18 @@ async def _follow(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
 async def _open(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
     port = hop.url.port or 0
     *others, last = await guard.resolve(hop.url.raw_host or "", port, trusted=hop.trusted)
-    options: dict[str, Any] = {
+    options: dict[str, Any] = _options(hop, timing) | {"port": port, "flags": socket.AI_NUMERICHOST}
+    for address in others:
+        try:
+            return await _ConnectOnce(host=address, open_timeout=timing.dial_timeout / 3, **options)
+        except OSError:
+            continue
+    return await _ConnectOnce(host=last, open_timeout=None, **options)
+
+
+def _options(hop: Hop, timing: Timing) -> dict[str, Any]:
+    return {
         "uri": str(hop.url.with_scheme("wss" if hop.url.scheme == "https" else "ws")),
-        "port": port,
-        "flags": socket.AI_NUMERICHOST,
         "proxy": None,
         "additional_headers": hop.headers,
         "user_agent_header": "bardo",
@@ -86,12 +127,6 @@ async def _open(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
         "close_timeout": 1,
         "logger": _QUIET,
     }
-    for address in others:
-        try:
-            return await _ConnectOnce(host=address, open_timeout=timing.dial_timeout / 3, **options)
-        except OSError:
-            continue
-    return await _ConnectOnce(host=last, open_timeout=None, **options)
 
 
 def _header(error: InvalidStatus, name: str) -> str:

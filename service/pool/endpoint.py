@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, Self
 
 from yarl import URL
 
+from golem.view import Transport
+from service.accounts.addresses import Login
+from service.accounts.route import MAIN, Route, TunnelKeys
+
 if TYPE_CHECKING:
     from service.accounts.directory import Registered
 
@@ -21,19 +25,50 @@ class BadAddress(ValueError):
 
 
 @dataclass(frozen=True)
+class Tunnel:
+    login: Login
+    keys: TunnelKeys | None
+    target: tuple[str, int]
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class InProcess:
+    pass
+
+
+Passage = Tunnel | InProcess
+
+
+@dataclass(frozen=True)
 class Endpoint:
     url: str  # the base address
     token: str | None = field(default=None, repr=False)
     trusted: bool = False  # named on the server's own command line, so the guard lets it through
+    transport: Transport = Transport.WEBSOCKET
+    passage: Passage | None = None  # what stands in for a dial of `url`
+    relayed: str = ""  # the Golem's id, when `url` is a relay's
 
     @classmethod
     def of(cls, golem: "Registered") -> Self:
-        return cls(golem.url, golem.token, trusted=not golem.guarded)
+        """At its own address, whatever other routes it has."""
+        return cls.on(golem.route(MAIN))
+
+    @classmethod
+    def on(cls, route: Route) -> Self:
+        address, trusted = route.address, not route.guarded
+        passage: Passage | None = None
+        if address.login:
+            target = URL(address.base)
+            passage = Tunnel(address.login, route.keys, (target.raw_host or "", target.port or 80), trusted)
+        elif address.transport is Transport.IN_PROCESS:
+            passage = InProcess()
+        return cls(address.base, route.token, trusted, address.transport, passage, address.relayed)
 
     def at(self, path: str) -> "Hop":
         """`path` is already escaped, and may carry a query."""
         base = _as_http(self.url).with_query(None).with_fragment(None)
-        return Hop(URL(str(base).rstrip("/") + path, encoded=True), self.token, self.trusted)
+        return Hop(URL(str(base).rstrip("/") + path, encoded=True), self.token, self.trusted, self.passage)
 
 
 @dataclass(frozen=True)
@@ -43,6 +78,7 @@ class Hop:
     url: URL
     token: str | None = field(repr=False)
     trusted: bool
+    passage: Passage | None = None
 
     @property
     def headers(self) -> dict[str, str]:
@@ -58,7 +94,9 @@ class Hop:
         if self.url.scheme == "https" and url.scheme != "https":
             raise BadAddress("it redirects from https to an unencrypted address")
         if (url.scheme, url.host, url.port) == (self.url.scheme, self.url.host, self.url.port):
-            return Hop(url, self.token, self.trusted)
+            return Hop(url, self.token, self.trusted, self.passage)
+        if self.passage:
+            raise BadAddress("it redirects out of its tunnel")
         return Hop(url, token=None, trusted=False)
 
 

@@ -11,12 +11,28 @@ from service.pool.endpoint import BadAddress
 from service.pool.guard import AddressRefused
 
 TOKEN_REFUSALS = frozenset({401, 403})
+PAYMENT_REQUIRED = 402
+
+
+class RouteFault(OSError):
+    """A failure that is already in our own words."""
+
+    def __init__(self, reason: str, *, needs_a_person: bool = False) -> None:
+        super().__init__(reason)
+        self.needs_a_person = needs_a_person
+
+
+def needs_a_person(error: BaseException) -> bool:
+    """Whether trying again is of no use until somebody acts."""
+    if isinstance(error, aiohttp.ClientConnectorError) and error.__cause__:
+        return needs_a_person(error.__cause__)
+    return isinstance(error, AddressRefused) or (isinstance(error, RouteFault) and error.needs_a_person)
 
 
 def explain(error: BaseException) -> str:
     """Our own words only: a library's message may quote a header or the peer's bytes."""
     match error:
-        case AddressRefused() | BadAddress():
+        case AddressRefused() | BadAddress() | RouteFault():
             return str(error)
         case aiohttp.ClientConnectorCertificateError():
             return explain(error.certificate_error)

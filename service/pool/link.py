@@ -1,4 +1,4 @@
-"""Keeps one Golem's socket up for as long as the Golem lives."""
+"""Keeps one Golem's link up, on the best route that works, for as long as the Golem lives."""
 
 import asyncio
 import random
@@ -6,122 +6,196 @@ import time
 from contextlib import suppress
 
 import structlog
-from websockets.exceptions import ConnectionClosed
-from websockets.frames import CloseCode
 
-from golem.view import LinkStatus
+from golem.view import LinkStatus, Transport
 from service.accounts.golems import note_identity
+from service.accounts.route import Route
 from service.core import Core
 from service.errors import StoreError
-from service.pool.dial import MAX_SOCKET_BYTES, DialFailed, dial
-from service.pool.guard import Guard
+from service.pool.choice import first_to_work, stranger, try_route
+from service.pool.dial import DialFailed
+from service.pool.endpoint import Endpoint
 from service.pool.rest import Rest
 from service.pool.session import Session
+from service.pool.splice import Splice
+from service.pool.standings import Standings
 from service.pool.timing import Timing
+from service.pool.transports.opening import open_stream
+from service.pool.transports.stream import Stream, StreamEnded
 from service.pool.turns import Turns
 from service.pool.watch import Watch
 
-# No document defines close codes; these are the customary ones for a token that is no longer good.
-_REFUSING_CODES = frozenset({3000, 3003, 4001, 4003, 4401, 4403})
+_OUR_FAULT = "the link failed in Bardo; the server's log says why"
 
 log = structlog.get_logger()
 
 
 class Redialler:
-    def __init__(
-        self, watch: Watch, core: Core, guard: Guard, rest: Rest, timing: Timing, turns: Turns
-    ) -> None:
+    def __init__(self, watch: Watch, core: Core, rest: Rest, timing: Timing, turns: Turns) -> None:
         self.hurry = asyncio.Event()  # set it to cut the wait short
         self._watch = watch
         self._core = core
-        self._guard = guard
         self._rest = rest
         self._timing = timing
         self._turns = turns
-        self._failures = 0
+        self._standings = Standings(timing)
         self._replay = True
         self._connections = 0
+        self._session: Session | None = None
+        self._transport: Transport | None = None  # of the session
+        self._lookout: asyncio.Task[None] | None = None
+        self._better: int | None = None  # the route for which the session was ended
+        # The address whose numbers our events have. After a restart, only a single route tells.
+        self._numbered_by = None if watch.golem.others else watch.golem.url
 
     async def run(self, *, even_if_dead: bool = False) -> None:
         watch = self._watch
+        self._standings = Standings(self._timing)
+        self.reconsider()
         while even_if_dead or not watch.dead:
             even_if_dead = False
-            try:
-                ending = await self._connect()
-            except DialFailed as failure:
-                ending = failure
-            except Exception:
-                log.exception("a link failed", golem=watch.golem.full_name)
-                ending = DialFailed("the link failed in Bardo; the server's log says why")
-            if not watch.dead:
-                await self._wait(ending)
+            due = sorted(
+                self._standings.due(time.monotonic()), key=lambda route: route.number != self._better
+            )
+            self._better = None
+            if found := await first_to_work(
+                due, self._dial, self._timing.head_start, lambda late: late.abort()
+            ):
+                await self._hold(*found)
+            if not watch.dead and self._better is None:
+                await self._wait()
         watch.judge()
 
-    async def _connect(self) -> DialFailed:
-        """Returns why the connection ended."""
-        watch = self._watch
-        if sign_in := watch.golem.sign_in:
-            if sign_in.lapsed:
-                return DialFailed(sign_in.lapsed, refused=True)
-            if sign_in.expires_at <= time.time():
-                return DialFailed("its sign-in is being renewed")
-        endpoint = watch.endpoint
-        socket = await dial(self._guard, endpoint, self._timing)
-        began = time.monotonic()
-        watch.amend_link(reconnects=self._connections)
-        self._connections += 1
-        session = Session(
-            socket, watch, self._rest, self._timing, self._turns, self._identify, replay=self._replay
-        )
+    def reconsider(self) -> None:
+        """Takes up a change among the routes that are not in use."""
+        self._standings.follow(self._watch.golem.routes)
+        self._show_routes()
+        if self._session and self._watch.golem.others and self._lookout is None:
+            self._lookout = asyncio.create_task(self._look_out(self._session))
+
+    async def _dial(self, route: Route) -> Stream:
         try:
-            await session.run()
-        except ConnectionClosed as closed:
-            ending = self._explain(closed)
-            # A Golem may close a socket when the token that opened it ends. We hold a newer one.
-            return DialFailed("its token was renewed") if endpoint != watch.endpoint else ending
+            self._check_sign_in(route)
+            return await open_stream(self._rest, Endpoint.on(route), self._timing)
+        except DialFailed as failure:
+            self._fail(route, failure)
+            raise
+        except Exception:
+            log.exception("a dial failed", golem=self._watch.golem.full_name)
+            raise self._fail(route, DialFailed(_OUR_FAULT)) from None
+
+    def _check_sign_in(self, route: Route) -> None:
+        if route.borrows_token and (sign_in := self._watch.golem.sign_in):
+            if sign_in.lapsed:
+                raise DialFailed(sign_in.lapsed, refused=True)
+            if sign_in.expires_at <= time.time():
+                raise DialFailed("its sign-in is being renewed")
+
+    async def _hold(self, route: Route, stream: Stream) -> None:
+        watch, began = self._watch, time.monotonic()
+        splice = Splice(watch, needed=self._numbered_by != route.address.text)
+        watch.route, self._transport = route.number, stream.transport
+        self._session = Session(
+            stream, watch, self._rest, self._timing, self._turns, self._identify, splice, replay=self._replay
+        )
+        self._standings.worked(route.number, began)
+        self.reconsider()
+        watch.amend_link(reconnects=self._connections, latency_seconds=None)
+        self._connections += 1
+        ending = DialFailed(_OUR_FAULT)
+        try:
+            await self._session.run()
+        except StreamEnded as ended:
+            ending = self._explain(ended, route)
+        except Exception:
+            log.exception("a link failed", golem=watch.golem.full_name)
         finally:
+            if self._lookout:
+                self._lookout.cancel()
+            self._session = self._lookout = None
+            self._rest.linked.pop(watch.golem.key, None)
             watch.connected = False
-            if time.monotonic() - began >= self._timing.stable_after:
-                self._failures = 0
-            socket.transport.abort()
-        return DialFailed("the connection ended")
+            stream.abort()
+            if splice.has_met:
+                self._numbered_by = None if splice.in_doubt else route.address.text
+        if time.monotonic() - began >= self._timing.stable_after:
+            self._standings.worked(route.number, time.monotonic(), for_long=True)
+        if self._better is None:
+            self._fail(route, ending)
 
-    def _explain(self, closed: ConnectionClosed) -> DialFailed:
-        too_big = closed.sent is not None and closed.sent.code == CloseCode.MESSAGE_TOO_BIG
+    def _explain(self, ended: StreamEnded, route: Route) -> DialFailed:
         # The replay would bring that message back for ever, so the next connection goes without.
-        self._replay = not too_big
-        if too_big:
-            reason = f"it sent a message of over {MAX_SOCKET_BYTES // 2**20} MB"
-            self._watch.count_broken(reason)
-            return DialFailed(reason)
-        if closed.rcvd is None:
-            unanswered = closed.sent is not None and closed.sent.code == CloseCode.INTERNAL_ERROR
-            return DialFailed("it stopped answering pings" if unanswered else "the connection was lost")
-        code = closed.rcvd.code
-        if code in _REFUSING_CODES or (code == CloseCode.POLICY_VIOLATION and not self._watch.connected):
-            return DialFailed(f"it rejected the token (close code {code}); store a valid one", refused=True)
-        return DialFailed(f"it closed the connection (code {code})")
+        self._replay = not ended.too_big
+        if ended.too_big:
+            self._watch.count_broken(ended.reason)
+        if route.token != self._watch.golem.route(route.number).token:
+            # A Golem may close a socket when the token that opened it ends. We hold a newer one.
+            return DialFailed("its token was renewed")
+        return DialFailed(ended.reason, refused=ended.refused)
 
-    async def _wait(self, ending: DialFailed) -> None:
-        self._failures += 1
-        # Asking again and again with a bad token could get the owner locked out.
-        failures = 100 if ending.refused else self._failures
-        seconds = max(self._timing.backoff(failures, random.random()), ending.retry_after)
+    async def _look_out(self, session: Session) -> None:
+        """Ends the session once another route has shown that it would do better."""
+        watch = self._watch
+        while True:
+            await asyncio.sleep(self._timing.sweep_interval)
+            stale = watch.view.link.status is LinkStatus.STALE and not watch.dead
+            for route in self._standings.worth_a_trial(time.monotonic(), watch.route, stale=stale):
+                if session.is_settled and await self._would_do_better(route):
+                    self._better = route.number
+                    if stale:
+                        self._fail(watch.golem.route(watch.route), DialFailed("it brought no news"))
+                    session.end(StreamEnded("a better route works"))
+                    return
+
+    async def _would_do_better(self, route: Route) -> bool:
+        watch, ours = self._watch, self._watch.state.tick or 0
+        try:
+            self._check_sign_in(route)
+            theirs = (await try_route(self._rest, watch.golem, route, self._timing)).snapshot.tick or 0
+            if theirs < ours:
+                raise DialFailed("its news is old")
+        except DialFailed as failure:
+            self._fail(route, failure)
+            return False
+        self._standings.worked(route.number, time.monotonic())
+        self._show_routes()
+        ranked = [one.number for one in watch.golem.routes if one.number in (route.number, watch.route)]
+        return ranked[0] == route.number or theirs > (watch.state.tick or 0)
+
+    def _fail(self, route: Route, failure: DialFailed) -> DialFailed:
+        self._standings.failed(route.number, failure, time.monotonic(), random.random())
+        self._show_routes()
+        return failure
+
+    def _show_routes(self) -> None:
+        in_use = self._watch.route if self._session else None
+        self._watch.amend_link(routes=self._standings.states(in_use, self._transport))
+
+    async def _wait(self) -> None:
+        """Not at all, while some route has yet to be tried."""
+        watch, standings = self._watch, self._standings
+        seconds, verdict = standings.next_due - time.monotonic(), standings.verdict()
         status = LinkStatus.RECONNECTING
-        if ending.refused:
+        if verdict.refused:
             status = LinkStatus.REFUSED
-        elif self._watch.state.heard_at is None:
+        elif watch.state.heard_at is None:
             status = LinkStatus.CONNECTING
-        self._watch.set_status(status, ending.reason, time.time() + seconds)
-        self._watch.amend_link(latency_seconds=None)
-        floor = max(self._timing.first_backoff, ending.retry_after)
+        watch.set_status(status, verdict.reason, time.time() + max(seconds, 0))
+        watch.amend_link(latency_seconds=None)
         self.hurry.clear()
-        await asyncio.sleep(floor)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds - floor):
-                await self.hurry.wait()
+        await asyncio.sleep(standings.soonest - time.monotonic())
+        while not standings.due(now := time.monotonic()):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(standings.next_due - now):
+                    await self.hurry.wait()
+                    self.hurry.clear()
+                    standings.hurry()
 
     async def _identify(self, reported: str) -> None:
+        watch = self._watch
+        if reason := stranger(watch.golem, watch.golem.route(watch.route), reported):
+            raise StreamEnded(reason, refused=True)
+        self._rest.linked[watch.golem.key] = watch.route
         # While the store is down no command but a halt goes out, and the next snapshot tries again.
         with suppress(StoreError):
-            await note_identity(self._core, self._watch.golem.key, reported)
+            await note_identity(self._core, watch.golem.key, reported)

@@ -5,6 +5,7 @@ import math
 import random
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 import structlog
@@ -20,8 +21,6 @@ from service.accounts.directory import Registered
 from service.core import Core
 from service.errors import StoreError
 from service.pool.answers import Answers, Sources
-from service.pool.endpoint import Endpoint
-from service.pool.guard import Guard
 from service.pool.link import Redialler
 from service.pool.tasks import Tasks
 from service.pool.timing import Timing
@@ -35,16 +34,15 @@ log = structlog.get_logger()
 
 
 class Member:
-    def __init__(
-        self, watch: Watch, core: Core, guard: Guard, sources: Sources, timing: Timing, turns: Turns
-    ) -> None:
+    def __init__(self, watch: Watch, core: Core, sources: Sources, timing: Timing, turns: Turns) -> None:
         self.watch = watch
         self.tasks = Tasks()
         self.answers = Answers(watch, sources, self.tasks, timing)
         self.shelf = self.answers.shelf
         self._timing = timing
-        self._redialler = Redialler(watch, core, guard, sources.rest, timing, turns)
+        self._redialler = Redialler(watch, core, sources.rest, timing, turns)
         self._link: asyncio.Task[None] | None = None
+        self._asked_by = watch.route
         self._remains_changed = False
         self._copying: asyncio.Task[None] | None = None
         self._legacy_due = time.monotonic() + timing.legacy_interval * random.uniform(0.05, 0.25)
@@ -57,16 +55,18 @@ class Member:
     def register(self, golem: Registered) -> None:
         """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
         before, self.watch.golem = self.watch.golem, golem
-        moved = Endpoint.of(golem) != Endpoint.of(before)
-        if (
-            (old := before.sign_in)
-            and (new := golem.sign_in)
-            and old.id == new.id
-            and before.url == golem.url
-        ):
-            undisturbed = self.watch.connected or self.watch.dead
-            moved = (moved and not undisturbed) or (old.lapsed != new.lapsed and not self.watch.dead)
-        if moved:
+        watch, old, new = self.watch, before.sign_in, golem.sign_in
+        renewed = old is not None and new is not None and old.id == new.id and before.url == golem.url
+        lapse = old is not None and new is not None and renewed and old.lapsed != new.lapsed
+        if golem.routes == before.routes and not lapse:
+            return
+        was, now = before.route(watch.route), golem.route(watch.route)
+        if renewed and now.borrows_token:
+            was = replace(was, token=now.token)
+        undisturbed = was == now and not (lapse and now.borrows_token)
+        if (watch.connected and undisturbed) or (watch.dead and renewed):
+            self._redialler.reconsider()
+        else:
             self._link = self.tasks.start(self._relink(self._link))
 
     def refresh(self) -> None:
@@ -102,7 +102,9 @@ class Member:
         if view.state.identity.golem_id != before.state.identity.golem_id and before.state.identity.golem_id:
             self.shelf.clear()
         came_up = view.link.status in _UP and before.link.status not in _UP
-        if came_up or view.state.stream.epoch != before.state.stream.epoch:
+        rerouted = view.link.status in _UP and self._asked_by != self.watch.route
+        if came_up or rerouted or view.state.stream.epoch != before.state.stream.epoch:
+            self._asked_by = self.watch.route  # a relay may pass on less than the Golem serves
             self.shelf.expire(at_once=True)
             self.shelf.read(Discovery())
         if came_up or view.state.mode is not before.state.mode:

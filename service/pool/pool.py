@@ -172,9 +172,7 @@ class Pool:
                 self._members[key].register(golem)
             else:
                 watch = Watch(golem, self._restored.pop(key, Restored()), self._audience)
-                self._members[key] = Member(
-                    watch, self._core, self.guard, self._sources, self._timing, self._turns
-                )
+                self._members[key] = Member(watch, self._core, self._sources, self._timing, self._turns)
                 self._members[key].start()
 
     async def _let_go(self, member: Member) -> None:

@@ -1,52 +1,39 @@
-"""HTTP to a Golem: reads that may follow a redirect, and commands that go out exactly once."""
+"""Requests to a Golem, by any transport. A read may follow a redirect; a command goes out once."""
 
 import asyncio
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextvars import ContextVar
 from types import SimpleNamespace
-from typing import Self
+from typing import Any, Self
 
 import aiohttp
 import msgspec
 from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.client_proto import ResponseHandler
 
-from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop
+from golem.view import GolemKey, Transport
+from service.pool.delivery import Answered, Delivery, NoAnswer, NotSent
+from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop, Passage
 from service.pool.failures import explain
 from service.pool.guard import Guard
+from service.pool.transports import relay
+from service.pool.transports.passages import Passages
+
+__all__ = ["Answered", "Delivery", "NoAnswer", "NotSent", "Rest"]
 
 MAX_BODY_BYTES = 4 * 2**20
 TIMEOUT_SECONDS = 10.0
 
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "bardo"}
-
-
-@dataclass(frozen=True)
-class NotSent:
-    """Not one byte of the request left this machine."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class NoAnswer:
-    """The request may have arrived, and no whole answer came back."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class Answered:
-    status: int
-    body: bytes
-    headers: Mapping[str, str]
-
-    @property
-    def ok(self) -> bool:
-        return 200 <= self.status < 300
-
-
-Delivery = NotSent | NoAnswer | Answered
+_CONNECTIONS: dict[str, Any] = {
+    # A command written to a kept connection that the Golem has just closed
+    # would have an unknown outcome for no good reason.
+    "force_close": True,
+    "limit": 0,  # a halt never waits behind other Golems' reads
+}
+# aiohttp has no way to hand a connector anything with a request.
+_PASSAGE: ContextVar[Passage | None] = ContextVar("passage")
 
 
 class Rest:
@@ -54,7 +41,9 @@ class Rest:
 
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self.passages = Passages(guard)
+        self.linked: dict[GolemKey, int] = {}  # the route that each Golem's link has, for its commands
+        self._sessions: dict[bool | None, aiohttp.ClientSession] = {}  # by trust; None is for passages
 
     async def __aenter__(self) -> Self:
         return self
@@ -65,6 +54,7 @@ class Rest:
     async def close(self) -> None:
         while self._sessions:
             await self._sessions.popitem()[1].close()
+        await self.passages.close()
 
     async def send(
         self,
@@ -76,8 +66,10 @@ class Rest:
         timeout: float = TIMEOUT_SECONDS,
     ) -> Delivery:
         """POST `body` as JSON, once. A redirect is handed back as the answer, never followed."""
+        if endpoint.transport is Transport.RELAY and path in relay.COMMANDS and isinstance(body, dict):
+            return await relay.ask(self.guard, endpoint, relay.command_frame(path, body), timeout)
         try:
-            hop = endpoint.at(path)
+            hop = _hop(endpoint, path)
             payload = body if isinstance(body, bytes) else msgspec.json.encode(body)
         except ValueError as error:
             return NotSent(explain(error))
@@ -86,8 +78,10 @@ class Rest:
         )
 
     async def get(self, endpoint: Endpoint, path: str, *, timeout: float = TIMEOUT_SECONDS) -> Delivery:
+        if endpoint.transport is Transport.RELAY and path == relay.STATE:
+            return await relay.ask(self.guard, endpoint, None, timeout)
         try:
-            hop = endpoint.at(path)
+            hop = _hop(endpoint, path)
             for _ in range(MAX_REDIRECTS + 1):
                 answer = await self.exchange("GET", hop, None, {}, timeout)
                 if not isinstance(answer, Answered) or answer.status not in REDIRECTS:
@@ -104,14 +98,7 @@ class Rest:
         try:
             async with (
                 asyncio.timeout(timeout),
-                self.session(hop.trusted).request(
-                    method,
-                    hop.url,
-                    data=body,
-                    headers=headers | hop.headers,
-                    allow_redirects=False,
-                    trace_request_ctx=progress,
-                ) as response,
+                await self.begin(method, hop, body, headers, progress) as response,
             ):
                 content = bytearray()
                 async for chunk in response.content.iter_any():
@@ -122,20 +109,38 @@ class Rest:
         except (aiohttp.ClientError, OSError, ValueError) as error:
             return NoAnswer(explain(error)) if progress["connected"] else NotSent(explain(error))
 
-    def session(self, trusted: bool) -> aiohttp.ClientSession:
+    async def begin(
+        self,
+        method: str,
+        hop: Hop,
+        body: bytes | None,
+        headers: dict[str, str],
+        progress: dict[str, bool] | None = None,
+    ) -> aiohttp.ClientResponse:
+        """The head of an answer. Its body is the caller's to read and to close."""
+        _PASSAGE.set(hop.passage)
+        return await self.session(None if hop.passage else hop.trusted).request(
+            method,
+            hop.url,
+            data=body,
+            headers=headers | hop.headers,
+            allow_redirects=False,
+            trace_request_ctx={} if progress is None else progress,
+        )
+
+    def session(self, trusted: bool | None) -> aiohttp.ClientSession:
         """For a streamed answer. Each request needs a dict as its `trace_request_ctx`."""
         if trusted not in self._sessions:
             trace = aiohttp.TraceConfig()
             trace.on_connection_create_end.append(_note_connected)
             self._sessions[trusted] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
+                connector=_PassageConnector(self.passages)
+                if trusted is None
+                else aiohttp.TCPConnector(
                     resolver=_GuardedResolver(self.guard, trusted),
                     socket_factory=None if trusted else self._guarded_socket,
                     use_dns_cache=False,
-                    # A command written to a kept connection that the Golem has just closed
-                    # would have an unknown outcome for no good reason.
-                    force_close=True,
-                    limit=0,  # a halt never waits behind other Golems' reads
+                    **_CONNECTIONS,
                 ),
                 headers=_HEADERS,
                 cookie_jar=aiohttp.DummyCookieJar(),
@@ -152,8 +157,31 @@ class Rest:
         return socket.socket(family, kind, protocol)
 
 
+def _hop(endpoint: Endpoint, path: str) -> Hop:
+    return endpoint.at(
+        relay.passed_through(endpoint, path) if endpoint.transport is Transport.RELAY else path
+    )
+
+
 async def _note_connected(_session: object, context: SimpleNamespace, _details: object) -> None:
     context.trace_request_ctx["connected"] = True
+
+
+class _PassageConnector(aiohttp.BaseConnector):
+    def __init__(self, passages: Passages) -> None:
+        super().__init__(**_CONNECTIONS)
+        self._passages = passages
+
+    async def _create_connection(
+        self, req: aiohttp.ClientRequest, traces: object, timeout: object
+    ) -> ResponseHandler:
+        loop, passage = asyncio.get_running_loop(), _PASSAGE.get()
+        assert passage
+        try:
+            end = await self._passages.open(passage)
+            return (await loop.create_connection(lambda: ResponseHandler(loop), sock=end))[1]
+        except OSError as error:
+            raise aiohttp.ClientConnectorError(req.connection_key, error) from error
 
 
 class _GuardedResolver(AbstractResolver):

@@ -11,6 +11,10 @@ class Timing:
     dial_timeout: float = 10.0
     ping_interval: float = 20.0
     ping_timeout: float = 20.0
+    stream_silence: float = 75.0  # two of a Golem's pings, for an event stream, which we can't ping
+    head_start: float = 2.0  # that a route gets before the next is dialled too
+    route_retry: float = 60.0  # before a better route is tried again; it doubles with each failure
+    max_route_retry: float = 900.0
     replay_patience: float = 5.0  # for a first snapshot, and between the events of a replay
     snapshot_interval: float = 30.0
     snapshot_spacing: float = 1.0  # between fetches, however many trades ask for one

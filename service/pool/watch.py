@@ -11,10 +11,11 @@ from golem.events import InferenceToken, ResponseChunk
 from golem.freshness import staleness
 from golem.history import Figure, Gaps
 from golem.items import Envelope, Snapshot
-from golem.reducer import event_time, mark_gap, reduce
+from golem.reducer import event_time, mark_gap, reduce, renumber
 from golem.state import Entry, Gap, GolemState, Mode
 from golem.view import GolemView, Link, LinkStatus, Trading
 from service.accounts.directory import Registered
+from service.accounts.route import MAIN
 from service.history.journal import Journal, changed_records, entry_of
 from service.history.recorder import Restored
 from service.pool.endpoint import Endpoint
@@ -51,6 +52,7 @@ class Watch:
         self.view = GolemView(state=restored.state, link=link)
         self.journal = Journal(restored.state, restored.cursor)
         self.connected = False
+        self.route = MAIN  # the number of the one that its link has, or last had
         self.wants_snapshot = asyncio.Event()
         self._audience = audience
         self._resumed_at: float | None = None
@@ -62,7 +64,7 @@ class Watch:
 
     @property
     def endpoint(self) -> Endpoint:
-        return Endpoint.of(self.golem)
+        return Endpoint.on(self.golem.route(self.route))
 
     @property
     def dead(self) -> bool:
@@ -92,6 +94,9 @@ class Watch:
 
     def mark_gap(self, since: float, until: float, reason: str) -> None:
         self._set_state(mark_gap(self.state, since, until, reason))
+
+    def renumber(self, reason: str) -> None:
+        self._set_state(renumber(self.state, time.time(), reason))
 
     def count_broken(self, reason: str) -> None:
         count = self.view.link.broken_frames + 1

@@ -6,8 +6,9 @@ from functools import partial
 from golem.roles import Role
 from golem.signin import Admitted, Application, Finding, Newcomer, Way
 from golem.view import GolemKey
+from service.accounts.addresses import base_url
 from service.accounts.caller import Caller
-from service.accounts.golems import add_golem, base_url, change_golem
+from service.accounts.golems import add_golem, change_golem
 from service.accounts.names import check_name
 from service.accounts.tokens import parse_token
 from service.core import Core

@@ -1,25 +1,29 @@
 """golem add, list, set, token, rename, tag, untag, confirm, remove"""
 
-import asyncio
-import os
+from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from golem.roles import Role
 from service.accounts import golems
 from service.accounts.directory import Registered
 from service.accounts.names import check_name
-from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
-from service.errors import BardoError, NotFound, UsageError
-from service.pool.guard import AddressRefused, Guard
+from service.accounts.route import MAIN
+from service.accounts.routes import authorized_line, pin_own_tunnel
+from service.errors import NotFound, UsageError
+from service.verbs.addressing import key_advice, pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
-
-RESOLVE_SECONDS = 10
 
 
 async def add(
-    call: Call, name: str, url: str, /, *, token_file: Path | None = None, simulated: bool = False
+    call: Call,
+    name: str,
+    url: str,
+    /,
+    *,
+    token_file: Path | None = None,
+    simulated: bool = False,
+    host_key: str | None = None,
 ) -> None:
     """Register a Golem that you own. A running server dials it at once.
 
@@ -28,22 +32,29 @@ async def add(
     name
         Lower-case letters, digits and hyphens.
     url
-        Its base address.
+        Its base address, or any other route: see `help route add`.
     token_file
         A file that holds its token or API key; - is standard input.
     simulated
         It is a simulator: label it so, and never sum it with real Golems.
+    host_key
+        For ssh://, the fingerprint of the host's key.
     """
     caller = call.caller
     call.core.access.require_full_key(caller)
     check_name(name, "Golem")
-    url = await _vetted(call, url)
-    token = await _token(call, token_file)
-    golem = await golems.add_golem(call.core, caller, name, url, token, simulated=simulated)
+    address = await vetted(call, url)
+    token = await token_in(call, token_file)
+    pin = await pinned(call, address, host_key)
+    beside = partial(pin_own_tunnel, call.core, pin) if pin else None
+    golem = await golems.add_golem(call.core, caller, name, url, token, simulated=simulated, beside=beside)
     said = (
         f"Added {golem.full_name} at {golem.url}, {'with its token sealed' if token else 'without a token'}."
     )
-    await call.answer({"golem": _describe(call, golem)}, said)
+    data: dict[str, Any] = {"golem": _describe(call, golem)}
+    if pin:
+        data["authorized_key"] = authorized_line(golem.route(MAIN))
+    await call.answer(data, said + key_advice(golem.route(MAIN)))
 
 
 async def show(call: Call) -> None:
@@ -77,8 +88,11 @@ async def change(
     if url is None and token_file is None:
         raise UsageError("Nothing to change. Give --url, --token-file or both.")
     before = call.core.access.resolve(call.caller, golem, Role.OWNER)
-    url = None if url is None else await _vetted(call, url)
-    token = await _token(call, token_file)
+    if url is not None and (address := await vetted(call, url)).login and address.text != before.url:
+        raise UsageError(
+            f"A tunnel needs a pin. Add it with `route add {golem} ADDRESS --host-key SHA256:...`."
+        )
+    token = await token_in(call, token_file)
     after = await golems.change_golem(call.core, call.caller, before.key, url=url, token=token)
     said = f"{after.full_name} is at {after.url}."
     if token:
@@ -184,33 +198,6 @@ async def remove(call: Call, golem: str, /) -> None:
     await golems.remove_golem(call.core, call.caller, found.key)
     said = f"Removed {found.full_name}. The Golem itself was not stopped."
     await call.answer({"removed": {"name": found.name, "owner": found.owner}}, said)
-
-
-async def _vetted(call: Call, text: str) -> str:
-    """An early, clear refusal. The pool checks again each address that it really dials."""
-    url = golems.base_url(text)
-    if call.remote:
-        parts = urlsplit(url)
-        try:
-            async with asyncio.timeout(RESOLVE_SECONDS):
-                await Guard(call.core.settings.allow_golem_net).resolve(parts.hostname or "", parts.port or 0)
-        except AddressRefused as error:
-            raise BardoError(f"{error}.") from None
-        except (OSError, UnicodeError):
-            raise BardoError(
-                f"The server cannot find the host {parts.hostname}. Check its spelling."
-            ) from None
-    return url
-
-
-async def _token(call: Call, source: Path | None) -> str | None:
-    if source is None:
-        return None
-    if source != STANDARD_INPUT and not os.path.lexists(source.expanduser()):
-        # Not quoted back: it may be the token itself.
-        raise BardoError("--token-file names no file. Give the path of a file that holds the token, or -.")
-    name = "Standard input" if source == STANDARD_INPUT else str(source)
-    return parse_token(await call.read(source, MAX_TOKEN_FILE_BYTES), name)
 
 
 def _describe(call: Call, golem: Registered) -> dict[str, Any]:

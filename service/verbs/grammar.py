@@ -34,6 +34,7 @@ DATABASE = Argument("--database", "URL", "Another database than the home's.")
 SHARED = (JSON, HELP, HOME, USER, DATABASE)
 
 _VALUE_NAMES = {
+    "--host-key": "FINGERPRINT",
     "metrics": "HOST:PORT",
     "by": "USER",
     "to": "USER",
@@ -112,5 +113,7 @@ def _argument(parsed: Any) -> Argument:
     if field.kind is not inspect.Parameter.KEYWORD_ONLY:
         return Argument(field.name.upper(), help=text, required=parsed.required, many=many)
     last = parsed.name.rpartition("-")[2]
-    value = "N" if parsed.hint is int else _VALUE_NAMES.get(last, last.upper())
+    value = (
+        "N" if parsed.hint is int else _VALUE_NAMES.get(parsed.name) or _VALUE_NAMES.get(last, last.upper())
+    )
     return Argument(parsed.name, "" if parsed.is_flag() else value, text, parsed.required, many)

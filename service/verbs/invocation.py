@@ -69,9 +69,9 @@ def _bare_words(line: Line) -> list[Word]:
 
 def _find_verb(words: list[str], remote: bool) -> Verb | list[Verb]:
     """The verb named, or the verbs to choose from when the line stops short of one."""
-    offered = [verb for verb in VERBS if verb.remote is not None or not remote]
+    offered = [verb for verb in VERBS if verb.is_offered(remote=remote)]
     for name in (" ".join(words), *words[:1]):
-        if verb := next((verb for verb in VERBS if verb.name == name), None):
+        if verb := next((verb for verb in (*offered, *VERBS) if verb.name == name), None):
             if verb not in offered:
                 raise UsageError(f"`{name}` runs only on the server's own command line, as `bardo {name}`.")
             return verb

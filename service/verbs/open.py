@@ -36,22 +36,26 @@ async def open_app(
     """
     runtime = call.runtime
     if runtime is None or not isinstance(call.streams, HasTerminal):
-        raise UsageError("The app opens through a running server: ssh -t HOST open. `bardo demo` starts one.")
-    caller, given = call.caller, _read_settings(set or ())
+        raise UsageError("The app opens through a running server: ssh -t HOST open.")
+    caller, given = call.caller, read_settings(set or ())
     if golem and screen is None and golem.partition(".")[0] == Window.FLEET:
         golem, screen = None, golem
     key = None if golem is None else call.core.access.resolve(caller, golem).key
-    try:
-        place = screen and find_screen(screen[:100]).name
-    except LookupError as error:
-        raise UsageError(str(error)) from None
+    place = screen_named(screen)
 
     with call.streams.take_terminal() as terminal:
-        settings = _settings_in(terminal.environment) | given
+        settings = settings_in(terminal.environment) | given
         await run_app(runtime, caller, terminal, key, place, settings)
 
 
-def _read_settings(words: Sequence[str]) -> dict[str, str]:
+def screen_named(words: str | None) -> str | None:
+    try:
+        return words and find_screen(words[:100]).name
+    except LookupError as error:
+        raise UsageError(str(error)) from None
+
+
+def read_settings(words: Sequence[str]) -> dict[str, str]:
     """A name alone turns that setting on."""
     settings = {name: value or "on" for name, _, value in (word[:200].partition("=") for word in words)}
     _, problems = preferences.load({}, settings)
@@ -60,7 +64,7 @@ def _read_settings(words: Sequence[str]) -> dict[str, str]:
     return settings
 
 
-def _settings_in(environment: Mapping[str, str]) -> dict[str, str]:
+def settings_in(environment: Mapping[str, str]) -> dict[str, str]:
     """As sent by `SetEnv BARDO_REDUCED_MOTION=on`."""
     variables = {f"BARDO_{option.field.upper()}": name for name, option in preferences.OPTIONS.items()}
     return {

@@ -8,7 +8,7 @@ from typing import Any
 from golem.extension.base import PREFIX
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.wire.snapshot import PARTS
-from service.accounts.golems import base_url
+from service.accounts.addresses import base_url
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.errors import Exit, UsageError
 from service.pool.endpoint import Endpoint

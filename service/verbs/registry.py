@@ -17,9 +17,13 @@ class Verb:
     example: str  # what follows the name
     # None keeps the verb local. Otherwise it is served over SSH too, with these flags and --json only.
     remote: tuple[str, ...] | None = None
+    local: bool = True  # False where the server's own command line has another verb of this name
     # Opens no database and has no caller: it takes a `Console`, and may be a plain `def` with its own loop.
     standalone: bool = False
     is_plugin: bool = False  # to a monitor exit code 2 means critical, so wrong usage ends in 3
+
+    def is_offered(self, *, remote: bool) -> bool:
+        return self.remote is not None if remote else self.local
 
     def load(self) -> Any:
         module, _, function = self.target.partition(":")
@@ -37,7 +41,9 @@ VERBS = (
     Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
          "https://quill.example --token-file quill.token", standalone=True),
     Verb("open", "open:open_app", "Open the app at a Golem and screen (ssh -t)",
-         "quill command.steer", ("--set",)),
+         "quill command.steer", ("--set",), local=False),
+    Verb("open", "open_here:open_here", "Open the app in this terminal, with no server",
+         "https://quill.example --token-file quill.token", standalone=True),
 
     # Acting
     Verb("steer", "orders:steer", "Tell a Golem something now",
@@ -83,7 +89,8 @@ VERBS = (
 
     # Accounts
     Verb("golem add", "golems:add", "Register a Golem",
-         "quill https://quill.example --token-file - < quill.token", ("--token-file", "--simulated")),
+         "quill https://quill.example --token-file - < quill.token",
+         ("--token-file", "--simulated", "--host-key")),
     Verb("golem list", "golems:show", "List your Golems", "", ()),
     Verb("golem set", "golems:change", "Change a Golem's address or token",
          "quill --token-file - < quill.token", ("--url", "--token-file")),
@@ -95,6 +102,13 @@ VERBS = (
          "quill --way device", ("--url", "--way", "--simulated")),
     Verb("golem confirm", "golems:confirm", "Accept a Golem's changed id", "quill", ()),
     Verb("golem remove", "golems:remove", "Forget a Golem and its history", "quill", ()),
+    Verb("route add", "routes:add", "Give a Golem another route",
+         "quill styx+https://styx.example/g-7f3a --token-file - < styx.token",
+         ("--token-file", "--host-key")),
+    Verb("route list", "routes:show", "Try a Golem's routes, and list them", "quill", ()),
+    Verb("route remove", "routes:remove", "Forget a route", "quill 2", ()),
+    Verb("route fleet", "routes:fleet", "List your Golems at a Styx relay",
+         "https://styx.example did:privy:c7 --token-file - < styx.token", ("--token-file",)),
     Verb("grant add", "grants:add", "Share a Golem", "quill oncall responder --until 3d", ("--until",)),
     Verb("grant list", "grants:show", "List who reaches your Golems", "quill", ()),
     Verb("grant remove", "grants:remove", "Stop sharing a Golem", "quill oncall", ()),

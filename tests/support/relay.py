@@ -14,6 +14,7 @@ class Relay:
         self._tasks = set()
         self._flowing = asyncio.Event()
         self._flowing.set()
+        self._is_cut = False
         self.connections = 0
         self.parcels = 0  # carried, either way
         self.queued = 0  # bytes that wait on the slow link, as they would in a router
@@ -36,7 +37,19 @@ class Relay:
     def thaw(self):
         self._flowing.set()
 
+    def cut(self):
+        """Hang up on everyone, now and from now on."""
+        self._is_cut = True
+        for task in self._tasks:
+            task.cancel()
+
+    def mend(self):
+        self._is_cut = False
+
     async def _join(self, near_reader, near_writer):
+        if self._is_cut:
+            near_writer.close()
+            return
         self.connections += 1
         self._tasks.add(asyncio.current_task())
         with suppress(OSError, asyncio.CancelledError):

@@ -13,6 +13,7 @@ from app.widgets.chart import Line
 from app.widgets.traces import Horizon, Values
 from golem.extension.hearth import HostStatus
 from golem.history import HOUR, Figure, Series
+from golem.view import Link, RouteState
 
 NAME_WIDTH: Final = 12
 TEXT_WIDTH: Final = 35
@@ -62,6 +63,36 @@ def _draw_wire(canvas: Canvas, wire: Wire, scene: Scene) -> None:
         Horizon(wire.latencies, ink, (0, 1.2 * top)).draw(canvas.part(TEXT_WIDTH), scene)
 
 
+def _spare(route: RouteState) -> tuple[Span, ...]:
+    ink = inks.WARNING if route.problem else inks.LABEL
+    return (
+        Span("◌ ", ink),
+        Span(f"{route.number} {route.transport}".ljust(NAME_WIDTH)),
+        Span(route.problem or "standing by", ink),
+    )
+
+
+def _route_lines(link: Link) -> list[tuple[Span, ...]]:
+    """The route in use with our counts, then each of the others."""
+    over: tuple[Span, ...] = ()
+    if route := link.route:
+        number = f", route {route.number}" * (len(link.routes) > 1)
+        over = (
+            Span("over ", inks.LABEL),
+            Span(route.transport, inks.BRIGHT),
+            Span(f"{number} · ", inks.LABEL),
+        )
+    counts = (
+        Span(f"{words.count(link.reconnects, 'reconnect')} · ", inks.LABEL),
+        Span(
+            words.count(link.broken_frames, "broken frame"),
+            inks.WARNING if link.broken_frames else inks.LABEL,
+        ),
+    )
+    spares = [_spare(route) for route in link.routes if not route.in_use and len(link.routes) > 1]
+    return [(Span("  "), *over, *counts), *spares]
+
+
 def draw_connections(canvas: Canvas, scene: Scene) -> None:
     link, curve = scene.link, scene.read(Series(Figure.LATENCY, HOUR, fit=True)).value
     latency = None if link.latency_seconds is None else link.latency_seconds * 1000
@@ -69,25 +100,18 @@ def draw_connections(canvas: Canvas, scene: Scene) -> None:
         scene.golem.name, "our link", link_word(link), latency, Line.of_curve(curve).ys if curve else ()
     )
     wires = list(_golem_wires(scene))
-    rows = min(max((canvas.height - 1) // (len(wires) + 1), 1), 6)
+    lines = _route_lines(link)
+    rows = min(max((canvas.height - len(lines)) // (len(wires) + 1), 1), 6)
     height = rows - (rows > 2)
     _draw_wire(canvas.part(height=height), ours, scene)
-    canvas.spans(
-        2,
-        height,
-        (
-            Span(
-                words.count(link.broken_frames, "broken frame"),
-                inks.WARNING if link.broken_frames else inks.LABEL,
-            ),
-            Span(f" · {words.count(link.reconnects, 'reconnect')}", inks.LABEL),
-        ),
-    )
-    canvas.rule(height + 1)
+    for y, line in enumerate(lines, height):
+        canvas.line(y, *line)
+    rule = height + len(lines)
+    canvas.rule(rule)
     if link.reason:
-        canvas.text(1, height + 1, f" {link.reason} ", inks.WARNING)
-    below = canvas.part(0, height + 2)
+        canvas.text(1, rule, f" {link.reason} ", inks.WARNING)
+    below = canvas.part(0, rule + 1)
     for index, wire in enumerate(wires):
         _draw_wire(below.part(0, index * rows, None, height), wire, scene)
-    if (hidden := len(wires) - -(-below.height // rows)) > 0:
+    if (hidden := len(wires) - -(-max(below.height, 0) // rows)) > 0:
         scene.footnote = (Span(f"{hidden} more need a taller window", inks.LABEL),)

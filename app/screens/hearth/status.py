@@ -123,7 +123,7 @@ SCREEN: Final = ScreenSpec(
                 drawing(draw_connections),
                 share=3,
                 least=(40, 9),
-                help="Our link to the Golem, then the Golem's own to Styx, its providers and its chain.",
+                help="Our link and its routes, then the Golem's own to Styx, its providers and its chain.",
             ),
             Slot(
                 "Resources", drawing(_draw_resources), share=2, least=(32, 6), minor=True, help="Its machine."

@@ -1,7 +1,7 @@
 import asyncssh
 import pytest
 
-from service.accounts.golems import base_url
+from service.accounts.addresses import base_url
 from service.errors import UsageError
 from tests.support.accounts import new_user, public_line, scratch_core
 from tests.support.verbs import ssh

@@ -1,0 +1,1 @@
+"""The app in this machine's own terminal, with no server."""

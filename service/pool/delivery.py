@@ -1,0 +1,32 @@
+"""What became of a request, whichever transport carried it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class NotSent:
+    """Not one byte of the request left this machine."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class NoAnswer:
+    """The request may have arrived, and no whole answer came back."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    status: int
+    body: bytes
+    headers: Mapping[str, str]
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+
+Delivery = NotSent | NoAnswer | Answered

@@ -1,0 +1,49 @@
+"""Simulated Golems in this very process, with no port. The only module that may import the simulator."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from service.accounts.addresses import IN_PROCESS_HOST
+from service.errors import UsageError
+from service.pool.transports.passages import Passages
+from simulator.model.identity import name_for
+from simulator.model.scenarios import scenarios_named
+from simulator.server.server import Server
+
+
+def address_of(number: int) -> str:
+    return f"http://{IN_PROCESS_HOST}/g/{number}"
+
+
+@asynccontextmanager
+async def hosting(passages: Passages, server: Server) -> AsyncIterator[None]:
+    passages.in_process = server.accept
+    try:
+        yield
+    finally:
+        passages.in_process = None
+
+
+@asynccontextmanager
+async def simulated(
+    passages: Passages, scenarios: str, speed: float, most: int
+) -> AsyncIterator[Sequence[tuple[str, str]]]:
+    """One Golem for each of the scenarios, which have commas between them. Gives names and addresses."""
+    try:
+        chosen = scenarios_named(scenarios)
+    except ValueError as error:
+        raise UsageError(f"--scenario: {error}") from None
+    if len(chosen) > most:
+        raise UsageError(f"--scenario takes at most {most} names. `bardo sim` serves more Golems.")
+    server = Server(seed=random.randrange(10**6), speed=speed)
+    for index, scenario in enumerate(chosen):
+        server.add(name_for(index), scenario)
+        await asyncio.sleep(0)  # for Ctrl+C
+    await server.start()
+    try:
+        async with hosting(passages, server):
+            yield [(name_for(index), address_of(index + 1)) for index in range(len(chosen))]
+    finally:
+        await server.stop()

@@ -1,0 +1,43 @@
+"""From an endpoint to its stream of events."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from golem.view import Transport
+from service.pool.dial import OTHER_SOCKET_PATH, SOCKET_PATH, DialFailed, dial_at
+from service.pool.endpoint import Endpoint
+from service.pool.rest import Rest
+from service.pool.timing import Timing
+from service.pool.transports import relay
+from service.pool.transports.sse import EVENTS_PATH, OTHER_EVENTS_PATH, EventStream
+from service.pool.transports.stream import Stream
+from service.pool.transports.websocket import SocketStream
+
+
+async def open_stream(rest: Rest, endpoint: Endpoint, timing: Timing) -> Stream:
+    """Raises `DialFailed`. Where a server answers but won't give a WebSocket, its events come over SSE."""
+
+    async def socket(path: str) -> Stream:
+        return SocketStream(await dial_at(rest.guard, endpoint, path, timing, rest.passages), transport)
+
+    async def events(path: str) -> Stream:
+        return await EventStream(rest, endpoint, path, timing).open()
+
+    transport = endpoint.transport
+    if transport is Transport.RELAY:
+        return await relay.open_socket(rest.guard, endpoint, timing)
+    doors: list[Callable[[], Awaitable[Stream]]] = [
+        partial(events, EVENTS_PATH),
+        partial(events, OTHER_EVENTS_PATH),
+    ]
+    if transport in (Transport.WEBSOCKET, Transport.TUNNEL, Transport.IN_PROCESS):
+        doors = [partial(socket, SOCKET_PATH), doors[0], partial(socket, OTHER_SOCKET_PATH), doors[1]]
+    failures: list[DialFailed] = []
+    for door in doors:
+        try:
+            return await door()
+        except DialFailed as failure:
+            if not failure.wrong_door:
+                raise
+            failures.append(failure)
+    raise failures[0]
