@@ -71,6 +71,7 @@ export class Connection {
       if (document.body.dataset.link !== "live") {
         this.terminal.write(RESET);
         document.body.dataset.link = "live";
+        this.terminal.focus(); // the curtain's button may have had the keys
       }
       this.terminal.write(new Uint8Array(data));
       return;
@@ -115,10 +116,7 @@ export class Connection {
       this.handlers.notice({ text: why, critical: true });
       this.#show("ended", "SIGNED OUT", why, "Sign in", () => location.reload());
     } else {
-      this.#show("ended", "CLOSED", why, "Open again", () => {
-        if (this.#ended) this.#open();
-        this.terminal.focus();
-      });
+      this.#show("ended", "CLOSED", why, "Open again", () => this.#ended && this.#open());
     }
     byId("curtain-button").focus();
   }

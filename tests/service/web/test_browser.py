@@ -195,7 +195,7 @@ async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunne
             await phone.sees("quill")
             await phone.keep("phone")
             await page.tap("[data-key=tab]")
-            await phone.sees("MIND")
+            await phone.sees("⌈ MIND ⌋")
             await page.tap("[data-key=fn]")
             await page.tap("[data-key='1']")
             await phone.sees("⌈ Help ⌋")
@@ -224,6 +224,11 @@ async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunne
             await listening(near)
             await laptop.enter((await service.link(ops)).replace(url, f"http://localhost:{near}"))
             await laptop.sees("quill")
+            await laptop.keys.press("Alt+q")  # Ctrl+Q
+            await laptop.page.get_by_text("Open again").click()
+            await laptop.is_live()
+            await laptop.keys.press("Tab")
+            await laptop.sees("⌈ MIND ⌋")
 
 
 @asynccontextmanager
