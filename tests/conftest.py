@@ -1,4 +1,5 @@
 import gc
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -42,6 +43,22 @@ def _migrate_once(request, monkeypatch, empty_store):
         await migrate(url)
 
     monkeypatch.setattr(database, "migrate", copy_then_migrate)
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases") and not os.environ.get("TEST_DATABASE"):
+        metafunc.parametrize("backend", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def backend(request, monkeypatch):
+    """`TEST_DATABASE=postgresql pytest …` runs any test there; those marked `both_databases` always are."""
+    name = getattr(request, "param", os.environ.get("TEST_DATABASE", "sqlite"))
+    if name == "postgresql":
+        from tests.support.databases import homes_use_postgresql
+
+        homes_use_postgresql(monkeypatch)
+    return name
 
 
 # The service is imported only by the tests that use it: loading it takes a second.

@@ -1,8 +1,9 @@
 """What every table shares. Times are Unix seconds, so no database can lose their zone."""
 
+import re
 from typing import Any, ClassVar
 
-from sqlalchemy import BigInteger, Double, Integer, MetaData, Text
+from sqlalchemy import BigInteger, Dialect, Double, Integer, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase
 
 # SQLite numbers rows by itself only in a column declared INTEGER, which there has 64 bits.
@@ -10,6 +11,25 @@ Int64 = BigInteger().with_variant(Integer(), "sqlite")
 
 # For tables whose ids must never pass to a later row.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and neither database half a surrogate pair."""
+    if "\0" in text or not text.isascii():
+        return _UNSTORABLE.sub("\ufffd", text)
+    return text
+
+
+class StorableText(TypeDecorator[str]):
+    """One odd character from outside must not fail the whole transaction that it is in."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return storable(value) if isinstance(value, str) else value
 
 
 class Base(DeclarativeBase):
@@ -21,4 +41,4 @@ class Base(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_N_name)s",
         }
     )
-    type_annotation_map: ClassVar[dict[Any, Any]] = {int: Int64, float: Double(), str: Text()}
+    type_annotation_map: ClassVar[dict[Any, Any]] = {int: Int64, float: Double(), str: StorableText()}

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 import structlog
-from sqlalchemy import delete, func, select, text
+from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.errors import StoreError
@@ -24,8 +24,6 @@ log = structlog.get_logger()
 
 async def publish(session: AsyncSession, topic: str, subject: int | None = None) -> None:
     """Part of the caller's transaction. Numbers have no holes and commit in order, so none is missed."""
-    if session.get_bind().dialect.name != "sqlite":
-        await session.execute(text("LOCK TABLE changes IN EXCLUSIVE MODE"))
     number = await _latest(session) + 1
     session.add(ChangeRow(id=number, topic=topic, subject=subject))
     if number % 100 == 0:

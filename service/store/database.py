@@ -26,7 +26,7 @@ class Database:
     @classmethod
     async def open(cls, url: str, home: Path = Path()) -> Self:
         parsed = parse_url(url, home)
-        with _explained(f"Cannot open the database {describe(parsed)}"):
+        with explained(f"Cannot open the database {describe(parsed)}"):
             await migrate(parsed)
         return cls(parsed)
 
@@ -35,25 +35,27 @@ class Database:
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[AsyncSession]:
-        with _explained("Cannot read the database"):
+        with explained("Cannot read the database"):
             async with AsyncSession(self.engine, expire_on_commit=False) as session:
                 yield session
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncSession]:
         """Commits on leaving. Never nest it, and never wait for the network inside it."""
-        with _explained("Cannot write to the database"):
+        with explained("Cannot write to the database"):
             async with self._turn, AsyncSession(self._writer, expire_on_commit=False) as session:
                 yield session
                 await session.commit()
 
 
 @contextmanager
-def _explained(what: str) -> Iterator[None]:
+def explained(what: str) -> Iterator[None]:
     try:
         yield
     except IntegrityError:
         raise
     except (DBAPIError, PoolTimeout, OSError) as error:
-        cause = getattr(error, "orig", error)
-        raise StoreError(f"{what}: {cause}. Check its disk space and permissions, then try again.") from error
+        cause = str(getattr(error, "orig", error)).rstrip(".") or "it did not answer in time"
+        raise StoreError(
+            f"{what}: {cause}. Check that it can be reached, its disk space and permissions, then try again."
+        ) from error

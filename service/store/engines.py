@@ -1,4 +1,7 @@
-"""Database addresses and engines, with SQLite set up to behave like PostgreSQL."""
+"""Database addresses and engines, set up so that both databases behave alike.
+
+On either, a reader sees one snapshot and writers take turns, so a writer may read, decide and write.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,11 @@ from service.errors import StoreError, UsageError
 from service.home import make_private_folder
 
 BUSY_SECONDS = 15
+CONNECT_SECONDS = 5
+IDLE_WRITER_SECONDS = 8  # a host that froze with the writers' lock loses it before its leases are due
+APPLICATION = "bardo"  # how PostgreSQL names our connections
+
+_WRITERS_LOCK = 0xBA4D0
 
 _DRIVERS = {
     "sqlite": "sqlite+aiosqlite",
@@ -26,7 +34,8 @@ def parse_url(text: str, home: Path) -> URL:
         url = url.set(drivername=_DRIVERS[url.get_backend_name()])
     except (ArgumentError, KeyError, ValueError):
         raise UsageError(
-            "The database setting is not a URL that Bardo knows. Write sqlite:///FILE or postgresql://USER@HOST/NAME."
+            "The database setting is not a URL that Bardo knows. "
+            "Write sqlite:///FILE or postgresql://USER@HOST/NAME."
         ) from None
     if url.get_backend_name() != "sqlite":
         return url
@@ -41,15 +50,60 @@ def describe(url: URL) -> str:
     return f"{url.host or 'localhost'}/{url.database}"
 
 
-def create_engine(url: URL, *, foreign_keys: bool = True) -> AsyncEngine:
-    # Parameters stay out of error messages, and so out of logs.
+def sqlite_file(url: URL) -> Path | None:
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+
+
+def create_engine(url: URL, *, upkeep: bool = False) -> AsyncEngine:
+    """An engine for `upkeep` has no time limits, and on SQLite no foreign keys.
+
+    SQLite alters a table by copying it and dropping the old one, which would cascade to its children.
+    """
+    if file := sqlite_file(url):
+        _make_private_file(file)
+        return _sqlite_engine(url, foreign_keys=not upkeep)
     try:
-        engine = create_async_engine(url, hide_parameters=True)
-    except ModuleNotFoundError as error:
-        raise StoreError(f"This database needs the {error.name} package. Install it beside Bardo.") from None
-    if url.get_backend_name() != "sqlite":
-        return engine
-    _make_private_file(Path(str(url.database)))
+        return _postgresql_engine(url, patient=upkeep)
+    except ModuleNotFoundError:
+        raise StoreError("PostgreSQL needs an extra. Run: pip install 'bardo[postgresql]'") from None
+
+
+def for_writing(engine: AsyncEngine) -> AsyncEngine:
+    if engine.dialect.name == "sqlite":
+        return engine.execution_options(sqlite_begin="BEGIN IMMEDIATE")
+    # A snapshot would be taken before the wait for the lock, and miss what the last writer did.
+    return engine.execution_options(isolation_level="READ COMMITTED", writer=True)
+
+
+def _postgresql_engine(url: URL, *, patient: bool) -> AsyncEngine:
+    settings = {"application_name": APPLICATION}
+    if not patient:
+        settings["lock_timeout"] = f"{BUSY_SECONDS}s"
+        settings["idle_in_transaction_session_timeout"] = f"{IDLE_WRITER_SECONDS}s"
+    engine = create_async_engine(
+        url.set(query={}),
+        hide_parameters=True,
+        isolation_level="REPEATABLE READ",
+        connect_args={
+            # Given this way asyncpg understands libpq's options, such as sslmode and sslrootcert.
+            "dsn": URL.create("postgresql", query=url.query).render_as_string(),
+            "timeout": CONNECT_SECONDS,
+            "command_timeout": None if patient else BUSY_SECONDS + CONNECT_SECONDS,
+            "server_settings": settings,
+        },
+    )
+
+    @event.listens_for(engine.sync_engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("writer"):
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+
+    return engine
+
+
+def _sqlite_engine(url: URL, *, foreign_keys: bool) -> AsyncEngine:
+    # Parameters stay out of error messages, and so out of logs.
+    engine = create_async_engine(url, hide_parameters=True)
 
     @event.listens_for(engine.sync_engine, "connect")
     def prepare(connection: Any, _record: Any) -> None:
@@ -67,10 +121,6 @@ def create_engine(url: URL, *, foreign_keys: bool = True) -> AsyncEngine:
             connection.exec_driver_sql(statement)
 
     return engine
-
-
-def for_writing(engine: AsyncEngine) -> AsyncEngine:
-    return engine.execution_options(sqlite_begin="BEGIN IMMEDIATE")
 
 
 def _make_private_file(path: Path) -> None:

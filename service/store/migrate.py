@@ -13,7 +13,6 @@ from service.errors import StoreError
 from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing
 
 SCRIPTS = Path(migrations.__file__).parent
-_POSTGRESQL_LOCK = 0xBA4D0
 
 
 def known_revisions() -> list[str]:
@@ -22,8 +21,7 @@ def known_revisions() -> list[str]:
 
 
 async def migrate(url: URL) -> None:
-    # SQLite alters a table by copying it and dropping the old one, which would cascade to its children.
-    engine = create_engine(url, foreign_keys=False)
+    engine = create_engine(url, upkeep=True)
     try:
         async with engine.connect() as connection:
             current = await connection.run_sync(is_current)
@@ -69,16 +67,18 @@ async def _use_wal(engine: AsyncEngine) -> None:
 
 
 def _upgrade(connection: Connection) -> None:
+    if not is_current(connection):  # or another process got the lock first
+        upgrade(connection)
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    """Part of the caller's transaction, on an engine for upkeep."""
     from alembic import command
     from alembic.config import Config
 
-    sqlite = connection.dialect.name == "sqlite"
-    if not sqlite:
-        connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})"))
-    if is_current(connection):  # another process got the lock first
-        return
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)
+    sqlite = connection.dialect.name == "sqlite"
     if sqlite and (orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
         raise StoreError(f"The upgrade was undone: rows of {orphan[0]} point at missing rows of {orphan[2]}.")

@@ -1,6 +1,4 @@
 import asyncio
-import importlib
-import pkgutil
 import sqlite3
 import stat
 import sys
@@ -13,21 +11,17 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import create_engine, func, select, text
-from sqlalchemy.dialects import postgresql
+from sqlalchemy import func, inspect, select, text
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.schema import CreateTable
 
 from service.errors import StoreError, UsageError
+from service.settings import Settings
 from service.store import changes, migrate, tables
-from service.store.base import Base
 from service.store.changes import Changes, publish
 from service.store.database import Database
-from service.store.tables.accounts import NoteRow, UserRow
+from service.store.engines import create_engine, parse_url
+from service.store.tables.accounts import NoteRow
 from service.store.tables.server import ChangeRow
-
-for module in pkgutil.iter_modules(tables.__path__):
-    importlib.import_module(f"{tables.__name__}.{module.name}")
 
 
 @pytest.fixture
@@ -51,16 +45,22 @@ def sql(path, statement):
         return connection.execute(statement).fetchall()
 
 
-def user(name):
-    return UserRow(name=name, admin=False, created_at=0)
+@pytest.mark.both_databases
+async def test_models_and_migrations_agree_and_every_migration_has_a_way_back(tmp_path):
+    def there_and_back(connection):
+        migrate.upgrade(connection)
+        assert compare_metadata(MigrationContext.configure(connection), tables.every_table()) == []
+        config = Config(attributes={"connection": connection}, stdout=StringIO())
+        config.set_main_option("script_location", str(migrate.SCRIPTS))
+        command.downgrade(config, "base")
+        assert inspect(connection).get_table_names() == ["alembic_version"]
 
-
-async def test_models_and_migrations_agree(database):
-    def differences(connection):
-        return compare_metadata(MigrationContext.configure(connection), Base.metadata)
-
-    async with database.engine.connect() as connection:
-        assert await connection.run_sync(differences) == []
+    engine = create_engine(parse_url(Settings(home=tmp_path).database_url, tmp_path), upkeep=True)
+    try:
+        async with engine.begin() as connection:
+            await connection.run_sync(there_and_back)
+    finally:
+        await engine.dispose()
 
 
 def test_revisions_form_one_line_named_by_their_files():
@@ -68,23 +68,6 @@ def test_revisions_form_one_line_named_by_their_files():
 
     assert walked[::-1] == migrate.known_revisions()
     assert len(ScriptDirectory(str(migrate.SCRIPTS)).get_heads()) == 1
-
-
-async def test_every_migration_has_a_way_back(database, path):
-    engine = create_engine("sqlite://", creator=lambda: sqlite3.connect(path))
-    with engine.begin() as connection:
-        config = Config(attributes={"connection": connection}, stdout=StringIO())
-        config.set_main_option("script_location", str(migrate.SCRIPTS))
-        command.downgrade(config, "base")
-    engine.dispose()
-
-    left = sql(path, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
-    assert left == [("alembic_version",), ("sqlite_sequence",)]
-
-
-def test_every_table_can_be_written_for_postgresql():
-    for table in Base.metadata.tables.values():
-        assert "AUTOINCREMENT" not in str(CreateTable(table).compile(dialect=postgresql.dialect()))
 
 
 async def test_sqlite_is_private_in_wal_mode_and_enforces_foreign_keys(database, path):
@@ -163,19 +146,6 @@ async def test_processes_that_start_at_once_agree_on_one_schema_and_one_host_key
 
     assert [racer.returncode for racer in racers] == [0, 0, 0]
     assert len(set(said)) == 1
-
-
-async def test_writers_that_read_first_never_find_the_database_locked(database, path):
-    other = await reopen(path)
-
-    async def count_then_add(through):
-        async with through.write() as session:
-            session.add(user(f"u{await session.scalar(select(func.count(UserRow.id)))}"))
-
-    await asyncio.gather(*(count_then_add(through) for through in [database, other] * 25))
-    await other.close()
-
-    assert sql(path, "SELECT count(DISTINCT name) FROM users") == [(50,)]
 
 
 async def test_a_follower_hears_each_change_once_and_everything_after_a_pruning(database, monkeypatch):

@@ -1,0 +1,96 @@
+"""What the rest of Bardo relies on, whichever database it has."""
+
+import asyncio
+
+import pytest
+from sqlalchemy import func, select
+from sqlalchemy.exc import IntegrityError
+
+from service.errors import StoreError
+from service.settings import Settings
+from service.store import engines
+from service.store.database import Database
+from service.store.tables.accounts import NoteRow, UserRow
+from tests.support.loopback import free_port
+from tests.support.postgres import shared_postgres
+
+
+@pytest.fixture
+async def pair(tmp_path):
+    """As two processes that start at once have it."""
+    url = Settings(home=tmp_path).database_url
+    databases = await asyncio.gather(Database.open(url), Database.open(url))
+    yield databases
+    for database in databases:
+        await database.close()
+
+
+def user(name, **more):
+    return UserRow(name=name, admin=False, created_at=0, **more)
+
+
+def count(session):
+    return session.scalar(select(func.count(UserRow.id)))
+
+
+@pytest.mark.both_databases
+async def test_writers_take_turns_readers_see_one_moment_and_odd_values_are_kept(pair):
+    async def count_then_add(through):
+        async with through.write() as session:
+            session.add(user(f"u{await count(session)}"))
+
+    one, other = pair
+    await asyncio.gather(*(count_then_add(through) for through in pair * 10))
+    async with one.read() as session:
+        assert await count(session) == 20
+        await count_then_add(other)
+        assert await count(session) == 20
+
+    async with one.write() as session:
+        session.add(user("a\0b\ud800é🜂", id=2**63 - 1))
+    async with other.read() as session:
+        [found] = await session.scalars(select(UserRow).where(UserRow.name.icontains("A\0", autoescape=True)))
+    assert (found.id, found.name) == (2**63 - 1, "a\ufffdb\ufffdé🜂")
+
+    with pytest.raises(IntegrityError):
+        async with one.write() as session:
+            session.add(NoteRow(user_id=404, name="a", value="b"))
+
+
+async def test_postgresql_frees_a_frozen_writers_lock_and_mends_cut_connections(postgres_url, monkeypatch):
+    monkeypatch.setattr(engines, "IDLE_WRITER_SECONDS", 0.2)
+    frozen = await Database.open(postgres_url + "?sslmode=disable")
+    monkeypatch.undo()
+    other = await Database.open(postgres_url)
+
+    with pytest.raises(StoreError):
+        async with frozen.write() as held:
+            held.add(user("lost"))
+            await held.flush()
+            async with other.write() as session:
+                session.add(user("kept"))
+
+    name = postgres_url.rpartition("/")[2]
+    shared_postgres().sql(
+        f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = '{name}'"
+    )
+    with pytest.raises(StoreError):
+        async with other.write() as session:
+            await count(session)
+    for database in (frozen, other):
+        async with database.write() as session:
+            assert list(await session.scalars(select(UserRow.name))) == ["kept"]
+        await database.close()
+
+
+async def test_a_postgresql_that_cannot_be_used_is_explained_without_the_password():
+    url = shared_postgres().url("absent").replace("bardo@", "bardo:hunter2@")
+    for address, cause in [
+        (url, "does not exist"),
+        (url + "?sslmode=require", "SSL"),
+        (url + "?sslmode=maybe", "sslmode"),
+        (f"postgresql://bardo:hunter2@127.0.0.1:{free_port()}/bardo", "Cannot open the database 127.0.0.1"),
+    ]:
+        with pytest.raises(StoreError, match=cause) as error:
+            await Database.open(address)
+        assert "hunter2" not in str(error.value)
