@@ -1,0 +1,1 @@
+"""How often Hermes answers rightly, with and without a model."""
