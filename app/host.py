@@ -1,8 +1,9 @@
 """The app's only way out. The service gives each viewer one, bound to that viewer's rights."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Protocol, TypeVar
 
+from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
@@ -64,6 +65,9 @@ class Host(Protocol):
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         """Send once. A missing right or a dead link is a refused receipt, not an exception."""
+
+    def ask(self, question: Question) -> AsyncGenerator[Response]:
+        """Hermes's ever fuller responses. They can propose an order, but never send one."""
 
     def remembered(self) -> Mapping[str, str]:
         """This user's stored notes (settings, drafts), loaded before the app starts."""

@@ -48,8 +48,8 @@ class Studio:
         await add_user(self.runtime.core, None, name, parse_keys(key))
         return self.caller(name)
 
-    async def add_golem(self, name: str, url: str, station: Station) -> GolemKey:
-        added = await add_golem(self.runtime.core, self.caller(), name, url, simulated=True)
+    async def add_golem(self, name: str, url: str, station: Station, *, simulated: bool = True) -> GolemKey:
+        added = await add_golem(self.runtime.core, self.caller(), name, url, simulated=simulated)
         self.keys[name], self._stations[name] = added.key, station
         return added.key
 

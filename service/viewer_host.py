@@ -1,12 +1,13 @@
 """The app's `Host` for one caller. Rights are asked for on every call, so a lost grant shows at once."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from typing import Any, TypeVar, cast
 
 from golem.absence import Since
 from golem.alerts import AlertOrder, ChannelKind, MyAlerts, MySetup
 from golem.flags import Flag, MyFlags
 from golem.fleet import MyFleet
+from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
@@ -69,6 +70,14 @@ class ViewerHost:
             return await self._runtime.flags.send(self._caller, key, order)
         with self._runtime.clock.giving_way():
             return await self._runtime.commands.send(self._caller, key, order)
+
+    def ask(self, question: Question) -> AsyncGenerator[Response]:
+        from service.hermes.hermes import respond  # not before someone asks
+        from service.hermes.sight import live_sight
+
+        runtime = self._runtime
+        sight = live_sight(runtime.core, self._caller, runtime.pool, runtime.watchdog.board)
+        return respond(sight, runtime.gateway, question)
 
     def remembered(self) -> Mapping[str, str]:
         return self._runtime.core.notes.remembered(self._caller.user_id)

@@ -6,6 +6,7 @@ from typing import Protocol
 from app.canvas.canvas import Canvas
 from app.panes.pane import Element
 from app.panes.specs import Modal
+from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.receipts import Receipt
 from golem.state import Urgency
@@ -55,6 +56,9 @@ class Desk(Protocol):
 
     def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
         """Send at once, and toast the receipt unless `then` takes it. See `acting.act` to ask first."""
+
+    def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
+        """`heard` gets each of Hermes's responses, and the time. Returns the way to stop them."""
 
     def set(self, name: str, text: str) -> None:
         """Change and store a preference. Raises `SettingError`."""

@@ -1,6 +1,8 @@
 """Where a viewer is and what they have open. It is the `Desk` that panes ask things of."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import aclosing
 from typing import Final
 
 import numpy as np
@@ -21,6 +23,7 @@ from app.shell.navigator import Navigator
 from app.shell.outside import Outside
 from app.shell.returning import Returning
 from app.shell.toasts import Toasts
+from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.receipts import Receipt
 from golem.state import Urgency
@@ -148,6 +151,31 @@ class Workspace:
                 self.toast(describe(receipt), Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
 
         self.outside.spawn(deliver())
+
+    def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
+        stopped = asyncio.Event()
+
+        async def listen() -> None:
+            try:
+                async with aclosing(self.seat.host.ask(question)) as responses:
+                    async for response in responses:
+                        heard(response, self.seat.now)
+                        self.changed = True
+            except Exception as error:
+                heard(Response(text="That failed. The server's log has the cause."), self.seat.now)
+                self.changed = True
+                self.outside.report(error)
+            stopped.set()
+
+        async def until_stopped() -> None:
+            listening = asyncio.create_task(listen())
+            try:
+                await stopped.wait()
+            finally:
+                listening.cancel()
+
+        self.outside.spawn(until_stopped())
+        return stopped.set
 
     def set(self, name: str, text: str) -> None:
         seat, option = self.seat, preferences.option_named(name)

@@ -37,6 +37,7 @@ VERBS = (
     Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
     Verb("trades", "trades:trades", "List or export their trades", "--since 7d --csv > trades.csv",
          ("--csv", "--tag", "--since", "--until", "--last")),
+    Verb("ask", "ask:ask", "Ask Hermes, in English", "who runs out of credit first", ()),
     Verb("oracle", "oracle:oracle", "Check how well a Golem predicts", "quill --json", ()),
     Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
          "https://quill.example --token-file quill.token", standalone=True),

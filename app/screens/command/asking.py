@@ -1,4 +1,4 @@
-"""The Conversation modal: a chat about whatever is selected, sent as follow-ups."""
+"""The Conversation modal: a chat about whatever is selected, with Hermes or in follow-ups to the Golem."""
 
 import re
 from collections.abc import Sequence
@@ -9,14 +9,17 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.pane import Element
 from app.panes.scene import Scene
-from app.panes.specs import Command, CommandError, Modal, ModalKind
+from app.panes.specs import Command, Modal, ModalKind, whole
 from app.screens.command.conversation import Conversation, Manner
+from app.screens.hermes.talking import Talk
 from golem.extension.command import Perspective
+from golem.hermes.talk import Subject
 from golem.orders import FollowUp, Order
 from golem.receipts import Message
 from golem.text import inert
 
 MAX_SUBJECT_CHARS: Final = 80
+LEAST_ROWS: Final = 20
 _RAW: Final = re.compile(r"id|(.*_)?at")  # an id is in the first line, and a time is only a number here
 
 
@@ -70,18 +73,29 @@ class Asking(Conversation):
         canvas.prose(y, f"{how} its next decision.", inks.LABEL)
 
 
-def conversation_about(element: Element) -> Modal:
-    return Modal.of("Conversation", lambda: Asking(element), ModalKind.CONVERSATION)
+def conversation_about(element: Element, scene: Scene) -> Modal:
+    subject = Subject(element.name, tuple(element.facts.items()), element.topic, scene.now)
+    tabs = {
+        "Hermes": whole("Hermes", lambda: Talk(subject)),
+        "Follow-up": whole("Follow-up", lambda: Asking(element)),
+    }
+    return Modal("Conversation", tabs, ModalKind.CONVERSATION, rows=LEAST_ROWS)
 
 
-def _ask(scene: Scene, _: str) -> None:
+def _ask(scene: Scene, text: str) -> None:
     element, above = scene.desk.element(), scene.desk.topmost()
     if above and not (element and element.name):
         element = Element(above.title, element.facts if element else {}, above.topic)
-    if element is None:
-        raise CommandError("Select something to ask about: Enter locks a pane, and the arrows choose.")
-    named = Element(element.name or "these figures", element.facts, element.topic)
-    scene.desk.open(conversation_about(named))
+    if element and not text:
+        named = Element(element.name or "these figures", element.facts, element.topic)
+        scene.desk.open(conversation_about(named, scene))
+        return
+    talk = Talk()
+    scene.desk.open(Modal.of("Hermes", lambda: talk, ModalKind.CONVERSATION, rows=LEAST_ROWS))
+    if text:
+        talk.ask(text, scene)
 
 
-COMMAND: Final = Command("ask", "Talk to the Golem about what is selected", _ask, key="@")
+COMMAND: Final = Command(
+    "ask", "Ask Hermes, or the Golem, about what is selected", _ask, argument="[QUESTION]", key="@"
+)

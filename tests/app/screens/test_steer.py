@@ -64,7 +64,7 @@ async def test_permits_drafts_roles_and_the_conversation_about_an_element():
         assert "half a thought" in (await studio.visit("command.steer", (80, 24))).text
 
         asking = await studio.visit("soma.trades", (80, 24))
-        assert "About buy" in await asking.press("enter", "@")
+        assert "About buy" in await asking.press("enter", "@", "tab")
         await asking.type("why?")
         await asking.press("enter")
         sim.step(2)

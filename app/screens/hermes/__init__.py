@@ -1,0 +1,29 @@
+"""COMMAND Hermes: one conversation about all Golems."""
+
+from typing import Final
+
+from app.panes.layout import Columns, Slot
+from app.panes.specs import ScreenSpec, Suite, Window
+from app.screens.hermes.company import Company
+from app.screens.hermes.talking import Talk
+
+SCREEN: Final = ScreenSpec(
+    Window.COMMAND,
+    4,
+    "Hermes",
+    Columns(
+        Slot(
+            "Conversation",
+            Talk,
+            share=70,
+            least=(44, 10),
+            help="Ask in English. Each figure has its age, and an order waits until you confirm it.",
+        ),
+        Slot("Fleet", Company, share=30, least=(24, 6), follows=True, help="Enter opens a Golem's HEARTH."),
+    ),
+    help="Ask about all your Golems, and give them orders, in English.",
+    locks=True,
+    all_golems=True,
+)
+
+SUITE = Suite(screens=[SCREEN])

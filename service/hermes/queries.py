@@ -1,0 +1,119 @@
+"""Runs a typed query. Every figure that Hermes gives comes from here."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Final
+
+from msgspec.structs import replace
+
+from app import words
+from golem.extension.command import Perspective
+from golem.extension.soma import TradeById
+from golem.hermes.intent import ORDERS, Intent, Pick, Topic
+from golem.hermes.talk import Quote, Response, Row, Subject
+from service.hermes import past, present
+from service.hermes.choosing import choose, described, named
+from service.hermes.figures import figure
+from service.hermes.glossary import TERMS
+from service.hermes.measures import MEASURES, measure_of
+from service.hermes.proposals import propose
+from service.hermes.sight import Seen, Sight
+
+Run = Callable[[Sight, Intent, Sequence[Seen]], Awaitable[Response]]
+
+_QUERIES: Final[dict[Topic, Run]] = {
+    **dict.fromkeys(MEASURES, figure),
+    Topic.STATUS: present.status,
+    Topic.MOOD: present.mood,
+    Topic.POSITIONS: present.positions,
+    Topic.PERMITS: present.permits,
+    Topic.ALERTS: present.alerts,
+    Topic.TRADES: past.trades,
+    Topic.WHY: past.why,
+    Topic.NEWS: past.news,
+    Topic.LESSONS: past.lessons,
+    Topic.DREAMS: past.dreams,
+    Topic.COMMANDS: past.commands,
+}
+_PICKS: Final = {Pick.LEAST: "lowest", Pick.MOST: "highest", Pick.EACH: ""}
+_NAMES: Final = {Topic.WHY: "reason for a trade", Topic.COMMANDS: "orders", Topic.ELEMENT: "what is selected"}
+_RAW: Final = re.compile(r"(.*_)?at")  # a time, which is only a number here
+HELP: Final = (
+    "I answer from what your Golems report and from our record: credit, NAV, P&L, costs, vitality, mood, "
+    "positions, trades and their reasons, permits, alerts, news, lessons and dreams. I can propose to halt, "
+    "resume, wake, cancel a permit or pass on your words. You confirm each."
+)
+
+
+def examples(golems: Sequence[Seen]) -> tuple[str, ...]:
+    name = next((golem.name for golem in golems if not golem.dead), "it")
+    return ("Who runs out of credit first?", f"Why did {name} sell?", "Halt everything that is losing money")
+
+
+def reading_of(intent: Intent, golems: Sequence[Seen]) -> str:
+    what = _NAMES.get(intent.topic, intent.topic.value)
+    if intent.topic in MEASURES:
+        what = f"{_PICKS.get(intent.pick, intent.pick)} {measure_of(intent.topic, intent.span).name}".strip()
+    if intent.topic in (Topic.HELP, Topic.MEANING):
+        return what
+    whom = named([golem for golem in golems if golem.key in intent.golems]) or "all"
+    if spared := named([golem for golem in golems if golem.key in intent.spared]):
+        whom += f" but {spared}"
+    period = intent.span and intent.topic is not Topic.PNL and f"last {words.duration(intent.span)}"
+    return " · ".join(
+        part for part in (what, whom, described(intent), period) if isinstance(part, str) and part
+    )
+
+
+async def run(sight: Sight, intent: Intent, about: Subject | None = None) -> Response:
+    """It looks anew, since a model may have taken its time and a grant may have ended."""
+    golems = sight.golems()
+    chosen = choose(intent, golems)
+    if intent.topic is Topic.HELP:
+        response = Response(text=HELP, suggestions=examples(golems))
+    elif intent.topic is Topic.MEANING:
+        term = TERMS[intent.text]
+        response = Response(text=term.meaning, pointers=tuple(one.on(term.screen) for one in golems[:1]))
+    elif intent.topic in ORDERS:
+        response = propose(intent, chosen)
+    elif intent.topic is Topic.WHICH and (chosen.golems or chosen.others):
+        response = present.which(intent, chosen)
+    elif not chosen.golems:
+        response = Response(text=f"I know of no Golem of yours that is {described(intent) or 'alive'}.")
+    elif intent.topic is Topic.ELEMENT and about:
+        response = await _element(sight, about, chosen.golems[0])
+    else:
+        response = await _QUERIES.get(intent.topic, present.status)(sight, intent, chosen.golems)
+    unknown = [f"I can't tell that of {named(chosen.unknown)}."] * bool(chosen.unknown)
+    return replace(
+        response, intent=intent, reading=reading_of(intent, golems), notes=(*response.notes, *unknown)
+    )
+
+
+async def _element(sight: Sight, about: Subject, golem: Seen) -> Response:
+    kind, _, item = (about.topic or "").partition(":")
+    if kind == "trade" and not (tx_hash := dict(about.facts).get("tx_hash", "")):
+        trade = (await sight.fetch(golem, TradeById(id=item))).value
+        tx_hash = trade.tx_hash if trade else item
+    if kind == "trade" and tx_hash.startswith("0x"):
+        reasons = await past.why(sight, Intent(topic=Topic.WHY, text=tx_hash), [golem])
+        if reasons.findings:
+            return reasons
+    remarks = (await sight.fetch(golem, Perspective())).value
+    remark = remarks and remarks.on(about.topic or "")
+    rows = [
+        Row(golem=golem.name, label=words.word(name), text=value, at=about.at, stale=not golem.live)
+        for name, value in about.facts
+        if not _RAW.fullmatch(name) and len(value) < 40
+    ]
+    prose = [
+        Quote(words.word(name), value) for name, value in about.facts if len(value) >= 40 and " " in value
+    ]
+    quotes = [Quote(f"{golem.name} has said", remark.text)] if remark else []
+    term = TERMS.get(kind) or TERMS.get(about.name.lower())
+    return present.report(
+        [golem],
+        lambda _: (f"What {golem.name}'s screen held when you opened this.", rows),
+        text=term.meaning if term else "",
+        quotes=(*quotes, *prose[:2]),
+    )
