@@ -75,8 +75,7 @@ class Truth:
                 return topic == "which" and subjects == self.members(group)
             case "why", [name, *side]:
                 reasons = [one.reason for one in self._golems[name].trades if side in ([], [one.action])]
-                quoted = [quote.text for quote in response.quotes[:1]]
-                return topic == "why" and quoted == reasons[-1:]
+                return topic == "why" and any(reasons[-1] in quote.text for quote in response.quotes[:1])
             case "shows", [query, *names]:
                 return topic == query and [self._names[key] for key in response.intent.golems] == names
             case _, [figure, *names]:

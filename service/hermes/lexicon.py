@@ -42,7 +42,7 @@ Sense = Topic | Condition | Pick | Cue
 _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
     (Topic.RUNWAY,): "runway, run out, running out, run dry, run out of money, run out of credit, "
                      "running out of money, running out of credit, time left, ttl, credit last, money last, "
-                     "broke",
+                     "broke, is gone, used up, exhausted, depleted",
     (Topic.LIFE,): "die, lifespan, life expectancy, life left, to live, survive",
     (Topic.BALANCE,): "balance, credit, fund, budget, money left",
     (Topic.BURN,): "burn, burning, burn rate, burn through, per hour, an hour",
@@ -51,7 +51,7 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
     (Topic.NAV, Pick.LEAST): "poorest",
     (Topic.PNL,): "pnl, p&l, profit, profit and loss, performance, performer, performing, perform, return, "
                   "earn, earned, earning, gain, made, make, up or down, result",
-    (Topic.VITALITY,): "vitality, health, healthy",
+    (Topic.VITALITY,): "vitality, health, healthy, shape",
     (Topic.VITALITY, Pick.MOST): "healthiest, strongest, fittest",
     (Topic.VITALITY, Pick.LEAST): "weakest, sickest, frailest",
     (Topic.COST,): "cost, costing, spend, spent, spending, expense, expensive, bill, inference",
@@ -62,6 +62,7 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
     (Topic.SHARPE,): "sharpe, sharpe ratio, risk adjusted",
     (Topic.ACCURACY,): "accuracy, accurate, prediction, predict, predictor",
     (Topic.TRADE_COUNT,): "trade count, number of trade",
+    (Topic.TRADE_COUNT, Pick.MOST): "busiest, most active",
     (Topic.AGE,): "age, how old",
     (Topic.AGE, Pick.MOST): "oldest, eldest",
     (Topic.AGE, Pick.LEAST): "youngest, newest",
@@ -69,9 +70,12 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
                      "fine, how is, how are, how's, it going, going on, update, sitrep, faring, condition, "
                      "look, looking",
     (Topic.MOOD,): "mood, feel, feeling, emotion, happy, sad, afraid, fearful, anxious, angry",
-    (Topic.POSITIONS,): "position, hold, holding, portfolio, invested, exposure, exposed, allocation",
-    (Topic.PERMITS,): "permit, pending, pending trade, open order, pending order",
-    (Topic.ALERTS,): "alert, alarm, problem, trouble, wrong, attention, issue, incident, warning",
+    (Topic.POSITIONS,): "position, hold, holding, portfolio, invested, exposure, exposed, allocation, "
+                        "put its money, put their money, put my money",
+    (Topic.PERMITS,): "permit, pending, pending trade, open order, pending order, waiting, queued, "
+                      "in flight",
+    (Topic.ALERTS,): "alert, alarm, problem, trouble, wrong, attention, issue, incident, warning, worry, "
+                     "worried, worrying, concern, concerning",
     (Topic.TRADES,): "trade, traded, swap, swapped, transaction, deal",
     (Topic.NEWS,): "news, happened, happen, happening, changed, event, notice, catch me up, since i left",
     (Topic.LESSONS,): "learn, learned, learnt, learning, lesson, insight, knowledge, discovered",
@@ -94,7 +98,8 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
     (Condition.DYING,): "dying, about to die, near death, close to death",
     (Condition.DEAD,): "dead, died",
     (Condition.ALIVE,): "alive, living",
-    (Condition.SILENT,): "offline, silent, stale, unreachable, disconnected, unresponsive, out of touch",
+    (Condition.SILENT,): "offline, silent, stale, unreachable, disconnected, unresponsive, out of touch, "
+                         "lost contact, lost touch, lost the link, lost connection, gone quiet",
     (Condition.LIVE,): "online, connected, reachable, reporting, responding, live",
     (Condition.LOW_CREDIT,): "low on credit, low credit, short of credit, low on fund, running low",
     (Condition.SIMULATED,): "simulated, sim",
@@ -113,7 +118,8 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
 
     (Cue.ASKS,): "what, what's, whats, how, when, where, show, list, compare, rank, tell me, give me",
     (Cue.WHO,): "who, who's, whos, whose, which",
-    (Cue.WHY,): "why, reason, reasoning, rationale, how come, what made, what caused",
+    (Cue.WHY,): "why, reason, reasoning, rationale, how come, what made, what caused, thinking behind, "
+                "logic behind, motive",
     (Cue.AMOUNT,): "how much",
     (Cue.COUNT,): "how many",
     (Cue.EXPLAIN,): "explain, summarise, summarize, in plain words, in plain english, describe, interpret",
@@ -144,7 +150,7 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
                    "remaining, up, out, can, could, would, hermes, hey, thank, thanks, much, many, long, "
                    "far, well, thing, usdc, dollar, see, know, want, like, need, let, let's, only, open, "
                    "very, really, also, too, then, so, some, rate, level, go, going, versus, vs, between, "
-                   "across, among, during, yet, tagged, tag, kindly",
+                   "across, among, during, yet, tagged, tag, kindly, until, till, before, through, trader",
 }
 # fmt: on
 

@@ -18,6 +18,7 @@ from service.hermes.measures import MEASURES
 from service.hermes.sight import Seen, Sight
 
 HOME: Final = "hearth.overview"
+_NOTABLE: Final = ("dying", "terminal", "halted", "halt sent", "dreaming", "dead")
 _VITALS: Final = (Topic.VITALITY, Topic.RUNWAY, Topic.BALANCE, Topic.NAV, Topic.PNL)
 
 
@@ -75,9 +76,9 @@ async def status(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
             headline = f"{golem.name} is {standing(golem)}{f'; its mood is {mood}' if mood else ''}."
             return headline, list(_vitals(golem)) if len(golems) == 1 else [summary(golem)]
         tally = Counter(word for golem in group for word in standing(golem).split(", "))
-        counts = ", ".join(f"{count} {word}" for word, count in tally.most_common())
+        counts = "".join(f", {tally[word]} {word}" for word in _NOTABLE if word in tally)
         worst = sorted(group, key=lambda golem: (golem.live, golem.state.vitality.composite or 0))
-        headline = f"{sum(golem.live for golem in group)} of {len(group)} reporting: {counts}."
+        headline = f"{sum(golem.live for golem in group)} of {len(group)} reporting{counts}."
         return headline, [summary(golem) for golem in worst]
 
     def summary(golem: Seen) -> Row:

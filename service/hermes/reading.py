@@ -183,7 +183,9 @@ def _query(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> In
         raise not_found(sentence.stranger, golems)
     if topic is None:
         return None if sentence.strange else _continued(question, sentence)
-    allowed = 0 if topic in _VAGUE and not sentence.golems else MAX_PASSED_OVER
+    # A topic that rests on one common word, or on none, is a guess that a strange word spoils.
+    weak = not sentence.has(topic) or topic is Topic.TRADES or (topic in _VAGUE and not sentence.golems)
+    allowed = 0 if weak and topic is not Topic.WHY else MAX_PASSED_OVER
     if len(sentence.strange) > allowed or (sentence.has(Cue.OR) and len(sentence.filters) > 1):
         return None
     if topic is Topic.BALANCE and re.search(r"how long|\bwhen\b|\blasts?\W*$", question.text, re.IGNORECASE):

@@ -78,7 +78,8 @@ def _body(call: Call, response: Response, now: float) -> Iterator[str]:
     if proposal := response.proposal:
         yield f"Proposed: {proposal.title}. {proposal.effect}"
         for step in proposal.steps:
-            yield f"  {step.name}{' (simulated)' * step.golem.simulated}: {step.why}, {words.ago(step.at, now)}"
+            name = step.name + " (simulated)" * step.golem.simulated
+            yield f"  {name}: {step.why}, {words.ago(step.at, now)}"
         yield "Nothing was sent. To confirm, run:"
         yield from (f"  {_host(call)} {shlex.join(command)}" for command in commands_for(proposal))
     for pointer in response.pointers[:1]:

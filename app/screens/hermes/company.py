@@ -1,6 +1,7 @@
 """The Golems that Hermes speaks of. Those of its last answer are marked."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Final
 
 from app import words
 from app.canvas import inks
@@ -16,6 +17,8 @@ from app.widgets.bars import bar
 from app.widgets.numbers import gain
 from golem.values import Mode
 from golem.view import LinkStatus, Listing
+
+ROOMY_WIDTH: Final = 26
 
 
 class Company(Listed[Listing]):
@@ -65,19 +68,18 @@ class Company(Listed[Listing]):
         spoken_of = item.key in scene.watch("subjects", lambda: talk.subjects)
         live = view.link.status is LinkStatus.LIVE
         name = item.name if item.owner == scene.host.user else f"{item.owner}/{item.name}"
-        _ends(
-            canvas.part(height=1),
-            [Span(name, inks.BONE, BOLD), Span(" ◇" * spoken_of, inks.GOLD)],
-            condition(state),
-        )
+        roomy = canvas.width >= ROOMY_WIDTH
+        beside_name, beside_bar = condition(state), Span(words.percent(state.vitality.composite), inks.BRIGHT)
+        if not roomy:
+            beside_name, beside_bar = beside_bar, beside_name
+        _ends(canvas.part(height=1), [Span(name, inks.BONE, BOLD), Span(" ◇" * spoken_of, inks.GOLD)], beside_name)
         ink = PHASE_INKS[state.phase] if live and state.phase else inks.ASH
-        bar(canvas.part(0, 1, canvas.width - 5), state.vitality.composite, ink)
-        canvas.line(1, Span(words.percent(state.vitality.composite), inks.BRIGHT), align="right")
+        bar(canvas.part(0, 1, canvas.width - (5 if roomy else 13)), state.vitality.composite, ink)
+        canvas.line(1, beside_bar, align="right")
         aside = trading_word(view.trading) or Span(feeling(state) or "", inks.TEXT)
         if not live:
             aside = Span(scene.ago(state.heard_at), inks.WARNING) if state.heard_at else link_word(view.link)
         profit = gain(state.performance.pnl_24h)
-        roomy = canvas.width >= 26
         _ends(
             canvas.part(0, 2, None, 1),
             [profit if live else Span(profit.text, inks.ASH), Span(" 24h" * roomy, inks.LABEL)],

@@ -23,7 +23,7 @@ MAX_LABEL_ROWS: Final = 2
 MAX_NAME_WIDTH: Final = 16
 LEAST_LABEL_WIDTH: Final = 16
 LONGEST_BAR: Final = 32
-AGE_WIDTH: Final = 8
+AGE_WIDTH: Final = 9
 TONES: Final = {
     Tone.PLAIN: inks.BRIGHT,
     Tone.GOOD: inks.SUCCESS,
@@ -61,7 +61,9 @@ def _padded(text: str, width: int, *, right: bool = False) -> str:
 
 
 def _age(at: float | None, scene: Scene) -> str:
-    return scene.ago(at).removesuffix(" ago")
+    """In its largest unit alone."""
+    first, *rest = scene.ago(at).split()
+    return " ".join([first, *rest[-1:]])
 
 
 def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
@@ -74,6 +76,7 @@ def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
     barred = any(row.share is not None for row in rows)
     middle = min(room, longest + 2 if longest else LONGEST_BAR * barred)
     below = middle < min(longest + 2, LEAST_LABEL_WIDTH)
+    numeric = all(row.value is not None for row in rows)
     for row in rows:
         ink = inks.ASH if row.stale else TONES[row.tone]
         labels = list(wrap(row.label, width - 2 if below else middle - 2)) if row.label else []
@@ -84,7 +87,7 @@ def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
             _MARGIN,
             Span(_padded(row.golem, names - 2) + "  " * several, inks.BONE),
             Span(_padded(first, middle), inks.TEXT),
-            Span(_padded(row.text, figures, right=row.value is not None or barred), ink),
+            Span(_padded(row.text, figures, right=numeric), ink),
             Span(
                 _padded(_age(row.at, scene), AGE_WIDTH, right=True), inks.WARNING if row.stale else inks.LABEL
             ),
@@ -118,6 +121,7 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
     edge = Span("┃ ", inks.GOLD if waiting else inks.ROSE_DIM)
     yield from _prose(proposal.title, width, inks.GOLD if waiting else inks.BONE, BOLD, edge)
     yield from _prose(words_of(proposal) and f"“{words_of(proposal)}”", width, inks.BONE, 0, edge)
+    names = min(max(len(step.name) for step in proposal.steps), MAX_NAME_WIDTH)
     for index, step in enumerate(proposal.steps):
         said, ink = f"{step.why}, {scene.ago(step.at)}", inks.TEXT
         if turn.receipts is not None:
@@ -126,7 +130,7 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
                 receipt = _latest(receipt, step, scene)
                 said = describe(receipt).removeprefix(f"{receipt.golem}: ")
                 ink = inks.WARNING if receipt.confirmed is False else OUTCOME_INKS[receipt.outcome]
-        name = [Span(f"{step.name} ", inks.BONE), Span("simulated " * step.golem.simulated, inks.COOL)]
+        name = [Span(f"{step.name:{names}} ", inks.BONE), Span("simulated " * step.golem.simulated, inks.COOL)]
         if sum(width_of(span.text) for span in name) + width_of(said) + 3 <= width:
             yield Line([_MARGIN, edge, *name, Span(f" {said}", ink)])
         else:

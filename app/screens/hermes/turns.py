@@ -95,5 +95,5 @@ def review(turn: Turn, scene: Scene) -> None:
         len(wrap(text, _ROOMY_WIDTH)) for text in (proposal.title, proposal.effect, words_of(proposal))
     )
     buttons = [Key("y Y", "do it", send, "y"), Key("n N", "leave it", leave, "n")]
-    rows = 8 + prose + 2 * len(proposal.steps)
+    rows = 10 + prose + len(proposal.steps)
     scene.desk.open(Modal.of("Confirm", sheet(blocks), ModalKind.CONFIRMATION, buttons, rows))
