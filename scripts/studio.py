@@ -96,11 +96,11 @@ class Studio:
 
 
 @asynccontextmanager
-async def open_studio(home: Path | None = None) -> AsyncIterator[Studio]:
+async def open_studio(home: Path | None = None, timing: Timing = BRISK) -> AsyncIterator[Studio]:
     """Its callers are local ones: the address guard does not apply to what they type."""
     with TemporaryDirectory() as scratch:
         settings = load_settings(home or Path(scratch), environ={})
-        async with open_runtime(settings, BRISK) as runtime:
+        async with open_runtime(settings, timing) as runtime:
             studio = Studio(runtime)
             try:
                 studio.caller()

@@ -10,19 +10,21 @@ import argparse
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib import import_module
 
 from bench.hermes.cases import Case, split
 from bench.hermes.marking import Truth
 from bench.hermes.world import world
 from golem.hermes.talk import Question
+from scripts.studio import Studio
 from service.gateway.kinds import Kind
 from service.gateway.providers import add_provider
 from service.logs import configure_logging
 from service.viewer_host import ViewerHost
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+ENCODER_SECONDS = 30
 
 
 async def score(
@@ -49,13 +51,23 @@ def _line(title: str, tally: Counter[str], total: int) -> str:
     )
 
 
+async def has_encoder(studio: Studio) -> bool:
+    """It prunes the tools, and loads when first wanted; the first cases must not race it."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(ENCODER_SECONDS):
+            while not studio.runtime.pool.meaning.loaded():
+                await asyncio.sleep(0.1)
+    return studio.runtime.pool.meaning.loaded() is not None
+
+
 async def main(cases: Sequence[Case], url: str | None, verbose: bool) -> None:
     async with world() as (studio, golems):
         host, truth = ViewerHost(studio.runtime, studio.caller()), Truth(golems, studio.keys)
         print(_line("no model", await score(host, truth, cases, verbose=verbose), len(cases)), flush=True)
         if url:
             await add_provider(studio.runtime.core, studio.caller(), "local", Kind.LLAMA_CPP, url=url)
-            print(_line("with a model", await score(host, truth, cases, verbose=verbose), len(cases)))
+            title = f"with a model, {'and' if await has_encoder(studio) else 'without'} the sentence encoder"
+            print(_line(title, await score(host, truth, cases, verbose=verbose), len(cases)))
 
 
 if __name__ == "__main__":

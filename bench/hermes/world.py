@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from golem.orders import Halt
-from scripts.studio import Studio, open_studio
+from scripts.studio import BRISK, Studio, open_studio
 from service.demo.cast import SCENARIOS as CAST
 from simulator.model import trading
 from simulator.model.golem import Golem
@@ -16,6 +16,7 @@ from simulator.server.server import Server
 PAST_TICKS = 120
 SIMULATED = "wren"  # the rest are registered as real, so that a sum of both kinds would show
 HALTED = "sorrel"
+UNJUDGED = replace(BRISK, sweep_interval=86_400)  # or they would go stale while a slow model thinks
 
 
 @asynccontextmanager
@@ -30,7 +31,7 @@ async def world() -> AsyncIterator[tuple[Studio, dict[str, Golem]]]:
         trading.propose(quill, Intent("buy", "Uniswap", "ETH", 50, "it looked cheap"))
     await server.start("127.0.0.1", 0)
     try:
-        async with open_studio() as studio:
+        async with open_studio(timing=UNJUDGED) as studio:
             for name, station in stations.items():
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
                 await studio.add_golem(name, url, station, simulated=name == SIMULATED)

@@ -131,7 +131,7 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
     (Cue.NOT,): "not, isn't, aren't, don't, dont, doesn't, never, no, no longer, hasn't, didn't, won't",
     (Cue.OR,): "or",
     (Cue.EXCEPT,): "except, but, but not, apart from, other than, excluding, besides, except for",
-    (Cue.IF,): "if, unless, whenever, once, in case, as soon as",
+    (Cue.IF,): "if, when, until, till, before, after, while, unless, whenever, once, in case, as soon as",
     (Cue.LATER,): "tomorrow, tonight, later, next week, next month, next year",
     (Cue.FORESEE,): "will, going to, forecast",
     (Cue.ADVICE,): "should, shall, ought",
@@ -150,7 +150,7 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
                    "remaining, up, out, can, could, would, hermes, hey, thank, thanks, much, many, long, "
                    "far, well, thing, usdc, dollar, see, know, want, like, need, let, let's, only, open, "
                    "very, really, also, too, then, so, some, rate, level, go, going, versus, vs, between, "
-                   "across, among, during, yet, tagged, tag, kindly, until, till, before, through, trader",
+                   "across, among, during, yet, tagged, tag, kindly, through, trader",
 }
 # fmt: on
 

@@ -5,8 +5,9 @@ Golem's words but has no tools, and any figure that is not in the answer is stru
 """
 
 import hashlib
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 from msgspec.structs import replace
@@ -24,6 +25,11 @@ from service.hermes.sight import Seen
 MAX_COMMENT_CHARS: Final = 1500
 STRUCK: Final = "[figure withheld]"
 NONE: Final = "none"
+
+
+def _called(tool: str, arguments: Mapping[str, str]) -> str:
+    return json.dumps({"tool": tool, "arguments": arguments})
+
 
 _CHOOSING: Final = (
     "The user runs Golems, which are trading agents with names. Call the one tool that does what the user "
@@ -65,6 +71,27 @@ _DESCRIPTIONS: Final = {
     Topic.RESUME: "let it trade again, turn back on",
     Topic.WAKE: "wake from sleep",
 }
+# A small model learns the task from these more than from any instruction.
+_SHOWN: Final[tuple[tuple[str, str, dict[str, str]], ...]] = (
+    ("who is the wealthy one", Topic.NAV, {"pick": Pick.MOST}),
+    ("recommend a good film", NONE, {}),
+    ("is ash grumpy", Topic.MOOD, {}),
+    ("switch ash off", Topic.HALT, {}),
+    ("did ash have a good day in the market", Topic.PNL, {}),
+    ("fill me in on ash", Topic.STATUS, {}),
+    ("what is the capital of Peru", NONE, {}),
+    ("which of them are snoozing", Topic.WHICH, {"only": Condition.DREAMING}),
+    ("ash has slept enough", Topic.WAKE, {}),
+    ("who goes bankrupt soonest", Topic.RUNWAY, {"pick": Pick.LEAST}),
+    ("is anything on fire", Topic.ALERTS, {}),
+    ("put ash back to work", Topic.RESUME, {}),
+    ("which coins does ash own", Topic.POSITIONS, {}),
+)
+_EXAMPLES: Final = tuple(
+    message
+    for text, tool, arguments in _SHOWN
+    for message in (Message("user", text), Message("assistant", _called(tool, arguments)))
+)
 _PICKS: Final = [Pick.EACH, Pick.LEAST, Pick.MOST, Pick.TOTAL]
 _CONDITIONS: Final = [
     *(Condition.LOSING, Condition.WINNING, Condition.DREAMING, Condition.HALTED),
@@ -117,6 +144,7 @@ def choosing(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> 
     tools = [_tool(topic, sentence) for topic in _DESCRIPTIONS if not (asks and topic in ORDERS)]
     return Request(
         system=_CHOOSING,
+        examples=_EXAMPLES,
         messages=(*_earlier(question), Message("user", question.text)),
         tools=(*tools, Tool(NONE, "anything else, not about the Golems", _schema({}), always=True)),
         state="choice",  # it depends on the words alone; the query then runs anew

@@ -125,7 +125,9 @@ async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
         rows += [row(golem, "", v, tick.at, label=k, pointer=pointers[-1]) for k, v in seen.items() if v]
     which = {Pick.BEST: "best", Pick.MOST: "best", Pick.WORST: "worst", Pick.LEAST: "worst"}
     rank = "" if intent.text.startswith("0x") else f"{which.get(intent.pick, 'latest')} "
-    headline = f"{golem.name}'s {rank}{intent.side or 'trade'}: {(intent.side and trade.asset) or _deed(trade)}"
+    headline = (
+        f"{golem.name}'s {rank}{intent.side or 'trade'}: {(intent.side and trade.asset) or _deed(trade)}"
+    )
     headline += f", decided at tick {number:,}." if number else "."
     quotes = [Quote(f"{golem.name}'s reason", reason)] if reason else []
     if theirs and theirs.lesson:

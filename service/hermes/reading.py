@@ -125,6 +125,8 @@ def _order(
     topic, strange, permit = orders[0], sentence.strange, ""
     if topic is Topic.CANCEL and len(strange) == 1 and re.search(r"\d", strange[0]):
         permit, strange = strange[0], []
+    elif topic is Topic.CANCEL and sentence.has(Cue.IT):
+        permit = (_picked(question, "permit") or "").lower()
     if strange and (sentence.stranger or words_of(question.text)[1:] == strange):
         raise not_found(sentence.stranger or strange[0], golems)
     others = {one for one in sentence.of_kind(Topic) if one not in ORDERS}
@@ -173,6 +175,13 @@ def _topic(sentence: Sentence) -> Topic | None:
 
 def _query(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Intent | None:
     topic, asset = _topic(sentence), ""
+    if question.about and not sentence.golems:
+        points = (
+            "this" in words_of(question.text) and not sentence.span and _picked(question, "golem") is None
+        )
+        if points or (topic is Topic.WHY and _picked(question, "trade") and not sentence.has(Cue.LAST)):
+            sentence.strange = []
+            return filled(Topic.ELEMENT, question, sentence)
     if topic in (Topic.TRADES, Topic.WHY):
         traded = {word for golem in golems for one in golem.state.trades for word in _assets(one.asset)}
         asset = next((word for word in sentence.strange if word in traded), "")
@@ -191,6 +200,12 @@ def _query(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> In
     if topic is Topic.BALANCE and re.search(r"how long|\bwhen\b|\blasts?\W*$", question.text, re.IGNORECASE):
         topic = Topic.RUNWAY
     return replace(filled(topic, question, sentence), text=asset)
+
+
+def _picked(question: Question, kind: str) -> str | None:
+    """The id of what is selected, if it is of this kind."""
+    its_kind, _, item = (question.about.topic or "" if question.about else "").partition(":")
+    return item if its_kind.lower() == kind else None
 
 
 def _assets(pair: str | None) -> list[str]:
@@ -224,6 +239,8 @@ def _continued(question: Question, sentence: Sentence) -> Intent | None:
 
 def _recalled(question: Question, *, several: bool) -> tuple[GolemKey, ...]:
     """Whom "it" or "them" means: those of the last answer, or else the Golem on the screen."""
+    if (picked := _picked(question, "golem") or "").isdecimal() and not several:
+        return (GolemKey(int(picked)),)
     last = question.earlier[-1].subjects if question.earlier else ()
     if last and (several or (len(last) == 1 and not question.about)):
         return last

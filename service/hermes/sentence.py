@@ -172,6 +172,6 @@ def _note_strange(sentence: Sentence, word: str, before: Sequence[str], golems: 
         sentence.respelled = True
         _note(sentence, senses, ())
         return
-    elif before and before[-1] in _BEFORE_NAME and not (sentence.golems or sentence.has(Cue.WHO, Cue.ALL)):
+    elif (before and before[-1] in _BEFORE_NAME and not (sentence.golems or sentence.has(Cue.WHO, Cue.ALL))) or (len(before) > 1 and before[-1] == "and" and golems_called(before[-2], golems)):
         sentence.stranger = bare
     sentence.strange.append(bare)

@@ -72,7 +72,11 @@ class Company(Listed[Listing]):
         beside_name, beside_bar = condition(state), Span(words.percent(state.vitality.composite), inks.BRIGHT)
         if not roomy:
             beside_name, beside_bar = beside_bar, beside_name
-        _ends(canvas.part(height=1), [Span(name, inks.BONE, BOLD), Span(" ◇" * spoken_of, inks.GOLD)], beside_name)
+        _ends(
+            canvas.part(height=1),
+            [Span(name, inks.BONE, BOLD), Span(" ◇" * spoken_of, inks.GOLD)],
+            beside_name,
+        )
         ink = PHASE_INKS[state.phase] if live and state.phase else inks.ASH
         bar(canvas.part(0, 1, canvas.width - (5 if roomy else 13)), state.vitality.composite, ink)
         canvas.line(1, beside_bar, align="right")

@@ -130,7 +130,10 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
                 receipt = _latest(receipt, step, scene)
                 said = describe(receipt).removeprefix(f"{receipt.golem}: ")
                 ink = inks.WARNING if receipt.confirmed is False else OUTCOME_INKS[receipt.outcome]
-        name = [Span(f"{step.name:{names}} ", inks.BONE), Span("simulated " * step.golem.simulated, inks.COOL)]
+        name = [
+            Span(f"{step.name:{names}} ", inks.BONE),
+            Span("simulated " * step.golem.simulated, inks.COOL),
+        ]
         if sum(width_of(span.text) for span in name) + width_of(said) + 3 <= width:
             yield Line([_MARGIN, edge, *name, Span(f" {said}", ink)])
         else:
