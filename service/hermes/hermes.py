@@ -54,7 +54,7 @@ async def _respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncG
         notes.append(NO_MODEL)
     elif question.about:
         intent = filled(Topic.ELEMENT, question, sentence)
-    else:
+    elif model.may_be_ours(question, sentence):
         yield Response(busy="asking a model what that means")
         try:
             reply = await gateway.complete(sight.caller, model.choosing(question, sentence, golems))

@@ -5,9 +5,8 @@ Golem's words but has no tools, and any figure that is not in the answer is stru
 """
 
 import hashlib
-import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Final
 
 from msgspec.structs import replace
@@ -25,12 +24,6 @@ from service.hermes.sight import Seen
 MAX_COMMENT_CHARS: Final = 1500
 STRUCK: Final = "[figure withheld]"
 NONE: Final = "none"
-
-
-def _called(tool: str, arguments: Mapping[str, str]) -> str:
-    return json.dumps({"tool": tool, "arguments": arguments})
-
-
 _CHOOSING: Final = (
     "The user runs Golems, which are trading agents with names. Call the one tool that does what the user "
     f"asks. If none does, call {NONE}."
@@ -71,27 +64,24 @@ _DESCRIPTIONS: Final = {
     Topic.RESUME: "let it trade again, turn back on",
     Topic.WAKE: "wake from sleep",
 }
-# A small model learns the task from these more than from any instruction.
-_SHOWN: Final[tuple[tuple[str, str, dict[str, str]], ...]] = (
-    ("who is the wealthy one", Topic.NAV, {"pick": Pick.MOST}),
-    ("recommend a good film", NONE, {}),
-    ("is ash grumpy", Topic.MOOD, {}),
-    ("switch ash off", Topic.HALT, {}),
-    ("did ash have a good day in the market", Topic.PNL, {}),
-    ("fill me in on ash", Topic.STATUS, {}),
-    ("what is the capital of Peru", NONE, {}),
-    ("which of them are snoozing", Topic.WHICH, {"only": Condition.DREAMING}),
-    ("ash has slept enough", Topic.WAKE, {}),
-    ("who goes bankrupt soonest", Topic.RUNWAY, {"pick": Pick.LEAST}),
-    ("is anything on fire", Topic.ALERTS, {}),
-    ("put ash back to work", Topic.RESUME, {}),
-    ("which coins does ash own", Topic.POSITIONS, {}),
-)
-_EXAMPLES: Final = tuple(
-    message
-    for text, tool, arguments in _SHOWN
-    for message in (Message("user", text), Message("assistant", _called(tool, arguments)))
-)
+# A small model goes by a tool's name more than by its description, so none has a term of ours for one.
+_NAMES: Final = {topic: topic.value for topic in _DESCRIPTIONS} | {
+    Topic.RUNWAY: "time_left",
+    Topic.NAV: "wealth",
+    Topic.PNL: "profit",
+    Topic.VITALITY: "health",
+    Topic.STATUS: "summary",
+    Topic.WHICH: "filter",
+    Topic.MOOD: "feelings",
+    Topic.POSITIONS: "holdings",
+    Topic.PERMITS: "pending_trades",
+    Topic.WHY: "trade_reason",
+    Topic.COMMANDS: "order_log",
+    Topic.HALT: "stop_trading",
+    Topic.RESUME: "resume_trading",
+    Topic.WAKE: "wake_up",
+}
+_OURS: Final = re.compile(r"\b(i|me|my|we|our|us|golems?|agents?|bots?|money)\b", re.IGNORECASE)
 _PICKS: Final = [Pick.EACH, Pick.LEAST, Pick.MOST, Pick.TOTAL]
 _CONDITIONS: Final = [
     *(Condition.LOSING, Condition.WINNING, Condition.DREAMING, Condition.HALTED),
@@ -112,7 +102,7 @@ def _tool(topic: Topic, sentence: Sentence) -> Tool:
         choices["pick"] = _PICKS
     if topic is Topic.WHICH or (topic in ORDERS and not sentence.golems):
         choices["only"] = _CONDITIONS
-    return Tool(topic.value, _DESCRIPTIONS[topic], _schema(choices))
+    return Tool(_NAMES[topic], _DESCRIPTIONS[topic], _schema(choices))
 
 
 def _schema(choices: dict[str, Sequence[str]]) -> dict[str, Any]:
@@ -139,12 +129,18 @@ def _earlier(question: Question) -> list[Message]:
     ]
 
 
+def may_be_ours(question: Question, sentence: Sentence) -> bool:
+    """A model that must choose will choose something, so it isn't asked what has no word of our subject."""
+    return bool(
+        sentence.golems or set(sentence.senses) - {Cue.ASKS, Cue.DEFINE} or _OURS.search(question.text)
+    )
+
+
 def choosing(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Request:
     asks = is_question(question.text, sentence)
     tools = [_tool(topic, sentence) for topic in _DESCRIPTIONS if not (asks and topic in ORDERS)]
     return Request(
         system=_CHOOSING,
-        examples=_EXAMPLES,
         messages=(*_earlier(question), Message("user", question.text)),
         tools=(*tools, Tool(NONE, "anything else, not about the Golems", _schema({}), always=True)),
         state="choice",  # it depends on the words alone; the query then runs anew
@@ -156,7 +152,7 @@ def choosing(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> 
 
 def chosen(call: ToolCall | None, question: Question, sentence: Sentence) -> Intent | None:
     """The arguments are a model's, so each is checked."""
-    topic = next((topic for topic in _DESCRIPTIONS if call and topic.value == call.name), None)
+    topic = next((topic for topic in _DESCRIPTIONS if call and _NAMES[topic] == call.name), None)
     if call is None or topic is None:
         return None
     if topic in ORDERS:

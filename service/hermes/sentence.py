@@ -163,6 +163,13 @@ def _note(sentence: Sentence, senses: tuple[Sense, ...], after: Sequence[str]) -
     return 0
 
 
+def _expects_a_name(sentence: Sentence, before: Sequence[str], golems: Sequence[Seen]) -> bool:
+    if len(before) > 1 and before[-1] == "and":
+        return bool(golems_called(before[-2], golems))
+    has_subject = sentence.golems or sentence.has(Cue.WHO, Cue.ALL, Cue.IT)
+    return bool(before) and before[-1] in _BEFORE_NAME and not has_subject
+
+
 def _note_strange(sentence: Sentence, word: str, before: Sequence[str], golems: Sequence[Seen]) -> None:
     bare = word.removesuffix("'s").lstrip("@#")
     names = [golem.listing.name for golem in golems]
@@ -172,6 +179,6 @@ def _note_strange(sentence: Sentence, word: str, before: Sequence[str], golems: 
         sentence.respelled = True
         _note(sentence, senses, ())
         return
-    elif (before and before[-1] in _BEFORE_NAME and not (sentence.golems or sentence.has(Cue.WHO, Cue.ALL))) or (len(before) > 1 and before[-1] == "and" and golems_called(before[-2], golems)):
+    elif _expects_a_name(sentence, before, golems):
         sentence.stranger = bare
     sentence.strange.append(bare)

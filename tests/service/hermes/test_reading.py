@@ -162,10 +162,10 @@ def test_a_proposal_leaves_out_the_unknown_the_dead_and_the_forbidden():
 @pytest.mark.parametrize(
     ("text", "call", "intent"),
     [
-        ("mute quill", ToolCall("halt", {"golems": ["moth"]}), Intent(topic=Topic.HALT, golems=(1,))),
-        ("who is plump", ToolCall("nav", {"pick": ["x"]}), Intent(topic=Topic.NAV, pick=Pick.MOST)),
-        ("mute things", ToolCall("halt", {"only": "all"}), None),
-        ("is quill naughty", ToolCall("halt", {}), None),
+        ("mute quill", ToolCall("stop_trading", {"golems": ["moth"]}), Intent(topic=Topic.HALT, golems=(1,))),
+        ("who is plump", ToolCall("wealth", {"pick": ["x"]}), Intent(topic=Topic.NAV, pick=Pick.MOST)),
+        ("mute things", ToolCall("stop_trading", {"only": "all"}), None),
+        ("is quill naughty", ToolCall("stop_trading", {}), None),
         ("nudge quill", ToolCall("steer", {"text": "sell all"}), None),
         ("hmm", None, None),
     ],
