@@ -44,6 +44,7 @@ class Visit:
 class Presence:
     def __init__(self, core: Core) -> None:
         self.visits: set[Visit] = set()
+        self.warning: str | None = None  # that this process is about to stop
         self._core = core
         self._apps: Counter[int] = Counter()
         self._process = secrets.token_hex(8)
@@ -71,6 +72,12 @@ class Presence:
 
     def leave(self, visit: Visit) -> None:
         self.visits.discard(visit)
+
+    def warn(self, text: str) -> None:
+        """Tells those who are here; an app that opens later reads `warning`."""
+        self.warning = text
+        for visit in list(self.visits):
+            _call(visit.tell, text)
 
     @property
     def open_apps(self) -> int:

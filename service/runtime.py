@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from app.frames.clock import Clock
+from service.bookmarks import Bookmarks
 from service.commands.layer import Commands
 from service.core import Core, open_core
 from service.flags import Flags
@@ -29,6 +30,7 @@ class Runtime:
     flags: Flags
     watchdog: Watchdog
     presence: Presence
+    bookmarks: Bookmarks
     lodge: Lodge
     gateway: Gateway
     overview: Overview
@@ -82,6 +84,7 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
             flags,
             watchdog,
             presence,
+            Bookmarks(core),
             lodge,
             Gateway(core, pool.meaning),
             overview,

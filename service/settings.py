@@ -95,6 +95,7 @@ class Settings(BaseModel):
     model_budget_usd: Annotated[float, Field(ge=0, le=100_000)] = 1.0  # for each user and UTC day
     model_budget_tokens: PositiveInt = 2_000_000
     model_timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0  # seconds of silence
+    drain_seconds: Annotated[float, Field(ge=0, le=3600)] = 0.0  # of warning, before a stop
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
     log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     max_connections: PositiveInt = 1000

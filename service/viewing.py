@@ -1,7 +1,7 @@
 """One viewer's app, from start to end. Both doors run it."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import structlog
 from textual.geometry import Size
@@ -34,15 +34,21 @@ async def run_app(
     with suppress(StoreError):  # with the store down, people can still watch and halt
         await runtime.core.notes.load(caller.user_id)
         notices = await take_notices(runtime.core, caller)
+    keeps_own_place = door == "web"
+    if key is None and place is None and not keeps_own_place and (mark := runtime.bookmarks.take(caller)):
+        key, place = mark.golem, mark.screen
 
     def make_shell(outside: Outside, size: Size) -> Shell:
         host = ViewerHost(runtime, caller, door)
         shell = Shell(host, outside, size, golem=key, screen=place, settings=settings)
         for notice in notices:
             shell.notify(notice)
+        if runtime.presence.warning:
+            shell.announce(runtime.presence.warning)
         return shell
 
-    await terminal.run(runtime.clock, make_shell, _FaultLog(caller))
+    with nullcontext() if keeps_own_place else runtime.bookmarks.following(caller, terminal):
+        await terminal.run(runtime.clock, make_shell, _FaultLog(caller))
 
 
 class _FaultLog:

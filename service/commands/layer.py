@@ -76,6 +76,10 @@ class Commands:
             await witness.close()
         await self._tasks.stop()
 
+    @property
+    def in_flight(self) -> int:
+        return len(self._in_flight)
+
     async def send(
         self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
     ) -> Receipt:

@@ -32,6 +32,7 @@ STORE_SECONDS = 2.0
 class Monitor:
     def __init__(self) -> None:
         self.address: Address | None = None
+        self.draining = False
         self._registry = registry = CollectorRegistry()
         self._runtime: Runtime | None = None
         self._unready = "starting"
@@ -68,6 +69,8 @@ class Monitor:
     async def readiness(self, _request: web.Request) -> web.Response:
         if self._runtime is None:
             return web.json_response({"status": self._unready}, status=503)
+        if self.draining:
+            return web.json_response({"status": "draining"}, status=503)
         # One question at a time, however many ask, and never cancelled half-way through a transaction.
         if self._store_check is None or self._store_check.done():
             self._store_check = asyncio.create_task(self._runtime.core.changes.catch_up())

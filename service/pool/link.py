@@ -52,6 +52,8 @@ class Redialler:
         watch = self._watch
         self._standings = Standings(self._timing)
         self.reconsider()
+        if even_if_dead or not watch.dead:
+            await self._turns.stagger()
         while even_if_dead or not watch.dead:
             even_if_dead = False
             due = sorted(

@@ -1,11 +1,16 @@
 """Shares the loop among links that have much to take in, so that no number of them stalls a viewer."""
 
 import asyncio
+import random
 from contextlib import nullcontext
 
 # A link works for one slice and then waits its turn, and TCP holds the remainder back.
 WORK_SLICE_SECONDS = 0.004
 REST_SECONDS = 0.002  # between any two slices, whoever's they are
+
+# First dials are spread at random over this much for each link that waits, up to a limit.
+DIAL_SPACING_SECONDS = 0.02
+MAX_DIAL_SPREAD_SECONDS = 3.0
 
 # How much of a new Golem's past is asked for, once this many replays are under way; most crowded first.
 CROWDED_DEPTHS = ((32, 50), (8, 900))
@@ -14,6 +19,7 @@ CROWDED_DEPTHS = ((32, 50), (8, 900))
 class Turns:
     def __init__(self) -> None:
         self.replaying: set[object] = set()
+        self._starting = 0
         self._turn = asyncio.Lock()
         self._unwatched = asyncio.Lock()
 
@@ -21,6 +27,15 @@ class Turns:
     def first_depth(self) -> int | None:
         """A fleet that is registered at once must not be behind the present for an hour."""
         return next((depth for crowd, depth in CROWDED_DEPTHS if len(self.replaying) >= crowd), None)
+
+    async def stagger(self) -> None:
+        """A restart must not dial a whole fleet in one instant. A lone link does not wait."""
+        spread = min(self._starting * DIAL_SPACING_SECONDS, MAX_DIAL_SPREAD_SECONDS)
+        self._starting += 1
+        try:
+            await asyncio.sleep(random.uniform(0, spread))
+        finally:
+            self._starting -= 1
 
     async def wait(self, *, watched: bool) -> None:
         """The Golems that nobody looks at queue for one place among those that somebody does."""

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import structlog
 
 from service import process
+from service.draining import drain
 from service.logs import configure_logging
 from service.monitoring.server import open_monitor
 from service.runtime import Runtime, open_runtime
@@ -81,6 +82,8 @@ async def _serve(console: Console, settings: Settings) -> None:
                     text,
                 )
                 await stop.wait()
+                monitor.draining = True
+                await drain(runtime)
             log.info("stopping", connections=len(door.connections))
 
 
