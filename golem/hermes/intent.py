@@ -29,6 +29,7 @@ class Topic(StrEnum):
     STATUS = auto()
     WHICH = auto()
     MOOD = auto()
+    STRATEGY = auto()
     POSITIONS = auto()
     PERMITS = auto()
     ALERTS = auto()

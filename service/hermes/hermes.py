@@ -44,6 +44,7 @@ async def _respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncG
         raise Cannot(
             "You have no Golem yet. Add one with `golem add NAME URL`, or ask its owner for a grant."
         )
+    question = _with_picked_golem(question, golems)
     sentence = take_apart(question.text, golems)
     intent = read(question, sentence, golems)
     notes: list[str] = []
@@ -74,6 +75,13 @@ async def _respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncG
                 yield fuller
     else:
         yield response
+
+
+def _with_picked_golem(question: Question, golems: Sequence[Seen]) -> Question:
+    """On a row of a list of Golems, "this" is that Golem, whichever one the app has selected."""
+    about = question.about
+    key = next((one.key for one in golems if about and not about.topic and about.name == one.name), None)
+    return replace(question, about=replace(about, topic=f"golem:{key}")) if about and key else question
 
 
 def _caveats(intent: Intent, sentence: Sentence) -> list[str]:

@@ -70,6 +70,7 @@ _PHRASES: Final[Mapping[tuple[Sense, ...], str]] = {
                      "fine, how is, how are, how's, it going, going on, update, sitrep, faring, condition, "
                      "look, looking",
     (Topic.MOOD,): "mood, feel, feeling, emotion, happy, sad, afraid, fearful, anxious, angry",
+    (Topic.STRATEGY,): "strategy, strategies, plan, approach",
     (Topic.POSITIONS,): "position, hold, holding, portfolio, invested, exposure, exposed, allocation, "
                         "put its money, put their money, put my money",
     (Topic.PERMITS,): "permit, pending, pending trade, open order, pending order, waiting, queued, "

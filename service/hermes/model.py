@@ -51,6 +51,7 @@ _DESCRIPTIONS: Final = {
     Topic.STATUS: "general summary of how things are",
     Topic.WHICH: "list those that are losing, asleep, halted, dying, dead or offline",
     Topic.MOOD: "feelings, emotion, fear, joy",
+    Topic.STRATEGY: "its plan or method",
     Topic.POSITIONS: "holdings, where money is invested",
     Topic.PERMITS: "pending trades that wait",
     Topic.ALERTS: "problems, worries, dangers",

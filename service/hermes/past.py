@@ -22,6 +22,7 @@ from service.hermes.sight import Seen, Sight
 LATEST: Final = 8
 MAX_TRADES_READ: Final = 500  # of each Golem, for one question
 NEWS_SECONDS: Final = 12 * words.HOUR
+_GLAD: Final = ("achievement", "evolution", "milestone")  # loud as toasts, but nothing to act on
 
 R = TypeVar("R", bound=Record)
 
@@ -138,14 +139,18 @@ async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
     )
 
 
+def _gravity(notice: Notice) -> Urgency:
+    return Urgency.LOW if notice.kind in _GLAD else notice.urgency
+
+
 async def news(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
     def draw(golem: Seen, notice: Notice) -> Row:
-        tone = {Urgency.CRITICAL: Tone.BAD, Urgency.HIGH: Tone.WARNING}.get(notice.urgency, Tone.PLAIN)
+        tone = {Urgency.CRITICAL: Tone.BAD, Urgency.HIGH: Tone.WARNING}.get(_gravity(notice), Tone.PLAIN)
         return row(golem, "hearth.overview", words.word(notice.kind), notice.at, label=notice.text, tone=tone)
 
     span = intent.span or NEWS_SECONDS
     found, notes = await _recorded(sight, golems, history.Notices(), span)
-    found.sort(key=lambda one: -list(Urgency).index(one[1].urgency))
+    found.sort(key=lambda one: -list(Urgency).index(_gravity(one[1])))
     return _digest(golems, (found, notes), "notice", span, draw, "gravest")
 
 

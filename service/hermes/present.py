@@ -7,6 +7,7 @@ from typing import Any, Final
 from app import words
 from app.spectre.words import feeling
 from golem.alerts import Severity
+from golem.extension.command import Control
 from golem.extension.soma import Portfolio
 from golem.hermes.intent import Intent, Topic
 from golem.hermes.talk import Finding, Quote, Response, Row, Tone
@@ -124,6 +125,19 @@ async def mood(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
 
     trigger = golems[0].state.mood.trigger if len(golems) == 1 else None
     return report(golems, tell, quotes=(Quote(f"What stirred {golems[0].name}", trigger),) if trigger else ())
+
+
+async def strategy(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
+    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+        rows = [
+            row(golem, "command.steer", words.word(family), golem.state.identity.time_of("strategy_family"))
+            for golem in group
+            if (family := golem.state.identity.strategy_family)
+        ]
+        return f"The strategy of {among(group)}." if rows else f"I have no strategy for {named(group)}.", rows
+
+    helm = (await sight.fetch(golems[0], Control())).value if len(golems) == 1 and golems[0].live else None
+    return report(golems, tell, quotes=(Quote("In its own words", helm.strategy),) if helm else ())
 
 
 async def positions(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:

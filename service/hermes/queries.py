@@ -25,6 +25,7 @@ _QUERIES: Final[dict[Topic, Run]] = {
     **dict.fromkeys(MEASURES, figure),
     Topic.STATUS: present.status,
     Topic.MOOD: present.mood,
+    Topic.STRATEGY: present.strategy,
     Topic.POSITIONS: present.positions,
     Topic.PERMITS: present.permits,
     Topic.ALERTS: present.alerts,

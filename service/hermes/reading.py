@@ -22,7 +22,7 @@ _RANKS: Final = (
     *(Topic.COMMANDS, Topic.PERMITS, Topic.WIN_RATE, Topic.SHARPE, Topic.DRAWDOWN, Topic.ACCURACY, Topic.GAS),
     *(Topic.TRADE_COUNT, Topic.BURN, Topic.RUNWAY, Topic.LIFE, Topic.POSITIONS, Topic.DREAMS, Topic.LESSONS),
     *(Topic.TRADES, Topic.COST, Topic.VITALITY, Topic.AGE, Topic.MOOD, Topic.NAV, Topic.BALANCE, Topic.PNL),
-    *(Topic.ALERTS, Topic.NEWS, Topic.STATUS, Topic.HELP),
+    *(Topic.STRATEGY, Topic.ALERTS, Topic.NEWS, Topic.STATUS, Topic.HELP),
 )
 _VAGUE: Final = (Topic.STATUS, Topic.HELP, Topic.NEWS)
 _SHARES: Final = (Topic.VITALITY, Topic.DRAWDOWN, Topic.WIN_RATE, Topic.ACCURACY)

@@ -98,7 +98,9 @@ def live_sight(core: Core, caller: Caller, pool: Pool, board: Board) -> Sight:
 
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
         # A span that ends now is never asked for twice, so it would only crowd the pool's shelf.
-        return await _recorded(reader, key, query) or await pool.fetch(key, query)
+        async with pool.history_turn:
+            recorded = await _recorded(reader, key, query)
+        return recorded or await pool.fetch(key, query)
 
     return Sight(core, caller, board, pool.view, source)
 

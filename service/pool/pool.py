@@ -49,14 +49,14 @@ class Pool:
         self._core = core
         self._timing = timing or Timing()
         self._recorder = Recorder(core.database)
-        turn = asyncio.Semaphore(MAX_HISTORY_READS)
+        self.history_turn = asyncio.Semaphore(MAX_HISTORY_READS)
         self.meaning = Meaning(core.settings.dream_model_folder)
         self._sources = Sources(
             self.rest,
             Reader(core.database),
             OracleReader(core.database),
             Remains(core.database),
-            turn,
+            self.history_turn,
             self.meaning,
         )
         self._members: dict[GolemKey, Member] = {}

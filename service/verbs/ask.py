@@ -15,7 +15,7 @@ from service.gateway.gateway import Gateway
 from service.hermes.hermes import respond
 from service.hermes.sight import live_sight, stored_sight
 from service.verbs.call import STANDARD_INPUT, Call
-from service.verbs.output import plain
+from service.verbs.output import plain, table
 
 _MODEL = "A model's words: "
 
@@ -71,7 +71,7 @@ def _body(call: Call, response: Response, now: float) -> Iterator[str]:
         yield response.text
     for finding in response.findings:
         yield "Simulated: " * finding.simulated + finding.headline
-        yield from _table(call, finding, now)
+        yield from _table(finding, now)
     for quote in response.quotes:
         yield f"{quote.source}:"
         yield from (f"  | {line}" for line in quote.text.splitlines())
@@ -94,15 +94,15 @@ def _opening(pointer: Pointer) -> str:
     return f"open {pointer.name} {pointer.screen}"
 
 
-def _table(call: Call, finding: Finding, now: float) -> Iterator[str]:
+def _table(finding: Finding, now: float) -> Iterator[str]:
     rows = [
         {"golem": row.golem, "figure": row.text, "age": words.ago(row.at, now) + ", not live" * row.stale}
         | {"what": row.label}
         for row in finding.rows
     ]
     if columns := [name for name in ("golem", "what", "figure", "age") if any(row[name] for row in rows)]:
-        table = call.table(columns, [[row[name] for name in columns] for row in rows], ("figure",))
-        yield from (f"  {line}".rstrip() for line in table.splitlines())
+        lines = table(columns, [[row[name] for name in columns] for row in rows], ("figure",))
+        yield from (f"  {line}".rstrip() for line in lines.splitlines()[1:])
     if finding.more:
         yield f"  and {finding.more} more"
 

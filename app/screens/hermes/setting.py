@@ -1,5 +1,6 @@
 """A turn set as lines: the question at the right, and under it the findings, quotes, proposal and links."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,7 @@ from golem.receipts import Receipt
 
 MAX_WIDTH: Final = 96
 MAX_QUOTE_ROWS: Final = 6
+MAX_STEPS: Final = 12  # the confirmation lists them all
 MAX_LABEL_ROWS: Final = 2
 MAX_NAME_WIDTH: Final = 16
 LEAST_LABEL_WIDTH: Final = 16
@@ -113,7 +115,7 @@ def _finding(finding: Finding, mixed: bool, width: int, scene: Scene) -> Iterato
 def _latest(receipt: Receipt, step: Step, scene: Scene) -> Receipt:
     """The evidence of a halt comes after its receipt."""
     told = (message.receipt for message in reversed(scene.view_of(step.golem.key).conversation))
-    return next((one for one in told if one and one.id == receipt.id), receipt)
+    return next((one for one in told if one and one.id and one.id == receipt.id), receipt)
 
 
 def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Iterator[Line]:
@@ -122,7 +124,7 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
     yield from _prose(proposal.title, width, inks.GOLD if waiting else inks.BONE, BOLD, edge)
     yield from _prose(words_of(proposal) and f"“{words_of(proposal)}”", width, inks.BONE, 0, edge)
     names = min(max(len(step.name) for step in proposal.steps), MAX_NAME_WIDTH)
-    for index, step in enumerate(proposal.steps):
+    for index, step in enumerate(proposal.steps[:MAX_STEPS]):
         said, ink = f"{step.why}, {scene.ago(step.at)}", inks.TEXT
         if turn.receipts is not None:
             said, ink = "sending…", inks.LABEL
@@ -139,6 +141,11 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
         else:
             yield Line([_MARGIN, edge, *name])
             yield from _prose(said, width, ink, 0, Span("┃   ", edge.ink))
+    if rest := range(MAX_STEPS, len(proposal.steps)):
+        receipts = (turn.receipts[index] for index in rest) if turn.receipts else ()
+        tally = Counter(receipt.outcome if receipt else "sending" for receipt in receipts)
+        counts = "".join(f", {count} {outcome}" for outcome, count in tally.items())
+        yield from _prose(f"and {len(rest)} more{counts}", width, inks.LABEL, 0, edge)
     if waiting:
         left = Span(f"  {scene.until(turn.answered_at + PROPOSAL_SECONDS)} left", inks.LABEL)
         spans = [_MARGIN, edge, Span("Review and confirm", inks.GOLD, BOLD), left]

@@ -23,7 +23,7 @@ EVERY_QUERY = [
     *("status", "how is quill", "moods", "positions", "quill's positions", "permits", "alerts", "trades"),
     *("best trade", "why did quill trade", "news", "lessons", "dreams", "orders", "help", "what is nav"),
     *("gas this week", "cost in the last 2 hours", "who is oldest", "accuracy", "who dies first"),
-    "is moth asleep",
+    *("is moth asleep", "strategy of quill"),
 ]  # fmt: skip
 
 
@@ -121,7 +121,7 @@ async def test_a_model_streams_can_be_stopped_and_no_golems_words_reach_its_choi
 
 
 async def test_the_conversation_modal_answers_about_what_is_selected():
-    async with on_stage(past_ticks=3) as (studio, sim):
+    async with on_stage(golems=2, past_ticks=3) as (studio, sim):
         trade = sim.force_trade()
         await studio.catch_up()
         visit = await studio.visit("soma.trades", (80, 24))
@@ -135,6 +135,9 @@ async def test_the_conversation_modal_answers_about_what_is_selected():
 
         visit = await studio.visit("hearth.operations", (120, 40))
         assert "one turn of a Golem's heartbeat" in await visit.press("enter", "@", "enter")
+        visit = await studio.visit("command.hermes", (120, 40))
+        await visit.press("escape", "right", "enter", "down", "@")
+        assert "Halt wren" in await say(visit, "halt this")
         long = [one async for one in visit.host.ask(Question("nav " * 300))]
         assert "at most 1,000 characters" in long[-1].text
 
