@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from PIL import Image
 
-from app.canvas.cells import Cells, Glyphs
+from app.canvas.cells import Glyphs
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
 from app.frames.picture import Painter, Picture
@@ -58,10 +58,3 @@ class Camera:
 
     def image(self, cell_width: int = CELL_WIDTH) -> Image.Image:
         return render(self.screen, cell_width)
-
-
-def photograph(cells: Cells, capabilities: Capabilities | None = None) -> Image.Image:
-    """A canvas by itself, as under a calm Golem."""
-    camera = Camera(Still(Picture(cells)), cells.shape[1], cells.shape[0], capabilities)
-    camera.frame()
-    return camera.image()
