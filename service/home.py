@@ -22,3 +22,12 @@ def make_private_folder(path: Path) -> None:
         raise BardoError(
             f"Cannot make the folder {path}: {why}. Choose another with --home, or mend its permissions."
         ) from None
+
+
+def sync_folder(path: Path) -> None:
+    """Until then a power cut may undo a file's creation or renaming."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Select, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import Session
 
 from service.accounts.caller import Caller
 from service.store.database import Database
@@ -17,7 +18,7 @@ PAGE_ROWS = 500
 
 
 def record(
-    session: AsyncSession,
+    session: AsyncSession | Session,
     actor: Caller | None,
     action: str,
     subject: str,

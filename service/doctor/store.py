@@ -1,13 +1,16 @@
-"""The database's schema and health, and the accounts in it."""
+"""The database's schema and health, and the accounts and secrets in it."""
 
 from collections.abc import Iterator
 
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
 from service.accounts.directory import Directory
+from service.core import Core
 from service.doctor.findings import Finding
 from service.errors import StoreError
+from service.rotation.sealed import sealed_values
 from service.store.engines import create_engine, describe
 from service.store.migrate import is_current, known_revisions
 
@@ -37,6 +40,18 @@ async def check_schema(url: URL) -> Finding:
         fix = "Back it up; the next start upgrades it. Until then keys, users and Golems are not checked."
         return Finding("schema", "warn", f"{where} is empty or in an older format. {fix}")
     return Finding("schema", "ok", f"{where} is in format {known_revisions()[-1]}")
+
+
+async def check_secrets(core: Core) -> list[Finding]:
+    def check(session: Session) -> list[Finding]:
+        values = list(sealed_values(session))
+        shut = [value for value in values if value.open(core.keyring.sealer) is None]
+        return [Finding("secrets", "fail", value.complaint(session)) for value in shut] or [
+            Finding("secrets", "ok", f"Every sealed value opens ({len(values)})")
+        ]
+
+    async with core.database.read() as session:
+        return await session.run_sync(check)
 
 
 def check_accounts(directory: Directory) -> Iterator[Finding]:

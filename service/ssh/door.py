@@ -74,7 +74,13 @@ async def _listen(
     return await asyncssh.listen(
         *address,
         server_factory=lambda: Connection(runtime, admission, connections),
-        server_host_keys=[asyncssh.import_private_key(core.keyring.host_key)],
+        # The first signs. OpenSSH learns the next from the list, and forgets one that has left it.
+        server_host_keys=[
+            asyncssh.import_private_key(key)
+            for key in (core.keyring.host_key, core.keyring.next_host_key)
+            if key
+        ],
+        send_server_host_keys=True,
         server_version="Bardo",
         backlog=limits.strangers,
         config=None,

@@ -15,7 +15,7 @@ from service.home import make_private_folder
 
 BUSY_SECONDS = 15
 CONNECT_SECONDS = 5
-IDLE_WRITER_SECONDS = 8  # a host that froze with the writers' lock loses it before its leases are due
+IDLE_WRITER_SECONDS = 5  # a host that froze with the writers' lock loses it before its leases are due
 APPLICATION = "bardo"  # how PostgreSQL names our connections
 
 _WRITERS_LOCK = 0xBA4D0

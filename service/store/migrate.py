@@ -34,14 +34,20 @@ async def migrate(url: URL) -> None:
         await engine.dispose()
 
 
-def is_current(connection: Connection) -> bool:
+def stored_revision(connection: Connection) -> str | None:
+    """None for an empty database."""
     tables = inspect(connection).get_table_names()
-    where = describe(connection.engine.url)
-    if "alembic_version" not in tables:
-        if tables:
-            raise StoreError(f"The database {where} belongs to another program. Name an empty one.")
-        return False
-    revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if "alembic_version" in tables:
+        revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        return revision
+    if tables:
+        where = describe(connection.engine.url)
+        raise StoreError(f"The database {where} belongs to another program. Name an empty one.")
+    return None
+
+
+def is_current(connection: Connection) -> bool:
+    revision, where = stored_revision(connection), describe(connection.engine.url)
     known = known_revisions()
     if revision is not None and revision not in known:
         raise StoreError(

@@ -8,7 +8,7 @@ from service.core import open_core
 from service.doctor.findings import Finding
 from service.doctor.golems import check_golems
 from service.doctor.machine import check_home, check_open_files, check_ports
-from service.doctor.store import check_accounts, check_schema
+from service.doctor.store import check_accounts, check_schema, check_secrets
 from service.errors import BardoError, Exit
 from service.logs import configure_logging
 from service.settings import Settings, load_settings
@@ -19,7 +19,7 @@ from service.verbs.call import Console
 async def doctor(
     console: Console, /, *, listen: str | None = None, database: str | None = None, no_golems: bool = False
 ) -> int:
-    """Check settings, permissions, ports, schema, keys, users and each Golem, and give each fault's fix.
+    """Check settings, permissions, ports, schema, keys, secrets, users and Golems, and give each fault's fix.
 
     It changes nothing, and works while the server runs. Run it as the server's user, with its BARDO_
     variables. Exits with 1 if a check failed; a warning alone does not.
@@ -74,6 +74,7 @@ async def _examine(settings: Settings, *, golems: bool) -> list[Finding]:
             findings.append(
                 Finding("keys", "ok", f"Both match the database; the host key is {keyring.host_fingerprint}")
             )
+            findings += await check_secrets(core)
             findings.append(check_open_files(settings, len(core.access.golems)))
             findings += check_accounts(core.access.directory)
             findings += await check_golems(core) if golems else []

@@ -36,6 +36,7 @@ SHARED = (JSON, HELP, HOME, USER, DATABASE)
 _VALUE_NAMES = {
     "--host-key": "FINGERPRINT",
     "metrics": "HOST:PORT",
+    "database": "URL",
     "by": "USER",
     "to": "USER",
     "on": "NAME",

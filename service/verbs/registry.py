@@ -156,6 +156,12 @@ VERBS = (
 
     # The server
     Verb("doctor", "doctor:doctor", "Check the server's set-up, and give the fixes", "", standalone=True),
+    Verb("backup", "backups:backup", "Save the database in a file, live", "bardo.zip", standalone=True),
+    Verb("restore", "backups:restore", "Put a backup in place", "bardo.zip --replace", standalone=True),
+    Verb("database move", "backups:move", "Move this home to PostgreSQL",
+         "postgresql://bardo@db.example/bardo", standalone=True),
+    Verb("rotate host-key", "rotate:host_key", "Replace the SSH host key", "--finish", standalone=True),
+    Verb("rotate sealing-key", "rotate:sealing_key", "Replace the sealing key", "", standalone=True),
     Verb("serve", "serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
     Verb("demo", "demo:demo", "Try it, with simulated Golems", "", standalone=True),
     Verb("sim", "sim:sim", "Serve simulated Golems", "--listen 127.0.0.1:8080 --golems 3", standalone=True),

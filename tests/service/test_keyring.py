@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from service.errors import BardoError
-from service.keyring import HOST_KEY_FILE, SEALING_KEY_FILE
+from service.key_folder import HOST, SEALING
 from tests.support.accounts import scratch_core
 
-both_keys = pytest.mark.parametrize("name", [HOST_KEY_FILE, SEALING_KEY_FILE])
+both_keys = pytest.mark.parametrize("name", [HOST.file, SEALING.file])
 
 
 async def start(home, **settings):
@@ -21,9 +21,7 @@ async def test_the_host_key_is_the_same_from_another_directory(tmp_path, monkeyp
     monkeypatch.chdir("/")
 
     assert await start(tmp_path / "home", keys="vault") == first
-    listed = subprocess.check_output(
-        ["ssh-keygen", "-lf", tmp_path / "home/vault" / HOST_KEY_FILE], text=True
-    )
+    listed = subprocess.check_output(["ssh-keygen", "-lf", tmp_path / "home/vault" / HOST.file], text=True)
     assert first in listed
 
 

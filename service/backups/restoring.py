@@ -1,0 +1,153 @@
+"""Puts a backup in place of a database, in one transaction: all of it, checked, or nothing."""
+
+import shutil
+import sqlite3
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Table, literal, select
+from sqlalchemy.exc import IntegrityError, StatementError
+from sqlalchemy.orm import Session
+
+from service.accounts import audit
+from service.backups import rows
+from service.backups.archive import Backup, Manifest, open_backup, safekeeping, write_archive
+from service.errors import BardoError, StoreError
+from service.key_folder import KINDS, REPLACED, RETIRED, Key, KeyFolder
+from service.rotation.switching import switch_key
+from service.store.engines import describe, sqlite_file
+from service.store.migrate import stored_revision, upgrade
+from service.store.upkeep import hold
+
+
+@dataclass(frozen=True)
+class Restored:
+    manifest: Manifest
+    saved: Path | None  # what was there before
+    keys: dict[str, str]  # by purpose: present, restored, rotated or missing
+
+
+async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_data: bool) -> Restored:
+    with open_backup(path) as backup:
+        try:
+            return await _restore(backup, url, home, keys, over_data)
+        except StoreError as error:
+            if not (file := sqlite_file(url)) or not _is_damage(error):
+                raise
+            if not over_data:
+                raise BardoError(f"{file} is damaged. Add --replace, which sets it aside.") from None
+        aside = safekeeping(home, "damaged", ".db")
+        _set_aside(file, aside)
+        return replace(await _restore(backup, url, home, keys, over_data), saved=aside)
+
+
+async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
+    """By way of a backup, which stays. The source is only read, and nobody writes to it meanwhile."""
+    async with hold(source, "alone") as old, hold(target, "alone", create=True) as new:
+        if await new.run_sync(_holds_data):
+            raise BardoError(
+                f"The database {describe(target)} already holds Bardo's data. Name an empty one."
+            )
+        path = safekeeping(home, "before-move")
+        await old.run_sync(write_archive, path)
+        with open_backup(path) as backup:
+            await new.run_sync(_load, backup)
+    return backup.manifest, path
+
+
+async def _restore(backup: Backup, url: URL, home: Path, keys: KeyFolder, over_data: bool) -> Restored:
+    saved = None
+    async with hold(url, "alone", create=True) as connection:
+        if await connection.run_sync(_holds_data):
+            if not over_data:
+                raise BardoError(
+                    f"The database {describe(url)} holds data, so nothing was changed. Add --replace to put "
+                    f"the backup in its place; what it holds now is first saved in {home / 'backups'}."
+                )
+            saved = safekeeping(home, "before-restore")
+            await connection.run_sync(write_archive, saved)
+        await connection.run_sync(_load, backup)
+        states, arriving = await connection.run_sync(_match_keys, backup, keys)
+    for key in arriving:
+        keys.install(key, old_goes_to=REPLACED)
+    return Restored(backup.manifest, saved, states)
+
+
+def _holds_data(connection: Connection) -> bool:
+    """A server that was only started has none."""
+    if stored_revision(connection) is None:
+        return False
+    tables = rows.stored_tables(connection)
+    return any(
+        connection.scalar(select(literal(1)).select_from(tables[name]).limit(1))
+        for name in ("users", "audit")
+    )
+
+
+def _load(connection: Connection, backup: Backup) -> None:
+    """The schema comes from our own migrations: to the backup's revision, then with its rows to ours."""
+    old = rows.stored_tables(connection)
+    given_out = {name: rows.read_counter(connection, table) for name, table in old.items()}
+    for table in reversed(old.values()):
+        table.drop(connection)
+    connection.exec_driver_sql("DROP TABLE IF EXISTS alembic_version")
+    upgrade(connection, backup.manifest.revision)
+    for name, table in rows.stored_tables(connection).items():
+        _load_table(connection, backup, table, given_out.get(name, 0))
+    upgrade(connection)
+
+
+def _load_table(connection: Connection, backup: Backup, table: Table, given_out: int) -> None:
+    def failed(why: str) -> BardoError:
+        return BardoError(f"The table {table.name} in {backup.path} {why}. Nothing was changed.")
+
+    stored = backup.manifest.tables.get(table.name)
+    if stored is None or sorted(stored.columns) != sorted(table.columns.keys()):
+        raise failed(f"is not as format {backup.manifest.revision} has it. Use another backup")
+    try:
+        connection.execute(table.delete())  # what a migration put there is in the backup too
+        rows.write_lines(connection, table, stored.columns, backup.lines(table.name))
+    except IntegrityError as error:
+        raise failed(f"breaks a rule of the database ({str(error.orig).splitlines()[0]})") from None
+    except (ValueError, TypeError, KeyError):
+        raise failed("holds a row that cannot be read. Use another backup") from None
+    if rows.tally(rows.read_lines(connection, table, stored.columns)) != stored.tally:
+        raise failed("reads back differently from this database. Check that its encoding is UTF8")
+    rows.write_counter(connection, table, max(stored.last_id, given_out))
+
+
+def _match_keys(connection: Connection, backup: Backup, keys: KeyFolder) -> tuple[dict[str, str], list[Key]]:
+    """How each key stands, and those to put in place. One that was rotated away never comes back."""
+    states, arriving = {}, []
+    with Session(connection) as session:
+        for kind in KINDS:
+            wanted = backup.manifest.fingerprints.get(kind.purpose)
+            current, enclosed = keys.current(kind), backup.keys.get(kind.purpose)
+            if wanted is None or keys.has_in_use(kind, wanted):
+                states[kind.purpose] = "present"
+            elif current and wanted in keys.shelved(kind, RETIRED):
+                switch_key(session, keys, current)
+                states[kind.purpose] = "rotated"
+            elif key := Key(kind, enclosed, wanted) if enclosed else keys.every(kind).get(wanted):
+                keys.shelve(key, REPLACED)  # now, while a folder that can't be written still undoes it all
+                arriving.append(key)
+                states[kind.purpose] = "restored"
+            else:
+                states[kind.purpose] = "missing"
+        audit.record(session, None, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
+        session.flush()
+    return states, arriving
+
+
+def _is_damage(error: StoreError) -> bool:
+    cause = error.__cause__.orig if isinstance(error.__cause__, StatementError) else None
+    return getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _set_aside(file: Path, aside: Path) -> None:
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        if (part := Path(f"{file}{suffix}")).exists():
+            try:
+                shutil.move(part, f"{aside}{suffix}")
+            except OSError as error:
+                raise BardoError(f"Cannot move {part} aside: {error.strerror}. Move it by hand.") from None

@@ -1,0 +1,164 @@
+"""backup, restore, database move"""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+from zipfile import is_zipfile
+
+from service.backups import restoring
+from service.backups.archive import Manifest, write_backup
+from service.errors import BardoError, Exit, UsageError
+from service.key_folder import KINDS, REPLACED, KeyFolder
+from service.settings import MAX_SETTINGS_BYTES, load_settings
+from service.store.engines import describe, parse_url
+from service.store.migrate import known_revisions
+from service.textfiles import read_text
+from service.verbs.call import STANDARD_INPUT, Console
+from service.verbs.output import stamp
+
+_KEY_NEWS = {
+    "restored": "The {kind.purpose} key was put in {folder}; one that was there is in {replaced}/ within it.",
+    "rotated": "The {kind.purpose} key has been rotated since this backup. The newer one stays in use.",
+    "missing": "The server cannot start yet: put the {kind.purpose} key {fingerprint} at "
+    "{folder}/{kind.file}. If it is lost, run: {kind.if_lost}",
+}
+
+
+async def backup(
+    console: Console,
+    file: Path,
+    /,
+    *,
+    with_keys: bool = False,
+    replace: bool = False,
+    database: str | None = None,
+) -> None:
+    """Save one moment of the whole database in a file. The server may go on running.
+
+    Parameters
+    ----------
+    file
+        Where to write it; it is a zip.
+    with_keys
+        Add the host key and the sealing key. Whoever has the file then has every stored token.
+    replace
+        Write over an earlier backup of that name.
+    database
+        The database's URL, if the server is given it as a flag.
+    """
+    settings, file = load_settings(console.home, database=database), _path(file)
+    if os.path.lexists(file) and not (file.is_file() and (is_zipfile(file) or not file.stat().st_size)):
+        raise BardoError(f"{file} exists and is not a backup. Name a new file, as in bardo.zip.")
+    if file.exists() and file.stat().st_size and not replace:
+        raise BardoError(f"{file} exists. Name a new file, or add --replace.")
+    keys = KeyFolder(settings.keys_folder)
+    url = parse_url(settings.database_url, settings.home)
+    manifest = await write_backup(url, file, keys if with_keys else None)
+    size = file.stat().st_size
+    await console.answer(
+        {"file": str(file), "bytes": size, "with_keys": with_keys, **_summary(manifest)},
+        f"Saved {_size(manifest)} of {describe(url)} in {file} ({size / 1000:,.0f} KB).\n"
+        + (
+            "It holds the server's keys, so it gives away every stored token. Keep it secret."
+            if with_keys
+            else f"It does NOT hold the server's keys, and a restore needs them. Keep a copy of {keys.path} "
+            "somewhere else, or add --with-keys."
+        ),
+    )
+
+
+async def restore(
+    console: Console, file: Path, /, *, replace: bool = False, database: str | None = None
+) -> int:
+    """Put a backup in place of the database, whole or not at all. Stop the server first.
+
+    It may come from either kind of database, and from any earlier Bardo. Exits with 1 also when the data is
+    in place but a key that it needs is not.
+
+    Parameters
+    ----------
+    file
+        What `bardo backup` wrote.
+    replace
+        Restore over a database that holds data, which is first saved in backups/ of the home.
+    database
+        The database's URL, if the server is given it as a flag.
+    """
+    settings = load_settings(console.home, database=database)
+    url, keys = parse_url(settings.database_url, settings.home), KeyFolder(settings.keys_folder)
+    done = await restoring.restore(_path(file), url, settings.home, keys, over_data=replace)
+    manifest, upgraded = done.manifest, done.manifest.revision != known_revisions()[-1]
+    lines = [f"Restored and checked {_size(manifest)} in {describe(url)}, as of {stamp(manifest.made_at)}."]
+    if upgraded:
+        lines.append(f"It was upgraded from format {manifest.revision} to {known_revisions()[-1]}.")
+    if done.saved:
+        lines.append(f"What the database held before is in {done.saved}.")
+    lines.append("Keys, grants and browsers that were revoked since then work again: revoke them once more.")
+    for kind in KINDS:
+        if news := _KEY_NEWS.get(done.keys[kind.purpose]):
+            wanted = manifest.fingerprints[kind.purpose]
+            lines.append(news.format(kind=kind, folder=keys.path, replaced=REPLACED, fingerprint=wanted))
+    data = {"upgraded": upgraded, "saved": done.saved and str(done.saved), "keys": done.keys}
+    await console.answer({**data, **_summary(manifest)}, "\n".join(lines))
+    return Exit.FAILED if "missing" in done.keys.values() else Exit.DONE
+
+
+async def move(console: Console, url: str, /, *, database: str | None = None) -> None:
+    """Copy the home's database into an empty one, compare every row, and set bardo.toml to use it.
+
+    Stop the server first. The old database is left as it is.
+
+    Parameters
+    ----------
+    url
+        As in postgresql://bardo@db.example/bardo. Keep its password in ~/.pgpass or PGPASSWORD.
+    database
+        The old database's URL, if the server is given it as a flag.
+    """
+    settings = load_settings(console.home, database=database)
+    source, target = (parse_url(one, settings.home) for one in (settings.database_url, url))
+    if source == target:
+        raise UsageError(f"This home already uses {describe(target)}.")
+    if target.password:
+        raise UsageError(
+            "Other users can read a command line. Leave the password out of the URL, and put it in "
+            "~/.pgpass or PGPASSWORD."
+        )
+    manifest, saved = await restoring.move(source, target, settings.home)
+    file = settings.home / "bardo.toml"
+    switched = settings.database is None and _set_database(file, url)
+    await console.answer(
+        {"database": describe(target), "switched": switched, "saved": str(saved), **_summary(manifest)},
+        f"Copied {_size(manifest)} to {describe(target)}, and compared every row.\n"
+        + (f"{file} now names it." if switched else f"Now change the database setting to {url}")
+        + f"\nThe keys stay in {settings.keys_folder}; every host needs a copy."
+        + f"\n{describe(source)} is as it was, and a backup of it is in {saved}.",
+    )
+
+
+def _set_database(file: Path, url: str) -> bool:
+    """Nothing else sets it. False if the file can't be written."""
+    old = read_text(file, MAX_SETTINGS_BYTES) if file.exists() else ""
+    draft = file.with_suffix(".draft")
+    try:
+        draft.touch(mode=file.stat().st_mode & 0o777 if file.exists() else 0o600)
+        draft.write_text(f"database = {json.dumps(url, ensure_ascii=False)}\n{old}", "utf-8")
+        draft.replace(file)
+    except OSError:
+        return False
+    return True
+
+
+def _path(file: Path) -> Path:
+    if file == STANDARD_INPUT:
+        raise UsageError("A backup cannot pass through a pipe. Name a file.")
+    return file.expanduser().absolute()
+
+
+def _size(manifest: Manifest) -> str:
+    return f"{manifest.rows:,} rows in {len(manifest.tables)} tables"
+
+
+def _summary(manifest: Manifest) -> dict[str, Any]:
+    return {"format": manifest.revision, "made_at": manifest.made_at, "rows": manifest.rows}
