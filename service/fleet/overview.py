@@ -90,6 +90,8 @@ class Overview:
             if listing.simulated is simulated and (view := self._pool.view(listing.key))
         }
         try:
+            if kept.answer.value is None:
+                await self._pool.flush()
             digest = await gather(self._core.database, views, user_id, since, simulated=simulated)
             kept.answer = Answer(Status.READY, digest, time.time())
         except StoreError as error:

@@ -42,6 +42,9 @@ class Bucket(Struct):
 
     def absorb(self, other: "Bucket") -> None:
         self.holds = max(self.holds, other.holds)
+        if not (self.numbers or self.words):
+            self.numbers, self.words = other.numbers.copy(), other.words.copy()
+            return
         for figure, tally in other.numbers.items():
             self._count(figure, tally)
         for figure, word in other.words.items():
@@ -74,10 +77,14 @@ def roll_up(*finest: dict[int, Bucket]) -> dict[tuple[int, int], Bucket]:
     """The same figures at every grain, by step and start."""
     rolled: dict[tuple[int, int], Bucket] = {}
     newest = max(chain(*finest), default=0)
-    for start, bucket in chain(*(some.items() for some in finest)):
-        for step, kept in GRAINS.items():
-            if newest - start <= kept:
-                rolled.setdefault((step, start - start % step), Bucket()).absorb(bucket)
+    finer: Iterable[tuple[int, Bucket]] = [pair for some in finest for pair in some.items()]
+    for step, kept in GRAINS.items():
+        # Each grain is a multiple of the one before, and so is made from its few buckets.
+        grain: dict[int, Bucket] = {}
+        for start, bucket in finer:
+            grain.setdefault(start - start % step, Bucket()).absorb(bucket)
+        rolled |= {(step, start): bucket for start, bucket in grain.items() if newest - start < kept + step}
+        finer = grain.items()
     return rolled
 
 

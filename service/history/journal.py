@@ -9,7 +9,7 @@ import msgspec
 
 from golem.describe import describe
 from golem.freshness import tick_interval
-from golem.history import Events, Gaps
+from golem.history import Events, Gaps, Trades
 from golem.items import Envelope, Snapshot
 from golem.oracle.ledger import Heard
 from golem.oracle.listener import Listener
@@ -24,6 +24,7 @@ from service.history.standing import Standing
 
 MAX_UNWRITTEN_ROWS = 30_000  # while the store is slow or down; trades and permits may have twice that
 MAX_UNWRITTEN_BUCKETS = 20_000
+PRESSING_ROWS = 400
 SHORTEST_HOLD_SECONDS = 60.0  # two snapshots
 
 # The groups of events that carry a figure of their own.
@@ -89,11 +90,13 @@ class Journal:
         self._batch = Batch()
         self._saved, self._saved_at = saved, 0.0
         self._standing: Standing | None = None
+        self._traded = False
         self._overflow: Gap | None = None
         self._listener = Listener(saved.cognition.regime)
 
     def note_record(self, log: str, record: Record) -> None:
         rows = self._batch.rows
+        self._traded = self._traded or log == Trades.name
         room = MAX_UNWRITTEN_ROWS * (1 if log in KEPT_ROWS else 2)
         if len(rows) < room or (log, record.id) in rows:
             rows[log, record.id] = record
@@ -122,6 +125,17 @@ class Journal:
             for figure, value in figures:
                 bucket.add(figure, value, at)
 
+    def is_pressing(self, view: GolemView) -> bool:
+        """Whether it holds what must not wait for its turn."""
+        last = self._standing
+        if last is None or self._traded or len(self._batch.rows) >= PRESSING_ROWS:
+            return True
+        return (
+            last.link is not view.link.status
+            or last.trading is not view.trading
+            or last.mode is not view.state.mode
+        )
+
     def take(self, view: GolemView, now: float, save_interval: float) -> Batch | None:
         batch, state, standing, last = self._batch, view.state, Standing.of(view), self._standing
         turning_point = (
@@ -138,7 +152,7 @@ class Journal:
         behind = self._recorded.covers(state.stream.epoch, state.stream.sequence or 0)
         batch.cursor = self._recorded if behind else Cursor(state.stream.epoch, state.stream.sequence)
         batch.standing = self._standing = standing
-        self._batch = Batch()
+        self._batch, self._traded = Batch(), False
         return batch
 
     def put_back(self, failed: Batch) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from sqlalchemy import delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.oracle.ledger import GRAINS, RAW_SECONDS, Forecast, Heard, Ledger, Period, Posting
+from golem.oracle.ledger import GRAINS, RAW_SECONDS, Forecast, Heard, Ledger, Posting
 from golem.oracle.tally import Tally, merged
 from golem.view import GolemKey
 from service.oracle.levels import raise_everyone
@@ -27,40 +27,76 @@ async def stored_ledger(session: AsyncSession, key: GolemKey) -> Ledger:
     return msgspec.json.decode(body, type=Ledger) if body else Ledger()
 
 
-async def record_predictions(session: AsyncSession, key: GolemKey, news: Sequence[Heard], now: float) -> None:
-    if not news:
+async def record_predictions(
+    session: AsyncSession, news: Mapping[GolemKey, Sequence[Heard]], now: float
+) -> None:
+    """Of several Golems in the same statements."""
+    heard = [(key, one) for key, some in news.items() for one in some]
+    if not heard:
         return
-    ledger = await stored_ledger(session, key)
-    level = ledger.level
-    for chunk in chunks(news):
-        wanted = (PredictionRow.golem_id == key, PredictionRow.id.in_({heard.id for heard in chunk}))
-        rows = await session.execute(select(*FORECAST_COLUMNS).where(*wanted))
-        posting = Posting(ledger, {row.id: Forecast(*row) for row in rows})
-        for heard in chunk:
-            posting.enter(heard)
-        forecasts = [{"golem_id": key, **asdict(forecast)} for forecast in posting.changed.values()]
-        await upsert(session, PredictionRow, ["golem_id", "id"], forecasts)
-        await _add_sums(session, key, posting.periods)
-        if posting.peak > level:
-            level = posting.peak
-            await raise_everyone(session, key, level, now)
-    if abs(now - ledger.pruned_at) >= PRUNE_EVERY_SECONDS:
-        await _prune(session, key, ledger, now)
-    body = msgspec.json.encode(ledger).decode()
-    await upsert(session, PredictionLedgerRow, ["golem_id"], [{"golem_id": key, "body": body}])
+    row, keys = PredictionLedgerRow, {key for key, _ in heard}
+    stored = await session.execute(select(row.golem_id, row.body).where(row.golem_id.in_(keys)))
+    bodies = {one.golem_id: one.body for one in stored}
+    ledgers = {
+        key: msgspec.json.decode(bodies[key], type=Ledger) if key in bodies else Ledger() for key in keys
+    }
+    for key in keys - bodies.keys():
+        if all(now - one.at < PRUNE_EVERY_SECONDS for one in news[key]):
+            ledgers[key].pruned_at = now  # a record that begins now has nothing old
+    levels = {key: ledger.level for key, ledger in ledgers.items()}
+    for chunk in chunks(heard):
+        postings = await _post(session, chunk, ledgers)
+        await _add_sums(session, postings)
+        for key, posting in postings.items():
+            if posting.peak > levels[key]:
+                levels[key] = posting.peak
+                await raise_everyone(session, key, posting.peak, now)
+    for key, ledger in ledgers.items():
+        if abs(now - ledger.pruned_at) >= PRUNE_EVERY_SECONDS:
+            await _prune(session, key, ledger, now)
+    rows = [
+        {"golem_id": key, "body": msgspec.json.encode(ledger).decode()} for key, ledger in ledgers.items()
+    ]
+    await upsert(session, row, ["golem_id"], rows)
 
 
-async def _add_sums(session: AsyncSession, key: GolemKey, periods: Mapping[Period, Tally]) -> None:
-    if not periods:
+async def _post(
+    session: AsyncSession, heard: Sequence[tuple[GolemKey, Heard]], ledgers: Mapping[GolemKey, Ledger]
+) -> dict[GolemKey, Posting]:
+    known: dict[GolemKey, dict[str, Forecast]] = {key: {} for key, _ in heard}
+    wanted = (PredictionRow.golem_id.in_(known), PredictionRow.id.in_({one.id for _, one in heard}))
+    for key, *fields in await session.execute(
+        select(PredictionRow.golem_id, *FORECAST_COLUMNS).where(*wanted)
+    ):
+        forecast = Forecast(*fields)
+        known[key][forecast.id] = forecast
+    postings = {key: Posting(ledgers[key], forecasts) for key, forecasts in known.items()}
+    for key, one in heard:
+        postings[key].enter(one)
+    rows = [
+        {"golem_id": key, **asdict(forecast)}
+        for key, posting in postings.items()
+        for forecast in posting.changed.values()
+    ]
+    await upsert(session, PredictionRow, ["golem_id", "id"], rows)
+    return postings
+
+
+async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, Posting]) -> None:
+    tallies = {
+        (key, *period): tally for key, one in postings.items() for period, tally in one.periods.items()
+    }
+    if not tallies:
         return
     row = PredictionSumRow
-    query = select(row.step, row.start, row.category, row.body).where(
-        row.golem_id == key, row.step.in_(GRAINS), row.start.in_({start for _, start, _ in periods})
+    keys, _, starts, names = map(set, zip(*tallies, strict=True))
+    query = select(row.golem_id, row.step, row.start, row.category, row.body).where(
+        row.golem_id.in_(keys), row.step.in_(GRAINS), row.start.in_(starts), row.category.in_(names)
     )
-    stored = {(step, start, name): body for step, start, name, body in await session.execute(query)}
+    stored = {tuple(place): body for *place, body in await session.execute(query)}
     rows = []
-    for (step, start, name), tally in periods.items():
-        if body := stored.get((step, start, name)):
+    for (key, step, start, name), tally in tallies.items():
+        if body := stored.get((key, step, start, name)):
             tally = merged((decode_tally(body), tally))
         body = msgspec.json.encode(tally).decode()
         rows.append({"golem_id": key, "step": step, "start": start, "category": name, "body": body})

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -19,9 +19,14 @@ from service.pool.shelf import is_recorded_in
 from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 
-GOLEMS_PER_TRANSACTION = 20
-# A command's audit row waits for the transaction under way, so a slow one makes the next smaller.
-TRANSACTION_SECONDS = 0.03
+# A command's audit row waits for the transaction under way, so each is kept small.
+GOLEMS_PER_TRANSACTION = 25
+ROWS_PER_TRANSACTION = 400
+ROWS_FOR_A_STATE = 40
+# A fleet's journals are taken in turns, since a batch costs much the same whatever it holds.
+TURNS_PER_INTERVAL = 30
+MAX_INTERVALS_BETWEEN_TURNS = 30
+SAVES_PER_INTERVAL = 100
 
 log = structlog.get_logger()
 
@@ -34,7 +39,7 @@ class Scribe:
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
         self._failing = False
-        self._at_once = 1
+        self._round = 0
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -48,30 +53,47 @@ class Scribe:
 
     async def flush(self) -> None:
         # In a task of its own: a caller who is cancelled must not take a batch along.
-        await asyncio.wait([self._tasks.start(self._flush(self._timing.state_save_interval))])
+        await asyncio.wait([self._tasks.start(self._flush(self._save_interval))])
 
     async def _run(self) -> None:
         renew_at = 0.0
         while True:
             await asyncio.sleep(self._timing.record_interval)
-            await self._flush(self._timing.state_save_interval)
+            self._round += 1
+            await self._flush(self._save_interval, self._due())
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + WATCH_SECONDS / 3
                 with suppress(StoreError):
                     await self._recorder.watching_until(time.time() + WATCH_SECONDS)
 
-    async def _flush(self, save_interval: float) -> None:
+    @property
+    def _save_interval(self) -> float:
+        return self._timing.state_save_interval * max(len(self._members) / SAVES_PER_INTERVAL, 1)
+
+    def _due(self) -> list[Member]:
+        """Those whose turn it is, and at once any that is watched, has traded, or has come or gone."""
+        turns = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
+        return [
+            member
+            for key, member in self._members.items()
+            if (key - self._round) % turns == 0
+            or member.watch.is_watched
+            or member.watch.journal.is_pressing(member.watch.view)
+        ]
+
+    async def _flush(self, save_interval: float, members: Sequence[Member] | None = None) -> None:
         async with self._turn:
             batches: dict[Member, Batch] = {}
-            for member in list(self._members.values()):
+            rows = 0
+            for member in list(self._members.values()) if members is None else members:
                 if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
                     batches[member] = batch
-                if len(batches) >= self._at_once:
-                    began = time.monotonic()
+                    rows += (
+                        len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
+                    )
+                if len(batches) >= GOLEMS_PER_TRANSACTION or rows >= ROWS_PER_TRANSACTION:
                     await self._write(batches)
-                    fitting = len(batches) * TRANSACTION_SECONDS / max(time.monotonic() - began, 1e-6)
-                    self._at_once = max(1, min(int(fitting), GOLEMS_PER_TRANSACTION))
-                    batches = {}
+                    batches, rows = {}, 0
             if batches:
                 await self._write(batches)
 

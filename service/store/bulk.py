@@ -1,8 +1,10 @@
 """Writing many rows at once, on either database."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
+from sqlalchemy import Executable
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -19,14 +21,16 @@ async def upsert(
     if not rows:
         return
     connection = await session.connection()
-    insert = (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(table)
-    news = {name: insert.excluded[name] for name in rows[0] if name not in key}
-    statement = (
-        insert.on_conflict_do_update(index_elements=key, set_=news)
-        if news
-        else insert.on_conflict_do_nothing()
-    )
-    await connection.execute(statement, rows)
+    await connection.execute(_upserting(connection.dialect.name, table, tuple(key), tuple(rows[0])), rows)
+
+
+@cache
+def _upserting(dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...]) -> Executable:
+    """Building it costs more than running it."""
+    insert = (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
+    if news := {name: insert.excluded[name] for name in columns if name not in key}:
+        return insert.on_conflict_do_update(index_elements=key, set_=news)
+    return insert.on_conflict_do_nothing()
 
 
 def chunks(items: Sequence[T], size: int = CHUNK_ROWS) -> Iterator[Sequence[T]]:
