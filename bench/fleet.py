@@ -10,6 +10,7 @@ weighs the state of an old one.
 
 import argparse
 import asyncio
+import gc
 import json
 import random
 import statistics
@@ -41,7 +42,7 @@ from simulator.server.server import Server
 
 EVENTS_PER_MINUTE = 30
 SCENARIO = replace(SCENARIOS["stable"], past_ticks=1)
-OLD_TICKS = 600
+OLD_TICKS = 300
 SETTLE_SECONDS = 8.0
 PATIENCE_SECONDS = 300.0
 STATUS_RUNS = 7
@@ -141,12 +142,12 @@ async def _status_ms(connection: asyncssh.SSHClientConnection, line: str) -> flo
     return statistics.median(times)
 
 
-async def measure(golems: int, speed: float, seconds: float) -> Cost:
+async def measure(golems: int, speed: float, tick_seconds: float, seconds: float) -> Cost:
     simulator, chance = Server(speed=speed), random.Random(0)
     stations = [simulator.add(f"g{number}", SCENARIO) for number in range(golems)]
     for station in stations:
-        golem = station.golem
-        golem.life.shift(time.time() - golem.now + chance.uniform(0, 60 / speed))
+        station.ticking = False  # until all are dialled
+    gc.freeze()
     await simulator.start("127.0.0.1", 0)
     urls = [f"http://127.0.0.1:{simulator.port}/g/{number + 1}" for number in range(golems)]
 
@@ -158,6 +159,12 @@ async def measure(golems: int, speed: float, seconds: float) -> Cost:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 while json.loads((await connection.run("status --json")).stdout or "")["reporting"] < golems:
                     await asyncio.sleep(2)
+            for station in stations:
+                with station.present() as golem:
+                    station.ticking = True
+                    golem.life.shift(
+                        golem.now + chance.uniform(0, tick_seconds) - (golem.life.next_at or golem.now)
+                    )
             await asyncio.sleep(SETTLE_SECONDS * bool(golems))
             before = tally(server)
             await asyncio.sleep(seconds)
@@ -172,9 +179,10 @@ async def measure(golems: int, speed: float, seconds: float) -> Cost:
 async def main(sizes: Sequence[int], seconds: float) -> None:
     lines, rate = _old_life()
     speed = EVENTS_PER_MINUTE / rate
-    empty, costs = await measure(0, speed, 1), []
+    tick_seconds = 60 * len(lines) / OLD_TICKS / EVENTS_PER_MINUTE
+    empty, costs = await measure(0, speed, tick_seconds, 1), []
     for golems in sizes:
-        costs.append(cost := await measure(golems, speed, seconds))
+        costs.append(cost := await measure(golems, speed, tick_seconds, seconds))
         print(
             f"{golems:>5,} Golems at {cost.events_per_minute:.0f} events a minute:",
             f"{cost.core_share:.1%} of a core,",
@@ -193,6 +201,6 @@ async def main(sizes: Sequence[int], seconds: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.fleet", description=__doc__)
     parser.add_argument("--golems", type=int, nargs="+", default=[100, 1000], metavar="N")
-    parser.add_argument("--seconds", type=float, default=30, help="30 covers one snapshot of each Golem")
+    parser.add_argument("--seconds", type=float, default=20)
     options = parser.parse_args()
     process.run(main(options.golems, options.seconds))

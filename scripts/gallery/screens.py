@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from app.panes.specs import Window
 from app.screens import registry
 from app.shell.help import key_name
 from scripts.gallery import keep
@@ -11,7 +12,7 @@ from scripts.stage import staged
 PREFACE = """# Screens
 
 Open one with `ssh -t HOST open GOLEM NAME`, or in the app with its shortcut. The Golem in the pictures is
-simulated. `python -m scripts.gallery screens` makes this page.
+simulated. `python -m scripts.gallery screens fleet` makes this page.
 """
 
 
@@ -27,7 +28,7 @@ def page() -> Iterator[str]:
 
 async def shoot(out: Path) -> None:
     async with staged(["thriving", "dreaming", "declining"]) as (studio, _):
-        for name in registry.SCREENS:
+        for name in (name for name, spec in registry.SCREENS.items() if spec.window is not Window.FLEET):
             visit = await studio.visit(name)
             keep(visit.image(2), out / f"{name}.png")
     (out.parent / "screens.md").write_text("\n".join(page()))

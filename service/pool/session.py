@@ -1,6 +1,7 @@
 """One connection to a Golem, from its subscription to its end. It never waits for a viewer."""
 
 import asyncio
+import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -195,11 +196,13 @@ class Session:
         wanted, failure = self._watch.wants_snapshot, None
         with suppress(Exception):
             await self._stream.measure()  # for a first latency
+        share = random.uniform(0.1, 1)  # of the first interval, so that a fleet's fetches are spread out
         while True:
             await asyncio.sleep(self._timing.snapshot_spacing)
             self._watch.note_latency(self._stream.latency)
+            rest, share = share * (self._timing.snapshot_interval - self._timing.snapshot_spacing), 1.0
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._timing.snapshot_interval - self._timing.snapshot_spacing):
+                async with asyncio.timeout(rest):
                     await wanted.wait()
             wanted.clear()
             try:

@@ -1,0 +1,33 @@
+"""The fleet's screens, which need more Golems than the others."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from app.panes.specs import Window
+from app.screens import registry
+from scripts.gallery import keep
+from scripts.studio import open_studio
+from simulator.model.identity import name_for
+from simulator.model.scenarios import SCENARIOS
+from simulator.server.server import Server
+
+CAST = "thriving stable crash dreaming declining stable newborn thriving stable crash stable thriving"
+PAST_TICKS = 30
+
+
+async def shoot(out: Path) -> None:
+    server = Server()
+    for number, name in enumerate(CAST.split()):
+        scenario = SCENARIOS[name]
+        server.add(name_for(number), replace(scenario, past_ticks=min(PAST_TICKS, scenario.past_ticks)))
+    await server.start("127.0.0.1", 0)
+    try:
+        async with open_studio() as studio:
+            for station in server.stations:
+                url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
+                await studio.add_golem(station.golem.identity.name.lower(), url, station)
+            await studio.catch_up()
+            for spec in registry.TABS[Window.FLEET]:
+                keep((await studio.visit(spec.name)).image(2), out / f"{spec.name}.png")
+    finally:
+        await server.stop()
