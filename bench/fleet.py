@@ -56,7 +56,7 @@ class Cost(NamedTuple):
     status_ms: dict[str, float]
 
 
-def _old_life() -> tuple[list[str], float]:
+def _old_life() -> tuple[list[bytes], float]:
     """Its events, and how many of them there are in a minute at speed 1."""
     golem, lines = Server().add("old", SCENARIO).golem, []
     golem.listeners.append(lambda _: lines.append(golem.fabric.ring[-1].line))
@@ -67,11 +67,11 @@ def _old_life() -> tuple[list[str], float]:
     return lines, len(lines) / minutes
 
 
-def _state_bytes(lines: Sequence[str | bytes]) -> int:
+def _state_bytes(lines: Sequence[bytes]) -> int:
     tracemalloc.start()
     state = GolemState()
     for line in lines:
-        for item in decode(line if isinstance(line, bytes) else line.encode()):
+        for item in decode(line):
             state = reduce(state, item, time.time())
     held = tracemalloc.get_traced_memory()[0]
     del state

@@ -12,7 +12,7 @@ from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
 
 CAST = "thriving stable crash dreaming declining stable newborn thriving stable crash stable thriving"
-PAST_TICKS = 30
+PAST_TICKS = 10
 
 
 async def shoot(out: Path) -> None:
