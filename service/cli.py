@@ -62,6 +62,8 @@ async def run_local(asked: Invocation, streams: Streams) -> int:
 
     settings = load_settings(_home(asked), database=asked.shared.get("--database"))
     async with open_core(settings) as core:
+        if core.upgrade_backup:  # a server says so in its log
+            await streams.err(f"Upgraded the database. Its backup, without keys: {core.upgrade_backup}\n")
         user = asked.shared.get("--user")
         call = Call(streams=streams, json=asked.json, home=settings.home, core=core, user=user)
         return int(await asked.run(call) or Exit.DONE)

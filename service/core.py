@@ -3,6 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection
 
 from service.accounts.access import Access
 from service.accounts.directory import ACCOUNTS, load_directory
@@ -22,13 +25,22 @@ class Core:
     changes: Changes
     access: Access
     notes: Notes
+    upgrade_backup: Path | None = None  # if it was this process that migrated the database
 
 
 @asynccontextmanager
 async def open_core(settings: Settings) -> AsyncIterator[Core]:
     """Migrates, checks the keys and loads the accounts. A process that stays runs `changes.follow()`."""
     make_private_folder(settings.home)
-    database = await Database.open(settings.database_url, settings.home)
+    backup: Path | None = None
+
+    def back_up(connection: Connection, revision: str) -> None:
+        from service.backups.upgrading import back_up_before_upgrade
+
+        nonlocal backup
+        backup = back_up_before_upgrade(connection, revision, settings.home)
+
+    database = await Database.open(settings.database_url, settings.home, back_up)
     changes = Changes(database)
     notes = Notes(database, changes)
     try:
@@ -41,7 +53,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         changes.listen(ACCOUNTS, reload)
         await changes.start()
         await reload()
-        yield Core(settings, database, keyring, changes, access, notes)
+        yield Core(settings, database, keyring, changes, access, notes, backup)
     finally:
         await notes.close()
         await database.close()

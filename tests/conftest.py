@@ -34,13 +34,13 @@ def _migrate_once(request, monkeypatch, empty_store):
         return
     migrate = database.migrate
 
-    async def copy_then_migrate(url):
+    async def copy_then_migrate(url, *precaution):
         if url.get_backend_name() == "sqlite" and not (file := Path(url.database)).exists():
             if not empty_store.exists():
                 await migrate(url.set(database=str(empty_store)))
             if file.parent.is_dir():
                 shutil.copy(empty_store, file)
-        await migrate(url)
+        await migrate(url, *precaution)
 
     monkeypatch.setattr(database, "migrate", copy_then_migrate)
 

@@ -37,7 +37,7 @@ async def check_schema(url: URL) -> Finding:
     if not sound:
         return Finding("schema", "fail", f"{where} is damaged. Stop the server and restore a backup.")
     if not current:
-        fix = "Back it up; the next start upgrades it. Until then keys, users and Golems are not checked."
+        fix = "The next start backs it up and upgrades it. Until then keys, users and Golems are not checked."
         return Finding("schema", "warn", f"{where} is empty or in an older format. {fix}")
     return Finding("schema", "ok", f"{where} is in format {known_revisions()[-1]}")
 

@@ -13,7 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.errors import StoreError
 from service.store.engines import create_engine, describe, for_writing, parse_url
-from service.store.migrate import migrate
+from service.store.migrate import Precaution, migrate
 
 
 class Database:
@@ -24,10 +24,10 @@ class Database:
         self._turn = asyncio.Lock()
 
     @classmethod
-    async def open(cls, url: str, home: Path = Path()) -> Self:
+    async def open(cls, url: str, home: Path = Path(), before_upgrade: Precaution | None = None) -> Self:
         parsed = parse_url(url, home)
         with explained(f"Cannot open the database {describe(parsed)}"):
-            await migrate(parsed)
+            await migrate(parsed, before_upgrade)
         return cls(parsed)
 
     async def close(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, inspect, text
@@ -14,13 +15,16 @@ from service.store.engines import BUSY_SECONDS, create_engine, describe, for_wri
 
 SCRIPTS = Path(migrations.__file__).parent
 
+# Given an older database and its revision, under the upgrade's own lock. If it raises, nothing changes.
+Precaution = Callable[[Connection, str], None]
+
 
 def known_revisions() -> list[str]:
     """Read from the file names, which spares most starts the import of Alembic."""
     return sorted(path.name.partition("_")[0] for path in (SCRIPTS / "versions").glob("[0-9]*.py"))
 
 
-async def migrate(url: URL) -> None:
+async def migrate(url: URL, first: Precaution | None = None) -> None:
     engine = create_engine(url, upkeep=True)
     try:
         async with engine.connect() as connection:
@@ -29,7 +33,7 @@ async def migrate(url: URL) -> None:
             await _use_wal(engine)
         if not current:
             async with for_writing(engine).begin() as connection:
-                await connection.run_sync(_upgrade)
+                await connection.run_sync(_upgrade, first)
     finally:
         await engine.dispose()
 
@@ -72,8 +76,10 @@ async def _use_wal(engine: AsyncEngine) -> None:
         await asyncio.sleep(0.05)
 
 
-def _upgrade(connection: Connection) -> None:
+def _upgrade(connection: Connection, first: Precaution | None) -> None:
     if not is_current(connection):  # or another process got the lock first
+        if first and (revision := stored_revision(connection)):
+            first(connection, revision)
         upgrade(connection)
 
 

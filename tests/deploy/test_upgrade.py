@@ -5,15 +5,27 @@ import time
 
 import aiohttp
 import msgspec
+import pytest
+from structlog.testing import capture_logs
 
 from service.accounts.caller import Caller
+from service.backups.archive import open_backup
 from service.bookmarks import KEPT_SECONDS, NOTE_PREFIX, Bookmark
+from service.cli import run_local
+from service.errors import StoreError
 from service.pool import turns
+from service.settings import load_settings
+from service.store.engines import parse_url
+from service.store.migrate import known_revisions, stored_revision, upgrade
+from service.store.upkeep import hold
+from service.verbs.invocation import understand
+from service.verbs.words import Line
 from tests.support.field import SIZE, STEER_BOX, Field
 from tests.support.loopback import free_port
 from tests.support.pool import until
 from tests.support.service import ServiceProcess, eventually
 from tests.support.simulator import running
+from tests.support.verbs import Ran
 from tests.support.web import hear, spend
 
 WARNING = "This server stops at"
@@ -139,3 +151,39 @@ async def test_a_restart_spreads_the_dials_of_a_fleet(service, monkeypatch):
         await until(lambda: all(sim[index].connections_open for index in range(4)))
 
     assert spreads == [0, 0.02, 0.04, 0.05]
+
+
+@pytest.mark.both_databases
+async def test_an_older_database_is_backed_up_once_before_it_is_migrated_or_else_left_alone(tmp_path):
+    home, older = tmp_path / "home", known_revisions()[-2]
+    url = parse_url(load_settings(home, environ={}).database_url, home)
+    async with hold(url, "writing", create=True) as connection:
+        await connection.run_sync(upgrade, older)
+        await connection.exec_driver_sql(
+            "INSERT INTO users (name, admin, created_at) VALUES ('ops', true, 1)"
+        )
+    home.mkdir(exist_ok=True)
+
+    async def start():
+        said = Ran()
+        asked = understand(Line.from_argv(["user", "list", "--home", str(home)]), remote=False)
+        await run_local(asked, said)
+        assert "ops" in said.stdout
+        return said.stderr
+
+    (home / "backups").write_text("in the way")
+    with pytest.raises(StoreError, match=r"must first be backed up .* it is untouched"):
+        await start()
+    async with hold(url, "reading") as connection:
+        assert await connection.run_sync(stored_revision) == older
+
+    (home / "backups").unlink()
+    with capture_logs() as logged:
+        said = await asyncio.gather(start(), start())
+    (file,) = (home / "backups").iterdir()
+    assert sorted(str(file) in one for one in said) == [False, True]
+    assert [line["file"] for line in logged if line["event"] == "backed up before an upgrade"] == [file]
+    with open_backup(file) as backup:
+        assert (backup.manifest.revision, backup.manifest.with_keys) == (older, False)
+        assert b"ops" in next(backup.lines("users"))
+    assert await start() == ""
