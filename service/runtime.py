@@ -17,6 +17,7 @@ from service.pool.timing import Timing
 from service.presence import Presence
 from service.settings import Settings
 from service.signin.porter import Lodge
+from service.wallet.wallets import Wallets
 from service.watchdog.board import Board
 from service.watchdog.watchdog import Watchdog
 
@@ -34,6 +35,7 @@ class Runtime:
     lodge: Lodge
     gateway: Gateway
     overview: Overview
+    wallets: Wallets
 
 
 @asynccontextmanager
@@ -70,6 +72,10 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         overview = Overview(core, pool, board)
         stack.push_async_callback(overview.stop)
 
+        wallets = Wallets(core, pool)
+        wallets.start()
+        stack.push_async_callback(wallets.stop)
+
         follower = asyncio.create_task(core.changes.follow())
         stack.push_async_callback(asyncio.wait, [follower])
         stack.callback(follower.cancel)
@@ -88,4 +94,5 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
             lodge,
             Gateway(core, pool.meaning),
             overview,
+            wallets,
         )

@@ -17,6 +17,7 @@ from service.home import find_home
 from service.textfiles import read_text
 
 MAX_SETTINGS_BYTES = 64 * 1024
+MAX_CHAIN_TOKENS = 8
 
 
 class Address(NamedTuple):
@@ -67,6 +68,21 @@ def _parse_issuer(value: object) -> str:
     return issuer
 
 
+def _parse_node(value: object) -> str:
+    """It may hold a key, in its path or its query."""
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", text := str(value).strip()):
+        raise ValueError("write a node's JSON-RPC address, as in https://rpc.example")
+    return text
+
+
+def _parse_tokens(value: Any) -> list[str]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    tokens = [token.lower() for part in parts for token in str(part).replace(",", " ").split()]
+    if len(tokens) > MAX_CHAIN_TOKENS or not all(re.fullmatch(r"0x[0-9a-f]{40}", token) for token in tokens):
+        raise ValueError(f'write up to {MAX_CHAIN_TOKENS} token addresses in quotes, as in ["0x8335…2913"]')
+    return list(dict.fromkeys(tokens))
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -96,6 +112,13 @@ class Settings(BaseModel):
     model_budget_tokens: PositiveInt = 2_000_000
     model_timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0  # seconds of silence
     drain_seconds: Annotated[float, Field(ge=0, le=3600)] = 0.0  # of warning, before a stop
+    chain_rpc: Annotated[str | None, BeforeValidator(_parse_node)] = Field(default=None, repr=False)
+    chain_id: PositiveInt = 8453  # Base
+    chain_tokens: Annotated[tuple[str, ...], BeforeValidator(_parse_tokens)] = ()  # grants are in the first
+    chain_confirmations: Annotated[int, Field(ge=1, le=64)] = 1
+    privy_api: Annotated[str, BeforeValidator(_parse_issuer)] = "https://api.privy.io"
+    privy_app_id: Annotated[str, Field(pattern=r"^[\w-]+$")] | None = None
+    privy_app_secret: str | None = Field(default=None, repr=False)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
     log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     max_connections: PositiveInt = 1000

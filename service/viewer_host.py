@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from golem.absence import Since
 from golem.alerts import AlertOrder, ChannelKind, MyAlerts, MySetup
+from golem.custody import MyCustody, WalletOrder
 from golem.flags import Flag, MyFlags
 from golem.fleet import MyFleet
 from golem.hermes.talk import Question, Response
@@ -55,6 +56,8 @@ class ViewerHost:
             return cast(Answer[T], self._runtime.overview.digest(self._caller, query.at))
         if not self._sees(key):
             return _NOT_FOUND
+        if isinstance(query, MyCustody):
+            return cast(Answer[T], self._runtime.wallets.read(key))
         if isinstance(query, MyFlags):
             return cast(Answer[T], self._runtime.flags.read(self._caller, key))
         return self._runtime.pool.read(key, query)
@@ -62,10 +65,13 @@ class ViewerHost:
     def refresh(self, key: GolemKey) -> None:
         if self._sees(key):
             self._runtime.pool.refresh(key)
+            self._runtime.wallets.outdate(key)
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         if isinstance(order, AlertOrder):
             return await carry_out(self._runtime.watchdog.board, self._caller, key, order)
+        if isinstance(order, WalletOrder):
+            return await self._runtime.wallets.send(self._caller, key, order)
         if isinstance(order, Flag):
             return await self._runtime.flags.send(self._caller, key, order)
         with self._runtime.clock.giving_way():

@@ -19,6 +19,7 @@ from app.screens import (
     palace,
     portal,
     soma,
+    wallet,
     world,
 )
 from golem.view import Listing
@@ -35,6 +36,7 @@ SUITES: Final = (
     palace.SUITE,
     portal.SUITE,
     onboarding.SUITE,
+    wallet.SUITE,
     alerts.SUITE,
     fleet.SUITE,
 )

@@ -7,6 +7,7 @@ from app.screens import registry
 from app.shell.alerting import TOPICS, Alerting
 from app.shell.toasts import Toasts
 from golem.alerts import CRITICAL_CREDIT_HOURS, GRAVE_PHASES, LOW_CREDIT_HOURS, RECOVERED_SHARE, Topic
+from golem.roles import Role
 from golem.state import GolemState, Notice, Urgency
 from golem.values import Mode
 from golem.view import GolemKey, Listing
@@ -57,7 +58,9 @@ class Attention:
             # A replay can bring old notices, and those are history, not news.
             muted = self._alerting.is_muted(TOPICS.get(notice.kind), grave=state.phase in GRAVE_PHASES)
             if notice.id not in seen and notice.at >= (self.since or 0) and not muted:
-                self._tell(listing, notice.text, notice.urgency, seat, notice.kind)
+                sweeps = notice.kind == "death" and listing.role is Role.OWNER
+                text = notice.text + ". :f9 has its testament, and w there sweeps its funds" * sweeps
+                self._tell(listing, text, notice.urgency, seat, notice.kind)
 
     def _check_credit(self, listing: Listing, state: GolemState, seat: Seat) -> None:
         if state.runway_hours is None:

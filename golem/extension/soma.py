@@ -207,6 +207,7 @@ class Keyring(Record, frozen=True, kw_only=True):
     expires_at: Time | None = None
     daily_limit_usd: float | None = None
     spent_today_usd: float | None = None
+    timelocks: tuple[str, ...] = ()  # the addresses of vesting contracts that pay its wallet
     keys: tuple[SessionKey, ...] = ()
     spend_by_day: History = ()
     spends: tuple[Moment, ...] = ()  # `value` is dollars; newest first

@@ -114,6 +114,13 @@ async def stored_standings(
     return standings
 
 
+async def stored_state(database: Database, key: GolemKey) -> GolemState:
+    """For a process without a pool: as it was last saved."""
+    async with database.read() as session:
+        row, saved = await session.get(StateRow, key), await session.get(SavedStateRow, key)
+    return _restored(row, saved.state if saved else None).state if row else GolemState()
+
+
 def _pack(states: Mapping[GolemKey, GolemState]) -> dict[GolemKey, bytes]:
     return {key: zlib.compress(msgspec.json.encode(state), 1) for key, state in states.items()}
 

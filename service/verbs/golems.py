@@ -13,6 +13,7 @@ from service.accounts.routes import authorized_line, pin_own_tunnel
 from service.errors import NotFound, UsageError
 from service.verbs.addressing import key_advice, pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
+from service.wallet.store import book_of
 
 
 async def add(
@@ -195,8 +196,9 @@ async def remove(call: Call, golem: str, /) -> None:
         NAME, or OWNER/NAME.
     """
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
+    book = await book_of(call.core, found.key)
     await golems.remove_golem(call.core, call.caller, found.key)
-    said = f"Removed {found.full_name}. The Golem itself was not stopped."
+    said = " ".join([f"Removed {found.full_name}. The Golem itself was not stopped.", *book.left_behind()])
     await call.answer({"removed": {"name": found.name, "owner": found.owner}}, said)
 
 

@@ -88,6 +88,18 @@ VERBS = (
     Verb("model usage", "spending:usage", "Show what models cost", "--days 30", ("--days", "--shared")),
     Verb("model budget", "spending:budget", "Show or set the daily budget", "2.50", ("--shared", "--user")),
 
+    # Wallets
+    Verb("wallet show", "wallets:show", "Show custody, grants and balances, from the chain", "quill", ()),
+    Verb("wallet custody", "wallets:choose", "Choose how a Golem holds funds",
+         "quill delegation", ("--address",)),
+    Verb("wallet connect", "wallets:connect", "Verify your wallet, in the browser", "", ()),
+    Verb("wallet grant", "wallets:grant", "Let a Golem spend from your wallet",
+         "quill 250 --until 30d", ("--until", "--permit2")),
+    Verb("wallet revoke", "wallets:revoke", "End a Golem's spending", "quill", ()),
+    Verb("wallet sweep", "wallets:sweep", "Move a dead Golem's funds to your wallet", "quill", ()),
+    Verb("wallet lock", "wallets:lock", "Watch a vesting contract of a Golem's",
+         "quill 0x5Fb...", ("--forget",)),
+
     # Accounts
     Verb("golem add", "golems:add", "Register a Golem",
          "quill https://quill.example --token-file - < quill.token",

@@ -10,6 +10,7 @@ from sqlalchemy import delete, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.alerts import Alert, Channel, Severity, Topic
+from golem.roles import Role
 from service.accounts.caller import Caller
 from service.store.tables.alerts import AlertRow, LetterRow
 from service.watchdog.board import Board, case_of
@@ -79,15 +80,17 @@ class Clerk:
                     told: Event = "updated" if event == "opened" and alert.opened_at < self._now else event
                     for channel_id, channel in outlets.items():
                         if _is_worth_telling(alert, told) and _takes(channel, alert, told):
-                            await self._enclose(channel_id, alert, told)
+                            await self._enclose(channel_id, alert, told, caller)
 
-    async def _enclose(self, channel_id: int, alert: Alert, event: Event) -> None:
+    async def _enclose(self, channel_id: int, alert: Alert, event: Event, caller: Caller) -> None:
         # A repeat that still waits is out of date, and so is an earlier count of an outage's Golems.
         outdated = ["repeated", *["updated"] * (event == "updated" and len(alert.golems) > 1)]
         if event not in ("opened", "news"):
             waiting = (LetterRow.channel_id == channel_id, LetterRow.alert == alert.id)
             await self._session.execute(delete(LetterRow).where(*waiting, LetterRow.event.in_(outdated)))
-        letter = letter_about(alert, event, self._now, self._board.core.settings)
+        core = self._board.core
+        owned = [core.access.role(caller, key) for key in alert.golems] == [Role.OWNER]
+        letter = letter_about(alert, event, self._now, core.settings, owned=owned)
         self._session.add(
             LetterRow(
                 channel_id=channel_id,

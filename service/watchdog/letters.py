@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from msgspec import Struct
 
-from golem.alerts import Alert, Severity
+from golem.alerts import Alert, Severity, Topic
 from golem.text import inert
 from service.settings import Settings
 from service.verbs.output import stamp
@@ -28,6 +28,7 @@ class Letter(Struct, frozen=True, kw_only=True):
     opened_at: float | None = None
     open: str = ""  # the command that leads to it
     acknowledge: str | None = None
+    sweep: str | None = None  # to an owner, of a death
 
     @property
     def heading(self) -> str:
@@ -44,7 +45,7 @@ class Letter(Struct, frozen=True, kw_only=True):
 
     @property
     def commands(self) -> list[str]:
-        return [line for line in (self.open, self.acknowledge) if line]
+        return [line for line in (self.open, self.acknowledge, self.sweep) if line]
 
 
 class Enclosed(Struct, frozen=True):
@@ -54,7 +55,9 @@ class Enclosed(Struct, frozen=True):
     golems: tuple[int, ...]
 
 
-def letter_about(alert: Alert, event: Event, now: float, settings: Settings) -> Letter:
+def letter_about(
+    alert: Alert, event: Event, now: float, settings: Settings, *, owned: bool = False
+) -> Letter:
     title, detail = alert.title, alert.detail
     if event == "recovered":
         title, detail = alert.ending or title, ""
@@ -76,6 +79,7 @@ def letter_about(alert: Alert, event: Event, now: float, settings: Settings) -> 
         opened_at=alert.opened_at,
         open=f"ssh -t {host} open {alert.names[0] if len(alert.names) == 1 else 'fleet'}",
         acknowledge=f"ssh {host} alert ack {alert.id}" if pressing else None,
+        sweep=f"ssh {host} wallet sweep {alert.names[0]}" if owned and alert.topic is Topic.DEATH else None,
     )
 
 

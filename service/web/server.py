@@ -14,6 +14,7 @@ from service.web.assets import Assets
 from service.web.cookies import Cookies
 from service.web.guard import Guard, TooMany, add_headers
 from service.web.sign_in import SignIn
+from service.web.signing import SigningPage
 from service.web.tab import SIGN_IN, Tab
 
 MAX_BODY_BYTES: Final = 4096
@@ -44,6 +45,7 @@ class WebServer(Server):
             web.get("/static/{name}", Assets().serve),
             *self._sign_in.routes(),
             *self._provider_routes(),
+            *SigningPage(self._runtime, self._guard).routes(),
         ]
         app.add_routes(routes)
         if prefix := URL(self.public_url).path.rstrip("/"):  # for a proxy that leaves the subpath on

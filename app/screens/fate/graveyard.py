@@ -17,6 +17,8 @@ from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate import graveyard_recap as recap
 from app.screens.fate.graveyard_graves import Grave, dead_golems, graves
 from app.screens.fate.graveyard_stone import HEIGHT, WIDTH, draw_stone
+from app.screens.wallet.signing import sweep
+from golem.roles import Role
 
 STATIC_SECONDS: Final = 1.0
 
@@ -108,6 +110,16 @@ def _chosen(scene: Scene) -> Grave | None:
     return stones.selected(scene)
 
 
+def _sweep(scene: Scene) -> None:
+    if (grave := _chosen(scene)) and grave.own:
+        sweep(grave.keeper, scene)
+
+
+def _draw_button(canvas: Canvas, scene: Scene) -> None:
+    canvas.line(0, Span("[w] ", inks.BONE, BOLD), Span("Sweep Funds", inks.ROSE_BRIGHT))
+    scene.hotspot(canvas, _sweep)
+
+
 def _epitaph(scene: Scene) -> Iterator[Block]:
     if (grave := _chosen(scene)) is None:
         raise Unavailable("When a Golem dies, its machine goes.", "What it left is kept here.")
@@ -120,6 +132,8 @@ def _epitaph(scene: Scene) -> Iterator[Block]:
     if life.death_testament_excerpt:
         yield from (BLANK, Prose(f"“{life.death_testament_excerpt}”", inks.ROSE_BRIGHT, ITALIC))
     yield BLANK
+    if funds := recap.funds(grave, scene, addresses=False):
+        yield from (*funds, *[Plate(1, _draw_button)] * (grave.keeper.role is Role.OWNER), BLANK)
     yield from recap.figures(grave)
     yield BLANK
     yield Plate(6, lambda canvas, later: recap.draw_arcs(canvas, later, grave), grows=True)
@@ -152,6 +166,7 @@ SCREEN: Final = ScreenSpec(
     layouts={Breakpoint.MINIMAL: _STONES},
     help="What remains of the dead: a recap, a testament, an archive, and a way to a successor.",
     all_golems=True,
+    keys=(Key("w", "Sweep Funds", _sweep, ""),),
     has_data=_anyone_died,
     hint="None of your Golems has died.",
 )

@@ -20,9 +20,12 @@ from app.screens.fate.graveyard_lines import arcs
 from app.screens.fate.graveyard_stone import HEIGHT, WIDTH, draw_stone
 from app.screens.fate.life import phase_ink
 from app.screens.fate.reel import film
+from app.screens.wallet.holdings import fund_blocks, grant_blocks
+from app.screens.wallet.signing import sweep
 from app.widgets.bars import stacked_bar
 from app.widgets.numbers import gain_ink
 from app.widgets.traces import Sparkline
+from golem.custody import MyCustody
 from golem.history import Notices
 from golem.roles import Role
 
@@ -57,6 +60,15 @@ def figures(grave: Grave) -> list[Fact]:
     return [fact for known, fact in rows if known is not None]
 
 
+def funds(grave: Grave, scene: Scene, *, addresses: bool = True) -> list[Block]:
+    """From the chain, where its custody was chosen here. A grant outlives its Golem, so it is listed too."""
+    held = scene.read(MyCustody(), grave.keeper.key).value if grave.own else None
+    if held is None or held.mode is None:
+        return []
+    granted = [block for grant in held.grants for block in grant_blocks(scene, grant)]
+    return [*fund_blocks(scene, held, addresses=addresses), *granted]
+
+
 def draw_arcs(canvas: Canvas, scene: Scene, grave: Grave) -> None:
     """One above the other, as many as have room."""
     shown = arcs(grave, scene)[: canvas.height // 3]
@@ -83,6 +95,7 @@ def _summary(grave: Grave, scene: Scene) -> Iterator[Block]:
         yield Prose(f"{grave.name} is dead. Its line need not end: n creates a successor.", inks.GOLD, BOLD)
     else:
         yield Prose(provenance(grave, scene), inks.TEXT)
+    yield from funds(grave, scene, addresses=False)
     yield BLANK
     yield Plate(HEIGHT, partial(_draw_head, grave))
     if lines := arcs(grave, scene):
@@ -136,8 +149,8 @@ def _legacy(grave: Grave, scene: Scene) -> Iterator[Block]:
     yield Fact("Entries bequeathed", words.number(life.genome_entries))
     yield Fact("Bloodstains left", words.number(life.bloodstains_deposited))
     yield Heading("Its wallet outlives it")
-    yield Fact("Address", life.wallet_address, copy=True)
-    yield Fact("Last balance", words.money(life.wallet_balance_usd))
+    yield from funds(grave, scene) or [Fact("Address", life.wallet_address, copy=True)]
+    yield Fact("Last reported", words.money(life.wallet_balance_usd))
     if performance.nav_usdc is not None:
         yield Fact("Last NAV", f"{words.money(performance.nav_usdc)} at {scene.date(performance.at)}")
     for held in performance.positions or ():
@@ -164,7 +177,10 @@ def buttons(grave: Grave) -> list[Key]:
     if not grave.own:
         return []
     return [
-        *[Key("n", "Create Successor", partial(succession.offer, grave.keeper))]
+        *[
+            Key("n", "Create Successor", partial(succession.offer, grave.keeper)),
+            Key("w", "Sweep Funds", partial(sweep, grave.keeper)),
+        ]
         * (grave.keeper.role is Role.OWNER),
         Key("p", "Palace", partial(_walk_palace, grave)),
         Key("r", "Replay", lambda scene: scene.desk.open(film(f"† {grave.name}", Passing(grave)))),

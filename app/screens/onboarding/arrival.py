@@ -13,6 +13,7 @@ from app.panes.pane import Key, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.onboarding.page import MOST_ASIDE, draw_note, heading, split
+from app.screens.wallet import choosing
 from golem.signin import Admitted
 
 LEAST_COLUMN: Final = 44
@@ -33,9 +34,11 @@ def arrival_modal(admitted: Admitted, steps: Sequence[str]) -> Modal:
 
 
 def _finish(scene: Scene) -> None:
-    """The end of onboarding: `scene.golem` is the new Golem. A further step opens its modal here."""
+    """The end of onboarding: `scene.golem` is the new Golem. One that holds real funds goes on to custody."""
     scene.desk.close()
     scene.desk.go("hearth.overview")
+    if not scene.golem.simulated:
+        choosing.offer(scene)
 
 
 def _draw(admitted: Admitted, steps: Sequence[str], canvas: Canvas, scene: Scene) -> None:

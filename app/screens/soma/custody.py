@@ -1,6 +1,7 @@
 """SOMA Custody."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Final
 
@@ -10,7 +11,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
-from app.panes.scene import Scene
+from app.panes.pane import Key
+from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
@@ -19,19 +21,15 @@ from app.screens.soma.keyring import keyring
 from app.screens.soma.ledger import trades
 from app.screens.soma.marks import dollars
 from app.screens.soma.trade import trade_modal
-from app.widgets.bars import bar
+from app.screens.wallet import signing
+from app.screens.wallet.choosing import MODES, offer, offer_grant
+from app.screens.wallet.holdings import draw_share, expiry, fund_blocks, grant_blocks
 from golem import history
+from golem.custody import CustodyMode, MyCustody
 from golem.extension.soma import Keyring, SessionKey
 from golem.extension.values import Moment, Ref
+from golem.roles import Role
 
-MODES: Final = {
-    "delegation": "Funds stay in the owner's wallet. It spends within a limit that can be revoked.",
-    "embedded": "It has a hosted wallet of its own, which is funded directly.",
-    "local_key": "It signs with a key file on its own machine, under a delegation.",
-    "revoked": "Its delegation was revoked.",
-}
-NEAR_LIMIT: Final = 0.9
-SOON_SECONDS: Final = words.DAY
 MAX_EVENTS: Final = 20
 SPENDS_WIDTH: Final = 48
 
@@ -41,23 +39,45 @@ def _limit(ring: Keyring, canvas: Canvas, scene: Scene) -> None:
     share = spent / limit if spent is not None and limit else None
     canvas.line(0, Span(words.money(spent), inks.BRIGHT), Span(f" of {dollars(limit)} a day", inks.LABEL))
     canvas.line(0, Span(words.percent(share)), align="right")
-    bar(canvas.part(0, 1), share, inks.ALARM if (share or 0) >= NEAR_LIMIT else inks.ROSE)
+    draw_share(share, canvas.part(0, 1), scene)
 
 
 def _mode(scene: Scene) -> Iterator[Block]:
+    """What its owner chose and the chain says, and then what the Golem says of itself."""
+    held = scene.read(MyCustody()).value
+    if held is None or held.mode is None:
+        yield from _reported(scene)
+        if held and scene.golem.role is Role.OWNER:
+            yield Prose(
+                "That is its own word. Press m to choose its custody, and read the chain.", inks.LABEL
+            )
+        return
+    yield Prose(held.mode.label.upper(), inks.BONE, BOLD)
+    for grant in held.grants:
+        yield from grant_blocks(scene, grant)
+    if not held.grants and held.mode is CustodyMode.DELEGATION:
+        yield Prose("Nothing is granted from here yet.", inks.WARNING)
+    if held.signings and held.signings[0].stage.is_open:
+        yield Prose(f"{held.signings[0].title}: {held.signings[0].note or 'not yet signed.'}", inks.GOLD)
+    yield from fund_blocks(scene, held)
+    yield Fact("Owner", held.owner_address or "no wallet connected", inks.TEXT, copy=bool(held.owner_address))
+    yield Prose(MODES[held.mode], inks.LABEL)
+    with suppress(Unavailable):
+        yield from (Heading(f"As {scene.golem.name} reports it"), *_reported(scene))
+
+
+def _reported(scene: Scene) -> Iterator[Block]:
     ring = keyring(scene)
-    if ring.mode:
+    if ring.mode == "revoked":
+        yield Prose("DELEGATION ENDED, BY ITS OWN WORD", inks.BONE, BOLD)
+    elif ring.mode:
         yield Prose(words.word(ring.mode).upper(), inks.BONE, BOLD)
     else:
-        yield Prose(scene.unreported("its custody mode").headline, inks.LABEL)
+        yield Prose(f"{scene.golem.name} doesn't report its custody mode.", inks.LABEL)
     if ring.daily_limit_usd is not None:
         yield Plate(2, partial(_limit, ring))
-    if (end := ring.expires_at) is not None:
-        left = f"in {scene.until(end)}" if end > scene.now else "EXPIRED"
-        day = words.moment(end, scene.zone, "%b %d %H:%M")
-        yield Fact(
-            "Expires", f"{left}, {day}", inks.WARNING if end - scene.now < SOON_SECONDS else inks.BRIGHT
-        )
+    if ring.expires_at is not None:
+        yield expiry(scene, ring.expires_at)
     for name, text in (
         ("Owner", ring.owner_address),
         ("Wallet", ring.wallet_address),
@@ -67,8 +87,7 @@ def _mode(scene: Scene) -> Iterator[Block]:
             yield Fact(name, text, inks.TEXT, copy=True)
     if ring.caveats:
         yield Fact("Caveats", "; ".join(ring.caveats), inks.TEXT)
-    if ring.mode in MODES:
-        yield Prose(MODES[ring.mode], inks.LABEL)
+    yield from (Prose(text, inks.LABEL) for mode, text in MODES.items() if mode == ring.mode)
     if not scene.extended and (events := scene.state.custody):
         yield Heading("Heard")
         yield from (
@@ -200,6 +219,7 @@ SCREEN: Final = ScreenSpec(
     layouts={Breakpoint.ULTRA: _BROAD},
     help="Who may move the Golem's funds, within which limits, and what they have signed.",
     jump="k",
+    keys=(Key("m", "custody", offer), Key("a", "grant", offer_grant), Key("r", "revoke", signing.revoke)),
     has_data=lambda scene: scene.extended or scene.state.identity.wallet_address or scene.state.custody,
     hint="Lights up once the Golem names its wallet.",
 )

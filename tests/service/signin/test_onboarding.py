@@ -154,6 +154,8 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
         visit.shell.paste(sim.issuer.make_key() + "\n")
         visit.tap("enter")
         await visit.wait_for("golem IS HERE")
+        assert "Custody of golem" in await visit.press("enter")
+        assert "golem has LocalKey custody" in await visit.press("left", "enter")
         await visit.press("escape")
         assert "Halt" in await visit.command("halt")
 

@@ -1,0 +1,136 @@
+"""Asks for a signing link, shows it with its QR code, and follows it to the chain's word."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import ROUNDED, Canvas
+from app.canvas.cells import BOLD, Glyphs
+from app.panes.pane import Key, Pane
+from app.panes.scene import NOBODY, Scene
+from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
+from app.panes.specs import Modal, ModalKind
+from app.widgets.qr import draw_qr, qr_size
+from golem.custody import ConnectWallet, MyCustody, Progress, RevokeSpending, Stage, Sweep, WalletOrder
+from golem.receipts import Outcome, Receipt
+from golem.roles import Role
+from golem.state import Urgency
+from golem.view import Listing
+
+COLUMN: Final = 72
+LEAST_COLUMN: Final = 64  # a whole address beside its name
+GUTTER: Final = 3
+ROWS: Final = 20
+_TURN: Final = "Press q for its QR code."
+
+
+def may(scene: Scene, golem: Listing) -> bool:
+    """Says why not. The service decides; this only spares a vain attempt."""
+    if golem.role is not Role.OWNER:
+        why_not = f"Only {golem.name}'s owner may do that. Ask {golem.owner}."
+        scene.desk.toast("You have no Golem yet." if golem is NOBODY else why_not, Urgency.HIGH, bad=True)
+    return golem.role is Role.OWNER
+
+
+class Link(Pane):
+    """One for all of a modal's life, so that the receipt finds it."""
+
+    def __init__(self, golem: Listing, title: str) -> None:
+        self._golem, self._title = golem, title
+        self._receipt: Receipt | None = None
+        self._sheet, self._code_only, self._hint = Sheet(self._blocks), False, ""
+
+    def take(self, receipt: Receipt) -> None:
+        self._receipt = receipt
+
+    def _progress(self, scene: Scene) -> Progress | None:
+        """The page may have gone on to another link, as from a connection to its grant."""
+        held, receipt = scene.read(MyCustody(), self._golem.key).value, self._receipt
+        if held is None or receipt is None:
+            return None
+        return next((one for one in held.signings if receipt.id in (one.id, one.origin)), None)
+
+    def _url(self, scene: Scene) -> str | None:
+        """While it can still be opened."""
+        progress, receipt = self._progress(scene), self._receipt
+        unused = progress and receipt and progress.id == receipt.id and progress.unused
+        return receipt.evidence if receipt and unused else None
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        scene.watch("receipt", lambda: self._receipt)
+        top = max((canvas.height - ROWS) // 2, 0)
+        url, self._hint, aside = self._url(scene), "", 0
+        if url and canvas.glyphs is not Glyphs.ASCII:
+            width, height = qr_size(url)
+            row = min(top + 1, canvas.height - height)
+            if width > canvas.width or height > canvas.height:
+                self._hint = " A larger window shows its QR code."
+            elif canvas.width >= width + GUTTER + LEAST_COLUMN:
+                aside = width + GUTTER
+                draw_qr(canvas.part(max(canvas.width - aside - COLUMN, 0) // 2, row), url)
+            elif self._code_only:
+                draw_qr(canvas.part((canvas.width - width) // 2, row), url)
+                return
+            else:
+                self._hint = f" {_TURN}"
+        left = max(canvas.width - aside - COLUMN, 0) // 2 + aside
+        page = canvas.part(left, top, min(COLUMN, canvas.width - left), max(ROWS, canvas.height - 2 * top))
+        page.clear(inks.RAISED, 0)
+        page.box(inks.ROSE, ROUNDED)
+        page.text(2, 0, f" ⌈ {self._title} · {self._golem.name} ⌋ ", inks.ROSE_BRIGHT, BOLD)
+        self._sheet.draw(page.inset(2, 1).part(0, int(top > 0)), scene)
+
+    def _blocks(self, scene: Scene) -> Iterator[Block]:
+        if self._receipt and self._receipt.outcome is Outcome.REFUSED:
+            yield from (Prose("Nothing was done.", inks.BONE, BOLD), BLANK)
+            yield Prose(self._receipt.reason or "", inks.WARNING)
+            return
+        if (progress := self._progress(scene)) is None:
+            yield Prose("Reading the chain…", inks.LABEL)
+            return
+        yield Prose(progress.title, inks.BONE, BOLD)
+        if progress.note:
+            good = inks.SUCCESS if progress.stage is Stage.DONE else inks.GOLD
+            yield Prose(progress.note, inks.ALARM if progress.troubled else good, BOLD)
+        if url := self._url(scene):
+            left = scene.until(progress.expires_at)
+            yield Prose(f"Open this where your wallet is. It works once, for {left}.{self._hint}")
+            yield Prose(url, inks.ROSE_BRIGHT)
+        yield BLANK
+        for name, text in progress.facts:
+            yield Fact(name, text, inks.BONE if name in ("Amount", "Recipient") else inks.TEXT)
+        if progress.warning:
+            yield from (BLANK, Prose(progress.warning, inks.WARNING))
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        if (url := self._url(scene)) is None:
+            return self._sheet.keys(scene)
+        return [
+            Key("y enter", "copy the link", lambda later: later.desk.copy(url, "the link")),
+            *[Key("q", "terms" if self._code_only else "QR code", self._turn)]
+            * (self._code_only or _TURN in self._hint),
+            *self._sheet.keys(scene),
+        ]
+
+    def _turn(self, _: Scene) -> None:
+        self._code_only = not self._code_only
+
+
+def ask(order: WalletOrder, title: str, golem: Listing, scene: Scene) -> None:
+    """The modal opens at once and takes the keys, so a second press cannot ask again."""
+    if may(scene, golem):
+        link = Link(golem, title)
+        scene.desk.open(Modal.of(title, lambda: link, ModalKind.FULL))
+        scene.desk.send(golem, order, link.take)
+
+
+def connect(scene: Scene) -> None:
+    ask(ConnectWallet(), "Connect a wallet", scene.golem, scene)
+
+
+def revoke(scene: Scene) -> None:
+    ask(RevokeSpending(), "Revoke", scene.golem, scene)
+
+
+sweep: Final[Callable[[Listing, Scene], None]] = partial(ask, Sweep(), "Sweep")

@@ -1,0 +1,76 @@
+"""Privy's REST API: making a wallet, and having it sign. The key never leaves Privy."""
+
+from base64 import b64encode
+from typing import Any, Final
+from urllib.parse import quote
+
+import aiohttp
+import msgspec
+
+from golem.custody import parse_address
+from golem.text import inert
+from service.errors import BardoError
+from service.settings import Settings
+from service.wallet.records import Hosted
+
+TIMEOUT_SECONDS: Final = 20.0
+MAX_ANSWER_BYTES: Final = 64 * 1024
+_STRANGE: Final = "Privy's answer is not in its documented form. An admin checks privy_api."
+
+
+class PrivyAway(BardoError):
+    """Worth another try."""
+
+
+def require(settings: Settings) -> None:
+    if unset := [name for name in ("privy_app_id", "privy_app_secret") if not getattr(settings, name)]:
+        raise BardoError(f"Embedded custody needs Privy. An admin sets {' and '.join(unset)} in bardo.toml.")
+
+
+async def create_wallet(settings: Settings, once: str) -> Hosted:
+    """For a day, Privy answers the same `once` with the same wallet."""
+    answer = await _post(settings, "/v1/wallets", {"chain_type": "ethereum"}, {"privy-idempotency-key": once})
+    try:
+        hosted = msgspec.convert(answer, Hosted)
+        return Hosted(id=inert(hosted.id, 200), address=parse_address(hosted.address))
+    except ValueError:
+        raise BardoError(_STRANGE) from None
+
+
+async def sign(settings: Settings, wallet: Hosted, transaction: dict[str, object]) -> str:
+    """Signed and not sent, so that its hash is stored before it can move anything."""
+    body = {"method": "eth_signTransaction", "params": {"transaction": transaction}}
+    match await _post(settings, f"/v1/wallets/{quote(wallet.id, safe='')}/rpc", body, {}):
+        case {"data": {"signed_transaction": str(raw)}}:
+            return raw
+    raise BardoError(_STRANGE)
+
+
+async def _post(settings: Settings, path: str, body: object, headers: dict[str, str]) -> Any:
+    require(settings)
+    basic = b64encode(f"{settings.privy_app_id}:{settings.privy_app_secret}".encode()).decode()
+    headers = {**headers, "Authorization": f"Basic {basic}", "privy-app-id": str(settings.privy_app_id)}
+    text = b""
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS)) as session,
+            session.post(
+                settings.privy_api + path, json=body, headers=headers, allow_redirects=False
+            ) as reply,
+        ):
+            while len(text) <= MAX_ANSWER_BYTES and (more := await reply.content.readany()):
+                text += more
+    except (aiohttp.ClientError, OSError):
+        raise PrivyAway("Privy cannot be reached.") from None
+    if reply.status == 429 or reply.status >= 500:
+        raise PrivyAway(f"Privy answered HTTP {reply.status}.")
+    if reply.status == 401:
+        raise BardoError("Privy refused this server. An admin checks privy_app_id and privy_app_secret.")
+    try:
+        answer = msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        raise BardoError(_STRANGE) from None
+    if reply.status >= 300:
+        reason = answer.get("error") if isinstance(answer, dict) else None
+        raise BardoError(f"Privy refused (HTTP {reply.status}): {inert(str(reason or 'no reason'), 160)}")
+    return answer

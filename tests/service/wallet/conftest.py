@@ -1,0 +1,5 @@
+from tests.support.browser import browser
+from tests.support.chain import chain
+from tests.support.signing import world
+
+__all__ = ["browser", "chain", "world"]
