@@ -77,14 +77,14 @@ def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
     longest = max(width_of(row.label) for row in rows)
     barred = any(row.share is not None for row in rows)
     middle = min(room, longest + 2 if longest else LONGEST_BAR * barred)
-    below = middle < min(longest + 2, LEAST_LABEL_WIDTH)
+    above = middle < min(longest + 2, LEAST_LABEL_WIDTH)
     numeric = all(row.value is not None for row in rows)
     for row in rows:
         ink = inks.ASH if row.stale else TONES[row.tone]
-        labels = list(wrap(row.label, width - 2 if below else middle - 2)) if row.label else []
+        labels = list(wrap(row.label, width if above else middle - 2)) if row.label else []
         if len(labels) > MAX_LABEL_ROWS:
             labels[MAX_LABEL_ROWS - 1 :] = [" ".join(labels[MAX_LABEL_ROWS - 1 :])]
-        first = "" if below or not labels else labels.pop(0)
+        first = "" if above or not labels else labels.pop(0)
         spans = [
             _MARGIN,
             Span(_padded(row.golem, names - 2) + "  " * several, inks.BONE),
@@ -97,9 +97,10 @@ def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
         choice = Choice("show", partial(follow, row.pointer), minor=True) if row.pointer else None
         bar_ink = inks.ROSE if ink == inks.BRIGHT else ink
         bar = (2 + names, middle - 2, row.share, bar_ink) if row.share is not None and middle > 5 else None
-        yield Line(spans, choice=choice, bar=bar)
-        indent, span = (2, width - 2) if below else (names, middle - 2)
-        yield from (Line([_MARGIN, Span(" " * indent + fit(label, span), inks.TEXT)]) for label in labels)
+        indent, span = (0, width) if above else (names, middle - 2)
+        rest = [Line([_MARGIN, Span(" " * indent + fit(label, span), inks.TEXT)]) for label in labels]
+        line = Line(spans, choice=choice, bar=bar)
+        yield from [*rest, line] if above else [line, *rest]
 
 
 def _finding(finding: Finding, mixed: bool, width: int, scene: Scene) -> Iterator[Line]:
@@ -194,7 +195,7 @@ def _paragraphs(
     if response.busy:
         scene.every(0.25)
         pulse = _PULSE[0 if scene.still else int(scene.now * 4) % len(_PULSE)]
-        last += _prose(f"{pulse} {response.busy}", width, inks.DREAM_BRIGHT)
+        last += _prose(f"{pulse} {response.busy} · Esc stops it", width, inks.DREAM_BRIGHT)
     yield last
 
 

@@ -76,7 +76,7 @@ class Talk(Pane):
         title = "H E R M E S"
         if self._about:
             title, openings = self._about.name, ["Explain this", "How is it doing?"]
-            about = f"Hermes answers from the record. Tab turns to {scene.golem.name} itself."
+            about = f"Hermes answers from the record.\nTab turns to {scene.golem.name} itself."
         width = min(canvas.width, 52)
         lines = [
             Line([Span("╶──── ◇ ────╴", inks.fade(inks.GOLD, 0.4))], "centre"),
@@ -146,7 +146,7 @@ class Talk(Pane):
         choice = self._choice
         keys = [Key("enter", choice.label, choice.run) if choice else Key("enter", "ask", self._send)]
         if self._turns and self._turns[-1].response.busy:
-            keys.append(Key("escape", "stop", lambda _: self._break_off()))
+            keys.append(Key("escape", "stop", lambda _: self._break_off(), ""))
         if choice and len(self._choices) > 1:
             keys.append(Key("right", "choose", lambda _: self._choose(1), "←→"))
             keys.append(Key("left", "choose the one before", lambda _: self._choose(-1), ""))

@@ -13,19 +13,20 @@ EARLIER_WEIGHT: Final = 0.5
 
 
 def prune(tools: tuple[Tool, ...], asked: Sequence[str], embed: Embed | None) -> tuple[Tool, ...]:
-    """`asked` ends with the question. The tools keep their order, so equal choices make equal prompts."""
+    """`asked` ends with the question. The likeliest tool comes first, where a small model leans."""
     optional = [tool for tool in tools if not tool.always]
     if len(optional) <= KEPT_TOOLS:
         return tools
     about = {tool.name: f"{tool.name.replace('_', ' ')}: {tool.description}" for tool in optional}
     *earlier, scores = (_by_words(about, text) for text in asked)
-    if max(scores.values()) < WORD_WEIGHT / 2:
-        return tools  # no word points anywhere, and an encoder alone often loses the right tool
+    pointed = max(scores.values()) >= WORD_WEIGHT / 2
     for name in scores:
         scores[name] += sum(EARLIER_WEIGHT * before[name] for before in earlier)
         scores[name] += float(embed(about[name]) @ embed(asked[-1])) if embed else 0
-    best = sorted((name for name in scores if scores[name] > 0), key=lambda name: -scores[name])[:KEPT_TOOLS]
-    return tuple(tool for tool in tools if tool.always or tool.name in best)
+    ranked = sorted(optional, key=lambda tool: -scores[tool.name])
+    if pointed:  # otherwise all stay: an encoder alone often loses the right tool
+        ranked = [tool for tool in ranked if scores[tool.name] > 0][:KEPT_TOOLS]
+    return (*ranked, *(tool for tool in tools if tool.always))
 
 
 def _by_words(about: dict[str, str], text: str) -> dict[str, float]:

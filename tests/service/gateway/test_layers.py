@@ -75,7 +75,7 @@ def test_pruning_keeps_what_fits_and_everything_when_nothing_does():
         return [one.name for one in prune(tools, asked, embed)]
 
     assert kept("Any alerts?") == ["t4", "none"]
-    assert kept("How much credit?", "and its mood?") == ["t2", "t3", "none"]
+    assert kept("How much credit?", "and its mood?") == ["t3", "t2", "none"]
     assert len(kept("Pull the plug")) == 9
     by_length = kept("gas?", embed=lambda text: np.array([len(text) / 100]))
     assert len(by_length) == 7 and "t6" in by_length and "t7" not in by_length
