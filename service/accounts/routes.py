@@ -45,10 +45,11 @@ async def add_route(
                 golem_id=key, number=max(numbers) + 1, address=address.text, guarded=not caller.local
             )
             session.add(row)
+        news = {address.text: True, "new token": bool(token), "new host key": host_key != row.host_key}
         if row.number == MAIN and (token or host_key != row.host_key):
             seal_token(core, own, token)
         _seal(core, row, None if row.number == MAIN else token, host_key)
-        _audit(session, caller, "route.add", golem, address.text)
+        _audit(session, caller, "route.add", golem, "; ".join(part for part in news if news[part]))
     return core.access.golems[key].route(row.number)
 
 

@@ -8,6 +8,7 @@ from service.pool.dial import DialFailed, dial
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import TOKEN_REFUSALS, explain_status
 from service.pool.rest import Answered, Rest
+from service.pool.transports.opening import open_stream
 from service.pool.timing import Timing
 
 
@@ -31,7 +32,7 @@ async def knock(rest: Rest, endpoint: Endpoint) -> Finding:
         )
     caveat = None
     try:
-        (await dial(rest.guard, endpoint, Timing())).transport.abort()
+        (await open_stream(rest, endpoint, Timing())).abort()
     except DialFailed as failure:
         if failure.refused:
             return Finding(url=endpoint.url, locked=True)

@@ -72,25 +72,20 @@ def _spare(route: RouteState) -> tuple[Span, ...]:
     )
 
 
-def _route_lines(link: Link) -> list[tuple[Span, ...]]:
-    """The route in use with our counts, then each of the others."""
-    over: tuple[Span, ...] = ()
-    if route := link.route:
-        number = f", route {route.number}" * (len(link.routes) > 1)
-        over = (
-            Span("over ", inks.LABEL),
-            Span(route.transport, inks.BRIGHT),
-            Span(f"{number} · ", inks.LABEL),
-        )
+def _route_lines(link: Link, width: int) -> list[tuple[Span, ...]]:
+    """The route in use and our counts, on one line where they fit; then each of the other routes."""
+    indent, broken = Span("  "), link.broken_frames
     counts = (
-        Span(f"{words.count(link.reconnects, 'reconnect')} · ", inks.LABEL),
-        Span(
-            words.count(link.broken_frames, "broken frame"),
-            inks.WARNING if link.broken_frames else inks.LABEL,
-        ),
+        Span(words.count(broken, "broken frame"), inks.WARNING if broken else inks.LABEL),
+        Span(f" · {words.count(link.reconnects, 'reconnect')}", inks.LABEL),
     )
-    spares = [_spare(route) for route in link.routes if not route.in_use and len(link.routes) > 1]
-    return [(Span("  "), *over, *counts), *spares]
+    lines: list[tuple[Span, ...]] = [(indent, *counts)]
+    if route := link.route:
+        number = Span(f", route {route.number}" * (len(link.routes) > 1), inks.LABEL)
+        over = (indent, Span("over ", inks.LABEL), Span(route.transport, inks.BRIGHT), number)
+        both = (*over, Span(" · ", inks.LABEL), *counts)
+        lines = [both] if sum(len(span.text) for span in both) <= width else [over, *lines]
+    return lines + [_spare(route) for route in link.routes if not route.in_use and len(link.routes) > 1]
 
 
 def draw_connections(canvas: Canvas, scene: Scene) -> None:
@@ -100,7 +95,7 @@ def draw_connections(canvas: Canvas, scene: Scene) -> None:
         scene.golem.name, "our link", link_word(link), latency, Line.of_curve(curve).ys if curve else ()
     )
     wires = list(_golem_wires(scene))
-    lines = _route_lines(link)
+    lines = _route_lines(link, canvas.width)
     rows = min(max((canvas.height - len(lines)) // (len(wires) + 1), 1), 6)
     height = rows - (rows > 2)
     _draw_wire(canvas.part(height=height), ours, scene)

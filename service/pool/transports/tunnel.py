@@ -157,7 +157,7 @@ def _in_our_words() -> Iterator[None]:
         reason = "its SSH server has no host key of the pinned kind, or no cipher in common"
         raise RouteFault(reason, needs_a_person=True) from None
     except asyncssh.PermissionDenied:
-        reason = "its SSH server refused our key; `route list` shows the line for authorized_keys"
+        reason = "its SSH server refused our key; add the line from `route list` to authorized_keys"
         raise RouteFault(reason, needs_a_person=True) from None
     except asyncssh.ChannelOpenError as error:
         if error.code == asyncssh.OPEN_ADMINISTRATIVELY_PROHIBITED:
