@@ -4,12 +4,12 @@ from golem.items import Broken
 from golem.signin import Finding
 from golem.wire import decode_snapshot
 from service.errors import BardoError
-from service.pool.dial import DialFailed, dial
+from service.pool.dial import DialFailed
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import TOKEN_REFUSALS, explain_status
 from service.pool.rest import Answered, Rest
-from service.pool.transports.opening import open_stream
 from service.pool.timing import Timing
+from service.pool.transports.opening import open_stream
 
 
 class NoGolem(BardoError):

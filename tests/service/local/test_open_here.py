@@ -125,7 +125,10 @@ def test_wrong_usage_is_told_before_anything_is_stored(tmp_path, capsys, words, 
 
 
 def test_two_runs_on_one_address_never_share_a_folder(tmp_path):
-    with claim_folder(tmp_path, "https://golem.test") as first, claim_folder(tmp_path, "https://golem.test") as second:
+    with (
+        claim_folder(tmp_path, "https://golem.test") as first,
+        claim_folder(tmp_path, "https://golem.test") as second,
+    ):
         assert first != second
     with claim_folder(tmp_path, "https://golem.test") as later:
         assert (later, second.exists()) == (first, False)

@@ -149,7 +149,9 @@ async def test_the_tick_log_sorts_and_filters_and_status_tells_of_trouble():
         sim.send_raw("{not json")
         await visit.press("escape", "4")
         text = await visit.wait_for("1 broken frame")
-        assert all(word in text for word in ("over websocket", "styx", "MEMORY", "session-", "bardo simulator"))
+        assert all(
+            word in text for word in ("over websocket", "styx", "MEMORY", "session-", "bardo simulator")
+        )
 
 
 async def test_a_plain_golem_gets_what_its_events_allow_and_the_truth_about_the_rest():
