@@ -122,7 +122,7 @@ async def settled_memory(process: psutil.Process) -> int:
 
 async def measure(client: aiohttp.ClientSession, process: psutil.Process, tabs: int) -> Cost:
     starts = []
-    for _ in range(min(tabs, STARTS)):
+    for _ in range(1 + min(tabs, STARTS)):
         async with open_tab(client) as seconds:
             starts.append(seconds)
         await asyncio.sleep(0.5)
@@ -133,7 +133,8 @@ async def measure(client: aiohttp.ClientSession, process: psutil.Process, tabs: 
         before = await settled_memory(process)
         for _ in range(tabs):
             await stack.enter_async_context(open_tab(client))
-        return Cost(statistics.median(starts), (await settled_memory(process) - before) / tabs)
+        # The first start also waits for the Golem's link and for cold caches.
+        return Cost(statistics.median(starts[1:]), (await settled_memory(process) - before) / tabs)
 
 
 def free_port() -> int:
