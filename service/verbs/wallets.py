@@ -156,9 +156,7 @@ async def _do(call: Call, golem: str | None, order: WalletOrder) -> None:
     data = {"id": signing.id, "kind": plan.kind, "url": reply.link, "expires_at": signing.expires_at}
     await call.answer({**data, "facts": plan.facts, "warning": plan.warning or None}, reply.link)
     if not call.json:  # apart from the link, so that $(ssh HOST wallet …) is the link alone
-        last = (
-            f"Nothing is done until you sign, within {LINK_SECONDS / 60:.0f} minutes, where your wallet is."
-        )
+        last = f"Nothing is done yet. Open the link where your wallet is, within {LINK_SECONDS / 60:.0f} min."
         parts = ("\n".join(qr_lines(reply.link)), plan.title, _listed(list(plan.facts)), plan.warning, last)
         await call.warn("\n" + "\n\n".join(filter(None, parts)))
 

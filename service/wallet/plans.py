@@ -29,6 +29,7 @@ def connection(chain: "Chain", user: str, old: str | None, then: GrantSpending |
             ("Chain", chain.name),
             ("Amount", "Nothing. A signature only, with no fee"),
             ("Account", f"{user}, on this Bardo server"),
+            *[("Then", "The grant follows, on the same page")] * (then is not None),
         ),
         warning=replacing,
         done="Your wallet is connected.",

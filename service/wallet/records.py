@@ -11,6 +11,7 @@ from service.accounts.caller import Caller
 
 LINK_SECONDS: Final = 600.0
 CHAIN_SECONDS: Final = 1800.0  # from an approval to the chain's last word
+STUCK_SECONDS: Final = 120.0
 
 EXPIRED: Final = "This link has expired. Ask Bardo for a new one."
 
@@ -136,6 +137,13 @@ class Signing(Struct, frozen=True, kw_only=True):
     @property
     def step(self) -> Step:
         return self.plan.steps[self.at]
+
+    @property
+    def holds_others_until(self) -> float:
+        """A sweep keeps its nonces to the end. Anything else that sticks must not hold up a revocation."""
+        if self.stage is not Stage.SENT:
+            return 0.0
+        return self.expires_at if self.step.act.is_hosted else self.expires_at - CHAIN_SECONDS + STUCK_SECONDS
 
     @property
     def offer(self) -> GrantSpending | None:

@@ -79,7 +79,7 @@ async def add(core: Core, signing: Signing) -> str:
         if (await session.scalar(select(func.count()).where(lately)) or 0) >= MAX_LINKS_PER_HOUR:
             raise BardoError(f"You have made {MAX_LINKS_PER_HOUR} signing links in an hour. Try again later.")
         for rival in await _where(session, rivals & _OPEN):
-            if rival.stage is Stage.SENT and rival.expires_at > signing.created_at:
+            if rival.holds_others_until > signing.created_at:
                 raise BardoError(f"“{rival.plan.title}” is with the chain. Wait for its outcome first.")
             await _put(
                 session, rival, "replaced", stage=Stage.REPLACED, note="A newer link replaced this one."

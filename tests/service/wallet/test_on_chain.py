@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from golem.custody import DAY
 from service.wallet import store
 from service.wallet.networks import open_chain
+from service.wallet.records import STUCK_SECONDS
 from tests.support.chain import ETH, USDC
 from tests.support.signing import Tab
 from tests.support.wallets import Wallet
@@ -101,6 +102,12 @@ async def test_an_allowance_says_what_it_cannot_enforce_and_a_false_hash_revokes
         await page.post("sign-answer", result=cy.wallet.sent[0])
         assert "does not show its effect" in (await page.settled())["note"]
         assert (await cy.shown())["grants"][0]["state"] == "active"
+
+        stuck, core = await cy.page("wallet revoke quill"), world.service.runtime.core
+        await stuck.begin()
+        await stuck.post("sign-answer", result="0x" + "1" * 64)
+        signing = await store.by_secret(core, stuck.url.partition("#")[2])
+        await store.save(core, signing, "aged", expires_at=signing.expires_at - STUCK_SECONDS)
 
         page = await cy.page("wallet revoke quill")
         presses = await asyncio.gather(*(page.begin() for _ in range(4)))
