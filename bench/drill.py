@@ -88,11 +88,16 @@ async def drill(viewers: int) -> float:
         await simulator.stop()
     receipts = json.loads(done.stdout or "")["receipts"]
     failures = {MUTE: "unknown", DOZY: "held", GONE: "refused"}
-    true = sum(
-        one["outcome"] == failures.get(one["golem"], "accepted")
-        and one["confirmed"] == (one["golem"] in stations and stations[one["golem"]].golem.halted)
-        for one in receipts
-    )
+    halted = {name for name, station in stations.items() if station.golem.halted}
+    true = 0
+    for one in receipts:
+        if (one["outcome"], one["confirmed"]) == (
+            failures.get(one["golem"], "accepted"),
+            one["golem"] in halted,
+        ):
+            true += 1
+        else:
+            print("not as it should be:", one)
     print(
         f"{viewers:>3} connected: {seconds:.2f} s,",
         f"{true} of {len(receipts)} receipts true, exit code {done.exit_status}",

@@ -17,7 +17,7 @@ import statistics
 import sys
 import time
 import tracemalloc
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -80,15 +80,23 @@ def _state_bytes(lines: Sequence[bytes]) -> int:
     return held
 
 
-async def _furnish(home: Path, key: asyncssh.SSHKey, urls: Sequence[str]) -> asyncssh.SSHKey:
-    """Returns the host's key."""
+async def _furnish(home: Path, key: asyncssh.SSHKey, urls: Mapping[str, str]) -> asyncssh.SSHKey:
+    """`urls` gives each Golem's id, as the server knows it after a first meeting. Returns the host's key."""
     async with open_core(load_settings(home, environ={})) as core:
         await add_user(core, None, "ops", parse_keys(key.export_public_key().decode()))
         owner, now = core.access.user("ops").id, time.time()
         async with core.database.write() as session:
             rows = [
-                GolemRow(owner_id=owner, name=f"g{n}", url=url, simulated=True, guarded=False, created_at=now)
-                for n, url in enumerate(urls)
+                GolemRow(
+                    owner_id=owner,
+                    name=f"g{n}",
+                    url=url,
+                    simulated=True,
+                    guarded=False,
+                    golem_id=known_as,
+                    created_at=now,
+                )
+                for n, (url, known_as) in enumerate(urls.items())
             ]
             session.add_all(rows)
             await session.flush()
@@ -97,7 +105,9 @@ async def _furnish(home: Path, key: asyncssh.SSHKey, urls: Sequence[str]) -> asy
 
 
 @asynccontextmanager
-async def _serving(urls: Sequence[str]) -> AsyncIterator[tuple[psutil.Process, asyncssh.SSHClientConnection]]:
+async def _serving(
+    urls: Mapping[str, str],
+) -> AsyncIterator[tuple[psutil.Process, asyncssh.SSHClientConnection]]:
     key = asyncssh.generate_private_key("ssh-ed25519")
     with TemporaryDirectory() as home:
         host_key = await _furnish(Path(home), key, urls)
@@ -149,7 +159,10 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
         station.ticking = False  # until all are dialled
     gc.freeze()
     await simulator.start("127.0.0.1", 0)
-    urls = [f"http://127.0.0.1:{simulator.port}/g/{number + 1}" for number in range(golems)]
+    urls = {
+        f"http://127.0.0.1:{simulator.port}/g/{number}": station.golem.identity.id
+        for number, station in enumerate(stations, 1)
+    }
 
     def tally(server: psutil.Process) -> tuple[float, float, int]:
         return time.monotonic(), sum(server.cpu_times()[:2]), sum(s.golem.fabric.sequence for s in stations)

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
+from msgspec.structs import replace
+
 from golem.extension.command import Control
 from golem.items import Envelope
 from golem.orders import Halt, Order, Resume
@@ -19,7 +21,7 @@ from service.accounts.caller import Caller
 from service.accounts.directory import Registered
 from service.accounts.golems import note_identity
 from service.commands import conversation, proofs
-from service.commands.docket import Case, is_sending
+from service.commands.docket import TAKEN, Case, is_sending
 from service.commands.inquiries import ask, ask_state
 from service.commands.ledger import COMMANDS, receipt_of
 from service.commands.objections import Situation
@@ -108,6 +110,8 @@ class Commands:
         can_ask = self._pool is None and receipt.kind in (Halt.kind, Resume.kind)
         with suppress(TimeoutError, StoreError, NotFound):
             async with asyncio.timeout(wait):
+                if not receipt.id and receipt.kind == Halt.kind and receipt.outcome in TAKEN:
+                    return await self._confirm_unstored(caller, receipt)
                 while receipt.id:
                     row = await self._row(caller, receipt.id)
                     receipt = receipt_of(row, receipt.golem)
@@ -115,6 +119,15 @@ class Commands:
                         break
                     can_ask = can_ask and await self._ask_control(GolemKey(row.golem_id))
                     await asyncio.sleep(self.patience.poll)
+        return receipt
+
+    async def _confirm_unstored(self, caller: Caller, receipt: Receipt) -> Receipt:
+        """A slow store must not hide a halt that worked, so the Golem itself is asked."""
+        golem = self._core.access.resolve(caller, receipt.golem)
+        while (answer := await ask(self._rest, golem, Control())).status is not Status.UNSUPPORTED:
+            if answer.value and (proof := proofs.from_control(answer.value, time.time())) and proof.halted:
+                return replace(receipt, confirmed=True, evidence=proof.evidence)
+            await asyncio.sleep(self.patience.poll)
         return receipt
 
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:

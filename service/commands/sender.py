@@ -97,7 +97,7 @@ class Sender:
         verdict = await self._transmit(entry, situation, entry.golem.route(route))
         settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
         settling.add_done_callback(self._note_progress)
-        await (self._while_store_moves(settling) if urgent else asyncio.wait([settling]))
+        await (self._while_store_moves(settling, entry) if urgent else asyncio.wait([settling]))
         if settling.done() and (settled := settling.result()):
             return ledger.receipt_of(settled, name)
         reason = "; ".join(filter(None, [verdict.reason, "the store has not taken this receipt"]))
@@ -114,12 +114,14 @@ class Sender:
     def _note_progress(self, _: object) -> None:
         self._writes += 1
 
-    async def _while_store_moves(self, settling: "asyncio.Future[CommandRow | None]") -> None:
+    async def _while_store_moves(self, settling: "asyncio.Future[CommandRow | None]", entry: Entry) -> None:
         """The halt is out. Behind a whole fleet's, its receipt is worth the wait; behind a lock it is not."""
-        seen = None
-        while not settling.done() and seen != self._writes:
+        while True:
             seen = self._writes
             await asyncio.wait([settling], timeout=self._patience.store)
+            in_time = time.time() + self._patience.store < entry.at + self._patience.answer / 2
+            if settling.done() or seen == self._writes or not in_time:
+                return
 
     async def _once_settled(self, row: CommandRow) -> CommandRow:
         """A retry that overtook the first try waits for that one's receipt."""

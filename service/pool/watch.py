@@ -120,6 +120,8 @@ class Watch:
 
     def set_status(self, status: LinkStatus, reason: str | None, retry_at: float | None = None) -> None:
         link = self.view.link
+        if (status, reason, retry_at) == (link.status, link.reason, link.retry_at):
+            return
         since = link.since
         if status is not link.status or (link.reason is None and reason):
             since = time.time()

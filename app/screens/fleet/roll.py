@@ -97,7 +97,7 @@ def _draw_vitality(canvas: Canvas, row: Row, _: Scene) -> None:
 def _note(row: Row, _: Scene) -> Span:
     reason = reason_of(row.member)
     tags = " ".join(f"#{tag}" for tag in row.member.listing.tags)
-    text = reason.text.removeprefix(f"{row.member.listing.name} ")
+    text = reason.text.removeprefix(f"{row.member.listing.name} ").removeprefix("(simulated) ")
     return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
 
 

@@ -110,10 +110,11 @@ async def test_a_halt_goes_out_while_the_store_is_locked_and_is_recorded_afterwa
         await helm.pool.flush()
         with closing(sqlite3.connect(tmp_path / "bardo.db", check_same_thread=False)) as other:
             await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
-            receipt = await helm.send(Halt())
+            receipt = await helm.confirmation(await helm.send(Halt()))
 
         assert (receipt.outcome, helm.sim.golem.halted) == (Outcome.ACCEPTED, True)
-        await until(lambda: helm.view.conversation and helm.view.conversation[0].receipt.confirmed)
+        assert (receipt.id, receipt.confirmed) == ("", True)
+        await until(lambda: any(one.receipt and one.receipt.confirmed for one in helm.view.conversation))
 
 
 async def test_a_halt_to_a_sleeper_is_held_unless_it_may_wake_it(either):
