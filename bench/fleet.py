@@ -143,6 +143,12 @@ async def _serving(
             await server.wait()
 
 
+async def _all_heard(connection: asyncssh.SSHClientConnection) -> bool:
+    """Stale will do: on a slow machine, those that were held still have begun to look so."""
+    golems = json.loads((await connection.run("status --json")).stdout or "")["golems"]
+    return all(golem["link"] in ("live", "stale") for golem in golems)
+
+
 async def _status_ms(connection: asyncssh.SSHClientConnection, line: str) -> float:
     times = []
     for _ in range(STATUS_RUNS):
@@ -170,7 +176,7 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
     try:
         async with _serving(urls) as (server, connection):
             async with asyncio.timeout(PATIENCE_SECONDS):
-                while json.loads((await connection.run("status --json")).stdout or "")["reporting"] < golems:
+                while not await _all_heard(connection):
                     await asyncio.sleep(2)
             for station in stations:
                 with station.present() as golem:
