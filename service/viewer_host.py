@@ -43,7 +43,10 @@ class ViewerHost:
         return self._access.roster(self._caller)
 
     def view(self, key: GolemKey) -> GolemView | None:
-        return self._runtime.pool.view(key) if self._sees(key) else None
+        if not self._sees(key):
+            return None
+        self._runtime.pool.want(key)
+        return self._runtime.pool.view(key)
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         if isinstance(query, MyAlerts):

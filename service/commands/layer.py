@@ -58,6 +58,7 @@ class Commands:
         if self._pool:
             self._core.changes.listen(COMMANDS, self._reload)
             self._core.access.on_change(self._forget_removed)
+            self._pool.listen_anew(self._begin_anew)
             self._undo = [self._pool.listen(self._hear)]
             await self._reload(None)
             # Only now, or a halted Golem would read as active until its record had loaded.
@@ -107,7 +108,7 @@ class Commands:
 
     async def confirmation(self, caller: Caller, receipt: Receipt, wait: float) -> Receipt:
         """The receipt once nothing more is awaited, or as it stands after `wait` seconds."""
-        can_ask = self._pool is None and receipt.kind in (Halt.kind, Resume.kind)
+        can_ask = receipt.kind in (Halt.kind, Resume.kind)
         with suppress(TimeoutError, StoreError, NotFound):
             async with asyncio.timeout(wait):
                 if not receipt.id and receipt.kind == Halt.kind and receipt.outcome in TAKEN:
@@ -117,7 +118,9 @@ class Commands:
                     receipt = receipt_of(row, receipt.golem)
                     if not (row.awaited or is_sending(row, time.time())):
                         break
-                    can_ask = can_ask and await self._ask_control(GolemKey(row.golem_id))
+                    key = GolemKey(row.golem_id)
+                    if can_ask and not (self._pool and self._pool.keeps(key)):
+                        can_ask = await self._ask_control(key)
                     await asyncio.sleep(self.patience.poll)
         return receipt
 
@@ -157,7 +160,8 @@ class Commands:
         return answer.status is not Status.UNSUPPORTED
 
     async def _observe(self, golem: Registered, urgent: bool) -> Situation:
-        if self._pool and (view := self._pool.view(golem.key)) and (witness := self._witness(golem.key)):
+        view = self._pool.view(golem.key) if self._pool and self._pool.knows(golem.key) else None
+        if view and (witness := self._witness(golem.key)):
             return Situation(view.state, view.link.status is LinkStatus.LIVE, view.link, witness.offer)
         state = None if urgent else await ask_state(self._rest, golem)
         if state and state.identity.golem_id:
@@ -176,6 +180,10 @@ class Commands:
     def _see(self, key: GolemKey, view: GolemView) -> None:
         if witness := self._witness(key):
             witness.see(view)
+
+    def _begin_anew(self, key: GolemKey) -> None:
+        if witness := self._witnesses.get(key):
+            witness.begin_anew()
 
     async def _reload(self, changed: int | None) -> None:
         if not self._undo:

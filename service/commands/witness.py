@@ -99,8 +99,12 @@ class Witness:
 
     async def close(self) -> None:
         """Stores even a reply that is not whole."""
-        if self._unsaved or self._speech.messages:
+        if (self._unsaved or self._speech.messages) and self._pool.keeps(self._key):
             await self._save(self._speech.messages)
+
+    def begin_anew(self) -> None:
+        """A replay is about to bring the same words again."""
+        self._speech, self._shape = Speech(), None
 
     def _announces(self, notice: type[notices.Notice]) -> bool:
         return bool((offer := self.offer) and notice.tag in offer.events)
@@ -169,7 +173,10 @@ class Witness:
     async def _save(self, replies: list[Message]) -> bool:
         case, self._unsaved = self._case(), False
         try:
-            await conversation.record(self._core, self._key, case, replies)
+            if self._pool.keeps(self._key):
+                await conversation.record(self._core, self._key, case, replies)
+            else:
+                await asyncio.sleep(RECHECK_SECONDS)  # for the keeper, who hears the same
             await self.load()
         except StoreError as error:
             log.warning("conversation not stored yet", golem=self._key, reason=str(error))
@@ -183,7 +190,7 @@ class Witness:
 
     def _has_question(self) -> bool:
         view = self._pool.view(self._key)
-        if view is None or view.link.extended is False:
+        if view is None or view.link.extended is False or not self._pool.keeps(self._key):
             return False
         # A little past the grace, so that one answer can overrule a halt that never took effect.
         since = time.time() - GRACE_SECONDS - 5 * RECHECK_SECONDS

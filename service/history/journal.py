@@ -163,3 +163,15 @@ class Journal:
         for start, bucket in newer.buckets.items():
             if len(failed.buckets) < MAX_UNWRITTEN_BUCKETS:
                 failed.bucket(start).absorb(bucket)
+
+
+class Unrecorded(Journal):
+    """For a Golem that another worker records."""
+
+    def __init__(self) -> None:
+        super().__init__(GolemState(), Cursor())
+
+    def note_record(self, *_: object, **__: object) -> None:
+        pass
+
+    note_event = note_figures = note_levels = note_record

@@ -18,6 +18,10 @@ from golem.queries import Query
 from golem.state import Mode
 from golem.view import GolemView, LinkStatus
 from service.accounts.directory import Registered
+from golem.history import Log, One
+from golem.oracle.questions import OracleQuery
+from service.cluster.attendance import AWAY, Post
+from service.history.journal import Unrecorded
 from service.core import Core
 from service.errors import StoreError
 from service.pool.answers import Answers, Sources
@@ -28,6 +32,7 @@ from service.pool.turns import Turns
 from service.pool.watch import Watch
 
 MAX_UNRECORDED_DREAMS = 16
+GUEST_HISTORY_SECONDS = 3.0
 _UP = (LinkStatus.LIVE, LinkStatus.STALE)
 
 log = structlog.get_logger()
@@ -36,6 +41,7 @@ log = structlog.get_logger()
 class Member:
     def __init__(self, watch: Watch, core: Core, sources: Sources, timing: Timing, turns: Turns) -> None:
         self.watch = watch
+        self.post = AWAY
         self.tasks = Tasks()
         self.answers = Answers(watch, sources, self.tasks, timing)
         self.shelf = self.answers.shelf
@@ -43,14 +49,23 @@ class Member:
         self._redialler = Redialler(watch, core, sources.rest, timing, turns)
         self._link: asyncio.Task[None] | None = None
         self._asked_by = watch.route
+        self._records_due = 0.0
         self._remains_changed = False
         self._copying: asyncio.Task[None] | None = None
         self._legacy_due = time.monotonic() + timing.legacy_interval * random.uniform(0.05, 0.25)
         self._unrecorded: deque[str] = deque(maxlen=MAX_UNRECORDED_DREAMS)
         self._recording: asyncio.Task[None] | None = None
 
-    def start(self) -> None:
-        self._link = self.tasks.start(self._redialler.run())
+    @property
+    def is_kept(self) -> bool:
+        return self.post.fence is not None
+
+    def take_post(self, post: Post) -> None:
+        self.post = post
+        if not self.is_kept:
+            self.watch.journal = Unrecorded()
+        if post.linked and self._link is None:
+            self._link = self.tasks.start(self._redialler.run())
 
     def register(self, golem: Registered) -> None:
         """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
@@ -58,7 +73,7 @@ class Member:
         watch, old, new = self.watch, before.sign_in, golem.sign_in
         renewed = old is not None and new is not None and old.id == new.id and before.url == golem.url
         lapse = old is not None and new is not None and renewed and old.lapsed != new.lapsed
-        if golem.routes == before.routes and not lapse:
+        if not self.post.linked or (golem.routes == before.routes and not lapse):
             return
         was, now = before.route(watch.route), golem.route(watch.route)
         if renewed and now.borrows_token:
@@ -79,7 +94,9 @@ class Member:
         self.shelf.sweep()
         if self.watch.connected:
             self.shelf.read(Discovery())
-            if time.monotonic() >= self._legacy_due and self.watch.state.mode in (Mode.WAKING, Mode.DREAMING):
+            if not self.is_kept:
+                self._look_for_records()
+            elif time.monotonic() >= self._legacy_due and self.watch.state.mode in (Mode.WAKING, Mode.DREAMING):
                 self._legacy_due = math.inf
                 self.tasks.start(self._copy_legacy())
 
@@ -92,7 +109,7 @@ class Member:
         self.shelf.outdate(affected)
         if tag.startswith(DYING):
             self._copy_remains()
-        if isinstance(event := envelope.event, DreamComplete | DreamEnd) and event.cycle_id:
+        if isinstance(event := envelope.event, DreamComplete | DreamEnd) and event.cycle_id and self.is_kept:
             self._unrecorded.append(event.cycle_id)
             if self._recording is None or self._recording.done():
                 self._recording = self.tasks.start(self._record_dreams())
@@ -110,6 +127,12 @@ class Member:
         if came_up or view.state.mode is not before.state.mode:
             self._copy_remains()
 
+    def _look_for_records(self) -> None:
+        """A guest is not told when the keeper writes."""
+        if time.monotonic() >= self._records_due:
+            self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
+            self.shelf.outdate(lambda query: isinstance(query, Log | One | OracleQuery))
+
     async def _relink(self, old: asyncio.Task[None] | None) -> None:
         if old:
             old.cancel()
@@ -126,7 +149,7 @@ class Member:
                 log.error("a dream was not stored", golem=self.watch.golem.full_name, reason=str(error))
 
     def _copy_remains(self) -> None:
-        if self.watch.state.mode in (Mode.DYING, Mode.DEAD):
+        if self.is_kept and self.watch.state.mode in (Mode.DYING, Mode.DEAD):
             self._remains_changed = True
             if self._copying is None or self._copying.done():
                 self._copying = self.tasks.start(self._copy_while_changed())

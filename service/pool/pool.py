@@ -1,7 +1,8 @@
 """The pool as the rest of the service sees it. Every plain method answers from memory, at once."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
@@ -12,9 +13,15 @@ from golem.queries import Answer, Query, Status
 from golem.receipts import Message
 from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView, Trading
+from golem.extension.base import Resource
+from service.cluster.attendance import AWAY, GUEST, Attendance, Post
+from service.cluster.fence import ALONE
+from service.cluster.leases import Leases
+from service.errors import StoreError
+from service.history.standing import Standing
 from service.core import Core
 from service.history.reader import Reader
-from service.history.recorder import Recorder, Restored
+from service.history.recorder import Recorder, Restored, stored_standings
 from service.history.remains import Remains
 from service.meaning import Meaning
 from service.oracle.reading import OracleReader
@@ -32,6 +39,8 @@ from service.pool.watch import Watch
 EventListener = Callable[[GolemKey, Envelope, GolemState], None]
 ViewListener = Callable[[GolemKey, GolemView], None]
 
+ATTEND_SECONDS = 3.0
+
 _GONE: Answer[Any] = Answer(Status.FAILED, error="this Golem is no longer registered")
 _UNCHANGED: Any = object()
 
@@ -43,7 +52,15 @@ log = structlog.get_logger()
 class Pool:
     """It checks no grants: ask `Access` first."""
 
-    def __init__(self, core: Core, *, guard: Guard | None = None, timing: Timing | None = None) -> None:
+    def __init__(
+        self,
+        core: Core,
+        *,
+        guard: Guard | None = None,
+        timing: Timing | None = None,
+        leases: Leases | None = None,
+    ) -> None:
+        self.leases = leases or Leases(core)
         self.guard = guard or Guard(core.settings.allow_golem_net)
         self.rest = Rest(self.guard)
         self._core = core
@@ -60,7 +77,9 @@ class Pool:
             self.meaning,
         )
         self._members: dict[GolemKey, Member] = {}
-        self._scribe = Scribe(self._recorder, self._members, self._timing)
+        self._kept: dict[GolemKey, Member] = {}
+        self._scribe = Scribe(self._recorder, self._kept, self._timing)
+        self._attendance = Attendance(core.access, self.leases, self._recorder, self.posts, self._take_post)
         self._audience = _Audience(self._members)
         self._restored: dict[GolemKey, Restored] = {}
         self._tasks = Tasks()
@@ -76,11 +95,16 @@ class Pool:
         await self.stop()
 
     async def start(self) -> None:
-        """On return every Golem has a view: its stored one, with its true ages."""
-        self._restored = await self._recorder.restore()
+        """On return every Golem has a view: its stored one, with its true ages, if it is kept here."""
+        if self.leases.alone:
+            self._restored = await self._recorder.restore()
         self._running = True
         self._core.access.on_change(self._follow_directory)
         self._follow_directory()
+        if not self.leases.alone:
+            self.leases.on_change = self._attendance.nudge
+            await self._attendance.arrange()
+            self._tasks.start(self._attendance.run())
         self._scribe.start()
         self._tasks.start(self._sweep())
 
@@ -97,6 +121,48 @@ class Pool:
     def view(self, key: GolemKey) -> GolemView | None:
         member = self._members.get(key)
         return member.watch.view if member else None
+
+    def keeps(self, key: GolemKey) -> bool:
+        """Whether this is the one worker that records and watches the Golem."""
+        return key in self._kept
+
+    def fence(self, key: GolemKey) -> int | None:
+        return member.post.fence if (member := self._kept.get(key)) else None
+
+    def posts(self) -> dict[GolemKey, Post]:
+        return {key: member.post for key, member in self._members.items()}
+
+    def knows(self, key: GolemKey) -> bool:
+        """Whether the view is the best to be had. It is not while another worker may hear more."""
+        member = self._members.get(key)
+        if member is None or self.leases.alone:
+            return member is not None
+        return member.watch.connected or member.watch.view.link.reason is not None
+
+    def want(self, key: GolemKey) -> None:
+        """Someone here looks at it. A Golem that another worker keeps has an empty view until then."""
+        if not self.leases.alone:
+            self._attendance.want(key)
+
+    async def attend(self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS) -> None:
+        """Wants them, and waits a little until they are known."""
+        deadline = time.monotonic() + seconds
+        for key in keys:
+            self.want(key)
+        while time.monotonic() < deadline and not all(self.knows(key) for key in keys if key in self._members):
+            await asyncio.sleep(0.02)
+
+    async def standings(self, keys: Collection[GolemKey]) -> dict[GolemKey, Standing]:
+        """Of Golems that are unknown here, as their keepers have stored them."""
+        stored: dict[GolemKey, Standing] = {}
+        if unknown := [key for key in keys if key in self._members and not self.knows(key)]:
+            try:
+                async with asyncio.timeout(ATTEND_SECONDS):
+                    stored = await stored_standings(self._core.database, unknown, time.time())
+            except (StoreError, TimeoutError):
+                await self.attend(unknown)
+        views = {key: self.view(key) for key in keys}
+        return {key: Standing.of(view) if view else Standing() for key, view in views.items()} | stored
 
     def amend(
         self,
@@ -123,6 +189,14 @@ class Pool:
         self._audience.view_listeners.append(listener)
         return lambda: self._audience.view_listeners.remove(listener)
 
+    def listen_anew(self, listener: Callable[[GolemKey], None]) -> None:
+        """Called when a view goes back to the stored state, from which the Golem will replay."""
+        self._audience.anew_listeners.append(listener)
+
+    def hold_back(self, unsettled: Callable[[], Container[GolemKey]]) -> None:
+        """These wait for their turn with the recorder, since no replay would bring what was recorded."""
+        self._scribe.unsettled = unsettled
+
     @contextmanager
     def follow(self, keys: Collection[GolemKey]) -> Iterator[Follower]:
         follower = Follower(keys)
@@ -142,6 +216,8 @@ class Pool:
 
     async def fetch(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """Like `read`, but waits for the fetch."""
+        if isinstance(query, Resource):
+            await self.attend([key])
         member = self._members.get(key) if self._running else None
         return await member.shelf.wait(query) if member else _GONE
 
@@ -164,16 +240,35 @@ class Pool:
             return
         golems = self._core.access.golems
         for key in self._members.keys() - golems.keys():
-            member = self._members.pop(key)
-            self._leaving.add(member)
-            self._tasks.start(self._let_go(member))
+            self._dismiss(self._members.pop(key))
+            self._kept.pop(key, None)
         for key, golem in golems.items():
             if key in self._members:
                 self._members[key].register(golem)
             else:
-                watch = Watch(golem, self._restored.pop(key, Restored()), self._audience)
-                self._members[key] = Member(watch, self._core, self._sources, self._timing, self._turns)
-                self._members[key].start()
+                post = Post(True, ALONE) if self.leases.alone else AWAY
+                self._take_post(key, post, self._restored.pop(key, Restored()))
+        self._attendance.nudge()
+
+    def _take_post(self, key: GolemKey, post: Post, restored: Restored) -> None:
+        """A keeper who becomes a guest goes on as it is. Any other change starts from `restored`."""
+        old = member = self._members.get(key)
+        if member is None or not (post == GUEST and member.post.linked):
+            watch = Watch(self._core.access.golems[key], restored, self._audience)
+            member = self._members[key] = Member(watch, self._core, self._sources, self._timing, self._turns)
+        member.take_post(post)
+        self._kept.pop(key, None)
+        if member.is_kept:
+            self._kept[key] = member
+        if old and old is not member:
+            self._dismiss(old)
+            for listener in self._audience.anew_listeners:
+                _tell(listener, key)
+            member.watch.amend(conversation=old.watch.view.conversation, trading=old.watch.view.trading)
+
+    def _dismiss(self, member: Member) -> None:
+        self._leaving.add(member)
+        self._tasks.start(self._let_go(member))
 
     async def _let_go(self, member: Member) -> None:
         await member.tasks.stop()
@@ -192,11 +287,12 @@ class _Audience:
     def __init__(self, members: dict[GolemKey, Member]) -> None:
         self.event_listeners: list[EventListener] = []
         self.view_listeners: list[ViewListener] = []
+        self.anew_listeners: list[Callable[[GolemKey], None]] = []
         self.followers: set[Follower] = set()
         self._members = members
 
     def heard(self, watch: Watch, envelope: Envelope) -> None:
-        if member := self._members.get(watch.golem.key):
+        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
             member.heard(envelope)
             for listener in self.event_listeners:
                 _tell(listener, watch.golem.key, envelope, watch.state)
@@ -206,7 +302,7 @@ class _Audience:
             follower.offer(watch.golem.key, news)
 
     def changed(self, watch: Watch, before: GolemView) -> None:
-        if member := self._members.get(watch.golem.key):
+        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
             member.changed(before)
             for listener in self.view_listeners:
                 _tell(listener, watch.golem.key, watch.view)

@@ -21,10 +21,13 @@ class Tasks:
         task.add_done_callback(self._finished)
         return task
 
+    def cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
+
     async def stop(self) -> None:
         while self._running:
-            for task in self._running:
-                task.cancel()
+            self.cancel()
             await asyncio.wait(self._running)
 
     def _finished(self, task: asyncio.Task[None]) -> None:

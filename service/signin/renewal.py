@@ -60,7 +60,7 @@ class Renewal:
             await asyncio.sleep(self._timing.sweep_interval)
 
     def _is_due(self, golem: Registered, sign_in: SignedIn) -> bool:
-        if sign_in.ended:
+        if sign_in.ended or not self._pool.keeps(golem.key):
             return False
         view = self._pool.view(golem.key)
         status = view.link.status if view else None

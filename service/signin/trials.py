@@ -55,7 +55,7 @@ class Trials:
 
     def hindrance(self, caller: Caller) -> str | None:
         living, limit = self._living(), self._core.settings.max_trial_golems
-        if limit == 0:
+        if limit == 0 or self._pool.leases.hosts > 1:  # no other host could reach one
             return "This server runs no simulated Golems. `bardo demo` does, on your own machine."
         if sum(golem.owner_id == caller.user_id for golem in living) >= MAX_TRIALS_PER_USER:
             return f"You may try {MAX_TRIALS_PER_USER} at once. Free one with: ssh HOST golem remove NAME"
@@ -109,7 +109,7 @@ class Trials:
                 async with self._turn:
                     await self._take_stock()
                     for golem in self._living():
-                        if await self._is_lost(golem):
+                        if self._pool.keeps(golem.key) and await self._is_lost(golem):
                             await self._revive(golem)
             except BardoError as error:
                 log.warning("a simulated Golem waits", reason=str(error))

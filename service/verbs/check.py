@@ -79,7 +79,7 @@ def _problems(
     living = {key: one for key, one in standings.items() if one.mode is not Mode.DEAD}
     if not standings:
         yield State.UNKNOWN, "you have no Golems"
-    if call.runtime and not call.runtime.watchdog.is_watching():
+    if call.runtime and not call.runtime.watchdog.all_watch():
         yield State.UNKNOWN, "the watchdog has stopped; see the server's log"
     if any(one.reason in (UNHEARD, UNWATCHED) for one in living.values()):
         yield State.UNKNOWN, "no server is watching; `bardo serve` starts one"

@@ -42,7 +42,7 @@ async def events(
     if not 0 <= last <= MAX_PAGE_ROWS:
         raise UsageError(f"--last takes a number from 0 to {MAX_PAGE_ROWS}.")
     stream = _Stream(call, golem)
-    if call.runtime is None:
+    if call.runtime is None or not call.runtime.pool.leases.alone:
         await _from_store(stream, last, follow)
     else:
         await _from_pool(stream, call.runtime.pool, last, follow)

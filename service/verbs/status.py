@@ -41,8 +41,7 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
 async def standings_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Standing]:
     if call.runtime is None:
         return await stored_standings(call.core.database, keys, time.time())
-    views = ((key, call.runtime.pool.view(key)) for key in keys)
-    return {key: Standing.of(view) if view else Standing() for key, view in views}
+    return await call.runtime.pool.standings(keys)
 
 
 def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Open and recent cases, thresholds and channels, kept in memory by every process and answered at once."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -41,15 +42,16 @@ class Board:
         self.channels: dict[int, dict[int, Channel]] = {}  # by user, then by id
         self.version = 0
         self._revision = 0
+        self._loading = asyncio.Lock()
         self._answers: dict[tuple[Caller, ChannelKind], tuple[int, object, Alerts, Setup]] = {}
 
     @classmethod
     async def load(cls, core: Core) -> Self:
         board = cls(core)
-        core.changes.listen(ALERTS, board._load_cases)
+        core.changes.listen(ALERTS, board.load_cases)
         core.changes.listen(SETUP, board._load_setup)
         core.access.on_change(board._index)
-        await board._load_cases()
+        await board.load_cases()
         await board._load_setup()
         return board
 
@@ -107,9 +109,9 @@ class Board:
         self._answers[caller, door] = (self.version, roster, alerts, setup)
         return alerts, setup
 
-    async def _load_cases(self, _: int | None = None) -> None:
+    async def load_cases(self, _: int | None = None) -> None:
         query = select(AlertRow)
-        async with self.core.database.read() as session:
+        async with self._loading, self.core.database.read() as session:
             if self._revision:
                 rows = list(await session.scalars(query.where(AlertRow.revision > self._revision)))
                 self._revision = max((row.revision for row in rows), default=self._revision)
@@ -119,8 +121,8 @@ class Board:
                 rows = list(await session.scalars(query.where(AlertRow.closed_at.is_(None))))
                 rows += await session.scalars(closed.limit(MAX_CLOSED_CASES))
                 self._revision = newest
-        self.cases |= {row.id: case_of(row) for row in rows}
-        self._index()
+            self.cases |= {row.id: case_of(row) for row in rows}
+            self._index()
 
     def _index(self) -> None:
         directory = self.core.access.directory

@@ -75,9 +75,11 @@ class Clerk:
             caller = Caller(user_id=user_id, name=user.name)
             for event, cases in self._news.items():
                 numbers = dict.fromkeys(case.number for case in cases if sees(access, caller, case))
-                for alert in alerts_for(access, caller, (case for n in numbers for case in members[n])):
+                parts = [case for number in numbers for case in members[number]]
+                known = {c.alert_id for c in parts if c.id in board.cases and sees(access, caller, c)}
+                for alert in alerts_for(access, caller, parts):
                     # A Golem that joins an incident is an update only to those who knew of the incident.
-                    told: Event = "updated" if event == "opened" and alert.opened_at < self._now else event
+                    told: Event = "updated" if event == "opened" and alert.id in known else event
                     for channel_id, channel in outlets.items():
                         if _is_worth_telling(alert, told) and _takes(channel, alert, told):
                             await self._enclose(channel_id, alert, told, caller)

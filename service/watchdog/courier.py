@@ -43,6 +43,7 @@ class Courier:
         self._core, self._rest, self._is_watching = core, rest, is_watching
         self._tasks = Tasks()
         self._busy: set[int] = set()
+        self._claimed: set[int] = set()  # another worker may have the claim on a channel that is busy here
         self._nudge = asyncio.Event()
 
     def start(self) -> None:
@@ -51,7 +52,7 @@ class Courier:
         self._tasks.start(self._run())
 
     async def stop(self) -> None:
-        claimed = list(self._busy)
+        claimed = list(self._claimed)
         await self._tasks.stop()
         if claimed:
             with suppress(StoreError):
@@ -99,6 +100,7 @@ class Courier:
             await asyncio.sleep(FIRST_RETRY_SECONDS)
         finally:
             self._busy.discard(channel_id)
+            self._claimed.discard(channel_id)
             self._nudge.set()
 
     async def _deliver(self, channel_id: int, count: int) -> None:
@@ -108,6 +110,7 @@ class Courier:
             row = await session.scalar(claim.values(not_before=now + CLAIM_SECONDS).returning(ChannelRow))
             if row is None:
                 return
+            self._claimed.add(channel_id)
             surplus = select(LetterRow.id).where(its).order_by(LetterRow.urgent, LetterRow.id)
             spoilt = LetterRow.created_at < now - MAX_WAITING_SECONDS
             spoilt |= LetterRow.id.in_(surplus.limit(max(count - MAX_WAITING, 0)))

@@ -17,6 +17,7 @@ from golem.extension.soma import Holdings, Portfolio
 from golem.freshness import tick_interval
 from golem.view import GolemKey, GolemView, Trading
 from service.accounts.caller import Caller
+from service.cluster.fence import upheld
 from service.errors import StoreError
 from service.pool.pool import Pool
 from service.pool.tasks import Tasks
@@ -54,7 +55,7 @@ class _Seen:
 class Watchdog:
     def __init__(self, board: Board, pool: Pool, now: Callable[[], float] = time.time) -> None:
         self.board = board
-        self.courier = Courier(board.core, pool.rest, self.is_watching)
+        self.courier = Courier(board.core, pool.rest, self._may_ping)
         self._core, self._pool, self.now = board.core, pool, now
         self._began_at = now()
         self._judge = Judge()
@@ -64,6 +65,8 @@ class Watchdog:
         self._happened: deque[Raised] = deque(maxlen=MAX_UNWRITTEN)
         self._thresholds: object = None
         self._detailed_at = self._full_round_at = self._finished_at = self._summarised_day = -math.inf
+        self._summarised_for: object = None  # the leases
+        self._broken = False
         self._behind = False  # the board lacks what we wrote
         self._turn = asyncio.Lock()
 
@@ -72,6 +75,8 @@ class Watchdog:
             if view := self._pool.view(key):
                 self._see(key, view)
         self._pool.listen_views(self._see)
+        self._pool.listen_anew(self._forget)
+        self._pool.hold_back(self._unsettled)
         self._finished_at = time.monotonic()
         self._tasks.start(self._run())
         self.courier.start()
@@ -89,6 +94,10 @@ class Watchdog:
     def is_watching(self) -> bool:
         return time.monotonic() - self._finished_at < HEALTHY_SECONDS
 
+    def all_watch(self) -> bool:
+        """This worker's watchdog, and every other's."""
+        return self.is_watching() and self._pool.leases.others_watch
+
     def holdings(self, key: GolemKey) -> Holdings | None:
         view = self._pool.view(key)
         if view is None or view.link.extended is None:
@@ -100,7 +109,19 @@ class Watchdog:
             return None
         return from_snapshot(performance, (), performance.nav_usdc)
 
+    def _may_ping(self) -> bool:
+        leases = self._pool.leases
+        return self.all_watch() and bool(leases.alone or leases.held)
+
+    def _unsettled(self) -> Container[GolemKey]:
+        return () if self._broken else {raised.golem for raised in self._happened}
+
+    def _forget(self, key: GolemKey) -> None:
+        self._seen.pop(key, None)
+
     def _see(self, key: GolemKey, view: GolemView) -> None:
+        if not self._pool.keeps(key):
+            return
         self._changed.add(key)
         seen = self._seen.get(key)
         if seen is None:
@@ -135,9 +156,9 @@ class Watchdog:
                     log.error(
                         "the watchdog failed", reason=str(error), exc_info=not isinstance(error, StoreError)
                     )
-                failing = True
+                failing, self._broken = True, not isinstance(error, StoreError)
             else:
-                failing = False
+                failing = self._broken = False
 
     async def round(self) -> None:
         async with self._turn:
@@ -157,8 +178,8 @@ class Watchdog:
 
     def _weigh(self, key: GolemKey) -> None:
         view, cases = self._pool.view(key), self.board.open.get(key, {})
-        if view is None:
-            self._seen.pop(key, None)
+        if view is None or not self._pool.keeps(key):
+            self._forget(key)
             self._judge.weigh(key, (), cases, 0)
             return
         self._judge.weigh(key, self._verdicts(key, view), cases, tick_interval(view.state))
@@ -174,7 +195,7 @@ class Watchdog:
     def _new_details(self, touched: Container[int]) -> Iterator[tuple[Case, str]]:
         """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
         for key, cases in self.board.open.items():
-            view = self._pool.view(key)
+            view = self._pool.view(key) if self._pool.keeps(key) else None
             for name, verdict in self._verdicts(key, view) if view else ():
                 if (case := cases.get(name)) and isinstance(verdict, Finding):
                     same = verdict.topic is case.topic and case.id not in touched
@@ -182,20 +203,26 @@ class Watchdog:
                         yield case, verdict.detail
 
     async def _write(self, now: float) -> None:
+        leases, judged = self._pool.leases, self._judge.rulings()
+        fences = {key: self._pool.fence(key) for ruling in judged if (key := _golem_of(ruling))}
         happened, day = list(self._happened), (now - self._core.settings.summary_hour * 3600) / DAY
-        new_day = math.floor(day) != self._summarised_day and now - self._began_at >= SETTLING_SECONDS
+        held, settled = leases.held, now - self._began_at >= SETTLING_SECONDS
+        new_day = settled and (math.floor(day) != self._summarised_day or held is not self._summarised_for)
         # A server that was down at that hour still sends the summary, but not half a day late.
-        summaries = list(self._summaries(math.floor(day))) if new_day and day % 1 < 0.25 else []
-        rulings: list[Raised | Cleared] = [*self._judge.rulings(), *self._unheard([*happened, *summaries])]
-        touched = {c.id for r in rulings if (c := r.case if isinstance(r, Cleared) else r.replaces)}
-        cases = (case for cases in self.board.open.values() for case in cases.values())
-        due = [case for case in cases if case.is_due_again(now) and case.id not in touched]
-        details = []
+        news = happened + (await self._summaries(math.floor(day)) if new_day and day % 1 < 0.25 else [])
+        rulings: list[Raised | Cleared] = [*judged, *self._unheard(news)]
+        due, details = self._due(rulings, now), []
         if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
-            self._detailed_at, details = now, list(self._new_details(touched))
+            self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
         if rulings or due or details:
             self._behind = True
             async with self.board.writing() as (session, revision):
+                if not leases.alone:
+                    # A ruling needs the lease. News and repeats need only that nobody has told them yet.
+                    ours = await upheld(session, fences)
+                    await self.board.load_cases()
+                    rulings = [*(one for one in judged if _golem_of(one) in ours), *self._unheard(news)]
+                    due = self._due(rulings, now)
                 clerk = Clerk(self.board, session, revision, now)
                 await clerk.record(rulings)
                 await clerk.refresh(details)
@@ -206,9 +233,14 @@ class Watchdog:
         for _ in happened:
             self._happened.popleft()
         if new_day:
-            self._summarised_day = math.floor(day)
+            self._summarised_day, self._summarised_for = math.floor(day), held
             async with self._core.database.write() as session:
                 await session.execute(delete(AlertRow).where(AlertRow.closed_at < now - KEPT_SECONDS))
+
+    def _due(self, rulings: list[Raised | Cleared], now: float) -> list[Case]:
+        touched = _touched(rulings)
+        kept = (cases for key, cases in self.board.open.items() if self._pool.keeps(key))
+        return [c for cases in kept for c in cases.values() if c.is_due_again(now) and c.id not in touched]
 
     def _with_their_incidents(self, due: list[Case]) -> list[Case]:
         """So that a Golem which joined an incident late does not repeat on a beat of its own."""
@@ -240,12 +272,15 @@ class Watchdog:
                 )
         return list(fresh.values())
 
-    def _summaries(self, day: int) -> Iterator[Raised]:
-        access = self._core.access
+    async def _summaries(self, day: int) -> list[Raised]:
+        access, summaries = self._core.access, []
         for user_id, user in access.directory.users.items():
-            if any(Topic.SUMMARY in one.topics for one in self.board.channels.get(user_id, {}).values()):
-                caller = Caller(user_id=user_id, name=user.name)
-                golems = [(one, view) for one in access.roster(caller) if (view := self._pool.view(one.key))]
+            channels = self.board.channels.get(user_id, {}).values()
+            ours = self._pool.leases.fence_of(user_id) is not None
+            caller = Caller(user_id=user_id, name=user.name)
+            if ours and any(Topic.SUMMARY in one.topics for one in channels) and (roster := access.roster(caller)):
+                standings = await self._pool.standings([one.key for one in roster])
+                golems = [(one, standings[one.key]) for one in roster]
                 finding = Finding(
                     key=f"summary:{day}",
                     topic=Topic.SUMMARY,
@@ -254,5 +289,13 @@ class Watchdog:
                     detail=summarise(golems, len(self.board.alerts_of(caller).open)),
                     user_id=user_id,
                 )
-                if golems:
-                    yield Raised(None, finding)
+                summaries.append(Raised(None, finding))
+        return summaries
+
+
+def _golem_of(ruling: Raised | Cleared) -> GolemKey | None:
+    return ruling.case.golem_id if isinstance(ruling, Cleared) else ruling.golem
+
+
+def _touched(rulings: list[Raised | Cleared]) -> set[int]:
+    return {case.id for one in rulings if (case := one.case if isinstance(one, Cleared) else one.replaces)}

@@ -1,0 +1,219 @@
+"""This worker's leases: it beats, takes over from those that have stopped, and gives up its surplus.
+
+A holder never lets go merely because time has passed. While the store is down nobody can take its place, so
+it keeps its links; and once somebody has, the fence stops its writes.
+"""
+
+import asyncio
+import secrets
+import socket
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Final
+
+import structlog
+from sqlalchemy import delete, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from service.cluster.dealing import Silence, deal, lot_of, surplus
+from service.cluster.fence import ALONE
+from service.cluster.latch import Latch
+from service.core import Core
+from service.errors import StoreError
+from service.pool.tasks import Tasks
+from service.store.bulk import upsert
+from service.store.database import Database
+from service.store.engines import parse_url, sqlite_file
+from service.store.tables.cluster import LeaseRow, WorkerRow
+
+BEAT_SECONDS: Final = 1.0
+GATHERING_SECONDS: Final = 5.0  # how long the first worker up waits for its fellows, to spare moving lots
+LEAVING_SECONDS: Final = 2.0
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A worker's place under its supervisor. Its replacement has the same, and so inherits at once."""
+
+    supervisor: str = field(default_factory=lambda: secrets.token_hex(4))
+    number: int = 1
+    of: int = 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.supervisor}/{self.number}"
+
+
+@dataclass(frozen=True)
+class _Table:
+    workers: Mapping[str, WorkerRow]
+    leases: Mapping[int, LeaseRow]
+
+    @property
+    def holders(self) -> dict[int, str]:
+        return {lot: lease.holder for lot, lease in self.leases.items()}
+
+
+class Leases:
+    """Until it has joined, it is alone and holds everything."""
+
+    def __init__(self, core: Core, seat: Seat | None = None) -> None:
+        self.alone = True
+        self.held: Mapping[int, int] = {}  # each lot's fence; replaced when it changes
+        self.workers = self.hosts = 1
+        self.others_watch = True
+        self.on_change: Callable[[], None] = lambda: None
+        self._core, self._seat = core, seat or Seat()
+        self._database = core.database
+        self._latch = Latch(None)
+        self._silence = Silence()
+        self._tasks = Tasks()
+        self._turn = asyncio.Lock()
+        self._enrolled = False
+        self._beats = 0
+
+    def fence_of(self, user_id: int) -> int | None:
+        """None unless this user's Golems are ours to keep."""
+        return ALONE if self.alone else self.held.get(lot_of(user_id))
+
+    async def join(self) -> None:
+        url = parse_url(self._core.settings.database_url, self._core.settings.home)
+        file = sqlite_file(url)
+        self._latch = Latch(file)
+        self.alone = file is not None and self._seat.of == 1 and self._latch.take(alone=True)
+        if self.alone:
+            return
+        self._database = Database(url)  # its own, so that no queue of our other writes holds a beat up
+        if not await self._enrol():
+            log.warning("another process on this database keeps the Golems; this one follows when it stops")
+            return
+        deadline = time.monotonic() + GATHERING_SECONDS
+        while time.monotonic() < deadline and not self._has_gathered(await self._look()):
+            await asyncio.sleep(0.1)
+        await self.beat()
+
+    def start(self, is_watching: Callable[[], bool], put_in_order: Callable[[], Awaitable[None]]) -> None:
+        """`put_in_order` stores all that has been heard, before a lot is given up."""
+        if not self.alone:
+            self._tasks.start(self._run(is_watching))
+            self._tasks.start(self._balance(put_in_order))
+
+    async def leave(self) -> None:
+        """Call it once nothing more will be written. The others then need not wait out a silence."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._turn.acquire(), LEAVING_SECONDS)
+        await self._tasks.stop()
+        if self._enrolled:
+            with suppress(StoreError, TimeoutError):
+                async with asyncio.timeout(LEAVING_SECONDS), self._database.write() as session:
+                    await session.execute(delete(WorkerRow).where(WorkerRow.name == self._seat.name))
+        if not self.alone:
+            await self._database.close()
+        self._latch.close()
+
+    async def beat(self, *, watching: bool = True) -> None:
+        async with self._turn:
+            if not await self._enrol():
+                return
+            async with self._database.write() as session:
+                await self._sign(session, watching)
+            table = await self._look()
+            gone = self._silence.gone({name: row.beat for name, row in table.workers.items()}, time.monotonic())
+            if gone or deal(table.holders, table.workers, Counter()):
+                await self._deal({name: table.workers[name].beat for name in gone})
+                table = await self._look()
+            await self._take_note(table)
+
+    async def _run(self, is_watching: Callable[[], bool]) -> None:
+        while True:
+            await asyncio.sleep(BEAT_SECONDS)
+            try:
+                await self.beat(watching=is_watching())
+            except Exception as error:
+                self._silence.forget()
+                if not isinstance(error, StoreError):
+                    log.exception("a beat failed")
+
+    async def _balance(self, put_in_order: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            await asyncio.sleep(2 * BEAT_SECONDS)
+            with suppress(StoreError):
+                if self.workers > 1 and self._surplus(await self._look()) is not None:
+                    await put_in_order()
+                    await self._give_up()
+
+    async def _enrol(self) -> bool:
+        if not self._enrolled and self._latch.take(alone=False):
+            async with self._database.write() as session:
+                await self._sign(session, watching=True)
+                inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._seat.name)
+                await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._seat.name))
+            self._enrolled = True
+        return self._enrolled
+
+    async def _sign(self, session: AsyncSession, watching: bool) -> None:
+        """It also puts back a worker that the others had given up for lost."""
+        self._beats += 1
+        row = {"name": self._seat.name, "host": socket.gethostname(), "beat": self._beats}
+        await upsert(session, WorkerRow, ["name"], [row | {"watching": watching}])
+
+    async def _deal(self, silent: Mapping[str, int]) -> None:
+        async with self._database.write() as session:
+            for name, beat in silent.items():
+                lost = delete(WorkerRow).where(WorkerRow.name == name, WorkerRow.beat == beat)
+                if host := await session.scalar(lost.returning(WorkerRow.host)):
+                    log.warning("a worker has fallen silent", name=name, host=host)
+            table = await _read(session)
+            await _hand_over(session, deal(table.holders, table.workers, self._golems()))
+
+    async def _give_up(self) -> None:
+        async with self._turn:
+            async with self._database.write() as session:
+                table = await _read(session)
+                if (lot := self._surplus(table)) is not None:
+                    await _hand_over(session, deal(table.holders | {lot: ""}, table.workers, self._golems()))
+            await self._take_note(await self._look())
+
+    async def _take_note(self, table: _Table) -> None:
+        self.workers, self.hosts = len(table.workers), len({row.host for row in table.workers.values()})
+        self.others_watch = all(row.watching for name, row in table.workers.items() if name != self._seat.name)
+        held = {lot: lease.fence for lot, lease in table.leases.items() if lease.holder == self._seat.name}
+        # What the last holder wrote must be known here before anything is judged.
+        if held != self.held and await self._core.changes.catch_up():
+            self.held, golems = held, self._golems()
+            log.info("leases", held=len(held), golems=sum(golems[lot] for lot in held), workers=self.workers)
+            self.on_change()
+
+    async def _look(self) -> _Table:
+        async with self._database.read() as session:
+            return await _read(session)
+
+    def _has_gathered(self, table: _Table) -> bool:
+        return sum(name.startswith(f"{self._seat.supervisor}/") for name in table.workers) >= self._seat.of
+
+    def _surplus(self, table: _Table) -> int | None:
+        if self._seat.name not in table.workers:
+            return None
+        return surplus(self._seat.name, table.holders, table.workers, self._golems())
+
+    def _golems(self) -> Counter[int]:
+        return Counter(lot_of(golem.owner_id) for golem in self._core.access.golems.values())
+
+
+async def _read(session: AsyncSession) -> _Table:
+    workers = {row.name: row for row in await session.scalars(select(WorkerRow))}
+    return _Table(workers, {row.lot: row for row in await session.scalars(select(LeaseRow))})
+
+
+async def _hand_over(session: AsyncSession, holders: Mapping[int, str]) -> None:
+    highest = await session.scalar(select(func.max(LeaseRow.fence))) or ALONE
+    rows = [
+        {"lot": lot, "holder": holder, "fence": fence}
+        for fence, (lot, holder) in enumerate(holders.items(), highest + 1)
+    ]
+    await upsert(session, LeaseRow, ["lot"], rows)
