@@ -1,7 +1,20 @@
-"""Why an address cannot be listened on, with the fix."""
+"""Taking an address to listen on, or why it cannot be had, with the fix."""
 
 import errno
 import socket
+
+from service.errors import BardoError
+from service.settings import Address
+
+BACKLOG = 500
+
+
+def bind(address: Address, flag: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server(address, family=family, backlog=BACKLOG)
+    except OSError as error:
+        raise BardoError(f"Cannot listen on {address}: {explain_listening(error, flag)}") from None
 
 
 def explain_listening(error: OSError, flag: str) -> str:

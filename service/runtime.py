@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from app.frames.clock import Clock
 from service.bookmarks import Bookmarks
 from service.commands.layer import Commands
+from service.cluster.leases import Leases, Seat
 from service.core import Core, open_core
 from service.flags import Flags
 from service.fleet.overview import Overview
@@ -39,14 +40,18 @@ class Runtime:
 
 
 @asynccontextmanager
-async def open_runtime(settings: Settings, timing: Timing | None = None) -> AsyncIterator[Runtime]:
+async def open_runtime(settings: Settings, timing: Timing | None = None, seat: Seat | None = None) -> AsyncIterator[Runtime]:
     """Parts stop in the reverse of their start, so each can still use those that it was built on."""
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))
 
         board = await Board.load(core)
 
-        pool = Pool(core, timing=timing or Timing())
+        leases = Leases(core, seat)
+        stack.push_async_callback(leases.leave)
+        await leases.join()
+
+        pool = Pool(core, timing=timing or Timing(), leases=leases)
         stack.push_async_callback(pool.stop)
         await pool.start()
 
@@ -57,6 +62,12 @@ async def open_runtime(settings: Settings, timing: Timing | None = None) -> Asyn
         watchdog = Watchdog(board, pool)
         stack.push_async_callback(watchdog.stop)
         watchdog.start()
+
+        async def put_in_order() -> None:
+            await watchdog.round()
+            await pool.flush()
+
+        leases.start(watchdog.is_watching, put_in_order)
 
         flags = Flags(core, commands)
         stack.push_async_callback(flags.stop)

@@ -88,6 +88,8 @@ class Settings(BaseModel):
 
     home: Path
     listen: Annotated[Address, BeforeValidator(parse_address)] = Address("0.0.0.0", 2222)
+    workers: Annotated[int, Field(ge=1, le=64)] = 1
+    proxy_from: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
     metrics: Annotated[Address | None, BeforeValidator(parse_address)] = None
     database: str | None = Field(default=None, repr=False)  # a URL may hold a password
     allow_golem_net: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()

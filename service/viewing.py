@@ -16,6 +16,7 @@ from service.errors import StoreError
 from service.runtime import Runtime
 from service.viewer_host import ViewerHost
 
+FIRST_LOOK_SECONDS = 0.5
 MAX_LOGGED_FAULTS = 10  # per viewer: a broken pane fails again at every repaint
 
 log = structlog.get_logger()
@@ -37,6 +38,9 @@ async def run_app(
     keeps_own_place = door == "web"
     if key is None and place is None and not keeps_own_place and (mark := runtime.bookmarks.take(caller)):
         key, place = mark.golem, mark.screen
+
+    # Where other workers keep them, so that the first frame is not an empty one.
+    await runtime.pool.attend([one.key for one in runtime.core.access.roster(caller)], FIRST_LOOK_SECONDS)
 
     def make_shell(outside: Outside, size: Size) -> Shell:
         host = ViewerHost(runtime, caller, door)

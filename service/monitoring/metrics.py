@@ -10,6 +10,8 @@ from prometheus_client.registry import Collector
 from golem.alerts import Severity
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
+from service.cluster.attendance import GUEST
+from service.cluster.dealing import LOTS
 from service.runtime import Runtime
 from service.ssh.door import Door
 
@@ -34,6 +36,7 @@ class ServerMetrics(Collector):
         yield from self._people()
         yield from self._golems()
         yield from self._alerts()
+        yield from self._cluster()
         yield GaugeMetricFamily(
             "bardo_store_up", "Whether the database answers.", self._runtime.core.changes.reached
         )
@@ -59,7 +62,7 @@ class ServerMetrics(Collector):
         views = [
             (golem.simulated, view)
             for key, golem in runtime.core.access.golems.items()
-            if (view := runtime.pool.view(key))
+            if runtime.pool.keeps(key) and (view := runtime.pool.view(key))
         ]
         links = GaugeMetricFamily("bardo_golems", "Golems by their link.", labels=["link", "simulated"])
         counts = Counter((view.link.status, simulated) for simulated, view in views)
@@ -76,6 +79,13 @@ class ServerMetrics(Collector):
         )
         commands = CounterMetricFamily("bardo_commands", "Commands by outcome.", labels=["outcome"])
         yield _by(commands, Outcome, runtime.commands.outcomes)
+
+    def _cluster(self) -> Iterator[Metric]:
+        leases, posts = self._runtime.pool.leases, self._runtime.pool.posts().values()
+        yield GaugeMetricFamily("bardo_workers", "Workers that share the database.", leases.workers)
+        yield GaugeMetricFamily("bardo_leases", "Leases held.", LOTS if leases.alone else len(leases.held))
+        guests = sum(post == GUEST for post in posts)
+        yield GaugeMetricFamily("bardo_guest_links", "Links to Golems that another worker keeps.", guests)
 
     def _alerts(self) -> Iterator[Metric]:
         board, courier = self._runtime.watchdog.board, self._runtime.watchdog.courier

@@ -49,7 +49,7 @@ class Monitor:
         """For as long as the server takes logins."""
         collector = ServerMetrics(runtime, door)
         self._registry.register(collector)
-        stop_listening = runtime.pool.listen(lambda *_: self._events.inc())
+        stop_listening = runtime.pool.listen(lambda key, *_: self._events.inc(runtime.pool.keeps(key)))
         self._runtime = runtime
         try:
             yield
@@ -87,9 +87,9 @@ class Monitor:
 
 
 @asynccontextmanager
-async def open_monitor(address: Address | None) -> AsyncIterator[Monitor]:
+async def open_monitor(address: Address | None, monitor: Monitor | None = None) -> AsyncIterator[Monitor]:
     """Open it first, so that a long migration reads as alive, not ready. With no address, nothing listens."""
-    monitor = Monitor()
+    monitor = monitor or Monitor()
     if address is None:
         yield monitor
         return

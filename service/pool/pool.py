@@ -152,15 +152,15 @@ class Pool:
         while time.monotonic() < deadline and not all(self.knows(key) for key in keys if key in self._members):
             await asyncio.sleep(0.02)
 
-    async def standings(self, keys: Collection[GolemKey]) -> dict[GolemKey, Standing]:
+    async def standings(self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS) -> dict[GolemKey, Standing]:
         """Of Golems that are unknown here, as their keepers have stored them."""
         stored: dict[GolemKey, Standing] = {}
         if unknown := [key for key in keys if key in self._members and not self.knows(key)]:
             try:
-                async with asyncio.timeout(ATTEND_SECONDS):
+                async with asyncio.timeout(seconds):
                     stored = await stored_standings(self._core.database, unknown, time.time())
             except (StoreError, TimeoutError):
-                await self.attend(unknown)
+                await self.attend(unknown, seconds)
         views = {key: self.view(key) for key in keys}
         return {key: Standing.of(view) if view else Standing() for key, view in views.items()} | stored
 

@@ -1,16 +1,19 @@
 """Listens for SSH, watches over the connections, and sees them off when the server stops."""
 
 import asyncio
+import socket
 import time
-from collections.abc import AsyncIterator
+from functools import partial
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import asyncssh
 from asyncssh.kex import get_kex_algs
 
+from service.cluster.gate import Gate, Networks
 from service.errors import BardoError
-from service.ports import explain_listening
+from service.ports import bind, explain_listening
 from service.runtime import Runtime
 from service.settings import Address
 from service.ssh.admission import Admission
@@ -43,7 +46,7 @@ class Door:
 
 @asynccontextmanager
 async def open_door(
-    runtime: Runtime, address: Address, limits: DoorLimits | None = None
+    runtime: Runtime, address: Address, limits: DoorLimits | None = None, shared: socket.socket | None = None
 ) -> AsyncIterator[Door]:
     settings = runtime.core.settings
     limits = limits or DoorLimits(
@@ -53,8 +56,9 @@ async def open_door(
     )
     connections: set[Connection] = set()
     admission = Admission(limits)
+    gated = _Gated(shared or bind(address, "--listen"), settings.proxy_from) if shared or settings.proxy_from else None
     try:
-        listener = await _listen(runtime, address, admission, connections)
+        listener = await _listen(runtime, address, admission, connections, gated)
     except OSError as error:
         raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--listen')}") from None
     sweeper = asyncio.create_task(_sweep(connections, limits.sweep_seconds))
@@ -67,8 +71,19 @@ async def open_door(
         await asyncio.wait([sweeper, *farewells])
 
 
+@dataclass(frozen=True)
+class _Gated:
+    """A gate as asyncssh's `tunnel`, which is its way to let another accept the connections."""
+
+    listener: socket.socket
+    proxies: Networks
+
+    async def create_server(self, welcome: Callable[[str, int], object], host: str, port: int) -> Gate:
+        return Gate(self.listener, partial(welcome, host, port), proxies=self.proxies)
+
+
 async def _listen(
-    runtime: Runtime, address: Address, admission: Admission, connections: set[Connection]
+    runtime: Runtime, address: Address, admission: Admission, connections: set[Connection], gated: _Gated | None
 ) -> asyncssh.SSHAcceptor:
     limits, core = admission.limits, runtime.core
     return await asyncssh.listen(
@@ -83,6 +98,7 @@ async def _listen(
         send_server_host_keys=True,
         server_version="Bardo",
         backlog=limits.strangers,
+        tunnel=gated,
         config=None,
         encoding=None,
         line_editor=False,

@@ -235,8 +235,9 @@ async def _fleet(
 
 async def _dead(call: Call, keys: list[GolemKey]) -> set[GolemKey]:
     if call.runtime:
-        return {key for key in keys if (view := call.runtime.pool.view(key)) and view.state.mode is Mode.DEAD}
-    standings = await stored_standings(call.core.database, keys, time.time())
+        standings = await call.runtime.pool.standings(keys, seconds=0.5)  # a halt is waiting
+    else:
+        standings = await stored_standings(call.core.database, keys, time.time())
     return {key for key, standing in standings.items() if standing.mode is Mode.DEAD}
 
 

@@ -14,8 +14,9 @@ import structlog
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from service.cluster.gate import HANDSHAKE_SECONDS, Gate
 from service.errors import BardoError, StoreError
-from service.ports import explain_listening
+from service.ports import bind
 from service.runtime import Runtime
 from service.settings import Address, Settings
 from service.web import passes
@@ -24,7 +25,6 @@ from service.web.server import WebServer
 from service.web.tab import FAREWELL_SECONDS, RETRY, Tab
 
 IDLE_SECONDS: Final = 30.0  # for a connection that asks nothing
-HANDSHAKE_SECONDS: Final = 10.0
 MAX_OTHER_CONNECTIONS: Final = 500  # beyond the limit on tabs
 
 log = structlog.get_logger()
@@ -46,11 +46,11 @@ class _NoRequestText(logging.Filter):
 
 
 @asynccontextmanager
-async def open_web_door(runtime: Runtime, address: Address, ssh: str = "") -> AsyncIterator[WebDoor]:
+async def open_web_door(runtime: Runtime, address: Address, ssh: str = "", shared: socket.socket | None = None) -> AsyncIterator[WebDoor]:
     """`ssh` is the command that the sign-in page offers, where the usual one would not work."""
     core, tls = runtime.core, _tls(runtime.core.settings)
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(_bind(address))
+        listener = stack.enter_context(shared or bind(address, "--web"))
         address = address._replace(port=listener.getsockname()[1])
         url = public_url(core.settings, address)
         if url.startswith("http:") and address.host not in ("127.0.0.1", "::1", "localhost"):
@@ -71,9 +71,13 @@ async def open_web_door(runtime: Runtime, address: Address, ssh: str = "") -> As
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         accept = partial(_accept, runner, core.settings.max_connections + MAX_OTHER_CONNECTIONS)
-        site = await asyncio.get_running_loop().create_server(
-            accept, sock=listener, ssl=tls, ssl_handshake_timeout=HANDSHAKE_SECONDS if tls else None
-        )
+        site: asyncio.Server | Gate
+        if (proxies := core.settings.proxy_from) or shared:
+            site = Gate(listener, accept, proxies=proxies, excused=core.settings.web_proxy, tls=tls)
+        else:
+            site = await asyncio.get_running_loop().create_server(
+                accept, sock=listener, ssl=tls, ssl_handshake_timeout=HANDSHAKE_SECONDS if tls else None
+            )
         stack.callback(site.close)
         await signpost.put_up()
         stopping = asyncio.Event()
@@ -109,15 +113,6 @@ async def _keep(runtime: Runtime, server: WebServer, signpost: Signpost, stoppin
             await (signpost.take_down() if stopping.is_set() else signpost.put_up())
             await passes.forget_lapsed(runtime.core)
             await server.end_revoked()
-
-
-def _bind(address: Address) -> socket.socket:
-    try:
-        return socket.create_server(
-            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        )
-    except OSError as error:
-        raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--web')}") from None
 
 
 def _tls(settings: Settings) -> ssl.SSLContext | None:
