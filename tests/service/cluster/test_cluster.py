@@ -1,0 +1,157 @@
+"""Whole servers in processes of their own: workers under a supervisor, and two hosts behind HAProxy."""
+
+import asyncio
+import json
+import shutil
+import signal
+from contextlib import AsyncExitStack, contextmanager, suppress
+from subprocess import DEVNULL, Popen
+
+import aiohttp
+import asyncssh
+import psutil
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.alerts import SIGNING_SECRET, receiving
+from tests.support.loopback import free_port
+from tests.support.pool import until
+from tests.support.service import ServiceProcess
+from tests.support.simulator import running
+from tests.support.web import hear, spend
+
+DOORS = {"BARDO_WEB": "127.0.0.1:0", "BARDO_METRICS": "127.0.0.1:0", "BARDO_ALLOW_GOLEM_NET": "127.0.0.1"}
+
+
+async def metric(server, name):
+    """Its sum for each worker."""
+    async with aiohttp.ClientSession() as client, client.get(f"http://{server.said['metrics']}/metrics") as page:
+        families = text_string_to_metric_families(await page.text())
+    sums = {}
+    for sample in (sample for family in families for sample in family.samples if sample.name == name):
+        sums[sample.labels.get("worker")] = sums.get(sample.labels.get("worker"), 0) + sample.value
+    return sums
+
+
+async def becomes(server, name, wanted):
+    async def is_so():
+        return wanted(await metric(server, name))
+
+    await until(is_so, 90)
+
+
+async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
+    server = ServiceProcess(tmp_path, env={"BARDO_WORKERS": "2", **DOORS})
+    async with running(past_ticks=2) as sim, server:
+        ops = await server.add_user("ops")
+        await server.add_golem(ops, "quill", sim.url)
+        await becomes(server, "bardo_golems", lambda kept: sorted(kept.values()) == [0, 1])
+        for _ in range(40):
+            await server.connect(ops)
+            if all((await metric(server, "bardo_sessions")).values()):
+                break
+        else:
+            pytest.fail("one worker took every login")
+
+        kept = await metric(server, "bardo_golems")
+        started = [line for line in server.log.splitlines() if "worker started" in line]
+        [line] = [line for line in started if f"worker={max(kept, key=kept.get)}" in line]
+        psutil.Process(int(line.rpartition("pid=")[2])).kill()
+        assert (await server.run(ops, "halt quill --wait 30")).status == 0
+        assert len(sim.effects) == 1
+        await becomes(server, "bardo_worker_up", lambda up: all(up.values()))
+        await becomes(server, "bardo_golems", lambda kept: sorted(kept.values()) == [0, 1])
+        assert sum((await metric(server, "bardo_worker_restarts_total")).values()) == 1
+
+        workers = psutil.Process(server.process.pid).children()
+        server.process.kill()
+        await until(lambda: not any(map(is_alive, workers)))
+    assert "Traceback" not in server.log
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@contextmanager
+def haproxy(folder, doors):
+    """`doors` maps each port in front to those behind it. It leaves from an address that the nodes name."""
+    program = shutil.which("haproxy") or shutil.which("/usr/sbin/haproxy") or pytest.skip("HAProxy is not installed")
+    config = "defaults\n mode tcp\n timeout connect 3s\n timeout client 2m\n timeout server 2m\n"
+    config += " option redispatch 1\n retries 3\n balance roundrobin\n"
+    for (front, backs), version in zip(doors.items(), ("send-proxy-v2", "send-proxy"), strict=True):
+        config += f"listen door-{front}\n bind 127.0.0.1:{front}\n"
+        config += "".join(f" server n{port} 127.0.0.1:{port} source 127.0.0.2 {version}\n" for port in backs)
+    (folder / "haproxy.cfg").write_text(config)
+    with Popen([program, "-db", "-f", folder / "haproxy.cfg"], stdout=DEVNULL) as proxy:
+        try:
+            yield
+        finally:
+            proxy.kill()
+
+
+async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, postgres_url):
+    ssh_port, web_port = free_port(), free_port()
+    site = f"http://127.0.0.1:{web_port}"
+    settings = {"BARDO_DATABASE": postgres_url, "BARDO_PROXY_FROM": "127.0.0.2", "BARDO_WEB_URL": site, **DOORS}
+    nodes = []
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        nodes.append(ServiceProcess(tmp_path / name, env={**settings, "BARDO_KEYS": str(tmp_path / "keys")}))
+    async with running(past_ticks=2) as sim, receiving() as hook, AsyncExitStack() as stack:
+        await asyncio.gather(*map(stack.enter_async_context, nodes))
+        behind = [node.port for node in nodes], [int(node.said["web_listen"].rpartition(":")[2]) for node in nodes]
+        stack.enter_context(haproxy(tmp_path, dict(zip((ssh_port, web_port), behind, strict=True))))
+        ops, guest = await nodes[0].add_user("ops", admin=True), await nodes[0].add_user("guest")
+        await nodes[0].add_golem(ops, "quill", sim.url)
+        await until(lambda: sim.subscribed)
+        doomed, survivor = nodes if (await metric(nodes[0], "bardo_golems"))[None] else nodes[::-1]
+
+        async def ask(node, command, stdin=""):
+            done = await node.run(ops, f"{command} --json", stdin)
+            assert done.status == 0, done
+            return json.loads(done.out)
+
+        async def watch(person):
+            viewer = await survivor.view(person, "open quill", connection=await survivor.connect(person, port=ssh_port))
+            await viewer.wait_for("quill")
+            return viewer
+
+        await ask(survivor, "grant add quill guest viewer")
+        await ask(survivor, "alert connect hook webhook", f"{hook.url}/hook\n{SIGNING_SECRET}")
+        viewers, guests = [await watch(ops), await watch(ops)], [await watch(guest), await watch(guest)]
+        assert [(await metric(node, "bardo_viewers"))[None] for node in nodes] == [2, 2]
+
+        # A link made on one node signs a browser in on either, and lists and orders reach across.
+        jar = aiohttp.CookieJar(unsafe=True)
+        browser = aiohttp.ClientSession(f"{site}/", cookie_jar=jar, headers={"Origin": site})
+        await stack.enter_async_context(browser)
+        assert (await spend(browser, (await ask(doomed, "web"))["url"])).status == 200
+        assert (await hear(await browser.ws_connect("ws"), "place"))["name"] == "quill"
+
+        async def apps():
+            sessions = [one for one in (await ask(survivor, "session list"))["sessions"] if "app" in one["doing"]]
+            return len(sessions) == 5 and sessions
+
+        assert {one["address"] for one in await until(apps)} == {"127.0.0.1"}  # not the proxy's
+        await ask(doomed, "session broadcast Hold tight")
+        await asyncio.gather(*(viewer.wait_for("Hold tight") for viewer in viewers))
+        await ask(survivor, "user remove guest")
+        assert all([await viewer.exit_status() for viewer in guests])
+
+        doomed.process.send_signal(signal.SIGKILL)
+        await doomed.process.wait()
+        sim.force_death()
+        assert not hook.letters("opened")
+
+        again = await watch(ops)
+        assert (await hear(await browser.ws_connect("ws"), "place"))["name"] == "quill"
+        await until(lambda: hook.letters("opened"), 90)
+        await again.wait_for("dying")
+        await becomes(survivor, "bardo_outbox_waiting", lambda waiting: not waiting[None])
+        [letter] = hook.letters("opened")
+        [alert] = (await ask(survivor, "alert list"))["alerts"]
+        assert (letter["topic"], letter["golems"], letter["alert"]) == ("death", ["quill"], alert["id"])
+        assert "a worker has fallen silent" in survivor.log and "Traceback" not in survivor.log + doomed.log

@@ -1,0 +1,160 @@
+"""Two workers in the test's process, on one database."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import pytest
+from sqlalchemy import func, select
+
+from golem.view import LinkStatus, Trading
+from service.accounts.golems import add_golem
+from service.cluster import attendance, dealing, leases
+from service.cluster.leases import Seat
+from service.runtime import open_runtime
+from service.settings import load_settings
+from service.store.tables.history import RecordRow
+from tests.support.accounts import at_console, new_user, scratch_core
+from tests.support.alerts import pass_time, receiving
+from tests.support.pool import QUICK, until
+from tests.support.simulator import running
+from tests.support.verbs import ssh
+
+
+@pytest.fixture(autouse=True)
+def _brisk(monkeypatch):
+    monkeypatch.setattr(leases, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(attendance, "ROUND_SECONDS", 0.1)
+    monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+
+
+def worker(home, seat=None):
+    return open_runtime(load_settings(home, environ={}, allow_golem_net="127.0.0.1"), QUICK, seat)
+
+
+@asynccontextmanager
+async def pair(home, sim):
+    """Ann's Golem is kept by `ours`, and Bob's by `theirs`."""
+    async with scratch_core(home) as core:
+        ann, bob = await new_user(core, "ann"), await new_user(core, "bob")
+        quill = (await add_golem(core, at_console(ann), "quill", sim[0].url, None, simulated=True)).key
+        wren = (await add_golem(core, at_console(bob), "wren", sim[1].url, None, simulated=True)).key
+    workers = [worker(home, Seat("test", number, 2)) for number in (1, 2)]
+    runtimes = await asyncio.gather(*(one.__aenter__() for one in workers))
+    try:
+        ours, theirs = sorted(runtimes, key=lambda one: one.pool.keeps(wren))
+        await until(lambda: is_live(ours, quill) and is_live(theirs, wren))
+        yield SimpleNamespace(ours=ours, theirs=theirs, ann=ann, bob=bob, quill=quill, wren=wren)
+    finally:
+        await asyncio.gather(*(one.__aexit__(None, None, None) for one in workers))
+
+
+def is_live(runtime, key):
+    return runtime.pool.view(key).link.status is LinkStatus.LIVE
+
+
+async def recorded(runtime, key, log):
+    async with runtime.core.database.read() as session:
+        return await session.scalar(select(func.count()).where(RecordRow.golem_id == key, RecordRow.log == log))
+
+
+@pytest.mark.both_databases
+async def test_any_worker_serves_a_golem_and_only_its_keeper_stays_linked(tmp_path, monkeypatch):
+    async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
+        ours, theirs, ann, quill = both.ours, both.theirs, both.ann, both.quill
+
+        async def reporting():
+            return (await ssh(theirs, ann, "status --json")).json["reporting"]
+
+        await until(reporting)
+        line = "steer quill hold the line --request-id once --json"
+        first, second = await asyncio.gather(ssh(ours, ann, line), ssh(theirs, ann, line))
+        assert first.json["receipts"][0]["id"] == second.json["receipts"][0]["id"]
+        [halt] = (await ssh(theirs, ann, "halt --all --wait 30 --json")).json["receipts"]
+        assert halt["confirmed"] and len(sim.effects) == 2
+        await until(lambda: ours.pool.view(quill).trading is Trading.HALTED)
+        assert sim.connections_made == 1
+
+        await until(lambda: theirs.pool.want(quill) or is_live(theirs, quill))
+        assert sim.connections_open == 2 and theirs.pool.view(quill).trading is Trading.HALTED
+        sim.say("All is well.")
+
+        def said(runtime):
+            return [one.text for one in runtime.pool.view(quill).conversation if not one.streaming]
+
+        await until(lambda: "All is well." in said(theirs) and said(ours) == said(theirs))
+        assert said(theirs).count("All is well.") == 1
+        monkeypatch.setattr(attendance, "LINGER_SECONDS", 0)
+        await until(lambda: sim.connections_open == 1)
+        assert is_live(ours, quill) and theirs.pool.view(quill).state.heard_at is None
+
+
+async def test_links_lost_together_on_two_workers_are_one_alert(tmp_path):
+    async with running(golems=2, past_ticks=2) as sim, receiving() as hook, pair(tmp_path, sim) as both:
+        ours, theirs = both.ours, both.theirs
+        await ssh(theirs, both.bob, "grant add wren ann responder")
+        await hook.connect(ours, both.ann, "--events link")
+        await asyncio.gather(*(one.core.changes.catch_up() for one in (ours, theirs)))
+        await sim.stop()
+        await until(lambda: ours.pool.view(both.quill).link.reason and theirs.pool.view(both.wren).link.reason)
+        await asyncio.gather(pass_time(ours.watchdog, 25), pass_time(theirs.watchdog, 25))
+
+        await until(lambda: hook.letters("updated"))
+        opened, updated = hook.letters()
+        assert (opened["event"], opened["alert"]) == ("opened", updated["alert"])
+        assert sorted(updated["golems"]) == ["bob/wren", "quill"]
+
+        await asyncio.gather(*(pass_time(one.watchdog, 330, step=330) for one in (ours, theirs)))
+        await until(lambda: hook.letters("repeated"))
+        assert (await ssh(theirs, both.ann, "alert ack --all")).code == 0
+        await until(lambda: ours.watchdog.board.alerts_of(both.ann).open[0].acknowledged_by)
+        assert len(hook.letters("repeated")) == 1
+
+
+@pytest.mark.both_databases
+async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path, monkeypatch):
+    async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
+        ours, theirs, quill = both.ours, both.theirs, both.quill
+        await until(lambda: recorded(ours, quill, "events"))
+        async with ours.pool.leases._turn:  # it stops beating, and so learns nothing
+            monkeypatch.setattr(dealing, "SILENT_SECONDS", 0.3)
+            await until(lambda: theirs.pool.keeps(quill) and is_live(theirs, quill))
+            monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+            assert ours.pool.keeps(quill)
+
+            watch = ours.pool._members[quill].watch
+            watch.mark_gap(1, 2, "only the old keeper knows of this")
+            await ours.pool.flush()
+            assert not await recorded(ours, quill, "gaps")
+
+            before = await recorded(ours, quill, "trades")
+            sim.force_trade()
+            await until(lambda: len(theirs.pool.view(quill).state.trades) > before)
+            await asyncio.gather(ours.pool.flush(), theirs.pool.flush())
+            assert await recorded(ours, quill, "trades") == before + 1
+
+            watch.connected = False
+            watch.set_status(LinkStatus.RECONNECTING, "only the old keeper has lost it")
+            await pass_time(ours.watchdog, 25)
+            assert not ours.watchdog.board.open
+        await until(lambda: not ours.pool.keeps(quill) and sim.connections_open == 1)
+
+
+async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_share(tmp_path, monkeypatch):
+    monkeypatch.setattr(dealing, "SLACK_GOLEMS", 0)
+    async with running(golems=2, past_ticks=2) as sim:
+        first = worker(tmp_path)
+        alone = await first.__aenter__()
+        keys = []
+        for name, golem in zip(("ann", "bob"), sim.golems, strict=True):
+            owner = at_console(await new_user(alone.core, name))
+            keys.append((await add_golem(alone.core, owner, "quill", golem.url, None, simulated=True)).key)
+        async with worker(tmp_path) as second:
+            assert alone.pool.leases.alone and not any(map(second.pool.keeps, keys))
+            await first.__aexit__(None, None, None)
+            await until(lambda: all(map(second.pool.keeps, keys)))
+            async with worker(tmp_path) as third:
+                await until(lambda: all(second.pool.keeps(key) != third.pool.keeps(key) for key in keys)
+                            and any(map(third.pool.keeps, keys)))
+            await until(lambda: all(second.pool.keeps(key) and is_live(second, key) for key in keys))
