@@ -166,7 +166,8 @@ class ServiceProcess(_Service):
             )
         said = (await self.process.stdout.readline()).decode()
         assert "listen" in said, said + self.log
-        self.port = int(json.loads(said)["listen"].rpartition(":")[2])
+        self.said = json.loads(said)
+        self.port = int(self.said["listen"].rpartition(":")[2])
         async with self._core() as core:
             self._trust(core.keyring)
 
@@ -185,4 +186,4 @@ class ServiceProcess(_Service):
         return self._log_file.read_text()
 
     def _core(self):
-        return scratch_core(self.home)
+        return scratch_core(self.home, database=self._env.get("BARDO_DATABASE"), keys=self._env.get("BARDO_KEYS"))

@@ -66,11 +66,6 @@ async def hear(socket, kind):
     raise AssertionError(f"closed before a {kind}")
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def self_signed(folder):
     """A certificate for localhost, and its key."""
     cert, key = folder / "cert.pem", folder / "key.pem"

@@ -147,7 +147,7 @@ async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_shar
         first = worker(tmp_path)
         alone = await first.__aenter__()
         keys = []
-        for name, golem in zip(("ann", "bob"), sim.golems, strict=True):
+        for name, golem in zip(("ann", "bob"), sim.server.stations, strict=True):
             owner = at_console(await new_user(alone.core, name))
             keys.append((await add_golem(alone.core, owner, "quill", golem.url, None, simulated=True)).key)
         async with worker(tmp_path) as second:
