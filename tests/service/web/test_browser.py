@@ -19,7 +19,8 @@ from tests.support.browser import browser, tab
 from tests.support.pool import QUICK
 from tests.support.service import eventually
 from tests.support.simulator import running
-from tests.support.web import WebService, free_port, self_signed
+from tests.support.loopback import free_port
+from tests.support.web import WebService, self_signed
 
 __all__ = ["browser"]
 

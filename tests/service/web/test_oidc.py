@@ -11,7 +11,8 @@ from oidc_provider_mock._app import OpenIDCode
 from yarl import URL
 
 from service.web import oidc
-from tests.support.web import WebService, free_port
+from tests.support.loopback import free_port
+from tests.support.web import WebService
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::authlib.deprecate.AuthlibDeprecationWarning"

@@ -1,0 +1,124 @@
+"""Whether memory stays flat while viewers come and go.
+
+    python -m bench.soak [--minutes M] [--viewers N] [--golems N] [--stay SECONDS] [--workers N]
+
+Each viewer logs in over SSH, opens a screen by chance, moves about, and after a while quits, closes the
+connection or vanishes; another then takes their place. Some run a verb first. Each Golem starts from the
+stored state of an old one, whose bounded logs are full, or their filling would pass for a leak.
+The first third of the run is warm-up. It fails if a visit does, or if memory is not flat after that.
+"""
+
+import argparse
+import asyncio
+import random
+import statistics
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+
+import asyncssh
+from msgspec.structs import replace
+
+from app.screens.registry import SCREENS
+from bench.crowd import Crowd, open_crowd, watch
+from golem.reducer import reduce
+from golem.state import GolemState, Stream
+from golem.wire import decode
+from service import process
+from simulator.model.scenarios import SCENARIOS
+from simulator.server.server import Server
+
+GOLEMS_PER_USER = 4
+OLD_TICKS = 1500
+SAMPLES = 90
+FLAT_SHARE = 0.03  # between the medians of the first and the last quarter after warm-up
+MOVES = (b"\t", b"\x1b[Z", b"\x1b[B", b"\x1b[A", b"\x1b[C", b"\x1b[D", b"1", b"2", b"3", b"4", b"5", b"0")
+VERBS = ("status", "check", "events --last 5", "trades --csv", "session list")
+QUIT = b"\x11"
+MB = 1e6
+
+
+def old_state() -> GolemState:
+    golem, state = Server().add("old", SCENARIOS["stable"]).golem, GolemState()
+    lines: list[str] = []
+    golem.listeners.append(lambda _: lines.append(golem.fabric.ring[-1].line))
+    last = golem.tick + OLD_TICKS
+    while golem.tick < last and (due := golem.life.next_at) is not None:
+        golem.advance(due)
+    for line in lines:
+        for item in decode(line.encode()):
+            state = reduce(state, item, time.time())
+    return replace(state, stream=Stream(epoch=state.stream.epoch + 1), identity=GolemState().identity)
+
+
+async def visit(crowd: Crowd, user: int, seconds: float, chance: random.Random) -> None:
+    connection = await crowd.log_in(user)
+    try:
+        if chance.random() < 0.3:
+            await connection.run(chance.choice(VERBS))
+        place = f"g{chance.randrange(GOLEMS_PER_USER)} {chance.choice(list(SCREENS))}"
+        watcher, until = await watch(connection, f"open {place}"), time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, chance.uniform(0, seconds / 3)))
+            watcher.send(chance.choice(MOVES))
+        if (way := chance.randrange(3)) == 0:
+            watcher.send(QUIT)
+            await asyncio.sleep(1)
+        if way < 2:
+            connection.close()
+            await connection.wait_closed()
+    finally:
+        connection.abort()
+
+
+async def come_and_go(crowd: Crowd, seat: int, stay: float, tally: Counter[str]) -> None:
+    chance = random.Random(seat)
+    await asyncio.sleep(chance.uniform(0, stay))
+    while True:
+        try:
+            await visit(crowd, seat % len(crowd.keys), chance.uniform(0.2, 1.8) * stay, chance)
+            tally["visits"] += 1
+        except (asyncssh.Error, OSError) as error:
+            tally["failed"] += 1
+            print(f"A visit failed: {error!r}", file=sys.stderr)
+            await asyncio.sleep(1)
+
+
+async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: int) -> bool:
+    users, tally = max(golems // GOLEMS_PER_USER, 1), Counter[str]()
+    async with open_crowd(users, GOLEMS_PER_USER, workers, old_state()) as crowd:
+        seats = [asyncio.create_task(come_and_go(crowd, seat, stay, tally)) for seat in range(viewers)]
+        began, sizes, visits = time.monotonic(), [], []
+        print("minute  visits      MB  files  cores")
+        for number in range(1, SAMPLES + 1):
+            cpu, since = crowd.cpu_seconds, time.monotonic()
+            await asyncio.sleep(began + number * 60 * minutes / SAMPLES - since)
+            sizes.append(crowd.resident_bytes / MB)
+            visits.append(tally["visits"])
+            if number % 3 == 0:
+                now, files = time.monotonic(), sum(worker.num_fds() for worker in crowd.workers)
+                cores = (crowd.cpu_seconds - cpu) / (now - since)
+                print(f"{(now - began) / 60:>6.1f}{visits[-1]:>8}{sizes[-1]:>8.1f}{files:>7}{cores:>7.2f}", flush=True)
+        for seat in seats:
+            seat.cancel()
+            with suppress(asyncio.CancelledError):
+                await seat
+    warm, quarter = SAMPLES // 3, SAMPLES // 6
+    early, late = statistics.median(sizes[warm : warm + quarter]), statistics.median(sizes[-quarter:])
+    between = statistics.median(visits[-quarter:]) - statistics.median(visits[warm : warm + quarter])
+    flat = late / early - 1 < FLAT_SHARE
+    print(f"{tally['visits']:,} visits by {viewers} viewers over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed.")
+    print(f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits.")
+    print(f"{'met' if flat else 'MISSED'}: flat is within {FLAT_SHARE:.0%}.")
+    return flat and not tally["failed"]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--viewers", type=int, default=200)
+    parser.add_argument("--golems", type=int, default=200)
+    parser.add_argument("--stay", type=float, default=60, help="seconds of a visit, on average")
+    parser.add_argument("--workers", type=int, default=1)
+    sys.exit(not process.run(soak(**vars(parser.parse_args()))))
