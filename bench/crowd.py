@@ -120,7 +120,9 @@ async def _furnish(
         async with core.database.write() as session:
             session.add_all(rows)
             await session.flush()
-            session.add_all(GrantRow(golem_id=row.id, user_id=row.owner_id, role=int(Role.OWNER)) for row in rows)
+            session.add_all(
+                GrantRow(golem_id=row.id, user_id=row.owner_id, role=int(Role.OWNER)) for row in rows
+            )
         if past:
             batch = Batch(state=past, cursor=Cursor(past.stream.epoch))
             await Recorder(core.database).write({GolemKey(row.id): batch for row in rows}, 0)

@@ -99,7 +99,10 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
             if number % 3 == 0:
                 now, files = time.monotonic(), sum(worker.num_fds() for worker in crowd.workers)
                 cores = (crowd.cpu_seconds - cpu) / (now - since)
-                print(f"{(now - began) / 60:>6.1f}{visits[-1]:>8}{sizes[-1]:>8.1f}{files:>7}{cores:>7.2f}", flush=True)
+                print(
+                    f"{(now - began) / 60:>6.1f}{visits[-1]:>8}{sizes[-1]:>8.1f}{files:>7}{cores:>7.2f}",
+                    flush=True,
+                )
         for seat in seats:
             seat.cancel()
             with suppress(asyncio.CancelledError):
@@ -108,8 +111,12 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
     early, late = statistics.median(sizes[warm : warm + quarter]), statistics.median(sizes[-quarter:])
     between = statistics.median(visits[-quarter:]) - statistics.median(visits[warm : warm + quarter])
     flat = late / early - 1 < FLAT_SHARE
-    print(f"{tally['visits']:,} visits by {viewers} viewers over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed.")
-    print(f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits.")
+    print(
+        f"{tally['visits']:,} visits by {viewers} viewers over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed."
+    )
+    print(
+        f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits."
+    )
     print(f"{'met' if flat else 'MISSED'}: flat is within {FLAT_SHARE:.0%}.")
     return flat and not tally["failed"]
 

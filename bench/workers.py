@@ -35,7 +35,9 @@ class Sample(NamedTuple):
     echo: float
 
 
-async def sample(crowd: Crowd, watchers: Sequence[Watcher], typists: Sequence[Watcher], seconds: float) -> Sample:
+async def sample(
+    crowd: Crowd, watchers: Sequence[Watcher], typists: Sequence[Watcher], seconds: float
+) -> Sample:
     async with asyncio.TaskGroup() as group:
         typing = [group.create_task(typist.type()) for typist in typists]
         await asyncio.sleep(SETTLE_SECONDS)
@@ -84,7 +86,9 @@ async def measure(workers: int, viewers: int, seconds: float) -> float:
 
 async def main(viewers: int, seconds: float) -> None:
     print(f"{viewers} viewers, {TYPISTS} of them typing; paces in frames a second")
-    print("workers  served  a core  full pace  got each  slowest   key p99  cores  clients  MB/worker MB/viewer")
+    print(
+        "workers  served  a core  full pace  got each  slowest   key p99  cores  clients  MB/worker MB/viewer"
+    )
     one, two = [await measure(workers, viewers, seconds) for workers in (1, 2)]
     print(f"Two workers serve {two / one:.2f}x the viewers of one.")
 

@@ -21,7 +21,9 @@ _SECRET_TEXT = re.compile(
 _LIBRARIES = ("aiohttp", "aiosqlite", "alembic", "asyncio", "asyncssh", "sqlalchemy", "websockets")
 
 
-def configure_logging(level: str = "info", form: str = "text", stream: TextIO | None = None, worker: int | None = None) -> None:
+def configure_logging(
+    level: str = "info", form: str = "text", stream: TextIO | None = None, worker: int | None = None
+) -> None:
     stamps: list[Processor] = [
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="iso", utc=True),

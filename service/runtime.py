@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from app.frames.clock import Clock
 from service.bookmarks import Bookmarks
-from service.commands.layer import Commands
 from service.cluster.leases import Leases, Seat
+from service.commands.layer import Commands
 from service.core import Core, open_core
 from service.flags import Flags
 from service.fleet.overview import Overview
@@ -40,7 +40,9 @@ class Runtime:
 
 
 @asynccontextmanager
-async def open_runtime(settings: Settings, timing: Timing | None = None, seat: Seat | None = None) -> AsyncIterator[Runtime]:
+async def open_runtime(
+    settings: Settings, timing: Timing | None = None, seat: Seat | None = None
+) -> AsyncIterator[Runtime]:
     """Parts stop in the reverse of their start, so each can still use those that it was built on."""
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))

@@ -66,7 +66,9 @@ def deal(holders: Mapping[int, str], workers: Collection[str], golems: Counter[i
     return dealt
 
 
-def surplus(name: str, holders: Mapping[int, str], workers: Collection[str], golems: Counter[int]) -> int | None:
+def surplus(
+    name: str, holders: Mapping[int, str], workers: Collection[str], golems: Counter[int]
+) -> int | None:
     """A lot that `name` should give up. Each such move narrows a difference, so the moves come to an end."""
     loads = _loads(holders, workers, golems)
     lead = loads[name] - min(loads.values())

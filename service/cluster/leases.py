@@ -123,7 +123,9 @@ class Leases:
             async with self._database.write() as session:
                 await self._sign(session, watching)
             table = await self._look()
-            gone = self._silence.gone({name: row.beat for name, row in table.workers.items()}, time.monotonic())
+            gone = self._silence.gone(
+                {name: row.beat for name, row in table.workers.items()}, time.monotonic()
+            )
             if gone or deal(table.holders, table.workers, Counter()):
                 await self._deal({name: table.workers[name].beat for name in gone})
                 table = await self._look()
@@ -181,7 +183,9 @@ class Leases:
 
     async def _take_note(self, table: _Table) -> None:
         self.workers, self.hosts = len(table.workers), len({row.host for row in table.workers.values()})
-        self.others_watch = all(row.watching for name, row in table.workers.items() if name != self._seat.name)
+        self.others_watch = all(
+            row.watching for name, row in table.workers.items() if name != self._seat.name
+        )
         held = {lot: lease.fence for lot, lease in table.leases.items() if lease.holder == self._seat.name}
         # What the last holder wrote must be known here before anything is judged.
         if held != self.held and await self._core.changes.catch_up():

@@ -13,17 +13,17 @@ import structlog
 from golem.events import DreamComplete, DreamEnd
 from golem.extension.base import Discovery, Resource
 from golem.extension.fate import DYING
+from golem.history import Log, One
 from golem.items import Envelope
+from golem.oracle.questions import OracleQuery
 from golem.queries import Query
 from golem.state import Mode
 from golem.view import GolemView, LinkStatus
 from service.accounts.directory import Registered
-from golem.history import Log, One
-from golem.oracle.questions import OracleQuery
 from service.cluster.attendance import AWAY, Post
-from service.history.journal import Unrecorded
 from service.core import Core
 from service.errors import StoreError
+from service.history.journal import Unrecorded
 from service.pool.answers import Answers, Sources
 from service.pool.link import Redialler
 from service.pool.tasks import Tasks
@@ -96,7 +96,10 @@ class Member:
             self.shelf.read(Discovery())
             if not self.is_kept:
                 self._look_for_records()
-            elif time.monotonic() >= self._legacy_due and self.watch.state.mode in (Mode.WAKING, Mode.DREAMING):
+            elif time.monotonic() >= self._legacy_due and self.watch.state.mode in (
+                Mode.WAKING,
+                Mode.DREAMING,
+            ):
                 self._legacy_due = math.inf
                 self.tasks.start(self._copy_legacy())
 

@@ -8,21 +8,21 @@ from typing import Any, Self, TypeVar
 
 import structlog
 
+from golem.extension.base import Resource
 from golem.items import Envelope
 from golem.queries import Answer, Query, Status
 from golem.receipts import Message
 from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView, Trading
-from golem.extension.base import Resource
 from service.cluster.attendance import AWAY, GUEST, Attendance, Post
 from service.cluster.fence import ALONE
 from service.cluster.leases import Leases
-from service.errors import StoreError
-from service.history.standing import Standing
 from service.core import Core
+from service.errors import StoreError
 from service.history.reader import Reader
 from service.history.recorder import Recorder, Restored, stored_standings
 from service.history.remains import Remains
+from service.history.standing import Standing
 from service.meaning import Meaning
 from service.oracle.reading import OracleReader
 from service.pool.answers import MAX_HISTORY_READS, Sources
@@ -149,10 +149,14 @@ class Pool:
         deadline = time.monotonic() + seconds
         for key in keys:
             self.want(key)
-        while time.monotonic() < deadline and not all(self.knows(key) for key in keys if key in self._members):
+        while time.monotonic() < deadline and not all(
+            self.knows(key) for key in keys if key in self._members
+        ):
             await asyncio.sleep(0.02)
 
-    async def standings(self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS) -> dict[GolemKey, Standing]:
+    async def standings(
+        self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS
+    ) -> dict[GolemKey, Standing]:
         """Of Golems that are unknown here, as their keepers have stored them."""
         stored: dict[GolemKey, Standing] = {}
         if unknown := [key for key in keys if key in self._members and not self.knows(key)]:

@@ -3,10 +3,10 @@
 import asyncio
 import socket
 import time
-from functools import partial
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import asyncssh
 from asyncssh.kex import get_kex_algs
@@ -56,7 +56,11 @@ async def open_door(
     )
     connections: set[Connection] = set()
     admission = Admission(limits)
-    gated = _Gated(shared or bind(address, "--listen"), settings.proxy_from) if shared or settings.proxy_from else None
+    gated = (
+        _Gated(shared or bind(address, "--listen"), settings.proxy_from)
+        if shared or settings.proxy_from
+        else None
+    )
     try:
         listener = await _listen(runtime, address, admission, connections, gated)
     except OSError as error:
@@ -83,7 +87,11 @@ class _Gated:
 
 
 async def _listen(
-    runtime: Runtime, address: Address, admission: Admission, connections: set[Connection], gated: _Gated | None
+    runtime: Runtime,
+    address: Address,
+    admission: Admission,
+    connections: set[Connection],
+    gated: _Gated | None,
 ) -> asyncssh.SSHAcceptor:
     limits, core = admission.limits, runtime.core
     return await asyncssh.listen(

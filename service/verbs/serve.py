@@ -1,10 +1,10 @@
 """`bardo serve`."""
 
 import socket
-from functools import partial
-from typing import TYPE_CHECKING, Any
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import structlog
 

@@ -11,9 +11,7 @@ from service.history.standing import Standing
 def summarise(golems: Sequence[tuple[Listing, Standing]], open_alerts: int) -> str:
     sentences = []
     for simulated in (False, True):
-        living = [
-            (one, v) for one, v in golems if one.simulated is simulated and v.mode is not Mode.DEAD
-        ]
+        living = [(one, v) for one, v in golems if one.simulated is simulated and v.mode is not Mode.DEAD]
         if living:
             sentences.append("Simulated: " * simulated + _group(living))
     return ". ".join([*sentences, words.count(open_alerts, "open alert")]) + "."

@@ -278,7 +278,11 @@ class Watchdog:
             channels = self.board.channels.get(user_id, {}).values()
             ours = self._pool.leases.fence_of(user_id) is not None
             caller = Caller(user_id=user_id, name=user.name)
-            if ours and any(Topic.SUMMARY in one.topics for one in channels) and (roster := access.roster(caller)):
+            if (
+                ours
+                and any(Topic.SUMMARY in one.topics for one in channels)
+                and (roster := access.roster(caller))
+            ):
                 standings = await self._pool.standings([one.key for one in roster])
                 golems = [(one, standings[one.key]) for one in roster]
                 finding = Finding(

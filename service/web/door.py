@@ -46,7 +46,9 @@ class _NoRequestText(logging.Filter):
 
 
 @asynccontextmanager
-async def open_web_door(runtime: Runtime, address: Address, ssh: str = "", shared: socket.socket | None = None) -> AsyncIterator[WebDoor]:
+async def open_web_door(
+    runtime: Runtime, address: Address, ssh: str = "", shared: socket.socket | None = None
+) -> AsyncIterator[WebDoor]:
     """`ssh` is the command that the sign-in page offers, where the usual one would not work."""
     core, tls = runtime.core, _tls(runtime.core.settings)
     async with AsyncExitStack() as stack:

@@ -186,4 +186,6 @@ class ServiceProcess(_Service):
         return self._log_file.read_text()
 
     def _core(self):
-        return scratch_core(self.home, database=self._env.get("BARDO_DATABASE"), keys=self._env.get("BARDO_KEYS"))
+        return scratch_core(
+            self.home, database=self._env.get("BARDO_DATABASE"), keys=self._env.get("BARDO_KEYS")
+        )

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import socket
 import subprocess
 from contextlib import asynccontextmanager
 

@@ -8,7 +8,6 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from subprocess import DEVNULL, Popen
 
 import aiohttp
-import asyncssh
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -25,7 +24,10 @@ DOORS = {"BARDO_WEB": "127.0.0.1:0", "BARDO_METRICS": "127.0.0.1:0", "BARDO_ALLO
 
 async def metric(server, name):
     """Its sum for each worker."""
-    async with aiohttp.ClientSession() as client, client.get(f"http://{server.said['metrics']}/metrics") as page:
+    async with (
+        aiohttp.ClientSession() as client,
+        client.get(f"http://{server.said['metrics']}/metrics") as page,
+    ):
         families = text_string_to_metric_families(await page.text())
     sums = {}
     for sample in (sample for family in families for sample in family.samples if sample.name == name):
@@ -78,7 +80,11 @@ def is_alive(process):
 @contextmanager
 def haproxy(folder, doors):
     """`doors` maps each port in front to those behind it. It leaves from an address that the nodes name."""
-    program = shutil.which("haproxy") or shutil.which("/usr/sbin/haproxy") or pytest.skip("HAProxy is not installed")
+    program = (
+        shutil.which("haproxy")
+        or shutil.which("/usr/sbin/haproxy")
+        or pytest.skip("HAProxy is not installed")
+    )
     config = "defaults\n mode tcp\n timeout connect 3s\n timeout client 2m\n timeout server 2m\n"
     config += " option redispatch 1\n retries 3\n balance roundrobin\n"
     for (front, backs), version in zip(doors.items(), ("send-proxy-v2", "send-proxy"), strict=True):
@@ -95,14 +101,22 @@ def haproxy(folder, doors):
 async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, postgres_url):
     ssh_port, web_port = free_port(), free_port()
     site = f"http://127.0.0.1:{web_port}"
-    settings = {"BARDO_DATABASE": postgres_url, "BARDO_PROXY_FROM": "127.0.0.2", "BARDO_WEB_URL": site, **DOORS}
+    settings = {
+        "BARDO_DATABASE": postgres_url,
+        "BARDO_PROXY_FROM": "127.0.0.2",
+        "BARDO_WEB_URL": site,
+        **DOORS,
+    }
     nodes = []
     for name in ("one", "two"):
         (tmp_path / name).mkdir()
         nodes.append(ServiceProcess(tmp_path / name, env={**settings, "BARDO_KEYS": str(tmp_path / "keys")}))
     async with running(past_ticks=2) as sim, receiving() as hook, AsyncExitStack() as stack:
         await asyncio.gather(*map(stack.enter_async_context, nodes))
-        behind = [node.port for node in nodes], [int(node.said["web_listen"].rpartition(":")[2]) for node in nodes]
+        behind = (
+            [node.port for node in nodes],
+            [int(node.said["web_listen"].rpartition(":")[2]) for node in nodes],
+        )
         stack.enter_context(haproxy(tmp_path, dict(zip((ssh_port, web_port), behind, strict=True))))
         ops, guest = await nodes[0].add_user("ops", admin=True), await nodes[0].add_user("guest")
         await nodes[0].add_golem(ops, "quill", sim.url)
@@ -115,7 +129,9 @@ async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, post
             return json.loads(done.out)
 
         async def watch(person):
-            viewer = await survivor.view(person, "open quill", connection=await survivor.connect(person, port=ssh_port))
+            viewer = await survivor.view(
+                person, "open quill", connection=await survivor.connect(person, port=ssh_port)
+            )
             await viewer.wait_for("quill")
             return viewer
 
@@ -132,7 +148,9 @@ async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, post
         assert (await hear(await browser.ws_connect("ws"), "place"))["name"] == "quill"
 
         async def apps():
-            sessions = [one for one in (await ask(survivor, "session list"))["sessions"] if "app" in one["doing"]]
+            sessions = [
+                one for one in (await ask(survivor, "session list"))["sessions"] if "app" in one["doing"]
+            ]
             return len(sessions) == 5 and sessions
 
         assert {one["address"] for one in await until(apps)} == {"127.0.0.1"}  # not the proxy's

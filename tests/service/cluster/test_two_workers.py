@@ -1,7 +1,6 @@
 """Two workers in the test's process, on one database."""
 
 import asyncio
-import json
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -56,7 +55,9 @@ def is_live(runtime, key):
 
 async def recorded(runtime, key, log):
     async with runtime.core.database.read() as session:
-        return await session.scalar(select(func.count()).where(RecordRow.golem_id == key, RecordRow.log == log))
+        return await session.scalar(
+            select(func.count()).where(RecordRow.golem_id == key, RecordRow.log == log)
+        )
 
 
 @pytest.mark.both_databases
@@ -97,7 +98,9 @@ async def test_links_lost_together_on_two_workers_are_one_alert(tmp_path):
         await hook.connect(ours, both.ann, "--events link")
         await asyncio.gather(*(one.core.changes.catch_up() for one in (ours, theirs)))
         await sim.stop()
-        await until(lambda: ours.pool.view(both.quill).link.reason and theirs.pool.view(both.wren).link.reason)
+        await until(
+            lambda: ours.pool.view(both.quill).link.reason and theirs.pool.view(both.wren).link.reason
+        )
         await asyncio.gather(pass_time(ours.watchdog, 25), pass_time(theirs.watchdog, 25))
 
         await until(lambda: hook.letters("updated"))
@@ -155,6 +158,10 @@ async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_shar
             await first.__aexit__(None, None, None)
             await until(lambda: all(map(second.pool.keeps, keys)))
             async with worker(tmp_path) as third:
-                await until(lambda: all(second.pool.keeps(key) != third.pool.keeps(key) for key in keys)
-                            and any(map(third.pool.keeps, keys)))
+                await until(
+                    lambda: (
+                        all(second.pool.keeps(key) != third.pool.keeps(key) for key in keys)
+                        and any(map(third.pool.keeps, keys))
+                    )
+                )
             await until(lambda: all(second.pool.keeps(key) and is_live(second, key) for key in keys))

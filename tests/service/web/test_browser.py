@@ -16,10 +16,10 @@ from app.preferences import NOTE_PREFIX
 from app.screens.chamber.drone import drone_of
 from golem.dreaming import NREM, REM
 from tests.support.browser import browser, tab
+from tests.support.loopback import free_port
 from tests.support.pool import QUICK
 from tests.support.service import eventually
 from tests.support.simulator import running
-from tests.support.loopback import free_port
 from tests.support.web import WebService, self_signed
 
 __all__ = ["browser"]
