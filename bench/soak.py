@@ -41,13 +41,13 @@ MB = 1e6
 
 def old_state() -> GolemState:
     golem, state = Server().add("old", SCENARIOS["stable"]).golem, GolemState()
-    lines: list[str] = []
+    lines: list[bytes] = []
     golem.listeners.append(lambda _: lines.append(golem.fabric.ring[-1].line))
     last = golem.tick + OLD_TICKS
     while golem.tick < last and (due := golem.life.next_at) is not None:
         golem.advance(due)
     for line in lines:
-        for item in decode(line.encode()):
+        for item in decode(line):
             state = reduce(state, item, time.time())
     return replace(state, stream=Stream(epoch=state.stream.epoch + 1), identity=GolemState().identity)
 
@@ -112,7 +112,7 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
     between = statistics.median(visits[-quarter:]) - statistics.median(visits[warm : warm + quarter])
     flat = late / early - 1 < FLAT_SHARE
     print(
-        f"{tally['visits']:,} visits by {viewers} viewers over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed."
+        f"{tally['visits']:,} visits over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed."
     )
     print(
         f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits."

@@ -2,10 +2,10 @@
 
     python -m bench.workers [--viewers N] [--seconds S]
 
-Each viewer is a user with a Golem of their own, on HEARTH Overview at 120x40, over SSH. There are more of them
-than the server can move at full pace, so it sends each fewer frames. "Served" is all the frames that it sends,
-over those that a viewer gets from an idle server. The clients and the simulator need processor time too, so on
-two cores the second worker does not get a whole one; "a core" divides that out.
+Each viewer is a user with a Golem of their own, on HEARTH Overview at 120x40, over SSH. There are more of
+them than the server can move at full pace, so it sends each fewer frames. "Served" is all the frames that it
+sends, over those that a viewer gets from an idle server. The clients and the simulator need processor time
+too, so on two cores the second worker does not get a whole one; "a core" divides that out.
 """
 
 import argparse

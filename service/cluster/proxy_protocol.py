@@ -68,5 +68,5 @@ def _from_record(header: bytes) -> Peer | None:
     return _named(kind(body[:size]), int.from_bytes(body[2 * size : 2 * size + 2]))
 
 
-def _named(address: IPv4Address | IPv6Address, port: int) -> Peer:
+def _named(address: object, port: int) -> Peer:
     return str(getattr(address, "ipv4_mapped", None) or address), port

@@ -41,7 +41,7 @@ async def _work(settings: Settings, seat: Seat, listeners: list[socket.socket]) 
 
 
 async def _pulse() -> None:
-    """Shows that the loop turns. A worker that has lost its supervisor stops, to free the port for the next."""
+    """Shows that the loop turns. A worker that has lost its supervisor stops, and frees the port."""
     with suppress(BrokenPipeError):
         while True:
             os.write(sys.stdout.fileno(), b"\n")

@@ -114,7 +114,7 @@ class Watchdog:
         return self.all_watch() and bool(leases.alone or leases.held)
 
     def _unsettled(self) -> Container[GolemKey]:
-        return () if self._broken else {raised.golem for raised in self._happened}
+        return () if self._broken else {raised.golem for raised in self._happened if raised.golem}
 
     def _forget(self, key: GolemKey) -> None:
         self._seen.pop(key, None)

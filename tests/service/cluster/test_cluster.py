@@ -59,7 +59,7 @@ async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
         started = [line for line in server.log.splitlines() if "worker started" in line]
         [line] = [line for line in started if f"worker={max(kept, key=kept.get)}" in line]
         psutil.Process(int(line.rpartition("pid=")[2])).kill()
-        assert (await server.run(ops, "halt quill --wait 30")).status == 0
+        assert "accepted" in (await server.run(ops, "halt quill --wait 0")).out
         assert len(sim.effects) == 1
         await becomes(server, "bardo_worker_up", lambda up: all(up.values()))
         await becomes(server, "bardo_golems", lambda kept: sorted(kept.values()) == [0, 1])

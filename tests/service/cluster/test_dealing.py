@@ -29,10 +29,10 @@ def test_a_lone_holder_shares_out_until_no_move_would_help_and_then_rests(sizes,
 
 def test_only_the_lots_of_the_lost_change_hands():
     golems = Counter(dict.fromkeys(range(12), 10))
-    holders = deal({}, "abc", golems)
+    holders = deal({}, list("abc"), golems)
     assert [load(name, holders, golems) for name in "abc"] == [40, 40, 40]
     assert sorted(Counter(holders.values()).values()) == [21, 21, 22]
-    dealt = deal(holders, "ab", golems)
+    dealt = deal(holders, list("ab"), golems)
     assert dealt.keys() == {lot for lot, name in holders.items() if name == "c"}
     assert [load(name, holders | dealt, golems) for name in "ab"] == [60, 60]
 
