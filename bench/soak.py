@@ -111,9 +111,7 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
     early, late = statistics.median(sizes[warm : warm + quarter]), statistics.median(sizes[-quarter:])
     between = statistics.median(visits[-quarter:]) - statistics.median(visits[warm : warm + quarter])
     flat = late / early - 1 < FLAT_SHARE
-    print(
-        f"{tally['visits']:,} visits over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed."
-    )
+    print(f"{tally['visits']:,} visits over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed.")
     print(
         f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits."
     )

@@ -16,6 +16,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.state import GolemState, Stream
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
+from service.cluster.fence import ALONE, Fences, upheld
 from service.history.buckets import GRAINS
 from service.history.journal import Batch, Cursor
 from service.history.rows import KEPT_ROWS
@@ -24,7 +25,6 @@ from service.history.writing import write_history
 from service.oracle.recording import record_predictions
 from service.store.bulk import upsert
 from service.store.database import Database
-from service.store.tables.accounts import GolemRow
 from service.store.tables.history import BucketRow, RecordRow, SavedStateRow, StateRow
 
 WATCH_SECONDS = 15.0  # after this long without a word from a server, local verbs take it to be gone
@@ -48,24 +48,29 @@ class Recorder:
         self._until_pruning: Counter[GolemKey] = Counter()
         self._pruned_at = 0.0
 
-    async def restore(self) -> dict[GolemKey, Restored]:
+    async def restore(self, keys: Collection[GolemKey] | None = None) -> dict[GolemKey, Restored]:
         query = select(StateRow, SavedStateRow.state).outerjoin(
             SavedStateRow, SavedStateRow.golem_id == StateRow.golem_id
         )
+        if keys is not None:
+            query = query.where(StateRow.golem_id.in_(keys))
         async with self._database.read() as session:
             rows = (await session.execute(query)).all()
         return await asyncio.to_thread(
             lambda: {GolemKey(row.golem_id): _restored(row, state) for row, state in rows}
         )
 
-    async def write(self, batches: Mapping[GolemKey, Batch], now: float) -> None:
+    async def write(
+        self, batches: Mapping[GolemKey, Batch], now: float, fences: Fences | None = None
+    ) -> None:
         """One transaction. The batches are left as they are, so that a failed one can be tried again."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
         async with self._database.write() as session:
-            # One may have been removed while its batch waited.
-            keys = list(await session.scalars(select(GolemRow.id).where(GolemRow.id.in_(batches))))
-            present = {GolemKey(key): batches[GolemKey(key)] for key in keys}
+            # One may have been removed while its batch waited, or have passed to another worker.
+            present = {
+                key: batches[key] for key in await upheld(session, fences or dict.fromkeys(batches, ALONE))
+            }
             await write_history(session, present)
             await record_predictions(session, {key: batch.predictions for key, batch in present.items()}, now)
             for key, batch in present.items():
@@ -79,9 +84,12 @@ class Recorder:
             saved = [{"golem_id": key, "state": packed[key]} for key in present if key in packed]
             await upsert(session, SavedStateRow, ["golem_id"], saved)
 
-    async def watching_until(self, until: float) -> None:
+    async def watching_until(self, until: float, fences: Fences) -> None:
         async with self._database.write() as session:
-            await session.execute(update(StateRow).values(watched_until=until))
+            ours = update(StateRow)
+            if set(fences.values()) != {ALONE}:
+                ours = ours.where(StateRow.golem_id.in_(await upheld(session, fences)))
+            await session.execute(ours.values(watched_until=until))
 
     async def _prune(self, session: AsyncSession, key: GolemKey, now: float) -> None:
         self._until_pruning[key], self._pruned_at = PRUNE_EVERY_ROWS, now

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -11,6 +11,7 @@ import structlog
 from golem.history import Gaps
 from golem.oracle.questions import OracleQuery
 from golem.view import GolemKey
+from service.cluster.fence import Fences
 from service.errors import StoreError
 from service.history.journal import Batch
 from service.history.recorder import WATCH_SECONDS, Recorder
@@ -38,6 +39,7 @@ class Scribe:
         self._timing = timing
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
+        self.unsettled: Callable[[], Container[GolemKey]] = tuple
         self._failing = False
         self._round = 0
 
@@ -49,7 +51,7 @@ class Scribe:
             await self._tasks.stop()
         await self._flush(save_interval=0)
         with suppress(StoreError):
-            await self._recorder.watching_until(0)
+            await self._recorder.watching_until(0, _fences(self._members.values()))
 
     async def flush(self) -> None:
         # In a task of its own: a caller who is cancelled must not take a batch along.
@@ -64,7 +66,9 @@ class Scribe:
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + WATCH_SECONDS / 3
                 with suppress(StoreError):
-                    await self._recorder.watching_until(time.time() + WATCH_SECONDS)
+                    await self._recorder.watching_until(
+                        time.time() + WATCH_SECONDS, _fences(self._members.values())
+                    )
 
     @property
     def _save_interval(self) -> float:
@@ -84,8 +88,10 @@ class Scribe:
     async def _flush(self, save_interval: float, members: Sequence[Member] | None = None) -> None:
         async with self._turn:
             batches: dict[Member, Batch] = {}
-            rows = 0
+            rows, unsettled = 0, self.unsettled()
             for member in list(self._members.values()) if members is None else members:
+                if members is not None and member.watch.golem.key in unsettled:
+                    continue
                 if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
                     batches[member] = batch
                     rows += (
@@ -93,14 +99,14 @@ class Scribe:
                     )
                 if len(batches) >= GOLEMS_PER_TRANSACTION or rows >= ROWS_PER_TRANSACTION:
                     await self._write(batches)
-                    batches, rows = {}, 0
+                    batches, rows, unsettled = {}, 0, self.unsettled()
             if batches:
                 await self._write(batches)
 
     async def _write(self, batches: dict[Member, Batch]) -> None:
         try:
             by_key = {member.watch.golem.key: batch for member, batch in batches.items()}
-            await self._recorder.write(by_key, time.time())
+            await self._recorder.write(by_key, time.time(), _fences(batches))
         except StoreError as error:
             if not self._failing:
                 log.error("history waits for the store", reason=str(error))
@@ -128,3 +134,7 @@ class Scribe:
             return
         for member, batch in batches.items():
             await self._write({member: batch})
+
+
+def _fences(members: Iterable[Member]) -> Fences:
+    return {member.watch.golem.key: member.post.fence for member in members}
