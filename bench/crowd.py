@@ -33,6 +33,7 @@ SIZE = (120, 40)
 @dataclass(frozen=True)
 class Crowd:
     server: psutil.Process
+    home: Path
     port: int
     keys: Sequence[asyncssh.SSHKey]  # user N owns the Golems g0, g1, ...
     host_key: asyncssh.SSHKey
@@ -96,7 +97,7 @@ async def open_crowd(
         stack.callback(server.terminate)
         assert server.stdout
         port = int(json.loads(await server.stdout.readline())["listen"].rpartition(":")[2])
-        crowd = Crowd(psutil.Process(server.pid), port, keys, host_key)
+        crowd = Crowd(psutil.Process(server.pid), home, port, keys, host_key)
         async with asyncio.timeout(PATIENCE_SECONDS):
             for user in range(users):
                 while not await crowd.reporting(user):

@@ -10,15 +10,21 @@ too, so on two cores the second worker does not get a whole one; "a core" divide
 
 import argparse
 import asyncio
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from typing import NamedTuple
+
+from sqlalchemy import func, select
 
 from bench.crowd import Crowd, open_crowd, watch
 from bench.viewing.client import Watcher
 from bench.viewing.trial import p99
 from service import process
+from service.core import open_core
+from service.settings import load_settings
+from service.store.tables.cluster import LeaseRow
 
 FEW = 4
 TYPISTS = 5
@@ -57,7 +63,43 @@ async def sample(
     )
 
 
-async def measure(workers: int, viewers: int, seconds: float) -> float:
+class Capacity(NamedTuple):
+    served: float
+    worker_mb: float
+    viewer_mb: float
+
+
+async def takeover_seconds(crowd: Crowd) -> float:
+    """From a worker's death until the other holds every lease. The supervisor is held still, as if gone."""
+    async with open_core(load_settings(crowd.home, environ={})) as core:
+
+        async def holders() -> int:
+            async with core.database.read() as session:
+                return await session.scalar(select(func.count(LeaseRow.holder.distinct()))) or 0
+
+        if await holders() < 2:
+            return math.nan
+        crowd.server.suspend()
+        try:
+            crowd.workers[0].kill()
+            began = time.monotonic()
+            while await holders() > 1:
+                await asyncio.sleep(0.1)
+            return time.monotonic() - began
+        finally:
+            crowd.server.resume()
+
+
+def sizing(capacity: Capacity) -> Iterator[str]:
+    yield "An estimate, by proportion, for viewers who each have a Golem and all watch at full pace:"
+    yield "| Viewers | Workers, one a core | Memory |\n|---|---|---|"
+    for viewers in (100, 1000, 10_000):
+        workers = math.ceil(viewers / capacity.served)
+        memory = workers * capacity.worker_mb + viewers * capacity.viewer_mb
+        yield f"| {viewers:,} | {workers} | {memory / 1000:.1f} GB |"
+
+
+async def measure(workers: int, viewers: int, seconds: float) -> Capacity:
     async with open_crowd(viewers, 1, workers) as crowd, AsyncExitStack() as stack:
         turn = asyncio.Semaphore(ARRIVING_AT_ONCE)
 
@@ -74,14 +116,19 @@ async def measure(workers: int, viewers: int, seconds: float) -> float:
         watchers = [*first, *rest[TYPISTS:]]
         busy = await sample(crowd, watchers, rest[:TYPISTS], seconds)
         served = busy.frames / full_pace
+        capacity = Capacity(served, before / workers / MB, (crowd.resident_bytes - before) / len(rest) / MB)
         print(
             f"{workers:>7}{served:>8.0f}{served / busy.cores:>8.0f}{full_pace:>11.1f}"
             f"{busy.frames / len(watchers):>10.1f}{busy.slowest:>9.1f}{busy.echo * 1000:>7.0f} ms"
-            f"{busy.cores:>7.2f}{busy.client_cores:>9.2f}{before / workers / MB:>10.0f}"
-            f"{(crowd.resident_bytes - before) / len(rest) / MB:>10.2f}",
+            f"{busy.cores:>7.2f}{busy.client_cores:>9.2f}{capacity.worker_mb:>10.0f}"
+            f"{capacity.viewer_mb:>10.2f}",
             flush=True,
         )
-        return served
+        if workers > 1:
+            print(
+                f"One was killed, and the other held its leases after {await takeover_seconds(crowd):.1f} s."
+            )
+        return capacity
 
 
 async def main(viewers: int, seconds: float) -> None:
@@ -90,7 +137,7 @@ async def main(viewers: int, seconds: float) -> None:
         "workers  served  a core  full pace  got each  slowest   key p99  cores  clients  MB/worker MB/viewer"
     )
     one, two = [await measure(workers, viewers, seconds) for workers in (1, 2)]
-    print(f"Two workers serve {two / one:.2f}x the viewers of one.")
+    print(f"Two workers serve {two.served / one.served:.2f}x the viewers of one.", *sizing(one), sep="\n")
 
 
 if __name__ == "__main__":

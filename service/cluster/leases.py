@@ -74,6 +74,7 @@ class Leases:
         self._silence = Silence()
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
+        self._is_watching: Callable[[], bool] = lambda: True
         self._enrolled = False
         self._beats = 0
 
@@ -89,18 +90,19 @@ class Leases:
         if self.alone:
             return
         self._database = Database(url)  # its own, so that no queue of our other writes holds a beat up
-        if not await self._enrol():
+        if await self._enrol():
+            deadline = time.monotonic() + GATHERING_SECONDS
+            while time.monotonic() < deadline and not self._has_gathered(await self._look()):
+                await asyncio.sleep(0.1)
+            await self._beat()
+        else:
             log.warning("another process on this database keeps the Golems; this one follows when it stops")
-            return
-        deadline = time.monotonic() + GATHERING_SECONDS
-        while time.monotonic() < deadline and not self._has_gathered(await self._look()):
-            await asyncio.sleep(0.1)
-        await self.beat()
+        self._tasks.start(self._run())  # already: loading a large fleet must not pass for silence
 
     def start(self, is_watching: Callable[[], bool], put_in_order: Callable[[], Awaitable[None]]) -> None:
         """`put_in_order` stores all that has been heard, before a lot is given up."""
+        self._is_watching = is_watching
         if not self.alone:
-            self._tasks.start(self._run(is_watching))
             self._tasks.start(self._balance(put_in_order))
 
     async def leave(self) -> None:
@@ -116,12 +118,12 @@ class Leases:
             await self._database.close()
         self._latch.close()
 
-    async def beat(self, *, watching: bool = True) -> None:
+    async def _beat(self) -> None:
         async with self._turn:
             if not await self._enrol():
                 return
             async with self._database.write() as session:
-                await self._sign(session, watching)
+                await self._sign(session)
             table = await self._look()
             gone = self._silence.gone(
                 {name: row.beat for name, row in table.workers.items()}, time.monotonic()
@@ -131,11 +133,11 @@ class Leases:
                 table = await self._look()
             await self._take_note(table)
 
-    async def _run(self, is_watching: Callable[[], bool]) -> None:
+    async def _run(self) -> None:
         while True:
             await asyncio.sleep(BEAT_SECONDS)
             try:
-                await self.beat(watching=is_watching())
+                await self._beat()
             except Exception as error:
                 self._silence.forget()
                 if not isinstance(error, StoreError):
@@ -152,17 +154,17 @@ class Leases:
     async def _enrol(self) -> bool:
         if not self._enrolled and self._latch.take(alone=False):
             async with self._database.write() as session:
-                await self._sign(session, watching=True)
+                await self._sign(session)
                 inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._seat.name)
                 await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._seat.name))
             self._enrolled = True
         return self._enrolled
 
-    async def _sign(self, session: AsyncSession, watching: bool) -> None:
+    async def _sign(self, session: AsyncSession) -> None:
         """It also puts back a worker that the others had given up for lost."""
         self._beats += 1
         row = {"name": self._seat.name, "host": socket.gethostname(), "beat": self._beats}
-        await upsert(session, WorkerRow, ["name"], [row | {"watching": watching}])
+        await upsert(session, WorkerRow, ["name"], [row | {"watching": self._is_watching()}])
 
     async def _deal(self, silent: Mapping[str, int]) -> None:
         async with self._database.write() as session:
