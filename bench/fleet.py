@@ -162,6 +162,8 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
     simulator, chance = Server(speed=speed), random.Random(0)
     stations = [simulator.add(f"g{number}", SCENARIO) for number in range(golems)]
     for station in stations:
+        station.golem.life.shift(-chance.uniform(0, tick_seconds))
+        station.golem.advance(station.golem.now)
         station.ticking = False  # until all are dialled
     gc.freeze()
     await simulator.start("127.0.0.1", 0)
@@ -179,11 +181,8 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
                 while not await _all_heard(connection):
                     await asyncio.sleep(2)
             for station in stations:
-                with station.present() as golem:
+                with station.present():
                     station.ticking = True
-                    golem.life.shift(
-                        golem.now + chance.uniform(0, tick_seconds) - (golem.life.next_at or golem.now)
-                    )
             await asyncio.sleep(SETTLE_SECONDS * bool(golems))
             before = tally(server)
             await asyncio.sleep(seconds)
