@@ -1,11 +1,15 @@
 """The Golems that the cases ask about: the demo's six, held still, so that each question has one answer."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from golem.extension.base import Discovery
 from golem.orders import Halt
+from golem.view import Trading
 from scripts.studio import BRISK, Studio, open_studio
+from scripts.visit import PATIENCE_SECONDS
 from service.demo.cast import SCENARIOS as CAST
 from simulator.model import trading
 from simulator.model.golem import Golem
@@ -17,6 +21,20 @@ PAST_TICKS = 120
 SIMULATED = "wren"  # the rest are registered as real, so that a sum of both kinds would show
 HALTED = "sorrel"
 UNJUDGED = replace(BRISK, sweep_interval=86_400)  # or they would go stale while a slow model thinks
+
+
+async def _settle(studio: Studio) -> None:
+    pool = studio.runtime.pool
+    async with asyncio.timeout(3 * PATIENCE_SECONDS):
+        for name, key in studio.keys.items():
+            while studio.view(name).link.extended is None:  # no sweep asks for us
+                pool.read(key, Discovery())
+                await asyncio.sleep(0.05)
+        await studio.catch_up()
+        await studio.runtime.commands.send(studio.caller(), studio.keys[HALTED], Halt())
+        while studio.view(HALTED).trading is not Trading.HALTED:
+            await asyncio.sleep(0.05)
+        await studio.catch_up()
 
 
 @asynccontextmanager
@@ -35,9 +53,7 @@ async def world() -> AsyncIterator[tuple[Studio, dict[str, Golem]]]:
             for name, station in stations.items():
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
                 await studio.add_golem(name, url, station, simulated=name == SIMULATED)
-            await studio.catch_up()
-            commands, caller = studio.runtime.commands, studio.caller()
-            await commands.confirmation(caller, await commands.send(caller, studio.keys[HALTED], Halt()), 30)
+            await _settle(studio)
             yield studio, {name: station.golem for name, station in stations.items()}
     finally:
         await server.stop()

@@ -35,7 +35,8 @@ async def say(visit, text):
 async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws():
     async with world() as (studio, golems):
         tuning, held_out = split()
-        tally = await score(ViewerHost(studio.runtime, studio.caller()), Truth(golems, studio.keys), tuning)
+        host = ViewerHost(studio.runtime, studio.caller())
+        tally = await score(host, Truth(golems, studio.keys), tuning, verbose=True)
         assert (len(tuning), len(held_out), tally["wrong"]) == (40, 20, 0)
         assert tally["right"] >= 37
 
