@@ -9,7 +9,6 @@ from golem.extension.base import Discovery
 from golem.orders import Halt
 from golem.view import Trading
 from scripts.studio import BRISK, Studio, open_studio
-from scripts.visit import PATIENCE_SECONDS
 from service.demo.cast import SCENARIOS as CAST
 from simulator.model import trading
 from simulator.model.golem import Golem
@@ -18,17 +17,21 @@ from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
 
 PAST_TICKS = 120
+PATIENCE_SECONDS = 300
 SIMULATED = "wren"  # the rest are registered as real, so that a sum of both kinds would show
 HALTED = "sorrel"
-UNJUDGED = replace(BRISK, sweep_interval=86_400)  # or they would go stale while a slow model thinks
+# Without a sweep, no Golem goes stale while a slow model thinks.
+UNJUDGED = replace(BRISK, sweep_interval=86_400, replay_patience=PATIENCE_SECONDS)
 
 
-async def _settle(studio: Studio) -> None:
+async def _settle(studio: Studio, golems: dict[str, Golem]) -> None:
     pool = studio.runtime.pool
-    async with asyncio.timeout(3 * PATIENCE_SECONDS):
+    async with asyncio.timeout(PATIENCE_SECONDS):
         for name, key in studio.keys.items():
             while studio.view(name).link.extended is None:  # no sweep asks for us
                 pool.read(key, Discovery())
+                await asyncio.sleep(0.05)
+            while (studio.view(name).state.stream.sequence or 0) < golems[name].fabric.sequence:
                 await asyncio.sleep(0.05)
         await studio.catch_up()
         await studio.runtime.commands.send(studio.caller(), studio.keys[HALTED], Halt())
@@ -53,7 +56,8 @@ async def world() -> AsyncIterator[tuple[Studio, dict[str, Golem]]]:
             for name, station in stations.items():
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
                 await studio.add_golem(name, url, station, simulated=name == SIMULATED)
-            await _settle(studio)
-            yield studio, {name: station.golem for name, station in stations.items()}
+            golems = {name: station.golem for name, station in stations.items()}
+            await _settle(studio, golems)
+            yield studio, golems
     finally:
         await server.stop()
