@@ -1,10 +1,17 @@
 """Running verbs as either door would, with their streams in memory."""
 
 import json
+import shlex
 from dataclasses import dataclass
 from types import SimpleNamespace
+from unittest.mock import patch
 
+from service.cli import run_local
+from service.errors import BardoError
+from service.verbs.call import Console
+from service.verbs.invocation import report, understand, wants_json
 from service.verbs.remote import run_remote
+from service.verbs.words import Line
 
 
 @dataclass
@@ -34,4 +41,20 @@ async def ssh(runtime, caller, line, stdin=b"", width=None):
     ran = Ran(stdin.encode() if isinstance(stdin, str) else stdin, width)
     runtime = runtime if hasattr(runtime, "core") else SimpleNamespace(core=runtime)
     ran.code = await run_remote(line, caller, ran, runtime)
+    return ran
+
+
+async def bardo(home, line, stdin=""):
+    """A local verb, in the test's own process."""
+    ran, words = Ran(stdin.encode()), Line.from_argv([*shlex.split(line), "--home", str(home)])
+    console = Console(streams=ran, json=wants_json(words), home=home)
+    try:
+        asked = understand(words, remote=False)
+        if not asked.grammar.verb.standalone:
+            ran.code = await run_local(asked, ran)
+            return ran
+        with patch(f"{asked.grammar.function.__module__}.configure_logging", create=True):
+            ran.code = await asked.run(console) or 0
+    except BardoError as error:
+        ran.code = await report(console, error)
     return ran

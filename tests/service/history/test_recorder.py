@@ -68,6 +68,7 @@ def ticks(count):
     return [Tick(f"t{n}", NOW - 60 * (count - n), n, tier=n % 3, cost=n / 100) for n in range(count)]
 
 
+@pytest.mark.both_databases
 async def test_a_log_is_paged_filtered_sorted_and_searched(store):
     await store.write("ticks", *ticks(9), Tick("odd", NOW - 1, 9, action="sold 100% of ETH"))
 
@@ -99,6 +100,7 @@ async def test_a_permit_whose_id_is_used_again_is_kept(store):
     assert [permit.status for permit in rows.items] == ["open", "committed"]
 
 
+@pytest.mark.both_databases
 async def test_old_ticks_are_thinned_and_trades_never(store):
     store.recorder = Recorder(store.core.database, {"ticks": 3})
     await store.write("ticks", *ticks(10))

@@ -46,6 +46,7 @@ async def test_levels_are_per_user_never_lowered_and_survive_a_restart(tmp_path)
         ]
 
 
+@pytest.mark.both_databases
 async def test_after_a_week_only_sums_remain_and_a_replay_adds_nothing(tmp_path):
     async with scratch_core(tmp_path) as core:
         (_, key), reader = await register(core), OracleReader(core.database)
