@@ -40,7 +40,7 @@ def _bounded(question: Question) -> Question:
 
 
 async def _respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
-    if not (golems := sight.golems()):
+    if not (golems := await sight.gather()):
         raise Cannot(
             "You have no Golem yet. Add one with `golem add NAME URL`, or ask its owner for a grant."
         )

@@ -62,6 +62,13 @@ class Sight:
     board: Board
     view: Callable[[GolemKey], GolemView | None]
     source: Callable[[GolemKey, Query[Any]], Awaitable[Answer[Any]]]
+    attend: Callable[[list[GolemKey]], Awaitable[None]] | None = None
+
+    async def gather(self) -> list[Seen]:
+        """With several workers, a Golem that another keeps is unknown here until it is asked for."""
+        if self.attend:
+            await self.attend([listing.key for listing in self.core.access.roster(self.caller)])
+        return self.golems()
 
     def golems(self) -> list[Seen]:
         access = self.core.access
@@ -102,7 +109,7 @@ def live_sight(core: Core, caller: Caller, pool: Pool, board: Board) -> Sight:
             recorded = await _recorded(reader, key, query)
         return recorded or await pool.fetch(key, query)
 
-    return Sight(core, caller, board, pool.view, source)
+    return Sight(core, caller, board, pool.view, source, pool.attend)
 
 
 async def stored_sight(core: Core, caller: Caller) -> Sight:

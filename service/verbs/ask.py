@@ -37,7 +37,6 @@ async def ask(call: Call, text: str, /) -> int:
     if not text.strip():
         raise UsageError("Ask something, as in: ask who runs out of credit first")
     if runtime := call.runtime:
-        await runtime.pool.attend([one.key for one in call.core.access.roster(call.caller)])
         sight = live_sight(call.core, call.caller, runtime.pool, runtime.watchdog.board)
     else:
         sight = await stored_sight(call.core, call.caller)
