@@ -22,6 +22,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps restarting. Read its log."
 
+      - alert: BardoWorkerDown # only a server with several workers has this series
+        expr: min by (instance) (bardo_worker_up) == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "A worker of {{ $labels.instance }} does not come back. Read its log."
+
       - alert: BardoStoreDown
         expr: min by (instance) (bardo_store_up) == 0
         for: 1m

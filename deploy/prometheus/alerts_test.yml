@@ -45,6 +45,20 @@ tests:
             exp_annotations:
               summary: a keeps restarting. Read its log.
 
+  - name: a worker is replaced, and later is not
+    interval: 1m
+    input_series:
+      - { series: 'bardo_worker_up{job="bardo", instance="a", worker="1"}', values: 1x15 }
+      - { series: 'bardo_worker_up{job="bardo", instance="a", worker="2"}', values: 1 0 1x4 0x8 }
+    alert_rule_test:
+      - { alertname: BardoWorkerDown, eval_time: 6m, exp_alerts: [] }
+      - alertname: BardoWorkerDown
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations:
+              summary: A worker of a does not come back. Read its log.
+
   - name: one worker loses the database
     interval: 1m
     input_series:

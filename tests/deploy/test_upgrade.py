@@ -18,6 +18,8 @@ from service.settings import load_settings
 from service.store.engines import parse_url
 from service.store.migrate import known_revisions, stored_revision, upgrade
 from service.store.upkeep import hold
+from service.verbs.backups import restore
+from service.verbs.call import Console
 from service.verbs.invocation import understand
 from service.verbs.words import Line
 from tests.support.field import SIZE, STEER_BOX, Field
@@ -187,3 +189,11 @@ async def test_an_older_database_is_backed_up_once_before_it_is_migrated_or_else
         assert (backup.manifest.revision, backup.manifest.with_keys) == (older, False)
         assert b"ops" in next(backup.lines("users"))
     assert await start() == ""
+
+    # Going back: to the older release, the upgraded database is one from the future.
+    async with hold(url, "writing") as connection:
+        await connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(StoreError, match="newer Bardo"):
+        await start()
+    assert await restore(Console(streams=Ran(), home=home), file, replace=True) == 0
+    await start()

@@ -3,7 +3,9 @@
 import asyncio
 import os
 import shutil
+import socket
 import subprocess
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +15,35 @@ import pytest
 from tests.support.viewer import PATIENCE_SECONDS
 
 
-def need(*programs):
-    for program in programs:
-        if shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin") is None:
-            pytest.skip(f"{program} is not installed")
+def need(*names):
+    for name in names:
+        if _find(name) is None:
+            pytest.skip(f"{name} is not installed")
+
+
+def _find(name):
+    return shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
+
+
+@asynccontextmanager
+async def program(name, *arguments, out=None):
+    """One that runs until the block ends, such as a proxy."""
+    need(name)
+    child = await asyncio.create_subprocess_exec(_find(name), *map(str, arguments), stdout=out)
+    try:
+        yield
+    finally:
+        child.terminate()
+        await child.wait()
+
+
+async def listening(port):
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    return
+            await asyncio.sleep(0.02)
 
 
 @dataclass

@@ -1,10 +1,6 @@
 """Real Chromium against a real service."""
 
-import asyncio
-import os
 import re
-import shutil
-import socket
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -16,6 +12,7 @@ from app.preferences import NOTE_PREFIX
 from app.screens.chamber.drone import drone_of
 from golem.dreaming import NREM, REM
 from tests.support.browser import browser, tab
+from tests.support.clients import listening, program
 from tests.support.loopback import free_port
 from tests.support.pool import QUICK
 from tests.support.service import eventually
@@ -53,24 +50,6 @@ async def stage(folder, **settings):
         core = service.runtime.core
         core.notes.remember(core.access.user("ops").id, NOTE_PREFIX + "cinematics", "off")
         yield service, sim, ops
-
-
-async def listening(port):
-    def answers():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    await eventually(answers)
-
-
-@asynccontextmanager
-async def program(*argv):
-    child = await asyncio.create_subprocess_exec(*map(str, argv))
-    try:
-        yield
-    finally:
-        child.terminate()
-        await child.wait()
 
 
 @pytest.mark.field(case=25)
@@ -172,8 +151,6 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
 @pytest.mark.field(case=24)
 async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunnel(browser, tmp_path):
-    if (nginx := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")) is None:
-        pytest.skip("nginx is not installed")
     port, (cert, key) = free_port(), self_signed(tmp_path)
     url = f"https://localhost:{port}/bardo"
     async with stage(tmp_path, web_url=url, web_proxy=["127.0.0.1"]) as (service, _, ops):
@@ -182,7 +159,7 @@ async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunne
         (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, cert=cert, key=key, location=location))
         device = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
         async with (
-            program(nginx, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"),
+            program("nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"),
             tab(browser, ignore_https_errors=True, device_scale_factor=2, **device) as phone,
         ):
             await listening(port)
