@@ -5,7 +5,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -104,8 +104,11 @@ def _fill(archive: ZipFile, connection: Connection, revision: str, keys: KeyFold
             archive.writestr(member, keys.in_use(kind, fingerprints[kind.purpose]).content)
     for name, table in found.items():
         columns = [str(column.name) for column in table.columns]
-        with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as stream:
-            tally = rows.tally(_written(rows.read_lines(connection, table, columns), stream, name))
+        with (
+            closing(rows.read_lines(connection, table, columns)) as lines,  # while its connection is open
+            archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as stream,
+        ):
+            tally = rows.tally(_written(lines, stream, name))
         tables[name] = StoredTable(columns, tally, rows.read_counter(connection, table))
     manifest = Manifest(FORMAT, revision, version("bardo"), made_at, fingerprints, bool(keys), tables)
     archive.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))

@@ -6,7 +6,7 @@ Tables are read from the database itself, not from our models, so any release's 
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -42,7 +42,7 @@ def stored_tables(connection: Connection) -> dict[str, Table]:
     return {str(table.name): table for table in found.sorted_tables if table.name != "alembic_version"}
 
 
-def read_lines(connection: Connection, table: Table, columns: Sequence[str]) -> Iterator[bytes]:
+def read_lines(connection: Connection, table: Table, columns: Sequence[str]) -> Generator[bytes, None, None]:
     query = select(*(table.c[name] for name in columns)).order_by(*table.primary_key)
     with connection.execute(query.execution_options(yield_per=BATCH_ROWS)) as rows:
         for row in rows:

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from pathlib import Path
 
 from service.core import open_core
 from service.doctor.findings import Finding
@@ -12,7 +11,7 @@ from service.doctor.store import check_accounts, check_schema, check_secrets
 from service.errors import BardoError, Exit
 from service.logs import configure_logging
 from service.settings import Settings, load_settings
-from service.store.engines import parse_url
+from service.store.engines import parse_url, sqlite_file
 from service.verbs.call import Console
 
 
@@ -55,7 +54,7 @@ async def doctor(
 
 async def _examine(settings: Settings, *, golems: bool) -> list[Finding]:
     url = parse_url(settings.database_url, settings.home)
-    file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+    file = sqlite_file(url)
     changed = ", ".join(sorted(settings.model_fields_set - {"home"}))
     findings = [
         Finding("settings", "ok", f"Valid; set: {changed}" if changed else "All are at their defaults"),

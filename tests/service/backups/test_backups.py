@@ -3,8 +3,10 @@
 import gzip
 import json
 import random
+import shutil
 import stat
 import zipfile
+from pathlib import Path
 
 import pytest
 from sqlalchemy import text
@@ -15,7 +17,9 @@ from service.store import migrate
 from service.store.engines import parse_url
 from service.store.upkeep import hold
 from tests.support.accounts import new_user, scratch_core
+from tests.support.clients import run_program
 from tests.support.releases import secrets_in, stored_releases, unpack
+from tests.support.service import BARDO, bardo_environment
 from tests.support.verbs import bardo
 
 
@@ -164,6 +168,17 @@ async def test_a_bad_file_or_a_failure_half_way_changes_nothing(home, tmp_path, 
     assert "reads back differently" in await refusal(home, f"restore {good} --replace")
 
     assert (home / "bardo.db").read_bytes() == before
+
+
+async def test_a_backup_that_runs_out_of_room_says_so_and_spares_the_last_one(home, tmp_path):
+    file = Path(shutil.copy(stored_releases()[-1] / "backup.zip", tmp_path))
+    await done(home, "user list")  # which migrates it, if need be
+    before, cramped = file.read_bytes(), ("sh", "-c", 'ulimit -f 200; exec "$@"', "sh", *BARDO)
+
+    ran = await run_program(*cramped, "backup", file, "--replace", "--home", home, env=bardo_environment())
+
+    assert (ran.status, ran.err.count("\n")) == (1, 1) and "has room" in ran.err
+    assert file.read_bytes() == before and set(tmp_path.iterdir()) == {file, home}
 
 
 async def test_a_damaged_database_is_set_aside(home):
