@@ -27,6 +27,7 @@ from service.settings import load_settings
 from service.store.tables.cluster import LeaseRow
 
 FEW = 4
+CALM_PACE = 10  # what a viewer who has been idle for a while gets anyway
 TYPISTS = 5
 ARRIVING_AT_ONCE = 10
 SETTLE_SECONDS = 3.0
@@ -65,6 +66,7 @@ async def sample(
 
 class Capacity(NamedTuple):
     served: float
+    frames: float  # a second, to all
     worker_mb: float
     viewer_mb: float
 
@@ -91,12 +93,13 @@ async def takeover_seconds(crowd: Crowd) -> float:
 
 
 def sizing(capacity: Capacity) -> Iterator[str]:
-    yield "An estimate, by proportion, for viewers who each have a Golem and all watch at full pace:"
-    yield "| Viewers | Workers, one a core | Memory |\n|---|---|---|"
+    yield "An estimate, by proportion, for viewers who each have a Golem. Workers have a core each."
+    yield f"| Viewers | Workers, at full pace | At {CALM_PACE} frames a second | Memory, at that |"
+    yield "|---|---|---|---|"
     for viewers in (100, 1000, 10_000):
-        workers = math.ceil(viewers / capacity.served)
-        memory = workers * capacity.worker_mb + viewers * capacity.viewer_mb
-        yield f"| {viewers:,} | {workers} | {memory / 1000:.1f} GB |"
+        brisk, calm = math.ceil(viewers / capacity.served), math.ceil(viewers * CALM_PACE / capacity.frames)
+        memory = calm * capacity.worker_mb + viewers * capacity.viewer_mb
+        yield f"| {viewers:,} | {brisk} | {calm} | {memory / 1000:.1f} GB |"
 
 
 async def measure(workers: int, viewers: int, seconds: float) -> Capacity:
@@ -116,7 +119,9 @@ async def measure(workers: int, viewers: int, seconds: float) -> Capacity:
         watchers = [*first, *rest[TYPISTS:]]
         busy = await sample(crowd, watchers, rest[:TYPISTS], seconds)
         served = busy.frames / full_pace
-        capacity = Capacity(served, before / workers / MB, (crowd.resident_bytes - before) / len(rest) / MB)
+        capacity = Capacity(
+            served, busy.frames, before / workers / MB, (crowd.resident_bytes - before) / len(rest) / MB
+        )
         print(
             f"{workers:>7}{served:>8.0f}{served / busy.cores:>8.0f}{full_pace:>11.1f}"
             f"{busy.frames / len(watchers):>10.1f}{busy.slowest:>9.1f}{busy.echo * 1000:>7.0f} ms"

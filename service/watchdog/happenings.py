@@ -5,6 +5,7 @@ from typing import Final, TypeVar
 
 from app import words
 from golem.alerts import GRAVE_PHASES, Severity, Topic
+from golem.orders import Halt, Resume
 from golem.state import GolemState, Notice, Record, Trade
 from golem.view import GolemView, Trading
 from service.watchdog.cases import Finding
@@ -45,6 +46,17 @@ def happenings(before: GolemView, after: GolemView, since: float, halted_at: flo
         for probe in tick.probes or ():
             if probe.name == REPLICANT_PROBE and probe not in (known or ()):
                 yield _news(tick, Topic.REPLICANT, "has a report from its replicant", probe.detail or "")
+
+
+def halt_sent_at(view: GolemView) -> float:
+    """For a Golem that is halted when first seen: what it did before this broke no halt. 0 if unknown."""
+    at = 0.0
+    for message in view.conversation:
+        if message.receipt and message.receipt.kind == Resume.kind:
+            at = 0.0
+        elif message.receipt and message.receipt.kind == Halt.kind and message.receipt.confirmed:
+            at = at or message.at
+    return at
 
 
 def _added(old: Sequence[R], new: Sequence[R], since: float) -> Sequence[R]:

@@ -27,7 +27,7 @@ from service.watchdog.cases import Case, Cleared, Finding, Raised
 from service.watchdog.clerk import Clerk
 from service.watchdog.conditions import Verdict, conditions, crossing, dated
 from service.watchdog.courier import Courier
-from service.watchdog.happenings import happenings
+from service.watchdog.happenings import halt_sent_at, happenings
 from service.watchdog.judge import ROUND_SECONDS, Judge
 from service.watchdog.summary import summarise
 
@@ -125,7 +125,8 @@ class Watchdog:
         self._changed.add(key)
         seen = self._seen.get(key)
         if seen is None:
-            self._seen[key] = _Seen(view, min(view.state.heard_at or math.inf, self.now()))
+            since = min(view.state.heard_at or math.inf, self.now())
+            self._seen[key] = _Seen(view, since, halt_sent_at(view))
             return
         before, seen.view = seen.view, view
         if view.trading is Trading.HALTED and before.trading is not Trading.HALTED:

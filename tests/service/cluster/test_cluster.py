@@ -145,7 +145,19 @@ async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, post
         browser = aiohttp.ClientSession(f"{site}/", cookie_jar=jar, headers={"Origin": site})
         await stack.enter_async_context(browser)
         assert (await spend(browser, (await ask(doomed, "web"))["url"])).status == 200
-        assert (await hear(await browser.ws_connect("ws"), "place"))["name"] == "quill"
+        tab = await browser.ws_connect("ws")
+        assert (await hear(tab, "place"))["name"] == "quill"
+
+        async with aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True)) as other:
+
+            async def post(node, path):
+                door = f"http://{node.said['web_listen']}"
+                return await (await other.post(f"{door}/{path}", json={}, headers={"Origin": door})).json()
+
+            code = (await post(doomed, "code"))["code"]
+            asking = await ask(survivor, f"web approve {code}")
+            await ask(doomed, f"web approve {code} --confirm {asking['confirm']}")
+            assert (await post(survivor, "code-answer"))["user"] == "ops"
 
         async def apps():
             sessions = [
@@ -165,7 +177,8 @@ async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, post
         assert not hook.letters("opened")
 
         again = await watch(ops)
-        assert (await hear(await browser.ws_connect("ws"), "place"))["name"] == "quill"
+        tab = await browser.ws_connect("ws")
+        assert (await hear(tab, "place"))["name"] == "quill"
         await until(lambda: hook.letters("opened"), 90)
         await again.wait_for("dying")
         await becomes(survivor, "bardo_outbox_waiting", lambda waiting: not waiting[None])

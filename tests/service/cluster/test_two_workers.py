@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import func, select
 
+from golem.alerts import Topic
 from golem.view import LinkStatus, Trading
 from service.accounts.golems import add_golem
 from service.cluster import attendance, dealing, leases
@@ -144,6 +145,29 @@ async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path,
             await pass_time(ours.watchdog, 25)
             assert not ours.watchdog.board.open
         await until(lambda: not ours.pool.keeps(quill) and sim.connections_open == 1)
+
+
+async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(tmp_path, monkeypatch):
+    async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
+        ours, theirs, quill = both.ours, both.theirs, both.quill
+        await ours.pool.flush()
+        async with ours.pool.leases._turn, ours.pool._scribe._turn:  # what follows is only in the replay
+            sim.force_trade()
+            await asyncio.sleep(0.5)  # clear of the error in our estimate of its clock
+            await ssh(ours, both.ann, "halt quill --wait 0")
+            await until(lambda: theirs.pool.view(quill).trading is Trading.HALTED)
+            monkeypatch.setattr(dealing, "SILENT_SECONDS", 0.3)
+            await until(lambda: theirs.pool.keeps(quill))
+            monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+            await until(lambda: theirs.pool.view(quill).state.stream.sequence == sim.sequence)
+            await theirs.watchdog.round()
+            assert not theirs.watchdog.board.open
+
+            sim.force_trade()  # both hear it
+            await until(lambda: theirs.watchdog.board.open)
+            await ours.watchdog.round()
+            await ours.core.changes.catch_up()
+            assert [case.topic for case in ours.watchdog.board.cases.values()] == [Topic.HALTED_TRADE]
 
 
 async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_share(tmp_path, monkeypatch):
