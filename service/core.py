@@ -45,7 +45,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
     notes = Notes(database, changes)
     try:
         keyring = await open_keyring(database, settings.keys_folder)
-        access = Access()
+        access = Access(lapsed=lambda: changes.silent_seconds > settings.outage_access_seconds)
 
         async def reload(_subject: int | None = None) -> None:
             access.update(await load_directory(database, keyring.sealer))

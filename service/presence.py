@@ -12,6 +12,7 @@ from typing import Literal
 import structlog
 from sqlalchemy import delete, update
 
+from service.accounts.access import LAPSED
 from service.accounts.caller import Caller
 from service.accounts.sessions import KICK, SESSIONS, STALE_SECONDS
 from service.core import Core
@@ -142,7 +143,9 @@ class Presence:
 
     def _end_revoked(self) -> None:
         for visit in list(self.visits):
-            if not self._core.access.admitted(visit.caller):
+            if self._core.access.lapsed():
+                self._end(visit, LAPSED)
+            elif not self._core.access.admitted(visit.caller):
                 certificate = visit.caller.certificate
                 self._end(
                     visit, EXPIRED if certificate and certificate.expires_at <= time.time() else REMOVED

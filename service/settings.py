@@ -114,6 +114,7 @@ class Settings(BaseModel):
     model_budget_tokens: PositiveInt = 2_000_000
     model_timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0  # seconds of silence
     drain_seconds: Annotated[float, Field(ge=0, le=3600)] = 0.0  # of warning, before a stop
+    outage_access_seconds: Annotated[float, Field(ge=1, le=7 * 86_400)] = 4 * 3600.0  # with no database
     chain_rpc: Annotated[str | None, BeforeValidator(_parse_node)] = Field(default=None, repr=False)
     chain_id: PositiveInt = 8453  # Base
     chain_tokens: Annotated[tuple[str, ...], BeforeValidator(_parse_tokens)] = ()  # grants are in the first

@@ -33,8 +33,9 @@ async def run_app(
 ) -> None:
     notices: list[str] = []
     with suppress(StoreError):  # with the store down, people can still watch and halt
-        await runtime.core.notes.load(caller.user_id)
-        notices = await take_notices(runtime.core, caller)
+        if await runtime.core.changes.catch_up_briefly():
+            await runtime.core.notes.load(caller.user_id)
+            notices = await take_notices(runtime.core, caller)
     keeps_own_place = door == "web"
     if key is None and place is None and not keeps_own_place and (mark := runtime.bookmarks.take(caller)):
         key, place = mark.golem, mark.screen

@@ -10,9 +10,16 @@ from service.accounts.caller import Caller, User
 from service.accounts.directory import Directory, Registered
 from service.errors import Forbidden, NotFound, did_you_mean
 
+LAPSED = (
+    "Bardo has been without its database for too long to know who may come in. "
+    "Tell its admin, and connect again once the database is back."
+)
+
 
 class Access:
-    def __init__(self, now: Callable[[], float] = time.time) -> None:
+    def __init__(self, now: Callable[[], float] = time.time, lapsed: Callable[[], bool] = bool) -> None:
+        # Whether the directory is too old to let anyone in. Only the doors ask: alerts must outlast that.
+        self.lapsed = lapsed
         self.directory = Directory()
         self._now = now
         self._listeners: list[Callable[[], None]] = []

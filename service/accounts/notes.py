@@ -84,8 +84,8 @@ class Notes:
 
     async def _write_behind(self) -> None:
         while self._unwritten:
+            await self.flush()  # the first of a burst at once, so that a crash seldom costs a setting
             await asyncio.sleep(self._delay)
-            await self.flush()
 
     async def _write(self, batch: dict[tuple[int, str], str | None]) -> None:
         async with self._database.write() as session:

@@ -72,6 +72,7 @@ class Commands:
             for late in (await asyncio.wait(self._in_flight, timeout=STOP_SECONDS))[1]:
                 late.cancel()
             await asyncio.gather(*self._in_flight, return_exceptions=True)
+        await self._sender.arrears.close()
         while self._undo:
             self._undo.pop()()
         await self._tasks.stop()

@@ -22,6 +22,7 @@ from service.accounts.caller import Caller
 from service.accounts.directory import Registered
 from service.accounts.route import Route
 from service.commands import ledger, succession
+from service.commands.arrears import Arrears
 from service.commands.docket import TAKEN, is_sending
 from service.commands.inquiries import ask, ask_state
 from service.commands.ledger import Entry
@@ -55,6 +56,7 @@ class Sender:
     def __init__(self, core: Core, rest: Rest, observe: Observer, patience: Patience) -> None:
         self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
         self._writes = 0
+        self.arrears = Arrears(core.database)
 
     async def send(
         self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
@@ -83,9 +85,11 @@ class Sender:
         situation = await self._observe(entry.golem, is_halt or for_halt)
         route = await route_for_request(self._rest, entry.golem)
         entry = await self._judge(entry, situation, for_halt)
+        urgent = (is_halt or for_halt) and not entry.refusal
+        if not urgent:
+            self._core.changes.refuse_if_hanging()  # or it would leave whenever the store came back
         opening = asyncio.ensure_future(ledger.open_command(self._core, entry))
         opening.add_done_callback(self._note_progress)
-        urgent = (is_halt or for_halt) and not entry.refusal
         await asyncio.wait([opening], timeout=self._patience.store if urgent else None)
         if not urgent or (opening.done() and not isinstance(opening.exception(), StoreError)):
             row, new = opening.result()
@@ -177,6 +181,7 @@ class Sender:
     async def _settle(
         self, opening: Awaitable[tuple[CommandRow, bool]], entry: Entry, verdict: Verdict
     ) -> CommandRow | None:
+        row = None
         try:
             row, new = await opening
             return await ledger.settle(self._core, row, verdict) if new else row
@@ -189,11 +194,14 @@ class Sender:
                 outcome=verdict.outcome,
                 reason=str(error),
             )
+            if row is None:
+                self.arrears.owe(entry, verdict)
             return None
 
     async def _wake_first(self, halt: Entry) -> None:
         """A halt is sent once, so it must not be spent on a sleeper."""
         with suppress(StoreError):
+            self._core.changes.refuse_if_hanging()
             async with self._core.database.read() as session:
                 if await ledger.find_repeat(session, halt):
                     return

@@ -6,6 +6,7 @@ import time
 from asyncssh import SSHKey
 from asyncssh.public_key import SSHOpenSSHCertificate
 
+from service.accounts.access import LAPSED
 from service.accounts.caller import Caller
 from service.accounts.invitations import JOIN
 from service.accounts.keyfiles import BadKey, PublicKey, public_key_of
@@ -13,6 +14,7 @@ from service.core import Core
 from service.ssh.certificates import BadCertificate, holder_of
 
 LOGGED_KEYS = 5
+_NO_DATABASE = "the database has been away for longer than outage_access_seconds"
 
 STRANGER = (
     "Bardo does not know the key {fingerprint}.\n"
@@ -42,6 +44,8 @@ class Login:
     async def consider_key(self, key: SSHKey) -> bool:
         fingerprint = key.get_fingerprint()
         await self._receive(fingerprint, known=fingerprint in self._core.access.directory.keys)
+        if self._core.access.lapsed():
+            return self._refuse(_NO_DATABASE, f"{LAPSED}\n")
         self.candidate = self._core.access.identify(fingerprint, self._address)
         if self.candidate is None and self.name == JOIN:
             newcomer = public_key_of(key)
@@ -54,6 +58,8 @@ class Login:
 
     async def consider_certificate(self, certificate: SSHOpenSSHCertificate, login_name: str) -> bool:
         await self._receive(certificate.key.get_fingerprint(), known=False)
+        if self._core.access.lapsed():
+            return self._refuse(_NO_DATABASE, f"{LAPSED}\n")
         try:
             directory = self._core.access.directory
             self.candidate = holder_of(certificate, directory, login_name, self._address, time.time())
@@ -88,7 +94,7 @@ class Login:
         if not known and not self._caught_up:
             # It may have been added a moment ago, by another process.
             self._caught_up = True
-            await asyncio.shield(self._core.changes.catch_up())
+            await self._core.changes.catch_up_briefly()
 
     def _refuse(self, reason: str, advice: str) -> bool:
         self._reasons[reason] = None

@@ -1,6 +1,8 @@
 """The table of changes, through which every process learns what the others wrote."""
 
 import asyncio
+import contextvars
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -15,6 +17,7 @@ from service.store.tables.server import ChangeRow
 
 KEPT_CHANGES = 10_000
 POLL_SECONDS = 0.25
+PATIENCE_SECONDS = 3.0  # after which a store that says nothing keeps no person waiting
 
 # Called with the id of what changed; None means that anything under the topic may have.
 Listener = Callable[[int | None], Awaitable[None]]
@@ -41,6 +44,21 @@ class Changes:
         self.reached = True  # whether the store answered when we last asked
         self._seen = 0
         self._turn = asyncio.Lock()
+        self._unanswered_since: float | None = None
+        self._asking: set[asyncio.Task[bool]] = set()
+
+    @property
+    def silent_seconds(self) -> float:
+        """Since the first question that the store has not answered."""
+        return 0.0 if self._unanswered_since is None else time.monotonic() - self._unanswered_since
+
+    @property
+    def hangs(self) -> bool:
+        return self._turn.locked() and self.silent_seconds > PATIENCE_SECONDS
+
+    def refuse_if_hanging(self) -> None:
+        if self.hangs:
+            raise StoreError("The database does not answer. Check that it can be reached, then try again.")
 
     async def start(self) -> None:
         """Call it before loading what the listeners keep fresh."""
@@ -63,12 +81,24 @@ class Changes:
         """False when the store is down, in which case what we last knew stands."""
         try:
             async with self._turn:
+                self._unanswered_since = self._unanswered_since or time.monotonic()
                 await self._deliver()
+                self._unanswered_since = None
         except StoreError:
             self.reached = False
         else:
             self.reached = True
         return self.reached
+
+    async def catch_up_briefly(self) -> bool:
+        """For someone who waits. The question is left to finish, never cancelled half-way."""
+        if self.hangs:
+            return False
+        asking = asyncio.create_task(self.catch_up(), context=contextvars.Context())
+        self._asking.add(asking)
+        asking.add_done_callback(self._asking.discard)
+        await asyncio.wait([asking], timeout=PATIENCE_SECONDS)
+        return asking.done() and asking.result()
 
     async def follow(self, interval: float = POLL_SECONDS) -> None:
         healthy = True

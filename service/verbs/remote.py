@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from service.accounts.access import LAPSED
 from service.accounts.caller import Caller
 from service.accounts.users import take_notices
 from service.errors import BardoError, Exit, Forbidden, StoreError
@@ -32,7 +33,9 @@ async def _run(command: str, caller: Caller, streams: Streams, runtime: "Runtime
     try:
         line = Line.from_ssh(command)
         console = Console(streams=streams, json=wants_json(line))
-        await core.changes.catch_up()
+        reached = await core.changes.catch_up_briefly()
+        if core.access.lapsed():
+            raise StoreError(LAPSED)
         if not core.access.admitted(caller):
             raise Forbidden("This key has been removed. Connect with another.")
         asked = understand(line, remote=True)
@@ -43,7 +46,7 @@ async def _run(command: str, caller: Caller, streams: Streams, runtime: "Runtime
         call = Call(streams=streams, json=asked.json, core=core, remote=caller, user=user, runtime=runtime)
         code = int(await asked.run(call) or Exit.DONE)
         with suppress(StoreError):
-            for notice in await take_notices(core, caller):
+            for notice in await take_notices(core, caller) if reached else ():
                 await console.warn(f"Notice: {notice}")
         return code
     except BardoError as error:

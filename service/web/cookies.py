@@ -5,6 +5,7 @@ import time
 from aiohttp import web
 from msgspec.structs import replace
 
+from service.accounts.access import LAPSED
 from service.core import Core
 from service.errors import StoreError
 from service.web import passes
@@ -40,7 +41,10 @@ class Cookies:
     async def session(self, request: web.Request) -> WebSession | None:
         if not (secret := self.get(request, "session")):
             return None
+        if self._core.access.lapsed():
+            raise StoreError(LAPSED)
         try:
+            self._core.changes.refuse_if_hanging()
             row = await passes.find(self._core, passes.COOKIE, secret)
         except StoreError:
             known = self.known.get(passes.digest(secret))

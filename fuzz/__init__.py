@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of our own parsers: `python -m fuzz TARGET`."""
