@@ -12,9 +12,12 @@ LIMITS = ("-max_total_time=60", "-timeout=5", "-rss_limit_mb=1024", "-max_len=81
 OURS = ["fuzz", "golem", "app.terminal", "service"]
 WORD = re.compile(rb'"[^"]*"|[-\w.+/=]+')
 ODD_WORDS = (
-    rb'null true [] {} [[]] [null] {"":{}} "" "\ud800" "\u001b[2J" "\u0000" "1e999" "NaN" "9999-12-31" "0x" NaN '
-    rb"-1 0 -0.0 1e308 -1e308 1e-320 inf nan 9007199254740993 -- - --json --help = ~x AAAA \x00"
-).split() + [b"9" * 5000, b"[" * 2000, "²٣".encode()]
+    *rb'null true [] {} [[]] [null] {"":{}} "" "\ud800" "\u001b[2J" "\u0000" "1e999" "9999-12-31"'.split(),
+    *b"NaN -1 0 -0.0 1e308 -1e308 1e-320 inf nan 9007199254740993 -- - --json --help = ~x AAAA \x00".split(),
+    b"9" * 5000,
+    b"[" * 2000,
+    "²٣".encode(),
+)
 
 
 def mutate(data: bytes, max_size: int, seed: int) -> bytes:

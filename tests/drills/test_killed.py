@@ -43,7 +43,7 @@ async def test_what_was_acknowledged_outlives_a_kill_and_no_command_is_doubled(t
         await eventually(lambda: drill.hook.requests)
         viewer = await drill.watch("hearth.overview")
         viewer.type(":speed 2\r:portal\r")
-        await viewer.wait_for("m flag")
+        await viewer.wait_for("% sure")
         viewer.type("m")
         await viewer.wait_for("flag arrived")
         assert (await drill.run("grant add quill kim responder")).status == 0
