@@ -27,9 +27,9 @@ async def people_watch_and_halt_and_do_nothing_else(drill, viewer):
     [steer] = (await drill.ask("steer quill sell it all"))["receipts"]
     assert steer["outcome"] == "refused" and "database" in steer["reason"]
     assert drill.steers == []
-    halt = await drill.run("halt --all")
-    assert (halt.status, drill.sim.golem.halted) == (3, True)
-    assert "the store has not taken this receipt" in halt.out
+    [halt] = (await drill.ask("halt --all --wait 40"))["receipts"]
+    assert (halt["outcome"], halt["confirmed"], drill.sim.golem.halted) == ("accepted", True, True)
+    assert not halt["id"]
 
 
 async def all_is_made_good(drill):
