@@ -6,7 +6,7 @@ Each viewer logs in over SSH, opens a screen by chance, moves about, and after a
 connection or vanishes; another then takes their place. Some run a verb first. Each Golem starts from the
 stored state of an old one, whose bounded logs are full, or their filling would pass for a leak.
 The first third of the run is warm-up. It fails if a visit does, or if memory is not flat after that.
-Viewers who have left wait for a full collection, so give a short run 300 visits or more to warm up with.
+Part of a viewer who has left waits for a full collection, so give a short run 300 visits to warm up with.
 """
 
 import argparse

@@ -74,5 +74,6 @@ class Terminal:
             self._app = None
             app.quit()
             await asyncio.wait([running])
+            app.let_go()
         if app.crash:
             raise app.crash

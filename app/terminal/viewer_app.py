@@ -124,3 +124,7 @@ class ViewerApp(GuestApp):
         self._frame_clock.remove(self._projector)
         self._line_driver.stop_application_mode()
         self.exit()
+
+    def let_go(self) -> None:
+        """Once it has ended. Its cycles would hold these until a full collection."""
+        del self._projector, self.shell
