@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
+    sys.setrecursionlimit(1000)  # the test wallet's libraries lift it; see service/wallet/chain.py
     # As the server does. A full collection over all that was imported would stall a test's links.
     gc.collect()
     gc.freeze()

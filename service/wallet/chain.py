@@ -1,6 +1,7 @@
 """A node, through web3. The only module that imports it: reach it with `networks.open_chain`."""
 
 import logging
+import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Final, NamedTuple
@@ -29,6 +30,8 @@ _SIGNATURE_IS_GOOD: Final = keccak(b"isValidSignature(bytes32,bytes)")[:4]  # ER
 _NOT_A_NODE: Final = "What chain_rpc names does not answer as an Ethereum node. An admin checks that setting."
 
 logging.getLogger("web3").setLevel(logging.ERROR)  # below that it logs the node's address, key and all
+# web3 brings in py_ecc, which lifts the limit so far that deeply nested JSON would overflow the C stack.
+sys.setrecursionlimit(1000)
 
 
 class Block(NamedTuple):

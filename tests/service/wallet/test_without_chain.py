@@ -152,3 +152,9 @@ def test_only_an_owners_notice_of_a_death_offers_the_sweep(tmp_path):
         for alert, owned in ((death, True), (death, False), (replace(death, topic=Topic.TRADE), True))
     ]
     assert offered == [True, False, False]
+
+
+async def test_a_deeply_nested_frame_is_still_only_a_broken_one_after_web3_is_loaded():
+    program = "import service.wallet.chain, golem.wire; print(golem.wire.decode('[' * 500_000))"
+    done = await run_program(sys.executable, "-c", program, env=bardo_environment())
+    assert done.status == 0 and "nested too deeply" in done.out
