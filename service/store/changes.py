@@ -91,14 +91,14 @@ class Changes:
         return self.reached
 
     async def catch_up_briefly(self) -> bool:
-        """For someone who waits. The question is left to finish, never cancelled half-way."""
+        """Whether the store answers, for someone who waits. The question is never cancelled half-way."""
         if self.hangs:
             return False
         asking = asyncio.create_task(self.catch_up(), context=contextvars.Context())
         self._asking.add(asking)
         asking.add_done_callback(self._asking.discard)
         await asyncio.wait([asking], timeout=PATIENCE_SECONDS)
-        return asking.done() and asking.result()
+        return asking.result() if asking.done() else self.silent_seconds < PATIENCE_SECONDS / 2
 
     async def follow(self, interval: float = POLL_SECONDS) -> None:
         healthy = True
@@ -126,4 +126,5 @@ class Changes:
         for topic, subject in news:
             for listener in self._listeners.get(topic, ()):
                 await listener(subject)
+                self._unanswered_since = time.monotonic()  # a long backlog is no silence
         self._seen = rows[-1].id

@@ -2,23 +2,33 @@
 
 import json
 import tracemalloc
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import asyncssh
 import pytest
+from aiohttp import web
+from sqlalchemy import insert
 
 from golem.custody import parse_limit
+from golem.flags import Flag
 from golem.items import Broken
 from golem.wire import decode
 from service.accounts.addresses import read_address
 from service.accounts.keyfiles import PublicKey, parse_keys
+from service.cluster.proxy_protocol import BadHeader, missing
 from service.errors import BardoError
 from service.gateway import pipeline
 from service.gateway.requests import Message, Request
+from service.pool.delivery import Answered
+from service.pool.endpoint import Endpoint
+from service.pool.follow import Follower, Skipped
 from service.settings import load_settings
+from service.store.tables.flags import FlagRow
 from service.verbs.words import Line
+from service.web import passes
 from tests.support.accounts import public_line
 from tests.support.alerts import receiving
+from tests.support.loopback import http_server
 from tests.support.scripted import scripted
 from tests.support.service import Service
 from tests.support.verbs import ssh
@@ -47,8 +57,13 @@ def whole(message):
     return not any(isinstance(item, Broken) for item in decode(message))
 
 
-def swap(**fields):
-    return decode(json.dumps(event("trading.swap_executed", 1, **fields)))[0].event
+def kept(tag, name, value):
+    return len(getattr(decode(json.dumps(event(tag, 1, **{name: value})))[0].event, name) or ()) == len(value)
+
+
+def proxy_header(size):
+    with suppress(BadHeader):
+        return missing(b"\r\n\r\n\0\r\nQUIT\n\x21\x11" + (size - 16).to_bytes(2))
 
 
 def settings_of(folder, text):
@@ -68,7 +83,11 @@ PARSERS = {
     ),
     "lines of a message": (20_000, lambda n, _: whole(" \n" * (n - 1) + PING)),
     "bytes of a frame": (MIB, lambda n, _: whole(PING.ljust(n))),
-    "a line of text": (500, lambda n, _: swap(pair="x" * n).pair == "x" * n),
+    "a line of text": (500, lambda n, _: kept("trading.position_liquidated", "cause", "x" * n)),
+    "prose": (8000, lambda n, _: kept("conversation.user_message", "content", "x" * n)),
+    "a list": (256, lambda n, _: kept("heartbeat.market_observation", "anomalies", ["x"] * n)),
+    "a PROXY header": (4096, lambda n, _: proxy_header(n)),
+    "workers": (64, lambda n, folder: settings_of(folder, f"workers = {n}")),
     "a command line": (32_000, lambda n, _: Line.from_ssh("'".ljust(n, "x"))),
     "keys in a file": (200, lambda n, _: all(isinstance(key, PublicKey) for key in parse_keys(KEY * n))),
     "an address": (500, lambda n, _: read_address("https://golem.example/".ljust(n, "x"))),
@@ -163,3 +182,38 @@ async def test_how_many_of_a_thing_a_user_may_have(run):
             assert (ran := await run(verb, number)).code == 0, (what, number, ran.stderr)
         ran = await run(verb, limit)
         assert ran.code != 0 and str(limit + (what == "keys")) in ran.stderr + ran.stdout, (what, ran.stderr)
+
+
+async def test_flags_links_redirects_and_a_followers_queue(service):
+    async def redirect(request):
+        left = int(request.path[1:])
+        return web.Response(status=307, headers={"Location": f"/{left - 1}"}) if left else web.Response()
+
+    runtime, ops = service.runtime, await service.add_user("ops")
+    core = runtime.core
+    async with scripted() as golem, http_server(redirect) as url:
+        key, me = await service.add_golem(ops, "quill", golem.url), core.access.identify(ops.fingerprint)
+        flag = {
+            "user_id": me.user_id,
+            "golem_id": key,
+            "title": "",
+            "at": 1,
+            "flagged": True,
+            "request_id": "",
+        }
+        async with core.database.write() as session:
+            await session.execute(insert(FlagRow), [flag | {"entry_id": str(n)} for n in range(999)])
+        receipts = [await runtime.flags.send(me, key, Flag(name)) for name in ("last", "over")]
+        assert ["1,000 flags" in (one.reason or "") for one in receipts] == [False, True]
+
+        answers = [await runtime.pool.rest.get(Endpoint(url, None, True), f"/{n}") for n in (3, 4, 10**9)]
+        assert [isinstance(one, Answered) and one.ok for one in answers] == [True, False, False]
+
+    links = [await passes.make_link(core, me) for _ in range(21)]
+    assert [bool(await passes.find(core, passes.LINK, link)) for link in links[:2]] == [False, True]
+
+    for offered, first in ((1000, 0), (1001, Skipped(1)), (100_000, Skipped(99_000))):
+        follower = Follower([key])
+        for number in range(offered):
+            follower.offer(key, number)
+        assert await anext(follower) == (key, first)
