@@ -92,6 +92,7 @@ async def open_crowd(
             *("--listen", "127.0.0.1:0", "--workers", str(workers)),
             stdout=asyncio.subprocess.PIPE,
             env={"BARDO_LOG_LEVEL": "warning"},
+            start_new_session=True,  # as workers have: Linux shares processor time out by session
         )
         stack.push_async_callback(server.wait)
         stack.callback(server.terminate)
