@@ -43,7 +43,7 @@ from simulator.server.server import Server
 EVENTS_PER_MINUTE = 30
 SCENARIO = replace(SCENARIOS["stable"], past_ticks=1)
 OLD_TICKS = 300
-SETTLE_SECONDS = 8.0
+SETTLE_SECONDS = 32.0  # until each has had its first turn at the store
 PATIENCE_SECONDS = 300.0
 STATUS_RUNS = 7
 MB = 1e6
@@ -219,6 +219,6 @@ async def main(sizes: Sequence[int], seconds: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.fleet", description=__doc__)
     parser.add_argument("--golems", type=int, nargs="+", default=[100, 1000], metavar="N")
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=45)
     options = parser.parse_args()
     process.run(main(options.golems, options.seconds))

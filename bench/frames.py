@@ -43,7 +43,7 @@ async def run(names: list[str], seconds: float, profile: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"{', '.join(TRIALS)}; all unless given")
-    parser.add_argument("--seconds", type=float, default=20, help="of each measurement")
+    parser.add_argument("--seconds", type=float, default=30, help="of each measurement; a Golem ticks in 30")
     parser.add_argument(
         "--profile", metavar="PREFIX", help="write a cProfile file for each; slows the server"
     )

@@ -35,7 +35,7 @@ from simulator.server.station import Station
 from simulator.snapshot import snapshot
 
 AIM_SECONDS = 10  # past three tick intervals
-SPEED = 15
+SPEED = 15  # of those that fall silent, so that three ticks are soon over; the rest live at life's speed
 PAST_TICKS = 5
 PATIENCE_SECONDS = 120.0
 FLEET = 1000
@@ -81,19 +81,20 @@ async def lateness(viewers: int, silenced: int) -> tuple[list[float], int]:
     receiver = web.ServerRunner(web.Server(receive, access_log=None))
     await receiver.setup()
     await web.TCPSite(receiver, "127.0.0.1", 0).start()
-    simulator = Server(speed=SPEED)
-    for number in range(viewers):
-        simulator.add(f"g{number}", replace(SCENARIOS["thriving"], past_ticks=PAST_TICKS))
-    await simulator.start("127.0.0.1", 0)
-    urls = [f"http://127.0.0.1:{simulator.port}{simulator.path_of(each)}" for each in simulator.stations]
+    quick, others, urls = Server(speed=SPEED), Server(seed=1), list[str]()
+    for simulator, count in ((quick, silenced), (others, viewers - silenced)):
+        for number in range(count):
+            simulator.add(f"g{number}", replace(SCENARIOS["thriving"], past_ticks=PAST_TICKS))
+        await simulator.start("127.0.0.1", 0)
+        urls += [f"http://127.0.0.1:{simulator.port}{simulator.path_of(one)}" for one in simulator.stations]
     try:
         async with open_rig(Trial(viewers=viewers), urls) as rig:
             await _connect_channels(rig.home, f"http://127.0.0.1:{receiver.addresses[0][1]}/")
-            return sorted(await asyncio.gather(*map(_silence, simulator.stations, alerts.values()))), len(
-                wrong
-            )
+            late = await asyncio.gather(*map(_silence, quick.stations, alerts.values()))
+            return sorted(late), len(wrong)
     finally:
-        await simulator.stop()
+        await quick.stop()
+        await others.stop()
         await receiver.cleanup()
 
 

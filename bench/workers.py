@@ -147,7 +147,7 @@ async def main(viewers: int, seconds: float) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--viewers", type=int, default=150)
+    parser.add_argument("--viewers", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=12, help="of each measurement")
     arguments = parser.parse_args()
     if arguments.viewers <= FEW + TYPISTS:

@@ -15,6 +15,7 @@ from app.spectre.troupe import Troupe
 SLICE_SECONDS: Final = 0.001
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
+SHORTEST_REST_SECONDS: Final = 0.004  # a timer is good to a millisecond
 # An order's audit row takes dozens of turns of the loop, and each would wait for a slice of motion.
 GIVE_WAY_SECONDS: Final = 0.2
 GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others' screens
@@ -88,7 +89,9 @@ class Clock:
                 self._draw(projector, now, tick)
             if (held := time.monotonic() - since) >= SLICE_SECONDS:
                 self._busy += held
-                await self._rest(0)
+                # Rest within a long tick too, or a login would wait for a slice at each of its turns.
+                owed = tick + self._busy * (1 + REST_SHARE) - time.monotonic()
+                await self._rest(owed if owed >= SHORTEST_REST_SECONDS else 0)
                 now, since = time.time(), time.monotonic()
         self._busy += time.monotonic() - since
 

@@ -39,6 +39,7 @@ async def test_a_client_that_stops_reading_is_sent_nothing_more_and_resumes_on_t
     async with Relay(field.service.port) as relay:
         viewer = await field.open("hearth.overview", still=False, port=relay.port)
         line = field.apps[-1]._sink
+        await eventually(lambda: line.backlog() == 0)  # or a late answer for the first screen would make room
         relay.freeze()
         while line.backlog() <= MOTION_BACKLOG_BYTES:
             await hear(field, 1)

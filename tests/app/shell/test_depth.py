@@ -16,7 +16,10 @@ from app.panes.specs import Modal
 from app.screens import registry
 from app.shell.palette import rank
 from golem.state import Urgency
+from scripts.studio import open_studio
 from service.accounts.golems import add_golem
+from service.pool.timing import Timing
+from tests.support.simulator import running
 from tests.support.studio import go_offline, on_stage
 
 
@@ -184,7 +187,10 @@ async def test_news_dots_a_window_and_offline_is_said_in_words():
 
 @pytest.mark.parametrize("golems", [1, 3, 50])
 async def test_the_sidebar_keeps_the_selected_golem_in_sight(golems):
-    async with on_stage(past_ticks=1) as (studio, sim):
+    # At the real pace of redialling: the others are not there, and fifty brisk links would take the core.
+    async with running(past_ticks=1) as sim, open_studio(timing=Timing()) as studio:
+        await studio.add_golem("quill", sim.url, sim.server.stations[0])
+        await studio.catch_up()
         for number in range(1, golems):
             await add_golem(studio.runtime.core, studio.caller(), f"g{number}", f"{sim.url}/g/2")
         visit = await studio.visit()

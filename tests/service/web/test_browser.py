@@ -56,7 +56,8 @@ async def stage(folder, **settings):
 async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(browser, tmp_path):
     clipboard = ["clipboard-read", "clipboard-write"]
     async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desk:
-        page = desk.page
+        page, heard = desk.page, []
+        page.on("websocket", lambda socket: socket.on("framereceived", lambda data: heard.append(data)))
         await page.goto(service.web.url)
         await expect(page.locator("#code")).to_have_text(re.compile("[A-Z]{4}-[A-Z]{4}"))
         await desk.keep("sign-in")
@@ -92,6 +93,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
         await service.ask(ops, "session broadcast unheard")
         await desk.sees("unheard")
+        await eventually(lambda: any(isinstance(data, str) and "unheard" in data for data in heard))
         await page.click("#notify")
         await service.ask(ops, "session broadcast back at noon")
         await desk.until(lambda told: any("back at noon" in text for text in told), "notified")
