@@ -76,6 +76,7 @@ async def lateness(viewers: int, silenced: int) -> tuple[list[float], int]:
                 wrong.add(name)
             elif not alerts[name].done():
                 alerts[name].set_result(time.monotonic())
+                print(f"    {name}: {letter['detail']}")
         return web.Response()
 
     receiver = web.ServerRunner(web.Server(receive, access_log=None))

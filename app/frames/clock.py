@@ -15,7 +15,7 @@ from app.spectre.troupe import Troupe
 SLICE_SECONDS: Final = 0.001
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
-SHORTEST_REST_SECONDS: Final = 0.004  # a timer is good to a millisecond
+SHORTEST_REST_SECONDS: Final = 0.04  # shorter rests, taken more often, cost everyone frames
 # An order's audit row takes dozens of turns of the loop, and each would wait for a slice of motion.
 GIVE_WAY_SECONDS: Final = 0.2
 GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others' screens
