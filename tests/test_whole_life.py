@@ -74,6 +74,7 @@ async def test_a_whole_life(tmp_path):
 
         sim.force_death()
         await viewer.wait_for("CRITICAL")
+        await viewer.wait_for("Dying:")  # an earlier alert may be critical too, and Esc must meet both
         viewer.press("escape")
         await viewer.wait_for("T H A N A T O P S I S")
         sim.force_death("Legacy")
