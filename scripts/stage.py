@@ -18,6 +18,13 @@ async def staged(
     server = Server(seed=seed, speed=speed, plain=plain)
     for scenario in scenarios_named(",".join(scenarios)):
         server.add(NAMES.get(scenario.name, scenario.name), scenario)
+    async with studio_on(server) as studio:
+        yield studio, server
+
+
+@asynccontextmanager
+async def studio_on(server: Server) -> AsyncIterator[Studio]:
+    """Starts the simulator, and registers each of its Golems under its own name."""
     await server.start("127.0.0.1", 0)
     try:
         async with open_studio() as studio:
@@ -25,6 +32,6 @@ async def staged(
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
                 await studio.add_golem(station.golem.identity.name.lower(), url, station)
             await studio.catch_up()
-            yield studio, server
+            yield studio
     finally:
         await server.stop()

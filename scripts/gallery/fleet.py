@@ -6,7 +6,7 @@ from pathlib import Path
 from app.panes.specs import Window
 from app.screens import registry
 from scripts.gallery import keep
-from scripts.studio import open_studio
+from scripts.stage import studio_on
 from simulator.model.identity import name_for
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
@@ -20,14 +20,6 @@ async def shoot(out: Path) -> None:
     for number, name in enumerate(CAST.split()):
         scenario = SCENARIOS[name]
         server.add(name_for(number), replace(scenario, past_ticks=min(PAST_TICKS, scenario.past_ticks)))
-    await server.start("127.0.0.1", 0)
-    try:
-        async with open_studio() as studio:
-            for station in server.stations:
-                url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
-                await studio.add_golem(station.golem.identity.name.lower(), url, station)
-            await studio.catch_up()
-            for spec in registry.TABS[Window.FLEET]:
-                keep((await studio.visit(spec.name)).image(2), out / f"{spec.name}.png")
-    finally:
-        await server.stop()
+    async with studio_on(server) as studio:
+        for spec in registry.TABS[Window.FLEET]:
+            keep((await studio.visit(spec.name)).image(2), out / f"{spec.name}.png")
