@@ -1,8 +1,7 @@
 """Limits of docs/limits.md, as written there: each takes its figure, and refuses one more and far more."""
 
 import json
-import tracemalloc
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import asyncssh
 import pytest
@@ -28,6 +27,7 @@ from service.verbs.words import Line
 from service.web import passes
 from tests.support.accounts import public_line
 from tests.support.alerts import receiving
+from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.scripted import scripted
 from tests.support.service import Service
@@ -36,21 +36,8 @@ from tests.support.wire import event
 
 pytestmark = pytest.mark.timeout(60)
 
-KIB, MIB = 2**10, 2**20
-FAR = 16  # times the limit
 PING = '{"type":"ping"}'
 KEY = public_line()
-
-
-@contextmanager
-def memory_capped(size):
-    """A few copies of the input, and no more."""
-    tracemalloc.start()
-    try:
-        yield
-        assert tracemalloc.get_traced_memory()[1] < 4 * size + 16 * MIB
-    finally:
-        tracemalloc.stop()
 
 
 def whole(message):
