@@ -85,6 +85,16 @@ def authorized_line(route: Route) -> str | None:
     return f"{options} {text} bardo"
 
 
+def key_advice(route: Route) -> str:
+    """Nothing, unless it is a tunnel."""
+    login, line = route.address.login, authorized_line(route)
+    return (
+        f"\nPut this line in ~{login.user}/.ssh/authorized_keys on {login.host}:\n\n{line}\n"
+        if login and line
+        else ""
+    )
+
+
 def _seal(core: Core, row: RouteRow, token: str | None, host_key: str | None) -> None:
     sealer = core.keyring.sealer
     before = route_of(row, sealer)

@@ -13,7 +13,7 @@ from service.accounts.caller import Caller
 from service.accounts.directory import Registered
 from service.accounts.golems import add_golem, change_golem, remove_golem, rename_golem
 from service.accounts.route import MAIN
-from service.accounts.routes import add_route, pin_own_tunnel
+from service.accounts.routes import add_route, key_advice, pin_own_tunnel
 from service.accounts.users import add_user
 from service.core import Core
 from service.errors import BardoError
@@ -25,7 +25,6 @@ from service.pool.rest import Rest
 from service.pool.timing import Timing
 from service.runtime import Runtime
 from service.store.tables.accounts import GolemRow
-from service.verbs.addressing import key_advice
 
 USER = "local"
 NAMELESS = "golem"

@@ -13,13 +13,14 @@ from service.accounts.caller import Caller
 from service.accounts.keyfiles import PublicKey
 from service.presence import Visit
 from service.runtime import Runtime
-from service.ssh.admission import Admission, neighbourhood
+from service.ssh.admission import Admission
 from service.ssh.certificates import judge_certificates
 from service.ssh.errands import run_for_user
 from service.ssh.joining import join
 from service.ssh.login import Login
 from service.ssh.session import Session
 from service.ssh.uplink import Uplink
+from service.strikes import neighbourhood
 from service.verbs.output import plain
 
 log = structlog.get_logger()

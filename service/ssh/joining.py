@@ -9,7 +9,8 @@ from service.accounts.invitations import NoSuchInvitation, read_code, redeem
 from service.accounts.keyfiles import PublicKey
 from service.core import Core
 from service.errors import BardoError, Exit, UsageError
-from service.ssh.admission import Admission, neighbourhood
+from service.ssh.admission import Admission
+from service.strikes import neighbourhood
 from service.verbs.call import Console, Streams
 from service.verbs.invocation import report
 

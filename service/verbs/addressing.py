@@ -6,8 +6,6 @@ import re
 from pathlib import Path
 
 from service.accounts.addresses import RouteAddress, read_address
-from service.accounts.route import Route
-from service.accounts.routes import authorized_line
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.errors import BardoError, UsageError
 from service.pool.failures import explain
@@ -69,13 +67,3 @@ async def pinned(call: Call, address: RouteAddress, fingerprint: str | None) -> 
     if fingerprint:
         raise BardoError(f"{host} has no such host key, so nothing was stored. It shows {shown}. {check}")
     raise UsageError(f"A tunnel needs --host-key SHA256:.... {host} shows {shown}. {check}")
-
-
-def key_advice(route: Route) -> str:
-    """Nothing, unless it is a tunnel."""
-    login, line = route.address.login, authorized_line(route)
-    return (
-        f"\nPut this line in ~{login.user}/.ssh/authorized_keys on {login.host}:\n\n{line}\n"
-        if login and line
-        else ""
-    )

@@ -9,9 +9,9 @@ from service.accounts import golems
 from service.accounts.directory import Registered
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
-from service.accounts.routes import authorized_line, pin_own_tunnel
+from service.accounts.routes import authorized_line, key_advice, pin_own_tunnel
 from service.errors import NotFound, UsageError
-from service.verbs.addressing import key_advice, pinned, token_in, vetted
+from service.verbs.addressing import pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
 from service.wallet.store import book_of
 

@@ -9,6 +9,7 @@ from service.accounts import routes
 from service.accounts.addresses import base_url, relay_route
 from service.accounts.directory import Registered
 from service.accounts.route import Route
+from service.accounts.routes import key_advice
 from service.errors import BardoError, Exit, UsageError
 from service.pool.choice import try_route
 from service.pool.dial import DialFailed
@@ -17,7 +18,7 @@ from service.pool.guard import Guard
 from service.pool.rest import Rest
 from service.pool.timing import Timing
 from service.pool.world_feeds import fleet_at
-from service.verbs.addressing import key_advice, pinned, token_in, vetted
+from service.verbs.addressing import pinned, token_in, vetted
 from service.verbs.call import Call
 
 

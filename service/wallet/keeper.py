@@ -23,11 +23,11 @@ from service.core import Core
 from service.errors import BardoError, StoreError, UsageError
 from service.history.recorder import stored_state
 from service.history.remains import Remains
+from service.signpost import find_door
 from service.wallet import networks, plans, privy, store, survey
 from service.wallet.networks import ChainError, Reverted
 from service.wallet.records import LINK_SECONDS, Book, Plan, Signing
 from service.wallet.sweeping import sweeping
-from service.web.addresses import find_door
 
 if TYPE_CHECKING:
     from service.pool.pool import Pool

@@ -1,20 +1,12 @@
-"""Where the web door can be reached, as any process can learn it."""
+"""The addresses that browsers are given."""
 
-import secrets
 import socket
-import time
-from typing import Final
-
-from sqlalchemy import delete, select
 
 from service.accounts.caller import Caller
 from service.core import Core
-from service.errors import BardoError
 from service.settings import Address, Settings
-from service.store.tables.web import WebDoorRow
+from service.signpost import find_door
 from service.web.passes import make_link
-
-STALE_SECONDS: Final = 90.0
 
 
 def public_url(settings: Settings, bound: Address) -> str:
@@ -22,27 +14,5 @@ def public_url(settings: Settings, bound: Address) -> str:
     return settings.web_url or f"{'https' if settings.web_cert else 'http'}://{Address(host, bound.port)}"
 
 
-class Signpost:
-    def __init__(self, core: Core, url: str) -> None:
-        self._core, self._url, self._process = core, url, secrets.token_hex(8)
-
-    async def put_up(self) -> None:
-        async with self._core.database.write() as session:
-            await session.merge(WebDoorRow(process=self._process, url=self._url, seen_at=time.time()))
-
-    async def take_down(self) -> None:
-        gone = (WebDoorRow.process == self._process) | (WebDoorRow.seen_at < time.time() - STALE_SECONDS)
-        async with self._core.database.write() as session:
-            await session.execute(delete(WebDoorRow).where(gone))
-
-
 async def link_for(core: Core, caller: Caller) -> str:
     return f"{await find_door(core)}/link#{await make_link(core, caller)}"
-
-
-async def find_door(core: Core) -> str:
-    query = select(WebDoorRow.url).where(WebDoorRow.seen_at > time.time() - STALE_SECONDS)
-    async with core.database.read() as session:
-        if url := await session.scalar(query.order_by(WebDoorRow.seen_at.desc())):
-            return url
-    raise BardoError("The web door is off. An admin turns it on with: bardo serve --web HOST:PORT")

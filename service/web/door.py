@@ -19,8 +19,9 @@ from service.errors import BardoError, StoreError
 from service.ports import bind
 from service.runtime import Runtime
 from service.settings import Address, Settings
+from service.signpost import STALE_SECONDS, Signpost
 from service.web import passes
-from service.web.addresses import STALE_SECONDS, Signpost, public_url
+from service.web.addresses import public_url
 from service.web.server import WebServer
 from service.web.tab import FAREWELL_SECONDS, RETRY, Tab
 

@@ -13,8 +13,8 @@ from service.accounts.caller import Caller
 from service.core import Core
 from service.errors import NotFound, UsageError
 from service.settings import Address
-from service.ssh.admission import Strikes, neighbourhood
 from service.store.tables.web import WebPassRow
+from service.strikes import Strikes, neighbourhood
 from service.web import codes, passes
 from service.web.cookies import Cookies
 from service.web.guard import Guard, TooMany

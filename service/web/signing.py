@@ -9,7 +9,7 @@ from aiohttp import web
 
 from service.errors import BardoError, NotFound, UsageError
 from service.runtime import Runtime
-from service.ssh.admission import Strikes
+from service.strikes import Strikes
 from service.wallet import ceremony, store
 from service.wallet.records import Signing
 from service.web.guard import Guard, TooMany

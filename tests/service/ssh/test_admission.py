@@ -1,5 +1,6 @@
-from service.ssh.admission import Admission, neighbourhood
+from service.ssh.admission import Admission
 from service.ssh.limits import DoorLimits
+from service.strikes import neighbourhood
 
 
 def enter(admission, user_id, *, admin=False):
