@@ -20,13 +20,13 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.cluster.dealing import Silence, deal, lot_of, surplus
 from service.cluster.fence import ALONE
-from service.cluster.latch import Latch
 from service.core import Core
 from service.errors import StoreError
 from service.pool.tasks import Tasks
 from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.engines import parse_url, sqlite_file
+from service.store.latch import Latch
 from service.store.tables.cluster import LeaseRow, WorkerRow
 
 BEAT_SECONDS: Final = 1.0
