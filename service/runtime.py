@@ -57,7 +57,8 @@ async def open_runtime(
         stack.push_async_callback(pool.stop)
         await pool.start()
 
-        commands = Commands(core, pool)
+        clock = Clock()
+        commands = Commands(core, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()
 
@@ -93,8 +94,7 @@ async def open_runtime(
         stack.push_async_callback(asyncio.wait, [follower])
         stack.callback(follower.cancel)
 
-        clock = Clock()
-        stack.push_async_callback(clock.stop)
+        stack.push_async_callback(clock.stop)  # first of all, since frames read every other part
         yield Runtime(
             core,
             pool,

@@ -77,8 +77,7 @@ class ViewerHost:
             return await self._runtime.wallets.send(self._caller, key, order)
         if isinstance(order, Flag):
             return await self._runtime.flags.send(self._caller, key, order)
-        with self._runtime.clock.giving_way():
-            return await self._runtime.commands.send(self._caller, key, order)
+        return await self._runtime.commands.send(self._caller, key, order)
 
     def ask(self, question: Question) -> AsyncGenerator[Response]:
         from service.hermes.hermes import respond  # not before someone asks

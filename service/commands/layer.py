@@ -6,7 +6,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 
 from msgspec.structs import replace
 
@@ -41,8 +41,15 @@ STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unk
 class Commands:
     """Given only a `Rest`, it holds no link: it asks the Golem, and a running server records the rest."""
 
-    def __init__(self, core: Core, through: Pool | Rest, patience: Patience | None = None) -> None:
+    def __init__(
+        self,
+        core: Core,
+        through: Pool | Rest,
+        patience: Patience | None = None,
+        giving_way: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
         self._core = core
+        self._giving_way = giving_way  # inside it, the rest of the process leaves the loop to an order
         self._pool = through if isinstance(through, Pool) else None
         self._rest = through.rest if isinstance(through, Pool) else through
         self.patience = patience or Patience()
@@ -91,7 +98,8 @@ class Commands:
         task = asyncio.create_task(self._send(caller, key, order, request_id), context=contextvars.Context())
         self._in_flight.add(task)
         task.add_done_callback(self._in_flight.discard)
-        return await asyncio.shield(task)
+        with self._giving_way():
+            return await asyncio.shield(task)
 
     async def receipt(self, caller: Caller, receipt_id: str) -> Receipt:
         row = await self._row(caller, receipt_id)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from golem.extension.fate import SpawnSuccessor
 from golem.orders import (
@@ -285,8 +285,7 @@ async def _one(
     if isinstance(target, NotFound):
         return Receipt(id="", golem=name, kind=order.kind, outcome=Outcome.REFUSED, reason=str(target))
     began = time.monotonic()
-    with call.runtime.clock.giving_way() if call.runtime else nullcontext():
-        receipt = await commands.send(call.caller, target, order, request_id)
+    receipt = await commands.send(call.caller, target, order, request_id)
     spent = 0.0 if isinstance(order, Halt) and order.wake else time.monotonic() - began
     return await commands.confirmation(call.caller, receipt, wait - spent)
 

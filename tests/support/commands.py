@@ -2,7 +2,6 @@
 
 from contextlib import asynccontextmanager
 
-from app.frames.clock import Clock
 from service.commands.layer import Commands
 from service.commands.sender import Patience
 from tests.support.pool import serving, until
@@ -19,7 +18,6 @@ class Helm:
         self.service, self.sim, self.patience = service, sim, patience
         self.core, self.ops = service.core, service.ops
         self.commands = Commands(self.core, service.pool, patience)
-        self.clock = Clock()
         self.key = None
 
     @property
