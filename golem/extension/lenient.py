@@ -5,7 +5,6 @@ required fields are bad is refused. The shape comes from the Struct's annotation
 """
 
 import contextlib
-import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,10 +12,10 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
-import msgspec
 from msgspec import inspect as shapes
 
 from golem.text import MAX_LINE_CHARS, fold, inert
+from golem.untrusted_json import parse_json
 
 MAX_BODY_BYTES = 2_000_000
 MAX_ITEMS = 2000  # in any one list
@@ -53,15 +52,9 @@ def load(raw: bytes | str) -> Any:
     if len(raw) > MAX_BODY_BYTES:
         raise BodyError(f"the body is over {MAX_BODY_BYTES:,} bytes; the Golem should page it")
     try:
-        try:
-            body = msgspec.json.decode(raw)
-        except (msgspec.DecodeError, UnicodeError):
-            # Slower, but one NaN, stray byte or byte-order mark then costs a field, not the body.
-            text = raw.decode("utf-8-sig", "replace") if isinstance(raw, bytes) else raw
-            body = json.loads(text)
-    except (ValueError, RecursionError):
+        return parse_json(raw)
+    except ValueError:
         raise BodyError("the body is not JSON that we can read") from None
-    return body
 
 
 def parse(raw: bytes | str) -> Any:

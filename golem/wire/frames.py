@@ -1,6 +1,5 @@
 """Splits a message into frames, takes each out of its wrappers, and says what it is. Never raises."""
 
-import json
 from typing import Any
 
 import msgspec
@@ -19,6 +18,7 @@ from golem.items import (
     Unknown,
 )
 from golem.text import MAX_WORD_CHARS, inert
+from golem.untrusted_json import TooDeep, parse_json
 from golem.wire import scalars
 from golem.wire.dialects import FIELDS, identify, squash
 from golem.wire.readers import Fields, Flaws, free_form
@@ -86,14 +86,8 @@ def _parse(text: str) -> dict[str, Any] | Broken:
     if len(text) > MAX_FRAME_BYTES:
         return Broken(f"a frame is over {MAX_FRAME_BYTES:,} bytes")
     try:
-        try:
-            raw = msgspec.json.decode(text)
-        except (msgspec.DecodeError, UnicodeError):
-            # Slower, but a NaN, an absurd number or half a surrogate pair then costs one field only.
-            raw = json.loads(
-                text, parse_int=lambda digits: int(digits) if len(digits) < 40 else float(digits)
-            )
-    except RecursionError:
+        raw = parse_json(text)
+    except TooDeep:
         return Broken("a frame is nested too deeply")
     except ValueError:
         return Broken("a frame is not JSON")
