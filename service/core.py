@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from golem.view import GolemKey
 from service.accounts.access import Access
-from service.accounts.directory import ACCOUNTS, load_directory
+from service.accounts.directory import ACCOUNTS, load_directory, load_identity
 from service.accounts.notes import Notes
 from service.home import make_private_folder
 from service.keyring import Keyring, open_keyring
@@ -47,8 +48,11 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         keyring = await open_keyring(database, settings.keys_folder)
         access = Access(lapsed=lambda: changes.silent_seconds > settings.outage_access_seconds)
 
-        async def reload(_subject: int | None = None) -> None:
-            access.update(await load_directory(database, keyring.sealer))
+        async def reload(identified: int | None = None) -> None:
+            if identified and (golem := access.golems.get(GolemKey(identified))):
+                access.update_identity(await load_identity(database, golem))
+            else:
+                access.update(await load_directory(database, keyring.sealer))
 
         changes.listen(ACCOUNTS, reload)
         await changes.start()

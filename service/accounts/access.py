@@ -23,6 +23,7 @@ class Access:
         self.directory = Directory()
         self._now = now
         self._listeners: list[Callable[[], None]] = []
+        self._identity_listeners: list[Callable[[Registered], None]] = []
         # By user and ceiling: the roster, and the time until which it holds.
         self._rosters: dict[tuple[int, Role], tuple[tuple[Listing, ...], float]] = {}
 
@@ -31,6 +32,16 @@ class Access:
         self._rosters = {who: (roster, -math.inf) for who, (roster, _) in self._rosters.items()}
         for listener in self._listeners:
             listener()
+
+    def update_identity(self, golem: Registered) -> None:
+        """It bears on no right, and a new fleet brings one for each Golem, so nothing else is reloaded."""
+        self.directory.golems[golem.key] = golem
+        for listener in self._identity_listeners:
+            listener(golem)
+
+    def on_identity(self, listener: Callable[[Registered], None]) -> None:
+        """Called in place of `on_change` when all that changed is the id that a Golem reports."""
+        self._identity_listeners.append(listener)
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Called whenever a user, key, Golem or grant has changed, in this process or another."""

@@ -21,7 +21,8 @@ from service.store.tables.doors import AuthorityRow, RevokedKeyRow
 from service.store.tables.routes import RouteRow
 from service.store.tables.signin import SignInRow
 
-ACCOUNTS = "accounts"  # the topic, in the table of changes, of everything here
+# The topic, in the table of changes, of everything here. With a subject, only that Golem's identity changed.
+ACCOUNTS = "accounts"
 
 log = structlog.get_logger()
 
@@ -141,6 +142,13 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
     for golem in golems.values():
         grants[golem.owner_id][golem.key] = Grant(Role.OWNER)
     return Directory(users, keys, golems, dict(grants), authorities, revoked)
+
+
+async def load_identity(database: Database, golem: Registered) -> Registered:
+    """`golem` with the ids that are stored for it now."""
+    async with database.read() as session:
+        row = await session.get(GolemRow, golem.key)
+    return replace(golem, golem_id=row.golem_id, changed_id=row.changed_id) if row else golem
 
 
 def _signed_in(row: SignInRow) -> SignedIn:

@@ -135,7 +135,7 @@ async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
     golem = core.access.golems.get(key)
     if golem is None or reported == (golem.changed_id or golem.golem_id):
         return
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ACCOUNTS, key) as session:
         row = await session.get(GolemRow, key)
         if row is None:
             return

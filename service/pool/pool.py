@@ -6,14 +6,11 @@ from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
-import structlog
-
 from golem.extension.base import Resource
-from golem.items import Envelope
 from golem.queries import Answer, Query, Status
 from golem.receipts import Message
-from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView, Trading
+from service.accounts.directory import Registered
 from service.cluster.attendance import AWAY, GUEST, Attendance, Post
 from service.cluster.fence import ALONE
 from service.cluster.leases import Leases
@@ -28,6 +25,7 @@ from service.oracle.reading import OracleReader
 from service.pool.answers import MAX_HISTORY_READS, Sources
 from service.pool.follow import Follower
 from service.pool.guard import Guard
+from service.pool.listeners import EventListener, Listeners, ViewListener
 from service.pool.member import Member
 from service.pool.rest import Rest
 from service.pool.scribe import Scribe
@@ -36,17 +34,12 @@ from service.pool.timing import Timing
 from service.pool.turns import Turns
 from service.pool.watch import Watch
 
-EventListener = Callable[[GolemKey, Envelope, GolemState], None]
-ViewListener = Callable[[GolemKey, GolemView], None]
-
 ATTEND_SECONDS = 3.0
 
 _GONE: Answer[Any] = Answer(Status.FAILED, error="this Golem is no longer registered")
 _UNCHANGED: Any = object()
 
 T = TypeVar("T")
-
-log = structlog.get_logger()
 
 
 class Pool:
@@ -80,7 +73,7 @@ class Pool:
         self._kept: dict[GolemKey, Member] = {}
         self._scribe = Scribe(self._recorder, self._kept, self._timing)
         self._attendance = Attendance(core.access, self.leases, self._recorder, self.posts, self._take_post)
-        self._audience = _Audience(self._members)
+        self._audience = Listeners(self._members)
         self._restored: dict[GolemKey, Restored] = {}
         self._tasks = Tasks()
         self._turns = Turns()
@@ -100,6 +93,7 @@ class Pool:
             self._restored = await self._recorder.restore()
         self._running = True
         self._core.access.on_change(self._follow_directory)
+        self._core.access.on_identity(self._follow_identity)
         self._follow_directory()
         if not self.leases.alone:
             self.leases.on_change = self._attendance.nudge
@@ -254,6 +248,10 @@ class Pool:
                 self._take_post(key, post, self._restored.pop(key, Restored()))
         self._attendance.nudge()
 
+    def _follow_identity(self, golem: Registered) -> None:
+        if self._running and (member := self._members.get(golem.key)):
+            member.register(golem)
+
     def _take_post(self, key: GolemKey, post: Post, restored: Restored) -> None:
         """A keeper who becomes a guest goes on as it is. Any other change starts from `restored`."""
         old = member = self._members.get(key)
@@ -266,8 +264,7 @@ class Pool:
             self._kept[key] = member
         if old and old is not member:
             self._dismiss(old)
-            for listener in self._audience.anew_listeners:
-                _tell(listener, key)
+            self._audience.begun_anew(key)
             member.watch.amend(conversation=old.watch.view.conversation, trading=old.watch.view.trading)
 
     def _dismiss(self, member: Member) -> None:
@@ -283,37 +280,3 @@ class Pool:
             await asyncio.sleep(self._timing.sweep_interval)
             for member in list(self._members.values()):
                 member.sweep()
-
-
-class _Audience:
-    """Tells of what a `Watch` hears. A listener's fault is its own, and never the link's."""
-
-    def __init__(self, members: dict[GolemKey, Member]) -> None:
-        self.event_listeners: list[EventListener] = []
-        self.view_listeners: list[ViewListener] = []
-        self.anew_listeners: list[Callable[[GolemKey], None]] = []
-        self.followers: set[Follower] = set()
-        self._members = members
-
-    def heard(self, watch: Watch, envelope: Envelope) -> None:
-        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
-            member.heard(envelope)
-            for listener in self.event_listeners:
-                _tell(listener, watch.golem.key, envelope, watch.state)
-
-    def logged(self, watch: Watch, news: Entry | Gap) -> None:
-        for follower in self.followers:
-            follower.offer(watch.golem.key, news)
-
-    def changed(self, watch: Watch, before: GolemView) -> None:
-        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
-            member.changed(before)
-            for listener in self.view_listeners:
-                _tell(listener, watch.golem.key, watch.view)
-
-
-def _tell(listener: Callable[..., None], *news: object) -> None:
-    try:
-        listener(*news)
-    except Exception:
-        log.exception("a pool listener failed")

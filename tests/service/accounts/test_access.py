@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import select, update
@@ -119,6 +120,22 @@ async def test_a_changed_id_waits_for_its_owner(core, ops, quill):
 
     assert (waiting.golem_id, waiting.changed_id) == ("g-1", "g-2")
     assert (confirmed.golem_id, confirmed.changed_id) == ("g-2", None)
+
+
+async def test_a_golems_id_reaches_every_process_without_a_reload_of_the_rest(core, ops, quill, tmp_path):
+    other_golem = await add_golem(core, ops, "moth", URL)
+    async with scratch_core(tmp_path) as elsewhere:
+        reloads = []
+        for process in (core, elsewhere):
+            process.access.on_change(lambda: reloads.append(1))
+
+        await note_identity(core, quill.key, "g-1")
+        await elsewhere.changes.catch_up()
+
+        for process in (core, elsewhere):
+            assert process.access.golems[quill.key] == replace(quill, golem_id="g-1")
+            assert process.access.golems[other_golem.key] == other_golem
+        assert not reloads
 
 
 async def test_notes_answer_at_once_are_bounded_and_survive_a_prompt_exit(core, ops, tmp_path):

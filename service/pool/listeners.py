@@ -1,0 +1,55 @@
+"""Who is told of what the links hear."""
+
+from collections.abc import Callable
+
+import structlog
+
+from golem.items import Envelope
+from golem.state import Entry, Gap, GolemState
+from golem.view import GolemKey, GolemView
+from service.pool.follow import Follower
+from service.pool.member import Member
+from service.pool.watch import Watch
+
+EventListener = Callable[[GolemKey, Envelope, GolemState], None]
+ViewListener = Callable[[GolemKey, GolemView], None]
+
+log = structlog.get_logger()
+
+
+class Listeners:
+    """Tells of what a `Watch` hears. A listener's fault is its own, and never the link's."""
+
+    def __init__(self, members: dict[GolemKey, Member]) -> None:
+        self.event_listeners: list[EventListener] = []
+        self.view_listeners: list[ViewListener] = []
+        self.anew_listeners: list[Callable[[GolemKey], None]] = []
+        self.followers: set[Follower] = set()
+        self._members = members
+
+    def heard(self, watch: Watch, envelope: Envelope) -> None:
+        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
+            member.heard(envelope)
+            for listener in self.event_listeners:
+                _tell(listener, watch.golem.key, envelope, watch.state)
+
+    def logged(self, watch: Watch, news: Entry | Gap) -> None:
+        for follower in self.followers:
+            follower.offer(watch.golem.key, news)
+
+    def changed(self, watch: Watch, before: GolemView) -> None:
+        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
+            member.changed(before)
+            for listener in self.view_listeners:
+                _tell(listener, watch.golem.key, watch.view)
+
+    def begun_anew(self, key: GolemKey) -> None:
+        for listener in self.anew_listeners:
+            _tell(listener, key)
+
+
+def _tell(listener: Callable[..., None], *news: object) -> None:
+    try:
+        listener(*news)
+    except Exception:
+        log.exception("a pool listener failed")
