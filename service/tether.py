@@ -31,7 +31,8 @@ async def tethered_simulator(log: TextIO | None, *flags: str) -> AsyncIterator[C
         assert simulator.stdout
         first_line = b""
         with suppress(TimeoutError):
-            first_line = await asyncio.wait_for(simulator.stdout.readline(), START_SECONDS)
+            async with asyncio.timeout(START_SECONDS):
+                first_line = await simulator.stdout.readline()
         if found := re.search(r"http://127\.0\.0\.1:\d+", first_line.decode()):
             return found[0]
         where = log.name if log else "The server's log"

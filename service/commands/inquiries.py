@@ -31,7 +31,8 @@ async def ask_state(rest: Rest, golem: Registered) -> GolemState | None:
 async def ask(rest: Rest, golem: Registered, resource: Resource[T]) -> Answer[T]:
     endpoint = await _endpoint(rest, golem)
     try:
-        return await asyncio.wait_for(fetch(rest, endpoint, resource, Reading()), INQUIRY_SECONDS)
+        async with asyncio.timeout(INQUIRY_SECONDS):
+            return await fetch(rest, endpoint, resource, Reading())
     except TimeoutError:
         return Answer(Status.FAILED, error="it did not answer")
 

@@ -145,7 +145,8 @@ class Commands:
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
         if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
             with suppress(TimeoutError):  # nothing can be read from it afterwards
-                await asyncio.wait_for(self._pool.keep_remains(key), self.patience.answer)
+                async with asyncio.timeout(self.patience.answer):
+                    await self._pool.keep_remains(key)
         receipt = await self._sender.send(caller, key, order, request_id)
         self.outcomes[receipt.outcome] += 1
         return receipt

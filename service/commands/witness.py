@@ -163,7 +163,8 @@ class Witness:
     async def _keep_records(self) -> None:
         while self._has_business():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._nudge.wait(), RECHECK_SECONDS)
+                async with asyncio.timeout(RECHECK_SECONDS):
+                    await self._nudge.wait()
             self._note(*self._speech.close_stalled(time.time()))
             self._nudge.clear()
             if (self._unsaved or self._speech.whole()) and not await self._save(self._speech.whole()):

@@ -83,7 +83,8 @@ class Sight:
     async def fetch(self, golem: Seen, query: Query[T]) -> Answer[T]:
         self.core.access.check(self.caller, golem.key)
         try:
-            return await asyncio.wait_for(self.source(golem.key, query), FETCH_SECONDS)
+            async with asyncio.timeout(FETCH_SECONDS):
+                return await self.source(golem.key, query)
         except TimeoutError:
             return Answer(Status.FAILED, error=f"no answer came in {FETCH_SECONDS:g} s")
 

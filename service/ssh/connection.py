@@ -223,6 +223,7 @@ class Connection(asyncssh.SSHServer):
             await asyncio.gather(*(session.end(notice, patience) for session in self.sessions))
             # A client hangs up once it has shown everything; cut off sooner, it drops the last words.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._ssh.wait_closed(), self._limits.farewell_seconds)
+                async with asyncio.timeout(self._limits.farewell_seconds):
+                    await self._ssh.wait_closed()
         self._ssh.disconnect(asyncssh.DISC_BY_APPLICATION, notice)
         await self._ssh.wait_closed()

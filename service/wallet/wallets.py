@@ -134,4 +134,5 @@ class Wallets:
             except StoreError:
                 pass  # the follower of changes logs that
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), self.settle_seconds if busy else None)
+                async with asyncio.timeout(self.settle_seconds if busy else None):
+                    await self._news.wait()

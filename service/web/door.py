@@ -111,7 +111,8 @@ def _accept(runner: web.AppRunner, limit: int) -> asyncio.BaseProtocol:
 async def _keep(runtime: Runtime, server: WebServer, signpost: Signpost, stopping: asyncio.Event) -> None:
     while not stopping.is_set():
         with suppress(TimeoutError):
-            await asyncio.wait_for(stopping.wait(), STALE_SECONDS / 3)
+            async with asyncio.timeout(STALE_SECONDS / 3):
+                await stopping.wait()
         with suppress(StoreError):
             await (signpost.take_down() if stopping.is_set() else signpost.put_up())
             await passes.forget_lapsed(runtime.core)

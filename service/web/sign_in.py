@@ -71,7 +71,8 @@ class SignIn:
     async def _link(self, request: web.Request) -> tuple[WebPassRow, Caller]:
         self.count(request, 0)
         try:
-            body = await asyncio.wait_for(request.read(), BODY_SECONDS)
+            async with asyncio.timeout(BODY_SECONDS):
+                body = await request.read()
             secret = msgspec.json.decode(body, type=_Body).secret
         except (msgspec.DecodeError, UnicodeError, RecursionError, TimeoutError):
             raise UsageError('Send {"secret": "..."}.') from None
