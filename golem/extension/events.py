@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from golem.extension.values import Count, Id, Pad, Prose, Record, Time, Unit, Word, words
+from golem.extension.values import Count, Fact, Id, Pad, Prose, Record, Time, Unit, Word, words
 
 Stance = Annotated[str, words("approve", "reject", "abstain")]
 
@@ -67,6 +67,7 @@ class ActionDone(Notice, frozen=True, kw_only=True):
     action: str
     ok: bool = True
     detail: str = ""
+    result: tuple[Fact, ...] = ()  # as in the reply, which may have been lost
 
 
 class Badge(Notice, frozen=True, kw_only=True):

@@ -269,5 +269,10 @@ class SpawnSuccessor(Action, frozen=True, kw_only=True):
     def summary(self) -> str:
         return f"create successor {self.name} with ${self.funding_usd:,.2f}"
 
+    @staticmethod
+    def name_in(summary: str) -> str:
+        """A command is stored only as its summary."""
+        return summary.split()[2]
+
     def effect(self, golem: str) -> str:
         return f"{self.name} will be born with ${self.funding_usd:,.2f} and the knowledge of {golem}."

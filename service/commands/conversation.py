@@ -9,6 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.receipts import Message
 from golem.view import GolemKey
 from service.accounts import audit
+from service.commands import succession
 from service.commands.docket import CLOCK_SLACK_SECONDS, Case, Docket, is_sending
 from service.commands.ledger import COMMANDS, mirror_in_audit, receipt_of
 from service.commands.speech import MAX_REPLY_CHARS
@@ -71,6 +72,8 @@ async def record(core: Core, key: GolemKey, case: Case, replies: Sequence[Messag
         if replies:
             await _add_replies(session, key, replies)
         await publish(session, COMMANDS, key)
+    for spawn, result in docket.births:
+        await succession.welcome_late(core, golem, spawn, result)
 
 
 def compose(docket: Docket, replies: Sequence[Message], golem: str, now: float) -> tuple[Message, ...]:

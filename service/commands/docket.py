@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from golem.extension.fate import SpawnSuccessor
+from golem.extension.values import Fact
 from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer, Wake
 from golem.receipts import Outcome
 from golem.state import GolemState
@@ -17,7 +18,7 @@ GRACE_SECONDS = 60.0  # how long a halt or a resume may take before contrary evi
 REPLY_WITHIN_SECONDS = 300.0
 
 TAKEN = (Outcome.ACCEPTED, Outcome.QUEUED)
-_HEIR_UNREGISTERED = "it was born, but its address was lost with the answer; give that to `spawn --url`"
+_HEIR_UNREGISTERED = "it was born, but the answer was lost; if it is not listed, add it with `spawn --url`"
 _SPOKEN = (Steer.kind, FollowUp.kind, Halt.kind, Resume.kind, Wake.kind, CancelPermit.kind)
 
 
@@ -36,6 +37,8 @@ class Docket:
     trading: TradingRow
     commands: list[CommandRow] = field(default_factory=list)  # oldest first
     changed: set[CommandRow | TradingRow] = field(default_factory=set)
+    # Spawns whose answer was lost, each with what the Golem has since said of its heir.
+    births: list[tuple[CommandRow, tuple[Fact, ...]]] = field(default_factory=list)
 
     def awaited(self, *kinds: str) -> list[CommandRow]:
         return [row for row in self.commands if row.awaited and (not kinds or row.kind in kinds)]
@@ -53,7 +56,7 @@ class Docket:
 
     def weigh(self, case: Case) -> bool:
         """Whether anything changed."""
-        self.changed = set()
+        self.changed, self.births = set(), []
         for proof in case.proofs:
             named = next((row for row in self.commands if row.wire_id == proof.wire_id), None)
             match proof:
@@ -64,6 +67,7 @@ class Docket:
                 case Done(ok=True) if named and named.awaited:
                     self._confirm(named, proof.evidence)
                 case Done(ok=True) if named and named.kind == SpawnSuccessor.kind and _lost(named, case.now):
+                    self.births.append((named, proof.result))
                     named.evidence = proof.evidence
                     self._resolve(named, Outcome.ACCEPTED, _HEIR_UNREGISTERED)
                 case Done(ok=False) if named and named.awaited:

@@ -98,6 +98,13 @@ async def settle(core: Core, opened: CommandRow, verdict: Verdict) -> CommandRow
     return row
 
 
+async def restate(core: Core, settled: CommandRow, reason: str) -> None:
+    async with core.changes.writing(COMMANDS, settled.golem_id) as session:
+        if row := await session.get(CommandRow, settled.id, with_for_update=True):
+            row.reason = reason
+            await mirror_in_audit(session, row)
+
+
 async def mirror_in_audit(session: AsyncSession, row: CommandRow) -> None:
     notes = "; ".join(note for note in (row.reason, row.evidence) if note)
     detail = f"r-{row.id}: {row.text}" + (f" ({notes})" if notes else "")

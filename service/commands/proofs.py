@@ -7,6 +7,7 @@ from golem import events
 from golem.extension import events as notices
 from golem.extension.command import Helm
 from golem.extension.lenient import BodyError, Reading, convert
+from golem.extension.values import Fact
 from golem.text import inert
 
 _HALT_REASON = re.compile(r"(?<!not )\bhalt(ed)?\b|heartbeat paused|paused by (the )?(owner|operator)", re.I)
@@ -33,6 +34,7 @@ class TradingShown(Proof):
 @dataclass(frozen=True, kw_only=True)
 class Done(Proof):
     ok: bool = True
+    result: tuple[Fact, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +66,7 @@ def from_notice(notice: notices.Notice, at: float, now: float) -> Proof | None:
             return Done(at=at, heard_at=now, evidence="a decision took it up", wire_id=named)
         case notices.ActionDone(request_id=named, ok=ok, detail=detail):
             evidence = inert(detail) or f"it reported {notice.action} as {'done' if ok else 'failed'}"
-            return Done(at=at, heard_at=now, evidence=evidence, wire_id=named, ok=ok)
+            return Done(at=at, heard_at=now, evidence=evidence, wire_id=named, ok=ok, result=notice.result)
     return None
 
 

@@ -144,7 +144,7 @@ class Sender:
         except Forbidden as error:
             return replace(entry, refusal=str(error), entitled=False)
         refusal = flaw(order) or objection(order, golem, situation, for_halt=for_halt) or stranger
-        refusal = refusal or succession.hindrance(self._core, golem, order)
+        refusal = refusal or succession.hindrance(self._core, entry.caller, golem, order)
         limited = not (for_halt or isinstance(order, Halt))
         return replace(entry, golem=golem, at=time.time(), refusal=refusal, limited=limited)
 

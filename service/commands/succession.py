@@ -1,25 +1,31 @@
-"""A successor joins its owner's Golems, linked to the one that it follows."""
+"""A successor joins the Golems of whoever asked for it, linked to the one that it follows."""
+
+from collections.abc import Sequence
 
 from golem.extension.base import Action
 from golem.extension.fate import SpawnSuccessor
 from golem.extension.lenient import BodyError
+from golem.extension.values import Fact
 from golem.orders import NameSuccessor, Order
 from golem.receipts import Outcome
+from golem.roles import Role
 from service.accounts.addresses import base_url
 from service.accounts.caller import Caller
 from service.accounts.directory import Registered, origin
 from service.accounts.golems import add_golem
 from service.accounts.names import check_name
 from service.commands.inquiries import INQUIRY_SECONDS
+from service.commands.ledger import restate
 from service.commands.objections import BY_ADDRESS
 from service.commands.verdicts import Verdict
 from service.core import Core
 from service.errors import BardoError
 from service.pool.endpoint import API, Endpoint
 from service.pool.rest import Answered, Rest
+from service.store.tables.commands import CommandRow
 
 
-def hindrance(core: Core, parent: Registered, order: Order) -> str | None:
+def hindrance(core: Core, owner: Caller, parent: Registered, order: Order) -> str | None:
     """Asked before anything is sent: a Golem that is born and can't be registered holds money unseen."""
     if not isinstance(order, SpawnSuccessor | NameSuccessor):
         return None
@@ -27,11 +33,11 @@ def hindrance(core: Core, parent: Registered, order: Order) -> str | None:
         check_name(order.name, "Golem")
     except BardoError as error:
         return str(error)
-    owned = [golem for golem in core.access.golems.values() if golem.owner_id == parent.owner_id]
-    if heir := next((golem for golem in owned if golem.parent == parent.key), None):
+    owned = [golem for golem in core.access.golems.values() if golem.owner_id == owner.user_id]
+    if heir := _heir_of(core, parent):
         return f"it already has a successor, {heir.name}"
     if any(golem.name == order.name for golem in owned):
-        return f"{parent.owner} already has a Golem called {order.name}; choose another name"
+        return f"{owner.name} already has a Golem called {order.name}; choose another name"
     if len(owned) >= (limit := core.settings.max_golems_per_user):
         return f"a user has at most {limit} Golems; remove one, or raise max_golems_per_user"
     return None
@@ -40,25 +46,44 @@ def hindrance(core: Core, parent: Registered, order: Order) -> str | None:
 async def welcome(core: Core, owner: Caller, parent: Registered, name: str, reply: bytes) -> str:
     """Registers the heir that a Golem has just made, and says how that went: it is born in any case."""
     try:
-        facts = {fact.name: fact.value for fact in Action.decode_reply(reply).result}
-        if not facts.get("url"):
-            return f"it gave no address for {name}; {BY_ADDRESS}"
-        url = base_url(facts["url"])
-        # Only its parent's own host has been trusted with the token, and let past the address guard.
-        at_home = origin(url) == origin(parent.url)
+        return await _register(core, owner, parent, name, Action.decode_reply(reply).result)
+    except BodyError as error:
+        return f"{name} was born, and is not registered: {error}"
+
+
+async def welcome_late(core: Core, parent: Registered, spawn: CommandRow, result: Sequence[Fact]) -> None:
+    """The same for a spawn whose answer was lost, from the event that followed it."""
+    owner = Caller(user_id=spawn.user_id, name=spawn.author)
+    if heir := _heir_of(core, parent):
+        await restate(core, spawn, f"{heir.name} is registered as the successor of {parent.name}")
+    elif result and core.access.role(owner, parent.key) is Role.OWNER:
+        name = SpawnSuccessor.name_in(spawn.text)
+        await restate(core, spawn, await _register(core, owner, parent, name, result))
+
+
+async def _register(core: Core, owner: Caller, parent: Registered, name: str, result: Sequence[Fact]) -> str:
+    given = next((fact.value for fact in result if fact.name == "url"), None)
+    if not given:
+        return f"it gave no address for {name}; {BY_ADDRESS}"
+    try:
+        url = base_url(given)
+        # The token, and the way past the address guard, were given to one user for one host. An owner by
+        # grant would keep both after the grant had ended.
+        trusted = origin(url) == origin(parent.url) and owner.user_id == parent.owner_id
         await add_golem(
             core,
             owner,
             name,
             url,
-            parent.token if at_home else None,
+            parent.token if trusted else None,
             simulated=parent.simulated,
             parent=parent.key,
-            guarded=parent.guarded or not at_home,
+            guarded=parent.guarded or not trusted,
         )
-    except (BardoError, BodyError) as error:
+    except BardoError as error:
         return f"{name} was born, and is not registered: {error}"
-    return f"{name} is born, and registered as the successor of {parent.name}"
+    token = f"; it has no token until `golem set {name}` gives one" if parent.token and not trusted else ""
+    return f"{name} is born, and registered as the successor of {parent.name}{token}"
 
 
 async def adopt(core: Core, rest: Rest, owner: Caller, parent: Registered, order: NameSuccessor) -> Verdict:
@@ -77,3 +102,7 @@ async def adopt(core: Core, rest: Rest, owner: Caller, parent: Registered, order
         return Verdict(Outcome.REFUSED, str(error))
     token = f"; it wants a token, which `golem set {order.name}` takes" * wants_token
     return Verdict(Outcome.ACCEPTED, f"{order.name} is registered as the successor of {parent.name}{token}")
+
+
+def _heir_of(core: Core, parent: Registered) -> Registered | None:
+    return next((golem for golem in core.access.golems.values() if golem.parent == parent.key), None)

@@ -94,8 +94,7 @@ class Extension:
         except Refusal as refusal:
             return {"status": "rejected", "reason": refusal.message}
         if not done.queued:
-            golem.emit(
-                "x.action_done", request_id=request_id or None, action=kind, ok=True, detail=done.reason
-            )
+            told: Json = {"detail": done.reason} | ({"result": facts(done.result)} if done.result else {})
+            golem.emit("x.action_done", request_id=request_id or None, action=kind, ok=True, **told)
         status = "queued" if done.queued else "accepted"
         return {"status": status, "reason": done.reason, "result": facts(done.result)}

@@ -107,7 +107,7 @@ async def test_with_the_answer_lost_its_own_events_settle_the_receipt(fleet):
     with suppress(AssertionError):
         await until(lambda: all(shown(name).outcome == "accepted" for name in ORDERS))
     assert {name: shown(name).outcome for name in ORDERS} == dict.fromkeys(ORDERS, "accepted")
-    assert "spawn --url" in shown("spawn").reason
+    await until(lambda: "registered as the successor" in shown("spawn").reason)
     assert (fleet.counts("commands"), fleet.counts("effects")) == ({1}, {1})
 
 

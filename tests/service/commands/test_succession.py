@@ -1,8 +1,11 @@
-from golem.extension.fate import Lineage
+from golem.extension.fate import Lineage, SpawnSuccessor
 from golem.extension.grimoire import Grimoire
 from golem.orders import NameSuccessor
+from golem.roles import Role
+from service.accounts.golems import add_golem
+from service.accounts.grants import set_grant
 from service.history.remains import Remains
-from tests.support.accounts import at_console
+from tests.support.accounts import at_console, new_user
 from tests.support.commands import steering
 from tests.support.pool import serving, until
 from tests.support.simulator import running
@@ -26,6 +29,37 @@ async def test_a_dead_golems_host_makes_one_heir_which_is_registered_with_its_to
         await helm.service.reaches(heir.key)
         lives = (await helm.pool.fetch(heir.key, Lineage())).value.items
         assert next(life for life in lives if life.alive).parent_id == sim[1].golem.identity.id
+
+
+async def test_an_heir_is_registered_from_the_event_when_the_answer_is_lost(tmp_path):
+    async with running(golems=2, past_ticks=1, tokens=["sesame"]) as sim, steering(tmp_path) as helm:
+        parent = await helm.service.watch(sim[1], "elder", "sesame")
+        sim[1].cut_after_effect()
+
+        receipt = await helm.commands.send(helm.ops, parent, SpawnSuccessor(name="heir", funding_usd=1250))
+
+        await until(lambda: "heir is born" in helm.pool.view(parent).conversation[0].receipt.reason)
+        heir = helm.core.access.resolve(helm.ops, "heir")
+        assert (heir.parent, heir.token, len(sim[1].commands)) == (parent, "sesame", 1)
+        assert (await helm.commands.receipt(helm.ops, receipt.id)).outcome == "accepted"
+        await helm.service.reaches(heir.key)
+
+
+async def test_an_owner_by_grant_gets_the_heir_without_the_parents_token_or_trust(tmp_path):
+    async with running(golems=2, past_ticks=1, tokens=["sesame"]) as sim, steering(tmp_path) as helm:
+        parent, core = await helm.service.watch(sim[1], "elder", "sesame"), helm.core
+        ana = await new_user(core, "ana")
+        await set_grant(core, helm.ops, parent, core.access.user("ana"), Role.OWNER)
+        await add_golem(core, at_console(ana), "moth", helm.sim.url)
+
+        taken = await helm.ssh("spawn elder moth", caller=ana)
+        born = await helm.ssh("spawn elder quill", caller=ana)
+
+        assert "ana already has a Golem called moth" in taken.stdout
+        assert (born.code, "golem set quill" in born.stdout, len(sim[1].commands)) == (0, True, 1)
+        heir = core.access.resolve(ana, "quill")
+        assert (heir.parent, heir.token, heir.guarded) == (parent, None, True)
+        assert "already has a successor" in (await helm.ssh("spawn elder twin")).stdout
 
 
 async def test_with_its_host_gone_a_successor_is_named_by_its_address(helm):
