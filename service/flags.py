@@ -1,10 +1,8 @@
 """Keeps each user's flags, sends them through the command layer, and tells what became of each."""
 
 import asyncio
-import contextvars
 import time
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import and_, func, select
@@ -21,8 +19,7 @@ from service.core import Core
 from service.errors import BardoError, StoreError
 from service.store.tables.commands import CommandRow
 from service.store.tables.flags import FlagRow
-
-T = TypeVar("T")
+from service.tasks import Tasks
 
 FLAGS = "flags"
 MAX_FLAGS = 1000  # for one user and Golem
@@ -35,32 +32,24 @@ class Flags:
     def __init__(self, core: Core, commands: Commands) -> None:
         self._core, self._commands = core, commands
         self._answers: dict[tuple[int, GolemKey], Answer[tuple[Flagged, ...]]] = {}
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks = Tasks()
         core.changes.listen(FLAGS, self._reload)
         core.changes.listen(COMMANDS, self._reload_unsettled)
 
     async def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.stop()
 
     def read(self, caller: Caller, key: GolemKey) -> Answer[tuple[Flagged, ...]]:
         if (caller.user_id, key) not in self._answers:
             if len(self._answers) >= MAX_KEPT_ANSWERS:
                 del self._answers[next(iter(self._answers))]
             self._answers[caller.user_id, key] = _LOADING
-            self._start(self._load(caller.user_id, key))
+            self._tasks.start(self._load(caller.user_id, key))
         return self._answers[caller.user_id, key]
 
     async def send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:
         """A sender who leaves does not cut it short."""
-        return await asyncio.shield(self._start(self._send(caller, key, flag)))
-
-    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work, context=contextvars.Context())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+        return await asyncio.shield(self._tasks.start(self._send(caller, key, flag)))
 
     async def _send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:
         request_id, role = f"flag-{uuid4().hex}", self._core.access.role(caller, key)

@@ -11,7 +11,7 @@ from typing import Any, Final, cast
 import structlog
 
 from service.cluster.proxy_protocol import BadHeader, Peer, client_in, missing
-from service.pool.tasks import Tasks
+from service.tasks import Tasks
 
 HEADER_SECONDS: Final = 5.0
 HANDSHAKE_SECONDS: Final = 10.0

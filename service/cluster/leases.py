@@ -22,12 +22,12 @@ from service.cluster.dealing import Silence, deal, lot_of, surplus
 from service.cluster.fence import ALONE
 from service.core import Core
 from service.errors import StoreError
-from service.pool.tasks import Tasks
 from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.engines import parse_url, sqlite_file
 from service.store.latch import Latch
 from service.store.tables.cluster import LeaseRow, WorkerRow
+from service.tasks import Tasks
 
 BEAT_SECONDS: Final = 1.0
 GATHERING_SECONDS: Final = 5.0  # how long the first worker up waits for its fellows, to spare moving lots

@@ -8,8 +8,8 @@ from service.accounts import audit
 from service.commands.ledger import Entry
 from service.commands.verdicts import Verdict
 from service.errors import StoreError
-from service.pool.tasks import Tasks
 from service.store.database import Database
+from service.tasks import Tasks
 
 MAX_OWED: Final = 10_000  # the rest are only in the log
 RETRY_SECONDS: Final = 1.0

@@ -32,8 +32,8 @@ from service.errors import NotFound, StoreError
 from service.pool.guard import Guard
 from service.pool.pool import Pool
 from service.pool.rest import Rest
-from service.pool.tasks import Tasks
 from service.store.tables.commands import CommandRow, ReplyRow
+from service.tasks import Tasks
 
 STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unknown`
 

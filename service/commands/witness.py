@@ -27,7 +27,7 @@ from service.commands.speech import Speech
 from service.core import Core
 from service.errors import StoreError
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
+from service.tasks import Tasks
 
 # Evidence can arrive before we learn of the command, which another process may have sent.
 PROOF_KEPT_SECONDS = 30.0

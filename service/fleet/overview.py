@@ -14,7 +14,7 @@ from service.core import Core
 from service.errors import StoreError
 from service.fleet.digest import gather
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
+from service.tasks import Tasks
 from service.watchdog.board import Board
 
 FLEET_SECONDS: Final = 0.5

@@ -21,10 +21,10 @@ from service.oracle.reading import OracleReader
 from service.pool.fetch import fetch
 from service.pool.rest import Rest
 from service.pool.shelf import Shelf
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.pool.watch import Watch
 from service.pool.world_feeds import FEEDS, read_feed
+from service.tasks import Tasks
 
 MAX_FETCHES = 4  # at once, from one Golem
 MAX_HISTORY_READS = 3  # at once, for the whole process: commands need the database too

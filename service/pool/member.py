@@ -26,10 +26,10 @@ from service.errors import StoreError
 from service.history.journal import Unrecorded
 from service.pool.answers import Answers, Sources
 from service.pool.link import Redialler
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.pool.turns import Turns
 from service.pool.watch import Watch
+from service.tasks import Tasks
 
 MAX_UNRECORDED_DREAMS = 16
 GUEST_HISTORY_SECONDS = 3.0

@@ -29,10 +29,10 @@ from service.pool.listeners import EventListener, Listeners, ViewListener
 from service.pool.member import Member
 from service.pool.rest import Rest
 from service.pool.scribe import Scribe
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.pool.turns import Turns
 from service.pool.watch import Watch
+from service.tasks import Tasks
 
 ATTEND_SECONDS = 3.0
 

@@ -17,8 +17,8 @@ from service.history.journal import Batch
 from service.history.recorder import WATCH_SECONDS, Recorder
 from service.pool.member import Member
 from service.pool.shelf import is_recorded_in
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
+from service.tasks import Tasks
 
 # A command's audit row waits for the transaction under way, so each is kept small.
 GOLEMS_PER_TRANSACTION = 25

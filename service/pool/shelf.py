@@ -14,8 +14,8 @@ from golem.history import Gaps, Log, One, Series
 from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from service.errors import BardoError
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
+from service.tasks import Tasks
 
 MAX_ANSWERS = 256  # for one Golem
 IDLE_SECONDS = 600.0  # an answer that nobody has asked for this long is dropped

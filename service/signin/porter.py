@@ -14,11 +14,11 @@ from service.accounts.caller import Caller
 from service.core import Core
 from service.errors import BardoError
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.signin.enrolment import enrol, look
 from service.signin.renewal import Renewal
 from service.signin.trials import Trials
+from service.tasks import Tasks
 
 MAX_ERRANDS_PER_USER = 4
 MAX_TRIES_PER_MINUTE = 20

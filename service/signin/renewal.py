@@ -11,11 +11,11 @@ from service.accounts.directory import Registered, SignedIn
 from service.core import Core
 from service.errors import BardoError, StoreError
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.signin import vault
 from service.signin.issuer import Ended, Issuer
 from service.signin.replies import Tokens
+from service.tasks import Tasks
 
 RENEWALS_AT_ONCE = 8
 STOP_SECONDS = 2.0

@@ -21,11 +21,11 @@ from service.core import Core
 from service.errors import BardoError
 from service.pool.endpoint import Endpoint
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
 from service.pool.timing import Timing
 from service.signin.knock import NoGolem, knock
 from service.store.tables.accounts import GolemRow
 from service.store.tables.signin import TrialRow
+from service.tasks import Tasks
 from service.tether import tethered_simulator
 
 MAX_TRIALS_PER_USER = 2

@@ -10,8 +10,8 @@ from app import words
 from golem.alerts import Alert, Metric, Rule, Threshold
 from golem.extension.soma import Portfolio
 from service.errors import BardoError, NotFound, UsageError
+from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.output import stamp
 from service.watchdog import answering
 from service.watchdog.board import Board
 

@@ -9,10 +9,11 @@ from typing import Any
 from golem.spreadsheet import as_text
 from service.accounts.audit import MAX_AUDIT_ROWS, Search, pages, recent
 from service.errors import UsageError
+from service.stamps import stamp
 from service.store.tables.server import AuditRow
 from service.verbs.call import Call
 from service.verbs.choosing import moment
-from service.verbs.output import plain, stamp
+from service.verbs.output import plain
 
 USUAL_ROWS = 50
 

@@ -8,9 +8,9 @@ from golem.roles import Role
 from service.accounts import authorities
 from service.accounts.users import require_admin
 from service.errors import Exit, UsageError
+from service.stamps import stamp
 from service.verbs.call import STANDARD_INPUT, Call
 from service.verbs.keys import RoleName, key_json, key_lines, read_keys
-from service.verbs.output import stamp
 
 
 async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "owner") -> int:

@@ -11,11 +11,11 @@ from service.backups.archive import Manifest, write_backup
 from service.errors import BardoError, Exit, UsageError
 from service.key_folder import KINDS, REPLACED, KeyFolder
 from service.settings import MAX_SETTINGS_BYTES, load_settings
+from service.stamps import stamp
 from service.store.engines import describe, parse_url
 from service.store.migrate import known_revisions
 from service.textfiles import read_text
 from service.verbs.call import STANDARD_INPUT, Console
-from service.verbs.output import stamp
 
 _KEY_NEWS = {
     "restored": "The {kind.purpose} key was put in {folder}; one that was there is in {replaced}/ within it.",

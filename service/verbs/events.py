@@ -12,9 +12,9 @@ from service.history.reader import Reader
 from service.history.recorder import stored_standings
 from service.pool.follow import News, Skipped
 from service.pool.pool import Pool
+from service.stamps import stamp
 from service.verbs.call import Call
 from service.verbs.choosing import chosen
-from service.verbs.output import stamp
 
 POLL_SECONDS = 0.5
 _TAG_COLUMNS = 28

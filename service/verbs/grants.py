@@ -5,10 +5,10 @@ import time
 from golem.roles import Role
 from service.accounts.grants import set_grant, set_grants
 from service.errors import BardoError, NotFound, UsageError
+from service.stamps import stamp
 from service.verbs.call import Call
 from service.verbs.choosing import chosen, moment
 from service.verbs.keys import RoleName
-from service.verbs.output import stamp
 
 
 async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until: str | None = None) -> None:

@@ -5,9 +5,9 @@ import time
 from service.accounts import invitations
 from service.accounts.users import require_admin
 from service.errors import UsageError
+from service.stamps import stamp
 from service.verbs.call import Call
 from service.verbs.choosing import moment
-from service.verbs.output import stamp
 from service.watchdog.letters import ssh_host
 
 

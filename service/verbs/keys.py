@@ -10,8 +10,8 @@ from service.accounts.caller import User
 from service.accounts.keyfiles import MAX_KEY_FILE_BYTES, BadKey, PublicKey, parse_keys
 from service.accounts.users import KeyResult
 from service.errors import BardoError, Exit
+from service.stamps import stamp
 from service.verbs.call import STANDARD_INPUT, Call
-from service.verbs.output import stamp
 
 RoleName = Literal["viewer", "responder", "steerer", "owner"]
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from textwrap import wrap
 
 from wcwidth import wcswidth
@@ -21,10 +20,6 @@ def plain(text: str) -> str:
 def json_line(data: object) -> str:
     """ASCII only, so that no control or direction mark reaches a terminal."""
     return json.dumps(data) + "\n"
-
-
-def stamp(at: float | None) -> str | None:
-    return None if at is None else f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S}Z"
 
 
 def table(

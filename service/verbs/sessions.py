@@ -5,9 +5,10 @@ from pathlib import Path
 from service.accounts import sessions
 from service.accounts.users import require_admin, require_say_over
 from service.errors import NotFound, UsageError
+from service.stamps import stamp
 from service.store.tables.doors import LiveSessionRow
 from service.verbs.call import Call
-from service.verbs.output import plain, stamp
+from service.verbs.output import plain
 
 MAX_MESSAGE_CHARS = 160  # all of it fits a notice on screen, after the sender's name
 MAX_MESSAGE_BYTES = 4096

@@ -18,9 +18,10 @@ from golem.view import GolemKey, LinkStatus
 from service.accounts.directory import Registered
 from service.errors import UsageError
 from service.history.across import Across
+from service.stamps import stamp
 from service.verbs.call import Call
 from service.verbs.choosing import chosen, moment
-from service.verbs.output import MAX_CELL_CHARS, stamp
+from service.verbs.output import MAX_CELL_CHARS
 from service.verbs.status import standings_of
 
 MAX_LISTED = 5000  # in a table or as JSON; CSV is streamed, and has no limit

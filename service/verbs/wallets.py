@@ -8,9 +8,9 @@ from golem import custody
 from golem.custody import Amount, CustodyMode, Granted, GrantState, Holdings, Method, Purse, WalletOrder
 from golem.roles import Role
 from service.errors import Exit
+from service.stamps import stamp
 from service.verbs.call import Call
 from service.verbs.choosing import moment
-from service.verbs.output import stamp
 from service.wallet import grants, store
 from service.wallet.keeper import Keeper
 from service.wallet.records import LINK_SECONDS, Book

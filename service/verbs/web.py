@@ -7,9 +7,9 @@ from app.widgets.qr import qr_lines
 from golem.roles import Role
 from service.accounts import users
 from service.errors import BardoError, NotFound, UsageError
+from service.stamps import stamp
 from service.verbs.call import Call
 from service.verbs.keys import account
-from service.verbs.output import stamp
 from service.web import codes, identities, passes
 from service.web.addresses import link_for
 from service.web.identities import Identity

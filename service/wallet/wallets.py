@@ -17,7 +17,7 @@ from service.accounts.caller import Caller
 from service.core import Core
 from service.errors import BardoError, StoreError
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
+from service.tasks import Tasks
 from service.wallet import networks, settling, store, survey
 from service.wallet.keeper import Keeper
 from service.wallet.records import Book

@@ -16,9 +16,9 @@ from service.accounts.caller import Caller
 from service.core import Core
 from service.errors import StoreError
 from service.pool.rest import Rest
-from service.pool.tasks import Tasks
 from service.store.changes import publish
 from service.store.tables.alerts import ChannelRow, LetterRow
+from service.tasks import Tasks
 from service.watchdog import senders
 from service.watchdog.board import ALERTS, SETUP
 from service.watchdog.letters import Enclosed

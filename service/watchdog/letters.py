@@ -9,7 +9,7 @@ from msgspec import Struct
 from golem.alerts import Alert, Severity, Topic
 from golem.text import inert
 from service.settings import Settings
-from service.verbs.output import stamp
+from service.stamps import stamp
 
 Event = Literal["opened", "updated", "repeated", "acknowledged", "recovered", "news", "test"]
 

@@ -11,17 +11,17 @@ from typing import Final
 import structlog
 from sqlalchemy import delete
 
-from app.screens.soma.holdings import from_snapshot
 from golem.alerts import ChannelKind, Severity, Topic
 from golem.extension.soma import Holdings, Portfolio
 from golem.freshness import tick_interval
+from golem.holdings import from_snapshot
 from golem.view import GolemKey, GolemView, Trading
 from service.accounts.caller import Caller
 from service.cluster.fence import upheld
 from service.errors import StoreError
 from service.pool.pool import Pool
-from service.pool.tasks import Tasks
 from service.store.tables.alerts import AlertRow
+from service.tasks import Tasks
 from service.watchdog.board import Board
 from service.watchdog.cases import Case, Cleared, Finding, Raised
 from service.watchdog.clerk import Clerk

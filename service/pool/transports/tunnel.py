@@ -13,7 +13,7 @@ from service.accounts.addresses import Login
 from service.pool.endpoint import Tunnel
 from service.pool.failures import RouteFault
 from service.pool.guard import Guard
-from service.pool.tasks import Tasks
+from service.tasks import Tasks
 
 IDLE_SECONDS = 5.0  # a login that carries nothing is kept this long
 KEEPALIVE_SECONDS = 15  # three go unanswered before it is given up
