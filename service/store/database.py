@@ -14,11 +14,13 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from service.errors import StoreError
 from service.store.engines import create_engine, describe, for_writing, parse_url
 from service.store.migrate import Precaution, migrate
+from service.store.mooring import Mooring
 
 
 class Database:
     def __init__(self, url: URL) -> None:
         self.engine = create_engine(url)
+        self.mooring = Mooring(self.engine)
         self._writer = for_writing(self.engine)
         # Our own writers queue here, in order, rather than poll SQLite's lock.
         self._turn = asyncio.Lock()

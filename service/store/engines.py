@@ -17,6 +17,8 @@ BUSY_SECONDS = 15
 CONNECT_SECONDS = 5
 IDLE_WRITER_SECONDS = 5  # a host that froze with the writers' lock loses it before its leases are due
 APPLICATION = "bardo"  # how PostgreSQL names our connections
+UPKEEP_APPLICATION = "bardo upkeep"  # and those that suit a database of any format
+UPKEEP_LOCK = 0xBA4D1  # held by upkeep that must be alone; a new connection waits for it
 
 _WRITERS_LOCK = 0xBA4D0
 
@@ -76,7 +78,7 @@ def for_writing(engine: AsyncEngine) -> AsyncEngine:
 
 
 def _postgresql_engine(url: URL, *, patient: bool) -> AsyncEngine:
-    settings = {"application_name": APPLICATION}
+    settings = {"application_name": UPKEEP_APPLICATION if patient else APPLICATION}
     if not patient:
         settings["lock_timeout"] = f"{BUSY_SECONDS}s"
         settings["idle_in_transaction_session_timeout"] = f"{IDLE_WRITER_SECONDS}s"

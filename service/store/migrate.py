@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, inspect, text
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 import migrations
 from service.errors import StoreError
+from service.store.company import insist_on_no_older_server
 from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing
 
 SCRIPTS = Path(migrations.__file__).parent
@@ -33,7 +34,7 @@ async def migrate(url: URL, first: Precaution | None = None) -> None:
             await _use_wal(engine)
         if not current:
             async with for_writing(engine).begin() as connection:
-                await connection.run_sync(_upgrade, first)
+                await _upgrade(connection, first)
     finally:
         await engine.dispose()
 
@@ -76,11 +77,14 @@ async def _use_wal(engine: AsyncEngine) -> None:
         await asyncio.sleep(0.05)
 
 
-def _upgrade(connection: Connection, first: Precaution | None) -> None:
-    if not is_current(connection):  # or another process got the lock first
-        if first and (revision := stored_revision(connection)):
-            first(connection, revision)
-        upgrade(connection)
+async def _upgrade(connection: AsyncConnection, first: Precaution | None) -> None:
+    if await connection.run_sync(is_current):  # another process got the lock first
+        return
+    if revision := await connection.run_sync(stored_revision):
+        await insist_on_no_older_server(connection)
+        if first:
+            await connection.run_sync(first, revision)
+    await connection.run_sync(upgrade)
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
