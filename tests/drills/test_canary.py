@@ -1,15 +1,20 @@
 """A secret goes in by every way that takes one, and comes out by none."""
 
+import asyncio
 import base64
 import sqlite3
+import subprocess
 import zipfile
 from contextlib import closing
 
 import aiohttp
+import pytest
 from aiohttp import web
 
+from tests.support.databases import postgresql_of
 from tests.support.drills import drilling, server
 from tests.support.loopback import free_port, http_server
+from tests.support.postgres import postgres_program, shared_postgres
 from tests.support.service import eventually
 
 CANARY = "canary7c1f0e5d9b3a48e2"  # of no shape that the log's filter knows
@@ -22,9 +27,36 @@ async def tattle(request):
     return web.json_response({"error": said, "message": said}, status=400, reason=said)
 
 
-async def test_a_canary_is_in_no_log_traceback_metric_export_or_dump(tmp_path):
+def fault_in_sqlite(home):
+    with closing(sqlite3.connect(home / "bardo.db", timeout=30)) as database:
+        database.execute("CREATE TRIGGER fault BEFORE UPDATE ON golems BEGIN SELECT RAISE(ABORT, 'x'); END")
+
+
+def dump_of_sqlite(home):
+    with closing(sqlite3.connect(home / "bardo.db", timeout=30)) as database:
+        return "\n".join(database.iterdump()).encode()
+
+
+def fault_in_postgresql(home):
+    """PostgreSQL's complaint quotes the whole row."""
+    rule = "ALTER TABLE golems ADD CHECK (name <> 'quill') NOT VALID"
+    shared_postgres().sql(rule, postgresql_of(home).rpartition("/")[2])
+
+
+def dump_of_postgresql(home):
+    return subprocess.run(
+        [postgres_program("pg_dump"), postgresql_of(home)], check=True, capture_output=True
+    ).stdout
+
+
+@pytest.mark.both_databases
+async def test_a_canary_is_in_no_log_traceback_metric_export_or_dump(tmp_path, backend):
+    fault, dump = {
+        "sqlite": (fault_in_sqlite, dump_of_sqlite),
+        "postgresql": (fault_in_postgresql, dump_of_postgresql),
+    }[backend]
     metrics = f"127.0.0.1:{free_port()}"
-    service = server(tmp_path, log_level="debug", metrics=metrics, database="sqlite:///bardo.db")
+    service = server(tmp_path, log_level="debug", metrics=metrics)
     async with drilling(service, tokens=[CANARY]) as drill, http_server(tattle) as careless:
         seen = {}
 
@@ -46,13 +78,9 @@ async def test_a_canary_is_in_no_log_traceback_metric_export_or_dump(tmp_path):
             assert await run(line) != 0
         assert await run("golem token quill", f"{CANARY} and more") == 1
 
-        with closing(sqlite3.connect(service.home / "bardo.db", timeout=30)) as database:
-            database.execute(
-                "CREATE TRIGGER fault BEFORE UPDATE ON golems BEGIN SELECT RAISE(ABORT, 'x'); END"
-            )
-            assert await run("golem token quill", f"{CANARY}2") == 1
-            database.execute("DROP TRIGGER fault")
-            seen["dump"] = "\n".join(database.iterdump()).encode()
+        await asyncio.to_thread(fault, service.home)
+        assert await run("golem token quill", f"{CANARY}2") == 1
+        seen["dump"] = await asyncio.to_thread(dump, service.home)
 
         for line in (
             "status",
