@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from sqlalchemy import Select, or_, select
+from sqlalchemy import Connection, Select, insert, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import Session
 
@@ -43,6 +43,12 @@ def record(
     )
     session.add(row)
     return row
+
+
+def record_upkeep(connection: Connection, action: str, subject: str, detail: str) -> None:
+    """What the operator did to the server itself. It names only columns that every format has."""
+    row = {"at": time.time(), "actor": CONSOLE, "action": action, "subject": subject, "detail": detail}
+    connection.execute(insert(AuditRow).values(row))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,6 +52,7 @@ async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
         await old.run_sync(write_archive, path)
         with open_backup(path) as backup:
             await new.run_sync(_load, backup)
+        await new.run_sync(audit.record_upkeep, "server.move", describe(target), f"from {describe(source)}")
     return backup.manifest, path
 
 
@@ -134,8 +135,8 @@ def _match_keys(connection: Connection, backup: Backup, keys: KeyFolder) -> tupl
                 states[kind.purpose] = "restored"
             else:
                 states[kind.purpose] = "missing"
-        audit.record(session, None, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
         session.flush()
+    audit.record_upkeep(connection, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
     return states, arriving
 
 

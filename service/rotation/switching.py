@@ -30,11 +30,13 @@ class Switch:
 
 async def announce_host_key(url: URL, keys: KeyFolder) -> tuple[Key, Key]:
     """The key in use, and the next."""
-    async with hold(url, "reading") as connection:
+    async with hold(url, "writing") as connection:
         current = keys.in_use(HOST, await connection.run_sync(_expected, HOST))
-    if keys.next(HOST) == current:  # left from the last rotation
-        keys.install(current, old_goes_to=RETIRED)
-    return current, keys.prepare_next(HOST)
+        if keys.next(HOST) == current:  # left from the last rotation
+            keys.install(current, old_goes_to=RETIRED)
+        upcoming = keys.prepare_next(HOST)
+        await connection.run_sync(audit.record_upkeep, "server.announce", "host key", upcoming.fingerprint)
+    return current, upcoming
 
 
 async def rotate(url: URL, keys: KeyFolder, kind: Kind, *, at_once: bool) -> Switch:
@@ -75,8 +77,8 @@ def _rotate(connection: Connection, keys: KeyFolder, kind: Kind, at_once: bool) 
             raise BardoError("No new host key has been announced. Begin with: bardo rotate host-key")
     with Session(connection) as session:
         switch = switch_key(session, keys, keys.prepare_next(kind))
-        audit.record(session, None, "server.rotate", f"{kind.purpose} key", switch.key.fingerprint)
         session.flush()
+    audit.record_upkeep(connection, "server.rotate", f"{kind.purpose} key", switch.key.fingerprint)
     return switch
 
 

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
+from service.accounts import audit
 from service.backups import restoring
 from service.backups.archive import Manifest, write_backup
-from service.errors import BardoError, Exit, UsageError
+from service.errors import BardoError, Exit, StoreError, UsageError
 from service.key_folder import KINDS, REPLACED, KeyFolder
 from service.settings import MAX_SETTINGS_BYTES, load_settings
 from service.stamps import stamp
 from service.store.engines import describe, parse_url
 from service.store.migrate import known_revisions
+from service.store.upkeep import hold
 from service.textfiles import read_text
 from service.verbs.call import STANDARD_INPUT, Console
 
@@ -56,6 +58,12 @@ async def backup(
     url = parse_url(settings.database_url, settings.home)
     manifest = await write_backup(url, file, keys if with_keys else None)
     size = file.stat().st_size
+    try:
+        async with hold(url, "writing") as connection:
+            detail = f"{manifest.rows} rows, {'with' if with_keys else 'without'} keys"
+            await connection.run_sync(audit.record_upkeep, "server.backup", str(file), detail)
+    except StoreError as error:  # a database that takes no more writes is the one most in need of a backup
+        await console.warn(f"The backup is whole, but the audit log does not have it. {error}")
     await console.answer(
         {"file": str(file), "bytes": size, "with_keys": with_keys, **_summary(manifest)},
         f"Saved {_size(manifest)} of {describe(url)} in {file} ({size / 1000:,.0f} KB).\n"

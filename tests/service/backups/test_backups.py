@@ -82,7 +82,7 @@ async def test_a_home_moves_to_postgresql_and_a_backup_from_there_comes_back_the
     await done(tmp_path / "back", f"restore {tmp_path / 'there.zip'}")
     await done(tmp_path / "back", f"backup {tmp_path / 'back.zip'}")
     first, last = tables_in(moved["saved"]), tables_in(tmp_path / "back.zip")
-    assert last.pop("audit")["tally"]["rows"] == first.pop("audit")["tally"]["rows"] + 1  # the restore's own
+    assert last.pop("audit")["tally"]["rows"] == first.pop("audit")["tally"]["rows"] + 2  # move, restore
     assert first == last
 
 
