@@ -144,9 +144,11 @@ class Courier:
         failures, pause = 0, senders.SPACING_SECONDS.get(kind, 0.0)
         if attempt and attempt.error:
             self.failed += 1
-            failures = row.failures + 1
+            refused = senders.is_refusal(error)
+            # An outage before a refusal is not held against the letter.
+            failures = 1 if refused and not senders.is_refusal(row.error) else row.failures + 1
             pause = max(pause, min(FIRST_RETRY_SECONDS * 2 ** min(row.failures, 16), MAX_RETRY_SECONDS))
-            if attempt.hopeless and failures >= MAX_REFUSALS and taken:
+            if refused and failures >= MAX_REFUSALS and taken:
                 self.dropped += 1
                 gone, failures = [*gone, taken[0]], 0
                 log.error("an alert was refused, and dropped", channel=row.name, reason=error)

@@ -43,7 +43,11 @@ _ADVICE: Final = {
 class Attempt:
     error: str | None = None
     wait: float = 0.0  # what the receiver asked for
-    hopeless: bool = False  # it is the letter that was refused, so another may still pass
+
+
+def is_refusal(error: str | None) -> bool:
+    """Whether it was the letter that was refused, so that another may still pass."""
+    return error is not None and error.endswith(("(HTTP 400)", "(HTTP 413)", "(HTTP 422)"))
 
 
 def fitting(kind: ChannelKind, letters: Sequence[Letter]) -> int:
@@ -85,7 +89,7 @@ async def send(core: Core, rest: Rest, row: ChannelRow, letters: Sequence[Letter
         spent = answer.headers.get("X-RateLimit-Remaining") == "0"
         return Attempt(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) * spent)
     advice = _ADVICE.get(answer.status, "it redirects" if answer.status < 400 else "it failed")
-    return Attempt(f"{advice} (HTTP {answer.status})", _asked_wait(answer), answer.status in (400, 413, 422))
+    return Attempt(f"{advice} (HTTP {answer.status})", _asked_wait(answer))
 
 
 def signature(secret: str, letter_id: str, at: int, body: bytes) -> dict[str, str]:

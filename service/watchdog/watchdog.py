@@ -231,8 +231,9 @@ class Watchdog:
                     self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None
                 )
                 await clerk.post()
-        for _ in happened:
-            self._happened.popleft()
+        for raised in happened:
+            if self._happened and self._happened[0] is raised:  # or a newer one has pushed it out
+                self._happened.popleft()
         if new_day:
             self._summarised_day, self._summarised_for = math.floor(day), held
             async with self._core.database.write() as session:

@@ -1,0 +1,207 @@
+"""How many alerts are raised, kept and sent, and how long a channel is waited for."""
+
+import time
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+from aiohttp import web
+from sqlalchemy import select, update
+
+from golem.alerts import ChannelKind, Severity, Topic
+from golem.state import GolemState, Notice
+from golem.view import GolemView, Link
+from service.accounts.golems import add_golem
+from service.errors import BardoError
+from service.pool.guard import Guard
+from service.pool.pool import Pool
+from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
+from service.watchdog import answering, channels, senders
+from service.watchdog.board import Board
+from service.watchdog.letters import Enclosed, Letter
+from service.watchdog.watchdog import DAY, Watchdog
+from tests.support.accounts import at_console, new_user, scratch_core
+from tests.support.alerts import Receiver
+from tests.support.limits import FAR, MIB, memory_capped
+from tests.support.loopback import closed_port, http_server
+from tests.support.rows import extent, fill, named
+from tests.support.waits import OVER, UNDER, Slow
+
+pytestmark = pytest.mark.timeout(120)
+
+PATH = "/api/webhooks/1/secret"
+LETTER = Letter(id="msg", event="news", at=0, title="quill traded")
+
+
+class Post:
+    """A watchdog and a courier that move only when the test says so, and one channel: hook."""
+
+    def __init__(self, core, ops, key, board, pool):
+        self.db, self.ops, self.key, self.board, self.pool = core.database, ops, key, board, pool
+        self.hook, self.slow, self.now = Receiver(), Slow(), time.time() // 60 * 60
+        self.watchdog = Watchdog(board, pool, lambda: self.now)
+        self.courier = self.watchdog.courier
+
+    async def receive(self, request):
+        await self.slow.think()
+        return await self.hook.handle(request)
+
+    async def queue(self, count, *, urgent=False, age=0):
+        letter = {"channel_id": 1, "alert": "a-1", "event": "news", "urgent": urgent}
+        letter |= {
+            "created_at": time.time() - age,
+            "letter": msgspec.json.encode(Enclosed(LETTER, ())).decode(),
+        }
+        await fill(self.db, LetterRow, count, lambda _: letter)
+
+    async def deliver(self):
+        """One try, with no backoff before it. Gives how many letters still wait."""
+        async with self.db.write() as session:
+            await session.execute(update(ChannelRow).values(not_before=0))
+        await self.courier._deliver(1, (await extent(self.db, LetterRow.id))[0])
+        return (await extent(self.db, LetterRow.id))[0]
+
+    async def alerts(self, count, closed_at, first=0):
+        row = {"golem_id": self.key, "topic": Topic.LINK.value, "severity": Severity.CRITICAL.value}
+        row |= {"stage": 0, "text": "is away", "detail": "", "opened_at": 1, "told_at": self.now}
+        await fill(
+            self.db,
+            AlertRow,
+            count,
+            lambda n: row | {"key": named("k", n), "revision": n + first + 1, "closed_at": closed_at(n)},
+        )
+
+    def hear(self, kind, numbers):
+        notices = tuple(Notice(str(n), self.now, kind=kind, text=str(n)) for n in numbers)
+        self.watchdog._see(self.key, GolemView(state=GolemState(notices=notices), link=Link()))
+
+    def unwritten(self):
+        return [int(raised.finding.detail) for raised in self.watchdog._happened]
+
+
+@pytest.fixture
+async def post(tmp_path):
+    async with scratch_core(tmp_path) as core, closed_port() as nowhere:
+        ops, pool = at_console(await new_user(core, "ops")), Pool(core, guard=Guard())
+        key = (await add_golem(core, ops, "quill", nowhere)).key
+        pool.keeps = lambda _: True  # it is never started, so that only the test is heard
+        post = Post(core, ops, key, await Board.load(core), pool)
+        async with http_server(post.receive) as post.url, pool.rest:
+            await channels.add_channel(post.board, ops, "hook", ChannelKind.DISCORD, post.url + PATH)
+            yield post
+
+
+@pytest.mark.limit("Alerts", "A channel's address")
+async def test_a_snooze_and_tests_of_a_channel(post, monkeypatch):
+    await post.alerts(1, lambda _: None)
+    await post.board.load_cases()
+    assert await answering.snooze(post.board, post.ops, ["a-1"], 7 * DAY) >= post.now + 7 * DAY
+    for seconds in (7 * DAY + 1, float("inf")):
+        with pytest.raises(BardoError, match="up to 7 days"):
+            await answering.snooze(post.board, post.ops, ["a-1"], seconds)
+
+    monkeypatch.setattr(channels, "time", SimpleNamespace(time=lambda: post.now))
+    for _ in range(2):
+        await channels.try_channel(post.board, post.ops, "hook")
+        for _ in range(FAR):
+            with pytest.raises(BardoError, match="Wait 3 s"):
+                await channels.try_channel(post.board, post.ops, "hook")
+            post.now += 3 / FAR
+    assert len(post.hook.requests) == 2
+
+
+@pytest.mark.limit("Alerts", "Messages waiting")
+async def test_a_backlog_loses_what_is_old_and_then_its_oldest_news(post):
+    post.hook.down = True
+    await post.queue(1000, urgent=True, age=3 * DAY - 600)
+    await post.queue(1000)
+    assert (await post.deliver(), post.courier.dropped) == (2000, 0)
+
+    await post.queue(2000 * FAR)
+    with memory_capped(0):
+        assert (await post.deliver(), post.courier.dropped) == (2000, 2000 * FAR)
+    assert await extent(post.db, LetterRow.id, LetterRow.urgent) == (1000, 1)
+    assert await extent(post.db, LetterRow.id, ~LetterRow.urgent) == (1000, 2000 * FAR + 1001)
+
+    async with post.db.write() as session:
+        await session.execute(update(LetterRow).values(created_at=LetterRow.created_at - 601))
+    assert await post.deliver() == 1000
+
+
+@pytest.mark.limit("Alerts", "Messages waiting")
+@pytest.mark.parametrize("outage", [0, 5])
+async def test_a_message_is_dropped_at_its_third_refusal_and_an_outage_is_none(post, outage):
+    await post.queue(1)
+    post.hook.refusals.extend(web.Response(status=status) for status in [503] * outage + [400, 413, 422])
+    assert [await post.deliver() for _ in range(outage + 3)] == [1] * (outage + 2) + [0]
+    assert post.courier.dropped == 1
+
+
+@pytest.mark.limit("Alerts", "A chat message")
+async def test_a_chat_message_is_cut_and_a_slow_receiver_is_tried_again(post):
+    async with post.db.read() as session:
+        channel = await session.scalar(select(ChannelRow))
+
+    async def told(length):
+        letter = msgspec.structs.replace(LETTER, detail="x" * length, open="ssh")
+        with memory_capped(length):
+            await senders.send(post.board.core, post.pool.rest, channel, [letter])
+        return post.hook.letters(path=PATH)[-1]["content"]
+
+    room = 1900 - len(await told(1)) + 1
+    whole, cut = await told(room), await told(room * FAR)
+    assert (len(whole), len(cut)) == (1900, 1900) and whole.endswith("`ssh`")
+
+    await post.queue(1)
+    assert await post.slow.taking(10 + OVER, post.deliver()) == 1
+    assert await post.slow.taking(10 + UNDER, post.deliver()) == 0
+
+
+@pytest.mark.limit("Alerts", "News from one Golem")
+async def test_thirty_pieces_of_news_a_minute_but_every_alarm(post):
+    post.hear("clade", ())
+    post.hear("clade", range(30 * FAR))
+    post.now += 59
+    post.hear("clade", [1000])
+    post.hear("liquidation", [1001])
+    post.now += 1
+    post.hear("clade", [1002])
+    assert post.unwritten() == [*range(30), 1001, 1002]
+
+
+@pytest.mark.limit("Alerts", "News from one Golem")
+async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post, monkeypatch):
+    post.hear("liquidation", ())
+    post.hear("liquidation", range(10_000))
+    assert post.unwritten() == list(range(10_000))
+    with memory_capped(2 * MIB):
+        post.hear("liquidation", range(10_000, 30_000))
+    assert post.unwritten() == list(range(20_000, 30_000))
+
+    async def record(_, rulings):
+        post.hear("liquidation", ())
+        post.hear("liquidation", [30_000, 30_001])
+
+    # Those that come while a full queue is being written must outlast it.
+    monkeypatch.setattr("service.watchdog.clerk.Clerk.record", record)
+    await post.watchdog.round()
+    assert post.unwritten() == [30_000, 30_001]
+
+
+@pytest.mark.limit("Alerts", "Closed alerts")
+@pytest.mark.parametrize("closed", [100, 2000, 2000 * FAR])
+async def test_the_latest_closed_alerts_are_listed(post, closed):
+    await post.alerts(closed, lambda n: n + 1)
+    with memory_capped(0):
+        board = await Board.load(post.board.core)
+        recent = board.alerts_of(post.ops).recent
+    assert len(board.cases) == min(closed, 2000)
+    assert [alert.closed_at for alert in recent] == list(range(closed, closed - 100, -1))
+
+
+@pytest.mark.limit("Alerts", "Closed alerts")
+async def test_closed_alerts_are_stored_for_thirty_days(post):
+    post.now += 600  # the day's chores wait for the links to come up
+    await post.alerts(30 * FAR, lambda n: post.now - n * DAY)
+    await post.watchdog.round()
+    assert await extent(post.db, AlertRow.closed_at) == (31, post.now - 30 * DAY)
