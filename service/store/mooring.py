@@ -29,14 +29,10 @@ class Mooring:
         self._told = False
         event.listen(engine.sync_engine, "connect", self._admit)
 
-    def _admit(self, connection: Any, record: Any) -> None:
-        try:
-            if self._waits:
-                _ask(connection, f"SELECT pg_advisory_xact_lock_shared({UPKEEP_LOCK})")
-            self._check(*_ask(connection, _STANDING))
-        except BaseException as error:
-            record.invalidate(error)  # the pool would leave it open
-            raise
+    def _admit(self, connection: Any, _record: Any) -> None:
+        if self._waits:
+            _ask(connection, f"SELECT pg_advisory_xact_lock_shared({UPKEEP_LOCK})")
+        self._check(*_ask(connection, _STANDING))
 
     def _check(self, revision: str, sealing_key: str | None) -> None:
         self.sealing_key = self.sealing_key or sealing_key

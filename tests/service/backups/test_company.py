@@ -81,8 +81,10 @@ async def test_a_server_that_was_cut_off_meanwhile_stores_nothing_more(
         assert not await core.changes.catch_up()
         relay.mend()
 
-        with pytest.raises(StoreError, match=f"while this server was cut off from it. {fix}"):
-            await new_user(core, "late")
+        for _ in ("a connection made again", "one more in the pool"):
+            with pytest.raises(StoreError, match=f"while this server was cut off from it. {fix}"):
+                await new_user(core, "late")
+            await core.database.engine.dispose()
 
         async def users():
             async with hold(url, "alone") as connection:  # so no refused connection was left open
