@@ -1,10 +1,11 @@
 """The real `bardo serve` with many users, each the owner of some simulated Golems, and their viewers."""
 
 import asyncio
+import itertools
 import json
 import sys
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,9 @@ from service.tether import tethered_simulator
 
 PATIENCE_SECONDS = 300.0
 SIZE = (120, 40)
+MB = 1e6
+
+Fleet = Mapping[str, str | None]  # each Golem's address, and its id if the server has met it before
 
 
 @dataclass(frozen=True)
@@ -79,14 +83,29 @@ async def watch(connection: asyncssh.SSHClientConnection, command: str) -> Watch
 async def open_crowd(
     users: int, golems_each: int, workers: int = 1, past: GolemState | None = None
 ) -> AsyncIterator[Crowd]:
-    """Every Golem is reporting. With `past`, the store has that state for each from the start."""
+    """With a simulator of its own, and every Golem reporting."""
+    # At least two, since a lone Golem would have another kind of address.
+    flags = ("--golems", str(max(users * golems_each, 2)), "--scenario", "stable", "--past", "2")
+    async with tethered_simulator(None, *flags) as address:
+        base, numbers = await address(), itertools.count(1)
+        fleets = [{f"{base}/g/{next(numbers)}": None for _ in range(golems_each)} for _ in range(users)]
+        async with serve_crowd(fleets, workers, past) as crowd:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                for user in range(users):
+                    while not await crowd.reporting(user):
+                        await asyncio.sleep(1)
+            yield crowd
+
+
+@asynccontextmanager
+async def serve_crowd(
+    fleets: Sequence[Fleet], workers: int = 1, past: GolemState | None = None
+) -> AsyncIterator[Crowd]:
+    """A user for each fleet. With `past`, the store has that state for each Golem from the start."""
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
-        # One more, since a lone Golem would have another kind of address.
-        flags = ("--golems", str(users * golems_each + 1), "--scenario", "stable", "--past", "2")
-        base = await (await stack.enter_async_context(tethered_simulator(None, *flags)))()
-        keys = [asyncssh.generate_private_key("ssh-ed25519") for _ in range(users)]
-        host_key = await _furnish(load_settings(home, environ={}), keys, base, golems_each, past)
+        keys = [asyncssh.generate_private_key("ssh-ed25519") for _ in fleets]
+        host_key = await _furnish(load_settings(home, environ={}), keys, fleets, past)
         server = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "service.cli", "serve", "--json", "--home", home),
             *("--listen", "127.0.0.1:0", "--workers", str(workers)),
@@ -98,26 +117,21 @@ async def open_crowd(
         stack.callback(server.terminate)
         assert server.stdout
         port = int(json.loads(await server.stdout.readline())["listen"].rpartition(":")[2])
-        crowd = Crowd(psutil.Process(server.pid), home, port, keys, host_key)
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            for user in range(users):
-                while not await crowd.reporting(user):
-                    await asyncio.sleep(1)
-        yield crowd
+        yield Crowd(psutil.Process(server.pid), home, port, keys, host_key)
 
 
 async def _furnish(
-    settings: Settings, keys: Sequence[asyncssh.SSHKey], base: str, each: int, past: GolemState | None
+    settings: Settings, keys: Sequence[asyncssh.SSHKey], fleets: Sequence[Fleet], past: GolemState | None
 ) -> asyncssh.SSHKey:
     """Returns the host's key."""
     async with open_core(settings) as core:
         for number, key in enumerate(keys):
             await add_user(core, None, f"u{number}", parse_keys(key.export_public_key().decode()))
-        owners = [user_id for user_id in core.access.directory.users for _ in range(each)]
         common = {"simulated": True, "guarded": False, "created_at": time.time()}
         rows = [
-            GolemRow(owner_id=owner, name=f"g{number % each}", url=f"{base}/g/{number + 1}", **common)
-            for number, owner in enumerate(owners)
+            GolemRow(owner_id=owner, name=f"g{number}", url=url, golem_id=known_as, **common)
+            for owner, fleet in zip(core.access.directory.users, fleets, strict=True)
+            for number, (url, known_as) in enumerate(fleet.items())
         ]
         async with core.database.write() as session:
             session.add_all(rows)

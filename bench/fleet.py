@@ -14,29 +14,17 @@ import gc
 import json
 import random
 import statistics
-import sys
 import time
 import tracemalloc
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import asyncssh
-import psutil
 
-from golem.reducer import reduce
-from golem.roles import Role
-from golem.state import GolemState
-from golem.wire import decode
+from bench.crowd import MB, PATIENCE_SECONDS, Crowd, serve_crowd
+from bench.old_life import live, state_after
 from service import process
-from service.accounts.keyfiles import parse_keys
-from service.accounts.users import add_user
-from service.core import open_core
-from service.settings import load_settings
-from service.store.tables.accounts import GolemRow, GrantRow
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
 
@@ -44,9 +32,7 @@ EVENTS_PER_MINUTE = 30
 SCENARIO = replace(SCENARIOS["stable"], past_ticks=1)
 OLD_TICKS = 300
 SETTLE_SECONDS = 32.0  # until each has had its first turn at the store
-PATIENCE_SECONDS = 300.0
 STATUS_RUNS = 7
-MB = 1e6
 
 
 class Cost(NamedTuple):
@@ -56,91 +42,14 @@ class Cost(NamedTuple):
     status_ms: dict[str, float]
 
 
-def _old_life() -> tuple[list[bytes], float]:
-    """Its events, and how many of them there are in a minute at speed 1."""
-    golem, lines = Server().add("old", SCENARIO).golem, []
-    golem.listeners.append(lambda _: lines.append(golem.fabric.ring[-1].line))
-    minutes, first = 0.0, golem.tick
-    while golem.tick < first + OLD_TICKS and (due := golem.life.next_at) is not None:
-        minutes += (due - golem.now) / 60
-        golem.advance(due)
-    return lines, len(lines) / minutes
-
-
 def _state_bytes(lines: Sequence[bytes]) -> int:
     tracemalloc.start()
-    state = GolemState()
-    for line in lines:
-        for item in decode(line):
-            state = reduce(state, item, time.time())
+    state = state_after(lines)
     held = tracemalloc.get_traced_memory()[0]
     del state
     held -= tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     return held
-
-
-async def _furnish(home: Path, key: asyncssh.SSHKey, urls: Mapping[str, str]) -> asyncssh.SSHKey:
-    """`urls` gives each Golem's id, as the server knows it after a first meeting. Returns the host's key."""
-    async with open_core(load_settings(home, environ={})) as core:
-        await add_user(core, None, "ops", parse_keys(key.export_public_key().decode()))
-        owner, now = core.access.user("ops").id, time.time()
-        async with core.database.write() as session:
-            rows = [
-                GolemRow(
-                    owner_id=owner,
-                    name=f"g{n}",
-                    url=url,
-                    simulated=True,
-                    guarded=False,
-                    golem_id=known_as,
-                    created_at=now,
-                )
-                for n, (url, known_as) in enumerate(urls.items())
-            ]
-            session.add_all(rows)
-            await session.flush()
-            session.add_all(GrantRow(golem_id=row.id, user_id=owner, role=int(Role.OWNER)) for row in rows)
-        return asyncssh.import_public_key(core.keyring.host_public_key)
-
-
-@asynccontextmanager
-async def _serving(
-    urls: Mapping[str, str],
-) -> AsyncIterator[tuple[psutil.Process, asyncssh.SSHClientConnection]]:
-    key = asyncssh.generate_private_key("ssh-ed25519")
-    with TemporaryDirectory() as home:
-        host_key = await _furnish(Path(home), key, urls)
-        server = await asyncio.create_subprocess_exec(
-            *(
-                sys.executable,
-                "-m",
-                "service.cli",
-                "serve",
-                "--json",
-                "--listen",
-                "127.0.0.1:0",
-                "--home",
-                home,
-            ),
-            stdout=asyncio.subprocess.PIPE,
-            env={"BARDO_LOG_LEVEL": "warning"},
-        )
-        try:
-            assert server.stdout
-            port = int(json.loads(await server.stdout.readline())["listen"].rpartition(":")[2])
-            async with asyncssh.connect(
-                *("127.0.0.1", port),
-                username="bench",
-                client_keys=[key],
-                agent_path=None,
-                config=None,
-                known_hosts=([host_key], [], []),
-            ) as connection:
-                yield psutil.Process(server.pid), connection
-        finally:
-            server.kill()
-            await server.wait()
 
 
 async def _all_heard(connection: asyncssh.SSHClientConnection) -> bool:
@@ -172,11 +81,11 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
         for number, station in enumerate(stations, 1)
     }
 
-    def tally(server: psutil.Process) -> tuple[float, float, int]:
-        return time.monotonic(), sum(server.cpu_times()[:2]), sum(s.golem.fabric.sequence for s in stations)
+    def tally(crowd: Crowd) -> tuple[float, float, int]:
+        return time.monotonic(), crowd.cpu_seconds, sum(s.golem.fabric.sequence for s in stations)
 
     try:
-        async with _serving(urls) as (server, connection):
+        async with serve_crowd([urls]) as crowd, await crowd.log_in(0) as connection:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 while not await _all_heard(connection):
                     await asyncio.sleep(2)
@@ -184,10 +93,10 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
                 with station.present():
                     station.ticking = True
             await asyncio.sleep(SETTLE_SECONDS * bool(golems))
-            before = tally(server)
+            before = tally(crowd)
             await asyncio.sleep(seconds)
-            elapsed, cpu, events = (new - old for new, old in zip(tally(server), before, strict=True))
-            resident = server.memory_info().rss
+            elapsed, cpu, events = (new - old for new, old in zip(tally(crowd), before, strict=True))
+            resident = crowd.resident_bytes
             status = {line: await _status_ms(connection, line) for line in ("status", "status --json")}
     finally:
         await simulator.stop()
@@ -195,8 +104,8 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
 
 
 async def main(sizes: Sequence[int], seconds: float) -> None:
-    lines, rate = _old_life()
-    speed = EVENTS_PER_MINUTE / rate
+    lines, minutes = live(SCENARIO, OLD_TICKS)
+    speed = EVENTS_PER_MINUTE * minutes / len(lines)
     tick_seconds = 60 * len(lines) / OLD_TICKS / EVENTS_PER_MINUTE
     empty, costs = await measure(0, speed, tick_seconds, 1), []
     for golems in sizes:

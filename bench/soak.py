@@ -22,13 +22,11 @@ import asyncssh
 from msgspec.structs import replace
 
 from app.screens.registry import SCREENS
-from bench.crowd import Crowd, open_crowd, watch
-from golem.reducer import reduce
+from bench.crowd import MB, Crowd, open_crowd, watch
+from bench.old_life import live, state_after
 from golem.state import GolemState, Stream
-from golem.wire import decode
 from service import process
 from simulator.model.scenarios import SCENARIOS
-from simulator.server.server import Server
 
 GOLEMS_PER_USER = 4
 OLD_TICKS = 1500
@@ -37,19 +35,10 @@ FLAT_SHARE = 0.03  # between the medians of the first and the last quarter after
 MOVES = (b"\t", b"\x1b[Z", b"\x1b[B", b"\x1b[A", b"\x1b[C", b"\x1b[D", b"1", b"2", b"3", b"4", b"5", b"0")
 VERBS = ("status", "check", "events --last 5", "trades --csv", "session list")
 QUIT = b"\x11"
-MB = 1e6
 
 
 def old_state() -> GolemState:
-    golem, state = Server().add("old", SCENARIOS["stable"]).golem, GolemState()
-    lines: list[bytes] = []
-    golem.listeners.append(lambda _: lines.append(golem.fabric.ring[-1].line))
-    last = golem.tick + OLD_TICKS
-    while golem.tick < last and (due := golem.life.next_at) is not None:
-        golem.advance(due)
-    for line in lines:
-        for item in decode(line):
-            state = reduce(state, item, time.time())
+    state = state_after(live(SCENARIOS["stable"], OLD_TICKS).lines)
     return replace(state, stream=Stream(epoch=state.stream.epoch + 1), identity=GolemState().identity)
 
 

@@ -1,11 +1,12 @@
 """How many viewers one worker serves, and how many two do.
 
-    python -m bench.workers [--viewers N] [--seconds S]
+    python -m bench.workers [--step N] [--viewers N] [--seconds S]
 
-Each viewer is a user with a Golem of their own, on HEARTH Overview at 120x40, over SSH. There are more of
-them than the server can move at full pace, so it sends each fewer frames. "Served" is all the frames that it
-sends, over those that a viewer gets from an idle server. The clients and the simulator need processor time
-too, so on two cores the second worker does not get a whole one; "a core" divides that out.
+Each viewer is a user with a Golem of their own, on HEARTH Overview at 120x40, over SSH. More arrive, a step
+at a time, until they get under 10 frames a second on average. Those served at a pace are read off the line
+between the steps on either side of it. A step lasts one tick of the Golems. The clients and the simulator
+need processor time too, so on two cores the second worker does not get a whole one. Last, with every viewer
+on, one of two workers is killed.
 """
 
 import argparse
@@ -14,61 +15,88 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
+from itertools import pairwise
+from statistics import fmean, linear_regression
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from bench.crowd import Crowd, open_crowd, watch
+from bench.crowd import MB, Crowd, open_crowd, watch
 from bench.viewing.client import Watcher
-from bench.viewing.trial import p99
 from service import process
 from service.core import open_core
 from service.settings import load_settings
 from service.store.tables.cluster import LeaseRow
 
-FEW = 4
-CALM_PACE = 10  # what a viewer who has been idle for a while gets anyway
-TYPISTS = 5
+PACES = (30, 10)  # smooth; and what a viewer who has been idle for a while gets anyway
 ARRIVING_AT_ONCE = 10
 SETTLE_SECONDS = 3.0
-MB = 1e6
+REDRAW = b"\x0c"
 
 
-class Sample(NamedTuple):
-    frames: float  # a second, to all who only watch
-    slowest: float
-    cores: float
-    client_cores: float
-    echo: float
-
-
-async def sample(
-    crowd: Crowd, watchers: Sequence[Watcher], typists: Sequence[Watcher], seconds: float
-) -> Sample:
-    async with asyncio.TaskGroup() as group:
-        typing = [group.create_task(typist.type()) for typist in typists]
-        await asyncio.sleep(SETTLE_SECONDS)
-        for watcher in (*watchers, *typists):
-            watcher.reset()
-        began, cpu, own = time.monotonic(), crowd.cpu_seconds, time.process_time()
-        await asyncio.sleep(seconds)
-        for task in typing:
-            task.cancel()
-    took, frames = time.monotonic() - began, [watcher.frames for watcher in watchers]
-    return Sample(
-        sum(frames) / took,
-        min(frames) / took,
-        (crowd.cpu_seconds - cpu) / took,
-        (time.process_time() - own) / took,
-        p99([echo for typist in typists for echo in typist.echoes]),
-    )
+class Step(NamedTuple):
+    viewers: int
+    pace: float  # frames a second, on average
+    resident_mb: float
 
 
 class Capacity(NamedTuple):
-    served: float
-    frames: float  # a second, to all
+    served: dict[int, float]  # by one of the workers, at each pace
     worker_mb: float
     viewer_mb: float
+
+
+def served_at(pace: float, steps: Sequence[Step]) -> float:
+    """Where the pace first falls below `pace`; all of them if it never does, and none if it starts there."""
+    if steps[0].pace < pace:
+        return 0
+    for fewer, more in pairwise(steps):
+        if more.pace < pace:
+            share = (fewer.pace - pace) / (fewer.pace - more.pace)
+            return fewer.viewers + share * (more.viewers - fewer.viewers)
+    return steps[-1].viewers
+
+
+def capacity_of(workers: int, steps: Sequence[Step]) -> Capacity:
+    line = linear_regression([step.viewers for step in steps], [step.resident_mb for step in steps])
+    served = {pace: served_at(pace, steps) / workers for pace in PACES}
+    return Capacity(served, line.intercept / workers, line.slope)
+
+
+def sizing(capacities: Sequence[Capacity]) -> Iterator[str]:
+    """From the less flattering of the runs."""
+    each = [min(capacity.served[pace] for capacity in capacities) for pace in PACES]
+    if not all(each):
+        yield "No estimate: the first step was already too slow. Try a smaller --step."
+        return
+    worker_mb = max(capacity.worker_mb for capacity in capacities)
+    viewer_mb = max(capacity.viewer_mb for capacity in capacities)
+    yield f"An estimate, by proportion, from {worker_mb:.0f} MB a worker and {viewer_mb:.1f} MB a viewer:"
+    yield "| Viewers at once |" + "".join(f" Workers for {pace} frames a second | Memory |" for pace in PACES)
+    for viewers in (10, 100, 1000, 10_000):
+        needs = [math.ceil(viewers / served) for served in each]
+        yield f"| {viewers:,} |" + "".join(
+            f" {workers} | {(workers * worker_mb + viewers * viewer_mb) / 1000:.1f} GB |" for workers in needs
+        )
+
+
+async def sample(crowd: Crowd, watchers: Sequence[Watcher], seconds: float) -> Step:
+    for watcher in watchers:
+        watcher.send(REDRAW)  # any key, or the first to come would be slowed as idle
+    await asyncio.sleep(SETTLE_SECONDS)
+    for watcher in watchers:
+        watcher.reset()
+    began, cpu = time.monotonic(), crowd.cpu_seconds
+    await asyncio.sleep(seconds)
+    took = time.monotonic() - began
+    paces, cores = [watcher.frames / took for watcher in watchers], (crowd.cpu_seconds - cpu) / took
+    step = Step(len(watchers), fmean(paces), crowd.resident_bytes / MB)
+    print(
+        f"{len(crowd.workers):>7}{step.viewers:>9}{step.pace:>7.1f}{min(paces):>9.1f}"
+        f"{cores:>7.2f}{step.resident_mb:>6.0f}",
+        flush=True,
+    )
+    return step
 
 
 async def takeover_seconds(crowd: Crowd) -> float:
@@ -92,64 +120,43 @@ async def takeover_seconds(crowd: Crowd) -> float:
             crowd.server.resume()
 
 
-def sizing(capacity: Capacity) -> Iterator[str]:
-    yield "An estimate, by proportion, for viewers who each have a Golem. Workers have a core each."
-    yield f"| Viewers | Workers, at full pace | At {CALM_PACE} frames a second | Memory, at that |"
-    yield "|---|---|---|---|"
-    for viewers in (100, 1000, 10_000):
-        brisk, calm = math.ceil(viewers / capacity.served), math.ceil(viewers * CALM_PACE / capacity.frames)
-        memory = calm * capacity.worker_mb + viewers * capacity.viewer_mb
-        yield f"| {viewers:,} | {brisk} | {calm} | {memory / 1000:.1f} GB |"
-
-
-async def measure(workers: int, viewers: int, seconds: float) -> Capacity:
+async def measure(workers: int, step: int, viewers: int, seconds: float) -> Capacity:
     async with open_crowd(viewers, 1, workers) as crowd, AsyncExitStack() as stack:
-        turn = asyncio.Semaphore(ARRIVING_AT_ONCE)
+        turn, watchers, steps = asyncio.Semaphore(ARRIVING_AT_ONCE), list[Watcher](), list[Step]()
 
-        async def arrive(user: int) -> Watcher:
+        async def arrive(user: int) -> None:
             async with turn:
                 connection = await crowd.log_in(user)
                 stack.callback(connection.abort)
-                return await watch(connection, "open g0 hearth.overview")
+                watchers.append(await watch(connection, "open g0 hearth.overview"))
 
-        first = await asyncio.gather(*map(arrive, range(FEW)))
-        full_pace = (await sample(crowd, first, (), seconds / 3)).frames / FEW
-        before = crowd.resident_bytes
-        rest = await asyncio.gather(*map(arrive, range(FEW, viewers)))
-        watchers = [*first, *rest[TYPISTS:]]
-        busy = await sample(crowd, watchers, rest[:TYPISTS], seconds)
-        served = busy.frames / full_pace
-        capacity = Capacity(
-            served, busy.frames, before / workers / MB, (crowd.resident_bytes - before) / len(rest) / MB
-        )
-        print(
-            f"{workers:>7}{served:>8.0f}{served / busy.cores:>8.0f}{full_pace:>11.1f}"
-            f"{busy.frames / len(watchers):>10.1f}{busy.slowest:>9.1f}{busy.echo * 1000:>7.0f} ms"
-            f"{busy.cores:>7.2f}{busy.client_cores:>9.2f}{capacity.worker_mb:>10.0f}"
-            f"{capacity.viewer_mb:>10.2f}",
-            flush=True,
-        )
+        for count in range(step, viewers + 1, step):
+            await asyncio.gather(*map(arrive, range(len(watchers), count)))
+            steps.append(await sample(crowd, watchers, seconds))
+            if len(steps) > 1 and steps[-1].pace < min(PACES):
+                break
         if workers > 1:
-            print(
-                f"One was killed, and the other held its leases after {await takeover_seconds(crowd):.1f} s."
-            )
-        return capacity
+            await asyncio.gather(*map(arrive, range(len(watchers), viewers)))
+            print(f"With {viewers} viewers, a takeover took {await takeover_seconds(crowd):.1f} s.")
+        return capacity_of(workers, steps)
 
 
-async def main(viewers: int, seconds: float) -> None:
-    print(f"{viewers} viewers, {TYPISTS} of them typing; paces in frames a second")
-    print(
-        "workers  served  a core  full pace  got each  slowest   key p99  cores  clients  MB/worker MB/viewer"
-    )
-    one, two = [await measure(workers, viewers, seconds) for workers in (1, 2)]
-    print(f"Two workers serve {two.served / one.served:.2f}x the viewers of one.", *sizing(one), sep="\n")
+async def main(step: int, viewers: int, seconds: float) -> None:
+    print("workers  viewers   pace  slowest  cores    MB")
+    one, two = [await measure(workers, step, viewers, seconds) for workers in (1, 2)]
+    for pace in PACES:
+        alone, both = one.served[pace], 2 * two.served[pace]
+        ratio = f" ({both / alone:.2f}x)" if alone else ""
+        print(f"At {pace} frames a second, one worker serves {alone:.0f} viewers and two {both:.0f}{ratio}.")
+    print(*sizing([one, two]), sep="\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--viewers", type=int, default=50)
-    parser.add_argument("--seconds", type=float, default=12, help="of each measurement")
+    parser.add_argument("--step", type=int, default=15, help="viewers who arrive at each step")
+    parser.add_argument("--viewers", type=int, default=150, help="at most")
+    parser.add_argument("--seconds", type=float, default=30, help="of each step")
     arguments = parser.parse_args()
-    if arguments.viewers <= FEW + TYPISTS:
-        parser.error(f"--viewers must be over {FEW + TYPISTS}")
-    process.run(main(arguments.viewers, arguments.seconds))
+    if not 0 < 2 * arguments.step <= arguments.viewers:
+        parser.error("--step must be positive, and --viewers at least twice that")
+    process.run(main(**vars(arguments)))
