@@ -31,12 +31,12 @@ async def vetted(call: Call, text: str) -> RouteAddress:
     return address
 
 
-async def token_in(console: Console, source: Path | None) -> str | None:
+async def token_in(console: Console, source: Path | None, flag: str = "--token-file") -> str | None:
     if source is None:
         return None
     if source != STANDARD_INPUT and not os.path.lexists(source.expanduser()):
         # Not quoted back: it may be the token itself.
-        raise BardoError("--token-file names no file. Give the path of a file that holds the token, or -.")
+        raise BardoError(f"{flag} names no file. Give the path of a file that holds the token, or -.")
     name = "Standard input" if source == STANDARD_INPUT else str(source)
     return parse_token(await console.read(source, MAX_TOKEN_FILE_BYTES), name)
 

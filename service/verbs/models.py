@@ -6,7 +6,6 @@ from typing import Any, Literal
 from yarl import URL
 
 from service.accounts.caller import Caller
-from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.accounts.users import require_admin
 from service.errors import Exit, UsageError
 from service.gateway import providers
@@ -14,6 +13,7 @@ from service.gateway.kinds import FREE, Kind, Provider, parse_price
 from service.gateway.providers import Lineup, lineup_of
 from service.gateway.requests import NONE_YET, NoProvider
 from service.gateway.trial import try_provider
+from service.verbs.addressing import token_in
 from service.verbs.call import STANDARD_INPUT, Call
 
 KindName = Literal["ollama", "llama.cpp", "venice", "bankr", "openrouter", "openai"]
@@ -53,12 +53,10 @@ async def add(
     shared
         For every user (admins).
     """
-    caller, key = _actor(call, shared), None
+    caller = _actor(call, shared)
     if key_file == STANDARD_INPUT and call.streams.width is not None:
         await call.warn("Paste the API key. End with Enter and Ctrl+D.")
-    if key_file:
-        source = "Standard input" if key_file == STANDARD_INPUT else str(key_file)
-        key = parse_token(await call.read(key_file, MAX_TOKEN_FILE_BYTES), source)
+    key = await token_in(call, key_file, "--key-file")
     cost = None if price is None else parse_price(price)
     await providers.add_provider(
         call.core, caller, name, Kind(kind), url=url, model=model, key=key, price=cost, shared=shared

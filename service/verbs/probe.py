@@ -9,11 +9,11 @@ from golem.extension.base import PREFIX
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.wire.snapshot import PARTS
 from service.accounts.addresses import base_url
-from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.errors import Exit, UsageError
 from service.pool.endpoint import Endpoint
 from service.pool.guard import Guard
 from service.pool.survey import Survey, survey
+from service.verbs.addressing import token_in
 from service.verbs.call import Console
 
 MAX_SECONDS = 600
@@ -61,9 +61,7 @@ async def probe(console: Console, url: str, /, *, token_file: Path | None = None
     if not 0 < seconds <= MAX_SECONDS:
         raise UsageError(f"--seconds takes a number above 0, up to {MAX_SECONDS}.")
     url = base_url(url)
-    token = None
-    if token_file:
-        token = parse_token(await console.read(token_file, MAX_TOKEN_FILE_BYTES), "The token file")
+    token = await token_in(console, token_file)
     found = await survey(Guard(), Endpoint(url, token, trusted=True), seconds)
     problems = _problems(found)
     await console.answer(_json(url, found, problems), _text(console, url, found, problems))
