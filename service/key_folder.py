@@ -56,7 +56,7 @@ def public_half(private_key: bytes) -> str:
     return key.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH).decode()
 
 
-def _new_host_key() -> bytes:
+def new_ssh_key() -> bytes:
     return Ed25519PrivateKey.generate().private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
     )
@@ -66,7 +66,7 @@ HOST = Kind(
     "host",
     "ssh_host_ed25519_key",
     "an OpenSSH private key without a passphrase",
-    _new_host_key,
+    new_ssh_key,
     lambda key: fingerprint(public_half(key)),
     "bardo rotate host-key --now",
 )

@@ -15,6 +15,11 @@ def new_sealing_key() -> bytes:
     return base64.b64encode(os.urandom(_KEY_BYTES)) + b"\n"
 
 
+def digest(secret: str) -> str:
+    """For a secret that is only ever compared, and too random to guess from its hash."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
 class Sealer:
     def __init__(self, key_file: bytes) -> None:
         key = base64.b64decode(key_file.strip(), validate=True)

@@ -1,6 +1,6 @@
 """Folds snapshots and events into a `GolemState`. Pure: `now` is our clock, in Unix seconds."""
 
 from golem.reducer.folding import mark_gap, reduce, renumber
-from golem.reducer.stream import epoch_of, event_time, is_repeat
+from golem.reducer.stream import event_time, is_repeat
 
-__all__ = ["epoch_of", "event_time", "is_repeat", "mark_gap", "reduce", "renumber"]
+__all__ = ["event_time", "is_repeat", "mark_gap", "reduce", "renumber"]

@@ -5,7 +5,7 @@ from zlib import crc32
 import msgspec
 from msgspec.structs import replace
 
-from golem.items import Envelope, Item, Snapshot
+from golem.items import Envelope, Snapshot
 from golem.state import GolemState, Stream
 
 MAX_RUNS = 32
@@ -44,11 +44,6 @@ def is_repeat(state: GolemState, envelope: Envelope) -> bool:
 
 def has_seen(stream: Stream, sequence: int) -> bool:
     return any(low <= sequence <= high for low, high in stream.seen)
-
-
-def epoch_of(state: GolemState, item: Item) -> int:
-    """The epoch that `item` belongs to, asked before it is folded in."""
-    return state.stream.epoch + (isinstance(item, Envelope | Snapshot) and restarts(state, item))
 
 
 def restarts(state: GolemState, item: Envelope | Snapshot) -> bool:

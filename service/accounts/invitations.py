@@ -1,6 +1,5 @@
 """Invitations. A code works once, and only its hash is stored."""
 
-import hashlib
 import re
 import secrets
 import time
@@ -16,6 +15,7 @@ from service.accounts.names import check_name
 from service.accounts.users import create_user, give_key, require_admin, store_key
 from service.core import Core
 from service.errors import BardoError, NotFound, UsageError
+from service.sealing import digest
 from service.store.tables.accounts import UserRow
 from service.store.tables.doors import InvitationRow
 
@@ -62,7 +62,7 @@ async def invite(
         session.add(
             InvitationRow(
                 name=name,
-                code_hash=_hash(code),
+                code_hash=digest(code),
                 admin=admin,
                 user_id=user_id,
                 inviter_id=actor.user_id if actor else None,
@@ -94,7 +94,7 @@ async def withdraw(core: Core, actor: Caller | None, name: str) -> None:
 async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
     """A failure leaves the invitation as it was."""
     query = select(InvitationRow).where(
-        InvitationRow.code_hash == _hash(code), InvitationRow.expires_at > time.time()
+        InvitationRow.code_hash == digest(code), InvitationRow.expires_at > time.time()
     )
     async with core.database.read() as session:  # a wrong guess never takes the writer's turn
         if await session.scalar(query) is None:
@@ -116,7 +116,3 @@ async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
         caller = Caller(user_id=user.id, name=user.name, fingerprint=key.fingerprint, address=address)
         audit.record(session, caller, "invite.redeem", user.name, f"from {row.inviter}", user_id=user.id)
     return caller
-
-
-def _hash(code: str) -> str:
-    return hashlib.sha256(code.encode()).hexdigest()

@@ -1,7 +1,5 @@
 """Adding and removing a Golem's routes."""
 
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -15,6 +13,7 @@ from service.accounts.golems import golem_row, seal_token
 from service.accounts.route import MAIN, Route, route_of, secret_place
 from service.core import Core
 from service.errors import BardoError, NotFound
+from service.key_folder import new_ssh_key, public_half
 from service.store.tables.accounts import GolemRow
 from service.store.tables.routes import RouteRow
 
@@ -77,8 +76,7 @@ def authorized_line(route: Route) -> str | None:
     """What lets a tunnel's key reach the Golem's port, and nothing else."""
     if route.keys is None:
         return None
-    public = serialization.load_ssh_private_key(route.keys.private_key.encode(), None).public_key()
-    text = public.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH).decode()
+    text = public_half(route.keys.private_key.encode())
     target = route.address.base.removeprefix("http://").partition("/")[0]
     # OpenSSH can't allow one direction of forwarding alone, so listening is held to a port that needs root.
     options = f'restrict,port-forwarding,permitopen="{target}",permitlisten="127.0.0.1:1",command="false"'
@@ -99,17 +97,11 @@ def _seal(core: Core, row: RouteRow, token: str | None, host_key: str | None) ->
     sealer = core.keyring.sealer
     before = route_of(row, sealer)
     token = token or (before.token if host_key == row.host_key else None)
-    private_key = host_key and (before.keys.private_key if before.keys else _new_key())
+    private_key = host_key and (before.keys.private_key if before.keys else new_ssh_key().decode())
     row.host_key = host_key
     row.sealed_token = sealer.seal(token, secret_place(row, "token")) if token else None
     row.sealed_key = sealer.seal(private_key, secret_place(row, "key")) if private_key else None
     row.sealing_key_id = sealer.key_id if token or private_key else None
-
-
-def _new_key() -> str:
-    form = serialization
-    key = Ed25519PrivateKey.generate()
-    return key.private_bytes(form.Encoding.PEM, form.PrivateFormat.OpenSSH, form.NoEncryption()).decode()
 
 
 def _audit(session: AsyncSession, caller: Caller, action: str, golem: Registered, detail: str) -> None:

@@ -8,6 +8,7 @@ import structlog
 from msgspec.structs import replace
 
 from golem.events import InferenceToken, ResponseChunk
+from golem.extension.base import ACTION_DONE
 from golem.freshness import staleness
 from golem.history import Figure, Gaps
 from golem.items import Envelope, Snapshot
@@ -27,7 +28,7 @@ WATCHED_SECONDS = 5.0  # after a screen last asked about it
 _SNAPSHOT_AFTER = (
     "trading.",
     "permit.committed",
-    "x.action_done",
+    ACTION_DONE,
     "lifecycle.booted",
     "necrocracy.golem_died",
 )

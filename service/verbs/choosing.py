@@ -37,3 +37,10 @@ def moment(text: str, flag: str, *, ahead: bool) -> float:
         return given.replace(tzinfo=given.tzinfo or UTC).astimezone(UTC).timestamp()
     except (ValueError, OverflowError):
         raise UsageError(f"{flag} is a span such as 8h or 3d, or a time such as 2030-01-31T18:00.") from None
+
+
+def deadline(text: str) -> float:
+    """The `--until` of something that is being given."""
+    if (at := moment(text, "--until", ahead=True)) <= time.time():
+        raise UsageError("--until is already past. Give a later time.")
+    return at

@@ -7,7 +7,7 @@ from service.accounts.grants import set_grant, set_grants
 from service.errors import BardoError, NotFound, UsageError
 from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import chosen, moment
+from service.verbs.choosing import chosen, deadline
 from service.verbs.keys import RoleName
 
 
@@ -28,7 +28,7 @@ async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until:
     """
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
     user = call.core.access.user(grantee)
-    expires_at = None if until is None else _end(until)
+    expires_at = None if until is None else deadline(until)
     await set_grant(call.core, call.caller, found.key, user, Role[role.upper()], expires_at)
     await call.answer(
         {"grant": {"golem": golem, "user": user.name, "role": role, "expires_at": expires_at}},
@@ -67,7 +67,7 @@ async def handover(
     """
     if (all or tag is not None) == bool(golem):
         raise UsageError("Name the Golems to hand over, or say --all or --tag, but not both.")
-    access, wanted, expires_at = call.core.access, Role[role.upper()], _end(until)
+    access, wanted, expires_at = call.core.access, Role[role.upper()], deadline(until)
     access.require_full_key(call.caller)
     user = access.user(grantee)
     named = [access.resolve(call.caller, name, Role.OWNER) for name in golem]
@@ -140,9 +140,3 @@ async def remove(call: Call, golem: str, grantee: str, /) -> None:
     await call.answer(
         {"removed": {"golem": golem, "user": user.name}}, f"{user.name} no longer reaches {golem}."
     )
-
-
-def _end(text: str) -> float:
-    if (at := moment(text, "--until", ahead=True)) <= time.time():
-        raise UsageError("--until is already past. Give a later time.")
-    return at

@@ -1,13 +1,11 @@
 """invite add, list, remove"""
 
-import time
-
 from service.accounts import invitations
 from service.accounts.users import require_admin
 from service.errors import UsageError
 from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import moment
+from service.verbs.choosing import deadline
 from service.watchdog.letters import ssh_host
 
 
@@ -32,8 +30,7 @@ async def add(
     require_admin(call.core, call.remote)
     if admin and new_key:
         raise UsageError("--new-key changes no rank. Leave --admin out, and use `user promote`.")
-    if (expires_at := moment(until, "--until", ahead=True)) <= time.time():
-        raise UsageError("--until is already past. Give a later time.")
+    expires_at = deadline(until)
     code = await invitations.invite(call.core, call.remote, name, expires_at, admin=admin, new_key=new_key)
     *options, host = ssh_host(call.core.settings).split()
     command = " ".join(["ssh", *options, f"{invitations.JOIN}@{host}", code])

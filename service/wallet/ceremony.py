@@ -13,6 +13,7 @@ from golem.custody import Stage, parse_address
 from golem.text import inert
 from service.core import Core
 from service.errors import BardoError, NotFound
+from service.sealing import digest
 from service.wallet import grants, networks, settling, store
 from service.wallet.networks import ChainError
 from service.wallet.records import CHAIN_SECONDS, EXPIRED, Act, Signing, Trouble
@@ -29,7 +30,7 @@ async def find(core: Core, secret: str, tab: str) -> Signing:
     signing = await store.by_secret(core, secret)
     if signing is None or not settling.is_allowed(core, signing):
         raise NotFound(SPENT)
-    if signing.tab_hash != store.digest(tab) and (signing.tab_hash or time.time() > signing.expires_at):
+    if signing.tab_hash != digest(tab) and (signing.tab_hash or time.time() > signing.expires_at):
         raise NotFound(SPENT)
     return signing
 
@@ -69,7 +70,7 @@ async def begin(
         request = {"method": "eth_sendTransaction", "params": [sent]}
     # Noted before the wallet is asked, so that it can be shown and revoked even if this tab dies.
     also = settling.keeping(signing, step.grant) if step.act is Act.ALLOW and step.grant else None
-    changes = {"stage": Stage.SIGNING, "account": account, "tab_hash": store.digest(tab)}
+    changes = {"stage": Stage.SIGNING, "account": account, "tab_hash": digest(tab)}
     return await store.save(
         core, signing, "signing", also, note="Waiting for your wallet.", **changes
     ), request

@@ -1,6 +1,5 @@
 """Books and signings in the database. Each change commits with its audit row."""
 
-import hashlib
 import secrets
 import time
 from collections.abc import Awaitable, Callable
@@ -16,6 +15,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.core import Core
 from service.errors import BardoError
+from service.sealing import digest
 from service.store.tables.accounts import GolemRow
 from service.store.tables.wallets import CustodyRow, SigningRow, WalletRow
 from service.wallet.records import Book, Signing
@@ -32,10 +32,6 @@ _OPEN: Final = SigningRow.stage.in_([stage.value for stage in Stage if stage.is_
 class Overtaken(BardoError):
     def __init__(self) -> None:
         super().__init__("That is already under way.")
-
-
-def digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 async def book_of(core: Core, key: GolemKey) -> Book:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from service.accounts.access import LAPSED
 from service.core import Core
 from service.errors import StoreError
+from service.sealing import digest
 from service.web import passes
 from service.web.guard import Guard
 from service.web.passes import WebSession
@@ -17,7 +18,7 @@ class Cookies:
     def __init__(self, core: Core, guard: Guard) -> None:
         self._core, self._guard = core, guard
         # Cookies ignore ports, so two servers forwarded to one laptop need names of their own.
-        self._prefix = f"bardo-{passes.digest(core.keyring.host_fingerprint)[:8]}"
+        self._prefix = f"bardo-{digest(core.keyring.host_fingerprint)[:8]}"
         self.known: dict[str, WebSession] = {}  # by hash; they stand while the store is down
 
     def get(self, request: web.Request, name: str) -> str:
@@ -47,7 +48,7 @@ class Cookies:
             self._core.changes.refuse_if_hanging()
             row = await passes.find(self._core, passes.COOKIE, secret)
         except StoreError:
-            known = self.known.get(passes.digest(secret))
+            known = self.known.get(digest(secret))
             if known and known.expires_at > time.time() and self._core.access.admitted(known.caller):
                 return known
             raise

@@ -1,6 +1,5 @@
 """Links, codes and cookies. Each stands for the caller who made it, so it has their rights and their end."""
 
-import hashlib
 import secrets
 import time
 from collections.abc import Collection
@@ -16,6 +15,7 @@ from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.core import Core
 from service.errors import Forbidden, NotFound
+from service.sealing import digest
 from service.store.changes import publish
 from service.store.tables.web import WebPassRow
 
@@ -42,10 +42,6 @@ class WebSession:
     id: str
     caller: Caller
     expires_at: float
-
-
-def digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def new_pass(kind: str, way: str, browser: Browser, seconds: float) -> tuple[WebPassRow, str]:

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from service.core import Core
 from service.errors import BardoError, StoreError
-from service.web import passes
+from service.sealing import digest
 from service.web.cookies import Cookies
 from service.web.guard import Guard, TooMany
 from service.web.oidc import Attempt, Provider
@@ -65,7 +65,7 @@ class SingleSignOn:
             text = None
         if text:
             attempt, state = msgspec.json.decode(text, type=Attempt), request.query.get("state", "")
-            if attempt.expires_at > time.time() and passes.digest(attempt.state) == passes.digest(state):
+            if attempt.expires_at > time.time() and digest(attempt.state) == digest(state):
                 return attempt
         raise BardoError(
             f"That sign-in did not begin in this browser, or took too long. Start at {self._url}/"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from golem.reducer import epoch_of, is_repeat, reduce
+from golem.reducer import is_repeat, reduce
 from golem.state import Mode
 from golem.wire import decode_snapshot
 from tests.support.wire import T0, event, fold, items, snapshot
@@ -75,7 +75,7 @@ def test_a_restarted_sequence_opens_an_epoch_and_marks_a_gap(first):
 
     state = fold(first, *later, *later, state=before, now=T0 + 61)
 
-    assert epoch_of(before, items(first)[0]) == state.stream.epoch == 1
+    assert state.stream.epoch == 1
     assert [trade.id for trade in state.trades] == ["0-1", "0-101", "1-1"]
     assert [(gap.at, gap.until) for gap in state.gaps] == [(T0, T0 + 61)]
     assert (state.mode, state.tick) == (Mode.WAKING, 1)
