@@ -14,7 +14,7 @@ import structlog
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from service.cluster.gate import HANDSHAKE_SECONDS, Gate
+from service.cluster.gate import Gate
 from service.errors import BardoError, StoreError
 from service.ports import bind
 from service.runtime import Runtime
@@ -75,12 +75,10 @@ async def open_web_door(
         stack.push_async_callback(runner.cleanup)
         accept = partial(_accept, runner, core.settings.max_connections + MAX_OTHER_CONNECTIONS)
         site: asyncio.Server | Gate
-        if (proxies := core.settings.proxy_from) or shared:
+        if (proxies := core.settings.proxy_from) or shared or tls:  # the gate counts handshakes
             site = Gate(listener, accept, proxies=proxies, excused=core.settings.web_proxy, tls=tls)
         else:
-            site = await asyncio.get_running_loop().create_server(
-                accept, sock=listener, ssl=tls, ssl_handshake_timeout=HANDSHAKE_SECONDS if tls else None
-            )
+            site = await asyncio.get_running_loop().create_server(accept, sock=listener)
         stack.callback(site.close)
         await signpost.put_up()
         stopping = asyncio.Event()

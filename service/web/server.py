@@ -75,7 +75,8 @@ class WebServer(Server):
             raise web.HTTPUnauthorized(text="Sign in first.")
         if len(self.tabs) >= (limit := self._runtime.core.settings.max_connections):
             raise TooMany(f"The server has {limit:,} tabs open, which is its limit.")
-        socket = web.WebSocketResponse(heartbeat=PING_SECONDS, max_msg_size=MAX_MESSAGE_BYTES, compress=False)
+        too_large = MAX_MESSAGE_BYTES + 1  # aiohttp takes the first size that it refuses
+        socket = web.WebSocketResponse(heartbeat=PING_SECONDS, max_msg_size=too_large, compress=False)
         tab = Tab(self._runtime, session, socket)
         self.tabs.add(tab)
         try:
