@@ -76,6 +76,7 @@ class Lodge:
         async def attend() -> None:
             try:
                 self.count_try(caller)
+                self._make_room(caller, errand)  # only now: a refused try must cost no waiting sign-in
                 errand.progress = await work(errand)
             except BardoError as error:
                 errand.progress = Failure(str(error))
@@ -84,11 +85,13 @@ class Lodge:
                 errand.progress = Failure("That failed in Bardo. The server's log has the cause.")
 
         errand.task = self._tasks.start(attend())
+        return errand
+
+    def _make_room(self, caller: Caller, errand: Errand) -> None:
         errands = self._errands[caller.user_id]
         errands[:] = [*(one for one in errands if one.task and not one.task.done()), errand]
         while len(errands) > MAX_ERRANDS_PER_USER:
             errands.pop(0).cancel()
-        return errand
 
 
 class ViewerPorter:
