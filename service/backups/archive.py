@@ -132,7 +132,9 @@ class Backup:
         self._archive = archive
         self.path = path
         with archive.open(MANIFEST) as stream:
-            written = stream.read(MAX_MANIFEST_BYTES)
+            written = stream.read(MAX_MANIFEST_BYTES + 1)
+        if len(written) > MAX_MANIFEST_BYTES:
+            raise BadZipFile(f"its manifest is over {MAX_MANIFEST_BYTES >> 20} MB")
         heading = msgspec.json.decode(written, type=_Heading)
         if heading.format > FORMAT or heading.revision not in known_revisions():
             raise BardoError(
@@ -147,7 +149,9 @@ class Backup:
 
     def lines(self, table: str) -> Iterator[bytes]:
         with self._archive.open(f"tables/{table}.jsonl") as stream:
-            while line := stream.readline(MAX_ROW_BYTES):
+            while line := stream.readline(MAX_ROW_BYTES + 1):
+                if len(line) > MAX_ROW_BYTES:
+                    raise BadZipFile(f"a row of {table} is over {MAX_ROW_BYTES >> 20} MB")
                 yield line
 
     def _key(self, kind: Kind) -> bytes | None:
