@@ -93,8 +93,10 @@ class Worker:
         # Counted in short waits, so that a host which was suspended does not take its workers for hung.
         while silent < HUNG_SECONDS:
             try:
-                if not await asyncio.wait_for(self._process.stdout.read(4096), 2 * PULSE_SECONDS):
-                    break
+                # Not `wait_for`, which loses a cancellation that comes with a pulse: no stop would end.
+                async with asyncio.timeout(2 * PULSE_SECONDS):
+                    if not await self._process.stdout.read(4096):
+                        break
                 silent = 0.0
             except TimeoutError:
                 silent += 2 * PULSE_SECONDS
@@ -106,7 +108,8 @@ class Worker:
         assert self._process
         self.said = None
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._process.wait(), PULSE_SECONDS)
+            async with asyncio.timeout(PULSE_SECONDS):
+                await self._process.wait()
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 self._process.kill()
