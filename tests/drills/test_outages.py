@@ -83,6 +83,7 @@ async def test_postgresql_crashes_and_starts_again(tmp_path):
         assert "Traceback" not in drill.service.log
 
 
+@pytest.mark.limit("Outages", "Known keys")
 async def test_a_silent_database_holds_no_halt_up_and_known_keys_serve_for_the_stated_time(
     tmp_path, postgres_url, monkeypatch
 ):

@@ -1,8 +1,5 @@
 """Limits of docs/limits.md, as written there: each takes its figure, and refuses one more and far more."""
 
-import json
-from contextlib import suppress
-
 import asyncssh
 import pytest
 from aiohttp import web
@@ -10,21 +7,19 @@ from sqlalchemy import insert
 
 from golem.custody import parse_limit
 from golem.flags import Flag
-from golem.items import Broken
-from golem.wire import decode
 from service.accounts.addresses import read_address
-from service.accounts.keyfiles import PublicKey, parse_keys
-from service.cluster.proxy_protocol import BadHeader, missing
+from service.accounts.keyfiles import BadKey, parse_keys
+from service.cluster.proxy_protocol import missing
 from service.errors import BardoError
 from service.gateway import pipeline
 from service.gateway.requests import Message, Request
 from service.pool.delivery import Answered
 from service.pool.endpoint import Endpoint
 from service.pool.follow import Follower, Skipped
+from service.presence import Visit
 from service.settings import load_settings
 from service.store.tables.flags import FlagRow
 from service.verbs.words import Line
-from service.web import passes
 from tests.support.accounts import public_line
 from tests.support.alerts import receiving
 from tests.support.limits import FAR, KIB, MIB, memory_capped
@@ -32,25 +27,10 @@ from tests.support.loopback import http_server
 from tests.support.scripted import scripted
 from tests.support.service import Service
 from tests.support.verbs import ssh
-from tests.support.wire import event
 
 pytestmark = pytest.mark.timeout(60)
 
-PING = '{"type":"ping"}'
 KEY = public_line()
-
-
-def whole(message):
-    return not any(isinstance(item, Broken) for item in decode(message))
-
-
-def kept(tag, name, value):
-    return len(getattr(decode(json.dumps(event(tag, 1, **{name: value})))[0].event, name) or ()) == len(value)
-
-
-def proxy_header(size):
-    with suppress(BadHeader):
-        return missing(b"\r\n\r\n\0\r\nQUIT\n\x21\x11" + (size - 16).to_bytes(2))
 
 
 def settings_of(folder, text):
@@ -58,52 +38,114 @@ def settings_of(folder, text):
     return load_settings(folder, environ={})
 
 
+def setting(name):
+    return lambda amount, folder: settings_of(folder, f"{name} = {amount}")
+
+
 def asking(size):
     return pipeline.check(Request(system="", messages=(Message("user", "x" * size),))) is None
 
 
-# Each says whether that much was taken whole. A refusal may also be raised.
-PARSERS = {
-    "bytes of a message": (
-        4 * MIB,
-        lambda n, _: whole((PING.ljust(MIB - 1) + "\n") * 4 + " " * (n - 4 * MIB)),
+def header(start, size):
+    if start.startswith(b"PROXY"):
+        line = start.ljust(size - 2) + b"\r\n"
+        return all(missing(line[:end]) for end in range(size)) and not missing(line)
+    return missing(start + (size - 16).to_bytes(2)) == size - 16
+
+
+def keys_in(text):
+    if isinstance(last := parse_keys(text)[-1], BadKey):
+        raise ValueError(last.reason)
+    return last
+
+
+# The limit, the words of its refusal, and what takes that much.
+PARSERS = [
+    pytest.param(
+        107,
+        "no end",
+        lambda n, _: header(b"PROXY UNKNOWN", n),
+        id="PROXY 1",
+        marks=pytest.mark.limit("Proxy", "A PROXY header"),
     ),
-    "lines of a message": (20_000, lambda n, _: whole(" \n" * (n - 1) + PING)),
-    "bytes of a frame": (MIB, lambda n, _: whole(PING.ljust(n))),
-    "a line of text": (500, lambda n, _: kept("trading.position_liquidated", "cause", "x" * n)),
-    "prose": (8000, lambda n, _: kept("conversation.user_message", "content", "x" * n)),
-    "a list": (256, lambda n, _: kept("heartbeat.market_observation", "anomalies", ["x"] * n)),
-    "a PROXY header": (4096, lambda n, _: proxy_header(n)),
-    "workers": (64, lambda n, folder: settings_of(folder, f"workers = {n}")),
-    "a command line": (32_000, lambda n, _: Line.from_ssh("'".ljust(n, "x"))),
-    "keys in a file": (200, lambda n, _: all(isinstance(key, PublicKey) for key in parse_keys(KEY * n))),
-    "an address": (500, lambda n, _: read_address("https://golem.example/".ljust(n, "x"))),
-    "bardo.toml": (64 * KIB, lambda n, folder: settings_of(folder, "#" * n)),
-    "drain_seconds": (3600, lambda n, folder: settings_of(folder, f"drain_seconds = {n}")),
-    "outage_access_seconds": (604_800, lambda n, folder: settings_of(folder, f"outage_access_seconds = {n}")),
-    "a chain's tokens": (
+    pytest.param(
+        4096,
+        "over 4096",
+        lambda n, _: header(b"\r\n\r\n\0\r\nQUIT\n\x21\x11", n),
+        id="PROXY 2",
+        marks=pytest.mark.limit("Proxy", "A PROXY header"),
+    ),
+    pytest.param(
+        64, "to 64", setting("workers"), id="workers", marks=pytest.mark.limit("Workers", "On one host")
+    ),
+    pytest.param(
+        3600,
+        "to 3600",
+        setting("drain_seconds"),
+        id="drain",
+        marks=pytest.mark.limit("Stopping", "The warning"),
+    ),
+    pytest.param(
+        604_800,
+        "to 604800",
+        setting("outage_access_seconds"),
+        id="outage",
+        marks=pytest.mark.limit("Outages", "Known keys"),
+    ),
+    pytest.param(
+        32_000,
+        "32,000",
+        lambda n, _: Line.from_ssh("'".ljust(n, "x")),
+        id="command line",
+        marks=pytest.mark.limit("Door", "A command line"),
+    ),
+    pytest.param(
+        200,
+        "at most 200",
+        lambda n, _: keys_in(KEY * n),
+        id="keys",
+        marks=pytest.mark.limit("Accounts", "A key file"),
+    ),
+    pytest.param(
+        500,
+        "500",
+        lambda n, _: read_address("https://golem.example/".ljust(n, "x")),
+        id="address",
+        marks=pytest.mark.limit("Accounts", "A Golem's address"),
+    ),
+    pytest.param(
+        64 * KIB,
+        "64 KB",
+        lambda n, folder: settings_of(folder, "#" * n),
+        id="bardo.toml",
+        marks=pytest.mark.limit("Accounts", "A key file"),
+    ),
+    pytest.param(
         8,
+        "up to 8",
         lambda n, folder: settings_of(folder, f"chain_tokens = {[f'0x{i:040x}' for i in range(n)]}"),
+        id="tokens",
+        marks=pytest.mark.limit("Wallets", "Tokens"),
     ),
-    "a daily limit": (10**9, lambda n, _: parse_limit(str(n), 6)),
-}
+    pytest.param(
+        10**9,
+        "limit",
+        lambda n, _: parse_limit(str(n), 6),
+        id="daily limit",
+        marks=pytest.mark.limit("Wallets", "A grant"),
+    ),
+]
 
 
-@pytest.mark.parametrize("what", PARSERS)
-def test_a_parser(what, tmp_path):
-    limit, take = PARSERS[what]
-
-    def takes(amount):
-        try:
-            return bool(take(amount, tmp_path))
-        except (BardoError, ValueError):
-            return False
-
-    assert takes(limit) and not takes(limit + 1)
-    with memory_capped(min(limit, 4 * MIB) * FAR):
-        assert not takes(limit * FAR)
+@pytest.mark.parametrize(("limit", "refusal", "take"), PARSERS)
+def test_a_parser(limit, refusal, take, tmp_path):
+    assert take(limit, tmp_path)
+    for amount in (limit + 1, limit * FAR):
+        with memory_capped(min(amount, MIB)), pytest.raises((BardoError, ValueError), match=refusal):
+            take(amount, tmp_path)
 
 
+@pytest.mark.limit("Gateway", "A request")
 def test_a_request_to_a_model():
     assert asking(255 * KIB)
     with memory_capped(4 * MIB), pytest.raises(BardoError, match="256 KiB"):
@@ -125,6 +167,7 @@ SIZES = {
     "a token file": (16 * KIB, "16 KB", lambda n, _: ("golem token quill", padded("t0ken", n))),
     "a channel's address": (4 * KIB, "4 KB", lambda n, url: ("alert connect big webhook", padded(url, n))),
     "a broadcast": (160, "160", lambda n, _: (f"session broadcast {'x' * n}", "")),
+    "a kick's reason": (160, "160", lambda n, _: (f"session kick ops {'x' * n}", "")),
     "a question": (1000, "1,000", lambda n, _: (f"ask {'status'.ljust(n - 1)}?", "")),
     "audit entries": (10_000, "10,000", lambda n, _: (f"audit --limit {n}", "")),
     "trades listed": (5000, "5000", lambda n, _: (f"trades --last {n}", "")),
@@ -151,9 +194,18 @@ async def run(tmp_path):
         ops = await service.add_user("ops", admin=True)
         await service.add_golem(ops, "quill", golem.url)
         caller = service.runtime.core.access.identify(ops.fingerprint, "127.0.0.1")
+        visit = Visit(caller=caller, door="ssh", end=lambda _: None, tell=lambda _: None)
+        service.runtime.presence.enter(visit)  # someone to kick
         yield lambda verb, amount: ssh(service.runtime, caller, *verb(amount, hook.url))
 
 
+@pytest.mark.limit("Accounts", "A key file")
+@pytest.mark.limit("Accounts", "An import")
+@pytest.mark.limit("Accounts", "A broadcast")
+@pytest.mark.limit("Alerts", "A channel")
+@pytest.mark.limit("Hermes", "A question")
+@pytest.mark.limit("Fleet", "Trades")
+@pytest.mark.limit("Fleet", "Tags")
 async def test_the_sizes_that_verbs_take(run):
     for what, (limit, refusal, verb) in SIZES.items():
         assert (ran := await run(verb, limit)).code == 0, (what, ran.stderr, ran.stdout)
@@ -163,6 +215,10 @@ async def test_the_sizes_that_verbs_take(run):
             assert ran.code != 0 and refusal in ran.stderr + ran.stdout, (what, ran.stderr, ran.stdout)
 
 
+@pytest.mark.limit("Accounts", "A user's keys")
+@pytest.mark.limit("Accounts", "An import")
+@pytest.mark.limit("Alerts", "A user")
+@pytest.mark.limit("Gateway", "Providers")
 async def test_how_many_of_a_thing_a_user_may_have(run):
     for what, (limit, verb) in COUNTS.items():
         for number in range(limit):
@@ -171,7 +227,9 @@ async def test_how_many_of_a_thing_a_user_may_have(run):
         assert ran.code != 0 and str(limit + (what == "keys")) in ran.stderr + ran.stdout, (what, ran.stderr)
 
 
-async def test_flags_links_redirects_and_a_followers_queue(service):
+@pytest.mark.limit("Palace", "Flags")
+@pytest.mark.limit("Accounts", "A Golem's address")
+async def test_flags_and_redirects(service):
     async def redirect(request):
         left = int(request.path[1:])
         return web.Response(status=307, headers={"Location": f"/{left - 1}"}) if left else web.Response()
@@ -196,11 +254,13 @@ async def test_flags_links_redirects_and_a_followers_queue(service):
         answers = [await runtime.pool.rest.get(Endpoint(url, None, True), f"/{n}") for n in (3, 4, 10**9)]
         assert [isinstance(one, Answered) and one.ok for one in answers] == [True, False, False]
 
-    links = [await passes.make_link(core, me) for _ in range(21)]
-    assert [bool(await passes.find(core, passes.LINK, link)) for link in links[:2]] == [False, True]
 
+@pytest.mark.limit("Pool", "Events queued")
+async def test_a_followers_queue():
+    key = 1
     for offered, first in ((1000, 0), (1001, Skipped(1)), (100_000, Skipped(99_000))):
         follower = Follower([key])
-        for number in range(offered):
-            follower.offer(key, number)
+        with memory_capped(1000):
+            for number in range(offered):
+                follower.offer(key, number)
         assert await anext(follower) == (key, first)

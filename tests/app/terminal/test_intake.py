@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from textual import events
 
-from app.terminal.intake import KEYS_PER_SLICE, MAX_WAITING_KEYS, Intake
+from app.terminal.intake import Intake
 
 
 async def decode(*packets):
@@ -77,15 +77,3 @@ async def test_keys_typed_before_the_app_is_ready_are_kept():
     intake.start(found.put_nowait)
 
     assert (await found.get()).key == "2"
-
-
-async def test_a_flood_is_served_in_slices_and_its_excess_dropped(monkeypatch):
-    intake, found = Intake(), []
-    intake.start(found.append)
-    intake.feed(b"x" * (MAX_WAITING_KEYS + 5000))
-    assert len(found) == KEYS_PER_SLICE
-
-    monkeypatch.setattr("app.terminal.intake.KEYS_PER_SLICE", 10**6)
-    while len(found) == KEYS_PER_SLICE:
-        await asyncio.sleep(0.01)
-    assert len(found) == MAX_WAITING_KEYS

@@ -1,14 +1,15 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from app.terminal.splitter import (
     ESC,
     ESCAPE_SECONDS,
-    MAX_PASTE_CHARS,
     PASTE_QUIET_SECONDS,
     Pasted,
     Splitter,
 )
+from tests.support.limits import memory_capped
 
 START, END = b"\x1b[200~", b"\x1b[201~"
 
@@ -69,8 +70,11 @@ def test_nothing_in_a_paste_becomes_a_key():
     ]
 
 
+@pytest.mark.limit("Door", "Keys; keys waiting")
 def test_a_huge_paste_is_cut_and_its_end_is_still_found():
-    assert split(START, *[b"x" * 30_000] * 40, END, b"k") == [Pasted("x" * MAX_PASTE_CHARS), "k"]
+    for packets in ([b"x" * 16_384], [b"x" * 30_000] * 1000):
+        with memory_capped(16_384):
+            assert split(START, *packets, END, b"k") == [Pasted("x" * 16_384), "k"]
 
 
 def test_a_paste_that_never_ends_is_closed_even_while_the_user_hits_keys():

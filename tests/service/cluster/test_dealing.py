@@ -1,9 +1,10 @@
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.cluster.dealing import LOTS, SILENT_SECONDS, SLACK_GOLEMS, Silence, deal, surplus
+from service.cluster.dealing import LOTS, SLACK_GOLEMS, Silence, deal, surplus
 
 
 def load(name, holders, golems):
@@ -37,10 +38,11 @@ def test_only_the_lots_of_the_lost_change_hands():
     assert [load(name, holders | dealt, golems) for name in "ab"] == [60, 60]
 
 
+@pytest.mark.limit("Workers", "A worker that does not beat")
 def test_a_worker_is_gone_only_when_its_count_stands_still_while_ours_gets_through():
     silence = Silence()
     gone = [silence.gone({"us": second, "them": 7}, second) for second in range(7)]
-    assert gone.index({"them"}) == SILENT_SECONDS
+    assert gone.index({"them"}) == 5
 
     stalled = Silence()  # the store held everybody up for a minute
     assert not any(stalled.gone({"us": now, "them": 7}, now) for now in (0, 60, 61))

@@ -82,6 +82,7 @@ def dial(port, source, header):
     return connection
 
 
+@pytest.mark.limit("Proxy", "A PROXY header")
 async def test_only_a_named_address_is_believed_and_it_must_say_whom_it_brings(tmp_path, monkeypatch):
     cert, key = self_signed(tmp_path)
     monkeypatch.setattr(gate, "HEADER_SECONDS", 0.5)

@@ -246,6 +246,7 @@ async def test_a_greeting_switches_to_the_other_dialect(service):
     assert golem.received[-1] == {"type": "resync", "lastSequence": 0, "auth": "Bearer jwt"}
 
 
+@pytest.mark.limit("Wire", "One frame")
 async def test_broken_and_oversized_frames_are_counted_and_the_link_holds(service):
     async with running(past_ticks=2) as sim:
         key = await service.watch(sim)
@@ -259,6 +260,7 @@ async def test_broken_and_oversized_frames_are_counted_and_the_link_holds(servic
         assert sim.connections_made == 1
 
 
+@pytest.mark.limit("Wire", "A message that the link")
 async def test_a_message_too_large_to_hold_is_not_asked_for_again(service):
     huge = "x" * (MAX_SOCKET_BYTES + 1)
     async with scripted(lambda frame: [snapshot(1), swap(2)] if "subscribe" in frame else [huge]) as golem:

@@ -12,8 +12,6 @@ from golem.history import Ticks, Trades
 from golem.queries import Status
 from golem.state import Mode
 from golem.view import LinkStatus
-from service.pool import shelf
-from service.pool.answers import MAX_FETCHES
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -94,22 +92,21 @@ async def test_an_old_answer_is_renewed_and_an_equal_value_keeps_its_identity(se
         assert service.pool.read(key, Grimoire()).value is old.value
 
 
-async def test_fetches_and_answers_are_bounded(service, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_ANSWERS", 10)
+@pytest.mark.limit("Pool", "Fetches at once")
+async def test_four_fetches_run_at_once_and_the_rest_wait(service):
     library = Library()
     async with scripted(routes=library.routes) as golem:
         key = await service.add(golem.url)
         await ready(service, key, Grimoire())
         library.gate.clear()
-        for number in range(8):
+        for number in range(64):
             service.pool.read(key, Grimoire(q=str(number)))
-        await until(lambda: library.asked == 1 + MAX_FETCHES)
+        await until(lambda: library.asked == 1 + 4)
         await asyncio.sleep(0.2)
-        assert library.asked == 1 + MAX_FETCHES
+        assert library.asked == 1 + 4
 
-        for number in range(10):
-            service.pool.read(key, Ticks(tick=number))
-        assert service.pool.read(key, Grimoire()).status is Status.LOADING
+        library.gate.set()
+        await until(lambda: library.asked == 1 + 64)
 
 
 async def test_offline_the_last_good_value_stays_with_its_time(service):

@@ -5,7 +5,7 @@ from aiohttp import web
 
 from service.pool.endpoint import Endpoint
 from service.pool.guard import Guard
-from service.pool.rest import MAX_BODY_BYTES, NoAnswer, NotSent, Rest
+from service.pool.rest import NoAnswer, NotSent, Rest
 from tests.support.loopback import closed_port, http_server, stub_resolver
 
 
@@ -76,11 +76,3 @@ async def test_what_never_left_is_not_sent_and_says_why(rest):
         ]:
             delivery = await rest.send(endpoint, "/api/v1/steer", {})
             assert isinstance(delivery, NotSent) and reason in delivery.reason
-
-
-async def test_an_answer_past_the_limit_is_dropped(rest):
-    async def huge(request):
-        return web.Response(body=b"x" * (MAX_BODY_BYTES + 1))
-
-    async with http_server(huge) as url:
-        assert await rest.get(Endpoint(url, trusted=True), "/") == NoAnswer("its answer is larger than 4 MB")

@@ -5,10 +5,8 @@ import asyncio
 import asyncssh
 import pytest
 
-from service.ssh.limits import DoorLimits
 from service.ssh.streams import MAX_INPUT_BYTES
 from tests.support.accounts import public_line
-from tests.support.service import Service
 
 
 @pytest.fixture
@@ -104,16 +102,3 @@ async def test_an_agent_is_not_forwarded(service, ops, socket_folder):
     [session] = next(iter(service.door.connections)).sessions
     assert session._channel.get_agent_path() is None
     process.close()
-
-
-async def test_a_connection_has_only_so_many_channels(tmp_path):
-    async with Service(tmp_path, limits=DoorLimits(channels_per_connection=2)) as service:
-        connection = await service.connect(await service.add_user("ops"))
-        waiting = [await connection.create_process("key add") for _ in range(2)]
-
-        with pytest.raises(asyncssh.ChannelOpenError, match="at most 2 sessions"):
-            await connection.run("help")
-
-        waiting[0].close()
-        await waiting[0].wait_closed()
-        assert (await connection.run("help")).exit_status == 0

@@ -74,6 +74,7 @@ async def test_someone_who_lost_their_key_gets_a_new_one_and_the_old_one_is_told
     assert f"boss added the key {laptop.fingerprint}" in (await service.run(alice, "key list")).err
 
 
+@pytest.mark.limit("Door", "Wrong invitation codes")
 async def test_an_unknown_key_gets_one_guess_a_connection_a_few_in_all_and_no_verb(tmp_path):
     async with Service(tmp_path, limits=DoorLimits(guesses_per_address=2)) as service:
         boss, stranger = await service.add_user("boss", admin=True), Person.make("stranger", tmp_path)
@@ -100,6 +101,7 @@ async def test_an_unknown_key_gets_one_guess_a_connection_a_few_in_all_and_no_ve
         assert (await service.run(boss, "help")).status == 0
 
 
+@pytest.mark.limit("Door", "Connections still logging in")
 async def test_a_newcomer_cannot_linger_and_a_flood_of_logins_keeps_nobody_out(tmp_path):
     async with Service(tmp_path, limits=DoorLimits(strangers=2)) as service:
         boss, stranger = await service.add_user("boss", admin=True), Person.make("stranger", tmp_path)

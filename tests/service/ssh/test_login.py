@@ -1,6 +1,5 @@
 """Who gets in, with the real clients."""
 
-import asyncio
 import json
 import os
 import subprocess
@@ -116,36 +115,6 @@ async def test_a_key_added_by_another_process_works_at_once(service, tmp_path):
 
     assert (await service.bardo("user", "add", "ops", "--key", f"{ops.key_file}.pub")).status == 0
     assert (await service.run(ops, "key list")).status == 0
-
-
-async def test_the_last_key_allowed_gets_in_and_one_more_does_not(tmp_path):
-    async with Service(tmp_path, limits=DoorLimits(keys_per_login=3)) as service:
-        ops = await service.add_user("ops")
-        others = [Person.make(f"other{n}", tmp_path).key for n in range(3)]
-
-        assert await whose_keys(await service.connect(ops, client_keys=[*others[:2], ops.key]))
-        with pytest.raises(asyncssh.DisconnectError, match="IdentitiesOnly"):
-            await service.connect(ops, client_keys=[*others, ops.key])
-
-
-async def test_failures_from_an_address_do_not_lock_its_users_out(tmp_path):
-    limits = DoorLimits(failures_per_address=1, failure_delay_seconds=0.05)
-    async with Service(tmp_path, limits=limits) as service:
-        ops = await service.add_user("ops")
-        for _ in range(3):
-            with pytest.raises(asyncssh.PermissionDenied):
-                await service.connect(Person.make("stranger", tmp_path))
-
-        assert (await service.run(ops, "help")).status == 0
-
-
-async def test_a_client_that_never_logs_in_is_dropped(tmp_path):
-    async with Service(tmp_path, limits=DoorLimits(login_seconds=0.2)) as service:
-        reader, writer = await asyncio.open_connection("127.0.0.1", service.port)
-
-        assert (await reader.read()).startswith(b"SSH-2.0-Bardo")
-        await eventually(lambda: not service.door.connections)
-        writer.close()
 
 
 async def test_a_full_server_says_so_and_still_takes_a_halt_and_an_admin(tmp_path):

@@ -57,6 +57,7 @@ async def test_writers_take_turns_readers_see_one_moment_and_odd_values_are_kept
             session.add(NoteRow(user_id=404, name="a", value="b"))
 
 
+@pytest.mark.limit("Store", "Connecting to PostgreSQL")
 async def test_postgresql_frees_a_frozen_writers_lock_and_mends_cut_connections(postgres_url, monkeypatch):
     monkeypatch.setattr(engines, "IDLE_WRITER_SECONDS", 0.2)
     frozen = await Database.open(postgres_url + "?sslmode=disable")

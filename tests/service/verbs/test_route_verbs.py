@@ -7,7 +7,6 @@ from sqlalchemy import select
 from golem.roles import Role
 from service.accounts.addresses import parse_address, read_address
 from service.accounts.golems import add_golem
-from service.accounts.routes import MAX_ROUTES
 from service.errors import UsageError
 from service.pool.pool import Pool
 from service.store.tables.routes import RouteRow
@@ -95,6 +94,7 @@ async def test_a_tunnel_from_its_pin_to_a_changed_host_key(tmp_path):
         assert (await ssh(server, ops, "route list quill")).code == 0
 
 
+@pytest.mark.limit("Routes", "Routes of one Golem")
 async def test_routes_are_an_owners_guarded_sealed_bounded_and_audited(tmp_path):
     async with (
         scratch_core(tmp_path, allow_golem_net=["127.0.0.1/32"]) as core,
@@ -124,9 +124,9 @@ async def test_routes_are_an_owners_guarded_sealed_bounded_and_audited(tmp_path)
         assert "own address" in (await ssh(server, ops, "route remove quill 1")).stderr
         assert "no route 9" in (await ssh(server, ops, "route remove quill 9")).stderr
 
-        for number in range(MAX_ROUTES - 1):
-            last = await ssh(server, ops, f"route add quill {relay}/{number}")
-        assert f"at most {MAX_ROUTES} routes" in last.stderr
+        more = [await ssh(server, ops, f"route add quill {relay}/{number}") for number in range(32)]
+        assert ["at most 8 routes" in ran.stderr for ran in more] == [False] * 6 + [True] * 26
+        assert len(core.access.golems[key].routes) == 8
         async with core.database.read() as session:
             assert b"CANARY" not in (await session.get(RouteRow, (key, 2))).sealed_token
         assert (await ssh(server, ops, "route remove quill 2")).code == 0
