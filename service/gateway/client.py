@@ -76,8 +76,10 @@ async def converse(
                     async with patience.limit():
                         piece = await response.content.readany()
                     size, written = size + len(piece), transcript.written
-                    if size > MAX_ANSWER_BYTES or written > MAX_ANSWER_CHARS:
-                        raise Failure("its answer is too long", down=False)
+                    if size > MAX_ANSWER_BYTES:
+                        raise Failure(
+                            f"its answer is too long: over {MAX_ANSWER_BYTES >> 20} MiB", down=False
+                        )
                     pending += piece
                     if streams:
                         *lines, pending = (pending if piece else pending + b"\n").split(b"\n")
@@ -85,6 +87,10 @@ async def converse(
                     elif not piece:
                         transcript.take(pending)
                         transcript.ending = transcript.ending or "stop"
+                    if transcript.written > MAX_ANSWER_CHARS:
+                        raise Failure(
+                            f"its answer is too long: over {MAX_ANSWER_CHARS:,} characters", down=False
+                        )
                     if transcript.written > written:
                         yield
                         patience.renew()
