@@ -23,6 +23,7 @@ from service.settings import Settings
 from service.wallet.networks import ChainError, Reverted, name_of, tokens_of
 
 TIMEOUT_SECONDS: Final = 10.0
+MAX_ANSWER_BYTES: Final = 4 * 2**20
 COIN: Final = Token("", "ETH", 18)
 
 _TRANSFER: Final = "0x" + keccak(b"Transfer(address,address,uint256)").hex()
@@ -74,9 +75,11 @@ class Chain:
             response = await self._provider.make_request(RPCEndpoint(method), list(params))
         except aiohttp.ClientResponseError as error:
             raise ChainError(f"The node at chain_rpc answered HTTP {error.status}.") from None
+        except TimeoutError:
+            raise ChainError(f"The node at chain_rpc did not answer in {TIMEOUT_SECONDS:g} s.") from None
         except (aiohttp.ClientError, OSError):
             raise ChainError("The node at chain_rpc cannot be reached.") from None
-        except ValueError:
+        except (ValueError, RecursionError):
             raise ChainError(_NOT_A_NODE) from None
         if not isinstance(response, dict):
             raise ChainError(_NOT_A_NODE)
@@ -172,11 +175,24 @@ class Chain:
         return None
 
 
+class _Bounded(aiohttp.ClientResponse):
+    """web3 reads an answer whole, however long it is."""
+
+    async def read(self) -> bytes:
+        body = bytearray()
+        async with self:
+            async for piece in self.content.iter_any():
+                body += piece
+                if len(body) > MAX_ANSWER_BYTES:
+                    raise ChainError(f"The node at chain_rpc sent over {MAX_ANSWER_BYTES >> 20} MiB at once.")
+        return bytes(body)
+
+
 @asynccontextmanager
 async def connect(settings: Settings) -> AsyncIterator[Chain]:
     options = {"timeout": aiohttp.ClientTimeout(TIMEOUT_SECONDS), "allow_redirects": False}
     provider = AsyncHTTPProvider(settings.chain_rpc, options, exception_retry_configuration=None)
-    async with aiohttp.ClientSession(raise_for_status=True) as session:
+    async with aiohttp.ClientSession(raise_for_status=True, response_class=_Bounded) as session:
         await provider.cache_async_session(session)
         chain = Chain(provider, settings)
         await chain.begin()

@@ -60,15 +60,19 @@ async def _post(settings: Settings, path: str, body: object, headers: dict[str, 
         ):
             while len(text) <= MAX_ANSWER_BYTES and (more := await reply.content.readany()):
                 text += more
+    except TimeoutError:
+        raise PrivyAway(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.") from None
     except (aiohttp.ClientError, OSError):
         raise PrivyAway("Privy cannot be reached.") from None
     if reply.status == 429 or reply.status >= 500:
         raise PrivyAway(f"Privy answered HTTP {reply.status}.")
     if reply.status == 401:
         raise BardoError("Privy refused this server. An admin checks privy_app_id and privy_app_secret.")
+    if len(text) > MAX_ANSWER_BYTES:
+        raise BardoError(f"Privy's answer is over {MAX_ANSWER_BYTES // 1024} KiB. An admin checks privy_api.")
     try:
         answer = msgspec.json.decode(text)
-    except msgspec.DecodeError:
+    except (ValueError, RecursionError):
         raise BardoError(_STRANGE) from None
     if reply.status >= 300:
         reason = answer.get("error") if isinstance(answer, dict) else None

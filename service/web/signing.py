@@ -1,5 +1,6 @@
 """The signing page. Its link is all that it needs, so it works on a phone that is not signed in."""
 
+import json
 import time
 from typing import Annotated, Any, Final
 
@@ -91,6 +92,10 @@ class SigningPage:
             raise TooMany("Too many wrong links from this address. Wait a minute.")
         try:
             body = msgspec.json.decode(await request.clone(client_max_size=MAX_BODY_BYTES).read(), type=_Body)
+        except web.HTTPRequestEntityTooLarge as refusal:
+            said = f"Your wallet's answer is over {MAX_BODY_BYTES // 1024} KiB. Try another wallet."
+            refusal.text, refusal.content_type = json.dumps({"error": said}), "application/json"
+            raise
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise UsageError("That is not what the signing page sends. Reload it.") from None
         try:
