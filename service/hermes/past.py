@@ -133,7 +133,10 @@ async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
     quotes = [Quote(f"{golem.name}'s reason", reason)] if reason else []
     if theirs and theirs.lesson:
         quotes.append(Quote("Its lesson", theirs.lesson))
-    notes = () if reason else (f"{golem.name} gave no reason for it. Ask it in COMMAND Steer.",)
+    if not rank or intent.pick not in which:  # only the best or the worst depends on what was not read
+        notes = ()
+    if not reason:
+        notes += (f"{golem.name} gave no reason for it. Ask it in COMMAND Steer.",)
     return report(
         [golem], lambda _: (headline, rows), quotes=tuple(quotes), notes=notes, pointers=tuple(pointers)
     )

@@ -4,11 +4,13 @@ import asyncio
 import json
 import shlex
 
+import pytest
+
 from bench.hermes.__main__ import score
 from bench.hermes.cases import split
 from bench.hermes.marking import Truth
 from bench.hermes.world import world
-from golem.hermes.talk import PROPOSAL_SECONDS, Question
+from golem.hermes.talk import Question
 from golem.roles import Role
 from service.accounts.grants import set_grant
 from service.gateway.kinds import Kind
@@ -53,6 +55,7 @@ async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws()
             visit.shell.workspace.go("command.hermes")
 
 
+@pytest.mark.limit("Hermes", "A proposal's life")
 async def test_a_proposal_is_sent_once_and_only_when_confirmed_with_the_rights_of_that_moment():
     async with on_stage(golems=2, past_ticks=3) as (studio, sim):
         visit = await studio.visit("command.hermes", (80, 24))
@@ -61,13 +64,14 @@ async def test_a_proposal_is_sent_once_and_only_when_confirmed_with_the_rights_o
         assert "nothing was sent" in await visit.press("enter", "n")
         await say(visit, "halt quill")
         await visit.press("enter")
-        visit.skip(PROPOSAL_SECONDS)
+        visit.skip(120)
         await visit.settle()
         assert "Nothing was sent" in await visit.press("y")
         assert not sim.commands
 
         visit = await studio.visit("command.hermes")
         await say(visit, "halt quill")
+        visit.skip(100)
         await visit.press("enter", "y", "enter")
         await visit.wait_for("quill simulated  halt")
         assert (len(sim[0].commands), len(sim[1].commands)) == (1, 0)

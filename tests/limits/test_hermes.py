@@ -1,0 +1,108 @@
+"""How much one question to Hermes reads, and how much its answer holds."""
+
+import time
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from golem.hermes.intent import Intent, Topic
+from golem.hermes.talk import Exchange, Question
+from golem.state import Trade
+from service.accounts.golems import add_golem
+from service.gateway.kinds import Kind
+from service.hermes.hermes import respond
+from service.hermes.sight import stored_sight
+from service.history.journal import Batch
+from service.history.recorder import Recorder
+from tests.support.accounts import at_console
+from tests.support.gateway import rig, settings
+from tests.support.limits import FAR, memory_capped
+from tests.support.loopback import closed_port
+from tests.support.providers import Raw, event, says
+from tests.support.waits import OVER, UNDER, Slow
+
+__all__ = ["rig", "settings"]
+
+pytestmark = pytest.mark.timeout(120)
+
+
+@pytest.fixture
+async def hermes(rig):
+    """As on the server's own command line, where no Golem is dialled."""
+
+    async def add(*names):
+        return [(await add_golem(rig.core, at_console(rig.ops), name, nowhere)).key for name in names]
+
+    async def ask(text, sight=None, **more):
+        sight = sight or await stored_sight(rig.core, rig.ops)
+        return [one async for one in respond(sight, rig.gateway, Question(text, **more))][-1]
+
+    async def trade(numbers):
+        now = time.time() - 10_000
+        rows = {("trades", str(n)): Trade(str(n), now + n, kind="swap", pnl_usd=-n) for n in numbers}
+        await Recorder(rig.core.database).write({quill: Batch(rows=rows)}, now)
+
+    async with closed_port() as nowhere:
+        [quill] = await add("quill")
+        yield SimpleNamespace(add=add, ask=ask, trade=trade)
+
+
+@pytest.mark.limit("Hermes", "Golems whose history")
+@pytest.mark.limit("Hermes", "Rows of an answer")
+async def test_an_answer_about_a_fleet(hermes):
+    had = 1
+    for size in (12, 50, 51, 100):
+        await hermes.add(*(f"unit-{n}" for n in range(had, size)))
+        had = size
+        [status] = (await hermes.ask("status of all")).findings
+        assert (len(status.rows), status.more) == (12, size - 12)
+        past = await hermes.ask("trades of all")
+        assert ("at most 50 Golems" in past.text, bool(past.findings)) == (size > 50, size <= 50)
+
+
+@pytest.mark.limit("Hermes", "Golems whose history")
+@pytest.mark.limit("Hermes", "Rows of an answer")
+async def test_an_answer_about_many_trades(hermes):
+    had = 0
+    for made in (8, 500, 501, 2000):
+        await hermes.trade(range(had, made))
+        had = made
+        listed, best = (
+            await hermes.ask("quill's trades"),
+            await hermes.ask("why did quill make its best trade"),
+        )
+        [finding] = listed.findings
+        assert len(finding.rows) == 8 and f"{min(made, 500)} trades" in finding.headline
+        assert best.findings[0].rows[0].value == min(500 - made, 0)
+        for answer in (listed, best):
+            assert ("I read only the latest 500 of quill." in answer.notes) == (made > 500)
+
+
+@pytest.mark.limit("Hermes", "A question")
+@pytest.mark.limit("Hermes", "Rows of an answer")
+async def test_a_model_hears_of_eight_turns_and_its_comment_is_cut(hermes, rig):
+    ran_out = event(choices=[{"delta": {}, "finish_reason": "length"}])
+    model = await rig.provide("m", Raw(says("It is well " * 2000), ran_out), kind=Kind.LLAMA_CPP)
+    earlier = tuple(
+        Exchange(f"turn {n}.", Intent(topic=Topic.STATUS), reading="status") for n in range(8 * FAR)
+    )
+    with memory_capped(0):
+        answer = await hermes.ask("explain quill's status", earlier=earlier)
+
+    [body] = model.bodies
+    assert [n for n in range(8 * FAR) if f"turn {n}." in str(body)] == list(range(8 * FAR))[-8:]
+    assert body["max_tokens"] == 120 and answer.comment.endswith("…") and len(answer.comment) <= 1501
+
+
+@pytest.mark.limit("Hermes", "A proposal's life")
+async def test_a_read_may_take_ten_seconds(hermes, rig):
+    async def source(key, query):
+        await slow.think()
+        return await sight.source(key, query)
+
+    sight, slow = await stored_sight(rig.core, rig.ops), Slow()
+    slowed = replace(sight, source=source)
+    assert (await slow.taking(10 + UNDER, hermes.ask("quill's trades", slowed))).findings
+    late = await slow.taking(10 + OVER, hermes.ask("quill's trades", slowed))
+    assert late.text == "I could not read the past of quill: no answer came in 10 s. Ask again."
