@@ -134,7 +134,7 @@ class Workspace:
 
     def copy(self, text: str, what: str) -> None:
         if (size := len(text.encode())) > MAX_COPY_BYTES:
-            limit = f"{size // 1000} KB, and a terminal's clipboard takes {MAX_COPY_BYTES // 1000} KB"
+            limit = f"{-(-size // 1000):,} KB, and a terminal's clipboard takes {MAX_COPY_BYTES // 1000} KB"
             self.toast(f"Not copied: that is {limit}. Narrow it with a filter or a search.", bad=True)
         else:
             self.outside.copy(text)

@@ -110,7 +110,8 @@ class Paged(Resource[Page[Item]], frozen=True, kw_only=True):
         # A list that grew between two requests repeats items; a cursor that brings none ends the walk.
         seen = {getattr(item, "id", item) for item in so_far.items}
         new = tuple(item for item in more.items if getattr(item, "id", item) not in seen)
-        return Page(items=so_far.items + new, cursor=more.cursor if new else None, total=more.total)
+        items = (so_far.items + new)[:MAX_PAGED_ITEMS]  # its pages may be longer than we asked
+        return Page(items=items, cursor=more.cursor if new else None, total=more.total)
 
 
 class Offer(Record, frozen=True, kw_only=True):

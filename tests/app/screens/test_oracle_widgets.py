@@ -130,6 +130,7 @@ def test_the_shadow_flashes_as_it_overtakes_dims_goes_and_freezes():
     assert len({text(drawn(chart(end), memory=memory, phase=Phase.TERMINAL)) for end in (1, 9)}) == 1
 
 
+@pytest.mark.limit("Oracle", "Links")
 def test_a_circle_of_causes_loses_its_weakest_link():
     links = [
         ModelLink(cause=a, effect=b, weight=w)

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from golem.history import DAY
 from golem.oracle.grades import Grade, Level, accuracy_grade, bias_of, ece_grade, is_thin, level_earned
-from golem.oracle.ledger import MAX_CATEGORIES
 from golem.oracle.moments import Moments
 from golem.oracle.tally import Streak
 from golem.state import Accuracy
@@ -79,11 +78,6 @@ def test_a_restarted_golem_may_use_an_id_again():
     first, again = [made(1), resolved(1)], [made(1, 0.6, START + 60), resolved(1, False, START + 70)]
     whole = reported([*first, again[0], *first, again[1], *first, *again]).whole
     assert (whole.size, whole.hits, [one.stated for one in whole.calibration.bins]) == (2, 1, [0.6, 0.8])
-
-
-def test_categories_past_the_limit_are_counted_together():
-    report = reported([resolved(n, domain=f"d{n}") for n in range(MAX_CATEGORIES + 5)])
-    assert (len(report.categories), report.of("other").size) == (MAX_CATEGORIES + 1, 5)
 
 
 def test_a_long_record_is_told_by_the_day_for_ninety_days():

@@ -128,14 +128,6 @@ async def test_text_has_limits(helm, text, said):
     assert (ran.code, said in ran.stdout, helm.sim.commands) == (1, True, [])
 
 
-async def test_the_rate_limit_never_stops_a_halt(helm):
-    object.__setattr__(helm.core.settings, "max_commands_per_minute", 2)
-
-    outcomes = [(await helm.send(order)).outcome for order in [Halt(), *[Steer("hi")] * 3, Halt()]]
-
-    assert outcomes == ["accepted", "accepted", "accepted", "refused", "accepted"]
-
-
 async def test_a_reply_is_inert_in_a_verbs_output(plain):
     receipt = await plain.send(Steer("hello"))
     await answered(plain)

@@ -19,12 +19,10 @@ from golem.history import (
     probe,
 )
 from golem.state import Gap, GolemState, Permit, Tick, Trade
-from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
 from service.errors import StoreError
-from service.history import journal
 from service.history.buckets import Bucket, Frame, curve
-from service.history.journal import Batch, Cursor, Journal
+from service.history.journal import Batch
 from service.history.reader import Reader
 from service.history.recorder import Recorder
 from service.store.tables.history import SavedStateRow
@@ -164,17 +162,6 @@ async def test_an_unreadable_state_is_dropped_without_harm(store):
 
     assert (await store.recorder.restore())[store.key].state.stream.epoch == 1
     assert len(await store.ids(Ticks())) == 2
-
-
-def test_a_full_journal_keeps_trades_and_marks_what_it_dropped(monkeypatch):
-    monkeypatch.setattr(journal, "MAX_UNWRITTEN_ROWS", 3)
-    pending = Journal(GolemState(), Cursor())
-    for tick in ticks(6):
-        pending.note_record("ticks", tick)
-    pending.note_record("trades", Trade("s1", NOW))
-
-    rows = pending.take(GolemView(state=GolemState(), link=Link()), NOW, 30).rows
-    assert [log for log, _ in rows] == ["ticks", "ticks", "ticks", "trades", "gaps"]
 
 
 async def test_logs_and_charts_are_full_at_once_and_after_a_restart(tmp_path):

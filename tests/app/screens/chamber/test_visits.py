@@ -3,6 +3,7 @@
 import asyncio
 
 import numpy as np
+import pytest
 
 from app.canvas.cells import Glyphs
 from app.frames.colour import lch
@@ -104,6 +105,7 @@ async def test_a_recorded_dream_replays_without_its_golem_at_any_size_and_tier()
         assert "no record of that dream" in (await enter_replay(studio, "never-dreamed")).text
 
 
+@pytest.mark.limit("Dreams", "Dreams kept whole")
 async def test_only_the_newest_dreams_are_kept_whole(monkeypatch):
     monkeypatch.setattr(remains, "KEPT_DREAMS", 1)
     async with on_stage() as (studio, sim):

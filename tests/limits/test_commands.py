@@ -1,0 +1,111 @@
+"""What may be said to a Golem, how often, and how much of its answers is kept."""
+
+import time
+
+import pytest
+from aiohttp import web
+from sqlalchemy import update
+
+from golem.extension.events import Reply
+from golem.orders import FollowUp, Halt, Steer
+from golem.receipts import Message
+from golem.state import GolemState
+from service.commands import conversation
+from service.commands.docket import Case
+from service.commands.speech import Speech
+from service.store.tables.commands import CommandRow, ReplyRow
+from tests.support.commands import steering
+from tests.support.limits import FAR, MIB, memory_capped
+from tests.support.pool import until
+from tests.support.rows import extent, fill, named
+from tests.support.scripted import scripted
+from tests.support.waits import OVER, UNDER, Slow
+
+pytestmark = pytest.mark.timeout(120)
+
+
+@pytest.fixture
+async def helm(tmp_path):
+    async with steering(tmp_path) as helm:
+        yield helm
+
+
+@pytest.mark.limit("Commands", "A steer")
+async def test_the_length_of_a_steer_and_a_follow_up(helm):
+    for order in (Steer, FollowUp):
+        assert (await helm.send(order("x" * 4000))).outcome in ("accepted", "queued")
+        for length in (4001, 2 * MIB):
+            with memory_capped(length):
+                receipt = await helm.send(order("x" * length))
+            assert receipt.outcome == "refused" and "4,000" in receipt.reason
+    assert ["x" * 4000 in command.body.values() for command in helm.sim.commands] == [True, True]
+
+
+@pytest.mark.limit("Commands", "Orders from one user")
+async def test_sixty_orders_a_minute_and_any_number_of_halts(helm):
+    async def sent(order, since):
+        """With all earlier orders put `since` seconds back."""
+        async with helm.core.database.write() as session:
+            await session.execute(update(CommandRow).values(at=time.time() - since))
+        return await helm.send(order)
+
+    assert (await helm.send(Halt())).outcome == "accepted"
+    assert {(await sent(Steer("hi"), 0)).outcome for _ in range(60)} == {"accepted"}
+    assert "more than 60 commands in a minute" in (await sent(Steer("hi"), 30)).reason
+    assert {(await helm.send(Steer("hi"))).outcome for _ in range(60)} == {"refused"}
+    assert (await helm.send(Halt())).outcome == "accepted"
+    assert len(helm.sim.commands) == 62
+    assert (await sent(Steer("hi"), 60)).outcome == "accepted"
+
+
+@pytest.mark.limit("Commands", "The wait")
+async def test_a_golem_has_eight_seconds_to_answer(service):
+    async def steer(_):
+        await slow.think()
+        return web.json_response({"status": "accepted"})
+
+    slow, runtime, ops = Slow(), service.runtime, await service.add_user("ops")
+    async with scripted(routes={"/api/v1/steer": steer}) as golem:
+        key, me = (
+            await service.add_golem(ops, "quill", golem.url),
+            runtime.core.access.identify(ops.fingerprint),
+        )
+        await until(lambda: (view := runtime.pool.view(key)) and view.link.status == "live")
+        for seconds, outcome in ((8 + UNDER, "accepted"), (8 + OVER, "unknown")):
+            receipt = await slow.taking(seconds, runtime.commands.send(me, key, Steer("hi")))
+            assert receipt.outcome == outcome, receipt
+
+
+@pytest.mark.limit("Commands", "A reply")
+@pytest.mark.parametrize("pieces", [4, 4 * FAR])
+def test_a_reply_is_cut(pieces):
+    speech = Speech()
+    with memory_capped(0):
+        for _ in range(pieces):
+            speech.hear_piece(Reply(reply_id="r", text="x" * 4000), GolemState(), 0, 0)
+    [reply] = speech.messages
+    assert len(reply.text) == 16_000 and reply.text.endswith("x" if pieces == 4 else "…")
+
+
+@pytest.mark.limit("Commands", "A reply")
+async def test_the_newest_replies_are_kept_and_shown(helm):
+    database, key, said = helm.core.database, helm.key, 0
+    for total in (2000, 2001, 2000 * FAR):
+        if earlier := total - said - 1:
+            row = {"golem_id": key, "text": "Yes."}
+            await fill(
+                database,
+                ReplyRow,
+                earlier,
+                lambda n, r=row, s=said: r | {"id": named("r", n + s), "at": n + s},
+            )
+        with memory_capped(0):
+            await conversation.record(
+                helm.core, key, Case(0), [Message(id=f"m{total}", at=total - 1, text="No.")]
+            )
+        assert await extent(database, ReplyRow.at) == (2000, total - 2000)
+        said = total
+
+    await helm.send(Steer("hi"))
+    await until(lambda: any(one.author for one in helm.view.conversation))
+    assert len(helm.view.conversation) == 200 and helm.view.conversation[0].at >= said - 200
