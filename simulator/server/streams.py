@@ -97,7 +97,8 @@ async def serve_events(request: web.Request, station: Station, ping: float) -> w
         _replay(station, feed, int(last) if last.isdecimal() and len(last) < 20 else None)
         while True:
             try:
-                frames = await asyncio.wait_for(feed.take(), ping)
+                async with asyncio.timeout(ping):
+                    frames = await feed.take()
             except TimeoutError:
                 await response.write(b": ping\n\n")
                 continue
