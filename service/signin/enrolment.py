@@ -43,6 +43,7 @@ async def look(core: Core, rest: Rest, caller: Caller, golem: Newcomer) -> Findi
 async def enrol(core: Core, rest: Rest, caller: Caller, application: Application, tell: Tell) -> Admitted:
     golem, way, server = application.golem, application.way, core.settings.auth_server
     endpoint = endpoint_of(core, caller, golem)
+    owner = _registrant(core, caller, golem)
     token, beside = None, None
     if way is Way.KEY:
         token = parse_token(application.key, "What you gave")
@@ -51,7 +52,7 @@ async def enrol(core: Core, rest: Rest, caller: Caller, application: Application
             raise BardoError(NO_AUTH_SERVER)
         issuer = Issuer(rest, server)
         tokens = await (issuer.hand_off if way is Way.BROWSER else issuer.authorize_device)(tell)
-        token, beside = tokens.access, partial(open_sign_in, core, caller, server, tokens)
+        token, beside = tokens.access, partial(open_sign_in, core, owner, server, tokens)
 
     caveat = await _try_out(rest, replace(endpoint, token=token), way)
     # Minutes may have passed. The token is for the address that the user was shown.
@@ -64,6 +65,14 @@ async def enrol(core: Core, rest: Rest, caller: Caller, application: Application
     else:
         done = await change_golem(core, caller, golem, token=token, beside=beside)
     return Admitted(key=done.key, name=done.name, caveat=caveat)
+
+
+def _registrant(core: Core, caller: Caller, golem: Newcomer | GolemKey) -> Caller:
+    """A sign-in is kept under the user who registered its Golem, whichever owner made it."""
+    if isinstance(golem, Newcomer):
+        return caller
+    known = core.access.golems[golem]
+    return Caller(user_id=known.owner_id, name=known.owner)
 
 
 async def _try_out(rest: Rest, endpoint: Endpoint, way: Way) -> str | None:

@@ -61,9 +61,10 @@ async def sign_in(
             await look(core, rest, caller, which)
         key = await _read_key(call) if way == "key" else ""
         done = await enrol(core, rest, caller, Application(golem=which, way=Way(way), key=key), tell)
+    owner = core.access.check(caller, done.key).owner
     kept = "Its key is sealed." if way == "key" else "Its token is sealed, and the server renews it."
     await call.answer(
-        {"signed_in": {"name": done.name, "owner": caller.name, "way": way, "caveat": done.caveat}},
+        {"signed_in": {"name": done.name, "owner": owner, "way": way, "caveat": done.caveat}},
         f"Signed in to {done.name}. {kept} {done.caveat or ''}".strip(),
     )
 

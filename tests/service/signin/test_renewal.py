@@ -6,11 +6,13 @@ import pytest
 import structlog
 from sqlalchemy import select
 
+from golem.roles import Role
 from golem.signin import Application, Newcomer, Way
 from golem.view import LinkStatus
 from scripts.studio import open_studio
 from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import remove_golem
+from service.accounts.grants import set_grant
 from service.logs import configure_logging
 from service.signin import issuer
 from service.signin.enrolment import enrol
@@ -101,6 +103,23 @@ async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is
             async with asyncio.timeout(40):
                 while await sign_ins(core):
                     await asyncio.sleep(0.02)
+
+
+async def test_the_sign_in_of_an_owner_by_grant_is_renewed_too(tmp_path):
+    async with guarded_golem() as sim:
+        (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
+        async with open_studio(tmp_path) as studio:
+            core, key = studio.runtime.core, await signed_in(studio, sim)
+            ana = await studio.add_user("ana")
+            await set_grant(core, studio.caller(), key, core.access.user("ana"), Role.OWNER)
+
+            again = Application(golem=key, way=Way.BROWSER)
+            await enrol(core, studio.runtime.pool.rest, ana, again, lambda prompt: decide(prompt.url))
+
+            hers = core.access.golems[key]
+            assert hers.sign_in
+            await age(core, renew_at=0)
+            await until(lambda: core.access.golems[key].token != hers.token)
 
 
 async def test_an_outage_of_the_auth_server_refuses_only_once_the_token_has_run_out_and_heals(tmp_path):
