@@ -1,6 +1,8 @@
 """The `bardo` command. What a verb needs is imported when it runs, so that the rest start quickly."""
 
 import asyncio
+import atexit
+import gc
 import inspect
 import os
 import shutil
@@ -45,6 +47,8 @@ class ProcessStreams:
 def main(argv: Sequence[str] | None = None) -> int:
     # asyncssh names a cipher that cryptography has deprecated, and nobody here can act on that.
     warnings.filterwarnings("ignore", module=r"asyncssh\.")
+    # Collecting every module on the way out would take a fifth of a short verb's time.
+    atexit.register(gc.freeze)
     line = Line.from_argv(sys.argv[1:] if argv is None else argv)
     try:
         return _run(line, ProcessStreams())
