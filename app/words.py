@@ -1,6 +1,7 @@
 """Figures and times as people read them. What is unknown is a dash, never a zero."""
 
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from typing import Final
 
 UNKNOWN: Final = "—"
@@ -71,7 +72,12 @@ def ago(at: float | None, now: float) -> str:
 def moment(at: float | None, zone: tzinfo, pattern: str = "%H:%M:%S") -> str:
     if at is None or not 0 <= at < _LAST_SECOND:
         return UNKNOWN
-    return datetime.fromtimestamp(at, zone).strftime(pattern)
+    return _written(int(at), zone, pattern)
+
+
+@lru_cache(maxsize=2048)
+def _written(second: int, zone: tzinfo, pattern: str) -> str:
+    return datetime.fromtimestamp(second, zone).strftime(pattern)
 
 
 def short_hash(text: str | None, keep: int = 4) -> str:

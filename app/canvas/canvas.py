@@ -49,11 +49,13 @@ def label(text: str, ink: Ink = inks.LABEL) -> Span:
 
 
 def spans_width(spans: Iterable[Span]) -> int:
-    return sum(width_of(span.text) for span in spans)
+    return sum([width_of(span.text) for span in spans])
 
 
 class Canvas:
     __slots__ = ("cells", "glyphs", "height", "left", "paper", "top", "width")
+    height: int
+    width: int
 
     def __init__(
         self,
@@ -65,8 +67,7 @@ class Canvas:
     ) -> None:
         self.cells = cells
         self.glyphs = glyphs
-        self.height: int = cells.shape[0]
-        self.width: int = cells.shape[1]
+        self.height, self.width = cells.shape
         self.left, self.top = left, top
         self.paper = paper
 
@@ -81,9 +82,10 @@ class Canvas:
 
     def part(self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None) -> "Canvas":
         """A window on the same cells. Without a width or height it reaches to the edge."""
-        right = self.width if width is None else max(x + width, 0)
-        bottom = self.height if height is None else max(y + height, 0)
-        x, y = max(x, 0), max(y, 0)
+        right = self.width if width is None else x + width
+        bottom = self.height if height is None else y + height
+        if x < 0 or y < 0 or right < 0 or bottom < 0:
+            x, y, right, bottom = max(x, 0), max(y, 0), max(right, 0), max(bottom, 0)
         return Canvas(self.cells[y:bottom, x:right], self.glyphs, self.left + x, self.top + y, self.paper)
 
     def inset(self, x: int, y: int = 0) -> "Canvas":

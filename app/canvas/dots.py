@@ -60,12 +60,14 @@ class Dots:
 
     def plot(self, xs: ArrayLike, ys: ArrayLike, ink: Ink | ArrayLike) -> None:
         """Dots outside the canvas, and NaN, are left out. `ink` is one ink, or one for each dot."""
-        x, y, inks = np.broadcast_arrays(np.rint(np.atleast_1d(xs)), np.rint(ys), ink)
+        x, y, inks = np.rint(np.atleast_1d(xs)), np.rint(ys), np.asarray(ink)
+        if x.shape != y.shape or (inks.ndim and inks.shape != x.shape):
+            x, y, inks = np.broadcast_arrays(x, y, inks)
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
         x, y = x[inside].astype(np.intp), y[inside].astype(np.intp)
         cell = (y >> 2, x >> 1)
         np.bitwise_or.at(self._bits, cell, _BIT[y & 3, x & 1])
-        self._inks[cell] = inks[inside]
+        self._inks[cell] = inks[inside] if inks.ndim else inks
 
     def segments(
         self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, ink: Ink | ArrayLike, every: int = 1
@@ -73,7 +75,7 @@ class Dots:
         """Straight lines, any number at once. `every` above 1 makes them dotted."""
         x0, y0, x1, y1, inks = np.broadcast_arrays(np.atleast_1d(x0), y0, x1, y1, ink)
         length = np.maximum(np.abs(x1 - x0), np.abs(y1 - y0))
-        steps = np.ceil(np.minimum(np.nan_to_num(length), MAX_DOTS_PER_SEGMENT)).astype(np.intp)
+        steps = np.ceil(np.fmin(length, MAX_DOTS_PER_SEGMENT)).astype(np.intp)
         counts = np.where(np.isfinite(length), steps // every + 1, 0)
         owner = np.repeat(np.arange(len(counts)), counts)
         along = (np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]) * every

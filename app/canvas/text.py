@@ -128,12 +128,14 @@ def wrap(text: str, width: int) -> tuple[str, ...]:
 
 def mend_wide_glyphs(cells: Cells) -> None:
     """Blank each half of a wide glyph whose other half was drawn over or cut off."""
-    glyphs = cells & np.uint64(GLYPH_MASK)
+    glyphs = cells.astype(np.uint32) & np.uint32(GLYPH_MASK)
     # Nothing under U+1100 is wide, nor are the arrows, boxes and braille that fill most screens.
     maybe_wide = (glyphs >= 0x1100) & ((glyphs < 0x2500) | (glyphs > 0x25FC)) & (glyphs >> 8 != 0x28)
+    suspects, right = glyphs[maybe_wide].tolist(), glyphs == RIGHT_HALF
+    if not (right.any() or any(map(_is_wide, set(suspects)))):
+        return
     wide = np.zeros(cells.shape, bool)
-    wide[maybe_wide] = [_is_wide(glyph) for glyph in glyphs[maybe_wide].tolist()]
-    right = glyphs == RIGHT_HALF
+    wide[maybe_wide] = [_is_wide(glyph) for glyph in suspects]
     paired = wide[:, :-1] & right[:, 1:]
     wide[:, :-1] &= ~paired
     right[:, 1:] &= ~paired
@@ -148,4 +150,7 @@ def _is_wide(glyph: int) -> bool:
 
 def lines_of(cells: Cells) -> list[str]:
     """The picture as plain text."""
-    return ["".join(map(glyph_text, row)) for row in (cells & np.uint64(GLYPH_MASK)).tolist()]
+    glyphs = (cells & np.uint64(GLYPH_MASK)).astype("<u4")
+    if glyphs.max(initial=0) >= FIRST_CLUSTER:
+        return ["".join(map(glyph_text, row)) for row in glyphs.tolist()]
+    return [row.tobytes().decode("utf-32-le").replace(chr(RIGHT_HALF), "") for row in glyphs]

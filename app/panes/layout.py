@@ -48,6 +48,7 @@ class Slot:
 class Group:
     def __init__(self, *children: Layout, share: int = 1, rows: int | None = None) -> None:
         self.children = children
+        self.slots: tuple[Slot, ...] = tuple(slot for child in children for slot in slots_of(child))
         self.share = share
         self.rows = rows
 
@@ -63,12 +64,8 @@ class Columns(Group):
 Layout = Slot | Group
 
 
-def slots_of(layout: Layout) -> Iterator[Slot]:
-    if isinstance(layout, Slot):
-        yield layout
-    else:
-        for child in layout.children:
-            yield from slots_of(child)
+def slots_of(layout: Layout) -> tuple[Slot, ...]:
+    return (layout,) if isinstance(layout, Slot) else layout.slots
 
 
 def divide(total: int, shares: Sequence[int], leasts: Sequence[int]) -> list[int]:

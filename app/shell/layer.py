@@ -151,7 +151,7 @@ class ModalLayer(Layer):
 
     @property
     def is_single(self) -> bool:
-        return len(list(slots_of(self.layout))) == 1
+        return len(slots_of(self.layout)) == 1
 
     def show_tab(self, index: int) -> None:
         self.tab = list(self.modal.tabs)[index % len(self.modal.tabs)]

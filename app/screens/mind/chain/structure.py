@@ -70,10 +70,12 @@ class Diagram:
         dots.plot(xs[below], ys[below], inks.GHOST)
         dots.segments(0, bottom, right, 0, inks.ROSE_DIM)
         drawn = self.features[:MAX_DRAWN]
+        stems = np.reshape([(*place(f.birth, f.death), *place(f.birth, f.birth)) for f in drawn], (-1, 4))
+        x0, y0, x1, y1 = stems.T
+        dots.segments(x0, y0, x1, y1, [inks.fade(_look(f)[2], 0.55) for f in drawn], every=2)
         for feature in drawn:
-            (x, y), ink = place(feature.birth, feature.death), _look(feature)[2]
-            dots.segments(x, y, *place(feature.birth, feature.birth), inks.fade(ink, 0.55), every=2)
             if feature.dimension or feature == self.chosen:
+                (x, y), ink = place(feature.birth, feature.death), _look(feature)[2]
                 halo = 4 + 14 * min(_life(feature) / reach, 1)
                 dots.ellipse(x, y, halo, halo, inks.fade(ink, 0.5), every=2)
         dots.flush()
