@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start many processes, and each would compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint format lock
+.PHONY: install demo test suite lint format lock
 
 install: .venv/.installed
 
@@ -26,7 +26,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+# Side by side, since the linters alone would leave a core idle. Either one fails it.
+test: .venv/.dev
+	@$(MAKE) --no-print-directory --jobs 2 lint suite
+
+suite: .venv/.dev
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 format: .venv/.dev

@@ -27,12 +27,18 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 class WatchedHost(ViewerHost):
     """Notes which questions have no answer yet, so that a visit knows when its screen is whole."""
 
-    waiting = False
+    unanswered: frozenset[tuple[GolemKey, Query[Any]]] = frozenset()
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         answer = super().read(key, query)
-        self.waiting |= answer.status is Status.LOADING
+        if answer.status is Status.LOADING:
+            self.unanswered |= {(key, query)}
         return answer
+
+    def ask_again(self) -> None:
+        asked, self.unanswered = self.unanswered, frozenset()
+        for key, query in asked:
+            self.read(key, query)
 
 
 class Visit:
@@ -111,14 +117,21 @@ class Visit:
         """Until every order has its receipt and every pane its answer. Returns the screen's text."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
-            self.host.waiting = False
+            self.host.unanswered = frozenset()
             self.shell.workspace.changed = True
             cells = self.cells
-            if not (self.host.waiting or self._work):
+            if not (self.host.unanswered or self._work):
                 return "\n".join(lines_of(cells))
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the screen never settled:\n{self.text}")
+            await self._await_answers()
+
+    async def _await_answers(self) -> None:
+        """Without painting, which would take the processor from them. The screen may move on meanwhile."""
+        until = time.monotonic() + STEP_SECONDS
+        while (self.host.unanswered or self._work) and time.monotonic() < until:
             await asyncio.sleep(0.005)
+            self.host.ask_again()
 
     async def wait_for(self, wanted: str, *, gone: bool = False) -> str:
         """In real time, and without forcing a repaint: the panes must notice the news themselves."""

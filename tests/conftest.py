@@ -14,12 +14,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_sessionstart():
+    gc.set_threshold(1_000_000)  # imports make many objects and little garbage
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # or the way out would collect every module
+
+
 def pytest_collection_finish():
     sys.setrecursionlimit(1000)  # the test wallet's libraries lift it; see service/wallet/chain.py
     # As the server does. A full collection over all that was imported would stall a test's links.
-    gc.collect()
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
