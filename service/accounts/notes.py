@@ -2,13 +2,14 @@
 
 import asyncio
 import contextvars
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import structlog
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, tuple_
 
 from service.errors import StoreError
-from service.store.changes import Changes, publish
+from service.store.bulk import chunks, upsert
+from service.store.changes import Changes, publish_each
 from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
 
@@ -29,17 +30,12 @@ class Notes:
         self._unwritten: dict[tuple[int, str], str | None] = {}
         self._writer: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
-        changes.listen(NOTES, self._reload)
+        self._loading = asyncio.Lock()
+        changes.listen_in_bulk(NOTES, self._reload)
 
     async def load(self, user_id: int) -> Mapping[str, str]:
         """Call it before `remembered`, when the user arrives."""
-        async with self._turn, self._database.read() as session:
-            rows = await session.scalars(select(NoteRow).where(NoteRow.user_id == user_id))
-            stored: dict[str, str | None] = {row.name: row.value for row in rows}
-            stored |= {name: value for (user, name), value in self._unwritten.items() if user == user_id}
-            notes = {name: value for name, value in stored.items() if value is not None}
-            if notes != self._notes.get(user_id):
-                self._notes[user_id] = notes
+        await self._load([user_id])
         return self.remembered(user_id)
 
     def remembered(self, user_id: int) -> Mapping[str, str]:
@@ -74,7 +70,9 @@ class Notes:
             except StoreError as error:
                 log.warning("notes not stored yet", reason=str(error))
                 return
-            self._unwritten = {k: v for k, v in self._unwritten.items() if k not in batch or batch[k] != v}
+            async with self._loading:  # a read that began before the commit still needs them
+                left = self._unwritten.items()
+                self._unwritten = {k: v for k, v in left if k not in batch or batch[k] != v}
 
     async def close(self) -> None:
         await self.flush()
@@ -88,16 +86,32 @@ class Notes:
             await asyncio.sleep(self._delay)
 
     async def _write(self, batch: dict[tuple[int, str], str | None]) -> None:
+        """In a few statements however many there are, since every other writer waits meanwhile."""
         async with self._database.write() as session:
             writers = {user_id for user_id, _ in batch}
             users = set(await session.scalars(select(UserRow.id).where(UserRow.id.in_(writers))))
-            for (user_id, name), value in batch.items():
-                await session.execute(delete(NoteRow).where(NoteRow.user_id == user_id, NoteRow.name == name))
-                if value is not None and user_id in users:
-                    session.add(NoteRow(user_id=user_id, name=name, value=value))
-            for user_id in users:
-                await publish(session, NOTES, user_id)
+            for places in chunks([place for place, value in batch.items() if value is None]):
+                await session.execute(
+                    delete(NoteRow).where(tuple_(NoteRow.user_id, NoteRow.name).in_(places))
+                )
+            rows = [
+                {"user_id": user_id, "name": name, "value": value}
+                for (user_id, name), value in batch.items()
+                if value is not None and user_id in users
+            ]
+            await upsert(session, NoteRow, ["user_id", "name"], rows)
+            await publish_each(session, NOTES, users)
 
-    async def _reload(self, changed: int | None) -> None:
-        for user_id in [user_id for user_id in self._notes if changed in (None, user_id)]:
-            await self.load(user_id)
+    async def _reload(self, changed: Collection[int | None]) -> None:
+        for users in chunks([user_id for user_id in self._notes if None in changed or user_id in changed]):
+            await self._load(users)
+
+    async def _load(self, users: Collection[int]) -> None:
+        async with self._loading, self._database.read() as session:
+            rows = await session.scalars(select(NoteRow).where(NoteRow.user_id.in_(users)))
+            stored: dict[tuple[int, str], str | None] = {(row.user_id, row.name): row.value for row in rows}
+            found: dict[int, dict[str, str]] = {user_id: {} for user_id in users}
+            for (user_id, name), value in (stored | self._unwritten).items():
+                if user_id in found and value is not None:
+                    found[user_id][name] = value
+            self._notes |= {user: notes for user, notes in found.items() if notes != self._notes.get(user)}

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 
 import structlog
@@ -21,16 +21,21 @@ PATIENCE_SECONDS = 3.0  # after which a store that says nothing keeps no person 
 
 # Called with the id of what changed; None means that anything under the topic may have.
 Listener = Callable[[int | None], Awaitable[None]]
+BulkListener = Callable[[Collection[int | None]], Awaitable[None]]
 
 log = structlog.get_logger()
 
 
 async def publish(session: AsyncSession, topic: str, subject: int | None = None) -> None:
     """Part of the caller's transaction. Numbers have no holes and commit in order, so none is missed."""
-    number = await _latest(session) + 1
-    session.add(ChangeRow(id=number, topic=topic, subject=subject))
-    if number % 100 == 0:
-        await session.execute(delete(ChangeRow).where(ChangeRow.id <= number - KEPT_CHANGES))
+    await publish_each(session, topic, [subject])
+
+
+async def publish_each(session: AsyncSession, topic: str, subjects: Collection[int | None]) -> None:
+    before = await _latest(session)
+    session.add_all(ChangeRow(id=n, topic=topic, subject=one) for n, one in enumerate(subjects, before + 1))
+    if (last := before + len(subjects)) // 100 > before // 100:
+        await session.execute(delete(ChangeRow).where(ChangeRow.id <= last - KEPT_CHANGES))
 
 
 async def _latest(session: AsyncSession) -> int:
@@ -41,6 +46,7 @@ class Changes:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+        self._bulk_listeners: defaultdict[str, list[BulkListener]] = defaultdict(list)
         self.reached = True  # whether the store answered when we last asked
         self._seen = 0
         self._turn = asyncio.Lock()
@@ -68,6 +74,10 @@ class Changes:
     def listen(self, topic: str, listener: Listener) -> None:
         """A listener only reads: it must not call `catch_up` or `writing`."""
         self._listeners[topic].append(listener)
+
+    def listen_in_bulk(self, topic: str, listener: BulkListener) -> None:
+        """For a topic whose subjects change by the hundred: a read for each would hold up all other news."""
+        self._bulk_listeners[topic].append(listener)
 
     @asynccontextmanager
     async def writing(self, topic: str, subject: int | None = None) -> AsyncIterator[AsyncSession]:
@@ -122,9 +132,13 @@ class Changes:
             return
         news = dict.fromkeys((row.topic, row.subject) for row in rows)
         if rows[0].id != self._seen + 1:  # we slept through a pruning
-            news = dict.fromkeys((topic, None) for topic in self._listeners)
+            news = dict.fromkeys((topic, None) for topic in (*self._listeners, *self._bulk_listeners))
         for topic, subject in news:
             for listener in self._listeners.get(topic, ()):
                 await listener(subject)
                 self._unanswered_since = time.monotonic()  # a long backlog is no silence
+        for topic, listeners in self._bulk_listeners.items():
+            if subjects := {subject for about, subject in news if about == topic}:
+                for bulk_listener in listeners:
+                    await bulk_listener(subjects)
         self._seen = rows[-1].id

@@ -2,7 +2,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import event, select, update
 
 from golem.roles import Role
 from service.accounts import notes
@@ -151,3 +151,28 @@ async def test_notes_answer_at_once_are_bounded_and_survive_a_prompt_exit(core, 
     assert await core.notes.load(ops.user_id) == seen == {"draft": "sell  half"}
     kept = sum(core.notes.remember(ops.user_id, f"n{n}", "x") for n in range(notes.MAX_NOTES + 5))
     assert kept == notes.MAX_NOTES - 1
+
+
+@pytest.mark.both_databases
+async def test_many_users_notes_are_written_and_reloaded_in_a_few_statements(core, tmp_path):
+    users = [(await new_user(core, f"user{number}")).user_id for number in range(20)]
+    for user in users:
+        core.notes.remember(user, "old", "x")
+    await core.notes.flush()
+    async with scratch_core(tmp_path) as other:
+        for user in users:
+            await other.notes.load(user)
+        statements = []
+        for engine in (core.database.engine, other.database.engine):
+            event.listen(
+                engine.sync_engine, "before_cursor_execute", lambda *said: statements.append(said[2])
+            )
+
+        for user in users:
+            core.notes.remember(user, "old", None)
+            core.notes.remember(user, "new", str(user))
+        await core.notes.flush()
+        await other.changes.catch_up()
+
+        assert [other.notes.remembered(user) for user in users] == [{"new": str(user)} for user in users]
+        assert len(statements) < len(users)
