@@ -11,6 +11,7 @@ from service.accounts.directory import Registered, SignedIn
 from service.core import Core
 from service.errors import BardoError, StoreError
 from service.pool.pool import Pool
+from service.pool.rest import TIMEOUT_SECONDS
 from service.pool.timing import Timing
 from service.signin import vault
 from service.signin.issuer import Ended, Issuer
@@ -73,22 +74,24 @@ class Renewal:
 
     async def _renew(self, golem: Registered, sign_in: SignedIn) -> None:
         try:
-            if claimed := await vault.claim(self._core, sign_in.id, golem.token or ""):
-                await self._exchange(golem, sign_in, *claimed)
+            claim = await vault.claim(self._core, sign_in.id, golem.token or "")
+            # The answer must be in before the claim ends, or another worker would spend the same token.
+            if claim and time.time() + TIMEOUT_SECONDS < claim.until:
+                await self._exchange(golem, sign_in, claim)
         except StoreError as error:
             log.warning("a sign-in waits for the store", golem=golem.full_name, reason=str(error))
             await asyncio.sleep(self._timing.max_backoff)
         finally:
             del self._running[sign_in.id]
 
-    async def _exchange(self, golem: Registered, sign_in: SignedIn, server: str, refresh: str | None) -> None:
+    async def _exchange(self, golem: Registered, sign_in: SignedIn, claim: vault.Claim) -> None:
         try:
-            if refresh is None:
+            if claim.refresh is None:
                 raise Ended("it came without a way to renew it")
-            tokens = await Issuer(self._pool.rest, server).renew(refresh)
+            tokens = await Issuer(self._pool.rest, claim.server).renew(claim.refresh)
         except Ended as why:
             log.warning("a sign-in has ended", golem=golem.full_name, reason=str(why))
-            await vault.store_end(self._core, sign_in.id, f"its sign-in has ended: {why}; {AGAIN}")
+            await vault.store_end(self._core, claim, f"its sign-in has ended: {why}; {AGAIN}")
         except BardoError as error:
             self._failures[sign_in.id] += 1
             if self._failures[sign_in.id].bit_count() == 1:
@@ -96,7 +99,7 @@ class Renewal:
             lapsed = f"its token ran out and renewing fails. {error} Bardo keeps trying; or {AGAIN}"
             wait = self._timing.backoff(self._failures[sign_in.id], 0.5)
             await vault.store_delay(
-                self._core, sign_in.id, wait, lapsed if time.time() >= sign_in.expires_at else None
+                self._core, claim, wait, lapsed if time.time() >= sign_in.expires_at else None
             )
         else:
             self._failures.pop(sign_in.id, None)

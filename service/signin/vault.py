@@ -1,6 +1,7 @@
 """Sign-ins in the store. A token and the refresh token that follows it change in one transaction."""
 
 import time
+from dataclasses import dataclass, field
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -18,6 +19,16 @@ RENEW_AFTER_SHARE = 0.8  # of a token's life, which leaves time to try again
 CLAIM_SECONDS = 30.0
 
 
+@dataclass(frozen=True)
+class Claim:
+    """The right to renew. A process that froze may wake with one that has since passed to another."""
+
+    sign_in: int
+    server: str
+    refresh: str | None = field(repr=False)
+    until: float
+
+
 def refresh_place(row: SignInRow) -> str:
     return f"sign_ins/{row.id}/refresh/{row.owner_id}/{row.server}"
 
@@ -33,15 +44,16 @@ async def open_sign_in(
     _fill(core, row, tokens)
 
 
-async def claim(core: Core, sign_in: int, token: str) -> tuple[str, str | None] | None:
-    """The auth server and the refresh token, to the one process that gets to renew `token`."""
+async def claim(core: Core, sign_in: int, token: str) -> Claim | None:
+    """To the one process that gets to renew `token`."""
     async with core.database.write() as session:
         row = await session.get(SignInRow, sign_in, with_for_update=True)
         if row is None or row.token_digest != token_digest(token) or row.claimed_until > time.time():
             return None
         row.claimed_until = time.time() + CLAIM_SECONDS
         sealed = row.sealed_refresh
-        return row.server, core.keyring.sealer.unseal(sealed, refresh_place(row)) if sealed else None
+        refresh = core.keyring.sealer.unseal(sealed, refresh_place(row)) if sealed else None
+        return Claim(sign_in, row.server, refresh, row.claimed_until)
 
 
 async def store_renewal(core: Core, sign_in: int, tokens: Tokens) -> None:
@@ -52,17 +64,17 @@ async def store_renewal(core: Core, sign_in: int, tokens: Tokens) -> None:
             _fill(core, row, tokens)
 
 
-async def store_delay(core: Core, sign_in: int, seconds: float, lapsed: str | None) -> None:
+async def store_delay(core: Core, held: Claim, seconds: float, lapsed: str | None) -> None:
     async with core.changes.writing(ACCOUNTS) as session:
-        if row := await session.get(SignInRow, sign_in, with_for_update=True):
+        if row := await _still_claimed(session, held):
             row.claimed_until = row.renew_at = time.time() + seconds
             row.lapsed = lapsed
 
 
-async def store_end(core: Core, sign_in: int, why: str) -> None:
+async def store_end(core: Core, held: Claim, why: str) -> None:
     """The Golems keep their token: while it lasts, a halt still gets through."""
     async with core.changes.writing(ACCOUNTS) as session:
-        if row := await session.get(SignInRow, sign_in, with_for_update=True):
+        if row := await _still_claimed(session, held):
             row.sealed_refresh, row.sealing_key_id, row.lapsed = None, None, why
             owner = core.access.directory.users[row.owner_id].name
             for golem in await _holders(core, session, row):
@@ -82,6 +94,12 @@ async def discard_unheld(core: Core) -> None:
             row = await session.get(SignInRow, sign_in, with_for_update=True)
             if row and not await _holders(core, session, row):
                 await session.delete(row)
+
+
+async def _still_claimed(session: AsyncSession, held: Claim) -> SignInRow | None:
+    """A failure that is reported late must not undo what the next claimant has achieved."""
+    row = await session.get(SignInRow, held.sign_in, with_for_update=True)
+    return row if row and row.claimed_until == held.until else None
 
 
 async def _holders(core: Core, session: AsyncSession, row: SignInRow) -> list[GolemRow]:
