@@ -57,7 +57,7 @@ async def open_runtime(
         stack.push_async_callback(pool.stop)
         await pool.start()
 
-        clock = Clock()
+        clock = Clock(must_wait=lambda: core.database.queue.is_dragging)
         commands = Commands(core, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()

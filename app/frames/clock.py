@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final
 
 from app.frames.pace import FRAME_SECONDS
@@ -22,8 +22,10 @@ GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others'
 
 
 class Clock:
-    def __init__(self) -> None:
+    def __init__(self, must_wait: Callable[[], bool] = lambda: False) -> None:
+        """Motion pauses for as long as `must_wait` says so."""
         self.ticks = 0
+        self._must_wait = must_wait
         self._troupe = Troupe()
         self._projectors: dict[Projector, None] = {}
         self._hurried: set[Projector] = set()
@@ -60,7 +62,7 @@ class Clock:
 
     async def _rest(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
-        while time.monotonic() < self._still_until:
+        while time.monotonic() < self._still_until or self._must_wait():
             await asyncio.sleep(FRAME_SECONDS)
 
     async def stop(self) -> None:

@@ -26,6 +26,7 @@ from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.engines import parse_url, sqlite_file
 from service.store.latch import Latch
+from service.store.queue import Rank
 from service.store.tables.cluster import LeaseRow, WorkerRow
 from service.tasks import Tasks
 
@@ -89,7 +90,9 @@ class Leases:
         self.alone = file is not None and self._seat.of == 1 and self._latch.take(alone=True)
         if self.alone:
             return
-        self._database = Database(url)  # its own, so that no queue of our other writes holds a beat up
+        # Connections of its own, which no crowd of readers can use up. PostgreSQL's lock is fair, but a beat
+        # that polled SQLite's would seldom find it free between our own writes.
+        self._database = Database(url, self._core.database.queue if file else None)
         if await self._enrol():
             deadline = time.monotonic() + GATHERING_SECONDS
             while time.monotonic() < deadline and not self._has_gathered(await self._look()):
@@ -108,11 +111,12 @@ class Leases:
     async def leave(self) -> None:
         """Call it once nothing more will be written. The others then need not wait out a silence."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._turn.acquire(), LEAVING_SECONDS)
+            async with asyncio.timeout(LEAVING_SECONDS):
+                await self._turn.acquire()
         await self._tasks.stop()
         if self._enrolled:
             with suppress(StoreError, TimeoutError):
-                async with asyncio.timeout(LEAVING_SECONDS), self._database.write() as session:
+                async with asyncio.timeout(LEAVING_SECONDS), self._database.write(Rank.FIRST) as session:
                     await session.execute(delete(WorkerRow).where(WorkerRow.name == self._seat.name))
         if not self.alone:
             await self._database.close()
@@ -122,7 +126,7 @@ class Leases:
         async with self._turn:
             if not await self._enrol():
                 return
-            async with self._database.write() as session:
+            async with self._database.write(Rank.FIRST) as session:
                 await self._sign(session)
             table = await self._look()
             gone = self._silence.gone(
@@ -134,8 +138,11 @@ class Leases:
             await self._take_note(table)
 
     async def _run(self) -> None:
+        began = time.monotonic()
         while True:
-            await asyncio.sleep(BEAT_SECONDS)
+            # A slow beat does not put the next one off, or a busy worker would be late to see a silence.
+            await asyncio.sleep(max(began + BEAT_SECONDS - time.monotonic(), BEAT_SECONDS / 2))
+            began = time.monotonic()
             try:
                 await self._beat()
             except Exception as error:
@@ -153,7 +160,7 @@ class Leases:
 
     async def _enrol(self) -> bool:
         if not self._enrolled and self._latch.take(alone=False):
-            async with self._database.write() as session:
+            async with self._database.write(Rank.FIRST) as session:
                 await self._sign(session)
                 inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._seat.name)
                 await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._seat.name))
@@ -167,7 +174,7 @@ class Leases:
         await upsert(session, WorkerRow, ["name"], [row | {"watching": self._is_watching()}])
 
     async def _deal(self, silent: Mapping[str, int]) -> None:
-        async with self._database.write() as session:
+        async with self._database.write(Rank.FIRST) as session:
             for name, beat in silent.items():
                 lost = delete(WorkerRow).where(WorkerRow.name == name, WorkerRow.beat == beat)
                 if host := await session.scalar(lost.returning(WorkerRow.host)):
@@ -177,7 +184,7 @@ class Leases:
 
     async def _give_up(self) -> None:
         async with self._turn:
-            async with self._database.write() as session:
+            async with self._database.write(Rank.FIRST) as session:
                 table = await _read(session)
                 if (lot := self._surplus(table)) is not None:
                     await _hand_over(session, deal(table.holders | {lot: ""}, table.workers, self._golems()))

@@ -84,7 +84,8 @@ class Worker:
     async def end_within(self, seconds: float) -> None:
         if self._process:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._process.wait(), seconds)
+                async with asyncio.timeout(seconds):
+                    await self._process.wait()
             await self._reap()
 
     async def _outlive(self) -> int:

@@ -25,6 +25,7 @@ from service.history.writing import write_history
 from service.oracle.recording import record_predictions
 from service.store.bulk import upsert
 from service.store.database import Database
+from service.store.queue import Rank
 from service.store.tables.history import BucketRow, RecordRow, SavedStateRow, StateRow
 
 WATCH_SECONDS = 15.0  # after this long without a word from a server, local verbs take it to be gone
@@ -66,7 +67,7 @@ class Recorder:
         """One transaction. The batches are left as they are, so that a failed one can be tried again."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
-        async with self._database.write() as session:
+        async with self._database.write(Rank.LAST) as session:
             # One may have been removed while its batch waited, or have passed to another worker.
             present = {
                 key: batches[key] for key in await upheld(session, fences or dict.fromkeys(batches, ALONE))

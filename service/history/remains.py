@@ -16,6 +16,7 @@ from golem.extension.lenient import Reading, convert
 from golem.queries import Answer, Status
 from golem.view import GolemKey
 from service.store.database import Database
+from service.store.queue import Rank
 from service.store.tables.accounts import GolemRow
 from service.store.tables.history import RemainsRow
 
@@ -45,7 +46,7 @@ class Remains:
 
     async def keep(self, key: GolemKey, resource: Resource[Any], value: object, at: float) -> None:
         body = await asyncio.to_thread(lambda: zlib.compress(msgspec.json.encode(value)))
-        async with self._database.write() as session:
+        async with self._database.write(Rank.LAST) as session:
             if await session.get(GolemRow, key):
                 await session.merge(RemainsRow(golem_id=key, path=_place(resource), at=at, body=body))
 

@@ -1,6 +1,5 @@
 """Short transactions on a migrated database."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -15,15 +14,16 @@ from service.errors import StoreError
 from service.store.engines import create_engine, describe, for_writing, parse_url
 from service.store.migrate import Precaution, migrate
 from service.store.mooring import Mooring
+from service.store.queue import Rank, WriterQueue
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, queue: WriterQueue | None = None) -> None:
         self.engine = create_engine(url)
         self.mooring = Mooring(self.engine)
         self._writer = for_writing(self.engine)
-        # Our own writers queue here, in order, rather than poll SQLite's lock.
-        self._turn = asyncio.Lock()
+        # Our own writers queue here, rather than poll SQLite's lock.
+        self.queue = queue or WriterQueue()
 
     @classmethod
     async def open(cls, url: str, home: Path = Path(), before_upgrade: Precaution | None = None) -> Self:
@@ -42,12 +42,14 @@ class Database:
                 yield session
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[AsyncSession]:
+    async def write(self, rank: Rank = Rank.USUAL) -> AsyncIterator[AsyncSession]:
         """Commits on leaving. Never nest it, and never wait for the network inside it."""
         with explained("Cannot write to the database"):
-            async with self._turn, AsyncSession(self._writer, expire_on_commit=False) as session:
-                yield session
-                await session.commit()
+            async with self.queue.turn(rank), AsyncSession(self._writer, expire_on_commit=False) as session:
+                await session.connection()  # waits for the lock
+                with self.queue.holding_the_lock():
+                    yield session
+                    await session.commit()
 
 
 @contextmanager

@@ -183,3 +183,14 @@ async def test_input_is_drawn_without_waiting_for_the_clock(monkeypatch):
     await until(lambda: b"halt" in wire.queued)
     assert clock.ticks == 1
     await clock.stop()
+
+
+async def test_motion_pauses_while_the_clock_is_told_to_wait():
+    asked, waiting = [], [True]
+    clock = Clock(must_wait=lambda: asked.append(1) or bool(waiting))
+    clock.add(Projector(Still(dashboard()), Wire(), Capabilities(), pytest.fail))
+    await until(lambda: len(asked) > 5)
+    assert clock.ticks == 1
+    waiting.clear()
+    await until(lambda: clock.ticks > 1)
+    await clock.stop()

@@ -4,6 +4,7 @@ import stat
 import sys
 from contextlib import closing
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 from alembic import command
@@ -16,10 +17,11 @@ from sqlalchemy.exc import IntegrityError
 
 from service.errors import StoreError, UsageError
 from service.settings import Settings
-from service.store import changes, migrate, tables
+from service.store import changes, migrate, queue, tables
 from service.store.changes import Changes, publish
 from service.store.database import Database
 from service.store.engines import create_engine, parse_url
+from service.store.queue import Rank
 from service.store.tables.accounts import NoteRow
 from service.store.tables.server import ChangeRow
 
@@ -169,3 +171,31 @@ async def test_a_follower_hears_each_change_once_and_everything_after_a_pruning(
         assert await session.scalar(select(func.count(ChangeRow.id))) == 12
     await follower.catch_up()
     assert heard == [7, None]
+
+
+async def test_a_writer_waits_for_one_of_a_lower_rank_at_most_and_none_is_starved(database):
+    order = []
+
+    async def write(rank):
+        async with database.write(rank):
+            order.append(rank)
+
+    async with database.write(Rank.LAST):
+        writing = asyncio.gather(*map(write, [Rank.LAST] * 3 + [Rank.USUAL] * 2 + [Rank.FIRST]))
+        await asyncio.sleep(0)
+    await writing
+
+    assert order == [Rank.FIRST, Rank.USUAL, Rank.USUAL, Rank.LAST, Rank.LAST, Rank.LAST]
+
+
+async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(database, monkeypatch):
+    now = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(queue, "time", now)
+
+    def drags_at(seconds):
+        now.monotonic = lambda: seconds
+        return database.queue.is_dragging
+
+    async with database.write():
+        assert [drags_at(seconds) for seconds in (0.1, 0.3, 5)] == [False, True, False]
+    assert not drags_at(0.3)
