@@ -105,7 +105,7 @@ def judging_seconds(rounds: int = 50) -> float:
     view, judge = GolemView(state=state, link=Link(status=LinkStatus.LIVE)), Judge()
     began = time.thread_time()
     for number in range(rounds):
-        judge.begin_round(number * ROUND_SECONDS)
+        judge.note_time(number * ROUND_SECONDS)
         for key in range(FLEET):
             judge.weigh(GolemKey(key), conditions(view, {}), {}, tick_interval(state))
         judge.rulings()

@@ -45,7 +45,8 @@ class Judge:
         """These must be weighed in each round, even if nothing about them has changed."""
         return self._doubts.keys()
 
-    def begin_round(self, now: float) -> None:
+    def note_time(self, now: float) -> None:
+        """Call it every `ROUND_SECONDS` in which the loop turns, even while a round waits for the store."""
         passed = 0.0 if self._last is None else max(now - self._last, 0.0)
         self._last = now
         self._awake += min(passed, LONGEST_ROUND_SECONDS)

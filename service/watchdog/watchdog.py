@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Final
 
 import structlog
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from golem.alerts import ChannelKind, Severity, Topic
 from golem.extension.soma import Holdings, Portfolio
@@ -78,6 +78,7 @@ class Watchdog:
         self._pool.listen_anew(self._forget)
         self._pool.hold_back(self._unsettled)
         self._finished_at = time.monotonic()
+        self._tasks.start(self._keep_time())
         self._tasks.start(self._run())
         self.courier.start()
 
@@ -146,6 +147,12 @@ class Watchdog:
             for user_id, channels in self.board.channels.items()
         )
 
+    async def _keep_time(self) -> None:
+        """Links are read while a round waits for the store, so that wait must not pass for a stall."""
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            self._judge.note_time(self.now())
+
     async def _run(self) -> None:
         failing = False
         while True:
@@ -166,7 +173,7 @@ class Watchdog:
             if self._behind and not await self._core.changes.catch_up():
                 raise StoreError("The store is unreachable.")
             self._behind, now = False, self.now()
-            self._judge.begin_round(now)
+            self._judge.note_time(now)
             full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
             if full or self.board.thresholds is not self._thresholds:
                 self._full_round_at, self._thresholds = now, self.board.thresholds
@@ -275,10 +282,12 @@ class Watchdog:
         return list(fresh.values())
 
     async def _summaries(self, day: int) -> list[Raised]:
-        access, summaries = self._core.access, []
+        access, summaries, key = self._core.access, [], f"summary:{day}"
+        async with self._core.database.read() as session:  # the board keeps only the latest news
+            told = set(await session.scalars(select(AlertRow.user_id).where(AlertRow.key == key)))
         for user_id, user in access.directory.users.items():
             channels = self.board.channels.get(user_id, {}).values()
-            ours = self._pool.leases.fence_of(user_id) is not None
+            ours = self._pool.leases.fence_of(user_id) is not None and user_id not in told
             caller = Caller(user_id=user_id, name=user.name)
             if (
                 ours
@@ -288,7 +297,7 @@ class Watchdog:
                 standings = await self._pool.standings([one.key for one in roster])
                 golems = [(one, standings[one.key]) for one in roster]
                 finding = Finding(
-                    key=f"summary:{day}",
+                    key=key,
                     topic=Topic.SUMMARY,
                     severity=Severity.INFO,
                     text="Daily summary",

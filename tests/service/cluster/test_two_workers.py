@@ -1,24 +1,35 @@
 """Two workers in the test's process, on one database."""
 
 import asyncio
+import math
+import time
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from golem.alerts import Topic
+from golem.signin import Application, Newcomer, Way
 from golem.view import LinkStatus, Trading
+from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import add_golem
 from service.cluster import attendance, dealing, leases
 from service.cluster.leases import Seat
 from service.commands.sender import Patience
 from service.runtime import open_runtime
 from service.settings import load_settings
+from service.signin import issuer, vault
+from service.signin.enrolment import enrol
+from service.store.tables.alerts import AlertRow
 from service.store.tables.history import RecordRow
+from service.store.tables.signin import SignInRow
+from service.watchdog import watchdog
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import QUICK, until
+from tests.support.signin import decide, guarded_golem
 from tests.support.simulator import running
 from tests.support.verbs import ssh
 
@@ -53,6 +64,13 @@ async def pair(home, sim):
 
 def is_live(runtime, key):
     return runtime.pool.view(key).link.status is LinkStatus.LIVE
+
+
+async def take_over(survivor, key, monkeypatch):
+    """Call it while the other worker does not beat."""
+    monkeypatch.setattr(dealing, "SILENT_SECONDS", 0.3)
+    await until(lambda: survivor.pool.keeps(key))
+    monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
 
 
 async def recorded(runtime, key, log):
@@ -124,9 +142,8 @@ async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path,
         ours, theirs, quill = both.ours, both.theirs, both.quill
         await until(lambda: recorded(ours, quill, "events"))
         async with ours.pool.leases._turn:  # it stops beating, and so learns nothing
-            monkeypatch.setattr(dealing, "SILENT_SECONDS", 0.3)
-            await until(lambda: theirs.pool.keeps(quill) and is_live(theirs, quill))
-            monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+            await take_over(theirs, quill, monkeypatch)
+            await until(lambda: is_live(theirs, quill))
             assert ours.pool.keeps(quill)
 
             watch = ours.pool._members[quill].watch
@@ -156,9 +173,7 @@ async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(t
             await asyncio.sleep(0.5)  # clear of the error in our estimate of its clock
             await ssh(ours, both.ann, "halt quill --wait 0")
             await until(lambda: theirs.pool.view(quill).trading is Trading.HALTED)
-            monkeypatch.setattr(dealing, "SILENT_SECONDS", 0.3)
-            await until(lambda: theirs.pool.keeps(quill))
-            monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+            await take_over(theirs, quill, monkeypatch)
             await until(lambda: theirs.pool.view(quill).state.stream.sequence == sim.sequence)
             await theirs.watchdog.round()
             assert not theirs.watchdog.board.open
@@ -191,3 +206,77 @@ async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_shar
                     )
                 )
             await until(lambda: all(second.pool.keeps(key) and is_live(second, key) for key in keys))
+
+
+async def test_a_summary_is_sent_once_though_its_reader_changes_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr(watchdog, "SETTLING_SECONDS", math.inf)
+    async with running(golems=2, past_ticks=2) as sim, receiving() as hook, pair(tmp_path, sim) as both:
+        ours, theirs = both.ours, both.theirs
+        await hook.connect(theirs, both.ann, "--events summary")
+        await ours.core.changes.catch_up()
+        morning = time.time() // 86_400 * 86_400 + 86_400 + ours.core.settings.summary_hour * 3600
+        ours.watchdog.now = theirs.watchdog.now = lambda: morning
+        monkeypatch.setattr(watchdog, "SETTLING_SECONDS", 0)
+        await asyncio.gather(ours.watchdog.round(), theirs.watchdog.round())
+        [summary] = await until(hook.letters)
+        assert "1 of 1 reporting" in summary["detail"]
+
+        await theirs.core.changes.catch_up()
+        theirs.watchdog.board.cases.clear()  # as later news pushes it off
+        async with ours.pool.leases._turn:
+            await take_over(theirs, both.quill, monkeypatch)
+            await asyncio.gather(ours.watchdog.round(), theirs.watchdog.round())
+        async with ours.core.database.read() as session:
+            assert await session.scalar(select(func.count()).where(AlertRow.topic == Topic.SUMMARY)) == 1
+
+
+@pytest.mark.parametrize("frozen_in", ["claim", "renew"])
+async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_path, monkeypatch, frozen_in):
+    """With its claim just made, or with its request about to leave."""
+    monkeypatch.setattr(issuer, "HANDOFF_INTERVAL_SECONDS", 0.02)
+    frozen, waking, spent = asyncio.Event(), asyncio.Event(), []
+    claim, renew = vault.claim, issuer.Issuer.renew
+
+    async def freeze_the_first(place):
+        if first := place == frozen_in and not frozen.is_set():
+            frozen.set()
+            await waking.wait()
+        return first
+
+    async def claiming(*arguments):
+        held = await claim(*arguments)
+        return replace(held, until=time.time()) if await freeze_the_first("claim") else held
+
+    async def renewing(self, refresh):
+        await freeze_the_first("renew")
+        spent.append(refresh)
+        return await renew(self, refresh)
+
+    monkeypatch.setattr(vault, "claim", claiming)
+    monkeypatch.setattr(issuer.Issuer, "renew", renewing)
+    async with running(golems=2, past_ticks=2) as sim, guarded_golem() as guarded:
+        (tmp_path / "bardo.toml").write_text(f'auth_server = "{guarded.url}"')
+        async with pair(tmp_path, sim) as both:
+            ours, theirs = both.ours, both.theirs
+            asked = Application(golem=Newcomer(name="lark", url=guarded.url), way=Way.BROWSER)
+            done = await enrol(theirs.core, theirs.pool.rest, both.ann, asked, lambda page: decide(page.url))
+            first = theirs.core.access.golems[done.key].token
+
+            async def age(**times):
+                async with theirs.core.changes.writing(ACCOUNTS) as session:
+                    await session.execute(update(SignInRow).values(times))
+
+            await age(renew_at=0)
+            await until(frozen.is_set)
+            async with ours.pool.leases._turn:
+                await take_over(theirs, done.key, monkeypatch)
+                assert not spent
+                await age(claimed_until=0)
+                await until(lambda: theirs.core.access.golems[done.key].token != first)
+                waking.set()
+                await until(lambda: not ours.lodge._renewal._running)
+
+            await theirs.core.changes.catch_up()
+            sign_in = theirs.core.access.golems[done.key].sign_in
+            assert not (sign_in.ended or sign_in.lapsed) and guarded.issuer.renewals == 1
+            assert len(spent) == 1 + (frozen_in == "renew")

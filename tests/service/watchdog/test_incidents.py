@@ -181,3 +181,21 @@ async def test_golems_that_fall_silent_one_after_another_share_an_alert_and_a_ha
         ]
         assert hook.letters()[1]["title"].startswith("2 Golems have gone silent")
         assert [one["event"] for one in hook.letters(path="/guest")] == ["opened"]
+
+
+async def test_a_round_that_waits_for_the_store_does_not_put_the_next_alarm_off(monkeypatch):
+    monkeypatch.setattr("service.watchdog.watchdog.ROUND_SECONDS", 0.02)
+    async with on_stage(past_ticks=2) as (studio, _):
+        watchdog, watch = studio.runtime.watchdog, studio.runtime.pool._members[studio.keys["quill"]].watch
+        async with watchdog._turn:
+            began = int(time.time())
+            for now in range(began, began + 8):
+                watchdog.now = lambda now=now: now
+                await until(lambda: watchdog._judge._last == watchdog.now())
+            watch.connected = False
+            watch.set_status(LinkStatus.STALE, "no tick")
+
+        for later in (now, now + 1):
+            watchdog.now = lambda later=later: later
+            await watchdog.round()
+        assert [alert.topic for alert in watchdog.board.alerts_of(studio.caller()).open] == ["silence"]

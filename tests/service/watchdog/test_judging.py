@@ -27,7 +27,7 @@ class Court:
         told = []
         for _ in range(int(seconds / step)):
             self.now += step
-            self.judge.begin_round(self.now)
+            self.judge.note_time(self.now)
             for key, one in enumerate(views):
                 cases = self.cases.setdefault(key, {})
                 self.judge.weigh(key, conditions(one, cases), cases, 60)
