@@ -1,13 +1,13 @@
 """How many of a thing an account or a server may hold."""
 
 import pytest
-from sqlalchemy import insert
 
 from service.store.tables.accounts import GolemRow
 from service.store.tables.doors import InvitationRow
 from service.store.tables.server import AuditRow
 from tests.support.accounts import new_user, public_line, scratch_core
 from tests.support.limits import FAR, MIB, memory_capped
+from tests.support.rows import fill, named
 from tests.support.verbs import ssh
 
 pytestmark = pytest.mark.timeout(60)
@@ -25,11 +25,6 @@ async def ops(core):
     return await new_user(core, "ops", admin=True)
 
 
-async def store(core, table, rows):
-    async with core.database.write() as session:
-        await session.execute(insert(table), list(rows))
-
-
 async def takes_one_more(core, ops, verb, refusal):
     last, *over = [await ssh(core, ops, verb.format(number)) for number in range(FAR)]
     assert last.code == 0, last.stderr
@@ -39,14 +34,19 @@ async def takes_one_more(core, ops, verb, refusal):
 @pytest.mark.limit("Accounts", "A user's keys")
 async def test_golems(core, ops):
     row = {"owner_id": ops.user_id, "url": "http://127.0.0.1:1", "simulated": True, "guarded": True}
-    await store(core, GolemRow, (row | {"name": f"old-{n}", "created_at": 0} for n in range(999)))
+    await fill(core.database, GolemRow, 999, lambda n: row | {"name": named("old-", n), "created_at": 0})
     await takes_one_more(core, ops, "golem add new-{} http://127.0.0.1:1", "at most 1000 Golems")
 
 
 @pytest.mark.limit("Accounts", "An import")
 async def test_invitations(core, ops):
     row = {"admin": False, "inviter": "ops", "expires_at": 1e12}
-    await store(core, InvitationRow, (row | {"name": f"old-{n}", "code_hash": str(n)} for n in range(999)))
+    await fill(
+        core.database,
+        InvitationRow,
+        999,
+        lambda n: row | dict.fromkeys(("name", "code_hash"), named("old-", n)),
+    )
     await takes_one_more(core, ops, "invite add new-{}", "1,000 invitations are open")
 
 
@@ -64,6 +64,6 @@ async def test_the_keys_of_an_import(core, ops):
 @pytest.mark.limit("Accounts", "A broadcast")
 async def test_an_export_of_the_audit_log_has_no_limit(core, ops):
     row = {"at": 1, "actor": "ops", "action": "halt", "subject": "quill", "detail": ""}
-    await store(core, AuditRow, [row] * 10_500)
+    await fill(core.database, AuditRow, 10_500, lambda _: row)
     assert len((await ssh(core, ops, "audit --limit 10000 --json")).json["audit"]) == 10_000
     assert (await ssh(core, ops, "audit --action halt --csv")).stdout.count("quill") == 10_500

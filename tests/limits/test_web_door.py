@@ -6,7 +6,6 @@ from copy import copy
 
 import pytest
 from aiohttp import web
-from sqlalchemy import insert
 
 from service.accounts import audit
 from service.errors import BardoError
@@ -16,6 +15,7 @@ from tests.support.clock import MOMENT, still_clock
 from tests.support.excess import answering, crowd
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
+from tests.support.rows import fill, named
 from tests.support.service import eventually
 from tests.support.web import WebService, hear, spend
 
@@ -135,9 +135,12 @@ async def test_the_oldest_link_and_session_go_and_one_code_too_many_is_refused(s
         assert [bool(await passes.find(core, kind, one)) for one in made[9:11]] == [False, True]
 
     waiting = {"kind": passes.CODE, "way": passes.CODE, "browser": "", "created_at": 0, "expires_at": 1e12}
-    async with core.database.write() as session:
-        rows = [waiting | {"id": f"w-{n}", "secret_hash": str(n)} for n in range(4999)]
-        await session.execute(insert(WebPassRow), rows)
+    await fill(
+        core.database,
+        WebPassRow,
+        4999,
+        lambda n: waiting | dict.fromkeys(("id", "secret_hash"), named("w-", n)),
+    )
     assert await codes.ask(core, BROWSER)
     with pytest.raises(BardoError, match=r"Too many codes.*ssh HOST web"):
         await codes.ask(core, BROWSER)

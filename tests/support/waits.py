@@ -1,8 +1,9 @@
 """Trying a timeout at its real figure without waiting for it, however busy the machine is."""
 
 import asyncio
-import time
 from contextlib import contextmanager
+
+from tests.support.clock import still_clock
 
 UNDER, OVER = -0.01, 1.01  # aiohttp rounds a deadline up to a whole second
 
@@ -10,21 +11,8 @@ UNDER, OVER = -0.01, 1.01  # aiohttp rounds a deadline up to a whole second
 @contextmanager
 def stopped_clock():
     """The event loop's time moves only by `await skip(seconds)`. Sockets go on; a sleep does not end."""
-    loop = asyncio.get_running_loop()
-    now = loop.time()
-
-    async def skip(seconds):
-        nonlocal now
-        now += seconds
-        for _ in range(5):  # for what is due to fire
-            await asyncio.sleep(0)
-
-    loop.time = lambda: now
-    try:
-        yield skip
-    finally:
-        ahead = now - time.monotonic()
-        loop.time = lambda: time.monotonic() + ahead
+    with still_clock() as clock:
+        yield clock.advance
 
 
 class Slow:
