@@ -97,8 +97,8 @@ class KeyFolder:
         if key.fingerprint != expected:
             raise BardoError(
                 f"{path} is not this database's {kind.purpose} key: it is {key.fingerprint}, and the "
-                f"database expects {expected}. Restore the right file, or point the keys setting at its "
-                "folder."
+                f"database expects {expected}. Copy the right file from the host that last rotated it or "
+                "from your copy of the keys, or point the keys setting at its folder."
             )
         return key
 
@@ -183,15 +183,16 @@ def _read(kind: Kind, path: Path) -> Key:
         return Key(kind, content, kind.identify(content))
     except FileNotFoundError:
         raise BardoError(
-            f"The key {path} is missing, and this database needs it. Restore it from your backup, or point "
-            f"the keys setting at its folder. If it is lost for good, run: {kind.if_lost}"
+            f"The key {path} is missing, and this database needs it. Copy it from another host or from your "
+            "copy of the keys, or point the keys setting at its folder. "
+            f"Only if it is lost everywhere, run: {kind.if_lost}"
         ) from None
     except OSError as error:
         raise BardoError(
             f"Cannot read the key {path}: {error.strerror}. Make it a file that Bardo's user can read."
         ) from None
     except ValueError:
-        raise BardoError(f"{path} is not {kind.form}. Restore it from your backup.") from None
+        raise BardoError(f"{path} is not {kind.form}. Restore it from your copy of the keys.") from None
 
 
 def _create(path: Path, content: bytes) -> None:

@@ -1,5 +1,6 @@
 """The backup file: a zip of `manifest.json`, `tables/NAME.jsonl` and, if asked for, `keys/`."""
 
+import errno
 import os
 import tempfile
 import time
@@ -28,6 +29,11 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 1024 * 1024
 MAX_ROW_BYTES = 64 * 1024 * 1024
+
+_WRITING_FIXES: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOENT, errno.ENOTDIR), "Check the path, or make its folder first"),
+    **dict.fromkeys((errno.EACCES, errno.EROFS), "Name a folder in which Bardo's user may write"),
+}
 
 
 class StoredTable(msgspec.Struct, frozen=True):
@@ -89,7 +95,8 @@ def write_archive(connection: Connection, path: Path, keys: KeyFolder | None = N
     except OSError as error:
         if isinstance(error, ConnectionError):  # the database's, not the file's
             raise
-        raise BardoError(f"Cannot write {path}: {error.strerror}. Name a folder that has room.") from None
+        fix = _WRITING_FIXES.get(error.errno, "Name a folder that has room")
+        raise BardoError(f"Cannot write {path}: {error.strerror}. {fix}.") from None
     return manifest
 
 

@@ -1,12 +1,11 @@
 """Puts a backup in place of a database, in one transaction: all of it, checked, or nothing."""
 
 import shutil
-import sqlite3
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, literal, select
-from sqlalchemy.exc import IntegrityError, StatementError
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from service.accounts import audit
@@ -16,6 +15,7 @@ from service.errors import BardoError, StoreError
 from service.key_folder import KINDS, REPLACED, RETIRED, Key, KeyFolder
 from service.rotation.switching import switch_key
 from service.store.engines import describe, sqlite_file
+from service.store.faults import is_damage
 from service.store.migrate import stored_revision, upgrade
 from service.store.upkeep import hold
 
@@ -32,7 +32,7 @@ async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_dat
         try:
             return await _restore(backup, url, home, keys, over_data)
         except StoreError as error:
-            if not (file := sqlite_file(url)) or not _is_damage(error):
+            if not (file := sqlite_file(url)) or not is_damage(error):
                 raise
             if not over_data:
                 raise BardoError(f"{file} is damaged. Add --replace, which sets it aside.") from None
@@ -138,11 +138,6 @@ def _match_keys(connection: Connection, backup: Backup, keys: KeyFolder) -> tupl
         session.flush()
     audit.record_upkeep(connection, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
     return states, arriving
-
-
-def _is_damage(error: StoreError) -> bool:
-    cause = error.__cause__.orig if isinstance(error.__cause__, StatementError) else None
-    return getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def _set_aside(file: Path, aside: Path) -> None:

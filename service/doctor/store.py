@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sqlalchemy import URL
-from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from service.accounts.directory import Directory
@@ -12,6 +11,7 @@ from service.doctor.findings import Finding
 from service.errors import StoreError
 from service.rotation.sealed import sealed_values
 from service.store.engines import create_engine, describe
+from service.store.faults import explained
 from service.store.migrate import is_current, known_revisions
 
 
@@ -19,27 +19,30 @@ async def check_schema(url: URL) -> Finding:
     """Only with `ok` can the database be opened without being changed."""
     where = describe(url)
     try:
-        engine = create_engine(url)
-        try:
-            async with engine.connect() as connection:
-                current = await connection.run_sync(is_current)
-                sqlite = url.get_backend_name() == "sqlite"
-                sound = (
-                    not sqlite or (await connection.exec_driver_sql("PRAGMA quick_check")).scalar() == "ok"
-                )
-        finally:
-            await engine.dispose()
+        with explained(f"Cannot read {where}"):
+            current, sound = await _examine(url)
     except StoreError as error:
         return Finding("schema", "fail", str(error))
-    except (DBAPIError, OSError) as error:
-        fix = "Check the database setting and its permissions, or restore a backup."
-        return Finding("schema", "fail", f"Cannot read {where}: {getattr(error, 'orig', error)}. {fix}")
     if not sound:
         return Finding("schema", "fail", f"{where} is damaged. Stop the server and restore a backup.")
     if not current:
         fix = "The next start backs it up and upgrades it. Until then keys, users and Golems are not checked."
         return Finding("schema", "warn", f"{where} is empty or in an older format. {fix}")
     return Finding("schema", "ok", f"{where} is in format {known_revisions()[-1]}")
+
+
+async def _examine(url: URL) -> tuple[bool, bool]:
+    """Whether it is in our format, and whether it is sound."""
+    engine = create_engine(url)
+    try:
+        async with engine.connect() as connection:
+            current = await connection.run_sync(is_current)
+            sqlite = url.get_backend_name() == "sqlite"
+            return current, not sqlite or (
+                await connection.exec_driver_sql("PRAGMA quick_check")
+            ).scalar() == "ok"
+    finally:
+        await engine.dispose()
 
 
 async def check_secrets(core: Core) -> list[Finding]:

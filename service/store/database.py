@@ -1,17 +1,15 @@
 """Short transactions on a migrated database."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import URL
-from sqlalchemy.exc import DBAPIError, IntegrityError
-from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from service.errors import StoreError
 from service.store.engines import create_engine, describe, for_writing, parse_url
+from service.store.faults import explained
 from service.store.migrate import Precaution, migrate
 from service.store.mooring import Mooring
 from service.store.queue import Rank, WriterQueue
@@ -50,16 +48,3 @@ class Database:
                 with self.queue.holding_the_lock():
                     yield session
                     await session.commit()
-
-
-@contextmanager
-def explained(what: str) -> Iterator[None]:
-    try:
-        yield
-    except IntegrityError:
-        raise
-    except (DBAPIError, PoolTimeout, OSError) as error:
-        cause = str(getattr(error, "orig", error)).rstrip(".") or "it did not answer in time"
-        raise StoreError(
-            f"{what}: {cause}. Check that it can be reached, its disk space and permissions, then try again."
-        ) from error

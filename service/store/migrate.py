@@ -48,7 +48,19 @@ def stored_revision(connection: Connection) -> str | None:
     if tables:
         where = describe(connection.engine.url)
         raise StoreError(f"The database {where} belongs to another program. Name an empty one.")
+    if connection.dialect.name != "sqlite":
+        _check_encoding(connection)
     return None
+
+
+def _check_encoding(connection: Connection) -> None:
+    """In a narrower one, the first dash or emoji from a Golem would fail its whole transaction."""
+    encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding not in ("UTF8", "SQL_ASCII"):  # the second stores bytes as they come
+        raise StoreError(
+            f"The database {describe(connection.engine.url)} is in {encoding}, which cannot hold all text. "
+            "Make another: createdb --encoding UTF8 --template template0 --owner USER NAME"
+        )
 
 
 def is_current(connection: Connection) -> bool:

@@ -9,8 +9,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from service.errors import StoreError
 from service.store.company import insist_on_being_alone
-from service.store.database import explained
 from service.store.engines import create_engine, describe, for_writing, sqlite_file
+from service.store.faults import explained
 
 Manner = Literal["reading", "writing", "alone"]
 

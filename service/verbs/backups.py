@@ -50,6 +50,8 @@ async def backup(
         The database's URL, if the server is given it as a flag.
     """
     settings, file = load_settings(console.home, database=database), _path(file)
+    if file.is_dir():
+        raise BardoError(f"{file} is a folder. Name a file in it, as in {file / 'bardo.zip'}.")
     if os.path.lexists(file) and not (file.is_file() and (is_zipfile(file) or not file.stat().st_size)):
         raise BardoError(f"{file} exists and is not a backup. Name a new file, as in bardo.zip.")
     if file.exists() and file.stat().st_size and not replace:

@@ -129,7 +129,8 @@ async def test_keys_are_left_out_unless_asked_for_and_a_restore_says_what_it_lac
         assert secret.encode() not in inside
     assert "--replace" in await refusal(home, f"backup {bare}")
     assert "not a backup" in await refusal(home, f"backup {home / 'bardo.db'} --replace")
-    assert "Cannot write" in await refusal(home, f"backup {tmp_path / 'no/such.zip'}")
+    assert "is a folder" in await refusal(home, f"backup {tmp_path}")
+    assert "make its folder" in await refusal(home, f"backup {tmp_path / 'no/such.zip'}")
     assert "no database" in await refusal(tmp_path / "mistyped", f"backup {tmp_path / 'x.zip'}")
 
     async with scratch_core(other) as core:  # started once, so it has keys of its own and no data

@@ -87,10 +87,11 @@ async def test_postgresql_frees_a_frozen_writers_lock_and_mends_cut_connections(
 async def test_a_postgresql_that_cannot_be_used_is_explained_without_the_password():
     url = shared_postgres().url("absent").replace("bardo@", "bardo:hunter2@")
     for address, cause in [
-        (url, "does not exist"),
+        (url, "does not exist.*createdb"),
+        (url.replace("bardo:", "nobody:"), "Check the user"),
         (url + "?sslmode=require", "SSL"),
         (url + "?sslmode=maybe", "sslmode"),
-        (f"postgresql://bardo:hunter2@127.0.0.1:{free_port()}/bardo", "Cannot open the database 127.0.0.1"),
+        (f"postgresql://bardo:hunter2@127.0.0.1:{free_port()}/bardo", "127.0.0.1.*that PostgreSQL runs"),
     ]:
         with pytest.raises(StoreError, match=cause) as error:
             await Database.open(address)

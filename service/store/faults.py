@@ -1,0 +1,49 @@
+"""A driver's error as a cause and its fix."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from service.errors import StoreError
+
+_USUAL = "Check that it can be reached, its disk space and permissions, then try again."
+_UNREACHED = "Check that it can be reached: that PostgreSQL runs, and the host and port in the URL."
+_DAMAGED = "Check the database setting; if it is right, stop the server and restore a backup."
+_FULL = "Make room on its disk, then try again."
+
+# By PostgreSQL's SQLSTATE, or SQLite's primary result code.
+_FIXES: dict[str | int, str] = {
+    "28P01": "Check the user, and the password in the URL, PGPASSWORD or ~/.pgpass (which needs mode 600).",
+    "28000": "Check the user in the URL, and that pg_hba.conf lets it in from this host.",
+    "3D000": "Check its name in the URL, or make it: createdb --encoding UTF8 --owner USER NAME",
+    "42501": "Make Bardo's user its owner: ALTER DATABASE NAME OWNER TO USER",
+    "53100": _FULL,
+    "53300": "Raise PostgreSQL's max_connections: allow each worker 20.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+@contextmanager
+def explained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise
+    except (DBAPIError, PoolTimeout, OSError) as error:
+        cause = str(getattr(error, "orig", error)).rstrip(".") or "it did not answer in time"
+        usual = _UNREACHED if isinstance(error, OSError) else _USUAL
+        raise StoreError(f"{what}: {cause}. {_FIXES.get(_code(error), usual)}") from error
+
+
+def is_damage(error: StoreError) -> bool:
+    return _code(error.__cause__) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _code(error: BaseException | None) -> str | int:
+    driver = getattr(error, "orig", None)
+    return getattr(driver, "sqlstate", None) or getattr(driver, "sqlite_errorcode", 0) & 0xFF
