@@ -65,7 +65,10 @@ async def run_local(asked: Invocation, streams: Streams) -> int:
     from service.settings import load_settings
 
     settings = load_settings(_home(asked), database=asked.shared.get("--database"))
+    is_new = not settings.home.exists()
     async with open_core(settings) as core:
+        if is_new:
+            await streams.err(f"Made a new home in {settings.home}. If you meant another, give --home.\n")
         if core.upgrade_backup:  # a server says so in its log
             await streams.err(f"Upgraded the database. Its backup, without keys: {core.upgrade_backup}\n")
         user = asked.shared.get("--user")

@@ -17,6 +17,15 @@ def bind(address: Address, flag: str) -> socket.socket:
         raise BardoError(f"Cannot listen on {address}: {explain_listening(error, flag)}") from None
 
 
+def refuse_if_taken(address: Address, flag: str) -> None:
+    """Any other fault is left to whatever listens there, which may resolve a name differently."""
+    try:
+        bind(address, flag).close()
+    except BardoError as error:
+        if getattr(error.__context__, "errno", None) == errno.EADDRINUSE:
+            raise
+
+
 def explain_listening(error: OSError, flag: str) -> str:
     if error.errno == errno.EADDRINUSE:
         return f"the port is in use. Stop what holds it, or choose another with {flag} HOST:PORT."

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -51,7 +52,8 @@ def check_home(settings: Settings, database_file: Path | None) -> Iterator[Findi
 
 def _permission_problems(settings: Settings, database_file: Path | None) -> Iterator[Finding]:
     anyone_writes, anyone_reads = stat.S_IWOTH, stat.S_IROTH
-    holds_password = "@" in (settings.database or "")
+    secrets = (settings.oidc_client_secret, settings.privy_app_secret)
+    holds_password = any(secrets) or bool(re.search(r"://[^/]*:.*@|password=", settings.database or ""))
     # Each path, whether Bardo writes to it, what others must not do, and the mode to give it.
     wanted = [
         (settings.home, database_file is not None, anyone_writes, "700"),
@@ -90,7 +92,7 @@ async def check_ports(settings: Settings) -> list[Finding]:
     addresses = {name: value for name, value in settings if name in _LISTENERS and value}
     errors = {name: _bind(address) for name, address in addresses.items()}
     in_use = {name for name, error in errors.items() if error and error.errno == errno.EADDRINUSE}
-    running = "listen" in in_use and await _greets_as_bardo(settings.listen)
+    running = "listen" in in_use and await _is_bardo(settings)
     findings = []
     for name, address in addresses.items():
         twins = [
@@ -121,13 +123,21 @@ def _bind(address: Address) -> OSError | None:
     return None
 
 
-async def _greets_as_bardo(address: Address) -> bool:
+async def _is_bardo(settings: Settings) -> bool:
+    """If the proxy is on this machine, we are taken for it, and greeted only after a header."""
+    if settings.proxy_from and await _greets_as_bardo(settings.listen, b"PROXY UNKNOWN\r\n"):
+        return True
+    return await _greets_as_bardo(settings.listen)
+
+
+async def _greets_as_bardo(address: Address, header: bytes = b"") -> bool:
     with suppress(OSError, EOFError):
         async with asyncio.timeout(GREETING_SECONDS):
             reader, writer = await asyncio.open_connection(
                 _LOOPBACK_OF.get(address.host, address.host), address.port
             )
             try:
+                writer.write(header)
                 return await reader.readexactly(13) == b"SSH-2.0-Bardo"
             finally:
                 writer.close()

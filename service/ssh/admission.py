@@ -14,6 +14,7 @@ class Admission:
     def __init__(self, limits: DoorLimits) -> None:
         self.limits = limits
         self.logins: Counter[str] = Counter()  # by outcome, since the start
+        self.garbled = 0  # connections that began with something other than SSH
         self.wrong_codes = Strikes(limits.guess_window_seconds)
         # ssh offers a key bare before its certificate; a holder whom we know is spared the stranger's banner.
         self.certified: deque[str] = deque(maxlen=MAX_REMEMBERED_HOLDERS)

@@ -89,6 +89,8 @@ class Connection(asyncssh.SSHServer):
         login = self._login
         if self.caller:
             log.info("logout", user=self.caller.name, address=self.address, reason=str(exc or "closed"))
+        elif isinstance(exc, asyncssh.ProtocolNotSupported):
+            self._complain_of_garble()
         elif login.name is None:
             # A load balancer's health check looks like this, every few seconds.
             log.debug("left before logging in", address=self.address, reason=str(exc or "closed"))
@@ -96,6 +98,14 @@ class Connection(asyncssh.SSHServer):
             self._admission.fail(self._near, time.monotonic())
             reason = "no invitation code was given" if self._newcomer else login.failure
             log.warning("login failed", fingerprint=login.fingerprints, address=self.address, reason=reason)
+
+    def _complain_of_garble(self) -> None:
+        self._admission.garbled += 1
+        if (count := self._admission.garbled).bit_count() == 1:  # ever more rarely
+            reason = (
+                "it did not begin with SSH. If it is your proxy and sends a header, name it in proxy_from"
+            )
+            log.warning("connection refused", address=self.address, reason=reason, count=count)
 
     def begin_auth(self, username: str) -> bool:
         self._login.name = username

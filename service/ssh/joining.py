@@ -13,6 +13,7 @@ from service.ssh.admission import Admission
 from service.strikes import neighbourhood
 from service.verbs.call import Console, Streams
 from service.verbs.invocation import report
+from service.watchdog.letters import ssh_host
 
 log = structlog.get_logger()
 
@@ -39,7 +40,7 @@ async def join(
     await console.answer(
         {"user": caller.name, "fingerprint": key.fingerprint},
         f"Welcome, {caller.name}. Your key {key.fingerprint} ({key.algorithm}) now gets you in.\n"
-        "Open the app with: ssh HOST",
+        f"Open the app with: ssh {ssh_host(core.settings)}",
     )
     return Exit.DONE
 

@@ -13,6 +13,7 @@ from service.cluster.leases import Seat
 from service.draining import drain
 from service.logs import configure_logging
 from service.monitoring.server import open_monitor
+from service.ports import refuse_if_taken
 from service.runtime import Runtime, open_runtime
 from service.settings import Settings, load_settings
 from service.ssh.door import open_door
@@ -75,6 +76,8 @@ def serve(
         allow_golem_net=allow_golem_net,
     )
     configure_logging(settings.log_level, settings.log_format)
+    # A server started twice must not first migrate, or take leases from the one that runs.
+    refuse_if_taken(settings.listen, "--listen")
     if settings.workers == 1:
         process.run(run_server(console, settings))
     else:

@@ -67,10 +67,8 @@ async def test_someone_who_lost_their_key_gets_a_new_one_and_the_old_one_is_told
     assert "--new-key" in (await service.run(boss, "invite add alice")).err
     laptop = Person.make("laptop", tmp_path)
 
-    assert (
-        "Welcome, alice"
-        in (await join(service, laptop, await invite(service, boss, "alice --new-key"))).stdout
-    )
+    said = (await join(service, laptop, await invite(service, boss, "alice --new-key"))).stdout
+    assert "Welcome, alice" in said and "Open the app with: ssh -p 2222 " in said
     assert f"boss added the key {laptop.fingerprint}" in (await service.run(alice, "key list")).err
 
 
