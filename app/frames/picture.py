@@ -1,28 +1,12 @@
 """What the shell hands to the frame engine."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import NamedTuple, Protocol
-
-from textual.geometry import Region
+from typing import Protocol
 
 from app.canvas.cells import Cells, Glyphs
 from app.preferences import Preferences
+from app.spectre.sprite import Sprite
 from golem.view import GolemKey, GolemView
-
-
-class Figure(Enum):
-    SPECTRE = auto()  # as large as its region allows
-    RINGED_SPECTRE = auto()  # with the decision ring and the aura round it
-    PULSE = auto()  # the heartbeat alone, in one row
-
-
-class Sprite(NamedTuple):
-    """Something that the clock draws anew each frame, on the STAGE cells of its region."""
-
-    figure: Figure
-    golem: GolemKey
-    region: Region
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,8 +5,9 @@ from itertools import combinations
 import numpy as np
 
 from app.canvas.cells import PAPER_MASK, STAGE, VEIL_MASK, Cells
-from app.frames.picture import Picture, Sprite
+from app.frames.picture import Picture
 from app.spectre.manner import Manner
+from app.spectre.sprite import Sprite
 from app.spectre.troupe import Troupe
 
 _STAGE = np.uint64(STAGE)

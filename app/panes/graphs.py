@@ -7,13 +7,12 @@ from typing import ClassVar, Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import DIRECTIONS, Element, Key, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
 from app.widgets.graph import Edge, ForceGraph, Node
 
 ZOOMS: Final = (1.0, 2.0, 4.0)
-_DIRECTIONS: Final = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "right l": (1, 0)}
 
 
 class GraphPane(Pane):
@@ -95,7 +94,7 @@ class GraphPane(Pane):
     def keys(self, scene: Scene) -> Sequence[Key]:
         moves = (
             Key(names, "node", partial(self._move, *step), "←↑↓→" if step == (0, -1) else "")
-            for names, step in _DIRECTIONS.items()
+            for names, step in DIRECTIONS.items()
         )
         return (
             *moves,

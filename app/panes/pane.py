@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from app.canvas.canvas import Canvas
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Draw = Callable[[Canvas, "Scene"], object]
 Run = Callable[["Scene"], object]
+
+DIRECTIONS: Final = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "right l": (1, 0)}
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from textual.geometry import Region
 from app import words
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import EMPTY, STAGE
-from app.frames.picture import Figure, Sprite
 from app.host import Host
 from app.panes.desk import Desk
 from app.panes.pane import Pane, Run
 from app.preferences import Preferences
+from app.spectre.sprite import Figure, Sprite
 from app.widgets.moment import Moment
 from golem.queries import Answer, Query, Status
 from golem.receipts import Message

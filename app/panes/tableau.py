@@ -5,12 +5,10 @@ from typing import TypeVar
 
 from app.canvas.canvas import Canvas
 from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.pane import DIRECTIONS, Key
 from app.panes.scene import Scene
 
 T = TypeVar("T")
-
-DIRECTIONS = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "right l": (1, 0)}
 
 
 class Tableau(Listed[T]):

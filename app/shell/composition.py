@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import Veil
 from app.canvas.text import mend_wide_glyphs
 from app.frames.crisis import Crisis, crisis_of
-from app.frames.picture import Picture, Sprite
+from app.frames.picture import Picture
 from app.panes.layout import Breakpoint, Slot
 from app.panes.pane import Draw, drawing
 from app.panes.scene import NOBODY
@@ -27,6 +27,7 @@ from app.shell.layer import Layer, ModalLayer
 from app.shell.modal_frame import caption, content_region, draw_modal_frame, modal_region
 from app.shell.tile import Pass, Tile
 from app.shell.workspace import Workspace
+from app.spectre.sprite import Sprite
 from golem.values import Mode
 from golem.view import LinkStatus
 

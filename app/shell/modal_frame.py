@@ -11,8 +11,8 @@ from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.layout import Breakpoint
 from app.panes.scene import Scene, Seat, Unavailable
+from app.panes.segments import Segment, draw_segments
 from app.panes.specs import Modal, ModalKind
-from app.shell.chrome.segments import Segment, draw_segments
 from app.shell.frame import age_tag, draw_frame
 from app.shell.help import key_name
 from app.shell.layer import ModalLayer

@@ -15,7 +15,6 @@ from app.spectre.moment import Bearing, Moment
 from app.spectre.signs import Being
 from golem.coherence import breathing, clamp
 
-ROW: Final = 4 * DOT
 PHI_PEAK: Final = 0.95
 BREATH_DEPTH: Final = 0.04
 STIFFNESS: Final = 0.04

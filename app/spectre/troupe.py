@@ -6,10 +6,10 @@ from typing import Final
 import numpy as np
 
 from app.canvas.cells import Cells
-from app.frames.picture import Figure, Sprite
 from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
 from app.spectre.manner import Manner
 from app.spectre.presence import Presence, Shape
+from app.spectre.sprite import Figure, Sprite
 from app.spectre.swarm import Swarm
 from golem.view import GolemKey, GolemView
 

@@ -173,7 +173,7 @@ def _cycle(golem: Golem, trigger: str) -> Process:
 
 
 def end(golem: Golem, dream: Dream) -> None:
-    dream.ended_at, dream.interrupted = golem.now, dream.progress < 0.99
+    dream.ended_at = golem.now
     dream.quality = clamp(0.25 * dream.progress + 0.18 * len(dream.insights))
     golem.dreams.append(dream)
     golem.dream, golem.last_dream_tick = None, golem.tick

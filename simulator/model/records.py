@@ -186,7 +186,6 @@ class Dream:
     phase_at: float = 0.0
     progress: float = 0.0
     ended_at: float | None = None
-    interrupted: bool = False
     replayed: list[Trade] = field(default_factory=list)
     counterfactuals: list[Counterfactual] = field(default_factory=list)
     insights: list[Entry] = field(default_factory=list)

@@ -7,7 +7,7 @@ import pytest
 
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Glyphs
-from app.panes.forms import FormError
+from app.panes.fields import FormError
 from app.panes.scene import Scene, Seat
 from app.preferences import Preferences
 from app.screens.chamber.crystals import strokes_for

@@ -7,8 +7,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import AFFECTED, BOLD, DECAYS, EMPTY, FRAME, STAGE
 from app.canvas.dots import Dots
-from app.frames.picture import Figure, Picture, Sprite
+from app.frames.picture import Picture
 from app.preferences import Preferences
+from app.spectre.sprite import Figure, Sprite
 from golem.state import GolemState, parts
 from golem.values import Mode, Pad, Phase
 from golem.view import GolemKey, GolemView, Link, LinkStatus

@@ -12,7 +12,7 @@ from app.canvas.cells import Cells
 from app.canvas.inks import Ink
 from app.frames.layers.ground import Ground, Places, stroke
 from app.frames.moment import Moment
-from app.frames.picture import Figure
+from app.spectre.sprite import Figure
 from golem.values import Mode
 
 MAX_PARTICLES: Final = 64

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.panes.forms import Field, Fields, FormError
+from app.panes.fields import Field, Fields, FormError
 from app.panes.pane import Key, Pane
 from app.panes.receipts import went_wrong
 from app.panes.scene import Scene

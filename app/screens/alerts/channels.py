@@ -8,7 +8,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.forms import ChoiceField, TextField
+from app.panes.fields import ChoiceField, TextField
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene

@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
-from app.panes.forms import ChoiceField
+from app.panes.fields import ChoiceField
 from app.panes.lists import GUTTER, Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable

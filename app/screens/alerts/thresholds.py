@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.forms import ChoiceField, NumberField
+from app.panes.fields import ChoiceField, NumberField
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import NOBODY, Scene

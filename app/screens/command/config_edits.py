@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from app.canvas import inks
 from app.panes.acting import obstacle
-from app.panes.forms import ChoiceField, FormError, NumberField, form
+from app.panes.fields import ChoiceField, FormError, NumberField
+from app.panes.forms import form
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import CommandError

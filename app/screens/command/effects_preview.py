@@ -9,8 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
-from app.frames.picture import Figure
 from app.panes.scene import NOBODY, Scene
+from app.spectre.sprite import Figure
 
 RAMP: Final = (
     inks.DREAM_DEEP,

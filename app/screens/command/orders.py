@@ -7,7 +7,8 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.acting import act, confirm, obstacle
-from app.panes.forms import TextField, form
+from app.panes.fields import TextField
+from app.panes.forms import form
 from app.panes.pane import Run
 from app.panes.receipts import describe, went_wrong
 from app.panes.scene import Scene

@@ -6,7 +6,8 @@ from typing import Final
 
 from app.canvas import inks
 from app.panes.acting import confirm
-from app.panes.forms import Form, FormError, NumberField, TextField
+from app.panes.fields import FormError, NumberField, TextField
+from app.panes.forms import Form
 from app.panes.receipts import describe, went_wrong
 from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Prose

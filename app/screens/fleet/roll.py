@@ -1,26 +1,26 @@
 """The list of all Golems. Its selection is the viewer's Golem, so `:halt` and Tab mean the marked row."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
-from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.canvas.inks import Ink
 from app.canvas.text import fit
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.alerts import alerts_modal
-from app.screens.alerts.listing import MARKS
 from app.screens.fleet import halting, heading
+from app.screens.fleet.columns import (
+    FIGURES,
+    Row,
+)
+from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.since import summary
-from app.screens.fleet.wording import amount, brief, fleet_of, link_of, name_of, phase_of, reason_of
-from app.widgets.bars import bar
-from app.widgets.numbers import BIG_ROWS, gain_ink
-from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS
-from golem.fleet import OLD_NAV_SECONDS, Member
+from app.screens.fleet.wording import fleet_of, link_of, name_of, phase_of, reason_of
+from app.widgets.numbers import BIG_ROWS
+from golem.fleet import Member
 from golem.orders import Halt, Order, Resume
 from golem.state.parts import USDC
 from golem.view import GolemKey, Trading
@@ -29,76 +29,6 @@ UNTAGGED: Final = "no tag"
 ROWS_FOR_TOTALS: Final = 10
 ROWS_FOR_FACES: Final = 24
 NOTED_FROM: Final = 108  # the width at which each row has its reason
-
-
-class Row(NamedTuple):
-    member: Member
-    group: str = ""
-    heading: str = ""  # on the first of its group
-
-    @property
-    def key(self) -> GolemKey:
-        return self.member.listing.key
-
-
-def _figure(row: Row, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
-    """What is not live is grey."""
-    return (
-        Span(words.UNKNOWN, inks.LABEL)
-        if text is None
-        else Span(text, ink if row.member.reporting else inks.ASH)
-    )
-
-
-def _nav(row: Row, _: Scene) -> Span:
-    worth = row.member.worth
-    return _figure(row, amount(worth.amount, worth.unit, room=10) if worth else None)
-
-
-def _day(row: Row, _: Scene) -> Span:
-    gain, worth = row.member.view.state.performance.pnl_24h, row.member.worth
-    if gain is not None and worth and worth.unit != USDC:
-        return _figure(row, words.number(gain, 4, signed=True), gain_ink(gain))
-    return _figure(row, None if gain is None else amount(gain, signed=True, room=8), gain_ink(gain))
-
-
-def _runway(row: Row, _: Scene) -> Span:
-    hours = row.member.view.state.runway_hours
-    if hours is None or row.member.dead:
-        return _figure(row, None)
-    ink = (
-        inks.ALARM
-        if hours < CRITICAL_CREDIT_HOURS
-        else inks.WARNING
-        if hours < LOW_CREDIT_HOURS
-        else inks.TEXT
-    )
-    return _figure(row, brief(hours * words.HOUR), ink)
-
-
-def _alerts(row: Row, scene: Scene) -> Span:
-    if (alert := row.member.alert) is None:
-        return Span("·", inks.DIM)
-    glyph, ink = MARKS[alert.severity] if alert.is_pressing(scene.now) else ("◇", inks.LABEL)
-    return Span(f"{glyph} {row.member.alerts}", ink, BOLD)
-
-
-def _age(row: Row, scene: Scene) -> Span:
-    at = row.member.oldest
-    old = not row.member.dead and (at is None or scene.now - at > OLD_NAV_SECONDS)
-    return Span(brief(None if at is None else scene.now - at), inks.WARNING if old else inks.LABEL)
-
-
-def _draw_vitality(canvas: Canvas, row: Row, _: Scene) -> None:
-    if not row.member.dead:
-        bar(canvas, row.member.view.state.vitality.composite, phase_of(row.member).ink)
-
-
-def _note(row: Row, _: Scene) -> Span:
-    reason = reason_of(row.member)
-    tags = " ".join(f"#{tag}" for tag in row.member.listing.tags)
-    text = reason.text.removeprefix(f"{row.member.listing.name} ").removeprefix("(simulated) ")
-    return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
 
 
 def _least_first(value: float | None) -> tuple[bool, float]:
@@ -131,18 +61,7 @@ class Roll(Table[Row]):
         self._marked: set[GolemKey] = set()
         self._grouping = self._mixed = False
         self._rows: tuple[object, object, Sequence[Row]] = (None, None, ())
-        self.columns = (
-            Column("  golem", 12, draw=self._draw_name, grow=1),
-            Column("link", 7, lambda row, _: link_of(row.member)),
-            Column("phase", 9, lambda row, _: phase_of(row.member), spare=2),
-            Column("", 6, draw=_draw_vitality, spare=6),
-            Column("nav", 10, _nav, align="right"),
-            Column("24h", 8, _day, align="right", spare=4),
-            Column("runway", 6, _runway, align="right", spare=3),
-            Column("alert", 5, _alerts, align="right", spare=1),
-            Column("age", 3, _age, align="right"),
-            Column("note", 24, _note, grow=3, spare=7),
-        )
+        self.columns = (Column("  golem", 12, draw=self._draw_name, grow=1), *FIGURES)
 
     def _draw_name(self, canvas: Canvas, row: Row, scene: Scene) -> None:
         listing, marked = row.member.listing, row.key in self._marked
@@ -280,7 +199,7 @@ class Roll(Table[Row]):
             Key("g", "ungroup" if self._grouping else "group", self._toggle_grouping),
             sorting,
             Key("a", "mark all shown", self._mark_shown),
-            Key("r", "receipts", halting.show_receipts),
+            Key("r", "receipts", show_receipts),
             Key("!", "alerts", lambda later: later.desk.open(alerts_modal())),
             Key("ctrl+down ]", "next Golem", lambda later: self._move(later, 1), ""),
             Key("ctrl+up [", "previous Golem", lambda later: self._move(later, -1), ""),

@@ -6,10 +6,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
-from app.frames.picture import Figure
 from app.panes.condition import condition, trading_word
 from app.panes.scene import Scene
 from app.screens.hearth.instruments import clocks_of
+from app.spectre.sprite import Figure
 from app.spectre.words import feeling
 from app.widgets.gauges import MortalityGauge
 from app.widgets.numbers import BIG_ROWS, VitalityNumber

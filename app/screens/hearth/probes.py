@@ -7,7 +7,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.forms import NumberField, form
+from app.panes.fields import NumberField
+from app.panes.forms import form
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet

@@ -1,8 +1,8 @@
 """The glyphs, inks and small pictures that MIND's screens have in common."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Final, Generic, TypeVar
+from typing import Final
 
 from app import words
 from app.canvas import inks
@@ -15,9 +15,6 @@ from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, big_width
 from golem.extension.values import Moment, Ref
 
-S = TypeVar("S")
-T = TypeVar("T")
-
 TURN_INKS: Final = {
     "confirmed": inks.SUCCESS,
     "promoted": inks.SUCCESS,
@@ -28,19 +25,6 @@ TURN_INKS: Final = {
     "note": inks.GOLD,
 }
 NAME_WIDTH: Final = 11
-
-
-class Derived(Generic[S, T]):
-    """`make(source)`, worked out again only when the source is another object."""
-
-    def __init__(self, make: Callable[[S], T]) -> None:
-        self._make = make
-        self._last: tuple[S, T] | None = None
-
-    def __call__(self, source: S) -> T:
-        if self._last is None or self._last[0] is not source:
-            self._last = (source, self._make(source))
-        return self._last[1]
 
 
 def note(scene: Scene, text: str, ink: Ink = inks.LABEL) -> None:

@@ -7,13 +7,13 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.frames.picture import Figure
 from app.panes.condition import condition, link_word
 from app.panes.pane import Key, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.onboarding.page import MOST_ASIDE, draw_note, heading, split
 from app.screens.wallet import choosing
+from app.spectre.sprite import Figure
 from golem.signin import Admitted
 
 LEAST_COLUMN: Final = 44

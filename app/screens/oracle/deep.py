@@ -10,6 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene, Unavailable
+from app.panes.segments import Segment, draw_segments
 from app.panes.specs import Modal
 from app.screens.oracle.causes import causes_modal
 from app.screens.oracle.record import Following, disputed, followed, following, report_of
@@ -17,7 +18,6 @@ from app.screens.oracle.verdict import judgement
 from app.screens.oracle.widgets.calibration import FULL_ROWS, AccuracyCalibrationCurve, tolerance
 from app.screens.oracle.widgets.manner import between, ece_ink, samples
 from app.screens.oracle.widgets.residuals import ResidualDistribution
-from app.shell.chrome.segments import Segment, draw_segments
 from app.widgets.bars import SERIES_INKS
 from golem.oracle.calibration import wilson
 from golem.oracle.grades import bias_of

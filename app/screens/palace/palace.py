@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, Cells
 from app.panes.editor import Editor
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import DIRECTIONS, Element, Key, Pane
 from app.panes.scene import Scene
 from app.screens.palace import plaque, rooms, weather
 from app.screens.palace.flagging import flags_modal, send_flag
@@ -26,7 +26,6 @@ VIEWS: Final = ("map", "graph", "list")
 PLAQUE_WIDTH: Final = 32
 PLAQUE_FROM_WIDTH: Final = 96
 CAPTION_ROWS: Final = 3
-ARROWS: Final = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "right l": (1, 0)}
 
 
 class Palace(Pane):
@@ -197,7 +196,7 @@ class Palace(Pane):
         return [
             *(
                 Key(names, "walk", partial(self._arrow, *step), "←↑↓→" if names == "up k" else "")
-                for names, step in ARROWS.items()
+                for names, step in DIRECTIONS.items()
             ),
             Key("enter", "enter", partial(self._enter, entry.id)),
             Key("tab", "view", partial(self._turn, 1)),

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Final
 
 from app.panes.scene import Scene, Unavailable
+from app.screens.fate.dying_phases import PHASES
 from app.screens.palace import rooms
 from app.screens.palace.plan import Plan
 from golem.extension.base import MAX_PAGED_ITEMS
@@ -20,7 +21,6 @@ STEPS_PER_FRAME: Final = 6
 MAX_ROOMS_FROM_EVENTS: Final = 2000
 GOLD_SECONDS: Final = 30.0
 NEWS_SECONDS: Final = 600.0  # on a first visit, a room is new if it was learned this lately
-THANATOPSIS: Final = ("acceptance", "settlement", "reflection", "legacy")
 
 
 @dataclass
@@ -77,9 +77,9 @@ def testament_share(state: GolemState) -> float:
     death = state.death
     if state.mode is not Mode.DYING:
         return 0.0
-    phase = THANATOPSIS.index(death.phase) if death.phase in THANATOPSIS else 0
+    phase = PHASES.index(death.phase) if death.phase in PHASES else 0
     written = (death.sections_complete or 0) / death.sections_total if death.sections_total else 0.0
-    return min(max(phase / len(THANATOPSIS), written), 0.97)
+    return min(max(phase / len(PHASES), written), 0.97)
 
 
 @dataclass(frozen=True)

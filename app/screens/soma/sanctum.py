@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.forms import Fields
+from app.panes.fields import Fields
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key, Pane, drawing

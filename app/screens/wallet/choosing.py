@@ -7,7 +7,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
-from app.panes.forms import ChoiceField, Field, Fields, FormError, NumberField, TextField
+from app.panes.fields import ChoiceField, Field, Fields, FormError, NumberField, TextField
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet

@@ -10,9 +10,9 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.pane import Key
 from app.panes.scene import Scene
+from app.panes.segments import Segment, draw_segments
 from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
-from app.shell.chrome.segments import Segment, draw_segments
 from app.shell.help import key_name
 from app.shell.keymap import Keymap
 from app.shell.workspace import Workspace

@@ -9,17 +9,17 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
 from app.frames.crisis import Crisis, crisis_of
-from app.frames.picture import Figure
 from app.panes.condition import condition, link_word, trading_word
 from app.panes.provider import badge_of, failure_of
 from app.panes.scene import NOBODY, Scene
+from app.panes.segments import Room, Segment, draw_segments
 from app.screens.alerts import open_alerts
 from app.screens.alerts.listing import MARKS, my_alerts
 from app.screens.fleet.heading import reporting
 from app.screens.fleet.wording import fleet_of
 from app.shell.attention import credit_level
-from app.shell.chrome.segments import Room, Segment, draw_segments
 from app.shell.workspace import Workspace
+from app.spectre.sprite import Figure
 from app.widgets.numbers import FlashNumber
 from golem.coherence import accuracy_of
 from golem.oracle.grades import accuracy_grade

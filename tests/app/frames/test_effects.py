@@ -16,9 +16,10 @@ from app.frames.crisis import Crisis, crisis_of
 from app.frames.layers import whispers
 from app.frames.layers.stack import Stack
 from app.frames.moment import Effects, Moment
-from app.frames.picture import Figure, Picture, Sprite
+from app.frames.picture import Picture
 from app.preferences import Preferences
 from app.spectre.channels import Channels
+from app.spectre.sprite import Figure, Sprite
 from golem.state import GolemState
 from golem.values import Mode
 from tests.support.pictures import GOLEM, OTHER, dashboard, filming, golem

@@ -9,12 +9,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import MARK_MASK, Glyphs
 from app.canvas.text import lines_of
-from app.frames.picture import Figure
 from app.spectre import cinema, portrait
 from app.spectre.anatomy import anatomy_of
 from app.spectre.cloud import chosen
 from app.spectre.layout import layout_of
 from app.spectre.manner import Manner
+from app.spectre.sprite import Figure
 from app.spectre.swarm import Swarm
 from golem.state import Death, Dream, Identity, Mood, Oracle, Reply, SomaticMarker
 from golem.values import Mode

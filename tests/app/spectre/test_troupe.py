@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from app.canvas.cells import Glyphs
-from app.frames.picture import Figure
 from app.preferences import Preferences
 from app.spectre.anatomy import anatomy_of
 from app.spectre.cloud import Cloud
@@ -12,6 +11,7 @@ from app.spectre.layout import layout_of
 from app.spectre.manner import Manner
 from app.spectre.portrait import moment_of
 from app.spectre.pose import pose_of
+from app.spectre.sprite import Figure
 from app.spectre.troupe import FORGET_SECONDS
 from golem.state import Oracle
 from tests.support.creatures import KEY, Show, text, view

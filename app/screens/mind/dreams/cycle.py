@@ -5,7 +5,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.acting import act, confirm, obstacle
-from app.panes.forms import TextField, form
+from app.panes.fields import TextField
+from app.panes.forms import form
 from app.panes.scene import Scene, Unavailable
 from app.screens.mind.dreams.nights import phase_look, tonight
 from app.screens.mind.dreams.pictures import draw_course, phase_pips

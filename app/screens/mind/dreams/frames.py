@@ -16,9 +16,10 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.mind.dreams.nights import Night
 from app.screens.mind.dreams.pictures import draw_fragments, outline, strangeness, twig_of
-from app.screens.mind.signs import Derived, figure_plate, known_facts, references
+from app.screens.mind.signs import figure_plate, known_facts, references
 from app.screens.mind.tree import draw_tree
 from app.widgets.bars import bar
+from app.widgets.memo import Derived
 from app.widgets.numbers import gain, gain_ink
 from golem.extension.dreams import Branch, Dream, Vignette
 

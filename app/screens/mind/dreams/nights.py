@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.scene import Scene, Unavailable
-from app.screens.mind.signs import Derived
+from app.widgets.memo import Derived
 from golem.extension.base import Page
 from golem.extension.dreams import (
     Branch,

@@ -7,7 +7,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.acting import act
-from app.panes.forms import NumberField, TextField, form
+from app.panes.fields import NumberField, TextField
+from app.panes.forms import form
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Plate, Prose

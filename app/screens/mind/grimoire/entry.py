@@ -17,8 +17,9 @@ from app.panes.timelines import timeline_modal
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.known import Known, Shelf, look_up
 from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
-from app.screens.mind.signs import Derived, figure_plate, happenings, headline, known_facts, references
+from app.screens.mind.signs import figure_plate, happenings, headline, known_facts, references
 from app.widgets.chart import Chart, Line
+from app.widgets.memo import Derived
 from app.widgets.numbers import big_width
 from golem.extension.grimoire import EntryDetail
 

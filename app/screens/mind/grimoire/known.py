@@ -8,9 +8,9 @@ from app.canvas import inks
 from app.canvas.canvas import Span
 from app.canvas.inks import Ink
 from app.panes.scene import Scene, Unavailable
-from app.screens.mind.signs import Derived
 from app.screens.palace.rooms import SHAPE_INKS, Shape
 from app.widgets.gauges import ConfidenceBar
+from app.widgets.memo import Derived
 from golem.extension.base import Page
 from golem.extension.grimoire import Entry, EntryById, EntryDetail, Grimoire
 from golem.history import MAX_PAGE_ROWS, Learned, One, Rows

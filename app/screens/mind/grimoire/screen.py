@@ -21,7 +21,8 @@ from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.entry import confidence_chart, entry_modal, lead, particulars, trust
 from app.screens.mind.grimoire.known import KINDS, Known, Shelf
 from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
-from app.screens.mind.signs import Derived, age, happenings, note
+from app.screens.mind.signs import age, happenings, note
+from app.widgets.memo import Derived
 from golem.extension.grimoire import EntryById
 
 BAR_WIDTH: Final = 8

@@ -14,9 +14,9 @@ from app.panes.lists import PAGE
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.mind.grimoire.known import RELATION_INKS, Known, Shelf
-from app.screens.mind.signs import Derived
 from app.screens.mind.tree import Twig, draw_tree
 from app.widgets.graph import Edge, Node
+from app.widgets.memo import Derived
 
 GRAPH_NODES: Final = 24
 FIRM_EVIDENCE: Final = 6  # a link with this much is drawn solid

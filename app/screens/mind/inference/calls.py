@@ -12,9 +12,11 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
-from app.screens.mind.inference.tiers import latency, tier_ink
-from app.screens.mind.signs import Derived, figure_plate, known_facts
+from app.screens.mind.inference.tiers import latency
+from app.screens.mind.signs import figure_plate, known_facts
 from app.widgets.bars import stacked_bar
+from app.widgets.memo import Derived
+from app.widgets.phosphor import tier_ink
 from golem.extension.mind import Call, Inference
 from golem.history import MAX_PAGE_ROWS, Costs, Rows
 from golem.state import InferenceCall

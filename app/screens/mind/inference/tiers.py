@@ -11,22 +11,17 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import DOWN, Dots
-from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.tables import Column, Table
 from app.screens.mind.signs import note
 from app.widgets.bars import bar
+from app.widgets.phosphor import TIER_INKS, tier_ink
 from golem.extension.mind import Inference, TierUse
 from golem.history import DAY, Figure, Series, of_tier
 from golem.queries import Status
 
-TIER_INKS: Final = (inks.LABEL, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE)
 FLOW_STEP_SECONDS: Final = 0.25
 _SCATTER: Final = np.random.default_rng(0).random((3, 900))
-
-
-def tier_ink(tier: int | None) -> Ink:
-    return inks.LABEL if tier is None else TIER_INKS[min(tier, 3)]
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ from app.panes.specs import Modal, ModalKind
 from app.panes.tables import Column, Table
 from app.screens.mind.pipeline.convergence import Convergence, item_glyph
 from app.screens.mind.pipeline.faculties import SECTION, faculties, module_ink, sections, workspace_of
-from app.screens.mind.signs import Derived, figure_plate, note, references
+from app.screens.mind.signs import figure_plate, note, references
 from app.widgets.bars import bar
 from app.widgets.density import cognitive_load
+from app.widgets.memo import Derived
 from golem.extension.mind import ContextItem, Pipeline, SetContextItem
 
 PICTURE_SHARE: Final = 0.64

@@ -12,9 +12,10 @@ from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, Sheet, sheet
 from app.panes.specs import Modal
-from app.screens.mind.signs import Derived, figure_plate, known_facts, note, readings_chart, references
+from app.screens.mind.signs import figure_plate, known_facts, note, readings_chart, references
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
+from app.widgets.memo import Derived
 from app.widgets.traces import Sparkline
 from golem.extension.analysis import Chart, Pattern, TechnicalAnalysis
 from golem.history import HOUR, Series, probe

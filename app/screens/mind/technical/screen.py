@@ -18,9 +18,10 @@ from app.panes.scene import Scene
 from app.panes.specs import Command, Modal, ScreenSpec, Window
 from app.screens.mind.grimoire.entry import entry_modal
 from app.screens.mind.regimes import draw_overheard_regime, regime_word
-from app.screens.mind.signs import Derived, meter
+from app.screens.mind.signs import meter
 from app.screens.mind.technical.gut import Feelings, GutMapPane
 from app.screens.mind.technical.patterns import Patterns, Triage, analysis_of
+from app.widgets.memo import Derived
 from app.widgets.ribbon import regime_ink
 from golem.extension.analysis import Cause
 from golem.extension.values import Ref, Share

@@ -1,0 +1,63 @@
+"""The one question before a halt or a resume goes to many Golems."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from app import words
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.canvas.text import wrap
+from app.panes.pane import Key, Pane, Run
+from app.panes.scene import Scene
+from app.panes.specs import Modal, ModalKind
+from app.screens.fleet.wording import name_of
+from golem.orders import Halt, Order
+from golem.view import Listing
+
+MAX_NAMED: Final = 24
+_WIDTH: Final = 56  # a confirmation is at least so wide, wherever it has room
+
+
+class Confirmation(Pane):
+    """Its Golems were fixed when it opened, however the list has moved since."""
+
+    def __init__(self, paragraphs: Sequence[Span], run: Run) -> None:
+        self._paragraphs, self._run = paragraphs, run
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        y, page, scene.dates_itself = 0, canvas.part(height=canvas.height - 1), True
+        for text, ink, marks in self._paragraphs:
+            y = page.prose(y, text, ink, marks) + 1
+        yes, no = Span("y", inks.BONE, BOLD), Span("n", inks.BONE, BOLD)
+        canvas.line(canvas.height - 1, yes, Span(" do it    "), no, Span(" leave it"))
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return [Key("y Y", "do it", self._confirm), Key("n N", "leave it", lambda later: later.desk.close())]
+
+    def _confirm(self, scene: Scene) -> None:
+        scene.desk.close()
+        self._run(scene)
+
+
+def named(listings: Sequence[Listing], scene: Scene) -> str:
+    names = [
+        name_of(one, scene) + " (simulated)" * (one.simulated and not all(o.simulated for o in listings))
+        for one in listings[:MAX_NAMED]
+    ]
+    more = f" and {len(listings) - MAX_NAMED:,} more" * (len(listings) > MAX_NAMED)
+    return ", ".join(names) + more
+
+
+def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, note: str = "") -> None:
+    they = "They" if len(targets) > 1 else "It"
+    effect = f"{they} will trade again."
+    if isinstance(order, Halt):
+        effect = f"{they} will stop trading and drop pending permits. Positions stay open."
+        effect += " One that dreams is woken first."
+    paragraphs = [Span(named(targets, scene), inks.BONE, BOLD), Span(effect, inks.BRIGHT)]
+    paragraphs += [Span(note, inks.WARNING)] * bool(note)
+    kind = "simulated Golem" if all(one.simulated for one in targets) else "Golem"
+    title = f"{order.kind.title()} {words.count(len(targets), kind)}"
+    rows = 4 + sum(len(wrap(paragraph.text, _WIDTH)) + 1 for paragraph in paragraphs)
+    scene.desk.open(Modal.of(title, lambda: Confirmation(paragraphs, run), ModalKind.CONFIRMATION, rows=rows))

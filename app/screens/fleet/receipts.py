@@ -1,0 +1,126 @@
+"""A receipt for each Golem of the last order to many, and a retry of those that failed."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.panes.pane import Key
+from app.panes.receipts import OUTCOME_INKS, went_wrong
+from app.panes.scene import Scene
+from app.panes.specs import CommandError, Modal
+from app.panes.tables import Column, Table
+from app.screens.fleet.confirmation import confirm
+from app.screens.fleet.sweep import Errand, Progress, Sweep
+from app.widgets.bars import stacked_bar
+from golem.orders import Halt
+from golem.view import Listing
+
+
+def show_receipts(scene: Scene, coming: Sequence[Listing] = ()) -> None:
+    sweep = Sweep.of(scene)
+    if not (count := len(coming or sweep.errands)):
+        raise CommandError("You have sent no order from the fleet view in this visit.")
+    sweep.modal = Modal.of(f"{sweep.order.kind.title()} receipts", Receipts, rows=min(count, 30) + 11)
+    scene.desk.open(sweep.modal)
+
+
+class Line(NamedTuple):
+    errand: Errand
+    progress: Progress
+
+
+def _outcome(line: Line, _: Scene) -> Span:
+    receipt = line.errand.receipt
+    if receipt is None:
+        return Span("◌ sending", inks.LABEL)
+    if line.progress is Progress.CONFIRMED:
+        return Span("● halted" if receipt.kind == Halt.kind else "● resumed", inks.SUCCESS, BOLD)
+    if went_wrong(receipt):
+        return Span(f"× {receipt.outcome}", OUTCOME_INKS[receipt.outcome], BOLD)
+    return (
+        Span("◌ accepted", inks.TEXT)
+        if line.progress is Progress.WAITING
+        else Span("? unconfirmed", inks.WARNING, BOLD)
+    )
+
+
+def _detail(line: Line) -> str:
+    receipt = line.errand.receipt
+    if receipt is None:
+        return "no answer yet"
+    return "; ".join(filter(None, (receipt.reason, receipt.evidence))) or "no evidence of its effect yet"
+
+
+class Receipts(Table[Line]):
+    noun = "receipt"
+    header_height = 0
+    _moved = False
+    columns = (
+        Column("", 10, lambda line, _: Span(line.errand.name, inks.BRIGHT, BOLD), grow=1),
+        Column("", 13, _outcome),
+        Column(
+            "",
+            6,
+            lambda line, _: Span(line.errand.receipt.id if line.errand.receipt else "", inks.LABEL),
+            spare=1,
+        ),
+        Column("", 16, lambda line, _: _detail(line), grow=4, spare=2),
+    )
+
+    def items(self, scene: Scene) -> Sequence[Line]:
+        scene.every(0.25)
+        lines = (Line(errand, errand.progress(scene)) for errand in Sweep.of(scene).errands.values())
+        return sorted(lines, key=lambda line: line.progress)
+
+    def id_of(self, item: Line) -> Hashable:
+        return item.errand.listing.key
+
+    def record_of(self, item: Line) -> Mapping[str, object]:
+        receipt = item.errand.receipt
+        return {
+            "golem": item.errand.name,
+            "id": receipt and receipt.id,
+            "outcome": receipt and receipt.outcome,
+            "confirmed": item.progress is Progress.CONFIRMED,
+            "detail": _detail(item),
+        }
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        lines, scene.dates_itself = self.items(scene), True
+        failed, waiting, confirmed = (sum(line.progress is one for line in lines) for one in Progress)
+        whole = confirmed == len(lines)
+        canvas.line(
+            0,
+            Span(f"{confirmed:,} of {len(lines):,} confirmed", inks.SUCCESS if whole else inks.BONE, BOLD),
+            Span(f"   {waiting:,} awaited" * bool(waiting), inks.LABEL),
+            Span(f"   {failed:,} not confirmed" * bool(failed), inks.ALARM, BOLD),
+        )
+        if failed:
+            scene.footnote = (Span("r retries only those", inks.BONE),)
+        parts = [(confirmed, inks.SUCCESS), (waiting, inks.DIM), (failed, inks.ALARM)]
+        stacked_bar(canvas.part(0, 1, None, 1), parts, "━")
+        if not self._moved:
+            self._selected = None  # it rests on the worst, as rows arrive
+        super().draw(canvas.part(0, 3, None, canvas.height - 7), scene)
+        if line := self.selected(scene):
+            canvas.rule(canvas.height - 4)
+            canvas.prose(canvas.height - 3, f"{line.errand.name}: {_detail(line)}")
+
+    def _move(self, scene: Scene, step: int) -> None:
+        self._moved = True
+        super()._move(scene, step)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        keys = [key for key in super().keys(scene) if key.names != "space"]
+        failed = [line.errand.listing for line in self.items(scene) if line.progress is Progress.FAILED]
+        if self.typing or not failed:
+            return keys
+        sweep = Sweep.of(scene)
+
+        def retry(later: Scene) -> None:
+            confirm(later, failed, sweep.order, partial(sweep.send, failed))
+
+        return [Key("r", "retry failures", retry), *keys]
