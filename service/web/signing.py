@@ -1,5 +1,6 @@
 """The signing page. Its link is all that it needs, so it works on a phone that is not signed in."""
 
+import asyncio
 import json
 import time
 from typing import Annotated, Any, Final
@@ -10,10 +11,11 @@ from aiohttp import web
 
 from service.errors import BardoError, NotFound, UsageError
 from service.runtime import Runtime
-from service.strikes import Strikes
+from service.strikes import Strikes, neighbourhood
 from service.wallet import ceremony, store
 from service.wallet.records import Signing
 from service.web.guard import Guard, TooMany
+from service.web.sign_in import BODY_SECONDS
 
 MAX_BODY_BYTES: Final = 32 * 1024  # an ERC-7715 answer is several KB
 MAX_WRONG_LINKS_PER_MINUTE: Final = 30  # from one address
@@ -87,11 +89,15 @@ class SigningPage:
         return web.json_response({"secret": reply.secret})
 
     async def _find(self, request: web.Request) -> tuple[Signing, _Body]:
-        address = self._guard.browser(request).address or ""
+        address = neighbourhood(self._guard.browser(request).address or "")
         if self._tries.count(address, time.monotonic()) >= MAX_WRONG_LINKS_PER_MINUTE:
             raise TooMany("Too many wrong links from this address. Wait a minute.")
         try:
-            body = msgspec.json.decode(await request.clone(client_max_size=MAX_BODY_BYTES).read(), type=_Body)
+            async with asyncio.timeout(BODY_SECONDS):
+                sent = await request.clone(client_max_size=MAX_BODY_BYTES).read()
+            body = msgspec.json.decode(sent, type=_Body)
+        except TimeoutError:
+            raise UsageError(f"That did not arrive in {BODY_SECONDS:g} s. Reload the page.") from None
         except web.HTTPRequestEntityTooLarge as refusal:
             said = f"Your wallet's answer is over {MAX_BODY_BYTES // 1024} KiB. Try another wallet."
             refusal.text, refusal.content_type = json.dumps({"error": said}), "application/json"

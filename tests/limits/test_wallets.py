@@ -1,11 +1,12 @@
 """Signing links, grants and time locks on a real chain, and what the node and Privy may cost us."""
 
+import asyncio
 import json
 import time
-from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
+from msgspec.json import encode
 from msgspec.structs import replace
 from sqlalchemy import update
 
@@ -14,12 +15,17 @@ from service.errors import BardoError
 from service.settings import load_settings
 from service.store.tables.wallets import SigningRow
 from service.wallet import privy, settling, store
+from service.wallet.ceremony import SPENT
 from service.wallet.networks import open_chain
 from service.web import signing as signing_page
+from service.web.guard import Guard
+from service.web.passes import Browser
 from tests.support.chain import USDC, chain
+from tests.support.clock import still_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
-from tests.support.signing import Tab, world
+from tests.support.rows import fill, named
+from tests.support.signing import world
 from tests.support.waits import OVER, UNDER, Slow
 
 __all__ = ["chain", "world"]
@@ -67,44 +73,66 @@ async def test_the_life_of_a_link_of_a_transaction_and_of_a_grant(world):
 
 
 @pytest.mark.limit("Wallets", "Links of a user")
-@pytest.mark.limit("Wallets", "A wallet's answer")
-async def test_links_presses_wrong_links_and_the_size_of_an_answer(world, monkeypatch):
-    async def made_ago(seconds):
+async def test_the_links_of_a_user_and_the_presses_on_one(world):
+    async def change(*which, **values):
         async with core.database.write() as session:
-            await session.execute(update(SigningRow).values(created_at=time.time() - seconds))
+            await session.execute(update(SigningRow).where(*which).values(values))
 
     core = world.service.runtime.core
-    async with world.owner("bo", connected=False) as bo, world.service.client() as client:
-        signing = await signing_of(await bo.page("wallet connect"))
-        for number in range(118):
-            await store.add(core, replace(signing, id=f"s-{number}"))
+    async with world.owner("bo", connected=False) as bo:
+        spent = {"user_id": core.access.user("bo").id, "stage": "done", "version": 0, "body": ""}
+        await fill(
+            core.database,
+            SigningRow,
+            119,
+            lambda n: spent | {"id": named("s", n), "secret_hash": named("", n), "created_at": time.time()},
+        )
         await bo.page("wallet connect")
-        await made_ago(3540)
+        await change(created_at=time.time() - 3540)
         assert "120 signing links in an hour" in await bo.refusal("wallet connect")
-        await made_ago(3601)
+        await change(created_at=time.time() - 3601)
         page = await bo.page("wallet connect")
 
-        body = json.dumps({"secret": page.url.partition("#")[2], "tab": page.name})
-        for size in (32 * KIB, 32 * KIB + 1, 32 * KIB * FAR):
-            with memory_capped(size):
-                kind = {"Content-Type": "application/json"}
-                reply = await client.post("sign-view", data=body.ljust(size), headers=kind)
-            assert (reply.status == 200, "32 KiB" in await reply.text()) == (
-                size == 32 * KIB,
-                size > 32 * KIB,
-            )
-
         bo.wallet.declines = True
-        assert {(await page.press()).get("trouble") for _ in range(100)} == {"declined"}
+        await page.press()
+        once = await signing_of(page)
+        worn = replace(once, version=99 * once.version)  # as after 99 such presses
+        await change(SigningRow.id == once.id, version=worn.version, body=encode(worn).decode())
+        assert (await page.press())["trouble"] == "declined"
         assert "tried 100 times" in (await page.press())["error"]
 
-        clock = SimpleNamespace(time=time.time, monotonic=lambda: now)
-        monkeypatch.setattr(signing_page, "time", clock)
-        now, wrong = time.monotonic(), Tab(world.service, "#wrong", None)
-        said = [(await wrong.post("sign-view"))["error"] for _ in range(60)]
-        assert ["Too many" in one for one in said] == [False] * 30 + [True] * 30
-        now += 60.001
-        assert "Too many" not in (await wrong.post("sign-view"))["error"]
+
+@pytest.mark.limit("Wallets", "Links of a user")
+@pytest.mark.limit("Wallets", "A wallet's answer")
+async def test_what_is_sent_to_the_signing_page(world, monkeypatch):
+    def from_one_network(_, request):
+        asked.append(request)
+        return Browser(f"2001:db8::{len(asked):x}", "phone")
+
+    async def refusal(body):
+        reply = await client.post("sign-view", data=body, headers={"Content-Type": "application/json"})
+        return (await reply.json())["error"]
+
+    async def stalled():
+        yield b"{"
+        await asyncio.Event().wait()
+
+    asked, wrong = [], json.dumps({"secret": "wrong", "tab": "t" * 16})
+    monkeypatch.setattr(Guard, "browser", from_one_network)
+    async with world.service.client() as client:
+        with still_clock(signing_page) as clock:
+            waiting = asyncio.ensure_future(refusal(stalled()))
+            await clock.until(lambda: asked)
+            assert "did not arrive in 10 s" in await clock.ends_after(10, waiting)
+
+            for size in (32 * KIB + 1, 32 * KIB * FAR):
+                with memory_capped(size):
+                    assert "over 32 KiB" in await refusal(wrong.ljust(size))
+            assert [await refusal(wrong.ljust(32 * KIB)) for _ in range(30)] == [SPENT] * 30
+            await clock.advance(60 + UNDER)
+            assert all(["Too many wrong links" in await refusal(wrong) for _ in range(60)])
+            await clock.advance(-UNDER)
+            assert await refusal(wrong) == SPENT
 
 
 @pytest.mark.limit("Wallets", "Tokens")
