@@ -1,5 +1,6 @@
 """What may be said to a Golem, how often, and how much of its answers is kept."""
 
+import json
 import time
 
 import pytest
@@ -9,7 +10,9 @@ from sqlalchemy import update
 from golem.extension.events import Reply
 from golem.orders import FollowUp, Halt, Steer
 from golem.receipts import Message
+from golem.reducer import reduce
 from golem.state import GolemState
+from golem.wire import decode
 from service.commands import conversation
 from service.commands.docket import Case
 from service.commands.speech import Speech
@@ -20,6 +23,7 @@ from tests.support.pool import until
 from tests.support.rows import extent, fill, named
 from tests.support.scripted import scripted
 from tests.support.waits import OVER, UNDER, Slow
+from tests.support.wire import T0, event
 
 pytestmark = pytest.mark.timeout(120)
 
@@ -52,7 +56,7 @@ async def test_sixty_orders_a_minute_and_any_number_of_halts(helm):
     assert (await helm.send(Halt())).outcome == "accepted"
     assert {(await sent(Steer("hi"), 0)).outcome for _ in range(60)} == {"accepted"}
     assert "more than 60 commands in a minute" in (await sent(Steer("hi"), 30)).reason
-    assert {(await helm.send(Steer("hi"))).outcome for _ in range(60)} == {"refused"}
+    assert {(await helm.send(Steer("hi"))).outcome for _ in range(FAR)} == {"refused"}
     assert (await helm.send(Halt())).outcome == "accepted"
     assert len(helm.sim.commands) == 62
     assert (await sent(Steer("hi"), 60)).outcome == "accepted"
@@ -85,6 +89,19 @@ def test_a_reply_is_cut(pieces):
             speech.hear_piece(Reply(reply_id="r", text="x" * 4000), GolemState(), 0, 0)
     [reply] = speech.messages
     assert len(reply.text) == 16_000 and reply.text.endswith("x" if pieces == 4 else "…")
+
+
+@pytest.mark.limit("Commands", "A reply")
+@pytest.mark.parametrize("pieces", [2, 2 * FAR])
+def test_a_plain_golems_reply_is_cut_as_any_prose(pieces):
+    state, speech = GolemState(), Speech()
+    with memory_capped(0):
+        for number in range(1, pieces + 1):
+            [chunk] = decode(json.dumps(event("conversation.response_chunk", number, content="x" * 4000)))
+            state = reduce(state, chunk, T0)
+            speech.hear_state(state, 0)
+    [reply] = speech.messages
+    assert len(reply.text) == 8000 and reply.text.endswith("x" if pieces == 2 else "…")
 
 
 @pytest.mark.limit("Commands", "A reply")

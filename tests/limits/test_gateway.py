@@ -15,11 +15,12 @@ from service.gateway.layers.semantic import SemanticCache
 from service.gateway.providers import add_provider
 from service.gateway.requests import Badge, GatewayError, Message, Reply, Request
 from tests.support.accounts import at_console
+from tests.support.clock import still_clock
 from tests.support.gateway import rig, settings
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.providers import Raw, says
-from tests.support.waits import OVER, UNDER, stopped_clock
+from tests.support.waits import OVER, UNDER
 
 __all__ = ["rig", "settings"]
 
@@ -114,15 +115,14 @@ async def test_a_provider_may_be_silent_for_a_minute_and_take_five(rig, pauses, 
     url = await rig.stack.enter_async_context(http_server(chat))
     await add_provider(rig.core, at_console(rig.ops), "slow", Kind.LLAMA_CPP, url=url, model="m")
     await rig.provide("next", kind=Kind.LLAMA_CPP)
-    with stopped_clock() as skip:
+    with still_clock() as clock:
         events = rig.gateway.stream(rig.ops, asking())
         heard = asyncio.ensure_future(anext(events))
         for pause in pauses:
             pieces.put_nowait(says("word "))
             await heard
             heard = asyncio.ensure_future(anext(events))
-            await skip(0)
-            await skip(pause)
+            await clock.advance(pause)
         pieces.put_nowait(DONE)
         *_, reply = [await heard, *[event async for event in events]]
     assert reply.badge.provider == answers

@@ -8,9 +8,12 @@ import pytest
 
 from golem.hermes.intent import Intent, Topic
 from golem.hermes.talk import Exchange, Question
+from golem.history import Trades
 from golem.state import Trade
 from service.accounts.golems import add_golem
+from service.errors import BardoError
 from service.gateway.kinds import Kind
+from service.hermes import present
 from service.hermes.hermes import respond
 from service.hermes.sight import stored_sight
 from service.history.journal import Batch
@@ -50,15 +53,23 @@ async def hermes(rig):
 
 @pytest.mark.limit("Hermes", "Golems whose history")
 @pytest.mark.limit("Hermes", "Rows of an answer")
-async def test_an_answer_about_a_fleet(hermes):
+async def test_an_answer_about_a_fleet(hermes, rig):
     had = 1
-    for size in (12, 50, 51, 100):
+    for size in (12, 50, 51):
         await hermes.add(*(f"unit-{n}" for n in range(had, size)))
         had = size
         [status] = (await hermes.ask("status of all")).findings
         assert (len(status.rows), status.more) == (12, size - 12)
         past = await hermes.ask("trades of all")
         assert ("at most 50 Golems" in past.text, bool(past.findings)) == (size > 50, size <= 50)
+
+    sight = await stored_sight(rig.core, rig.ops)
+    crowd = sight.golems() * FAR
+    with memory_capped(0):
+        [status] = (await present.status(sight, Intent(topic=Topic.STATUS), crowd)).findings
+        with pytest.raises(BardoError, match="at most 50 Golems"):
+            await sight.history(crowd, Trades())
+    assert (len(status.rows), status.more) == (12, len(crowd) - 12)
 
 
 @pytest.mark.limit("Hermes", "Golems whose history")

@@ -63,14 +63,15 @@ async def test_the_clipboard_takes_seventy_kilobytes():
 
 @pytest.mark.limit("Dreams", "A topic")
 async def test_a_topic_takes_no_more_than_sixty_characters():
-    async with on_stage(past_ticks=90) as (studio, sim):
+    async with on_stage(past_ticks=3) as (studio, sim):
         sim.force_dream("HypnagogicOnset")
         await studio.catch_up()
         visit = await studio.visit(settings={"reduced-motion": "on"})
         await visit.press("f4", "space")
         visit.shell.paste("y" * 60 * FAR)
         assert "at most 60 characters" in await visit.settle()
-        await visit.type("x" * 60 + "y" * 60)
+        visit.shell.paste("x" * 59)
+        await visit.type("xyyy")
         await visit.press("enter")
         assert sim.golem.dream.topic == "x" * 60
 

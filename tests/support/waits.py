@@ -1,18 +1,10 @@
-"""Trying a timeout at its real figure without waiting for it, however busy the machine is."""
+"""A peer that takes as long over its answer as a test says, on a clock that stands still."""
 
 import asyncio
-from contextlib import contextmanager
 
-from tests.support.clock import still_clock
+from tests.support.clock import MOMENT, still_clock
 
-UNDER, OVER = -0.01, 1.01  # aiohttp rounds a deadline up to a whole second
-
-
-@contextmanager
-def stopped_clock():
-    """The event loop's time moves only by `await skip(seconds)`. Sockets go on; a sleep does not end."""
-    with still_clock() as clock:
-        yield clock.advance
+UNDER, OVER = -MOMENT, 1 + MOMENT  # aiohttp rounds a deadline up to a whole second
 
 
 class Slow:
@@ -29,9 +21,9 @@ class Slow:
     async def taking(self, seconds, call):
         self._asked.clear()
         self._done.clear()
-        with stopped_clock() as skip:
+        with still_clock() as clock:
             task = asyncio.ensure_future(call)
             await self._asked.wait()
-            await skip(seconds)
+            await clock.advance(seconds)
             self._done.set()
             return await task
