@@ -5,13 +5,19 @@ import json
 import shutil
 import signal
 from contextlib import AsyncExitStack, contextmanager, suppress
+from itertools import pairwise
 from subprocess import DEVNULL, Popen
 
 import aiohttp
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import func, select
 
+from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
+from service.store.tables.history import RecordRow
+from service.watchdog.courier import CLAIM_SECONDS, PING_SECONDS
+from tests.support.accounts import scratch_core
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.loopback import free_port
 from tests.support.pool import until
@@ -42,6 +48,14 @@ async def becomes(server, name, wanted):
     await until(is_so, 90)
 
 
+async def keeper(server):
+    """The process of the worker that keeps the one Golem."""
+    kept = await metric(server, "bardo_golems")
+    started = [line for line in server.log.splitlines() if "worker started" in line]
+    [line] = [line for line in started if f"worker={max(kept, key=kept.get)}" in line]
+    return psutil.Process(int(line.rpartition("pid=")[2]))
+
+
 async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
     server = ServiceProcess(tmp_path, env={"BARDO_WORKERS": "2", **DOORS})
     async with running(past_ticks=2) as sim, server:
@@ -55,10 +69,7 @@ async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
         else:
             pytest.fail("one worker took every login")
 
-        kept = await metric(server, "bardo_golems")
-        started = [line for line in server.log.splitlines() if "worker started" in line]
-        [line] = [line for line in started if f"worker={max(kept, key=kept.get)}" in line]
-        psutil.Process(int(line.rpartition("pid=")[2])).kill()
+        (await keeper(server)).kill()
         assert "accepted" in (await server.run(ops, "halt quill --wait 0")).out
         assert len(sim.effects) == 1
         await becomes(server, "bardo_worker_up", lambda up: all(up.values()))
@@ -69,6 +80,54 @@ async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
         server.process.kill()
         await until(lambda: not any(map(is_alive, workers)))
     assert "Traceback" not in server.log
+
+
+async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tmp_path):
+    server = ServiceProcess(tmp_path, env={"BARDO_WORKERS": "2", **DOORS})
+    async with running(past_ticks=2) as sim, receiving() as hook, server, scratch_core(server.home) as core:
+
+        async def count(table, *where):
+            async with core.database.read() as session:
+                return await session.scalar(select(func.count()).select_from(table).where(*where))
+
+        async def is_settled():
+            trades = await count(RecordRow, RecordRow.log == "trades")
+            return trades >= len(sim.events("trading.")) and not await count(LetterRow)
+
+        ops = await server.add_user("ops")
+        await server.add_golem(ops, "quill", sim.url)
+        await until(lambda: count(RecordRow))
+        await server.run(ops, "alert connect hook webhook --events all", f"{hook.url}/hook\n{SIGNING_SECRET}")
+        await server.run(ops, "alert connect switch heartbeat", f"{hook.url}/ping")
+        await until(lambda: hook.letters(path="/ping"))
+
+        async def has_noted_the_ping():
+            return await count(ChannelRow, ChannelRow.not_before > hook.requests[0].at + CLAIM_SECONDS)
+
+        await until(has_noted_the_ping)
+        hung = await keeper(server)
+        async with core.database.write():  # one that hangs inside a write holds SQLite up until it is killed
+            hung.suspend()
+            await until(lambda: hung.status() == psutil.STATUS_STOPPED)
+        try:
+            sim.force_trade()  # these wait in its socket, and its successor has them replayed
+            sim.force_death()
+            await until(lambda: hook.letters("opened"))
+        finally:
+            hung.resume()
+        await becomes(server, "bardo_workers", lambda seen: list(seen.values()) == [2, 2])
+        await becomes(server, "bardo_golems", lambda kept: sorted(kept.values()) == [0, 1])
+        assert await keeper(server) != hung
+        await until(is_settled)
+        await server.stop()  # which writes whatever either still holds
+
+        assert await count(RecordRow, RecordRow.log == "trades") == len(sim.events("trading."))
+        for topic in ("death", "trade"):
+            assert await count(AlertRow, AlertRow.topic == topic) == 1
+            assert [letter["topic"] for letter in hook.letters()].count(topic) == 1
+        pings = [one.at for one in hook.requests if one.path == "/ping"]
+        assert all(later - earlier >= PING_SECONDS for earlier, later in pairwise(pings))
+    assert "Traceback" not in server.log and "replaced" not in server.log
 
 
 def is_alive(process):
