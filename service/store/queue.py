@@ -12,8 +12,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from enum import IntEnum
 from typing import Final
 
-SLOW_SECONDS: Final = 0.25
-HELP_SECONDS: Final = 0.5  # one that is not done by then waits for something other than the loop
+# From when until when, after it took the lock, a write is helped. One that is not done by then probably
+# waits for something other than the loop.
+HELPED: Final = (0.25, 0.75)
+HELPED_WHEN_IN_THE_WAY: Final = (0.05, 1.5)  # of anything but history
 
 
 class Rank(IntEnum):
@@ -26,18 +28,24 @@ class WriterQueue:
     def __init__(self) -> None:
         self._gates = [asyncio.Lock() for _ in Rank]
         self._locked_at = -math.inf
+        self._pressing = 0
 
     @property
     def is_dragging(self) -> bool:
         """Whatever can leave the loop alone for a moment should do so now."""
-        return SLOW_SECONDS <= time.monotonic() - self._locked_at < SLOW_SECONDS + HELP_SECONDS
+        since, until = HELPED_WHEN_IN_THE_WAY if self._pressing else HELPED
+        return since <= time.monotonic() - self._locked_at < until
 
     @asynccontextmanager
     async def turn(self, rank: Rank) -> AsyncIterator[None]:
         """Each rank queues for a single place among the next higher, so none is starved."""
         async with AsyncExitStack() as stack:
-            for gate in self._gates[rank::-1]:
-                await stack.enter_async_context(gate)
+            self._pressing += rank is not Rank.LAST
+            try:
+                for gate in self._gates[rank::-1]:
+                    await stack.enter_async_context(gate)
+            finally:
+                self._pressing -= rank is not Rank.LAST
             yield
 
     @contextmanager

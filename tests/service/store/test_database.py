@@ -196,6 +196,15 @@ async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(databa
         now.monotonic = lambda: seconds
         return database.queue.is_dragging
 
+    async def write():
+        async with database.write():
+            pass
+
     async with database.write():
-        assert [drags_at(seconds) for seconds in (0.1, 0.3, 5)] == [False, True, False]
+        assert [drags_at(seconds) for seconds in (0.1, 0.3, 1, 5)] == [False, True, False, False]
+        waiting = asyncio.create_task(write())
+        await asyncio.sleep(0)
+        assert [drags_at(seconds) for seconds in (0.01, 0.1, 1, 5)] == [False, True, True, False]
+        now.monotonic = lambda: 0
+    await waiting
     assert not drags_at(0.3)
