@@ -6,7 +6,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -29,7 +29,9 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 1024 * 1024
 MAX_ROW_BYTES = 64 * 1024 * 1024
+ABANDONED_SECONDS = 3600  # since a draft last grew
 
+_DRAFTS = ".bardo-backup-"
 _WRITING_FIXES: dict[int | None, str] = {
     **dict.fromkeys((errno.ENOENT, errno.ENOTDIR), "Check the path, or make its folder first"),
     **dict.fromkeys((errno.EACCES, errno.EROFS), "Name a folder in which Bardo's user may write"),
@@ -82,7 +84,8 @@ def write_archive(connection: Connection, path: Path, keys: KeyFolder | None = N
     if revision is None:
         raise StoreError(f"The database {describe(connection.engine.url)} is empty. Check its setting.")
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".bardo-backup-") as folder:
+        _clear_abandoned_drafts(path.parent)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=_DRAFTS) as folder:
             draft = Path(folder) / "draft"
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
@@ -98,6 +101,15 @@ def write_archive(connection: Connection, path: Path, keys: KeyFolder | None = N
         fix = _WRITING_FIXES.get(error.errno, "Name a folder that has room")
         raise BardoError(f"Cannot write {path}: {error.strerror}. {fix}.") from None
     return manifest
+
+
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """A backup that is killed leaves one, which may hold the keys."""
+    for draft in folder.glob(f"{_DRAFTS}*/draft"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
+                draft.unlink()
+                draft.parent.rmdir()
 
 
 def _fill(archive: ZipFile, connection: Connection, revision: str, keys: KeyFolder | None) -> Manifest:

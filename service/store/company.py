@@ -3,8 +3,9 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
-from sqlalchemy import text
+from sqlalchemy import URL, text
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -24,26 +25,27 @@ class InUse(BardoError):
     code = "in_use"
 
 
+def refuse_if_latched(url: URL) -> None:
+    """Before a SQLite file is made: this also finds a server whose file was moved or deleted under it."""
+    if (file := sqlite_file(url)) and _is_latched(file):
+        raise _in_use(url, [])
+
+
 async def insist_on_being_alone(connection: AsyncConnection) -> None:
     """It lasts until the transaction ends. On SQLite it must be what begins the transaction."""
     url = connection.engine.url
     if sqlite_file(url):
-        others = [] if await _lock_file(connection) else [""]
-    else:
-        others = await _addresses_of(connection, APPLICATION, UPKEEP_APPLICATION)
-    if others:
-        raise InUse(
-            f"Another Bardo has {describe(url)} open{_from(others)}, so nothing was changed. Stop the "
-            "server, on every host, and any `bardo` command that still runs. Then try again."
-        )
+        if not await _lock_file(connection):
+            raise _in_use(url, [])
+    elif others := await _addresses_of(connection, APPLICATION, UPKEEP_APPLICATION):
+        raise _in_use(url, others)
 
 
 async def insist_on_no_older_server(connection: AsyncConnection) -> None:
     """For the writer that found an older format. Others that wait to migrate it are no obstacle."""
     url = connection.engine.url
     if file := sqlite_file(url):
-        with closing(Latch(file)) as latch:
-            others = [] if latch.take(alone=True) else [""]
+        others = [""] if _is_latched(file) else []
     else:
         others = await _addresses_of(connection, APPLICATION)
     if others:
@@ -54,9 +56,21 @@ async def insist_on_no_older_server(connection: AsyncConnection) -> None:
         )
 
 
+def _in_use(url: URL, others: list[str]) -> InUse:
+    return InUse(
+        f"Another Bardo has {describe(url)} open{_from(others)}, so nothing was changed. Stop the server, "
+        "on every host, and any `bardo` command that still runs. Then try again."
+    )
+
+
 def _from(addresses: list[str]) -> str:
     known = [address for address in addresses if address]
     return f" (from {', '.join(known[:10])})" if known else ""
+
+
+def _is_latched(file: Path) -> bool:
+    with closing(Latch(file)) as latch:
+        return not latch.take(alone=True)
 
 
 async def _lock_file(connection: AsyncConnection) -> bool:

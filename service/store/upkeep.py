@@ -8,7 +8,7 @@ from sqlalchemy import URL
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from service.errors import StoreError
-from service.store.company import insist_on_being_alone
+from service.store.company import insist_on_being_alone, refuse_if_latched
 from service.store.engines import create_engine, describe, for_writing, sqlite_file
 from service.store.faults import explained
 
@@ -21,6 +21,8 @@ async def hold(url: URL, manner: Manner, *, create: bool = False) -> AsyncIterat
     file = sqlite_file(url)
     if file and not create and not file.exists():
         raise StoreError(f"There is no database at {file}. Check --home and the database setting.")
+    if manner == "alone":
+        refuse_if_latched(url)
     engine = create_engine(url, upkeep=True)
     if file and manner == "alone":
         prepared = engine.execution_options(sqlite_begin=None)

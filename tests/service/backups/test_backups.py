@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import shutil
 import stat
@@ -180,6 +181,18 @@ async def test_a_backup_that_runs_out_of_room_says_so_and_spares_the_last_one(ho
 
     assert (ran.status, ran.err.count("\n")) == (1, 1) and "has room" in ran.err
     assert file.read_bytes() == before and set(tmp_path.iterdir()) == {file, home}
+
+
+async def test_a_backup_clears_the_draft_of_one_that_was_killed_and_spares_one_under_way(home, tmp_path):
+    killed, under_way = (tmp_path / f".bardo-backup-{name}/draft" for name in "ab")
+    for draft in (killed, under_way):
+        draft.parent.mkdir()
+        draft.write_bytes(b"PK")
+    os.utime(killed, (0, 0))
+
+    await done(home, f"backup {tmp_path / 'bardo.zip'}")
+
+    assert not killed.parent.exists() and under_way.exists()
 
 
 async def test_a_damaged_database_is_set_aside(home):

@@ -13,6 +13,7 @@ from service.store.engines import parse_url
 from service.store.upkeep import hold
 from tests.support.accounts import new_user, scratch_core
 from tests.support.relay import Relay
+from tests.support.releases import stored_releases
 from tests.support.service import Service
 from tests.support.verbs import bardo
 
@@ -59,6 +60,18 @@ async def test_no_migration_and_no_new_sealing_key_while_a_server_runs(tmp_path,
     await once_alone(lambda: migrate.migrate(url))
     async with hold(url, "reading") as connection:
         assert await connection.run_sync(migrate.stored_revision) == "9999"
+
+
+async def test_no_restore_beside_a_server_whose_file_was_moved_away(tmp_path):
+    async with Service(tmp_path, database="sqlite:///bardo.db") as running:
+        (running.home / "bardo.db").rename(tmp_path / "aside.db")
+
+        ran = await bardo(
+            running.home, f"restore {stored_releases()[-1] / 'backup.zip'} --database sqlite:///bardo.db"
+        )
+
+    assert ran.code == 1 and "Stop the server" in ran.stderr
+    assert not (running.home / "bardo.db").exists()  # SQLite would discard the log beside an empty one
 
 
 @pytest.mark.parametrize(("missed", "fix"), [("rotation", "Copy sealing.key"), ("upgrade", "Upgrade Bardo")])
