@@ -7,7 +7,7 @@ spec:
   replicas: 2
   podManagementPolicy: Parallel
   updateStrategy:
-    type: OnDelete # a rolling update would migrate the database under the old release
+    type: OnDelete # a rolling update would stall: no release migrates while an older one runs
   selector:
     matchLabels: { app.kubernetes.io/name: bardo }
   template:
