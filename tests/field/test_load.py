@@ -38,10 +38,12 @@ async def test_a_client_that_stops_reading_is_sent_nothing_more_and_resumes_on_t
     other = await field.open()
     async with Relay(field.service.port) as relay:
         viewer = await field.open("hearth.overview", still=False, port=relay.port)
-        line = field.apps[-1]._sink
+        projector = field.apps[-1]
+        line = projector._sink
         await eventually(lambda: line.backlog() == 0)  # or a late answer for the first screen would make room
         relay.freeze()
-        while line.backlog() <= MOTION_BACKLOG_BYTES:
+        # The projector's own tally may trail the line's by the bytes that had no mark when it last asked.
+        while min(line.backlog(), projector._most_owed) <= MOTION_BACKLOG_BYTES:
             await hear(field, 1)
             await clock_ticks(field, 6)
         await clock_ticks(field, 2)
@@ -111,7 +113,7 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
         return [
             name
             for name in names
-            if name.startswith(("run_remote", "App.", "MessagePump", "Uplink", "Clock"))
+            if name.startswith(("run_for_user", "App.", "MessagePump", "Uplink", "Clock"))
         ]
 
     await eventually(lambda: not doors_tasks())
