@@ -38,8 +38,9 @@ def _limit(ring: Keyring, canvas: Canvas, scene: Scene) -> None:
     spent, limit = ring.spent_today_usd, ring.daily_limit_usd or 0
     share = spent / limit if spent is not None and limit else None
     canvas.line(0, Span(words.money(spent), inks.BRIGHT), Span(f" of {dollars(limit)} a day", inks.LABEL))
-    canvas.line(0, Span(words.percent(share)), align="right")
-    draw_share(share, canvas.part(0, 1), scene)
+    used = words.percent(share)
+    canvas.line(1, Span(used), align="right")
+    draw_share(share, canvas.part(0, 1, canvas.width - len(used) - 1), scene)
 
 
 def _mode(scene: Scene) -> Iterator[Block]:

@@ -127,7 +127,12 @@ class Positions(Listed[Position]):
         return self._rows
 
     def draw_item(self, canvas: Canvas, item: Position, scene: Scene) -> None:
-        draw_card(canvas, item, self._nav, scene)
+        # Drawn whole and then cut, or the last card's foot would land on its title.
+        card = Canvas.blank(canvas.width, self._rows, canvas.glyphs)
+        card.paper = canvas.paper
+        card.paste(0, 0, canvas.cells)
+        draw_card(card, item, self._nav, scene)
+        canvas.paste(0, 0, card.cells)
 
     def name_of(self, item: Position) -> str:
         return f"{item.protocol} {item.name}"
@@ -159,7 +164,7 @@ SCREEN: Final = ScreenSpec(
     "Portfolio",
     Rows(
         Columns(
-            Slot("NAV", Nav, share=64, least=(40, 8), help="What it is worth, and how that has changed."),
+            Slot("NAV", Nav, share=64, least=(39, 8), help="What it is worth, and how that has changed."),
             Slot("Allocation", drawing(_allocation), share=36, least=(33, 8), help="Its funds by protocol."),
             share=52,
         ),
