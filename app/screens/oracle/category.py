@@ -56,8 +56,8 @@ def _draw_regimes(scores: Scores, canvas: Canvas, _: Scene) -> None:
     canvas.line(0, label("REGIME"))
     canvas.line(0, label(f"ACC{'  LIKELY' * wide}     N TREND"), align="right")
     for y, (regime, streak) in enumerate(scores.regimes, 1):
-        canvas.part(0, y, 14).text(0, 0, words.word(regime), manner.regime_ink(regime))
-        bar(canvas.part(15, y, canvas.width - 31 - 8 * wide), streak.accuracy, manner.regime_ink(regime))
+        canvas.part(0, y, 14).text(0, 0, words.word(regime), manner.direction_ink(regime))
+        bar(canvas.part(15, y, canvas.width - 31 - 8 * wide), streak.accuracy, manner.direction_ink(regime))
         likely = f"{manner.between(wilson(streak.hits, streak.size)):>8}" * wide
         figures = (
             Span(words.percent(streak.accuracy), manner.accuracy_ink(streak.accuracy)),

@@ -10,7 +10,7 @@ from app.panes.pane import drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.screens.oracle.record import report_of, span_of
-from app.screens.oracle.widgets.manner import accuracy_ink, regime_ink
+from app.screens.oracle.widgets.manner import accuracy_ink, direction_ink
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Sparkline
 from golem.oracle.report import Reading, Report, Scores
@@ -64,7 +64,7 @@ def draw_over_time(canvas: Canvas, scene: Scene) -> None:
         starts = [report.start + max(index - 0.5, 0) * report.step for index, _ in changes]
         ends = [*starts[1:], report.end - report.step]
         stretches = [
-            Stretch(start, end, regime, inks.fade(regime_ink(regime), 0.45))
+            Stretch(start, end, regime, inks.fade(direction_ink(regime), 0.45))
             for start, end, (_, regime) in zip(starts, ends, changes, strict=False)
         ]
         canvas.line(rows * count, label("regime"))

@@ -16,7 +16,7 @@ ACCURACY_INKS: Final = (inks.ROSE, inks.WARNING, inks.ROSE_BRIGHT)
 ECE_INKS: Final = (inks.SUCCESS, inks.WARNING, inks.ROSE_BRIGHT)
 TRENDS: Final = {1: Span("↑", inks.SUCCESS), 0: Span("→", inks.LABEL), -1: Span("↓", inks.ROSE_BRIGHT)}
 THIN_NOTE: Final = Span(f"* under {THIN_UNDER} samples", inks.LABEL)
-_REGIME_INKS: Final = {
+_DIRECTION_INKS: Final = {
     "cris": inks.ROSE_BRIGHT,
     "crash": inks.ROSE_BRIGHT,
     "bull": inks.GOLD,
@@ -53,8 +53,9 @@ def ece_dot(ece: float | None) -> Span:
     return Span(words.UNKNOWN if ece is None else "●◐○"[ece_grade(ece)], ece_ink(ece))
 
 
-def regime_ink(regime: str) -> Ink:
-    return next((ink for part, ink in _REGIME_INKS.items() if part in regime), inks.TEXT)
+def direction_ink(regime: str) -> Ink:
+    """By where the market is going. The ribbon's `regime_ink` goes by how wildly."""
+    return next((ink for part, ink in _DIRECTION_INKS.items() if part in regime), inks.TEXT)
 
 
 def samples(size: int) -> str:
