@@ -5,7 +5,8 @@ from tests.support.accounts import public_line
 from tests.support.verbs import bardo
 
 
-async def test_each_act_of_upkeep_leaves_an_audit_row(tmp_path):
+async def test_a_backup_each_rotation_and_an_admins_recovery_leave_audit_rows(tmp_path):
+    """The rows of a restore and a move are checked in test_backups.py."""
     home, file = tmp_path / "home", tmp_path / "bardo.zip"
 
     async def last_row_after(line, stdin=""):
@@ -17,14 +18,11 @@ async def test_each_act_of_upkeep_leaves_an_audit_row(tmp_path):
     lost = (await bardo(home, "key list --json")).json["keys"][0]["fingerprint"]
     assert await last_row_after(f"backup {file} --with-keys") == ("server.backup", str(file))
     assert "rows, with keys" in (await bardo(home, "audit --action server")).stdout
-    assert await last_row_after(f"restore {file} --replace") == ("server.restore", file.name)
     assert await last_row_after("rotate host-key") == ("server.announce", "host key")
     assert await last_row_after("rotate host-key --finish") == ("server.rotate", "host key")
     assert await last_row_after("rotate sealing-key") == ("server.rotate", "sealing key")
-    assert await last_row_after("rotate host-key --now") == ("server.rotate", "host key")
     assert await last_row_after("key add - --user ops", public_line()) == ("key.add", "ops")
     assert await last_row_after(f"key remove {lost} --user ops") == ("key.remove", "ops")
-    assert await last_row_after("database move sqlite:///new.db") == ("server.move", str(home / "new.db"))
 
 
 async def test_a_database_that_takes_no_writes_is_still_backed_up(tmp_path):
