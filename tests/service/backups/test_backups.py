@@ -85,7 +85,7 @@ async def test_a_home_moves_to_postgresql_and_a_backup_from_there_comes_back_the
     first, last = tables_in(moved["saved"]), tables_in(tmp_path / "back.zip")
     assert last.pop("audit")["tally"]["rows"] == first.pop("audit")["tally"]["rows"] + 2  # move, restore
     assert first == last
-    audited = (await done(tmp_path / "back", "audit --action server --user ops"))["audit"]
+    audited = (await done(tmp_path / "back", "audit --action server"))["audit"]
     assert [row["action"] for row in audited[-3:]] == ["server.move", "server.restore", "server.backup"]
 
 
