@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golem.untrusted_json import MAX_NESTING, TooDeep, parse_json
+from golem.untrusted_json import TooDeep, parse_json
 from tests.support.clients import run_program
 from tests.support.service import bardo_environment
 
 
+@pytest.mark.limit("Wire", "Nesting")
 @given(st.text('[]{}"\\a\n\ud7ffé', max_size=12), st.booleans())
 def test_only_real_nesting_counts_whatever_the_strings_hold(text, as_bytes):
     def nested(depth):
@@ -17,15 +18,16 @@ def test_only_real_nesting_counts_whatever_the_strings_hold(text, as_bytes):
         written = f"[{noise}," * depth + json.dumps(text * 50) + "]" * depth
         return written.encode() if as_bytes else written
 
-    assert parse_json(nested(MAX_NESTING))[0] == text
+    assert parse_json(nested(200))[0] == text
     with pytest.raises(TooDeep):
-        parse_json(nested(MAX_NESTING + 1))
+        parse_json(nested(201))
 
 
 def test_many_shallow_records_are_not_deep():
     assert len(parse_json(json.dumps([{"a": [1]}] * 5000))) == 5000
 
 
+@pytest.mark.limit("Wire", "Nesting")
 async def test_a_lifted_recursion_limit_does_not_let_a_frame_or_a_body_overflow_the_stack():
     program = """
 import sys
