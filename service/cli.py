@@ -20,6 +20,7 @@ from service.verbs.invocation import Invocation, report, understand, wants_json
 from service.verbs.words import Line
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a server sets its own, once it has loaded
 
 
 class ProcessStreams:
@@ -47,7 +48,8 @@ class ProcessStreams:
 def main(argv: Sequence[str] | None = None) -> int:
     # asyncssh names a cipher that cryptography has deprecated, and nobody here can act on that.
     warnings.filterwarnings("ignore", module=r"asyncssh\.")
-    # Collecting every module on the way out would take a fifth of a short verb's time.
+    # Collecting the modules as they load, and again on the way out, would take a quarter of a short verb.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     line = Line.from_argv(sys.argv[1:] if argv is None else argv)
     try:
