@@ -53,6 +53,36 @@ def _migrate_once(request, monkeypatch, empty_store):
     monkeypatch.setattr(database, "migrate", copy_then_migrate)
 
 
+class _SharedStatements(dict):
+    """SQLAlchemy's keys start with the dialect, of which each engine has its own copy."""
+
+    def get(self, key):
+        return super().get(key[1:])
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__(key[1:], compiled)
+
+
+_STATEMENTS = _SharedStatements()
+
+
+@pytest.fixture(autouse=True)
+def _compile_once(request, monkeypatch):
+    """SQLite stores share their compiled statements, except in the store's own tests."""
+    database = sys.modules.get("service.store.database")
+    if database is None or request.path.parent.name == "store":
+        return
+    create_engine = database.create_engine
+
+    def create_sharing_engine(url, **options):
+        engine = create_engine(url, **options)
+        if engine.dialect.name == "sqlite":
+            engine.update_execution_options(compiled_cache=_STATEMENTS)
+        return engine
+
+    monkeypatch.setattr(database, "create_engine", create_sharing_engine)
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_databases") and not os.environ.get("TEST_DATABASE"):
         metafunc.parametrize("backend", ["sqlite", "postgresql"], indirect=True)

@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
-from sklearn.calibration import calibration_curve
-from sklearn.metrics import accuracy_score
+import scipy
 
 from golem.oracle.calibration import Bin, Calibration, calibration, wilson
 from golem.oracle.moments import Moments
@@ -25,6 +23,8 @@ CONFIDENCES = {
 
 def theirs(hits, confidences, strategy):
     """Observed, stated, and the weighted error. scikit-learn doesn't return its bins' sizes."""
+    from sklearn.calibration import calibration_curve  # at the top, every worker would pay a second for it
+
     observed, stated = calibration_curve(hits, confidences, n_bins=10, strategy=strategy)
     shares = np.linspace(0, 1, 11)
     edges = shares if strategy == "uniform" else np.percentile(confidences, shares * 100)
@@ -50,6 +50,8 @@ def test_calibration_agrees_with_scikit_learn(confidences):
 
 @pytest.mark.parametrize("confidences", CONFIDENCES.values(), ids=CONFIDENCES)
 def test_the_stored_sums_give_the_same_figures_as_the_predictions(confidences):
+    from sklearn.metrics import accuracy_score
+
     hits, residuals = outcomes(confidences), np.random.default_rng(2).gamma(2, 3, len(confidences))
     news = []
     for n, (hit, sure, residual) in enumerate(zip(hits, confidences, residuals, strict=True)):
@@ -73,7 +75,7 @@ def test_moments_agree_with_scipy_however_they_are_merged(size, offset):
     for index, value in enumerate(values.tolist()):
         parts[index * index % 3] = parts[index * index % 3].including(value)
     ours = sum(parts, Moments())
-    expected = (values.mean(), values.std(), stats.skew(values), stats.kurtosis(values))
+    expected = (values.mean(), values.std(), scipy.stats.skew(values), scipy.stats.kurtosis(values))
     assert (ours.mean, ours.std, ours.skew, ours.kurtosis) == pytest.approx(expected, rel=1e-6, abs=1e-6)
 
 
@@ -91,4 +93,6 @@ def test_what_cannot_be_known_is_none():
 
 @pytest.mark.parametrize(("hits", "size"), [(0, 1), (1, 1), (0, 40), (40, 40), (7, 12), (640, 847)])
 def test_intervals_agree_with_scipy(hits, size):
-    assert wilson(hits, size) == pytest.approx(stats.binomtest(hits, size).proportion_ci(method="wilson"))
+    assert wilson(hits, size) == pytest.approx(
+        scipy.stats.binomtest(hits, size).proportion_ci(method="wilson")
+    )
