@@ -1,6 +1,7 @@
 """How much the screens ask for and draw, however much a Golem or a fleet holds."""
 
 import re
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Glyphs
 from app.panes.fields import FormError
-from app.panes.scene import Scene, Seat
+from app.panes.scene import Scene, Seat, Unavailable
 from app.preferences import Preferences
 from app.screens.chamber.crystals import strokes_for
 from app.screens.chamber.integration import Integration
@@ -22,6 +23,7 @@ from app.screens.mind.pipeline.convergence import Convergence
 from app.screens.mind.technical.gut import GutMap
 from app.screens.oracle.causes import columns_of
 from app.screens.palace.plan import Plan
+from app.screens.palace.survey import Surveyor
 from app.screens.palace.web import WebView
 from app.screens.soma.ticket import Ticket
 from app.widgets.graph import Edge as Link
@@ -157,6 +159,21 @@ def test_the_palaces_graph_holds_the_nearest_rooms(rooms, threads):
 
     assert (len(plan.places), len(web.nodes), web._ends.shape) == (rooms, 500, (2, 1200))
     assert all(abs(int(node.id[1:]) - 300) <= 300 for node in web.nodes)
+
+
+@pytest.mark.limit("Palace", "Ghosts")
+@pytest.mark.parametrize(("removed", "ghosts"), [(5000, 5000), (5001, 0), (19_999, 0)])
+def test_a_palace_of_ghosts_is_laid_out_anew(removed, ghosts):
+    surveyor, editions = Surveyor(), []
+    for held in (removed + 1, 1, 1):
+        answer = Answer(Status.READY, Page(items=tuple(map(entry, range(held)))))
+        seen = SimpleNamespace(now=0, read=lambda _, answer=answer: answer, again_in=lambda _: None)
+        while surveyor.plan.edition in (0, *editions):
+            with suppress(Unavailable):
+                surveyor.follow(seen)
+        editions.append(surveyor.plan.edition)
+    assert (len(surveyor.plan.gone), len(surveyor.plan.places)) == (ghosts, ghosts + 1)
+    assert editions == [1, 2, 3]
 
 
 @pytest.mark.limit("Graveyard", "Moments")

@@ -66,7 +66,7 @@ class Palace(Pane):
         surveyor = self.surveyor(scene)
         surveyor.follow(scene)
         plan, condition = surveyor.plan, condition_of(surveyor, scene)
-        if self.walk is None or self.walk.end not in plan.places:
+        if self.walk is None or not {self.walk.start, self.walk.end} <= plan.places.keys():
             first = next(iter(plan.places))
             self.walk = Walk(first, first, scene.now, 0)
         if self._filter and self.view != "list":

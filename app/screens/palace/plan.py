@@ -42,7 +42,8 @@ class _Wing:
 class Plan:
     """It only ever gains rooms, so a known room stays put. One that the Curator removed leaves a ghost."""
 
-    def __init__(self) -> None:
+    def __init__(self, after: int = 0) -> None:
+        """Its editions are numbered on from `after`, that of a plan which it replaces."""
         self.entries: dict[str, Entry] = {}
         self.gone: frozenset[str] = frozenset()
         self.doors: dict[str, list[Door]] = {}
@@ -51,6 +52,7 @@ class Plan:
         self.halls: dict[Place, str] = {}  # the domain of each
         self.found_at: dict[str, float] = {}  # when each room that came after the first survey was seen
         self.edition = 0
+        self._editions = count(after + 1)
         self._wings: defaultdict[str, _Wing] = defaultdict(_Wing)
         self._free_halls = _outward()
         self._rows: dict[int, list[int]] = {}
@@ -81,7 +83,7 @@ class Plan:
             self._seat(entry)
             if number % ROOMS_PER_STEP == 0:
                 yield
-        self.edition += 1
+        self.edition = next(self._editions)
 
     def _linked_together(self, fresh: Sequence[Entry]) -> Iterator[Entry]:
         places, entries, doors = self.places, self.entries, self.doors

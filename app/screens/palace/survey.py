@@ -19,6 +19,7 @@ from golem.values import Mode
 
 STEPS_PER_FRAME: Final = 6
 MAX_ROOMS_FROM_EVENTS: Final = 2000
+MAX_GHOSTS: Final = 5000
 GOLD_SECONDS: Final = 30.0
 NEWS_SECONDS: Final = 600.0  # on a first visit, a room is new if it was learned this lately
 
@@ -62,6 +63,8 @@ class Surveyor:
             self.entries, self.unrated = answer.value.items, frozenset()
         else:
             self._take_events(tuple(learned.items))
+        if len(self.plan.gone) > MAX_GHOSTS:
+            self.plan = Plan(after=self.plan.edition)
         if not self.plan.edition:
             recent = (e.id for e in self.entries if scene.now - (e.created_at or 0) < NEWS_SECONDS)
             self.plan.found_at |= dict.fromkeys(islice(recent, 3), scene.now)
