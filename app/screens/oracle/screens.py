@@ -58,7 +58,7 @@ OVERVIEW: Final = ScreenSpec(
     Rows(
         Columns(
             Slot("Verdict", drawing(draw_verdict, opens=lambda _: calibration_modal()), least=(32, 7)),
-            Slot("Daily Review", drawing(reviews.draw_daily), least=(41, 7)),
+            Slot("Daily Review", drawing(reviews.draw_daily), least=(40, 7)),
         ),
         Slot("Accuracy", AccuracyOverview, least=(34, 7)),
         _GATE,
