@@ -31,6 +31,7 @@ class Notes:
         self._writer: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
         self._loading = asyncio.Lock()
+        self._wanted: set[int] = set()
         changes.listen_in_bulk(NOTES, self._reload)
 
     async def load(self, user_id: int) -> Mapping[str, str]:
@@ -103,11 +104,24 @@ class Notes:
             await publish_each(session, NOTES, users)
 
     async def _reload(self, changed: Collection[int | None]) -> None:
-        for users in chunks([user_id for user_id in self._notes if None in changed or user_id in changed]):
-            await self._load(users)
+        await self._load([user_id for user_id in self._notes if None in changed or user_id in changed])
 
     async def _load(self, users: Collection[int]) -> None:
-        async with self._loading, self._database.read() as session:
+        """One read serves all who were waiting when it began, as a crowd of logins is."""
+        self._wanted.update(users)
+        async with self._loading:
+            if self._wanted.isdisjoint(users):
+                return
+            wanted, self._wanted = self._wanted, set()
+            try:
+                for some in chunks(list(wanted)):
+                    await self._read(some)
+            except BaseException:
+                self._wanted |= wanted
+                raise
+
+    async def _read(self, users: Collection[int]) -> None:
+        async with self._database.read() as session:
             rows = await session.scalars(select(NoteRow).where(NoteRow.user_id.in_(users)))
             stored: dict[tuple[int, str], str | None] = {(row.user_id, row.name): row.value for row in rows}
             found: dict[int, dict[str, str]] = {user_id: {} for user_id in users}

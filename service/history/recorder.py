@@ -67,7 +67,7 @@ class Recorder:
         """One transaction. The batches are left as they are, so that a failed one can be tried again."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
-        async with self._database.write(Rank.LAST) as session:
+        async with self._database.write(Rank.HISTORY) as session:
             # One may have been removed while its batch waited, or have passed to another worker.
             present = {
                 key: batches[key] for key in await upheld(session, fences or dict.fromkeys(batches, ALONE))

@@ -15,6 +15,7 @@ from golem.extension.grimoire import EntryById, Grimoire
 from golem.extension.lenient import Reading, convert
 from golem.queries import Answer, Status
 from golem.view import GolemKey
+from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.queue import Rank
 from service.store.tables.accounts import GolemRow
@@ -44,11 +45,14 @@ class Remains:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def keep(self, key: GolemKey, resource: Resource[Any], value: object, at: float) -> None:
+    async def keep(
+        self, key: GolemKey, resource: Resource[Any], value: object, at: float, rank: Rank = Rank.HISTORY
+    ) -> None:
         body = await asyncio.to_thread(lambda: zlib.compress(msgspec.json.encode(value)))
-        async with self._database.write(Rank.LAST) as session:
+        async with self._database.write(rank) as session:
             if await session.get(GolemRow, key):
-                await session.merge(RemainsRow(golem_id=key, path=_place(resource), at=at, body=body))
+                row = {"golem_id": key, "path": _place(resource), "at": at, "body": body}
+                await upsert(session, RemainsRow, ["golem_id", "path"], [row])
 
     async def keep_dream(self, key: GolemKey, resource: DreamById, dream: Dream) -> None:
         await self.keep(key, resource, dream, dream.line.ended_at or dream.line.started_at)

@@ -24,6 +24,7 @@ from service.pool.shelf import Shelf
 from service.pool.timing import Timing
 from service.pool.watch import Watch
 from service.pool.world_feeds import FEEDS, read_feed
+from service.store.queue import Rank
 from service.tasks import Tasks
 
 MAX_FETCHES = 4  # at once, from one Golem
@@ -52,15 +53,17 @@ class Answers:
         self._fetch_turn = asyncio.Semaphore(MAX_FETCHES)
         self._kept: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
 
-    async def keep_remains(self, *, belongings: bool = True) -> None:
+    async def keep_remains(self, *, routine: bool = False) -> None:
         """Copies what it can. A failure leaves the earlier copy standing."""
-        watch = self._watch
-        for resource in (*LEGACY, *(one for one in BELONGINGS if belongings and one not in self._kept)):
+        watch, rank = self._watch, Rank.SPARE if routine else Rank.HISTORY
+        for resource in (*LEGACY, *(one for one in BELONGINGS if not routine and one not in self._kept)):
             if not await self._serves(resource):
                 continue
             answer = await self._fetch(resource)
             if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
-                await self._sources.remains.keep(watch.golem.key, resource, answer.value, answer.at or 0)
+                await self._sources.remains.keep(
+                    watch.golem.key, resource, answer.value, answer.at or 0, rank
+                )
                 self._kept[resource] = hash(answer.value)
                 if watch.dead:
                     self.shelf.expire()

@@ -159,7 +159,7 @@ class Member:
 
     async def _copy_legacy(self) -> None:
         try:
-            await self.answers.keep_remains(belongings=False)
+            await self.answers.keep_remains(routine=True)
         except StoreError as error:
             log.warning("legacy was not stored", golem=self.watch.golem.full_name, reason=str(error))
         finally:

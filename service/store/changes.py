@@ -50,6 +50,7 @@ class Changes:
         self.reached = True  # whether the store answered when we last asked
         self._seen = 0
         self._turn = asyncio.Lock()
+        self._asked = self._answered = 0  # the numbers of our questions to the store
         self._unanswered_since: float | None = None
         self._asking: set[asyncio.Task[bool]] = set()
 
@@ -89,11 +90,15 @@ class Changes:
 
     async def catch_up(self) -> bool:
         """False when the store is down, in which case what we last knew stands."""
+        too_early = self._asked
         try:
             async with self._turn:
-                self._unanswered_since = self._unanswered_since or time.monotonic()
-                await self._deliver()
-                self._unanswered_since = None
+                # One question serves all who were waiting when it was put, as a crowd of logins is.
+                if self._answered <= too_early:
+                    self._asked += 1
+                    self._unanswered_since = self._unanswered_since or time.monotonic()
+                    await self._deliver()
+                    self._answered, self._unanswered_since = self._asked, None
         except StoreError:
             self.reached = False
         else:

@@ -21,7 +21,8 @@ HELPED_WHEN_IN_THE_WAY: Final = (0.05, 1.5)  # of anything but history
 class Rank(IntEnum):
     FIRST = 0  # a worker's sign of life
     USUAL = 1  # somebody waits for it
-    LAST = 2  # history, of which there is always more
+    HISTORY = 2  # there is always more of it
+    SPARE = 3  # copies made just in case, which a whole fleet may want at once
 
 
 class WriterQueue:
@@ -40,12 +41,12 @@ class WriterQueue:
     async def turn(self, rank: Rank) -> AsyncIterator[None]:
         """Each rank queues for a single place among the next higher, so none is starved."""
         async with AsyncExitStack() as stack:
-            self._pressing += rank is not Rank.LAST
+            self._pressing += rank < Rank.HISTORY
             try:
                 for gate in self._gates[rank::-1]:
                     await stack.enter_async_context(gate)
             finally:
-                self._pressing -= rank is not Rank.LAST
+                self._pressing -= rank < Rank.HISTORY
             yield
 
     @contextmanager

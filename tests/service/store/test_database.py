@@ -2,9 +2,10 @@ import asyncio
 import sqlite3
 import stat
 import sys
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 from io import StringIO
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from alembic import command
@@ -15,6 +16,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import func, inspect, select, text
 from sqlalchemy.exc import IntegrityError
 
+from service.accounts.notes import Notes
 from service.errors import StoreError, UsageError
 from service.settings import Settings
 from service.store import changes, migrate, queue, tables
@@ -22,8 +24,9 @@ from service.store.changes import Changes, publish
 from service.store.database import Database
 from service.store.engines import create_engine, parse_url
 from service.store.queue import Rank
-from service.store.tables.accounts import NoteRow
+from service.store.tables.accounts import NoteRow, UserRow
 from service.store.tables.server import ChangeRow
+from tests.support.pool import until
 
 
 @pytest.fixture
@@ -173,6 +176,54 @@ async def test_a_follower_hears_each_change_once_and_everything_after_a_pruning(
     assert heard == [7, None]
 
 
+async def test_a_crowd_shares_its_reads_and_each_sees_what_was_written_before_it_asked(database, monkeypatch):
+    follower, reads, read = Changes(database), [], database.read
+    notes, heard = Notes(database, follower), AsyncMock()
+    follower.listen("topic", heard)
+    await follower.start()
+    async with database.write() as session:
+        session.add_all(UserRow(id=n, name=f"u{n}", created_at=0) for n in range(1, 51))
+
+    @asynccontextmanager
+    async def overtaken_read():
+        async with read() as session:
+            await session.scalar(select(ChangeRow.id))  # its snapshot is taken
+            reads.append(session)
+            await written.wait()
+            yield session
+
+    async def log_in(user):
+        return dict(await notes.load(user))
+
+    monkeypatch.setattr(database, "read", overtaken_read)
+    written = asyncio.Event()
+    early = asyncio.gather(follower.catch_up(), log_in(1))
+    await until(lambda: len(reads) == 2)
+    async with database.write() as session:
+        session.add_all(NoteRow(user_id=n, name="theme", value=str(n)) for n in range(1, 51))
+        await publish(session, "topic", 7)
+    written.set()
+    late = await asyncio.gather(*map(log_in, range(1, 51)), *(follower.catch_up() for _ in range(50)))
+
+    assert await early == [True, {}]
+    assert late == [{"theme": str(n)} for n in range(1, 51)] + [True] * 50
+    heard.assert_awaited_once_with(7)
+    assert len(reads) == 4
+
+
+async def test_a_fleets_spare_copies_take_turns_with_history(database):
+    order = []
+
+    async def write(rank, times=1):
+        for _ in range(times):
+            async with database.write(rank):
+                order.append(rank)
+
+    await asyncio.gather(*(write(Rank.SPARE) for _ in range(30)), write(Rank.HISTORY, 3))
+
+    assert order[:6] == [Rank.SPARE, Rank.HISTORY] * 3
+
+
 async def test_a_writer_waits_for_one_of_a_lower_rank_at_most_and_none_is_starved(database):
     order = []
 
@@ -180,12 +231,12 @@ async def test_a_writer_waits_for_one_of_a_lower_rank_at_most_and_none_is_starve
         async with database.write(rank):
             order.append(rank)
 
-    async with database.write(Rank.LAST):
-        writing = asyncio.gather(*map(write, [Rank.LAST] * 3 + [Rank.USUAL] * 2 + [Rank.FIRST]))
+    async with database.write(Rank.HISTORY):
+        writing = asyncio.gather(*map(write, [Rank.HISTORY] * 3 + [Rank.USUAL] * 2 + [Rank.FIRST]))
         await asyncio.sleep(0)
     await writing
 
-    assert order == [Rank.FIRST, Rank.USUAL, Rank.USUAL, Rank.LAST, Rank.LAST, Rank.LAST]
+    assert order == [Rank.FIRST, Rank.USUAL, Rank.USUAL, Rank.HISTORY, Rank.HISTORY, Rank.HISTORY]
 
 
 async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(database, monkeypatch):
