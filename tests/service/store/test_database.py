@@ -182,7 +182,7 @@ async def test_a_crowd_shares_its_reads_and_each_sees_what_was_written_before_it
     follower.listen("topic", heard)
     await follower.start()
     async with database.write() as session:
-        session.add_all(UserRow(id=n, name=f"u{n}", created_at=0) for n in range(1, 51))
+        session.add_all(UserRow(id=n, name=f"u{n}", admin=False, created_at=0) for n in range(1, 51))
 
     @asynccontextmanager
     async def overtaken_read():
