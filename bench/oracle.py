@@ -135,7 +135,7 @@ async def opening(studio: Studio, golem: str, view: str) -> tuple[float, float]:
         while True:
             visit.shell.workspace.changed = True
             visit.shell.paint(visit.now, visit.glyphs)
-            if not (fetches := [slot.task for slot in shelf._slots.values() if slot.task and slot.busy]):
+            if not (fetches := [slot.task for slot in shelf._slots.values() if slot.task]):
                 break
             await asyncio.wait(fetches)
         walls.append(time.perf_counter() - wall)

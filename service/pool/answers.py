@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 from golem.dreaming import Distances
@@ -43,6 +44,8 @@ class Sources:
     remains: Remains
     history_turn: asyncio.Semaphore
     meaning: Meaning
+    # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
+    screens_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HISTORY_READS))
 
 
 class Answers:
@@ -84,8 +87,12 @@ class Answers:
             return await self._resource(query)
         if isinstance(query, Distances):
             return await self._sources.meaning.answer(query)
-        key, reader, now = self._watch.golem.key, self._sources.reader, time.time()
-        async with self._sources.history_turn:
+        key, reader = self._watch.golem.key, self._sources.reader
+        queue = nullcontext() if self.shelf.is_awaited(query) else self._sources.screens_turn
+        async with queue, self._sources.history_turn:
+            if self.shelf.drop_if_forgotten(query):
+                return Answer(Status.LOADING)
+            now = time.time()
             match query:
                 case Log():
                     return Answer(Status.READY, await reader.page(key, query), now)

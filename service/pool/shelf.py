@@ -18,7 +18,8 @@ from service.pool.timing import Timing
 from service.tasks import Tasks
 
 MAX_ANSWERS = 256  # for one Golem
-IDLE_SECONDS = 600.0  # an answer that nobody has asked for this long is dropped
+IDLE_SECONDS = 180.0  # an answer that nobody has asked for this long is dropped
+FORGOTTEN_SECONDS = 10.0  # an open screen asks far more often
 HISTORY_FRESH_SECONDS = 30.0
 SERIES_FRESH_SECONDS = 5.0  # its window moves even when nothing is recorded
 
@@ -36,8 +37,8 @@ class _Slot:
     due_at: float = -math.inf
     not_before: float = -math.inf
     outdated: bool = False
-    busy: bool = False
-    task: asyncio.Task[None] | None = field(default=None, repr=False)
+    waiters: int = 0
+    task: asyncio.Task[None] | None = field(default=None, repr=False)  # while it is being fetched
 
 
 class Shelf:
@@ -55,9 +56,23 @@ class Shelf:
     async def wait(self, query: Query[T]) -> Answer[T]:
         """Like `read`, but after any fetch that is under way."""
         slot = self._ask(query)
-        if slot.busy and slot.task:
-            await asyncio.wait([slot.task])
+        if slot.task:
+            slot.waiters += 1
+            try:
+                await asyncio.wait([slot.task])
+            finally:
+                slot.waiters -= 1
         return slot.answer
+
+    def is_awaited(self, query: Query[Any]) -> bool:
+        return query in self._slots and self._slots[query].waiters > 0
+
+    def drop_if_forgotten(self, query: Query[Any]) -> bool:
+        """For a fetch that had to queue: whoever asked may have left, or moved on to another screen."""
+        slot = self._slots.get(query)
+        if slot and not slot.waiters and time.monotonic() - slot.asked_at > FORGOTTEN_SECONDS:
+            del self._slots[query]
+        return query not in self._slots
 
     def outdate(self, affected: Callable[[Query[Any]], bool]) -> None:
         for query, slot in self._slots.items():
@@ -87,8 +102,8 @@ class Shelf:
                 self._drop(min(self._slots, key=lambda held: self._slots[held].asked_at))
             slot = self._slots[query] = _Slot()
         slot.asked_at = now
-        if not slot.busy and (slot.outdated or now >= slot.due_at) and now >= slot.not_before:
-            slot.busy, slot.outdated = True, False
+        if not slot.task and (slot.outdated or now >= slot.due_at) and now >= slot.not_before:
+            slot.outdated = False
             slot.task = self._tasks.start(self._fill(query, slot))
         return slot
 
@@ -111,7 +126,7 @@ class Shelf:
         slot.due_at = now + (self._timing.read_retry if failed else _fresh_seconds(query))
         # A slow answer is asked for less often, so that no one question keeps its source busy.
         slot.not_before = now + max(self._timing.read_spacing, 0 if failed else now - began)
-        slot.busy = False
+        slot.task = None
 
 
 def _successor(old: Answer[Any], new: Answer[Any], *, dated: bool) -> Answer[Any]:

@@ -12,6 +12,7 @@ from golem.history import Ticks, Trades
 from golem.queries import Status
 from golem.state import Mode
 from golem.view import LinkStatus
+from service.history.reader import Reader
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -182,3 +183,28 @@ async def test_what_a_simulated_golem_leaves_outlasts_its_server(service):
     assert own.testament and own.life.golem_id == service.state(key).identity.golem_id
     assert (await ready(service, key, LifeById(id=own.life.golem_id))).value == own
     assert service.state(key).mode is Mode.DEAD
+
+
+async def test_a_verbs_read_passes_the_screens_and_those_who_left_are_not_read_for(service, monkeypatch):
+    read, page, gate = [], Reader.page, asyncio.Event()
+
+    async def slow_page(reader, key, log):
+        read.append(log.limit)
+        await gate.wait()
+        return await page(reader, key, log)
+
+    monkeypatch.setattr(Reader, "page", slow_page)
+    async with running() as sim:
+        pool, key = service.pool, await service.add(sim.url)
+        for limit in range(1, 41):
+            pool.read(key, Ticks(limit=limit))
+        verb = asyncio.create_task(pool.fetch(key, Ticks(limit=99)))
+        await until(lambda: len(read) == 3)
+        for query, slot in pool._members[key].shelf._slots.items():
+            slot.asked_at -= 11 * (query != Ticks(limit=40))
+        gate.set()
+
+        assert (await verb).status is Status.READY
+        await until(lambda: pool.read(key, Ticks(limit=40)).status is Status.READY)
+        assert read == [1, 2, 3, 99, 40]
+        assert (await pool.fetch(key, Ticks(limit=20))).status is Status.READY
