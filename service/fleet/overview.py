@@ -91,7 +91,7 @@ class Overview:
         }
         try:
             if kept.answer.value is None:
-                await self._pool.flush()
+                await self._pool.flush(views)
             digest = await gather(self._core.database, views, user_id, since, simulated=simulated)
             kept.answer = Answer(Status.READY, digest, time.time())
         except StoreError as error:

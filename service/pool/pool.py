@@ -229,9 +229,9 @@ class Pool:
         if member := self._members.get(key):
             await member.answers.keep_remains()
 
-    async def flush(self) -> None:
-        """Returns once all that has been heard is in the store, or the store has failed."""
-        await self._scribe.flush()
+    async def flush(self, keys: Container[GolemKey] | None = None) -> None:
+        """Returns once what these, or all, have said is in the store, or the store has failed."""
+        await self._scribe.flush(keys)
 
     def _follow_directory(self) -> None:
         if not self._running:

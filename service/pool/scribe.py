@@ -49,20 +49,21 @@ class Scribe:
     async def stop(self) -> None:
         async with self._turn:  # never in the middle of a batch
             await self._tasks.stop()
-        await self._flush(save_interval=0)
+        await self._flush(0, list(self._members.values()))
         with suppress(StoreError):
             await self._recorder.watching_until(0, _fences(self._members.values()))
 
-    async def flush(self) -> None:
+    async def flush(self, keys: Container[GolemKey] | None = None) -> None:
+        members = [member for key, member in self._members.items() if keys is None or key in keys]
         # In a task of its own: a caller who is cancelled must not take a batch along.
-        await asyncio.wait([self._tasks.start(self._flush(self._save_interval))])
+        await asyncio.wait([self._tasks.start(self._flush(self._save_interval, members))])
 
     async def _run(self) -> None:
         renew_at = 0.0
         while True:
             await asyncio.sleep(self._timing.record_interval)
             self._round += 1
-            await self._flush(self._save_interval, self._due())
+            await self._flush(self._save_interval, self._due(), self.unsettled)
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + WATCH_SECONDS / 3
                 with suppress(StoreError):
@@ -85,12 +86,17 @@ class Scribe:
             or member.watch.journal.is_pressing(member.watch.view)
         ]
 
-    async def _flush(self, save_interval: float, members: Sequence[Member] | None = None) -> None:
+    async def _flush(
+        self,
+        save_interval: float,
+        members: Sequence[Member],
+        held_back: Callable[[], Container[GolemKey]] = tuple,
+    ) -> None:
         async with self._turn:
             batches: dict[Member, Batch] = {}
-            rows, unsettled = 0, self.unsettled()
-            for member in list(self._members.values()) if members is None else members:
-                if members is not None and member.watch.golem.key in unsettled:
+            rows, unsettled = 0, held_back()
+            for member in members:
+                if member.watch.golem.key in unsettled:
                     continue
                 if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
                     batches[member] = batch
@@ -99,7 +105,7 @@ class Scribe:
                     )
                 if len(batches) >= GOLEMS_PER_TRANSACTION or rows >= ROWS_PER_TRANSACTION:
                     await self._write(batches)
-                    batches, rows, unsettled = {}, 0, self.unsettled()
+                    batches, rows, unsettled = {}, 0, held_back()
             if batches:
                 await self._write(batches)
 

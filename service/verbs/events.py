@@ -116,7 +116,7 @@ def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]
 async def _from_pool(stream: _Stream, pool: Pool, last: int, follow: bool) -> None:
     # Following begins first, so that nothing falls between the past and the present.
     with pool.follow(stream.keys() if follow else ()) as follower:
-        await pool.flush()
+        await pool.flush(stream.keys())
         await stream.show_past(last)
         links = _Links(stream.call)
         while True:

@@ -30,7 +30,7 @@ async def oracle(call: Call, golem: str, /) -> None:
         state = restored.state if restored else None
     else:
         await call.runtime.pool.attend([found.key])
-        await call.runtime.pool.flush()
+        await call.runtime.pool.flush([found.key])
         view = call.runtime.pool.view(found.key)
         state = view.state if view else None
     reader = OracleReader(call.core.database)

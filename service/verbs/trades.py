@@ -75,7 +75,7 @@ async def trades(
         raise UsageError("--since is later than --until. Swap them.")
     golems = {one.key: one for one in chosen(call, golem, tag)}
     if call.runtime:
-        await call.runtime.pool.flush()
+        await call.runtime.pool.flush(golems)
     record, wanted = Across(call.core.database, list(golems)), Trades(since=start, until=end)
     gaps = await _gaps(call, golems, record, start, end)
     if csv and last is None:

@@ -208,3 +208,13 @@ async def test_a_verbs_read_passes_the_screens_and_those_who_left_are_not_read_f
         await until(lambda: pool.read(key, Ticks(limit=40)).status is Status.READY)
         assert read == [1, 2, 3, 99, 40]
         assert (await pool.fetch(key, Ticks(limit=20))).status is Status.READY
+
+
+async def test_a_flush_writes_only_the_golems_that_it_names(tmp_path):
+    async with serving(tmp_path, record_interval=3600) as service, running() as one, running() as other:
+        keys = [await service.add(one.url, "mine"), await service.add(other.url, "theirs")]
+        await until(lambda: all(service.state(key).ticks for key in keys))
+        await service.pool.flush(keys[:1])
+
+        reader = Reader(service.core.database)
+        assert [bool((await reader.page(key, Ticks())).items) for key in keys] == [True, False]
