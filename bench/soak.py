@@ -15,7 +15,6 @@ import random
 import statistics
 import sys
 import time
-from collections import Counter
 from contextlib import suppress
 
 import asyncssh
@@ -42,13 +41,15 @@ def old_state() -> GolemState:
     return replace(state, stream=Stream(epoch=state.stream.epoch + 1), identity=GolemState().identity)
 
 
-async def visit(crowd: Crowd, user: int, seconds: float, chance: random.Random) -> None:
-    connection = await crowd.log_in(user)
+async def visit(crowd: Crowd, user: int, seconds: float, chance: random.Random) -> float:
+    """Returns the wait for the first frame, with the login and any verb."""
+    began, connection = time.monotonic(), await crowd.log_in(user)
     try:
         if chance.random() < 0.3:
             await connection.run(chance.choice(VERBS))
         place = f"g{chance.randrange(GOLEMS_PER_USER)} {chance.choice(list(SCREENS))}"
         watcher, until = await watch(connection, f"open {place}"), time.monotonic() + seconds
+        waited = time.monotonic() - began
         while (left := until - time.monotonic()) > 0:
             await asyncio.sleep(min(left, chance.uniform(0, seconds / 3)))
             watcher.send(chance.choice(MOVES))
@@ -58,34 +59,38 @@ async def visit(crowd: Crowd, user: int, seconds: float, chance: random.Random) 
         if way < 2:
             connection.close()
             await connection.wait_closed()
+        return waited
     finally:
         connection.abort()
 
 
-async def come_and_go(crowd: Crowd, seat: int, stay: float, tally: Counter[str]) -> None:
+async def come_and_go(
+    crowd: Crowd, seat: int, stay: float, waits: list[float], failures: list[Exception]
+) -> None:
     chance = random.Random(seat)
     await asyncio.sleep(chance.uniform(0, stay))
     while True:
         try:
-            await visit(crowd, seat % len(crowd.keys), chance.uniform(0.2, 1.8) * stay, chance)
-            tally["visits"] += 1
+            waits.append(await visit(crowd, seat % len(crowd.keys), chance.uniform(0.2, 1.8) * stay, chance))
         except (asyncssh.Error, OSError) as error:
-            tally["failed"] += 1
+            failures.append(error)
             print(f"A visit failed: {error!r}", file=sys.stderr)
             await asyncio.sleep(1)
 
 
 async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: int) -> bool:
-    users, tally = max(golems // GOLEMS_PER_USER, 1), Counter[str]()
+    users, waits, failures = max(golems // GOLEMS_PER_USER, 1), list[float](), list[Exception]()
     async with open_crowd(users, GOLEMS_PER_USER, workers, old_state()) as crowd:
-        seats = [asyncio.create_task(come_and_go(crowd, seat, stay, tally)) for seat in range(viewers)]
+        seats = [
+            asyncio.create_task(come_and_go(crowd, seat, stay, waits, failures)) for seat in range(viewers)
+        ]
         began, sizes, visits = time.monotonic(), [], []
         print("minute  visits      MB  files  cores")
         for number in range(1, SAMPLES + 1):
             cpu, since = crowd.cpu_seconds, time.monotonic()
             await asyncio.sleep(began + number * 60 * minutes / SAMPLES - since)
             sizes.append(crowd.resident_bytes / MB)
-            visits.append(tally["visits"])
+            visits.append(len(waits))
             if number % 3 == 0:
                 now, files = time.monotonic(), sum(worker.num_fds() for worker in crowd.workers)
                 cores = (crowd.cpu_seconds - cpu) / (now - since)
@@ -101,12 +106,14 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
     early, late = statistics.median(sizes[warm : warm + quarter]), statistics.median(sizes[-quarter:])
     between = statistics.median(visits[-quarter:]) - statistics.median(visits[warm : warm + quarter])
     flat = late / early - 1 < FLAT_SHARE
-    print(f"{tally['visits']:,} visits over {users * GOLEMS_PER_USER} Golems; {tally['failed']} failed.")
+    print(f"{len(waits):,} visits over {users * GOLEMS_PER_USER} Golems; {len(failures)} failed.")
+    if waits:
+        print(f"To the first frame: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s.")
     print(
         f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits."
     )
     print(f"{'met' if flat else 'MISSED'}: flat is within {FLAT_SHARE:.0%}.")
-    return flat and not tally["failed"]
+    return flat and not failures
 
 
 if __name__ == "__main__":
