@@ -229,7 +229,7 @@ class Pool:
         if member := self._members.get(key):
             await member.answers.keep_remains()
 
-    async def flush(self, keys: Container[GolemKey] | None = None) -> None:
+    async def flush(self, keys: Collection[GolemKey] | None = None) -> None:
         """Returns once what these, or all, have said is in the store, or the store has failed."""
         await self._scribe.flush(keys)
 

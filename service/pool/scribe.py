@@ -40,6 +40,8 @@ class Scribe:
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
         self.unsettled: Callable[[], Container[GolemKey]] = tuple
+        self._wanted: set[GolemKey] = set()
+        self._asked: asyncio.Task[None] | None = None  # the flush that has yet to take them
         self._failing = False
         self._round = 0
 
@@ -49,21 +51,32 @@ class Scribe:
     async def stop(self) -> None:
         async with self._turn:  # never in the middle of a batch
             await self._tasks.stop()
-        await self._flush(0, list(self._members.values()))
+            await self._flush(0, list(self._members.values()))
         with suppress(StoreError):
             await self._recorder.watching_until(0, _fences(self._members.values()))
 
-    async def flush(self, keys: Container[GolemKey] | None = None) -> None:
-        members = [member for key, member in self._members.items() if keys is None or key in keys]
-        # In a task of its own: a caller who is cancelled must not take a batch along.
-        await asyncio.wait([self._tasks.start(self._flush(self._save_interval, members))])
+    async def flush(self, keys: Iterable[GolemKey] | None = None) -> None:
+        """All who ask before its turn comes share one flush."""
+        self._wanted.update(self._members if keys is None else keys)
+        if self._asked is None or self._asked.done():
+            # In a task of its own: a caller who is cancelled must not take a batch along.
+            self._asked = self._tasks.start(self._flush_wanted())
+        await asyncio.wait([self._asked])
+
+    async def _flush_wanted(self) -> None:
+        async with self._turn:
+            wanted, self._wanted, self._asked = self._wanted, set(), None
+            await self._flush(
+                self._save_interval, [one for key, one in self._members.items() if key in wanted]
+            )
 
     async def _run(self) -> None:
         renew_at = 0.0
         while True:
             await asyncio.sleep(self._timing.record_interval)
             self._round += 1
-            await self._flush(self._save_interval, self._due(), self.unsettled)
+            async with self._turn:
+                await self._flush(self._save_interval, self._due(), self.unsettled)
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + WATCH_SECONDS / 3
                 with suppress(StoreError):
@@ -92,22 +105,19 @@ class Scribe:
         members: Sequence[Member],
         held_back: Callable[[], Container[GolemKey]] = tuple,
     ) -> None:
-        async with self._turn:
-            batches: dict[Member, Batch] = {}
-            rows, unsettled = 0, held_back()
-            for member in members:
-                if member.watch.golem.key in unsettled:
-                    continue
-                if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
-                    batches[member] = batch
-                    rows += (
-                        len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
-                    )
-                if len(batches) >= GOLEMS_PER_TRANSACTION or rows >= ROWS_PER_TRANSACTION:
-                    await self._write(batches)
-                    batches, rows, unsettled = {}, 0, held_back()
-            if batches:
+        batches: dict[Member, Batch] = {}
+        rows, unsettled = 0, held_back()
+        for member in members:
+            if member.watch.golem.key in unsettled:
+                continue
+            if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
+                batches[member] = batch
+                rows += len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
+            if len(batches) >= GOLEMS_PER_TRANSACTION or rows >= ROWS_PER_TRANSACTION:
                 await self._write(batches)
+                batches, rows, unsettled = {}, 0, held_back()
+        if batches:
+            await self._write(batches)
 
     async def _write(self, batches: dict[Member, Batch]) -> None:
         try:

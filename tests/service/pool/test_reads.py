@@ -1,4 +1,5 @@
 import asyncio
+from unittest.mock import patch
 
 import pytest
 from aiohttp import web
@@ -13,6 +14,7 @@ from golem.queries import Status
 from golem.state import Mode
 from golem.view import LinkStatus
 from service.history.reader import Reader
+from service.history.recorder import Recorder
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -210,11 +212,12 @@ async def test_a_verbs_read_passes_the_screens_and_those_who_left_are_not_read_f
         assert (await pool.fetch(key, Ticks(limit=20))).status is Status.READY
 
 
-async def test_a_flush_writes_only_the_golems_that_it_names(tmp_path):
-    async with serving(tmp_path, record_interval=3600) as service, running() as one, running() as other:
-        keys = [await service.add(one.url, "mine"), await service.add(other.url, "theirs")]
-        await until(lambda: all(service.state(key).ticks for key in keys))
-        await service.pool.flush(keys[:1])
+async def test_flushes_share_one_write_of_the_golems_that_they_name(tmp_path):
+    async with serving(tmp_path, record_interval=3600) as service, scripted() as golem:
+        keys = [await service.add(golem.url, name) for name in ("mine", "yours", "theirs")]
+        await until(lambda: all(service.state(key).heard_at for key in keys))
+        with patch.object(Recorder, "write", autospec=True, side_effect=Recorder.write) as write:
+            await asyncio.gather(*(service.pool.flush([key]) for key in keys[:2] * 20))
 
-        reader = Reader(service.core.database)
-        assert [bool((await reader.page(key, Ticks())).items) for key in keys] == [True, False]
+        assert (await Recorder(service.core.database).restore()).keys() == set(keys[:2])
+        assert [set(call.args[1]) for call in write.call_args_list] == [set(keys[:2])]
