@@ -24,6 +24,9 @@ from service.tasks import Tasks
 GOLEMS_PER_TRANSACTION = 25
 ROWS_PER_TRANSACTION = 400
 ROWS_FOR_A_STATE = 40
+# On a crowded loop a transaction is slow whatever it holds, and small ones would fall ever further behind.
+SLOW_SECONDS = 0.5
+BULK_WHEN_SLOW = 6
 # A fleet's journals are taken in turns, since a batch costs much the same whatever it holds.
 TURNS_PER_INTERVAL = 30
 MAX_INTERVALS_BETWEEN_TURNS = 30
@@ -44,6 +47,7 @@ class Scribe:
         self._asked: asyncio.Task[None] | None = None  # the flush that has yet to take them
         self._failing = False
         self._round = 0
+        self._bulk = 1
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -113,13 +117,14 @@ class Scribe:
             if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
                 batches[member] = batch
                 rows += len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
-            if len(batches) >= GOLEMS_PER_TRANSACTION or rows >= ROWS_PER_TRANSACTION:
+            if max(len(batches) / GOLEMS_PER_TRANSACTION, rows / ROWS_PER_TRANSACTION) >= self._bulk:
                 await self._write(batches)
                 batches, rows, unsettled = {}, 0, held_back()
         if batches:
             await self._write(batches)
 
     async def _write(self, batches: dict[Member, Batch]) -> None:
+        began = time.monotonic()
         try:
             by_key = {member.watch.golem.key: batch for member, batch in batches.items()}
             await self._recorder.write(by_key, time.time(), _fences(batches))
@@ -133,6 +138,7 @@ class Scribe:
             await self._isolate(batches)
         else:
             self._failing = False
+            self._bulk = BULK_WHEN_SLOW if time.monotonic() - began > SLOW_SECONDS else 1
             for member, batch in batches.items():
                 logs = frozenset(name for name, _ in batch.rows) | (
                     {OracleQuery.log} if batch.predictions else set()
