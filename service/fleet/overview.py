@@ -8,7 +8,7 @@ from golem.absence import Digest
 from golem.alerts import Alerts
 from golem.fleet import Fleet, assess, totals, worst_first
 from golem.queries import Answer, Status
-from golem.view import GolemKey, GolemView, Listing
+from golem.view import Listing
 from service.accounts.caller import Caller
 from service.core import Core
 from service.errors import StoreError
@@ -37,6 +37,7 @@ class _Digested:
     roster: Roster
     answer: Answer[Digest]
     due: float = 0.0
+    asked_at: float = 0.0
 
 
 class Overview:
@@ -71,27 +72,28 @@ class Overview:
         return Answer(Status.READY, Fleet(members, totals(members)), now)
 
     def digest(self, caller: Caller, since: float) -> Answer[Digest]:
-        roster, who = self._core.access.roster(caller), (caller.user_id, since)
+        roster, who, now = self._core.access.roster(caller), (caller.user_id, since), time.monotonic()
         kept = self._digests.get(who)
         if kept is None or (kept.roster is not roster and not _same_golems(kept.roster, roster)):
+            self._digests = {
+                k: one for k, one in self._digests.items() if now - one.asked_at < FORGET_SECONDS
+            }
             if len(self._digests) >= MAX_DIGESTS:
                 del self._digests[next(iter(self._digests))]
             kept = self._digests[who] = _Digested(roster, Answer(Status.LOADING))
-        if time.monotonic() >= kept.due:
+        kept.asked_at = now
+        if now >= kept.due:
             kept.due = float("inf")
             self._tasks.start(self._gather(kept, caller.user_id, since))
         return kept.answer
 
     async def _gather(self, kept: _Digested, user_id: int, since: float) -> None:
         simulated = all(listing.simulated for listing in kept.roster)
-        views: dict[GolemKey, GolemView] = {
-            listing.key: view
-            for listing in kept.roster
-            if listing.simulated is simulated and (view := self._pool.view(listing.key))
-        }
+        keys = [listing.key for listing in kept.roster if listing.simulated is simulated]
         try:
             if kept.answer.value is None:
-                await self._pool.flush(views)
+                await self._pool.flush(keys)
+            views = {key: view for key in keys if (view := self._pool.view(key))}
             digest = await gather(self._core.database, views, user_id, since, simulated=simulated)
             kept.answer = Answer(Status.READY, digest, time.time())
         except StoreError as error:

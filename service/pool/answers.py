@@ -30,6 +30,7 @@ from service.tasks import Tasks
 
 MAX_FETCHES = 4  # at once, from one Golem
 MAX_HISTORY_READS = 3  # at once, for the whole process: commands need the database too
+MAX_ROUTINE_COPIES = 4  # at once, likewise: each waits in memory for its turn to be written
 
 _UNSUPPORTED: Answer[Any] = Answer(Status.UNSUPPORTED)
 
@@ -46,6 +47,7 @@ class Sources:
     meaning: Meaning
     # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
     screens_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HISTORY_READS))
+    copies_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_ROUTINE_COPIES))
 
 
 class Answers:
@@ -58,20 +60,22 @@ class Answers:
 
     async def keep_remains(self, *, routine: bool = False) -> None:
         """Copies what it can. A failure leaves the earlier copy standing."""
-        watch, rank = self._watch, Rank.SPARE if routine else Rank.HISTORY
         for resource in (*LEGACY, *(one for one in BELONGINGS if not routine and one not in self._kept)):
             if not await self._serves(resource):
                 continue
-            answer = await self._fetch(resource)
-            if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
-                await self._sources.remains.keep(
-                    watch.golem.key, resource, answer.value, answer.at or 0, rank
-                )
-                self._kept[resource] = hash(answer.value)
-                if watch.dead:
-                    self.shelf.expire()
-            elif answer.status is Status.FAILED and not watch.connected:
+            async with self._sources.copies_turn if routine else nullcontext():
+                status = await self._copy(resource, Rank.SPARE if routine else Rank.HISTORY)
+            if status is Status.FAILED and not self._watch.connected:
                 return
+
+    async def _copy(self, resource: Resource[Any], rank: Rank) -> Status:
+        watch, answer = self._watch, await self._fetch(resource)
+        if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
+            await self._sources.remains.keep(watch.golem.key, resource, answer.value, answer.at or 0, rank)
+            self._kept[resource] = hash(answer.value)
+            if watch.dead:
+                self.shelf.expire()
+        return answer.status
 
     async def keep_dream(self, name: str) -> None:
         """A Golem forgets old dreams, and can't be asked while it is away."""

@@ -13,6 +13,7 @@ from scripts.studio import open_studio
 from scripts.visit import Visit, WatchedHost
 from service.accounts.golems import add_golem, tag_golem
 from service.accounts.grants import set_grant
+from service.fleet.overview import FORGET_SECONDS
 from tests.support.loopback import closed_port
 from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
@@ -156,3 +157,17 @@ async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
         late.skip(3600)
         await late.settle()
         assert float(core.notes.remembered(ops.user_id)[NOTE]) > time.time() + 3000
+
+
+async def test_a_digest_that_nobody_reads_any_more_is_let_go():
+    async with on_stage(past_ticks=1) as (studio, _):
+        overview, ops = studio.runtime.overview, studio.caller()
+        await until(lambda: overview.digest(ops, 1.0).value and overview.digest(ops, 2.0).value)
+        for kept in overview._digests.values():
+            kept.asked_at -= FORGET_SECONDS
+
+        overview.digest(ops, 2.0)
+        overview.digest(ops, 3.0)
+
+        assert [since for _, since in overview._digests] == [2.0, 3.0]
+        assert overview.digest(ops, 2.0).value

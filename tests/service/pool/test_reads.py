@@ -15,6 +15,7 @@ from golem.state import Mode
 from golem.view import LinkStatus
 from service.history.reader import Reader
 from service.history.recorder import Recorder
+from service.history.remains import Remains
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -221,3 +222,34 @@ async def test_flushes_share_one_write_of_the_golems_that_they_name(tmp_path):
 
         assert (await Recorder(service.core.database).restore()).keys() == set(keys[:2])
         assert [set(call.args[1]) for call in write.call_args_list] == [set(keys[:2])]
+
+
+@pytest.mark.parametrize(("slow_seconds", "sizes"), [(3600, [1] * 8), (-1, [1, 6, 1])])
+async def test_after_a_slow_write_the_next_holds_more(tmp_path, monkeypatch, slow_seconds, sizes):
+    monkeypatch.setattr("service.pool.scribe.GOLEMS_PER_TRANSACTION", 1)
+    monkeypatch.setattr("service.pool.scribe.SLOW_SECONDS", slow_seconds)
+    async with serving(tmp_path, record_interval=3600) as service, scripted() as golem:
+        keys = [await service.add(golem.url, f"g{number}") for number in range(8)]
+        await until(lambda: all(service.state(key).heard_at for key in keys))
+        with patch.object(Recorder, "write", autospec=True, side_effect=Recorder.write) as write:
+            await service.pool.flush()
+
+        assert [len(call.args[1]) for call in write.call_args_list] == sizes
+        assert (await Recorder(service.core.database).restore()).keys() == set(keys)
+
+
+async def test_only_four_routine_copies_are_in_memory_and_all_are_kept_in_the_end(service):
+    library, remains = Library(), Remains(service.core.database)
+    async with scripted(routes=library.routes) as golem:
+        keys = [await service.add(golem.url, f"g{number}") for number in range(7)]
+        for key in keys:
+            await ready(service, key, Discovery())
+        answers = [service.pool._members[key].answers for key in keys]
+        async with service.core.database.write():
+            copies = asyncio.gather(*(one.keep_remains(routine=True) for one in answers))
+            await until(lambda: library.asked >= 4)
+            await asyncio.sleep(0.1)
+            assert library.asked == 4
+        await copies
+
+    assert [(await remains.read(key, Grimoire(), None)).value.total for key in keys] == [3] * 7
