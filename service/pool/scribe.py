@@ -26,7 +26,7 @@ ROWS_PER_TRANSACTION = 400
 ROWS_FOR_A_STATE = 40
 # On a crowded loop a transaction is slow whatever it holds, and small ones would fall ever further behind.
 SLOW_SECONDS = 0.5
-BULK_WHEN_SLOW = 6
+BULK_WHEN_SLOW = 4
 # A fleet's journals are taken in turns, since a batch costs much the same whatever it holds.
 TURNS_PER_INTERVAL = 30
 MAX_INTERVALS_BETWEEN_TURNS = 30

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-from sqlalchemy import Executable
+from sqlalchemy import Executable, bindparam
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.store.base import Base
 
 CHUNK_ROWS = 400  # in one statement, which the loop prepares
+# After each step SQLite's thread waits for the interpreter, which on a busy loop costs far more than a row.
+GROUP_ROWS = 32
 
 T = TypeVar("T")
 
@@ -21,13 +23,32 @@ async def upsert(
     if not rows:
         return
     connection = await session.connection()
-    await connection.execute(_upserting(connection.dialect.name, table, tuple(key), tuple(rows[0])), rows)
+    dialect, columns = connection.dialect.name, tuple(rows[0])
+    if grouped := dialect == "sqlite" and len(rows) > GROUP_ROWS // 4:
+        rows = [_as_one(group) for group in chunks(rows, GROUP_ROWS)]
+    await connection.execute(_upserting(dialect, table, tuple(key), columns, grouped), rows)
+
+
+def _as_one(group: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """A short group repeats its last row, which changes nothing."""
+    full = (*group, *(group[-1],) * (GROUP_ROWS - len(group)))
+    return {f"{name}_{number}": value for number, row in enumerate(full) for name, value in row.items()}
 
 
 @cache
-def _upserting(dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...]) -> Executable:
+def _upserting(
+    dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...], grouped: bool
+) -> Executable:
     """Building it costs more than running it."""
     insert = (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
+    if grouped:
+        types = {name: insert.table.c[name].type for name in columns}
+        insert = insert.values(
+            [
+                {name: bindparam(f"{name}_{number}", type_=kind) for name, kind in types.items()}
+                for number in range(GROUP_ROWS)
+            ]
+        )
     if news := {name: insert.excluded[name] for name in columns if name not in key}:
         return insert.on_conflict_do_update(index_elements=key, set_=news)
     return insert.on_conflict_do_nothing()

@@ -9,6 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from service.errors import StoreError
 from service.settings import Settings
 from service.store import engines
+from service.store.bulk import GROUP_ROWS, upsert
 from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
 from tests.support.loopback import free_port
@@ -55,6 +56,23 @@ async def test_writers_take_turns_readers_see_one_moment_and_odd_values_are_kept
     with pytest.raises(IntegrityError):
         async with one.write() as session:
             session.add(NoteRow(user_id=404, name="a", value="b"))
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("size", [1, GROUP_ROWS - 1, GROUP_ROWS, 2 * GROUP_ROWS + 1])
+async def test_many_rows_are_added_or_replaced_with_odd_values_kept(pair, size):
+    def notes(numbers, value):
+        return [{"user_id": 1, "name": f"n{number}", "value": f"{value}{number}"} for number in numbers]
+
+    async with pair[0].write() as session:
+        session.add(user("ops", id=1))
+        await session.flush()
+        await upsert(session, NoteRow, ["user_id", "name"], notes(range(size), "old"))
+        await upsert(session, NoteRow, ["user_id", "name"], notes(range(1, size + 1), "\0\ud800🜂"))
+    async with pair[1].read() as session:
+        found = {note.name: note.value for note in await session.scalars(select(NoteRow))}
+
+    assert found == {"n0": "old0"} | {f"n{number}": f"\ufffd\ufffd🜂{number}" for number in range(1, size + 1)}
 
 
 @pytest.mark.limit("Store", "Connecting to PostgreSQL")
