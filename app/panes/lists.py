@@ -1,6 +1,7 @@
 """Lists and grids of things: they filter, sort, pause and search, and hold their selection by id."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Final, Generic, TypeVar
 
 from app import words
@@ -215,7 +216,7 @@ class Listed(Pane, Generic[T]):
             )
             canvas.put(0, 0, "▸" if marked else "†", inks.ROSE_BRIGHT if marked else inks.DREAM_BRIGHT)
         self.draw_item(canvas.part(GUTTER), item, scene)
-        scene.hotspot(canvas, lambda clicked: self._click(item, marked and scene.locked, clicked))
+        scene.hotspot(canvas, partial(self._click, item, marked and scene.locked))
 
     def _click(self, item: T, again: bool, scene: Scene) -> None:
         self._selected = self.id_of(item)

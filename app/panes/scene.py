@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Final, TypeVar, cast
 
 from textual.geometry import Region
@@ -108,7 +109,10 @@ class Scene(Moment):
         self.affected = False  # it shows a clock that is failing
 
     def watch(self, name: Hashable, get: Callable[[], T]) -> T:
-        """`get()`, and a repaint whenever that returns another object."""
+        """`get()`, and a repaint whenever that returns another object.
+
+        Keep the scene out of `get`: the cycle would hold all that was drawn until a full collection.
+        """
         value = get()
         self._watched[name] = (get, value)
         return value
@@ -138,20 +142,24 @@ class Scene(Moment):
 
     @property
     def link(self) -> Link:
-        return self.watch("link", lambda: self._seat.view.link)
+        seat = self._seat
+        return self.watch("link", lambda: seat.view.link)
 
     @property
     def trading(self) -> Trading | None:
-        return self.watch("trading", lambda: self._seat.view.trading)
+        seat = self._seat
+        return self.watch("trading", lambda: seat.view.trading)
 
     @property
     def conversation(self) -> tuple[Message, ...]:
-        return self.watch("conversation", lambda: self._seat.view.conversation)
+        seat = self._seat
+        return self.watch("conversation", lambda: seat.view.conversation)
 
     @property
     def extended(self) -> bool | None:
         """Whether this Golem speaks the extension; None until we know."""
-        return self.watch("extended", lambda: self._seat.view.link.extended)
+        seat = self._seat
+        return self.watch("extended", lambda: seat.view.link.extended)
 
     @property
     def roster(self) -> tuple[Listing, ...]:
@@ -164,7 +172,7 @@ class Scene(Moment):
 
     def read(self, query: Query[T], golem: GolemKey | None = None) -> Answer[T]:
         key = self.golem.key if golem is None else golem
-        return self.watch((key, query), lambda: self.host.read(key, query))
+        return self.watch((key, query), partial(self.host.read, key, query))
 
     def get(self, query: Query[T], golem: GolemKey | None = None) -> T | None:
         """The answer if there is one, for a pane that can make do with the state."""

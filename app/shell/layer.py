@@ -97,6 +97,9 @@ class Layer:
         for tile in self._tiles.values():
             tile.release()
 
+    def close(self) -> None:
+        self._tiles.clear()
+
 
 class ScreenLayer(Layer):
     def __init__(self, spec: ScreenSpec) -> None:

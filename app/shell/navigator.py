@@ -49,6 +49,12 @@ class Navigator:
             del self._mounted[next(iter(self._mounted))]
         return layer
 
+    def unmount(self) -> None:
+        for layer in (self.screen, *self._mounted.values(), *self.modals):
+            layer.close()
+        self._mounted.clear()
+        self._trail.clear()
+
     def _enter(self, spec: ScreenSpec) -> None:
         self.screen.unlock()
         self.screen.release()

@@ -12,7 +12,7 @@ from app.canvas.cells import Glyphs
 from app.frames.crisis import crisis_of
 from app.frames.picture import Picture
 from app.host import Host
-from app.panes.scene import NOBODY, Scene, Unavailable
+from app.panes.scene import NOBODY, NOTHING, Scene, Unavailable
 from app.panes.specs import CommandError, Window
 from app.preferences import Preferences, SettingError
 from app.screens import registry
@@ -78,6 +78,14 @@ class Shell:
     def resize(self, width: int, height: int) -> None:
         self._screen = Region(0, 0, width, height)
         self.workspace.changed = True
+
+    def close(self) -> None:
+        """The panes and the workspace refer to each other, so they would wait for a full collection."""
+        seat = self.workspace.seat
+        self.workspace.navigator.unmount()
+        seat.view = NOTHING
+        seat.kept.clear()
+        seat.lasting.clear()
 
     def notify(self, text: str, urgency: Urgency = Urgency.HIGH) -> None:
         self.workspace.toast(text, urgency)

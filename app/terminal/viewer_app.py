@@ -127,4 +127,5 @@ class ViewerApp(GuestApp):
 
     def let_go(self) -> None:
         """Once it has ended. Its cycles would hold these until a full collection."""
+        self.shell.close()
         del self._projector, self.shell

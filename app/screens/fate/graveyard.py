@@ -1,6 +1,7 @@
 """FATE Graveyard: the dead of all a user's Golems."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Final
 
 from app import words
@@ -62,7 +63,7 @@ class Tombstones(Listed[Grave]):
     def _draw_one(self, canvas: Canvas, item: Grave, selected: bool, scene: Scene) -> None:
         # The chosen stone is lit, in place of a block of colour behind it.
         super()._draw_one(canvas, item, False, scene)
-        scene.hotspot(canvas, lambda clicked: self._click(item, selected and scene.locked, clicked))
+        scene.hotspot(canvas, partial(self._click, item, selected and scene.locked))
 
     def draw_item(self, canvas: Canvas, item: Grave, scene: Scene) -> None:
         if canvas.height < HEIGHT // 2:
