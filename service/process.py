@@ -1,7 +1,10 @@
 """What a long-running `bardo` needs from its process: a fast loop, and a way to be stopped."""
 
 import asyncio
+import ctypes
 import gc
+import os
+import platform
 import resource
 import signal
 import sys
@@ -16,6 +19,8 @@ T = TypeVar("T")
 WANTED_OPEN_FILES = 65_536
 THREAD_TURN_SECONDS = 0.001
 OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Python's 700 would have every few frames pay for one
+MALLOC_ARENAS = 2
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
@@ -27,8 +32,15 @@ def run(main: Coroutine[Any, Any, T]) -> T:
     # The database's thread gets the interpreter only when the busy loop is made to hand it over.
     sys.setswitchinterval(THREAD_TURN_SECONDS)
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    _share_heaps()
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         return runner.run(main)
+
+
+def _share_heaps() -> None:
+    """glibc gives each thread a heap that stays as large as it ever was, and our threads take turns."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, MALLOC_ARENAS)
 
 
 def stop_signal() -> asyncio.Event:

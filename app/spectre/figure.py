@@ -129,7 +129,7 @@ class _Features(NamedTuple):
     cells: Cells
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def _features(
     layout: Layout, glyphs: Glyphs, face: Face, row: int, ring: Ring | None, mark: Span | None
 ) -> _Features:

@@ -56,7 +56,7 @@ def _meter(tick: Tick) -> tuple[Span, ...]:
     return Span("━" * lit, ink), Span("─" * (METER_CELLS - lit), inks.GHOST)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _wording(tick: Tick, width: int, zone: tzinfo, today: str) -> Wording:
     same_day = words.moment(tick.at, zone, "%F") == today
     lead = words.moment(tick.at, zone, "%H:%M:%S " if same_day else "%b %d   ")
