@@ -27,6 +27,7 @@ CALM: Final = 0.195
 LIVELY: Final = 0.095
 BRISK: Final = 0.03
 MAX_DRAWINGS: Final = 32  # sizes and glyph tiers of one creature
+UNSEEN_SECONDS: Final = 15.0  # a drawing that nobody shows for this long goes, within as long again
 MOMENTUM_PULSE: Final = 0.8
 _APPEARING_PACE: Final = 5.0  # a Golem heard from at last takes shape like a newborn, but faster
 _QUICK: Final = (Cue.ACTED, Cue.MARKER, Cue.TERRIFIED, Cue.VIOLATION, Cue.CORRECTED)
@@ -37,7 +38,7 @@ Shape = tuple[bool, int, int, Glyphs]  # ringed, width, height
 class Presence:
     def __init__(self, key: GolemKey, manner: Manner, row: int, now: float) -> None:
         self.key, self.manner, self.row = key, manner, row
-        self.used_at = self.due_at = self._posed_at = now
+        self.used_at = self.due_at = self._posed_at = self._tidied_at = now
         self.moment = Moment(Signs(Being.UNKNOWN), Channels(), Ages())
         self._view: GolemView | None = None
         self._started = False
@@ -49,6 +50,7 @@ class Presence:
         self._drawings: dict[Shape, Drawing] = {}
         self._settled: dict[Shape, Cells] = {}  # what will not change before the next pose
         self._dressed: set[Shape] = set()
+        self._seen: set[Shape] = set()  # since the last tidying
         self._pulses: dict[tuple[int, int, Glyphs], Cells] = {}
 
     def is_due(self, view: GolemView | None, now: float) -> bool:
@@ -75,6 +77,7 @@ class Presence:
         # A new view moves the fast channels, so the next pose comes sooner.
         self.due_at = now + min(_interval(self.moment), LIVELY if changed else CALM)
         self._started = True
+        self._drop_unseen(now)
         self._dressed.clear()
         self._settled.clear()
         self._pulses.clear()
@@ -104,6 +107,13 @@ class Presence:
         self._dressed.discard(shape)
         self._drawings[shape] = Drawing(self._anatomy, layout_of(width, height, ringed), glyphs)
         return self._drawings[shape]
+
+    def _drop_unseen(self, now: float) -> None:
+        """A Golem that is always on some screen would gather a drawing for every size it ever had."""
+        self._seen |= self._dressed
+        if abs(now - self._tidied_at) > UNSEEN_SECONDS:
+            self._drawings = {shape: kept for shape, kept in self._drawings.items() if shape in self._seen}
+            self._seen, self._tidied_at = set(), now
 
     def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> Signs:
         signs, was = signs_of(view), self.moment.signs.being

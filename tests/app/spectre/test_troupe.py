@@ -1,16 +1,20 @@
+import gc
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from textual.geometry import Region
 
 from app.canvas.cells import Glyphs
 from app.preferences import Preferences
 from app.spectre.anatomy import anatomy_of
 from app.spectre.cloud import Cloud
+from app.spectre.figure import Drawing
 from app.spectre.layout import layout_of
 from app.spectre.manner import Manner
 from app.spectre.portrait import moment_of
 from app.spectre.pose import pose_of
+from app.spectre.presence import UNSEEN_SECONDS
 from app.spectre.sprite import Figure
 from app.spectre.troupe import FORGET_SECONDS
 from golem.state import Oracle
@@ -72,6 +76,21 @@ def test_more_golems_leave_a_creature_as_it_was_and_unwatched_ones_are_forgotten
     assert show.channels.vitality_composite == pytest.approx(0.4) and len(show.troupe) == 49
     show.frame(FORGET_SECONDS + 1)
     assert len(show.troupe) == 1
+
+
+def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_view():
+    def drawings():
+        return {id(held) for held in gc.get_objects() if type(held) is Drawing}
+
+    gc.collect()
+    others = drawings()
+    show = Show(view())
+    in_view = drawings() - others
+    for width in range(20, 25):
+        show.troupe.cells(show.sprite._replace(region=Region(0, 0, width, 12)), show.manner)
+    assert len(in_view) == 1 and len(drawings() - others) == 6
+    show.run(2 * UNSEEN_SECONDS + 2, rate=2)
+    assert drawings() - others == in_view
 
 
 @pytest.mark.parametrize("jump", [-3600, 3600])
