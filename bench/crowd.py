@@ -83,10 +83,11 @@ async def watch(connection: asyncssh.SSHClientConnection, command: str) -> Watch
 async def open_crowd(
     users: int, golems_each: int, workers: int = 1, past: GolemState | None = None
 ) -> AsyncIterator[Crowd]:
-    """With a simulator of its own, and every Golem reporting."""
+    """With a simulator of its own, and every Golem reporting. With `past`, they have lived too."""
     # At least two, since a lone Golem would have another kind of address.
-    flags = ("--golems", str(max(users * golems_each, 2)), "--scenario", "stable", "--past", "2")
-    async with tethered_simulator(None, *flags) as address:
+    flags = ("--golems", str(max(users * golems_each, 2)), "--scenario", "stable")
+    age = () if past else ("--past", "2")
+    async with tethered_simulator(None, *flags, *age, patience=PATIENCE_SECONDS) as address:
         base, numbers = await address(), itertools.count(1)
         fleets = [{f"{base}/g/{next(numbers)}": None for _ in range(golems_each)} for _ in range(users)]
         async with serve_crowd(fleets, workers, past) as crowd:

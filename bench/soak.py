@@ -3,8 +3,9 @@
     python -m bench.soak [--minutes M] [--viewers N] [--golems N] [--stay SECONDS] [--workers N]
 
 Each viewer logs in over SSH, opens a screen by chance, moves about, and after a while quits, closes the
-connection or vanishes; another then takes their place. Some run a verb first. Each Golem starts from the
-stored state of an old one, whose bounded logs are full, or their filling would pass for a leak.
+connection or vanishes; another then takes their place. Some run a verb first. Each Golem has hours of
+life behind it, and starts from a stored state whose bounded logs are full: a newborn's logs and answers
+swell from minute to minute, which would pass for a leak.
 The first third of the run is warm-up. It fails if a visit does, or if memory is not flat after that.
 Part of a viewer who has left waits for a full collection, so give a short run 300 visits to warm up with.
 """

@@ -16,7 +16,9 @@ START_SECONDS = 60.0
 
 
 @asynccontextmanager
-async def tethered_simulator(log: TextIO | None, *flags: str) -> AsyncIterator[Callable[[], Awaitable[str]]]:
+async def tethered_simulator(
+    log: TextIO | None, *flags: str, patience: float = START_SECONDS
+) -> AsyncIterator[Callable[[], Awaitable[str]]]:
     """Gives a way to wait for its base address, so that other things can start meanwhile."""
     simulator = await asyncio.create_subprocess_exec(
         *(*SIMULATOR, "--listen", "127.0.0.1:0", *flags),
@@ -31,7 +33,7 @@ async def tethered_simulator(log: TextIO | None, *flags: str) -> AsyncIterator[C
         assert simulator.stdout
         first_line = b""
         with suppress(TimeoutError):
-            async with asyncio.timeout(START_SECONDS):
+            async with asyncio.timeout(patience):
                 first_line = await simulator.stdout.readline()
         if found := re.search(r"http://127\.0\.0\.1:\d+", first_line.decode()):
             return found[0]
