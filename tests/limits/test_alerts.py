@@ -201,7 +201,8 @@ async def test_the_latest_closed_alerts_are_listed(post, closed):
 
 @pytest.mark.limit("Alerts", "Closed alerts")
 async def test_closed_alerts_are_stored_for_thirty_days(post):
-    post.now += 600  # the day's chores wait for the links to come up
+    # The day's chores wait for the links to come up, and near its hour the summary would add a row.
+    post.now = (post.now // DAY + 1) * DAY + (post.board.core.settings.summary_hour + 12) * 3600
     await post.alerts(30 * FAR, lambda n: post.now - n * DAY)
     await post.watchdog.round()
     assert await extent(post.db, AlertRow.closed_at) == (31, post.now - 30 * DAY)
