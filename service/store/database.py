@@ -43,7 +43,12 @@ class Database:
     async def write(self, rank: Rank = Rank.USUAL) -> AsyncIterator[AsyncSession]:
         """Commits on leaving. Never nest it, and never wait for the network inside it."""
         with explained("Cannot write to the database"):
-            async with self.queue.turn(rank), AsyncSession(self._writer, expire_on_commit=False) as session:
+            async with (
+                self.queue.turn(rank),
+                # A session's own would go back to the pool inside the commit, unguarded against a cancel.
+                self._writer.connect() as connection,
+                AsyncSession(connection, expire_on_commit=False) as session,
+            ):
                 await session.connection()  # waits for the lock
                 with self.queue.holding_the_lock():
                     yield session
