@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
@@ -25,6 +27,14 @@ MAX_LABELS: Final = 40
 _HALO_ANGLES: Final = np.linspace(0, 2 * np.pi, 14, endpoint=False)
 
 
+class _Holds(IntEnum):
+    """What a label would hide in a cell."""
+
+    NOTHING = 0
+    ORDINARY = 1
+    MARKED = 2  # a ringed or chosen node, or its label
+
+
 @dataclass(frozen=True)
 class Node:
     id: str
@@ -33,7 +43,7 @@ class Node:
     ink: Ink = inks.ROSE
     weight: float = 0.5  # the heaviest get their labels first, and stay apart in a crowd
     group: str = ""  # in a crowd, the light ones of a group are drawn as one
-    ringed: bool = False
+    ringed: bool = False  # named even where that hides a neighbour
     sinks: bool = False  # the dead
     halo: float = 0.0  # the radius of a glow round it, in dots
 
@@ -137,27 +147,41 @@ class ForceGraph:
             dots.plot(x + radii * np.cos(angles), y + radii * np.sin(angles), shades.astype(int))
 
     def _draw_nodes(self, canvas: Canvas, cursor: str | None) -> None:
-        taken = np.zeros((canvas.height, canvas.width), bool)
+        taken = np.full((canvas.height, canvas.width), _Holds.NOTHING, np.uint8)
         ranked = sorted(self.nodes, key=lambda node: (node.id != cursor, not node.ringed, -node.weight))
         seen = [
             (n, *self.places[n.id]) for n in ranked if canvas.region.reset_offset.contains(*self.places[n.id])
         ]
         for node, x, y in reversed(seen):
-            if node.ringed or node.id == cursor:
+            if marked := node.ringed or node.id == cursor:
                 canvas.text(x - 1, y, "[ ]" if node.id == cursor else "( )", inks.BONE)
             canvas.put(x, y, node.glyph, node.ink)
-            taken[y, max(x - 1, 0) : x + 2] = True
+            taken[y, max(x - 1, 0) : x + 2] = _Holds.MARKED if marked else _Holds.ORDINARY
         for node, x, y in seen[: min(MAX_LABELS, canvas.width * canvas.height // 70 + 1)]:
             text, chosen = fit(node.label, LABEL_WIDTH), node.id == cursor
-            width = width_of(text)
-            for start in (x + 2, x - 1 - width):
-                if (
-                    start >= 0
-                    and start + width <= canvas.width
-                    and (chosen or not taken[y, start : start + width].any())
-                ):
-                    canvas.text(
-                        start, y, text, inks.BRIGHT if chosen or node.ringed else inks.LABEL, BOLD * chosen
-                    )
-                    taken[y, max(start - 1, 0) : start + width + 1] = True
-                    break
+            width, marked = width_of(text), chosen or node.ringed
+            covers = _Holds.MARKED if chosen else _Holds.ORDINARY if marked else _Holds.NOTHING
+            if spot := _label_spot(taken, x, y, width, covers):
+                left, row = spot
+                canvas.text(left, row, text, inks.BRIGHT if marked else inks.LABEL, BOLD * chosen)
+                padded = taken[row, max(left - 1, 0) : left + width + 1]
+                np.maximum(padded, np.uint8(_Holds.MARKED if marked else _Holds.ORDINARY), out=padded)
+
+
+def _label_spot(
+    taken: NDArray[np.uint8], x: int, y: int, width: int, covers: _Holds
+) -> tuple[int, int] | None:
+    """Beside its node. One that must be named also tries above and below, and covers as little as it can."""
+    rows, columns = taken.shape
+    spots = [(x + 2, y), (x - 1 - width, y)]
+    if covers:
+        middle = min(max(x - width // 2, 0), columns - width)
+        spots += [(middle, y - 1), (middle, y + 1)]
+    best, least = None, covers + 1
+    for left, row in spots:
+        if 0 <= left <= columns - width and 0 <= row < rows:
+            if (held := taken[row, left : left + width].max(initial=0)) < least:
+                best, least = (left, row), held
+            if not least:
+                break
+    return best

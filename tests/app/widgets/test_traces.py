@@ -1,6 +1,9 @@
 import math
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 
 from app.canvas import inks
 from app.canvas.cells import Glyphs
@@ -127,6 +130,19 @@ def test_a_force_graph_draws_linked_nodes_together_and_rests_in_reduced_motion()
     assert distances["b"] < sum(distances.values()) / len(distances)
     assert moving.text.count("●") == 6
     assert moving.moment.due < still.moment.due == math.inf
+
+
+@pytest.mark.parametrize("count", [30, 120, 400])
+def test_ringed_and_chosen_nodes_are_named_in_any_crowd(count):
+    for seed in range(8):
+        graph = ForceGraph()
+        nodes = [Node(f"{seed}/{n}", f"peer{n}") for n in range(count)]
+        graph.show([*nodes, Node(f"own{seed}", "quill sim", ringed=True)], [])
+        chosen = SimpleNamespace(draw=partial(graph.draw, cursor=f"{seed}/7"))
+
+        assert "quill sim" in Grid(graph, 60, 16).text
+        text = Grid(chosen, 60, 16).text
+        assert "quill sim" in text and "peer7" in text and "[●]" in text
 
 
 def test_a_crowd_is_clustered_and_no_node_goes_uncounted():
