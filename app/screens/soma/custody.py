@@ -91,9 +91,9 @@ def _reported(scene: Scene) -> Iterator[Block]:
     yield from (Prose(text, inks.LABEL) for mode, text in MODES.items() if mode == ring.mode)
     if not scene.extended and (events := scene.state.custody):
         yield Heading("Heard")
-        yield from (
-            Fact(scene.time(event.at), event.text, inks.TEXT) for event in events[: -MAX_EVENTS - 1 : -1]
-        )
+        for event in events[: -MAX_EVENTS - 1 : -1]:
+            # As a fact's name, a date would widen the column and break the addresses above.
+            yield from (Prose(scene.time(event.at), inks.LABEL), Prose(event.text, inks.TEXT))
 
 
 class SessionKeys(Listed[SessionKey]):

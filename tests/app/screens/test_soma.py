@@ -201,6 +201,15 @@ async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
         await until(lambda: "Deposit 250 USDC on Morpho." in str(sim.commands))
 
 
+async def test_addresses_stay_whole_beside_custody_events_of_earlier_days():
+    async with on_stage(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
+        visit = await studio.visit("soma.custody")
+        visit.skip(3 * 86_400)
+        text = await visit.settle()
+        assert sim.golem.identity.wallet_address in text and sim.golem.identity.owner_address in text
+        assert "Delegated to" in await visit.press("enter", "end")
+
+
 async def test_offline_the_figures_stay_and_nothing_is_sent():
     async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
         await go_offline(studio, sim)
