@@ -63,7 +63,7 @@ def create_engine(url: URL, *, upkeep: bool = False) -> AsyncEngine:
     """
     if file := sqlite_file(url):
         _make_private_file(file)
-        return _sqlite_engine(url, foreign_keys=not upkeep)
+        return _sqlite_engine(url, file, foreign_keys=not upkeep)
     try:
         return _postgresql_engine(url, patient=upkeep)
     except ModuleNotFoundError:
@@ -103,9 +103,14 @@ def _postgresql_engine(url: URL, *, patient: bool) -> AsyncEngine:
     return engine
 
 
-def _sqlite_engine(url: URL, *, foreign_keys: bool) -> AsyncEngine:
+def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:
     # Parameters stay out of error messages, and so out of logs.
     engine = create_async_engine(url, hide_parameters=True)
+
+    @event.listens_for(engine.sync_engine, "do_connect")
+    def never_create(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> None:
+        # If the file was moved away, SQLite would make an empty one and discard the log beside it.
+        arguments[0], options["uri"] = f"{file.absolute().as_uri()}?mode=rw", True
 
     @event.listens_for(engine.sync_engine, "connect")
     def prepare(connection: Any, _record: Any) -> None:

@@ -22,6 +22,7 @@ _FIXES: dict[str | int, str] = {
     "42501": "Make Bardo's user its owner: ALTER DATABASE NAME OWNER TO USER",
     "53100": _FULL,
     "53300": "Raise PostgreSQL's max_connections: allow each worker 20.",
+    sqlite3.SQLITE_CANTOPEN: "Check the file's permissions. If it was moved or deleted, put it back.",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_NOTADB: _DAMAGED,

@@ -13,7 +13,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import func, inspect, select, text
+from sqlalchemy import URL, func, inspect, select, text
 from sqlalchemy.exc import IntegrityError
 
 from service.accounts.notes import Notes
@@ -259,3 +259,25 @@ async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(databa
         now.monotonic = lambda: 0
     await waiting
     assert not drags_at(0.3)
+
+
+@pytest.mark.parametrize("name", ["bardo.db", "odd #1 100% é.db"])
+async def test_a_new_connection_makes_no_empty_file_where_the_database_was(tmp_path, name):
+    file, aside = tmp_path / name, tmp_path / "aside.db"
+    database = await Database.open(URL.create("sqlite", database=name).render_as_string(), tmp_path)
+    try:
+        async with database.write() as session:
+            session.add(UserRow(name="ops", admin=False, created_at=0))
+        async with database.read() as held:
+            await held.connection()  # so that the next reader must connect
+            file.rename(aside)
+            with pytest.raises(StoreError) as refusal:
+                async with database.read() as session:
+                    await session.connection()
+            assert not file.exists() and "put it back" in str(refusal.value)
+
+            aside.rename(file)
+            async with database.read() as session:
+                assert await session.scalar(select(UserRow.name)) == "ops"
+    finally:
+        await database.close()
