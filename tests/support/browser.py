@@ -49,11 +49,14 @@ class Page:
         page.on("console", lambda said: "Content Security" in said.text and self.complaints.append(said.text))
 
     async def until(self, condition, script=SCREEN):
-        for _ in range(PATIENCE_MS // 100):
-            if condition(seen := await self.page.evaluate(script)):
-                return seen
-            await asyncio.sleep(0.1)
-        raise AssertionError(f"{self.complaints}\n{seen}")
+        seen = "The page did not answer."
+        try:
+            async with asyncio.timeout(PATIENCE_MS / 1000):
+                while not condition(seen := await self.page.evaluate(script)):
+                    await asyncio.sleep(0.1)
+        except TimeoutError:
+            raise AssertionError(f"{self.complaints}\n{seen}") from None
+        return seen
 
     async def sees(self, text):
         return await self.until(lambda screen: text in screen)

@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,8 +33,19 @@ async def program(name, *arguments, out=None):
     try:
         yield
     finally:
+        await _end(child)
+
+
+async def _end(child):
+    """OpenSSH 9.2 sleeps through a signal that comes just before it polls, so it is told until it goes."""
+    async with asyncio.timeout(PATIENCE_SECONDS):
         child.terminate()
-        await child.wait()
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    return await child.wait()
+            with suppress(ProcessLookupError):
+                child.terminate()
 
 
 async def listening(port):

@@ -61,7 +61,7 @@ async def test_an_agent_may_offer_ten_unknown_keys_first(service, tmp_path, sock
             options = ("-v", f"-oIdentityAgent={socket}", "-oIdentitiesOnly=no")
             done = await service.ssh(people[0], "key", "list", "--json", options=options)
         finally:
-            agent.terminate()
+            agent.kill()
 
     assert done.err.count("Offering public key") == 11
     assert done.status == 0
