@@ -98,6 +98,7 @@ async def test_any_worker_serves_a_golem_and_only_its_keeper_stays_linked(tmp_pa
         await until(lambda: ours.pool.view(quill).trading is Trading.HALTED)
         assert sim.connections_made == 1
 
+        await theirs.core.changes.catch_up()  # a link can come up before its next poll
         await until(lambda: theirs.pool.want(quill) or is_live(theirs, quill))
         assert sim.connections_open == 2 and theirs.pool.view(quill).trading is Trading.HALTED
         sim.say("All is well.")
