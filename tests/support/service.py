@@ -12,7 +12,7 @@ import asyncio
 import json
 import os
 import sys
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 import asyncssh
@@ -93,7 +93,8 @@ class _Service:
         """A verb, through asyncssh's client."""
         async with await self.connect(person) as connection:
             process = await connection.create_process(command)
-            process.stdin.write(stdin)
+            with suppress(BrokenPipeError):  # a verb that reads nothing may be over already
+                process.stdin.write(stdin)
             process.stdin.write_eof()
             done = await process.wait(timeout=PATIENCE_SECONDS)
         return Finished(done.exit_status, done.stdout, done.stderr)
