@@ -23,6 +23,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     time: float | None = None
     golem_id: str | None = None
     version: str | None = None
+    boot_id: str | None = None  # new each time that its process starts
+    stream_id: str | None = None  # names its numbering, if that outlives a restart
+    unasked: bool = False  # pushed because its figures moved, so it answers no `resume_from`
     fetched: bool = False  # over REST, so events on the socket may have overtaken it
     flaws: tuple[str, ...] = ()  # the fields that were left out, and why
 

@@ -1,5 +1,6 @@
 """The kinds of value that events and state share. An annotation here tells the decoder how to read it."""
 
+from decimal import Decimal
 from enum import Enum, StrEnum, auto
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ Tier = Annotated[int, Reading.TIER]  # 0 to 3, for T0 to T3
 Moment = Annotated[float, Reading.MOMENT]  # Unix seconds: the Golem's clock in events, ours in the state
 Fraction = Annotated[float, Reading.FRACTION]  # 0 to 1
 Signed = Annotated[float, Reading.SIGNED]  # -1 to 1
+Amount = Decimal  # exact; decimal text on the wire, though a number is read too
 Json = Annotated[dict[str, Any], Reading.JSON]  # a free-form object, bounded and inert
 
 

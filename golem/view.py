@@ -70,6 +70,7 @@ class Trading(StrEnum):
     ACTIVE = "active"
     HALT_SENT = "halt_sent"
     HALTED = "halted"
+    STOPPED = "stopped"  # its loop is not running, so nothing guards its positions
 
 
 class GolemView(Struct, frozen=True, kw_only=True):

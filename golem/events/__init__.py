@@ -66,6 +66,7 @@ from golem.events.life import (
 from golem.events.money import (
     DelegationCreated,
     DelegationRevoked,
+    Fill,
     LpRebalanced,
     PermitBlocked,
     PermitCancelled,
@@ -177,6 +178,7 @@ __all__ = [
     "Event",
     "Extension",
     "ExtensionRegistered",
+    "Fill",
     "FrequencyAdjusted",
     "GammaTick",
     "GolemDied",

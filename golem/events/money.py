@@ -3,7 +3,7 @@
 from msgspec import field
 
 from golem.events.base import Event
-from golem.values import Json, Moment, Word
+from golem.values import Amount, Json, Moment, Word
 
 
 class ToolStart(Event, frozen=True):
@@ -77,6 +77,31 @@ class PermitStateChange(PermitEvent, frozen=True):
 
 class TradeEvent(Event, frozen=True):
     tx_hash: str | None = None
+    fill_id: str | None = None  # its own identity, apart from its transaction and its sequence number
+    effect: Word | None = None  # opens or reduces; a trade that doesn't say counts as opening
+
+
+class Fill(TradeEvent, frozen=True):
+    """One execution by any trading agent. `price`, `fee` and `pnl` are in `unit`."""
+
+    tag = "trading.fill"
+    asset: str | None = None
+    side: Word | None = None  # buy or sell
+    amount: Amount | None = None  # of the asset
+    price: Amount | None = None
+    unit: str | None = None  # without one, that of its NAV
+    fee: Amount | None = None
+    pnl: Amount | None = None  # what this fill realised, after every fee
+    reason: str | None = None  # in the agent's own words, such as an exit reason
+    filled_at: Moment | None = None  # if that was before the event was sent
+    venue: str | None = None
+    leverage: Amount | None = None
+    position_id: str | None = None
+    position_side: Word | None = None  # long or short
+    position_tag: str | None = None  # why the position was opened
+    opened_at: Moment | None = None  # of its position
+    closes: bool | None = None  # nothing is left of its position
+    liquidated: bool | None = None  # the venue forced it
 
 
 class SwapExecuted(TradeEvent, frozen=True):

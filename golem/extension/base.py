@@ -122,6 +122,8 @@ class Offer(Record, frozen=True, kw_only=True):
     actions: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
     software: str = ""
+    # Every group of base events that it may ever send, such as "trading". Left out, it may send any.
+    groups: tuple[str, ...] | None = None
 
     def serves(self, resource: "Resource[Any] | type[Resource[Any]]") -> bool:
         return not resource.extended or not resource.route or resource.route in self.resources

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 from golem.extension import (
+    agent,
     analysis,
     command,
     dreams,
@@ -33,6 +34,7 @@ _MODULES = (
     oracle,
     fate,
     command,
+    agent,
 )
 
 

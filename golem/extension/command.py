@@ -22,7 +22,7 @@ class Waiting(Record, frozen=True, kw_only=True):
 
 
 class Helm(Record, frozen=True, kw_only=True):
-    trading: Annotated[str, words("active", "halted")]
+    trading: Annotated[str, words("active", "halted", "stopped")]
     since: Time | None = None
     reason: str = ""
     strategy: Prose = ""
@@ -37,7 +37,10 @@ class Control(Resource[Helm], frozen=True, kw_only=True):
     route = "control"
     screens = ("command.steer",)
     fresh_seconds = 15.0
-    outdated_by = ("x.trading_halted", "x.trading_resumed", "x.followup_consumed", "x.inference_error")
+    outdated_by = (
+        *("x.trading_halted", "x.trading_resumed", "x.trading_stopped"),
+        *("x.followup_consumed", "x.inference_error"),
+    )
 
 
 class Session(Record, frozen=True, kw_only=True):

@@ -58,6 +58,14 @@ class TradingResumed(Notice, frozen=True, kw_only=True):
     request_id: str | None = None
 
 
+class TradingStopped(Notice, frozen=True, kw_only=True):
+    """Its loop is not running, so nothing guards its positions."""
+
+    tag = "x.trading_stopped"
+
+    reason: str = ""
+
+
 class ActionDone(Notice, frozen=True, kw_only=True):
     """An action took effect, or failed after it was accepted. It outdates every resource."""
 
@@ -121,7 +129,7 @@ class Remark(Notice, frozen=True, kw_only=True):
 EVENTS: dict[str, type[Notice]] = {
     kind.tag: kind
     for kind in (
-        *(Reply, FollowUpConsumed, TradingHalted, TradingResumed, ActionDone),
+        *(Reply, FollowUpConsumed, TradingHalted, TradingResumed, TradingStopped, ActionDone),
         *(Badge, InferenceError, Consensus, Remark),
     )
 }

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -89,6 +90,8 @@ def _reader(shape: shapes.Type, made: dict[Any, Reader]) -> Reader:
             return _read_time
         case shapes.FloatType() | shapes.IntType():
             return _number_reader(shape)
+        case shapes.DecimalType():
+            return _read_amount
         case shapes.BoolType():
             return _read_flag
         case shapes.VarTupleType():
@@ -149,6 +152,11 @@ def _number_reader(shape: shapes.FloatType | shapes.IntType) -> Reader:
         return kind(number)
 
     return read
+
+
+def _read_amount(value: Any, reading: Reading) -> Decimal:
+    _number(value)
+    return Decimal(str(value))
 
 
 def _read_time(value: Any, reading: Reading) -> float:

@@ -1,5 +1,6 @@
 """The small types that every body is made of. Their annotations drive the decoder and the schemas."""
 
+from decimal import Decimal
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -19,6 +20,7 @@ Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)]
 Prose = Annotated[str, Meta(max_length=MAX_PROSE_CHARS, extra={"prose": True})]  # keeps its line breaks
 Unit = Annotated[float, Meta(ge=0, le=1)]
 Signed = Annotated[float, Meta(ge=-1, le=1)]
+Amount = Decimal  # exact; decimal text on the wire
 Count = Annotated[int, Meta(ge=0)]
 Tier = Annotated[int, Meta(ge=0, le=3)]
 Word = Annotated[str, words()]

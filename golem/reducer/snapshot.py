@@ -9,8 +9,10 @@ from golem.reducer import heartbeat, life, stream
 from golem.reducer.draft import Draft, find
 from golem.state import GolemState, Mode, Stream
 
-_PAST_MOMENTS = frozenset({"created_at", "last_tick_at", "styx_vault_last_upload", "last_sync_at"})
-_MOMENT_IN_ITEMS = {"history": "at", "peers": "last_seen"}
+_PAST_MOMENTS = frozenset(
+    {"created_at", "last_tick_at", "styx_vault_last_upload", "last_sync_at", "prices_frozen_since"}
+)
+_MOMENT_IN_ITEMS = {"history": "at", "peers": "last_seen", "positions": "opened_at"}
 
 
 def fold_snapshot(state: GolemState, snapshot: Snapshot, now: float) -> Draft:

@@ -14,6 +14,7 @@ from golem.state.activity import (
 from golem.state.parts import (
     Clade,
     Cognition,
+    Control,
     Death,
     Dream,
     Economic,
@@ -69,6 +70,7 @@ __all__ = [
     "Clade",
     "Cognition",
     "Context",
+    "Control",
     "Cortical",
     "Counterfactual",
     "Death",

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from golem.values import Fraction, Mode, Moment, Pad, Phase, Probe, Prose, Tier, Word
+from golem.values import Amount, Fraction, Mode, Moment, Pad, Phase, Probe, Prose, Tier, Word
 
 USDC = "USDC"
 MAX_UNIT_CHARS = 8
@@ -31,6 +31,14 @@ class Identity(Part, frozen=True):
     chains: tuple[str, ...] | None = None
     form: str | None = None  # the sprite's latest evolution
     config_hash: str | None = None
+    paper: bool | None = None  # it says that its money is not real
+
+
+class Control(Part, frozen=True):
+    """The Golem's own word on whether it trades."""
+
+    trading: Word | None = None  # active, halted, stopped
+    reason: str | None = None
 
 
 class Heartbeat(Part, frozen=True):
@@ -195,6 +203,21 @@ class Position(Struct, frozen=True, omit_defaults=True):
     value_usdc: float | None = None
     pnl_usdc: float | None = None
     entry_tick: int | None = None
+    # What any trading agent can say. Money is in the unit of its NAV.
+    id: str | None = None
+    asset: str | None = None
+    side: Word | None = None  # long or short
+    size: Amount | None = None  # of the asset, never negative; 0 while its entry is unfilled
+    entry_price: Amount | None = None
+    price: Amount | None = None
+    value: Amount | None = None  # what it adds to the NAV: with leverage, its margin and its profit
+    pnl: Amount | None = None  # not yet realised
+    pnl_ratio: float | None = None  # 0.01 is one per cent of what was staked
+    leverage: Amount | None = None
+    stop_price: Amount | None = None
+    liquidation_price: Amount | None = None
+    opened_at: Moment | None = None
+    tag: str | None = None  # why it was opened
 
 
 class Worth(Struct, frozen=True):
@@ -211,6 +234,8 @@ class Performance(Part, frozen=True):
     nav_usdc: float | None = None
     nav_amount: float | None = None  # in `nav_unit`, from a Golem that keeps its books in something else
     nav_unit: str | None = None
+    cash: Amount | None = None  # the part of the NAV that no position holds
+    prices_frozen_since: Moment | None = None  # its prices, and so its NAV, are no newer than this
     pnl_24h: float | None = None
     pnl_7d: float | None = None
     pnl_30d: float | None = None

@@ -16,6 +16,7 @@ class GolemState(Struct, frozen=True, omit_defaults=True):
     stream: activity.Stream = activity.Stream()
 
     identity: parts.Identity = parts.Identity()
+    control: parts.Control = parts.Control()
     heartbeat: parts.Heartbeat = parts.Heartbeat()
     vitality: parts.Vitality = parts.Vitality()
     mood: parts.Mood = parts.Mood()
@@ -76,6 +77,11 @@ class GolemState(Struct, frozen=True, omit_defaults=True):
         if self.vitality.phase is None and self.vitality.composite is not None:
             return Phase.of(self.vitality.composite)
         return self.vitality.phase
+
+    @property
+    def paper(self) -> bool:
+        """Whether it has said that its money is not real."""
+        return bool(self.identity.paper)
 
     @property
     def tick(self) -> int | None:

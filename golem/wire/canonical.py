@@ -8,7 +8,7 @@ from golem.events import Event, Extension
 from golem.items import Envelope
 from golem.wire.frames import decode_object
 
-_MOMENTS = ("expires_at", "resolves_at", "resets_at")
+_MOMENTS = ("expires_at", "resolves_at", "resets_at", "filled_at", "opened_at")
 
 
 def fields_of(event: Event) -> dict[str, Any]:

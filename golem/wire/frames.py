@@ -47,6 +47,9 @@ _HEADER = (
 )
 _HEADER_KEYS = frozenset(key for key, _, _ in _HEADER) | {"type", "subsystem", "channel"}
 _REPLY = Fields(CommandReply)
+_SNAPSHOT_MARKS = Fields(
+    Snapshot, skip=frozenset(Snapshot.__struct_fields__) - {"boot_id", "stream_id", "unasked"}
+)
 
 
 def decode(message: str | bytes) -> list[Item]:
@@ -171,6 +174,7 @@ def _snapshot(raw: dict[str, Any], header: dict[str, Any], flaws: Flaws) -> Snap
     header["golem_id"] = parts.get("identity", {}).get("golem_id", header.get("golem_id"))
     version = raw.get("version")
     label = inert(str(version), MAX_WORD_CHARS) if type(version) in (str, int) else None
+    header |= _SNAPSHOT_MARKS.read(raw, flaws)
     return Snapshot(parts=parts, version=label, flaws=tuple(flaws[:20]), **header)
 
 

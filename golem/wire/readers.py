@@ -1,6 +1,7 @@
 """Builds a reader for any annotated type. A bad field or item is noted and left out; the rest is kept."""
 
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from enum import StrEnum
 from functools import cache
 from itertools import islice
@@ -27,6 +28,7 @@ _SCALARS: dict[Any, Callable[[Any], Any]] = {
     str: scalars.line,
     int: scalars.integer,
     float: scalars.number,
+    Decimal: scalars.amount,
     bool: scalars.flag,
     Reading.WORD: scalars.word,
     Reading.PROSE: scalars.prose,

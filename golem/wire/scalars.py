@@ -1,6 +1,7 @@
 """Reads single untrusted JSON values. Each reader returns a good value or raises `Unreadable`."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -31,6 +32,11 @@ def number(value: Any) -> float:
     if not abs(result) <= MAX_MAGNITUDE:
         raise Unreadable("is not a finite number")
     return result
+
+
+def amount(value: Any) -> Decimal:
+    number(value)
+    return Decimal(str(value))
 
 
 def integer(value: Any) -> int:

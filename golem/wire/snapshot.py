@@ -13,6 +13,7 @@ def _under(parent: str, names: str) -> dict[str, str]:
 # The state's parts are flat, so that each figure has its own age. These are the nested sources.
 _SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
     "identity": (state.Identity, {}),
+    "control": (state.Control, {}),
     "heartbeat": (state.Heartbeat, {"escalation.reason": "escalation_reason"}),
     "vitality": (
         state.Vitality,
@@ -65,7 +66,8 @@ _UNSET_WHEN_MISSING = {
     "heartbeat": ("dream_sub_phase", "escalation_reason", "cache_hit"),
     "dream": ("current_phase", "active_hypotheses", "active_threats"),
     "hypnagogia": ("phase", "waking_residue", "liminal_fragments"),
-    "performance": ("positions",),
+    "performance": ("positions", "prices_frozen_since"),
+    "control": ("reason",),
     "clade": ("peers",),
 }
 

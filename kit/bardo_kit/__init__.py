@@ -1,0 +1,1 @@
+"""Makes any trading agent a Golem that Bardo can watch and halt."""
