@@ -1,12 +1,14 @@
 """One line of plain words for any event, for notices, logs and the `events` verb."""
 
 import re
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from msgspec.structs import asdict
 
 from golem import events as e
+from golem.amounts import format_price
 from golem.text import inert
 
 MAX_DESCRIPTION_CHARS = 200
@@ -18,6 +20,7 @@ _TEMPLATES: dict[type[e.Event], str] = {
     e.TierSelected: "Tier[ T{tier}] selected[: {rationale}]",
     e.RegimeChange: "Market regime[ {before} →][ {after}]",
     e.FrequencyAdjusted: "Clock[ {scale}] adjusted[ to {new_interval_ms} ms][: {trigger}]",
+    e.Fill: "Fill[ {side}][ {amount}][ {asset}][ at {price}][ on {venue}][, P&L {pnl}][ {unit}][: {reason}]",
     e.SwapExecuted: "Swap[ {side}][ {pair}][ at {price}][ on {venue}][, P&L ${pnl_usd}]",
     e.PositionLiquidated: "Position liquidated[ on {protocol}][, loss ${loss_usd}][: {cause}]",
     e.DelegationCreated: "Delegated[ to {delegate}][: {caveats}]",
@@ -93,6 +96,8 @@ def _plain(value: Any) -> str:
         return value
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, Decimal):
+        return format_price(value)
     if isinstance(value, float):
         return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
     if isinstance(value, dict):

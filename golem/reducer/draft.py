@@ -142,10 +142,11 @@ class Draft:
         else:
             record = kind(**{"id": record_id, "at": self.at, "tick": self.tick, **known})
             index = len(records)
-        # Oldest first, though a replay may arrive after newer events.
-        while index > 0 and records[index - 1].at > record.at:
+        # Oldest first, though a replay may arrive after newer events. Trades stay in the order of their
+        # arrival, so that one with an old stamp is still stored and still seen by the alerts.
+        while log != "trades" and index > 0 and records[index - 1].at > record.at:
             index -= 1
-        while index < len(records) and records[index].at < record.at:
+        while log != "trades" and index < len(records) and records[index].at < record.at:
             index += 1
         records.insert(index, record)
         if len(records) > limit:

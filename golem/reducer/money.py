@@ -3,6 +3,7 @@
 from typing import Any
 
 from golem import events as e
+from golem.amounts import EXACT, USD, exact, unit_name
 from golem.describe import describe
 from golem.reducer.draft import Draft, find, on, pick
 from golem.reducer.heartbeat import MAX_PER_TICK, add_to_tick, this_tick
@@ -118,8 +119,12 @@ def _trade(draft: Draft, event: e.TradeEvent, kind: str, asset: str | None, **fi
     permit_ids += [
         run.permit_id for run in state.tools if tx_hash and run.tx_hash == tx_hash and run.permit_id
     ]
+    if "pnl_usd" in fields:
+        fields |= {"unit": USD, "pnl": None if fields["pnl_usd"] is None else exact(fields["pnl_usd"])}
     draft.put(
         "trades",
+        event.fill_id,
+        effect=event.effect,
         kind=kind,
         asset=asset,
         tx_hash=tx_hash,
@@ -137,6 +142,25 @@ def _emotion_then(draft: Draft) -> str | None:
         return draft.state.mood.label
     felt = (tick.emotion for tick in reversed(draft.state.ticks) if tick.at <= draft.at and tick.emotion)
     return next(felt, None)
+
+
+@on(e.Fill)
+def _fill(draft: Draft, event: e.Fill) -> None:
+    if find(draft.state.trades, event.fill_id):
+        return
+    details = pick(event, "side amount fee pnl reason venue leverage opened_at closes")
+    details |= pick(event, "position_id position_side position_tag")
+    if event.filled_at is not None:
+        details |= {"at": event.filled_at, "local_at": min(draft.our_time(event.filled_at) or 0, draft.at)}
+    if event.amount is not None and event.price is not None:
+        details["value"] = EXACT.multiply(event.amount, event.price)
+    worth = draft.state.performance.worth
+    unit = unit_name(event.unit or (worth.unit if worth else ""))
+    price = None if event.price is None else float(event.price)
+    kind = "liquidation" if event.liquidated else "fill"
+    _trade(draft, event, kind, event.asset, unit=unit, price=price, **details)
+    if event.liquidated:
+        draft.notify("liquidation", Urgency.CRITICAL, f"Liquidated: {draft.state.trades[-1].summary}")
 
 
 @on(e.SwapExecuted)

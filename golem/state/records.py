@@ -4,8 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from golem.amounts import format_amount, format_price
 from golem.state.parts import Hypothesis
-from golem.values import Json, Pad, Probe, Tier, Word
+from golem.values import Amount, Json, Pad, Probe, Tier, Word
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -43,7 +44,9 @@ class Tick(Record, frozen=True):
 
 
 class Trade(Record, frozen=True):
-    kind: str = "swap"  # swap, lp, deposit, withdraw, liquidation
+    """`at` is when it filled. `value`, `fee` and `pnl` are in `unit`."""
+
+    kind: str = "swap"  # fill, swap, lp, deposit, withdraw, liquidation
     asset: str | None = None  # the pair, pool, vault or position
     side: Word | None = None
     amount_in: float | None = None
@@ -60,6 +63,38 @@ class Trade(Record, frozen=True):
     tx_hash: str | None = None
     permit_id: str | None = None
     emotion: Word | None = None  # its mood as it traded
+    unit: str = ""
+    amount: Amount | None = None  # of the asset
+    value: Amount | None = None
+    fee: Amount | None = None  # already taken out of `pnl`
+    pnl: Amount | None = None  # what it realised
+    effect: Word | None = None  # opens or reduces, if it said
+    reason: str | None = None  # in the agent's words, such as an exit reason
+    leverage: Amount | None = None
+    position_id: str | None = None
+    position_side: Word | None = None  # long or short
+    position_tag: str | None = None  # why its position was opened
+    opened_at: float | None = None  # of its position
+    closes: bool | None = None  # nothing is left of its position
+    local_at: float | None = None  # `at` on our clock, where `at` is the agent's own statement
+
+    @property
+    def opens(self) -> bool:
+        """Whether it adds risk. One that doesn't say counts as opening."""
+        return self.effect != "reduces" and self.kind != "liquidation"
+
+    @property
+    def our_time(self) -> float:
+        """When it filled, on our clock: what to compare with the time of an order."""
+        return self.at if self.local_at is None else self.local_at
+
+    @property
+    def summary(self) -> str:
+        """One line, as in `sell 0.1 ETH/USDT on binance (+1.90 USDT)`."""
+        size = self.amount is not None and format_price(self.amount)
+        result = self.pnl is not None and f"({format_amount(self.pnl, self.unit, signed=True)})"
+        parts = (self.side or self.kind, size, self.asset, self.venue and f"on {self.venue}", result)
+        return " ".join(part for part in parts if part)
 
 
 class Permit(Record, frozen=True):

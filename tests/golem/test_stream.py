@@ -43,7 +43,7 @@ def test_replayed_events_of_one_instant_apply_in_order():
 def test_a_replay_may_come_after_live_events():
     state = fold(snapshot(), swap(101, T0), swap(50, T0 - 60), swap(51, T0 - 50), swap(50, T0 - 60))
 
-    assert [trade.id for trade in state.trades] == ["0-50", "0-51", "0-101"]
+    assert [trade.id for trade in state.trades] == ["0-101", "0-50", "0-51"]
     assert (state.stream.epoch, state.stream.sequence) == (0, 101)
 
 

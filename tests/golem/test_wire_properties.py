@@ -77,9 +77,9 @@ def test_any_stream_folds_into_a_sound_state(stream):
     assert all((part.at or 0) <= T0 for part in msgspec.structs.astuple(state) if isinstance(part, Part))
     for log in LOGS:
         records = getattr(state, log)
-        times = [record.at for record in records]
+        times = [record.our_time if log == "trades" else record.at for record in records]
         assert len({record.id for record in records}) == len(records)
-        assert times == sorted(times)
+        assert times == sorted(times) or log == "trades"  # which stay in the order of their arrival
         assert all(at <= T0 for at in times)
 
 
