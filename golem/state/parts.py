@@ -247,11 +247,16 @@ class Performance(Part, frozen=True):
 
     @property
     def worth(self) -> Worth | None:
+        """Its NAV, which is no newer than the prices that it rests on."""
         if self.nav_usdc is not None:
-            return Worth(self.nav_usdc, USDC, self.time_of("nav_usdc"))
-        if self.nav_amount is not None and self.nav_unit:
-            return Worth(self.nav_amount, self.nav_unit[:MAX_UNIT_CHARS].upper(), self.time_of("nav_amount"))
-        return None
+            amount, unit, at = self.nav_usdc, USDC, self.time_of("nav_usdc")
+        elif self.nav_amount is not None and self.nav_unit:
+            amount, unit, at = self.nav_amount, self.nav_unit, self.time_of("nav_amount")
+        else:
+            return None
+        if at is not None and self.prices_frozen_since is not None:
+            at = min(at, self.prices_frozen_since)
+        return Worth(amount, unit[:MAX_UNIT_CHARS].upper(), at)
 
 
 class Memory(Part, frozen=True):
