@@ -37,6 +37,11 @@ class Topic(StrEnum):
     SILENCE = "silence"
     LINK = "link"
     TOKEN = "token"
+    IDENTITY = "identity"
+    BLIND = "blind"
+    STORE = "store"
+    HALT = "halt"
+    STOPPED = "stopped"
     HALTED_TRADE = "halted-trade"
     LIQUIDATION = "liquidation"
     THRESHOLD = "threshold"
@@ -55,7 +60,12 @@ TOPIC_HELP: Final = {
     Topic.SILENCE: "It is connected, but has missed three ticks",
     Topic.LINK: "Its link is lost",
     Topic.TOKEN: "Our token or its address is refused",
-    Topic.HALTED_TRADE: "It traded while halted",
+    Topic.IDENTITY: "Another Golem answers at its address",
+    Topic.BLIND: "It ticks, but its figures or prices are old",
+    Topic.STORE: "Bardo's database is locked, full or down",
+    Topic.HALT: "A halt is unconfirmed, or did not hold",
+    Topic.STOPPED: "Its loop is stopped, so nothing guards it",
+    Topic.HALTED_TRADE: "It opened a position while halted",
     Topic.LIQUIDATION: "A position was liquidated",
     Topic.THRESHOLD: "One of your thresholds is crossed",
     Topic.LOW_CREDIT: f"Its credit lasts under {LOW_CREDIT_HOURS} hours",

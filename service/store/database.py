@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.store.engines import create_engine, describe, for_writing, parse_url
 from service.store.faults import explained
+from service.store.health import StoreHealth
 from service.store.migrate import Precaution, migrate
 from service.store.mooring import Mooring
 from service.store.queue import Rank, WriterQueue
@@ -22,6 +23,7 @@ class Database:
         self._writer = for_writing(self.engine)
         # Our own writers queue here, rather than poll SQLite's lock.
         self.queue = queue or WriterQueue()
+        self.health = StoreHealth()
 
     @classmethod
     async def open(cls, url: str, home: Path = Path(), before_upgrade: Precaution | None = None) -> Self:
@@ -42,14 +44,14 @@ class Database:
     @asynccontextmanager
     async def write(self, rank: Rank = Rank.USUAL) -> AsyncIterator[AsyncSession]:
         """Commits on leaving. Never nest it, and never wait for the network inside it."""
-        with explained("Cannot write to the database"):
-            async with (
-                self.queue.turn(rank),
-                # A session's own would go back to the pool inside the commit, unguarded against a cancel.
-                self._writer.connect() as connection,
-                AsyncSession(connection, expire_on_commit=False) as session,
-            ):
-                await session.connection()  # waits for the lock
-                with self.queue.holding_the_lock():
-                    yield session
-                    await session.commit()
+        async with self.queue.turn(rank):
+            with self.health.observing(), explained("Cannot write to the database"):
+                async with (
+                    # A session's own would go back to the pool inside the commit, unguarded against a cancel.
+                    self._writer.connect() as connection,
+                    AsyncSession(connection, expire_on_commit=False) as session,
+                ):
+                    await session.connection()  # waits for the lock
+                    with self.queue.holding_the_lock():
+                        yield session
+                        await session.commit()

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -29,6 +30,27 @@ _FIXES: dict[str | int, str] = {
 }
 
 
+class Fault(StrEnum):
+    """Why the database takes no writes. Each value follows "the database", and names no host or path."""
+
+    LOCKED = "is locked, or does not answer"
+    FULL = "is on a full or failing disk"
+    READ_ONLY = "can only be read"
+    DAMAGED = "is damaged"
+    DOWN = "can't be reached"
+
+
+# A code that is not here is a fault of one statement, and says nothing of the database.
+_FAULTS: dict[str | int, Fault] = {
+    **dict.fromkeys((sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, "55P03", "57014"), Fault.LOCKED),
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, "53100", "58030"), Fault.FULL),
+    **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, "25006", "42501"), Fault.READ_ONLY),
+    **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, "XX001", "XX002"), Fault.DAMAGED),
+    **dict.fromkeys((0, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL), Fault.DOWN),
+    **dict.fromkeys(("08", "28", "3D", "53", "57", "58"), Fault.DOWN),  # whole classes of SQLSTATE
+}
+
+
 @contextmanager
 def explained(what: str) -> Iterator[None]:
     try:
@@ -39,6 +61,11 @@ def explained(what: str) -> Iterator[None]:
         cause = str(getattr(error, "orig", error)).rstrip(".") or "it did not answer in time"
         usual = _UNREACHED if isinstance(error, OSError) else _USUAL
         raise StoreError(f"{what}: {cause}. {_FIXES.get(_code(error), usual)}") from error
+
+
+def fault_of(error: StoreError) -> Fault | None:
+    code = _code(error.__cause__)
+    return _FAULTS.get(code) or (_FAULTS.get(code[:2]) if isinstance(code, str) else None)
 
 
 def is_damage(error: StoreError) -> bool:
