@@ -1,0 +1,123 @@
+"""What outlives a restart: the halt, the latest events and every fill.
+
+A line is handed to the system at once, so it outlives a killed process, and reaches the disk before any
+viewer sees it. A disk that fails is logged, and never raised into the trading loop.
+"""
+
+import json
+import logging
+import os
+import sqlite3
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+from bardo_kit.feed import REPLAY_EVENTS
+from bardo_kit.values import Json, encode
+
+log = logging.getLogger("bardo_kit")
+
+
+class LineFile:
+    """A file of JSON lines that only grows. What could not be written waits for the next `sync`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.unsynced = False
+        self._file = path.open("ab", buffering=0)
+        self._unwritten = b"\n"  # ends a line that a crash may have torn
+        self._failing = False
+
+    def append(self, line: bytes) -> None:
+        self._unwritten += line + b"\n"
+        self.unsynced = True
+        if not self._failing:
+            self.write_out()
+
+    def write_out(self) -> None:
+        try:
+            while self._unwritten:
+                self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
+            self._failing = self.unsynced = False
+        except (OSError, ValueError) as error:
+            if not self._failing:
+                log.error("cannot write %s, so a restart would lose what follows: %s", self.path, error)
+            self._failing = True
+
+    def sync(self) -> None:
+        with suppress(OSError, ValueError):
+            os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_lines(path: Path, most: int) -> list[tuple[Json, bytes]]:
+    """The last `most` whole lines of a file, each parsed and as it stands."""
+    records = []
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        for line in deque(filter(bytes.strip, file), most):
+            with suppress(ValueError):
+                if isinstance(record := json.loads(line), dict):
+                    records.append((record, line.strip()))
+    return records
+
+
+class Folder:
+    """One agent's folder, which no second process can open."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite's file lock works on every system, and ends with its process.
+        self._lock = sqlite3.connect(self.path / "lock", timeout=0, check_same_thread=False)
+        try:
+            self._lock.execute("PRAGMA journal_mode = OFF")
+            self._lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            self._lock.close()
+            raise ValueError(f"folder {self.path} is in use by another Golem; give each its own") from None
+        self.events = LineFile(self.path / "events.jsonl")
+        self.fills = LineFile(self.path / "fills.jsonl")
+
+    def load_state(self) -> Json:
+        path = self.path / "state.json"
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except FileNotFoundError:
+            return {}
+        except (ValueError, TypeError):
+            self.close()
+            raise ValueError(f"{path} is damaged, and may have held a halt; delete it to go on") from None
+
+    def save_state(self, state: Json) -> bool:
+        draft = self.path / "state.new"
+        try:
+            with draft.open("wb") as file:
+                file.write(encode(state))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.path / "state.json")
+        except OSError as error:
+            log.error("cannot write %s, so a restart would forget a halt: %s", draft, error)
+            return False
+        return True
+
+    def load_events(self) -> list[tuple[Json, bytes]]:
+        names = ("events.old.jsonl", "events.jsonl")
+        return [record for name in names for record in read_lines(self.path / name, REPLAY_EVENTS)]
+
+    def rotate_events(self) -> None:
+        """Begins a new file of events, and keeps only the one before it."""
+        with suppress(OSError):
+            path = self.events.path
+            self.events.close()
+            try:
+                path.replace(self.path / "events.old.jsonl")
+            finally:
+                self.events = LineFile(path)
+
+    def close(self) -> None:
+        self.events.close()
+        self.fills.close()
+        self._lock.close()
