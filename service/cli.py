@@ -9,7 +9,7 @@ import shutil
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -27,6 +27,10 @@ class ProcessStreams:
     @property
     def width(self) -> int | None:
         return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return os.environ
 
     async def read(self, limit: int) -> bytes:
         if sys.stdin.isatty():

@@ -70,11 +70,11 @@ class Session(asyncssh.SSHServerSession[bytes]):
 
     def session_started(self) -> None:
         assert self._line
-        terminal = None
+        terminal, environment = None, self._environment()
         if (term := self._channel.get_terminal_type()) is not None:
-            terminal = Terminal(self._line, term, self._environment())
+            terminal = Terminal(self._line, term, environment)
             terminal.resize(*self._channel.get_terminal_size()[:2])
-        self._streams = ChannelStreams(self._line, terminal, self._seat, self._stop)
+        self._streams = ChannelStreams(self._line, terminal, self._seat, self._stop, environment)
         self._task = asyncio.create_task(self._errand(self._command, self._streams), context=Context())
         self._task.add_done_callback(self._finish)
 

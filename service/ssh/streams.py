@@ -1,7 +1,7 @@
 """A verb's standard streams on an SSH channel."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
 from app.terminal.terminal import Terminal
@@ -25,7 +25,9 @@ class ChannelStreams:
         terminal: Terminal | None,
         seat: AbstractContextManager[None],
         interrupt: Callable[[], None],
+        environment: Mapping[str, str],
     ) -> None:
+        self.environment = environment
         self.terminal = terminal
         self.shows_app = False
         self._line = line

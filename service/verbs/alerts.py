@@ -12,12 +12,11 @@ from golem.extension.soma import Portfolio
 from service.errors import BardoError, NotFound, UsageError
 from service.stamps import stamp
 from service.verbs.call import Call
+from service.verbs.times import duration
 from service.watchdog import answering
 from service.watchdog.board import Board
 
 MetricName = Literal["nav", "pnl", "balance", "runway", "vitality", "value", "profit", "health"]
-
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
 async def board_of(call: Call) -> Board:
@@ -85,13 +84,12 @@ async def snooze(call: Call, alert: str, span: str = "1h", /) -> None:
     alert
         An alert's id, or a Golem's name for all of its alerts.
     span
-        How long: 30m, 8h or 2d.
+        How long: 90s, 30m, 8h, 2d or 1w.
     """
-    if not (parsed := re.fullmatch(r"(\d{1,6})([smhd])", span)):
-        raise UsageError("Write how long as 30m, 8h or 2d.")
+    seconds = duration(span, "SPAN")
     board = await board_of(call)
     ids = _ids(call, board, alert)
-    until = await answering.snooze(board, call.caller, ids, int(parsed[1]) * _UNITS[parsed[2]])
+    until = await answering.snooze(board, call.caller, ids, seconds)
     await call.answer({"snoozed": ids, "until": until}, f"Snoozed {', '.join(ids)} until {stamp(until)}.")
 
 

@@ -12,8 +12,8 @@ from service.errors import UsageError
 from service.stamps import stamp
 from service.store.tables.server import AuditRow
 from service.verbs.call import Call
-from service.verbs.choosing import moment
 from service.verbs.output import plain
+from service.verbs.times import caller_time
 
 USUAL_ROWS = 50
 
@@ -50,9 +50,9 @@ async def show(
     action
         Only this action, such as key.add, or its group, such as key.
     since
-        From this time: 8h, 7d, or a date and time (UTC unless it has an offset).
+        From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.
     until
-        Up to this time.
+        To when, written the same way. A date takes in its whole day.
     limit
         How many of the latest entries. Default: 50, and all with --csv.
     before
@@ -70,14 +70,16 @@ async def show(
         raise UsageError("--all is for an export: give it with --json or --csv, and without --limit.")
     access, database = call.core.access, call.core.database
     sees_all = access.is_admin(call.remote) if call.remote else call.user is None
+    times = await caller_time(call)
+    start, end = times.period(since or None, until or None)
     search = Search(
         user_id=None if sees_all else call.caller.user_id,
         golem_id=access.resolve(call.caller, golem).key if golem else None,
         actor=by,
         subject=on,
         action=action,
-        since=moment(since, "--since", ahead=False) if since else None,
-        until=moment(until, "--until", ahead=False) if until else None,
+        since=start,
+        until=end,
         before=before,
     )
     if limit is None and (csv or all):
@@ -90,7 +92,7 @@ async def show(
     text = call.table(
         ["id", "time", "who", "action", "on", "outcome", "detail"],
         [
-            [row.id, stamp(row.at), row.actor, row.action, row.subject, row.outcome, row.detail]
+            [row.id, times.stamp(row.at), row.actor, row.action, row.subject, row.outcome, row.detail]
             for row in rows
         ],
         right=["id"],

@@ -1,6 +1,6 @@
 """What a verb is handed: who asks, where to write, and the parts of the service."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -25,6 +25,10 @@ class Streams(Protocol):
     @property
     def width(self) -> int | None:
         """The terminal's columns; None when the output is not a terminal."""
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """The caller's variables: the process's own, or those that an SSH client sent."""
 
     async def read(self, limit: int) -> bytes:
         """Standard input to its end, or its first `limit` bytes."""

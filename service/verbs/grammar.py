@@ -11,6 +11,7 @@ from cyclopts.exceptions import MissingArgumentError, UnusedCliTokensError
 
 from service.errors import UsageError
 from service.verbs.registry import Verb
+from service.verbs.times import duration
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,11 @@ _VALUE_NAMES = {
     "until": "WHEN",
     "listen": "HOST:PORT",
     "net": "CIDR",
+    "since": "WHEN",
+    "at": "WHEN",
 }
+# Flags that hold a number of these many seconds. Each also takes a duration, such as 90s or 1w.
+_DURATION_FLAGS = {"--wait": 1, "--seconds": 1, "--token-seconds": 1, "--days": 86_400}
 
 
 class Grammar:
@@ -77,7 +82,7 @@ class Grammar:
     def bind(self, flags: Sequence[str], positionals: Sequence[str]) -> inspect.BoundArguments:
         try:
             return self._parser.parse_args(
-                [*flags, "--", *positionals], print_error=False, exit_on_error=False
+                [*map(_in_own_unit, flags), "--", *positionals], print_error=False, exit_on_error=False
             )[1]
         except UnusedCliTokensError:
             # Not quoted back: the stray word may be a token.
@@ -92,6 +97,14 @@ class Grammar:
 @cache
 def grammar_of(verb: Verb) -> Grammar:
     return Grammar(verb)
+
+
+def _in_own_unit(flag: str) -> str:
+    """Turn `--wait=2m` into `--wait=120`. Any other flag stays as it is."""
+    name, _, value = flag.partition("=")
+    if not (unit := _DURATION_FLAGS.get(name)):
+        return flag
+    return f"{name}={duration(value, name, bare_unit=unit) / unit:.15g}"
 
 
 def _without_first_parameter(function: Any) -> Any:

@@ -5,10 +5,10 @@ import time
 from golem.roles import Role
 from service.accounts.grants import set_grant, set_grants
 from service.errors import BardoError, NotFound, UsageError
-from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import chosen, deadline
+from service.verbs.choosing import chosen
 from service.verbs.keys import RoleName
+from service.verbs.times import caller_time
 
 
 async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until: str | None = None) -> None:
@@ -24,15 +24,17 @@ async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until:
         viewer watches; responder also halts, wakes and cancels; steerer also sends free text, which can
         move money; owner may do everything.
     until
-        When it ends: 8h, 3d, 2w, or a date and time such as 2030-01-31T18:00 (UTC unless it has an offset).
+        When it ends, in your zone: 8h, 2w, 18:00, 2030-01-31 (that whole day) or 2030-01-31T18:00.
     """
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
     user = call.core.access.user(grantee)
-    expires_at = None if until is None else deadline(until)
+    times = await caller_time(call)
+    expires_at = None if until is None else times.deadline(until)
+    ending = f" until {times.stamp(expires_at)}" if expires_at else ""
     await set_grant(call.core, call.caller, found.key, user, Role[role.upper()], expires_at)
     await call.answer(
         {"grant": {"golem": golem, "user": user.name, "role": role, "expires_at": expires_at}},
-        f"{user.name} is {role} of {found.full_name}{f' until {stamp(expires_at)}' if expires_at else ''}.",
+        f"{user.name} is {role} of {found.full_name}{ending}.",
     )
 
 
@@ -59,7 +61,7 @@ async def handover(
     golem
         NAME, or OWNER/NAME.
     until
-        When it ends: 8h, 3d, 2w, or a date and time such as 2030-01-31T18:00 (UTC unless it has an offset).
+        When it ends, in your zone: 8h, 2w, 18:00, 2030-01-31 (that whole day) or 2030-01-31T18:00.
     all
         Every Golem that you own.
     tag
@@ -67,7 +69,8 @@ async def handover(
     """
     if (all or tag is not None) == bool(golem):
         raise UsageError("Name the Golems to hand over, or say --all or --tag, but not both.")
-    access, wanted, expires_at = call.core.access, Role[role.upper()], deadline(until)
+    times = await caller_time(call)
+    access, wanted, expires_at = call.core.access, Role[role.upper()], times.deadline(until)
     access.require_full_key(call.caller)
     user = access.user(grantee)
     named = [access.resolve(call.caller, name, Role.OWNER) for name in golem]
@@ -84,7 +87,7 @@ async def handover(
         grants.append(
             {"golem": one.name, "owner": one.owner, "user": user.name, "role": has.label, "expires_at": end}
         )
-        note = f"until {stamp(end)}" if end else "already, with no end"
+        note = f"until {times.stamp(end)}" if end else "already, with no end"
         if end and key in lasting:
             note += f"; this replaces a lasting grant as {lasting[key].label}"
         lines.append(f"{user.name} is {has.label} of {one.full_name} {note}.")
@@ -114,7 +117,8 @@ async def show(call: Call, golem: str | None = None, /) -> None:
         if key in keys and user_id != access.golems[key].owner_id
         if grant.expires_at is None or grant.expires_at > time.time()
     )
-    text = call.table(["golem", "user", "role", "until"], [[*one[:3], stamp(one[3])] for one in found])
+    times = await caller_time(call)
+    text = call.table(["golem", "user", "role", "until"], [[*one[:3], times.stamp(one[3])] for one in found])
     await call.answer(
         {"grants": [dict(zip(("golem", "user", "role", "expires_at"), one, strict=True)) for one in found]},
         text if found else "Nothing is shared. Share a Golem with `grant add GOLEM USER ROLE`.",

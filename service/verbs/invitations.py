@@ -3,9 +3,8 @@
 from service.accounts import invitations
 from service.accounts.users import require_admin
 from service.errors import UsageError
-from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import deadline
+from service.verbs.times import caller_time
 from service.watchdog.letters import ssh_host
 
 
@@ -21,7 +20,7 @@ async def add(
     name
         The user that they will be.
     until
-        When it expires: 8h, 3d, or a date and time, within 30 days. Default: 3d.
+        When it expires: 8h, 3d, 18:00 or a date, in your zone and within 30 days. Default: 3d.
     admin
         They will be an admin.
     new_key
@@ -30,13 +29,14 @@ async def add(
     require_admin(call.core, call.remote)
     if admin and new_key:
         raise UsageError("--new-key changes no rank. Leave --admin out, and use `user promote`.")
-    expires_at = deadline(until)
+    times = await caller_time(call)
+    expires_at = times.deadline(until)
     code = await invitations.invite(call.core, call.remote, name, expires_at, admin=admin, new_key=new_key)
     *options, host = ssh_host(call.core.settings).split()
     command = " ".join(["ssh", *options, f"{invitations.JOIN}@{host}", code])
     await call.answer(
         {"invitation": {"name": name, "code": code, "expires_at": expires_at, "command": command}},
-        f"Send this to {name}. It works once, until {stamp(expires_at)}:\n\n  {command}",
+        f"Send this to {name}. It works once, until {times.stamp(expires_at)}:\n\n  {command}",
     )
 
 
@@ -49,7 +49,8 @@ async def show(call: Call) -> None:
         {"name": row.name, "makes": makes[row.name], "by": row.inviter, "expires_at": row.expires_at}
         for row in rows
     ]
-    lines = [[row.name, makes[row.name], row.inviter, stamp(row.expires_at)] for row in rows]
+    times = await caller_time(call)
+    lines = [[row.name, makes[row.name], row.inviter, times.stamp(row.expires_at)] for row in rows]
     await call.answer(
         {"invitations": found},
         call.table(["name", "makes", "by", "until"], lines)

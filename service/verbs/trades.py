@@ -20,9 +20,10 @@ from service.errors import UsageError
 from service.history.across import Across
 from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import chosen, moment
+from service.verbs.choosing import chosen
 from service.verbs.output import MAX_CELL_CHARS
 from service.verbs.status import standings_of
+from service.verbs.times import caller_time
 
 MAX_LISTED = 5000  # in a table or as JSON; CSV is streamed, and has no limit
 SHOWN = 50
@@ -59,9 +60,9 @@ async def trades(
     tag
         Only those of the Golems with this tag.
     since
-        From when: 8h, 3d, 2w, or a date and time such as 2030-01-31T18:00 (UTC unless it has an offset).
+        From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.
     until
-        To when, written the same way.
+        To when, written the same way. A date takes in its whole day.
     last
         Only the latest so many. Default: 50, and all with --csv.
     """
@@ -69,10 +70,8 @@ async def trades(
         raise UsageError("Give --csv or --json, but not both.")
     if last is not None and not 1 <= last <= MAX_LISTED:
         raise UsageError(f"--last takes a number from 1 to {MAX_LISTED}. --csv alone gives every trade.")
-    start = 0.0 if since is None else moment(since, "--since", ahead=False)
-    end = math.inf if until is None else moment(until, "--until", ahead=False)
-    if start > end:
-        raise UsageError("--since is later than --until. Swap them.")
+    first, final = (await caller_time(call)).period(since, until)
+    start, end = first or 0.0, math.inf if final is None else final
     golems = {one.key: one for one in chosen(call, golem, tag)}
     if call.runtime:
         await call.runtime.pool.flush(golems)

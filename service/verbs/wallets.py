@@ -10,7 +10,7 @@ from golem.roles import Role
 from service.errors import Exit
 from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import moment
+from service.verbs.times import caller_time
 from service.wallet import grants, store
 from service.wallet.keeper import Keeper
 from service.wallet.records import LINK_SECONDS, Book
@@ -96,12 +96,13 @@ async def grant(call: Call, golem: str, daily: str, /, *, until: str = "30d", pe
     daily
         The most in a day, in whole tokens: 250 or 12.50.
     until
-        When it ends: 8h, 30d, or a date and time such as 2030-01-31T18:00 (UTC unless it has an offset).
+        When it ends, in your zone: 8h, 2w, 18:00, 2030-01-31 (that whole day) or 2030-01-31T18:00.
     permit2
         A Permit2 allowance in place of an ERC-7715 permission. Any wallet can give one, but the chain
         enforces only its total and its end, not the daily part.
     """
-    method, ends_at = Method.PERMIT2 if permit2 else Method.ERC7715, int(moment(until, "--until", ahead=True))
+    method = Method.PERMIT2 if permit2 else Method.ERC7715
+    ends_at = int((await caller_time(call)).deadline(until))
     await _do(call, golem, custody.GrantSpending(method, daily, ends_at))
 
 

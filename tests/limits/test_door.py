@@ -179,7 +179,7 @@ async def test_unsent_output(service, ops):
 @pytest.mark.limit("Door", "A command line")
 async def test_standard_input():
     async def read(size):
-        streams = ChannelStreams(None, None, nullcontext(), None)
+        streams = ChannelStreams(None, None, nullcontext(), None, {})
         for start in range(0, size, 32 * KIB):
             streams.feed(bytes(min(32 * KIB, size - start)))
         streams.feed_eof()

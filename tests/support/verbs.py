@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -21,6 +21,7 @@ class Ran:
     stdout: str = ""
     stderr: str = ""
     code: int | None = None
+    environment: dict[str, str] = field(default_factory=dict)
 
     @property
     def json(self):
