@@ -41,6 +41,8 @@ LOGS: dict[str, tuple[type[s.Record], int]] = {
     "journal": (s.Entry, 30),
     "extension": (s.Entry, 32),
 }
+# Sorted by time, a record with an old stamp would fall out of a full log before it was stored or alerted on.
+IN_ARRIVAL_ORDER = frozenset({"trades", "notices"})
 
 E = TypeVar("E", bound=Event)
 R = TypeVar("R", bound=s.Record)
@@ -71,7 +73,7 @@ def find(log: tuple[R, ...], record_id: str | None) -> R | None:
 
 
 class Draft:
-    __slots__ = ("at", "id", "late", "own", "state", "tick", "wins_ties")
+    __slots__ = ("at", "golem_id", "golem_time", "id", "late", "own", "state", "tick", "wins_ties")
 
     def __init__(
         self,
@@ -91,6 +93,8 @@ class Draft:
         self.late = late  # something newer is already in the state
         self.wins_ties = wins_ties  # over what was set in the same instant
         self.own = own  # false if it bears another Golem's id
+        self.golem_id: str | None = None  # these two as an event's envelope states them
+        self.golem_time: float | None = None
 
     def our_time(self, golem_time: float | None) -> float | None:
         if golem_time is None:
@@ -142,12 +146,12 @@ class Draft:
         else:
             record = kind(**{"id": record_id, "at": self.at, "tick": self.tick, **known})
             index = len(records)
-        # Oldest first, though a replay may arrive after newer events. Trades stay in the order of their
-        # arrival, so that one with an old stamp is still stored and still seen by the alerts.
-        while log != "trades" and index > 0 and records[index - 1].at > record.at:
-            index -= 1
-        while log != "trades" and index < len(records) and records[index].at < record.at:
-            index += 1
+        if log not in IN_ARRIVAL_ORDER:
+            # Oldest first, though a replay may arrive after newer events.
+            while index > 0 and records[index - 1].at > record.at:
+                index -= 1
+            while index < len(records) and records[index].at < record.at:
+                index += 1
         records.insert(index, record)
         if len(records) > limit:
             del records[_least_needed(records)]

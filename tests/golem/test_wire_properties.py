@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from golem.freshness import staleness
 from golem.items import Envelope
 from golem.reducer import reduce
-from golem.reducer.draft import LOGS
+from golem.reducer.draft import IN_ARRIVAL_ORDER, LOGS
 from golem.state import GolemState, Part
 from golem.wire import decode, decode_snapshot, from_json, to_json
 from tests.support.wire import T0, event, fold, items, snapshot
@@ -79,7 +79,7 @@ def test_any_stream_folds_into_a_sound_state(stream):
         records = getattr(state, log)
         times = [record.our_time if log == "trades" else record.at for record in records]
         assert len({record.id for record in records}) == len(records)
-        assert times == sorted(times) or log == "trades"  # which stay in the order of their arrival
+        assert times == sorted(times) or log in IN_ARRIVAL_ORDER
         assert all(at <= T0 for at in times)
 
 
