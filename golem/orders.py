@@ -49,13 +49,19 @@ class FollowUp(Order, frozen=True):
 class Halt(Order, frozen=True):
     kind = "halt"
     role = Role.RESPONDER
+    action: ClassVar[str] = "trading.halt"  # how it is sent to a Golem that offers this
 
     wake: bool = False  # wake a dreaming Golem first
+    force: bool = False  # send it even though another Golem answers at the address
+
+    def summary(self) -> str:
+        return "halt, whichever Golem answers" if self.force else self.kind
 
 
 class Resume(Order, frozen=True):
     kind = "resume"
     role = Role.STEERER
+    action: ClassVar[str] = "trading.resume"
 
 
 class Wake(Order, frozen=True):

@@ -22,6 +22,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     # True once the Golem's own events show the effect; None where there is nothing to confirm.
     confirmed: bool | None = None
     evidence: str | None = None
+    lapsed: bool = False  # a halt that held and no longer does, or an order that a restart lost
+    wire_id: str = ""  # what the Golem knows it by; it has one even before the store gives it an `id`
 
 
 class Message(Struct, frozen=True, kw_only=True):

@@ -67,10 +67,43 @@ class Link(Struct, frozen=True, kw_only=True):
 
 
 class Trading(StrEnum):
-    ACTIVE = "active"
-    HALT_SENT = "halt_sent"
-    HALTED = "halted"
+    ACTIVE = "active"  # it may open positions
+    HALT_SENT = "halt_sent"  # we asked, and have no evidence
+    HALTED = "halted"  # its own evidence shows that it opens nothing
     STOPPED = "stopped"  # its loop is not running, so nothing guards its positions
+
+
+class BreachKind(StrEnum):
+    """The ways in which a halt fails to hold."""
+
+    UNCONFIRMED = "unconfirmed"
+    RESTARTED = "restarted"  # and it has no way to say whether it is still halted
+    ACTIVE = "active"
+    RESUMED = "resumed"  # on purpose, and not through Bardo's `resume`
+    ENTRY = "entry"
+
+    @property
+    def shows_trading(self) -> bool:
+        """Whether we know that it is not halted, rather than doubt that it is."""
+        return self not in (BreachKind.UNCONFIRMED, BreachKind.RESTARTED)
+
+
+class Breach(Struct, frozen=True):
+    kind: BreachKind
+    at: float  # when we learned of it
+    detail: str
+
+
+class HaltStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The halt that stands from `halt` until `resume`, if one does. It is stored as JSON."""
+
+    sent_at: float | None = None  # None while no halt stands
+    by: str = ""  # empty if only the Golem told us of it
+    evidence_due: float | None = None
+    proven: bool = False  # it has had evidence, if only for a time
+    restarted: bool = False  # since its last evidence
+    breach: Breach | None = None
+    entry: Breach | None = None  # a trade that broke a halt; it is kept until somebody acknowledges it
 
 
 class GolemView(Struct, frozen=True, kw_only=True):
@@ -80,3 +113,5 @@ class GolemView(Struct, frozen=True, kw_only=True):
     link: Link
     trading: Trading | None = None
     conversation: tuple[Message, ...] = ()
+    halt: HaltStatus = HaltStatus()
+    stranger: str | None = None  # the id at its address, while that is not the registered one

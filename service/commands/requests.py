@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from golem.extension.base import API_ROOT, Action
+from golem.extension.base import API_ROOT, PREFIX, Action, Offer
 from golem.orders import CancelPermit, FollowUp, Halt, Order, Resume, Steer, Wake
 
 
@@ -10,7 +10,9 @@ def is_urgent(order: Order) -> bool:
     return order.urgent if isinstance(order, Steer) else isinstance(order, Halt | Wake | CancelPermit)
 
 
-def request_for(order: Order, wire_id: str) -> tuple[str, dict[str, Any]]:
+def request_for(order: Order, wire_id: str, offer: Offer | None = None) -> tuple[str, dict[str, Any]]:
+    if isinstance(order, Halt | Resume) and offer and order.action in offer.actions:
+        return f"{PREFIX}/actions/{order.action}", {"request_id": wire_id}
     if isinstance(order, Action):
         return order.path(), order.body(wire_id)
     if isinstance(order, FollowUp):

@@ -165,7 +165,7 @@ class Sender:
         order, parent = entry.order, entry.golem
         if isinstance(order, NameSuccessor):
             return await succession.adopt(self._core, self._rest, entry.caller, parent, order)
-        path, body = request_for(entry.order, entry.wire_id)
+        path, body = request_for(entry.order, entry.wire_id, situation.offer)
         delivery = await self._rest.send(Endpoint.on(route), path, body, timeout=self._patience.answer)
         outcome, reason = verdict_on(entry.order, delivery, situation)
         if isinstance(order, SpawnSuccessor) and isinstance(delivery, NotSent):
