@@ -1,6 +1,5 @@
 """The parts of a running server, wired together. Doors and verbs are handed this; nothing is global."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from service.pool.timing import Timing
 from service.presence import Presence
 from service.settings import Settings
 from service.signin.porter import Lodge
+from service.tasks import Tasks
 from service.wallet.wallets import Wallets
 from service.watchdog.board import Board
 from service.watchdog.watchdog import Watchdog
@@ -90,9 +90,10 @@ async def open_runtime(
         wallets.start()
         stack.push_async_callback(wallets.stop)
 
-        follower = asyncio.create_task(core.changes.follow())
-        stack.push_async_callback(asyncio.wait, [follower])
-        stack.callback(follower.cancel)
+        background = Tasks()
+        background.start(core.changes.follow())
+        background.start(core.database.keep_probing())
+        stack.push_async_callback(background.stop)
 
         stack.push_async_callback(clock.stop)  # first of all, since frames read every other part
         yield Runtime(

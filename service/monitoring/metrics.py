@@ -37,9 +37,9 @@ class ServerMetrics(Collector):
         yield from self._golems()
         yield from self._alerts()
         yield from self._cluster()
-        yield GaugeMetricFamily(
-            "bardo_store_up", "Whether the database answers.", self._runtime.core.changes.reached
-        )
+        core = self._runtime.core
+        works = core.changes.reached and core.database.health.fault is None
+        yield GaugeMetricFamily("bardo_store_up", "Whether the database answers and takes writes.", works)
 
     def _people(self) -> Iterator[Metric]:
         runtime, admission = self._runtime, self._door.admission

@@ -71,6 +71,8 @@ class Monitor:
             return web.json_response({"status": self._unready}, status=503)
         if self.draining:
             return web.json_response({"status": "draining"}, status=503)
+        if fault := self._runtime.core.database.health.fault:
+            return web.json_response({"status": f"the database {fault}"}, status=503)
         # One question at a time, however many ask, and never cancelled half-way through a transaction.
         if self._store_check is None or self._store_check.done():
             self._store_check = asyncio.create_task(self._runtime.core.changes.catch_up())

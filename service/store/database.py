@@ -1,19 +1,26 @@
 """Short transactions on a migrated database."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Final, Self
 
-from sqlalchemy import URL
-from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy import URL, text
+from sqlalchemy.ext.asyncio import AsyncEngine, AsyncSession
 
-from service.store.engines import create_engine, describe, for_writing, parse_url
-from service.store.faults import explained
+from service.errors import StoreError
+from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing, parse_url, sqlite_file
+from service.store.faults import Fault, explained
 from service.store.health import StoreHealth
 from service.store.migrate import Precaution, migrate
 from service.store.mooring import Mooring
 from service.store.queue import Rank, WriterQueue
+from service.store.read_only import open_read_only, require_room
+
+PROBE_SECONDS: Final = 2.0  # a server that has written nothing for so long tries a write
+BUSY_SECONDS_WHEN_LOCKED: Final = 1.0
 
 
 class Database:
@@ -24,13 +31,24 @@ class Database:
         # Our own writers queue here, rather than poll SQLite's lock.
         self.queue = queue or WriterQueue()
         self.health = StoreHealth()
+        self._read_only: AsyncEngine | None = None  # serves the reads until its disk has room
+        self._probes = 0
 
     @classmethod
     async def open(cls, url: str, home: Path = Path(), before_upgrade: Precaution | None = None) -> Self:
-        parsed = parse_url(url, home)
-        with explained(f"Cannot open the database {describe(parsed)}"):
-            await migrate(parsed, before_upgrade)
-        return cls(parsed)
+        """Migrate it if need be. A database of this release's format opens even if it can only be read."""
+        parsed, read_only = parse_url(url, home), None
+        try:
+            with explained(f"Cannot open the database {describe(parsed)}"):
+                await migrate(parsed, before_upgrade)
+        except StoreError:
+            if (read_only := await open_read_only(parsed)) is None:
+                raise
+        database = cls(parsed)
+        database._read_only = read_only
+        if read_only:
+            await database.probe()
+        return database
 
     async def close(self) -> None:
         await self.engine.dispose()
@@ -38,20 +56,60 @@ class Database:
     @asynccontextmanager
     async def read(self) -> AsyncIterator[AsyncSession]:
         with explained("Cannot read the database"):
-            async with AsyncSession(self.engine, expire_on_commit=False) as session:
+            async with AsyncSession(self._read_only or self.engine, expire_on_commit=False) as session:
                 yield session
 
     @asynccontextmanager
-    async def write(self, rank: Rank = Rank.USUAL) -> AsyncIterator[AsyncSession]:
-        """Commits on leaving. Never nest it, and never wait for the network inside it."""
+    async def write(
+        self, rank: Rank = Rank.USUAL, lock_seconds: float = BUSY_SECONDS
+    ) -> AsyncIterator[AsyncSession]:
+        """Commits on leaving. Never nest it, and never wait for the network inside it.
+
+        It waits `lock_seconds` for another process's write, and less once a write has waited in vain.
+        """
+        queued_at = time.monotonic()
         async with self.queue.turn(rank):
-            with self.health.observing(), explained("Cannot write to the database"):
-                async with (
-                    # A session's own would go back to the pool inside the commit, unguarded against a cancel.
-                    self._writer.connect() as connection,
-                    AsyncSession(connection, expire_on_commit=False) as session,
-                ):
-                    await session.connection()  # waits for the lock
-                    with self.queue.holding_the_lock():
+            if self.health.fault is Fault.LOCKED:
+                if self.health.tried_at > queued_at:
+                    raise StoreError(f"Cannot write to the database: it {Fault.LOCKED}. Try again later.")
+                lock_seconds = min(lock_seconds, BUSY_SECONDS_WHEN_LOCKED)
+            try:
+                with self.health.observing(), explained("Cannot write to the database"):
+                    async with self._transaction(lock_seconds) as session:
                         yield session
-                        await session.commit()
+            except StoreError:
+                if self.health.fault is Fault.READ_ONLY:
+                    await self.engine.dispose()  # a connection may stay read-only when the database is not
+                raise
+
+    async def probe(self, lock_seconds: float = BUSY_SECONDS) -> Fault | None:
+        """Try a write that changes no data, and return the database's fault, if it has one."""
+        self._probes += 1
+        with suppress(StoreError):
+            async with self.write(Rank.USUAL, lock_seconds) as session:
+                if sqlite_file(self.engine.url):  # SQLite would skip an update that changes nothing
+                    await session.execute(text(f"PRAGMA user_version = {self._probes % 2}"))
+                else:
+                    await session.execute(text("UPDATE alembic_version SET version_num = version_num"))
+        return self.health.fault
+
+    async def keep_probing(self) -> None:
+        """Keep `health` true while nothing else is being written."""
+        while True:
+            await asyncio.sleep(PROBE_SECONDS / 2)
+            if not self.health.is_writing and time.monotonic() - self.health.tried_at >= PROBE_SECONDS:
+                await self.probe()
+
+    @asynccontextmanager
+    async def _transaction(self, lock_seconds: float) -> AsyncIterator[AsyncSession]:
+        if self._read_only:
+            require_room(self.engine.url)
+            self._read_only = None
+        # A session's own would go back to the pool inside the commit, unguarded against a cancel.
+        async with self._writer.connect() as connection:
+            await connection.execution_options(lock_seconds=lock_seconds)
+            async with AsyncSession(connection, expire_on_commit=False) as session:
+                await session.connection()  # waits for the lock
+                with self.queue.holding_the_lock():
+                    yield session
+                    await session.commit()

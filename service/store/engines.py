@@ -97,7 +97,10 @@ def _postgresql_engine(url: URL, *, patient: bool) -> AsyncEngine:
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:
-        if connection.get_execution_options().get("writer"):
+        options = connection.get_execution_options()
+        if options.get("writer"):
+            if (seconds := options.get("lock_seconds", BUSY_SECONDS)) != BUSY_SECONDS:
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = {seconds * 1000:.0f}")
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
 
     return engine
@@ -123,6 +126,10 @@ def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:
+        seconds = connection.get_execution_options().get("lock_seconds", BUSY_SECONDS)
+        if seconds != connection.info.get("lock_seconds", BUSY_SECONDS):
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+            connection.info["lock_seconds"] = seconds
         # A writer locks at once: one that read first would fail, without waiting, if another wrote between.
         if statement := connection.get_execution_options().get("sqlite_begin", "BEGIN"):
             connection.exec_driver_sql(statement)

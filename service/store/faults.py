@@ -1,5 +1,6 @@
 """A driver's error as a cause and its fix."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,8 +26,13 @@ _FIXES: dict[str | int, str] = {
     "53300": "Raise PostgreSQL's max_connections: allow each worker 20.",
     sqlite3.SQLITE_CANTOPEN: "Check the file's permissions. If it was moved or deleted, put it back.",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_BUSY: "Find the program that holds its lock, and end it; then try again.",
     sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+_DISK_CODES: dict[int | None, int] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), sqlite3.SQLITE_FULL),
+    errno.EROFS: sqlite3.SQLITE_READONLY,
 }
 
 
@@ -59,7 +65,7 @@ def explained(what: str) -> Iterator[None]:
         raise
     except (DBAPIError, PoolTimeout, OSError) as error:
         cause = str(getattr(error, "orig", error)).rstrip(".") or "it did not answer in time"
-        usual = _UNREACHED if isinstance(error, OSError) else _USUAL
+        usual = _UNREACHED if isinstance(error, OSError) and error.errno not in _DISK_CODES else _USUAL
         raise StoreError(f"{what}: {cause}. {_FIXES.get(_code(error), usual)}") from error
 
 
@@ -73,5 +79,7 @@ def is_damage(error: StoreError) -> bool:
 
 
 def _code(error: BaseException | None) -> str | int:
+    if isinstance(error, OSError):
+        return "57014" if isinstance(error, TimeoutError) else _DISK_CODES.get(error.errno, 0)
     driver = getattr(error, "orig", None)
     return getattr(driver, "sqlstate", None) or getattr(driver, "sqlite_errorcode", 0) & 0xFF
