@@ -15,6 +15,15 @@ def tick_interval(state: GolemState) -> float:
     return min(reported, MAX_TICK_SECONDS) if reported and reported > 0 else SLOWEST_TICK_SECONDS
 
 
+def is_resting(state: GolemState, halted: bool) -> bool:
+    """Whether its loop is known not to tick.
+
+    A plain Golem may halt by pausing its heartbeat. One that reports `control` goes on guarding its stops.
+    """
+    said = state.control.trading
+    return said == "stopped" or (halted and said is None)
+
+
 def staleness(
     state: GolemState, now: float, halted: bool = False, resumed_at: float | None = None
 ) -> str | None:
@@ -30,12 +39,13 @@ def staleness(
     allowed = MISSED_TICKS * tick_interval(state) + SLACK_SECONDS
     ticked_at = state.stream.ticked_at or heard_at
 
-    if halted or state.mode in (Mode.DREAMING, Mode.DYING):
+    resting = is_resting(state, halted)
+    if resting or state.mode in (Mode.DREAMING, Mode.DYING):
         # No tick is due, but it must still answer; and a dream must end, or at least go on.
         if now - heard_at > max(allowed, SILENCE_SECONDS):
             return f"nothing heard for {_span(now - heard_at)}"
         stirred_at = max(ticked_at, state.dream.mode_since or 0.0, _last_dream_step(state))
-        if not halted and now - stirred_at > max(allowed, LONGEST_DREAM_SECONDS):
+        if not resting and now - stirred_at > max(allowed, LONGEST_DREAM_SECONDS):
             return f"{state.mode} with no progress for {_span(now - stirred_at)}"
         return None
 

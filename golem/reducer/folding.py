@@ -63,9 +63,10 @@ def _with_gap(state: GolemState, since: float, until: float, reason: str) -> Gol
 
 def _begin_epoch(state: GolemState, item: Envelope | Snapshot, now: float) -> GolemState:
     since, following = state.heard_at, stream.next_epoch(state.stream)
+    following = replace(following, restarts=following.restarts + 1, restarted_at=now)
     if isinstance(item, Snapshot) and stream.is_another_golem(state, item):
         # Nothing that we know describes this one.
-        fresh = GolemState(stream=Stream(epoch=following.epoch), gaps=state.gaps)
+        fresh = GolemState(stream=Stream(epoch=following.epoch, restarts=following.restarts), gaps=state.gaps)
         return _with_gap(fresh, min(since or now, now), now, "another Golem answers at this address")
     state = replace(state, stream=following)
     if isinstance(item, Snapshot) and item.parts.get("death", {}).get("protocol_active") is False:
@@ -96,6 +97,7 @@ def _fold_event(state: GolemState, envelope: Envelope, now: float) -> Draft:
         wins_ties=stream.is_in_order(position, envelope),
         own=not stream.is_another_golem(state, envelope),
     )
+    draft.golem_id, draft.golem_time = envelope.golem_id, envelope.time
     if handler := HANDLERS.get(type(envelope.event)):
         handler(draft, envelope.event)
     return draft

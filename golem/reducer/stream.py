@@ -104,6 +104,8 @@ def next_epoch(stream: Stream) -> Stream:
         heard_at=stream.heard_at,
         ticked_at=stream.ticked_at,
         unnumbered=stream.unnumbered,
+        restarts=stream.restarts,
+        restarted_at=stream.restarted_at,
     )
 
 

@@ -103,3 +103,10 @@ class Stream(Struct, frozen=True, omit_defaults=True):
     numbered: tuple[int, ...] = ()  # fingerprints of recent events
     unnumbered: tuple[int, ...] = ()  # and of those without a sequence number
     heard_until: float | None = None  # on the Golem's clock: what we have from before a route renumbered it
+    boot_id: str | None = None
+    stream_id: str | None = None
+    restarts: int = 0  # of its process, as far as we can tell; its sequence may have gone on
+    restarted_at: float | None = None  # when we noticed the last
+    past: int | None = None  # events up to this number happened before we first heard it
+    in_past: bool = False  # the item last folded in was one of those, so it is no news
+    in_doubt: bool = False  # it has yet to show that its numbers go on from ours

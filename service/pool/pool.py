@@ -8,8 +8,7 @@ from typing import Any, Self, TypeVar
 
 from golem.extension.base import Resource
 from golem.queries import Answer, Query, Status
-from golem.receipts import Message
-from golem.view import GolemKey, GolemView, Trading
+from golem.view import GolemKey, GolemView
 from service.accounts.directory import Registered
 from service.cluster.attendance import AWAY, GUEST, Attendance, Post
 from service.cluster.fence import ALONE
@@ -37,7 +36,7 @@ from service.tasks import Tasks
 ATTEND_SECONDS = 3.0
 
 _GONE: Answer[Any] = Answer(Status.FAILED, error="this Golem is no longer registered")
-_UNCHANGED: Any = object()
+_AMENDED = ("conversation", "trading", "halt", "stranger")  # the parts of a view that the command layer owns
 
 T = TypeVar("T")
 
@@ -162,19 +161,11 @@ class Pool:
         views = {key: self.view(key) for key in keys}
         return {key: Standing.of(view) if view else Standing() for key, view in views.items()} | stored
 
-    def amend(
-        self,
-        key: GolemKey,
-        *,
-        conversation: tuple[Message, ...] = _UNCHANGED,
-        trading: Trading | None = _UNCHANGED,
-    ) -> None:
+    def amend(self, key: GolemKey, **parts: Any) -> None:
         """Sets the parts of a view that the command layer owns."""
         if member := self._members.get(key):
             view = member.watch.view
-            wanted = {"conversation": conversation, "trading": trading}
-            news = {name: new for name, new in wanted.items() if new not in (_UNCHANGED, getattr(view, name))}
-            if news:
+            if news := {name: new for name, new in parts.items() if new != getattr(view, name)}:
                 member.watch.amend(**news)
 
     def listen(self, listener: EventListener) -> Callable[[], None]:
@@ -265,7 +256,7 @@ class Pool:
         if old and old is not member:
             self._dismiss(old)
             self._audience.begun_anew(key)
-            member.watch.amend(conversation=old.watch.view.conversation, trading=old.watch.view.trading)
+            member.watch.amend(**{name: getattr(old.watch.view, name) for name in _AMENDED})
 
     def _dismiss(self, member: Member) -> None:
         self._leaving.add(member)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from golem.events import InferenceToken, ResponseChunk
 from golem.extension.base import ACTION_DONE
-from golem.freshness import staleness
+from golem.freshness import is_resting, staleness
 from golem.history import Figure, Gaps
 from golem.items import Envelope, Snapshot
 from golem.reducer import event_time, mark_gap, reduce, renumber
@@ -136,7 +136,7 @@ class Watch:
     def amend(self, **fields: Any) -> None:
         before = self.view
         self.view = replace(before, **fields)
-        if before.trading is Trading.HALTED and self.view.trading is not Trading.HALTED:
+        if _is_resting(before) and not _is_resting(self.view):
             self._resumed_at = time.time()
         self._audience.changed(self, before)
 
@@ -159,3 +159,7 @@ class Watch:
         if not covered and envelope.event.type.startswith(_SNAPSHOT_AFTER):
             self.wants_snapshot.set()
         self._audience.heard(self, envelope)
+
+
+def _is_resting(view: GolemView) -> bool:
+    return is_resting(view.state, view.trading is Trading.HALTED)
