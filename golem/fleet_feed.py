@@ -2,8 +2,8 @@
 
 from typing import cast
 
+from golem.decoding import Reading, convert, parse
 from golem.extension.base import Page
-from golem.extension.lenient import Reading, convert, parse
 from golem.extension.values import Count, Id, Phase, Record, Signed, Unit, Word
 from golem.extension.world import Sky, Star
 

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from golem.events import Event
+from golem.left_out import LeftOut
 
 
 class Envelope(Struct, frozen=True):
@@ -27,7 +28,17 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     stream_id: str | None = None  # names its numbering, if that outlives a restart
     unasked: bool = False  # pushed because its figures moved, so it answers no `resume_from`
     fetched: bool = False  # over REST, so events on the socket may have overtaken it
-    flaws: tuple[str, ...] = ()  # the fields that were left out, and why
+    left_out: LeftOut = ()
+
+    @property
+    def flaws(self) -> tuple[str, ...]:
+        """What was left out and why, in words."""
+        return tuple(map(str, self.left_out))
+
+    def left_out_after(self, earlier: LeftOut) -> LeftOut:
+        """What a state lacks once this is folded in. A part that was not sent stays as it was."""
+        news = {*self.parts, *(omission.path.partition(".")[0] for omission in self.left_out)}
+        return (*(old for old in earlier if old.path.partition(".")[0] not in news), *self.left_out)
 
 
 class Ping(Struct, frozen=True):

@@ -5,6 +5,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from golem.left_out import LeftOut
+
 T = TypeVar("T")
 
 
@@ -26,3 +28,4 @@ class Answer(Struct, Generic[T], frozen=True):
     value: T | None = None
     at: float | None = None
     error: str | None = None
+    left_out: LeftOut = ()  # what the Golem sent that is not in `value`

@@ -1,6 +1,7 @@
 """Parses a Golem's JSON, forgiving what can be forgiven, to a depth that the stack always has room for."""
 
 import json
+from decimal import Decimal
 from itertools import accumulate
 from typing import Any
 
@@ -11,6 +12,7 @@ MAX_NESTING = 200
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # as signed bytes: one down, one up
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
+_decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class TooDeep(ValueError):
@@ -18,15 +20,26 @@ class TooDeep(ValueError):
 
 
 def parse_json(raw: bytes | str) -> Any:
-    """Raises only `ValueError`."""
+    """A number with a fraction is a `Decimal`, so that no digit is lost. Raises only `ValueError`."""
     if _is_too_deep(raw.encode(errors="replace") if isinstance(raw, str) else raw):
         raise TooDeep
     try:
-        return msgspec.json.decode(raw)
-    except (msgspec.DecodeError, UnicodeError):
+        return _decode(raw)
+    except (msgspec.DecodeError, UnicodeError, ArithmeticError):
         # Slower, but a NaN, an absurd number, a stray byte or half a surrogate pair then costs one field.
         text = raw.decode("utf-8-sig", "replace") if isinstance(raw, bytes) else raw
-        return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 40 else float(digits))
+        return json.loads(text, parse_float=_exact, parse_int=_integer)
+
+
+def _integer(digits: str) -> int | float:
+    return int(digits) if len(digits) < 40 else float(digits)
+
+
+def _exact(digits: str) -> Decimal | float:
+    try:
+        return Decimal(digits)
+    except ArithmeticError:  # an exponent too long even for a Decimal
+        return float("nan")
 
 
 def _is_too_deep(raw: bytes) -> bool:

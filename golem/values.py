@@ -1,30 +1,37 @@
-"""The kinds of value that events and state share. An annotation here tells the decoder how to read it."""
+"""The kinds of value in what a Golem sends. These annotations drive both the decoder and the schemas."""
 
 from decimal import Decimal
-from enum import Enum, StrEnum, auto
-from typing import Annotated, Any
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-
-class Reading(Enum):
-    WORD = auto()
-    PROSE = auto()
-    TIER = auto()
-    MOMENT = auto()
-    FRACTION = auto()
-    SIGNED = auto()
-    JSON = auto()
+MAX_PROSE_CHARS = 20_000
+MAX_ID_CHARS = 200
+MAX_POSITIONS = 20_000
 
 
-Word = Annotated[str, Reading.WORD]  # an enum's value in lower snake case; unforeseen ones are kept
-Prose = Annotated[str, Reading.PROSE]  # may be long and may hold line breaks; a plain `str` is one line
-Tier = Annotated[int, Reading.TIER]  # 0 to 3, for T0 to T3
-Moment = Annotated[float, Reading.MOMENT]  # Unix seconds: the Golem's clock in events, ours in the state
-Fraction = Annotated[float, Reading.FRACTION]  # 0 to 1
-Signed = Annotated[float, Reading.SIGNED]  # -1 to 1
-Amount = Decimal  # exact; decimal text on the wire, though a number is read too
-Json = Annotated[dict[str, Any], Reading.JSON]  # a free-form object, bounded and inert
+def words(*known: str) -> Meta:
+    """Marks an open set of names: read as lower_snake_case, and one that we don't know is kept."""
+    return Meta(examples=list(known) or None, extra={"kind": "word", "known": known})
+
+
+Word = Annotated[str, words()]
+Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS, extra={"kind": "id"})]
+# It keeps its line breaks; a plain `str` is one line.
+Prose = Annotated[str, Meta(max_length=MAX_PROSE_CHARS, extra={"kind": "prose"})]
+# Unix seconds once decoded: on the Golem's clock in events, on ours in the state and in answers.
+Moment = Annotated[float, Meta(description="Unix milliseconds", extra={"kind": "time"})]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Signed = Annotated[float, Meta(ge=-1, le=1)]
+Count = Annotated[int, Meta(ge=0)]
+Tier = Annotated[int, Meta(ge=0, le=3, extra={"kind": "tier"})]  # also read from T0 to T3
+Amount = Decimal  # exact, whether it was sent as text or as a number
+Json = dict[str, Any]  # a free-form object, bounded and inert
+
+# For lists.
+OLDEST_FIRST = Meta(extra={"oldest_first": True})  # past a limit it keeps its end
+POSITIONS = Meta(max_length=MAX_POSITIONS)
 
 
 class Phase(StrEnum):
@@ -56,6 +63,8 @@ class Pad(Struct, frozen=True):
 
 
 class Probe(Struct, frozen=True, omit_defaults=True):
+    also_named: ClassVar = {"probe": "name"}
+
     name: str
     severity: Word | None = None  # none, low, high
     value: float | None = None

@@ -16,6 +16,7 @@ from app.panes.pane import Pane, Run
 from app.preferences import Preferences
 from app.spectre.sprite import Figure, Sprite
 from app.widgets.moment import Moment
+from golem.left_out import LeftOut, under
 from golem.queries import Answer, Query, Status
 from golem.receipts import Message
 from golem.roles import Role
@@ -139,6 +140,12 @@ class Scene(Moment):
                     return True
             self._checked = state
         return any(get() is not old for get, old in self._watched.values())
+
+    def left_out(self) -> LeftOut:
+        """What the Golem sent and is missing from the answers, and the parts of the state, read so far."""
+        answers = [value for _, value in self._watched.values() if isinstance(value, Answer)]
+        of_state = under(self.state.left_out, *self._parts)
+        return (*(omission for answer in answers for omission in answer.left_out), *of_state)
 
     @property
     def link(self) -> Link:

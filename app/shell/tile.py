@@ -14,6 +14,7 @@ from app.panes.layout import Slot
 from app.panes.pane import Pane
 from app.panes.scene import Scene, Seat, Unavailable
 from app.shell.frame import age_tag, draw_frame, draw_unavailable
+from golem.left_out import describe
 
 FOCUS_SECONDS: Final = 0.3
 FOCUS_STEPS: Final = 3
@@ -87,6 +88,8 @@ class Tile:
                 scene.sprites.clear()
                 scene.hotspots.clear()
                 draw_unavailable(inner, self._explain(error, round))
+        if left_out := scene.left_out():
+            scene.footnote = (Span(describe(left_out), inks.WARNING, BOLD), *scene.footnote)
         return scene
 
     def _explain(self, error: Exception, round: Pass) -> Unavailable:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from golem.extension.base import Paged, Resource
 from golem.extension.values import Amount, Count, Id, Prose, Record, Time, words
+from golem.values import OLDEST_FIRST
 
 
 class PastFill(Record, frozen=True, kw_only=True):
@@ -50,7 +51,7 @@ class Candle(Record, frozen=True, kw_only=True):
 
 class Chart(Record, frozen=True, kw_only=True):
     seconds: Count  # that one candle covers
-    candles: tuple[Candle, ...]  # oldest first
+    candles: Annotated[tuple[Candle, ...], OLDEST_FIRST]
 
 
 class Candles(Resource[Chart], frozen=True, kw_only=True):
@@ -93,6 +94,7 @@ class Locks(Paged[Lock], frozen=True, kw_only=True):
     """The locks in force."""
 
     route = "locks"
+    finite = True
     screens = ("soma.portfolio",)
     fresh_seconds = 10.0
     outdated_by = ("trading.",)

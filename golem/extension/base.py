@@ -8,8 +8,9 @@ from urllib.parse import quote
 import msgspec
 from msgspec.structs import asdict, replace
 
-from golem.extension.lenient import BodyError, Reading, convert, parse
+from golem.decoding import BodyError, Reading, convert, parse
 from golem.extension.values import Count, Fact, Id, Record, words
+from golem.left_out import Omission
 from golem.orders import MAX_TEXT_CHARS, Order
 from golem.queries import Query
 from golem.roles import Role
@@ -77,13 +78,15 @@ class Resource(Query[T], frozen=True, kw_only=True):
 
 
 class Page(Record, Generic[Item], frozen=True, kw_only=True):
-    items: tuple[Item, ...]
+    items: Annotated[tuple[Item, ...], msgspec.Meta(extra={"paged": True})]
     cursor: Id | None = None  # null on the last page
     total: Count | None = None
 
 
 class Paged(Resource[Page[Item]], frozen=True, kw_only=True):
     """The first `limit` items of a list, newest first, over as many requests as that takes."""
+
+    finite: ClassVar[bool] = False  # not a feed: whoever shows a part of it must say so
 
     limit: int = PAGE_ITEMS
     cursor: str | None = None
@@ -105,6 +108,16 @@ class Paged(Resource[Page[Item]], frozen=True, kw_only=True):
         if so_far.cursor is None or wanted <= 0 or not so_far.items:
             return None
         return replace(self, cursor=so_far.cursor, limit=wanted)
+
+    def unread(self, page: Page[Item]) -> Omission | None:
+        """What a walk that ended in `page` left behind, unless the asker wanted no more."""
+        have, total = len(page.items), page.total
+        if page.cursor is None or (have >= self.limit and self.limit < MAX_PAGED_ITEMS and not self.finite):
+            return None
+        known = total is not None and total > have
+        return (
+            Omission("items", cut=total - have, sent=total) if total and known else Omission("items", cut=1)
+        )
 
     def join(self, so_far: Page[Item], more: Page[Item]) -> Page[Item]:
         # A list that grew between two requests repeats items; a cursor that brings none ends the walk.

@@ -125,6 +125,7 @@ class Lineage(Paged[Life], frozen=True, kw_only=True):
     """This Golem and its relatives, joined by `parent_id`."""
 
     route = "lineage"
+    finite = True
     extended = False
     screens = ("fate.lineage", "fate.mortality")
     fresh_seconds = 120.0
@@ -135,6 +136,7 @@ class Graveyard(Paged[Life], frozen=True, kw_only=True):
     """The owner's dead Golems."""
 
     route = "graveyard"
+    finite = True
     extended = False
     screens = ("fate.graveyard",)
     fresh_seconds = 120.0
@@ -201,6 +203,7 @@ class Achievements(Paged[Achievement], frozen=True, kw_only=True):
     """Every achievement, with progress."""
 
     route = "achievements"
+    finite = True
     extended = False
     screens = ("fate.achievements",)
     fresh_seconds = 60.0

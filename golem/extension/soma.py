@@ -23,6 +23,7 @@ from golem.extension.values import (
     Word,
     words,
 )
+from golem.values import POSITIONS
 
 TRADED = ("trading.",)
 
@@ -57,7 +58,7 @@ class Holdings(Record, frozen=True, kw_only=True):
     max_drawdown: Unit | None = None
     nav_history: History = ()
     allocation: tuple[Share, ...] = ()  # dollars by protocol
-    positions: tuple[Position, ...] = ()  # they sum to the NAV
+    positions: Annotated[tuple[Position, ...], POSITIONS] = ()  # they sum to the NAV
 
 
 class Portfolio(Resource[Holdings], frozen=True, kw_only=True):

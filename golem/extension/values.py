@@ -1,33 +1,20 @@
-"""The small types that every body is made of. Their annotations drive the decoder and the schemas."""
+"""The small types that the extension's bodies are made of."""
 
-from decimal import Decimal
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-MAX_PROSE_CHARS = 20_000
-MAX_ID_CHARS = 200
+from golem import values
+from golem.values import MAX_ID_CHARS, OLDEST_FIRST, Amount, Count, Id, Pad, Prose, Signed, Tier, Word, words
 
+__all__ = ["MAX_ID_CHARS", "Amount", "Count", "Id", "Pad", "Prose", "Signed", "Tier", "Word", "words"]
 
-def words(*known: str) -> Meta:
-    """Marks an open set of names: read as lower_snake_case, and one that we don't know is kept."""
-    return Meta(examples=list(known), extra={"word": True})
-
-
-# Unix milliseconds on the wire; Unix seconds on our clock once decoded.
-Time = Annotated[float, Meta(description="Unix milliseconds", extra={"time": True})]
-Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)]
-Prose = Annotated[str, Meta(max_length=MAX_PROSE_CHARS, extra={"prose": True})]  # keeps its line breaks
-Unit = Annotated[float, Meta(ge=0, le=1)]
-Signed = Annotated[float, Meta(ge=-1, le=1)]
-Amount = Decimal  # exact; decimal text on the wire
-Count = Annotated[int, Meta(ge=0)]
-Tier = Annotated[int, Meta(ge=0, le=3)]
-Word = Annotated[str, words()]
+Time = values.Moment
+Unit = values.Fraction
 Phase = Annotated[str, words("thriving", "stable", "conservation", "declining", "terminal")]
 Severity = Annotated[str, words("none", "low", "high")]
 Risk = Annotated[str, words("low", "medium", "high", "critical")]
-Spark = tuple[float, ...]  # evenly spaced readings, oldest first
+Spark = Annotated[tuple[float, ...], OLDEST_FIRST]  # evenly spaced readings
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -41,13 +28,7 @@ class Point(Struct, frozen=True, array_like=True):
     value: float
 
 
-History = tuple[Point, ...]  # oldest first
-
-
-class Pad(Record, frozen=True, kw_only=True):
-    pleasure: Signed
-    arousal: Signed
-    dominance: Signed
+History = Annotated[tuple[Point, ...], OLDEST_FIRST]
 
 
 class Feeling(Record, frozen=True, kw_only=True):

@@ -167,6 +167,7 @@ class Bloodstains(Paged[Bloodstain], frozen=True, kw_only=True):
     """Warnings from the dead, the most relevant first."""
 
     route = "bloodstains"
+    finite = True
     screens = ("world.bloodstains",)
     fresh_seconds = 60.0
     outdated_by = ("coordination.bloodstain_received",)
@@ -205,6 +206,7 @@ class Bazaar(Paged[Ware], frozen=True, kw_only=True):
     """Knowledge for sale, newest first."""
 
     route = "bazaar/listings"
+    finite = True
     screens = ("world.bazaar",)
     outdated_by = ("marketplace.",)
 

@@ -44,6 +44,8 @@ def fold_snapshot(state: GolemState, snapshot: Snapshot, now: float) -> Draft:
         draft.set("death", died_at=at)
     for name, fields in parts.items():
         draft.assign(name, fields)
+    if (left_out := snapshot.left_out_after(state.left_out)) != state.left_out:
+        draft.state = replace(draft.state, left_out=left_out)
     return draft
 
 

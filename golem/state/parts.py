@@ -1,8 +1,23 @@
 """The present state of a Golem, a part per subsystem. `None` is unknown, and is never shown as zero."""
 
+from typing import Annotated, ClassVar
+
 from msgspec import Struct
 
-from golem.values import Amount, Fraction, Mode, Moment, Pad, Phase, Probe, Prose, Tier, Word
+from golem.values import (
+    OLDEST_FIRST,
+    POSITIONS,
+    Amount,
+    Fraction,
+    Mode,
+    Moment,
+    Pad,
+    Phase,
+    Probe,
+    Prose,
+    Tier,
+    Word,
+)
 
 USDC = "USDC"
 MAX_UNIT_CHARS = 8
@@ -100,6 +115,8 @@ class Vitality(Part, frozen=True):
 
 
 class MoodSample(Struct, frozen=True, omit_defaults=True):
+    also_named: ClassVar = {"timestamp": "at"}
+
     pad: Pad
     at: Moment | None = None
     tick: int | None = None
@@ -118,7 +135,7 @@ class Mood(Part, frozen=True):
     trigger: str | None = None
     personality_baseline: Pad | None = None
     tone: str | None = None
-    history: tuple[MoodSample, ...] | None = None
+    history: Annotated[tuple[MoodSample, ...], OLDEST_FIRST] | None = None
 
 
 class Hypothesis(Struct, frozen=True, omit_defaults=True):
@@ -132,6 +149,8 @@ class Hypothesis(Struct, frozen=True, omit_defaults=True):
 
 
 class Threat(Struct, frozen=True, omit_defaults=True):
+    also_named: ClassVar = {"impact_severity": "severity"}
+
     description: str
     severity: str | None = None
     category: str | None = None
@@ -243,7 +262,7 @@ class Performance(Part, frozen=True):
     max_drawdown_30d: float | None = None
     trade_count_24h: int | None = None
     win_rate_30d: float | None = None
-    positions: tuple[Position, ...] | None = None
+    positions: Annotated[tuple[Position, ...], POSITIONS] | None = None
 
     @property
     def worth(self) -> Worth | None:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from golem.left_out import LeftOut
 from golem.state import activity, parts, records
 from golem.values import Mode, Phase
 
@@ -14,6 +15,7 @@ class GolemState(Struct, frozen=True, omit_defaults=True):
 
     version: int = 0
     stream: activity.Stream = activity.Stream()
+    left_out: LeftOut = ()  # of the parts below, by the snapshots that last carried them
 
     identity: parts.Identity = parts.Identity()
     control: parts.Control = parts.Control()

@@ -4,11 +4,13 @@ from typing import Any
 
 import msgspec
 
-from golem.events import Event, Extension
+from golem.events import Event, Extension, Fill
 from golem.items import Envelope
 from golem.wire.frames import decode_object
 
 _MOMENTS = ("expires_at", "resolves_at", "resets_at", "filled_at", "opened_at")
+# Only a fill's amounts are decimal text. The older events were released with numbers.
+_encode_with_numbers = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def fields_of(event: Event) -> dict[str, Any]:
@@ -16,7 +18,8 @@ def fields_of(event: Event) -> dict[str, Any]:
     if isinstance(event, Extension):
         return dict(event.payload)
     # Through JSON, so that tuples are lists and enums are text, as they will be when read back.
-    fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(event))
+    encode = msgspec.json.encode if isinstance(event, Fill) else _encode_with_numbers
+    fields: dict[str, Any] = msgspec.json.decode(encode(event))
     return fields
 
 

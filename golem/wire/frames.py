@@ -4,6 +4,10 @@ from typing import Any
 
 import msgspec
 
+from golem.decoding import MAX_BODY_BYTES, Reading, Unreadable, scalars
+from golem.decoding.free_form import free_form
+from golem.decoding.readers import Fields
+from golem.decoding.reading import Hints
 from golem.events import Extension
 from golem.items import (
     Broken,
@@ -17,16 +21,14 @@ from golem.items import (
     Snapshot,
     Unknown,
 )
+from golem.left_out import under
 from golem.text import MAX_WORD_CHARS, inert
 from golem.untrusted_json import TooDeep, parse_json
-from golem.wire import scalars
 from golem.wire.dialects import FIELDS, identify, squash
-from golem.wire.readers import Fields, Flaws, free_form
-from golem.wire.scalars import Unreadable
 from golem.wire.snapshot import PARTS, read_parts
 
-MAX_MESSAGE_BYTES = 4 * 2**20
-MAX_FRAME_BYTES = 2**20
+MAX_MESSAGE_BYTES = MAX_BODY_BYTES
+MAX_LIST_BYTES = 64_000  # the state keeps these lists, and is copied and stored whole
 MAX_FRAMES = 20_000  # in one message: twice a Golem's replay buffer
 MAX_WRAPPERS = 4
 
@@ -45,14 +47,14 @@ _HEADER = (
     ("ts_millis", "time", scalars.moment),
     ("golem_id", "golem_id", scalars.line),
 )
-_HEADER_KEYS = frozenset(key for key, _, _ in _HEADER) | {"type", "subsystem", "channel"}
-_REPLY = Fields(CommandReply)
+HEADER_KEYS = frozenset(key for key, _, _ in _HEADER) | {"type", "subsystem", "channel"}
+_REPLY = Fields(CommandReply, "reply")
 _SNAPSHOT_MARKS = Fields(
     Snapshot, skip=frozenset(Snapshot.__struct_fields__) - {"boot_id", "stream_id", "unasked"}
 )
 
 
-def decode(message: str | bytes) -> list[Item]:
+def decode(message: str | bytes, hints: Hints | None = None) -> list[Item]:
     """The items in one socket message, in order."""
     if len(message) > MAX_MESSAGE_BYTES:
         return [Broken(f"a message is over {MAX_MESSAGE_BYTES:,} bytes")]
@@ -60,21 +62,23 @@ def decode(message: str | bytes) -> list[Item]:
     # Not `splitlines`: JSON text may hold U+2028 and its like unescaped.
     lines = text.split("\n", MAX_FRAMES)
     if lines[0].strip() == "{" and not isinstance(whole := _parse(text), Broken):
-        return decode_object(whole)  # one indented object
+        return decode_object(whole, hints)  # one indented object
     items: list[Item] = []
     for line in lines[:MAX_FRAMES]:
         if line and not line.isspace():
             raw = _parse(line)
-            items += [raw] if isinstance(raw, Broken) else decode_object(raw)
+            items += [raw] if isinstance(raw, Broken) else decode_object(raw, hints)
     if len(lines) > MAX_FRAMES and lines[-1].strip():
         items.append(Broken(f"a message has over {MAX_FRAMES:,} lines"))
     return items
 
 
-def decode_snapshot(body: str | bytes) -> Snapshot | Broken:
-    """The answer to `GET /state`. What was left out of a snapshot is in its `flaws`."""
-    raw = _parse(_as_text(body[: MAX_FRAME_BYTES * 4]))
-    item = raw if isinstance(raw, Broken) else decode_object(raw)[0]
+def decode_snapshot(body: str | bytes, hints: Hints | None = None) -> Snapshot | Broken:
+    """The answer to `GET /state`."""
+    if len(body) > MAX_MESSAGE_BYTES:
+        return Broken(f"the snapshot is over {MAX_MESSAGE_BYTES:,} bytes")
+    raw = _parse(_as_text(body))
+    item = raw if isinstance(raw, Broken) else decode_object(raw, hints)[0]
     if isinstance(item, Snapshot):
         return msgspec.structs.replace(item, fetched=True)
     return item if isinstance(item, Broken) else Broken("the answer is not a snapshot")
@@ -86,8 +90,6 @@ def _as_text(message: str | bytes) -> str:
 
 
 def _parse(text: str) -> dict[str, Any] | Broken:
-    if len(text) > MAX_FRAME_BYTES:
-        return Broken(f"a frame is over {MAX_FRAME_BYTES:,} bytes")
     try:
         raw = parse_json(text)
     except TooDeep:
@@ -97,55 +99,65 @@ def _parse(text: str) -> dict[str, Any] | Broken:
     return raw if type(raw) is dict else Broken("a frame is not a JSON object")
 
 
-def decode_object(raw: dict[str, Any]) -> list[Item]:
+def decode_object(raw: dict[str, Any], hints: Hints | None = None) -> list[Item]:
     """One parsed frame's item, followed by a `Broken` if any of it had to be left out."""
-    flaws: Flaws = []
-    item = _read(raw, flaws)
-    if not flaws or isinstance(item, Unknown):
+    reading = Reading(0.0, MAX_LIST_BYTES, hints)
+    item = _read(raw, reading)
+    if not reading.omissions or isinstance(item, Unknown):
         return [item or Broken("a frame holds nothing readable")]
-    more = f" (and {len(flaws) - 1} more)" if len(flaws) > 1 else ""
-    broken = Broken(flaws[0] + more)
-    return [broken] if item is None else [item, broken]
+    notes = reading.notes
+    shown = notes if hints else notes[:1]  # the Golem's author is told of each
+    more = f" (and {len(notes) - 1} more)" if len(notes) > len(shown) else ""
+    broken: list[Item] = [Broken(note + more) for note in shown]
+    return broken if item is None else [item, *broken]
 
 
-def _read(raw: dict[str, Any], flaws: Flaws) -> Item | None:
+def _read(raw: dict[str, Any], reading: Reading) -> Item | None:
     header: dict[str, Any] = {}
     name: Any = None
     for _ in range(MAX_WRAPPERS):
-        # The outermost numbering is that of the server we are connected to, which is what resumes.
-        header = _read_header(raw, flaws) | header
+        # A relay numbers and stamps its wrappers in its own way. What the Golem wrote inside them wins.
+        _read_header(raw, header, reading)
         name = raw.get("type", name)
         if name is not None and type(name) is not str:
-            flaws.append("type is not text")
+            reading.lose_field("type", "is not text")
             return None
         if (inner := _unwrap(name, raw)) is None:
             break
         name, raw = inner
 
-    if name is None or squash(name) in ("snapshot", "golemsnapshot", "statesnapshot"):
+    key = None if name is None else squash(name)
+    if key in (None, "snapshot", "golemsnapshot", "statesnapshot"):
         if not PARTS.isdisjoint(raw):
-            return _snapshot(raw, header, flaws)
-        if name is not None:
+            return _snapshot(raw, header, reading)
+        if reading.hints:
+            _SNAPSHOT_MARKS.hint(raw, reading.hints)
+        if key is not None:
             return None
-    if (name is None and "status" in raw) or (name and squash(name) in ("systemcommandack", "commandack")):
-        reply = _REPLY.read(raw, flaws)
-        return (
-            CommandReply(**reply | {"status": scalars.word(reply["status"])}) if "status" in reply else None
-        )
-    if name is None:
+    if (key is None and "status" in raw) or key in ("systemcommandack", "commandack"):
+        return _reply(raw, reading)
+    if key is None:
         return Unknown("", header.get("sequence"))
-    return _SIGNALS.get(squash(name)) or _event(name, raw, header, flaws)
+    return _SIGNALS.get(key) or _event(name, raw, header, reading)
 
 
-def _read_header(raw: dict[str, Any], flaws: Flaws) -> dict[str, Any]:
-    header = {}
+def _read_header(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> None:
     for key, name, read in _HEADER:
         if (value := raw.get(key)) is not None:
             try:
-                header[name] = read(value)
+                if (value := read(value, reading)) is not None:
+                    header[name] = value
             except Unreadable as error:
-                flaws.append(f"{key} {error}")
-    return header
+                reading.lose_field(key, error)
+
+
+def _reply(raw: dict[str, Any], reading: Reading) -> CommandReply | None:
+    try:
+        reply = _REPLY.read(raw, reading)
+    except Unreadable as error:
+        reading.lose_field("reply", error)
+        return None
+    return CommandReply(**reply | {"status": scalars.word(reply["status"], reading)})
 
 
 def _unwrap(name: str | None, raw: dict[str, Any]) -> tuple[str | None, dict[str, Any]] | None:
@@ -156,9 +168,9 @@ def _unwrap(name: str | None, raw: dict[str, Any]) -> tuple[str | None, dict[str
         if type(inner := raw.get(key)) is dict:
             if name is None and type(raw.get("event")) is str:
                 return raw["event"], inner
-            if name is None or raw.keys() - _HEADER_KEYS == {key}:
+            if name is None or raw.keys() - HEADER_KEYS == {key}:
                 return name, inner
-    if name is None and len(keys := raw.keys() - _HEADER_KEYS) == 1:
+    if name is None and len(keys := raw.keys() - HEADER_KEYS) == 1:
         # Rust's default form for an enum: the variant is the only key.
         (key,) = keys
         if type(raw[key]) is dict and key not in PARTS:
@@ -166,34 +178,32 @@ def _unwrap(name: str | None, raw: dict[str, Any]) -> tuple[str | None, dict[str
     return None
 
 
-def _snapshot(raw: dict[str, Any], header: dict[str, Any], flaws: Flaws) -> Snapshot | None:
-    parts = read_parts(raw, flaws)
+def _snapshot(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> Snapshot | None:
+    parts = read_parts(raw, reading)
+    header |= _SNAPSHOT_MARKS.read(raw, reading)
     if not parts:
         return None
     header.setdefault("tick", parts.get("heartbeat", {}).get("tick_number"))
     header["golem_id"] = parts.get("identity", {}).get("golem_id", header.get("golem_id"))
     version = raw.get("version")
     label = inert(str(version), MAX_WORD_CHARS) if type(version) in (str, int) else None
-    header |= _SNAPSHOT_MARKS.read(raw, flaws)
-    return Snapshot(parts=parts, version=label, flaws=tuple(flaws[:20]), **header)
+    left_out = under(reading.left_out, *PARTS) if reading.omissions else ()
+    return Snapshot(parts=parts, version=label, left_out=left_out, **header)
 
 
-def _event(name: str, raw: dict[str, Any], header: dict[str, Any], flaws: Flaws) -> Item | None:
+def _event(name: str, raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> Item | None:
     if name.startswith("x."):
-        body = {key: value for key, value in raw.items() if key not in _HEADER_KEYS}
+        name = inert(name, MAX_WORD_CHARS)
+        body = {key: value for key, value in raw.items() if key not in HEADER_KEYS}
         if "tick" in header:
             body["tick"] = header["tick"]
         try:
-            return Envelope(Extension(inert(name, MAX_WORD_CHARS), free_form(body, flaws)), **header)
+            return Envelope(Extension(name, free_form(name, body, reading)), **header)
         except Unreadable as error:
-            flaws.append(f"{inert(name, MAX_WORD_CHARS)} {error}")
+            reading.lose_field(name, error)
             return None
     kind, body = identify(name, raw)
     if kind is None:
         return Unknown(inert(name, MAX_WORD_CHARS), header.get("sequence"))
-    found = FIELDS[kind].read(body, flaws)
-    if flaws:
-        flaws[0] = f"{kind.tag}: {flaws[0]}"
-        if not found:
-            return None
-    return Envelope(kind(**found), **header)
+    # Even with no readable field: a liquidation that says nothing more has still happened.
+    return Envelope(kind(**FIELDS[kind].read(body, reading)), **header)

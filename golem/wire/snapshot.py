@@ -3,7 +3,8 @@
 from typing import Any
 
 from golem import state
-from golem.wire.readers import Fields, Flaws
+from golem.decoding import Reading
+from golem.decoding.readers import Fields
 
 
 def _under(parent: str, names: str) -> dict[str, str]:
@@ -11,7 +12,7 @@ def _under(parent: str, names: str) -> dict[str, str]:
 
 
 # The state's parts are flat, so that each figure has its own age. These are the nested sources.
-_SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
+SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
     "identity": (state.Identity, {}),
     "control": (state.Control, {}),
     "heartbeat": (state.Heartbeat, {"escalation.reason": "escalation_reason"}),
@@ -54,11 +55,11 @@ _SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
         },
     ),
 }
-PARTS = frozenset(_SOURCES)
+PARTS = frozenset(SOURCES)
 
 # Fields that we work out ourselves, and `regime`, which is an object here and a name in events.
-_NOT_SENT = frozenset({"at", "stamps", "died_at", "deciding_at", "mode_since", "regime"})
-_FIELDS = {name: Fields(shape, aliases, _NOT_SENT) for name, (shape, aliases) in _SOURCES.items()}
+NOT_SENT = frozenset({"at", "stamps", "died_at", "deciding_at", "mode_since", "regime"})
+_FIELDS = {name: Fields(shape, name, aliases, NOT_SENT) for name, (shape, aliases) in SOURCES.items()}
 
 # For these, null or absent says "none now". Any other field keeps its last value and that value's age:
 # Rust writes NaN as null, and a lower tier of token is sent less.
@@ -72,20 +73,18 @@ _UNSET_WHEN_MISSING = {
 }
 
 
-def read_parts(raw: dict[str, Any], flaws: Flaws) -> dict[str, dict[str, Any]]:
+def read_parts(raw: dict[str, Any], reading: Reading) -> dict[str, dict[str, Any]]:
     parts = {}
     for name, fields in _FIELDS.items():
         body = raw.get(name)
         if type(body) is dict:
-            noted: Flaws = []
             spoiled: set[str] = set()
-            found = fields.read(body, noted, spoiled)
-            flaws += (f"{name}: {flaw}" for flaw in noted)
+            found = fields.read(body, reading, spoiled)
             if found:
                 unset = (field for field in _UNSET_WHEN_MISSING.get(name, ()) if field not in spoiled)
                 parts[name] = dict.fromkeys(unset) | found
         elif body is not None:
-            flaws.append(f"{name} is not an object")
+            reading.lose_field(name, "is not an object")
     if parts.get("dream", {}).get("mode") is state.Mode.DEAD:
         parts.setdefault("death", {})["protocol_active"] = True
     return parts

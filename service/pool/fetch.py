@@ -5,8 +5,8 @@ import time
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
-from golem.extension.base import Resource
-from golem.extension.lenient import BodyError, Reading
+from golem.decoding import BodyError, Reading
+from golem.extension.base import Page, Paged, Resource
 from golem.queries import Answer, Status
 from service.pool.endpoint import Endpoint
 from service.pool.failures import explain_status
@@ -44,4 +44,10 @@ async def fetch(rest: Rest, endpoint: Endpoint, resource: Resource[T], reading: 
             return Answer(Status.FAILED, error=str(error))
         value = more if value is None else resource.join(value, more)
         wanted = resource.rest(value)
-    return Answer(Status.READY, value, at)
+    left_out = reading.left_out
+    if isinstance(resource, Paged) and isinstance(value, Page):
+        if left_out and not value.items and resource.cursor is None:
+            return Answer(Status.FAILED, error=f"nothing in it is readable ({left_out[0]})")
+        if unread := resource.unread(value):
+            left_out = (unread, *left_out)
+    return Answer(Status.READY, value, at, left_out=left_out)

@@ -134,12 +134,12 @@ def _successor(old: Answer[Any], new: Answer[Any], *, dated: bool) -> Answer[Any
     if new.status is Status.LOADING:
         return old
     if new.status is Status.FAILED and new.value is None:
-        new = Answer(Status.FAILED, old.value, old.at, new.error)
-    if new.value != old.value:
+        new = Answer(Status.FAILED, old.value, old.at, new.error, old.left_out)
+    if new.value != old.value or new.left_out != old.left_out:
         return new
     if (new.status, new.error) == (old.status, old.error) and (new.at == old.at or not dated):
         return old
-    return Answer(new.status, old.value, new.at, new.error)
+    return Answer(new.status, old.value, new.at, new.error, new.left_out)
 
 
 def _fresh_seconds(query: Query[Any]) -> float:

@@ -10,9 +10,9 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
+from golem.decoding import Reading
 from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.catalog import RESOURCES
-from golem.extension.lenient import Reading
 from golem.items import Broken, Envelope, Greeting, Item, Ping, Snapshot, Unknown
 from golem.queries import Status
 from golem.wire import decode, decode_snapshot

@@ -4,11 +4,24 @@ import pytest
 
 from golem.items import Broken, Envelope, Ping
 from golem.reducer import reduce
-from golem.wire import MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, decode, decode_snapshot
+from golem.wire import MAX_MESSAGE_BYTES, decode, decode_snapshot
 from tests.support.wire import T0, event, fold, items, snapshot
 
 UPDATE = '{"type":"vitality.update","sequence":900,"composite":%s}'
-BAD_NUMBERS = ["NaN", "-Infinity", "1e999", "9" * 5000, '"high"', '"nan"', "true", "[]", "{}", "62", "-3"]
+BAD_NUMBERS = [
+    "NaN",
+    "-Infinity",
+    "1e999",
+    "1e" + "9" * 30,
+    "9" * 5000,
+    '"high"',
+    '"nan"',
+    "true",
+    "[]",
+    "{}",
+    "62",
+    "-3",
+]
 
 
 @pytest.mark.parametrize(
@@ -23,8 +36,6 @@ BAD_NUMBERS = ["NaN", "-Infinity", "1e999", "9" * 5000, '"high"', '"nan"', "true
         "[" * 100_000,
         '{"a":' * 50_000 + "1" + "}" * 50_000,
         '{"type":"x.deep","a":' + "[" * 50 + "]" * 50 + "}",
-        '{"type":"dream.start","trigger":"' + "x" * MAX_FRAME_BYTES + '"}',
-        *(UPDATE % number for number in BAD_NUMBERS),
     ],
     ids=lambda frame: frame[-24:],
 )
@@ -39,6 +50,16 @@ def test_a_broken_frame_is_reported_and_costs_neither_its_neighbour_nor_a_value(
     assert isinstance(decode_snapshot(frame), Broken)
 
 
+@pytest.mark.parametrize("number", BAD_NUMBERS, ids=lambda number: number[:12])
+def test_a_bad_number_is_reported_and_costs_no_value(number):
+    state = fold(snapshot())
+
+    kept, broken = decode(UPDATE % number)
+
+    assert broken.reason.startswith("vitality.update.composite is ")
+    assert reduce(state, kept, T0).vitality == state.vitality
+
+
 def test_a_huge_message_is_refused_unread():
     assert decode(b"\n" * (MAX_MESSAGE_BYTES + 1)) == [Broken("a message is over 4,194,304 bytes")]
 
@@ -49,7 +70,7 @@ def test_a_trade_with_one_bad_field_is_still_a_trade():
     kept, broken = items(frame)
 
     assert (kept.event.amount_in, kept.event.slippage_bps) == (50, None)
-    assert broken.reason == "trading.swap_executed: slippage_bps is not a finite number"
+    assert broken.reason == "trading.swap_executed.slippage_bps is not a finite number"
 
 
 @pytest.mark.parametrize("sequence", [-1, 2**70, "soon"])
@@ -81,7 +102,7 @@ def test_a_bad_field_in_a_snapshot_keeps_the_last_good_value_with_its_own_age(ba
 def test_a_snapshot_names_what_was_left_out():
     fetched = decode_snapshot(json.dumps(snapshot(performance={"nav_usdc": "lots"}) | {"mood": 4}))
 
-    assert fetched.flaws == ("mood is not an object", "performance: nav_usdc is not a number")
+    assert fetched.flaws == ("mood is not an object", "performance.nav_usdc is not a number")
 
 
 def test_a_hostile_token_name_is_inert_in_the_state():

@@ -31,7 +31,7 @@ def test_many_shallow_records_are_not_deep():
 async def test_a_lifted_recursion_limit_does_not_let_a_frame_or_a_body_overflow_the_stack():
     program = """
 import sys
-from golem.extension.lenient import BodyError, load
+from golem.decoding import BodyError, load
 from golem.wire import decode
 sys.setrecursionlimit(10**8)
 print(decode("[" * 1_000_000))

@@ -8,8 +8,8 @@ import asyncssh
 import pytest
 from aiohttp import web
 
+from golem.decoding import Reading
 from golem.extension.grimoire import Grimoire
-from golem.extension.lenient import Reading
 from golem.queries import Answer, Status
 from service.accounts.addresses import read_address
 from service.accounts.route import MAIN, Route, TunnelKeys

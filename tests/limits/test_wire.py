@@ -25,15 +25,13 @@ PING = '{"type":"ping"}'
 
 
 @pytest.mark.limit("Wire", "A message from a Golem")
-@pytest.mark.limit("Wire", "One frame")
 @pytest.mark.parametrize(
     ("limit", "message"),
     [
         (4 * MIB, lambda n: (PING.ljust(MIB - 1) + "\n") * 4 + " " * (n - 4 * MIB)),
         (20_000, lambda n: " \n" * (n - 1) + PING),
-        (MIB, PING.ljust),
     ],
-    ids=["bytes", "lines", "frame"],
+    ids=["bytes", "lines"],
 )
 def test_too_much_is_counted_as_broken(limit, message):
     assert not any(isinstance(item, Broken) for item in decode(message(limit)))
@@ -83,8 +81,8 @@ def field(tag, name, value):
     ("limit", "tag", "name", "unit"),
     [
         (500, "trading.position_liquidated", "cause", "x"),
-        (8000, "conversation.user_message", "content", "x"),
-        (256, "heartbeat.market_observation", "anomalies", ["x"]),
+        (20_000, "conversation.user_message", "content", "x"),
+        (2000, "heartbeat.market_observation", "anomalies", ["x"]),
     ],
 )
 def test_what_is_too_long_is_cut(limit, tag, name, unit):
@@ -101,7 +99,7 @@ def test_an_object_of_free_form():
     def weighing(size):
         return {"a": ["x" * 1000] * (size // 1000)}
 
-    for fits, *too_much in (map(nested, (6, 7, 6 * FAR)), map(weighing, (39_000, 40_000, 250_000))):
+    for fits, *too_much in (map(nested, (6, 7, 6 * FAR)), map(weighing, (99_000, 100_000, 250_000))):
         assert field("permit.created", "params", fits) == fits
         with memory_capped(MIB):
             assert [field("permit.created", "params", one) for one in too_much] == [None, None]

@@ -4,13 +4,13 @@ import aiohttp
 import msgspec
 import pytest
 
+from golem.decoding import Reading, convert
 from golem.extension import command, hearth, sanctum, soma
 from golem.extension.base import Discovery
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.extension.dreams import ForceDream
 from golem.extension.events import EVENTS
 from golem.extension.fate import Dissolve, Kill, SpawnSuccessor
-from golem.extension.lenient import Reading, convert
 from simulator.model.scenarios import SCENARIOS
 from tests.support.simulator import running
 
@@ -24,7 +24,7 @@ class Client:
         assert response.status == 200, await response.text()
         reading = Reading()
         value = resource.decode(await response.read(), reading)
-        assert not reading.dropped
+        assert not reading.notes
         return value
 
     async def act(self, action, request_id=None):
@@ -82,7 +82,7 @@ async def test_every_resource_decodes_whole_and_its_links_lead_somewhere(session
         for event in sim.events("x."):
             reading = Reading()
             convert(event, EVENTS[event["type"]], reading)
-            assert not reading.dropped
+            assert not reading.notes
 
 
 async def test_figures_agree_across_screens(sim, client):

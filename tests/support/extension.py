@@ -6,7 +6,7 @@ from functools import cache
 from jsonschema import Draft202012Validator
 from yarl import URL
 
-from golem.extension.lenient import Reading
+from golem.decoding import Reading
 from scripts.protocol import DOCS
 
 

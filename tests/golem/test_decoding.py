@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect as shapes
 
+from golem.decoding import MAX_BODY_BYTES, BodyError, Reading, convert
+from golem.decoding.readers import MAX_DEPTH, MAX_ITEMS
 from golem.extension.catalog import RESOURCES
 from golem.extension.command import Sessions
 from golem.extension.fate import Graveyard
 from golem.extension.grimoire import Grimoire
-from golem.extension.lenient import MAX_BODY_BYTES, MAX_DEPTH, MAX_ITEMS, BodyError, Reading, convert
 from golem.extension.soma import Budget
 from golem.extension.values import Record
 
@@ -30,7 +31,7 @@ def body_like(shape, rng, spoil):
     if rng.random() < spoil:
         return rng.choice(HOSTILE)
     match shape:
-        case shapes.Metadata() if (shape.extra or {}).get("time"):
+        case shapes.Metadata() if (shape.extra or {}).get("kind") == "time":
             return 1_800_000_000_000
         case shapes.Metadata():
             return body_like(shape.type, rng, spoil)
@@ -84,7 +85,7 @@ def test_a_sound_body_loses_nothing(resource, rng):
 def test_a_bad_item_leaves_its_neighbours(junk):
     reading = Reading()
     assert [e.id for e in entries(ENTRY, junk, ENTRY | {"id": "e-2"}, reading=reading)] == ["e-1", "e-2"]
-    assert reading.dropped == 1
+    assert [(one.path, one.unreadable, one.sent) for one in reading.left_out] == [("items", 1, 3)]
 
 
 @settings(derandomize=True, deadline=None)
@@ -98,11 +99,11 @@ def test_a_bad_optional_field_is_unknown_and_not_zero():
     reading = Reading()
     purse = Budget().decode(b'{"balance_usd": "21.5", "burn_per_hour_usd": NaN, "new": 1}', reading)
     assert (purse.balance_usd, purse.burn_per_hour_usd) == (21.5, None)
-    assert reading.notes == ["Purse.burn_per_hour_usd is not a finite number"]
+    assert reading.notes == ["burn_per_hour_usd is not a finite number"]
 
 
 def test_a_missing_required_field_is_named():
-    with pytest.raises(BodyError, match=r"/api/v1/x/1/budget lacks Purse\.balance_usd"):
+    with pytest.raises(BodyError, match=r"/api/v1/x/1/budget lacks `balance_usd`"):
         Budget().decode(b"{}")
 
 
