@@ -2,11 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from enum import IntEnum
 from typing import Final, NamedTuple
 
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS, Alert, Severity
+from golem.amounts import exact, exact_sum, format_amount
+from golem.freshness import MISSED_TICKS, SLACK_SECONDS, tick_interval
 from golem.queries import Query
+from golem.state import GolemState
+from golem.state.kinds import Money, is_agent
 from golem.state.parts import USDC, Worth
 from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Listing, Trading
@@ -18,19 +23,22 @@ class Concern(IntEnum):
     """The worst first. What we cannot hear ranks above what we know to be ailing."""
 
     CRITICAL_ALERT = 0
-    UNHEARD = 1
-    DYING = 2
-    HALT_UNCONFIRMED = 3
-    NO_CREDIT = 4
-    TERMINAL = 5
-    ALERT = 6
-    LOW_CREDIT = 7
-    DECLINING = 8
-    OLD_NAV = 9
-    HALTED = 10
-    CONSERVING = 11
-    NONE = 12
-    DEAD = 13
+    UNGUARDED = 1  # stopped, with open positions
+    UNHEARD = 2
+    DYING = 3
+    HALT_UNCONFIRMED = 4
+    NO_CREDIT = 5
+    TERMINAL = 6
+    ALERT = 7
+    LOW_CREDIT = 8
+    DECLINING = 9
+    STOPPED = 10
+    FROZEN_PRICES = 11
+    OLD_NAV = 12
+    HALTED = 13
+    CONSERVING = 14
+    NONE = 15
+    DEAD = 16
 
     @property
     def is_grave(self) -> bool:
@@ -46,7 +54,45 @@ _PHASE_CONCERNS: Final = {
     Phase.DECLINING: Concern.DECLINING,
     Phase.CONSERVATION: Concern.CONSERVING,
 }
-_TRADING_CONCERNS: Final = {Trading.HALT_SENT: Concern.HALT_UNCONFIRMED, Trading.HALTED: Concern.HALTED}
+_TRADING_CONCERNS: Final = {
+    Trading.HALT_SENT: Concern.HALT_UNCONFIRMED,
+    Trading.HALTED: Concern.HALTED,
+    Trading.STOPPED: Concern.STOPPED,
+}
+
+
+def nav_lifetime(state: GolemState) -> float:
+    """Seconds for which its NAV counts as fresh. An agent works its NAV out only when it ticks."""
+    ticks = MISSED_TICKS * tick_interval(state) + SLACK_SECONDS
+    return max(OLD_NAV_SECONDS, ticks) if is_agent(state) else OLD_NAV_SECONDS
+
+
+def is_old(worth: Worth | None, lifetime: float, now: float) -> bool:
+    return worth is not None and worth.at is not None and now - worth.at > lifetime
+
+
+def fingerprint(state: GolemState) -> str | None:
+    """Equal for two links to one Golem. Two agents may share a name, but never a numbering."""
+    golem_id = state.identity.golem_id
+    return golem_id and f"{golem_id} {getattr(state.stream, 'stream_id', None) or ''}"
+
+
+class Stake(NamedTuple):
+    """What one registered Golem brings to a total."""
+
+    money: Money
+    granted_by: str  # its owner, if that is not the asker
+    fingerprint: str | None
+    live: bool
+    dead: bool
+    worth: Worth | None
+    old: bool  # its NAV
+    pnl_24h: float | None
+
+    @property
+    def group(self) -> tuple[int, str]:
+        """Equal within one total. Real money sorts first, and one's own before what was granted."""
+        return list(Money).index(self.money), self.granted_by
 
 
 class Member(NamedTuple):
@@ -56,6 +102,11 @@ class Member(NamedTuple):
     concern: Concern
     alert: Alert | None  # its worst open one
     alerts: int
+    stake: Stake
+
+    @property
+    def money(self) -> Money:
+        return self.stake.money
 
     @property
     def dead(self) -> bool:
@@ -73,9 +124,21 @@ class Member(NamedTuple):
         return min((at for at in times if at is not None), default=None)
 
 
-def assess(listing: Listing, view: GolemView, alert: Alert | None, alerts: int, now: float) -> Member:
+def assess(
+    listing: Listing, view: GolemView, alert: Alert | None, alerts: int, now: float, asker: str
+) -> Member:
     state = view.state
     mode, phase, runway, worth = state.mode, state.phase, state.runway_hours, state.performance.worth
+    stake = Stake(
+        Money.of(listing.simulated, state.paper),
+        "" if listing.owner == asker else listing.owner,
+        fingerprint(state),
+        view.link.status is LinkStatus.LIVE,
+        mode is Mode.DEAD,
+        worth,
+        is_old(worth, nav_lifetime(state), now),
+        state.performance.pnl_24h,
+    )
     found = [Concern.DEAD if mode is Mode.DEAD else Concern.NONE]
     if alert is not None:
         found.append(Concern.CRITICAL_ALERT if alert.severity is Severity.CRITICAL else Concern.ALERT)
@@ -90,53 +153,102 @@ def assess(listing: Listing, view: GolemView, alert: Alert | None, alerts: int, 
             found.append(_PHASE_CONCERNS[phase])
         if view.trading in _TRADING_CONCERNS:
             found.append(_TRADING_CONCERNS[view.trading])
-        if worth and worth.at and now - worth.at > OLD_NAV_SECONDS:
+        if view.trading is Trading.STOPPED and state.performance.positions:
+            found.append(Concern.UNGUARDED)
+        if state.performance.prices_frozen_since is not None:
+            found.append(Concern.FROZEN_PRICES)
+        if stake.old:
             found.append(Concern.OLD_NAV)
-    return Member(listing, view, worth, min(found), alert, alerts)
+    return Member(listing, view, worth, min(found), alert, alerts, stake)
 
 
 def worst_first(members: Iterable[Member]) -> list[Member]:
     """Within a concern by name, so that rows move only when something happens."""
-    return sorted(members, key=lambda member: (member.concern, member.listing.simulated, member.listing.name))
+    return sorted(members, key=lambda member: (member.concern, member.stake.group[0], member.listing.name))
 
 
 class Sum(NamedTuple):
     unit: str
-    amount: float
+    amount: Decimal
     golems: int
 
 
-def sums(worths: Iterable[Worth | None]) -> list[Sum]:
+def sums(amounts: Iterable[tuple[float, str]]) -> list[Sum]:
     """One for each unit, USDC first."""
-    amounts: defaultdict[str, list[float]] = defaultdict(list)
-    for worth in worths:
-        if worth is not None:
-            amounts[worth.unit].append(worth.amount)
-    units = sorted(amounts, key=lambda unit: (unit != USDC, unit))
-    return [Sum(unit, sum(amounts[unit]), len(amounts[unit])) for unit in units]
+    by_unit: defaultdict[str, list[Decimal]] = defaultdict(list)
+    for amount, unit in amounts:
+        by_unit[unit].append(exact(amount))
+    units = sorted(by_unit, key=lambda unit: (unit != USDC, unit))
+    return [Sum(unit, exact_sum(by_unit[unit]), len(by_unit[unit])) for unit in units]
 
 
 class Totals(NamedTuple):
-    simulated: bool
-    golems: int
+    """Of the Golems with one kind of money and one owner."""
+
+    money: Money
+    granted_by: str
+    living: int
     reporting: int
     dead: int
+    doubles: int  # further registrations of a Golem that is counted; they are in no other figure
+    old_navs: int  # of Golems that report; they are in no sum
     navs: list[Sum]
-    pnl_24h: Sum | None  # of those that keep their books in USDC
+    pnls_24h: list[Sum]
+
+    @property
+    def title(self) -> str:
+        """Such as `paper` or `kim's, simulated`. Empty for one's own real money."""
+        return ", ".join(filter(None, (self.granted_by and f"{self.granted_by}'s", self.money.label)))
+
+    @property
+    def count(self) -> str:
+        return f"{self.reporting:,} of {self.living:,} reporting"
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the count and the sums leave out."""
+        notes = (
+            (self.dead, "dead", "dead"),
+            (self.old_navs, "old NAV left out", "old NAVs left out"),
+            (self.doubles, "double counted once", "doubles counted once"),
+        )
+        return [f"{count:,} {one if count == 1 else many}" for count, one, many in notes if count]
+
+    @property
+    def summary(self) -> str:
+        """Such as `10 of 11 reporting, 1 dead; NAV 1,204.50 USDC across 10`."""
+        navs = ", ".join(f"{format_amount(one.amount, one.unit)} across {one.golems:,}" for one in self.navs)
+        return ", ".join((self.count, *self.caveats)) + (f"; NAV {navs}" if navs else "")
 
 
-def totals(members: Sequence[Member]) -> list[Totals]:
-    """For the real Golems and then the simulated. Only those that are reporting are summed."""
-    found = []
-    for simulated in (False, True):
-        if group := [member for member in members if member.listing.simulated is simulated]:
-            live = [member for member in group if member.reporting]
-            books = (one.view.state.performance for one in live if not one.worth or one.worth.unit == USDC)
-            gains = [book.pnl_24h for book in books if book.pnl_24h is not None]
-            dead = sum(member.dead for member in group)
-            pnl = Sum(USDC, sum(gains), len(gains)) if gains else None
-            found.append(Totals(simulated, len(group), len(live), dead, sums(one.worth for one in live), pnl))
-    return found
+def totals(stakes: Iterable[Stake]) -> list[Totals]:
+    """Sum the fresh NAVs of the Golems that report, apart by kind of money, by owner and by unit."""
+    groups: defaultdict[tuple[int, str], list[Stake]] = defaultdict(list)
+    for stake in stakes:
+        groups[stake.group].append(stake)
+    return [_total(groups[group]) for group in sorted(groups)]
+
+
+def _total(group: Sequence[Stake]) -> Totals:
+    # Of a Golem's doubles, the one that hears it best counts: the last in this order.
+    ranked = sorted(group, key=lambda stake: (stake.live, stake.dead, not stake.old))
+    distinct = {stake.fingerprint or place: stake for place, stake in enumerate(ranked)}.values()
+    living = [stake for stake in distinct if not stake.dead]
+    live = [stake for stake in living if stake.live]
+    fresh = [stake for stake in live if not stake.old]
+    return Totals(
+        money=group[0].money,
+        granted_by=group[0].granted_by,
+        living=len(living),
+        reporting=len(live),
+        dead=len(distinct) - len(living),
+        doubles=len(group) - len(distinct),
+        old_navs=len(live) - len(fresh),
+        navs=sums((one.worth.amount, one.worth.unit) for one in fresh if one.worth),
+        pnls_24h=sums(
+            (one.pnl_24h, one.worth.unit if one.worth else USDC) for one in fresh if one.pnl_24h is not None
+        ),
+    )
 
 
 class Fleet(NamedTuple):

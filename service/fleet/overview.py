@@ -59,17 +59,18 @@ class Overview:
         if kept is None:
             self._ranked = {k: one for k, one in self._ranked.items() if now - one.at < FORGET_SECONDS}
         if kept is None or now - kept.at >= FLEET_SECONDS:
-            kept = self._ranked[who] = _Ranked(roster, now, self._rank(roster, self._board.alerts_of(caller)))
+            answer = self._rank(roster, self._board.alerts_of(caller), caller.name)
+            kept = self._ranked[who] = _Ranked(roster, now, answer)
         return kept.answer
 
-    def _rank(self, roster: Roster, alerts: Alerts) -> Answer[Fleet]:
+    def _rank(self, roster: Roster, alerts: Alerts, asker: str) -> Answer[Fleet]:
         worst, counts, now = alerts.worst(), alerts.counts(), time.time()
         members = worst_first(
-            assess(listing, view, worst.get(listing.key), counts.get(listing.key, 0), now)
+            assess(listing, view, worst.get(listing.key), counts.get(listing.key, 0), now, asker)
             for listing in roster
             if (view := self._pool.view(listing.key))
         )
-        return Answer(Status.READY, Fleet(members, totals(members)), now)
+        return Answer(Status.READY, Fleet(members, totals(one.stake for one in members)), now)
 
     def digest(self, caller: Caller, since: float) -> Answer[Digest]:
         roster, who, now = self._core.access.roster(caller), (caller.user_id, since), time.monotonic()

@@ -14,7 +14,7 @@ _ROLL = Slot(
     Roll,
     share=3,
     least=(40, 20),
-    help="Worst first. Figures in grey are from a Golem that is not reporting, and are in no total.",
+    help="Worst first. Figures in grey are old, or from a Golem that is not reporting, and in no total.",
 )
 _BELOW = Columns(
     Slot("Selected", drawing(draw_card), follows=True, help="The Golem that Enter opens and H halts."),

@@ -1,5 +1,6 @@
 """A Golem's row in the roll, and what stands after its name."""
 
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from app import words
@@ -14,9 +15,14 @@ from app.screens.fleet.wording import amount, brief, link_of, phase_of, reason_o
 from app.widgets.bars import bar
 from app.widgets.numbers import gain_ink
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS
-from golem.fleet import OLD_NAV_SECONDS, Member
+from golem.amounts import format_amount
+from golem.fleet import Member, nav_lifetime
+from golem.state.kinds import is_agent
 from golem.state.parts import USDC
 from golem.view import GolemKey
+
+DOLLARS_WIDTH: Final = 10
+NAV_WIDTH: Final = 14  # with a unit
 
 
 class Row(NamedTuple):
@@ -30,28 +36,33 @@ class Row(NamedTuple):
 
 
 def _figure(row: Row, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
-    """What is not live is grey."""
-    return (
-        Span(words.UNKNOWN, inks.LABEL)
-        if text is None
-        else Span(text, ink if row.member.reporting else inks.ASH)
-    )
+    """What is in no total is grey."""
+    if text is None:
+        return Span(words.UNKNOWN, inks.LABEL)
+    return Span(text, ink if row.member.reporting and not row.member.stake.old else inks.ASH)
 
 
 def _nav(row: Row, _: Scene) -> Span:
     worth = row.member.worth
-    return _figure(row, amount(worth.amount, worth.unit, room=10) if worth else None)
+    if worth is None:
+        return _figure(row, None)
+    room = DOLLARS_WIDTH if worth.unit == USDC else NAV_WIDTH
+    return _figure(row, amount(worth.amount, worth.unit, room=room))
 
 
 def _day(row: Row, _: Scene) -> Span:
     gain, worth = row.member.view.state.performance.pnl_24h, row.member.worth
+    if gain is None and is_agent(row.member.view.state):
+        return Span("")
     if gain is not None and worth and worth.unit != USDC:
-        return _figure(row, words.number(gain, 4, signed=True), gain_ink(gain))
+        return _figure(row, format_amount(gain, None, signed=True), gain_ink(gain))
     return _figure(row, None if gain is None else amount(gain, signed=True, room=8), gain_ink(gain))
 
 
 def _runway(row: Row, _: Scene) -> Span:
     hours = row.member.view.state.runway_hours
+    if is_agent(row.member.view.state):
+        return Span("")
     if hours is None or row.member.dead:
         return _figure(row, None)
     ink = (
@@ -73,30 +84,37 @@ def _alerts(row: Row, scene: Scene) -> Span:
 
 def _age(row: Row, scene: Scene) -> Span:
     at = row.member.oldest
-    old = not row.member.dead and (at is None or scene.now - at > OLD_NAV_SECONDS)
+    old = not row.member.dead and (at is None or scene.now - at > nav_lifetime(row.member.view.state))
     return Span(brief(None if at is None else scene.now - at), inks.WARNING if old else inks.LABEL)
 
 
 def _draw_vitality(canvas: Canvas, row: Row, _: Scene) -> None:
-    if not row.member.dead:
+    if not row.member.dead and not is_agent(row.member.view.state):
         bar(canvas, row.member.view.state.vitality.composite, phase_of(row.member).ink)
 
 
 def _note(row: Row, _: Scene) -> Span:
     reason = reason_of(row.member)
     tags = " ".join(f"#{tag}" for tag in row.member.listing.tags)
-    text = reason.text.removeprefix(f"{row.member.listing.name} ").removeprefix("(simulated) ")
+    text = reason.text.removeprefix(f"{row.member.listing.name} ").removeprefix(f"({row.member.money}) ")
     return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
 
 
-FIGURES: Final[tuple[Column[Row], ...]] = (
-    Column("link", 7, lambda row, _: link_of(row.member)),
-    Column("phase", 9, lambda row, _: phase_of(row.member), spare=2),
-    Column("", 6, draw=_draw_vitality, spare=6),
-    Column("nav", 10, _nav, align="right"),
-    Column("24h", 8, _day, align="right", spare=4),
-    Column("runway", 6, _runway, align="right", spare=3),
-    Column("alert", 5, _alerts, align="right", spare=1),
-    Column("age", 3, _age, align="right"),
-    Column("note", 24, _note, grow=3, spare=7),
-)
+def figures(members: Sequence[Member]) -> tuple[Column[Row], ...]:
+    """The columns after the name, without those that none of these Golems can fill."""
+    states = [member.view.state for member in members]
+    mortal = not all(map(is_agent, states))
+    daily = mortal or any(state.performance.pnl_24h is not None for state in states)
+    dollars = all(member.worth is None or member.worth.unit == USDC for member in members)
+    columns: tuple[tuple[bool, Column[Row]], ...] = (
+        (True, Column("link", 7, lambda row, _: link_of(row.member))),
+        (True, Column("phase" if mortal else "holds", 9, lambda row, _: phase_of(row.member), spare=2)),
+        (mortal, Column("", 6, draw=_draw_vitality, spare=6)),
+        (True, Column("nav", DOLLARS_WIDTH if dollars else NAV_WIDTH, _nav, align="right")),
+        (daily, Column("24h", 8, _day, align="right", spare=4)),
+        (mortal, Column("runway", 6, _runway, align="right", spare=3)),
+        (True, Column("alert", 5, _alerts, align="right", spare=1)),
+        (True, Column("age", 3, _age, align="right")),
+        (True, Column("note", 24, _note, grow=3, spare=7)),
+    )
+    return tuple(column for wanted, column in columns if wanted)

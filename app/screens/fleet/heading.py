@@ -6,7 +6,7 @@ from typing import Final
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene
 from app.screens.fleet.wording import amount, concern_ink
@@ -18,24 +18,24 @@ from golem.view import GolemKey
 FACE_ROWS: Final = 5
 FACE_WIDTH: Final = 9
 MAX_FACES: Final = 12
+MAX_OTHER_TOTALS: Final = 3
 WORDS_WIDTH: Final = 42  # the least that the three lines beside the large figure need
 EXTREMES_WIDTH: Final = 33
 _DOT: Final = Span(" · ", inks.DIM)
 
 
 def reporting(total: Totals) -> list[Span]:
-    whole = total.reporting == total.golems - total.dead
-    spans = [
-        Span(
-            f"{total.reporting:,} of {total.golems:,} reporting", inks.BRIGHT if whole else inks.WARNING, BOLD
-        )
-    ]
-    spans += [Span(f", {total.dead:,} dead", inks.LABEL)] * bool(total.dead)
-    return [Span("SIMULATED ", inks.COOL), *spans] if total.simulated else spans
+    whole = total.reporting == total.living
+    spans = [Span(f"{total.granted_by}'s ", inks.TEXT)] if total.granted_by else []
+    if total.money.label:
+        spans.append(Span(f"{total.money.upper()} ", inks.COOL))
+    spans.append(Span(total.count, inks.BRIGHT if whole else inks.WARNING, BOLD))
+    ink = inks.WARNING if total.old_navs else inks.LABEL
+    return spans + [Span(f", {caveat}", ink) for caveat in total.caveats]
 
 
 def _sum(total: Sum, *, signed: bool = False) -> list[Span]:
-    ink = gain_ink(total.amount) if signed else inks.BONE
+    ink = gain_ink(float(total.amount)) if signed else inks.BONE
     return [
         Span(amount(total.amount, total.unit, signed=signed), ink),
         Span(f" across {total.golems:,}", inks.LABEL),
@@ -48,12 +48,22 @@ def _joined(parts: Sequence[list[Span]]) -> list[Span]:
 
 def _lines(fleet: Fleet, navs: Sequence[Sum]) -> Iterator[list[Span]]:
     """`navs` are those of the first total that the large figure leaves."""
-    first, *simulated = fleet.totals
-    day = [[Span("24h ", inks.LABEL), *_sum(first.pnl_24h, signed=True)]] if first.pnl_24h else []
+    first = fleet.totals[0]
+    day = [[Span("24h ", inks.LABEL), *_sum(one, signed=True)] for one in first.pnls_24h]
     yield reporting(first)
     yield _joined([*map(_sum, navs), *day]) or [Span("No NAV to sum.", inks.LABEL)] * (not first.navs)
-    for total in simulated:
-        yield _joined([reporting(total), *map(_sum, total.navs)])
+
+
+def totals_height(fleet: Fleet) -> int:
+    return BIG_ROWS + min(len(fleet.totals) - 1, MAX_OTHER_TOTALS + 1)
+
+
+def _draw_others(canvas: Canvas, others: Sequence[Totals]) -> None:
+    """Paper, simulated and granted Golems, a line for each total."""
+    for y, total in enumerate(others[:MAX_OTHER_TOTALS]):
+        canvas.spans(0, y, _joined([reporting(total), *map(_sum, total.navs)]))
+    if (more := len(others) - MAX_OTHER_TOTALS) > 0:
+        canvas.line(MAX_OTHER_TOTALS, Span(f"and {words.count(more, 'more total')} in `status`", inks.LABEL))
 
 
 def _draw_strip(canvas: Canvas, members: Sequence[Member]) -> None:
@@ -94,25 +104,26 @@ def _draw_extremes(canvas: Canvas, members: Sequence[Member]) -> None:
 
 
 def draw_totals(canvas: Canvas, fleet: Fleet) -> None:
-    navs = fleet.totals[0].navs
-    if navs and navs[0].unit == USDC:
-        forms = (amount(navs[0].amount, room=room) for room in (14, 11, 9))
-        text = next((form for form in forms if big_width(form) + 3 + WORDS_WIDTH <= canvas.width), None)
-        if text is not None:
+    first, *others = fleet.totals
+    _draw_others(canvas.part(0, BIG_ROWS), others)
+    navs = first.navs
+    if navs:
+        unit = "" if navs[0].unit == USDC else f" {navs[0].unit}"
+        forms = (amount(navs[0].amount, navs[0].unit, room=room + len(unit)) for room in (14, 11, 9))
+        fits = (form for form in forms if big_width(form) + 3 + WORDS_WIDTH <= canvas.width)
+        if text := next(fits, "").removesuffix(unit):
             big_number(canvas.part(height=BIG_ROWS), text, align="left")
-            canvas = canvas.part(big_width(text) + 3)
+            canvas.text(big_width(text), BIG_ROWS - 1, unit, inks.BONE)
+            canvas = canvas.part(big_width(text) + len(unit) + 3)
             # Where it is not of all who report, the words say of how many it is.
-            navs = navs[1:] if navs[0].golems == fleet.totals[0].reporting else navs
-    if canvas.width >= WORDS_WIDTH + EXTREMES_WIDTH + 4 and len(fleet.totals) == 1:
+            navs = navs[1:] if navs[0].golems == first.reporting else navs
+    lines = list(_lines(fleet, navs))
+    if canvas.width >= max(WORDS_WIDTH, *map(spans_width, lines)) + EXTREMES_WIDTH + 4 and not others:
         _draw_extremes(canvas.part(canvas.width - EXTREMES_WIDTH), fleet.members)
         canvas = canvas.part(width=canvas.width - EXTREMES_WIDTH - 2)
-    lines = list(_lines(fleet, navs))
     for y, spans in enumerate(lines):
         canvas.spans(0, y, spans)
-    if len(lines) < BIG_ROWS:
-        _draw_strip(canvas.part(0, BIG_ROWS - 1), fleet.members)
-    elif canvas.width > 70:
-        _draw_strip(canvas.part(34), fleet.members)
+    _draw_strip(canvas.part(0, BIG_ROWS - 1), fleet.members)
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:

@@ -12,16 +12,13 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.alerts import alerts_modal
 from app.screens.fleet import halting, heading
-from app.screens.fleet.columns import (
-    FIGURES,
-    Row,
-)
+from app.screens.fleet.columns import Row, figures
 from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.since import summary
-from app.screens.fleet.wording import fleet_of, link_of, name_of, phase_of, reason_of
-from app.widgets.numbers import BIG_ROWS
-from golem.fleet import Member
+from app.screens.fleet.wording import SHORT_MONEY, fleet_of, link_of, name_of, phase_of, reason_of
+from golem.fleet import Member, totals
 from golem.orders import Halt, Order, Resume
+from golem.state.kinds import Money
 from golem.state.parts import USDC
 from golem.view import GolemKey, Trading
 
@@ -35,6 +32,11 @@ def _least_first(value: float | None) -> tuple[bool, float]:
     return value is None, value or 0.0
 
 
+def _tag_heading(tag: str, members: Sequence[Member]) -> str:
+    counts = (f"{total.title} {total.count}".strip() for total in totals(one.stake for one in members))
+    return " · ".join((tag, *counts))
+
+
 def _grouped(rows: Sequence[Row]) -> list[Row]:
     """A Golem stands under each of its tags. The group with the worst Golem comes first."""
     groups: dict[str, list[Member]] = {}
@@ -42,11 +44,7 @@ def _grouped(rows: Sequence[Row]) -> list[Row]:
         for tag in row.member.listing.tags or (UNTAGGED,):
             groups.setdefault(tag, []).append(row.member)
     return [
-        Row(
-            member,
-            tag,
-            "" if place else f"{tag} · {sum(m.reporting for m in members)} of {len(members)} reporting",
-        )
+        Row(member, tag, "" if place else _tag_heading(tag, members))
         for tag, members in groups.items()
         for place, member in enumerate(members)
     ]
@@ -61,11 +59,16 @@ class Roll(Table[Row]):
         self._marked: set[GolemKey] = set()
         self._grouping = self._mixed = False
         self._rows: tuple[object, object, Sequence[Row]] = (None, None, ())
-        self.columns = (Column("  golem", 12, draw=self._draw_name, grow=1), *FIGURES)
+
+    def _choose_columns(self, members: Sequence[Member]) -> None:
+        tagged = self._mixed and any(member.money is Money.PAPER for member in members)
+        columns = (Column("  golem", 16 if tagged else 12, draw=self._draw_name, grow=1), *figures(members))
+        if [(one.title, one.width) for one in columns] != [(one.title, one.width) for one in self.columns]:
+            self.columns, self._fitted = columns, (-1, ())
 
     def _draw_name(self, canvas: Canvas, row: Row, scene: Scene) -> None:
         listing, marked = row.member.listing, row.key in self._marked
-        tag = " sim" * (self._mixed and listing.simulated)
+        tag = SHORT_MONEY[row.member.money] if self._mixed else ""
         room = canvas.width - 2 - len(tag)
         name = name_of(listing, scene)
         name = fit(name if len(name) <= room else listing.name, room)
@@ -125,6 +128,7 @@ class Roll(Table[Row]):
             "name": listing.name,
             "owner": listing.owner,
             "simulated": listing.simulated,
+            "paper": view.state.paper,
             "link": view.link.status,
             "mode": view.state.mode,
             "trading": view.trading,
@@ -133,7 +137,7 @@ class Roll(Table[Row]):
             "nav_unit": worth and worth.unit,
             "as_of": item.member.oldest,
             "pnl_24h": view.state.performance.pnl_24h,
-            "runway_hours": view.state.runway_hours,
+            "runway_hours": None if item.member.dead else view.state.runway_hours,
             "alerts": item.member.alerts,
             "tags": " ".join(listing.tags),
         }
@@ -160,12 +164,13 @@ class Roll(Table[Row]):
         fleet, scene.dates_itself = fleet_of(scene), True
         if not fleet.members:
             raise Unavailable("You have no Golem.")
-        self._mixed = len(fleet.totals) > 1
+        self._mixed = len({total.money for total in fleet.totals}) > 1
+        self._choose_columns(fleet.members)
         self._marked &= {member.listing.key for member in fleet.members} if self._marked else set()
         top = 0
         if canvas.height >= ROWS_FOR_TOTALS:
-            heading.draw_totals(canvas.part(2, 0, None, BIG_ROWS), fleet)
-            top = BIG_ROWS
+            top = heading.totals_height(fleet)
+            heading.draw_totals(canvas.part(2, 0, None, top), fleet)
             if canvas.height >= ROWS_FOR_FACES:
                 heading.draw_faces(canvas.part(0, top + 1, None, heading.FACE_ROWS), fleet.members, scene)
                 top += heading.FACE_ROWS + 1

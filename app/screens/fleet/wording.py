@@ -1,5 +1,6 @@
 """A member of the fleet in few words."""
 
+from decimal import Decimal
 from typing import Final
 
 from app import words
@@ -9,10 +10,14 @@ from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.panes.condition import condition
 from app.panes.scene import Scene
+from golem.amounts import USD, format_amount
 from golem.fleet import Concern, Fleet, Member, MyFleet
+from golem.state import GolemState
+from golem.state.kinds import Money, is_agent
 from golem.state.parts import USDC
 from golem.view import LinkStatus, Listing, Trading
 
+SHORT_MONEY: Final = {Money.REAL: "", Money.PAPER: " paper", Money.SIMULATED: " sim"}
 _LINKS: Final = {
     LinkStatus.CONNECTING: Span("dialing", inks.WARNING),
     LinkStatus.LIVE: Span("live", inks.SUCCESS),
@@ -23,14 +28,18 @@ _LINKS: Final = {
 _HALTS: Final = {
     Trading.HALTED: Span("halted", inks.BONE, BOLD),
     Trading.HALT_SENT: Span("halting", inks.WARNING, BOLD),
+    Trading.STOPPED: Span("stopped", inks.ALARM, BOLD),
 }
 _REASONS: Final = {
+    Concern.UNGUARDED: "Stopped: nothing guards its positions",
+    Concern.STOPPED: "Stopped: its loop is not running",
+    Concern.FROZEN_PRICES: "Its prices are frozen",
     Concern.DYING: "It is dying",
     Concern.HALT_UNCONFIRMED: "A halt is sent, not confirmed",
     Concern.TERMINAL: "Its vitality is nearly gone",
     Concern.DECLINING: "Its vitality is declining",
-    Concern.OLD_NAV: "Its NAV is no longer fresh",
-    Concern.HALTED: "Halted: it does not trade",
+    Concern.OLD_NAV: "Its NAV is old, and in no total",
+    Concern.HALTED: "Halted: it opens nothing",
     Concern.CONSERVING: "It is conserving itself",
 }
 
@@ -60,8 +69,17 @@ def link_of(member: Member) -> Span:
     ]
 
 
+def open_count(state: GolemState) -> str:
+    positions = state.performance.positions
+    return "" if positions is None else f"{len(positions):,} open" if positions else "flat"
+
+
 def phase_of(member: Member) -> Span:
-    word = condition(member.view.state)
+    """An agent has no phase, so it says how many positions it holds."""
+    state = member.view.state
+    word = condition(state)
+    if is_agent(state) and not member.dead:
+        word = Span(open_count(state), inks.TEXT)
     return Span(
         word.text.lower().replace("conservation", "conserve"), word.ink if member.reporting else inks.ASH
     )
@@ -85,16 +103,12 @@ def reason_of(member: Member) -> Span:
     return Span(text, concern_ink(concern) if concern.wants_attention else inks.LABEL)
 
 
-def amount(value: float, unit: str = USDC, *, signed: bool = False, room: int = 99) -> str:
+def amount(value: Decimal | float, unit: str = USDC, *, signed: bool = False, room: int = 99) -> str:
     """It gives up its decimals, and then its last figures, before it overflows `room`."""
-    if unit != USDC:
-        forms = [f"{form} {unit}" for form in (words.number(value, 4), words.compact(value))]
-    else:
-        sign = "-" if value < 0 else "+" * (signed and value > 0)
-        size = abs(value)
-        forms = [
-            f"{sign}${form}" for form in (words.number(size, 2), words.number(size), words.compact(size))
-        ]
+    forms = [format_amount(value, USD if unit == USDC else unit, signed=signed)]
+    sign, size = "-" if value < 0 else "+" * (signed and value > 0), abs(float(value))
+    for digits in (words.number(size), words.compact(size)) if size >= 100 else (words.compact(size),):
+        forms.append(f"{sign}${digits}" if unit == USDC else f"{sign}{digits} {unit}")
     return next((form for form in forms if len(form) <= room), forms[-1])
 
 
