@@ -4,6 +4,8 @@ from typing import Self
 
 from msgspec import Struct
 
+from golem.fleet import OLD_NAV_SECONDS, Stake, fingerprint, is_old, nav_lifetime
+from golem.state.kinds import Money, is_agent
 from golem.state.parts import Worth
 from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Trading
@@ -26,6 +28,12 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pnl_24h: float | None = None
     balance_usdc: float | None = None
     runway_hours: float | None = None
+    paper: bool = False
+    agent: bool = False
+    fingerprint: str | None = None
+    nav_lifetime: float = OLD_NAV_SECONDS
+    positions: int | None = None
+    prices_frozen: bool = False
 
     @classmethod
     def of(cls, view: GolemView) -> Self:
@@ -47,4 +55,23 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
             pnl_24h=state.performance.pnl_24h,
             balance_usdc=state.economic.balance_usdc,
             runway_hours=state.runway_hours,
+            paper=state.paper,
+            agent=is_agent(state),
+            fingerprint=fingerprint(state),
+            nav_lifetime=nav_lifetime(state),
+            positions=None if (held := state.performance.positions) is None else len(held),
+            prices_frozen=state.performance.prices_frozen_since is not None,
+        )
+
+    def stake(self, simulated: bool, granted_by: str, now: float) -> Stake:
+        """What it brings to a total. `granted_by` is its owner, if that is not the asker."""
+        return Stake(
+            Money.of(simulated, self.paper),
+            granted_by,
+            self.fingerprint,
+            self.link is LinkStatus.LIVE,
+            self.mode is Mode.DEAD,
+            self.worth,
+            is_old(self.worth, self.nav_lifetime, now),
+            self.pnl_24h,
         )

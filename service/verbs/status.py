@@ -2,21 +2,30 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from golem.fleet import sums
+from golem.amounts import format_amount, plain_digits
+from golem.fleet import Stake, Totals, totals
 from golem.state.parts import USDC
 from golem.values import Mode
-from golem.view import GolemKey, LinkStatus
+from golem.view import GolemKey, Trading
 from service.accounts.directory import Registered
 from service.history.recorder import stored_standings
 from service.history.standing import Standing
 from service.verbs.call import Call
 from service.verbs.choosing import chosen
 
-_FIGURES = ("age", "vitality", "tick", "nav", "nav age", "24h", "balance", "runway")
+_FIGURES = ("age", "vitality", "tick", "nav", "nav age", "open", "24h", "balance", "runway")
 # On a narrow terminal these columns go, in this order, until the table fits.
 _SPARE = ("tick", "balance", "vitality", "24h", "phase", "runway")
+# An agent that only trades has none of these.
+_MORTAL = ("mode", "phase", "vitality", "balance", "runway")
+
+
+class _Row(NamedTuple):
+    golem: Registered
+    standing: Standing
+    stake: Stake
 
 
 async def status(call: Call, golem: str | None = None, /, *, tag: str | None = None) -> None:
@@ -32,9 +41,16 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
     golems = chosen(call, golem, tag)
     standings = await standings_of(call, [one.key for one in golems])
     now = time.time()
-    rows = [(one, standings[one.key]) for one in golems]
-    reporting = sum(standing.link is LinkStatus.LIVE for _, standing in rows)
-    data = {"reporting": reporting, "total": len(rows), "golems": [_json(*row, now) for row in rows]}
+    rows = []
+    for one in golems:
+        granted_by = "" if one.owner_id == call.caller.user_id else one.owner
+        rows.append(_Row(one, standings[one.key], standings[one.key].stake(one.simulated, granted_by, now)))
+    data = {
+        "reporting": sum(row.stake.live and not row.stake.dead for row in rows),
+        "total": len(rows),
+        "golems": [_json(row.golem, row.standing, now) for row in rows],
+        "totals": [_total_json(total) for total in totals(row.stake for row in rows)],
+    }
     await call.answer(data, "" if call.json else _text(call, rows, now))
 
 
@@ -50,6 +66,7 @@ def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
         "owner": golem.owner,
         "id": standing.golem_id,
         "simulated": golem.simulated,
+        "paper": standing.paper,
         "link": standing.link,
         "age_seconds": _age(standing.heard_at, now),
         "mode": standing.mode,
@@ -60,37 +77,59 @@ def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
         "nav_usdc": standing.nav_usdc,
         "nav_age_seconds": _age(standing.worth.at if standing.worth else standing.nav_at, now),
         "balance_usdc": standing.balance_usdc,
-        "runway_hours": standing.runway_hours,
+        "runway_hours": _runway(standing),
         "nav": standing.worth and standing.worth.amount,
         "nav_unit": standing.worth and standing.worth.unit,
         "pnl_24h": standing.pnl_24h,
+        "open_positions": standing.positions,
+        "prices_frozen": standing.prices_frozen,
         "tags": golem.tags,
     }
 
 
-def _text(call: Call, rows: Sequence[tuple[Registered, Standing]], now: float) -> str:
+def _total_json(total: Totals) -> dict[str, Any]:
+    return {
+        "money": total.money,
+        "granted_by": total.granted_by or None,
+        "living": total.living,
+        "reporting": total.reporting,
+        "dead": total.dead,
+        "doubles": total.doubles,
+        "old_navs": total.old_navs,
+        "navs": [
+            {"nav": plain_digits(one.amount), "unit": one.unit, "golems": one.golems} for one in total.navs
+        ],
+    }
+
+
+def _runway(standing: Standing) -> float | None:
+    return None if standing.mode is Mode.DEAD else standing.runway_hours
+
+
+def _text(call: Call, rows: Sequence[_Row], now: float) -> str:
     if not rows:
         return "You have no Golems yet. Add one with `golem add NAME URL`."
-    blocks = []
-    for simulated in (False, True):
-        if group := [row for row in rows if row[0].simulated is simulated]:
-            blocks.append(_group(call, group, now))
-    return "\n\n".join(blocks)
+    groups = sorted({row.stake.group for row in rows})
+    return "\n\n".join(_group(call, [row for row in rows if row.stake.group == one], now) for one in groups)
 
 
-def _group(call: Call, rows: Sequence[tuple[Registered, Standing]], now: float) -> str:
-    """Real and simulated Golems each get a table and a total of their own."""
-    names = {golem.key: call.core.access.name_for(call.caller, golem.key) for golem, _ in rows}
-    cells = [_cells(names[golem.key], standing, now) for golem, standing in rows]
-    notes = [f"{names[golem.key]}: {note}" for golem, standing in rows for note in _notes(golem, standing)]
-    spare = _SPARE if len(rows) > 1 else ()
-    table = call.table(list(cells[0]), [list(row.values()) for row in cells], _FIGURES, spare)
-    return "\n".join([_total(rows), table, *notes])
+def _group(call: Call, rows: Sequence[_Row], now: float) -> str:
+    """A table and its total, for the Golems of one owner and one kind of money."""
+    names = [call.core.access.name_for(call.caller, row.golem.key) for row in rows]
+    cells = [_cells(name, row.standing, now) for name, row in zip(names, rows, strict=True)]
+    notes = [f"{name}: {note}" for name, row in zip(names, rows, strict=True) for note in _notes(row)]
+    notes += _doubles(names, rows)
+    header = [title for title in cells[0] if any(row[title] != "" for row in cells)]
+    spare = [title for title in _SPARE if title in header and len(rows) > 1]
+    table = call.table(header, [[row[title] for title in header] for row in cells], _FIGURES, spare)
+    (total,) = totals(row.stake for row in rows)
+    return "\n".join([_total(total), table, *notes])
 
 
 def _cells(name: str, standing: Standing, now: float) -> dict[str, str | None]:
-    hours, worth = standing.runway_hours, standing.worth
-    return {
+    """None is unknown. A figure that this Golem can never have is empty."""
+    hours, worth = _runway(standing), standing.worth
+    cells = {
         "golem": name,
         "link": standing.link,
         "age": _span(_age(standing.heard_at, now)),
@@ -99,25 +138,44 @@ def _cells(name: str, standing: Standing, now: float) -> dict[str, str | None]:
         "phase": standing.phase,
         "vitality": _figure(standing.vitality, ".0%"),
         "tick": _figure(standing.tick, ","),
-        "nav": _amount(worth.amount, worth.unit) if worth else None,
+        "nav": format_amount(worth.amount, worth.unit) if worth else None,
         "nav age": _span(_age(worth.at if worth else None, now)),
-        "24h": _figure(standing.pnl_24h, "+,.2f"),
+        "open": _figure(standing.positions, ",") if standing.agent else "",
+        "24h": None if standing.pnl_24h is None else _gain(standing.pnl_24h, worth.unit if worth else USDC),
         "balance": _figure(standing.balance_usdc, ",.2f"),
         "runway": _span(None if hours is None else hours * 3600),
     }
+    if standing.agent:
+        cells |= {title: "" for title in (*_MORTAL, "24h") if cells[title] is None}
+    return cells
 
 
-def _total(rows: Sequence[tuple[Registered, Standing]]) -> str:
-    live = [standing for _, standing in rows if standing.link is LinkStatus.LIVE]
-    dead = sum(standing.mode is Mode.DEAD for _, standing in rows)
-    parts = [f"{len(live)} of {len(rows)} reporting" + (f", {dead} dead" if dead else "")]
-    if totals := sums(standing.worth for standing in live):
-        parts.append("NAV " + ", ".join(f"{_amount(t.amount, t.unit)} across {t.golems}" for t in totals))
-    return ("Simulated: " if rows[0][0].simulated else "") + "; ".join(parts)
+def _gain(amount: float, unit: str) -> str:
+    """Without its unit, which the NAV beside it has."""
+    return format_amount(amount, unit, signed=True).removesuffix(f" {unit}")
 
 
-def _notes(golem: Registered, standing: Standing) -> list[str]:
+def _total(total: Totals) -> str:
+    title = total.title if total.granted_by else total.title.capitalize()
+    return f"{title}: {total.summary}" if title else total.summary
+
+
+def _doubles(names: Sequence[str], rows: Sequence[_Row]) -> list[str]:
+    firsts: dict[str, str] = {}
+    return [
+        f"{name}: it is the same Golem as {first}; `golem remove` takes one away"
+        for name, row in zip(names, rows, strict=True)
+        if row.stake.fingerprint and (first := firsts.setdefault(row.stake.fingerprint, name)) != name
+    ]
+
+
+def _notes(row: _Row) -> list[str]:
+    golem, standing = row.golem, row.standing
     notes = [standing.reason] if standing.reason else []
+    if standing.trading is Trading.STOPPED and standing.positions:
+        notes.append("it is stopped, so nothing guards its open positions")
+    if standing.prices_frozen:
+        notes.append("its prices are frozen, and its NAV is as old as they are")
     if golem.changed_id:
         notes.append(
             f"it now says that it is {golem.changed_id}, not {golem.golem_id}; "
@@ -128,10 +186,6 @@ def _notes(golem: Registered, standing: Standing) -> list[str]:
 
 def _age(at: float | None, now: float) -> float | None:
     return None if at is None else round(max(now - at, 0), 1)
-
-
-def _amount(amount: float, unit: str) -> str:
-    return f"{amount:,.{2 if unit == USDC else 4}f} {unit}"
 
 
 def _figure(value: float | None, form: str) -> str | None:
