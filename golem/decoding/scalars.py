@@ -103,6 +103,8 @@ def moment(value: Any, reading: Reading) -> float | None:
 
     Text that is a number is that number, never a date written without dashes.
     """
+    if type(value) is int and 10**11 <= value < 10**14:  # as documented, and so by far the commonest
+        return value / 1000 + reading.clock_offset
     try:
         seconds = number(value, reading)
     except Unreadable:
@@ -112,7 +114,7 @@ def moment(value: Any, reading: Reading) -> float | None:
             seconds /= 1000
     if not 0 <= seconds < _LATEST_TIME:
         raise Unreadable("is not a time in Unix milliseconds")
-    return round(seconds + reading.clock_offset, 3) if seconds >= _EARLIEST_TIME else None
+    return round(seconds, 3) + reading.clock_offset if seconds >= _EARLIEST_TIME else None
 
 
 def _iso_seconds(value: Any, reading: Reading) -> float:
