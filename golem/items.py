@@ -14,6 +14,7 @@ class Envelope(Struct, frozen=True):
     tick: int | None = None
     time: float | None = None
     golem_id: str | None = None
+    route_sequence: int | None = None  # a relay's own number for it, if that is another
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):

@@ -173,16 +173,28 @@ def _enum_reader(kind: type[Enum], path: str) -> Reader:
 def _record_reader(shape: shapes.StructType, path: str, depth: int) -> Reader:
     read_fields = Fields(shape, path, depth=depth).read
     build = getattr(shape.cls, "__origin__", shape.cls)
-    order = [field.encode_name for field in shape.fields] if shape.array_like else None
 
     def read(value: Any, reading: Reading) -> Any:
         if type(value) is not dict:
-            if order is None or type(value) is not list:
-                raise Unreadable("is not an object")
-            value = dict(zip(order, value, strict=False))
+            raise Unreadable("is not an object")
         return build(**read_fields(value, reading))
 
-    return read
+    if not shape.array_like:
+        return read
+    keys = [field.encode_name for field in shape.fields]
+    first, second = (_reader(field.type, path, depth) for field in shape.fields)
+
+    def read_pair(value: Any, reading: Reading) -> Any:
+        if type(value) is not list:
+            return read(value, reading)
+        try:  # a history holds thousands, so the sound ones go by the shortest way
+            if len(value) == 2 and (key := first(value[0], reading)) is not None:
+                return build(key, second(value[1], reading))
+        except Unreadable:
+            pass
+        return read(dict(zip(keys, value, strict=False)), reading)
+
+    return read_pair
 
 
 def _refuse_depth(value: Any, reading: Reading) -> None:

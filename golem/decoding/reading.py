@@ -20,6 +20,13 @@ class Hints(Struct):
     odd_words: dict[str, tuple[str, tuple[str, ...]]] = {}  # by path: a name, and those that we know there
     zoneless: str | None = None  # a time that was sent without a zone
 
+    def take(self, other: "Hints | None", name: str) -> None:
+        """Adds the hints about another body, with its `name` before their paths."""
+        if other:
+            self.ignored |= {f"{name} {path}".strip(): keys for path, keys in other.ignored.items()}
+            self.odd_words |= {f"{name} {path}": words for path, words in other.odd_words.items()}
+            self.zoneless = self.zoneless or other.zoneless
+
 
 class Reading(Struct):
     clock_offset: float = 0.0  # our clock minus the Golem's, in seconds

@@ -117,7 +117,10 @@ def _read(raw: dict[str, Any], reading: Reading) -> Item | None:
     name: Any = None
     for _ in range(MAX_WRAPPERS):
         # A relay numbers and stamps its wrappers in its own way. What the Golem wrote inside them wins.
+        outer = header.get("sequence")
         _read_header(raw, header, reading)
+        if outer is not None and outer != header["sequence"]:
+            header.setdefault("route_sequence", outer)
         name = raw.get("type", name)
         if name is not None and type(name) is not str:
             reading.lose_field("type", "is not text")
@@ -183,6 +186,7 @@ def _snapshot(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> 
     header |= _SNAPSHOT_MARKS.read(raw, reading)
     if not parts:
         return None
+    header.pop("route_sequence", None)
     header.setdefault("tick", parts.get("heartbeat", {}).get("tick_number"))
     header["golem_id"] = parts.get("identity", {}).get("golem_id", header.get("golem_id"))
     version = raw.get("version")

@@ -42,6 +42,13 @@ async def token_in(console: Console, source: Path | None, flag: str = "--token-f
 
 
 async def pinned(call: Call, address: RouteAddress, fingerprint: str | None) -> str | None:
+    guard = Guard(call.core.settings.allow_golem_net)
+    return await host_key_of(address, fingerprint, guard, trusted=not call.remote)
+
+
+async def host_key_of(
+    address: RouteAddress, fingerprint: str | None, guard: Guard, *, trusted: bool
+) -> str | None:
     """The host key with that fingerprint, for a tunnel. None is ever trusted just for coming first."""
     if address.login is None:
         if fingerprint:
@@ -56,8 +63,7 @@ async def pinned(call: Call, address: RouteAddress, fingerprint: str | None) -> 
     host = address.login.host
     try:
         async with asyncio.timeout(SCAN_SECONDS):
-            guard = Guard(call.core.settings.allow_golem_net)
-            offered = await host_keys(guard, address.login, trusted=not call.remote)
+            offered = await host_keys(guard, address.login, trusted=trusted)
     except (OSError, UnicodeError) as error:
         raise BardoError(f"Cannot read the host key of {host}: {explain(error)}.") from None
     if key := offered.get((fingerprint or "").rstrip("=")):
