@@ -5,6 +5,7 @@ from typing import NewType
 
 from msgspec import Struct
 
+from golem.extension.base import Offer
 from golem.receipts import Message
 from golem.roles import Role
 from golem.state import GolemState
@@ -59,6 +60,10 @@ class Link(Struct, frozen=True, kw_only=True):
     broken_frames: int = 0
     reconnects: int = 0
     extended: bool | None = None  # whether it speaks the extension; None until we have asked
+    offer: Offer | None = None  # its discovery document as last read, also while it is down
+    reported_id: str | None = None  # who last answered at its address; known before the store is
+    state_error: str | None = None  # why no snapshot comes, while its events do
+    state_error_since: float | None = None
     routes: tuple[RouteState, ...] = ()  # the best first
 
     @property
