@@ -1,55 +1,26 @@
-"""Writes `docs/schemas/` and the tables of `docs/protocol.md` from the extension's Structs.
+"""Writes `docs/schemas/` and the tables of `docs/protocol.md` from the Structs in `golem/`.
 
-Run it as `python -m scripts.protocol` after changing `golem/extension/`.
+Run it as `python -m scripts.protocol` after changing an event, a part of the state or `golem/extension/`.
 """
 
 import json
 import re
 from pathlib import Path
-from types import GenericAlias
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
-from golem.extension.base import PREFIX, ActionReply, Paged, Resource
+from golem.events import CATALOG
+from golem.extension.base import PREFIX, Paged, Resource
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.extension.events import EVENTS
+from golem.orders import Halt, Resume
+from golem.reducer.draft import HANDLERS
+from golem.wire.snapshot import NOT_SENT, SOURCES
+from scripts.schemas import Schema, schemas
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
-
-
-def schemas() -> dict[str, dict[str, Any]]:
-    """One self-contained document for each group, with a property for each route, kind or tag."""
-    groups: dict[str, dict[str, Any]] = {
-        "resources": {resource.route or "discovery": _body(resource) for resource in RESOURCES},
-        "actions": {action.kind: action for action in ACTIONS} | {"reply": ActionReply},
-        "events": dict(EVENTS),
-    }
-    documents = {}
-    for name, members in groups.items():
-        roots, parts = msgspec.json.schema_components(members.values())
-        documents[name] = {
-            "$schema": DIALECT,
-            "properties": dict(zip(members, roots, strict=True)),
-            "$defs": {title: _trimmed(part) for title, part in parts.items()},
-        }
-    return documents
-
-
-def _body(resource: type[Resource[Any]]) -> Any:
-    """A list that plain Golems serve too may come bare, as their documents have it."""
-    body = resource.body_type()
-    if issubclass(resource, Paged) and not resource.extended:
-        return body | GenericAlias(list, get_args(body))
-    return body
-
-
-def _trimmed(part: dict[str, Any]) -> dict[str, Any]:
-    for field in part.get("properties", {}).values():
-        if field.get("default", 0) in (None, "", []):
-            del field["default"]
-    return {key: value for key, value in part.items() if key != "title"}
 
 
 def _dump(document: dict[str, Any]) -> str:
@@ -62,7 +33,8 @@ def _dump(document: dict[str, Any]) -> str:
         )
 
     parts = (f'"{name}":{{\n{lines(name)}\n}}' for name in ("properties", "$defs"))
-    return "{" + ",\n".join([f'"$schema":"{DIALECT}"', *parts]) + "}\n"
+    examples = [f'"examples":{json.dumps(document["examples"])}'] if "examples" in document else []
+    return "{" + ",\n".join([f'"$schema":"{DIALECT}"', *parts, *examples]) + "}\n"
 
 
 def _table(*rows: tuple[str, ...]) -> str:
@@ -78,6 +50,25 @@ def _fields(kind: type[msgspec.Struct]) -> str:
     return " ".join(f"`{f.name}{'' if f.required else '?'}`" for f in msgspec.structs.fields(kind))
 
 
+def _names(kind: type[msgspec.Struct], without: frozenset[str] = frozenset()) -> str:
+    return " ".join(f"`{f.encode_name}`" for f in msgspec.structs.fields(kind) if f.name not in without)
+
+
+def _described(definition: Schema) -> str:
+    """A table of one object's fields, with their types and comments."""
+
+    def type_of(field: Schema) -> str:
+        form = next((one for one in field.get("anyOf", []) if one.get("type") != "null"), field)
+        if "examples" in form:
+            return ", ".join(f"`{word}`" for word in form["examples"])
+        names = {"decimal": "amount", "unix-milliseconds": "time", "string": "text"}
+        return str(names.get(form.get("format") or form["type"], form["type"]))
+
+    fields = definition["properties"].items()
+    rows = ((f"`{name}`", type_of(field), field.get("description", "")) for name, field in fields)
+    return _table(("Field", "Value", "Means"), *rows)
+
+
 def _address(resource: type[Resource[Any]]) -> str:
     asked = [
         name
@@ -88,14 +79,29 @@ def _address(resource: type[Resource[Any]]) -> str:
     return f"`{path}{'?' if asked else ''}{'&'.join(asked)}`{' (paged)' * issubclass(resource, Paged)}"
 
 
-def tables() -> dict[str, str]:
+def tables(documents: dict[str, Schema]) -> dict[str, str]:
     return {
+        "parts": _table(
+            ("Part", "Fields"),
+            *((f"`{name}`", _names(shape, NOT_SENT)) for name, (shape, _) in SOURCES.items()),
+        ),
+        "position": _described(documents["snapshot"]["$defs"]["Position"]),
+        "fill": _described(documents["base-events"]["$defs"]["Fill"]),
+        "base events": _table(
+            ("Type", "Fields"),
+            *(
+                (f"`{tag}`{'' if kind in HANDLERS else ' †'}", _names(kind))
+                for tag, kind in sorted(CATALOG.items())
+            ),
+        ),
         "resources": _table(
             ("GET", "Gives", "Feeds"),
             *((_address(r), _about(r), ", ".join(r.screens)) for r in RESOURCES if r.route),
         ),
         "actions": _table(
             ("Kind", "Fields", "Does", "Least role"),
+            (f"`{Halt.action}`", "", "Asks it to open no new risk until it is resumed.", Halt.role.label),
+            (f"`{Resume.action}`", "", "Lifts a halt.", Resume.role.label),
             *((f"`{a.kind}`", _fields(a), _about(a), a.role.label) for a in ACTIONS),
         ),
         "events": _table(
@@ -107,11 +113,12 @@ def tables() -> dict[str, str]:
 
 def generated() -> dict[Path, str]:
     page = (DOCS / "protocol.md").read_text(encoding="utf-8")
-    for name, table in tables().items():
+    documents = schemas()
+    for name, table in tables(documents).items():
         opening = f"<!-- generated: {name} -->\n"
         before, _, rest = page.partition(opening)
         page = before + opening + table + "\n" + re.sub(r"\A(\|.*\n)*", "", rest)
-    files = {DOCS / "schemas" / f"{name}.json": _dump(document) for name, document in schemas().items()}
+    files = {DOCS / "schemas" / f"{name}.json": _dump(document) for name, document in documents.items()}
     return files | {DOCS / "protocol.md": page}
 
 

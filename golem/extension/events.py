@@ -41,7 +41,7 @@ class FollowUpConsumed(Notice, frozen=True, kw_only=True):
 
 
 class TradingHalted(Notice, frozen=True, kw_only=True):
-    """From now on no permit is issued or committed."""
+    """From now on it opens no new risk. It may still reduce."""
 
     tag = "x.trading_halted"
 
