@@ -15,6 +15,7 @@ class Envelope(Struct, frozen=True):
     time: float | None = None
     golem_id: str | None = None
     route_sequence: int | None = None  # a relay's own number for it, if that is another
+    zoneless: bool = False  # its time named no zone, and was read as UTC
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -29,6 +30,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     stream_id: str | None = None  # names its numbering, if that outlives a restart
     unasked: bool = False  # pushed because its figures moved, so it answers no `resume_from`
     fetched: bool = False  # over REST, so events on the socket may have overtaken it
+    zoneless: bool = False  # its time named no zone, and was read as UTC
     left_out: LeftOut = ()
 
     @property

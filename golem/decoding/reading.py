@@ -32,6 +32,7 @@ class Reading(Struct):
     clock_offset: float = 0.0  # our clock minus the Golem's, in seconds
     list_bytes: int | None = None  # the most that a list without a limit of its own may weigh
     hints: Hints | None = None
+    zoneless: bool = False  # a time named no zone
     omissions: dict[str, Omission] = {}  # by path; paths come from our types, so there are few
     lengths: dict[str, int] = {}  # by path: items sent, over all the lists and pages there
 

@@ -121,7 +121,7 @@ def _iso_seconds(value: Any, reading: Reading) -> float:
     try:
         parsed = datetime.fromisoformat(value)
         if parsed.tzinfo is None:
-            parsed = parsed.replace(tzinfo=UTC)
+            parsed, reading.zoneless = parsed.replace(tzinfo=UTC), True
             if reading.hints:
                 reading.hints.zoneless = inert(value)
         return parsed.timestamp()

@@ -150,6 +150,8 @@ def _read_header(raw: dict[str, Any], header: dict[str, Any], reading: Reading) 
             try:
                 if (value := read(value, reading)) is not None:
                     header[name] = value
+                    if name == "time":
+                        header["zoneless"], reading.zoneless = reading.zoneless, False
             except Unreadable as error:
                 reading.lose_field(key, error)
 
@@ -195,19 +197,24 @@ def _snapshot(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> 
     return Snapshot(parts=parts, version=label, left_out=left_out, **header)
 
 
-def _event(name: str, raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> Item | None:
+def _event(name: str, raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> Item:
     if name.startswith("x."):
-        name = inert(name, MAX_WORD_CHARS)
-        body = {key: value for key, value in raw.items() if key not in HEADER_KEYS}
-        if "tick" in header:
-            body["tick"] = header["tick"]
-        try:
-            return Envelope(Extension(name, free_form(name, body, reading)), **header)
-        except Unreadable as error:
-            reading.lose_field(name, error)
-            return None
+        return Envelope(_extension(inert(name, MAX_WORD_CHARS), raw, header.get("tick"), reading), **header)
     kind, body = identify(name, raw)
     if kind is None:
         return Unknown(inert(name, MAX_WORD_CHARS), header.get("sequence"))
     # Even with no readable field: a liquidation that says nothing more has still happened.
     return Envelope(kind(**FIELDS[kind].read(body, reading)), **header)
+
+
+def _extension(name: str, raw: dict[str, Any], tick: int | None, reading: Reading) -> Extension:
+    body = {key: value for key, value in raw.items() if key not in HEADER_KEYS}
+    if tick is not None:
+        body["tick"] = tick
+    try:
+        return Extension(name, free_form(name, body, reading))
+    except Unreadable as error:
+        reading.lose_field(name, error)
+    # It has still happened, and it may be the evidence for a command.
+    request_id = body.get("request_id")
+    return Extension(name, {"request_id": inert(request_id)} if type(request_id) is str else {})
