@@ -1,6 +1,7 @@
 """What an agent calls. Every method is quick, works from any thread, and raises only for a wrong argument."""
 
 import asyncio
+import json
 import os
 import re
 import secrets
@@ -40,8 +41,8 @@ class Golem:
     - `on_close(position_id)` returns once that position is closed, perhaps with a line for the receipt.
     - `candles(asset, limit)`, `logs()` and `locks()` return lists of dicts, when a viewer wants them.
 
-    `bridged=True` is for a bridge to a bot that keeps its own state: `report_trading` and the return of
-    `on_halt` and `on_resume` are then the only evidence, and a restart asks nothing of the bot.
+    `bridged=True` is for a bridge to a bot that keeps its own state: only `report_trading` then confirms
+    a halt, so `on_halt` need only ask for it, and a restart asks nothing of the bot.
     """
 
     def __init__(
@@ -97,6 +98,11 @@ class Golem:
         return self._agent.name
 
     @property
+    def id(self) -> str:
+        """What Bardo knows it by. It lasts as long as its folder."""
+        return self._agent.id
+
+    @property
     def halted(self) -> bool:
         """Whether it must open no new position. It may still close and reduce.
 
@@ -125,13 +131,7 @@ class Golem:
         `pnl`, `pnl_ratio`, `leverage`, `stop_price`, `liquidation_price`, `opened_at`, `tag` and `venue`.
         `positions=[]` says that it holds none; leaving it out says nothing.
         """
-        figures = values.FIGURES.read({"nav": nav, "cash": cash, "prices_frozen_since": prices_frozen_since})
-        if positions is not None:
-            figures["positions"] = held = values.POSITION.read_all(positions, "positions")
-            if len(held) > MAX_POSITIONS:
-                raise ValueError(f"positions must be at most {MAX_POSITIONS:,}, not {len(held):,}")
-            for position in held:
-                position.setdefault("id", position["asset"])
+        figures = _figures(nav, cash, positions, prices_frozen_since)
         agent = self._agent
         with agent.lock:
             agent.journal.tick += 1
@@ -163,6 +163,12 @@ class Golem:
         for fill in past:
             with self._agent.lock:
                 self._agent.journal.record_fill(self._completed(fill), announce=False)
+
+    def recorded_fill(self, id: str) -> Json | None:
+        """The fill that was reported with that id, as it is on the wire."""
+        with self._agent.lock:
+            line = self._agent.journal.fills.get(id)
+        return None if line is None else dict(json.loads(line))
 
     def predict(self, *, domain: str, confidence: float, **details: Any) -> str:
         """Reports a prediction for the Oracle, and returns its id.
@@ -216,7 +222,7 @@ class Golem:
         reason = checked("reason", values.prose, reason)
         agent = self._agent
         with agent.lock:
-            if state is None or state == agent.trading:
+            if state is None or (state == agent.trading and not (state == "halted" and agent.unconfirmed)):
                 agent.trading = state
                 return
             agent.set_trading(state, reason)
@@ -232,6 +238,26 @@ class Golem:
                 if resumed:
                     agent.emit("x.trading_resumed")
             agent.reason = reason
+
+    def report_figures(
+        self,
+        *,
+        nav: Amount,
+        cash: Amount | None = None,
+        positions: Iterable[Mapping[str, Any]] | None = None,
+        prices_frozen_since: Time | None = None,
+        last_tick_at: Time | None = None,
+    ) -> None:
+        """Gives a bridged bot's figures as `tick` does, but does not say that its loop has run.
+
+        `last_tick_at` is when it last did, which counts only until the first `tick`.
+        """
+        figures = _figures(nav, cash, positions, prices_frozen_since)
+        at = None if last_tick_at is None else checked("last_tick_at", values.moment, last_tick_at)
+        agent = self._agent
+        with agent.lock:
+            agent.changed |= figures != agent.figures
+            agent.figures, agent.ticked_at = figures, agent.ticked_at or at
 
     def report_restart(self) -> None:
         """Says that a bridged bot's process has started again."""
@@ -275,6 +301,22 @@ def _serve(golems: Mapping[str, Golem], address: str, token: str | None) -> Serv
     for golem in golems.values():
         golem._server = server
     return server
+
+
+def _figures(
+    nav: Amount,
+    cash: Amount | None,
+    positions: Iterable[Mapping[str, Any]] | None,
+    prices_frozen_since: Time | None,
+) -> Json:
+    figures = values.FIGURES.read({"nav": nav, "cash": cash, "prices_frozen_since": prices_frozen_since})
+    if positions is not None:
+        figures["positions"] = held = values.POSITION.read_all(positions, "positions")
+        if len(held) > MAX_POSITIONS:
+            raise ValueError(f"positions must be at most {MAX_POSITIONS:,}, not {len(held):,}")
+        for position in held:
+            position.setdefault("id", position["asset"])
+    return figures
 
 
 def _name(value: Any) -> str:

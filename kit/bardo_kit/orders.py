@@ -115,7 +115,8 @@ class Orders:
         async with self._control:
             await self._callbacks.call("on_halt")
             with agent.lock:
-                if agent.halt_wanted and ("on_halt" in self._callbacks or agent.trading == "halted"):
+                taken = "on_halt" in self._callbacks or agent.trading == "halted"
+                if agent.halt_wanted and taken and not self._bridged:
                     agent.confirm_halt()
 
     async def _resume(self, request_id: str, halts_before: int) -> None:
