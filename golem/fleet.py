@@ -201,7 +201,7 @@ class Totals(NamedTuple):
         return ", ".join(filter(None, (self.granted_by and f"{self.granted_by}'s", self.money.label)))
 
     @property
-    def count(self) -> str:
+    def headcount(self) -> str:
         return f"{self.reporting:,} of {self.living:,} reporting"
 
     @property
@@ -218,7 +218,7 @@ class Totals(NamedTuple):
     def summary(self) -> str:
         """Such as `10 of 11 reporting, 1 dead; NAV 1,204.50 USDC across 10`."""
         navs = ", ".join(f"{format_amount(one.amount, one.unit)} across {one.golems:,}" for one in self.navs)
-        return ", ".join((self.count, *self.caveats)) + (f"; NAV {navs}" if navs else "")
+        return ", ".join((self.headcount, *self.caveats)) + (f"; NAV {navs}" if navs else "")
 
 
 def totals(stakes: Iterable[Stake]) -> list[Totals]:

@@ -29,7 +29,7 @@ def reporting(total: Totals) -> list[Span]:
     spans = [Span(f"{total.granted_by}'s ", inks.TEXT)] if total.granted_by else []
     if total.money.label:
         spans.append(Span(f"{total.money.upper()} ", inks.COOL))
-    spans.append(Span(total.count, inks.BRIGHT if whole else inks.WARNING, BOLD))
+    spans.append(Span(total.headcount, inks.BRIGHT if whole else inks.WARNING, BOLD))
     ink = inks.WARNING if total.old_navs else inks.LABEL
     return spans + [Span(f", {caveat}", ink) for caveat in total.caveats]
 

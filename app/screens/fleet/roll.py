@@ -33,7 +33,7 @@ def _least_first(value: float | None) -> tuple[bool, float]:
 
 
 def _tag_heading(tag: str, members: Sequence[Member]) -> str:
-    counts = (f"{total.title} {total.count}".strip() for total in totals(one.stake for one in members))
+    counts = (f"{total.title} {total.headcount}".strip() for total in totals(one.stake for one in members))
     return " · ".join((tag, *counts))
 
 
