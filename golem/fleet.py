@@ -74,7 +74,7 @@ def is_old(worth: Worth | None, lifetime: float, now: float) -> bool:
 def fingerprint(state: GolemState) -> str | None:
     """Equal for two links to one Golem. Two agents may share a name, but never a numbering."""
     golem_id = state.identity.golem_id
-    return golem_id and f"{golem_id} {getattr(state.stream, 'stream_id', None) or ''}"
+    return golem_id and f"{golem_id} {state.stream.stream_id or ''}"
 
 
 class Stake(NamedTuple):

@@ -11,6 +11,7 @@ from textual.geometry import Region
 
 from app.panes.layout import Breakpoint, Layout, Slot
 from app.panes.pane import Key, Pane
+from app.panes.profile import Profile
 from golem.state import GolemState
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ class ScreenSpec:
     help: str
     layouts: Mapping[Breakpoint, Layout] = field(default_factory=dict)  # for just these breakpoints
     asleep: Layout | None = None  # in place of those while the Golem dreams
+    # In place of them all for a Golem that feeds other panes; None keeps the usual. It is called often.
+    fitted: Callable[[Profile, Breakpoint], Layout | None] | None = None
     slug: str = ""  # if not the title in lower case
     focus: str = ""  # the pane that has it at first, if not the first
     jump: str = ""  # the letter or function key that leads here

@@ -1,6 +1,7 @@
 """F1 and `?`, made from the same declarations that make the keys work."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Final
 
 from app.canvas import inks
@@ -10,6 +11,7 @@ from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Command, Modal, ModalKind, whole
 from app.screens import registry
+from app.screens.feeds import why_left_out
 from app.shell.layer import ScreenLayer
 from app.shell.navigator import Navigator
 
@@ -71,12 +73,16 @@ def _about(screen: ScreenLayer, keys: Sequence[Key]) -> Iterator[Block]:
     yield from (Fact(names, meaning, inks.TEXT) for names, meaning in _MOVING)
 
 
-def _screens(_: Scene) -> Iterator[Block]:
+def _screens(navigator: Navigator, scene: Scene) -> Iterator[Block]:
     for window in registry.TABS:
         yield Heading(window)
         for spec in registry.TABS[window]:
             jump = f" Jump with {key_name(spec.jump)}." if spec.jump else ""
-            yield Fact(f"{spec.number} {spec.title}", spec.help + jump, inks.TEXT)
+            if navigator.has(spec):
+                yield Fact(f"{spec.number} {spec.title}", spec.help + jump, inks.TEXT)
+            else:
+                why = why_left_out(spec.name, scene.golem.name)
+                yield Fact(f"{spec.number} {spec.title}", f"Left out: {why}", inks.LABEL)
 
 
 def help_modal(navigator: Navigator, keys: Sequence[Key], commands: Sequence[Command]) -> Modal:
@@ -85,5 +91,6 @@ def help_modal(navigator: Navigator, keys: Sequence[Key], commands: Sequence[Com
         Fact(f":{c.name} {c.argument}", c.help + (f" ({key_name(c.key)})" if c.key else ""), inks.TEXT)
         for c in sorted(commands, key=lambda command: command.name)
     ]
-    tabs = {"Here": sheet(lambda _: about), "Screens": sheet(_screens), "Commands": sheet(lambda _: listed)}
+    screens = sheet(partial(_screens, navigator))
+    tabs = {"Here": sheet(lambda _: about), "Screens": screens, "Commands": sheet(lambda _: listed)}
     return Modal("Help", {title: whole(title, make) for title, make in tabs.items()})

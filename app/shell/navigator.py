@@ -3,9 +3,11 @@
 from collections import deque
 from typing import Final
 
+from app.panes.profile import WHOLE, Profile
 from app.panes.scene import NOBODY
 from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
 from app.screens import registry
+from app.shell.fitted import FittedLayer
 from app.shell.layer import Layer, ModalLayer, ScreenLayer, WelcomeLayer
 from golem.view import GolemKey
 
@@ -16,8 +18,9 @@ MAX_TRAIL: Final = 32
 class Navigator:
     def __init__(self, golem: GolemKey, spec: ScreenSpec) -> None:
         self.modals: list[ModalLayer] = []
+        self.profile = WHOLE
         self._golem = golem
-        self._mounted: dict[tuple[GolemKey | None, str], ScreenLayer] = {}
+        self._mounted: dict[tuple[GolemKey | None, str], FittedLayer] = {}
         self._last_tab: dict[Window, ScreenSpec] = {spec.window: spec}
         self._trail: deque[tuple[ScreenSpec, bool, list[ModalLayer]]] = deque(maxlen=MAX_TRAIL)
         self.screen = self._mount(spec)
@@ -39,11 +42,37 @@ class Navigator:
     def can_go_back(self) -> bool:
         return bool(self.depth or self._trail)
 
+    @property
+    def windows(self) -> list[Window]:
+        """Those that Tab goes round: each has a tab that this Golem feeds, or is open."""
+        return [window for window in registry.WINDOWS if self._tabs_of(window)]
+
+    @property
+    def tabs(self) -> list[ScreenSpec]:
+        """Of the open window."""
+        return self._tabs_of(self.screen.spec.window)
+
+    def _tabs_of(self, window: Window) -> list[ScreenSpec]:
+        return [spec for spec in registry.TABS[window] if spec is self.screen.spec or self.has(spec)]
+
+    def has(self, spec: ScreenSpec) -> bool:
+        return spec.name not in self.profile.left_out
+
+    def fit(self, profile: Profile) -> bool:
+        """Take in what the selected Golem can feed. Returns whether that is news."""
+        if profile == self.profile:
+            return False
+        self.profile = profile
+        if isinstance(self.screen, FittedLayer):
+            self.screen.fit(profile)
+        return True
+
     def _mount(self, spec: ScreenSpec) -> ScreenLayer:
         if self._golem == NOBODY.key and spec.needs_golem:
             return WelcomeLayer(spec)
         key = (None if spec.all_golems else self._golem, spec.name)
-        layer = self._mounted.pop(key) if key in self._mounted else ScreenLayer(spec)
+        layer = self._mounted.pop(key) if key in self._mounted else FittedLayer(spec)
+        layer.fit(self.profile)
         self._mounted[key] = layer
         if len(self._mounted) > MAX_MOUNTED:
             del self._mounted[next(iter(self._mounted))]
@@ -77,16 +106,18 @@ class Navigator:
             self.screen.lock(pane or spec.focus)
 
     def show_window(self, window: Window) -> None:
-        self.show(self._last_tab.get(window) or registry.first_tab(window), jump=window is Window.FLEET)
+        first = registry.first_tab(window)
+        choices = (self._last_tab.get(window, first), first, *registry.TABS[window])
+        self.show(next(filter(self.has, choices), first), jump=window is Window.FLEET)
 
     def cycle_window(self, step: int) -> None:
-        windows = registry.WINDOWS
+        windows = self.windows
         here = -(step > 0) if self.in_fleet else windows.index(self.screen.spec.window)
         self.show_window(windows[(here + step) % len(windows)])
 
-    def switch_golem(self, golem: GolemKey) -> None:
+    def switch_golem(self, golem: GolemKey, profile: Profile) -> None:
         """Modals close: each is about one Golem, and a confirmation must never change its target."""
-        self._golem = golem
+        self._golem, self.profile = golem, profile
         focus, locked = self.screen.focus, self.screen.locked
         self.show(self.screen.spec)
         self.screen.focus, self.screen.locked = focus, locked

@@ -11,11 +11,13 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.editor import Editor
+from app.panes.money import money_of
 from app.panes.pane import Key, Pane, Run
 from app.panes.scene import Scene
 from app.panes.specs import Command, CommandError, Modal, ModalKind, ScreenSpec
 from app.preferences import OPTIONS, SettingError
 from app.screens import registry
+from app.screens.feeds import why_left_out
 from app.shell.help import key_name
 from app.shell.workspace import Workspace
 from app.widgets.memo import Memo
@@ -62,9 +64,10 @@ class Palette(Pane):
         def show(_: Scene) -> None:
             self._workspace.navigator.show(spec, jump=True)
 
-        return Choice(
-            f"{spec.window.upper()} {spec.title}", spec.help, f":{spec.window.letter}{spec.number}", show
-        )
+        name, about = f"{spec.window.upper()} {spec.title}", spec.help
+        if not self._workspace.navigator.has(spec):
+            about = f"Left out: {why_left_out(spec.name, self._workspace.seat.golem.name)}"
+        return Choice(name, about, f":{spec.window.letter}{spec.number}", show)
 
     def _command(self, command: Command, argument: str = "") -> Choice:
         ready = argument or not command.argument or command.argument.startswith("[")
@@ -75,10 +78,10 @@ class Palette(Pane):
     def _everything(self, scene: Scene) -> Iterator[tuple[str, Choice]]:
         for command in self._commands.values():
             yield command.name, self._command(command)
-        for spec in registry.SCREENS.values():
+        for spec in sorted(registry.SCREENS.values(), key=self._workspace.navigator.has, reverse=True):
             yield f"{spec.window} {spec.title}", self._screen(spec)
         for listing in scene.roster:
-            about = f"Switch to this {'simulated ' * listing.simulated}Golem of {listing.owner}"
+            about = f"Switch to this {money_of(scene, listing).after('Golem')} of {listing.owner}"
             yield listing.name, Choice(listing.name, about, run=partial(_select, listing.key))
         for name, option in OPTIONS.items():
             yield (
@@ -93,7 +96,8 @@ class Palette(Pane):
             return self._arguments(command, argument.strip(), scene)
         typed = typed.strip()
         exact = registry.shortcut(typed) or registry.SCREENS.get(typed.lower())
-        offered = self._offered.get((scene.roster, scene.preferences), lambda: list(self._everything(scene)))
+        basis = (scene.roster, scene.preferences, self._workspace.navigator.profile)
+        offered = self._offered.get(basis, lambda: list(self._everything(scene)))
         ranked = [(rank(text, typed), choice) for text, choice in offered]
         found = sorted(((place, c) for place, c in ranked if place is not None), key=lambda pair: pair[0])
         return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]

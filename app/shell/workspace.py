@@ -13,16 +13,19 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import DECAYS, pack
 from app.host import Host
 from app.panes.pane import Element
+from app.panes.profile import Profile
 from app.panes.receipts import describe, went_wrong
 from app.panes.scene import NOBODY, NOTHING, Seat, Unavailable
 from app.panes.specs import Modal, ScreenSpec
 from app.preferences import Preferences
 from app.screens import registry
+from app.screens.feeds import profile_of
 from app.shell.attention import Attention
 from app.shell.navigator import Navigator
 from app.shell.outside import Outside
 from app.shell.returning import Returning
 from app.shell.toasts import Toasts
+from golem.extension.base import Discovery
 from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.receipts import Receipt
@@ -48,6 +51,7 @@ class Workspace:
         self.sidebar_toggled = False
         self.marked: Element | None = None  # the first of two things to compare
         self.changed = True  # by something other than new data
+        self._profiled: tuple[object, object, Profile] | None = None
         self.follow_host()
 
     def _listing(self, golem: GolemKey | None) -> Listing | None:
@@ -65,10 +69,19 @@ class Workspace:
             # What was being typed for one Golem must not carry on into another.
             self.navigator.home()
         seat.view = seat.host.view(seat.golem.key) or NOTHING
+        self.changed |= self.navigator.fit(self._profile())
+
+    def _profile(self) -> Profile:
+        seat = self.seat
+        state = seat.view.state
+        offer = seat.host.read(seat.golem.key, Discovery()).value if seat.view.link.extended else None
+        if self._profiled is None or self._profiled[0] is not state or self._profiled[1] is not offer:
+            self._profiled = (state, offer, profile_of(state, offer))
+        return self._profiled[2]
 
     def _sit_at(self, listing: Listing) -> None:
         self.seat.golem, self.seat.view = listing, self.seat.host.view(listing.key) or NOTHING
-        self.navigator.switch_golem(listing.key)
+        self.navigator.switch_golem(listing.key, self._profile())
         self.changed = True
 
     def select(self, golem: GolemKey) -> None:

@@ -21,6 +21,10 @@ class Money(StrEnum):
         """Empty for real money."""
         return "" if self is Money.REAL else self.value
 
+    @property
+    def short(self) -> str:
+        return "sim" if self is Money.SIMULATED else self.label
+
     def after(self, name: str) -> str:
         """Such as `walker (paper)`."""
         return f"{name} ({self.label})" if self.label else name

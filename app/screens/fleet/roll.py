@@ -15,7 +15,7 @@ from app.screens.fleet import halting, heading
 from app.screens.fleet.columns import Row, figures
 from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.since import summary
-from app.screens.fleet.wording import SHORT_MONEY, fleet_of, link_of, name_of, phase_of, reason_of
+from app.screens.fleet.wording import fleet_of, link_of, name_of, phase_of, reason_of
 from golem.fleet import Member, totals
 from golem.orders import Halt, Order, Resume
 from golem.state.kinds import Money
@@ -68,7 +68,7 @@ class Roll(Table[Row]):
 
     def _draw_name(self, canvas: Canvas, row: Row, scene: Scene) -> None:
         listing, marked = row.member.listing, row.key in self._marked
-        tag = SHORT_MONEY[row.member.money] if self._mixed else ""
+        tag = f" {row.member.money.short}".rstrip() if self._mixed else ""
         room = canvas.width - 2 - len(tag)
         name = name_of(listing, scene)
         name = fit(name if len(name) <= room else listing.name, room)

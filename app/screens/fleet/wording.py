@@ -13,11 +13,10 @@ from app.panes.scene import Scene
 from golem.amounts import USD, format_amount
 from golem.fleet import Concern, Fleet, Member, MyFleet
 from golem.state import GolemState
-from golem.state.kinds import Money, is_agent
+from golem.state.kinds import is_agent
 from golem.state.parts import USDC
 from golem.view import LinkStatus, Listing, Trading
 
-SHORT_MONEY: Final = {Money.REAL: "", Money.PAPER: " paper", Money.SIMULATED: " sim"}
 _LINKS: Final = {
     LinkStatus.CONNECTING: Span("dialing", inks.WARNING),
     LinkStatus.LIVE: Span("live", inks.SUCCESS),

@@ -8,15 +8,16 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
+from app.panes.money import money_of
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.segments import Segment, draw_segments
 from app.panes.specs import ScreenSpec, Window
-from app.screens import registry
 from app.shell.help import key_name
 from app.shell.keymap import Keymap
 from app.shell.workspace import Workspace
 from golem.roles import Role
+from golem.state.kinds import Money
 from golem.view import Listing
 
 LIGHT_UP_SECONDS: Final = 0.4
@@ -36,7 +37,7 @@ def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
         segments.append(
             Segment([key, Span(" FLEET ", inks.LABEL)], 2, [key], click=partial(show, Window.FLEET))
         )
-    for window in [*[Window.FLEET] * navigator.in_fleet, *registry.WINDOWS]:
+    for window in [*[Window.FLEET] * navigator.in_fleet, *navigator.windows]:
         name, click = window.upper(), partial(show, window)
         if window is navigator.screen.spec.window:
             spans = [Span("⌈ ", inks.ROSE), Span(name, inks.ROSE_BRIGHT, BOLD), Span(" ⌋", inks.ROSE)]
@@ -48,17 +49,17 @@ def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     if navigator.in_fleet:
         segments.append(Segment([Span(scene.host.user, inks.BRIGHT, BOLD)], 2, right=True))
     else:
-        segments += _whose(scene.golem, narrow=canvas.width < 60)
+        segments += _whose(scene.golem, money_of(scene), narrow=canvas.width < 60)
     draw_segments(canvas.inset(1), scene, segments, 1)
 
 
-def _whose(golem: Listing, *, narrow: bool) -> Iterator[Segment]:
+def _whose(golem: Listing, money: Money, *, narrow: bool) -> Iterator[Segment]:
     if golem.role is not Role.OWNER and golem.owner:
         yield Segment([Span(f"{golem.owner}'s, as {golem.role.label}", inks.LABEL)], 3, right=True)
     yield Segment([Span(golem.name, inks.BRIGHT, BOLD)], right=True)
-    if golem.simulated:
-        tag = Span("SIMULATED", inks.COOL)
-        yield Segment([tag], int(narrow), [tag._replace(text="SIM")], right=True)
+    if money.label:
+        tag = Span(money.upper(), inks.COOL)
+        yield Segment([tag], int(narrow), [tag._replace(text=money.short.upper())], right=True)
 
 
 def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
@@ -86,7 +87,7 @@ def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
 def tab_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     here = workspace.navigator.screen.spec
     scene.watch("lit", lambda: workspace.attention.lit)
-    segments = [_tab(workspace, spec, scene) for spec in registry.TABS[here.window]]
+    segments = [_tab(workspace, spec, scene) for spec in workspace.navigator.tabs]
     rest = draw_segments(canvas.inset(1), scene, segments, 0)
     if here.hint and workspace.attention.lit_at(scene.golem.key, here) is None and rest.width > 20:
         rest.text(2, 0, here.hint, inks.LABEL, ITALIC)

@@ -1,0 +1,14 @@
+"""Whether the money on the screen is real."""
+
+from app.panes.scene import NOTHING, Scene
+from golem.state.kinds import Money
+from golem.view import Listing
+
+
+def money_of(scene: Scene, golem: Listing | None = None) -> Money:
+    """Of the selected Golem, or of another."""
+    listing, host = golem or scene.golem, scene.host
+    key = listing.key
+    return Money.of(
+        listing.simulated, scene.watch((key, "paper"), lambda: (host.view(key) or NOTHING).state.paper)
+    )

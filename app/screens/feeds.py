@@ -1,0 +1,93 @@
+"""What feeds each screen, so that one which a Golem can never feed is left out."""
+
+from typing import Final, NamedTuple
+
+from app.panes.profile import WHOLE, Profile
+from golem.extension.base import Offer
+from golem.extension.soma import Portfolio
+from golem.state import GolemState
+from golem.state.kinds import is_agent
+from golem.state.parts import USDC, Part
+
+
+class Feed(NamedTuple):
+    """Any one of these keeps its screen. Names are set apart by spaces."""
+
+    what: str  # ends the sentence "It doesn't report …"
+    resources: str  # that its discovery may offer
+    groups: str  # of events, that its discovery may list
+    heard: str  # parts and logs of the state, which show that it has sent such things
+
+
+_THOUGHT: Final = Feed(
+    "how it thinks", "signals operations pipeline ticks", "inference context cortical", "cognition calls"
+)
+_PREDICTIONS: Final = Feed("predictions", "oracle", "prediction oracle", "predictions oracle")
+_LEARNING: Final = Feed(
+    "reviews of its predictions", "oracle/evaluation oracle/reviews", "oracle", "learning corrections"
+)
+_MORTALITY: Final = Feed(
+    "vitality or mortality", "vitality mortality", "vitality mortality", "vitality death"
+)
+_KIN: Final = Feed("other Golems", "solaris clade", "clade coordination", "clade pheromones syncs")
+
+# A screen that is not here works for every Golem.
+FEEDS: Final = {
+    "hearth.signals": _THOUGHT,
+    "hearth.operations": _THOUGHT,
+    "mind.pipeline": _THOUGHT,
+    "mind.grimoire": Feed("what it has learned", "grimoire/entries", "grimoire", "knowledge memory"),
+    "mind.playbook": Feed("heuristics", "playbook", "grimoire", "playbook knowledge"),
+    "mind.dreams": Feed("dreams", "dreams sleep", "dream", "dreams"),
+    "mind.inference": Feed("calls to a model", "inference", "inference model", "calls inference"),
+    "mind.chain": Feed("the market's structure", "topology", "cortical", "cognition cortical"),
+    "mind.technical": Feed("technical analysis", "analysis", "cortical", "cognition markers"),
+    "mind.oracle": _PREDICTIONS,
+    "soma.custody": Feed("a wallet or permits", "custody permits", "custody permit", "custody permits"),
+    "soma.budget": Feed("credit or running costs", "budget", "mortality", "economic"),
+    "soma.sanctum": Feed("protocols to put funds in", "sanctum", "", ""),
+    "world.solaris": _KIN,
+    "world.clade": _KIN,
+    "world.lethe": Feed("shared knowledge", "lethe", "", ""),
+    "world.bloodstains": Feed("warnings from the dead", "bloodstains", "necrocracy", "bloodstains"),
+    "world.bazaar": Feed("a market in knowledge", "bazaar/listings", "marketplace", "listings"),
+    "fate.overview": _PREDICTIONS,
+    "fate.categories": _PREDICTIONS,
+    "fate.deep-dive": _PREDICTIONS,
+    "fate.evaluation": _LEARNING,
+    "fate.reviews": _LEARNING,
+    "fate.mortality": _MORTALITY,
+    "fate.lineage": _MORTALITY,
+    "fate.achievements": Feed("achievements", "", "engagement", "achievements"),
+    "fate.graveyard": _MORTALITY,
+    "command.config": Feed("its settings", "config", "", ""),
+}
+
+
+def profile_of(state: GolemState, offer: Offer | None) -> Profile:
+    """A Golem with an inner life has every screen, unless its discovery lists all that it may send.
+
+    An agent that lists nothing has the screens for what it has sent so far, and gains the others as it
+    sends more.
+    """
+    agent, worth = is_agent(state), state.performance.worth
+    own_unit = worth is not None and worth.unit != USDC
+    tabulated = (agent or own_unit) and not (offer and offer.serves(Portfolio))
+    if not agent and (offer is None or offer.groups is None):
+        return Profile(tabulated=True, offer=offer) if tabulated else WHOLE
+    left_out = frozenset(name for name, feed in FEEDS.items() if not _is_fed(feed, state, offer))
+    return Profile(agent, tabulated, offer, left_out)
+
+
+def _is_fed(feed: Feed, state: GolemState, offer: Offer | None) -> bool:
+    if offer and not (
+        set(feed.resources.split()).isdisjoint(offer.resources)
+        and set(feed.groups.split()).isdisjoint(offer.groups or ())
+    ):
+        return True
+    heard = (getattr(state, name) for name in feed.heard.split())
+    return any(part.at is not None if isinstance(part, Part) else part for part in heard)
+
+
+def why_left_out(screen: str, golem: str) -> str:
+    return f"{golem} doesn't report {FEEDS[screen].what}."

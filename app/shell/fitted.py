@@ -1,0 +1,44 @@
+"""A screen laid out for what its Golem can feed."""
+
+from app.canvas.canvas import Canvas
+from app.panes.layout import Layout, slots_of
+from app.panes.pane import Key, drawing
+from app.panes.profile import WHOLE, Profile
+from app.panes.scene import Scene, Unavailable
+from app.panes.specs import ScreenSpec, whole
+from app.screens.feeds import why_left_out
+from app.shell.layer import ScreenLayer
+
+
+class FittedLayer(ScreenLayer):
+    def __init__(self, spec: ScreenSpec) -> None:
+        super().__init__(spec)
+        self._profile = WHOLE
+        self._explanation = whole(spec.title, drawing(self._explain))
+
+    @property
+    def _is_left_out(self) -> bool:
+        return self.spec.name in self._profile.left_out
+
+    @property
+    def layout(self) -> Layout:
+        if self._is_left_out:
+            return self._explanation
+        return (self.spec.fitted and self.spec.fitted(self._profile, self._breakpoint)) or super().layout
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return () if self._is_left_out else super().keys
+
+    def fit(self, profile: Profile) -> None:
+        """A pane that both layouts have stays as it is, with whatever was typed in it."""
+        if profile != self._profile:
+            self._profile, self._arranged = profile, None
+            kept = {slot.title: slot.make for slot in slots_of(self.layout)}
+            self._tiles = {key: t for key, t in self._tiles.items() if kept.get(key[1]) is t.slot.make}
+
+    def _explain(self, _: Canvas, scene: Scene) -> None:
+        raise Unavailable(
+            why_left_out(self.spec.name, scene.golem.name),
+            f"So {self.spec.title} is left out of its tabs until it does. Tab goes on to what it has.",
+        )
