@@ -25,7 +25,6 @@ from app.shell.navigator import Navigator
 from app.shell.outside import Outside
 from app.shell.returning import Returning
 from app.shell.toasts import Toasts
-from golem.extension.base import Discovery
 from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.receipts import Receipt
@@ -72,9 +71,7 @@ class Workspace:
         self.changed |= self.navigator.fit(self._profile())
 
     def _profile(self) -> Profile:
-        seat = self.seat
-        state = seat.view.state
-        offer = seat.host.read(seat.golem.key, Discovery()).value if seat.view.link.extended else None
+        state, offer = self.seat.view.state, self.seat.view.link.offer
         if self._profiled is None or self._profiled[0] is not state or self._profiled[1] is not offer:
             self._profiled = (state, offer, profile_of(state, offer))
         return self._profiled[2]
