@@ -10,8 +10,6 @@ MAX_PROSE_CHARS = 20_000
 MAX_ID_CHARS = 200
 MAX_POSITIONS = 20_000
 
-_TIME_SCHEMA = {"type": ["number", "string"], "format": "unix-milliseconds"}
-_TIER_SCHEMA = {"type": ["integer", "string"], "examples": [1, "T1"]}
 
 
 def words(*known: str) -> Meta:
@@ -24,11 +22,11 @@ Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS, extra={"kind": "
 # It keeps its line breaks; a plain `str` is one line.
 Prose = Annotated[str, Meta(max_length=MAX_PROSE_CHARS, extra={"kind": "prose"})]
 # Unix seconds once decoded: on the Golem's clock in events, on ours in the state and in answers.
-Moment = Annotated[float, Meta(extra={"kind": "time"}, extra_json_schema=_TIME_SCHEMA)]
+Moment = Annotated[float, Meta(extra={"kind": "time"}, extra_json_schema={"format": "unix-milliseconds"})]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Signed = Annotated[float, Meta(ge=-1, le=1)]
 Count = Annotated[int, Meta(ge=0)]
-Tier = Annotated[int, Meta(ge=0, le=3, extra={"kind": "tier"}, extra_json_schema=_TIER_SCHEMA)]
+Tier = Annotated[int, Meta(ge=0, le=3, extra={"kind": "tier"}, extra_json_schema={"format": "tier"})]
 Amount = Decimal  # exact, whether it was sent as text or as a number
 Json = dict[str, Any]  # a free-form object, bounded and inert
 

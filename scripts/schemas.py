@@ -68,6 +68,7 @@ class Failure(Record, frozen=True, kw_only=True):
     error: Error
 
 
+_TEXT_OR_NUMBER = ("decimal", "unix-milliseconds", "tier")
 _SNAPSHOT_MARKS = ("boot_id", "stream_id", "unasked")
 # Where a made-up value for each type would teach too little.
 _CHOSEN_EVENTS = (
@@ -135,7 +136,9 @@ def _as_sent(part: Schema, kind: type | None) -> Schema:
         if field.get("default", 0) in (None, "", []):
             del field["default"]
         for form in field.get("anyOf", [field]):
-            if form.get("format") == "decimal":
+            if name == "nav_amount" and form["type"] == "number":  # an amount that we keep as a float
+                form["format"] = "decimal"
+            if form.get("format") in _TEXT_OR_NUMBER:
                 form["type"] = ["string", "number"]
         if name in notes:
             field["description"] = notes[name]
@@ -222,4 +225,4 @@ def example_of(schema: Schema, definitions: Schema, name: str = "") -> Any:
     if entry := schema.get("additionalProperties"):
         return {"name": example_of(entry, definitions, name)}
     plain = {"number": 0.5, "integer": 1, "boolean": False, "object": {}, "string": name, "decimal": "1.25"}
-    return (plain | {"unix-milliseconds": EXAMPLE_TIME * 1000})[schema.get("format") or schema["type"]]
+    return (plain | {"tier": "T1", "unix-milliseconds": EXAMPLE_TIME * 1000})[schema.get("format") or schema["type"]]

@@ -1,19 +1,11 @@
 """A strict client for the extension: each body must fit its published schema and decode whole."""
 
 import json
-from functools import cache
 
-from jsonschema import Draft202012Validator
 from yarl import URL
 
 from golem.decoding import Reading
-from scripts.protocol import DOCS
-
-
-@cache
-def validator(group, name):
-    document = json.loads((DOCS / "schemas" / f"{group}.json").read_text(encoding="utf-8"))
-    return Draft202012Validator({**document["properties"][name], "$defs": document["$defs"]})
+from tests.support.schemas import validator
 
 
 class Client:

@@ -1,0 +1,64 @@
+"""What a Golem sent and we could not keep is said in the frame of each pane that draws from it."""
+
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from golem.view import LinkStatus
+from scripts.studio import open_studio
+from service.accounts.golems import add_golem
+from tests.support.pool import until
+from tests.support.scripted import scripted, snapshot
+
+LOAN = {"id": "p", "kind": "loan", "protocol": "Aave", "name": "ETH loan", "value_usd": 5, "health": 1.02}
+
+
+def serving_json(body):
+    async def answer(_):
+        return web.json_response(body)
+
+    return answer
+
+
+@asynccontextmanager
+async def watching(performance=None, **bodies):
+    """A Golem with these books in its snapshot, and these resources."""
+    state = snapshot() | {"performance": performance or {"nav_usdc": 100}}
+    routes = {"/api/v1/state": serving_json(state)}
+    if bodies:
+        routes["/api/v1/x/1"] = serving_json({"version": 1, "resources": list(bodies)})
+    for route, body in bodies.items():
+        routes[f"/api/v1/x/1/{route}"] = routes[f"/api/v1/{route}"] = serving_json(body)
+    async with (
+        scripted(lambda frame: [state] if "subscribe" in frame else [], routes=routes) as golem,
+        open_studio() as studio,
+    ):
+        studio.keys["quill"] = (await add_golem(studio.runtime.core, studio.caller(), "quill", golem.url)).key
+        await until(lambda: studio.view().link.status is LinkStatus.LIVE)
+        yield studio
+
+
+async def test_unreadable_positions_of_a_resource_are_counted():
+    async with watching(portfolio={"nav_usd": 100, "positions": [LOAN, {"id": "q"}, 7]}) as studio:
+        text = (await studio.visit("soma.portfolio")).text
+    assert "2 of 3 positions unreadable" in text and "ETH loan" in text
+
+
+async def test_unreadable_positions_of_a_snapshot_are_counted_only_where_they_matter():
+    async with watching({"nav_usdc": 100, "positions": [{"protocol": "Aave", "value_usdc": 5}, 7]}) as studio:
+        assert "1 of 2 positions unreadable" in (await studio.visit("soma.portfolio")).text
+        assert "unreadable" not in (await studio.visit("command.steer")).text
+
+
+async def test_a_list_of_nothing_readable_is_not_an_empty_list():
+    async with watching(
+        graveyard={"items": [{"cause": "age"}]}, lineage={"items": [{"cause": "age"}]}
+    ) as studio:
+        text = (await studio.visit("fate.lineage")).text
+    assert "Could not fetch its lineage" in text
+
+
+async def test_the_first_pages_of_a_longer_list_say_so():
+    feats = [{"id": f"a{n}", "name": f"Feat {n}"} for n in range(200)]
+    async with watching(achievements={"items": feats, "cursor": "more", "total": 350}) as studio:
+        assert "150 of 350 items left out" in (await studio.visit("fate.achievements")).text
