@@ -32,7 +32,9 @@ def wire(data: bytes) -> None:
     for item in (item for message in (data, *frames) for item in decode(message)):
         state = reduce(state, item, NOW)
         if isinstance(item, Envelope):
-            assert from_json(json.loads(json.dumps(to_json(item), allow_nan=False))) == item
+            canonical = to_json(item)
+            again = from_json(json.loads(json.dumps(canonical, allow_nan=False)))
+            assert again and to_json(again) == canonical
     stored = msgspec.json.encode(state)
     assert msgspec.json.decode(stored, type=GolemState) == state
     assert b"\\u001b" not in stored.replace(b"\\\\", b"")

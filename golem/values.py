@@ -11,7 +11,6 @@ MAX_ID_CHARS = 200
 MAX_POSITIONS = 20_000
 
 
-
 def words(*known: str) -> Meta:
     """Marks an open set of names: read as lower_snake_case, and one that we don't know is kept."""
     return Meta(examples=list(known) or None, extra={"kind": "word", "known": known})

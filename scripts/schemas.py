@@ -142,6 +142,11 @@ def _as_sent(part: Schema, kind: type | None) -> Schema:
                 form["type"] = ["string", "number"]
         if name in notes:
             field["description"] = notes[name]
+    for alias, name in getattr(kind, "also_named", {}).items():
+        part["properties"][alias] = part["properties"][name] | {"description": f"the same as `{name}`"}
+        if name in part["required"]:
+            part["required"].remove(name)
+            part["allOf"] = [{"anyOf": [{"required": [name]}, {"required": [alias]}]}]
     return {key: value for key, value in part.items() if key != "title"}
 
 
@@ -225,4 +230,6 @@ def example_of(schema: Schema, definitions: Schema, name: str = "") -> Any:
     if entry := schema.get("additionalProperties"):
         return {"name": example_of(entry, definitions, name)}
     plain = {"number": 0.5, "integer": 1, "boolean": False, "object": {}, "string": name, "decimal": "1.25"}
-    return (plain | {"tier": "T1", "unix-milliseconds": EXAMPLE_TIME * 1000})[schema.get("format") or schema["type"]]
+    return (plain | {"tier": "T1", "unix-milliseconds": EXAMPLE_TIME * 1000})[
+        schema.get("format") or schema["type"]
+    ]

@@ -6,6 +6,7 @@ from app.canvas import inks
 from app.canvas.canvas import Span
 from app.canvas.cells import BOLD
 from golem.state import GolemState
+from golem.state.kinds import is_agent
 from golem.values import Mode, Phase
 from golem.view import Link, LinkStatus, Trading
 
@@ -31,11 +32,11 @@ def phase_word(phase: Phase | None) -> Span:
 
 
 def condition(state: GolemState) -> Span:
-    """Its phase, unless it is dreaming, dying or dead."""
+    """Its phase, unless it is dreaming, dying or dead. A trading agent has none."""
     mode = state.mode
     if mode is not None and mode in _MODE_INKS:
         return Span(mode.upper(), _MODE_INKS[mode], BOLD)
-    return phase_word(state.phase)
+    return Span("AGENT", inks.TEXT, BOLD) if is_agent(state) else phase_word(state.phase)
 
 
 def link_word(link: Link) -> Span:
@@ -44,6 +45,6 @@ def link_word(link: Link) -> Span:
 
 def trading_word(trading: Trading | None) -> Span | None:
     """Nothing while it trades as usual."""
-    if trading is Trading.HALTED:
-        return Span("HALTED", inks.ALARM, BOLD)
+    if trading is Trading.HALTED or trading is Trading.STOPPED:
+        return Span(trading.upper(), inks.ALARM, BOLD)
     return Span("halt sent", inks.WARNING, BOLD) if trading is Trading.HALT_SENT else None

@@ -31,6 +31,8 @@ _SCALARS: dict[object, Reader] = {
     shapes.BoolType: scalars.flag,
 }
 
+_Plan = tuple[str, str, bool, Reader]  # a field's name, its path, whether it is required, and its reader
+
 
 class Fields:
     """Reads a Struct's fields out of a JSON object.
@@ -49,36 +51,37 @@ class Fields:
     ) -> None:
         record = cast(shapes.StructType, shapes.type_info(shape)) if isinstance(shape, type) else shape
         fields = {field.name: field for field in record.fields if field.name not in skip}
-        sources = {field.encode_name: name for name, field in fields.items()}
-        self.names = frozenset(sources)
-        sources |= {**getattr(record.cls, "also_named", {}), **(aliases or {})}
-        self._plan = []
-        for source, name in sources.items():
-            key, *steps = source.split(".")
-            place = f"{path}.{source}" if path else source
-            read = _reader(fields[name].type, place, depth + 1)
-            self._plan.append((key, (steps, place, name, fields[name].required, read)))
-        self._required = [(name, field.encode_name) for name, field in fields.items() if field.required]
         self.path, self.size = path, len(fields)
-        self.keys = frozenset(key for key, _ in self._plan)
+
+        def plan(source: str, name: str) -> _Plan:
+            place = f"{path}.{source}" if path else source
+            return name, place, fields[name].required, _reader(fields[name].type, place, depth + 1)
+
+        others = {**getattr(record.cls, "also_named", {}), **(aliases or {})}
+        self._plans = {field.encode_name: plan(field.encode_name, name) for name, field in fields.items()}
+        self.names = frozenset(self._plans)
+        self._plans |= {
+            source: plan(source, name) for source, name in others.items() if source not in self.names
+        }
+        self._aliases = [(source, *_split(source)) for source in others]
+        self._alias_keys = frozenset(key for _, key, _ in self._aliases)
+        self._required = [(name, field.encode_name) for name, field in fields.items() if field.required]
+        self.keys = self.names | self._alias_keys
 
     def read(self, raw: dict[str, Any], reading: Reading, spoiled: set[str] | None = None) -> dict[str, Any]:
         """The good fields. The names of the bad ones are added to `spoiled`."""
         if reading.hints:
             self.hint(raw, reading.hints)
+        if self._aliases and not self._alias_keys.isdisjoint(raw):
+            raw = self._own_names_first(raw)
         found: dict[str, Any] = {}
-        for key, how in self._plan:
-            if key not in raw:
+        plan_of = self._plans.get
+        for key, value in raw.items():
+            if value is None or (plan := plan_of(key)) is None:
                 continue
-            value = raw[key]
-            steps, place, name, required, read = how
-            if steps:
-                for step in steps:
-                    value = value.get(step) if type(value) is dict else None
-            if value is None or name in found:
-                continue
+            name, place, required, read = plan
             try:
-                if (value := read(value, reading)) is not None:
+                if name not in found and (value := read(value, reading)) is not None:
                     found[name] = value
             except Unreadable as error:
                 if required:
@@ -91,12 +94,27 @@ class Fields:
                 raise Unreadable(f"lacks `{key}`")
         return found
 
+    def _own_names_first(self, raw: dict[str, Any]) -> dict[str, Any]:
+        """The object with its aliases last, and with nested values under their dotted paths."""
+        ordered = {key: value for key, value in raw.items() if key in self.names}
+        for source, key, steps in self._aliases:
+            value = raw.get(key)
+            for step in steps:
+                value = value.get(step) if type(value) is dict else None
+            ordered[source] = value
+        return ordered
+
     def hint(self, raw: dict[str, Any], hints: Hints) -> None:
         """Notes the keys that we ignore, and the fields that never came."""
         unknown, absent = hints.ignored.setdefault(self.path, (set(), set(self.names)))
         absent -= raw.keys()
         room = max(MAX_HINTED_KEYS - len(unknown), 0)
         unknown.update(inert(key, MAX_WORD_CHARS) for key in islice(raw.keys() - self.keys - unknown, room))
+
+
+def _split(source: str) -> tuple[str, list[str]]:
+    key, *steps = source.split(".")
+    return key, steps
 
 
 @cache

@@ -155,7 +155,8 @@ def _advice(found: Survey) -> list[str]:
         if "tick_interval_seconds" not in heartbeat:
             advice.append("heartbeat: without `tick_interval_seconds`, Bardo must guess when it is silent.")
     advice += (
-        f"trading.fill: {count:,} came without a readable `{name}`." for name, count in found.fills_without.items()
+        f"trading.fill: {count:,} came without a readable `{name}`."
+        for name, count in found.fills_without.items()
     )
     return advice
 

@@ -49,7 +49,11 @@ async def test_status_json_has_the_promised_fields_and_unknown_is_null(service):
         answer = (await ssh(service, service.ops, "status --json")).json
 
     quill, absent = answer["golems"]
-    assert (list(answer), answer["reporting"], answer["total"]) == (["reporting", "total", "golems", "totals"], 1, 2)
+    assert (list(answer), answer["reporting"], answer["total"]) == (
+        ["reporting", "total", "golems", "totals"],
+        1,
+        2,
+    )
     assert list(quill) == list(absent) == FIELDS.split()
     assert (quill["link"], quill["mode"], quill["id"]) == ("live", "waking", sim.golem.identity.id)
     assert quill["nav_usdc"] == pytest.approx(sim.nav, abs=0.01) and quill["nav_age_seconds"] >= 0
