@@ -13,6 +13,9 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"  # bytes were written and no answer came
 
 
+TAKEN = (Outcome.ACCEPTED, Outcome.QUEUED)
+
+
 class Receipt(Struct, frozen=True, kw_only=True):
     id: str
     golem: str  # the name that the sender knows it by
@@ -24,6 +27,11 @@ class Receipt(Struct, frozen=True, kw_only=True):
     evidence: str | None = None
     lapsed: bool = False  # a halt that held and no longer does, or an order that a restart lost
     wire_id: str = ""  # what the Golem knows it by; it has one even before the store gives it an `id`
+
+    @property
+    def lapse(self) -> str | None:
+        """The word that takes the place of its outcome, once it has lapsed."""
+        return None if not self.lapsed else "lapsed" if self.kind == "halt" else "lost"
 
 
 class Message(Struct, frozen=True, kw_only=True):

@@ -12,7 +12,6 @@ from golem.queries import Answer, Status
 from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
 from service.accounts.caller import Caller
-from service.commands.docket import is_sending
 from service.commands.layer import Commands
 from service.commands.ledger import COMMANDS, receipt_of
 from service.core import Core
@@ -129,6 +128,6 @@ def _flagged(flag: FlagRow, command: CommandRow | None) -> Flagged:
         title=flag.title,
         at=flag.at,
         flagged=flag.flagged,
-        sending=is_sending(command, now) if command else now - flag.at < 1,
+        sending=command.is_sending(now) if command else now - flag.at < 1,
         receipt=receipt_of(command, "") if command else None,
     )

@@ -1,58 +1,122 @@
-"""Audit rows owed for halts that went out while the store took no writes."""
+"""Halts that have gone out and that the store does not hold yet. They count from memory until it does."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Final
 
-from service.accounts import audit
-from service.commands.ledger import Entry
+import structlog
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.view import GolemKey
+from service.commands import ledger
+from service.commands.ledger import COMMANDS, Entry
 from service.commands.verdicts import Verdict
-from service.errors import StoreError
-from service.store.database import Database
+from service.core import Core
+from service.errors import BardoError, StoreError
+from service.store.changes import publish_each
+from service.store.tables.accounts import GolemRow
+from service.store.tables.commands import CommandRow
 from service.tasks import Tasks
 
 MAX_OWED: Final = 10_000  # the rest are only in the log
+BATCH: Final = 100  # in one transaction, for which every other writer waits
 RETRY_SECONDS: Final = 1.0
+CLOSING_SECONDS: Final = 1.0
 LATE: Final = "sent while the database took no writes, and recorded later"
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Unstored:
+    entry: Entry
+    verdict: Verdict | None = None  # None while it is on its way
 
 
 class Arrears:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._owed: list[tuple[Entry, Verdict]] = []
+    def __init__(self, core: Core, on_change: Callable[[GolemKey], None]) -> None:
+        self._core, self._on_change = core, on_change
+        self._unstored: dict[GolemKey, dict[str, Unstored]] = {}  # by wire id
+        self._owed: list[tuple[Entry, Verdict]] = []  # those that their senders have given up on
+        self._paying = asyncio.Lock()
         self._tasks = Tasks()
 
+    def of(self, key: GolemKey) -> list[Unstored]:
+        return list(self._unstored.get(key, {}).values())
+
+    def note(self, entry: Entry, verdict: Verdict | None = None) -> None:
+        """Call it as the order leaves, and again with its answer."""
+        self._unstored.setdefault(entry.golem.key, {})[entry.wire_id] = Unstored(entry, verdict)
+        self._on_change(entry.golem.key)
+
+    def forget(self, entry: Entry) -> None:
+        if self._unstored.get(entry.golem.key, {}).pop(entry.wire_id, None):
+            self._on_change(entry.golem.key)
+
     def owe(self, entry: Entry, verdict: Verdict) -> None:
+        """Goes on trying to store it."""
+        if len(self._owed) >= MAX_OWED:
+            self.forget(entry)
+            return
         if not self._owed:
             self._tasks.start(self._keep_trying())
-        if len(self._owed) < MAX_OWED:
-            self._owed.append((entry, verdict))
+        self._owed.append((entry, verdict))
+
+    async def pay(self) -> None:
+        """Stores all that is owed. Raises `StoreError`."""
+        async with self._paying:
+            while batch := self._owed[:BATCH]:
+                async with self._core.database.write() as session:
+                    await _store(session, batch)
+                    await publish_each(session, COMMANDS, {entry.golem.key for entry, _ in batch})
+                del self._owed[: len(batch)]
+                await self._core.changes.catch_up()
+                for entry, _ in batch:
+                    self.forget(entry)
 
     async def close(self) -> None:
         await self._tasks.stop()
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(CLOSING_SECONDS):
+                await self.pay()
         if self._owed:
-            await self._pay()
+            log.error("halts went out, and were never stored", count=len(self._owed))
 
     async def _keep_trying(self) -> None:
         while self._owed:
             await asyncio.sleep(RETRY_SECONDS)
-            await self._pay()
+            with suppress(StoreError):
+                await self.pay()
 
-    async def _pay(self) -> None:
-        batch = list(self._owed)
-        with suppress(StoreError):
-            async with self._database.write() as session:
-                for entry, verdict in batch:
-                    golem = entry.golem
-                    row = audit.record(
-                        session,
-                        entry.caller,
-                        entry.order.kind,
-                        golem.full_name,
-                        "; ".join(filter(None, (verdict.reason, LATE))),
-                        user_id=golem.owner_id,
-                        golem_id=golem.key,
-                        outcome=verdict.outcome,
-                    )
-                    row.at = entry.at
-            del self._owed[: len(batch)]
+
+async def _store(session: AsyncSession, batch: list[tuple[Entry, Verdict]]) -> None:
+    sent = select(CommandRow).where(CommandRow.wire_id.in_([entry.wire_id for entry, _ in batch]))
+    opened = {row.wire_id: row for row in await session.scalars(sent)}
+    registered = select(GolemRow.id).where(GolemRow.id.in_({entry.golem.key for entry, _ in batch}))
+    keys = set(await session.scalars(registered))
+    new: list[tuple[Entry, CommandRow]] = []
+    named: set[tuple[int, int, str | None]] = set()
+    for entry, verdict in batch:
+        if row := opened.get(entry.wire_id):
+            ledger.take_verdict(row, verdict)
+            await ledger.mirror_in_audit(session, row)
+        elif entry.golem.key in keys:
+            row = ledger.new_row(entry)
+            ledger.take_verdict(row, verdict._replace(reason="; ".join(filter(None, (verdict.reason, LATE)))))
+            # A retry that went out again is recorded too, but only one command may bear a request id.
+            name = (row.golem_id, row.user_id, row.request_id)
+            if name in named or await _is_taken(session, entry):
+                row.request_id = None
+            named.add(name)
+            new.append((entry, row))
+    await ledger.add_commands(session, new)
+
+
+async def _is_taken(session: AsyncSession, entry: Entry) -> bool:
+    try:
+        return await ledger.find_repeat(session, entry) is not None
+    except BardoError:
+        return True

@@ -10,7 +10,8 @@ from golem.receipts import Message
 from golem.view import GolemKey
 from service.accounts import audit
 from service.commands import succession
-from service.commands.docket import CLOCK_SLACK_SECONDS, Case, Docket, is_sending
+from service.commands.docket import Case, Docket
+from service.commands.halts import CLOCK_SLACK_SECONDS
 from service.commands.ledger import COMMANDS, mirror_in_audit, receipt_of
 from service.commands.speech import MAX_REPLY_CHARS
 from service.core import Core
@@ -23,7 +24,8 @@ KEPT_REPLIES = 2000  # for each Golem; commands are never thinned
 
 
 def empty_docket(key: GolemKey) -> Docket:
-    return Docket(TradingRow(golem_id=key, halted=False, since=0.0, evidence=""))
+    flags = {"halted": False, "stopped": False, "belied": False}
+    return Docket(TradingRow(golem_id=key, since=0.0, weighed_at=0.0, evidence="", halt="{}", **flags))
 
 
 async def golems_with_a_past(session: AsyncSession) -> set[int]:
@@ -58,6 +60,7 @@ async def record(core: Core, key: GolemKey, case: Case, replies: Sequence[Messag
         if golem is None or await session.get(GolemRow, key) is None:
             return
         docket = await load_docket(session, key, lock=True)
+        word = docket.halts.own_word
         if not docket.weigh(case) and not replies:
             return
         for row in docket.changed:
@@ -65,10 +68,11 @@ async def record(core: Core, key: GolemKey, case: Case, replies: Sequence[Messag
                 await mirror_in_audit(session, row)
             else:
                 session.add(row)
-                action = "trading.halted" if row.halted else "trading.active"
-                audit.record(
-                    session, None, action, golem.full_name, row.evidence, user_id=golem.owner_id, golem_id=key
-                )
+        if docket.halts.own_word is not word:
+            action, evidence = f"trading.{docket.halts.own_word}", docket.trading.evidence
+            audit.record(
+                session, None, action, golem.full_name, evidence, user_id=golem.owner_id, golem_id=key
+            )
         if replies:
             await _add_replies(session, key, replies)
         await publish(session, COMMANDS, key)
@@ -79,13 +83,13 @@ async def record(core: Core, key: GolemKey, case: Case, replies: Sequence[Messag
 def compose(docket: Docket, replies: Sequence[Message], golem: str, now: float) -> tuple[Message, ...]:
     orders = [
         Message(
-            id=f"r-{row.id}",
+            id=f"r-{row.id}" if row.id else row.wire_id,
             at=row.at,
             text=row.text,
             author=row.author,
             receipt=receipt_of(row, golem),
             urgent=row.urgent,
-            sending=is_sending(row, now),
+            sending=row.is_sending(now),
         )
         for row in docket.commands
     ]

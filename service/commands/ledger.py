@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -10,12 +11,11 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.extension.fate import SpawnSuccessor
 from golem.orders import CancelPermit, Halt, NameSuccessor, Order, Steer
-from golem.receipts import Outcome, Receipt
+from golem.receipts import TAKEN, Outcome, Receipt
 from golem.text import inert
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.directory import Registered
-from service.commands.docket import TAKEN, is_sending
 from service.commands.requests import is_urgent
 from service.commands.verdicts import Verdict
 from service.core import Core
@@ -26,6 +26,7 @@ from service.store.tables.server import AuditRow
 
 COMMANDS = "commands"  # the topic in the table of changes; its subject is the Golem
 MAX_STORED_CHARS = 8000
+UNSTORED = "the store has not taken this receipt"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,18 +56,34 @@ async def open_command(core: Core, entry: Entry) -> tuple[CommandRow, bool]:
             return earlier, False
         if entry.limited:
             await _check_rate(session, entry.caller, core.settings.max_commands_per_minute)
-        row = _new_row(entry)
+        row = new_row(entry)
+        await add_commands(session, [(entry, row)])
+        await publish(session, COMMANDS, entry.golem.key)
+    return row, True
+
+
+async def add_commands(session: AsyncSession, new: Sequence[tuple[Entry, CommandRow]]) -> None:
+    """Adds each row, with an audit row of the time at which it was sent."""
+    logs = []
+    for entry, row in new:
         golem = entry.golem
         logged = audit.record(
             session, entry.caller, row.kind, golem.full_name, user_id=golem.owner_id, golem_id=golem.key
         )
-        await session.flush()
+        logged.at = entry.at
+        logs.append((logged, row))
+    await session.flush()
+    for logged, row in logs:
         row.audit_id = logged.id
         session.add(row)
-        await session.flush()
-        await mirror_in_audit(session, row)
-        await publish(session, COMMANDS, golem.key)
-    return row, True
+    await session.flush()
+    for logged, row in logs:
+        logged.detail, logged.outcome = _audited(row)
+
+
+async def find_sent(session: AsyncSession, key: int, wire_id: str) -> CommandRow | None:
+    row = await session.scalar(select(CommandRow).filter_by(wire_id=wire_id))
+    return row if row and row.golem_id == key else None
 
 
 async def find_repeat(session: AsyncSession, entry: Entry) -> CommandRow | None:
@@ -85,17 +102,21 @@ async def find_repeat(session: AsyncSession, entry: Entry) -> CommandRow | None:
 
 
 async def settle(core: Core, opened: CommandRow, verdict: Verdict) -> CommandRow:
-    """Evidence that came before the answer stands."""
     async with core.changes.writing(COMMANDS, opened.golem_id) as session:
         row = await session.get(CommandRow, opened.id, with_for_update=True) or opened
-        if row.outcome == Outcome.UNKNOWN:
-            row.outcome, row.reason = verdict
-            row.awaited = row.awaited and verdict.outcome in (*TAKEN, Outcome.UNKNOWN)
-        elif row.outcome in TAKEN and verdict.outcome in TAKEN:
-            row.reason = verdict.reason
-        row.sending_until = None
+        take_verdict(row, verdict)
         await mirror_in_audit(session, row)
     return row
+
+
+def take_verdict(row: CommandRow, verdict: Verdict) -> None:
+    """Notes the Golem's answer. Evidence that came before it stands."""
+    if row.outcome == Outcome.UNKNOWN:
+        row.outcome, row.reason = verdict
+        row.awaited = row.awaited and verdict.outcome in (*TAKEN, Outcome.UNKNOWN)
+    elif row.outcome in TAKEN and verdict.outcome in TAKEN:
+        row.reason = verdict.reason
+    row.sending_until = None
 
 
 async def restate(core: Core, settled: CommandRow, reason: str) -> None:
@@ -105,28 +126,36 @@ async def restate(core: Core, settled: CommandRow, reason: str) -> None:
             await mirror_in_audit(session, row)
 
 
-async def mirror_in_audit(session: AsyncSession, row: CommandRow) -> None:
+def _audited(row: CommandRow) -> tuple[str, str]:
+    """Its detail and its outcome in the audit log."""
     notes = "; ".join(note for note in (row.reason, row.evidence) if note)
     detail = f"r-{row.id}: {row.text}" + (f" ({notes})" if notes else "")
-    outcome = "confirmed" if row.confirmed else row.outcome
+    return detail, "confirmed" if row.confirmed else "lapsed" if row.lapsed else row.outcome
+
+
+async def mirror_in_audit(session: AsyncSession, row: CommandRow) -> None:
+    detail, outcome = _audited(row)
     await session.execute(
         update(AuditRow).where(AuditRow.id == row.audit_id).values(detail=detail, outcome=outcome)
     )
 
 
 def receipt_of(row: CommandRow, golem: str) -> Receipt:
+    reason = "it is on its way" if row.is_sending(time.time()) else row.reason
     return Receipt(
-        id=f"r-{row.id}",
+        id=f"r-{row.id}" if row.id else "",
         golem=golem,
         kind=row.kind,
         outcome=Outcome(row.outcome),
-        reason="it is on its way" if is_sending(row, time.time()) else row.reason,
+        reason=reason if row.id else "; ".join(filter(None, (reason, UNSTORED))),
         confirmed=row.confirmed,
         evidence=row.evidence,
+        lapsed=row.lapsed,
+        wire_id=row.wire_id,
     )
 
 
-def _new_row(entry: Entry) -> CommandRow:
+def new_row(entry: Entry) -> CommandRow:
     order, sent = entry.order, entry.refusal is None
     has_effect_to_show = not isinstance(order, Steer | NameSuccessor | SpawnSuccessor)
     return CommandRow(
@@ -147,6 +176,8 @@ def _new_row(entry: Entry) -> CommandRow:
         reason="Bardo stopped while it was being sent, so it may have arrived" if sent else entry.refusal,
         confirmed=False if has_effect_to_show else None,
         awaited=sent and has_effect_to_show,
+        applied=False,
+        lapsed=False,
     )
 
 

@@ -25,6 +25,11 @@ class Situation:
     offer: Offer | None = None
 
     @property
+    def reported_id(self) -> str | None:
+        """Who last answered at its address."""
+        return self.state.identity.golem_id if self.fresh else self.link.reported_id if self.link else None
+
+    @property
     def dreaming(self) -> bool:
         return self.fresh and self.state.mode is Mode.DREAMING
 
@@ -43,16 +48,30 @@ def flaw(order: Order) -> str | None:
     return None
 
 
-def objection(order: Order, golem: Registered, situation: Situation, *, for_halt: bool = False) -> str | None:
-    """Only a changed identity and a known death stop a halt: on all else our knowledge may be wrong."""
+def stranger_at(golem: Registered, reported: str | None) -> str | None:
+    """The id at its address, if that is not the registered one. `reported` may be ahead of the store."""
+    reported = reported or golem.changed_id
+    return reported if golem.golem_id not in (None, reported) else None
+
+
+def objection(
+    order: Order, golem: Registered, situation: Situation, *, halt: Halt | None = None
+) -> str | None:
+    """Why not to send it. `halt` is the order itself, or the halt that it clears the way for.
+
+    Only another Golem at the address stops a halt, until it is forced: on all else we may be wrong.
+    """
     state, link = situation.state, situation.link
     if isinstance(order, NameSuccessor):
         return None
-    if golem.changed_id:
+    if (stranger := stranger_at(golem, situation.reported_id)) and not (halt and halt.force):
+        force = "`halt --force` halts whichever Golem answers; " if halt else ""
         return (
-            f"the Golem at this address now reports the id {golem.changed_id}, not {golem.golem_id}; "
-            f"if that is right, its owner runs `golem confirm {golem.name}`"
+            f"the Golem at this address now reports the id {stranger}, not {golem.golem_id}; "
+            f"{force}if that id is right, its owner runs `golem confirm {golem.name}`"
         )
+    if halt:
+        return None
     if isinstance(order, Action):
         if (link and link.extended is False) or (situation.offer and not situation.offer.obeys(order)):
             return not_offered(order)
@@ -60,8 +79,6 @@ def objection(order: Order, golem: Registered, situation: Situation, *, for_halt
             return None
     if state.mode is Mode.DEAD:
         return "it is dead"
-    if for_halt or isinstance(order, Halt):
-        return None
     if link and link.status in (LinkStatus.RECONNECTING, LinkStatus.REFUSED):
         why = f" ({link.reason})" if link.reason else ""
         return f"its link is down{why}; nothing was sent, and nothing will be sent later"

@@ -1,25 +1,39 @@
-"""What counts as the Golem's own evidence that an order took effect. `docs/commands.md` has the table."""
+"""What counts as evidence that an order took effect. It is typed: no prose is searched."""
 
-import re
 from dataclasses import dataclass
+from itertools import product
+from typing import Final
 
 from golem import events
+from golem.decoding import BodyError, Reading, convert
 from golem.extension import events as notices
-from golem.extension.command import Helm
-from golem.extension.lenient import BodyError, Reading, convert
 from golem.extension.values import Fact
-from golem.text import inert
+from golem.text import fold, inert
+from golem.view import Trading
 
-_HALT_REASON = re.compile(r"(?<!not )\bhalt(ed)?\b|heartbeat paused|paused by (the )?(owner|operator)", re.I)
-_SAYS_HALTED = re.compile(
-    r"(heartbeat|(all )?trading)( is| has been)?( now)? (paused|halted|stopped)[.!]", re.I
+# The whole reason of a skipped tick or a blocked permit, in any case and with any separator.
+HALT_CODES: Final = frozenset(
+    {"halt", "halted", "trading_halted", "heartbeat_paused", "owner_halt", "operator_halt"}
+    | {f"{verb}_by_{who}" for verb in ("halted", "paused") for who in ("owner", "operator")}
 )
-_SAYS_RESUMED = re.compile(r"(heartbeat|trading)( is| has been| has)?( now)? resumed[.!]", re.I)
+_VERBS: Final = {"paused": Trading.HALTED, "halted": Trading.HALTED, "stopped": Trading.HALTED}
+# The whole first sentence of a reply.
+_STATEMENTS: Final = {
+    f"{subject}{tense} {verb}{stop}": trading
+    for subject, tense, (verb, trading), stop in product(
+        ("heartbeat", "trading", "all trading"),
+        ("", " is", " is now", " has been"),
+        (*_VERBS.items(), ("resumed", Trading.ACTIVE)),
+        ".!",
+    )
+}
+_LONGEST_STATEMENT: Final = max(map(len, _STATEMENTS))
+_STATES: Final = {one.value: one for one in (Trading.ACTIVE, Trading.HALTED, Trading.STOPPED)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Proof:
-    at: float  # when it happened, by the Golem's clock corrected to ours
+    at: float  # when it happened, on our clock; `evidence.py` says how that is judged
     heard_at: float
     evidence: str = ""
     wire_id: str | None = None  # the command that it names
@@ -27,8 +41,38 @@ class Proof:
 
 @dataclass(frozen=True, kw_only=True)
 class TradingShown(Proof):
-    halted: bool
-    only_words: bool = False  # counts only as the answer to a halt, never by itself
+    trading: Trading
+    announced: bool = False  # it tells of a change; the others repeat how things stand
+    needs_order: bool = False  # a plain Golem's words, which prove nothing unless we asked
+    reply_id: str | None = None  # the reply that opened with it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opened(Proof):
+    """A trade that adds risk."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Restarted(Proof):
+    can_tell: bool  # it has a way to say whether it is still halted
+    has_told: bool = False  # and has said so already
+
+
+@dataclass(frozen=True, kw_only=True)
+class Missed(Proof):
+    """We lost some of its events, so it may have restarted or traded, and it has no way to say."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Died(Proof):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accepted(Proof):
+    """A person acknowledged the alert about a halt, or with `entry` the one about a trade."""
+
+    entry: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +82,16 @@ class Done(Proof):
 
 
 @dataclass(frozen=True, kw_only=True)
+class StillQueued(Proof):
+    """Its control route lists this follow-up as waiting."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Spoke(Proof):
     """A whole reply, timed by its first words."""
 
     reply_id: str
-    hold: str | None = None  # its text, if it is a dreaming Golem's automatic answer
+    hold: str | None = None  # its text, if the Golem was dreaming
 
 
 def read_notice(event: events.Event) -> notices.Notice | None:
@@ -56,12 +105,19 @@ def read_notice(event: events.Event) -> notices.Notice | None:
 
 
 def from_notice(notice: notices.Notice, at: float, now: float) -> Proof | None:
+    def announced(trading: Trading, named: str | None, reason: str = "") -> TradingShown:
+        evidence = f"it sent {notice.tag}" + (f": {reason}" if reason else "")
+        return TradingShown(
+            at=at, heard_at=now, evidence=evidence, wire_id=named, trading=trading, announced=True
+        )
+
     match notice:
-        case notices.TradingHalted(request_id=named) | notices.TradingResumed(request_id=named):
-            halted = isinstance(notice, notices.TradingHalted)
-            return TradingShown(
-                at=at, heard_at=now, evidence=f"it sent {notice.tag}", wire_id=named, halted=halted
-            )
+        case notices.TradingHalted(request_id=named):
+            return announced(Trading.HALTED, named)
+        case notices.TradingResumed(request_id=named):
+            return announced(Trading.ACTIVE, named)
+        case notices.TradingStopped(reason=reason):
+            return announced(Trading.STOPPED, None, inert(reason))
         case notices.FollowUpConsumed(request_id=named):
             return Done(at=at, heard_at=now, evidence="a decision took it up", wire_id=named)
         case notices.ActionDone(request_id=named, ok=ok, detail=detail):
@@ -70,34 +126,37 @@ def from_notice(notice: notices.Notice, at: float, now: float) -> Proof | None:
     return None
 
 
-def from_event(event: events.Event, at: float, now: float) -> TradingShown | None:
-    """The documented events, which a Golem without the extension has too."""
+def from_reason(event: events.Event, at: float, now: float) -> TradingShown | None:
+    """Reads a skipped tick or a blocked permit, which a Golem without the extension has too."""
     match event:
-        case events.HeartbeatSuppressed(reason=str(reason)) if _HALT_REASON.search(reason):
-            return TradingShown(at=at, heard_at=now, evidence=f"it skipped a tick: {reason}", halted=True)
-        case events.PermitBlocked(block_reason=str(reason)) if _HALT_REASON.search(reason):
-            return TradingShown(at=at, heard_at=now, evidence=f"it blocked a permit: {reason}", halted=True)
-        case events.PermitCommitted() | events.PermitStateChange(after="committed"):
-            return TradingShown(at=at, heard_at=now, evidence="it committed a permit", halted=False)
-        case events.SwapExecuted() | events.LpRebalanced() | events.VaultDeposit() | events.VaultWithdrawal():
-            return TradingShown(at=at, heard_at=now, evidence="it traded", halted=False)
-    return None
+        case events.HeartbeatSuppressed(reason=str(reason)) if fold(reason) in HALT_CODES:
+            evidence = f"it skipped a tick: {reason}"
+        case events.PermitBlocked(block_reason=str(reason)) if fold(reason) in HALT_CODES:
+            evidence = f"it blocked a permit: {reason}"
+        case _:
+            return None
+    return TradingShown(at=at, heard_at=now, evidence=evidence, trading=Trading.HALTED, needs_order=True)
 
 
-def from_words(text: str, at: float, heard_at: float) -> TradingShown | None:
-    """Only a reply that opens with the plain statement: not a promise, a question or a quotation."""
-    halted = _SAYS_HALTED.match(text.lstrip())
-    said = halted or _SAYS_RESUMED.match(text.lstrip())
+def from_words(text: str, reply_id: str, at: float, heard_at: float) -> TradingShown | None:
+    """Reads a reply that opens with the documented statement: not a promise, a question or a quotation."""
+    opening = text.lstrip()[:_LONGEST_STATEMENT]
+    said = next((one for one in _STATEMENTS if opening.lower().startswith(one)), None)
     if said is None:
         return None
-    evidence = f'it said "{said[0]}"'
     return TradingShown(
-        at=at, heard_at=heard_at, evidence=evidence, halted=bool(halted), only_words=bool(halted)
+        at=at,
+        heard_at=heard_at,
+        evidence=f'it said "{opening[: len(said)]}"',
+        trading=_STATEMENTS[said],
+        announced=True,
+        needs_order=True,
+        reply_id=reply_id,
     )
 
 
-def from_control(helm: Helm, asked_at: float) -> TradingShown | None:
-    if helm.trading not in ("active", "halted"):
+def from_control(word: str | None, source: str, at: float) -> TradingShown | None:
+    """Reads `trading`, from the source named: its control route or its snapshot."""
+    if word not in _STATES:
         return None
-    evidence = f"its control route reads {helm.trading}"
-    return TradingShown(at=asked_at, heard_at=asked_at, evidence=evidence, halted=helm.trading == "halted")
+    return TradingShown(at=at, heard_at=at, evidence=f"its {source} reads {word}", trading=_STATES[word])

@@ -6,14 +6,15 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import structlog
 from msgspec import structs
 
 from golem.extension.fate import SpawnSuccessor
 from golem.extension.soma import PermitById
-from golem.orders import CancelPermit, FollowUp, Halt, NameSuccessor, Order, Steer, Wake
-from golem.receipts import Outcome, Receipt
+from golem.orders import CancelPermit, FollowUp, Halt, NameSuccessor, Order, Resume, Steer, Wake
+from golem.receipts import TAKEN, Outcome, Receipt
 from golem.roles import Role
 from golem.text import inert
 from golem.values import Mode
@@ -23,12 +24,12 @@ from service.accounts.directory import Registered
 from service.accounts.route import Route
 from service.commands import ledger, succession
 from service.commands.arrears import Arrears
-from service.commands.docket import TAKEN, is_sending
+from service.commands.halts import HALT_PREFIX
 from service.commands.inquiries import ask, ask_state
 from service.commands.ledger import Entry
 from service.commands.objections import BY_ADDRESS, Situation, flaw, objection
 from service.commands.requests import request_for
-from service.commands.verdicts import Verdict, verdict_on
+from service.commands.verdicts import NO_ROUTE, Verdict, verdict_on
 from service.core import Core
 from service.errors import BardoError, Forbidden, StoreError
 from service.pool.choice import route_for_request
@@ -36,7 +37,7 @@ from service.pool.endpoint import Endpoint
 from service.pool.rest import Answered, NotSent, Rest
 from service.store.tables.commands import CommandRow
 
-# Tells how a Golem stands. Asked with `urgent`, it must not wait for the network.
+# Tells how a Golem stands. Asked with `urgent`, it hardly waits for the network, and never for the store.
 Observer = Callable[[Registered, bool], Awaitable[Situation]]
 
 log = structlog.get_logger()
@@ -53,10 +54,12 @@ class Patience:
 
 
 class Sender:
-    def __init__(self, core: Core, rest: Rest, observe: Observer, patience: Patience) -> None:
+    def __init__(
+        self, core: Core, rest: Rest, observe: Observer, patience: Patience, arrears: Arrears
+    ) -> None:
         self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
         self._writes = 0
-        self.arrears = Arrears(core.database)
+        self._arrears = arrears
 
     async def send(
         self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
@@ -69,54 +72,79 @@ class Sender:
                 caller=caller,
                 golem=golem,
                 order=_as_shown(order),
-                wire_id=secrets.token_hex(12),
+                wire_id=(HALT_PREFIX if isinstance(order, Halt) else "") + secrets.token_hex(12),
                 at=time.time(),
                 patience=self._patience.answer + 2,
                 request_id=request_id,
             )
-            if isinstance(order, Halt) and order.wake and (access.role(caller, key) or 0) >= order.role:
-                await self._wake_first(entry)
-            return await self._carry_out(entry, name)
+            if not isinstance(order, Halt):
+                return await self._carry_out(entry, name)
+            if order.wake and (access.role(caller, key) or 0) >= order.role:
+                await self._wake_first(entry, order)
+            return await self._rush(entry, name, order)
         except BardoError as error:
             return Receipt(id="", golem=name, kind=order.kind, outcome=Outcome.REFUSED, reason=str(error))
 
-    async def _carry_out(self, entry: Entry, name: str, *, for_halt: bool = False) -> Receipt:
-        is_halt = isinstance(entry.order, Halt)
-        situation = await self._observe(entry.golem, is_halt or for_halt)
-        route = await route_for_request(self._rest, entry.golem)
-        entry = await self._judge(entry, situation, for_halt)
-        urgent = (is_halt or for_halt) and not entry.refusal
-        if not urgent:
-            self._core.changes.refuse_if_hanging()  # or it would leave whenever the store came back
-        opening = asyncio.ensure_future(ledger.open_command(self._core, entry))
+    async def _carry_out(self, entry: Entry, name: str) -> Receipt:
+        """Sends an order that must be stored before it leaves."""
+        entry, situation, route = await self._prepare(entry, None)
+        self._core.changes.refuse_if_hanging()  # or it would leave whenever the store came back
+        if isinstance(entry.order, Resume):
+            await self._arrears.pay()  # the halt that it ends comes first in the record
+        row, new = await ledger.open_command(self._core, entry)
+        if entry.refusal or not new:
+            return await self._stored_receipt(row, name)
+        verdict = await self._transmit(entry, situation, route)
+        try:
+            return ledger.receipt_of(await ledger.settle(self._core, row, verdict), name)
+        except StoreError as error:
+            self._owe(entry, verdict, str(error))
+            return _unstored_receipt(entry, verdict, name)
+
+    async def _rush(self, entry: Entry, name: str, halt: Halt) -> Receipt:
+        """Sends a halt, or the wake before one, whatever state the store is in."""
+        entry, situation, route = await self._prepare(entry, halt)
+        opening = asyncio.ensure_future(self._open(entry))
         opening.add_done_callback(self._note_progress)
-        await asyncio.wait([opening], timeout=self._patience.store if urgent else None)
-        if not urgent or (opening.done() and not isinstance(opening.exception(), StoreError)):
+        await asyncio.wait([opening], timeout=self._patience.store)
+        if opening.done() and not isinstance(opening.exception(), StoreError):
             row, new = opening.result()
-            if not new:
-                row = await self._once_settled(row)
             if entry.refusal or not new:
-                await self._core.changes.catch_up()
-                return ledger.receipt_of(row, name)
-        verdict = await self._transmit(entry, situation, entry.golem.route(route))
+                return await self._stored_receipt(row, name)
+        if entry.refusal:
+            return ledger.receipt_of(ledger.new_row(entry), name)
+        self._arrears.note(entry)
+        verdict = await self._transmit(entry, situation, route)
+        self._arrears.note(entry, verdict)
         settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
         settling.add_done_callback(self._note_progress)
-        await (self._while_store_moves(settling, entry) if urgent else asyncio.wait([settling]))
+        await self._while_store_moves(settling, entry)
         if settling.done() and (settled := settling.result()):
             return ledger.receipt_of(settled, name)
-        reason = "; ".join(filter(None, [verdict.reason, "the store has not taken this receipt"]))
-        confirmed = None if isinstance(entry.order, Steer) else False
-        return Receipt(
-            id="",
-            golem=name,
-            kind=entry.order.kind,
-            outcome=verdict.outcome,
-            reason=reason,
-            confirmed=confirmed,
-        )
+        return _unstored_receipt(entry, verdict, name)
 
-    def _note_progress(self, _: object) -> None:
-        self._writes += 1
+    async def _prepare(self, entry: Entry, halt: Halt | None) -> tuple[Entry, Situation, Route]:
+        situation = await self._observe(entry.golem, halt is not None)
+        route = await route_for_request(self._rest, entry.golem)
+        entry = await self._judge(entry, situation, halt)
+        return entry, situation, entry.golem.route(route)
+
+    async def _open(self, entry: Entry) -> tuple[CommandRow, bool]:
+        """Like `open_command`, but a store that is known to take no writes is only asked for a repeat."""
+        if not self._core.database.health.fault:
+            return await ledger.open_command(self._core, entry)
+        async with self._core.database.read() as session:
+            if earlier := await ledger.find_repeat(session, entry):
+                return earlier, False
+        raise StoreError("The database takes no writes.")
+
+    async def _stored_receipt(self, row: CommandRow, name: str) -> Receipt:
+        row = await self._once_settled(row)
+        await self._core.changes.catch_up()
+        return ledger.receipt_of(row, name)
+
+    def _note_progress(self, write: "asyncio.Future[Any]") -> None:
+        self._writes += not write.cancelled() and write.exception() is None
 
     async def _while_store_moves(self, settling: "asyncio.Future[CommandRow | None]", entry: Entry) -> None:
         """The halt is out. Behind a whole fleet's, its receipt is worth the wait; behind a lock it is not."""
@@ -129,13 +157,13 @@ class Sender:
 
     async def _once_settled(self, row: CommandRow) -> CommandRow:
         """A retry that overtook the first try waits for that one's receipt."""
-        while is_sending(row, time.time()):
+        while row.is_sending(time.time()):
             await asyncio.sleep(self._patience.poll)
             async with self._core.database.read() as session:
                 row = await session.get(CommandRow, row.id) or row
         return row
 
-    async def _judge(self, entry: Entry, situation: Situation, for_halt: bool) -> Entry:
+    async def _judge(self, entry: Entry, situation: Situation, halt: Halt | None) -> Entry:
         order, access = entry.order, self._core.access
         stranger = await self._unknown_permit(entry, situation)
         try:
@@ -143,10 +171,9 @@ class Sender:
             golem = access.check(entry.caller, entry.golem.key, order.role)
         except Forbidden as error:
             return replace(entry, refusal=str(error), entitled=False)
-        refusal = flaw(order) or objection(order, golem, situation, for_halt=for_halt) or stranger
+        refusal = flaw(order) or objection(order, golem, situation, halt=halt) or stranger
         refusal = refusal or succession.hindrance(self._core, entry.caller, golem, order)
-        limited = not (for_halt or isinstance(order, Halt))
-        return replace(entry, golem=golem, at=time.time(), refusal=refusal, limited=limited)
+        return replace(entry, golem=golem, at=time.time(), refusal=refusal, limited=halt is None)
 
     async def _unknown_permit(self, entry: Entry, situation: Situation) -> str | None:
         """The id travels as words to a language model, so one who may send no text must name a real one."""
@@ -165,8 +192,15 @@ class Sender:
         order, parent = entry.order, entry.golem
         if isinstance(order, NameSuccessor):
             return await succession.adopt(self._core, self._rest, entry.caller, parent, order)
-        path, body = request_for(entry.order, entry.wire_id, situation.offer)
-        delivery = await self._rest.send(Endpoint.on(route), path, body, timeout=self._patience.answer)
+        there, timeout = Endpoint.on(route), self._patience.answer
+        request, in_words = (
+            request_for(order, entry.wire_id, situation.offer),
+            request_for(order, entry.wire_id),
+        )
+        delivery = await self._rest.send(there, *request, timeout=timeout)
+        if request != in_words and isinstance(delivery, Answered) and delivery.status in NO_ROUTE:
+            # It no longer has the action that it offered, so nothing has been done yet.
+            delivery = await self._rest.send(there, *in_words, timeout=timeout)
         outcome, reason = verdict_on(entry.order, delivery, situation)
         if isinstance(order, SpawnSuccessor) and isinstance(delivery, NotSent):
             reason = f"{reason}; {BY_ADDRESS}"
@@ -181,43 +215,52 @@ class Sender:
     async def _settle(
         self, opening: Awaitable[tuple[CommandRow, bool]], entry: Entry, verdict: Verdict
     ) -> CommandRow | None:
-        row = None
         try:
             row, new = await opening
-            return await ledger.settle(self._core, row, verdict) if new else row
+            row = await ledger.settle(self._core, row, verdict) if new else row
         except BardoError as error:
-            log.error(
-                "a command went out, and its outcome could not be stored",
-                kind=entry.order.kind,
-                user=entry.caller.name,
-                golem=entry.golem.full_name,
-                outcome=verdict.outcome,
-                reason=str(error),
-            )
-            if row is None:
-                self.arrears.owe(entry, verdict)
+            self._owe(entry, verdict, str(error))
             return None
+        self._arrears.forget(entry)
+        return row
 
-    async def _wake_first(self, halt: Entry) -> None:
+    def _owe(self, entry: Entry, verdict: Verdict, reason: str) -> None:
+        log.error(
+            "a command went out, and its outcome could not be stored",
+            kind=entry.order.kind,
+            user=entry.caller.name,
+            golem=entry.golem.full_name,
+            outcome=verdict.outcome,
+            reason=reason,
+        )
+        self._arrears.owe(entry, verdict)
+
+    async def _wake_first(self, entry: Entry, halt: Halt) -> None:
         """A halt is sent once, so it must not be spent on a sleeper."""
         with suppress(StoreError):
             self._core.changes.refuse_if_hanging()
             async with self._core.database.read() as session:
-                if await ledger.find_repeat(session, halt):
+                if await ledger.find_repeat(session, entry):
                     return
-        if not await self._is_dreaming(halt.golem):
+        if not await self._is_dreaming(entry.golem):
             return
-        wake = replace(halt, order=Wake(), wire_id=secrets.token_hex(12), request_id=None)
-        if (await self._carry_out(wake, "", for_halt=True)).outcome not in (*TAKEN, Outcome.UNKNOWN):
+        wake = replace(entry, order=Wake(), wire_id=secrets.token_hex(12), request_id=None)
+        if (await self._rush(wake, "", halt)).outcome not in (*TAKEN, Outcome.UNKNOWN):
             return
         deadline = time.monotonic() + self._patience.waking
-        while time.monotonic() < deadline and await self._is_dreaming(halt.golem):
+        while time.monotonic() < deadline and await self._is_dreaming(entry.golem):
             await asyncio.sleep(self._patience.poll)
 
     async def _is_dreaming(self, golem: Registered) -> bool:
         situation = await self._observe(golem, True)
         state = situation.state if situation.fresh else await ask_state(self._rest, golem)
         return state is not None and state.mode is Mode.DREAMING
+
+
+def _unstored_receipt(entry: Entry, verdict: Verdict, name: str) -> Receipt:
+    row = ledger.new_row(entry)
+    ledger.take_verdict(row, verdict)
+    return ledger.receipt_of(row, name)
 
 
 def _as_shown(order: Order) -> Order:

@@ -8,8 +8,8 @@ from golem.extension import events as notices
 from golem.receipts import Message
 from golem.state import GolemState, records
 from golem.text import inert
+from golem.values import Mode
 from service.commands.proofs import Proof, Spoke, from_words
-from service.commands.verdicts import HOLD
 
 MAX_REPLY_CHARS = 16_000
 MAX_UNSTORED_REPLIES = 50
@@ -21,6 +21,7 @@ class _Draft:
     message: Message
     began: float  # when we heard its first words
     grew: float
+    asleep: bool  # a dreaming Golem's reply only says that it won't obey
     wire_id: str | None = None
 
 
@@ -49,9 +50,9 @@ class Speech:
             streaming=not piece.done,
             pad=(mood.pleasure, mood.arousal, mood.dominance) if mood else None,
         )
-        return self._put(message, now, piece.request_id)
+        return self._put(message, now, piece.request_id, asleep=state.mode is Mode.DREAMING)
 
-    def hear_state(self, state: GolemState, now: float) -> list[Proof]:
+    def hear_state(self, state: GolemState, at: float, now: float) -> list[Proof]:
         """Call it after an event that carries words."""
         reply = state.replies[-1] if state.replies else None
         if self.extended or reply is None or reply is self._last:
@@ -59,13 +60,14 @@ class Speech:
         self._last, mood = reply, reply.pad
         message = Message(
             id=f"p-{state.stream.epoch}-{reply.id}",
-            at=reply.at,
+            at=at,
             text=reply.text,
             streaming=not reply.done,
             pad=(mood.pleasure, mood.arousal, mood.dominance) if mood else None,
         )
-        proofs = self._put(message, now, None)
-        words = from_words(reply.text, reply.at, self._drafts[message.id].began)
+        proofs = self._put(message, now, None, asleep=state.mode is Mode.DREAMING)
+        draft = self._drafts[message.id]
+        words = from_words(reply.text, message.id, draft.message.at, draft.began)
         return [*proofs, words] if words else proofs
 
     def close_stalled(self, now: float) -> list[Proof]:
@@ -80,14 +82,14 @@ class Speech:
     def forget(self, stored: list[Message]) -> None:
         self._drafts = {name: draft for name, draft in self._drafts.items() if draft.message not in stored}
 
-    def _put(self, message: Message, now: float, wire_id: str | None) -> list[Proof]:
-        draft = self._drafts.setdefault(message.id, _Draft(message, now, now))
+    def _put(self, message: Message, now: float, wire_id: str | None, *, asleep: bool = False) -> list[Proof]:
+        draft = self._drafts.setdefault(message.id, _Draft(message, now, now, asleep))
         draft.message = replace(message, at=draft.message.at, pad=draft.message.pad or message.pad)
         draft.grew, draft.wire_id = now, wire_id or draft.wire_id
         if len(self._drafts) > MAX_UNSTORED_REPLIES:
             del self._drafts[next(iter(self._drafts))]
         if message.streaming or not message.text:
             return []
-        hold = inert(message.text) if HOLD.match(message.text) else None
+        hold = inert(message.text) if draft.asleep else None
         at = draft.message.at
         return [Spoke(at=at, heard_at=draft.began, wire_id=draft.wire_id, reply_id=message.id, hold=hold)]

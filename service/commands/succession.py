@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from golem.decoding import BodyError
 from golem.extension.base import Action
 from golem.extension.fate import SpawnSuccessor
-from golem.extension.lenient import BodyError
 from golem.extension.values import Fact
 from golem.orders import NameSuccessor, Order
 from golem.receipts import Outcome

@@ -1,10 +1,9 @@
 """What a Golem's answer, or the lack of one, lets us say. In doubt it is `unknown`."""
 
-import re
 from typing import Any, NamedTuple
 
+from golem.decoding import BodyError, load
 from golem.extension.base import Action
-from golem.extension.lenient import BodyError, load
 from golem.orders import CancelPermit, FollowUp, Order, Wake
 from golem.receipts import Outcome
 from golem.text import fold, inert
@@ -13,11 +12,10 @@ from service.pool.rest import Answered, Delivery, NoAnswer, NotSent
 
 MAX_REASON_CHARS = 400
 
-HOLD = re.compile(r"\W*I(['’]m| am) dreaming\b", re.IGNORECASE)
-
 _TAKEN = frozenset({"accepted", "ok", "success"})
-_DENIED = frozenset({"rejected", "refused", "denied"})
-_NO_ROUTE = frozenset({404, 405, 501})
+_DENIED = frozenset({"rejected", "refused", "denied", "error", "fail", "failed", "failure"})
+_FLAGS = ("ok", "success", "accepted")
+NO_ROUTE = frozenset({404, 405, 501})
 _FIXES = {
     401: "it rejected our token; its owner sets a new one with `golem set`",
     402: "it asks for payment (402), which Bardo never makes",
@@ -35,6 +33,7 @@ class _Said(NamedTuple):
     status: str = ""
     code: str = ""
     text: str = ""
+    erred: bool = False  # it carries an error, whatever its status
 
 
 def verdict_on(order: Order, delivery: Delivery, situation: Situation) -> Verdict:
@@ -44,22 +43,24 @@ def verdict_on(order: Order, delivery: Delivery, situation: Situation) -> Verdic
         case NoAnswer(reason=reason):
             return Verdict(Outcome.UNKNOWN, f"it may have arrived, and no answer came: {reason}")
     said = _read(delivery.body)
-    if delivery.status < 500 and (said.status == "held" or said.code == "dreaming" or HOLD.match(said.text)):
+    if delivery.status < 500 and (said.status == "held" or said.code == "dreaming"):
         return Verdict(Outcome.HELD, said.text or "it is dreaming")
+    # The documents define no body for an answer, but do say that a dreaming Golem heeds no message.
+    asleep = situation.dreaming and not isinstance(order, Wake | CancelPermit | Action)
+    if asleep and delivery.ok and said.status not in (*_TAKEN, "queued") and not said.erred:
+        return Verdict(Outcome.HELD, said.text or "it is dreaming; wake it first")
     if delivery.ok:
-        return _success(order, delivery, said, situation.dreaming)
+        return _success(order, delivery, said)
     return _failure(order, delivery.status, said, offered=situation.offer is not None)
 
 
-def _success(order: Order, answer: Answered, said: _Said, dreaming: bool) -> Verdict:
-    if said.status in _DENIED:
+def _success(order: Order, answer: Answered, said: _Said) -> Verdict:
+    says_taken = said.status in (*_TAKEN, "queued")
+    if said.status in _DENIED or (said.erred and not says_taken):
         return Verdict(Outcome.REFUSED, said.text or "it said no")
-    understood = said.status in (*_TAKEN, "queued") or not (said.status or isinstance(order, Action))
-    if not understood or answer.body.lstrip().startswith(b"<"):
-        return Verdict(Outcome.UNKNOWN, "what answered did not say whether it was taken; check the address")
-    # The documents define no body for an answer, but do say that a dreaming Golem heeds no message.
-    if dreaming and not said.status and not isinstance(order, Wake | CancelPermit):
-        return Verdict(Outcome.HELD, "it is dreaming; wake it first")
+    if said.erred or not (says_taken or not answer.body.strip()):
+        quoted = f": {said.text}" if said.text else "; check the address"
+        return Verdict(Outcome.UNKNOWN, f"what answered did not say whether it was taken{quoted}")
     queued = said.status == "queued" or isinstance(order, FollowUp)
     reason = _with_result(answer.body, said.text) if isinstance(order, Action) else said.text
     return Verdict(Outcome.QUEUED if queued else Outcome.ACCEPTED, reason or None)
@@ -67,7 +68,7 @@ def _success(order: Order, answer: Answered, said: _Said, dreaming: bool) -> Ver
 
 def _failure(order: Order, status: int, said: _Said, offered: bool) -> Verdict:
     answered = f"it answered {status}" + (f": {said.text}" if said.text else "")
-    if status in _NO_ROUTE and isinstance(order, Action) and not offered:
+    if status in NO_ROUTE and isinstance(order, Action) and not offered:
         return Verdict(Outcome.REFUSED, not_offered(order))
     if 300 <= status < 400 and status != 303:
         return Verdict(Outcome.REFUSED, "its address redirects; its owner sets the new one with `golem set`")
@@ -86,13 +87,17 @@ def _read(raw: bytes) -> _Said:
     if not isinstance(body, dict):
         is_words = isinstance(body, str) and not body.lstrip().startswith("<")
         return _Said(text=inert(body, MAX_REASON_CHARS).strip() if is_words else "")
-    for wrapper in ("data", "error"):
-        if isinstance(body.get(wrapper), dict):
-            body = body | body[wrapper]
-    text = _first_text(body, "reason", "message", "reply", "response", "error")
-    status, code = fold(_first_text(body, "status")), _first_text(body, "code").lower()
-    said_no = body.get("ok") is False or body.get("accepted") is False
-    return _Said("rejected" if said_no else status, code, text)
+    if isinstance(body.get("data"), dict):
+        body = body | body["data"]
+    status, flags = fold(_first_text(body, "status")), [body.get(name) for name in _FLAGS]
+    if not status and any(flag is True for flag in flags):
+        status = "accepted"
+    error = body.get("error") or body.get("errors")
+    erred = bool(error) or any(flag is False for flag in flags)
+    error = error[0] if isinstance(error, list) else error
+    body = body | (error if isinstance(error, dict) else {"error": error})
+    text = _first_text(body, "reason", "message", "reply", "response", "error", "detail")
+    return _Said(status, _first_text(body, "code").lower(), text, erred)
 
 
 def _first_text(body: dict[str, Any], *names: str) -> str:

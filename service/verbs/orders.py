@@ -21,13 +21,18 @@ from golem.receipts import Outcome, Receipt
 from golem.values import Mode
 from golem.view import GolemKey
 from service.commands.layer import Commands
-from service.errors import BardoError, NotFound, UsageError
+from service.errors import BardoError, NotFound, StoreError, UsageError
 from service.history.recorder import stored_standings
 from service.verbs.call import STANDARD_INPUT, Call
 from service.verbs.choosing import chosen
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
 
 EVIDENCE_SECONDS = 8
+LOOKUP_SECONDS = 1.5
+NOT_STORED = (
+    "The halt went out, but the database did not take it, so Bardo may not watch that it holds. "
+    "Halt again once the database takes writes."
+)
 
 
 async def steer(
@@ -83,29 +88,35 @@ async def halt(
     all: bool = False,
     tag: str | None = None,
     wake: bool = False,
+    force: bool = False,
     wait: float = EVIDENCE_SECONDS,
     request_id: str | None = None,
 ) -> int:
-    """Stop Golems from trading, all at once, and wait for each one's own evidence. Positions stay open.
+    """Stop Golems from opening positions, all at once, and wait for each one's own evidence.
 
-    It exits with 3 if any halt is unconfirmed or its outcome unknown.
+    Open positions stay, and may still be closed. The halt stands until `resume`, and one that does not hold
+    is an alert. It exits with 3 if any halt is unconfirmed or its outcome unknown.
 
     Parameters
     ----------
     golem
         NAME, or OWNER/NAME.
     all
-        Every living Golem that you may halt.
+        Every Golem that you may halt. The dead are tried too, in case one runs again.
     tag
         Those of them that have this tag.
     wake
         Wake a dreaming Golem first, which may take up to a minute more. Otherwise its halt is held.
+    force
+        Send it even if another Golem than the registered one answers at the address.
     wait
         How long to wait for evidence. Default: 8.
     request_id
         Your own name for this command. Repeating it returns the first receipts and sends nothing.
     """
-    return await _order(call, await _fleet(call, golem, all, tag, Halt()), Halt(wake), wait, request_id)
+    order = Halt(wake, force)
+    names = _fleet(call, golem, all, tag, order)
+    return await _order(call, names, order, wait, request_id, excuse_dead=not golem)
 
 
 async def resume(
@@ -131,7 +142,12 @@ async def resume(
     request_id
         Your own name for this command. Repeating it returns the first receipts and sends nothing.
     """
-    return await _order(call, await _fleet(call, golem, all, tag, Resume()), Resume(), wait, request_id)
+    names = _fleet(call, golem, all, tag, Resume())
+    if not golem:
+        dead = await _dead(call, names)
+        if not (names := [name for name in names if name not in dead]):
+            raise _nobody(Resume())
+    return await _order(call, names, Resume(), wait, request_id)
 
 
 async def wake(call: Call, golem: str, /, *, wait: float = 0, request_id: str | None = None) -> int:
@@ -218,31 +234,47 @@ async def _talk(call: Call, name: str, order: Order, wait: float, request_id: st
     return await report_with_reply(call, receipt, reply, told=receipt == first)
 
 
-async def _fleet(
-    call: Call, names: tuple[str, ...], everyone: bool, tag: str | None, order: Order
-) -> list[str]:
+def _fleet(call: Call, names: tuple[str, ...], everyone: bool, tag: str | None, order: Order) -> list[str]:
     if (everyone or tag is not None) == bool(names):
         raise UsageError(f"Name the Golems to {order.kind}, or say --all or --tag, but not both.")
-    if names:
-        return list(names)
-    access = call.core.access
-    keys = [one.key for one in chosen(call, None, tag, order.role)]
-    dead = await _dead(call, keys)
-    if living := [access.name_for(call.caller, key) for key in keys if key not in dead]:
-        return living
-    raise BardoError(f"There is no living Golem that you may {order.kind}. `golem list` shows your roles.")
+    found = names or [
+        call.core.access.name_for(call.caller, one.key) for one in chosen(call, None, tag, order.role)
+    ]
+    if not found:
+        raise _nobody(order)
+    return list(found)
 
 
-async def _dead(call: Call, keys: list[GolemKey]) -> set[GolemKey]:
-    if call.runtime:
-        standings = await call.runtime.pool.standings(keys, seconds=0.5)  # a halt is waiting
-    else:
-        standings = await stored_standings(call.core.database, keys, time.time())
-    return {key for key, standing in standings.items() if standing.mode is Mode.DEAD}
+def _nobody(order: Order) -> BardoError:
+    return BardoError(f"There is no living Golem that you may {order.kind}. `golem list` shows your roles.")
 
 
-async def _order(call: Call, names: list[str], order: Order, wait: float, request_id: str | None) -> int:
-    """All at once, each printed as it ends: a dead link or a mistyped name holds up no other Golem."""
+async def _dead(call: Call, names: list[str]) -> set[str]:
+    """Those that we believe dead. With no store to say, none."""
+    with suppress(StoreError, NotFound, TimeoutError):
+        keys = {call.core.access.resolve(call.caller, name).key: name for name in names}
+        async with asyncio.timeout(LOOKUP_SECONDS):
+            if call.runtime:
+                standings = await call.runtime.pool.standings(keys, seconds=LOOKUP_SECONDS / 3)
+            else:
+                standings = await stored_standings(call.core.database, keys, time.time())
+        return {keys[key] for key, standing in standings.items() if standing.mode is Mode.DEAD}
+    return set()
+
+
+async def _order(
+    call: Call,
+    names: list[str],
+    order: Order,
+    wait: float,
+    request_id: str | None,
+    *,
+    excuse_dead: bool = False,
+) -> int:
+    """All at once, each printed as it ends: a dead link or a mistyped name holds up no other Golem.
+
+    With `excuse_dead`, a dead Golem that does not take the order is named, and is no failure.
+    """
     _check(wait, request_id)
     targets: dict[GolemKey | NotFound, str] = {}
     for name in dict.fromkeys(names):
@@ -257,20 +289,45 @@ async def _order(call: Call, names: list[str], order: Order, wait: float, reques
             for target, name in targets.items()
         ]
         try:
+            dead = await _dead(call, names) if excuse_dead else set()
+
+            def is_excused(receipt: Receipt) -> bool:
+                return receipt.golem in dead and receipt.outcome in (Outcome.REFUSED, Outcome.UNKNOWN)
+
             for finished in asyncio.as_completed(work):
                 receipt = await finished
-                if not call.json:
+                if not (call.json or is_excused(receipt)):
                     await call.say(line(receipt, width))
         finally:
             for task in work:
                 task.cancel()
-    receipts = [task.result() for task in work]
-    tally = f"{sum(bool(one.confirmed) for one in receipts)} of {len(receipts)} confirmed."
-    if failed := [name for name, one in zip(targets.values(), receipts, strict=True) if not one.confirmed]:
-        flag = " --wake" * any(one.outcome is Outcome.HELD and one.kind == Halt.kind for one in receipts)
-        tally += f" To try only the others again: {order.kind} {' '.join(failed)}{flag}"
-    await call.answer({"receipts": [as_json(one) for one in receipts]}, tally if len(receipts) > 1 else "")
-    return exit_code(receipts)
+    results = {name: task.result() for name, task in zip(targets.values(), work, strict=True)}
+    receipts = {name: one for name, one in results.items() if not is_excused(one)}
+    if not receipts:
+        raise _nobody(order)
+    excused = [one for one in results.values() if is_excused(one)]
+    data = {"receipts": [as_json(one) for one in receipts.values()]}
+    notes = [_tally(order, receipts)] if len(receipts) > 1 else []
+    if excused:
+        data["dead"] = [as_json(one) for one in excused]
+        notes.append(f"Dead, and did not take the halt: {', '.join(one.golem for one in excused)}.")
+    await call.answer(data, "\n".join(notes))
+    if not call.runtime and isinstance(order, Halt) and any(_is_unstored(one) for one in receipts.values()):
+        await call.warn(NOT_STORED)
+    return exit_code(list(receipts.values()))
+
+
+def _tally(order: Order, receipts: dict[str, Receipt]) -> str:
+    failed = [name for name, one in receipts.items() if not one.confirmed]
+    tally = f"{len(receipts) - len(failed)} of {len(receipts)} confirmed."
+    if failed:
+        held = any(one.outcome is Outcome.HELD and one.kind == Halt.kind for one in receipts.values())
+        tally += f" To try only the others again: {order.kind} {' '.join(failed)}{' --wake' if held else ''}"
+    return tally
+
+
+def _is_unstored(receipt: Receipt) -> bool:
+    return not receipt.id and receipt.outcome not in (Outcome.REFUSED, Outcome.HELD)
 
 
 async def _one(

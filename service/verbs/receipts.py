@@ -59,6 +59,7 @@ def as_json(receipt: Receipt) -> dict[str, Any]:
         "kind": receipt.kind,
         "confirmed": receipt.confirmed,
         "evidence": receipt.evidence,
+        "lapsed": receipt.lapsed,
     }
 
 
@@ -70,7 +71,7 @@ def line(receipt: Receipt, name_width: int = 0) -> str:
         if receipt.outcome is Outcome.QUEUED:
             said += " for its next decision"
         elif receipt.outcome is Outcome.ACCEPTED and receipt.confirmed is False:
-            said += ", not confirmed"
+            said += ", no longer confirmed" if receipt.lapsed else ", not confirmed"
         if notes := "; ".join(filter(None, [receipt.reason, receipt.evidence])):
             said += f": {notes}"
     return f"{receipt.id or '-':5}  {receipt.golem:{name_width}}  {said}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -9,8 +10,11 @@ import msgspec
 import pytest
 from sqlalchemy import func, select, text
 
+from golem.orders import Halt
+from service.accounts.golems import add_golem
 from service.backups import archive, rows
 from service.commands.arrears import Arrears
+from service.commands.ledger import Entry
 from service.commands.verdicts import Verdict
 from service.errors import BardoError, StoreError
 from service.settings import Settings
@@ -18,7 +22,7 @@ from service.store import changes, engines
 from service.store.database import Database
 from service.store.migrate import known_revisions
 from service.store.tables.server import AuditRow
-from tests.support.accounts import new_user, scratch_core
+from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.clock import MOMENT, still_clock
 from tests.support.excess import mute_port
 from tests.support.limits import FAR, MIB, memory_capped
@@ -107,11 +111,12 @@ async def test_a_silent_database_keeps_nobody_waiting_and_known_keys_serve_four_
 @pytest.mark.limit("Outages", "Known keys")
 async def test_audit_rows_owed(tmp_path):
     async with scratch_core(tmp_path) as core:
-        ops, arrears = await new_user(core, "ops"), Arrears(core.database)
-        golem = SimpleNamespace(full_name="ops/quill", owner_id=ops.user_id, key=1)
-        halt = SimpleNamespace(caller=ops, order=SimpleNamespace(kind="halt"), golem=golem, at=time.time())
-        for _ in range(10_000 * FAR):
-            arrears.owe(halt, Verdict("accepted"))
+        ops, arrears = await new_user(core, "ops"), Arrears(core, lambda _: None)
+        golem = await add_golem(core, at_console(ops), "quill", "http://127.0.0.1:1")
+        halt = Entry(caller=ops, golem=golem, order=Halt(), wire_id="", at=time.time(), patience=1)
+        for number in range(10_000 * FAR):
+            arrears.owe(replace(halt, wire_id=str(number)), Verdict("accepted"))
+        await arrears.pay()
         await arrears.close()
         async with core.database.read() as session:
             assert await session.scalar(select(func.count()).where(AuditRow.action == "halt")) == 10_000

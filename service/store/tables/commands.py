@@ -1,8 +1,9 @@
 """What was asked of each Golem, what it said, and whether it trades."""
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
+from golem.receipts import TAKEN, Outcome
 from service.store.base import NEVER_REUSE_IDS, Base
 
 
@@ -14,6 +15,7 @@ class CommandRow(Base):
         UniqueConstraint("golem_id", "user_id", "request_id"),
         Index(None, "golem_id", "id"),
         Index(None, "user_id", "at"),
+        Index(None, "wire_id"),
         NEVER_REUSE_IDS,
     )
 
@@ -38,6 +40,20 @@ class CommandRow(Base):
     evidence: Mapped[str | None]
     awaited: Mapped[bool]  # evidence of its effect may still come
     reply_id: Mapped[str | None]
+    # A halt or a resume that `trading.halt` already reflects.
+    applied: Mapped[bool] = mapped_column(server_default=false())
+    lapsed: Mapped[bool] = mapped_column(server_default=false())
+
+    def is_sending(self, now: float) -> bool:
+        return self.sending_until is not None and now < self.sending_until
+
+    def resolve(self, outcome: Outcome, reason: str | None) -> None:
+        """Gives it an outcome, after which nothing more is awaited."""
+        self.outcome, self.reason, self.awaited, self.sending_until = outcome, reason, False, None
+
+    def confirm(self, evidence: str) -> None:
+        self.confirmed, self.lapsed, self.evidence = True, False, evidence
+        self.resolve(Outcome.ACCEPTED, self.reason if self.outcome in TAKEN else None)
 
 
 class ReplyRow(Base):
@@ -54,7 +70,7 @@ class ReplyRow(Base):
 
 
 class TradingRow(Base):
-    """Changed only by the Golem's own evidence."""
+    """Whether a Golem trades, by its own evidence, and the halt that it is under."""
 
     __tablename__ = "trading"
 
@@ -62,3 +78,8 @@ class TradingRow(Base):
     halted: Mapped[bool]
     since: Mapped[float]
     evidence: Mapped[str]
+    stopped: Mapped[bool] = mapped_column(server_default=false())
+    # It traded while it read as halted, so that reading alone is not believed again.
+    belied: Mapped[bool] = mapped_column(server_default=false())
+    weighed_at: Mapped[float] = mapped_column(server_default="0")  # what was heard earlier is old news
+    halt: Mapped[str] = mapped_column(server_default="{}")  # a `HaltStatus`

@@ -8,7 +8,7 @@ import pytest
 from golem.orders import CancelPermit, Halt, Resume
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
-from service.commands import docket
+from service.commands import halts
 from service.commands.layer import without_server
 from tests.support.commands import PATIENT, steering
 from tests.support.pool import until
@@ -43,7 +43,11 @@ async def test_halted_is_shown_on_evidence_survives_a_restart_and_ends_with_a_re
         ("golemResponseChunk", {"content": "Trading is now halted.", "is_final": True}, True),
         ("heartbeat.suppressed", {"reason": "nothing surprising"}, False),
         ("inference.token", {"content": "I will think about whether trading halted.", "done": True}, False),
-        ("heartbeat.suppressed", {"reason": "halted by owner", "timestamp": 1_700_000_000_000}, False),
+        ("heartbeat.suppressed", {"reason": "HALTED_BY_OWNER", "timestamp": 1_700_000_000_000}, True),
+        ("heartbeat.suppressed", {"reason": "ignoring halt request: open position at risk"}, False),
+        ("permit.blocked", {"permit_id": "p", "block_reason": "Aave market is halted"}, False),
+        ("inference.token", {"content": "Heartbeat paused? Not yet.", "done": True}, False),
+        ("inference.token", {"content": "Trading stopped losing money.", "done": True}, False),
     ],
 )
 async def test_what_counts_as_evidence_from_a_plain_golem(plain, tag, fields, confirms):
@@ -58,7 +62,8 @@ async def test_what_counts_as_evidence_from_a_plain_golem(plain, tag, fields, co
     assert plain.view.conversation[0].receipt.confirmed is confirms
 
 
-async def test_a_halted_golem_that_trades_is_no_longer_shown_as_halted(either):
+async def test_a_halted_golem_that_trades_is_no_longer_shown_as_halted(either, monkeypatch):
+    monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
     await either.confirmation(await either.send(Halt()))
 
     either.sim.golem.halted = False
@@ -75,7 +80,7 @@ async def audited(helm, action):
 async def test_a_halt_that_never_took_effect_is_overruled_by_later_trading(either, monkeypatch):
     either.sim.cut_before_effect()
     receipt = await either.send(Halt())
-    monkeypatch.setattr(docket, "GRACE_SECONDS", -5.0)
+    monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
 
     either.sim.force_trade()
 
