@@ -7,11 +7,13 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from bardo_kit.freqtrade.config import BotConfig
+from golem.view import GolemKey
 from service import process
 from service.accounts.addresses import RouteAddress, read_address
 from service.core import open_core
 from service.errors import Exit, UsageError
-from service.local import guests
+from service.local import bots, guests
 from service.local.folder import claim_folder
 from service.local.tty import own_terminal
 from service.logs import configure_logging
@@ -31,6 +33,7 @@ INTERRUPTED = 130
 @dataclass(frozen=True, kw_only=True)
 class _Wish:
     address: RouteAddress | None
+    bots: list[BotConfig]
     token: str | None
     host_key: str | None
     simulated: bool
@@ -44,7 +47,8 @@ def open_here(
     console: Console,
     url: str | None = None,
     /,
-    *,
+    *config: str,
+    freqtrade: bool = False,
     screen: str | None = None,
     token_file: Path | None = None,
     host_key: str | None = None,
@@ -53,7 +57,7 @@ def open_here(
     speed: float | None = None,
     set: list[str] | None = None,
 ) -> int:
-    """Open the app in this terminal, with no server: on the Golem at URL, or else on a simulated one.
+    """Open the app in this terminal, with no server: on the Golem at URL, your bots, or a simulated Golem.
 
     What it hears of a Golem, and that Golem's sealed token, are kept under open/ in the home for next time.
 
@@ -61,6 +65,10 @@ def open_here(
     ----------
     url
         The Golem's base address, or any other route: see `help route add`.
+    config
+        With --freqtrade: each bot's config file. Join one bot's several files with commas.
+    freqtrade
+        Open running freqtrade bots, as in `bardo open --freqtrade config.json`.
     screen
         Where to start, as in hearth.status.
     token_file
@@ -76,6 +84,16 @@ def open_here(
     set
         NAME=VALUE: a setting for this run only, as in reduced-motion=on. May be repeated.
     """
+    configs = []
+    if freqtrade:
+        if url is None or token_file or host_key or simulated or scenario or speed is not None:
+            raise UsageError("Give --freqtrade your bots' config files, and no flag but --screen and --set.")
+        configs = bots.read_configs([url, *config])
+        url = None
+    elif config:
+        raise UsageError(
+            "That is more arguments than it takes. For freqtrade's config files, add --freqtrade."
+        )
     if url is None and (token_file or host_key):
         raise UsageError("--token-file and --host-key go with a Golem's address.")
     if url is not None and (scenario or speed is not None):
@@ -83,12 +101,13 @@ def open_here(
     if url is not None and "://" not in url:
         raise UsageError(
             "Give an address, as in https://golem.example:8080. "
-            "A server's Golem opens with: ssh -t HOST open NAME"
+            "A server's Golem opens with: ssh -t HOST open NAME. A freqtrade config opens with --freqtrade."
         )
     if speed is not None and not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise UsageError(f"--speed must be from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")
     wish = _Wish(
         address=None if url is None else read_address(url),
+        bots=configs,
         screen=screen_named(screen),
         settings=read_settings(set or ()),
         host_key=host_key,
@@ -99,7 +118,8 @@ def open_here(
     )
     if console.json or not sys.stdout.isatty():
         raise UsageError("The app needs a terminal. For a script there are `bardo probe` and `bardo status`.")
-    with claim_folder(console.home, wish.address.text if wish.address else None) as folder:
+    watched = wish.address.text if wish.address else " ".join(sorted(bot.address for bot in configs))
+    with claim_folder(console.home, watched) as folder:
         return process.run(_until_stopped(console, wish, folder))
 
 
@@ -127,6 +147,10 @@ async def _show(console: Console, wish: _Wish, folder: Path, stop: asyncio.Event
         configure_logging(
             settings.log_level, settings.log_format, stack.enter_context((folder / "open.log").open("w"))
         )
+        if wish.bots:
+            await console.warn("Reading freqtrade's trades…")
+            served, token = await stack.enter_async_context(bots.bridged(wish.bots, folder / "bridge"))
+        key: GolemKey | None
         # Before the pool starts, which would dial what the last run left.
         async with open_core(settings) as core:
             if address := wish.address:
@@ -134,10 +158,13 @@ async def _show(console: Console, wish: _Wish, folder: Path, stop: asyncio.Event
                 call = Call(streams=console.streams, core=core)
                 pin = None if known and not wish.host_key else await pinned(call, address, wish.host_key)
                 key = await guests.admit(core, address, wish.token, pin, simulated=wish.simulated)
+            elif wish.bots:
+                keys = await bots.admit(core, served, token)
+                key = keys[0] if len(keys) == 1 else None
             else:
                 await guests.clear_out(core)
         runtime = await stack.enter_async_context(open_runtime(settings))
-        if wish.address is None:
+        if wish.address is None and not wish.bots:
             key = await stack.enter_async_context(guests.simulated_golems(runtime, wish.scenario, wish.speed))
         caller = await guests.local_caller(runtime.core)
         with own_terminal(stop.set) as terminal:

@@ -16,7 +16,7 @@ from tests.support.loopback import free_port
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FREQTRADE = Path(os.environ.get("FREQTRADE") or CACHE / "bardo-ci/freqtrade/bin/freqtrade")
 USERNAME, PASSWORD = "operator", "dry-run-only"
-EXCHANGE_SECRET = "an-exchange-secret-that-must-stay-here"
+EXCHANGE_SECRET = "Xk3vQ9exchangeSecret7ThatMustStay2Here"
 COINS = ("BTC", "ETH", "SOL")
 KINDS = {
     "spot": {"pairs": [f"{coin}/USDT" for coin in COINS]},

@@ -1,0 +1,1 @@
+"""Serves unmodified freqtrade bots as Golems, through their own REST API and socket."""
