@@ -25,7 +25,10 @@ Inputs = dict[str, tuple[str, list[bytes]]]  # by name: the decoder, and its bod
 def inputs() -> Inputs:
     from bench.old_life import live
     from simulator.model.scenarios import SCENARIOS
+    from simulator.server.server import Server
+    from simulator.snapshot import snapshot as whole
 
+    golem = Server().add("one", SCENARIOS["stable"]).golem
     chance = random.Random(1).random
 
     def snapshot(count: int) -> list[bytes]:
@@ -51,7 +54,7 @@ def inputs() -> Inputs:
     entries = {"items": [entry | {"confidence": chance()} for _ in range(200)]}
     return {
         "2,000 of the simulator's events": ("frame", live(SCENARIOS["stable"], 150).lines[:2000]),
-        "100 snapshots of 3 positions": ("frame", snapshot(3) * 100),
+        "20 of the simulator's snapshots": ("frame", [json.dumps(whole(golem)).encode()] * 20),
         "a snapshot of 250 positions": ("frame", snapshot(250)),
         "a snapshot of 5,000 positions": ("frame", snapshot(5000)),
         "a portfolio with 1,500 readings": ("portfolio", [json.dumps(portfolio).encode()]),
