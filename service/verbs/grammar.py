@@ -35,6 +35,7 @@ DATABASE = Argument("--database", "URL", "Another database than the home's.")
 SHARED = (JSON, HELP, HOME, USER, DATABASE)
 
 _VALUE_NAMES = {
+    "every": "SECONDS",
     "--host-key": "FINGERPRINT",
     "metrics": "HOST:PORT",
     "database": "URL",

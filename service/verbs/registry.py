@@ -52,7 +52,7 @@ VERBS = (
     Verb("followup", "orders:followup", "Leave guidance for its next decision",
          "quill keep gas under 3 dollars", ("--wait", "--request-id")),
     Verb("halt", "orders:halt", "Stop Golems from trading, with evidence",
-         "--all --wake", ("--all", "--tag", "--wake", "--wait", "--request-id")),
+         "--all --wake", ("--all", "--tag", "--wake", "--force", "--wait", "--request-id")),
     Verb("resume", "orders:resume", "Let halted Golems trade again",
          "quill", ("--all", "--tag", "--wait", "--request-id")),
     Verb("wake", "orders:wake", "Wake a dreaming Golem", "quill --wait 60", ("--wait", "--request-id")),
@@ -176,6 +176,8 @@ VERBS = (
     Verb("rotate sealing-key", "rotate:sealing_key", "Replace the sealing key", "", standalone=True),
     Verb("serve", "serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
     Verb("demo", "demo:demo", "Try it, with simulated Golems", "", standalone=True),
+    Verb("bridge freqtrade", "bridge:freqtrade", "Serve freqtrade bots as Golems",
+         "config.json --listen 127.0.0.1:8090", standalone=True),
     Verb("sim", "sim:sim", "Serve simulated Golems", "--listen 127.0.0.1:8080 --golems 3", standalone=True),
 )
 # fmt: on
