@@ -96,8 +96,9 @@ class Fields:
 
     def _own_names_first(self, raw: dict[str, Any]) -> dict[str, Any]:
         """The object with its aliases last, and with nested values under their dotted paths."""
-        ordered = {key: value for key, value in raw.items() if key in self.names}
+        ordered = raw.copy()
         for source, key, steps in self._aliases:
+            ordered.pop(source, None)
             value = raw.get(key)
             for step in steps:
                 value = value.get(step) if type(value) is dict else None

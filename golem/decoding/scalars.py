@@ -105,13 +105,14 @@ def moment(value: Any, reading: Reading) -> float | None:
     """
     if type(value) is int and 10**11 <= value < 10**14:  # as documented, and so by far the commonest
         return value / 1000 + reading.clock_offset
-    try:
-        seconds = number(value, reading)
-    except Unreadable:
+    if type(value) is str and value[4:5] == "-":
         seconds = _iso_seconds(value, reading)
     else:
-        if seconds >= _LATEST_TIME:
-            seconds /= 1000
+        try:
+            seconds = number(value, reading)
+        except Unreadable:
+            seconds = _iso_seconds(value, reading)
+        seconds = seconds / 1000 if seconds >= _LATEST_TIME else seconds
     if not 0 <= seconds < _LATEST_TIME:
         raise Unreadable("is not a time in Unix milliseconds")
     return round(seconds, 3) + reading.clock_offset if seconds >= _EARLIEST_TIME else None

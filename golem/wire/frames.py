@@ -146,7 +146,7 @@ def _read(raw: dict[str, Any], reading: Reading) -> Item | None:
 
 def _read_header(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> None:
     for key, name, read in _HEADER:
-        if (value := raw.get(key)) is not None:
+        if key in raw and (value := raw[key]) is not None:
             try:
                 if (value := read(value, reading)) is not None:
                     header[name] = value
