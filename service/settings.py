@@ -168,6 +168,11 @@ def load_settings(
         raise UsageError(f"{source} is not valid: {why}.") from None
 
 
+def settings_in_file(path: Path) -> dict[str, Any]:
+    """The settings that a file sets, as they are written."""
+    return {name: value for name, (value, _) in _from_file(path).items()}
+
+
 def _from_file(path: Path) -> dict[str, tuple[Any, str]]:
     if not os.path.lexists(path):
         return {}

@@ -7,19 +7,19 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import msgspec
 from sqlalchemy import URL, Connection, select
 
 from service.backups import rows
+from service.backups.carried_settings import settings_to_carry
 from service.backups.rows import Tally
 from service.errors import BardoError, StoreError
-from service.home import make_private_folder, sync_folder
+from service.home import sync_folder
 from service.key_folder import KINDS, MAX_KEY_BYTES, KeyFolder, Kind
 from service.store.engines import describe
 from service.store.migrate import known_revisions, stored_revision
@@ -57,32 +57,25 @@ class Manifest(_Heading, frozen=True):
     fingerprints: dict[str, str]  # of the keys that the database needs
     with_keys: bool
     tables: dict[str, StoredTable]
+    settings: dict[str, Any] = {}  # of bardo.toml; null for a secret that was left out
 
     @property
     def rows(self) -> int:
         return sum(table.tally.rows for table in self.tables.values())
 
 
-def safekeeping(home: Path, name: str, suffix: str = ".zip") -> Path:
-    """A free place for a copy that Bardo makes unasked."""
-    make_private_folder(home / "backups")
-    stem = f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
-    while (path := home / "backups" / f"{stem}{suffix}").exists():
-        stem += "+"
-    return path
-
-
-async def write_backup(url: URL, path: Path, keys: KeyFolder | None = None) -> Manifest:
+async def write_backup(url: URL, path: Path, home: Path, keys: KeyFolder | None = None) -> Manifest:
     """One moment of a database of any format, while others go on writing to it."""
     async with hold(url, "reading") as connection:
-        return await connection.run_sync(write_archive, path, keys)
+        return await connection.run_sync(write_archive, path, home, keys)
 
 
-def write_archive(connection: Connection, path: Path, keys: KeyFolder | None = None) -> Manifest:
+def write_archive(connection: Connection, path: Path, home: Path, keys: KeyFolder | None = None) -> Manifest:
     """The file appears whole or not at all, and only its owner can read it."""
     revision = stored_revision(connection)
     if revision is None:
         raise StoreError(f"The database {describe(connection.engine.url)} is empty. Check its setting.")
+    settings = settings_to_carry(home, with_secrets=bool(keys))
     try:
         _clear_abandoned_drafts(path.parent)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=_DRAFTS) as folder:
@@ -90,7 +83,7 @@ def write_archive(connection: Connection, path: Path, keys: KeyFolder | None = N
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
                 with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-                    manifest = _fill(archive, connection, revision, keys)
+                    manifest = _fill(archive, connection, revision, keys, settings)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -112,7 +105,9 @@ def _clear_abandoned_drafts(folder: Path) -> None:
                 draft.parent.rmdir()
 
 
-def _fill(archive: ZipFile, connection: Connection, revision: str, keys: KeyFolder | None) -> Manifest:
+def _fill(
+    archive: ZipFile, connection: Connection, revision: str, keys: KeyFolder | None, settings: dict[str, Any]
+) -> Manifest:
     made_at, found, tables = time.time(), rows.stored_tables(connection), {}
     known = found["server_keys"].c
     fingerprints = dict(connection.execute(select(known.purpose, known.fingerprint)).all())
@@ -129,7 +124,9 @@ def _fill(archive: ZipFile, connection: Connection, revision: str, keys: KeyFold
         ):
             tally = rows.tally(_written(lines, stream, name))
         tables[name] = StoredTable(columns, tally, rows.read_counter(connection, table))
-    manifest = Manifest(FORMAT, revision, version("bardo"), made_at, fingerprints, bool(keys), tables)
+    manifest = Manifest(
+        FORMAT, revision, version("bardo"), made_at, fingerprints, bool(keys), tables, settings
+    )
     archive.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
     return manifest
 

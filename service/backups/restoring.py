@@ -10,7 +10,10 @@ from sqlalchemy.orm import Session
 
 from service.accounts import audit
 from service.backups import rows
-from service.backups.archive import Backup, Manifest, open_backup, safekeeping, write_archive
+from service.backups.archive import Backup, Manifest, open_backup, write_archive
+from service.backups.automatic import prune, safekeeping
+from service.backups.carried_settings import Carried, put_back
+from service.backups.revocations import Revocations
 from service.errors import BardoError, StoreError
 from service.key_folder import KINDS, REPLACED, RETIRED, Key, KeyFolder
 from service.rotation.switching import switch_key
@@ -25,6 +28,8 @@ class Restored:
     manifest: Manifest
     saved: Path | None  # what was there before
     keys: dict[str, str]  # by purpose: present, restored, rotated or missing
+    settings: Carried
+    kept_out: dict[str, int] | None  # what stays revoked, by kind; None if no log could tell
 
 
 async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_data: bool) -> Restored:
@@ -38,7 +43,9 @@ async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_dat
                 raise BardoError(f"{file} is damaged. Add --replace, which sets it aside.") from None
         aside = safekeeping(home, "damaged", ".db")
         _set_aside(file, aside)
-        return replace(await _restore(backup, url, home, keys, over_data), saved=aside)
+        done = await _restore(backup, url, home, keys, over_data, in_use=True)
+        prune(aside)
+        return replace(done, saved=aside)
 
 
 async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
@@ -49,15 +56,18 @@ async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
                 f"The database {describe(target)} already holds Bardo's data. Name an empty one."
             )
         path = safekeeping(home, "before-move")
-        await old.run_sync(write_archive, path)
+        await old.run_sync(write_archive, path, home)
         with open_backup(path) as backup:
             await new.run_sync(_load, backup)
         await new.run_sync(audit.record_upkeep, "server.move", describe(target), f"from {describe(source)}")
+    prune(path)
     return backup.manifest, path
 
 
-async def _restore(backup: Backup, url: URL, home: Path, keys: KeyFolder, over_data: bool) -> Restored:
-    saved = None
+async def _restore(
+    backup: Backup, url: URL, home: Path, keys: KeyFolder, over_data: bool, *, in_use: bool = False
+) -> Restored:
+    saved = revocations = None
     async with hold(url, "alone", create=True) as connection:
         if await connection.run_sync(_holds_data):
             if not over_data:
@@ -66,12 +76,17 @@ async def _restore(backup: Backup, url: URL, home: Path, keys: KeyFolder, over_d
                     f"the backup in its place; what it holds now is first saved in {home / 'backups'}."
                 )
             saved = safekeeping(home, "before-restore")
-            await connection.run_sync(write_archive, saved)
+            await connection.run_sync(write_archive, saved, home)
+            revocations = await connection.run_sync(Revocations)
         await connection.run_sync(_load, backup)
+        kept_out = await connection.run_sync(revocations.apply) if revocations else None
         states, arriving = await connection.run_sync(_match_keys, backup, keys)
     for key in arriving:
         keys.install(key, old_goes_to=REPLACED)
-    return Restored(backup.manifest, saved, states)
+    if saved:
+        prune(saved, spare=backup.path)
+    carried = put_back(home, backup.manifest.settings, over_data=in_use or saved is not None)
+    return Restored(backup.manifest, saved, states, carried, kept_out)
 
 
 def _holds_data(connection: Connection) -> bool:

@@ -6,6 +6,7 @@ import structlog
 from sqlalchemy import Connection
 
 from service.backups.archive import write_archive
+from service.backups.automatic import prune
 from service.errors import BardoError, StoreError
 from service.home import make_private_folder
 
@@ -17,11 +18,12 @@ def back_up_before_upgrade(connection: Connection, revision: str, home: Path) ->
     path = home / "backups" / f"before-upgrade-from-{revision}.zip"
     try:
         make_private_folder(path.parent)
-        write_archive(connection, path)
+        write_archive(connection, path, home)
     except BardoError as error:
         raise StoreError(
             f"The database needs an upgrade, and must first be backed up in {path.parent}. That failed, so "
             f"it is untouched. Make that a folder with room, and start again. The cause: {error}"
         ) from None
+    prune(path)
     log.info("backed up before an upgrade", file=path, format=revision)
     return path

@@ -1,7 +1,7 @@
 """backup, restore, database move"""
 
-import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
@@ -9,14 +9,14 @@ from zipfile import is_zipfile
 from service.accounts import audit
 from service.backups import restoring
 from service.backups.archive import Manifest, write_backup
+from service.backups.carried_settings import Carried, add_settings
 from service.errors import BardoError, Exit, StoreError, UsageError
 from service.key_folder import KINDS, REPLACED, KeyFolder
-from service.settings import MAX_SETTINGS_BYTES, load_settings
+from service.settings import load_settings
 from service.stamps import stamp
 from service.store.engines import describe, parse_url
 from service.store.migrate import known_revisions
 from service.store.upkeep import hold
-from service.textfiles import read_text
 from service.verbs.call import STANDARD_INPUT, Console
 
 _KEY_NEWS = {
@@ -36,14 +36,14 @@ async def backup(
     replace: bool = False,
     database: str | None = None,
 ) -> None:
-    """Save one moment of the whole database in a file. The server may go on running.
+    """Save one moment of the whole database, and the settings, in a file. The server may go on running.
 
     Parameters
     ----------
     file
         Where to write it; it is a zip.
     with_keys
-        Add the host key and the sealing key. Whoever has the file then has every stored token.
+        Add the server's keys and secret settings. Whoever has the file then has every stored token.
     replace
         Write over an earlier backup of that name.
     database
@@ -58,7 +58,7 @@ async def backup(
         raise BardoError(f"{file} exists. Name a new file, or add --replace.")
     keys = KeyFolder(settings.keys_folder)
     url = parse_url(settings.database_url, settings.home)
-    manifest = await write_backup(url, file, keys if with_keys else None)
+    manifest = await write_backup(url, file, settings.home, keys if with_keys else None)
     size = file.stat().st_size
     try:
         async with hold(url, "writing") as connection:
@@ -104,12 +104,13 @@ async def restore(
         lines.append(f"It was upgraded from format {manifest.revision} to {known_revisions()[-1]}.")
     if done.saved:
         lines.append(f"What the database held before is in {done.saved}.")
-    lines.append("Keys, grants and browsers that were revoked since then work again: revoke them once more.")
+    lines += [_revoked(done.kept_out), *_settings_news(done.settings, settings.home / "bardo.toml")]
     for kind in KINDS:
         if news := _KEY_NEWS.get(done.keys[kind.purpose]):
             wanted = manifest.fingerprints[kind.purpose]
             lines.append(news.format(kind=kind, folder=keys.path, replaced=REPLACED, fingerprint=wanted))
-    data = {"upgraded": upgraded, "saved": done.saved and str(done.saved), "keys": done.keys}
+    data: dict[str, Any] = {"upgraded": upgraded, "saved": done.saved and str(done.saved), "keys": done.keys}
+    data |= {"kept_out": done.kept_out, "settings": asdict(done.settings)}
     await console.answer({**data, **_summary(manifest)}, "\n".join(lines))
     return Exit.FAILED if "missing" in done.keys.values() else Exit.DONE
 
@@ -137,7 +138,7 @@ async def move(console: Console, url: str, /, *, database: str | None = None) ->
         )
     manifest, saved = await restoring.move(source, target, settings.home)
     file = settings.home / "bardo.toml"
-    switched = settings.database is None and _set_database(file, url)
+    switched = settings.database is None and add_settings(file, {"database": url})
     await console.answer(
         {"database": describe(target), "switched": switched, "saved": str(saved), **_summary(manifest)},
         f"Copied {_size(manifest)} to {describe(target)}, and compared every row.\n"
@@ -147,17 +148,20 @@ async def move(console: Console, url: str, /, *, database: str | None = None) ->
     )
 
 
-def _set_database(file: Path, url: str) -> bool:
-    """Nothing else sets it. False if the file can't be written."""
-    old = read_text(file, MAX_SETTINGS_BYTES) if file.exists() else ""
-    draft = file.with_suffix(".draft")
-    try:
-        draft.touch(mode=file.stat().st_mode & 0o777 if file.exists() else 0o600)
-        draft.write_text(f"database = {json.dumps(url, ensure_ascii=False)}\n{old}", "utf-8")
-        draft.replace(file)
-    except OSError:
-        return False
-    return True
+def _revoked(kept_out: dict[str, int] | None) -> str:
+    if kept_out is None:
+        return "No later audit log was here, so keys, grants and browsers revoked since then work again."
+    counts = ", ".join(f"{kind} {count}" for kind, count in kept_out.items())
+    return f"What was revoked since then stays revoked: {counts}." if counts else "Nothing was revoked since."
+
+
+def _settings_news(carried: Carried, file: Path) -> list[str]:
+    news = {
+        f"These settings were put back in {file}": carried.restored,
+        f"These differ in the backup's manifest.json, and {file} stands": carried.different,
+        "The backup was made without --with-keys, so set these secrets again": carried.missing,
+    }
+    return [f"{text}: {', '.join(names)}." for text, names in news.items() if names]
 
 
 def _path(file: Path) -> Path:
