@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from golem.roles import Role
 from golem.view import GolemKey, Listing
 from service.accounts.caller import Caller, User
-from service.accounts.directory import Directory, Registered
+from service.accounts.directory import Directory, Grant, Registered
 from service.errors import Forbidden, NotFound, did_you_mean
 
 LAPSED = (
@@ -89,11 +89,13 @@ class Access:
             raise Forbidden("This key is limited, and cannot change an account. Use a key without a limit.")
 
     def role(self, caller: Caller, key: GolemKey) -> Role | None:
-        ceiling = self.ceiling(caller)
-        grant = self.directory.grants.get(caller.user_id, {}).get(key)
-        if ceiling is None or grant is None or (grant.expires_at or math.inf) <= self._now():
-            return None
-        return min(grant.role, ceiling)
+        ceiling, grant = self.ceiling(caller), self.grant(caller.user_id, key)
+        return None if ceiling is None or grant is None else min(grant.role, ceiling)
+
+    def grant(self, user_id: int, key: GolemKey) -> Grant | None:
+        """The one in force."""
+        grant = self.directory.grants.get(user_id, {}).get(key)
+        return grant if grant is None or (not grant.expires_at and not grant.prior) else grant.at(self._now())
 
     def roster(self, caller: Caller) -> tuple[Listing, ...]:
         """The caller's own Golems, then shared ones, each by age. The same object until it changes."""
@@ -107,18 +109,21 @@ class Access:
             keys = sorted(grants, key=lambda key: (self.golems[key].owner_id != caller.user_id, key))
             fresh = tuple(self._listing(key, role) for key in keys if (role := self.role(caller, key)))
             roster = roster if fresh == roster else fresh
-            ends = (
-                grant.expires_at for grant in grants.values() if grant.expires_at and grant.expires_at > now
-            )
+            ends = (one.end for grant in grants.values() if (one := grant.at(now)))
             self._rosters[caller.user_id, ceiling] = (roster, min(ends, default=math.inf))
         return roster
 
     def resolve(self, caller: Caller, name: str, least: Role = Role.VIEWER) -> Registered:
-        """`name` or `owner/name`, matched exactly. A bare name is the caller's own Golem first."""
+        """`name` or `owner/name`, matched exactly. `short_names.py` says what a bare name means."""
         roster = self.roster(caller)
         owner, _, bare = name.rpartition("/")
         fits = [one for one in roster if one.name == bare and owner in ("", one.owner)]
         fits = [one for one in fits if one.owner == caller.name] or fits
+        meant = None if owner else self.directory.short_names.get((caller.user_id, name))
+        if meant and fits and fits[0].owner != caller.name:
+            others = " or ".join(f"{one.owner}/{name}" for one in fits)
+            if not (fits := [one for one in fits if one.owner == meant]):
+                raise NotFound(f"To you {name} means {meant}/{name}, which is gone. Write {others}.")
         if not fits:
             hint = did_you_mean(name, (self.name_for(caller, one.key) for one in roster))
             raise NotFound(f"Golem {name} was not found.{hint or ' `golem list` shows yours.'}")
@@ -133,7 +138,7 @@ class Access:
             raise NotFound("That Golem was not found.")
         golem = self.golems[key]
         if role < least:
-            limited = self.directory.grants[caller.user_id][key].role >= least
+            limited = (grant := self.grant(caller.user_id, key)) and grant.role >= least
             fix = "Use a key without that limit." if limited else f"Ask {golem.owner} for a grant."
             raise Forbidden(
                 f"That needs the {least.label} role on {self.name_for(caller, key)}, and "

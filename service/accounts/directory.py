@@ -1,6 +1,7 @@
 """Every user, key, Golem and grant as one value, so that a check never waits for the database."""
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from service.accounts.caller import User, UserKey
 from service.accounts.route import MAIN, Route, TunnelKeys, route_of
 from service.sealing import Sealer
 from service.store.database import Database
-from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, UserRow
+from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
 from service.store.tables.routes import RouteRow
 from service.store.tables.signin import SignInRow
@@ -84,6 +85,22 @@ class Registered:
 class Grant:
     role: Role
     expires_at: float | None = None
+    is_handover: bool = False
+    prior: "Grant | None" = None  # what a handover stands on
+
+    def at(self, now: float) -> "Grant | None":
+        """The strongest part of it that has not ended."""
+        live = [one for one in (self, self.prior) if one and one.end > now]
+        return max(live, key=lambda one: (one.role, one.end), default=None)
+
+    @property
+    def end(self) -> float:
+        return self.expires_at or math.inf
+
+    @property
+    def standing(self) -> "Grant | None":
+        """The grant without any handover."""
+        return self.prior if self.is_handover else self
 
 
 @dataclass(frozen=True)
@@ -94,6 +111,7 @@ class Directory:
     grants: dict[int, dict[GolemKey, Grant]] = field(default_factory=dict)  # by user, owners included
     authorities: dict[str, Role] = field(default_factory=dict)  # by fingerprint: the most that each gives
     revoked: frozenset[str] = frozenset()  # keys that no certificate lets in
+    short_names: dict[tuple[int, str], str] = field(default_factory=dict)  # by user and bare name: its owner
 
 
 def origin(url: str) -> str:
@@ -134,14 +152,17 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
         }
         grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
         for row in await session.scalars(select(GrantRow)):
-            grants[row.user_id][GolemKey(row.golem_id)] = Grant(Role(row.role), row.expires_at)
+            grants[row.user_id][GolemKey(row.golem_id)] = _grant(row)
+        short_names = {
+            (row.user_id, row.name): row.owner for row in await session.scalars(select(ShortNameRow))
+        }
         authorities = {
             row.fingerprint: Role(row.ceiling) for row in await session.scalars(select(AuthorityRow))
         }
         revoked = frozenset(await session.scalars(select(RevokedKeyRow.fingerprint)))
     for golem in golems.values():
         grants[golem.owner_id][golem.key] = Grant(Role.OWNER)
-    return Directory(users, keys, golems, dict(grants), authorities, revoked)
+    return Directory(users, keys, golems, dict(grants), authorities, revoked, short_names)
 
 
 async def load_identity(database: Database, golem: Registered) -> Registered:
@@ -149,6 +170,11 @@ async def load_identity(database: Database, golem: Registered) -> Registered:
     async with database.read() as session:
         row = await session.get(GolemRow, golem.key)
     return replace(golem, golem_id=row.golem_id, changed_id=row.changed_id) if row else golem
+
+
+def _grant(row: GrantRow) -> Grant:
+    prior = Grant(Role(row.prior_role), row.prior_expires_at) if row.prior_role else None
+    return Grant(Role(row.role), row.expires_at, row.prior_role is not None, prior)
 
 
 def _signed_in(row: SignInRow) -> SignedIn:

@@ -14,6 +14,7 @@ from service.accounts.caller import Caller
 from service.accounts.directory import ACCOUNTS, Registered, origin, token_place
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
+from service.accounts.short_names import claim_names
 from service.core import Core
 from service.errors import BardoError, NotFound
 from service.store.tables.accounts import GolemRow
@@ -104,6 +105,10 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
             raise BardoError(f"{golem.owner} already has a Golem called {name}. Choose another name.")
         row = await golem_row(session, key)
         row.name = name
+        directory = core.access.directory
+        for user_id, grants in directory.grants.items():
+            if key in grants and user_id != golem.owner_id:
+                await claim_names(session, directory, user_id, [(golem.owner, name)])
         _audit(session, caller, "golem.rename", golem.full_name, row, f"{golem.name} to {name}")
     return core.access.golems[key]
 

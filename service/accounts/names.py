@@ -13,3 +13,8 @@ def check_name(name: str, what: str) -> str:
             + (f" Try {tidy}." if tidy else "")
         )
     return name
+
+
+def listed(names: list[str]) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

@@ -14,6 +14,7 @@ from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
 
 NOTES = "notes"
+NOTICE = "notice."  # starts the name of one that its user has yet to be told
 MAX_NOTES = 500
 MAX_NOTE_NAME_CHARS = 120
 MAX_NOTE_CHARS = 16_000

@@ -7,8 +7,10 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.accounts import audit
 from service.accounts.caller import Caller, User
+from service.accounts.notes import NOTES, NOTICE
 from service.core import Core
 from service.store.changes import publish
+from service.store.tables.accounts import NoteRow
 from service.store.tables.doors import LiveSessionRow, SessionOrderRow
 
 SESSIONS = "sessions"  # the topic of orders, in the table of changes
@@ -42,6 +44,21 @@ async def tell_apps(core: Core, user_id: int, door: str, text: str) -> int:
         for session_id in apps:
             await _add_order(session, TELL, text, user_id, session_id)
     return len(apps)
+
+
+async def tell_user(session: AsyncSession, user_id: int, subject: str, text: str) -> None:
+    """Shows news in the user's open apps, or else in the next that they open. One a subject waits."""
+    open_apps = select(LiveSessionRow.id).where(
+        LiveSessionRow.user_id == user_id,
+        LiveSessionRow.doing.contains("app"),
+        LiveSessionRow.seen_at > time.time() - STALE_SECONDS,
+    )
+    apps = list(await session.scalars(open_apps))
+    for session_id in apps:
+        await _add_order(session, TELL, text, user_id, session_id)
+    if not apps:
+        await session.merge(NoteRow(user_id=user_id, name=NOTICE + subject, value=text))
+        await publish(session, NOTES, user_id)
 
 
 async def _add_order(

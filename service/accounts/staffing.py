@@ -6,10 +6,11 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.directory import ACCOUNTS
+from service.accounts.names import listed
 from service.accounts.users import require_admin
 from service.core import Core
 from service.errors import BardoError
-from service.store.tables.accounts import GolemRow, GrantRow, UserRow
+from service.store.tables.accounts import GolemRow, GrantRow, ShortNameRow, UserRow
 from service.store.tables.doors import InvitationRow
 
 
@@ -34,7 +35,7 @@ async def remove_user(
         names = sorted(golem.name for golem in golems)
         if golems and heir is None and not with_golems:
             raise BardoError(
-                f"{user.name} owns {_some(names)}. Hand them over with --golems-to USER, or forget them "
+                f"{user.name} owns {listed(names)}. Hand them over with --golems-to USER, or forget them "
                 "and their history with --with-golems. The Golems themselves run on either way."
             )
         if heir:
@@ -54,9 +55,11 @@ async def _hand_over(
 ) -> None:
     taken = set(await session.scalars(select(GolemRow.name).where(GolemRow.owner_id == heir.id)))
     if clashes := sorted(golem.name for golem in golems if golem.name in taken):
-        raise BardoError(f"{heir.name} already has {_some(clashes)}. They can rename theirs first.")
+        raise BardoError(f"{heir.name} already has {listed(clashes)}. They can rename theirs first.")
     for golem in golems:
         golem.owner_id = heir.id
+        meant = (ShortNameRow.name == golem.name) & (ShortNameRow.owner == user.name)
+        await session.execute(update(ShortNameRow).where(meant).values(owner=heir.name))
         await session.execute(
             delete(GrantRow).where(GrantRow.golem_id == golem.id, GrantRow.user_id == heir.id)
         )
@@ -71,7 +74,3 @@ def _require_another_admin(core: Core, actor: Caller | None, user: User) -> None
         raise BardoError(
             "You cannot do that to your own account. Ask another admin, or run it on the server."
         )
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

@@ -15,14 +15,14 @@ from service.accounts.caller import Caller, User
 from service.accounts.directory import ACCOUNTS
 from service.accounts.keyfiles import BadKey, PublicKey
 from service.accounts.names import check_name
-from service.accounts.notes import NOTES
+from service.accounts.notes import NOTES, NOTICE
 from service.core import Core
 from service.errors import BardoError, Forbidden, NotFound
 from service.store.changes import publish
 from service.store.tables.accounts import KeyRow, NoteRow, UserRow
 
 # A note named so, plus a fingerprint, tells its user of a key that someone else added.
-KEY_NOTICE = "notice.key."
+KEY_NOTICE = f"{NOTICE}key."
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ async def take_notices(core: Core, caller: Caller) -> list[str]:
         return []
     notes = await core.notes.load(caller.user_id)
     own = KEY_NOTICE + (caller.certificate.authority if caller.certificate else caller.fingerprint or "")
-    notices = {name: text for name, text in notes.items() if name.startswith(KEY_NOTICE) and name != own}
+    notices = {name: text for name, text in notes.items() if name.startswith(NOTICE) and name != own}
     for name in notices:
         core.notes.remember(caller.user_id, name, None)
     return list(notices.values())

@@ -6,13 +6,14 @@ from functools import partial
 from golem.roles import Role
 from golem.signin import Admitted, Application, Finding, Newcomer, Way
 from golem.view import GolemKey
-from service.accounts.addresses import base_url
+from service.accounts.addresses import base_url, read_address
 from service.accounts.caller import Caller
 from service.accounts.golems import add_golem, change_golem
 from service.accounts.names import check_name
 from service.accounts.tokens import parse_token
 from service.core import Core
 from service.errors import BardoError
+from service.history.doubles import refuse_double
 from service.pool.endpoint import Endpoint
 from service.pool.rest import Rest
 from service.signin.issuer import Issuer, Tell
@@ -37,12 +38,16 @@ def endpoint_of(core: Core, caller: Caller, golem: Newcomer | GolemKey) -> Endpo
 
 
 async def look(core: Core, rest: Rest, caller: Caller, golem: Newcomer) -> Finding:
-    return await knock(rest, endpoint_of(core, caller, golem))
+    endpoint = endpoint_of(core, caller, golem)
+    await refuse_double(core, caller.user_id, read_address(endpoint.url), golem.name)
+    return await knock(rest, endpoint)
 
 
 async def enrol(core: Core, rest: Rest, caller: Caller, application: Application, tell: Tell) -> Admitted:
     golem, way, server = application.golem, application.way, core.settings.auth_server
     endpoint = endpoint_of(core, caller, golem)
+    if isinstance(golem, Newcomer):
+        await refuse_double(core, caller.user_id, read_address(endpoint.url), golem.name)
     owner = _registrant(core, caller, golem)
     token, beside = None, None
     if way is Way.KEY:

@@ -11,9 +11,9 @@ from service.accounts.names import check_name
 from service.accounts.route import MAIN
 from service.accounts.routes import authorized_line, key_advice, pin_own_tunnel
 from service.errors import NotFound, UsageError
+from service.history.doubles import refuse_double
 from service.verbs.addressing import pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
-from service.wallet.store import book_of
 
 
 async def add(
@@ -45,6 +45,7 @@ async def add(
     call.core.access.require_full_key(caller)
     check_name(name, "Golem")
     address = await vetted(call, url)
+    await refuse_double(call.core, caller.user_id, address, name)
     token = await token_in(call, token_file)
     pin = await pinned(call, address, host_key)
     beside = partial(pin_own_tunnel, call.core, pin) if pin else None
@@ -89,10 +90,13 @@ async def change(
     if url is None and token_file is None:
         raise UsageError("Nothing to change. Give --url, --token-file or both.")
     before = call.core.access.resolve(call.caller, golem, Role.OWNER)
-    if url is not None and (address := await vetted(call, url)).login and address.text != before.url:
-        raise UsageError(
-            f"A tunnel needs a pin. Add it with `route add {golem} ADDRESS --host-key SHA256:...`."
-        )
+    if url is not None and (address := await vetted(call, url)).text != before.url:
+        if address.login:
+            raise UsageError(
+                f"A tunnel needs a pin. Add it with `route add {golem} ADDRESS --host-key SHA256:...`."
+            )
+        if before.owner_id == call.caller.user_id:  # a co-owner must not learn of the registrant's others
+            await refuse_double(call.core, before.owner_id, address, before.name)
     token = await token_in(call, token_file)
     after = await golems.change_golem(call.core, call.caller, before.key, url=url, token=token)
     said = f"{after.full_name} is at {after.url}."
@@ -185,7 +189,7 @@ async def confirm(call: Call, golem: str, /) -> None:
     await call.answer({"golem": _describe(call, after)}, said)
 
 
-async def remove(call: Call, golem: str, /) -> None:
+async def remove(call: Call, golem: str, /, *, force: bool = False) -> None:
     """Forget a Golem, with its token, grants and history. The audit log stays.
 
     The Golem itself is not told, and goes on trading.
@@ -194,11 +198,15 @@ async def remove(call: Call, golem: str, /) -> None:
     ----------
     golem
         NAME, or OWNER/NAME.
+    force
+        Even if its wallet holds funds, or it has a grant that can still be spent.
     """
+    from service.wallet.leftovers import check_leftovers  # slow to import, and the other verbs don't need it
+
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
-    book = await book_of(call.core, found.key)
+    stranded = await check_leftovers(call.core, [found], force=force)
     await golems.remove_golem(call.core, call.caller, found.key)
-    said = " ".join([f"Removed {found.full_name}. The Golem itself was not stopped.", *book.left_behind()])
+    said = " ".join([f"Removed {found.full_name}. The Golem itself was not stopped.", *stranded])
     await call.answer({"removed": {"name": found.name, "owner": found.owner}}, said)
 
 

@@ -1,7 +1,5 @@
 """grant add, list, remove; handover"""
 
-import time
-
 from golem.roles import Role
 from service.accounts.grants import set_grant, set_grants
 from service.errors import BardoError, NotFound, UsageError
@@ -50,7 +48,7 @@ async def handover(
 ) -> None:
     """Give someone a role on several Golems until a date: on all of them, or on none. You keep yours.
 
-    A lasting grant of that role or a higher one is left as it is. `grant remove` ends a handover early.
+    Any grant that they had is back when it ends. `grant add` ends it early, and `grant remove` ends both.
 
     Parameters
     ----------
@@ -78,18 +76,31 @@ async def handover(
     if not golems:
         raise BardoError("You own no such Golem, and only an owner can hand one over.")
     held = access.directory.grants.get(user.id, {})
-    lasting = {key: held[key].role for key in golems if key in held and held[key].expires_at is None}
-    given = [key for key in golems if lasting.get(key, 0) < wanted]
-    await set_grants(call.core, call.caller, given, user, wanted, expires_at)
+    prior = {
+        key: old for key in golems if key in held and (old := held[key].standing) and old.end > expires_at
+    }
+    given = [key for key in golems if key not in prior or prior[key].role < wanted]
+    # A handover that has become needless still replaces the one before it.
+    await set_grants(
+        call.core,
+        call.caller,
+        [key for key in golems if key in given or held[key].is_handover],
+        user,
+        wanted,
+        expires_at,
+        handover=True,
+    )
     lines, grants = [], []
     for key, one in golems.items():
-        has, end = (wanted, expires_at) if key in given else (lasting[key], None)
+        has, end = (wanted, expires_at) if key in given else (prior[key].role, prior[key].expires_at)
         grants.append(
             {"golem": one.name, "owner": one.owner, "user": user.name, "role": has.label, "expires_at": end}
         )
-        note = f"until {times.stamp(end)}" if end else "already, with no end"
-        if end and key in lasting:
-            note += f"; this replaces a lasting grant as {lasting[key].label}"
+        note = f"until {times.stamp(end)}" if end else "with no end"
+        if key not in given:
+            note = f"already, {note}"
+        elif key in prior:
+            note += f", and then {prior[key].role.label} as before"
         lines.append(f"{user.name} is {has.label} of {one.full_name} {note}.")
     await call.answer({"grants": grants}, "\n".join(lines))
 
@@ -113,9 +124,8 @@ async def show(call: Call, golem: str | None = None, /) -> None:
             grant.expires_at,
         )
         for user_id, grants in access.directory.grants.items()
-        for key, grant in grants.items()
-        if key in keys and user_id != access.golems[key].owner_id
-        if grant.expires_at is None or grant.expires_at > time.time()
+        for key in grants
+        if key in keys and user_id != access.golems[key].owner_id and (grant := access.grant(user_id, key))
     )
     times = await caller_time(call)
     text = call.table(["golem", "user", "role", "until"], [[*one[:3], times.stamp(one[3])] for one in found])
@@ -138,9 +148,10 @@ async def remove(call: Call, golem: str, grantee: str, /) -> None:
     access = call.core.access
     found = access.resolve(call.caller, golem, Role.VIEWER if grantee == call.caller.name else Role.OWNER)
     user = access.user(grantee)
-    if found.key not in access.directory.grants.get(user.id, {}):
+    if (held := access.directory.grants.get(user.id, {}).get(found.key)) is None:
         raise NotFound(f"{user.name} has no grant on {golem}. `grant list` shows who has.")
     await set_grant(call.core, call.caller, found.key, user, None)
-    await call.answer(
-        {"removed": {"golem": golem, "user": user.name}}, f"{user.name} no longer reaches {golem}."
-    )
+    said = f"{user.name} no longer reaches {golem}."
+    if held.prior:
+        said += f" Their grant as {held.prior.role.label}, from before the handover, went too."
+    await call.answer({"removed": {"golem": golem, "user": user.name}}, said)

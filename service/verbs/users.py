@@ -67,7 +67,7 @@ async def show(call: Call) -> None:
 
 
 async def remove(
-    call: Call, name: str, /, *, golems_to: str | None = None, with_golems: bool = False
+    call: Call, name: str, /, *, golems_to: str | None = None, with_golems: bool = False, force: bool = False
 ) -> None:
     """Remove a user with their keys, grants and invitations. Their sessions end; the audit log stays.
 
@@ -79,14 +79,23 @@ async def remove(
         The user who becomes the owner of their Golems, with tokens, history and other people's grants.
     with_golems
         Forget their Golems and the history of those too.
+    force
+        Even if one's wallet holds funds, or it has a grant that can still be spent.
     """
     require_admin(call.core, call.remote)
     if golems_to and with_golems:
         raise UsageError("Give --golems-to or --with-golems, but not both.")
     user, heir = call.core.access.user(name), call.core.access.user(golems_to) if golems_to else None
+    stranded = []
+    if with_golems:
+        from service.wallet.leftovers import check_leftovers  # slow to import
+
+        owned = [one for one in call.core.access.golems.values() if one.owner_id == user.id]
+        stranded = await check_leftovers(call.core, owned, force=force)
     golems = await remove_user(call.core, call.remote, user, heir=heir, with_golems=with_golems)
     fate = f" {f'Now owned by {golems_to}' if heir else 'Forgotten'}: {', '.join(golems)}." if golems else ""
-    await call.answer({"removed": name, "golems": golems, "golems_to": golems_to}, f"Removed {name}.{fate}")
+    said = " ".join([f"Removed {name}.{fate}", *stranded])
+    await call.answer({"removed": name, "golems": golems, "golems_to": golems_to}, said)
 
 
 async def promote(call: Call, name: str, /) -> None:

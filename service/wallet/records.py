@@ -44,11 +44,6 @@ class Book(Struct, frozen=True, kw_only=True):
     locks: tuple[str, ...] = ()
     swept: Swept | None = None
 
-    def left_behind(self) -> list[str]:
-        """What outlasts the book itself."""
-        lines = [f"Its Privy wallet {self.hosted.id} stays, at {self.hosted.address}."] if self.hosted else []
-        return lines + ["A grant that you did not revoke stands: end it in your wallet."] * bool(self.grants)
-
 
 class Act(StrEnum):
     # In the browser's wallet

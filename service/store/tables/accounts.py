@@ -56,6 +56,19 @@ class GrantRow(Base):
     )
     role: Mapped[int]
     expires_at: Mapped[float | None]
+    # Set on a handover: the grant that it stands on, which outlasts it. 0 is none.
+    prior_role: Mapped[int | None]
+    prior_expires_at: Mapped[float | None]
+
+
+class ShortNameRow(Base):
+    """Whose Golem a bare name means to a user. The owner is spelled out, since it outlasts their account."""
+
+    __tablename__ = "short_names"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    owner: Mapped[str]
 
 
 class NoteRow(Base):

@@ -54,8 +54,7 @@ async def test_a_bare_name_is_ones_own_or_the_only_one_that_fits(core, ops, quil
 
     await set_grant(core, ann, anns.key, core.access.user("bob"), Role.VIEWER)
 
-    with pytest.raises(NotFound, match="ops/quill or ann/quill"):
-        core.access.resolve(bob, "quill")
+    assert core.access.resolve(bob, "quill") == quill
     with pytest.raises(Forbidden, match=r"needs the steerer role on ann/quill.*Ask ann"):
         core.access.resolve(bob, "ann/quill", Role.STEERER)
 

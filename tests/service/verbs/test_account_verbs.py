@@ -44,7 +44,8 @@ async def test_a_remote_address_must_be_public_or_allowed(tmp_path):
 
 async def test_names_are_checked_unique_and_limited(core, ops):
     said = [
-        (await ssh(core, ops, ADD.replace("quill", name))).stderr for name in ("My_Bot", "a", "a", "b", "c")
+        (await ssh(core, ops, f"golem add {name} http://127.0.0.1:9/{name}")).stderr
+        for name in ("My_Bot", "a", "a", "b", "c")
     ]
 
     assert "Try my-bot" in said[0]

@@ -28,7 +28,7 @@ async def ops(core):
     ops = await new_user(core, "ops")
     async with closed_port() as url:
         for name in ("quill", "ember", "moth"):
-            await ssh(core, ops, f"golem add {name} {url}")
+            await ssh(core, ops, f"golem add {name} {url}/{name}")
         yield ops
 
 

@@ -252,3 +252,22 @@ async def test_a_block_is_not_believed_before_its_confirmations(world):
             assert await chain.balance(holder, (await chain.tokens())[0]) == expected
             assert bool(await chain.mined(tx)) == bool(expected)
         world.chain.ask("evm_mine")
+
+
+async def test_a_golem_with_funds_is_not_forgotten_unless_forced(world):
+    async with world.owner("fern") as fern:
+        await embed(fern, 12 * USDC)
+
+        refusal = await fern.refusal("golem remove quill")
+        assert "holds 12 USDC" in refusal and "--force" in refusal
+        assert "holds 12 USDC" in (await fern.run("golem remove quill --force")).stdout
+
+
+async def test_a_golem_is_not_forgotten_until_its_grant_is_revoked(world):
+    async with world.owner("gwen", smart=True) as gwen:
+        await delegate(gwen)
+        await gwen.sign("wallet grant quill 5 --until 7d")
+
+        assert "`wallet revoke gwen/quill`" in await gwen.refusal("golem remove quill")
+        await gwen.sign("wallet revoke quill")
+        assert (await gwen.run("golem remove quill")).code == 0
