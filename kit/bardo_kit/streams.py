@@ -79,7 +79,6 @@ async def serve_events(
     request: web.Request, source: Source, feed: Feed, ping: float = PING_SECONDS
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-cache"})
-    await response.prepare(request)
     categories = request.query.get("categories", "all").split(",")
     last = request.headers.get("Last-Event-ID", "")
     if last.isdecimal() and len(last) < 20:
@@ -88,6 +87,7 @@ async def serve_events(
     else:
         follow(source, feed, categories, None)
     with suppress(ConnectionError):
+        await response.prepare(request)
         while (frames := await feed.take(ping)) or not feed.closed:
             await response.write(b"".join(map(_as_event, frames)) or b": ping\n\n")
     return response

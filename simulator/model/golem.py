@@ -9,12 +9,12 @@ from typing import Any
 
 import msgspec
 
+from bardo_kit.feed import Frame, ReplayBuffer
 from simulator.model.agenda import Agenda, Process
 from simulator.model.budget import Budget
 from simulator.model.cache import DecisionCache
 from simulator.model.config import settings_for
 from simulator.model.custody import Custody
-from simulator.model.fabric import Fabric, Frame
 from simulator.model.grimoire import Grimoire
 from simulator.model.identity import draw_identity, draw_kin, hex_id
 from simulator.model.loops import Loops
@@ -107,7 +107,7 @@ class Golem:
         self.achievements: dict[str, float] = {}  # when each was unlocked
         self.counts: Counter[str] = Counter()
 
-        self.fabric = Fabric()
+        self.fabric = ReplayBuffer()
         self.life = Agenda()
         self.voice = Agenda()  # apart from `life`, so that it can answer while a test holds it still
         self.listeners: list[Callable[[Json], None]] = []  # told of every event

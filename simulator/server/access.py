@@ -1,13 +1,13 @@
 """Tokens, and what each kind of key may do."""
 
 import codecs
-import hmac
 from collections.abc import Iterable
 from enum import IntEnum
 from pathlib import Path
 
 from aiohttp import web
 
+from bardo_kit.server import holds_token, offered_token
 from simulator.errors import Refusal
 from simulator.server.issuer import Issuer
 
@@ -46,12 +46,9 @@ class Gate:
     def tier_of(self, request: web.Request) -> Tier:
         if not self.tokens and not self.issuer:
             return Tier.WRITE
-        token = request.headers.get("X-API-Key") or request.headers.get("Authorization", "").removeprefix(
-            "Bearer "
-        )
-        offered = token.encode(errors="replace")
+        token = offered_token(request)
         issued = self.issuer and self.issuer.accepts(token)
-        if not issued and not any(hmac.compare_digest(offered, known.encode()) for known in self.tokens):
+        if not issued and not any(holds_token(request, known) for known in self.tokens):
             raise Refusal("UNAUTHORIZED", "The token is missing or not recognised.")
         if token.startswith("bardo_read_"):
             return Tier.READ

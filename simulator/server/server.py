@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable
 
 from aiohttp import web
 
+from bardo_kit.streams import MESSAGE_BYTES, PING_SECONDS
 from simulator.bodies import BODIES
 from simulator.errors import Refusal
 from simulator.extension import succession
@@ -20,10 +21,9 @@ from simulator.server.auth import AuthRoutes
 from simulator.server.issuer import Issuer
 from simulator.server.responses import error_response
 from simulator.server.station import Station
-from simulator.server.streams import MESSAGE_BYTES, serve_events, serve_socket
+from simulator.server.streams import serve_events, serve_socket
 
 MAX_GOLEMS = 200
-PING_SECONDS = 30.0
 Handler = Callable[[web.Request, Station, Tier], Awaitable[web.StreamResponse]]
 
 

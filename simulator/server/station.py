@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import msgspec
+
+from bardo_kit.feed import Feed, Frame
 from simulator.extension.mount import Extension
 from simulator.model.golem import Golem
 from simulator.model.records import Json
-from simulator.server.feed import Feed
+from simulator.snapshot import snapshot
 
 # Time for its last events to be read before a dead Golem's server closes.
 FAREWELL_SECONDS = 1.0
@@ -40,6 +43,12 @@ class Station:
     def _broadcast(self, event: Json) -> None:
         for feed in self.feeds:
             feed.offer(self.golem.fabric.ring[-1])
+
+    def snapshot(self) -> bytes:
+        return msgspec.json.encode(snapshot(self.golem))
+
+    def after(self, sequence: int) -> list[Frame] | None:
+        return self.golem.fabric.after(sequence)
 
     async def carry_out(self, command: Command, effect: Callable[[], Json]) -> Json:
         """Every command passes through here, so that a test can watch or break it."""
