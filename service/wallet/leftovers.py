@@ -1,4 +1,4 @@
-"""What forgetting a Golem would strand: funds in its wallets, and grants that can still be spent."""
+"""What forgetting a Golem would strand: funds in the wallet that we host, and grants that can still be spent."""
 
 import time
 from collections.abc import Iterable
@@ -33,10 +33,6 @@ async def _leftovers(core: Core, golem: Registered) -> list[Leftover]:
         funds = ", ".join(str(amount) for amount in amounts if amount.units)
         if funds and purse.hosted:
             found.append(Leftover(f"{hosted} holds {funds}.", f"Empty it with `wallet sweep {name}`."))
-        elif funds:
-            found.append(
-                Leftover(f"{name}'s address {purse.address} holds {funds}.", "Move that with its key.")
-            )
     if any(grant.state is GrantState.ACTIVE for grant in held.grants):
         fact = f"{name} has a grant on your wallet that can still be spent."
         found.append(Leftover(fact, f"End it with `wallet revoke {name}`."))

@@ -218,7 +218,7 @@ async def test_a_sweep_that_goes_wrong_says_how_and_is_not_called_swept(world):
         gus.wallet = Wallet(world.chain)
         await gus.sign("wallet connect")
         assert "less than a day ago" in await gus.refusal("wallet sweep quill")
-        assert hosted in (await gus.run("golem remove quill")).stdout
+        assert hosted in (await gus.run("golem remove quill --force")).stdout
 
 
 async def test_a_lock_that_the_golem_reports_counts_only_if_the_chain_says_it_is_its_own(world, monkeypatch):
