@@ -1,4 +1,4 @@
-"""What forgetting a Golem would strand: funds in the wallet that we host, and grants that can still be spent."""
+"""What forgetting a Golem would strand: funds in its hosted wallet, and grants that can still be spent."""
 
 import time
 from collections.abc import Iterable
