@@ -87,14 +87,14 @@ class Agent:
         """Sends viewers what is new, and a snapshot if the figures have moved."""
         if self.changed and time.monotonic() - self._pushed_at >= SNAPSHOT_SECONDS:
             self.changed, self._pushed_at = False, time.monotonic()
-            line = self.snapshot(unasked=True)
+            line = self.snapshot_line(unasked=True)
             for feed in self.feeds:
                 if feed.categories:
                     feed.send(line)
         else:
             self._deliver(self.journal.buffer.sequence)
 
-    def snapshot(self, *, unasked: bool = False) -> bytes:
+    def snapshot_line(self, *, unasked: bool = False) -> bytes:
         with self.lock:
             journal = self.journal
             body: Json = {

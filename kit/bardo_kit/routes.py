@@ -101,7 +101,7 @@ class Routes:
             return await streams.serve_events(request, self.agent, feed)
 
     async def _state(self, request: web.Request) -> web.Response:
-        return as_json(self.agent.snapshot())
+        return as_json(self.agent.snapshot_line())
 
     async def _order(self, request: web.Request) -> web.Response:
         body = _json_object(await request.read())

@@ -18,7 +18,7 @@ PING_SECONDS = 30.0
 class Source(Protocol):
     """A Golem, as far as its streams need it."""
 
-    def snapshot(self) -> bytes: ...
+    def snapshot_line(self) -> bytes: ...
 
     def after(self, sequence: int) -> list[Frame] | None: ...
 
@@ -27,7 +27,7 @@ def replay(source: Source, feed: Feed, after: object) -> None:
     """Queues the events since `after`, or a snapshot to say that they are gone."""
     missed = source.after(after) if isinstance(after, int) else None
     if missed is None:
-        feed.send(source.snapshot())
+        feed.send(source.snapshot_line())
     for frame in missed or ():
         feed.offer(frame)
 
@@ -35,7 +35,7 @@ def replay(source: Source, feed: Feed, after: object) -> None:
 def follow(source: Source, feed: Feed, categories: object, after: object) -> None:
     """Answers a viewer's `subscribe` and `resume_from`, either of which may be None."""
     if isinstance(categories, list):
-        snapshot = source.snapshot()
+        snapshot = source.snapshot_line()
         feed.subscribe(map(str, categories[:MAX_CATEGORIES]))
         feed.send(snapshot)
     if after is not None:

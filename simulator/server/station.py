@@ -44,7 +44,7 @@ class Station:
         for feed in self.feeds:
             feed.offer(self.golem.fabric.ring[-1])
 
-    def snapshot(self) -> bytes:
+    def snapshot_line(self) -> bytes:
         return msgspec.json.encode(snapshot(self.golem))
 
     def after(self, sequence: int) -> list[Frame] | None:

@@ -33,7 +33,7 @@ async def _handle(station: Station, feed: Feed, tier: Tier, message: Json) -> No
     station.sync()
     _add_composites(feed, wanted)
     if name == "Snapshot" and not isinstance(wanted, list):
-        feed.send(station.snapshot())
+        feed.send(station.snapshot_line())
     streams.follow(station, feed, wanted, message.get("resume_from", message.get("lastSequence")))
     if name == "ping":
         feed.send(b'{"type":"pong"}')
