@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bardo_kit.feed import Feed, Frame
-from bardo_kit.folder import Folder
+from bardo_kit.folder import Folder, LineFile
 from bardo_kit.journal import Journal, now_ms
 from bardo_kit.values import Json, encode
 
@@ -83,6 +83,13 @@ class Agent:
             }
         return self._folder is None or self._folder.save_state(state)
 
+    def write_out(self) -> tuple[LineFile, ...]:
+        """Hands the system the lines that wait, and returns their files. The caller holds the lock."""
+        files = (self._folder.events, self._folder.fills) if self._folder else ()
+        for file in files:
+            file.write_out()
+        return files
+
     def flush(self) -> None:
         """Sends viewers what is new, and a snapshot if the figures have moved."""
         if self.changed and time.monotonic() - self._pushed_at >= SNAPSHOT_SECONDS:
@@ -146,9 +153,7 @@ class Agent:
             return
         with self.lock:
             frames = self.journal.buffer.after(self._sent)
-            files = (self._folder.events, self._folder.fills) if self._folder else ()
-            for file in files:
-                file.write_out()
+            files = self.write_out()
         for file in files:
             file.sync()
         self._sent = up_to

@@ -1,6 +1,6 @@
 """What outlives a restart: the halt, the latest events and every fill.
 
-A line is handed to the system at once, so it outlives a killed process, and reaches the disk before any
+A fill is handed to the system at once, so it outlives a killed process. Every event reaches the disk before a
 viewer sees it. A disk that fails is logged, and never raised into the trading loop.
 """
 
@@ -17,38 +17,41 @@ from bardo_kit.values import Json, encode
 
 log = logging.getLogger("bardo_kit")
 
+BUFFER_BYTES = 64 * 1024
+
 
 class LineFile:
-    """A file of JSON lines that only grows. What could not be written waits for the next `sync`."""
+    """A file of JSON lines that only grows. What could not be written waits for the next `write_out`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.unsynced = False
         self._file = path.open("ab", buffering=0)
-        self._unwritten = b"\n"  # ends a line that a crash may have torn
+        self._unwritten = bytearray(b"\n")  # ends a line that a crash may have torn
         self._failing = False
 
-    def append(self, line: bytes) -> None:
+    def append(self, line: bytes, *, at_once: bool = False) -> None:
         self._unwritten += line + b"\n"
-        self.unsynced = True
-        if not self._failing:
+        if not self._failing and (at_once or len(self._unwritten) > BUFFER_BYTES):
             self.write_out()
 
-    def write_out(self) -> None:
+    def write_out(self) -> bool:
+        """Returns whether nothing is left to write."""
         try:
             while self._unwritten:
-                self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
-            self._failing = self.unsynced = False
+                del self._unwritten[: self._file.write(self._unwritten)]
+            self._failing = False
         except (OSError, ValueError) as error:
             if not self._failing:
                 log.error("cannot write %s, so a restart would lose what follows: %s", self.path, error)
             self._failing = True
+        return not self._failing
 
     def sync(self) -> None:
         with suppress(OSError, ValueError):
             os.fsync(self._file.fileno())
 
     def close(self) -> None:
+        self.write_out()
         self._file.close()
 
 
@@ -109,6 +112,8 @@ class Folder:
 
     def rotate_events(self) -> None:
         """Begins a new file of events, and keeps only the one before it."""
+        if not (self.events.write_out() and self.fills.write_out()):
+            return
         with suppress(OSError):
             path = self.events.path
             self.events.close()

@@ -14,7 +14,7 @@ from bardo_kit import values
 from bardo_kit.agent import Agent
 from bardo_kit.callbacks import Callback, Callbacks
 from bardo_kit.folder import Folder
-from bardo_kit.journal import now_ms
+from bardo_kit.journal import TICK_EVENT, now_ms
 from bardo_kit.orders import Orders
 from bardo_kit.routes import Routes
 from bardo_kit.server import Server
@@ -136,7 +136,7 @@ class Golem:
         with agent.lock:
             agent.journal.tick += 1
             agent.figures, agent.ticked_at, agent.changed = figures, now_ms(), True
-            agent.journal.emit("heartbeat.tick", {})
+            agent.journal.emit(TICK_EVENT, {})
             if agent.halt_read and agent.unconfirmed and not self._bridged:
                 agent.confirm_halt()
 
@@ -163,6 +163,8 @@ class Golem:
         for fill in past:
             with self._agent.lock:
                 self._agent.journal.record_fill(self._completed(fill), announce=False)
+        with self._agent.lock:
+            self._agent.write_out()
 
     def recorded_fill(self, id: str) -> Json | None:
         """The fill that was reported with that id, as it is on the wire."""

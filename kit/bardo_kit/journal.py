@@ -8,7 +8,7 @@ from bardo_kit.folder import Folder, read_lines
 from bardo_kit.values import Json, encode
 
 MAX_FILLS = 250_000  # served, and known by id; the file keeps them all
-FILL_EVENT = "trading.fill"
+FILL_EVENT, TICK_EVENT = "trading.fill", "heartbeat.tick"
 
 
 def now_ms() -> int:
@@ -39,11 +39,12 @@ class Journal:
         }
         line = encode(header | fields)
         buffer.ring.append(Frame(buffer.sequence, tag, line))
-        self._track_prediction(tag, fields)
+        if "prediction_id" in fields:
+            self._track_prediction(tag, fields)
         if self._folder:
-            self._folder.events.append(line)
+            self._folder.events.append(line, at_once=tag != TICK_EVENT)
             self._in_file += 1
-            if self._in_file >= REPLAY_EVENTS and not self._folder.events.unsynced:
+            if self._in_file >= REPLAY_EVENTS:
                 self._folder.rotate_events()
                 self._in_file = 0
         return line
@@ -87,5 +88,5 @@ class Journal:
             buffer.ring.append(Frame(event["sequence"], event["type"], line))
             self._track_prediction(event["type"], event)
             if event["type"] == FILL_EVENT and event["fill_id"] not in self.fills:
-                self._keep_fill(event["fill_id"], line)  # it was killed between its two writes
+                self._keep_fill(event["fill_id"], line)  # it was killed before its second write
         self._in_file = folder.events.path.read_bytes().count(b"}\n")

@@ -21,7 +21,7 @@ Time = float | datetime
 Check = Callable[[Any], Any]
 
 _DECIMAL = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII).fullmatch
-_ENCODE = json.JSONEncoder(separators=(",", ":")).encode
+_ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def encode(body: object) -> bytes:
@@ -30,6 +30,8 @@ def encode(body: object) -> bytes:
 
 def amount(value: Any) -> str:
     """Exact decimal text. A float is taken as it prints, so 0.1 is 0.1."""
+    if type(value) in (float, int) and -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
+        return str(value)
     if isinstance(value, bool) or not isinstance(value, (str, float, int, Decimal, Real)):
         raise TypeError("must be a number or decimal text")
     digits = str(value)
@@ -40,7 +42,7 @@ def amount(value: Any) -> str:
 
 def size(value: Any) -> str:
     digits = amount(value)
-    if float(digits) < 0:
+    if digits[0] == "-" and float(digits):
         raise ValueError("must not be negative; `side` gives the direction")
     return digits
 
@@ -101,7 +103,11 @@ def checked(name: str, check: Check, value: Any) -> Any:
     try:
         return check(value)
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} {error}, not {value!r:.60}") from None
+        raise _named(name, value, error) from None
+
+
+def _named(name: str, value: Any, error: Exception) -> Exception:
+    return type(error)(f"{name} {error}, not {value!r:.60}")
 
 
 class Shape:
@@ -112,23 +118,26 @@ class Shape:
         self._fields = {name: ((renamed or {}).get(name, name), check) for name, check in checks.items()}
 
     def read(self, given: Mapping[str, Any], where: str = "") -> Json:
-        if not isinstance(given, Mapping):
+        if not isinstance(given, (dict, Mapping)):
             raise TypeError(f"{where.rstrip('.')} must be a dict, not {given!r:.60}")
-        record = {}
-        for name, value in given.items():
-            if name not in self._fields:
-                near = get_close_matches(str(name), self._fields, 1) or self._fields
-                raise TypeError(f"{where}{name} is not a field; use {', '.join(near)}")
-            if value is not None:
-                key, check = self._fields[name]
-                record[key] = checked(where + name, check, value)
+        record, fields = {}, self._fields
+        try:
+            for name, value in given.items():
+                key, check = fields[name]
+                if value is not None:
+                    record[key] = check(value)
+        except KeyError:
+            near = get_close_matches(str(name), fields, 1) or fields
+            raise TypeError(f"{where}{name} is not a field; use {', '.join(near)}") from None
+        except (TypeError, ValueError) as error:
+            raise _named(where + name, value, error) from None
         for name in self._required:
             if given.get(name) is None:
                 raise TypeError(f"{where}{name} is required")
         return record
 
     def read_all(self, items: Iterable[Mapping[str, Any]], name: str) -> list[Json]:
-        if isinstance(items, (str, Mapping)) or not isinstance(items, Iterable):
+        if type(items) is not list and (isinstance(items, (str, Mapping)) or not isinstance(items, Iterable)):
             raise TypeError(f"{name} must be a list of dicts, not {items!r:.60}")
         return [self.read(item, f"{name}[{index}].") for index, item in enumerate(items)]
 

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 import msgspec
 from sqlalchemy import URL, Connection, select
@@ -141,12 +141,18 @@ def _written(lines: Iterable[bytes], stream: IO[bytes], table: str) -> Iterator[
         yield line
 
 
+class NoManifest(BadZipFile):
+    """A zip of something else."""
+
+
 class Backup:
     """A backup file that has been read to its end and found whole."""
 
     def __init__(self, archive: ZipFile, path: Path) -> None:
         self._archive = archive
         self.path = path
+        if MANIFEST not in archive.namelist():
+            raise NoManifest
         with archive.open(MANIFEST) as stream:
             written = stream.read(MAX_MANIFEST_BYTES + 1)
         if len(written) > MAX_MANIFEST_BYTES:
@@ -196,16 +202,16 @@ def open_backup(path: Path) -> Iterator[Backup]:
             backup = Backup(ZipFile(file), path)
         # What zipfile raises for a damaged file depends on where the damage is.
         except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError) as error:
-            raise BardoError(f"{path} {_what_it_is(start, error)} Nothing was changed.") from None
+            raise BardoError(f"{path} {_what_it_is(path, start, error)} Nothing was changed.") from None
         yield backup
 
 
-def _what_it_is(start: bytes, error: Exception) -> str:
+def _what_it_is(path: Path, start: bytes, error: Exception) -> str:
     if start.startswith(b"SQLite format 3"):
         return "is a SQLite database. Make a backup of it: bardo backup FILE --database sqlite:///PATH."
     if start.startswith(b"\x1f\x8b"):
         return "is compressed with gzip. Run gunzip on it first."
-    if not start.startswith(b"PK") or MANIFEST in str(error):
+    if not start.startswith(b"PK") or isinstance(error, NoManifest):
         return "is not a Bardo backup. Name the file that `bardo backup` wrote, as it was written."
-    why = "it has no end" if "not a zip file" in str(error) else str(error)[:200]
+    why = str(error)[:200] if is_zipfile(path) else "it has no end"
     return f"is cut short or damaged ({why}). Copy it again, or use another backup."
