@@ -73,11 +73,17 @@ def parse_limit(text: str, decimals: int = 36) -> int:
     return units
 
 
+class SecretPasted(ValueError):
+    """What was given as an address looks like a key or a seed phrase."""
+
+
 def parse_address(text: str) -> str:
     """Raises `ValueError`, which never quotes the text: it may be a key pasted by mistake."""
     text = text.strip()
     if re.search(r"[0-9a-fA-F]{64}", text) or len(text.split()) >= 12:
-        raise ValueError("That looks like a private key or a seed phrase. It was not kept. Give the address.")
+        raise SecretPasted(
+            "That looks like a private key or a seed phrase. It was not kept. Give the address."
+        )
     if not re.fullmatch(r"0[xX][0-9a-fA-F]{40}", text) or not int(text, 16):
         raise ValueError("An address is 0x and 40 hexadecimal digits, not all zero.")
     return f"0x{text[2:]}"

@@ -7,6 +7,7 @@ from golem.extension.dreams import Branch, Crystal, Dream, DreamLine, Fragment, 
 from golem.extension.values import Feeling, Ref
 from golem.queries import Query
 from golem.state import DreamCycle, GolemState, Knowledge, Trade
+from golem.text import fold
 
 ONSET: Final = "hypnagogic_onset"
 NREM: Final = "nrem"
@@ -18,6 +19,7 @@ PHASES: Final = (ONSET, NREM, REM, INTEGRATION, RETURN)
 DEAD_BOOST: Final = 1.2
 FRAGMENT_WORDS: Final = 6
 MAX_DISTANCE_TEXTS: Final = 64
+_DREAM_SOURCES: Final = frozenset({"dream", "dreams", "dreaming", "dreamed", "dream_cycle"})
 _ROOT: Final = "real"
 
 
@@ -142,7 +144,7 @@ def _crystals(cycle: DreamCycle, knowledge: Sequence[Knowledge]) -> tuple[Crysta
         )
         for known in sorted(knowledge, key=lambda known: known.at)
         if known.summary and known.confidence is not None and known.at >= cycle.at
-        if "dream" in f"{known.provenance or known.source or 'dream'}".lower()
+        if fold(known.provenance or known.source or "dream") in _DREAM_SOURCES
     )
 
 

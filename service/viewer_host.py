@@ -6,12 +6,13 @@ from typing import Any, TypeVar, cast
 from golem.absence import Since
 from golem.alerts import AlertOrder, ChannelKind, MyAlerts, MySetup
 from golem.custody import MyCustody, WalletOrder
+from golem.extension.soma import ExitPosition
 from golem.flags import Flag, MyFlags
 from golem.fleet import MyFleet
 from golem.hermes.talk import Question, Response
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
-from golem.receipts import Receipt
+from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey, GolemView, Listing
 from service.accounts.caller import Caller
 from service.runtime import Runtime
@@ -21,6 +22,8 @@ from service.watchdog.orders import carry_out
 T = TypeVar("T")
 
 _NOT_FOUND: Answer[Any] = Answer(Status.FAILED, error="That Golem was not found.")
+
+EXIT_SECONDS = 10.0  # the viewer is told that a position is closed, not just that it was asked for
 
 
 class ViewerHost:
@@ -77,7 +80,10 @@ class ViewerHost:
             return await self._runtime.wallets.send(self._caller, key, order)
         if isinstance(order, Flag):
             return await self._runtime.flags.send(self._caller, key, order)
-        return await self._runtime.commands.send(self._caller, key, order)
+        receipt = await self._runtime.commands.send(self._caller, key, order)
+        if isinstance(order, ExitPosition) and receipt.outcome is Outcome.ACCEPTED:
+            return await self._runtime.commands.confirmation(self._caller, receipt, EXIT_SECONDS)
+        return receipt
 
     def ask(self, question: Question) -> AsyncGenerator[Response]:
         from service.hermes.hermes import respond  # not before someone asks

@@ -3,8 +3,9 @@
 from typing import Final
 
 from app.canvas import inks
+from golem.extension.soma import ExitPosition
 from golem.orders import Halt
-from golem.receipts import Outcome, Receipt
+from golem.receipts import TAKEN, Outcome, Receipt
 
 OUTCOME_INKS: Final = {
     Outcome.ACCEPTED: inks.SUCCESS,
@@ -16,13 +17,20 @@ OUTCOME_INKS: Final = {
 
 
 def went_wrong(receipt: Receipt) -> bool:
-    return receipt.outcome not in (Outcome.ACCEPTED, Outcome.QUEUED)
+    return receipt.outcome not in TAKEN or receipt.lapsed
 
 
 def describe(receipt: Receipt) -> str:
-    detail = receipt.reason or receipt.evidence
-    what = f"{receipt.kind} {receipt.outcome}"
+    detail = detail_of(receipt)
+    what = f"{receipt.kind} {receipt.lapse or receipt.outcome}"
     if receipt.kind == Halt.kind and not went_wrong(receipt):
         what = "halted" if receipt.confirmed else "halt sent"
+    elif receipt.kind == ExitPosition.kind and receipt.outcome is Outcome.ACCEPTED:
+        what = "position closed" if receipt.confirmed else "exit sent, and the position is not closed yet"
     line = f"{receipt.golem}: {what}" + (f" ({receipt.id})" if receipt.id else "")
     return f"{line}. {detail}" if detail else line
+
+
+def detail_of(receipt: Receipt) -> str | None:
+    """The Golem's answer, unless later evidence says that the order has not worked."""
+    return (not receipt.confirmed and receipt.evidence) or receipt.reason or receipt.evidence

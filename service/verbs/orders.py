@@ -1,4 +1,4 @@
-"""steer, followup, halt, resume, wake, cancel, spawn"""
+"""steer, followup, halt, resume, wake, cancel, exit, spawn"""
 
 import asyncio
 import re
@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from golem.extension.fate import SpawnSuccessor
+from golem.extension.soma import ExitPosition
 from golem.orders import (
     MAX_TEXT_CHARS,
     CancelPermit,
@@ -28,6 +29,7 @@ from service.verbs.choosing import chosen
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
 
 EVIDENCE_SECONDS = 8
+EXIT_SECONDS = 30
 LOOKUP_SECONDS = 1.5
 NOT_STORED = (
     "The halt went out, but the database did not take it, so Bardo may not watch that it holds. "
@@ -184,6 +186,28 @@ async def cancel(
     """
     call.core.access.resolve(call.caller, golem)
     return await _order(call, [golem], CancelPermit(permit), wait, request_id)
+
+
+async def exit_position(
+    call: Call, golem: str, position: str, /, *, wait: float = EXIT_SECONDS, request_id: str | None = None
+) -> int:
+    """Close one position at market, and wait until the Golem says that it is closed.
+
+    It exits with 3 if the Golem took the order and has not said so yet.
+
+    Parameters
+    ----------
+    golem
+        NAME, or OWNER/NAME.
+    position
+        The position's id, as the app shows it.
+    wait
+        How long to wait for evidence. Default: 30.
+    request_id
+        Your own name for this command. Repeating it returns the first receipt and sends nothing.
+    """
+    call.core.access.resolve(call.caller, golem)
+    return await _order(call, [golem], ExitPosition(position_id=position), wait, request_id)
 
 
 async def spawn(

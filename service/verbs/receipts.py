@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
+from golem.extension.soma import ExitPosition
 from golem.orders import Halt
 from golem.receipts import Message, Outcome, Receipt
 from service.commands.layer import Commands, without_server
@@ -11,6 +12,7 @@ from service.errors import Exit, UsageError
 from service.verbs.call import Call
 
 MAX_WAIT_SECONDS = 600
+_NEED_EVIDENCE = (Halt.kind, ExitPosition.kind)
 
 
 async def show(call: Call, id: str, /, *, wait: float = 0) -> int:
@@ -80,7 +82,7 @@ def line(receipt: Receipt, name_width: int = 0) -> str:
 def exit_code(receipts: Sequence[Receipt]) -> Exit:
     not_done = [one for one in receipts if one.outcome in (Outcome.REFUSED, Outcome.HELD)]
     for receipt in receipts:
-        unproven_halt = receipt.kind == Halt.kind and not receipt.confirmed and receipt not in not_done
-        if receipt.outcome is Outcome.UNKNOWN or unproven_halt:
+        unproven = receipt.kind in _NEED_EVIDENCE and not receipt.confirmed and receipt not in not_done
+        if receipt.outcome is Outcome.UNKNOWN or unproven:
             return Exit.UNKNOWN
     return Exit.FAILED if not_done else Exit.DONE

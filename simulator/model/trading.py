@@ -210,6 +210,7 @@ def execute(golem: Golem, intent: Intent, permit: Permit | None) -> Trade:
 
 def _report(golem: Golem, trade: Trade, position: Position) -> None:
     vault = "0x" + hashlib.sha256(trade.protocol.encode()).hexdigest()[:40]
+    effect = "opens" if trade.pnl is None or trade.action == "rebalance" else "reduces"
     if trade.action == "liquidation":
         golem.emit(
             "trading.position_liquidated",
@@ -226,6 +227,7 @@ def _report(golem: Golem, trade: Trade, position: Position) -> None:
         golem.emit(
             "trading.lp_rebalanced",
             tx_hash=trade.tx_hash,
+            effect=effect,
             pool=f"{trade.asset}/USDC",
             old_lower_tick=old[0],
             old_upper_tick=old[1],
@@ -238,6 +240,7 @@ def _report(golem: Golem, trade: Trade, position: Position) -> None:
         golem.emit(
             "trading.vault_deposit",
             tx_hash=trade.tx_hash,
+            effect=effect,
             vault_address=vault,
             asset_amount=trade.usd,
             shares_received=trade.units,
@@ -246,6 +249,7 @@ def _report(golem: Golem, trade: Trade, position: Position) -> None:
         golem.emit(
             "trading.vault_withdrawal",
             tx_hash=trade.tx_hash,
+            effect=effect,
             vault_address=vault,
             shares_burned=trade.units if trade.action == "withdraw" else 0.0,
             assets_received=trade.usd,
@@ -255,6 +259,7 @@ def _report(golem: Golem, trade: Trade, position: Position) -> None:
         golem.emit(
             "trading.swap_executed",
             tx_hash=trade.tx_hash,
+            effect=effect,
             pair=f"{trade.asset}/USDC",
             side=trade.action,
             amount_in=paid,

@@ -5,7 +5,7 @@ from app.canvas.canvas import DASHED, ROUNDED, Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.canvas.text import width_of, wrap
-from app.panes.receipts import OUTCOME_INKS, went_wrong
+from app.panes.receipts import OUTCOME_INKS, detail_of, went_wrong
 from app.panes.scene import Scene
 from golem.orders import FollowUp, Halt, Steer
 from golem.receipts import Message, Outcome
@@ -28,13 +28,15 @@ def _outcome(message: Message, width: int) -> list[Span]:
         receipt.outcome is Outcome.QUEUED and width > 42
     )
     spans = [Span(word, OUTCOME_INKS[receipt.outcome], BOLD)]
-    if receipt.kind == Halt.kind and not went_wrong(receipt):
+    if receipt.lapse:
+        spans = [Span(receipt.lapse, inks.ALARM, BOLD)]
+    elif receipt.kind == Halt.kind and not went_wrong(receipt):
         spans = [Span("halted", inks.SUCCESS, BOLD) if receipt.confirmed else Span("halt sent", inks.WARNING)]
     elif receipt.confirmed:
         spans.append(Span(", confirmed", inks.SUCCESS))
     elif receipt.confirmed is False and receipt.outcome is Outcome.ACCEPTED:
         spans.append(Span(", unconfirmed", inks.WARNING))
-    return [*spans, Span(f" {receipt.id}", inks.LABEL)]
+    return [*spans, Span(f" {receipt.id}", inks.LABEL)] if receipt.id else spans
 
 
 def order_bubble(message: Message, width: int, canvas: Canvas, scene: Scene) -> Canvas:
@@ -49,7 +51,7 @@ def order_bubble(message: Message, width: int, canvas: Canvas, scene: Scene) -> 
     foot = [Span(" "), *_outcome(message, width), Span(" ")]
     queued = receipt is not None and receipt.outcome is Outcome.QUEUED
     lines = [Span(line, inks.LABEL if queued else inks.BONE) for line in wrap(message.text, width - 4)]
-    if detail := receipt and (receipt.reason or receipt.evidence):
+    if detail := receipt and detail_of(receipt):
         lines += [Span(line, inks.TEXT, ITALIC) for line in wrap(f"↳ {detail}", width - 4)]
     widest = max(spans_width(head), spans_width(foot), *(width_of(line.text) for line in lines))
     bubble = Canvas.blank(min(widest + 4, canvas.width), len(lines) + 2)

@@ -10,6 +10,7 @@ from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Modal
+from app.screens.command.orders import halt_status, stranger_of
 from app.screens.fate import graveyard_recap
 from app.screens.fate.dying_phases import draw_phase_list, vigil
 from app.widgets.bars import bar
@@ -17,21 +18,50 @@ from golem.extension.command import Control, Sessions
 from golem.extension.dreams import DreamById
 from golem.orders import Halt
 from golem.receipts import Outcome
+from golem.state.kinds import is_agent
 from golem.values import Mode
 from golem.view import Trading
 
 
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
+
+
 def _trading(scene: Scene) -> tuple[Span, str]:
-    receipts = (each.receipt for each in reversed(scene.conversation) if each.receipt)
-    proof = next((each.evidence for each in receipts if each.kind == Halt.kind and each.confirmed), None)
+    """The word for it, and the evidence."""
+    breach, own_reason = halt_status(scene).breach, scene.state.control.reason
     match scene.trading:
         case Trading.HALTED:
+            receipts = (each.receipt for each in reversed(scene.conversation) if each.receipt)
+            proof = next((each.evidence for each in receipts if each.kind == Halt.kind), None)
+            if halt_status(scene).sent_at is None:
+                return Span(
+                    "■ HALTED", inks.ALARM, BOLD
+                ), f"By its own word: {own_reason or 'no halt of ours stands'}."
             return Span("■ HALTED", inks.ALARM, BOLD), f"Confirmed: {proof or 'on its own evidence'}."
+        case Trading.STOPPED:
+            why = f" It says: {own_reason}" if own_reason else ""
+            return Span("■ STOPPED", inks.ALARM, BOLD), f"Its loop is not running, so its stops are off.{why}"
         case Trading.HALT_SENT:
-            return Span("□ HALT SENT", inks.WARNING, BOLD), "No evidence yet. It may still be trading."
+            doubt = _sentence(breach.detail) if breach else "No evidence yet."
+            return Span("□ HALT SENT", inks.WARNING, BOLD), f"{doubt} It may still be trading."
+        case Trading.ACTIVE if breach:
+            return Span("▲ NOT HALTED", inks.ALARM, BOLD), _sentence(breach.detail)
         case Trading.ACTIVE if scene.live:
             return Span("▸ TRADING", inks.SUCCESS, BOLD), ""
     return Span("? UNKNOWN", inks.LABEL, BOLD), "We can't tell if it trades. A halt is still tried."
+
+
+def _notes(scene: Scene) -> Iterator[Span]:
+    """What else an operator must know before the next order."""
+    status = halt_status(scene)
+    if stranger := stranger_of(scene):
+        yield Span(f"Another Golem answers at its address: {stranger}.", inks.ALARM)
+    if status.sent_at is not None:
+        by = f" by {status.by}" if status.by else ""
+        yield Span(f"A halt{by} stands since {scene.time(status.sent_at)}. R lifts it.", inks.TEXT)
+    elif is_agent(scene.state) and scene.trading is Trading.ACTIVE:
+        yield Span("A halt stops new positions. Its exits and stop-losses go on.", inks.TEXT)
 
 
 def _heading(canvas: Canvas, word: str, ink: Ink, aside: str) -> None:
@@ -55,7 +85,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     state = scene.state
     if state.mode is Mode.DEAD:
         _heading(canvas, "† DEAD", inks.LABEL, scene.time(state.death.died_at))
-        canvas.prose(2, "It takes no orders. Enter opens its recap, and :spawn gives it a successor.")
+        canvas.prose(2, "Only a halt is still tried. Enter opens its recap, and :spawn gives it a successor.")
         return
     if state.mode is Mode.DYING:
         _heading(canvas, "† DYING", inks.ALARM, words.word(state.death.cause))
@@ -72,6 +102,8 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     queued = sum(bool(m.receipt and m.receipt.outcome is Outcome.QUEUED) for m in scene.conversation)
     _heading(canvas, word.text, word.ink, f"{queued} queued" if queued else f"you: {scene.golem.role.label}")
     y = canvas.prose(1, evidence, inks.BRIGHT) if evidence else 1
+    for note in _notes(scene):
+        y = canvas.prose(y, note.text, note.ink)
     if helm := scene.read(Control()).value:
         canvas.prose(y, helm.strategy, inks.TEXT, ITALIC)
     elif family := state.identity.strategy_family:
@@ -85,8 +117,11 @@ def _details(scene: Scene) -> Iterator[Block]:
     if evidence:
         yield Fact("Evidence", evidence)
     yield Fact("Your role", scene.golem.role.label)
-    yield Heading("Strategy")
-    yield Prose(helm.strategy if helm else scene.unreported("its strategy in words").headline, inks.BRIGHT)
+    yield from (Prose(note.text, note.ink) for note in _notes(scene))
+    if (helm and helm.strategy) or not is_agent(scene.state):
+        yield Heading("Strategy")
+        said = helm.strategy if helm else scene.unreported("its strategy in words").headline
+        yield Prose(said, inks.BRIGHT)
     if helm and helm.followups:
         yield Heading("Waiting for its next decision")
         yield from (Prose(f"· {waiting.text}") for waiting in helm.followups)

@@ -11,18 +11,20 @@ from app.panes.fields import TextField
 from app.panes.forms import form
 from app.panes.pane import Run
 from app.panes.receipts import describe, went_wrong
-from app.panes.scene import Scene
+from app.panes.scene import NOTHING, Scene
 from app.panes.specs import Command, CommandError
 from app.screens.alerts.thresholds import set_alert
 from golem.alerts import SetThreshold
+from golem.extension.base import Action, Discovery
 from golem.extension.command import AdjustStrategy
 from golem.extension.dreams import ForceDream
 from golem.extension.fate import Dissolve, Kill
 from golem.orders import Halt, Order, Resume, Wake
 from golem.receipts import Outcome, Receipt
 from golem.state import Urgency
+from golem.state.kinds import Money, is_agent
 from golem.values import Mode
-from golem.view import Trading
+from golem.view import HaltStatus, Trading
 
 
 def ask_and_send(scene: Scene, title: str, effect: str, order: Order) -> None:
@@ -40,18 +42,44 @@ def ask_and_send(scene: Scene, title: str, effect: str, order: Order) -> None:
         confirm(scene, title, effect, lambda _: desk.send(golem, order, answered))
 
 
+def halt_status(scene: Scene) -> HaltStatus:
+    host, key = scene.host, scene.golem.key
+    return scene.watch("halt", lambda: (host.view(key) or NOTHING).halt)
+
+
+def stranger_of(scene: Scene) -> str | None:
+    host, key = scene.host, scene.golem.key
+    return scene.watch("stranger", lambda: (host.view(key) or NOTHING).stranger)
+
+
 def halt(scene: Scene) -> None:
     name = scene.golem.name
-    effect = f"{name} will stop trading and drop its pending permits. Its positions stay open."
-    if scene.state.mode is Mode.DREAMING:
+    effect = f"{name} will open no new position until it is resumed. Its positions stay open"
+    if is_agent(scene.state):
+        effect += ", and its exits and stop-losses go on."
+    else:
+        effect += ", and it drops its pending permits."
+    if stranger := stranger_of(scene):
+        other = f"Another Golem answers at the address of {name}: it says that it is {stranger}."
+        ask_and_send(scene, "Halt another Golem", f"{other} Halt that one?", Halt(wake=True, force=True))
+    elif scene.state.mode is Mode.DEAD:
+        ask_and_send(scene, "Halt", f"{name} has died. A halt is tried in case it runs again.", Halt())
+    elif scene.state.mode is Mode.DREAMING:
         asleep = f"{name} is dreaming and would not hear a halt. Wake it first?"
         ask_and_send(scene, "Wake, then halt", f"{asleep} Then {effect}", Halt(wake=True))
+    elif scene.trading is Trading.STOPPED:
+        kept = f"{name} is stopped, and stays so. The halt is kept for when it runs again."
+        ask_and_send(scene, "Halt", kept, Halt())
     else:
         ask_and_send(scene, "Halt", effect, Halt())
 
 
 def resume(scene: Scene) -> None:
-    ask_and_send(scene, "Resume", f"{scene.golem.name} will trade again, with its own money.", Resume())
+    money = Money.of(scene.golem.simulated, scene.state.paper).label or "real"
+    effect = f"{scene.golem.name} will trade again, with {money} money."
+    if scene.trading is Trading.STOPPED:
+        effect += " It is stopped: once it runs, it may at once close positions that are past their stops."
+    ask_and_send(scene, "Resume", effect, Resume())
 
 
 def wake(scene: Scene, before: str = "") -> None:
@@ -94,12 +122,13 @@ def _unless_awake(scene: Scene) -> str | None:
 
 
 def _not_halted(scene: Scene) -> str | None:
-    return "not halted" if scene.trading is Trading.ACTIVE else _unless_awake(scene)
+    is_free = scene.trading is Trading.ACTIVE and halt_status(scene).sent_at is None
+    return "not halted" if is_free else _unless_awake(scene)
 
 
 # fmt: off
 QUICK_ACTIONS: Final = (
-    QuickAction("halt", "H", "■", "Halt", "Stop its trading", Halt, halt, inks.ALARM,
+    QuickAction("halt", "H", "■", "Halt", "Open no new position", Halt, halt, inks.ALARM,
                 lambda scene: "halted" if scene.trading is Trading.HALTED else None),
     QuickAction("resume", "R", "▸", "Resume", "Let it trade again", Resume, resume, inks.SUCCESS,
                 _not_halted),
@@ -118,3 +147,15 @@ QUICK_ACTIONS: Final = (
                 lambda scene: "no command" if scene.extended is False else None),
 )
 # fmt: on
+
+
+def fitting(scene: Scene) -> tuple[QuickAction, ...]:
+    """The quick actions, less those that mean nothing to an agent that only trades."""
+    if not is_agent(scene.state):
+        return QUICK_ACTIONS
+    offer = scene.read(Discovery()).value
+
+    def fits(order: type[Order]) -> bool:
+        return bool(offer and offer.obeys(order)) if issubclass(order, Action) else order is not Wake
+
+    return tuple(action for action in QUICK_ACTIONS if fits(action.order))

@@ -15,9 +15,10 @@ from golem.orders import Halt, Order
 def ask(
     scene: Scene, members: Sequence[Member], order: Order, sent: Callable[[], object] = lambda: None
 ) -> None:
-    living = [member.listing for member in members if not member.dead]
-    targets = [listing for listing in living if listing.role >= order.role]
-    barred = [listing for listing in living if listing.role < order.role]
+    # A halt is tried on the dead too, in case one runs again.
+    chosen = [member.listing for member in members if isinstance(order, Halt) or not member.dead]
+    targets = [listing for listing in chosen if listing.role >= order.role]
+    barred = [listing for listing in chosen if listing.role < order.role]
     if not targets:
         why = f"that needs the {order.role.label} role" if barred else "no living Golem is chosen"
         raise CommandError(f"Nothing was sent: {why}.")

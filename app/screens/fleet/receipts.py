@@ -38,6 +38,10 @@ def _outcome(line: Line, _: Scene) -> Span:
         return Span("◌ sending", inks.LABEL)
     if line.progress is Progress.CONFIRMED:
         return Span("● halted" if receipt.kind == Halt.kind else "● resumed", inks.SUCCESS, BOLD)
+    if line.progress is Progress.DEAD:
+        return Span("† dead", inks.LABEL)
+    if receipt.lapse:
+        return Span(f"× {receipt.lapse}", inks.ALARM, BOLD)
     if went_wrong(receipt):
         return Span(f"× {receipt.outcome}", OUTCOME_INKS[receipt.outcome], BOLD)
     return (
@@ -90,13 +94,18 @@ class Receipts(Table[Line]):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         lines, scene.dates_itself = self.items(scene), True
-        failed, waiting, confirmed = (sum(line.progress is one for line in lines) for one in Progress)
-        whole = confirmed == len(lines)
+        failed, waiting, confirmed, dead = (sum(line.progress is one for line in lines) for one in Progress)
+        whole = confirmed == len(lines) - dead
         canvas.line(
             0,
-            Span(f"{confirmed:,} of {len(lines):,} confirmed", inks.SUCCESS if whole else inks.BONE, BOLD),
+            Span(
+                f"{confirmed:,} of {len(lines) - dead:,} confirmed",
+                inks.SUCCESS if whole else inks.BONE,
+                BOLD,
+            ),
             Span(f"   {waiting:,} awaited" * bool(waiting), inks.LABEL),
             Span(f"   {failed:,} not confirmed" * bool(failed), inks.ALARM, BOLD),
+            Span(f"   {dead:,} dead" * bool(dead), inks.LABEL),
         )
         if failed:
             scene.footnote = (Span("r retries only those", inks.BONE),)

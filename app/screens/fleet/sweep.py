@@ -14,7 +14,8 @@ from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
 from golem.receipts import Receipt
 from golem.state import Urgency
-from golem.view import GolemKey, Listing
+from golem.values import Mode
+from golem.view import GolemKey, GolemView, Listing
 
 EVIDENCE_SECONDS: Final = 8.0
 
@@ -23,13 +24,14 @@ class Progress(IntEnum):
     FAILED = 0
     WAITING = 1
     CONFIRMED = 2
+    DEAD = 3  # it was tried, and nothing was there
 
 
 @dataclass
 class Errand:
     listing: Listing
     name: str
-    sent_at: float
+    was_dead: bool
     receipt: Receipt | None = None
     answered_at: float | None = None  # when its receipt was first shown
 
@@ -37,22 +39,20 @@ class Errand:
         """Evidence comes after the receipt, by way of the Golem's conversation."""
         if self.receipt is None:
             return Progress.WAITING
-        if not self.receipt.confirmed:
-            self.receipt = self._stored(self.receipt, scene)
+        view = scene.view_of(self.listing.key)
+        self.receipt = _latest(self.receipt, view)
         if self.receipt.confirmed:
             return Progress.CONFIRMED
+        if self.was_dead and went_wrong(self.receipt):
+            return Progress.DEAD
         self.answered_at = self.answered_at or scene.now
         patient = not went_wrong(self.receipt) and scene.now - self.answered_at < EVIDENCE_SECONDS
         return Progress.WAITING if patient else Progress.FAILED
 
-    def _stored(self, ours: Receipt, scene: Scene) -> Receipt:
-        """One that the store was slow to take came without an id, and is known by its sender and time."""
-        for message in reversed(scene.view_of(self.listing.key).conversation):
-            if (stored := message.receipt) and not message.sending and stored.kind == ours.kind:
-                is_late = not ours.id and message.author == scene.host.user and message.at >= self.sent_at
-                if stored.id == ours.id or is_late:
-                    return stored
-        return ours
+
+def _latest(ours: Receipt, view: GolemView) -> Receipt:
+    settled = (message.receipt for message in reversed(view.conversation) if not message.sending)
+    return next((one for one in settled if one and ours.wire_id and one.wire_id == ours.wire_id), ours)
 
 
 @dataclass
@@ -69,12 +69,13 @@ class Sweep:
 
     def send(self, targets: Sequence[Listing], scene: Scene) -> None:
         for listing in targets:
-            errand = self.errands[listing.key] = Errand(listing, name_of(listing, scene), scene.now)
+            dead = scene.view_of(listing.key).state.mode is Mode.DEAD
+            errand = self.errands[listing.key] = Errand(listing, name_of(listing, scene), dead)
             scene.desk.send(listing, self.order, partial(self._answered, errand, scene.desk))
 
     def _answered(self, errand: Errand, desk: Desk, receipt: Receipt) -> None:
         errand.receipt = receipt
-        if went_wrong(receipt) and not (self.modal and desk.is_open(self.modal)):
+        if went_wrong(receipt) and not errand.was_dead and not (self.modal and desk.is_open(self.modal)):
             desk.toast(
                 f"A Golem did not take your {receipt.kind}. :receipts shows which.", Urgency.HIGH, bad=True
             )

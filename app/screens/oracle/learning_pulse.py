@@ -107,8 +107,6 @@ class Movers(Listed[Scores]):
 def _mark(entry: Entry) -> Span:
     if entry.type == "oracle.promotion":
         return Span("●", inks.GOLD)
-    if "miss" in str(entry.fields.get("last_result")):
-        return Span("✗", inks.ROSE_BRIGHT)
     marks: dict[object, Span] = {1: Span("✓", inks.SUCCESS), 9: Span("◇", inks.DREAM_BRIGHT)}
     return marks.get(entry.fields.get("loop_id"), Span("·", inks.LABEL))
 

@@ -127,7 +127,7 @@ class CustodyForm(_Form):
             order = custody.ChooseCustody(self._mode, typed and custody.parse_address(typed))
         except ValueError as error:
             self._refusal = str(error)
-            if "private key" in self._refusal:
+            if isinstance(error, custody.SecretPasted):
                 self._address.editor.set("")
             return
         modal, held = scene.desk.topmost(), _held(scene)
