@@ -1,16 +1,20 @@
 """What the watchdog tells a user, and what a user can ask of it."""
 
 from collections import Counter
+from decimal import Decimal
 from enum import IntEnum, StrEnum
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from golem.extension.soma import Holdings, Position
+from golem.amounts import format_amount
+from golem.extension.soma import Holdings
 from golem.orders import Order
 from golem.queries import Query
 from golem.roles import Role
-from golem.state import GolemState, Phase
+from golem.state import GolemState, Phase, Position
+from golem.state.parts import USDC
 from golem.view import GolemKey
 
 LOW_CREDIT_HOURS: Final = 24
@@ -56,6 +60,9 @@ class Topic(StrEnum):
     SUMMARY = "summary"
 
 
+# These are only ever news, which is told once and never open.
+NEWS: Final = frozenset({Topic.TRADE, Topic.CLADE, Topic.REPLICANT, Topic.ACHIEVEMENT, Topic.SUMMARY})
+
 TOPIC_HELP: Final = {
     Topic.SILENCE: "It is connected, but has missed three ticks",
     Topic.LINK: "Its link is lost",
@@ -91,6 +98,7 @@ class Alert(Struct, frozen=True, kw_only=True):
     title: str  # one line, which names the Golems
     detail: str = ""
     simulated: bool = False
+    paper: bool = False
     opened_at: float
     told_at: float  # moves on with each repeat
     closed_at: float | None = None
@@ -124,6 +132,7 @@ class MyAlerts(Query[Alerts], frozen=True):
 
 class Metric(StrEnum):
     NAV = "nav"
+    CASH = "cash"
     PNL = "pnl"
     BALANCE = "balance"
     RUNWAY = "runway"
@@ -137,15 +146,59 @@ class Metric(StrEnum):
         return self in (Metric.VALUE, Metric.PROFIT, Metric.HEALTH)
 
     @property
+    def rests_on_prices(self) -> bool:
+        return self.of_position or self in (Metric.NAV, Metric.PNL)
+
+    @property
     def label(self) -> str:
         return {Metric.NAV: "NAV", Metric.PNL: "24-hour P&L"}.get(self, self.value)
 
-    @property
-    def unit(self) -> str:
-        return {Metric.RUNWAY: "hours", Metric.VITALITY: "%", Metric.HEALTH: ""}.get(self, "USDC")
+    def unit_in(self, state: GolemState) -> str | None:
+        """The unit of a Golem's money. None if this is no money, or it has yet to say."""
+        if self in (Metric.RUNWAY, Metric.VITALITY, Metric.HEALTH):
+            return None
+        worth = state.performance.worth
+        return USDC if self is Metric.BALANCE else worth.unit if worth else None
 
-    def show(self, value: float) -> str:
-        return f"{value:z,.2f} {self.unit}".replace(" %", "%").strip()
+    def time_in(self, state: GolemState) -> float | None:
+        """When a figure of the Golem itself was last true."""
+        worth = state.performance.worth
+        return {
+            Metric.NAV: worth.at if worth else None,
+            Metric.CASH: state.performance.time_of("cash"),
+            Metric.PNL: state.performance.time_of("pnl_24h"),
+            Metric.BALANCE: state.economic.time_of("balance_usdc"),
+            Metric.RUNWAY: state.economic.at or state.vitality.at,
+            Metric.VITALITY: state.vitality.time_of("composite"),
+        }[self]
+
+
+class PositionFigures(NamedTuple):
+    name: str
+    value: float | Decimal | None
+    profit: float | Decimal | None
+    health: float | None
+
+
+def position_id(held: Position) -> str:
+    """Its own id, or else the words by which a stored threshold and a steer name it."""
+    since = "" if held.entry_tick is None else f"from tick {held.entry_tick}"
+    return held.id or " ".join(filter(None, (held.protocol, held.position_type, since))) or "unnamed"
+
+
+def positions_of(state: GolemState, held: Holdings | None) -> dict[str, PositionFigures]:
+    """By id: those of its portfolio if that is given, and otherwise those of its snapshot."""
+    if held:
+        return {p.id: PositionFigures(p.name, p.value_usd, p.pnl_usd, p.health) for p in held.positions}
+    return {
+        position_id(p): PositionFigures(
+            p.asset or position_id(p),
+            p.value_usdc if p.value is None else p.value,
+            p.pnl_usdc if p.pnl is None else p.pnl,
+            None,
+        )
+        for p in state.performance.positions or ()
+    }
 
 
 class Rule(Struct, frozen=True, kw_only=True):
@@ -154,32 +207,44 @@ class Rule(Struct, frozen=True, kw_only=True):
     limit: float
     position: str | None = None
     critical: bool = False
+    unit: str | None = None  # of a limit in money; None stands for whichever its Golem counts in
+
+    def in_unit_of(self, state: GolemState) -> Self:
+        return self if self.unit else replace(self, unit=self.metric.unit_in(state))
 
     def is_crossed(self, value: float, margin: float = 0.0) -> bool:
         return value < self.limit + margin if self.side == "below" else value > self.limit - margin
 
-    def position_in(self, held: Holdings | None) -> Position | None:
-        return next((one for one in held.positions if one.id == self.position), None) if held else None
+    def position_in(self, state: GolemState, held: Holdings | None) -> PositionFigures | None:
+        return positions_of(state, held).get(self.position) if self.position else None
 
     def reading(self, state: GolemState, held: Holdings | None) -> float | None:
+        """None if it is unknown, or in another unit than the limit."""
+        if self.unit and self.metric.unit_in(state) not in (None, self.unit):
+            return None
+        value: float | Decimal | None
         if self.metric.of_position:
-            if (found := self.position_in(held)) is None:
-                return None
-            return {Metric.VALUE: found.value_usd, Metric.PROFIT: found.pnl_usd}.get(
-                self.metric, found.health
-            )
-        vitality = state.vitality.composite
-        return {
-            Metric.NAV: state.performance.nav_usdc,
-            Metric.PNL: state.performance.pnl_24h,
-            Metric.BALANCE: state.economic.balance_usdc,
-            Metric.RUNWAY: state.runway_hours,
-            Metric.VITALITY: None if vitality is None else 100 * vitality,
-        }[self.metric]
+            found = self.position_in(state, held)
+            value = getattr(found, self.metric) if found else None
+        else:
+            vitality, worth = state.vitality.composite, state.performance.worth
+            value = {
+                Metric.NAV: worth.amount if worth else None,
+                Metric.CASH: state.performance.cash,
+                Metric.PNL: state.performance.pnl_24h,
+                Metric.BALANCE: state.economic.balance_usdc,
+                Metric.RUNWAY: state.runway_hours,
+                Metric.VITALITY: None if vitality is None else 100 * vitality,
+            }[self.metric]
+        return None if value is None else float(value)
+
+    def show(self, value: float) -> str:
+        suffix = {Metric.RUNWAY: " hours", Metric.VITALITY: "%", Metric.HEALTH: ""}.get(self.metric)
+        return format_amount(value, self.unit) if suffix is None else f"{value:z,.2f}{suffix}"
 
     def __str__(self) -> str:
         of = f" of {self.position}" if self.position else ""
-        return f"{self.metric.label}{of} {self.side} {self.metric.show(self.limit)}"
+        return f"{self.metric.label}{of} {self.side} {self.show(self.limit)}"
 
 
 class Threshold(Struct, frozen=True, kw_only=True):

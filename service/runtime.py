@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from app.frames.clock import Clock
 from service.bookmarks import Bookmarks
@@ -20,6 +21,8 @@ from service.signin.porter import Lodge
 from service.tasks import Tasks
 from service.wallet.wallets import Wallets
 from service.watchdog.board import Board
+from service.watchdog.halts import accept_breach
+from service.watchdog.saving import save
 from service.watchdog.watchdog import Watchdog
 
 
@@ -54,20 +57,24 @@ async def open_runtime(
         await leases.join()
 
         pool = Pool(core, timing=timing or Timing(), leases=leases)
+        watchdog = Watchdog(board, pool)
+        stack.push_async_callback(watchdog.close)
         stack.push_async_callback(pool.stop)
         await pool.start()
+        watchdog.see_all()
 
         clock = Clock(must_wait=lambda: core.database.queue.is_dragging)
         commands = Commands(core, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()
 
-        watchdog = Watchdog(board, pool)
+        board.on_acknowledged(partial(accept_breach, commands.accept))
         stack.push_async_callback(watchdog.stop)
         watchdog.start()
 
         async def put_in_order() -> None:
             await watchdog.round()
+            await save(board)
             await pool.flush()
 
         leases.start(watchdog.is_watching, put_in_order)

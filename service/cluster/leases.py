@@ -18,13 +18,12 @@ import structlog
 from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from service.cluster.dealing import Silence, deal, lot_of, surplus
+from service.cluster.dealing import LOTS, Silence, deal, lot_of, surplus
 from service.cluster.fence import ALONE
 from service.core import Core
 from service.errors import StoreError
 from service.store.bulk import upsert
-from service.store.database import Database
-from service.store.engines import parse_url, sqlite_file
+from service.store.engines import BUSY_SECONDS, parse_url, sqlite_file
 from service.store.latch import Latch
 from service.store.queue import Rank
 from service.store.tables.cluster import LeaseRow, WorkerRow
@@ -33,6 +32,8 @@ from service.tasks import Tasks
 BEAT_SECONDS: Final = 1.0
 GATHERING_SECONDS: Final = 5.0  # how long the first worker up waits for its fellows, to spare moving lots
 LEAVING_SECONDS: Final = 2.0
+JOINING_SECONDS: Final = 5.0  # how long a start waits for a database that is locked
+PROVISIONAL: Final = -1  # the fence of a lot that we watch without a lease; no write passes it
 
 log = structlog.get_logger()
 
@@ -78,10 +79,28 @@ class Leases:
         self._is_watching: Callable[[], bool] = lambda: True
         self._enrolled = False
         self._beats = 0
+        self._names: frozenset[str] = frozenset()
 
     def fence_of(self, user_id: int) -> int | None:
         """None unless this user's Golems are ours to keep."""
         return ALONE if self.alone else self.held.get(lot_of(user_id))
+
+    @property
+    def name(self) -> str:
+        return self._seat.name
+
+    def other_workers(self) -> frozenset[str]:
+        return self._names - {self.name}
+
+    async def confirmed_users(self) -> set[int]:
+        """The users whose leases the store still gives to us. One that we only presume counts too."""
+        stored = (await self._look()).leases
+        lots = {
+            lot
+            for lot, fence in self.held.items()
+            if fence == PROVISIONAL or (lot in stored and stored[lot].fence == fence)
+        }
+        return {user_id for user_id in self._core.access.directory.users if lot_of(user_id) in lots}
 
     async def join(self) -> None:
         url = parse_url(self._core.settings.database_url, self._core.settings.home)
@@ -92,14 +111,13 @@ class Leases:
             return
         # Connections of its own, which no crowd of readers can use up. PostgreSQL's lock is fair, but a beat
         # that polled SQLite's would seldom find it free between our own writes.
-        self._database = Database(url, self._core.database.queue if file else None)
-        if await self._enrol():
-            deadline = time.monotonic() + GATHERING_SECONDS
-            while time.monotonic() < deadline and not self._has_gathered(await self._look()):
-                await asyncio.sleep(0.1)
-            await self._beat()
-        else:
-            log.warning("another process on this database keeps the Golems; this one follows when it stops")
+        self._database = self._core.database.twin(shares_queue=file is not None)
+        try:
+            await self._take_a_share()
+        except StoreError as error:
+            # Nobody can be given a lease, so each worker of this host watches a share until somebody can.
+            log.error("watching without a lease", reason=str(error))
+            self.held = dict.fromkeys(range(self._seat.number - 1, LOTS, self._seat.of), PROVISIONAL)
         self._tasks.start(self._run())  # already: loading a large fleet must not pass for silence
 
     def start(self, is_watching: Callable[[], bool], put_in_order: Callable[[], Awaitable[None]]) -> None:
@@ -121,6 +139,15 @@ class Leases:
         if not self.alone:
             await self._database.close()
         self._latch.close()
+
+    async def _take_a_share(self) -> None:
+        if not await self._enrol(JOINING_SECONDS):
+            log.warning("another process on this database keeps the Golems; this one follows when it stops")
+            return
+        deadline = time.monotonic() + GATHERING_SECONDS
+        while time.monotonic() < deadline and not self._has_gathered(await self._look()):
+            await asyncio.sleep(0.1)
+        await self._beat()
 
     async def _beat(self) -> None:
         async with self._turn:
@@ -158,9 +185,9 @@ class Leases:
                     await put_in_order()
                     await self._give_up()
 
-    async def _enrol(self) -> bool:
+    async def _enrol(self, lock_seconds: float = BUSY_SECONDS) -> bool:
         if not self._enrolled and self._latch.take(alone=False):
-            async with self._database.write(Rank.FIRST) as session:
+            async with self._database.write(Rank.FIRST, lock_seconds) as session:
                 await self._sign(session)
                 inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._seat.name)
                 await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._seat.name))
@@ -192,6 +219,7 @@ class Leases:
 
     async def _take_note(self, table: _Table) -> None:
         self.workers, self.hosts = len(table.workers), len({row.host for row in table.workers.values()})
+        self._names = frozenset(table.workers)
         self.others_watch = all(
             row.watching for name, row in table.workers.items() if name != self._seat.name
         )

@@ -94,7 +94,9 @@ class ServerMetrics(Collector):
             (Severity.WARNING.label, Severity.CRITICAL.label),
             {severity.label: count for severity, count in board.open_counts().items()},
         )
-        yield GaugeMetricFamily("bardo_outbox_waiting", "Alert messages not yet delivered.", courier.waiting)
-        deliveries = {"sent": courier.sent, "failed": courier.failed, "dropped": courier.dropped}
+        yield GaugeMetricFamily(
+            "bardo_outbox_waiting", "Alert messages not yet delivered.", len(board.outbox)
+        )
+        deliveries = {"sent": courier.sent, "failed": courier.failed, "dropped": board.outbox.dropped}
         family = CounterMetricFamily("bardo_alert_deliveries", "Deliveries by outcome.", labels=["outcome"])
         yield _by(family, deliveries, deliveries)

@@ -25,6 +25,7 @@ BUSY_SECONDS_WHEN_LOCKED: Final = 1.0
 
 class Database:
     def __init__(self, url: URL, queue: WriterQueue | None = None) -> None:
+        self._url = url
         self.engine = create_engine(url)
         self.mooring = Mooring(self.engine)
         self._writer = for_writing(self.engine)
@@ -49,6 +50,12 @@ class Database:
         if read_only:
             await database.probe()
         return database
+
+    def twin(self, *, shares_queue: bool) -> Self:
+        """The same database over connections of its own."""
+        twin = type(self)(self._url, self.queue if shares_queue else None)
+        twin._read_only = self._read_only
+        return twin
 
     async def close(self) -> None:
         await self.engine.dispose()

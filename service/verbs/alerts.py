@@ -7,20 +7,42 @@ from typing import Any, Literal
 import msgspec
 
 from app import words
-from golem.alerts import Alert, Metric, Rule, Threshold
+from golem.alerts import Alert, Metric, Rule, Threshold, positions_of
 from golem.extension.soma import Portfolio
+from golem.state import GolemState
+from golem.state.kinds import is_agent
+from golem.view import GolemKey
 from service.errors import BardoError, NotFound, UsageError
+from service.history.recorder import stored_state
 from service.stamps import stamp
+from service.store.faults import Fault
 from service.verbs.call import Call
 from service.verbs.times import duration
 from service.watchdog import answering
 from service.watchdog.board import Board
 
-MetricName = Literal["nav", "pnl", "balance", "runway", "vitality", "value", "profit", "health"]
+MetricName = Literal["nav", "cash", "pnl", "balance", "runway", "vitality", "value", "profit", "health"]
+
+PROBE_SECONDS = 3.0  # how long a local verb waits for the database's lock before it calls it locked
+MAX_NAMED_POSITIONS = 20
 
 
 async def board_of(call: Call) -> Board:
     return call.runtime.watchdog.board if call.runtime else await Board.load(call.core)
+
+
+async def store_fault(call: Call) -> Fault | None:
+    """Why the database takes no writes. A server knows; a local verb tries one."""
+    database = call.core.database
+    return database.health.fault if call.runtime else await database.probe(PROBE_SECONDS)
+
+
+def fault_words(call: Call, fault: Fault) -> str:
+    """With what it keeps from this process: a server's newest alerts are then only in its memory."""
+    if call.runtime is None:
+        return f"the database {fault}, so the newest alerts are missing here; ask the server over ssh"
+    unseen = "" if call.runtime.pool.leases.alone else ", and other workers' newest alerts are missing here"
+    return f"the database {fault}, so nothing is recorded{unseen}"
 
 
 async def show(call: Call, golem: str | None = None, /, *, all: bool = False) -> None:
@@ -49,7 +71,11 @@ async def show(call: Call, golem: str | None = None, /, *, all: bool = False) ->
     text = (
         call.table(["id", "severity", "age", "state", "what"], rows, ["age"]) if rows else "No open alerts."
     )
-    await call.answer({"alerts": [as_json(one) for one in found]}, text)
+    data: dict[str, Any] = {"alerts": [as_json(one) for one in found]}
+    if fault := await store_fault(call):
+        data["store"] = fault_words(call, fault)
+        text = f"{text if rows else 'No open alerts are known.'}\nWarning: {data['store']}."
+    await call.answer(data, text)
 
 
 async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
@@ -71,8 +97,10 @@ async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
         ]
     else:
         ids = list(dict.fromkeys(each for name in alert for each in _ids(call, board, name)))
-    await answering.acknowledge(board, call.caller, ids)
+    stored = await answering.acknowledge(board, call.caller, ids)
     said = f"Acknowledged {', '.join(ids)}." if ids else "There is nothing to acknowledge."
+    if ids and not stored:
+        said += " Until the database is back, that holds only on this worker, and a restart forgets it."
     await call.answer({"acknowledged": ids}, said)
 
 
@@ -111,8 +139,8 @@ async def set_threshold(
     golem
         NAME, or OWNER/NAME.
     figure
-        nav, pnl (over 24 hours) or balance in USDC; runway in hours; vitality in percent. With --position:
-        value or profit in USDC, or a loan's health.
+        nav, cash or pnl (over 24 hours) in the Golem's own unit; balance in USDC; runway in hours; vitality
+        in percent. With --position: value or profit in its unit, or a loan's health.
     side
         below or above.
     limit
@@ -124,15 +152,37 @@ async def set_threshold(
     """
     key = call.core.access.resolve(call.caller, golem).key
     rule = Rule(metric=Metric(figure), side=side, limit=limit, position=position, critical=critical)
-    if position and call.runtime:
+    state = await _state_of(call, key)
+    rule = rule.in_unit_of(state)
+    if position and rule.metric.of_position and call.runtime:
         await call.runtime.pool.fetch(key, Portfolio())
-        held = call.runtime.watchdog.holdings(key)
-        if held and position not in (ids := [one.id for one in held.positions]):
-            raise NotFound(f"{golem} holds no such position. It holds: {', '.join(ids) or 'nothing'}.")
+        portfolio = call.runtime.watchdog.portfolio(key)
+        held = portfolio.value if portfolio else None
+        known = held if portfolio else state.performance.positions
+        if known is not None and position not in (ids := list(positions_of(state, held))):
+            named = ", ".join(ids[:MAX_NAMED_POSITIONS]) + (", …" if ids[MAX_NAMED_POSITIONS:] else "")
+            raise NotFound(f"{golem} holds no such position. It holds: {named or 'nothing'}.")
+    _refuse_what_it_never_reports(golem, rule, state)
     made = await answering.set_threshold(await board_of(call), call.caller, key, rule)
-    await call.answer(
-        {"threshold": _threshold(call, made)}, f"{made.id}: you will be told when {golem} has {rule}."
-    )
+    said = f"{made.id}: you will be told when {golem} has {rule}."
+    await call.answer({"threshold": _threshold(call, made)}, said)
+
+
+async def _state_of(call: Call, key: GolemKey) -> GolemState:
+    if call.runtime is None:
+        return await stored_state(call.core.database, key)
+    await call.runtime.pool.attend([key])
+    view = call.runtime.pool.view(key)
+    return view.state if view else GolemState()
+
+
+def _refuse_what_it_never_reports(golem: str, rule: Rule, state: GolemState) -> None:
+    inner = rule.metric in (Metric.BALANCE, Metric.RUNWAY, Metric.VITALITY, Metric.HEALTH)
+    lacking = inner or (rule.metric is Metric.PNL and rule.reading(state, None) is None)
+    if lacking and is_agent(state) and state.control.trading is not None:
+        raise UsageError(
+            f"{golem} reports no {rule.metric.label}. Choose nav or cash, or a position's value or profit."
+        )
 
 
 async def unset_threshold(call: Call, threshold: str, /) -> None:
@@ -150,8 +200,14 @@ async def unset_threshold(call: Call, threshold: str, /) -> None:
 async def thresholds(call: Call) -> None:
     """List your thresholds."""
     found, name_for = (await board_of(call)).setup_of(call.caller).thresholds, call.core.access.name_for
+    states = {key: await _state_of(call, key) for key in {one.golem for one in found if not one.rule.unit}}
     rows = [
-        [one.id, name_for(call.caller, one.golem), "critical" if one.rule.critical else "warning", one.rule]
+        [
+            one.id,
+            name_for(call.caller, one.golem),
+            "critical" if one.rule.critical else "warning",
+            one.rule.in_unit_of(states.get(one.golem, GolemState())),
+        ]
         for one in found
     ]
     text = call.table(["id", "golem", "severity", "when"], rows)

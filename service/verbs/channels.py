@@ -70,7 +70,7 @@ async def events(call: Call, channel: str, /, *, on: str = "", off: str = "") ->
 
 
 async def test(call: Call, channel: str | None = None, /) -> Exit:
-    """Send a test message now, and say whether it arrived.
+    """Send a test message now, as a critical alert would go, and say whether it arrived.
 
     Parameters
     ----------
@@ -83,16 +83,17 @@ async def test(call: Call, channel: str | None = None, /) -> Exit:
     if not names:
         raise BardoError("You have no channel to test. Add one with `alert connect`.")
     errors: dict[str, str | None] = {}
+    said: dict[str, str] = {}
     for name in names:
         channels.channel_named(board, call.caller, name)
         try:
-            await channels.try_channel(board, call.caller, name)
+            said[name] = await channels.try_channel(board, call.caller, name)
             errors[name] = None
         except BardoError as error:
             errors[name] = str(error)
     await call.answer(
         {"tests": [{"channel": name, "arrived": not why, "error": why} for name, why in errors.items()]},
-        "\n".join(why or f"The test reached {name}." for name, why in errors.items()),
+        "\n".join(why or said[name] for name, why in errors.items()),
     )
     return Exit.FAILED if any(errors.values()) else Exit.DONE
 

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
-from golem.alerts import Alert, Topic
+from golem.alerts import Alert, ChannelKind, Topic
 from golem.roles import Role
 from golem.values import Mode
-from golem.view import GolemKey, LinkStatus, Trading
+from golem.view import GolemKey, LinkStatus
 from service.accounts.caller import Caller
 from service.errors import BardoError
 from service.history.recorder import UNHEARD, UNWATCHED
 from service.history.standing import Standing
-from service.verbs.alerts import as_json, board_of, sentence, standing_of
+from service.store.faults import Fault
+from service.verbs.alerts import as_json, board_of, fault_words, sentence, standing_of, store_fault
 from service.verbs.call import Call
 from service.verbs.choosing import chosen
 from service.verbs.status import standings_of
@@ -36,7 +37,8 @@ Problem = tuple[State, str]
 async def check(call: Call, golem: str | None = None, /) -> int:
     """Say how your Golems stand, as a monitoring plugin: exit 0 is OK, 1 warning, 2 critical, 3 unknown.
 
-    Every open alert counts, acknowledged or not. A real Golem with no tested channel is a warning.
+    Every open alert counts, acknowledged or not. A real Golem with no tested channel is a warning, and so is
+    having no dead man's switch. A database that takes no writes is critical.
 
     Parameters
     ----------
@@ -48,13 +50,16 @@ async def check(call: Call, golem: str | None = None, /) -> int:
     try:
         standings = await standings_of(call, [one.key for one in chosen(call, golem)])
         board = await board_of(call)
-        alerts = [one for one in board.alerts_of(call.caller).open if standings.keys() & set(one.golems)]
-        problems = sorted(_problems(call, board, standings, alerts), key=lambda problem: -problem[0])
+        still_open = board.alerts_of(call.caller).open
+        alerts = [one for one in still_open if not one.golems or standings.keys() & set(one.golems)]
+        found = _problems(call, board, standings, alerts, await store_fault(call))
+        problems = sorted(found, key=lambda problem: -problem[0])
     except BardoError as error:
         problems = [(State.UNKNOWN, str(error))]
     state = problems[0][0] if problems else State.OK
+    living = [one for one in standings.values() if one.mode is not Mode.DEAD]
     figures = {
-        "reporting": sum(one.link is LinkStatus.LIVE for one in standings.values()),
+        "reporting": sum(one.link is LinkStatus.LIVE for one in living),
         "total": len(standings),
         "critical": sum(level is State.CRITICAL for level, _ in problems),
         "warning": sum(level is State.WARNING for level, _ in problems),
@@ -65,12 +70,16 @@ async def check(call: Call, golem: str | None = None, /) -> int:
         "problems": [{"state": level.name.lower(), "text": text} for level, text in problems],
         "alerts": [as_json(one) for one in alerts],
     }
-    await call.answer(data, _text(state, problems, figures))
+    await call.answer(data, _text(state, problems, figures, len(living)))
     return state
 
 
 def _problems(
-    call: Call, board: Board, standings: Mapping[GolemKey, Standing], alerts: Sequence[Alert]
+    call: Call,
+    board: Board,
+    standings: Mapping[GolemKey, Standing],
+    alerts: Sequence[Alert],
+    fault: Fault | None,
 ) -> Iterator[Problem]:
     def named(keys: Sequence[GolemKey]) -> str:
         more = f" and {len(keys) - MAX_NAMED} more" if len(keys) > MAX_NAMED else ""
@@ -81,7 +90,10 @@ def _problems(
         yield State.UNKNOWN, "you have no Golems"
     if call.runtime and not call.runtime.watchdog.all_watch():
         yield State.UNKNOWN, "the watchdog has stopped; see the server's log"
-    if any(one.reason in (UNHEARD, UNWATCHED) for one in living.values()):
+    if fault and not any(alert.topic is Topic.STORE for alert in alerts):
+        yield State.CRITICAL, fault_words(call, fault)
+    # A server that can't write can't tell a local verb that it runs, either.
+    if not fault and any(one.reason in (UNHEARD, UNWATCHED) for one in living.values()):
         yield State.UNKNOWN, "no server is watching; `bardo serve` starts one"
     now = time.time()
     for alert in alerts:
@@ -89,22 +101,36 @@ def _problems(
     told = {
         key for one in alerts if one.topic in (Topic.SILENCE, Topic.LINK, Topic.TOKEN) for key in one.golems
     }
-    if away := [key for key, one in living.items() if key not in told and _is_away(one)]:
+    if away := [key for key, one in living.items() if key not in told and one.link is not LinkStatus.LIVE]:
         yield State.WARNING, f"not reporting just now: {named(away)}"
     covered = _covered(board, call.caller)
-    if bare := [key for key in living if not call.core.access.golems[key].simulated and key not in covered]:
+    real = [key for key in living if not call.core.access.golems[key].simulated]
+    if bare := [key for key in real if key not in covered]:
         yield (
             State.WARNING,
             f"no tested channel carries the alerts of {named(bare)}; see `help alert connect`",
+        )
+    if real and not _has_a_switch(board, call.caller, real):
+        yield (
+            State.WARNING,
+            "nothing would notice Bardo's own death; add a switch with `alert connect NAME heartbeat`",
         )
     for channel in board.channels_of(call.caller.user_id).values():
         if channel.error:
             yield State.WARNING, f"channel {channel.name} is {channel.standing}"
 
 
-def _is_away(standing: Standing) -> bool:
-    resting = standing.link is LinkStatus.STALE and standing.trading is Trading.HALTED
-    return standing.link is not LinkStatus.LIVE and not resting
+def _has_a_switch(board: Board, asker: Caller, keys: Sequence[GolemKey]) -> bool:
+    """Whether a dead man's switch works for the asker, an admin, or somebody who could halt these."""
+    access = board.core.access
+    for user_id, channels in board.channels.items():
+        switches = (one for one in channels.values() if one.kind is ChannelKind.HEARTBEAT)
+        if any(one.tested_at and not one.error for one in switches):
+            user = Caller(user_id=user_id, name="")
+            responds = any((access.role(user, key) or Role.VIEWER) >= Role.RESPONDER for key in keys)
+            if user_id == asker.user_id or access.is_admin(user) or responds:
+                return True
+    return False
 
 
 def _covered(board: Board, asker: Caller) -> set[GolemKey]:
@@ -117,8 +143,8 @@ def _covered(board: Board, asker: Caller) -> set[GolemKey]:
     return keys
 
 
-def _text(state: State, problems: Sequence[Problem], figures: Mapping[str, int]) -> str:
-    reporting = f"{figures['reporting']} of {figures['total']} reporting"
+def _text(state: State, problems: Sequence[Problem], figures: Mapping[str, int], living: int) -> str:
+    reporting = f"{figures['reporting']} of {living} reporting"
     more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
     summary = f"{problems[0][1].rstrip('.')}{more}; {reporting}" if problems else reporting
     rest = [f"{level.name}: {text}" for level, text in problems[1:MAX_LINES]]

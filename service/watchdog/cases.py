@@ -8,10 +8,12 @@ from golem.alerts import Severity, Topic
 from golem.view import GolemKey
 
 REPEAT_SECONDS: Final = 300.0
+CONTACT: Final = "contact"  # the key of silence, a lost link and a refused token, which are one incident
+UNKNOWN: Final = ":unknown"  # ends the key of a case about something that we cannot evaluate
 # A cut network looks like either, whichever is noticed first. Golems that meet them together share an alert.
 OUT_OF_CONTACT: Final = frozenset({Topic.SILENCE, Topic.LINK})
-# These happened rather than hold, so nothing but an acknowledgement closes them.
-CLOSED_BY_ANSWER: Final = frozenset({Topic.DEATH, Topic.HALTED_TRADE, Topic.LIQUIDATION})
+# An acknowledgement closes these: they happened rather than hold, or it accepts the new state.
+CLOSED_BY_ANSWER: Final = frozenset({Topic.DEATH, Topic.HALT, Topic.HALTED_TRADE, Topic.LIQUIDATION})
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -22,6 +24,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     detail: str = ""
     stage: int = 0  # an open case that reaches a higher one is told again
     user_id: int | None = None  # theirs alone
+    paper: bool = False  # its Golem says that its money is not real
 
 
 class Recovery(Struct, frozen=True):

@@ -6,22 +6,25 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Final
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, delete, select, update
 from yarl import URL
 
-from golem.alerts import Channel, ChannelKind, Topic
+from golem.alerts import NEWS, Channel, ChannelKind, Topic
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.names import check_name
 from service.accounts.sessions import tell_apps
-from service.errors import BardoError, NotFound, UsageError, did_you_mean
+from service.errors import BardoError, NotFound, StoreError, UsageError, did_you_mean
 from service.pool.guard import AddressRefused, Guard
 from service.pool.rest import Rest
 from service.store.tables.alerts import ChannelRow
 from service.watchdog import senders
 from service.watchdog.board import SETUP, Board
 from service.watchdog.letters import trial_letter
-from service.watchdog.targets import Target, new_signing_secret, parse_target, seal_target
+from service.watchdog.pagers import is_pager
+from service.watchdog.saving import save_for_caller
+from service.watchdog.targets import new_signing_secret, parse_target, sealed_fields
 
 MAX_CHANNELS: Final = 10
 TEST_SPACING_SECONDS: Final = 3.0
@@ -62,16 +65,20 @@ async def add_channel(
     made = new_signing_secret() if kind is ChannelKind.WEBHOOK and not target.secret else None
     if topics is None or kind is ChannelKind.HEARTBEAT:
         topics = old.topics if old else kind.usual_topics
+    if kind is ChannelKind.APPRISE and is_pager(target.address):
+        topics = set(topics) - NEWS
     async with core.changes.writing(SETUP) as session:
         row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
             caller, name, kind
         )
         row.topics, row.place, row.guarded = " ".join(sorted(topics)), place, not caller.local
-        row.tried_at = row.tested_at = row.error = None
-        row.failures, row.not_before = 0, 0
+        row.tested_at, row.error, row.not_before = None, None, 0
         session.add(row)
         await session.flush()
-        seal_target(core.keyring.sealer, row, Target(target.address, made or target.secret))
+        sealed = sealed_fields(
+            core.keyring.sealer, row.user_id, row.id, replace(target, secret=made or target.secret)
+        )
+        await session.execute(update(ChannelRow).where(ChannelRow.id == row.id).values(sealed))
         audit.record(session, caller, "channel.add", name, f"{kind}, {place}", user_id=caller.user_id)
     return made
 
@@ -98,29 +105,34 @@ async def remove_channel(board: Board, caller: Caller, name: str) -> None:
         audit.record(session, caller, "channel.remove", name, user_id=caller.user_id)
 
 
-async def try_channel(board: Board, caller: Caller, name: str) -> None:
-    """Sends at once, past the outbox. A failure is raised, and stored as the channel's standing."""
+async def try_channel(board: Board, caller: Caller, name: str) -> str:
+    """Send at once what a critical alert would, and return what to tell the caller.
+
+    A failure is raised, and kept as the channel's standing. It needs no store, as a page needs none.
+    """
     core, now = board.core, time.time()
     core.access.require_full_key(caller)
     if (kind := channel_named(board, caller, name).kind).is_door:
         door, place = ("web", "a browser") if kind is ChannelKind.WEB else ("ssh", "a terminal")
         if not await tell_apps(core, caller.user_id, door, f"Test: Bardo's alerts reach the channel {name}"):
             raise BardoError(f"The test did not reach {name}: you have no app open in {place}.")
-        return
-    its = update(ChannelRow).where(_is(caller, name))
-    rested = ChannelRow.tried_at.is_(None) | (ChannelRow.tried_at <= now - TEST_SPACING_SECONDS)
-    async with core.database.write() as session:
-        row = await session.scalar(its.where(rested).values(tried_at=now).returning(ChannelRow))
-    if row is None:
+        return f"The test reached {name}."
+    [outlet] = (one for one in board.outlets.values() if (one.user_id, one.name) == (caller.user_id, name))
+    if now - board.tried_at.get(outlet.id, 0.0) < TEST_SPACING_SECONDS:
         raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
+    board.tried_at[outlet.id] = now
     async with Rest(Guard(core.settings.allow_golem_net)) as rest:
-        attempt = await senders.send(core, rest, row, [trial_letter(name, now, core.settings)])
-    async with core.changes.writing(SETUP) as session:
-        await session.execute(
-            its.values(error=attempt.error, tested_at=row.tested_at if attempt.error else now)
-        )
+        attempt = await senders.send(core.settings, rest, outlet, [trial_letter(name, now, core.settings)])
+    board.note_attempt(outlet, attempt, not_before=None if attempt.error else 0.0, proves=True)
+    with suppress(StoreError):
+        await save_for_caller(board)
     if attempt.error:
         raise BardoError(f"The test did not reach {name}: {attempt.error}.")
+    if outlet.is_pager:
+        return (
+            f"The test opened a critical incident through {name}. See that it wakes you, and close it there."
+        )
+    return f"The test reached {name}."
 
 
 async def _vet(guard: Guard, url: URL) -> None:
@@ -146,6 +158,5 @@ def _new_row(caller: Caller, name: str, kind: ChannelKind) -> ChannelRow:
         topics=topics,
         place="",
         guarded=True,
-        failures=0,
         not_before=0,
     )

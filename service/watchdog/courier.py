@@ -4,166 +4,135 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Final
 
-import msgspec
 import structlog
-from sqlalchemy import delete, func, select, update
 
 from golem.alerts import ChannelKind
 from golem.view import GolemKey
 from service.accounts.caller import Caller
-from service.core import Core
-from service.errors import StoreError
 from service.pool.rest import Rest
-from service.store.changes import publish
-from service.store.tables.alerts import ChannelRow, LetterRow
 from service.tasks import Tasks
 from service.watchdog import senders
-from service.watchdog.board import ALERTS, SETUP
-from service.watchdog.letters import Enclosed
+from service.watchdog.board import Board
+from service.watchdog.outbox import Waiting
+from service.watchdog.outlets import Outlet
 from service.watchdog.senders import Attempt
 
 FIRST_RETRY_SECONDS: Final = 2.0
 MAX_RETRY_SECONDS: Final = 120.0
-CLAIM_SECONDS: Final = senders.TIMEOUT_SECONDS + 5  # after a crash, the channel is free again by then
-IDLE_SECONDS: Final = 10.0
+IDLE_SECONDS: Final = 1.0
 PING_SECONDS: Final = 60.0
 MAX_BUNDLED: Final = 10
 MAX_REFUSALS: Final = 3  # of a letter itself, before it is dropped to let the next one pass
-MAX_WAITING: Final = 2000  # for one channel
-MAX_WAITING_SECONDS: Final = 3 * 86_400
 
 log = structlog.get_logger()
 
 
+@dataclass
+class _Pace:
+    sealed: bytes | None  # the secret that it was learned with
+    not_before: float = 0.0
+    failures: int = 0  # in a row
+
+
 class Courier:
-    def __init__(self, core: Core, rest: Rest, is_watching: Callable[[], bool]) -> None:
-        self.waiting = self.sent = self.failed = self.dropped = 0
-        self._core, self._rest, self._is_watching = core, rest, is_watching
+    def __init__(self, board: Board, rest: Rest, may_ping: Callable[[int], bool]) -> None:
+        """`may_ping` is asked with the id of the user whose dead man's switch is due."""
+        self.sent = self.failed = 0
+        self._board, self._outbox, self._rest, self._may_ping = board, board.outbox, rest, may_ping
         self._tasks = Tasks()
         self._busy: set[int] = set()
-        self._claimed: set[int] = set()  # another worker may have the claim on a channel that is busy here
-        self._nudge = asyncio.Event()
+        self._paces: dict[int, _Pace] = {}
 
     def start(self) -> None:
-        self._core.changes.listen(ALERTS, self._wake)
-        self._core.changes.listen(SETUP, self._wake)
         self._tasks.start(self._run())
 
     async def stop(self) -> None:
-        claimed = list(self._claimed)
         await self._tasks.stop()
-        if claimed:
-            with suppress(StoreError):
-                async with self._core.database.write() as session:
-                    await session.execute(
-                        update(ChannelRow).where(ChannelRow.id.in_(claimed)).values(not_before=0)
-                    )
-
-    async def _wake(self, _: int | None) -> None:
-        self._nudge.set()
 
     async def _run(self) -> None:
         while True:
-            self._nudge.clear()
-            pause = FIRST_RETRY_SECONDS
-            with suppress(StoreError):
-                pause = await self._dispatch()
+            self._outbox.changed.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await self._nudge.wait()
+                async with asyncio.timeout(self._dispatch()):
+                    await self._outbox.changed.wait()
 
-    async def _dispatch(self) -> float:
-        """Returns how long until another channel is due."""
-        letters = select(func.count()).where(LetterRow.channel_id == ChannelRow.id).scalar_subquery()
-        pinged = ChannelRow.kind == ChannelKind.HEARTBEAT
-        query = select(ChannelRow.id, ChannelRow.not_before, letters).where(pinged | (letters > 0))
-        async with self._core.database.read() as session:
-            channels = (await session.execute(query)).all()
-        self.waiting = sum(count for *_, count in channels)
+    def _dispatch(self) -> float:
+        """Start a delivery on each channel that is due. Returns how long until another is."""
+        outlets, queues = self._board.outlets, self._outbox.queues
+        for removed in queues.keys() - outlets.keys():
+            self._outbox.remove(*queues[removed])
         now, pause = time.time(), IDLE_SECONDS
-        for channel_id, not_before, count in channels:
-            if channel_id in self._busy or not (count or self._is_watching()):
+        for outlet in outlets.values():
+            pinged = outlet.kind is ChannelKind.HEARTBEAT
+            if outlet.id in self._busy or not (
+                self._may_ping(outlet.user_id) if pinged else outlet.id in queues
+            ):
                 continue
-            if not_before > now:
-                pause = min(pause, not_before - now)
+            if (wait := max(self._pace(outlet).not_before, outlet.not_before) - now) > 0:
+                pause = min(pause, wait)
             else:
-                self._busy.add(channel_id)
-                self._tasks.start(self._serve(channel_id, count))
+                self._busy.add(outlet.id)
+                self._tasks.start(self._serve(outlet))
         return pause
 
-    async def _serve(self, channel_id: int, count: int) -> None:
+    def _pace(self, outlet: Outlet) -> _Pace:
+        """A new secret, or a test that passed, ends a backoff."""
+        pace = self._paces.get(outlet.id)
+        works = not self._board.channels[outlet.user_id][outlet.id].error
+        if pace is None or pace.sealed != outlet.sealed or (pace.failures and works):
+            pace = self._paces[outlet.id] = _Pace(outlet.sealed)
+        return pace
+
+    async def _serve(self, outlet: Outlet) -> None:
         try:
-            await self._deliver(channel_id, count)
-        except StoreError:
-            await asyncio.sleep(FIRST_RETRY_SECONDS)
+            await self._deliver(outlet)
         finally:
-            self._busy.discard(channel_id)
-            self._claimed.discard(channel_id)
-            self._nudge.set()
+            self._busy.discard(outlet.id)
+            self._outbox.changed.set()
+            self._board.save_wanted.set()
 
-    async def _deliver(self, channel_id: int, count: int) -> None:
-        now, its = time.time(), LetterRow.channel_id == channel_id
-        claim = update(ChannelRow).where(ChannelRow.id == channel_id, ChannelRow.not_before <= now)
-        async with self._core.database.write() as session:
-            row = await session.scalar(claim.values(not_before=now + CLAIM_SECONDS).returning(ChannelRow))
-            if row is None:
-                return
-            self._claimed.add(channel_id)
-            surplus = select(LetterRow.id).where(its).order_by(LetterRow.urgent, LetterRow.id)
-            spoilt = LetterRow.created_at < now - MAX_WAITING_SECONDS
-            spoilt |= LetterRow.id.in_(surplus.limit(max(count - MAX_WAITING, 0)))
-            if lost := len(
-                (await session.scalars(delete(LetterRow).where(its, spoilt).returning(LetterRow.id))).all()
-            ):
-                self.dropped += lost
-                log.error("undelivered alerts were dropped", channel=row.name, count=lost)
-            first = select(LetterRow).where(its).order_by(LetterRow.urgent.desc(), LetterRow.id)
-            found = await session.scalars(first.limit(MAX_BUNDLED))
-            waiting = {one.id: msgspec.json.decode(one.letter, type=Enclosed) for one in found}
-        kind = ChannelKind(row.kind)
-        withdrawn = [number for number, one in waiting.items() if not self._is_granted(row.user_id, one)]
-        letters = {number: one.letter for number, one in waiting.items() if number not in withdrawn}
-        taken = list(letters)[: senders.fitting(kind, list(letters.values()))]
-        attempt = None
-        if taken or kind is ChannelKind.HEARTBEAT:
-            attempt = await senders.send(self._core, self._rest, row, [letters[number] for number in taken])
-        await self._settle(row, attempt, taken, withdrawn)
+    async def _deliver(self, outlet: Outlet) -> None:
+        pace, first = self._pace(outlet), self._outbox.next_for(outlet.id)[:MAX_BUNDLED]
+        due = [one for one in first if self._is_due(outlet.user_id, one)]
+        self._outbox.remove(*(one for one in first if one not in due))
+        letters = [one.enclosed.letter for one in due]
+        count = senders.fitting(outlet, letters)
+        if not due and outlet.kind is not ChannelKind.HEARTBEAT:
+            return
+        try:
+            attempt = await senders.send(self._board.core.settings, self._rest, outlet, letters[:count])
+        except Exception:
+            log.exception("a message could not be sent", channel=outlet.name)
+            attempt = Attempt("Bardo could not send it; the server's log says why")
+        self._settle(outlet, pace, attempt, due[:count])
 
-    def _is_granted(self, user_id: int, enclosed: Enclosed) -> bool:
-        caller = Caller(user_id=user_id, name="")
-        return not enclosed.golems or any(
-            self._core.access.role(caller, GolemKey(k)) for k in enclosed.golems
-        )
+    def _is_due(self, user_id: int, waiting: Waiting) -> bool:
+        """Whether its reader still has one of its Golems."""
+        access, golems = self._board.core.access, waiting.enclosed.golems
+        return not golems or any(access.role(Caller(user_id=user_id, name=""), GolemKey(k)) for k in golems)
 
-    async def _settle(
-        self, row: ChannelRow, attempt: Attempt | None, taken: list[int], gone: list[int]
-    ) -> None:
-        kind, error = ChannelKind(row.kind), attempt.error if attempt else row.error
-        failures, pause = 0, senders.SPACING_SECONDS.get(kind, 0.0)
-        if attempt and attempt.error:
+    def _settle(self, outlet: Outlet, pace: _Pace, attempt: Attempt, taken: list[Waiting]) -> None:
+        pause = senders.SPACING_SECONDS.get(outlet.kind, 0.0)
+        if attempt.error:
             self.failed += 1
-            refused = senders.is_refusal(error)
-            # An outage before a refusal is not held against the letter.
-            failures = 1 if refused and not senders.is_refusal(row.error) else row.failures + 1
-            pause = max(pause, min(FIRST_RETRY_SECONDS * 2 ** min(row.failures, 16), MAX_RETRY_SECONDS))
-            if refused and failures >= MAX_REFUSALS and taken:
-                self.dropped += 1
-                gone, failures = [*gone, taken[0]], 0
-                log.error("an alert was refused, and dropped", channel=row.name, reason=error)
+            pause = max(pause, min(FIRST_RETRY_SECONDS * 2 ** min(pace.failures, 16), MAX_RETRY_SECONDS))
+            pace.failures += 1
+            for one in taken[:1]:
+                one.tries += 1
+                one.refusals = one.refusals + 1 if attempt.refused else 0
+                if one.refusals >= MAX_REFUSALS:
+                    self._outbox.drop(one, reason=attempt.error)
         else:
             self.sent += len(taken)
-            gone = gone + taken
-        if kind is ChannelKind.HEARTBEAT:
-            pause = min(pause, PING_SECONDS) if error else PING_SECONDS
-        not_before = time.time() + max(pause, attempt.wait if attempt else 0)
-        async with self._core.database.write() as session:
-            await session.execute(delete(LetterRow).where(LetterRow.id.in_(gone)))
-            its = update(ChannelRow).where(ChannelRow.id == row.id)
-            await session.execute(its.values(not_before=not_before, failures=failures, error=error))
-            if error != row.error:
-                log.warning(
-                    "channel is failing" if error else "channel works again", channel=row.name, reason=error
-                )
-                await publish(session, SETUP)
+            pace.failures = 0
+            self._outbox.remove(*taken)
+        pinged = outlet.kind is ChannelKind.HEARTBEAT
+        if pinged:
+            pause = min(pause, PING_SECONDS) if attempt.error else PING_SECONDS
+        pace.not_before = time.time() + max(pause, attempt.wait)
+        # A receiver's own limit and the time of the next ping are stored, for whoever sends next.
+        not_before = pace.not_before if attempt.wait or pinged else None
+        self._board.note_attempt(outlet, attempt, not_before=not_before, proves=pinged)

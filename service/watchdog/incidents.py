@@ -6,6 +6,7 @@ from typing import Final
 
 from golem.alerts import Alert, Topic
 from golem.roles import Role
+from golem.state.kinds import Money
 from service.accounts.access import Access
 from service.accounts.caller import Caller
 from service.watchdog.cases import Case
@@ -42,9 +43,9 @@ def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
     lead = min(cases, key=lambda c: (c.acknowledged_by is not None, c.snoozed_until or 0, -c.severity, c.id))
     keys = tuple(dict.fromkeys(case.golem_id for case in cases if case.golem_id is not None))
     names = tuple(access.name_for(caller, key) for key in keys)
-    shown = [
-        name + " (simulated)" * access.golems[key].simulated for key, name in zip(keys, names, strict=True)
-    ]
+    on_paper = {case.golem_id for case in cases if case.paper}
+    kinds = (Money.of(access.golems[key].simulated, key in on_paper) for key in keys)
+    shown = [kind.after(name) for kind, name in zip(kinds, names, strict=True)]
     ended = max(cases, key=lambda case: case.closed_at or 0)
     title, ending = " ".join([*shown, lead.text]), ended.ending and " ".join([*shown, ended.ending])
     if len(shown) > 1:
@@ -63,6 +64,7 @@ def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
         title=title,
         detail=lead.detail,
         simulated=bool(keys) and all(access.golems[key].simulated for key in keys),
+        paper=bool(keys) and on_paper.issuperset(keys),
         opened_at=min(case.opened_at for case in members),
         told_at=max(case.told_at for case in members),
         closed_at=ended.closed_at,

@@ -12,8 +12,8 @@ from typing import Final
 from golem.alerts import Topic
 from golem.freshness import MISSED_TICKS, SLACK_SECONDS
 from golem.view import GolemKey
-from service.watchdog.cases import Case, Cleared, Finding, Raised
-from service.watchdog.conditions import CONTACT, PHASE, Verdict
+from service.watchdog.cases import CONTACT, UNKNOWN, Case, Cleared, Finding, Raised
+from service.watchdog.conditions import PHASE, Verdict
 
 ROUND_SECONDS: Final = 0.5
 LONGEST_ROUND_SECONDS: Final = 1.0  # the rest of a longer one is our own lag
@@ -21,6 +21,8 @@ LAG_MEMORY_SECONDS: Final = 10.0
 MAX_LAG_ALLOWANCE_SECONDS: Final = 15.0  # a server that always lags must still raise the alarm
 SILENCE_WAIT_SECONDS: Final = 1.0
 LINK_WAIT_SECONDS: Final = 20.0  # four redials
+UNKNOWN_WAIT_SECONDS: Final = 35.0  # one more snapshot
+STORE_WAIT_SECONDS: Final = 5.0
 RECOVERY_WAIT_SECONDS: Final = 3.0
 TOGETHER_SECONDS: Final = 30.0  # Golems lost within this time are one incident
 
@@ -38,15 +40,15 @@ class Judge:
         self._last: float | None = None
         self._awake = 0.0
         self._lags: deque[tuple[float, float]] = deque()
-        self._doubts: dict[GolemKey, dict[str, _Doubt]] = {}
+        self._doubts: dict[GolemKey | None, dict[str, _Doubt]] = {}
 
     @property
-    def doubted(self) -> Iterable[GolemKey]:
+    def doubted(self) -> Iterable[GolemKey | None]:
         """These must be weighed in each round, even if nothing about them has changed."""
         return self._doubts.keys()
 
     def note_time(self, now: float) -> None:
-        """Call it every `ROUND_SECONDS` in which the loop turns, even while a round waits for the store."""
+        """Call it every `ROUND_SECONDS` in which the loop turns, even while a round waits."""
         passed = 0.0 if self._last is None else max(now - self._last, 0.0)
         self._last = now
         self._awake += min(passed, LONGEST_ROUND_SECONDS)
@@ -57,7 +59,7 @@ class Judge:
 
     def weigh(
         self,
-        golem: GolemKey,
+        golem: GolemKey | None,
         verdicts: Iterable[tuple[str, Verdict | None]],
         cases: Mapping[str, Case],
         tick_seconds: float,
@@ -74,7 +76,7 @@ class Judge:
             self._doubts[golem] = doubts
 
     def rulings(self) -> list[Raised | Cleared]:
-        """They come again in each round until the cases agree, so a failed write loses none."""
+        """They come again in each round until the cases agree."""
         allowance = min(max((lag for _, lag in self._lags), default=0.0), MAX_LAG_ALLOWANCE_SECONDS)
         rulings: list[Raised | Cleared] = []
         young: list[Raised] = []
@@ -112,6 +114,10 @@ def _disagree(verdict: Verdict, case: Case | None) -> bool:
 def _wait(key: str, verdict: Verdict, tick_seconds: float) -> float:
     if not isinstance(verdict, Finding):
         return 0.0 if verdict.text is None else RECOVERY_WAIT_SECONDS
+    if key.endswith(UNKNOWN):
+        return UNKNOWN_WAIT_SECONDS
+    if verdict.topic is Topic.STORE:
+        return STORE_WAIT_SECONDS
     if verdict.topic is Topic.SILENCE:
         return SILENCE_WAIT_SECONDS
     if verdict.topic is Topic.TOKEN:

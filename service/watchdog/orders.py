@@ -39,8 +39,7 @@ async def _do(board: Board, caller: Caller, key: GolemKey, order: alerts.AlertOr
             await channels.choose_topics(board, caller, name, {topic: wanted})
             return ""
         case alerts.TryChannel(name):
-            await channels.try_channel(board, caller, name)
-            return f"The test reached {name}."
+            return await channels.try_channel(board, caller, name)
         case alerts.RemoveChannel(name):
             await channels.remove_channel(board, caller, name)
             return f"{name} is removed."

@@ -8,20 +8,22 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
-from typing import Final
+from typing import Any, Final
 
 import msgspec
 from yarl import URL
 
-from golem.alerts import ChannelKind
-from service.core import Core
+from golem.alerts import ChannelKind, Severity
+from service.pool.delivery import Delivery
 from service.pool.endpoint import Hop
 from service.pool.rest import Answered, Rest
-from service.store.tables.alerts import ChannelRow
+from service.settings import Settings
+from service.watchdog import pagers
 from service.watchdog.letters import Letter
-from service.watchdog.targets import Target, open_target, signing_key
+from service.watchdog.outlets import Outlet
+from service.watchdog.targets import Target, signing_key
 
 MAX_CHAT_CHARS: Final = 1900  # Discord takes 2,000 and Telegram 4,096
 MAX_WAIT_SECONDS: Final = 3600.0
@@ -29,6 +31,7 @@ TIMEOUT_SECONDS: Final = 10.0
 # Telegram takes 20 messages a minute in a group, and Discord 30 in a channel.
 SPACING_SECONDS: Final = {ChannelKind.TELEGRAM: 3.0, ChannelKind.DISCORD: 2.0, ChannelKind.APPRISE: 2.0}
 
+_JSON: Final = {"Content-Type": "application/json"}
 _MARKDOWN: Final = re.compile(r"[\\*_~`|<>\[\]#@]")
 _ADVICE: Final = {
     400: "it does not take the message; for Telegram, check the chat's id",
@@ -37,59 +40,92 @@ _ADVICE: Final = {
     404: "there is nothing at that address; add the channel again",
     429: "it asks us to slow down",
 }
+_REFUSALS: Final = frozenset({400, 413, 422})
+# Healthchecks.io answers these with HTTP 200.
+_UNHEARD_PINGS: Final = {
+    b"OK (not found)": "the switch has no such check; copy its address, and add the channel again",
+    b"OK (rate limited)": "the switch dropped the ping, since too many come",
+}
 
 
 @dataclass(frozen=True)
 class Attempt:
     error: str | None = None
     wait: float = 0.0  # what the receiver asked for
+    refused: bool = False  # it was the letter that was refused, so another may still pass
+    moved_to: Target | None = None  # where the channel leads from now on
 
 
-def is_refusal(error: str | None) -> bool:
-    """Whether it was the letter that was refused, so that another may still pass."""
-    return error is not None and error.endswith(("(HTTP 400)", "(HTTP 413)", "(HTTP 422)"))
-
-
-def fitting(kind: ChannelKind, letters: Sequence[Letter]) -> int:
+def fitting(outlet: Outlet, letters: Sequence[Letter]) -> int:
     """How many go in one message. A chat gets a backlog in few messages, to stay inside its rate limit."""
-    if kind is ChannelKind.WEBHOOK:
+    if outlet.kind is ChannelKind.WEBHOOK or outlet.is_pager:
         return 1
     counts = range(len(letters), 1, -1)
-    return next((count for count in counts if len(_text(kind, letters[:count])) <= MAX_CHAT_CHARS), 1)
+    return next((n for n in counts if len(_text(outlet.kind, letters[:n])) <= MAX_CHAT_CHARS), 1)
 
 
-async def send(core: Core, rest: Rest, row: ChannelRow, letters: Sequence[Letter]) -> Attempt:
-    kind, target = ChannelKind(row.kind), open_target(core.keyring.sealer, row)
+async def send(settings: Settings, rest: Rest, outlet: Outlet, letters: Sequence[Letter]) -> Attempt:
+    kind, target = outlet.kind, outlet.target
     if target is None:
         return Attempt("its stored secret does not open; add the channel again")
     if kind is ChannelKind.APPRISE:
-        return await asyncio.to_thread(_apprise, target, _text(kind, letters))
-    text, headers = _text(kind, letters)[:MAX_CHAT_CHARS], {"Content-Type": "application/json"}
-    body: bytes | None = None
+        return await _through_apprise(target, letters)
+    text, headers = _text(kind, letters)[:MAX_CHAT_CHARS], dict(_JSON)
     if kind is ChannelKind.TELEGRAM:
-        # The server's own setting names this host.
-        hop = Hop(URL(f"{core.settings.telegram_api.rstrip('/')}/bot{target.secret}/sendMessage"), None, True)
-        quiet = {"is_disabled": True}
-        body = msgspec.json.encode({"chat_id": target.address, "text": text, "link_preview_options": quiet})
-    else:
-        url = URL(target.address, encoded=True)
-        if kind is ChannelKind.DISCORD:
-            url = url.update_query(wait="true")  # or it answers before it knows that the message is kept
-        hop = Hop(url, None, trusted=not row.guarded)
+        return await _to_telegram(settings, rest, target, text)
+    url, body = URL(target.address, encoded=True), None
     if kind is ChannelKind.DISCORD:
+        url = url.update_query(wait="true")  # or it answers before it knows that the message is kept
         body = msgspec.json.encode({"content": text, "allowed_mentions": {"parse": []}, "flags": 4})
     elif kind is ChannelKind.WEBHOOK:
         body = msgspec.json.encode(letters[0])
         headers |= signature(target.secret, letters[0].id, int(time.time()), body)
-    method = "POST" if body else "GET"
-    answer = await rest.exchange(method, hop, body, headers if body else {}, TIMEOUT_SECONDS)
+    hop = Hop(url, None, trusted=not outlet.guarded)
+    answer = await rest.exchange(
+        "POST" if body else "GET", hop, body, headers if body else {}, TIMEOUT_SECONDS
+    )
+    if kind is ChannelKind.HEARTBEAT and isinstance(answer, Answered) and answer.ok:
+        denied = "the switch did not take the ping" if _json_of(answer).get("ok") is False else None
+        return Attempt(_UNHEARD_PINGS.get(answer.body.strip(), denied))
+    return _attempt_of(answer)
+
+
+async def _to_telegram(settings: Settings, rest: Rest, target: Target, text: str) -> Attempt:
+    """A group that has become a supergroup is followed to its new id."""
+    # The server's own setting names this host.
+    hop = Hop(URL(f"{settings.telegram_api.rstrip('/')}/bot{target.secret}/sendMessage"), None, True)
+    message: dict[str, Any] = {"text": text, "link_preview_options": {"is_disabled": True}}
+    if target.thread:
+        message["message_thread_id"] = target.thread
+
+    async def post(chat: str) -> Delivery:
+        body = msgspec.json.encode({"chat_id": chat} | message)
+        return await rest.exchange("POST", hop, body, _JSON, TIMEOUT_SECONDS)
+
+    answer = await post(target.address)
+    if isinstance(answer, Answered) and type(chat := _parameters(answer).get("migrate_to_chat_id")) is int:
+        moved = msgspec.structs.replace(target, address=str(chat))
+        return replace(_attempt_of(await post(moved.address)), moved_to=moved)
+    return _attempt_of(answer)
+
+
+async def _through_apprise(target: Target, letters: Sequence[Letter]) -> Attempt:
+    """A bundle is as loud as its loudest letter, which goes first."""
+    lead = min(letters, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
+    text = _text(ChannelKind.APPRISE, [lead, *(one for one in letters if one is not lead)])
+    body = text.removeprefix(lead.heading).lstrip()
+    arrived = await asyncio.to_thread(pagers.notify, target.address, lead, body)
+    return Attempt(None if arrived else "Apprise could not deliver it; check its address")
+
+
+def _attempt_of(answer: Delivery) -> Attempt:
     if not isinstance(answer, Answered):
         return Attempt(answer.reason.removesuffix("; is the Golem running?"))
     if answer.ok:
         spent = answer.headers.get("X-RateLimit-Remaining") == "0"
-        return Attempt(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) * spent)
+        return Attempt(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) if spent else 0.0)
     advice = _ADVICE.get(answer.status, "it redirects" if answer.status < 400 else "it failed")
-    return Attempt(f"{advice} (HTTP {answer.status})", _asked_wait(answer))
+    return Attempt(f"{advice} (HTTP {answer.status})", _asked_wait(answer), answer.status in _REFUSALS)
 
 
 def signature(secret: str, letter_id: str, at: int, body: bytes) -> dict[str, str]:
@@ -114,10 +150,19 @@ def _asked_wait(answer: Answered) -> float:
     asked: list[object] = [answer.headers.get("Retry-After")]
     with suppress(ValueError, TypeError):
         asked.append(parsedate_to_datetime(answer.headers.get("Retry-After", "")).timestamp() - time.time())
-    with suppress(msgspec.DecodeError, AttributeError, RecursionError):
-        said = msgspec.json.decode(answer.body[:4096])
-        asked.append(said.get("parameters", said).get("retry_after"))
-    return max(map(_seconds, asked))
+    return max(map(_seconds, [*asked, _parameters(answer).get("retry_after")]))
+
+
+def _json_of(answer: Answered) -> dict[str, Any]:
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        return msgspec.json.decode(answer.body[:4096], type=dict[str, Any])
+    return {}
+
+
+def _parameters(answer: Answered) -> dict[str, Any]:
+    """What a chat's refusal says to do: Telegram nests it, and Discord does not."""
+    said = _json_of(answer)
+    return nested if isinstance(nested := said.get("parameters"), dict) else said
 
 
 def _seconds(value: object) -> float:
@@ -126,10 +171,3 @@ def _seconds(value: object) -> float:
     except ValueError:
         return 0.0
     return 0.0 if math.isnan(seconds) else min(max(seconds, 0.0), MAX_WAIT_SECONDS)
-
-
-def _apprise(target: Target, text: str) -> Attempt:
-    from apprise import Apprise, NotifyFormat
-
-    arrived = Apprise(target.address).notify(text, title="Bardo", body_format=NotifyFormat.TEXT)
-    return Attempt(None if arrived else "Apprise could not deliver it; check its address")

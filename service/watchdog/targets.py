@@ -4,7 +4,7 @@ import base64
 import binascii
 import re
 import secrets
-from typing import Final
+from typing import Any, Final
 
 import msgspec
 from yarl import URL
@@ -13,6 +13,7 @@ from golem.alerts import ChannelKind
 from service.errors import BardoError
 from service.sealing import Sealer
 from service.store.tables.alerts import ChannelRow
+from service.watchdog import pagers
 
 MAX_TARGET_BYTES: Final = 4096
 MIN_SIGNING_CHARS: Final = 16
@@ -30,6 +31,11 @@ WANTED: Final = {
 class Target(msgspec.Struct, frozen=True):
     address: str  # a URL; for Telegram, the chat
     secret: str = ""  # the bot's token, or the key that signs
+    thread: int | None = None  # a topic of a Telegram forum
+
+    @property
+    def chat(self) -> str:
+        return f"chat {self.address}/{self.thread}" if self.thread else f"chat {self.address}"
 
     def __repr__(self) -> str:
         return "Target(…)"
@@ -44,16 +50,15 @@ def parse_target(kind: ChannelKind, text: str) -> tuple[Target, str]:
         raise wrong
     if kind is ChannelKind.TELEGRAM:
         token = next(filter(None, (re.fullmatch(r"(?:bot)?(\d+:[\w-]+)", p, re.ASCII) for p in parts)), None)
-        chat = next((part for part in parts if re.fullmatch(r"-?\d{1,20}|@\w{1,64}", part, re.ASCII)), None)
+        chat = next(filter(None, map(_CHAT.fullmatch, parts)), None)
         if not (token and chat):
             raise wrong
-        return Target(chat, token[1]), f"chat {chat}"
+        target = Target(chat[1], token[1], int(chat[2]) if chat[2] else None)
+        return target, target.chat
     if kind is ChannelKind.APPRISE:
-        from apprise import Apprise  # slow to import, and few servers need it
-
-        if not (service := Apprise.instantiate(parts[0])):
+        if not (service := pagers.service_name(parts[0])):
             raise wrong
-        return Target(parts[0]), str(service.service_name)
+        return Target(parts[0]), service
     try:
         url = URL(parts[0])
         sound = url.scheme in ("http", "https") and url.host and url.port
@@ -63,9 +68,10 @@ def parse_target(kind: ChannelKind, text: str) -> tuple[Target, str]:
         raise wrong
     if len(parts) > 1:
         signing_key(parts[1])
-    return Target(str(url), *parts[1:]), url.raw_host or ""
+    return Target(str(url), "".join(parts[1:])), url.raw_host or ""
 
 
+_CHAT: Final = re.compile(r"(-?\d{1,20}|@\w{1,64})(?:/(\d{1,12}))?", re.ASCII)
 _WITH_SECRET: Final = (ChannelKind.TELEGRAM, ChannelKind.WEBHOOK)
 
 
@@ -84,9 +90,11 @@ def signing_key(secret: str) -> bytes:
         raise BardoError(f"After {SIGNING_PREFIX} a signing secret is Base64. Copy it again.") from None
 
 
-def seal_target(sealer: Sealer, row: ChannelRow, target: Target) -> None:
-    row.sealed_target = sealer.seal(msgspec.json.encode(target).decode(), target_place(row))
-    row.sealing_key_id = sealer.key_id
+def sealed_fields(sealer: Sealer, user_id: int, channel_id: int, target: Target) -> dict[str, Any]:
+    """The columns of a channel's row that hold its target."""
+    place = target_place(ChannelRow(user_id=user_id, id=channel_id))
+    sealed = sealer.seal(msgspec.json.encode(target).decode(), place)
+    return {"sealed_target": sealed, "sealing_key_id": sealer.key_id}
 
 
 def open_target(sealer: Sealer, row: ChannelRow) -> Target | None:

@@ -1,96 +1,101 @@
-"""The watchdog's rounds: weigh each Golem that has changed, write down what follows, wake the courier."""
+"""The watchdog's rounds: weigh each Golem that has changed, and tell what follows.
+
+A round touches only memory. Its letters leave at once, and are stored beside that.
+"""
 
 import asyncio
 import math
 import time
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Final
 
 import structlog
-from sqlalchemy import delete, select
+from msgspec.structs import replace
 
-from golem.alerts import ChannelKind, Severity, Topic
+from golem.alerts import Topic
 from golem.extension.soma import Holdings, Portfolio
 from golem.freshness import tick_interval
-from golem.holdings import from_snapshot
-from golem.view import GolemKey, GolemView, Trading
+from golem.queries import Answer, Status
+from golem.values import Mode
+from golem.view import GolemKey, GolemView
 from service.accounts.caller import Caller
-from service.cluster.fence import upheld
 from service.errors import StoreError
 from service.pool.pool import Pool
-from service.store.tables.alerts import AlertRow
 from service.tasks import Tasks
 from service.watchdog.board import Board
-from service.watchdog.cases import Case, Cleared, Finding, Raised
+from service.watchdog.cases import UNKNOWN, Case, Cleared, Finding, Raised
 from service.watchdog.clerk import Clerk
-from service.watchdog.conditions import Verdict, conditions, crossing, dated
+from service.watchdog.conditions import MOOT, Verdict, as_heard, conditions, store_condition
 from service.watchdog.courier import Courier
-from service.watchdog.happenings import halt_sent_at, happenings
+from service.watchdog.happenings import death_figures
 from service.watchdog.judge import ROUND_SECONDS, Judge
-from service.watchdog.summary import summarise
+from service.watchdog.news import NewsCollector
+from service.watchdog.saving import keep_saving, save
+from service.watchdog.summary import DailyChores
+from service.watchdog.thresholds import threshold_verdicts
 
-DAY: Final = 86_400
-KEPT_SECONDS: Final = 30 * DAY
 FULL_ROUND_SECONDS: Final = 10.0
 DETAIL_SECONDS: Final = 60.0  # how often the figures in open alerts are brought up to date
-MAX_UNWRITTEN: Final = 10_000  # happenings kept while the store is down; the oldest go
-MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
 HEALTHY_SECONDS: Final = 30.0
 SETTLING_SECONDS: Final = 120.0  # a summary waits this long after a start, for the links to come up
+CONSULT_SECONDS: Final = 1.0  # the longest that a page waits for word of the other workers
+OVERDUE_SECONDS: Final = 60.0  # after which any worker repeats an alert that another should have
 
 log = structlog.get_logger()
 
 
-@dataclass
-class _Seen:
-    view: GolemView
-    since: float  # what is older was heard before we began, or before it was registered
-    halted_at: float = 0.0
-    minute: float = 0.0
-    news: int = 0  # in that minute
-
-
 class Watchdog:
     def __init__(self, board: Board, pool: Pool, now: Callable[[], float] = time.time) -> None:
+        """Make it before the pool starts, so that it misses nothing that a link hears."""
         self.board = board
-        self.courier = Courier(board.core, pool.rest, self._may_ping)
+        self.courier = Courier(board, pool.rest, self._may_ping)
         self._core, self._pool, self.now = board.core, pool, now
         self._began_at = now()
         self._judge = Judge()
+        self._news = NewsCollector(board, lambda: self.now())
+        self._chores = DailyChores(board, pool)
         self._tasks = Tasks()
-        self._seen: dict[GolemKey, _Seen] = {}
-        self._changed: set[GolemKey] = set()
-        self._happened: deque[Raised] = deque(maxlen=MAX_UNWRITTEN)
+        self._changed: set[GolemKey | None] = set()
         self._thresholds: object = None
-        self._detailed_at = self._full_round_at = self._finished_at = self._summarised_day = -math.inf
-        self._summarised_for: object = None  # the leases
+        self._detailed_at = self._full_round_at = self._finished_at = -math.inf
+        self._consulting: asyncio.Task[Container[int] | None] | None = None
         self._broken = False
-        self._behind = False  # the board lacks what we wrote
         self._turn = asyncio.Lock()
+        board.sender, board.shared = pool.leases.name, not pool.leases.alone
+        pool.listen_views(self._see)
+        pool.listen_anew(self._news.forget)
+        pool.hold_back(self._unsettled)
 
-    def start(self) -> None:
+    def see_all(self) -> None:
+        """Call it as soon as the pool has started: what is in a stored state is no news."""
         for key in self._core.access.golems:
             if view := self._pool.view(key):
                 self._see(key, view)
-        self._pool.listen_views(self._see)
-        self._pool.listen_anew(self._forget)
-        self._pool.hold_back(self._unsettled)
+
+    def start(self) -> None:
         self._finished_at = time.monotonic()
         self._tasks.start(self._keep_time())
         self._tasks.start(self._run())
+        self._tasks.start(self._keep_chores())
+        self._tasks.start(keep_saving(self.board, self._holds, self._pool.leases.other_workers))
         self.courier.start()
 
     async def stop(self) -> None:
         await self._tasks.stop()
+        await self.courier.stop()
+
+    async def close(self) -> None:
+        """Store what the links heard last, for the next start to tell. Call it once the pool has stopped."""
+        await self.board.tasks.stop()
+        clerk = Clerk(self.board, self.now())
+        clerk.record(self._news.take())
+        clerk.post()
         try:
-            if self._happened:
-                await self.round()
+            await save(self.board)
         except StoreError as error:
             log.error("the last alerts were not stored", reason=str(error))
-        finally:
-            await self.courier.stop()
 
     def is_watching(self) -> bool:
         return time.monotonic() - self._finished_at < HEALTHY_SECONDS
@@ -99,157 +104,183 @@ class Watchdog:
         """This worker's watchdog, and every other's."""
         return self.is_watching() and self._pool.leases.others_watch
 
-    def holdings(self, key: GolemKey) -> Holdings | None:
+    def portfolio(self, key: GolemKey) -> Answer[Holdings] | None:
+        """None for a Golem whose positions are those of its snapshot."""
         view = self._pool.view(key)
         if view is None or view.link.extended is None:
-            return None
-        if view.link.extended and (held := self._pool.read(key, Portfolio()).value) is not None:
-            return held
-        performance = view.state.performance
-        if view.link.extended or performance.nav_usdc is None or performance.positions is None:
-            return None
-        return from_snapshot(performance, (), performance.nav_usdc)
+            return Answer(Status.LOADING)
+        answer = self._pool.read(key, Portfolio()) if view.link.extended else None
+        return None if answer and answer.status is Status.UNSUPPORTED else answer
 
-    def _may_ping(self) -> bool:
-        leases = self._pool.leases
-        return self.all_watch() and bool(leases.alone or leases.held)
+    async def round(self) -> None:
+        async with self._turn:
+            now = self.now()
+            self._judge.note_time(now)
+            full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
+            if full or self.board.thresholds is not self._thresholds:
+                self._full_round_at, self._thresholds = now, self.board.thresholds
+                self._changed.update(self._core.access.golems)
+            rulings, held = self._rule(), None
+            if self.board.shared and (rulings or self._news.untold or self._due(rulings, now)):
+                held = await self._consult()
+                rulings = self._rule()
+            self._tell(rulings, held, now)
+            self._finished_at = time.monotonic()
+
+    def _holds(self, user_id: int) -> bool:
+        return self._pool.leases.fence_of(user_id) is not None
+
+    def _may_ping(self, user_id: int) -> bool:
+        return self._holds(user_id) and self.all_watch() and self._core.database.health.fault is None
 
     def _unsettled(self) -> Container[GolemKey]:
-        return () if self._broken else {raised.golem for raised in self._happened if raised.golem}
-
-    def _forget(self, key: GolemKey) -> None:
-        self._seen.pop(key, None)
+        """The Golems whose history must wait for their alerts, since no replay brings what was recorded."""
+        if self._broken:
+            return ()
+        unsaved = (self.board.cases.get(number) for number in self.board.unsaved_cases)
+        keys = (*(one.golem for one in self._news.untold), *(case.golem_id for case in unsaved if case))
+        return set(filter(None, keys))
 
     def _see(self, key: GolemKey, view: GolemView) -> None:
-        if not self._pool.keeps(key):
-            return
-        self._changed.add(key)
-        seen = self._seen.get(key)
-        if seen is None:
-            since = min(view.state.heard_at or math.inf, self.now())
-            self._seen[key] = _Seen(view, since, halt_sent_at(view))
-            return
-        before, seen.view = seen.view, view
-        if view.trading is Trading.HALTED and before.trading is not Trading.HALTED:
-            seen.halted_at = self.now()
-        for finding in happenings(before, view, seen.since, seen.halted_at):
-            if (minute := self.now() // 60) != seen.minute:
-                seen.minute, seen.news = minute, 0
-            if finding.severity or (seen.news < MAX_NEWS_PER_MINUTE and self._is_wanted(key, finding.topic)):
-                seen.news += 1
-                self._happened.append(Raised(key, finding))
-
-    def _is_wanted(self, key: GolemKey, topic: Topic) -> bool:
-        """Trades are many, and have a log of their own, so they are stored only for someone who asks."""
-        grants = self._core.access.directory.grants
-        return topic in ChannelKind.TERMINAL.usual_topics or any(
-            key in grants.get(user_id, ()) and any(topic in channel.topics for channel in channels.values())
-            for user_id, channels in self.board.channels.items()
-        )
+        if self._pool.keeps(key):
+            self._changed.add(key)
+            self._news.see(key, view.state)
 
     async def _keep_time(self) -> None:
-        """Links are read while a round waits for the store, so that wait must not pass for a stall."""
+        """Links are read while a round waits for the other workers, so that wait is no stall."""
         while True:
             await asyncio.sleep(ROUND_SECONDS)
             self._judge.note_time(self.now())
 
     async def _run(self) -> None:
-        failing = False
         while True:
             await asyncio.sleep(ROUND_SECONDS)
             try:
                 await self.round()
-            except Exception as error:
-                if not failing:
-                    log.error(
-                        "the watchdog failed", reason=str(error), exc_info=not isinstance(error, StoreError)
-                    )
-                failing, self._broken = True, not isinstance(error, StoreError)
+            except Exception:
+                if not self._broken:
+                    log.exception("the watchdog failed")
+                self._broken = True
             else:
-                failing = self._broken = False
+                self._broken = False
 
-    async def round(self) -> None:
-        async with self._turn:
-            if self._behind and not await self._core.changes.catch_up():
-                raise StoreError("The store is unreachable.")
-            self._behind, now = False, self.now()
-            self._judge.note_time(now)
-            full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
-            if full or self.board.thresholds is not self._thresholds:
-                self._full_round_at, self._thresholds = now, self.board.thresholds
-                self._changed.update(self._seen, self._core.access.golems)
-            keys, self._changed = self._changed.union(self._judge.doubted), set()
-            for key in keys:
-                self._weigh(key)
-            await self._write(now)
-            self._finished_at = time.monotonic()
+    async def _keep_chores(self) -> None:
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            if self.now() - self._began_at >= SETTLING_SECONDS:
+                with suppress(StoreError):
+                    summaries = await self._chores.run_if_due(self.now())
+                    self._news.untold.extend(Raised(None, finding) for finding in summaries)
 
-    def _weigh(self, key: GolemKey) -> None:
-        view, cases = self._pool.view(key), self.board.open.get(key, {})
-        if view is None or not self._pool.keeps(key):
-            self._forget(key)
-            self._judge.weigh(key, (), cases, 0)
+    async def _consult(self) -> Container[int] | None:
+        """Read what the other workers have told. Returns the users whose leases are still ours.
+
+        It is None when the store does not say in time. The last known holder then sends: a double is
+        better than none.
+        """
+
+        async def ask() -> Container[int] | None:
+            with suppress(StoreError):
+                await self.board.load_cases()
+                return await self._pool.leases.confirmed_users()
+            return None
+
+        if self._consulting and not self._consulting.done():
+            return None
+        self._consulting = self._tasks.start(ask())
+        await asyncio.wait([self._consulting], timeout=CONSULT_SECONDS)
+        return self._consulting.result() if self._consulting.done() else None
+
+    def _rule(self) -> list[Raised | Cleared]:
+        keys, self._changed = self._changed.union(self._judge.doubted), set()
+        for key in keys | {None}:
+            view = self._kept_view(key)
+            if key is not None and view is None:
+                self._news.forget(key)
+            interval = tick_interval(view.state) if view else 0
+            self._judge.weigh(key, self._verdicts(key), self.board.open.get(key, {}), interval)
+        return self._judge.rulings()
+
+    def _kept_view(self, key: GolemKey | None) -> GolemView | None:
+        return self._pool.view(key) if key is not None and self._pool.keeps(key) else None
+
+    def _verdicts(self, key: GolemKey | None) -> Iterator[tuple[str, Verdict | None]]:
+        cases, users = self.board.open.get(key, {}), self._core.access.directory.users
+        if key is None:
+            yield from self._store_verdicts(bool(cases))
+        if key is None or (view := self._kept_view(key)) is None:
             return
-        self._judge.weigh(key, self._verdicts(key, view), cases, tick_interval(view.state))
-
-    def _verdicts(self, key: GolemKey, view: GolemView) -> Iterator[tuple[str, Verdict | None]]:
-        cases = self.board.open.get(key, {})
-        yield from conditions(view, cases)
+        now = time.time()  # the clock of the figures' own stamps
+        verdicts = dict(conditions(view, cases, now))
         for threshold in self.board.thresholds.get(key, ()):
-            if threshold.user_id in self._core.access.directory.users:
-                held = self.holdings(key) if threshold.rule.position else None
-                yield threshold.id, dated(crossing(threshold, view.state, held, threshold.id in cases), view)
+            if threshold.user_id in users:
+                portfolio = self.portfolio(key) if threshold.rule.position else None
+                verdicts.update(threshold_verdicts(threshold, view, portfolio, cases, now))
+        for name, case in cases.items():
+            if case.topic is Topic.THRESHOLD and name.removesuffix(UNKNOWN) not in verdicts:
+                verdicts[name] = MOOT  # its threshold was removed
+        for name, verdict in verdicts.items():
+            yield (
+                name,
+                replace(verdict, paper=True)
+                if view.state.paper and isinstance(verdict, Finding)
+                else verdict,
+            )
+
+    def _store_verdicts(self, any_open: bool) -> Iterator[tuple[str, Verdict]]:
+        """Each user has an alert of their own about it, from the worker that holds their lease."""
+        access, fault = self._core.access, self._core.database.health.fault
+        for user_id, user in access.directory.users.items() if fault or any_open else ():
+            concerned = user.admin or access.roster(Caller(user_id=user_id, name=user.name))
+            if self._holds(user_id):
+                yield store_condition(fault if concerned else None, user_id)
+
+    def _tell(self, judged: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
+        """A ruling needs the lease. News needs only that nobody has told it yet."""
+        board = self.board
+        if held is not None:
+            judged = [one for one in judged if board.user_of(*_subject(one)) in held]
+        rulings = [*judged, *self._news.take()]
+        due, details = self._due(rulings, now), []
+        if held is not None:
+            due = [case for case in due if board.user_of(case.golem_id, case.user_id) in held]
+        if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
+            self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
+        if rulings or due or details:
+            clerk = Clerk(board, now)
+            clerk.record(rulings)
+            for case, detail in details:
+                clerk.amend([case], None, detail=detail)
+            clerk.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
+            clerk.post()
 
     def _new_details(self, touched: Container[int]) -> Iterator[tuple[Case, str]]:
         """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
         for key, cases in self.board.open.items():
-            view = self._pool.view(key) if self._pool.keeps(key) else None
-            for name, verdict in self._verdicts(key, view) if view else ():
-                if (case := cases.get(name)) and isinstance(verdict, Finding):
-                    same = verdict.topic is case.topic and case.id not in touched
-                    if same and verdict.detail != case.detail:
-                        yield case, verdict.detail
-
-    async def _write(self, now: float) -> None:
-        leases, judged = self._pool.leases, self._judge.rulings()
-        fences = {key: self._pool.fence(key) for ruling in judged if (key := _golem_of(ruling))}
-        happened, day = list(self._happened), (now - self._core.settings.summary_hour * 3600) / DAY
-        held, settled = leases.held, now - self._began_at >= SETTLING_SECONDS
-        new_day = settled and (math.floor(day) != self._summarised_day or held is not self._summarised_for)
-        # A server that was down at that hour still sends the summary, but not half a day late.
-        news = happened + (await self._summaries(math.floor(day)) if new_day and day % 1 < 0.25 else [])
-        rulings: list[Raised | Cleared] = [*judged, *self._unheard(news)]
-        due, details = self._due(rulings, now), []
-        if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
-            self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
-        if rulings or due or details:
-            self._behind = True
-            async with self.board.writing() as (session, revision):
-                if not leases.alone:
-                    # A ruling needs the lease. News and repeats need only that nobody has told them yet.
-                    ours = await upheld(session, fences)
-                    await self.board.load_cases()
-                    rulings = [*(one for one in judged if _golem_of(one) in ours), *self._unheard(news)]
-                    due = self._due(rulings, now)
-                clerk = Clerk(self.board, session, revision, now)
-                await clerk.record(rulings)
-                await clerk.refresh(details)
-                await clerk.amend(
-                    self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None
-                )
-                await clerk.post()
-        for raised in happened:
-            if self._happened and self._happened[0] is raised:  # or a newer one has pushed it out
-                self._happened.popleft()
-        if new_day:
-            self._summarised_day, self._summarised_for = math.floor(day), held
-            async with self._core.database.write() as session:
-                await session.execute(delete(AlertRow).where(AlertRow.closed_at < now - KEPT_SECONDS))
+            verdicts, view = dict(self._verdicts(key)), self._kept_view(key)
+            for name, case in cases.items():
+                verdict, detail = verdicts.get(name), case.detail
+                if isinstance(verdict, Finding) and verdict.topic is case.topic:
+                    detail = verdict.detail
+                elif view and case.topic is Topic.DEATH and view.state.mode is not Mode.DEAD:
+                    detail = as_heard(death_figures(view.state, time.time()), view) or detail
+                if detail != case.detail and case.id not in touched:
+                    yield case, detail
 
     def _due(self, rulings: list[Raised | Cleared], now: float) -> list[Case]:
-        touched = _touched(rulings)
-        kept = (cases for key, cases in self.board.open.items() if self._pool.keeps(key))
-        return [c for cases in kept for c in cases.values() if c.is_due_again(now) and c.id not in touched]
+        """Of an incident that several workers share, the one that holds its first case repeats it."""
+        touched, incidents = _touched(rulings), defaultdict[int, list[Case]](list)
+        for cases in self.board.open.values():
+            for case in cases.values():
+                if case.is_due_again(now) and case.id not in touched:
+                    incidents[case.number].append(case)
+        return [
+            case
+            for cases in incidents.values()
+            for place, case in enumerate(sorted(cases, key=lambda one: one.id))
+            if self._holds(self.board.user_of(case.golem_id, case.user_id))
+            and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
+        ]
 
     def _with_their_incidents(self, due: list[Case]) -> list[Case]:
         """So that a Golem which joined an incident late does not repeat on a beat of its own."""
@@ -261,55 +292,11 @@ class Watchdog:
             if c.id in ids or (c.number in numbers and not (c.acknowledged_by or c.snoozed_until))
         ]
 
-    def _unheard(self, happened: list[Raised]) -> list[Raised]:
-        """Without what is already on the board: a replay after a crash brings some of it again."""
-        if not happened:
-            return []
-        told = {
-            (case.golem_id, case.user_id, case.key): case
-            for case in sorted(self.board.cases.values(), key=lambda case: case.id)
-            if case.closed_at is None or case.topic is not Topic.HALTED_TRADE
-        }
-        fresh = {}
-        for raised in happened:
-            finding, place = raised.finding, (raised.golem, raised.finding.user_id, raised.finding.key)
-            case = told.get(place)
-            registered = raised.golem is None or raised.golem in self._core.access.golems
-            if registered and (case is None or finding.stage > case.stage):
-                fresh[place] = Raised(
-                    raised.golem, finding, case if case and case.closed_at is None else None
-                )
-        return list(fresh.values())
 
-    async def _summaries(self, day: int) -> list[Raised]:
-        access, summaries, key = self._core.access, [], f"summary:{day}"
-        async with self._core.database.read() as session:  # the board keeps only the latest news
-            told = set(await session.scalars(select(AlertRow.user_id).where(AlertRow.key == key)))
-        for user_id, user in access.directory.users.items():
-            channels = self.board.channels.get(user_id, {}).values()
-            ours = self._pool.leases.fence_of(user_id) is not None and user_id not in told
-            caller = Caller(user_id=user_id, name=user.name)
-            if (
-                ours
-                and any(Topic.SUMMARY in one.topics for one in channels)
-                and (roster := access.roster(caller))
-            ):
-                standings = await self._pool.standings([one.key for one in roster])
-                golems = [(one, standings[one.key]) for one in roster]
-                finding = Finding(
-                    key=key,
-                    topic=Topic.SUMMARY,
-                    severity=Severity.INFO,
-                    text="Daily summary",
-                    detail=summarise(golems, len(self.board.alerts_of(caller).open)),
-                    user_id=user_id,
-                )
-                summaries.append(Raised(None, finding))
-        return summaries
-
-
-def _golem_of(ruling: Raised | Cleared) -> GolemKey | None:
-    return ruling.case.golem_id if isinstance(ruling, Cleared) else ruling.golem
+def _subject(ruling: Raised | Cleared) -> tuple[GolemKey | None, int | None]:
+    if isinstance(ruling, Cleared):
+        return ruling.case.golem_id, ruling.case.user_id
+    return ruling.golem, ruling.finding.user_id
 
 
 def _touched(rulings: list[Raised | Cleared]) -> set[int]:

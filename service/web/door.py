@@ -80,7 +80,8 @@ async def open_web_door(
         else:
             site = await asyncio.get_running_loop().create_server(accept, sock=listener)
         stack.callback(site.close)
-        await signpost.put_up()
+        with suppress(StoreError):  # it is put up again later
+            await signpost.put_up()
         stopping = asyncio.Event()
         keeper = asyncio.create_task(_keep(runtime, server, signpost, stopping))
         try:

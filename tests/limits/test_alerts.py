@@ -3,23 +3,25 @@
 import time
 from types import SimpleNamespace
 
-import msgspec
 import pytest
 from aiohttp import web
-from sqlalchemy import select, update
+from msgspec.structs import replace
 
 from golem.alerts import ChannelKind, Severity, Topic
-from golem.state import GolemState, Notice
+from golem.state import GolemState, Notice, Stream
 from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
 from service.errors import BardoError
 from service.pool.guard import Guard
 from service.pool.pool import Pool
-from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
+from service.store.tables.alerts import AlertRow, LetterRow
 from service.watchdog import answering, channels, senders
 from service.watchdog.board import Board
 from service.watchdog.letters import Enclosed, Letter
-from service.watchdog.watchdog import DAY, Watchdog
+from service.watchdog.outbox import Waiting
+from service.watchdog.saving import save
+from service.watchdog.summary import DAY
+from service.watchdog.watchdog import Watchdog
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import Receiver
 from tests.support.limits import FAR, MIB, memory_capped
@@ -40,26 +42,23 @@ class Post:
         self.db, self.ops, self.key, self.board, self.pool = core.database, ops, key, board, pool
         self.hook, self.slow, self.now = Receiver(), Slow(), time.time() // 60 * 60
         self.watchdog = Watchdog(board, pool, lambda: self.now)
-        self.courier = self.watchdog.courier
+        self.outbox = board.outbox
 
     async def receive(self, request):
         await self.slow.think()
         return await self.hook.handle(request)
 
-    async def queue(self, count, *, urgent=False, age=0):
-        letter = {"channel_id": 1, "alert": "a-1", "event": "news", "urgent": urgent}
-        letter |= {
-            "created_at": time.time() - age,
-            "letter": msgspec.json.encode(Enclosed(LETTER, ())).decode(),
-        }
-        await fill(self.db, LetterRow, count, lambda _: letter)
+    def queue(self, count, *, urgent=False, age=0):
+        letter = replace(LETTER, severity="critical") if urgent else LETTER
+        for _ in range(count):
+            self.outbox.add(Waiting(1, Enclosed(letter, ()), time.time() - age))
 
     async def deliver(self):
-        """One try, with no backoff before it. Gives how many letters still wait."""
-        async with self.db.write() as session:
-            await session.execute(update(ChannelRow).values(not_before=0))
-        await self.courier._deliver(1, (await extent(self.db, LetterRow.id))[0])
-        return (await extent(self.db, LetterRow.id))[0]
+        """One try, with no backoff before it. Gives how many letters still wait, in memory and stored."""
+        await self.watchdog.courier._deliver(self.board.outlets[1])
+        await save(self.board)
+        assert (await extent(self.db, LetterRow.id))[0] == len(self.outbox)
+        return len(self.outbox)
 
     async def alerts(self, count, closed_at, first=0):
         row = {"golem_id": self.key, "topic": Topic.LINK.value, "severity": Severity.CRITICAL.value}
@@ -73,10 +72,12 @@ class Post:
 
     def hear(self, kind, numbers):
         notices = tuple(Notice(str(n), self.now, kind=kind, text=str(n)) for n in numbers)
-        self.watchdog._see(self.key, GolemView(state=GolemState(notices=notices), link=Link()))
+        self.watchdog._see(
+            self.key, GolemView(state=GolemState(stream=Stream(heard_at=1), notices=notices), link=Link())
+        )
 
     def unwritten(self):
-        return [int(raised.finding.detail) for raised in self.watchdog._happened]
+        return [int(raised.finding.detail) for raised in self.watchdog._news.untold]
 
 
 @pytest.fixture
@@ -113,46 +114,42 @@ async def test_a_snooze_and_tests_of_a_channel(post, monkeypatch):
 @pytest.mark.limit("Alerts", "Messages waiting")
 async def test_a_backlog_loses_what_is_old_and_then_its_oldest_news(post):
     post.hook.down = True
-    await post.queue(1000, urgent=True, age=3 * DAY - 600)
-    await post.queue(1000)
-    assert (await post.deliver(), post.courier.dropped) == (2000, 0)
+    post.queue(1000, urgent=True, age=3 * DAY - 600)
+    post.queue(1000)
+    assert (await post.deliver(), post.outbox.dropped) == (2000, 0)
 
-    await post.queue(2000 * FAR)
     with memory_capped(0):
-        assert (await post.deliver(), post.courier.dropped) == (2000, 2000 * FAR)
+        post.queue(2000 * FAR)
+        assert (await post.deliver(), post.outbox.dropped) == (2000, 2000 * FAR)
     assert await extent(post.db, LetterRow.id, LetterRow.urgent) == (1000, 1)
-    assert await extent(post.db, LetterRow.id, ~LetterRow.urgent) == (1000, 2000 * FAR + 1001)
 
-    async with post.db.write() as session:
-        await session.execute(update(LetterRow).values(created_at=LetterRow.created_at - 601))
+    for waiting in post.outbox.queues[1]:
+        waiting.created_at -= 601
     assert await post.deliver() == 1000
 
 
 @pytest.mark.limit("Alerts", "Messages waiting")
 @pytest.mark.parametrize("outage", [0, 5])
 async def test_a_message_is_dropped_at_its_third_refusal_and_an_outage_is_none(post, outage):
-    await post.queue(1)
+    post.queue(1)
     post.hook.refusals.extend(web.Response(status=status) for status in [503] * outage + [400, 413, 422])
     assert [await post.deliver() for _ in range(outage + 3)] == [1] * (outage + 2) + [0]
-    assert post.courier.dropped == 1
+    assert post.outbox.dropped == 1
 
 
 @pytest.mark.limit("Alerts", "A chat message")
 async def test_a_chat_message_is_cut_and_a_slow_receiver_is_tried_again(post):
-    async with post.db.read() as session:
-        channel = await session.scalar(select(ChannelRow))
-
     async def told(length):
-        letter = msgspec.structs.replace(LETTER, detail="x" * length, open="ssh")
+        letter = replace(LETTER, detail="x" * length, open="ssh")
         with memory_capped(length):
-            await senders.send(post.board.core, post.pool.rest, channel, [letter])
+            await senders.send(post.board.core.settings, post.pool.rest, post.board.outlets[1], [letter])
         return post.hook.letters(path=PATH)[-1]["content"]
 
     room = 1900 - len(await told(1)) + 1
     whole, cut = await told(room), await told(room * FAR)
     assert (len(whole), len(cut)) == (1900, 1900) and whole.endswith("`ssh`")
 
-    await post.queue(1)
+    post.queue(1)
     assert await post.slow.taking(10 + OVER, post.deliver()) == 1
     assert await post.slow.taking(10 + UNDER, post.deliver()) == 0
 
@@ -170,7 +167,7 @@ async def test_thirty_pieces_of_news_a_minute_but_every_alarm(post):
 
 
 @pytest.mark.limit("Alerts", "News from one Golem")
-async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post, monkeypatch):
+async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post):
     post.hear("liquidation", ())
     post.hear("liquidation", range(10_000))
     assert post.unwritten() == list(range(10_000))
@@ -178,14 +175,10 @@ async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post, monkeyp
         post.hear("liquidation", range(10_000, 30_000))
     assert post.unwritten() == list(range(20_000, 30_000))
 
-    async def record(_, rulings):
-        post.hear("liquidation", ())
-        post.hear("liquidation", [30_000, 30_001])
-
-    # Those that come while a full queue is being written must outlast it.
-    monkeypatch.setattr("service.watchdog.clerk.Clerk.record", record)
     await post.watchdog.round()
-    assert post.unwritten() == [30_000, 30_001]
+    post.hear("clade", [1])
+    await post.watchdog.round()
+    assert [fields["topic"] for fields in post.board.unsaved_cases.values()] == ["liquidation"] * 10_000
 
 
 @pytest.mark.limit("Alerts", "Closed alerts")
@@ -201,8 +194,8 @@ async def test_the_latest_closed_alerts_are_listed(post, closed):
 
 @pytest.mark.limit("Alerts", "Closed alerts")
 async def test_closed_alerts_are_stored_for_thirty_days(post):
-    # The day's chores wait for the links to come up, and near its hour the summary would add a row.
+    # Near its hour the summary would add a row.
     post.now = (post.now // DAY + 1) * DAY + (post.board.core.settings.summary_hour + 12) * 3600
     await post.alerts(30 * FAR, lambda n: post.now - n * DAY)
-    await post.watchdog.round()
+    await post.watchdog._chores.run_if_due(post.now)
     assert await extent(post.db, AlertRow.closed_at) == (31, post.now - 30 * DAY)

@@ -12,7 +12,7 @@ from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
 from app.screens.alerts.asking import order_form, tell_watchdog
-from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold
+from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold, positions_of
 from golem.extension.soma import Holdings, Portfolio
 from golem.view import LinkStatus
 
@@ -22,11 +22,14 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
     if scene.golem is NOBODY:
         raise CommandError("You have no Golem yet.")
 
+    state = scene.state
+
     def reading(metric: Metric, later: Scene) -> float | None:
         return Rule(metric=metric, side="below", limit=0, position=position).reading(later.state, held)
 
-    offered = (metric for metric in Metric if metric.of_position == bool(position))
-    metrics = {one.label: one for one in offered if not position or reading(one, scene) is not None}
+    offered = [metric for metric in Metric if metric.of_position == bool(position)]
+    metrics = {one.label: one for one in offered if reading(one, scene) is not None}
+    metrics = metrics or {one.label: one for one in offered}  # it has reported nothing yet
     figure, side = ChoiceField("Figure", list(metrics)), ChoiceField("Goes", ["below", "above"])
     limit, severity = NumberField("Limit", None), ChoiceField("Severity", ["warning", "critical"])
 
@@ -38,7 +41,7 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
                 limit=limit.value,
                 position=position,
                 critical=bool(severity.index),
-            )
+            ).in_unit_of(state)
         )
 
     def notes(later: Scene) -> Iterator[Block]:
@@ -46,7 +49,9 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
         now = reading(metric, later)
         yield Fact(
             "Now" if later.live else "Last heard",
-            "not reported" if now is None else metric.show(now),
+            "not reported"
+            if now is None
+            else Rule(metric=metric, side="below", limit=0).in_unit_of(later.state).show(now),
             inks.BONE,
         )
         yield BLANK
@@ -56,23 +61,24 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
         if now is not None and rule.is_crossed(now):
             yield Prose("That is already so.", inks.WARNING)
 
-    named = [one.name for one in held.positions if one.id == position] if held else []
-    title = f"Set alert on {named[0] if named else scene.golem.name}"
+    named = positions_of(state, held).get(position or "")
+    title = f"Set alert on {named.name if named else scene.golem.name}"
     scene.desk.open(order_form(title, [figure, side, limit, severity], build, notes))
 
 
 def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:
-    rule, view = threshold.rule, scene.view_of(threshold.golem)
+    view = scene.view_of(threshold.golem)
+    rule = threshold.rule.in_unit_of(view.state)
     held = scene.get(Portfolio(), threshold.golem) if rule.position else None
-    if position := rule.position_in(held):
+    if position := rule.position_in(view.state, held):
         yield Span(f"{position.name}  ", inks.TEXT)
     if (value := rule.reading(view.state, held)) is None:
-        yield label("no longer held" if held and not position else "not reported")
+        yield label("not among its positions" if rule.position and not position else "not reported")
     elif view.link.status is not LinkStatus.LIVE:
-        yield label(f"was {rule.metric.show(value)} {scene.ago(view.state.heard_at)}")
+        yield label(f"was {rule.show(value)} {scene.ago(view.state.heard_at)}")
     else:
         yield label("now ")
-        yield Span(rule.metric.show(value), inks.ALARM if rule.is_crossed(value) else inks.BONE)
+        yield Span(rule.show(value), inks.ALARM if rule.is_crossed(value) else inks.BONE)
 
 
 class ThresholdList(Listed[Threshold]):
@@ -83,7 +89,11 @@ class ThresholdList(Listed[Threshold]):
 
     def draw_item(self, canvas: Canvas, item: Threshold, scene: Scene) -> None:
         name = next((one.name for one in scene.roster if one.key == item.golem), "")
-        canvas.line(0, Span(f"{name}  ", inks.BONE, BOLD), Span(str(item.rule), inks.BRIGHT))
+        canvas.line(
+            0,
+            Span(f"{name}  ", inks.BONE, BOLD),
+            Span(str(item.rule.in_unit_of(scene.view_of(item.golem).state)), inks.BRIGHT),
+        )
         canvas.line(1, *_now(item, scene))
         canvas.line(1, label(f"{'critical' if item.rule.critical else 'warning'}  {item.id}"), align="right")
 

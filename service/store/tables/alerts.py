@@ -1,6 +1,6 @@
 """Alerts, each user's thresholds and channels, and the messages that have yet to leave."""
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from service.store.base import NEVER_REUSE_IDS, Base
@@ -23,6 +23,7 @@ class AlertRow(Base):
     stage: Mapped[int]
     text: Mapped[str]
     detail: Mapped[str]
+    paper: Mapped[bool] = mapped_column(server_default=false())
     opened_at: Mapped[float]
     told_at: Mapped[float]
     closed_at: Mapped[float | None]
@@ -55,15 +56,13 @@ class ChannelRow(Base):
     guarded: Mapped[bool]  # a remote user supplied the address
     sealed_target: Mapped[bytes | None]
     sealing_key_id: Mapped[str | None]
-    tried_at: Mapped[float | None]  # when a test was last asked for
-    tested_at: Mapped[float | None]  # and when one last arrived
+    tested_at: Mapped[float | None]  # when a test, or a dead man's switch's ping, last arrived
     error: Mapped[str | None]
-    failures: Mapped[int]  # in a row
-    not_before: Mapped[float]  # its rate limit, its backoff, and a sender's claim on it
+    not_before: Mapped[float]  # the wait that its receiver asked for, or the time of its next ping
 
 
 class LetterRow(Base):
-    """Written with its alert, and removed once its channel has taken it."""
+    """A copy of a message that waits in a worker's memory, or for a worker to take it on."""
 
     __tablename__ = "outbox"
     __table_args__ = NEVER_REUSE_IDS
@@ -75,3 +74,4 @@ class LetterRow(Base):
     urgent: Mapped[bool]  # it goes before mere news
     created_at: Mapped[float]
     letter: Mapped[str]  # JSON
+    sender: Mapped[str | None]  # the worker that has it in hand

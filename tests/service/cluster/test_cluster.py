@@ -16,7 +16,7 @@ from sqlalchemy import func, select
 
 from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
 from service.store.tables.history import RecordRow
-from service.watchdog.courier import CLAIM_SECONDS, PING_SECONDS
+from service.watchdog.courier import PING_SECONDS
 from tests.support.accounts import scratch_core
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.loopback import free_port
@@ -102,7 +102,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
         await until(lambda: hook.letters(path="/ping"))
 
         async def has_noted_the_ping():
-            return await count(ChannelRow, ChannelRow.not_before > hook.requests[0].at + CLAIM_SECONDS)
+            return await count(ChannelRow, ChannelRow.not_before > hook.requests[0].at)
 
         await until(has_noted_the_ping)
         hung = await keeper(server)

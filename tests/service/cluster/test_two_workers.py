@@ -17,6 +17,7 @@ from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import add_golem
 from service.cluster import attendance, dealing, leases
 from service.cluster.leases import Seat
+from service.commands import halts
 from service.commands.sender import Patience
 from service.runtime import open_runtime
 from service.settings import load_settings
@@ -26,6 +27,7 @@ from service.store.tables.alerts import AlertRow
 from service.store.tables.history import RecordRow
 from service.store.tables.signin import SignInRow
 from service.watchdog import watchdog
+from service.watchdog.saving import save
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import QUICK, until
@@ -123,7 +125,9 @@ async def test_links_lost_together_on_two_workers_are_one_alert(tmp_path):
         await until(
             lambda: ours.pool.view(both.quill).link.reason and theirs.pool.view(both.wren).link.reason
         )
-        await asyncio.gather(pass_time(ours.watchdog, 25), pass_time(theirs.watchdog, 25))
+        for one in (ours, theirs):
+            await pass_time(one.watchdog, 25)
+            await save(one.watchdog.board)
 
         await until(lambda: hook.letters("updated"))
         opened, updated = hook.letters()
@@ -166,6 +170,7 @@ async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path,
 
 
 async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
     async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
         ours, theirs, quill = both.ours, both.theirs, both.quill
         await ours.pool.flush()
@@ -181,6 +186,7 @@ async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(t
 
             sim.force_trade()  # both hear it
             await until(lambda: theirs.watchdog.board.open)
+            await save(theirs.watchdog.board)
             await ours.watchdog.round()
             await ours.core.changes.catch_up()
             assert [case.topic for case in ours.watchdog.board.cases.values()] == [Topic.HALTED_TRADE]
@@ -218,15 +224,15 @@ async def test_a_summary_is_sent_once_though_its_reader_changes_workers(tmp_path
         morning = time.time() // 86_400 * 86_400 + 86_400 + ours.core.settings.summary_hour * 3600
         ours.watchdog.now = theirs.watchdog.now = lambda: morning
         monkeypatch.setattr(watchdog, "SETTLING_SECONDS", 0)
-        await asyncio.gather(ours.watchdog.round(), theirs.watchdog.round())
         [summary] = await until(hook.letters)
         assert "1 of 1 reporting" in summary["detail"]
 
+        await save(ours.watchdog.board)
         await theirs.core.changes.catch_up()
         theirs.watchdog.board.cases.clear()  # as later news pushes it off
         async with ours.pool.leases._turn:
             await take_over(theirs, both.quill, monkeypatch)
-            await asyncio.gather(ours.watchdog.round(), theirs.watchdog.round())
+            assert await theirs.watchdog._chores.run_if_due(morning) == []
         async with ours.core.database.read() as session:
             assert await session.scalar(select(func.count()).where(AlertRow.topic == Topic.SUMMARY)) == 1
 

@@ -13,6 +13,7 @@ from service.runtime import open_runtime
 from service.settings import load_settings
 from service.store.tables.alerts import LetterRow
 from service.watchdog import courier, senders
+from service.watchdog.saving import save
 from service.watchdog.targets import Target, parse_target
 from service.watchdog.watchdog import HEALTHY_SECONDS
 from tests.support.accounts import at_console, new_user
@@ -42,6 +43,7 @@ async def poor_golem():
 
 
 async def waiting(runtime):
+    await save(runtime.watchdog.board)
     async with runtime.core.database.read() as session:
         return await session.scalar(select(func.count(LetterRow.id)))
 
@@ -116,12 +118,11 @@ async def test_a_dead_mans_switch_is_not_pinged_while_the_watchdog_stands_still(
         async with watchdog._turn:
             watchdog._finished_at -= HEALTHY_SECONDS
             await ssh(runtime, ops, "alert connect switch heartbeat", switch.url)
-            await watchdog.courier._dispatch()
+            watchdog.courier._dispatch()
             assert "the watchdog has stopped" in (await ssh(runtime, ops, "check")).stdout
             assert not (switch.requests or watchdog.courier._busy)
 
         await watchdog.round()
-        await watchdog.courier._dispatch()
         await until(lambda: switch.requests)
 
 
@@ -140,7 +141,7 @@ async def test_a_letter_that_is_refused_is_dropped_and_one_whose_grant_is_gone_i
         async with runtime.watchdog._turn:
             await ssh(runtime, ops, f"golem add quill {golem.url}")
             await ssh(runtime, ops, "grant add quill guest viewer")
-        await until(lambda: late.requests and runtime.watchdog.courier.dropped == 1)
+        await until(lambda: late.requests and runtime.watchdog.board.outbox.dropped == 1)
         assert (await ssh(runtime, ops, "grant remove quill guest")).code == 0
 
         async def is_empty():
@@ -169,7 +170,7 @@ async def test_an_address_is_guarded_when_it_is_added_and_when_it_is_dialled(tmp
 
             await ssh(runtime, at_console(ops), "alert connect any apprise", apprise)
             assert (await ssh(runtime, ops, "alert test any")).code == 0
-            assert "reach the channel any" in hook.requests[0].json["message"]
+            assert "reach the channel any" in hook.requests[0].json["title"]
             assert (
                 (await ssh(runtime, ops, "check nobody")).code
                 == (await ssh(runtime, ops, "check --x")).code

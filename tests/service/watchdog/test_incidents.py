@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from golem.view import Link, LinkStatus, Trading
 from service.accounts.golems import add_golem
+from service.commands import halts
 from service.watchdog.cases import REPEAT_SECONDS
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import until
@@ -63,7 +64,8 @@ async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_ans
 
 
 @pytest.mark.parametrize("plain", [False, True])
-async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plain):
+async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plain, monkeypatch):
+    monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
     async with on_stage(plain=plain, past_ticks=2, ticking=plain, speed=20 if plain else 1) as (studio, sim):
         runtime, ops = studio.runtime, studio.caller()
         await ssh(runtime, ops, "alert events terminal --on trade")
@@ -160,7 +162,7 @@ async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure()
         assert all(f" open {one['golems'][0]}" in one["open"] for one in hook.letters() if one["golems"])
 
 
-async def test_golems_that_fall_silent_one_after_another_share_an_alert_and_a_halted_one_has_none():
+async def test_golems_that_fall_silent_one_after_another_share_an_alert():
     async with on_stage(golems=3, past_ticks=2) as (studio, _), receiving() as hook:
         runtime, ops, guest = studio.runtime, studio.caller(), await studio.add_user("guest")
         await ssh(runtime, ops, "grant add wren guest viewer")
@@ -169,9 +171,9 @@ async def test_golems_that_fall_silent_one_after_another_share_an_alert_and_a_ha
         silent, view_of = {}, runtime.pool.view
         runtime.pool.view = lambda key: silent.get(key) or view_of(key)
 
-        for name, trading in (("tinder", Trading.HALTED), ("quill", None), ("wren", None)):
+        for name in ("quill", "wren"):
             link = Link(status=LinkStatus.STALE, reason="no tick for 200 s")
-            silent[studio.keys[name]] = replace(studio.view(name), link=link, trading=trading)
+            silent[studio.keys[name]] = replace(studio.view(name), link=link)
             await pass_time(runtime.watchdog, 13)
 
         await until(lambda: len(hook.letters()) == 2 and hook.letters(path="/guest"))
@@ -183,7 +185,7 @@ async def test_golems_that_fall_silent_one_after_another_share_an_alert_and_a_ha
         assert [one["event"] for one in hook.letters(path="/guest")] == ["opened"]
 
 
-async def test_a_round_that_waits_for_the_store_does_not_put_the_next_alarm_off(monkeypatch):
+async def test_a_round_that_waits_for_other_workers_does_not_put_the_next_alarm_off(monkeypatch):
     monkeypatch.setattr("service.watchdog.watchdog.ROUND_SECONDS", 0.02)
     async with on_stage(past_ticks=2) as (studio, _):
         watchdog, watch = studio.runtime.watchdog, studio.runtime.pool._members[studio.keys["quill"]].watch

@@ -1,11 +1,24 @@
 import pytest
 from msgspec.structs import asdict
 
-from golem.alerts import Metric, Rule, Severity, Threshold, Topic
-from golem.state import Death, Economic, GolemState, Notice, Performance, Probe, Tick, Trade, Vitality
+from golem.alerts import Severity, Topic
+from golem.state import (
+    Control,
+    Death,
+    Economic,
+    GolemState,
+    Notice,
+    Performance,
+    Position,
+    Probe,
+    Stream,
+    Tick,
+    Trade,
+    Vitality,
+)
 from golem.view import GolemView, Link, LinkStatus, Trading
-from service.watchdog.cases import Case, Cleared, Finding, Recovery
-from service.watchdog.conditions import conditions, crossing
+from service.watchdog.cases import Case, Cleared
+from service.watchdog.conditions import conditions
 from service.watchdog.happenings import happenings
 from service.watchdog.judge import Judge
 
@@ -30,7 +43,7 @@ class Court:
             self.judge.note_time(self.now)
             for key, one in enumerate(views):
                 cases = self.cases.setdefault(key, {})
-                self.judge.weigh(key, conditions(one, cases), cases, 60)
+                self.judge.weigh(key, conditions(one, cases, self.now), cases, 60)
             for ruling in self.judge.rulings():
                 if isinstance(ruling, Cleared):
                     del self.cases[ruling.case.golem_id][ruling.case.key]
@@ -50,12 +63,35 @@ def test_silence_is_raised_once_and_a_flicker_of_life_does_not_clear_it():
     assert court.run(10, view()) == ["recovered"]
 
 
-def test_a_link_that_is_back_in_time_and_a_halted_or_dead_golems_silence_are_no_alarm():
+def test_a_link_that_is_back_in_time_and_a_dead_golems_silence_are_no_alarm():
     court = Court()
 
     assert court.run(15, view(LOST)) + court.run(60, view()) == []
-    assert court.run(600, view(STALE, Trading.HALTED), view(STALE, death=Death(died_at=1))) == []
+    assert court.run(600, view(STALE, death=Death(died_at=1))) == []
     assert court.run(2, view(STALE, Trading.HALT_SENT)) == [Topic.SILENCE]
+
+
+@pytest.mark.parametrize("status", [STALE, LOST])
+@pytest.mark.parametrize(
+    ("control", "positions", "severity"),
+    [
+        (None, None, Severity.WARNING),
+        ("halted", (), Severity.WARNING),
+        ("halted", (Position(id="7"),), Severity.CRITICAL),
+        ("halted", None, Severity.CRITICAL),
+    ],
+)
+def test_losing_a_halted_agent_is_critical_while_it_may_have_stops_to_work(
+    status, control, positions, severity
+):
+    court, parts = (
+        Court(),
+        {"control": Control(trading=control), "performance": Performance(positions=positions)},
+    )
+
+    court.run(30, view(status, Trading.HALTED, **parts))
+
+    assert court.cases[0]["contact"].severity is severity
 
 
 def test_our_own_stall_is_not_held_against_a_golem():
@@ -97,35 +133,28 @@ def test_a_refused_token_and_the_grave_phases_are_raised():
     assert [court.cases[key]["phase"].severity for key in (1, 2)] == [Severity.WARNING, Severity.CRITICAL]
 
 
-@pytest.mark.parametrize(
-    ("nav", "is_open", "verdict"),
-    [
-        (99, False, Finding),
-        (101, False, None),
-        (101, True, Finding),
-        (103, True, Recovery),
-        (None, True, None),
-    ],
-)
-def test_a_threshold_recovers_only_past_a_margin_and_unknown_is_not_zero(nav, is_open, verdict):
-    threshold = Threshold(id="t-1", user_id=1, golem=1, rule=Rule(metric=Metric.NAV, side="below", limit=100))
-
-    found = crossing(threshold, GolemState(performance=Performance(nav_usdc=nav)), None, is_open)
-
-    assert (found and type(found)) is verdict
+def heard(in_past=False, **parts):
+    return GolemState(stream=Stream(heard_at=1, in_past=in_past), **parts)
 
 
-def test_happenings_are_news_only_from_when_we_began_to_watch():
-    after = view(
-        trading=Trading.HALTED,
-        trades=(Trade("old", 5), Trade("before the halt", 15), Trade("after it", 25)),
+def test_whatever_arrives_is_news_however_old_its_stamp():
+    after = heard(
+        trades=(Trade("yesterday's", -86_400),),
         notices=tuple(
-            Notice(kind, 15, kind=kind) for kind in ("clade", "achievement", "insight", "liquidation")
+            Notice(kind, 0, kind=kind) for kind in ("clade", "achievement", "insight", "liquidation")
         ),
-        ticks=(Tick("7", 15, probes=(Probe("replicant_report", "low"),)),),
+        ticks=(Tick("7", 0, probes=(Probe("replicant_report", "low"),)),),
     )
 
-    found = [finding.topic for finding in happenings(view(), after, since=10, halted_at=20)]
+    found = [finding.topic for finding in happenings(heard(), after, watched_since=10)]
 
-    assert found == ["clade", "achievement", "liquidation", "trade", "halted-trade", "replicant"]
-    assert list(happenings(after, after, since=0, halted_at=0)) == []
+    assert found == ["clade", "achievement", "liquidation", "trade", "replicant"]
+    assert list(happenings(after, after, watched_since=0)) == []
+
+
+def test_a_golems_first_replay_is_news_only_from_when_we_began_to_watch():
+    notices = (Notice("before", 5, kind="liquidation"), Notice("since", 15, kind="liquidation"))
+
+    found = happenings(heard(), heard(in_past=True, notices=notices), watched_since=10)
+
+    assert [finding.key for finding in found] == ["liquidation:since"]
