@@ -25,6 +25,7 @@ TOKEN = "the-manuals-token"
 HARMLESS = ("bardo", "ssh", "ssh-keygen", "openssl rand", "mkdir", "chmod", "cat", "printf")
 # These need root, an engine or a cluster. `make` is how this test came to run.
 NOT_RUN = ("sudo", "docker", "kubectl", "make", "git clone", "pip", "cd bardo")
+NOT_RUN += ("bardo open --freqtrade",)  # tests/real_freqtrade types it, at a real bot
 
 
 def begins(line, programs):
