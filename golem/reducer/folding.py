@@ -2,51 +2,64 @@
 
 from msgspec.structs import replace
 
+from golem.decoding import weight
 from golem.items import Envelope, Item, Snapshot
 
 # Importing an area registers its handlers.
-from golem.reducer import heartbeat, knowledge, life, money, oracle, stream, thought, world  # noqa: F401
+from golem.reducer import clock, heartbeat, knowledge, life, money, oracle, stream, thought, world  # noqa: F401
+from golem.reducer.continuity import LEFT_OUT, deaf_since, give_up_on, with_gap
 from golem.reducer.draft import HANDLERS, INSTANT, LOGS, Draft
 from golem.reducer.snapshot import fold_snapshot
-from golem.state import Death, GolemState, Stream
-from golem.text import inert
-from golem.wire.scalars import weight
+from golem.state import GolemState, Mode, Stream
 
 MAX_LOG_BYTES = 210_000  # all logs together, as JSON
 WEIGH_EVERY = 32  # versions
 
 
-def reduce(state: GolemState, item: Item, now: float) -> GolemState:
-    """The state after `item`, which arrived at `now`. It is `state` itself if nothing was learned."""
+def reduce(state: GolemState, item: Item, now: float, *, replayed: bool = False) -> GolemState:
+    """The state after `item`, which arrived at `now`. It is `state` itself if nothing was learned.
+
+    A `replayed` event answers our `resume_from`, so its low number is no sign of a restart.
+    """
     if not isinstance(item, Envelope | Snapshot):
         return state
-    before = state
-    if stream.restarts(state, item):
-        state = _begin_epoch(state, item, now)
-    elif _is_old_news(state, item):
+    if not replayed and stream.restarts(state, item):
+        return restart(state, item, now)
+    if _is_old_news(state, item):
         return state
+    if isinstance(item, Snapshot) and stream.is_new_boot(state.stream, item):
+        return _fold(state, life.after_restart(state, item, now), item, now)
+    return _fold(state, state, item, now, replayed=replayed)
 
-    draft = _fold_event(state, item, now) if isinstance(item, Envelope) else fold_snapshot(state, item, now)
+
+def restart(state: GolemState, first: Envelope | Snapshot, now: float) -> GolemState:
+    """The state after the `first` item of a new sequence."""
+    since, following = deaf_since(state, now), stream.next_epoch(state.stream)
+    if isinstance(first, Snapshot) and stream.is_another_golem(state, first):
+        # Nothing that we know describes this one.
+        position = Stream(epoch=following.epoch, restarts=following.restarts + 1, restarted_at=now)
+        begun = GolemState(stream=position, gaps=state.gaps)
+        return _fold(state, with_gap(begun, since, now, "another Golem answers at this address"), first, now)
+    begun = life.after_restart(replace(state, stream=following), first, now)
+    return _fold(state, with_gap(begun, since, now, "the Golem restarted"), first, now)
+
+
+def _fold(
+    before: GolemState, state: GolemState, item: Envelope | Snapshot, now: float, *, replayed: bool = False
+) -> GolemState:
+    """`state` is `before`, made ready for the item."""
+    if isinstance(item, Snapshot):
+        draft = fold_snapshot(state, item, now)
+    else:
+        draft = _fold_event(state, item, now, replayed=replayed)
     if draft.state.vitality is not state.vitality or draft.state.mode is not state.mode:
         life.announce_changes(draft, state)
+    if before.mode is Mode.DEAD and not stream.is_another_golem(before, item):
+        life.look_for_life(draft, before, item)
     if isinstance(item, Snapshot) and draft.state == before:
         return before
     state = replace(draft.state, version=before.version + 1)
     return _within_budget(state) if state.version % WEIGH_EVERY == 0 else state
-
-
-def mark_gap(state: GolemState, since: float, until: float, reason: str) -> GolemState:
-    """Records that we did not hear everything between two times. Marking it again extends it."""
-    gapped = _with_gap(state, since, until, reason)
-    return state if gapped is state else replace(gapped, version=state.version + 1)
-
-
-def renumber(state: GolemState, now: float, reason: str) -> GolemState:
-    """For a route that counts the Golem's events in its own way: a new epoch, and a gap before it."""
-    since = min(state.stream.heard_at or now, now)
-    return mark_gap(
-        replace(state, stream=stream.renumbered(state.stream), version=state.version + 1), since, now, reason
-    )
 
 
 def _is_old_news(state: GolemState, item: Envelope | Snapshot) -> bool:
@@ -55,29 +68,14 @@ def _is_old_news(state: GolemState, item: Envelope | Snapshot) -> bool:
     return stream.is_superseded(state.stream, item)
 
 
-def _with_gap(state: GolemState, since: float, until: float, reason: str) -> GolemState:
-    draft = Draft(state, since, f"{since:.3f}", None, late=False)
-    draft.put("gaps", until=max(since, until), reason=inert(reason))
-    return draft.state
-
-
-def _begin_epoch(state: GolemState, item: Envelope | Snapshot, now: float) -> GolemState:
-    since, following = state.heard_at, stream.next_epoch(state.stream)
-    following = replace(following, restarts=following.restarts + 1, restarted_at=now)
-    if isinstance(item, Snapshot) and stream.is_another_golem(state, item):
-        # Nothing that we know describes this one.
-        fresh = GolemState(stream=Stream(epoch=following.epoch, restarts=following.restarts), gaps=state.gaps)
-        return _with_gap(fresh, min(since or now, now), now, "another Golem answers at this address")
-    state = replace(state, stream=following)
-    if isinstance(item, Snapshot) and item.parts.get("death", {}).get("protocol_active") is False:
-        state = replace(state, death=Death())
-    return _with_gap(state, min(since or now, now), now, "the Golem restarted")
-
-
-def _fold_event(state: GolemState, envelope: Envelope, now: float) -> Draft:
-    position = state.stream
-    at = stream.event_time(state, envelope, now)
-    late = stream.is_late(position, envelope)
+def _fold_event(state: GolemState, envelope: Envelope, now: float, *, replayed: bool) -> Draft:
+    if stream.has_too_many_holes(state.stream):
+        state = give_up_on(state, state.stream.sequence, now, LEFT_OUT)
+    position = clock.with_event(state.stream, envelope)
+    if position is not state.stream:
+        state = replace(state, stream=position)
+    at = clock.event_time(state, envelope, now)
+    late = stream.is_late(position, envelope, replayed=replayed)
     if late and position.snapshot_at is not None and _precedes_snapshot(state, envelope):
         at = min(at, position.snapshot_at - INSTANT)
     elif late and position.heard_at is not None and envelope.time is None:
@@ -107,7 +105,7 @@ def _precedes_snapshot(state: GolemState, envelope: Envelope) -> bool:
     number = state.stream.snapshot_sequence
     if envelope.sequence is not None and number is not None:
         return envelope.sequence <= number
-    return (envelope.time or 0) <= (state.stream.snapshot_time or 0)
+    return (envelope.time or 0) <= (clock.like_events(state.stream, state.stream.snapshot_time) or 0)
 
 
 def _within_budget(state: GolemState) -> GolemState:

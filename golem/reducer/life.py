@@ -1,10 +1,15 @@
 """Vitality, modes, death, and the life of the Golem's process."""
 
+from msgspec.structs import replace
+
 from golem import events as e
 from golem.describe import describe
+from golem.items import Envelope, Snapshot
+from golem.reducer.clock import SLACK_SECONDS
 from golem.reducer.draft import Draft, on, pick
-from golem.state import GolemState, Mode, Phase, Urgency
+from golem.state import Death, GolemState, Mode, Phase, Urgency
 
+_ENDING = (Mode.DYING, Mode.DEAD)
 _WARNING_URGENCY = {"notice": Urgency.NORMAL, "critical": Urgency.CRITICAL}
 _PHASE_URGENCY = {Phase.DECLINING: Urgency.HIGH, Phase.TERMINAL: Urgency.CRITICAL}
 
@@ -14,6 +19,46 @@ def enter_mode(draft: Draft, mode: Mode) -> None:
     draft.set("dream", mode=mode)
     if before is not None and draft.state.dream.mode is not before:
         draft.set("dream", mode_since=draft.at)
+
+
+def after_restart(state: GolemState, first: Envelope | Snapshot, now: float) -> GolemState:
+    """Counts a restart. A death ends with the process that reported it, unless the new one says it too."""
+    state = _count_restart(state, now)
+    return _alive(state, now) if state.mode in _ENDING and not _speaks_of_death(first) else state
+
+
+def look_for_life(draft: Draft, dead: GolemState, item: Envelope | Snapshot) -> None:
+    """Ends the death of a Golem that ticks again, and tells of any return to life."""
+    if draft.state.mode is Mode.DEAD and not draft.late and _shows_life(dead, item, draft.tick):
+        draft.state = _alive(_count_restart(draft.state, draft.at), draft.at)
+    if draft.state.mode is not Mode.DEAD:
+        draft.notify("revived", Urgency.HIGH, "Alive again")
+
+
+def _shows_life(dead: GolemState, item: Envelope | Snapshot, tick: int | None) -> bool:
+    if _speaks_of_death(item) or tick is None or tick == dead.tick:
+        return False
+    if isinstance(item, Envelope):
+        return isinstance(item.event, e.HeartbeatTick)
+    # Its last snapshot may count the tick in which it died.
+    return abs(tick - (dead.tick or tick)) > 1
+
+
+def _speaks_of_death(item: Envelope | Snapshot) -> bool:
+    if isinstance(item, Envelope):
+        return isinstance(item.event, e.GolemDied)
+    mode, dying = item.parts.get("dream", {}).get("mode"), item.parts.get("death", {}).get("protocol_active")
+    return mode in _ENDING or bool(dying)
+
+
+def _count_restart(state: GolemState, now: float) -> GolemState:
+    return replace(state, stream=replace(state.stream, restarts=state.stream.restarts + 1, restarted_at=now))
+
+
+def _alive(state: GolemState, now: float) -> GolemState:
+    mode = None if state.dream.mode in _ENDING else state.dream.mode
+    death = Death(at=now, protocol_active=False)
+    return replace(state, death=death, dream=replace(state.dream, mode=mode, mode_since=now))
 
 
 def announce_changes(draft: Draft, before: GolemState) -> None:
@@ -127,6 +172,11 @@ def _bequeathed(draft: Draft, event: e.KnowledgeBequeathed) -> None:
 
 @on(e.Booted)
 def _booted(draft: Draft, event: e.Booted) -> None:
+    position = draft.state.stream
+    # With no boot id, this alone tells of a restart through which its sequence went on.
+    counted = position.restarted_at is not None and draft.at <= position.restarted_at + SLACK_SECONDS
+    if draft.own and not (position.boot_id or position.in_past or counted):
+        draft.state = _count_restart(draft.state, draft.at)
     draft.set("identity", generation_number=event.generation, config_hash=event.config_hash)
     draft.assign("lifecycle", {"booted_at": draft.at, "shutdown_at": None, "shutdown_reason": None})
     draft.notify("boot", Urgency.LOW, describe(event))

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from golem.items import Snapshot
-from golem.reducer import heartbeat, life, stream
+from golem.reducer import clock, heartbeat, life, stream
 from golem.reducer.draft import Draft, find
-from golem.state import GolemState, Mode, Stream
+from golem.state import GolemState, Mode
 
 _PAST_MOMENTS = frozenset(
     {"created_at", "last_tick_at", "styx_vault_last_upload", "last_sync_at", "prices_frozen_since"}
@@ -20,24 +20,31 @@ def fold_snapshot(state: GolemState, snapshot: Snapshot, now: float) -> Draft:
     overtaken = stream.is_overtaken(before, snapshot)
     # A hung Golem may serve its last snapshot for ever. That must age, not shift our idea of its clock.
     frozen = (snapshot.time, snapshot.sequence) == (before.snapshot_time, before.snapshot_sequence)
-    offset = _clock_offset(before, snapshot, now, lagging=overtaken or frozen)
+    position = clock.with_snapshot(before, snapshot, now, lagging=overtaken or frozen)
+    offset = clock.snapshot_offset(position)
     at = now
     if (overtaken or frozen) and snapshot.time is not None and offset is not None:
         at = min(now, round(snapshot.time + offset, 3))
     elif overtaken and before.heard_at is not None:
         at = min(now, before.heard_at)
+    if state.heard_at is None:
+        position = replace(position, past=stream.ALL if snapshot.sequence is None else snapshot.sequence)
     position = replace(
-        before,
+        position,
         snapshot_sequence=before.snapshot_sequence if snapshot.sequence is None else snapshot.sequence,
         snapshot_time=snapshot.time,
         snapshot_at=max(at, min(now, before.snapshot_at or at)),
         snapshot_version=snapshot.version,
-        clock_offset=offset,
+        boot_id=snapshot.boot_id or before.boot_id,
+        stream_id=snapshot.stream_id or before.stream_id,
+        whole=snapshot.sequence if before.whole is None else before.whole,
+        in_past=False,
     )
+    position = stream.advanced(position)
     draft = Draft(replace(state, stream=position), at, f"s{state.version}", snapshot.tick, late=overtaken)
 
     parts = {name: _on_our_clock(draft, fields) for name, fields in snapshot.parts.items()}
-    _fold_heartbeat(draft, parts.pop("heartbeat", {}))
+    _fold_heartbeat(draft, parts.pop("heartbeat", {}), snapshot)
     if (mode := parts.get("dream", {}).pop("mode", None)) is not None:
         life.enter_mode(draft, mode)
     if mode is Mode.DEAD and state.death.died_at is None:
@@ -46,23 +53,25 @@ def fold_snapshot(state: GolemState, snapshot: Snapshot, now: float) -> Draft:
         draft.assign(name, fields)
     if (left_out := snapshot.left_out_after(state.left_out)) != state.left_out:
         draft.state = replace(draft.state, left_out=left_out)
+    if figures := parts.get("performance"):
+        _date_figures(draft, figures, snapshot)
     return draft
 
 
-def _clock_offset(position: Stream, snapshot: Snapshot, now: float, *, lagging: bool) -> float | None:
-    known = position.clock_offset
-    if snapshot.time is None:
-        return known
-    measured = round(now - snapshot.time, 3)
-    # Delay only ever adds to a measurement, so a slightly larger one is no news.
-    if known is not None and (lagging or measured - known < stream.CLOCK_GRAIN_SECONDS):
-        return min(known, measured)
-    return measured
+def _date_figures(draft: Draft, fields: dict[str, Any], snapshot: Snapshot) -> None:
+    """A frozen agent's kit still answers, so its figures are as old as its last tick, or its prices."""
+    figures = draft.state.performance
+    ticked_at = draft.state.heartbeat.last_tick_at if snapshot.boot_id else None
+    at = min(draft.at, ticked_at or draft.at, figures.prices_frozen_since or draft.at)
+    if at < draft.at:
+        stamps = figures.stamps | dict.fromkeys(fields, at)
+        figures = replace(figures, stamps=stamps, at=max(stamps.values()))
+        draft.state = replace(draft.state, performance=figures)
 
 
 def _on_our_clock(draft: Draft, fields: dict[str, Any]) -> dict[str, Any]:
     def past(golem_time: float | None) -> float | None:
-        ours = draft.our_time(golem_time)
+        ours = draft.our_time(clock.like_events(draft.state.stream, golem_time))
         return None if ours is None else min(ours, draft.at)
 
     shifted = dict(fields)
@@ -74,11 +83,14 @@ def _on_our_clock(draft: Draft, fields: dict[str, Any]) -> dict[str, Any]:
     return shifted
 
 
-def _fold_heartbeat(draft: Draft, fields: dict[str, Any]) -> None:
+def _fold_heartbeat(draft: Draft, fields: dict[str, Any], snapshot: Snapshot) -> None:
     state = draft.state
     number = fields.setdefault("tick_number", draft.tick)
     if number is None:
         del fields["tick_number"]
+        if state.stream.ticked_at is None and snapshot.boot_id:
+            # Its first tick is due from now on, however well it answers.
+            draft.state = replace(state, stream=replace(state.stream, ticked_at=draft.at))
     elif draft.late and number < (state.tick or 0):
         # All but its pace and its spending describe a tick that has been followed by others.
         lasting = ("tick_interval_seconds", "daily_cost_usdc", "daily_cost_remaining_usdc", "cost_cap_state")

@@ -5,12 +5,12 @@ from typing import Any
 from msgspec.structs import astuple
 
 from golem import events as e
+from golem.decoding import MAX_PROSE_CHARS
 from golem.describe import describe
 from golem.reducer.draft import Draft, find, on, pick
 from golem.reducer.heartbeat import add_to_tick, this_tick
 from golem.state import InferenceCall, MoodSample, Pad, Urgency
 from golem.text import inert
-from golem.wire.scalars import MAX_PROSE_CHARS
 
 MAX_MOOD_SAMPLES = 100
 ABANDONED_SECONDS = 120  # a call or reply that is silent for longer will not be continued

@@ -86,18 +86,29 @@ class Lifecycle(Part, frozen=True):
     paused_categories: tuple[str, ...] | None = None  # what it last withheld because we read too slowly
 
 
+class Anchor(Struct, frozen=True):
+    """An event that a new connection is asked for again, to show that its numbers go on from ours."""
+
+    sequence: int
+    time: float | None  # on the Golem's clock
+    fingerprint: int | None
+
+
 class Stream(Struct, frozen=True, omit_defaults=True):
     """Where we stand in the Golem's stream of events."""
 
     epoch: int = 0  # counts restarts of its sequence
     seen: tuple[tuple[int, int], ...] = ()  # the runs of sequence numbers folded in, in this epoch
     sequence: int | None = None  # the highest of them
-    sequence_time: float | None = None  # that event's time, on the Golem's clock
+    sequence_time: float | None = None  # the latest of their times, on the Golem's clock
     snapshot_sequence: int | None = None
     snapshot_time: float | None = None  # on the Golem's clock
     snapshot_at: float | None = None
     snapshot_version: str | None = None
-    clock_offset: float | None = None  # our clock minus the Golem's
+    clock_offset: float | None = None  # our clock minus that of the Golem's events
+    zone_offset: int = 0  # to add to that for its snapshots, if they alone are in local time
+    zoneless_events: bool = False  # its events are in local time
+    last_event: tuple[int, float] | None = None  # the number and time of the item last folded in
     heard_at: float | None = None  # when the newest event happened
     ticked_at: float | None = None  # when its tick number last moved
     numbered: tuple[int, ...] = ()  # fingerprints of recent events
@@ -110,3 +121,12 @@ class Stream(Struct, frozen=True, omit_defaults=True):
     past: int | None = None  # events up to this number happened before we first heard it
     in_past: bool = False  # the item last folded in was one of those, so it is no news
     in_doubt: bool = False  # it has yet to show that its numbers go on from ours
+    unproven: tuple[int, ...] = ()  # fingerprints of the events folded in meanwhile
+    whole: int | None = None  # each event up to this number is folded in, or in a gap, or in its past
+    whole_at: float | None = None  # any later one happened after this
+    anchor: Anchor | None = None
+
+    @property
+    def has_hole(self) -> bool:
+        """Whether an event is missing below the highest that we have."""
+        return self.whole is not None and self.sequence is not None and self.whole < self.sequence

@@ -99,6 +99,8 @@ class GolemState(Struct, frozen=True, omit_defaults=True):
     def runway_hours(self) -> float | None:
         """How long its credit lasts."""
         economic = self.economic
+        if self.mode is Mode.DEAD:
+            return None
         if economic.projected_ttl_hours is not None:
             return economic.projected_ttl_hours
         if economic.balance_usdc is not None and (economic.burn_rate_per_hour or 0) > 1e-9:

@@ -4,6 +4,7 @@ import asyncio
 import zlib
 from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,9 @@ from msgspec.structs import replace
 from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from golem.extension.base import Discovery, Offer
 from golem.state import GolemState, Stream
+from golem.state.activity import Anchor
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.cluster.fence import ALONE, Fences, upheld
@@ -26,11 +29,13 @@ from service.oracle.recording import record_predictions
 from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.queue import Rank
-from service.store.tables.history import BucketRow, RecordRow, SavedStateRow, StateRow
+from service.store.tables.history import BucketRow, RecordRow, RemainsRow, SavedStateRow, StateRow
 
 WATCH_SECONDS = 15.0  # after this long without a word from a server, local verbs take it to be gone
 PRUNE_EVERY_ROWS = 2000
 PRUNE_SPACING_SECONDS = 2.0
+
+_IS_OFFER = RemainsRow.path == Discovery().path()
 
 log = structlog.get_logger()
 
@@ -40,6 +45,7 @@ class Restored:
     state: GolemState = field(default_factory=GolemState)
     cursor: Cursor = field(default_factory=Cursor)
     standing: Standing = field(default_factory=Standing)
+    offer: Offer | None = None
 
 
 class Recorder:
@@ -50,15 +56,17 @@ class Recorder:
         self._pruned_at = 0.0
 
     async def restore(self, keys: Collection[GolemKey] | None = None) -> dict[GolemKey, Restored]:
-        query = select(StateRow, SavedStateRow.state).outerjoin(
-            SavedStateRow, SavedStateRow.golem_id == StateRow.golem_id
+        query = (
+            select(StateRow, SavedStateRow.state, RemainsRow.body)
+            .outerjoin(SavedStateRow, SavedStateRow.golem_id == StateRow.golem_id)
+            .outerjoin(RemainsRow, (RemainsRow.golem_id == StateRow.golem_id) & _IS_OFFER)
         )
         if keys is not None:
             query = query.where(StateRow.golem_id.in_(keys))
         async with self._database.read() as session:
             rows = (await session.execute(query)).all()
         return await asyncio.to_thread(
-            lambda: {GolemKey(row.golem_id): _restored(row, state) for row, state in rows}
+            lambda: {GolemKey(row.golem_id): _restored(row, state, offer) for row, state, offer in rows}
         )
 
     async def write(
@@ -130,11 +138,17 @@ async def stored_state(database: Database, key: GolemKey) -> GolemState:
     return _restored(row, saved.state if saved else None).state if row else GolemState()
 
 
+async def stored_offer(database: Database, key: GolemKey) -> Offer | None:
+    """For a process without a pool: its discovery document, as it was last read."""
+    restored = (await Recorder(database).restore([key])).get(key)
+    return restored.offer if restored else None
+
+
 def _pack(states: Mapping[GolemKey, GolemState]) -> dict[GolemKey, bytes]:
     return {key: zlib.compress(msgspec.json.encode(state), 1) for key, state in states.items()}
 
 
-def _restored(row: StateRow, packed: bytes | None) -> Restored:
+def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None) -> Restored:
     state = GolemState(stream=Stream(epoch=row.epoch))
     try:
         if packed is not None:
@@ -143,7 +157,22 @@ def _restored(row: StateRow, packed: bytes | None) -> Restored:
         # One bad row must not keep the other Golems dark. A new epoch leaves its rows untouched.
         log.error("a saved state is unreadable; the next snapshot replaces it", golem=row.golem_id)
         state = GolemState(stream=Stream(epoch=row.epoch + 1))
-    return Restored(state, Cursor(row.epoch, row.sequence), msgspec.json.decode(row.standing, type=Standing))
+    standing, offer = msgspec.json.decode(row.standing, type=Standing), None
+    if offered is not None and standing.extended is not False:
+        with suppress(zlib.error, msgspec.DecodeError):
+            offer = msgspec.json.decode(zlib.decompress(offered), type=Offer)
+    return Restored(_with_anchor(state), Cursor(row.epoch, row.sequence), standing, offer)
+
+
+def _with_anchor(state: GolemState) -> GolemState:
+    """A state that an earlier release saved knows only its highest event."""
+    stream = state.stream
+    if stream.whole is not None or stream.sequence is None:
+        return state
+    anchor = Anchor(stream.sequence, stream.sequence_time, None)
+    return replace(
+        state, stream=replace(stream, whole=stream.sequence, whole_at=stream.heard_at, anchor=anchor)
+    )
 
 
 def _place(key: GolemKey, batch: Batch, now: float) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from sqlalchemy import delete, select
 
+from golem.decoding import Reading, convert
 from golem.extension.base import MAX_PAGED_ITEMS, PAGE_ITEMS, Page, Paged, Resource
 from golem.extension.catalog import RESOURCES
 from golem.extension.dreams import Dream, DreamById
 from golem.extension.fate import Achievements, Creature, Graveyard, LifeById, Lineage
 from golem.extension.grimoire import EntryById, Grimoire
-from golem.extension.lenient import Reading, convert
 from golem.queries import Answer, Status
 from golem.view import GolemKey
 from service.store.bulk import upsert

@@ -2,19 +2,20 @@
 
 import asyncio
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from golem.decoding import Reading
 from golem.dreaming import Distances
-from golem.extension.base import Discovery, Resource
+from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.dreams import DreamById
-from golem.extension.lenient import Reading
 from golem.history import Log, One, Series
 from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
 from golem.view import Transport
+from service.errors import StoreError
 from service.history.reader import Reader
 from service.history.remains import BELONGINGS, LEGACY, Remains
 from service.meaning import Meaning
@@ -55,6 +56,8 @@ class Answers:
         self.shelf = Shelf(self._answer, tasks, timing)
         self._watch = watch
         self._sources = sources
+        self._tasks, self._timing = tasks, timing
+        self._offer_turn = asyncio.Lock()
         self._fetch_turn = asyncio.Semaphore(MAX_FETCHES)
         self._kept: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
 
@@ -132,7 +135,7 @@ class Answers:
             return Answer(Status.LOADING)
         if answer.status is not Status.FAILED:
             if isinstance(resource, Discovery):
-                watch.amend_link(extended=answer.status is Status.READY)
+                self._note_offer(answer.value)
             return answer
         if watch.state.mode in (Mode.DYING, Mode.DEAD) or isinstance(resource, DreamById):
             async with self._sources.history_turn:
@@ -144,6 +147,21 @@ class Answers:
         if watch.dead:
             return Answer(Status.FAILED, error="it has died, and this is not among what it left")
         return answer
+
+    def _note_offer(self, offer: Offer | None) -> None:
+        watch = self._watch
+        if offer != watch.latest.link.offer:
+            self._tasks.start(self._keep_offer())
+        watch.amend_link(extended=offer is not None, offer=offer)
+
+    async def _keep_offer(self) -> None:
+        """For after our own restart, and for a process with no pool. It outwaits a store that is down."""
+        async with self._offer_turn:
+            while offer := self._watch.latest.link.offer:
+                with suppress(StoreError):
+                    await self._sources.remains.keep(self._watch.golem.key, Discovery(), offer, time.time())
+                    return
+                await asyncio.sleep(self._timing.read_retry)
 
     async def _serves(self, resource: Resource[Any]) -> bool:
         """True also when we can't tell: the fetch then will."""

@@ -1,71 +1,105 @@
-"""The start of a connection: which replay to ask for, what waits for it, and whether it left a hole."""
+"""One request for a replay: what to ask for, when it is over, and the live events that wait for it."""
 
-from golem.items import Envelope
+from collections.abc import Iterable
 
-# A Golem keeps 10,000 events or, by another document, 1,000; its buffer moves on while we ask.
-REPLAY_DEPTHS = (9500, 900)
+from golem.items import Envelope, Unknown
+
+# A Golem keeps 10,000 events or, by another document, 1,000, or fewer; its buffer moves on while we ask.
+REPLAY_DEPTHS = (9500, 900, 90, 9)
 MAX_HELD_EVENTS = 5000
 
 
 class Catchup:
-    """Live events are held until the replay is in, so that everything is folded in its order."""
+    """Times are arguments, on the monotonic clock."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: float, patience: float, hold_limit: float | None) -> None:
+        """Live events wait up to `hold_limit` for the replay's next event; with None they don't wait."""
         self.asked = False
         self.done = False
-        self._seen: int | None = None  # the last event that we have
-        self._head: int | None = None  # the last event that the Golem had as we connected
-        self._first: int | None = None  # of the replay
+        self.answered = False  # some of the replay has come
+        self.head: int | None = None  # the number at which the replay ends
+        self._patience, self._hold_limit = patience, hold_limit
         self._starts: list[int] = []
-        self._held: list[Envelope] = []
+        self._held: list[Envelope | Unknown] = []
+        self._stirred_at = self._held_at = now
+        self._leftover: int | None = None  # the last event of an earlier replay that is still arriving
 
     @property
-    def missed(self) -> bool:
-        """Whether some events since those that we had may never reach us."""
-        if self._seen is None or self._head is None or self._head <= self._seen:
-            return False
-        return self._first is None or self._first > self._seen + 1
+    def deadline(self) -> float:
+        """When to stop waiting for the replay."""
+        return self._stirred_at + self._patience
 
     @property
-    def is_empty(self) -> bool:
-        return not self._held
+    def release_at(self) -> float:
+        """When the events that wait must go on without it."""
+        if not self._held or self._hold_limit is None:
+            return self.deadline
+        soon = max(self._held_at, self._stirred_at) + self._hold_limit
+        return min(soon, self._held_at + self._patience, self.deadline)
 
     @property
     def first_held(self) -> int | None:
         return next((held.sequence for held in self._held if held.sequence is not None), None)
 
-    def begin(self, seen: int | None, head: int | None, depth: int | None = None) -> int | None:
-        """The number to resume from, at most `depth` back, or None if there is nothing to ask for."""
-        self.asked, self._seen, self._head = True, seen, head
-        start = seen or 0
-        if head is None:
-            self.done = True  # nothing tells us where its replay will end
-            return start
-        if depth is not None:
-            start = max(start, head - depth)
-        if head > start:
-            self._starts = [start, *(head - back for back in REPLAY_DEPTHS if head - back > start)]
-        return self.retreat()
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
 
-    def retreat(self) -> int | None:
-        """A snapshot came in place of the replay: the next number to try, which asks for less."""
-        if self._starts and self._first is None:
-            return self._starts.pop(0)
-        self.done = True
-        return None
+    def begin(self, starts: Iterable[int], head: int | None, *, leftover: int | None = None) -> None:
+        """`starts` are the numbers to resume from, the best first; then it asks for ever less."""
+        self.asked, self.answered, self.done = True, False, False
+        self.head, self._leftover = head, leftover
+        self._starts = list(dict.fromkeys(starts))
+        if head is not None and self._starts:
+            latest = max(self._starts)
+            self._starts += [head - back for back in REPLAY_DEPTHS if head - back > latest]
 
-    def is_replayed(self, sequence: int | None) -> bool:
-        """Call it once for each numbered frame."""
-        if sequence is None or self._head is None or sequence > self._head:
+    def next_start(self, now: float) -> int | None:
+        """The number to ask for, at first and whenever a snapshot comes in place of the replay."""
+        if self.answered:
+            return None
+        self._stirred_at = now
+        self.done = not self._starts
+        return self._starts.pop(0) if self._starts else None
+
+    def refused(self) -> None:
+        self._leftover = None
+
+    def postpone(self, seconds: float) -> None:
+        """Our own wait is not the Golem's silence."""
+        self._stirred_at += seconds
+        self._held_at += seconds
+
+    def is_leftover(self, sequence: int | None, now: float) -> bool:
+        """Whether it belongs to the replay before, which ascends until the new one starts lower."""
+        if self._leftover is None or sequence is None or not self.covers(sequence):
             return False
-        self._first = sequence if self._first is None else min(self._first, sequence)
-        self.done = self.done or sequence == self._head
+        self._leftover, self._stirred_at = sequence if sequence > self._leftover else None, now
+        return self._leftover is not None
+
+    def covers(self, sequence: int | None) -> bool:
+        return sequence is not None and self.head is not None and sequence <= self.head
+
+    def note_replayed(self, sequence: int | None, now: float) -> None:
+        self.answered, self._stirred_at = True, now
+        self.done = self.done or (sequence is not None and sequence == self.head)
+
+    def note_end(self) -> None:
+        """The Golem marks the end of a replay, which may be the one before."""
+        self.done, self._leftover = self.done or self._leftover is None, None
+
+    def hold(self, event: Envelope | Unknown, now: float) -> bool:
+        """False if it must go on at once."""
+        if self._hold_limit is None:
+            return False
+        if not self._held:
+            self._held_at = now
+        self._held.append(event)
+        if len(self._held) >= MAX_HELD_EVENTS:
+            self._held_at = now - self._patience
         return True
 
-    def hold(self, envelope: Envelope) -> None:
-        self._held.append(envelope)
-        self.done = self.done or len(self._held) >= MAX_HELD_EVENTS
-
-    def release(self) -> list[Envelope]:
-        held, self._held = self._held, []
+    def release(self) -> list[Envelope | Unknown]:
+        """The events that waited. None waits after these."""
+        held, self._held, self._hold_limit = self._held, [], None
         return held

@@ -1,7 +1,7 @@
 """What became of a request, whichever transport carried it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -9,6 +9,7 @@ class NotSent:
     """Not one byte of the request left this machine."""
 
     reason: str
+    cause: str = field(default="", compare=False)  # the reason without its advice, if it has any
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class NoAnswer:
     """The request may have arrived, and no whole answer came back."""
 
     reason: str
+    cause: str = field(default="", compare=False)  # the reason without its advice, if it has any
 
 
 @dataclass(frozen=True)

@@ -63,15 +63,6 @@ def refusal(status: int, retry_after: str) -> DialFailed:
     )
 
 
-async def dial(guard: Guard, endpoint: Endpoint, timing: Timing) -> ClientConnection:
-    try:
-        return await dial_at(guard, endpoint, SOCKET_PATH, timing)
-    except DialFailed as failure:
-        if failure.status != 404:
-            raise
-    return await dial_at(guard, endpoint, OTHER_SOCKET_PATH, timing)
-
-
 async def dial_at(
     guard: Guard, endpoint: Endpoint, path: str, timing: Timing, passages: Passages | None = None
 ) -> ClientConnection:
@@ -83,7 +74,8 @@ async def dial_at(
             raise DialFailed("it serves no WebSocket at /ws", wrong_door=True) from None
         raise refusal(error.response.status_code, _header(error, "Retry-After")) from None
     except (WebSocketException, OSError, EOFError, ValueError) as error:
-        no_upgrade = isinstance(error, InvalidHeader)
+        # An answer in HTTP/1.0, as Python's own server gives, is one that the library cannot parse.
+        no_upgrade = isinstance(error, InvalidHeader) or isinstance(error.__cause__, ValueError)
         raise DialFailed(explain(error), refused=needs_a_person(error), wrong_door=no_upgrade) from None
 
 

@@ -30,36 +30,41 @@ def needs_a_person(error: BaseException) -> bool:
 
 
 def explain(error: BaseException) -> str:
-    """Our own words only: a library's message may quote a header or the peer's bytes."""
+    """The cause, and the fix where we know one."""
+    return "; ".join(filter(None, diagnose(error)))
+
+
+def diagnose(error: BaseException) -> tuple[str, str]:
+    """The cause and the advice, in our own words: a library's may quote a header or the peer's bytes."""
     match error:
         case AddressRefused() | BadAddress() | RouteFault():
-            return str(error)
+            return str(error), ""
         case aiohttp.ClientConnectorCertificateError():
-            return explain(error.certificate_error)
+            return diagnose(error.certificate_error)
         case aiohttp.ClientConnectorError():
-            return explain(error.os_error)
+            return diagnose(error.os_error)
         case ssl.SSLCertVerificationError():
-            return f"its TLS certificate is not valid ({error.verify_message})"
+            return f"its TLS certificate is not valid ({error.verify_message})", ""
         case ssl.SSLError():
-            return "TLS failed; if it serves plain HTTP, use http://"
+            return "TLS failed", "if it serves plain HTTP, use http://"
         case socket.gaierror() | UnicodeError():
-            return "its host name does not resolve; check the address"
+            return "its host name does not resolve", "check the address"
         case TimeoutError():
-            return "it did not answer in time"
+            return "it did not answer in time", ""
         case OSError(errno=errno.ECONNREFUSED):
-            return "nothing listens at its address; is the Golem running?"
+            return "nothing listens at its address", "is the Golem running?"
         case OSError(errno=errno.ENETUNREACH | errno.EHOSTUNREACH):
-            return "there is no route to its host"
+            return "there is no route to its host", ""
         case aiohttp.InvalidURL():
-            return "its address is not valid"
+            return "its address is not valid", ""
         case InvalidHandshake():
-            return "it did not answer as a WebSocket server; check the base address"
+            return "it did not answer as a WebSocket server", "check the base address"
         case aiohttp.ClientResponseError():
-            return "its answer was not HTTP"
+            return "its answer was not HTTP", ""
         case ConnectionClosed() | aiohttp.ClientError() | OSError() | EOFError():
-            return "the connection was lost"
+            return "the connection was lost", ""
         case _:
-            return f"the connection failed ({type(error).__name__})"
+            return f"the connection failed ({type(error).__name__})", ""
 
 
 def explain_status(status: int) -> str:

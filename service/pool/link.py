@@ -1,4 +1,4 @@
-"""Keeps one Golem's link up, on the best route that works, for as long as the Golem lives."""
+"""Keeps one Golem's link up, on the best route that works. The dead are dialled too: they may come back."""
 
 import asyncio
 import random
@@ -24,6 +24,7 @@ from service.pool.transports.opening import open_stream
 from service.pool.transports.stream import Stream, StreamEnded
 from service.pool.turns import Turns
 from service.pool.watch import Watch
+from service.tasks import Tasks
 
 _OUR_FAULT = "the link failed in Bardo; the server's log says why"
 
@@ -31,16 +32,21 @@ log = structlog.get_logger()
 
 
 class Redialler:
-    def __init__(self, watch: Watch, core: Core, rest: Rest, timing: Timing, turns: Turns) -> None:
+    def __init__(
+        self, watch: Watch, core: Core, rest: Rest, timing: Timing, turns: Turns, tasks: Tasks
+    ) -> None:
         self.hurry = asyncio.Event()  # set it to cut the wait short
         self._watch = watch
         self._core = core
         self._rest = rest
         self._timing = timing
         self._turns = turns
+        self._tasks = tasks
         self._standings = Standings(timing)
         self._replay = True
         self._connections = 0
+        self._readdressed = False
+        self._noting: asyncio.Task[None] | None = None  # stores the id that it reports
         self._session: Session | None = None
         self._transport: Transport | None = None  # of the session
         self._lookout: asyncio.Task[None] | None = None
@@ -48,14 +54,13 @@ class Redialler:
         # The address whose numbers our events have. After a restart, only a single route tells.
         self._numbered_by = None if watch.golem.others else watch.golem.url
 
-    async def run(self, *, even_if_dead: bool = False) -> None:
-        watch = self._watch
+    async def run(self, *, readdressed: bool = False) -> None:
+        """Once its owner has `readdressed` a dead Golem, whoever answers is taken up."""
+        self._readdressed = readdressed
         self._standings = Standings(self._timing)
         self.reconsider()
-        if even_if_dead or not watch.dead:
-            await self._turns.stagger()
-        while even_if_dead or not watch.dead:
-            even_if_dead = False
+        await self._turns.stagger()
+        while True:
             due = sorted(
                 self._standings.due(time.monotonic()), key=lambda route: route.number != self._better
             )
@@ -64,9 +69,9 @@ class Redialler:
                 due, self._dial, self._timing.head_start, lambda late: late.abort()
             ):
                 await self._hold(*found)
-            if not watch.dead and self._better is None:
+            self._readdressed = False
+            if self._better is None:
                 await self._wait()
-        watch.judge()
 
     def reconsider(self) -> None:
         """Takes up a change among the routes that are not in use."""
@@ -95,7 +100,9 @@ class Redialler:
 
     async def _hold(self, route: Route, stream: Stream) -> None:
         watch, began = self._watch, time.monotonic()
-        splice = Splice(watch, needed=self._numbered_by != route.address.text)
+        splice = Splice(watch, rerouted=self._numbered_by != route.address.text)
+        if splice.rerouted:
+            watch.route_lead = 0
         watch.route, self._transport = route.number, stream.transport
         self._session = Session(
             stream, watch, self._rest, self._timing, self._turns, self._identify, splice, replay=self._replay
@@ -119,7 +126,7 @@ class Redialler:
             watch.connected = False
             stream.abort()
             if splice.has_met:
-                self._numbered_by = None if splice.in_doubt else route.address.text
+                self._numbered_by = None if splice.rerouted and splice.in_doubt else route.address.text
         if time.monotonic() - began >= self._timing.stable_after:
             self._standings.worked(route.number, time.monotonic(), for_long=True)
         if self._better is None:
@@ -182,8 +189,9 @@ class Redialler:
             status = LinkStatus.REFUSED
         elif watch.state.heard_at is None:
             status = LinkStatus.CONNECTING
-        watch.set_status(status, verdict.reason, time.time() + max(seconds, 0))
-        watch.amend_link(latency_seconds=None)
+        if not watch.dead:
+            watch.set_status(status, verdict.reason, time.time() + max(seconds, 0))
+        watch.amend_link(latency_seconds=None, state_error=None, state_error_since=None)
         self.hurry.clear()
         await asyncio.sleep(standings.soonest - time.monotonic())
         while not standings.due(now := time.monotonic()):
@@ -198,6 +206,20 @@ class Redialler:
         if reason := stranger(watch.golem, watch.golem.route(watch.route), reported):
             raise StreamEnded(reason, refused=True)
         self._rest.linked[watch.golem.key] = watch.route
+        is_new = reported != watch.latest.link.reported_id
+        watch.amend_link(reported_id=reported)
+        golem = watch.golem
+        if reported != (golem.changed_id or golem.golem_id) and (self._noting is None or self._noting.done()):
+            # News must not wait for a store that is locked; `reported_id` tells of the change meanwhile.
+            self._noting = self._tasks.start(self._note_identity(reported))
+            if is_new:
+                await asyncio.wait([self._noting], timeout=self._timing.identity_patience)
+        known = watch.state.identity.golem_id
+        if watch.dead and reported not in (known or reported, golem.golem_id) and not self._readdressed:
+            # A successor often takes over the address, and must not wipe out what the dead one left.
+            raise StreamEnded(f"another Golem, {reported}, answers at its address", refused=True)
+
+    async def _note_identity(self, reported: str) -> None:
         # While the store is down no command but a halt goes out, and the next snapshot tries again.
         with suppress(StoreError):
-            await note_identity(self._core, watch.golem.key, reported)
+            await note_identity(self._core, self._watch.golem.key, reported)

@@ -20,7 +20,8 @@ log = structlog.get_logger()
 class Listeners:
     """Tells of what a `Watch` hears. A listener's fault is its own, and never the link's."""
 
-    def __init__(self, members: dict[GolemKey, Member]) -> None:
+    def __init__(self, members: dict[GolemKey, Member], on_death: Callable[[Watch], object]) -> None:
+        self._on_death = on_death
         self.event_listeners: list[EventListener] = []
         self.view_listeners: list[ViewListener] = []
         self.anew_listeners: list[Callable[[GolemKey], None]] = []
@@ -31,7 +32,7 @@ class Listeners:
         if (member := self._members.get(watch.golem.key)) and member.watch is watch:
             member.heard(envelope)
             for listener in self.event_listeners:
-                _tell(listener, watch.golem.key, envelope, watch.state)
+                _tell(listener, watch.golem.key, envelope, watch.view.state)
 
     def logged(self, watch: Watch, news: Entry | Gap) -> None:
         for follower in self.followers:
@@ -42,6 +43,9 @@ class Listeners:
             member.changed(before)
             for listener in self.view_listeners:
                 _tell(listener, watch.golem.key, watch.view)
+
+    def died(self, watch: Watch) -> None:
+        self._on_death(watch)
 
     def begun_anew(self, key: GolemKey) -> None:
         for listener in self.anew_listeners:

@@ -46,7 +46,7 @@ class Member:
         self.answers = Answers(watch, sources, self.tasks, timing)
         self.shelf = self.answers.shelf
         self._timing = timing
-        self._redialler = Redialler(watch, core, sources.rest, timing, turns)
+        self._redialler = Redialler(watch, core, sources.rest, timing, turns, self.tasks)
         self._link: asyncio.Task[None] | None = None
         self._asked_by = watch.route
         self._records_due = 0.0
@@ -123,7 +123,8 @@ class Member:
             self.shelf.clear()
         came_up = view.link.status in _UP and before.link.status not in _UP
         rerouted = view.link.status in _UP and self._asked_by != self.watch.route
-        if came_up or rerouted or view.state.stream.epoch != before.state.stream.epoch:
+        now, then = view.state.stream, before.state.stream
+        if came_up or rerouted or (now.epoch, now.restarts) != (then.epoch, then.restarts):
             self._asked_by = self.watch.route  # a relay may pass on less than the Golem serves
             self.shelf.expire(at_once=True)
             self.shelf.read(Discovery())
@@ -142,7 +143,7 @@ class Member:
             await asyncio.wait([old])
         if not self.watch.dead:
             self.watch.set_status(LinkStatus.CONNECTING, None)
-        await self._redialler.run(even_if_dead=True)
+        await self._redialler.run(readdressed=True)
 
     async def _record_dreams(self) -> None:
         while self._unrecorded:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Collection, Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 
 from golem.extension.base import Resource
@@ -72,7 +72,7 @@ class Pool:
         self._kept: dict[GolemKey, Member] = {}
         self._scribe = Scribe(self._recorder, self._kept, self._timing)
         self._attendance = Attendance(core.access, self.leases, self._recorder, self.posts, self._take_post)
-        self._audience = Listeners(self._members)
+        self._audience = Listeners(self._members, lambda watch: self._tasks.start(self._store_death(watch)))
         self._restored: dict[GolemKey, Restored] = {}
         self._tasks = Tasks()
         self._turns = Turns()
@@ -164,7 +164,7 @@ class Pool:
     def amend(self, key: GolemKey, **parts: Any) -> None:
         """Sets the parts of a view that the command layer owns."""
         if member := self._members.get(key):
-            view = member.watch.view
+            view = member.watch.latest
             if news := {name: new for name, new in parts.items() if new != getattr(view, name)}:
                 member.watch.amend(**news)
 
@@ -265,6 +265,15 @@ class Pool:
     async def _let_go(self, member: Member) -> None:
         await member.tasks.stop()
         self._leaving.discard(member)
+
+    async def _store_death(self, watch: Watch) -> None:
+        try:
+            if self.keeps(watch.golem.key):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._timing.death_patience):
+                        await self._scribe.flush([watch.golem.key])
+        finally:
+            watch.reveal()
 
     async def _sweep(self) -> None:
         while True:

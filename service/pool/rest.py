@@ -15,7 +15,7 @@ from aiohttp.client_proto import ResponseHandler
 from golem.view import GolemKey, Transport
 from service.pool.delivery import Answered, Delivery, NoAnswer, NotSent
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop, Passage
-from service.pool.failures import explain
+from service.pool.failures import diagnose, explain
 from service.pool.guard import Guard
 from service.pool.transports import relay
 from service.pool.transports.passages import Passages
@@ -107,7 +107,8 @@ class Rest:
                         return NoAnswer(f"its answer is larger than {MAX_BODY_BYTES // 2**20} MB")
                 return Answered(response.status, bytes(content), response.headers)
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            return NoAnswer(explain(error)) if progress["connected"] else NotSent(explain(error))
+            failure = NoAnswer if progress["connected"] else NotSent
+            return failure(explain(error), diagnose(error)[0])
 
     async def begin(
         self,

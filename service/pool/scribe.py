@@ -8,8 +8,8 @@ from functools import partial
 
 import structlog
 
-from golem.history import Gaps
 from golem.oracle.questions import OracleQuery
+from golem.state import Gap
 from golem.view import GolemKey
 from service.cluster.fence import Fences
 from service.errors import StoreError
@@ -100,7 +100,7 @@ class Scribe:
             for key, member in self._members.items()
             if (key - self._round) % turns == 0
             or member.watch.is_watched
-            or member.watch.journal.is_pressing(member.watch.view)
+            or member.watch.journal.is_pressing(member.watch.latest)
         ]
 
     async def _flush(
@@ -114,7 +114,7 @@ class Scribe:
         for member in members:
             if member.watch.golem.key in unsettled:
                 continue
-            if batch := member.watch.journal.take(member.watch.view, time.time(), save_interval):
+            if batch := member.watch.journal.take(member.watch.latest, time.time(), save_interval):
                 batches[member] = batch
                 rows += len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
             if max(len(batches) / GOLEMS_PER_TRANSACTION, rows / ROWS_PER_TRANSACTION) >= self._bulk:
@@ -150,7 +150,10 @@ class Scribe:
         if len(batches) == 1:
             [(member, batch)] = batches.items()
             log.exception("a batch of history was lost", golem=member.watch.golem.full_name)
-            times = [record.at for name, record in batch.rows.items() if name[0] != Gaps.name]
+            times = [record.at for record in batch.rows.values()]
+            times += [
+                record.until for record in batch.rows.values() if isinstance(record, Gap) and record.until
+            ]
             if times:
                 member.watch.mark_gap(min(times), max(times), "Bardo could not record it")
             return

@@ -1,21 +1,21 @@
 """One connection to a Golem, from its subscription to its end. It never waits for a viewer."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-import structlog
-
+from golem.freshness import tick_interval
 from golem.items import Broken, Envelope, Greeting, Item, Ping, ReplayEnd, Snapshot, Unknown
-from golem.reducer import event_time
+from golem.reducer.stream import restarts
 from golem.wire import decode, decode_snapshot
-from service.pool.catchup import Catchup
 from service.pool.endpoint import API
 from service.pool.failures import explain_status
-from service.pool.rest import Answered, Rest
+from service.pool.intake import Intake
+from service.pool.rest import TIMEOUT_SECONDS, Answered, Rest
 from service.pool.splice import Splice
 from service.pool.timing import Timing
 from service.pool.transports.stream import Stream, StreamEnded
@@ -25,8 +25,6 @@ from service.pool.watch import Watch
 LARGE_MESSAGE_BYTES = 64 * 1024  # decoded off the loop
 
 T = TypeVar("T")
-
-log = structlog.get_logger()
 
 
 class Session:
@@ -48,18 +46,14 @@ class Session:
         self._timing = timing
         self._turns = turns
         self._identify = identify
-        self._replay = replay
-        self._splice = splice
-        self._catchup: Catchup | None = Catchup()
-        self._deadline = time.monotonic() + timing.replay_patience
-        self._deaf_since = watch.state.stream.heard_at
+        self._intake = Intake(watch, splice, timing, turns, stream.resume if replay else None, self._pace)
         self._rested_at = time.monotonic()
         self._verdict: StreamEnded | None = None  # why we ended it ourselves
 
     @property
     def is_settled(self) -> bool:
         """Its replay is in."""
-        return self._catchup is None
+        return self._intake.catchup is None
 
     def end(self, why: StreamEnded) -> None:
         self._verdict = why
@@ -72,25 +66,27 @@ class Session:
         try:
             while not self._verdict:
                 for item in await self._receive():
+                    if self._verdict:
+                        break
                     await self._take(item)
                     await self._pace()
                 await self._pace()
-                if self._catchup and time.monotonic() >= self._deadline:
-                    await self._lose_patience(self._catchup)
+                await self._begin_without_snapshot()
+                await self._intake.tend()
             raise self._verdict
         except StreamEnded as ended:
+            if not (self._verdict or ended).refused:
+                self._intake.fold_held()
             raise self._verdict or ended from None
         finally:
-            self._turns.replaying.discard(self)
+            self._turns.replaying.discard(self._intake)
             refresher.cancel()
             await asyncio.wait([refresher])
-            if self._catchup and self._watch.dead:
-                await self._finish(self._catchup)  # its last words won't be replayed
 
     async def _receive(self) -> list[Item]:
-        asked_at = time.monotonic()
+        asked_at, due_at = time.monotonic(), self._intake.due_at
         try:
-            async with asyncio.timeout(self._deadline - time.monotonic() if self._catchup else None):
+            async with asyncio.timeout(None if due_at == math.inf else due_at - asked_at):
                 message = await self._stream.receive()
         except TimeoutError:
             return []
@@ -103,10 +99,11 @@ class Session:
         if now - self._rested_at > WORK_SLICE_SECONDS:
             await self._turns.wait(watched=self._watch.is_watched)
             self._rested_at = time.monotonic()
-            self._deadline += self._rested_at - now  # our own wait is not the Golem's silence
+            if catchup := self._intake.catchup:
+                catchup.postpone(self._rested_at - now)
 
     async def _take(self, item: Item) -> None:
-        catchup = self._catchup
+        intake = self._intake
         match item:
             case Broken():
                 self._watch.count_broken(item.reason)
@@ -115,108 +112,59 @@ class Session:
             case Greeting():
                 await self._stream.answer_greeting()
             case Snapshot():
-                await self._fold_snapshot(item)
-                if catchup:
-                    await self._ask(
-                        catchup.retreat() if catchup.asked else self._begin(catchup, item.sequence)
-                    )
-            case Envelope() | Unknown() if catchup and catchup.is_replayed(item.sequence):
-                self._deadline = time.monotonic() + self._timing.replay_patience
-                if isinstance(item, Envelope) and self._splice.admits(item):
-                    self._mark_gap(catchup, event_time(self._watch.state, item, time.time()))
-                    self._fold(item)
-            case Envelope() if catchup:
-                catchup.hold(item)
-            case Envelope():
-                self._fold(item)
-            case ReplayEnd() if catchup:
-                catchup.done = True
-        if catchup and catchup.done:
-            await self._finish(catchup)
+                await self._check_identity(item)
+                await intake.take_snapshot(item)
+            case Envelope() | Unknown():
+                await intake.take_event(item)
+            case ReplayEnd() if intake.catchup and intake.catchup.asked:
+                intake.catchup.note_end()
+        if intake.catchup and intake.catchup.done:
+            await intake.tend()
 
-    def _begin(self, catchup: Catchup, head: int | None) -> int | None:
-        self._watch.connected = True
-        self._watch.judge()
-        depth = self._turns.first_depth if self._deaf_since is None else None
-        start = catchup.begin(self._splice.resume_from, head, depth)
-        self._turns.replaying.add(self)
-        catchup.done = catchup.done or not self._replay
-        return start if self._replay else None
+    async def _begin_without_snapshot(self) -> None:
+        """None came on the socket in time, so the one over REST must do."""
+        catchup = self._intake.catchup
+        if catchup is None or catchup.asked or time.monotonic() < catchup.release_at:
+            return
+        failure = await self._fetch_snapshot(
+            self._timing.route_hold_limit if catchup.is_holding else TIMEOUT_SECONDS
+        )
+        if failure and not catchup.is_holding and self._watch.golem.others:
+            raise StreamEnded(f"it let us in and said nothing; asked for its state, {failure}")
+        first = catchup.first_held
+        await self._intake.begin(self._watch.state.stream.snapshot_sequence if first is None else first - 1)
 
-    async def _ask(self, start: int | None) -> None:
-        if start is not None:
-            await self._stream.resume(start)
-            self._deadline = time.monotonic() + self._timing.replay_patience
-
-    async def _lose_patience(self, catchup: Catchup) -> None:
-        if catchup.asked:
-            catchup.done = True
-        else:
-            # No snapshot came on the socket, so the one over REST must do.
-            failure = await self._fetch_snapshot()
-            if failure and catchup.is_empty and self._watch.golem.others:
-                raise StreamEnded(f"it let us in and said nothing; asked for its state, {failure}")
-            first = catchup.first_held
-            head = self._watch.state.stream.snapshot_sequence if first is None else first - 1
-            await self._ask(self._begin(catchup, head))
-        if catchup.done:
-            await self._finish(catchup)
-
-    async def _finish(self, catchup: Catchup) -> None:
-        self._catchup = None
-        self._turns.replaying.discard(self)
-        self._splice.give_up()
-        self._mark_gap(catchup, time.time())
-        for envelope in catchup.release():
-            self._fold(envelope)
-            await self._pace()
-
-    def _mark_gap(self, catchup: Catchup, until: float) -> None:
-        since, self._deaf_since = self._deaf_since, None
-        if since is not None and catchup.missed and not self._splice.renumbered:
-            self._watch.mark_gap(since, until, "the link was down, and the Golem could not replay all of it")
-
-    def _fold(self, item: Envelope | Snapshot) -> None:
-        try:
-            self._watch.fold(item)
-        except Exception:
-            # Were the link to fall, the replay would bring the same frame back for ever.
-            if not self._watch.view.link.broken_frames:
-                log.exception("a frame could not be folded in", golem=self._watch.golem.full_name)
-            self._watch.count_broken("a frame could not be folded in")
-
-    async def _fold_snapshot(self, snapshot: Snapshot) -> None:
+    async def _check_identity(self, snapshot: Snapshot) -> None:
         if snapshot.golem_id:
-            # First, so that another Golem is never shown while commands still pass.
+            # Before it is folded in, so that another Golem is never shown while commands still pass.
             await self._identify(snapshot.golem_id)
-        self._splice.meet(snapshot)
-        self._fold(snapshot)
 
     async def _refresh_snapshots(self) -> None:
-        wanted, failure = self._watch.wants_snapshot, None
+        watch, wanted = self._watch, self._watch.wants_snapshot
         with suppress(Exception):
             await self._stream.measure()  # for a first latency
         share = random.uniform(0.1, 1)  # of the first interval, so that a fleet's fetches are spread out
         while True:
             await asyncio.sleep(self._timing.snapshot_spacing)
-            self._watch.note_latency(self._stream.latency)
+            watch.note_latency(self._stream.latency)
             rest, share = share * (self._timing.snapshot_interval - self._timing.snapshot_spacing), 1.0
             with suppress(TimeoutError):
                 async with asyncio.timeout(rest):
                     await wanted.wait()
             wanted.clear()
             try:
-                earlier, failure = failure, await self._fetch_snapshot()
+                failure = await self._fetch_snapshot(TIMEOUT_SECONDS, ends_at_restart=True)
             except StreamEnded as ended:
                 self.end(ended)
                 return
-            if failure and not earlier:
-                log.warning("no snapshot", golem=self._watch.golem.full_name, reason=failure)
+            # A Golem that pushes its snapshots keeps its figures fresh without this route.
+            if failure and time.monotonic() - self._intake.pushed_at > self._timing.snapshot_interval:
+                watch.note_state_error(failure)
 
-    async def _fetch_snapshot(self) -> str | None:
+    async def _fetch_snapshot(self, timeout: float, *, ends_at_restart: bool = False) -> str | None:
         """Why it failed, if it did. The figures then keep their age, which tells the viewer."""
-        began = time.monotonic()
-        reply = await self._rest.get(self._watch.endpoint, f"{API}/state")
+        watch, began = self._watch, time.monotonic()
+        reply = await self._rest.get(watch.endpoint, f"{API}/state", timeout=timeout)
         if not isinstance(reply, Answered):
             return reply.reason
         if not reply.ok:
@@ -224,11 +172,20 @@ class Session:
         self._stream.note_request(time.monotonic() - began)
         snapshot = await _decoded(decode_snapshot, reply.body)
         if isinstance(snapshot, Broken):
-            self._watch.count_broken(snapshot.reason)
+            watch.count_broken(snapshot.reason)
             return snapshot.reason
         if snapshot.flaws:
-            self._watch.count_broken(snapshot.flaws[0])
-        await self._fold_snapshot(snapshot)
+            watch.count_broken(snapshot.flaws[0])
+        await self._check_identity(snapshot)
+        if ends_at_restart and restarts(watch.state, snapshot):
+            # This stream may be the old process's, and silent for good. Only a new one can replay.
+            self._intake.fold_held()
+            self._intake.fold_snapshot(snapshot)
+            raise StreamEnded("it restarted")
+        self._intake.fold_snapshot(snapshot)
+        age = time.time() - (watch.state.stream.snapshot_at or 0)
+        if age > 2 * max(self._timing.snapshot_interval, tick_interval(watch.state)):
+            return "it serves the same old snapshot"
         return None
 
 

@@ -1,60 +1,89 @@
-"""Joining one route's events to another's. A relay may count them in its own way, and nothing says so.
+"""Joins a new connection's events to those that we have.
 
-So the last event that we have is asked for again. If the same comes back under the same number, the
-replay goes on from there. If not, we begin a new epoch, mark a gap, and take only what is later in time.
+The Golem may have restarted and counted past our number, and another route may count in its own way. Unless
+its ids say otherwise, we ask again for an event that we have, the anchor. If the same comes back, the numbers
+go on. If another does, a new epoch begins. If none does, we can't tell, and a gap is marked.
 """
 
+import time
+
 from golem.items import Envelope, Snapshot
-from golem.reducer.stream import fingerprint, is_another_golem, restarts
+from golem.reducer import continuity, restart, stream
 from service.pool.watch import Watch
 
 GAP = "the route changed, and the new one could not carry on the old one's sequence"
 
 
 class Splice:
-    def __init__(self, watch: Watch, *, needed: bool) -> None:
-        """One that is not `needed`, as on the same route again, lets everything through."""
-        self.in_doubt = needed and watch.state.heard_at is not None
-        self.renumbered = False
-        self.has_met = False  # whether anything from this route has reached the state
+    def __init__(self, watch: Watch, *, rerouted: bool) -> None:
+        self.rerouted = rerouted and watch.state.heard_at is not None
+        self.has_met = False  # whether anything from this connection has reached the state
         self._watch = watch
-        self._anchor = watch.state.stream.sequence
-        self._snapshot: Snapshot | None = None
+        self._snapshot: tuple[Snapshot, float] | None = None  # the latest while in doubt, with its arrival
+        self._behind = False  # its first snapshot had a lower number than ours
 
     @property
-    def resume_from(self) -> int | None:
-        if self.in_doubt and self._anchor is not None:
-            return max(self._anchor - 1, 0)
-        return self._watch.state.stream.sequence
+    def in_doubt(self) -> bool:
+        return self._watch.state.stream.in_doubt
 
-    def meet(self, snapshot: Snapshot) -> None:
-        """Call it before a snapshot is folded in."""
-        self.has_met = True
-        state, head = self._watch.state, snapshot.sequence
-        if self.in_doubt and is_another_golem(state, snapshot):
-            self.in_doubt = False  # the reducer starts afresh
-        elif self._anchor is None or head is None or head < self._anchor or restarts(state, snapshot):
-            self.give_up()
-        self._snapshot = snapshot if self.in_doubt else None
+    @property
+    def starts(self) -> list[int]:
+        """The numbers to resume from, the best first."""
+        position = self._watch.state.stream
+        whole, anchor = position.whole or 0, position.anchor
+        if anchor is None:
+            return [0, whole]
+        return [min(max(anchor.sequence - position.in_doubt, 0), whole), whole]
 
-    def admits(self, replayed: Envelope) -> bool:
-        if self.in_doubt and self._anchor is not None and replayed.sequence is not None:
-            if replayed.sequence < self._anchor:
-                return False
-            if (
-                replayed.sequence == self._anchor
-                and fingerprint(replayed) in self._watch.state.stream.numbered
-            ):
-                self.in_doubt, self._snapshot = False, None
-        self.give_up()
-        return True
+    def meet(self, snapshot: Snapshot | None) -> None:
+        """Call it before each snapshot is folded in, or with None if the connection has given none."""
+        if not self.has_met:
+            self.has_met = True
+            self._greet(snapshot)
+        self._snapshot = (snapshot, time.time()) if snapshot and self.in_doubt else None
+
+    def _greet(self, snapshot: Snapshot | None) -> None:
+        watch, position = self._watch, self._watch.state.stream
+        if watch.state.heard_at is None or (snapshot and stream.is_another_golem(watch.state, snapshot)):
+            return
+        restarted = snapshot is not None and stream.restarts(watch.state, snapshot)
+        self._behind = snapshot is not None and stream.is_behind(position, snapshot)
+        if self.rerouted and not (snapshot and restarted and stream.is_new_boot(position, snapshot)):
+            watch.change(continuity.doubt)
+            if position.anchor is None or not snapshot or snapshot.sequence is None or self._behind:
+                self._begin_anew()
+        elif snapshot and stream.keeps_numbering(position, snapshot):
+            watch.change(continuity.trust)
+        elif not restarted and (position.whole != 0 or position.sequence is not None):
+            watch.change(continuity.doubt)
+
+    def check(self, event: Envelope) -> None:
+        """Draws what follows from an event that came while in doubt."""
+        position = self._watch.state.stream
+        anchor, number = position.anchor, event.sequence
+        if not self.in_doubt or number is None:
+            return
+        if anchor and number == anchor.sequence:
+            same = stream.is_anchor(position, anchor, event)
+            if same and not (self.rerouted and anchor.fingerprint not in (None, stream.fingerprint(event))):
+                self._watch.change(continuity.trust)
+            else:
+                self._begin_anew()
+        elif self._behind and number > (position.sequence or 0):
+            self._behind = False  # its snapshot only lagged
 
     def give_up(self) -> None:
-        """No proof has come that the numbers are the same, and none will."""
-        self.has_met = True
-        if self.in_doubt:
-            self.in_doubt, self.renumbered = False, True
-            self._watch.renumber(GAP)
-            if snapshot := self._snapshot:
-                self._snapshot = None
-                self._watch.fold(snapshot)  # its number tells the new epoch which events are old
+        """The anchor has not come. Begins a new epoch if the numbers can't be taken as ours meanwhile."""
+        if self.in_doubt and (self.rerouted or self._behind):
+            self._begin_anew()
+
+    def _begin_anew(self) -> None:
+        watch, (snapshot, at) = self._watch, self._snapshot or (None, time.time())
+        self._snapshot, self._behind = None, False
+        if snapshot and not self.rerouted:
+            watch.fold(snapshot, at, restart)
+            return
+        reason = GAP if self.rerouted else continuity.LINK_WAS_DOWN
+        watch.change(continuity.renumber, time.time(), reason)
+        if snapshot:
+            watch.fold(snapshot, at)  # its number tells the new epoch which events are old

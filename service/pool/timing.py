@@ -16,6 +16,10 @@ class Timing:
     route_retry: float = 60.0  # before a better route is tried again; it doubles with each failure
     max_route_retry: float = 900.0
     replay_patience: float = 5.0  # for a first snapshot, and between the events of a replay
+    hold_limit: float = 0.25  # that live events wait for a replay's next event, to be told in order
+    route_hold_limit: float = 2.0  # the same on a new route, whose numbers mean nothing until it has replayed
+    identity_patience: float = 0.5  # that a snapshot waits for its id to be stored
+    death_patience: float = 1.0  # that the news of a death waits for the store
     snapshot_interval: float = 30.0
     snapshot_spacing: float = 1.0  # between fetches, however many trades ask for one
     sweep_interval: float = 1.0  # how often silence is judged

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 import msgspec
 
+from golem.decoding import BodyError, Reading
 from golem.extension.base import Resource
 from golem.extension.fate import Achievements, Graveyard
-from golem.extension.lenient import BodyError, Reading
 from golem.extension.world import Bazaar, Bloodstains, Lethe, Solaris
 from golem.fleet_feed import FleetMember, read_fleet, sky_of
 from golem.queries import Answer, Status

@@ -3,7 +3,7 @@
 import pytest
 from aiohttp import web
 
-from service.pool.dial import DialFailed, dial
+from service.pool.dial import SOCKET_PATH, DialFailed, dial_at
 from service.pool.endpoint import Endpoint
 from service.pool.guard import AddressRefused, Guard
 from service.pool.rest import Answered, NotSent, Rest
@@ -69,7 +69,7 @@ async def reach(guard, endpoint):
     assert isinstance(delivery, Answered | NotSent)
     over_rest = getattr(delivery, "reason", None)
     try:
-        await (await dial(guard, endpoint, Timing())).close()
+        await (await dial_at(guard, endpoint, SOCKET_PATH, Timing())).close()
     except DialFailed as failure:
         return over_rest, failure.reason
     return over_rest, None

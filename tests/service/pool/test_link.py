@@ -246,11 +246,11 @@ async def test_a_greeting_switches_to_the_other_dialect(service):
     assert golem.received[-1] == {"type": "resync", "lastSequence": 0, "auth": "Bearer jwt"}
 
 
-@pytest.mark.limit("Wire", "One frame")
+@pytest.mark.limit("Wire", "A message from a Golem")
 async def test_broken_and_oversized_frames_are_counted_and_the_link_holds(service):
     async with running(past_ticks=2) as sim:
         key = await service.watch(sim)
-        for frame in ["not json", b"\xff\xfe", "[" * 100_000, json.dumps({"x": "y" * 2**21})]:
+        for frame in ["not json", b"\xff\xfe", "[" * 100_000, json.dumps({"x": "y" * 2**22})]:
             sim.send_raw(frame)
             broken = service.link(key).broken_frames
             await until(lambda broken=broken: service.link(key).broken_frames == broken + 1)
@@ -265,7 +265,9 @@ async def test_a_message_too_large_to_hold_is_not_asked_for_again(service):
     huge = "x" * (MAX_SOCKET_BYTES + 1)
     async with scripted(lambda frame: [snapshot(1), swap(2)] if "subscribe" in frame else [huge]) as golem:
         key = await service.add(golem.url)
-        await until(lambda: service.state(key).trades)
+        await until(lambda: sum("subscribe" in frame for frame in golem.received) == 2)
+        await golem.send(swap(3))
+        await until(lambda: len(service.state(key).trades) == 2)
 
         assert (service.link(key).broken_frames, len(golem.sockets)) == (1, 2)
 
@@ -318,21 +320,6 @@ async def test_a_changed_id_waits_for_the_owner(service):
         golem = service.core.access.golems[key]
         assert (golem.golem_id, golem.changed_id) == (first, "g-other")
         assert (await confirm_identity(service.core, service.ops, key)).changed_id is None
-
-
-async def test_a_dead_golem_is_no_longer_dialled_even_after_a_restart(service):
-    async with scripted() as golem:
-        key = await service.add(golem.url)
-        await service.reaches(key)
-        await golem.send({"type": "necrocracy.golem_died", "sequence": 1, "cause": "economic"})
-        await golem.sockets[0].close()
-        await until(lambda: service.state(key).mode is Mode.DEAD)
-        await asyncio.sleep(0.3)
-        await service.restart()
-        await asyncio.sleep(0.3)
-
-        assert len(golem.sockets) == 1
-        assert (service.link(key).status, service.link(key).reason) == (LinkStatus.STALE, "it has died")
 
 
 async def test_a_removed_golem_loses_its_link_and_its_view(service):
