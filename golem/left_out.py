@@ -41,7 +41,7 @@ def describe(left_out: LeftOut) -> str:
     lists = [omission for omission in left_out if omission.sent is not None or omission.cut]
     fields = dict.fromkeys(_name(omission) for omission in left_out if omission not in lists)
     losses = [_loss(omission, _name(omission)) for omission in lists]
-    return "; ".join([*losses, f"unreadable: {', '.join(fields)}"] if fields else losses)
+    return "; ".join([*losses, f"{', '.join(fields)} unreadable"] if fields else losses)
 
 
 def _name(omission: Omission) -> str:

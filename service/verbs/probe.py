@@ -49,6 +49,7 @@ _DOCUMENTED = {
     "mind.playbook": "grimoire.",
     "mind.dreams": "dream dream.",
     "mind.inference": "inference.",
+    "mind.oracle": "prediction. oracle.",
     "soma.portfolio": "performance",
     "soma.trades": "trading.",
     "soma.custody": "custody. permit.",
@@ -250,7 +251,7 @@ def _facts(url: str, found: Survey) -> list[tuple[str, str]]:
         facts.append(("Ignored", _tally(found.unknown)))
     plain = [route for route in found.routes if not route.path.startswith(PREFIX)]
     served = [route.path.rpartition("/")[2] for route in plain if route.verdict == "served"]
-    facts.append(("Routes", ", ".join(served) or "none beyond the snapshot"))
+    facts.append(("Base routes", ", ".join(served) or "none beyond the snapshot"))
     typed = offer is not None and Halt.action in offer.actions
     facts.append(
         ("Halt", f"by `{Halt.action}`" if typed else f"in words, on /steer; it offers no `{Halt.action}`")

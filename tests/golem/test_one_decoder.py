@@ -112,7 +112,7 @@ def test_the_state_says_how_many_positions_were_unreadable_or_cut():
 def test_a_position_with_a_bad_figure_is_kept_and_named():
     state = fold(holding([{"id": "p", "price": "dear"}]))
     assert state.performance.positions[0].id == "p"
-    assert describe(under(state.left_out, "performance.positions")) == "unreadable: price"
+    assert describe(under(state.left_out, "performance.positions")) == "price unreadable"
     assert under(state.left_out, "performance.nav_usdc", "vitality") == ()
 
 
