@@ -11,6 +11,7 @@ from aiohttp import web
 from golem.decoding import Reading
 from golem.extension.grimoire import Grimoire
 from golem.queries import Answer, Status
+from golem.state import GolemState
 from service.accounts.addresses import read_address
 from service.accounts.route import MAIN, Route, TunnelKeys
 from service.errors import BardoError
@@ -121,8 +122,9 @@ async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
     turns, done = Turns(), []
 
     def link(watched):
-        watch = SimpleNamespace(is_watched=watched, state=SimpleNamespace(stream=SimpleNamespace(heard_at=0)))
-        return session.Session(None, watch, None, Timing(), turns, None, None)
+        watch = SimpleNamespace(is_watched=watched, state=GolemState())
+        stream, splice = SimpleNamespace(resume=None), SimpleNamespace(rerouted=False)
+        return session.Session(stream, watch, None, Timing(), turns, None, splice)
 
     async def pace(one, name):
         await one._pace()
