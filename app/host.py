@@ -4,6 +4,8 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Protocol, TypeVar
 
 from golem.hermes.talk import Question, Response
+from golem.history import Trades
+from golem.ledger.export import Exported
 from golem.orders import Order
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
@@ -65,6 +67,9 @@ class Host(Protocol):
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         """Send once. A missing right or a dead link is a refused receipt, not an exception."""
+
+    async def export_trades(self, key: GolemKey, log: Trades, form: str) -> Answer[Exported]:
+        """Every trade that `log` selects, whatever its limit, as `csv` or `json`."""
 
     def ask(self, question: Question) -> AsyncGenerator[Response]:
         """Hermes's ever fuller responses. They can propose an order, but never send one."""

@@ -1,8 +1,11 @@
 """Figures and times as people read them. What is unknown is a dash, never a zero."""
 
 from datetime import datetime, tzinfo
+from decimal import Decimal
 from functools import lru_cache
 from typing import Final
+
+from golem.amounts import USD, format_amount
 
 UNKNOWN: Final = "—"
 MINUTE: Final = 60
@@ -19,14 +22,9 @@ def number(value: float | None, decimals: int = 0, *, signed: bool = False) -> s
     return f"{value:{'+' if signed else ''}z,.{decimals}f}"
 
 
-def money(value: float | None, *, signed: bool = False) -> str:
-    """Dollars. Costs under ten cents keep four decimals, so that they don't read as free."""
-    if value is None:
-        return UNKNOWN
-    sign = "-" if value < 0 else "+" if signed and value > 0 else ""
-    if 0 < abs(value) < 0.00005:
-        return f"{sign}<$0.0001"
-    return f"{sign}${number(abs(value), 4 if 0 < abs(value) < 0.1 else 2)}"
+def money(value: Decimal | float | None, *, signed: bool = False) -> str:
+    """Dollars. A small sum keeps its figures, so that it doesn't read as free."""
+    return format_amount(value, USD, signed=signed)
 
 
 def percent(share: float | None, decimals: int = 0, *, signed: bool = False) -> str:

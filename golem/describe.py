@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from golem import events as e
-from golem.amounts import format_price
+from golem.amounts import USD, format_amount, format_price
 from golem.text import inert
 
 MAX_DESCRIPTION_CHARS = 200
@@ -21,8 +21,8 @@ _TEMPLATES: dict[type[e.Event], str] = {
     e.RegimeChange: "Market regime[ {before} →][ {after}]",
     e.FrequencyAdjusted: "Clock[ {scale}] adjusted[ to {new_interval_ms} ms][: {trigger}]",
     e.Fill: "Fill[ {side}][ {amount}][ {asset}][ at {price}][ on {venue}][, P&L {pnl}][ {unit}][: {reason}]",
-    e.SwapExecuted: "Swap[ {side}][ {pair}][ at {price}][ on {venue}][, P&L ${pnl_usd}]",
-    e.PositionLiquidated: "Position liquidated[ on {protocol}][, loss ${loss_usd}][: {cause}]",
+    e.SwapExecuted: "Swap[ {side}][ {pair}][ at {price}][ on {venue}][, P&L {pnl_usd}]",
+    e.PositionLiquidated: "Position liquidated[ on {protocol}][, loss {loss_usd}][: {cause}]",
     e.DelegationCreated: "Delegated[ to {delegate}][: {caveats}]",
     e.DelegationRevoked: "Delegation revoked[: {delegation_hash}]",
     e.SelfFundingReplenish: "Funded itself[ with ${amount_usd}][, balance ${new_balance_usd}]",
@@ -74,7 +74,7 @@ def describe(event: e.Event) -> str:
         text = ""
         for clause, names in _clauses(template):
             if known.keys() >= names:
-                text += clause.format_map({name: _plain(known[name]) for name in names})
+                text += clause.format_map({name: _written(name, known[name]) for name in names})
     else:
         title = event.type.removeprefix("x.").replace(".", " ").replace("_", " ").capitalize()
         details = ""
@@ -91,6 +91,12 @@ def _clauses(template: str) -> list[tuple[str, set[str]]]:
     return [(part, set(_FIELD.findall(part))) for part in _CLAUSE.split(template) if part]
 
 
+def _written(name: str, value: Any) -> str:
+    return (
+        format_amount(value, USD) if isinstance(value, Decimal) and name.endswith("_usd") else _plain(value)
+    )
+
+
 def _plain(value: Any) -> str:
     if type(value) is str:
         return value
@@ -99,7 +105,7 @@ def _plain(value: Any) -> str:
     if isinstance(value, Decimal):
         return format_price(value)
     if isinstance(value, float):
-        return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+        return f"{value:,.2f}" if abs(value) >= 1 else format_price(value, figures=3)
     if isinstance(value, dict):
         return " ".join(f"{name} {_plain(item)}" for name, item in value.items())
     if isinstance(value, tuple | list):

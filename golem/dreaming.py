@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
+from golem.amounts import USD, format_amount, format_price
 from golem.extension.dreams import Branch, Crystal, Dream, DreamLine, Fragment, Remembered, Span, Vignette
 from golem.extension.values import Feeling, Ref
 from golem.queries import Query
@@ -58,24 +59,21 @@ def _deed(trade: Trade) -> str:
 
 
 def _values(trade: Trade) -> tuple[Remembered, ...]:
+    paid = trade.amount if trade.amount_in is None else trade.amount_in
     figures = (
-        ("price", trade.price, "${:,.2f}"),
-        ("amount", trade.amount_in, "{:,.6g}"),
-        ("gas", trade.gas_usd, "${:.3f}"),
-        ("slippage", trade.slippage_bps, "{:.1f} bps"),
+        ("price", trade.price, format_price(trade.price, trade.unit)),
+        ("amount", paid, format_price(paid)),
+        ("gas", trade.gas, format_amount(trade.gas, trade.unit)),
+        ("slippage", trade.slippage_bps, f"{trade.slippage_bps or 0:.1f} bps"),
     )
-    return tuple(
-        Remembered(name=name, original=form.format(value))
-        for name, value, form in figures
-        if value is not None
-    )
+    return tuple(Remembered(name=name, original=text) for name, value, text in figures if value is not None)
 
 
 def _vignettes(cycle: DreamCycle, trades: Sequence[Trade]) -> tuple[Vignette, ...]:
     """No salience is reported for a trade, so the size of its result stands in."""
     by_tick = {trade.tick: trade for trade in trades if trade.tick is not None}
     seeds = [(idea, by_tick.get(idea.seed_episode_tick or -1)) for idea in cycle.hypotheses]
-    largest = max((abs(trade.pnl_usd or 0) for _, trade in seeds if trade), default=0) or 1
+    largest = max((abs(float(trade.pnl or 0)) for _, trade in seeds if trade), default=0) or 1
     found = [
         Vignette(id=f"replay-{n}", title=f"Episode {one.episode_id or n + 1}", salience=_unit(one.utility))
         for n, one in enumerate(cycle.replays)
@@ -86,11 +84,11 @@ def _vignettes(cycle: DreamCycle, trades: Sequence[Trade]) -> tuple[Vignette, ..
             vignette = Vignette(
                 id=f"seed-{n}",
                 title=_deed(trade),
-                salience=abs(trade.pnl_usd or 0) / largest,
+                salience=abs(float(trade.pnl or 0)) / largest,
                 tick=tick,
                 feeling=Feeling(emotion=trade.emotion, trigger=idea.description) if trade.emotion else None,
                 values=_values(trade),
-                pnl_usd=trade.pnl_usd,
+                pnl_usd=float(trade.pnl) if trade.pnl is not None and trade.unit == USD else None,
                 ref=Ref(kind="trade", id=trade.id, label=_deed(trade)),
             )
             found.append(vignette)

@@ -1,7 +1,7 @@
 """Questions to our own record of a Golem, which reaches further back than its state or its buffer."""
 
 from enum import StrEnum
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
@@ -10,11 +10,13 @@ from golem.state import DreamCycle, Entry, Gap, InferenceCall, Knowledge, Notice
 
 MAX_PAGE_ROWS = 5000
 MAX_BUCKETS = 1000
+MAX_SEARCH_WORDS = 8
 
 HOUR = 3600.0
 DAY = 24 * HOUR
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 
 
 class Sort(StrEnum):
@@ -23,6 +25,10 @@ class Sort(StrEnum):
     AMOUNT = "amount"  # largest first
     CATEGORY = "category"  # from the end of the alphabet, so the highest tier is first
     LABEL = "label"
+    # Of trades only, each the largest first.
+    LOSS = "loss"
+    SIZE = "size"
+    COST = "cost"
 
 
 class Rows(Struct, Generic[R], frozen=True):
@@ -57,10 +63,24 @@ class Ticks(Log[Tick], frozen=True, kw_only=True):
 
 
 class Trades(Log[Trade], frozen=True, kw_only=True):
-    """Category: the kind. Label: the permit's id. Amount: the profit."""
+    """The ledger. Category: the kind. Label: the permit's id. Amount: the profit.
+
+    `id` is ours, the Golem's own, or a transaction's hash. `golem.ledger.questions` sums the same trades.
+    """
 
     name = "trades"
     record = Trade
+
+    asset: str | None = None  # "" selects those without one, as it does for the next three
+    tag: str | None = None
+    reason: str | None = None  # of a trade with a result
+    venue: str | None = None
+    token: str = ""  # a part of the asset's name, such as ETH
+    unit: str | None = None
+    side: str | None = None
+    position_id: str | None = None
+    result: str | None = None  # profit, loss, or any
+    every_life: bool = False  # also those of another Golem that once answered at this address
 
 
 class Permits(Log[Permit], frozen=True, kw_only=True):
@@ -112,7 +132,13 @@ class Events(Log[Entry], frozen=True, kw_only=True):
     record = Entry
 
 
-class One(Query[R | None], Generic[R], frozen=True):
+class Derived(Query[T], frozen=True):
+    """An answer that follows from a log, and is outdated when that is."""
+
+    log: Log[Any]
+
+
+class One(Derived[R | None], Generic[R], frozen=True):
     """The first match, as in `One(Permits(id=trade.permit_id))` or `One(Ticks(tick=permit.tick))`."""
 
     log: Log[R]
@@ -148,18 +174,12 @@ class Figure(StrEnum):
     # Flows: a bucket holds their sum, which is 0 where we listened and there was none.
     COST = "cost"  # of ticks
     INFERENCE_COST = "inference_cost"
-    GAS = "gas"
-    PROFIT = "profit"  # realised by trades
     TICKS = "ticks"
-    TRADES = "trades"
     CALLS = "calls"
     TOKENS = "tokens"
 
 
-FLOWS = frozenset(
-    {Figure.COST, Figure.INFERENCE_COST, Figure.GAS, Figure.PROFIT}
-    | {Figure.TICKS, Figure.TRADES, Figure.CALLS, Figure.TOKENS}
-)
+FLOWS = frozenset({Figure.COST, Figure.INFERENCE_COST, Figure.TICKS, Figure.CALLS, Figure.TOKENS})
 
 
 def probe(name: str) -> str:

@@ -66,7 +66,7 @@ class Studio:
                 said = station.golem.fabric.sequence
                 while not self._has_heard(name, said):
                     await asyncio.sleep(0.01)
-        await self.runtime.pool.flush()
+        await self.runtime.pool.settle_trades(list(self.keys.values()))
         for key in self.keys.values():
             self.runtime.pool.refresh(key)
 

@@ -10,11 +10,15 @@ from golem.extension.soma import ExitPosition
 from golem.flags import Flag, MyFlags
 from golem.fleet import MyFleet
 from golem.hermes.talk import Question, Response
+from golem.history import Trades
+from golem.ledger.export import Exported, Trader
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
 from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey, GolemView, Listing
 from service.accounts.caller import Caller
+from service.errors import StoreError
+from service.history.trades.export import export_trades
 from service.runtime import Runtime
 from service.signin.porter import ViewerPorter
 from service.watchdog.orders import carry_out
@@ -84,6 +88,18 @@ class ViewerHost:
         if isinstance(order, ExitPosition) and receipt.outcome is Outcome.ACCEPTED:
             return await self._runtime.commands.confirmation(self._caller, receipt, EXIT_SECONDS)
         return receipt
+
+    async def export_trades(self, key: GolemKey, log: Trades, form: str) -> Answer[Exported]:
+        golem, view = self._access.golems.get(key), self.view(key)
+        if golem is None or view is None:
+            return _NOT_FOUND
+        trader = Trader(golem.name, golem.owner, golem.simulated, view.state.paper)
+        try:
+            await self._runtime.pool.flush([key])
+            exported = await export_trades(self._runtime.core.database, key, trader, log, form)
+        except StoreError as error:
+            return Answer(Status.FAILED, error=str(error))
+        return Answer(Status.READY, exported) if self._sees(key) else _NOT_FOUND
 
     def ask(self, question: Question) -> AsyncGenerator[Response]:
         from service.hermes.hermes import respond  # not before someone asks

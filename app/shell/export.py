@@ -5,53 +5,107 @@ import io
 import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC
+from decimal import Decimal
 from typing import Final
 
 from app import words
 from app.canvas.text import lines_of
+from app.panes.lists import Listed
 from app.panes.scene import Unavailable
-from app.panes.specs import CommandError
-from app.shell.workspace import Workspace
+from app.panes.specs import CommandError, Window
+from app.screens.soma.trade_log import TradeLog
+from app.shell.layer import ScreenLayer
+from app.shell.workspace import MAX_COPY_BYTES, Workspace
+from golem.amounts import exact, plain_digits
+from golem.history import Trades
 from golem.spreadsheet import as_text
 from golem.state import Urgency
+from golem.state.kinds import Money
+from golem.view import Listing
 
 FORMATS: Final = ("csv", "json", "text")
+_TIME: Final = re.compile(r"(.*_)?(at|since|until|as_of)")
 Records = Sequence[Mapping[str, object]]
+
+
+def _cell(value: object) -> object:
+    """A number is written without an exponent, which a spreadsheet would round."""
+    return plain_digits(exact(value)) if isinstance(value, Decimal | float) else as_text(value)
 
 
 def as_csv(records: Records) -> str:
     out = io.StringIO()
     writer = csv.DictWriter(out, list(dict.fromkeys(name for record in records for name in record)))
     writer.writeheader()
-    writer.writerows({name: as_text(value) for name, value in record.items()} for record in records)
+    writer.writerows({name: _cell(value) for name, value in record.items()} for record in records)
     return out.getvalue()
 
 
 def export(workspace: Workspace, form: str) -> None:
     layer, golem = workspace.navigator.top, workspace.seat.golem
-    tile = layer.focused
+    tile, scene = layer.focused, layer.scene(workspace.seat)
     if form not in ("", *FORMATS):
         raise CommandError(f"The formats are {', '.join(FORMATS)}, not '{form}'.")
     try:
-        records = tile.pane.records(layer.scene(workspace.seat))
+        records = tile.pane.records(scene)
     except Unavailable as why:
         raise CommandError(f"There is nothing to export. {why.headline}") from None
-
-    def hand_over(text: str, what: str, ending: str) -> None:
-        name = re.sub(r"[^a-z0-9]+", "-", f"{golem.name} {tile.slot.title}".lower()).strip("-") + ending
-        if workspace.outside.save(name, text):
-            workspace.toast(f"Downloading {what}: {name}", Urgency.LOW)
-        else:
-            workspace.copy(text, what)
-
+    of_fleet = isinstance(layer, ScreenLayer) and layer.spec.window is Window.FLEET
+    money = Money.of(golem.simulated, workspace.seat.view.state.paper)
+    name = re.sub(r"[^a-z0-9]+", "-", f"{'fleet' if of_fleet else golem.name} {tile.slot.title}".lower())
+    name = name.strip("-")
     if form == "text" or (records is None and not form):
         text = "\n".join(line.rstrip() for line in lines_of(tile.canvas.cells))
-        heading = golem.name + " (simulated)" * golem.simulated
-        hand_over(f"{heading}\n{text}\n", f"{tile.slot.title} as text", ".txt")
-    elif records is None:
+        heading = "Fleet" if of_fleet else money.after(golem.name)
+        _hand_over(workspace, f"{name}.txt", f"{heading}\n{text}\n", f"{tile.slot.title} as text")
+        return
+    if records is None:
         raise CommandError(f"{tile.slot.title} is a picture, not a list. Use :export text.")
+    form = form or "csv"
+    if isinstance(tile.pane, TradeLog):
+        workspace.outside.spawn(_export_trades(workspace, golem, tile.pane.selection(), name, form))
+        return
+    source = {"golem": golem.name, "simulated": golem.simulated, "paper": workspace.seat.view.state.paper}
+    # A row of the fleet is about its own Golem, whichever is selected.
+    rows = [({"golem": row.get("name")} if of_fleet else source) | _with_dates(row) for row in records]
+    text = json.dumps(rows, ensure_ascii=False, default=_exact_text) if form == "json" else as_csv(rows)
+    what = f"{words.count(len(rows), 'row')} as {form.upper()}"
+    if isinstance(tile.pane, Listed) and len(tile.pane.items(scene)) == tile.pane.limit:
+        what += ", all that is loaded; scroll to the list's end for more"
+    _hand_over(workspace, f"{name}.{form}", text, what)
+
+
+async def _export_trades(workspace: Workspace, golem: Listing, log: Trades, name: str, form: str) -> None:
+    """The whole selection, not just what the list has loaded."""
+    answer = await workspace.seat.host.export_trades(golem.key, log, form)
+    workspace.changed = True
+    if answer.value is None:
+        workspace.toast(f"Not exported: {answer.error}", bad=True)
+        return
+    text, count, gaps = answer.value
+    what = f"{words.count(count, 'row')} as {form.upper()}" + (", and some may be missing" if gaps else "")
+    if text is not None and workspace.outside.save(f"{name}.{form}", text):
+        workspace.toast(f"Downloading {what}: {name}.{form}", Urgency.LOW)
+    elif text is not None and len(text) <= MAX_COPY_BYTES:
+        workspace.copy(text, what)
     else:
-        rows = [{"golem": golem.name, "simulated": golem.simulated, **record} for record in records]
-        text = json.dumps(rows, ensure_ascii=False, default=str) if form == "json" else as_csv(rows)
-        form = form or "csv"
-        hand_over(text, f"{words.count(len(rows), 'row')} as {form.upper()}", f".{form}")
+        way = f"Narrow the log, or run: ssh HOST trades {golem.name} --csv"
+        workspace.toast(f"Not exported: {count:,} trades are too many to hand over here. {way}", bad=True)
+
+
+def _hand_over(workspace: Workspace, name: str, text: str, what: str) -> None:
+    if workspace.outside.save(name, text):
+        workspace.toast(f"Downloading {what}: {name}", Urgency.LOW)
+    else:
+        workspace.copy(text, what)
+
+
+def _with_dates(record: Mapping[str, object]) -> dict[str, object]:
+    """Unix times become UTC dates, as in every verb's CSV."""
+    times = {name: at for name, at in record.items() if isinstance(at, float) and _TIME.fullmatch(name)}
+    return {**record, **{name: words.moment(at, UTC, "%Y-%m-%d %H:%M:%SZ") for name, at in times.items()}}
+
+
+def _exact_text(value: object) -> str:
+    return plain_digits(value) if isinstance(value, Decimal) else str(value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Final
 
 from textual.renderables.digits import DIGITS, DIGITS3X3
@@ -13,6 +14,7 @@ from app.canvas.cells import BOLD, Glyphs
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.widgets.moment import Moment
+from golem.amounts import USD, format_amount
 from golem.values import Phase
 
 RESIDUE_SECONDS: Final = 2.5
@@ -22,13 +24,13 @@ BIG_ROWS: Final = 3
 _BIG: Final = dict(zip(DIGITS, zip(*[iter(DIGITS3X3)] * BIG_ROWS, strict=False), strict=False))
 
 
-def gain_ink(value: float | None) -> Ink:
+def gain_ink(value: Decimal | float | None) -> Ink:
     return inks.TEXT if not value else inks.SUCCESS if value > 0 else inks.ROSE_BRIGHT
 
 
-def gain(value: float | None) -> Span:
+def gain(value: Decimal | float | None, unit: str = USD) -> Span:
     """A profit or a loss, with its sign."""
-    return Span(words.money(value, signed=True), gain_ink(value))
+    return Span(format_amount(value, unit, signed=True), gain_ink(value))
 
 
 @dataclass(frozen=True)

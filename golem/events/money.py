@@ -3,7 +3,7 @@
 from msgspec import field
 
 from golem.events.base import Event
-from golem.values import Amount, Json, Moment, Word
+from golem.values import Amount, Direction, Effect, Json, Moment, Side, Word
 
 
 class ToolStart(Event, frozen=True):
@@ -78,7 +78,7 @@ class PermitStateChange(PermitEvent, frozen=True):
 class TradeEvent(Event, frozen=True):
     tx_hash: str | None = None
     fill_id: str | None = None  # its own identity, apart from its transaction and its sequence number
-    effect: Word | None = None  # opens or reduces; a trade that doesn't say counts as opening
+    effect: Effect | None = None  # opens or reduces; a trade that doesn't say counts as opening
 
 
 class Fill(TradeEvent, frozen=True):
@@ -86,7 +86,7 @@ class Fill(TradeEvent, frozen=True):
 
     tag = "trading.fill"
     asset: str | None = None
-    side: Word | None = None  # buy or sell
+    side: Side | None = None
     amount: Amount | None = None  # of the asset
     price: Amount | None = None
     unit: str | None = None  # without one, that of its NAV
@@ -97,7 +97,7 @@ class Fill(TradeEvent, frozen=True):
     venue: str | None = None
     leverage: Amount | None = None
     position_id: str | None = None
-    position_side: Word | None = None  # long or short
+    position_side: Direction | None = None
     position_tag: str | None = None  # why the position was opened
     opened_at: Moment | None = None  # of its position
     closes: bool | None = None  # nothing is left of its position
@@ -108,12 +108,12 @@ class SwapExecuted(TradeEvent, frozen=True):
     tag = "trading.swap_executed"
     pair: str | None = None
     side: Word | None = None
-    amount_in: float | None = None
-    amount_out: float | None = None
-    price: float | None = None
+    amount_in: Amount | None = None
+    amount_out: Amount | None = None
+    price: Amount | None = None
     slippage_bps: float | None = None
-    gas_usd: float | None = None
-    pnl_usd: float | None = None
+    gas_usd: Amount | None = None
+    pnl_usd: Amount | None = None
     venue: str | None = None
 
 
@@ -124,29 +124,29 @@ class LpRebalanced(TradeEvent, frozen=True):
     old_upper_tick: int | None = None
     new_lower_tick: int | None = None
     new_upper_tick: int | None = None
-    fees_collected_usd: float | None = None
-    gas_usd: float | None = None
+    fees_collected_usd: Amount | None = None
+    gas_usd: Amount | None = None
 
 
 class VaultDeposit(TradeEvent, frozen=True):
     tag = "trading.vault_deposit"
     vault_address: str | None = None
-    asset_amount: float | None = None
-    shares_received: float | None = None
+    asset_amount: Amount | None = None
+    shares_received: Amount | None = None
 
 
 class VaultWithdrawal(TradeEvent, frozen=True):
     tag = "trading.vault_withdrawal"
     vault_address: str | None = None
-    shares_burned: float | None = None
-    assets_received: float | None = None
+    shares_burned: Amount | None = None
+    assets_received: Amount | None = None
 
 
 class PositionLiquidated(TradeEvent, frozen=True):
     tag = "trading.position_liquidated"
     position_id: str | None = None
     protocol: str | None = None
-    loss_usd: float | None = None
+    loss_usd: Amount | None = None
     cause: str | None = None
 
 

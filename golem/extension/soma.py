@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from golem.extension.base import Action, Paged, Resource
 from golem.extension.values import (
+    Amount,
     Count,
     Fact,
     Feeling,
@@ -93,23 +94,23 @@ class PositionById(Resource[PositionDetail], frozen=True, kw_only=True):
     id: str
 
 
-class Trade(Record, frozen=True, kw_only=True):
+class TradeReport(Record, frozen=True, kw_only=True):
     id: Id
     at: Time
     kind: Annotated[str, words("swap", "lp", "withdraw", "deposit", "claim", "liquidation")]
     assets: str
     tick: Count | None = None  # that decided it
     side: Word = ""
-    amount_in: float | None = None
+    amount_in: Amount | None = None
     asset_in: str = ""
-    amount_out: float | None = None
+    amount_out: Amount | None = None
     asset_out: str = ""
-    value_usd: float | None = None
-    price: float | None = None
-    expected_price: float | None = None
+    value_usd: Amount | None = None
+    price: Amount | None = None
+    expected_price: Amount | None = None
     slippage_bps: float | None = None
-    gas_usd: float | None = None
-    pnl_usd: float | None = None
+    gas_usd: Amount | None = None
+    pnl_usd: Amount | None = None
     outcome: Annotated[str, words("profit", "loss", "open", "closed", "failed")] = ""
     venue: str = ""
     chain: str = ""
@@ -123,7 +124,7 @@ class Trade(Record, frozen=True, kw_only=True):
     knowledge: tuple[Ref, ...] = ()
 
 
-class Trades(Paged[Trade], frozen=True, kw_only=True):
+class Trades(Paged[TradeReport], frozen=True, kw_only=True):
     """Past trades, newest first."""
 
     route = "trades"
@@ -131,7 +132,7 @@ class Trades(Paged[Trade], frozen=True, kw_only=True):
     outdated_by = TRADED
 
 
-class TradeById(Resource[Trade], frozen=True, kw_only=True):
+class TradeById(Resource[TradeReport], frozen=True, kw_only=True):
     """One trade, by its id or its transaction hash."""
 
     route = "trades/{id}"
@@ -146,7 +147,7 @@ class Check(Record, frozen=True, kw_only=True):
     note: str = ""
 
 
-class Permit(Record, frozen=True, kw_only=True):
+class PermitReport(Record, frozen=True, kw_only=True):
     id: Id
     kind: Word
     state: Annotated[str, words("open", "committed", "cancelled", "rejected", "expired")]
@@ -165,7 +166,7 @@ class Permit(Record, frozen=True, kw_only=True):
     tx_hash: str = ""
 
 
-class Permits(Paged[Permit], frozen=True, kw_only=True):
+class Permits(Paged[PermitReport], frozen=True, kw_only=True):
     """Permits, newest first. `state=open` gives those that can still be cancelled."""
 
     route = "permits"
@@ -176,7 +177,7 @@ class Permits(Paged[Permit], frozen=True, kw_only=True):
     state: str = ""
 
 
-class PermitById(Resource[Permit], frozen=True, kw_only=True):
+class PermitById(Resource[PermitReport], frozen=True, kw_only=True):
     """One permit, with the checks that it passed."""
 
     route = "permits/{id}"

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from golem import events as e
-from golem.amounts import EXACT, USD, exact, unit_name
+from golem.amounts import USD
+from golem.decoding import weight
 from golem.describe import describe
+from golem.ledger.reports import fill_fields
 from golem.reducer.draft import Draft, find, on, pick
 from golem.reducer.heartbeat import MAX_PER_TICK, add_to_tick, this_tick
-from golem.state import Urgency
-from golem.wire.scalars import weight
+from golem.state import Trade, Urgency
 
 MAX_PARAMS_BYTES = 2000
 _CLOSED_STATES = {
@@ -113,28 +116,33 @@ def _link_trades(draft: Draft, tx_hash: str | None, permit_id: str | None) -> No
                 draft.put("trades", trade.id, permit_id=permit_id)
 
 
-def _trade(draft: Draft, event: e.TradeEvent, kind: str, asset: str | None, **fields: Any) -> None:
+def _trade(draft: Draft, event: e.TradeEvent, **fields: Any) -> Trade | None:
+    """Records the trade and returns it, unless it is one that was sent before."""
     state, tx_hash = draft.state, event.tx_hash
     permit_ids = [permit.id for permit in state.permits if tx_hash and permit.tx_hash == tx_hash]
     permit_ids += [
         run.permit_id for run in state.tools if tx_hash and run.tx_hash == tx_hash and run.permit_id
     ]
-    if "pnl_usd" in fields:
-        fields |= {"unit": USD, "pnl": None if fields["pnl_usd"] is None else exact(fields["pnl_usd"])}
-    draft.put(
-        "trades",
-        event.fill_id,
-        effect=event.effect,
-        kind=kind,
-        asset=asset,
-        tx_hash=tx_hash,
-        permit_id=permit_ids[0] if permit_ids else None,
-        emotion=_emotion_then(draft),
-        **fields,
-    )
+    shared = {
+        "at": draft.at,
+        "tick": draft.tick,
+        "unit": USD,
+        "life": draft.golem_id or state.identity.golem_id or "",
+        "epoch": state.stream.epoch,
+        "stamp": draft.golem_time,
+        "permit_id": permit_ids[0] if permit_ids else None,
+        "emotion": _emotion_then(draft),
+        "fill_id": event.fill_id or None,
+        **pick(event, "tx_hash effect"),
+    }
+    trade = Trade(event.fill_id or draft.id, **shared | fields)
+    if any(trade.repeats(earlier) for earlier in state.trades if earlier.tx_hash == tx_hash or trade.fill_id):
+        return None
+    draft.put("trades", trade.id, **asdict(trade))
     # A permit may commit during a later tick, which did not decide the trade.
     if not any(permit.id in permit_ids and permit.tick != draft.tick for permit in state.permits):
-        add_to_tick(draft, action=" ".join(filter(None, (fields.get("side") or kind, asset))))
+        add_to_tick(draft, action=" ".join(filter(None, (trade.side or trade.kind, trade.asset))))
+    return trade
 
 
 def _emotion_then(draft: Draft) -> str | None:
@@ -144,29 +152,30 @@ def _emotion_then(draft: Draft) -> str | None:
     return next(felt, None)
 
 
+def _announce_liquidation(draft: Draft, trade: Trade, text: str) -> None:
+    """The notice is named for the fill, so that its alert is the same however the event is numbered."""
+    draft.put("notices", f"{trade.id}-liquidation", kind="liquidation", urgency=Urgency.CRITICAL, text=text)
+
+
 @on(e.Fill)
 def _fill(draft: Draft, event: e.Fill) -> None:
-    if find(draft.state.trades, event.fill_id):
-        return
-    details = pick(event, "side amount fee pnl reason venue leverage opened_at closes")
-    details |= pick(event, "position_id position_side position_tag")
-    if event.filled_at is not None:
-        details |= {"at": event.filled_at, "local_at": min(draft.our_time(event.filled_at) or 0, draft.at)}
-    if event.amount is not None and event.price is not None:
-        details["value"] = EXACT.multiply(event.amount, event.price)
     worth = draft.state.performance.worth
-    unit = unit_name(event.unit or (worth.unit if worth else ""))
-    price = None if event.price is None else float(event.price)
-    kind = "liquidation" if event.liquidated else "fill"
-    _trade(draft, event, kind, event.asset, unit=unit, price=price, **details)
-    if event.liquidated:
-        draft.notify("liquidation", Urgency.CRITICAL, f"Liquidated: {draft.state.trades[-1].summary}")
+    fields = fill_fields(event, worth.unit if worth else "")
+    if event.filled_at is not None:
+        fields |= {"at": event.filled_at, "local_at": min(draft.our_time(event.filled_at) or 0, draft.at)}
+    if (trade := _trade(draft, event, **fields)) and event.liquidated:
+        _announce_liquidation(draft, trade, f"Liquidated: {trade.summary}")
 
 
 @on(e.SwapExecuted)
 def _swap(draft: Draft, event: e.SwapExecuted) -> None:
-    details = pick(event, "side amount_in amount_out price slippage_bps gas_usd pnl_usd venue")
-    _trade(draft, event, "swap", event.pair, **details)
+    details = pick(event, "side amount_in amount_out price slippage_bps venue")
+    base, _, quote = (event.pair or "").partition("/")
+    if quote and event.side in ("buy", "sell"):
+        paid, got = (quote, base) if event.side == "buy" else (base, quote)
+        value = {paid: event.amount_in, got: event.amount_out}.get("USDC")
+        details |= {"asset_in": paid, "asset_out": got, "value": value}
+    _trade(draft, event, kind="swap", asset=event.pair, gas=event.gas_usd, pnl=event.pnl_usd, **details)
 
 
 @on(e.LpRebalanced)
@@ -176,28 +185,30 @@ def _rebalance(draft: Draft, event: e.LpRebalanced) -> None:
         "new_range": (event.new_lower_tick, event.new_upper_tick),
     }
     whole = {name: ends for name, ends in ranges.items() if None not in ends}
-    _trade(draft, event, "lp", event.pool, **whole, **pick(event, "fees_collected_usd gas_usd"))
+    fees = event.fees_collected_usd
+    _trade(
+        draft, event, kind="lp", asset=event.pool, gas=event.gas_usd, pnl=fees, fees_collected=fees, **whole
+    )
 
 
 @on(e.VaultDeposit)
 def _deposit(draft: Draft, event: e.VaultDeposit) -> None:
-    amounts = {"amount_in": event.asset_amount, "amount_out": event.shares_received}
-    _trade(draft, event, "deposit", event.vault_address, **amounts)
+    amounts = {"amount_in": event.asset_amount, "amount_out": event.shares_received, "asset_out": "shares"}
+    _trade(draft, event, kind="deposit", asset=event.vault_address, **amounts)
 
 
 @on(e.VaultWithdrawal)
 def _withdrawal(draft: Draft, event: e.VaultWithdrawal) -> None:
-    amounts = {"amount_in": event.shares_burned, "amount_out": event.assets_received}
-    _trade(draft, event, "withdraw", event.vault_address, **amounts)
+    amounts = {"amount_in": event.shares_burned, "asset_in": "shares", "amount_out": event.assets_received}
+    _trade(draft, event, kind="withdraw", asset=event.vault_address, **amounts)
 
 
 @on(e.PositionLiquidated)
 def _liquidation(draft: Draft, event: e.PositionLiquidated) -> None:
-    pnl = None if event.loss_usd is None else -abs(event.loss_usd)
-    _trade(
-        draft, event, "liquidation", event.position_id, pnl_usd=pnl, venue=event.protocol, cause=event.cause
-    )
-    draft.notify("liquidation", Urgency.CRITICAL, describe(event))
+    pnl = event.loss_usd and event.loss_usd.copy_abs().copy_negate()
+    details = {"pnl": pnl, "venue": event.protocol, "reason": event.cause, "position_id": event.position_id}
+    if trade := _trade(draft, event, kind="liquidation", asset=event.position_id, **details):
+        _announce_liquidation(draft, trade, describe(event))
 
 
 @on(e.DelegationCreated, e.DelegationRevoked, e.SessionKeyRotated)

@@ -1,6 +1,7 @@
 """What happened lately. The state keeps a bounded tuple of each kind, oldest first."""
 
 from enum import StrEnum
+from hashlib import blake2b
 
 from msgspec import Struct
 
@@ -44,39 +45,78 @@ class Tick(Record, frozen=True):
 
 
 class Trade(Record, frozen=True):
-    """`at` is when it filled. `value`, `fee` and `pnl` are in `unit`."""
+    """One fill, from its event, from the Golem's own list, or from both. `at` is when it filled."""
 
-    kind: str = "swap"  # fill, swap, lp, deposit, withdraw, liquidation
+    kind: str = "swap"  # fill, swap, lp, deposit, withdraw, claim, liquidation
     asset: str | None = None  # the pair, pool, vault or position
     side: Word | None = None
-    amount_in: float | None = None
-    amount_out: float | None = None
-    price: float | None = None
+    effect: Word | None = None  # opens or reduces, if it said
+    amount: Amount | None = None  # of the asset
+    amount_in: Amount | None = None  # what it paid
+    asset_in: str | None = None
+    amount_out: Amount | None = None  # and what it got
+    asset_out: str | None = None
+    price: Amount | None = None
+    expected_price: Amount | None = None
     slippage_bps: float | None = None
-    gas_usd: float | None = None
-    pnl_usd: float | None = None  # a liquidation's loss is negative
-    fees_collected_usd: float | None = None
+
+    unit: str = ""  # of the next five
+    value: Amount | None = None
+    pnl: Amount | None = None  # what it realised
+    fee: Amount | None = None  # already taken out of `pnl`
+    gas: Amount | None = None  # not taken out of `pnl`
+    fees_collected: Amount | None = None  # from a pool; part of `pnl`
+
+    outcome: Word | None = None  # profit, loss, open, closed, failed
+    reason: str | None = None  # in the agent's words, such as an exit reason
+    emotion: Word | None = None  # its mood as it traded
+    venue: str | None = None
+    chain: str | None = None
     old_range: tuple[int, int] | None = None
     new_range: tuple[int, int] | None = None
-    venue: str | None = None
-    cause: str | None = None
-    tx_hash: str | None = None
     permit_id: str | None = None
-    emotion: Word | None = None  # its mood as it traded
-    unit: str = ""
-    amount: Amount | None = None  # of the asset
-    value: Amount | None = None
-    fee: Amount | None = None  # already taken out of `pnl`
-    pnl: Amount | None = None  # what it realised
-    effect: Word | None = None  # opens or reduces, if it said
-    reason: str | None = None  # in the agent's words, such as an exit reason
-    leverage: Amount | None = None
     position_id: str | None = None
     position_side: Word | None = None  # long or short
     position_tag: str | None = None  # why its position was opened
+    leverage: Amount | None = None
     opened_at: float | None = None  # of its position
     closes: bool | None = None  # nothing is left of its position
+
+    # Which fill it is, and how we know of it.
+    life: str = ""  # the id of the Golem that made it; another may later answer at the same address
+    fill_id: str | None = None
+    tx_hash: str | None = None
+    report_id: str | None = None  # in the Golem's own list
+    event_id: str | None = None  # of its event, once that and the list's item are joined
+    heard_as: str | None = None  # the fingerprint of that event
+    epoch: int | None = None  # of the numbering in which we heard it
+    stamp: float | None = None  # of its event, on the Golem's clock
     local_at: float | None = None  # `at` on our clock, where `at` is the agent's own statement
+
+    @property
+    def fingerprint(self) -> str:
+        """What its event said, without its sequence number."""
+        if self.heard_as:
+            return self.heard_as
+        amounts = (self.amount, self.amount_in, self.amount_out, self.price, self.pnl)
+        said = (self.tx_hash or self.stamp, self.kind, self.asset, self.side, self.new_range)
+        content = repr((said, [None if one is None else float(one) for one in amounts]))
+        return blake2b(content.encode(), digest_size=10).hexdigest()
+
+    def repeats(self, earlier: "Trade") -> bool:
+        """Whether this event tells again of the fill that `earlier` was heard as.
+
+        With neither an id nor a hash, equal events in one numbering are equal parts of one order.
+        """
+        if self.fill_id or earlier.fill_id:
+            return self.fill_id == earlier.fill_id
+        comparable = self.tx_hash or (self.stamp is not None and self.epoch != earlier.epoch)
+        return bool(comparable) and self.fingerprint == earlier.fingerprint
+
+    @property
+    def held_seconds(self) -> float | None:
+        """For how long its position had been open when it realised something."""
+        return None if self.opened_at is None or self.pnl is None else max(self.at - self.opened_at, 0)
 
     @property
     def opens(self) -> bool:
@@ -97,6 +137,12 @@ class Trade(Record, frozen=True):
         return " ".join(part for part in parts if part)
 
 
+class PermitCheck(Struct, frozen=True):
+    name: str
+    passed: bool
+    note: str = ""
+
+
 class Permit(Record, frozen=True):
     status: str = "open"  # open, committed, blocked, expired, cancelled
     action_kind: str | None = None
@@ -108,6 +154,11 @@ class Permit(Record, frozen=True):
     closed_at: float | None = None
     tx_hash: str | None = None
     reason: str | None = None  # why it was blocked, or who cancelled it
+    # Only the Golem's own report has these.
+    summary: str | None = None
+    checks: tuple[PermitCheck, ...] = ()
+    key_id: str | None = None
+    trade_id: str | None = None
 
 
 class ToolRun(Record, frozen=True):

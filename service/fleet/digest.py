@@ -4,9 +4,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from golem.absence import MAX_OF_A_KIND, Digest, Happening, Kind
+from golem.amounts import USD
 from golem.history import Log, Notices, Permits, Trades
 from golem.orders import FollowUp, Steer
 from golem.state import Gap, Permit, Record, Trade
@@ -50,13 +52,14 @@ async def gather(
 
 
 def _gain(record: Record) -> float | None:
-    return record.pnl_usd if isinstance(record, Trade) else None
+    """In dollars. A result in another unit is in the trade's text."""
+    if isinstance(record, Trade) and record.unit == USD and record.pnl is not None:
+        return float(record.pnl)
+    return None
 
 
 def _trade(trade: Trade) -> str:
-    return " ".join(
-        filter(None, (trade.side or trade.kind, trade.asset, trade.venue and f"on {trade.venue}"))
-    )
+    return (replace(trade, pnl=None) if trade.unit == USD else trade).summary
 
 
 def _rejection(permit: Permit) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Any, Final
 
 from app import words
 from golem.alerts import LOW_CREDIT_HOURS
 from golem.hermes.intent import Bound, Condition, Filter, Intent, Topic
+from golem.hermes.talk import Finding
+from golem.state.kinds import Money, is_agent
 from golem.values import Mode, Phase
 from golem.view import Trading
 from service.hermes.measures import measure_of
@@ -59,7 +61,8 @@ def standing(golem: Seen) -> str:
     parts = [
         state.phase,
         state.mode in (Mode.DREAMING, Mode.DYING) and state.mode,
-        trading in (Trading.HALTED, Trading.HALT_SENT) and words.word(trading),
+        trading in (Trading.HALTED, Trading.HALT_SENT, Trading.STOPPED) and words.word(trading),
+        trading is Trading.ACTIVE and is_agent(state) and "trading",
         not golem.live and f"link {golem.view.link.status}",
     ]
     return ", ".join(part for part in parts if isinstance(part, str)) or "nothing heard yet"
@@ -82,12 +85,13 @@ def _is(condition: Condition, golem: Seen, span: float | None) -> Verdict:
     if condition in _MODES:
         holds = None if state.mode is None else _MODES[condition](golem)
     elif condition in (Condition.SIMULATED, Condition.REAL):
-        holds = golem.listing.simulated is (condition is Condition.SIMULATED)
+        holds = golem.money is (Money.SIMULATED if condition is Condition.SIMULATED else Money.REAL)
     elif condition in (Condition.LIVE, Condition.SILENT):
         holds = golem.live is (condition is Condition.LIVE)
     elif condition in (Condition.HALTED, Condition.TRADING):
         # Until there is evidence of a halt, it may still be trading.
         holds = None if trading is None else (trading is Trading.HALTED) is (condition is Condition.HALTED)
+        holds = False if trading is Trading.STOPPED else holds
     else:
         holds = None if state.phase is None else state.phase.value == condition.value
     return Verdict(holds, standing(golem), state.heard_at)
@@ -141,8 +145,19 @@ def named(golems: Sequence[Seen]) -> str:
     return listed([golem.name for golem in golems])
 
 
-def apart(golems: Sequence[Seen]) -> Iterator[tuple[bool, list[Seen]]]:
-    """The real ones, then the simulated: no sum or ranking holds both."""
-    for simulated in (False, True):
-        if group := [golem for golem in golems if golem.listing.simulated is simulated]:
-            yield simulated, group
+def apart(golems: Sequence[Seen]) -> Iterator[tuple[Money, list[Seen]]]:
+    """The real ones, those on paper, then the simulated: no sum or ranking holds two kinds."""
+    for money in Money:
+        if group := [golem for golem in golems if golem.money is money]:
+            yield money, group
+
+
+def finding(money: Money, headline: str, **fields: Any) -> Finding:
+    """Whatever shows a finding labels a simulated one. Paper money is labelled in the headline."""
+    label = "On paper: " if money is Money.PAPER else ""
+    return Finding(simulated=money is Money.SIMULATED, headline=label + headline, **fields)
+
+
+def distinct(golems: Sequence[Seen]) -> list[Seen]:
+    """A Golem that is registered twice is counted once, by a link that hears it."""
+    return list({golem.identity: golem for golem in sorted(golems, key=lambda one: one.live)}.values())

@@ -1,15 +1,23 @@
 """Answers that are one figure for each Golem: shown, ranked or summed."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import partial
 from typing import Final, NamedTuple
 
 from app import words
-from golem.hermes.intent import Intent, Pick
+from golem.amounts import exact, exact_sum
+from golem.fleet import is_old, nav_lifetime
+from golem.hermes.intent import Intent, Pick, Topic
 from golem.hermes.talk import Finding, Response, Row, Tone
-from golem.history import Series
-from service.hermes.choosing import apart, named
-from service.hermes.measures import Measure, covers, measure_of
-from service.hermes.sight import Seen, Sight
+from golem.history import Series, Trades
+from golem.ledger.questions import Sums
+from golem.ledger.tally import Tally
+from golem.state.kinds import Money, is_agent
+from service.hermes.choosing import apart, distinct, finding, named
+from service.hermes.measures import FROM_LEDGER, MEASURES, Measure, covers, measure_of, reported
+from service.hermes.sight import MAX_HISTORIES, Seen, Sight
 
 MAX_ROWS: Final = 12
 BUCKETS: Final = 240  # a span starts on a bucket's edge, so this is how exact it is
@@ -17,86 +25,155 @@ BUCKETS: Final = 240  # a span starts on a bucket's edge, so this is how exact i
 
 class Reading(NamedTuple):
     golem: Seen
-    value: float
+    value: Decimal | float
+    unit: str  # empty for the measure's own
     at: float | None
+
+
+class Readings(NamedTuple):
+    name: str
+    found: list[Reading]
+    notes: list[str]
 
 
 async def figure(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
     measure = measure_of(intent.topic, intent.span)
-    name, notes = measure.name, []
     if measure.read:
-        found = [measure.read(golem.state) for golem in golems]
-        if intent.span and not covers(intent.topic, intent.span):
-            notes.append(f"I have no figure for just the last {words.duration(intent.span)}. This is {name}.")
+        own = _reported(measure, intent, golems)
+    elif measure.tallied:
+        own = await _tallied(sight, measure, intent.span or words.DAY, golems)
     else:
-        span = intent.span or words.DAY
-        name = f"{name} over {words.duration(span)}"
-        curves = await sight.history(golems, Series(str(measure.flow), span, BUCKETS))
-        sums = [[value for value in curve.values if value is not None] for curve in curves]
-        found = [(sum(one) if one else None, g.state.heard_at) for one, g in zip(sums, golems, strict=True)]
-        partial = [g for g, c in zip(golems, curves, strict=True) if c.gaps or None in c.values[:2]]
-        if partial:
-            notes.append(f"Our record of {named(partial)} covers only part of that time.")
-    readings = {
-        golem.key: Reading(golem, value, at)
-        for golem, (value, at) in zip(golems, found, strict=True)
-        if value is not None
-    }
-    findings = tuple(
-        _finding(simulated, measure, name, intent.pick, known, len(group))
-        for simulated, group in apart(golems)
-        if (known := [readings[golem.key] for golem in group if golem.key in readings])
-    )
-    unknown = [golem for golem in golems if golem.key not in readings]
-    lack = f"I have no {name} for {named(unknown)}." if unknown else ""
-    if intent.pick is Pick.TOTAL and not measure.adds_up and len(readings) > 1:
-        notes.append(f"A total of {name} would mean nothing, so here is each.")
+        own = await _flowed(sight, measure, intent.span or words.DAY, golems)
+    findings, notes = list(_findings(measure, own, intent.pick, golems)), own.notes
+    unknown = _without(golems, own.found)
+    agents = [golem for golem in unknown if is_agent(golem.state)]
+    if measure.read and intent.topic in FROM_LEDGER and 0 < len(agents) <= MAX_HISTORIES:
+        ours = await _tallied(sight, FROM_LEDGER[intent.topic], intent.span, agents)
+        findings += _findings(FROM_LEDGER[intent.topic], ours, intent.pick, agents)
+        notes = [*(notes if own.found or not ours.found else ()), *(ours.notes if ours.found else ())]
+        unknown = _without(unknown, ours.found)
+    lack = f"I have no {own.name} for {named(unknown)}." if unknown else ""
+    if intent.pick is Pick.TOTAL and not measure.adds_up and len(own.found) > 1:
+        notes.append(f"A total of {own.name} would mean nothing, so here is each.")
     return Response(
         text="" if findings else lack,
-        findings=findings,
-        notes=(*notes, *[lack] * bool(lack and findings)),
-        pointers=tuple(row.pointer for finding in findings for row in finding.rows[:1] if row.pointer),
+        findings=tuple(findings),
+        notes=(*notes, lack) if lack and findings else tuple(notes),
+        pointers=tuple(row.pointer for one in findings for row in one.rows[:1] if row.pointer),
     )
+
+
+def ledger_notes(golems: Sequence[Seen], sums: Sequence[Sums]) -> list[str]:
+    """What their sums may lack."""
+    pairs, notes = list(zip(golems, sums, strict=True)), []
+    if gapped := [golem for golem, one in pairs if one.gaps]:
+        notes.append(f"Our record of {named(gapped)} has a gap, so there may be more.")
+    if reborn := [golem for golem, one in pairs if one.other_lives]:
+        notes.append(f"Trades of an earlier life of {named(reborn)} are left out.")
+    return notes
+
+
+def _without(golems: Sequence[Seen], readings: Sequence[Reading]) -> list[Seen]:
+    known = {reading.golem.key for reading in readings}
+    return [golem for golem in golems if golem.key not in known]
+
+
+def _reported(measure: Measure, intent: Intent, golems: Sequence[Seen]) -> Readings:
+    figures = ((golem, *reported(measure, golem.state)) for golem in golems)
+    found = [Reading(golem, value, unit, at) for golem, value, unit, at in figures if value is not None]
+    if intent.span and not covers(intent.topic, intent.span):
+        note = f"I have no figure for just the last {words.duration(intent.span)}. This is {measure.name}."
+        return Readings(measure.name, found, [note])
+    return Readings(measure.name, found, [])
+
+
+async def _tallied(sight: Sight, measure: Measure, span: float | None, golems: Sequence[Seen]) -> Readings:
+    sums = await sight.sums(golems, Trades(since=time.time() - span if span else None))
+    found = []
+    for golem, one in zip(golems, sums, strict=True):
+        tallies = {line.unit: line.tally for line in one.totals}
+        if not measure.in_its_unit and golem.state.heard_at is not None:
+            tallies = {"": Tally.sum(tallies.values())}  # only its counts are read
+        for unit, tally in tallies.items():
+            if measure.tallied and (value := measure.tallied(tally)) is not None:
+                found.append(Reading(golem, value, unit if measure.in_its_unit else "", golem.state.heard_at))
+    period = f"over {words.duration(span)}" if span else "on record"
+    return Readings(f"{measure.name} {period}", found, ledger_notes(golems, sums))
+
+
+async def _flowed(sight: Sight, measure: Measure, span: float, golems: Sequence[Seen]) -> Readings:
+    curves = await sight.history(golems, Series(str(measure.flow), span, BUCKETS))
+    found, partly = [], []
+    for golem, curve in zip(golems, curves, strict=True):
+        if values := [value for value in curve.values if value is not None]:
+            found.append(Reading(golem, sum(values), "", golem.state.heard_at))
+        if curve.gaps or None in curve.values[:2]:
+            partly.append(golem)
+    notes = [f"Our record of {named(partly)} covers only part of that time."] if partly else []
+    return Readings(f"{measure.name} over {words.duration(span)}", found, notes)
+
+
+def _findings(measure: Measure, readings: Readings, pick: Pick, golems: Sequence[Seen]) -> Iterator[Finding]:
+    """One for each kind of money and each unit. A total is also of one owner, as in `status`."""
+    summed = measure.adds_up and pick in (Pick.EACH, Pick.TOTAL)
+    for money, group in apart(golems):
+        parts: dict[tuple[str, str], list[Reading]] = {}
+        for one in readings.found:
+            if one.golem.money is money:
+                parts.setdefault((one.golem.listing.owner if summed else "", one.unit), []).append(one)
+        owners = {owner for owner, _ in parts}
+        for (owner, _), part in parts.items():
+            asked = group if len(parts) == 1 else [one.golem for one in part]
+            name = f"{readings.name} of {owner}'s" if len(owners) > 1 and len(part) > 1 else readings.name
+            yield _finding(money, measure, name, pick, part, len(distinct(asked)))
+
+
+def _counts_in_total(measure: Measure, golem: Seen) -> bool:
+    """As in `status`, an old figure is shown but not summed. Past trades don't grow old."""
+    state = golem.state
+    old = measure is MEASURES[Topic.NAV] and is_old(state.performance.worth, nav_lifetime(state), time.time())
+    return measure.tallied is not None or (golem.live and not old)
 
 
 def _finding(
-    simulated: bool, measure: Measure, name: str, pick: Pick, readings: list[Reading], asked: int
+    money: Money, measure: Measure, name: str, pick: Pick, readings: list[Reading], asked: int
 ) -> Finding:
     if pick in (Pick.BEST, Pick.WORST):
         pick = Pick.MOST if measure.high_is_good is (pick is Pick.BEST) else Pick.LEAST
     readings = sorted(readings, key=lambda one: one.value, reverse=pick is not Pick.LEAST)
     first, last = readings[0], readings[-1]
+    show = partial(measure.text, unit=first.unit)
     subjects = [one.golem for one in readings]
-    value: float | None = first.value
+    value: Decimal | float | None = first.value
     if len(readings) == 1:
-        headline = f"{first.golem.name}'s {name} is {measure.show(value)}{_caution(first)}."
+        headline = f"{first.golem.name}'s {name} is {show(value)}{_caution(first)}."
     elif pick in (Pick.LEAST, Pick.MOST):
         subjects = [one.golem for one in readings if one.value == value]
         end, phrase = ("lowest", measure.least) if pick is Pick.LEAST else ("highest", measure.most)
         phrase = f"tie for the {end} {name}:" if len(subjects) > 1 else phrase or f"has the {end} {name}:"
-        headline = f"{named(subjects)} {phrase} {measure.show(value)}{_caution(first)}."
+        headline = f"{named(subjects)} {phrase} {show(value)}{_caution(first)}."
     elif measure.adds_up:
-        # As in `status`, an old figure is shown but not summed.
-        live = [one.value for one in readings if one.golem.live]
-        value = sum(live) if live else None
+        counted = {golem.key for golem in distinct(subjects) if _counts_in_total(measure, golem)}
+        live = [exact(one.value) for one in readings if one.golem.key in counted]
+        value = exact_sum(live) if live else None
         count = words.count(asked, "Golem")
-        headline = f"Total {name} is {measure.show(value)}, across {len(live)} of {count}."
+        headline = f"Total {name} is {show(value)}, across {len(live)} of {count}."
         if not live:
             headline = f"None of {count} is live, so there is no total {name}. These are the last heard."
     else:
         value = None
         headline = (
-            f"{name[0].upper()}{name[1:]} runs from {measure.show(last.value)} ({last.golem.name}) "
-            f"to {measure.show(first.value)} ({first.golem.name})."
+            f"{name[0].upper()}{name[1:]} runs from {show(last.value)} ({last.golem.name}) "
+            f"to {show(first.value)} ({first.golem.name})."
         )
-    largest = max(abs(one.value) for one in readings)
+    largest = max(abs(float(one.value)) for one in readings)
     whole = 1 if measure.show is words.percent else largest or 1
     rows = tuple(
         Row(
             golem=one.golem.name,
-            text=measure.show(one.value),
-            value=one.value,
-            share=abs(one.value) / whole if len(readings) > 1 else None,
+            text=show(one.value),
+            value=float(one.value),
+            share=abs(float(one.value)) / whole if len(readings) > 1 else None,
             tone=tone_of(one.value) if measure.signed else Tone.PLAIN,
             at=one.at,
             stale=not one.golem.live,
@@ -104,11 +181,11 @@ def _finding(
         )
         for one in readings[:MAX_ROWS]
     )
-    return Finding(
-        simulated=simulated,
-        headline=headline,
+    return finding(
+        money,
+        headline,
         subjects=tuple(golem.key for golem in subjects),
-        value=value,
+        value=None if value is None else float(value),
         rows=rows,
         more=len(readings) - len(rows),
     )
@@ -119,5 +196,5 @@ def _caution(reading: Reading) -> str:
     return "" if golem.live else ", as it was at its death" if golem.dead else ", when last heard"
 
 
-def tone_of(gain: float | None) -> Tone:
+def tone_of(gain: Decimal | float | None) -> Tone:
     return Tone.PLAIN if not gain else Tone.GOOD if gain > 0 else Tone.BAD

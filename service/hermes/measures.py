@@ -2,13 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from typing import Final
 
 from app import words
+from golem.amounts import format_amount
 from golem.hermes.intent import Topic
 from golem.history import Figure
+from golem.ledger.tally import Tally
 from golem.state import GolemState
+from golem.state.kinds import is_agent
+from golem.state.parts import USDC
+from golem.values import Mode
 
 Dated = tuple[float | None, float | None]  # a value, and when it was true
 
@@ -20,11 +26,30 @@ class Measure:
     screen: str
     read: Callable[[GolemState], Dated] | None = None
     flow: Figure | None = None  # or else, summed from our history over the span that was asked
+    tallied: Callable[[Tally], Decimal | float | None] | None = None  # or else, from the ledger
+    in_its_unit: bool = False  # an amount of whatever the Golem keeps its books in
     high_is_good: bool = True
     adds_up: bool = False
     signed: bool = False
     least: str = ""  # what the lowest does, where there is a better way to say it than "has the lowest"
     most: str = ""
+
+    def text(self, value: Decimal | float | None, unit: str) -> str:
+        """Without a unit, it is the measure's own."""
+        if unit:
+            return format_amount(value, unit, signed=self.signed)
+        return self.show(None if value is None else float(value))
+
+
+def reported(measure: Measure, state: GolemState) -> tuple[float | None, str, float | None]:
+    """The Golem's own figure, its unit unless that is the measure's own, and when it was true."""
+    value, at = measure.read(state) if measure.read else (None, None)
+    worth = state.performance.worth
+    if not (measure.in_its_unit and worth):
+        return value, "", at
+    if measure is MEASURES[Topic.NAV]:
+        value, at = worth.amount, worth.at
+    return value, "" if worth.unit == USDC and not is_agent(state) else worth.unit, at
 
 
 def _field(part: str, field: str) -> Callable[[GolemState], Dated]:
@@ -37,7 +62,7 @@ def _runway(state: GolemState) -> Dated:
         state.economic.time_of("balance_usdc"),
         state.vitality.time_of("projected_life_hours"),
     )
-    return state.runway_hours, next(filter(None, times), None)
+    return None if state.mode is Mode.DEAD else state.runway_hours, next(filter(None, times), None)
 
 
 def _life(state: GolemState) -> Dated:
@@ -57,7 +82,7 @@ def _hourly(value: float | None) -> str:
 def _profit(period: str, field: str) -> Measure:
     show = partial(words.money, signed=True)
     read = _field("performance", field)
-    return Measure(f"{period} P&L", show, "soma.portfolio", read, adds_up=True, signed=True)
+    return Measure(f"{period} P&L", show, "soma.portfolio", read, in_its_unit=True, adds_up=True, signed=True)
 
 
 _PROFITS: Final = {
@@ -76,13 +101,14 @@ MEASURES: Final = {
                            adds_up=True),
     Topic.BURN: Measure("burn rate", _hourly, "soma.budget", _field("economic", "burn_rate_per_hour"),
                         high_is_good=False, adds_up=True),
-    Topic.NAV: Measure("NAV", words.money, "soma.portfolio", _field("performance", "nav_usdc"), adds_up=True),
+    Topic.NAV: Measure("NAV", words.money, "soma.portfolio", _field("performance", "nav_usdc"),
+                       in_its_unit=True, adds_up=True),
     Topic.PNL: _PROFITS[words.DAY],
     Topic.VITALITY: Measure("vitality", words.percent, "fate.mortality", _field("vitality", "composite")),
     Topic.COST: Measure("running cost today", words.money, "hearth.operations",
                         _field("heartbeat", "daily_cost_usdc"), high_is_good=False, adds_up=True),
-    Topic.GAS: Measure("gas bill", words.money, "soma.trades", flow=Figure.GAS, high_is_good=False,
-                       adds_up=True),
+    Topic.GAS: Measure("gas bill", words.money, "soma.trades", tallied=lambda tally: tally.gas,
+                       in_its_unit=True, high_is_good=False, adds_up=True),
     Topic.DRAWDOWN: Measure("30-day drawdown", partial(words.percent, decimals=1), "soma.portfolio",
                             _field("performance", "max_drawdown_30d"), high_is_good=False),
     Topic.WIN_RATE: Measure("30-day win rate", words.percent, "soma.trades",
@@ -99,7 +125,15 @@ MEASURES: Final = {
 _RECORDED: Final = {
     Topic.COST: Measure("cost of ticks", words.money, "hearth.operations", flow=Figure.COST,
                         high_is_good=False, adds_up=True),
-    Topic.TRADE_COUNT: Measure("trade count", words.number, "soma.trades", flow=Figure.TRADES, adds_up=True),
+    Topic.TRADE_COUNT: Measure("trade count", words.number, "soma.trades", tallied=lambda tally: tally.trades,
+                               adds_up=True),
+}
+# For an agent, which does not report the figure itself.
+FROM_LEDGER: Final = {
+    Topic.PNL: Measure("realised profit", partial(words.money, signed=True), "soma.trades",
+                       tallied=lambda tally: tally.realised, in_its_unit=True, adds_up=True, signed=True),
+    Topic.TRADE_COUNT: _RECORDED[Topic.TRADE_COUNT],
+    Topic.WIN_RATE: Measure("win rate", words.percent, "soma.trades", tallied=lambda tally: tally.win_rate),
 }
 # fmt: on
 
@@ -115,4 +149,4 @@ def covers(topic: Topic, span: float) -> bool:
     """Whether the figure is of just that period."""
     if topic is Topic.PNL:
         return span in _PROFITS
-    return topic in _RECORDED or MEASURES[topic].flow is not None
+    return topic in _RECORDED or MEASURES[topic].read is None

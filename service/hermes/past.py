@@ -8,19 +8,25 @@ from msgspec.structs import replace
 
 from app import words
 from golem import history
+from golem.amounts import format_amount, format_price
 from golem.extension.dreams import DreamById
 from golem.extension.soma import TradeById
 from golem.hermes.intent import Intent, Pick
 from golem.hermes.talk import Quote, Response, Row, Tone
+from golem.ledger.tally import Tally
 from golem.receipts import Outcome
 from golem.state import DreamCycle, Knowledge, Notice, Record, Trade, Urgency
-from service.hermes.choosing import named
-from service.hermes.figures import tone_of
+from service.hermes.choosing import distinct, listed, named
+from service.hermes.figures import ledger_notes, tone_of
 from service.hermes.present import among, report, row
 from service.hermes.sight import Seen, Sight
 
 LATEST: Final = 8
-MAX_TRADES_READ: Final = 500  # of each Golem, for one question
+BY_ID: Final = "id:"  # before an intent's text that names one trade
+_SORTS: Final = {
+    **dict.fromkeys((Pick.BEST, Pick.MOST), history.Sort.AMOUNT),
+    **dict.fromkeys((Pick.WORST, Pick.LEAST), history.Sort.LOSS),
+}
 NEWS_SECONDS: Final = 12 * words.HOUR
 _GLAD: Final = ("achievement", "evolution", "milestone")  # loud as toasts, but nothing to act on
 
@@ -67,53 +73,81 @@ def _deed(trade: Trade) -> str:
 
 
 def _trade_row(golem: Seen, trade: Trade) -> Row:
-    pnl = trade.pnl_usd
-    text = f"P&L {words.money(pnl, signed=True)}" if pnl is not None else ""
+    pnl = trade.pnl
+    text = f"P&L {format_amount(pnl, trade.unit, signed=True)}" if pnl is not None else ""
     if pnl is None and trade.price is not None:
-        text = f"at {words.number(trade.price, 2 if trade.price >= 1 else 4)}"
-    pointer = golem.on("soma.trades", "trade", trade.tx_hash or trade.id)
-    return row(golem, "", text, trade.at, label=_deed(trade), value=pnl, tone=tone_of(pnl), pointer=pointer)
+        text = f"at {format_price(trade.price)}"
+    pointer = golem.on("soma.trades", "trade", trade.fill_id or trade.report_id or trade.id)
+    value = None if pnl is None else float(pnl)
+    return row(golem, "", text, trade.at, label=_deed(trade), value=value, tone=tone_of(pnl), pointer=pointer)
 
 
-async def _trades(
-    sight: Sight, intent: Intent, golems: Sequence[Seen]
-) -> tuple[list[tuple[Seen, Trade]], tuple[str, ...]]:
-    """`intent.text` is an asset that the user named, or one trade's hash."""
-    log = history.Trades(limit=MAX_TRADES_READ, search=intent.text)
-    found, notes = await _recorded(sight, golems, log, intent.span)
-    found = [one for one in found if intent.side in ("", one[1].side)]
-    if intent.pick in (Pick.BEST, Pick.MOST, Pick.WORST, Pick.LEAST):
-        sign = -1 if intent.pick in (Pick.BEST, Pick.MOST) else 1
-        closed = (one for one in found if one[1].pnl_usd is not None)
-        found = sorted(closed, key=lambda one: sign * (one[1].pnl_usd or 0))
-    return found, notes
+def _asked_for(intent: Intent) -> history.Trades:
+    """`intent.text` is an asset that the user named, or one trade's hash or id."""
+    sort, one = _SORTS.get(intent.pick), intent.text.startswith(("0x", BY_ID))
+    return history.Trades(
+        limit=LATEST,
+        sort=sort or history.Sort.NEWEST,
+        result="any" if sort else None,
+        since=time.time() - intent.span if intent.span else None,
+        side=intent.side or None,
+        id=intent.text.removeprefix(BY_ID) if one else None,
+        token="" if one else intent.text,
+    )
+
+
+async def _trades(sight: Sight, log: history.Trades, golems: Sequence[Seen]) -> list[tuple[Seen, Trade]]:
+    """The first few of each Golem. Results are ranked within a unit, never across two."""
+    pages = await sight.history(golems, log)
+    found = [(golem, trade) for golem, page in zip(golems, pages, strict=True) for trade in page.items]
+    sign = {history.Sort.AMOUNT: -1, history.Sort.LOSS: 1}.get(log.sort)
+    return sorted(
+        found, key=lambda one: (one[1].unit, sign * (one[1].pnl or 0)) if sign else ("", -one[1].at)
+    )
 
 
 async def trades(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
-    orders = {Pick.BEST: "most profitable", Pick.MOST: "most profitable", Pick.EACH: "latest"}
-    order = orders.get(intent.pick, "latest" if intent.pick is Pick.TOTAL else "least profitable")
-    noun = " ".join(
-        filter(None, ("closed" * (order != "latest"), intent.text.upper(), intent.side or "trade"))
-    )
-    return _digest(golems, await _trades(sight, intent, golems), noun, intent.span, _trade_row, order)
+    log = _asked_for(intent)
+    sums = await sight.sums(golems, log)
+    totals = {golem.key: one.totals for golem, one in zip(golems, sums, strict=True)}
+    found = await _trades(sight, log, golems)
+    order = {history.Sort.AMOUNT: "most profitable", history.Sort.LOSS: "least profitable"}.get(log.sort)
+    noun = " ".join(filter(None, (order and "closed", intent.text.upper(), intent.side or "trade")))
+    period = f"in the last {words.duration(intent.span)}" if intent.span else "on record"
+
+    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+        keys = [golem.key for golem in distinct(group)]
+        lines = [line for key in keys for line in totals[key]]
+        by_unit = {unit: Tally.sum([one.tally for one in lines if one.unit == unit]) for _, unit, _ in lines}
+        count = sum(tally.trades for tally in by_unit.values())
+        headline = f"{among(group)}: {words.count(count, noun) if count else f'no {noun}s'} {period}"
+        headline += f", the {order or 'latest'} first." if count > 1 else "."
+        results = [format_amount(t.realised, unit, signed=True) for unit, t in by_unit.items() if t.results]
+        headline += f" Realised: {listed(results)}." if results else ""
+        return headline, [_trade_row(golem, trade) for golem, trade in found if golem.key in keys][:LATEST]
+
+    return report(golems, tell, notes=tuple(ledger_notes(golems, sums)))
 
 
 async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
-    found, notes = await _trades(sight, intent, golems)
+    log = _asked_for(intent)
+    notes = tuple(ledger_notes(golems, await sight.sums(golems, log)))
+    found = await _trades(sight, log, golems)
     if not found:
         what = " ".join(filter(None, (intent.text.upper(), intent.side or "trade")))
         period = f" in the last {words.duration(intent.span)}" if intent.span else ""
         text = f"We hold no record of a {what} by {named(golems)}{period}."
         return Response(text=text, notes=notes, pointers=(golems[0].on("soma.trades"),))
     golem, trade = found[0]
-    theirs = (await sight.fetch(golem, TradeById(id=trade.tx_hash))).value if trade.tx_hash else None
+    name = trade.report_id or trade.tx_hash
+    theirs = (await sight.fetch(golem, TradeById(id=name))).value if name else None
     # A trade's event names the tick in which it settled; its permit, the one that decided it.
     permit = None
     if trade.permit_id:
         permit = (await sight.fetch(golem, history.One(history.Permits(id=trade.permit_id)))).value
     number = (theirs and theirs.tick) or (permit or trade).tick
     tick = (await sight.fetch(golem, history.One(history.Ticks(tick=number)))).value if number else None
-    reason = (theirs and theirs.reasoning) or trade.cause or (tick and (tick.action or tick.rationale))
+    reason = (theirs and theirs.reasoning) or trade.reason or (tick and (tick.action or tick.rationale))
     rows = [_trade_row(golem, trade)]
     pointers = [pointer for one in rows if (pointer := one.pointer)]
     if tick:
@@ -125,7 +159,7 @@ async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
         }
         rows += [row(golem, "", v, tick.at, label=k, pointer=pointers[-1]) for k, v in seen.items() if v]
     which = {Pick.BEST: "best", Pick.MOST: "best", Pick.WORST: "worst", Pick.LEAST: "worst"}
-    rank = "" if intent.text.startswith("0x") else f"{which.get(intent.pick, 'latest')} "
+    rank = "" if log.id else f"{which.get(intent.pick, 'latest')} "
     headline = (
         f"{golem.name}'s {rank}{intent.side or 'trade'}: {(intent.side and trade.asset) or _deed(trade)}"
     )

@@ -2,24 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any, Final
 
 from app import words
 from app.spectre.words import feeling
 from golem.alerts import Severity
+from golem.amounts import USD, format_amount
 from golem.extension.command import Control
 from golem.extension.soma import Portfolio
 from golem.hermes.intent import Intent, Topic
-from golem.hermes.talk import Finding, Quote, Response, Row, Tone
+from golem.hermes.talk import Quote, Response, Row, Tone
+from golem.state.kinds import is_agent
 from golem.values import Mode, Phase
 from golem.view import Trading
-from service.hermes.choosing import Chosen, apart, described, named, standing
+from service.hermes.choosing import Chosen, apart, described, distinct, finding, named, standing
 from service.hermes.figures import MAX_ROWS, tone_of
-from service.hermes.measures import MEASURES
+from service.hermes.measures import MEASURES, reported
 from service.hermes.sight import Seen, Sight
 
 HOME: Final = "hearth.overview"
-_NOTABLE: Final = ("dying", "terminal", "halted", "halt sent", "dreaming", "dead")
+_NOTABLE: Final = ("dying", "terminal", "halted", "halt sent", "stopped", "dreaming", "dead")
 _VITALS: Final = (Topic.VITALITY, Topic.RUNWAY, Topic.BALANCE, Topic.NAV, Topic.PNL)
 
 
@@ -31,15 +34,15 @@ def row(golem: Seen, screen: str, text: str, at: float | None, **more: Any) -> R
 def report(
     golems: Sequence[Seen], tell: Callable[[list[Seen]], tuple[str, Sequence[Row]]], **more: Any
 ) -> Response:
-    """`tell` gives the headline and the rows, once for the real Golems and once for the simulated."""
+    """`tell` gives the headline and the rows, once for each kind of money."""
     findings = []
-    for simulated, group in apart(golems):
+    for money, group in apart(golems):
         headline, rows = tell(group)
         shown = {row.golem for row in rows}
         findings.append(
-            Finding(
-                simulated=simulated,
-                headline=headline,
+            finding(
+                money,
+                headline,
                 subjects=tuple(golem.key for golem in group if golem.name in shown or len(golems) == 1),
                 rows=tuple(rows[:MAX_ROWS]),
                 more=max(len(rows) - MAX_ROWS, 0),
@@ -61,10 +64,19 @@ def _concern(golem: Seen) -> Tone:
 
 
 def _vitals(golem: Seen) -> Iterable[Row]:
-    for measure in (MEASURES[topic] for topic in _VITALS):
-        value, at = measure.read(golem.state) if measure.read else (None, None)
+    state, agent = golem.state, is_agent(golem.state)
+    for topic in _VITALS:
+        measure = MEASURES[topic]
+        value, unit, at = reported(measure, state)
+        if (value is None and agent and topic is not Topic.NAV) or (golem.dead and topic is Topic.RUNWAY):
+            continue
         tone = tone_of(value) if measure.signed else Tone.PLAIN
-        yield row(golem, measure.screen, measure.show(value), at, label=measure.name, value=value, tone=tone)
+        yield row(
+            golem, measure.screen, measure.text(value, unit), at, label=measure.name, value=value, tone=tone
+        )
+    if agent and (held := state.performance.positions) is not None:
+        at = state.performance.time_of("positions")
+        yield row(golem, "soma.portfolio", f"{len(held):,}", at, label="open positions", value=len(held))
 
 
 async def status(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
@@ -79,13 +91,17 @@ async def status(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
         tally = Counter(word for golem in group for word in standing(golem).split(", "))
         counts = "".join(f", {tally[word]} {word}" for word in _NOTABLE if word in tally)
         worst = sorted(group, key=lambda golem: (golem.live, golem.state.vitality.composite or 0))
-        headline = f"{sum(golem.live for golem in group)} of {len(group)} reporting{counts}."
+        living = [golem for golem in distinct(group) if not golem.dead]
+        headline = f"{sum(golem.live for golem in living)} of {len(living)} reporting{counts}."
         return headline, [summary(golem) for golem in worst]
 
     def summary(golem: Seen) -> Row:
         vitality = golem.state.vitality
         text = f"vitality {words.percent(vitality.composite)}"
         at = vitality.time_of("composite")
+        if is_agent(golem.state):
+            nav, unit, at = reported(MEASURES[Topic.NAV], golem.state)
+            text = f"NAV {MEASURES[Topic.NAV].text(nav, unit)}"
         return row(
             golem, HOME, text, at, label=standing(golem), value=vitality.composite, tone=_concern(golem)
         )
@@ -143,20 +159,29 @@ async def strategy(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
 async def positions(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
     fuller = await sight.fetch(golems[0], Portfolio()) if len(golems) == 1 and golems[0].live else None
 
-    def holding(golem: Seen, name: str, value: float | None, pnl: float | None, at: float | None) -> Row:
-        text = words.money(value) + ("" if pnl is None else f" ({words.money(pnl, signed=True)})")
+    def holding(
+        golem: Seen, name: str, amounts: tuple[Decimal | float | None, ...], at: float | None, unit: str = USD
+    ) -> Row:
+        worth, pnl = amounts
+        text = format_amount(worth, unit) + (
+            "" if pnl is None else f" ({format_amount(pnl, unit, signed=True)})"
+        )
+        value = None if worth is None else float(worth)
         return row(golem, "soma.portfolio", text, at, label=name, value=value, tone=tone_of(pnl))
 
     def held(golem: Seen) -> list[Row]:
         if fuller and fuller.value:
             return [
-                holding(golem, f"{one.name} · {one.protocol}", one.value_usd, one.pnl_usd, fuller.at)
+                holding(golem, f"{one.name} · {one.protocol}", (one.value_usd, one.pnl_usd), fuller.at)
                 for one in fuller.value.positions
             ]
         at = golem.state.performance.time_of("positions")
+        unit = worth.unit if (worth := golem.state.performance.worth) else ""
         return [
-            holding(
-                golem, f"{one.protocol or '?'} {one.position_type or ''}", one.value_usdc, one.pnl_usdc, at
+            holding(golem, f"{one.side or ''} {one.asset}".strip(), (one.value, one.pnl), at, unit)
+            if one.asset and one.value_usdc is None
+            else holding(
+                golem, f"{one.protocol or '?'} {one.position_type or ''}", (one.value_usdc, one.pnl_usdc), at
             )
             for one in golem.state.performance.positions or ()
         ]

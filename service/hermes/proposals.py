@@ -14,7 +14,10 @@ from service.hermes.choosing import Chosen, described, listed, named
 from service.hermes.sight import Seen
 
 _TITLES: Final = {
-    Topic.HALT: ("Halt {}", "Trading stops and pending permits are dropped. Positions stay open."),
+    Topic.HALT: (
+        "Halt {}",
+        "No new position is opened until a resume. Open ones stay, and may still be closed.",
+    ),
     Topic.RESUME: ("Resume {}", "Trading starts again."),
     Topic.WAKE: ("Wake {}", "A dreamer first finishes the phase that it is in."),
     Topic.CANCEL: ("Cancel the open permits of {}", "A permit that has already committed stays done."),

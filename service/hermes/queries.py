@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from app import words
 from golem.extension.command import Perspective
-from golem.extension.soma import TradeById
 from golem.hermes.intent import ORDERS, Intent, Pick, Topic
 from golem.hermes.talk import Quote, Response, Row, Subject
 from service.hermes import past, present
@@ -93,11 +92,8 @@ async def run(sight: Sight, intent: Intent, about: Subject | None = None) -> Res
 
 async def _element(sight: Sight, about: Subject, golem: Seen) -> Response:
     kind, _, item = (about.topic or "").partition(":")
-    if kind == "trade" and not (tx_hash := dict(about.facts).get("tx_hash", "")):
-        trade = (await sight.fetch(golem, TradeById(id=item))).value
-        tx_hash = trade.tx_hash if trade else item
-    if kind == "trade" and tx_hash.startswith("0x"):
-        reasons = await past.why(sight, Intent(topic=Topic.WHY, text=tx_hash), [golem])
+    if kind == "trade":
+        reasons = await past.why(sight, Intent(topic=Topic.WHY, text=past.BY_ID + item), [golem])
         if reasons.findings:
             return reasons
     remarks = (await sight.fetch(golem, Perspective())).value

@@ -2,15 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, TypeVar
 
 from golem.alerts import Alerts
+from golem.fleet import fingerprint
 from golem.hermes.talk import Pointer
-from golem.history import Log, One, Series
+from golem.history import Derived, Log, Series, Trades
+from golem.ledger.questions import Sums, Totals
 from golem.queries import Answer, Query, Status
 from golem.state import GolemState
+from golem.state.kinds import Money
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing
 from service.accounts.caller import Caller
@@ -51,6 +54,15 @@ class Seen:
     def live(self) -> bool:
         return self.view.link.status is LinkStatus.LIVE
 
+    @property
+    def money(self) -> Money:
+        return Money.of(self.listing.simulated, self.state.paper)
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two registrations of one Golem."""
+        return fingerprint(self.state) or self.key
+
     def on(self, screen: str, kind: str = "", item: str = "") -> Pointer:
         return Pointer(self.key, self.name, screen, kind, item)
 
@@ -63,6 +75,7 @@ class Sight:
     view: Callable[[GolemKey], GolemView | None]
     source: Callable[[GolemKey, Query[Any]], Awaitable[Answer[Any]]]
     attend: Callable[[list[GolemKey]], Awaitable[None]] | None = None
+    settle_trades: Callable[[list[GolemKey]], Awaitable[None]] | None = None
 
     async def gather(self) -> list[Seen]:
         """With several workers, a Golem that another keeps is unknown here until it is asked for."""
@@ -88,6 +101,12 @@ class Sight:
         except TimeoutError:
             return Answer(Status.FAILED, error=f"no answer came in {FETCH_SECONDS:g} s")
 
+    async def sums(self, golems: Sequence[Seen], log: Trades) -> list[Sums]:
+        """Over each one's whole ledger."""
+        if self.settle_trades and len(golems) <= MAX_HISTORIES:
+            await self.settle_trades([golem.key for golem in golems])
+        return await self.history(golems, Totals(log))
+
     async def history(self, golems: Sequence[Seen], query: Query[T]) -> list[T]:
         """One for each. A failed read fails the question, since it must not pass for an empty past."""
         if len(golems) > MAX_HISTORIES:
@@ -110,7 +129,7 @@ def live_sight(core: Core, caller: Caller, pool: Pool, board: Board) -> Sight:
             recorded = await _recorded(reader, key, query)
         return recorded or await pool.fetch(key, query)
 
-    return Sight(core, caller, board, pool.view, source, pool.attend)
+    return Sight(core, caller, board, pool.view, source, pool.attend, pool.settle_trades)
 
 
 async def stored_sight(core: Core, caller: Caller) -> Sight:
@@ -139,8 +158,8 @@ async def _recorded(reader: Reader, key: GolemKey, query: Query[Any]) -> Answer[
     match query:
         case Log():
             return Answer(Status.READY, await reader.page(key, query), now)
-        case One():
-            return Answer(Status.READY, await reader.one(key, query), now)
+        case Derived():
+            return Answer(Status.READY, await reader.derive(key, query), now)
         case Series():
             return Answer(Status.READY, await reader.series(key, query, now), now)
     return None

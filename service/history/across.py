@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, or_, select, tuple_
 
-from golem.history import Gaps, Log
+from golem.history import Gaps, Log, Trades
 from golem.state import Gap, Record
 from golem.view import GolemKey
+from service.history.trades import listing
 from service.store.bulk import CHUNK_ROWS
 from service.store.database import Database
 from service.store.tables.history import RecordRow
@@ -25,6 +27,9 @@ class Across:
 
     async def newest(self, log: Log[R], limit: int) -> tuple[list[tuple[GolemKey, R]], int]:
         """The newest first, and how many there are in all."""
+        if isinstance(log, Trades):
+            trades, count = await listing.newest(self._database, self._keys, replace(log, limit=limit))
+            return cast(list[tuple[GolemKey, R]], trades), count
         wanted = self._conditions(log)
         query = select(RecordRow.golem_id, RecordRow.body).where(*wanted)
         query = query.order_by(RecordRow.at.desc(), RecordRow.serial.desc()).limit(limit)
@@ -35,7 +40,9 @@ class Across:
             )
         return _decoded(rows, log), total or 0
 
-    async def pages(self, log: Log[R], *more: ColumnElement[bool]) -> AsyncIterator[list[tuple[GolemKey, R]]]:
+    async def _pages(
+        self, log: Log[R], *more: ColumnElement[bool]
+    ) -> AsyncIterator[list[tuple[GolemKey, R]]]:
         """Every match, oldest first. No transaction stays open while a slow reader takes a page."""
         place = (RecordRow.at, RecordRow.serial)
         query = select(RecordRow.golem_id, RecordRow.body, *place).where(*self._conditions(log), *more)
@@ -53,7 +60,7 @@ class Across:
     async def gaps(self, since: float, until: float) -> list[tuple[GolemKey, Gap]]:
         """Those that touch the period, however long before it they began."""
         lasted = or_(RecordRow.amount.is_(None), RecordRow.amount >= since)
-        pages = self.pages(Gaps(until=until), lasted)
+        pages = self._pages(Gaps(until=until), lasted)
         return [(key, gap) async for page in pages for key, gap in page if (gap.until or math.inf) >= since]
 
     def _conditions(self, log: Log[Any]) -> list[ColumnElement[bool]]:

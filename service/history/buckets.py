@@ -17,6 +17,11 @@ FINEST = min(GRAINS)
 MAX_FIGURES = 200  # in one bucket
 
 
+def _trimmed(value: float) -> float:
+    """Short in JSON, but a small amount keeps its figures."""
+    return round(value, 8) if abs(value) >= 0.01 else float(f"{value:.7g}")
+
+
 class Tally(NamedTuple):
     samples: int
     total: float
@@ -25,7 +30,7 @@ class Tally(NamedTuple):
 
     def plus(self, other: "Tally") -> "Tally":
         low, high = min(self.low, other.low), max(self.high, other.high)
-        return Tally(self.samples + other.samples, round(self.total + other.total, 8), low, high)
+        return Tally(self.samples + other.samples, _trimmed(self.total + other.total), low, high)
 
 
 class Bucket(Struct):
@@ -37,7 +42,7 @@ class Bucket(Struct):
         if isinstance(value, str):
             self._say(figure, (round(at, 3), value))
         else:
-            value = round(value, 8)
+            value = _trimmed(value)
             self._count(figure, Tally(1, value, value, value))
 
     def absorb(self, other: "Bucket") -> None:

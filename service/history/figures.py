@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from golem.history import Figure, of_tier, probe
-from golem.state import GolemState, InferenceCall, Record, Tick, Trade
+from golem.state import GolemState, InferenceCall, Record, Tick
+from golem.state.parts import USDC
 
 
 def levels(state: GolemState) -> Iterator[tuple[str, float | str]]:
     vitality, economic, mood, cognition = state.vitality, state.economic, state.mood, state.cognition
+    worth = state.performance.worth
     known: dict[str, float | str | None] = {
         Figure.VITALITY: vitality.composite,
         Figure.ECONOMIC: vitality.economic,
@@ -31,6 +33,8 @@ def levels(state: GolemState) -> Iterator[tuple[str, float | str]]:
         Figure.REGIME: cognition.regime,
         Figure.EMOTION: mood.label,
         Figure.MODE: state.mode,
+        # A NAV in another unit has a curve of its own.
+        **({f"{Figure.NAV}:{worth.unit}": worth.amount} if worth and worth.unit != USDC else {}),
         **{probe(reading.name): reading.value for reading in state.heartbeat.probes or ()},
     }
     return ((str(figure), value) for figure, value in known.items() if value is not None)
@@ -45,8 +49,6 @@ def flows(record: Record | None) -> dict[str, float]:
         case InferenceCall():
             tokens = (record.input_tokens or 0) + (record.output_tokens or 0)
             amounts = {Figure.CALLS: 1, Figure.TOKENS: tokens, Figure.INFERENCE_COST: record.cost_usd}
-        case Trade():
-            amounts = {Figure.TRADES: 1, Figure.GAS: record.gas_usd, Figure.PROFIT: record.pnl_usd}
         case _:
             amounts = {}
     tier = getattr(record, "tier", None)

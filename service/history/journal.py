@@ -102,7 +102,8 @@ class Journal:
             rows[log, record.id] = record
         else:
             since = min(self._overflow.at, record.at) if self._overflow else record.at
-            self._overflow = Gap(f"store-{since:.3f}", since, until=record.at, reason="the store fell behind")
+            until = max(self._overflow.until or record.at, record.at) if self._overflow else record.at
+            self._overflow = Gap(f"store-{since:.3f}", since, until=until, reason="the store fell behind")
 
     def note_event(self, envelope: Envelope, entry: Entry, state: GolemState) -> None:
         if not self._recorded.covers(state.stream.epoch, envelope.sequence):
@@ -149,8 +150,10 @@ class Journal:
             return None
         if self._overflow:
             batch.rows[Gaps.name, self._overflow.id], self._overflow = self._overflow, None
-        behind = self._recorded.covers(state.stream.epoch, state.stream.sequence or 0)
-        batch.cursor = self._recorded if behind else Cursor(state.stream.epoch, state.stream.sequence)
+        # Not its highest number: live events may be ahead of a replay that a crash would cut short.
+        reached = state.stream.anchor.sequence if state.stream.anchor and not state.stream.has_hole else None
+        behind = self._recorded.covers(state.stream.epoch, reached or 0)
+        batch.cursor = self._recorded if behind else Cursor(state.stream.epoch, reached)
         batch.standing = self._standing = standing
         self._batch, self._traded = Batch(), False
         return batch

@@ -3,21 +3,36 @@
 import asyncio
 import math
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.history import MAX_BUCKETS, MAX_PAGE_ROWS, Curve, Events, Gaps, Log, One, Rows, Series, Sort
+from golem.history import (
+    MAX_BUCKETS,
+    MAX_PAGE_ROWS,
+    MAX_SEARCH_WORDS,
+    Curve,
+    Derived,
+    Events,
+    Gaps,
+    Log,
+    One,
+    Rows,
+    Series,
+    Sort,
+    Trades,
+)
+from golem.ledger.questions import Profit, Totals
 from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
 from service.history.buckets import FINEST, GRAINS, Frame, curve, grain_for
+from service.history.trades import listing, summing
 from service.store.database import Database
 from service.store.tables.history import BucketRow, RecordRow
 
-MAX_SEARCH_WORDS = 8
 MAX_GAPS = 200  # with one answer
 SHORTEST_SPAN = 60.0
 
@@ -38,6 +53,8 @@ class Reader:
         self._database = database
 
     async def page(self, key: GolemKey, log: Log[R]) -> Rows[R]:
+        if isinstance(log, Trades):
+            return cast(Rows[R], await listing.page(self._database, key, log))
         wanted = _conditions(key, log)
         limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
         query = select(RecordRow.body).where(*wanted).order_by(*_ORDERS[log.sort])
@@ -53,6 +70,14 @@ class Reader:
 
     async def one(self, key: GolemKey, one: One[R]) -> R | None:
         return next(iter((await self.page(key, replace(one.log, limit=1))).items), None)
+
+    async def derive(self, key: GolemKey, question: Derived[Any]) -> Any:
+        match question:
+            case Totals():
+                return await summing.totals(self._database, key, question)
+            case Profit():
+                return await summing.profit(self._database, key, question.log)
+        return await self.one(key, cast(One[Any], question))
 
     async def series(self, key: GolemKey, series: Series, now: float) -> Curve:
         """`now` is the end of the record: the present, or the Golem's death."""

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from golem.history import Costs, Dreams, Events, Gaps, Learned, Log, Notices, Permits, Ticks, Trades
-from golem.state import DreamCycle, Entry, Gap, InferenceCall, Knowledge, Notice, Permit, Record, Tick, Trade
+from golem.state import DreamCycle, Entry, Gap, InferenceCall, Knowledge, Notice, Permit, Record, Tick
 
 # The newest rows kept for each Golem. Trades and permits are never thinned.
 KEPT_ROWS = {
@@ -35,8 +35,6 @@ def facets(record: Record) -> Facets:
     match record:
         case Tick():
             return Facets(_tier(record.tier), record.emotion, record.cost)
-        case Trade():
-            return Facets(record.kind, record.permit_id, record.pnl_usd)
         case Permit():
             return Facets(record.status, record.tx_hash)
         case InferenceCall():

@@ -9,12 +9,13 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import Events
-from golem.state import Record
+from golem.state import Record, Trade
 from golem.view import GolemKey
 from service.history.buckets import GRAINS, Bucket, roll_up
 from service.history.figures import flows, readings
 from service.history.journal import Batch
 from service.history.rows import completed, reuses_id, to_row
+from service.history.trades.writing import write_trades
 from service.store.bulk import CHUNK_ROWS, chunks, upsert
 from service.store.tables.history import BucketRow, RecordRow
 
@@ -28,7 +29,10 @@ _decode_bucket = msgspec.json.Decoder(Bucket).decode
 
 async def write_history(session: AsyncSession, batches: Mapping[GolemKey, Batch]) -> None:
     sums = {key: Batch() for key in batches}
-    news = [((key, *place), record) for key, batch in batches.items() for place, record in batch.rows.items()]
+    news = []
+    for key, batch in batches.items():
+        await write_trades(session, key, [one for one in batch.rows.values() if isinstance(one, Trade)])
+        news += [((key, *place), one) for place, one in batch.rows.items() if not isinstance(one, Trade)]
     for chunk in chunks(news):
         stored = await _stored_bodies(session, [place for place, _ in chunk])
         rows = []

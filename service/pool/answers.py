@@ -10,7 +10,7 @@ from golem.decoding import Reading
 from golem.dreaming import Distances
 from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.dreams import DreamById
-from golem.history import Log, One, Series
+from golem.history import Derived, Log, Series
 from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
@@ -103,8 +103,8 @@ class Answers:
             match query:
                 case Log():
                     return Answer(Status.READY, await reader.page(key, query), now)
-                case One():
-                    return Answer(Status.READY, await reader.one(key, query), now)
+                case Derived():
+                    return Answer(Status.READY, await reader.derive(key, query), now)
                 case OracleQuery():
                     return Answer(Status.READY, await self._sources.oracle.answer(key, query), now)
                 case Series():

@@ -13,7 +13,7 @@ import structlog
 from golem.events import DreamComplete, DreamEnd
 from golem.extension.base import Discovery, Resource
 from golem.extension.fate import DYING
-from golem.history import Log, One
+from golem.history import Derived, Log
 from golem.items import Envelope
 from golem.oracle.questions import OracleQuery
 from golem.queries import Query
@@ -26,6 +26,7 @@ from service.errors import StoreError
 from service.history.journal import Unrecorded
 from service.pool.answers import Answers, Sources
 from service.pool.link import Redialler
+from service.pool.past import PastReader
 from service.pool.timing import Timing
 from service.pool.turns import Turns
 from service.pool.watch import Watch
@@ -45,6 +46,7 @@ class Member:
         self.tasks = Tasks()
         self.answers = Answers(watch, sources, self.tasks, timing)
         self.shelf = self.answers.shelf
+        self.past = PastReader(watch, self.shelf, sources, core.database, self.tasks, lambda: self.post.fence)
         self._timing = timing
         self._redialler = Redialler(watch, core, sources.rest, timing, turns, self.tasks)
         self._link: asyncio.Task[None] | None = None
@@ -86,6 +88,7 @@ class Member:
 
     def refresh(self) -> None:
         self.shelf.expire()
+        self.past.outdate(at_once=True)
         self.watch.wants_snapshot.set()
         self._redialler.hurry.set()
 
@@ -94,6 +97,7 @@ class Member:
         self.shelf.sweep()
         if self.watch.connected:
             self.shelf.read(Discovery())
+            self.past.read_if_due()
             if not self.is_kept:
                 self._look_for_records()
             elif time.monotonic() >= self._legacy_due and self.watch.state.mode in (
@@ -110,6 +114,8 @@ class Member:
             return isinstance(query, Resource) and query.is_outdated_by(tag)
 
         self.shelf.outdate(affected)
+        if tag.startswith("trading."):
+            self.past.outdate()
         if tag.startswith(DYING):
             self._copy_remains()
         if isinstance(event := envelope.event, DreamComplete | DreamEnd) and event.cycle_id and self.is_kept:
@@ -127,6 +133,7 @@ class Member:
         if came_up or rerouted or (now.epoch, now.restarts) != (then.epoch, then.restarts):
             self._asked_by = self.watch.route  # a relay may pass on less than the Golem serves
             self.shelf.expire(at_once=True)
+            self.past.outdate(at_once=True)
             self.shelf.read(Discovery())
         if came_up or view.state.mode is not before.state.mode:
             self._copy_remains()
@@ -135,7 +142,7 @@ class Member:
         """A guest is not told when the keeper writes."""
         if time.monotonic() >= self._records_due:
             self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
-            self.shelf.outdate(lambda query: isinstance(query, Log | One | OracleQuery))
+            self.shelf.outdate(lambda query: isinstance(query, Log | Derived | OracleQuery))
 
     async def _relink(self, old: asyncio.Task[None] | None) -> None:
         if old:

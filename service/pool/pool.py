@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 
+from golem.events import TradeEvent
 from golem.extension.base import Resource
+from golem.items import Envelope
 from golem.queries import Answer, Query, Status
 from golem.view import GolemKey, GolemView
 from service.accounts.directory import Registered
@@ -31,9 +33,11 @@ from service.pool.scribe import Scribe
 from service.pool.timing import Timing
 from service.pool.turns import Turns
 from service.pool.watch import Watch
+from service.store.bulk import chunks
 from service.tasks import Tasks
 
 ATTEND_SECONDS = 3.0
+MAX_LISTS_CHECKED = 12  # at once; of more Golems, only those known to have traded are asked
 
 _GONE: Answer[Any] = Answer(Status.FAILED, error="this Golem is no longer registered")
 _AMENDED = ("conversation", "trading", "halt", "stranger")  # the parts of a view that the command layer owns
@@ -99,6 +103,7 @@ class Pool:
             await self._attendance.arrange()
             self._tasks.start(self._attendance.run())
         self._scribe.start()
+        self.listen(self._show_trade_soon)
         self._tasks.start(self._sweep())
 
     async def stop(self) -> None:
@@ -223,6 +228,21 @@ class Pool:
     async def flush(self, keys: Collection[GolemKey] | None = None) -> None:
         """Returns once what these, or all, have said is in the store, or the store has failed."""
         await self._scribe.flush(keys)
+
+    async def settle_trades(self, keys: Collection[GolemKey]) -> None:
+        """Returns once the ledger has all that these have said and list, or after a short wait for a list."""
+        readers = [member.past for key in keys if (member := self._kept.get(key))]
+        wanted = [past for past in readers if past.is_behind or len(readers) <= MAX_LISTS_CHECKED]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ATTEND_SECONDS):
+                for some in chunks(wanted, MAX_LISTS_CHECKED):
+                    await asyncio.gather(*(past.catch_up() for past in some))
+        await self.flush(keys)
+
+    def _show_trade_soon(self, key: GolemKey, envelope: Envelope, _: object) -> None:
+        """Screens read trades from the store, so one that is being watched does not wait for its round."""
+        if isinstance(envelope.event, TradeEvent) and key in self._kept and self._kept[key].watch.is_watched:
+            self._scribe.hurry.set()
 
     def _follow_directory(self) -> None:
         if not self._running:

@@ -31,6 +31,7 @@ BULK_WHEN_SLOW = 4
 TURNS_PER_INTERVAL = 30
 MAX_INTERVALS_BETWEEN_TURNS = 30
 SAVES_PER_INTERVAL = 100
+SOONEST_SECONDS = 0.25  # between two rounds, however it is hurried
 
 log = structlog.get_logger()
 
@@ -46,6 +47,7 @@ class Scribe:
         self._wanted: set[GolemKey] = set()
         self._asked: asyncio.Task[None] | None = None  # the flush that has yet to take them
         self._failing = False
+        self.hurry = asyncio.Event()  # begins the next round early
         self._round = 0
         self._bulk = 1
 
@@ -77,7 +79,11 @@ class Scribe:
     async def _run(self) -> None:
         renew_at = 0.0
         while True:
-            await asyncio.sleep(self._timing.record_interval)
+            await asyncio.sleep(soonest := min(SOONEST_SECONDS, self._timing.record_interval))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._timing.record_interval - soonest):
+                    await self.hurry.wait()
+            self.hurry.clear()
             self._round += 1
             async with self._turn:
                 await self._flush(self._save_interval, self._due(), self.unsettled)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import structlog
 
 from golem.extension.base import Resource
-from golem.history import Gaps, Log, One, Series
+from golem.history import Derived, Gaps, Log, Series
 from golem.oracle.questions import OracleQuery
 from golem.queries import Answer, Query, Status
 from service.errors import BardoError
@@ -157,5 +157,5 @@ def is_recorded_in(query: Query[Any], logs: frozenset[str], *, figures: bool) ->
         return figures
     if isinstance(query, OracleQuery):
         return query.log in logs
-    source = query.log if isinstance(query, One) else query
+    source = query.log if isinstance(query, Derived) else query
     return isinstance(source, Log) and (source.name in logs or Gaps.name in logs)

@@ -91,7 +91,13 @@ class Trials:
             async with AsyncExitStack() as stack:
                 with NamedTemporaryFile("w") as file:
                     print(token, file=file, flush=True)
-                    flags = (f"--scenario={scenario}", f"--speed={SPEED}", f"--token-file={file.name}")
+                    flags: tuple[str, ...] = (
+                        f"--scenario={scenario}",
+                        f"--speed={SPEED}",
+                        f"--token-file={file.name}",
+                    )
+                    # Each life has an id of its own, so that the ledger keeps them apart.
+                    flags += (f"--seed={secrets.randbelow(10**9)}",)
                     url = await (await stack.enter_async_context(tethered_simulator(None, *flags)))()
                 self._simulators[origin(url)] = stack.pop_all()
         except OSError as error:

@@ -1,41 +1,38 @@
 """`trades`: the record of trades, for a person or a spreadsheet, with the periods that it may miss."""
 
-import csv as csv_format
-import io
-import math
-import time
-from collections.abc import AsyncIterator, Iterable
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
-import msgspec
-
+from golem.amounts import format_amount, format_price
 from golem.history import Trades
-from golem.spreadsheet import as_text
+from golem.ledger.export import Trader, csv_header, csv_lines, json_fields, tally_fields
+from golem.ledger.tally import Tally
 from golem.state import Gap, Trade
-from golem.text import inert
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.directory import Registered
 from service.errors import UsageError
-from service.history.across import Across
-from service.stamps import stamp
+from service.history.standing import Standing
+from service.history.trades import listing, summing
+from service.history.trades.listing import Keyed
+from service.history.trades.summing import ByTrader
 from service.verbs.call import Call
 from service.verbs.choosing import chosen
-from service.verbs.output import MAX_CELL_CHARS
 from service.verbs.status import standings_of
-from service.verbs.times import caller_time
+from service.verbs.times import CallerTime, caller_time
 
 MAX_LISTED = 5000  # in a table or as JSON; CSV is streamed, and has no limit
 SHOWN = 50
+MAX_SUM_LINES = 24  # under a table
 
-_FIELDS = (
-    *("id", "tick", "kind", "asset", "side", "amount_in", "amount_out", "price", "slippage_bps", "gas_usd"),
-    *("pnl_usd", "fees_collected_usd", "venue", "tx_hash", "permit_id"),
-)
-_TITLES = ("time", "golem", "kind", "side", "asset", "in", "out", "price", "p&l usd")
-_SPARE = ("price", "out", "kind", "in")
+_TITLES = ("time", "golem", "kind", "side", "asset", "amount", "in", "out", "price", "p&l", "reason")
+_ALWAYS = (0, 1, 2, 3, 4, 9)  # the others are shown where a trade fills them
+_SPARE = ("reason", "price", "out", "kind", "in", "amount")
 
-Golems = dict[GolemKey, Registered]
+Gaps = list[tuple[GolemKey, Gap]]
 
 
 async def trades(
@@ -49,7 +46,7 @@ async def trades(
     until: str | None = None,
     last: int | None = None,
 ) -> None:
-    """List recorded trades, oldest first. Periods that the record may miss go to standard error.
+    """List trades, oldest first, and sum them. Periods that the record may miss go to standard error.
 
     Parameters
     ----------
@@ -70,93 +67,117 @@ async def trades(
         raise UsageError("Give --csv or --json, but not both.")
     if last is not None and not 1 <= last <= MAX_LISTED:
         raise UsageError(f"--last takes a number from 1 to {MAX_LISTED}. --csv alone gives every trade.")
-    first, final = (await caller_time(call)).period(since, until)
-    start, end = first or 0.0, math.inf if final is None else final
+    times = await caller_time(call)
+    start, end = times.period(since, until)
+    wanted = Trades(since=start, until=end, limit=last or SHOWN, every_life=True)
     golems = {one.key: one for one in chosen(call, golem, tag)}
+    keys, database = list(golems), call.core.database
     if call.runtime:
-        await call.runtime.pool.flush(golems)
-    record, wanted = Across(call.core.database, list(golems)), Trades(since=start, until=end)
-    gaps = await _gaps(call, golems, record, start, end)
+        await call.runtime.pool.settle_trades(keys)
+    standings = await standings_of(call, keys)
+    record = _Record(call, times, golems, standings)
+    gaps = await record.gaps(wanted)
     if csv and last is None:
-        await _write_csv(call, golems, record.pages(wanted))
+        await call.streams.out(csv_header())
+        async for page in listing.every_page(database, keys, wanted):
+            for key in {key for key, _ in page}:
+                call.core.access.check(call.caller, key)  # a slow reader may outlast a grant
+            await call.streams.out(await asyncio.to_thread(record.csv, page))
     else:
-        newest, total = await record.newest(wanted, last or SHOWN)
+        newest, total = await listing.newest(database, keys, wanted)
         if csv:
-            await _write_csv(call, golems, _once(newest[::-1]))
+            await call.streams.out(csv_header() + await asyncio.to_thread(record.csv, newest[::-1]))
         else:
-            listed = [_fields(golems[key], trade) | {"at": trade.at} for key, trade in reversed(newest)]
-            holes = [
-                _source(golems[key]) | {"at": g.at, "until": g.until, "reason": g.reason} for key, g in gaps
-            ]
-            data = {"trades": listed, "total": total, "gaps": holes}
-            await call.answer(data, "" if call.json else _text(call, golems, newest[::-1], total))
+            sums = await summing.by_trader(database, keys, wanted)
+            data = await asyncio.to_thread(record.json, newest[::-1], total, sums, gaps) if call.json else {}
+            await call.answer(data, "" if call.json else record.text(newest[::-1], total, sums))
     for key, gap in () if call.json else gaps:
-        period = f"from {stamp(gap.at) if gap.at else 'the start'} until {stamp(gap.until) or 'now'}"
-        await call.warn(f"gap: trades of {_name(call, golems[key])} may be missing {period}: {gap.reason}")
+        first = times.stamp(gap.at) if gap.at else "the start"
+        period = f"from {first} until {times.stamp(gap.until) or 'now'}"
+        await call.warn(f"gap: trades of {record.name(key)} may be missing {period}: {gap.reason}")
 
 
-async def _gaps(
-    call: Call, golems: Golems, record: Across, start: float, end: float
-) -> list[tuple[GolemKey, Gap]]:
-    """Those on record, and the one that is still open for each Golem that we don't hear."""
-    gaps = await record.gaps(start, end)
-    for key, standing in (await standings_of(call, list(golems))).items():
-        unheard = standing.link is not LinkStatus.LIVE and standing.mode is not Mode.DEAD
-        if unheard and (at := standing.heard_at or 0.0) <= min(end, time.time()):
-            gaps.append((key, Gap("", at, reason=standing.reason or f"its link is {standing.link}")))
-    return gaps
+@dataclass(frozen=True)
+class _Record:
+    """The chosen Golems' trades in each form."""
 
+    call: Call
+    times: CallerTime
+    golems: Mapping[GolemKey, Registered]
+    standings: Mapping[GolemKey, Standing]
 
-async def _once(page: list[tuple[GolemKey, Trade]]) -> AsyncIterator[list[tuple[GolemKey, Trade]]]:
-    yield page
+    async def gaps(self, wanted: Trades) -> Gaps:
+        """Those on record, and the one that is still open for each Golem that we don't hear."""
+        gaps = await listing.stored_gaps(self.call.core.database, list(self.golems), wanted)
+        for key, standing in self.standings.items():
+            unheard = standing.link is not LinkStatus.LIVE and standing.mode is not Mode.DEAD
+            if unheard and (at := standing.heard_at or 0.0) <= (wanted.until or self.times.now):
+                gaps.append((key, Gap("", at, reason=standing.reason or f"its link is {standing.link}")))
+        return gaps
 
+    def trader(self, key: GolemKey) -> Trader:
+        golem = self.golems[key]
+        return Trader(golem.name, golem.owner, golem.simulated, self.standings[key].paper)
 
-async def _write_csv(call: Call, golems: Golems, pages: AsyncIterator[list[tuple[GolemKey, Trade]]]) -> None:
-    await call.streams.out(_csv([("time", "golem", "owner", "simulated", *_FIELDS)]))
-    async for page in pages:
-        for key in {key for key, _ in page}:
-            call.core.access.check(call.caller, key)  # a slow reader may outlast a grant
-        await call.streams.out(_csv((stamp(t.at), *_fields(golems[key], t).values()) for key, t in page))
+    def name(self, key: GolemKey) -> str:
+        golem = self.golems[key]
+        name = golem.name if golem.owner_id == self.call.caller.user_id else golem.full_name
+        return (
+            f"{name} (sim)" if golem.simulated else f"{name} (paper)" if self.standings[key].paper else name
+        )
 
+    def csv(self, rows: Keyed) -> str:
+        return csv_lines((self.trader(key), trade) for key, trade in rows)
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    out = io.StringIO()
-    csv_format.writer(out, lineterminator="\n").writerows(
-        [as_text(inert(cell, MAX_CELL_CHARS)) if isinstance(cell, str) else cell for cell in row]
-        for row in rows
-    )
-    return out.getvalue()
+    def json(self, rows: Keyed, total: int, sums: ByTrader, gaps: Gaps) -> dict[str, Any]:
+        return {
+            "trades": [json_fields(self.trader(key), trade) for key, trade in rows],
+            "total": total,
+            "gaps": [
+                self.trader(key)._asdict() | {"at": gap.at, "until": gap.until, "reason": gap.reason}
+                for key, gap in gaps
+            ],
+            "sums": [
+                self.trader(key)._asdict() | {"life": life} | tally_fields(unit, tally)
+                for (key, life, unit), tally in self._by_life(sums).items()
+            ],
+        }
 
-
-def _source(golem: Registered) -> dict[str, Any]:
-    return {"golem": golem.name, "owner": golem.owner, "simulated": golem.simulated}
-
-
-def _fields(golem: Registered, trade: Trade) -> dict[str, Any]:
-    known = msgspec.structs.asdict(trade)
-    return _source(golem) | {name: known[name] for name in _FIELDS}
-
-
-def _name(call: Call, golem: Registered) -> str:
-    return (
-        golem.name if golem.owner_id == call.caller.user_id else golem.full_name
-    ) + " (sim)" * golem.simulated
-
-
-def _text(call: Call, golems: Golems, rows: list[tuple[GolemKey, Trade]], total: int) -> str:
-    if not rows:
-        return "No trade is on record."
-    cells = [
-        [
-            *(stamp(trade.at), _name(call, golems[key]), trade.kind, trade.side, trade.asset),
-            *(_amount(value) for value in (trade.amount_in, trade.amount_out, trade.price)),
-            None if trade.pnl_usd is None else f"{trade.pnl_usd:+,.2f}",
+    def text(self, rows: Keyed, total: int, sums: ByTrader) -> str:
+        if not rows:
+            return "No trade is on record."
+        cells = [
+            [
+                *(self.times.stamp(trade.at), self.name(key), trade.kind, trade.side, trade.asset),
+                *(None if amount is None else format_price(amount) for amount in _amounts(trade)),
+                None if trade.pnl is None else format_amount(trade.pnl, trade.unit, signed=True),
+                trade.reason if trade.fill_id else None,
+            ]
+            for key, trade in rows
         ]
-        for key, trade in rows
-    ]
-    more = f"\nThe last {len(rows):,} of {total:,}. --csv gives them all." if total > len(rows) else ""
-    return call.table(_TITLES, cells, _TITLES[5:], _SPARE) + more
+        used = [n for n in range(len(_TITLES)) if n in _ALWAYS or any(row[n] is not None for row in cells)]
+        titles = [_TITLES[n] for n in used]
+        lines = [self.call.table(titles, [[row[n] for n in used] for row in cells], _TITLES[5:10], _SPARE)]
+        if total > len(rows):
+            lines.append(f"The last {len(rows):,} of {total:,}. --csv gives them all.")
+        lives = self._by_life(sums)
+        if len(lives) > MAX_SUM_LINES:
+            return "\n".join([*lines, "Name a Golem for its sums, or give --json for those of each."])
+        for (key, life, unit), tally in lives.items():
+            earlier = (
+                "" if life == (self.standings[key].golem_id or life) else f", in an earlier life ({life})"
+            )
+            lines.append(f"{self.name(key)}{earlier}: {tally.sentence(unit)}.")
+        return "\n".join(lines)
+
+    def _by_life(self, sums: ByTrader) -> ByTrader:
+        """A trade that we heard before the Golem had said who it is belongs to its present life."""
+        joined: ByTrader = {}
+        for (key, life, unit), tally in sorted(sums.items(), key=lambda item: self.name(item[0][0])):
+            place = (key, life or self.standings[key].golem_id or "", unit)
+            joined[place] = Tally.sum([joined.get(place, Tally()), tally])
+        return joined
 
 
-def _amount(value: float | None) -> str | None:
-    return None if value is None else format(value, ",.2f" if abs(value) >= 100 else ".6g")
+def _amounts(trade: Trade) -> tuple[Decimal | None, ...]:
+    return trade.amount, trade.amount_in, trade.amount_out, trade.price

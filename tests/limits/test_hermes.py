@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
@@ -43,7 +44,7 @@ async def hermes(rig):
 
     async def trade(numbers):
         now = time.time() - 10_000
-        rows = {("trades", str(n)): Trade(str(n), now + n, kind="swap", pnl_usd=-n) for n in numbers}
+        rows = {("trades", str(n)): Trade(str(n), now + n, unit="USD", pnl=Decimal(-n)) for n in numbers}
         await Recorder(rig.core.database).write({quill: Batch(rows=rows)}, now)
 
     async with closed_port() as nowhere:
@@ -84,10 +85,9 @@ async def test_an_answer_about_many_trades(hermes):
             await hermes.ask("why did quill make its best trade"),
         )
         [finding] = listed.findings
-        assert len(finding.rows) == 8 and f"{min(made, 500)} trades" in finding.headline
-        assert best.findings[0].rows[0].value == min(500 - made, 0)
-        for answer in (listed, best):
-            assert ("I read only the latest 500 of quill." in answer.notes) == (made > 500)
+        assert len(finding.rows) == 8 and f"{made:,} trades" in finding.headline
+        assert f"Realised: -${sum(range(made)):,}.00" in finding.headline
+        assert best.findings[0].rows[0].value == 0
 
 
 @pytest.mark.limit("Hermes", "A question")

@@ -19,6 +19,7 @@ from service.history.recorder import Recorder
 from service.history.remains import Remains
 from service.store.tables.history import BucketRow, RecordRow, RemainsRow
 from service.store.tables.oracle import PredictionRow
+from service.store.tables.trades import TradeRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.dreams import dream_of
 from tests.support.limits import FAR, memory_capped
@@ -42,10 +43,14 @@ async def record(tmp_path):
         key = (await add_golem(core, at_console(ops), "quill", nowhere)).key
 
         async def log(name, count, first=0, body=lambda n: "{}"):
-            def row(n):
-                return {"golem_id": key, "log": name, "id": named("r", n + first), "at": n + first}
+            table, rest = RecordRow, {"log": name}
+            if name == "trades":
+                table, rest = TradeRow, dict.fromkeys(("life", "kind", "unit", "asset", "tag", "venue"), "")
 
-            await fill(core.database, RecordRow, count, lambda n: row(n) | {"body": body(n + first)})
+            def row(n):
+                return {"golem_id": key, "id": named("r", n + first), "at": n + first, **rest}
+
+            await fill(core.database, table, count, lambda n: row(n) | {"body": body(n + first)})
 
         async def write(**batch):
             await Recorder(core.database).write({key: Batch(**batch)}, START)
@@ -62,7 +67,8 @@ async def test_each_log_keeps_its_newest_rows_and_trades_and_permits_all(record)
     async def thinned():
         with memory_capped(0):
             await record.write(rows={("trades", "last"): Trade("last", START)})
-        return {name: await extent(record.db, RecordRow.at, RecordRow.log == name) for name in whole}
+        logs = {name: await extent(record.db, RecordRow.at, RecordRow.log == name) for name in whole}
+        return logs | {"trades": await extent(record.db, TradeRow.at)}
 
     whole = KEPT | {"trades": 21_000, "permits": 21_000}
     for name, count in whole.items():

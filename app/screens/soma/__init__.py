@@ -1,14 +1,14 @@
 """SOMA: holdings and costs."""
 
 from app.panes.specs import Suite
-from app.screens.soma import budget, custody, portfolio, sanctum, trade_log
+from app.screens.soma import budget, custody, portfolio, sanctum, trades
 from app.screens.soma.permit import permit_modal
 from app.screens.soma.position import position_modal
 from app.screens.soma.protocol import protocol_modal
 from app.screens.soma.trade import trade_modal
 
 SUITE = Suite(
-    screens=[portfolio.SCREEN, trade_log.SCREEN, custody.SCREEN, budget.SCREEN, sanctum.SCREEN],
+    screens=[portfolio.SCREEN, trades.SCREEN, custody.SCREEN, budget.SCREEN, sanctum.SCREEN],
     commands=sanctum.COMMANDS,
     links={
         "trade": trade_modal,

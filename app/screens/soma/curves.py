@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 from typing import Final
 
 import numpy as np
@@ -15,9 +14,10 @@ from app.panes.scene import Scene
 from app.screens.soma.marks import dollars
 from app.widgets.chart import Chart, Line
 from app.widgets.traces import Horizon, floats
-from golem.extension.soma import Trade
+from golem.amounts import USD, format_amount
 from golem.extension.values import History, Point
 from golem.history import Figure, Series
+from golem.ledger.questions import Course
 
 BUCKETS: Final = 160
 NOTICEABLE_PARTS: Final = 20  # less than one in so many of a line is not worth a note
@@ -58,15 +58,16 @@ def resampled(line: Line, count: int) -> list[float | None]:
     return [None if np.isnan(value) else float(value) for value in values]
 
 
-def profit_chart(trades: Sequence[Trade], cursor: float | None = None) -> Chart:
-    """Realised profit, which steps at each trade. `trades` are newest first."""
-    past = trades[::-1]
-    totals = list(accumulate((trade.pnl_usd or 0.0 for trade in past), initial=0.0))
-    xs = [trade.at for trade in past for _ in range(2)]
-    ys = [total for index in range(len(past)) for total in totals[index : index + 2]]
+def profit_chart(courses: Sequence[Course], unit: str, cursor: float | None = None) -> Chart:
+    """Realised profit in one unit, which steps at each trade."""
+    course = next((course for course in courses if course.unit == unit), Course(unit, (), ()))
+    totals = (0.0, *course.sums)
+    xs = [at for at in course.times for _ in range(2)]
+    ys = [total for index in range(len(course.times)) for total in totals[index : index + 2]]
     ink = inks.SUCCESS if totals[-1] >= 0 else inks.ROSE
     inside = cursor is not None and xs and xs[0] <= cursor <= xs[-1]
-    return Chart([Line(xs, ys, ink, filled=True)], dollars, cursor=cursor if inside else None)
+    write = dollars if unit == USD else lambda value: format_amount(round(value, 14), unit)
+    return Chart([Line(xs, ys, ink, filled=True)], write, cursor=cursor if inside else None)
 
 
 def per_hour(value: float | None) -> str:

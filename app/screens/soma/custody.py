@@ -18,7 +18,7 @@ from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.delegation import DelegationTree
 from app.screens.soma.keyring import keyring
-from app.screens.soma.ledger import trades
+from app.screens.soma.ledger import listed
 from app.screens.soma.marks import dollars
 from app.screens.soma.trade import trade_modal
 from app.screens.wallet import signing
@@ -151,11 +151,11 @@ class Spends(Listed[Moment]):
         return keyring(scene).spends or [
             Moment(
                 at=t.at,
-                text=f"{t.side or t.kind} {t.assets}",
-                value=t.amount_in,
+                text=f"{t.side or t.kind} {t.asset or ''}",
+                value=float(t.amount_in),
                 ref=Ref(kind="trade", id=t.id),
             )
-            for t in trades(scene)
+            for t in listed(scene, history.Trades(limit=min(self.limit, history.MAX_PAGE_ROWS)))
             if t.asset_in == "USDC" and t.amount_in
         ]
 
@@ -182,7 +182,7 @@ class Spends(Listed[Moment]):
             index = min(int((spend.at - start) / step), count - 1)
             sums[index] = (sums[index] or 0) + (spend.value or 0)
         ColumnChart(sums, start, start + count * step, dollars, inks.ROSE).draw(canvas, scene)
-        scene.footnote = (Span(f"a column is {words.duration(step)}", inks.LABEL),)
+        scene.footnote += (Span(f"a column is {words.duration(step)}", inks.LABEL),)
 
     def draw_item(self, canvas: Canvas, item: Moment, scene: Scene) -> None:
         end = canvas.line(0, Span(f"{scene.time(item.at)}  ", inks.LABEL))

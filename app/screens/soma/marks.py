@@ -11,10 +11,11 @@ from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.sheets import Fact, link
 from app.spectre.emotions import EXPRESSIONS, named
+from golem.amounts import format_price
 from golem.extension.values import Feeling, Moment
 
 KIND_INKS: Final = {
-    **dict.fromkeys(("swap", "spot"), inks.ROSE),
+    **dict.fromkeys(("swap", "spot", "fill"), inks.ROSE),
     "lp": inks.DREAM_BRIGHT,
     **dict.fromkeys(("deposit", "vault"), inks.COOL),
     **dict.fromkeys(("withdraw", "loan"), inks.WARNING),
@@ -22,13 +23,23 @@ KIND_INKS: Final = {
     "liquidation": inks.ALARM,
     "cash": inks.BONE_DIM,
 }
-PERMIT_INKS: Final = {"open": inks.GOLD, "committed": inks.SUCCESS, "rejected": inks.ALARM}
+PERMIT_INKS: Final = {
+    "open": inks.GOLD,
+    "committed": inks.SUCCESS,
+    "blocked": inks.ALARM,
+    "rejected": inks.ALARM,
+}
 _RISK_INKS: Final = {
     **dict.fromkeys(("low", "routine"), inks.SUCCESS),
     **dict.fromkeys(("medium", "standard"), inks.WARNING),
     **dict.fromkeys(("high", "elevated"), inks.ROSE_BRIGHT),
     "critical": inks.ALARM,
 }
+
+
+def dim(text: str) -> Span:
+    """As quiet as a label, but it never decays, so it may hold a figure."""
+    return Span(text, inks.LABEL)
 
 
 def kind_word(kind: str) -> Span:
@@ -41,10 +52,7 @@ def risk_ink(risk: str) -> Ink:
 
 def amount(value: float | None, token: str = "", figures: int = 6) -> str:
     """A quantity or a price: cents where it is large, and so many `figures` where it is small."""
-    if value is None:
-        return words.UNKNOWN
-    figure = words.number(value, 2) if abs(value) >= 10 or not value else f"{value:.{figures}g}"
-    return f"{figure} {token}".strip()
+    return format_price(value, token, figures=figures)
 
 
 def dollars(value: float) -> str:

@@ -15,15 +15,15 @@ from app.panes.specs import CommandError, Modal, whole
 from app.screens.soma.ledger import permit_of
 from app.screens.soma.marks import PERMIT_INKS, risk_ink
 from app.widgets.bars import bar
-from golem.extension.soma import Permit
 from golem.orders import CancelPermit
+from golem.state import Permit
 
 
 def _course(permit: Permit, canvas: Canvas, scene: Scene) -> None:
     """From its making to its end, or to its expiry while it is open."""
-    ink = PERMIT_INKS.get(permit.state, inks.LABEL)
-    made, share = permit.created_at, 1.0
-    if permit.state != "open":
+    ink = PERMIT_INKS.get(permit.status, inks.LABEL)
+    made, share = permit.at or None, 1.0
+    if permit.status != "open":
         took = permit.closed_at - made if permit.closed_at and made else None
         note = "" if took is None else f"after {words.duration(took)}"
     elif permit.expires_at is None or made is None:
@@ -33,29 +33,30 @@ def _course(permit: Permit, canvas: Canvas, scene: Scene) -> None:
     else:
         note = f"expires in {scene.until(permit.expires_at)}"
         share = (scene.now - made) / max(permit.expires_at - made, 1)
-    canvas.line(0, Span(words.word(permit.state).upper(), ink, BOLD), Span(f"  {note}", inks.TEXT))
+    canvas.line(0, Span(words.word(permit.status).upper(), ink, BOLD), Span(f"  {note}", inks.TEXT))
     bar(canvas.part(2, 1, canvas.width - 4), share, ink)
     canvas.put(0, 1, "●", ink)
-    canvas.put(canvas.width - 1, 1, "○" if permit.state == "open" else "●", ink)
+    canvas.put(canvas.width - 1, 1, "○" if permit.status == "open" else "●", ink)
     canvas.line(2, Span(scene.time(made), inks.LABEL))
     canvas.line(2, Span(scene.time(permit.closed_at or permit.expires_at), inks.LABEL), align="right")
 
 
 def _blocks(permit_id: str, scene: Scene) -> Iterator[Block]:
     permit = permit_of(scene, permit_id)
-    yield Prose(permit.summary or words.word(permit.kind), inks.BONE, BOLD)
+    yield Prose(permit.summary or words.word(permit.action_kind), inks.BONE, BOLD)
     yield Plate(3, partial(_course, permit))
-    if permit.state == "open":
+    if permit.status == "open":
         yield Prose("Press c to cancel it before it commits.", inks.GOLD)
     yield BLANK
     yield link(scene, "Decided at", "tick", permit.tick, f"tick {words.number(permit.tick)}")
     if permit.trade_id or permit.tx_hash:
         yield link(scene, "Trade", "trade", permit.trade_id or permit.tx_hash, permit.trade_id or "its trade")
-    yield Fact("Kind", words.word(permit.kind))
-    yield Fact("Risk", permit.risk, risk_ink(permit.risk))
+    yield Fact("Kind", words.word(permit.action_kind))
+    yield Fact("Risk", permit.risk_tier, risk_ink(permit.risk_tier or ""))
     if permit.reason:
         yield Fact("Reason", permit.reason, inks.TEXT)
-    yield from (Fact(param.name, param.value) for param in permit.params)
+    params = {**(permit.params or {}), "value limit": permit.value_limit}
+    yield from (Fact(words.word(name), str(value)) for name, value in params.items() if value is not None)
     for name, text in (("Signed by", permit.key_id), ("Transaction", permit.tx_hash)):
         if text:
             yield Fact(name, text, copy=True)
@@ -74,17 +75,17 @@ class PermitSheet(Sheet):
         self._permit_id = permit_id
 
     def keys(self, scene: Scene) -> Sequence[Key]:
-        is_open = permit_of(scene, self._permit_id).state == "open"
+        is_open = permit_of(scene, self._permit_id).status == "open"
         return [Key("c", "cancel permit", self._cancel, None if is_open else ""), *super().keys(scene)]
 
     def _cancel(self, scene: Scene) -> None:
         permit, golem = permit_of(scene, self._permit_id), scene.golem
         order = CancelPermit(permit.id)
-        if permit.state != "open":
-            raise CommandError(f"Too late to cancel: {permit.id} is {words.word(permit.state)}.")
+        if permit.status != "open":
+            raise CommandError(f"Too late to cancel: {permit.id} is {words.word(permit.status)}.")
         if why_not := obstacle(scene, order):
             raise CommandError(why_not)
-        what = permit.summary or f"carry out this {words.word(permit.kind)}"
+        what = permit.summary or f"carry out this {words.word(permit.action_kind)}"
         effect = f"{golem.name} will not {what}, unless {permit.id} commits first."
         confirm(scene, "Cancel permit", effect, lambda later: later.desk.send(golem, order))
 

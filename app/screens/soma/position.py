@@ -15,9 +15,9 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import CommandError, Modal, whole
 from app.screens.alerts.thresholds import set_alert
+from app.screens.soma import ledger
 from app.screens.soma.cards import gauge, in_danger
 from app.screens.soma.holdings import HEALTH_ALARM, holdings, is_tradable
-from app.screens.soma.ledger import trades
 from app.screens.soma.marks import KIND_INKS, amount, dealings, dollars, risk_ink
 from app.widgets.bars import signed_bar
 from app.widgets.chart import Chart, Line
@@ -25,6 +25,7 @@ from app.widgets.numbers import BIG_ROWS, big_number, gain, gain_ink
 from golem.extension.base import Action
 from golem.extension.soma import AdjustPosition, ExitPosition, Position, PositionById, PositionDetail
 from golem.extension.values import Moment, Ref, Share
+from golem.history import MAX_PAGE_ROWS, Trades
 
 
 def _position(scene: Scene, position_id: str) -> Position:
@@ -64,11 +65,8 @@ def _overview(position_id: str, scene: Scene) -> Iterator[Block]:
 def _history(position_id: str, scene: Scene) -> Iterator[Block]:
     detail = scene.read(PositionById(id=position_id)).value
     listed = [
-        Moment(
-            at=t.at, text=f"{t.side or t.kind} {t.assets}", value=t.value_usd, ref=Ref(kind="trade", id=t.id)
-        )
-        for t in trades(scene)
-        if t.position_id == position_id
+        Moment(at=trade.at, text=trade.summary, ref=Ref(kind="trade", id=trade.id))
+        for trade in ledger.listed(scene, Trades(position_id=position_id, limit=MAX_PAGE_ROWS))
     ]
     moments = detail.history if detail and detail.history else listed
     if not moments:

@@ -10,11 +10,13 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, whole
 from app.screens.soma.holdings import holdings, is_tradable
-from app.screens.soma.ledger import trades
+from app.screens.soma.ledger import listed
 from app.screens.soma.marks import dealings, risk_ink
 from app.widgets.chart import Chart, Line
+from golem.amounts import USD
 from golem.extension.sanctum import Sanctum, Venue, Venues
 from golem.extension.values import Moment, Ref, Spark
+from golem.history import Trades
 from golem.queries import Status
 
 
@@ -23,13 +25,14 @@ def _used(scene: Scene) -> Venues:
     positions = [position for position in holdings(scene).positions if is_tradable(position)]
     past: defaultdict[str, list[Moment]] = defaultdict(list)
     tokens: defaultdict[str, dict[str, None]] = defaultdict(lambda: {"USDC": None})
-    for trade in trades(scene):
-        ref = Ref(kind="trade", id=trade.id)
-        past[trade.venue].append(
-            Moment(at=trade.at, text=f"{trade.side} {trade.assets}", value=trade.value_usd, ref=ref)
+    for trade in listed(scene, Trades()):
+        ref, venue, asset = Ref(kind="trade", id=trade.id), trade.venue or "", trade.asset or ""
+        value = float(trade.value) if trade.value is not None and trade.unit == USD else None
+        past[venue].append(
+            Moment(at=trade.at, text=f"{trade.side or trade.kind} {asset}", value=value, ref=ref)
         )
-        if "/" in trade.assets:
-            tokens[trade.venue] |= dict.fromkeys(trade.assets.split("/"))
+        if "/" in asset:
+            tokens[venue] |= dict.fromkeys(asset.split("/"))
     found = []
     for name in filter(None, dict.fromkeys([*(position.protocol for position in positions), *past])):
         held = [position for position in positions if position.protocol == name]

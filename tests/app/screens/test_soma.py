@@ -5,10 +5,8 @@ import pytest
 from app import words
 from app.canvas.text import lines_of
 from app.screens.soma.curves import joined, resampled
-from app.screens.soma.ledger import merged
 from app.widgets.chart import Line
 from golem import state
-from golem.extension import soma
 from golem.extension.values import Point
 from golem.history import Curve
 from simulator.model import trading
@@ -47,7 +45,7 @@ async def test_the_figures_on_screen_agree(plain):
         assert nav == pytest.approx(portfolio.nav, abs=0.01)
 
         await visit.press("2")
-        realised, gas = sums(pane_text(visit, "Tally"))
+        realised, gas, _ = sums(pane_text(visit, "Tally"))
         assert realised == pytest.approx(portfolio.realised, abs=0.01) != 0
         assert f"from {len(sim.golem.trades)} trades" in visit.text
         unrealised = sum(position.pnl for position in portfolio.positions.values())
@@ -218,12 +216,6 @@ async def test_offline_the_figures_stay_and_nothing_is_sent():
         assert "Read-only" in await visit.press("enter", "e")
         for tab in "345":
             assert "stale" in await visit.press(tab)
-
-
-def test_a_trade_known_both_ways_is_listed_once():
-    theirs = [soma.Trade(id="t-2", at=20, kind="swap", assets="ETH/USDC", tx_hash="0xb")]
-    ours = [state.Trade("9", 20, tx_hash="0xb"), state.Trade("4", 10, tx_hash="0xa")]
-    assert [trade.id for trade in merged(theirs, ours)] == ["t-2", "4"]
 
 
 def test_the_golems_own_account_never_fills_a_gap_in_our_record():

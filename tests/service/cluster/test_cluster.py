@@ -16,6 +16,7 @@ from sqlalchemy import func, select
 
 from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
 from service.store.tables.history import RecordRow
+from service.store.tables.trades import TradeRow
 from service.watchdog.courier import PING_SECONDS
 from tests.support.accounts import scratch_core
 from tests.support.alerts import SIGNING_SECRET, receiving
@@ -91,7 +92,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
                 return await session.scalar(select(func.count()).select_from(table).where(*where))
 
         async def is_settled():
-            trades = await count(RecordRow, RecordRow.log == "trades")
+            trades = await count(TradeRow)
             return trades >= len(sim.events("trading.")) and not await count(LetterRow)
 
         ops = await server.add_user("ops")
@@ -121,7 +122,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
         await until(is_settled)
         await server.stop()  # which writes whatever either still holds
 
-        assert await count(RecordRow, RecordRow.log == "trades") == len(sim.events("trading."))
+        assert await count(TradeRow) == len(sim.events("trading."))
         for topic in ("death", "trade"):
             assert await count(AlertRow, AlertRow.topic == topic) == 1
             assert [letter["topic"] for letter in hook.letters()].count(topic) == 1

@@ -26,6 +26,7 @@ from service.signin.enrolment import enrol
 from service.store.tables.alerts import AlertRow
 from service.store.tables.history import RecordRow
 from service.store.tables.signin import SignInRow
+from service.store.tables.trades import TradeRow
 from service.watchdog import watchdog
 from service.watchdog.saving import save
 from tests.support.accounts import at_console, new_user, scratch_core
@@ -77,6 +78,8 @@ async def take_over(survivor, key, monkeypatch):
 
 async def recorded(runtime, key, log):
     async with runtime.core.database.read() as session:
+        if log == "trades":
+            return await session.scalar(select(func.count()).where(TradeRow.golem_id == key))
         return await session.scalar(
             select(func.count()).where(RecordRow.golem_id == key, RecordRow.log == log)
         )

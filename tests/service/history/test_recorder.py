@@ -146,10 +146,10 @@ def test_a_flow_sums_to_the_same_in_any_number_of_buckets(amounts, size):
     rows = []
     for slot, amount in sorted(amounts.items()):
         bucket = Bucket()
-        bucket.add("profit", amount, 0)
+        bucket.add("cost", amount, 0)
         rows.append((slot * 5, encode(bucket)))
 
-    values = curve("profit", Frame(0, 600, size, 600), 5, rows, []).values
+    values = curve("cost", Frame(0, 600, size, 600), 5, rows, []).values
     assert len(values) == size
     assert sum(filter(None, values)) == pytest.approx(sum(amounts.values()), abs=1e-5)
 

@@ -170,7 +170,10 @@ async def test_a_hole_beyond_its_buffer_is_marked_and_what_is_left_is_replayed(s
         [gap] = service.state(key).gaps
         assert "could not replay" in gap.reason
         assert len(service.state(key).trades) == trade + 1
-        assert (await service.recorded(key, Trades())).gaps == (gap,)
+        assert (await service.recorded(key, Ticks())).gaps == (gap,)
+        await service.pool.settle_trades([key])
+        trades = await service.recorded(key, Trades())  # its own list makes the hole good
+        assert (trades.total, trades.gaps) == (len(sim.golem.trades), ())
 
 
 async def test_a_rejected_token_reads_refused_until_a_new_one_is_stored(tmp_path):

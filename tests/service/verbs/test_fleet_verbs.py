@@ -105,7 +105,7 @@ async def test_trades_as_csv_stay_text_and_name_their_gaps(tmp_path):
     assert second["asset"].startswith("a,") and "\x1b" not in exported.stdout
     assert "trades of absent may be missing" in exported.stderr and "of quill" not in exported.stderr
     assert "The last 1 of 2" in listed.stdout and max(map(len, listed.stdout.splitlines())) <= 60
-    assert later.json == {"trades": [], "total": 0, "gaps": []}
+    assert later.json == {"trades": [], "total": 0, "gaps": [], "sums": []}
 
 
 @pytest.mark.field(case=31)

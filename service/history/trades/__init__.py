@@ -1,0 +1,1 @@
+"""The ledger in the store: one row for each trade, and exact sums that are kept beside them."""

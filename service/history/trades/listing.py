@@ -1,0 +1,169 @@
+"""Lists trades from the store, and the periods whose trades it may lack."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Final
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, func, or_, select, tuple_
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.history import MAX_PAGE_ROWS, MAX_SEARCH_WORDS, Gaps, Rows, Sort, Trades
+from golem.ledger.questions import Grouping
+from golem.state import Gap, Trade
+from golem.view import GolemKey
+from service.history.standing import Standing
+from service.history.trades.rows import ListCopy, decode_trade
+from service.store.database import Database
+from service.store.tables.history import RecordRow, StateRow
+from service.store.tables.trades import ListCopyRow, TallyRow, TradeRow
+
+PAGE_ROWS: Final = 1000  # of a walk through the record
+DECODED_ON_LOOP: Final = 250
+
+_NEWEST: Final = (TradeRow.at.desc(), TradeRow.serial.desc())
+_ORDERS: Final[dict[Sort, tuple[Any, ...]]] = {
+    Sort.OLDEST: (TradeRow.at, TradeRow.serial),
+    Sort.AMOUNT: (TradeRow.pnl.desc().nulls_last(), *_NEWEST),
+    Sort.LOSS: (TradeRow.pnl.asc().nulls_last(), *_NEWEST),
+    Sort.SIZE: (TradeRow.value.desc().nulls_last(), *_NEWEST),
+    Sort.COST: (TradeRow.cost.desc().nulls_last(), *_NEWEST),
+}
+_EQUAL: Final = {
+    **{name: name for name in ("tick", "asset", "tag", "reason", "venue", "unit", "side", "position_id")},
+    "category": "kind",
+    "label": "permit_id",
+}
+
+Lives = tuple[str, ...] | None  # None is all of them
+Keyed = list[tuple[GolemKey, Trade]]
+
+
+async def lives_of(session: AsyncSession, key: GolemKey, log: Trades) -> Lives:
+    """The life that the Golem is in. A trade heard before it had said who it is belongs to any."""
+    body = None if log.every_life else await session.scalar(select(StateRow.standing).filter_by(golem_id=key))
+    life = msgspec.json.decode(body, type=Standing).golem_id if body else None
+    return (life, "") if life else None
+
+
+def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[ColumnElement[bool]]:
+    wanted: list[ColumnElement[bool]] = [TradeRow.golem_id.in_(keys)]
+    if lives:
+        wanted.append(TradeRow.life.in_(lives))
+    for name, column in _EQUAL.items():
+        if (value := getattr(log, name)) is not None:
+            wanted.append(getattr(TradeRow, column) == value)
+    if log.id is not None:
+        ways = (TradeRow.id, TradeRow.report_id, TradeRow.tx_hash)
+        wanted = [*wanted[1:], or_(*(TradeRow.golem_id.in_(keys) & (way == log.id) for way in ways))]
+    if log.since:
+        wanted.append(TradeRow.at >= log.since)
+    if log.until is not None and log.until < math.inf:
+        wanted.append(TradeRow.at <= log.until)
+    if log.result is not None:
+        wanted.append(
+            {"profit": TradeRow.pnl > 0, "loss": TradeRow.pnl < 0}.get(log.result, TradeRow.pnl.is_not(None))
+        )
+    if log.token:
+        wanted.append(TradeRow.asset.icontains(log.token, autoescape=True))
+    words = log.search.split()[:MAX_SEARCH_WORDS]
+    return wanted + [TradeRow.body.icontains(word, autoescape=True) for word in words]
+
+
+def selects_all(log: Trades, *, but_by_time: bool = False) -> bool:
+    """Whether it names every trade, so that the stored sums answer for it."""
+    unfiltered = Trades(limit=log.limit, offset=log.offset, sort=log.sort, every_life=log.every_life)
+    return log == (replace(unfiltered, since=log.since, until=log.until) if but_by_time else unfiltered)
+
+
+def tallies_of(keys: Sequence[GolemKey], lives: Lives, facet: str) -> list[ColumnElement[bool]]:
+    wanted = [TallyRow.golem_id.in_(keys), TallyRow.facet == str(facet)]
+    return [*wanted, TallyRow.life.in_(lives)] if lives else wanted
+
+
+async def page(database: Database, key: GolemKey, log: Trades) -> Rows[Trade]:
+    limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
+    async with database.read() as session:
+        lives = await lives_of(session, key, log)
+        wanted = conditions([key], lives, log)
+        query = select(TradeRow.body).where(*wanted).order_by(*_ORDERS.get(log.sort, _NEWEST))
+        bodies = (await session.scalars(query.limit(limit).offset(max(log.offset, 0)))).all()
+        total = len(bodies)
+        if total == limit or log.offset:
+            stored = select(func.sum(TallyRow.trades)).where(*tallies_of([key], lives, Grouping.KIND))
+            counted = stored if selects_all(log) else select(func.count()).where(*wanted)
+            total = int(await session.scalar(counted) or 0)
+        gaps = tuple(gap for _, gap in await gaps_of(session, [key], log))
+    return Rows(tuple(await decoded(bodies)), total, gaps)
+
+
+async def newest(database: Database, keys: Sequence[GolemKey], log: Trades) -> tuple[Keyed, int]:
+    """The latest trades of many Golems, in all their lives, and how many there are."""
+    wanted = conditions(keys, None, log)
+    query = select(TradeRow.golem_id, TradeRow.body).where(*wanted).order_by(*_NEWEST).limit(log.limit)
+    async with database.read() as session:
+        rows = (await session.execute(query)).all()
+        full = len(rows) == log.limit
+        total = await session.scalar(select(func.count()).where(*wanted)) if full else len(rows)
+    return await _keyed(rows), total or 0
+
+
+async def every_page(database: Database, keys: Sequence[GolemKey], log: Trades) -> AsyncIterator[Keyed]:
+    """Every match, oldest first. No transaction stays open while a slow reader takes a page.
+
+    For several Golems it covers all their lives.
+    """
+    async with database.read() as session:
+        lives = await lives_of(session, keys[0], log) if len(keys) == 1 else None
+    place = (TradeRow.at, TradeRow.serial)
+    query = select(TradeRow.golem_id, TradeRow.body, *place).where(*conditions(keys, lives, log))
+    query = following = query.order_by(*place).limit(PAGE_ROWS)
+    while True:
+        async with database.read() as session:
+            rows = (await session.execute(following)).all()
+        if rows:
+            yield await _keyed(rows)
+        if len(rows) < PAGE_ROWS:
+            return
+        following = query.where(TradeRow.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial))
+
+
+async def stored_gaps(
+    database: Database, keys: Sequence[GolemKey], log: Trades
+) -> list[tuple[GolemKey, Gap]]:
+    async with database.read() as session:
+        return await gaps_of(session, keys, log)
+
+
+async def gaps_of(session: AsyncSession, keys: Sequence[GolemKey], log: Trades) -> list[tuple[GolemKey, Gap]]:
+    """Periods that we did not hear and that the Golem's own list has not made good, oldest first."""
+    stored = select(ListCopyRow.golem_id, ListCopyRow.body).where(ListCopyRow.golem_id.in_(keys))
+    copies = {key: msgspec.json.decode(body, type=ListCopy) for key, body in await session.execute(stored)}
+    query = select(RecordRow.golem_id, RecordRow.body).where(
+        RecordRow.golem_id.in_(keys),
+        RecordRow.log == Gaps.name,
+        or_(RecordRow.amount.is_(None), RecordRow.amount >= (log.since or 0)),
+    )
+    rows = await session.execute(query.order_by(RecordRow.at, RecordRow.serial))
+    gaps = [(key, Gap("list", 0, reason=copy.problem)) for key, copy in copies.items() if copy.problem]
+    gaps += [(key, msgspec.json.decode(body, type=Gap)) for key, body in rows]
+    return [
+        (GolemKey(key), gap)
+        for key, gap in gaps
+        if gap.at <= (log.until or math.inf)
+        and (gap.until or math.inf) >= (log.since or 0)
+        and not (key in copies and copies[key].covers(gap))
+    ]
+
+
+async def decoded(bodies: Sequence[str]) -> list[Trade]:
+    if len(bodies) <= DECODED_ON_LOOP:
+        return list(map(decode_trade, bodies))
+    return await asyncio.to_thread(lambda: [decode_trade(body) for body in bodies])
+
+
+async def _keyed(rows: Sequence[Any]) -> Keyed:
+    trades = await decoded([row[1] for row in rows])
+    return [(GolemKey(row[0]), trade) for row, trade in zip(rows, trades, strict=True)]

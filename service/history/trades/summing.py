@@ -1,0 +1,284 @@
+"""Answers `Totals` and `Profit`: from the stored sums where they serve, else by walking the trades."""
+
+import asyncio
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, tzinfo
+from itertools import accumulate
+from typing import Any, Final, NamedTuple
+
+from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.history import Trades
+from golem.ledger.questions import (
+    MAX_LINES,
+    PERIODS,
+    Course,
+    Grouping,
+    Line,
+    Sums,
+    Totals,
+    period_bounds,
+    period_of,
+)
+from golem.ledger.tally import Tally
+from golem.state import Trade
+from golem.view import GolemKey
+from service.history.trades.listing import (
+    Lives,
+    conditions,
+    every_page,
+    gaps_of,
+    lives_of,
+    selects_all,
+    tallies_of,
+)
+from service.history.trades.rows import GRAINS, decode_tally, decode_trade, group_names, joined_spans
+from service.store.bulk import chunks
+from service.store.database import Database
+from service.store.tables.trades import TallyRow, TradeRow
+
+MAX_POINTS: Final = 600  # of a chart
+SPANS_AT_ONCE: Final = 100  # in one statement
+_END_OF_TIME: Final = 200_000_000_000
+
+Span = tuple[float, float]  # from the first up to, but not including, the second
+ByTrader = dict[tuple[GolemKey, str, str], Tally]  # with a life and a unit
+
+
+class _Part(NamedTuple):
+    golem: GolemKey
+    life: str
+    unit: str
+    at: float
+    tally: Tally
+
+
+class _Groups:
+    """Tallies gathered by key and unit."""
+
+    def __init__(self) -> None:
+        self.parts: defaultdict[tuple[str, str], list[Tally]] = defaultdict(list)
+
+    def lines(self) -> list[Line]:
+        """The most traded first."""
+        self.fold()
+        lines = (Line(key, unit, tallies[0]) for (key, unit), tallies in self.parts.items())
+        return sorted(lines, key=lambda line: (-line.tally.trades, line.key, line.unit))
+
+    def fold(self) -> None:
+        for tallies in self.parts.values():
+            if len(tallies) > 1:
+                tallies[:] = [Tally.sum(tallies)]
+
+
+async def totals(database: Database, key: GolemKey, question: Totals) -> Sums:
+    log, by, zone = question.log, question.by, question.zone or UTC
+    limit = min(max(question.limit, 1), MAX_LINES)
+    stored = selects_all(log, but_by_time=by is None or by in PERIODS)
+    async with database.read() as session:
+        sums = _StoredSums(session, key, await lives_of(session, key, log), log)
+        other_lives = await sums.in_other_lives()
+        gaps = tuple(gap for _, gap in await gaps_of(session, [key], log))
+        if stored:
+            whole, lines = await sums.whole(), []
+            if by is not None:
+                lines = await (sums.by_period(by, zone, limit) if by in PERIODS else sums.by_name(by, limit))
+    if not stored:
+        whole, lines = await _walked(database, key, log, by, zone)
+    if by in PERIODS:
+        lines.sort(key=lambda line: line.key, reverse=True)
+    more = len(lines) > limit
+    return Sums(
+        totals=tuple(whole), lines=tuple(lines[:limit]), more=more, other_lives=other_lives, gaps=gaps
+    )
+
+
+async def by_trader(database: Database, keys: Sequence[GolemKey], log: Trades) -> ByTrader:
+    """The sums of many Golems at once. Of `log` it heeds only the period."""
+    grouped: defaultdict[tuple[GolemKey, str, str], list[Tally]] = defaultdict(list)
+    async with database.read() as session:
+        for part in await _parts_of(session, keys, None, log):
+            grouped[part.golem, part.life, part.unit].append(part.tally)
+    return {place: Tally.sum(tallies) for place, tallies in grouped.items()}
+
+
+async def profit(database: Database, key: GolemKey, log: Trades) -> tuple[Course, ...]:
+    steps: list[tuple[float, str, float]] = []
+    if selects_all(log):
+        async with database.read() as session:
+            steps = await _StoredSums(session, key, await lives_of(session, key, log), log).steps()
+    if not steps:
+        async for page in every_page(database, [key], log):
+            steps += [(trade.at, trade.unit, float(trade.pnl or 0)) for _, trade in page]
+    return _courses(steps) if len(steps) <= MAX_POINTS else await asyncio.to_thread(_courses, steps)
+
+
+def _courses(steps: Iterable[tuple[float, str, float]]) -> tuple[Course, ...]:
+    by_unit: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+    for at, unit, pnl in steps:
+        by_unit[unit].append((at, pnl))
+    courses = []
+    for unit, own in by_unit.items():
+        times, sums = [at for at, _ in own], list(accumulate(pnl for _, pnl in own))
+        kept = sorted({0, *range(len(own) - 1, 0, -math.ceil(len(own) / MAX_POINTS))})
+        courses.append(Course(unit, tuple(times[i] for i in kept), tuple(sums[i] for i in kept)))
+    return tuple(courses)
+
+
+async def _walked(
+    database: Database, key: GolemKey, log: Trades, by: Grouping | None, zone: tzinfo
+) -> tuple[list[Line], list[Line]]:
+    whole, groups = _Groups(), _Groups()
+
+    def add(trades: Sequence[tuple[GolemKey, Trade]]) -> None:
+        for _, trade in trades:
+            whole.parts["", trade.unit].append(tally := Tally.of(trade))
+            if by is None:
+                continue
+            name = period_of(trade.at, by, zone).isoformat() if by in PERIODS else group_names(trade).get(by)
+            if name is not None:
+                groups.parts[name, trade.unit].append(tally)
+        whole.fold()
+        groups.fold()
+
+    async for page in every_page(database, [key], log):
+        await asyncio.to_thread(add, page)
+    return whole.lines(), groups.lines()
+
+
+class _StoredSums:
+    """Reads one Golem's stored sums. Of `log` it heeds only the period."""
+
+    def __init__(self, session: AsyncSession, key: GolemKey, lives: Lives, log: Trades) -> None:
+        self._session, self._key, self._lives = session, key, lives
+        self._log = log
+
+    async def in_other_lives(self) -> int:
+        if not self._lives:
+            return 0
+        others = (*tallies_of([self._key], None, Grouping.KIND), TallyRow.life.not_in(self._lives))
+        return int(await self._session.scalar(select(func.sum(TallyRow.trades)).where(*others)) or 0)
+
+    async def whole(self) -> list[Line]:
+        groups = _Groups()
+        for part in await _parts_of(self._session, [self._key], self._lives, self._log):
+            groups.parts["", part.unit].append(part.tally)
+        return groups.lines()
+
+    async def by_name(self, by: Grouping, limit: int) -> list[Line]:
+        """Past `limit`, at least one more line if there is one."""
+        wanted = tallies_of([self._key], self._lives, by)
+        most = select(TallyRow.name).where(*wanted).group_by(TallyRow.name)
+        most = most.order_by(func.sum(TallyRow.trades).desc(), TallyRow.name).limit(limit + 1)
+        query = select(TallyRow.name, TallyRow.unit, TallyRow.body).where(*wanted, TallyRow.name.in_(most))
+        groups = _Groups()
+        for name, unit, body in await self._session.execute(query):
+            groups.parts[name, unit].append(decode_tally(body))
+        return groups.lines()
+
+    async def by_period(self, by: Grouping, zone: tzinfo, limit: int) -> list[Line]:
+        """The latest periods that have a trade; past `limit`, at least one more if there is one."""
+        (since, until), day = _span_of(self._log), GRAINS["day"]
+        starts = sorted({start for (start,) in await self._rows("day", TallyRow.start)}, reverse=True)
+        periods: set[date] = set()
+        lines: list[Line] = []
+        # A UTC day lies in one or two of the zone's periods, and one of the two may prove empty.
+        for some in chunks([start for start in starts if since - day < start < until], limit + 1):
+            found = {period_of(start + step, by, zone) for start in some for step in (0, day - 1)} - periods
+            periods |= found
+            bounds = {first: period_bounds(first, by, zone) for first in found}
+            spans = {(max(a, since), min(round(b), until)): str(first) for first, (a, b) in bounds.items()}
+            lines += await self._between({span: name for span, name in spans.items() if span[0] < span[1]})
+            if len(lines) > limit:
+                break
+        return lines
+
+    async def steps(self) -> list[tuple[float, str, float]]:
+        """What each hour or day realised, by its end. Empty while single trades are few enough to draw."""
+        count = sum(trades for (trades,) in await self._rows(Grouping.KIND, TallyRow.trades))
+        if count <= MAX_POINTS:
+            return []
+        times = select(TradeRow.at).where(*conditions([self._key], self._lives, Trades())).limit(1)
+        first = await self._session.scalar(times.order_by(TradeRow.at)) or 0.0
+        last = await self._session.scalar(times.order_by(TradeRow.at.desc())) or 0.0
+        grain = "hour" if last - first <= 2 * MAX_POINTS * GRAINS["hour"] else "day"
+        rows = sorted(await self._rows(grain, TallyRow.start, TallyRow.unit, TallyRow.body))
+        ends = [(min(at + GRAINS[grain], last), u, float(decode_tally(b).realised or 0)) for at, u, b in rows]
+        return [(first, ends[0][1], 0.0), *ends]
+
+    async def _between(self, names: dict[Span, str]) -> list[Line]:
+        spans, groups = sorted(names), _Groups()
+        starts = [since for since, _ in spans]
+        for part in await _parts_in(self._session, [self._key], self._lives, spans):
+            groups.parts[names[spans[bisect_right(starts, part.at) - 1]], part.unit].append(part.tally)
+        return groups.lines()
+
+    async def _rows(self, facet: str, *columns: Any) -> list[tuple[Any, ...]]:
+        query = select(*columns).where(*tallies_of([self._key], self._lives, facet))
+        return [tuple(row) for row in await self._session.execute(query)]
+
+
+def _span_of(log: Trades) -> Span:
+    last = _END_OF_TIME if log.until is None else min(log.until, _END_OF_TIME)
+    return log.since or 0.0, math.nextafter(last, math.inf)
+
+
+async def _parts_of(
+    session: AsyncSession, keys: Sequence[GolemKey], lives: Lives, log: Trades
+) -> list[_Part]:
+    """Sums that together hold each trade of the log's period once."""
+    if log.since or log.until is not None:
+        return await _parts_in(session, keys, lives, [_span_of(log)])
+    return await _stored_parts(session, and_(*tallies_of(keys, lives, Grouping.KIND)))
+
+
+async def _parts_in(
+    session: AsyncSession, keys: Sequence[GolemKey], lives: Lives, spans: list[Span]
+) -> list[_Part]:
+    """Covers spans that don't overlap with the coarsest sums that lie wholly inside one, then with trades."""
+    parts: list[_Part] = []
+    for grain, seconds in GRAINS.items():
+        inside, spans = _cut(spans, seconds)
+        for some in chunks(joined_spans(inside), SPANS_AT_ONCE):
+            parts += await _stored_parts(
+                session, _within(TallyRow.start, some, *tallies_of(keys, lives, grain))
+            )
+    for some in chunks(joined_spans(spans), SPANS_AT_ONCE):
+        within = _within(TradeRow.at, some, *conditions(keys, lives, Trades()))
+        rows = (await session.execute(select(TradeRow.golem_id, TradeRow.body).where(within))).all()
+        parts += await asyncio.to_thread(_single_parts, rows) if rows else []
+    return parts
+
+
+async def _stored_parts(session: AsyncSession, wanted: ColumnElement[bool]) -> list[_Part]:
+    query = select(TallyRow.golem_id, TallyRow.life, TallyRow.unit, TallyRow.start, TallyRow.body)
+    rows = await session.execute(query.where(wanted))
+    return [_Part(GolemKey(key), life, unit, at, decode_tally(body)) for key, life, unit, at, body in rows]
+
+
+def _single_parts(rows: Sequence[Any]) -> list[_Part]:
+    trades = ((key, decode_trade(body)) for key, body in rows)
+    return [_Part(key, trade.life, trade.unit, trade.at, Tally.of(trade)) for key, trade in trades]
+
+
+def _cut(spans: Iterable[Span], seconds: int) -> tuple[list[Span], list[Span]]:
+    """The parts of the spans that are whole multiples of `seconds`, and what is left at their ends."""
+    inside: list[Span] = []
+    left: list[Span] = []
+    for since, until in spans:
+        first, last = math.ceil(since / seconds) * seconds, math.floor(until / seconds) * seconds
+        if first < last:
+            inside.append((first, last))
+            left += [span for span in ((since, first), (last, until)) if span[0] < span[1]]
+        else:
+            left.append((since, until))
+    return inside, left
+
+
+def _within(column: Any, spans: Sequence[Span], *wanted: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Each span repeats the conditions, so that the database looks each up in its index."""
+    return or_(*(and_(*wanted, column >= since, column < until) for since, until in spans))
