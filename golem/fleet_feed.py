@@ -25,12 +25,14 @@ class FleetMember(Record, frozen=True, kw_only=True):
     is_dreaming: bool | None = None
 
 
-def read_fleet(raw: bytes) -> tuple[FleetMember, ...]:
+def read_fleet(raw: bytes, reading: Reading | None = None) -> tuple[FleetMember, ...]:
     """Raises only `BodyError`."""
     body = parse(raw)
     if isinstance(body, dict):
         body = body.get("golems", body.get("fleet", body))
-    page = convert({"items": body} if isinstance(body, list) else body, Page[FleetMember], Reading())
+    page = convert(
+        {"items": body} if isinstance(body, list) else body, Page[FleetMember], reading or Reading()
+    )
     return cast(Page[FleetMember], page).items
 
 

@@ -13,6 +13,7 @@ from golem.extension.catalog import RESOURCES
 from golem.extension.dreams import Dream, DreamById
 from golem.extension.fate import Achievements, Creature, Graveyard, LifeById, Lineage
 from golem.extension.grimoire import EntryById, Grimoire
+from golem.left_out import LeftOut
 from golem.queries import Answer, Status
 from golem.view import GolemKey
 from service.store.bulk import upsert
@@ -22,6 +23,7 @@ from service.store.tables.accounts import GolemRow
 from service.store.tables.history import RemainsRow
 
 KEPT_DREAMS = 500  # whole, for each Golem; older ones are retold from their events
+_LEFT_OUT = "_left_out"  # beside a kept body's own fields
 
 
 def needs_no_item(kind: type[Resource[Any]]) -> bool:
@@ -46,9 +48,16 @@ class Remains:
         self._database = database
 
     async def keep(
-        self, key: GolemKey, resource: Resource[Any], value: object, at: float, rank: Rank = Rank.HISTORY
+        self,
+        key: GolemKey,
+        resource: Resource[Any],
+        value: object,
+        at: float,
+        rank: Rank = Rank.HISTORY,
+        left_out: LeftOut = (),
     ) -> None:
-        body = await asyncio.to_thread(lambda: zlib.compress(msgspec.json.encode(value)))
+        kept = msgspec.to_builtins(value) | {_LEFT_OUT: left_out} if left_out else value
+        body = await asyncio.to_thread(lambda: zlib.compress(msgspec.json.encode(kept)))
         async with self._database.write(rank) as session:
             if await session.get(GolemRow, key):
                 row = {"golem_id": key, "path": _place(resource), "at": at, "body": body}
@@ -75,8 +84,12 @@ class Remains:
         query = select(RemainsRow).where(RemainsRow.golem_id == key, RemainsRow.path == _place(source))
         async with self._database.read() as session:
             row = await session.scalar(query)
-        value = await asyncio.to_thread(_answer, resource, row.body) if row else None
-        return Answer(Status.READY, value, row.at) if row and value is not None else None
+        if row is None:
+            return None
+        body = await asyncio.to_thread(lambda: msgspec.json.decode(zlib.decompress(row.body)))
+        value = await asyncio.to_thread(_answer, resource, body)
+        left_out = msgspec.convert(body.get(_LEFT_OUT, ()), LeftOut)
+        return None if value is None else Answer(Status.READY, value, row.at, left_out=left_out)
 
 
 def _place(resource: Resource[Any]) -> str:
@@ -84,9 +97,7 @@ def _place(resource: Resource[Any]) -> str:
     return resource.path() + "".join(f";{name}={value}" for name, value in filters)
 
 
-def _answer(resource: Resource[Any], stored: bytes) -> Any:
-    body = msgspec.json.decode(zlib.decompress(stored))
-
+def _answer(resource: Resource[Any], body: dict[str, Any]) -> Any:
     def read(part: object) -> Any:
         return convert(part, resource.body_type(), Reading())
 

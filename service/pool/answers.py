@@ -74,7 +74,9 @@ class Answers:
     async def _copy(self, resource: Resource[Any], rank: Rank) -> Status:
         watch, answer = self._watch, await self._fetch(resource)
         if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
-            await self._sources.remains.keep(watch.golem.key, resource, answer.value, answer.at or 0, rank)
+            await self._sources.remains.keep(
+                watch.golem.key, resource, answer.value, answer.at or 0, rank, answer.left_out
+            )
             self._kept[resource] = hash(answer.value)
             if watch.dead:
                 self.shelf.expire()

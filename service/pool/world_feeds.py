@@ -4,8 +4,6 @@ import time
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
-
 from golem.decoding import BodyError, Reading
 from golem.extension.base import Resource
 from golem.extension.fate import Achievements, Graveyard
@@ -36,11 +34,13 @@ async def read_feed(rest: Rest, route: Route, resource: Resource[Any], owner: st
     found = await _get(rest, Endpoint.on(route), template, owner=owner or "", golem=address.relayed)
     if found.value is None:
         return found
+    reading = Reading()
     try:
         if isinstance(resource, Solaris):
-            sky = sky_of(read_fleet(found.value), address.relayed)
-            return msgspec.structs.replace(found, value=sky)
-        return msgspec.structs.replace(found, value=resource.decode(found.value, Reading()))
+            value = sky_of(read_fleet(found.value, reading), address.relayed)
+        else:
+            value = resource.decode(found.value, reading)
+        return Answer(Status.READY, value, found.at, left_out=reading.left_out)
     except BodyError as error:
         return Answer(Status.FAILED, error=f"Styx: {error}")
 

@@ -4,9 +4,11 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
+from golem.extension.soma import Portfolio
 from golem.view import LinkStatus
 from scripts.studio import open_studio
 from service.accounts.golems import add_golem
+from service.history.remains import Remains
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 
@@ -23,7 +25,7 @@ def serving_json(body):
 @asynccontextmanager
 async def watching(performance=None, **bodies):
     """A Golem with these books in its snapshot, and these resources."""
-    state = snapshot() | {"performance": performance or {"nav_usdc": 100}}
+    state = snapshot() | {"vitality": {"composite": 0.8}, "performance": performance or {"nav_usdc": 100}}
     routes = {"/api/v1/state": serving_json(state)}
     if bodies:
         routes["/api/v1/x/1"] = serving_json({"version": 1, "resources": list(bodies)})
@@ -62,3 +64,11 @@ async def test_the_first_pages_of_a_longer_list_say_so():
     feats = [{"id": f"a{n}", "name": f"Feat {n}"} for n in range(200)]
     async with watching(achievements={"items": feats, "cursor": "more", "total": 350}) as studio:
         assert "150 of 350 items left out" in (await studio.visit("fate.achievements")).text
+
+
+async def test_the_copy_that_outlives_a_golem_keeps_what_was_left_out():
+    async with watching(portfolio={"nav_usd": 100, "positions": [LOAN, 7]}) as studio:
+        key = studio.keys["quill"]
+        await studio.runtime.pool.keep_remains(key)
+        kept = await Remains(studio.runtime.core.database).read(key, Portfolio(), None)
+    assert (len(kept.value.positions), [one.unreadable for one in kept.left_out]) == (1, [1])
