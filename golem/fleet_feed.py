@@ -4,8 +4,9 @@ from typing import cast
 
 from golem.decoding import Reading, convert, parse
 from golem.extension.base import Page
-from golem.extension.values import Count, Id, Phase, Record, Signed, Unit, Word
+from golem.extension.values import Phase, Record
 from golem.extension.world import Sky, Star
+from golem.values import Count, Fraction, Id, Signed, Word
 
 
 class Temper(Record, frozen=True, kw_only=True):
@@ -17,7 +18,7 @@ class FleetMember(Record, frozen=True, kw_only=True):
     name: str = ""
     archetype: Word = ""
     phase: Phase = ""
-    vitality: Unit | None = None
+    vitality: Fraction | None = None
     pad: Temper | None = None
     primary_emotion: Word = ""
     generation: Count | None = None

@@ -21,7 +21,7 @@ Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS, extra={"kind": "
 # It keeps its line breaks; a plain `str` is one line.
 Prose = Annotated[str, Meta(max_length=MAX_PROSE_CHARS, extra={"kind": "prose"})]
 # Unix seconds once decoded: on the Golem's clock in events, on ours in the state and in answers.
-Moment = Annotated[float, Meta(extra={"kind": "time"}, extra_json_schema={"format": "unix-milliseconds"})]
+Time = Annotated[float, Meta(extra={"kind": "time"}, extra_json_schema={"format": "unix-milliseconds"})]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Signed = Annotated[float, Meta(ge=-1, le=1)]
 Count = Annotated[int, Meta(ge=0)]

@@ -16,7 +16,7 @@ from golem.extension.events import EVENTS
 from golem.extension.values import Record
 from golem.items import Envelope, Snapshot
 from golem.orders import FollowUp, Halt, Resume, Steer
-from golem.values import Count, Id, Moment, Prose, words
+from golem.values import Count, Id, Prose, Time, words
 from golem.wire import to_json
 from golem.wire.snapshot import NOT_SENT, SOURCES
 from service.commands.requests import request_for
@@ -29,7 +29,7 @@ EXAMPLE_TIME = 1_800_000_000
 class Header(Record, frozen=True, kw_only=True):
     """What every event carries beside its `type` and its own fields."""
 
-    timestamp: Moment | None = None
+    timestamp: Time | None = None
     golem_id: str | None = None  # the same for its whole life
     sequence: Count | None = None  # one more than that of the event before
     tick: Count | None = None

@@ -3,7 +3,7 @@
 from msgspec import field
 
 from golem.events.base import Event
-from golem.values import Amount, Direction, Effect, Json, Moment, Side, Word
+from golem.values import Amount, Direction, Effect, Json, Side, Time, Word
 
 
 class ToolStart(Event, frozen=True):
@@ -45,7 +45,7 @@ class PermitEvent(Event, frozen=True):
 class PermitCreated(PermitEvent, frozen=True):
     tag = "permit.created"
     simulation_hash: str | None = None
-    expires_at: Moment | None = None
+    expires_at: Time | None = None
     params: Json | None = None
     value_limit: str | None = None
 
@@ -93,13 +93,13 @@ class Fill(TradeEvent, frozen=True):
     fee: Amount | None = None
     pnl: Amount | None = None  # what this fill realised, after every fee
     reason: str | None = None  # in the agent's own words, such as an exit reason
-    filled_at: Moment | None = None  # if that was before the event was sent
+    filled_at: Time | None = None  # if that was before the event was sent
     venue: str | None = None
     leverage: Amount | None = None
     position_id: str | None = None
     position_side: Direction | None = None
     position_tag: str | None = None  # why the position was opened
-    opened_at: Moment | None = None  # of its position
+    opened_at: Time | None = None  # of its position
     closes: bool | None = None  # nothing is left of its position
     liquidated: bool | None = None  # the venue forced it
 
@@ -156,7 +156,7 @@ class DelegationCreated(Event, frozen=True):
     delegator: str | None = None
     delegate: str | None = None
     caveats: tuple[str, ...] | None = None
-    expires_at: Moment | None = None
+    expires_at: Time | None = None
 
 
 class DelegationRevoked(Event, frozen=True):
@@ -183,4 +183,4 @@ class SpendingLimitReached(Event, frozen=True):
     tag = "custody.spending_limit_reached"
     limit_usd: float | None = None
     spent_usd: float | None = None
-    resets_at: Moment | None = None
+    resets_at: Time | None = None

@@ -1,7 +1,7 @@
 """Predictions, and the signals that say how well they go."""
 
 from golem.events.base import Event
-from golem.values import Fraction, Moment, Word
+from golem.values import Fraction, Time, Word
 
 
 class PredictionEvent(Event, frozen=True):
@@ -14,7 +14,7 @@ class PredictionCreated(PredictionEvent, frozen=True):
     confidence: Fraction | None = None
     interval_low: float | None = None
     interval_high: float | None = None
-    resolves_at: Moment | None = None
+    resolves_at: Time | None = None
 
 
 class PredictionResolved(PredictionEvent, frozen=True):

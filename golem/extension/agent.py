@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from golem.extension.base import Paged, Resource
-from golem.extension.values import Amount, Count, Id, Prose, Record, Time, words
-from golem.values import OLDEST_FIRST
+from golem.extension.values import Record
+from golem.values import OLDEST_FIRST, Amount, Count, Direction, Effect, Id, Prose, Side, Time, words
 
 
 class PastFill(Record, frozen=True, kw_only=True):
@@ -13,11 +13,11 @@ class PastFill(Record, frozen=True, kw_only=True):
     fill_id: Id
     filled_at: Time
     asset: str
-    side: Annotated[str, words("buy", "sell")]
+    side: Side
     amount: Amount
     price: Amount
     unit: str = ""
-    effect: Annotated[str, words("opens", "reduces")] = ""
+    effect: Effect = ""
     fee: Amount | None = None
     pnl: Amount | None = None
     reason: str = ""
@@ -25,7 +25,7 @@ class PastFill(Record, frozen=True, kw_only=True):
     tx_hash: str = ""
     leverage: Amount | None = None
     position_id: str = ""
-    position_side: Annotated[str, words("long", "short")] = ""
+    position_side: Direction = ""
     position_tag: str = ""
     opened_at: Time | None = None
     closes: bool | None = None
@@ -86,7 +86,7 @@ class Lock(Record, frozen=True, kw_only=True):
 
     asset: str
     until: Time | None = None
-    side: Annotated[str, words("long", "short")] = ""
+    side: Direction = ""
     reason: str = ""
 
 

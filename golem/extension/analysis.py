@@ -3,18 +3,8 @@
 from typing import Annotated
 
 from golem.extension.base import Resource
-from golem.extension.values import (
-    Count,
-    Id,
-    Record,
-    Ref,
-    Share,
-    Signed,
-    Spark,
-    Time,
-    Unit,
-    words,
-)
+from golem.extension.values import Record, Ref, Share, Spark
+from golem.values import Count, Fraction, Id, Signed, Time, words
 
 RegimeName = Annotated[str, words("calm", "trending", "volatile", "crisis")]
 
@@ -41,10 +31,10 @@ class RegimeShift(Record, frozen=True, kw_only=True):
 
 
 class Agreement(Record, frozen=True, kw_only=True):
-    score: Unit
+    score: Fraction
     contradictions: tuple[str, ...] = ()
     weakest_link: str = ""
-    phi: Unit | None = None
+    phi: Fraction | None = None
     readings: Spark = ()
 
 
@@ -78,12 +68,12 @@ class Pattern(Record, frozen=True, kw_only=True):
     asset: str = ""
     value: float | None = None
     threshold: float | None = None
-    strength: Unit | None = None
-    triage: Unit | None = None  # its claim on attention
+    strength: Fraction | None = None
+    triage: Fraction | None = None  # its claim on attention
     bias: Annotated[str, words("bullish", "bearish", "neutral")] = ""
     readings: Spark = ()
     fired: Count | None = None
-    hit_rate: Unit | None = None
+    hit_rate: Fraction | None = None
     last_fired_at: Time | None = None
     description: str = ""
     knowledge: tuple[Ref, ...] = ()
@@ -94,10 +84,10 @@ class MarkerCluster(Record, frozen=True, kw_only=True):
 
     id: Id
     label: str
-    x: Unit
-    y: Unit
+    x: Fraction
+    y: Fraction
     valence: Signed
-    strength: Unit | None = None
+    strength: Fraction | None = None
     markers: Count | None = None
     mean_return: float | None = None  # a fraction
     knowledge: tuple[Ref, ...] = ()
@@ -107,7 +97,7 @@ class GutFeeling(Record, frozen=True, kw_only=True):
     id: Id
     situation: str
     urge: Annotated[str, words("approach", "avoid")]
-    strength: Unit
+    strength: Fraction
     cluster_id: str = ""
     conflicts_with: tuple[Id, ...] = ()
 
@@ -128,7 +118,7 @@ class Chart(Record, frozen=True, kw_only=True):
     feelings: tuple[GutFeeling, ...] = ()
     causes: tuple[Cause, ...] = ()
     regime: RegimeName = ""
-    regime_confidence: Unit | None = None
+    regime_confidence: Fraction | None = None
     interest: tuple[Share, ...] = ()  # the radar's axes, each 0 to 1
 
 

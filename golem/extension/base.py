@@ -9,11 +9,12 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from golem.decoding import BodyError, Reading, convert, parse
-from golem.extension.values import Count, Fact, Id, Record, words
+from golem.extension.values import Fact, Record
 from golem.left_out import Omission
 from golem.orders import MAX_TEXT_CHARS, Order
 from golem.queries import Query
 from golem.roles import Role
+from golem.values import Count, Id, words
 
 VERSION = 1
 API_ROOT = "/api/v1"

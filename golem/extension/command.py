@@ -4,15 +4,9 @@ from typing import Annotated
 
 from golem.extension.base import Action, Paged, Resource
 from golem.extension.events import Badge, InferenceError, Remark
-from golem.extension.values import (
-    Count,
-    Id,
-    Prose,
-    Record,
-    Time,
-    words,
-)
+from golem.extension.values import Record
 from golem.roles import Role
+from golem.values import Count, Id, Prose, Time, words
 
 
 class Waiting(Record, frozen=True, kw_only=True):

@@ -5,19 +5,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from golem.extension.base import Action, Paged, Resource
-from golem.extension.values import (
-    Count,
-    Feeling,
-    Id,
-    Prose,
-    Record,
-    Ref,
-    Share,
-    Time,
-    Unit,
-    words,
-)
+from golem.extension.values import Feeling, Record, Ref, Share
 from golem.roles import Role
+from golem.values import Count, Fraction, Id, Prose, Time, words
 
 DreamPhase = Annotated[str, words("hypnagogic_onset", "nrem", "rem", "integration", "hypnopompic_return")]
 
@@ -25,7 +15,7 @@ DreamPhase = Annotated[str, words("hypnagogic_onset", "nrem", "rem", "integratio
 class Hypothesis(Record, frozen=True, kw_only=True):
     id: Id
     text: Prose
-    confidence: Unit
+    confidence: Fraction
     state: Annotated[str, words("staged", "flagged", "promoted", "discarded")] = "staged"
     notes: tuple[str, ...] = ()
     entry: Ref | None = None
@@ -39,7 +29,7 @@ class DreamLine(Record, frozen=True, kw_only=True):
     title: str = ""
     trigger: str = ""
     incubated: str = ""  # the topic, which makes it lucid
-    quality: Unit | None = None
+    quality: Fraction | None = None
     insights: Count | None = None
     hypotheses: tuple[Hypothesis, ...] = ()
 
@@ -55,7 +45,7 @@ class DreamJournal(Paged[DreamLine], frozen=True, kw_only=True):
 class Sleep(Record, frozen=True, kw_only=True):
     dreaming: Id | None = None  # the dream under way
     next_at: Time | None = None
-    urgency: Unit | None = None
+    urgency: Fraction | None = None
     topics: tuple[Share, ...] = ()  # likelihood, 0 to 1
     incubating: str = ""
 
@@ -78,7 +68,7 @@ class Span(Record, frozen=True, kw_only=True):
 class Fragment(Record, frozen=True, kw_only=True):
     id: Id
     text: str
-    weight: Unit  # how much the Golem dwelt on it
+    weight: Fraction  # how much the Golem dwelt on it
     from_dead: bool = False
     ref: Ref | None = None
 
@@ -91,7 +81,7 @@ class Flash(Record, frozen=True, kw_only=True):
     second: Id
     hypothesis: str
     at: Time | None = None
-    novelty: Unit | None = None
+    novelty: Fraction | None = None
 
 
 class Remembered(Record, frozen=True, kw_only=True):
@@ -103,7 +93,7 @@ class Remembered(Record, frozen=True, kw_only=True):
 class Vignette(Record, frozen=True, kw_only=True):
     id: Id
     title: str
-    salience: Unit
+    salience: Fraction
     tick: Count | None = None
     feeling: Feeling | None = None  # at encoding
     values: tuple[Remembered, ...] = ()
@@ -124,7 +114,7 @@ class Branch(Record, frozen=True, kw_only=True):
     distance: Annotated[float, Meta(ge=0, le=2)] | None = None  # cosine, between what it combines
     at: Time | None = None  # when it grew
     lesson: str = ""
-    score: Unit | None = None  # the Observer's, if it was scored
+    score: Fraction | None = None  # the Observer's, if it was scored
     from_dead: bool = False
     sources: tuple[Ref, ...] = ()
     variants: tuple[str, ...] = ()  # what it may have become on the way back
@@ -133,7 +123,7 @@ class Branch(Record, frozen=True, kw_only=True):
 class Crystal(Record, frozen=True, kw_only=True):
     id: Id
     text: Prose
-    confidence: Unit
+    confidence: Fraction
     verdict: Annotated[str, words("playbook", "staged", "discarded")]
     at: Time | None = None
     entry: Ref | None = None
@@ -143,7 +133,7 @@ class Dream(Record, frozen=True, kw_only=True):
     line: DreamLine
     spans: tuple[Span, ...] = ()
     ends_at: Time | None = None
-    depth: Unit | None = None
+    depth: Fraction | None = None
     fragments: tuple[Fragment, ...] = ()
     flashes: tuple[Flash, ...] = ()
     vignettes: tuple[Vignette, ...] = ()

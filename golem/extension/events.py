@@ -2,7 +2,8 @@
 
 from typing import Annotated, ClassVar
 
-from golem.extension.values import Count, Fact, Id, Pad, Prose, Record, Time, Unit, Word, words
+from golem.extension.values import Fact, Record
+from golem.values import Count, Fraction, Id, Pad, Prose, Time, Word, words
 
 Stance = Annotated[str, words("approve", "reject", "abstain")]
 
@@ -12,7 +13,7 @@ class Vote(Record, frozen=True, kw_only=True):
 
     voter: str
     stance: Stance
-    confidence: Unit | None = None
+    confidence: Fraction | None = None
     reason: str = ""
 
 
@@ -85,7 +86,7 @@ class Badge(Notice, frozen=True, kw_only=True):
 
     model: str
     provider: str = ""
-    cache_rate: Unit | None = None
+    cache_rate: Fraction | None = None
     pipeline: str = ""
 
 

@@ -5,23 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from golem.extension.base import Action, Paged, Resource
-from golem.extension.values import (
-    Count,
-    Fact,
-    Feeling,
-    Id,
-    Moment,
-    Phase,
-    Prose,
-    Record,
-    Ref,
-    Signed,
-    Spark,
-    Time,
-    Unit,
-    Word,
-    words,
-)
+from golem.extension.values import Fact, Feeling, Moment, Phase, Record, Ref, Spark
+from golem.values import Count, Fraction, Id, Prose, Signed, Time, Word, words
 
 DYING = ("vitality.death_initiated", "vitality.thanatopsis_phase", "death.", "necrocracy.")
 
@@ -36,7 +21,7 @@ class PhaseSpan(Record, frozen=True, kw_only=True):
 
 class Layer(Record, frozen=True, kw_only=True):
     name: str
-    integrity: Unit
+    integrity: Fraction
     state: Annotated[str, words("holding", "strained", "breached")]
     cause: str = ""
     history: Spark = ()
@@ -47,10 +32,10 @@ class Outlook(Record, frozen=True, kw_only=True):
     """Projected vitality at one time: the median between its 5th and 95th percentiles."""
 
     at: Time
-    low: Unit
-    median: Unit
-    high: Unit
-    alive: Unit | None = None  # the chance of living that long
+    low: Fraction
+    median: Fraction
+    high: Fraction
+    alive: Fraction | None = None  # the chance of living that long
 
 
 class Prognosis(Record, frozen=True, kw_only=True):
@@ -112,7 +97,7 @@ class Life(Record, frozen=True, kw_only=True):
     knowledge_entries: Count | None = None
     genome_entries: Count | None = None  # bequeathed
     inherited_entries: Count | None = None
-    inherited_confidence: Unit | None = None
+    inherited_confidence: Fraction | None = None
     bloodstains_deposited: Count | None = None
     death_testament_excerpt: Prose = ""
     achievements_this_life: tuple[str, ...] = ()

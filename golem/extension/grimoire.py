@@ -3,22 +3,8 @@
 from typing import Annotated
 
 from golem.extension.base import Paged, Resource
-from golem.extension.values import (
-    Count,
-    History,
-    Id,
-    Moment,
-    Prose,
-    Record,
-    Ref,
-    Share,
-    Signed,
-    Spark,
-    Time,
-    Unit,
-    Word,
-    words,
-)
+from golem.extension.values import History, Moment, Record, Ref, Share, Spark
+from golem.values import Count, Fraction, Id, Prose, Signed, Time, Word, words
 
 EntryKind = Annotated[str, words("episode", "insight", "heuristic", "skill", "warning", "causal")]
 Origin = Annotated[
@@ -42,7 +28,7 @@ class Entry(Record, frozen=True, kw_only=True):
     id: Id
     kind: EntryKind
     title: str
-    confidence: Unit
+    confidence: Fraction
     text: Prose = ""
     domain: str = ""
     origin: Origin = ""
@@ -124,7 +110,7 @@ class Heuristic(Record, frozen=True, kw_only=True):
     id: Id
     section: str
     text: Prose
-    confidence: Unit
+    confidence: Fraction
     confidences: Spark = ()
     state: Annotated[str, words("active", "demoted", "investigating", "retired")] = "active"
     added_at: Time | None = None

@@ -4,28 +4,8 @@ from typing import Annotated
 
 from golem.extension.base import Paged, Resource
 from golem.extension.events import Consensus, Vote
-from golem.extension.values import (
-    Count,
-    Fact,
-    Feeling,
-    History,
-    Id,
-    Moment,
-    Pad,
-    Phase,
-    Prose,
-    Record,
-    Ref,
-    Severity,
-    Share,
-    Signed,
-    Spark,
-    Tier,
-    Time,
-    Unit,
-    Word,
-    words,
-)
+from golem.extension.values import Fact, Feeling, History, Moment, Phase, Record, Ref, Severity, Share, Spark
+from golem.values import Count, Fraction, Id, Pad, Prose, Signed, Tier, Time, Word, words
 
 TICKED = ("heartbeat.tick", "heartbeat.complete")
 ClockName = Annotated[str, words("economic", "epistemic", "stochastic")]
@@ -113,8 +93,8 @@ class ConsensusHistory(Paged[Consensus], frozen=True, kw_only=True):
 
 class Clock(Record, frozen=True, kw_only=True):
     name: ClockName
-    value: Unit  # life left
-    weight: Unit | None = None  # its part in the composite
+    value: Fraction  # life left
+    weight: Fraction | None = None  # its part in the composite
     rate_per_hour: float | None = None
     hours_left: float | None = None
     causes: tuple[Share, ...] = ()  # parts of the drain, summing to 1
@@ -124,7 +104,7 @@ class Clock(Record, frozen=True, kw_only=True):
 
 
 class Vitals(Record, frozen=True, kw_only=True):
-    composite: Unit
+    composite: Fraction
     phase: Phase
     clocks: tuple[Clock, ...] = ()
     history: History = ()
@@ -182,7 +162,7 @@ class Probe(Record, frozen=True, kw_only=True):
     maximum: float | None = None
     step: float | None = None
     fired: Count | None = None
-    false_alarm_rate: Unit | None = None
+    false_alarm_rate: Fraction | None = None
     ticks: tuple[Ref, ...] = ()  # where it last fired
 
 
@@ -218,7 +198,7 @@ class Workload(Record, frozen=True, kw_only=True):
     projected_day_usd: float | None = None
     daily_cap_usd: float | None = None
     cap_state: Annotated[str, words("normal", "warning", "soft_cap", "hard_cap")] = ""
-    cache_hit_rate: Unit | None = None
+    cache_hit_rate: Fraction | None = None
     cache_entries: Count | None = None
     cache_savings_usd: float | None = None
     cache_invalidated_at: Time | None = None

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from golem.extension.base import Action
-from golem.extension.values import Id, Prose, Unit
 from golem.roles import Role
+from golem.values import Fraction, Id, Prose
 
 
 class SetEntryConfidence(Action, frozen=True, kw_only=True):
@@ -14,7 +14,7 @@ class SetEntryConfidence(Action, frozen=True, kw_only=True):
     screens = ("mind.grimoire",)
 
     entry_id: Id
-    confidence: Unit
+    confidence: Fraction
 
     def summary(self) -> str:
         return f"set the confidence of entry {self.entry_id} to {self.confidence:.2f}"
@@ -149,7 +149,7 @@ class SetHeuristicConfidence(Action, frozen=True, kw_only=True):
     screens = ("mind.playbook",)
 
     heuristic_id: Id
-    confidence: Unit
+    confidence: Fraction
 
     def summary(self) -> str:
         return f"set the confidence of heuristic {self.heuristic_id} to {self.confidence:.2f}"

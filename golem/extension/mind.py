@@ -4,23 +4,8 @@ from typing import Annotated, Literal
 
 from golem.extension.base import Action, Resource
 from golem.extension.events import Badge, InferenceError
-from golem.extension.values import (
-    Count,
-    Fact,
-    History,
-    Id,
-    Moment,
-    Prose,
-    Record,
-    Ref,
-    Share,
-    Spark,
-    Tier,
-    Time,
-    Unit,
-    Word,
-    words,
-)
+from golem.extension.values import Fact, History, Moment, Record, Ref, Share, Spark
+from golem.values import Count, Fraction, Id, Prose, Tier, Time, Word, words
 
 ModuleName = Annotated[
     str,
@@ -32,7 +17,7 @@ class ContextItem(Record, frozen=True, kw_only=True):
     id: Id
     label: str
     source: ModuleName
-    weight: Unit
+    weight: Fraction
     text: Prose = ""
     age_ticks: Count | None = None
     tokens: Count | None = None
@@ -42,7 +27,7 @@ class ContextItem(Record, frozen=True, kw_only=True):
 
 class Module(Record, frozen=True, kw_only=True):
     name: ModuleName
-    load: Unit
+    load: Fraction
     active: bool = False
     output: Prose = ""
     loads: Spark = ()
@@ -53,7 +38,7 @@ class Module(Record, frozen=True, kw_only=True):
 class Phi(Record, frozen=True, kw_only=True):
     """How far the modules act as one."""
 
-    value: Unit
+    value: Fraction
     readings: Spark = ()
     weakest_link: str = ""
     couplings: tuple[Share, ...] = ()  # 0 to 1, by pair of modules
@@ -109,9 +94,9 @@ class InferenceUse(Record, frozen=True, kw_only=True):
     cost_by_hour: History = ()
     cost_by_day: History = ()
     cache_hits: Count | None = None
-    cache_hit_rate: Unit | None = None
+    cache_hit_rate: Fraction | None = None
     cache_savings_usd: float | None = None
-    context_fill: Unit | None = None
+    context_fill: Fraction | None = None
     badge: Badge | None = None
     error: InferenceError | None = None  # null once a later call has worked
     calls: tuple[Call, ...] = ()  # newest first

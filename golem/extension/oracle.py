@@ -3,20 +3,8 @@
 from typing import Annotated
 
 from golem.extension.base import Resource
-from golem.extension.values import (
-    Count,
-    History,
-    Id,
-    Moment,
-    Prose,
-    Record,
-    Ref,
-    Signed,
-    Spark,
-    Time,
-    Unit,
-    words,
-)
+from golem.extension.values import History, Moment, Record, Ref, Spark
+from golem.values import Count, Fraction, Id, Prose, Signed, Time, words
 
 AttentionTier = Annotated[str, words("active", "watched", "scanned")]
 Recommendation = Annotated[str, words("keep", "demote", "investigate", "insufficient_data")]
@@ -42,7 +30,7 @@ class EvaluationLoop(Record, frozen=True, kw_only=True):
     last_result: str = ""
     runs_24h: Count | None = None
     expected_24h: Count | None = None
-    success_rate: Unit | None = None
+    success_rate: Fraction | None = None
     category: str = ""  # the one that it worked on last
     correlations: tuple[Ref, ...] = ()  # the entries most often in use when it ran
 
@@ -79,7 +67,7 @@ class AttentionItem(Record, frozen=True, kw_only=True):
     tier: AttentionTier
     protocol: str = ""
     chain: str = ""
-    fee: Unit | None = None
+    fee: Fraction | None = None
     address: str = ""
     errors: Spark = ()  # 0 to 1, evenly from the forager's `since` to its `until`
     predictions: tuple[ItemPrediction, ...] = ()  # the last twenty, newest first
@@ -105,8 +93,8 @@ class Foraging(Resource[Forager], frozen=True, kw_only=True):
 class DailyReview(Record, frozen=True, kw_only=True):
     at: Time
     predictions: Count | None = None
-    accuracy: Unit | None = None
-    ece: Unit | None = None
+    accuracy: Fraction | None = None
+    ece: Fraction | None = None
     blocked: Count | None = None
     blocked_profitable: Count | None = None  # in hindsight
     saved_usd: float | None = None  # by the gate, net
@@ -115,9 +103,9 @@ class DailyReview(Record, frozen=True, kw_only=True):
 
 class WeeklyReview(Record, frozen=True, kw_only=True):
     week: Count
-    accuracy: Unit | None = None
+    accuracy: Fraction | None = None
     accuracy_change: Signed | None = None
-    dream_yield: Unit | None = None
+    dream_yield: Fraction | None = None
     converged: Count | None = None  # categories in which the corrector has settled
 
 
@@ -157,7 +145,7 @@ class HeuristicAudit(Record, frozen=True, kw_only=True):
     created_at: Time | None = None
     audits_survived: Count | None = None
     citation_count: Count = 0
-    win_rate: Unit | None = None
+    win_rate: Fraction | None = None
     average_pnl_usd: float | None = None
     citations: History = ()  # the profit that followed each
     rationale: Prose = ""
@@ -213,7 +201,7 @@ class GenerationScore(Record, frozen=True, kw_only=True):
     generation: Count
     name: str = ""
     ticks_to_competence: Count | None = None  # until accuracy first reached 70%
-    dream_yield: Unit | None = None
+    dream_yield: Fraction | None = None
     heuristic_half_life_ticks: Count | None = None
 
 

@@ -3,7 +3,8 @@
 from typing import Literal
 
 from golem.extension.base import Action, Resource
-from golem.extension.values import Fact, Id, Moment, Prose, Record, Ref, Risk, Share, Spark, Time, Word
+from golem.extension.values import Fact, Moment, Record, Ref, Risk, Share, Spark
+from golem.values import Id, Prose, Time, Word
 
 Operation = Literal["swap", "deposit", "withdraw", "claim"]
 

@@ -5,26 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from golem.extension.base import Action, Paged, Resource
-from golem.extension.values import (
-    Amount,
-    Count,
-    Fact,
-    Feeling,
-    History,
-    Id,
-    Moment,
-    Prose,
-    Record,
-    Ref,
-    Risk,
-    Share,
-    Spark,
-    Time,
-    Unit,
-    Word,
-    words,
-)
-from golem.values import POSITIONS
+from golem.extension.values import Fact, Feeling, History, Moment, Record, Ref, Risk, Share, Spark
+from golem.values import POSITIONS, Amount, Count, Fraction, Id, Prose, Time, Word, words
 
 TRADED = ("trading.",)
 
@@ -56,7 +38,7 @@ class Holdings(Record, frozen=True, kw_only=True):
     pnl_7d_usd: float | None = None
     pnl_30d_usd: float | None = None
     sharpe: float | None = None
-    max_drawdown: Unit | None = None
+    max_drawdown: Fraction | None = None
     nav_history: History = ()
     allocation: tuple[Share, ...] = ()  # dollars by protocol
     positions: Annotated[tuple[Position, ...], POSITIONS] = ()  # they sum to the NAV

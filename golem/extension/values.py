@@ -4,13 +4,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from golem import values
-from golem.values import MAX_ID_CHARS, OLDEST_FIRST, Amount, Count, Id, Pad, Prose, Signed, Tier, Word, words
+from golem.values import OLDEST_FIRST, Count, Fraction, Id, Pad, Time, Word, words
 
-__all__ = ["MAX_ID_CHARS", "Amount", "Count", "Id", "Pad", "Prose", "Signed", "Tier", "Word", "words"]
-
-Time = values.Moment
-Unit = values.Fraction
 Phase = Annotated[str, words("thriving", "stable", "conservation", "declining", "terminal")]
 Severity = Annotated[str, words("none", "low", "high")]
 Risk = Annotated[str, words("low", "medium", "high", "critical")]
@@ -33,7 +28,7 @@ History = Annotated[tuple[Point, ...], OLDEST_FIRST]
 
 class Feeling(Record, frozen=True, kw_only=True):
     emotion: Word
-    intensity: Unit | None = None
+    intensity: Fraction | None = None
     pad: Pad | None = None
     trigger: str = ""
     at: Time | None = None

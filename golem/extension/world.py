@@ -5,24 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from golem.extension.base import Action, Paged, Resource
-from golem.extension.values import (
-    Count,
-    Feeling,
-    History,
-    Id,
-    Moment,
-    Phase,
-    Prose,
-    Record,
-    Ref,
-    Risk,
-    Share,
-    Signed,
-    Time,
-    Unit,
-    Word,
-    words,
-)
+from golem.extension.values import Feeling, History, Moment, Phase, Record, Ref, Risk, Share
+from golem.values import Count, Fraction, Id, Prose, Signed, Time, Word, words
 
 
 class Star(Record, frozen=True, kw_only=True):
@@ -35,7 +19,7 @@ class Star(Record, frozen=True, kw_only=True):
     generation: Count | None = None
     phase: Phase = ""
     emotion: Word = ""
-    vitality: Unit | None = None
+    vitality: Fraction | None = None
     arousal: Signed | None = None
     born_at: Time | None = None
     died_at: Time | None = None
@@ -46,7 +30,7 @@ class Pheromone(Record, frozen=True, kw_only=True):
     id: Id
     kind: Annotated[str, words("threat", "opportunity", "wisdom")]
     domain: str
-    strength: Unit  # now
+    strength: Fraction  # now
     text: str = ""
     confirmations: Count | None = None
     deposited_at: Time | None = None
@@ -73,11 +57,11 @@ class Peer(Record, frozen=True, kw_only=True):
     status: Annotated[str, words("online", "offline", "dreaming", "dying", "dead")]
     archetype: Word = ""
     generation: Count | None = None
-    vitality: Unit | None = None
+    vitality: Fraction | None = None
     phase: Phase = ""
     feeling: Feeling | None = None
     last_sync_at: Time | None = None
-    trust: Unit | None = None
+    trust: Fraction | None = None
     sent: Count | None = None  # entries, by us to it
     received: Count | None = None
     shared: tuple[Ref, ...] = ()
@@ -130,7 +114,7 @@ class Drift(Record, frozen=True, kw_only=True):
     text: Prose
     domain: str = ""
     at: Time | None = None
-    confidence: Unit | None = None
+    confidence: Fraction | None = None
     confirmations: Count | None = None
     contradictions: Count | None = None
     verdict: Annotated[str, words("validated", "contradicted")] = ""  # ours
@@ -148,7 +132,7 @@ class Lethe(Paged[Drift], frozen=True, kw_only=True):
 class Bloodstain(Record, frozen=True, kw_only=True):
     id: Id
     warning: Prose
-    relevance: Unit | None = None
+    relevance: Fraction | None = None
     severity: Risk = ""
     domain: str = ""
     at: Time | None = None
@@ -188,7 +172,7 @@ class Ware(Record, frozen=True, kw_only=True):
     from_dead: bool = False
     kind: Word = ""
     domain: str = ""
-    confidence: Unit | None = None
+    confidence: Fraction | None = None
     rating: float | None = None  # 0 to 5
     sales: Count | None = None
     listed_at: Time | None = None

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from golem.state.parts import Part
-from golem.values import Moment, Tier, Word
+from golem.values import Tier, Time, Word
 
 
 class Context(Part, frozen=True):
@@ -23,7 +23,7 @@ class Inference(Part, frozen=True):
     tier: Tier | None = None
     pipeline_profile: str | None = None
     tokens_so_far: int | None = None
-    spoke_at: Moment | None = None  # when the last piece of any reply came
+    spoke_at: Time | None = None  # when the last piece of any reply came
     cached_share: float | None = None  # of the last call's input tokens
     error: str | None = None  # the last provider failure, until a later call ends without one
 
@@ -79,8 +79,8 @@ class Cortical(Part, frozen=True):
 
 
 class Lifecycle(Part, frozen=True):
-    booted_at: Moment | None = None
-    shutdown_at: Moment | None = None  # a stopped process, which is not a death
+    booted_at: Time | None = None
+    shutdown_at: Time | None = None  # a stopped process, which is not a death
     shutdown_reason: str | None = None
     perspective: Word | None = None  # the portal that it says is open
     paused_categories: tuple[str, ...] | None = None  # what it last withheld because we read too slowly

@@ -8,14 +8,16 @@ from golem.values import (
     OLDEST_FIRST,
     POSITIONS,
     Amount,
+    Direction,
     Fraction,
     Mode,
-    Moment,
     Pad,
     Phase,
     Probe,
     Prose,
     Tier,
+    Time,
+    TradingWord,
     Word,
 )
 
@@ -42,7 +44,7 @@ class Identity(Part, frozen=True):
     generation_number: int | None = None
     strategy_family: str | None = None
     disposition: Word | None = None  # eros, balanced, thanatos
-    created_at: Moment | None = None
+    created_at: Time | None = None
     chains: tuple[str, ...] | None = None
     form: str | None = None  # the sprite's latest evolution
     config_hash: str | None = None
@@ -52,7 +54,7 @@ class Identity(Part, frozen=True):
 class Control(Part, frozen=True):
     """The Golem's own word on whether it trades."""
 
-    trading: Word | None = None  # active, halted, stopped
+    trading: TradingWord | None = None
     reason: str | None = None
 
 
@@ -68,7 +70,7 @@ class Heartbeat(Part, frozen=True):
     daily_cost_usdc: float | None = None
     daily_cost_remaining_usdc: float | None = None
     cost_cap_state: Word | None = None  # normal, warning, soft_cap, hard_cap
-    last_tick_at: Moment | None = None
+    last_tick_at: Time | None = None
     last_tick_duration_ms: int | None = None
     cache_hit: bool | None = None
     probes: tuple[Probe, ...] | None = None
@@ -77,7 +79,7 @@ class Heartbeat(Part, frozen=True):
     threshold: float | None = None
     gamma_interval_seconds: float | None = None
     delta_interval_seconds: float | None = None
-    deciding_at: Moment | None = None  # when it last reached a decision, which takes any follow-up
+    deciding_at: Time | None = None  # when it last reached a decision, which takes any follow-up
 
 
 class Vitality(Part, frozen=True):
@@ -118,7 +120,7 @@ class MoodSample(Struct, frozen=True, omit_defaults=True):
     also_named: ClassVar = {"timestamp": "at"}
 
     pad: Pad
-    at: Moment | None = None
+    at: Time | None = None
     tick: int | None = None
     label: Word | None = None
     trigger: str | None = None
@@ -159,7 +161,7 @@ class Threat(Struct, frozen=True, omit_defaults=True):
 
 class Dream(Part, frozen=True):
     mode: Mode | None = None  # as reported; show `GolemState.mode`
-    mode_since: Moment | None = None  # known only if we saw it change
+    mode_since: Time | None = None  # known only if we saw it change
     current_phase: Word | None = None  # hypnagogic_onset, nrem, rem, integration, hypnopompic_return
     cycle_number: int | None = None
     budget_remaining: float | None = None
@@ -225,7 +227,7 @@ class Position(Struct, frozen=True, omit_defaults=True):
     # What any trading agent can say. Money is in the unit of its NAV.
     id: str | None = None
     asset: str | None = None
-    side: Word | None = None  # long or short
+    side: Direction | None = None
     size: Amount | None = None  # of the asset, never negative; 0 while its entry is unfilled
     entry_price: Amount | None = None
     price: Amount | None = None
@@ -235,7 +237,7 @@ class Position(Struct, frozen=True, omit_defaults=True):
     leverage: Amount | None = None
     stop_price: Amount | None = None
     liquidation_price: Amount | None = None
-    opened_at: Moment | None = None
+    opened_at: Time | None = None
     tag: str | None = None  # why it was opened
 
 
@@ -254,7 +256,7 @@ class Performance(Part, frozen=True):
     nav_amount: float | None = None  # in `nav_unit`, from a Golem that keeps its books in something else
     nav_unit: str | None = None
     cash: Amount | None = None  # the part of the NAV that no position holds
-    prices_frozen_since: Moment | None = None  # its prices, and so its NAV, are no newer than this
+    prices_frozen_since: Time | None = None  # its prices, and so its NAV, are no newer than this
     pnl_24h: float | None = None
     pnl_7d: float | None = None
     pnl_30d: float | None = None
@@ -286,7 +288,7 @@ class Memory(Part, frozen=True):
     causal_link_count: int | None = None
     grimoire_disk_bytes: int | None = None
     last_curator_tick: int | None = None
-    styx_vault_last_upload: Moment | None = None
+    styx_vault_last_upload: Time | None = None
     styx_vault_connected: bool | None = None
     # The Curator's last cycle.
     entries_processed: int | None = None
@@ -299,7 +301,7 @@ class Peer(Struct, frozen=True, omit_defaults=True):
     peer_id: str
     status: Word | None = None  # online, offline, dying
     erc8004_id: str | None = None
-    last_seen: Moment | None = None
+    last_seen: Time | None = None
 
 
 class Clade(Part, frozen=True):
@@ -307,7 +309,7 @@ class Clade(Part, frozen=True):
     entries_pushed: int | None = None
     entries_received: int | None = None
     alerts_received: int | None = None
-    last_sync_at: Moment | None = None
+    last_sync_at: Time | None = None
     peers: tuple[Peer, ...] | None = None
 
 
@@ -341,7 +343,7 @@ class Death(Part, frozen=True):
     sections_total: int | None = None
     vitality_at_death: float | None = None
     ticks_lived: int | None = None
-    died_at: Moment | None = None  # set only by the Golem's own word
+    died_at: Time | None = None  # set only by the Golem's own word
     testament_hash: str | None = None
     successor_id: str | None = None
     entries_bequeathed: int | None = None

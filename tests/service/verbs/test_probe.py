@@ -62,7 +62,15 @@ async def test_a_tunnel_without_a_key_is_refused_with_the_flag():
 
 async def test_it_names_the_right_field_type_and_word():
     found = await report_on(
-        {"type": "trading.fill", "symbol": "ETH", "qty": 1, "prise": 2, "ts": 1, "colour": "red"},
+        {
+            "type": "trading.fill",
+            "symbol": "ETH",
+            "qty": 1,
+            "prise": 2,
+            "ts": 1,
+            "side": "long",
+            "colour": "red",
+        },
         {"type": "trade"},
         {"type": "heartbeat.tock"},
         {"type": "x.trading_halt"},
@@ -75,6 +83,7 @@ async def test_it_names_the_right_field_type_and_word():
         "qty": "amount",
         "prise": "price",
         "ts": "timestamp",
+        "long": "buy",
         "trade": "trading.fill",
         "heartbeat.tock": "heartbeat.tick",
         "x.trading_halt": "x.trading_halted",

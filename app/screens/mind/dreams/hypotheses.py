@@ -21,7 +21,7 @@ from app.screens.mind.signs import figure_plate, references
 from app.widgets.bars import bar
 from golem.extension.base import Action
 from golem.extension.dreams import AnnotateHypothesis, FlagHypothesis, PromoteHypothesis
-from golem.extension.values import MAX_ID_CHARS
+from golem.values import MAX_ID_CHARS
 
 STATE_INKS: Final = {
     "promoted": inks.GOLD,
