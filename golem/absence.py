@@ -6,6 +6,7 @@ from typing import Final
 from msgspec import Struct
 
 from golem.queries import Query
+from golem.state.kinds import Money
 from golem.view import GolemKey
 
 MAX_OF_A_KIND: Final = 200  # listed; the counts cover them all
@@ -34,7 +35,7 @@ class Happening(Struct, frozen=True, kw_only=True):
 class Digest(Struct, frozen=True, kw_only=True):
     happenings: tuple[Happening, ...]  # the newest first
     counts: dict[Kind, int]
-    simulated: bool  # real and simulated Golems are never counted together: these only if there is no other
+    money: Money  # kinds are never counted together: it is of the most real that the asker has
 
 
 class Since(Query[Digest], frozen=True):

@@ -72,9 +72,12 @@ def is_old(worth: Worth | None, lifetime: float, now: float) -> bool:
 
 
 def fingerprint(state: GolemState) -> str | None:
-    """Equal for two links to one Golem. Two agents may share a name, but never a numbering."""
-    golem_id = state.identity.golem_id
-    return golem_id and f"{golem_id} {state.stream.stream_id or ''}"
+    """Equal for two links to one Golem. Two Golems may share an id, so the id alone is not enough."""
+    identity, worth = state.identity, state.performance.worth
+    mark = state.stream.stream_id or state.stream.boot_id or identity.wallet_address
+    if mark is None and worth is not None:
+        mark = f"{worth.amount} {worth.unit}"
+    return f"{identity.golem_id} {mark}" if identity.golem_id and mark else None
 
 
 class Stake(NamedTuple):
@@ -174,11 +177,11 @@ class Sum(NamedTuple):
 
 
 def sums(amounts: Iterable[tuple[float, str]]) -> list[Sum]:
-    """One for each unit, USDC first."""
+    """One for each unit: USDC first, then the commonest."""
     by_unit: defaultdict[str, list[Decimal]] = defaultdict(list)
     for amount, unit in amounts:
         by_unit[unit].append(exact(amount))
-    units = sorted(by_unit, key=lambda unit: (unit != USDC, unit))
+    units = sorted(by_unit, key=lambda unit: (unit != USDC, -len(by_unit[unit]), unit))
     return [Sum(unit, exact_sum(by_unit[unit]), len(by_unit[unit])) for unit in units]
 
 

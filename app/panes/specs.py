@@ -45,6 +45,7 @@ class ScreenSpec:
     asleep: Layout | None = None  # in place of those while the Golem dreams
     # In place of them all for a Golem that feeds other panes; None keeps the usual. It is called often.
     fitted: Callable[[Profile, Breakpoint], Layout | None] | None = None
+    fitted_focus: str = ""  # for such a layout, if it lacks the pane of `focus`
     slug: str = ""  # if not the title in lower case
     focus: str = ""  # the pane that has it at first, if not the first
     jump: str = ""  # the letter or function key that leads here

@@ -22,6 +22,7 @@ from app.shell.chrome.drawer import drawer
 from app.shell.chrome.notices import countdown, refusal, too_small
 from app.shell.chrome.sidebar import sidebar, sidebar_width
 from app.shell.chrome.status import status_bar
+from app.shell.chrome.warning import needs_warning, warning
 from app.shell.keymap import Keymap
 from app.shell.layer import Layer, ModalLayer
 from app.shell.modal_frame import caption, content_region, draw_modal_frame, modal_region
@@ -76,6 +77,7 @@ class Composition:
             "drawer": _chrome(partial(drawer, workspace), inks.MID, "Perspective"),
             "countdown": _chrome(countdown),
             "refusal": _chrome(refusal, inks.ROSE_DEEP),
+            "warning": _chrome(warning, inks.ROSE_DEEP),
             "too small": _chrome(partial(too_small, LEAST_WIDTH, LEAST_HEIGHT)),
         }
 
@@ -118,7 +120,9 @@ class Composition:
         body = screen.shrink((2, 0, 2, 0))
         in_fleet = workspace.navigator.in_fleet
         golems = 0 if in_fleet else len(workspace.seat.host.roster())
-        if side := sidebar_width(Breakpoint.of(width), golems, workspace.sidebar_toggled):
+        # A lone agent has no clocks or mood to stand there, and its tables need the room.
+        wanted = golems > 1 or not workspace.navigator.profile.agent
+        if side := sidebar_width(Breakpoint.of(width), golems, workspace.sidebar_toggled, wanted):
             left, body = body.split_vertical(side)
             self._place("sidebar", left)
         if crisis_of(workspace.seat.view.state) is Crisis.TERMINAL and not in_fleet:
@@ -129,6 +133,9 @@ class Composition:
         if view.link.status is LinkStatus.REFUSED and view.state.mode is not Mode.DEAD and not covered:
             top, body = body.split_horizontal(1)
             self._place("refusal", top)
+        if needs_warning(view) and not in_fleet:
+            top, body = body.split_horizontal(1)
+            self._place("warning", top)
         if workspace.drawer_open:
             beside = body.width >= 2 * DRAWER_WIDTH + 10
             body, side_panel = (

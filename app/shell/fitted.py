@@ -36,6 +36,8 @@ class FittedLayer(ScreenLayer):
             self._profile, self._arranged = profile, None
             kept = {slot.title: slot.make for slot in slots_of(self.layout)}
             self._tiles = {key: t for key, t in self._tiles.items() if kept.get(key[1]) is t.slot.make}
+            if self.focus not in kept and self.spec.fitted_focus in kept:
+                self.focus, self.locked = self.spec.fitted_focus, False
 
     def _explain(self, _: Canvas, scene: Scene) -> None:
         raise Unavailable(

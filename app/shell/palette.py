@@ -64,10 +64,10 @@ class Palette(Pane):
         def show(_: Scene) -> None:
             self._workspace.navigator.show(spec, jump=True)
 
-        name, about = f"{spec.window.upper()} {spec.title}", spec.help
+        name = f"{spec.window.upper()} {spec.title}"
         if not self._workspace.navigator.has(spec):
-            about = f"Left out: {why_left_out(spec.name, self._workspace.seat.golem.name)}"
-        return Choice(name, about, f":{spec.window.letter}{spec.number}", show)
+            return Choice(name, why_left_out(spec.name, "Left out: it"), run=show)
+        return Choice(name, spec.help, f":{spec.window.letter}{spec.number}", show)
 
     def _command(self, command: Command, argument: str = "") -> Choice:
         ready = argument or not command.argument or command.argument.startswith("[")

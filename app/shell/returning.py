@@ -41,5 +41,5 @@ class Returning:
         self._told = answer.status is not Status.LOADING
         if answer.value and answer.value.counts:
             news = "".join(span.text for span in tally(answer.value))
-            sim = " (simulated)" * answer.value.simulated
-            seat.desk.toast(f"Since you left{sim}: {news}. 0, then 2, lists them.", Urgency.HIGH)
+            lead = answer.value.money.after("Since you left")
+            seat.desk.toast(f"{lead}: {news}. 0, then 2, lists them.", Urgency.HIGH)

@@ -21,6 +21,7 @@ from app.preferences import Preferences
 from app.screens import registry
 from app.screens.feeds import profile_of
 from app.shell.attention import Attention
+from app.shell.chrome.warning import needs_warning
 from app.shell.navigator import Navigator
 from app.shell.outside import Outside
 from app.shell.returning import Returning
@@ -50,6 +51,7 @@ class Workspace:
         self.sidebar_toggled = False
         self.marked: Element | None = None  # the first of two things to compare
         self.changed = True  # by something other than new data
+        self._warned = False
         self._profiled: tuple[object, object, Profile] | None = None
         self.follow_host()
 
@@ -68,7 +70,8 @@ class Workspace:
             # What was being typed for one Golem must not carry on into another.
             self.navigator.home()
         seat.view = seat.host.view(seat.golem.key) or NOTHING
-        self.changed |= self.navigator.fit(self._profile())
+        warned, self._warned = self._warned, needs_warning(seat.view)
+        self.changed |= self.navigator.fit(self._profile()) or warned != self._warned
 
     def _profile(self) -> Profile:
         state, offer = self.seat.view.state, self.seat.view.link.offer

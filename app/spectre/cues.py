@@ -8,6 +8,7 @@ from typing import Final, TypeVar
 from app.spectre.emotions import Emotion, Strength, emotion_of
 from app.spectre.targets import Stage, stage_of
 from golem.state import GolemState, Prediction
+from golem.state.kinds import is_agent
 from golem.state.records import Record
 from golem.values import Mode
 
@@ -90,6 +91,8 @@ def cues_between(old: GolemState, new: GolemState, now: float) -> Iterator[Cue]:
     if new.heartbeat is not old.heartbeat or new.ticks is not old.ticks:
         before = _tick_cues(old) if old.tick == new.tick else []
         yield from (cue for cue in _tick_cues(new) if cue not in before)
+    if is_agent(new) and _arrivals(old.trades, new.trades, now):
+        yield Cue.ACTED
     if _arrivals(old.markers, new.markers, now):
         yield Cue.MARKER
     if any(entry.fields.get("visible") for entry in _arrivals(old.corrections, new.corrections, now)):
@@ -109,7 +112,7 @@ def _mood_cues(old: GolemState, new: GolemState) -> Iterator[Cue]:
     if after == (Emotion.FEAR, Strength.INTENSE) != before:
         yield Cue.TERRIFIED
     trigger = (new.mood.trigger or "").lower().replace("-", "_").replace(" ", "_")
-    if new.mood.trigger != old.mood.trigger and ("self_evaluation" in trigger or "cogito" in trigger):
+    if new.mood.trigger != old.mood.trigger and trigger in ("self_evaluation", "cogito"):
         yield Cue.COGITO
 
 

@@ -19,6 +19,7 @@ from golem.coherence import clamp
 from golem.values import Phase
 
 ASLEEP_PERIOD: Final = 8.0
+TICK_BEAT_SECONDS: Final = (1.2, 4.0)  # the least and the most that an agent's one beat takes
 _LEVELS: Final = 4
 _SPIKE: Final = "⠼⢣⠤"
 _SWELL: Final = "⠔⠒⠢"
@@ -33,6 +34,9 @@ def rate(moment: Moment) -> float:
     signs = moment.signs
     if signs.being in (Being.UNKNOWN, Being.FROZEN) or moment.passage.flatline or moment.buried:
         return 0.0
+    if signs.tick_seconds is not None:
+        beat = clamp(signs.tick_seconds, *TICK_BEAT_SECONDS)
+        return math.tau / beat if moment.ages[Cue.SENSED] < beat else 0.0
     if signs.dreaming:
         return math.tau / ASLEEP_PERIOD
     steady = math.tau / period(moment.channels.arousal)

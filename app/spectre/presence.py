@@ -6,7 +6,7 @@ from typing import Final
 from app.canvas.cells import Cells, Glyphs
 from app.spectre import heart, passages
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
-from app.spectre.channels import ChannelBank, Channels
+from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
 from app.spectre.cues import Ages, Cue, Cues, cues_between
 from app.spectre.emotions import Emotion, Strength
 from app.spectre.face import Face, face_of
@@ -159,6 +159,8 @@ class Presence:
         swarm.stiffness[row], swarm.kick[row] = pose.stiffness, pose.kick
         swarm.kick_chance[row] = pose.kick_chance * self.manner.speed
         bank.heart_rates[row] = heart.rate(self.moment) * self.manner.speed
+        if self.moment.signs.tick_seconds is not None and not bank.heart_rates[row]:
+            bank.levels[row, HEARTBEAT] = 0
 
 
 def _interval(moment: Moment) -> float:

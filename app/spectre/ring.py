@@ -24,6 +24,7 @@ from golem.values import Phase
 PROBES: Final = 16
 SEGMENTS: Final = 32
 LAP_SECONDS: Final = 0.5
+TICK_LAP_SECONDS: Final = 1.2
 HOLD_SECONDS: Final = 2.0
 AFTERGLOW_SECONDS: Final = 5.0
 SENSING_SECONDS: Final = 3.0
@@ -53,6 +54,8 @@ def ring_of(moment: Moment) -> Ring | None:
         return Ring(inks.fade(inks.ASH, 0.6), gaps=frozenset(range(0, SEGMENTS, 2)))
     if signs.dreaming:
         return _flashed(Ring(inks.DREAM_DIM), moment)
+    if signs.tick_seconds is not None:
+        return _flashed(_ticking(moment), moment)
     ring = Ring(
         probes=_probes(moment),
         gaps=_gaps(moment),
@@ -95,6 +98,16 @@ def _gaps(moment: Moment) -> frozenset[int]:
         for segment in range(SEGMENTS)
         if luck(segment, (moment.clock + segment) // 6 if shifts else 0) < share
     )
+
+
+def _ticking(moment: Moment) -> Ring:
+    """An agent has no probes or tiers: a light goes round for each tick, and a trade lights the ring."""
+    ticked, traded = moment.ages[Cue.SENSED], moment.ages[Cue.ACTED]
+    ring = Ring(inks.BONE, solid=True) if traded < HOLD_SECONDS else Ring()
+    if ticked < TICK_LAP_SECONDS and moment.flashes:
+        head = int(ticked / TICK_LAP_SECONDS * SEGMENTS)
+        return ring._replace(arc=(head - 3, head))
+    return ring
 
 
 def _thinking(ring: Ring, moment: Moment) -> Ring:

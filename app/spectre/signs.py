@@ -6,9 +6,11 @@ from typing import Final, NamedTuple
 from app.spectre.emotions import Emotion, Mortality, Strength, emotion_of
 from app.spectre.targets import severities
 from golem.coherence import coherence_of
+from golem.freshness import tick_interval
 from golem.state import GolemState
+from golem.state.kinds import is_agent
 from golem.values import Mode, Phase
-from golem.view import GolemView, LinkStatus
+from golem.view import GolemView, LinkStatus, Trading
 
 _MORTALITY: Final = {each.value: each for each in Mortality}
 _CHOPPY: Final = frozenset({"chop", "choppy", "volatile", "high", "crisis"})
@@ -17,7 +19,7 @@ _CHOPPY: Final = frozenset({"chop", "choppy", "volatile", "high", "crisis"})
 class Being(Enum):
     UNKNOWN = auto()  # we have heard nothing of it
     ALIVE = auto()
-    FROZEN = auto()  # we knew it, and the link is not live
+    FROZEN = auto()  # we knew it, and the link is not live or its loop is stopped
     DEAD = auto()
 
 
@@ -36,6 +38,7 @@ class Signs(NamedTuple):
     coherence_delta: float | None = None
     born_at: float | None = None
     died_at: float | None = None
+    tick_seconds: float | None = None  # of an agent, whose heart beats once for each tick
 
 
 def signs_of(view: GolemView | None) -> Signs:
@@ -58,6 +61,7 @@ def signs_of(view: GolemView | None) -> Signs:
         coherence_delta=state.oracle.coherence_delta,
         born_at=_born_at(state),
         died_at=state.death.died_at,
+        tick_seconds=tick_interval(state) if is_agent(state) else None,
     )
 
 
@@ -67,11 +71,14 @@ def _being(view: GolemView) -> Being:
         return Being.DEAD
     if state.phase is None and state.mode is None and state.mood.pad is None and state.tick is None:
         return Being.UNKNOWN
-    return Being.ALIVE if view.link.status is LinkStatus.LIVE else Being.FROZEN
+    running = view.link.status is LinkStatus.LIVE and view.trading is not Trading.STOPPED
+    return Being.ALIVE if running else Being.FROZEN
 
 
 def _born_at(state: GolemState) -> float | None:
-    """A restart later in life is no birth."""
+    """A restart later in life is no birth, and nor is any start of an agent's process."""
+    if is_agent(state):
+        return None
     if state.lifecycle.booted_at is not None and (state.tick or 0) <= 10:
         return state.lifecycle.booted_at
     return state.identity.created_at
@@ -79,8 +86,7 @@ def _born_at(state: GolemState) -> float | None:
 
 def _is_wary(state: GolemState) -> bool:
     """It says so, or its gut pulls both ways in the present tick."""
-    trigger = (state.mood.trigger or "").lower()
-    if state.mood.label == "wary" or "conflict" in trigger or "split" in trigger:
+    if state.mood.label == "wary":
         return True
     pulls = {m.valence > 0 for m in state.markers[-4:] if m.valence and m.tick and m.tick == state.tick}
     return len(pulls) == 2

@@ -96,7 +96,7 @@ class Chart:
             keys = (Span(f"  {'┄' if line.dotted else '━'} {line.name}", line.ink) for line in named)
             canvas.line(0, *keys, align="right")
             canvas = canvas.part(0, 1)
-        plot = self._draw_axes(canvas, (x0, x1), (y0, y1), moment)
+        plot = self.draw_axes(canvas, (x0, x1), (y0, y1), moment)
         dots = Dots(plot)
 
         def across(x: Floats | float) -> Floats:
@@ -117,7 +117,7 @@ class Chart:
         for x, y, pin in self.pins:
             plot.spans(int(across(x).round()) // ACROSS, int(down(y).round()) // DOWN, [pin])
 
-    def _draw_axes(
+    def draw_axes(
         self, canvas: Canvas, x_span: tuple[float, float], y_span: tuple[float, float], moment: Moment
     ) -> Canvas:
         """Returns the room inside them."""

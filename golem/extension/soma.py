@@ -16,7 +16,7 @@ class Position(Record, frozen=True, kw_only=True):
     kind: Annotated[str, words("lp", "vault", "loan", "spot", "cash")]
     protocol: str
     name: str
-    value_usd: float
+    value_usd: float | None = None  # null if it cannot be valued just now
     protocol_id: str = ""
     chain: str = ""
     pnl_usd: float | None = None

@@ -12,7 +12,8 @@ from scripts.stage import staged
 PREFACE = """# Screens
 
 Open one with `ssh -t HOST open GOLEM NAME`, or in the app with its shortcut. The Golem in the pictures is
-simulated. `python -m scripts.gallery screens fleet` makes this page.
+simulated. `python -m scripts.gallery screens fleet` makes this page. An agent that only trades has
+[fewer screens, of its own](agents.md).
 """
 
 

@@ -12,6 +12,7 @@ from golem.amounts import USD
 from golem.history import Log, Notices, Permits, Trades
 from golem.orders import FollowUp, Steer
 from golem.state import Gap, Permit, Record, Trade
+from golem.state.kinds import Money
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, LinkStatus
 from service.history.across import Across
@@ -25,7 +26,7 @@ Found = tuple[Sequence[Happening], int]
 
 
 async def gather(
-    database: Database, views: Mapping[GolemKey, GolemView], user_id: int, since: float, *, simulated: bool
+    database: Database, views: Mapping[GolemKey, GolemView], user_id: int, since: float, *, money: Money
 ) -> Digest:
     record = Across(database, list(views))
 
@@ -47,7 +48,7 @@ async def gather(
     return Digest(
         happenings=tuple(sorted((one for some, _ in found.values() for one in some), key=lambda h: -h.at)),
         counts={kind: total for kind, (_, total) in found.items() if total},
-        simulated=simulated,
+        money=money,
     )
 
 

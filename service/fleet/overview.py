@@ -8,6 +8,7 @@ from golem.absence import Digest
 from golem.alerts import Alerts
 from golem.fleet import Fleet, assess, totals, worst_first
 from golem.queries import Answer, Status
+from golem.state.kinds import Money
 from golem.view import Listing
 from service.accounts.caller import Caller
 from service.core import Core
@@ -88,14 +89,19 @@ class Overview:
             self._tasks.start(self._gather(kept, caller.user_id, since))
         return kept.answer
 
+    def _money_of(self, listing: Listing) -> Money:
+        view = self._pool.view(listing.key)
+        return Money.of(listing.simulated, view is not None and view.state.paper)
+
     async def _gather(self, kept: _Digested, user_id: int, since: float) -> None:
-        simulated = all(listing.simulated for listing in kept.roster)
-        keys = [listing.key for listing in kept.roster if listing.simulated is simulated]
+        kinds = {listing.key: self._money_of(listing) for listing in kept.roster}
+        money = min(kinds.values(), key=list(Money).index, default=Money.SIMULATED)
+        keys = [key for key, kind in kinds.items() if kind is money]
         try:
             if kept.answer.value is None:
                 await self._pool.flush(keys)
             views = {key: view for key in keys if (view := self._pool.view(key))}
-            digest = await gather(self._core.database, views, user_id, since, simulated=simulated)
+            digest = await gather(self._core.database, views, user_id, since, money=money)
             kept.answer = Answer(Status.READY, digest, time.time())
         except StoreError as error:
             kept.answer = Answer(Status.FAILED, kept.answer.value, kept.answer.at, str(error))

@@ -9,13 +9,14 @@ from app.panes.acting import obstacle
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene
-from app.screens.command.orders import QUICK_ACTIONS, QuickAction
+from app.screens.command.orders import QuickAction, fitting
 from golem.alerts import AlertOrder
+from golem.orders import Halt
 from golem.values import Mode
 
 
 def _drawback(action: QuickAction, scene: Scene) -> str | None:
-    if scene.state.mode is Mode.DEAD:
+    if scene.state.mode is Mode.DEAD and action.order is not Halt:
         return "dead"
     if issubclass(action.order, AlertOrder):
         return None
@@ -28,7 +29,7 @@ class QuickActions(Listed[QuickAction]):
     noun = "action"
 
     def items(self, scene: Scene) -> Sequence[QuickAction]:
-        return QUICK_ACTIONS
+        return fitting(scene)
 
     def draw_item(self, canvas: Canvas, item: QuickAction, scene: Scene) -> None:
         drawback = _drawback(item, scene)

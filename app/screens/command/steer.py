@@ -37,12 +37,17 @@ _PERMITS: Final = Slot(
     help="A trade waits on a permit, and `c` cancels one.",
 )
 
+_FOR_AGENT: Final = Columns(
+    _CONVERSATION, Rows(replace(_HELM, rows=None), replace(_ACTIONS, rows=6), share=30)
+)
+
 SCREEN: Final = ScreenSpec(
     Window.COMMAND,
     1,
     "Steer",
     Columns(_CONVERSATION, Rows(_HELM, _ACTIONS, _PERMITS, share=30)),
     layouts={Breakpoint.COMPACT: Columns(_CONVERSATION, Rows(_SHORT_HELM, _ACTIONS, _PERMITS, share=30))},
+    fitted=lambda profile, _: _FOR_AGENT if profile.agent and "soma.custody" in profile.left_out else None,
     keys=[Key(each.key, each.name.lower(), each.run, "") for each in QUICK_ACTIONS],
     help="Talk to the Golem, and give it orders.",
     jump="s",

@@ -17,12 +17,14 @@ from app.widgets.numbers import gain_ink
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS
 from golem.amounts import format_amount
 from golem.fleet import Member, nav_lifetime
+from golem.holdings import book_of
+from golem.left_out import under
 from golem.state.kinds import is_agent
 from golem.state.parts import USDC
 from golem.view import GolemKey
 
 DOLLARS_WIDTH: Final = 10
-NAV_WIDTH: Final = 14  # with a unit
+NAV_WIDTH: Final = 13  # with a unit
 
 
 class Row(NamedTuple):
@@ -57,6 +59,17 @@ def _day(row: Row, _: Scene) -> Span:
     if gain is not None and worth and worth.unit != USDC:
         return _figure(row, format_amount(gain, None, signed=True), gain_ink(gain))
     return _figure(row, None if gain is None else amount(gain, signed=True, room=8), gain_ink(gain))
+
+
+def _open_profit(row: Row, _: Scene) -> Span:
+    state, worth = row.member.view.state, row.member.worth
+    book = book_of(state.performance, whole=not under(state.left_out, "performance.positions"))
+    if not book.positions or worth is None:
+        return Span("")
+    if book.unrealised is None:
+        return _figure(row, None)
+    text = format_amount(book.unrealised, worth.unit, signed=True).removesuffix(f" {worth.unit}")
+    return _figure(row, text, gain_ink(float(book.unrealised)))
 
 
 def _runway(row: Row, _: Scene) -> Span:
@@ -111,6 +124,7 @@ def figures(members: Sequence[Member]) -> tuple[Column[Row], ...]:
         (True, Column("phase" if mortal else "holds", 9, lambda row, _: phase_of(row.member), spare=2)),
         (mortal, Column("", 6, draw=_draw_vitality, spare=6)),
         (True, Column("nav", DOLLARS_WIDTH if dollars else NAV_WIDTH, _nav, align="right")),
+        (not mortal, Column("open P&L", 11, _open_profit, align="right", spare=3)),
         (daily, Column("24h", 8, _day, align="right", spare=4)),
         (mortal, Column("runway", 6, _runway, align="right", spare=3)),
         (True, Column("alert", 5, _alerts, align="right", spare=1)),

@@ -8,11 +8,13 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
+from app.panes.money import money_of
 from app.panes.pane import Key, Pane, Run
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
+from golem.state.kinds import Money, is_agent
 from golem.view import Listing
 
 MAX_NAMED: Final = 24
@@ -41,8 +43,9 @@ class Confirmation(Pane):
 
 
 def named(listings: Sequence[Listing], scene: Scene) -> str:
+    mixed = len({money_of(scene, one) for one in listings}) > 1
     names = [
-        name_of(one, scene) + " (simulated)" * (one.simulated and not all(o.simulated for o in listings))
+        money_of(scene, one).after(name_of(one, scene)) if mixed else name_of(one, scene)
         for one in listings[:MAX_NAMED]
     ]
     more = f" and {len(listings) - MAX_NAMED:,} more" * (len(listings) > MAX_NAMED)
@@ -53,11 +56,15 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, no
     they = "They" if len(targets) > 1 else "It"
     effect = f"{they} will trade again."
     if isinstance(order, Halt):
-        effect = f"{they} will stop trading and drop pending permits. Positions stay open."
-        effect += " One that dreams is woken first."
+        effect = (
+            f"{they} will open no new position until resumed. Open positions stay, and may still be closed."
+        )
+        if not all(is_agent(scene.view_of(one.key).state) for one in targets):
+            effect += " One that dreams is woken first."
     paragraphs = [Span(named(targets, scene), inks.BONE, BOLD), Span(effect, inks.BRIGHT)]
     paragraphs += [Span(note, inks.WARNING)] * bool(note)
-    kind = "simulated Golem" if all(one.simulated for one in targets) else "Golem"
+    money, *others = {money_of(scene, one) for one in targets} or {Money.REAL}
+    kind = "Golem" if others else f"{money.label} Golem".strip()
     title = f"{order.kind.title()} {words.count(len(targets), kind)}"
     rows = 4 + sum(len(wrap(paragraph.text, _WIDTH)) + 1 for paragraph in paragraphs)
     scene.desk.open(Modal.of(title, lambda: Confirmation(paragraphs, run), ModalKind.CONFIRMATION, rows=rows))

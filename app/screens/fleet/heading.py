@@ -121,9 +121,13 @@ def draw_totals(canvas: Canvas, fleet: Fleet) -> None:
     if canvas.width >= max(WORDS_WIDTH, *map(spans_width, lines)) + EXTREMES_WIDTH + 4 and not others:
         _draw_extremes(canvas.part(canvas.width - EXTREMES_WIDTH), fleet.members)
         canvas = canvas.part(width=canvas.width - EXTREMES_WIDTH - 2)
+    if spans_width(lines[1]) > canvas.width and _DOT in lines[1]:  # the sums take the strip's row too
+        cut = lines[1].index(_DOT)
+        lines[1:] = [lines[1][:cut], lines[1][cut + 1 :]]
     for y, spans in enumerate(lines):
         canvas.spans(0, y, spans)
-    _draw_strip(canvas.part(0, BIG_ROWS - 1), fleet.members)
+    if len(lines) < BIG_ROWS:
+        _draw_strip(canvas.part(0, BIG_ROWS - 1), fleet.members)
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:

@@ -7,9 +7,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
+from app.panes.lists import GUTTER
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
-from app.panes.tables import Column, Table
+from app.panes.tables import COLUMN_GAP, Column, Table
 from app.screens.alerts import alerts_modal
 from app.screens.fleet import halting, heading
 from app.screens.fleet.columns import Row, figures
@@ -60,9 +61,12 @@ class Roll(Table[Row]):
         self._grouping = self._mixed = False
         self._rows: tuple[object, object, Sequence[Row]] = (None, None, ())
 
-    def _choose_columns(self, members: Sequence[Member]) -> None:
+    def _choose_columns(self, members: Sequence[Member], width: int) -> None:
         tagged = self._mixed and any(member.money is Money.PAPER for member in members)
-        columns = (Column("  golem", 16 if tagged else 12, draw=self._draw_name, grow=1), *figures(members))
+        rest = figures(members)
+        needed = sum(column.width + COLUMN_GAP for column in rest if not column.spare)
+        name = max(min(16 if tagged else 12, width - needed), 6)
+        columns = (Column("  golem", name, draw=self._draw_name, grow=1), *rest)
         if [(one.title, one.width) for one in columns] != [(one.title, one.width) for one in self.columns]:
             self.columns, self._fitted = columns, (-1, ())
 
@@ -165,7 +169,7 @@ class Roll(Table[Row]):
         if not fleet.members:
             raise Unavailable("You have no Golem.")
         self._mixed = len({total.money for total in fleet.totals}) > 1
-        self._choose_columns(fleet.members)
+        self._choose_columns(fleet.members, canvas.width - GUTTER)
         self._marked &= {member.listing.key for member in fleet.members} if self._marked else set()
         top = 0
         if canvas.height >= ROWS_FOR_TOTALS:

@@ -12,7 +12,7 @@ from app.canvas.cells import BOLD
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.tables import Column, Table
-from app.screens.fleet.wording import name_of
+from app.screens.fleet.wording import fleet_of, name_of
 from app.widgets.numbers import gain
 from golem.absence import MAX_OF_A_KIND, Digest, Happening, Kind, Since
 from golem.queries import Answer
@@ -157,10 +157,10 @@ class Happenings(Table[Happening]):
         self._names = {listing.key: listing.name for listing in scene.roster}
         digest = self._digest(scene)
         top = self._draw_heading(canvas, digest, scene)
-        if digest.simulated:
-            scene.footnote = (Span("simulated", inks.COOL),)
-        elif any(listing.simulated for listing in scene.roster):
-            scene.footnote = (Span("without the simulated", inks.LABEL),)
+        if digest.money.label:
+            scene.footnote = (Span(digest.money.label, inks.COOL),)
+        if others := {total.money for total in fleet_of(scene).totals} - {digest.money}:
+            scene.footnote += (Span(f"without the {' or '.join(sorted(others))}", inks.LABEL),)
         if max(digest.counts.values(), default=0) > MAX_OF_A_KIND:
             scene.footnote += (Span(f"the newest {MAX_OF_A_KIND} of a kind", inks.LABEL),)
         if digest.happenings:

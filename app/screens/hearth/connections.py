@@ -13,6 +13,7 @@ from app.widgets.chart import Line
 from app.widgets.traces import Horizon, Values
 from golem.extension.hearth import HostStatus
 from golem.history import HOUR, Figure, Series
+from golem.state.kinds import is_agent
 from golem.view import Link, RouteState
 
 NAME_WIDTH: Final = 12
@@ -36,6 +37,8 @@ def _golem_wires(scene: Scene) -> Iterator[Wire]:
     if (host := scene.get(HostStatus())) is not None:
         for told in host.connections:
             yield Wire(told.name, told.kind, _state(told.state), told.latency_ms, told.latencies)
+        return
+    if is_agent(scene.state):
         return
     styx = scene.state.memory.styx_vault_connected
     yield Wire("styx", "styx", _state({True: "up", False: "down", None: "unknown"}[styx]))
@@ -102,7 +105,8 @@ def draw_connections(canvas: Canvas, scene: Scene) -> None:
     for y, line in enumerate(lines, height):
         canvas.line(y, *line)
     rule = height + len(lines)
-    canvas.rule(rule)
+    if wires or link.reason:
+        canvas.rule(rule)
     if link.reason:
         canvas.text(1, rule, f" {link.reason} ", inks.WARNING)
     below = canvas.part(0, rule + 1)

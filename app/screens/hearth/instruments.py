@@ -11,16 +11,19 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.condition import condition
 from app.panes.scene import Scene
+from app.screens.soma.agent.nav import nav_chart
 from app.spectre.words import feeling, mortal_feeling
 from app.widgets.chart import Line
 from app.widgets.gauges import LOW, MortalityGauge
-from app.widgets.numbers import BIG_ROWS, FlashNumber, VitalityNumber, gain
+from app.widgets.numbers import BIG_ROWS, FlashNumber, VitalityNumber, gain_ink
 from app.widgets.pad import AXES, PadBars, PadDial
 from app.widgets.traces import Horizon, WaveformTrace
+from golem.amounts import USD, format_amount
 from golem.extension.soma import Portfolio
 from golem.history import DAY, Figure, Series
 from golem.queries import Status
 from golem.state import GolemState
+from golem.state.parts import USDC
 from golem.values import Mode
 
 NAV_SERIES: Final = Series(Figure.NAV, DAY, 120, fit=True)
@@ -84,8 +87,15 @@ def draw_clocks(canvas: Canvas, scene: Scene) -> Sequence[Canvas]:
     return places
 
 
+def worth_text(amount: float | None, unit: str, *, signed: bool = False) -> str:
+    """A Golem's USDC is written as dollars, like its costs beside it."""
+    return format_amount(amount, USD if unit == USDC else unit, signed=signed)
+
+
 def nav_line(scene: Scene) -> Line:
     """The Golem's own history of it reaches back before we met. Without that, ours."""
+    if (worth := scene.state.performance.worth) and worth.unit != USDC:
+        return nav_chart(scene, DAY).lines[0]
     answer = scene.read(Portfolio())
     if answer.value is not None and answer.value.nav_history:
         return Line.of_history(answer.value.nav_history, filled=True)
@@ -95,11 +105,12 @@ def nav_line(scene: Scene) -> Line:
 
 def draw_nav(canvas: Canvas, scene: Scene) -> None:
     performance = scene.state.performance
-    if (nav := performance.nav_usdc) is None:
+    if (worth := performance.worth) is None:
         raise scene.unreported("its NAV")
-    scene.dated(performance.time_of("nav_usdc"))
-    end = FlashNumber("nav", nav, words.money(nav)).draw(canvas, scene)
-    change = (gain(performance.pnl_24h), Span(" 24h", inks.LABEL))
+    scene.dated(worth.at)
+    end = FlashNumber("nav", worth.amount, worth_text(worth.amount, worth.unit)).draw(canvas, scene)
+    day = performance.pnl_24h
+    change = (Span(worth_text(day, worth.unit, signed=True), gain_ink(day)), Span(" 24h", inks.LABEL))
     if end + len(change[0].text) + 5 <= canvas.width:
         canvas.line(0, *change, align="right")
     else:

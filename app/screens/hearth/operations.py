@@ -134,7 +134,7 @@ def _draw_cost(canvas: Canvas, scene: Scene) -> None:
     work = _workload(scene)
     spent, cap, ink = work.cost_today_usd, work.daily_cap_usd, _CAP_INKS.get(work.cap_state, inks.ALARM)
     of_cap = Span("" if cap is None else f" of {words.money(cap)}", inks.LABEL)
-    canvas.line(0, label(f"{'today':<12}"), Span(words.money(spent), inks.BONE, BOLD), of_cap)
+    canvas.line(0, label(f"{'all today':<12}"), Span(words.money(spent), inks.BONE, BOLD), of_cap)
     bar(canvas.part(0, 1), spent / cap if spent is not None and cap else None, ink)
     _figures(
         canvas,
@@ -188,7 +188,9 @@ SCREEN: Final = ScreenSpec(
         ),
         Columns(
             Slot(
-                "Cost", drawing(_draw_cost), help="Against its daily cap, which starts anew at midnight UTC."
+                "Running Costs",
+                drawing(_draw_cost),
+                help="All that it spends, gas and dreams too, against its cap for the UTC day.",
             ),
             Slot(
                 "Decision Cache", drawing(_draw_cache), minor=True, help="Decisions reused without a model."
@@ -196,5 +198,5 @@ SCREEN: Final = ScreenSpec(
             share=30,
         ),
     ),
-    help="Every tick that we heard, and what its thinking costs.",
+    help="Every tick that we heard, and what it costs to run. MIND Inference has the part that models take.",
 )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Final
 
-from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
@@ -19,6 +18,8 @@ from app.screens.hearth.creature import draw_creature, draw_glance
 from app.screens.hearth.daimon import daimon_modal
 from app.screens.hearth.log import HeartbeatLog
 from app.screens.hearth.vitals import clock_modal, vitality_modal
+from app.screens.soma.agent import layouts
+from app.screens.soma.agent.figures import unit_of
 from app.widgets.chart import Chart
 from app.widgets.gauges import CLOCK_INKS
 
@@ -53,7 +54,8 @@ class Mortality(Pane):
 
 
 def _nav_modal(scene: Scene) -> Modal:
-    return timeline_modal("NAV", lambda later: Chart([instruments.nav_line(later)], words.money))
+    write = partial(instruments.worth_text, unit=unit_of(scene))
+    return timeline_modal("NAV", lambda later: Chart([instruments.nav_line(later)], write))
 
 
 _LOG: Final = Slot(
@@ -129,6 +131,8 @@ SCREEN: Final = ScreenSpec(
     "Overview",
     _TRIPTYCH,
     layouts={Breakpoint.MINIMAL: _PHONE, Breakpoint.ULTRA: _HALL},
+    fitted=layouts.overview,
+    fitted_focus="Positions",
     focus=_LOG.title,
     help="The Golem as it is now: how it is, what it is worth, and what each tick decided.",
 )

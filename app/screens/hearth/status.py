@@ -1,24 +1,30 @@
 """HEARTH Status: our link, the Golem's machine, its errors, sessions and versions."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Final
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Layout, Rows, Slot
 from app.panes.pane import drawing
+from app.panes.profile import Profile
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, sheet
 from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
 from app.panes.tables import Column, Table
 from app.screens.hearth.connections import draw_connections
 from app.screens.hearth.faults import Faults
+from app.screens.soma.agent.layouts import LOG
 from app.widgets.bars import SERIES_INKS, bar
 from app.widgets.traces import Horizon
+from golem.extension.agent import Logs
 from golem.extension.command import Session, Sessions
 from golem.extension.hearth import HostStatus
+from golem.state.kinds import is_agent
 
 FULL: Final = 0.9
 
@@ -97,9 +103,16 @@ def _versions(scene: Scene) -> Iterator[Block]:
     if host is not None and host.versions:
         yield from (Fact(fact.name, fact.value) for fact in host.versions)
     else:
-        yield Fact("protocol", state.stream.snapshot_version)
+        offer, agent = scene.link.offer, is_agent(state)
+        if offer and offer.software:
+            yield Fact("software", offer.software)
+        if state.stream.snapshot_version or not agent:
+            yield Fact("protocol", state.stream.snapshot_version)
         yield Fact("extension", {True: "spoken", False: "not spoken", None: None}[scene.extended])
-        yield Fact("playbook", f"revision {words.number(state.cognition.playbook_revisions)}")
+        if not agent:
+            yield Fact("playbook", f"revision {words.number(state.cognition.playbook_revisions)}")
+        elif interval := state.heartbeat.tick_interval_seconds:
+            yield Fact("ticks", f"every {words.compact(interval)} s")
     if (started := (host and host.started_at) or state.lifecycle.booted_at) is not None:
         yield Fact("started", scene.time(started))
     identity = state.identity
@@ -112,35 +125,46 @@ def _versions(scene: Scene) -> Iterator[Block]:
             yield Fact(name, value, inks.TEXT, copy=True)
 
 
+_CONNECTIONS: Final = Slot(
+    "Connections",
+    drawing(draw_connections),
+    share=3,
+    least=(40, 9),
+    help="Our link and its routes, then the Golem's own to Styx, its providers and its chain.",
+)
+_RESOURCES: Final = Slot(
+    "Resources", drawing(_draw_resources), share=2, least=(32, 6), minor=True, help="Its machine."
+)
+_ERRORS: Final = Slot(
+    "Errors", Faults, share=2, least=(40, 5), help="Failed inferences, and gaps in our link."
+)
+_SESSIONS: Final = Slot("Sessions", SessionList, least=(40, 4), minor=True, help="Its conversation sessions.")
+_VERSIONS: Final = Slot(
+    "Versions", sheet(_versions), share=2, least=(32, 6), minor=True, help="What it runs."
+)
+
+
+def _fitted(profile: Profile, _: Breakpoint) -> Layout | None:
+    if profile.agent and not profile.serves(HostStatus):
+        return _agent_layout(profile.serves(Logs))
+    return None
+
+
+@cache
+def _agent_layout(logs: bool) -> Layout:
+    top = Columns(replace(_CONNECTIONS, least=(40, 7), help="Our link and its routes."), _VERSIONS, rows=8)
+    errors = replace(_ERRORS, title="Link Errors", least=(40, 3), help="Gaps in what we heard.")
+    return Rows(top, replace(LOG, share=7), errors) if logs else Rows(top, errors)
+
+
 SCREEN: Final = ScreenSpec(
     Window.HEARTH,
     4,
     "Status",
     Rows(
-        Columns(
-            Slot(
-                "Connections",
-                drawing(draw_connections),
-                share=3,
-                least=(40, 9),
-                help="Our link and its routes, then the Golem's own to Styx, its providers and its chain.",
-            ),
-            Slot(
-                "Resources", drawing(_draw_resources), share=2, least=(32, 6), minor=True, help="Its machine."
-            ),
-            share=5,
-        ),
-        Columns(
-            Rows(
-                Slot(
-                    "Errors", Faults, share=2, least=(40, 5), help="Failed inferences, and gaps in our link."
-                ),
-                Slot("Sessions", SessionList, least=(40, 4), minor=True, help="Its conversation sessions."),
-                share=3,
-            ),
-            Slot("Versions", sheet(_versions), share=2, least=(32, 6), minor=True, help="What it runs."),
-            share=4,
-        ),
+        Columns(_CONNECTIONS, _RESOURCES, share=5),
+        Columns(Rows(_ERRORS, _SESSIONS, share=3), _VERSIONS, share=4),
     ),
+    fitted=_fitted,
     help="Whether the machinery is sound: links, load, errors, sessions and versions.",
 )

@@ -2,6 +2,7 @@
 
 from app.panes.specs import Suite
 from app.screens.soma import budget, custody, portfolio, sanctum, trades
+from app.screens.soma.agent import position as agent_position
 from app.screens.soma.permit import permit_modal
 from app.screens.soma.position import position_modal
 from app.screens.soma.protocol import protocol_modal
@@ -14,6 +15,7 @@ SUITE = Suite(
         "trade": trade_modal,
         "permit": permit_modal,
         "position": position_modal,
+        "candles": agent_position.position_modal,
         "protocol": protocol_modal,
     },
 )

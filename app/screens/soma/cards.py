@@ -57,7 +57,7 @@ def gauge(canvas: Canvas, position: Position, nav: float) -> None:
     elif p.price is not None:
         canvas.line(0, label("price "), Span(f"${amount(p.price)}"))
     else:
-        share = p.value_usd / nav if nav > 0 else None
+        share = p.value_usd / nav if nav > 0 and p.value_usd is not None else None
         end = canvas.line(0, Span(words.percent(share)), label(" of NAV "))
         bar(canvas.part(end), share, KIND_INKS.get(p.kind, inks.BONE_DIM))
 
@@ -75,13 +75,17 @@ def draw_card(canvas: Canvas, position: Position, nav: float, scene: Scene) -> N
         scene.every(words.MINUTE)
         age = max((scene.now - position.opened_at) // words.MINUTE * words.MINUTE, 0)
         edge.line(foot, Span(f" {words.duration(age) if age else 'new'} ", inks.LABEL), align="right")
-    inner.line(0, Span(words.money(position.value_usd), inks.BRIGHT, BOLD))
+    if position.value_usd is None:
+        inner.line(0, Span("value unknown", inks.WARNING))
+    else:
+        inner.line(0, Span(words.money(position.value_usd), inks.BRIGHT, BOLD))
+    figure = "" if position.value_usd is None else dollars(position.value_usd)
     if position.pnl_usd is not None:
         inner.line(0, gain(position.pnl_usd), align="right")
     if len(position.pnls) > 1 and inner.height > 2:
         Horizon(position.pnls, gain_ink(position.pnl_usd)).draw(
             inner.part(0, 1, None, inner.height - 2), scene
         )
-    elif inner.height >= BIG_ROWS + 2 and big_width(figure := dollars(position.value_usd)) <= inner.width:
+    elif figure and inner.height >= BIG_ROWS + 2 and big_width(figure) <= inner.width:
         big_number(inner.part(0, (inner.height - BIG_ROWS) // 2), figure, lambda _: ink)
     gauge(inner.part(0, inner.height - 1), position, nav)

@@ -16,7 +16,7 @@ from app.widgets.chart import Chart, Line
 from app.widgets.traces import Horizon, floats
 from golem.amounts import USD, format_amount
 from golem.extension.values import History, Point
-from golem.history import Figure, Series
+from golem.history import Series
 from golem.ledger.questions import Course
 
 BUCKETS: Final = 160
@@ -30,7 +30,7 @@ def joined(reported: Sequence[Point], ours: Line) -> Line:
     return replace(ours, xs=[*(p.at for p in earlier), *ours.xs], ys=[*(p.value for p in earlier), *ours.ys])
 
 
-def figure_line(scene: Scene, figure: Figure, reported: History, ink: Ink, span: float | None = None) -> Line:
+def figure_line(scene: Scene, figure: str, reported: History, ink: Ink, span: float | None = None) -> Line:
     curve = scene.read(Series(figure, span, BUCKETS, fit=True)).value
     ours = Line.of_curve(curve, ink, filled=True) if curve else Line((), (), ink, filled=True)
     line = joined([point for point in reported if span is None or point.at >= scene.now - span], ours)

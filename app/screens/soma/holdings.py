@@ -3,6 +3,8 @@
 from typing import Final
 
 from app.panes.scene import Scene
+from app.screens.soma.agent import figures
+from golem import left_out
 from golem.extension.soma import Holdings, Portfolio, Position
 from golem.holdings import from_snapshot
 from golem.queries import Status
@@ -22,7 +24,16 @@ def holdings(scene: Scene) -> Holdings:
     if performance.nav_usdc is None or answer.status is Status.LOADING:
         raise scene.lacking(answer, "its holdings")
     scene.dated(snapshot_at)
-    return from_snapshot(performance, scene.state.ticks, performance.nav_usdc)
+    return from_snapshot(performance, scene.state.ticks, performance.nav_usdc, whole=figures.is_whole(scene))
+
+
+def is_whole(scene: Scene) -> bool:
+    """Whether the holdings on show came with no position cut, unreadable or without a value."""
+    answer, held = scene.read(Portfolio()), holdings(scene)
+    read = (
+        not left_out.under(answer.left_out, "positions") if held is answer.value else figures.is_whole(scene)
+    )
+    return read and all(position.value_usd is not None for position in held.positions)
 
 
 def is_tradable(position: Position) -> bool:

@@ -9,12 +9,13 @@ from app.canvas.canvas import Canvas, Span, label
 from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Element, Key, Pane, drawing
-from app.panes.scene import Scene
+from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
+from app.screens.soma.agent import layouts
 from app.screens.soma.cards import draw_card, in_danger
 from app.screens.soma.curves import draw_course, figure_line
-from app.screens.soma.holdings import holdings, is_tradable
+from app.screens.soma.holdings import holdings, is_tradable, is_whole
 from app.screens.soma.marks import dollars
 from app.screens.soma.position import position_keys, position_modal
 from app.screens.soma.wheel import Wheel
@@ -95,6 +96,9 @@ def _allocation(canvas: Canvas, scene: Scene) -> None:
         raise scene.unreported("where its funds are")
     shares = sorted(held.allocation, key=lambda share: -share.value)
     portions = [Portion(share.name, share.value, words.money(share.value)) for share in shares]
+    # The ring is of the whole NAV, so a list that was cut must not fill it.
+    if not is_whole(scene) and (rest := held.nav_usd - sum(share.value for share in shares)) >= 0.005:
+        portions.append(Portion("not read", rest, words.money(rest)))
     Wheel(portions, words.money(held.nav_usd), "NAV").draw(canvas, scene)
 
 
@@ -108,6 +112,8 @@ class Positions(Listed[Position]):
     def items(self, scene: Scene) -> Sequence[Position]:
         held = holdings(scene)
         self._nav = held.nav_usd
+        if not held.positions and not is_whole(scene):
+            raise Unavailable("Its positions could not be read.", "`bardo probe` names the fields.")
         return held.positions
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -152,7 +158,7 @@ class Positions(Listed[Position]):
 
     def sorts(self) -> Mapping[str, Callable[[Position], Any]]:
         return {
-            "value": lambda position: -position.value_usd,
+            "value": lambda position: -(position.value_usd or 0),
             "profit": lambda position: -(position.pnl_usd or 0),
             "age": lambda position: position.opened_at or float("inf"),
         }
@@ -171,7 +177,8 @@ SCREEN: Final = ScreenSpec(
         Slot("Positions", Positions, share=48, help="A card for each. They add up to the NAV."),
     ),
     help="What the Golem holds. Open a position for its risks and plan, or to close or resize it.",
+    fitted=layouts.portfolio,
     focus="Positions",
-    has_data=lambda scene: scene.state.performance.nav_usdc is not None,
+    has_data=lambda scene: scene.state.performance.worth,
     hint="Lights up with the first snapshot of its holdings.",
 )

@@ -47,9 +47,11 @@ def _overview(position_id: str, scene: Scene) -> Iterator[Block]:
     yield Fact("Position", f"{words.word(p.kind).upper()} {p.name}{', being closed' * p.exiting}")
     where = " on ".join(filter(None, (p.protocol, p.chain)))
     yield link(scene, "Protocol", "protocol", p.protocol_id or None, where)
-    yield Fact(
-        "Value", f"{words.money(p.value_usd)}, {words.percent(p.value_usd / nav if nav else None, 1)} of NAV"
-    )
+    if p.value_usd is None:
+        yield Fact("Value", "unknown", inks.WARNING)
+    else:
+        share = words.percent(p.value_usd / nav if nav else None, 1)
+        yield Fact("Value", f"{words.money(p.value_usd)}, {share} of NAV")
     yield Fact("Profit", words.money(p.pnl_usd, signed=True), gain_ink(p.pnl_usd))
     if p.fees_usd is not None:
         yield Fact("Earned", f"{words.money(p.fees_usd)} at {words.percent(p.apy, 2)} a year")
@@ -126,19 +128,17 @@ def _exit(position_id: str, scene: Scene) -> None:
 
 def _adjust(position_id: str, scene: Scene) -> None:
     position, nav = _tradable(scene, position_id), holdings(scene).nav_usd
-    target = NumberField(
-        "Target value", round(position.value_usd, 2), 0, round(max(nav, position.value_usd), 2), 10, "USDC"
-    )
+    if (value := position.value_usd) is None:
+        raise CommandError("Its value is unknown, so it can't be resized from here. e asks for its exit.")
+    target = NumberField("Target value", round(value, 2), 0, round(max(nav, value), 2), 10, "USDC")
 
     def preview(_: Scene, __: Action) -> Iterator[Block]:
-        change = target.value - position.value_usd
+        change = target.value - value
         yield BLANK
-        yield Fact("Worth now", words.money(position.value_usd))
+        yield Fact("Worth now", words.money(value))
         yield Fact("Adds" if change >= 0 else "Takes out", words.money(abs(change)))
         if nav > 0:
-            yield Fact(
-                "Share of NAV", f"{position.value_usd / nav:.1%} → {target.value / nav:.1%} of {dollars(nav)}"
-            )
+            yield Fact("Share of NAV", f"{value / nav:.1%} → {target.value / nav:.1%} of {dollars(nav)}")
 
     def build() -> Action:
         return AdjustPosition(position_id=position_id, target_usd=target.value)

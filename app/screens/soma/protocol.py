@@ -36,13 +36,14 @@ def _used(scene: Scene) -> Venues:
     found = []
     for name in filter(None, dict.fromkeys([*(position.protocol for position in positions), *past])):
         held = [position for position in positions if position.protocol == name]
+        values = [position.value_usd for position in held if position.value_usd is not None]
         swaps = ("swap",) * (len(tokens[name]) > 1)
         found.append(
             Venue(
                 id=name,
                 name=name,
                 category=held[0].kind if held else "",
-                held_usd=sum(position.value_usd for position in held),
+                held_usd=sum(values) if len(values) == len(held) else None,
                 operations=(*swaps, "deposit", "withdraw", "claim"),
                 assets=tuple(tokens[name]),
                 positions=tuple(Ref(kind="position", id=p.id, label=p.name) for p in held),

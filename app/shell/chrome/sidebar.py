@@ -6,24 +6,29 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
+from app.canvas.text import fit
 from app.panes.condition import condition
 from app.panes.layout import Breakpoint
+from app.panes.money import money_of
 from app.panes.scene import Scene
+from app.screens.fleet.wording import open_count
 from app.shell.chrome.vitals import CLOCK_ROWS, draw_vitals
 from app.shell.workspace import Workspace
 from app.widgets.bars import bar
+from golem.state.kinds import Money, is_agent
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, LinkStatus, Listing, Trading
 
 WIDTHS: Final = dict(zip(Breakpoint, (0, 6, 10, 12, 14), strict=True))
 MAX_STACKED: Final = 4
 MINI_ROWS: Final = 4
+LABELLED_WIDTH: Final = 14
 
 
-def sidebar_width(breakpoint: Breakpoint, golems: int, toggled: bool) -> int:
-    width = WIDTHS[breakpoint]
+def sidebar_width(breakpoint: Breakpoint, golems: int, toggled: bool, wanted: bool = True) -> int:
+    width = WIDTHS[breakpoint] if wanted else 0
     if toggled:
-        width = 0 if width else WIDTHS[Breakpoint.COMPACT]
+        width = 0 if width else WIDTHS[max(breakpoint, Breakpoint.COMPACT)]
     return width + 2 * (golems > 1) if width and golems else 0
 
 
@@ -32,8 +37,17 @@ def _state_word(view: GolemView) -> Span:
     if view.link.status is not LinkStatus.LIVE and view.state.mode is not Mode.DEAD:
         offline = view.link.status is LinkStatus.RECONNECTING
         return Span("offline" if offline else view.link.status.value, inks.WARNING)
-    if view.trading is Trading.HALTED and view.state.mode is not Mode.DEAD:
-        return Span("halted", inks.ALARM)
+    if view.state.mode is not Mode.DEAD:
+        if view.trading in (Trading.HALTED, Trading.STOPPED):
+            return Span(view.trading, inks.ALARM)
+        if view.state.performance.prices_frozen_since is not None:
+            return Span("frozen", inks.WARNING)
+        if is_agent(view.state):
+            return (
+                Span("halting", inks.WARNING)
+                if view.trading is Trading.HALT_SENT
+                else Span("trading", inks.SUCCESS)
+            )
     word = condition(view.state)
     return Span(word.text.lower().replace("conservation", "conserve"), word.ink)
 
@@ -60,13 +74,29 @@ def _entry(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None
     _name(canvas.part(height=1), listing, dotted, scene)
     view = scene.view_of(listing.key)
     word = _state_word(view)
-    tag = Span(" sim", inks.COOL) if listing.simulated and len(word.text) + 5 <= canvas.width else Span("")
-    canvas.spans(1 if len(word.text) < canvas.width else 0, 1, (word, tag))
-    if canvas.height > 2 and view.state.mode is not Mode.DEAD:
+    money = Money.of(listing.simulated, view.state.paper)
+    tag = Span(f" {money.short}".rstrip(), inks.COOL)
+    below = canvas.part(1, 2, canvas.width - 2)
+    if len(word.text + tag.text) > canvas.width:
+        # The label of money that is not real never gives way: it takes the bar's row, or the word's end.
+        if canvas.height > 2:
+            below = below.part(below.line(0, tag._replace(text=money.short)) + 1)
+            tag = Span("")
+        else:
+            word = word._replace(text=fit(word.text, canvas.width - len(tag.text)))
+    canvas.spans(int(len(word.text + tag.text) < canvas.width), 1, (word, tag))
+    if view.state.mode is Mode.DEAD:
+        return
+    if not is_agent(view.state):
         live = view.link.status is LinkStatus.LIVE
-        bar(
-            canvas.part(1, 2, canvas.width - 2), view.state.vitality.composite, word.ink if live else inks.ASH
-        )
+        bar(below, view.state.vitality.composite, word.ink if live else inks.ASH)
+    elif len(held := open_count(view.state)) <= below.width:
+        below.line(0, Span(held, inks.LABEL))
+
+
+def _entry_rows(width: int, scene: Scene) -> int:
+    """A label of money that is not real has a row of its own where it may not fit beside the state."""
+    return 2 + (width < LABELLED_WIDTH and any(money_of(scene, listing).label for listing in scene.roster))
 
 
 def sidebar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
@@ -78,16 +108,16 @@ def sidebar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
         step = min(canvas.height // len(roster), MINI_ROWS + 4)
         for index, listing in enumerate(roster):
             place = canvas.part(0, index * step, None, step)
-            rows = min(max(step - 2, 0), MINI_ROWS)
+            rows = min(max(step - _entry_rows(canvas.width, scene), 0), MINI_ROWS)
             scene.sprite(place.part(height=rows), golem=listing.key)
             _entry(place.part(0, rows), listing, listing.key in dotted, scene)
             scene.hotspot(place, partial(_select, listing.key))
-        if canvas.height - step * len(roster) > CLOCK_ROWS:
+        if canvas.height - step * len(roster) > CLOCK_ROWS and not is_agent(scene.state):
             canvas.text(1, step * len(roster), scene.golem.name, inks.BRIGHT, BOLD)
             draw_vitals(canvas.part(0, step * len(roster) + 1), scene)
     else:
         below = _portrait(canvas, scene, tall)
-        spare = below.height - 3 * len(roster)
+        spare = 0 if is_agent(scene.state) else below.height - 3 * len(roster)
         if spare > CLOCK_ROWS:
             draw_vitals(below.part(0, 0, None, spare - 1), scene)
         _picker(below.part(0, spare if spare > CLOCK_ROWS else 0), dotted, scene)
@@ -95,7 +125,7 @@ def sidebar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
 
 def _picker(canvas: Canvas, dotted: frozenset[GolemKey], scene: Scene) -> None:
     roster = scene.roster
-    step = 3 if len(roster) * 3 <= canvas.height else 2
+    step = 3 if len(roster) * 3 <= canvas.height else _entry_rows(canvas.width, scene)
     fits = len(roster) if len(roster) * step <= canvas.height else max((canvas.height - 1) // step, 1)
     index = next((i for i, listing in enumerate(roster) if listing.key == scene.golem.key), 0)
     first = min(max(index - fits // 2, 0), len(roster) - fits)

@@ -17,12 +17,16 @@ from app.screens.alerts import open_alerts
 from app.screens.alerts.listing import MARKS, my_alerts
 from app.screens.fleet.heading import reporting
 from app.screens.fleet.wording import fleet_of
+from app.screens.oracle.verdict import FIGURE_INKS
+from app.screens.soma.agent.pulse import activity
 from app.shell.attention import credit_level
 from app.shell.workspace import Workspace
 from app.spectre.sprite import Figure
 from app.widgets.numbers import FlashNumber
-from golem.coherence import accuracy_of
+from golem.amounts import format_amount
 from golem.oracle.grades import accuracy_grade
+from golem.oracle.questions import Check
+from golem.state.kinds import is_agent
 from golem.values import Mode
 from golem.view import LinkStatus
 
@@ -69,10 +73,26 @@ def _link(scene: Scene) -> Iterator[Segment]:
 
 
 def _accuracy(scene: Scene) -> Iterator[Segment]:
-    if (accuracy := accuracy_of(scene.state)) is not None:
-        shown = scene.eased("accuracy", accuracy, 2.0, 0.4)
-        ink = (inks.BONE, inks.WARNING, inks.ROSE_BRIGHT)[accuracy_grade(shown)]
-        yield Segment([label("Acc: "), Span(words.percent(shown), ink)], 4, right=True)
+    """The figure of the Oracle's verdict, to which a click leads."""
+    predicts = scene.state.predictions or scene.state.oracle.at is not None
+    report = scene.read(Check()).value if predicts else None
+    if report and (accuracy := report.whole.accuracy) is not None:
+        spans = [label("Acc: "), Span(words.percent(accuracy), FIGURE_INKS[accuracy_grade(accuracy)])]
+        yield Segment(spans, 4, right=True, click=lambda later: later.desk.go("fate.overview"))
+
+
+def _money(scene: Scene) -> Iterator[Segment]:
+    """A Golem's credit, which is its life; an agent has none, so its NAV stands there."""
+    state = scene.state
+    credit = words.money(state.economic.balance_usdc)
+    if is_agent(state):
+        if worth := state.performance.worth:
+            yield Segment([label("NAV "), Span(format_amount(worth.amount, worth.unit), inks.BRIGHT)], 2)
+    elif low := credit_level(state):
+        ink = inks.ALARM if low > 1 else inks.WARNING
+        yield Segment([Span(f"{credit} LOW CREDIT", ink)], 2, [Span(credit)])
+    else:
+        yield Segment([Span(credit, inks.BRIGHT)], 2)
 
 
 def _alerts(scene: Scene) -> Iterator[Segment]:
@@ -87,7 +107,11 @@ def _alerts(scene: Scene) -> Iterator[Segment]:
 
 def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
     state = scene.state
-    yield Segment([condition(state)])
+    agent = is_agent(state) and state.mode is not Mode.DEAD
+    if not agent:
+        yield Segment([condition(state)])
+    elif scene.live and not trading_word(scene.trading):
+        yield Segment([activity(scene)])
     if (crisis := crisis_of(state)) >= Crisis.CRITICAL:
         yield Segment([Span(f"⌈ {crisis.name} CRISIS ⌋", inks.ALARM, BOLD)], 1, [Span("CRISIS", inks.ALARM)])
     if halted := trading_word(scene.trading):
@@ -97,14 +121,9 @@ def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
     yield from _link(scene)
     yield from _alerts(scene)
     tick = FlashNumber("tick", state.tick, f"#{words.number(state.tick)}", inks.TEXT)
-    yield Segment([Span(tick.text)], 3, draw=tick.draw)
-    credit = words.money(state.economic.balance_usdc)
-    if low := credit_level(state):
-        yield Segment(
-            [Span(f"{credit} LOW CREDIT", inks.ALARM if low > 1 else inks.WARNING)], 2, [Span(credit)]
-        )
-    else:
-        yield Segment([Span(credit, inks.BRIGHT)], 2)
+    if state.tick is not None or not agent:
+        yield Segment([Span(tick.text)], 3, draw=tick.draw)
+    yield from _money(scene)
     yield Segment([Span(badge, inks.LABEL)], 7, right=True)
     yield from _accuracy(scene)
     yield Segment([Span(" " * PULSE_WIDTH)], 5, right=True, draw=lambda c, s: s.sprite(c, Figure.PULSE))

@@ -12,6 +12,7 @@ from app.widgets.gauges import CLOCK_INKS, LOW
 from app.widgets.pad import PadDial
 from app.widgets.traces import Sparkline
 from golem.history import Figure, Series
+from golem.state.kinds import is_agent
 
 CLOCK_ROWS: Final = 6
 TRACE_SECONDS: Final = 3600
@@ -49,6 +50,8 @@ def _draw_mood(canvas: Canvas, scene: Scene) -> Canvas:
 
 
 def draw_vitals(canvas: Canvas, scene: Scene) -> None:
+    if is_agent(scene.state):
+        return
     margin = canvas.width > 6
     _draw_clocks(canvas.inset(margin), scene)
     rest = _draw_mood(canvas.part(0, CLOCK_ROWS + 1), scene).inset(margin)

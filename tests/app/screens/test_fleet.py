@@ -49,9 +49,9 @@ async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group
         await visit.type("#prod")
         assert names(visit) == ["moth", "wren"]
         await visit.press("escape", "enter", "g", "home")
-        assert "NO TAG · 9 OF 10 REPORTING" in visit.text
+        assert "NO TAG · SIMULATED 9 OF 10 REPORTING" in visit.text
         await visit.press("end")
-        assert "PROD · 2 OF 2 REPORTING" in visit.text
+        assert "PROD · SIMULATED 2 OF 2 REPORTING" in visit.text
 
         assert "wren" in (await visit.press("enter")).splitlines()[0] and "⌈ HEARTH ⌋" in visit.text
         assert "⌈ FLEET ⌋" in await visit.press("backspace")
@@ -117,7 +117,7 @@ async def test_several_real_golems_open_on_totals_per_unit_that_say_who_reports(
 
         text = await Visit(WatchedHost(studio.runtime, studio.caller()), (80, 24)).settle()
 
-    assert "2 of 3 reporting" in text and "$100.00 across 1 · 1.0000 ETH across 1" in text
+    assert "2 of 3 reporting" in text and "$100.00 across 1 · 1 ETH across 1" in text
     assert re.search(r"▸ +lost +offline .* \$50\.00", text) and "150" not in text
 
 

@@ -123,7 +123,7 @@ async def test_status_totals_each_unit_and_says_who_reports(tmp_path):
 
         text = (await ssh(service, service.ops, "status")).stdout
 
-    assert text.startswith("2 of 3 reporting; NAV 100.00 USDC across 1, 1.0000 ETH across 1\n")
+    assert text.startswith("2 of 3 reporting; NAV 100.00 USDC across 1, 1 ETH across 1\n")
 
 
 async def test_every_remote_verb_has_help_with_an_example(core, ops):

@@ -135,7 +135,7 @@ SCREEN: Final = ScreenSpec(
                 help="Where the last day's tokens went.",
             ),
             Slot(
-                "Cost",
+                "Model Cost",
                 drawing(_draw_cost, opens=lambda _: _COST_TIMELINE()),
                 share=2,
                 least=(30, 6),
@@ -145,7 +145,7 @@ SCREEN: Final = ScreenSpec(
         ),
         Slot("Calls", Calls, share=2, least=(60, 6), help="The latest model calls, newest first."),
     ),
-    help="What the Golem's thinking costs, by tier and by call.",
+    help="What its model calls cost, by tier and by call. HEARTH Operations has all its running costs.",
     focus="Tiers",
     keys=[Key("c", "last call", lambda scene: scene.desk.open(last_call(scene)))],
     has_data=lambda scene: scene.extended or scene.state.calls or scene.state.cognition.at,

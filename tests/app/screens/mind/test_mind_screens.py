@@ -19,7 +19,7 @@ ROUTES = (
     ("dreams", "Journal", "enter 3 end enter", "Strangeness"),
     ("dreams", "Hypotheses", "enter", "CONFIDENCE"),
     ("inference", "Calls", "enter 2 1", "Took"),
-    ("inference", "Cost", "enter left", "Inference cost by hour"),
+    ("inference", "Model Cost", "enter left", "Inference cost by hour"),
     ("chain", "Structure Map", "r d enter", "a cluster, dimension 0"),
     ("chain", "Change Rate", "enter", "warning"),
     ("chain", "Regime", "enter", "Regime transition"),

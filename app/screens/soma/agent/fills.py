@@ -1,0 +1,72 @@
+"""An agent's latest trades, newest first."""
+
+from collections.abc import Sequence
+
+from app.canvas import inks
+from app.canvas.canvas import Span
+from app.canvas.cells import BOLD
+from app.panes.scene import Scene, Unavailable
+from app.panes.specs import Modal
+from app.screens.soma.agent.figures import profit, side_word
+from app.screens.soma.agent.table import Field, FigureTable
+from golem.amounts import format_price
+from golem.history import MAX_PAGE_ROWS, Rows, Trades
+from golem.state import Trade
+
+
+def _deed(trade: Trade, _: Scene) -> list[Span]:
+    if trade.kind == "liquidation":
+        return [Span("LIQUIDATED", inks.ALARM, BOLD)]
+    return [side_word(trade.side or trade.kind)]
+
+
+def _result(trade: Trade, _: Scene) -> list[Span]:
+    if trade.pnl is None:
+        return [Span({"opens": "entry", "reduces": "exit"}.get(trade.effect or "", ""), inks.LABEL)]
+    return [profit(trade.pnl, trade.unit)]
+
+
+_FIELDS: Sequence[Sequence[Field[Trade]]] = [
+    [field]
+    for field in (
+        Field[Trade]("time", lambda trade, scene: [Span(scene.time(trade.at), inks.LABEL)], "left", 2),
+        Field("side", _deed, "left", 1),
+        Field[Trade]("asset", lambda trade, _: [Span(trade.asset or "", inks.BRIGHT)], "left"),
+        Field[Trade](
+            "size", lambda trade, _: [Span(format_price(trade.amount))] if trade.amount else [], spare=5
+        ),
+        Field[Trade](
+            "price", lambda trade, _: [Span(format_price(trade.price))] if trade.price else [], spare=3
+        ),
+        Field("result", _result),
+        Field[Trade]("why", lambda trade, _: [Span(trade.reason or "", inks.LABEL)], "left", 4),
+    )
+]
+
+
+class LatestTrades(FigureTable[Trade]):
+    noun = "trade"
+    empty = "No trade yet."
+    _rows: Rows[Trade] | None = None  # kept while a longer page loads
+
+    def pairs(self, scene: Scene) -> Sequence[Sequence[Field[Trade]]]:
+        return _FIELDS
+
+    def items(self, scene: Scene) -> Sequence[Trade]:
+        answer = scene.read(Trades(limit=min(self.limit, MAX_PAGE_ROWS)))
+        self._rows = answer.value or self._rows
+        if self._rows is None:
+            raise Unavailable(
+                "Could not read its trades." if answer.error else "Reading…", answer.error or ""
+            )
+        return self._rows.items
+
+    def count(self, items: Sequence[Trade], scene: Scene) -> int:
+        return self._rows.total if self._rows and items is self._rows.items else len(items)
+
+    def begin_search(self) -> bool:
+        """It holds only the latest, so a search here would miss the rest. Trades has them all."""
+        return False
+
+    def opens(self, item: Trade, scene: Scene) -> Modal | None:
+        return scene.desk.modal_for("trade", item.id)

@@ -1,0 +1,200 @@
+"""The screens of an agent that only trades, fed by the real kit."""
+
+import re
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from app.screens import feeds, registry
+from app.spectre.troupe import Troupe
+from bardo_kit import Golem
+from golem.extension.catalog import RESOURCES
+from golem.state import GolemState
+from scripts.agent_stage import add_agent, staged_agent
+from scripts.studio import open_studio
+from simulator.trader import Trader
+from tests.support.crawl import Crawl
+from tests.support.pool import until
+from tests.support.scripted import keeping, scripted
+from tests.support.studio import on_stage
+
+SHORT = {
+    "id": "17",
+    "asset": "ETH/USDT:USDT",
+    "side": "short",
+    "size": "0.099",
+    "entry_price": "3012.5",
+    "price": "3040.25",
+    "value": "96.66",
+    "pnl": "-2.75",
+    "pnl_ratio": -0.0276,
+    "leverage": 3,
+    "stop_price": "3112.92",
+    "liquidation_price": "3990.1",
+    "tag": "overbought",
+}
+
+
+def candles(asset, limit):
+    now = time.time() // 60 * 60
+    return [
+        {"at": now - 60 * back, "open": 3000 + back, "high": 3060, "low": 2990, "close": 3040 - back}
+        for back in range(30, -1, -1)
+    ]
+
+
+@asynccontextmanager
+async def short_seller(**options):
+    golem = Golem("walker", every=60, folder=None, unit="USDT", paper=True, **options)
+    opened = time.time() - 630
+    fill = {"id": "f1", "at": opened, "asset": SHORT["asset"], "side": "sell", "amount": "0.099"}
+    golem.add_past([fill | {"price": "3012.5", "effect": "opens", "position_id": "17"}])
+    golem.tick(nav="997.25", cash="900.59", positions=[SHORT | {"opened_at": opened}])
+    async with staged_agent(golem) as studio:
+        yield studio, golem
+
+
+@pytest.mark.parametrize("size", [(44, 30), (80, 24), (120, 40)])
+async def test_the_overview_leads_with_nav_positions_and_trades_and_nothing_unknown(size):
+    async with short_seller() as (studio, _):
+        text = await (await studio.visit(None, size)).wait_for("SELL")
+
+    assert "997.25 USDT" in text and "-2.76%" in text and "PAPER" in text and "TRADING" in text
+    assert not re.search(r"UNKNOWN|doesn't report|—|\$|MIND|WORLD|FATE", text), text
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40)])
+async def test_the_portfolio_has_every_figure_of_a_position_its_cash_and_its_locks(size):
+    async with short_seller(locks=lambda: [{"asset": "SOL/USDT", "reason": "cooldown"}]) as (studio, _):
+        text = (await studio.visit("soma.portfolio", size)).text
+
+    figures = "SHORT 3×|0.099|3,012.50|3,040.25|-2.75|-2.76%|3,112.92|3,990.10|10m|overbought|900.59|SOL/USDT"
+    assert [figure for figure in figures.split("|") if figure not in text] == [], text
+
+
+async def test_bitcoin_amounts_keep_their_figures():
+    golem = Golem("walker", every=60, folder=None, unit="BTC")
+    held = {"asset": "ETH/BTC", "size": "0.2", "price": "0.046875", "value": "0.009375", "pnl": "-0.00000123"}
+    golem.tick(nav="0.0999877", cash="0.0906127", positions=[held])
+    async with staged_agent(golem) as studio:
+        text = (await studio.visit("soma.portfolio", (80, 24))).text
+
+    assert "0.0999877 BTC" in text and "-0.00000123" in text and "0.046875" in text
+    assert "PAPER" not in text and "STOP" not in text
+
+
+async def test_a_position_opens_on_candles_with_its_entry_and_stop():
+    async with short_seller(candles=candles) as (studio, _):
+        visit = await studio.visit("soma.portfolio")
+        await visit.press("enter", "enter")
+        await visit.wait_for("stop +2.4%")
+        await until(lambda: any("▼" in line and "entry 3,012.50" in line for line in visit.lines), 5)
+
+        assert "stop 3,112.92" in visit.text and "entry 3,012.50" in visit.text
+        assert "↑ liq. 3,990.10" in visit.text
+
+
+async def test_without_candles_a_position_opens_on_its_figures():
+    async with short_seller() as (studio, _):
+        text = await (await studio.visit("soma.portfolio")).press("enter", "enter")
+
+    assert "3,112.92, +2.39% from here" in text and "short ETH/USDT:USDT at 3×" in text
+
+
+async def test_a_forced_exit_names_the_position_and_reaches_the_agent():
+    closed = []
+    async with short_seller(on_close=closed.append) as (studio, _):
+        visit = await studio.visit("soma.portfolio")
+        assert "short ETH/USDT:USDT, now at -2.75 USDT" in await visit.press("enter", "e")
+        await visit.press("y")
+        await until(lambda: closed == ["17"])
+
+
+async def test_its_log_is_on_the_overview_and_the_status_screen():
+    line = {"at": time.time(), "level": "error", "text": "exchange is down"}
+    async with short_seller(logs=lambda: [line]) as (studio, _):
+        for screen, size in (("hearth.overview", (160, 40)), ("hearth.status", (80, 24))):
+            assert "error exchange is down" in (await studio.visit(screen, size)).text
+
+
+async def test_tab_passes_over_what_it_cannot_feed_and_the_palette_says_why():
+    async with short_seller() as (studio, _):
+        visit = await studio.visit()
+        assert "⌈ SOMA ⌋" in await visit.press("tab") and "Custody" not in visit.text
+        assert "⌈ COMMAND ⌋" in await visit.press("tab") and "Dissolve" not in visit.text
+        await visit.press("escape")
+
+        assert "Left out: it doesn't report dreams" in await visit.type(":mind dreams")
+        assert "So Dreams is left out" in await visit.press("enter")
+        assert "MIND" not in await visit.press("tab")
+
+
+async def test_its_first_prediction_brings_the_oracle_and_keeps_what_is_being_typed():
+    async with short_seller() as (studio, golem):
+        visit = await studio.visit("command.steer")
+        await visit.type("half a thou")
+        golem.predict(domain="price", confidence=0.7)
+
+        assert "half a thou" in await visit.wait_for("FATE")
+
+
+async def test_a_minimal_plain_golem_has_only_the_screens_for_what_it_sent():
+    async with open_studio() as studio, scripted(keeping(nav_usdc=100)) as plain:
+        await add_agent(studio, "plain", plain.url)
+        text = (await studio.visit()).text
+
+    assert "100.00 USDC" in text and not re.search("UNKNOWN|MIND|WORLD|FATE|Signals", text)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+async def test_a_golem_with_an_inner_life_keeps_every_screen(plain):
+    async with on_stage(plain=plain) as (studio, _):
+        assert not (await studio.visit()).shell.workspace.navigator.profile.left_out
+
+
+def test_every_feed_names_real_screens_resources_and_parts():
+    routes = {resource.route for resource in RESOURCES}
+    for name, feed in feeds.FEEDS.items():
+        assert name in registry.SCREENS and set(feed.resources.split()) <= routes
+        assert set(feed.heard.split()) <= set(GolemState.__struct_fields__)
+
+
+async def test_a_stopped_agent_and_frozen_prices_are_said_on_every_screen():
+    async with short_seller(bridged=True) as (studio, golem):
+        visit = await studio.visit("soma.portfolio", (80, 24))
+        golem.tick(nav=997, positions=[SHORT], prices_frozen_since=time.time() - 400)
+        assert "6m 4" in await visit.wait_for("PRICES FROZEN")
+
+        golem.report_trading("stopped")
+        assert "3,112.92 OFF" in await visit.wait_for("STOPPED  Nothing guards 1 position.")
+        assert "Nothing guards" in await visit.press("2")
+
+
+async def test_its_spectre_beats_for_a_tick_and_rests_between():
+    async with short_seller() as (studio, golem):
+        key, troupe, now = studio.keys["walker"], Troupe(), time.time()
+
+        def phases(seconds):
+            nonlocal now
+            seen = set()
+            for _ in range(seconds * 10):
+                now += 0.1
+                troupe.watch(key, studio.view(), now)
+                troupe.step(now)
+                seen.add(troupe.beat(key))
+            return seen
+
+        assert phases(5) == {0}
+        golem.tick(nav=1)
+        await until(lambda: studio.view().state.tick == 2)
+        assert len(phases(5)) > 20 and phases(5) == {0}
+
+
+@pytest.mark.parametrize("size", [(40, 20), (80, 24), (200, 60)])
+async def test_keys_reach_every_pane_and_modal_of_an_agent(size):
+    def is_whole(visit):
+        assert not re.search(r"\bNone\b(?! [a-z]|\.)|\bnan\b|UNKNOWN|Decimal", visit.text), visit.text
+
+    async with staged_agent(Trader(minutes=120).golem) as studio:
+        await Crawl(await studio.visit(None, size), is_whole).everything()

@@ -1,0 +1,138 @@
+"""One name has one figure wherever it stands, and a list that was cut says so."""
+
+import re
+import time
+
+import pytest
+from aiohttp import web
+
+from bardo_kit import Golem
+from golem.oracle.questions import Check
+from golem.roles import Role
+from scripts.agent_stage import add_agent, staged_agent
+from scripts.studio import open_studio
+from service.accounts.golems import tag_golem
+from service.accounts.grants import set_grant
+from tests.support.pool import until
+from tests.support.scripted import scripted, snapshot
+from tests.support.studio import on_stage
+from tests.support.verbs import ssh
+
+
+async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():
+    golem = Golem("walker", every=60, folder=None)
+    golem.tick(nav=1)
+    async with staged_agent(golem) as studio:
+        for number in range(100):  # 60 in all, and 20 in the last 50
+            golem.resolve(golem.predict(domain="price", confidence=0.6), right=number < 50 or number % 5 == 0)
+        await studio.catch_up()
+        visit = await studio.visit()
+        await visit.wait_for("Acc: 60%")
+        assert visit.host.read(studio.keys["walker"], Check()).value.whole.accuracy == 0.6
+
+        visit.shell.click(visit.lines[-2].index("Acc"), len(visit.lines) - 2)
+        assert "FATE › Overview" in await visit.settle()
+
+
+@pytest.mark.parametrize("width", [80, 120, 160])
+@pytest.mark.parametrize("golems", [3, 6])
+async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(width, golems):
+    async with on_stage(scenario="declining", golems=golems, past_ticks=1) as (studio, _):
+        visit = await studio.visit(None, (width, 40))
+
+        assert sum(bool(re.search(r"\bsim\b", line[:16])) for line in visit.lines) == golems, visit.text
+
+
+async def test_status_gives_the_dead_no_runway_and_does_not_wait_for_them_to_report():
+    async with on_stage(golems=2, past_ticks=1) as (studio, sim):
+        sim.force_death()
+        sim.finish_dying()
+        await until(lambda: studio.view().state.mode == "dead")
+        text = (await ssh(studio.runtime, studio.caller(), "status")).stdout
+        dead = (await ssh(studio.runtime, studio.caller(), "status quill --json")).json
+
+    assert text.startswith("Simulated: 1 of 1 reporting, 1 dead")
+    assert dead["golems"][0]["runway_hours"] is None and dead["reporting"] == 0
+
+
+async def test_status_and_the_fleet_total_paper_and_granted_agents_apart_with_no_dashes():
+    real, paper = (
+        Golem(name, every=60, folder=None, unit="USDT", paper=name == "dry") for name in ("live", "dry")
+    )
+    real.tick(nav=100, positions=[])
+    paper.tick(nav=7000, positions=[{"asset": "ETH", "size": 1}])
+    async with staged_agent(real) as studio:
+        core, ops = studio.runtime.core, studio.caller()
+        await add_agent(studio, "dry", paper.serve("127.0.0.1:0").url)
+        kim = await studio.add_user("kim")
+        await tag_golem(core, ops, studio.keys["live"], ["prod"])
+        await set_grant(core, ops, studio.keys["live"], core.access.user("kim"), Role.VIEWER)
+        text = (await ssh(studio.runtime, ops, "status")).stdout
+        granted = (await ssh(studio.runtime, kim, "status --tag prod")).stdout
+        fleet = (await studio.visit("fleet.golems", (80, 24))).text
+        paper.close()
+
+    assert text.startswith("1 of 1 reporting; NAV 100.00 USDT across 1\n")
+    assert "Paper: 1 of 1 reporting; NAV 7,000.00 USDT across 1\n" in text
+    assert not re.search(r" -( |$)|RUNWAY|PHASE", text, re.MULTILINE), text
+    assert granted.startswith("ops's: 1 of 1 reporting")
+    assert "PAPER 1 of 1 reporting · 7,000.00 USDT across 1" in fleet and "dry paper" in fleet
+    assert not re.search("—|unknown|7,100", fleet), fleet
+
+
+async def test_a_nav_gone_old_is_out_of_the_total_which_says_so():
+    golem = Golem("walker", every=5, folder=None, unit="USDT")
+    golem.tick(nav=100, prices_frozen_since=time.time() - 600)
+    async with staged_agent(golem) as studio:
+        text = (await ssh(studio.runtime, studio.caller(), "status")).stdout
+
+    assert text.startswith("1 of 1 reporting, 1 old NAV left out\n") and "its prices are frozen" in text
+
+
+def mortal(**performance):
+    parts = {"vitality": {"composite": 0.9}, "performance": performance}
+    return lambda frame: [snapshot() | parts] if "subscribe" in frame else []
+
+
+async def test_a_loan_without_a_value_is_still_shown_with_its_health():
+    loan = {
+        "id": "l1",
+        "kind": "loan",
+        "protocol": "Aave",
+        "name": "ETH loan",
+        "value_usd": None,
+        "health": 1.02,
+    }
+
+    async def offer(_):
+        return web.json_response({"version": 1, "resources": ["portfolio"]})
+
+    async def portfolio(_):
+        return web.json_response({"nav_usd": 1000, "positions": [loan]})
+
+    routes = {"/api/v1/x/1": offer, "/api/v1/x/1/portfolio": portfolio}
+    async with open_studio() as studio, scripted(mortal(nav_usdc=1000), routes=routes) as golem:
+        await add_agent(studio, "quill", golem.url)
+        visit = await studio.visit("soma.portfolio")
+
+        assert "1.02 DANGER" in visit.text and "value unknown" in visit.text
+        assert "can't be resized" in await visit.press("enter", "a")
+
+
+@pytest.mark.parametrize("odd", [7, {"protocol": "Aave", "value_usdc": None}], ids=["unreadable", "unvalued"])
+async def test_what_could_not_be_read_is_never_called_elsewhere(odd):
+    positions = [{"protocol": "Aave", "value_usdc": 50}, odd]
+    async with open_studio() as studio, scripted(mortal(nav_usdc=1000, positions=positions)) as golem:
+        await add_agent(studio, "quill", golem.url)
+        text = (await studio.visit("soma.portfolio")).text
+
+    assert "Elsewhere" not in text and re.search(r"not read.*\$950\.00 +95%", text), text
+
+
+async def test_five_thousand_positions_on_one_venue_are_all_on_it():
+    positions = [{"protocol": "Aave", "value_usdc": 1, "entry_tick": tick} for tick in range(5000)]
+    async with open_studio() as studio, scripted(mortal(nav_usdc=5000, positions=positions)) as golem:
+        await add_agent(studio, "quill", golem.url)
+        text = (await studio.visit("soma.portfolio")).text
+
+    assert "Elsewhere" not in text and re.search(r"Aave.*\$5,000\.00 +100%", text), text
