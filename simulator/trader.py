@@ -48,7 +48,7 @@ def _rounded(price: float) -> float:
 class Trader:
     """It bets on a return to the mean. It has traded for `minutes` when it is made, and then stands still."""
 
-    def __init__(self, name: str = "walker", *, minutes: int = 600, seed: int = 10) -> None:
+    def __init__(self, name: str = "walker", *, minutes: int = 600, seed: int = 15) -> None:
         self._chance, self._ids = random.Random(seed), count(1)
         self._cash = 10_000.0
         self._candles: dict[str, list[dict[str, float]]] = {asset: [] for asset in PRICES}

@@ -10,6 +10,8 @@ class Profile(NamedTuple):
     tabulated: bool = False  # its snapshot's positions are shown as a trader's table, in its own unit
     offer: Offer | None = None
     left_out: frozenset[str] = frozenset()  # screens, by name
+    nav: bool = True  # it reports one, or has yet to tick
+    positions: bool = True  # likewise
 
     def serves(self, resource: type[Resource[Any]]) -> bool:
         return self.offer is not None and resource.route in self.offer.resources

@@ -5,6 +5,7 @@ from typing import Final, NamedTuple
 from app.panes.profile import WHOLE, Profile
 from golem.extension.base import Offer
 from golem.extension.soma import Portfolio
+from golem.left_out import under
 from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.state.parts import USDC, Part
@@ -31,7 +32,9 @@ _MORTALITY: Final = Feed(
 )
 _KIN: Final = Feed("other Golems", "solaris clade", "clade coordination", "clade pheromones syncs")
 
-# A screen that is not here works for every Golem.
+PORTFOLIO: Final = "soma.portfolio"
+
+# Any other screen works for every Golem.
 FEEDS: Final = {
     "hearth.signals": _THOUGHT,
     "hearth.operations": _THOUGHT,
@@ -76,7 +79,12 @@ def profile_of(state: GolemState, offer: Offer | None) -> Profile:
     if not agent and (offer is None or offer.groups is None):
         return Profile(tabulated=True, offer=offer) if tabulated else WHOLE
     left_out = frozenset(name for name, feed in FEEDS.items() if not _is_fed(feed, state, offer))
-    return Profile(agent, tabulated, offer, left_out)
+    # What was sent and could not be read keeps its pane, which says so.
+    due = state.tick in (None, 0) or bool(under(state.left_out, "performance"))
+    positions = due or state.performance.positions is not None
+    if tabulated and not positions and worth is None:
+        left_out |= {PORTFOLIO}
+    return Profile(agent, tabulated, offer, left_out, due or worth is not None, positions)
 
 
 def _is_fed(feed: Feed, state: GolemState, offer: Offer | None) -> bool:
@@ -90,4 +98,5 @@ def _is_fed(feed: Feed, state: GolemState, offer: Offer | None) -> bool:
 
 
 def why_left_out(screen: str, golem: str) -> str:
-    return f"{golem} doesn't report {FEEDS[screen].what}."
+    what = "a NAV or positions" if screen == PORTFOLIO else FEEDS[screen].what
+    return f"{golem} doesn't report {what}."

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from scripts.agent_stage import staged_agent
-from scripts.gallery import keep
 from simulator.trader import Trader
 
 
@@ -19,4 +18,5 @@ async def shoot(out: Path) -> None:
             trader.tick()
             visit = await studio.visit(screen)
             await visit.press(*keys)
-            keep(visit.image(2), out / f"agent-{name}.png")
+            # With no palette, which bands the glow of so large a Spectre.
+            visit.image(2).save(out / f"agent-{name}.png", optimize=True)

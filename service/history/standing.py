@@ -5,6 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from golem.fleet import OLD_NAV_SECONDS, Stake, fingerprint, is_old, nav_lifetime
+from golem.left_out import describe, under
 from golem.state.kinds import Money, is_agent
 from golem.state.parts import Worth
 from golem.values import Mode, Phase
@@ -34,6 +35,7 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     nav_lifetime: float = OLD_NAV_SECONDS
     positions: int | None = None
     prices_frozen: bool = False
+    left_out: str = ""  # what of its money could not be read
 
     @classmethod
     def of(cls, view: GolemView) -> Self:
@@ -61,6 +63,7 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
             nav_lifetime=nav_lifetime(state),
             positions=None if (held := state.performance.positions) is None else len(held),
             prices_frozen=state.performance.prices_frozen_since is not None,
+            left_out=describe(under(state.left_out, "performance")),
         )
 
     def stake(self, simulated: bool, granted_by: str, now: float) -> Stake:

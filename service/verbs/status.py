@@ -174,6 +174,8 @@ def _notes(row: _Row) -> list[str]:
     notes = [standing.reason] if standing.reason else []
     if standing.trading is Trading.STOPPED and standing.positions:
         notes.append("it is stopped, so nothing guards its open positions")
+    if standing.left_out:
+        notes.append(standing.left_out)
     if standing.prices_frozen:
         notes.append("its prices are frozen, and its NAV is as old as they are")
     if golem.changed_id:

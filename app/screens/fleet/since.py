@@ -16,6 +16,7 @@ from app.screens.fleet.wording import fleet_of, name_of
 from app.widgets.numbers import gain
 from golem.absence import MAX_OF_A_KIND, Digest, Happening, Kind, Since
 from golem.queries import Answer
+from golem.state.kinds import Money
 
 PERIODS: Final = (8 * words.HOUR, words.DAY, 7 * words.DAY)
 GRAVITY: Final = "gravity"
@@ -119,6 +120,7 @@ class Happenings(Table[Happening]):
     def __init__(self) -> None:
         super().__init__()
         self._names: Mapping[int, str] = {}
+        self._money = Money.REAL
 
     def _digest(self, scene: Scene) -> Digest:
         answer, scene.dates_itself = _asked(scene), True
@@ -142,6 +144,8 @@ class Happenings(Table[Happening]):
         return {
             "at": item.at,
             "golem": self._names.get(item.golem),
+            "simulated": self._money is Money.SIMULATED,
+            "paper": self._money is Money.PAPER,
             "kind": item.kind,
             "text": item.text,
             "pnl_usd": item.gain,
@@ -156,6 +160,7 @@ class Happenings(Table[Happening]):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._names = {listing.key: listing.name for listing in scene.roster}
         digest = self._digest(scene)
+        self._money = digest.money
         top = self._draw_heading(canvas, digest, scene)
         if digest.money.label:
             scene.footnote = (Span(digest.money.label, inks.COOL),)

@@ -23,6 +23,10 @@ WIDTHS: Final = dict(zip(Breakpoint, (0, 6, 10, 12, 14), strict=True))
 MAX_STACKED: Final = 4
 MINI_ROWS: Final = 4
 LABELLED_WIDTH: Final = 14
+_AGENT_WORDS: Final[dict[Trading | None, Span]] = {
+    Trading.ACTIVE: Span("trading", inks.SUCCESS),
+    Trading.HALT_SENT: Span("halting", inks.WARNING),
+}
 
 
 def sidebar_width(breakpoint: Breakpoint, golems: int, toggled: bool, wanted: bool = True) -> int:
@@ -43,11 +47,7 @@ def _state_word(view: GolemView) -> Span:
         if view.state.performance.prices_frozen_since is not None:
             return Span("frozen", inks.WARNING)
         if is_agent(view.state):
-            return (
-                Span("halting", inks.WARNING)
-                if view.trading is Trading.HALT_SENT
-                else Span("trading", inks.SUCCESS)
-            )
+            return _AGENT_WORDS.get(view.trading, Span("running", inks.TEXT))
     word = condition(view.state)
     return Span(word.text.lower().replace("conservation", "conserve"), word.ink)
 

@@ -73,6 +73,16 @@ async def test_the_portfolio_has_every_figure_of_a_position_its_cash_and_its_loc
     assert [figure for figure in figures.split("|") if figure not in text] == [], text
 
 
+@pytest.mark.parametrize("screen", ["hearth.overview", "soma.portfolio"])
+async def test_an_agent_that_lists_no_positions_has_no_pane_for_them(screen):
+    golem = Golem("walker", every=60, folder=None)
+    golem.tick(nav=1204.5, cash=900)
+    async with staged_agent(golem) as studio:
+        text = (await studio.visit(screen)).text
+
+    assert "$1,204.50" in text and "POSITIONS" not in text and "doesn't report" not in text
+
+
 async def test_bitcoin_amounts_keep_their_figures():
     golem = Golem("walker", every=60, folder=None, unit="BTC")
     held = {"asset": "ETH/BTC", "size": "0.2", "price": "0.046875", "value": "0.009375", "pnl": "-0.00000123"}

@@ -89,6 +89,16 @@ async def test_a_nav_gone_old_is_out_of_the_total_which_says_so():
     assert text.startswith("1 of 1 reporting, 1 old NAV left out\n") and "its prices are frozen" in text
 
 
+async def test_status_says_what_it_could_not_read():
+    async with open_studio() as studio, scripted(mortal(nav_usdc=9, positions=[7, {}])) as golem:
+        await add_agent(studio, "quill", golem.url)
+
+        assert (
+            "quill: 1 of 2 positions unreadable"
+            in (await ssh(studio.runtime, studio.caller(), "status")).stdout
+        )
+
+
 def mortal(**performance):
     parts = {"vitality": {"composite": 0.9}, "performance": performance}
     return lambda frame: [snapshot() | parts] if "subscribe" in frame else []

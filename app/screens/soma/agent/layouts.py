@@ -64,28 +64,34 @@ _CHART: Final = Slot(
 
 
 def overview(profile: Profile, width: Breakpoint) -> Layout | None:
-    return _overview(width, profile.serves(Logs)) if profile.agent else None
+    return _overview(width, profile.nav, profile.positions, profile.serves(Logs)) if profile.agent else None
 
 
 @cache
-def _overview(width: Breakpoint, logs: bool) -> Layout:
-    if width is Breakpoint.MINIMAL:
-        return Rows(_GLANCE, _POSITIONS, _TRADES)
-    top = Columns(replace(_SPECTRE, share=36), replace(_NAV, share=64), share=46)
-    trades = replace(_TRADES, share=30)
+def _overview(width: Breakpoint, nav: bool, positions: bool, logs: bool) -> Layout:
+    held = [replace(_POSITIONS, share=24)] if positions else []
+    trades: Layout = replace(_TRADES, share=30)
     if logs and width >= Breakpoint.WIDE:
-        below = Columns(replace(trades, share=55), replace(LOG, share=45), share=30)
-        return Rows(top, replace(_POSITIONS, share=24), below)
-    return Rows(top, replace(_POSITIONS, share=24), trades)
+        trades = Columns(replace(_TRADES, share=55), replace(LOG, share=45), share=30)
+    top: Layout = Columns(replace(_SPECTRE, share=36), replace(_NAV, share=64), share=46)
+    if not nav:
+        top = replace(_SPECTRE, share=46)
+    elif width is Breakpoint.MINIMAL:
+        top = _GLANCE
+    return Rows(top, *held, trades)
 
 
 def portfolio(profile: Profile, width: Breakpoint) -> Layout | None:
-    return _portfolio(width, profile.serves(Candles), profile.serves(Locks)) if profile.tabulated else None
+    if not profile.tabulated:
+        return None
+    return _portfolio(width, profile.positions, profile.serves(Candles), profile.serves(Locks))
 
 
 @cache
-def _portfolio(width: Breakpoint, candles: bool, locks: bool) -> Layout:
+def _portfolio(width: Breakpoint, positions: bool, candles: bool, locks: bool) -> Layout:
     aside = [replace(_ALLOCATION, share=3), *([replace(_LOCKS, share=2)] if locks else [])]
+    if not positions:
+        return Columns(replace(_NAV, share=62), Rows(*aside, share=38))
     if width is Breakpoint.MINIMAL:
         return Rows(replace(_NAV, rows=9), replace(_HELD, share=6), *aside)
     top = Columns(replace(_NAV, share=62), Rows(*aside, share=38), share=34)
