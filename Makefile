@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FREQTRADE_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bardo-ci/freqtrade
 # The tests start many processes, and each would compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test suite lint format lock
+.PHONY: install demo test suite test-freqtrade lint format lock
 
 install: .venv/.installed
 
@@ -31,7 +32,13 @@ test: .venv/.dev
 	@$(MAKE) --no-print-directory --jobs 2 lint suite
 
 suite: .venv/.dev
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(PYTEST_FLAGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --ignore tests/real_freqtrade $(PYTEST_FLAGS)
+
+# Against real freqtrade, in an environment of its own (800 MB). These tests mostly wait, so three run at once.
+test-freqtrade: .venv/.dev
+	test -x $(FREQTRADE_ENV)/bin/pip || $(PYTHON) -m venv $(FREQTRADE_ENV)
+	$(FREQTRADE_ENV)/bin/pip install --quiet --requirement tests/real_freqtrade/requirements.txt
+	$(BIN)/pytest --numprocesses 3 --dist worksteal tests/real_freqtrade $(PYTEST_FLAGS)
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .

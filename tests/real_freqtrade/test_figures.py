@@ -1,0 +1,113 @@
+"""What Bardo says of a real freqtrade is what freqtrade says."""
+
+import asyncio
+import json
+
+import aiohttp
+import pytest
+
+from tests.support.freqtrade.bot import EXCHANGE_SECRET, PASSWORD
+from tests.support.freqtrade.team import TOKEN, BridgeProcess, running_bot, soon, watching
+
+CHURN = {"hold_seconds": 3, "scale": True}
+
+
+async def get(url, path):
+    async with aiohttp.request("GET", f"{url}/api/v1/{path}", headers={"X-API-Key": TOKEN}) as answer:
+        return await answer.json()
+
+
+def their_position(trade):
+    names = ("amount", "open_rate", "current_rate", "profit_abs", "profit_ratio", "leverage", "stop_loss_abs")
+    words = (trade["pair"], "short" if trade["is_short"] else "long", trade["enter_tag"])
+    return (*words, *(trade[name] for name in names), trade["liquidation_price"] or 0)
+
+
+def our_position(position):
+    names = (
+        "size",
+        "entry_price",
+        "price",
+        "pnl",
+        "pnl_ratio",
+        "leverage",
+        "stop_price",
+        "liquidation_price",
+    )
+    return (position["asset"], position["side"], position["tag"], *(float(position.get(n, 0)) for n in names))
+
+
+@pytest.mark.parametrize("kind", ["spot", "futures", "btc"])
+async def test_trades_profit_fees_and_positions_equal_freqtrades_own(tmp_path, kind):
+    async with running_bot(tmp_path, kind, CHURN) as bot:
+        past = len(await soon(bot.closed))
+        async with watching(bot, tmp_path) as team:
+            await soon(bot.closed, lambda closed: len(closed) >= past + 4)
+            bot.plan(hold_seconds=None)
+            full = len(json.loads(bot.config.read_text())["exchange"]["pair_whitelist"])
+            await soon(bot.positions, lambda held: sum(len(trade["orders"]) == 3 for trade in held) == full)
+
+            trades = await team.books_agree()
+
+            async def both_lists():
+                ours = (await get(team.bridge.url, "state"))["performance"]["positions"]
+                return sorted(map(our_position, ours)), sorted(map(their_position, bot.positions()))
+
+            await soon(both_lists, lambda lists: lists[0] == lists[1])
+            assert {trade["reason"] for trade in trades} >= {"add", "trim", "time_up", "breakout"}
+            assert any(trade["position_side"] == "short" for trade in trades) == (kind == "futures")
+            assert team.pages() == []
+
+
+async def test_candles_logs_and_locks_are_served_and_no_secret_is_kept_or_sent(tmp_path):
+    async with running_bot(tmp_path, "futures", {"enter": False}) as bot:
+        # freqtrade logs this part of its config whole.
+        settings = json.loads(bot.config.read_text())
+        settings["exchange"]["ccxt_config"]["options"]["brokerSecret"] = EXCHANGE_SECRET
+        bot.config.write_text(json.dumps(settings))
+        bot.kill()
+        await asyncio.to_thread(bot.start)
+        bot.ask(
+            "locks", "POST", [{"pair": "SOL/USDT:USDT", "until": "2100-01-01T00:00:00Z", "reason": "news"}]
+        )
+        bridge = BridgeProcess(tmp_path, bot.config)
+        try:
+            await bridge.start()
+            await soon(lambda: "token=" in bot.log())
+            chart = await get(bridge.url, "x/1/candles?asset=ETH/USDT:USDT&limit=100")
+            locks = await get(bridge.url, "x/1/locks")
+            lines, cursor = [], 0
+            while cursor is not None:
+                page = await get(bridge.url, f"x/1/logs?cursor={cursor}")
+                lines, cursor = lines + page["items"], page["cursor"]
+        finally:
+            await bridge.kill()
+
+        assert (chart["seconds"], len(chart["candles"])) == (60, 100)
+        first = chart["candles"][0]
+        assert first["open"] == pytest.approx(bot.exchange.price("ETHUSDT", first["at"] / 1000))
+        assert locks["items"] == [{"asset": "SOL/USDT:USDT", "until": 4102444860000, "reason": "news"}]
+        assert EXCHANGE_SECRET in str(bot.ask("logs")), "freqtrade no longer logs it, so this proves nothing"
+        said = json.dumps(lines)
+        assert "brokerSecret" in said and "token=ey" not in said
+        kept = "".join(file.read_text() for file in bridge.home.rglob("*") if file.is_file())
+        assert not [secret for secret in (EXCHANGE_SECRET, PASSWORD) if secret in said + kept]
+
+
+async def test_an_exchange_that_is_down_freezes_the_prices_and_a_hung_loop_stops_the_ticks(tmp_path):
+    async with running_bot(tmp_path) as bot, watching(bot, tmp_path) as team:
+        await team.status_when(open_positions=3, prices_frozen=False)
+
+        bot.exchange.down = True
+        await team.status_when(prices_frozen=True)
+        bot.exchange.down = False
+        await team.status_when(prices_frozen=False)
+
+        bot.plan(frozen=True)
+        assert (await team.page("silence"))["severity"] == "critical"
+        done = await team.run("halt bot --wait 5")
+        assert "not confirmed" in done.out and bot.ask("show_config")["state"] == "paused"
+
+        bot.plan(frozen=False)
+        await team.status_when(trading="halted")
+        await team.page("silence", "recovered")
