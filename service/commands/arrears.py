@@ -24,7 +24,8 @@ from service.tasks import Tasks
 MAX_OWED: Final = 10_000  # the rest are only in the log
 BATCH: Final = 100  # in one transaction, for which every other writer waits
 RETRY_SECONDS: Final = 1.0
-CLOSING_SECONDS: Final = 1.0
+LOCK_SECONDS: Final = 2.0  # how long a process that is about to end waits for another's lock
+CLOSING_SECONDS: Final = 5.0
 LATE: Final = "sent while the database took no writes, and recorded later"
 
 log = structlog.get_logger()
@@ -43,6 +44,10 @@ class Arrears:
         self._owed: list[tuple[Entry, Verdict]] = []  # those that their senders have given up on
         self._paying = asyncio.Lock()
         self._tasks = Tasks()
+
+    @property
+    def owed(self) -> int:
+        return len(self._owed)
 
     def of(self, key: GolemKey) -> list[Unstored]:
         return list(self._unstored.get(key, {}).values())
@@ -65,11 +70,11 @@ class Arrears:
             self._tasks.start(self._keep_trying())
         self._owed.append((entry, verdict))
 
-    async def pay(self) -> None:
+    async def pay(self, lock_seconds: float | None = None) -> None:
         """Stores all that is owed. Raises `StoreError`."""
         async with self._paying:
             while batch := self._owed[:BATCH]:
-                async with self._core.database.write() as session:
+                async with self._core.database.write(lock_seconds=lock_seconds) as session:
                     await _store(session, batch)
                     await publish_each(session, COMMANDS, {entry.golem.key for entry, _ in batch})
                 del self._owed[: len(batch)]
@@ -81,7 +86,7 @@ class Arrears:
         await self._tasks.stop()
         with suppress(StoreError, TimeoutError):
             async with asyncio.timeout(CLOSING_SECONDS):
-                await self.pay()
+                await self.pay(LOCK_SECONDS)
         if self._owed:
             log.error("halts went out, and were never stored", count=len(self._owed))
 

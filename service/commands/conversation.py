@@ -53,10 +53,12 @@ def as_message(row: ReplyRow) -> Message:
     return Message(id=row.id, at=row.at, text=row.text, pad=mood)
 
 
-async def record(core: Core, key: GolemKey, case: Case, replies: Sequence[Message] = ()) -> None:
+async def record(
+    core: Core, key: GolemKey, case: Case, replies: Sequence[Message] = (), lock_seconds: float | None = None
+) -> None:
     """Weighs the stored commands, not a copy: another process may have added or settled one."""
     golem = core.access.golems.get(key)
-    async with core.database.write() as session:
+    async with core.database.write(lock_seconds=lock_seconds) as session:
         if golem is None or await session.get(GolemRow, key) is None:
             return
         docket = await load_docket(session, key, lock=True)

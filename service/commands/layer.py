@@ -23,7 +23,7 @@ from service.accounts.caller import Caller
 from service.accounts.directory import Registered
 from service.accounts.golems import note_identity
 from service.commands import conversation, proofs
-from service.commands.arrears import Arrears
+from service.commands.arrears import LOCK_SECONDS, Arrears
 from service.commands.docket import Case
 from service.commands.inquiries import ask, ask_briefly, ask_state
 from service.commands.ledger import COMMANDS, find_sent, receipt_of
@@ -86,13 +86,18 @@ class Commands:
             for late in (await asyncio.wait(self._in_flight, timeout=STOP_SECONDS))[1]:
                 late.cancel()
             await asyncio.gather(*self._in_flight, return_exceptions=True)
-        await self._arrears.close()
+        await self._sender.close()
         while self._undo:
             self._undo.pop()()
         await self._tasks.stop()
         for witness in list(self._witnesses.values()):
             await witness.close()
         await self._tasks.stop()
+
+    @property
+    def unstored(self) -> int:
+        """How many orders went out that the store has refused to take, so far."""
+        return self._arrears.owed
 
     @property
     def in_flight(self) -> int:
@@ -202,7 +207,9 @@ class Commands:
             if receipt.id:
                 with suppress(TimeoutError, StoreError):
                     async with asyncio.timeout(self.patience.store):
-                        await conversation.record(self._core, key, Case(time.time(), (proof,)))
+                        await conversation.record(
+                            self._core, key, Case(time.time(), (proof,)), (), self.patience.lock
+                        )
                         return True, receipt  # the rules decide, and the next look shows how
             receipt = replace(receipt, outcome=Outcome.ACCEPTED, confirmed=True, evidence=proof.evidence)
         return answer.status is not Status.UNSUPPORTED, receipt
@@ -284,7 +291,7 @@ class Commands:
 @asynccontextmanager
 async def without_server(core: Core, patience: Patience | None = None) -> AsyncIterator[Commands]:
     async with Rest(Guard(core.settings.allow_golem_net)) as rest:
-        commands = Commands(core, rest, patience)
+        commands = Commands(core, rest, patience or Patience(lock=LOCK_SECONDS))
         try:
             yield commands
         finally:

@@ -49,9 +49,11 @@ class Entry:
         return hashlib.sha256(self.order.kind.encode() + msgspec.json.encode(self.order)).hexdigest()
 
 
-async def open_command(core: Core, entry: Entry) -> tuple[CommandRow, bool]:
+async def open_command(
+    core: Core, entry: Entry, lock_seconds: float | None = None
+) -> tuple[CommandRow, bool]:
     """The command's row, and whether it is new. Raises, with nothing stored, past the rate limit."""
-    async with core.database.write() as session:
+    async with core.database.write(lock_seconds=lock_seconds) as session:
         if earlier := await find_repeat(session, entry):
             return earlier, False
         if entry.limited:

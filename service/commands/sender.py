@@ -51,6 +51,7 @@ class Patience:
     store: float = 1.5  # the longest that a halt waits for its audit row
     waking: float = 60.0  # a woken Golem first finishes the phase of its dream
     poll: float = 0.25
+    lock: float | None = None  # how long a halt's own writes wait for another process; None is as usual
 
 
 class Sender:
@@ -59,6 +60,7 @@ class Sender:
     ) -> None:
         self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
         self._writes = 0
+        self._settling: dict[asyncio.Future[CommandRow | None], tuple[Entry, Verdict]] = {}
         self._arrears = arrears
 
     async def send(
@@ -84,6 +86,14 @@ class Sender:
             return await self._rush(entry, name, order)
         except BardoError as error:
             return Receipt(id="", golem=name, kind=order.kind, outcome=Outcome.REFUSED, reason=str(error))
+
+    async def close(self) -> None:
+        """Stores together the halts that still wait for their turn at the store."""
+        waiting = {settling: sent for settling, sent in self._settling.items() if settling.cancel()}
+        await asyncio.gather(*waiting, return_exceptions=True)
+        for entry, verdict in waiting.values():
+            self._arrears.owe(entry, verdict)
+        await self._arrears.close()
 
     async def _carry_out(self, entry: Entry, name: str) -> Receipt:
         """Sends an order that must be stored before it leaves."""
@@ -117,9 +127,11 @@ class Sender:
         verdict = await self._transmit(entry, situation, route)
         self._arrears.note(entry, verdict)
         settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
+        self._settling[settling] = entry, verdict
+        settling.add_done_callback(self._settling.pop)
         settling.add_done_callback(self._note_progress)
         await self._while_store_moves(settling, entry)
-        if settling.done() and (settled := settling.result()):
+        if settling.done() and not settling.cancelled() and (settled := settling.result()):
             return ledger.receipt_of(settled, name)
         return _unstored_receipt(entry, verdict, name)
 
@@ -132,7 +144,7 @@ class Sender:
     async def _open(self, entry: Entry) -> tuple[CommandRow, bool]:
         """Like `open_command`, but a store that is known to take no writes is only asked for a repeat."""
         if not self._core.database.health.fault:
-            return await ledger.open_command(self._core, entry)
+            return await ledger.open_command(self._core, entry, self._patience.lock)
         async with self._core.database.read() as session:
             if earlier := await ledger.find_repeat(session, entry):
                 return earlier, False

@@ -336,7 +336,7 @@ async def _order(
         data["dead"] = [as_json(one) for one in excused]
         notes.append(f"Dead, and did not take the halt: {', '.join(one.golem for one in excused)}.")
     await call.answer(data, "\n".join(notes))
-    if not call.runtime and isinstance(order, Halt) and any(_is_unstored(one) for one in receipts.values()):
+    if not call.runtime and isinstance(order, Halt) and commands.unstored:
         await call.warn(NOT_STORED)
     return exit_code(list(receipts.values()))
 
@@ -348,10 +348,6 @@ def _tally(order: Order, receipts: dict[str, Receipt]) -> str:
         held = any(one.outcome is Outcome.HELD and one.kind == Halt.kind for one in receipts.values())
         tally += f" To try only the others again: {order.kind} {' '.join(failed)}{' --wake' if held else ''}"
     return tally
-
-
-def _is_unstored(receipt: Receipt) -> bool:
-    return not receipt.id and receipt.outcome not in (Outcome.REFUSED, Outcome.HELD)
 
 
 async def _one(

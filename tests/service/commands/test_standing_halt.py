@@ -340,7 +340,7 @@ async def test_another_golem_at_the_address_is_an_alert_and_takes_only_a_forced_
 
 async def test_a_dead_golem_whose_process_is_back_is_halted_and_lives_again():
     async with wayward("typed") as golem, watching(golem.url) as service:
-        await golem.emit("mortality.dead", cause="killed")
+        await golem.emit("lifecycle.death", cause="killed")
         await until(lambda: service.view.state.mode == "dead")
         await golem.restart()
 
