@@ -57,6 +57,8 @@ VERBS = (
          "quill", ("--all", "--tag", "--wait", "--request-id")),
     Verb("wake", "orders:wake", "Wake a dreaming Golem", "quill --wait 60", ("--wait", "--request-id")),
     Verb("cancel", "orders:cancel", "Cancel a permit", "quill permit-12", ("--wait", "--request-id")),
+    Verb("exit", "orders:exit_position", "Close one position, with a receipt",
+         "walker p-1", ("--wait", "--request-id")),
     Verb("spawn", "orders:spawn", "Give a Golem a successor",
          "quill quill-2 --funding 500", ("--funding", "--url", "--request-id")),
     Verb("receipt", "receipts:show", "Show what became of a command", "r-81", ("--wait",)),
