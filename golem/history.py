@@ -1,7 +1,7 @@
 """Questions to our own record of a Golem, which reaches further back than its state or its buffer."""
 
 from enum import StrEnum
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -80,7 +80,8 @@ class Trades(Log[Trade], frozen=True, kw_only=True):
     side: str | None = None
     position_id: str | None = None
     result: str | None = None  # profit, loss, or any
-    every_life: bool = False  # also those of another Golem that once answered at this address
+    # Another Golem may once have answered at this address, and its trades are never summed with these.
+    lives: Literal["present", "earlier", "all"] = "present"
 
 
 class Permits(Log[Permit], frozen=True, kw_only=True):

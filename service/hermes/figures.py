@@ -122,9 +122,11 @@ def _findings(measure: Measure, readings: Readings, pick: Pick, golems: Sequence
             if one.golem.money is money:
                 parts.setdefault((one.golem.listing.owner if summed else "", one.unit), []).append(one)
         owners = {owner for owner, _ in parts}
-        for (owner, _), part in parts.items():
-            asked = group if len(parts) == 1 else [one.golem for one in part]
-            name = f"{readings.name} of {owner}'s" if len(owners) > 1 and len(part) > 1 else readings.name
+        for (owner, unit), part in parts.items():
+            elsewhere = {one.golem.key for one in readings.found if one.unit != unit}
+            elsewhere -= {one.golem.key for one in part}
+            asked = [one for one in group if owner in ("", one.listing.owner) and one.key not in elsewhere]
+            name = f"{readings.name} ({owner}'s)" if len(owners) > 1 and len(part) > 1 else readings.name
             yield _finding(money, measure, name, pick, part, len(distinct(asked)))
 
 

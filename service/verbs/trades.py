@@ -69,7 +69,7 @@ async def trades(
         raise UsageError(f"--last takes a number from 1 to {MAX_LISTED}. --csv alone gives every trade.")
     times = await caller_time(call)
     start, end = times.period(since, until)
-    wanted = Trades(since=start, until=end, limit=last or SHOWN, every_life=True)
+    wanted = Trades(since=start, until=end, limit=last or SHOWN, lives="all")
     golems = {one.key: one for one in chosen(call, golem, tag)}
     keys, database = list(golems), call.core.database
     if call.runtime:

@@ -38,7 +38,7 @@ def trade_of(scene: Scene, trade_id: str) -> Trade:
 
 def commentary_on(scene: Scene, trade: Trade) -> TradeReport | None:
     """What only the Golem can say of a trade: its feelings, its lesson and the knowledge that it used."""
-    name = trade.report_id or trade.tx_hash
+    name = trade.life in ("", scene.state.identity.golem_id) and (trade.report_id or trade.tx_hash)
     return scene.read(TradeById(id=name)).value if name else None
 
 

@@ -197,14 +197,14 @@ def _emotion(trade: Trade, scene: Scene) -> Iterator[Block]:
     yield from (Fact("Stirred by", one.trigger, inks.TEXT) for one in feelings.values() if one.trigger)
 
 
-def trade_modal(trade_id: str, *, fill: bool = False) -> Modal:
+def trade_modal(trade_id: str, *, fill: bool = False, known: Trade | None = None) -> Modal:
     """A `fill` has no decision or emotion to show."""
 
     def about(blocks: Callable[[Trade, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
-        return blocks(trade_of(scene, trade_id), scene)
+        return blocks(known or trade_of(scene, trade_id), scene)
 
     def deed(scene: Scene) -> str:
-        trade = trade_of(scene, trade_id)
+        trade = known or trade_of(scene, trade_id)
         return f"{trade.side or trade.kind} {trade.asset or ''}"
 
     tabs = {"Execution": _execution, "Decision": _decision, "Outcome": _outcome, "Emotion": _emotion}

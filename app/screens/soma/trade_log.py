@@ -195,7 +195,8 @@ class TradeLog(Table[Trade]):
         return item.tx_hash or item.fill_id
 
     def opens(self, item: Trade, scene: Scene) -> Modal:
-        return trade_modal(item.report_id or item.id, fill=is_fill(item))
+        earlier = item if self._asked.lives == "earlier" else None  # its id may since have been used again
+        return trade_modal(item.report_id or item.id, fill=is_fill(item), known=earlier)
 
     def item_keys(self, item: Trade, scene: Scene) -> Sequence[Key]:
         permit_id = item.permit_id
@@ -213,6 +214,7 @@ class TradeLog(Table[Trade]):
                 self._filters["closed"] = {"result": "any"}
             self._filters |= {kind: {"category": kind} for kind in kinds if kind != "fill"}
             self._filters |= {f"in {unit or 'no unit'}": {"unit": unit} for unit in units if len(units) > 1}
+            self._filters |= {"earlier lives": {"lives": "earlier"}} if sums.other_lives else {}
         return dict.fromkeys(self._filters, bool)  # the store applies them
 
     def sorts(self) -> Mapping[str, Callable[[Trade], Any]]:

@@ -42,15 +42,22 @@ Keyed = list[tuple[GolemKey, Trade]]
 
 
 async def lives_of(session: AsyncSession, key: GolemKey, log: Trades) -> Lives:
-    """The life that the Golem is in. A trade heard before it had said who it is belongs to any."""
-    body = None if log.every_life else await session.scalar(select(StateRow.standing).filter_by(golem_id=key))
+    """Those that `log` asks for. A trade heard before the Golem had said who it is belongs to the present."""
+    if log.lives == "all":
+        return None
+    body = await session.scalar(select(StateRow.standing).filter_by(golem_id=key))
     life = msgspec.json.decode(body, type=Standing).golem_id if body else None
-    return (life, "") if life else None
+    if log.lives == "present":
+        return (life, "") if life else None
+    others = select(TallyRow.life).where(
+        *tallies_of([key], None, Grouping.KIND), TallyRow.life != (life or "")
+    )
+    return tuple(set(await session.scalars(others)) - {""}) if life else ()
 
 
 def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[ColumnElement[bool]]:
     wanted: list[ColumnElement[bool]] = [TradeRow.golem_id.in_(keys)]
-    if lives:
+    if lives is not None:
         wanted.append(TradeRow.life.in_(lives))
     for name, column in _EQUAL.items():
         if (value := getattr(log, name)) is not None:
@@ -74,13 +81,13 @@ def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[Colu
 
 def selects_all(log: Trades, *, but_by_time: bool = False) -> bool:
     """Whether it names every trade, so that the stored sums answer for it."""
-    unfiltered = Trades(limit=log.limit, offset=log.offset, sort=log.sort, every_life=log.every_life)
+    unfiltered = Trades(limit=log.limit, offset=log.offset, sort=log.sort, lives=log.lives)
     return log == (replace(unfiltered, since=log.since, until=log.until) if but_by_time else unfiltered)
 
 
 def tallies_of(keys: Sequence[GolemKey], lives: Lives, facet: str) -> list[ColumnElement[bool]]:
     wanted = [TallyRow.golem_id.in_(keys), TallyRow.facet == str(facet)]
-    return [*wanted, TallyRow.life.in_(lives)] if lives else wanted
+    return [*wanted, TallyRow.life.in_(lives)] if lives is not None else wanted
 
 
 async def page(database: Database, key: GolemKey, log: Trades) -> Rows[Trade]:

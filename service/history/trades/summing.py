@@ -158,7 +158,7 @@ class _StoredSums:
         self._log = log
 
     async def in_other_lives(self) -> int:
-        if not self._lives:
+        if not self._lives or self._log.lives != "present":
             return 0
         others = (*tallies_of([self._key], None, Grouping.KIND), TallyRow.life.not_in(self._lives))
         return int(await self._session.scalar(select(func.sum(TallyRow.trades)).where(*others)) or 0)

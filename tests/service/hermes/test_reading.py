@@ -142,8 +142,9 @@ def test_any_words_give_a_query_on_known_golems_or_a_refusal(words):
 async def test_a_total_holds_one_kind_of_golem_and_only_live_figures():
     intent = meant("total pnl")
     response = await figure(None, intent, choose(intent, FLEET).golems)
-    real, simulated = response.findings
-    assert (real.value, real.headline) == (5, "Total 24-hour P&L is +$5.00, across 3 of 5 Golems.")
+    real, granted, simulated = response.findings
+    assert (real.value, real.headline) == (6, "Total 24-hour P&L (ops's) is +$6.00, across 2 of 4 Golems.")
+    assert granted.value == -1
     assert [(row.golem, row.at) for row in real.rows if row.stale] == [("moth", 104)]
     assert (simulated.simulated, simulated.value) == (True, -1000)
     assert response.notes == ("I have no 24-hour P&L for sorrel.",)
