@@ -77,7 +77,7 @@ async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> tuple[float,
 
 
 async def main() -> None:
-    configure_logging("warning")
+    configure_logging("error")
     async with open_studio() as studio:
         pool = studio.runtime.pool
         for name, count in (("few", FEW), ("many", TRADES)):

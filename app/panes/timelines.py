@@ -1,6 +1,6 @@
 """A chart with a cursor that reads it: the Timeline modal, and any history tab."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,8 @@ def _reading(line: Line, x: float) -> float | None:
     """The nearest one, if `x` lies within the line."""
     if not line.xs or not line.xs[0] <= x <= line.xs[-1]:
         return None
-    after = min(bisect_left(line.xs, x), len(line.xs) - 1)
-    return line.ys[min(after, max(after - 1, 0), key=lambda index: abs(line.xs[index] - x))]
+    before = bisect_right(line.xs, x) - 1  # at a step, the value that it steps to
+    return line.ys[min(before, min(before + 1, len(line.xs) - 1), key=lambda index: abs(line.xs[index] - x))]
 
 
 class Timeline(Pane):
