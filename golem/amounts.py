@@ -45,7 +45,9 @@ def format_amount(value: Decimal | float | None, unit: str | None, *, signed: bo
     if value is None or not math.isfinite(value):
         return UNKNOWN
     size = exact(value).copy_abs()
-    if unit not in _CASH_UNITS:
+    if unit == "BTC" and 0 < size < Decimal("0.01"):
+        digits = _digits(size, 3, 8)  # in satoshis, so that a column of them lines up
+    elif unit not in _CASH_UNITS:
         digits = _digits(size, FIGURES, 0)
     elif size >= Decimal("0.1") or not size:
         digits = _digits(size, 1, 2)

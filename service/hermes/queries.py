@@ -10,11 +10,12 @@ from app import words
 from golem.extension.command import Perspective
 from golem.hermes.intent import ORDERS, Intent, Pick, Topic
 from golem.hermes.talk import Quote, Response, Row, Subject
+from golem.state.kinds import is_agent
 from service.hermes import past, present
 from service.hermes.choosing import choose, described, named
 from service.hermes.figures import figure
 from service.hermes.glossary import TERMS
-from service.hermes.measures import MEASURES, measure_of
+from service.hermes.measures import FROM_LEDGER, MEASURES, measure_of, reported
 from service.hermes.proposals import propose
 from service.hermes.sight import Seen, Sight
 
@@ -53,7 +54,11 @@ def examples(golems: Sequence[Seen]) -> tuple[str, ...]:
 def reading_of(intent: Intent, golems: Sequence[Seen]) -> str:
     what = _NAMES.get(intent.topic, intent.topic.value)
     if intent.topic in MEASURES:
-        what = f"{_PICKS.get(intent.pick, intent.pick)} {measure_of(intent.topic, intent.span).name}".strip()
+        measure = measure_of(intent.topic, intent.span)
+        asked = [golem.state for golem in golems if golem.key in intent.golems or not intent.golems]
+        if all(is_agent(state) and reported(measure, state)[0] is None for state in asked) and asked:
+            measure = FROM_LEDGER.get(intent.topic, measure)
+        what = f"{_PICKS.get(intent.pick, intent.pick)} {measure.name}".strip()
     if intent.topic in (Topic.HELP, Topic.MEANING):
         return what
     whom = named([golem for golem in golems if golem.key in intent.golems]) or "all"

@@ -171,10 +171,10 @@ async def test_an_agents_past_is_in_the_ledger_and_pages_nobody():
     old = {"asset": "ETH/BTC", "side": "sell", "amount": 1, "price": "0.05", "pnl": "-0.00000123"}
     past = [old | {"id": f"p{n}", "at": 1_700_000_000 + n, "liquidated": True} for n in range(450)]
     async with kit_books(past, unit="BTC", paper=True) as (books, _):
-        assert "-0.0005535 BTC from 450 trades" in (await books.visit()).text
+        assert "-0.00055350 BTC from 450 trades" in (await books.visit()).text
         assert {row["paper"] for row in await books.csv()} == {"True"}
         assert (
-            "On paper: quill's realised profit on record is -0.0005535 BTC"
+            "On paper: quill's realised profit on record is -0.00055350 BTC"
             in (await books.verb("ask pnl")).stdout
         )
         assert (await books.verb("alert list --all --json")).json["alerts"] == []

@@ -60,7 +60,7 @@ def _execution(trade: Trade, scene: Scene) -> Iterator[Block]:
 
 def _fill_facts(trade: Trade, scene: Scene) -> Iterator[Block]:
     yield Fact("Time", scene.date(trade.at))
-    yield Fact("Amount", _digits(trade.amount, trade.asset))
+    yield Fact("Amount", _digits(trade.amount, (trade.asset or "").partition("/")[0]))
     yield Fact("Price", _digits(trade.price, trade.unit))
     yield Fact("Fee", _digits(trade.fee, trade.unit))
     if trade.pnl is not None:

@@ -73,7 +73,7 @@ def _result(trade: Trade, _: Scene) -> Span:
     if trade.pnl is not None:
         return gain(trade.pnl, trade.unit)
     if trade.effect == "opens":
-        return Span("")
+        return dim("entry")
     return Span(words.word(trade.outcome), inks.ALARM if trade.outcome == "failed" else inks.LABEL)
 
 
@@ -139,6 +139,11 @@ class TradeLog(Table[Trade]):
         for pane, (_, more) in self.narrowings.items():
             fields |= {} if pane == without else more
         return Trades(search=" ".join(self.search.text.split()), **fields)
+
+    def selection_names(self) -> list[str]:
+        search = self.search.text.strip()
+        names = (self.filter, search and f"“{search}”", *(name for name, _ in self.narrowings.values()))
+        return [name for name in names if name]
 
     def shown(self, scene: Scene) -> Sequence[Trade]:
         order = replace(self.selection(), sort=_SORTS.get(self.sort, Sort.NEWEST))

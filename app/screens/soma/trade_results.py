@@ -18,11 +18,12 @@ from app.screens.soma.marks import KIND_INKS, dim
 from app.screens.soma.trade_log import Fields, TradeLog
 from app.widgets.bars import Breakdown, Portion, signed_bar, stacked_bar
 from app.widgets.chart import Chart
-from app.widgets.numbers import gain, gain_ink
+from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain, gain_ink
 from golem.amounts import format_amount
 from golem.history import Trades
 from golem.ledger.export import tally_fields
 from golem.ledger.questions import PERIODS, Grouping, Line, Profit, Sums, Totals, period_bounds
+from golem.times import day_of
 
 _FIRST_LINES: Final = 40
 _NOUNS: Final = {Grouping.REASON: "exit reason", Grouping.ASSET: "pair"}
@@ -66,24 +67,38 @@ def realised_profit(scene: Scene) -> Chart:
 
 def draw_tally(canvas: Canvas, scene: Scene) -> None:
     sums = _sums(scene, Totals(_selection(scene), Grouping.KIND))
-    scene.footnote = _omissions(sums)
-    y = 0
-    for _, unit, tally in sums.totals[: canvas.height]:
-        total = gain(tally.realised, unit)._replace(marks=BOLD)
-        end = canvas.line(y, total, label(" from "), Span(words.count(tally.trades, "trade")))
-        y += 1
-    if len(sums.totals) > canvas.height:
-        scene.footnote += (Span(f"{len(sums.totals) - canvas.height} more units", inks.WARNING),)
+    chosen = scene.pane("Log", TradeLog).selection_names()
+    scene.footnote = (*([Span(f"only {', '.join(chosen)}", inks.ROSE)] if chosen else []), *_omissions(sums))
     if len(sums.totals) > 1:
-        canvas.line(y, dim("Filter the log to one unit for more."))
+        _draw_units(canvas, sums.totals, scene)
         return
-    tally = sums.totals[0].tally
-    score = canvas.part(end + 3, 0, None, 1) if canvas.width - end >= 30 else canvas.part(0, 1, None, 1)
-    _draw_score(score, tally.wins, tally.losses)
-    y = _draw_flowing(canvas, 1 if score.width < canvas.width else 2, _ratios(sums.totals[0]))
+    [(_, unit, tally)] = sums.totals
+    facts, figure = _ratios(sums.totals[0]), gain(tally.realised, unit)
+    if canvas.height >= BIG_ROWS + len(facts) + 2 and big_width(figure.text) <= canvas.width:
+        big_number(canvas.part(height=BIG_ROWS), figure.text, lambda _: figure.ink, "left")
+        canvas = canvas.part(0, BIG_ROWS)
+    end = _draw_total(canvas, 0, sums.totals[0])
+    beside = canvas.width - end >= 30
+    _draw_score(
+        canvas.part(end + 3, 0, None, 1) if beside else canvas.part(0, 1, None, 1), tally.wins, tally.losses
+    )
+    y = _draw_flowing(canvas, 1 if beside else 2, facts)
     if len(sums.lines) > 1 and canvas.height - y > len(sums.lines):
         portions = [Portion(k, t.trades, f"{t.trades:,}", KIND_INKS.get(k)) for k, _, t in sums.lines]
         Breakdown(portions).draw(canvas.part(0, y + 1), scene)
+
+
+def _draw_total(canvas: Canvas, y: int, total: Line) -> int:
+    figure = gain(total.tally.realised, total.unit)._replace(marks=BOLD)
+    return canvas.line(y, figure, label(" from "), Span(words.count(total.tally.trades, "trade")))
+
+
+def _draw_units(canvas: Canvas, totals: Sequence[Line], scene: Scene) -> None:
+    for y, total in enumerate(totals[: canvas.height]):
+        _draw_total(canvas, y, total)
+    canvas.line(len(totals), dim("Filter the log to a unit for more."))
+    if len(totals) > canvas.height:
+        scene.footnote += (Span(words.count(len(totals) - canvas.height, "more unit"), inks.WARNING),)
 
 
 def _draw_score(row: Canvas, wins: int, losses: int) -> None:
@@ -189,7 +204,7 @@ class _Results(Table[Line]):
         names = max((width_of(self.title_of(line, scene)) for line in lines), default=0)
         title = _NOUNS.get(self.by, self.by.value)
         return (
-            Column(title, max(min(names, 16), len(title)), name, grow=1),
+            Column(title, max(min(names, 18), len(title)), name, grow=1),
             figure("Trades", lambda line: Span(f"{line.tally.trades:,}"), 1),
             figure("Won", lambda line: dim(words.percent(line.tally.win_rate)), 2),
             figure("Profit", lambda line: gain(line.tally.realised, line.unit)),
@@ -236,8 +251,9 @@ class Periods(_Results):
         first = date.fromisoformat(line.key)
         if self.by is Grouping.MONTH:
             return f"{first:%b %Y}"
-        this_year = words.moment(scene.now, scene.zone, "%Y") == str(first.year)
-        return f"{first:%a %b %d}" if this_year else f"{first:%a} {line.key}"
+        recent = (day_of(scene.now, scene.zone) - first).days < 300
+        day = f"{first:%b %d}" if recent else line.key
+        return f"{first:%a} {day}" if self.by is Grouping.DAY else f"from {day}"
 
     def fields_for(self, line: Line, scene: Scene) -> Fields:
         since, until = period_bounds(date.fromisoformat(line.key), self.by, scene.zone)

@@ -1,5 +1,6 @@
 """SOMA Trades."""
 
+from dataclasses import replace
 from typing import Final
 
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
@@ -20,7 +21,10 @@ _RESULTS: Final = Columns(
     Slot("Groups", Groups, least=(38, 6), help="Profit by pair, tag, exit reason or venue."),
     share=26,
 )
-_NARROW: Final = Rows(Slot("Tally", drawing(draw_tally), rows=5, help=_TALLY_HELP), _LOG, _RESULTS)
+# On a short screen the log has the room, and the others unfold when they are reached.
+_NARROW: Final = Rows(
+    Slot("Tally", drawing(draw_tally), rows=5, help=_TALLY_HELP), replace(_LOG, least=(60, 12)), _RESULTS
+)
 
 SCREEN: Final = ScreenSpec(
     Window.SOMA,
