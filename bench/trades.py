@@ -23,11 +23,12 @@ from golem.amounts import exact_sum, format_amount
 from golem.history import DAY, Trades
 from scripts.studio import Studio, open_studio
 from service.accounts.golems import add_golem
+from service.history.trades.walking import SHARED_SECONDS
 from service.logs import configure_logging
 
 TRADES, FEW, A_DAY = 100_000, 200, 200
 AIM_SECONDS = 0.1
-TRIES = 7
+TRIES = 3
 PAIRS = [f"COIN{number}/USDT" for number in range(30)]
 # The first is the one with an aim. Filters and searches walk the trades that they select.
 VIEWS = {
@@ -69,6 +70,7 @@ async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> tuple[float,
         studio.runtime.pool._members[studio.keys[name]].shelf.clear()
         visit = await studio.visit("soma.trades" if keys else "command.steer", (160, 48), golem=name)
         await visit.press(*keys[:-1])
+        await asyncio.sleep(SHARED_SECONDS)  # until no earlier walk can be used again
         gc.collect()
         if not keys:
             visit.shell.workspace.go("soma.trades")
@@ -106,7 +108,8 @@ async def main() -> None:
                 else f"   aim {AIM_SECONDS * 1000:.0f} ms: {'met' if many <= AIM_SECONDS else 'MISSED'}"
             )
             print(
-                f"{title:24}{few * 1000:5.0f} ms{many * 1000:7.0f} ms{many / few:7.1f}x{stall * 1000:5.0f} ms{aim}"
+                f"{title:24}{few * 1000:5.0f} ms{many * 1000:7.0f} ms{many / few:7.1f}x"
+                f"{stall * 1000:5.0f} ms{aim}"
             )
         async with studio.runtime.core.database.read() as session:
             size = await session.scalar(

@@ -30,6 +30,7 @@ from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
 from service.history.buckets import FINEST, GRAINS, Frame, curve, grain_for
 from service.history.trades import listing, summing
+from service.history.trades.walking import Walks
 from service.store.database import Database
 from service.store.tables.history import BucketRow, RecordRow
 
@@ -50,7 +51,7 @@ _ORDERS: dict[Sort, tuple[Any, ...]] = {
 
 class Reader:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._walks = database, Walks(database)
 
     async def page(self, key: GolemKey, log: Log[R]) -> Rows[R]:
         if isinstance(log, Trades):
@@ -74,9 +75,9 @@ class Reader:
     async def derive(self, key: GolemKey, question: Derived[Any]) -> Any:
         match question:
             case Totals():
-                return await summing.totals(self._database, key, question)
+                return await summing.totals(self._database, self._walks, key, question)
             case Profit():
-                return await summing.profit(self._database, key, question.log)
+                return await summing.profit(self._database, self._walks, key, question.log)
         return await self.one(key, cast(One[Any], question))
 
     async def series(self, key: GolemKey, series: Series, now: float) -> Curve:

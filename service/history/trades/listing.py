@@ -122,6 +122,14 @@ async def every_page(database: Database, keys: Sequence[GolemKey], log: Trades) 
 
     For several Golems it covers all their lives.
     """
+    async for rows in every_stored_page(database, keys, log):
+        yield await _keyed(rows)
+
+
+async def every_stored_page(
+    database: Database, keys: Sequence[GolemKey], log: Trades
+) -> AsyncIterator[Sequence[Any]]:
+    """The same as rows, each of which begins with its Golem and its body."""
     async with database.read() as session:
         lives = await lives_of(session, keys[0], log) if len(keys) == 1 else None
     place = (TradeRow.at, TradeRow.serial)
@@ -131,7 +139,7 @@ async def every_page(database: Database, keys: Sequence[GolemKey], log: Trades) 
         async with database.read() as session:
             rows = (await session.execute(following)).all()
         if rows:
-            yield await _keyed(rows)
+            yield rows
         if len(rows) < PAGE_ROWS:
             return
         following = query.where(TradeRow.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial))

@@ -4,7 +4,7 @@ import asyncio
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import UTC, date, tzinfo
 from itertools import accumulate
 from typing import Any, Final, NamedTuple
@@ -25,18 +25,17 @@ from golem.ledger.questions import (
     period_of,
 )
 from golem.ledger.tally import Tally
-from golem.state import Trade
 from golem.view import GolemKey
 from service.history.trades.listing import (
     Lives,
     conditions,
-    every_page,
     gaps_of,
     lives_of,
     selects_all,
     tallies_of,
 )
-from service.history.trades.rows import GRAINS, decode_tally, decode_trade, group_names, joined_spans
+from service.history.trades.rows import GRAINS, decode_tally, decode_trade, joined_spans
+from service.history.trades.walking import Walked, Walks
 from service.store.bulk import chunks
 from service.store.database import Database
 from service.store.tables.trades import TallyRow, TradeRow
@@ -65,17 +64,11 @@ class _Groups:
 
     def lines(self) -> list[Line]:
         """The most traded first."""
-        self.fold()
-        lines = (Line(key, unit, tallies[0]) for (key, unit), tallies in self.parts.items())
+        lines = (Line(key, unit, Tally.sum(tallies)) for (key, unit), tallies in self.parts.items())
         return sorted(lines, key=lambda line: (-line.tally.trades, line.key, line.unit))
 
-    def fold(self) -> None:
-        for tallies in self.parts.values():
-            if len(tallies) > 1:
-                tallies[:] = [Tally.sum(tallies)]
 
-
-async def totals(database: Database, key: GolemKey, question: Totals) -> Sums:
+async def totals(database: Database, walks: Walks, key: GolemKey, question: Totals) -> Sums:
     log, by, zone = question.log, question.by, question.zone or UTC
     limit = min(max(question.limit, 1), MAX_LINES)
     stored = selects_all(log, but_by_time=by is None or by in PERIODS)
@@ -83,12 +76,13 @@ async def totals(database: Database, key: GolemKey, question: Totals) -> Sums:
         sums = _StoredSums(session, key, await lives_of(session, key, log), log)
         other_lives = await sums.in_other_lives()
         gaps = tuple(gap for _, gap in await gaps_of(session, [key], log))
+        version = None if stored else await sums.version()
         if stored:
             whole, lines = await sums.whole(), []
             if by is not None:
                 lines = await (sums.by_period(by, zone, limit) if by in PERIODS else sums.by_name(by, limit))
     if not stored:
-        whole, lines = await _walked(database, key, log, by, zone)
+        whole, lines = await asyncio.to_thread(_regrouped, await walks.of(key, log, version), by, zone)
     if by in PERIODS:
         lines.sort(key=lambda line: line.key, reverse=True)
     more = len(lines) > limit
@@ -106,14 +100,12 @@ async def by_trader(database: Database, keys: Sequence[GolemKey], log: Trades) -
     return {place: Tally.sum(tallies) for place, tallies in grouped.items()}
 
 
-async def profit(database: Database, key: GolemKey, log: Trades) -> tuple[Course, ...]:
-    steps: list[tuple[float, str, float]] = []
-    if selects_all(log):
-        async with database.read() as session:
-            steps = await _StoredSums(session, key, await lives_of(session, key, log), log).steps()
-    if not steps:
-        async for page in every_page(database, [key], log):
-            steps += [(trade.at, trade.unit, float(trade.pnl or 0)) for _, trade in page]
+async def profit(database: Database, walks: Walks, key: GolemKey, log: Trades) -> tuple[Course, ...]:
+    async with database.read() as session:
+        sums = _StoredSums(session, key, await lives_of(session, key, log), log)
+        steps = await sums.steps() if selects_all(log) else []
+        version = None if steps else await sums.version()
+    steps = steps or (await walks.of(key, log, version)).steps
     return _courses(steps) if len(steps) <= MAX_POINTS else await asyncio.to_thread(_courses, steps)
 
 
@@ -129,24 +121,15 @@ def _courses(steps: Iterable[tuple[float, str, float]]) -> tuple[Course, ...]:
     return tuple(courses)
 
 
-async def _walked(
-    database: Database, key: GolemKey, log: Trades, by: Grouping | None, zone: tzinfo
-) -> tuple[list[Line], list[Line]]:
+def _regrouped(walked: Walked, by: Grouping | None, zone: tzinfo) -> tuple[list[Line], list[Line]]:
     whole, groups = _Groups(), _Groups()
-
-    def add(trades: Sequence[tuple[GolemKey, Trade]]) -> None:
-        for _, trade in trades:
-            whole.parts["", trade.unit].append(tally := Tally.of(trade))
-            if by is None:
-                continue
-            name = period_of(trade.at, by, zone).isoformat() if by in PERIODS else group_names(trade).get(by)
-            if name is not None:
-                groups.parts[name, trade.unit].append(tally)
-        whole.fold()
-        groups.fold()
-
-    async for page in every_page(database, [key], log):
-        await asyncio.to_thread(add, page)
+    for (unit, names), tally in walked.by_names.items():
+        whole.parts["", unit].append(tally)
+        if by is not None and (name := dict(names).get(by)) is not None:
+            groups.parts[name, unit].append(tally)
+    if by is not None and by in PERIODS:
+        for (unit, start), tally in walked.by_slot.items():
+            groups.parts[period_of(start, by, zone).isoformat(), unit].append(tally)
     return whole.lines(), groups.lines()
 
 
@@ -156,6 +139,11 @@ class _StoredSums:
     def __init__(self, session: AsyncSession, key: GolemKey, lives: Lives, log: Trades) -> None:
         self._session, self._key, self._lives = session, key, lives
         self._log = log
+
+    async def version(self) -> Hashable:
+        return self._lives, frozenset(
+            await self._rows(Grouping.KIND, TallyRow.name, TallyRow.unit, TallyRow.body)
+        )
 
     async def in_other_lives(self) -> int:
         if not self._lives or self._log.lives != "present":
