@@ -1,5 +1,6 @@
 """A stand-in for Telegram, Discord and a webhook's receiver, on loopback."""
 
+import itertools
 import json
 import time
 from collections import deque
@@ -8,7 +9,14 @@ from types import SimpleNamespace
 
 from aiohttp import web
 
+from golem.view import LinkStatus
+from service.accounts.golems import add_golem
+from service.runtime import open_runtime
+from service.settings import load_settings
+from tests.support.accounts import at_console, new_user
 from tests.support.loopback import http_server
+from tests.support.pool import QUICK, until
+from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
 
 SIGNING_SECRET = "whsec_" + "c2l4dGVlbiBieXRlcyBvZiBrZXkh"
@@ -60,3 +68,46 @@ async def pass_time(watchdog, seconds, step=1):
         ahead = watchdog.now() - time.time() + step
         watchdog.now = lambda ahead=ahead: time.time() + ahead
         await watchdog.round()
+
+
+class Watched:
+    """A server in the test's process, whose one user, ops, has a scripted Golem called quill."""
+
+    def __init__(self, runtime, ops, golem):
+        self.runtime, self.ops, self.golem = runtime, ops, golem
+        self.watchdog, self._numbers = runtime.watchdog, itertools.count(2)
+
+    @property
+    def state(self):
+        return self.runtime.pool.view(1).state
+
+    @property
+    def open(self):
+        return self.watchdog.board.alerts_of(self.ops).open
+
+    async def run(self, line, stdin=""):
+        """As on the server's own command line."""
+        return await ssh(self.runtime, at_console(self.ops), line, stdin)
+
+    async def report(self, **parts):
+        """A snapshot after a tick, and the rounds in which its alerts open or recover."""
+        tick = next(self._numbers)
+        await self.golem.send(snapshot(self.state.stream.sequence or 0, tick) | parts)
+        await until(lambda: self.state.tick == tick)
+        await pass_time(self.watchdog, 5)
+
+    async def emit(self, kind, **fields):
+        number = (self.state.stream.sequence or 0) + 1
+        await self.golem.send({"type": kind, "sequence": number, "timestamp": time.time() * 1000} | fields)
+        await until(lambda: self.state.stream.sequence == number)
+        await self.watchdog.round()
+
+
+@asynccontextmanager
+async def watched(home, routes=None, **settings):
+    settings = load_settings(home, environ={}, allow_golem_net="127.0.0.1/32", **settings)
+    async with scripted(routes=routes) as golem, open_runtime(settings, QUICK) as runtime:
+        ops = await new_user(runtime.core, "ops")
+        await add_golem(runtime.core, ops, "quill", golem.url)
+        await until(lambda: runtime.pool.view(1).link.status is LinkStatus.LIVE)
+        yield Watched(runtime, ops, golem)
