@@ -89,7 +89,7 @@ class Intake:
 
     async def take_event(self, event: Envelope | Unknown) -> None:
         catchup, now = self.catchup, time.monotonic()
-        if catchup and catchup.asked and isinstance(event, Envelope):
+        if catchup and catchup.asked:
             self._splice.check(event)
             await self._follow_epoch(leftover=event.sequence)
         if catchup and catchup.is_leftover(event.sequence, now):

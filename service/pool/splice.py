@@ -7,10 +7,11 @@ go on. If another does, a new epoch begins. If none does, we can't tell, and a g
 
 import time
 
-from golem.items import Envelope, Snapshot
+from golem.items import Envelope, Snapshot, Unknown
 from golem.reducer import continuity, restart, stream
 from service.pool.watch import Watch
 
+OVERLAP = 3  # events before the anchor, in case a new life has none under its number
 GAP = "the route changed, and the new one could not carry on the old one's sequence"
 
 
@@ -21,6 +22,7 @@ class Splice:
         self._watch = watch
         self._snapshot: tuple[Snapshot, float] | None = None  # the latest while in doubt, with its arrival
         self._behind = False  # its first snapshot had a lower number than ours
+        self._differs = False  # an event just before the anchor was not the one that we had
 
     @property
     def in_doubt(self) -> bool:
@@ -33,7 +35,8 @@ class Splice:
         whole, anchor = position.whole or 0, position.anchor
         if anchor is None:
             return [0, whole]
-        return [min(max(anchor.sequence - position.in_doubt, 0), whole), whole]
+        backs = (OVERLAP + 1, 1) if position.in_doubt else (0,)
+        return [*(min(max(anchor.sequence - back, 0), whole) for back in backs), whole]
 
     def meet(self, snapshot: Snapshot | None) -> None:
         """Call it before each snapshot is folded in, or with None if the connection has given none."""
@@ -57,18 +60,24 @@ class Splice:
         elif not restarted and (position.whole != 0 or position.sequence is not None):
             watch.change(continuity.doubt)
 
-    def check(self, event: Envelope) -> None:
+    def check(self, event: Envelope | Unknown) -> None:
         """Draws what follows from an event that came while in doubt."""
         position = self._watch.state.stream
         anchor, number = position.anchor, event.sequence
         if not self.in_doubt or number is None:
             return
+        mark = stream.fingerprint(event) if isinstance(event, Envelope) else None
         if anchor and number == anchor.sequence:
-            same = stream.is_anchor(position, anchor, event)
-            if same and not (self.rerouted and anchor.fingerprint not in (None, stream.fingerprint(event))):
+            same = isinstance(event, Envelope) and stream.is_anchor(position, anchor, event)
+            # A route that counts in its own way may have another event of the same instant there.
+            if same and (not self.rerouted or anchor.fingerprint in (None, mark)):
                 self._watch.change(continuity.trust)
             else:
                 self._begin_anew()
+        elif anchor and anchor.fingerprint and anchor.sequence - OVERLAP <= number < anchor.sequence:
+            self._differs |= stream.has_seen(position, number) and mark not in position.numbered
+        elif self._differs and number > (anchor.sequence if anchor else 0):
+            self._begin_anew()
         elif self._behind and number > (position.sequence or 0):
             self._behind = False  # its snapshot only lagged
 

@@ -1,0 +1,60 @@
+"""Whatever a Golem does, and whatever befalls the service, three things hold.
+
+`halted` is shown only when it is. Every liquidation, broken halt and long silence is paged. Every trade is
+stored once, or lies in a marked gap.
+
+    BARDO_TEST_MINUTES=10 .venv/bin/pytest tests/test_promises.py -s    # new seeds, for that long
+    BARDO_TEST_SEED=17 .venv/bin/pytest tests/test_promises.py          # one again; with both, from that one
+"""
+
+import os
+import random
+import time
+from collections import Counter
+from itertools import count
+
+import pytest
+
+from tests.support import virtual_time
+from tests.support.trial import Trial
+
+SEEDS = range(6)
+MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
+
+
+def run_trial(seed, home):
+    home.mkdir(exist_ok=True)
+    trial, earlier = Trial(seed, home), random.getstate()
+    random.seed(seed)  # the service's own jitter
+    try:
+        virtual_time.run(trial.run, began_at=1_800_000_000 + seed * 3571 % 86_400)
+    finally:
+        random.setstate(earlier)
+    return trial
+
+
+if MINUTES:
+
+    @pytest.mark.timeout(float(MINUTES) * 60 + 180)
+    def test_the_promises_hold_for_new_seeds(tmp_path):
+        first, deadline = int(SEED or time.time()), time.monotonic() + float(MINUTES) * 60
+        checked, failed = Counter(), []
+        for seed in count(first):
+            trial = run_trial(seed, tmp_path / str(seed))
+            checked.update(trial.checked, cases=1)
+            failed += [f"seed {seed}: {fault}" for fault in trial.faults]
+            if time.monotonic() > deadline:
+                break
+        print(
+            f"\nSeeds {first} to {seed}:", ", ".join(f"{number} {name}" for name, number in checked.items())
+        )
+        assert not failed, "\n".join(failed)
+
+else:
+
+    @pytest.mark.parametrize("seed", [int(SEED)] if SEED else SEEDS)
+    def test_the_promises_hold(seed, tmp_path):
+        trial = run_trial(seed, tmp_path)
+
+        assert trial.checked["trades"]
+        assert not trial.faults, trial.report()
