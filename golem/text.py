@@ -1,6 +1,7 @@
 """Outside text is data: whatever a Golem or a stranger wrote passes through here first."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 MAX_LINE_CHARS = 500
@@ -43,6 +44,16 @@ def inert(text: str, limit: int = MAX_LINE_CHARS, *, lines: bool = False) -> str
     if len(clean) > limit or len(head) < len(text):
         return clean[: limit - 1] + "…" if limit > 0 else ""
     return clean
+
+
+def fault_in(text: str) -> str | None:
+    """Name the first thing that `inert` would take out of `text`, for refusing what a person typed."""
+    if _SURROGATE.search(text):
+        return "bytes that are not UTF-8"
+    if found := _UNSEEN.search(_BREAK.sub("\n", text)):
+        name = unicodedata.name(found[0], "a control code").lower()
+        return f"the invisible character U+{ord(found[0]):04X} ({name})"
+    return f"more than {MAX_STACKED_MARKS} accents on one letter" if _TOWER.search(text) else None
 
 
 def fold(name: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 import structlog
 from textual.geometry import Size
 
+from app.shell.last_place import LastPlace
 from app.shell.outside import Outside
 from app.shell.shell import Shell
 from app.terminal.terminal import Terminal
@@ -30,7 +31,9 @@ async def run_app(
     place: str | None,
     settings: Mapping[str, str],
     door: str = "terminal",
+    was: LastPlace | None = None,
 ) -> None:
+    """With `was`, the viewer is coming back from a lost connection, and that decides the Golem."""
     notices: list[str] = []
     with suppress(StoreError):  # with the store down, people can still watch and halt
         if await runtime.core.changes.catch_up_briefly():
@@ -45,7 +48,10 @@ async def run_app(
 
     def make_shell(outside: Outside, size: Size) -> Shell:
         host = ViewerHost(runtime, caller, door)
-        shell = Shell(host, outside, size, golem=key, screen=place, settings=settings)
+        golem = was.golem_in(host.roster()) if was else key
+        shell = Shell(host, outside, size, golem=golem, screen=place, settings=settings)
+        if was:
+            was.restore(shell)
         for notice in notices:
             shell.notify(notice)
         if runtime.presence.warning:

@@ -8,6 +8,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import Editor
+from app.panes.money import money_of
 from app.panes.pane import Key, Pane, Run
 from app.panes.scene import NOBODY, Scene
 from app.panes.specs import Modal, ModalKind
@@ -54,7 +55,7 @@ class Confirmation(Pane):
             0,
             Span(f"{golem.owner}/", inks.LABEL),
             Span(golem.name, inks.BONE, BOLD),
-            Span("  simulated" * golem.simulated, inks.COOL),
+            Span(f"  {money_of(scene, golem).label}", inks.COOL),
         )
         page, foot = canvas.part(0, 0, None, canvas.height - 1), canvas.part(0, canvas.height - 1)
         y = page.prose(1 + (canvas.height > 6), self._effect, inks.BRIGHT)
@@ -84,6 +85,12 @@ class Confirmation(Pane):
         edited = self._name is not None and self._name.press(key, character)
         return edited or super().press(key, character, scene)
 
+    def paste(self, text: str, scene: Scene) -> None:
+        if self._name is None:
+            super().paste(text, scene)
+        else:
+            self._name.insert(text)
+
 
 def confirm(
     scene: Scene, title: str, effect: str, run: Run, *, words: str = "", type_name: bool = False
@@ -106,13 +113,14 @@ def obeys(scene: Scene, action: Action) -> bool:
     return offer.obeys(action) if offer is not None else bool(scene.extended)
 
 
-def act(scene: Scene, action: Action, then: Then = None, *, confirmed: Run | None = None) -> None:
+def act(scene: Scene, action: Action, then: Then = None, *, confirmed: Run | None = None, about: str = "") -> None:
     """Ask, then send an extension action. A Golem that lacks it is offered the same as a steer.
 
-    `confirmed` runs when the user says yes, to close the form that they came from, say.
+    `confirmed` runs when the user says yes, to close the form that they came from, say. `about` names
+    what it is done to, and opens each confirmation.
     """
     golem, title = scene.golem, action.summary()
-    title = title[:1].upper() + title[1:]
+    title, lead = title[:1].upper() + title[1:], f"{about}. " if about else ""
 
     def sender(order: Order) -> Run:
         def send(later: Scene) -> None:
@@ -125,15 +133,15 @@ def act(scene: Scene, action: Action, then: Then = None, *, confirmed: Run | Non
     def twice(run: Run) -> Run:
         if action.confirmations < 2:
             return run
-        last_word = f"This can't be undone. {action.effect(golem.name)}"
+        last_word = f"This can't be undone. {lead}{action.effect(golem.name)}"
         return lambda later: confirm(later, title, last_word, run, type_name=True)
 
     if why_not := obstacle(scene, action) or action.problem():
         scene.desk.toast(why_not, Urgency.HIGH, bad=True)
     elif obeys(scene, action):
-        confirm(scene, title, action.effect(golem.name), twice(sender(action)))
+        confirm(scene, title, lead + action.effect(golem.name), twice(sender(action)))
     elif (text := action.as_steer()) is not None and golem.role >= Role.STEERER:
-        effect = f"{golem.name} has no command for this. Ask it in words instead? It may not obey."
+        effect = f"{lead}{golem.name} has no command for this. Ask it in words instead? It may not obey."
         confirm(scene, title, effect, twice(sender(Steer(text))), words=text)
     else:
         why_not = f"This can't be done: {golem.name} has no command to {action.summary()}."

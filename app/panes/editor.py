@@ -9,11 +9,30 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import ITALIC, UNDERLINE
 from app.canvas.inks import Ink
 from app.canvas.text import clip, width_of
-from golem.text import inert
+from golem.text import MAX_STACKED_MARKS, fault_in, inert
 
 _WORD_BEFORE: Final = re.compile(r"\S*\s*\Z")
 _WORD_AFTER: Final = re.compile(r"\s*\S*")
 _LONGEST_WORD: Final = 200
+_CUTS: Final = {
+    "backspace": "left",
+    "delete": "right",
+    "ctrl+w": "ctrl+left",
+    "ctrl+u": "home",
+    "ctrl+k": "end",
+}
+ERASING_KEYS: Final = tuple(_CUTS)
+NO_INPUT: Final = "Not pasted: nothing here takes text."
+
+
+class InputRefused(ValueError):
+    """Typed or pasted text that was not taken. The shell shows its message."""
+
+
+def is_text(key: str, character: str | None) -> bool:
+    """Whether a key writes its character. Not `str.isprintable`, which leaves out most kinds of space."""
+    is_control = character is None or character < " " or character == "\x7f"
+    return not is_control and not key.startswith(("ctrl+", "alt+"))
 
 
 @dataclass
@@ -22,19 +41,30 @@ class Editor:
     text: str = ""
     cursor: int = 0
     lines: bool = False  # pasted line breaks are kept
+    name: str = "this line"  # in a refusal
     _erasing: bool = False
+    _selected: bool = False
 
-    def set(self, text: str) -> None:
-        self.text, self.cursor, self._erasing = text, len(text), False
+    def set(self, text: str, *, selected: bool = False) -> None:
+        """With `selected`, the next text replaces it, and any other editing key keeps it."""
+        self.text, self.cursor, self._erasing, self._selected = text, len(text), False, selected
 
-    def insert(self, text: str) -> bool:
-        """Returns False, and changes nothing, if the text would pass the limit."""
-        text = inert(text, self.limit + 1, lines=self.lines)
-        if len(self.text) + len(text) > self.limit:
-            return False
-        self.text = self.text[: self.cursor] + text + self.text[self.cursor :]
-        self.cursor += len(text)
-        return True
+    def insert(self, text: str) -> None:
+        """Take typed or pasted text. Raises `InputRefused` unless all of it was taken.
+
+        Text that is too long changes nothing. Of a paste with invisible characters, the rest is taken.
+        """
+        verb = "Not typed" if len(text) == 1 else "Not pasted"
+        head, tail = ("", "") if self._selected else (self.text[: self.cursor], self.text[self.cursor :])
+        clean, fault = inert(text, self.limit + 1, lines=self.lines), fault_in(text)
+        if len(head) + len(clean) + len(tail) > self.limit:
+            raise InputRefused(f"{verb}: {self.name} holds {self.limit:,} characters. Shorten it.")
+        joined = head[-MAX_STACKED_MARKS:] + clean + tail[:MAX_STACKED_MARKS]
+        if barred := (len(text) == 1 and fault) or fault_in(joined):
+            raise InputRefused(f"{verb}: {barred}.")
+        self.text, self.cursor, self._selected = head + clean + tail, len(head) + len(clean), False
+        if fault:
+            raise InputRefused(f"Pasted without {fault}. Read the line before you send it.")
 
     def press(self, key: str, character: str | None) -> bool:
         """Returns False for a key that is not an editing key."""
@@ -42,15 +72,16 @@ class Editor:
         if key == "backspace" and not self.text and not self._erasing:
             return False
         self._erasing = key == "backspace"
-        if character is not None and character.isprintable() and not key.startswith(("ctrl+", "alt+")):
+        if character is not None and is_text(key, character):
             self.insert(character)
         elif (target := self._moves().get(key)) is not None:
             self.cursor = target
-        elif (target := self._cuts().get(key)) is not None:
-            start, end = sorted((self.cursor, target))
+        elif key in _CUTS:
+            start, end = sorted((self.cursor, self._moves()[_CUTS[key]]))
             self.text, self.cursor = self.text[:start] + self.text[end:], start
         else:
             return False
+        self._selected = False
         return True
 
     def _moves(self) -> dict[str, int]:
@@ -64,17 +95,6 @@ class Editor:
             **dict.fromkeys(("home", "ctrl+a"), 0),
             **dict.fromkeys(("end", "ctrl+e"), len(self.text)),
         }
-
-    def _cuts(self) -> dict[str, int]:
-        moves = self._moves()
-        reach = {
-            "backspace": "left",
-            "delete": "right",
-            "ctrl+w": "ctrl+left",
-            "ctrl+u": "home",
-            "ctrl+k": "end",
-        }
-        return {key: moves[move] for key, move in reach.items()}
 
     def rows(self, width: int) -> list[str]:
         """The text cut at the edge, not at words, so that the cursor never jumps. It ends in a space."""
@@ -95,7 +115,9 @@ class Editor:
             row, column = row + 1, column - len(rows[row])
         first = max(row - canvas.height + 1, 0)
         for y, text in enumerate(rows[first : first + canvas.height]):
-            canvas.text(0, y, text, ink)
+            end = canvas.text(0, y, text, ink)
+            if self._selected:
+                canvas.part(0, y, end, 1).tint(inks.ROSE_DEEP)
         if not self.text:
             canvas.text(1 if active else 0, 0, placeholder, inks.LABEL, ITALIC)
         if active:

@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
-from app.panes.editor import Editor
+from app.panes.editor import NO_INPUT, Editor, InputRefused, is_text
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from golem.orders import MAX_TEXT_CHARS
@@ -44,7 +44,7 @@ class TextField(Field):
     editor: Editor = field(init=False)
 
     def __post_init__(self) -> None:
-        self.editor = Editor(limit=MAX_TEXT_CHARS, lines=self.lines > 1)
+        self.editor = Editor(limit=MAX_TEXT_CHARS, lines=self.lines > 1, name=self.name)
         self.editor.set(self.start)
 
     @property
@@ -79,7 +79,7 @@ class NumberField(Field):
     _typed: bool = False
 
     def __post_init__(self) -> None:
-        self.editor = Editor(limit=24)
+        self.editor = Editor(limit=24, name=self.name)
         self.editor.set("" if self.start is None else f"{self.start:.10g}")
 
     @property
@@ -121,7 +121,7 @@ class NumberField(Field):
             self.editor.set(f"{round(min(max(number, self._bounds[0]), self._bounds[1]), 10):.10g}")
             self._typed = False
             return True
-        if character is not None and character.isprintable() and not key.startswith(("ctrl+", "alt+")):
+        if is_text(key, character):
             self.begin_typing()
         edited = self.editor.press(key, character)
         self._typed |= edited
@@ -169,7 +169,7 @@ class Fields:
         self._index = index
 
     @property
-    def _active(self) -> Field | None:
+    def active(self) -> Field | None:
         return self.entries[min(self._index, len(self.entries) - 1)] if self.entries else None
 
     def draw(self, canvas: Canvas, *, active: bool = True, gap: int = 0) -> int:
@@ -177,7 +177,7 @@ class Fields:
         y = 0
         names = min(max((width_of(entry.name) + 3 for entry in self.entries), default=0), MAX_NAME_WIDTH)
         for entry in self.entries:
-            here = active and entry is self._active
+            here = active and entry is self.active
             name = Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD) if here else label(f"  {entry.name}")
             canvas.part(0, y, names).line(0, name)
             entry.draw(canvas.part(names + 1, y, None, entry.rows), here)
@@ -195,11 +195,12 @@ class Fields:
             self._index = (min(self._index, len(self.entries) - 1) + step) % len(self.entries)
 
     def press(self, key: str, character: str | None) -> bool:
-        return self._active is not None and self._active.press(key, character)
+        return self.active is not None and self.active.press(key, character)
 
     def paste(self, text: str, scene: Scene) -> None:
-        entry = self._active
+        entry = self.active
         if isinstance(entry, NumberField):
             entry.begin_typing()
-        if isinstance(entry, TextField | NumberField) and not entry.editor.insert(text):
-            scene.desk.toast(f"Not pasted: {entry.name} holds {entry.editor.limit:,} characters.", bad=True)
+        if not isinstance(entry, TextField | NumberField):
+            raise InputRefused(NO_INPUT)
+        entry.editor.insert(text)

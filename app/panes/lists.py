@@ -41,7 +41,7 @@ class Listed(Pane, Generic[T]):
     def __init__(self) -> None:
         self.limit = PAGE  # how many to ask a paged source for; it grows as the user nears the end
         self.filter = self.sort = ""
-        self.search = Editor()
+        self.search = Editor(name="a search")
         self._searching = False
         self._paused: Sequence[T] | None = None
         self._selected: Hashable = None
@@ -282,6 +282,8 @@ class Listed(Pane, Generic[T]):
     def paste(self, text: str, scene: Scene) -> None:
         if self._searching:
             self.search.insert(text)
+        else:
+            super().paste(text, scene)
 
     def begin_search(self) -> bool:
         self._searching = True

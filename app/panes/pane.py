@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final
 
 from app.canvas.canvas import Canvas
+from app.panes.editor import NO_INPUT, InputRefused
 
 if TYPE_CHECKING:
     from app.panes.scene import Scene
@@ -46,7 +47,7 @@ class Pane:
 
     @property
     def typing(self) -> bool:
-        """Whether printable keys are text now, and so must not reach any shortcut."""
+        """Whether keys are text now, and so must not reach any shortcut."""
         return False
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -65,7 +66,8 @@ class Pane:
         return False
 
     def paste(self, text: str, scene: Scene) -> None:
-        """Pasted text is never taken for keys."""
+        """Pasted text is never taken for keys. Raises `InputRefused` unless all of it is taken."""
+        raise InputRefused(NO_INPUT)
 
     def escape(self, scene: Scene) -> bool:
         """Returns True if Esc had a meaning of its own here. The next Esc must then return False."""

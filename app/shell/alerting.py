@@ -52,7 +52,7 @@ class Alerting:
             if alert.may_answer:
                 toast(f"Still open: {alert.title}. See :alerts", Urgency.HIGH, bad=True)
         elif alert.topic not in _TOLD_BY_STATE or self._went_unseen(alert, seat):
-            # It takes no key, since it may come while its viewer is typing a halt. The status bar keeps it.
+            # It need not stay, since the status bar keeps it.
             text = f"{alert.title}: {alert.detail}" if alert.detail else alert.title
             urgency = Urgency.HIGH if alert.severity else Urgency.NORMAL
             toast(text, urgency, bad=alert.severity is Severity.CRITICAL)

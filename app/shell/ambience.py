@@ -8,8 +8,16 @@ from golem.state import Urgency
 
 
 def place(shell: Shell) -> dict[str, object]:
-    golem, spec = shell.workspace.seat.golem, shell.workspace.navigator.screen.spec
-    return {"golem": golem.key, "name": golem.name, "screen": spec.name, "title": spec.title}
+    golem, screen = shell.workspace.seat.golem, shell.workspace.navigator.screen
+    return {
+        "golem": golem.key,
+        "name": golem.name,
+        "owner": golem.owner,
+        "screen": screen.spec.name,
+        "title": screen.spec.title,
+        "locked": screen.locked,
+        "typing": shell.mid_line,
+    }
 
 
 def sound(shell: Shell) -> Drone:

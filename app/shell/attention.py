@@ -1,6 +1,7 @@
 """What deserves a viewer's eye: notices from any of their Golems, unread windows, and tabs that light up."""
 
 from app import words
+from app.panes.money import money_of
 from app.panes.scene import NOTHING, Scene, Seat
 from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
@@ -76,7 +77,7 @@ class Attention:
     def _tell(self, listing: Listing, text: str, urgency: Urgency, seat: Seat, kind: str = "") -> None:
         selected = listing.key == seat.golem.key
         if urgency is Urgency.CRITICAL or (selected and urgency is not Urgency.LOW):
-            name = f"{listing.name} (simulated)" if listing.simulated else listing.name
+            name = money_of(Scene(seat), listing).after(listing.name)
             if kind == "achievement":
                 calm = seat.preferences.reduced_motion or seat.preferences.photosensitive
                 self._toasts.celebrate(f"{name}: {text}", seat.now, sparks=not calm)

@@ -27,6 +27,7 @@ from app.shell.keymap import Keymap
 from app.shell.layer import Layer, ModalLayer
 from app.shell.modal_frame import caption, content_region, draw_modal_frame, modal_region
 from app.shell.tile import Pass, Tile
+from app.shell.toast_drawing import draw_toasts
 from app.shell.workspace import Workspace
 from app.spectre.sprite import Sprite
 from golem.values import Mode
@@ -38,6 +39,7 @@ CLOCK_WIDTH: Final = 16
 CLOCK_ON_TOP_FROM: Final = 100
 DRAWER_WIDTH: Final = 38
 MAX_MODALS_DRAWN: Final = 3
+INPUT_ROWS: Final = 6  # at the foot of a pane that is typed in
 
 
 class Placed(NamedTuple):
@@ -218,6 +220,13 @@ class Composition:
             kept = [below for below in kept if not any(below.region.overlaps(s.region) for s in own)] + own
         return tuple(kept)
 
+    def _in_use(self) -> list[Region]:
+        """What no notice may cover: the dialogs, or else the line that is being typed."""
+        frames, top = {frame for frame, _ in self._frames.values()}, self._workspace.navigator.top
+        if not frames and top.typing and (pane := top.regions.get(top.focus)):
+            return [pane.shrink((max(pane.height - INPUT_ROWS, 0), 0, 0, 0))]
+        return [placed.region for placed in self.placed if placed.tile in frames]
+
     def picture(self, screen: Region) -> Picture:
         workspace, navigator = self._workspace, self._workspace.navigator
         canvas = Canvas.blank(screen.width, screen.height)
@@ -225,7 +234,7 @@ class Composition:
             canvas.paste(region.x, region.y, tile.canvas.cells)
             if veil:
                 canvas.part(*region).veil(veil)
-        workspace.toasts.draw(canvas.part(*self._body).inset(1), workspace.seat.now)
+        draw_toasts(canvas, workspace.toasts, self._body, self._in_use(), workspace.seat.now)
         mend_wide_glyphs(canvas.cells)
         top = navigator.modals[-1].modal.kind if navigator.modals else None
         return Picture(
@@ -234,5 +243,5 @@ class Composition:
             None if workspace.seat.golem is NOBODY or navigator.in_fleet else workspace.seat.golem.key,
             depth=navigator.depth,
             liminal=navigator.screen.spec.liminal,
-            urgent=workspace.toasts.blocking or top is ModalKind.CONFIRMATION,
+            urgent=workspace.toasts.critical or top is ModalKind.CONFIRMATION,
         )

@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
+from app.panes.editor import NO_INPUT, InputRefused, is_text
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Command, ScreenSpec
 from app.screens import registry
 from app.shell.commands import commands_of
-from app.shell.help import help_modal, keys_modal
+from app.shell.help import help_modal, key_name, keys_modal
 from app.shell.layer import ModalLayer
 from app.shell.palette import palette_modal
+from app.shell.toasts import DISMISS_KEY
 from app.shell.workspace import Workspace
 
 ARROWS: Final = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+REACTION_SECONDS: Final = (
+    1.0  # a key this soon after something opened by itself was meant for what is under it
+)
 
 
 class Keymap:
@@ -25,6 +30,7 @@ class Keymap:
         self._commands += [
             Command("help", "All about this screen and its keys", lambda s, _: self._help(s), key="f1"),
             Command("keys", "The keys that work here", lambda s, _: self._keys(s), key="?"),
+            Command("dismiss", "Take down a notice", lambda *_: workspace.toasts.dismiss(), key=DISMISS_KEY),
         ]
         self._jumps = [
             Key(spec.jump, spec.title, partial(self._jump, spec), "")
@@ -69,8 +75,14 @@ class Keymap:
 
     def _window_keys(self) -> list[Key]:
         navigator = self._navigator
-        tabs = registry.TABS[navigator.screen.spec.window]
-        digits = f"{tabs[0].number}-{tabs[-1].number}" if len(tabs) > 1 else ""
+        tabs = navigator.tabs
+        numbers = [spec.number for spec in tabs]
+        if len(tabs) < 2:
+            digits = ""
+        elif numbers[-1] - numbers[0] == len(tabs) - 1:
+            digits = f"{numbers[0]}-{numbers[-1]}"
+        else:
+            digits = " ".join(map(str, numbers))
         return [
             Key("tab", "window", lambda _: navigator.cycle_window(1)),
             Key("shift+tab", "previous window", lambda _: navigator.cycle_window(-1), ""),
@@ -96,21 +108,48 @@ class Keymap:
         ]
 
     def press(self, key: str, character: str | None) -> None:
+        """Raises `InputRefused` for text that an input did not take."""
         workspace, layer = self._workspace, self._navigator.top
-        pane, scene = layer.focused.pane, layer.scene(workspace.seat)
-        typing = layer.locked and pane.typing
         if key in ("ctrl+q", "ctrl+c"):
             workspace.outside.quit()
+        elif key == DISMISS_KEY:
+            workspace.toasts.dismiss()
         elif key == "escape":
-            self._escape(scene)
-        elif workspace.toasts.blocking and not typing:
-            if key in ("enter", "space", "backspace"):
-                workspace.toasts.dismiss()
-        elif not (layer.locked and self._offer_to_pane(key, character, scene)):
-            if typing and character is not None and character.isprintable():
-                return
-            if entry := next((entry for entry in self.of_shell() if entry.matches(key, character)), None):
-                entry.run(scene)
+            self._escape(layer.scene(workspace.seat))
+        elif not isinstance(layer, ModalLayer) or layer.unasked_at is None:
+            self._dispatch(key, character)
+        elif workspace.seat.now - layer.unasked_at >= REACTION_SECONDS and self._dispatch(key, character):
+            layer.unasked_at = None
+        else:
+            self._give_way(layer)
+            self._dispatch(key, character)
+
+    def paste(self, text: str) -> None:
+        """Raises `InputRefused` unless an input took all of it."""
+        if isinstance(layer := self._navigator.top, ModalLayer) and layer.unasked_at is not None:
+            self._give_way(layer)
+        if not (layer := self._navigator.top).locked:
+            raise InputRefused(NO_INPUT)
+        layer.focused.pane.paste(text, layer.scene(self._workspace.seat))
+
+    def _give_way(self, layer: ModalLayer) -> None:
+        """Close what opened by itself, for input that was not meant for it."""
+        self._workspace.close(layer.modal)
+        self._workspace.toast(f"“{layer.modal.title}” gave way to your key.")
+
+    def _dispatch(self, key: str, character: str | None) -> bool:
+        """Give a key to the locked pane, and else to the shell. Returns False if it means nothing here."""
+        layer = self._navigator.top
+        scene, typing = layer.scene(self._workspace.seat), layer.typing
+        if layer.locked and self._offer_to_pane(key, character, scene):
+            return True
+        if typing and is_text(key, character):
+            raise InputRefused("Not typed: this field takes no text.")
+        if entry := next((entry for entry in self.of_shell() if entry.matches(key, character)), None):
+            entry.run(scene)
+        elif typing and key.startswith("alt+"):  # on a slow link, Esc and the key after it arrive as this
+            raise InputRefused(f"Not typed: {key_name(key)} does nothing here.")
+        return entry is not None
 
     def _offer_to_pane(self, key: str, character: str | None, scene: Scene) -> bool:
         try:
@@ -120,9 +159,7 @@ class Keymap:
 
     def _escape(self, scene: Scene) -> None:
         workspace, layer = self._workspace, self._navigator.top
-        if workspace.toasts.blocking:
-            workspace.toasts.clear()
-        elif not layer.focused.pane.escape(scene):
+        if not layer.focused.pane.escape(scene):
             if self._navigator.depth == 0:
                 workspace.toasts.clear()
                 workspace.drawer_open, workspace.marked = False, None

@@ -53,15 +53,21 @@ class Layer:
             self.focus, self.locked = titles[0], self.locked and len(titles) == 1
         return self.tile(self.focus)
 
+    @property
+    def typing(self) -> bool:
+        """Whether keys are text here now."""
+        return self.focused.pane.typing and self.locked
+
     def scene(self, seat: Seat) -> Scene:
         """For the focused pane's keys."""
         return self.focused.scene_for(seat, focused=True, locked=self.locked)
 
     def arrange(self, area: Region, breakpoint: Breakpoint, asleep: bool = False) -> bool:
         """Returns whether anything may have moved."""
+        self._choose_layout(breakpoint, asleep)
+        breakpoint, asleep = self._breakpoint, self._asleep
         if (area, breakpoint, asleep, self.tab, self.focus, self.folded) == self._arranged:
             return False
-        self._breakpoint, self._asleep = breakpoint, asleep
         focus = self.focused.slot.title
         for slot in slots_of(self.layout):
             self.tile(slot.title).slot = slot
@@ -69,6 +75,15 @@ class Layer:
         self.regions = arranger.arrange(self.layout, area)
         self._arranged = (area, breakpoint, asleep, self.tab, self.focus, self.folded)
         return True
+
+    def _choose_layout(self, breakpoint: Breakpoint, asleep: bool) -> None:
+        """One that lacks the pane being typed in waits until the typing ends."""
+        before = (self._breakpoint, self._asleep)
+        if (breakpoint, asleep) != before:
+            typing = self._arranged is not None and self.typing
+            self._breakpoint, self._asleep = breakpoint, asleep
+            if typing and all(slot.title != self.focus for slot in slots_of(self.layout)):
+                self._breakpoint, self._asleep = before
 
     def move_focus(self, dx: int, dy: int) -> None:
         if self.focus in self.regions:
@@ -141,6 +156,7 @@ class ModalLayer(Layer):
     def __init__(self, modal: Modal) -> None:
         super().__init__()
         self.modal = modal
+        self.unasked_at: float | None = None  # when it opened by itself, until the viewer uses it
         self.paper = inks.VOID if modal.kind is ModalKind.FULL else inks.MID
         self.show_tab(list(modal.tabs).index(modal.tab) if modal.tab in modal.tabs else 0)
 

@@ -12,10 +12,7 @@ def _under(placed: Sequence[Placed], x: int, y: int) -> Placed | None:
 
 
 def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> None:
-    if workspace.toasts.blocking:
-        workspace.toasts.dismiss()
-        return
-    if (place := _under(placed, x, y)) is None:
+    if workspace.toasts.dismiss_at(x, y) or (place := _under(placed, x, y)) is None:
         return
     if not place.active:
         workspace.close()
@@ -40,7 +37,7 @@ def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> Non
 
 def scroll(workspace: Workspace, placed: Sequence[Placed], x: int, y: int, rows: int) -> None:
     place = _under(placed, x, y)
-    if place is None or place.layer is None or not place.active or workspace.toasts.blocking:
+    if place is None or place.layer is None or not place.active:
         return
     place.layer.lock(place.tile.slot.title)
     scene = place.layer.scene(workspace.seat)

@@ -51,7 +51,7 @@ class Palette(Pane):
     def __init__(self, workspace: Workspace, commands: Sequence[Command]) -> None:
         self._workspace = workspace
         self._commands = {command.name: command for command in commands}
-        self._editor = Editor(limit=MAX_TEXT_CHARS)
+        self._editor = Editor(limit=MAX_TEXT_CHARS, name="a line")
         self._offered = Memo()
         self._index = 0
         self._error = ""
@@ -164,8 +164,8 @@ class Palette(Pane):
         return True
 
     def paste(self, text: str, scene: Scene) -> None:
-        if not self._editor.insert(text):
-            self._error = f"Not pasted: a line holds {MAX_TEXT_CHARS:,} characters. Shorten it."
+        self._index, self._error = 0, ""
+        self._editor.insert(text)
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:

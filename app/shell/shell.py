@@ -12,11 +12,13 @@ from app.canvas.cells import Glyphs
 from app.frames.crisis import crisis_of
 from app.frames.picture import Picture
 from app.host import Host
+from app.panes.editor import InputRefused, is_text
 from app.panes.scene import NOBODY, NOTHING, Scene, Unavailable
 from app.panes.specs import CommandError, Window
 from app.preferences import Preferences, SettingError
 from app.screens import registry
 from app.shell.composition import Composition
+from app.shell.input_guard import KEYS_LOST, InputGuard, LineIncomplete
 from app.shell.keymap import Keymap
 from app.shell.mouse import click, scroll
 from app.shell.outside import Outside
@@ -59,6 +61,7 @@ class Shell:
         for problem in problems:
             self.workspace.toast(problem, Urgency.HIGH, bad=True)
         self._keymap = Keymap(self.workspace)
+        self._guard = InputGuard(self.workspace)
         self._composition = Composition(self.workspace, self._keymap)
         self._screen = Region(0, 0, *size)
         self._picture: Picture | None = None
@@ -94,33 +97,55 @@ class Shell:
         self.workspace.toasts.announce(text, time.time())
         self.workspace.changed = True
 
+    @property
+    def mid_line(self) -> bool:
+        return self._guard.mid_line
+
+    def lose_keys(self) -> None:
+        """Some input never arrived, so what follows it must not be taken for the whole."""
+        self._guard.interrupt("Typing stopped", KEYS_LOST)
+
+    def lose_golem(self, name: str) -> None:
+        """Say that the selected Golem is gone and another has its place, before any key can reach that."""
+        gone = f"{name} is no longer yours to see."
+        if self.workspace.navigator.in_fleet:
+            self.notify(gone)
+        else:
+            self._guard.interrupt("Golem changed", f"{gone} It was removed, or your access ended.")
+
     def press(self, key: str, character: str | None = None) -> None:
         navigator = self.workspace.navigator
         layer = navigator.top
-        editing = key in EDITING_KEYS or (character is not None and character.isprintable())
-        typed = layer.locked and layer.focused.pane.typing and editing
-        self._act(lambda: self._keymap.press(key, character), only_focused=typed)
-        if not (navigator.top is layer and layer.locked and layer.focused.pane.typing):
+        typed = layer.typing and (key in EDITING_KEYS or is_text(key, character))
+
+        def take() -> None:
+            self._guard.admit(key)
+            self._keymap.press(key, character)
+
+        self._act(take, submits=key == "enter", only_focused=typed)
+        if not (navigator.top is layer and layer.typing):
             self.workspace.changed = True  # Backspace on an empty line leaves it
 
     def paste(self, text: str) -> None:
-        layer = self.workspace.navigator.top
-        if layer.locked:
-            self._act(lambda: layer.focused.pane.paste(text, layer.scene(self.workspace.seat)))
+        self._act(lambda: self._keymap.paste(text))
 
     def click(self, x: int, y: int) -> None:
-        self._act(lambda: click(self.workspace, self._composition.placed, x, y))
+        self._act(lambda: click(self.workspace, self._composition.placed, x, y), submits=True)
 
     def scroll(self, x: int, y: int, notches: int) -> None:
         """Negative is up."""
         self._act(lambda: scroll(self.workspace, self._composition.placed, x, y, notches * ROWS_PER_NOTCH))
 
-    def _act(self, action: Callable[[], object], *, only_focused: bool = False) -> None:
+    def _act(
+        self, action: Callable[[], object], *, submits: bool = False, only_focused: bool = False
+    ) -> None:
         workspace = self.workspace
         # Keys can come faster than frames, and each must meet the layout that the last one left.
         if workspace.changed:
             self._composition.arrange(self._screen)
+        self._guard.before()
         self._contain(action)
+        self._guard.after(submits=submits)
         if only_focused:
             workspace.navigator.top.focused.outdate()
             self._due = -math.inf
@@ -130,6 +155,10 @@ class Shell:
     def _contain(self, action: Callable[[], object]) -> None:
         try:
             action()
+        except InputRefused as why:
+            self.workspace.toast(str(why), Urgency.HIGH, bad=True)
+            if not isinstance(why, LineIncomplete):
+                self._guard.refused()
         except (Unavailable, CommandError, SettingError) as why:
             self.workspace.toast(str(why), bad=True)
         except Exception as error:
@@ -167,8 +196,11 @@ class Shell:
 
     def _look_outside(self, glyphs: Glyphs) -> None:
         workspace, seat = self.workspace, self.workspace.seat
-        before = seat.view
+        before, golem = seat.view, seat.golem
         workspace.follow_host()
+        if golem is not NOBODY and seat.golem.key != golem.key:
+            self.lose_golem(golem.name)
+        self._guard.check()
         if (second := int(seat.now - seat.stagger)) != self._second:
             if second < self._second:  # the wall clock was set back, so every due time is wrong
                 workspace.changed = True
@@ -189,7 +221,12 @@ class Shell:
             self._conditions, self._edition, workspace.changed = conditions, self._edition + 1, True
 
     def _run_watchers(self) -> None:
-        seat = self.workspace.seat
-        if seat.golem is not NOBODY and not self.workspace.navigator.in_fleet:
-            for watcher in registry.WATCHERS:
-                watcher(Scene(seat, self._watcher_memory.setdefault((seat.golem.key, watcher), {})))
+        """They may open a modal, so they wait while the viewer is typing."""
+        seat, navigator = self.workspace.seat, self.workspace.navigator
+        if seat.golem is NOBODY or navigator.in_fleet or navigator.top.typing:
+            return
+        known = set(navigator.modals)
+        for watcher in registry.WATCHERS:
+            watcher(Scene(seat, self._watcher_memory.setdefault((seat.golem.key, watcher), {})))
+        for layer in set(navigator.modals) - known:
+            layer.unasked_at = seat.now if self._picture else -math.inf  # at login it surprises nobody

@@ -64,8 +64,6 @@ class Workspace:
         if listing is not None:
             seat.golem = listing
         elif (first := next(iter(seat.host.roster()), NOBODY)) is not seat.golem:
-            if seat.golem is not NOBODY:
-                self.toast(f"{seat.golem.name} is no longer yours to see.", Urgency.HIGH)
             self._sit_at(first)
             # What was being typed for one Golem must not carry on into another.
             self.navigator.home()
@@ -113,7 +111,7 @@ class Workspace:
         return self.navigator.modals[-1].modal if self.navigator.modals else None
 
     def is_busy(self) -> bool:
-        return self.navigator.depth > 0 or self.toasts.blocking
+        return self.navigator.depth > 0 or self.toasts.critical
 
     def outline(self, canvas: Canvas) -> None:
         screen = self.navigator.screen

@@ -13,10 +13,14 @@ from app.terminal.splitter import ESC, Pasted, Piece, Splitter
 
 KEYS_PER_SLICE = 64
 SLICE_SECONDS = 0.02
-MAX_WAITING_KEYS = 16_384  # more than this, not yet served, are dropped
+MAX_WAITING_KEYS = 16_384  # more than this, not yet served, are dropped, and the viewer is told
 PASTE_WEIGHT = 64  # in keys
 
 _WANTED = (events.Key, events.MouseEvent, events.AppFocus, events.AppBlur)
+
+
+class KeysLost(events.Event):
+    """Stands in the stream of keys where some are missing."""
 
 
 class Intake:
@@ -27,7 +31,7 @@ class Intake:
         self._splitter = Splitter()
         self._parser = SequenceParser()
         self._deliver: Callable[[Message], object] | None = None
-        self._waiting: deque[Piece] = deque()
+        self._waiting: deque[Piece | None] = deque()  # None marks a loss
         self._weight = 0
         self._allowance = 0
         self._slice_ends = 0.0
@@ -45,9 +49,20 @@ class Intake:
         self._hold(self._splitter.feed(data, self._loop.time()))
         self._serve()
 
+    def mark_loss(self) -> None:
+        """Some input that should have come before the next will never come."""
+        self._hold_loss()
+        self._serve()
+
+    def _hold_loss(self) -> None:
+        if not self._waiting or self._waiting[-1] is not None:
+            self._waiting.append(None)
+            self._weight += _weigh(None)
+
     def _hold(self, pieces: list[Piece]) -> None:
         for piece in pieces:
             if self._weight >= MAX_WAITING_KEYS:
+                self._hold_loss()
                 return
             self._waiting.append(piece)
             self._weight += _weigh(piece)
@@ -75,11 +90,15 @@ class Intake:
             None if when is None else self._loop.call_at(when + 0.001, self._serve, context=Context())
         )
 
-    def _events(self, piece: Piece) -> list[Message]:
+    def _events(self, piece: Piece | None) -> list[Message]:
+        if piece is None:
+            return [KeysLost()]
         if isinstance(piece, Pasted):
             return [events.Paste(piece.text)] if piece.text else []
         if piece == ESC:
             return [events.Key("escape", ESC)]
+        if len(piece) == 1 and not piece.isascii():
+            return [events.Key(piece, piece)]  # Textual names keys as Unicode does, and has none for some
         found = self._parser.parse(piece, _WANTED)
         if not found and len(piece) == 2:
             plain = self._parser.parse(piece[1], _WANTED)
@@ -87,5 +106,5 @@ class Intake:
         return found
 
 
-def _weigh(piece: Piece) -> int:
+def _weigh(piece: Piece | None) -> int:
     return PASTE_WEIGHT if isinstance(piece, Pasted) else 1

@@ -54,14 +54,15 @@ class _OpenPaste:
         self.text += text[: MAX_PASTE_CHARS - len(self.text)]
 
     def close(self) -> Pasted:
-        return Pasted(self.text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", ""))
+        return Pasted(self.text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class Splitter:
     """Nothing inside a paste ever comes out as a key, so a pasted line break can't send an order."""
 
     def __init__(self) -> None:
-        self._decode = codecs.getincrementaldecoder("utf-8")(errors="ignore").decode
+        # A byte that is not UTF-8 goes on as half a surrogate pair, which an input refuses in words.
+        self._decode = codecs.getincrementaldecoder("utf-8")(errors="surrogateescape").decode
         self._held = ""  # what may be the start of a sequence
         self._held_until = 0.0
         self._paste: _OpenPaste | None = None
@@ -89,6 +90,8 @@ class Splitter:
             self._paste = _OpenPaste(now, marked=False)
 
         text, self._held = self._held + text, ""
+        if not self._paste and PASTE_END in text.partition(PASTE_START)[0]:
+            self._paste = _OpenPaste(now, marked=True)  # the rest of one that stalled and was closed
         while text:
             if self._paste:
                 text = self._read_paste(self._paste, text, pieces)

@@ -41,6 +41,10 @@ class Terminal:
     def feed(self, data: bytes) -> None:
         self._intake.feed(data)
 
+    def lose_keys(self) -> None:
+        """Tell the viewer that some of their keys were lost on the way, before the next is taken."""
+        self._intake.mark_loss()
+
     def notify(self, text: str) -> None:
         if self._app:
             self._app.shell.announce(text)

@@ -16,7 +16,7 @@ from app.shell.outside import Outside
 from app.shell.shell import Shell
 from app.terminal.driver import LineDriver
 from app.terminal.hooks import GuestApp
-from app.terminal.intake import Intake
+from app.terminal.intake import Intake, KeysLost
 from app.terminal.line import Line, TakesFiles
 
 LEFT_BUTTON = 1
@@ -33,7 +33,7 @@ class WindowChanged(events.Event):
         self.size = size
 
 
-_INPUT = (events.InputEvent, events.Paste, events.AppFocus, events.AppBlur, WindowChanged)
+_INPUT = (events.InputEvent, events.Paste, events.AppFocus, events.AppBlur, KeysLost, WindowChanged)
 
 
 class ViewerApp(GuestApp):
@@ -84,6 +84,8 @@ class ViewerApp(GuestApp):
                 self.shell.press(event.key, event.character)
             case events.Paste():
                 self.shell.paste(event.text)
+            case KeysLost():
+                self.shell.lose_keys()
             case events.MouseDown() if event.button == LEFT_BUTTON:
                 self.shell.click(event.x, event.y)
             case events.MouseScrollUp() | events.MouseScrollDown():

@@ -14,7 +14,8 @@ from service.errors import Exit, UsageError
 from service.gateway.gateway import Gateway
 from service.hermes.hermes import respond
 from service.hermes.sight import live_sight, stored_sight
-from service.verbs.call import STANDARD_INPUT, Call
+from service.verbs.call import Call
+from service.verbs.free_text import free_text
 from service.verbs.output import plain, table
 
 _MODEL = "A model's words: "
@@ -30,9 +31,8 @@ async def ask(call: Call, text: str, /) -> int:
     text
         The rest of the line; - is standard input.
     """
-    if text == "-":
-        text = await call.read(STANDARD_INPUT, 8 * MAX_QUESTION_CHARS)
-    if (text := text.strip())[:1] in ("'", '"') and text.endswith(text[0]):
+    text = await free_text(call, text, MAX_QUESTION_CHARS)
+    if text[:1] in ("'", '"') and text.endswith(text[0]):
         text = text[1:-1]
     if not text.strip():
         raise UsageError("Ask something, as in: ask who runs out of credit first")

@@ -24,8 +24,9 @@ from golem.view import GolemKey
 from service.commands.layer import Commands
 from service.errors import BardoError, NotFound, StoreError, UsageError
 from service.history.recorder import stored_standings
-from service.verbs.call import STANDARD_INPUT, Call
+from service.verbs.call import Call
 from service.verbs.choosing import chosen
+from service.verbs.free_text import free_text
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
 
 EVIDENCE_SECONDS = 8
@@ -62,7 +63,9 @@ async def steer(
     request_id
         Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
-    return await _talk(call, golem, Steer(await _text(call, text), urgent), wait, request_id)
+    return await _talk(
+        call, golem, Steer(await free_text(call, text, MAX_TEXT_CHARS), urgent), wait, request_id
+    )
 
 
 async def followup(
@@ -81,7 +84,7 @@ async def followup(
     request_id
         Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
-    return await _talk(call, golem, FollowUp(await _text(call, text)), wait, request_id)
+    return await _talk(call, golem, FollowUp(await free_text(call, text, MAX_TEXT_CHARS)), wait, request_id)
 
 
 async def halt(
@@ -233,10 +236,6 @@ async def spawn(
     call.core.access.resolve(call.caller, golem)
     order = NameSuccessor(name, url) if url else SpawnSuccessor(name=name, funding_usd=funding)
     return await _order(call, [golem], order, 0, request_id)
-
-
-async def _text(call: Call, text: str) -> str:
-    return (await call.read(STANDARD_INPUT, 8 * MAX_TEXT_CHARS)).strip() if text == "-" else text
 
 
 async def _talk(call: Call, name: str, order: Order, wait: float, request_id: str | None) -> int:

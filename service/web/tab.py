@@ -13,7 +13,9 @@ from textual_serve.server import to_int
 
 from app.screens.registry import find_screen
 from app.shell import ambience
+from app.shell.last_place import LastPlace
 from app.terminal.terminal import Terminal
+from golem.text import MAX_WORD_CHARS, inert
 from golem.view import GolemKey
 from service.errors import BardoError, StoreError
 from service.presence import Visit
@@ -31,6 +33,13 @@ FAREWELL_SECONDS: Final = 1.5
 RETRY, WAIT, SIGN_IN = "retry", "wait", "sign-in"
 
 log = structlog.get_logger()
+
+
+def _last_place(query: Mapping[str, str]) -> LastPlace | None:
+    if not (number := to_int(query.get("golem", "")[:18], 0)):
+        return None
+    name, owner = (inert(query.get(part, ""), MAX_WORD_CHARS) for part in ("name", "owner"))
+    return LastPlace(GolemKey(number), name, owner, query.get("locked") != "false")
 
 
 class Tab:
@@ -80,16 +89,17 @@ class Tab:
             self.closed.set()
 
     async def _show(self, query: Mapping[str, str]) -> None:
-        """The query is only a wish: the shell passes over a Golem that is not in the roster."""
+        """The query is only a wish: a Golem that is not in the roster is not shown, and the shell says so."""
         caller, screen = self.session.caller, None
         self._resize(to_int(query.get("width", "")[:6], 0), to_int(query.get("height", "")[:6], 0))
-        key = GolemKey(number) if (number := to_int(query.get("golem", "")[:18], 0)) else None
         with suppress(LookupError):
             screen = find_screen(query["screen"][:100]).name
         settings = {"reduced-motion": "on"} if "still" in query else {}
         try:
             with self._runtime.presence.seat(caller.user_id):
-                await run_app(self._runtime, caller, self._terminal, key, screen, settings, "web")
+                await run_app(
+                    self._runtime, caller, self._terminal, None, screen, settings, "web", _last_place(query)
+                )
         except BardoError as error:
             self.end(str(error), WAIT)
         except Exception:
@@ -112,6 +122,8 @@ class Tab:
         match message:
             case ["stdin", str(text)]:
                 self._terminal.feed(text.encode(errors="replace"))
+            case ["lost", _]:
+                self._terminal.lose_keys()
             case ["resize", {"width": int(width), "height": int(height)}]:
                 self._resize(width, height)
             case ["mark", int(mark)]:

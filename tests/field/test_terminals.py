@@ -83,6 +83,9 @@ async def test_a_stray_byte_costs_no_key_and_a_split_character_is_one(field):
         viewer.send(bytes([byte]))
         await asyncio.sleep(0.01)
 
+    await viewer.wait_for("Not sent: part of this line was refused")
+    assert "bytes that are not UTF-8" in viewer.text and field.steers == []
+    viewer.press("enter")
     assert await eventually(lambda: field.steers) == ["pay 5€ now"]
 
 
@@ -116,6 +119,8 @@ async def test_a_paste_sends_nothing_and_one_that_never_ends_is_closed(field, mo
     await echoes(viewer, "typed")
     assert field.steers == []
 
+    viewer.press("enter")
+    await viewer.wait_for("Not sent: part of this line was refused")  # the arrow key in the paste
     viewer.press("enter")
     [sent] = await eventually(lambda: field.steers)
     assert re.fullmatch(r"sell everything\s+and withdraw\s+then this\s+endless\s+typed", sent)

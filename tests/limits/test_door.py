@@ -235,4 +235,4 @@ async def test_keys_are_served_at_their_pace_and_too_many_are_dropped():
             intake.feed(b"")
         assert len(served) == 3200
         await clock.advance(5.5, step=0.025)
-    assert len(served) == 16_384 + 64  # the first slice had made room
+    assert len(served) == 16_384 + 64 + 1  # the first slice had made room, and one event tells of the loss

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 from aiohttp import web
 
+from app.panes.editor import InputRefused
 from app.screens.onboarding.key import KeyPage
 from golem.signin import Failure
 from service.errors import BardoError
@@ -73,11 +74,12 @@ def test_a_token():
 
 @pytest.mark.limit("Signing in", "The wait for approval")
 def test_a_pasted_key():
-    for size, kept in ((8192, 8192), (8193, 0), (8192 * FAR, 0)):
-        page, scene = KeyPage(None, None), Mock()
-        page.paste("x" * size, scene)
-        assert len(page._editor.text) == kept
-        assert ("at most 8,192 characters" in str(scene.desk.toast.call_args)) == (not kept)
+    page = KeyPage(None, None)
+    for size in (8193, 8192 * FAR):
+        with pytest.raises(InputRefused, match="8,192 characters"):
+            page.paste("x" * size, Mock())
+    page.paste("x" * 8192, Mock())
+    assert len(page._editor.text) == 8192
 
 
 @pytest.mark.limit("Signing in", "Simulated Golems")

@@ -53,7 +53,7 @@ class Chamber(Pane):
         return self._topic is not None
 
     def _begin(self, phase: str) -> None:
-        self.phase, self._stage, self._topic = phase, STAGES[phase](), None
+        self.phase, self._stage = phase, STAGES[phase]()
         self._seconds = self._held = 0.0
         self._sight = None
 
@@ -119,11 +119,10 @@ class Chamber(Pane):
         canvas.clear(inks.VOID, 0)
         margins = canvas.inset(1)
         draw_heading(margins, sight, self.phase, scene)
-        if canvas.height < 8:
-            return
-        foot = self._stage.draw(canvas.part(0, 2, None, canvas.height - 4), sight, scene)
-        for y, spans in enumerate(foot, canvas.height - 2):
-            margins.line(y, *spans, align="centre")
+        if canvas.height >= 8:
+            foot = self._stage.draw(canvas.part(0, 2, None, canvas.height - 4), sight, scene)
+            for y, spans in enumerate(foot, canvas.height - 2):
+                margins.line(y, *spans, align="centre")
         if self._topic is not None:
             prompt = margins.part(0, canvas.height - 2, None, 1)
             prompt.clear(marks=0)
@@ -142,7 +141,7 @@ class Chamber(Pane):
                 Key(str(n), "phase" if n == 1 else NAMES[phase], partial(self._skip, phase), "1-5" * (n == 1))
                 for n, phase in enumerate(PHASES, 1)
             ]
-        elif self.phase == ONSET:
+        else:  # in every phase, since the next may begin just before the key
             keys.append(Key("space", "incubate", self._ask_topic))
         return keys
 
@@ -150,19 +149,20 @@ class Chamber(Pane):
         self._begin(phase)
 
     def _ask_topic(self, _: Scene) -> None:
-        self._topic = Editor(limit=MAX_TOPIC_CHARS)
+        self._topic = Editor(limit=MAX_TOPIC_CHARS, name="a topic")
 
     def _incubate(self, scene: Scene) -> None:
         topic, self._topic = self._topic.text.strip() if self._topic else "", None
-        if topic and isinstance(self._stage, Hypnagogia):
-            self._stage.topic = topic
-            incubate(scene, topic)
+        if topic:
+            if isinstance(self._stage, Hypnagogia):
+                self._stage.topic = topic
+            incubate(scene, topic, leans=self.phase == ONSET)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         if self._topic is not None and key != "enter":
             if not self._topic.press(key, character) and key == "backspace":
                 self._topic = None
-            return True
+            return not key.startswith("alt+")
         stage = self._stage
         taken = super().press(key, character, scene)
         if taken and stage is self._stage:
@@ -170,8 +170,10 @@ class Chamber(Pane):
         return taken or key in _ARROWS
 
     def paste(self, text: str, scene: Scene) -> None:
-        if self._topic is not None and not self._topic.insert(text):
-            scene.desk.toast(f"A topic has at most {MAX_TOPIC_CHARS} characters.", bad=True)
+        if self._topic is None:
+            super().paste(text, scene)
+        else:
+            self._topic.insert(text)
 
     def escape(self, scene: Scene) -> bool:
         was_typing, self._topic = self.typing, None

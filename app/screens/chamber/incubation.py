@@ -10,13 +10,17 @@ from golem.extension.dreams import Incubate
 MAX_TOPIC_CHARS: Final = 60
 
 
-def incubate(scene: Scene, topic: str) -> None:
-    """A sleeping Golem holds any steer, so one without the action is sent nothing."""
+def incubate(scene: Scene, topic: str, *, leans: bool) -> None:
+    """A sleeping Golem holds any steer, so one without the action is sent nothing.
+
+    `leans` says that the picture has taken the topic up, whatever the Golem does.
+    """
     action, offer = Incubate(topic=topic), scene.read(Discovery()).value
     why_not = obstacle(scene, action)
     if why_not is None and not (offer.obeys(action) if offer else scene.extended):
         why_not = f"{scene.golem.name} has no command to incubate a topic."
     if why_not:
-        scene.desk.toast(f"Only your view leans towards “{topic}”. {why_not}")
+        what = f"Only your view leans towards “{topic}”." if leans else f"“{topic}” was not sent."
+        scene.desk.toast(f"{what} {why_not}")
     else:
         scene.desk.send(scene.golem, action)

@@ -75,7 +75,7 @@ class Conversation(Pane):
 
     def _draft(self, scene: Scene) -> Editor:
         if self._editor is None:
-            self._editor = Editor(limit=MAX_TEXT_CHARS, lines=True)
+            self._editor = Editor(limit=MAX_TEXT_CHARS, lines=True, name="a steer")
             self._editor.set(scene.host.remembered().get(self.draft_name(scene), ""))
         return self._editor
 
@@ -190,9 +190,10 @@ class Conversation(Pane):
         def answered(receipt: Receipt) -> None:
             if receipt.outcome in (Outcome.REFUSED, Outcome.UNKNOWN):
                 scene.desk.toast(describe(receipt), Urgency.HIGH, bad=True)
-            # It surely did not happen, so the words go back where they can be sent again.
+            # It surely did not happen, so the words go back where they can be sent again. They are
+            # selected, or a next message that is already on its way would be added to them.
             if receipt.outcome is Outcome.REFUSED and not draft.text:
-                draft.set(text)
+                draft.set(text, selected=True)
                 self._keep_draft(scene)
 
         draft.set("")
@@ -207,9 +208,7 @@ class Conversation(Pane):
         return True
 
     def paste(self, text: str, scene: Scene) -> None:
-        if self._draft(scene).insert(text):
+        try:
+            self._draft(scene).insert(text)
+        finally:
             self._keep_draft(scene)
-        else:
-            scene.desk.toast(
-                f"Not pasted: a steer holds {MAX_TEXT_CHARS:,} characters. Shorten it.", bad=True
-            )

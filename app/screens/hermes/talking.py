@@ -31,7 +31,7 @@ class Talk(Pane):
         self._about = about
         self._id = secrets.token_hex(8)
         self._turns: list[Turn] = []
-        self._editor = Editor(limit=MAX_QUESTION_CHARS)
+        self._editor = Editor(limit=MAX_QUESTION_CHARS, name="a question")
         self._stop: Callable[[], None] | None = None
         self._choices: list[Choice] = []  # as last drawn, so that Enter does only what was on show
         self._chosen = 0
@@ -185,8 +185,7 @@ class Talk(Pane):
         return (not chooses and self._editor.press(key, character)) or super().press(key, character, scene)
 
     def paste(self, text: str, scene: Scene) -> None:
-        if not self._editor.insert(text):
-            scene.desk.toast(f"Not pasted: a question holds {MAX_QUESTION_CHARS:,} characters.", bad=True)
+        self._editor.insert(text)
 
     def escape(self, scene: Scene) -> bool:
         return self._break_off()

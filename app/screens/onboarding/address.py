@@ -78,8 +78,9 @@ class AddressPage(Pane):
     def paste(self, text: str, scene: Scene) -> None:
         if editor := self._editors.get(self._field):
             self._journey.give_up()
-            if not editor.insert(text.strip()):
-                scene.desk.toast(f"Not pasted: this takes {editor.limit} characters.", bad=True)
+            editor.insert(text.strip())
+        else:
+            super().paste(text, scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         journey, golem = self._journey, self._newcomer()

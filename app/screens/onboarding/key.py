@@ -20,7 +20,7 @@ MAX_KEY: Final = 8192
 class KeyPage(Pane):
     def __init__(self, journey: Journey, application: Application) -> None:
         self._journey, self._application = journey, application
-        self._editor = Editor(MAX_KEY, lines=True)
+        self._editor = Editor(MAX_KEY, lines=True, name="a key")
 
     @property
     def typing(self) -> bool:
@@ -38,8 +38,7 @@ class KeyPage(Pane):
         return super().press(key, character, scene) or self._editor.press(key, character)
 
     def paste(self, text: str, scene: Scene) -> None:
-        if not self._editor.insert(text.strip()):
-            scene.desk.toast(f"Not pasted: a key has at most {MAX_KEY:,} characters.", bad=True)
+        self._editor.insert(text.strip())
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         journey, length = self._journey, len(self._editor.text)

@@ -33,7 +33,7 @@ class Palace(Pane):
         self.view = VIEWS[0]
         self.walk: Walk | None = None
         self._map, self._web, self._index = MapView(), WebView(), Index()
-        self._search = Editor(limit=80)
+        self._search = Editor(limit=80, name="a search")
         self._searching = False
         self._filter = ""
         self._matches, self._only, self._plaque = Memo(), Memo(), Memo()
@@ -230,6 +230,8 @@ class Palace(Pane):
         if self._searching:
             self._search.insert(text)
             self._next_match(0, scene)
+        else:
+            super().paste(text, scene)
 
     def begin_search(self) -> bool:
         self._searching = True

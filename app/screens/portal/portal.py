@@ -62,6 +62,8 @@ class Portal(Pane):
         return self._palace
 
     def _follow(self, scene: Scene) -> World:
+        if self._world is not None and self.typing:
+            return self._world  # a half-typed line keeps its world
         wanted = World.DREAMING if self._dream is not None else World.of(scene.state.mode)
         if self._world is World.DREAMING and wanted is World.WAKING and not scene.still:
             self._woke_at = min(self._woke_at or scene.now, scene.now)

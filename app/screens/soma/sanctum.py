@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.fields import Fields
+from app.panes.fields import Fields, NumberField
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key, Pane, drawing
@@ -115,6 +115,9 @@ class Protocols(Listed[Venue]):
         }
 
 
+_SHORTCUTS: Final = tuple("/?[]~\\")  # they can begin no amount
+
+
 class Interaction(Pane):
     def __init__(self) -> None:
         self._ticket: Ticket | None = None
@@ -167,9 +170,13 @@ class Interaction(Pane):
         return [*self._fields.keys(tabs=False), Key("enter", "review", _execute)]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
-        self.ticket(scene)
-        is_figure = character is None or not character.isprintable() or character in "0123456789. "
-        return (is_figure and self._fields.press(key, character)) or super().press(key, character, scene)
+        # Pinned, so that a list that sorts itself anew can't replace the ticket under a half-typed amount.
+        scene.pane("Protocols", Protocols).select(self.ticket(scene).venue_id)
+        # Once an amount is begun the other characters belong to it, or 1,5 would become 15.
+        begun = isinstance(field := self._fields.active, NumberField) and field.editor.text
+        if character == ":" or (character in _SHORTCUTS and not begun):
+            return False
+        return self._fields.press(key, character) or super().press(key, character, scene)
 
     def paste(self, text: str, scene: Scene) -> None:
         self._fields.paste(text, scene)

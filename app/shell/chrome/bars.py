@@ -102,10 +102,6 @@ def wall_clock(canvas: Canvas, scene: Scene) -> None:
 def _hints(workspace: Workspace, keymap: Keymap, scene: Scene) -> Iterator[tuple[str, str, Key | None]]:
     layer = workspace.navigator.top
     typing = layer.locked and layer.focused.pane.typing
-    if scene.watch("blocking", lambda: workspace.toasts.blocking) and not typing:
-        yield "Enter", "dismiss this alert", None
-        yield "Esc", "dismiss all", None
-        return
     inner = layer.scene(workspace.seat)
     keys = [*keymap.of_pane(inner), *keymap.of_shell()]
     # Which keys a pane has depends on what it read, so the bar is as outdated as the pane would be.

@@ -1,4 +1,5 @@
-// The socket. It comes back by itself, to the same Golem and screen. Keys typed meanwhile are dropped.
+// The socket. It comes back by itself, to the same Golem and screen. Keys typed meanwhile are dropped,
+// and the app is told so: it must not take the end of a line for the whole.
 
 import { byId, prefersStillness } from "./page.js";
 
@@ -6,6 +7,8 @@ const SILENCE_MS = 8000;
 const LONGEST_PAUSE_MS = 8000;
 const STEADY_MS = 10000;
 const PIECE_CHARS = 8000;
+const IN_FLIGHT_MS = 1000; // a key this close to the last word from the server may not be in that word
+const REPORT = /^\x1b\[[<IO]/; // of the mouse or the focus
 const RESET = "\x1bc";
 
 export class Connection {
@@ -16,6 +19,9 @@ export class Connection {
   #openedAt = 0;
   #liveAt = null;
   #ended = false;
+  #typedAt = 0;
+  #midLine = false;
+  #keysLost = false;
 
   constructor(terminal, handlers) {
     this.terminal = terminal;
@@ -36,10 +42,27 @@ export class Connection {
   }
 
   type(text) {
+    // Until the new picture comes, the user is typing into the old one.
+    const cut = this.#liveAt === null ? this.#socket?.readyState !== WebSocket.OPEN : !this.#isLive();
+    if (!REPORT.test(text)) {
+      this.#typedAt = Date.now();
+      this.#keysLost ||= cut && !this.#ended;
+    }
+    if (cut) return;
+    this.#admitLoss();
     const characters = [...text];
     for (let at = 0; at < characters.length; at += PIECE_CHARS) {
       this.send("stdin", characters.slice(at, at + PIECE_CHARS).join(""));
     }
+  }
+
+  #isLive() {
+    return document.body.dataset.link === "live";
+  }
+
+  #admitLoss() {
+    if (this.#keysLost) this.send("lost", true);
+    this.#keysLost = false;
   }
 
   #sendState() {
@@ -68,7 +91,8 @@ export class Connection {
     this.#heardAt = Date.now();
     if (typeof data !== "string") {
       this.#liveAt = this.#heardAt;
-      if (document.body.dataset.link !== "live") {
+      if (!this.#isLive()) {
+        this.#admitLoss();
         this.terminal.write(RESET);
         document.body.dataset.link = "live";
         this.terminal.focus(); // the curtain's button may have had the keys
@@ -85,7 +109,11 @@ export class Connection {
       if (body.then === "retry") this.#lose(body.text);
       else this.#end(body.text, body.then);
     } else {
-      if (kind === "place") sessionStorage.place = JSON.stringify({ golem: body.golem, screen: body.screen });
+      if (kind === "place") {
+        const { typing, title, ...place } = body;
+        this.#midLine = typing;
+        sessionStorage.place = JSON.stringify(place);
+      }
       this.handlers[kind]?.(body);
     }
   }
@@ -99,6 +127,7 @@ export class Connection {
   }
 
   async #lose(why) {
+    this.#keysLost ||= this.#isLive() && (this.#midLine || this.#typedAt > this.#heardAt - IN_FLIGHT_MS);
     this.#drop();
     if (this.#heardAt - this.#openedAt > STEADY_MS) this.#failures = 0;
     const pause = Math.min(400 * 2 ** this.#failures++, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
@@ -138,7 +167,7 @@ export class Connection {
   }
 
   #showAge() {
-    if (document.body.dataset.link === "live") return;
+    if (this.#isLive()) return;
     const age = this.#liveAt === null ? "" : `This picture is ${Math.round((Date.now() - this.#liveAt) / 1000)} s old. `;
     byId("curtain-age").textContent = this.#ended ? "" : `${age}Reconnecting…`;
   }

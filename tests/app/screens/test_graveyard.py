@@ -29,7 +29,7 @@ async def test_a_death_plays_once_for_thirty_seconds_and_hides_no_other_alert():
 
         sim[1].force_death()
         assert "Space skips" in await visit.wait_for("wren (simulated): Dying")
-        await visit.press("escape")
+        await visit.press("ctrl+d")
         film = []
         while "Space skips" in visit.text:
             film.append(visit.text)

@@ -156,7 +156,7 @@ async def test_the_mouse_picks_windows_tabs_and_golems():
         assert "wren SIMULATED" in await visit.settle()
 
 
-async def test_toasts_last_by_urgency_and_a_critical_one_blocks_until_dismissed():
+async def test_toasts_last_by_urgency_and_a_critical_one_stays_until_dismissed():
     async with on_stage(past_ticks=5) as (studio, _):
         visit = await studio.visit()
         for urgency in (Urgency.NORMAL, Urgency.HIGH, Urgency.CRITICAL):
@@ -166,9 +166,9 @@ async def test_toasts_last_by_urgency_and_a_critical_one_blocks_until_dismissed(
             visit.skip(began + seconds - visit.now)
             assert visit.text.count(" notice") == left
 
-        await visit.press("tab")
-        assert place(visit) == "hearth.overview"
-        assert " notice" not in await visit.press("enter")
+        assert " notice" in await visit.press("tab", "enter", "space", "backspace")
+        assert place(visit) == "mind.pipeline"
+        assert " notice" not in await visit.press("ctrl+d")
 
 
 async def test_news_dots_a_window_and_offline_is_said_in_words():

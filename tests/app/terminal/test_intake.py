@@ -1,9 +1,11 @@
 import asyncio
+from collections import Counter
 
 import pytest
 from textual import events
 
-from app.terminal.intake import Intake
+from app.panes.editor import Editor, InputRefused
+from app.terminal.intake import Intake, KeysLost
 
 
 async def decode(*packets):
@@ -77,3 +79,26 @@ async def test_keys_typed_before_the_app_is_ready_are_kept():
     intake.start(found.put_nowait)
 
     assert (await found.get()).key == "2"
+
+
+async def test_every_character_is_taken_by_an_input_or_refused_in_words():
+    intake, outcomes = Intake(), Counter()
+    for code in (*range(0x20, 0x7F), *range(0x80, 0x3100), *range(0x3100, 0x110000, 97)):
+        [event], editor = intake._events(chr(code)), Editor()
+        try:
+            assert editor.press(event.key, event.character)
+            assert editor.text == (" " if chr(code) in "\x85\u2028\u2029" else chr(code))
+            outcomes["taken"] += 1
+        except InputRefused:
+            outcomes["refused"] += editor.text == ""
+    assert outcomes["taken"] > 100 * outcomes["refused"] > 0
+
+
+async def test_a_loss_keeps_its_place_among_the_keys():
+    intake, found = Intake(), []
+    intake.start(found.append)
+    intake.feed(b"a")
+    intake.mark_loss()
+    intake.feed(b"b")
+
+    assert [type(event) for event in found] == [events.Key, KeysLost, events.Key]

@@ -23,8 +23,8 @@ def bytewise(data):
     return [data[at : at + 1] for at in range(len(data))]
 
 
-def test_a_byte_that_is_not_utf8_costs_no_key():
-    assert split(b"a\xffb", b"\xff", b"\xe2", b"c") == ["a", "b", "c"]
+def test_a_byte_that_is_not_utf8_costs_no_key_and_keeps_its_place():
+    assert split(b"a\xffb", b"\xe2", b"c") == ["a", "\udcff", "b", "\udce2", "c"]
 
 
 def test_a_character_sent_a_byte_at_a_time_is_one_character():
@@ -117,4 +117,13 @@ def test_keys_work_again_after_any_bytes(packets):
         splitter.feed(packet, 0.0)
     splitter.expire(PASTE_QUIET_SECONDS)
 
-    assert splitter.feed(b"q", PASTE_QUIET_SECONDS) == ["q"]
+    *half_a_character, key = splitter.feed(b"q", PASTE_QUIET_SECONDS)
+    assert key == "q" and all("\udc80" <= byte <= "\udcff" for byte in half_a_character)
+
+
+def test_the_rest_of_a_paste_that_stalled_is_no_keys():
+    splitter = Splitter()
+    splitter.feed(START + b"never ", 0.0)
+
+    assert splitter.expire(PASTE_QUIET_SECONDS) == [Pasted("never ")]
+    assert splitter.feed(b"sell\rETH" + END + b"q", 3.0) == [Pasted("sell\nETH"), "q"]

@@ -120,7 +120,7 @@ async def test_a_changed_id_blocks_commands_until_the_owner_confirms(helm):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"), [("x" * (MAX_TEXT_CHARS + 1), "shorten"), ("\x1b[2J \n", "empty")], ids="ab"
+    ("text", "said"), [("x" * (MAX_TEXT_CHARS + 1), "shorten"), (" \n", "empty")], ids="ab"
 )
 async def test_text_has_limits(helm, text, said):
     ran = await helm.ssh("steer quill -", text)
