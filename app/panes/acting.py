@@ -113,7 +113,9 @@ def obeys(scene: Scene, action: Action) -> bool:
     return offer.obeys(action) if offer is not None else bool(scene.extended)
 
 
-def act(scene: Scene, action: Action, then: Then = None, *, confirmed: Run | None = None, about: str = "") -> None:
+def act(
+    scene: Scene, action: Action, then: Then = None, *, confirmed: Run | None = None, about: str = ""
+) -> None:
     """Ask, then send an extension action. A Golem that lacks it is offered the same as a steer.
 
     `confirmed` runs when the user says yes, to close the form that they came from, say. `about` names

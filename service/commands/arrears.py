@@ -17,6 +17,7 @@ from service.commands.verdicts import Verdict
 from service.core import Core
 from service.errors import BardoError, StoreError
 from service.store.changes import publish_each
+from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow
 from service.store.tables.commands import CommandRow
 from service.tasks import Tasks
@@ -70,7 +71,7 @@ class Arrears:
             self._tasks.start(self._keep_trying())
         self._owed.append((entry, verdict))
 
-    async def pay(self, lock_seconds: float | None = None) -> None:
+    async def pay(self, lock_seconds: float = BUSY_SECONDS) -> None:
         """Stores all that is owed. Raises `StoreError`."""
         async with self._paying:
             while batch := self._owed[:BATCH]:

@@ -16,6 +16,7 @@ from service.commands.ledger import COMMANDS, mirror_in_audit, receipt_of
 from service.commands.speech import MAX_REPLY_CHARS
 from service.core import Core
 from service.store.changes import publish
+from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow
 from service.store.tables.commands import CommandRow, ReplyRow, TradingRow
 
@@ -54,7 +55,7 @@ def as_message(row: ReplyRow) -> Message:
 
 
 async def record(
-    core: Core, key: GolemKey, case: Case, replies: Sequence[Message] = (), lock_seconds: float | None = None
+    core: Core, key: GolemKey, case: Case, replies: Sequence[Message] = (), lock_seconds: float = BUSY_SECONDS
 ) -> None:
     """Weighs the stored commands, not a copy: another process may have added or settled one."""
     golem = core.access.golems.get(key)

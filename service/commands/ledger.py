@@ -21,6 +21,7 @@ from service.commands.verdicts import Verdict
 from service.core import Core
 from service.errors import BardoError
 from service.store.changes import publish
+from service.store.engines import BUSY_SECONDS
 from service.store.tables.commands import CommandRow
 from service.store.tables.server import AuditRow
 
@@ -50,7 +51,7 @@ class Entry:
 
 
 async def open_command(
-    core: Core, entry: Entry, lock_seconds: float | None = None
+    core: Core, entry: Entry, lock_seconds: float = BUSY_SECONDS
 ) -> tuple[CommandRow, bool]:
     """The command's row, and whether it is new. Raises, with nothing stored, past the rate limit."""
     async with core.database.write(lock_seconds=lock_seconds) as session:

@@ -410,7 +410,8 @@ class Trial:
 
     def report(self):
         pages = [
-            f"{one['at'] - self.began_at:7.2f} page: {one['event']} {one['alert']} {one['title']}: {one['detail']}"
+            f"{one['at'] - self.began_at:7.2f} page: {one['event']} {one['alert']} "
+            f"{one['title']}: {one['detail']}"
             for one in self.receiver.letters()
         ]
         lines = sorted([*self.story, *pages], key=lambda line: float(line[:7]))

@@ -29,7 +29,9 @@ async def enter(service, desk, ops):
 
 async def cut_off(service, desk, meanwhile):
     """Ends the tab's socket, and holds its next one back until `meanwhile` is done."""
-    await desk.page.evaluate("() => { window.Real = WebSocket; window.WebSocket = class { static OPEN = 1; close() {} } }")
+    await desk.page.evaluate(
+        "() => { window.Real = WebSocket; window.WebSocket = class { static OPEN = 1; close() {} } }"
+    )
     [one] = service.web.tabs
     one.end("The connection was lost.", "retry")
     await desk.until(lambda link: link == "lost", "document.body.dataset.link")
@@ -50,7 +52,9 @@ async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noq
         await desk.sees("now")
         await desk.keys.press("Enter")
 
-        assert await eventually(lambda: steers(sim)) == ["ETH 1\u30002\u00a0BTC\u200c 山田 👩\u200d💻 5\u202f€\nnow"]
+        assert await eventually(lambda: steers(sim)) == [
+            "ETH 1\u30002\u00a0BTC\u200c 山田 👩\u200d💻 5\u202f€\nnow"
+        ]
 
 
 async def test_the_end_of_a_line_typed_across_a_reconnection_is_not_sent(browser, tmp_path):  # noqa: F811
