@@ -4,7 +4,7 @@ FREQTRADE_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bardo-ci/freqtrade
 # The tests start many processes, and each would compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test suite test-freqtrade lint format lock
+.PHONY: install demo test suite test-slow test-freqtrade lint format lock
 
 install: .venv/.installed
 
@@ -32,7 +32,11 @@ test: .venv/.dev
 	@$(MAKE) --no-print-directory --jobs 2 lint suite
 
 suite: .venv/.dev
-	$(BIN)/pytest --numprocesses 4 --dist worksteal --ignore tests/real_freqtrade $(PYTEST_FLAGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --ignore tests/real_freqtrade -m "not slow" $(PYTEST_FLAGS)
+
+# Drills against real processes, databases and browsers.
+test-slow: .venv/.dev
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --ignore tests/real_freqtrade -m slow $(PYTEST_FLAGS)
 
 # Against real freqtrade, in an environment of its own (800 MB). These tests mostly wait, so three run at once.
 test-freqtrade: .venv/.dev
