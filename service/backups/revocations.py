@@ -107,12 +107,19 @@ class Revocations:
             same = [table.c[name] == row[name] for name in key]
             if (later := before.get(tuple(row[name] for name in key))) is None:
                 connection.execute(table.delete().where(*same))
-            elif lower := {name: later[name] for name in _BOUNDS if _is_less(name, later, row)}:
+            elif lower := _lowered(later, row):
                 connection.execute(table.update().where(*same).values(lower))
             else:
                 continue
             changed += 1
         return changed
+
+
+def _lowered(later: Row, row: Row) -> Row:
+    """The bounds of `later` that are less. A handover's end takes nothing from the grant beneath it."""
+    if later.get("prior_role") and row.get("prior_role") is None:
+        later = {"role": later["prior_role"], "expires_at": later["prior_expires_at"]}
+    return {name: later[name] for name in _BOUNDS if _is_less(name, later, row)}
 
 
 def _is_less(name: str, later: Row, row: Row) -> bool:

@@ -74,7 +74,7 @@ async def _meet(core: Core, caller: Caller, golem: Registered) -> None:
     except DialFailed as failure:
         if not route.keys:  # a tunnel's key must stay, for its line in authorized_keys
             await remove_golem(core, caller, golem.key)
-        wants_token = failure.status in TOKEN_REFUSALS or "(401)" in failure.reason
+        wants_token = failure.status in TOKEN_REFUSALS
         advice = " Give one with --token-file." if wants_token else key_advice(route)
         raise BardoError(f"No Golem answered at {golem.url}: {failure.reason.rstrip('?')}.{advice}") from None
     told = str(snapshot.parts.get("identity", {}).get("name") or "")

@@ -11,7 +11,7 @@ from golem.view import Transport
 from golem.wire import decode_snapshot
 from service.accounts.directory import Registered
 from service.accounts.route import MAIN, Route
-from service.pool.delivery import Answered
+from service.pool.delivery import Answered, NotSent
 from service.pool.dial import DialFailed, refusal
 from service.pool.endpoint import API, Endpoint
 from service.pool.rest import Rest
@@ -48,7 +48,7 @@ async def read_state(rest: Rest, golem: Registered, route: Route, timeout: float
     """Raises `DialFailed`."""
     reply = await rest.get(Endpoint.on(route), f"{API}/state", timeout=timeout)
     if not isinstance(reply, Answered):
-        raise DialFailed(reply.reason)
+        raise DialFailed(reply.reason, status=reply.status if isinstance(reply, NotSent) else None)
     if not reply.ok:
         raise refusal(reply.status, "")
     snapshot = decode_snapshot(reply.body)

@@ -10,6 +10,7 @@ class NotSent:
 
     reason: str
     cause: str = field(default="", compare=False)  # the reason without its advice, if it has any
+    status: int | None = None  # with which a relay refused the socket that was to carry it
 
 
 @dataclass(frozen=True)

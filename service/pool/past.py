@@ -33,7 +33,7 @@ WATCHED_SECONDS: Final = 2.0  # between looks, while a screen shows the Golem
 AFTER_TRADE_SECONDS: Final = 20.0
 LONGEST_SECONDS: Final = 300.0  # the wait doubles up to this while nothing is new
 BEING_READ: Final = "its past is still being read"
-_UNREADABLE: Final = "part of its list was not read"  # stands until the list is next read from end to end
+_UNREADABLE: Final = "part of its list was not read"
 
 log = structlog.get_logger()
 
@@ -99,16 +99,15 @@ class PastReader:
         head: str | None = None
         cursors: set[str] = set()
         oldest, count = began, 0
-        problem = known.problem if known.problem.startswith(_UNREADABLE) else ""
+        problem = known.problem if known.unread else ""
         while True:
             async with self._sources.copies_turn if queued else nullcontext():
                 page, lost = await self._page(wanted)
             if (self._watch.state.identity.golem_id or "") != life:
                 return
             if page is None:
-                await self._store(
-                    [], replace(known, problem=problem or f"its list could not be read: {lost}")
-                )
+                why = problem or f"its list could not be read: {lost}"
+                await self._store([], replace(known, problem=why, unread=bool(problem)))
                 return
             trades = self._trades(page, life)
             ids = [trade.id for trade in trades]
@@ -123,12 +122,12 @@ class PastReader:
                 problem = f"{_UNREADABLE}: it had not ended after {count:,} trades"
             if met or endless or page.cursor is None:
                 since = known.whole_since if met else oldest
-                copy = ListCopy(life, head, since, began, problem)
+                copy = ListCopy(life, head, since, began, problem, unread=bool(problem))
                 gap_ended = any((gap.until or 0) > known.whole_until for gap in self._watch.state.gaps)
                 if gap_ended or replace(copy, whole_until=known.whole_until) != known:
                     await self._store(trades, copy)
                 return
-            await self._store(trades, replace(known, problem=problem or BEING_READ))
+            await self._store(trades, replace(known, problem=problem or BEING_READ, unread=bool(problem)))
             cursors.add(page.cursor)
             wanted = kind(limit=PAGE_ITEMS, cursor=page.cursor)
 
@@ -136,7 +135,7 @@ class PastReader:
         if self._copy is None:
             async with self._database.read() as session:
                 self._copy = await read_list_copy(session, self._watch.golem.key)
-            if self._copy.problem.startswith(_UNREADABLE):  # the Golem, or Bardo, may have been mended
+            if self._copy.unread:  # the Golem, or Bardo, may have been mended
                 self._copy = ListCopy()
         return self._copy if self._copy.life == life else ListCopy(life)
 

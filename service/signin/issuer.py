@@ -117,7 +117,7 @@ class Issuer:
 
 def _answered(delivery: Delivery) -> Answered:
     if not isinstance(delivery, Answered):
-        reason = delivery.reason.partition(";")[0]  # the advice that follows is about a Golem
+        reason = delivery.cause or delivery.reason  # without the advice, which is about a Golem
         raise Unreachable(f"The auth server can't be reached: {reason}.")
     busy = delivery.status == 429 or delivery.status >= 500
     if busy and body_of(delivery.body).get("error") != "slow_down":

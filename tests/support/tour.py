@@ -138,6 +138,7 @@ async def _golems(tour, guarded, tunnel):
     await ask("golem untag quill base")
     await ask("grant add vesper oncall viewer")
     await ask("grant remove vesper oncall")
+    await ask("grant add quill oncall viewer")  # which the handover stands on
     await ask("handover oncall responder --tag prod --until 3d")
     await ask("grant list")
 
@@ -175,6 +176,7 @@ async def _orders(tour):
     await ask("halt quill --wait 60")
     await ask("resume quill --wait 60")
     await ask("wake quill", codes=(0, 1))
+    await ask("exit quill no-such-position", codes=(1,))
     await ask(f"receipt {steered['receipts'][0]['id']}")
     await tour.runtime.flags.send(tour.ops, tour.key("quill"), Flag(entry_id="e-1", title="Gas is dear"))
     sim.force_trade()

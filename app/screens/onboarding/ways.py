@@ -75,5 +75,5 @@ class WaysPage(Pane):
             what = "answers, and wants a token" if self._finding.locked else "is a Golem"
             return draw_note(canvas, f"{self._finding.url} {what}.", "✓", inks.SUCCESS)
         if scene.link.status is LinkStatus.REFUSED:
-            return draw_note(canvas, f"Refused: {(scene.link.reason or '').partition(';')[0]}.")
+            return draw_note(canvas, f"Refused: {scene.link.reason or 'it gave no reason'}.")
         return canvas.prose(0, "The stored token stays until the Golem accepts a new one.")

@@ -25,7 +25,7 @@ def refusal(canvas: Canvas, scene: Scene) -> None:
     else:
         offer = [Span(f"  Tell {golem.owner}", inks.BRIGHT)]
     row.line(0, *offer, align="right")
-    reason = Span((scene.link.reason or "").partition(";")[0], inks.BRIGHT)  # what follows is the offer
+    reason = Span(scene.link.reason or "", inks.BRIGHT)
     row.part(width=row.width - spans_width(offer)).line(0, Span("REFUSED ", inks.ALARM, BOLD), reason)
 
 

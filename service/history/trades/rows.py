@@ -33,6 +33,7 @@ class ListCopy(msgspec.Struct, frozen=True, omit_defaults=True):
     whole_since: float = 0.0  # it showed every trade between these times
     whole_until: float = 0.0
     problem: str = ""  # why it may hold trades that we don't
+    unread: bool = False  # part of it was lost, so `problem` stands until it is next read from end to end
 
     def covers(self, gap: Gap) -> bool:
         whole = not self.problem and gap.until is not None

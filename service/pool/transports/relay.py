@@ -52,7 +52,7 @@ async def ask(guard: Guard, endpoint: Endpoint, frame: dict[str, Any] | None, ti
     try:
         stream = await open_socket(guard, endpoint, replace(Timing(), dial_timeout=timeout))
     except DialFailed as failure:
-        return NotSent(failure.reason)
+        return NotSent(failure.reason, status=failure.status)
     try:
         async with asyncio.timeout_at(deadline):
             await (stream.say(msgspec.json.encode(frame).decode()) if frame else stream.subscribe())

@@ -83,6 +83,16 @@ async def test_what_was_revoked_since_stays_revoked_through_two_restores(home, l
         assert await ways_in(home) == revoked
 
 
+async def test_a_handover_since_puts_no_end_to_the_lasting_grant_beneath_it(home):
+    await done(home, "grant add quill eve viewer --user ops")
+    await done(home, "handover eve responder quill --until 3d --user ops")
+    await restore(home)
+
+    async with scratch_core(home) as core:
+        [grant] = core.access.directory.grants[core.access.user("eve").id].values()
+    assert (grant.role, grant.expires_at) == (Role.VIEWER, None)
+
+
 async def test_a_removed_owners_golems_come_back_but_the_owner_has_no_way_in(home):
     await done(home, "user remove ops --with-golems")
     await restore(home)

@@ -11,7 +11,7 @@ from service.wallet import store
 from service.wallet.networks import open_chain
 from service.wallet.records import STUCK_SECONDS
 from tests.support.chain import ETH, USDC
-from tests.support.signing import Tab
+from tests.support.signing import Owner, Tab
 from tests.support.wallets import Wallet
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -271,3 +271,13 @@ async def test_a_golem_is_not_forgotten_until_its_grant_is_revoked(world):
         assert "`wallet revoke gwen/quill`" in await gwen.refusal("golem remove quill")
         await gwen.sign("wallet revoke quill")
         assert (await gwen.run("golem remove quill")).code == 0
+
+
+async def test_a_user_whose_golem_has_funds_is_not_forgotten_unless_forced(world):
+    admin = await world.service.add_user("root", admin=True)
+    async with world.owner("hugh") as hugh:
+        await embed(hugh, 7 * USDC)
+        root = Owner(world, admin, hugh.key, None, None)
+
+        assert "holds 7 USDC" in await root.refusal("user remove hugh --with-golems")
+        assert "holds 7 USDC" in (await root.run("user remove hugh --with-golems --force")).stdout
