@@ -35,6 +35,7 @@ from service.errors import BardoError, Forbidden, StoreError
 from service.pool.choice import route_for_request
 from service.pool.endpoint import Endpoint
 from service.pool.rest import Answered, NotSent, Rest
+from service.store.engines import BUSY_SECONDS
 from service.store.tables.commands import CommandRow
 
 # Tells how a Golem stands. Asked with `urgent`, it hardly waits for the network, and never for the store.
@@ -51,7 +52,7 @@ class Patience:
     store: float = 1.5  # the longest that a halt waits for its audit row
     waking: float = 60.0  # a woken Golem first finishes the phase of its dream
     poll: float = 0.25
-    lock: float | None = None  # how long a halt's own writes wait for another process; None is as usual
+    lock: float = BUSY_SECONDS  # how long a halt's own writes wait for another process
 
 
 class Sender:

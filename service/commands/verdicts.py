@@ -94,7 +94,7 @@ def _read(raw: bytes) -> _Said:
         status = "accepted"
     error = body.get("error") or body.get("errors")
     erred = bool(error) or any(flag is False for flag in flags)
-    error = error[0] if isinstance(error, list) else error
+    error = error[0] if error and isinstance(error, list) else error
     body = body | (error if isinstance(error, dict) else {"error": error})
     text = _first_text(body, "reason", "message", "reply", "response", "error", "detail")
     return _Said(status, _first_text(body, "code").lower(), text, erred)
