@@ -17,6 +17,7 @@ from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Listing, Trading
 
 OLD_NAV_SECONDS: Final = 120.0  # four snapshots
+UNIQUE_CHARS: Final = 11  # a shorter id may be a counter, or a time in seconds
 
 
 class Concern(IntEnum):
@@ -72,12 +73,19 @@ def is_old(worth: Worth | None, lifetime: float, now: float) -> bool:
 
 
 def fingerprint(state: GolemState) -> str | None:
-    """Equal for two links to one Golem. Two Golems may share an id, so the id alone is not enough."""
-    identity, worth = state.identity, state.performance.worth
-    mark = state.stream.stream_id or state.stream.boot_id or identity.wallet_address
-    if mark is None and worth is not None:
-        mark = f"{worth.amount} {worth.unit}"
-    return f"{identity.golem_id} {mark}" if identity.golem_id and mark else None
+    """Equal for two links to one Golem, by what it says of itself. None if nothing that it says is unique.
+
+    Two bots started from one config share an id and a NAV, and may share a process id or a start time.
+    """
+    marks = (state.stream.boot_id or "", state.stream.stream_id or "", state.identity.wallet_address or "")
+    if not any(len(mark.removeprefix("0x").strip("0")) >= UNIQUE_CHARS for mark in marks):
+        return None
+    return " ".join((state.identity.golem_id or "", *marks))
+
+
+def identity_of(fingerprint: str | None, golem_id: str | None, place: int | None) -> str | None:
+    """Equal for two registrations of one Golem: its fingerprint, or else its id at its address."""
+    return fingerprint or (f"{golem_id} at {place}" if golem_id and place is not None else None)
 
 
 class Stake(NamedTuple):
@@ -85,7 +93,7 @@ class Stake(NamedTuple):
 
     money: Money
     granted_by: str  # its owner, if that is not the asker
-    fingerprint: str | None
+    identity: str | None
     live: bool
     dead: bool
     worth: Worth | None
@@ -135,7 +143,7 @@ def assess(
     stake = Stake(
         Money.of(listing.simulated, state.paper),
         "" if listing.owner == asker else listing.owner,
-        fingerprint(state),
+        identity_of(fingerprint(state), state.identity.golem_id, listing.place),
         view.link.status is LinkStatus.LIVE,
         mode is Mode.DEAD,
         worth,
@@ -235,7 +243,7 @@ def totals(stakes: Iterable[Stake]) -> list[Totals]:
 def _total(group: Sequence[Stake]) -> Totals:
     # Of a Golem's doubles, the one that hears it best counts: the last in this order.
     ranked = sorted(group, key=lambda stake: (stake.live, stake.dead, not stake.old))
-    distinct = {stake.fingerprint or place: stake for place, stake in enumerate(ranked)}.values()
+    distinct = {stake.identity or place: stake for place, stake in enumerate(ranked)}.values()
     living = [stake for stake in distinct if not stake.dead]
     live = [stake for stake in living if stake.live]
     fresh = [stake for stake in live if not stake.old]

@@ -22,6 +22,7 @@ class Listing(Struct, frozen=True, kw_only=True):
     simulated: bool
     parent: GolemKey | None = None  # the Golem that it succeeds
     tags: tuple[str, ...] = ()
+    place: int | None = None  # equal for Golems at one address, which only an owner may see
 
 
 class LinkStatus(StrEnum):

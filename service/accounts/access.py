@@ -160,4 +160,5 @@ class Access:
             simulated=golem.simulated,
             parent=golem.parent,
             tags=golem.tags,
+            place=golem.place,
         )

@@ -46,6 +46,12 @@ class RouteAddress:
         return f"ssh://{self.login.user}@{self.login.host}:{self.login.port}/{there}" if self.login else there
 
     @property
+    def place(self) -> tuple[str, str, str]:
+        """The same for two ways of writing one address, whichever transport they ask for."""
+        path = "/".join(self.base.split("/")[3:])
+        return self.origin.replace("//localhost:", "//127.0.0.1:"), path, self.relayed
+
+    @property
     def dialled(self) -> tuple[str, int]:
         """The host and port that this machine itself connects to."""
         parts = urlsplit(self.base)

@@ -64,6 +64,11 @@ class Registered:
         return f"{self.owner}/{self.name}"
 
     @cached_property
+    def place(self) -> int:
+        """Stands for its own address, within this process."""
+        return hash(parse_address(self.url).place)
+
+    @cached_property
     def routes(self) -> tuple[Route, ...]:
         """The best first. Its token goes on those that have none and lead to the origin that it is for."""
         own = Route(number=MAIN, address=parse_address(self.url), guarded=self.guarded, keys=self.keys)

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Final, TypeVar
+from dataclasses import dataclass
+from typing import Final, Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from golem.hermes.talk import Quote, Response, Row, Tone
 from golem.ledger.tally import Tally
 from golem.receipts import Outcome
 from golem.state import DreamCycle, Knowledge, Notice, Record, Trade, Urgency
+from golem.view import GolemKey
 from service.hermes.choosing import distinct, listed, named
 from service.hermes.figures import ledger_notes, tone_of
 from service.hermes.present import among, report, row
@@ -33,24 +35,31 @@ _GLAD: Final = ("achievement", "evolution", "milestone")  # loud as toasts, but 
 R = TypeVar("R", bound=Record)
 
 
+@dataclass
+class _Recorded(Generic[R]):
+    rows: list[tuple[Seen, R]]
+    notes: tuple[str, ...]  # on what may be missing
+    cut: set[GolemKey]  # those that have more rows than were read
+
+
 async def _recorded(
     sight: Sight, golems: Sequence[Seen], log: history.Log[R], span: float | None
-) -> tuple[list[tuple[Seen, R]], tuple[str, ...]]:
-    """Newest first, with a note on what may be missing."""
+) -> _Recorded[R]:
+    """Newest first."""
     pages = await sight.history(golems, replace(log, since=time.time() - span if span else None))
     pairs = list(zip(golems, pages, strict=True))
     found = sorted(((g, item) for g, page in pairs for item in page.items), key=lambda one: -one[1].at)
     notes = []
     if gapped := [golem for golem, page in pairs if page.gaps]:
         notes.append(f"Our record of {named(gapped)} has a gap, so there may be more.")
-    if cut := [golem for golem, page in pairs if page.total > len(page.items) > LATEST]:
+    if cut := [golem for golem, page in pairs if page.total > len(page.items)]:
         notes.append(f"I read only the latest {log.limit} of {named(cut)}.")
-    return found, tuple(notes)
+    return _Recorded(found, tuple(notes), {golem.key for golem in cut})
 
 
 def _digest(
     golems: Sequence[Seen],
-    found: tuple[list[tuple[Seen, R]], tuple[str, ...]],
+    found: _Recorded[R],
     noun: str,
     span: float | None,
     draw: Callable[[Seen, R], Row],
@@ -60,12 +69,14 @@ def _digest(
 
     def tell(group: list[Seen]) -> tuple[str, list[Row]]:
         keys = {golem.key for golem in group}
-        ours = [(golem, item) for golem, item in found[0] if golem.key in keys]
+        ours = [(golem, item) for golem, item in found.rows if golem.key in keys]
         count = words.count(len(ours), noun) if ours else f"no {noun}s"
+        if keys & found.cut:
+            count = f"at least {count}"
         tail = f", the {order} first" * (len(ours) > 1)
         return f"{among(group)}: {count} {period}{tail}.", [draw(*one) for one in ours[:LATEST]]
 
-    return report(golems, tell, notes=found[1])
+    return report(golems, tell, notes=found.notes)
 
 
 def _deed(trade: Trade) -> str:
@@ -186,9 +197,9 @@ async def news(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response
         return row(golem, "hearth.overview", words.word(notice.kind), notice.at, label=notice.text, tone=tone)
 
     span = intent.span or NEWS_SECONDS
-    found, notes = await _recorded(sight, golems, history.Notices(), span)
-    found.sort(key=lambda one: -list(Urgency).index(_gravity(one[1])))
-    return _digest(golems, (found, notes), "notice", span, draw, "gravest")
+    found = await _recorded(sight, golems, history.Notices(), span)
+    found.rows.sort(key=lambda one: -list(Urgency).index(_gravity(one[1])))
+    return _digest(golems, found, "notice", span, draw, "gravest")
 
 
 async def lessons(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
@@ -197,8 +208,9 @@ async def lessons(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respo
         pointer = golem.on("mind.grimoire", "entry", entry.id)
         return row(golem, "", text, entry.at, label=entry.summary or "", pointer=pointer)
 
-    found, notes = await _recorded(sight, golems, history.Learned(), intent.span)
-    return _digest(golems, ([one for one in found if one[1].summary], notes), "lesson", intent.span, draw)
+    found = await _recorded(sight, golems, history.Learned(), intent.span)
+    found.rows = [one for one in found.rows if one[1].summary]
+    return _digest(golems, found, "lesson", intent.span, draw)
 
 
 async def dreams(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
@@ -211,8 +223,8 @@ async def dreams(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respon
 
     found = await _recorded(sight, golems, history.Dreams(), intent.span)
     quotes = []
-    if found[0]:
-        golem, dream = found[0][0]
+    if found.rows:
+        golem, dream = found.rows[0]
         whole = (await sight.fetch(golem, DreamById(id=dream.id))).value
         ideas = [
             whole.line.title if whole else None,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Final, TypeVar
 
 from golem.alerts import Alerts
-from golem.fleet import fingerprint
+from golem.fleet import fingerprint, identity_of
 from golem.hermes.talk import Pointer
 from golem.history import Derived, Log, Series, Trades
 from golem.ledger.questions import Sums, Totals
@@ -60,8 +60,9 @@ class Seen:
 
     @property
     def identity(self) -> Hashable:
-        """Equal for two registrations of one Golem."""
-        return fingerprint(self.state) or self.key
+        """Equal for two registrations of one Golem by one owner."""
+        identity = identity_of(fingerprint(self.state), self.state.identity.golem_id, self.listing.place)
+        return self.listing.owner, identity or self.key
 
     def on(self, screen: str, kind: str = "", item: str = "") -> Pointer:
         return Pointer(self.key, self.name, screen, kind, item)

@@ -1,7 +1,5 @@
 """Refuses an address that already leads to one of its owner's living Golems, which would count twice."""
 
-from collections.abc import Hashable
-
 from golem.values import Mode
 from service.accounts.addresses import RouteAddress
 from service.core import Core
@@ -9,19 +7,12 @@ from service.errors import BardoError
 from service.history.recorder import stored_state
 
 
-def _place(address: RouteAddress) -> Hashable:
-    """The same for two ways of writing one address, whichever transport they ask for."""
-    path = "/".join(address.base.split("/")[3:])
-    return address.origin.replace("//localhost:", "//127.0.0.1:"), path, address.relayed
-
-
 async def refuse_double(core: Core, owner_id: int, address: RouteAddress, name: str) -> None:
     """Checks an address for the Golem called `name`. That of a dead or replaced Golem is free."""
-    place = _place(address)
     for golem in list(core.access.golems.values()):
         if golem.owner_id != owner_id or golem.name == name or golem.changed_id:
             continue
-        if any(_place(route.address) == place for route in golem.routes):
+        if any(route.address.place == address.place for route in golem.routes):
             state = await stored_state(core.database, golem.key)
             if state is None or state.mode is not Mode.DEAD:
                 raise BardoError(

@@ -4,7 +4,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from golem.fleet import OLD_NAV_SECONDS, Stake, fingerprint, is_old, nav_lifetime
+from golem.fleet import OLD_NAV_SECONDS, Stake, fingerprint, identity_of, is_old, nav_lifetime
 from golem.left_out import describe, under
 from golem.state.kinds import Money, is_agent
 from golem.state.parts import Worth
@@ -66,12 +66,12 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
             left_out=describe(under(state.left_out, "performance")),
         )
 
-    def stake(self, simulated: bool, granted_by: str, now: float) -> Stake:
+    def stake(self, simulated: bool, place: int | None, granted_by: str, now: float) -> Stake:
         """What it brings to a total. `granted_by` is its owner, if that is not the asker."""
         return Stake(
             Money.of(simulated, self.paper),
             granted_by,
-            self.fingerprint,
+            identity_of(self.fingerprint, self.golem_id, place),
             self.link is LinkStatus.LIVE,
             self.mode is Mode.DEAD,
             self.worth,

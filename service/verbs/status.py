@@ -44,7 +44,8 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
     rows = []
     for one in golems:
         granted_by = "" if one.owner_id == call.caller.user_id else one.owner
-        rows.append(_Row(one, standings[one.key], standings[one.key].stake(one.simulated, granted_by, now)))
+        standing = standings[one.key]
+        rows.append(_Row(one, standing, standing.stake(one.simulated, one.place, granted_by, now)))
     data = {
         "reporting": sum(row.stake.live and not row.stake.dead for row in rows),
         "total": len(rows),
@@ -165,7 +166,7 @@ def _doubles(names: Sequence[str], rows: Sequence[_Row]) -> list[str]:
     return [
         f"{name}: it is the same Golem as {first}; `golem remove` takes one away"
         for name, row in zip(names, rows, strict=True)
-        if row.stake.fingerprint and (first := firsts.setdefault(row.stake.fingerprint, name)) != name
+        if row.stake.identity and (first := firsts.setdefault(row.stake.identity, name)) != name
     ]
 
 

@@ -69,7 +69,7 @@ class DailyChores:
 def summarise(golems: Sequence[tuple[Listing, Standing]], reader: str, open_alerts: int, now: float) -> str:
     """Kinds of money, owners and units are never summed together, and a total says what is in it."""
     stakes = (
-        standing.stake(one.simulated, "" if one.owner == reader else one.owner, now)
+        standing.stake(one.simulated, one.place, "" if one.owner == reader else one.owner, now)
         for one, standing in golems
         if standing.mode is not Mode.DEAD
     )

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-CASES = list(range(1, 32))
+CASES = list(range(1, 37))
 FOLDER = Path(__file__).parent
 
 

@@ -2,12 +2,15 @@
 
 import json
 import time
+from datetime import datetime
 from decimal import Decimal
 from random import Random
 
 import pytest
 
 from golem.amounts import exact_sum, format_amount
+from service.history.trades import export
+from service.pool import past
 from tests.support.ledger import (
     event,
     kit_books,
@@ -55,6 +58,25 @@ async def test_every_tally_chart_filter_and_export_covers_all_three_hundred():
         assert "-$800" in pane_text(chart, "Realised Profit").splitlines()[1]
         assert "quill: 300 trades realised -$800.00." in (await books.verb("trades")).stdout
         assert "Realised: -$800.00" in (await books.verb("ask trades of quill")).stdout
+
+
+@pytest.mark.field(case=33)
+@pytest.mark.parametrize(("zone", "offset"), [("UTC", "+00:00"), ("Asia/Tokyo", "+09:00")])
+async def test_a_bare_date_takes_in_every_trade_of_its_day(zone, offset):
+    moments = ("2025-12-30T23:59:59.999", "2025-12-31T00:00", "2025-12-31T23:59:59.999", "2026-01-01T00:00")
+    stamps = [round(datetime.fromisoformat(moment + offset).timestamp() * 1000) for moment in moments]
+    async with scripted_books() as (books, golem):
+        await golem.send(*(event("fill", n, fill_id=f"f{n}", filled_at=at) for n, at in enumerate(stamps, 1)))
+        await books.heard(4)
+        await (await books.visit()).command(f"set zone {zone}")
+
+        async def ids():
+            return [row["id"] for row in await books.csv("--since 2025-12-31 --until 2025-12-31")] == [
+                "f2",
+                "f3",
+            ]
+
+        await until(ids)
 
 
 @pytest.mark.field(case=34)
@@ -169,8 +191,8 @@ async def test_a_list_that_cannot_be_read_whole_is_said_beside_the_total():
 
 async def test_an_agents_past_is_in_the_ledger_and_pages_nobody():
     old = {"asset": "ETH/BTC", "side": "sell", "amount": 1, "price": "0.05", "pnl": "-0.00000123"}
-    past = [old | {"id": f"p{n}", "at": 1_700_000_000 + n, "liquidated": True} for n in range(450)]
-    async with kit_books(past, unit="BTC", paper=True) as (books, _):
+    fills = [old | {"id": f"p{n}", "at": 1_700_000_000 + n, "liquidated": True} for n in range(450)]
+    async with kit_books(fills, unit="BTC", paper=True) as (books, _):
         assert "-0.00055350 BTC from 450 trades" in (await books.visit()).text
         assert {row["paper"] for row in await books.csv()} == {"True"}
         assert (
@@ -219,3 +241,28 @@ async def test_screen_export_verb_and_hermes_give_one_exact_total(seed):
             assert realised(rows, unit) == Decimal(sums[unit]["realised"]) == total
             assert f"{written} from {len(own)} trades" in screen
             assert written in hermes
+
+
+@pytest.mark.limit("Ledger", "Trades in one `:export`")
+async def test_an_export_past_its_limit_is_refused_whole_and_names_the_verb(monkeypatch):
+    assert export.MAX_EXPORTED_TRADES == 200_000
+    monkeypatch.setattr(export, "MAX_EXPORTED_TRADES", 3)
+    async with scripted_books() as (books, golem):
+        for count, saved in ((3, 1), (4, 0)):
+            await golem.send(*(swap(n, fill_id=f"f{n}") for n in range(1 if saved else 4, count + 1)))
+            await books.heard(count)
+            visit = await books.visit()
+            await visit.command("export")
+            assert len(visit.saved) == saved
+        assert "Not exported: 4 trades" in visit.text
+
+
+@pytest.mark.limit("Ledger", "Trades read from")
+async def test_a_list_past_its_limit_is_said_beside_the_total(monkeypatch):
+    assert past.MAX_LISTED_TRADES == 2_000_000
+    monkeypatch.setattr(past, "MAX_LISTED_TRADES", 400)
+    listed = [reported(n, 1_700_000_000 + n, pnl_usd=1) for n in range(1000)]
+    async with scripted_books(listing(listed)) as (books, _):
+        await books.settle()
+        ran = await books.verb("trades")
+    assert "400 trades realised +$400.00" in ran.stdout and "had not ended after 400 trades" in ran.stderr

@@ -3,7 +3,9 @@
 import random
 from decimal import Decimal
 
-from golem.fleet import Stake, fingerprint, totals
+import pytest
+
+from golem.fleet import Stake, fingerprint, identity_of, totals
 from golem.state import GolemState, Identity, Stream
 from golem.state.kinds import Money
 from golem.state.parts import Performance, Worth
@@ -36,24 +38,47 @@ def test_an_old_nav_is_left_out_and_the_total_says_so():
 
 
 def test_a_double_counts_once_by_the_link_that_hears_it():
-    doubles = [stake(9, fingerprint="a", live=False), stake(10, fingerprint="a"), stake(10, fingerprint="a")]
+    doubles = [stake(9, identity="a", live=False), stake(10, identity="a"), stake(10, identity="a")]
 
     assert said(*doubles) == {"": "1 of 1 reporting, 2 doubles counted once; NAV 10.00 USDC across 1"}
 
 
-def test_two_golems_that_only_share_an_id_are_not_doubles():
-    def state(nav, stream_id=None):
-        books = Performance(nav_usdc=nav)
-        return GolemState(
-            identity=Identity(golem_id="walker"), stream=Stream(stream_id=stream_id), performance=books
-        )
+def identity(place, golem_id="walker", wallet=None, **stream):
+    state = GolemState(
+        identity=Identity(golem_id=golem_id, wallet_address=wallet),
+        stream=Stream(**stream),
+        performance=Performance(nav_usdc=1000),
+    )
+    return identity_of(fingerprint(state), golem_id, place) or object()
 
-    assert fingerprint(state(5, "a")) == fingerprint(state(6, "a")) != fingerprint(state(6, "b"))
-    assert fingerprint(state(5)) == fingerprint(state(5)) != fingerprint(state(6))
+
+@pytest.mark.parametrize(
+    "shared",
+    [{}, {"boot_id": "1"}, {"boot_id": "1801011201"}, {"stream_id": "main"}, {"wallet": "0x" + "0" * 40}],
+)
+def test_twins_with_one_id_and_one_nav_are_doubles_only_at_one_address(shared):
+    assert identity(1, **shared) == identity(1, **shared) != identity(2, **shared)
+
+
+@pytest.mark.parametrize("mark", ["boot_id", "stream_id", "wallet"])
+def test_a_unique_mark_finds_a_double_at_another_address(mark):
+    assert (
+        identity(1, **{mark: "a1" * 8}) == identity(2, **{mark: "a1" * 8}) != identity(2, **{mark: "b2" * 8})
+    )
+
+
+def test_a_bot_started_from_a_copy_of_anothers_folder_is_no_double():
+    copied = {"stream_id": "a1" * 8, "wallet": "0x" + "51" * 20}
+
+    assert identity(1, boot_id="b2" * 8, **copied) != identity(2, boot_id="c3" * 8, **copied)
+
+
+def test_a_successor_at_the_same_address_is_no_double():
+    assert identity(1, "g-1") != identity(1, "g-2")
 
 
 def test_another_users_golem_with_your_id_takes_nothing_from_your_total():
-    both = said(stake(10, fingerprint="a"), stake(99, fingerprint="a", granted_by="kim"))
+    both = said(stake(10, identity="a"), stake(99, identity="a", granted_by="kim"))
 
     assert both[""] == "1 of 1 reporting; NAV 10.00 USDC across 1"
 

@@ -10,7 +10,7 @@ import pytest
 from golem.hermes.intent import Intent, Topic
 from golem.hermes.talk import Exchange, Question
 from golem.history import Trades
-from golem.state import Trade
+from golem.state import Notice, Trade
 from service.accounts.golems import add_golem
 from service.errors import BardoError
 from service.gateway.kinds import Kind
@@ -49,7 +49,7 @@ async def hermes(rig):
 
     async with closed_port() as nowhere:
         [quill] = await add("quill")
-        yield SimpleNamespace(add=add, ask=ask, trade=trade)
+        yield SimpleNamespace(add=add, ask=ask, trade=trade, quill=quill)
 
 
 @pytest.mark.limit("Hermes", "Golems whose history")
@@ -88,6 +88,17 @@ async def test_an_answer_about_many_trades(hermes):
         assert len(finding.rows) == 8 and f"{made:,} trades" in finding.headline
         assert f"Realised: -${sum(range(made)):,}.00" in finding.headline
         assert best.findings[0].rows[0].value == 0
+
+
+@pytest.mark.limit("Hermes", "Golems whose history")
+@pytest.mark.parametrize(("made", "said"), [(200, ": 200 notices"), (201, ": at least 200 notices")])
+async def test_a_count_of_notices_says_when_there_are_more(hermes, rig, made, said):
+    now = time.time() - 1000
+    notices = (Notice(str(n), now + n, kind="phase", text="It is well.") for n in range(made))
+    batch = Batch(rows={("notices", one.id): one for one in notices})
+    await Recorder(rig.core.database).write({hermes.quill: batch}, now)
+
+    assert said in (await hermes.ask("any news from quill")).findings[0].headline
 
 
 @pytest.mark.limit("Hermes", "A question")

@@ -157,7 +157,7 @@ SCREEN: Final = ScreenSpec(
         ),
         Columns(
             Slot("Burn", drawing(_burn), share=62, least=(38, 6), help="What it costs to run, by the hour."),
-            Slot("Cap", drawing(_cap), share=38, least=(34, 6), help="The daily limit on its thinking."),
+            Slot("Cap", drawing(_cap), share=38, least=(34, 6), help="The daily limit on all its spending."),
             share=42,
         ),
     ),

@@ -185,8 +185,10 @@ def _draw_takings(canvas: Canvas, takings: Sequence[Seen[Takings]], of: int, sce
         Span(f" in {words.count(sum(sales), 'sale')}" if len(sales) == len(takings) else "", inks.TEXT),
         Span(f"  {words.money(sum(spent) if len(spent) == len(takings) else None)}", inks.BRIGHT),
         label(" spent"),
-        Span(f"  {len(takings)} of {words.count(of, 'Golem')}{', as heard' * heard}", inks.LABEL),
+        Span(f"  {len(takings)} of {words.count(of, 'Golem')}", inks.LABEL),
     )
+    if heard:  # the state keeps only so many
+        scene.footnote = (Span("as heard, on the latest listings only", inks.WARNING),)
     days = defaultdict[int, float](float)
     for point in (point for _, each in takings for point in each.earned_by_day):
         days[int(point.at // words.DAY)] += point.value

@@ -117,7 +117,7 @@ async def test_a_plain_golem_shows_what_its_events_allow():
             "world.clade": (peer.id, "report emotional"),
             "world.lethe": ("doesn't report the Lethe",),
             "world.bloodstains": ("Never double",),
-            "world.bazaar": ("l-7", "$1.25", "as heard"),
+            "world.bazaar": ("l-7", "$1.25", "as heard, on the latest listings only"),
         }
         for screen, phrases in expected.items():
             visit = await studio.visit(screen, (80, 24))
