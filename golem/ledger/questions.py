@@ -34,6 +34,11 @@ class Line(NamedTuple):
     unit: str
     tally: Tally
 
+    @property
+    def first_day(self) -> date:
+        """Of a line that sums a period."""
+        return date.fromisoformat(self.key)
+
 
 class Sums(Struct, frozen=True, kw_only=True):
     totals: tuple[Line, ...]  # one for each unit, the most traded first

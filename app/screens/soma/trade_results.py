@@ -1,7 +1,6 @@
 """What the trades that the log selects add up to: in all, over time, by period and by group."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from datetime import date
 from decimal import Decimal
 from typing import ClassVar, Final
 
@@ -248,7 +247,7 @@ class Periods(_Results):
     groupings = PERIODS
 
     def title_of(self, line: Line, scene: Scene) -> str:
-        first = date.fromisoformat(line.key)
+        first = line.first_day
         if self.by is Grouping.MONTH:
             return f"{first:%b %Y}"
         recent = (day_of(scene.now, scene.zone) - first).days < 300
@@ -256,7 +255,7 @@ class Periods(_Results):
         return f"{first:%a} {day}" if self.by is Grouping.DAY else f"from {day}"
 
     def fields_for(self, line: Line, scene: Scene) -> Fields:
-        since, until = period_bounds(date.fromisoformat(line.key), self.by, scene.zone)
+        since, until = period_bounds(line.first_day, self.by, scene.zone)
         return {"since": since, "until": until}
 
 

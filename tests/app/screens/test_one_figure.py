@@ -2,17 +2,21 @@
 
 import re
 import time
+from itertools import product
 
 import pytest
 from aiohttp import web
+from msgspec.structs import replace
 
 from bardo_kit import Golem
 from golem.oracle.questions import Check
 from golem.roles import Role
+from golem.values import Phase
 from scripts.agent_stage import add_agent, staged_agent
 from scripts.studio import open_studio
 from service.accounts.golems import tag_golem
 from service.accounts.grants import set_grant
+from tests.support.ledger import rows_of
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.studio import on_stage
@@ -34,24 +38,33 @@ async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():
         assert "FATE › Overview" in await visit.settle()
 
 
-@pytest.mark.parametrize("width", [80, 120, 160])
 @pytest.mark.parametrize("golems", [3, 6])
-async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(width, golems):
-    async with on_stage(scenario="declining", golems=golems, past_ticks=1) as (studio, _):
-        visit = await studio.visit(None, (width, 40))
+async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(golems):
+    async with on_stage(golems=golems, past_ticks=1) as (studio, _):
+        heard = studio.view()
+        for phase, width in product(Phase, (80, 120, 160)):
+            visit = await studio.visit(None, (width, 40))
+            state = replace(heard.state, vitality=replace(heard.state.vitality, phase=phase))
+            visit.host.view = lambda _, state=state: replace(heard, state=state)
+            visit.resize(width, 41)
+            await visit.settle()
 
-        assert sum(bool(re.search(r"\bsim\b", line[:16])) for line in visit.lines) == golems, visit.text
+            labels = sum(bool(re.search(r"\bsim\b", line[:16])) for line in visit.lines)
+            assert state.phase is phase and labels == golems, visit.text
+            assert any(phase[:3] in line[:16] for line in visit.lines), visit.text
 
 
 async def test_status_gives_the_dead_no_runway_and_does_not_wait_for_them_to_report():
-    async with on_stage(golems=2, past_ticks=1) as (studio, sim):
+    async with on_stage(golems=3, past_ticks=1) as (studio, sim):
         sim.force_death()
         sim.finish_dying()
         await until(lambda: studio.view().state.mode == "dead")
         text = (await ssh(studio.runtime, studio.caller(), "status")).stdout
+        hermes = (await ssh(studio.runtime, studio.caller(), "ask status of all")).stdout
         dead = (await ssh(studio.runtime, studio.caller(), "status quill --json")).json
 
-    assert text.startswith("Simulated: 1 of 1 reporting, 1 dead")
+    assert text.startswith("Simulated: 2 of 2 reporting, 1 dead")
+    assert "2 of 2 reporting" in hermes
     assert dead["golems"][0]["runway_hours"] is None and dead["reporting"] == 0
 
 
@@ -146,3 +159,42 @@ async def test_five_thousand_positions_on_one_venue_are_all_on_it():
         text = (await studio.visit("soma.portfolio")).text
 
     assert "Elsewhere" not in text and re.search(r"Aave.*\$5,000\.00 +100%", text), text
+
+
+async def test_status_the_fleet_and_hermes_count_doubles_once_and_twins_twice():
+    async with (
+        open_studio() as studio,
+        scripted(mortal(nav_usdc=1000)) as one,
+        scripted(mortal(nav_usdc=1000)) as twin,
+    ):
+        for name, golem in (("quill", one), ("again", one), ("twin", twin)):
+            await add_agent(studio, name, golem.url)
+        status, counted, total = [
+            (await ssh(studio.runtime, studio.caller(), line)).stdout
+            for line in ("status", "ask status of all", "ask total NAV")
+        ]
+        fleet = (await studio.visit("fleet.golems", (160, 40))).text
+
+    assert status.startswith("2 of 2 reporting, 1 double counted once; NAV 2,000.00 USDC across 2\n")
+    assert "2 of 2 reporting" in counted and "2 of 2 reporting" in fleet
+    assert re.search(r"Total NAV is \$?2,000\.00.*across 2 of 2", total), total
+
+
+async def test_each_row_of_the_fleets_export_names_its_own_golem():
+    async with on_stage(golems=3, past_ticks=1) as (studio, _):
+        visit, saved = await studio.visit("fleet.golems"), []
+        visit.save = lambda _, text: saved.append(text) or True
+        await visit.command("export")
+
+    rows = rows_of(saved[0])
+    assert sorted(row["golem"] for row in rows) == sorted(studio.keys)
+    assert all(re.fullmatch(r"\d{4}-.*Z", row["as_of"]) for row in rows)
+
+
+async def test_all_running_costs_and_those_of_models_have_different_names():
+    async with on_stage(past_ticks=1) as (studio, _):
+        operations = (await studio.visit("hearth.operations", (200, 60))).text
+        inference = (await studio.visit("mind.inference", (200, 60))).text
+
+    assert "RUNNING COSTS" in operations and "MODEL COST" not in operations
+    assert "MODEL COST" in inference and "RUNNING COSTS" not in inference
