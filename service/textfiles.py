@@ -1,18 +1,14 @@
 """Small text files as people save them: any common encoding, any line ends."""
 
-import codecs
 import re
 from pathlib import Path
 
 from service.errors import BardoError
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Among all code pages, a line or two of Windows text is too easily taken for Hebrew or DOS.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# chardet takes a short file for binary if it has a colour code or DOS's end mark, so it is not shown those.
+_CONTROLS_AS_SPACES = bytes.maketrans(b"\x1a\x1b", b"  ")
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -29,21 +25,11 @@ def read_text(path: Path, limit: int) -> str:
 def decode_text(data: bytes, limit: int, source: str) -> str:
     if len(data) > limit:
         raise BardoError(f"{source} is larger than {limit // 1024} KB. Check that it is the right file.")
-    text = _decode(data)
-    if "\0" in text:
+    import chardet  # here, since most commands read no file and it is slow to load
+
+    sample = data.translate(_CONTROLS_AS_SPACES)
+    encoding = chardet.detect(sample, max_bytes=limit, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None or "\0" in (text := data.decode(encoding, "replace")):
         raise BardoError(f"{source} is not text. Check that it is the right file, and save it as UTF-8.")
     # A mark may also sit in the middle, where one file was appended to another.
     return re.sub(r"\r+\n|\r", "\n", text.replace("\ufeff", "").removesuffix("\x1a"))
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    for half, encoding in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
-        if half.count(0) > len(half) * 0.7:
-            return data.decode(encoding, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
