@@ -145,7 +145,13 @@ class Sender:
     async def _open(self, entry: Entry) -> tuple[CommandRow, bool]:
         """Like `open_command`, but a store that is known to take no writes is only asked for a repeat."""
         if not self._core.database.health.fault:
-            return await ledger.open_command(self._core, entry, self._patience.lock)
+            try:
+                return await ledger.open_command(self._core, entry, self._patience.lock)
+            except BardoError:
+                raise
+            except Exception as error:  # not even a fault of our own keeps a halt back
+                log.exception("a halt could not be recorded", golem=entry.golem.full_name)
+                raise StoreError("The halt could not be recorded.") from error
         async with self._core.database.read() as session:
             if earlier := await ledger.find_repeat(session, entry):
                 return earlier, False

@@ -136,7 +136,7 @@ async def test_a_halt_to_a_sleeper_is_held_unless_it_may_wake_it(either):
     assert [command.body["message"][:4] for command in either.sim.commands] == ["Stop", "wake", "Stop"]
 
 
-async def test_all_leaves_out_the_dead_and_a_mistyped_name_holds_up_no_other(tmp_path):
+async def test_all_excuses_the_dead_and_a_mistyped_name_holds_up_no_other(tmp_path):
     async with steering(tmp_path, golems=2) as helm:
         dead = await helm.watch(helm.sim[1], "dead")
         helm.sim[1].finish_dying()

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from golem.view import BreachKind, LinkStatus, Trading
-from service.commands import evidence, halts, witness
+from service.commands import evidence, halts, ledger, witness
 from tests.support.loopback import http_server
 from tests.support.pool import until
 from tests.support.verbs import bardo
@@ -387,6 +387,18 @@ async def test_with_the_store_locked_a_halt_is_confirmed_guarded_and_stored_late
             await until(lambda: is_lapsed(service, "r-1"))
         async with watching(golem.url, tmp_path) as service:
             assert service.view.halt.entry and service.view.trading is Trading.ACTIVE
+
+
+async def test_a_fault_of_our_own_in_recording_a_halt_does_not_keep_it_back(monkeypatch):
+    async def broken(*_):
+        raise TypeError("a bug")
+
+    async with wayward("typed") as golem, watching(golem.url) as service:
+        monkeypatch.setattr(ledger, "open_command", broken)
+
+        assert (await service.receipt("halt quill --wait 0"))["outcome"] == "accepted"
+        await golem.take_halt()
+        await until(lambda: service.view.trading is Trading.HALTED)
 
 
 async def test_a_local_halt_goes_out_under_a_locked_store_and_the_server_guards_it(tmp_path):
