@@ -17,7 +17,9 @@ LAPSED = (
 
 
 class Access:
-    def __init__(self, now: Callable[[], float] = time.time, lapsed: Callable[[], bool] = bool) -> None:
+    def __init__(
+        self, now: Callable[[], float] = lambda: time.time(), lapsed: Callable[[], bool] = bool
+    ) -> None:
         # Whether the directory is too old to let anyone in. Only the doors ask: alerts must outlast that.
         self.lapsed = lapsed
         self.directory = Directory()

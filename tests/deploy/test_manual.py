@@ -43,7 +43,7 @@ def fault_in_synopsis(command):
             offered = grammar_of(verb).offered(remote=command.remote)
             if wrong := set(re.findall(r"(?<![\w-])--[a-z][\w-]*", " ".join(words))) - offered.keys():
                 return f"{verb.name} has no {', '.join(sorted(wrong))}"
-    if words[0] == "open":
+    if words[0] == "open" and "--freqtrade" not in words:
         try:
             for screen in filter(re.compile(r"[a-z]+\.[a-z-]+").fullmatch, words[1:3]):
                 find_screen(screen)

@@ -35,7 +35,7 @@ async def takes_one_more(core, ops, verb, refusal):
 async def test_golems(core, ops):
     row = {"owner_id": ops.user_id, "url": "http://127.0.0.1:1", "simulated": True, "guarded": True}
     await fill(core.database, GolemRow, 999, lambda n: row | {"name": named("old-", n), "created_at": 0})
-    await takes_one_more(core, ops, "golem add new-{} http://127.0.0.1:1", "at most 1000 Golems")
+    await takes_one_more(core, ops, "golem add new-{0} http://127.0.0.1:1/g/{0}", "at most 1000 Golems")
 
 
 @pytest.mark.limit("Accounts", "An import")

@@ -92,16 +92,16 @@ def test_a_reply_is_cut(pieces):
 
 
 @pytest.mark.limit("Commands", "A reply")
-@pytest.mark.parametrize("pieces", [2, 2 * FAR])
+@pytest.mark.parametrize("pieces", [5, 5 * FAR])
 def test_a_plain_golems_reply_is_cut_as_any_prose(pieces):
     state, speech = GolemState(), Speech()
     with memory_capped(0):
         for number in range(1, pieces + 1):
             [chunk] = decode(json.dumps(event("conversation.response_chunk", number, content="x" * 4000)))
             state = reduce(state, chunk, T0)
-            speech.hear_state(state, 0)
+            speech.hear_state(state, 0, 0)
     [reply] = speech.messages
-    assert len(reply.text) == 8000 and reply.text.endswith("x" if pieces == 2 else "…")
+    assert len(reply.text) == 20_000 and reply.text.endswith("x" if pieces == 5 else "…")
 
 
 @pytest.mark.limit("Commands", "A reply")

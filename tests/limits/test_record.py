@@ -11,6 +11,7 @@ from golem.extension.dreams import DreamById
 from golem.history import DAY, HOUR
 from golem.oracle.ledger import OTHER
 from golem.state import GolemState, Permit, Tick, Trade
+from golem.state.kinds import Money
 from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
 from service.fleet.digest import gather
@@ -170,7 +171,7 @@ async def test_the_newest_dreams_are_kept_whole(record, dreamt):
 async def test_since_you_left_lists_the_newest_of_a_kind_and_counts_them_all(record, made):
     await record.log("trades", made, first=1, body=trade)
     with memory_capped(0):
-        digest = await gather(record.db, {record.key: UNHEARD}, record.ops.user_id, 0, simulated=False)
+        digest = await gather(record.db, {record.key: UNHEARD}, record.ops.user_id, 0, money=Money.REAL)
     listed = [one.at for one in digest.happenings if one.kind is Kind.TRADE]
     assert (listed, digest.counts[Kind.TRADE]) == (list(range(made, made - 200, -1)), made)
 

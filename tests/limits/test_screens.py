@@ -8,6 +8,7 @@ import pytest
 
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Glyphs
+from app.panes.editor import InputRefused
 from app.panes.fields import FormError
 from app.panes.scene import Scene, Seat, Unavailable
 from app.preferences import Preferences
@@ -63,9 +64,11 @@ def test_an_amount_in_the_sanctum():
         return ticket.query().amount
 
     assert quoted(str(10**12)) == 10**12
-    for typed in (str(10**12 + 1), "9" * 1000):
+    for typed in (str(10**12 + 1), "9" * 24):
         with pytest.raises(FormError, match=r"Amount is a number from 0 to 1e\+12"):
             quoted(typed)
+    with pytest.raises(InputRefused, match="Amount holds 24 characters"):
+        quoted("9" * 1000)
 
 
 # The limit, and the picture of things that each lie at a place from 0 to 1.

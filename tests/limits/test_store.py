@@ -39,7 +39,7 @@ async def test_a_postgresql_that_never_answers():
 
 @pytest.mark.limit("Store", "Connecting to PostgreSQL")
 @pytest.mark.both_databases
-async def test_the_wait_for_another_writer(tmp_path, backend, monkeypatch):
+async def test_the_wait_for_another_writer(tmp_path, backend):
     """The database keeps this time, so we read what it was told, and then shorten it."""
     told = {
         "sqlite": {"PRAGMA busy_timeout": 15_000},
@@ -48,12 +48,10 @@ async def test_the_wait_for_another_writer(tmp_path, backend, monkeypatch):
     usual = await Database.open(url := Settings(home=tmp_path).database_url)
     async with usual.write() as held:
         assert {query: await held.scalar(text(query)) for query in told} == told
-        with monkeypatch.context() as patch:
-            patch.setattr(engines, "BUSY_SECONDS", 0.05)
-            hasty = Database(engines.parse_url(url, tmp_path))
-            with pytest.raises(StoreError, match=r"Cannot write to the database: .*lock"):
-                async with hasty.write() as session:
-                    await session.execute(select(1))
+        hasty = Database(engines.parse_url(url, tmp_path))
+        with pytest.raises(StoreError, match=r"Cannot write to the database: .*lock"):
+            async with hasty.write(lock_seconds=0.05) as session:
+                await session.execute(select(1))
     await asyncio.gather(usual.close(), hasty.close())
 
 

@@ -69,9 +69,10 @@ async def test_a_topic_takes_no_more_than_sixty_characters():
         visit = await studio.visit(settings={"reduced-motion": "on"})
         await visit.press("f4", "space")
         visit.shell.paste("y" * 60 * FAR)
-        assert "at most 60 characters" in await visit.settle()
+        assert "Not pasted: a topic holds 60 characters" in await visit.settle()
         visit.shell.paste("x" * 59)
         await visit.type("xyyy")
+        assert "Not sent" in await visit.press("enter") and sim.golem.dream.topic is None
         await visit.press("enter")
         assert sim.golem.dream.topic == "x" * 60
 

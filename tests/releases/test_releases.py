@@ -16,17 +16,42 @@ from tests.support.verbs import bardo
 every_release = pytest.mark.parametrize("release", stored_releases(), ids=lambda path: path.name)
 
 
+# A migration that reshapes a table says here how its old rows are now read.
+# 0018: the counts of a channel's tries live in memory, and `as_read_now` checks its topics.
+RESHAPED_COLUMNS = {("channels", "tried_at"), ("channels", "failures"), ("channels", "topics")}
+# 0019: trades have a table of their own, and the reading `trades` checks each.
+KEPT_ROWS = {"records": "log != 'trades'"}
+NEW_TOPICS = {"identity", "blind", "store", "halt", "stopped"}
+
+
+def as_read_now(then, now):
+    """What the release read, with the changes that CHANGELOG.md names."""
+    for golem in then["status"][0]["golems"]:
+        if golem["mode"] == "dead":
+            golem["runway_hours"] = None
+    for old, new in zip(*(read["alert channels"][0]["channels"] for read in (then, now)), strict=True):
+        assert set(new["events"]) == set(old["events"]) | NEW_TOPICS
+        old["events"] = new["events"]
+    return then
+
+
 def rows_of(file, columns=None):
-    """A migration that reshapes a table must say here how its old rows are now read."""
     with closing(sqlite3.connect(file)) as database:
         if columns is None:
             names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
             columns = {
-                name: ", ".join(f'"{one[1]}"' for one in database.execute(f"PRAGMA table_info({name})"))
+                name: ", ".join(
+                    f'"{one[1]}"'
+                    for one in database.execute(f"PRAGMA table_info({name})")
+                    if (name, one[1]) not in RESHAPED_COLUMNS
+                )
                 for [name] in names
                 if name not in ("alembic_version", "sqlite_sequence")
             }
-        return columns, {t: set(database.execute(f"SELECT {its} FROM {t}")) for t, its in columns.items()}
+        return columns, {
+            table: set(database.execute(f"SELECT {its} FROM {table} WHERE {KEPT_ROWS.get(table, 1)}"))
+            for table, its in columns.items()
+        }
 
 
 @every_release
@@ -41,7 +66,7 @@ async def test_a_stored_database_opens_whole(release, tmp_path):
 
     read = await read_back(home, then["at"])
 
-    assert list(differences(then["read"], read)) == []
+    assert list(differences(as_read_now(then["read"], read), read)) == []
     after = rows_of(home / "bardo.db", columns)[1]
     assert [table for table, rows in before.items() if not rows <= after[table]] == []
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import zipfile
 from pathlib import Path
 from unittest.mock import patch
@@ -91,6 +92,10 @@ async def read_back(home, now):
     return json.loads(msgspec.json.encode(found))
 
 
+def _is_rounding(old, new):
+    return abs(old - new) <= max(1e-9, math.ulp(old))
+
+
 def differences(old, new, path=""):
     """A later release may add fields, and nothing else."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -99,5 +104,5 @@ def differences(old, new, path=""):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True)):
             yield from differences(*pair, f"{path}/{number}")
-    elif old != new and not (isinstance(old, float) and isinstance(new, float) and abs(old - new) < 1e-9):
+    elif old != new and not (isinstance(old, float) and isinstance(new, float) and _is_rounding(old, new)):
         yield f"{path}: {old!r:.100} became {new!r:.100}"

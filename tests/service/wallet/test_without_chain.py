@@ -148,7 +148,7 @@ def test_only_an_owners_notice_of_a_death_offers_the_sweep(tmp_path):
     )
     offered = [
         "ssh bardo.example wallet sweep quill"
-        in letter_about(alert, "opened", 0, settings, owned=owned).commands
+        in letter_about(alert, "opened", 0, settings, "incident", owned=owned).commands
         for alert, owned in ((death, True), (death, False), (replace(death, topic=Topic.TRADE), True))
     ]
     assert offered == [True, False, False]
