@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -89,7 +90,8 @@ def _read_bot(argument: str, environ: Mapping[str, str]) -> BotConfig:
     every = str(settings.get(("internals", "process_throttle_secs"), USUAL_PASS_SECONDS))
     if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", every):
         raise SetupError(f"internals.process_throttle_secs in {argument} must be a number of seconds.")
-    name = re.sub(r"[^a-z0-9]+", "-", str(settings.get(("bot_name",)) or "").lower())[:26].strip("-")
+    letters = unicodedata.normalize("NFKD", str(settings.get(("bot_name",)) or "")).lower()
+    name = re.sub(r"[^a-z0-9]+", "-", re.sub("[\u0300-\u036f]", "", letters))[:26].strip("-")
     return BotConfig(
         name=name or "freqtrade",
         host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host),
