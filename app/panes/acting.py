@@ -31,7 +31,7 @@ def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
         return "You have no Golem yet."
     if golem.role < order.role:
         return f"You are {golem.name}'s {golem.role.label}, not its {order.role.label}. Ask {golem.owner}."
-    if scene.state.mode is Mode.DEAD:
+    if scene.state.mode is Mode.DEAD and order.kind != Halt.kind:
         return f"{golem.name} is dead."
     if status not in (LinkStatus.LIVE, LinkStatus.STALE) and order.kind != Halt.kind:
         return f"Read-only while the link to {golem.name} is down. Only a halt is still tried."
