@@ -92,6 +92,7 @@ class Shell:
 
     def notify(self, text: str, urgency: Urgency = Urgency.HIGH) -> None:
         self.workspace.toast(text, urgency)
+        self.workspace.changed = True
 
     def announce(self, text: str) -> None:
         self.workspace.toasts.announce(text, time.time())

@@ -14,6 +14,7 @@ from app.panes.scene import Scene
 from app.panes.segments import Segment, draw_segments
 from app.panes.specs import ScreenSpec, Window
 from app.shell.help import key_name
+from app.shell.input_guard import Interruption
 from app.shell.keymap import Keymap
 from app.shell.workspace import Workspace
 from golem.roles import Role
@@ -99,11 +100,16 @@ def wall_clock(canvas: Canvas, scene: Scene) -> None:
     canvas.line(0, Span(time, inks.TEXT), Span(zone, inks.LABEL), align="right")
 
 
+def _interrupted(workspace: Workspace) -> bool:
+    """Whether Esc is the only key that works."""
+    return isinstance(workspace.navigator.top.focused.pane, Interruption)
+
+
 def _hints(workspace: Workspace, keymap: Keymap, scene: Scene) -> Iterator[tuple[str, str, Key | None]]:
     layer = workspace.navigator.top
     typing = layer.locked and layer.focused.pane.typing
     inner = layer.scene(workspace.seat)
-    keys = [*keymap.of_pane(inner), *keymap.of_shell()]
+    keys = [*keymap.of_pane(inner), *([] if _interrupted(workspace) else keymap.of_shell())]
     # Which keys a pane has depends on what it read, so the bar is as outdated as the pane would be.
     scene.watch("pane", inner.is_outdated)
     taken: set[str] = set()
@@ -127,5 +133,6 @@ def command_bar(workspace: Workspace, keymap: Keymap, canvas: Canvas, scene: Sce
 
     hints = list(_hints(workspace, keymap, scene))[:MAX_BAR_KEYS]
     segments = [segment(name, meaning, place + 1, key) for place, (name, meaning, key) in enumerate(hints)]
-    segments += [segment("F1", "help", 0, right=True), segment("Ctrl+Q", "quit", 6, right=True)]
+    if not _interrupted(workspace):
+        segments += [segment("F1", "help", 0, right=True), segment("Ctrl+Q", "quit", 6, right=True)]
     draw_segments(canvas.inset(1), scene, segments, 3 if canvas.width >= 120 else 2)

@@ -87,7 +87,7 @@ INPUTS = {
     "hermes": Input("hermes.talking.Talk", "hearth.overview", (":ask who is up",)),
     "amount": Input("soma.sanctum.Interaction", "soma.budget", (":execute", "enter", "right")),
     "alert": Input("alerts.asking._Form", "hearth.overview", (":set-alert", "down", "down")),
-    "custody": Input("wallet.choosing._Form", "hearth.overview", (":custody", "right", "down")),
+    "custody": Input("wallet.choosing._Form", "hearth.overview", (":custody", "down")),
     "address": Input("onboarding.address.AddressPage", "hearth.overview", (":add",)),
     "api key": Input("onboarding.key.KeyPage", "hearth.overview", (key_page,)),
 }

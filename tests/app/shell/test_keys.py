@@ -98,7 +98,7 @@ async def test_an_invisible_character_is_refused_by_name_and_so_is_the_enter_aft
     studio, sim = stage
     visit = await studio.visit("command.steer", (200, 40))
 
-    assert "U+200B (zero width" in await visit.type("ETH 1\u200b2")
+    assert "invisible character U+200B" in await visit.type("ETH 1\u200b2")
     assert "Not sent" in await visit.press("enter") and heard(sim) == []
     await visit.press("enter")
     assert heard(sim) == [("steer", "ETH 12")]
@@ -171,7 +171,9 @@ async def test_a_half_typed_topic_outlives_its_phase_and_the_dream(stage):
 async def test_a_film_that_opens_just_before_a_key_gives_way_to_it(stage):
     studio, sim = stage
     visit = await studio.visit("command.steer", settings={"portals": "on"})
-    await visit.press("escape")
+    visit.tap("escape")
+    visit.skip(1)  # watchers look once a second, and must first see it awake
+    await visit.settle()
     sim.force_dream()
     await visit.wait_for("[MODAL]")
     [film] = visit.shell.workspace.navigator.modals
@@ -193,6 +195,7 @@ async def test_a_removed_golem_holds_the_keys_until_the_viewer_has_seen_it(stage
     text = await visit.press("enter")
     assert "quill is no longer yours" in text and "You are on wren" in text and "9 keys not taken" in text
     assert heard(sim[0]) == heard(sim[1]) == []
+    assert visit.lines[-1].strip() == "Esc go on"
     assert "no longer yours" not in await visit.press("escape")
 
 
@@ -209,3 +212,15 @@ async def test_a_tab_whose_golem_went_while_it_was_away_is_told(stage, name, sho
 
     was.restore(visit.shell)
     assert said in await visit.settle()
+
+
+async def test_a_halt_is_still_asked_for_and_sent_to_a_dead_golem(stage):
+    studio, sim = stage
+    sim.force_death()
+    sim.finish_dying()
+    await studio.catch_up()
+    visit = await studio.visit(settings={"cinematics": "off"})
+    await visit.press("escape")
+
+    assert "A halt is tried" in await visit.command("halt")
+    assert "quill: halt" in await visit.press("y")
