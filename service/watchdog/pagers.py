@@ -70,29 +70,41 @@ def service_name(url: str) -> str | None:
 
 def notify(url: str, letter: Letter, body: str) -> bool:
     """Send `body` under the letter's heading, and return whether the service took it. It blocks."""
+    action, scheme = _action(letter), _scheme(url)
+    if scheme not in _PAGERS:
+        priority = None if "priority=" in url else _PRIORITIES.get(scheme, {}).get(action or "")
+        return _send(url, {"priority": priority} if priority else {}, action, letter.heading, body)
+
+    def page(action: Action, incident: str) -> bool:
+        options = _PAGERS[scheme](action, incident)
+        return options is None or _send(url, options | {"overflow": "truncate"}, action, letter.heading, body)
+
+    if action is None:
+        return True  # news is for no pager, but an older release may have left some in the outbox
+    # A service only counts a message about an open incident, so a warning that turns critical needs another.
+    critical = letter.incident or letter.id
+    own, other = critical, f"{critical}-warning"
+    if letter.severity == Severity.WARNING.label:
+        own, other = other, own
+    taken = page(action, own)
+    if taken and (action == "close" or (action, letter.event) == ("critical", "updated")):
+        page("close", other)  # it may never have been open, so its answer says nothing of the channel
+    return taken
+
+
+def _send(url: str, options: dict[str, str], action: Action | None, title: str, body: str) -> bool:
     from apprise import Apprise, NotifyFormat, NotifyType
 
-    action, scheme = _action(letter), _scheme(url)
-    options: Options = {}
-    if scheme in _PAGERS:
-        # News is for no pager, but an older release may have left some in the outbox.
-        options = _PAGERS[scheme](action, letter.incident or letter.id) if action else None
-        if options is None:
-            return True
-        options["overflow"] = "truncate"
-    elif "priority=" not in url and (priority := _PRIORITIES.get(scheme, {}).get(action or "")):
-        options = {"priority": priority}
+    scheme = _scheme(url)
     service = Apprise.instantiate(
         f"{url}{'&' if '?' in url else '?'}{urlencode(options)}" if options else url
     )
     if service is None:
         return False
     if _PAGERS.get(scheme) is _opsgenie and action in ("acknowledge", "close"):
-        return _answer_by_alias(service, scheme, str(action), letter.heading)
+        return _answer_by_alias(service, scheme, str(action), title)
     kind = NotifyType(_TYPES.get(action or "", "info"))
-    return bool(
-        Apprise(service).notify(body, title=letter.heading, notify_type=kind, body_format=NotifyFormat.TEXT)
-    )
+    return bool(Apprise(service).notify(body, title=title, notify_type=kind, body_format=NotifyFormat.TEXT))
 
 
 def _action(letter: Letter) -> Action | None:

@@ -104,9 +104,10 @@ class Watched:
 
 
 @asynccontextmanager
-async def watched(home, routes=None, **settings):
+async def watched(home, routes=None, golem=None, **settings):
+    """`golem` is a context manager that serves another in place of the scripted one."""
     settings = load_settings(home, environ={}, allow_golem_net="127.0.0.1/32", **settings)
-    async with scripted(routes=routes) as golem, open_runtime(settings, QUICK) as runtime:
+    async with golem or scripted(routes=routes) as golem, open_runtime(settings, QUICK) as runtime:
         ops = await new_user(runtime.core, "ops")
         await add_golem(runtime.core, ops, "quill", golem.url)
         await until(lambda: runtime.pool.view(1).link.status is LinkStatus.LIVE)

@@ -15,6 +15,7 @@ from golem.view import GolemView, Link, LinkStatus
 from service.watchdog.cases import REPEAT_SECONDS, Finding, Recovery
 from service.watchdog.thresholds import threshold_verdicts
 from tests.support.alerts import pass_time, receiving, watched
+from tests.support.misbehaving import Habits, misbehaving
 from tests.support.pool import until
 from tests.support.scripted import snapshot
 
@@ -156,6 +157,20 @@ async def test_a_liquidation_pages_whatever_time_is_on_it(bardo, hours_off):
     await bardo.emit("trading.position_liquidated", position_id="p-1", timestamp=stamp)
 
     assert titles(bardo) == ["quill had a position liquidated"]
+
+
+@pytest.mark.parametrize(("zone_hours", "clock_step"), [(2, 0), (-5, 0), (0, -3600)])
+async def test_a_liquidation_pages_in_local_time_and_after_its_clock_steps_back(
+    tmp_path, zone_hours, clock_step
+):
+    golem = misbehaving(Habits(zone_hours=zone_hours, pushes=True))
+    async with receiving() as hook, watched(tmp_path, golem=golem) as bardo:
+        await hook.connect(bardo.runtime, bardo.ops)
+        bardo.golem.tick()
+        bardo.golem.clock_error = clock_step
+        bardo.golem.liquidate()
+
+        assert [one["topic"] for one in await until(hook.letters)] == ["liquidation"]
 
 
 async def test_the_repeat_of_a_death_warning_has_fresh_figures(bardo):
