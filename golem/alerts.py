@@ -186,10 +186,16 @@ def position_id(held: Position) -> str:
     return held.id or " ".join(filter(None, (held.protocol, held.position_type, since))) or "unnamed"
 
 
-def positions_of(state: GolemState, held: Holdings | None) -> dict[str, PositionFigures]:
-    """By id: those of its portfolio if that is given, and otherwise those of its snapshot."""
+def positions_of(
+    state: GolemState, held: Holdings | None, only: str | None = None
+) -> dict[str, PositionFigures]:
+    """By id, or `only` one: those of its portfolio if that is given, and otherwise those of its snapshot."""
     if held:
-        return {p.id: PositionFigures(p.name, p.value_usd, p.pnl_usd, p.health) for p in held.positions}
+        return {
+            p.id: PositionFigures(p.name, p.value_usd, p.pnl_usd, p.health)
+            for p in held.positions
+            if only in (None, p.id)
+        }
     return {
         position_id(p): PositionFigures(
             p.asset or position_id(p),
@@ -198,6 +204,7 @@ def positions_of(state: GolemState, held: Holdings | None) -> dict[str, Position
             None,
         )
         for p in state.performance.positions or ()
+        if only in (None, p.id or position_id(p))
     }
 
 
@@ -216,7 +223,7 @@ class Rule(Struct, frozen=True, kw_only=True):
         return value < self.limit + margin if self.side == "below" else value > self.limit - margin
 
     def position_in(self, state: GolemState, held: Holdings | None) -> PositionFigures | None:
-        return positions_of(state, held).get(self.position) if self.position else None
+        return positions_of(state, held, self.position).get(self.position) if self.position else None
 
     def reading(self, state: GolemState, held: Holdings | None) -> float | None:
         """None if it is unknown, or in another unit than the limit."""

@@ -79,6 +79,8 @@ def _doubt(rule: Rule, state: GolemState, portfolio: Answer[Holdings] | None, no
         at, lost = performance.time_of("positions"), left_out.under(state.left_out, "performance.positions")
     else:
         at, lost = rule.metric.time_in(state), ()
+    if any(_loses_every_position(one) for one in lost):  # those that we know of are from an earlier list
+        return f"its positions can't be read: {left_out.describe(lost)}"
     if rule.position and rule.position_in(state, held) is None:
         if lost:
             return f"{rule.position} may be among what was not read: {left_out.describe(lost)}"
@@ -92,6 +94,11 @@ def _doubt(rule: Rule, state: GolemState, portfolio: Answer[Holdings] | None, no
         why = f": {portfolio.error}" if portfolio and portfolio.status is Status.FAILED else ""
         return f"its {label} is {words.duration(now - at)} old{why}"
     return None
+
+
+def _loses_every_position(omission: left_out.Omission) -> bool:
+    of_the_list = omission.path.removeprefix("performance.") in ("performance", "positions")
+    return of_the_list and omission.unreadable >= (omission.sent or 1)
 
 
 def _finding(threshold: Threshold, key: str, text: str, detail: str) -> Finding:

@@ -22,6 +22,7 @@ from tests.support.relay import Relay
 pytestmark = [
     pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit"),
     pytest.mark.timeout(240),
+    pytest.mark.slow,
 ]
 
 SQLITE = "sqlite:///bardo.db"
@@ -154,22 +155,6 @@ async def test_pages_leave_in_an_outage_and_are_stored_once_after_it(tmp_path, o
         assert (await until(are_stored))["liquidation"]["id"] == liquidation["alert"]
         assert told(drill, "liquidation") == ["opened"]
     assert "Traceback" not in drill.service.log
-
-
-async def test_a_passing_breach_and_an_answer_in_an_outage_are_told_and_kept(tmp_path):
-    async with drill_for(full, tmp_path, 1) as (drill, _):
-        async with full(drill, None):
-            await drill.sim.stop()
-            [lost] = await drill.is_alerted("link")
-            answered = await drill.run(f"alert ack {lost['alert']}")
-            assert (answered.status, "a restart forgets it" in answered.out) == (0, True)
-            assert (await drill.run("alert test hook")).status == 0
-            await drill.sim.start()
-            await until(lambda: told(drill, "link") == ["opened", "recovered"])
-
-        assert lost["alert"] in (await until(lambda: drill.audit("alert.acknowledge")))[0]["detail"]
-        link = (await stored(drill))["link"]
-        assert (link["acknowledged_by"], link["ending"]) == ("ops", "quill (simulated) is reporting again")
 
 
 @pytest.mark.parametrize("workers", [1, 2])

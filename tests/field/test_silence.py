@@ -29,6 +29,7 @@ async def test_a_golem_that_stops_ticking_raises_an_alert_with_nobody_logged_in(
         untested = await service.run(ops, "check slow")
         assert untested.status == 1
         assert "no tested channel" in untested.out
+        assert (await service.run(ops, "alert connect switch heartbeat", f"{hook.url}/ping")).status == 0
         assert (await service.run(ops, "alert test")).status == 0
         await service.add_golem(ops, "stuck", stuck.url, simulated=False)
 

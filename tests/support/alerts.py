@@ -1,5 +1,6 @@
 """A stand-in for Telegram, Discord and a webhook's receiver, on loopback."""
 
+import asyncio
 import itertools
 import json
 import time
@@ -68,6 +69,7 @@ async def pass_time(watchdog, seconds, step=1):
         ahead = watchdog.now() - time.time() + step
         watchdog.now = lambda ahead=ahead: time.time() + ahead
         await watchdog.round()
+        await asyncio.sleep(0)  # or a write that is under way would seem stuck
 
 
 class Watched:

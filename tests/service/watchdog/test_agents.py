@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bardo_kit import Golem
-from golem.view import LinkStatus
+from golem import freshness
+from golem.view import LinkStatus, Trading
 from service.accounts.golems import add_golem
 from service.runtime import open_runtime
 from service.settings import load_settings
@@ -34,12 +35,14 @@ async def watching(home, every=60):
 
 
 @pytest.mark.parametrize("halted", [False, True])
-async def test_an_agent_that_freezes_is_silent_though_its_socket_lives(tmp_path, halted):
+async def test_an_agent_that_freezes_is_silent_though_its_socket_lives(tmp_path, monkeypatch, halted):
     async with watching(tmp_path, every=0.2) as (bardo, hook):
         if halted:
             await bardo.run("halt walker --wait 0")
             assert bardo.golem.halted
             bardo.golem.tick(nav="0.5", positions=[HELD])
+            await until(lambda: bardo.runtime.pool.view(1).trading is Trading.HALTED)
+        monkeypatch.setattr(freshness, "SLACK_SECONDS", 0)
 
         [letter] = await until(hook.letters)
 
@@ -66,7 +69,7 @@ async def test_a_liquidated_fill_is_critical_and_another_is_news(tmp_path):
 
         liquidation, trade = hook.letters()
         assert (liquidation["topic"], liquidation["severity"]) == ("liquidation", "critical")
-        assert "0.00123 BTC" in liquidation["detail"]
+        assert "-0.00123000 BTC" in liquidation["detail"]
         assert (trade["title"], trade["severity"]) == ("walker (paper) traded", "info")
 
 
@@ -82,7 +85,7 @@ async def test_thresholds_are_in_its_own_unit(tmp_path):
 
         assert [(one["title"], one["detail"]) for one in hook.letters()] == [
             ("walker (paper) has NAV below 0.4995 BTC", "it is at 0.4991 BTC"),
-            ("walker (paper) has profit of 7 below -0.0005 BTC", "ETH/BTC is at -0.0013 BTC"),
+            ("walker (paper) has profit of 7 below -0.00050000 BTC", "ETH/BTC is at -0.00130000 BTC"),
         ]
 
 

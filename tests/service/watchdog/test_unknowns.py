@@ -97,7 +97,7 @@ async def test_an_alert_stays_while_its_position_is_unreadable_or_far_down_the_l
     await pass_time(bardo.watchdog, 2)
 
     await bardo.report(performance={"nav_usdc": 100, "positions": positions})
-    await pass_time(bardo.watchdog, 40)
+    await pass_time(bardo.watchdog, 36)
     crossed, unknown = (
         f"quill {words} value of p-1 below 50.00 USDC" for words in ("has", "can't be checked for")
     )
@@ -181,6 +181,7 @@ async def test_the_repeat_of_a_death_warning_has_fresh_figures(bardo):
 
         await pass_time(bardo.watchdog, int(REPEAT_SECONDS), step=100)
 
-        [opened], [repeated] = hook.letters("opened"), await until(lambda: hook.letters("repeated"))
+        [repeated] = await until(lambda: hook.letters("repeated"))
+        [opened] = hook.letters("opened")
     assert "40 ticks" in opened["detail"]
     assert "3 ticks" in repeated["detail"] and "vitality 55%" in repeated["detail"]

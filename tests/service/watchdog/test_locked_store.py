@@ -1,0 +1,88 @@
+"""Pages, answers and tests of a channel while another program holds the database's lock."""
+
+import asyncio
+import sqlite3
+from contextlib import asynccontextmanager, closing
+
+import pytest
+
+from service.store import health
+from service.store.faults import Fault
+from service.watchdog.board import Board
+from tests.support.alerts import pass_time, receiving, watched
+from tests.support.pool import until
+from tests.support.scripted import snapshot
+
+BROKE, RICH = ({"economic": {"projected_ttl_hours": hours}} for hours in (2, 200))
+
+
+@pytest.fixture
+async def hook():
+    async with receiving() as hook:
+        yield hook
+
+
+@pytest.fixture
+async def bardo(tmp_path, hook):
+    async with watched(tmp_path, database="sqlite:///bardo.db") as bardo:
+        await hook.connect(bardo.runtime, bardo.ops)
+        yield bardo
+
+
+@pytest.fixture
+def locked(tmp_path, bardo, monkeypatch):
+    @asynccontextmanager
+    async def hold():
+        database = bardo.runtime.core.database
+        other = sqlite3.connect(tmp_path / "bardo.db", timeout=60, check_same_thread=False)
+        with closing(other), monkeypatch.context() as patch:
+            await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
+            patch.setattr(health, "STUCK_SECONDS", 0)
+            bardo.watchdog.board.tasks.start(database.probe())
+            await until(lambda: database.health.fault is Fault.LOCKED)
+            yield
+        await until(lambda: not database.health.fault and not bardo.watchdog.board.has_unsaved)
+
+    return hold
+
+
+def told(hook, topic):
+    return [letter["event"] for letter in hook.letters() if letter["topic"] == topic]
+
+
+async def test_a_liquidation_and_the_lock_itself_are_paged_listed_and_checked(bardo, hook, locked):
+    async with locked():
+        await bardo.emit("trading.position_liquidated", position_id="p-1")
+        await pass_time(bardo.watchdog, 6)
+
+        await until(lambda: told(hook, "liquidation") == told(hook, "store") == ["opened"])
+        checked, listed = await bardo.run("check"), await bardo.run("alert list")
+        assert (checked.code, "is locked" in checked.stdout) == (2, True)
+        assert "liquidated" in listed.stdout and "is locked" in listed.stdout
+
+    await pass_time(bardo.watchdog, 4)
+    await until(lambda: told(hook, "store") == ["opened", "recovered"])
+
+
+async def test_a_silence_is_paged(bardo, hook, locked):
+    async with locked():
+        frame = snapshot(tick=2, interval=1)
+        frame["heartbeat"]["last_tick_at"] = frame["timestamp"] - 60_000
+        await bardo.golem.send(frame)
+
+        assert await until(lambda: told(hook, "silence")) == ["opened"]
+
+
+async def test_a_passing_breach_and_its_answer_are_told_and_stored_afterwards(bardo, hook, locked):
+    async with locked():
+        await bardo.report(**BROKE)
+        answered = await bardo.run("alert ack quill")
+        assert (answered.code, "a restart forgets it" in answered.stdout) == (0, True)
+        assert (await bardo.run("alert test hook")).code == 0
+        await bardo.report(**RICH)
+        await until(lambda: told(hook, "critical-credit") == ["opened", "recovered"])
+
+    stored = (await Board.load(bardo.runtime.core)).alerts_of(bardo.ops).recent
+    [breach] = (alert for alert in stored if alert.topic == "critical-credit")
+    assert (breach.acknowledged_by, bool(breach.ending)) == ("ops", True)
+    assert breach.id in (await bardo.run("audit --action alert.acknowledge")).stdout
