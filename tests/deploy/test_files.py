@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 import tomllib
 
 import kubernetes_validate
@@ -50,6 +51,21 @@ async def test_the_unit_is_valid_and_hardened_and_outwaits_a_drain(tmp_path):
     assert settings.listen.port == 22
     assert {"User=bardo", "AmbientCapabilities=CAP_NET_BIND_SERVICE"} <= set(unit.splitlines())
     assert int(re.search(r"TimeoutStopSec=(\d+)", unit)[1]) >= settings.drain_seconds + CLOSING_SECONDS
+
+
+async def test_the_bridges_unit_is_valid_and_hardened_and_its_command_is_understood(tmp_path):
+    unit = (DEPLOY / "systemd/bardo-bridge.service").read_text()
+    copy = tmp_path / "bardo-bridge.service"
+    copy.write_text(unit.replace("/opt/bardo-kit/bin/python", sys.executable))
+
+    assert "bardo-bridge.service" not in await output("systemd-analyze", "verify", copy)
+    await output("systemd-analyze", "security", "--offline=true", "--threshold=20", copy)
+
+    (tmp_path / "token").write_text("a-token-for-the-bridge\n")
+    line = re.search(r"ExecStart=(.*)", copy.read_text().replace("\\\n", ""))[1]
+    line = line.replace("${CREDENTIALS_DIRECTORY}", str(tmp_path)).replace("/home/freqtrade", str(tmp_path))
+    done = await run_program(*line.split())
+    assert done.status == 2 and "Cannot read" in done.err and "config.json" in done.err
 
 
 def test_the_image_copies_all_that_the_wheel_holds_and_is_named_for_this_release():

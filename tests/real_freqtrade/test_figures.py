@@ -3,18 +3,12 @@
 import asyncio
 import json
 
-import aiohttp
 import pytest
 
 from tests.support.freqtrade.bot import EXCHANGE_SECRET, PASSWORD
-from tests.support.freqtrade.team import TOKEN, BridgeProcess, running_bot, soon, watching
+from tests.support.freqtrade.team import BridgeProcess, get, running_bot, soon, watching
 
 CHURN = {"hold_seconds": 3, "scale": True}
-
-
-async def get(url, path):
-    async with aiohttp.request("GET", f"{url}/api/v1/{path}", headers={"X-API-Key": TOKEN}) as answer:
-        return await answer.json()
 
 
 def their_position(trade):

@@ -6,6 +6,7 @@ import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from decimal import Decimal
 
+import aiohttp
 import pytest
 
 from tests.support.alerts import receiving
@@ -33,6 +34,11 @@ async def soon(ask, holds=bool):
             return answer
         assert time.monotonic() < deadline, f"It never came. The last answer: {answer}"
         await asyncio.sleep(0.2)
+
+
+async def get(url, path):
+    async with aiohttp.request("GET", f"{url}/api/v1/{path}", headers={"X-API-Key": TOKEN}) as answer:
+        return await answer.json()
 
 
 @asynccontextmanager
