@@ -138,5 +138,7 @@ class CandleChart:
             arrow = "↑" if level.price > span[1] else "↓" if level.price < span[0] else "◂"
             if arrow == "◂":
                 plot.rule(row, inks.fade(level.ink, 0.55), "┈")
+            if place + 1 < len(ranked) and ranked[place + 1][1] == row:
+                row -= 1  # the next one's line covers this one's, so its name gets the row
             y = min(max(row, y + 1), names.height - len(ranked) + place)
             names.line(y, Span(f"{arrow} {self._label(level, width)}", level.ink))

@@ -78,3 +78,17 @@ def test_a_wrong_config_is_an_error_that_says_what_to_mend(tmp_path, text, said)
 def test_one_bots_files_given_as_two_bots_are_told_to_take_a_comma(tmp_path):
     with pytest.raises(SetupError, match="join them with a comma"):
         read_bots([saved(tmp_path, name, api_server=API) for name in ("a.json", "b.json")], {})
+
+
+@pytest.mark.limit("Bridge", "Bots")
+def test_too_many_bots_or_files_or_too_big_a_file_are_refused(tmp_path):
+    files = [saved(tmp_path, f"{n}.json", api_server=API | {"listen_port": n}) for n in range(1, 102)]
+    assert len(read_bots(files[:100], {})) == 100
+
+    for arguments, said in (
+        (files, "1 to 100 bots"),
+        ([saved(tmp_path, "many.json", add_config_files=files)], "100 files"),
+        ([saved(tmp_path, "big.json", note=" " * (10 << 20))], "larger than 10 MB"),
+    ):
+        with pytest.raises(SetupError, match=said):
+            read_bots(arguments, {})

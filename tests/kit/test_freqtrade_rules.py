@@ -9,11 +9,8 @@ from bardo_kit.freqtrade.control import STARTING_SECONDS, Control, Reading
 from bardo_kit.freqtrade.figure_reader import PriceWatch
 from bardo_kit.freqtrade.figures import figures_of
 from bardo_kit.freqtrade.fills import fills_of
-from bardo_kit.freqtrade.memory import Remembered, find_memory
-
-
-def remembered(**changes):
-    return Remembered(**{"paper": True, "unit": "USDT", "first_start": "monday"} | changes)
+from bardo_kit.freqtrade.memory import find_memory
+from tests.support.freqtrade.answers import order, remembered, trade
 
 
 def report_after(*readings, entry_rests=False, now=0):
@@ -22,22 +19,6 @@ def report_after(*readings, entry_rests=False, now=0):
         control.note(Reading(*reading), 0)
         report = control.report(now, entry_rests=entry_rests)
     return report
-
-
-def order(number, side, amount, price):
-    figures = {
-        "filled": Decimal(amount),
-        "safe_price": Decimal(price),
-        "order_filled_timestamp": number * 1000,
-    }
-    return {"order_id": number, "ft_order_side": side, "is_open": False, **figures}
-
-
-def trade(**changes):
-    figures = {"amount": 1, "stake_amount": 100, "open_rate": 100, "current_rate": 110, "profit_abs": 10}
-    more = {"profit_ratio": 0, "realized_profit": 0, "fee_open": 0, "fee_close": 0, "open_timestamp": 1000}
-    words = {"trade_id": 1, "pair": "ETH/USDT", "exchange": "binance", "is_short": False, "is_open": True}
-    return figures | more | words | changes
 
 
 def test_paused_is_no_halt_until_a_pass_has_ended_with_no_entry_resting():

@@ -47,19 +47,14 @@ async def test_one_bridge_serves_several_bots_and_one_that_dies_holds_up_no_othe
             await bridge.kill()
 
 
-async def test_an_exit_is_confirmed_only_once_it_has_filled_and_a_refusal_says_why(tmp_path):
+async def test_an_exit_closes_one_position_at_market_and_a_refusal_says_why(tmp_path):
     async with running_bot(tmp_path, "futures") as bot, watching(bot, tmp_path) as team:
         await team.status_when(open_positions=3)
-        bot.plan(enter=False, rest_exits=True)
+        bot.plan(enter=False, rest_exits=True)  # so a limit order would never fill
         await team.passes()
         first, second = (trade["trade_id"] for trade in bot.positions() if not trade["is_short"])
 
         assert (await team.run("exit bot all")).status != 0 and len(bot.positions()) == 3
-        waiting = await team.run(f"exit bot {first} --wait 3")
-        assert waiting.status == 3 and bot.ask(f"trade/{first}")["has_open_orders"], waiting
-
-        bot.plan(rest_exits=False)
-        await team.passes()
         done = await team.run(f"exit bot {second} --wait 40")
         assert done.status == 0 and "realising" in done.out, done
         assert not bot.ask(f"trade/{second}")["is_open"]

@@ -107,7 +107,7 @@ _SWAP_COLUMNS: Final[Sequence[Column[Trade]]] = (
 _FILL_COLUMNS: Final[Sequence[Column[Trade]]] = (
     Column("Time", 12, _time),
     Column("Trade", 14, _deed, grow=1),
-    Column("Position", 14, _position, spare=4),
+    Column("Position", 16, _position, spare=4),
     _figure("Amount", lambda t, _: format_price(t.amount), 5),
     _figure("Price", lambda t, _: format_price(t.price), 3),
     _figure("Value", lambda t, _: format_amount(t.value, t.unit), 8),

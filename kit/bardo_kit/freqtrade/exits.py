@@ -1,4 +1,4 @@
-"""Closes a position by a force exit, and sees it through: freqtrade answers when the order is made."""
+"""Closes a position by a force exit at market, and sees it through: freqtrade answers when the order is made."""
 
 import asyncio
 import re
@@ -23,7 +23,7 @@ async def close_position(api: Api, position_id: str, unit: str) -> str:
     if before is None or not before["is_open"]:
         raise BridgeError(f"freqtrade has no open position {position_id}.")
     with suppress(Unreachable):  # it may have made the order even so
-        await api.ask("forceexit", "POST", {"tradeid": position_id})
+        await api.ask("forceexit", "POST", {"tradeid": position_id, "ordertype": "market"})
     deadline, without_order = time.monotonic() + EXIT_SECONDS, 0
     while time.monotonic() < deadline:
         with suppress(Unreachable):
@@ -32,9 +32,8 @@ async def close_position(api: Api, position_id: str, unit: str) -> str:
                 raise BridgeError(f"Position {position_id} was deleted in freqtrade. Check the exchange.")
             if not trade["is_open"]:
                 profit = rounded(number(trade["close_profit_abs"]))
-                return (
-                    f"Closed {trade['pair']} at {number(trade['close_rate']):f}, realising {profit} {unit}."
-                )
+                price = number(trade["close_rate"])
+                return f"Closed {trade['pair']} at {price:f}, realising {profit} {unit} over all its exits."
             without_order = 0 if trade["has_open_orders"] else without_order + 1
             if without_order >= LOOKS_WITHOUT_ORDER:
                 raise BridgeError(

@@ -174,7 +174,7 @@ async def test_a_stopped_agent_and_frozen_prices_are_said_on_every_screen():
     async with short_seller(bridged=True) as (studio, golem):
         visit = await studio.visit("soma.portfolio", (80, 24))
         golem.tick(nav=997, positions=[SHORT], prices_frozen_since=time.time() - 400)
-        assert "6m 4" in await visit.wait_for("PRICES FROZEN")
+        assert re.search(r"6m \d+s ago", await visit.wait_for("PRICES FROZEN"))
 
         golem.report_trading("stopped")
         assert "3,112.92 OFF" in await visit.wait_for("STOPPED  Nothing guards 1 position.")

@@ -165,8 +165,11 @@ def _open(scene: Scene, position_id: str) -> Position:
 
 
 def _exit(position_id: str, scene: Scene) -> None:
-    _open(scene, position_id)
-    act(scene, ExitPosition(position_id=position_id))
+    held = _open(scene, position_id)
+    about = f"Its {held.side or 'position in'} {held.asset}"
+    if held.pnl is not None:
+        about += f", now at {format_amount(held.pnl, unit_of(scene), signed=True)}"
+    act(scene, ExitPosition(position_id=position_id), about=about)
 
 
 def _set_alert(position_id: str, scene: Scene) -> None:
