@@ -37,7 +37,7 @@ async def test_a_halt_cancels_resting_entries_before_it_is_confirmed(tmp_path):
         watching(bot, tmp_path) as team,
     ):
         await soon(lambda: len(bot.ask("status")) == 3)
-        await team.status_when(open_positions=0, nav="1000")
+        await team.status_when(open_positions=0, nav=1000)
 
         await team.halt()
 
