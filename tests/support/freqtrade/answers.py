@@ -20,6 +20,6 @@ def order(number, side, amount, price):
 
 def trade(**changes):
     figures = {"amount": 1, "stake_amount": 100, "open_rate": 100, "current_rate": 110, "profit_abs": 10}
-    more = {"profit_ratio": 0, "realized_profit": 0, "fee_open": 0, "fee_close": 0, "open_timestamp": 1000}
+    more = {"profit_ratio": 0, "realized_profit": 0, "fee_open": 0, "fee_close": 0, "open_timestamp": 17e11}
     words = {"trade_id": 1, "pair": "ETH/USDT", "exchange": "binance", "is_short": False, "is_open": True}
     return figures | more | words | changes
