@@ -1,4 +1,4 @@
-"""Closes a position by a force exit at market, and sees it through: freqtrade answers when the order is made."""
+"""Closes a position at market, and sees it through: freqtrade answers when the order is made."""
 
 import asyncio
 import re
