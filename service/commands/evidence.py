@@ -110,7 +110,10 @@ class EvidenceReader:
                 self._restart = place
                 has_told = self._latest is not None and self._latest[0] >= place
                 return Restarted(at=at, heard_at=now, can_tell=_can_tell(view), has_told=has_told)
-        proof = proofs.from_notice(notice, at, now) if notice else proofs.from_reason(event, at, now)
+        if notice:
+            proof = proofs.from_notice(notice, at, now)
+        else:
+            proof = proofs.from_reason(event, _earliest(envelope, state, at, now), now)
         return None if isinstance(proof, TradingShown) and not self._is_current(proof, place) else proof
 
     def overdue_commit(self, now: float) -> Opened | None:
@@ -140,6 +143,13 @@ class EvidenceReader:
         if isinstance(event, events.Fill) and event.filled_at is not None and envelope.time is not None:
             at -= max(0.0, envelope.time - event.filled_at)
         return Opened(at=at, heard_at=now, evidence=f"it traded: {trade.summary}")
+
+
+def _earliest(envelope: Envelope, state: GolemState, at: float, now: float) -> float:
+    """The earlier of a replayed event's two dates, by stamp and by place: doubt confirms nothing."""
+    if at == now or envelope.time is None:
+        return at
+    return min(at, envelope.time + (state.stream.clock_offset or 0.0))
 
 
 def _can_tell(view: GolemView) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 import time
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 from aiohttp import web
 
@@ -68,7 +68,8 @@ class Wayward:
 
     async def _send(self, frame):
         for socket in [one for one in self.sockets if not one.closed]:
-            await socket.send_json(frame)
+            with suppress(ConnectionResetError):  # Bardo has just left, and will ask for it again
+                await socket.send_json(frame)
 
     async def handle(self, request):
         path = request.path[request.path.rfind("/api/") :] if "/api/" in request.path else request.path

@@ -187,7 +187,8 @@ async def test_a_replayed_trade_is_judged_by_its_place_in_the_stream(traded_afte
 
 
 @DIALECTS
-async def test_a_restart_that_forgets_the_halt_is_critical_and_lapses_its_receipt(dialect):
+async def test_a_restart_that_forgets_the_halt_is_critical_and_lapses_its_receipt(dialect, monkeypatch):
+    monkeypatch.setattr(witness, "CONTROL_SECONDS", 600.0)  # so that the restart is what makes us ask
     async with wayward(dialect) as golem, watching(golem.url) as service:
         receipt = await service.halted(golem)
         await golem.restart()
@@ -340,7 +341,7 @@ async def test_another_golem_at_the_address_is_an_alert_and_takes_only_a_forced_
 
 async def test_a_dead_golem_whose_process_is_back_is_halted_and_lives_again():
     async with wayward("typed") as golem, watching(golem.url) as service:
-        await golem.emit("lifecycle.death", cause="killed")
+        await golem.emit("necrocracy.golem_died", cause="economic")
         await until(lambda: service.view.state.mode == "dead")
         await golem.restart()
 
