@@ -14,7 +14,7 @@ import time
 from collections.abc import Awaitable, Iterator
 from decimal import Decimal
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import text
 
@@ -53,18 +53,24 @@ def past(count: int) -> Iterator[dict[str, Any]]:
         yield fill
 
 
-async def measured(work: Awaitable[object]) -> tuple[float, float]:
-    """The seconds that it took, and the longest stall."""
+class Timing(NamedTuple):
+    took: float
+    stall: float  # the longest
+    cpu: float  # of all threads; a busy machine changes it least
+
+
+async def measured(work: Awaitable[object]) -> Timing:
+    used = time.process_time()
     task, began, stall = asyncio.ensure_future(work), time.perf_counter(), 0.0
     while not task.done():
         before = time.perf_counter()
         await asyncio.wait([task], timeout=0.002)
         stall = max(stall, time.perf_counter() - before - 0.002)
     task.result()
-    return time.perf_counter() - began, stall
+    return Timing(time.perf_counter() - began, stall, time.process_time() - used)
 
 
-async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> tuple[float, float]:
+async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> Timing:
     timings = []
     for _ in range(TRIES):
         studio.runtime.pool._members[studio.keys[name]].shelf.clear()
@@ -75,7 +81,7 @@ async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> tuple[float,
         if not keys:
             visit.shell.workspace.go("soma.trades")
         timings.append(await measured(visit.type(keys[-1]) if keys else visit.settle()))
-    return statistics.median(took for took, _ in timings), statistics.median(stall for _, stall in timings)
+    return Timing(*map(statistics.median, zip(*timings, strict=True)))
 
 
 async def main() -> None:
@@ -93,15 +99,15 @@ async def main() -> None:
                 while not (rows := (await pool.fetch(key, Trades(limit=1))).value) or rows.total < count:
                     await asyncio.sleep(0.2)
 
-            took, stall = await measured(copied())
+            took, stall, _ = await measured(copied())
             print(f"copied {count:,} fills in {took:.1f} s, stalling at most {stall * 1000:.0f} ms")
             total = format_amount(exact_sum(one["pnl"] for one in fills if "pnl" in one), "USDT", signed=True)
             del fills
             assert f"{total} from {count:,} trades" in (await studio.visit("soma.trades", golem=name)).text
         gc.freeze()
-        print(f"{'':24}{FEW:>8,}{TRADES:>10,}   ratio   stall")
+        print(f"{'':24}{FEW:>8,}{TRADES:>10,}   ratio   stall       CPU")
         for title, keys in VIEWS.items():
-            (few, _), (many, stall) = await view(studio, "few", keys), await view(studio, "many", keys)
+            (few, *_), (many, stall, cpu) = await view(studio, "few", keys), await view(studio, "many", keys)
             aim = (
                 ""
                 if keys
@@ -109,7 +115,7 @@ async def main() -> None:
             )
             print(
                 f"{title:24}{few * 1000:5.0f} ms{many * 1000:7.0f} ms{many / few:7.1f}x"
-                f"{stall * 1000:5.0f} ms{aim}"
+                f"{stall * 1000:5.0f} ms{cpu * 1000:7.0f} ms{aim}"
             )
         async with studio.runtime.core.database.read() as session:
             size = await session.scalar(
