@@ -1,5 +1,7 @@
 """Goes through every pane and every modal that keys lead to, as a thorough user would."""
 
+from functools import partial
+
 from app.panes.layout import neighbour, slots_of
 from app.panes.scene import Unavailable
 from app.screens import registry
@@ -37,6 +39,10 @@ class Crawl:
         self.check(self.visit)
         await self._panes(self.navigator.top)
 
+    def _as_the_viewer(self, step):
+        """An input that closes without the viewer's doing would bring up "Typing stopped"."""
+        self.visit.shell._act(step)
+
     def _focus(self, layer, title):
         """By the arrow keys alone. Panes fold as the focus moves, so the way is sought anew at each step."""
         for _ in range(30):
@@ -59,7 +65,7 @@ class Crawl:
             await self._keys(layer)
             if self.navigator.top is not layer:
                 return
-            layer.unlock()
+            self._as_the_viewer(layer.unlock)
 
     async def _keys(self, layer):
         pane = layer.focused.pane
@@ -77,7 +83,7 @@ class Crawl:
                 self.visit.tap("backspace")
             elif len(self.navigator.modals) > len(modals):
                 await self._modal(self.navigator.top)
-                self.navigator.modals = modals
+                self._as_the_viewer(partial(setattr, self.navigator, "modals", modals))
         await self.visit.settle()
 
     async def _modal(self, layer):
