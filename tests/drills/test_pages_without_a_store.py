@@ -169,7 +169,11 @@ async def test_a_server_starts_pages_and_halts_on_a_full_disk(tmp_path, monkeypa
         assert drill.sim.golem.halted
 
         await drill.service.start()
-        await drill.status_when(link="live")
+
+        async def is_live():  # on a new connection each time, since only its keeper knows
+            return (await drill.ask("status"))["reporting"]
+
+        await until(is_live)
         drill.liquidate()
         [liquidation] = await drill.is_alerted("liquidation")
         await drill.is_alerted("store")
