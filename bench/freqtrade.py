@@ -4,7 +4,8 @@ python -m bench.freqtrade [--fills N] [--viewers N] [--seconds N]
 
 It needs the freqtrade that `make test-freqtrade` installs. The bot, the bridge and the server each have a
 process. A fill is timed from freqtrade's own stamp on the order until a terminal emulator shows it, which
-looks every 50 ms. Requests are counted in freqtrade's access log, with every viewer on a Portfolio that
+looks every 50 ms; motion is reduced, or the emulator's own lag would be most of the figure.
+Requests are counted in freqtrade's access log, with every viewer on a Portfolio that
 shows candles and locks; the baseline is one viewer.
 """
 
@@ -17,16 +18,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tests.support.field import opening
 from tests.support.freqtrade.team import running_bot, watching
 
 AIM_MS = 1000
 PASS_SECONDS = 5  # freqtrade's default
-SIZE = (160, 40)
+SIZE = (120, 40)
 
 
 async def fill_delays(team: Any, fills: int) -> list[float]:
     """In milliseconds, shortest first."""
-    viewer = await team.service.view(team.ops, "open bot hearth.overview", size=SIZE)
+    viewer = await team.service.view(team.ops, opening("hearth.overview", "bot"), size=SIZE)
     await viewer.wait_for("TRADING")
     delays = []
     for number in range(fills):

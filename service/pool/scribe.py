@@ -8,6 +8,7 @@ from functools import partial
 
 import structlog
 
+from golem.history import Trades
 from golem.oracle.questions import OracleQuery
 from golem.state import Gap
 from golem.view import GolemKey
@@ -150,6 +151,9 @@ class Scribe:
                     {OracleQuery.log} if batch.predictions else set()
                 )
                 member.shelf.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
+                if Trades.name in logs:
+                    traded = partial(is_recorded_in, logs=frozenset({Trades.name}), figures=False)
+                    member.shelf.outdate(traded, soon=True)
 
     async def _isolate(self, batches: dict[Member, Batch]) -> None:
         """A batch that can never be written must not hold up the others, or the next."""

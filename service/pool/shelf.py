@@ -36,7 +36,9 @@ class _Slot:
     asked_at: float = 0.0
     due_at: float = -math.inf
     not_before: float = -math.inf
+    rested_at: float = -math.inf  # when its source has been idle for as long as it last worked
     outdated: bool = False
+    soon: bool = False
     waiters: int = 0
     task: asyncio.Task[None] | None = field(default=None, repr=False)  # while it is being fetched
 
@@ -74,9 +76,11 @@ class Shelf:
             del self._slots[query]
         return query not in self._slots
 
-    def outdate(self, affected: Callable[[Query[Any]], bool]) -> None:
+    def outdate(self, affected: Callable[[Query[Any]], bool], *, soon: bool = False) -> None:
+        """With `soon`, their next fetch does not wait out the usual spacing."""
         for query, slot in self._slots.items():
-            slot.outdated = slot.outdated or affected(query)
+            if affected(query):
+                slot.outdated, slot.soon = True, slot.soon or soon
 
     def expire(self, *, at_once: bool = False) -> None:
         """Whatever is read next is fetched anew."""
@@ -102,8 +106,9 @@ class Shelf:
                 self._drop(min(self._slots, key=lambda held: self._slots[held].asked_at))
             slot = self._slots[query] = _Slot()
         slot.asked_at = now
-        if not slot.task and (slot.outdated or now >= slot.due_at) and now >= slot.not_before:
-            slot.outdated = False
+        may_fetch = now >= slot.not_before or (slot.soon and now >= slot.rested_at)
+        if not slot.task and (slot.outdated or now >= slot.due_at) and may_fetch:
+            slot.outdated = slot.soon = False
             slot.task = self._tasks.start(self._fill(query, slot))
         return slot
 
@@ -126,6 +131,7 @@ class Shelf:
         slot.due_at = now + (self._timing.read_retry if failed else _fresh_seconds(query))
         # A slow answer is asked for less often, so that no one question keeps its source busy.
         slot.not_before = now + max(self._timing.read_spacing, 0 if failed else now - began)
+        slot.rested_at = now + (now - began)
         slot.task = None
 
 
