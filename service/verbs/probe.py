@@ -41,9 +41,9 @@ _AGENT_ROUTES = frozenset(kind.template() for kind in RESOURCES if kind.__module
 # What feeds a screen without the extension: parts of the snapshot, and groups of events (with a dot).
 _DOCUMENTED = {
     "hearth.overview": "heartbeat vitality mood heartbeat. vitality. daimon.",
-    "hearth.signals": "heartbeat cognition heartbeat.",
-    "hearth.operations": "heartbeat cognition heartbeat.",
-    "hearth.status": "memory clade inference.",
+    "hearth.signals": "cognition vitality mood economic",
+    "hearth.operations": "cognition vitality mood economic",
+    "hearth.status": "heartbeat memory clade inference.",
     "mind.pipeline": "context.",
     "mind.grimoire": "memory grimoire.",
     "mind.playbook": "grimoire.",

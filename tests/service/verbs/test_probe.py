@@ -125,3 +125,15 @@ async def test_freqtrade_is_told_from_any_server_that_answers_a_ping(is_freqtrad
     async with http_server(answer) as url:
         ran = await probed(url, as_json=False)
     assert (ran.code, BRIDGE_COMMAND in ran.stdout) == (1, is_freqtrade)
+
+
+async def test_an_agents_heartbeat_feeds_its_status_and_no_screen_of_thought():
+    state = {"type": "snapshot", "golem_id": "walker", "heartbeat": {"tick_number": 1}}
+
+    fed = (await report_on(state=state))["screens"]
+
+    assert (fed["hearth.status"], fed["hearth.signals"], fed["hearth.operations"]) == (
+        "part",
+        "nothing",
+        "nothing",
+    )
