@@ -26,7 +26,7 @@ def test_comments_and_trailing_commas_are_passed_over_but_not_inside_a_string(tm
 
     (bot,) = read_bots([str(tmp_path / "config.json")], {})
 
-    assert (bot.name, bot.address, bot.password) == ("zo-s-bot", "127.0.0.1:9", 'a//b/*c*/,}"')
+    assert (bot.name, bot.address, bot.password) == ("zoe-s-bot", "127.0.0.1:9", 'a//b/*c*/,}"')
 
 
 def test_a_variable_beats_a_later_file_which_beats_an_earlier_which_beats_what_it_includes(tmp_path):
