@@ -26,7 +26,7 @@ MAX_OWED: Final = 10_000  # the rest are only in the log
 BATCH: Final = 100  # in one transaction, for which every other writer waits
 RETRY_SECONDS: Final = 1.0
 LOCK_SECONDS: Final = 2.0  # how long a process that is about to end waits for another's lock
-CLOSING_SECONDS: Final = 5.0
+CLOSING_SECONDS: Final = 5.0  # for each batch
 LATE: Final = "sent while the database took no writes, and recorded later"
 
 log = structlog.get_logger()
@@ -71,23 +71,31 @@ class Arrears:
             self._tasks.start(self._keep_trying())
         self._owed.append((entry, verdict))
 
-    async def pay(self, lock_seconds: float = BUSY_SECONDS) -> None:
+    async def pay(self) -> None:
         """Stores all that is owed. Raises `StoreError`."""
         async with self._paying:
-            while batch := self._owed[:BATCH]:
-                async with self._core.database.write(lock_seconds=lock_seconds) as session:
-                    await _store(session, batch)
-                    await publish_each(session, COMMANDS, {entry.golem.key for entry, _ in batch})
-                del self._owed[: len(batch)]
+            while self._owed:
+                stored = await self._store_batch(BUSY_SECONDS)
                 await self._core.changes.catch_up()
-                for entry, _ in batch:
+                for entry in stored:
                     self.forget(entry)
 
+    async def _store_batch(self, lock_seconds: float) -> list[Entry]:
+        batch = self._owed[:BATCH]
+        async with self._core.database.write(lock_seconds=lock_seconds) as session:
+            await _store(session, batch)
+            await publish_each(session, COMMANDS, {entry.golem.key for entry, _ in batch})
+        del self._owed[: len(batch)]
+        return [entry for entry, _ in batch]
+
     async def close(self) -> None:
+        """Stores what is owed for as long as the store takes it, since a halt that is lost is not guarded."""
         await self._tasks.stop()
         with suppress(StoreError, TimeoutError):
-            async with asyncio.timeout(CLOSING_SECONDS):
-                await self.pay(LOCK_SECONDS)
+            while self._owed:
+                async with asyncio.timeout(CLOSING_SECONDS), self._paying:
+                    for entry in await self._store_batch(LOCK_SECONDS):
+                        self.forget(entry)
         if self._owed:
             log.error("halts went out, and were never stored", count=len(self._owed))
 

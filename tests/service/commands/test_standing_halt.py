@@ -1,6 +1,8 @@
 """A halt against Golems that ignore it, forget it or lie about it."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 
 import pytest
 from aiohttp import web
@@ -434,7 +436,7 @@ async def test_a_halt_of_a_whole_fleet_waits_for_each_though_the_store_has_no_re
             for golem in fleet:
                 await golem.take_halt()
             ran = await halting
-        for golem in fleet:
-            await golem.unlink()
 
     assert (ran.code, ran.stdout.splitlines()[-1]) == (0, "40 of 40 confirmed.")
+    with closing(sqlite3.connect(tmp_path / "bardo.db")) as stored:
+        assert stored.execute("SELECT count(*) FROM commands WHERE confirmed").fetchone() == (len(fleet),)
