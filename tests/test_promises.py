@@ -43,12 +43,14 @@ if MINUTES:
             trial = run_trial(seed, tmp_path / str(seed))
             checked.update(trial.checked, cases=1)
             failed += [f"seed {seed}: {fault}" for fault in trial.faults]
+            if trial.faults:
+                (tmp_path / f"{seed}.txt").write_text(trial.report())
             if time.monotonic() > deadline:
                 break
         print(
             f"\nSeeds {first} to {seed}:", ", ".join(f"{number} {name}" for name, number in checked.items())
         )
-        assert not failed, "\n".join(failed)
+        assert not failed, "\n".join([*failed, f"Each one's story is in {tmp_path}."])
 
 else:
 

@@ -97,7 +97,7 @@ async def test_figures_agree_across_screens(sim, client):
     assert purse.burn_per_hour_usd == pytest.approx(state["economic"]["burn_rate_per_hour"], rel=1e-3)
     assert purse.hours_to_empty == pytest.approx(purse.balance_usd / purse.burn_per_hour_usd)
     trades = (await client.read(soma.Trades())).items
-    assert sum(trade.pnl_usd or 0 for trade in trades) == pytest.approx(sim.golem.portfolio.realised)
+    assert float(sum(trade.pnl_usd or 0 for trade in trades)) == pytest.approx(sim.golem.portfolio.realised)
 
 
 async def test_pages_cover_the_list_once(sim, client):

@@ -6,16 +6,19 @@ import aiohttp
 import msgspec
 import pytest
 
-from golem.extension import analysis, command, dreams, fate, hearth, mind, sanctum, soma, world
+from golem.extension import agent, analysis, catalog, command, dreams, fate, hearth, mind, sanctum, soma, world
 from golem.extension import knowledge_edits as edits
 from golem.extension.base import Discovery
-from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.extension.events import EVENTS
 from golem.extension.grimoire import EntryById, Grimoire, Playbook
 from simulator.extension.inner import indicators, shapes
 from simulator.model.scenarios import SCENARIOS
 from tests.support.extension import Client, validator
 from tests.support.simulator import running
+
+# It stands in for a Golem. What only other agents serve is tested against the kit and its bridge.
+RESOURCES = [kind for kind in catalog.RESOURCES if kind.__module__ != agent.__name__]
+ACTIONS = [kind for kind in catalog.ACTIONS if kind.__module__ != agent.__name__]
 
 
 @pytest.fixture

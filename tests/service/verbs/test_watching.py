@@ -25,8 +25,8 @@ from tests.support.simulator import running
 from tests.support.verbs import Ran, ssh
 
 FIELDS = (
-    "name owner id simulated link age_seconds mode trading phase vitality tick nav_usdc nav_age_seconds "
-    "balance_usdc runway_hours nav nav_unit pnl_24h tags"
+    "name owner id simulated paper link age_seconds mode trading phase vitality tick nav_usdc "
+    "nav_age_seconds balance_usdc runway_hours nav nav_unit pnl_24h open_positions prices_frozen tags"
 )
 
 
