@@ -62,12 +62,13 @@ async def standings_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Stand
 
 
 def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
+    heard = standing.heard_at is not None
     return {
         "name": golem.name,
         "owner": golem.owner,
         "id": standing.golem_id,
         "simulated": golem.simulated,
-        "paper": standing.paper,
+        "paper": standing.paper if heard else None,
         "link": standing.link,
         "age_seconds": _age(standing.heard_at, now),
         "mode": standing.mode,
@@ -83,7 +84,7 @@ def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
         "nav_unit": standing.worth and standing.worth.unit,
         "pnl_24h": standing.pnl_24h,
         "open_positions": standing.positions,
-        "prices_frozen": standing.prices_frozen,
+        "prices_frozen": standing.prices_frozen if heard else None,
         "tags": golem.tags,
     }
 
