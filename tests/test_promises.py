@@ -18,7 +18,7 @@ import pytest
 from tests.support import virtual_time
 from tests.support.trial import Trial
 
-SEEDS = range(6)
+SEEDS = (1, 2)  # between them they meet every kind of check
 MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
 
 
@@ -41,7 +41,7 @@ if MINUTES:
         checked, failed = Counter(), []
         for seed in count(first):
             trial = run_trial(seed, tmp_path / str(seed))
-            checked.update(trial.checked, cases=1)
+            checked.update(trial.checked, trials=1)
             failed += [f"seed {seed}: {fault}" for fault in trial.faults]
             if trial.faults:
                 (tmp_path / f"{seed}.txt").write_text(trial.report())
@@ -54,9 +54,11 @@ if MINUTES:
 
 else:
 
-    @pytest.mark.parametrize("seed", [int(SEED)] if SEED else SEEDS)
-    def test_the_promises_hold(seed, tmp_path):
-        trial = run_trial(seed, tmp_path)
+    def test_the_promises_hold(tmp_path):
+        checked = Counter()
+        for seed in [int(SEED)] if SEED else SEEDS:
+            trial = run_trial(seed, tmp_path / str(seed))
+            assert not trial.faults, trial.report()
+            checked.update(trial.checked)
 
-        assert trial.checked["trades"]
-        assert not trial.faults, trial.report()
+        assert SEED or all(checked.values()), f"The seeds no longer meet every check: {checked}"

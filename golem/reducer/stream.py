@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from golem.items import Envelope, Snapshot
-from golem.reducer.clock import GRAIN_SECONDS, like_events
+from golem.reducer.clock import GRAIN_SECONDS, ZONE_SECONDS, like_events
 from golem.state import GolemState, Stream
 from golem.state.activity import Anchor
 
@@ -14,6 +14,7 @@ MAX_RUNS = 32
 MAX_NUMBERED = 128
 MAX_UNNUMBERED = 256
 RACE_SECONDS = 60  # by how much one snapshot may overtake another on the way to us
+RESTAMP_SECONDS = 5  # within which a replay follows the snapshot
 ALL = 2**63 - 1  # as `Stream.past`, until the first replay of a Golem whose snapshot has no number is in
 
 
@@ -86,8 +87,11 @@ def is_behind(stream: Stream, snapshot: Snapshot) -> bool:
     return is_superseded(stream, snapshot) or is_overtaken(stream, snapshot)
 
 
-def is_anchor(stream: Stream, anchor: Anchor, envelope: Envelope) -> bool:
-    """Whether an event under the anchor's number is that event again, and not another life's."""
+def is_anchor(stream: Stream, anchor: Anchor, envelope: Envelope, *, zoneless: bool) -> bool:
+    """Whether an event under the anchor's number is that event again, and not another life's.
+
+    If the snapshot before it was `zoneless`, a wrong clock may have been taken for a part of its zone.
+    """
     same_content = anchor.fingerprint in (None, fingerprint(envelope))
     if anchor.time is None or envelope.time is None:
         return same_content
@@ -95,9 +99,12 @@ def is_anchor(stream: Stream, anchor: Anchor, envelope: Envelope) -> bool:
         return same_content or envelope.time % 1 != 0
     # A simple bot says the same in each life, so the time must agree, unless it stamps a replay anew.
     asked_at = like_events(stream, stream.snapshot_time)
-    if asked_at is not None and envelope.time % 1 == 0:
-        asked_at //= 1
-    return same_content and asked_at is not None and 0 <= envelope.time - asked_at <= RACE_SECONDS
+    if not same_content or asked_at is None:
+        return False
+    delay = envelope.time - (asked_at // 1 if envelope.time % 1 == 0 else asked_at)
+    if zoneless and not envelope.zoneless and round(delay, 3) % ZONE_SECONDS <= RESTAMP_SECONDS:
+        return True
+    return 0 <= delay <= RACE_SECONDS
 
 
 def is_another_golem(state: GolemState, item: Envelope | Snapshot) -> bool:

@@ -68,7 +68,8 @@ class Splice:
             return
         mark = stream.fingerprint(event) if isinstance(event, Envelope) else None
         if anchor and number == anchor.sequence:
-            same = isinstance(event, Envelope) and stream.is_anchor(position, anchor, event)
+            local = self._snapshot is not None and self._snapshot[0].zoneless
+            same = isinstance(event, Envelope) and stream.is_anchor(position, anchor, event, zoneless=local)
             # A route that counts in its own way may have another event of the same instant there.
             if same and (not self.rerouted or anchor.fingerprint in (None, mark)):
                 self._watch.change(continuity.trust)

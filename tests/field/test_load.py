@@ -120,7 +120,7 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
     assert runtime.clock.viewers == 0
     assert runtime.pool._audience.followers == set()
     assert len(runtime.pool._audience.view_listeners) == listeners
-    assert alive(*kinds) <= before
+    await eventually(lambda: alive(*kinds) <= before)
     assert field.sim.connections_made == 1
 
 

@@ -94,11 +94,13 @@ async def test_what_a_new_life_says_before_its_slow_replay_counts_once(service):
 
 
 @pytest.mark.parametrize("replay", ["honest", "restamped", "whole"])
-async def test_the_same_life_goes_on_after_a_break_with_no_gap(service, replay):
-    async with misbehaving(Habits(replay=replay)) as golem:
+@pytest.mark.parametrize(("zone", "clock_step"), [(0, 0), (-5, 3600), (2, -7200)])
+async def test_the_same_life_goes_on_after_a_break_with_no_gap(service, replay, zone, clock_step):
+    async with misbehaving(Habits(replay=replay, zone_hours=zone)) as golem:
         key = await link(service, golem)
         await hears(service, key, golem.trade())
         golem.cut_off()
+        golem.clock_error = clock_step
         golem.chatter(4)
         missed, golem.reachable = golem.trade(), True
         await hears(service, key, missed)
