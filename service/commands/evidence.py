@@ -18,6 +18,7 @@ from service.commands import proofs
 from service.commands.proofs import Died, Missed, Opened, Proof, Restarted, TradingShown
 
 TRADE_FOLLOWS_SECONDS: Final = 5.0  # a committed permit that no trade explains by then counts as one
+REPLAY_WAIT_SECONDS: Final = 10.0  # a gap that is marked this soon after a link comes up is that link's
 
 Position = tuple[int, int]  # an epoch and a sequence number
 
@@ -59,7 +60,10 @@ class EvidenceReader:
         elif state.mode is Mode.DEAD and before.mode is not Mode.DEAD:
             found.append(Died(at=now, heard_at=now))
         elif state.gaps and state.gaps[-1:] != before.gaps[-1:] and not _can_tell(view):
-            found.append(Missed(at=now, heard_at=now))
+            # Our wait for a replay is a part of the time that it has had to say so.
+            linked_at = view.link.since
+            waited = max(self._latest_at, now - REPLAY_WAIT_SECONDS) < linked_at
+            found.append(Missed(at=linked_at if waited else now, heard_at=now))
         if state.control is not before.control:
             # A moment later, since it describes the life that the restart began.
             reading = proofs.from_control(state.control.trading, "snapshot", math.nextafter(now, math.inf))

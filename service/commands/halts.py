@@ -107,7 +107,7 @@ class Halts:
             case Missed() if self._row.halted and self._is_new(proof):
                 detail = "some of its events were lost, and it has not shown since that it is halted"
                 self._set_word(Trading.ACTIVE, "some of its events were lost", proof.at, proof.heard_at)
-                self._await_again(proof, detail)
+                self._await_again(proof, detail, since=proof.at)
             case Accepted():
                 self._accepted(proof)
 
@@ -205,15 +205,15 @@ class Halts:
         if status.sent_at is None or self._is_broken:
             return
         detail = "it restarted, and has not shown since that it is halted"
-        self._await_again(proof, detail)
+        self._await_again(proof, detail, since=proof.heard_at)
         self._amend(proof, restarted=True)
         if not proof.can_tell:
             self._amend(proof, evidence_due=None, breach=Breach(BreachKind.RESTARTED, proof.heard_at, detail))
 
-    def _await_again(self, proof: Proof, detail: str) -> None:
+    def _await_again(self, proof: Proof, detail: str, *, since: float) -> None:
         if self.status.sent_at is not None:
             self._lapse(detail)
-            self._amend(proof, evidence_due=self.status.evidence_due or proof.heard_at + EVIDENCE_SECONDS)
+            self._amend(proof, evidence_due=self.status.evidence_due or since + EVIDENCE_SECONDS)
 
     def _accepted(self, proof: Accepted) -> None:
         """A Golem that trades is let off its halt. One that is only in doubt stays under it."""

@@ -64,6 +64,8 @@ class StandingHalt:
     lost: bool = False  # we ended before that
     broken_for: float = 0.0  # seconds on end in which it was not halted, and we could know
     entries: list = field(default_factory=list)
+    counted: bool = False
+    quiet: int = 0  # seconds on end in which the store has worked
 
 
 class Subject:
@@ -149,7 +151,7 @@ class Trial:
             await asyncio.sleep(chance.uniform(10, 90))
             upset = chance.choice(["restart", "kill", "outage", "outage", "outage and restart"])
             if "outage" in upset:
-                self.outage.fault = chance.choice(list(FAULTS))
+                self.outage.fault, self._outage_began_at = chance.choice(list(FAULTS)), now()
                 self.tell("store", self.outage.fault)
                 await asyncio.sleep(chance.uniform(2, 70))
             if upset != "outage":
@@ -167,6 +169,9 @@ class Trial:
                 for subject in self.subjects:
                     if subject.halt and not subject.halt.stored:
                         subject.halt.lost = True
+                    if self.outage.fault and (entry := subject.belying):
+                        # It was paged and never stored, so the next start knows of it only by a replay.
+                        entry.sent_at = [at for at in entry.sent_at if at < self._outage_began_at]
             if killed:
                 # From here on nothing that it does reaches the store or a pager.
                 self.outage.fault = "gone"
@@ -226,6 +231,8 @@ class Trial:
 
     async def _restart_golem(self, subject, chance):
         golem, announced = subject.golem, chance.random() < 0.5
+        golem.cut_off()
+        await asyncio.sleep(0.002)  # virtual time would let two lives stamp events in one millisecond
         ahead, was_halted = golem.sequence + chance.randint(0, 3), golem.halted
         golem.restart(announced=announced, same_ticks=chance.random() < 0.5)
         if was_halted and not golem.halted:
@@ -351,7 +358,7 @@ class Trial:
         ignored = halt.broken_for > TO_MISS_EVIDENCE + TO_PAGE
         traded = linked and any(self._reached_us(entry, now() - TO_PAGE) for entry in halt.entries)
         if ignored or traded:
-            self.checked["broken halts"] += not getattr(halt, "counted", False)
+            self.checked["broken halts"] += not halt.counted
             halt.counted = True
             if not (
                 self._pages(subject, "halt", "halted-trade", since=halt.sent_at)
@@ -363,7 +370,7 @@ class Trial:
                 )
 
     def _store_has_worked(self, halt):
-        halt.quiet = 0 if self.outage.fault else getattr(halt, "quiet", 0) + 1
+        halt.quiet = 0 if self.outage.fault else halt.quiet + 1
         return halt.quiet > TO_PAGE
 
     def _judge_silence(self, subject, view):

@@ -11,6 +11,7 @@ from functools import wraps
 from unittest.mock import patch
 
 import aiosqlite
+from sqlalchemy.dialects.sqlite.aiosqlite import AsyncAdapt_aiosqlite_connection as Adapter
 
 from service.watchdog.watchdog import Watchdog
 
@@ -59,6 +60,16 @@ def run(work, began_at):
             future.add_done_callback(answered)
             return future
 
+    # SQLAlchemy hands this one call to the driver's thread by itself.
+    isolation = Adapter.isolation_level
+
+    def set_isolation(connection, level):
+        selector.threads += 1
+        try:
+            isolation.fset(connection, level)
+        finally:
+            selector.threads -= 1
+
     def wall():
         return began_at + selector.passed
 
@@ -66,6 +77,7 @@ def run(work, began_at):
         stack.enter_context(patch.object(time, "time", wall))
         stack.enter_context(patch.object(time, "monotonic", lambda: 1000 + selector.passed))
         stack.enter_context(patch.object(Watchdog.__init__, "__defaults__", (wall,)))
+        stack.enter_context(patch.object(Adapter, "isolation_level", isolation.setter(set_isolation)))
         for name in ("_execute", "_connect", "close"):
             stack.enter_context(
                 patch.object(aiosqlite.Connection, name, counted(getattr(aiosqlite.Connection, name)))
