@@ -61,7 +61,7 @@ class EvidenceReader:
             found.append(Died(at=now, heard_at=now))
         elif state.gaps and state.gaps[-1:] != before.gaps[-1:] and not _can_tell(view):
             # Our wait for a replay is a part of the time that it has had to say so.
-            linked_at = view.link.since
+            linked_at = view.link.since or now
             waited = max(self._latest_at, now - REPLAY_WAIT_SECONDS) < linked_at
             found.append(Missed(at=linked_at if waited else now, heard_at=now))
         if state.control is not before.control:

@@ -6,7 +6,19 @@ import aiohttp
 import msgspec
 import pytest
 
-from golem.extension import agent, analysis, catalog, command, dreams, fate, hearth, mind, sanctum, soma, world
+from golem.extension import (
+    agent,
+    analysis,
+    catalog,
+    command,
+    dreams,
+    fate,
+    hearth,
+    mind,
+    sanctum,
+    soma,
+    world,
+)
 from golem.extension import knowledge_edits as edits
 from golem.extension.base import Discovery
 from golem.extension.events import EVENTS
