@@ -5,15 +5,13 @@ import atexit
 import gc
 import inspect
 import os
-import shutil
-import signal
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TextIO
 
 from service.errors import BardoError, Exit
+from service.local.streams import ProcessStreams
 from service.verbs.call import Call, Console, Streams
 from service.verbs.help import Help
 from service.verbs.invocation import Invocation, report, understand, wants_json
@@ -21,32 +19,6 @@ from service.verbs.words import Line
 
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a server sets its own, once it has loaded
-
-
-class ProcessStreams:
-    @property
-    def width(self) -> int | None:
-        return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-
-    @property
-    def environment(self) -> Mapping[str, str]:
-        return os.environ
-
-    async def read(self, limit: int) -> bytes:
-        if sys.stdin.isatty():
-            await self.err("Reading standard input; end it with Ctrl+D.\n")
-        # Under asyncio Ctrl+C only cancels the task, which a blocked read would never notice.
-        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            return sys.stdin.buffer.read(limit)
-        finally:
-            signal.signal(signal.SIGINT, handler)
-
-    async def out(self, text: str) -> None:
-        _write(sys.stdout, text)
-
-    async def err(self, text: str) -> None:
-        _write(sys.stderr, text)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -109,12 +81,6 @@ def _version() -> Help:
     from importlib.metadata import version
 
     return Help({"version": version("bardo")}, f"bardo {version('bardo')}")
-
-
-def _write(stream: TextIO, text: str) -> None:
-    encoding = stream.encoding or "utf-8"
-    stream.write(text.encode(encoding, "replace").decode(encoding))
-    stream.flush()
 
 
 if __name__ == "__main__":

@@ -154,3 +154,7 @@ def _split(text: str, example: str) -> SplitResult:
         pass
     what = "an http or https address" if example == _BASE_EXAMPLE else "an address"
     raise UsageError(f"That is not {what}. {example}")
+
+
+def origin(url: str) -> str:
+    return parse_address(url).origin

@@ -4,15 +4,15 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Select, insert, or_, select
+from sqlalchemy import Select, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import Session
 
 from service.accounts.caller import Caller
 from service.store.database import Database
 from service.store.tables.server import AuditRow
+from service.store.upkeep import CONSOLE
 
-CONSOLE = "(server)"  # the actor when nobody logged in: no user can have this name
 MAX_AUDIT_ROWS = 10_000
 PAGE_ROWS = 500
 
@@ -43,12 +43,6 @@ def record(
     )
     session.add(row)
     return row
-
-
-def record_upkeep(connection: Connection, action: str, subject: str, detail: str) -> None:
-    """What the operator did to the server itself. It names only columns that every format has."""
-    row = {"at": time.time(), "actor": CONSOLE, "action": action, "subject": subject, "detail": detail}
-    connection.execute(insert(AuditRow).values(row))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ from service.errors import BardoError, NotFound
 from service.store.changes import publish
 from service.store.tables.accounts import NoteRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
+from service.store.upkeep import CONSOLE
 
 MAX_AUTHORITIES = 20
 
@@ -92,6 +93,6 @@ def _row(actor: Caller | None, key: PublicKey, ceiling: Role) -> AuthorityRow:
         public_key=key.text,
         comment=key.comment,
         ceiling=int(ceiling),
-        added_by=actor.name if actor else audit.CONSOLE,
+        added_by=actor.name if actor else CONSOLE,
         created_at=time.time(),
     )

@@ -17,6 +17,7 @@ from service.accounts.caller import User, UserKey
 from service.accounts.route import MAIN, Route, TunnelKeys, route_of
 from service.sealing import Sealer
 from service.store.database import Database
+from service.store.keys.sealed_places import token_place
 from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
 from service.store.tables.routes import RouteRow
@@ -117,15 +118,6 @@ class Directory:
     authorities: dict[str, Role] = field(default_factory=dict)  # by fingerprint: the most that each gives
     revoked: frozenset[str] = frozenset()  # keys that no certificate lets in
     short_names: dict[tuple[int, str], str] = field(default_factory=dict)  # by user and bare name: its owner
-
-
-def origin(url: str) -> str:
-    return parse_address(url).origin
-
-
-def token_place(row: GolemRow) -> str:
-    """A sealed token opens only in its own row, and only for the origin that it was given for."""
-    return f"golems/{row.id}/token/{origin(row.url)}"
 
 
 def token_digest(token: str) -> str:

@@ -18,6 +18,7 @@ from service.errors import BardoError, NotFound, UsageError
 from service.sealing import digest
 from service.store.tables.accounts import UserRow
 from service.store.tables.doors import InvitationRow
+from service.store.upkeep import CONSOLE
 
 JOIN = "join"  # the login name under which an unknown key may redeem a code
 MAX_INVITATIONS = 1000
@@ -66,7 +67,7 @@ async def invite(
                 admin=admin,
                 user_id=user_id,
                 inviter_id=actor.user_id if actor else None,
-                inviter=actor.name if actor else audit.CONSOLE,
+                inviter=actor.name if actor else CONSOLE,
                 expires_at=expires_at,
             )
         )

@@ -6,6 +6,7 @@ import structlog
 
 from service.accounts.addresses import RouteAddress, parse_address
 from service.sealing import Sealer
+from service.store.keys.sealed_places import secret_place
 from service.store.tables.routes import RouteRow
 
 MAIN = 1  # the number of the address that the Golem was registered with
@@ -27,11 +28,6 @@ class Route:
     borrows_token: bool = False  # it is the Golem's own, whose origin this route shares
     guarded: bool = False
     keys: TunnelKeys | None = None
-
-
-def secret_place(row: RouteRow, secret: str) -> str:
-    """A sealed secret opens only in its own row, for the origin and host key that it was given for."""
-    return f"routes/{row.golem_id}/{row.number}/{secret}/{parse_address(row.address).origin}/{row.host_key}"
 
 
 def route_of(row: RouteRow, sealer: Sealer) -> Route:

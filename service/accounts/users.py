@@ -20,6 +20,7 @@ from service.core import Core
 from service.errors import BardoError, Forbidden, NotFound
 from service.store.changes import publish
 from service.store.tables.accounts import KeyRow, NoteRow, UserRow
+from service.store.upkeep import CONSOLE
 
 # A note named so, plus a fingerprint, tells its user of a key that someone else added.
 KEY_NOTICE = f"{NOTICE}key."
@@ -176,7 +177,7 @@ async def store_key(
             public_key=key.text,
             comment=key.comment,
             ceiling=int(ceiling),
-            added_by=actor.name if actor else audit.CONSOLE,
+            added_by=actor.name if actor else CONSOLE,
             created_at=time.time(),
         )
     )

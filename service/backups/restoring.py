@@ -8,7 +8,6 @@ from sqlalchemy import URL, Connection, Table, literal, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from service.accounts import audit
 from service.backups import rows
 from service.backups.archive import Backup, Manifest, open_backup, write_archive
 from service.backups.automatic import prune, safekeeping
@@ -20,7 +19,7 @@ from service.rotation.switching import switch_key
 from service.store.engines import describe, sqlite_file
 from service.store.faults import is_damage
 from service.store.migrate import stored_revision, upgrade
-from service.store.upkeep import hold
+from service.store.upkeep import hold, record_upkeep
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
         await old.run_sync(write_archive, path, home)
         with open_backup(path) as backup:
             await new.run_sync(_load, backup)
-        await new.run_sync(audit.record_upkeep, "server.move", describe(target), f"from {describe(source)}")
+        await new.run_sync(record_upkeep, "server.move", describe(target), f"from {describe(source)}")
     prune(path)
     return backup.manifest, path
 
@@ -151,7 +150,7 @@ def _match_keys(connection: Connection, backup: Backup, keys: KeyFolder) -> tupl
             else:
                 states[kind.purpose] = "missing"
         session.flush()
-    audit.record_upkeep(connection, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
+    record_upkeep(connection, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
     return states, arriving
 
 

@@ -10,10 +10,10 @@ import sys
 from contextlib import suppress
 
 from service import process
-from service.cli import ProcessStreams
 from service.cluster.leases import Seat
 from service.cluster.supervisor import PULSE_SECONDS
 from service.errors import BardoError
+from service.local.streams import ProcessStreams
 from service.logs import configure_logging
 from service.settings import Settings
 from service.verbs.call import Console

@@ -9,9 +9,9 @@ from golem.extension.values import Fact
 from golem.orders import NameSuccessor, Order
 from golem.receipts import Outcome
 from golem.roles import Role
-from service.accounts.addresses import base_url
+from service.accounts.addresses import base_url, origin
 from service.accounts.caller import Caller
-from service.accounts.directory import Registered, origin
+from service.accounts.directory import Registered
 from service.accounts.golems import add_golem
 from service.accounts.names import check_name
 from service.commands.inquiries import INQUIRY_SECONDS

@@ -18,6 +18,7 @@ from service.core import Core
 from service.errors import BardoError, NotFound, UsageError, did_you_mean
 from service.gateway.kinds import FREE, Kind, Price, Provider, base_address
 from service.pool.guard import AddressRefused, Guard
+from service.store.keys.sealed_places import key_place
 from service.store.tables.models import ModelChoiceRow, ProviderRow
 
 MAX_PROVIDERS: Final = 10  # of one user, and shared
@@ -140,10 +141,6 @@ async def choice_of(session: AsyncSession, user_id: int) -> ModelChoiceRow:
     )
     session.add(row)
     return row
-
-
-def key_place(row: ProviderRow) -> str:
-    return f"providers/{row.id}/{row.user_id}/{row.url}"
 
 
 def _owner(core: Core, caller: Caller | None, shared: bool) -> int | None:

@@ -7,18 +7,14 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from service.accounts.directory import token_place
-from service.accounts.route import secret_place
-from service.gateway.providers import key_place
 from service.sealing import Sealer
-from service.signin.vault import refresh_place
 from service.store.base import Base
+from service.store.keys.sealed_places import key_place, refresh_place, secret_place, target_place, token_place
 from service.store.tables.accounts import GolemRow, UserRow
 from service.store.tables.alerts import ChannelRow
 from service.store.tables.models import ProviderRow
 from service.store.tables.routes import RouteRow
 from service.store.tables.signin import SignInRow
-from service.watchdog.targets import target_place
 
 
 @dataclass(frozen=True)

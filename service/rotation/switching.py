@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from sqlalchemy import URL, Connection
 from sqlalchemy.orm import Session
 
-from service.accounts import audit
 from service.errors import BardoError, StoreError
 from service.key_folder import HOST, NEXT, RETIRED, SEALING, Key, KeyFolder, Kind
 from service.rotation.sealed import sealed_values
@@ -17,7 +16,7 @@ from service.sealing import Sealer
 from service.store.engines import describe
 from service.store.migrate import is_current
 from service.store.tables.server import ServerKeyRow
-from service.store.upkeep import hold
+from service.store.upkeep import hold, record_upkeep
 
 
 @dataclass
@@ -35,7 +34,7 @@ async def announce_host_key(url: URL, keys: KeyFolder) -> tuple[Key, Key]:
         if keys.next(HOST) == current:  # left from the last rotation
             keys.install(current, old_goes_to=RETIRED)
         upcoming = keys.prepare_next(HOST)
-        await connection.run_sync(audit.record_upkeep, "server.announce", "host key", upcoming.fingerprint)
+        await connection.run_sync(record_upkeep, "server.announce", "host key", upcoming.fingerprint)
     return current, upcoming
 
 
@@ -78,7 +77,7 @@ def _rotate(connection: Connection, keys: KeyFolder, kind: Kind, at_once: bool) 
     with Session(connection) as session:
         switch = switch_key(session, keys, keys.prepare_next(kind))
         session.flush()
-    audit.record_upkeep(connection, "server.rotate", f"{kind.purpose} key", switch.key.fingerprint)
+    record_upkeep(connection, "server.rotate", f"{kind.purpose} key", switch.key.fingerprint)
     return switch
 
 

@@ -14,8 +14,9 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.signin import TRIALS, Admitted
 from golem.state import Mode
 from golem.view import GolemKey, LinkStatus
+from service.accounts.addresses import origin
 from service.accounts.caller import Caller
-from service.accounts.directory import ACCOUNTS, Registered, origin
+from service.accounts.directory import ACCOUNTS, Registered
 from service.accounts.golems import add_golem, seal_token
 from service.core import Core
 from service.errors import BardoError

@@ -8,10 +8,11 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.accounts import audit
 from service.accounts.caller import Caller
-from service.accounts.directory import ACCOUNTS, token_digest, token_place
+from service.accounts.directory import ACCOUNTS, token_digest
 from service.accounts.golems import seal_token
 from service.core import Core
 from service.signin.replies import Tokens
+from service.store.keys.sealed_places import refresh_place, token_place
 from service.store.tables.accounts import GolemRow
 from service.store.tables.signin import SignInRow
 
@@ -27,10 +28,6 @@ class Claim:
     server: str
     refresh: str | None = field(repr=False)
     until: float
-
-
-def refresh_place(row: SignInRow) -> str:
-    return f"sign_ins/{row.id}/refresh/{row.owner_id}/{row.server}"
 
 
 async def open_sign_in(

@@ -1,16 +1,18 @@
 """One long transaction on a database of any format, for a backup, a restore or a change of keys."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Literal
 
-from sqlalchemy import URL
+from sqlalchemy import URL, Connection, insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from service.errors import StoreError
 from service.store.company import insist_on_being_alone, refuse_if_latched
 from service.store.engines import create_engine, describe, for_writing, sqlite_file
 from service.store.faults import explained
+from service.store.tables.server import AuditRow
 
 Manner = Literal["reading", "writing", "alone"]
 
@@ -36,3 +38,12 @@ async def hold(url: URL, manner: Manner, *, create: bool = False) -> AsyncIterat
                 yield connection
     finally:
         await engine.dispose()
+
+
+CONSOLE = "(server)"  # the actor when nobody logged in: no user can have this name
+
+
+def record_upkeep(connection: Connection, action: str, subject: str, detail: str) -> None:
+    """What the operator did to the server itself. It names only columns that every format has."""
+    row = {"at": time.time(), "actor": CONSOLE, "action": action, "subject": subject, "detail": detail}
+    connection.execute(insert(AuditRow).values(row))

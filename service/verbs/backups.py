@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
-from service.accounts import audit
 from service.backups import restoring
 from service.backups.archive import Manifest, write_backup
 from service.backups.carried_settings import Carried, add_settings
@@ -16,7 +15,7 @@ from service.settings import load_settings
 from service.stamps import stamp
 from service.store.engines import describe, parse_url
 from service.store.migrate import known_revisions
-from service.store.upkeep import hold
+from service.store.upkeep import hold, record_upkeep
 from service.verbs.call import STANDARD_INPUT, Console
 
 _KEY_NEWS = {
@@ -63,7 +62,7 @@ async def backup(
     try:
         async with hold(url, "writing") as connection:
             detail = f"{manifest.rows} rows, {'with' if with_keys else 'without'} keys"
-            await connection.run_sync(audit.record_upkeep, "server.backup", str(file), detail)
+            await connection.run_sync(record_upkeep, "server.backup", str(file), detail)
     except StoreError as error:  # a database that takes no more writes is the one most in need of a backup
         await console.warn(f"The backup is whole, but the audit log does not have it. {error}")
     await console.answer(

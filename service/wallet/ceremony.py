@@ -15,6 +15,7 @@ from service.core import Core
 from service.errors import BardoError, NotFound
 from service.sealing import digest
 from service.wallet import grants, networks, settling, store
+from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError
 from service.wallet.records import CHAIN_SECONDS, EXPIRED, Act, Signing, Trouble
 
@@ -135,7 +136,7 @@ async def failed(core: Core, signing: Signing, at: int, code: object, said: str)
 async def _verified(core: Core, signing: Signing, result: object) -> store.Also | None:
     """What to store, if the signature holds."""
     step, account = signing.step, signing.account
-    async with networks.open_chain(core.settings) as chain:
+    async with open_chain(core.settings) as chain:
         if step.act is Act.PERMIT and step.grant:
             return settling.keeping(signing, await grants.accept_permission(chain, step.grant, result))
         signature = b""

@@ -25,6 +25,7 @@ from service.history.recorder import stored_state
 from service.history.remains import Remains
 from service.signpost import find_door
 from service.wallet import networks, plans, privy, store, survey
+from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError, Reverted
 from service.wallet.records import LINK_SECONDS, Book, Plan, Signing
 from service.wallet.sweeping import sweeping
@@ -83,7 +84,7 @@ class Keeper:
         if book.mode is None:
             return survey.unread(book)
         try:
-            async with networks.open_chain(self._core.settings) as chain:
+            async with open_chain(self._core.settings) as chain:
                 return await survey.survey(chain, book, await self._locks(key, book))
         except ChainError as error:
             return replace(survey.unread(book), problem=str(error))
@@ -127,7 +128,7 @@ class Keeper:
         if not order.forget:
             if len({*book.locks, address}) > survey.MAX_LOCKS:
                 raise BardoError(f"Bardo watches {survey.MAX_LOCKS} locks for a Golem. Forget one first.")
-            async with networks.open_chain(self._core.settings) as chain:
+            async with open_chain(self._core.settings) as chain:
                 paid_to = await survey.beneficiary(chain, address)
             if paid_to is None or paid_to not in (book.address, book.hosted and book.hosted.address):
                 raise BardoError(f"{address} is no vesting contract that pays {golem.name}'s wallet.")
@@ -149,7 +150,7 @@ class Keeper:
                 raise BardoError(_NOT_OURS_TO_MOVE[book.mode].format(name=golem.name))
             privy.require(self._core.settings)
         try:
-            async with networks.open_chain(self._core.settings) as chain:
+            async with open_chain(self._core.settings) as chain:
                 site = await find_door(self._core)
                 plan = await self._plan(chain, caller, golem, book, order)
         except Reverted as reason:

@@ -1,8 +1,6 @@
 """The one chain that this server uses, and what is missing before it can."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Final
@@ -11,7 +9,7 @@ from service.errors import BardoError
 from service.settings import Settings
 
 if TYPE_CHECKING:
-    from service.wallet.chain import Chain
+    pass
 
 # By chain id: its name, and Circle's USDC there.
 KNOWN: Final = {
@@ -51,16 +49,6 @@ def missing(settings: Settings) -> str | None:
     if not has_extra():
         needs.append("installs the wallet extra: pip install '.[wallet]' in Bardo's folder")
     return f"This server reads no chain until an admin {', and '.join(needs)}." if needs else None
-
-
-@asynccontextmanager
-async def open_chain(settings: Settings) -> AsyncIterator["Chain"]:
-    if why_not := missing(settings):
-        raise ChainError(why_not)
-    # In a thread: web3 takes seconds to import, and frames must go on.
-    module = await asyncio.to_thread(import_module, "service.wallet.chain")
-    async with module.connect(settings) as chain:
-        yield chain
 
 
 async def checksummed(address: str) -> str:

@@ -11,7 +11,8 @@ from golem.custody import GrantState, Method, Stage, Swept
 from golem.roles import Role
 from service.core import Core
 from service.errors import BardoError
-from service.wallet import grants, networks, privy, store
+from service.wallet import grants, privy, store
+from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError, Reverted
 from service.wallet.records import CHAIN_SECONDS, EXPIRED, LINK_SECONDS, Act, Book, Grant, Plan, Signing, Step
 from service.wallet.sweeping import totals
@@ -82,7 +83,7 @@ async def settle(core: Core, signing: Signing) -> None:
                 await store.save(core, signing, "expired", stage=Stage.EXPIRED, note=EXPIRED)
             return
         try:
-            async with networks.open_chain(core.settings) as chain:
+            async with open_chain(core.settings) as chain:
                 if chain.id != signing.plan.chain_id:
                     raise ChainError(f"This server no longer reads {signing.plan.chain}.")
                 hosted = signing.step.act.is_hosted

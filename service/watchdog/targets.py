@@ -12,6 +12,7 @@ from yarl import URL
 from golem.alerts import ChannelKind
 from service.errors import BardoError
 from service.sealing import Sealer
+from service.store.keys.sealed_places import target_place
 from service.store.tables.alerts import ChannelRow
 from service.watchdog import pagers
 
@@ -100,7 +101,3 @@ def sealed_fields(sealer: Sealer, user_id: int, channel_id: int, target: Target)
 def open_target(sealer: Sealer, row: ChannelRow) -> Target | None:
     text = sealer.unseal(row.sealed_target or b"", target_place(row))
     return None if text is None else msgspec.json.decode(text, type=Target)
-
-
-def target_place(row: ChannelRow) -> str:
-    return f"users/{row.user_id}/channels/{row.id}"

@@ -16,7 +16,7 @@ from service.settings import load_settings
 from service.store.tables.wallets import SigningRow
 from service.wallet import privy, settling, store
 from service.wallet.ceremony import SPENT
-from service.wallet.networks import open_chain
+from service.wallet.chain_loader import open_chain
 from service.web import signing as signing_page
 from service.web.guard import Guard
 from service.web.passes import Browser

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from golem.custody import DAY
 from service.wallet import store
-from service.wallet.networks import open_chain
+from service.wallet.chain_loader import open_chain
 from service.wallet.records import STUCK_SECONDS
 from tests.support.chain import ETH, USDC
 from tests.support.signing import Owner, Tab

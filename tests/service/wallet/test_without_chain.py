@@ -15,6 +15,7 @@ from golem.custody import Amount, Token, parse_address, parse_limit
 from service.errors import BardoError, UsageError
 from service.settings import load_settings
 from service.wallet import grants, networks, privy
+from service.wallet.chain_loader import open_chain
 from service.wallet.keeper import Keeper
 from service.watchdog.letters import letter_about
 from tests.support.clients import run_program
@@ -95,7 +96,7 @@ async def test_a_bad_node_is_explained_without_its_key(tmp_path):
 
     async def fails(words):
         with pytest.raises(networks.ChainError, match=words) as caught:
-            async with networks.open_chain(settings):
+            async with open_chain(settings):
                 pass
         assert "sesame" not in str(caught.value)
 

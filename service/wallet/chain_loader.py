@@ -1,0 +1,23 @@
+"""Opens the chain, and imports web3 only then."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from service.settings import Settings
+
+if TYPE_CHECKING:
+    from service.wallet.chain import Chain
+from service.wallet.networks import ChainError, missing
+
+
+@asynccontextmanager
+async def open_chain(settings: Settings) -> AsyncIterator["Chain"]:
+    if why_not := missing(settings):
+        raise ChainError(why_not)
+    # In a thread: web3 takes seconds to import, and frames must go on.
+    module = await asyncio.to_thread(import_module, "service.wallet.chain")
+    async with module.connect(settings) as chain:
+        yield chain
