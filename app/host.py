@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Protocol, TypeVar
 
-from golem.hermes.talk import Question, Response
+from golem.hermes.messages import Question, Response
 from golem.history import Trades
 from golem.ledger.export import Exported
 from golem.orders import Order

@@ -8,10 +8,10 @@ import statistics
 import time
 from collections.abc import Awaitable, Callable
 
-from scripts.agent_stage import staged_agent
-from scripts.stage import staged
-from scripts.studio import Studio
-from service.logs import configure_logging
+from scripts.agent_harness import staged_agent
+from scripts.harness import Studio
+from scripts.simulated_harness import staged
+from service.base.logs import configure_logging
 from simulator.trader import Trader
 
 SCREENS = ("hearth.overview", "soma.portfolio")

@@ -15,11 +15,11 @@ import numpy as np
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
 from app.screens.chamber.heading import NAMES
-from app.spectre.troupe import Troupe
+from app.spectre.animator import Troupe
 from scripts.gallery.dreams import enter_replay, sleep_through
-from scripts.stage import staged
+from scripts.simulated_harness import staged
 from scripts.visit import Visit
-from service.logs import configure_logging
+from service.base.logs import configure_logging
 
 RATE = 60
 SECONDS = 20

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bench.viewing.rig import SIMULATOR_SPEED, open_rig
+from bench.viewing.setup import SIMULATOR_SPEED, open_rig
 from bench.viewing.trial import Trial
 from simulator.extension.mount import Extension
 from simulator.model.golem import Golem

@@ -23,7 +23,7 @@ Inputs = dict[str, tuple[str, list[bytes]]]  # by name: the decoder, and its bod
 
 
 def inputs() -> Inputs:
-    from bench.old_life import live
+    from bench.long_lived_golem import live
     from simulator.model.scenarios import SCENARIOS
     from simulator.server.server import Server
     from simulator.snapshot import snapshot as whole

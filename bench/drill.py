@@ -17,12 +17,12 @@ from pathlib import Path
 
 import asyncssh
 
-from bench.viewing.rig import open_rig
+from bench.viewing.setup import open_rig
 from bench.viewing.trial import Trial
 from service.accounts.caller import Caller
+from service.accounts.core import open_core
 from service.accounts.golems import add_golem
-from service.core import open_core
-from service.settings import load_settings
+from service.base.settings import load_settings
 from simulator.model.records import Json
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server

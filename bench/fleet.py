@@ -22,9 +22,9 @@ from typing import NamedTuple
 
 import asyncssh
 
-from bench.crowd import MB, PATIENCE_SECONDS, Crowd, serve_crowd
-from bench.old_life import live, state_after
-from service import process
+from bench.long_lived_golem import live, state_after
+from bench.many_users import MB, PATIENCE_SECONDS, Crowd, serve_crowd
+from service.base import process
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
 

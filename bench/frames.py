@@ -11,7 +11,7 @@ import argparse
 import uvloop
 
 from bench.viewing import report
-from bench.viewing.rig import open_rig
+from bench.viewing.setup import open_rig
 from bench.viewing.trial import Result, Trial
 
 # Each trial, and the measurements taken on it: their names, and how many viewers type.

@@ -19,18 +19,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from service.gateway.kinds import Kind, Provider
-from service.gateway.layers.affinity import Affinity
-from service.gateway.layers.exact import ExactCache, Scope, scope_of
-from service.gateway.layers.history import compress
-from service.gateway.layers.masking import Masks
-from service.gateway.layers.prefix import lay_out
-from service.gateway.layers.pruning import prune
-from service.gateway.layers.screening import screen
-from service.gateway.layers.semantic import LIKENESS, SemanticCache
-from service.gateway.layers.words import Embed
-from service.gateway.requests import Badge, Message, Reply, Request, Tool
-from service.meaning import Embedder
+from service.base.embeddings import Embedder
+from service.hermes.gateway.layers.affinity import Affinity
+from service.hermes.gateway.layers.exact import ExactCache, Scope, scope_of
+from service.hermes.gateway.layers.history import compress
+from service.hermes.gateway.layers.masking import Masks
+from service.hermes.gateway.layers.prefix import lay_out
+from service.hermes.gateway.layers.pruning import prune
+from service.hermes.gateway.layers.screening import screen
+from service.hermes.gateway.layers.semantic import LIKENESS, SemanticCache
+from service.hermes.gateway.layers.words import Embed
+from service.hermes.gateway.provider_kinds import Kind, Provider
+from service.hermes.gateway.requests import Badge, Message, Reply, Request, Tool
 from simulator.model.life import born
 from simulator.model.scenarios import SCENARIOS
 

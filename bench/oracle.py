@@ -24,12 +24,12 @@ from golem.items import Envelope
 from golem.oracle.ledger import Heard, Ledger, Posting
 from golem.oracle.tally import merged
 from golem.view import GolemKey
-from scripts.stage import staged
-from scripts.studio import Studio
+from scripts.harness import Studio
+from scripts.simulated_harness import staged
+from service.base.logs import configure_logging
 from service.history.journal import Batch, entry_of
+from service.history.oracle.recording import stored_ledger
 from service.history.recorder import Recorder
-from service.logs import configure_logging
-from service.oracle.recording import stored_ledger
 from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.tables.oracle import PredictionLedgerRow, PredictionRow, PredictionSumRow

@@ -13,14 +13,14 @@ from statistics import median, quantiles
 
 from msgspec.structs import replace as copy_of
 
+from app.screens.palace.graph_view import ITERATIONS, MAX_NODES
 from app.screens.palace.plan import Plan
 from app.screens.palace.survey import STEPS_PER_FRAME
-from app.screens.palace.web import ITERATIONS, MAX_NODES
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Edge, Entry, Grimoire
-from scripts.stage import staged
+from scripts.simulated_harness import staged
 from scripts.visit import Visit
-from service.logs import configure_logging
+from service.base.logs import configure_logging
 from simulator.server.station import Station
 
 SECONDS = 6

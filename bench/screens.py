@@ -17,7 +17,7 @@ import uvloop
 
 from app.screens import registry
 from bench.viewing.client import Watcher
-from bench.viewing.rig import open_rig
+from bench.viewing.setup import open_rig
 from bench.viewing.trial import Trial
 
 STORED_TICKS = (0, 10_000, 100_000)

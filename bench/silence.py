@@ -16,19 +16,19 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bench.viewing.rig import open_rig
+from bench.viewing.setup import open_rig
 from bench.viewing.trial import Trial
 from golem.alerts import ChannelKind
 from golem.freshness import MISSED_TICKS, tick_interval
 from golem.state import Economic, GolemState, Vitality
 from golem.view import GolemKey, GolemView, Link, LinkStatus
 from service.accounts.caller import Caller
-from service.core import open_core
-from service.settings import load_settings
-from service.watchdog.board import Board
-from service.watchdog.channels import add_channel
-from service.watchdog.conditions import conditions
-from service.watchdog.judge import ROUND_SECONDS, Judge
+from service.accounts.core import open_core
+from service.alerts.cache import Board
+from service.alerts.channels import add_channel
+from service.alerts.conditions import conditions
+from service.alerts.debounce import ROUND_SECONDS, Judge
+from service.base.settings import load_settings
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
 from simulator.server.station import Station

@@ -22,10 +22,10 @@ import asyncssh
 from msgspec.structs import replace
 
 from app.screens.registry import SCREENS
-from bench.crowd import MB, Crowd, open_crowd, watch
-from bench.old_life import live, state_after
+from bench.long_lived_golem import live, state_after
+from bench.many_users import MB, Crowd, open_crowd, watch
 from golem.state import GolemState, Stream
-from service import process
+from service.base import process
 from simulator.model.scenarios import SCENARIOS
 
 GOLEMS_PER_USER = 4

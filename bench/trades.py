@@ -21,10 +21,10 @@ from sqlalchemy import text
 from bardo_kit import Golem
 from golem.amounts import exact_sum, format_amount
 from golem.history import DAY, Trades
-from scripts.studio import Studio, open_studio
+from scripts.harness import Studio, open_studio
 from service.accounts.golems import add_golem
-from service.history.trades.walking import SHARED_SECONDS
-from service.logs import configure_logging
+from service.base.logs import configure_logging
+from service.history.trades.scanning import SHARED_SECONDS
 
 TRADES, FEW, A_DAY = 100_000, 200, 200
 AIM_SECONDS = 0.1

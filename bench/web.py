@@ -28,12 +28,12 @@ import pyte
 from app.preferences import NOTE_PREFIX
 from bench.web_stock import USER
 from service.accounts.caller import Caller
+from service.accounts.core import open_core
 from service.accounts.golems import add_golem
 from service.accounts.users import add_user
-from service.core import open_core
-from service.settings import load_settings
-from service.tether import tethered_simulator
-from service.web.passes import make_link
+from service.accounts.web.passes import make_link
+from service.base.settings import load_settings
+from service.base.simulator_process import tethered_simulator
 
 COLUMNS, ROWS = 120, 40
 STARTS = 5

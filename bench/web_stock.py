@@ -33,10 +33,10 @@ class Pipe:
 async def show(home: str) -> None:
     from app.terminal.terminal import Terminal
     from service.accounts.caller import Caller
-    from service.logs import configure_logging
+    from service.base.logs import configure_logging
+    from service.base.settings import load_settings
+    from service.doors.viewer.session import run_app
     from service.runtime import open_runtime
-    from service.settings import load_settings
-    from service.viewing import run_app
 
     configure_logging("error")
     print("__GANGLION__", flush=True)
@@ -65,6 +65,6 @@ if __name__ == "__main__":
     if len(sys.argv) > 2:
         serve(sys.argv[1], int(sys.argv[2]))
     else:
-        from service import process
+        from service.base import process
 
         process.run(show(sys.argv[1]))

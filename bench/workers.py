@@ -21,11 +21,11 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from bench.crowd import MB, Crowd, open_crowd, watch
+from bench.many_users import MB, Crowd, open_crowd, watch
 from bench.viewing.client import Watcher
-from service import process
-from service.core import open_core
-from service.settings import load_settings
+from service.accounts.core import open_core
+from service.base import process
+from service.base.settings import load_settings
 from service.store.tables.cluster import LeaseRow
 
 PACES = (30, 10)  # smooth; and what a viewer who has been idle for a while gets anyway

@@ -14,9 +14,9 @@ from golem.reducer import reduce
 from golem.state import GolemState
 from golem.wire import decode, decode_snapshot, from_json, to_json
 from service.accounts.keyfiles import MAX_KEY_FILE_BYTES, PublicKey, parse_keys
-from service.errors import BardoError, UsageError
-from service.pool.transports.sse_lines import EventParser
-from service.textfiles import decode_text
+from service.base.errors import BardoError, UsageError
+from service.base.textfiles import decode_text
+from service.net.sse_parser import EventParser
 from service.verbs.invocation import understand
 from service.verbs.words import Line
 

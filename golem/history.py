@@ -65,7 +65,7 @@ class Ticks(Log[Tick], frozen=True, kw_only=True):
 class Trades(Log[Trade], frozen=True, kw_only=True):
     """The ledger. Category: the kind. Label: the permit's id. Amount: the profit.
 
-    `id` is ours, the Golem's own, or a transaction's hash. `golem.ledger.questions` sums the same trades.
+    `id` is ours, the Golem's own, or a transaction's hash. `golem.ledger.queries` sums the same trades.
     """
 
     name = "trades"

@@ -80,7 +80,7 @@ def check_app(ssh: list[str]) -> None:
 
 def check_page(link: str) -> None:
     """The templates, scripts and fonts are in the package."""
-    names = [path.name for path in (CHECKOUT / "service/web/static").iterdir()]
+    names = [path.name for path in (CHECKOUT / "service/doors/web/static").iterdir()]
     opener = build_opener(ProxyHandler({}))
     for path in ("./", "link", *(f"static/{name}" for name in (*names, "xterm.js"))):
         opener.open(urljoin(link, path), timeout=PATIENCE_SECONDS).close()

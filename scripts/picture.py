@@ -9,8 +9,8 @@ from pathlib import Path
 
 from app.canvas.cells import Glyphs
 from golem.view import LinkStatus
-from scripts.stage import staged
-from service.logs import configure_logging
+from scripts.simulated_harness import staged
+from service.base.logs import configure_logging
 
 
 def _size(text: str) -> tuple[int, int]:

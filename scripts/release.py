@@ -18,8 +18,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from service.logs import configure_logging
-from service.rotation.sealed import SEALED_COLUMNS
+from service.base.logs import configure_logging
+from service.store.keys.sealed_columns import SEALED_COLUMNS
 from service.store.tables import every_table
 from service.verbs.registry import VERBS
 from tests.support import interface

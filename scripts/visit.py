@@ -14,8 +14,8 @@ from app.frames.capabilities import Capabilities
 from app.shell.shell import Shell
 from golem.queries import Answer, Query, Status
 from golem.view import GolemKey
-from scripts.camera import Camera
-from service.viewer_host import ViewerHost
+from scripts.frame_recorder import Camera
+from service.doors.viewer.host import ViewerHost
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""Builds the browser's fonts into service/web/static. Run it when the app draws a new glyph.
+"""Builds the browser's fonts into service/doors/web/static. Run it when the app draws a new glyph.
 
 python -m scripts.web_fonts
 

@@ -10,8 +10,8 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from service.errors import BardoError, Exit
-from service.local.streams import ProcessStreams
+from service.base.errors import BardoError, Exit
+from service.doors.local.streams import ProcessStreams
 from service.verbs.call import Call, Console, Streams
 from service.verbs.help import Help
 from service.verbs.invocation import Invocation, report, understand, wants_json
@@ -39,8 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 async def run_local(asked: Invocation, streams: Streams) -> int:
-    from service.core import open_core
-    from service.settings import load_settings
+    from service.accounts.core import open_core
+    from service.base.settings import load_settings
 
     settings = load_settings(_home(asked), database=asked.shared.get("--database"))
     is_new = not settings.home.exists()
@@ -64,7 +64,7 @@ def _run(line: Line, streams: Streams) -> int:
         if asked.grammar.verb.standalone:
             result = asked.run(Console(streams=streams, json=asked.json, home=_home(asked)))
             return int((asyncio.run(result) if inspect.iscoroutine(result) else result) or Exit.DONE)
-        from service.logs import configure_logging
+        from service.base.logs import configure_logging
 
         configure_logging("error")
         return asyncio.run(run_local(asked, streams))

@@ -3,7 +3,7 @@
 import json
 
 from golem.extension.fate import LifeById
-from scripts.studio import BRISK
+from scripts.harness import BRISK
 from tests.support.pool import until
 from tests.support.service import Service
 from tests.support.simulator import running

@@ -13,7 +13,7 @@ import pytest
 from aiohttp import web
 
 from golem.view import LinkStatus, Trading, Transport
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.golems import add_golem
 from service.verbs.call import Console
 from service.verbs.probe import probe

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Final
 
 from app.frames.pace import FRAME_SECONDS
-from app.frames.projector import Projector
-from app.spectre.troupe import Troupe
+from app.frames.viewer_output import Projector
+from app.spectre.animator import Troupe
 
 # The longest that motion holds the loop before links and keys get a turn.
 SLICE_SECONDS: Final = 0.001

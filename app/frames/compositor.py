@@ -6,16 +6,16 @@ from typing import Final
 
 from app.canvas.cells import Glyphs
 from app.frames.capabilities import Capabilities
+from app.frames.colourizer import SCANLINE_PITCH, Lighting
 from app.frames.crisis import Crisis, crisis_of
+from app.frames.effect_context import Effects, Moment
 from app.frames.layers.stack import Stack
-from app.frames.moment import Effects, Moment
 from app.frames.picture import Painter, Picture
 from app.frames.screen import Screen
-from app.frames.stage import Stage
+from app.frames.sprite_layer import Stage
 from app.frames.tone import Drift
-from app.frames.tube import SCANLINE_PITCH, Lighting
-from app.spectre.manner import Manner
-from app.spectre.troupe import Troupe
+from app.spectre.animator import Troupe
+from app.spectre.draw_options import Manner
 from golem.view import GolemKey, LinkStatus
 
 EFFECT_SECONDS: Final = 0.1

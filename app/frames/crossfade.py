@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Final
 
 from app.frames.colour import between
-from app.frames.light import NO_INK, Light, shown
+from app.frames.styled_cell import NO_INK, Light, shown
 
 CROSSFADE_SECONDS: Final = 0.5
 _STEPS: Final = 20

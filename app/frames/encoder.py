@@ -6,7 +6,7 @@ from typing import Final
 from app.canvas.cells import BOLD, ITALIC, STRIKE, UNDERLINE
 from app.frames.capabilities import Colours
 from app.frames.colour import XTERM_INDEX, bytes_of
-from app.frames.light import FAINT, NO_INK, ODD_WIDTH, REVERSE, Light
+from app.frames.styled_cell import FAINT, NO_INK, ODD_WIDTH, REVERSE, Light
 
 BEGIN: Final = "\x1b[?2026h"
 END: Final = "\x1b[?2026l"

@@ -3,12 +3,12 @@
 from app.canvas import inks
 from app.canvas.cells import Cells
 from app.frames.capabilities import Colours
+from app.frames.colourizer import Lighting, Tube
 from app.frames.crossfade import CROSSFADE_SECONDS, Crossfade
 from app.frames.encoder import Encoder
-from app.frames.light import blank
-from app.frames.limiter import Limiter, carried_over
+from app.frames.flash_limiter import Limiter, carried_over
 from app.frames.palette import palette_of
-from app.frames.tube import Lighting, Tube
+from app.frames.styled_cell import blank
 
 
 class Screen:

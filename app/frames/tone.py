@@ -4,7 +4,7 @@ import math
 from typing import Final, NamedTuple
 
 from app.frames.crisis import Crisis
-from app.frames.moment import Moment
+from app.frames.effect_context import Moment
 
 DECLINE_STEPS: Final = 12
 DREAM_STEPS: Final = 12

@@ -11,11 +11,11 @@ from app import words
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import EMPTY, STAGE
 from app.host import Host
-from app.panes.desk import Desk
 from app.panes.pane import Pane, Run
+from app.panes.shell_actions import Desk
 from app.preferences import Preferences
 from app.spectre.sprite import Figure, Sprite
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.left_out import LeftOut, under
 from golem.queries import Answer, Query, Status
 from golem.receipts import Message

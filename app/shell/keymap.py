@@ -9,10 +9,10 @@ from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Command, ScreenSpec
 from app.screens import registry
+from app.shell.command_palette import palette_modal
 from app.shell.commands import commands_of
 from app.shell.help import help_modal, key_name, keys_modal
 from app.shell.layer import ModalLayer
-from app.shell.palette import palette_modal
 from app.shell.toasts import DISMISS_KEY
 from app.shell.workspace import Workspace
 

@@ -7,7 +7,7 @@ from app.panes.profile import WHOLE, Profile
 from app.panes.scene import NOBODY
 from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
 from app.screens import registry
-from app.shell.fitted import FittedLayer
+from app.shell.fitted_layer import FittedLayer
 from app.shell.layer import Layer, ModalLayer, ScreenLayer, WelcomeLayer
 from golem.view import GolemKey
 

@@ -21,10 +21,10 @@ from app.shell.composition import Composition
 from app.shell.input_guard import KEYS_LOST, InputGuard, LineIncomplete
 from app.shell.keymap import Keymap
 from app.shell.mouse import click, scroll
-from app.shell.outside import Outside
+from app.shell.terminal_actions import Outside
 from app.shell.tile import Pass
 from app.shell.workspace import Workspace
-from app.widgets.moment import AROUSED
+from app.widgets.context import AROUSED
 from golem.fleet import MyFleet
 from golem.state import Urgency
 from golem.view import GolemKey, GolemView

@@ -20,13 +20,13 @@ from app.panes.specs import Modal, ScreenSpec
 from app.preferences import Preferences
 from app.screens import registry
 from app.screens.feeds import profile_of
-from app.shell.attention import Attention
 from app.shell.chrome.warning import needs_warning
+from app.shell.last_visit import Returning
 from app.shell.navigator import Navigator
-from app.shell.outside import Outside
-from app.shell.returning import Returning
+from app.shell.notifications import Attention
+from app.shell.terminal_actions import Outside
 from app.shell.toasts import Toasts
-from golem.hermes.talk import Question, Response
+from golem.hermes.messages import Question, Response
 from golem.orders import Order
 from golem.receipts import Receipt
 from golem.state import Urgency

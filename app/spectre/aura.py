@@ -13,9 +13,9 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.spectre.anatomy import MOTES, Anatomy, Numbers
 from app.spectre.cues import Cue
+from app.spectre.draw_state import Moment
 from app.spectre.emotions import Mortality
 from app.spectre.layout import Layout
-from app.spectre.moment import Moment
 from app.spectre.pose import sleepiness
 from app.spectre.ring import on_ring, oracle_intensity
 from golem.coherence import COHERENT_ABOVE, TURBULENT_BELOW, clamp, is_learning

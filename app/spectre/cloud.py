@@ -11,13 +11,13 @@ from app.canvas.cells import INK_SHIFT, PAPER_MASK, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.canvas.inks import Ink
 from app.spectre.anatomy import Anatomy, Numbers, Places
+from app.spectre.draw_state import Moment
 from app.spectre.emotions import Mortality
+from app.spectre.glyph_fallback import in_tier
 from app.spectre.layout import Layout, Size
-from app.spectre.moment import Moment
 from app.spectre.pose import Pose, sleepiness
 from app.spectre.shroud import TONES, tones_of
 from app.spectre.targets import DOTS
-from app.spectre.tiers import in_tier
 
 # A dot keeps its cell until it is this far from the cell's middle: half a cell past the edge.
 HOLD: Final = 1.0

@@ -10,11 +10,11 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
-from app.spectre.chance import luck, now_and_then
 from app.spectre.cues import Cue
+from app.spectre.draw_state import Moment
 from app.spectre.emotions import DIM_EYE, EXPRESSIONS, Emotion, Lids, Mortality, Strength
 from app.spectre.layout import Layout, Size
-from app.spectre.moment import Moment
+from app.spectre.noise import luck, now_and_then
 from app.spectre.pose import PHI_PEAK, sleepiness
 
 LARGE_EYES_FROM: Final = 14  # dots of body radius

@@ -16,13 +16,13 @@ from app.spectre.anatomy import Anatomy, Numbers, Places
 from app.spectre.aura import draw_aura, draw_sparks
 from app.spectre.cloud import Cloud
 from app.spectre.cues import Cue
+from app.spectre.draw_state import Moment
 from app.spectre.face import Face, draw_face
+from app.spectre.glyph_fallback import in_tier
 from app.spectre.layout import Layout, Size
-from app.spectre.moment import Moment
 from app.spectre.pose import Pose
 from app.spectre.ring import Ring, draw_ring, oracle_intensity, ring_of
 from app.spectre.shroud import TONES, draw_shroud, outline_of, tones_of
-from app.spectre.tiers import in_tier
 
 # The shroud and the aura drift by a dot or two a second. So they are worked out a few times a second, and
 # the cells that differ are let through a few at a time, which is how they would have changed frame by frame.

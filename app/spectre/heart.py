@@ -10,11 +10,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import Cells, Glyphs
 from app.canvas.inks import Ink
-from app.spectre.chance import luck, now_and_then
 from app.spectre.cues import Cue
-from app.spectre.moment import Moment
-from app.spectre.signs import Being
-from app.spectre.tiers import in_tier
+from app.spectre.draw_state import Moment
+from app.spectre.glyph_fallback import in_tier
+from app.spectre.life_signs import Being
+from app.spectre.noise import luck, now_and_then
 from golem.coherence import clamp
 from golem.values import Phase
 

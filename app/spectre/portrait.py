@@ -9,13 +9,13 @@ from app.canvas.cells import PAPER_MASK, PAPER_SHIFT
 from app.spectre.anatomy import anatomy_of, seed_of
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages
+from app.spectre.draw_state import Moment
 from app.spectre.emotions import named
 from app.spectre.face import face_of
 from app.spectre.figure import Drawing
 from app.spectre.layout import layout_of
-from app.spectre.moment import Moment
+from app.spectre.life_signs import Being, Signs
 from app.spectre.pose import carried, places_of, pose_of
-from app.spectre.signs import Being, Signs
 from app.spectre.targets import DOTS, WEAR
 from golem.values import Phase
 

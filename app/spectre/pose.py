@@ -8,11 +8,11 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.inks import Ink
 from app.spectre.anatomy import DOT, STEPS_PER_SECOND, Anatomy, Places
-from app.spectre.chance import luck, now_and_then
 from app.spectre.cues import Cue
+from app.spectre.draw_state import Bearing, Moment
 from app.spectre.emotions import EXPRESSIONS, Emotion, Mortality, Strength
-from app.spectre.moment import Bearing, Moment
-from app.spectre.signs import Being
+from app.spectre.life_signs import Being
+from app.spectre.noise import luck, now_and_then
 from golem.coherence import breathing, clamp
 
 PHI_PEAK: Final = 0.95

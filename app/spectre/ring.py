@@ -12,12 +12,12 @@ from app.canvas.cells import Cells
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.spectre.anatomy import Numbers
-from app.spectre.chance import luck
+from app.spectre.birth_death import progress
 from app.spectre.cues import Cue
+from app.spectre.draw_state import Moment
 from app.spectre.layout import Layout
-from app.spectre.moment import Moment
-from app.spectre.passages import progress
-from app.spectre.signs import Being
+from app.spectre.life_signs import Being
+from app.spectre.noise import luck
 from app.spectre.targets import Stage
 from golem.values import Phase
 

@@ -6,8 +6,8 @@ from textual.app import App
 from textual.driver import Driver
 
 from app.terminal import modes
-from app.terminal.intake import Intake
-from app.terminal.line import Line
+from app.terminal.connection import Line
+from app.terminal.input_reader import Intake
 
 
 class LineDriver(Driver):

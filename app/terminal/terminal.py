@@ -8,8 +8,8 @@ from textual.geometry import Size
 from app.frames.capabilities import detect
 from app.frames.clock import Clock
 from app.shell.shell import Shell
-from app.terminal.intake import Intake
-from app.terminal.line import Line
+from app.terminal.connection import Line
+from app.terminal.input_reader import Intake
 from app.terminal.viewer_app import MakeShell, ViewerApp, WindowChanged
 
 USUAL_SIZE = Size(80, 24)  # for a client that doesn't know its own

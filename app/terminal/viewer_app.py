@@ -11,13 +11,13 @@ from textual.geometry import Size
 
 from app.frames.capabilities import Capabilities
 from app.frames.clock import Clock
-from app.frames.projector import Projector
-from app.shell.outside import Outside
+from app.frames.viewer_output import Projector
 from app.shell.shell import Shell
+from app.shell.terminal_actions import Outside
+from app.terminal.connection import Line, TakesFiles
 from app.terminal.driver import LineDriver
 from app.terminal.hooks import GuestApp
-from app.terminal.intake import Intake, KeysLost
-from app.terminal.line import Line, TakesFiles
+from app.terminal.input_reader import Intake, KeysLost
 
 LEFT_BUTTON = 1
 MAX_STAGGER_SECONDS = 0.5

@@ -13,7 +13,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import Cells, Glyphs, pack
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 
 EIGHTHS: Final = " ▏▎▍▌▋▊▉█"
 SERIES_INKS: Final = (

@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.widgets.chart import Chart
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.amounts import format_price
 from golem.extension.agent import Candle
 

@@ -15,7 +15,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from app.widgets.traces import Floats, Values, floats
 from golem.extension.values import History
 from golem.history import Curve

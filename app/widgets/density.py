@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import DECAYS
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from app.widgets.traces import Floats
 from golem.values import Phase
 

@@ -10,7 +10,7 @@ from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.widgets.bars import bar, unit
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.values import Phase
 
 CLOCK_INKS: Final = {"economic": inks.WARNING, "epistemic": inks.DREAM_BRIGHT, "stochastic": inks.ROSE}

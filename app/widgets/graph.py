@@ -15,8 +15,8 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
+from app.widgets.context import Moment
 from app.widgets.forces import Forces
-from app.widgets.moment import Moment
 from app.widgets.traces import Floats
 
 CLUSTER_OVER: Final = 500

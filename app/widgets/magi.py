@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import DASHED, SINGLE, Canvas, Span, label
 from app.canvas.cells import BOLD, DECAYS
 from app.canvas.text import fit
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.extension.events import Vote
 from golem.values import Phase
 

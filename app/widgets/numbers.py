@@ -13,7 +13,7 @@ from app.canvas.canvas import Align, Canvas, Span
 from app.canvas.cells import BOLD, Glyphs
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.amounts import USD, format_amount
 from golem.values import Phase
 

@@ -11,8 +11,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.widgets.bars import signed_bar
-from app.widgets.moment import Moment
-from app.widgets.stamps import stamp
+from app.widgets.context import Moment
+from app.widgets.picture_cache import stamp
 
 AXES: Final = (("Pleasure", inks.ROSE), ("Arousal", inks.WARNING), ("Dominance", inks.DREAM_BRIGHT))
 LEAST_DIAL_ROWS: Final = 5

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.values import Phase
 
 TIER_INKS: Final = (inks.LABEL, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE)

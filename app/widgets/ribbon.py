@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.history import Curve
 
 REGIME_INKS: Final = {

@@ -11,8 +11,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
-from app.widgets.moment import Moment
-from app.widgets.stamps import stamp
+from app.widgets.context import Moment
+from app.widgets.picture_cache import stamp
 from golem.values import Phase
 
 Values = Sequence[float | None]

@@ -14,14 +14,14 @@ from contextlib import ExitStack, suppress
 from importlib import import_module
 
 from bench.hermes.cases import Case, split
-from bench.hermes.marking import Truth
+from bench.hermes.scoring import Truth
 from bench.hermes.world import world
-from golem.hermes.talk import Question
-from scripts.studio import Studio
-from service.gateway.kinds import Kind
-from service.gateway.providers import add_provider
-from service.logs import configure_logging
-from service.viewer_host import ViewerHost
+from golem.hermes.messages import Question
+from scripts.harness import Studio
+from service.base.logs import configure_logging
+from service.doors.viewer.host import ViewerHost
+from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.providers import add_provider
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 ENCODER_SECONDS = 30

@@ -8,8 +8,8 @@ from dataclasses import replace
 from golem.extension.base import Discovery
 from golem.orders import Halt
 from golem.view import Trading
-from scripts.studio import BRISK, Studio, open_studio
-from service.demo.cast import SCENARIOS as CAST
+from scripts.harness import BRISK, Studio, open_studio
+from service.server.demo.golems import SCENARIOS as CAST
 from simulator.model import trading
 from simulator.model.golem import Golem
 from simulator.model.records import Intent

@@ -7,7 +7,7 @@ from sqlalchemy import insert, select
 
 from golem.history import Ticks
 from golem.view import GolemKey
-from service.core import Core
+from service.accounts.core import Core
 from service.store.tables.history import RecordRow
 
 TICK_SECONDS = 30

@@ -27,23 +27,23 @@ from textual.widget import Widget
 
 from app.canvas.cells import BOLD, ITALIC, Glyphs
 from app.frames.capabilities import Capabilities, Colours
+from app.frames.colourizer import Lighting, Tube
 from app.frames.compositor import EFFECT_SECONDS
 from app.frames.crisis import crisis_of
+from app.frames.effect_context import Effects, Moment
 from app.frames.layers.stack import Stack
-from app.frames.light import NO_INK, Light
-from app.frames.moment import Effects, Moment
 from app.frames.pace import FRAME_SECONDS
 from app.frames.picture import Picture
-from app.frames.stage import Stage
+from app.frames.sprite_layer import Stage
+from app.frames.styled_cell import NO_INK, Light
 from app.frames.tone import Drift
-from app.frames.tube import Lighting, Tube
 from app.shell.shell import Shell
-from app.spectre.manner import Manner
-from app.spectre.troupe import Troupe
+from app.spectre.animator import Troupe
+from app.spectre.draw_options import Manner
 from service.accounts.caller import Caller
+from service.doors.ssh.door import CIPHERS
+from service.doors.viewer.host import ViewerHost
 from service.runtime import Runtime
-from service.ssh.door import CIPHERS
-from service.viewer_host import ViewerHost
 
 
 @lru_cache(maxsize=4096)

@@ -13,22 +13,22 @@ import psutil
 
 from app.frames.compositor import Compositor
 from app.preferences import NOTE_PREFIX
-from app.spectre.troupe import Troupe
+from app.spectre.animator import Troupe
 from bench.viewing.history import lengthen_history
 from bench.viewing.plain import open_plain_door
 from bench.viewing.trial import Load, Trial, p99
-from service import process
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.golems import add_golem
 from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_user
-from service.core import Core
-from service.demo.cast import is_current
-from service.logs import configure_logging
+from service.base import process
+from service.base.logs import configure_logging
+from service.base.settings import Address, load_settings
+from service.doors.ssh.door import open_door
 from service.runtime import Runtime, open_runtime
-from service.settings import Address, load_settings
-from service.ssh.door import open_door
-from service.warm_up import warm_up
+from service.server.demo.golems import is_current
+from service.server.warm_up import warm_up
 
 
 class Setup(msgspec.Struct):

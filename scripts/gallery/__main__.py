@@ -9,7 +9,7 @@ import pkgutil
 import sys
 from pathlib import Path
 
-from service.logs import configure_logging
+from service.base.logs import configure_logging
 
 HERE = Path(__file__).parent
 PICTURES = HERE.parents[1] / "docs" / "pictures"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scripts.agent_stage import staged_agent
+from scripts.agent_harness import staged_agent
 from simulator.trader import Trader
 
 

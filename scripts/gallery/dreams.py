@@ -7,10 +7,10 @@ import asyncio
 from pathlib import Path
 
 from scripts.gallery import keep
-from scripts.stage import staged
-from scripts.studio import Studio
+from scripts.harness import Studio
+from scripts.simulated_harness import staged
 from scripts.visit import Visit
-from service.logs import configure_logging
+from service.base.logs import configure_logging
 from simulator.server.server import Server
 
 # Each phase's key in a replay, and how many seconds into it the picture is taken.

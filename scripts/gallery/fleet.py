@@ -6,7 +6,7 @@ from pathlib import Path
 from app.panes.specs import Window
 from app.screens import registry
 from scripts.gallery import keep
-from scripts.stage import studio_on
+from scripts.simulated_harness import studio_on
 from simulator.model.identity import name_for
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scripts.gallery import keep
-from scripts.stage import staged
+from scripts.simulated_harness import staged
 from simulator.model import dying
 
 # The Golem, and the keys to press once inside.

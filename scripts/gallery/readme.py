@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from scripts.stage import staged
+from scripts.simulated_harness import staged
 
 FRAMES_PER_SECOND = 8
 CELL_WIDTH = 8

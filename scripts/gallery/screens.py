@@ -7,7 +7,7 @@ from app.panes.specs import Window
 from app.screens import registry
 from app.shell.help import key_name
 from scripts.gallery import keep
-from scripts.stage import staged
+from scripts.simulated_harness import staged
 
 PREFACE = """# Screens
 

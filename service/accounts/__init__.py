@@ -1,0 +1,1 @@
+"""Users, their keys, Golems, grants and sessions, and who may reach what."""

@@ -8,7 +8,7 @@ from golem.roles import Role
 from golem.view import GolemKey, Listing
 from service.accounts.caller import Caller, User
 from service.accounts.directory import Directory, Grant, Registered
-from service.errors import Forbidden, NotFound, did_you_mean
+from service.base.errors import Forbidden, NotFound, did_you_mean
 
 LAPSED = (
     "Bardo has been without its database for too long to know who may come in. "

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from service.accounts.caller import Caller
 from service.store.database import Database
+from service.store.maintenance import CONSOLE
 from service.store.tables.server import AuditRow
-from service.store.upkeep import CONSOLE
 
 MAX_AUDIT_ROWS = 10_000
 PAGE_ROWS = 500

@@ -9,16 +9,16 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.roles import Role
 from service.accounts import audit
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS
 from service.accounts.keyfiles import BadKey, PublicKey
-from service.accounts.notes import NOTES
+from service.accounts.user_data import NOTES
 from service.accounts.users import KEY_NOTICE, KeyResult, require_admin
-from service.core import Core
-from service.errors import BardoError, NotFound
+from service.base.errors import BardoError, NotFound
 from service.store.changes import publish
+from service.store.maintenance import CONSOLE
 from service.store.tables.accounts import NoteRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
-from service.store.upkeep import CONSOLE
 
 MAX_AUTHORITIES = 20
 

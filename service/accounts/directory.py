@@ -12,10 +12,10 @@ from sqlalchemy import select
 
 from golem.roles import Role
 from golem.view import GolemKey, Transport
-from service.accounts.addresses import parse_address
 from service.accounts.caller import User, UserKey
 from service.accounts.route import MAIN, Route, TunnelKeys, route_of
-from service.sealing import Sealer
+from service.net.route_address import parse_address
+from service.secrets.sealing import Sealer
 from service.store.database import Database
 from service.store.keys.sealed_places import token_place
 from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow

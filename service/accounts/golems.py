@@ -9,14 +9,14 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.roles import Role
 from golem.view import GolemKey
 from service.accounts import audit
-from service.accounts.addresses import origin, read_address
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS, Registered
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
 from service.accounts.short_names import claim_names
-from service.core import Core
-from service.errors import BardoError, NotFound
+from service.base.errors import BardoError, NotFound
+from service.net.route_address import origin, read_address
 from service.store.keys.sealed_places import token_place
 from service.store.tables.accounts import GolemRow
 from service.store.tables.routes import RouteRow

@@ -10,12 +10,12 @@ from golem.roles import Role
 from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller, User
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS, Registered
 from service.accounts.names import listed
 from service.accounts.sessions import tell_user
 from service.accounts.short_names import claim_names, release_name
-from service.core import Core
-from service.errors import BardoError
+from service.base.errors import BardoError
 from service.store.tables.accounts import GrantRow
 
 

@@ -9,12 +9,12 @@ from sqlalchemy import select
 
 from golem.roles import Role
 from service.accounts.caller import Caller, User
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS
 from service.accounts.keyfiles import BadKey, PublicKey
 from service.accounts.names import check_name
 from service.accounts.users import KeyResult, create_user, give_key, require_admin, store_key
-from service.core import Core
-from service.errors import UsageError
+from service.base.errors import UsageError
 from service.store.changes import publish
 from service.store.tables.accounts import UserRow
 

@@ -9,16 +9,16 @@ from sqlalchemy import delete, func, select
 from golem.roles import Role
 from service.accounts import audit
 from service.accounts.caller import Caller, User
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS
 from service.accounts.keyfiles import PublicKey
 from service.accounts.names import check_name
 from service.accounts.users import create_user, give_key, require_admin, store_key
-from service.core import Core
-from service.errors import BardoError, NotFound, UsageError
-from service.sealing import digest
+from service.base.errors import BardoError, NotFound, UsageError
+from service.secrets.sealing import digest
+from service.store.maintenance import CONSOLE
 from service.store.tables.accounts import UserRow
 from service.store.tables.doors import InvitationRow
-from service.store.upkeep import CONSOLE
 
 JOIN = "join"  # the login name under which an unknown key may redeem a code
 MAX_INVITATIONS = 1000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from service.key_folder import fingerprint
+from service.secrets.key_folder import fingerprint
 
 if TYPE_CHECKING:
     from asyncssh import SSHKey

@@ -2,7 +2,7 @@
 
 import re
 
-from service.errors import UsageError
+from service.base.errors import UsageError
 
 
 def check_name(name: str, what: str) -> str:

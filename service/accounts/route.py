@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from service.accounts.addresses import RouteAddress, parse_address
-from service.sealing import Sealer
+from service.net.route_address import RouteAddress, parse_address
+from service.secrets.sealing import Sealer
 from service.store.keys.sealed_places import secret_place
 from service.store.tables.routes import RouteRow
 

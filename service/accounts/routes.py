@@ -6,14 +6,14 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.roles import Role
 from golem.view import GolemKey
 from service.accounts import audit
-from service.accounts.addresses import RouteAddress
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS, Registered
 from service.accounts.golems import golem_row, seal_token
 from service.accounts.route import MAIN, Route, route_of
-from service.core import Core
-from service.errors import BardoError, NotFound
-from service.key_folder import new_ssh_key, public_half
+from service.base.errors import BardoError, NotFound
+from service.net.route_address import RouteAddress
+from service.secrets.key_folder import new_ssh_key, public_half
 from service.store.keys.sealed_places import secret_place
 from service.store.tables.accounts import GolemRow
 from service.store.tables.routes import RouteRow

@@ -7,8 +7,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.accounts import audit
 from service.accounts.caller import Caller, User
-from service.accounts.notes import NOTES, NOTICE
-from service.core import Core
+from service.accounts.core import Core
+from service.accounts.user_data import NOTES, NOTICE
 from service.store.changes import publish
 from service.store.tables.accounts import NoteRow
 from service.store.tables.doors import LiveSessionRow, SessionOrderRow

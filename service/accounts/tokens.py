@@ -2,7 +2,7 @@
 
 import re
 
-from service.errors import BardoError
+from service.base.errors import BardoError
 
 MAX_TOKEN_FILE_BYTES = 16 * 1024
 

@@ -12,15 +12,15 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.roles import Role
 from service.accounts import audit
 from service.accounts.caller import Caller, User
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS
 from service.accounts.keyfiles import BadKey, PublicKey
 from service.accounts.names import check_name
-from service.accounts.notes import NOTES, NOTICE
-from service.core import Core
-from service.errors import BardoError, Forbidden, NotFound
+from service.accounts.user_data import NOTES, NOTICE
+from service.base.errors import BardoError, Forbidden, NotFound
 from service.store.changes import publish
+from service.store.maintenance import CONSOLE
 from service.store.tables.accounts import KeyRow, NoteRow, UserRow
-from service.store.upkeep import CONSOLE
 
 # A note named so, plus a fingerprint, tells its user of a key that someone else added.
 KEY_NOTICE = f"{NOTICE}key."

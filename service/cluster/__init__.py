@@ -1,1 +1,1 @@
-"""Several workers, on one host or many: who keeps which Golem, and how they share a port."""
+"""Leases: which worker keeps which Golem."""

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.view import GolemKey
-from service.cluster.dealing import LOTS
+from service.cluster.lease_assignment import LOTS
 from service.store.tables.accounts import GolemRow
 from service.store.tables.cluster import LeaseRow
 

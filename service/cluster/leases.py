@@ -18,16 +18,16 @@ import structlog
 from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from service.cluster.dealing import LOTS, Silence, deal, lot_of, surplus
+from service.accounts.core import Core
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
 from service.cluster.fence import ALONE
-from service.core import Core
-from service.errors import StoreError
+from service.cluster.lease_assignment import LOTS, Silence, deal, lot_of, surplus
 from service.store.bulk import upsert
 from service.store.engines import BUSY_SECONDS, parse_url, sqlite_file
-from service.store.latch import Latch
+from service.store.file_lock import Latch
 from service.store.queue import Rank
 from service.store.tables.cluster import LeaseRow, WorkerRow
-from service.tasks import Tasks
 
 BEAT_SECONDS: Final = 1.0
 GATHERING_SECONDS: Final = 5.0  # how long the first worker up waits for its fellows, to spare moving lots

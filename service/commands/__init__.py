@@ -1,0 +1,1 @@
+"""Sends commands to Golems, and confirms them by evidence."""

@@ -9,12 +9,12 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.receipts import Message
 from golem.view import GolemKey
 from service.accounts import audit
+from service.accounts.core import Core
 from service.commands import succession
-from service.commands.docket import Case, Docket
 from service.commands.halts import CLOCK_SLACK_SECONDS
-from service.commands.ledger import COMMANDS, mirror_in_audit, receipt_of
-from service.commands.speech import MAX_REPLY_CHARS
-from service.core import Core
+from service.commands.receipt_matcher import Case, Docket
+from service.commands.reply_stream import MAX_REPLY_CHARS
+from service.commands.store import COMMANDS, mirror_in_audit, receipt_of
 from service.store.changes import publish
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow

@@ -20,21 +20,21 @@ from golem.text import inert
 from golem.values import Mode
 from golem.view import GolemKey
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.directory import Registered
 from service.accounts.route import Route
-from service.commands import ledger, succession
-from service.commands.arrears import Arrears
+from service.base.errors import BardoError, Forbidden, StoreError
+from service.commands import store, succession
 from service.commands.halts import HALT_PREFIX
-from service.commands.inquiries import ask, ask_state
-from service.commands.ledger import Entry
-from service.commands.objections import BY_ADDRESS, Situation, flaw, objection
+from service.commands.pending_audit import Arrears
+from service.commands.preconditions import BY_ADDRESS, Situation, flaw, objection
 from service.commands.requests import request_for
+from service.commands.state_requests import ask, ask_state
+from service.commands.store import Entry
 from service.commands.verdicts import NO_ROUTE, Verdict, verdict_on
-from service.core import Core
-from service.errors import BardoError, Forbidden, StoreError
-from service.pool.choice import route_for_request
 from service.pool.endpoint import Endpoint
 from service.pool.rest import Answered, NotSent, Rest
+from service.pool.route_choice import route_for_request
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.commands import CommandRow
 
@@ -102,12 +102,12 @@ class Sender:
         self._core.changes.refuse_if_hanging()  # or it would leave whenever the store came back
         if isinstance(entry.order, Resume):
             await self._arrears.pay()  # the halt that it ends comes first in the record
-        row, new = await ledger.open_command(self._core, entry)
+        row, new = await store.open_command(self._core, entry)
         if entry.refusal or not new:
             return await self._stored_receipt(row, name)
         verdict = await self._transmit(entry, situation, route)
         try:
-            return ledger.receipt_of(await ledger.settle(self._core, row, verdict), name)
+            return store.receipt_of(await store.settle(self._core, row, verdict), name)
         except StoreError as error:
             self._owe(entry, verdict, str(error))
             return _unstored_receipt(entry, verdict, name)
@@ -123,7 +123,7 @@ class Sender:
             if entry.refusal or not new:
                 return await self._stored_receipt(row, name)
         if entry.refusal:
-            return ledger.receipt_of(ledger.new_row(entry), name)
+            return store.receipt_of(store.new_row(entry), name)
         self._arrears.note(entry)
         verdict = await self._transmit(entry, situation, route)
         self._arrears.note(entry, verdict)
@@ -133,7 +133,7 @@ class Sender:
         settling.add_done_callback(self._note_progress)
         await self._while_store_moves(settling, entry)
         if settling.done() and not settling.cancelled() and (settled := settling.result()):
-            return ledger.receipt_of(settled, name)
+            return store.receipt_of(settled, name)
         return _unstored_receipt(entry, verdict, name)
 
     async def _prepare(self, entry: Entry, halt: Halt | None) -> tuple[Entry, Situation, Route]:
@@ -146,21 +146,21 @@ class Sender:
         """Like `open_command`, but a store that is known to take no writes is only asked for a repeat."""
         if not self._core.database.health.fault:
             try:
-                return await ledger.open_command(self._core, entry, self._patience.lock)
+                return await store.open_command(self._core, entry, self._patience.lock)
             except BardoError:
                 raise
             except Exception as error:  # not even a fault of our own keeps a halt back
                 log.exception("a halt could not be recorded", golem=entry.golem.full_name)
                 raise StoreError("The halt could not be recorded.") from error
         async with self._core.database.read() as session:
-            if earlier := await ledger.find_repeat(session, entry):
+            if earlier := await store.find_repeat(session, entry):
                 return earlier, False
         raise StoreError("The database takes no writes.")
 
     async def _stored_receipt(self, row: CommandRow, name: str) -> Receipt:
         row = await self._once_settled(row)
         await self._core.changes.catch_up()
-        return ledger.receipt_of(row, name)
+        return store.receipt_of(row, name)
 
     def _note_progress(self, write: "asyncio.Future[Any]") -> None:
         self._writes += not write.cancelled() and write.exception() is None
@@ -236,7 +236,7 @@ class Sender:
     ) -> CommandRow | None:
         try:
             row, new = await opening
-            row = await ledger.settle(self._core, row, verdict) if new else row
+            row = await store.settle(self._core, row, verdict) if new else row
         except BardoError as error:
             self._owe(entry, verdict, str(error))
             return None
@@ -259,7 +259,7 @@ class Sender:
         with suppress(StoreError):
             self._core.changes.refuse_if_hanging()
             async with self._core.database.read() as session:
-                if await ledger.find_repeat(session, entry):
+                if await store.find_repeat(session, entry):
                     return
         if not await self._is_dreaming(entry.golem):
             return
@@ -277,9 +277,9 @@ class Sender:
 
 
 def _unstored_receipt(entry: Entry, verdict: Verdict, name: str) -> Receipt:
-    row = ledger.new_row(entry)
-    ledger.take_verdict(row, verdict)
-    return ledger.receipt_of(row, name)
+    row = store.new_row(entry)
+    store.take_verdict(row, verdict)
+    return store.receipt_of(row, name)
 
 
 def _as_shown(order: Order) -> Order:

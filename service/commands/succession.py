@@ -9,17 +9,17 @@ from golem.extension.values import Fact
 from golem.orders import NameSuccessor, Order
 from golem.receipts import Outcome
 from golem.roles import Role
-from service.accounts.addresses import base_url, origin
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.directory import Registered
 from service.accounts.golems import add_golem
 from service.accounts.names import check_name
-from service.commands.inquiries import INQUIRY_SECONDS
-from service.commands.ledger import restate
-from service.commands.objections import BY_ADDRESS
+from service.base.errors import BardoError
+from service.commands.preconditions import BY_ADDRESS
+from service.commands.state_requests import INQUIRY_SECONDS
+from service.commands.store import restate
 from service.commands.verdicts import Verdict
-from service.core import Core
-from service.errors import BardoError
+from service.net.route_address import base_url, origin
 from service.pool.endpoint import API, Endpoint
 from service.pool.rest import Answered, Rest
 from service.store.tables.commands import CommandRow

@@ -15,7 +15,7 @@ from golem.state import Gap, Permit, Record, Trade
 from golem.state.kinds import Money
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, LinkStatus
-from service.history.across import Across
+from service.history.fleet_query import Across
 from service.store.database import Database
 from service.store.tables.commands import CommandRow
 

@@ -11,12 +11,12 @@ from golem.queries import Answer, Status
 from golem.state.kinds import Money
 from golem.view import Listing
 from service.accounts.caller import Caller
-from service.core import Core
-from service.errors import StoreError
+from service.accounts.core import Core
+from service.alerts.cache import Board
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
 from service.fleet.digest import gather
 from service.pool.pool import Pool
-from service.tasks import Tasks
-from service.watchdog.board import Board
 
 FLEET_SECONDS: Final = 0.5
 DIGEST_SECONDS: Final = 30.0

@@ -10,14 +10,14 @@ from app import words
 from golem.amounts import exact, exact_sum
 from golem.fleet import is_old, nav_lifetime
 from golem.hermes.intent import Intent, Pick, Topic
-from golem.hermes.talk import Finding, Response, Row, Tone
+from golem.hermes.messages import Finding, Response, Row, Tone
 from golem.history import Series, Trades
-from golem.ledger.questions import Sums
+from golem.ledger.queries import Sums
 from golem.ledger.tally import Tally
 from golem.state.kinds import Money, is_agent
-from service.hermes.choosing import apart, distinct, finding, named
 from service.hermes.measures import FROM_LEDGER, MEASURES, Measure, covers, measure_of, reported
-from service.hermes.sight import MAX_HISTORIES, Seen, Sight
+from service.hermes.selection import apart, distinct, finding, named
+from service.hermes.visible_golems import MAX_HISTORIES, Seen, Sight
 
 MAX_ROWS: Final = 12
 BUCKETS: Final = 240  # a span starts on a bucket's edge, so this is how exact it is

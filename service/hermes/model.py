@@ -12,14 +12,14 @@ from typing import Any, Final
 from msgspec.structs import replace
 
 from golem.hermes.intent import ORDERS, Condition, Filter, Intent, Pick, Topic
-from golem.hermes.talk import Question, Response
+from golem.hermes.messages import Question, Response
 from golem.text import inert
-from service.gateway.requests import Message, Outside, Request, Tool, ToolCall
+from service.hermes.gateway.requests import Message, Outside, Request, Tool, ToolCall
 from service.hermes.lexicon import Cue
 from service.hermes.measures import MEASURES
-from service.hermes.reading import check_order, filled, is_question
+from service.hermes.parser import check_order, filled, is_question
 from service.hermes.sentence import Sentence
-from service.hermes.sight import Seen
+from service.hermes.visible_golems import Seen
 
 MAX_COMMENT_CHARS: Final = 1500
 STRUCK: Final = "[figure withheld]"

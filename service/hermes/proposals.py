@@ -6,12 +6,12 @@ from typing import Final
 
 from app import words
 from golem.hermes.intent import Intent, Topic
-from golem.hermes.talk import Proposal, Response, Step
+from golem.hermes.messages import Proposal, Response, Step
 from golem.orders import CancelPermit, FollowUp, Halt, Order, Resume, Steer, Wake
 from golem.values import Mode
 from golem.view import Trading
-from service.hermes.choosing import Chosen, described, listed, named
-from service.hermes.sight import Seen
+from service.hermes.selection import Chosen, described, listed, named
+from service.hermes.visible_golems import Seen
 
 _TITLES: Final = {
     Topic.HALT: (

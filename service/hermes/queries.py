@@ -9,32 +9,32 @@ from msgspec.structs import replace
 from app import words
 from golem.extension.command import Perspective
 from golem.hermes.intent import ORDERS, Intent, Pick, Topic
-from golem.hermes.talk import Quote, Response, Row, Subject
+from golem.hermes.messages import Quote, Response, Row, Subject
 from golem.state.kinds import is_agent
-from service.hermes import past, present
-from service.hermes.choosing import choose, described, named
+from service.hermes import history_answers, state_answers
 from service.hermes.figures import figure
 from service.hermes.glossary import TERMS
 from service.hermes.measures import FROM_LEDGER, MEASURES, measure_of, reported
 from service.hermes.proposals import propose
-from service.hermes.sight import Seen, Sight
+from service.hermes.selection import choose, described, named
+from service.hermes.visible_golems import Seen, Sight
 
 Run = Callable[[Sight, Intent, Sequence[Seen]], Awaitable[Response]]
 
 _QUERIES: Final[dict[Topic, Run]] = {
     **dict.fromkeys(MEASURES, figure),
-    Topic.STATUS: present.status,
-    Topic.MOOD: present.mood,
-    Topic.STRATEGY: present.strategy,
-    Topic.POSITIONS: present.positions,
-    Topic.PERMITS: present.permits,
-    Topic.ALERTS: present.alerts,
-    Topic.TRADES: past.trades,
-    Topic.WHY: past.why,
-    Topic.NEWS: past.news,
-    Topic.LESSONS: past.lessons,
-    Topic.DREAMS: past.dreams,
-    Topic.COMMANDS: past.commands,
+    Topic.STATUS: state_answers.status,
+    Topic.MOOD: state_answers.mood,
+    Topic.STRATEGY: state_answers.strategy,
+    Topic.POSITIONS: state_answers.positions,
+    Topic.PERMITS: state_answers.permits,
+    Topic.ALERTS: state_answers.alerts,
+    Topic.TRADES: history_answers.trades,
+    Topic.WHY: history_answers.why,
+    Topic.NEWS: history_answers.news,
+    Topic.LESSONS: history_answers.lessons,
+    Topic.DREAMS: history_answers.dreams,
+    Topic.COMMANDS: history_answers.commands,
 }
 _PICKS: Final = {Pick.LEAST: "lowest", Pick.MOST: "highest", Pick.EACH: ""}
 _NAMES: Final = {Topic.WHY: "reason for a trade", Topic.COMMANDS: "orders", Topic.ELEMENT: "what is selected"}
@@ -82,13 +82,13 @@ async def run(sight: Sight, intent: Intent, about: Subject | None = None) -> Res
     elif intent.topic in ORDERS:
         response = propose(intent, chosen)
     elif intent.topic is Topic.WHICH and (chosen.golems or chosen.others):
-        response = present.which(intent, chosen)
+        response = state_answers.which(intent, chosen)
     elif not chosen.golems:
         response = Response(text=f"I know of no Golem of yours that is {described(intent) or 'alive'}.")
     elif intent.topic is Topic.ELEMENT and about:
         response = await _element(sight, about, chosen.golems[0])
     else:
-        response = await _QUERIES.get(intent.topic, present.status)(sight, intent, chosen.golems)
+        response = await _QUERIES.get(intent.topic, state_answers.status)(sight, intent, chosen.golems)
     unknown = [f"I can't tell that of {named(chosen.unknown)}."] * bool(chosen.unknown)
     return replace(
         response, intent=intent, reading=reading_of(intent, golems), notes=(*response.notes, *unknown)
@@ -98,7 +98,9 @@ async def run(sight: Sight, intent: Intent, about: Subject | None = None) -> Res
 async def _element(sight: Sight, about: Subject, golem: Seen) -> Response:
     kind, _, item = (about.topic or "").partition(":")
     if kind == "trade":
-        reasons = await past.why(sight, Intent(topic=Topic.WHY, text=past.BY_ID + item), [golem])
+        reasons = await history_answers.why(
+            sight, Intent(topic=Topic.WHY, text=history_answers.BY_ID + item), [golem]
+        )
         if reasons.findings:
             return reasons
     remarks = (await sight.fetch(golem, Perspective())).value
@@ -113,7 +115,7 @@ async def _element(sight: Sight, about: Subject, golem: Seen) -> Response:
     ]
     quotes = [Quote(f"{golem.name} has said", remark.text)] if remark else []
     term = TERMS.get(kind) or TERMS.get(about.name.lower())
-    return present.report(
+    return state_answers.report(
         [golem],
         lambda _: (f"What {golem.name}'s screen held when you opened this.", rows),
         text=term.meaning if term else "",

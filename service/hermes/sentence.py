@@ -11,9 +11,9 @@ from rapidfuzz.distance import OSA
 from app.words import DAY, HOUR, MINUTE
 from golem.hermes.intent import Condition, Filter
 from golem.view import GolemKey
-from service.errors import BardoError, did_you_mean
+from service.base.errors import BardoError, did_you_mean
 from service.hermes.lexicon import LEXICON, LONGEST, VOCABULARY, Cue, Sense, stem
-from service.hermes.sight import Seen
+from service.hermes.visible_golems import Seen
 
 MAX_SPAN: Final = 400 * DAY  # as far as our history reaches
 

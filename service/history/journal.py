@@ -20,7 +20,7 @@ from golem.wire import to_json
 from service.history.buckets import FINEST, Bucket
 from service.history.figures import levels
 from service.history.rows import KEPT_ROWS, STATE_LOGS
-from service.history.standing import Standing
+from service.history.status_summary import Standing
 
 MAX_UNWRITTEN_ROWS = 30_000  # while the store is slow or down; trades and permits may have twice that
 MAX_UNWRITTEN_BUCKETS = 20_000

@@ -25,12 +25,12 @@ from golem.history import (
     Sort,
     Trades,
 )
-from golem.ledger.questions import Profit, Totals
+from golem.ledger.queries import Profit, Totals
 from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
 from service.history.buckets import FINEST, GRAINS, Frame, curve, grain_for
 from service.history.trades import listing, summing
-from service.history.trades.walking import Walks
+from service.history.trades.scanning import Walks
 from service.store.database import Database
 from service.store.tables.history import BucketRow, RecordRow
 

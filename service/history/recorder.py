@@ -22,10 +22,10 @@ from golem.view import GolemKey, LinkStatus
 from service.cluster.fence import ALONE, Fences, upheld
 from service.history.buckets import GRAINS
 from service.history.journal import Batch, Cursor
+from service.history.oracle.recording import record_predictions
 from service.history.rows import KEPT_ROWS
-from service.history.standing import Standing
+from service.history.status_summary import Standing
 from service.history.writing import write_history
-from service.oracle.recording import record_predictions
 from service.store.bulk import upsert
 from service.store.database import Database
 from service.store.queue import Rank

@@ -11,23 +11,23 @@ from golem.dreaming import Distances
 from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.dreams import DreamById
 from golem.history import Derived, Log, Series
-from golem.oracle.questions import OracleQuery
+from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
 from golem.view import Transport
-from service.errors import StoreError
+from service.base.embeddings import Meaning
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
+from service.history.oracle.reading import OracleReader
 from service.history.reader import Reader
-from service.history.remains import BELONGINGS, LEGACY, Remains
-from service.meaning import Meaning
-from service.oracle.reading import OracleReader
+from service.history.saved_resources import BELONGINGS, LEGACY, Remains
 from service.pool.fetch import fetch
+from service.pool.live_golem import Watch
+from service.pool.query_cache import Shelf
 from service.pool.rest import Rest
-from service.pool.shelf import Shelf
 from service.pool.timing import Timing
-from service.pool.watch import Watch
 from service.pool.world_feeds import FEEDS, read_feed
 from service.store.queue import Rank
-from service.tasks import Tasks
 
 MAX_FETCHES = 4  # at once, from one Golem
 MAX_HISTORY_READS = 3  # at once, for the whole process: commands need the database too

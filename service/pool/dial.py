@@ -8,11 +8,11 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidHeader, InvalidStatus, WebSocketException
 
+from service.net.address_guard import Guard
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop
 from service.pool.failures import PAYMENT_REQUIRED, TOKEN_REFUSALS, explain, explain_status, needs_a_person
-from service.pool.guard import Guard
 from service.pool.timing import Timing
-from service.pool.transports.passages import Passages
+from service.pool.transports.connectors import Passages
 
 # Well above the decoder's limit on a frame, so that an oversized one is skipped and the link kept.
 MAX_SOCKET_BYTES = 16 * 2**20

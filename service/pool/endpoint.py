@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 from yarl import URL
 
 from golem.view import Transport
-from service.accounts.addresses import Login
 from service.accounts.route import MAIN, Route, TunnelKeys
+from service.net.route_address import Login
 
 if TYPE_CHECKING:
     from service.accounts.directory import Registered

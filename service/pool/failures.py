@@ -7,8 +7,8 @@ import ssl
 import aiohttp
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
+from service.net.address_guard import AddressRefused
 from service.pool.endpoint import BadAddress
-from service.pool.guard import AddressRefused
 
 TOKEN_REFUSALS = frozenset({401, 403})
 PAYMENT_REQUIRED = 402

@@ -12,10 +12,10 @@ from golem.reducer import clock, continuity, reduce
 from golem.reducer.stream import has_seen
 from golem.state import Stream
 from service.pool.catchup import Catchup
+from service.pool.link_scheduler import Turns
+from service.pool.live_golem import Watch
 from service.pool.splice import Splice
 from service.pool.timing import Timing
-from service.pool.turns import Turns
-from service.pool.watch import Watch
 
 log = structlog.get_logger()
 

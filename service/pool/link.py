@@ -8,23 +8,23 @@ from contextlib import suppress
 import structlog
 
 from golem.view import LinkStatus, Transport
+from service.accounts.core import Core
 from service.accounts.golems import note_identity
 from service.accounts.route import Route
-from service.core import Core
-from service.errors import StoreError
-from service.pool.choice import first_to_work, stranger, try_route
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
+from service.pool.connection import Session
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
+from service.pool.link_scheduler import Turns
+from service.pool.live_golem import Watch
 from service.pool.rest import Rest
-from service.pool.session import Session
+from service.pool.route_choice import first_to_work, stranger, try_route
+from service.pool.route_health import Standings
 from service.pool.splice import Splice
-from service.pool.standings import Standings
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
 from service.pool.transports.stream import Stream, StreamEnded
-from service.pool.turns import Turns
-from service.pool.watch import Watch
-from service.tasks import Tasks
 
 _OUR_FAULT = "the link failed in Bardo; the server's log says why"
 

@@ -8,8 +8,8 @@ from golem.items import Envelope
 from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView
 from service.pool.follow import Follower
-from service.pool.member import Member
-from service.pool.watch import Watch
+from service.pool.golem_tasks import Member
+from service.pool.live_golem import Watch
 
 EventListener = Callable[[GolemKey, Envelope, GolemState], None]
 ViewListener = Callable[[GolemKey, GolemView], None]

@@ -11,30 +11,30 @@ from golem.extension.base import Resource
 from golem.items import Envelope
 from golem.queries import Answer, Query, Status
 from golem.view import GolemKey, GolemView
+from service.accounts.core import Core
 from service.accounts.directory import Registered
-from service.cluster.attendance import AWAY, GUEST, Attendance, Post
+from service.base.embeddings import Meaning
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
 from service.cluster.fence import ALONE
 from service.cluster.leases import Leases
-from service.core import Core
-from service.errors import StoreError
+from service.history.oracle.reading import OracleReader
 from service.history.reader import Reader
 from service.history.recorder import Recorder, Restored, stored_standings
-from service.history.remains import Remains
-from service.history.standing import Standing
-from service.meaning import Meaning
-from service.oracle.reading import OracleReader
+from service.history.saved_resources import Remains
+from service.history.status_summary import Standing
+from service.net.address_guard import Guard
 from service.pool.answers import MAX_HISTORY_READS, Sources
 from service.pool.follow import Follower
-from service.pool.guard import Guard
+from service.pool.golem_tasks import Member
+from service.pool.history_flusher import Scribe
+from service.pool.link_assignment import AWAY, GUEST, Attendance, Post
+from service.pool.link_scheduler import Turns
 from service.pool.listeners import EventListener, Listeners, ViewListener
-from service.pool.member import Member
+from service.pool.live_golem import Watch
 from service.pool.rest import Rest
-from service.pool.scribe import Scribe
 from service.pool.timing import Timing
-from service.pool.turns import Turns
-from service.pool.watch import Watch
 from service.store.bulk import chunks
-from service.tasks import Tasks
 
 ATTEND_SECONDS = 3.0
 MAX_LISTS_CHECKED = 12  # at once; of more Golems, only those known to have traded are asked

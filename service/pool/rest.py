@@ -13,12 +13,12 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.client_proto import ResponseHandler
 
 from golem.view import GolemKey, Transport
-from service.pool.delivery import Answered, Delivery, NoAnswer, NotSent
+from service.net.address_guard import Guard
+from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop, Passage
 from service.pool.failures import diagnose, explain
-from service.pool.guard import Guard
 from service.pool.transports import relay
-from service.pool.transports.passages import Passages
+from service.pool.transports.connectors import Passages
 
 __all__ = ["Answered", "Delivery", "NoAnswer", "NotSent", "Rest"]
 

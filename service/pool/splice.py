@@ -9,7 +9,7 @@ import time
 
 from golem.items import Envelope, Snapshot, Unknown
 from golem.reducer import continuity, restart, stream
-from service.pool.watch import Watch
+from service.pool.live_golem import Watch
 
 OVERLAP = 3  # events before the anchor, in case a new life has none under its number
 GAP = "the route changed, and the new one could not carry on the old one's sequence"

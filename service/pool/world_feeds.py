@@ -11,7 +11,7 @@ from golem.extension.world import Bazaar, Bloodstains, Lethe, Solaris
 from golem.fleet_feed import FleetMember, read_fleet, sky_of
 from golem.queries import Answer, Status
 from service.accounts.route import Route
-from service.pool.delivery import Answered
+from service.net.delivery import Answered
 from service.pool.endpoint import Endpoint
 from service.pool.failures import explain_status
 from service.pool.rest import Rest

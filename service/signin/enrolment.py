@@ -6,19 +6,19 @@ from functools import partial
 from golem.roles import Role
 from golem.signin import Admitted, Application, Finding, Newcomer, Way
 from golem.view import GolemKey
-from service.accounts.addresses import base_url, read_address
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.golems import add_golem, change_golem
 from service.accounts.names import check_name
 from service.accounts.tokens import parse_token
-from service.core import Core
-from service.errors import BardoError
-from service.history.doubles import refuse_double
+from service.base.errors import BardoError
+from service.history.duplicates import refuse_double
+from service.net.route_address import base_url, read_address
 from service.pool.endpoint import Endpoint
 from service.pool.rest import Rest
 from service.signin.issuer import Issuer, Tell
-from service.signin.knock import NoGolem, knock
-from service.signin.vault import open_sign_in
+from service.signin.probe import NoGolem, knock
+from service.signin.store import open_sign_in
 
 NO_AUTH_SERVER = "This server names no auth server. Use an API key, or ask an admin to set auth_server."
 

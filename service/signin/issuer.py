@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from golem.signin import Prompt
-from service.errors import BardoError
+from service.base.errors import BardoError
 from service.pool.endpoint import Endpoint
 from service.pool.rest import Answered, Delivery, Rest
 from service.signin.replies import Tokens, body_of, device_grant_of, tokens_of

@@ -7,16 +7,16 @@ from collections import Counter
 import structlog
 
 from golem.view import GolemKey, LinkStatus
+from service.accounts.core import Core
 from service.accounts.directory import Registered, SignedIn
-from service.core import Core
-from service.errors import BardoError, StoreError
+from service.base.errors import BardoError, StoreError
+from service.base.tasks import Tasks
 from service.pool.pool import Pool
 from service.pool.rest import TIMEOUT_SECONDS
 from service.pool.timing import Timing
-from service.signin import vault
+from service.signin import store
 from service.signin.issuer import Ended, Issuer
 from service.signin.replies import Tokens
-from service.tasks import Tasks
 
 RENEWALS_AT_ONCE = 8
 STOP_SECONDS = 2.0
@@ -54,7 +54,7 @@ class Renewal:
                     self._running[sign_in.id] = self._tasks.start(self._renew(golem, sign_in))
             if (directory := self._core.access.directory) is not self._swept:
                 try:
-                    await vault.discard_unheld(self._core)
+                    await store.discard_unheld(self._core)
                     self._swept = directory
                 except StoreError:
                     pass  # the next round tries again
@@ -74,7 +74,7 @@ class Renewal:
 
     async def _renew(self, golem: Registered, sign_in: SignedIn) -> None:
         try:
-            claim = await vault.claim(self._core, sign_in.id, golem.token or "")
+            claim = await store.claim(self._core, sign_in.id, golem.token or "")
             # The answer must be in before the claim ends, or another worker would spend the same token.
             if claim and time.time() + TIMEOUT_SECONDS < claim.until:
                 await self._exchange(golem, sign_in, claim)
@@ -84,21 +84,21 @@ class Renewal:
         finally:
             del self._running[sign_in.id]
 
-    async def _exchange(self, golem: Registered, sign_in: SignedIn, claim: vault.Claim) -> None:
+    async def _exchange(self, golem: Registered, sign_in: SignedIn, claim: store.Claim) -> None:
         try:
             if claim.refresh is None:
                 raise Ended("it came without a way to renew it")
             tokens = await Issuer(self._pool.rest, claim.server).renew(claim.refresh)
         except Ended as why:
             log.warning("a sign-in has ended", golem=golem.full_name, reason=str(why))
-            await vault.store_end(self._core, claim, f"its sign-in has ended: {why}; {AGAIN}")
+            await store.store_end(self._core, claim, f"its sign-in has ended: {why}; {AGAIN}")
         except BardoError as error:
             self._failures[sign_in.id] += 1
             if self._failures[sign_in.id].bit_count() == 1:
                 log.warning("a sign-in was not renewed", golem=golem.full_name, reason=str(error))
             lapsed = f"its token ran out and renewing fails. {error} Bardo keeps trying; or {AGAIN}"
             wait = self._timing.backoff(self._failures[sign_in.id], 0.5)
-            await vault.store_delay(
+            await store.store_delay(
                 self._core, claim, wait, lapsed if time.time() >= sign_in.expires_at else None
             )
         else:
@@ -110,6 +110,6 @@ class Renewal:
         """Ours is the only copy of the new refresh token, so it outwaits a store that is down."""
         while True:
             try:
-                return await vault.store_renewal(self._core, sign_in, tokens)
+                return await store.store_renewal(self._core, sign_in, tokens)
             except StoreError:
                 await asyncio.sleep(self._timing.first_backoff)

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from golem.text import inert
-from service.errors import BardoError
+from service.base.errors import BardoError
 
 MAX_TOKEN_CHARS = 8192
 MAX_LINK_CHARS = 500

@@ -14,20 +14,20 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.signin import TRIALS, Admitted
 from golem.state import Mode
 from golem.view import GolemKey, LinkStatus
-from service.accounts.addresses import origin
 from service.accounts.caller import Caller
+from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS, Registered
 from service.accounts.golems import add_golem, seal_token
-from service.core import Core
-from service.errors import BardoError
+from service.base.errors import BardoError
+from service.base.simulator_process import tethered_simulator
+from service.base.tasks import Tasks
+from service.net.route_address import origin
 from service.pool.endpoint import Endpoint
 from service.pool.pool import Pool
 from service.pool.timing import Timing
-from service.signin.knock import NoGolem, knock
+from service.signin.probe import NoGolem, knock
 from service.store.tables.accounts import GolemRow
 from service.store.tables.signin import TrialRow
-from service.tasks import Tasks
-from service.tether import tethered_simulator
 
 MAX_TRIALS_PER_USER = 2
 SPEED = 10

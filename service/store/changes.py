@@ -11,7 +11,7 @@ import structlog
 from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from service.errors import StoreError
+from service.base.errors import StoreError
 from service.store.database import Database
 from service.store.tables.server import ChangeRow
 

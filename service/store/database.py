@@ -10,14 +10,14 @@ from typing import Final, Self
 from sqlalchemy import URL, text
 from sqlalchemy.ext.asyncio import AsyncEngine, AsyncSession
 
-from service.errors import StoreError
+from service.base.errors import StoreError
 from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing, parse_url, sqlite_file
 from service.store.faults import Fault, explained
 from service.store.health import StoreHealth
 from service.store.migrate import Precaution, migrate
-from service.store.mooring import Mooring
 from service.store.queue import Rank, WriterQueue
 from service.store.read_only import open_read_only, require_room
+from service.store.schema_guard import Mooring
 
 PROBE_SECONDS: Final = 2.0  # a server that has written nothing for so long tries a write
 BUSY_SECONDS_WHEN_LOCKED: Final = 1.0

@@ -10,8 +10,8 @@ from sqlalchemy import URL, Connection, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from service.errors import StoreError, UsageError
-from service.home import make_private_folder
+from service.base.errors import StoreError, UsageError
+from service.base.home import make_private_folder
 
 BUSY_SECONDS = 15
 CONNECT_SECONDS = 5

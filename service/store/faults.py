@@ -9,7 +9,7 @@ from enum import StrEnum
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from service.errors import StoreError
+from service.base.errors import StoreError
 
 _USUAL = "Check that it can be reached, its disk space and permissions, then try again."
 _UNREACHED = "Check that it can be reached: that PostgreSQL runs, and the host and port in the URL."

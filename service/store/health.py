@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final
 
-from service.errors import StoreError
+from service.base.errors import StoreError
 from service.store.faults import Fault, fault_of
 
 STUCK_SECONDS: Final = 5.0  # a write that has its turn and takes longer is a fault already

@@ -10,9 +10,9 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 import migrations
-from service.errors import StoreError
-from service.store.company import insist_on_no_older_server
+from service.base.errors import StoreError
 from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing
+from service.store.exclusive_access import insist_on_no_older_server
 
 SCRIPTS = Path(migrations.__file__).parent
 

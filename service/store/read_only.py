@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, NullPool, event
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from service.errors import StoreError
+from service.base.errors import StoreError
 from service.store.engines import sqlite_file
 from service.store.migrate import is_current
 

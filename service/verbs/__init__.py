@@ -1,0 +1,1 @@
+"""The verbs of `bardo` and of `ssh HOST`: parsing and printing."""

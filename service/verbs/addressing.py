@@ -5,11 +5,11 @@ import os
 import re
 from pathlib import Path
 
-from service.accounts.addresses import RouteAddress, read_address
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
-from service.errors import BardoError, UsageError
+from service.base.errors import BardoError, UsageError
+from service.net.address_guard import AddressRefused, Guard
+from service.net.route_address import RouteAddress, read_address
 from service.pool.failures import explain
-from service.pool.guard import AddressRefused, Guard
 from service.verbs.call import STANDARD_INPUT, Call, Console
 
 RESOLVE_SECONDS = 10

@@ -12,14 +12,14 @@ from golem.extension.soma import Portfolio
 from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.view import GolemKey
-from service.errors import BardoError, NotFound, UsageError
+from service.alerts import acknowledging
+from service.alerts.cache import Board
+from service.base.errors import BardoError, NotFound, UsageError
+from service.base.timestamps import stamp
 from service.history.recorder import stored_state
-from service.stamps import stamp
 from service.store.faults import Fault
 from service.verbs.call import Call
 from service.verbs.times import duration
-from service.watchdog import answering
-from service.watchdog.board import Board
 
 MetricName = Literal["nav", "cash", "pnl", "balance", "runway", "vitality", "value", "profit", "health"]
 
@@ -97,7 +97,7 @@ async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
         ]
     else:
         ids = list(dict.fromkeys(each for name in alert for each in _ids(call, board, name)))
-    stored = await answering.acknowledge(board, call.caller, ids)
+    stored = await acknowledging.acknowledge(board, call.caller, ids)
     said = f"Acknowledged {', '.join(ids)}." if ids else "There is nothing to acknowledge."
     if ids and not stored:
         said += " Until the database is back, that holds only on this worker, and a restart forgets it."
@@ -117,7 +117,7 @@ async def snooze(call: Call, alert: str, span: str = "1h", /) -> None:
     seconds = duration(span, "SPAN")
     board = await board_of(call)
     ids = _ids(call, board, alert)
-    until = await answering.snooze(board, call.caller, ids, seconds)
+    until = await acknowledging.snooze(board, call.caller, ids, seconds)
     await call.answer({"snoozed": ids, "until": until}, f"Snoozed {', '.join(ids)} until {stamp(until)}.")
 
 
@@ -163,7 +163,7 @@ async def set_threshold(
             named = ", ".join(ids[:MAX_NAMED_POSITIONS]) + (", …" if ids[MAX_NAMED_POSITIONS:] else "")
             raise NotFound(f"{golem} holds no such position. It holds: {named or 'nothing'}.")
     _refuse_what_it_never_reports(golem, rule, state)
-    made = await answering.set_threshold(await board_of(call), call.caller, key, rule)
+    made = await acknowledging.set_threshold(await board_of(call), call.caller, key, rule)
     said = f"{made.id}: you will be told when {golem} has {rule}."
     await call.answer({"threshold": _threshold(call, made)}, said)
 
@@ -193,7 +193,7 @@ async def unset_threshold(call: Call, threshold: str, /) -> None:
     threshold
         Its id, from `alert thresholds`.
     """
-    gone = await answering.remove_threshold(await board_of(call), call.caller, threshold)
+    gone = await acknowledging.remove_threshold(await board_of(call), call.caller, threshold)
     await call.answer({"removed": _threshold(call, gone)}, f"No longer watching for {gone.rule}.")
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from app import words
 from golem.freshness import age
-from golem.hermes.talk import MAX_QUESTION_CHARS, Finding, Pointer, Proposal, Question, Response
+from golem.hermes.messages import MAX_QUESTION_CHARS, Finding, Pointer, Proposal, Question, Response
 from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer
-from service.errors import Exit, UsageError
-from service.gateway.gateway import Gateway
-from service.hermes.hermes import respond
-from service.hermes.sight import live_sight, stored_sight
+from service.base.errors import Exit, UsageError
+from service.hermes.answering import respond
+from service.hermes.gateway.service import Gateway
+from service.hermes.visible_golems import live_sight, stored_sight
 from service.verbs.call import Call
 from service.verbs.free_text import free_text
 from service.verbs.output import plain, table

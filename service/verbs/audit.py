@@ -8,8 +8,8 @@ from typing import Any
 
 from golem.spreadsheet import as_text
 from service.accounts.audit import MAX_AUDIT_ROWS, Search, pages, recent
-from service.errors import UsageError
-from service.stamps import stamp
+from service.base.errors import UsageError
+from service.base.timestamps import stamp
 from service.store.tables.server import AuditRow
 from service.verbs.call import Call
 from service.verbs.output import plain

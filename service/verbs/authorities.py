@@ -7,8 +7,8 @@ from typing import Any
 from golem.roles import Role
 from service.accounts import authorities
 from service.accounts.users import require_admin
-from service.errors import Exit, UsageError
-from service.stamps import stamp
+from service.base.errors import Exit, UsageError
+from service.base.timestamps import stamp
 from service.verbs.call import STANDARD_INPUT, Call
 from service.verbs.keys import RoleName, key_json, key_lines, read_keys
 

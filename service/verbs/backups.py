@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
-from service.backups import restoring
-from service.backups.archive import Manifest, write_backup
-from service.backups.carried_settings import Carried, add_settings
-from service.errors import BardoError, Exit, StoreError, UsageError
-from service.key_folder import KINDS, REPLACED, KeyFolder
-from service.settings import load_settings
-from service.stamps import stamp
+from service.base.errors import BardoError, Exit, StoreError, UsageError
+from service.base.settings import load_settings
+from service.base.timestamps import stamp
+from service.secrets.key_folder import KINDS, REPLACED, KeyFolder
+from service.store.backups import restoring
+from service.store.backups.archive import Manifest, write_backup
+from service.store.backups.carried_settings import Carried, add_settings
 from service.store.engines import describe, parse_url
+from service.store.maintenance import hold, record_upkeep
 from service.store.migrate import known_revisions
-from service.store.upkeep import hold, record_upkeep
 from service.verbs.call import STANDARD_INPUT, Console
 
 _KEY_NEWS = {

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from bardo_kit.freqtrade import command
 from bardo_kit.freqtrade.errors import BridgeError, SetupError
-from service.errors import BardoError, UsageError
-from service.home import find_home, make_private_folder
+from service.base.errors import BardoError, UsageError
+from service.base.home import find_home, make_private_folder
 from service.verbs.addressing import token_in
 from service.verbs.call import Console
 

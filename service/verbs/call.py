@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 
-from service.errors import BardoError, UsageError
-from service.textfiles import decode_text, read_text
+from service.base.errors import BardoError, UsageError
+from service.base.textfiles import decode_text, read_text
 from service.verbs.output import json_line, plain, table
 
 if TYPE_CHECKING:
     from service.accounts.caller import Caller
-    from service.core import Core
+    from service.accounts.core import Core
     from service.runtime import Runtime
 
 STANDARD_INPUT = Path("-")

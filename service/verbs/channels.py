@@ -3,11 +3,11 @@
 from typing import Any, Literal
 
 from golem.alerts import TOPIC_HELP, Channel, ChannelKind, Topic
-from service.errors import BardoError, Exit, UsageError, did_you_mean
+from service.alerts import channels
+from service.alerts.targets import MAX_TARGET_BYTES, WANTED
+from service.base.errors import BardoError, Exit, UsageError, did_you_mean
 from service.verbs.alerts import board_of
 from service.verbs.call import STANDARD_INPUT, Call
-from service.watchdog import channels
-from service.watchdog.targets import MAX_TARGET_BYTES, WANTED
 
 KindName = Literal["telegram", "discord", "webhook", "apprise", "heartbeat"]
 

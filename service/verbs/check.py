@@ -10,15 +10,15 @@ from golem.roles import Role
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.caller import Caller
-from service.errors import BardoError
+from service.alerts.cache import Board
+from service.base.errors import BardoError
 from service.history.recorder import UNHEARD, UNWATCHED
-from service.history.standing import Standing
+from service.history.status_summary import Standing
 from service.store.faults import Fault
 from service.verbs.alerts import as_json, board_of, fault_words, sentence, standing_of, store_fault
 from service.verbs.call import Call
-from service.verbs.choosing import chosen
+from service.verbs.selection import chosen
 from service.verbs.status import standings_of
-from service.watchdog.board import Board
 
 MAX_LINES = 30
 MAX_NAMED = 6

@@ -7,14 +7,14 @@ from typing import Any
 from golem.history import MAX_PAGE_ROWS, Events
 from golem.state import Entry, Gap
 from golem.view import GolemKey, LinkStatus
-from service.errors import NotFound, UsageError
+from service.base.errors import NotFound, UsageError
+from service.base.timestamps import stamp
 from service.history.reader import Reader
 from service.history.recorder import stored_standings
 from service.pool.follow import News, Skipped
 from service.pool.pool import Pool
-from service.stamps import stamp
 from service.verbs.call import Call
-from service.verbs.choosing import chosen
+from service.verbs.selection import chosen
 
 POLL_SECONDS = 0.5
 _TAG_COLUMNS = 28

@@ -1,7 +1,7 @@
 """The words of a steer or a question, from the command line or standard input: as written, or refused."""
 
 from golem.text import fault_in
-from service.errors import BardoError
+from service.base.errors import BardoError
 from service.verbs.call import Console
 
 _BYTES_PER_CHARACTER = 4

@@ -10,8 +10,8 @@ from service.accounts.directory import Registered
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
 from service.accounts.routes import authorized_line, key_advice, pin_own_tunnel
-from service.errors import NotFound, UsageError
-from service.history.doubles import refuse_double
+from service.base.errors import NotFound, UsageError
+from service.history.duplicates import refuse_double
 from service.verbs.addressing import pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
 
@@ -201,7 +201,9 @@ async def remove(call: Call, golem: str, /, *, force: bool = False) -> None:
     force
         Even if its wallet holds funds, or it has a grant that can still be spent.
     """
-    from service.wallet.leftovers import check_leftovers  # slow to import, and the other verbs don't need it
+    from service.wallet.stranded_funds import (
+        check_leftovers,  # slow to import, and the other verbs don't need it
+    )
 
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
     stranded = await check_leftovers(call.core, [found], force=force)

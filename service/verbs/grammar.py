@@ -9,7 +9,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter
 from cyclopts.exceptions import MissingArgumentError, UnusedCliTokensError
 
-from service.errors import UsageError
+from service.base.errors import UsageError
 from service.verbs.registry import Verb
 from service.verbs.times import duration
 

@@ -2,10 +2,10 @@
 
 from golem.roles import Role
 from service.accounts.grants import set_grant, set_grants
-from service.errors import BardoError, NotFound, UsageError
+from service.base.errors import BardoError, NotFound, UsageError
 from service.verbs.call import Call
-from service.verbs.choosing import chosen
 from service.verbs.keys import RoleName
+from service.verbs.selection import chosen
 from service.verbs.times import caller_time
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from service.accounts.importing import Claim, Imported, import_keys, name_in_comment
 from service.accounts.keyfiles import MAX_KEY_FILE_BYTES, BadKey, PublicKey, parse_keys
 from service.accounts.users import require_admin
-from service.errors import BardoError, Exit
-from service.textfiles import read_text
+from service.base.errors import BardoError, Exit
+from service.base.textfiles import read_text
 from service.verbs.call import STANDARD_INPUT, Call
 from service.verbs.keys import key_json
 

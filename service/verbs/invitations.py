@@ -2,10 +2,10 @@
 
 from service.accounts import invitations
 from service.accounts.users import require_admin
-from service.errors import UsageError
+from service.alerts.notifications import ssh_host
+from service.base.errors import UsageError
 from service.verbs.call import Call
 from service.verbs.times import caller_time
-from service.watchdog.letters import ssh_host
 
 
 async def add(

@@ -5,7 +5,7 @@ from inspect import BoundArguments
 from pathlib import Path
 from typing import Any
 
-from service.errors import BardoError, Exit, UsageError, did_you_mean
+from service.base.errors import BardoError, Exit, UsageError, did_you_mean
 from service.verbs.call import STANDARD_INPUT, Console
 from service.verbs.grammar import SHARED, Grammar, grammar_of
 from service.verbs.help import Help, overview, program, verb_help

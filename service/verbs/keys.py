@@ -9,8 +9,8 @@ from service.accounts import users
 from service.accounts.caller import User
 from service.accounts.keyfiles import MAX_KEY_FILE_BYTES, BadKey, PublicKey, parse_keys
 from service.accounts.users import KeyResult
-from service.errors import BardoError, Exit
-from service.stamps import stamp
+from service.base.errors import BardoError, Exit
+from service.base.timestamps import stamp
 from service.verbs.call import STANDARD_INPUT, Call
 
 RoleName = Literal["viewer", "responder", "steerer", "owner"]

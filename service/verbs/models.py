@@ -7,12 +7,12 @@ from yarl import URL
 
 from service.accounts.caller import Caller
 from service.accounts.users import require_admin
-from service.errors import Exit, UsageError
-from service.gateway import providers
-from service.gateway.kinds import FREE, Kind, Provider, parse_price
-from service.gateway.providers import Lineup, lineup_of
-from service.gateway.requests import NONE_YET, NoProvider
-from service.gateway.trial import try_provider
+from service.base.errors import Exit, UsageError
+from service.hermes.gateway import providers
+from service.hermes.gateway.provider_check import try_provider
+from service.hermes.gateway.provider_kinds import FREE, Kind, Provider, parse_price
+from service.hermes.gateway.providers import Lineup, lineup_of
+from service.hermes.gateway.requests import NONE_YET, NoProvider
 from service.verbs.addressing import token_in
 from service.verbs.call import STANDARD_INPUT, Call
 

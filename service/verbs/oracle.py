@@ -9,8 +9,8 @@ from golem.oracle.grades import THIN_UNDER, Level, bias_of, is_thin
 from golem.oracle.moments import Moments
 from golem.oracle.report import Report, Scores
 from golem.state import Accuracy
+from service.history.oracle.reading import OracleReader
 from service.history.recorder import Recorder
-from service.oracle.reading import OracleReader
 from service.verbs.call import Call
 
 _COLUMNS = ("category", "resolved", "accuracy", "95% interval", "ece", "ace", "max ce", "bias")

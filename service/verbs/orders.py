@@ -21,13 +21,13 @@ from golem.orders import (
 from golem.receipts import Outcome, Receipt
 from golem.values import Mode
 from golem.view import GolemKey
-from service.commands.layer import Commands
-from service.errors import BardoError, NotFound, StoreError, UsageError
+from service.base.errors import BardoError, NotFound, StoreError, UsageError
+from service.commands.service import Commands
 from service.history.recorder import stored_standings
 from service.verbs.call import Call
-from service.verbs.choosing import chosen
 from service.verbs.free_text import free_text
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
+from service.verbs.selection import chosen
 
 EVIDENCE_SECONDS = 8
 EXIT_SECONDS = 30

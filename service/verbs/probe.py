@@ -12,13 +12,13 @@ from golem.extension.events import EVENTS
 from golem.orders import Halt
 from golem.view import Transport
 from golem.wire.snapshot import PARTS
-from service.accounts.addresses import RouteAddress, read_address
 from service.accounts.route import MAIN, Route, TunnelKeys
-from service.errors import BardoError, Exit, UsageError
+from service.base.errors import BardoError, Exit, UsageError
+from service.net.address_guard import Guard
+from service.net.route_address import RouteAddress, read_address
 from service.pool.endpoint import Endpoint
-from service.pool.guard import Guard
-from service.pool.near_misses import near_misses
-from service.pool.survey import Survey, survey
+from service.pool.probe import Survey, survey
+from service.pool.typo_hints import near_misses
 from service.verbs.addressing import host_key_of, token_in
 from service.verbs.call import Console
 

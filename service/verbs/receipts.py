@@ -7,8 +7,8 @@ from typing import Any
 from golem.extension.soma import ExitPosition
 from golem.orders import Halt
 from golem.receipts import Message, Outcome, Receipt
-from service.commands.layer import Commands, without_server
-from service.errors import Exit, UsageError
+from service.base.errors import Exit, UsageError
+from service.commands.service import Commands, without_server
 from service.verbs.call import Call
 
 MAX_WAIT_SECONDS = 600

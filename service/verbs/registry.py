@@ -12,7 +12,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Verb:
     name: str
-    target: str  # MODULE:FUNCTION under service.verbs
+    target: str  # MODULE:FUNCTION, under service.verbs unless the module has its full name
     summary: str
     example: str  # what follows the name
     # None keeps the verb local. Otherwise it is served over SSH too, with these flags and --json only.
@@ -27,7 +27,7 @@ class Verb:
 
     def load(self) -> Any:
         module, _, function = self.target.partition(":")
-        return getattr(import_module(f"service.verbs.{module}"), function)
+        return getattr(import_module(module if "." in module else f"service.verbs.{module}"), function)
 
 
 # fmt: off
@@ -41,9 +41,9 @@ VERBS = (
     Verb("oracle", "oracle:oracle", "Check how well a Golem predicts", "quill --json", ()),
     Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
          "https://quill.example --token-file quill.token", standalone=True),
-    Verb("open", "open:open_app", "Open the app at a Golem and screen (ssh -t)",
+    Verb("open", "service.doors.viewer.open:open_app", "Open the app at a Golem and screen (ssh -t)",
          "quill command.steer", ("--set",), local=False),
-    Verb("open", "open_here:open_here", "Open the app in this terminal, with no server",
+    Verb("open", "service.doors.local.open:open_here", "Open the app in this terminal, with no server",
          "https://quill.example --token-file quill.token", standalone=True),
 
     # Acting
@@ -169,15 +169,15 @@ VERBS = (
          "ops@example.com", ("--role", "--user")),
 
     # The server
-    Verb("doctor", "doctor:doctor", "Check the server's set-up, and give the fixes", "", standalone=True),
+    Verb("doctor", "service.server.doctor.command:doctor", "Check the server's set-up, and give the fixes", "", standalone=True),
     Verb("backup", "backups:backup", "Save the database in a file, live", "bardo.zip", standalone=True),
     Verb("restore", "backups:restore", "Put a backup in place", "bardo.zip --replace", standalone=True),
     Verb("database move", "backups:move", "Move this home to PostgreSQL",
          "postgresql://bardo@db.example/bardo", standalone=True),
     Verb("rotate host-key", "rotate:host_key", "Replace the SSH host key", "--finish", standalone=True),
     Verb("rotate sealing-key", "rotate:sealing_key", "Replace the sealing key", "", standalone=True),
-    Verb("serve", "serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
-    Verb("demo", "demo:demo", "Try it, with simulated Golems", "", standalone=True),
+    Verb("serve", "service.server.serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
+    Verb("demo", "service.server.demo.command:demo", "Try it, with simulated Golems", "", standalone=True),
     Verb("bridge freqtrade", "bridge:freqtrade", "Serve freqtrade bots as Golems",
          "config.json --listen 127.0.0.1:8090", standalone=True),
     Verb("sim", "sim:sim", "Serve simulated Golems", "--listen 127.0.0.1:8080 --golems 3", standalone=True),

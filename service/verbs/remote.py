@@ -8,7 +8,7 @@ import structlog
 from service.accounts.access import LAPSED
 from service.accounts.caller import Caller
 from service.accounts.users import take_notices
-from service.errors import BardoError, Exit, Forbidden, StoreError
+from service.base.errors import BardoError, Exit, Forbidden, StoreError
 from service.verbs.call import Call, Console, Streams
 from service.verbs.help import Help
 from service.verbs.invocation import report, understand, wants_json

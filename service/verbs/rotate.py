@@ -1,10 +1,10 @@
 """rotate host-key, sealing-key"""
 
-from service.errors import Exit, UsageError
-from service.key_folder import HOST, NEXT, RETIRED, SEALING, KeyFolder, public_half
-from service.rotation.switching import announce_host_key, rotate
-from service.settings import load_settings
+from service.base.errors import Exit, UsageError
+from service.base.settings import load_settings
+from service.secrets.key_folder import HOST, NEXT, RETIRED, SEALING, KeyFolder, public_half
 from service.store.engines import parse_url
+from service.store.keys.rotation import announce_host_key, rotate
 from service.verbs.call import Console
 
 

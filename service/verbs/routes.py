@@ -6,16 +6,16 @@ from typing import Any
 
 from golem.roles import Role
 from service.accounts import routes
-from service.accounts.addresses import base_url, relay_route
 from service.accounts.directory import Registered
 from service.accounts.route import Route
 from service.accounts.routes import key_advice
-from service.errors import BardoError, Exit, UsageError
-from service.pool.choice import try_route
+from service.base.errors import BardoError, Exit, UsageError
+from service.net.address_guard import Guard
+from service.net.route_address import base_url, relay_route
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
-from service.pool.guard import Guard
 from service.pool.rest import Rest
+from service.pool.route_choice import try_route
 from service.pool.timing import Timing
 from service.pool.world_feeds import fleet_at
 from service.verbs.addressing import pinned, token_in, vetted

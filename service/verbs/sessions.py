@@ -4,8 +4,8 @@ from pathlib import Path
 
 from service.accounts import sessions
 from service.accounts.users import require_admin, require_say_over
-from service.errors import NotFound, UsageError
-from service.stamps import stamp
+from service.base.errors import NotFound, UsageError
+from service.base.timestamps import stamp
 from service.store.tables.doors import LiveSessionRow
 from service.verbs.call import Call
 from service.verbs.output import plain

@@ -11,8 +11,8 @@ from golem.roles import Role
 from golem.signin import Application, Newcomer, Prompt, Way
 from golem.view import GolemKey
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES
-from service.errors import NotFound, UsageError
-from service.pool.guard import Guard
+from service.base.errors import NotFound, UsageError
+from service.net.address_guard import Guard
 from service.pool.rest import Rest
 from service.signin.enrolment import enrol, look
 from service.verbs.call import Call

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from service.tether import SIMULATOR
+from service.base.simulator_process import SIMULATOR
 from service.verbs.call import Console
 
 

@@ -3,8 +3,8 @@
 import time
 
 from service.accounts.users import require_admin
-from service.errors import UsageError
-from service.gateway.budget import KEPT_DAYS, NANO, Purse, purses_of, set_budget, spending
+from service.base.errors import UsageError
+from service.hermes.gateway.budget import KEPT_DAYS, NANO, Purse, purses_of, set_budget, spending
 from service.verbs.call import Call
 
 

@@ -11,9 +11,9 @@ from golem.values import Mode
 from golem.view import GolemKey, Trading
 from service.accounts.directory import Registered
 from service.history.recorder import stored_standings
-from service.history.standing import Standing
+from service.history.status_summary import Standing
 from service.verbs.call import Call
-from service.verbs.choosing import chosen
+from service.verbs.selection import chosen
 
 _FIGURES = ("age", "vitality", "tick", "nav", "nav age", "open", "24h", "balance", "runway")
 # On a narrow terminal these columns go, in this order, until the table fits.

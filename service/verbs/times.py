@@ -8,8 +8,8 @@ from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from golem.times import TimeError, parse_duration, parse_moment, parse_period
-from service.errors import UsageError
-from service.stamps import stamp
+from service.base.errors import UsageError
+from service.base.timestamps import stamp
 
 if TYPE_CHECKING:
     from service.verbs.call import Call

@@ -14,13 +14,13 @@ from golem.state import Gap, Trade
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.directory import Registered
-from service.errors import UsageError
-from service.history.standing import Standing
+from service.base.errors import UsageError
+from service.history.status_summary import Standing
 from service.history.trades import listing, summing
 from service.history.trades.listing import Keyed
 from service.history.trades.summing import ByTrader
 from service.verbs.call import Call
-from service.verbs.choosing import chosen
+from service.verbs.selection import chosen
 from service.verbs.status import standings_of
 from service.verbs.times import CallerTime, caller_time
 

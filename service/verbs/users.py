@@ -3,10 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
+from service.accounts.administration import remove_user, set_admin
 from service.accounts.names import check_name
-from service.accounts.staffing import remove_user, set_admin
 from service.accounts.users import add_user, require_admin
-from service.errors import Exit, UsageError
+from service.base.errors import Exit, UsageError
 from service.verbs.call import Call
 from service.verbs.keys import key_json, key_lines, read_keys
 
@@ -88,7 +88,7 @@ async def remove(
     user, heir = call.core.access.user(name), call.core.access.user(golems_to) if golems_to else None
     stranded = []
     if with_golems:
-        from service.wallet.leftovers import check_leftovers  # slow to import
+        from service.wallet.stranded_funds import check_leftovers  # slow to import
 
         owned = [one for one in call.core.access.golems.values() if one.owner_id == user.id]
         stranded = await check_leftovers(call.core, owned, force=force)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from app.widgets.qr import qr_lines
-from golem import custody
-from golem.custody import Amount, CustodyMode, Granted, GrantState, Holdings, Method, Purse, WalletOrder
+from golem import wallet
 from golem.roles import Role
-from service.errors import Exit
-from service.stamps import stamp
+from golem.wallet import Amount, CustodyMode, Granted, GrantState, Holdings, Method, Purse, WalletOrder
+from service.base.errors import Exit
+from service.base.timestamps import stamp
 from service.verbs.call import Call
 from service.verbs.times import caller_time
 from service.wallet import grants, store
-from service.wallet.keeper import Keeper
+from service.wallet.actions import Keeper
 from service.wallet.records import LINK_SECONDS, Book
 
 
@@ -78,12 +78,12 @@ async def choose(
     address
         The Golem's address, if not the one that it reports. Never a key.
     """
-    await _do(call, golem, custody.ChooseCustody(CustodyMode(mode.replace("key", "_key")), address))
+    await _do(call, golem, wallet.ChooseCustody(CustodyMode(mode.replace("key", "_key")), address))
 
 
 async def connect(call: Call) -> None:
     """Print a one-time link on which your wallet proves its address. Sweeps go to that address."""
-    await _do(call, None, custody.ConnectWallet())
+    await _do(call, None, wallet.ConnectWallet())
 
 
 async def grant(call: Call, golem: str, daily: str, /, *, until: str = "30d", permit2: bool = False) -> None:
@@ -103,7 +103,7 @@ async def grant(call: Call, golem: str, daily: str, /, *, until: str = "30d", pe
     """
     method = Method.PERMIT2 if permit2 else Method.ERC7715
     ends_at = int((await caller_time(call)).deadline(until))
-    await _do(call, golem, custody.GrantSpending(method, daily, ends_at))
+    await _do(call, golem, wallet.GrantSpending(method, daily, ends_at))
 
 
 async def revoke(call: Call, golem: str, /) -> None:
@@ -114,7 +114,7 @@ async def revoke(call: Call, golem: str, /) -> None:
     golem
         NAME, or OWNER/NAME.
     """
-    await _do(call, golem, custody.RevokeSpending())
+    await _do(call, golem, wallet.RevokeSpending())
 
 
 async def sweep(call: Call, golem: str, /) -> None:
@@ -125,7 +125,7 @@ async def sweep(call: Call, golem: str, /) -> None:
     golem
         NAME, or OWNER/NAME.
     """
-    await _do(call, golem, custody.Sweep())
+    await _do(call, golem, wallet.Sweep())
 
 
 async def lock(call: Call, golem: str, address: str, /, *, forget: bool = False) -> None:
@@ -140,7 +140,7 @@ async def lock(call: Call, golem: str, address: str, /, *, forget: bool = False)
     forget
         Stop watching it.
     """
-    await _do(call, golem, custody.WatchLock(address, forget))
+    await _do(call, golem, wallet.WatchLock(address, forget))
 
 
 def _keeper(call: Call) -> Keeper:
@@ -173,7 +173,7 @@ def _rows(held: Holdings, owner: str | None) -> Iterator[tuple[str, str]]:
     for one in held.grants:
         yield "Grant", f"{one.state}: {one.method.label}, {one.daily} a day until {stamp(one.ends_at)}"
         if one.state is GrantState.ACTIVE:
-            yield "", f"{one.left} left {'today' if one.method is Method.ERC7715 else custody.NOT_DAILY}"
+            yield "", f"{one.left} left {'today' if one.method is Method.ERC7715 else wallet.NOT_DAILY}"
     if held.address and not held.purses:
         yield "Wallet", held.address
     for purse in held.purses:

@@ -6,13 +6,13 @@ from typing import Literal
 from app.widgets.qr import qr_lines
 from golem.roles import Role
 from service.accounts import users
-from service.errors import BardoError, NotFound, UsageError
-from service.stamps import stamp
+from service.accounts.web import codes, identities, passes
+from service.accounts.web.identities import Identity
+from service.accounts.web.links import link_for
+from service.base.errors import BardoError, NotFound, UsageError
+from service.base.timestamps import stamp
 from service.verbs.call import Call
 from service.verbs.keys import account
-from service.web import codes, identities, passes
-from service.web.addresses import link_for
-from service.web.identities import Identity
 
 RoleName = Literal["viewer", "responder", "steerer", "owner"]
 

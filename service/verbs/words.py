@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from service.errors import UsageError
+from service.base.errors import UsageError
 
 MAX_LINE_CHARS = 32_000
 

@@ -17,9 +17,9 @@ from eth_utils.crypto import keccak
 from web3 import AsyncHTTPProvider
 from web3.types import RPCEndpoint
 
-from golem.custody import Token
 from golem.text import inert
-from service.settings import Settings
+from golem.wallet import Token
+from service.base.settings import Settings
 from service.wallet.networks import ChainError, Reverted, name_of, tokens_of
 
 TIMEOUT_SECONDS: Final = 10.0

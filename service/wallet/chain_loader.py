@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from service.settings import Settings
+from service.base.settings import Settings
 
 if TYPE_CHECKING:
     from service.wallet.chain import Chain

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from msgspec.structs import replace
 
-from golem.custody import DAY, Amount, Granted, GrantState, Method
-from service.errors import BardoError
+from golem.wallet import DAY, Amount, Granted, GrantState, Method
+from service.base.errors import BardoError
 from service.wallet.networks import Reverted
 from service.wallet.records import Grant
 

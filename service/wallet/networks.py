@@ -5,8 +5,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Final
 
-from service.errors import BardoError
-from service.settings import Settings
+from service.base.errors import BardoError
+from service.base.settings import Settings
 
 if TYPE_CHECKING:
     pass

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from golem.custody import DAY, MAX_DAYS, Amount, CustodyMode, GrantSpending, GrantState, Method, parse_limit
-from service.errors import BardoError, UsageError
+from golem.wallet import DAY, MAX_DAYS, Amount, CustodyMode, GrantSpending, GrantState, Method, parse_limit
+from service.base.errors import BardoError, UsageError
 from service.wallet import grants
 from service.wallet.records import Act, Book, Grant, Plan, Step
 

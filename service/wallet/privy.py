@@ -7,10 +7,10 @@ from urllib.parse import quote
 import aiohttp
 import msgspec
 
-from golem.custody import parse_address
 from golem.text import inert
-from service.errors import BardoError
-from service.settings import Settings
+from golem.wallet import parse_address
+from service.base.errors import BardoError
+from service.base.settings import Settings
 from service.wallet.records import Hosted
 
 TIMEOUT_SECONDS: Final = 20.0

@@ -5,8 +5,8 @@ from typing import Final
 
 from msgspec import Struct
 
-from golem.custody import Amount, CustodyMode, GrantSpending, Method, Progress, Stage, Swept
 from golem.view import GolemKey
+from golem.wallet import Amount, CustodyMode, GrantSpending, Method, Progress, Stage, Swept
 from service.accounts.caller import Caller
 
 LINK_SECONDS: Final = 600.0

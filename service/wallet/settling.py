@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Final
 from msgspec.structs import replace
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.custody import GrantState, Method, Stage, Swept
 from golem.roles import Role
-from service.core import Core
-from service.errors import BardoError
+from golem.wallet import GrantState, Method, Stage, Swept
+from service.accounts.core import Core
+from service.base.errors import BardoError
 from service.wallet import grants, privy, store
 from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError, Reverted

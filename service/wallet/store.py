@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.custody import DAY, Stage
 from golem.view import GolemKey
+from golem.wallet import DAY, Stage
 from service.accounts import audit
-from service.core import Core
-from service.errors import BardoError
-from service.sealing import digest
+from service.accounts.core import Core
+from service.base.errors import BardoError
+from service.secrets.sealing import digest
 from service.store.tables.accounts import GolemRow
 from service.store.tables.wallets import CustodyRow, SigningRow, WalletRow
 from service.wallet.records import Book, Signing

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Final
 
 from msgspec.structs import replace
 
-from golem.custody import Amount, Locked, Purse
-from service.errors import BardoError
-from service.wallet import survey
+from golem.wallet import Amount, Locked, Purse
+from service.base.errors import BardoError
+from service.wallet import balances
 from service.wallet.networks import Reverted
 from service.wallet.plans import date
 from service.wallet.records import Act, Book, Hosted, Plan, Step
@@ -30,7 +30,7 @@ async def sweeping(
     nonce = await chain.number("eth_getTransactionCount", hosted.address, hex(chain.settled.number))
     if nonce != await chain.number("eth_getTransactionCount", hosted.address, "latest"):
         raise BardoError(f"{name}'s wallet has a transaction that is not yet confirmed. Try again shortly.")
-    purse = await survey.purse(chain, hosted.address, book, await chain.tokens(), locks)
+    purse = await balances.purse(chain, hosted.address, book, await chain.tokens(), locks)
     tip = await chain.number("eth_maxPriorityFeePerGas")
     max_fee = 2 * chain.settled.base_fee + tip
 

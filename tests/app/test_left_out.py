@@ -6,9 +6,9 @@ from aiohttp import web
 
 from golem.extension.soma import Portfolio
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.golems import add_golem
-from service.history.remains import Remains
+from service.history.saved_resources import Remains
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 

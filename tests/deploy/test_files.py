@@ -10,12 +10,12 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from service.base.settings import Address, Settings, load_settings
 from service.cluster.leases import Seat
-from service.cluster.supervisor import Worker
-from service.draining import FINISHING_SECONDS
-from service.monitoring.server import open_monitor
-from service.monitoring.workers import WorkersMonitor
-from service.settings import Address, Settings, load_settings
+from service.server.draining import FINISHING_SECONDS
+from service.server.monitoring.server import open_monitor
+from service.server.monitoring.workers import WorkersMonitor
+from service.server.supervisor import Worker
 from tests.support.clients import need, run_program
 from tests.support.manual import ROOT
 

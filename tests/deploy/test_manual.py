@@ -5,7 +5,7 @@ import re
 import pytest
 
 from app.screens.registry import find_screen
-from service.errors import UsageError
+from service.base.errors import UsageError
 from service.verbs.grammar import grammar_of
 from service.verbs.invocation import understand
 from service.verbs.registry import VERBS

@@ -5,8 +5,8 @@ import ssl
 import tomllib
 from contextlib import AsyncExitStack
 
-from service.monitoring.server import open_monitor
-from service.settings import Address
+from service.base.settings import Address
+from service.server.monitoring.server import open_monitor
 from tests.support.clients import listening, program
 from tests.support.loopback import free_port
 from tests.support.manual import ROOT

@@ -7,10 +7,10 @@ import pytest
 from sqlalchemy import make_url
 from structlog.testing import capture_logs
 
-from service.doctor.machine import check_home, check_ports
-from service.errors import BardoError
-from service.settings import load_settings
-from service.verbs import serve
+from service.base.errors import BardoError
+from service.base.settings import load_settings
+from service.server import serve
+from service.server.doctor.machine import check_home, check_ports
 from service.verbs.call import Console
 from tests.support.postgres import shared_postgres
 from tests.support.service import Service, eventually

@@ -9,15 +9,15 @@ import pytest
 from structlog.testing import capture_logs
 
 from service.accounts.caller import Caller
-from service.backups.archive import open_backup
-from service.bookmarks import KEPT_SECONDS, NOTE_PREFIX, Bookmark
+from service.base.errors import StoreError
+from service.base.settings import load_settings
 from service.cli import run_local
-from service.errors import StoreError
-from service.pool import turns
-from service.settings import load_settings
+from service.pool import link_scheduler
+from service.runtime.bookmarks import KEPT_SECONDS, NOTE_PREFIX, Bookmark
+from service.store.backups.archive import open_backup
 from service.store.engines import parse_url
+from service.store.maintenance import hold
 from service.store.migrate import known_revisions, stored_revision, upgrade
-from service.store.upkeep import hold
 from service.verbs.backups import restore
 from service.verbs.call import Console
 from service.verbs.invocation import understand
@@ -147,8 +147,8 @@ async def test_a_restart_spreads_the_dials_of_a_fleet(service, monkeypatch):
                 spreads.append(high)
                 return high
 
-        monkeypatch.setattr(turns, "random", Dice())
-        monkeypatch.setattr(turns, "MAX_DIAL_SPREAD_SECONDS", 0.05)
+        monkeypatch.setattr(link_scheduler, "random", Dice())
+        monkeypatch.setattr(link_scheduler, "MAX_DIAL_SPREAD_SECONDS", 0.05)
         await service.start()
         await until(lambda: all(sim[index].connections_open for index in range(4)))
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 import asyncssh
 import pytest
 
-from service.settings import load_settings
+from service.base.settings import load_settings
 from service.store.engines import parse_url
+from service.store.maintenance import hold
 from service.store.migrate import known_revisions, stored_revision, upgrade
-from service.store.upkeep import hold
 from tests.support.accounts import scratch_core
 from tests.support.clients import run_program
 from tests.support.drills import drilling, server

@@ -10,7 +10,7 @@ import asyncssh
 import pytest
 from sqlalchemy import make_url
 
-from service.commands.arrears import LATE
+from service.commands.pending_audit import LATE
 from service.store import changes
 from tests.support.drills import drilling, server
 from tests.support.postgres import Postgres

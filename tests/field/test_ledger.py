@@ -10,7 +10,7 @@ import pytest
 
 from golem.amounts import exact_sum, format_amount
 from service.history.trades import export
-from service.pool import past
+from service.pool import trade_backfill
 from tests.support.ledger import (
     event,
     kit_books,
@@ -259,8 +259,8 @@ async def test_an_export_past_its_limit_is_refused_whole_and_names_the_verb(monk
 
 @pytest.mark.limit("Ledger", "Trades read from")
 async def test_a_list_past_its_limit_is_said_beside_the_total(monkeypatch):
-    assert past.MAX_LISTED_TRADES == 2_000_000
-    monkeypatch.setattr(past, "MAX_LISTED_TRADES", 400)
+    assert trade_backfill.MAX_LISTED_TRADES == 2_000_000
+    monkeypatch.setattr(trade_backfill, "MAX_LISTED_TRADES", 400)
     listed = [reported(n, 1_700_000_000 + n, pnl_usd=1) for n in range(1000)]
     async with scripted_books(listing(listed)) as (books, _):
         await books.settle()

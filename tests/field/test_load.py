@@ -12,9 +12,9 @@ from app.frames.pace import INPUT_BACKLOG_BYTES, MOTION_BACKLOG_BYTES
 from app.shell.shell import Shell
 from app.terminal.viewer_app import ViewerApp
 from golem.reducer.draft import LOGS
-from service.ssh.limits import DoorLimits
-from service.ssh.session import Session
-from service.ssh.uplink import MARK_BYTES
+from service.doors.ssh.backpressure import MARK_BYTES
+from service.doors.ssh.limits import DoorLimits
+from service.doors.ssh.session import Session
 from tests.support.clients import dropbear, putty
 from tests.support.field import SIZE, echoes, opening
 from tests.support.relay import Relay
@@ -127,7 +127,7 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
 @pytest.mark.field(case=19)
 @pytest.mark.parametrize("client", ["dropbear", "putty"])
 async def test_other_clients_hold_through_ten_thousand_keystrokes(field, client, monkeypatch):
-    monkeypatch.setattr("app.terminal.intake.KEYS_PER_SLICE", 2000)
+    monkeypatch.setattr("app.terminal.input_reader.KEYS_PER_SLICE", 2000)
     service, ops = field.service, field.ops
     if client == "dropbear":
         program, *rest = dropbear(ops, service.port)

@@ -7,7 +7,7 @@ from structlog.testing import capture_logs
 
 from app.shell.keymap import Keymap
 from app.shell.shell import Shell
-from service.ssh.limits import DoorLimits
+from service.doors.ssh.limits import DoorLimits
 from tests.support.field import echoes
 from tests.support.service import eventually
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from app import words
 from golem.times import TimeError, day_bounds, day_of, parse_duration, parse_moment, parse_period
-from service.stamps import stamp
+from service.base.timestamps import stamp
 
 BERLIN = ZoneInfo("Europe/Berlin")
 # Santiago and Havana change their clocks at midnight, Lord Howe by half an hour.

@@ -11,17 +11,17 @@ from golem.alerts import ChannelKind, Severity, Topic
 from golem.state import GolemState, Notice, Stream
 from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
-from service.errors import BardoError
-from service.pool.guard import Guard
+from service.alerts import acknowledging, channels, senders
+from service.alerts.cache import Board
+from service.alerts.daily_summary import DAY
+from service.alerts.notifications import Enclosed, Letter
+from service.alerts.outbox import Waiting
+from service.alerts.saving import save
+from service.alerts.service import Watchdog
+from service.base.errors import BardoError
+from service.net.address_guard import Guard
 from service.pool.pool import Pool
 from service.store.tables.alerts import AlertRow, LetterRow
-from service.watchdog import answering, channels, senders
-from service.watchdog.board import Board
-from service.watchdog.letters import Enclosed, Letter
-from service.watchdog.outbox import Waiting
-from service.watchdog.saving import save
-from service.watchdog.summary import DAY
-from service.watchdog.watchdog import Watchdog
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import Receiver
 from tests.support.limits import FAR, MIB, memory_capped
@@ -96,10 +96,10 @@ async def post(tmp_path):
 async def test_a_snooze_and_tests_of_a_channel(post, monkeypatch):
     await post.alerts(1, lambda _: None)
     await post.board.load_cases()
-    assert await answering.snooze(post.board, post.ops, ["a-1"], 7 * DAY) >= post.now + 7 * DAY
+    assert await acknowledging.snooze(post.board, post.ops, ["a-1"], 7 * DAY) >= post.now + 7 * DAY
     for seconds in (7 * DAY + 1, float("inf")):
         with pytest.raises(BardoError, match="up to 7 days"):
-            await answering.snooze(post.board, post.ops, ["a-1"], seconds)
+            await acknowledging.snooze(post.board, post.ops, ["a-1"], seconds)
 
     monkeypatch.setattr(channels, "time", SimpleNamespace(time=lambda: post.now))
     for _ in range(2):

@@ -8,10 +8,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from service import bookmarks, draining
-from service.cluster import gate, supervisor
-from service.cluster.dealing import deal, lot_of
-from service.settings import load_settings
+from service.base.settings import load_settings
+from service.cluster.lease_assignment import deal, lot_of
+from service.net import acceptor
+from service.runtime import bookmarks
+from service.server import draining, supervisor
 from tests.support.clock import still_clock
 from tests.support.excess import crowd
 from tests.support.limits import FAR
@@ -94,7 +95,7 @@ async def test_a_worker_that_keeps_dying_is_tried_for_ever(tmp_path, monkeypatch
 @pytest.mark.limit("Proxy", "A PROXY header")
 @pytest.mark.parametrize(("awaited", "seconds"), [("header", 5), ("handshake", 10)])
 async def test_connections_that_have_not_begun(tmp_path, monkeypatch, awaited, seconds):
-    monkeypatch.setattr(gate, "MAX_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(acceptor, "MAX_PAUSE_SECONDS", 0)
     settings = {"proxy_from": "127.0.0.1"}
     if awaited == "handshake":
         settings = dict(zip(("web_cert", "web_key"), self_signed(tmp_path), strict=True))

@@ -14,8 +14,8 @@ from golem.reducer import reduce
 from golem.state import GolemState
 from golem.wire import decode
 from service.commands import conversation
-from service.commands.docket import Case
-from service.commands.speech import Speech
+from service.commands.receipt_matcher import Case
+from service.commands.reply_stream import Speech
 from service.store.tables.commands import CommandRow, ReplyRow
 from tests.support.commands import steering
 from tests.support.limits import FAR, MIB, memory_capped

@@ -8,12 +8,12 @@ import asyncssh
 import pytest
 
 from app.terminal import terminal
-from app.terminal.intake import Intake
-from service.errors import BardoError
-from service.ssh import connection as connections
-from service.ssh import door, joining
-from service.ssh.admission import Admission
-from service.ssh.streams import ChannelStreams
+from app.terminal.input_reader import Intake
+from service.base.errors import BardoError
+from service.doors.ssh import connection as connections
+from service.doors.ssh import door, joining
+from service.doors.ssh.admission import Admission
+from service.doors.ssh.streams import ChannelStreams
 from tests.support.clients import Person
 from tests.support.clock import MOMENT, still_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped

@@ -8,12 +8,12 @@ import msgspec
 import pytest
 from aiohttp import web
 
-from service.errors import BardoError
-from service.gateway.kinds import Kind
-from service.gateway.layers.exact import ExactCache, Scope
-from service.gateway.layers.semantic import SemanticCache
-from service.gateway.providers import add_provider
-from service.gateway.requests import Badge, GatewayError, Message, Reply, Request
+from service.base.errors import BardoError
+from service.hermes.gateway.layers.exact import ExactCache, Scope
+from service.hermes.gateway.layers.semantic import SemanticCache
+from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.providers import add_provider
+from service.hermes.gateway.requests import Badge, GatewayError, Message, Reply, Request
 from tests.support.accounts import at_console
 from tests.support.clock import still_clock
 from tests.support.gateway import rig, settings

@@ -8,15 +8,15 @@ from types import SimpleNamespace
 import pytest
 
 from golem.hermes.intent import Intent, Topic
-from golem.hermes.talk import Exchange, Question
+from golem.hermes.messages import Exchange, Question
 from golem.history import Trades
 from golem.state import Notice, Trade
 from service.accounts.golems import add_golem
-from service.errors import BardoError
-from service.gateway.kinds import Kind
-from service.hermes import present
-from service.hermes.hermes import respond
-from service.hermes.sight import stored_sight
+from service.base.errors import BardoError
+from service.hermes import state_answers
+from service.hermes.answering import respond
+from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.visible_golems import stored_sight
 from service.history.journal import Batch
 from service.history.recorder import Recorder
 from tests.support.accounts import at_console
@@ -67,7 +67,7 @@ async def test_an_answer_about_a_fleet(hermes, rig):
     sight = await stored_sight(rig.core, rig.ops)
     crowd = sight.golems() * FAR
     with memory_capped(0):
-        [status] = (await present.status(sight, Intent(topic=Topic.STATUS), crowd)).findings
+        [status] = (await state_answers.status(sight, Intent(topic=Topic.STATUS), crowd)).findings
         with pytest.raises(BardoError, match="at most 50 Golems"):
             await sight.history(crowd, Trades())
     assert (len(status.rows), status.more) == (12, len(crowd) - 12)

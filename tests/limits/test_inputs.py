@@ -5,19 +5,19 @@ import pytest
 from aiohttp import web
 from sqlalchemy import insert
 
-from golem.custody import parse_limit
 from golem.flags import Flag
-from service.accounts.addresses import read_address
+from golem.wallet import parse_limit
 from service.accounts.keyfiles import BadKey, parse_keys
-from service.cluster.proxy_protocol import missing
-from service.errors import BardoError
-from service.gateway import pipeline
-from service.gateway.requests import Message, Request
-from service.pool.delivery import Answered
+from service.accounts.presence import Visit
+from service.base.errors import BardoError
+from service.base.settings import load_settings
+from service.hermes.gateway import pipeline
+from service.hermes.gateway.requests import Message, Request
+from service.net.delivery import Answered
+from service.net.proxy_protocol import missing
+from service.net.route_address import read_address
 from service.pool.endpoint import Endpoint
 from service.pool.follow import Follower, Skipped
-from service.presence import Visit
-from service.settings import load_settings
 from service.store.tables.flags import FlagRow
 from service.verbs.words import Line
 from tests.support.accounts import public_line

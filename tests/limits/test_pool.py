@@ -12,24 +12,24 @@ from golem.decoding import Reading
 from golem.extension.grimoire import Grimoire
 from golem.queries import Answer, Status
 from golem.state import GolemState
-from service.accounts.addresses import read_address
 from service.accounts.route import MAIN, Route, TunnelKeys
-from service.errors import BardoError
-from service.local.guests import simulated_golems
-from service.pool import session, shelf
-from service.pool.choice import route_for_request
-from service.pool.delivery import Answered, NoAnswer
+from service.base.errors import BardoError
+from service.base.tasks import Tasks
+from service.doors.local.golems import simulated_golems
+from service.net.address_guard import Guard
+from service.net.delivery import Answered, NoAnswer
+from service.net.route_address import read_address
+from service.pool import connection, query_cache
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
 from service.pool.fetch import fetch
-from service.pool.guard import Guard
+from service.pool.link_scheduler import Turns
 from service.pool.rest import Rest
+from service.pool.route_choice import route_for_request
 from service.pool.timing import Timing
 from service.pool.transports import sse
 from service.pool.transports.opening import open_stream
 from service.pool.transports.stream import StreamEnded
-from service.pool.turns import Turns
-from service.tasks import Tasks
 from service.verbs.addressing import pinned
 from tests.support.accounts import scratch_core
 from tests.support.clock import MOMENT, still_clock
@@ -94,7 +94,7 @@ async def test_answers_kept():
     async def source(query):
         return Answer(Status.READY, query.q)
 
-    answers = shelf.Shelf(source, Tasks(), Timing())
+    answers = query_cache.Shelf(source, Tasks(), Timing())
     for number in range(256 * FAR):
         await answers.wait(Grimoire(q=str(number)))
         answers.read(Grimoire(q="0"))
@@ -124,13 +124,13 @@ async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
     def link(watched):
         watch = SimpleNamespace(is_watched=watched, state=GolemState())
         stream, splice = SimpleNamespace(resume=None), SimpleNamespace(rerouted=False)
-        return session.Session(stream, watch, None, Timing(), turns, None, splice)
+        return connection.Session(stream, watch, None, Timing(), turns, None, splice)
 
     async def pace(one, name):
         await one._pace()
         done.append(name)
 
-    with still_clock(session) as clock:
+    with still_clock(connection) as clock:
         links = {name: link(name == "watched") for name in (*range(100), "watched")}
         await clock.advance(0.0039)
         await links[0]._pace()  # still within its slice: a rest would never end on this clock

@@ -17,7 +17,7 @@ from service.accounts.golems import add_golem
 from service.fleet.digest import gather
 from service.history.journal import Batch, Cursor, Journal
 from service.history.recorder import Recorder
-from service.history.remains import Remains
+from service.history.saved_resources import Remains
 from service.store.tables.history import BucketRow, RecordRow, RemainsRow
 from service.store.tables.oracle import PredictionRow
 from service.store.tables.trades import TradeRow

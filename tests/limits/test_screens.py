@@ -14,18 +14,18 @@ from app.panes.scene import Scene, Seat, Unavailable
 from app.preferences import Preferences
 from app.screens.chamber.crystals import strokes_for
 from app.screens.chamber.integration import Integration
+from app.screens.chamber.phase_view import Sight
 from app.screens.chamber.rem import Rem
-from app.screens.chamber.sight import Sight
 from app.screens.fate import graveyard_recap
 from app.screens.mind.chain.structure import Diagram
+from app.screens.mind.grimoire.graph import _around
 from app.screens.mind.grimoire.known import Known
-from app.screens.mind.grimoire.web import _around
 from app.screens.mind.pipeline.convergence import Convergence
 from app.screens.mind.technical.gut import GutMap
 from app.screens.oracle.causes import columns_of
+from app.screens.palace.graph_view import WebView
 from app.screens.palace.plan import Plan
 from app.screens.palace.survey import Surveyor
-from app.screens.palace.web import WebView
 from app.screens.soma.ticket import Ticket
 from app.widgets.graph import Edge as Link
 from app.widgets.graph import ForceGraph, Node

@@ -10,10 +10,11 @@ from aiohttp import web
 from app.panes.editor import InputRefused
 from app.screens.onboarding.key import KeyPage
 from golem.signin import Failure
-from service.errors import BardoError
-from service.pool.guard import Guard
+from service.base.errors import BardoError
+from service.net.address_guard import Guard
 from service.pool.rest import Rest
-from service.signin import issuer, porter
+from service.signin import issuer
+from service.signin import service as porter
 from service.signin.replies import tokens_of
 from tests.support.accounts import new_user
 from tests.support.clock import MOMENT, still_clock

@@ -12,13 +12,13 @@ from sqlalchemy import func, select, text
 
 from golem.orders import Halt
 from service.accounts.golems import add_golem
-from service.backups import archive, rows
-from service.commands.arrears import Arrears
-from service.commands.ledger import Entry
+from service.base.errors import BardoError, StoreError
+from service.base.settings import Settings
+from service.commands.pending_audit import Arrears
+from service.commands.store import Entry
 from service.commands.verdicts import Verdict
-from service.errors import BardoError, StoreError
-from service.settings import Settings
 from service.store import changes, engines
+from service.store.backups import archive, rows
 from service.store.database import Database
 from service.store.migrate import known_revisions
 from service.store.tables.server import AuditRow

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from app.screens.hermes.talking import Talk
+from app.screens.hermes.conversation import Talk
 from golem.extension.base import Resource
-from golem.hermes.talk import Response
-from scripts.studio import BRISK, open_studio
+from golem.hermes.messages import Response
+from scripts.harness import BRISK, open_studio
 from service.accounts.golems import add_golem
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import closed_port

@@ -10,16 +10,16 @@ from msgspec.json import encode
 from msgspec.structs import replace
 from sqlalchemy import update
 
-from golem.custody import DAY
-from service.errors import BardoError
-from service.settings import load_settings
+from golem.wallet import DAY
+from service.accounts.web.passes import Browser
+from service.base.errors import BardoError
+from service.base.settings import load_settings
+from service.doors.web import wallet_page as signing_page
+from service.doors.web.request_guard import Guard
 from service.store.tables.wallets import SigningRow
 from service.wallet import privy, settling, store
-from service.wallet.ceremony import SPENT
+from service.wallet.approval import SPENT
 from service.wallet.chain_loader import open_chain
-from service.web import signing as signing_page
-from service.web.guard import Guard
-from service.web.passes import Browser
 from tests.support.chain import USDC, chain
 from tests.support.clock import still_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped

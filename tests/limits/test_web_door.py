@@ -8,9 +8,10 @@ import pytest
 from aiohttp import web
 
 from service.accounts import audit
-from service.errors import BardoError
+from service.accounts.web import codes, passes
+from service.base.errors import BardoError
+from service.doors.web import oidc, sign_in
 from service.store.tables.web import WebPassRow
-from service.web import codes, oidc, passes, sign_in
 from tests.support.clock import MOMENT, still_clock
 from tests.support.excess import answering, crowd
 from tests.support.limits import FAR, KIB, MIB, memory_capped

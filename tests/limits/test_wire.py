@@ -7,10 +7,10 @@ from aiohttp import web
 
 from golem.items import Broken
 from golem.wire import decode
-from service.accounts.addresses import read_address
 from service.accounts.route import Route
+from service.net.address_guard import Guard
+from service.net.route_address import read_address
 from service.pool.endpoint import Endpoint
-from service.pool.guard import Guard
 from service.pool.rest import Rest
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream

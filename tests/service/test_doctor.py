@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from service.verbs import doctor
+from service.server.doctor import command
 from service.verbs.call import Console
 from tests.support.accounts import new_user, scratch_core
 from tests.support.simulator import running
@@ -15,13 +15,13 @@ from tests.support.verbs import Ran
 
 @pytest.fixture(autouse=True)
 def leave_logging_alone(monkeypatch):
-    monkeypatch.setattr(doctor, "configure_logging", lambda level: None)
+    monkeypatch.setattr(command, "configure_logging", lambda level: None)
 
 
 async def examine(home, port=0):
     """Gives what is not well, by check."""
     ran = Ran()
-    code = await doctor.doctor(Console(streams=ran, json=True, home=home), listen=f"127.0.0.1:{port}")
+    code = await command.doctor(Console(streams=ran, json=True, home=home), listen=f"127.0.0.1:{port}")
     checks = ran.json["checks"]
     assert code == any(check["verdict"] == "fail" for check in checks)
     return {
@@ -40,7 +40,7 @@ async def test_each_fault_of_a_home_has_its_fix(tmp_path):
     assert "user promote" in (await examine(home))["users"]
 
     with socket.create_server(("127.0.0.1", 0)) as holder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("service.doctor.machine.GREETING_SECONDS", 0.05)
+        patch.setattr("service.server.doctor.machine.GREETING_SECONDS", 0.05)
         assert "port is in use" in (await examine(home, holder.getsockname()[1]))["listen"]
 
     (home / "bardo.db").chmod(0o644)

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from service.errors import BardoError
-from service.key_folder import HOST, SEALING
+from service.base.errors import BardoError
+from service.secrets.key_folder import HOST, SEALING
 from tests.support.accounts import scratch_core
 
 both_keys = pytest.mark.parametrize("name", [HOST.file, SEALING.file])

@@ -4,7 +4,7 @@ import logging
 import pytest
 import structlog
 
-from service.logs import configure_logging
+from service.base.logs import configure_logging
 
 
 @pytest.fixture(params=["text", "json"])

@@ -4,8 +4,8 @@ import pytest
 
 from golem.dreaming import Distances
 from golem.queries import Status
-from service import meaning
-from service.meaning import Embedder, Meaning, model_files
+from service.base import embeddings
+from service.base.embeddings import Embedder, Meaning, model_files
 from tests.support.studio import on_stage
 
 REAL = ("Sold ETH on Uniswap", "Deposited USDC into a lending vault")
@@ -45,5 +45,5 @@ async def test_without_the_extra_or_the_files_the_distance_stays_unknown(tmp_pat
         while "still loading" in ((answer := await lacking.answer(asked)).error or ""):
             await asyncio.sleep(0.01)
     assert answer.value is None
-    monkeypatch.setattr(meaning, "find_spec", lambda name: None)
+    monkeypatch.setattr(embeddings, "find_spec", lambda name: None)
     assert (await Meaning(None).answer(asked)).status is Status.UNSUPPORTED

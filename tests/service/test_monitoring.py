@@ -6,9 +6,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from service.errors import BardoError
-from service.monitoring.server import open_monitor
-from service.settings import Address
+from service.base.errors import BardoError
+from service.base.settings import Address
+from service.server.monitoring.server import open_monitor
 from tests.support.clients import Person
 from tests.support.service import eventually
 from tests.support.simulator import running

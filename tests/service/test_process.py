@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from service.process import MALLOC_ARENAS
+from service.base.process import MALLOC_ARENAS
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
 

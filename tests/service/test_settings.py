@@ -1,7 +1,7 @@
 import pytest
 
-from service.errors import UsageError
-from service.settings import load_settings
+from service.base.errors import UsageError
+from service.base.settings import load_settings
 
 
 def test_flags_beat_the_environment_which_beats_the_file(tmp_path):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.errors import BardoError
-from service.textfiles import decode_text
+from service.base.errors import BardoError
+from service.base.textfiles import decode_text
 
 LIMIT = 1024 * 1024
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGb+zq0Yv/3kPq"

@@ -2,10 +2,10 @@
 
 import asyncssh
 
+from service.accounts.core import open_core
 from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_user
-from service.core import open_core
-from service.settings import load_settings
+from service.base.settings import load_settings
 
 
 def scratch_core(home, **settings):

@@ -12,8 +12,8 @@ from aiohttp import web
 
 from golem.view import LinkStatus
 from service.accounts.golems import add_golem
+from service.base.settings import load_settings
 from service.runtime import open_runtime
-from service.settings import load_settings
 from tests.support.accounts import at_console, new_user
 from tests.support.loopback import http_server
 from tests.support.pool import QUICK, until

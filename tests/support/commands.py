@@ -2,8 +2,8 @@
 
 from contextlib import asynccontextmanager
 
-from service.commands.layer import Commands
 from service.commands.sender import Patience
+from service.commands.service import Commands
 from tests.support.pool import serving, until
 from tests.support.simulator import running
 from tests.support.verbs import ssh

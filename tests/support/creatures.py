@@ -3,9 +3,9 @@
 from textual.geometry import Region
 
 from app.canvas.cells import GLYPH_MASK, INK_SHIFT
-from app.spectre.manner import Manner
+from app.spectre.animator import Troupe
+from app.spectre.draw_options import Manner
 from app.spectre.sprite import Figure, Sprite
-from app.spectre.troupe import Troupe
 from golem.state import Cortical, Dream, GolemState, Identity, Mood, Signal, Vitality
 from golem.values import Mode, Pad
 from golem.view import GolemKey, GolemView, Link, LinkStatus

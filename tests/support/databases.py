@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from service.settings import Settings
+from service.base.settings import Settings
 from tests.support.postgres import shared_postgres
 
 _urls = {}  # by home, and for good: a home may outlive the test that made it

@@ -8,7 +8,7 @@ from app.canvas.cells import GLYPH_MASK, INK_SHIFT, Glyphs
 from app.canvas.text import lines_of
 from app.panes.scene import Scene, Seat
 from app.preferences import Preferences
-from app.screens.chamber.sight import Sight
+from app.screens.chamber.phase_view import Sight
 from golem.extension.dreams import Dream, DreamLine
 
 

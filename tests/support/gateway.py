@@ -4,10 +4,10 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from service.gateway import budget
-from service.gateway.gateway import Gateway
-from service.gateway.kinds import Kind
-from service.gateway.providers import add_provider
+from service.hermes.gateway import budget
+from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.providers import add_provider
+from service.hermes.gateway.service import Gateway
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.providers import StandIn
 

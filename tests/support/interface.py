@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from service.settings import Settings
+from service.base.settings import Settings
 from service.verbs.grammar import grammar_of
 from service.verbs.registry import VERBS
 

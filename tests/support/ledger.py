@@ -13,7 +13,7 @@ from aiohttp import web
 from bardo_kit import Golem
 from golem.amounts import exact_sum
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.golems import add_golem
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot

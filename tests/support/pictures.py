@@ -13,7 +13,7 @@ from app.spectre.sprite import Figure, Sprite
 from golem.state import GolemState, parts
 from golem.values import Mode, Pad, Phase
 from golem.view import GolemKey, GolemView, Link, LinkStatus
-from scripts.camera import Camera, Still
+from scripts.frame_recorder import Camera, Still
 
 GOLEM, OTHER = GolemKey(1), GolemKey(2)
 START = 1_800_000_000.0

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from golem.view import LinkStatus
 from service.accounts.golems import add_golem
-from service.pool.guard import Guard
+from service.net.address_guard import Guard
 from service.pool.pool import Pool
 from service.pool.timing import Timing
 from tests.support.accounts import at_console, new_user, scratch_core

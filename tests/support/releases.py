@@ -12,13 +12,13 @@ from sqlalchemy import select
 
 from golem.extension.grimoire import Grimoire
 from golem.history import Figure, Series
+from service.alerts.notifications import Enclosed
 from service.history.reader import Reader
 from service.history.recorder import Recorder
-from service.history.remains import Remains
-from service.rotation.sealed import sealed_values
+from service.history.saved_resources import Remains
+from service.store.keys.sealed_columns import sealed_values
 from service.store.tables.alerts import LetterRow
 from service.wallet import store as wallets
-from service.watchdog.letters import Enclosed
 from tests.support.accounts import scratch_core
 from tests.support.verbs import bardo
 

@@ -19,9 +19,9 @@ import asyncssh
 
 from service.accounts.caller import Caller
 from service.accounts.golems import add_golem
+from service.base.settings import Address, load_settings
+from service.doors.ssh.door import open_door
 from service.runtime import open_runtime
-from service.settings import Address, load_settings
-from service.ssh.door import open_door
 from tests.support.accounts import new_user, scratch_core
 from tests.support.clients import Finished, Person, openssh, run_program
 from tests.support.viewer import PATIENCE_SECONDS, ChannelViewer, ProgramViewer

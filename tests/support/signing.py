@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest_asyncio
 
 from golem.values import Mode
-from scripts.studio import BRISK, Studio
+from scripts.harness import BRISK, Studio
 from tests.support.service import eventually
 from tests.support.simulator import running
 from tests.support.verbs import ssh

@@ -10,7 +10,7 @@ async with on_stage(scenario="crash") as (studio, sim):
 from contextlib import asynccontextmanager
 
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from tests.support.pool import until
 from tests.support.simulator import running
 

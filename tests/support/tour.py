@@ -16,14 +16,14 @@ import asyncssh
 from golem.flags import Flag
 from golem.values import Mode
 from golem.view import LinkStatus
-from scripts.studio import BRISK
+from scripts.harness import BRISK
+from service.accounts.web import codes
+from service.accounts.web.passes import Browser
 from service.signin import issuer
 from service.store.tables.signin import TrialRow
 from service.verbs.invocation import understand
 from service.verbs.remote import run_remote
 from service.verbs.words import Line
-from service.web import codes
-from service.web.passes import Browser
 from simulator.server.issuer import Issuer
 from tests.support.accounts import public_line
 from tests.support.alerts import SIGNING_SECRET, receiving

@@ -14,9 +14,9 @@ from golem.orders import Halt, Resume
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
 from service.accounts.golems import add_golem
+from service.base.settings import load_settings
 from service.history.reader import Reader
 from service.runtime import open_runtime
-from service.settings import load_settings
 from tests.support.accounts import at_console, new_user
 from tests.support.alerts import receiving
 from tests.support.misbehaving import ANSWERS, Habits, misbehaving

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from service.base.errors import BardoError
 from service.cli import run_local
-from service.errors import BardoError
 from service.verbs.call import Console
 from service.verbs.invocation import report, understand, wants_json
 from service.verbs.remote import run_remote

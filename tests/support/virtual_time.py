@@ -13,7 +13,7 @@ from unittest.mock import patch
 import aiosqlite
 from sqlalchemy.dialects.sqlite.aiosqlite import AsyncAdapt_aiosqlite_connection as Adapter
 
-from service.watchdog.watchdog import Watchdog
+from service.alerts.service import Watchdog
 
 TURN_SECONDS = 0.00002  # that each turn of the loop takes, so that no two things happen at once
 

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from aiohttp import web
 
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.golems import add_golem
 from tests.support.loopback import http_server
 from tests.support.pool import until

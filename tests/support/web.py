@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 
 import aiohttp
 
-from service.settings import Address
-from service.web.door import open_web_door
+from service.base.settings import Address
+from service.doors.web.door import open_web_door
 from tests.support.service import Service
 from tests.support.viewer import PATIENCE_SECONDS
 

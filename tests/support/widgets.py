@@ -3,7 +3,7 @@
 from app.canvas.canvas import Canvas
 from app.canvas.cells import INK_SHIFT, PAPER_SHIFT, Glyphs
 from app.canvas.text import lines_of
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 
 
 class Grid:

@@ -8,8 +8,8 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.cells import AFFECTED, FRAME, INK_SHIFT, Cells
 from app.frames.crisis import Crisis, seconds_left
-from app.frames.layers.ground import BUT_INK, Ground, Places, stroke
-from app.frames.moment import Moment
+from app.frames.effect_context import Moment
+from app.frames.layers.geometry import BUT_INK, Ground, Places, stroke
 
 FLASH_SECONDS: Final = 0.2
 # Far under the three flashes a second that can bring on a seizure.

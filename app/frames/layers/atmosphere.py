@@ -10,8 +10,8 @@ from textual.geometry import Region
 from app.canvas import inks
 from app.canvas.cells import Cells
 from app.canvas.inks import Ink
-from app.frames.layers.ground import Ground, Places, stroke
-from app.frames.moment import Moment
+from app.frames.effect_context import Moment
+from app.frames.layers.geometry import Ground, Places, stroke
 from app.spectre.sprite import Figure
 from golem.values import Mode
 

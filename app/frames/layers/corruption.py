@@ -5,8 +5,8 @@ from typing import Final
 import numpy as np
 
 from app.canvas.cells import DECAYS, Cells
-from app.frames.layers.ground import BUT_GLYPH, GLYPH, Ground, Places
-from app.frames.moment import Moment
+from app.frames.effect_context import Moment
+from app.frames.layers.geometry import BUT_GLYPH, GLYPH, Ground, Places
 
 HOLD_SECONDS: Final = 2.0
 # Frames take the full rate. Words take less, so that a label can still be made out.

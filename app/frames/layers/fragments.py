@@ -8,9 +8,9 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.cells import INK_SHIFT, ITALIC, Cells
 from app.canvas.text import run_of
+from app.frames.effect_context import Moment
 from app.frames.layers import whispers
-from app.frames.layers.ground import Ground, Places
-from app.frames.moment import Moment
+from app.frames.layers.geometry import Ground, Places
 from golem.values import Mode, Phase
 
 RISE_SECONDS: Final = 2.0

@@ -9,8 +9,8 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.cells import ALL_BITS, FRAME, INK_SHIFT, PAPER_MASK, PAPER_SHIFT, VEIL_MASK, Cells
 from app.frames.colour import lch
-from app.frames.layers.ground import GLYPH, Ground, Mask, Places, stroke
-from app.frames.moment import Moment
+from app.frames.effect_context import Moment
+from app.frames.layers.geometry import GLYPH, Ground, Mask, Places, stroke
 
 MAX_AFTERIMAGES: Final = 6
 MAX_AFTERIMAGE_CELLS: Final = 240

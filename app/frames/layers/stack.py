@@ -5,13 +5,13 @@ import random
 import numpy as np
 
 from app.canvas.cells import Cells
+from app.frames.effect_context import Moment
 from app.frames.layers import alarm
 from app.frames.layers.atmosphere import Noise, Particles, pulse
 from app.frames.layers.corruption import Corruption
 from app.frames.layers.fragments import Fragments
+from app.frames.layers.geometry import Ground
 from app.frames.layers.glow import Glow
-from app.frames.layers.ground import Ground
-from app.frames.moment import Moment
 
 
 class Stack:

@@ -14,7 +14,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import CommandError, Modal, ModalKind, whole
-from app.screens.alerts.asking import order_form, tell_watchdog
+from app.screens.alerts.orders import order_form, tell_watchdog
 from golem.alerts import (
     TOPIC_HELP,
     AddChannel,

@@ -14,7 +14,7 @@ from app.panes.lists import GUTTER, Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Prose
-from app.screens.alerts.asking import order_form, tell_watchdog
+from app.screens.alerts.orders import order_form, tell_watchdog
 from golem.alerts import Acknowledge, Alert, Alerts, MyAlerts, MySetup, Severity, Snooze
 
 MARKS: Final = {

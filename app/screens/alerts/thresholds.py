@@ -11,7 +11,7 @@ from app.panes.pane import Key
 from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
-from app.screens.alerts.asking import order_form, tell_watchdog
+from app.screens.alerts.orders import order_form, tell_watchdog
 from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold, positions_of
 from golem.extension.soma import Holdings, Portfolio
 from golem.view import LinkStatus

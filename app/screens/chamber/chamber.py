@@ -10,15 +10,15 @@ from app.panes.editor import Editor
 from app.panes.pane import Element, Key, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import ModalKind
+from app.screens.chamber.backdrop import STEPS_PER_SECOND
 from app.screens.chamber.dawn import Dawn
-from app.screens.chamber.field import STEPS_PER_SECOND
 from app.screens.chamber.heading import NAMES, draw_heading
 from app.screens.chamber.hypnagogia import Hypnagogia
 from app.screens.chamber.incubation import MAX_TOPIC_CHARS, incubate
 from app.screens.chamber.integration import Integration
 from app.screens.chamber.nrem import Nrem
+from app.screens.chamber.phase_view import Sight, Stage
 from app.screens.chamber.rem import Rem
-from app.screens.chamber.sight import Sight, Stage
 from app.screens.chamber.source import Found, Source, phase_now
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
 from golem.values import Mode

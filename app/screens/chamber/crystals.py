@@ -9,9 +9,9 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC, Glyphs
 from app.canvas.text import fit, width_of, wrap
-from app.screens.chamber.field import grain, toward
-from app.screens.chamber.sight import Sight, note
-from app.screens.chamber.soft import DOTTED_FRAME, SOFT_FRAME, WORDS, card, loosen, turn_to, written
+from app.screens.chamber.backdrop import grain, toward
+from app.screens.chamber.phase_view import Sight, note
+from app.screens.chamber.soft_focus import DOTTED_FRAME, SOFT_FRAME, WORDS, card, loosen, turn_to, written
 from app.screens.chamber.typing_out import Stroke, stroke_at, strokes_of
 from golem.extension.dreams import Crystal
 

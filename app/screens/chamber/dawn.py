@@ -10,11 +10,21 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, Cells, Glyphs
 from app.panes.scene import Scene
+from app.screens.chamber.backdrop import (
+    Backdrop,
+    Field,
+    Mask,
+    crossings,
+    dotted,
+    glow,
+    plane_of,
+    shaded,
+    toward,
+)
 from app.screens.chamber.crystals import VERDICT_INKS
-from app.screens.chamber.field import Backdrop, Field, Mask, crossings, dotted, glow, plane_of, shaded, toward
-from app.screens.chamber.sight import Foot, Sight, Stage, note
-from app.screens.chamber.soft import DOTTED_FRAME, card, said
-from app.screens.chamber.threshold import draw_eyes, draw_waking_panes, frame_at, opacity_at
+from app.screens.chamber.phase_view import Foot, Sight, Stage, note
+from app.screens.chamber.sleep_transition import draw_eyes, draw_waking_panes, frame_at, opacity_at
+from app.screens.chamber.soft_focus import DOTTED_FRAME, card, said
 from golem.extension.dreams import Crystal, Dream
 
 _HORIZON = 1.15

@@ -10,7 +10,7 @@ from app.canvas.cells import BOLD, ITALIC
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import Modal, ModalKind
-from app.screens.chamber.soft import DAGGER, result_ink
+from app.screens.chamber.soft_focus import DAGGER, result_ink
 from app.screens.chamber.vignettes import dress_of, felt
 from golem.extension.dreams import Branch, Dream, Flash, Vignette
 

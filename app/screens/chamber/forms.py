@@ -5,8 +5,8 @@ from typing import Final
 
 import numpy as np
 
-from app.screens.chamber.field import Field, plane_of
-from app.widgets.moment import ease_in_out
+from app.screens.chamber.backdrop import Field, plane_of
+from app.widgets.context import ease_in_out
 
 FORMS: Final = ("tunnel", "spiral", "lattice", "cobweb")
 FORM_SECONDS: Final = 5.0

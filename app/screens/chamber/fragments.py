@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Final, NamedTuple
 
-from app.screens.chamber.soft import chance
+from app.screens.chamber.soft_focus import chance
 from golem.extension.dreams import Fragment
 
 SURFACE_SECONDS: Final = 0.8

@@ -8,8 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
 from app.panes.scene import Scene
-from app.screens.chamber.sight import Sight, note
-from app.screens.chamber.soft import card, said
+from app.screens.chamber.phase_view import Sight, note
+from app.screens.chamber.soft_focus import card, said
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
 from golem.extension.dreams import DreamLine
 

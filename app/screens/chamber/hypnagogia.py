@@ -16,12 +16,12 @@ from app.canvas.text import fit, width_of
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.screens.chamber import details
-from app.screens.chamber.field import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
+from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.forms import form_at, phosphenes
 from app.screens.chamber.fragments import LANE_ROWS, Drift, is_about
-from app.screens.chamber.sight import Foot, Sight, Stage, note
-from app.screens.chamber.soft import DAGGER, card, let_ash_fall, said, soft, turn_to
-from app.screens.chamber.threshold import draw_eyes, draw_waking_panes, opacity_at
+from app.screens.chamber.phase_view import Foot, Sight, Stage, note
+from app.screens.chamber.sleep_transition import draw_eyes, draw_waking_panes, opacity_at
+from app.screens.chamber.soft_focus import DAGGER, card, let_ash_fall, said, soft, turn_to
 from golem.extension.dreams import Dream, Flash, Fragment
 
 APPROACH_SECONDS: Final = 2.0

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from app.panes.acting import obstacle
 from app.panes.scene import Scene
+from app.panes.send_order import obstacle
 from golem.extension.base import Discovery
 from golem.extension.dreams import Incubate
 

@@ -12,10 +12,10 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, INK_SHIFT, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.panes.scene import Scene
+from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.crystals import SINK_SECONDS, VERDICT_INKS, crystal_card, strokes_for
-from app.screens.chamber.field import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
-from app.screens.chamber.sight import Foot, Sight, Stage, draw_nothing_yet, note
-from app.screens.chamber.soft import card, said, written
+from app.screens.chamber.phase_view import Foot, Sight, Stage, draw_nothing_yet, note
+from app.screens.chamber.soft_focus import card, said, written
 from golem.extension.dreams import Crystal, Dream
 
 # The Funes moment: the time at which each of its parts ends.

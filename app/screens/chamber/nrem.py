@@ -16,9 +16,9 @@ from app.canvas.inks import Ink
 from app.panes.pane import Element, Key
 from app.panes.scene import Scene
 from app.screens.chamber import details
-from app.screens.chamber.field import Backdrop, crossings, dotted, glow, grain, plane_of, toward
-from app.screens.chamber.sight import Foot, Sight, Stage, draw_nothing_yet, note
-from app.screens.chamber.soft import let_ash_fall, said, turn_to, written
+from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, toward
+from app.screens.chamber.phase_view import Foot, Sight, Stage, draw_nothing_yet, note
+from app.screens.chamber.soft_focus import let_ash_fall, said, turn_to, written
 from app.screens.chamber.vignettes import MUTATED, dress_of, frame_of, large_card, small_card
 from golem.extension.dreams import Dream, Vignette
 

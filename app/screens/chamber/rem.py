@@ -13,12 +13,12 @@ from app.canvas.dots import Dots
 from app.panes.pane import Element, Key
 from app.panes.scene import Scene
 from app.screens.chamber import details
-from app.screens.chamber.field import Backdrop, glow
-from app.screens.chamber.garden import CARD_ROWS, Ripples, Vine, draw_spores, draw_vines, lay_out
-from app.screens.chamber.sight import Foot, Sight, Stage, draw_nothing_yet, note
-from app.screens.chamber.soft import lay_over, let_ash_fall, said
+from app.screens.chamber.backdrop import Backdrop, glow
+from app.screens.chamber.phase_view import Foot, Sight, Stage, draw_nothing_yet, note
+from app.screens.chamber.soft_focus import lay_over, let_ash_fall, said
 from app.screens.chamber.strangeness import BAND_INKS, adrift, imagined_card, real_card
 from app.screens.chamber.tree import Band, Forest, Walk
+from app.screens.chamber.tree_layout import CARD_ROWS, Ripples, Vine, draw_spores, draw_vines, lay_out
 from golem.dreaming import MAX_DISTANCE_TEXTS, Distances
 from golem.extension.dreams import Branch, Dream
 

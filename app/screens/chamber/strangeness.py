@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import SINGLE, Canvas, Span
 from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC, Cells, Glyphs
 from app.canvas.inks import Ink
-from app.screens.chamber.soft import DAGGER, WORDS, card, loosen, result_ink, soft, written
+from app.screens.chamber.soft_focus import DAGGER, WORDS, card, loosen, result_ink, soft, written
 from app.screens.chamber.tree import Band
 from golem.extension.dreams import Branch
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import Final
 
-from app.screens.chamber.soft import chance
+from app.screens.chamber.soft_focus import chance
 from golem.extension.dreams import Branch
 
 MAX_BRANCHES: Final = 200

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from functools import lru_cache
 from typing import Final, NamedTuple
 
-from app.screens.chamber.soft import chance
+from app.screens.chamber.soft_focus import chance
 
 CONFIDENT: Final = 0.7
 SURE_PACE: Final = (15.0, 20.0)  # characters a second, from `CONFIDENT` to certainty

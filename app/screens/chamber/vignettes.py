@@ -12,8 +12,8 @@ from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.screens.chamber.sight import Sight, note
-from app.screens.chamber.soft import DAGGER, SOFT_FRAME, card, result_ink, said, soft
+from app.screens.chamber.phase_view import Sight, note
+from app.screens.chamber.soft_focus import DAGGER, SOFT_FRAME, card, result_ink, said, soft
 from app.spectre.emotions import Emotion, named
 from golem.extension.dreams import Remembered, Vignette
 

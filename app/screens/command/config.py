@@ -8,11 +8,11 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.acting import obstacle
 from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
+from app.panes.send_order import obstacle
 from app.panes.sheets import Block, Prose, sheet
 from app.panes.specs import CommandError, ScreenSpec, Window
 from app.screens.command.config_edits import edit, forecast, request

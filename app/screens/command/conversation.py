@@ -9,11 +9,11 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.acting import obstacle
 from app.panes.editor import Editor
 from app.panes.pane import Key, Pane
 from app.panes.receipts import describe
 from app.panes.scene import Scene
+from app.panes.send_order import obstacle
 from app.screens.command import orders
 from app.screens.command.bubbles import order_bubble, reply_bubble
 from app.screens.oracle.audits import run_typed

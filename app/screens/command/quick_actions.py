@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.acting import obstacle
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene
+from app.panes.send_order import obstacle
 from app.screens.command.orders import QuickAction, fitting
 from golem.alerts import AlertOrder
 from golem.orders import Halt

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Final
 
-from app.panes.acting import obstacle
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.pane import Key, drawing
 from app.panes.scene import Scene
+from app.panes.send_order import obstacle
 from app.panes.specs import Command, CommandError, ScreenSpec, Window
-from app.screens.command import asking, helm, permits
+from app.screens.command import conversation_modal, permits, trading_status
 from app.screens.command.conversation import Conversation
 from app.screens.command.orders import QUICK_ACTIONS
 from app.screens.command.quick_actions import QuickActions
@@ -19,7 +19,7 @@ _CONVERSATION: Final = Slot(
 )
 _HELM: Final = Slot(
     "Standing",
-    drawing(helm.draw, opens=helm.details),
+    drawing(trading_status.draw, opens=trading_status.details),
     rows=7,
     least=(34, 5),
     follows=True,
@@ -84,5 +84,5 @@ COMMANDS: Final = (
         argument="[PERMIT]",
         complete=lambda scene, _: [permit.id for permit in scene.state.open_permits],
     ),
-    asking.COMMAND,
+    conversation_modal.COMMAND,
 )

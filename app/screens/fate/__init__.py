@@ -2,8 +2,8 @@
 
 from app.panes.specs import Suite
 from app.screens.fate import dying, graveyard
+from app.screens.fate.achievement_medals import achievement_modal
 from app.screens.fate.achievements import ACHIEVEMENTS
-from app.screens.fate.feats import achievement_modal
 from app.screens.fate.life import life_modal
 from app.screens.fate.lineage import LINEAGE
 from app.screens.fate.mortality import MORTALITY

@@ -12,12 +12,12 @@ from app.canvas.text import fit
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key
+from app.panes.picture_list import Tableau
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Plate, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
-from app.panes.tableau import Tableau
-from app.screens.fate import feats
-from app.screens.fate.feats import SIGILS, is_unlocked
+from app.screens.fate import achievement_medals
+from app.screens.fate.achievement_medals import SIGILS, is_unlocked
 from app.widgets.bars import stacked_bar
 from app.widgets.numbers import big_number, big_width
 from golem.extension.fate import Achievement, Achievements
@@ -70,13 +70,13 @@ class Grid(Tableau[Achievement]):
         self._shelves: list[list[int]] = []
 
     def items(self, scene: Scene) -> Sequence[Achievement]:
-        return sorted(feats.feats_of(scene), key=_rank)
+        return sorted(achievement_medals.feats_of(scene), key=_rank)
 
     def name_of(self, item: Achievement) -> str:
-        return feats.title_of(item)
+        return achievement_medals.title_of(item)
 
     def opens(self, item: Achievement, scene: Scene) -> Modal:
-        return feats.achievement_modal(item.id)
+        return achievement_medals.achievement_modal(item.id)
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Achievement], object]]:
         def only(state: str) -> Callable[[Achievement], bool]:
@@ -86,7 +86,7 @@ class Grid(Tableau[Achievement]):
 
     def sorts(self) -> Mapping[str, Callable[[Achievement], Any]]:
         return {
-            "nearest": lambda feat: (is_unlocked(feat), -(feats.share_of(feat) or 0)),
+            "nearest": lambda feat: (is_unlocked(feat), -(achievement_medals.share_of(feat) or 0)),
             "latest": lambda feat: -(feat.unlocked_at or 0),
         }
 
@@ -126,11 +126,11 @@ class Grid(Tableau[Achievement]):
                 self.clickable(place, items[index], scene)
                 if index == chosen:
                     marked = place.part(height=None if middle else 1)
-        feats.draw_medals(case, medals, size.radius)
+        achievement_medals.draw_medals(case, medals, size.radius)
         marked.tint(inks.ROSE_DEEP if scene.locked else inks.PHOSPHOR)
         feat = items[chosen]
         about = Span(f"  {words.word(feat.state)}  {feat.description}", inks.LABEL)
-        canvas.line(case.height, Span(feats.title_of(feat), inks.BRIGHT, BOLD), about)
+        canvas.line(case.height, Span(achievement_medals.title_of(feat), inks.BRIGHT, BOLD), about)
 
 
 class Categories(Listed[Category]):
@@ -140,7 +140,9 @@ class Categories(Listed[Category]):
 
     def items(self, scene: Scene) -> Sequence[Category]:
         found = []
-        for name, run in groupby(sorted(feats.feats_of(scene), key=_rank), key=lambda feat: feat.category):
+        for name, run in groupby(
+            sorted(achievement_medals.feats_of(scene), key=_rank), key=lambda feat: feat.category
+        ):
             group = list(run)
             begun = sum(feat.state == "in_progress" for feat in group)
             found.append(Category(name, sum(map(is_unlocked, group)), begun, len(group)))
@@ -199,7 +201,7 @@ def _selected(scene: Scene) -> Iterable[Block]:
     grid = scene.pane("Grid", Grid)
     if (feat := grid.selected(scene)) is None:
         raise Unavailable("No achievement is selected.")
-    yield from feats.described(feat, scene)
+    yield from achievement_medals.described(feat, scene)
     yield Plate(0, _draw_wearer, grows=True)
 
 

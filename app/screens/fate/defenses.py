@@ -18,7 +18,7 @@ from app.panes.sheets import Block, Fact, Heading, Plate, sheet
 from app.panes.specs import Modal
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, Line
-from app.widgets.likeness import chance_of
+from app.widgets.still_spectre import chance_of
 from golem.extension.fate import Layer, Mortality
 
 STATE_INKS: Final = {"holding": inks.SUCCESS, "strained": inks.WARNING, "breached": inks.ALARM}

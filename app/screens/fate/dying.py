@@ -8,8 +8,8 @@ from app.panes.specs import Command, CommandError, Modal
 from app.screens.fate import graveyard_recap as recap
 from app.screens.fate import succession
 from app.screens.fate.dying_phases import VIGIL_TITLE, vigil
+from app.screens.fate.film_player import film
 from app.screens.fate.graveyard_graves import dead_golems, grave_of
-from app.screens.fate.reel import film
 from app.screens.fate.succession_birth import Birth
 from golem.state import Urgency
 from golem.values import Mode

@@ -12,12 +12,12 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.panes.scene import Scene
 from app.screens.fate import graveyard_stone as stone
 from app.screens.fate.dying_phases import PHASES, draw_phase_track, spaced
+from app.screens.fate.film_player import Floats, caption, draw_pulse, shades, shown
 from app.screens.fate.graveyard_graves import Grave, grave_of
 from app.screens.fate.graveyard_lines import arcs
-from app.screens.fate.reel import Floats, caption, draw_pulse, shades, shown
-from app.spectre import cinema
-from app.spectre.passages import DEATH_SECONDS, progress
-from app.widgets.likeness import chance_of
+from app.spectre import birth_death_drawing
+from app.spectre.birth_death import DEATH_SECONDS, progress
+from app.widgets.still_spectre import chance_of
 
 MOTES: Final = 420
 # When each thing happens, in seconds.
@@ -75,7 +75,7 @@ class Passing:
             plot.paste(0, 0, whole.cells[:cut])
         if at < BODY + DEATH_SECONDS:
             body = stage.inset(max((stage.width - 72) // 2, 0))
-            cinema.death(body, grave.life.golem_id, at - BODY, grave.emotion)
+            birth_death_drawing.death(body, grave.life.golem_id, at - BODY, grave.emotion)
         if lines:
             legend = f"{lines[0].name}  {lines[0].ends}"
             caption(stage, stage.height - 1, legend, inks.LABEL, shown(at, LINE + 3, STONE + 0.5))

@@ -8,10 +8,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.facts import fields_of
 from app.panes.layout import Breakpoint, Columns, Slot
 from app.panes.lists import Listed
 from app.panes.pane import Key, drawing
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Plate, Prose, Sheet
 from app.panes.specs import Modal, ScreenSpec, Window

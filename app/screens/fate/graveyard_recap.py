@@ -14,20 +14,20 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet, s
 from app.panes.specs import CommandError, Modal, whole
 from app.screens.fate import succession
 from app.screens.fate.dying_film import Passing
+from app.screens.fate.film_player import film
 from app.screens.fate.graveyard_archive import Archive, achievements
 from app.screens.fate.graveyard_graves import Grave, dead_golems, grave_of
 from app.screens.fate.graveyard_lines import arcs
 from app.screens.fate.graveyard_stone import HEIGHT, WIDTH, draw_stone
 from app.screens.fate.life import phase_ink
-from app.screens.fate.reel import film
 from app.screens.wallet.holdings import fund_blocks, grant_blocks
 from app.screens.wallet.signing import sweep
 from app.widgets.bars import stacked_bar
 from app.widgets.numbers import gain_ink
 from app.widgets.traces import Sparkline
-from golem.custody import MyCustody
 from golem.history import Notices
 from golem.roles import Role
+from golem.wallet import MyCustody
 
 MAX_MOMENTS: Final = 200
 

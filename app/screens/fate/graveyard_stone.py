@@ -14,7 +14,7 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.screens.fate.graveyard_graves import Grave
 from app.spectre import portrait
-from app.widgets.likeness import chance_of
+from app.widgets.still_spectre import chance_of
 
 Floats = NDArray[np.float64]
 

@@ -13,7 +13,7 @@ from app.canvas.inks import Ink
 from app.panes.lists import Listed
 from app.panes.scene import Scene
 from app.widgets.gauges import CLOCK_INKS
-from app.widgets.likeness import Likeness
+from app.widgets.still_spectre import Likeness
 from golem.extension.fate import Life, Lineage
 from golem.values import Mode
 from golem.view import GolemKey

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from app.canvas import inks
-from app.panes.acting import confirm
 from app.panes.fields import FormError, NumberField, TextField
 from app.panes.forms import Form
 from app.panes.receipts import describe, went_wrong
 from app.panes.scene import NOBODY, Scene
+from app.panes.send_order import confirm
 from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import Command, CommandError, Modal, ModalKind
 from golem.extension.fate import SpawnSuccessor

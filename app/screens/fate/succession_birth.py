@@ -11,9 +11,9 @@ from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
 from app.panes.scene import Scene
 from app.screens.fate.dying_phases import spaced
-from app.screens.fate.reel import caption, draw_pulse, shades, shown
-from app.spectre import cinema
-from app.spectre.passages import progress
+from app.screens.fate.film_player import caption, draw_pulse, shades, shown
+from app.spectre import birth_death_drawing
+from app.spectre.birth_death import progress
 
 MOTES: Final = 360
 ARMS: Final = 3
@@ -36,7 +36,7 @@ class Birth:
         parent = next((each for each in scene.roster if each.key == golem.parent), None)
         if at < GATHERED:
             self._draw_spiral(stage, at, inks.BONE if parent else inks.ROSE_BRIGHT)
-        cinema.birth(
+        birth_death_drawing.birth(
             stage.inset(max((stage.width - 72) // 2, 0), 2 * roomy), identity.golem_id or golem.name, at
         )
         draw_pulse(foot.part(height=rows), at, FIRST_BEATS, inks.ROSE_BRIGHT, progress(at, 4, 7))

@@ -4,9 +4,9 @@ from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.pane import drawing
 from app.panes.specs import Command, ScreenSpec, Suite, Window
 from app.screens.fleet.card import draw_card
+from app.screens.fleet.golem_table import Roll
 from app.screens.fleet.halting import halt_all
 from app.screens.fleet.receipts import show_receipts
-from app.screens.fleet.roll import Roll
 from app.screens.fleet.since import Happenings, Latest
 
 _ROLL = Slot(

@@ -10,7 +10,7 @@ from app.panes.scene import Scene
 from app.screens.fleet.wording import fleet_of, name_of, reason_of
 from app.screens.soma.agent.nav import draw_summary, nav_chart
 from app.screens.soma.curves import draw_course, figure_line
-from app.screens.soma.marks import dollars
+from app.screens.soma.formatting import dollars
 from app.widgets.bars import bar
 from app.widgets.chart import Chart
 from app.widgets.gauges import CLOCK_INKS

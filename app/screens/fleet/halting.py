@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from app.panes.scene import Scene
 from app.panes.specs import CommandError
+from app.screens.fleet.bulk_order import Sweep
 from app.screens.fleet.confirmation import confirm, named
 from app.screens.fleet.receipts import show_receipts
-from app.screens.fleet.sweep import Sweep
 from app.screens.fleet.wording import fleet_of
 from golem.fleet import Member
 from golem.orders import Halt, Order

@@ -12,8 +12,8 @@ from app.panes.receipts import OUTCOME_INKS, went_wrong
 from app.panes.scene import Scene
 from app.panes.specs import CommandError, Modal
 from app.panes.tables import Column, Table
+from app.screens.fleet.bulk_order import Errand, Progress, Sweep
 from app.screens.fleet.confirmation import confirm
-from app.screens.fleet.sweep import Errand, Progress, Sweep
 from app.widgets.bars import stacked_bar
 from golem.orders import Halt
 from golem.view import Listing

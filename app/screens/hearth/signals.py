@@ -22,8 +22,8 @@ from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.hearth import probes
 from app.screens.hearth.probes import AnyProbe, is_firing, probes_of, severity, strain
 from app.screens.hearth.regime import draw_regime
+from app.widgets.context import Moment
 from app.widgets.gauges import ProbeGauge
-from app.widgets.moment import Moment
 from app.widgets.traces import Horizon, Sparkline
 from golem.extension.hearth import Signals
 

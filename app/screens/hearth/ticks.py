@@ -8,8 +8,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.facts import fields_of
 from app.panes.lists import Listed
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.screens.hearth.tick_modal import tick_modal

@@ -4,8 +4,8 @@ from typing import Final
 
 from app.panes.layout import Columns, Slot
 from app.panes.specs import ScreenSpec, Suite, Window
-from app.screens.hermes.company import Company
-from app.screens.hermes.talking import Talk
+from app.screens.hermes.conversation import Talk
+from app.screens.hermes.golem_list import Company
 
 SCREEN: Final = ScreenSpec(
     Window.COMMAND,

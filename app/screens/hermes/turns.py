@@ -14,7 +14,7 @@ from app.panes.receipts import describe, went_wrong
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
 from app.panes.specs import CommandError, Modal, ModalKind
-from golem.hermes.talk import PROPOSAL_SECONDS, Exchange, Pointer, Proposal, Response
+from golem.hermes.messages import PROPOSAL_SECONDS, Exchange, Pointer, Proposal, Response
 from golem.orders import FollowUp, Steer
 from golem.receipts import Receipt
 from golem.state import Urgency

@@ -8,19 +8,19 @@ from typing import Final, Literal
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Span, label
-from app.panes.acting import act
 from app.panes.comparison import comparison
 from app.panes.fields import TextField
 from app.panes.forms import form
 from app.panes.lists import PAGE
 from app.panes.pane import Element, Key
 from app.panes.scene import Scene, Unavailable
+from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, ModalKind, whole
+from app.screens.mind.common_drawing import figure_plate, happenings, readings_chart, references
 from app.screens.mind.grimoire.edits import confidence_form
 from app.screens.mind.grimoire.known import Known, look_up
 from app.screens.mind.grimoire.screen import Entries
-from app.screens.mind.signs import figure_plate, happenings, readings_chart, references
 from app.widgets.memo import Derived
 from golem.extension import knowledge_edits as edits
 from golem.extension.base import Action

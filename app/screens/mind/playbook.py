@@ -14,8 +14,8 @@ from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ScreenSpec, Window
+from app.screens.mind.common_drawing import TURN_INKS, age, note
 from app.screens.mind.heuristics import STANDING_INKS, Rule, Rulebook, heuristic_modal, playbook_of, rule_keys
-from app.screens.mind.signs import TURN_INKS, age, note
 from app.widgets.memo import Derived
 from app.widgets.traces import Sparkline
 from golem.extension.grimoire import Playbook

@@ -1,7 +1,7 @@
 """A first Golem, another one, and signing in again."""
 
 from app.panes.specs import Command, Suite
-from app.screens.onboarding.entrances import add_own, sign_in_again, try_one
+from app.screens.onboarding.entry_points import add_own, sign_in_again, try_one
 from golem.signin import TRIALS
 
 SUITE = Suite(

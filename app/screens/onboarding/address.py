@@ -12,9 +12,9 @@ from app.canvas.cells import BOLD
 from app.panes.editor import Editor
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
-from app.screens.onboarding.journey import Journey
 from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
-from app.screens.onboarding.ways import WaysPage
+from app.screens.onboarding.sign_in_methods import WaysPage
+from app.screens.onboarding.wizard import Journey
 from golem.signin import Finding, Newcomer
 
 MAX_ADDRESS: Final = 500

@@ -9,8 +9,8 @@ from app.canvas.cells import BOLD, Glyphs
 from app.canvas.text import width_of
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
-from app.screens.onboarding.journey import Journey
 from app.screens.onboarding.page import draw_note, draw_waiting, heading, open_page, split
+from app.screens.onboarding.wizard import Journey
 from app.widgets.qr import draw_qr, qr_size
 from golem.signin import Application, Prompt, Way
 

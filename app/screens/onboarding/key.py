@@ -10,8 +10,8 @@ from app.canvas.canvas import Canvas
 from app.panes.editor import Editor
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
-from app.screens.onboarding.journey import Journey
 from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
+from app.screens.onboarding.wizard import Journey
 from golem.signin import Application
 
 MAX_KEY: Final = 8192

@@ -8,8 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
-from app.screens.onboarding.journey import Journey
 from app.screens.onboarding.page import Choice, Chooser, draw_note, draw_waiting, open_page
+from app.screens.onboarding.wizard import Journey
 from golem.signin import TRIALS
 
 LIVES: Final = {

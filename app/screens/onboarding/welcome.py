@@ -8,7 +8,7 @@ from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.pane import Key, Pane
 from app.panes.scene import Scene
-from app.screens.onboarding.entrances import add_own, try_one
+from app.screens.onboarding.entry_points import add_own, try_one
 from app.screens.onboarding.page import Choice, Chooser
 from app.screens.onboarding.seal import draw_name
 

@@ -13,7 +13,7 @@ from app.screens.oracle.category import category_modal
 from app.screens.oracle.levels import has_reached
 from app.screens.oracle.record import Drilled, disputed, following, report_of
 from app.screens.oracle.verdict import HEADLINE_ROWS, draw_headline
-from app.screens.oracle.widgets.manner import THIN_NOTE, accuracy_ink, between, ece_dot, liveliness, samples
+from app.screens.oracle.widgets.style import THIN_NOTE, accuracy_ink, between, ece_dot, liveliness, samples
 from app.widgets.bars import bar
 from app.widgets.numbers import FlashNumber
 from app.widgets.traces import Horizon

@@ -12,9 +12,9 @@ from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.text import wrap
-from app.panes.acting import act, obstacle
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
+from app.panes.send_order import act, obstacle
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet, link
 from app.panes.specs import Command, CommandError, Modal, whole
 from app.screens.oracle.record import Drilled

@@ -14,11 +14,11 @@ from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Heading, Plate, Prose, Sheet
 from app.panes.specs import Modal, whole
-from app.screens.oracle.deep import calibration_modal, residuals_modal
+from app.screens.oracle.deep_dive import calibration_modal, residuals_modal
 from app.screens.oracle.record import disputed, followed, report_of
 from app.screens.oracle.timelines import draw_regime_changes, month_of, over_time_modal
 from app.screens.oracle.verdict import HEADLINE_ROWS, draw_headline
-from app.screens.oracle.widgets import manner
+from app.screens.oracle.widgets import style
 from app.screens.oracle.widgets.calibration import COMPACT_ROWS, MARGIN, AccuracyCalibrationCurve
 from app.widgets.bars import bar
 from app.widgets.traces import floats
@@ -56,31 +56,31 @@ def _draw_regimes(scores: Scores, canvas: Canvas, _: Scene) -> None:
     canvas.line(0, label("REGIME"))
     canvas.line(0, label(f"ACC{'  LIKELY' * wide}     N TREND"), align="right")
     for y, (regime, streak) in enumerate(scores.regimes, 1):
-        canvas.part(0, y, 14).text(0, 0, words.word(regime), manner.direction_ink(regime))
-        bar(canvas.part(15, y, canvas.width - 31 - 8 * wide), streak.accuracy, manner.direction_ink(regime))
-        likely = f"{manner.between(wilson(streak.hits, streak.size)):>8}" * wide
+        canvas.part(0, y, 14).text(0, 0, words.word(regime), style.direction_ink(regime))
+        bar(canvas.part(15, y, canvas.width - 31 - 8 * wide), streak.accuracy, style.direction_ink(regime))
+        likely = f"{style.between(wilson(streak.hits, streak.size)):>8}" * wide
         figures = (
-            Span(words.percent(streak.accuracy), manner.accuracy_ink(streak.accuracy)),
+            Span(words.percent(streak.accuracy), style.accuracy_ink(streak.accuracy)),
             Span(
                 f"{likely} {words.compact(streak.size):>5}{'*' if is_thin(streak.size) else ' '}  ",
                 inks.LABEL,
             ),
         )
-        canvas.line(y, *figures, manner.TRENDS[streak.trend], Span("  "), align="right")
+        canvas.line(y, *figures, style.TRENDS[streak.trend], Span("  "), align="right")
     if any(is_thin(streak.size) for _, streak in scores.regimes):
-        canvas.line(len(scores.regimes) + 1, manner.THIN_NOTE)
+        canvas.line(len(scores.regimes) + 1, style.THIN_NOTE)
 
 
 def _draw_calibration(scores: Scores, readings: Sequence[Reading], canvas: Canvas, scene: Scene) -> None:
     AccuracyCalibrationCurve(scores.calibration.bins, COMPACT_ROWS).draw(canvas, scene)
     ece = scores.calibration.ece
-    canvas.line(COMPACT_ROWS + 1, label("ECE  "), Span(words.number(ece, 3), manner.ece_ink(ece)))
+    canvas.line(COMPACT_ROWS + 1, label("ECE  "), Span(words.number(ece, 3), style.ece_ink(ece)))
     dots = Dots(canvas.part(MARGIN + 6, COMPACT_ROWS + 1, CURVE_WIDTH - MARGIN - 6, 1))
     errors = floats([one.ece for one in readings])
     if dots.width > ACROSS and np.isfinite(errors).any():
         heights = (1 - errors / max(float(np.nanmax(errors)), 0.15)) * (dots.height - 1)
         dots.path(
-            np.linspace(0, dots.width - 1, len(errors)), heights, [manner.ece_ink(r.ece) for r in readings]
+            np.linspace(0, dots.width - 1, len(errors)), heights, [style.ece_ink(r.ece) for r in readings]
         )
         dots.flush()
 

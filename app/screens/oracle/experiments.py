@@ -13,8 +13,8 @@ from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Heading, Plate, sheet
 from app.panes.specs import Modal
-from app.screens.oracle.widgets.manner import TRENDS
 from app.screens.oracle.widgets.shadow import ShadowComparisonChart
+from app.screens.oracle.widgets.style import TRENDS
 from app.widgets.numbers import gain
 from app.widgets.traces import Sparkline
 from golem.extension.oracle import Evaluation, MetaMetric, ShadowRun

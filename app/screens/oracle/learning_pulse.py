@@ -20,11 +20,11 @@ from app.screens.oracle.category import category_modal
 from app.screens.oracle.loops import FastLoops
 from app.screens.oracle.record import report_of
 from app.screens.oracle.timelines import month_of
-from app.screens.oracle.widgets.manner import TRENDS, accuracy_ink
+from app.screens.oracle.widgets.style import TRENDS, accuracy_ink
 from app.widgets.bars import bar
 from app.widgets.phosphor import cooled
 from app.widgets.traces import Horizon
-from golem.oracle.questions import Resolutions
+from golem.oracle.queries import Resolutions
 from golem.oracle.report import Scores
 from golem.state import Entry
 

@@ -12,7 +12,7 @@ from app.panes.scene import Scene, Unavailable
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
 from golem.oracle.grades import EXPERT_ACCURACY_OVER, EXPERT_FROM, INTERMEDIATE_FROM, Level
-from golem.oracle.questions import Check, Complexity
+from golem.oracle.queries import Check, Complexity
 from golem.oracle.report import Report, Scores
 
 LADDER_WIDTH: Final = 36

@@ -16,7 +16,7 @@ from app.screens.oracle.record import Drilled
 from app.screens.oracle.resolutions import particulars
 from app.widgets.gauges import ProbeGauge
 from golem.extension.oracle import EvaluationLoop, Workings
-from golem.oracle.questions import Resolutions
+from golem.oracle.queries import Resolutions
 
 FAST: Final = {1: "Residual correction", 4: "Prediction accuracy", 7: "Cost-effectiveness"}
 NAMES: Final = FAST | {

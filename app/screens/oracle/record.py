@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas
 from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
-from golem.oracle.questions import Check
+from golem.oracle.queries import Check
 from golem.oracle.report import ALL, Report, Scores
 
 T = TypeVar("T")

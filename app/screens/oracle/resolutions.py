@@ -13,7 +13,7 @@ from app.screens.oracle.category import category_modal
 from app.screens.oracle.widgets.pulse import PredictionResolutionPulse
 from app.widgets.phosphor import cooled
 from golem.oracle.ledger import Forecast
-from golem.oracle.questions import Resolutions
+from golem.oracle.queries import Resolutions
 
 
 def figure(value: float | None) -> str:

@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene
 from app.screens.oracle.record import report_of
-from app.screens.oracle.widgets.manner import TRENDS, accuracy_ink, ece_ink, samples
+from app.screens.oracle.widgets.style import TRENDS, accuracy_ink, ece_ink, samples
 from app.widgets.bars import bar, stacked_bar
 from app.widgets.numbers import gain
 from golem.extension.oracle import DailyReview, Reviews

@@ -12,7 +12,7 @@ from app.screens.oracle.attention import ForagerPane, Heatmap
 from app.screens.oracle.audits import Audits
 from app.screens.oracle.category import CategorySheet
 from app.screens.oracle.causes import causes_modal, draw_causes
-from app.screens.oracle.deep import CalibrationPane, ResidualsPane, calibration_modal
+from app.screens.oracle.deep_dive import CalibrationPane, ResidualsPane, calibration_modal
 from app.screens.oracle.gates import Gates
 from app.screens.oracle.learning_pulse import learning_pulse
 from app.screens.oracle.levels import gated, has_reached

@@ -10,7 +10,7 @@ from app.panes.pane import drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.screens.oracle.record import report_of, span_of
-from app.screens.oracle.widgets.manner import accuracy_ink, direction_ink
+from app.screens.oracle.widgets.style import accuracy_ink, direction_ink
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Sparkline
 from golem.oracle.report import Reading, Report, Scores

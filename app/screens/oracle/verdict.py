@@ -9,7 +9,7 @@ from app.canvas.cells import BOLD
 from app.panes.scene import Scene
 from app.screens.oracle.levels import ladder, level_of, what_is_left
 from app.screens.oracle.record import report_of, span_of
-from app.screens.oracle.widgets.manner import between, ece_dot, ece_ink, samples
+from app.screens.oracle.widgets.style import between, ece_dot, ece_ink, samples
 from app.spectre.words import aura
 from app.widgets.numbers import big_number, big_width
 from app.widgets.traces import Horizon

@@ -17,8 +17,8 @@ from app.screens.palace.geometry import HALL_HEIGHT, HALL_WIDTH, ROOM_HEIGHT, RO
 from app.screens.palace.plan import ATRIUM, Plan
 from app.screens.palace.survey import Condition
 from app.screens.palace.walls import key_terms
+from app.widgets.context import ease_in_out
 from app.widgets.memo import Memo
-from app.widgets.moment import ease_in_out
 from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry
 

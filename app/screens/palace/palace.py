@@ -14,10 +14,10 @@ from app.panes.scene import Scene
 from app.screens.palace import plaque, rooms, weather
 from app.screens.palace.flagging import flags_modal, send_flag
 from app.screens.palace.floors import MAX_DOORS
+from app.screens.palace.graph_view import MAX_NODES, WebView
 from app.screens.palace.index import Index, filters_for
 from app.screens.palace.map_view import MapView, Walk, walk_seconds
 from app.screens.palace.survey import Condition, Surveyor, condition_of
-from app.screens.palace.web import MAX_NODES, WebView
 from app.widgets.memo import Memo
 from golem.extension.grimoire import Entry
 from golem.values import Mode

@@ -14,7 +14,7 @@ from app.screens.palace.floors import mark
 from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import Plan
 from app.screens.palace.survey import GOLD_SECONDS, Condition
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry
 

@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, Cells
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.screens.chamber.field import plane_of
+from app.screens.chamber.backdrop import plane_of
 
 _RAYS: Final = 56
 _REACH: Final = 1.12  # a little past the corners, so that the ring has left when the passage ends

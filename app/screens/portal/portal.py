@@ -13,7 +13,7 @@ from app.panes.specs import CommandError, Modal, ModalKind
 from app.screens.chamber.chamber import Chamber
 from app.screens.palace.palace import Palace
 from app.screens.portal.iris import draw_caption, draw_iris
-from app.widgets.moment import ease_in_out
+from app.widgets.context import ease_in_out
 from golem.values import Mode
 
 ENTER_SECONDS: Final = 1.5

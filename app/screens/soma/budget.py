@@ -12,8 +12,8 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.specs import ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.curves import BUCKETS, draw_course, figure_line, per_hour, resampled
-from app.screens.soma.marks import dollars
-from app.screens.soma.wheel import Wheel
+from app.screens.soma.formatting import dollars
+from app.screens.soma.ring_chart import Wheel
 from app.widgets.bars import Portion, bar
 from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, big_width

@@ -7,8 +7,8 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene
+from app.screens.soma.formatting import KIND_INKS, amount, dollars, kind_word
 from app.screens.soma.holdings import HEALTH_ALARM
-from app.screens.soma.marks import KIND_INKS, amount, dollars, kind_word
 from app.widgets.bars import bar, unit
 from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain, gain_ink
 from app.widgets.traces import Horizon

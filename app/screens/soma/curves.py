@@ -11,13 +11,13 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
 from app.panes.scene import Scene
-from app.screens.soma.marks import dollars
+from app.screens.soma.formatting import dollars
 from app.widgets.chart import Chart, Line
 from app.widgets.traces import Horizon, floats
 from golem.amounts import USD, format_amount
 from golem.extension.values import History, Point
 from golem.history import Series
-from golem.ledger.questions import Course
+from golem.ledger.queries import Course
 
 BUCKETS: Final = 160
 NOTICEABLE_PARTS: Final = 20  # less than one in so many of a line is not worth a note

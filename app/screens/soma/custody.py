@@ -17,18 +17,18 @@ from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.delegation import DelegationTree
+from app.screens.soma.formatting import dollars
 from app.screens.soma.keyring import keyring
 from app.screens.soma.ledger import listed
-from app.screens.soma.marks import dollars
 from app.screens.soma.trade import trade_modal
 from app.screens.wallet import signing
-from app.screens.wallet.choosing import MODES, offer, offer_grant
+from app.screens.wallet.forms import MODES, offer, offer_grant
 from app.screens.wallet.holdings import draw_share, expiry, fund_blocks, grant_blocks
 from golem import history
-from golem.custody import CustodyMode, MyCustody
 from golem.extension.soma import Keyring, SessionKey
 from golem.extension.values import Moment, Ref
 from golem.roles import Role
+from golem.wallet import CustodyMode, MyCustody
 
 MAX_EVENTS: Final = 20
 SPENDS_WIDTH: Final = 48

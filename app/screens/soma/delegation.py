@@ -11,8 +11,8 @@ from app.canvas.inks import Ink
 from app.panes.lists import Listed
 from app.panes.scene import Scene
 from app.panes.specs import Modal
+from app.screens.soma.formatting import PERMIT_INKS
 from app.screens.soma.keyring import keyring
-from app.screens.soma.marks import PERMIT_INKS
 from app.screens.soma.permit import permit_modal
 
 PULSE_SECONDS: Final = 2.0

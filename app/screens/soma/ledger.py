@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from app.panes.scene import Scene, Unavailable
-from app.screens.soma.marks import dim
+from app.screens.soma.formatting import dim
 from golem import history
 from golem.extension.soma import PermitById, TradeById, TradeReport
 from golem.ledger.reports import listed_trade, merged_permit

@@ -7,13 +7,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.acting import confirm, obstacle
 from app.panes.pane import Key
 from app.panes.scene import Scene
+from app.panes.send_order import confirm, obstacle
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet, link
 from app.panes.specs import CommandError, Modal, whole
+from app.screens.soma.formatting import PERMIT_INKS, risk_ink
 from app.screens.soma.ledger import permit_of
-from app.screens.soma.marks import PERMIT_INKS, risk_ink
 from app.widgets.bars import bar
 from golem.orders import CancelPermit
 from golem.state import Permit

@@ -15,10 +15,10 @@ from app.panes.timelines import timeline_modal
 from app.screens.soma.agent import layouts
 from app.screens.soma.cards import draw_card, in_danger
 from app.screens.soma.curves import draw_course, figure_line
+from app.screens.soma.formatting import dollars
 from app.screens.soma.holdings import holdings, is_tradable, is_whole
-from app.screens.soma.marks import dollars
 from app.screens.soma.position import position_keys, position_modal
-from app.screens.soma.wheel import Wheel
+from app.screens.soma.ring_chart import Wheel
 from app.widgets.bars import Portion
 from app.widgets.chart import Chart
 from app.widgets.numbers import BIG_ROWS, FlashNumber, big_number, big_width, gain_ink

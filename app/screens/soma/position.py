@@ -7,18 +7,18 @@ from itertools import accumulate
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.acting import act
 from app.panes.fields import NumberField
 from app.panes.forms import form
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
+from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import CommandError, Modal, whole
 from app.screens.alerts.thresholds import set_alert
 from app.screens.soma import ledger
 from app.screens.soma.cards import gauge, in_danger
+from app.screens.soma.formatting import KIND_INKS, amount, dealings, dollars, risk_ink
 from app.screens.soma.holdings import HEALTH_ALARM, holdings, is_tradable
-from app.screens.soma.marks import KIND_INKS, amount, dealings, dollars, risk_ink
 from app.widgets.bars import signed_bar
 from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, gain, gain_ink

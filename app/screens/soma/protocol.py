@@ -9,9 +9,9 @@ from app.canvas import inks
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, whole
+from app.screens.soma.formatting import dealings, risk_ink
 from app.screens.soma.holdings import holdings, is_tradable
 from app.screens.soma.ledger import listed
-from app.screens.soma.marks import dealings, risk_ink
 from app.widgets.chart import Chart, Line
 from golem.amounts import USD
 from golem.extension.sanctum import Sanctum, Venue, Venues

@@ -15,7 +15,7 @@ from app.panes.pane import Key, Pane, drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet
 from app.panes.specs import Command, CommandError, Modal, ScreenSpec, Window
-from app.screens.soma.marks import amount, exchange, risk_ink
+from app.screens.soma.formatting import amount, exchange, risk_ink
 from app.screens.soma.protocol import protocol_modal, readings, tvl, venues
 from app.screens.soma.ticket import Ticket, execute, standing
 from app.widgets.traces import Sparkline

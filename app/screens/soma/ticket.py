@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Final, cast, get_args
 
 from app import words
-from app.panes.acting import act, confirm, obstacle
 from app.panes.fields import ChoiceField, Field, FormError, NumberField
 from app.panes.scene import Scene
+from app.panes.send_order import act, confirm, obstacle
 from app.panes.specs import CommandError
-from app.screens.soma.marks import amount
+from app.screens.soma.formatting import amount
 from golem.extension.sanctum import ExecuteQuote, Operation, Quote, SanctumQuote, Venue
 from golem.orders import Steer
 from golem.queries import Status

@@ -11,8 +11,8 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
 from app.panes.specs import Modal, whole
 from app.screens.soma.curves import profit_chart
+from app.screens.soma.formatting import KIND_INKS, exchange, feeling_spans, kind_word
 from app.screens.soma.ledger import commentary_on, permit_of, trade_of
-from app.screens.soma.marks import KIND_INKS, exchange, feeling_spans, kind_word
 from app.widgets.chart import Chart, Line
 from app.widgets.numbers import BIG_ROWS, big_number, gain_ink
 from app.widgets.pad import PadBars, PadDial, Triple
@@ -21,7 +21,7 @@ from golem.amounts import format_amount, format_price, plain_digits
 from golem.extension.agent import Candles
 from golem.extension.base import Discovery
 from golem.extension.values import Feeling
-from golem.ledger.questions import Profit
+from golem.ledger.queries import Profit
 from golem.state import Tick, Trade
 
 

@@ -14,7 +14,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.panes.tables import Column, Table
-from app.screens.soma.marks import dim, feeling_spans, kind_word
+from app.screens.soma.formatting import dim, feeling_spans, kind_word
 from app.screens.soma.permit import permit_modal
 from app.screens.soma.trade import is_fill, trade_modal
 from app.widgets.numbers import gain
@@ -22,7 +22,7 @@ from golem.amounts import format_amount, format_price
 from golem.extension.values import Feeling
 from golem.history import MAX_PAGE_ROWS, Rows, Sort, Trades
 from golem.ledger.export import trade_facts
-from golem.ledger.questions import Grouping, Totals
+from golem.ledger.queries import Grouping, Totals
 from golem.state import Trade
 
 FRESH_SECONDS: Final = 6.0  # a new trade's time is lit this long

@@ -13,7 +13,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.soma.curves import profit_chart
-from app.screens.soma.marks import KIND_INKS, dim
+from app.screens.soma.formatting import KIND_INKS, dim
 from app.screens.soma.trade_log import Fields, TradeLog
 from app.widgets.bars import Breakdown, Portion, signed_bar, stacked_bar
 from app.widgets.chart import Chart
@@ -21,7 +21,7 @@ from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain, gain_ink
 from golem.amounts import format_amount
 from golem.history import Trades
 from golem.ledger.export import tally_fields
-from golem.ledger.questions import PERIODS, Grouping, Line, Profit, Sums, Totals, period_bounds
+from golem.ledger.queries import PERIODS, Grouping, Line, Profit, Sums, Totals, period_bounds
 from golem.times import day_of
 
 _FIRST_LINES: Final = 40

@@ -11,7 +11,7 @@ from app.canvas.cells import BOLD
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Plate, Prose
 from app.widgets.bars import bar
-from golem.custody import NOT_DAILY, Granted, GrantState, Holdings, Method, Purse
+from golem.wallet import NOT_DAILY, Granted, GrantState, Holdings, Method, Purse
 
 NEAR_LIMIT: Final = 0.9
 SOON_SECONDS: Final = words.DAY

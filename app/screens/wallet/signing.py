@@ -12,11 +12,11 @@ from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
 from app.panes.specs import Modal, ModalKind
 from app.widgets.qr import draw_qr, qr_size
-from golem.custody import ConnectWallet, MyCustody, Progress, RevokeSpending, Stage, Sweep, WalletOrder
 from golem.receipts import Outcome, Receipt
 from golem.roles import Role
 from golem.state import Urgency
 from golem.view import Listing
+from golem.wallet import ConnectWallet, MyCustody, Progress, RevokeSpending, Stage, Sweep, WalletOrder
 
 COLUMN: Final = 72
 LEAST_COLUMN: Final = 64  # a whole address beside its name

@@ -2,13 +2,13 @@
 
 from app.panes.specs import Command, Suite
 from app.screens.world.bazaar import BAZAAR
+from app.screens.world.bloodstain_details import stain_modal
 from app.screens.world.bloodstains import BLOODSTAINS
 from app.screens.world.clade import CLADE
 from app.screens.world.lethe import LETHE
+from app.screens.world.listings import buy_command, for_sale, listing_modal
 from app.screens.world.peers import peer_modal
 from app.screens.world.solaris import SOLARIS
-from app.screens.world.stains import stain_modal
-from app.screens.world.wares import buy_command, for_sale, listing_modal
 
 SUITE = Suite(
     screens=[SOLARIS, CLADE, LETHE, BLOODSTAINS, BAZAAR],

@@ -15,9 +15,9 @@ from app.panes.pane import Element, Key, drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Heading, Plate, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
-from app.screens.world import wares
-from app.screens.world.reach import Seen, census, gather, simulated_tag
-from app.screens.world.wares import Offer
+from app.screens.world import listings
+from app.screens.world.gathering import Seen, census, gather, simulated_tag
+from app.screens.world.listings import Offer
 from app.widgets.chart import Chart, Line
 from app.widgets.traces import WaveformTrace
 from golem.extension.world import BazaarRevenue, Takings
@@ -37,7 +37,7 @@ class Listings(Listed[Offer]):
         self._marked: Offer | None = None
 
     def items(self, scene: Scene) -> Sequence[Offer]:
-        return wares.offers(scene, self.limit)
+        return listings.offers(scene, self.limit)
 
     def id_of(self, item: Offer) -> str:
         return f"{item.by.simulated}/{item.it.id}"
@@ -75,11 +75,11 @@ class Listings(Listed[Offer]):
         }
 
     def opens(self, item: Offer, scene: Scene) -> Modal:
-        return wares.listing_modal(item.it.id, item.by.simulated)
+        return listings.listing_modal(item.it.id, item.by.simulated)
 
     def item_keys(self, item: Offer, scene: Scene) -> Sequence[Key]:
         return [
-            Key("b", "buy", lambda later: wares.buy(later, item)),
+            Key("b", "buy", lambda later: listings.buy(later, item)),
             Key(
                 "c",
                 "compare" if self._marked is None else "with this",
@@ -108,7 +108,7 @@ class Listings(Listed[Offer]):
         super().draw(canvas, scene)
 
     def draw_item(self, canvas: Canvas, item: Offer, scene: Scene) -> None:
-        ware, price = item.it, f" ${wares.price_of(item.it)}"
+        ware, price = item.it, f" ${listings.price_of(item.it)}"
         marked = self._marked is not None and self.id_of(self._marked) == self.id_of(item)
         title = Span("≠ " * marked + ware.title, inks.BRIGHT)
         canvas.part(width=canvas.width - len(price)).line(0, title)
@@ -121,7 +121,7 @@ class Listings(Listed[Offer]):
         canvas.line(
             1,
             Span(f"{words.percent(ware.confidence)} ", inks.LABEL),
-            *wares.stars(ware.rating)[:2],
+            *listings.stars(ware.rating)[:2],
             align="right",
         )
 
@@ -130,7 +130,7 @@ def _market(chosen: Offer, scene: Scene) -> Chart:
     """Price against confidence, among the listings of the same world."""
     rated = [
         o.it
-        for o in wares.offers(scene)
+        for o in listings.offers(scene)
         if o.by.simulated == chosen.by.simulated and o.it.confidence is not None
     ]
     prices, confidences = [ware.price_usd for ware in rated], [ware.confidence for ware in rated]
@@ -156,8 +156,8 @@ def _market(chosen: Offer, scene: Scene) -> Chart:
 def _preview(scene: Scene) -> Iterator[Block]:
     if (offer := scene.pane("Listings", Listings).selected(scene)) is None:
         raise Unavailable("No listing is selected.")
-    yield from wares.content(offer, scene)
-    yield from wares.reviews(offer, scene)
+    yield from listings.content(offer, scene)
+    yield from listings.reviews(offer, scene)
     if offer.it.confidence is not None:
         yield Heading("Confidence against price")
         yield Plate(5, _market(offer, scene).draw, grows=True)

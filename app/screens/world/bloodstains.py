@@ -14,7 +14,7 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Heading, Prose, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate.lives import cause_ink
-from app.screens.world import stains
+from app.screens.world import bloodstain_details
 from app.widgets.bars import bar
 from golem.extension.world import Bloodstain
 
@@ -26,7 +26,7 @@ class Feed(Listed[Bloodstain]):
     shows_selection = True
 
     def items(self, scene: Scene) -> Sequence[Bloodstain]:
-        return stains.stains_of(scene, self.limit)
+        return bloodstain_details.stains_of(scene, self.limit)
 
     def name_of(self, item: Bloodstain) -> str:
         return f"† {item.source or item.id}"
@@ -38,7 +38,7 @@ class Feed(Listed[Bloodstain]):
         return True
 
     def opens(self, item: Bloodstain, scene: Scene) -> Modal:
-        return stains.stain_modal(item.id)
+        return bloodstain_details.stain_modal(item.id)
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Bloodstain], object]]:
         def within(domain: str) -> Callable[[Bloodstain], bool]:
@@ -46,18 +46,21 @@ class Feed(Listed[Bloodstain]):
 
         domains = sorted({stain.domain for stain in self.items(scene)} - {""})
         return {
-            "the grave": lambda stain: stains.gravity(stain) > 1,
+            "the grave": lambda stain: bloodstain_details.gravity(stain) > 1,
             **{name: within(name) for name in domains},
         }
 
     def sorts(self) -> Mapping[str, Callable[[Bloodstain], Any]]:
-        return {"severity": lambda stain: -stains.gravity(stain), "newest": lambda stain: -(stain.at or 0)}
+        return {
+            "severity": lambda stain: -bloodstain_details.gravity(stain),
+            "newest": lambda stain: -(stain.at or 0),
+        }
 
     def draw_item(self, canvas: Canvas, item: Bloodstain, scene: Scene) -> None:
-        stains.draw_blot(canvas.part(width=9, height=4), item)
+        bloodstain_details.draw_blot(canvas.part(width=9, height=4), item)
         page = canvas.part(10, 0, canvas.width - 11, 4)
         death = Span(f"  {item.cause} death" if item.cause else "", cause_ink(item.cause))
-        severity = stains.severity_of(item)
+        severity = bloodstain_details.severity_of(item)
         head = page.part(width=page.width - width_of(severity.text) - 1)
         head.line(0, Span(self.name_of(item), inks.BRIGHT, BOLD), death, Span(f"  {item.domain}", inks.LABEL))
         page.line(0, severity, align="right")
@@ -75,9 +78,9 @@ class Feed(Listed[Bloodstain]):
 def _remains(scene: Scene) -> Iterator[Block]:
     if (stain := scene.pane("Feed", Feed).selected(scene)) is None:
         raise Unavailable("No warning is selected.")
-    yield from stains.warning(stain, scene)
+    yield from bloodstain_details.warning(stain, scene)
     if stain.relevance is not None:
-        yield from stains.relevance(stain, scene)
+        yield from bloodstain_details.relevance(stain, scene)
     if stain.last_words:
         yield Heading("Last words")
         yield Prose(f"“{stain.last_words}”", inks.BONE, ITALIC)

@@ -7,15 +7,15 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.facts import fields_of
 from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import Listed
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate.life import phase_ink
 from app.screens.world.contagion import Contagion
+from app.screens.world.gathering import Seen, census, simulated_tag, state_of
 from app.screens.world.peers import Sibling, clades, draw_peer, peer_modal, siblings, status_of
-from app.screens.world.reach import Seen, census, simulated_tag, state_of
 from app.widgets.bars import bar
 from app.widgets.traces import Sparkline
 from golem.extension.world import Clade, Transfer

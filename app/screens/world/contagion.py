@@ -13,8 +13,8 @@ from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
 from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
+from app.screens.world.gathering import Seen, untold
 from app.screens.world.peers import Sibling, clades
-from app.screens.world.reach import Seen, untold
 from golem.extension.world import Clade, Kin, Pulse
 
 STEP_SECONDS: Final = 0.25

@@ -7,13 +7,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC
-from app.panes.acting import act
 from app.panes.lists import PAGE
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
+from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, sheet
 from app.panes.specs import Modal
-from app.screens.world.reach import paged, reference
+from app.screens.world.gathering import paged, reference
 from app.widgets.bars import stacked_bar
 from golem.extension.base import Action
 from golem.extension.world import Drift, DrinkFromLethe, JudgeFragment, Lethe

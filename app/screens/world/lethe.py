@@ -14,9 +14,9 @@ from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of, wrap
 from app.panes.layout import Rows, Slot
 from app.panes.pane import Key, drawing
+from app.panes.picture_list import Tableau
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
-from app.panes.tableau import Tableau
 from app.screens.world.fragments import draw_votes, fragment_keys, fragment_modal, river_of
 from golem.extension.world import Drift
 

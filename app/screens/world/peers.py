@@ -8,17 +8,17 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.chronicle import chronicle
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, whole
+from app.panes.timeline_blocks import chronicle
 from app.panes.timelines import timeline
 from app.screens.fate.life import phase_ink
-from app.screens.world.reach import Seen, gather, merged, reference, untold
+from app.screens.world.gathering import Seen, gather, merged, reference, untold
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, Line
-from app.widgets.likeness import Likeness
 from app.widgets.pad import AXES, PadDial
+from app.widgets.still_spectre import Likeness
 from golem.extension.world import Clade, Kin, Peer
 from golem.state import GolemState
 

@@ -10,13 +10,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import Dots
-from app.panes.facts import fields_of
 from app.panes.lists import Listed
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Plate, sheet
 from app.panes.specs import Modal
-from app.screens.world.reach import Seen, gather, simulated_tag
-from app.widgets.likeness import chance_of
+from app.screens.world.gathering import Seen, gather, simulated_tag
+from app.widgets.still_spectre import chance_of
 from golem.extension.world import Pheromone, Sky, Solaris
 from golem.state import GolemState
 

@@ -11,14 +11,14 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
-from app.panes.facts import fields_of
 from app.panes.graphs import GraphPane
 from app.panes.layout import Columns, Slot
 from app.panes.pane import Element
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ScreenSpec, Window
+from app.screens.world.gathering import census, simulated_tag
 from app.screens.world.pheromones import Pheromones
-from app.screens.world.reach import census, simulated_tag
 from app.screens.world.stars import (
     Sighting,
     archetype_ink,
@@ -29,7 +29,7 @@ from app.screens.world.stars import (
     sky_of,
 )
 from app.widgets.graph import Edge, Node
-from app.widgets.likeness import chance_of
+from app.widgets.still_spectre import chance_of
 from golem.extension.world import Solaris
 from golem.queries import Status
 

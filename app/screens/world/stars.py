@@ -17,9 +17,9 @@ from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Plate, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.fate.life import phase_ink
-from app.screens.world.reach import Seen, gather, state_of
+from app.screens.world.gathering import Seen, gather, state_of
 from app.widgets.bars import bar
-from app.widgets.likeness import Likeness
+from app.widgets.still_spectre import Likeness
 from golem.extension.world import Sky, Solaris, Star
 from golem.state import GolemState
 from golem.view import Listing

@@ -18,14 +18,14 @@ from app.screens.alerts.listing import MARKS, my_alerts
 from app.screens.fleet.heading import reporting
 from app.screens.fleet.wording import fleet_of
 from app.screens.oracle.verdict import FIGURE_INKS
-from app.screens.soma.agent.pulse import activity
-from app.shell.attention import credit_level
+from app.screens.soma.agent.spectre import activity
+from app.shell.notifications import credit_level
 from app.shell.workspace import Workspace
 from app.spectre.sprite import Figure
 from app.widgets.numbers import FlashNumber
 from golem.amounts import format_amount
 from golem.oracle.grades import accuracy_grade
-from golem.oracle.questions import Check
+from golem.oracle.queries import Check
 from golem.state.kinds import is_agent
 from golem.values import Mode
 from golem.view import LinkStatus

@@ -11,10 +11,10 @@ from sqlalchemy import ColumnElement, func, or_, select, tuple_
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import MAX_PAGE_ROWS, MAX_SEARCH_WORDS, Gaps, Rows, Sort, Trades
-from golem.ledger.questions import Grouping
+from golem.ledger.queries import Grouping
 from golem.state import Gap, Trade
 from golem.view import GolemKey
-from service.history.standing import Standing
+from service.history.status_summary import Standing
 from service.history.trades.rows import ListCopy, decode_trade
 from service.store.database import Database
 from service.store.tables.history import RecordRow, StateRow

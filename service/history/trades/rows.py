@@ -5,7 +5,7 @@ from typing import Any, Final, NamedTuple
 
 import msgspec
 
-from golem.ledger.questions import Grouping, names_of
+from golem.ledger.queries import Grouping, names_of
 from golem.ledger.tally import Tally
 from golem.state import Gap, Trade
 

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import Trades
-from golem.ledger.questions import (
+from golem.ledger.queries import (
     MAX_LINES,
     PERIODS,
     Course,
@@ -35,7 +35,7 @@ from service.history.trades.listing import (
     tallies_of,
 )
 from service.history.trades.rows import GRAINS, decode_tally, decode_trade, joined_spans
-from service.history.trades.walking import Walked, Walks
+from service.history.trades.scanning import Walked, Walks
 from service.store.bulk import chunks
 from service.store.database import Database
 from service.store.tables.trades import TallyRow, TradeRow

@@ -5,9 +5,9 @@ import random
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from service.accounts.addresses import IN_PROCESS_HOST
-from service.errors import UsageError
-from service.pool.transports.passages import Passages
+from service.base.errors import UsageError
+from service.net.route_address import IN_PROCESS_HOST
+from service.pool.transports.connectors import Passages
 from simulator.model.identity import name_for
 from simulator.model.scenarios import scenarios_named
 from simulator.server.server import Server

@@ -13,12 +13,12 @@ import msgspec
 from golem.items import CommandReply, Greeting, Ping, Snapshot
 from golem.view import Transport
 from golem.wire import decode
-from service.accounts.addresses import RELAY_SOCKET_PATH
-from service.pool.delivery import Answered, Delivery, NoAnswer, NotSent
+from service.net.address_guard import Guard
+from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
+from service.net.route_address import RELAY_SOCKET_PATH
 from service.pool.dial import DialFailed, dial_at
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import explain
-from service.pool.guard import Guard
 from service.pool.timing import Timing
 from service.pool.transports.stream import StreamEnded
 from service.pool.transports.websocket import SocketStream

@@ -7,12 +7,12 @@ from typing import Self
 import aiohttp
 
 from golem.view import Transport
+from service.net.sse_parser import EventParser
 from service.pool.dial import MAX_SOCKET_BYTES, DialFailed, refusal
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint
 from service.pool.failures import explain, needs_a_person
 from service.pool.rest import Rest
 from service.pool.timing import Timing
-from service.pool.transports.sse_lines import EventParser
 from service.pool.transports.stream import StreamEnded
 
 EVENTS_PATH = "/events"

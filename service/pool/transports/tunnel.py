@@ -9,11 +9,11 @@ from typing import Any
 
 import asyncssh
 
-from service.accounts.addresses import Login
+from service.base.tasks import Tasks
+from service.net.address_guard import Guard
+from service.net.route_address import Login
 from service.pool.endpoint import Tunnel
 from service.pool.failures import RouteFault
-from service.pool.guard import Guard
-from service.tasks import Tasks
 
 IDLE_SECONDS = 5.0  # a login that carries nothing is kept this long
 KEEPALIVE_SECONDS = 15  # three go unanswered before it is given up

@@ -5,8 +5,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
 from golem.view import Transport
+from service.pool.client_messages import PONG, Speech
 from service.pool.dial import MAX_SOCKET_BYTES
-from service.pool.speech import PONG, Speech
 from service.pool.transports.stream import StreamEnded
 
 # No document defines close codes; these are the customary ones for a token that is no longer good.

@@ -1,6 +1,6 @@
 """Names the place in which each secret is stored. A sealed value opens only under that name."""
 
-from service.accounts.addresses import origin, parse_address
+from service.net.route_address import origin, parse_address
 from service.store.tables.accounts import GolemRow
 from service.store.tables.alerts import ChannelRow
 from service.store.tables.models import ProviderRow

@@ -13,9 +13,9 @@ from app.canvas.text import lines_of
 from app.frames.capabilities import Colours
 from app.frames.colour import lch
 from app.frames.crisis import Crisis, crisis_of
+from app.frames.effect_context import Effects, Moment
 from app.frames.layers import whispers
 from app.frames.layers.stack import Stack
-from app.frames.moment import Effects, Moment
 from app.frames.picture import Picture
 from app.preferences import Preferences
 from app.spectre.channels import Channels

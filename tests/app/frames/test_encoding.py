@@ -14,15 +14,15 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, ITALIC, STRIKE, UNDERLINE, Glyphs, Veil
 from app.canvas.text import lines_of, mend_wide_glyphs
-from app.frames import coarse
+from app.frames import basic_colours
 from app.frames.capabilities import Capabilities, Colours
-from app.frames.fallback import UNKNOWN, fallback
-from app.frames.light import FAINT, NO_INK, REVERSE, shine
+from app.frames.glyph_fallback import UNKNOWN, fallback
 from app.frames.palette import palette_of
 from app.frames.picture import Picture
+from app.frames.styled_cell import FAINT, NO_INK, REVERSE, shine
 from app.frames.tone import Tone
 from app.preferences import Preferences
-from scripts.camera import Camera, Still
+from scripts.frame_recorder import Camera, Still
 from tests.support.pictures import dashboard, filming
 
 NO_EFFECTS = Preferences(crt=False, noise=0, fragments=0)
@@ -49,7 +49,9 @@ def intended(cell, capabilities):
     colours, glyphs = capabilities
     if colours.blends:
         return shine(palette_of(Tone(), colours is Colours.INDEXED), glyphs, False, cell)
-    return (coarse.in_sixteen if colours is Colours.BASIC else coarse.in_none)(glyphs, False, cell)
+    return (basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none)(
+        glyphs, False, cell
+    )
 
 
 def assert_shows(screen, cells, capabilities):

@@ -10,11 +10,11 @@ from app.frames.clock import Clock
 from app.frames.compositor import Compositor
 from app.frames.pace import INPUT_BACKLOG_BYTES, Pace, Tier
 from app.frames.picture import Picture
-from app.frames.projector import Projector
+from app.frames.viewer_output import Projector
 from app.preferences import Preferences
-from app.spectre.troupe import Troupe
-from scripts.camera import Still
+from app.spectre.animator import Troupe
 from scripts.emulator import Emulator
+from scripts.frame_recorder import Still
 from tests.support.pictures import GOLEM, START, dashboard, golem
 
 

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 import pytest
 
 from app.screens import feeds, registry
-from app.spectre.troupe import Troupe
+from app.spectre.animator import Troupe
 from bardo_kit import Golem
 from golem.extension.catalog import RESOURCES
 from golem.state import GolemState
-from scripts.agent_stage import add_agent, staged_agent
-from scripts.studio import open_studio
+from scripts.agent_harness import add_agent, staged_agent
+from scripts.harness import open_studio
 from simulator.trader import Trader
 from tests.support.crawl import Crawl
 from tests.support.pool import until

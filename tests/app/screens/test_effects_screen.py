@@ -1,5 +1,5 @@
 from app.preferences import OPTIONS, load
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 
 
 async def test_every_option_changes_at_once_and_is_kept_for_that_user_alone():

@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from app.shell.returning import NOTE
+from app.shell.last_visit import NOTE
 from golem.orders import Steer
 from golem.roles import Role
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from scripts.visit import Visit, WatchedHost
 from service.accounts.golems import add_golem, tag_golem
 from service.accounts.grants import set_grant

@@ -9,11 +9,11 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from bardo_kit import Golem
-from golem.oracle.questions import Check
+from golem.oracle.queries import Check
 from golem.roles import Role
 from golem.values import Phase
-from scripts.agent_stage import add_agent, staged_agent
-from scripts.studio import open_studio
+from scripts.agent_harness import add_agent, staged_agent
+from scripts.harness import open_studio
 from service.accounts.golems import tag_golem
 from service.accounts.grants import set_grant
 from tests.support.ledger import rows_of

@@ -4,7 +4,7 @@ import re
 
 from app.spectre.words import aura
 from golem.coherence import Aura, coherence_of
-from golem.oracle.questions import Check, Pulses
+from golem.oracle.queries import Check, Pulses
 from tests.support.studio import go_offline, on_stage
 
 # A screen (and the pane to lock), the keys that lead on from it, and what must then be in sight.

@@ -8,12 +8,12 @@ from app.screens.oracle.causes import columns_of, strokes
 from app.screens.oracle.widgets.audit_card import HeuristicAuditCard, badge
 from app.screens.oracle.widgets.calibration import AccuracyCalibrationCurve, tolerance
 from app.screens.oracle.widgets.gate import ActionGateIndicator
-from app.screens.oracle.widgets.manner import liveliness
 from app.screens.oracle.widgets.pulse import PredictionResolutionPulse
 from app.screens.oracle.widgets.residuals import ResidualDistribution
 from app.screens.oracle.widgets.shadow import ShadowComparisonChart
+from app.screens.oracle.widgets.style import liveliness
 from app.screens.oracle.widgets.tiers import AttentionTierIndicator
-from app.widgets.moment import Moment
+from app.widgets.context import Moment
 from golem.extension.oracle import HeuristicAudit, ModelLink
 from golem.extension.values import Point
 from golem.oracle.calibration import Bin

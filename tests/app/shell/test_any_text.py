@@ -10,13 +10,13 @@ import pytest
 from msgspec.structs import replace
 
 import app
-from app.panes.acting import Confirmation
 from app.panes.pane import Element, Pane
+from app.panes.send_order import Confirmation
 from app.panes.specs import Modal, ModalKind
-from app.screens.command.asking import Asking
-from app.screens.onboarding.journey import Journey
+from app.screens.command.conversation_modal import Asking
 from app.screens.onboarding.key import KeyPage
-from app.shell import ambience
+from app.screens.onboarding.wizard import Journey
+from app.shell import browser_state
 from app.shell.input_guard import Interruption
 from app.shell.last_place import LastPlace
 from app.shell.shell import Shell
@@ -175,7 +175,7 @@ class Storm:
 
     def reconnect(self):
         """As a browser's tab does it."""
-        visit, was, self.cut = self.visit, ambience.place(self.visit.shell), True
+        visit, was, self.cut = self.visit, browser_state.place(self.visit.shell), True
         place = LastPlace(was["golem"], was["name"], was["owner"], was["locked"])
         golem = place.golem_in(visit.host.roster())
         visit.shell = Shell(visit.host, visit, visit.size, golem=golem, screen=was["screen"], now=visit.now)

@@ -14,9 +14,9 @@ from app.canvas.cells import VEIL_MASK, VEIL_SHIFT, Veil
 from app.panes.sheets import Fact, sheet
 from app.panes.specs import Modal
 from app.screens import registry
-from app.shell.palette import rank
+from app.shell.command_palette import rank
 from golem.state import Urgency
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.golems import add_golem
 from service.pool.timing import Timing
 from tests.support.simulator import running

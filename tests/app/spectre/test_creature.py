@@ -9,13 +9,13 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import MARK_MASK, Glyphs
 from app.canvas.text import lines_of
-from app.spectre import cinema, portrait
+from app.spectre import birth_death_drawing, portrait
 from app.spectre.anatomy import anatomy_of
 from app.spectre.cloud import chosen
+from app.spectre.draw_options import Manner
 from app.spectre.layout import layout_of
-from app.spectre.manner import Manner
+from app.spectre.springs import Swarm
 from app.spectre.sprite import Figure
-from app.spectre.swarm import Swarm
 from golem.state import Death, Dream, Identity, Mood, Oracle, Reply, SomaticMarker
 from golem.values import Mode
 from golem.view import LinkStatus
@@ -217,9 +217,13 @@ def test_the_cinematics_are_functions_of_time():
         sequence(canvas, "g-7f3a", seconds)
         return "".join(lines_of(canvas.cells)).replace(" ", "")
 
-    assert frame(cinema.birth, 0) == frame(cinema.death, 16) == ""
-    assert frame(cinema.death, 7) == frame(cinema.death, 7) != frame(cinema.death, 7.5)
-    assert len(frame(cinema.birth, 3)) <= 80 < len(frame(cinema.birth, 9))
+    assert frame(birth_death_drawing.birth, 0) == frame(birth_death_drawing.death, 16) == ""
+    assert (
+        frame(birth_death_drawing.death, 7)
+        == frame(birth_death_drawing.death, 7)
+        != frame(birth_death_drawing.death, 7.5)
+    )
+    assert len(frame(birth_death_drawing.birth, 3)) <= 80 < len(frame(birth_death_drawing.birth, 9))
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from app.spectre.anatomy import anatomy_of
 from app.spectre.aura import draw_aura
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages, Cue, cues_between
+from app.spectre.draw_state import Moment
 from app.spectre.figure import ripple
 from app.spectre.layout import layout_of
-from app.spectre.moment import Moment
+from app.spectre.life_signs import Signs
 from app.spectre.ring import SEGMENTS, Ring, ring_of
-from app.spectre.signs import Signs
 from golem.state import (
     Dream,
     Entry,

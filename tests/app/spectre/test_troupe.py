@@ -8,15 +8,15 @@ from textual.geometry import Region
 from app.canvas.cells import Glyphs
 from app.preferences import Preferences
 from app.spectre.anatomy import anatomy_of
+from app.spectre.animation import UNSEEN_SECONDS
+from app.spectre.animator import FORGET_SECONDS
 from app.spectre.cloud import Cloud
+from app.spectre.draw_options import Manner
 from app.spectre.figure import Drawing
 from app.spectre.layout import layout_of
-from app.spectre.manner import Manner
 from app.spectre.portrait import moment_of
 from app.spectre.pose import pose_of
-from app.spectre.presence import UNSEEN_SECONDS
 from app.spectre.sprite import Figure
-from app.spectre.troupe import FORGET_SECONDS
 from golem.state import Oracle
 from tests.support.creatures import KEY, Show, text, view
 

@@ -15,7 +15,7 @@ from textual.css import stylesheet
 from app.terminal import modes
 from app.terminal.driver import LineDriver
 from app.terminal.hooks import GuestApp, SequenceParser
-from app.terminal.intake import Intake
+from app.terminal.input_reader import Intake
 
 
 class Recording(bytearray):

@@ -5,7 +5,7 @@ import pytest
 from textual import events
 
 from app.panes.editor import Editor, InputRefused
-from app.terminal.intake import Intake, KeysLost
+from app.terminal.input_reader import Intake, KeysLost
 
 
 async def decode(*packets):

@@ -7,7 +7,7 @@ import pytest
 
 from app.canvas import inks
 from app.canvas.cells import DECAYS, Glyphs
-from app.frames.fallback import fallback
+from app.frames.glyph_fallback import fallback
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.chart import Chart, Line
 from app.widgets.density import DensityField

@@ -5,11 +5,11 @@ import pytest
 from sqlalchemy import event, select, update
 
 from golem.roles import Role
-from service.accounts import notes
+from service.accounts import user_data
 from service.accounts.access import Access
 from service.accounts.golems import add_golem, change_golem, confirm_identity, note_identity, remove_golem
 from service.accounts.grants import set_grant
-from service.errors import Forbidden, NotFound
+from service.base.errors import Forbidden, NotFound
 from service.store.tables.accounts import GolemRow
 from tests.support.accounts import new_user, scratch_core
 
@@ -144,12 +144,12 @@ async def test_notes_answer_at_once_are_bounded_and_survive_a_prompt_exit(core, 
         other.notes.remember(ops.user_id, "draft", "sell \0 half")
         other.notes.remember(ops.user_id, "gone", None)
         seen = other.notes.remembered(ops.user_id)
-        assert not other.notes.remember(ops.user_id, "big", "x" * (notes.MAX_NOTE_CHARS + 1))
+        assert not other.notes.remember(ops.user_id, "big", "x" * (user_data.MAX_NOTE_CHARS + 1))
         assert other.notes.remembered(ops.user_id) is seen
 
     assert await core.notes.load(ops.user_id) == seen == {"draft": "sell  half"}
-    kept = sum(core.notes.remember(ops.user_id, f"n{n}", "x") for n in range(notes.MAX_NOTES + 5))
-    assert kept == notes.MAX_NOTES - 1
+    kept = sum(core.notes.remember(ops.user_id, f"n{n}", "x") for n in range(user_data.MAX_NOTES + 5))
+    assert kept == user_data.MAX_NOTES - 1
 
 
 @pytest.mark.both_databases

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from service.accounts.keyfiles import MAX_KEYS_PER_FILE, BadKey, parse_keys
 from service.accounts.tokens import parse_token
-from service.errors import BardoError
-from service.textfiles import decode_text
+from service.base.errors import BardoError
+from service.base.textfiles import decode_text
 
 ED = asyncssh.generate_private_key("ssh-ed25519", comment="zoë@laptop")
 RSA = asyncssh.generate_private_key("ssh-rsa", comment="old laptop")

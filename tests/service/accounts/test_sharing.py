@@ -6,7 +6,7 @@ import pytest
 
 from golem.roles import Role
 from service.accounts.users import take_notices
-from service.errors import NotFound
+from service.base.errors import NotFound
 from tests.support.accounts import new_user, scratch_core
 from tests.support.loopback import closed_port
 from tests.support.verbs import ssh

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from service.backups import rows
-from service.settings import Settings
+from service.base.settings import Settings
 from service.store import migrate
+from service.store.backups import rows
 from service.store.engines import parse_url
-from service.store.upkeep import hold
+from service.store.maintenance import hold
 from tests.support.accounts import new_user, scratch_core
 from tests.support.clients import run_program
 from tests.support.releases import secrets_in, stored_releases, unpack

@@ -5,12 +5,12 @@ import asyncio
 import pytest
 from sqlalchemy import make_url, text
 
-from service.errors import StoreError
-from service.key_folder import SEALING, KeyFolder
-from service.rotation import switching
-from service.store import company, migrate
+from service.base.errors import StoreError
+from service.secrets.key_folder import SEALING, KeyFolder
+from service.store import exclusive_access, migrate
 from service.store.engines import parse_url
-from service.store.upkeep import hold
+from service.store.keys import rotation
+from service.store.maintenance import hold
 from tests.support.accounts import new_user, scratch_core
 from tests.support.relay import Relay
 from tests.support.releases import stored_releases
@@ -20,7 +20,7 @@ from tests.support.verbs import bardo
 
 @pytest.fixture(autouse=True)
 def _brief_patience(monkeypatch):
-    monkeypatch.setattr(company, "LEAVING_SECONDS", 0.1)
+    monkeypatch.setattr(exclusive_access, "LEAVING_SECONDS", 0.1)
 
 
 def install_the_next_release(monkeypatch):
@@ -36,7 +36,7 @@ async def once_alone(attempt):
         while True:
             try:
                 return await attempt()
-            except company.InUse:
+            except exclusive_access.InUse:
                 continue
 
 
@@ -86,7 +86,7 @@ async def test_a_server_that_was_cut_off_meanwhile_stores_nothing_more(
         relay.cut()
         if missed == "rotation":
             await once_alone(
-                lambda: switching.rotate(url, KeyFolder(tmp_path / "keys"), SEALING, at_once=False)
+                lambda: rotation.rotate(url, KeyFolder(tmp_path / "keys"), SEALING, at_once=False)
             )
         else:
             install_the_next_release(monkeypatch)
@@ -113,9 +113,7 @@ async def test_a_server_that_starts_during_a_rotation_waits_and_takes_the_new_ke
 
     async def rotate_slowly():
         async with hold(parse_url(postgres_url, tmp_path), "alone") as connection:
-            switch = await connection.run_sync(
-                switching._rotate, KeyFolder(tmp_path / "keys"), SEALING, False
-            )
+            switch = await connection.run_sync(rotation._rotate, KeyFolder(tmp_path / "keys"), SEALING, False)
             starting = asyncio.create_task(start())
             waiting = text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
             while not starting.done() and not await connection.scalar(waiting):

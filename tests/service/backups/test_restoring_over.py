@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import func, select
 
 from golem.roles import Role
-from service.backups.automatic import KEPT
-from service.settings import load_settings
+from service.base.settings import load_settings
+from service.store.backups.automatic import KEPT
 from service.store.tables.web import WebPassRow
 from tests.support.accounts import new_user, scratch_core
 from tests.support.verbs import bardo

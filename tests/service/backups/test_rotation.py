@@ -3,9 +3,9 @@ import shutil
 import pytest
 from sqlalchemy import LargeBinary, update
 
-from service.key_folder import HOST, SEALING, KeyFolder
-from service.rotation import switching
-from service.rotation.sealed import SEALED_COLUMNS
+from service.secrets.key_folder import HOST, SEALING, KeyFolder
+from service.store.keys import rotation
+from service.store.keys.sealed_columns import SEALED_COLUMNS
 from service.store.tables import every_table
 from service.store.tables.alerts import ChannelRow
 from tests.support.accounts import scratch_core
@@ -41,7 +41,7 @@ def test_every_sealed_column_is_rotated():
         if isinstance(column.type, LargeBinary) or column.name.startswith("sealed")
     }
 
-    assert suspect - NOT_SECRET == covered, "list it in service/rotation/sealed.py"
+    assert suspect - NOT_SECRET == covered, "list it in service/store/keys/sealed_columns.py"
     assert {table.name for table in tables if "sealing_key_id" in table.c} == {name for name, _ in covered}
 
 
@@ -53,7 +53,7 @@ async def test_a_new_sealing_key_survives_a_crash_at_each_step_and_an_old_backup
     async with scratch_core(home):
         assert "Stop the server" in (await bardo(home, "rotate sealing-key")).stderr
 
-    for place, name, switched in ((switching.audit, "record_upkeep", False), (KeyFolder, "install", True)):
+    for place, name, switched in ((rotation.audit, "record_upkeep", False), (KeyFolder, "install", True)):
         with monkeypatch.context() as patch, pytest.raises(SystemError):
             patch.setattr(place, name, crash)
             await bardo(home, "rotate sealing-key")

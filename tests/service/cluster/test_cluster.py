@@ -14,10 +14,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 
+from service.alerts.delivery import PING_SECONDS
 from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
 from service.store.tables.history import RecordRow
 from service.store.tables.trades import TradeRow
-from service.watchdog.courier import PING_SECONDS
 from tests.support.accounts import scratch_core
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.loopback import free_port

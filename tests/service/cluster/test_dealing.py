@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.cluster.dealing import LOTS, SLACK_GOLEMS, Silence, deal, surplus
+from service.cluster.lease_assignment import LOTS, SLACK_GOLEMS, Silence, deal, surplus
 
 
 def load(name, holders, golems):

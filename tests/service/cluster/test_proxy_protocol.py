@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.cluster import gate
-from service.cluster.proxy_protocol import MAX_V2_BYTES, BadHeader, client_in, missing
+from service.net import acceptor
+from service.net.proxy_protocol import MAX_V2_BYTES, BadHeader, client_in, missing
 from tests.support.web import WebService, self_signed
 
 V2 = b"\r\n\r\n\0\r\nQUIT\n"
@@ -85,7 +85,7 @@ def dial(port, source, header):
 @pytest.mark.limit("Proxy", "A PROXY header")
 async def test_only_a_named_address_is_believed_and_it_must_say_whom_it_brings(tmp_path, monkeypatch):
     cert, key = self_signed(tmp_path)
-    monkeypatch.setattr(gate, "HEADER_SECONDS", 0.5)
+    monkeypatch.setattr(acceptor, "HEADER_SECONDS", 0.5)
     async with WebService(tmp_path, proxy_from="127.0.0.2", web_cert=cert, web_key=key) as service:
         ops = await service.add_user("ops")
 

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from scripts.studio import BRISK
+from scripts.harness import BRISK
 from tests.support.chain import USDC, chain
 from tests.support.signing import Tab, WalletService, world
 

@@ -15,20 +15,21 @@ from golem.signin import Application, Newcomer, Way
 from golem.view import LinkStatus, Trading
 from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import add_golem
-from service.cluster import attendance, dealing, leases
+from service.alerts import service
+from service.alerts.saving import save
+from service.base.settings import load_settings
+from service.cluster import lease_assignment, leases
 from service.cluster.leases import Seat
 from service.commands import halts
 from service.commands.sender import Patience
+from service.pool import link_assignment
 from service.runtime import open_runtime
-from service.settings import load_settings
-from service.signin import issuer, vault
+from service.signin import issuer, store
 from service.signin.enrolment import enrol
 from service.store.tables.alerts import AlertRow
 from service.store.tables.history import RecordRow
 from service.store.tables.signin import SignInRow
 from service.store.tables.trades import TradeRow
-from service.watchdog import watchdog
-from service.watchdog.saving import save
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import QUICK, until
@@ -40,8 +41,8 @@ from tests.support.verbs import ssh
 @pytest.fixture(autouse=True)
 def _brisk(monkeypatch):
     monkeypatch.setattr(leases, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(attendance, "ROUND_SECONDS", 0.1)
-    monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+    monkeypatch.setattr(link_assignment, "ROUND_SECONDS", 0.1)
+    monkeypatch.setattr(lease_assignment, "SILENT_SECONDS", 600)
 
 
 def worker(home, seat=None):
@@ -71,9 +72,9 @@ def is_live(runtime, key):
 
 async def take_over(survivor, key, monkeypatch):
     """Call it while the other worker does not beat."""
-    monkeypatch.setattr(dealing, "SILENT_SECONDS", 0.3)
+    monkeypatch.setattr(lease_assignment, "SILENT_SECONDS", 0.3)
     await until(lambda: survivor.pool.keeps(key))
-    monkeypatch.setattr(dealing, "SILENT_SECONDS", 600)
+    monkeypatch.setattr(lease_assignment, "SILENT_SECONDS", 600)
 
 
 async def recorded(runtime, key, log):
@@ -113,7 +114,7 @@ async def test_any_worker_serves_a_golem_and_only_its_keeper_stays_linked(tmp_pa
 
         await until(lambda: "All is well." in said(theirs) and said(ours) == said(theirs))
         assert said(theirs).count("All is well.") == 1
-        monkeypatch.setattr(attendance, "LINGER_SECONDS", 0)
+        monkeypatch.setattr(link_assignment, "LINGER_SECONDS", 0)
         await until(lambda: sim.connections_open == 1)
         assert is_live(ours, quill) and theirs.pool.view(quill).state.heard_at is None
 
@@ -196,7 +197,7 @@ async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(t
 
 
 async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_share(tmp_path, monkeypatch):
-    monkeypatch.setattr(dealing, "SLACK_GOLEMS", 0)
+    monkeypatch.setattr(lease_assignment, "SLACK_GOLEMS", 0)
     async with running(golems=2, past_ticks=2) as sim:
         first = worker(tmp_path)
         alone = await first.__aenter__()
@@ -219,14 +220,14 @@ async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_shar
 
 
 async def test_a_summary_is_sent_once_though_its_reader_changes_workers(tmp_path, monkeypatch):
-    monkeypatch.setattr(watchdog, "SETTLING_SECONDS", math.inf)
+    monkeypatch.setattr(service, "SETTLING_SECONDS", math.inf)
     async with running(golems=2, past_ticks=2) as sim, receiving() as hook, pair(tmp_path, sim) as both:
         ours, theirs = both.ours, both.theirs
         await hook.connect(theirs, both.ann, "--events summary")
         await ours.core.changes.catch_up()
         morning = time.time() // 86_400 * 86_400 + 86_400 + ours.core.settings.summary_hour * 3600
         ours.watchdog.now = theirs.watchdog.now = lambda: morning
-        monkeypatch.setattr(watchdog, "SETTLING_SECONDS", 0)
+        monkeypatch.setattr(service, "SETTLING_SECONDS", 0)
         [summary] = await until(hook.letters)
         assert "1 of 1 reporting" in summary["detail"]
 
@@ -245,7 +246,7 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
     """With its claim just made, or with its request about to leave."""
     monkeypatch.setattr(issuer, "HANDOFF_INTERVAL_SECONDS", 0.02)
     frozen, waking, spent = asyncio.Event(), asyncio.Event(), []
-    claim, renew = vault.claim, issuer.Issuer.renew
+    claim, renew = store.claim, issuer.Issuer.renew
 
     async def freeze_the_first(place):
         if first := place == frozen_in and not frozen.is_set():
@@ -262,7 +263,7 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
         spent.append(refresh)
         return await renew(self, refresh)
 
-    monkeypatch.setattr(vault, "claim", claiming)
+    monkeypatch.setattr(store, "claim", claiming)
     monkeypatch.setattr(issuer.Issuer, "renew", renewing)
     async with running(golems=2, past_ticks=2) as sim, guarded_golem() as guarded:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{guarded.url}"')

@@ -7,9 +7,9 @@ import pytest
 from golem.orders import FollowUp, Halt
 from golem.state import Dream, GolemState
 from golem.values import Mode
-from service.commands.objections import Situation
+from service.commands.preconditions import Situation
 from service.commands.verdicts import verdict_on
-from service.pool.delivery import Answered
+from service.net.delivery import Answered
 
 AWAKE = Situation(GolemState(), fresh=True)
 ASLEEP = Situation(GolemState(dream=Dream(mode=Mode.DREAMING)), fresh=True)

@@ -5,7 +5,7 @@ import pytest
 from golem.orders import MAX_TEXT_CHARS, FollowUp, Halt, Steer
 from golem.receipts import Outcome
 from golem.view import LinkStatus
-from service.commands.layer import without_server
+from service.commands.service import without_server
 from tests.support.accounts import at_console, scratch_core
 from tests.support.pool import until
 

@@ -9,7 +9,7 @@ from golem.orders import CancelPermit, Halt, Resume
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
 from service.commands import halts
-from service.commands.layer import without_server
+from service.commands.service import without_server
 from tests.support.commands import PATIENT, steering
 from tests.support.pool import until
 

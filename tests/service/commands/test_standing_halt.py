@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from golem.view import BreachKind, LinkStatus, Trading
-from service.commands import evidence, halts, ledger, witness
+from service.commands import evidence, evidence_listener, halts, store
 from tests.support.loopback import http_server
 from tests.support.pool import until
 from tests.support.verbs import bardo
@@ -22,7 +22,7 @@ def quick(monkeypatch):
     monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
     monkeypatch.setattr(evidence, "TRADE_FOLLOWS_SECONDS", 0.0)
     for name in ("SETTLE_SECONDS", "RECHECK_SECONDS", "CONTROL_SECONDS"):
-        monkeypatch.setattr(witness, name, 0.1)
+        monkeypatch.setattr(evidence_listener, name, 0.1)
 
 
 async def test_a_typed_halt_goes_to_one_that_offers_it_and_words_to_one_that_does_not():
@@ -190,7 +190,9 @@ async def test_a_replayed_trade_is_judged_by_its_place_in_the_stream(traded_afte
 
 @DIALECTS
 async def test_a_restart_that_forgets_the_halt_is_critical_and_lapses_its_receipt(dialect, monkeypatch):
-    monkeypatch.setattr(witness, "CONTROL_SECONDS", 600.0)  # so that the restart is what makes us ask
+    monkeypatch.setattr(
+        evidence_listener, "CONTROL_SECONDS", 600.0
+    )  # so that the restart is what makes us ask
     async with wayward(dialect) as golem, watching(golem.url) as service:
         receipt = await service.halted(golem)
         await golem.restart()
@@ -397,7 +399,7 @@ async def test_a_fault_of_our_own_in_recording_a_halt_does_not_keep_it_back(monk
         raise TypeError("a bug")
 
     async with wayward("typed") as golem, watching(golem.url) as service:
-        monkeypatch.setattr(ledger, "open_command", broken)
+        monkeypatch.setattr(store, "open_command", broken)
 
         assert (await service.receipt("halt quill --wait 0"))["outcome"] == "accepted"
         await golem.take_halt()

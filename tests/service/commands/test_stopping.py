@@ -1,11 +1,11 @@
 import asyncio
 
-from service.commands import speech
+from service.commands import reply_stream
 from tests.support.pool import until
 
 
 async def test_a_stop_in_the_middle_of_a_reply_does_not_wait_for_its_end(helm, monkeypatch):
-    monkeypatch.setattr(speech, "STALLED_SECONDS", 3600)
+    monkeypatch.setattr(reply_stream, "STALLED_SECONDS", 3600)
     helm.sim.emit("x.reply", reply_id="a", text="I was about to", done=False)
     await until(lambda: helm.view.conversation)
 

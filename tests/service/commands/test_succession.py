@@ -4,7 +4,7 @@ from golem.orders import NameSuccessor
 from golem.roles import Role
 from service.accounts.golems import add_golem
 from service.accounts.grants import set_grant
-from service.history.remains import Remains
+from service.history.saved_resources import Remains
 from tests.support.accounts import at_console, new_user
 from tests.support.commands import steering
 from tests.support.pool import serving, until

@@ -5,12 +5,11 @@ import time
 import pytest
 
 from service.accounts.golems import add_golem
-from service.errors import Forbidden
-from service.gateway import budget
-from service.gateway.gateway import Gateway
-from service.gateway.kinds import Kind, Price
-from service.gateway.providers import add_provider
-from service.gateway.requests import (
+from service.base.errors import Forbidden
+from service.hermes.gateway import budget
+from service.hermes.gateway.provider_kinds import Kind, Price
+from service.hermes.gateway.providers import add_provider
+from service.hermes.gateway.requests import (
     Delta,
     GatewayError,
     Message,
@@ -22,7 +21,8 @@ from service.gateway.requests import (
     Tool,
     ToolCall,
 )
-from service.pool.guard import Guard
+from service.hermes.gateway.service import Gateway
+from service.net.address_guard import Guard
 from tests.support.accounts import at_console
 from tests.support.loopback import closed_port
 from tests.support.providers import Calls, Raw, event, says

@@ -5,18 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.gateway.gateway import Gateway
-from service.gateway.layers.expiring import Expiring
-from service.gateway.layers.history import compress
-from service.gateway.layers.masking import Masks
-from service.gateway.layers.prefix import lay_out
-from service.gateway.layers.pruning import prune
-from service.gateway.layers.screening import WITHHELD, screen
-from service.gateway.layers.semantic import may_be_reused
-from service.gateway.pipeline import prepare
-from service.gateway.requests import Message, Outside, Request, Tool
-from service.gateway.wire import Failure, Transcript
-from service.meaning import Meaning, model_files
+from service.base.embeddings import Meaning, model_files
+from service.hermes.gateway.chat_completions import Failure, Transcript
+from service.hermes.gateway.layers.expiring import Expiring
+from service.hermes.gateway.layers.history import compress
+from service.hermes.gateway.layers.masking import Masks
+from service.hermes.gateway.layers.prefix import lay_out
+from service.hermes.gateway.layers.pruning import prune
+from service.hermes.gateway.layers.screening import WITHHELD, screen
+from service.hermes.gateway.layers.semantic import may_be_reused
+from service.hermes.gateway.pipeline import prepare
+from service.hermes.gateway.requests import Message, Outside, Request, Tool
+from service.hermes.gateway.service import Gateway
 from tests.support.service import eventually
 
 WALLET = "0x71C7656EC7ab88b098defB751B7401B5f6d8976F"

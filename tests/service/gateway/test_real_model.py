@@ -2,9 +2,9 @@
 
 import pytest
 
-from service.gateway.kinds import Kind
-from service.gateway.providers import add_provider
-from service.gateway.requests import Delta, Message, Request, Tool
+from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.providers import add_provider
+from service.hermes.gateway.requests import Delta, Message, Request, Tool
 from tests.support.accounts import at_console
 from tests.support.llama import llama_server
 

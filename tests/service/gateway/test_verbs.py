@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import select, update
 
-from service.errors import UsageError
-from service.gateway.kinds import Kind, base_address
+from service.base.errors import UsageError
+from service.hermes.gateway.provider_kinds import Kind, base_address
 from service.store.tables.models import ProviderRow
 from tests.support.accounts import new_user
 from tests.support.verbs import ssh

@@ -8,14 +8,14 @@ import pytest
 
 from bench.hermes.__main__ import score
 from bench.hermes.cases import split
-from bench.hermes.marking import Truth
+from bench.hermes.scoring import Truth
 from bench.hermes.world import world
-from golem.hermes.talk import Question
+from golem.hermes.messages import Question
 from golem.roles import Role
 from service.accounts.grants import set_grant
-from service.gateway.kinds import Kind
-from service.gateway.providers import add_provider
-from service.viewer_host import ViewerHost
+from service.doors.viewer.host import ViewerHost
+from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.providers import add_provider
 from tests.support.providers import Calls, Raw, StandIn, says
 from tests.support.service import Service, eventually
 from tests.support.simulator import running

@@ -5,22 +5,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golem.hermes.intent import ORDERS, Bound, Condition, Filter, Intent, Pick, Topic
-from golem.hermes.talk import Exchange, Finding, Question, Response
+from golem.hermes.messages import Exchange, Finding, Question, Response
 from golem.orders import Halt
 from golem.roles import Role
 from golem.state import GolemState
 from golem.state.parts import Death, Dream, Performance
 from golem.values import Mode
 from golem.view import GolemView, Link, LinkStatus, Listing, Trading
-from service.gateway.requests import ToolCall
 from service.hermes import model
-from service.hermes.choosing import choose
 from service.hermes.figures import figure
+from service.hermes.gateway.requests import ToolCall
 from service.hermes.lexicon import LEXICON
+from service.hermes.parser import read
 from service.hermes.proposals import propose
-from service.hermes.reading import read
+from service.hermes.selection import choose
 from service.hermes.sentence import Cannot, take_apart
-from service.hermes.sight import Seen
+from service.hermes.visible_golems import Seen
 
 DAY = 86_400
 

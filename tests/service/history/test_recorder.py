@@ -20,7 +20,7 @@ from golem.history import (
 )
 from golem.state import Gap, GolemState, Permit, Tick, Trade
 from service.accounts.golems import add_golem
-from service.errors import StoreError
+from service.base.errors import StoreError
 from service.history.buckets import Bucket, Frame, curve
 from service.history.journal import Batch
 from service.history.reader import Reader

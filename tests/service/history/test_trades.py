@@ -14,7 +14,7 @@ from sqlalchemy import select, text
 
 from golem.amounts import exact_sum
 from golem.history import Sort, Trades
-from golem.ledger.questions import PERIODS, Grouping, Profit, Totals
+from golem.ledger.queries import PERIODS, Grouping, Profit, Totals
 from golem.state import Trade
 from service.accounts.golems import add_golem
 from service.history.reader import Reader

@@ -14,7 +14,7 @@ import pytest
 
 from app.terminal.modes import ENTER, LEAVE
 from service.cli import main
-from service.local.folder import claim_folder
+from service.doors.local.folder import claim_folder
 from tests.support.pool import until
 from tests.support.simulator import running
 

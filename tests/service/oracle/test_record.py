@@ -3,13 +3,13 @@ from sqlalchemy import func, select
 
 from golem.history import DAY
 from golem.oracle.grades import Level
-from golem.oracle.questions import Resolutions
+from golem.oracle.queries import Resolutions
 from golem.roles import Role
 from service.accounts.golems import add_golem
 from service.accounts.grants import set_grant
 from service.history.journal import Batch
+from service.history.oracle.reading import OracleReader
 from service.history.recorder import Recorder
-from service.oracle.reading import OracleReader
 from service.store.tables.oracle import PredictionRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.predictions import START, both

@@ -12,11 +12,11 @@ from golem.orders import Halt
 from golem.queries import Status
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Transport
-from service.accounts.addresses import read_address
 from service.accounts.routes import add_route, remove_route
-from service.commands.layer import Commands, without_server
-from service.pool.choice import first_to_work
+from service.commands.service import Commands, without_server
+from service.net.route_address import read_address
 from service.pool.dial import DialFailed
+from service.pool.route_choice import first_to_work
 from service.pool.splice import GAP
 from tests.support.accounts import at_console
 from tests.support.loopback import closed_port, http_server

@@ -3,9 +3,9 @@
 import pytest
 from aiohttp import web
 
+from service.net.address_guard import AddressRefused, Guard
 from service.pool.dial import SOCKET_PATH, DialFailed, dial_at
 from service.pool.endpoint import Endpoint
-from service.pool.guard import AddressRefused, Guard
 from service.pool.rest import Answered, NotSent, Rest
 from service.pool.timing import Timing
 from tests.support.loopback import http_server, stub_resolver

@@ -4,9 +4,9 @@ from itertools import count
 
 from golem.history import Trades
 from golem.queries import Answer, Status
-from service.pool.shelf import Shelf
+from service.base.tasks import Tasks
+from service.pool.query_cache import Shelf
 from service.pool.timing import Timing
-from service.tasks import Tasks
 from tests.support.pool import until
 
 

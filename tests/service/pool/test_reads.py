@@ -15,7 +15,7 @@ from golem.state import Mode
 from golem.view import LinkStatus
 from service.history.reader import Reader
 from service.history.recorder import Recorder
-from service.history.remains import Remains
+from service.history.saved_resources import Remains
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -226,8 +226,8 @@ async def test_flushes_share_one_write_of_the_golems_that_they_name(tmp_path):
 
 @pytest.mark.parametrize(("slow_seconds", "sizes"), [(3600, [1] * 8), (-1, [1, 4, 3])])
 async def test_after_a_slow_write_the_next_holds_more(tmp_path, monkeypatch, slow_seconds, sizes):
-    monkeypatch.setattr("service.pool.scribe.GOLEMS_PER_TRANSACTION", 1)
-    monkeypatch.setattr("service.pool.scribe.SLOW_SECONDS", slow_seconds)
+    monkeypatch.setattr("service.pool.history_flusher.GOLEMS_PER_TRANSACTION", 1)
+    monkeypatch.setattr("service.pool.history_flusher.SLOW_SECONDS", slow_seconds)
     async with serving(tmp_path, record_interval=3600) as service, scripted() as golem:
         keys = [await service.add(golem.url, f"g{number}") for number in range(8)]
         await until(lambda: all(service.state(key).heard_at for key in keys))

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 from aiohttp import web
 
+from service.net.address_guard import Guard
 from service.pool.endpoint import Endpoint
-from service.pool.guard import Guard
 from service.pool.rest import NoAnswer, NotSent, Rest
 from tests.support.loopback import closed_port, http_server, stub_resolver
 

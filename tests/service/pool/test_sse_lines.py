@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golem.wire import decode
-from service.pool.transports.sse_lines import EventParser
+from service.net.sse_parser import EventParser
 
 STREAM = (
     '\ufeff: hello\n\nid: 4\nevent: trading.swap_executed\ndata: {"pair":\ndata:"É/B"}\n\n'

@@ -15,7 +15,7 @@ from golem.view import LinkStatus, Transport
 from service.accounts.golems import add_golem, change_golem
 from service.accounts.route import MAIN
 from service.accounts.routes import authorized_line, pin_own_tunnel
-from service.commands.layer import Commands
+from service.commands.service import Commands
 from service.pool.transports import in_process
 from simulator.errors import Refusal
 from tests.support.accounts import at_console

@@ -10,8 +10,8 @@ from aiohttp import web
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.errors import BardoError
-from service.pool.guard import Guard
+from service.base.errors import BardoError
+from service.net.address_guard import Guard
 from service.pool.rest import Rest
 from service.signin.issuer import Ended, Issuer, Unreachable
 from service.signin.replies import BadReply, body_of, device_grant_of, tokens_of

@@ -12,7 +12,7 @@ from app.canvas.cells import Glyphs
 from app.screens.onboarding.address import name_from
 from app.widgets.qr import qr_lines
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.signin import issuer
 from tests.support.loopback import closed_port, http_server
 from tests.support.pool import QUICK, until

@@ -9,11 +9,11 @@ from sqlalchemy import select
 from golem.roles import Role
 from golem.signin import Application, Newcomer, Way
 from golem.view import LinkStatus
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import remove_golem
 from service.accounts.grants import set_grant
-from service.logs import configure_logging
+from service.base.logs import configure_logging
 from service.signin import issuer
 from service.signin.enrolment import enrol
 from service.store.tables.signin import SignInRow

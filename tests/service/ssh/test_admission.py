@@ -1,6 +1,6 @@
-from service.ssh.admission import Admission
-from service.ssh.limits import DoorLimits
-from service.strikes import neighbourhood
+from service.doors.ssh.admission import Admission
+from service.doors.ssh.limits import DoorLimits
+from service.net.failure_counter import neighbourhood
 
 
 def enter(admission, user_id, *, admin=False):

@@ -5,7 +5,7 @@ import asyncio
 import asyncssh
 import pytest
 
-from service.ssh.streams import MAX_INPUT_BYTES
+from service.doors.ssh.streams import MAX_INPUT_BYTES
 from tests.support.accounts import public_line
 
 

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 from structlog.testing import capture_logs
 
-from service.ssh.limits import DoorLimits
+from service.doors.ssh.limits import DoorLimits
 from service.store.tables.doors import InvitationRow
 from tests.support.clients import Person
 from tests.support.service import Service, eventually

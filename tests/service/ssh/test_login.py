@@ -8,7 +8,7 @@ import asyncssh
 import pytest
 from structlog.testing import capture_logs
 
-from service.ssh.limits import DoorLimits
+from service.doors.ssh.limits import DoorLimits
 from tests.support.clients import Person, need, run_program
 from tests.support.service import Service, eventually
 

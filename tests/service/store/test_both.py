@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
-from service.errors import StoreError
-from service.settings import Settings
+from service.base.errors import StoreError
+from service.base.settings import Settings
 from service.store import engines
 from service.store.bulk import GROUP_ROWS, upsert
 from service.store.database import Database

@@ -8,7 +8,7 @@ import types
 import pytest
 from sqlalchemy import func, select
 
-from service.settings import Settings
+from service.base.settings import Settings
 from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
 

@@ -16,9 +16,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import URL, func, inspect, select, text
 from sqlalchemy.exc import IntegrityError
 
-from service.accounts.notes import Notes
-from service.errors import StoreError, UsageError
-from service.settings import Settings
+from service.accounts.user_data import Notes
+from service.base.errors import StoreError, UsageError
+from service.base.settings import Settings
 from service.store import changes, migrate, queue, tables
 from service.store.changes import Changes, publish
 from service.store.database import Database
@@ -132,8 +132,8 @@ async def test_a_migration_that_fails_leaves_nothing_behind(path, monkeypatch):
 async def test_processes_that_start_at_once_agree_on_one_schema_and_one_host_key(tmp_path):
     script = (
         "import asyncio, sys, pathlib, alembic.command\n"
-        "from service.core import open_core\n"
-        "from service.settings import load_settings\n"
+        "from service.accounts.core import open_core\n"
+        "from service.base.settings import load_settings\n"
         "async def main():\n"
         "    async with open_core(load_settings(pathlib.Path(sys.argv[1]), {})) as core:\n"
         "        print(core.keyring.host_fingerprint, core.keyring.sealer.key_id)\n"

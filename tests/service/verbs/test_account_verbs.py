@@ -1,8 +1,8 @@
 import asyncssh
 import pytest
 
-from service.accounts.addresses import base_url
-from service.errors import UsageError
+from service.base.errors import UsageError
+from service.net.route_address import base_url
 from tests.support.accounts import new_user, public_line, scratch_core
 from tests.support.verbs import ssh
 

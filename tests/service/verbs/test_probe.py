@@ -6,7 +6,7 @@ import asyncssh
 import pytest
 from aiohttp import web
 
-from service.errors import UsageError
+from service.base.errors import UsageError
 from service.verbs.call import Console
 from service.verbs.probe import BRIDGE_COMMAND, probe
 from tests.support.loopback import http_server

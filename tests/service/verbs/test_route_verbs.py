@@ -5,9 +5,9 @@ import pytest
 from sqlalchemy import select
 
 from golem.roles import Role
-from service.accounts.addresses import parse_address, read_address
 from service.accounts.golems import add_golem
-from service.errors import UsageError
+from service.base.errors import UsageError
+from service.net.route_address import parse_address, read_address
 from service.pool.pool import Pool
 from service.store.tables.routes import RouteRow
 from tests.support.accounts import new_user, scratch_core

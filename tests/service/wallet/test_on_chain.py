@@ -6,7 +6,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from golem.custody import DAY
+from golem.wallet import DAY
 from service.wallet import store
 from service.wallet.chain_loader import open_chain
 from service.wallet.records import STUCK_SECONDS

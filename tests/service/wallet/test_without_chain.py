@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from golem.alerts import Alert, Severity, Topic
-from golem.custody import Amount, Token, parse_address, parse_limit
-from service.errors import BardoError, UsageError
-from service.settings import load_settings
+from golem.wallet import Amount, Token, parse_address, parse_limit
+from service.alerts.notifications import letter_about
+from service.base.errors import BardoError, UsageError
+from service.base.settings import load_settings
 from service.wallet import grants, networks, privy
+from service.wallet.actions import Keeper
 from service.wallet.chain_loader import open_chain
-from service.wallet.keeper import Keeper
-from service.watchdog.letters import letter_about
 from tests.support.clients import run_program
 from tests.support.service import bardo_environment
 from tests.support.studio import on_stage
@@ -131,7 +131,7 @@ async def test_custody_is_chosen_without_a_chain_and_a_pasted_key_is_not_kept():
 
 
 async def test_the_server_starts_without_importing_web3():
-    script = "import sys, service.verbs.wallets, service.web.door; sys.exit('web3' in sys.modules)"
+    script = "import sys, service.verbs.wallets, service.doors.web.door; sys.exit('web3' in sys.modules)"
     assert (await run_program(sys.executable, "-c", script, env=bardo_environment())).status == 0
 
 

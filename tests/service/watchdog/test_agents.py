@@ -9,8 +9,8 @@ from bardo_kit import Golem
 from golem import freshness
 from golem.view import LinkStatus, Trading
 from service.accounts.golems import add_golem
+from service.base.settings import load_settings
 from service.runtime import open_runtime
-from service.settings import load_settings
 from tests.support.accounts import new_user
 from tests.support.alerts import Watched, pass_time, receiving
 from tests.support.pool import QUICK, until

@@ -8,14 +8,14 @@ from aiohttp import web
 from sqlalchemy import func, select
 
 from golem.alerts import ChannelKind
-from service.errors import BardoError
+from service.alerts import delivery, senders
+from service.alerts.saving import save
+from service.alerts.service import HEALTHY_SECONDS
+from service.alerts.targets import Target, parse_target
+from service.base.errors import BardoError
+from service.base.settings import load_settings
 from service.runtime import open_runtime
-from service.settings import load_settings
 from service.store.tables.alerts import LetterRow
-from service.watchdog import courier, senders
-from service.watchdog.saving import save
-from service.watchdog.targets import Target, parse_target
-from service.watchdog.watchdog import HEALTHY_SECONDS
 from tests.support.accounts import at_console, new_user
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.pool import QUICK, until
@@ -27,7 +27,7 @@ BOT = "123456:AAF-secret_x9"
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(courier, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(delivery, "FIRST_RETRY_SECONDS", 0.05)
     monkeypatch.setattr(senders, "SPACING_SECONDS", {ChannelKind.DISCORD: 0.8})
 
 
@@ -136,7 +136,7 @@ async def test_a_letter_that_is_refused_is_dropped_and_one_whose_grant_is_gone_i
         ops, guest = await new_user(runtime.core, "ops"), await new_user(runtime.core, "guest")
         await hook.connect(runtime, ops)
         await late.connect(runtime, guest)
-        hook.refusals.extend(web.Response(status=400) for _ in range(courier.MAX_REFUSALS))
+        hook.refusals.extend(web.Response(status=400) for _ in range(delivery.MAX_REFUSALS))
         late.down = True
         async with runtime.watchdog._turn:
             await ssh(runtime, ops, f"golem add quill {golem.url}")
@@ -148,7 +148,7 @@ async def test_a_letter_that_is_refused_is_dropped_and_one_whose_grant_is_gone_i
             return not await waiting(runtime)
 
         await until(is_empty)
-        assert (len(hook.requests), late.letters()) == (courier.MAX_REFUSALS, [])
+        assert (len(hook.requests), late.letters()) == (delivery.MAX_REFUSALS, [])
 
 
 async def test_an_address_is_guarded_when_it_is_added_and_when_it_is_dialled(tmp_path):

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from golem.view import Link, LinkStatus, Trading
 from service.accounts.golems import add_golem
+from service.alerts.records import REPEAT_SECONDS
 from service.commands import halts
-from service.watchdog.cases import REPEAT_SECONDS
 from tests.support.alerts import pass_time, receiving
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
@@ -186,7 +186,7 @@ async def test_golems_that_fall_silent_one_after_another_share_an_alert():
 
 
 async def test_a_round_that_waits_for_other_workers_does_not_put_the_next_alarm_off(monkeypatch):
-    monkeypatch.setattr("service.watchdog.watchdog.ROUND_SECONDS", 0.02)
+    monkeypatch.setattr("service.alerts.service.ROUND_SECONDS", 0.02)
     async with on_stage(past_ticks=2) as (studio, _):
         watchdog, watch = studio.runtime.watchdog, studio.runtime.pool._members[studio.keys["quill"]].watch
         async with watchdog._turn:

@@ -17,10 +17,10 @@ from golem.state import (
     Vitality,
 )
 from golem.view import GolemView, Link, LinkStatus, Trading
-from service.watchdog.cases import Case, Cleared
-from service.watchdog.conditions import conditions
-from service.watchdog.happenings import happenings
-from service.watchdog.judge import Judge
+from service.alerts.conditions import conditions
+from service.alerts.debounce import Judge
+from service.alerts.events import happenings
+from service.alerts.records import Case, Cleared
 
 LIVE, STALE, LOST = LinkStatus.LIVE, LinkStatus.STALE, LinkStatus.RECONNECTING
 

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
+from service.alerts.cache import Board
 from service.store import health
 from service.store.faults import Fault
-from service.watchdog.board import Board
 from tests.support.alerts import pass_time, receiving, watched
 from tests.support.pool import until
 from tests.support.scripted import snapshot

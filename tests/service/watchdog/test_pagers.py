@@ -3,10 +3,10 @@
 import pytest
 from aiohttp import web
 
-from service.watchdog import channels, courier, senders
-from service.watchdog.board import Board
-from service.watchdog.cases import REPEAT_SECONDS
-from service.watchdog.saving import save
+from service.alerts import channels, delivery, senders
+from service.alerts.cache import Board
+from service.alerts.records import REPEAT_SECONDS
+from service.alerts.saving import save
 from tests.support.alerts import pass_time, receiving, watched
 from tests.support.pagers import KEY, URLS, standing_in
 from tests.support.pool import until
@@ -19,7 +19,7 @@ BROKE, POOR, RICH = ({"economic": {"projected_ttl_hours": hours}} for hours in (
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(courier, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(delivery, "FIRST_RETRY_SECONDS", 0.05)
     monkeypatch.setattr(senders, "SPACING_SECONDS", {})
     monkeypatch.setattr(channels, "TEST_SPACING_SECONDS", 0)
 

@@ -12,8 +12,8 @@ from golem.left_out import Omission
 from golem.queries import Answer, Status
 from golem.state import GolemState, Performance
 from golem.view import GolemView, Link, LinkStatus
-from service.watchdog.cases import REPEAT_SECONDS, Finding, Recovery
-from service.watchdog.thresholds import threshold_verdicts
+from service.alerts.records import REPEAT_SECONDS, Finding, Recovery
+from service.alerts.thresholds import threshold_verdicts
 from tests.support.alerts import pass_time, receiving, watched
 from tests.support.misbehaving import Habits, misbehaving
 from tests.support.pool import until

@@ -9,9 +9,9 @@ import aiohttp
 import pytest
 from aiohttp.test_utils import make_mocked_request
 
-from service.errors import BardoError
-from service.web import door
-from service.web.guard import Guard
+from service.base.errors import BardoError
+from service.doors.web import door
+from service.doors.web.request_guard import Guard
 from tests.support.service import eventually
 from tests.support.simulator import running
 from tests.support.web import WebService, hear, self_signed, spend

@@ -10,7 +10,7 @@ from oidc_provider_mock import run_server_in_thread
 from oidc_provider_mock._app import OpenIDCode
 from yarl import URL
 
-from service.web import oidc
+from service.doors.web import oidc
 from tests.support.loopback import free_port
 from tests.support.web import WebService
 

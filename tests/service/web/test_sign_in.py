@@ -9,8 +9,9 @@ import pytest
 from sqlalchemy import update
 
 from app.widgets.qr import qr_lines
+from service.accounts.web import codes
+from service.doors.web import sign_in
 from service.store.tables.web import WebPassRow
-from service.web import codes, sign_in
 from tests.support.clients import Person
 from tests.support.service import ServiceProcess
 from tests.support.web import WebService, hear, spend

@@ -18,8 +18,8 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sh
 from app.panes.specs import Command, Modal, ModalKind, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.mind.chain.structure import DIMENSIONS, StructureMap, structure_of
+from app.screens.mind.common_drawing import age, figure_plate, meter, note, readings_chart
 from app.screens.mind.regimes import draw_overheard_regime, regime_word
-from app.screens.mind.signs import age, figure_plate, meter, note, readings_chart
 from app.widgets.chart import Chart
 from app.widgets.ribbon import REGIME_INKS
 from app.widgets.traces import Sparkline, floats

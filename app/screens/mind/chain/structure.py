@@ -15,7 +15,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, sheet
 from app.panes.specs import Modal
-from app.screens.mind.signs import figure_plate, known_facts, note
+from app.screens.mind.common_drawing import figure_plate, known_facts, note
 from app.widgets.memo import Derived
 from golem.extension.analysis import Feature, Structure, Topology
 

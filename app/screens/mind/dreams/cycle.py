@@ -4,13 +4,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.acting import act, confirm, obstacle
 from app.panes.fields import TextField
 from app.panes.forms import form
 from app.panes.scene import Scene, Unavailable
-from app.screens.mind.dreams.nights import phase_look, tonight
+from app.panes.send_order import act, confirm, obstacle
+from app.screens.mind.common_drawing import headline, meter
+from app.screens.mind.dreams.known_dreams import phase_look, tonight
 from app.screens.mind.dreams.pictures import draw_course, phase_pips
-from app.screens.mind.signs import headline, meter
 from app.widgets.bars import Breakdown, Portion
 from golem.extension.dreams import ForceDream, Incubate, NextDream
 from golem.orders import Wake

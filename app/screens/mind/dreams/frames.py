@@ -8,15 +8,15 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.comparison import comparison
-from app.panes.facts import fields_of
 from app.panes.lists import Listed
 from app.panes.pane import Element, Key
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Modal, ModalKind
-from app.screens.mind.dreams.nights import Night
+from app.screens.mind.common_drawing import figure_plate, known_facts, references
+from app.screens.mind.dreams.known_dreams import Night
 from app.screens.mind.dreams.pictures import draw_fragments, outline, strangeness, twig_of
-from app.screens.mind.signs import figure_plate, known_facts, references
 from app.screens.mind.tree import draw_tree
 from app.widgets.bars import bar
 from app.widgets.memo import Derived

@@ -9,15 +9,15 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import ITALIC, STRIKE
 from app.canvas.text import wrap
-from app.panes.acting import act
 from app.panes.lists import Listed
 from app.panes.pane import Key
 from app.panes.scene import Scene
+from app.panes.send_order import act
 from app.panes.sheets import Block, Heading, Prose, sheet
 from app.panes.specs import Modal, ModalKind
-from app.screens.mind.dreams.nights import Idea, Night, recall
+from app.screens.mind.common_drawing import figure_plate, references
+from app.screens.mind.dreams.known_dreams import Idea, Night, recall
 from app.screens.mind.grimoire.edits import note_form
-from app.screens.mind.signs import figure_plate, references
 from app.widgets.bars import bar
 from golem.extension.base import Action
 from golem.extension.dreams import AnnotateHypothesis, FlagHypothesis, PromoteHypothesis

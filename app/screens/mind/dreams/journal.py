@@ -13,11 +13,11 @@ from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, whole
+from app.screens.mind.common_drawing import known_facts
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
 from app.screens.mind.dreams.hypotheses import Hypotheses
-from app.screens.mind.dreams.nights import Diary, Night, phase_look, recall
+from app.screens.mind.dreams.known_dreams import Diary, Night, phase_look, recall
 from app.screens.mind.dreams.pictures import draw_course, length_of, phase_pips
-from app.screens.mind.signs import known_facts
 
 _VERDICTS: Final = {"playbook": "To the Playbook", "staged": "Staged", "discarded": "Let go"}
 

@@ -14,7 +14,7 @@ from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
 from app.panes.scene import Scene
-from app.screens.mind.dreams.nights import PHASES, phase_look
+from app.screens.mind.dreams.known_dreams import PHASES, phase_look
 from app.screens.mind.tree import Twig
 from app.widgets.numbers import gain
 from golem.extension.dreams import Branch, Dream

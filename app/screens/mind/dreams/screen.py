@@ -11,7 +11,7 @@ from app.screens.mind.dreams.cycle import draw_next_cycle, draw_progress, incuba
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
 from app.screens.mind.dreams.hypotheses import Hypotheses
 from app.screens.mind.dreams.journal import Journal, dream_modal
-from app.screens.mind.dreams.nights import Night, recall, tonight
+from app.screens.mind.dreams.known_dreams import Night, recall, tonight
 from app.screens.mind.dreams.pictures import draw_course, draw_fragments, outline, twig_of
 from app.screens.mind.tree import draw_tree
 from golem.values import Mode

@@ -9,7 +9,7 @@ from app.canvas.text import width_of
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Plate, sheet
 from app.panes.specs import Modal
-from app.screens.mind.signs import happenings, references
+from app.screens.mind.common_drawing import happenings, references
 from app.widgets.bars import Breakdown, Portion, bar
 from golem.extension.grimoire import Curation, Curator
 from golem.queries import Status

@@ -6,15 +6,15 @@ from functools import partial
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.panes.acting import act
 from app.panes.fields import NumberField, TextField
 from app.panes.forms import form
 from app.panes.pane import Key
 from app.panes.scene import Scene
+from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Plate, Prose
 from app.panes.specs import Modal
+from app.screens.mind.common_drawing import meter
 from app.screens.mind.grimoire.known import Known
-from app.screens.mind.signs import meter
 from golem.extension import knowledge_edits as edits
 from golem.extension.base import Action
 

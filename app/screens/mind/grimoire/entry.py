@@ -14,10 +14,10 @@ from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline_modal
+from app.screens.mind.common_drawing import figure_plate, happenings, headline, known_facts, references
 from app.screens.mind.grimoire.edits import entry_keys
+from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
 from app.screens.mind.grimoire.known import Known, Shelf, look_up
-from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
-from app.screens.mind.signs import figure_plate, happenings, headline, known_facts, references
 from app.widgets.chart import Chart, Line
 from app.widgets.memo import Derived
 from app.widgets.numbers import big_width

@@ -9,19 +9,19 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import STRIKE
-from app.panes.facts import fields_of
 from app.panes.layout import Columns, Rows, Slot
 from app.panes.lists import MAX_ITEMS, Listed
 from app.panes.pane import Element, Key, drawing
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Heading, Plate, Sheet, link
 from app.panes.specs import Modal, ScreenSpec, Window
+from app.screens.mind.common_drawing import age, happenings, note
 from app.screens.mind.grimoire.curator import curator_modal, draw_curator
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.entry import confidence_chart, entry_modal, lead, particulars, trust
+from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
 from app.screens.mind.grimoire.known import KINDS, Known, Shelf
-from app.screens.mind.grimoire.web import draw_neighbours, graph_modal, weave
-from app.screens.mind.signs import age, happenings, note
 from app.widgets.memo import Derived
 from golem.extension.grimoire import EntryById
 

@@ -7,13 +7,13 @@ from typing import Any
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.facts import fields_of
+from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
+from app.screens.mind.common_drawing import figure_plate, known_facts
 from app.screens.mind.inference.tiers import latency
-from app.screens.mind.signs import figure_plate, known_facts
 from app.widgets.bars import stacked_bar
 from app.widgets.memo import Derived
 from app.widgets.phosphor import tier_ink

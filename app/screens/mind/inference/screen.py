@@ -14,9 +14,9 @@ from app.panes.provider import badge_of, failure_of
 from app.panes.scene import Scene
 from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline_modal
+from app.screens.mind.common_drawing import meter
 from app.screens.mind.inference.calls import Calls, last_call
 from app.screens.mind.inference.tiers import Tiers, draw_token_flow
-from app.screens.mind.signs import meter
 from app.widgets.chart import Chart, Line
 from app.widgets.traces import WaveformTrace
 from golem.extension.mind import Inference

@@ -13,7 +13,7 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import DOWN, Dots
 from app.panes.scene import Scene
 from app.panes.tables import Column, Table
-from app.screens.mind.signs import note
+from app.screens.mind.common_drawing import note
 from app.widgets.bars import bar
 from app.widgets.phosphor import TIER_INKS, tier_ink
 from golem.extension.mind import Inference, TierUse

@@ -14,9 +14,9 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import fit, width_of
-from app.screens.mind.pipeline.faculties import Faculty, module_ink
+from app.screens.mind.pipeline.known_modules import Faculty, module_ink
+from app.widgets.context import Moment
 from app.widgets.density import DensityField
-from app.widgets.moment import Moment
 from golem.extension.mind import ContextItem
 
 STEP_SECONDS: Final = 0.5  # in step with the cloud's shimmer, so the two share a repaint

@@ -11,9 +11,9 @@ from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
 from app.panes.specs import Modal, whole
-from app.screens.mind.pipeline.faculties import Faculty, faculties, module_ink, workspace_of
+from app.screens.mind.common_drawing import figure_plate, happenings, readings_chart
+from app.screens.mind.pipeline.known_modules import Faculty, faculties, module_ink, workspace_of
 from app.screens.mind.pipeline.workspace import item_modal
-from app.screens.mind.signs import figure_plate, happenings, readings_chart
 from app.widgets.traces import Sparkline
 from golem.extension.mind import ContextItem, Module
 

@@ -13,7 +13,7 @@ from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Plate, sheet
 from app.panes.specs import Modal
-from app.screens.mind.signs import figure_plate, meter, note, readings_chart
+from app.screens.mind.common_drawing import figure_plate, meter, note, readings_chart
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.numbers import big_number
 from golem.extension.mind import Phi, Pipeline

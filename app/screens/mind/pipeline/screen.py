@@ -10,10 +10,10 @@ from app.panes.layout import Columns, Rows, Slot
 from app.panes.pane import drawing
 from app.panes.scene import Scene
 from app.panes.specs import ScreenSpec, Window
+from app.screens.mind.common_drawing import note
 from app.screens.mind.pipeline.modules import Modules
 from app.screens.mind.pipeline.phi import draw_phi, phi_modal
 from app.screens.mind.pipeline.workspace import WorkspacePane
-from app.screens.mind.signs import note
 
 STEPS: Final = (
     *("observe", "retrieve", "analyze", "gate", "simulate"),

@@ -8,15 +8,15 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, STRIKE
-from app.panes.acting import act
 from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
+from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
 from app.panes.specs import Modal, ModalKind
 from app.panes.tables import Column, Table
+from app.screens.mind.common_drawing import figure_plate, note, references
 from app.screens.mind.pipeline.convergence import Convergence, item_glyph
-from app.screens.mind.pipeline.faculties import SECTION, faculties, module_ink, sections, workspace_of
-from app.screens.mind.signs import figure_plate, note, references
+from app.screens.mind.pipeline.known_modules import SECTION, faculties, module_ink, sections, workspace_of
 from app.widgets.bars import bar
 from app.widgets.density import cognitive_load
 from app.widgets.memo import Derived

@@ -18,7 +18,7 @@ from app.panes.pane import Key
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, sheet
 from app.panes.specs import Modal
-from app.screens.mind.signs import figure_plate, references
+from app.screens.mind.common_drawing import figure_plate, references
 from app.screens.mind.technical.patterns import analysis_of
 from app.widgets.bars import bar
 from app.widgets.memo import Derived

@@ -12,7 +12,7 @@ from app.panes.lists import Listed
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, Sheet, sheet
 from app.panes.specs import Modal
-from app.screens.mind.signs import figure_plate, known_facts, note, readings_chart, references
+from app.screens.mind.common_drawing import figure_plate, known_facts, note, readings_chart, references
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
 from app.widgets.memo import Derived

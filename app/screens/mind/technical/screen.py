@@ -16,9 +16,9 @@ from app.panes.lists import Listed
 from app.panes.pane import Key, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Command, Modal, ScreenSpec, Window
+from app.screens.mind.common_drawing import meter
 from app.screens.mind.grimoire.entry import entry_modal
 from app.screens.mind.regimes import draw_overheard_regime, regime_word
-from app.screens.mind.signs import meter
 from app.screens.mind.technical.gut import Feelings, GutMapPane
 from app.screens.mind.technical.patterns import Patterns, Triage, analysis_of
 from app.widgets.memo import Derived

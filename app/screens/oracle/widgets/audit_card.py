@@ -9,10 +9,10 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.screens.oracle.widgets.manner import flickers, leaning, liveliness
-from app.spectre.chance import luck
+from app.screens.oracle.widgets.style import flickers, leaning, liveliness
+from app.spectre.noise import luck
+from app.widgets.context import Moment
 from app.widgets.gauges import ProbeGauge
-from app.widgets.moment import Moment
 from app.widgets.numbers import gain
 from golem.extension.oracle import HeuristicAudit
 

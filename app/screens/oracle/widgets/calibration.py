@@ -10,8 +10,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
-from app.screens.oracle.widgets.manner import leaning, liveliness
-from app.widgets.moment import Moment
+from app.screens.oracle.widgets.style import leaning, liveliness
+from app.widgets.context import Moment
 from app.widgets.traces import Floats
 from golem.oracle.calibration import Bin, wilson
 from golem.oracle.grades import is_thin

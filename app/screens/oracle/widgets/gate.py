@@ -5,8 +5,8 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.screens.oracle.widgets.manner import flickers, leaning, liveliness
-from app.widgets.moment import Moment
+from app.screens.oracle.widgets.style import flickers, leaning, liveliness
+from app.widgets.context import Moment
 
 TURN_SECONDS: Final = 0.2
 

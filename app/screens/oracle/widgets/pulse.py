@@ -6,8 +6,8 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.inks import Ink
-from app.screens.oracle.widgets.manner import leaning, liveliness
-from app.widgets.moment import Moment
+from app.screens.oracle.widgets.style import leaning, liveliness
+from app.widgets.context import Moment
 
 GLYPHS: Final = {1: "↑", 0: "·", -1: "↓"}
 INKS: Final = {1: inks.SUCCESS, 0: inks.DIM, -1: inks.ROSE_BRIGHT}

@@ -6,8 +6,8 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.screens.oracle.widgets.manner import leaning, liveliness
-from app.widgets.moment import Moment
+from app.screens.oracle.widgets.style import leaning, liveliness
+from app.widgets.context import Moment
 from app.widgets.traces import LEVELS
 
 EASE_SECONDS: Final = 0.1

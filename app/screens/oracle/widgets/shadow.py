@@ -9,8 +9,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.screens.oracle.widgets.manner import leaning, liveliness
-from app.widgets.moment import Moment
+from app.screens.oracle.widgets.style import leaning, liveliness
+from app.widgets.context import Moment
 from app.widgets.traces import Floats
 from golem.extension.values import History
 from golem.values import Phase

@@ -6,8 +6,8 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.inks import Ink
-from app.screens.oracle.widgets.manner import flickers, liveliness
-from app.widgets.moment import Moment
+from app.screens.oracle.widgets.style import flickers, liveliness
+from app.widgets.context import Moment
 
 SIZE: Final = 5  # rows; twice as many columns make it square
 OVERFLOW_OVER: Final = 0.9

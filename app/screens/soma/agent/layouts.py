@@ -13,7 +13,7 @@ from app.screens.soma.agent.log import LockList, Log
 from app.screens.soma.agent.nav import Nav, draw_allocation
 from app.screens.soma.agent.positions import PortfolioPositions, Positions
 from app.screens.soma.agent.price_chart import PriceChart, Subject
-from app.screens.soma.agent.pulse import draw_glance, draw_spectre
+from app.screens.soma.agent.spectre import draw_glance, draw_spectre
 from golem.extension.agent import Candles, Locks, Logs
 from golem.history import Trades
 

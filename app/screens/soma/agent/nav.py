@@ -16,13 +16,13 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.timelines import timeline_modal
 from app.screens.soma.agent.figures import bare, book, is_whole, unit_of
 from app.screens.soma.curves import draw_course, figure_line, profit_chart
-from app.screens.soma.wheel import Wheel
+from app.screens.soma.ring_chart import Wheel
 from app.widgets.bars import Portion
 from app.widgets.chart import Chart
 from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain_ink
 from golem.amounts import USD, format_amount
 from golem.history import Figure, Trades
-from golem.ledger.questions import Profit, Totals
+from golem.ledger.queries import Profit, Totals
 from golem.state.parts import USDC, Worth
 
 SPANS: Final = {"all": None, "hour": words.HOUR, "day": words.DAY, "week": 7 * words.DAY}

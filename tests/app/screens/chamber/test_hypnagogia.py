@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from app.canvas import inks
-from app.screens.chamber import forms, threshold
+from app.screens.chamber import forms, sleep_transition
+from app.screens.chamber.backdrop import crossings
 from app.screens.chamber.drone import SILENCE, drone_of
-from app.screens.chamber.field import crossings
 from app.screens.chamber.fragments import SURFACE_SECONDS, Drift, drawn
 from app.screens.chamber.hypnagogia import Hypnagogia
-from app.screens.chamber.soft import WORDS
+from app.screens.chamber.soft_focus import WORDS
 from golem.extension.dreams import Flash, Fragment
 from tests.support.dreams import Shown, dream_of
 
@@ -33,8 +33,8 @@ def test_a_form_melts_into_the_next_without_a_jump():
 
 
 def test_as_sleep_deepens_phosphenes_rise_frames_dissolve_and_eyes_unfocus():
-    assert threshold.opacity_at(0) == 0.2
-    assert 0.7 <= threshold.opacity_at(1) <= 0.8
+    assert sleep_transition.opacity_at(0) == 0.2
+    assert 0.7 <= sleep_transition.opacity_at(1) <= 0.8
     shown = [Shown(Hypnagogia(), dream_of(), 0, progress=depth) for depth in (0, 0.3, 0.6, 1)]
     assert [one.lines[2][5] for one in shown[:3]] == ["─", "╌", "·"]
     assert "LAST TICK" not in shown[3].text

@@ -5,7 +5,7 @@ import pytest
 from app.canvas import inks
 from app.screens.chamber.crystals import strokes_for
 from app.screens.chamber.integration import FUNES_SECONDS, Integration
-from app.screens.chamber.soft import WORDS
+from app.screens.chamber.soft_focus import WORDS
 from app.screens.chamber.typing_out import pace_of, strokes_of
 from golem.extension.dreams import Crystal, Fragment
 from tests.support.dreams import Shown, dream_of

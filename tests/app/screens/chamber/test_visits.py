@@ -13,8 +13,8 @@ from golem.extension.dreams import DreamById
 from golem.queries import Answer, Status
 from golem.state import DreamCycle, Knowledge
 from scripts.gallery.dreams import enter_replay, watch
-from service.history import remains
-from service.meaning import Meaning
+from service.base.embeddings import Meaning
+from service.history import saved_resources
 from tests.support.studio import go_offline, on_stage
 
 STILL = {"reduced-motion": "on"}
@@ -30,7 +30,7 @@ async def dream_through(studio, sim):
 
 async def recorded(studio, dream):
     """Waits until the whole dream is in the store."""
-    store, key = remains.Remains(studio.runtime.core.database), studio.keys["quill"]
+    store, key = saved_resources.Remains(studio.runtime.core.database), studio.keys["quill"]
     async with asyncio.timeout(60):
         while not await store.read(key, DreamById(id=dream.id), None):
             await asyncio.sleep(0.02)
@@ -107,12 +107,12 @@ async def test_a_recorded_dream_replays_without_its_golem_at_any_size_and_tier()
 
 @pytest.mark.limit("Dreams", "Dreams kept whole")
 async def test_only_the_newest_dreams_are_kept_whole(monkeypatch):
-    monkeypatch.setattr(remains, "KEPT_DREAMS", 1)
+    monkeypatch.setattr(saved_resources, "KEPT_DREAMS", 1)
     async with on_stage() as (studio, sim):
         first = await dream_through(studio, sim)
         await recorded(studio, first)
         await recorded(studio, await dream_through(studio, sim))
-        store = remains.Remains(studio.runtime.core.database)
+        store = saved_resources.Remains(studio.runtime.core.database)
         async with asyncio.timeout(60):
             while await store.read(studio.keys["quill"], DreamById(id=first.id), None):
                 await asyncio.sleep(0.02)

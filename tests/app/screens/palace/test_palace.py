@@ -4,10 +4,10 @@ import pytest
 from app.canvas import inks
 from app.canvas.cells import INK_MASK, INK_SHIFT, PAPER_SHIFT, Glyphs
 from app.screens.palace import rooms
-from app.screens.palace.web import ITERATIONS
+from app.screens.palace.graph_view import ITERATIONS
 from golem.roles import Role
 from golem.values import Mode
-from scripts.studio import open_studio
+from scripts.harness import open_studio
 from service.accounts.grants import set_grant
 from tests.support.pool import until
 from tests.support.simulator import running

@@ -1,0 +1,114 @@
+"""Photosensitive mode: whatever the frame asks for, no cell's lightness moves more than 10% at once."""
+
+from collections import defaultdict
+from functools import lru_cache
+from typing import Final
+
+from app.frames.colour import Rgb, between, lch
+from app.frames.styled_cell import NO_INK, ODD_WIDTH, Light, blank, shown
+
+MAX_LIGHTNESS_STEP: Final = 0.1
+_STRIDES: Final = (0.09, 0.07, 0.05, 0.03)
+
+_TEXT_COVER: Final = 0.2
+_COVER: Final = {
+    **dict.fromkeys("▀▐▖▗▘▙▚▛▜▝▞▟▒■●", 0.5),
+    **{glyph: eighths / 8 for run in ("▁▂▃▄▅▆▇█", "▏▎▍▌▋▊▉█") for eighths, glyph in enumerate(run, 1)},
+    "▓": 0.75,
+}
+
+
+def _gap(one: Rgb, other: Rgb) -> float:
+    return abs(lch(one).lightness - lch(other).lightness)
+
+
+def _toward(start: Rgb, end: Rgb, indexed: bool) -> Rgb:
+    gap = _gap(start, end)
+    if gap <= _STRIDES[0]:
+        return end
+    for stride in _STRIDES:
+        colour = shown(between(start, end, stride / gap), indexed)
+        if colour != start and _gap(start, colour) < MAX_LIGHTNESS_STEP:
+            return colour
+    return shown(between(start, end, _STRIDES[0] / gap), indexed)
+
+
+def _ink(light: Light) -> Rgb:
+    return light.bg if light.fg == NO_INK else light.fg
+
+
+def _is_sunk(light: Light) -> bool:
+    return _ink(light) == light.bg
+
+
+def _sink(light: Light, indexed: bool) -> Light:
+    return light if _is_sunk(light) else light._replace(fg=_toward(light.fg, light.bg, indexed))
+
+
+def _swap(light: Light, target: Light) -> Light:
+    """The new glyph in the old colours."""
+    return blank(light.bg) if target.fg == NO_INK else Light(target.text, _ink(light), light.bg, target.style)
+
+
+@lru_cache(maxsize=16384)
+def _step(light: Light, target: Light, indexed: bool) -> Light:
+    if target.fg == NO_INK and light.fg != NO_INK:
+        close = _gap(light.fg, light.bg) <= _STRIDES[0]
+        return blank(light.bg) if close else _sink(light, indexed)
+    cover = abs(_COVER.get(light.text, _TEXT_COVER) - _COVER.get(target.text, _TEXT_COVER))
+    if cover and not _is_sunk(light):
+        # A block in the place of a letter is a flash though the colour is the same.
+        small = cover * _gap(light.fg, light.bg) <= _STRIDES[0]
+        return _swap(light, target) if small else _sink(light, indexed)
+    bg = _toward(light.bg, target.bg, indexed)
+    if target.fg == NO_INK:
+        return blank(bg)
+    return Light(target.text, _toward(_ink(light), target.fg, indexed), bg, target.style)
+
+
+def _is_half(light: Light) -> bool:
+    return not light.text or bool(light.style & ODD_WIDTH)
+
+
+class Limiter:
+    def __init__(self, showing: list[Light], width: int, indexed: bool) -> None:
+        self.showing = showing
+        self._width = width
+        self._indexed = indexed
+        self._targets: dict[int, Light] = {}
+
+    @property
+    def settled(self) -> bool:
+        return not self._targets
+
+    def apply(self, lights: dict[int, Light]) -> dict[int, Light]:
+        targets, showing, indexed = self._targets | lights, self.showing, self._indexed
+        moved: dict[int, Light] = {}
+        halves: dict[int, list[int]] = defaultdict(list)
+        for index, target in targets.items():
+            light = showing[index]
+            if light.text != target.text and (_is_half(light) or _is_half(target)):
+                halves[index // self._width].append(index)
+            elif light != target:
+                moved[index] = _step(light, target, indexed)
+        # The two halves of a wide glyph must change in the same frame, so a row's wait for each other.
+        for row in halves.values():
+            ready = all(_is_sunk(showing[index]) for index in row)
+            for index in row:
+                light = showing[index]
+                moved[index] = _swap(light, targets[index]) if ready else _sink(light, indexed)
+        for index, light in moved.items():
+            showing[index] = light
+        self._targets = {index: targets[index] for index, light in moved.items() if light != targets[index]}
+        return moved
+
+
+def carried_over(showing: list[Light], old_width: int, width: int, height: int, void: Light) -> list[Light]:
+    """What stays of a screen when its window changes size."""
+    kept: list[Light] = []
+    for start in range(0, old_width * height, old_width):
+        row = showing[start : start + min(old_width, width)]
+        if row and row[-1].style & ODD_WIDTH:
+            row[-1] = void
+        kept += row + [void] * (width - len(row))
+    return kept

@@ -1,0 +1,72 @@
+"""A cell as the terminal shows it, and the lamps that turn inks into that."""
+
+from collections.abc import Callable
+from typing import Final, NamedTuple
+
+from app.canvas import cells
+from app.canvas.cells import GLYPH_MASK, INK_SHIFT, PAPER_SHIFT, STYLE_MASK, VEIL_SHIFT, Glyphs
+from app.canvas.text import glyph_text, width_of
+from app.frames.colour import Rgb, nearest_xterm
+from app.frames.glyph_fallback import fallback
+from app.frames.palette import Palette
+
+MAX_LIGHTS: Final = 4096
+
+# Style bits beside those of `cells`.
+FAINT: Final = 1 << 0
+REVERSE: Final = 1 << 1
+ODD_WIDTH: Final = 1 << 2  # wide or combined: terminals disagree on where it leaves the cursor
+
+NO_INK: Final = -1
+_SEEN_ON_A_BLANK: Final = cells.UNDERLINE | cells.STRIKE | REVERSE
+
+
+class Light(NamedTuple):
+    """With 16 colours or none, `fg` and `bg` are SGR codes. The right half of a wide glyph has no text."""
+
+    text: str
+    fg: Rgb
+    bg: Rgb
+    style: int = 0
+
+
+def blank(bg: Rgb) -> Light:
+    """Its foreground is nothing, so that a change of palette need not send it again."""
+    return Light(" ", NO_INK, bg)
+
+
+def lit(text: str, fg: Rgb, bg: Rgb, style: int) -> Light:
+    if text == " " and not style & _SEEN_ON_A_BLANK:
+        return blank(bg)
+    if not text.isascii() and (len(text) > 1 or width_of(text) > 1):
+        style |= ODD_WIDTH
+    return Light(text, fg, bg, style)
+
+
+def shown(colour: Rgb, indexed: bool) -> Rgb:
+    return nearest_xterm(colour) if indexed else colour
+
+
+def text_of(cell: int, glyphs: Glyphs) -> str:
+    text = glyph_text(cell & GLYPH_MASK)
+    return text if glyphs is Glyphs.BRAILLE else fallback(text, glyphs)
+
+
+def shine(palette: Palette, glyphs: Glyphs, scanline: bool, cell: int) -> Light:
+    fg, bg = palette.colours(
+        cell >> INK_SHIFT & 0xFFFF, cell >> PAPER_SHIFT, cell >> VEIL_SHIFT & 3, scanline
+    )
+    return lit(text_of(cell, glyphs), fg, bg, cell & STYLE_MASK)
+
+
+class Lamp(dict[int, Light]):
+    """The light of each cell, worked out the first time that it is looked up."""
+
+    def __init__(self, light_of: Callable[[int], Light]) -> None:
+        self._light_of = light_of
+
+    def __missing__(self, cell: int) -> Light:
+        if len(self) >= MAX_LIGHTS:
+            self.clear()
+        light = self[cell] = self._light_of(cell)
+        return light

@@ -1,0 +1,50 @@
+"""What a phase is given to draw, and what the Chamber asks of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.canvas.canvas import Canvas, Span
+from app.panes.pane import Element, Key
+from app.panes.scene import Scene
+from app.screens.chamber.soft_focus import QUIET, said
+from golem.extension.dreams import Dream
+
+Foot = Sequence[Sequence[Span]]
+
+
+@dataclass(frozen=True)
+class Sight:
+    dream: Dream
+    seconds: float  # of motion, since this viewer came into the phase
+    progress: float  # through the phase, 0 to 1
+    replay: bool
+    retold: bool  # from a plain Golem's events
+    still: bool  # reduced motion, or no news is coming: all is shown as it ends up
+    gentle: bool  # no flashes
+
+
+class Stage:
+    """One phase of one dream, for one viewer."""
+
+    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+        """Returns the two lines that say what is seen."""
+        raise NotImplementedError
+
+    def keys(self, sight: Sight) -> Sequence[Key]:
+        return ()
+
+    def element(self, sight: Sight) -> Element | None:
+        return None
+
+    def replay_seconds(self, dream: Dream) -> float:
+        """How long a replay stays here."""
+        raise NotImplementedError
+
+
+def draw_nothing_yet(canvas: Canvas, sight: Sight, what: str) -> None:
+    text = f"We hold no {what} from this dream." if sight.replay else f"No {what} so far."
+    canvas.line(canvas.height // 2, said(f"  {text}  "), align="centre")
+
+
+def note(text: str) -> Span:
+    return Span(text, QUIET)

@@ -1,0 +1,191 @@
+"""The conversation with Hermes, and the box in which the next question is typed."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Final
+
+from msgspec.structs import replace
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD
+from app.canvas.text import wrap
+from app.panes.editor import Editor
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene
+from app.screens.hermes.turn_layout import Choice, Line, lines_of, suggestion
+from app.screens.hermes.turns import Turn, review
+from app.widgets.bars import bar
+from golem.hermes.messages import MAX_EARLIER, MAX_QUESTION_CHARS, Question, Response, Subject
+from golem.view import GolemKey
+
+MAX_TURNS: Final = 50
+MAX_DRAFT_ROWS: Final = 3
+_YES: Final = ("y", "yes", "yes please", "do it", "ok", "confirm", "go ahead")
+_NO: Final = ("n", "no", "no thanks", "cancel", "never mind")
+
+
+class Talk(Pane):
+    def __init__(self, about: Subject | None = None) -> None:
+        self.subjects: tuple[GolemKey, ...] = ()  # of the last answer
+        self._about = about
+        self._id = secrets.token_hex(8)
+        self._turns: list[Turn] = []
+        self._editor = Editor(limit=MAX_QUESTION_CHARS, name="a question")
+        self._stop: Callable[[], None] | None = None
+        self._choices: list[Choice] = []  # as last drawn, so that Enter does only what was on show
+        self._chosen = 0
+        self._back = 0  # rows scrolled up from the newest
+        self._page = 1
+        self._seek: str | None = None  # what the next draw must bring into sight
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def ask(self, text: str, scene: Scene) -> None:
+        self._break_off()
+        for passed in self._turns:
+            passed.dropped = True
+        earlier = tuple(one.exchange for one in self._turns[-MAX_EARLIER:])
+        turn = Turn(text)
+        self._turns = [*self._turns[1 - MAX_TURNS :], turn]
+        self._choices, self._chosen, self._back = [], 0, 0
+
+        def heard(response: Response, now: float) -> None:
+            if not turn.stopped:
+                turn.response, turn.answered_at = response, now
+                self.subjects = response.subjects
+                self._seek = None if response.comment else "start"
+
+        question = Question(text, scene.golem.key, self._about, earlier, self._id)
+        self._stop = scene.desk.ask(question, heard)
+
+    def _break_off(self) -> bool:
+        if not (self._stop and self._turns[-1].response.busy):
+            return False
+        self._stop()
+        turn = self._turns[-1]
+        turn.stopped, turn.response = True, replace(turn.response, busy="")
+        return True
+
+    def _welcome(self, canvas: Canvas, scene: Scene) -> list[Line]:
+        about = "Ask about all your Golems, or give them an order. Nothing is sent until you confirm it."
+        openings = ["Who runs out of credit first?", f"Why did {scene.golem.name} sell?"]
+        openings += ["Halt everything that is losing money", "What can you do?"]
+        title = "H E R M E S"
+        if self._about:
+            title, openings = self._about.name, ["Explain this", "How is it doing?"]
+            about = f"Hermes answers from the record.\nTab turns to {scene.golem.name} itself."
+        width = min(canvas.width, 52)
+        lines = [
+            Line([Span("╶──── ◇ ────╴", inks.fade(inks.GOLD, 0.4))], "centre"),
+            *[Line()] * (canvas.height > 12),
+            Line([Span(title, inks.BONE, BOLD)], "centre"),
+            *[Line()] * (canvas.height > 12),
+            *(Line([Span(line)], "centre") for line in wrap(about, width)),
+            Line(),
+            *(suggestion(opening, self.ask, "centre") for opening in openings),
+        ]
+        return lines + [Line()] * ((canvas.height - len(lines)) // 2)
+
+    def _lines(self, canvas: Canvas, scene: Scene) -> list[Line]:
+        """Only as far back as can be seen."""
+        lines = lines_of(self._turns[-1], canvas.width, scene, self.ask) if self._turns else []
+        lines = lines or self._welcome(canvas, scene)
+        self._choices = sorted((line.choice for line in lines if line.choice), key=lambda one: one.minor)
+        self._chosen = min(self._chosen, max(len(self._choices) - 1, 0))
+        if self._seek == "start":
+            self._back = max(len(lines) - canvas.height, 0)
+        elif self._seek == "choice" and self._choices:
+            below = len(lines) - next(y for y, line in enumerate(lines) if line.choice is self._choice)
+            self._back = min(max(self._back, below - canvas.height), below - 1)
+        self._seek = None
+        for turn in reversed(self._turns[:-1]):
+            if len(lines) >= canvas.height + self._back:
+                break
+            lines = lines_of(turn, canvas.width, scene, self.ask) + lines
+        self._back = min(self._back, max(len(lines) - canvas.height, 0))
+        return lines
+
+    @property
+    def _choice(self) -> Choice | None:
+        return self._choices[self._chosen] if self._choices and not self._editor.text else None
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        rows = min(
+            len(self._editor.rows(max(canvas.width - 2, 1))), MAX_DRAFT_ROWS, max(canvas.height - 2, 1)
+        )
+        top = canvas.height - rows - 1
+        page = canvas.part(height=top)
+        self._page = max(top - 2, 1)
+        lines = self._lines(page, scene)
+        for y, line in enumerate(lines, top - len(lines) + self._back):
+            if 0 <= y < top:
+                self._draw_line(page.part(0, y, None, 1), line, scene)
+        if self._back > 1:
+            scene.footnote = (Span("↓ more below", inks.ROSE),)
+        canvas.rule(top, inks.fade(inks.ROSE, 0.5 if scene.locked else 0.8))
+        canvas.text(0, top, "ASK ", inks.ROSE_BRIGHT, BOLD)
+        canvas.text(0, top + 1, "❯", inks.ROSE_BRIGHT)
+        hint = "Ask Hermes, or give an order" if scene.locked else "Press Enter to write"
+        self._editor.draw(canvas.part(2, top + 1), active=scene.locked, ink=inks.BONE, placeholder=hint)
+
+    def _draw_line(self, canvas: Canvas, line: Line, scene: Scene) -> None:
+        end = canvas.line(0, *line.spans, align=line.align)
+        if line.bar:
+            x, length, share, ink = line.bar
+            bar(canvas.part(x, 0, length), share, ink)
+        if line.choice:
+            scene.hotspot(canvas, line.choice.run)
+            if scene.locked and line.choice is self._choice:
+                start = 1 if line.align == "left" else max(canvas.width - end - 2, 0)
+                canvas.part(start, 0, end + 1 - start).tint(inks.ROSE_DEEP)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        choice = self._choice
+        keys = [Key("enter", choice.label, choice.run) if choice else Key("enter", "ask", self._send)]
+        if self._turns and self._turns[-1].response.busy:
+            keys.append(Key("escape", "stop", lambda _: self._break_off(), ""))
+        if choice and len(self._choices) > 1:
+            keys.append(Key("right", "choose", lambda _: self._choose(1), "←→"))
+            keys.append(Key("left", "choose the one before", lambda _: self._choose(-1), ""))
+        return [
+            *keys,
+            Key("ctrl+r", "your last words again", self._recall, ""),
+            Key("up", "scroll", lambda _: self._scroll(1), "↑↓"),
+            Key("down", "scroll down", lambda _: self._scroll(-1), ""),
+            Key("pageup", "page up", lambda _: self._scroll(self._page), ""),
+            Key("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
+        ]
+
+    def _choose(self, step: int) -> None:
+        self._chosen, self._seek = (self._chosen + step) % len(self._choices), "choice"
+
+    def _scroll(self, rows: int) -> None:
+        self._back = max(self._back + rows, 0)
+
+    def _recall(self, _: Scene) -> None:
+        if self._turns and not self._editor.text:
+            self._editor.set(self._turns[-1].text)
+
+    def _send(self, scene: Scene) -> None:
+        text = self._editor.text.strip()
+        self._editor.set("")
+        proposing = self._turns and self._turns[-1].is_open(scene.now)
+        if proposing and text.lower().rstrip(".!") in _YES:
+            review(self._turns[-1], scene)
+        elif proposing and text.lower().rstrip(".!") in _NO:
+            self._turns[-1].dropped = True
+        elif text:
+            self.ask(text, scene)
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        chooses = key in ("left", "right") and not self._editor.text
+        return (not chooses and self._editor.press(key, character)) or super().press(key, character, scene)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        self._editor.insert(text)
+
+    def escape(self, scene: Scene) -> bool:
+        return self._break_off()

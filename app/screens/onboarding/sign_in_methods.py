@@ -1,0 +1,79 @@
+"""How to sign in."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Final
+
+from app.canvas import inks
+from app.canvas.canvas import Canvas
+from app.panes.pane import Key, Pane
+from app.panes.scene import Scene
+from app.screens.onboarding.approval import ApprovalPage
+from app.screens.onboarding.key import KeyPage
+from app.screens.onboarding.page import Choice, Chooser, draw_note, draw_waiting, open_page
+from app.screens.onboarding.wizard import Journey
+from golem.signin import Application, Finding, Newcomer, Way
+from golem.view import GolemKey, LinkStatus
+
+_WAYS: Final = {
+    Way.NONE: ("Without a token", "It answers anyone, though it may take no orders."),
+    Way.BROWSER: ("In a browser", "Open a link, or scan it with your phone."),
+    Way.DEVICE: ("With a device code", "Type a short code on any other device."),
+    Way.KEY: ("With an API key", "Paste one. It is never shown again."),
+}
+_NO_SERVER: Final = "This needs an admin to set auth_server."
+
+
+class WaysPage(Pane):
+    def __init__(self, journey: Journey, golem: Newcomer | GolemKey, name: str, finding: Finding) -> None:
+        self._journey, self._golem, self._name, self._finding = journey, golem, name, finding
+        self._chooser = Chooser()
+
+    def _choices(self, scene: Scene) -> list[Choice]:
+        bar = None if scene.host.porter.provisions().auth_server else _NO_SERVER
+        return [
+            Choice(*words, partial(self._take, way), bar if way in (Way.BROWSER, Way.DEVICE) else None)
+            for way, words in _WAYS.items()
+            if way is not Way.NONE or not self._finding.locked
+        ]
+
+    def _take(self, way: Way, scene: Scene) -> None:
+        journey, application = self._journey, Application(golem=self._golem, way=way)
+        if journey.busy:
+            return
+        if way is Way.NONE:
+            journey.send(scene.host.porter.enrol(application))
+        elif way is Way.KEY:
+            journey.turn_to(KeyPage(journey, application))
+        else:
+            journey.turn_to(page := ApprovalPage(journey, application))
+            page.start(scene)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        return self._chooser.keys(self._choices(scene))
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        journey, finding = self._journey, self._finding
+        page = open_page(canvas, scene, journey.steps, 1, f"SIGN IN TO {self._name}", busy=journey.busy)
+        if page.height > 8:
+            page = page.part(0, self._draw_situation(page.part(height=page.height // 3), scene) + 1)
+        rest = self._chooser.draw(page, scene, self._choices(scene), spare=4)
+        if journey.busy:
+            draw_waiting(rest, scene, f"Adding {self._name}…")
+        elif journey.failure:
+            draw_note(rest, journey.failure)
+        elif finding.caveat:
+            draw_note(rest, finding.caveat, "⚠", inks.WARNING)
+        elif finding.url.startswith("http://"):
+            draw_note(rest, f"A token travels to {finding.url} unencrypted.", "⚠", inks.WARNING)
+        else:
+            rest.prose(0, f"The token is sealed, and sent only to {finding.url}.", inks.LABEL)
+
+    def _draw_situation(self, canvas: Canvas, scene: Scene) -> int:
+        if not self._journey.again:
+            # Any server can answer 401, so only an open one is known to be a Golem.
+            what = "answers, and wants a token" if self._finding.locked else "is a Golem"
+            return draw_note(canvas, f"{self._finding.url} {what}.", "✓", inks.SUCCESS)
+        if scene.link.status is LinkStatus.REFUSED:
+            return draw_note(canvas, f"Refused: {scene.link.reason or 'it gave no reason'}.")
+        return canvas.prose(0, "The stored token stays until the Golem accepts a new one.")

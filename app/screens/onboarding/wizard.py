@@ -1,0 +1,111 @@
+"""The pages that lead to a Golem, as one pane: the way back, the service's errand and the way out."""
+
+from collections.abc import Callable, Sequence
+
+from app.canvas.canvas import Canvas
+from app.host import Errand
+from app.panes.pane import Key, Pane
+from app.panes.scene import NOBODY, Scene
+from app.panes.specs import Modal, ModalKind
+from app.screens.onboarding.finished import arrival_modal
+from golem.signin import Admitted, Failure, Finding, Progress, Prompt
+from golem.state import Urgency
+
+
+class Journey(Pane):
+    def __init__(self, title: str, steps: Sequence[str], scene: Scene, *, again: bool = False) -> None:
+        self.steps, self.again = steps, again
+        self.progress: Progress = None
+        self._desk, self._first = scene.desk, scene.golem is NOBODY
+        self._modal = Modal.of(title, lambda: self, ModalKind.FULL)
+        self._pages: list[Pane] = []
+        self._errand: Errand | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._errand is not None
+
+    @property
+    def failure(self) -> str | None:
+        return self.progress.reason if isinstance(self.progress, Failure) else None
+
+    @property
+    def prompt(self) -> Prompt | None:
+        progress = self._errand.progress if self._errand else None
+        return progress if isinstance(progress, Prompt) else None
+
+    def begin(self, page: Pane) -> None:
+        self.turn_to(page)
+        self._desk.open(self._modal)
+
+    def turn_to(self, page: Pane) -> None:
+        self.give_up()
+        self._pages.append(page)
+
+    def back(self, _: Scene) -> None:
+        self.give_up()
+        if len(self._pages) > 1:
+            self._pages.pop()
+        else:
+            self._desk.close(self._modal)
+
+    def give_up(self) -> None:
+        errand, self._errand, self.progress = self._errand, None, None
+        if errand:
+            errand.cancel()
+
+    def send(self, errand: Errand, found: Callable[[Finding], object] | None = None) -> None:
+        """A callback tells of its end, since a first Golem closes every modal as it appears."""
+
+        def ended(progress: Progress) -> None:
+            if errand is not self._errand:
+                return
+            self._errand, self.progress = None, progress
+            if isinstance(progress, Admitted):
+                self._arrive(progress)
+            elif isinstance(progress, Finding) and found:
+                found(progress)
+            elif isinstance(progress, Failure) and not self._desk.is_open(self._modal):
+                self._desk.toast(progress.reason, Urgency.HIGH, bad=True)
+
+        self.give_up()
+        self._errand = errand
+        errand.then(ended)
+
+    def _arrive(self, admitted: Admitted) -> None:
+        desk = self._desk
+        attending = desk.topmost() is self._modal or (self._first and not desk.is_busy())
+        desk.close(self._modal)
+        if attending and not self.again:
+            desk.select(admitted.key)
+            desk.open(arrival_modal(admitted, self.steps))
+        else:
+            done = f"Signed in to {admitted.name}." if self.again else f"{admitted.name} is added."
+            urgency = Urgency.HIGH if admitted.caveat else Urgency.NORMAL
+            desk.toast(f"{done} {admitted.caveat or ''}".strip(), urgency)
+
+    @property
+    def typing(self) -> bool:
+        return self._pages[-1].typing
+
+    def _watch(self, scene: Scene) -> None:
+        scene.watch("errand", lambda: self._errand)
+        scene.watch("prompt", lambda: self.prompt)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        self._watch(scene)
+        self._pages[-1].draw(canvas, scene)
+
+    def keys(self, scene: Scene) -> Sequence[Key]:
+        self._watch(scene)
+        return (*self._pages[-1].keys(scene), Key("backspace ctrl+h", "back", self.back))
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        return self._pages[-1].press(key, character, scene) or super().press(key, character, scene)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        self._pages[-1].paste(text, scene)
+
+    def escape(self, scene: Scene) -> bool:
+        self.give_up()
+        return False

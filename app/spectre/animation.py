@@ -1,0 +1,189 @@
+"""One Golem's creature as it lives on from frame to frame, at one pace."""
+
+import math
+from typing import Final
+
+from app.canvas.cells import Cells, Glyphs
+from app.spectre import birth_death, heart
+from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
+from app.spectre.birth_death import Passage
+from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
+from app.spectre.cues import Ages, Cue, Cues, cues_between
+from app.spectre.draw_options import Manner
+from app.spectre.draw_state import Moment
+from app.spectre.emotions import Emotion, Strength
+from app.spectre.face import Face, face_of
+from app.spectre.figure import Drawing
+from app.spectre.layout import Size, layout_of
+from app.spectre.life_signs import Being, Signs, signs_of
+from app.spectre.pose import PHI_PEAK, carried, places_of, pose_of
+from app.spectre.springs import Swarm
+from app.spectre.targets import targets
+from golem.coherence import clamp
+from golem.view import GolemKey, GolemView
+
+# Seconds between poses: at rest; while the face flickers or talks; and in a flash.
+CALM: Final = 0.195
+LIVELY: Final = 0.095
+BRISK: Final = 0.03
+MAX_DRAWINGS: Final = 32  # sizes and glyph tiers of one creature
+UNSEEN_SECONDS: Final = 15.0  # a drawing that nobody shows for this long goes, within as long again
+MOMENTUM_PULSE: Final = 0.8
+_APPEARING_PACE: Final = 5.0  # a Golem heard from at last takes shape like a newborn, but faster
+_QUICK: Final = (Cue.ACTED, Cue.MARKER, Cue.TERRIFIED, Cue.VIOLATION, Cue.CORRECTED)
+
+Shape = tuple[bool, int, int, Glyphs]  # ringed, width, height
+
+
+class Presence:
+    def __init__(self, key: GolemKey, manner: Manner, row: int, now: float) -> None:
+        self.key, self.manner, self.row = key, manner, row
+        self.used_at = self.due_at = self._posed_at = self._tidied_at = now
+        self.moment = Moment(Signs(Being.UNKNOWN), Channels(), Ages())
+        self._view: GolemView | None = None
+        self._started = False
+        self._anatomy: Anatomy = anatomy_of(seed_of(key))
+        self._pose = pose_of(self.moment)
+        self._face = Face()
+        self._resting = False
+        self._cues = Cues()
+        self._drawings: dict[Shape, Drawing] = {}
+        self._settled: dict[Shape, Cells] = {}  # what will not change before the next pose
+        self._dressed: set[Shape] = set()
+        self._seen: set[Shape] = set()  # since the last tidying
+        self._pulses: dict[tuple[int, int, Glyphs], Cells] = {}
+
+    def is_due(self, view: GolemView | None, now: float) -> bool:
+        # A wall clock that was set back must not hold the creature still until it catches up.
+        waited = now - self._posed_at
+        return now >= self.due_at or waited < 0 or (view is not self._view and waited >= LIVELY)
+
+    def update(self, view: GolemView | None, now: float, bank: ChannelBank, swarm: Swarm) -> None:
+        """Take in the latest view, and work out the pose that the next few frames move toward."""
+        seconds = clamp(now - self._posed_at) * self.manner.speed
+        self._posed_at, self.due_at = now, now + CALM
+        before, changed = self.moment, view is not self._view or not self._started
+        signs = self._take_in(view, now, bank) if changed else before.signs
+        moment = self._moment(signs, bank.read(self.row), now)
+        resting = self.manner.still or signs.being is Being.FROZEN or moment.buried
+        if resting and self._resting and not changed and moment.passage == before.passage:
+            return
+        settle = self.manner.still or not self._started
+        bearing = carried(moment, math.inf if settle else 0 if resting else seconds)
+        self.moment = moment._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
+        self._notice_peaks(before.channels, moment.channels, now)
+        self._pose, self._face, self._resting = pose_of(self.moment), face_of(self.moment), resting
+        self._drive(bank, swarm, settle or moment.buried)
+        # A new view moves the fast channels, so the next pose comes sooner.
+        self.due_at = now + min(_interval(self.moment), LIVELY if changed else CALM)
+        self._started = True
+        self._drop_unseen(now)
+        self._dressed.clear()
+        self._settled.clear()
+        self._pulses.clear()
+
+    def cells(self, shape: Shape, swarm: Swarm) -> Cells:
+        if (cells := self._settled.get(shape)) is not None:
+            return cells
+        drawing = self._drawings.get(shape) or self._new_drawing(shape)
+        small = drawing.layout.size <= Size.MINI and self.moment.passage.gathered == 1
+        if shape not in self._dressed:
+            self._dressed.add(shape)
+            drawing.dress(self._pose, self._face, self.moment, at_once=self._resting)
+        cells = drawing.move(self._anatomy.homes if small else swarm.places[self.row])
+        if small or self._resting:
+            self._settled[shape] = cells
+        return cells
+
+    def pulse(self, width: int, height: int, glyphs: Glyphs) -> Cells:
+        if (cells := self._pulses.get((width, height, glyphs))) is None:
+            cells = self._pulses[width, height, glyphs] = heart.pulse(self.moment, width, height, glyphs)
+        return cells
+
+    def _new_drawing(self, shape: Shape) -> Drawing:
+        ringed, width, height, glyphs = shape
+        if len(self._drawings) >= MAX_DRAWINGS:
+            del self._drawings[next(iter(self._drawings))]
+        self._dressed.discard(shape)
+        self._drawings[shape] = Drawing(self._anatomy, layout_of(width, height, ringed), glyphs)
+        return self._drawings[shape]
+
+    def _drop_unseen(self, now: float) -> None:
+        """A Golem that is always on some screen would gather a drawing for every size it ever had."""
+        self._seen |= self._dressed
+        if abs(now - self._tidied_at) > UNSEEN_SECONDS:
+            self._drawings = {shape: kept for shape, kept in self._drawings.items() if shape in self._seen}
+            self._seen, self._tidied_at = set(), now
+
+    def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> Signs:
+        signs, was = signs_of(view), self.moment.signs.being
+        goal = targets(view)
+        bank.targets[self.row] = goal
+        if was is Being.UNKNOWN or self.manner.still:
+            bank.start(self.row, goal)
+        if self._started and was is Being.UNKNOWN and signs.being is Being.ALIVE:
+            self._cues.fire(Cue.APPEARED, now)
+        if view and self._view and was is Being.ALIVE:
+            for cue in cues_between(self._view.state, view.state, now):
+                self._cues.fire(cue, now)
+        anatomy = anatomy_of(seed_of((view and view.state.identity.golem_id) or self.key))
+        if anatomy is not self._anatomy:
+            self._anatomy = anatomy
+            self._drawings.clear()
+        self._view = view
+        return signs
+
+    def _moment(self, signs: Signs, channels: Channels, now: float) -> Moment:
+        still = self.manner.still
+        lively = not still and signs.being is not Being.FROZEN
+        ages = self._cues.ages(now) if lively else Ages()
+        passage, buried = _passage(signs, ages, now, lively)
+        flashes = lively and not self.manner.gentle and signs.being is Being.ALIVE
+        before = self.moment
+        return Moment(signs, channels, ages, before.bearing, passage, before.clock, flashes, still, buried)
+
+    def _notice_peaks(self, before: Channels, after: Channels, now: float) -> None:
+        if self._started and before.phi_score <= PHI_PEAK < after.phi_score:
+            self._cues.fire(Cue.PHI_PEAK, now)
+        if self._started and before.compounding_momentum <= MOMENTUM_PULSE < after.compounding_momentum:
+            self._cues.fire(Cue.MOMENTUM, now)
+
+    def _drive(self, bank: ChannelBank, swarm: Swarm, settle: bool) -> None:
+        row, pose = self.row, self._pose
+        swarm.aims[row] = places_of(self._anatomy, pose, self.moment)
+        if settle:
+            swarm.start(row, swarm.aims[row])
+        if self._resting:
+            swarm.velocities[row] = swarm.stiffness[row] = swarm.kick_chance[row] = bank.heart_rates[row] = 0
+            return
+        swarm.stiffness[row], swarm.kick[row] = pose.stiffness, pose.kick
+        swarm.kick_chance[row] = pose.kick_chance * self.manner.speed
+        bank.heart_rates[row] = heart.rate(self.moment) * self.manner.speed
+        if self.moment.signs.tick_seconds is not None and not bank.heart_rates[row]:
+            bank.levels[row, HEARTBEAT] = 0
+
+
+def _interval(moment: Moment) -> float:
+    if not moment.flashes:
+        return CALM
+    ages, channels = moment.ages, moment.channels
+    latest = min(ages.values(), default=math.inf)
+    if latest < 0.7 and min(ages[cue] for cue in _QUICK) < 0.7:
+        return BRISK
+    restless = channels.mouth_alpha > 0.1 or channels.surprise_rate > 0.25 or channels.arousal > 0.6
+    eager = moment.signs.emotion is Emotion.ANTICIPATION and moment.signs.strength > Strength.MILD
+    return LIVELY if latest < 1.2 or restless or eager or moment.passage.shroud < 1 else CALM
+
+
+def _passage(signs: Signs, ages: Ages, now: float, lively: bool) -> tuple[Passage, bool]:
+    """Where it stands in birth or death, and whether only its tombstone is left."""
+    if signs.being is Being.UNKNOWN:
+        return birth_death.birth(birth_death.GATHERING_AT), False
+    if signs.being is Being.DEAD:
+        since = min(ages[Cue.DIED], now - (signs.died_at or 0)) if lively else math.inf
+        if 0 <= since < birth_death.DEATH_SECONDS:
+            return birth_death.death(since), False
+        return birth_death.grave(since - birth_death.DEATH_SECONDS if since > 0 else math.inf), True
+    since = now - signs.born_at if lively and signs.born_at is not None and now >= signs.born_at else math.inf
+    since = min(since, birth_death.GATHERING_AT + ages[Cue.APPEARED] * _APPEARING_PACE)
+    return birth_death.birth(since) if since < birth_death.BIRTH_SECONDS else Passage(), False

@@ -1,0 +1,29 @@
+"""Birth and death on a canvas of any size, as pure functions of time."""
+
+import math
+
+from app.canvas.canvas import Canvas
+from app.spectre import birth_death, heart
+from app.spectre.birth_death import Passage
+from app.spectre.draw_state import Moment
+from app.spectre.portrait import draw_moment, moment_of
+
+
+def birth(canvas: Canvas, seed: str | int, seconds: float) -> None:
+    """Born after `passages.BIRTH_SECONDS`, it goes on breathing."""
+    draw_moment(canvas, seed, _at(seconds, birth_death.birth(seconds), "trust"))
+
+
+def death(canvas: Canvas, seed: str | int, seconds: float, emotion: str | None = None) -> None:
+    """The creature as it was in life comes apart. After `passages.DEATH_SECONDS` nothing is drawn."""
+    draw_moment(canvas, seed, _at(seconds, birth_death.death(seconds), emotion))
+
+
+def _at(seconds: float, passage: Passage, emotion: str | None) -> Moment:
+    moment = moment_of(None, emotion)
+    angle = 0.0 if passage.flatline else math.tau * seconds / heart.period(0)
+    return moment._replace(
+        channels=moment.channels._replace(heartbeat_phase=angle),
+        bearing=moment.bearing._replace(time=seconds),
+        passage=passage,
+    )

@@ -1,0 +1,37 @@
+"""A studio with simulated Golems, named as in the demo."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from scripts.harness import Studio, open_studio
+from service.server.demo.golems import SCENARIOS as DEMO
+from simulator.model.scenarios import scenarios_named
+from simulator.server.server import Server
+
+NAMES = {scenario: name for name, scenario in DEMO.items()}
+
+
+@asynccontextmanager
+async def staged(
+    scenarios: Sequence[str], *, plain: bool = False, speed: float = 1.0, seed: int = 0
+) -> AsyncIterator[tuple[Studio, Server]]:
+    server = Server(seed=seed, speed=speed, plain=plain)
+    for scenario in scenarios_named(",".join(scenarios)):
+        server.add(NAMES.get(scenario.name, scenario.name), scenario)
+    async with studio_on(server) as studio:
+        yield studio, server
+
+
+@asynccontextmanager
+async def studio_on(server: Server) -> AsyncIterator[Studio]:
+    """Starts the simulator, and registers each of its Golems under its own name."""
+    await server.start("127.0.0.1", 0)
+    try:
+        async with open_studio() as studio:
+            for station in server.stations:
+                url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
+                await studio.add_golem(station.golem.identity.name.lower(), url, station)
+            await studio.catch_up()
+            yield studio
+    finally:
+        await server.stop()

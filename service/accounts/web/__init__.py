@@ -1,0 +1,1 @@
+"""A browser's rights: links, codes, cookies and single sign-on identities."""

@@ -1,0 +1,162 @@
+"""A user's channels: adding, choosing events, testing and removing."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Final
+
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, delete, select, update
+from yarl import URL
+
+from golem.alerts import NEWS, Channel, ChannelKind, Topic
+from service.accounts import audit
+from service.accounts.caller import Caller
+from service.accounts.names import check_name
+from service.accounts.sessions import tell_apps
+from service.alerts import senders
+from service.alerts.cache import SETUP, Board
+from service.alerts.notifications import trial_letter
+from service.alerts.pagers import is_pager
+from service.alerts.saving import save_for_caller
+from service.alerts.targets import new_signing_secret, parse_target, sealed_fields
+from service.base.errors import BardoError, NotFound, StoreError, UsageError, did_you_mean
+from service.net.address_guard import AddressRefused, Guard
+from service.pool.rest import Rest
+from service.store.tables.alerts import ChannelRow
+
+MAX_CHANNELS: Final = 10
+TEST_SPACING_SECONDS: Final = 3.0
+
+
+def channel_named(board: Board, caller: Caller, name: str) -> Channel:
+    channels = board.channels_of(caller.user_id)
+    if name not in channels:
+        hint = did_you_mean(name, channels) or " `alert channels` shows yours."
+        raise NotFound(f"You have no channel of that name.{hint}")
+    return channels[name]
+
+
+async def add_channel(
+    board: Board,
+    caller: Caller,
+    name: str,
+    kind: ChannelKind,
+    pasted: str,
+    topics: Collection[Topic] | None = None,
+) -> str | None:
+    """One of the same name and kind gets the new secret and keeps its letters. Returns a secret we made."""
+    core, channels = board.core, board.channels_of(caller.user_id)
+    core.access.require_full_key(caller)
+    old = channels.get(check_name(name, "channel"))
+    if old and (old.kind is not kind or kind.is_door):
+        raise BardoError(f"You already have a {old.kind} channel called {name}. Choose another name.")
+    if not old and sum(not one.kind.is_door for one in channels.values()) >= MAX_CHANNELS:
+        raise BardoError(f"You have {MAX_CHANNELS} channels, which is the most. Remove one first.")
+    if kind is ChannelKind.APPRISE and not caller.local:
+        raise BardoError(
+            "Apprise dials past the address guard, so only the server's own command line may add such a "
+            "channel. Ask an admin, or use a webhook."
+        )
+    target, place = parse_target(kind, pasted)
+    if not caller.local and kind is not ChannelKind.TELEGRAM:
+        await _vet(Guard(core.settings.allow_golem_net), URL(target.address))
+    made = new_signing_secret() if kind is ChannelKind.WEBHOOK and not target.secret else None
+    if topics is None or kind is ChannelKind.HEARTBEAT:
+        topics = old.topics if old else kind.usual_topics
+    if kind is ChannelKind.APPRISE and is_pager(target.address):
+        topics = set(topics) - NEWS
+    async with core.changes.writing(SETUP) as session:
+        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
+            caller, name, kind
+        )
+        row.topics, row.place, row.guarded = " ".join(sorted(topics)), place, not caller.local
+        row.tested_at, row.error, row.not_before = None, None, 0
+        session.add(row)
+        await session.flush()
+        sealed = sealed_fields(
+            core.keyring.sealer, row.user_id, row.id, replace(target, secret=made or target.secret)
+        )
+        await session.execute(update(ChannelRow).where(ChannelRow.id == row.id).values(sealed))
+        audit.record(session, caller, "channel.add", name, f"{kind}, {place}", user_id=caller.user_id)
+    return made
+
+
+async def choose_topics(board: Board, caller: Caller, name: str, changes: dict[Topic, bool]) -> None:
+    board.core.access.require_full_key(caller)
+    kind = channel_named(board, caller, name).kind
+    if kind is ChannelKind.HEARTBEAT:
+        raise UsageError(f"{name} is a dead man's switch. It is pinged, and takes no events.")
+    async with board.core.changes.writing(SETUP) as session:
+        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
+            caller, name, kind
+        )
+        row.topics = " ".join(topic for topic in Topic if changes.get(topic, topic in row.topics.split()))
+        session.add(row)
+
+
+async def remove_channel(board: Board, caller: Caller, name: str) -> None:
+    board.core.access.require_full_key(caller)
+    if channel_named(board, caller, name).kind.is_door:
+        raise BardoError(f"Everybody has {name}. To quiet it, choose none of its events.")
+    async with board.core.changes.writing(SETUP) as session:
+        await session.execute(delete(ChannelRow).where(_is(caller, name)))
+        audit.record(session, caller, "channel.remove", name, user_id=caller.user_id)
+
+
+async def try_channel(board: Board, caller: Caller, name: str) -> str:
+    """Send at once what a critical alert would, and return what to tell the caller.
+
+    A failure is raised, and kept as the channel's standing. It needs no store, as a page needs none.
+    """
+    core, now = board.core, time.time()
+    core.access.require_full_key(caller)
+    if (kind := channel_named(board, caller, name).kind).is_door:
+        door, place = ("web", "a browser") if kind is ChannelKind.WEB else ("ssh", "a terminal")
+        if not await tell_apps(core, caller.user_id, door, f"Test: Bardo's alerts reach the channel {name}"):
+            raise BardoError(f"The test did not reach {name}: you have no app open in {place}.")
+        return f"The test reached {name}."
+    [outlet] = (one for one in board.outlets.values() if (one.user_id, one.name) == (caller.user_id, name))
+    if now - board.tried_at.get(outlet.id, 0.0) < TEST_SPACING_SECONDS:
+        raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
+    board.tried_at[outlet.id] = now
+    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
+        attempt = await senders.send(core.settings, rest, outlet, [trial_letter(name, now, core.settings)])
+    board.note_attempt(outlet, attempt, not_before=None if attempt.error else 0.0, proves=True)
+    with suppress(StoreError):
+        await save_for_caller(board)
+    if attempt.error:
+        raise BardoError(f"The test did not reach {name}: {attempt.error}.")
+    if outlet.is_pager:
+        return (
+            f"The test opened a critical incident through {name}. See that it wakes you, and close it there."
+        )
+    return f"The test reached {name}."
+
+
+async def _vet(guard: Guard, url: URL) -> None:
+    """An early answer only: each dial is checked again. A name that does not resolve yet may do so later."""
+    with suppress(OSError, UnicodeError):
+        try:
+            async with asyncio.timeout(senders.TIMEOUT_SECONDS):
+                await guard.resolve(url.raw_host or "", url.port or 0)
+        except AddressRefused as error:
+            raise BardoError(f"The channel was not added: {error}.") from None
+
+
+def _is(caller: Caller, name: str) -> ColumnElement[bool]:
+    return (ChannelRow.user_id == caller.user_id) & (ChannelRow.name == name)
+
+
+def _new_row(caller: Caller, name: str, kind: ChannelKind) -> ChannelRow:
+    topics = " ".join(kind.usual_topics)
+    return ChannelRow(
+        user_id=caller.user_id,
+        name=name,
+        kind=kind,
+        topics=topics,
+        place="",
+        guarded=True,
+        not_before=0,
+    )

@@ -1,0 +1,79 @@
+"""Collects what the Golems that this worker keeps have done, until the watchdog's next round."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Final
+
+from msgspec.structs import replace
+
+from golem.alerts import ChannelKind, Topic
+from golem.state import GolemState
+from golem.view import GolemKey
+from service.alerts.cache import Board
+from service.alerts.events import DEATH_NEWS_SECONDS, happenings, untold_death
+from service.alerts.records import Finding, Raised
+
+MAX_UNTOLD: Final = 10_000  # between two rounds; the oldest go
+MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
+
+
+@dataclass
+class _Seen:
+    state: GolemState
+    since: float  # when we began to watch it
+    minute: float = 0.0
+    news: int = 0  # in that minute
+
+
+class NewsCollector:
+    def __init__(self, board: Board, now: Callable[[], float]) -> None:
+        self.untold: deque[Raised] = deque(maxlen=MAX_UNTOLD)
+        self._board, self._now = board, now
+        self._seen: dict[GolemKey, _Seen] = {}
+
+    def see(self, key: GolemKey, state: GolemState) -> None:
+        if (seen := self._seen.get(key)) is None:
+            seen = self._seen[key] = _Seen(state, self._now())
+            found: Iterable[Finding] = untold_death(state, self._now())
+        elif state is seen.state:
+            return
+        else:
+            found, seen.state = happenings(seen.state, state, seen.since), state
+        for finding in found:
+            if (minute := self._now() // 60) != seen.minute:
+                seen.minute, seen.news = minute, 0
+            if finding.severity or (seen.news < MAX_NEWS_PER_MINUTE and self._is_wanted(key, finding.topic)):
+                seen.news += 1
+                self.untold.append(Raised(key, replace(finding, paper=state.paper)))
+
+    def forget(self, key: GolemKey) -> None:
+        self._seen.pop(key, None)
+
+    def take(self) -> list[Raised]:
+        """Empty it, and return what is not on the board yet: a replay after a crash brings some again."""
+        if not self.untold:
+            return []
+        lately = self._now() - DEATH_NEWS_SECONDS
+        told = {
+            (case.golem_id, case.user_id, case.key): case
+            for case in sorted(self._board.cases.values(), key=lambda case: case.id)
+            if case.topic is not Topic.DEATH or case.closed_at is None or case.closed_at > lately
+        }
+        fresh: dict[object, Raised] = {}
+        for raised in self.untold:
+            finding, place = raised.finding, (raised.golem, raised.finding.user_id, raised.finding.key)
+            case = told.get(place)
+            registered = raised.golem is None or raised.golem in self._board.core.access.golems
+            if registered and (case is None or finding.stage > case.stage):
+                fresh[place] = replace(raised, replaces=case if case and case.closed_at is None else None)
+        self.untold.clear()
+        return list(fresh.values())
+
+    def _is_wanted(self, key: GolemKey, topic: Topic) -> bool:
+        """Trades are many, and have a log of their own, so they are stored only for someone who asks."""
+        grants = self._board.core.access.directory.grants
+        return topic in ChannelKind.TERMINAL.usual_topics or any(
+            key in grants.get(user_id, ()) and any(topic in channel.topics for channel in channels.values())
+            for user_id, channels in self._board.channels.items()
+        )

@@ -1,0 +1,76 @@
+"""Cases as one user meets them: only those that they may see, and one alert for each incident."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from golem.alerts import Alert, Topic
+from golem.roles import Role
+from golem.state.kinds import Money
+from service.accounts.access import Access
+from service.accounts.caller import Caller
+from service.alerts.records import Case
+
+MAX_NAMED: Final = 6
+
+
+def sees(access: Access, caller: Caller, case: Case) -> bool:
+    if case.user_id not in (None, caller.user_id):
+        return False
+    return (
+        access.admitted(caller) if case.golem_id is None else access.role(caller, case.golem_id) is not None
+    )
+
+
+def may_answer(access: Access, caller: Caller, case: Case) -> bool:
+    """An answer quiets an alert for everybody, so a viewer may answer only their own."""
+    own = case.user_id == caller.user_id or case.golem_id is None
+    role = access.role(caller, case.golem_id) if case.golem_id and not own else access.ceiling(caller)
+    return role is not None and role >= Role.RESPONDER
+
+
+def alerts_for(access: Access, caller: Caller, cases: Iterable[Case]) -> list[Alert]:
+    incidents: defaultdict[int, list[Case]] = defaultdict(list)
+    for case in cases:
+        if sees(access, caller, case):
+            incidents[case.number].append(case)
+    return [_alert(access, caller, members) for members in incidents.values()]
+
+
+def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
+    cases = [case for case in members if case.closed_at is None] or members
+    # The incident is as loud as its loudest part.
+    lead = min(cases, key=lambda c: (c.acknowledged_by is not None, c.snoozed_until or 0, -c.severity, c.id))
+    keys = tuple(dict.fromkeys(case.golem_id for case in cases if case.golem_id is not None))
+    names = tuple(access.name_for(caller, key) for key in keys)
+    on_paper = {case.golem_id for case in cases if case.paper}
+    kinds = (Money.of(access.golems[key].simulated, key in on_paper) for key in keys)
+    shown = [kind.after(name) for kind, name in zip(kinds, names, strict=True)]
+    ended = max(cases, key=lambda case: case.closed_at or 0)
+    title, ending = " ".join([*shown, lead.text]), ended.ending and " ".join([*shown, ended.ending])
+    if len(shown) > 1:
+        more = f" and {len(shown) - MAX_NAMED} more" if len(shown) > MAX_NAMED else ""
+        listed = ", ".join(shown[:MAX_NAMED]) + more
+        silent = all(case.topic is Topic.SILENCE for case in cases)
+        trouble = "have gone silent" if silent else "can't be reached"
+        title = f"{len(shown)} Golems {trouble}: {listed}"
+        ending = ending and f"{len(shown)} Golems are back: {listed}"
+    return Alert(
+        id=lead.alert_id,
+        topic=lead.topic,
+        severity=max(case.severity for case in cases),
+        golems=keys,
+        names=names,
+        title=title,
+        detail=lead.detail,
+        simulated=bool(keys) and all(access.golems[key].simulated for key in keys),
+        paper=bool(keys) and on_paper.issuperset(keys),
+        opened_at=min(case.opened_at for case in members),
+        told_at=max(case.told_at for case in members),
+        closed_at=ended.closed_at,
+        ending=ending,
+        acknowledged_by=lead.acknowledged_by,
+        acknowledged_at=lead.acknowledged_at,
+        snoozed_until=lead.snoozed_until,
+        may_answer=any(may_answer(access, caller, case) for case in cases),
+    )

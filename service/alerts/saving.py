@@ -1,0 +1,189 @@
+"""Stores what the board and the outbox already hold in memory. No page waits for it."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any, Final
+
+import msgspec
+import structlog
+from sqlalchemy import delete, func, insert, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from service.alerts.cache import ALERTS, SETUP, Board, Fields
+from service.alerts.notifications import Enclosed
+from service.alerts.outbox import Waiting
+from service.base.errors import StoreError
+from service.store.bulk import chunks
+from service.store.changes import publish
+from service.store.counters import read_counter, write_counter
+from service.store.tables.accounts import GolemRow, UserRow
+from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
+from service.store.tables.server import ChangeRow
+
+RETRY_SECONDS: Final = 1.0
+ANSWER_SECONDS: Final = 3.0  # how long a server keeps a person waiting for their answer to be stored
+
+log = structlog.get_logger()
+
+
+async def save(board: Board) -> None:
+    """Write all that is unsaved, in one transaction. If that fails, it stays unsaved."""
+    async with board.saving:
+        if not board.has_unsaved:
+            return
+        outbox = board.outbox
+        async with board.core.database.write() as session:
+            cases, outlets = dict(board.unsaved_cases), dict(board.unsaved_outlets)
+            audits, letters, spent = list(board.unsaved_audits), list(outbox.unsaved), list(outbox.spent)
+            if cases or (letters and board.sender is None):
+                await publish(session, ALERTS)
+            taken = await _write_cases(session, cases)
+            row_ids = await _write_letters(session, letters, board.sender)
+            for ids in chunks(spent):
+                await session.execute(delete(LetterRow).where(LetterRow.id.in_(ids)))
+            for channel_id, (sealed, fields) in outlets.items():
+                unchanged = (ChannelRow.id == channel_id, ChannelRow.sealed_target == sealed)
+                await session.execute(update(ChannelRow).where(*unchanged).values(fields))
+            if outlets:
+                await publish(session, SETUP)
+            for record in audits:
+                record(session)
+        del board.unsaved_audits[: len(audits)]
+        outbox.spent.difference_update(spent)
+        for letter in letters:
+            outbox.note_saved(letter, row_ids.get(letter, 0))
+        await board.note_saved(cases, outlets, taken)
+    if cases or outlets:
+        await board.core.changes.catch_up()
+
+
+async def save_for_caller(board: Board) -> bool:
+    """Whether it is stored. A server's memory serves meanwhile; any other process raises instead."""
+    if board.sender is None:
+        await save(board)
+        return True
+    if board.core.database.health.fault:
+        return False
+    saving = board.tasks.start(_try_to_save(board))
+    await asyncio.wait([saving], timeout=ANSWER_SECONDS)
+    return saving.done() and saving.result()
+
+
+async def keep_saving(
+    board: Board, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
+) -> None:
+    """Save each change, and take on the stored letters that no living process has in hand.
+
+    `may_adopt` is asked with a user's id, and `living` gives the names of the other workers.
+    """
+    adopted_for: object = None
+    failing = False
+    while True:
+        board.save_wanted.clear()
+        try:
+            # After a start, what bears our own name was left by the process that had this seat before.
+            others, users = living(), frozenset(filter(may_adopt, board.channels))
+            if (cause := (board.version, others, users)) != adopted_for:
+                await _adopt(board, users, others)
+                adopted_for = cause
+            await save(board)
+            failing = False
+        except Exception as error:
+            if not failing:
+                known = isinstance(error, StoreError)
+                log.error("alerts wait for the store", reason=str(error), exc_info=not known)
+            failing = True
+            await asyncio.sleep(RETRY_SECONDS)
+        else:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RETRY_SECONDS):
+                    await board.save_wanted.wait()
+
+
+async def _try_to_save(board: Board) -> bool:
+    with suppress(StoreError):
+        await save(board)
+        return True
+    return False
+
+
+async def _adopt(board: Board, users: Collection[int], others: Collection[str]) -> None:
+    channels = {channel_id for user_id in users for channel_id in board.channels.get(user_id, ())}
+    orphaned = or_(LetterRow.sender.is_(None), LetterRow.sender.not_in(others))
+    async with board.saving, board.core.database.read() as session:
+        outbox = board.outbox
+        known = outbox.spent | {one.row_id for queue in outbox.queues.values() for one in queue}
+        found = await session.execute(select(LetterRow.id, LetterRow.channel_id).where(orphaned))
+        new = sorted(row_id for row_id, channel_id in found if row_id not in known and channel_id in channels)
+        for ids in chunks(new):
+            for row in await session.scalars(select(LetterRow).where(LetterRow.id.in_(ids)).order_by("id")):
+                enclosed = msgspec.json.decode(row.letter, type=Enclosed)
+                outbox.add(Waiting(row.channel_id, enclosed, row.created_at, row.id))
+
+
+async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[int]:
+    """Returns the ids of new cases that another worker has meanwhile given to something else."""
+    if not cases:
+        return []
+    revision = await session.scalar(select(func.max(ChangeRow.id)))
+    new = {number: fields for number, fields in cases.items() if "id" in fields}
+    changed = [fields | {"id": number} for number, fields in cases.items() if number not in new]
+    taken = []
+    for ids in chunks(list(new)):
+        for row in await session.scalars(select(AlertRow).where(AlertRow.id.in_(ids))):
+            ours = new.pop(row.id)
+            if (row.golem_id, row.user_id, row.key) != (ours["golem_id"], ours["user_id"], ours["key"]):
+                taken.append(row.id)
+            elif row.opened_at == ours["opened_at"]:  # our own, from a commit whose answer was lost
+                changed.append(ours)
+    if new:
+        golems = await _present(session, GolemRow, {fields["golem_id"] for fields in new.values()})
+        users = await _present(session, UserRow, {fields["user_id"] for fields in new.values()})
+        rows = [one for one in new.values() if one["golem_id"] in golems and one["user_id"] in users]
+        if rows:
+            await session.execute(insert(AlertRow), [one | {"revision": revision} for one in rows])
+            await _raise_counter(session)
+    connection = await session.connection()
+    for fields in changed:
+        its = update(AlertRow).where(AlertRow.id == fields["id"])
+        await connection.execute(its.values(fields | {"revision": revision}))
+    return taken
+
+
+async def _raise_counter(session: AsyncSession) -> None:
+    """PostgreSQL does not count an id that it was given."""
+    connection, table = await session.connection(), AlertRow.metadata.tables[AlertRow.__tablename__]
+    if connection.dialect.name != "sqlite":
+        await connection.run_sync(lambda sync: write_counter(sync, table, read_counter(sync, table)))
+
+
+async def _write_letters(
+    session: AsyncSession, letters: list[Waiting], sender: str | None
+) -> dict[Waiting, int]:
+    """Returns the row of each letter whose channel still exists."""
+    channels = await _present(session, ChannelRow, {one.channel_id for one in letters})
+    rows = {
+        one: LetterRow(
+            channel_id=one.channel_id,
+            alert=one.enclosed.letter.alert or "",
+            event=one.enclosed.letter.event,
+            urgent=one.urgent,
+            created_at=one.created_at,
+            letter=msgspec.json.encode(one.enclosed).decode(),
+            sender=sender,
+        )
+        for one in letters
+        if one.channel_id in channels
+    }
+    session.add_all(rows.values())
+    await session.flush()
+    return {one: row.id for one, row in rows.items()}
+
+
+async def _present(session: AsyncSession, table: Any, ids: set[int | None] | set[int]) -> set[int | None]:
+    """Those of `ids` that were not removed while we waited, and None."""
+    found: set[int | None] = {None}
+    for some in chunks([one for one in ids if one is not None]):
+        found.update(await session.scalars(select(table.id).where(table.id.in_(some))))
+    return found

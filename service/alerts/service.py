@@ -1,0 +1,303 @@
+"""The watchdog's rounds: weigh each Golem that has changed, and tell what follows.
+
+A round touches only memory. Its letters leave at once, and are stored beside that.
+"""
+
+import asyncio
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
+from typing import Final
+
+import structlog
+from msgspec.structs import replace
+
+from golem.alerts import Topic
+from golem.extension.soma import Holdings, Portfolio
+from golem.freshness import tick_interval
+from golem.queries import Answer, Status
+from golem.values import Mode
+from golem.view import GolemKey, GolemView
+from service.accounts.caller import Caller
+from service.alerts.cache import Board
+from service.alerts.conditions import MOOT, Verdict, as_heard, conditions, store_condition
+from service.alerts.daily_summary import DailyChores
+from service.alerts.debounce import ROUND_SECONDS, Judge
+from service.alerts.delivery import Courier
+from service.alerts.event_collector import NewsCollector
+from service.alerts.events import death_figures
+from service.alerts.records import UNKNOWN, Case, Cleared, Finding, Raised
+from service.alerts.saving import keep_saving, save
+from service.alerts.thresholds import threshold_verdicts
+from service.alerts.writer import Clerk
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
+from service.pool.pool import Pool
+
+FULL_ROUND_SECONDS: Final = 10.0
+DETAIL_SECONDS: Final = 60.0  # how often the figures in open alerts are brought up to date
+HEALTHY_SECONDS: Final = 30.0
+SETTLING_SECONDS: Final = 120.0  # a summary waits this long after a start, for the links to come up
+CONSULT_SECONDS: Final = 1.0  # the longest that a page waits for word of the other workers
+OVERDUE_SECONDS: Final = 60.0  # after which any worker repeats an alert that another should have
+
+log = structlog.get_logger()
+
+
+class Watchdog:
+    def __init__(self, board: Board, pool: Pool, now: Callable[[], float] = time.time) -> None:
+        """Make it before the pool starts, so that it misses nothing that a link hears."""
+        self.board = board
+        self.courier = Courier(board, pool.rest, self._may_ping)
+        self._core, self._pool, self.now = board.core, pool, now
+        self._began_at = now()
+        self._judge = Judge()
+        self._news = NewsCollector(board, lambda: self.now())
+        self._chores = DailyChores(board, pool)
+        self._tasks = Tasks()
+        self._changed: set[GolemKey | None] = set()
+        self._thresholds: object = None
+        self._detailed_at = self._full_round_at = self._finished_at = -math.inf
+        self._consulting: asyncio.Task[Container[int] | None] | None = None
+        self._broken = False
+        self._turn = asyncio.Lock()
+        board.sender, board.shared = pool.leases.name, not pool.leases.alone
+        pool.listen_views(self._see)
+        pool.listen_anew(self._news.forget)
+        pool.hold_back(self._unsettled)
+
+    def see_all(self) -> None:
+        """Call it as soon as the pool has started: what is in a stored state is no news."""
+        for key in self._core.access.golems:
+            if view := self._pool.view(key):
+                self._see(key, view)
+
+    def start(self) -> None:
+        self._finished_at = time.monotonic()
+        self._tasks.start(self._keep_time())
+        self._tasks.start(self._run())
+        self._tasks.start(self._keep_chores())
+        self._tasks.start(keep_saving(self.board, self._holds, self._pool.leases.other_workers))
+        self.courier.start()
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+        await self.courier.stop()
+
+    async def close(self) -> None:
+        """Store what the links heard last, for the next start to tell. Call it once the pool has stopped."""
+        await self.board.tasks.stop()
+        clerk = Clerk(self.board, self.now())
+        clerk.record(self._news.take())
+        clerk.post()
+        try:
+            await save(self.board)
+        except StoreError as error:
+            log.error("the last alerts were not stored", reason=str(error))
+
+    def is_watching(self) -> bool:
+        return time.monotonic() - self._finished_at < HEALTHY_SECONDS
+
+    def all_watch(self) -> bool:
+        """This worker's watchdog, and every other's."""
+        return self.is_watching() and self._pool.leases.others_watch
+
+    def portfolio(self, key: GolemKey) -> Answer[Holdings] | None:
+        """None for a Golem whose positions are those of its snapshot."""
+        view = self._pool.view(key)
+        if view is None or view.link.extended is None:
+            return Answer(Status.LOADING)
+        answer = self._pool.read(key, Portfolio()) if view.link.extended else None
+        return None if answer and answer.status is Status.UNSUPPORTED else answer
+
+    async def round(self) -> None:
+        async with self._turn:
+            now = self.now()
+            self._judge.note_time(now)
+            full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
+            if full or self.board.thresholds is not self._thresholds:
+                self._full_round_at, self._thresholds = now, self.board.thresholds
+                self._changed.update(self._core.access.golems)
+            rulings, held = self._rule(), None
+            if self.board.shared and (rulings or self._news.untold or self._due(rulings, now)):
+                held = await self._consult()
+                rulings = self._rule()
+            self._tell(rulings, held, now)
+            self._finished_at = time.monotonic()
+
+    def _holds(self, user_id: int) -> bool:
+        return self._pool.leases.fence_of(user_id) is not None
+
+    def _may_ping(self, user_id: int) -> bool:
+        return self._holds(user_id) and self.all_watch() and self._core.database.health.fault is None
+
+    def _unsettled(self) -> Container[GolemKey]:
+        """The Golems whose history must wait for their alerts, since no replay brings what was recorded."""
+        if self._broken:
+            return ()
+        unsaved = (self.board.cases.get(number) for number in self.board.unsaved_cases)
+        keys = (*(one.golem for one in self._news.untold), *(case.golem_id for case in unsaved if case))
+        return set(filter(None, keys))
+
+    def _see(self, key: GolemKey, view: GolemView) -> None:
+        if self._pool.keeps(key):
+            self._changed.add(key)
+            self._news.see(key, view.state)
+
+    async def _keep_time(self) -> None:
+        """Links are read while a round waits for the other workers, so that wait is no stall."""
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            self._judge.note_time(self.now())
+
+    async def _run(self) -> None:
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            try:
+                await self.round()
+            except Exception:
+                if not self._broken:
+                    log.exception("the watchdog failed")
+                self._broken = True
+            else:
+                self._broken = False
+
+    async def _keep_chores(self) -> None:
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            if self.now() - self._began_at >= SETTLING_SECONDS:
+                with suppress(StoreError):
+                    summaries = await self._chores.run_if_due(self.now())
+                    self._news.untold.extend(Raised(None, finding) for finding in summaries)
+
+    async def _consult(self) -> Container[int] | None:
+        """Read what the other workers have told. Returns the users whose leases are still ours.
+
+        It is None when the store does not say in time. The last known holder then sends: a double is
+        better than none.
+        """
+
+        async def ask() -> Container[int] | None:
+            with suppress(StoreError):
+                await self.board.load_cases()
+                return await self._pool.leases.confirmed_users()
+            return None
+
+        if self._consulting and not self._consulting.done():
+            return None
+        self._consulting = self._tasks.start(ask())
+        await asyncio.wait([self._consulting], timeout=CONSULT_SECONDS)
+        return self._consulting.result() if self._consulting.done() else None
+
+    def _rule(self) -> list[Raised | Cleared]:
+        keys, self._changed = self._changed.union(self._judge.doubted), set()
+        for key in keys | {None}:
+            view = self._kept_view(key)
+            if key is not None and view is None:
+                self._news.forget(key)
+            interval = tick_interval(view.state) if view else 0
+            self._judge.weigh(key, self._verdicts(key), self.board.open.get(key, {}), interval)
+        return self._judge.rulings()
+
+    def _kept_view(self, key: GolemKey | None) -> GolemView | None:
+        return self._pool.view(key) if key is not None and self._pool.keeps(key) else None
+
+    def _verdicts(self, key: GolemKey | None) -> Iterator[tuple[str, Verdict | None]]:
+        cases, users = self.board.open.get(key, {}), self._core.access.directory.users
+        if key is None:
+            yield from self._store_verdicts(bool(cases))
+        if key is None or (view := self._kept_view(key)) is None:
+            return
+        now = time.time()  # the clock of the figures' own stamps
+        verdicts = dict(conditions(view, cases, now))
+        for threshold in self.board.thresholds.get(key, ()):
+            if threshold.user_id in users:
+                portfolio = self.portfolio(key) if threshold.rule.position else None
+                verdicts.update(threshold_verdicts(threshold, view, portfolio, cases, now))
+        for name, case in cases.items():
+            if case.topic is Topic.THRESHOLD and name.removesuffix(UNKNOWN) not in verdicts:
+                verdicts[name] = MOOT  # its threshold was removed
+        for name, verdict in verdicts.items():
+            yield (
+                name,
+                replace(verdict, paper=True)
+                if view.state.paper and isinstance(verdict, Finding)
+                else verdict,
+            )
+
+    def _store_verdicts(self, any_open: bool) -> Iterator[tuple[str, Verdict]]:
+        """Each user has an alert of their own about it, from the worker that holds their lease."""
+        access, fault = self._core.access, self._core.database.health.fault
+        for user_id, user in access.directory.users.items() if fault or any_open else ():
+            concerned = user.admin or access.roster(Caller(user_id=user_id, name=user.name))
+            if self._holds(user_id):
+                yield store_condition(fault if concerned else None, user_id)
+
+    def _tell(self, judged: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
+        """A ruling needs the lease. News needs only that nobody has told it yet."""
+        board = self.board
+        if held is not None:
+            judged = [one for one in judged if board.user_of(*_subject(one)) in held]
+        rulings = [*judged, *self._news.take()]
+        due, details = self._due(rulings, now), []
+        if held is not None:
+            due = [case for case in due if board.user_of(case.golem_id, case.user_id) in held]
+        if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
+            self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
+        if rulings or due or details:
+            clerk = Clerk(board, now)
+            clerk.record(rulings)
+            for case, detail in details:
+                clerk.amend([case], None, detail=detail)
+            clerk.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
+            clerk.post()
+
+    def _new_details(self, touched: Container[int]) -> Iterator[tuple[Case, str]]:
+        """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
+        for key, cases in self.board.open.items():
+            verdicts, view = dict(self._verdicts(key)), self._kept_view(key)
+            for name, case in cases.items():
+                verdict, detail = verdicts.get(name), case.detail
+                if isinstance(verdict, Finding) and verdict.topic is case.topic:
+                    detail = verdict.detail
+                elif view and case.topic is Topic.DEATH and view.state.mode is not Mode.DEAD:
+                    detail = as_heard(death_figures(view.state, time.time()), view) or detail
+                if detail != case.detail and case.id not in touched:
+                    yield case, detail
+
+    def _due(self, rulings: list[Raised | Cleared], now: float) -> list[Case]:
+        """Of an incident that several workers share, the one that holds its first case repeats it."""
+        touched, incidents = _touched(rulings), defaultdict[int, list[Case]](list)
+        for cases in self.board.open.values():
+            for case in cases.values():
+                if case.is_due_again(now) and case.id not in touched:
+                    incidents[case.number].append(case)
+        return [
+            case
+            for cases in incidents.values()
+            for place, case in enumerate(sorted(cases, key=lambda one: one.id))
+            if self._holds(self.board.user_of(case.golem_id, case.user_id))
+            and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
+        ]
+
+    def _with_their_incidents(self, due: list[Case]) -> list[Case]:
+        """So that a Golem which joined an incident late does not repeat on a beat of its own."""
+        numbers, ids = {case.number for case in due}, {case.id for case in due}
+        cases = (case for cases in self.board.open.values() for case in cases.values())
+        return [
+            c
+            for c in cases
+            if c.id in ids or (c.number in numbers and not (c.acknowledged_by or c.snoozed_until))
+        ]
+
+
+def _subject(ruling: Raised | Cleared) -> tuple[GolemKey | None, int | None]:
+    if isinstance(ruling, Cleared):
+        return ruling.case.golem_id, ruling.case.user_id
+    return ruling.golem, ruling.finding.user_id
+
+
+def _touched(rulings: list[Raised | Cleared]) -> set[int]:
+    return {case.id for one in rulings if (case := one.case if isinstance(one, Cleared) else one.replaces)}

@@ -1,0 +1,130 @@
+"""Puts rulings on the board, and the letters about them in the outbox. It touches only memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from msgspec.structs import asdict
+
+from golem.alerts import Alert, Channel, Severity, Topic
+from golem.roles import Role
+from service.accounts.caller import Caller
+from service.alerts.cache import Board
+from service.alerts.channel_cache import Outlet
+from service.alerts.debounce import TOGETHER_SECONDS, is_news
+from service.alerts.incidents import alerts_for, sees
+from service.alerts.notifications import Enclosed, Event, incident_id, letter_about
+from service.alerts.outbox import Waiting
+from service.alerts.records import OUT_OF_CONTACT, Case, Cleared, Raised, always_goes_out
+
+_UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed_until": None}
+
+
+class Clerk:
+    """For one batch of changes, which `post` ends."""
+
+    def __init__(self, board: Board, now: float) -> None:
+        self._board, self._now = board, now
+        self._added: set[int] = set()
+        self._news: defaultdict[Event, list[Case]] = defaultdict(list)
+
+    def record(self, rulings: Iterable[Raised | Cleared]) -> None:
+        together = self._recent_outage()
+        for ruling in rulings:
+            if isinstance(ruling, Cleared):
+                event: Event = "recovered" if ruling.ending else "closed"
+                self.amend([ruling.case], event, closed_at=self._now, ending=ruling.ending)
+            elif ruling.replaces and is_news(ruling.finding, ruling.replaces):
+                fields = asdict(ruling.finding) | _UNANSWERED
+                self.amend([ruling.replaces], "updated", told_at=self._now, **fields)
+            elif ruling.replaces:
+                self.amend([ruling.replaces], None, **asdict(ruling.finding))
+            elif ruling.finding.topic in OUT_OF_CONTACT:
+                together = self._add(ruling, "opened", together).number
+            else:
+                self._add(ruling, "opened" if ruling.finding.severity else "news")
+
+    def amend(self, cases: Sequence[Case], event: Event | None, **fields: object) -> None:
+        for case in cases:
+            changed = self._board.change(case, fields)
+            if event:
+                self._news[event].append(changed)
+
+    def post(self, but_user: int | None = None) -> None:
+        """Put a letter in the outbox for each channel that wants word of the changes.
+
+        `but_user` made them, so only a pager of theirs is told, for it to stop ringing.
+        """
+        board, access = self._board, self._board.core.access
+        members: defaultdict[int, list[Case]] = defaultdict(list)
+        for case in board.cases.values():
+            members[case.number].append(case)
+        for user_id, user in access.directory.users.items():
+            outlets = {
+                board.outlets[channel_id]: channel
+                for channel_id, channel in board.channels.get(user_id, {}).items()
+                if channel.kind.takes_letters and (user_id != but_user or board.outlets[channel_id].is_pager)
+            }
+            caller = Caller(user_id=user_id, name=user.name)
+            for event, cases in self._news.items() if outlets else ():
+                for number in dict.fromkeys(case.number for case in cases if sees(access, caller, case)):
+                    self._tell(caller, outlets, event, members[number])
+        board.announce()
+
+    def _tell(self, caller: Caller, outlets: dict[Outlet, Channel], event: Event, cases: list[Case]) -> None:
+        core = self._board.core
+        [alert] = alerts_for(core.access, caller, cases)
+        # A Golem that joins an incident is an update only to those who knew of the incident.
+        if event == "opened" and any(c.id not in self._added and sees(core.access, caller, c) for c in cases):
+            event = "updated"
+        owned = [core.access.role(caller, key) for key in alert.golems] == [Role.OWNER]
+        for outlet, channel in outlets.items():
+            if _is_worth_telling(alert, event, outlet) and _takes(channel, alert, event):
+                incident = incident_id(cases[0], outlet.salt)
+                letter = letter_about(alert, event, self._now, core.settings, incident, owned=owned)
+                self._board.outbox.add(Waiting(outlet.id, Enclosed(letter, alert.golems), self._now))
+
+    def _add(self, raised: Raised, event: Event, incident: int | None = None) -> Case:
+        case = self._board.add(
+            asdict(raised.finding)
+            | {"golem_id": raised.golem, "incident": incident, "opened_at": self._now, "told_at": self._now}
+            | {"closed_at": None if raised.finding.severity else self._now}
+        )
+        self._added.add(case.id)
+        self._news[event].append(case)
+        return case
+
+    def _recent_outage(self) -> int | None:
+        cases = (case for cases in self._board.open.values() for case in cases.values())
+        firsts = (case for case in cases if case.topic in OUT_OF_CONTACT and case.incident is None)
+        return next((case.id for case in firsts if self._now - case.opened_at <= TOGETHER_SECONDS), None)
+
+
+_CONTACT: Final = {Topic.SILENCE, Topic.LINK, Topic.TOKEN}
+_KIN: Final = dict.fromkeys(_CONTACT, _CONTACT) | {
+    Topic.LOW_CREDIT: {Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT}
+}
+
+
+def _takes(channel: Channel, alert: Alert, event: Event) -> bool:
+    # An incident may begin under one topic and end under another, or hold Golems under several.
+    broad = event in ("recovered", "closed") or len(alert.golems) > 1
+    topics = _KIN.get(alert.topic, {alert.topic}) if broad else {alert.topic}
+    return always_goes_out(alert.topic, alert.severity) or bool(topics & channel.topics)
+
+
+def _is_worth_telling(alert: Alert, event: Event, outlet: Outlet) -> bool:
+    match event:
+        case "recovered":
+            return alert.closed_at is not None  # and not while another of its Golems is still away
+        case "closed":
+            return alert.closed_at is not None and outlet.is_pager
+        case "acknowledged":
+            return alert.acknowledged_by is not None and (
+                alert.severity is Severity.CRITICAL or outlet.is_pager
+            )
+        case "repeated":
+            return alert.may_answer  # a viewer could not make it stop
+        case "news":
+            return not outlet.is_pager  # each would open an incident, which nothing would close
+    return True

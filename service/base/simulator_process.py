@@ -1,0 +1,48 @@
+"""A simulator as a child process on loopback. It ends when its standard input does, so it outlives nobody."""
+
+import asyncio
+import os
+import re
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import TextIO
+
+from service.base.errors import BardoError
+
+# -P: a folder called `simulator` in the working directory must not stand in for ours.
+SIMULATOR = (sys.executable, "-P", "-m", "simulator")
+START_SECONDS = 60.0
+
+
+@asynccontextmanager
+async def tethered_simulator(
+    log: TextIO | None, *flags: str, patience: float = START_SECONDS
+) -> AsyncIterator[Callable[[], Awaitable[str]]]:
+    """Gives a way to wait for its base address, so that other things can start meanwhile."""
+    simulator = await asyncio.create_subprocess_exec(
+        *(*SIMULATOR, "--listen", "127.0.0.1:0", *flags),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=log,
+        env={**os.environ, "BARDO_SIM_TETHERED": "1"},
+        start_new_session=True,  # Ctrl+C is for the parent, which then stops its parts in order
+    )
+
+    async def address() -> str:
+        assert simulator.stdout
+        first_line = b""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                first_line = await simulator.stdout.readline()
+        if found := re.search(r"http://127\.0\.0\.1:\d+", first_line.decode()):
+            return found[0]
+        where = log.name if log else "The server's log"
+        raise BardoError(f"The simulator did not start. {where} says why.")
+
+    try:
+        yield address
+    finally:
+        with suppress(ProcessLookupError):
+            simulator.kill()  # it keeps nothing
+        await simulator.wait()

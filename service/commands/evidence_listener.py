@@ -1,0 +1,305 @@
+"""Listens to one Golem for replies and evidence, stores them, and keeps its view's conversation current."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import structlog
+
+from golem import events
+from golem.extension import events as notices
+from golem.extension.base import Discovery, Offer
+from golem.extension.command import Control
+from golem.items import Envelope
+from golem.orders import FollowUp
+from golem.queries import Status
+from golem.receipts import Message
+from golem.state import GolemState
+from golem.values import Mode
+from golem.view import GolemKey, GolemView, HaltStatus, LinkStatus, Trading
+from service.accounts.core import Core
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
+from service.commands import conversation, halts, proofs, store
+from service.commands.evidence import EvidenceReader
+from service.commands.pending_audit import Arrears
+from service.commands.preconditions import stranger_at
+from service.commands.proofs import Opened, Proof, Restarted, StillQueued, TradingShown
+from service.commands.receipt_matcher import Case
+from service.commands.reply_stream import Speech
+from service.commands.state_requests import ask
+from service.pool.pool import Pool
+from service.store.tables.commands import CommandRow
+
+# Evidence can arrive before we learn of the command, which another process may have sent.
+PROOF_KEPT_SECONDS = 30.0
+SETTLE_SECONDS = 1.0  # so a breach is shown only after this long: it may be somebody's resume
+MAX_KEPT_PROOFS = 200
+RECHECK_SECONDS = 1.0
+CONTROL_SECONDS = 15.0  # how often a Golem under a halt is asked, unless its snapshots say
+LINK_UP_SECONDS = 10.0  # after a start, evidence that we missed has this long to be replayed
+
+log = structlog.get_logger()
+
+
+class Witness:
+    def __init__(self, key: GolemKey, core: Core, pool: Pool, tasks: Tasks, arrears: Arrears) -> None:
+        self._key, self._core, self._pool, self._tasks, self._arrears = key, core, pool, tasks, arrears
+        self._docket = conversation.empty_docket(key)
+        self._stored: list[Message] = []
+        self._proofs: dict[Proof, bool] = {}  # each with whether it changed something
+        self._shape: object = None
+        self._started = False
+        self._unsaved = False
+        self._saving = False
+        self._doubt = False  # whether it trades is worth asking it now
+        self._asked_at = -math.inf
+        self._loading = asyncio.Lock()
+        self._nudge = asyncio.Event()
+        self._clerk: asyncio.Task[None] | None = None
+        self._inquirer: asyncio.Task[None] | None = None
+        self.begin_anew()
+
+    @property
+    def offer(self) -> Offer | None:
+        view = self._pool.view(self._key)
+        if view is None or not view.link.extended:
+            return None
+        return view.link.offer or self._pool.read(self._key, Discovery()).value
+
+    @property
+    def is_saved(self) -> bool:
+        return not (self._unsaved or self._saving)
+
+    def command(self, wire_id: str) -> CommandRow | None:
+        """A recent command, with all the evidence so far, whether or not the store has it."""
+        return self._docket.named(wire_id)
+
+    def start(self) -> None:
+        """Call it once its record is loaded, or a halted Golem would read as active until then."""
+        self._started = True
+        self._reconsider()
+
+    async def load(self) -> None:
+        async with self._loading, self._core.database.read() as session:
+            docket = await conversation.load_docket(session, self._key)
+            self._docket, self._stored = docket, await conversation.load_replies(session, self._key)
+        self._reconsider()
+
+    def follow_arrears(self) -> None:
+        """Call it when a halt that the store does not hold yet has left, been answered or been stored."""
+        self._reconsider()
+        held = {one.entry.wire_id for one in self._arrears.of(self._key)}
+        if any(not row.id and row.wire_id not in held for row in self._docket.commands):
+            self._unsaved = True  # the next load puts the stored row in its place
+            self._consider()
+
+    def hear(self, envelope: Envelope, state: GolemState) -> None:
+        event, now, view = envelope.event, time.time(), self._pool.view(self._key)
+        at, notice = self._reader.date(envelope, state, now), proofs.read_notice(event)
+        if isinstance(notice, notices.Reply):
+            self.note(*self._speech.hear_piece(notice, state, at, now), show=True)
+        elif isinstance(event, events.InferenceToken | events.ResponseChunk):
+            if not self._announces(notices.Reply):
+                self.note(*self._speech.hear_state(state, at, now), show=True)
+        elif view and (proof := self._reader.from_event(envelope, notice, view, at, now)):
+            self.note(proof)
+        elif self._reader.is_waiting:
+            self._start_tasks()
+
+    def see(self, view: GolemView) -> None:
+        """Called for every change of the view, so it does little unless something is at stake."""
+        state = view.state
+        found = self._reader.from_view(view, time.time())
+        if all(map(self._is_routine, found)):
+            found = []
+        shape = (
+            *(view.link.status, view.link.extended, view.link.reported_id),
+            *(state.heard_at is None, state.mode is Mode.DEAD),
+        )
+        if shape != self._shape:
+            self._shape = shape
+            self._doubt = view.link.status is LinkStatus.LIVE and bool(view.link.extended)
+            self.note(*found, show=True)
+        elif found or self._docket.awaits_state:
+            self.note(*found)
+
+    def note(self, *found: Proof | None, show: bool = False) -> None:
+        new = [proof for proof in found if proof and proof not in self._proofs]
+        self._proofs |= dict.fromkeys(new, False)
+        for proof in new:
+            under_halt = self._docket.halts.own_word is not Trading.ACTIVE
+            self._doubt |= isinstance(proof, Restarted) or (isinstance(proof, Opened) and under_halt)
+        self._consider(new, show=show)
+
+    def show(self) -> None:
+        golem, view = self._core.access.golems.get(self._key), self._pool.view(self._key)
+        if golem is None or view is None or not self._started:
+            return
+        trading, status = self._docket.halts.shown, self._docket.halts.status
+        known = view.state.heard_at is not None or trading is not Trading.ACTIVE
+        replies = [*self._stored, *self._speech.messages]
+        self._pool.amend(
+            self._key,
+            conversation=conversation.compose(self._docket, replies, golem.name, time.time()),
+            trading=trading if known and view.state.mode is not Mode.DEAD else None,
+            halt=status if _is_settled(status) else view.halt,
+            stranger=stranger_at(golem, view.link.reported_id),
+        )
+
+    async def close(self) -> None:
+        """Stores even a reply that is not whole."""
+        worth_it = self._unsaved or self._speech.messages
+        if worth_it and self._pool.keeps(self._key) and not self._core.database.health.fault:
+            await self._save(self._speech.messages)
+
+    def begin_anew(self) -> None:
+        """A replay is about to bring the same words again."""
+        view = self._pool.view(self._key)
+        self._reader = EvidenceReader(view.state if view else GolemState())
+        self._speech = Speech()
+        self._shape = None
+        self._began_at = time.time()
+
+    def _announces(self, notice: type[notices.Notice]) -> bool:
+        return bool((offer := self.offer) and notice.tag in offer.events)
+
+    def _is_routine(self, proof: Proof) -> bool:
+        """Whether it is a snapshot's word that says what we know, while nothing waits for it."""
+        known = self._docket.halts
+        agrees = isinstance(proof, TradingShown) and proof.trading is known.own_word and self._started
+        doubted = known.status.evidence_due or known.status.breach or self._docket.trading.belied
+        return agrees and not (doubted or known.awaited)
+
+    def _case(self, found: Iterable[Proof]) -> Case:
+        now, view, sent_at = time.time(), self._pool.view(self._key), self._docket.halts.status.sent_at
+        return Case(
+            now=now,
+            proofs=tuple(sorted(found, key=lambda proof: proof.heard_at)),
+            state=view.state if view and view.link.status is LinkStatus.LIVE else None,
+            reports_follow_ups=self._announces(notices.FollowUpConsumed),
+            watched=(sent_at or 0) >= self._began_at or abs(now - self._began_at) >= LINK_UP_SECONDS,
+        )
+
+    def _reconsider(self) -> None:
+        """Weighs all that we have heard of late, since the commands are not those that it met."""
+        for unstored in self._arrears.of(self._key):
+            if (row := self._docket.named(unstored.entry.wire_id)) is None:
+                self._docket.commands.append(row := store.new_row(unstored.entry))
+            if unstored.verdict and row.sending_until is not None:
+                store.take_verdict(row, unstored.verdict)
+        self._consider(self._proofs, show=True)
+
+    def _consider(self, found: Iterable[Proof] = (), *, show: bool = False) -> None:
+        """Viewers see what follows from the evidence at once; the store gets it a moment later."""
+        if not self._started:
+            return
+        changed = self._docket.weigh(self._case(found))
+        self._reader.note_halt(self._docket.halts.asked_at)
+        self._unsaved |= changed
+        self._proofs |= dict.fromkeys(self._docket.decisive, True)
+        self._forget_old_proofs()
+        if changed or self._speech.whole():
+            self._nudge.set()
+        self._start_tasks()
+        if changed or show:
+            self.show()
+
+    def _forget_old_proofs(self) -> None:
+        """One that changed something is kept until the store has the change."""
+        horizon, saved = time.time() - PROOF_KEPT_SECONDS, self.is_saved
+        spare = [proof for proof, decisive in self._proofs.items() if saved or not decisive]
+        excess = len(self._proofs) - MAX_KEPT_PROOFS
+        for index, proof in enumerate(spare or list(self._proofs)):
+            if index < excess or (spare and proof.heard_at < horizon):
+                del self._proofs[proof]
+
+    def _start_tasks(self) -> None:
+        if (self._clerk is None or self._clerk.done()) and self._has_business():
+            self._clerk = self._tasks.start(self._keep_records())
+        if (self._inquirer is None or self._inquirer.done()) and self._asking_interval() is not None:
+            self._inquirer = self._tasks.start(self._inquire())
+
+    def _has_business(self) -> bool:
+        now, status, view = time.time(), self._docket.halts.status, self._pool.view(self._key)
+        sending = any(row.is_sending(now) for row in self._docket.commands)
+        timed = status.evidence_due or self._reader.is_waiting or (view and view.halt != status)
+        return bool(
+            view and (self._unsaved or sending or timed or self._speech.messages or self._speech.whole())
+        )
+
+    async def _keep_records(self) -> None:
+        saving: asyncio.Task[None] | None = None
+        while self._has_business() or self._saving:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(RECHECK_SECONDS, SETTLE_SECONDS)):
+                    await self._nudge.wait()
+            now = time.time()
+            self.note(*self._speech.close_stalled(now), self._reader.overdue_commit(now))
+            self._reconsider()
+            self._nudge.clear()
+            # Beside this loop, so that a store that hangs holds up no deadline.
+            wanted = (self._unsaved or self._speech.whole()) and not self._arrears.of(self._key)
+            if wanted and not self._core.database.health.fault and (saving is None or saving.done()):
+                self._saving = True
+                saving = self._tasks.start(self._save(self._speech.whole()))
+        self._reconsider()
+
+    async def _save(self, replies: list[Message]) -> None:
+        case, self._unsaved, self._saving = self._case(self._proofs), False, True
+        try:
+            if self._pool.keeps(self._key):
+                await conversation.record(self._core, self._key, case, replies)
+            else:
+                await asyncio.sleep(RECHECK_SECONDS)  # for the keeper, who hears the same
+            await self.load()
+            self._speech.forget(replies)
+        except StoreError as error:
+            log.warning("conversation not stored yet", golem=self._key, reason=str(error))
+            self._unsaved = True
+            await asyncio.sleep(RECHECK_SECONDS)
+        except asyncio.CancelledError:
+            self._unsaved = True
+            raise
+        finally:
+            self._saving = False
+            self._nudge.set()
+
+    def _asking_interval(self) -> float | None:
+        """How often its control route is worth asking, if at all."""
+        view, known = self._pool.view(self._key), self._docket.halts
+        if view is None or view.link.extended is False or not self._pool.keeps(self._key):
+            return None
+        # A little past the deadline, so that one answer can overrule a resume that never took effect.
+        since = time.time() - halts.EVIDENCE_SECONDS - 5 * RECHECK_SECONDS
+        if self._doubt or known.status.evidence_due or any(row.at > since for row in known.awaited):
+            return RECHECK_SECONDS
+        at_stake = known.status.sent_at is not None or known.own_word is not Trading.ACTIVE
+        silent = view.state.control.trading is None and view.state.mode is not Mode.DEAD
+        return CONTROL_SECONDS if at_stake and silent else None
+
+    async def _inquire(self) -> None:
+        while (interval := self._asking_interval()) and (golem := self._core.access.golems.get(self._key)):
+            if (wait := self._asked_at + interval - time.monotonic()) > 0:
+                await asyncio.sleep(min(wait, RECHECK_SECONDS))
+                continue
+            self._doubt, self._asked_at, asked_at = False, time.monotonic(), time.time()
+            answer = await ask(self._pool.rest, golem, Control())
+            if answer.status is Status.UNSUPPORTED:
+                self._asked_at += halts.EVIDENCE_SECONDS
+            elif helm := answer.value:
+                lost = {
+                    row.wire_id for row in self._docket.commands if row.lapsed and row.kind == FollowUp.kind
+                }
+                waiting = lost & {one.request_id for one in helm.followups}
+                self.note(
+                    self._reader.from_route(helm.trading, asked_at),
+                    *(StillQueued(at=asked_at, heard_at=asked_at, wire_id=one) for one in waiting),
+                )
+
+
+def _is_settled(status: HaltStatus) -> bool:
+    breaches = (status.breach, status.entry)
+    return all(one is None or abs(time.time() - one.at) >= SETTLE_SECONDS for one in breaches)

@@ -1,0 +1,136 @@
+"""Halts that have gone out and that the store does not hold yet. They count from memory until it does."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Final
+
+import structlog
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.view import GolemKey
+from service.accounts.core import Core
+from service.base.errors import BardoError, StoreError
+from service.base.tasks import Tasks
+from service.commands import store
+from service.commands.store import COMMANDS, Entry
+from service.commands.verdicts import Verdict
+from service.store.changes import publish_each
+from service.store.engines import BUSY_SECONDS
+from service.store.tables.accounts import GolemRow
+from service.store.tables.commands import CommandRow
+
+MAX_OWED: Final = 10_000  # the rest are only in the log
+BATCH: Final = 100  # in one transaction, for which every other writer waits
+RETRY_SECONDS: Final = 1.0
+LOCK_SECONDS: Final = 2.0  # how long a process that is about to end waits for another's lock
+CLOSING_SECONDS: Final = 5.0  # for each batch
+LATE: Final = "sent while the database took no writes, and recorded later"
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Unstored:
+    entry: Entry
+    verdict: Verdict | None = None  # None while it is on its way
+
+
+class Arrears:
+    def __init__(self, core: Core, on_change: Callable[[GolemKey], None]) -> None:
+        self._core, self._on_change = core, on_change
+        self._unstored: dict[GolemKey, dict[str, Unstored]] = {}  # by wire id
+        self._owed: list[tuple[Entry, Verdict]] = []  # those that their senders have given up on
+        self._paying = asyncio.Lock()
+        self._tasks = Tasks()
+
+    @property
+    def owed(self) -> int:
+        return len(self._owed)
+
+    def of(self, key: GolemKey) -> list[Unstored]:
+        return list(self._unstored.get(key, {}).values())
+
+    def note(self, entry: Entry, verdict: Verdict | None = None) -> None:
+        """Call it as the order leaves, and again with its answer."""
+        self._unstored.setdefault(entry.golem.key, {})[entry.wire_id] = Unstored(entry, verdict)
+        self._on_change(entry.golem.key)
+
+    def forget(self, entry: Entry) -> None:
+        if self._unstored.get(entry.golem.key, {}).pop(entry.wire_id, None):
+            self._on_change(entry.golem.key)
+
+    def owe(self, entry: Entry, verdict: Verdict) -> None:
+        """Goes on trying to store it."""
+        if len(self._owed) >= MAX_OWED:
+            self.forget(entry)
+            return
+        if not self._owed:
+            self._tasks.start(self._keep_trying())
+        self._owed.append((entry, verdict))
+
+    async def pay(self) -> None:
+        """Stores all that is owed. Raises `StoreError`."""
+        async with self._paying:
+            while self._owed:
+                stored = await self._store_batch(BUSY_SECONDS)
+                await self._core.changes.catch_up()
+                for entry in stored:
+                    self.forget(entry)
+
+    async def _store_batch(self, lock_seconds: float) -> list[Entry]:
+        batch = self._owed[:BATCH]
+        async with self._core.database.write(lock_seconds=lock_seconds) as session:
+            await _store(session, batch)
+            await publish_each(session, COMMANDS, {entry.golem.key for entry, _ in batch})
+        del self._owed[: len(batch)]
+        return [entry for entry, _ in batch]
+
+    async def close(self) -> None:
+        """Stores what is owed for as long as the store takes it, since a halt that is lost is not guarded."""
+        await self._tasks.stop()
+        with suppress(StoreError, TimeoutError):
+            while self._owed:
+                async with asyncio.timeout(CLOSING_SECONDS), self._paying:
+                    for entry in await self._store_batch(LOCK_SECONDS):
+                        self.forget(entry)
+        if self._owed:
+            log.error("halts went out, and were never stored", count=len(self._owed))
+
+    async def _keep_trying(self) -> None:
+        while self._owed:
+            await asyncio.sleep(RETRY_SECONDS)
+            with suppress(StoreError):
+                await self.pay()
+
+
+async def _store(session: AsyncSession, batch: list[tuple[Entry, Verdict]]) -> None:
+    sent = select(CommandRow).where(CommandRow.wire_id.in_([entry.wire_id for entry, _ in batch]))
+    opened = {row.wire_id: row for row in await session.scalars(sent)}
+    registered = select(GolemRow.id).where(GolemRow.id.in_({entry.golem.key for entry, _ in batch}))
+    keys = set(await session.scalars(registered))
+    new: list[tuple[Entry, CommandRow]] = []
+    named: set[tuple[int, int, str | None]] = set()
+    for entry, verdict in batch:
+        if row := opened.get(entry.wire_id):
+            store.take_verdict(row, verdict)
+            await store.mirror_in_audit(session, row)
+        elif entry.golem.key in keys:
+            row = store.new_row(entry)
+            store.take_verdict(row, verdict._replace(reason="; ".join(filter(None, (verdict.reason, LATE)))))
+            # A retry that went out again is recorded too, but only one command may bear a request id.
+            name = (row.golem_id, row.user_id, row.request_id)
+            if name in named or await _is_taken(session, entry):
+                row.request_id = None
+            named.add(name)
+            new.append((entry, row))
+    await store.add_commands(session, new)
+
+
+async def _is_taken(session: AsyncSession, entry: Entry) -> bool:
+    try:
+        return await store.find_repeat(session, entry) is not None
+    except BardoError:
+        return True

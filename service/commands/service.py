@@ -1,0 +1,298 @@
+"""The command layer as screens and verbs see it, in the server and on its own command line."""
+
+import asyncio
+import contextvars
+import re
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
+
+from msgspec.structs import replace
+
+from golem.extension.base import Discovery
+from golem.extension.command import Control
+from golem.items import Envelope
+from golem.orders import Halt, Order, Resume
+from golem.queries import Status
+from golem.receipts import TAKEN, Message, Outcome, Receipt
+from golem.state import GolemState
+from golem.values import Mode
+from golem.view import GolemKey, GolemView, LinkStatus, Trading
+from service.accounts.caller import Caller
+from service.accounts.core import Core
+from service.accounts.directory import Registered
+from service.accounts.golems import note_identity
+from service.base.errors import NotFound, StoreError
+from service.base.tasks import Tasks
+from service.commands import conversation, proofs
+from service.commands.evidence_listener import Witness
+from service.commands.pending_audit import LOCK_SECONDS, Arrears
+from service.commands.preconditions import Situation, stranger_at
+from service.commands.receipt_matcher import Case
+from service.commands.sender import Patience, Sender
+from service.commands.state_requests import ask, ask_briefly, ask_state
+from service.commands.store import COMMANDS, find_sent, receipt_of
+from service.net.address_guard import Guard
+from service.pool.pool import Pool
+from service.pool.rest import Rest
+from service.store.tables.commands import CommandRow, ReplyRow
+
+STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unknown`
+
+
+class Commands:
+    """Given only a `Rest`, it holds no link: it asks the Golem, and a running server records the rest."""
+
+    def __init__(
+        self,
+        core: Core,
+        through: Pool | Rest,
+        patience: Patience | None = None,
+        giving_way: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self._core = core
+        self._giving_way = giving_way  # inside it, the rest of the process leaves the loop to an order
+        self._pool = through if isinstance(through, Pool) else None
+        self._rest = through.rest if isinstance(through, Pool) else through
+        self.patience = patience or Patience()
+        self._arrears = Arrears(core, self._follow_arrears)
+        self._sender = Sender(core, self._rest, self._observe, self.patience, self._arrears)
+        self._started = False
+        self._witnesses: dict[GolemKey, Witness] = {}
+        self._in_flight: set[asyncio.Task[Receipt]] = set()
+        self.outcomes: Counter[str] = Counter()  # since the start
+        self._tasks = Tasks()
+        self._undo: list[Callable[[], None]] = []
+
+    async def start(self) -> None:
+        """On return every view has its conversation and knows whether its Golem was halted."""
+        if self._pool:
+            self._core.changes.listen(COMMANDS, self._reload)
+            self._core.access.on_change(self._follow_directory)
+            self._core.access.on_identity(self._follow_identity)
+            self._pool.listen_anew(self._begin_anew)
+            self._undo = [self._pool.listen(self._hear), self._pool.listen_views(self._see)]
+            for key in self._core.access.golems:
+                if view := self._pool.view(key):
+                    self._see(key, view)
+            await self._reload(None)
+            self._started = True
+            for witness in list(self._witnesses.values()):
+                witness.start()
+
+    async def stop(self) -> None:
+        if self._in_flight:
+            for late in (await asyncio.wait(self._in_flight, timeout=STOP_SECONDS))[1]:
+                late.cancel()
+            await asyncio.gather(*self._in_flight, return_exceptions=True)
+        await self._sender.close()
+        while self._undo:
+            self._undo.pop()()
+        await self._tasks.stop()
+        for witness in list(self._witnesses.values()):
+            await witness.close()
+        await self._tasks.stop()
+
+    @property
+    def unstored(self) -> int:
+        """How many orders went out that the store has refused to take, so far."""
+        return self._arrears.owed
+
+    @property
+    def in_flight(self) -> int:
+        return len(self._in_flight)
+
+    async def send(
+        self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
+    ) -> Receipt:
+        """Never raises for a missing right or a dead link. A sender who leaves does not cut it short."""
+        task = asyncio.create_task(self._send(caller, key, order, request_id), context=contextvars.Context())
+        self._in_flight.add(task)
+        task.add_done_callback(self._in_flight.discard)
+        with self._giving_way():
+            return await asyncio.shield(task)
+
+    async def receipt(self, caller: Caller, receipt_id: str) -> Receipt:
+        row = await self._row(caller, receipt_id)
+        return receipt_of(row, self._core.access.name_for(caller, GolemKey(row.golem_id)))
+
+    async def reply(self, caller: Caller, receipt_id: str, wait: float = 0.0) -> Message | None:
+        deadline = time.monotonic() + wait
+        while True:
+            row = await self._row(caller, receipt_id)
+            async with self._core.database.read() as session:
+                reply = await session.get(ReplyRow, (row.golem_id, row.reply_id)) if row.reply_id else None
+            if reply or row.outcome == Outcome.REFUSED or time.monotonic() >= deadline:
+                return conversation.as_message(reply) if reply else None
+            await asyncio.sleep(self.patience.poll)
+
+    async def confirmation(self, caller: Caller, receipt: Receipt, wait: float) -> Receipt:
+        """The receipt once nothing more is awaited, or as it stands after `wait` seconds.
+
+        A slow store must not hide a halt that worked, so memory or else the Golem itself is asked.
+        """
+        can_ask = receipt.kind in (Halt.kind, Resume.kind)
+        deadline = time.monotonic() + wait
+        with suppress(NotFound):
+            while receipt.wire_id and receipt.outcome not in (Outcome.REFUSED, Outcome.HELD):
+                key = self._core.access.resolve(caller, receipt.golem).key
+                kept = bool(self._pool and self._pool.keeps(key))
+                if row := await self._latest(key, receipt.wire_id, kept):
+                    receipt = receipt_of(row, receipt.golem)
+                    if not (row.awaited or row.is_sending(time.time())):
+                        return await self._once_saved(key, receipt) if kept else receipt
+                if time.monotonic() >= deadline:
+                    break
+                if can_ask and not kept:
+                    can_ask, receipt = await self._ask_control(key, receipt)
+                    if receipt.confirmed:
+                        break
+                await asyncio.sleep(self.patience.poll / 5 if kept else self.patience.poll)
+        return receipt
+
+    def accept(self, key: GolemKey, at: float, *, entry: bool) -> None:
+        """Takes an acknowledgement, given at `at`, of the alert about a halt or about an entry under one."""
+        if witness := self._witness(key):
+            witness.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
+
+    async def _latest(self, key: GolemKey, wire_id: str, kept: bool) -> CommandRow | None:
+        witness = self._witnesses.get(key)
+        heard = witness.command(wire_id) if witness else None
+        if heard and (kept or heard.confirmed):
+            return heard
+        with suppress(TimeoutError, StoreError):
+            async with asyncio.timeout(self.patience.store), self._core.database.read() as session:
+                return await find_sent(session, key, wire_id)
+        return None
+
+    async def _once_saved(self, key: GolemKey, receipt: Receipt) -> Receipt:
+        """Waits a little for the store, so that `receipt` and `audit` agree with what is about to be said."""
+        deadline, witness = time.monotonic() + self.patience.store, self._witnesses.get(key)
+        while witness and not (witness.is_saved or self._core.database.health.fault):
+            if time.monotonic() >= deadline:
+                break
+            await asyncio.sleep(self.patience.poll / 10)
+        row = witness.command(receipt.wire_id) if witness else None
+        return receipt_of(row, receipt.golem) if row else receipt
+
+    async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
+        if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
+            with suppress(TimeoutError):  # nothing can be read from it afterwards
+                async with asyncio.timeout(self.patience.answer):
+                    await self._pool.keep_remains(key)
+        receipt = await self._sender.send(caller, key, order, request_id)
+        self.outcomes[receipt.outcome] += 1
+        view = self._pool.view(key) if self._pool else None
+        if self._pool and view and view.state.mode is Mode.DEAD and receipt.outcome in TAKEN:
+            self._pool.refresh(key)  # something is there after all
+        return receipt
+
+    async def _row(self, caller: Caller, receipt_id: str) -> CommandRow:
+        row = None
+        if number := re.fullmatch(r"r-(\d{1,15})", receipt_id):
+            async with self._core.database.read() as session:
+                row = await session.get(CommandRow, int(number[1]))
+        visible = row and (row.shown or row.user_id == caller.user_id)
+        if not row or not visible or self._core.access.role(caller, GolemKey(row.golem_id)) is None:
+            raise NotFound(f"Receipt {receipt_id[:40]} was not found. `audit` lists the latest, as in r-81.")
+        return row
+
+    async def _ask_control(self, key: GolemKey, receipt: Receipt) -> tuple[bool, Receipt]:
+        """Whether it is worth asking again, and the receipt, confirmed if the answer shows its effect."""
+        asked_at = time.time()
+        answer = await ask(self._rest, self._core.access.golems[key], Control())
+        proof = answer.value and proofs.from_control(answer.value.trading, "control route", asked_at)
+        if proof and (proof.trading is Trading.ACTIVE) is (receipt.kind == Resume.kind):
+            if receipt.id:
+                with suppress(TimeoutError, StoreError):
+                    async with asyncio.timeout(self.patience.store):
+                        await conversation.record(
+                            self._core, key, Case(time.time(), (proof,)), (), self.patience.lock
+                        )
+                        return True, receipt  # the rules decide, and the next look shows how
+            receipt = replace(receipt, outcome=Outcome.ACCEPTED, confirmed=True, evidence=proof.evidence)
+        return answer.status is not Status.UNSUPPORTED, receipt
+
+    async def _observe(self, golem: Registered, urgent: bool) -> Situation:
+        view = self._pool.view(golem.key) if self._pool and self._pool.knows(golem.key) else None
+        if view and (witness := self._witness(golem.key)):
+            known = Situation(view.state, view.link.status is LinkStatus.LIVE, view.link, witness.offer)
+            connected = (
+                view.link.status in (LinkStatus.LIVE, LinkStatus.STALE) and view.state.mode is not Mode.DEAD
+            )
+            if not urgent or (connected and (known.offer or view.link.extended is False)):
+                return known
+            state, offer = await ask_briefly(self._rest, golem)
+            return Situation(
+                state or known.state, known.fresh or bool(state), known.link, offer or known.offer
+            )
+        if urgent:
+            state, offer = await ask_briefly(self._rest, golem)
+        else:
+            state, answer = await asyncio.gather(
+                ask_state(self._rest, golem), ask(self._rest, golem, Discovery())
+            )
+            offer = answer.value
+            if state and state.identity.golem_id:
+                await note_identity(self._core, golem.key, state.identity.golem_id)
+        return Situation(state or GolemState(), fresh=state is not None, offer=offer)
+
+    def _witness(self, key: GolemKey) -> Witness | None:
+        if self._pool and key not in self._witnesses and key in self._core.access.golems:
+            witness = self._witnesses[key] = Witness(key, self._core, self._pool, self._tasks, self._arrears)
+            if self._started:
+                witness.start()
+        return self._witnesses.get(key)
+
+    def _follow_arrears(self, key: GolemKey) -> None:
+        if witness := self._witness(key):
+            witness.follow_arrears()
+
+    def _hear(self, key: GolemKey, envelope: Envelope, state: GolemState) -> None:
+        if witness := self._witness(key):
+            witness.hear(envelope, state)
+
+    def _see(self, key: GolemKey, view: GolemView) -> None:
+        if witness := self._witness(key):
+            witness.see(view)
+
+    def _begin_anew(self, key: GolemKey) -> None:
+        if witness := self._witnesses.get(key):
+            witness.begin_anew()
+
+    async def _reload(self, changed: int | None) -> None:
+        if not self._undo:
+            return
+        keys = {changed} if changed else set()
+        if changed is None:
+            async with self._core.database.read() as session:
+                keys = await conversation.golems_with_a_past(session)
+        for key in keys:
+            if witness := self._witness(GolemKey(key)):
+                await witness.load()
+
+    def _follow_directory(self) -> None:
+        for key in self._witnesses.keys() - self._core.access.golems.keys():
+            del self._witnesses[key]
+        for golem in self._core.access.golems.values():
+            self._follow_identity(golem)
+
+    def _follow_identity(self, golem: Registered) -> None:
+        view = self._pool.view(golem.key) if self._pool and self._undo else None
+        if (
+            view
+            and view.stranger != stranger_at(golem, view.link.reported_id)
+            and (witness := self._witness(golem.key))
+        ):
+            witness.show()
+
+
+@asynccontextmanager
+async def without_server(core: Core, patience: Patience | None = None) -> AsyncIterator[Commands]:
+    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
+        commands = Commands(core, rest, patience or Patience(lock=LOCK_SECONDS))
+        try:
+            yield commands
+        finally:
+            await commands.stop()

@@ -1,0 +1,196 @@
+"""Commands in the store: opened with their audit row, then settled, and read back as receipts."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import func, select, update
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.extension.fate import SpawnSuccessor
+from golem.orders import CancelPermit, Halt, NameSuccessor, Order, Steer
+from golem.receipts import TAKEN, Outcome, Receipt
+from golem.text import inert
+from service.accounts import audit
+from service.accounts.caller import Caller
+from service.accounts.core import Core
+from service.accounts.directory import Registered
+from service.base.errors import BardoError
+from service.commands.requests import is_urgent
+from service.commands.verdicts import Verdict
+from service.store.changes import publish
+from service.store.engines import BUSY_SECONDS
+from service.store.tables.commands import CommandRow
+from service.store.tables.server import AuditRow
+
+COMMANDS = "commands"  # the topic in the table of changes; its subject is the Golem
+MAX_STORED_CHARS = 8000
+UNSTORED = "the store has not taken this receipt"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """An order on its way into the ledger."""
+
+    caller: Caller
+    golem: Registered
+    order: Order
+    wire_id: str
+    at: float
+    patience: float  # seconds after which a sender that has not settled it must have crashed
+    request_id: str | None = None
+    refusal: str | None = None
+    entitled: bool = True
+    limited: bool = True  # counts against the sender's rate
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.order.kind.encode() + msgspec.json.encode(self.order)).hexdigest()
+
+
+async def open_command(
+    core: Core, entry: Entry, lock_seconds: float = BUSY_SECONDS
+) -> tuple[CommandRow, bool]:
+    """The command's row, and whether it is new. Raises, with nothing stored, past the rate limit."""
+    async with core.database.write(lock_seconds=lock_seconds) as session:
+        if earlier := await find_repeat(session, entry):
+            return earlier, False
+        if entry.limited:
+            await _check_rate(session, entry.caller, core.settings.max_commands_per_minute)
+        row = new_row(entry)
+        await add_commands(session, [(entry, row)])
+        await publish(session, COMMANDS, entry.golem.key)
+    return row, True
+
+
+async def add_commands(session: AsyncSession, new: Sequence[tuple[Entry, CommandRow]]) -> None:
+    """Adds each row, with an audit row of the time at which it was sent."""
+    logs = []
+    for entry, row in new:
+        golem = entry.golem
+        logged = audit.record(
+            session, entry.caller, row.kind, golem.full_name, user_id=golem.owner_id, golem_id=golem.key
+        )
+        logged.at = entry.at
+        logs.append((logged, row))
+    await session.flush()
+    for logged, row in logs:
+        row.audit_id = logged.id
+        session.add(row)
+    await session.flush()
+    for logged, row in logs:
+        logged.detail, logged.outcome = _audited(row)
+
+
+async def find_sent(session: AsyncSession, key: int, wire_id: str) -> CommandRow | None:
+    row = await session.scalar(select(CommandRow).filter_by(wire_id=wire_id))
+    return row if row and row.golem_id == key else None
+
+
+async def find_repeat(session: AsyncSession, entry: Entry) -> CommandRow | None:
+    if entry.request_id is None:
+        return None
+    earlier = await session.scalar(
+        select(CommandRow).where(
+            CommandRow.golem_id == entry.golem.key,
+            CommandRow.user_id == entry.caller.user_id,
+            CommandRow.request_id == entry.request_id,
+        )
+    )
+    if earlier and earlier.digest != entry.digest:
+        raise BardoError(f"that request id was used for another command, r-{earlier.id}; choose a new one")
+    return earlier
+
+
+async def settle(core: Core, opened: CommandRow, verdict: Verdict) -> CommandRow:
+    async with core.changes.writing(COMMANDS, opened.golem_id) as session:
+        row = await session.get(CommandRow, opened.id, with_for_update=True) or opened
+        take_verdict(row, verdict)
+        await mirror_in_audit(session, row)
+    return row
+
+
+def take_verdict(row: CommandRow, verdict: Verdict) -> None:
+    """Notes the Golem's answer. Evidence that came before it stands."""
+    if row.outcome == Outcome.UNKNOWN:
+        row.outcome, row.reason = verdict
+        row.awaited = row.awaited and verdict.outcome in (*TAKEN, Outcome.UNKNOWN)
+    elif row.outcome in TAKEN and verdict.outcome in TAKEN:
+        row.reason = verdict.reason
+    row.sending_until = None
+
+
+async def restate(core: Core, settled: CommandRow, reason: str) -> None:
+    async with core.changes.writing(COMMANDS, settled.golem_id) as session:
+        if row := await session.get(CommandRow, settled.id, with_for_update=True):
+            row.reason = reason
+            await mirror_in_audit(session, row)
+
+
+def _audited(row: CommandRow) -> tuple[str, str]:
+    """Its detail and its outcome in the audit log."""
+    notes = "; ".join(note for note in (row.reason, row.evidence) if note)
+    detail = f"r-{row.id}: {row.text}" + (f" ({notes})" if notes else "")
+    return detail, "confirmed" if row.confirmed else "lapsed" if row.lapsed else row.outcome
+
+
+async def mirror_in_audit(session: AsyncSession, row: CommandRow) -> None:
+    detail, outcome = _audited(row)
+    await session.execute(
+        update(AuditRow).where(AuditRow.id == row.audit_id).values(detail=detail, outcome=outcome)
+    )
+
+
+def receipt_of(row: CommandRow, golem: str) -> Receipt:
+    reason = "it is on its way" if row.is_sending(time.time()) else row.reason
+    return Receipt(
+        id=f"r-{row.id}" if row.id else "",
+        golem=golem,
+        kind=row.kind,
+        outcome=Outcome(row.outcome),
+        reason=reason if row.id else "; ".join(filter(None, (reason, UNSTORED))),
+        confirmed=row.confirmed,
+        evidence=row.evidence,
+        lapsed=row.lapsed,
+        wire_id=row.wire_id,
+    )
+
+
+def new_row(entry: Entry) -> CommandRow:
+    order, sent = entry.order, entry.refusal is None
+    has_effect_to_show = not isinstance(order, Steer | NameSuccessor | SpawnSuccessor)
+    return CommandRow(
+        golem_id=entry.golem.key,
+        user_id=entry.caller.user_id,
+        author=entry.caller.name,
+        request_id=entry.request_id,
+        digest=entry.digest,
+        wire_id=entry.wire_id,
+        at=entry.at,
+        kind=order.kind,
+        text=inert(order.summary(), MAX_STORED_CHARS, lines=True),
+        permit_id=inert(order.permit_id) if isinstance(order, CancelPermit) else None,
+        urgent=is_urgent(order),
+        shown=entry.entitled,
+        sending_until=time.time() + entry.patience if sent else None,
+        outcome=Outcome.UNKNOWN if sent else Outcome.REFUSED,
+        reason="Bardo stopped while it was being sent, so it may have arrived" if sent else entry.refusal,
+        confirmed=False if has_effect_to_show else None,
+        awaited=sent and has_effect_to_show,
+        applied=False,
+        lapsed=False,
+    )
+
+
+async def _check_rate(session: AsyncSession, caller: Caller, limit: int) -> None:
+    recent = select(func.count()).where(
+        CommandRow.user_id == caller.user_id,
+        CommandRow.at > time.time() - 60,
+        (CommandRow.kind != Halt.kind) | ~CommandRow.shown,
+    )
+    if (await session.scalar(recent) or 0) >= limit:
+        raise BardoError(
+            f"that is more than {limit} commands in a minute; wait, or raise max_commands_per_minute"
+        )

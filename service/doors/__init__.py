@@ -1,0 +1,1 @@
+"""The ways in: SSH, the web and this machine's terminal."""

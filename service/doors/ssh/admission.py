@@ -1,0 +1,67 @@
+"""Counts connections, failed logins and wrong codes. Pure: time is an argument."""
+
+from collections import Counter, deque
+
+from service.doors.ssh.limits import DoorLimits
+from service.net.failure_counter import Strikes
+
+MAX_REMEMBERED_HOLDERS = 2000
+
+
+class Admission:
+    """A connection is a stranger until it has a place. Room is judged at login, once we know whose it is."""
+
+    def __init__(self, limits: DoorLimits) -> None:
+        self.limits = limits
+        self.logins: Counter[str] = Counter()  # by outcome, since the start
+        self.garbled = 0  # connections that began with something other than SSH
+        self.wrong_codes = Strikes(limits.guess_window_seconds)
+        # ssh offers a key bare before its certificate; a holder whom we know is spared the stranger's banner.
+        self.certified: deque[str] = deque(maxlen=MAX_REMEMBERED_HOLDERS)
+        self._failures = Strikes(limits.failure_window_seconds)
+        self._strangers: Counter[str] = Counter()
+        self._places: Counter[int] = Counter()  # by user
+
+    def arrive(self, address: str) -> str | None:
+        """Count a new connection, or say why there is no room for it."""
+        if self._strangers[address] >= self.limits.strangers_per_address:
+            self.logins["refused"] += 1
+            return "too many logins from this address are under way"
+        self._strangers[address] += 1
+        return None
+
+    def crowding(self) -> str | None:
+        """The address that must give up a login. Refusing the newest would let a flood lock all out."""
+        return (
+            self._strangers.most_common(1)[0][0] if self._strangers.total() > self.limits.strangers else None
+        )
+
+    def sign_in(self, address: str, user_id: int, *, admin: bool) -> str | None:
+        """Give the user a place, or say why there is none."""
+        limits = self.limits
+        spare = limits.admin_reserve if admin else 0
+        if self._places.total() >= limits.connections + spare:
+            self.logins["crowded"] += 1
+            return f"the server has {limits.connections:,} connections, which is its limit"
+        if self._places[user_id] >= limits.connections_per_user + spare:
+            self.logins["crowded"] += 1
+            return f"you have {limits.connections_per_user:,} connections, which is one user's limit"
+        self.logins["accepted"] += 1
+        self._strangers -= Counter([address])
+        self._places[user_id] += 1
+        return None
+
+    def leave(self, address: str, place_of: int | None) -> None:
+        if place_of is None:
+            self._strangers -= Counter([address])
+        else:
+            self._places -= Counter([place_of])
+
+    def fail(self, address: str, now: float) -> None:
+        self.logins["failed"] += 1
+        self._failures.add(address, now)
+
+    def delay(self, address: str, now: float) -> float:
+        """How long a login from here waits before its first key is looked at."""
+        slowed = self._failures.count(address, now) >= self.limits.failures_per_address
+        return self.limits.failure_delay_seconds if slowed else 0.0

@@ -1,0 +1,239 @@
+"""One SSH connection, from its first byte to its last. What is not allowed here, asyncssh refuses."""
+
+import asyncio
+import time
+from contextlib import nullcontext, suppress
+from functools import partial
+
+import asyncssh
+import structlog
+from asyncssh.public_key import SSHOpenSSHCertificate
+
+from service.accounts.caller import Caller
+from service.accounts.keyfiles import PublicKey
+from service.accounts.presence import Visit
+from service.doors.ssh.admission import Admission
+from service.doors.ssh.backpressure import Uplink
+from service.doors.ssh.certificates import judge_certificates
+from service.doors.ssh.dispatch import run_for_user
+from service.doors.ssh.joining import join
+from service.doors.ssh.login import Login
+from service.doors.ssh.session import Session
+from service.net.failure_counter import neighbourhood
+from service.runtime import Runtime
+from service.verbs.output import plain
+
+log = structlog.get_logger()
+
+
+class Connection(asyncssh.SSHServer):
+    def __init__(self, runtime: Runtime, admission: Admission, everyone: set["Connection"]) -> None:
+        self._runtime = runtime
+        self._admission = admission
+        self._limits = admission.limits
+        self._everyone = everyone
+        self._attempts = 0
+        self._banners: set[str] = set()
+        self._leaving: asyncio.Task[None] | None = None
+        self._visit: Visit | None = None
+        self._newcomer: PublicKey | None = None
+        self._has_guessed = False
+        self._no_room: str | None = None
+        self._arrived_at = time.monotonic()
+        self.caller: Caller | None = None
+        self.sessions: set[Session] = set()
+
+    @property
+    def has_place(self) -> bool:
+        return self.caller is not None and self._no_room is None
+
+    def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
+        self._ssh = conn
+        self.address: str = (conn.get_extra_info("peername") or ("unknown",))[0]
+        self._near = neighbourhood(self.address)
+        self._uplink = Uplink(conn)
+        self._login = Login(
+            self._runtime.core, self.address, self._admission.delay(self._near, self._arrived_at)
+        )
+        judge_certificates(conn, self._judge_certificate)
+        if no_room := self._admission.arrive(self._near):
+            self._turn_away(no_room)
+            return
+        self._everyone.add(self)
+        if crowding := self._admission.crowding():
+            waiting = (one for one in self._everyone if one._near == crowding and not one.has_place)
+            oldest = min(waiting, key=lambda one: one._arrived_at)
+            self._admission.logins["refused"] += 1
+            oldest._forget()
+            oldest._turn_away("too many logins are under way")
+
+    def _turn_away(self, reason: str) -> None:
+        log.warning("connection refused", address=self.address, reason=reason)
+        # After the greeting, which asyncssh sends next, so that the client can show the reason.
+        asyncio.get_running_loop().call_soon(
+            self._ssh.disconnect,
+            asyncssh.DISC_TOO_MANY_CONNECTIONS,
+            f"Bardo is busy: {reason}. Try again soon.",
+        )
+
+    def _forget(self) -> None:
+        self._everyone.remove(self)
+        self._admission.leave(self._near, self.caller.user_id if self.caller and self.has_place else None)
+        if self._visit:
+            self._runtime.presence.leave(self._visit)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self not in self._everyone:
+            return
+        self._forget()
+        login = self._login
+        if self.caller:
+            log.info("logout", user=self.caller.name, address=self.address, reason=str(exc or "closed"))
+        elif isinstance(exc, asyncssh.ProtocolNotSupported):
+            self._complain_of_garble()
+        elif login.name is None:
+            # A load balancer's health check looks like this, every few seconds.
+            log.debug("left before logging in", address=self.address, reason=str(exc or "closed"))
+        elif not self._has_guessed:
+            self._admission.fail(self._near, time.monotonic())
+            reason = "no invitation code was given" if self._newcomer else login.failure
+            log.warning("login failed", fingerprint=login.fingerprints, address=self.address, reason=reason)
+
+    def _complain_of_garble(self) -> None:
+        self._admission.garbled += 1
+        if (count := self._admission.garbled).bit_count() == 1:  # ever more rarely
+            reason = (
+                "it did not begin with SSH. If it is your proxy and sends a header, name it in proxy_from"
+            )
+            log.warning("connection refused", address=self.address, reason=reason, count=count)
+
+    def begin_auth(self, username: str) -> bool:
+        self._login.name = username
+        return True
+
+    def public_key_auth_supported(self) -> bool:
+        return True
+
+    async def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
+        if not self._may_try_again():
+            return False
+        accepted = await self._login.consider_key(key)
+        if not accepted and key.get_fingerprint() not in self._admission.certified:
+            self._advise("key")
+        return accepted
+
+    async def _judge_certificate(self, certificate: SSHOpenSSHCertificate, username: str) -> str | None:
+        login = self._login
+        if self._may_try_again() and not await login.consider_certificate(certificate, username):
+            self._advise("certificate")
+        return login.candidate.name if isinstance(login.candidate, Caller) else None
+
+    def validate_ca_key(self, username: str, key: asyncssh.SSHKey) -> bool:
+        holder = self._login.candidate
+        vouched = holder.certificate if isinstance(holder, Caller) else None
+        return vouched is not None and vouched.authority == key.get_fingerprint()
+
+    def _advise(self, kind: str) -> None:
+        """Advice is given once for keys and once for certificates, however many an agent offers."""
+        if kind not in self._banners:
+            self._banners.add(kind)
+            self._ssh.send_auth_banner(plain(self._login.advice))
+
+    def _may_try_again(self) -> bool:
+        self._attempts += 1
+        # The key that gets in is asked about twice: once offered, once signed.
+        if self._attempts <= self._limits.keys_per_login + 1:
+            return True
+        self._login.give_up(f"more than {self._limits.keys_per_login} keys were offered")
+        self._ssh.disconnect(
+            asyncssh.DISC_NO_MORE_AUTH_METHODS_AVAILABLE,
+            "Too many keys. Name yours with: ssh -o IdentitiesOnly=yes -i KEY",
+        )
+        return False
+
+    def auth_completed(self) -> None:
+        signer = self._login.candidate
+        if signer is None or self not in self._everyone:
+            self._ssh.abort()
+        elif isinstance(signer, PublicKey):
+            self._newcomer = signer
+        else:
+            self._welcome(signer)
+
+    def _welcome(self, caller: Caller) -> None:
+        admin = self._runtime.core.access.is_admin(caller)
+        self.caller, self._no_room = caller, self._admission.sign_in(self._near, caller.user_id, admin=admin)
+        self._visit = Visit(caller=caller, door="ssh", end=self.dismiss, tell=self._tell, doing=self._doing)
+        self._runtime.presence.enter(self._visit)
+        if caller.certificate and caller.fingerprint and caller.fingerprint not in self._admission.certified:
+            self._admission.certified.append(caller.fingerprint)
+        more = {"authority": caller.certificate.authority} if caller.certificate else {}
+        log.info(
+            "login",
+            user=caller.name,
+            fingerprint=caller.fingerprint,
+            address=self.address,
+            session=self._visit.id,
+            **more,
+        )
+        if self._no_room:
+            log.warning("server full", user=caller.name, address=self.address, reason=self._no_room)
+
+    def session_requested(self) -> Session:
+        runtime, caller = self._runtime, self.caller
+        if self._newcomer and not (self._has_guessed or self._leaving):
+            self._has_guessed = True
+            errand = partial(join, runtime.core, self._admission, self._newcomer, self.address)
+            return self._open(Session(errand, self._uplink, nullcontext(), self.sessions.discard))
+        if caller is None or self._leaving or not runtime.core.access.admitted(caller):
+            raise asyncssh.ChannelOpenError(
+                asyncssh.OPEN_ADMINISTRATIVELY_PROHIBITED, "This connection has ended. Log in again."
+            )
+        if len(self.sessions) >= (limit := self._limits.channels_per_connection):
+            raise asyncssh.ChannelOpenError(
+                asyncssh.OPEN_RESOURCE_SHORTAGE, f"A connection has at most {limit} sessions. Close one."
+            )
+        errand = partial(run_for_user, runtime, caller, self._no_room)
+        return self._open(
+            Session(errand, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
+        )
+
+    def _open(self, session: Session) -> Session:
+        self.sessions.add(session)
+        return session
+
+    def _doing(self) -> str:
+        return ", ".join(sorted(session.doing for session in self.sessions)) or "idle"
+
+    def _tell(self, text: str) -> None:
+        for session in self.sessions:
+            session.tell(text)
+
+    def sweep(self, now: float) -> None:
+        """End what has stayed too long without a place, or has stopped taking its output."""
+        limits = self._limits
+        if (self._newcomer or self._no_room) and now - self._arrived_at > limits.placeless_seconds:
+            self.dismiss(
+                f"Bardo is full: {self._no_room}." if self._no_room else "Time is up. Connect again."
+            )
+        elif self._uplink.buffered() > limits.unsent_bytes or any(
+            session.stalled_for(now) > limits.stall_seconds for session in self.sessions
+        ):
+            log.warning("stalled peer dropped", user=self.caller and self.caller.name, address=self.address)
+            self._ssh.abort()
+
+    def dismiss(self, notice: str, *, patience: float = 0.0) -> asyncio.Task[None]:
+        """Send the peer away with a notice. A verb that is running has `patience` seconds to finish."""
+        if self._leaving is None:
+            self._leaving = asyncio.create_task(self._see_off(notice, patience))
+        return self._leaving
+
+    async def _see_off(self, notice: str, patience: float) -> None:
+        if self.sessions:
+            await asyncio.gather(*(session.end(notice, patience) for session in self.sessions))
+            # A client hangs up once it has shown everything; cut off sooner, it drops the last words.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._limits.farewell_seconds):
+                    await self._ssh.wait_closed()
+        self._ssh.disconnect(asyncssh.DISC_BY_APPLICATION, notice)
+        await self._ssh.wait_closed()

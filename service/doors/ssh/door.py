@@ -1,0 +1,136 @@
+"""Listens for SSH, watches over the connections, and sees them off when the server stops."""
+
+import asyncio
+import socket
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import asyncssh
+from asyncssh.kex import get_kex_algs
+
+from service.base.errors import BardoError
+from service.base.settings import Address
+from service.doors.ssh.admission import Admission
+from service.doors.ssh.connection import Connection
+from service.doors.ssh.limits import DoorLimits
+from service.net.acceptor import Gate, Networks
+from service.net.ports import bind, explain_listening
+from service.runtime import Runtime
+
+# The client picks among these. ChaCha20 is left out, being four times dearer here; CTR is for Dropbear.
+CIPHERS = ("aes128-gcm@openssh.com", "aes256-gcm@openssh.com", "aes128-ctr", "aes256-ctr")
+MACS = ("hmac-sha2-256-etm@openssh.com", "hmac-sha2-512-etm@openssh.com", "hmac-sha2-256", "hmac-sha2-512")
+# No large Diffie-Hellman group: a stranger could hold the loop with one. The client's order decides, but
+# Curve25519 must lead: Dropbear guesses it, and asyncssh accepts a guess that Dropbear takes to be wrong.
+KEY_EXCHANGES = (
+    "curve25519-sha256",
+    "mlkem768x25519-sha256",
+    "curve25519-sha256@libssh.org",
+    "ecdh-sha2-nistp256",
+    "diffie-hellman-group14-sha256",
+)
+WINDOW_BYTES = 256 * 1024  # of input that a client may send ahead
+
+STOPPING = "Bardo is stopping. Your Golems run on without it; connect again in a moment."
+
+
+@dataclass(frozen=True)
+class Door:
+    address: Address  # with the real port, where port 0 was asked for
+    connections: set[Connection]
+    admission: Admission
+
+
+@asynccontextmanager
+async def open_door(
+    runtime: Runtime, address: Address, limits: DoorLimits | None = None, shared: socket.socket | None = None
+) -> AsyncIterator[Door]:
+    settings = runtime.core.settings
+    limits = limits or DoorLimits(
+        connections=settings.max_connections,
+        connections_per_user=settings.max_connections_per_user,
+        failures_per_address=settings.max_failed_logins_per_minute,
+    )
+    connections: set[Connection] = set()
+    admission = Admission(limits)
+    gated = (
+        _Gated(shared or bind(address, "--listen"), settings.proxy_from)
+        if shared or settings.proxy_from
+        else None
+    )
+    try:
+        listener = await _listen(runtime, address, admission, connections, gated)
+    except OSError as error:
+        raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--listen')}") from None
+    sweeper = asyncio.create_task(_sweep(connections, limits.sweep_seconds))
+    try:
+        yield Door(Address(address.host, listener.get_port()), connections, admission)
+    finally:
+        listener.close()
+        sweeper.cancel()
+        farewells = [one.dismiss(STOPPING, patience=limits.finishing_seconds) for one in connections]
+        await asyncio.wait([sweeper, *farewells])
+
+
+@dataclass(frozen=True)
+class _Gated:
+    """A gate as asyncssh's `tunnel`, which is its way to let another accept the connections."""
+
+    listener: socket.socket
+    proxies: Networks
+
+    async def create_server(self, welcome: Callable[[str, int], object], host: str, port: int) -> Gate:
+        return Gate(self.listener, partial(welcome, host, port), proxies=self.proxies)
+
+
+async def _listen(
+    runtime: Runtime,
+    address: Address,
+    admission: Admission,
+    connections: set[Connection],
+    gated: _Gated | None,
+) -> asyncssh.SSHAcceptor:
+    limits, core = admission.limits, runtime.core
+    return await asyncssh.listen(
+        *address,
+        server_factory=lambda: Connection(runtime, admission, connections),
+        # The first signs. OpenSSH learns the next from the list, and forgets one that has left it.
+        server_host_keys=[
+            asyncssh.import_private_key(key)
+            for key in (core.keyring.host_key, core.keyring.next_host_key)
+            if key
+        ],
+        send_server_host_keys=True,
+        server_version="Bardo",
+        backlog=limits.strangers,
+        tunnel=gated,
+        config=None,
+        encoding=None,
+        line_editor=False,
+        window=WINDOW_BYTES,
+        password_auth=False,
+        kbdint_auth=False,
+        host_based_auth=False,
+        gss_host=None,
+        x509_trusted_certs=None,
+        agent_forwarding=False,
+        x11_forwarding=False,
+        kex_algs=[name for name in KEY_EXCHANGES if name.encode() in get_kex_algs()],
+        encryption_algs=CIPHERS,
+        mac_algs=MACS,
+        compression_algs=["none"],
+        login_timeout=limits.login_seconds,
+        keepalive_interval=limits.keepalive_seconds,
+        keepalive_count_max=limits.keepalives_missed,
+    )
+
+
+async def _sweep(connections: set[Connection], interval: float) -> None:
+    while True:
+        await asyncio.sleep(interval)
+        now = time.monotonic()
+        for connection in list(connections):
+            connection.sweep(now)

@@ -1,0 +1,142 @@
+"""OpenID Connect: the code flow with PKCE. Authlib writes the requests and checks the ID token's claims."""
+
+import json
+from base64 import b64encode
+from typing import Any, Final
+from urllib.parse import quote
+
+import aiohttp
+from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
+from authlib.oauth2.rfc7636 import create_s256_code_challenge
+from authlib.oidc.core import CodeIDToken
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import KeySet
+from joserfc.jws import JWSRegistry
+from msgspec import Struct
+
+from golem.text import inert
+from service.accounts.web.identities import Identity
+from service.base.errors import BardoError
+from service.base.settings import Settings
+
+PROVIDER_SECONDS: Final = 10.0
+MAX_ANSWER_BYTES: Final = 256 * 1024
+CLOCK_LEEWAY_SECONDS: Final = 120
+
+_ALGORITHMS: Final = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
+_ENDPOINTS: Final = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+
+
+class Attempt(Struct, frozen=True):
+    """What one browser carries, sealed, to the provider and back."""
+
+    state: str
+    nonce: str
+    verifier: str
+    expires_at: float
+
+
+class Provider:
+    """Nothing is cached: sign-ins are rare, and a rotated key then never fails one."""
+
+    def __init__(self, settings: Settings, redirect_uri: str) -> None:
+        if not (settings.oidc_issuer and settings.oidc_client_id):
+            raise BardoError("OpenID Connect needs both oidc_issuer and oidc_client_id. Set the other too.")
+        self._issuer, self._client_id = settings.oidc_issuer, settings.oidc_client_id
+        self._secret = settings.oidc_client_secret
+        self._redirect_uri = redirect_uri
+
+    async def address_for(self, attempt: Attempt) -> str:
+        metadata = await self._discover()
+        return str(
+            prepare_grant_uri(
+                metadata["authorization_endpoint"],
+                self._client_id,
+                "code",
+                self._redirect_uri,
+                "openid email",
+                attempt.state,
+                nonce=attempt.nonce,
+                code_challenge=create_s256_code_challenge(attempt.verifier),
+                code_challenge_method="S256",
+            )
+        )
+
+    async def identify(self, attempt: Attempt, code: str) -> Identity:
+        metadata = await self._discover()
+        tokens = await self._exchange(metadata, attempt, code)
+        keys: Any = await _fetch("GET", metadata["jwks_uri"])
+        try:
+            registry = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
+            token = jwt.decode(tokens["id_token"], KeySet.import_key_set(keys), registry=registry)
+            claims = CodeIDToken(
+                token.claims,
+                token.header,
+                {"iss": {"values": [metadata["issuer"]]}, "aud": {"value": self._client_id}},
+                {
+                    "nonce": attempt.nonce,
+                    "client_id": self._client_id,
+                    "access_token": tokens.get("access_token"),
+                },
+            )
+            claims.validate(leeway=CLOCK_LEEWAY_SECONDS)
+        except (JoseError, KeyError, TypeError, ValueError) as error:
+            raise BardoError(f"The provider's ID token did not pass ({type(error).__name__}).") from None
+        email = claims.get("email") if claims.get("email_verified") is True else None
+        return Identity(issuer=self._issuer, subject=str(claims["sub"]), email=email and str(email))
+
+    async def _discover(self) -> dict[str, Any]:
+        metadata = await _fetch("GET", f"{self._issuer}/.well-known/openid-configuration")
+        if str(metadata.get("issuer")).rstrip("/") != self._issuer:
+            raise BardoError(f"The provider calls itself {metadata.get('issuer')}. Set oidc_issuer to that.")
+        scheme = "https" if self._issuer.startswith("https:") else "http"
+        for name in _ENDPOINTS:
+            if not str(metadata.get(name)).startswith(scheme):
+                raise BardoError(f"The provider gives no {scheme} address for {name}. Check oidc_issuer.")
+        return metadata
+
+    async def _exchange(self, metadata: dict[str, Any], attempt: Attempt, code: str) -> dict[str, Any]:
+        headers, fields = (
+            {"Content-Type": "application/x-www-form-urlencoded"},
+            {"client_id": self._client_id},
+        )
+        methods = metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
+        if self._secret and "client_secret_basic" in methods:
+            pair = f"{quote(self._client_id, safe='')}:{quote(self._secret, safe='')}"
+            headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
+        elif self._secret:
+            fields["client_secret"] = self._secret
+        body = prepare_token_request(
+            "authorization_code",
+            redirect_uri=self._redirect_uri,
+            code=code,
+            code_verifier=attempt.verifier,
+            **fields,
+        )
+        return await _fetch("POST", metadata["token_endpoint"], data=body, headers=headers)
+
+
+async def _fetch(method: str, url: str, **options: Any) -> dict[str, Any]:
+    body = bytearray()
+    try:
+        timeout = aiohttp.ClientTimeout(PROVIDER_SECONDS)
+        async with aiohttp.request(
+            method, url, timeout=timeout, allow_redirects=False, **options
+        ) as response:
+            async for chunk in response.content.iter_any():
+                body += chunk
+                if len(body) > MAX_ANSWER_BYTES:
+                    raise BardoError(f"The provider's answer is over {MAX_ANSWER_BYTES // 1024} KB.")
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise BardoError(f"The provider could not be reached ({type(error).__name__}). Try again.") from None
+    try:
+        answer = dict(json.loads(body))
+    except (TypeError, ValueError, RecursionError):
+        answer = {"error": "not JSON"}
+    if response.status != 200 or "error" in answer:
+        why = inert(str(answer.get("error", "no reason given")), 80)
+        raise BardoError(
+            f"The provider answered {response.status}, {why}. An admin should check its settings."
+        )
+    return answer

@@ -1,0 +1,106 @@
+"""One try at one provider, booked against the user's budget however it ends."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+
+import structlog
+
+from service.accounts.core import Core
+from service.base.errors import BardoError, StoreError
+from service.hermes.gateway import budget
+from service.hermes.gateway.chat_completions import (
+    CHARS_PER_TOKEN,
+    Failure,
+    Transcript,
+    body_for,
+    estimate_tokens,
+)
+from service.hermes.gateway.client import converse
+from service.hermes.gateway.pipeline import Prepared
+from service.hermes.gateway.provider_kinds import Provider
+from service.hermes.gateway.requests import Badge, Delta, Reply, ToolCall
+from service.net.address_guard import Guard
+
+log = structlog.get_logger()
+
+
+async def attempt(
+    core: Core, user_id: int | None, provider: Provider, prepared: Prepared
+) -> AsyncGenerator[Delta | Reply, None]:
+    """Raises Failure or OverBudget. Only a test on the server's own command line has no user."""
+    request, masks, transcript = prepared.request, prepared.masks, Transcript()
+    body, now = body_for(provider, request), time.time()
+    guess, guard = estimate_tokens(body), Guard(core.settings.allow_golem_net)
+    at_most = provider.price.of(guess, request.max_tokens) if provider.price else None
+    most = budget.charge_for(guess, 0, request.max_tokens, at_most)
+
+    async def reserve() -> None:
+        if user_id:
+            await budget.reserve(core, user_id, provider, most, now)
+
+    async def settle() -> None:
+        with suppress(BardoError):  # nothing was reserved
+            await reserving
+            used = _badge(provider, transcript, guess)
+            real = budget.charge_for(used.input_tokens, used.cached_tokens, used.output_tokens, used.cost_usd)
+            try:
+                if user_id:
+                    billed = real if transcript.may_be_billed else budget.Charge()
+                    await budget.settle(core, user_id, provider, most, billed, now)
+            except StoreError:
+                log.warning("a model call stays booked at its most", provider=provider.name)
+
+    # Both writes are shielded, so that a cancel can't leave half the bookkeeping.
+    reserving, shown = asyncio.create_task(reserve()), 0
+    is_prose = not (request.tools or request.schema)
+    try:
+        await asyncio.shield(reserving)
+        async with aclosing(
+            converse(guard, provider, body, transcript, core.settings.model_timeout)
+        ) as growth:
+            async for _ in growth:
+                if is_prose and (settled := masks.settled(transcript.text)) > shown:
+                    yield Delta(masks.restore(transcript.text[shown:settled]))
+                    shown = settled
+    finally:
+        await asyncio.shield(settle())
+    reply = _reply(prepared, transcript, _badge(provider, transcript, guess))
+    if is_prose and transcript.text[shown:]:
+        yield Delta(masks.restore(transcript.text[shown:]))
+    yield reply
+
+
+def _reply(prepared: Prepared, transcript: Transcript, badge: Badge) -> Reply:
+    request, masks, cut_short = prepared.request, prepared.masks, transcript.ending == "length"
+    call, data = transcript.call(request.tools), transcript.data() if request.schema else None
+    if (request.schema and data is None) or not (transcript.text or call):
+        ran_out = "it ran out of tokens before it had answered"
+        raise Failure(ran_out if cut_short else "it did not answer in the form asked for", down=False)
+    return Reply(
+        text=masks.restore(transcript.text),
+        badge=badge,
+        call=call and ToolCall(call.name, masks.restore_within(call.arguments)),
+        data=masks.restore_within(data),
+        cut_short=cut_short,
+        withheld=prepared.withheld,
+    )
+
+
+def _badge(provider: Provider, transcript: Transcript, guess: int) -> Badge:
+    read, written = transcript.input_tokens, transcript.output_tokens
+    if estimated := read is None or written is None:
+        read, written = guess, -(-transcript.written // CHARS_PER_TOKEN)
+    cost = transcript.cost_usd
+    if cost is None and provider.price:
+        cost = provider.price.of(read or 0, written or 0)
+    return Badge(
+        model=(transcript.model or provider.model or "model").removesuffix(".gguf"),
+        provider=provider.name,
+        input_tokens=read or 0,
+        cached_tokens=transcript.cached_tokens,
+        output_tokens=written or 0,
+        cost_usd=cost,
+        estimated=estimated,
+    )

@@ -1,0 +1,137 @@
+"""One exchange with one provider, through the address guard. A redirect is never followed."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Any, Final
+
+import aiohttp
+from yarl import URL
+
+from service.hermes.gateway.chat_completions import Failure, Transcript, mended
+from service.hermes.gateway.provider_kinds import Kind, Provider
+from service.net.address_guard import Guard
+from service.pool.endpoint import Hop
+from service.pool.failures import explain
+from service.pool.rest import Rest
+
+MAX_ANSWER_BYTES: Final = 4 * 2**20
+MAX_ANSWER_CHARS: Final = 64_000
+WHOLE_ANSWER_FACTOR: Final = 5  # of the longest silence
+
+_ADVICE: Final = {
+    400: "it does not take the request; check the model's name and the size of its context",
+    401: "it refuses the key; add the provider again, with a valid one",
+    402: "the account has no credit left, and Bardo never pays",
+    403: "the key may not use this model",
+    404: "it has no such model or route; check both",
+    413: "the request is too large for it",
+    429: "it asks us to slow down",
+    503: "it is not ready",
+}
+
+
+def hop_to(provider: Provider, path: str) -> tuple[Hop, dict[str, str]]:
+    """With the headers that it needs besides the bearer token."""
+    if provider.key_is_lost:
+        raise Failure("its stored key does not open; add the provider again")
+    headers = {"X-API-Key": provider.key} if provider.kind is Kind.BANKR and provider.key else {}
+    return Hop(URL(provider.url + path, encoded=True), provider.key, trusted=not provider.guarded), headers
+
+
+def refusal(status: int) -> Failure:
+    advice = _ADVICE.get(status, "it redirects; give its final address" if status < 400 else "it failed")
+    return Failure(f"{advice} (HTTP {status})", down=status not in (400, 413, 422))
+
+
+@dataclass
+class _Patience:
+    """Only the model's own output counts as life: some providers send comments for ever."""
+
+    seconds: float
+
+    def __post_init__(self) -> None:
+        self._heard = asyncio.get_running_loop().time()
+        self._end = self._heard + self.seconds * WHOLE_ANSWER_FACTOR
+
+    def renew(self) -> None:
+        self._heard = asyncio.get_running_loop().time()
+
+    def limit(self) -> asyncio.Timeout:
+        return asyncio.timeout_at(min(self._heard + self.seconds, self._end))
+
+
+async def converse(
+    guard: Guard, provider: Provider, body: dict[str, Any], transcript: Transcript, seconds: float
+) -> AsyncGenerator[None, None]:
+    """Yields whenever the transcript has grown. Closing it hangs up, which stops the model."""
+    patience = _Patience(seconds)
+    try:
+        async with Rest(guard) as rest:
+            async with patience.limit():
+                response = await _post(rest, provider, body, transcript)
+            async with response:
+                streams, pending, size = response.content_type != "application/json", b"", 0
+                while True:
+                    async with patience.limit():
+                        piece = await response.content.readany()
+                    size, written = size + len(piece), transcript.written
+                    if size > MAX_ANSWER_BYTES:
+                        raise Failure(
+                            f"its answer is too long: over {MAX_ANSWER_BYTES >> 20} MiB", down=False
+                        )
+                    pending += piece
+                    if streams:
+                        *lines, pending = (pending if piece else pending + b"\n").split(b"\n")
+                        _take_lines(transcript, lines)
+                    elif not piece:
+                        transcript.take(pending)
+                        transcript.ending = transcript.ending or "stop"
+                    if transcript.written > MAX_ANSWER_CHARS:
+                        raise Failure(
+                            f"its answer is too long: over {MAX_ANSWER_CHARS:,} characters", down=False
+                        )
+                    if transcript.written > written:
+                        yield
+                        patience.renew()
+                    if not piece:
+                        break
+    except TimeoutError:
+        raise Failure("it did not answer in time; a slow one needs a longer model_timeout") from None
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        raise Failure(explain(error).replace("the Golem", "it")) from None
+    if not transcript.ending:
+        raise Failure(
+            "its answer broke off" if transcript.written else "it sent no chat completion; check the address"
+        )
+
+
+def _take_lines(transcript: Transcript, lines: list[bytes]) -> None:
+    for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
+        if data == b"[DONE]":
+            transcript.ending = transcript.ending or "stop"
+        elif data:
+            transcript.take(data)
+
+
+async def _post(
+    rest: Rest, provider: Provider, body: dict[str, Any], transcript: Transcript
+) -> aiohttp.ClientResponse:
+    hop, headers = hop_to(provider, "/chat/completions")
+    headers |= hop.headers | {"Accept": "text/event-stream, application/json"}
+    while True:
+        progress = {"connected": False}
+        try:
+            response = await rest.session(hop.trusted).post(
+                hop.url, json=body, headers=headers, allow_redirects=False, trace_request_ctx=progress
+            )
+        finally:
+            transcript.may_be_billed = progress["connected"]
+        if response.status == 200:
+            return response
+        transcript.may_be_billed = False
+        async with response:
+            complaint = await response.content.read(4096) if response.status in (400, 422) else b""
+        if (plainer := mended(body, complaint.decode(errors="replace"))) is None:
+            raise refusal(response.status)
+        body = plainer

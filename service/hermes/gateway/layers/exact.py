@@ -1,0 +1,48 @@
+"""Exact cache: the same user asks the same thing of the same state."""
+
+import hashlib
+from typing import Final, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from service.hermes.gateway.layers.expiring import Expiring
+from service.hermes.gateway.requests import Reply, Request
+
+KEPT_SECONDS: Final = 600.0
+MAX_ENTRIES: Final = 2000
+MAX_KEPT_CHARS: Final = 8000
+
+
+class Scope(NamedTuple):
+    """Both caches look only within one of these."""
+
+    user_id: int
+    digest: bytes
+
+
+def scope_of(user_id: int, request: Request, standing: object) -> Scope | None:
+    """Of everything but the question. `standing` is whatever else must not have changed, such as grants."""
+    if request.state is None:
+        return None
+    rest = replace(request, messages=request.messages[:-1], conversation=None)
+    return Scope(user_id, hashlib.sha256(msgspec.json.encode((rest, standing), order="sorted")).digest())
+
+
+def worth_keeping(request: Request, reply: Reply) -> bool:
+    whole = not reply.cut_short and (reply.call is not None or not request.tools)
+    return whole and len(request.question) + len(msgspec.json.encode(reply)) <= MAX_KEPT_CHARS
+
+
+class ExactCache:
+    def __init__(self) -> None:
+        # Encoded, so that a caller who changes its reply's data changes nobody else's.
+        self._replies: Expiring[tuple[Scope, str], bytes] = Expiring(KEPT_SECONDS, MAX_ENTRIES)
+
+    def find(self, scope: Scope, request: Request, now: float) -> Reply | None:
+        kept = self._replies.get((scope, " ".join(request.question.split())), now)
+        return msgspec.json.decode(kept, type=Reply) if kept else None
+
+    def keep(self, scope: Scope, request: Request, reply: Reply, now: float) -> None:
+        if worth_keeping(request, reply):
+            self._replies.put((scope, " ".join(request.question.split())), msgspec.json.encode(reply), now)

@@ -1,0 +1,122 @@
+"""Writes predictions and their sums in the recorder's transaction, so they commit with its cursor."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec.structs import asdict
+from sqlalchemy import delete, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from golem.oracle.ledger import GRAINS, RAW_SECONDS, Forecast, Heard, Ledger, Posting
+from golem.oracle.tally import Tally, merged
+from golem.view import GolemKey
+from service.history.oracle.levels import raise_everyone
+from service.store.bulk import chunks, upsert
+from service.store.tables.oracle import PredictionLedgerRow, PredictionRow, PredictionSumRow
+
+MAX_RAW_PREDICTIONS = 140_000  # for one Golem: 20,000 a day for a week
+PRUNE_EVERY_SECONDS = 3600.0
+
+FORECAST_COLUMNS = [getattr(PredictionRow, name) for name in Forecast.__struct_fields__]
+
+decode_tally = msgspec.json.Decoder(Tally).decode
+
+
+async def stored_ledger(session: AsyncSession, key: GolemKey) -> Ledger:
+    body = await session.scalar(select(PredictionLedgerRow.body).where(PredictionLedgerRow.golem_id == key))
+    return msgspec.json.decode(body, type=Ledger) if body else Ledger()
+
+
+async def record_predictions(
+    session: AsyncSession, news: Mapping[GolemKey, Sequence[Heard]], now: float
+) -> None:
+    """Of several Golems in the same statements."""
+    heard = [(key, one) for key, some in news.items() for one in some]
+    if not heard:
+        return
+    row, keys = PredictionLedgerRow, {key for key, _ in heard}
+    stored = await session.execute(select(row.golem_id, row.body).where(row.golem_id.in_(keys)))
+    bodies = {one.golem_id: one.body for one in stored}
+    ledgers = {
+        key: msgspec.json.decode(bodies[key], type=Ledger) if key in bodies else Ledger() for key in keys
+    }
+    for key in keys - bodies.keys():
+        if all(now - one.at < PRUNE_EVERY_SECONDS for one in news[key]):
+            ledgers[key].pruned_at = now  # a record that begins now has nothing old
+    levels = {key: ledger.level for key, ledger in ledgers.items()}
+    for chunk in chunks(heard):
+        postings = await _post(session, chunk, ledgers)
+        await _add_sums(session, postings)
+        for key, posting in postings.items():
+            if posting.peak > levels[key]:
+                levels[key] = posting.peak
+                await raise_everyone(session, key, posting.peak, now)
+    for key, ledger in ledgers.items():
+        if abs(now - ledger.pruned_at) >= PRUNE_EVERY_SECONDS:
+            await _prune(session, key, ledger, now)
+    rows = [
+        {"golem_id": key, "body": msgspec.json.encode(ledger).decode()} for key, ledger in ledgers.items()
+    ]
+    await upsert(session, row, ["golem_id"], rows)
+
+
+async def _post(
+    session: AsyncSession, heard: Sequence[tuple[GolemKey, Heard]], ledgers: Mapping[GolemKey, Ledger]
+) -> dict[GolemKey, Posting]:
+    known: dict[GolemKey, dict[str, Forecast]] = {key: {} for key, _ in heard}
+    wanted = (PredictionRow.golem_id.in_(known), PredictionRow.id.in_({one.id for _, one in heard}))
+    for key, *fields in await session.execute(
+        select(PredictionRow.golem_id, *FORECAST_COLUMNS).where(*wanted)
+    ):
+        forecast = Forecast(*fields)
+        known[key][forecast.id] = forecast
+    postings = {key: Posting(ledgers[key], forecasts) for key, forecasts in known.items()}
+    for key, one in heard:
+        postings[key].enter(one)
+    rows = [
+        {"golem_id": key, **asdict(forecast)}
+        for key, posting in postings.items()
+        for forecast in posting.changed.values()
+    ]
+    await upsert(session, PredictionRow, ["golem_id", "id"], rows)
+    return postings
+
+
+async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, Posting]) -> None:
+    tallies = {
+        (key, *period): tally for key, one in postings.items() for period, tally in one.periods.items()
+    }
+    if not tallies:
+        return
+    row = PredictionSumRow
+    keys, _, starts, names = map(set, zip(*tallies, strict=True))
+    query = select(row.golem_id, row.step, row.start, row.category, row.body).where(
+        row.golem_id.in_(keys), row.step.in_(GRAINS), row.start.in_(starts), row.category.in_(names)
+    )
+    stored = {tuple(place): body for *place, body in await session.execute(query)}
+    rows = []
+    for (key, step, start, name), tally in tallies.items():
+        if body := stored.get((key, step, start, name)):
+            tally = merged((decode_tally(body), tally))
+        body = msgspec.json.encode(tally).decode()
+        rows.append({"golem_id": key, "step": step, "start": start, "category": name, "body": body})
+    await upsert(session, row, ["golem_id", "step", "start", "category"], rows)
+
+
+async def _prune(session: AsyncSession, key: GolemKey, ledger: Ledger, now: float) -> None:
+    """By the record's own end, so that what a silent Golem last did stays in view."""
+    ledger.pruned_at, end = now, min(ledger.last_at or now, now)
+    times = select(PredictionRow.at).where(PredictionRow.golem_id == key).order_by(PredictionRow.at.desc())
+    aged = await session.scalar(times.where(PredictionRow.at < end - RAW_SECONDS).limit(1))
+    surplus = await session.scalar(times.offset(MAX_RAW_PREDICTIONS).limit(1))
+    if until := max(aged or 0, min(surplus or 0, end)):
+        ledger.forgotten_until = max(ledger.forgotten_until, until)
+        await session.execute(
+            delete(PredictionRow).where(PredictionRow.golem_id == key, PredictionRow.at <= until)
+        )
+    row = PredictionSumRow
+    for step, kept in GRAINS.items():
+        if kept < end:
+            await session.execute(
+                delete(row).where(row.golem_id == key, row.step == step, row.start < int(end - kept))
+            )

@@ -1,0 +1,1 @@
+"""Network plumbing: the address guard, ports, the PROXY protocol, SSE and failure counts."""

@@ -1,0 +1,186 @@
+"""One Golem's tasks in the pool: its link, its answers, and the copying of its remains."""
+
+import asyncio
+import math
+import random
+import time
+from collections import deque
+from dataclasses import replace
+from typing import Any
+
+import structlog
+
+from golem.events import DreamComplete, DreamEnd
+from golem.extension.base import Discovery, Resource
+from golem.extension.fate import DYING
+from golem.history import Derived, Log
+from golem.items import Envelope
+from golem.oracle.queries import OracleQuery
+from golem.queries import Query
+from golem.state import Mode
+from golem.view import GolemView, LinkStatus
+from service.accounts.core import Core
+from service.accounts.directory import Registered
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
+from service.history.journal import Unrecorded
+from service.pool.answers import Answers, Sources
+from service.pool.link import Redialler
+from service.pool.link_assignment import AWAY, Post
+from service.pool.link_scheduler import Turns
+from service.pool.live_golem import Watch
+from service.pool.timing import Timing
+from service.pool.trade_backfill import PastReader
+
+MAX_UNRECORDED_DREAMS = 16
+GUEST_HISTORY_SECONDS = 3.0
+_UP = (LinkStatus.LIVE, LinkStatus.STALE)
+
+log = structlog.get_logger()
+
+
+class Member:
+    def __init__(self, watch: Watch, core: Core, sources: Sources, timing: Timing, turns: Turns) -> None:
+        self.watch = watch
+        self.post = AWAY
+        self.tasks = Tasks()
+        self.answers = Answers(watch, sources, self.tasks, timing)
+        self.shelf = self.answers.shelf
+        self.past = PastReader(watch, self.shelf, sources, core.database, self.tasks, lambda: self.post.fence)
+        self._timing = timing
+        self._redialler = Redialler(watch, core, sources.rest, timing, turns, self.tasks)
+        self._link: asyncio.Task[None] | None = None
+        self._asked_by = watch.route
+        self._records_due = 0.0
+        self._remains_changed = False
+        self._copying: asyncio.Task[None] | None = None
+        self._legacy_due = time.monotonic() + timing.legacy_interval * random.uniform(0.05, 0.25)
+        self._unrecorded: deque[str] = deque(maxlen=MAX_UNRECORDED_DREAMS)
+        self._recording: asyncio.Task[None] | None = None
+
+    @property
+    def is_kept(self) -> bool:
+        return self.post.fence is not None
+
+    def take_post(self, post: Post) -> None:
+        self.post = post
+        if not self.is_kept:
+            self.watch.journal = Unrecorded()
+        if post.linked and self._link is None:
+            self._link = self.tasks.start(self._redialler.run())
+
+    def register(self, golem: Registered) -> None:
+        """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
+        before, self.watch.golem = self.watch.golem, golem
+        watch, old, new = self.watch, before.sign_in, golem.sign_in
+        renewed = old is not None and new is not None and old.id == new.id and before.url == golem.url
+        lapse = old is not None and new is not None and renewed and old.lapsed != new.lapsed
+        if not self.post.linked or (golem.routes == before.routes and not lapse):
+            return
+        was, now = before.route(watch.route), golem.route(watch.route)
+        if renewed and now.borrows_token:
+            was = replace(was, token=now.token)
+        undisturbed = was == now and not (lapse and now.borrows_token)
+        if (watch.connected and undisturbed) or (watch.dead and renewed):
+            self._redialler.reconsider()
+        else:
+            self._link = self.tasks.start(self._relink(self._link))
+
+    def refresh(self) -> None:
+        self.shelf.expire()
+        self.past.outdate(at_once=True)
+        self.watch.wants_snapshot.set()
+        self._redialler.hurry.set()
+
+    def sweep(self) -> None:
+        self.watch.judge()
+        self.shelf.sweep()
+        if self.watch.connected:
+            self.shelf.read(Discovery())
+            self.past.read_if_due()
+            if not self.is_kept:
+                self._look_for_records()
+            elif time.monotonic() >= self._legacy_due and self.watch.state.mode in (
+                Mode.WAKING,
+                Mode.DREAMING,
+            ):
+                self._legacy_due = math.inf
+                self.tasks.start(self._copy_legacy())
+
+    def heard(self, envelope: Envelope) -> None:
+        tag = envelope.event.type
+
+        def affected(query: Query[Any]) -> bool:
+            return isinstance(query, Resource) and query.is_outdated_by(tag)
+
+        self.shelf.outdate(affected)
+        if tag.startswith("trading."):
+            self.past.outdate()
+        if tag.startswith(DYING):
+            self._copy_remains()
+        if isinstance(event := envelope.event, DreamComplete | DreamEnd) and event.cycle_id and self.is_kept:
+            self._unrecorded.append(event.cycle_id)
+            if self._recording is None or self._recording.done():
+                self._recording = self.tasks.start(self._record_dreams())
+
+    def changed(self, before: GolemView) -> None:
+        view = self.watch.view
+        if view.state.identity.golem_id != before.state.identity.golem_id and before.state.identity.golem_id:
+            self.shelf.clear()
+        came_up = view.link.status in _UP and before.link.status not in _UP
+        rerouted = view.link.status in _UP and self._asked_by != self.watch.route
+        now, then = view.state.stream, before.state.stream
+        if came_up or rerouted or (now.epoch, now.restarts) != (then.epoch, then.restarts):
+            self._asked_by = self.watch.route  # a relay may pass on less than the Golem serves
+            self.shelf.expire(at_once=True)
+            self.past.outdate(at_once=True)
+            self.shelf.read(Discovery())
+        if came_up or view.state.mode is not before.state.mode:
+            self._copy_remains()
+
+    def _look_for_records(self) -> None:
+        """A guest is not told when the keeper writes."""
+        if time.monotonic() >= self._records_due:
+            self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
+            self.shelf.outdate(lambda query: isinstance(query, Log | Derived | OracleQuery))
+
+    async def _relink(self, old: asyncio.Task[None] | None) -> None:
+        if old:
+            old.cancel()
+            await asyncio.wait([old])
+        if not self.watch.dead:
+            self.watch.set_status(LinkStatus.CONNECTING, None)
+        await self._redialler.run(readdressed=True)
+
+    async def _record_dreams(self) -> None:
+        while self._unrecorded:
+            try:
+                await self.answers.keep_dream(self._unrecorded.popleft())
+            except StoreError as error:
+                log.error("a dream was not stored", golem=self.watch.golem.full_name, reason=str(error))
+
+    def _copy_remains(self) -> None:
+        if self.is_kept and self.watch.state.mode in (Mode.DYING, Mode.DEAD):
+            self._remains_changed = True
+            if self._copying is None or self._copying.done():
+                self._copying = self.tasks.start(self._copy_while_changed())
+
+    async def _copy_legacy(self) -> None:
+        try:
+            await self.answers.keep_remains(routine=True)
+        except StoreError as error:
+            log.warning("legacy was not stored", golem=self.watch.golem.full_name, reason=str(error))
+        finally:
+            self._legacy_due = time.monotonic() + self._timing.legacy_interval
+
+    async def _copy_while_changed(self) -> None:
+        while self._remains_changed:
+            self._remains_changed = False
+            await asyncio.sleep(0)  # the rest of the same message may be its last word
+            try:
+                await self.answers.keep_remains()
+            except StoreError as error:
+                log.error("remains were not stored", golem=self.watch.golem.full_name, reason=str(error))
+                self._remains_changed = self.watch.connected
+            if not self.watch.dead:
+                await asyncio.sleep(self._timing.archive_interval)

@@ -1,0 +1,175 @@
+"""Carries the Golems' journals to the recorder. While the store is down they wait, and viewers don't."""
+
+import asyncio
+import time
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+import structlog
+
+from golem.history import Trades
+from golem.oracle.queries import OracleQuery
+from golem.state import Gap
+from golem.view import GolemKey
+from service.base.errors import StoreError
+from service.base.tasks import Tasks
+from service.cluster.fence import Fences
+from service.history.journal import Batch
+from service.history.recorder import WATCH_SECONDS, Recorder
+from service.pool.golem_tasks import Member
+from service.pool.query_cache import is_recorded_in
+from service.pool.timing import Timing
+
+# A command's audit row waits for the transaction under way, so each is kept small.
+GOLEMS_PER_TRANSACTION = 25
+ROWS_PER_TRANSACTION = 400
+ROWS_FOR_A_STATE = 40
+# On a crowded loop a transaction is slow whatever it holds, and small ones would fall ever further behind.
+SLOW_SECONDS = 0.5
+BULK_WHEN_SLOW = 4
+# A fleet's journals are taken in turns, since a batch costs much the same whatever it holds.
+TURNS_PER_INTERVAL = 30
+MAX_INTERVALS_BETWEEN_TURNS = 30
+SAVES_PER_INTERVAL = 100
+SOONEST_SECONDS = 0.25  # between two rounds, however it is hurried
+
+log = structlog.get_logger()
+
+
+class Scribe:
+    def __init__(self, recorder: Recorder, members: Mapping[GolemKey, Member], timing: Timing) -> None:
+        self._recorder = recorder
+        self._members = members
+        self._timing = timing
+        self._tasks = Tasks()
+        self._turn = asyncio.Lock()
+        self.unsettled: Callable[[], Container[GolemKey]] = tuple
+        self._wanted: set[GolemKey] = set()
+        self._asked: asyncio.Task[None] | None = None  # the flush that has yet to take them
+        self._failing = False
+        self.hurry = asyncio.Event()  # begins the next round early
+        self._round = 0
+        self._bulk = 1
+
+    def start(self) -> None:
+        self._tasks.start(self._run())
+
+    async def stop(self) -> None:
+        async with self._turn:  # never in the middle of a batch
+            await self._tasks.stop()
+            await self._flush(0, list(self._members.values()))
+        with suppress(StoreError):
+            await self._recorder.watching_until(0, _fences(self._members.values()))
+
+    async def flush(self, keys: Iterable[GolemKey] | None = None) -> None:
+        """All who ask before its turn comes share one flush."""
+        self._wanted.update(self._members if keys is None else keys)
+        if self._asked is None or self._asked.done():
+            # In a task of its own: a caller who is cancelled must not take a batch along.
+            self._asked = self._tasks.start(self._flush_wanted())
+        await asyncio.wait([self._asked])
+
+    async def _flush_wanted(self) -> None:
+        async with self._turn:
+            wanted, self._wanted, self._asked = self._wanted, set(), None
+            await self._flush(
+                self._save_interval, [one for key, one in self._members.items() if key in wanted]
+            )
+
+    async def _run(self) -> None:
+        renew_at = 0.0
+        while True:
+            await asyncio.sleep(soonest := min(SOONEST_SECONDS, self._timing.record_interval))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._timing.record_interval - soonest):
+                    await self.hurry.wait()
+            self.hurry.clear()
+            self._round += 1
+            async with self._turn:
+                await self._flush(self._save_interval, self._due(), self.unsettled)
+            if time.monotonic() >= renew_at:
+                renew_at = time.monotonic() + WATCH_SECONDS / 3
+                with suppress(StoreError):
+                    await self._recorder.watching_until(
+                        time.time() + WATCH_SECONDS, _fences(self._members.values())
+                    )
+
+    @property
+    def _save_interval(self) -> float:
+        return self._timing.state_save_interval * max(len(self._members) / SAVES_PER_INTERVAL, 1)
+
+    def _due(self) -> list[Member]:
+        """Those whose turn it is, and at once any that is watched, has traded, or has come or gone."""
+        turns = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
+        return [
+            member
+            for key, member in self._members.items()
+            if (key - self._round) % turns == 0
+            or member.watch.is_watched
+            or member.watch.journal.is_pressing(member.watch.latest)
+        ]
+
+    async def _flush(
+        self,
+        save_interval: float,
+        members: Sequence[Member],
+        held_back: Callable[[], Container[GolemKey]] = tuple,
+    ) -> None:
+        batches: dict[Member, Batch] = {}
+        rows, unsettled = 0, held_back()
+        for member in members:
+            if member.watch.golem.key in unsettled:
+                continue
+            if batch := member.watch.journal.take(member.watch.latest, time.time(), save_interval):
+                batches[member] = batch
+                rows += len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
+            if max(len(batches) / GOLEMS_PER_TRANSACTION, rows / ROWS_PER_TRANSACTION) >= self._bulk:
+                await self._write(batches)
+                batches, rows, unsettled = {}, 0, held_back()
+        if batches:
+            await self._write(batches)
+
+    async def _write(self, batches: dict[Member, Batch]) -> None:
+        began = time.monotonic()
+        try:
+            by_key = {member.watch.golem.key: batch for member, batch in batches.items()}
+            await self._recorder.write(by_key, time.time(), _fences(batches))
+        except StoreError as error:
+            if not self._failing:
+                log.error("history waits for the store", reason=str(error))
+            self._failing = True
+            for member, batch in batches.items():
+                member.watch.journal.put_back(batch)
+        except Exception:
+            await self._isolate(batches)
+        else:
+            self._failing = False
+            self._bulk = BULK_WHEN_SLOW if time.monotonic() - began > SLOW_SECONDS else 1
+            for member, batch in batches.items():
+                logs = frozenset(name for name, _ in batch.rows) | (
+                    {OracleQuery.log} if batch.predictions else set()
+                )
+                member.shelf.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
+                if Trades.name in logs:
+                    traded = partial(is_recorded_in, logs=frozenset({Trades.name}), figures=False)
+                    member.shelf.outdate(traded, soon=True)
+
+    async def _isolate(self, batches: dict[Member, Batch]) -> None:
+        """A batch that can never be written must not hold up the others, or the next."""
+        if len(batches) == 1:
+            [(member, batch)] = batches.items()
+            log.exception("a batch of history was lost", golem=member.watch.golem.full_name)
+            times = [record.at for record in batch.rows.values()]
+            times += [
+                record.until for record in batch.rows.values() if isinstance(record, Gap) and record.until
+            ]
+            if times:
+                member.watch.mark_gap(min(times), max(times), "Bardo could not record it")
+            return
+        for member, batch in batches.items():
+            await self._write({member: batch})
+
+
+def _fences(members: Iterable[Member]) -> Fences:
+    return {member.watch.golem.key: member.post.fence for member in members}

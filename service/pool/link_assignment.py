@@ -1,0 +1,100 @@
+"""Which Golems a worker links to: those that it keeps, and as a guest those that someone here looks at."""
+
+import asyncio
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Final, NamedTuple
+
+import structlog
+
+from golem.view import GolemKey
+from service.accounts.access import Access
+from service.base.errors import StoreError
+from service.cluster.leases import Leases
+from service.history.recorder import Recorder, Restored
+from service.store.bulk import chunks
+
+LINGER_SECONDS: Final = 15.0  # a guest's link outlasts its last viewer by this much
+ROUND_SECONDS: Final = 1.0
+RESTORE_SECONDS: Final = 2.0  # after which a guest does without the stored state
+RESTORED_AT_ONCE: Final = 50
+
+log = structlog.get_logger()
+
+
+class Post(NamedTuple):
+    linked: bool
+    fence: int | None = None  # only the keeper has one
+
+
+AWAY: Final = Post(linked=False)
+GUEST: Final = Post(linked=True)
+
+
+class Attendance:
+    def __init__(
+        self,
+        access: Access,
+        leases: Leases,
+        recorder: Recorder,
+        posts: Callable[[], Mapping[GolemKey, Post]],
+        take_post: Callable[[GolemKey, Post, Restored], None],
+    ) -> None:
+        self._access, self._leases, self._recorder = access, leases, recorder
+        self._posts, self._take_post = posts, take_post
+        self._wanted_at: dict[GolemKey, float] = {}
+        self._nudge = asyncio.Event()
+
+    def nudge(self) -> None:
+        self._nudge.set()
+
+    def want(self, key: GolemKey) -> None:
+        if key not in self._wanted_at:
+            self.nudge()
+        self._wanted_at[key] = time.monotonic()
+
+    async def run(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ROUND_SECONDS):
+                    await self._nudge.wait()
+            self._nudge.clear()
+            try:
+                await self.arrange()
+            except Exception:
+                log.exception("links could not be arranged")
+
+    async def arrange(self) -> None:
+        since = time.monotonic() - LINGER_SECONDS
+        self._wanted_at = {key: at for key, at in self._wanted_at.items() if at > since}
+        arriving = {}
+        for key, post in self._posts().items():
+            if (due := self._due(key)) == post:
+                continue
+            if due == AWAY or (due == GUEST and post.linked):
+                self._take_post(key, due, Restored())
+            else:
+                arriving[key] = due
+        for keys in chunks(sorted(arriving, key=lambda key: key not in self._wanted_at), RESTORED_AT_ONCE):
+            stored = await self._restore(keys, patient=any(arriving[key] != GUEST for key in keys))
+            posts = self._posts()
+            for key in keys:
+                if self._due(key) != arriving[key] or key not in posts:
+                    continue
+                if stored is not None:
+                    self._take_post(key, arriving[key], stored.get(key, Restored()))
+                elif key in self._wanted_at and posts[key] == AWAY:
+                    # A keeper must begin where the last one's records end. A viewer need not wait for that.
+                    self._take_post(key, GUEST, Restored())
+
+    async def _restore(self, keys: Collection[GolemKey], *, patient: bool) -> dict[GolemKey, Restored] | None:
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(None if patient else RESTORE_SECONDS):
+                return await self._recorder.restore(keys)
+        return None
+
+    def _due(self, key: GolemKey) -> Post:
+        golem = self._access.golems.get(key)
+        fence = self._leases.fence_of(golem.owner_id) if golem else None
+        return Post(fence is not None or key in self._wanted_at, fence)

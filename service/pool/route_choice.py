@@ -1,0 +1,111 @@
+"""Which of a Golem's routes to take: the best that works."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from golem.items import Broken, Snapshot
+from golem.view import Transport
+from golem.wire import decode_snapshot
+from service.accounts.directory import Registered
+from service.accounts.route import MAIN, Route
+from service.net.delivery import Answered, NotSent
+from service.pool.dial import DialFailed, refusal
+from service.pool.endpoint import API, Endpoint
+from service.pool.rest import Rest
+from service.pool.timing import Timing
+from service.pool.transports.opening import open_stream
+
+# For a command with no link to follow. A halt waits for this, so it is short.
+CHOOSING_SECONDS = 3.0
+CHOOSING_HEAD_START = 0.25
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Trial:
+    transport: Transport  # an address that gives no WebSocket may have turned out to be SSE
+    seconds: float  # that its snapshot took
+    snapshot: Snapshot
+
+
+def stranger(golem: Registered, route: Route, reported: str | None) -> str | None:
+    """Only its own address may say that a Golem has changed: a mistaken spare must not block a halt."""
+    if (
+        route.number == MAIN
+        or reported is None
+        or golem.golem_id in (None, reported)
+        or reported == golem.changed_id
+    ):
+        return None
+    return f"it leads to another Golem, {reported}; remove the route"
+
+
+async def read_state(rest: Rest, golem: Registered, route: Route, timeout: float) -> Snapshot:
+    """Raises `DialFailed`."""
+    reply = await rest.get(Endpoint.on(route), f"{API}/state", timeout=timeout)
+    if not isinstance(reply, Answered):
+        raise DialFailed(reply.reason, status=reply.status if isinstance(reply, NotSent) else None)
+    if not reply.ok:
+        raise refusal(reply.status, "")
+    snapshot = decode_snapshot(reply.body)
+    if isinstance(snapshot, Broken):
+        raise DialFailed(snapshot.reason)
+    if reason := stranger(golem, route, snapshot.golem_id):
+        raise DialFailed(reason, refused=True)
+    return snapshot
+
+
+async def try_route(rest: Rest, golem: Registered, route: Route, timing: Timing) -> Trial:
+    """Opens its stream and reads its state, and sends no command. Raises `DialFailed`."""
+    stream = await open_stream(rest, Endpoint.on(route), timing)
+    try:
+        began = time.monotonic()
+        snapshot = await read_state(rest, golem, route, timing.dial_timeout)
+    finally:
+        stream.abort()
+    return Trial(stream.transport, time.monotonic() - began, snapshot)
+
+
+async def route_for_request(rest: Rest, golem: Registered) -> int:
+    """The link's, or the first to show the right Golem. A command's is chosen once, before it leaves."""
+    if not golem.others:
+        return MAIN
+    if (linked := rest.linked.get(golem.key)) is not None:
+        return linked
+    found = await first_to_work(
+        golem.routes, lambda route: read_state(rest, golem, route, CHOOSING_SECONDS), CHOOSING_HEAD_START
+    )
+    return found[0].number if found else MAIN
+
+
+async def first_to_work(
+    routes: Sequence[Route],
+    attempt: Callable[[Route], Awaitable[T]],
+    head_start: float,
+    discard: Callable[[T], None] = lambda _: None,
+) -> tuple[Route, T] | None:
+    """Each is begun when the one before has failed or had its head start. `attempt` raises `DialFailed`."""
+    waiting, running = list(routes), dict[asyncio.Future[T], Route]()
+    try:
+        while waiting or running:
+            if waiting:
+                running[asyncio.ensure_future(attempt(waiting[0]))] = waiting[0]
+                del waiting[0]
+            await asyncio.wait(
+                running, timeout=head_start if waiting else None, return_when=asyncio.FIRST_COMPLETED
+            )
+            for ended in [task for task in running if task.done()]:
+                route = running.pop(ended)
+                if not isinstance(ended.exception(), DialFailed):
+                    return route, ended.result()
+        return None
+    finally:
+        for task in running:
+            task.cancel()
+            task.add_done_callback(
+                lambda late: None if late.cancelled() or late.exception() else discard(late.result())
+            )

@@ -1,0 +1,119 @@
+"""The parts of a running server, wired together. Doors and verbs are handed this; nothing is global."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from app.frames.clock import Clock
+from service.accounts.core import Core, open_core
+from service.accounts.presence import Presence
+from service.alerts.cache import Board
+from service.alerts.halts import accept_breach
+from service.alerts.saving import save
+from service.alerts.service import Watchdog
+from service.base.settings import Settings
+from service.base.tasks import Tasks
+from service.cluster.leases import Leases, Seat
+from service.commands.flags import Flags
+from service.commands.service import Commands
+from service.fleet.overview import Overview
+from service.hermes.gateway.service import Gateway
+from service.pool.pool import Pool
+from service.pool.timing import Timing
+from service.runtime.bookmarks import Bookmarks
+from service.signin.service import Lodge
+from service.wallet.service import Wallets
+
+
+@dataclass(frozen=True)
+class Runtime:
+    core: Core
+    pool: Pool
+    commands: Commands
+    clock: Clock
+    flags: Flags
+    watchdog: Watchdog
+    presence: Presence
+    bookmarks: Bookmarks
+    lodge: Lodge
+    gateway: Gateway
+    overview: Overview
+    wallets: Wallets
+
+
+@asynccontextmanager
+async def open_runtime(
+    settings: Settings, timing: Timing | None = None, seat: Seat | None = None
+) -> AsyncIterator[Runtime]:
+    """Parts stop in the reverse of their start, so each can still use those that it was built on."""
+    async with AsyncExitStack() as stack:
+        core = await stack.enter_async_context(open_core(settings))
+
+        board = await Board.load(core)
+
+        leases = Leases(core, seat)
+        stack.push_async_callback(leases.leave)
+        await leases.join()
+
+        pool = Pool(core, timing=timing or Timing(), leases=leases)
+        watchdog = Watchdog(board, pool)
+        stack.push_async_callback(watchdog.close)
+        stack.push_async_callback(pool.stop)
+        await pool.start()
+        watchdog.see_all()
+
+        clock = Clock(must_wait=lambda: core.database.queue.is_dragging)
+        commands = Commands(core, pool, giving_way=clock.giving_way)
+        stack.push_async_callback(commands.stop)
+        await commands.start()
+
+        board.on_acknowledged(partial(accept_breach, commands.accept))
+        stack.push_async_callback(watchdog.stop)
+        watchdog.start()
+
+        async def put_in_order() -> None:
+            await watchdog.round()
+            await save(board)
+            await pool.flush()
+
+        leases.start(watchdog.is_watching, put_in_order)
+
+        flags = Flags(core, commands)
+        stack.push_async_callback(flags.stop)
+
+        presence = Presence(core)
+        presence.start()
+        stack.push_async_callback(presence.stop)
+
+        lodge = Lodge(core, pool, timing or Timing())
+        lodge.start()
+        stack.push_async_callback(lodge.stop)
+
+        overview = Overview(core, pool, board)
+        stack.push_async_callback(overview.stop)
+
+        wallets = Wallets(core, pool)
+        wallets.start()
+        stack.push_async_callback(wallets.stop)
+
+        background = Tasks()
+        background.start(core.changes.follow())
+        background.start(core.database.keep_probing())
+        stack.push_async_callback(background.stop)
+
+        stack.push_async_callback(clock.stop)  # first of all, since frames read every other part
+        yield Runtime(
+            core,
+            pool,
+            commands,
+            clock,
+            flags,
+            watchdog,
+            presence,
+            Bookmarks(core),
+            lodge,
+            Gateway(core, pool.meaning),
+            overview,
+            wallets,
+        )

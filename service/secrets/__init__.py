@@ -1,0 +1,1 @@
+"""Sealing secrets at rest, and the files of the server's own keys."""

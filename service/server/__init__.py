@@ -1,0 +1,1 @@
+"""Starts, supervises, drains, monitors and checks a server."""

@@ -1,0 +1,144 @@
+"""The home's files, the room that the machine gives, and the ports."""
+
+import asyncio
+import errno
+import os
+import re
+import resource
+import shlex
+import shutil
+import socket
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from service.base.settings import Address, Settings
+from service.net.ports import explain_listening
+from service.server.doctor.findings import Finding
+
+LOW_DISK_BYTES = 500 * 2**20
+SPARE_FILES = 200  # for the database, logs and requests in flight
+GREETING_SECONDS = 3.0
+
+_LISTENERS = ("listen", "web", "metrics")
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def check_home(settings: Settings, database_file: Path | None) -> Iterator[Finding]:
+    home = settings.home
+    if not os.path.lexists(home):
+        yield Finding(
+            "home",
+            "warn",
+            f"{home} does not exist. The first start makes it; if you meant another, give --home.",
+        )
+        return
+    if not home.is_dir():
+        yield Finding("home", "fail", f"{home} is not a folder. Name one with --home.")
+        return
+    free = shutil.disk_usage(home).free
+    if free < LOW_DISK_BYTES:
+        yield Finding(
+            "home", "warn", f"Its disk has only {free // 2**20} MB free. Make room for the history."
+        )
+    else:
+        yield Finding("home", "ok", f"{home}, with {free / 2**30:,.1f} GB free")
+    problems = list(_permission_problems(settings, database_file))
+    yield from problems or [
+        Finding("permissions", "ok", "Bardo can use its files, and none is open to all users")
+    ]
+
+
+def _permission_problems(settings: Settings, database_file: Path | None) -> Iterator[Finding]:
+    anyone_writes, anyone_reads = stat.S_IWOTH, stat.S_IROTH
+    secrets = (settings.oidc_client_secret, settings.privy_app_secret)
+    holds_password = any(secrets) or bool(re.search(r"://[^/]*:.*@|password=", settings.database or ""))
+    # Each path, whether Bardo writes to it, what others must not do, and the mode to give it.
+    wanted = [
+        (settings.home, database_file is not None, anyone_writes, "700"),
+        (settings.keys_folder, False, anyone_writes, "700"),
+        (settings.home / "bardo.toml", False, anyone_writes | anyone_reads * holds_password, "600"),
+        *([(database_file, True, anyone_writes | anyone_reads, "600")] if database_file else []),
+    ]
+    for path, written, forbidden, mode in wanted:
+        if not os.path.lexists(path):
+            continue
+        quoted = shlex.quote(str(path))
+        if not os.access(path, os.R_OK | os.W_OK * written):
+            fix = f"Run Bardo as its owner, or run: chown {os.getuid()} {quoted} && chmod {mode} {quoted}"
+            yield Finding(
+                "permissions", "fail", f"This user cannot {'write' if written else 'read'} {path}. {fix}"
+            )
+        elif exposed := path.stat().st_mode & forbidden:
+            verb = "change" if exposed & anyone_writes else "read"
+            yield Finding("permissions", "fail", f"Any user can {verb} {path}. Run: chmod {mode} {quoted}")
+
+
+def check_open_files(settings: Settings, golems: int) -> Finding:
+    _, allowed = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = settings.max_connections + 2 * golems + SPARE_FILES
+    if allowed == resource.RLIM_INFINITY or allowed >= needed:
+        return Finding("open files", "ok", f"Room for the {needed:,} that a full server needs")
+    return Finding(
+        "open files",
+        "warn",
+        f"The system allows {allowed:,}, and a full server needs {needed:,}. "
+        "Raise LimitNOFILE or `ulimit -Hn`, or lower max_connections.",
+    )
+
+
+async def check_ports(settings: Settings) -> list[Finding]:
+    addresses = {name: value for name, value in settings if name in _LISTENERS and value}
+    errors = {name: _bind(address) for name, address in addresses.items()}
+    in_use = {name for name, error in errors.items() if error and error.errno == errno.EADDRINUSE}
+    running = "listen" in in_use and await _is_bardo(settings)
+    findings = []
+    for name, address in addresses.items():
+        twins = [
+            other for other, same in addresses.items() if other != name and 0 != same.port == address.port
+        ]
+        if twins:
+            findings.append(
+                Finding(name, "fail", f"{address} has the port of {twins[0]}. Give each its own.")
+            )
+        elif running and name in in_use:
+            held = "A Bardo is listening on" if name == "listen" else "In use, as it is while Bardo runs:"
+            findings.append(Finding(name, "ok", f"{held} {address}"))
+        elif error := errors[name]:
+            findings.append(Finding(name, "fail", f"{address}: {explain_listening(error, f'--{name}')}"))
+        else:
+            findings.append(Finding(name, "ok", f"{address} is free"))
+    return findings
+
+
+def _bind(address: Address) -> OSError | None:
+    try:
+        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        with socket.socket(family) as trial:
+            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            trial.bind(address)
+    except OSError as error:
+        return error
+    return None
+
+
+async def _is_bardo(settings: Settings) -> bool:
+    """If the proxy is on this machine, we are taken for it, and greeted only after a header."""
+    if settings.proxy_from and await _greets_as_bardo(settings.listen, b"PROXY UNKNOWN\r\n"):
+        return True
+    return await _greets_as_bardo(settings.listen)
+
+
+async def _greets_as_bardo(address: Address, header: bytes = b"") -> bool:
+    with suppress(OSError, EOFError):
+        async with asyncio.timeout(GREETING_SECONDS):
+            reader, writer = await asyncio.open_connection(
+                _LOOPBACK_OF.get(address.host, address.host), address.port
+            )
+            try:
+                writer.write(header)
+                return await reader.readexactly(13) == b"SSH-2.0-Bardo"
+            finally:
+                writer.close()
+    return False

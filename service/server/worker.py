@@ -1,0 +1,53 @@
+"""One worker's process. Its supervisor speaks on standard input and listens on standard output."""
+
+import asyncio
+import json
+import os
+import pickle
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+from service.base import process
+from service.base.errors import BardoError
+from service.base.logs import configure_logging
+from service.base.settings import Settings
+from service.cluster.leases import Seat
+from service.doors.local.streams import ProcessStreams
+from service.server.serve import run_server
+from service.server.supervisor import PULSE_SECONDS
+from service.verbs.call import Console
+
+
+def main() -> int:
+    settings, seat, descriptors = pickle.load(sys.stdin.buffer)
+    configure_logging(settings.log_level, settings.log_format, worker=seat.number)
+    listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
+    try:
+        process.run(_work(settings, seat, listeners))
+    except BardoError as error:
+        print(json.dumps({"error": str(error)}), flush=True)
+        return error.exit_code
+    return 0
+
+
+async def _work(settings: Settings, seat: Seat, listeners: list[socket.socket]) -> None:
+    pulse = asyncio.create_task(_pulse())
+    try:
+        await run_server(Console(streams=ProcessStreams(), json=True), settings, seat, *listeners)
+    finally:
+        pulse.cancel()
+
+
+async def _pulse() -> None:
+    """Shows that the loop turns. A worker that has lost its supervisor stops, and frees the port."""
+    with suppress(BrokenPipeError):
+        while True:
+            os.write(sys.stdout.fileno(), b"\n")
+            await asyncio.sleep(PULSE_SECONDS)
+    signal.raise_signal(signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

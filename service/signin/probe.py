@@ -1,0 +1,44 @@
+"""A quick look at an address, through the guard: is a Golem there, and does it let us in?"""
+
+from golem.items import Broken
+from golem.signin import Finding
+from golem.wire import decode_snapshot
+from service.base.errors import BardoError
+from service.pool.dial import DialFailed
+from service.pool.endpoint import API, Endpoint
+from service.pool.failures import TOKEN_REFUSALS, explain_status
+from service.pool.rest import Answered, Rest
+from service.pool.timing import Timing
+from service.pool.transports.opening import open_stream
+
+
+class NoGolem(BardoError):
+    """Nothing that we know for a Golem answered."""
+
+
+async def knock(rest: Rest, endpoint: Endpoint) -> Finding:
+    """It only reads."""
+    reply = await rest.get(endpoint, f"{API}/state")
+    if not isinstance(reply, Answered):
+        raise NoGolem(_sentence(f"No Golem answered: {reply.reason}"))
+    if reply.status in TOKEN_REFUSALS:
+        return Finding(url=endpoint.url, locked=True)
+    if not reply.ok:
+        raise NoGolem(_sentence(f"A server is there, but {explain_status(reply.status)}"))
+    snapshot = decode_snapshot(reply.body)
+    if isinstance(snapshot, Broken):
+        raise NoGolem(
+            f"A server is there, but {API}/state is not a Golem's state. Check the port and the base address."
+        )
+    caveat = None
+    try:
+        (await open_stream(rest, endpoint, Timing())).abort()
+    except DialFailed as failure:
+        if failure.refused:
+            return Finding(url=endpoint.url, locked=True)
+        caveat = f"Its state can be read, but not its events: {failure.reason}. A proxy must pass WebSockets."
+    return Finding(url=endpoint.url, caveat=caveat)
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith("?") else f"{text}."

@@ -1,0 +1,128 @@
+"""Runs what viewers ask for in onboarding. A sign-in outlives its viewer, whose phone may drop the line."""
+
+import asyncio
+import time
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
+
+import structlog
+
+from golem.roles import Role
+from golem.signin import Application, Failure, Newcomer, Progress, Prompt, Provisions
+from golem.view import GolemKey
+from service.accounts.caller import Caller
+from service.accounts.core import Core
+from service.base.errors import BardoError
+from service.base.tasks import Tasks
+from service.pool.pool import Pool
+from service.pool.timing import Timing
+from service.signin.enrolment import enrol, look
+from service.signin.renewal import Renewal
+from service.signin.trials import Trials
+
+MAX_ERRANDS_PER_USER = 4
+MAX_TRIES_PER_MINUTE = 20
+
+log = structlog.get_logger()
+
+
+class Errand:
+    def __init__(self) -> None:
+        self.progress: Progress = None
+        self.task: asyncio.Task[None] | None = None
+
+    def cancel(self) -> None:
+        if self.task and self.task.cancel():
+            self.progress = Failure("This was given up for a newer try. Start it again.")
+
+    def then(self, ended: Callable[[Progress], object]) -> None:
+        assert self.task
+        self.task.add_done_callback(lambda _: ended(self.progress))
+
+    async def tell(self, prompt: Prompt) -> None:
+        self.progress = prompt
+
+
+class Lodge:
+    """All of signing in that belongs to the process."""
+
+    def __init__(self, core: Core, pool: Pool, timing: Timing) -> None:
+        self.core, self.rest = core, pool.rest
+        self.trials = Trials(core, pool, timing)
+        self._renewal = Renewal(core, pool, timing)
+        self._tasks = Tasks()
+        self._errands: defaultdict[int, list[Errand]] = defaultdict(list)
+        self._tries: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_TRIES_PER_MINUTE))
+
+    def start(self) -> None:
+        self._renewal.start()
+        self.trials.start()
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+        await self._renewal.stop()
+        await self.trials.stop()
+
+    def count_try(self, caller: Caller) -> None:
+        """Each makes this server dial out, or start a process."""
+        tries, now = self._tries[caller.user_id], time.monotonic()
+        if len(tries) == MAX_TRIES_PER_MINUTE and now - tries[0] < 60:
+            raise BardoError(f"That is {MAX_TRIES_PER_MINUTE} tries in a minute. Wait a little.")
+        tries.append(now)
+
+    def run(self, caller: Caller, work: Callable[[Errand], Awaitable[Progress]]) -> Errand:
+        errand = Errand()
+
+        async def attend() -> None:
+            try:
+                self.count_try(caller)
+                self._make_room(caller, errand)  # only now: a refused try must cost no waiting sign-in
+                errand.progress = await work(errand)
+            except BardoError as error:
+                errand.progress = Failure(str(error))
+            except Exception:
+                log.exception("signing in failed", user=caller.name)
+                errand.progress = Failure("That failed in Bardo. The server's log has the cause.")
+
+        errand.task = self._tasks.start(attend())
+        return errand
+
+    def _make_room(self, caller: Caller, errand: Errand) -> None:
+        errands = self._errands[caller.user_id]
+        errands[:] = [*(one for one in errands if one.task and not one.task.done()), errand]
+        while len(errands) > MAX_ERRANDS_PER_USER:
+            errands.pop(0).cancel()
+
+
+class ViewerPorter:
+    """The app's `Porter` for one caller."""
+
+    def __init__(self, lodge: Lodge, caller: Caller) -> None:
+        self._lodge, self._caller, self._core = lodge, caller, lodge.core
+
+    def provisions(self) -> Provisions:
+        limited = self._core.access.ceiling(self._caller) is not Role.OWNER
+        no_adding = (
+            "This key is limited, and can't add a Golem. Use one without a limit." if limited else None
+        )
+        return Provisions(
+            auth_server=self._core.settings.auth_server,
+            no_trial=no_adding or self._lodge.trials.hindrance(self._caller),
+            no_adding=no_adding,
+        )
+
+    def address_of(self, golem: GolemKey) -> str | None:
+        access = self._core.access
+        return access.golems[golem].url if access.role(self._caller, golem) is Role.OWNER else None
+
+    def look(self, golem: Newcomer) -> Errand:
+        return self._lodge.run(
+            self._caller, lambda _: look(self._core, self._lodge.rest, self._caller, golem)
+        )
+
+    def enrol(self, application: Application) -> Errand:
+        core, rest, caller = self._core, self._lodge.rest, self._caller
+        return self._lodge.run(caller, lambda errand: enrol(core, rest, caller, application, errand.tell))
+
+    def try_out(self, scenario: str) -> Errand:
+        return self._lodge.run(self._caller, lambda _: self._lodge.trials.begin(self._caller, scenario))

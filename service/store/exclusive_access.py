@@ -1,0 +1,97 @@
+"""Who else has a database open. Migrations, restores and a new sealing key must have it to themselves."""
+
+import asyncio
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import URL, text
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from service.base.errors import BardoError
+from service.store.engines import APPLICATION, UPKEEP_APPLICATION, UPKEEP_LOCK, describe, sqlite_file
+from service.store.file_lock import Latch
+
+LEAVING_SECONDS = 1.0  # for a process that is just closing its connections
+
+_OTHERS = text(
+    "SELECT DISTINCT coalesce(host(client_addr), '') FROM pg_stat_activity WHERE pid <> pg_backend_pid() "
+    "AND datname = current_database() AND application_name = ANY(:names) ORDER BY 1"
+)
+
+
+class InUse(BardoError):
+    code = "in_use"
+
+
+def refuse_if_latched(url: URL) -> None:
+    """Before a SQLite file is made: this also finds a server whose file was moved or deleted under it."""
+    if (file := sqlite_file(url)) and _is_latched(file):
+        raise _in_use(url, [])
+
+
+async def insist_on_being_alone(connection: AsyncConnection) -> None:
+    """It lasts until the transaction ends. On SQLite it must be what begins the transaction."""
+    url = connection.engine.url
+    if sqlite_file(url):
+        if not await _lock_file(connection):
+            raise _in_use(url, [])
+    elif others := await _addresses_of(connection, APPLICATION, UPKEEP_APPLICATION):
+        raise _in_use(url, others)
+
+
+async def insist_on_no_older_server(connection: AsyncConnection) -> None:
+    """For the writer that found an older format. Others that wait to migrate it are no obstacle."""
+    url = connection.engine.url
+    if file := sqlite_file(url):
+        others = [""] if _is_latched(file) else []
+    else:
+        others = await _addresses_of(connection, APPLICATION)
+    if others:
+        raise InUse(
+            f"This Bardo must upgrade {describe(url)}, and an older one still runs on it{_from(others)}. "
+            "Nothing was changed. Stop the older server, on every host, then try again. Until then, use "
+            "the older release's `bardo` command."
+        )
+
+
+def _in_use(url: URL, others: list[str]) -> InUse:
+    return InUse(
+        f"Another Bardo has {describe(url)} open{_from(others)}, so nothing was changed. Stop the server, "
+        "on every host, and any `bardo` command that still runs. Then try again."
+    )
+
+
+def _from(addresses: list[str]) -> str:
+    known = [address for address in addresses if address]
+    return f" (from {', '.join(known[:10])})" if known else ""
+
+
+def _is_latched(file: Path) -> bool:
+    with closing(Latch(file)) as latch:
+        return not latch.take(alone=True)
+
+
+async def _lock_file(connection: AsyncConnection) -> bool:
+    """In WAL mode every open connection, even an idle one, holds a lock that stands in this one's way."""
+    await connection.exec_driver_sql(f"PRAGMA busy_timeout = {int(LEAVING_SECONDS * 1000)}")
+    await connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE")
+    try:
+        await connection.exec_driver_sql("BEGIN EXCLUSIVE")
+    except OperationalError as error:
+        if getattr(error.orig, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
+
+
+async def _addresses_of(connection: AsyncConnection, *applications: str) -> list[str]:
+    """Whoever connects after this count waits at the lock, and then sees what we did."""
+    await connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({UPKEEP_LOCK})")
+    for _ in range(10):
+        await connection.exec_driver_sql("SELECT pg_stat_clear_snapshot()")
+        if not (found := list(await connection.scalars(_OTHERS, {"names": list(applications)}))):
+            break
+        await asyncio.sleep(LEAVING_SECONDS / 10)
+    return found

@@ -1,0 +1,58 @@
+"""Keeps out a process that was cut off while its database was upgraded or given a new sealing key.
+
+Upkeep is refused while another process is connected, so one that missed it must come by a new connection.
+"""
+
+from contextlib import closing
+from typing import Any
+
+import structlog
+from sqlalchemy import event
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from service.base.errors import StoreError
+from service.store.engines import UPKEEP_LOCK
+from service.store.migrate import known_revisions
+
+_STANDING = (
+    "SELECT version_num, (SELECT fingerprint FROM server_keys WHERE purpose = 'sealing') FROM alembic_version"
+)
+
+log = structlog.get_logger()
+
+
+class Mooring:
+    def __init__(self, engine: AsyncEngine) -> None:
+        self.sealing_key: str | None = None  # its id; unless told, the first that the database names
+        self._revision = known_revisions()[-1]
+        self._waits = engine.dialect.name != "sqlite"  # there, the lock on the file makes us wait
+        self._told = False
+        event.listen(engine.sync_engine, "connect", self._admit)
+
+    def _admit(self, connection: Any, _record: Any) -> None:
+        if self._waits:
+            _ask(connection, f"SELECT pg_advisory_xact_lock_shared({UPKEEP_LOCK})")
+        self._check(*_ask(connection, _STANDING))
+
+    def _check(self, revision: str, sealing_key: str | None) -> None:
+        self.sealing_key = self.sealing_key or sealing_key
+        if revision != self._revision:
+            what, fix = f"was upgraded to format {revision}", "Upgrade Bardo on this host, and restart it"
+        elif sealing_key != self.sealing_key:
+            what, fix = "got a new sealing key", "Copy sealing.key to this host, and restart it"
+        else:
+            return
+        reason = f"The database {what} while this server was cut off from it. {fix}."
+        if not self._told:
+            self._told = True
+            log.error("this server is out of date", reason=reason)
+        raise StoreError(reason)
+
+
+def _ask(connection: Any, query: str) -> Any:
+    """In a transaction of its own: a snapshot from before a wait would miss what was waited for."""
+    with closing(connection.cursor()) as cursor:
+        cursor.execute(query)
+        row = cursor.fetchone()
+    connection.rollback()
+    return row

@@ -1,0 +1,22 @@
+"""Which Golems a verb is about."""
+
+from golem.roles import Role
+from service.accounts.directory import Registered
+from service.base.errors import NotFound, UsageError, did_you_mean
+from service.verbs.call import Call
+
+
+def chosen(
+    call: Call, name: str | None, tag: str | None = None, least: Role = Role.VIEWER
+) -> list[Registered]:
+    """The named one, or else all on which the caller has the role, or those of them with the tag."""
+    access = call.core.access
+    if name is not None and tag is not None:
+        raise UsageError("Name a Golem or give --tag, but not both.")
+    if name is not None:
+        return [access.resolve(call.caller, name, least)]
+    roster = access.roster(call.caller)
+    if tag is not None and not any(tag in listing.tags for listing in roster):
+        hint = did_you_mean(tag, {known for listing in roster for known in listing.tags})
+        raise NotFound(f"None of your Golems has the tag {tag[:40]}.{hint or ' `golem list` shows tags.'}")
+    return [access.golems[one.key] for one in roster if one.role >= least and tag in (None, *one.tags)]

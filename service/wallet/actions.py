@@ -1,0 +1,255 @@
+"""What an owner can ask about a Golem's funds. Screens and verbs both come through here."""
+
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Final, NamedTuple
+from uuid import NAMESPACE_URL, uuid5
+
+from msgspec.structs import replace
+
+from golem import wallet as custody
+from golem.extension.soma import Custody
+from golem.roles import Role
+from golem.state import GolemState
+from golem.values import Mode
+from golem.view import GolemKey
+from golem.wallet import CustodyMode, Holdings, WalletOrder, parse_address
+from service.accounts import audit
+from service.accounts.caller import Caller
+from service.accounts.core import Core
+from service.accounts.directory import Registered
+from service.accounts.web.url_registry import find_door
+from service.base.errors import BardoError, StoreError, UsageError
+from service.history.recorder import stored_state
+from service.history.saved_resources import Remains
+from service.wallet import balances, networks, plans, privy, store
+from service.wallet.chain_loader import open_chain
+from service.wallet.networks import ChainError, Reverted
+from service.wallet.records import LINK_SECONDS, Book, Plan, Signing
+from service.wallet.sweeping import sweeping
+
+if TYPE_CHECKING:
+    from service.pool.pool import Pool
+    from service.wallet.chain import Chain
+
+_NOT_OURS_TO_MOVE: Final = {
+    None: "Bardo holds no wallet of {name}'s, since no custody was chosen here. Only Embedded can be swept.",
+    CustodyMode.DELEGATION: (
+        "Under Delegation your funds stayed in your own wallet, so there is nothing for Bardo to sweep. "
+        "Revoke {name}'s grant if it still stands. What lies at its own address needs its own key."
+    ),
+    CustodyMode.LOCAL_KEY: "{name}'s key is on its host, and Bardo never had it. Move the funds from there.",
+}
+
+
+class Reply(NamedTuple):
+    text: str
+    signing: Signing | None = None
+    secret: str = ""
+
+    @property
+    def link(self) -> str | None:
+        return f"{self.signing.site}/sign#{self.secret}" if self.signing else None
+
+
+class Keeper:
+    def __init__(self, core: Core, pool: "Pool | None" = None) -> None:
+        """Without a pool, as on the server's own command line, it goes by what was last stored."""
+        self._core, self._pool = core, pool
+
+    async def do(
+        self, caller: Caller, key: GolemKey | None, order: WalletOrder, origin: str | None = None
+    ) -> Reply:
+        """Only `ConnectWallet` does without a Golem. A refusal is audited too."""
+        try:
+            if key is None:
+                self._core.access.require_full_key(caller)
+                return await self._link(caller, None, order, origin)
+            golem = self._core.access.check(caller, key, Role.OWNER)
+            if isinstance(order, custody.ChooseCustody):
+                return await self._choose(caller, golem, order)
+            if isinstance(order, custody.WatchLock):
+                return await self._watch_lock(caller, golem, order)
+            return await self._link(caller, golem, order, origin)
+        except StoreError:
+            raise
+        except BardoError as error:
+            await self._note_refusal(caller, key, order, str(error))
+            raise
+
+    async def holdings(self, key: GolemKey, book: Book) -> Holdings:
+        """Nothing is dialled for a Golem whose custody was never chosen."""
+        if book.mode is None:
+            return balances.unread(book)
+        try:
+            async with open_chain(self._core.settings) as chain:
+                return await balances.survey(chain, book, await self._locks(key, book))
+        except ChainError as error:
+            return replace(balances.unread(book), problem=str(error))
+        except Reverted as reason:
+            return replace(balances.unread(book), problem=f"A contract could not be read: {reason}.")
+
+    async def _choose(self, caller: Caller, golem: Registered, order: custody.ChooseCustody) -> Reply:
+        book = await store.book_of(self._core, golem.key)
+        if order.mode is not CustodyMode.EMBEDDED:
+            address = await self._address_for(golem, order.address)
+            text = f"{golem.name} has {order.mode.label} custody, at {address}."
+            await self._amend(
+                caller, golem, order, text, lambda b: replace(b, mode=order.mode, address=address)
+            )
+            return Reply(text)
+        if order.address:
+            raise UsageError("Privy makes an Embedded wallet's address. Leave the address out.")
+        hosted = book.hosted
+        if hosted is None:
+            privy.require(self._core.settings)
+            if why_not := networks.missing(self._core.settings):  # it could be funded, but never swept
+                raise BardoError(why_not)
+            once = uuid5(NAMESPACE_URL, f"{self._core.keyring.host_public_key}/{golem.key}/{golem.url}")
+            made = await privy.create_wallet(self._core.settings, str(once))
+            hosted = replace(made, address=await networks.checksummed(made.address))
+        text = f"{golem.name} has Embedded custody, in Privy wallet {hosted.id}. Fund it at {hosted.address}."
+        await self._amend(
+            caller, golem, order, text, lambda b: replace(b, mode=order.mode, hosted=b.hosted or hosted)
+        )
+        return Reply(text)
+
+    async def _address_for(self, golem: Registered, typed: str) -> str:
+        """Pinned once chosen: a Golem that later reports another address cannot redirect a grant."""
+        reported = None if golem.changed_id else (await self._state(golem.key)).identity.wallet_address
+        if not (typed or reported):
+            raise BardoError(f"{golem.name} has not reported its address. Give the one that its host shows.")
+        return await _address(typed or reported or "")
+
+    async def _watch_lock(self, caller: Caller, golem: Registered, order: custody.WatchLock) -> Reply:
+        address, book = await _address(order.address), await store.book_of(self._core, golem.key)
+        if not order.forget:
+            if len({*book.locks, address}) > balances.MAX_LOCKS:
+                raise BardoError(f"Bardo watches {balances.MAX_LOCKS} locks for a Golem. Forget one first.")
+            async with open_chain(self._core.settings) as chain:
+                paid_to = await balances.beneficiary(chain, address)
+            if paid_to is None or paid_to not in (book.address, book.hosted and book.hosted.address):
+                raise BardoError(f"{address} is no vesting contract that pays {golem.name}'s wallet.")
+        locks = (*(lock for lock in book.locks if lock != address), *[address] * (not order.forget))
+        text = f"{address} is {'no longer ' * order.forget}watched as a time lock of {golem.name}."
+        await self._amend(caller, golem, order, text, lambda b: replace(b, locks=locks))
+        return Reply(text)
+
+    async def _link(
+        self, caller: Caller, golem: Registered | None, order: WalletOrder, origin: str | None
+    ) -> Reply:
+        book = await store.book_of(self._core, golem.key) if golem else Book()
+        if golem and isinstance(order, custody.Sweep):
+            if (await self._state(golem.key)).mode is not Mode.DEAD:
+                raise BardoError(
+                    f"{golem.name} is not known to be dead. Only a dead Golem's funds are swept."
+                )
+            if book.hosted is None:
+                raise BardoError(_NOT_OURS_TO_MOVE[book.mode].format(name=golem.name))
+            privy.require(self._core.settings)
+        try:
+            async with open_chain(self._core.settings) as chain:
+                site = await find_door(self._core)
+                plan = await self._plan(chain, caller, golem, book, order)
+        except Reverted as reason:
+            raise ChainError(f"A contract could not be read: {reason}.") from None
+        if golem and golem.simulated and plan.kind != "connect":
+            plan = replace(
+                plan, warning=f"{golem.name} is simulated, but this chain is not. {plan.warning}".strip()
+            )
+        signing = Signing(
+            id=f"s-{secrets.token_hex(8)}",
+            caller=caller,
+            golem=golem.key if golem else None,
+            subject=golem.full_name if golem else caller.name,
+            owner_id=golem.owner_id if golem else caller.user_id,
+            site=site,
+            plan=plan,
+            created_at=time.time(),
+            expires_at=time.time() + LINK_SECONDS,
+            origin=origin,
+        )
+        return Reply(plan.title, signing, await store.add(self._core, signing))
+
+    async def _plan(
+        self, chain: "Chain", caller: Caller, golem: Registered | None, book: Book, order: WalletOrder
+    ) -> Plan:
+        """The wallet is always that of the user who registered the Golem, whichever owner asks."""
+        wallet = await store.wallet_of(self._core, golem.owner_id if golem else caller.user_id)
+        then = order if isinstance(order, custody.GrantSpending) else None
+        if golem and isinstance(order, custody.RevokeSpending):
+            return await plans.revoking(chain, golem.name, book)
+        if golem and then and (await self._state(golem.key)).mode is Mode.DEAD:
+            raise BardoError(f"{golem.name} is dead, and can be granted nothing.")
+        if golem and wallet and then:
+            books = await store.books_of(self._core, golem.owner_id)
+            return await plans.granting(chain, golem.name, book, then, wallet.address, books)
+        if golem and wallet and book.hosted and isinstance(order, custody.Sweep):
+            if wallet.receives_from > time.time():
+                raise BardoError(
+                    f"{golem.owner}'s wallet was changed to {wallet.address} less than a day ago. "
+                    f"It can receive a sweep from {plans.date(wallet.receives_from)}."
+                )
+            locks = await self._locks(golem.key, book)
+            return await sweeping(chain, golem.name, book, book.hosted, wallet.address, locks)
+        if golem and golem.owner_id != caller.user_id:
+            raise BardoError(
+                f"{golem.name}'s funds go by {golem.owner}'s wallet, which only they can connect."
+            )
+        if golem and then:
+            await plans.terms_of(chain, golem.name, book, then)
+        plan = plans.connection(chain, caller.name, wallet.address if wallet else None, then)
+        sweeps = isinstance(order, custody.Sweep)
+        return (
+            replace(plan, warning="A sweep goes to a verified wallet. Connect it, then sweep.")
+            if sweeps
+            else plan
+        )
+
+    async def _state(self, key: GolemKey) -> GolemState:
+        view = self._pool.view(key) if self._pool else None
+        return view.state if view and view.state.heard_at else await stored_state(self._core.database, key)
+
+    async def _locks(self, key: GolemKey, book: Book) -> list[str]:
+        """The owner's and the Golem's. The chain then says whose each is, and what it holds."""
+        answer = await self._pool.fetch(key, Custody()) if self._pool else None
+        if answer is None or answer.value is None:
+            answer = await Remains(self._core.database).read(key, Custody(), None)
+        found = [lock.lower() for lock in book.locks]
+        for text in answer.value.timelocks[: balances.MAX_LOCKS] if answer and answer.value else ():
+            with suppress(ValueError):
+                found.append(parse_address(text).lower())
+        return list(dict.fromkeys(found))
+
+    async def _amend(
+        self, caller: Caller, golem: Registered, order: WalletOrder, text: str, change: Callable[[Book], Book]
+    ) -> None:
+        async with self._core.changes.writing(store.WALLETS, golem.key) as session:
+            await store.amend_book(session, golem.key, change)
+            where = {"user_id": golem.owner_id, "golem_id": golem.key}
+            audit.record(
+                session, caller, f"wallet.{order.kind}", golem.full_name, text, **where, outcome="done"
+            )
+
+    async def _note_refusal(self, caller: Caller, key: GolemKey | None, order: WalletOrder, why: str) -> None:
+        golem = None if key is None else self._core.access.golems.get(key)
+        async with self._core.database.write() as session:
+            audit.record(
+                session,
+                caller,
+                f"wallet.{order.kind}",
+                golem.full_name if golem else caller.name,
+                why,
+                user_id=golem.owner_id if golem else caller.user_id,
+                golem_id=golem.key if golem else None,
+                outcome="refused",
+            )
+
+
+async def _address(text: str) -> str:
+    try:
+        return await networks.checksummed(parse_address(text))
+    except ValueError as error:
+        raise UsageError(str(error)) from None

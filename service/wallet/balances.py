@@ -1,0 +1,83 @@
+"""What the chain says of a Golem's grants, balances and time locks."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Final
+
+from msgspec.structs import replace
+
+from golem.wallet import Amount, CustodyMode, Granted, GrantState, Holdings, Locked, Purse, Token
+from service.wallet import grants
+from service.wallet.networks import Reverted
+from service.wallet.records import Book
+
+if TYPE_CHECKING:
+    from service.wallet.chain import Chain
+
+MAX_LOCKS: Final = 8
+_LAST_DATE: Final = 253_402_214_400  # the end of the year 9999
+
+
+def unread(book: Book) -> Holdings:
+    """The book alone, which cannot say that a grant stands or is gone."""
+    hosted = book.hosted.address if book.hosted else None
+    return Holdings(
+        mode=book.mode,
+        address=hosted if book.mode is CustodyMode.EMBEDDED else book.address,
+        grants=tuple(grants.unread(grant) for grant in book.grants if grant.seen)[-1:],
+        swept=book.swept,
+    )
+
+
+async def survey(chain: "Chain", book: Book, locks: Sequence[str]) -> Holdings:
+    tokens = await chain.tokens()
+    addresses = [book.hosted.address] if book.hosted else []
+    addresses += [book.address] if book.address and book.mode is not CustodyMode.EMBEDDED else []
+    purses = [await purse(chain, chain.address(address), book, tokens, locks) for address in addresses]
+    return replace(
+        unread(book),
+        chain=chain.name,
+        symbol=tokens[0].symbol,
+        grants=await standing_grants(chain, book),
+        purses=tuple(purses),
+        block=chain.settled.number,
+        read_at=time.time(),
+    )
+
+
+async def standing_grants(chain: "Chain", book: Book) -> tuple[Granted, ...]:
+    """Those that can still spend, or else the latest. One that never reached the chain is left out."""
+    found = [(grant, await grants.standing(chain, grant)) for grant in book.grants]
+    active = [one for _, one in found if one.state is GrantState.ACTIVE]
+    return tuple(active or [one for grant, one in found if grant.seen][-1:])
+
+
+async def purse(chain: "Chain", address: str, book: Book, tokens: list[Token], locks: Sequence[str]) -> Purse:
+    balances = [Amount(await chain.balance(address, token), token) for token in (*tokens, chain.coin)]
+    locked: list[Locked] = []
+    for contract in locks:
+        if await beneficiary(chain, contract) == address:
+            with suppress(Reverted):
+                locked += await _locked(chain, chain.address(contract), tokens)
+    hosted = book.hosted is not None and book.hosted.address.lower() == address.lower()
+    return Purse(address=address, hosted=hosted, balances=tuple(balances), locks=tuple(locked))
+
+
+async def beneficiary(chain: "Chain", contract: str) -> str | None:
+    """None unless it answers as OpenZeppelin's VestingWallet does."""
+    with suppress(Reverted):
+        await chain.read(contract, "end()")
+        return chain.address(await chain.read(contract, "owner()", gives="address"))
+    return None
+
+
+async def _locked(chain: "Chain", contract: str, tokens: list[Token]) -> list[Locked]:
+    found, until = [], min(await chain.read(contract, "end()"), _LAST_DATE)
+    for token in (*tokens, chain.coin):
+        if total := await chain.balance(contract, token):
+            asking = ("releasable(address)", token.address) if token.address else ("releasable()",)
+            free = min(await chain.read(contract, *asking), total)
+            held = Amount(total - free, token)
+            found.append(Locked(contract=contract, held=held, free=Amount(free, token), until=until))
+    return found

@@ -1,0 +1,140 @@
+"""The running server's part: answers for viewers, and a follower that runs only while a link is open."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Final
+
+import structlog
+from msgspec.structs import replace
+
+from golem.queries import Answer, Status
+from golem.receipts import Outcome, Receipt
+from golem.view import GolemKey
+from golem.wallet import Holdings, Stage, WalletOrder
+from service.accounts.caller import Caller
+from service.accounts.core import Core
+from service.base.errors import BardoError, StoreError
+from service.base.tasks import Tasks
+from service.pool.pool import Pool
+from service.wallet import balances, networks, settling, store
+from service.wallet.actions import Keeper
+from service.wallet.records import Book
+
+READ_SECONDS: Final = 15.0
+SETTLE_SECONDS: Final = 2.0
+MAX_KEPT_ANSWERS: Final = 2048
+MAX_SURVEYS: Final = 4  # at once
+
+log = structlog.get_logger()
+
+
+@dataclass
+class _Reading:
+    answer: Answer[Holdings]
+    due: float = 0.0
+    busy: bool = False
+    surveyed: tuple[object, Holdings] | None = None  # the chain's part, and what it was read for
+
+
+class Wallets:
+    settle_seconds = SETTLE_SECONDS
+
+    def __init__(self, core: Core, pool: Pool) -> None:
+        self.keeper = Keeper(core, pool)
+        self._core, self._tasks = core, Tasks()
+        self._readings: dict[GolemKey, _Reading] = {}
+        self._surveys = asyncio.Semaphore(MAX_SURVEYS)
+        self._news = asyncio.Event()
+        core.changes.listen(store.WALLETS, self._changed)
+
+    def start(self) -> None:
+        self._tasks.start(self._follow())
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+
+    def read(self, key: GolemKey) -> Answer[Holdings]:
+        """At once. The chain is read only while someone keeps asking, and once for all of them."""
+        if key not in self._readings and len(self._readings) >= MAX_KEPT_ANSWERS:
+            del self._readings[next(iter(self._readings))]
+        reading = self._readings.get(key) or self._readings.setdefault(key, _Reading(Answer(Status.LOADING)))
+        if not reading.busy and time.monotonic() >= reading.due:
+            reading.busy, reading.due = True, time.monotonic() + READ_SECONDS
+            self._tasks.start(self._refresh(key, reading))
+        return reading.answer
+
+    def outdate(self, key: GolemKey | None) -> None:
+        for each, reading in self._readings.items():
+            if key in (None, each):
+                reading.due = 0.0
+
+    async def send(self, caller: Caller, key: GolemKey, order: WalletOrder) -> Receipt:
+        receipt = Receipt(id="", golem="", kind=order.kind, outcome=Outcome.ACCEPTED)
+        try:
+            reply = await self.keeper.do(caller, key, order)
+        except BardoError as error:
+            return replace(receipt, outcome=Outcome.REFUSED, reason=str(error))
+        return replace(
+            receipt, id=reply.signing.id if reply.signing else "", reason=reply.text, evidence=reply.link
+        )
+
+    async def _changed(self, subject: int | None) -> None:
+        self._news.set()
+        self.outdate(None if subject is None else GolemKey(subject))
+
+    async def _refresh(self, key: GolemKey, reading: _Reading) -> None:
+        try:
+            if golem := self._core.access.golems.get(key):
+                await self._read_anew(key, golem.owner_id, reading)
+        except StoreError as error:
+            reading.answer = replace(reading.answer, status=Status.FAILED, error=str(error))
+        finally:
+            reading.busy = False
+
+    async def _read_anew(self, key: GolemKey, owner_id: int, reading: _Reading) -> None:
+        signings = await store.latest(self._core, key)
+        book, wallet = await store.book_of(self._core, key), await store.wallet_of(self._core, owner_id)
+        # Figures read before a link reached its outcome would contradict it.
+        basis: tuple[Book, object] = (
+            book,
+            next((one.id for one in signings if one.stage is Stage.DONE), None),
+        )
+
+        def show(found: Holdings) -> None:
+            whole = replace(
+                found,
+                owner_address=wallet.address if wallet else None,
+                problem=found.problem or networks.missing(self._core.settings),
+                signings=tuple(one.progress for one in signings),
+            )
+            if whole != reading.answer.value or reading.answer.status is not Status.READY:
+                reading.answer = Answer(Status.READY, whole, whole.read_at)
+
+        old = (
+            reading.surveyed[1]
+            if reading.surveyed and reading.surveyed[0] == basis
+            else balances.unread(book)
+        )
+        show(old)
+        async with self._surveys:
+            new = await self.keeper.holdings(key, book)
+        reading.surveyed = (basis, replace(old, problem=new.problem) if new.problem else new)
+        show(reading.surveyed[1])
+
+    async def _follow(self) -> None:
+        while True:
+            self._news.clear()
+            busy = True
+            try:
+                busy = bool(signings := await store.still_open(self._core))
+                looks = (settling.settle(self._core, signing) for signing in signings)
+                for error in await asyncio.gather(*looks, return_exceptions=True):
+                    if error and not isinstance(error, StoreError):
+                        log.error("settling a signing link failed", exc_info=error)
+            except StoreError:
+                pass  # the follower of changes logs that
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self.settle_seconds if busy else None):
+                    await self._news.wait()
