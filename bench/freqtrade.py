@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tests.support.field import opening
-from tests.support.freqtrade.team import running_bot, watching
+from tests.support.freqtrade.harness import running_bot, watching
 
 AIM_MS = 1000
 PASS_SECONDS = 5  # freqtrade's default

@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.cells import DECAYS, GLYPH_MASK, INK_MASK, INK_SHIFT
 from app.screens import registry
 from tests.support.crawl import Crawl
-from tests.support.studio import go_offline, on_stage
+from tests.support.harness import go_offline, on_stage
 
 SIZES = [(80, 24), (120, 40), (200, 60)]
 LEAST_MODALS = {"full": 40, "plain": 15, "offline": 15}

@@ -14,8 +14,8 @@ from service.net import acceptor
 from service.runtime import bookmarks
 from service.server import draining, supervisor
 from tests.support.clock import still_clock
-from tests.support.excess import crowd
 from tests.support.limits import FAR
+from tests.support.overload import crowd
 from tests.support.service import Service
 from tests.support.web import WebService, self_signed
 

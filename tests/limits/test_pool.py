@@ -33,9 +33,9 @@ from service.pool.transports.stream import StreamEnded
 from service.verbs.addressing import pinned
 from tests.support.accounts import scratch_core
 from tests.support.clock import MOMENT, still_clock
-from tests.support.excess import answering, mute_port
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import http_server
+from tests.support.overload import answering, mute_port
 from tests.support.pool import serving, until
 from tests.support.relay import Relay
 from tests.support.scripted import scripted, snapshot

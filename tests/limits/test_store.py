@@ -24,8 +24,8 @@ from service.store.migrate import known_revisions
 from service.store.tables.server import AuditRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.clock import MOMENT, still_clock
-from tests.support.excess import mute_port
 from tests.support.limits import FAR, MIB, memory_capped
+from tests.support.overload import mute_port
 
 pytestmark = pytest.mark.timeout(60)
 

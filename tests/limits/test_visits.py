@@ -10,10 +10,10 @@ from golem.extension.base import Resource
 from golem.hermes.messages import Response
 from scripts.harness import BRISK, open_studio
 from service.accounts.golems import add_golem
+from tests.support.harness import on_stage
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import closed_port
 from tests.support.pool import until
-from tests.support.studio import on_stage
 
 pytestmark = pytest.mark.timeout(120)
 

@@ -13,9 +13,9 @@ from service.base.errors import BardoError
 from service.doors.web import oidc, sign_in
 from service.store.tables.web import WebPassRow
 from tests.support.clock import MOMENT, still_clock
-from tests.support.excess import answering, crowd
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
+from tests.support.overload import answering, crowd
 from tests.support.rows import fill, named
 from tests.support.service import eventually
 from tests.support.web import WebService, hear, spend

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.support.freqtrade.bot import EXCHANGE_SECRET, PASSWORD
-from tests.support.freqtrade.team import BridgeProcess, get, running_bot, soon, watching
+from tests.support.freqtrade.harness import BridgeProcess, get, running_bot, soon, watching
 
 CHURN = {"hold_seconds": 3, "scale": True}
 

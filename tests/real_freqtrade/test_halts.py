@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from tests.support.freqtrade.team import running_bot, soon, watching
+from tests.support.freqtrade.harness import running_bot, soon, watching
 
 ENTRY_GRACE_SECONDS = 15  # after a halt, in which even an entry pages nobody
 

@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from tests.support.clients import run_program
-from tests.support.freqtrade.team import BridgeProcess, get, running_bot, soon, watching
+from tests.support.freqtrade.harness import BridgeProcess, get, running_bot, soon, watching
 from tests.support.service import BARDO, bardo_environment
 from tests.support.viewer import ProgramViewer
 

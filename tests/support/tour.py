@@ -31,10 +31,10 @@ from tests.support.chain import USDC, local_chain
 from tests.support.pool import until
 from tests.support.providers import StandIn
 from tests.support.signin import decide, guarded_golem
-from tests.support.signing import Owner, WalletService, World
 from tests.support.simulator import running
 from tests.support.tunnel import bastion
 from tests.support.verbs import Ran, bardo
+from tests.support.wallet_service import Owner, WalletService, World
 from tests.support.wallets import Wallet, privy_stand_in
 
 TOKEN = "bardo_write_of_the_tour"

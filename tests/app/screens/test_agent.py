@@ -15,9 +15,9 @@ from scripts.agent_harness import add_agent, staged_agent
 from scripts.harness import open_studio
 from simulator.trader import Trader
 from tests.support.crawl import Crawl
+from tests.support.harness import on_stage
 from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
-from tests.support.studio import on_stage
 
 SHORT = {
     "id": "17",

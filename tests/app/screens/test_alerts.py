@@ -1,7 +1,7 @@
 from golem.alerts import Metric, Topic
 from tests.support.alerts import pass_time, receiving
+from tests.support.harness import on_stage
 from tests.support.pool import until
-from tests.support.studio import on_stage
 from tests.support.verbs import ssh
 
 

@@ -14,10 +14,10 @@ from scripts.visit import Visit, WatchedHost
 from service.accounts.golems import add_golem, tag_golem
 from service.accounts.grants import set_grant
 from service.fleet.overview import FORGET_SECONDS
+from tests.support.harness import on_stage
 from tests.support.loopback import closed_port
 from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
-from tests.support.studio import on_stage
 
 
 def names(visit):

@@ -1,8 +1,8 @@
 import pytest
 
 from golem.extension.fate import LifeById
+from tests.support.harness import on_stage
 from tests.support.pool import until
-from tests.support.studio import on_stage
 
 PLAYING = {"cinematics": "on"}
 

@@ -16,10 +16,10 @@ from scripts.agent_harness import add_agent, staged_agent
 from scripts.harness import open_studio
 from service.accounts.golems import tag_golem
 from service.accounts.grants import set_grant
+from tests.support.harness import on_stage
 from tests.support.ledger import rows_of
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
-from tests.support.studio import on_stage
 from tests.support.verbs import ssh
 
 

@@ -5,7 +5,7 @@ import re
 from app.spectre.words import aura
 from golem.coherence import Aura, coherence_of
 from golem.oracle.queries import Check, Pulses
-from tests.support.studio import go_offline, on_stage
+from tests.support.harness import go_offline, on_stage
 
 # A screen (and the pane to lock), the keys that lead on from it, and what must then be in sight.
 DRILLS = [

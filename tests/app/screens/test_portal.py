@@ -1,5 +1,5 @@
 from app.preferences import Preferences
-from tests.support.studio import on_stage
+from tests.support.harness import on_stage
 
 CHAMBER = "DREAM CHAMBER"
 

@@ -11,8 +11,8 @@ from golem.extension.values import Point
 from golem.history import Curve
 from simulator.model import trading
 from simulator.model.records import Cost
+from tests.support.harness import go_offline, on_stage
 from tests.support.pool import until
-from tests.support.studio import go_offline, on_stage
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 WIDE = (200, 60)

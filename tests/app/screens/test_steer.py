@@ -2,8 +2,8 @@ import pytest
 
 from golem.roles import Role
 from service.accounts.grants import set_grant
+from tests.support.harness import go_offline, on_stage
 from tests.support.pool import until
-from tests.support.studio import go_offline, on_stage
 
 
 def said(sim):

@@ -25,8 +25,8 @@ from golem.state import Urgency
 from golem.text import fault_in
 from golem.view import LinkStatus
 from scripts.visit import Visit, WatchedHost
+from tests.support.harness import on_stage
 from tests.support.pool import until
-from tests.support.studio import on_stage
 
 ROUNDS = 16
 SETTINGS = {"cinematics": "on", "portals": "on"}

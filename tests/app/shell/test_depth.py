@@ -19,8 +19,8 @@ from golem.state import Urgency
 from scripts.harness import open_studio
 from service.accounts.golems import add_golem
 from service.pool.timing import Timing
+from tests.support.harness import go_offline, on_stage
 from tests.support.simulator import running
-from tests.support.studio import go_offline, on_stage
 
 
 def place(visit):

@@ -7,7 +7,7 @@ from golem.orders import MAX_TEXT_CHARS
 from golem.state import Urgency
 from golem.view import GolemKey
 from service.accounts.golems import remove_golem
-from tests.support.studio import on_stage
+from tests.support.harness import on_stage
 
 ALARM = "quill (simulated): a position was liquidated on Aave, for a loss of $1,204.50"
 

@@ -6,7 +6,7 @@ from weakref import ref
 import pytest
 
 from app.screens import registry
-from tests.support.studio import on_stage
+from tests.support.harness import on_stage
 
 
 @pytest.fixture

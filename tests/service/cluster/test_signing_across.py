@@ -6,7 +6,7 @@ import pytest
 
 from scripts.harness import BRISK
 from tests.support.chain import USDC, chain
-from tests.support.signing import Tab, WalletService, world
+from tests.support.wallet_service import Tab, WalletService, world
 
 __all__ = ["chain", "world"]
 

@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 from bardo_kit import Golem
 from golem.view import Trading
+from tests.support.disobedient import watching
 from tests.support.pool import until
-from tests.support.wayward import watching
 
 POSITIONS = [{"id": "p-1", "asset": "ETH", "size": "0.1"}]
 

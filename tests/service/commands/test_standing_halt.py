@@ -9,10 +9,10 @@ from aiohttp import web
 
 from golem.view import BreachKind, LinkStatus, Trading
 from service.commands import evidence, evidence_listener, halts, store
+from tests.support.disobedient import Wayward, locked_store, watching, wayward
 from tests.support.loopback import http_server
 from tests.support.pool import until
 from tests.support.verbs import bardo
-from tests.support.wayward import Wayward, locked_store, watching, wayward
 
 DIALECTS = pytest.mark.parametrize("dialect", ["plain", "route", "typed"])
 

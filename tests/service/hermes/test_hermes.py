@@ -16,10 +16,10 @@ from service.accounts.grants import set_grant
 from service.doors.viewer.host import ViewerHost
 from service.hermes.gateway.provider_kinds import Kind
 from service.hermes.gateway.providers import add_provider
+from tests.support.harness import on_stage
 from tests.support.providers import Calls, Raw, StandIn, says
 from tests.support.service import Service, eventually
 from tests.support.simulator import running
-from tests.support.studio import on_stage
 
 EVERY_QUERY = [
     *("status", "how is quill", "moods", "positions", "quill's positions", "permits", "alerts", "trades"),

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support.harness import on_stage
 from tests.support.pool import until
-from tests.support.studio import on_stage
 from tests.support.verbs import ssh
 
 

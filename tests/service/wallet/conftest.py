@@ -1,5 +1,5 @@
 from tests.support.browser import browser
 from tests.support.chain import chain
-from tests.support.signing import world
+from tests.support.wallet_service import world
 
 __all__ = ["browser", "chain", "world"]

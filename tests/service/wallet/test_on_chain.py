@@ -11,7 +11,7 @@ from service.wallet import store
 from service.wallet.chain_loader import open_chain
 from service.wallet.records import STUCK_SECONDS
 from tests.support.chain import ETH, USDC
-from tests.support.signing import Owner, Tab
+from tests.support.wallet_service import Owner, Tab
 from tests.support.wallets import Wallet
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -19,8 +19,8 @@ from service.wallet import grants, networks, privy
 from service.wallet.actions import Keeper
 from service.wallet.chain_loader import open_chain
 from tests.support.clients import run_program
+from tests.support.harness import on_stage
 from tests.support.service import bardo_environment
-from tests.support.studio import on_stage
 from tests.support.verbs import ssh
 
 ADDRESS = networks.KNOWN[8453][1]

@@ -15,7 +15,7 @@ from golem.state import DreamCycle, Knowledge
 from scripts.gallery.dreams import enter_replay, watch
 from service.base.embeddings import Meaning
 from service.history import saved_resources
-from tests.support.studio import go_offline, on_stage
+from tests.support.harness import go_offline, on_stage
 
 STILL = {"reduced-motion": "on"}
 

@@ -2,8 +2,8 @@ from app import words
 from app.screens.fate.lives import in_descent
 from golem.extension.fate import Life, Mortality
 from service.accounts.golems import add_golem
+from tests.support.harness import go_offline, on_stage
 from tests.support.simulator import running
-from tests.support.studio import go_offline, on_stage
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 

@@ -2,8 +2,8 @@ import pytest
 
 from app import words
 from app.screens.hearth.log import OPEN_SECONDS
+from tests.support.harness import go_offline, on_stage
 from tests.support.pool import until
-from tests.support.studio import go_offline, on_stage
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 # The pane, the title of what it opens, and how many tabs that has.

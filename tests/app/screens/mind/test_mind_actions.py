@@ -1,6 +1,6 @@
 """What an owner does from MIND's screens reaches the Golem, and shows."""
 
-from tests.support.studio import on_stage
+from tests.support.harness import on_stage
 
 
 async def fill(visit, key, text):

@@ -2,7 +2,7 @@
 
 from app import words
 from app.panes.specs import ModalKind
-from tests.support.studio import go_offline, on_stage
+from tests.support.harness import go_offline, on_stage
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 # A screen, the pane to lock, the keys from there, and what must then be on show.

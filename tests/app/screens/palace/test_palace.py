@@ -9,9 +9,9 @@ from golem.roles import Role
 from golem.values import Mode
 from scripts.harness import open_studio
 from service.accounts.grants import set_grant
+from tests.support.harness import go_offline, on_stage
 from tests.support.pool import until
 from tests.support.simulator import running
-from tests.support.studio import go_offline, on_stage
 
 
 async def enter(studio, size=(120, 40), **options):

@@ -5,7 +5,7 @@ from app.canvas.cells import PAPER_SHIFT
 from golem.extension.world import Bazaar, BazaarRevenue, Bloodstains, Clade, Lethe, Solaris
 from service.accounts.golems import add_golem
 from simulator.extension.inner.commons import Commons
-from tests.support.studio import go_offline, on_stage
+from tests.support.harness import go_offline, on_stage
 
 MODALS = {
     "world.solaris": ("Archetype",),

@@ -5,7 +5,7 @@ import pytest
 from service.accounts.caller import Caller
 from service.accounts.golems import remove_golem
 from service.accounts.web.links import link_for
-from tests.service.web.test_browser import stage
+from tests.service.doors.web.test_browser import stage
 from tests.support.browser import browser, tab  # noqa: F401
 from tests.support.service import eventually
 

@@ -6,7 +6,7 @@ from golem.dreaming import Distances
 from golem.queries import Status
 from service.base import embeddings
 from service.base.embeddings import Embedder, Meaning, model_files
-from tests.support.studio import on_stage
+from tests.support.harness import on_stage
 
 REAL = ("Sold ETH on Uniswap", "Deposited USDC into a lending vault")
 

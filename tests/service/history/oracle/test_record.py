@@ -12,8 +12,8 @@ from service.history.oracle.reading import OracleReader
 from service.history.recorder import Recorder
 from service.store.tables.oracle import PredictionRow
 from tests.support.accounts import at_console, new_user, scratch_core
+from tests.support.harness import on_stage
 from tests.support.predictions import START, both
-from tests.support.studio import on_stage
 from tests.support.verbs import ssh
 
 

@@ -9,10 +9,10 @@ from service.accounts.golems import add_golem
 from service.alerts.records import REPEAT_SECONDS
 from service.commands import halts
 from tests.support.alerts import pass_time, receiving
+from tests.support.harness import go_offline, on_stage
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.simulator import running
-from tests.support.studio import go_offline, on_stage
 from tests.support.verbs import ssh
 
 
