@@ -9,13 +9,13 @@ from golem.ledger.export import Exported
 from golem.orders import Order
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
-from golem.signin import Application, Newcomer, Progress, Provisions
+from golem.signin import NewGolem, Progress, SignInOptions, SignInRequest
 from golem.view import GolemKey, GolemView, Listing
 
 T = TypeVar("T")
 
 
-class Errand(Protocol):
+class BackgroundJob(Protocol):
     """Work that the service does meanwhile."""
 
     @property
@@ -26,19 +26,19 @@ class Errand(Protocol):
     def then(self, ended: Callable[[Progress], object]) -> None: ...
 
 
-class Porter(Protocol):
+class Onboarder(Protocol):
     """Adds Golems and signs in to them. A key goes in here, and no token ever comes back."""
 
-    def provisions(self) -> Provisions: ...
+    def provisions(self) -> SignInOptions: ...
 
     def address_of(self, golem: GolemKey) -> str | None:
         """For its owner only."""
 
-    def look(self, golem: Newcomer) -> Errand: ...
+    def look(self, golem: NewGolem) -> BackgroundJob: ...
 
-    def enrol(self, application: Application) -> Errand: ...
+    def enrol(self, application: SignInRequest) -> BackgroundJob: ...
 
-    def try_out(self, scenario: str) -> Errand: ...
+    def try_out(self, scenario: str) -> BackgroundJob: ...
 
 
 class Host(Protocol):
@@ -51,7 +51,7 @@ class Host(Protocol):
     def user(self) -> str: ...
 
     @property
-    def porter(self) -> Porter: ...
+    def porter(self) -> Onboarder: ...
 
     def roster(self) -> tuple[Listing, ...]:
         """The Golems that this user may see now, in a steady order."""

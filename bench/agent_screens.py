@@ -8,9 +8,9 @@ import statistics
 import time
 from collections.abc import Awaitable, Callable
 
-from scripts.agent_harness import staged_agent
-from scripts.harness import Studio
-from scripts.simulated_harness import staged
+from scripts.agent_harness import harness_with_agent
+from scripts.harness import Harness
+from scripts.simulated_harness import harness_with_scenarios
 from service.base.logs import configure_logging
 from simulator.trader import Trader
 
@@ -19,7 +19,7 @@ POSITIONS = (3, 2000)  # the second is the most that the kit takes
 ROUNDS = 20
 
 
-async def _repaint(studio: Studio, screen: str, tick: Callable[[], Awaitable[None]]) -> float:
+async def _repaint(studio: Harness, screen: str, tick: Callable[[], Awaitable[None]]) -> float:
     """The median in milliseconds, with every pane drawn anew."""
     visit, times = await studio.visit(screen), []
     for _ in range(ROUNDS):
@@ -43,7 +43,7 @@ async def _agent(count: int) -> list[float]:
         "pnl": 1,
     }
     positions = [held | {"id": str(number)} for number in range(count)]
-    async with staged_agent(trader.golem) as studio:
+    async with harness_with_agent(trader.golem) as studio:
 
         async def tick() -> None:
             before = studio.view().state.performance
@@ -55,7 +55,7 @@ async def _agent(count: int) -> list[float]:
 
 
 async def main() -> None:
-    async with staged(["thriving"]) as (studio, _):
+    async with harness_with_scenarios(["thriving"]) as (studio, _):
         usual = [await _repaint(studio, screen, studio.catch_up) for screen in SCREENS]
     print(f"{'':24}", *(f"{screen:>18}" for screen in SCREENS))
     print(f"{'a simulated Golem':24}", *(f"{ms:15.1f} ms" for ms in usual))

@@ -15,9 +15,9 @@ import numpy as np
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
 from app.screens.chamber.heading import NAMES
-from app.spectre.animator import Troupe
+from app.spectre.animator import SpectreAnimator
 from scripts.gallery.dreams import enter_replay, sleep_through
-from scripts.simulated_harness import staged
+from scripts.simulated_harness import harness_with_scenarios
 from scripts.visit import Visit
 from service.base.logs import configure_logging
 
@@ -29,7 +29,7 @@ AIM_KB = 60.0
 
 def measure(visit: Visit) -> tuple[float, float, float, float]:
     """Milliseconds for the mean frame, the mean repaint and the 99th percentile; and kilobytes a second."""
-    compositor, troupe = Compositor(visit.shell, Capabilities(), seed=0), Troupe()
+    compositor, troupe = Compositor(visit.shell, Capabilities(), seed=0), SpectreAnimator()
     start, times, sent = visit.now, [], 0
     for frame in range(SECONDS * RATE):
         now, began = start + frame / RATE, time.thread_time()
@@ -48,7 +48,7 @@ def measure(visit: Visit) -> tuple[float, float, float, float]:
 
 
 async def run(size: tuple[int, int]) -> None:
-    async with staged(["stable"]) as (studio, server):
+    async with harness_with_scenarios(["stable"]) as (studio, server):
         dream = await sleep_through(studio, server)
         results = {"Overview": measure(await studio.visit("hearth.overview", size))}
         for number, name in enumerate(NAMES.values(), 1):

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bench.viewing.setup import SIMULATOR_SPEED, open_rig
+from bench.viewing.setup import SIMULATOR_SPEED, open_setup
 from bench.viewing.trial import Trial
 from simulator.extension.mount import Extension
 from simulator.model.golem import Golem
@@ -34,7 +34,7 @@ PAUSE_SECONDS = (0.3, 0.5)  # uneven, so that Enter falls on every part of a fra
 PATIENCE_SECONDS = 30.0
 
 
-class Timekeeper(Station):
+class TimedStation(Station):
     def __init__(self, arrivals: asyncio.Queue[float], golem: Golem, extension: Extension | None) -> None:
         super().__init__(golem, extension)
         self._arrivals = arrivals
@@ -47,14 +47,14 @@ class Timekeeper(Station):
 async def delays(viewers: int, steers: int) -> list[float]:
     """In milliseconds, shortest first."""
     arrivals: asyncio.Queue[float] = asyncio.Queue()
-    simulator = Server(speed=SIMULATOR_SPEED, station=partial(Timekeeper, arrivals))
+    simulator = Server(speed=SIMULATOR_SPEED, station=partial(TimedStation, arrivals))
     for number in range(viewers):
         simulator.add(f"g{number}", replace(SCENARIOS["thriving"], past_ticks=PAST_TICKS))
     await simulator.start("127.0.0.1", 0)
     urls = [f"http://127.0.0.1:{simulator.port}{simulator.path_of(each)}" for each in simulator.stations]
     measured = []
     try:
-        async with open_rig(Trial(viewers=viewers), urls) as rig:
+        async with open_setup(Trial(viewers=viewers), urls) as rig:
             typist = rig.watchers[0]
             typist.send(b"s")
             await asyncio.sleep(WARM_UP_SECONDS)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import asyncssh
 
-from bench.viewing.setup import open_rig
+from bench.viewing.setup import open_setup
 from bench.viewing.trial import Trial
 from service.accounts.caller import Caller
 from service.accounts.core import open_core
@@ -78,7 +78,9 @@ async def drill(viewers: int) -> float:
     try:
         with socket.socket() as deaf:
             deaf.bind(("127.0.0.1", 0))
-            async with open_rig(Trial(viewers=viewers), [urls.pop(name) for name in names[:viewers]]) as rig:
+            async with open_setup(
+                Trial(viewers=viewers), [urls.pop(name) for name in names[:viewers]]
+            ) as rig:
                 await _register(rig.home, urls | {GONE: f"http://127.0.0.1:{deaf.getsockname()[1]}"})
                 await _until_heard(await rig.log_in(0))
                 began = time.monotonic()

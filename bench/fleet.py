@@ -23,7 +23,7 @@ from typing import NamedTuple
 import asyncssh
 
 from bench.long_lived_golem import live, state_after
-from bench.many_users import MB, PATIENCE_SECONDS, Crowd, serve_crowd
+from bench.many_users import MB, PATIENCE_SECONDS, ManyUsers, serve_many_users
 from service.base import process
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
@@ -81,11 +81,11 @@ async def measure(golems: int, speed: float, tick_seconds: float, seconds: float
         for number, station in enumerate(stations, 1)
     }
 
-    def tally(crowd: Crowd) -> tuple[float, float, int]:
+    def tally(crowd: ManyUsers) -> tuple[float, float, int]:
         return time.monotonic(), crowd.cpu_seconds, sum(s.golem.fabric.sequence for s in stations)
 
     try:
-        async with serve_crowd([urls]) as crowd, await crowd.log_in(0) as connection:
+        async with serve_many_users([urls]) as crowd, await crowd.log_in(0) as connection:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 while not await _all_heard(connection):
                     await asyncio.sleep(2)

@@ -11,7 +11,7 @@ import argparse
 import uvloop
 
 from bench.viewing import report
-from bench.viewing.setup import open_rig
+from bench.viewing.setup import open_setup
 from bench.viewing.trial import Result, Trial
 
 # Each trial, and the measurements taken on it: their names, and how many viewers type.
@@ -31,7 +31,7 @@ async def run(names: list[str], seconds: float, profile: str | None) -> None:
     results: dict[str, Result] = {}
     print(report.HEADING)
     for trial, measurements in (TRIALS[name] for name in names):
-        async with open_rig(trial) as rig:
+        async with open_setup(trial) as rig:
             for name, typists in measurements.items():
                 results[name] = await rig.measure(
                     seconds, typists, profile and f"{profile}{len(results)}.prof"

@@ -29,8 +29,8 @@ from service.hermes.gateway.layers.pruning import prune
 from service.hermes.gateway.layers.screening import screen
 from service.hermes.gateway.layers.semantic import LIKENESS, SemanticCache
 from service.hermes.gateway.layers.words import Embed
-from service.hermes.gateway.provider_kinds import Kind, Provider
-from service.hermes.gateway.requests import Badge, Message, Reply, Request, Tool
+from service.hermes.gateway.provider_kinds import Provider, ProviderKind
+from service.hermes.gateway.requests import ChatMessage, ModelBadge, ModelReply, Request, Tool
 from simulator.model.life import born
 from simulator.model.scenarios import SCENARIOS
 
@@ -41,12 +41,12 @@ TOOLS = tuple(
 )
 QUESTIONS = [question for question, _ in CASES["routed"]]
 SYSTEM = "You answer an operator's questions on their trading agents, briefly and from the facts given. " * 8
-REPLY = Reply(text="An explanation.", badge=Badge(model="m", provider="p"))
+REPLY = ModelReply(text="An explanation.", badge=ModelBadge(model="m", provider="p"))
 MISSES: list[Any] = []
 
 
 def asking(question: str, **more: Any) -> Request:
-    return Request(system=SYSTEM, messages=(Message("user", question),), **more)
+    return Request(system=SYSTEM, messages=(ChatMessage("user", question),), **more)
 
 
 def share(name: str, holds: Callable[[Any], bool], wanted: bool = True) -> str:
@@ -73,12 +73,12 @@ def golem_prose(ticks: int) -> list[str]:
 
 
 def conversation(prose: Sequence[str], turns: int) -> Iterator[Request]:
-    rng, history = Random(1), list[Message]()
+    rng, history = Random(1), list[ChatMessage]()
     for _ in range(turns):
-        history.append(Message("user", rng.choice(QUESTIONS)))
+        history.append(ChatMessage("user", rng.choice(QUESTIONS)))
         facts = "\n".join(f"{name}: NAV {rng.uniform(900, 1100):.2f} USDC, 3 s ago" for name in SCENARIOS)
         yield Request(system=SYSTEM, messages=tuple(history), facts=facts)
-        history.append(Message("assistant", " ".join(rng.sample(prose, 4))))
+        history.append(ChatMessage("assistant", " ".join(rng.sample(prose, 4))))
 
 
 def prompt(request: Request) -> str:
@@ -150,7 +150,13 @@ def history(prose: Sequence[str]) -> str:
 
 def affinity() -> str:
     """100 talks of 20 turns, a minute apart; the preferred provider fails one call in five."""
-    same: dict[str, Any] = {"shared": True, "kind": Kind.OPENAI, "url": "", "guarded": False, "price": None}
+    same: dict[str, Any] = {
+        "shared": True,
+        "kind": ProviderKind.OPENAI,
+        "url": "",
+        "guarded": False,
+        "price": None,
+    }
     providers = [Provider(id=number, name="p", model="m", **same) for number in (1, 2)]
 
     def switches(sticky: bool) -> int:

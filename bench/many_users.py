@@ -22,7 +22,7 @@ from service.accounts.core import open_core
 from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_user
 from service.base.settings import Settings, load_settings
-from service.base.simulator_process import tethered_simulator
+from service.base.simulator_process import simulator_process
 from service.history.journal import Batch, Cursor
 from service.history.recorder import Recorder
 from service.store.tables.accounts import GolemRow, GrantRow
@@ -35,7 +35,7 @@ Fleet = Mapping[str, str | None]  # each Golem's address, and its id if the serv
 
 
 @dataclass(frozen=True)
-class Crowd:
+class ManyUsers:
     server: psutil.Process
     home: Path
     port: int
@@ -80,17 +80,17 @@ async def watch(connection: asyncssh.SSHClientConnection, command: str) -> Watch
 
 
 @asynccontextmanager
-async def open_crowd(
+async def open_many_users(
     users: int, golems_each: int, workers: int = 1, past: GolemState | None = None
-) -> AsyncIterator[Crowd]:
+) -> AsyncIterator[ManyUsers]:
     """With a simulator of its own, and every Golem reporting. With `past`, they have lived too."""
     # At least two, since a lone Golem would have another kind of address.
     flags = ("--golems", str(max(users * golems_each, 2)), "--scenario", "stable")
     age = () if past else ("--past", "2")
-    async with tethered_simulator(None, *flags, *age, patience=PATIENCE_SECONDS) as address:
+    async with simulator_process(None, *flags, *age, patience=PATIENCE_SECONDS) as address:
         base, numbers = await address(), itertools.count(1)
         fleets = [{f"{base}/g/{next(numbers)}": None for _ in range(golems_each)} for _ in range(users)]
-        async with serve_crowd(fleets, workers, past) as crowd:
+        async with serve_many_users(fleets, workers, past) as crowd:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 for user in range(users):
                     while not await crowd.reporting(user):
@@ -99,9 +99,9 @@ async def open_crowd(
 
 
 @asynccontextmanager
-async def serve_crowd(
+async def serve_many_users(
     fleets: Sequence[Fleet], workers: int = 1, past: GolemState | None = None
-) -> AsyncIterator[Crowd]:
+) -> AsyncIterator[ManyUsers]:
     """A user for each fleet. With `past`, the store has that state for each Golem from the start."""
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
@@ -118,7 +118,7 @@ async def serve_crowd(
         stack.callback(server.terminate)
         assert server.stdout
         port = int(json.loads(await server.stdout.readline())["listen"].rpartition(":")[2])
-        yield Crowd(psutil.Process(server.pid), home, port, keys, host_key)
+        yield ManyUsers(psutil.Process(server.pid), home, port, keys, host_key)
 
 
 async def _furnish(

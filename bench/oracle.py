@@ -21,11 +21,11 @@ from sqlalchemy import func, select, text
 from golem import events as e
 from golem.history import DAY, Events, Figure
 from golem.items import Envelope
-from golem.oracle.ledger import Heard, Ledger, Posting
+from golem.oracle.ledger import HeardPrediction, LedgerUpdate, PredictionLedger
 from golem.oracle.tally import merged
 from golem.view import GolemKey
-from scripts.harness import Studio
-from scripts.simulated_harness import staged
+from scripts.harness import Harness
+from scripts.simulated_harness import harness_with_scenarios
 from service.base.logs import configure_logging
 from service.history.journal import Batch, entry_of
 from service.history.oracle.recording import stored_ledger
@@ -52,7 +52,7 @@ VIEWS = (
 )
 
 
-def predictions(start: float, rng: Random) -> Iterator[Heard]:
+def predictions(start: float, rng: Random) -> Iterator[HeardPrediction]:
     for index in range(PREDICTIONS):
         at = start + index * DAY / PREDICTIONS
         name, category, miss = f"p-{at:.0f}", CATEGORIES[index % len(CATEGORIES)], rng.gauss(0, 1)
@@ -61,7 +61,9 @@ def predictions(start: float, rng: Random) -> Iterator[Heard]:
         made = e.PredictionCreated(name, category, confidence, 100 - reach, 100 + reach)
         resolved = e.PredictionResolved(name, category, 100.0, 100 + miss, miss, abs(miss) <= reach)
         for event in (made, resolved):
-            yield Heard(name, event, at, int(at // 60), REGIMES[int(at // (5 * DAY)) % len(REGIMES)])
+            yield HeardPrediction(
+                name, event, at, int(at // 60), REGIMES[int(at // (5 * DAY)) % len(REGIMES)]
+            )
 
 
 def day_of_events(start: float, rng: Random, *, logged: bool) -> Batch:
@@ -83,7 +85,7 @@ def day_of_events(start: float, rng: Random, *, logged: bool) -> Batch:
 
 async def write_old_sums(database: Database, key: GolemKey, first: float, rng: Random) -> None:
     days = DAYS - RECORDED_DAYS
-    posting = Posting(Ledger(), {})
+    posting = LedgerUpdate(PredictionLedger(), {})
     for heard in predictions(first // DAY * DAY, rng):
         posting.enter(heard)
     sums = [
@@ -121,7 +123,7 @@ async def write_past(database: Database, key: GolemKey) -> None:
         await recorder.write({key: batch}, start + DAY)
 
 
-async def opening(studio: Studio, golem: str, view: str) -> tuple[float, float]:
+async def opening(studio: Harness, golem: str, view: str) -> tuple[float, float]:
     """Wall and processor seconds from an empty cache to the whole picture."""
     screen, *keys = view.split(",")
     visit = await studio.visit(screen, golem=golem)
@@ -144,7 +146,7 @@ async def opening(studio: Studio, golem: str, view: str) -> tuple[float, float]:
 
 
 async def run() -> None:
-    async with staged(["calibrated", "stable"]) as (studio, _):
+    async with harness_with_scenarios(["calibrated", "stable"]) as (studio, _):
         database, (old, young) = studio.runtime.core.database, studio.keys
         before, began = await stored_bytes(database), time.process_time()
         await write_past(database, studio.keys[old])

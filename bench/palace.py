@@ -14,11 +14,11 @@ from statistics import median, quantiles
 from msgspec.structs import replace as copy_of
 
 from app.screens.palace.graph_view import ITERATIONS, MAX_NODES
-from app.screens.palace.plan import Plan
+from app.screens.palace.plan import FloorPlan
 from app.screens.palace.survey import STEPS_PER_FRAME
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Edge, Entry, Grimoire
-from scripts.simulated_harness import staged
+from scripts.simulated_harness import harness_with_scenarios
 from scripts.visit import Visit
 from service.base.logs import configure_logging
 from simulator.server.station import Station
@@ -39,7 +39,7 @@ def _multiplied(entries: tuple[Entry, ...], size: int) -> list[Entry]:
 
 def _lay_out(entries: list[Entry]) -> tuple[float, float]:
     """The whole time, and the longest that one frame gives to it."""
-    work, shares = Plan().survey(entries, 0.0), []
+    work, shares = FloorPlan().survey(entries, 0.0), []
     steps: list[None] = [None]
     while steps:
         began = time.thread_time()
@@ -73,7 +73,7 @@ def _grow(station: Station, size: int) -> None:
 
 
 async def _measure() -> None:
-    async with staged(["thriving", "declining"]) as (studio, server):
+    async with harness_with_scenarios(["thriving", "declining"]) as (studio, server):
         pool, key = studio.runtime.pool, studio.keys["quill"]
         page = (await pool.fetch(key, Grimoire(limit=MAX_PAGED_ITEMS))).value
         assert page is not None

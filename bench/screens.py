@@ -17,7 +17,7 @@ import uvloop
 
 from app.screens import registry
 from bench.viewing.client import Watcher
-from bench.viewing.setup import open_rig
+from bench.viewing.setup import open_setup
 from bench.viewing.trial import Trial
 
 STORED_TICKS = (0, 10_000, 100_000)
@@ -45,7 +45,7 @@ async def _tour(viewer: Watcher) -> list[float]:
 
 
 async def _changes(stored_ticks: int) -> float:
-    async with open_rig(Trial(viewers=2, stored_ticks=stored_ticks)) as rig:
+    async with open_setup(Trial(viewers=2, stored_ticks=stored_ticks)) as rig:
         tourist, bystander = rig.watchers
         await asyncio.sleep(2)
         bystander.reset()
@@ -64,7 +64,7 @@ async def _changes(stored_ticks: int) -> float:
 
 async def _memory(viewers: int) -> float:
     """The first viewer pays for the caches that all share, so it is left out."""
-    async with open_rig(Trial()) as rig:
+    async with open_setup(Trial()) as rig:
         await _tour(rig.watchers[0])
         before = (await rig.load()).resident_bytes
         await asyncio.gather(*map(_tour, [await rig.connect(0) for _ in range(viewers)]))

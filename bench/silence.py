@@ -16,7 +16,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bench.viewing.setup import open_rig
+from bench.viewing.setup import open_setup
 from bench.viewing.trial import Trial
 from golem.alerts import ChannelKind
 from golem.freshness import MISSED_TICKS, tick_interval
@@ -24,10 +24,10 @@ from golem.state import Economic, GolemState, Vitality
 from golem.view import GolemKey, GolemView, Link, LinkStatus
 from service.accounts.caller import Caller
 from service.accounts.core import open_core
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.alerts.channels import add_channel
 from service.alerts.conditions import conditions
-from service.alerts.debounce import ROUND_SECONDS, Judge
+from service.alerts.debounce import ROUND_SECONDS, AlertDebouncer
 from service.base.settings import load_settings
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
@@ -43,7 +43,7 @@ FLEET = 1000
 
 async def _connect_channels(home: str, url: str) -> None:
     async with open_core(load_settings(Path(home), environ={})) as core:
-        board = await Board.load(core)
+        board = await AlertCache.load(core)
         for user in core.access.directory.users.values():
             await add_channel(
                 board, Caller(user_id=user.id, name=user.name), "hook", ChannelKind.WEBHOOK, url
@@ -89,7 +89,7 @@ async def lateness(viewers: int, silenced: int) -> tuple[list[float], int]:
         await simulator.start("127.0.0.1", 0)
         urls += [f"http://127.0.0.1:{simulator.port}{simulator.path_of(one)}" for one in simulator.stations]
     try:
-        async with open_rig(Trial(viewers=viewers), urls) as rig:
+        async with open_setup(Trial(viewers=viewers), urls) as rig:
             await _connect_channels(rig.home, f"http://127.0.0.1:{receiver.addresses[0][1]}/")
             late = await asyncio.gather(*map(_silence, quick.stations, alerts.values()))
             return sorted(late), len(wrong)
@@ -102,7 +102,7 @@ async def lateness(viewers: int, silenced: int) -> tuple[list[float], int]:
 def judging_seconds(rounds: int = 50) -> float:
     """CPU time for a round in which every Golem of the fleet has changed."""
     state = GolemState(vitality=Vitality(composite=0.6), economic=Economic(projected_ttl_hours=100))
-    view, judge = GolemView(state=state, link=Link(status=LinkStatus.LIVE)), Judge()
+    view, judge = GolemView(state=state, link=Link(status=LinkStatus.LIVE)), AlertDebouncer()
     began = time.thread_time()
     for number in range(rounds):
         judge.note_time(number * ROUND_SECONDS)

@@ -23,7 +23,7 @@ from msgspec.structs import replace
 
 from app.screens.registry import SCREENS
 from bench.long_lived_golem import live, state_after
-from bench.many_users import MB, Crowd, open_crowd, watch
+from bench.many_users import MB, ManyUsers, open_many_users, watch
 from golem.state import GolemState, Stream
 from service.base import process
 from simulator.model.scenarios import SCENARIOS
@@ -42,7 +42,7 @@ def old_state() -> GolemState:
     return replace(state, stream=Stream(epoch=state.stream.epoch + 1), identity=GolemState().identity)
 
 
-async def visit(crowd: Crowd, user: int, seconds: float, chance: random.Random) -> float:
+async def visit(crowd: ManyUsers, user: int, seconds: float, chance: random.Random) -> float:
     """Returns the wait for the first frame, with the login and any verb."""
     began, connection = time.monotonic(), await crowd.log_in(user)
     try:
@@ -66,7 +66,7 @@ async def visit(crowd: Crowd, user: int, seconds: float, chance: random.Random) 
 
 
 async def come_and_go(
-    crowd: Crowd, seat: int, stay: float, waits: list[float], failures: list[Exception]
+    crowd: ManyUsers, seat: int, stay: float, waits: list[float], failures: list[Exception]
 ) -> None:
     chance = random.Random(seat)
     await asyncio.sleep(chance.uniform(0, stay))
@@ -81,7 +81,7 @@ async def come_and_go(
 
 async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: int) -> bool:
     users, waits, failures = max(golems // GOLEMS_PER_USER, 1), list[float](), list[Exception]()
-    async with open_crowd(users, GOLEMS_PER_USER, workers, old_state()) as crowd:
+    async with open_many_users(users, GOLEMS_PER_USER, workers, old_state()) as crowd:
         seats = [
             asyncio.create_task(come_and_go(crowd, seat, stay, waits, failures)) for seat in range(viewers)
         ]

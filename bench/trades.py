@@ -21,7 +21,7 @@ from sqlalchemy import text
 from bardo_kit import Golem
 from golem.amounts import exact_sum, format_amount
 from golem.history import DAY, Trades
-from scripts.harness import Studio, open_studio
+from scripts.harness import Harness, open_harness
 from service.accounts.golems import add_golem
 from service.base.logs import configure_logging
 from service.history.trades.scanning import SHARED_SECONDS
@@ -70,7 +70,7 @@ async def measured(work: Awaitable[object]) -> Timing:
     return Timing(time.perf_counter() - began, stall, time.process_time() - used)
 
 
-async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> Timing:
+async def view(studio: Harness, name: str, keys: tuple[str, ...]) -> Timing:
     timings = []
     for _ in range(TRIES):
         studio.runtime.pool._members[studio.keys[name]].shelf.clear()
@@ -86,7 +86,7 @@ async def view(studio: Studio, name: str, keys: tuple[str, ...]) -> Timing:
 
 async def main() -> None:
     configure_logging("error")
-    async with open_studio() as studio:
+    async with open_harness() as studio:
         pool = studio.runtime.pool
         for name, count in (("few", FEW), ("many", TRADES)):
             fills, agent = list(past(count)), Golem(name, every=3600, folder=None, unit="USDT", paper=True)

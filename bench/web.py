@@ -33,7 +33,7 @@ from service.accounts.golems import add_golem
 from service.accounts.users import add_user
 from service.accounts.web.passes import make_link
 from service.base.settings import load_settings
-from service.base.simulator_process import tethered_simulator
+from service.base.simulator_process import simulator_process
 
 COLUMNS, ROWS = 120, 40
 STARTS = 5
@@ -143,7 +143,7 @@ def free_port() -> int:
 
 
 async def compare(home: str, tabs: int) -> tuple[Cost, Cost]:
-    async with tethered_simulator(None, "--scenario=stable") as golem_url:
+    async with simulator_process(None, "--scenario=stable") as golem_url:
         secret, port = await furnish(Path(home), await golem_url()), free_port()
         flags = ("--home", home, "--listen", "127.0.0.1:0", "--web", f"127.0.0.1:{port}")
         async with server(port, "service.cli", "serve", *flags) as (client, process):

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from bench.many_users import MB, Crowd, open_crowd, watch
+from bench.many_users import MB, ManyUsers, open_many_users, watch
 from bench.viewing.client import Watcher
 from service.accounts.core import open_core
 from service.base import process
@@ -80,7 +80,7 @@ def sizing(capacities: Sequence[Capacity]) -> Iterator[str]:
         )
 
 
-async def sample(crowd: Crowd, watchers: Sequence[Watcher], seconds: float) -> Step:
+async def sample(crowd: ManyUsers, watchers: Sequence[Watcher], seconds: float) -> Step:
     for watcher in watchers:
         watcher.send(REDRAW)  # any key, or the first to come would be slowed as idle
     await asyncio.sleep(SETTLE_SECONDS)
@@ -99,7 +99,7 @@ async def sample(crowd: Crowd, watchers: Sequence[Watcher], seconds: float) -> S
     return step
 
 
-async def takeover_seconds(crowd: Crowd) -> float:
+async def takeover_seconds(crowd: ManyUsers) -> float:
     """From a worker's death until the other holds every lease. The supervisor is held still, as if gone."""
     async with open_core(load_settings(crowd.home, environ={})) as core:
 
@@ -121,7 +121,7 @@ async def takeover_seconds(crowd: Crowd) -> float:
 
 
 async def measure(workers: int, step: int, viewers: int, seconds: float) -> Capacity:
-    async with open_crowd(viewers, 1, workers) as crowd, AsyncExitStack() as stack:
+    async with open_many_users(viewers, 1, workers) as crowd, AsyncExitStack() as stack:
         turn, watchers, steps = asyncio.Semaphore(ARRIVING_AT_ONCE), list[Watcher](), list[Step]()
 
         async def arrive(user: int) -> None:

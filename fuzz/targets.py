@@ -17,8 +17,8 @@ from service.accounts.keyfiles import MAX_KEY_FILE_BYTES, PublicKey, parse_keys
 from service.base.errors import BardoError, UsageError
 from service.base.textfiles import decode_text
 from service.net.sse_parser import EventParser
-from service.verbs.invocation import understand
-from service.verbs.words import Line
+from service.verbs.invocation import parse_invocation
+from service.verbs.words import CommandLine
 
 NOW = 1_800_000_000.0
 PACKET_END = b"\xff"  # never part of UTF-8
@@ -73,9 +73,9 @@ def verbs(data: bytes) -> None:
     """A line is understood or is wrong usage. No verb is run."""
     text = data.decode(errors="replace")
     with suppress(UsageError):
-        understand(Line.from_ssh(text), remote=True)
+        parse_invocation(CommandLine.from_ssh(text), remote=True)
     with suppress(UsageError):
-        understand(Line.from_argv(text.split(" ")), remote=False)
+        parse_invocation(CommandLine.from_argv(text.split(" ")), remote=False)
 
 
 TARGETS: dict[str, Callable[[bytes], None]] = {one.__name__: one for one in (wire, terminal, keys, verbs)}

@@ -12,7 +12,7 @@ from golem.view import GolemKey
 MAX_OF_A_KIND: Final = 200  # listed; the counts cover them all
 
 
-class Kind(StrEnum):
+class HappeningKind(StrEnum):
     """The gravest first. Each value is the noun for one of them."""
 
     DEATH = "death"
@@ -24,7 +24,7 @@ class Kind(StrEnum):
 
 
 class Happening(Struct, frozen=True, kw_only=True):
-    kind: Kind
+    kind: HappeningKind
     golem: GolemKey
     record_id: str
     at: float
@@ -34,7 +34,7 @@ class Happening(Struct, frozen=True, kw_only=True):
 
 class Digest(Struct, frozen=True, kw_only=True):
     happenings: tuple[Happening, ...]  # the newest first
-    counts: dict[Kind, int]
+    counts: dict[HappeningKind, int]
     money: Money  # kinds are never counted together: it is of the most real that the asker has
 
 

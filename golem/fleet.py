@@ -88,7 +88,7 @@ def identity_of(fingerprint: str | None, golem_id: str | None, place: int | None
     return fingerprint or (f"{golem_id} at {place}" if golem_id and place is not None else None)
 
 
-class Stake(NamedTuple):
+class Contribution(NamedTuple):
     """What one registered Golem brings to a total."""
 
     money: Money
@@ -106,14 +106,14 @@ class Stake(NamedTuple):
         return list(Money).index(self.money), self.granted_by
 
 
-class Member(NamedTuple):
+class FleetEntry(NamedTuple):
     listing: Listing
     view: GolemView
     worth: Worth | None
     concern: Concern
     alert: Alert | None  # its worst open one
     alerts: int
-    stake: Stake
+    stake: Contribution
 
     @property
     def money(self) -> Money:
@@ -137,10 +137,10 @@ class Member(NamedTuple):
 
 def assess(
     listing: Listing, view: GolemView, alert: Alert | None, alerts: int, now: float, asker: str
-) -> Member:
+) -> FleetEntry:
     state = view.state
     mode, phase, runway, worth = state.mode, state.phase, state.runway_hours, state.performance.worth
-    stake = Stake(
+    stake = Contribution(
         Money.of(listing.simulated, state.paper),
         "" if listing.owner == asker else listing.owner,
         identity_of(fingerprint(state), state.identity.golem_id, listing.place),
@@ -170,10 +170,10 @@ def assess(
             found.append(Concern.FROZEN_PRICES)
         if stake.old:
             found.append(Concern.OLD_NAV)
-    return Member(listing, view, worth, min(found), alert, alerts, stake)
+    return FleetEntry(listing, view, worth, min(found), alert, alerts, stake)
 
 
-def worst_first(members: Iterable[Member]) -> list[Member]:
+def worst_first(members: Iterable[FleetEntry]) -> list[FleetEntry]:
     """Within a concern by name, so that rows move only when something happens."""
     return sorted(members, key=lambda member: (member.concern, member.stake.group[0], member.listing.name))
 
@@ -193,7 +193,7 @@ def sums(amounts: Iterable[tuple[float, str]]) -> list[Sum]:
     return [Sum(unit, exact_sum(by_unit[unit]), len(by_unit[unit])) for unit in units]
 
 
-class Totals(NamedTuple):
+class FleetTotals(NamedTuple):
     """Of the Golems with one kind of money and one owner."""
 
     money: Money
@@ -232,22 +232,22 @@ class Totals(NamedTuple):
         return ", ".join((self.headcount, *self.caveats)) + (f"; NAV {navs}" if navs else "")
 
 
-def totals(stakes: Iterable[Stake]) -> list[Totals]:
+def totals(stakes: Iterable[Contribution]) -> list[FleetTotals]:
     """Sum the fresh NAVs of the Golems that report, apart by kind of money, by owner and by unit."""
-    groups: defaultdict[tuple[int, str], list[Stake]] = defaultdict(list)
+    groups: defaultdict[tuple[int, str], list[Contribution]] = defaultdict(list)
     for stake in stakes:
         groups[stake.group].append(stake)
     return [_total(groups[group]) for group in sorted(groups)]
 
 
-def _total(group: Sequence[Stake]) -> Totals:
+def _total(group: Sequence[Contribution]) -> FleetTotals:
     # Of a Golem's doubles, the one that hears it best counts: the last in this order.
     ranked = sorted(group, key=lambda stake: (stake.live, stake.dead, not stake.old))
     distinct = {stake.identity or place: stake for place, stake in enumerate(ranked)}.values()
     living = [stake for stake in distinct if not stake.dead]
     live = [stake for stake in living if stake.live]
     fresh = [stake for stake in live if not stake.old]
-    return Totals(
+    return FleetTotals(
         money=group[0].money,
         granted_by=group[0].granted_by,
         living=len(living),
@@ -263,8 +263,8 @@ def _total(group: Sequence[Stake]) -> Totals:
 
 
 class Fleet(NamedTuple):
-    members: Sequence[Member]  # the worst first
-    totals: Sequence[Totals]
+    members: Sequence[FleetEntry]  # the worst first
+    totals: Sequence[FleetTotals]
 
 
 class MyFleet(Query[Fleet], frozen=True):

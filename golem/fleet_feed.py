@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from golem.decoding import Reading, convert, parse
+from golem.decoding import DecodeRun, convert, parse
 from golem.extension.base import Page
 from golem.extension.values import Phase, Record
 from golem.extension.world import Sky, Star
@@ -26,13 +26,13 @@ class FleetMember(Record, frozen=True, kw_only=True):
     is_dreaming: bool | None = None
 
 
-def read_fleet(raw: bytes, reading: Reading | None = None) -> tuple[FleetMember, ...]:
+def read_fleet(raw: bytes, reading: DecodeRun | None = None) -> tuple[FleetMember, ...]:
     """Raises only `BodyError`."""
     body = parse(raw)
     if isinstance(body, dict):
         body = body.get("golems", body.get("fleet", body))
     page = convert(
-        {"items": body} if isinstance(body, list) else body, Page[FleetMember], reading or Reading()
+        {"items": body} if isinstance(body, list) else body, Page[FleetMember], reading or DecodeRun()
     )
     return cast(Page[FleetMember], page).items
 

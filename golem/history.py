@@ -133,13 +133,13 @@ class Events(Log[Entry], frozen=True, kw_only=True):
     record = Entry
 
 
-class Derived(Query[T], frozen=True):
+class DerivedQuery(Query[T], frozen=True):
     """An answer that follows from a log, and is outdated when that is."""
 
     log: Log[Any]
 
 
-class One(Derived[R | None], Generic[R], frozen=True):
+class One(DerivedQuery[R | None], Generic[R], frozen=True):
     """The first match, as in `One(Permits(id=trade.permit_id))` or `One(Ticks(tick=permit.tick))`."""
 
     log: Log[R]

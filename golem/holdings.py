@@ -35,7 +35,7 @@ def _completed(held: state.Position) -> state.Position:
     )
 
 
-class Book(NamedTuple):
+class OpenPositions(NamedTuple):
     """An agent's open positions. A sum is None unless it covers every one that is filled."""
 
     positions: tuple[state.Position, ...]
@@ -43,7 +43,7 @@ class Book(NamedTuple):
     unrealised: Decimal | None
 
 
-def book_of(performance: state.Performance, *, whole: bool = True) -> Book:
+def open_positions_of(performance: state.Performance, *, whole: bool = True) -> OpenPositions:
     """`whole` is false if positions were cut or unreadable."""
     positions = tuple(map(_completed, performance.positions or ()))
 
@@ -53,7 +53,9 @@ def book_of(performance: state.Performance, *, whole: bool = True) -> Book:
         return exact_sum(known) if complete else None
 
     filled = [held for held in positions if held.size != 0]
-    return Book(positions, total([held.value for held in filled]), total([held.pnl for held in filled]))
+    return OpenPositions(
+        positions, total([held.value for held in filled]), total([held.pnl for held in filled])
+    )
 
 
 def _float(amount: Decimal | None) -> float | None:

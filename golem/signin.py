@@ -16,7 +16,7 @@ TRIALS: Final = {
 }
 
 
-class Way(StrEnum):
+class SignInMethod(StrEnum):
     BROWSER = "browser"
     DEVICE = "device"
     KEY = "key"
@@ -24,7 +24,7 @@ class Way(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Newcomer:
+class NewGolem:
     """A Golem that is not registered yet."""
 
     name: str
@@ -33,14 +33,14 @@ class Newcomer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Application:
-    golem: Newcomer | GolemKey
-    way: Way
+class SignInRequest:
+    golem: NewGolem | GolemKey
+    way: SignInMethod
     key: str = field(default="", repr=False)  # as it was typed or pasted
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class AddressCheck:
     """What answered at an address."""
 
     url: str
@@ -60,7 +60,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Failure:
+class SignInFailure:
     reason: str  # the cause and the fix
 
 
@@ -71,11 +71,11 @@ class Admitted:
     caveat: str | None = None
 
 
-Progress = Finding | Prompt | Failure | Admitted | None  # None while there is nothing to show
+Progress = AddressCheck | Prompt | SignInFailure | Admitted | None  # None while there is nothing to show
 
 
 @dataclass(frozen=True, kw_only=True)
-class Provisions:
+class SignInOptions:
     """What this server and this user's key allow."""
 
     auth_server: str | None

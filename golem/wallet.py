@@ -116,7 +116,7 @@ class Locked(Struct, frozen=True, kw_only=True):
     until: int
 
 
-class Purse(Struct, frozen=True, kw_only=True):
+class WalletBalance(Struct, frozen=True, kw_only=True):
     address: str
     hosted: bool  # by Privy, so that a sweep can empty it
     balances: tuple[Amount, ...] = ()
@@ -129,7 +129,7 @@ class Swept(Struct, frozen=True, kw_only=True):
     to: str
 
 
-class Stage(StrEnum):
+class SigningStage(StrEnum):
     WAITING = "waiting"  # for a press on the page
     SIGNING = "signing"  # the browser's wallet has been asked
     SENT = "sent"  # for the chain's word
@@ -142,15 +142,15 @@ class Stage(StrEnum):
 
     @property
     def is_open(self) -> bool:
-        return self in (Stage.WAITING, Stage.SIGNING, Stage.SENT)
+        return self in (SigningStage.WAITING, SigningStage.SIGNING, SigningStage.SENT)
 
 
-class Progress(Struct, frozen=True, kw_only=True):
+class SigningProgress(Struct, frozen=True, kw_only=True):
     """How a signing link stands. It never holds the link."""
 
     id: str
     title: str
-    stage: Stage
+    stage: SigningStage
     note: str
     troubled: bool
     facts: tuple[tuple[str, str], ...]
@@ -160,22 +160,22 @@ class Progress(Struct, frozen=True, kw_only=True):
     origin: str | None = None  # the first link, where the page has gone on to others
 
 
-class Holdings(Struct, frozen=True, kw_only=True):
+class WalletHoldings(Struct, frozen=True, kw_only=True):
     mode: CustodyMode | None = None
     address: str | None = None  # the Golem's, under that mode
     owner_address: str | None = None  # verified by a signature
     chain: str | None = None
     symbol: str | None = None  # of the token that a grant is in, where it is known
     grants: tuple[Granted, ...] = ()
-    purses: tuple[Purse, ...] = ()
+    purses: tuple[WalletBalance, ...] = ()
     swept: Swept | None = None
     block: int | None = None
     read_at: float | None = None
     problem: str | None = None  # why the chain's part is missing or old
-    signings: tuple[Progress, ...] = ()  # the latest, newest first
+    signings: tuple[SigningProgress, ...] = ()  # the latest, newest first
 
 
-class MyCustody(Query[Holdings], frozen=True):
+class MyCustody(Query[WalletHoldings], frozen=True):
     pass
 
 

@@ -6,23 +6,23 @@ from contextlib import asynccontextmanager
 
 from bardo_kit import Golem
 from golem.view import LinkStatus
-from scripts.harness import Studio, open_studio
-from scripts.visit import PATIENCE_SECONDS
+from scripts.harness import Harness, open_harness
+from scripts.visit import TIMEOUT_SECONDS
 from service.accounts.golems import add_golem
 
 
-async def add_agent(studio: Studio, name: str, url: str) -> None:
+async def add_agent(studio: Harness, name: str, url: str) -> None:
     """Register it, and wait until its snapshot and its offer have come."""
     studio.keys[name] = (await add_golem(studio.runtime.core, studio.caller(), name, url)).key
-    async with asyncio.timeout(PATIENCE_SECONDS):
+    async with asyncio.timeout(TIMEOUT_SECONDS):
         while (link := studio.view(name).link).status is not LinkStatus.LIVE or link.extended is None:
             await asyncio.sleep(0.01)
 
 
 @asynccontextmanager
-async def staged_agent(golem: Golem) -> AsyncIterator[Studio]:
+async def harness_with_agent(golem: Golem) -> AsyncIterator[Harness]:
     try:
-        async with open_studio() as studio:
+        async with open_harness() as studio:
             await add_agent(studio, golem.name, golem.serve("127.0.0.1:0").url)
             yield studio
     finally:

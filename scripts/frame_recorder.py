@@ -10,14 +10,14 @@ from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
 from app.frames.picture import Painter, Picture
 from app.preferences import Preferences
-from app.spectre.animator import Troupe
+from app.spectre.animator import SpectreAnimator
 from golem.view import GolemKey, GolemView
 from scripts.emulator import Emulator
 from scripts.terminal_image import CELL_WIDTH, render
 
 
 @dataclass
-class Still:
+class FixedPainter:
     """A painter that shows whatever it is handed."""
 
     picture: Picture
@@ -31,7 +31,7 @@ class Still:
         return self.picture
 
 
-class Camera:
+class FrameRecorder:
     def __init__(
         self,
         painter: Painter,
@@ -43,7 +43,7 @@ class Camera:
         self.now = time.time() if now is None else now
         self.screen = Emulator(width, height)
         self.compositor = Compositor(painter, capabilities or Capabilities(), seed=0)
-        self.troupe = Troupe()
+        self.troupe = SpectreAnimator()
 
     def frame(self, seconds: float = 1 / 60) -> bytes:
         """Move time on and draw once. Returns what was sent."""

@@ -10,7 +10,7 @@ from typing import Any
 import asyncssh
 
 from golem.view import GolemKey, GolemView, LinkStatus
-from scripts.visit import PATIENCE_SECONDS, Visit, WatchedHost
+from scripts.visit import TIMEOUT_SECONDS, Visit, WatchedHost
 from service.accounts.caller import Caller
 from service.accounts.golems import add_golem
 from service.accounts.keyfiles import parse_keys
@@ -34,7 +34,7 @@ BRISK = Timing(
 )
 
 
-class Studio:
+class Harness:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.keys: dict[str, GolemKey] = {}
@@ -61,7 +61,7 @@ class Studio:
 
     async def catch_up(self) -> None:
         """Until all that the Golems have said so far is in the state and in the history."""
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             for name, station in self._stations.items():
                 said = station.golem.fabric.sequence
                 while not self._has_heard(name, said):
@@ -96,12 +96,12 @@ class Studio:
 
 
 @asynccontextmanager
-async def open_studio(home: Path | None = None, timing: Timing = BRISK) -> AsyncIterator[Studio]:
+async def open_harness(home: Path | None = None, timing: Timing = BRISK) -> AsyncIterator[Harness]:
     """Its callers are local ones: the address guard does not apply to what they type."""
     with TemporaryDirectory() as scratch:
         settings = load_settings(home or Path(scratch), environ={})
         async with open_runtime(settings, timing) as runtime:
-            studio = Studio(runtime)
+            studio = Harness(runtime)
             try:
                 studio.caller()
             except NotFound:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.canvas.cells import Glyphs
 from golem.view import LinkStatus
-from scripts.simulated_harness import staged
+from scripts.simulated_harness import harness_with_scenarios
 from service.base.logs import configure_logging
 
 
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
 async def _shoot(options: argparse.Namespace) -> None:
     settings = dict(pair.split("=", 1) for pair in options.set)
     glyphs = Glyphs[options.glyphs.upper()]
-    async with staged(options.scenario.split(","), plain=options.plain) as (studio, server):
+    async with harness_with_scenarios(options.scenario.split(","), plain=options.plain) as (studio, server):
         if options.offline:
             await server.stop()
             while studio.view().link.status is LinkStatus.LIVE:

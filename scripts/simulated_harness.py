@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from scripts.harness import Studio, open_studio
+from scripts.harness import Harness, open_harness
 from service.server.demo.golems import SCENARIOS as DEMO
 from simulator.model.scenarios import scenarios_named
 from simulator.server.server import Server
@@ -12,22 +12,22 @@ NAMES = {scenario: name for name, scenario in DEMO.items()}
 
 
 @asynccontextmanager
-async def staged(
+async def harness_with_scenarios(
     scenarios: Sequence[str], *, plain: bool = False, speed: float = 1.0, seed: int = 0
-) -> AsyncIterator[tuple[Studio, Server]]:
+) -> AsyncIterator[tuple[Harness, Server]]:
     server = Server(seed=seed, speed=speed, plain=plain)
     for scenario in scenarios_named(",".join(scenarios)):
         server.add(NAMES.get(scenario.name, scenario.name), scenario)
-    async with studio_on(server) as studio:
+    async with harness_on(server) as studio:
         yield studio, server
 
 
 @asynccontextmanager
-async def studio_on(server: Server) -> AsyncIterator[Studio]:
+async def harness_on(server: Server) -> AsyncIterator[Harness]:
     """Starts the simulator, and registers each of its Golems under its own name."""
     await server.start("127.0.0.1", 0)
     try:
-        async with open_studio() as studio:
+        async with open_harness() as studio:
             for station in server.stations:
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
                 await studio.add_golem(station.golem.identity.name.lower(), url, station)

@@ -14,12 +14,12 @@ from app.frames.capabilities import Capabilities
 from app.shell.shell import Shell
 from golem.queries import Answer, Query, Status
 from golem.view import GolemKey
-from scripts.frame_recorder import Camera
+from scripts.frame_recorder import FrameRecorder
 from service.doors.viewer.host import ViewerHost
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 60.0
+TIMEOUT_SECONDS = 60.0
 STEP_SECONDS = 0.1  # the shell looks for news this often
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
@@ -115,7 +115,7 @@ class Visit:
 
     async def settle(self) -> str:
         """Until every order has its receipt and every pane its answer. Returns the screen's text."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while True:
             self.host.unanswered = frozenset()
             self.shell.workspace.changed = True
@@ -135,16 +135,18 @@ class Visit:
 
     async def wait_for(self, wanted: str, *, gone: bool = False) -> str:
         """In real time, and without forcing a repaint: the panes must notice the news themselves."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while (wanted in (text := self.text)) == gone:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{wanted!r} is {'still' if gone else 'not'} on the screen:\n{text}")
             await asyncio.sleep(STEP_SECONDS / 4)
         return text
 
-    def camera(self, capabilities: Capabilities | None = None) -> Camera:
+    def camera(self, capabilities: Capabilities | None = None) -> FrameRecorder:
         """The frame engine on this viewer. `skip` as far as it has run before using the visit again."""
-        return Camera(self.shell, *self.size, capabilities or Capabilities(glyphs=self.glyphs), self.now)
+        return FrameRecorder(
+            self.shell, *self.size, capabilities or Capabilities(glyphs=self.glyphs), self.now
+        )
 
     def image(self, seconds: float = 1.5, capabilities: Capabilities | None = None) -> Image.Image:
         """What a terminal shows after so many more seconds, with every effect."""

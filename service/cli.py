@@ -14,8 +14,8 @@ from service.base.errors import BardoError, Exit
 from service.doors.local.streams import ProcessStreams
 from service.verbs.call import Call, Console, Streams
 from service.verbs.help import Help
-from service.verbs.invocation import Invocation, report, understand, wants_json
-from service.verbs.words import Line
+from service.verbs.invocation import Invocation, parse_invocation, report, wants_json
+from service.verbs.words import CommandLine
 
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a server sets its own, once it has loaded
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Collecting the modules as they load, and again on the way out, would take a quarter of a short verb.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    line = Line.from_argv(sys.argv[1:] if argv is None else argv)
+    line = CommandLine.from_argv(sys.argv[1:] if argv is None else argv)
     try:
         return _run(line, ProcessStreams())
     except KeyboardInterrupt:
@@ -54,10 +54,10 @@ async def run_local(asked: Invocation, streams: Streams) -> int:
         return int(await asked.run(call) or Exit.DONE)
 
 
-def _run(line: Line, streams: Streams) -> int:
+def _run(line: CommandLine, streams: Streams) -> int:
     console = Console(streams=streams, json=wants_json(line))
     try:
-        asked = _version() if line.raw == "--version" else understand(line, remote=False)
+        asked = _version() if line.raw == "--version" else parse_invocation(line, remote=False)
         if isinstance(asked, Help):
             asyncio.run(console.answer(asked.data, asked.text))
             return Exit.DONE

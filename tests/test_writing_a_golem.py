@@ -13,7 +13,7 @@ import pytest
 from aiohttp import web
 
 from golem.view import LinkStatus, Trading, Transport
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from service.verbs.call import Console
 from service.verbs.probe import probe
@@ -21,7 +21,7 @@ from tests.support.loopback import free_port, http_server
 from tests.support.manual import ROOT
 from tests.support.pool import until
 from tests.support.schemas import check_frame, validator
-from tests.support.verbs import Ran, ssh
+from tests.support.verbs import VerbResult, ssh
 
 PAGE = (ROOT / "docs/writing-a-golem.md").read_text(encoding="utf-8")
 (PROGRAM,) = re.findall(r"```python\n(.*?)```", PAGE, re.S)
@@ -32,14 +32,14 @@ BOOKS, FILL, NUMBERING, OFFER, REPLY, EVIDENCE, CONTROL = map(
 
 @asynccontextmanager
 async def watching(url):
-    async with open_studio() as studio:
+    async with open_harness() as studio:
         studio.keys["walker"] = (await add_golem(studio.runtime.core, studio.caller(), "walker", url)).key
         await until(lambda: studio.view().link.status is LinkStatus.LIVE)
         yield studio
 
 
 async def assert_probes_clean(url):
-    ran = Ran()
+    ran = VerbResult()
     await probe(Console(streams=ran, json=True), url, seconds=2)
     assert (ran.json["problems"], ran.json["advice"]) == ([], [])
 

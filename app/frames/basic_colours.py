@@ -7,7 +7,7 @@ from app.canvas.cells import BOLD, FRAME, INK_SHIFT, PAPER_SHIFT, STYLE_MASK, VE
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.frames.colour import lch
-from app.frames.styled_cell import FAINT, REVERSE, Light, lit, text_of
+from app.frames.styled_cell import FAINT, REVERSE, StyledCell, styled, text_of
 
 DEFAULT_FG: Final = 39
 DEFAULT_BG: Final = 49
@@ -61,7 +61,7 @@ def _parts(glyphs: Glyphs, cell: int) -> tuple[str, Ink, Ink, int]:
     return text, inks.nearest_token(ink), paper, veil
 
 
-def in_sixteen(glyphs: Glyphs, high_contrast: bool, cell: int) -> Light:
+def in_sixteen(glyphs: Glyphs, high_contrast: bool, cell: int) -> StyledCell:
     text, token, paper, veil = _parts(glyphs, cell)
     style = cell & STYLE_MASK | (BOLD if token == inks.ROSE_BRIGHT else 0)
     fg, bg = _CODES.get(token, _WHITE if high_contrast else _GREY), _BLACK
@@ -73,10 +73,10 @@ def in_sixteen(glyphs: Glyphs, high_contrast: bool, cell: int) -> Light:
         fg, style = _GREY, 0
     elif veil and fg != _GREY and not high_contrast:
         style = style & ~BOLD | FAINT
-    return lit(text, fg, bg + _TO_BACKGROUND, style)
+    return styled(text, fg, bg + _TO_BACKGROUND, style)
 
 
-def in_none(glyphs: Glyphs, high_contrast: bool, cell: int) -> Light:
+def in_none(glyphs: Glyphs, high_contrast: bool, cell: int) -> StyledCell:
     text, token, paper, veil = _parts(glyphs, cell)
     style = cell & STYLE_MASK
     if cell & FRAME and token in _LIT_FRAMES and not veil:
@@ -88,4 +88,4 @@ def in_none(glyphs: Glyphs, high_contrast: bool, cell: int) -> Light:
         style = style & ~BOLD | FAINT
     elif token in _STRONG:
         style |= BOLD
-    return lit(text, DEFAULT_FG, DEFAULT_BG, style)
+    return styled(text, DEFAULT_FG, DEFAULT_BG, style)

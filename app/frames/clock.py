@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Final
 
 from app.frames.pace import FRAME_SECONDS
-from app.frames.viewer_output import Projector
-from app.spectre.animator import Troupe
+from app.frames.viewer_output import ViewerOutput
+from app.spectre.animator import SpectreAnimator
 
 # The longest that motion holds the loop before links and keys get a turn.
 SLICE_SECONDS: Final = 0.001
@@ -21,14 +21,14 @@ GIVE_WAY_SECONDS: Final = 0.2
 GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others' screens
 
 
-class Clock:
+class FrameClock:
     def __init__(self, must_wait: Callable[[], bool] = lambda: False) -> None:
         """Motion pauses for as long as `must_wait` says so."""
         self.ticks = 0
         self._must_wait = must_wait
-        self._troupe = Troupe()
-        self._projectors: dict[Projector, None] = {}
-        self._hurried: set[Projector] = set()
+        self._troupe = SpectreAnimator()
+        self._projectors: dict[ViewerOutput, None] = {}
+        self._hurried: set[ViewerOutput] = set()
         self._task: asyncio.Task[None] | None = None
         self._busy = 0.0
         self._still_until = -GIVE_WAY_SPACING
@@ -37,7 +37,7 @@ class Clock:
     def viewers(self) -> int:
         return len(self._projectors)
 
-    def add(self, projector: Projector) -> None:
+    def add(self, projector: ViewerOutput) -> None:
         self._projectors[projector] = None
         projector.on_input = self._hurry
         if self._task is None or self._task.done():
@@ -45,7 +45,7 @@ class Clock:
             self._task = asyncio.create_task(self._run(), name="frame clock", context=contextvars.Context())
         self._hurry(projector)
 
-    def remove(self, projector: Projector) -> None:
+    def remove(self, projector: ViewerOutput) -> None:
         self._projectors.pop(projector, None)
         projector.on_input = None
 
@@ -80,7 +80,7 @@ class Clock:
             await self._tick(started)
             due = max(due + FRAME_SECONDS, started + self._busy * (1 + REST_SHARE))
             await self._rest(due - time.monotonic())
-        self._troupe = Troupe()
+        self._troupe = SpectreAnimator()
 
     async def _tick(self, tick: float) -> None:
         self.ticks += 1
@@ -102,22 +102,22 @@ class Clock:
             self._troupe.step(now)
         except Exception as error:
             # Everyone shares the troupe: a fresh one starts from present values, and nobody's screen stops.
-            self._troupe = Troupe()
+            self._troupe = SpectreAnimator()
             _report("The Spectres could not be stepped", error)
 
-    def _hurry(self, projector: Projector) -> None:
+    def _hurry(self, projector: ViewerOutput) -> None:
         """Keys that arrive together are drawn together."""
         if projector not in self._hurried:
             self._hurried.add(projector)
             wait = projector.pace.wait_for_input(time.monotonic())
             asyncio.get_running_loop().call_later(wait, self._serve, projector, context=contextvars.Context())
 
-    def _serve(self, projector: Projector) -> None:
+    def _serve(self, projector: ViewerOutput) -> None:
         self._hurried.discard(projector)
         if projector.pace.urgent:
             self._draw(projector, time.time(), time.monotonic())
 
-    def _draw(self, projector: Projector, now: float, tick: float) -> None:
+    def _draw(self, projector: ViewerOutput, now: float, tick: float) -> None:
         if projector not in self._projectors:
             return
         try:

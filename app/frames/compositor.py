@@ -6,16 +6,16 @@ from typing import Final
 
 from app.canvas.cells import Glyphs
 from app.frames.capabilities import Capabilities
-from app.frames.colourizer import SCANLINE_PITCH, Lighting
+from app.frames.colourizer import SCANLINE_PITCH, ColourSettings
 from app.frames.crisis import Crisis, crisis_of
-from app.frames.effect_context import Effects, Moment
-from app.frames.layers.stack import Stack
+from app.frames.effect_context import EffectContext, Effects
+from app.frames.layers.stack import EffectStack
 from app.frames.picture import Painter, Picture
 from app.frames.screen import Screen
-from app.frames.sprite_layer import Stage
-from app.frames.tone import Drift
-from app.spectre.animator import Troupe
-from app.spectre.draw_options import Manner
+from app.frames.sprite_layer import SpriteLayer
+from app.frames.tone import ToneFollower
+from app.spectre.animator import SpectreAnimator
+from app.spectre.draw_options import DrawOptions
 from golem.view import GolemKey, LinkStatus
 
 EFFECT_SECONDS: Final = 0.1
@@ -32,7 +32,7 @@ class Compositor:
         self._random = random.Random(seed)
         self._steps_down = 0
         self._adopt_preferences()
-        self._drift = Drift()
+        self._drift = ToneFollower()
         self._picture: Picture | None = None
         self._cast: tuple[GolemKey, ...] = ()
         self._screen: Screen | None = None
@@ -52,7 +52,7 @@ class Compositor:
         self._steps_down = tiers
         self._adopt_preferences()
 
-    def frame(self, now: float, troupe: Troupe) -> bytes:
+    def frame(self, now: float, troupe: SpectreAnimator) -> bytes:
         """What to send so that the terminal shows this instant. The caller steps the troupe."""
         painter = self._painter
         seconds = 0.0 if self._now is None else min(max(now - self._now, 0.0), 1.0)
@@ -91,18 +91,18 @@ class Compositor:
         steps = self._steps_down if preferences.glyphs == "auto" else 0
         self._glyphs = Glyphs(min(self._capabilities.glyphs + steps, Glyphs.ASCII))
         self._effects = Effects.of(preferences, self._capabilities.colours)
-        self._manner = Manner.of(preferences, self._glyphs)
+        self._manner = DrawOptions.of(preferences, self._glyphs)
         self._effects_due = -math.inf
 
-    def _set_scene(self, picture: Picture, last: Picture | None, troupe: Troupe) -> None:
+    def _set_scene(self, picture: Picture, last: Picture | None, troupe: SpectreAnimator) -> None:
         moment = self._moment(picture, troupe)
         height, width = picture.cells.shape
         if self._renew or self._screen is None:
             self._renew, last = False, None
             gentle = self._preferences.photosensitive
             self._screen = Screen(width, height, self._lighting(moment), gentle, self._screen)
-            self._stage = Stage(width, height)
-            self._stack = Stack(width, height, self._random)
+            self._stage = SpriteLayer(width, height)
+            self._stack = EffectStack(width, height, self._random)
         elif not self._screen.tube.sweeping:
             self._screen.tube.relight(self._lighting(moment))
         if picture is not last:
@@ -110,9 +110,9 @@ class Compositor:
         self._stack.draw(self._stage.scene, moment)
         self._effects_due = self._elapsed + EFFECT_SECONDS - 0.005
 
-    def _moment(self, picture: Picture, troupe: Troupe) -> Moment:
+    def _moment(self, picture: Picture, troupe: SpectreAnimator) -> EffectContext:
         view = None if picture.golem is None else self._painter.view(picture.golem)
-        return Moment(
+        return EffectContext(
             picture,
             self._effects,
             self._seconds,
@@ -124,14 +124,14 @@ class Compositor:
             crisis_of(view.state) if view else Crisis.NONE,
         )
 
-    def _lighting(self, moment: Moment) -> Lighting:
+    def _lighting(self, moment: EffectContext) -> ColourSettings:
         tone = self._drift.follow(moment)
         if not tone.scanline:
-            return Lighting(self._capabilities, tone, 0)
+            return ColourSettings(self._capabilities, tone, 0)
         period = DEGRADED_ROLL_SECONDS if moment.channels.scanline_intensity > 0.25 else ROLL_SECONDS
         if self._seconds - self._rolled_at >= period:
             self._roll, self._rolled_at = (self._roll + 1) % SCANLINE_PITCH, self._seconds
-        return Lighting(self._capabilities, tone, self._roll)
+        return ColourSettings(self._capabilities, tone, self._roll)
 
 
 def _subject(picture: Picture) -> GolemKey:

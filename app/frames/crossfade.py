@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Final
 
 from app.frames.colour import between
-from app.frames.styled_cell import NO_INK, Light, shown
+from app.frames.styled_cell import NO_INK, StyledCell, shown
 
 CROSSFADE_SECONDS: Final = 0.5
 _STEPS: Final = 20
@@ -14,16 +14,16 @@ _DIMMEST: Final = 0.15
 
 
 @lru_cache(maxsize=8192)
-def _sunk(light: Light, step: int, indexed: bool) -> Light:
+def _sunk(light: StyledCell, step: int, indexed: bool) -> StyledCell:
     text, fg, bg, style = light
     if fg == NO_INK or step >= _STEPS:
         return light
     height = 1 - step / _TURN if step < _TURN else 1 - (1 - (step - _TURN) / (_STEPS - _TURN)) ** 2
-    return Light(text, shown(between(bg, fg, _DIMMEST + (1 - _DIMMEST) * height), indexed), bg, style)
+    return StyledCell(text, shown(between(bg, fg, _DIMMEST + (1 - _DIMMEST) * height), indexed), bg, style)
 
 
 class Crossfade:
-    def __init__(self, before: list[Light], indexed: bool, unfinished: dict[int, Light]) -> None:
+    def __init__(self, before: list[StyledCell], indexed: bool, unfinished: dict[int, StyledCell]) -> None:
         self._before = before
         self._indexed = indexed
         self._after = unfinished  # where a crossfade that this one cuts short was going
@@ -34,7 +34,7 @@ class Crossfade:
     def done(self) -> bool:
         return self._step >= _STEPS
 
-    def apply(self, lights: dict[int, Light], seconds: float) -> dict[int, Light]:
+    def apply(self, lights: dict[int, StyledCell], seconds: float) -> dict[int, StyledCell]:
         before, after, indexed = self._before, self._after, self._indexed
         due = {}
         for index, light in lights.items():

@@ -55,7 +55,7 @@ class Effects(NamedTuple):
         )
 
 
-class Moment(NamedTuple):
+class EffectContext(NamedTuple):
     picture: Picture
     effects: Effects
     seconds: float  # of motion: they run at the viewer's speed, and stand still in reduced motion

@@ -6,14 +6,14 @@ from typing import Final
 from app.canvas.cells import BOLD, ITALIC, STRIKE, UNDERLINE
 from app.frames.capabilities import Colours
 from app.frames.colour import XTERM_INDEX, bytes_of
-from app.frames.styled_cell import FAINT, NO_INK, ODD_WIDTH, REVERSE, Light
+from app.frames.styled_cell import FAINT, NO_INK, ODD_WIDTH, REVERSE, StyledCell
 
 BEGIN: Final = "\x1b[?2026h"
 END: Final = "\x1b[?2026l"
 # With wrapping off, a glyph in the bottom right cell cannot scroll the screen.
 _RESET: Final = "\x1b[?7l\x1b[0m\x1b[2J"
 
-UNSENT: Final = Light("\0", NO_INK, NO_INK)
+UNSENT: Final = StyledCell("\0", NO_INK, NO_INK)
 _UNKNOWN: Final = -2
 _STYLE_CODES: Final = {BOLD: "1", FAINT: "2", ITALIC: "3", UNDERLINE: "4", REVERSE: "7", STRIKE: "9"}
 
@@ -49,7 +49,7 @@ class Encoder:
         self._preamble = _RESET
         self._pen = 0, _UNKNOWN, _UNKNOWN
 
-    def encode(self, lights: dict[int, Light]) -> bytes:
+    def encode(self, lights: dict[int, StyledCell]) -> bytes:
         """One whole frame, or nothing if the terminal already shows these lights."""
         runs = self._runs(lights)
         if not runs:
@@ -84,7 +84,7 @@ class Encoder:
         out.append(END)
         return "".join(out).encode()
 
-    def _runs(self, lights: dict[int, Light]) -> list[Run]:
+    def _runs(self, lights: dict[int, StyledCell]) -> list[Run]:
         sent, width = self.sent, self._width
         runs: list[Run] = []
         start = end = run_style = run_bg = run_fg = _UNKNOWN

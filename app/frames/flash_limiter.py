@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Final
 
 from app.frames.colour import Rgb, between, lch
-from app.frames.styled_cell import NO_INK, ODD_WIDTH, Light, blank, shown
+from app.frames.styled_cell import NO_INK, ODD_WIDTH, StyledCell, blank, shown
 
 MAX_LIGHTNESS_STEP: Final = 0.1
 _STRIDES: Final = (0.09, 0.07, 0.05, 0.03)
@@ -33,25 +33,29 @@ def _toward(start: Rgb, end: Rgb, indexed: bool) -> Rgb:
     return shown(between(start, end, _STRIDES[0] / gap), indexed)
 
 
-def _ink(light: Light) -> Rgb:
+def _ink(light: StyledCell) -> Rgb:
     return light.bg if light.fg == NO_INK else light.fg
 
 
-def _is_sunk(light: Light) -> bool:
+def _is_sunk(light: StyledCell) -> bool:
     return _ink(light) == light.bg
 
 
-def _sink(light: Light, indexed: bool) -> Light:
+def _sink(light: StyledCell, indexed: bool) -> StyledCell:
     return light if _is_sunk(light) else light._replace(fg=_toward(light.fg, light.bg, indexed))
 
 
-def _swap(light: Light, target: Light) -> Light:
+def _swap(light: StyledCell, target: StyledCell) -> StyledCell:
     """The new glyph in the old colours."""
-    return blank(light.bg) if target.fg == NO_INK else Light(target.text, _ink(light), light.bg, target.style)
+    return (
+        blank(light.bg)
+        if target.fg == NO_INK
+        else StyledCell(target.text, _ink(light), light.bg, target.style)
+    )
 
 
 @lru_cache(maxsize=16384)
-def _step(light: Light, target: Light, indexed: bool) -> Light:
+def _step(light: StyledCell, target: StyledCell, indexed: bool) -> StyledCell:
     if target.fg == NO_INK and light.fg != NO_INK:
         close = _gap(light.fg, light.bg) <= _STRIDES[0]
         return blank(light.bg) if close else _sink(light, indexed)
@@ -63,27 +67,27 @@ def _step(light: Light, target: Light, indexed: bool) -> Light:
     bg = _toward(light.bg, target.bg, indexed)
     if target.fg == NO_INK:
         return blank(bg)
-    return Light(target.text, _toward(_ink(light), target.fg, indexed), bg, target.style)
+    return StyledCell(target.text, _toward(_ink(light), target.fg, indexed), bg, target.style)
 
 
-def _is_half(light: Light) -> bool:
+def _is_half(light: StyledCell) -> bool:
     return not light.text or bool(light.style & ODD_WIDTH)
 
 
-class Limiter:
-    def __init__(self, showing: list[Light], width: int, indexed: bool) -> None:
+class FlashLimiter:
+    def __init__(self, showing: list[StyledCell], width: int, indexed: bool) -> None:
         self.showing = showing
         self._width = width
         self._indexed = indexed
-        self._targets: dict[int, Light] = {}
+        self._targets: dict[int, StyledCell] = {}
 
     @property
     def settled(self) -> bool:
         return not self._targets
 
-    def apply(self, lights: dict[int, Light]) -> dict[int, Light]:
+    def apply(self, lights: dict[int, StyledCell]) -> dict[int, StyledCell]:
         targets, showing, indexed = self._targets | lights, self.showing, self._indexed
-        moved: dict[int, Light] = {}
+        moved: dict[int, StyledCell] = {}
         halves: dict[int, list[int]] = defaultdict(list)
         for index, target in targets.items():
             light = showing[index]
@@ -103,9 +107,11 @@ class Limiter:
         return moved
 
 
-def carried_over(showing: list[Light], old_width: int, width: int, height: int, void: Light) -> list[Light]:
+def carried_over(
+    showing: list[StyledCell], old_width: int, width: int, height: int, void: StyledCell
+) -> list[StyledCell]:
     """What stays of a screen when its window changes size."""
-    kept: list[Light] = []
+    kept: list[StyledCell] = []
     for start in range(0, old_width * height, old_width):
         row = showing[start : start + min(old_width, width)]
         if row and row[-1].style & ODD_WIDTH:

@@ -59,7 +59,7 @@ class Pace:
         return 0.0
 
 
-class Tier:
+class QualityTier:
     """Steps down when most frames of a window run late, and back up ever more warily."""
 
     def __init__(self) -> None:

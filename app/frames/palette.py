@@ -14,7 +14,7 @@ from app.frames.tone import (
     SCANLINE_STEPS,
     SWING_STEPS,
     TERMINAL_DIMMING,
-    Tone,
+    PaletteTone,
 )
 
 READABLE_CONTRAST: Final = 4.5
@@ -69,7 +69,7 @@ _LIFTED: Final = {
 _VOID: Final = lch(inks.BASE_COLOURS[inks.VOID])
 
 
-def _paper_colour(colour: Lch, tone: Tone) -> Lch:
+def _paper_colour(colour: Lch, tone: PaletteTone) -> Lch:
     """Mood leaves backgrounds alone, and they move in few steps: a step repaints every cell."""
     rise = colour.lightness - _VOID.lightness
     for toward, amount in (
@@ -80,7 +80,7 @@ def _paper_colour(colour: Lch, tone: Tone) -> Lch:
     return colour
 
 
-def _ink_colour(token: Ink, colour: Lch, tone: Tone) -> Lch:
+def _ink_colour(token: Ink, colour: Lch, tone: PaletteTone) -> Lch:
     lightness, chroma, hue = colour
     decline = 0 if token == inks.ALARM else tone.decline / DECLINE_STEPS
     chroma *= 1 - _TERMINAL_DESATURATION * decline
@@ -101,7 +101,7 @@ def _ink_colour(token: Ink, colour: Lch, tone: Tone) -> Lch:
 
 
 @lru_cache(maxsize=4096)
-def _token_colour(token: Ink, tone: Tone) -> Lch:
+def _token_colour(token: Ink, tone: PaletteTone) -> Lch:
     colour = lch(inks.BASE_COLOURS[token])
     if token not in _SIGNALS:
         theme = THEMES[tone.theme]
@@ -116,7 +116,7 @@ def is_readable(ink: Ink) -> bool:
 
 
 class Palette:
-    def __init__(self, tone: Tone, indexed: bool) -> None:
+    def __init__(self, tone: PaletteTone, indexed: bool) -> None:
         self._tone = tone
         self._indexed = indexed
         self._shades: dict[tuple[Ink, Ink, int, bool], tuple[Rgb, Rgb]] = {}
@@ -164,5 +164,5 @@ class Palette:
 
 
 @lru_cache(maxsize=256)
-def palette_of(tone: Tone, indexed: bool = False) -> Palette:
+def palette_of(tone: PaletteTone, indexed: bool = False) -> Palette:
     return Palette(tone, indexed)

@@ -3,10 +3,10 @@
 from app.canvas import inks
 from app.canvas.cells import Cells
 from app.frames.capabilities import Colours
-from app.frames.colourizer import Lighting, Tube
+from app.frames.colourizer import CellColourizer, ColourSettings
 from app.frames.crossfade import CROSSFADE_SECONDS, Crossfade
 from app.frames.encoder import Encoder
-from app.frames.flash_limiter import Limiter, carried_over
+from app.frames.flash_limiter import FlashLimiter, carried_over
 from app.frames.palette import palette_of
 from app.frames.styled_cell import blank
 
@@ -15,22 +15,22 @@ class Screen:
     """Lasts as long as the size, the terminal's capabilities and photosensitive mode stay the same."""
 
     def __init__(
-        self, width: int, height: int, lighting: Lighting, gentle: bool, before: "Screen | None" = None
+        self, width: int, height: int, lighting: ColourSettings, gentle: bool, before: "Screen | None" = None
     ) -> None:
         self.width, self.height = width, height
-        self.tube = Tube(width, height, lighting)
+        self.tube = CellColourizer(width, height, lighting)
         self._colours = lighting.capabilities.colours
         self._indexed = self._colours is Colours.INDEXED
         self._encoder = Encoder(width, height, self._colours)
         self._crossfade: Crossfade | None = None
-        self._limiter: Limiter | None = None
+        self._limiter: FlashLimiter | None = None
         self._fresh = True
         if gentle and self._colours.blends:
             void = blank(palette_of(lighting.tone, self._indexed).colours(inks.VOID, inks.VOID)[1])
             showing = [void] * (width * height)
             if before is not None and before._colours is self._colours:
                 showing = carried_over(before._encoder.sent, before.width, width, height, void)
-            self._limiter = Limiter(showing, width, self._indexed)
+            self._limiter = FlashLimiter(showing, width, self._indexed)
 
     @property
     def fading(self) -> bool:

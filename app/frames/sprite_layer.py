@@ -6,8 +6,8 @@ import numpy as np
 
 from app.canvas.cells import PAPER_MASK, STAGE, VEIL_MASK, Cells
 from app.frames.picture import Picture
-from app.spectre.animator import Troupe
-from app.spectre.draw_options import Manner
+from app.spectre.animator import SpectreAnimator
+from app.spectre.draw_options import DrawOptions
 from app.spectre.sprite import Sprite
 
 _STAGE = np.uint64(STAGE)
@@ -16,7 +16,7 @@ _VEIL = np.uint64(VEIL_MASK)
 _BACKDROP = _PAPER | _VEIL
 
 
-class _Spot:
+class _PlacedSprite:
     """Where one sprite stands, as far as that is on the screen."""
 
     def __init__(self, sprite: Sprite, picture: Picture, scene: Cells, frame: Cells) -> None:
@@ -44,21 +44,23 @@ class _Spot:
         np.copyto(self._frame, seen, where=where)
 
 
-class Stage:
+class SpriteLayer:
     def __init__(self, width: int, height: int) -> None:
         self.scene: Cells = np.zeros(width * height, np.uint64)  # flat, for the layers to draw in
         self.frame: Cells = np.zeros(width * height, np.uint64)  # flat: the scene and the sprites
-        self._spots: list[_Spot] = []
+        self._spots: list[_PlacedSprite] = []
         self._crowded = False
 
     def arrange(self, picture: Picture) -> None:
         scene, frame = self.scene.reshape(picture.cells.shape), self.frame.reshape(picture.cells.shape)
-        self._spots = [_Spot(sprite, picture, scene, frame) for sprite in picture.sprites if sprite.region]
+        self._spots = [
+            _PlacedSprite(sprite, picture, scene, frame) for sprite in picture.sprites if sprite.region
+        ]
         self._crowded = any(
             one.region.overlaps(other.region) for one, other in combinations(picture.sprites, 2)
         )
 
-    def perform(self, troupe: Troupe, manner: Manner, new_scene: bool) -> bool:
+    def perform(self, troupe: SpectreAnimator, manner: DrawOptions, new_scene: bool) -> bool:
         """Bring `frame` up to date, and say whether it may have changed."""
         poses = [(spot, troupe.cells(spot.sprite, manner)) for spot in self._spots]
         moved = [pose for pose in poses if pose[1] is not pose[0].drawn]

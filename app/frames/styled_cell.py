@@ -10,7 +10,7 @@ from app.frames.colour import Rgb, nearest_xterm
 from app.frames.glyph_fallback import fallback
 from app.frames.palette import Palette
 
-MAX_LIGHTS: Final = 4096
+MAX_STYLED_CELLS: Final = 4096
 
 # Style bits beside those of `cells`.
 FAINT: Final = 1 << 0
@@ -21,7 +21,7 @@ NO_INK: Final = -1
 _SEEN_ON_A_BLANK: Final = cells.UNDERLINE | cells.STRIKE | REVERSE
 
 
-class Light(NamedTuple):
+class StyledCell(NamedTuple):
     """With 16 colours or none, `fg` and `bg` are SGR codes. The right half of a wide glyph has no text."""
 
     text: str
@@ -30,17 +30,17 @@ class Light(NamedTuple):
     style: int = 0
 
 
-def blank(bg: Rgb) -> Light:
+def blank(bg: Rgb) -> StyledCell:
     """Its foreground is nothing, so that a change of palette need not send it again."""
-    return Light(" ", NO_INK, bg)
+    return StyledCell(" ", NO_INK, bg)
 
 
-def lit(text: str, fg: Rgb, bg: Rgb, style: int) -> Light:
+def styled(text: str, fg: Rgb, bg: Rgb, style: int) -> StyledCell:
     if text == " " and not style & _SEEN_ON_A_BLANK:
         return blank(bg)
     if not text.isascii() and (len(text) > 1 or width_of(text) > 1):
         style |= ODD_WIDTH
-    return Light(text, fg, bg, style)
+    return StyledCell(text, fg, bg, style)
 
 
 def shown(colour: Rgb, indexed: bool) -> Rgb:
@@ -52,21 +52,21 @@ def text_of(cell: int, glyphs: Glyphs) -> str:
     return text if glyphs is Glyphs.BRAILLE else fallback(text, glyphs)
 
 
-def shine(palette: Palette, glyphs: Glyphs, scanline: bool, cell: int) -> Light:
+def style_cell(palette: Palette, glyphs: Glyphs, scanline: bool, cell: int) -> StyledCell:
     fg, bg = palette.colours(
         cell >> INK_SHIFT & 0xFFFF, cell >> PAPER_SHIFT, cell >> VEIL_SHIFT & 3, scanline
     )
-    return lit(text_of(cell, glyphs), fg, bg, cell & STYLE_MASK)
+    return styled(text_of(cell, glyphs), fg, bg, cell & STYLE_MASK)
 
 
-class Lamp(dict[int, Light]):
+class StyledCellCache(dict[int, StyledCell]):
     """The light of each cell, worked out the first time that it is looked up."""
 
-    def __init__(self, light_of: Callable[[int], Light]) -> None:
+    def __init__(self, light_of: Callable[[int], StyledCell]) -> None:
         self._light_of = light_of
 
-    def __missing__(self, cell: int) -> Light:
-        if len(self) >= MAX_LIGHTS:
+    def __missing__(self, cell: int) -> StyledCell:
+        if len(self) >= MAX_STYLED_CELLS:
             self.clear()
         light = self[cell] = self._light_of(cell)
         return light

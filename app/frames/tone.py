@@ -4,7 +4,7 @@ import math
 from typing import Final, NamedTuple
 
 from app.frames.crisis import Crisis
-from app.frames.effect_context import Moment
+from app.frames.effect_context import EffectContext
 
 DECLINE_STEPS: Final = 12
 DREAM_STEPS: Final = 12
@@ -19,7 +19,7 @@ _LONGEST_STRIDE: Final = 4
 _HYSTERESIS: Final = 0.75
 
 
-class Tone(NamedTuple):
+class PaletteTone(NamedTuple):
     theme: str = "rosedust"
     high_contrast: bool = False
     decline: int = 0
@@ -40,22 +40,22 @@ def _stride(step: int, exact: float) -> int:
     return min(max(_follow(step, exact), step - _LONGEST_STRIDE), step + _LONGEST_STRIDE)
 
 
-class Drift:
+class ToneFollower:
     """Follows the eased channels with a tone."""
 
     def __init__(self) -> None:
-        self._tone: Tone | None = None
+        self._tone: PaletteTone | None = None
         self._mood_at = -math.inf
 
-    def follow(self, moment: Moment) -> Tone:
+    def follow(self, moment: EffectContext) -> PaletteTone:
         channels, effects = moment.channels, moment.effects
-        last = self._tone or Tone()
+        last = self._tone or PaletteTone()
         approach = _follow if self._tone is None else _stride
         decline = min(max((1 - channels.phase_dimming) / TERMINAL_DIMMING, 0), 1)
         dream = channels.dream_alpha
         if not effects.moving:
             decline, dream = round(decline * 3) / 3, round(dream)
-        self._tone = Tone(
+        self._tone = PaletteTone(
             effects.theme,
             effects.high_contrast,
             approach(last.decline, decline * DECLINE_STEPS),
@@ -66,7 +66,7 @@ class Drift:
         )
         return self._tone
 
-    def _mood(self, last: Tone, moment: Moment) -> tuple[int, int, int]:
+    def _mood(self, last: PaletteTone, moment: EffectContext) -> tuple[int, int, int]:
         if not moment.effects.mood:
             return 0, 0, 0
         before = last.pleasure, last.arousal, last.warmth
@@ -83,7 +83,7 @@ class Drift:
         return mood
 
     @staticmethod
-    def _swing(moment: Moment) -> int:
+    def _swing(moment: EffectContext) -> int:
         if moment.crisis is not Crisis.TERMINAL or not moment.effects.swings:
             return 0
         return round(SWING_STEPS * (1 - math.cos(math.tau * moment.seconds / SWING_SECONDS)) / 2)

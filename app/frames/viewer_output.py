@@ -6,9 +6,9 @@ from typing import Protocol
 
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
-from app.frames.pace import EASY_FRAME_SECONDS, INPUT_BACKLOG_BYTES, MOTION_BACKLOG_BYTES, Pace, Tier
+from app.frames.pace import EASY_FRAME_SECONDS, INPUT_BACKLOG_BYTES, MOTION_BACKLOG_BYTES, Pace, QualityTier
 from app.frames.picture import Painter
-from app.spectre.animator import Troupe
+from app.spectre.animator import SpectreAnimator
 
 
 class Sink(Protocol):
@@ -19,16 +19,16 @@ class Sink(Protocol):
         """Bytes written that have not reached the viewer yet."""
 
 
-class Projector:
+class ViewerOutput:
     def __init__(
         self, painter: Painter, sink: Sink, capabilities: Capabilities, on_error: Callable[[Exception], None]
     ) -> None:
         self.pace = Pace(time.monotonic())
         self.on_error = on_error
-        self.on_input: Callable[[Projector], None] | None = None  # set by the clock
+        self.on_input: Callable[[ViewerOutput], None] | None = None  # set by the clock
         self._compositor = Compositor(painter, capabilities)
         self._sink = sink
-        self._tier = Tier()
+        self._tier = QualityTier()
         self._timer: Callable[[], float] = time.thread_time
         self._most_owed = 0
 
@@ -48,7 +48,7 @@ class Projector:
         self._compositor.redraw()
         self.touch()
 
-    def draw(self, troupe: Troupe, now: float, tick: float) -> bool:
+    def draw(self, troupe: SpectreAnimator, now: float, tick: float) -> bool:
         """`now` is the wall time and `tick` the monotonic. False if the link had no room for a frame."""
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES
         # Asking costs a system call, so it waits until enough was written to matter.

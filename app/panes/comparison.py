@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.pane import Element
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
@@ -22,7 +22,7 @@ class Pair(NamedTuple):
     second: str
 
 
-class Comparison(Listed[Pair]):
+class Comparison(ListPane[Pair]):
     noun = "field"
     header_height = 2
 

@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
 from app.panes.editor import NO_INPUT, Editor, InputRefused, is_text
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from golem.orders import MAX_TEXT_CHARS
 
@@ -184,10 +184,12 @@ class Fields:
             y += entry.rows + gap
         return y
 
-    def keys(self, *, tabs: bool = True) -> list[Key]:
+    def keys(self, *, tabs: bool = True) -> list[KeyBinding]:
         return [
-            Key("down" + " tab" * tabs, "field", lambda _: self._move(1), "↑↓" * (len(self.entries) > 1)),
-            Key("up" + " shift+tab" * tabs, "previous field", lambda _: self._move(-1), ""),
+            KeyBinding(
+                "down" + " tab" * tabs, "field", lambda _: self._move(1), "↑↓" * (len(self.entries) > 1)
+            ),
+            KeyBinding("up" + " shift+tab" * tabs, "previous field", lambda _: self._move(-1), ""),
         ]
 
     def _move(self, step: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.fields import Field, Fields, FormError
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.panes.send_order import act, obeys
 from app.panes.sheets import Block, Prose, Sheet
@@ -44,8 +44,8 @@ class Form(Pane):
         canvas.text(0, y, "PREVIEW ", inks.LABEL)
         Sheet(self._outlook).draw(canvas.part(0, y + 1), scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", "review and send", self._submit), *self._fields.keys()]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "review and send", self._submit), *self._fields.keys()]
 
     def _submit(self, scene: Scene) -> None:
         try:

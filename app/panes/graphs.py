@@ -7,7 +7,7 @@ from typing import ClassVar, Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import DIRECTIONS, Element, Key, Pane
+from app.panes.pane import DIRECTIONS, Element, KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
 from app.widgets.graph import Edge, ForceGraph, Node
@@ -91,16 +91,16 @@ class GraphPane(Pane):
         if (node := self._node()) and (modal := self.opens(node, scene)):
             scene.desk.open(modal)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         moves = (
-            Key(names, "node", partial(self._move, *step), "←↑↓→" if step == (0, -1) else "")
+            KeyBinding(names, "node", partial(self._move, *step), "←↑↓→" if step == (0, -1) else "")
             for names, step in DIRECTIONS.items()
         )
         return (
             *moves,
-            Key("enter", "open", self._open),
-            Key("z", "zoom", self._next_zoom),
-            Key("n", "next", self._next),
+            KeyBinding("enter", "open", self._open),
+            KeyBinding("z", "zoom", self._next_zoom),
+            KeyBinding("n", "next", self._next),
         )
 
     def element(self, scene: Scene) -> Element | None:

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import Element, KeyBinding, Pane
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
@@ -26,7 +26,7 @@ def _next_after(current: str, names: Sequence[str]) -> str:
     return order[(order.index(current) + 1) % len(order)] if current in order else ""
 
 
-class Listed(Pane, Generic[T]):
+class ListPane(Pane, Generic[T]):
     """Subclass it: give `items` and `draw_item`, and whatever else applies."""
 
     noun: ClassVar[str] = "item"
@@ -94,7 +94,7 @@ class Listed(Pane, Generic[T]):
     def opens(self, item: T, scene: Scene) -> Modal | None:
         return None
 
-    def item_keys(self, item: T, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: T, scene: Scene) -> Sequence[KeyBinding]:
         return ()
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[T], object]]:
@@ -235,31 +235,31 @@ class Listed(Pane, Generic[T]):
         if modal := self.opens(item, scene):
             scene.desk.open(modal)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._searching:
-            return [Key("enter", "keep these", lambda _: setattr(self, "_searching", False))]
-        keys = [Key("up k", "move", lambda s: self._move(s, -self._across), "↑↓")]
+            return [KeyBinding("enter", "keep these", lambda _: setattr(self, "_searching", False))]
+        keys = [KeyBinding("up k", "move", lambda s: self._move(s, -self._across), "↑↓")]
         if (item := self.selected(scene)) is not None:
-            if type(self).opens is not Listed.opens:
-                keys.append(Key("enter", "open", lambda s: self._open(item, s)))
+            if type(self).opens is not ListPane.opens:
+                keys.append(KeyBinding("enter", "open", lambda s: self._open(item, s)))
             keys += self.item_keys(item, scene)
             if text := self.copy_of(item):
-                keys.append(Key("y", "copy", lambda s: s.desk.copy(text, words.short_hash(text, 8))))
+                keys.append(KeyBinding("y", "copy", lambda s: s.desk.copy(text, words.short_hash(text, 8))))
         if self.filters(scene):
-            keys.append(Key("f", "filter", self._next_filter))
+            keys.append(KeyBinding("f", "filter", self._next_filter))
         if self.sorts():
-            keys.append(Key("s", "sort", self._next_sort))
+            keys.append(KeyBinding("s", "sort", self._next_sort))
         keys += [
-            Key("space", "pause" if self._paused is None else "resume", self._toggle_pause),
-            Key("down j", "down", lambda s: self._move(s, self._across), ""),
-            Key("pageup ctrl+b", "page up", lambda s: self._move(s, -self._page), ""),
-            Key("pagedown ctrl+f", "page down", lambda s: self._move(s, self._page), ""),
-            Key("home", "first", lambda s: self._move(s, -MAX_ITEMS), ""),
-            Key("end G", "last", lambda s: self._move(s, MAX_ITEMS), ""),
+            KeyBinding("space", "pause" if self._paused is None else "resume", self._toggle_pause),
+            KeyBinding("down j", "down", lambda s: self._move(s, self._across), ""),
+            KeyBinding("pageup ctrl+b", "page up", lambda s: self._move(s, -self._page), ""),
+            KeyBinding("pagedown ctrl+f", "page down", lambda s: self._move(s, self._page), ""),
+            KeyBinding("home", "first", lambda s: self._move(s, -MAX_ITEMS), ""),
+            KeyBinding("end G", "last", lambda s: self._move(s, MAX_ITEMS), ""),
         ]
         if self._across > 1:
-            keys.append(Key("left h", "left", lambda s: self._move(s, -1), ""))
-            keys.append(Key("right l", "right", lambda s: self._move(s, 1), ""))
+            keys.append(KeyBinding("left h", "left", lambda s: self._move(s, -1), ""))
+            keys.append(KeyBinding("right l", "right", lambda s: self._move(s, 1), ""))
         return keys
 
     def _next_filter(self, scene: Scene) -> None:

@@ -20,7 +20,7 @@ DIRECTIONS: Final = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "righ
 
 
 @dataclass(frozen=True)
-class Key:
+class KeyBinding:
     """One entry feeds the key itself, the command bar and the help."""
 
     names: str  # as Textual names them, or the character itself; several are set apart by spaces
@@ -54,7 +54,7 @@ class Pane:
         """May raise `Unavailable`, which is shown in place of the picture."""
         raise NotImplementedError
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return ()
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
@@ -85,24 +85,26 @@ class Pane:
         return None
 
 
-class Drawing(Pane):
+class DrawingPane(Pane):
     """A picture that is one element: Enter opens what is behind it."""
 
-    def __init__(self, draw: Draw, opens: Callable[[Scene], Modal] | None, keys: Sequence[Key]) -> None:
+    def __init__(
+        self, draw: Draw, opens: Callable[[Scene], Modal] | None, keys: Sequence[KeyBinding]
+    ) -> None:
         self._draw = draw
         self._keys = tuple(keys)
         if opens is not None:
-            self._keys = (Key("enter", "open", lambda scene: scene.desk.open(opens(scene))), *keys)
+            self._keys = (KeyBinding("enter", "open", lambda scene: scene.desk.open(opens(scene))), *keys)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._draw(canvas, scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return self._keys
 
 
 def drawing(
-    draw: Draw, *, opens: Callable[[Scene], Modal] | None = None, keys: Sequence[Key] = ()
+    draw: Draw, *, opens: Callable[[Scene], Modal] | None = None, keys: Sequence[KeyBinding] = ()
 ) -> Callable[[], Pane]:
     """A pane from a function, for a `Slot`."""
-    return lambda: Drawing(draw, opens, keys)
+    return lambda: DrawingPane(draw, opens, keys)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from app.canvas.canvas import Canvas
-from app.panes.lists import Listed
-from app.panes.pane import DIRECTIONS, Key
+from app.panes.lists import ListPane
+from app.panes.pane import DIRECTIONS, KeyBinding
 from app.panes.scene import Scene
 
 T = TypeVar("T")
 
 
-class Tableau(Listed[T]):
+class PictureList(ListPane[T]):
     """Subclass it: give `items` and `draw_all`, and `neighbour` unless the items lie in one line."""
 
     def draw_all(self, canvas: Canvas, items: Sequence[T], chosen: int, scene: Scene) -> None:
@@ -29,15 +29,15 @@ class Tableau(Listed[T]):
         self._page = 10
         self.draw_all(canvas, items, self._index, scene)
 
-    def _arrow(self, names: str, dx: int, dy: int) -> Key:
+    def _arrow(self, names: str, dx: int, dy: int) -> KeyBinding:
         def move(scene: Scene) -> None:
             if items := self.shown(scene):
                 index = self._find(items)
                 self._move(scene, self.neighbour(index, dx, dy) - index)
 
-        return Key(names, "move", move, "←↑↓→" if dy < 0 else "")
+        return KeyBinding(names, "move", move, "←↑↓→" if dy < 0 else "")
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         keys = super().keys(scene)
         if self.typing:
             return keys

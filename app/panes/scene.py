@@ -12,10 +12,10 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import EMPTY, STAGE
 from app.host import Host
 from app.panes.pane import Pane, Run
-from app.panes.shell_actions import Desk
+from app.panes.shell_actions import ShellActions
 from app.preferences import Preferences
-from app.spectre.sprite import Figure, Sprite
-from app.widgets.context import Moment
+from app.spectre.sprite import Sprite, SpriteKind
+from app.widgets.context import WidgetContext
 from golem.left_out import LeftOut, under
 from golem.queries import Answer, Query, Status
 from golem.receipts import Message
@@ -41,11 +41,11 @@ class Unavailable(Exception):
 
 
 @dataclass
-class Seat:
+class ViewerState:
     """What all of one viewer's scenes have in common."""
 
     host: Host
-    desk: Desk
+    desk: ShellActions
     preferences: Preferences
     golem: Listing = NOBODY
     view: GolemView = NOTHING
@@ -68,10 +68,10 @@ class _NotingState:
         return value
 
 
-class Scene(Moment):
+class Scene(WidgetContext):
     def __init__(
         self,
-        seat: Seat,
+        seat: ViewerState,
         memory: dict[Hashable, Any] | None = None,
         panes: Callable[[str], Pane] | None = None,
         *,
@@ -236,7 +236,9 @@ class Scene(Moment):
             self.every(1 if at - self.now < words.HOUR else words.MINUTE)
         return words.duration(None if at is None else at - self.now)
 
-    def sprite(self, canvas: Canvas, figure: Figure = Figure.SPECTRE, golem: GolemKey | None = None) -> None:
+    def sprite(
+        self, canvas: Canvas, figure: SpriteKind = SpriteKind.SPECTRE, golem: GolemKey | None = None
+    ) -> None:
         """Give the canvas to the frame clock. What is written on it afterwards stays in front."""
         if canvas.width and canvas.height:
             canvas.clear(marks=EMPTY | STAGE)

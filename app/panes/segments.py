@@ -17,7 +17,7 @@ class Segment(NamedTuple):
     draw: Draw | None = None  # draws over the room that `spans` take
 
 
-class Room(NamedTuple):
+class Spacer(NamedTuple):
     """Space to keep between the two ends. It shrinks to `least` in its turn, as a segment does."""
 
     wanted: int
@@ -26,10 +26,10 @@ class Room(NamedTuple):
 
 
 def draw_segments(
-    canvas: Canvas, scene: Scene, segments: Sequence[Segment], gap: int = 2, keep: Room | None = None
+    canvas: Canvas, scene: Scene, segments: Sequence[Segment], gap: int = 2, keep: Spacer | None = None
 ) -> Canvas:
     """Returns the room that is left between the two ends."""
-    keep = keep or Room(0, 0, 0)
+    keep = keep or Spacer(0, 0, 0)
     fitted = [*segments, Segment([Span(" " * keep.wanted)], keep.spare, [Span(" " * keep.least)])]
     widths = [spans_width(segment.spans) for segment in fitted]
     for index in sorted(range(len(fitted)), key=lambda index: (-fitted[index].spare, -index)):

@@ -9,7 +9,7 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import Editor
 from app.panes.money import money_of
-from app.panes.pane import Key, Pane, Run
+from app.panes.pane import KeyBinding, Pane, Run
 from app.panes.scene import NOBODY, Scene
 from app.panes.specs import Modal, ModalKind
 from golem.extension.base import Action, Discovery
@@ -69,10 +69,13 @@ class Confirmation(Pane):
             end = foot.line(0, Span("Type "), Span(golem.name, inks.BONE), Span(", then Enter: "))
             self._name.draw(foot.part(end), ink=inks.ALARM)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._name is not None:
-            return [Key("enter", "confirm", self._confirm)]
-        return [Key("y Y", "do it", self._confirm), Key("n N", "leave it", lambda s: s.desk.close())]
+            return [KeyBinding("enter", "confirm", self._confirm)]
+        return [
+            KeyBinding("y Y", "do it", self._confirm),
+            KeyBinding("n N", "leave it", lambda s: s.desk.close()),
+        ]
 
     def _confirm(self, scene: Scene) -> None:
         if self._name is not None and self._name.text.strip() != self._golem.name:

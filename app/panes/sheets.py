@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, UNDERLINE
 from app.canvas.inks import Ink
 from app.canvas.text import width_of, wrap
-from app.panes.pane import Draw, Element, Key, Pane
+from app.panes.pane import Draw, Element, KeyBinding, Pane
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from golem.extension.values import Ref
@@ -48,7 +48,7 @@ class Prose:
 
 
 @dataclass(frozen=True)
-class Plate:
+class SheetPicture:
     """A picture among the words. With `grows`, it also takes a share of the rows that are left over."""
 
     rows: int
@@ -56,13 +56,13 @@ class Plate:
     grows: bool = False
 
 
-Block = Heading | Fact | Prose | Plate
+Block = Heading | Fact | Prose | SheetPicture
 BLANK: Final = Prose("")
 Blocks = Callable[[Scene], Iterable[Block]]
 
 
 class Sheet(Pane):
-    def __init__(self, blocks: Blocks, keys: Sequence[Key] = ()) -> None:
+    def __init__(self, blocks: Blocks, keys: Sequence[KeyBinding] = ()) -> None:
         self._blocks, self._keys = blocks, keys
         self._top = self._link = 0
         self._page = self._overflow = 0
@@ -76,7 +76,9 @@ class Sheet(Pane):
         names = max((width_of(block.name) for block in blocks if isinstance(block, Fact)), default=0)
         indent = min(names, MAX_NAME_WIDTH, page.width * 2 // 5) + 2 if names else 0
         heights = [_height(block, index, page.width, indent) for index, block in enumerate(blocks)]
-        growing = [index for index, block in enumerate(blocks) if isinstance(block, Plate) and block.grows]
+        growing = [
+            index for index, block in enumerate(blocks) if isinstance(block, SheetPicture) and block.grows
+        ]
         spare = max(canvas.height - sum(heights), 0)
         for index in growing:
             heights[index] += spare // len(growing)
@@ -123,22 +125,24 @@ class Sheet(Pane):
         choices = [block for block in self._blocks(scene) if isinstance(block, Fact) and block.selectable]
         return choices[min(self._link, len(choices) - 1)] if choices else None
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         keys = list(self._keys)
         if fact := self._selected(scene):
-            keys.append(Key("enter g", "open" if fact.opens else "copy", lambda s: _follow(fact, s)))
+            keys.append(KeyBinding("enter g", "open" if fact.opens else "copy", lambda s: _follow(fact, s)))
             if fact.copy:
                 shown = None if fact.opens else ""
-                keys.append(Key("y", "copy", lambda s: s.desk.copy(fact.value or "", fact.name), shown))
+                keys.append(
+                    KeyBinding("y", "copy", lambda s: s.desk.copy(fact.value or "", fact.name), shown)
+                )
         moves = self._overflow or len(self._link_rows) > 1
         return [
-            Key("up k", "move", lambda _: self._step(-1), "↑↓" if moves else ""),
+            KeyBinding("up k", "move", lambda _: self._step(-1), "↑↓" if moves else ""),
             *keys,
-            Key("down j", "down", lambda _: self._step(1), ""),
-            Key("pageup ctrl+b", "page up", lambda _: self._scroll(-self._page), ""),
-            Key("pagedown ctrl+f space", "page down", lambda _: self._scroll(self._page), ""),
-            Key("home", "top", lambda _: self._scroll(-self._overflow), ""),
-            Key("end G", "bottom", lambda _: self._scroll(self._overflow), ""),
+            KeyBinding("down j", "down", lambda _: self._step(1), ""),
+            KeyBinding("pageup ctrl+b", "page up", lambda _: self._scroll(-self._page), ""),
+            KeyBinding("pagedown ctrl+f space", "page down", lambda _: self._scroll(self._page), ""),
+            KeyBinding("home", "top", lambda _: self._scroll(-self._overflow), ""),
+            KeyBinding("end G", "bottom", lambda _: self._scroll(self._overflow), ""),
         ]
 
     def element(self, scene: Scene) -> Element | None:
@@ -148,7 +152,7 @@ class Sheet(Pane):
         return Element("", facts) if facts else None
 
 
-def sheet(blocks: Blocks, keys: Sequence[Key] = ()) -> Callable[[], Pane]:
+def sheet(blocks: Blocks, keys: Sequence[KeyBinding] = ()) -> Callable[[], Pane]:
     """A pane from a function that yields blocks, for a `Slot`."""
     return lambda: Sheet(blocks, keys)
 
@@ -179,7 +183,7 @@ def _height(block: Block, index: int, width: int, indent: int) -> int:
             return max(len(wrap(block.value or "", width - indent)), len(wrap(block.name, indent - 2)), 1)
         case Prose():
             return len(wrap(block.text, width))
-        case Plate():
+        case SheetPicture():
             return block.rows
 
 
@@ -194,9 +198,9 @@ def _draw_block(canvas: Canvas, block: Block, y: int, height: int, indent: int, 
         case Prose():
             for offset, line in enumerate(wrap(block.text, canvas.width)):
                 canvas.text(0, y + offset, line, block.ink, block.marks)
-        case Plate() if y >= 0 and y + height <= canvas.height:
+        case SheetPicture() if y >= 0 and y + height <= canvas.height:
             block.draw(canvas.part(0, y, None, height), scene)
-        case Plate():
+        case SheetPicture():
             # Partly out of sight: draw it whole elsewhere, so that it is cut off and not squeezed.
             aside = Canvas.blank(canvas.width, height, canvas.glyphs)
             aside.clear(canvas.paper)

@@ -13,7 +13,7 @@ from golem.state import Urgency
 from golem.view import GolemKey, Listing
 
 
-class Desk(Protocol):
+class ShellActions(Protocol):
     def open(self, modal: Modal) -> None: ...
 
     def close(self, modal: Modal | None = None) -> None:

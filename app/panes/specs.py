@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from textual.geometry import Region
 
 from app.panes.layout import Breakpoint, Layout, Slot
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.profile import Profile
 from golem.state import GolemState
 
@@ -54,7 +54,7 @@ class ScreenSpec:
     all_golems: bool = False  # it keeps its place when the Golem changes
     needs_golem: bool = True
     liminal: bool = False
-    keys: Sequence[Key] = ()  # they work whichever pane has focus
+    keys: Sequence[KeyBinding] = ()  # they work whichever pane has focus
     # The tab is ghosted, with `hint`, until this is true. It must be cheap, and must not start a fetch.
     has_data: Callable[[Scene], object] | None = None
     hint: str = ""
@@ -91,7 +91,7 @@ class Modal:
     tabs: Mapping[str, Layout]
     kind: ModalKind = ModalKind.DETAIL
     _: KW_ONLY
-    buttons: Sequence[Key] = ()  # shown along its foot, on every tab
+    buttons: Sequence[KeyBinding] = ()  # shown along its foot, on every tab
     topic: str | None = None  # for F2
     name: Callable[[Scene], str] | None = None  # of the thing shown; it follows the title once it is known
     tab: str = ""  # the one that is open at first
@@ -105,7 +105,7 @@ class Modal:
         title: str,
         make: Callable[[], Pane],
         kind: ModalKind = ModalKind.DETAIL,
-        buttons: Sequence[Key] = (),
+        buttons: Sequence[KeyBinding] = (),
         rows: int = 0,
     ) -> Modal:
         """A modal of one pane."""
@@ -139,7 +139,7 @@ Watcher = Callable[["Scene"], object]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Suite:
+class ScreenPackage:
     """What one package of screens adds to the registry."""
 
     screens: Sequence[ScreenSpec] = ()

@@ -6,7 +6,7 @@ from typing import Final, Generic, TypeVar
 
 from app.canvas.canvas import Align, Canvas, Span, label
 from app.panes.layout import divide
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Column(Generic[T]):
     spare: int = 0  # columns above 0 are left out when room is short, the highest first
 
 
-class Table(Listed[T]):
+class Table(ListPane[T]):
     header_height = 1
     columns: Sequence[Column[T]] = ()
     _fitted: tuple[int, Sequence[tuple[Column[T], int, int]]] = (-1, ())

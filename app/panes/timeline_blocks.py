@@ -16,7 +16,9 @@ KIND_INKS: Final = {
 }
 
 
-def chronicle(scene: Scene, moments: Sequence[Moment], empty: str, *, linked: bool = True) -> Iterator[Block]:
+def timeline_blocks(
+    scene: Scene, moments: Sequence[Moment], empty: str, *, linked: bool = True
+) -> Iterator[Block]:
     """Links open in the selected Golem, so another Golem's lines must not be `linked`."""
     if not moments:
         yield Prose(empty, inks.LABEL)

@@ -8,15 +8,15 @@ from functools import partial
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 
 DATE_WIDTH = 24
 
 
-def _reading(line: Line, x: float) -> float | None:
+def _reading(line: ChartLine, x: float) -> float | None:
     """The nearest one, if `x` lies within the line."""
     if not line.xs or not line.xs[0] <= x <= line.xs[-1]:
         return None
@@ -57,14 +57,14 @@ class Timeline(Pane):
         if stops:
             self._cursor = stops[min(max(index + steps, 0), len(stops) - 1)]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("left h", "read", partial(self._move, -1), "←→"),
-            Key("right l", "later", partial(self._move, 1), ""),
-            Key("pageup", "ten earlier", partial(self._move, -10), ""),
-            Key("pagedown", "ten later", partial(self._move, 10), ""),
-            Key("home", "first", partial(self._move, -(10**9)), ""),
-            Key("end", "latest", lambda _: setattr(self, "_cursor", None), ""),
+            KeyBinding("left h", "read", partial(self._move, -1), "←→"),
+            KeyBinding("right l", "later", partial(self._move, 1), ""),
+            KeyBinding("pageup", "ten earlier", partial(self._move, -10), ""),
+            KeyBinding("pagedown", "ten later", partial(self._move, 10), ""),
+            KeyBinding("home", "first", partial(self._move, -(10**9)), ""),
+            KeyBinding("end", "latest", lambda _: setattr(self, "_cursor", None), ""),
         )
 
     def records(self, scene: Scene) -> Sequence[Mapping[str, object]]:

@@ -7,7 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 
 MOST_ROWS: Final = 34  # the ring grows no larger
 _DOT: Final = Span(" · ", inks.DIM)
@@ -28,7 +28,7 @@ def draw_named(canvas: Canvas, scene: Scene, *captions: Sequence[Sequence[Span]]
     below = 1 if canvas.height < 16 and not scene.focused else 2 if canvas.height < 28 else 3
     rows = min(canvas.height - below, MOST_ROWS, canvas.width // 2 + 2)
     top = (canvas.height - rows - below) // 2
-    scene.sprite(canvas.part(0, top, None, rows), Figure.RINGED_SPECTRE)
+    scene.sprite(canvas.part(0, top, None, rows), SpriteKind.RINGED_SPECTRE)
     last = top + rows + below - 1
     if below > 1:
         canvas.line(last - 1, *_name(scene, canvas.width > 2 * len(scene.golem.name) + 4), align="centre")

@@ -11,7 +11,7 @@ from golem.state.kinds import is_agent
 from golem.state.parts import USDC, Part
 
 
-class Feed(NamedTuple):
+class ScreenFeed(NamedTuple):
     """Any one of these keeps its screen. Names are set apart by spaces."""
 
     what: str  # ends the sentence "It doesn't report …"
@@ -20,17 +20,17 @@ class Feed(NamedTuple):
     heard: str  # parts and logs of the state, which show that it has sent such things
 
 
-_THOUGHT: Final = Feed(
+_THOUGHT: Final = ScreenFeed(
     "how it thinks", "signals operations pipeline ticks", "inference context cortical", "cognition calls"
 )
-_PREDICTIONS: Final = Feed("predictions", "oracle", "prediction oracle", "predictions oracle")
-_LEARNING: Final = Feed(
+_PREDICTIONS: Final = ScreenFeed("predictions", "oracle", "prediction oracle", "predictions oracle")
+_LEARNING: Final = ScreenFeed(
     "reviews of its predictions", "oracle/evaluation oracle/reviews", "oracle", "learning corrections"
 )
-_MORTALITY: Final = Feed(
+_MORTALITY: Final = ScreenFeed(
     "vitality or mortality", "vitality mortality", "vitality mortality", "vitality death"
 )
-_KIN: Final = Feed("other Golems", "solaris clade", "clade coordination", "clade pheromones syncs")
+_KIN: Final = ScreenFeed("other Golems", "solaris clade", "clade coordination", "clade pheromones syncs")
 
 PORTFOLIO: Final = "soma.portfolio"
 
@@ -39,21 +39,21 @@ FEEDS: Final = {
     "hearth.signals": _THOUGHT,
     "hearth.operations": _THOUGHT,
     "mind.pipeline": _THOUGHT,
-    "mind.grimoire": Feed("what it has learned", "grimoire/entries", "grimoire", "knowledge memory"),
-    "mind.playbook": Feed("heuristics", "playbook", "grimoire", "playbook knowledge"),
-    "mind.dreams": Feed("dreams", "dreams sleep", "dream", "dreams"),
-    "mind.inference": Feed("calls to a model", "inference", "inference model", "calls inference"),
-    "mind.chain": Feed("the market's structure", "topology", "cortical", "cognition cortical"),
-    "mind.technical": Feed("technical analysis", "analysis", "cortical", "cognition markers"),
+    "mind.grimoire": ScreenFeed("what it has learned", "grimoire/entries", "grimoire", "knowledge memory"),
+    "mind.playbook": ScreenFeed("heuristics", "playbook", "grimoire", "playbook knowledge"),
+    "mind.dreams": ScreenFeed("dreams", "dreams sleep", "dream", "dreams"),
+    "mind.inference": ScreenFeed("calls to a model", "inference", "inference model", "calls inference"),
+    "mind.chain": ScreenFeed("the market's structure", "topology", "cortical", "cognition cortical"),
+    "mind.technical": ScreenFeed("technical analysis", "analysis", "cortical", "cognition markers"),
     "mind.oracle": _PREDICTIONS,
-    "soma.custody": Feed("a wallet or permits", "custody permits", "custody permit", "custody permits"),
-    "soma.budget": Feed("credit or running costs", "budget", "mortality", "economic"),
-    "soma.sanctum": Feed("protocols to put funds in", "sanctum", "", ""),
+    "soma.custody": ScreenFeed("a wallet or permits", "custody permits", "custody permit", "custody permits"),
+    "soma.budget": ScreenFeed("credit or running costs", "budget", "mortality", "economic"),
+    "soma.sanctum": ScreenFeed("protocols to put funds in", "sanctum", "", ""),
     "world.solaris": _KIN,
     "world.clade": _KIN,
-    "world.lethe": Feed("shared knowledge", "lethe", "", ""),
-    "world.bloodstains": Feed("warnings from the dead", "bloodstains", "necrocracy", "bloodstains"),
-    "world.bazaar": Feed("a market in knowledge", "bazaar/listings", "marketplace", "listings"),
+    "world.lethe": ScreenFeed("shared knowledge", "lethe", "", ""),
+    "world.bloodstains": ScreenFeed("warnings from the dead", "bloodstains", "necrocracy", "bloodstains"),
+    "world.bazaar": ScreenFeed("a market in knowledge", "bazaar/listings", "marketplace", "listings"),
     "fate.overview": _PREDICTIONS,
     "fate.categories": _PREDICTIONS,
     "fate.deep-dive": _PREDICTIONS,
@@ -61,9 +61,9 @@ FEEDS: Final = {
     "fate.reviews": _LEARNING,
     "fate.mortality": _MORTALITY,
     "fate.lineage": _MORTALITY,
-    "fate.achievements": Feed("achievements", "", "engagement", "achievements"),
+    "fate.achievements": ScreenFeed("achievements", "", "engagement", "achievements"),
     "fate.graveyard": _MORTALITY,
-    "command.config": Feed("its settings", "config", "", ""),
+    "command.config": ScreenFeed("its settings", "config", "", ""),
 }
 
 
@@ -87,7 +87,7 @@ def profile_of(state: GolemState, offer: Offer | None) -> Profile:
     return Profile(agent, tabulated, offer, left_out, due or worth is not None, positions)
 
 
-def _is_fed(feed: Feed, state: GolemState, offer: Offer | None) -> bool:
+def _is_fed(feed: ScreenFeed, state: GolemState, offer: Offer | None) -> bool:
     if offer and not (
         set(feed.resources.split()).isdisjoint(offer.resources)
         and set(feed.groups.split()).isdisjoint(offer.groups or ())

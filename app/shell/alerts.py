@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Final
 
-from app.panes.scene import Seat
+from app.panes.scene import ViewerState
 from app.shell.toasts import Toasts
 from golem.alerts import Alert, Alerts, MyAlerts, Severity, Topic
 from golem.state import Urgency
@@ -19,7 +19,7 @@ TOPICS: Final = {
 _TOLD_BY_STATE: Final = {*TOPICS.values(), Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT}
 
 
-class Alerting:
+class AlertNotices:
     def __init__(self, toasts: Toasts) -> None:
         self._toasts = toasts
         self._known: Alerts | None = None
@@ -28,7 +28,7 @@ class Alerting:
         """Declining and Terminal are told whatever was chosen."""
         return bool(self._known and topic in self._known.muted) and not (grave and topic is Topic.PHASE)
 
-    def look(self, seat: Seat) -> None:
+    def look(self, seat: ViewerState) -> None:
         """What was open before this viewer came is left to the status bar."""
         known, alerts = self._known, seat.host.read(seat.golem.key, MyAlerts()).value
         self._known = alerts
@@ -39,7 +39,7 @@ class Alerting:
             if not self.is_muted(alert.topic, grave=alert.severity > Severity.INFO):
                 self._tell(alert, earlier.get(alert.id), seat)
 
-    def _tell(self, alert: Alert, old: Alert | None, seat: Seat) -> None:
+    def _tell(self, alert: Alert, old: Alert | None, seat: ViewerState) -> None:
         toast = partial(self._toasts.add, now=seat.now, about=next(iter(alert.golems), None))
         if old and alert.closed_at is not None:
             told = alert.topic is Topic.PHASE and seat.golem.key in alert.golems
@@ -57,6 +57,6 @@ class Alerting:
             urgency = Urgency.HIGH if alert.severity else Urgency.NORMAL
             toast(text, urgency, bad=alert.severity is Severity.CRITICAL)
 
-    def _went_unseen(self, alert: Alert, seat: Seat) -> bool:
+    def _went_unseen(self, alert: Alert, seat: ViewerState) -> bool:
         """Of another Golem than the selected one, the state brings only what is critical."""
         return alert.severity is Severity.WARNING and seat.golem.key not in alert.golems

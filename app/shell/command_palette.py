@@ -12,7 +12,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.editor import Editor
 from app.panes.money import money_of
-from app.panes.pane import Key, Pane, Run
+from app.panes.pane import KeyBinding, Pane, Run
 from app.panes.scene import Scene
 from app.panes.specs import Command, CommandError, Modal, ModalKind, ScreenSpec
 from app.preferences import OPTIONS, SettingError
@@ -30,7 +30,7 @@ NAME_WIDTH: Final = 26
 
 
 @dataclass(frozen=True)
-class Choice:
+class PaletteEntry:
     name: str
     help: str
     hint: str = ""  # the key that does the same
@@ -47,7 +47,7 @@ def rank(name: str, typed: str) -> float | None:
     return 5 - likeness / 100 if likeness >= LEAST_LIKENESS else None
 
 
-class Palette(Pane):
+class CommandPalette(Pane):
     def __init__(self, workspace: Workspace, commands: Sequence[Command]) -> None:
         self._workspace = workspace
         self._commands = {command.name: command for command in commands}
@@ -60,36 +60,36 @@ class Palette(Pane):
     def typing(self) -> bool:
         return True
 
-    def _screen(self, spec: ScreenSpec) -> Choice:
+    def _screen(self, spec: ScreenSpec) -> PaletteEntry:
         def show(_: Scene) -> None:
             self._workspace.navigator.show(spec, jump=True)
 
         name = f"{spec.window.upper()} {spec.title}"
         if not self._workspace.navigator.has(spec):
-            return Choice(name, why_left_out(spec.name, "Left out: it"), run=show)
-        return Choice(name, spec.help, f":{spec.window.letter}{spec.number}", show)
+            return PaletteEntry(name, why_left_out(spec.name, "Left out: it"), run=show)
+        return PaletteEntry(name, spec.help, f":{spec.window.letter}{spec.number}", show)
 
-    def _command(self, command: Command, argument: str = "") -> Choice:
+    def _command(self, command: Command, argument: str = "") -> PaletteEntry:
         ready = argument or not command.argument or command.argument.startswith("[")
         run = (lambda scene: command.run(scene, argument)) if ready else None
         name = f"{command.name} {argument or command.argument}".strip()
-        return Choice(name, command.help, key_name(command.key), run, f"{command.name} {argument}")
+        return PaletteEntry(name, command.help, key_name(command.key), run, f"{command.name} {argument}")
 
-    def _everything(self, scene: Scene) -> Iterator[tuple[str, Choice]]:
+    def _everything(self, scene: Scene) -> Iterator[tuple[str, PaletteEntry]]:
         for command in self._commands.values():
             yield command.name, self._command(command)
         for spec in sorted(registry.SCREENS.values(), key=self._workspace.navigator.has, reverse=True):
             yield f"{spec.window} {spec.title}", self._screen(spec)
         for listing in scene.roster:
             about = f"Switch to this {money_of(scene, listing).after('Golem')} of {listing.owner}"
-            yield listing.name, Choice(listing.name, about, run=partial(_select, listing.key))
+            yield listing.name, PaletteEntry(listing.name, about, run=partial(_select, listing.key))
         for name, option in OPTIONS.items():
             yield (
                 f"set {name}",
-                Choice(f"set {name}", option.help, option.text(scene.preferences), line=f"set {name} "),
+                PaletteEntry(f"set {name}", option.help, option.text(scene.preferences), line=f"set {name} "),
             )
 
-    def _choices(self, scene: Scene) -> list[Choice]:
+    def _choices(self, scene: Scene) -> list[PaletteEntry]:
         typed = self._editor.text.lstrip(": ")
         name, space, argument = typed.partition(" ")
         if space and (command := self._commands.get(name.lower())):
@@ -102,7 +102,7 @@ class Palette(Pane):
         found = sorted(((place, c) for place, c in ranked if place is not None), key=lambda pair: pair[0])
         return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]
 
-    def _arguments(self, command: Command, argument: str, scene: Scene) -> list[Choice]:
+    def _arguments(self, command: Command, argument: str, scene: Scene) -> list[PaletteEntry]:
         """What was typed comes first: a command never runs on a guess."""
         offered = command.complete(scene, argument) if command.complete else ()
         near = sorted((place, text) for text in offered if (place := rank(text, argument)) is not None)
@@ -123,28 +123,28 @@ class Palette(Pane):
             _draw_choice(row, choice, first + y == self._index)
             scene.hotspot(row, partial(self._take, choice))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("enter", "run", lambda s: self._with_choice(s, self._take)),
-            Key("up ctrl+p", "choose", lambda _: self._move(-1), "↑↓"),
-            Key("down ctrl+n", "next", lambda _: self._move(1), ""),
-            Key("tab", "complete", lambda s: self._with_choice(s, self._complete)),
+            KeyBinding("enter", "run", lambda s: self._with_choice(s, self._take)),
+            KeyBinding("up ctrl+p", "choose", lambda _: self._move(-1), "↑↓"),
+            KeyBinding("down ctrl+n", "next", lambda _: self._move(1), ""),
+            KeyBinding("tab", "complete", lambda s: self._with_choice(s, self._complete)),
         )
 
     def _move(self, step: int) -> None:
         self._index = max(self._index + step, 0)
 
-    def _with_choice(self, scene: Scene, use: Callable[[Choice, Scene], None]) -> None:
+    def _with_choice(self, scene: Scene, use: Callable[[PaletteEntry, Scene], None]) -> None:
         if choices := self._choices(scene):
             use(choices[min(self._index, len(choices) - 1)], scene)
 
-    def _complete(self, choice: Choice, scene: Scene) -> None:
+    def _complete(self, choice: PaletteEntry, scene: Scene) -> None:
         if choice.line == self._editor.text and len(others := self._choices(scene)) > 1:
             choice = others[1]
         self._editor.set(choice.line or choice.name)
         self._index = 0
 
-    def _take(self, choice: Choice, scene: Scene) -> None:
+    def _take(self, choice: PaletteEntry, scene: Scene) -> None:
         if choice.run is None:
             self._editor.set(choice.line)
             self._index = 0
@@ -172,7 +172,7 @@ def _select(golem: GolemKey, scene: Scene) -> None:
     scene.desk.select(golem)
 
 
-def _draw_choice(canvas: Canvas, choice: Choice, selected: bool) -> None:
+def _draw_choice(canvas: Canvas, choice: PaletteEntry, selected: bool) -> None:
     if selected:
         canvas.clear(inks.ROSE_DEEP, 0)
         canvas.put(0, 0, "▸", inks.ROSE_BRIGHT)
@@ -183,4 +183,4 @@ def _draw_choice(canvas: Canvas, choice: Choice, selected: bool) -> None:
 
 
 def palette_modal(workspace: Workspace, commands: Sequence[Command], title: str = "Commands") -> Modal:
-    return Modal.of(title, lambda: Palette(workspace, commands), ModalKind.PALETTE)
+    return Modal.of(title, lambda: CommandPalette(workspace, commands), ModalKind.PALETTE)

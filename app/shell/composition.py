@@ -26,7 +26,7 @@ from app.shell.chrome.warning import needs_warning, warning
 from app.shell.keymap import Keymap
 from app.shell.layer import Layer, ModalLayer
 from app.shell.modal_frame import caption, content_region, draw_modal_frame, modal_region
-from app.shell.tile import Pass, Tile
+from app.shell.tile import PaintPass, Tile
 from app.shell.toast_drawing import draw_toasts
 from app.shell.workspace import Workspace
 from app.spectre.sprite import Sprite
@@ -187,7 +187,7 @@ class Composition:
     def has_new_toasts(self) -> bool:
         return self._workspace.toasts.all is not self._shown_toasts
 
-    def update(self, round: Pass) -> bool:
+    def update(self, round: PaintPass) -> bool:
         """Repaints what is due, and returns whether anything was."""
         changed = False
         # Panes first: the chrome and a modal's frame tell of what they drew.

@@ -11,7 +11,7 @@ from typing import Final
 
 from app import words
 from app.canvas.text import lines_of
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Unavailable
 from app.panes.specs import CommandError, Window
 from app.screens.soma.trade_log import TradeLog
@@ -71,7 +71,7 @@ def export(workspace: Workspace, form: str) -> None:
     rows = [({"golem": row.get("name")} if of_fleet else source) | _with_dates(row) for row in records]
     text = json.dumps(rows, ensure_ascii=False, default=_exact_text) if form == "json" else as_csv(rows)
     what = f"{words.count(len(rows), 'row')} as {form.upper()}"
-    if isinstance(tile.pane, Listed) and len(tile.pane.items(scene)) == tile.pane.limit:
+    if isinstance(tile.pane, ListPane) and len(tile.pane.items(scene)) == tile.pane.limit:
         what += ", all that is loaded; scroll to the list's end for more"
     _hand_over(workspace, f"{name}.{form}", text, what)
 

@@ -2,7 +2,7 @@
 
 from app.canvas.canvas import Canvas
 from app.panes.layout import Layout, slots_of
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.profile import WHOLE, Profile
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import ScreenSpec, whole
@@ -27,7 +27,7 @@ class FittedLayer(ScreenLayer):
         return (self.spec.fitted and self.spec.fitted(self._profile, self._breakpoint)) or super().layout
 
     @property
-    def keys(self) -> tuple[Key, ...]:
+    def keys(self) -> tuple[KeyBinding, ...]:
         return () if self._is_left_out else super().keys
 
     def fit(self, profile: Profile) -> None:

@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import AFFECTED, BOLD, DECAYS, FRAME
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.panes.scene import NOBODY, Scene, Seat, Unavailable
+from app.panes.scene import NOBODY, Scene, Unavailable, ViewerState
 from golem.values import Mode
 from golem.view import LinkStatus
 
@@ -17,7 +17,7 @@ OLD_SECONDS: Final = 180
 SPACE: Final = Span(" ")
 
 
-def age_tag(scene: Scene, seat: Seat) -> Span | None:
+def age_tag(scene: Scene, seat: ViewerState) -> Span | None:
     """Off the air, every pane is marked, whether or not it dated its figures."""
     view, now, oldest = seat.view, int(seat.now), scene.oldest
     if view.link.status is LinkStatus.LIVE or seat.golem is NOBODY or scene.dates_itself:

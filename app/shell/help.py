@@ -6,7 +6,7 @@ from typing import Final
 
 from app.canvas import inks
 from app.panes.layout import slots_of
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Command, Modal, ModalKind, whole
@@ -46,7 +46,7 @@ def key_name(name: str) -> str:
     return "+".join(_NAMES.get(part, part.capitalize()) for part in name.split("+"))
 
 
-def _key_facts(keys: Sequence[Key]) -> Iterator[Fact]:
+def _key_facts(keys: Sequence[KeyBinding]) -> Iterator[Fact]:
     names_by_label: dict[str, list[str]] = {}
     for key in keys:
         names_by_label.setdefault(key.label, []).extend(map(key_name, key.names.split()))
@@ -54,12 +54,12 @@ def _key_facts(keys: Sequence[Key]) -> Iterator[Fact]:
         yield Fact(" ".join(names), label)
 
 
-def keys_modal(keys: Sequence[Key]) -> Modal:
+def keys_modal(keys: Sequence[KeyBinding]) -> Modal:
     facts = [*_key_facts(keys), Fact("Esc", "back to the screen"), Fact("Ctrl+Q", "leave")]
     return Modal.of("Keys", sheet(lambda _: facts), ModalKind.EDITOR, rows=len(facts) + 4)
 
 
-def _about(screen: ScreenLayer, keys: Sequence[Key]) -> Iterator[Block]:
+def _about(screen: ScreenLayer, keys: Sequence[KeyBinding]) -> Iterator[Block]:
     spec = screen.spec
     yield Heading(f"{spec.window} {spec.title}")
     yield Prose(spec.help, inks.BRIGHT)
@@ -85,7 +85,7 @@ def _screens(navigator: Navigator, scene: Scene) -> Iterator[Block]:
                 yield Fact(f"{spec.number} {spec.title}", f"Left out: {why}", inks.LABEL)
 
 
-def help_modal(navigator: Navigator, keys: Sequence[Key], commands: Sequence[Command]) -> Modal:
+def help_modal(navigator: Navigator, keys: Sequence[KeyBinding], commands: Sequence[Command]) -> Modal:
     about = list(_about(navigator.screen, keys))
     listed = [
         Fact(f":{c.name} {c.argument}", c.help + (f" ({key_name(c.key)})" if c.key else ""), inks.TEXT)

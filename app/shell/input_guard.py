@@ -10,7 +10,7 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import ERASING_KEYS, InputRefused
 from app.panes.money import money_of
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import NOBODY, Scene
 from app.panes.specs import Modal, ModalKind, whole
 from app.shell.layer import Layer
@@ -40,8 +40,8 @@ class Interruption(Pane):
         if self._refused:
             foot.line(0, Span(f"{words.count(self._refused, 'key')} not taken", inks.WARNING), align="right")
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("escape", "go on", lambda later: later.desk.close())]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("escape", "go on", lambda later: later.desk.close())]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         self._refused += 1

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Final
 
 from app.panes.editor import NO_INPUT, InputRefused, is_text
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Command, ScreenSpec
 from app.screens import registry
@@ -33,38 +33,38 @@ class Keymap:
             Command("dismiss", "Take down a notice", lambda *_: workspace.toasts.dismiss(), key=DISMISS_KEY),
         ]
         self._jumps = [
-            Key(spec.jump, spec.title, partial(self._jump, spec), "")
+            KeyBinding(spec.jump, spec.title, partial(self._jump, spec), "")
             for spec in registry.SCREENS.values()
             if spec.jump
         ]
         self._everywhere = [
-            Key(":", "commands", lambda s: s.desk.open(palette_modal(workspace, self._commands))),
-            Key("/", "search", self._search),
-            Key("ctrl+down ]", "next Golem", lambda _: workspace.cycle_golem(1), ""),
-            Key("ctrl+up [", "previous Golem", lambda _: workspace.cycle_golem(-1), ""),
-            *(Key(c.key, c.name, partial(_run_bare, c), "") for c in self._commands if c.key),
+            KeyBinding(":", "commands", lambda s: s.desk.open(palette_modal(workspace, self._commands))),
+            KeyBinding("/", "search", self._search),
+            KeyBinding("ctrl+down ]", "next Golem", lambda _: workspace.cycle_golem(1), ""),
+            KeyBinding("ctrl+up [", "previous Golem", lambda _: workspace.cycle_golem(-1), ""),
+            *(KeyBinding(c.key, c.name, partial(_run_bare, c), "") for c in self._commands if c.key),
             *(key for key in self._jumps if len(key.names) > 1),
         ]
 
-    def of_pane(self, scene: Scene) -> Sequence[Key]:
+    def of_pane(self, scene: Scene) -> Sequence[KeyBinding]:
         layer = self._navigator.top
         try:
             return layer.focused.pane.keys(scene) if layer.locked else ()
         except Unavailable:
             return ()
 
-    def of_shell(self) -> list[Key]:
+    def of_shell(self) -> list[KeyBinding]:
         """Those that the focused pane leaves, in the order in which they are tried."""
         navigator, layer = self._navigator, self._navigator.top
         keys = list(layer.keys)
         if not layer.locked:
-            keys.append(Key("enter", "lock pane", lambda _: layer.lock()))
+            keys.append(KeyBinding("enter", "lock pane", lambda _: layer.lock()))
             keys += [
-                Key(name, "pane", partial(self._move_focus, *step), "←↑↓→" if name == "up" else "")
+                KeyBinding(name, "pane", partial(self._move_focus, *step), "←↑↓→" if name == "up" else "")
                 for name, step in ARROWS.items()
             ]
         if navigator.can_go_back:
-            keys.append(Key("backspace", "back", lambda _: navigator.back()))
+            keys.append(KeyBinding("backspace", "back", lambda _: navigator.back()))
         if isinstance(layer, ModalLayer):
             keys += self._modal_tab_keys(layer)
         else:
@@ -73,7 +73,7 @@ class Keymap:
             keys += [key for key in self._jumps if len(key.names) == 1]
         return keys + self._everywhere
 
-    def _window_keys(self) -> list[Key]:
+    def _window_keys(self) -> list[KeyBinding]:
         navigator = self._navigator
         tabs = navigator.tabs
         numbers = [spec.number for spec in tabs]
@@ -84,16 +84,16 @@ class Keymap:
         else:
             digits = " ".join(map(str, numbers))
         return [
-            Key("tab", "window", lambda _: navigator.cycle_window(1)),
-            Key("shift+tab", "previous window", lambda _: navigator.cycle_window(-1), ""),
+            KeyBinding("tab", "window", lambda _: navigator.cycle_window(1)),
+            KeyBinding("shift+tab", "previous window", lambda _: navigator.cycle_window(-1), ""),
             *(
-                Key(str(s.number), "tab", partial(self._show, s), digits if s is tabs[0] else "")
+                KeyBinding(str(s.number), "tab", partial(self._show, s), digits if s is tabs[0] else "")
                 for s in tabs
             ),
         ]
 
     @staticmethod
-    def _modal_tab_keys(layer: ModalLayer) -> list[Key]:
+    def _modal_tab_keys(layer: ModalLayer) -> list[KeyBinding]:
         count = min(len(layer.modal.tabs), 9)
         if count == 1:
             return []
@@ -102,9 +102,12 @@ class Keymap:
             layer.show_tab(index)
 
         return [
-            *(Key(str(i + 1), "tab", partial(show, i), "" if i else f"1-{count}") for i in range(count)),
-            Key("tab right l", "next tab", lambda _: layer.cycle_tab(1), ""),
-            Key("shift+tab left h", "previous tab", lambda _: layer.cycle_tab(-1), ""),
+            *(
+                KeyBinding(str(i + 1), "tab", partial(show, i), "" if i else f"1-{count}")
+                for i in range(count)
+            ),
+            KeyBinding("tab right l", "next tab", lambda _: layer.cycle_tab(1), ""),
+            KeyBinding("shift+tab left h", "previous tab", lambda _: layer.cycle_tab(-1), ""),
         ]
 
     def press(self, key: str, character: str | None) -> None:

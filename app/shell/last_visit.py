@@ -5,7 +5,7 @@ from typing import Final
 
 from app import words
 from app.host import Host
-from app.panes.scene import Seat
+from app.panes.scene import ViewerState
 from app.screens.fleet.since import tally
 from golem.absence import Since
 from golem.queries import Status
@@ -16,7 +16,7 @@ LEAST_VISIT_SECONDS: Final = 30  # a shorter look, or a dropped line, must not w
 LEAST_ABSENCE_SECONDS: Final = 15 * words.MINUTE
 
 
-class Returning:
+class LastVisit:
     def __init__(self, host: Host) -> None:
         try:
             left_at = float(host.remembered().get(NOTE, ""))
@@ -26,7 +26,7 @@ class Returning:
         self._minute: int | None = None
         self._told = False
 
-    def look(self, seat: Seat, *, in_fleet: bool) -> None:
+    def look(self, seat: ViewerState, *, in_fleet: bool) -> None:
         """On the wall clock's minute, so that the notes of all viewers are written together."""
         came_at, minute = seat.desk.opened_at(), int(seat.now // words.MINUTE)
         if seat.now - came_at >= LEAST_VISIT_SECONDS and minute != self._minute:

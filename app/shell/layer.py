@@ -5,8 +5,8 @@ from textual.geometry import Region
 from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.layout import Arranger, Breakpoint, Layout, neighbour, slots_of
-from app.panes.pane import Key, Pane
-from app.panes.scene import Scene, Seat
+from app.panes.pane import KeyBinding, Pane
+from app.panes.scene import Scene, ViewerState
 from app.panes.specs import Modal, ModalKind, ScreenSpec, whole
 from app.screens.onboarding.welcome import Welcome
 from app.shell.tile import Tile
@@ -30,7 +30,7 @@ class Layer:
         raise NotImplementedError
 
     @property
-    def keys(self) -> tuple[Key, ...]:
+    def keys(self) -> tuple[KeyBinding, ...]:
         """Those that work whichever pane has focus."""
         raise NotImplementedError
 
@@ -58,7 +58,7 @@ class Layer:
         """Whether keys are text here now."""
         return self.focused.pane.typing and self.locked
 
-    def scene(self, seat: Seat) -> Scene:
+    def scene(self, seat: ViewerState) -> Scene:
         """For the focused pane's keys."""
         return self.focused.scene_for(seat, focused=True, locked=self.locked)
 
@@ -128,7 +128,7 @@ class ScreenLayer(Layer):
         return self.spec.layout_at(self._breakpoint)
 
     @property
-    def keys(self) -> tuple[Key, ...]:
+    def keys(self) -> tuple[KeyBinding, ...]:
         return tuple(self.spec.keys)
 
 
@@ -145,7 +145,7 @@ class WelcomeLayer(ScreenLayer):
         return self._slot
 
     @property
-    def keys(self) -> tuple[Key, ...]:
+    def keys(self) -> tuple[KeyBinding, ...]:
         return tuple(self._welcome.shortcuts())
 
     def lock(self, title: str = "") -> None:
@@ -165,7 +165,7 @@ class ModalLayer(Layer):
         return self.modal.tabs[self.tab]
 
     @property
-    def keys(self) -> tuple[Key, ...]:
+    def keys(self) -> tuple[KeyBinding, ...]:
         return tuple(self.modal.buttons)
 
     @property

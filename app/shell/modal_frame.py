@@ -10,7 +10,7 @@ from app.canvas.canvas import DOUBLE, Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.layout import Breakpoint
-from app.panes.scene import Scene, Seat, Unavailable
+from app.panes.scene import Scene, Unavailable, ViewerState
 from app.panes.segments import Segment, draw_segments
 from app.panes.specs import Modal, ModalKind
 from app.shell.frame import age_tag, draw_frame
@@ -50,7 +50,7 @@ def content_region(layer: ModalLayer, region: Region) -> Region:
     return region.shrink((top, side, 3 if modal.buttons else 1, side))
 
 
-def caption(layer: ModalLayer, seat: Seat) -> tuple[Span | None, tuple[Span, ...]]:
+def caption(layer: ModalLayer, seat: ViewerState) -> tuple[Span | None, tuple[Span, ...]]:
     """A pane without a frame of its own lends its age and its footnote to the modal's."""
     tile = layer.focused
     if tile.slot.framed or tile.scene is None:
@@ -67,7 +67,7 @@ def _title(modal: Modal, scene: Scene) -> str:
         return modal.title
 
 
-def draw_modal_frame(layer: ModalLayer, seat: Seat, canvas: Canvas, scene: Scene) -> None:
+def draw_modal_frame(layer: ModalLayer, seat: ViewerState, canvas: Canvas, scene: Scene) -> None:
     modal = layer.modal
     if modal.kind is ModalKind.FULL:
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from app.panes.pane import Drawing
+from app.panes.pane import DrawingPane
 from app.shell.composition import Placed
 from app.shell.workspace import Workspace
 
@@ -31,7 +31,7 @@ def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> Non
         layer.focus = title
     elif not layer.locked:
         layer.lock(title)
-    elif isinstance(place.tile.pane, Drawing):
+    elif isinstance(place.tile.pane, DrawingPane):
         place.tile.pane.press("enter", None, layer.scene(workspace.seat))
 
 

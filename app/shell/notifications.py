@@ -2,10 +2,10 @@
 
 from app import words
 from app.panes.money import money_of
-from app.panes.scene import NOTHING, Scene, Seat
+from app.panes.scene import NOTHING, Scene, ViewerState
 from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
-from app.shell.alerts import TOPICS, Alerting
+from app.shell.alerts import TOPICS, AlertNotices
 from app.shell.toasts import Toasts
 from golem.alerts import CRITICAL_CREDIT_HOURS, GRAVE_PHASES, LOW_CREDIT_HOURS, RECOVERED_SHARE, Topic
 from golem.roles import Role
@@ -22,12 +22,12 @@ def credit_level(state: GolemState, slack: float = 1.0) -> int:
     return (runway < LOW_CREDIT_HOURS * slack) + (runway < CRITICAL_CREDIT_HOURS * slack)
 
 
-class Attention:
+class Notifications:
     def __init__(self, toasts: Toasts) -> None:
         self.unread: frozenset[Window] = frozenset()
         self.dotted: frozenset[GolemKey] = frozenset()  # Golems with a notice that was not shown
         self._toasts = toasts
-        self._alerting = Alerting(toasts)
+        self._alerting = AlertNotices(toasts)
         self.since: float | None = None
         self._notices: dict[GolemKey, tuple[Notice, ...]] = {}
         self._credit: dict[GolemKey, int] = {}
@@ -38,7 +38,7 @@ class Attention:
         """When the tab's first data came; None while it is ghosted."""
         return 0.0 if spec.has_data is None else self.lit.get((golem, spec.name))
 
-    def look_round(self, seat: Seat, here: ScreenSpec) -> None:
+    def look_round(self, seat: ViewerState, here: ScreenSpec) -> None:
         self.since = self.since or seat.now
         self._alerting.look(seat)
         for listing in seat.host.roster():
@@ -49,7 +49,7 @@ class Attention:
             self.dotted -= {seat.golem.key}
         self.look_at_tabs(seat, here)
 
-    def _take_notices(self, listing: Listing, state: GolemState, seat: Seat) -> None:
+    def _take_notices(self, listing: Listing, state: GolemState, seat: ViewerState) -> None:
         known = self._notices.get(listing.key, state.notices)
         self._notices[listing.key] = state.notices
         if state.notices is known:
@@ -63,7 +63,7 @@ class Attention:
                 text = notice.text + ". :f9 has its testament, and w there sweeps its funds" * sweeps
                 self._tell(listing, text, notice.urgency, seat, notice.kind)
 
-    def _check_credit(self, listing: Listing, state: GolemState, seat: Seat) -> None:
+    def _check_credit(self, listing: Listing, state: GolemState, seat: ViewerState) -> None:
         if state.runway_hours is None:
             return
         level = credit_level(state)
@@ -74,7 +74,7 @@ class Attention:
             text = f"credit runs out in {words.hours(state.runway_hours)}"
             self._tell(listing, text, Urgency.CRITICAL if level > 1 else Urgency.HIGH, seat)
 
-    def _tell(self, listing: Listing, text: str, urgency: Urgency, seat: Seat, kind: str = "") -> None:
+    def _tell(self, listing: Listing, text: str, urgency: Urgency, seat: ViewerState, kind: str = "") -> None:
         selected = listing.key == seat.golem.key
         if urgency is Urgency.CRITICAL or (selected and urgency is not Urgency.LOW):
             name = money_of(Scene(seat), listing).after(listing.name)
@@ -86,7 +86,7 @@ class Attention:
         if not selected and listing.key not in self.dotted:
             self.dotted |= {listing.key}
 
-    def look_at_tabs(self, seat: Seat, here: ScreenSpec) -> None:
+    def look_at_tabs(self, seat: ViewerState, here: ScreenSpec) -> None:
         golem, state, scene = seat.golem.key, seat.view.state, Scene(seat)
         first_look = (golem, "") not in self._news
         self._news[golem, ""] = None

@@ -21,8 +21,8 @@ from app.shell.composition import Composition
 from app.shell.input_guard import KEYS_LOST, InputGuard, LineIncomplete
 from app.shell.keymap import Keymap
 from app.shell.mouse import click, scroll
-from app.shell.terminal_actions import Outside
-from app.shell.tile import Pass
+from app.shell.terminal_actions import TerminalActions
+from app.shell.tile import PaintPass
 from app.shell.workspace import Workspace
 from app.widgets.context import AROUSED
 from golem.fleet import MyFleet
@@ -40,7 +40,7 @@ class Shell:
     def __init__(
         self,
         host: Host,
-        outside: Outside,
+        outside: TerminalActions,
         size: tuple[int, int],
         *,
         golem: GolemKey | None = None,
@@ -189,7 +189,9 @@ class Shell:
             workspace.attention.look_at_tabs(seat, workspace.navigator.screen.spec)
             composition.arrange(self._screen)
             composition.outdate()
-        changed = composition.update(Pass(seat, glyphs, self._edition, polling, workspace.outside.report))
+        changed = composition.update(
+            PaintPass(seat, glyphs, self._edition, polling, workspace.outside.report)
+        )
         self._due = composition.due
         if changed or moved or self._picture is None:
             self._picture = composition.picture(self._screen)

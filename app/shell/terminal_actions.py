@@ -4,7 +4,7 @@ from collections.abc import Coroutine
 from typing import Any, Protocol
 
 
-class Outside(Protocol):
+class TerminalActions(Protocol):
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Run it in the background."""
 

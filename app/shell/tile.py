@@ -12,7 +12,7 @@ from app.canvas.cells import BOLD, DECAYS, Glyphs, blank_cells
 from app.canvas.inks import Ink
 from app.panes.layout import Slot
 from app.panes.pane import Pane
-from app.panes.scene import Scene, Seat, Unavailable
+from app.panes.scene import Scene, Unavailable, ViewerState
 from app.shell.frame import age_tag, draw_frame, draw_unavailable
 from golem.left_out import describe
 
@@ -20,10 +20,10 @@ FOCUS_SECONDS: Final = 0.3
 FOCUS_STEPS: Final = 3
 
 
-class Pass(NamedTuple):
+class PaintPass(NamedTuple):
     """One round of painting."""
 
-    seat: Seat
+    seat: ViewerState
     glyphs: Glyphs
     edition: int  # raised when everything must be repainted
     poll: bool  # look for new data, as well as at the time
@@ -54,10 +54,12 @@ class Tile:
         self.canvas, self.scene, self._placed = Canvas.blank(0, 0), None, None
         self._memory.clear()
 
-    def scene_for(self, seat: Seat, *, focused: bool, locked: bool) -> Scene:
+    def scene_for(self, seat: ViewerState, *, focused: bool, locked: bool) -> Scene:
         return Scene(seat, self._memory, self._panes, focused=focused, locked=locked)
 
-    def update(self, round: Pass, region: Region, *, focused: bool = False, locked: bool = False) -> bool:
+    def update(
+        self, round: PaintPass, region: Region, *, focused: bool = False, locked: bool = False
+    ) -> bool:
         """Returns whether its cells changed."""
         scene, placed = self.scene, (region, focused, locked, round.edition)
         changed = False
@@ -74,7 +76,7 @@ class Tile:
             changed |= self._frame(round.seat, scene)
         return changed
 
-    def _paint(self, round: Pass, region: Region, focused: bool, locked: bool) -> Scene:
+    def _paint(self, round: PaintPass, region: Region, focused: bool, locked: bool) -> Scene:
         if self.canvas.region != region or self.canvas.glyphs is not round.glyphs:
             self.canvas = Canvas(blank_cells(region.width, region.height), round.glyphs, region.x, region.y)
         self.canvas.clear(self._paper)
@@ -92,7 +94,7 @@ class Tile:
             scene.footnote = (Span(describe(left_out), inks.WARNING, BOLD), *scene.footnote)
         return scene
 
-    def _explain(self, error: Exception, round: Pass) -> Unavailable:
+    def _explain(self, error: Exception, round: PaintPass) -> Unavailable:
         if isinstance(error, Unavailable):
             return error
         # One broken pane must not cost an operator the rest of the screen.
@@ -101,7 +103,7 @@ class Tile:
             round.report(error)
         return Unavailable("This pane could not be drawn.", "The server's log has the cause.")
 
-    def _frame(self, seat: Seat, scene: Scene) -> bool:
+    def _frame(self, seat: ViewerState, scene: Scene) -> bool:
         if not scene.focused:
             self._focused_at, glow = None, 0
         else:

@@ -15,16 +15,16 @@ from app.host import Host
 from app.panes.pane import Element
 from app.panes.profile import Profile
 from app.panes.receipts import describe, went_wrong
-from app.panes.scene import NOBODY, NOTHING, Seat, Unavailable
+from app.panes.scene import NOBODY, NOTHING, Unavailable, ViewerState
 from app.panes.specs import Modal, ScreenSpec
 from app.preferences import Preferences
 from app.screens import registry
 from app.screens.feeds import profile_of
 from app.shell.chrome.warning import needs_warning
-from app.shell.last_visit import Returning
+from app.shell.last_visit import LastVisit
 from app.shell.navigator import Navigator
-from app.shell.notifications import Attention
-from app.shell.terminal_actions import Outside
+from app.shell.notifications import Notifications
+from app.shell.terminal_actions import TerminalActions
 from app.shell.toasts import Toasts
 from golem.hermes.messages import Question, Response
 from golem.orders import Order
@@ -38,15 +38,20 @@ MAX_COPY_BYTES: Final = 70_000
 
 class Workspace:
     def __init__(
-        self, host: Host, outside: Outside, chosen: Preferences, golem: GolemKey | None, spec: ScreenSpec
+        self,
+        host: Host,
+        outside: TerminalActions,
+        chosen: Preferences,
+        golem: GolemKey | None,
+        spec: ScreenSpec,
     ) -> None:
         self.outside = outside
-        self.seat = Seat(host, self, chosen)
+        self.seat = ViewerState(host, self, chosen)
         self.seat.golem = self._listing(golem) or next(iter(host.roster()), NOBODY)
         self.navigator = Navigator(self.seat.golem.key, spec)
         self.toasts = Toasts()
-        self.attention = Attention(self.toasts)
-        self.returning = Returning(host)
+        self.attention = Notifications(self.toasts)
+        self.returning = LastVisit(host)
         self.drawer_open = False
         self.sidebar_toggled = False
         self.marked: Element | None = None  # the first of two things to compare

@@ -6,18 +6,18 @@ from typing import Final
 from app.canvas.cells import Cells, Glyphs
 from app.spectre import birth_death, heart
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
-from app.spectre.birth_death import Passage
+from app.spectre.birth_death import LifeProgress
 from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
 from app.spectre.cues import Ages, Cue, Cues, cues_between
-from app.spectre.draw_options import Manner
-from app.spectre.draw_state import Moment
+from app.spectre.draw_options import DrawOptions
+from app.spectre.draw_state import DrawState
 from app.spectre.emotions import Emotion, Strength
 from app.spectre.face import Face, face_of
-from app.spectre.figure import Drawing
-from app.spectre.layout import Size, layout_of
-from app.spectre.life_signs import Being, Signs, signs_of
+from app.spectre.figure import SpectreDrawing
+from app.spectre.layout import SpectreSize, layout_of
+from app.spectre.life_signs import Being, LifeSigns, signs_of
 from app.spectre.pose import PHI_PEAK, carried, places_of, pose_of
-from app.spectre.springs import Swarm
+from app.spectre.springs import DotSprings
 from app.spectre.targets import targets
 from golem.coherence import clamp
 from golem.view import GolemKey, GolemView
@@ -35,11 +35,11 @@ _QUICK: Final = (Cue.ACTED, Cue.MARKER, Cue.TERRIFIED, Cue.VIOLATION, Cue.CORREC
 Shape = tuple[bool, int, int, Glyphs]  # ringed, width, height
 
 
-class Presence:
-    def __init__(self, key: GolemKey, manner: Manner, row: int, now: float) -> None:
+class SpectreAnimation:
+    def __init__(self, key: GolemKey, manner: DrawOptions, row: int, now: float) -> None:
         self.key, self.manner, self.row = key, manner, row
         self.used_at = self.due_at = self._posed_at = self._tidied_at = now
-        self.moment = Moment(Signs(Being.UNKNOWN), Channels(), Ages())
+        self.moment = DrawState(LifeSigns(Being.UNKNOWN), Channels(), Ages())
         self._view: GolemView | None = None
         self._started = False
         self._anatomy: Anatomy = anatomy_of(seed_of(key))
@@ -47,7 +47,7 @@ class Presence:
         self._face = Face()
         self._resting = False
         self._cues = Cues()
-        self._drawings: dict[Shape, Drawing] = {}
+        self._drawings: dict[Shape, SpectreDrawing] = {}
         self._settled: dict[Shape, Cells] = {}  # what will not change before the next pose
         self._dressed: set[Shape] = set()
         self._seen: set[Shape] = set()  # since the last tidying
@@ -58,7 +58,7 @@ class Presence:
         waited = now - self._posed_at
         return now >= self.due_at or waited < 0 or (view is not self._view and waited >= LIVELY)
 
-    def update(self, view: GolemView | None, now: float, bank: ChannelBank, swarm: Swarm) -> None:
+    def update(self, view: GolemView | None, now: float, bank: ChannelBank, swarm: DotSprings) -> None:
         """Take in the latest view, and work out the pose that the next few frames move toward."""
         seconds = clamp(now - self._posed_at) * self.manner.speed
         self._posed_at, self.due_at = now, now + CALM
@@ -82,11 +82,11 @@ class Presence:
         self._settled.clear()
         self._pulses.clear()
 
-    def cells(self, shape: Shape, swarm: Swarm) -> Cells:
+    def cells(self, shape: Shape, swarm: DotSprings) -> Cells:
         if (cells := self._settled.get(shape)) is not None:
             return cells
         drawing = self._drawings.get(shape) or self._new_drawing(shape)
-        small = drawing.layout.size <= Size.MINI and self.moment.passage.gathered == 1
+        small = drawing.layout.size <= SpectreSize.MINI and self.moment.passage.gathered == 1
         if shape not in self._dressed:
             self._dressed.add(shape)
             drawing.dress(self._pose, self._face, self.moment, at_once=self._resting)
@@ -100,12 +100,12 @@ class Presence:
             cells = self._pulses[width, height, glyphs] = heart.pulse(self.moment, width, height, glyphs)
         return cells
 
-    def _new_drawing(self, shape: Shape) -> Drawing:
+    def _new_drawing(self, shape: Shape) -> SpectreDrawing:
         ringed, width, height, glyphs = shape
         if len(self._drawings) >= MAX_DRAWINGS:
             del self._drawings[next(iter(self._drawings))]
         self._dressed.discard(shape)
-        self._drawings[shape] = Drawing(self._anatomy, layout_of(width, height, ringed), glyphs)
+        self._drawings[shape] = SpectreDrawing(self._anatomy, layout_of(width, height, ringed), glyphs)
         return self._drawings[shape]
 
     def _drop_unseen(self, now: float) -> None:
@@ -115,7 +115,7 @@ class Presence:
             self._drawings = {shape: kept for shape, kept in self._drawings.items() if shape in self._seen}
             self._seen, self._tidied_at = set(), now
 
-    def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> Signs:
+    def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> LifeSigns:
         signs, was = signs_of(view), self.moment.signs.being
         goal = targets(view)
         bank.targets[self.row] = goal
@@ -133,14 +133,14 @@ class Presence:
         self._view = view
         return signs
 
-    def _moment(self, signs: Signs, channels: Channels, now: float) -> Moment:
+    def _moment(self, signs: LifeSigns, channels: Channels, now: float) -> DrawState:
         still = self.manner.still
         lively = not still and signs.being is not Being.FROZEN
         ages = self._cues.ages(now) if lively else Ages()
         passage, buried = _passage(signs, ages, now, lively)
         flashes = lively and not self.manner.gentle and signs.being is Being.ALIVE
         before = self.moment
-        return Moment(signs, channels, ages, before.bearing, passage, before.clock, flashes, still, buried)
+        return DrawState(signs, channels, ages, before.bearing, passage, before.clock, flashes, still, buried)
 
     def _notice_peaks(self, before: Channels, after: Channels, now: float) -> None:
         if self._started and before.phi_score <= PHI_PEAK < after.phi_score:
@@ -148,7 +148,7 @@ class Presence:
         if self._started and before.compounding_momentum <= MOMENTUM_PULSE < after.compounding_momentum:
             self._cues.fire(Cue.MOMENTUM, now)
 
-    def _drive(self, bank: ChannelBank, swarm: Swarm, settle: bool) -> None:
+    def _drive(self, bank: ChannelBank, swarm: DotSprings, settle: bool) -> None:
         row, pose = self.row, self._pose
         swarm.aims[row] = places_of(self._anatomy, pose, self.moment)
         if settle:
@@ -163,7 +163,7 @@ class Presence:
             bank.levels[row, HEARTBEAT] = 0
 
 
-def _interval(moment: Moment) -> float:
+def _interval(moment: DrawState) -> float:
     if not moment.flashes:
         return CALM
     ages, channels = moment.ages, moment.channels
@@ -175,7 +175,7 @@ def _interval(moment: Moment) -> float:
     return LIVELY if latest < 1.2 or restless or eager or moment.passage.shroud < 1 else CALM
 
 
-def _passage(signs: Signs, ages: Ages, now: float, lively: bool) -> tuple[Passage, bool]:
+def _passage(signs: LifeSigns, ages: Ages, now: float, lively: bool) -> tuple[LifeProgress, bool]:
     """Where it stands in birth or death, and whether only its tombstone is left."""
     if signs.being is Being.UNKNOWN:
         return birth_death.birth(birth_death.GATHERING_AT), False
@@ -186,4 +186,4 @@ def _passage(signs: Signs, ages: Ages, now: float, lively: bool) -> tuple[Passag
         return birth_death.grave(since - birth_death.DEATH_SECONDS if since > 0 else math.inf), True
     since = now - signs.born_at if lively and signs.born_at is not None and now >= signs.born_at else math.inf
     since = min(since, birth_death.GATHERING_AT + ages[Cue.APPEARED] * _APPEARING_PACE)
-    return birth_death.birth(since) if since < birth_death.BIRTH_SECONDS else Passage(), False
+    return birth_death.birth(since) if since < birth_death.BIRTH_SECONDS else LifeProgress(), False

@@ -6,26 +6,26 @@ from typing import Final
 import numpy as np
 
 from app.canvas.cells import Cells
-from app.spectre.animation import Presence, Shape
+from app.spectre.animation import Shape, SpectreAnimation
 from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
-from app.spectre.draw_options import Manner
-from app.spectre.springs import Swarm
-from app.spectre.sprite import Figure, Sprite
+from app.spectre.draw_options import DrawOptions
+from app.spectre.springs import DotSprings
+from app.spectre.sprite import Sprite, SpriteKind
 from golem.view import GolemKey, GolemView
 
 FORGET_SECONDS: Final = 30.0
 ROWS_ADDED: Final = 8
-_USUAL: Final = Manner()
+_USUAL: Final = DrawOptions()
 
 
-class Troupe:
+class SpectreAnimator:
     """Each frame: `watch` the Golems on screen, `step` once, then read. Times are Unix seconds."""
 
     def __init__(self) -> None:
         self._views: dict[GolemKey, GolemView | None] = {}
-        self._presences: dict[tuple[GolemKey, bool, bool, float], Presence] = {}
+        self._presences: dict[tuple[GolemKey, bool, bool, float], SpectreAnimation] = {}
         self._free: list[int] = []
-        self._bank, self._swarm = ChannelBank(0), Swarm(0)
+        self._bank, self._swarm = ChannelBank(0), DotSprings(0)
         self._now: float | None = None
         self._cells: dict[tuple[int, Shape], Cells] = {}  # of this frame
         self._channels: dict[GolemKey, Channels] = {}
@@ -60,7 +60,7 @@ class Troupe:
         """The heartbeat's place in its cycle, from 0 to 1. It stands still while the link is not live."""
         return self._bank.levels.item(self._presence(key, _USUAL).row, HEARTBEAT) / math.tau
 
-    def cells(self, sprite: Sprite, manner: Manner) -> Cells:
+    def cells(self, sprite: Sprite, manner: DrawOptions) -> Cells:
         """The same object until it changes; never write to it.
 
         A cell of 0 is transparent. Any other has no marks, and a paper only where the body glows.
@@ -70,21 +70,21 @@ class Troupe:
             return np.zeros((max(height, 0), max(width, 0)), np.uint64)
         presence = self._presence(key, manner)
         presence.used_at = self._now or presence.used_at
-        if figure is Figure.PULSE:
+        if figure is SpriteKind.PULSE:
             return presence.pulse(width, height, manner.glyphs)
-        shape = (figure is Figure.RINGED_SPECTRE, width, height, manner.glyphs)
+        shape = (figure is SpriteKind.RINGED_SPECTRE, width, height, manner.glyphs)
         if (cells := self._cells.get((presence.row, shape))) is None:
             cells = self._cells[presence.row, shape] = presence.cells(shape, self._swarm)
         return cells
 
-    def _presence(self, key: GolemKey, manner: Manner, now: float | None = None) -> Presence:
+    def _presence(self, key: GolemKey, manner: DrawOptions, now: float | None = None) -> SpectreAnimation:
         name = (key, manner.still, manner.gentle, manner.speed)
         presence = self._presences.get(name)
         if presence is None:
             now = self._now or 0.0 if now is None else now
             if not self._free:
                 self._grow()
-            presence = self._presences[name] = Presence(key, manner, self._free.pop(), now)
+            presence = self._presences[name] = SpectreAnimation(key, manner, self._free.pop(), now)
             presence.update(self._views.get(key), now, self._bank, self._swarm)
             # Creatures that start together would all be redrawn in the same frame ever after.
             presence.due_at -= presence.row % 12 / 60
@@ -96,7 +96,7 @@ class Troupe:
         if not any(other.key == presence.key for other in self._presences.values()):
             self._views.pop(presence.key, None)
         if not self._presences:
-            self._bank, self._swarm, self._free = ChannelBank(0), Swarm(0), []
+            self._bank, self._swarm, self._free = ChannelBank(0), DotSprings(0), []
 
     def _grow(self) -> None:
         rows = len(self._bank.levels)

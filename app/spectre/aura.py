@@ -13,8 +13,8 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.spectre.anatomy import MOTES, Anatomy, Numbers
 from app.spectre.cues import Cue
-from app.spectre.draw_state import Moment
-from app.spectre.emotions import Mortality
+from app.spectre.draw_state import DrawState
+from app.spectre.emotions import MortalEmotion
 from app.spectre.layout import Layout
 from app.spectre.pose import sleepiness
 from app.spectre.ring import on_ring, oracle_intensity
@@ -37,7 +37,7 @@ class _Motes(NamedTuple):
     inks: NDArray[np.intp]
 
 
-def draw_aura(anatomy: Anatomy, layout: Layout, moment: Moment) -> Cells | None:
+def draw_aura(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | None:
     """None for a Golem that has made no predictions."""
     if moment.grey or moment.passage.shroud < 1:
         return None
@@ -59,7 +59,7 @@ def draw_aura(anatomy: Anatomy, layout: Layout, moment: Moment) -> Cells | None:
     return canvas.cells
 
 
-def draw_sparks(anatomy: Anatomy, layout: Layout, moment: Moment) -> Cells | None:
+def draw_sparks(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | None:
     """After an action in a suppressed tick. They leave by the corners, where there is room."""
     share = moment.ages[Cue.VIOLATION] / SPARK_SECONDS
     if share >= 1:
@@ -79,7 +79,7 @@ def disorder(coherence: float) -> float:
     return clamp((COHERENT_ABOVE - coherence) / (COHERENT_ABOVE - TURBULENT_BELOW))
 
 
-def _particles(anatomy: Anatomy, layout: Layout, moment: Moment, ink: Ink) -> _Motes:
+def _particles(anatomy: Anatomy, layout: Layout, moment: DrawState, ink: Ink) -> _Motes:
     count = min(int(layout.ring_across + layout.ring_down) // 5 * 2, MOTES)
     signs, index, lots = moment.signs, _INDEX[:count], anatomy.lots[:, :count]
     chaos: Numbers = np.full(count, disorder(signs.coherence or 0))
@@ -92,7 +92,7 @@ def _particles(anatomy: Anatomy, layout: Layout, moment: Moment, ink: Ink) -> _M
         if oracle_intensity(moment):
             colours[since < 2 * SNAP_SECONDS] = inks.BRIGHT
     turns = index / count + moment.bearing.orbit / math.tau * _ORBIT_PACE[:count]
-    reach = _ORBITS[:count] * (0.88 if signs.mortality is Mortality.ANXIETY else 1)
+    reach = _ORBITS[:count] * (0.88 if signs.mortality is MortalEmotion.ANXIETY else 1)
     if np.count_nonzero(chaos):
         # Waves of unrelated lengths stand in for Brownian motion, and need no memory.
         wander = np.sin(moment.clock * (0.5 + lots[2:]) + 40 * lots[:2])

@@ -10,7 +10,7 @@ GRAVE_SECONDS: Final = 2.0  # for the tombstone to come out of the dark
 GATHERING_AT: Final = 3.0  # where a Golem that we know nothing of waits
 
 
-class Passage(NamedTuple):
+class LifeProgress(NamedTuple):
     """How much of a living creature there is. Each runs from 0 to 1."""
 
     gathered: float = 1.0
@@ -29,9 +29,9 @@ def progress(seconds: float, start: float, end: float) -> float:
     return 4 * share**3 if share < 0.5 else 1 - 4 * (1 - share) ** 3
 
 
-def birth(seconds: float) -> Passage:
+def birth(seconds: float) -> LifeProgress:
     """Noise, a gathering, the eyes, the oval, and the first beat."""
-    return Passage(
+    return LifeProgress(
         gathered=0.7 * clamp((seconds - 1) / 3) + 0.3 * progress(seconds, 5, 8),
         light=0.85 * clamp(seconds) + 0.15 * progress(seconds, 3, 8),
         shroud=clamp((seconds - 5) / 3),
@@ -41,9 +41,9 @@ def birth(seconds: float) -> Passage:
     )
 
 
-def death(seconds: float) -> Passage:
+def death(seconds: float) -> LifeProgress:
     """The eyes shrink, the heart stops, the dots scatter, the eyes go out, and the rest fades."""
-    return Passage(
+    return LifeProgress(
         gathered=1 - 0.7 * progress(seconds, 4.5, 9) - 0.3 * clamp((seconds - 8) / 8),
         light=1 - clamp((seconds - 11) / 5),
         shroud=1 - clamp((seconds - 5) / 3),
@@ -55,6 +55,6 @@ def death(seconds: float) -> Passage:
     )
 
 
-def grave(seconds: float) -> Passage:
+def grave(seconds: float) -> LifeProgress:
     """What is left afterwards."""
-    return Passage(light=progress(seconds, 0, GRAVE_SECONDS))
+    return LifeProgress(light=progress(seconds, 0, GRAVE_SECONDS))

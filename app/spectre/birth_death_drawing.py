@@ -4,8 +4,8 @@ import math
 
 from app.canvas.canvas import Canvas
 from app.spectre import birth_death, heart
-from app.spectre.birth_death import Passage
-from app.spectre.draw_state import Moment
+from app.spectre.birth_death import LifeProgress
+from app.spectre.draw_state import DrawState
 from app.spectre.portrait import draw_moment, moment_of
 
 
@@ -19,7 +19,7 @@ def death(canvas: Canvas, seed: str | int, seconds: float, emotion: str | None =
     draw_moment(canvas, seed, _at(seconds, birth_death.death(seconds), emotion))
 
 
-def _at(seconds: float, passage: Passage, emotion: str | None) -> Moment:
+def _at(seconds: float, passage: LifeProgress, emotion: str | None) -> DrawState:
     moment = moment_of(None, emotion)
     angle = 0.0 if passage.flatline else math.tau * seconds / heart.period(0)
     return moment._replace(

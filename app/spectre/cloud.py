@@ -11,10 +11,10 @@ from app.canvas.cells import INK_SHIFT, PAPER_MASK, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.canvas.inks import Ink
 from app.spectre.anatomy import Anatomy, Numbers, Places
-from app.spectre.draw_state import Moment
-from app.spectre.emotions import Mortality
+from app.spectre.draw_state import DrawState
+from app.spectre.emotions import MortalEmotion
 from app.spectre.glyph_fallback import in_tier
-from app.spectre.layout import Layout, Size
+from app.spectre.layout import Layout, SpectreSize
 from app.spectre.pose import Pose, sleepiness
 from app.spectre.shroud import TONES, tones_of
 from app.spectre.targets import DOTS
@@ -56,7 +56,7 @@ class Cloud:
         """Dots pass behind these cells, rather than bite holes in the hood."""
         self._outline, self._places = outline, None
 
-    def dress(self, pose: Pose, moment: Moment) -> None:
+    def dress(self, pose: Pose, moment: DrawState) -> None:
         total = len(self._chosen)
         looks = _looks(
             self._anatomy,
@@ -67,7 +67,7 @@ class Cloud:
             pose.light,
             fine=sleepiness(moment) > 0.5,
             lift=2 if moment.passage.shroud < 1 else int(moment.channels.inference_glow > 0.5),
-            dread=moment.signs.mortality is Mortality.DREAD and not moment.grey,
+            dread=moment.signs.mortality is MortalEmotion.DREAD and not moment.grey,
         )
         if looks is not self._looks:
             self._looks, self._places = looks, None
@@ -101,10 +101,10 @@ class Cloud:
 
 def chosen(layout: Layout) -> NDArray[np.intp]:
     """As many of the dots as the body has cells for, evenly from the centre outward."""
-    if layout.size <= Size.MINI:
-        return np.linspace(20, 62, MINI_DOTS if layout.size is Size.MINI else 0).astype(np.intp)
+    if layout.size <= SpectreSize.MINI:
+        return np.linspace(20, 62, MINI_DOTS if layout.size is SpectreSize.MINI else 0).astype(np.intp)
     room = np.pi * layout.across * layout.down / (ACROSS * DOWN)
-    reach = DOTS if layout.size is Size.STANDARD else DOTS * 3 // 4
+    reach = DOTS if layout.size is SpectreSize.STANDARD else DOTS * 3 // 4
     count = reach if room >= _ROOM_FOR_ALL else min(int(room * _DOTS_PER_CELL), reach)
     return np.linspace(0, reach - 1, count).astype(np.intp)
 
@@ -138,4 +138,4 @@ def _looks(
 
 def _crowding(layout: Layout) -> int:
     """One inner dot in so many keeps its heavy glyph. Side by side in a small body they look like teeth."""
-    return DOTS if layout.size < Size.STANDARD else 2 if layout.across < 26 else 1
+    return DOTS if layout.size < SpectreSize.STANDARD else 2 if layout.across < 26 else 1

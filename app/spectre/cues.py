@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from typing import Final, TypeVar
 
 from app.spectre.emotions import Emotion, Strength, emotion_of
-from app.spectre.targets import Stage, stage_of
+from app.spectre.targets import DeclineStage, stage_of
 from golem.state import GolemState, Prediction
 from golem.state.kinds import is_agent
 from golem.state.records import Record
@@ -127,8 +127,8 @@ def _tick_cues(state: GolemState) -> list[Cue]:
     reached = {
         Cue.SENSED: True,
         Cue.DECIDED: thought,
-        Cue.ACTED: acted or stage is Stage.ACTING,
-        Cue.REFLECTED: thought and (stage is Stage.REFLECTING or (tick is not None and tick.complete)),
+        Cue.ACTED: acted or stage is DeclineStage.ACTING,
+        Cue.REFLECTED: thought and (stage is DeclineStage.REFLECTING or (tick is not None and tick.complete)),
         Cue.VIOLATION: acted and tick is not None and tick.suppressed is not None,
     }
     return [cue for cue, has in reached.items() if has]

@@ -6,14 +6,14 @@ from app.canvas.cells import Glyphs
 from app.preferences import Preferences
 
 
-class Manner(NamedTuple):
+class DrawOptions(NamedTuple):
     glyphs: Glyphs = Glyphs.BRAILLE
     still: bool = False  # reduced motion
     gentle: bool = False  # photosensitive: it moves, but nothing flashes or flickers
     speed: float = 1.0
 
     @classmethod
-    def of(cls, preferences: Preferences, glyphs: Glyphs) -> "Manner":
+    def of(cls, preferences: Preferences, glyphs: Glyphs) -> "DrawOptions":
         if preferences.reduced_motion:
             return cls(glyphs, still=True)
         # Each pace is simulated apart, so there are only a few.

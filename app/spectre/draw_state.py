@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-from app.spectre.birth_death import Passage
+from app.spectre.birth_death import LifeProgress
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages
-from app.spectre.life_signs import Being, Signs
+from app.spectre.life_signs import Being, LifeSigns
 
 
-class Bearing(NamedTuple):
+class AccumulatedMotion(NamedTuple):
     """What builds up over time, so that a change of pace or posture never makes the body jump."""
 
     time: float = 0.0  # seconds of motion, which pass more slowly in sadness or sleep
@@ -18,12 +18,12 @@ class Bearing(NamedTuple):
     drop: float = 0.0  # rows
 
 
-class Moment(NamedTuple):
-    signs: Signs
+class DrawState(NamedTuple):
+    signs: LifeSigns
     channels: Channels
     ages: Ages
-    bearing: Bearing = Bearing()
-    passage: Passage = Passage()
+    bearing: AccumulatedMotion = AccumulatedMotion()
+    passage: LifeProgress = LifeProgress()
     clock: float = 0.0  # seconds at the viewer's speed
     flashes: bool = False  # whether anything may flash, flicker or blink
     still: bool = False

@@ -28,7 +28,7 @@ class Strength(IntEnum):
     INTENSE = 2
 
 
-class Mortality(StrEnum):
+class MortalEmotion(StrEnum):
     ANXIETY = "economic_anxiety"
     VERTIGO = "epistemic_vertigo"
     DREAD = "stochastic_dread"

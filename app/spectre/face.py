@@ -11,9 +11,9 @@ from app.canvas.cells import BOLD, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.spectre.cues import Cue
-from app.spectre.draw_state import Moment
-from app.spectre.emotions import DIM_EYE, EXPRESSIONS, Emotion, Lids, Mortality, Strength
-from app.spectre.layout import Layout, Size
+from app.spectre.draw_state import DrawState
+from app.spectre.emotions import DIM_EYE, EXPRESSIONS, Emotion, Lids, MortalEmotion, Strength
+from app.spectre.layout import Layout, SpectreSize
 from app.spectre.noise import luck, now_and_then
 from app.spectre.pose import PHI_PEAK, sleepiness
 
@@ -45,7 +45,7 @@ class Face(NamedTuple):
     glance: int = 0  # columns
 
 
-def face_of(moment: Moment) -> Face:
+def face_of(moment: DrawState) -> Face:
     signs, channels, passage = moment.signs, moment.channels, moment.passage
     if moment.buried:
         return Face(between="†")
@@ -67,7 +67,7 @@ def face_of(moment: Moment) -> Face:
     return face
 
 
-def _eyes(moment: Moment) -> tuple[Eye, Eye]:
+def _eyes(moment: DrawState) -> tuple[Eye, Eye]:
     signs, channels = moment.signs, moment.channels
     emotion = Emotion(int(channels.emotion_label))
     expression = EXPRESSIONS[emotion]
@@ -80,7 +80,7 @@ def _eyes(moment: Moment) -> tuple[Eye, Eye]:
         return Eye("●", inks.ROSE_BRIGHT, Lids()), Eye("·", inks.ROSE)
     elif signs.wary:
         return Eye("●", inks.ROSE_BRIGHT, Lids(0.9, 0.8)), Eye("●", inks.ROSE_DIM, Lids(0.3, 0.6))
-    elif signs.mortality is Mortality.VERTIGO:
+    elif signs.mortality is MortalEmotion.VERTIGO:
         blurred = eye._replace(glyph="◌", lids=Lids(size=0.75))
         clear = eye._replace(glyph="◎", lids=Lids(size=1.1))
         return (blurred, clear) if moment.clock % 3 < 1.5 else (clear, blurred)
@@ -91,7 +91,7 @@ def _eyes(moment: Moment) -> tuple[Eye, Eye]:
     return eye, eye
 
 
-def _worn(eye: Eye, moment: Moment) -> Eye:
+def _worn(eye: Eye, moment: DrawState) -> Eye:
     """What failing vitality, a lost link, birth and death leave of an eye."""
     vitality, passage = moment.channels.vitality_composite, moment.passage
     if sleepiness(moment) <= 0.5:
@@ -109,7 +109,7 @@ def _worn(eye: Eye, moment: Moment) -> Eye:
     return eye._replace(ink=inks.fade(ink, 0.4 if _flickers(moment) else 1 - passage.eyes))
 
 
-def _flickers(moment: Moment) -> bool:
+def _flickers(moment: DrawState) -> bool:
     """Twice a second at a surprise rate of 0.5, and five times at 1."""
     rate = 6 * round(moment.channels.surprise_rate, 1) - 1
     return moment.flashes and rate >= 0.8 and moment.clock * rate % 1 < 0.1 * rate
@@ -119,7 +119,7 @@ def _shut(eye: Eye) -> Eye:
     return eye._replace(glyph="─", lids=_SHUT)
 
 
-def _mouth(moment: Moment) -> str:
+def _mouth(moment: DrawState) -> str:
     if moment.ages[Cue.SURPRISED] < 0.5:
         return "◆"
     if moment.channels.emotion_label == Emotion.SURPRISE:
@@ -134,16 +134,16 @@ def draw_face(face: Face, layout: Layout, row: int, glyphs: Glyphs) -> Cells:
     """The face alone, on nothing. Spaces round the eyes keep the dots off them."""
     canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
     large = glyphs is Glyphs.BRAILLE and layout.across >= LARGE_EYES_FROM
-    glance = face.glance if layout.size is Size.STANDARD else 0
+    glance = face.glance if layout.size is SpectreSize.STANDARD else 0
     left, right = (column + glance for column in layout.eye_columns)
     middle = layout.column + glance
-    if face.left and layout.size >= Size.COMPACT:
-        margin = int(layout.size is Size.STANDARD)
+    if face.left and layout.size >= SpectreSize.COMPACT:
+        margin = int(layout.size is SpectreSize.STANDARD)
         canvas.text(left - margin, row, " " * (right - left + 1 + 2 * margin))
     for eye, column, inward in ((face.left, left, 1), (face.right, right, -1)):
         if eye is None:
             continue
-        line = row + (eye.lowered and layout.size > Size.MINI)
+        line = row + (eye.lowered and layout.size > SpectreSize.MINI)
         if large and eye.lids:
             _draw_lids(
                 canvas, eye.lids, _LIFTED.get(eye.ink, eye.ink), column, line, inward, 0.2 * layout.across
@@ -152,7 +152,7 @@ def draw_face(face: Face, layout: Layout, row: int, glyphs: Glyphs) -> Cells:
     ink = face.left.ink if face.left else inks.ASH
     if face.between and (layout.eye_gap % 2 == 0 or not face.left):
         canvas.put(middle, row, face.between, ink, BOLD)
-    if layout.size is Size.STANDARD:
+    if layout.size is SpectreSize.STANDARD:
         line = row + max(round(0.42 * layout.down / DOWN), 1)
         if face.mouth or face.smile is not None:
             reach = round(0.12 * layout.across) + 1
@@ -165,7 +165,7 @@ def draw_face(face: Face, layout: Layout, row: int, glyphs: Glyphs) -> Cells:
             canvas.text(
                 middle - 1, line, "╰─╯" if face.smile > 0.3 else "╭─╮" if face.smile < -0.3 else " ─", ink
             )
-    elif layout.size is Size.EYES and face == Face():
+    elif layout.size is SpectreSize.EYES and face == Face():
         canvas.text(left, row, "⠂⠐⠄⠂"[: right - left + 1], inks.ASH)
     return canvas.cells
 

@@ -16,10 +16,10 @@ from app.spectre.anatomy import Anatomy, Numbers, Places
 from app.spectre.aura import draw_aura, draw_sparks
 from app.spectre.cloud import Cloud
 from app.spectre.cues import Cue
-from app.spectre.draw_state import Moment
+from app.spectre.draw_state import DrawState
 from app.spectre.face import Face, draw_face
 from app.spectre.glyph_fallback import in_tier
-from app.spectre.layout import Layout, Size
+from app.spectre.layout import Layout, SpectreSize
 from app.spectre.pose import Pose
 from app.spectre.ring import Ring, draw_ring, oracle_intensity, ring_of
 from app.spectre.shroud import TONES, draw_shroud, outline_of, tones_of
@@ -33,7 +33,7 @@ _PAPER: Final = np.uint64(PAPER_MASK)
 _NONE: Final = np.zeros(0, np.intp)
 
 
-class Drawing:
+class SpectreDrawing:
     """`dress` takes each new pose; `move` follows the dots every frame.
 
     A cell of 0 is transparent. `cells` is the same object until it differs.
@@ -52,18 +52,18 @@ class Drawing:
         self._flash: Cells | None = None
         self._changed = True
 
-    def dress(self, pose: Pose, face: Face, moment: Moment, at_once: bool = False) -> None:
+    def dress(self, pose: Pose, face: Face, moment: DrawState, at_once: bool = False) -> None:
         layout = self.layout
         ring = ring_of(moment) if layout.ring_down else None
-        mark = heart.mark_of(moment, int(layout.across / 14)) if layout.size is Size.STANDARD else None
+        mark = heart.mark_of(moment, int(layout.across / 14)) if layout.size is SpectreSize.STANDARD else None
         features = _features(layout, self.glyphs, face, layout.eye_row(pose.drop), ring, mark)
         look = (pose.stops, pose.light, moment.passage.shroud, round(pose.density * 16))
-        if layout.size is Size.MINI:
+        if layout.size is SpectreSize.MINI:
             # A mini holds still: only its colour and its wear change.
             pose = pose._replace(width=1, height=1, lean=0, sway=0)
         at_once |= look != self._body_look
-        drifted = layout.size > Size.MINI and moment.clock - self._body_clock > DRIFT_SECONDS
-        if layout.size > Size.EYES and (at_once or drifted):
+        drifted = layout.size > SpectreSize.MINI and moment.clock - self._body_clock > DRIFT_SECONDS
+        if layout.size > SpectreSize.EYES and (at_once or drifted):
             self._body_clock, self._body_look = moment.clock, look
             self._drift_to(self._body_of(pose, moment), at_once)
         flash = self._flash_of(pose, moment)
@@ -87,7 +87,7 @@ class Drawing:
             self.cells = cells
         return self.cells
 
-    def _body_of(self, pose: Pose, moment: Moment) -> Cells:
+    def _body_of(self, pose: Pose, moment: DrawState) -> Cells:
         if self.glyphs is Glyphs.BLOCKS:
             # Solid blocks would outshine the face.
             pose = pose._replace(light=pose.light * 0.625)
@@ -106,9 +106,9 @@ class Drawing:
         self._waiting = differing[np.argsort(body.take(differing) >> np.uint64(INK_SHIFT), kind="stable")]
         self._instalment = math.ceil(len(differing) / DRIFT_FRAMES)
 
-    def _flash_of(self, pose: Pose, moment: Moment) -> Cells | None:
+    def _flash_of(self, pose: Pose, moment: DrawState) -> Cells | None:
         """The body with a ripple or sparks on it, while there are any."""
-        if not moment.flashes or self.layout.size < Size.COMPACT:
+        if not moment.flashes or self.layout.size < SpectreSize.COMPACT:
             return None
         front = ripple(moment)
         sparks = draw_sparks(self.anatomy, self.layout, moment) if self.layout.ring_down else None
@@ -144,7 +144,7 @@ def _features(
     return _Features(np.flatnonzero(flat), flat[flat != 0])
 
 
-def ripple(moment: Moment) -> tuple[float, float] | None:
+def ripple(moment: DrawState) -> tuple[float, float] | None:
     """How far out the wave of light from a gut feeling or a correction has come, and how bright it is."""
     if (marker := moment.ages[Cue.MARKER]) < 0.3:
         return 0.4 + 0.8 * marker / 0.3, 1.0

@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import Cells, Glyphs
 from app.canvas.inks import Ink
 from app.spectre.cues import Cue
-from app.spectre.draw_state import Moment
+from app.spectre.draw_state import DrawState
 from app.spectre.glyph_fallback import in_tier
 from app.spectre.life_signs import Being
 from app.spectre.noise import luck, now_and_then
@@ -29,7 +29,7 @@ def period(arousal: float) -> float:
     return clamp(4 - 2 * arousal, 1.2, 6)
 
 
-def rate(moment: Moment) -> float:
+def rate(moment: DrawState) -> float:
     """Radians a second. A heart that we cannot hear does not beat."""
     signs = moment.signs
     if signs.being in (Being.UNKNOWN, Being.FROZEN) or moment.passage.flatline or moment.buried:
@@ -46,7 +46,7 @@ def rate(moment: Moment) -> float:
     return steady * (0.6 + 0.8 * luck(moment.clock // 0.7)) if failing else steady
 
 
-def word(moment: Moment) -> str:
+def word(moment: DrawState) -> str:
     """What the heartbeat would show, for a viewer who has turned motion off."""
     signs = moment.signs
     if signs.being is not Being.ALIVE:
@@ -59,7 +59,7 @@ def word(moment: Moment) -> str:
     return "racing" if arousal > 0.4 else "slow" if arousal < -0.4 else "steady"
 
 
-def strength(moment: Moment) -> float:
+def strength(moment: DrawState) -> float:
     if moment.ages[Cue.MARKER] < 0.3 and moment.flashes:
         return 1.5
     if moment.signs.phase is Phase.TERMINAL and moment.flashes and _skips(moment):
@@ -67,7 +67,7 @@ def strength(moment: Moment) -> float:
     return round((1 + math.sin(moment.channels.heartbeat_phase)) / 2 * _LEVELS) / _LEVELS
 
 
-def mark_of(moment: Moment, reach: int) -> Span | None:
+def mark_of(moment: DrawState, reach: int) -> Span | None:
     """What shows beneath the cloud, up to `reach` cells either side of the middle."""
     signs, passage = moment.signs, moment.passage
     if passage.heart == 0 or signs.being is Being.UNKNOWN or moment.buried:
@@ -84,7 +84,7 @@ def mark_of(moment: Moment, reach: int) -> Span | None:
     return Span("∿" * (1 + 2 * round(reach * min(beat, 1))), _ink(moment, beat))
 
 
-def pulse(moment: Moment, width: int, height: int, glyphs: Glyphs) -> Cells:
+def pulse(moment: DrawState, width: int, height: int, glyphs: Glyphs) -> Cells:
     """One row: a beat that crosses a monitor once in each cycle. The same object for the same picture."""
     signs = moment.signs
     if moment.still:
@@ -106,11 +106,11 @@ def _row(trace: Span, width: int, height: int, glyphs: Glyphs) -> Cells:
     return in_tier(canvas.cells, glyphs)
 
 
-def _skips(moment: Moment) -> bool:
+def _skips(moment: DrawState) -> bool:
     return now_and_then(moment.clock, 3.0, 0.7)
 
 
-def _ink(moment: Moment, beat: float) -> Ink:
+def _ink(moment: DrawState, beat: float) -> Ink:
     if beat > 1:
         return inks.ROSE_BRIGHT
     return inks.mix(inks.ROSE_EMBER, inks.ROSE_BRIGHT if moment.channels.arousal > 0.4 else inks.ROSE, beat)

@@ -11,7 +11,7 @@ from app.spectre.anatomy import EYE_LINE
 MAX_RADIUS: Final = 44.0  # dots
 
 
-class Size(IntEnum):
+class SpectreSize(IntEnum):
     EYES = 0
     MINI = 1  # from 6×3: still
     COMPACT = 2  # from 10×6: no fringe or heartbeat
@@ -23,7 +23,7 @@ class Layout(NamedTuple):
 
     width: int  # cells
     height: int
-    size: Size
+    size: SpectreSize
     x: float  # the body's centre
     y: float
     across: float  # its radii
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
     def rows_dropped(self, drop: float) -> float:
         """A small body has no room to sink a whole row."""
-        return drop * min(self.down / 22, 1) if self.size >= Size.COMPACT else 0.0
+        return drop * min(self.down / 22, 1) if self.size >= SpectreSize.COMPACT else 0.0
 
     def eye_row(self, drop: float) -> int:
         return int((self.y + 0.5 + EYE_LINE * self.down) / DOWN + self.rows_dropped(drop))
@@ -57,26 +57,31 @@ class Layout(NamedTuple):
 def layout_of(width: int, height: int, ringed: bool) -> Layout:
     size = _size(width, height)
     # A mouth needs a middle column. Where there is no mouth, an even width is better used whole.
-    between = width % 2 == 0 and size <= Size.COMPACT
+    between = width % 2 == 0 and size <= SpectreSize.COMPACT
     x = width - 0.5 if between else (width - 1) // 2 * ACROSS + 0.5
     y = (height * DOWN - 1) / 2
     ring_across = ring_down = 0.0
-    if ringed and size is Size.STANDARD:
+    if ringed and size is SpectreSize.STANDARD:
         ring_down = min(y - 0.5, 1.1 * x, MAX_RADIUS * 1.5)
         ring_across = min(x - 0.5, ring_down * (1.45 if height < 12 else 1.0))
         down, across = 0.65 * ring_down, 0.6 * ring_across
     else:
-        down = min(y * (0.76 if size is Size.STANDARD else 0.82), 1.25 * x, MAX_RADIUS)
-        across = min(x * (0.9 if size is Size.STANDARD else 0.97), down * (1.02 if size > Size.MINI else 1.2))
+        down = min(y * (0.76 if size is SpectreSize.STANDARD else 0.82), 1.25 * x, MAX_RADIUS)
+        across = min(
+            x * (0.9 if size is SpectreSize.STANDARD else 0.97),
+            down * (1.02 if size > SpectreSize.MINI else 1.2),
+        )
     # The eyes sit in the middle of a row, and the body is placed to suit them.
     eyes = y + (EYE_LINE - 0.14) * down
-    clear_of_top = math.ceil(((1.04 + EYE_LINE) * down - 1.5) / DOWN) if size > Size.EYES else 0
+    clear_of_top = math.ceil(((1.04 + EYE_LINE) * down - 1.5) / DOWN) if size > SpectreSize.EYES else 0
     y = max(round((eyes - 1.5) / DOWN), clear_of_top) * DOWN + 1.5 - EYE_LINE * down
-    gap = 0.4 * across if size > Size.EYES else min(width // 2, 3)
+    gap = 0.4 * across if size > SpectreSize.EYES else min(width // 2, 3)
     eye_gap = 2 * int(gap / 2) + 1 if between else max(2 * round(gap / 2), 2)
     return Layout(width, height, size, x, y, across, down, ring_across, ring_down, eye_gap)
 
 
-def _size(width: int, height: int) -> Size:
-    fits = ((Size.STANDARD, 18, 9), (Size.COMPACT, 10, 6), (Size.MINI, 6, 3))
-    return next((size for size, columns, rows in fits if width >= columns and height >= rows), Size.EYES)
+def _size(width: int, height: int) -> SpectreSize:
+    fits = ((SpectreSize.STANDARD, 18, 9), (SpectreSize.COMPACT, 10, 6), (SpectreSize.MINI, 6, 3))
+    return next(
+        (size for size, columns, rows in fits if width >= columns and height >= rows), SpectreSize.EYES
+    )

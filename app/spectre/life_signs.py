@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
-from app.spectre.emotions import Emotion, Mortality, Strength, emotion_of
+from app.spectre.emotions import Emotion, MortalEmotion, Strength, emotion_of
 from app.spectre.targets import severities
 from golem.coherence import coherence_of
 from golem.freshness import tick_interval
@@ -12,7 +12,7 @@ from golem.state.kinds import is_agent
 from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Trading
 
-_MORTALITY: Final = {each.value: each for each in Mortality}
+_MORTALITY: Final = {each.value: each for each in MortalEmotion}
 _CHOPPY: Final = frozenset({"chop", "choppy", "volatile", "high", "crisis"})
 
 
@@ -23,13 +23,13 @@ class Being(Enum):
     DEAD = auto()
 
 
-class Signs(NamedTuple):
+class LifeSigns(NamedTuple):
     being: Being = Being.ALIVE
     phase: Phase = Phase.THRIVING
     dreaming: bool = False
     emotion: Emotion = Emotion.NONE
     strength: Strength = Strength.MODERATE
-    mortality: Mortality | None = None
+    mortality: MortalEmotion | None = None
     wary: bool = False
     choppy: bool = False
     tier: int = 0
@@ -41,12 +41,12 @@ class Signs(NamedTuple):
     tick_seconds: float | None = None  # of an agent, whose heart beats once for each tick
 
 
-def signs_of(view: GolemView | None) -> Signs:
+def signs_of(view: GolemView | None) -> LifeSigns:
     if view is None:
-        return Signs(Being.UNKNOWN)
+        return LifeSigns(Being.UNKNOWN)
     state = view.state
     emotion, strength = emotion_of(state.mood)
-    return Signs(
+    return LifeSigns(
         being=_being(view),
         phase=state.phase or Phase.THRIVING,
         dreaming=state.mode is Mode.DREAMING,

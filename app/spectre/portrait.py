@@ -9,12 +9,12 @@ from app.canvas.cells import PAPER_MASK, PAPER_SHIFT
 from app.spectre.anatomy import anatomy_of, seed_of
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages
-from app.spectre.draw_state import Moment
+from app.spectre.draw_state import DrawState
 from app.spectre.emotions import named
 from app.spectre.face import face_of
-from app.spectre.figure import Drawing
+from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import layout_of
-from app.spectre.life_signs import Being, Signs
+from app.spectre.life_signs import Being, LifeSigns
 from app.spectre.pose import carried, places_of, pose_of
 from app.spectre.targets import DOTS, WEAR
 from golem.values import Phase
@@ -36,7 +36,7 @@ def draw(
     draw_moment(canvas, seed, moment._replace(passage=moment.passage._replace(heart=0)))
 
 
-def moment_of(phase: Phase | str | None, emotion: str | None, dreaming: bool = False) -> Moment:
+def moment_of(phase: Phase | str | None, emotion: str | None, dreaming: bool = False) -> DrawState:
     phase = next((each for each in Phase if each == phase), Phase.THRIVING)
     felt, strength = named(emotion)
     channels = Channels(
@@ -45,15 +45,17 @@ def moment_of(phase: Phase | str | None, emotion: str | None, dreaming: bool = F
         phase_density=WEAR[phase].dots / DOTS,
         vitality_composite=WEAR[phase].vitality,
     )
-    moment = Moment(Signs(phase=phase, dreaming=dreaming, emotion=felt, strength=strength), channels, Ages())
+    moment = DrawState(
+        LifeSigns(phase=phase, dreaming=dreaming, emotion=felt, strength=strength), channels, Ages()
+    )
     return moment._replace(bearing=carried(moment, math.inf))
 
 
-def draw_moment(canvas: Canvas, seed: str | int, moment: Moment) -> None:
+def draw_moment(canvas: Canvas, seed: str | int, moment: DrawState) -> None:
     if not canvas.cells.size:
         return
     anatomy, pose = anatomy_of(seed_of(seed)), pose_of(moment)
-    drawing = Drawing(anatomy, layout_of(canvas.width, canvas.height, False), canvas.glyphs)
+    drawing = SpectreDrawing(anatomy, layout_of(canvas.width, canvas.height, False), canvas.glyphs)
     drawing.dress(pose, face_of(moment), moment, at_once=True)
     cells = drawing.move(places_of(anatomy, pose, moment))
     paper = np.where(cells & np.uint64(PAPER_MASK), np.uint64(0), np.uint64(canvas.paper << PAPER_SHIFT))

@@ -9,8 +9,8 @@ from app.canvas import inks
 from app.canvas.inks import Ink
 from app.spectre.anatomy import DOT, STEPS_PER_SECOND, Anatomy, Places
 from app.spectre.cues import Cue
-from app.spectre.draw_state import Bearing, Moment
-from app.spectre.emotions import EXPRESSIONS, Emotion, Mortality, Strength
+from app.spectre.draw_state import AccumulatedMotion, DrawState
+from app.spectre.emotions import EXPRESSIONS, Emotion, MortalEmotion, Strength
 from app.spectre.life_signs import Being
 from app.spectre.noise import luck, now_and_then
 from golem.coherence import breathing, clamp
@@ -54,18 +54,18 @@ _MOODS: Final = {
 }
 
 
-def carried(moment: Moment, seconds: float) -> Bearing:
+def carried(moment: DrawState, seconds: float) -> AccumulatedMotion:
     """The bearing `seconds` later. After an endless time it is the posture that the mood leads to."""
     signs, channels, bearing = moment.signs, moment.channels, moment.bearing
     expression = EXPRESSIONS[Emotion.NONE if signs.dreaming else signs.emotion]
-    hunch = signs.mortality is Mortality.DREAD
+    hunch = signs.mortality is MortalEmotion.DREAD
     swell = expression.swell * (0.94 if hunch else 1)
     drop = clamp(expression.drop + hunch - channels.accuracy_trend, -1, 1)
     if math.isinf(seconds):
         return bearing._replace(swell=swell, drop=drop)
     pace = 0.3 if signs.dreaming else expression.pace * (1 + 0.3 * channels.arousal)
     foraging = (0.0005 + 0.0025 * channels.foraging_activity) * STEPS_PER_SECOND
-    return Bearing(
+    return AccumulatedMotion(
         time=bearing.time + seconds * pace,
         orbit=bearing.orbit + seconds * foraging * (0.3 if signs.dreaming else 1),
         swell=swell + (bearing.swell - swell) * math.exp(-3 * seconds),
@@ -73,7 +73,7 @@ def carried(moment: Moment, seconds: float) -> Bearing:
     )
 
 
-def pose_of(moment: Moment) -> Pose:
+def pose_of(moment: DrawState) -> Pose:
     signs, channels, ages, bearing = moment.signs, moment.channels, moment.ages, moment.bearing
     expression = EXPRESSIONS[signs.emotion]
     asleep = sleepiness(moment) > 0.5
@@ -87,7 +87,7 @@ def pose_of(moment: Moment) -> Pose:
     density = 1.0 if whole else channels.phase_density
     return Pose(
         width=size * (1 - 0.12 * clamp((channels.context_utilization - 0.6) / 0.4)),
-        height=size * (0.9 if signs.mortality is Mortality.DREAD else 1),
+        height=size * (0.9 if signs.mortality is MortalEmotion.DREAD else 1),
         drop=bearing.drop,
         lean=0.3 * clamp(7 * moment.within(7.0, ages[Cue.COGITO])),
         sway=bearing.time * 0.8 + (0.12 * luck(moment.clock // 0.2) if trembles else 0),
@@ -105,7 +105,7 @@ def pose_of(moment: Moment) -> Pose:
     )
 
 
-def places_of(anatomy: Anatomy, pose: Pose, moment: Moment) -> Places:
+def places_of(anatomy: Anatomy, pose: Pose, moment: DrawState) -> Places:
     """Where each dot's spring is pulling it."""
     homes = anatomy.homes
     if pose.mirrored:
@@ -126,12 +126,12 @@ def places_of(anatomy: Anatomy, pose: Pose, moment: Moment) -> Places:
     return places
 
 
-def sleepiness(moment: Moment) -> float:
+def sleepiness(moment: DrawState) -> float:
     """1 in a dream. It lingers for some seconds after waking."""
     return 1.0 if moment.ages[Cue.WOKE] < 4 else moment.channels.dream_alpha
 
 
-def _tones(moment: Moment, asleep: bool) -> tuple[tuple[Ink, ...], Ink]:
+def _tones(moment: DrawState, asleep: bool) -> tuple[tuple[Ink, ...], Ink]:
     signs = moment.signs
     if moment.grey:
         return _GREY, inks.VOID
@@ -143,26 +143,26 @@ def _tones(moment: Moment, asleep: bool) -> tuple[tuple[Ink, ...], Ink]:
     return _MOODS.get(signs.emotion, (_WAKING, inks.ROSE_DEEP))
 
 
-def _light(moment: Moment, density: float) -> float:
+def _light(moment: DrawState, density: float) -> float:
     if moment.grey:
         return {Being.DEAD: 0.75, Being.FROZEN: 0.85}.get(moment.signs.being, 1.0)
     light = _LIGHT_AT_NO_DOTS + (1 - _LIGHT_AT_NO_DOTS) * density
-    anxious = moment.signs.mortality is Mortality.ANXIETY
+    anxious = moment.signs.mortality is MortalEmotion.ANXIETY
     return light * 0.7 if anxious and moment.flashes and now_and_then(moment.clock, 2.5, 0.22) else light
 
 
-def _scatter(moment: Moment) -> float:
+def _scatter(moment: DrawState) -> float:
     startled = 0.25 * (moment.ages[Cue.TERRIFIED] < 0.3) + 0.1 * (moment.ages[Cue.MARKER] < 0.3)
-    return startled * moment.flashes + (0.2 if moment.signs.mortality is Mortality.VERTIGO else 0)
+    return startled * moment.flashes + (0.2 if moment.signs.mortality is MortalEmotion.VERTIGO else 0)
 
 
-def _stiffness(moment: Moment, asleep: bool) -> float:
+def _stiffness(moment: DrawState, asleep: bool) -> float:
     if moment.passage.dissolving:
         return STIFFNESS_DISSOLVING
     return STIFFNESS_ASLEEP if asleep else STIFFNESS * (0.5 + 0.5 * moment.channels.epistemic_clock)
 
 
-def _kick_chance(moment: Moment) -> float:
+def _kick_chance(moment: DrawState) -> float:
     channels = moment.channels
     chance = 0.12 * channels.phase_density + 0.15 * max(channels.arousal, 0) + 0.05 * channels.probe_severity
     return max(chance + 0.04 * moment.signs.choppy, 0.02)

@@ -14,11 +14,11 @@ from app.canvas.inks import Ink
 from app.spectre.anatomy import Numbers
 from app.spectre.birth_death import progress
 from app.spectre.cues import Cue
-from app.spectre.draw_state import Moment
+from app.spectre.draw_state import DrawState
 from app.spectre.layout import Layout
 from app.spectre.life_signs import Being
 from app.spectre.noise import luck
-from app.spectre.targets import Stage
+from app.spectre.targets import DeclineStage
 from golem.values import Phase
 
 PROBES: Final = 16
@@ -46,7 +46,7 @@ class Ring(NamedTuple):
     halo_ink: Ink = inks.BONE_DIM
 
 
-def ring_of(moment: Moment) -> Ring | None:
+def ring_of(moment: DrawState) -> Ring | None:
     signs = moment.signs
     if signs.being is Being.UNKNOWN or moment.passage.shroud < 0.5:
         return None
@@ -67,7 +67,7 @@ def ring_of(moment: Moment) -> Ring | None:
     return _flashed(ring, moment)
 
 
-def oracle_intensity(moment: Moment) -> float:
+def oracle_intensity(moment: DrawState) -> float:
     """The Oracle's animations weaken in Conservation, come and go in Declining, and cease in Terminal."""
     if not moment.flashes or moment.signs.phase is Phase.TERMINAL:
         return 0.0
@@ -76,9 +76,9 @@ def oracle_intensity(moment: Moment) -> float:
     return 0.6 if moment.signs.phase is Phase.CONSERVATION else 1.0
 
 
-def _probes(moment: Moment) -> tuple[Ink, ...]:
+def _probes(moment: DrawState) -> tuple[Ink, ...]:
     age = moment.ages[Cue.SENSED]
-    sensing = age < SENSING_SECONDS or moment.channels.fsm_phase == Stage.SENSING
+    sensing = age < SENSING_SECONDS or moment.channels.fsm_phase == DeclineStage.SENSING
     if not sensing or moment.signs.phase is Phase.TERMINAL:
         return ()
     severities = (*moment.signs.probes, *[0.0] * PROBES)[:PROBES]
@@ -87,7 +87,7 @@ def _probes(moment: Moment) -> tuple[Ink, ...]:
     return tuple(lit[round(2 * severity)] for severity in severities[:swept])
 
 
-def _gaps(moment: Moment) -> frozenset[int]:
+def _gaps(moment: DrawState) -> frozenset[int]:
     share = _BROKEN_SHARE.get(moment.signs.phase)
     if share is None:
         return frozenset()
@@ -100,7 +100,7 @@ def _gaps(moment: Moment) -> frozenset[int]:
     )
 
 
-def _ticking(moment: Moment) -> Ring:
+def _ticking(moment: DrawState) -> Ring:
     """An agent has no probes or tiers: a light goes round for each tick, and a trade lights the ring."""
     ticked, traded = moment.ages[Cue.SENSED], moment.ages[Cue.ACTED]
     ring = Ring(inks.BONE, solid=True) if traded < HOLD_SECONDS else Ring()
@@ -110,13 +110,13 @@ def _ticking(moment: Moment) -> Ring:
     return ring
 
 
-def _thinking(ring: Ring, moment: Moment) -> Ring:
+def _thinking(ring: Ring, moment: DrawState) -> Ring:
     ages, ink = moment.ages, _TIER_INKS[moment.signs.tier]
     if (acted := ages[Cue.ACTED]) < LAP_SECONDS + HOLD_SECONDS:
         lapping = acted < LAP_SECONDS and moment.flashes
         head = int(acted / LAP_SECONDS * SEGMENTS) if lapping else SEGMENTS + 1
         return ring._replace(ink=ink, solid=True, arc=(head - 4, head))
-    if ages[Cue.DECIDED] < 1 or moment.channels.fsm_phase in (Stage.DECIDING, Stage.ACTING):
+    if ages[Cue.DECIDED] < 1 or moment.channels.fsm_phase in (DeclineStage.DECIDING, DeclineStage.ACTING):
         return ring._replace(ink=ink, solid=True)
     if (reflected := ages[Cue.REFLECTED]) < 1:
         return ring._replace(ink=inks.mix(ink, _GHOST, 0.375 * (0.2 < reflected < 0.6)), solid=True)
@@ -128,7 +128,7 @@ def _thinking(ring: Ring, moment: Moment) -> Ring:
     return ring
 
 
-def _flashed(ring: Ring, moment: Moment) -> Ring:
+def _flashed(ring: Ring, moment: DrawState) -> Ring:
     ages = moment.ages
     if min(ages[Cue.INTEGRATED], ages[Cue.HIT], ages[Cue.MISS]) > 1.2 or not (
         power := oracle_intensity(moment)

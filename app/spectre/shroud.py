@@ -15,7 +15,7 @@ from app.canvas.cells import INK_SHIFT, PAPER_SHIFT, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN, GLYPH_OF_DOTS
 from app.canvas.inks import Ink
 from app.spectre.anatomy import Anatomy, Numbers
-from app.spectre.layout import Layout, Size
+from app.spectre.layout import Layout, SpectreSize
 from app.spectre.pose import Pose
 
 Bytes = NDArray[np.uint8]
@@ -63,7 +63,7 @@ def draw_shroud(anatomy: Anatomy, layout: Layout, pose: Pose, amount: float) -> 
     lit = density.take(places, mode="clip") > _thresholds(layout, round(worn * 32))
     bits = np.packbits(lit.take(grid.braille_order), bitorder="little").reshape(layout.height, layout.width)
     cells: Cells = _GLYPHS.take(bits) | _inks(layout, pose.stops, pose.light).take(grid.row_starts + bits)
-    if layout.size >= Size.COMPACT:
+    if layout.size >= SpectreSize.COMPACT:
         papers = _papers(pose.glow, round(amount * pose.light * 8) / 8)
         cells |= papers.take(glow.take(places[2::DOWN, ::ACROSS], mode="clip"))
         # A cell that is only lit from behind is a space, so that no static shows through the body.

@@ -14,7 +14,7 @@ MAX_STEPS_PER_FRAME: Final = 12
 _LOTS: Final = 8191
 
 
-class Swarm:
+class DotSprings:
     """A row of dots for each creature. A row with no stiffness and no kicks comes to rest."""
 
     def __init__(self, rows: int) -> None:

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from golem.view import GolemKey
 
 
-class Figure(Enum):
+class SpriteKind(Enum):
     SPECTRE = auto()  # as large as its region allows
     RINGED_SPECTRE = auto()  # with the decision ring and the aura round it
     PULSE = auto()  # the heartbeat alone, in one row
@@ -17,6 +17,6 @@ class Figure(Enum):
 class Sprite(NamedTuple):
     """Something that the clock draws anew each frame, on the STAGE cells of its region."""
 
-    figure: Figure
+    figure: SpriteKind
     golem: GolemKey
     region: Region

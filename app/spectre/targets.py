@@ -21,7 +21,7 @@ LARGEST_AMOUNT: Final = 1e12
 SPEECH_LINGERS_SECONDS: Final = 10
 
 
-class Stage(IntEnum):
+class DeclineStage(IntEnum):
     IDLE = 0
     SENSING = 1
     DECIDING = 2
@@ -31,11 +31,11 @@ class Stage(IntEnum):
 
 
 _STAGES: Final = {
-    **{stage.name.lower(): stage for stage in Stage},
-    **dict.fromkeys(("observe", "retrieve"), Stage.SENSING),
-    **dict.fromkeys(("analyze", "gate", "simulate", "validate"), Stage.DECIDING),
-    **dict.fromkeys(("execute", "verify"), Stage.ACTING),
-    "reflect": Stage.REFLECTING,
+    **{stage.name.lower(): stage for stage in DeclineStage},
+    **dict.fromkeys(("observe", "retrieve"), DeclineStage.SENSING),
+    **dict.fromkeys(("analyze", "gate", "simulate", "validate"), DeclineStage.DECIDING),
+    **dict.fromkeys(("execute", "verify"), DeclineStage.ACTING),
+    "reflect": DeclineStage.REFLECTING,
 }
 
 
@@ -78,7 +78,7 @@ def targets(view: GolemView | None) -> Channels:
         arousal=pad.arousal,
         dominance=pad.dominance,
         emotion_label=emotion_of(state.mood)[0],
-        fsm_phase=stage_of(state) if present else Stage.IDLE,
+        fsm_phase=stage_of(state) if present else DeclineStage.IDLE,
         probe_severity=max(severities(state), default=0.0) * present,
         inference_glow=float(present and bool(state.inference.active)),
         mouth_alpha=float(present and _is_speaking(view)),
@@ -105,8 +105,8 @@ def targets(view: GolemView | None) -> Channels:
     return _with_oracle(channels, state)
 
 
-def stage_of(state: GolemState) -> Stage:
-    return _STAGES.get(state.heartbeat.phase or "", Stage.IDLE)
+def stage_of(state: GolemState) -> DeclineStage:
+    return _STAGES.get(state.heartbeat.phase or "", DeclineStage.IDLE)
 
 
 def severities(state: GolemState) -> tuple[float, ...]:

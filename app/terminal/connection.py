@@ -3,7 +3,7 @@
 from typing import Protocol, runtime_checkable
 
 
-class Line(Protocol):
+class TerminalConnection(Protocol):
     """The way to one viewer's terminal."""
 
     def write(self, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Textual's driver for a terminal at the far end of a `Line`: no signals, no threads, no server files."""
+"""Textual's driver for a terminal at the far end of a `TerminalConnection`: no signals, no threads, no server files."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from textual.app import App
 from textual.driver import Driver
 
 from app.terminal import modes
-from app.terminal.connection import Line
-from app.terminal.input_reader import Intake
+from app.terminal.connection import TerminalConnection
+from app.terminal.input_reader import InputReader
 
 
-class LineDriver(Driver):
-    def __init__(self, app: App[Any], line: Line, intake: Intake) -> None:
+class ConnectionDriver(Driver):
+    def __init__(self, app: App[Any], line: TerminalConnection, intake: InputReader) -> None:
         # Textual lays out and renders an empty screen of this size, so the smallest is the cheapest.
         super().__init__(app, size=(1, 1))
         self._line = line

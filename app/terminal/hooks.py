@@ -44,7 +44,7 @@ class SequenceParser:
         return []
 
 
-class GuestApp(App[None], inherit_bindings=False, inherit_css=False):
+class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
     """An app that shares its process: it paints nothing, and its crash is nobody else's business."""
 
     ENABLE_COMMAND_PALETTE = False

@@ -23,7 +23,7 @@ class KeysLost(events.Event):
     """Stands in the stream of keys where some are missing."""
 
 
-class Intake:
+class InputReader:
     """Holds what is typed until `start`, so keys hit during the login are not lost."""
 
     def __init__(self) -> None:

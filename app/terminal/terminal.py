@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from textual.geometry import Size
 
 from app.frames.capabilities import detect
-from app.frames.clock import Clock
+from app.frames.clock import FrameClock
 from app.shell.shell import Shell
-from app.terminal.connection import Line
-from app.terminal.input_reader import Intake
+from app.terminal.connection import TerminalConnection
+from app.terminal.input_reader import InputReader
 from app.terminal.viewer_app import MakeShell, ViewerApp, WindowChanged
 
 USUAL_SIZE = Size(80, 24)  # for a client that doesn't know its own
@@ -18,13 +18,13 @@ RESIZE_SECONDS = 0.1  # each costs a whole frame, and a dragged corner sends hun
 
 
 class Terminal:
-    def __init__(self, line: Line, term: str, environment: Mapping[str, str]) -> None:
+    def __init__(self, line: TerminalConnection, term: str, environment: Mapping[str, str]) -> None:
         """`term` and `environment` are the client's, never the server's."""
         self.size = USUAL_SIZE
         self.environment = environment
         self._line = line
         self._term = term
-        self._intake = Intake()
+        self._intake = InputReader()
         self._app: ViewerApp | None = None
         self._resize_timer: asyncio.TimerHandle | None = None
         self._next_resize = 0.0
@@ -63,7 +63,9 @@ class Terminal:
         if self._app:
             self._app.post_message(WindowChanged(self.size))
 
-    async def run(self, clock: Clock, make_shell: MakeShell, report: Callable[[Exception], None]) -> None:
+    async def run(
+        self, clock: FrameClock, make_shell: MakeShell, report: Callable[[Exception], None]
+    ) -> None:
         """Until the viewer quits or this is cancelled; raises what crashed the app. `report` hears the rest.
 
         However it ends, the terminal has been restored, so the caller may print its last words.

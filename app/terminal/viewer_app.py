@@ -10,19 +10,19 @@ from textual.driver import Driver
 from textual.geometry import Size
 
 from app.frames.capabilities import Capabilities
-from app.frames.clock import Clock
-from app.frames.viewer_output import Projector
+from app.frames.clock import FrameClock
+from app.frames.viewer_output import ViewerOutput
 from app.shell.shell import Shell
-from app.shell.terminal_actions import Outside
-from app.terminal.connection import Line, TakesFiles
-from app.terminal.driver import LineDriver
-from app.terminal.hooks import GuestApp
-from app.terminal.input_reader import Intake, KeysLost
+from app.shell.terminal_actions import TerminalActions
+from app.terminal.connection import TakesFiles, TerminalConnection
+from app.terminal.driver import ConnectionDriver
+from app.terminal.hooks import SharedProcessApp
+from app.terminal.input_reader import InputReader, KeysLost
 
 LEFT_BUTTON = 1
 MAX_STAGGER_SECONDS = 0.5
 
-MakeShell = Callable[[Outside, Size], Shell]
+MakeShell = Callable[[TerminalActions, Size], Shell]
 
 
 class WindowChanged(events.Event):
@@ -36,29 +36,29 @@ class WindowChanged(events.Event):
 _INPUT = (events.InputEvent, events.Paste, events.AppFocus, events.AppBlur, KeysLost, WindowChanged)
 
 
-class ViewerApp(GuestApp):
-    """It is also the shell's `Outside`."""
+class ViewerApp(SharedProcessApp):
+    """It is also the shell's `TerminalActions`."""
 
     def __init__(
         self,
-        line: Line,
-        intake: Intake,
+        line: TerminalConnection,
+        intake: InputReader,
         size: Size,
         capabilities: Capabilities,
-        clock: Clock,
+        clock: FrameClock,
         make_shell: MakeShell,
         report: Callable[[Exception], None],
     ) -> None:
         super().__init__()
         self._line = line
-        self._line_driver = LineDriver(self, line, intake)
+        self._line_driver = ConnectionDriver(self, line, intake)
         self._frame_clock = clock
         self._report = report
         self._leaving = False
         self.shell = make_shell(self, size)
         # Or every viewer's ages and clock would be repainted in the same frame of each second.
         self.shell.workspace.seat.stagger = random.uniform(0, MAX_STAGGER_SECONDS)
-        self._projector = Projector(self.shell, line, capabilities, self.fail)
+        self._projector = ViewerOutput(self.shell, line, capabilities, self.fail)
 
     def make_driver(self) -> Driver:
         return self._line_driver

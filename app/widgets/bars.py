@@ -13,7 +13,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import Cells, Glyphs, pack
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 EIGHTHS: Final = " ▏▎▍▌▋▊▉█"
 SERIES_INKS: Final = (
@@ -91,7 +91,7 @@ class Breakdown:
     portions: Sequence[Portion]
     shares: bool = True  # off where the values don't add up to anything
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         portions = self.portions
         total = sum(abs(portion.value) for portion in portions)
         largest = max((abs(portion.value) for portion in portions), default=0)

@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.widgets.chart import Chart
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.amounts import format_price
 from golem.extension.agent import Candle
 
@@ -20,7 +20,7 @@ LEAST_WIDTH_FOR_PRICES: Final = 64
 _STROKES: Final = (" ╷╻", "╵│╽", "╹╿┃")
 
 
-class Level(NamedTuple):
+class PriceLevel(NamedTuple):
     name: str
     price: float
     ink: Ink
@@ -54,11 +54,11 @@ def merged(candles: Sequence[Candle], seconds: float) -> list[Candle]:
 class CandleChart:
     candles: Sequence[Candle]  # oldest first; those that don't fit are left out at the old end
     seconds: float  # of one candle
-    levels: Sequence[Level] = ()
+    levels: Sequence[PriceLevel] = ()
     marks: Sequence[Mark] = ()
     step: int = 1  # columns for each candle
 
-    def _label(self, level: Level, width: int) -> str:
+    def _label(self, level: PriceLevel, width: int) -> str:
         return f"{level.name} {format_price(level.price)}" if width >= LEAST_WIDTH_FOR_PRICES else level.name
 
     def _margin(self, width: int) -> int:
@@ -82,7 +82,7 @@ class CandleChart:
         below = sum(level.price < low - room for level in self.levels)
         return low - max(room, 1.2 * row * below), high + max(room, 1.2 * row * above)
 
-    def draw(self, canvas: Canvas, moment: Moment) -> float:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> float:
         """Returns the time at which the picture begins."""
         margin, end = self._margin(canvas.width), self.candles[-1].at + self.seconds
         # Many agents serve only closed candles. A fill since then stands in the place of the next.

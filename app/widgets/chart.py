@@ -15,7 +15,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.traces import Floats, Values, floats
 from golem.extension.values import History
 from golem.history import Curve
@@ -25,7 +25,7 @@ GAP_FACTOR: Final = 8  # readings this many usual steps apart are not joined
 
 
 @dataclass(frozen=True)
-class Line:
+class ChartLine:
     xs: Sequence[float]
     ys: Values  # None breaks the line
     ink: Ink = inks.ROSE
@@ -35,7 +35,9 @@ class Line:
     points: bool = False  # a scatter, not joined
 
     @classmethod
-    def of_curve(cls, curve: Curve, ink: Ink = inks.ROSE, name: str = "", *, filled: bool = False) -> "Line":
+    def of_curve(
+        cls, curve: Curve, ink: Ink = inks.ROSE, name: str = "", *, filled: bool = False
+    ) -> "ChartLine":
         """From our own record. It breaks where we did not hear, not between two readings of a slow figure."""
         xs: list[float] = []
         ys: list[float | None] = []
@@ -55,10 +57,10 @@ class Line:
         *,
         dotted: bool = False,
         filled: bool = False,
-    ) -> "Line":
+    ) -> "ChartLine":
         return cls([p.at for p in history], [p.value for p in history], ink, name, dotted, filled)
 
-    def broken_at_silences(self) -> "Line":
+    def broken_at_silences(self) -> "ChartLine":
         if len(self.xs) < 4:
             return self
         longest = GAP_FACTOR * median(later - earlier for earlier, later in pairwise(self.xs))
@@ -69,12 +71,12 @@ class Line:
                 ys.append(None)
             xs.append(x)
             ys.append(y)
-        return Line(xs, ys, self.ink, self.name, self.dotted, self.filled, self.points)
+        return ChartLine(xs, ys, self.ink, self.name, self.dotted, self.filled, self.points)
 
 
 @dataclass(frozen=True)
 class Chart:
-    lines: Sequence[Line]
+    lines: Sequence[ChartLine]
     y_text: Format  # writes a value with its unit
     x_text: Format | None = None  # without it, x is the time
     y_span: tuple[float, float] | None = None
@@ -83,7 +85,7 @@ class Chart:
     pins: Sequence[tuple[float, float, Span]] = ()  # glyphs at points
     cursor: float | None = None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         series = [(line, np.asarray(line.xs, float), floats(line.ys)) for line in self.lines if line.xs]
         series = [(line, xs, ys) for line, xs, ys in series if np.isfinite(ys).any()]
         if not series:
@@ -118,7 +120,7 @@ class Chart:
             plot.spans(int(across(x).round()) // ACROSS, int(down(y).round()) // DOWN, [pin])
 
     def draw_axes(
-        self, canvas: Canvas, x_span: tuple[float, float], y_span: tuple[float, float], moment: Moment
+        self, canvas: Canvas, x_span: tuple[float, float], y_span: tuple[float, float], moment: WidgetContext
     ) -> Canvas:
         """Returns the room inside them."""
         rows = canvas.height - 1
@@ -137,7 +139,7 @@ class Chart:
         self._draw_x_axis(canvas.part(margin, rows), x_span, moment)
         return canvas.part(margin + 1, 0, None, rows)
 
-    def _draw_x_axis(self, row: Canvas, span: tuple[float, float], moment: Moment) -> None:
+    def _draw_x_axis(self, row: Canvas, span: tuple[float, float], moment: WidgetContext) -> None:
         length = span[1] - span[0]
         pattern = "%H:%M:%S" if length < 600 else "%H:%M" if length < words.DAY else "%b %d"
         pattern = "%a %H:%M" if words.DAY <= length < 5 * words.DAY else pattern
@@ -179,7 +181,7 @@ def _reach(xs: Floats, is_time: bool) -> tuple[float, float]:
     return (last - words.MINUTE, last) if is_time and xs.min() == last else _span(xs, 0)
 
 
-def _draw_line(dots: Dots, line: Line, xs: Floats, ys: Floats, base: float) -> None:
+def _draw_line(dots: Dots, line: ChartLine, xs: Floats, ys: Floats, base: float) -> None:
     if line.points:
         dots.plot(xs, ys, line.ink)
         return

@@ -15,7 +15,7 @@ EASING_STEP_SECONDS: Final = 1 / 12
 MAX_MEMORIES: Final = 512
 
 
-class Change(NamedTuple, Generic[T]):
+class ValueChange(NamedTuple, Generic[T]):
     previous: T | None  # None until the value has changed once
     age: float  # seconds since it changed, or was first seen
 
@@ -26,7 +26,7 @@ def ease_in_out(share: float) -> float:
 
 
 @dataclass(kw_only=True, eq=False)
-class Moment:
+class WidgetContext:
     """A pane is repainted only when its data changes or a widget in it asks, so ask as seldom as will do."""
 
     now: float = 0.0
@@ -61,13 +61,13 @@ class Moment:
         self.due = min(self.due, (count + 1) * seconds + self.stagger)
         return count
 
-    def change(self, name: Hashable, value: T) -> Change[T]:
+    def change(self, name: Hashable, value: T) -> ValueChange[T]:
         """How `value` differs from what was last drawn under this name."""
         last, previous, at = self.memory.get(name) or (value, None, self.now)
         if value != last:
             previous, at = last, self.now
         self._keep(name, (value, previous, at))
-        return Change(previous, max(self.now - at, 0.0))
+        return ValueChange(previous, max(self.now - at, 0.0))
 
     def eased(
         self, name: Hashable, target: float, seconds: float, step: float = EASING_STEP_SECONDS

@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import DECAYS
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.traces import Floats
 from golem.values import Phase
 
@@ -40,7 +40,7 @@ class DensityField:
     load: float
     ink: Ink = inks.ROSE_DIM
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         dots = Dots(canvas)
         most, size = DECLINE.get(moment.phase or Phase.STABLE, (1.0, 1.0))
         load = min(self.load, most)

@@ -10,7 +10,7 @@ from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.widgets.bars import bar, unit
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.values import Phase
 
 CLOCK_INKS: Final = {"economic": inks.WARNING, "epistemic": inks.DREAM_BRIGHT, "stochastic": inks.ROSE}
@@ -30,7 +30,7 @@ class MortalityGauge:
     remaining: float | None
     note: str = ""  # such as the time that is left
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         ink = CLOCK_INKS.get(self.clock.lower(), inks.ROSE)
         low = self.remaining is not None and self.remaining < LOW
         figure = Span(f"{words.percent(self.remaining):>4}", inks.ALARM if low else ink, BOLD)
@@ -45,7 +45,7 @@ class MortalityGauge:
         canvas.line(0, *notes, figure, align="right")
         self._draw_track(track, ink, canvas.height == 1, moment)
 
-    def _draw_track(self, track: Canvas, ink: Ink, thin: bool, moment: Moment) -> None:
+    def _draw_track(self, track: Canvas, ink: Ink, thin: bool, moment: WidgetContext) -> None:
         moves = moment.live and not moment.still
         if self.remaining is None:
             bar(track, None)
@@ -62,14 +62,14 @@ class MortalityGauge:
             self._draw_loss(track, edge, ink, moment)
             self._draw_wobble(track, edge, ink, moment)
 
-    def _draw_loss(self, track: Canvas, edge: int, ink: Ink, moment: Moment) -> None:
+    def _draw_loss(self, track: Canvas, edge: int, ink: Ink, moment: WidgetContext) -> None:
         previous, age = moment.change(("edge", self.clock, track.width), edge)
         step = int(age / DECAY_STEP_SECONDS)
         if previous is not None and previous > edge and step < len(DECAY_RAMP):
             track.part(edge, 0, previous - edge).fill(DECAY_RAMP[step], inks.fade(ink, 0.3), 0)
             moment.again_in((step + 1) * DECAY_STEP_SECONDS - age)
 
-    def _draw_wobble(self, track: Canvas, edge: int, ink: Ink, moment: Moment) -> None:
+    def _draw_wobble(self, track: Canvas, edge: int, ink: Ink, moment: WidgetContext) -> None:
         """A shade past the edge on each beat. Chance's clock overreaches, then gives some back."""
         beating = moment.beat < WOBBLE_SHARE
         moment.again_in(max(((WOBBLE_SHARE if beating else 1) - moment.beat) * moment.beat_seconds, 0.1))
@@ -91,7 +91,7 @@ class ProbeGauge:
     scale: float | None = None
     ink: Ink | None = None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         scale = self.scale or 1.5 * abs(self.threshold or 0) or 1.0
         ink = SEVERITY_INKS.get(self.severity or "", inks.ROSE_DIM) if self.ink is None else self.ink
         bar(canvas, None if self.value is None else abs(self.value) / scale, ink)
@@ -108,7 +108,7 @@ class ConfidenceBar:
     inherited: bool = False
     thin: bool = False  # for a list, where a column of solid bars would drown the words
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         row = canvas.part(height=1)
         if self.inherited:
             row.put(0, 0, "†", inks.DREAM_BRIGHT)

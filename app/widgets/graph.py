@@ -15,7 +15,7 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.forces import Forces
 from app.widgets.traces import Floats
 
@@ -103,7 +103,9 @@ class ForceGraph:
         for _ in range(SETTLING_STEPS if fresh else 0):
             self._forces.step(jitter=False)
 
-    def draw(self, canvas: Canvas, moment: Moment, cursor: str | None = None, zoom: float = 1.0) -> None:
+    def draw(
+        self, canvas: Canvas, moment: WidgetContext, cursor: str | None = None, zoom: float = 1.0
+    ) -> None:
         """Zoomed in, the view centres on the cursor."""
         well = self._index.get(cursor or "")
         if (

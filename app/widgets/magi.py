@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import DASHED, SINGLE, Canvas, Span, label
 from app.canvas.cells import BOLD, DECAYS
 from app.canvas.text import fit
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.extension.events import Vote
 from golem.values import Phase
 
@@ -40,7 +40,7 @@ class MagiPanel:
     approved: bool
     at: float | None = None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         age = HOLD_SECONDS if self.at is None or moment.still else moment.now - self.at
         cycling = age < CYCLING_SECONDS and not moment.gentle
         lit = moment.every(0.4) % max(len(self.votes), 1) if cycling else None
@@ -60,7 +60,7 @@ class MagiPanel:
                     canvas.line(index, Span(words.percent(vote.confidence), inks.LABEL), align="right")
 
     @staticmethod
-    def _draw_box(canvas: Canvas, vote: Vote, verdict: Span, glowing: bool, moment: Moment) -> None:
+    def _draw_box(canvas: Canvas, vote: Vote, verdict: Span, glowing: bool, moment: WidgetContext) -> None:
         settling = moment.phase is Phase.TERMINAL
         canvas.box(inks.fade(verdict.ink, 0 if glowing else 0.6), DASHED if settling else SINGLE)
         canvas.line(0, label(f" {vote.voter.upper()} "), align="centre")

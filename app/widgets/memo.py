@@ -17,7 +17,7 @@ class Memo:
         return cast(T, self._kept[1])
 
 
-class Derived(Generic[S, T]):
+class DerivedValue(Generic[S, T]):
     """`make(source)`, worked out again only when the source is another object."""
 
     def __init__(self, make: Callable[[S], T]) -> None:

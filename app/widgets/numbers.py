@@ -13,7 +13,7 @@ from app.canvas.canvas import Align, Canvas, Span
 from app.canvas.cells import BOLD, Glyphs
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.amounts import USD, format_amount
 from golem.values import Phase
 
@@ -43,7 +43,7 @@ class FlashNumber:
     ink: Ink = inks.BRIGHT
     align: Align = "left"
 
-    def draw(self, canvas: Canvas, moment: Moment) -> int:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> int:
         """Returns the next free column."""
         previous, age = moment.change(("flash", self.name), self.value)
         end = canvas.line(0, Span(self.text, self._ink(age, moment)), align=self.align)
@@ -53,7 +53,7 @@ class FlashNumber:
             canvas.part(end - width, 0, width, 1).tint(inks.mix(canvas.paper, colour, glow))
         return end
 
-    def _ink(self, age: float, moment: Moment) -> Ink:
+    def _ink(self, age: float, moment: WidgetContext) -> Ink:
         stale = STALE_SECONDS.get(moment.phase or Phase.STABLE, 60.0)
         if age < stale:
             moment.again_in(stale - age)
@@ -62,7 +62,7 @@ class FlashNumber:
         return inks.mix(self.ink, inks.LABEL, 0.8 if flickers and moment.every(1) % 3 == 0 else 0.45)
 
     @staticmethod
-    def _glow(age: float, moment: Moment) -> float:
+    def _glow(age: float, moment: WidgetContext) -> float:
         if moment.still or moment.gentle or moment.phase is Phase.TERMINAL:
             return 0.0
         hold, fade = (0.15, 0.3) if moment.aroused else (0.2, 0.4)
@@ -97,7 +97,7 @@ class VitalityNumber:
 
     value: float | None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         if self.value is None:
             canvas.line(min(canvas.height, BIG_ROWS) // 2, Span(words.UNKNOWN, inks.LABEL), align="centre")
             return

@@ -11,8 +11,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.widgets.bars import signed_bar
-from app.widgets.context import Moment
-from app.widgets.picture_cache import stamp
+from app.widgets.context import WidgetContext
+from app.widgets.picture_cache import draw_cached
 
 AXES: Final = (("Pleasure", inks.ROSE), ("Arousal", inks.WARNING), ("Dominance", inks.DREAM_BRIGHT))
 LEAST_DIAL_ROWS: Final = 5
@@ -25,7 +25,7 @@ Triple = tuple[float, float, float]
 class PadBars:
     pad: Triple | None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         names = 10 if canvas.width >= 30 else 2
         figures = 6 if canvas.width >= 14 else 0
         for y, (name, ink) in enumerate(AXES):
@@ -43,11 +43,11 @@ class PadDial:
     pad: Triple | None
     baseline: Triple | None = None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         if self.pad is None or canvas.height < LEAST_DIAL_ROWS or canvas.width < 2 * LEAST_DIAL_ROWS:
             PadBars(self.pad).draw(canvas, moment)
         else:
-            stamp(canvas, self, PadDial._trace)
+            draw_cached(canvas, self, PadDial._trace)
 
     def _trace(self, canvas: Canvas) -> None:
         dots = Dots(canvas)

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.values import Phase
 
 TIER_INKS: Final = (inks.LABEL, inks.ROSE, inks.ROSE_BRIGHT, inks.BONE)
@@ -19,7 +19,7 @@ def tier_ink(tier: int | None) -> Ink:
     return inks.LABEL if tier is None else TIER_INKS[min(max(tier, 0), 3)]
 
 
-def cooled(ink: Ink, at: float, moment: Moment, from_newest: int = 0) -> Ink:
+def cooled(ink: Ink, at: float, moment: WidgetContext, from_newest: int = 0) -> Ink:
     """From white heat through its own ink toward the label tone, which is the dimmest that can be read."""
     if moment.phase is Phase.TERMINAL and from_newest >= LIT_IN_TERMINAL:
         return inks.LABEL
@@ -32,7 +32,7 @@ def cooled(ink: Ink, at: float, moment: Moment, from_newest: int = 0) -> Ink:
     return inks.mix(ink, inks.LABEL, (stage - 2) * 0.15)
 
 
-class LogLine(NamedTuple):
+class PhosphorLine(NamedTuple):
     at: float
     text: str
     ink: Ink = inks.ROSE
@@ -43,9 +43,9 @@ class LogLine(NamedTuple):
 class PhosphorLog:
     """Newest at the bottom. For a log that can be locked and searched, use `cooled` in a list."""
 
-    lines: Sequence[LogLine]
+    lines: Sequence[PhosphorLine]
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         shown = self.lines[-canvas.height :] if canvas.height else ()
         for y, line in enumerate(shown):
             canvas.line(

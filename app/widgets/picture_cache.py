@@ -25,7 +25,7 @@ def _cut(
     return canvas.cells, canvas.cells != 0
 
 
-def stamp(canvas: Canvas, widget: W, trace: Callable[[W, Canvas], None]) -> None:
+def draw_cached(canvas: Canvas, widget: W, trace: Callable[[W, Canvas], None]) -> None:
     """`trace` must depend on nothing but the widget and the canvas's size."""
     cells, drawn = _cut(widget, trace, (canvas.height, canvas.width), canvas.glyphs, canvas.paper)
     np.copyto(canvas.cells, cells, where=drawn)

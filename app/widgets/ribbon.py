@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.history import Curve
 
 REGIME_INKS: Final = {
@@ -54,7 +54,7 @@ class TimelineRibbon:
     cursor: float | None = None
     reading: str = ""  # more about the cursor's moment, such as its vitality
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         canvas.part(height=1).fill("·", inks.GHOST, 0)
         if not self.stretches:
             return

@@ -12,7 +12,7 @@ from app.canvas.cells import Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.spectre import portrait
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 MAX_KEPT: Final = 256
 STATIC_SECONDS: Final = 2.0
@@ -23,7 +23,7 @@ def chance_of(name: str, turn: int = 0) -> np.random.Generator:
     return np.random.default_rng([crc32(name.encode(errors="replace")), turn])
 
 
-class Likeness(NamedTuple):
+class StillSpectre(NamedTuple):
     seed: str
     phase: str | None = None
     emotion: str | None = None
@@ -35,7 +35,7 @@ class Likeness(NamedTuple):
             cells = _cells(self, canvas.width, canvas.height, canvas.glyphs, canvas.paper)
             np.copyto(canvas.cells, cells, where=cells != 0)
 
-    def draw_entombed(self, canvas: Canvas, moment: Moment) -> None:
+    def draw_entombed(self, canvas: Canvas, moment: WidgetContext) -> None:
         """In a round-headed stone, with a little static."""
         dots = Dots(canvas)
         right, foot = dots.width - 1, dots.height - 1
@@ -54,7 +54,7 @@ class Likeness(NamedTuple):
 
 
 @lru_cache(maxsize=MAX_KEPT)
-def _cells(likeness: Likeness, width: int, height: int, glyphs: Glyphs, paper: Ink) -> Cells:
+def _cells(likeness: StillSpectre, width: int, height: int, glyphs: Glyphs, paper: Ink) -> Cells:
     canvas = Canvas(np.zeros((height, width), np.uint64), glyphs, paper=paper)
     portrait.draw(canvas, *likeness)
     return canvas.cells

@@ -11,8 +11,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
-from app.widgets.context import Moment
-from app.widgets.picture_cache import stamp
+from app.widgets.context import WidgetContext
+from app.widgets.picture_cache import draw_cached
 from golem.values import Phase
 
 Values = Sequence[float | None]
@@ -39,7 +39,7 @@ def thinned(values: Floats, count: int) -> Floats:
     return kept
 
 
-def glints(moment: Moment) -> bool:
+def glints(moment: WidgetContext) -> bool:
     seconds = GLINT_SECONDS.get(moment.phase or Phase.STABLE, 1.0)
     return bool(seconds and moment.live and not moment.still and moment.every(seconds) % 2)
 
@@ -53,9 +53,9 @@ class Sparkline:
     span: tuple[float, float] | None = None
     glinting: bool = False  # its newest point pulses, at the price of a repaint
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         glint = self.glinting and glints(moment)
-        stamp(canvas, replace(self, values=tuple(self.values), glinting=glint), Sparkline._trace)
+        draw_cached(canvas, replace(self, values=tuple(self.values), glinting=glint), Sparkline._trace)
 
     def _trace(self, canvas: Canvas) -> None:
         dots = Dots(canvas)
@@ -88,7 +88,7 @@ class WaveformTrace:
     span: tuple[float, float] | None = None  # from 0 to the largest, if not given
     flattens: bool = False  # a mood's trace sinks as the Golem declines; an amount's must not
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         values = self.values[-canvas.width :] if canvas.width else ()
         low, high = self.span or (0.0, max((value for value in values if value is not None), default=0.0))
         height = {Phase.DECLINING: 0.6, Phase.TERMINAL: 0.35}.get(moment.phase or Phase.STABLE, 1.0)
@@ -115,8 +115,8 @@ class Horizon:
     span: tuple[float, float] | None = None
     least_range: float = 0.0  # so that a tremor doesn't fill the canvas
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
-        stamp(canvas, replace(self, values=tuple(self.values)), Horizon._trace)
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+        draw_cached(canvas, replace(self, values=tuple(self.values)), Horizon._trace)
 
     def _trace(self, canvas: Canvas) -> None:
         dots = Dots(canvas)

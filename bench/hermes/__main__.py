@@ -17,10 +17,10 @@ from bench.hermes.cases import Case, split
 from bench.hermes.scoring import Truth
 from bench.hermes.world import world
 from golem.hermes.messages import Question
-from scripts.harness import Studio
+from scripts.harness import Harness
 from service.base.logs import configure_logging
 from service.doors.viewer.host import ViewerHost
-from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -51,7 +51,7 @@ def _line(title: str, tally: Counter[str], total: int) -> str:
     )
 
 
-async def has_encoder(studio: Studio) -> bool:
+async def has_encoder(studio: Harness) -> bool:
     """It prunes the tools, and loads when first wanted; the first cases must not race it."""
     with suppress(TimeoutError):
         async with asyncio.timeout(ENCODER_SECONDS):
@@ -65,7 +65,7 @@ async def main(cases: Sequence[Case], url: str | None, verbose: bool) -> None:
         host, truth = ViewerHost(studio.runtime, studio.caller()), Truth(golems, studio.keys)
         print(_line("no model", await score(host, truth, cases, verbose=verbose), len(cases)), flush=True)
         if url:
-            await add_provider(studio.runtime.core, studio.caller(), "local", Kind.LLAMA_CPP, url=url)
+            await add_provider(studio.runtime.core, studio.caller(), "local", ProviderKind.LLAMA_CPP, url=url)
             title = f"with a model, {'and' if await has_encoder(studio) else 'without'} the sentence encoder"
             print(_line(title, await score(host, truth, cases, verbose=verbose), len(cases)))
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from golem.extension.base import Discovery
 from golem.orders import Halt
 from golem.view import Trading
-from scripts.harness import BRISK, Studio, open_studio
+from scripts.harness import BRISK, Harness, open_harness
 from service.server.demo.golems import SCENARIOS as CAST
 from simulator.model import trading
 from simulator.model.golem import Golem
@@ -24,7 +24,7 @@ HALTED = "sorrel"
 UNJUDGED = replace(BRISK, sweep_interval=86_400, replay_patience=PATIENCE_SECONDS)
 
 
-async def _settle(studio: Studio, golems: dict[str, Golem]) -> None:
+async def _settle(studio: Harness, golems: dict[str, Golem]) -> None:
     pool = studio.runtime.pool
     async with asyncio.timeout(PATIENCE_SECONDS):
         for name, key in studio.keys.items():
@@ -41,7 +41,7 @@ async def _settle(studio: Studio, golems: dict[str, Golem]) -> None:
 
 
 @asynccontextmanager
-async def world() -> AsyncIterator[tuple[Studio, dict[str, Golem]]]:
+async def world() -> AsyncIterator[tuple[Harness, dict[str, Golem]]]:
     server = Server(seed=1)
     for name, scenario in CAST.items():
         chosen = SCENARIOS[scenario]
@@ -52,7 +52,7 @@ async def world() -> AsyncIterator[tuple[Studio, dict[str, Golem]]]:
         trading.propose(quill, Intent("buy", "Uniswap", "ETH", 50, "it looked cheap"))
     await server.start("127.0.0.1", 0)
     try:
-        async with open_studio(timing=UNJUDGED) as studio:
+        async with open_harness(timing=UNJUDGED) as studio:
             for name, station in stations.items():
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
                 await studio.add_golem(name, url, station, simulated=name == SIMULATED)

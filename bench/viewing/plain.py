@@ -27,19 +27,19 @@ from textual.widget import Widget
 
 from app.canvas.cells import BOLD, ITALIC, Glyphs
 from app.frames.capabilities import Capabilities, Colours
-from app.frames.colourizer import Lighting, Tube
+from app.frames.colourizer import CellColourizer, ColourSettings
 from app.frames.compositor import EFFECT_SECONDS
 from app.frames.crisis import crisis_of
-from app.frames.effect_context import Effects, Moment
-from app.frames.layers.stack import Stack
+from app.frames.effect_context import EffectContext, Effects
+from app.frames.layers.stack import EffectStack
 from app.frames.pace import FRAME_SECONDS
 from app.frames.picture import Picture
-from app.frames.sprite_layer import Stage
-from app.frames.styled_cell import NO_INK, Light
-from app.frames.tone import Drift
+from app.frames.sprite_layer import SpriteLayer
+from app.frames.styled_cell import NO_INK, StyledCell
+from app.frames.tone import ToneFollower
 from app.shell.shell import Shell
-from app.spectre.animator import Troupe
-from app.spectre.draw_options import Manner
+from app.spectre.animator import SpectreAnimator
+from app.spectre.draw_options import DrawOptions
 from service.accounts.caller import Caller
 from service.doors.ssh.door import CIPHERS
 from service.doors.viewer.host import ViewerHost
@@ -52,7 +52,7 @@ def _style(fg: int, bg: int, style: int) -> Style:
     return Style(color=None if fg == NO_INK else f"#{fg:06x}", bgcolor=f"#{bg:06x}", bold=bold, italic=italic)
 
 
-def _strip(lights: list[Light]) -> Strip:
+def _strip(lights: list[StyledCell]) -> Strip:
     """Blanks join the run before them, so that a sentence is one segment."""
     pens, last = [], (NO_INK, NO_INK, 0)
     for _, fg, bg, style in lights:
@@ -67,13 +67,13 @@ class Overview(Widget):
     def __init__(self, shell: Shell, size: Size) -> None:
         super().__init__()
         self._shell, self._width = shell, size.width
-        self._troupe, self._drift, self._started = Troupe(), Drift(), time.time()
-        self._stage, self._stack = Stage(*size), Stack(*size, random.Random(0))
+        self._troupe, self._drift, self._started = SpectreAnimator(), ToneFollower(), time.time()
+        self._stage, self._stack = SpriteLayer(*size), EffectStack(*size, random.Random(0))
         self._effects = Effects.of(shell.preferences, Colours.TRUE)
-        self._tube: Tube | None = None
+        self._tube: CellColourizer | None = None
         self._picture: Picture | None = None
         self._effects_due = self._beat = 0.0
-        self._lights = [Light(" ", NO_INK, 0)] * size.area
+        self._lights = [StyledCell(" ", NO_INK, 0)] * size.area
         self._strips: dict[int, Strip] = {}
 
     def on_mount(self) -> None:
@@ -93,18 +93,20 @@ class Overview(Widget):
             self._stage.arrange(picture)
         if ticked or repainted:
             age, channels, crisis = now - self._started, troupe.channels(picture.golem), crisis_of(view.state)
-            moment = Moment(picture, self._effects, age, age, channels, self._beat, view.state, True, crisis)
-            lighting = Lighting(Capabilities(), self._drift.follow(moment), 0)
-            self._tube = self._tube or Tube(self._width, len(picture.cells), lighting)
+            moment = EffectContext(
+                picture, self._effects, age, age, channels, self._beat, view.state, True, crisis
+            )
+            lighting = ColourSettings(Capabilities(), self._drift.follow(moment), 0)
+            self._tube = self._tube or CellColourizer(self._width, len(picture.cells), lighting)
             self._tube.relight(lighting)
             self._stack.draw(self._stage.scene, moment)
         self._picture = picture
-        if self._tube and self._stage.perform(troupe, Manner(), ticked or repainted):
+        if self._tube and self._stage.perform(troupe, DrawOptions(), ticked or repainted):
             self._show(self._tube.changes(self._stage.frame) | self._tube.sweep(1), ticked)
         if ticked:
             self._effects_due = now + EFFECT_SECONDS - 0.005
 
-    def _show(self, lights: dict[int, Light], everywhere: bool) -> None:
+    def _show(self, lights: dict[int, StyledCell], everywhere: bool) -> None:
         for index, light in lights.items():
             self._lights[index] = light
             self._strips.pop(index // self._width, None)

@@ -13,7 +13,7 @@ import psutil
 
 from app.frames.compositor import Compositor
 from app.preferences import NOTE_PREFIX
-from app.spectre.animator import Troupe
+from app.spectre.animator import SpectreAnimator
 from bench.viewing.history import lengthen_history
 from bench.viewing.plain import open_plain_door
 from bench.viewing.trial import Load, Trial, p99
@@ -25,7 +25,7 @@ from service.accounts.users import add_user
 from service.base import process
 from service.base.logs import configure_logging
 from service.base.settings import Address, load_settings
-from service.doors.ssh.door import open_door
+from service.doors.ssh.door import open_ssh_door
 from service.runtime import Runtime, open_runtime
 from service.server.demo.golems import is_current
 from service.server.warm_up import warm_up
@@ -47,7 +47,7 @@ class Meter:
         runtime.pool.listen(self._count_event)
         draw = Compositor.frame
 
-        def timed(compositor: Compositor, now: float, troupe: Troupe) -> bytes:
+        def timed(compositor: Compositor, now: float, troupe: SpectreAnimator) -> bytes:
             started = time.perf_counter()
             if data := draw(compositor, now, troupe):
                 self._frames.append(time.perf_counter() - started)
@@ -115,7 +115,9 @@ async def _serve() -> None:
         if setup.trial.plain:
             port = await stack.enter_async_context(open_plain_door(runtime, callers[0], setup.keys[0]))
         else:
-            port = (await stack.enter_async_context(open_door(runtime, Address("127.0.0.1", 0)))).address.port
+            port = (
+                await stack.enter_async_context(open_ssh_door(runtime, Address("127.0.0.1", 0)))
+            ).address.port
         meter, profiler = Meter(runtime), cProfile.Profile()
         print(port, runtime.core.keyring.host_public_key, flush=True)
         while order := await orders.readline():

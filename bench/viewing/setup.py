@@ -58,7 +58,7 @@ async def _line(stream: asyncio.StreamReader) -> str:
 
 
 @dataclass
-class Rig:
+class BenchSetup:
     watchers: list[Watcher]
     orders: asyncio.StreamWriter
     answers: asyncio.StreamReader
@@ -95,7 +95,7 @@ class Rig:
 
 
 @asynccontextmanager
-async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator[Rig]:
+async def open_setup(trial: Trial, urls: list[str] | None = None) -> AsyncIterator[BenchSetup]:
     """Without `urls`, one for each viewer, it starts a simulator of its own."""
     async with AsyncExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
@@ -136,4 +136,6 @@ async def open_rig(trial: Trial, urls: list[str] | None = None) -> AsyncIterator
             await asyncio.wait_for(watcher.drawn.wait(), START_SECONDS)
             return watcher
 
-        yield Rig([await connect(user) for user in range(len(keys))], orders, answers, connect, home, log_in)
+        yield BenchSetup(
+            [await connect(user) for user in range(len(keys))], orders, answers, connect, home, log_in
+        )

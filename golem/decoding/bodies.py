@@ -3,7 +3,7 @@
 from typing import Any
 
 from golem.decoding.readers import reader_of
-from golem.decoding.reading import Reading, Unreadable
+from golem.decoding.reading import DecodeRun, Unreadable
 from golem.text import inert
 from golem.untrusted_json import parse_json
 
@@ -36,7 +36,7 @@ def parse(raw: bytes | str) -> Any:
     return body
 
 
-def convert(value: Any, into: Any, reading: Reading) -> Any:
+def convert(value: Any, into: Any, reading: DecodeRun) -> Any:
     """Parsed JSON as the type `into`. The message of a `BodyError` completes a sentence about the value."""
     try:
         return reader_of(into)(value, reading)

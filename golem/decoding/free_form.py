@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from golem.decoding import scalars
-from golem.decoding.reading import Reading, Unreadable
+from golem.decoding.reading import DecodeRun, Unreadable
 from golem.text import MAX_WORD_CHARS, inert
 
 MAX_DEPTH = 6
@@ -19,7 +19,7 @@ def weight(value: Any) -> int:
     return len(msgspec.json.encode(value))
 
 
-def free_form(path: str, value: Any, reading: Reading) -> dict[str, Any]:
+def free_form(path: str, value: Any, reading: DecodeRun) -> dict[str, Any]:
     """The object with its text inert and its size bounded."""
     if type(value) is not dict:
         raise Unreadable("is not an object")
@@ -27,7 +27,7 @@ def free_form(path: str, value: Any, reading: Reading) -> dict[str, Any]:
     return cleaned
 
 
-def _clean(path: str, value: Any, reading: Reading, depth: int, room: list[int]) -> Any:
+def _clean(path: str, value: Any, reading: DecodeRun, depth: int, room: list[int]) -> Any:
     kind = type(value)
     if kind is dict or kind is list:
         if depth == 0:

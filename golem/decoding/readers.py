@@ -11,7 +11,7 @@ from msgspec import inspect as shapes
 
 from golem.decoding import scalars
 from golem.decoding.free_form import free_form, weight
-from golem.decoding.reading import Hints, Reader, Reading, Unreadable
+from golem.decoding.reading import DecodeRun, Hints, Reader, Unreadable
 from golem.text import MAX_WORD_CHARS, inert
 
 MAX_ITEMS = 2000  # in a list without a limit of its own
@@ -34,7 +34,7 @@ _SCALARS: dict[object, Reader] = {
 _Plan = tuple[str, str, bool, Reader]  # a field's name, its path, whether it is required, and its reader
 
 
-class Fields:
+class StructReader:
     """Reads a Struct's fields out of a JSON object.
 
     `aliases`, and the class's own `also_named`, map other names or dotted paths to fields.
@@ -68,7 +68,9 @@ class Fields:
         self._required = [(name, field.encode_name) for name, field in fields.items() if field.required]
         self.keys = self.names | self._alias_keys
 
-    def read(self, raw: dict[str, Any], reading: Reading, spoiled: set[str] | None = None) -> dict[str, Any]:
+    def read(
+        self, raw: dict[str, Any], reading: DecodeRun, spoiled: set[str] | None = None
+    ) -> dict[str, Any]:
         """The good fields. The names of the bad ones are added to `spoiled`."""
         if reading.hints:
             self.hint(raw, reading.hints)
@@ -160,7 +162,7 @@ def _number_reader(shape: shapes.FloatType | shapes.IntType) -> Reader:
     high = math.inf if shape.le is None else shape.le
     outside = f"is under {low:g}" if shape.le is None else f"is outside {low:g} to {high:g}"
 
-    def read(value: Any, reading: Reading) -> Any:
+    def read(value: Any, reading: DecodeRun) -> Any:
         number = plain(value, reading)
         if low <= number <= high:
             return number
@@ -173,7 +175,7 @@ def _number_reader(shape: shapes.FloatType | shapes.IntType) -> Reader:
 
 
 def _word_reader(path: str, known: tuple[str, ...]) -> Reader:
-    def read(value: Any, reading: Reading) -> str:
+    def read(value: Any, reading: DecodeRun) -> str:
         word = scalars.word(value, reading)
         if reading.hints and word and word not in known:
             reading.hints.odd_words[path] = (word, known)
@@ -190,10 +192,10 @@ def _enum_reader(kind: type[Enum], path: str) -> Reader:
 
 
 def _record_reader(shape: shapes.StructType, path: str, depth: int) -> Reader:
-    read_fields = Fields(shape, path, depth=depth).read
+    read_fields = StructReader(shape, path, depth=depth).read
     build = getattr(shape.cls, "__origin__", shape.cls)
 
-    def read(value: Any, reading: Reading) -> Any:
+    def read(value: Any, reading: DecodeRun) -> Any:
         if type(value) is not dict:
             raise Unreadable("is not an object")
         return build(**read_fields(value, reading))
@@ -203,7 +205,7 @@ def _record_reader(shape: shapes.StructType, path: str, depth: int) -> Reader:
     keys = [field.encode_name for field in shape.fields]
     first, second = (_reader(field.type, path, depth) for field in shape.fields)
 
-    def read_pair(value: Any, reading: Reading) -> Any:
+    def read_pair(value: Any, reading: DecodeRun) -> Any:
         if type(value) is not list:
             return read(value, reading)
         try:  # a history holds thousands, so the sound ones go by the shortest way
@@ -216,7 +218,7 @@ def _record_reader(shape: shapes.StructType, path: str, depth: int) -> Reader:
     return read_pair
 
 
-def _refuse_depth(value: Any, reading: Reading) -> None:
+def _refuse_depth(value: Any, reading: DecodeRun) -> None:
     raise Unreadable(f"is nested more than {MAX_DEPTH} deep")
 
 
@@ -228,7 +230,7 @@ def _list_reader(
     def shorten(items: list[Any], count: int) -> list[Any]:
         return items[len(items) - count :] if oldest_first else items[:count]
 
-    def read(value: Any, reading: Reading) -> tuple[Any, ...]:
+    def read(value: Any, reading: DecodeRun) -> tuple[Any, ...]:
         if type(value) is not list:
             raise Unreadable("is not a list")
         sent = len(value)
@@ -254,7 +256,7 @@ def _list_reader(
 
 
 def _map_reader(read_value: Reader, path: str) -> Reader:
-    def read(value: Any, reading: Reading) -> dict[str, Any]:
+    def read(value: Any, reading: DecodeRun) -> dict[str, Any]:
         if type(value) is dict:
             pairs = list(islice(value.items(), MAX_ENTRIES))
         elif type(value) is list and all(type(pair) is list and len(pair) == 2 for pair in value):

@@ -28,7 +28,7 @@ class Hints(Struct):
             self.zoneless = self.zoneless or other.zoneless
 
 
-class Reading(Struct):
+class DecodeRun(Struct):
     clock_offset: float = 0.0  # our clock minus the Golem's, in seconds
     list_bytes: int | None = None  # the most that a list without a limit of its own may weigh
     hints: Hints | None = None
@@ -65,4 +65,4 @@ class Reading(Struct):
 
 
 # Returns a good value, or None for one that says "none"; raises `Unreadable`.
-Reader = Callable[[Any, Reading], Any]
+Reader = Callable[[Any, DecodeRun], Any]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from golem.decoding.reading import Reading, Unreadable
+from golem.decoding.reading import DecodeRun, Unreadable
 from golem.text import fold, inert
 from golem.values import MAX_ID_CHARS, MAX_PROSE_CHARS
 
@@ -18,7 +18,7 @@ _EARLIEST_TIME, _LATEST_TIME = 1e8, 1e11
 _NUMBERS = frozenset({Decimal, float, int, str})  # decimal types are commonly serialised as text
 
 
-def number(value: Any, reading: Reading) -> float:
+def number(value: Any, reading: DecodeRun) -> float:
     if type(value) not in _NUMBERS:
         raise Unreadable("is not a number")
     try:
@@ -30,7 +30,7 @@ def number(value: Any, reading: Reading) -> float:
     raise Unreadable("is not a finite number")
 
 
-def amount(value: Any, reading: Reading) -> Decimal:
+def amount(value: Any, reading: DecodeRun) -> Decimal:
     """Every digit that was sent."""
     size = number(value, reading)
     text = str(value)
@@ -47,35 +47,35 @@ def amount(value: Any, reading: Reading) -> Decimal:
     return result
 
 
-def integer(value: Any, reading: Reading) -> int:
+def integer(value: Any, reading: DecodeRun) -> int:
     result: int = value if type(value) is int else round(number(value, reading))
     if -MAX_INTEGER <= result <= MAX_INTEGER:
         return result
     raise Unreadable("is too large")
 
 
-def counter(value: Any, reading: Reading) -> int:
+def counter(value: Any, reading: DecodeRun) -> int:
     result = integer(value, reading)
     if result < 0:
         raise Unreadable("is negative")
     return result
 
 
-def flag(value: Any, reading: Reading) -> bool:
+def flag(value: Any, reading: DecodeRun) -> bool:
     if type(value) is not bool:
         raise Unreadable("is not true or false")
     return value
 
 
-def line(value: Any, reading: Reading) -> str:
+def line(value: Any, reading: DecodeRun) -> str:
     return inert(value if type(value) is str else _text(value, reading))
 
 
-def prose(value: Any, reading: Reading) -> str:
+def prose(value: Any, reading: DecodeRun) -> str:
     return inert(_text(value, reading), MAX_PROSE_CHARS, lines=True)
 
 
-def identifier(value: Any, reading: Reading) -> str:
+def identifier(value: Any, reading: DecodeRun) -> str:
     """Never cut, since two ids could then read as one."""
     sent = _text(value, reading)
     if len(sent) > MAX_ID_CHARS or not (text := inert(sent)):
@@ -83,13 +83,13 @@ def identifier(value: Any, reading: Reading) -> str:
     return text
 
 
-def word(value: Any, reading: Reading) -> str:
+def word(value: Any, reading: DecodeRun) -> str:
     if type(value) is not str:
         value = _text(next(iter(value)) if type(value) is dict and len(value) == 1 else value, reading)
     return fold(value)
 
 
-def tier(value: Any, reading: Reading) -> int:
+def tier(value: Any, reading: DecodeRun) -> int:
     if type(value) is Decimal or type(value) is float:
         value = integer(value, reading)
     digit = word(value, reading).removeprefix("tier").removeprefix("t")[:2].rstrip("_")
@@ -98,7 +98,7 @@ def tier(value: Any, reading: Reading) -> int:
     return int(digit)
 
 
-def moment(value: Any, reading: Reading) -> float | None:
+def moment(value: Any, reading: DecodeRun) -> float | None:
     """Unix seconds from milliseconds, seconds or ISO 8601. Zero, and its like, mean "never".
 
     Text that is a number is that number, never a date written without dashes.
@@ -118,7 +118,7 @@ def moment(value: Any, reading: Reading) -> float | None:
     return round(seconds, 3) + reading.clock_offset if seconds >= _EARLIEST_TIME else None
 
 
-def _iso_seconds(value: Any, reading: Reading) -> float:
+def _iso_seconds(value: Any, reading: DecodeRun) -> float:
     try:
         parsed = datetime.fromisoformat(value)
         if parsed.tzinfo is None:
@@ -130,7 +130,7 @@ def _iso_seconds(value: Any, reading: Reading) -> float:
         raise Unreadable("is not a time") from None
 
 
-def _text(value: Any, reading: Reading) -> str:
+def _text(value: Any, reading: DecodeRun) -> str:
     kind = type(value)
     if kind is str:
         return str(value)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec.structs import asdict, replace
 
-from golem.decoding import BodyError, Reading, convert, parse
+from golem.decoding import BodyError, DecodeRun, convert, parse
 from golem.extension.values import Fact, Record
 from golem.left_out import Omission
 from golem.orders import MAX_TEXT_CHARS, Order
@@ -59,11 +59,11 @@ class Resource(Query[T], frozen=True, kw_only=True):
         group = f"{tag.partition('.')[0]}."
         return tag == ACTION_DONE or tag in self.outdated_by or group in self.outdated_by
 
-    def decode(self, raw: bytes | str, reading: Reading | None = None) -> T:
-        """Raises only `BodyError`. Pass a `Reading` to correct its times, or to learn what was dropped."""
+    def decode(self, raw: bytes | str, reading: DecodeRun | None = None) -> T:
+        """Raises only `BodyError`. Pass a `DecodeRun` to correct its times, or to learn what was dropped."""
         body = self.unwrap(parse(raw))
         try:
-            return cast(T, convert(body, self.body_type(), reading or Reading()))
+            return cast(T, convert(body, self.body_type(), reading or DecodeRun()))
         except BodyError as error:
             raise BodyError(f"the body of {self.template()} {error}") from None
 
@@ -198,7 +198,7 @@ class Action(Order, frozen=True, kw_only=True):
     @staticmethod
     def decode_reply(raw: bytes | str) -> ActionReply:
         """Raises only `BodyError`."""
-        return cast(ActionReply, convert(parse(raw), ActionReply, Reading()))
+        return cast(ActionReply, convert(parse(raw), ActionReply, DecodeRun()))
 
 
 def _segment(value: object) -> str:

@@ -14,7 +14,7 @@ MAX_EARLIER: Final = 8
 PROPOSAL_SECONDS: Final = 120
 
 
-class Tone(StrEnum):
+class FindingTone(StrEnum):
     PLAIN = auto()
     GOOD = auto()
     BAD = auto()
@@ -31,13 +31,13 @@ class Pointer(Struct, frozen=True):
     item: str = ""
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class FindingRow(Struct, frozen=True, kw_only=True):
     golem: str
     label: str = ""
     text: str
     value: float | None = None
     share: float | None = None  # of a bar
-    tone: Tone = Tone.PLAIN
+    tone: FindingTone = FindingTone.PLAIN
     at: float | None = None  # when it was true
     stale: bool = False  # its Golem is not live
     pointer: Pointer | None = None
@@ -50,16 +50,16 @@ class Finding(Struct, frozen=True, kw_only=True):
     headline: str
     subjects: tuple[GolemKey, ...] = ()  # those that the headline is about
     value: float | None = None  # the headline's figure
-    rows: tuple[Row, ...] = ()
+    rows: tuple[FindingRow, ...] = ()
     more: int = 0  # rows left out
 
 
-class Quote(Struct, frozen=True):
+class QuotedText(Struct, frozen=True):
     source: str
     text: str
 
 
-class Step(Struct, frozen=True):
+class ProposalStep(Struct, frozen=True):
     golem: Listing
     name: str  # as the asker knows it
     order: Order
@@ -72,7 +72,7 @@ class Proposal(Struct, frozen=True):
 
     title: str
     effect: str
-    steps: tuple[Step, ...]
+    steps: tuple[ProposalStep, ...]
 
 
 class Response(Struct, frozen=True, kw_only=True):
@@ -82,7 +82,7 @@ class Response(Struct, frozen=True, kw_only=True):
     reading: str = ""  # the intent in words, so that a misreading shows
     text: str = ""
     findings: tuple[Finding, ...] = ()
-    quotes: tuple[Quote, ...] = ()
+    quotes: tuple[QuotedText, ...] = ()
     notes: tuple[str, ...] = ()
     proposal: Proposal | None = None
     pointers: tuple[Pointer, ...] = ()

@@ -22,12 +22,12 @@ _COMPARED: Final = ("amount", "amount_in", "amount_out", "price", "pnl")
 _MONEY: Final = (*_COMPARED, "value", "fee", "gas", "fees_collected")
 
 
-class Change(NamedTuple):
+class MergeChange(NamedTuple):
     old: Trade | None
     new: Trade
 
 
-def merge(stored: Iterable[Trade], incoming: Sequence[Trade]) -> list[Change]:
+def merge(stored: Iterable[Trade], incoming: Sequence[Trade]) -> list[MergeChange]:
     """What `incoming` adds to the record. `stored` must hold every trade that could be the same as one."""
     record = _Record(stored)
     unknown = [trade for trade in incoming if not record.complete_same(trade)]
@@ -52,9 +52,9 @@ class _Record:
         self._trades.append(trade)
         self._put(len(self._trades) - 1, trade)
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[MergeChange]:
         olds: list[Trade | None] = [*self._stored, *[None] * (len(self._trades) - len(self._stored))]
-        return [Change(old, new) for old, new in zip(olds, self._trades, strict=True) if old != new]
+        return [MergeChange(old, new) for old, new in zip(olds, self._trades, strict=True) if old != new]
 
     def complete_same(self, trade: Trade) -> bool:
         """If `trade` is on record, adds what the record lacked of it. No known value changes."""

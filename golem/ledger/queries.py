@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from msgspec import Struct
 
-from golem.history import Derived, Trades
+from golem.history import DerivedQuery, Trades
 from golem.ledger.tally import Tally
 from golem.state import Gap, Trade
 from golem.times import day_bounds, day_of
@@ -29,7 +29,7 @@ class Grouping(StrEnum):
 PERIODS: Final = (Grouping.DAY, Grouping.WEEK, Grouping.MONTH)
 
 
-class Line(NamedTuple):
+class SumsRow(NamedTuple):
     key: str  # a name, which may be empty, or the first day of a period as 2030-01-31
     unit: str
     tally: Tally
@@ -41,8 +41,8 @@ class Line(NamedTuple):
 
 
 class Sums(Struct, frozen=True, kw_only=True):
-    totals: tuple[Line, ...]  # one for each unit, the most traded first
-    lines: tuple[Line, ...] = ()  # the most traded first, or the latest period
+    totals: tuple[SumsRow, ...]  # one for each unit, the most traded first
+    lines: tuple[SumsRow, ...] = ()  # the most traded first, or the latest period
     more: bool = False  # there are lines past the limit; the totals hold them
     other_lives: int = 0  # trades left out because another Golem made them at this address
     gaps: tuple[Gap, ...] = ()  # periods whose trades may be missing
@@ -52,7 +52,7 @@ class Sums(Struct, frozen=True, kw_only=True):
         return sum(line.tally.trades for line in self.totals)
 
 
-class Totals(Derived[Sums], frozen=True):
+class TradeTotals(DerivedQuery[Sums], frozen=True):
     """The sums of every trade that `log` selects, whatever its limit."""
 
     log: Trades = Trades()
@@ -69,7 +69,7 @@ class Course(NamedTuple):
     sums: tuple[float, ...]
 
 
-class Profit(Derived[tuple[Course, ...]], frozen=True):
+class Profit(DerivedQuery[tuple[Course, ...]], frozen=True):
     log: Trades = Trades()
 
 

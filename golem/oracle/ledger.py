@@ -10,7 +10,7 @@ from golem import events as e
 from golem.history import DAY, HOUR
 from golem.oracle.grades import Level, level_earned
 from golem.oracle.moments import LARGEST
-from golem.oracle.tally import Streak, Tally
+from golem.oracle.tally import PredictionTally, Streak
 from golem.text import MAX_WORD_CHARS, inert
 
 RAW_SECONDS: Final = 7 * DAY
@@ -25,7 +25,7 @@ CLOCK_SLACK_SECONDS: Final = 2.0  # a replay's times move a little with our esti
 Period = tuple[int, int, str]  # length, start, category
 
 
-class Heard(NamedTuple):
+class HeardPrediction(NamedTuple):
     id: str
     event: e.PredictionEvent
     at: float
@@ -33,7 +33,7 @@ class Heard(NamedTuple):
     regime: str | None = None
 
 
-class Forecast(Struct):
+class PredictionRecord(Struct):
     """One prediction, as far as we have heard of it."""
 
     id: str
@@ -60,16 +60,16 @@ class Forecast(Struct):
         return scaled if abs(scaled) < LARGEST else None
 
 
-class Book(Struct):
+class CategoryRecord(Struct):
     """One category's whole record."""
 
-    tally: Tally
+    tally: PredictionTally
     streak: Streak = Streak()
     regimes: dict[str, Streak] = {}
 
 
-class Ledger(Struct, omit_defaults=True):
-    books: dict[str, Book] = {}
+class PredictionLedger(Struct, omit_defaults=True):
+    books: dict[str, CategoryRecord] = {}
     first_at: float | None = None
     last_at: float | None = None
     forgotten_until: float = 0.0  # older predictions are in the sums, and no longer known by id
@@ -81,17 +81,19 @@ class Ledger(Struct, omit_defaults=True):
         return level_earned(sum(one.size for one in tallies), sum(one.hits for one in tallies))
 
 
-class Posting:
+class LedgerUpdate:
     """Enters events in a ledger. `known` holds the stored forecasts that share their ids."""
 
-    def __init__(self, ledger: Ledger, known: dict[str, Forecast]) -> None:
+    def __init__(self, ledger: PredictionLedger, known: dict[str, PredictionRecord]) -> None:
         self.ledger = ledger
-        self.changed: dict[str, Forecast] = {}
-        self.periods: defaultdict[Period, Tally] = defaultdict(Tally)  # to add to the stored sums
+        self.changed: dict[str, PredictionRecord] = {}
+        self.periods: defaultdict[Period, PredictionTally] = defaultdict(
+            PredictionTally
+        )  # to add to the stored sums
         self.peak = ledger.level  # the highest level passed through, wherever a batch happens to end
         self._known = known
 
-    def enter(self, heard: Heard) -> None:
+    def enter(self, heard: HeardPrediction) -> None:
         if heard.at <= self.ledger.forgotten_until:
             return
         old = self.changed.get(heard.id) or self._known.get(heard.id)
@@ -100,7 +102,7 @@ class Posting:
         elif isinstance(heard.event, e.PredictionResolved):
             self._resolved(heard, heard.event, old)
 
-    def _made(self, heard: Heard, event: e.PredictionCreated, old: Forecast | None) -> None:
+    def _made(self, heard: HeardPrediction, event: e.PredictionCreated, old: PredictionRecord | None) -> None:
         confidence = event.confidence if event.confidence is not None and 0 <= event.confidence <= 1 else None
         claim = (confidence, event.interval_low, event.interval_high)
         if old is not None and (old.made_at is not None or heard.at > old.at + CLOCK_SLACK_SECONDS):
@@ -113,7 +115,7 @@ class Posting:
                 old.id = f"{old.id}@{old.at:.3f}"
                 self.changed[old.id] = old
             old = None
-        forecast = self.changed[heard.id] = old or Forecast(heard.id, self._category(event), heard.at)
+        forecast = self.changed[heard.id] = old or PredictionRecord(heard.id, self._category(event), heard.at)
         forecast.made_at = heard.at
         forecast.confidence, forecast.low, forecast.high = claim
         if forecast.hit is not None:
@@ -121,10 +123,12 @@ class Posting:
         elif forecast.pulse is not None:
             self._judge(forecast)
 
-    def _resolved(self, heard: Heard, event: e.PredictionResolved, old: Forecast | None) -> None:
+    def _resolved(
+        self, heard: HeardPrediction, event: e.PredictionResolved, old: PredictionRecord | None
+    ) -> None:
         if old is not None and (old.pulse is not None or heard.at < old.at - CLOCK_SLACK_SECONDS):
             return
-        forecast = self.changed[heard.id] = old or Forecast(heard.id, self._category(event), heard.at)
+        forecast = self.changed[heard.id] = old or PredictionRecord(heard.id, self._category(event), heard.at)
         forecast.category = self._category(event) if event.domain else forecast.category
         forecast.at, forecast.tick, forecast.regime = heard.at, heard.tick, heard.regime
         forecast.predicted, forecast.actual, forecast.residual = event.predicted, event.actual, event.residual
@@ -133,14 +137,14 @@ class Posting:
         forecast.hit, forecast.pulse = event.within_interval, 0
         self._judge(forecast)
 
-    def _judge(self, forecast: Forecast) -> None:
+    def _judge(self, forecast: PredictionRecord) -> None:
         """Without the Golem's own verdict, the interval decides. Without either, nothing is counted."""
         if forecast.hit is None:
             if forecast.low is None or forecast.high is None or forecast.actual is None:
                 return
             forecast.hit = forecast.low <= forecast.actual <= forecast.high
         ledger, hit = self.ledger, forecast.hit
-        book = ledger.books.setdefault(forecast.category, Book(Tally()))
+        book = ledger.books.setdefault(forecast.category, CategoryRecord(PredictionTally()))
         regime = forecast.regime or UNKNOWN_REGIME
         regime = regime if regime in book.regimes or len(book.regimes) < MAX_REGIMES else OTHER
         forecast.pulse, book.streak = book.streak.pulse(hit), book.streak.including(hit)
@@ -153,13 +157,13 @@ class Posting:
         if self.peak is not Level.EXPERT:
             self.peak = max(self.peak, ledger.level)
 
-    def _count_claim(self, forecast: Forecast, hit: bool) -> None:
+    def _count_claim(self, forecast: PredictionRecord, hit: bool) -> None:
         confidence, scaled = forecast.confidence, forecast.scaled
         self.ledger.books[forecast.category].tally.add_claim(hit, confidence, scaled, fine=True)
         for tally in self._periods_of(forecast):
             tally.add_claim(hit, confidence, scaled, fine=False)
 
-    def _periods_of(self, forecast: Forecast) -> Iterator[Tally]:
+    def _periods_of(self, forecast: PredictionRecord) -> Iterator[PredictionTally]:
         return (self.periods[step, int(forecast.at // step * step), forecast.category] for step in GRAINS)
 
     def _category(self, event: e.PredictionEvent) -> str:

@@ -2,19 +2,21 @@
 
 from golem import events as e
 from golem.items import Envelope
-from golem.oracle.ledger import Heard
+from golem.oracle.ledger import HeardPrediction
 
 
-class Listener:
+class PredictionListener:
     """It follows the regime itself: during a replay the state already has today's."""
 
     def __init__(self, regime: str | None = None) -> None:
         self._regime = regime
 
-    def hear(self, envelope: Envelope, event_id: str, at: float) -> Heard | None:
+    def hear(self, envelope: Envelope, event_id: str, at: float) -> HeardPrediction | None:
         event = envelope.event
         if isinstance(event, e.PredictionCreated | e.PredictionResolved):
-            return Heard(event.prediction_id or f"event {event_id}", event, at, envelope.tick, self._regime)
+            return HeardPrediction(
+                event.prediction_id or f"event {event_id}", event, at, envelope.tick, self._regime
+            )
         if isinstance(event, e.MarketObservation):
             self._regime = event.regime or self._regime
         elif isinstance(event, e.RegimeChange):

@@ -3,7 +3,7 @@
 from typing import ClassVar, Final, TypeVar
 
 from golem.oracle.grades import Level
-from golem.oracle.ledger import Forecast
+from golem.oracle.ledger import PredictionRecord
 from golem.oracle.report import Report
 from golem.queries import Query
 
@@ -18,11 +18,11 @@ class OracleQuery(Query[T], frozen=True):
     log: ClassVar[str] = "predictions"
 
 
-class Check(OracleQuery[Report], frozen=True):
+class OracleCheck(OracleQuery[Report], frozen=True):
     """Accuracy, calibration and residuals."""
 
 
-class Resolutions(OracleQuery[tuple[Forecast, ...]], frozen=True, kw_only=True):
+class Resolutions(OracleQuery[tuple[PredictionRecord, ...]], frozen=True, kw_only=True):
     """Of the last week, newest first."""
 
     limit: int = 200

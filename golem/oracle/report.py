@@ -9,9 +9,9 @@ from msgspec import Struct
 from golem.history import DAY
 from golem.oracle.calibration import BINS, Calibration, calibration, wilson
 from golem.oracle.grades import is_thin
-from golem.oracle.ledger import GRAINS, RAW_SECONDS, Ledger, Period
+from golem.oracle.ledger import GRAINS, RAW_SECONDS, Period, PredictionLedger
 from golem.oracle.moments import Moments
-from golem.oracle.tally import RESIDUAL_BINS, Streak, Tally, merged
+from golem.oracle.tally import RESIDUAL_BINS, PredictionTally, Streak, merged
 from golem.state import Accuracy
 
 LONGEST_SPAN: Final = 90 * DAY
@@ -22,7 +22,7 @@ ECE_TOLERANCE: Final = 0.03
 ALL: Final = ""
 
 
-class Reading(Struct, frozen=True):
+class PeriodScore(Struct, frozen=True):
     """One period. Its figures are None where nothing was resolved."""
 
     size: int = 0
@@ -36,7 +36,7 @@ class Reading(Struct, frozen=True):
         return self.hits / self.size if self.size else None
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> "Reading":
+    def of(cls, tallies: Sequence[PredictionTally]) -> "PeriodScore":
         """Lighter than merging them, since a report has hundreds of these."""
         size = hits = claims = count = 0
         squares = 0.0
@@ -71,10 +71,10 @@ class Scores(Struct, frozen=True, kw_only=True):
     shape: tuple[int, ...] = ()
     streak: Streak = Streak()
     regimes: tuple[tuple[str, Streak], ...] = ()
-    timeline: tuple[Reading, ...] = ()
-    week: Reading = Reading()  # these three end at its latest prediction
-    day: Reading = Reading()
-    day_before: Reading = Reading()
+    timeline: tuple[PeriodScore, ...] = ()
+    week: PeriodScore = PeriodScore()  # these three end at its latest prediction
+    day: PeriodScore = PeriodScore()
+    day_before: PeriodScore = PeriodScore()
 
     @property
     def accuracy(self) -> float | None:
@@ -115,20 +115,20 @@ class Report(Struct, frozen=True, kw_only=True):
         return self.start + self.step * len(self.whole.timeline)
 
 
-def timeline_grain(ledger: Ledger) -> int:
+def timeline_grain(ledger: PredictionLedger) -> int:
     """The shortest periods that still reach back to the start of the record; days from a week on."""
     span = (ledger.last_at or 0) - (ledger.first_at or 0)
     return next(step for step, kept in GRAINS.items() if span < min(kept - step, RAW_SECONDS) or step == DAY)
 
 
-def periods_wanted(ledger: Ledger) -> dict[int, float]:
+def periods_wanted(ledger: PredictionLedger) -> dict[int, float]:
     """For each length of period, the time from which `report` needs its sums."""
     end = ledger.last_at or 0
     wanted = {3600: end - 2 * DAY, 86400: end - RAW_SECONDS}
     return wanted | {timeline_grain(ledger): end - LONGEST_SPAN}
 
 
-def report(ledger: Ledger, periods: Mapping[Period, Tally]) -> Report:
+def report(ledger: PredictionLedger, periods: Mapping[Period, PredictionTally]) -> Report:
     if ledger.first_at is None or ledger.last_at is None:
         return Report()
     end, grain = ledger.last_at, timeline_grain(ledger)
@@ -139,7 +139,7 @@ def report(ledger: Ledger, periods: Mapping[Period, Tally]) -> Report:
     width = -(-grains // most)
     count = -(-grains // width)
     step, start = width * grain, (last + 1 - count * width) * grain
-    sums: defaultdict[tuple[str, int | str], list[Tally]] = defaultdict(list)
+    sums: defaultdict[tuple[str, int | str], list[PredictionTally]] = defaultdict(list)
     for (length, began, name), tally in periods.items():
         if length == grain and began >= start:
             sums[name, (began - start) // step].append(tally)
@@ -148,9 +148,9 @@ def report(ledger: Ledger, periods: Mapping[Period, Tally]) -> Report:
         if length == 3600 and began > end - 2 * DAY:
             sums[name, "day" if began > end - DAY else "day_before"].append(tally)
 
-    def scores(name: str, tally: Tally, names: Sequence[str]) -> Scores:
-        def reading(when: int | str) -> Reading:
-            return Reading.of([part for one in names for part in sums[one, when]])
+    def scores(name: str, tally: PredictionTally, names: Sequence[str]) -> Scores:
+        def reading(when: int | str) -> PeriodScore:
+            return PeriodScore.of([part for one in names for part in sums[one, when]])
 
         book = ledger.books.get(name)
         return Scores(

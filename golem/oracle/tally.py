@@ -47,7 +47,7 @@ class Streak(Struct, frozen=True, array_like=True):
         return 0 if before is None or after is None else (after > before) - (after < before)
 
 
-class Tally(Struct, omit_defaults=True):
+class PredictionTally(Struct, omit_defaults=True):
     """One category in one period, or in the whole record."""
 
     size: int = 0
@@ -76,8 +76,8 @@ class Tally(Struct, omit_defaults=True):
             self.shape[key] = self.shape.get(key, 0) + 1
 
 
-def merged(tallies: Iterable[Tally]) -> Tally:
-    parts, whole = list(tallies), Tally()
+def merged(tallies: Iterable[PredictionTally]) -> PredictionTally:
+    parts, whole = list(tallies), PredictionTally()
     whole.bins = pooled(chain.from_iterable(part.bins.items() for part in parts))
     for part in parts:
         whole.size += part.size

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from golem import events as e
-from golem.decoding.readers import Fields
+from golem.decoding.readers import StructReader
 from golem.events import CATALOG, Event
 
 # Names that don't follow from the canonical tag, with or without its group, in any case or punctuation.
@@ -57,7 +57,7 @@ _FIELD_ALIASES: dict[type[Event], dict[str, str]] = {
     e.PhaseTransition: {"from_phase": "before", "to_phase": "after", "cause": "trigger"},
     e.AchievementUnlocked: {"id": "achievement_id"},
 }
-FIELDS = {kind: Fields(kind, kind.tag, _FIELD_ALIASES.get(kind)) for kind in CATALOG.values()}
+FIELDS = {kind: StructReader(kind, kind.tag, _FIELD_ALIASES.get(kind)) for kind in CATALOG.values()}
 
 # One dialect names only the family; these are the groups of tags that each covers.
 _FAMILY_GROUPS = {

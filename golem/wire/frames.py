@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from golem.decoding import MAX_BODY_BYTES, Reading, Unreadable, scalars
+from golem.decoding import MAX_BODY_BYTES, DecodeRun, Unreadable, scalars
 from golem.decoding.free_form import free_form
-from golem.decoding.readers import Fields
+from golem.decoding.readers import StructReader
 from golem.decoding.reading import Hints
 from golem.events import Extension
 from golem.items import (
@@ -48,8 +48,8 @@ _HEADER = (
     ("golem_id", "golem_id", scalars.line),
 )
 HEADER_KEYS = frozenset(key for key, _, _ in _HEADER) | {"type", "subsystem", "channel"}
-_REPLY = Fields(CommandReply, "reply")
-_SNAPSHOT_MARKS = Fields(
+_REPLY = StructReader(CommandReply, "reply")
+_SNAPSHOT_MARKS = StructReader(
     Snapshot, skip=frozenset(Snapshot.__struct_fields__) - {"boot_id", "stream_id", "unasked"}
 )
 
@@ -101,7 +101,7 @@ def _parse(text: str) -> dict[str, Any] | Broken:
 
 def decode_object(raw: dict[str, Any], hints: Hints | None = None) -> list[Item]:
     """One parsed frame's item, followed by a `Broken` if any of it had to be left out."""
-    reading = Reading(0.0, MAX_LIST_BYTES, hints)
+    reading = DecodeRun(0.0, MAX_LIST_BYTES, hints)
     item = _read(raw, reading)
     if not reading.omissions or isinstance(item, Unknown):
         return [item or Broken("a frame holds nothing readable")]
@@ -112,7 +112,7 @@ def decode_object(raw: dict[str, Any], hints: Hints | None = None) -> list[Item]
     return broken if item is None else [item, *broken]
 
 
-def _read(raw: dict[str, Any], reading: Reading) -> Item | None:
+def _read(raw: dict[str, Any], reading: DecodeRun) -> Item | None:
     header: dict[str, Any] = {}
     name: Any = None
     for _ in range(MAX_WRAPPERS):
@@ -144,7 +144,7 @@ def _read(raw: dict[str, Any], reading: Reading) -> Item | None:
     return _SIGNALS.get(key) or _event(name, raw, header, reading)
 
 
-def _read_header(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> None:
+def _read_header(raw: dict[str, Any], header: dict[str, Any], reading: DecodeRun) -> None:
     for key, name, read in _HEADER:
         if key in raw and (value := raw[key]) is not None:
             try:
@@ -156,7 +156,7 @@ def _read_header(raw: dict[str, Any], header: dict[str, Any], reading: Reading) 
                 reading.lose_field(key, error)
 
 
-def _reply(raw: dict[str, Any], reading: Reading) -> CommandReply | None:
+def _reply(raw: dict[str, Any], reading: DecodeRun) -> CommandReply | None:
     try:
         reply = _REPLY.read(raw, reading)
     except Unreadable as error:
@@ -183,7 +183,7 @@ def _unwrap(name: str | None, raw: dict[str, Any]) -> tuple[str | None, dict[str
     return None
 
 
-def _snapshot(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> Snapshot | None:
+def _snapshot(raw: dict[str, Any], header: dict[str, Any], reading: DecodeRun) -> Snapshot | None:
     parts = read_parts(raw, reading)
     header |= _SNAPSHOT_MARKS.read(raw, reading)
     if not parts:
@@ -197,7 +197,7 @@ def _snapshot(raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> 
     return Snapshot(parts=parts, version=label, left_out=left_out, **header)
 
 
-def _event(name: str, raw: dict[str, Any], header: dict[str, Any], reading: Reading) -> Item:
+def _event(name: str, raw: dict[str, Any], header: dict[str, Any], reading: DecodeRun) -> Item:
     if name.startswith("x."):
         return Envelope(_extension(inert(name, MAX_WORD_CHARS), raw, header.get("tick"), reading), **header)
     kind, body = identify(name, raw)
@@ -207,7 +207,7 @@ def _event(name: str, raw: dict[str, Any], header: dict[str, Any], reading: Read
     return Envelope(kind(**FIELDS[kind].read(body, reading)), **header)
 
 
-def _extension(name: str, raw: dict[str, Any], tick: int | None, reading: Reading) -> Extension:
+def _extension(name: str, raw: dict[str, Any], tick: int | None, reading: DecodeRun) -> Extension:
     body = {key: value for key, value in raw.items() if key not in HEADER_KEYS}
     if tick is not None:
         body["tick"] = tick

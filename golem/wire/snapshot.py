@@ -3,8 +3,8 @@
 from typing import Any
 
 from golem import state
-from golem.decoding import Reading
-from golem.decoding.readers import Fields
+from golem.decoding import DecodeRun
+from golem.decoding.readers import StructReader
 
 
 def _under(parent: str, names: str) -> dict[str, str]:
@@ -59,7 +59,9 @@ PARTS = frozenset(SOURCES)
 
 # Fields that we work out ourselves, and `regime`, which is an object here and a name in events.
 NOT_SENT = frozenset({"at", "stamps", "died_at", "deciding_at", "mode_since", "regime"})
-PART_FIELDS = {name: Fields(shape, name, aliases, NOT_SENT) for name, (shape, aliases) in SOURCES.items()}
+PART_FIELDS = {
+    name: StructReader(shape, name, aliases, NOT_SENT) for name, (shape, aliases) in SOURCES.items()
+}
 
 # For these, null or absent says "none now". Any other field keeps its last value and that value's age:
 # Rust writes NaN as null, and a lower tier of token is sent less.
@@ -73,7 +75,7 @@ _UNSET_WHEN_MISSING = {
 }
 
 
-def read_parts(raw: dict[str, Any], reading: Reading) -> dict[str, dict[str, Any]]:
+def read_parts(raw: dict[str, Any], reading: DecodeRun) -> dict[str, dict[str, Any]]:
     parts = {}
     for name, fields in PART_FIELDS.items():
         body = raw.get(name)

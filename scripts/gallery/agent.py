@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from scripts.agent_harness import staged_agent
+from scripts.agent_harness import harness_with_agent
 from simulator.trader import Trader
 
 
 async def shoot(out: Path) -> None:
     trader = Trader()
-    async with staged_agent(trader.golem) as studio:
+    async with harness_with_agent(trader.golem) as studio:
         await (await studio.visit()).wait_for("realised")
         for name, screen, keys in (
             ("overview", "hearth.overview", ()),

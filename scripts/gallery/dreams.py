@@ -7,8 +7,8 @@ import asyncio
 from pathlib import Path
 
 from scripts.gallery import keep
-from scripts.harness import Studio
-from scripts.simulated_harness import staged
+from scripts.harness import Harness
+from scripts.simulated_harness import harness_with_scenarios
 from scripts.visit import Visit
 from service.base.logs import configure_logging
 from simulator.server.server import Server
@@ -23,7 +23,7 @@ SHOTS = {
 }
 
 
-async def sleep_through(studio: Studio, server: Server) -> str:
+async def sleep_through(studio: Harness, server: Server) -> str:
     """Has the first Golem dream a whole dream at once, and returns its id."""
     with server.stations[0].present() as golem:
         golem.dream_wanted = "scheduled"
@@ -36,7 +36,7 @@ async def sleep_through(studio: Studio, server: Server) -> str:
     return name
 
 
-async def enter_replay(studio: Studio, dream: str, size: tuple[int, int] = (120, 40)) -> Visit:
+async def enter_replay(studio: Harness, dream: str, size: tuple[int, int] = (120, 40)) -> Visit:
     visit = await studio.visit(size=size)
     desk = visit.shell.workspace
     modal = desk.modal_for("replay", dream)
@@ -55,7 +55,7 @@ def watch(visit: Visit, seconds: float) -> None:
 
 
 async def shoot(out: Path) -> None:
-    async with staged(["stable"]) as (studio, _):
+    async with harness_with_scenarios(["stable"]) as (studio, _):
         dream = studio.view().state.dreams[-1].id
         for name, (key, seconds) in SHOTS.items():
             visit = await enter_replay(studio, dream)

@@ -6,7 +6,7 @@ from pathlib import Path
 from app.panes.specs import Window
 from app.screens import registry
 from scripts.gallery import keep
-from scripts.simulated_harness import studio_on
+from scripts.simulated_harness import harness_on
 from simulator.model.identity import name_for
 from simulator.model.scenarios import SCENARIOS
 from simulator.server.server import Server
@@ -20,6 +20,6 @@ async def shoot(out: Path) -> None:
     for number, name in enumerate(CAST.split()):
         scenario = SCENARIOS[name]
         server.add(name_for(number), replace(scenario, past_ticks=min(PAST_TICKS, scenario.past_ticks)))
-    async with studio_on(server) as studio:
+    async with harness_on(server) as studio:
         for spec in registry.TABS[Window.FLEET]:
             keep((await studio.visit(spec.name)).image(2), out / f"{spec.name}.png")

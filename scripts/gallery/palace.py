@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scripts.gallery import keep
-from scripts.simulated_harness import staged
+from scripts.simulated_harness import harness_with_scenarios
 from simulator.model import dying
 
 # The Golem, and the keys to press once inside.
@@ -18,7 +18,7 @@ SHOTS = {
 
 
 async def shoot(out: Path) -> None:
-    async with staged(["thriving", "newborn", "dying", "declining"]) as (studio, server):
+    async with harness_with_scenarios(["thriving", "newborn", "dying", "declining"]) as (studio, server):
         with server.stations[3].present() as golem:
             dying.die(golem, "epistemic")
             while golem.death is None or golem.death.phase != "Reflection":

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from scripts.simulated_harness import staged
+from scripts.simulated_harness import harness_with_scenarios
 
 FRAMES_PER_SECOND = 8
 CELL_WIDTH = 8
@@ -21,7 +21,7 @@ SCRIPT = [
 
 
 async def shoot(out: Path) -> None:
-    async with staged(["thriving", "crash", "declining"]) as (studio, _):
+    async with harness_with_scenarios(["thriving", "crash", "declining"]) as (studio, _):
         visit = await studio.visit()
         camera, frames = visit.camera(), list[Image.Image]()
         camera.run(1)

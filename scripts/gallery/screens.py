@@ -7,7 +7,7 @@ from app.panes.specs import Window
 from app.screens import registry
 from app.shell.help import key_name
 from scripts.gallery import keep
-from scripts.simulated_harness import staged
+from scripts.simulated_harness import harness_with_scenarios
 
 PREFACE = """# Screens
 
@@ -28,7 +28,7 @@ def page() -> Iterator[str]:
 
 
 async def shoot(out: Path) -> None:
-    async with staged(["thriving", "dreaming", "declining"]) as (studio, _):
+    async with harness_with_scenarios(["thriving", "dreaming", "declining"]) as (studio, _):
         for name in (name for name, spec in registry.SCREENS.items() if spec.window is not Window.FLEET):
             visit = await studio.visit(name)
             keep(visit.image(2), out / f"{name}.png")

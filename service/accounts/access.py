@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from golem.roles import Role
 from golem.view import GolemKey, Listing
 from service.accounts.caller import Caller, User
-from service.accounts.directory import Directory, Grant, Registered
+from service.accounts.directory import Directory, Grant, RegisteredGolem
 from service.base.errors import Forbidden, NotFound, did_you_mean
 
 LAPSED = (
@@ -25,7 +25,7 @@ class Access:
         self.directory = Directory()
         self._now = now
         self._listeners: list[Callable[[], None]] = []
-        self._identity_listeners: list[Callable[[Registered], None]] = []
+        self._identity_listeners: list[Callable[[RegisteredGolem], None]] = []
         # By user and ceiling: the roster, and the time until which it holds.
         self._rosters: dict[tuple[int, Role], tuple[tuple[Listing, ...], float]] = {}
 
@@ -35,13 +35,13 @@ class Access:
         for listener in self._listeners:
             listener()
 
-    def update_identity(self, golem: Registered) -> None:
+    def update_identity(self, golem: RegisteredGolem) -> None:
         """It bears on no right, and a new fleet brings one for each Golem, so nothing else is reloaded."""
         self.directory.golems[golem.key] = golem
         for listener in self._identity_listeners:
             listener(golem)
 
-    def on_identity(self, listener: Callable[[Registered], None]) -> None:
+    def on_identity(self, listener: Callable[[RegisteredGolem], None]) -> None:
         """Called in place of `on_change` when all that changed is the id that a Golem reports."""
         self._identity_listeners.append(listener)
 
@@ -50,7 +50,7 @@ class Access:
         self._listeners.append(listener)
 
     @property
-    def golems(self) -> Mapping[GolemKey, Registered]:
+    def golems(self) -> Mapping[GolemKey, RegisteredGolem]:
         """Every registered Golem, whoever owns it: for the pool, never for a caller."""
         return self.directory.golems
 
@@ -115,7 +115,7 @@ class Access:
             self._rosters[caller.user_id, ceiling] = (roster, min(ends, default=math.inf))
         return roster
 
-    def resolve(self, caller: Caller, name: str, least: Role = Role.VIEWER) -> Registered:
+    def resolve(self, caller: Caller, name: str, least: Role = Role.VIEWER) -> RegisteredGolem:
         """`name` or `owner/name`, matched exactly. `short_names.py` says what a bare name means."""
         roster = self.roster(caller)
         owner, _, bare = name.rpartition("/")
@@ -134,7 +134,7 @@ class Access:
             raise NotFound(f"Several Golems are called {name}. Write {choices}.")
         return self.check(caller, fits[0].key, least)
 
-    def check(self, caller: Caller, key: GolemKey, least: Role = Role.VIEWER) -> Registered:
+    def check(self, caller: Caller, key: GolemKey, least: Role = Role.VIEWER) -> RegisteredGolem:
         role = self.role(caller, key)
         if role is None:
             raise NotFound("That Golem was not found.")

@@ -46,7 +46,7 @@ def record(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class AuditFilter:
     user_id: int | None = None  # only what they did, and what was done to their account and Golems
     golem_id: int | None = None
     actor: str | None = None
@@ -57,13 +57,13 @@ class Search:
     before: int | None = None
 
 
-async def recent(database: Database, search: Search, limit: int) -> list[AuditRow]:
+async def recent(database: Database, search: AuditFilter, limit: int) -> list[AuditRow]:
     """The latest, oldest first."""
     async with database.read() as session:
         return list(await session.scalars(_query(search).order_by(AuditRow.id.desc()).limit(limit)))[::-1]
 
 
-async def pages(database: Database, search: Search) -> AsyncIterator[list[AuditRow]]:
+async def pages(database: Database, search: AuditFilter) -> AsyncIterator[list[AuditRow]]:
     """All, oldest first. No transaction stays open while a slow reader takes a page."""
     query, last = _query(search).order_by(AuditRow.id).limit(PAGE_ROWS), 0
     while True:
@@ -75,7 +75,7 @@ async def pages(database: Database, search: Search) -> AsyncIterator[list[AuditR
         last = page[-1].id
 
 
-def _query(search: Search) -> Select[AuditRow]:
+def _query(search: AuditFilter) -> Select[AuditRow]:
     query = select(AuditRow)
     if search.user_id is not None:
         query = query.where(or_(AuditRow.actor_id == search.user_id, AuditRow.user_id == search.user_id))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from golem.view import GolemKey
 from service.accounts.access import Access
 from service.accounts.directory import ACCOUNTS, load_directory, load_identity
-from service.accounts.user_data import Notes
+from service.accounts.user_data import UserData
 from service.base.home import make_private_folder
 from service.base.settings import Settings
 from service.store.changes import Changes
@@ -25,7 +25,7 @@ class Core:
     keyring: Keyring
     changes: Changes
     access: Access
-    notes: Notes
+    notes: UserData
     upgrade_backup: Path | None = None  # if it was this process that migrated the database
 
 
@@ -43,7 +43,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
 
     database = await Database.open(settings.database_url, settings.home, back_up)
     changes = Changes(database)
-    notes = Notes(database, changes)
+    notes = UserData(database, changes)
     try:
         keyring = await open_keyring(database, settings.keys_folder)
         access = Access(lapsed=lambda: changes.silent_seconds > settings.outage_access_seconds)

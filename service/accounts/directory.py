@@ -41,7 +41,7 @@ class SignedIn:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Registered:
+class RegisteredGolem:
     """A Golem as its owner registered it."""
 
     key: GolemKey
@@ -113,7 +113,7 @@ class Grant:
 class Directory:
     users: dict[int, User] = field(default_factory=dict)
     keys: dict[str, UserKey] = field(default_factory=dict)
-    golems: dict[GolemKey, Registered] = field(default_factory=dict)
+    golems: dict[GolemKey, RegisteredGolem] = field(default_factory=dict)
     grants: dict[int, dict[GolemKey, Grant]] = field(default_factory=dict)  # by user, owners included
     authorities: dict[str, Role] = field(default_factory=dict)  # by fingerprint: the most that each gives
     revoked: frozenset[str] = frozenset()  # keys that no certificate lets in
@@ -162,7 +162,7 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
     return Directory(users, keys, golems, dict(grants), authorities, revoked, short_names)
 
 
-async def load_identity(database: Database, golem: Registered) -> Registered:
+async def load_identity(database: Database, golem: RegisteredGolem) -> RegisteredGolem:
     """`golem` with the ids that are stored for it now."""
     async with database.read() as session:
         row = await session.get(GolemRow, golem.key)
@@ -187,13 +187,13 @@ def _registered(
     sealer: Sealer,
     sign_ins: dict[tuple[int, str], SignedIn],
     routes: Sequence[Route],
-) -> Registered:
+) -> RegisteredGolem:
     token = sealer.unseal(row.sealed_token, token_place(row)) if row.sealed_token else None
     if row.sealed_token and token is None:
         log.error(
             "stored token does not open; set it again with `golem set`", golem=f"{owner.name}/{row.name}"
         )
-    return Registered(
+    return RegisteredGolem(
         key=GolemKey(row.id),
         name=row.name,
         owner=owner.name,

@@ -11,7 +11,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, Registered
+from service.accounts.directory import ACCOUNTS, RegisteredGolem
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
 from service.accounts.short_names import claim_names
@@ -38,7 +38,7 @@ async def add_golem(
     parent: GolemKey | None = None,
     guarded: bool | None = None,
     beside: Beside | None = None,
-) -> Registered:
+) -> RegisteredGolem:
     """`guarded` is for an address that the owner did not supply."""
     core.access.require_full_key(owner)
     row = GolemRow(
@@ -73,7 +73,7 @@ async def change_golem(
     url: str | None = None,
     token: str | None = None,
     beside: Beside | None = None,
-) -> Registered:
+) -> RegisteredGolem:
     """A new origin discards the stored token: it was entrusted to the old one."""
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
@@ -97,7 +97,7 @@ async def change_golem(
     return core.access.golems[key]
 
 
-async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> Registered:
+async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> RegisteredGolem:
     golem = core.access.check(caller, key, Role.OWNER)
     check_name(name, "Golem")
     async with core.changes.writing(ACCOUNTS) as session:
@@ -116,7 +116,7 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
 
 async def tag_golem(
     core: Core, caller: Caller, key: GolemKey, add: Collection[str] = (), remove: Collection[str] = ()
-) -> Registered:
+) -> RegisteredGolem:
     golem = core.access.check(caller, key, Role.OWNER)
     added = {check_name(tag, "tag") for tag in add}
     async with core.changes.writing(ACCOUNTS) as session:
@@ -153,7 +153,7 @@ async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
         row.changed_id = reported
 
 
-async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> Registered:
+async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> RegisteredGolem:
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
         row = await golem_row(session, key)

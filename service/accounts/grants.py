@@ -11,7 +11,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, Registered
+from service.accounts.directory import ACCOUNTS, RegisteredGolem
 from service.accounts.names import listed
 from service.accounts.sessions import tell_user
 from service.accounts.short_names import claim_names, release_name
@@ -70,7 +70,7 @@ async def set_grants(
 
 def _shareable(
     core: Core, caller: Caller, key: GolemKey, user: User, role: Role | None, expires_at: float | None
-) -> Registered:
+) -> RegisteredGolem:
     leaving = user.id == caller.user_id and role is None
     golem = core.access.check(caller, key, Role.VIEWER if leaving else Role.OWNER)
     if user.id == golem.owner_id:
@@ -85,7 +85,7 @@ def _shareable(
     return golem
 
 
-def _news(caller: Caller, golems: list[Registered], role: Role, expires_at: float | None) -> str:
+def _news(caller: Caller, golems: list[RegisteredGolem], role: Role, expires_at: float | None) -> str:
     names = listed([one.full_name for one in golems])
     ending = f" until {_date(expires_at)}" if expires_at else ""
     return f"{caller.name} made you {role.label} of {names}{ending}. `grant remove` gives that up."

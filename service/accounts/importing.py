@@ -20,7 +20,7 @@ from service.store.tables.accounts import UserRow
 
 
 @dataclass(frozen=True)
-class Claim:
+class KeyClaim:
     """A key, and whose it is said to be."""
 
     user: str | None
@@ -41,7 +41,7 @@ def name_in_comment(comment: str) -> str | None:
 
 
 async def import_keys(
-    core: Core, actor: Caller | None, claims: Sequence[Claim], *, dry_run: bool
+    core: Core, actor: Caller | None, claims: Sequence[KeyClaim], *, dry_run: bool
 ) -> list[Imported]:
     """A result for each claim, in order. A dry run does the same work and rolls it back."""
     require_admin(core, actor)
@@ -63,7 +63,7 @@ async def import_keys(
     return [done[at] for at in range(len(claims))]
 
 
-def _objection(claim: Claim, claimants: dict[str, set[str]]) -> str | None:
+def _objection(claim: KeyClaim, claimants: dict[str, set[str]]) -> str | None:
     if isinstance(claim.key, BadKey):
         return claim.key.reason
     if claim.user is None:

@@ -29,7 +29,7 @@ log = structlog.get_logger()
 
 
 @dataclass(eq=False, kw_only=True)
-class Visit:
+class LiveSession:
     """One SSH connection, or one browser tab. Its door supplies the callbacks; none of them may wait."""
 
     caller: Caller
@@ -44,7 +44,7 @@ class Visit:
 
 class Presence:
     def __init__(self, core: Core) -> None:
-        self.visits: set[Visit] = set()
+        self.visits: set[LiveSession] = set()
         self.warning: str | None = None  # that this process is about to stop
         self._core = core
         self._apps: Counter[int] = Counter()
@@ -68,10 +68,10 @@ class Presence:
         self.visits.clear()
         await self.flush()
 
-    def enter(self, visit: Visit) -> None:
+    def enter(self, visit: LiveSession) -> None:
         self.visits.add(visit)
 
-    def leave(self, visit: Visit) -> None:
+    def leave(self, visit: LiveSession) -> None:
         self.visits.discard(visit)
 
     def warn(self, text: str) -> None:
@@ -118,7 +118,7 @@ class Presence:
                     session.add_all(self._row(visits[name], doing[name], now) for name in doing.keys() - kept)
                 self._stored, self._refreshed_at = doing, now
 
-    def _row(self, visit: Visit, doing: str, now: float) -> LiveSessionRow:
+    def _row(self, visit: LiveSession, doing: str, now: float) -> LiveSessionRow:
         return LiveSessionRow(
             id=visit.id,
             process=self._process,
@@ -151,7 +151,7 @@ class Presence:
                     visit, EXPIRED if certificate and certificate.expires_at <= time.time() else REMOVED
                 )
 
-    def _end(self, visit: Visit, notice: str) -> None:
+    def _end(self, visit: LiveSession, notice: str) -> None:
         if not visit.ended:
             visit.ended = True
             log.info("session ended", session=visit.id, user=visit.caller.name, reason=notice)

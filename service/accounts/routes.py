@@ -8,7 +8,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, Registered
+from service.accounts.directory import ACCOUNTS, RegisteredGolem
 from service.accounts.golems import golem_row, seal_token
 from service.accounts.route import MAIN, Route, route_of
 from service.base.errors import BardoError, NotFound
@@ -105,5 +105,5 @@ def _seal(core: Core, row: RouteRow, token: str | None, host_key: str | None) ->
     row.sealing_key_id = sealer.key_id if token or private_key else None
 
 
-def _audit(session: AsyncSession, caller: Caller, action: str, golem: Registered, detail: str) -> None:
+def _audit(session: AsyncSession, caller: Caller, action: str, golem: RegisteredGolem, detail: str) -> None:
     audit.record(session, caller, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=golem.key)

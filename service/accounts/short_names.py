@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from sqlalchemy import delete
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from service.accounts.directory import Directory, Registered
+from service.accounts.directory import Directory, RegisteredGolem
 from service.store.tables.accounts import ShortNameRow
 
 
@@ -28,7 +28,7 @@ async def claim_names(
             await session.flush()
 
 
-async def release_name(session: AsyncSession, user_id: int, golem: Registered) -> None:
+async def release_name(session: AsyncSession, user_id: int, golem: RegisteredGolem) -> None:
     """Frees a bare name, when the user has given that Golem up themselves."""
     names = ShortNameRow
     await session.execute(

@@ -23,7 +23,7 @@ WRITE_DELAY_SECONDS = 0.5
 log = structlog.get_logger()
 
 
-class Notes:
+class UserData:
     def __init__(self, database: Database, changes: Changes, delay: float = WRITE_DELAY_SECONDS) -> None:
         self._database = database
         self._delay = delay

@@ -39,7 +39,7 @@ def require_admin(core: Core, actor: Caller | None) -> None:
         raise Forbidden("Only an admin may do that, with a key that has no limit. Ask one.")
 
 
-def require_say_over(core: Core, actor: Caller | None, user: User) -> None:
+def require_control_of(core: Core, actor: Caller | None, user: User) -> None:
     if actor and actor.user_id == user.id:
         core.access.require_full_key(actor)
     else:
@@ -79,7 +79,7 @@ async def add_keys(
     keys: Sequence[PublicKey | BadKey],
     ceiling: Role = Role.OWNER,
 ) -> list[KeyResult]:
-    require_say_over(core, actor, user)
+    require_control_of(core, actor, user)
     async with core.changes.writing(ACCOUNTS) as session:
         return [await give_key(core, session, actor, user, key, ceiling) for key in keys]
 
@@ -113,7 +113,7 @@ async def list_keys(core: Core, user: User) -> list[KeyRow]:
 
 
 async def remove_key(core: Core, actor: Caller | None, user: User, fingerprint: str) -> None:
-    require_say_over(core, actor, user)
+    require_control_of(core, actor, user)
     async with core.changes.writing(ACCOUNTS) as session:
         rows = list(await session.scalars(select(KeyRow).where(KeyRow.user_id == user.id)))
         row = next((row for row in rows if row.fingerprint == fingerprint), None)

@@ -15,12 +15,12 @@ from golem.alerts import Rule, Threshold
 from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller
-from service.accounts.directory import Registered
-from service.alerts.cache import MAX_UNSAVED_CASES, SETUP, Board
+from service.accounts.directory import RegisteredGolem
+from service.alerts.cache import MAX_UNSAVED_CASES, SETUP, AlertCache
 from service.alerts.incidents import may_answer, sees
-from service.alerts.records import CLOSED_BY_ANSWER, UNKNOWN, Case, Cleared
+from service.alerts.records import CLOSED_BY_ANSWER, UNKNOWN, AlertRecord, Cleared
 from service.alerts.saving import save_for_caller
-from service.alerts.writer import Clerk
+from service.alerts.writer import AlertWriter
 from service.base.errors import BardoError, Forbidden, NotFound, StoreError, UsageError
 from service.store.tables.alerts import ThresholdRow
 
@@ -29,11 +29,11 @@ MAX_THRESHOLDS: Final = 20  # for one user and Golem
 MAX_POSITION_CHARS: Final = 200
 
 
-async def acknowledge(board: Board, caller: Caller, ids: Collection[str]) -> bool:
+async def acknowledge(board: AlertCache, caller: Caller, ids: Collection[str]) -> bool:
     """Returns whether it is stored yet. It holds on this worker either way."""
     now = time.time()
     cases = [case for case in _answerable(board, caller, ids) if case.acknowledged_by is None]
-    clerk = Clerk(board, now)
+    clerk = AlertWriter(board, now)
     clerk.amend(cases, "acknowledged", acknowledged_by=caller.name, acknowledged_at=now)
     clerk.amend([case for case in cases if case.topic in CLOSED_BY_ANSWER], None, closed_at=now)
     _audit(board, caller, "alert.acknowledge", cases, now)
@@ -41,12 +41,12 @@ async def acknowledge(board: Board, caller: Caller, ids: Collection[str]) -> boo
     return await save_for_caller(board)
 
 
-async def snooze(board: Board, caller: Caller, ids: Collection[str], seconds: float) -> float:
+async def snooze(board: AlertCache, caller: Caller, ids: Collection[str], seconds: float) -> float:
     """Returns when it ends. It also takes an acknowledgement back, since the alert is to come again."""
     if not 0 < seconds <= MAX_SNOOZE_SECONDS:
         raise UsageError("A snooze lasts up to 7 days. To quiet an alert for good, acknowledge it.")
     now, cases = time.time(), _answerable(board, caller, ids)
-    clerk = Clerk(board, now)
+    clerk = AlertWriter(board, now)
     clerk.amend(cases, None, snoozed_until=now + seconds, acknowledged_by=None, acknowledged_at=None)
     _audit(board, caller, "alert.snooze", cases, now)
     clerk.post()
@@ -54,7 +54,7 @@ async def snooze(board: Board, caller: Caller, ids: Collection[str], seconds: fl
     return now + seconds
 
 
-def _answerable(board: Board, caller: Caller, ids: Collection[str]) -> list[Case]:
+def _answerable(board: AlertCache, caller: Caller, ids: Collection[str]) -> list[AlertRecord]:
     access, wanted = board.core.access, set(ids)
     if len(board.unsaved_audits) >= MAX_UNSAVED_CASES:
         raise StoreError("Too many answers wait for the database. Try again when it is back.")
@@ -68,8 +68,8 @@ def _answerable(board: Board, caller: Caller, ids: Collection[str]) -> list[Case
     return cases
 
 
-def _audit(board: Board, caller: Caller, action: str, cases: list[Case], now: float) -> None:
-    def write(session: AsyncSession, golem: Registered, detail: str) -> None:
+def _audit(board: AlertCache, caller: Caller, action: str, cases: list[AlertRecord], now: float) -> None:
+    def write(session: AsyncSession, golem: RegisteredGolem, detail: str) -> None:
         ids = {"user_id": golem.owner_id, "golem_id": golem.key}
         audit.record(session, caller, action, golem.full_name, detail, **ids, outcome=None).at = now
 
@@ -78,7 +78,7 @@ def _audit(board: Board, caller: Caller, action: str, cases: list[Case], now: fl
             board.unsaved_audits.append(partial(write, golem=golem, detail=f"{case.alert_id}: {case.text}"))
 
 
-async def set_threshold(board: Board, caller: Caller, key: GolemKey, rule: Rule) -> Threshold:
+async def set_threshold(board: AlertCache, caller: Caller, key: GolemKey, rule: Rule) -> Threshold:
     """Setting the same one again changes nothing."""
     access = board.core.access
     access.require_full_key(caller)
@@ -102,14 +102,14 @@ async def set_threshold(board: Board, caller: Caller, key: GolemKey, rule: Rule)
     return own()[rule]
 
 
-async def remove_threshold(board: Board, caller: Caller, threshold_id: str) -> Threshold:
+async def remove_threshold(board: AlertCache, caller: Caller, threshold_id: str) -> Threshold:
     board.core.access.require_full_key(caller)
     found = next((one for one in board.setup_of(caller).thresholds if one.id == threshold_id), None)
     if found is None:
         raise NotFound(f"You have no threshold {threshold_id[:40]}. `alert thresholds` shows yours.")
     async with board.core.changes.writing(SETUP) as session:
         await session.execute(delete(ThresholdRow).where(ThresholdRow.id == int(found.id.removeprefix("t-"))))
-    cases, clerk = board.open.get(found.golem, {}), Clerk(board, time.time())
+    cases, clerk = board.open.get(found.golem, {}), AlertWriter(board, time.time())
     clerk.record(Cleared(cases[key], None) for key in (found.id, found.id + UNKNOWN) if key in cases)
     clerk.post()
     await save_for_caller(board)

@@ -6,11 +6,13 @@ from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.alerts import acknowledging, channels
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
 
 
-async def carry_out(board: Board, caller: Caller, key: GolemKey, order: alerts.AlertOrder) -> Receipt:
+async def handle_request(
+    board: AlertCache, caller: Caller, key: GolemKey, order: alerts.AlertOrder
+) -> Receipt:
     try:
         outcome, said = Outcome.ACCEPTED, await _do(board, caller, key, order)
     except BardoError as error:
@@ -18,7 +20,7 @@ async def carry_out(board: Board, caller: Caller, key: GolemKey, order: alerts.A
     return Receipt(id="", golem="", kind=order.kind, outcome=outcome, reason=said)
 
 
-async def _do(board: Board, caller: Caller, key: GolemKey, order: alerts.AlertOrder) -> str:
+async def _do(board: AlertCache, caller: Caller, key: GolemKey, order: alerts.AlertOrder) -> str:
     match order:
         case alerts.Acknowledge(alert_id):
             await acknowledging.acknowledge(board, caller, [alert_id])

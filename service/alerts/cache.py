@@ -20,11 +20,11 @@ from golem.alerts import Alerts, Channel, ChannelKind, Rule, Setup, Severity, Th
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.alerts.channel_cache import Outlet
+from service.alerts.channel_cache import CachedChannel
 from service.alerts.incidents import alerts_for
 from service.alerts.outbox import Outbox
-from service.alerts.records import Case
-from service.alerts.senders import Attempt
+from service.alerts.records import AlertRecord
+from service.alerts.senders import SendResult
 from service.alerts.targets import sealed_fields
 from service.base.tasks import Tasks
 from service.cluster.lease_assignment import LOTS, lot_of
@@ -40,7 +40,7 @@ MAX_KEPT_ANSWERS: Final = 4096
 MAX_UNSAVED_CASES: Final = 10_000  # past it the oldest closed ones are never stored
 
 Fields = dict[str, Any]  # of a row; those of a new row include its id
-OutletChange = tuple[bytes | None, Fields]  # it holds only while the channel has that sealed secret
+CachedChannelChange = tuple[bytes | None, Fields]  # it holds only while the channel has that sealed secret
 
 log = structlog.get_logger()
 
@@ -51,20 +51,20 @@ _DOORS: Final = {
 }
 
 
-class Board:
+class AlertCache:
     def __init__(self, core: Core) -> None:
         self.core = core
-        self.cases: dict[int, Case] = {}
-        self.open: dict[GolemKey | None, dict[str, Case]] = {}  # under None, those about Bardo itself
+        self.cases: dict[int, AlertRecord] = {}
+        self.open: dict[GolemKey | None, dict[str, AlertRecord]] = {}  # under None, those about Bardo itself
         self.thresholds: dict[GolemKey, list[Threshold]] = {}
         self.channels: dict[int, dict[int, Channel]] = {}  # by user, then by id
-        self.outlets: dict[int, Outlet] = {}  # by channel
+        self.outlets: dict[int, CachedChannel] = {}  # by channel
         self.tried_at: dict[int, float] = {}  # when each was last tested here
         self.outbox = Outbox()
         self.sender: str | None = None  # this worker's name; None in a process that delivers nothing
         self.shared = False  # other workers open cases too
         self.unsaved_cases: dict[int, Fields] = {}
-        self.unsaved_outlets: dict[int, OutletChange] = {}
+        self.unsaved_outlets: dict[int, CachedChannelChange] = {}
         self.unsaved_audits: list[Callable[[AsyncSession], None]] = []
         self.saving = asyncio.Lock()
         self.save_wanted = asyncio.Event()
@@ -74,7 +74,7 @@ class Board:
         self._loading = asyncio.Lock()
         self._answers: dict[tuple[Caller, ChannelKind], tuple[int, object, Alerts, Setup]] = {}
         self._acknowledged: set[tuple[int, float | None]] = set()
-        self._listeners: list[Callable[[Case], None]] = []
+        self._listeners: list[Callable[[AlertRecord], None]] = []
 
     @classmethod
     async def load(cls, core: Core) -> Self:
@@ -110,7 +110,7 @@ class Board:
         unsaved = (self.unsaved_cases, self.unsaved_outlets, self.unsaved_audits)
         return any((*unsaved, self.outbox.unsaved, self.outbox.spent))
 
-    def on_acknowledged(self, listener: Callable[[Case], None]) -> None:
+    def on_acknowledged(self, listener: Callable[[AlertRecord], None]) -> None:
         """Call `listener` with each case that is acknowledged, in whichever process, now or later."""
         self._listeners.append(listener)
         for case in list(self.cases.values()):
@@ -122,17 +122,17 @@ class Board:
         golem = self.core.access.golems.get(key) if key else None
         return golem.owner_id if golem else user_id or 0
 
-    def add(self, fields: Fields) -> Case:
+    def add(self, fields: Fields) -> AlertRecord:
         """Open a case under the next free id. Call `announce` after a batch of changes."""
         self._last_id += 1
         if self.shared:  # each lease has ids of its own, so that workers need no store to keep them apart
             lot = lot_of(self.user_of(fields["golem_id"], fields["user_id"]))
             self._last_id += (lot - self._last_id) % LOTS
-        case = self.cases[self._last_id] = Case(id=self._last_id, **fields)
+        case = self.cases[self._last_id] = AlertRecord(id=self._last_id, **fields)
         self.unsaved_cases[case.id] = asdict(case)
         return case
 
-    def change(self, case: Case, fields: Mapping[str, Any]) -> Case:
+    def change(self, case: AlertRecord, fields: Mapping[str, Any]) -> AlertRecord:
         case = self.cases[case.id] = replace(self.cases.get(case.id, case), **fields)
         self.unsaved_cases[case.id] = self.unsaved_cases.get(case.id, {}) | dict(fields)
         return case
@@ -147,7 +147,12 @@ class Board:
         self.save_wanted.set()
 
     def note_attempt(
-        self, outlet: Outlet, attempt: Attempt, *, not_before: float | None = None, proves: bool = False
+        self,
+        outlet: CachedChannel,
+        attempt: SendResult,
+        *,
+        not_before: float | None = None,
+        proves: bool = False,
     ) -> None:
         """Keep what an attempt showed of its channel. If it `proves`, its success counts as a test."""
         present = self.outlets.get(outlet.id)
@@ -172,7 +177,7 @@ class Board:
             self.save_wanted.set()
 
     async def note_saved(
-        self, cases: Mapping[int, Fields], outlets: Mapping[int, OutletChange], taken: Collection[int]
+        self, cases: Mapping[int, Fields], outlets: Mapping[int, CachedChannelChange], taken: Collection[int]
     ) -> None:
         """Forget the changes that are now in the store. Cases whose ids were `taken` get others."""
         async with self._loading:  # or a read from before the commit would undo them
@@ -233,7 +238,9 @@ class Board:
             for row in rows:
                 self._last_id = max(self._last_id, row.id)
                 if "id" not in (unsaved := self.unsaved_cases.get(row.id, {})):
-                    self.cases[row.id] = replace(msgspec.convert(row, Case, from_attributes=True), **unsaved)
+                    self.cases[row.id] = replace(
+                        msgspec.convert(row, AlertRecord, from_attributes=True), **unsaved
+                    )
             self._index()
 
     def _index(self) -> None:
@@ -241,7 +248,7 @@ class Board:
         closed = sorted((case.closed_at, case.id) for case in self.cases.values() if case.closed_at)
         for _, number in closed[:-MAX_CLOSED_CASES]:
             del self.cases[number]
-        by_golem: defaultdict[GolemKey | None, dict[str, Case]] = defaultdict(dict)
+        by_golem: defaultdict[GolemKey | None, dict[str, AlertRecord]] = defaultdict(dict)
         for case in self.cases.values():
             owned = case.user_id is None or case.user_id in directory.users
             registered = case.golem_id is None or case.golem_id in directory.golems
@@ -258,7 +265,7 @@ class Board:
     async def _load_setup(self, _: int | None = None) -> None:
         thresholds: defaultdict[GolemKey, list[Threshold]] = defaultdict(list)
         channels: defaultdict[int, dict[int, Channel]] = defaultdict(dict)
-        outlets: dict[int, Outlet] = {}
+        outlets: dict[int, CachedChannel] = {}
         with_users = select(ChannelRow, UserRow.created_at).join(UserRow).order_by(ChannelRow.id)
         async with self._loading, self.core.database.read() as session:
             for row in await session.scalars(select(ThresholdRow).order_by(ThresholdRow.id)):
@@ -267,7 +274,7 @@ class Board:
             for one, created_at in await session.execute(with_users):
                 outlet = self.outlets.get(one.id)
                 if outlet is None or outlet.sealed != one.sealed_target:
-                    outlet = Outlet.of(one, created_at, self.core.keyring.sealer)
+                    outlet = CachedChannel.of(one, created_at, self.core.keyring.sealer)
                 outlets[one.id] = dataclasses.replace(outlet, not_before=one.not_before)
                 channels[one.user_id][one.id] = Channel(
                     name=one.name,
@@ -286,7 +293,7 @@ class Board:
             self.version += 1
             self.outbox.changed.set()
 
-    def _overlay(self, outlet: Outlet) -> None:
+    def _overlay(self, outlet: CachedChannel) -> None:
         """Show a channel with the changes that the store has yet to get."""
         _, fields = self.unsaved_outlets[outlet.id]
         self.outlets[outlet.id] = dataclasses.replace(

@@ -11,7 +11,7 @@ from service.store.tables.alerts import ChannelRow
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outlet:
+class CachedChannel:
     id: int
     user_id: int
     name: str

@@ -16,21 +16,21 @@ from service.accounts.caller import Caller
 from service.accounts.names import check_name
 from service.accounts.sessions import tell_apps
 from service.alerts import senders
-from service.alerts.cache import SETUP, Board
-from service.alerts.notifications import trial_letter
+from service.alerts.cache import SETUP, AlertCache
+from service.alerts.notifications import sample_notification
 from service.alerts.pagers import is_pager
 from service.alerts.saving import save_for_caller
 from service.alerts.targets import new_signing_secret, parse_target, sealed_fields
 from service.base.errors import BardoError, NotFound, StoreError, UsageError, did_you_mean
-from service.net.address_guard import AddressRefused, Guard
-from service.pool.rest import Rest
+from service.net.address_guard import AddressGuard, AddressRefused
+from service.pool.rest import RestClient
 from service.store.tables.alerts import ChannelRow
 
 MAX_CHANNELS: Final = 10
 TEST_SPACING_SECONDS: Final = 3.0
 
 
-def channel_named(board: Board, caller: Caller, name: str) -> Channel:
+def channel_named(board: AlertCache, caller: Caller, name: str) -> Channel:
     channels = board.channels_of(caller.user_id)
     if name not in channels:
         hint = did_you_mean(name, channels) or " `alert channels` shows yours."
@@ -39,7 +39,7 @@ def channel_named(board: Board, caller: Caller, name: str) -> Channel:
 
 
 async def add_channel(
-    board: Board,
+    board: AlertCache,
     caller: Caller,
     name: str,
     kind: ChannelKind,
@@ -61,7 +61,7 @@ async def add_channel(
         )
     target, place = parse_target(kind, pasted)
     if not caller.local and kind is not ChannelKind.TELEGRAM:
-        await _vet(Guard(core.settings.allow_golem_net), URL(target.address))
+        await _vet(AddressGuard(core.settings.allow_golem_net), URL(target.address))
     made = new_signing_secret() if kind is ChannelKind.WEBHOOK and not target.secret else None
     if topics is None or kind is ChannelKind.HEARTBEAT:
         topics = old.topics if old else kind.usual_topics
@@ -83,7 +83,7 @@ async def add_channel(
     return made
 
 
-async def choose_topics(board: Board, caller: Caller, name: str, changes: dict[Topic, bool]) -> None:
+async def choose_topics(board: AlertCache, caller: Caller, name: str, changes: dict[Topic, bool]) -> None:
     board.core.access.require_full_key(caller)
     kind = channel_named(board, caller, name).kind
     if kind is ChannelKind.HEARTBEAT:
@@ -96,7 +96,7 @@ async def choose_topics(board: Board, caller: Caller, name: str, changes: dict[T
         session.add(row)
 
 
-async def remove_channel(board: Board, caller: Caller, name: str) -> None:
+async def remove_channel(board: AlertCache, caller: Caller, name: str) -> None:
     board.core.access.require_full_key(caller)
     if channel_named(board, caller, name).kind.is_door:
         raise BardoError(f"Everybody has {name}. To quiet it, choose none of its events.")
@@ -105,7 +105,7 @@ async def remove_channel(board: Board, caller: Caller, name: str) -> None:
         audit.record(session, caller, "channel.remove", name, user_id=caller.user_id)
 
 
-async def try_channel(board: Board, caller: Caller, name: str) -> str:
+async def try_channel(board: AlertCache, caller: Caller, name: str) -> str:
     """Send at once what a critical alert would, and return what to tell the caller.
 
     A failure is raised, and kept as the channel's standing. It needs no store, as a page needs none.
@@ -121,8 +121,10 @@ async def try_channel(board: Board, caller: Caller, name: str) -> str:
     if now - board.tried_at.get(outlet.id, 0.0) < TEST_SPACING_SECONDS:
         raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
     board.tried_at[outlet.id] = now
-    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
-        attempt = await senders.send(core.settings, rest, outlet, [trial_letter(name, now, core.settings)])
+    async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
+        attempt = await senders.send(
+            core.settings, rest, outlet, [sample_notification(name, now, core.settings)]
+        )
     board.note_attempt(outlet, attempt, not_before=None if attempt.error else 0.0, proves=True)
     with suppress(StoreError):
         await save_for_caller(board)
@@ -135,7 +137,7 @@ async def try_channel(board: Board, caller: Caller, name: str) -> str:
     return f"The test reached {name}."
 
 
-async def _vet(guard: Guard, url: URL) -> None:
+async def _vet(guard: AddressGuard, url: URL) -> None:
     """An early answer only: each dial is checked again. A name that does not resolve yet may do so later."""
     with suppress(OSError, UnicodeError):
         try:

@@ -24,8 +24,8 @@ from golem.values import Mode
 from golem.view import GolemView, LinkStatus, Trading
 from service.alerts.events import DIED, death_key
 from service.alerts.halts import halt_conditions
-from service.alerts.records import CONTACT, UNKNOWN, Case, Finding, Recovery
-from service.store.faults import Fault
+from service.alerts.records import CONTACT, UNKNOWN, AlertRecord, Finding, Recovery
+from service.store.faults import StoreFault
 
 CREDIT: Final = "credit"
 PHASE: Final = "phase"
@@ -36,7 +36,7 @@ MOOT: Final = Recovery(None)
 
 
 def conditions(
-    view: GolemView, cases: Mapping[str, Case], now: float
+    view: GolemView, cases: Mapping[str, AlertRecord], now: float
 ) -> Iterator[tuple[str, Verdict | None]]:
     """`cases` are the Golem's open ones, by key."""
     yield CONTACT, _contact(view)
@@ -49,7 +49,7 @@ def conditions(
             yield key, Recovery("is alive again")
 
 
-def store_condition(fault: Fault | None, user_id: int) -> tuple[str, Verdict]:
+def store_condition(fault: StoreFault | None, user_id: int) -> tuple[str, Verdict]:
     key = f"store:{user_id}"
     if fault is None:
         return key, Recovery("Bardo's database works again")
@@ -125,7 +125,7 @@ def _figures(view: GolemView, now: float) -> Verdict | None:
     return Finding(key=FIGURES, topic=Topic.BLIND, severity=severity, text=text, detail=detail, stage=stage)
 
 
-def _credit(state: GolemState, case: Case | None) -> Verdict | None:
+def _credit(state: GolemState, case: AlertRecord | None) -> Verdict | None:
     hours = state.runway_hours
     if state.mode in (Mode.DYING, Mode.DEAD):
         return MOOT

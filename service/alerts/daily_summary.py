@@ -10,13 +10,13 @@ from sqlalchemy import delete, select
 from app import words
 from golem.alerts import Severity, Topic
 from golem.amounts import format_amount
-from golem.fleet import Totals, totals
+from golem.fleet import FleetTotals, totals
 from golem.values import Mode
 from golem.view import LinkStatus, Listing
 from service.accounts.caller import Caller
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.alerts.records import Finding
-from service.history.status_summary import Standing
+from service.history.status_summary import StatusSummary
 from service.pool.pool import Pool
 from service.store.tables.alerts import AlertRow
 
@@ -25,8 +25,8 @@ KEPT_SECONDS: Final = 30 * DAY
 LATEST_SHARE: Final = 0.25  # of a day: a server that was down at that hour still sends it, but not so late
 
 
-class DailyChores:
-    def __init__(self, board: Board, pool: Pool) -> None:
+class DailyJobs:
+    def __init__(self, board: AlertCache, pool: Pool) -> None:
         self._board, self._pool = board, pool
         self._done_for: object = None
 
@@ -66,7 +66,9 @@ class DailyChores:
         return summaries
 
 
-def summarise(golems: Sequence[tuple[Listing, Standing]], reader: str, open_alerts: int, now: float) -> str:
+def summarise(
+    golems: Sequence[tuple[Listing, StatusSummary]], reader: str, open_alerts: int, now: float
+) -> str:
     """Kinds of money, owners and units are never summed together, and a total says what is in it."""
     stakes = (
         standing.stake(one.simulated, one.place, "" if one.owner == reader else one.owner, now)
@@ -82,7 +84,7 @@ def summarise(golems: Sequence[tuple[Listing, Standing]], reader: str, open_aler
     return ". ".join([*sentences, words.count(open_alerts, "open alert")]) + "."
 
 
-def _sentence(total: Totals) -> str:
+def _sentence(total: FleetTotals) -> str:
     title = total.title.capitalize() if not total.granted_by else total.title
     pnls = (
         f"{format_amount(one.amount, one.unit, signed=True)} across {one.golems}" for one in total.pnls_24h

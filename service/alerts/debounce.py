@@ -13,7 +13,7 @@ from golem.alerts import Topic
 from golem.freshness import MISSED_TICKS, SLACK_SECONDS
 from golem.view import GolemKey
 from service.alerts.conditions import PHASE, Verdict
-from service.alerts.records import CONTACT, UNKNOWN, Case, Cleared, Finding, Raised
+from service.alerts.records import CONTACT, UNKNOWN, AlertRecord, Cleared, Finding, Raised
 
 ROUND_SECONDS: Final = 0.5
 LONGEST_ROUND_SECONDS: Final = 1.0  # the rest of a longer one is our own lag
@@ -30,12 +30,12 @@ TOGETHER_SECONDS: Final = 30.0  # Golems lost within this time are one incident
 @dataclass
 class _Doubt:
     verdict: Verdict
-    case: Case | None
+    case: AlertRecord | None
     since: float  # on the clock that leaves our lag out
     wait: float
 
 
-class Judge:
+class AlertDebouncer:
     def __init__(self) -> None:
         self._last: float | None = None
         self._awake = 0.0
@@ -61,7 +61,7 @@ class Judge:
         self,
         golem: GolemKey | None,
         verdicts: Iterable[tuple[str, Verdict | None]],
-        cases: Mapping[str, Case],
+        cases: Mapping[str, AlertRecord],
         tick_seconds: float,
     ) -> None:
         """Notes each verdict that disagrees with the Golem's open cases."""
@@ -100,12 +100,12 @@ def _is_lost_link(ruling: Raised | Cleared) -> bool:
     return isinstance(ruling, Raised) and ruling.finding.topic is Topic.LINK and ruling.replaces is None
 
 
-def is_news(finding: Finding, case: Case) -> bool:
+def is_news(finding: Finding, case: AlertRecord) -> bool:
     """Whether a change to an open case is worth telling again."""
     return finding.stage > case.stage or finding.key == PHASE
 
 
-def _disagree(verdict: Verdict, case: Case | None) -> bool:
+def _disagree(verdict: Verdict, case: AlertRecord | None) -> bool:
     if not isinstance(verdict, Finding):
         return case is not None
     return case is None or (case.topic, case.stage) != (verdict.topic, verdict.stage)

@@ -13,12 +13,12 @@ from golem.alerts import ChannelKind
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.alerts import senders
-from service.alerts.cache import Board
-from service.alerts.channel_cache import Outlet
-from service.alerts.outbox import Waiting
-from service.alerts.senders import Attempt
+from service.alerts.cache import AlertCache
+from service.alerts.channel_cache import CachedChannel
+from service.alerts.outbox import QueuedNotification
+from service.alerts.senders import SendResult
 from service.base.tasks import Tasks
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 
 FIRST_RETRY_SECONDS: Final = 2.0
 MAX_RETRY_SECONDS: Final = 120.0
@@ -37,8 +37,8 @@ class _Pace:
     failures: int = 0  # in a row
 
 
-class Courier:
-    def __init__(self, board: Board, rest: Rest, may_ping: Callable[[int], bool]) -> None:
+class NotificationSender:
+    def __init__(self, board: AlertCache, rest: RestClient, may_ping: Callable[[int], bool]) -> None:
         """`may_ping` is asked with the id of the user whose dead man's switch is due."""
         self.sent = self.failed = 0
         self._board, self._outbox, self._rest, self._may_ping = board, board.outbox, rest, may_ping
@@ -78,7 +78,7 @@ class Courier:
                 self._tasks.start(self._serve(outlet))
         return pause
 
-    def _pace(self, outlet: Outlet) -> _Pace:
+    def _pace(self, outlet: CachedChannel) -> _Pace:
         """A new secret, or a test that passed, ends a backoff."""
         pace = self._paces.get(outlet.id)
         works = not self._board.channels[outlet.user_id][outlet.id].error
@@ -86,7 +86,7 @@ class Courier:
             pace = self._paces[outlet.id] = _Pace(outlet.sealed)
         return pace
 
-    async def _serve(self, outlet: Outlet) -> None:
+    async def _serve(self, outlet: CachedChannel) -> None:
         try:
             await self._deliver(outlet)
         finally:
@@ -94,7 +94,7 @@ class Courier:
             self._outbox.changed.set()
             self._board.save_wanted.set()
 
-    async def _deliver(self, outlet: Outlet) -> None:
+    async def _deliver(self, outlet: CachedChannel) -> None:
         pace, first = self._pace(outlet), self._outbox.next_for(outlet.id)[:MAX_BUNDLED]
         due = [one for one in first if self._is_due(outlet.user_id, one)]
         self._outbox.remove(*(one for one in first if one not in due))
@@ -106,15 +106,17 @@ class Courier:
             attempt = await senders.send(self._board.core.settings, self._rest, outlet, letters[:count])
         except Exception:
             log.exception("a message could not be sent", channel=outlet.name)
-            attempt = Attempt("Bardo could not send it; the server's log says why")
+            attempt = SendResult("Bardo could not send it; the server's log says why")
         self._settle(outlet, pace, attempt, due[:count])
 
-    def _is_due(self, user_id: int, waiting: Waiting) -> bool:
+    def _is_due(self, user_id: int, waiting: QueuedNotification) -> bool:
         """Whether its reader still has one of its Golems."""
         access, golems = self._board.core.access, waiting.enclosed.golems
         return not golems or any(access.role(Caller(user_id=user_id, name=""), GolemKey(k)) for k in golems)
 
-    def _settle(self, outlet: Outlet, pace: _Pace, attempt: Attempt, taken: list[Waiting]) -> None:
+    def _settle(
+        self, outlet: CachedChannel, pace: _Pace, attempt: SendResult, taken: list[QueuedNotification]
+    ) -> None:
         pause = senders.SPACING_SECONDS.get(outlet.kind, 0.0)
         if attempt.error:
             self.failed += 1

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from golem.alerts import ChannelKind, Topic
 from golem.state import GolemState
 from golem.view import GolemKey
-from service.alerts.cache import Board
-from service.alerts.events import DEATH_NEWS_SECONDS, happenings, untold_death
+from service.alerts.cache import AlertCache
+from service.alerts.events import DEATH_NEWS_SECONDS, events_between, untold_death
 from service.alerts.records import Finding, Raised
 
 MAX_UNTOLD: Final = 10_000  # between two rounds; the oldest go
@@ -26,8 +26,8 @@ class _Seen:
     news: int = 0  # in that minute
 
 
-class NewsCollector:
-    def __init__(self, board: Board, now: Callable[[], float]) -> None:
+class EventCollector:
+    def __init__(self, board: AlertCache, now: Callable[[], float]) -> None:
         self.untold: deque[Raised] = deque(maxlen=MAX_UNTOLD)
         self._board, self._now = board, now
         self._seen: dict[GolemKey, _Seen] = {}
@@ -39,7 +39,7 @@ class NewsCollector:
         elif state is seen.state:
             return
         else:
-            found, seen.state = happenings(seen.state, state, seen.since), state
+            found, seen.state = events_between(seen.state, state, seen.since), state
         for finding in found:
             if (minute := self._now() // 60) != seen.minute:
                 seen.minute, seen.news = minute, 0

@@ -26,7 +26,7 @@ _NEWS: Final = {
 }
 
 
-def happenings(old: GolemState, new: GolemState, watched_since: float) -> Iterator[Finding]:
+def events_between(old: GolemState, new: GolemState, watched_since: float) -> Iterator[Finding]:
     """A Golem's first replay is its past, but for what it dates after `watched_since`.
 
     So its clock can add a page, and never take one away.

@@ -8,7 +8,7 @@ from golem import left_out
 from golem.alerts import Severity, Topic
 from golem.values import Mode
 from golem.view import BreachKind, GolemKey, GolemView, Trading
-from service.alerts.records import Case, Finding, Recovery
+from service.alerts.records import AlertRecord, Finding, Recovery
 
 # A breach's words, and its stage: one that is worse than the open alert is told again.
 _BREACHES: Final = {
@@ -24,7 +24,7 @@ class Accept(Protocol):
 
 
 def halt_conditions(
-    view: GolemView, cases: Mapping[str, Case]
+    view: GolemView, cases: Mapping[str, AlertRecord]
 ) -> Iterator[tuple[str, Finding | Recovery | None]]:
     """`cases` are the Golem's open ones, by key."""
     yield Topic.HALT, _halt(view)
@@ -33,7 +33,7 @@ def halt_conditions(
     yield Topic.IDENTITY, _identity(view)
 
 
-def accept_breach(accept: Accept, case: Case) -> None:
+def accept_breach(accept: Accept, case: AlertRecord) -> None:
     """Tells the command layer of an acknowledgement, which accepts the state that the alert told of."""
     if case.topic in (Topic.HALT, Topic.HALTED_TRADE) and case.golem_id and case.acknowledged_at:
         accept(case.golem_id, case.acknowledged_at, entry=case.topic is Topic.HALTED_TRADE)

@@ -9,12 +9,12 @@ from golem.roles import Role
 from golem.state.kinds import Money
 from service.accounts.access import Access
 from service.accounts.caller import Caller
-from service.alerts.records import Case
+from service.alerts.records import AlertRecord
 
 MAX_NAMED: Final = 6
 
 
-def sees(access: Access, caller: Caller, case: Case) -> bool:
+def sees(access: Access, caller: Caller, case: AlertRecord) -> bool:
     if case.user_id not in (None, caller.user_id):
         return False
     return (
@@ -22,22 +22,22 @@ def sees(access: Access, caller: Caller, case: Case) -> bool:
     )
 
 
-def may_answer(access: Access, caller: Caller, case: Case) -> bool:
+def may_answer(access: Access, caller: Caller, case: AlertRecord) -> bool:
     """An answer quiets an alert for everybody, so a viewer may answer only their own."""
     own = case.user_id == caller.user_id or case.golem_id is None
     role = access.role(caller, case.golem_id) if case.golem_id and not own else access.ceiling(caller)
     return role is not None and role >= Role.RESPONDER
 
 
-def alerts_for(access: Access, caller: Caller, cases: Iterable[Case]) -> list[Alert]:
-    incidents: defaultdict[int, list[Case]] = defaultdict(list)
+def alerts_for(access: Access, caller: Caller, cases: Iterable[AlertRecord]) -> list[Alert]:
+    incidents: defaultdict[int, list[AlertRecord]] = defaultdict(list)
     for case in cases:
         if sees(access, caller, case):
             incidents[case.number].append(case)
     return [_alert(access, caller, members) for members in incidents.values()]
 
 
-def _alert(access: Access, caller: Caller, members: Sequence[Case]) -> Alert:
+def _alert(access: Access, caller: Caller, members: Sequence[AlertRecord]) -> Alert:
     cases = [case for case in members if case.closed_at is None] or members
     # The incident is as loud as its loudest part.
     lead = min(cases, key=lambda c: (c.acknowledged_by is not None, c.snoozed_until or 0, -c.severity, c.id))

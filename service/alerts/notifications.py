@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from golem.alerts import NEWS, Alert, Severity, Topic
 from golem.text import inert
-from service.alerts.records import CONTACT, Case
+from service.alerts.records import CONTACT, AlertRecord
 from service.base.settings import Settings
 from service.base.timestamps import stamp
 
@@ -21,7 +21,7 @@ SAME_MESSAGE_SECONDS: Final = 120
 _ONE_OFF: Final = NEWS | {Topic.LIQUIDATION}
 
 
-class Letter(Struct, frozen=True, kw_only=True):
+class Notification(Struct, frozen=True, kw_only=True):
     id: str  # the same in each attempt, so that a receiver can drop a double
     event: Event
     at: float
@@ -62,14 +62,14 @@ class Letter(Struct, frozen=True, kw_only=True):
         return [line for line in (self.open, self.acknowledge, self.sweep) if line]
 
 
-class Enclosed(Struct, frozen=True):
+class StoredNotification(Struct, frozen=True):
     """What the outbox stores: `golems` let it check the grant again as the letter leaves."""
 
-    letter: Letter
+    letter: Notification
     golems: tuple[int, ...]
 
 
-def incident_id(case: Case, salt: str) -> str:
+def incident_id(case: AlertRecord, salt: str) -> str:
     """A name for the case's incident that any worker would give it, with or without the store."""
     if case.topic in _ONE_OFF:
         return f"bardo-{_digest(salt, case.golem_id, case.key, case.detail)}"
@@ -90,9 +90,9 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def letter_about(
+def notification_about(
     alert: Alert, event: Event, now: float, settings: Settings, incident: str, *, owned: bool = False
-) -> Letter:
+) -> Notification:
     title, detail = alert.title, alert.detail
     if event == "recovered":
         title, detail = alert.ending or title, ""
@@ -100,7 +100,7 @@ def letter_about(
         detail = f"{alert.acknowledged_by} has it in hand"
     host = ssh_host(settings)
     pressing = alert.may_answer and alert.is_pressing(now)
-    return Letter(
+    return Notification(
         id=_message_id(alert, event, incident, now),
         event=event,
         at=now,
@@ -121,10 +121,10 @@ def letter_about(
     )
 
 
-def trial_letter(channel: str, now: float, settings: Settings) -> Letter:
+def sample_notification(channel: str, now: float, settings: Settings) -> Notification:
     title = f"Bardo's alerts reach the channel {channel}"
     line = f"ssh -t {ssh_host(settings)} open fleet"
-    return Letter(id=f"msg_{uuid4().hex}", event="test", at=now, title=title, open=line)
+    return Notification(id=f"msg_{uuid4().hex}", event="test", at=now, title=title, open=line)
 
 
 def ssh_host(settings: Settings) -> str:

@@ -10,7 +10,7 @@ from typing import Final
 import structlog
 
 from golem.alerts import Severity
-from service.alerts.notifications import Enclosed
+from service.alerts.notifications import StoredNotification
 
 MAX_WAITING: Final = 2000  # for one channel
 MAX_WAITING_SECONDS: Final = 3 * 86_400
@@ -21,9 +21,9 @@ log = structlog.get_logger()
 
 
 @dataclass(eq=False)
-class Waiting:
+class QueuedNotification:
     channel_id: int
-    enclosed: Enclosed
+    enclosed: StoredNotification
     created_at: float
     row_id: int | None = None  # once it is stored
     tries: int = 0
@@ -33,35 +33,35 @@ class Waiting:
     def urgent(self) -> bool:
         return self.enclosed.letter.severity != _NEWS
 
-    def outdates(self, other: "Waiting") -> bool:
+    def outdates(self, other: "QueuedNotification") -> bool:
         """Any later word replaces a waiting repeat, and a count of an outage's Golems an earlier count."""
         new, old = self.enclosed.letter, other.enclosed.letter
         recount = new.event == old.event == "updated" and len(new.golems) > 1
         return new.alert == old.alert and (old.event == "repeated" or recount)
 
 
-class Queue:
+class ChannelQueue:
     """One channel's letters. It yields alerts before news, each oldest first."""
 
     def __init__(self) -> None:
-        self.alerts: OrderedDict[Waiting, None] = OrderedDict()
-        self.news: OrderedDict[Waiting, None] = OrderedDict()
+        self.alerts: OrderedDict[QueuedNotification, None] = OrderedDict()
+        self.news: OrderedDict[QueuedNotification, None] = OrderedDict()
 
-    def __iter__(self) -> Iterator[Waiting]:
+    def __iter__(self) -> Iterator[QueuedNotification]:
         yield from self.alerts
         yield from self.news
 
     def __len__(self) -> int:
         return len(self.alerts) + len(self.news)
 
-    def part_for(self, one: Waiting) -> OrderedDict[Waiting, None]:
+    def part_for(self, one: QueuedNotification) -> OrderedDict[QueuedNotification, None]:
         return self.alerts if one.urgent else self.news
 
 
 class Outbox:
     def __init__(self) -> None:
-        self.queues: dict[int, Queue] = {}  # by channel; none is empty
-        self.unsaved: dict[Waiting, None] = {}
+        self.queues: dict[int, ChannelQueue] = {}  # by channel; none is empty
+        self.unsaved: dict[QueuedNotification, None] = {}
         self.spent: set[int] = set()  # rows that have yet to be deleted
         self.dropped = 0
         self.changed = asyncio.Event()
@@ -69,10 +69,10 @@ class Outbox:
     def __len__(self) -> int:
         return sum(map(len, self.queues.values()))
 
-    def add(self, new: Waiting) -> None:
+    def add(self, new: QueuedNotification) -> None:
         if new.enclosed.letter.event not in ("opened", "news"):
-            self.remove(*filter(new.outdates, self.queues.get(new.channel_id, Queue()).alerts))
-        queue = self.queues.setdefault(new.channel_id, Queue())
+            self.remove(*filter(new.outdates, self.queues.get(new.channel_id, ChannelQueue()).alerts))
+        queue = self.queues.setdefault(new.channel_id, ChannelQueue())
         queue.part_for(new)[new] = None
         if new.row_id is None:
             self.unsaved[new] = None
@@ -80,7 +80,7 @@ class Outbox:
             self.drop(next(iter(queue.news or queue.alerts)), reason="too many wait")
         self.changed.set()
 
-    def next_for(self, channel_id: int) -> list[Waiting]:
+    def next_for(self, channel_id: int) -> list[QueuedNotification]:
         """A channel's letters in the order in which they should leave: alerts before news."""
         oldest = time.time() - MAX_WAITING_SECONDS
         self.drop(*(one for one in self.queues.get(channel_id, ()) if one.created_at < oldest), reason="old")
@@ -89,14 +89,14 @@ class Outbox:
             key=lambda one: (not one.urgent, one.tries >= TRIES_IN_TURN and not one.enclosed.letter.wakes),
         )
 
-    def drop(self, *lost: Waiting, reason: str) -> None:
+    def drop(self, *lost: QueuedNotification, reason: str) -> None:
         """Remove letters that were never delivered, and say so."""
         before, self.dropped = self.dropped, self.dropped + len(lost)
         if self.dropped.bit_length() > before.bit_length():  # ever more rarely, so as not to fill the log
             log.error("undelivered alerts were dropped", reason=reason, total=self.dropped)
         self.remove(*lost)
 
-    def remove(self, *gone: Waiting) -> None:
+    def remove(self, *gone: QueuedNotification) -> None:
         for one in gone:
             if queue := self.queues.get(one.channel_id):
                 queue.part_for(one).pop(one, None)
@@ -106,7 +106,7 @@ class Outbox:
             if one.row_id is not None:
                 self.spent.add(one.row_id)
 
-    def note_saved(self, one: Waiting, row_id: int) -> None:
+    def note_saved(self, one: QueuedNotification, row_id: int) -> None:
         one.row_id = row_id
         if one in self.unsaved:
             del self.unsaved[one]

@@ -9,7 +9,7 @@ from typing import Any, Final, Literal
 from urllib.parse import urlencode
 
 from golem.alerts import Severity
-from service.alerts.notifications import Letter
+from service.alerts.notifications import Notification
 
 Action = Literal["critical", "warning", "acknowledge", "close"]
 Options = dict[str, str] | None  # None if the service has no such action
@@ -68,7 +68,7 @@ def service_name(url: str) -> str | None:
     return str(service.service_name) if service else None
 
 
-def notify(url: str, letter: Letter, body: str) -> bool:
+def notify(url: str, letter: Notification, body: str) -> bool:
     """Send `body` under the letter's heading, and return whether the service took it. It blocks."""
     action, scheme = _action(letter), _scheme(url)
     if scheme not in _PAGERS:
@@ -107,7 +107,7 @@ def _send(url: str, options: dict[str, str], action: Action | None, title: str, 
     return bool(Apprise(service).notify(body, title=title, notify_type=kind, body_format=NotifyFormat.TEXT))
 
 
-def _action(letter: Letter) -> Action | None:
+def _action(letter: Notification) -> Action | None:
     if letter.event == "test":
         return "critical"
     if letter.closed or letter.event == "recovered":

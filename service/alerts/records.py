@@ -31,7 +31,7 @@ class Recovery(Struct, frozen=True):
     text: str | None  # None closes a case without a word, because other news says more
 
 
-class Case(Finding, frozen=True, kw_only=True):
+class AlertRecord(Finding, frozen=True, kw_only=True):
     id: int
     incident: int | None = None
     golem_id: GolemKey | None
@@ -63,11 +63,11 @@ class Case(Finding, frozen=True, kw_only=True):
 class Raised(Struct, frozen=True):
     golem: GolemKey | None
     finding: Finding
-    replaces: Case | None = None
+    replaces: AlertRecord | None = None
 
 
 class Cleared(Struct, frozen=True):
-    case: Case
+    case: AlertRecord
     ending: str | None
 
 

@@ -10,15 +10,15 @@ import structlog
 from sqlalchemy import delete, func, insert, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from service.alerts.cache import ALERTS, SETUP, Board, Fields
-from service.alerts.notifications import Enclosed
-from service.alerts.outbox import Waiting
+from service.alerts.cache import ALERTS, SETUP, AlertCache, Fields
+from service.alerts.notifications import StoredNotification
+from service.alerts.outbox import QueuedNotification
 from service.base.errors import StoreError
 from service.store.bulk import chunks
 from service.store.changes import publish
 from service.store.counters import read_counter, write_counter
 from service.store.tables.accounts import GolemRow, UserRow
-from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
+from service.store.tables.alerts import AlertRow, ChannelRow, NotificationRow
 from service.store.tables.server import ChangeRow
 
 RETRY_SECONDS: Final = 1.0
@@ -27,7 +27,7 @@ ANSWER_SECONDS: Final = 3.0  # how long a server keeps a person waiting for thei
 log = structlog.get_logger()
 
 
-async def save(board: Board) -> None:
+async def save(board: AlertCache) -> None:
     """Write all that is unsaved, in one transaction. If that fails, it stays unsaved."""
     async with board.saving:
         if not board.has_unsaved:
@@ -41,7 +41,7 @@ async def save(board: Board) -> None:
             taken = await _write_cases(session, cases)
             row_ids = await _write_letters(session, letters, board.sender)
             for ids in chunks(spent):
-                await session.execute(delete(LetterRow).where(LetterRow.id.in_(ids)))
+                await session.execute(delete(NotificationRow).where(NotificationRow.id.in_(ids)))
             for channel_id, (sealed, fields) in outlets.items():
                 unchanged = (ChannelRow.id == channel_id, ChannelRow.sealed_target == sealed)
                 await session.execute(update(ChannelRow).where(*unchanged).values(fields))
@@ -58,7 +58,7 @@ async def save(board: Board) -> None:
         await board.core.changes.catch_up()
 
 
-async def save_for_caller(board: Board) -> bool:
+async def save_for_caller(board: AlertCache) -> bool:
     """Whether it is stored. A server's memory serves meanwhile; any other process raises instead."""
     if board.sender is None:
         await save(board)
@@ -71,7 +71,7 @@ async def save_for_caller(board: Board) -> bool:
 
 
 async def keep_saving(
-    board: Board, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
+    board: AlertCache, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
 ) -> None:
     """Save each change, and take on the stored letters that no living process has in hand.
 
@@ -101,25 +101,27 @@ async def keep_saving(
                     await board.save_wanted.wait()
 
 
-async def _try_to_save(board: Board) -> bool:
+async def _try_to_save(board: AlertCache) -> bool:
     with suppress(StoreError):
         await save(board)
         return True
     return False
 
 
-async def _adopt(board: Board, users: Collection[int], others: Collection[str]) -> None:
+async def _adopt(board: AlertCache, users: Collection[int], others: Collection[str]) -> None:
     channels = {channel_id for user_id in users for channel_id in board.channels.get(user_id, ())}
-    orphaned = or_(LetterRow.sender.is_(None), LetterRow.sender.not_in(others))
+    orphaned = or_(NotificationRow.sender.is_(None), NotificationRow.sender.not_in(others))
     async with board.saving, board.core.database.read() as session:
         outbox = board.outbox
         known = outbox.spent | {one.row_id for queue in outbox.queues.values() for one in queue}
-        found = await session.execute(select(LetterRow.id, LetterRow.channel_id).where(orphaned))
+        found = await session.execute(select(NotificationRow.id, NotificationRow.channel_id).where(orphaned))
         new = sorted(row_id for row_id, channel_id in found if row_id not in known and channel_id in channels)
         for ids in chunks(new):
-            for row in await session.scalars(select(LetterRow).where(LetterRow.id.in_(ids)).order_by("id")):
-                enclosed = msgspec.json.decode(row.letter, type=Enclosed)
-                outbox.add(Waiting(row.channel_id, enclosed, row.created_at, row.id))
+            for row in await session.scalars(
+                select(NotificationRow).where(NotificationRow.id.in_(ids)).order_by("id")
+            ):
+                enclosed = msgspec.json.decode(row.letter, type=StoredNotification)
+                outbox.add(QueuedNotification(row.channel_id, enclosed, row.created_at, row.id))
 
 
 async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[int]:
@@ -159,12 +161,12 @@ async def _raise_counter(session: AsyncSession) -> None:
 
 
 async def _write_letters(
-    session: AsyncSession, letters: list[Waiting], sender: str | None
-) -> dict[Waiting, int]:
+    session: AsyncSession, letters: list[QueuedNotification], sender: str | None
+) -> dict[QueuedNotification, int]:
     """Returns the row of each letter whose channel still exists."""
     channels = await _present(session, ChannelRow, {one.channel_id for one in letters})
     rows = {
-        one: LetterRow(
+        one: NotificationRow(
             channel_id=one.channel_id,
             alert=one.enclosed.letter.alert or "",
             event=one.enclosed.letter.event,

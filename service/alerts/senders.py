@@ -17,13 +17,13 @@ from yarl import URL
 
 from golem.alerts import ChannelKind, Severity
 from service.alerts import pagers
-from service.alerts.channel_cache import Outlet
-from service.alerts.notifications import Letter
+from service.alerts.channel_cache import CachedChannel
+from service.alerts.notifications import Notification
 from service.alerts.targets import Target, signing_key
 from service.base.settings import Settings
 from service.net.delivery import Delivery
 from service.pool.endpoint import Hop
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Answered, RestClient
 
 MAX_CHAT_CHARS: Final = 1900  # Discord takes 2,000 and Telegram 4,096
 MAX_WAIT_SECONDS: Final = 3600.0
@@ -49,14 +49,14 @@ _UNHEARD_PINGS: Final = {
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SendResult:
     error: str | None = None
     wait: float = 0.0  # what the receiver asked for
     refused: bool = False  # it was the letter that was refused, so another may still pass
     moved_to: Target | None = None  # where the channel leads from now on
 
 
-def fitting(outlet: Outlet, letters: Sequence[Letter]) -> int:
+def fitting(outlet: CachedChannel, letters: Sequence[Notification]) -> int:
     """How many go in one message. A chat gets a backlog in few messages, to stay inside its rate limit."""
     if outlet.kind is ChannelKind.WEBHOOK or outlet.is_pager:
         return 1
@@ -64,10 +64,12 @@ def fitting(outlet: Outlet, letters: Sequence[Letter]) -> int:
     return next((n for n in counts if len(_text(outlet.kind, letters[:n])) <= MAX_CHAT_CHARS), 1)
 
 
-async def send(settings: Settings, rest: Rest, outlet: Outlet, letters: Sequence[Letter]) -> Attempt:
+async def send(
+    settings: Settings, rest: RestClient, outlet: CachedChannel, letters: Sequence[Notification]
+) -> SendResult:
     kind, target = outlet.kind, outlet.target
     if target is None:
-        return Attempt("its stored secret does not open; add the channel again")
+        return SendResult("its stored secret does not open; add the channel again")
     if kind is ChannelKind.APPRISE:
         return await _through_apprise(target, letters)
     text, headers = _text(kind, letters)[:MAX_CHAT_CHARS], dict(_JSON)
@@ -86,11 +88,11 @@ async def send(settings: Settings, rest: Rest, outlet: Outlet, letters: Sequence
     )
     if kind is ChannelKind.HEARTBEAT and isinstance(answer, Answered) and answer.ok:
         denied = "the switch did not take the ping" if _json_of(answer).get("ok") is False else None
-        return Attempt(_UNHEARD_PINGS.get(answer.body.strip(), denied))
+        return SendResult(_UNHEARD_PINGS.get(answer.body.strip(), denied))
     return _attempt_of(answer)
 
 
-async def _to_telegram(settings: Settings, rest: Rest, target: Target, text: str) -> Attempt:
+async def _to_telegram(settings: Settings, rest: RestClient, target: Target, text: str) -> SendResult:
     """A group that has become a supergroup is followed to its new id."""
     # The server's own setting names this host.
     hop = Hop(URL(f"{settings.telegram_api.rstrip('/')}/bot{target.secret}/sendMessage"), None, True)
@@ -109,23 +111,23 @@ async def _to_telegram(settings: Settings, rest: Rest, target: Target, text: str
     return _attempt_of(answer)
 
 
-async def _through_apprise(target: Target, letters: Sequence[Letter]) -> Attempt:
+async def _through_apprise(target: Target, letters: Sequence[Notification]) -> SendResult:
     """A bundle is as loud as its loudest letter, which goes first."""
     lead = min(letters, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
     text = _text(ChannelKind.APPRISE, [lead, *(one for one in letters if one is not lead)])
     body = text.removeprefix(lead.heading).lstrip()
     arrived = await asyncio.to_thread(pagers.notify, target.address, lead, body)
-    return Attempt(None if arrived else "Apprise could not deliver it; check its address")
+    return SendResult(None if arrived else "Apprise could not deliver it; check its address")
 
 
-def _attempt_of(answer: Delivery) -> Attempt:
+def _attempt_of(answer: Delivery) -> SendResult:
     if not isinstance(answer, Answered):
-        return Attempt(answer.reason.removesuffix("; is the Golem running?"))
+        return SendResult(answer.reason.removesuffix("; is the Golem running?"))
     if answer.ok:
         spent = answer.headers.get("X-RateLimit-Remaining") == "0"
-        return Attempt(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) if spent else 0.0)
+        return SendResult(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) if spent else 0.0)
     advice = _ADVICE.get(answer.status, "it redirects" if answer.status < 400 else "it failed")
-    return Attempt(f"{advice} (HTTP {answer.status})", _asked_wait(answer), answer.status in _REFUSALS)
+    return SendResult(f"{advice} (HTTP {answer.status})", _asked_wait(answer), answer.status in _REFUSALS)
 
 
 def signature(secret: str, letter_id: str, at: int, body: bytes) -> dict[str, str]:
@@ -135,8 +137,8 @@ def signature(secret: str, letter_id: str, at: int, body: bytes) -> dict[str, st
     return {"webhook-id": letter_id, "webhook-timestamp": str(at), "webhook-signature": signed}
 
 
-def _text(kind: ChannelKind, letters: Sequence[Letter]) -> str:
-    def paragraph(letter: Letter) -> str:
+def _text(kind: ChannelKind, letters: Sequence[Notification]) -> str:
+    def paragraph(letter: Notification) -> str:
         prose, commands = [letter.heading, letter.detail, letter.footing], letter.commands
         if kind is ChannelKind.DISCORD:
             prose = [_MARKDOWN.sub(r"\\\g<0>", line) for line in prose]

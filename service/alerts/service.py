@@ -21,17 +21,17 @@ from golem.queries import Answer, Status
 from golem.values import Mode
 from golem.view import GolemKey, GolemView
 from service.accounts.caller import Caller
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.alerts.conditions import MOOT, Verdict, as_heard, conditions, store_condition
-from service.alerts.daily_summary import DailyChores
-from service.alerts.debounce import ROUND_SECONDS, Judge
-from service.alerts.delivery import Courier
-from service.alerts.event_collector import NewsCollector
+from service.alerts.daily_summary import DailyJobs
+from service.alerts.debounce import ROUND_SECONDS, AlertDebouncer
+from service.alerts.delivery import NotificationSender
+from service.alerts.event_collector import EventCollector
 from service.alerts.events import death_figures
-from service.alerts.records import UNKNOWN, Case, Cleared, Finding, Raised
+from service.alerts.records import UNKNOWN, AlertRecord, Cleared, Finding, Raised
 from service.alerts.saving import keep_saving, save
 from service.alerts.thresholds import threshold_verdicts
-from service.alerts.writer import Clerk
+from service.alerts.writer import AlertWriter
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.pool.pool import Pool
@@ -46,16 +46,16 @@ OVERDUE_SECONDS: Final = 60.0  # after which any worker repeats an alert that an
 log = structlog.get_logger()
 
 
-class Watchdog:
-    def __init__(self, board: Board, pool: Pool, now: Callable[[], float] = time.time) -> None:
+class AlertService:
+    def __init__(self, board: AlertCache, pool: Pool, now: Callable[[], float] = time.time) -> None:
         """Make it before the pool starts, so that it misses nothing that a link hears."""
         self.board = board
-        self.courier = Courier(board, pool.rest, self._may_ping)
+        self.courier = NotificationSender(board, pool.rest, self._may_ping)
         self._core, self._pool, self.now = board.core, pool, now
         self._began_at = now()
-        self._judge = Judge()
-        self._news = NewsCollector(board, lambda: self.now())
-        self._chores = DailyChores(board, pool)
+        self._judge = AlertDebouncer()
+        self._news = EventCollector(board, lambda: self.now())
+        self._chores = DailyJobs(board, pool)
         self._tasks = Tasks()
         self._changed: set[GolemKey | None] = set()
         self._thresholds: object = None
@@ -89,7 +89,7 @@ class Watchdog:
     async def close(self) -> None:
         """Store what the links heard last, for the next start to tell. Call it once the pool has stopped."""
         await self.board.tasks.stop()
-        clerk = Clerk(self.board, self.now())
+        clerk = AlertWriter(self.board, self.now())
         clerk.record(self._news.take())
         clerk.post()
         try:
@@ -247,14 +247,14 @@ class Watchdog:
         if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
             self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
         if rulings or due or details:
-            clerk = Clerk(board, now)
+            clerk = AlertWriter(board, now)
             clerk.record(rulings)
             for case, detail in details:
                 clerk.amend([case], None, detail=detail)
             clerk.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
             clerk.post()
 
-    def _new_details(self, touched: Container[int]) -> Iterator[tuple[Case, str]]:
+    def _new_details(self, touched: Container[int]) -> Iterator[tuple[AlertRecord, str]]:
         """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
         for key, cases in self.board.open.items():
             verdicts, view = dict(self._verdicts(key)), self._kept_view(key)
@@ -267,9 +267,9 @@ class Watchdog:
                 if detail != case.detail and case.id not in touched:
                     yield case, detail
 
-    def _due(self, rulings: list[Raised | Cleared], now: float) -> list[Case]:
+    def _due(self, rulings: list[Raised | Cleared], now: float) -> list[AlertRecord]:
         """Of an incident that several workers share, the one that holds its first case repeats it."""
-        touched, incidents = _touched(rulings), defaultdict[int, list[Case]](list)
+        touched, incidents = _touched(rulings), defaultdict[int, list[AlertRecord]](list)
         for cases in self.board.open.values():
             for case in cases.values():
                 if case.is_due_again(now) and case.id not in touched:
@@ -282,7 +282,7 @@ class Watchdog:
             and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
         ]
 
-    def _with_their_incidents(self, due: list[Case]) -> list[Case]:
+    def _with_their_incidents(self, due: list[AlertRecord]) -> list[AlertRecord]:
         """So that a Golem which joined an incident late does not repeat on a beat of its own."""
         numbers, ids = {case.number for case in due}, {case.id for case in due}
         cases = (case for cases in self.board.open.values() for case in cases.values())

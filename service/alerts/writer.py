@@ -9,24 +9,24 @@ from msgspec.structs import asdict
 from golem.alerts import Alert, Channel, Severity, Topic
 from golem.roles import Role
 from service.accounts.caller import Caller
-from service.alerts.cache import Board
-from service.alerts.channel_cache import Outlet
+from service.alerts.cache import AlertCache
+from service.alerts.channel_cache import CachedChannel
 from service.alerts.debounce import TOGETHER_SECONDS, is_news
 from service.alerts.incidents import alerts_for, sees
-from service.alerts.notifications import Enclosed, Event, incident_id, letter_about
-from service.alerts.outbox import Waiting
-from service.alerts.records import OUT_OF_CONTACT, Case, Cleared, Raised, always_goes_out
+from service.alerts.notifications import Event, StoredNotification, incident_id, notification_about
+from service.alerts.outbox import QueuedNotification
+from service.alerts.records import OUT_OF_CONTACT, AlertRecord, Cleared, Raised, always_goes_out
 
 _UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed_until": None}
 
 
-class Clerk:
+class AlertWriter:
     """For one batch of changes, which `post` ends."""
 
-    def __init__(self, board: Board, now: float) -> None:
+    def __init__(self, board: AlertCache, now: float) -> None:
         self._board, self._now = board, now
         self._added: set[int] = set()
-        self._news: defaultdict[Event, list[Case]] = defaultdict(list)
+        self._news: defaultdict[Event, list[AlertRecord]] = defaultdict(list)
 
     def record(self, rulings: Iterable[Raised | Cleared]) -> None:
         together = self._recent_outage()
@@ -44,7 +44,7 @@ class Clerk:
             else:
                 self._add(ruling, "opened" if ruling.finding.severity else "news")
 
-    def amend(self, cases: Sequence[Case], event: Event | None, **fields: object) -> None:
+    def amend(self, cases: Sequence[AlertRecord], event: Event | None, **fields: object) -> None:
         for case in cases:
             changed = self._board.change(case, fields)
             if event:
@@ -56,7 +56,7 @@ class Clerk:
         `but_user` made them, so only a pager of theirs is told, for it to stop ringing.
         """
         board, access = self._board, self._board.core.access
-        members: defaultdict[int, list[Case]] = defaultdict(list)
+        members: defaultdict[int, list[AlertRecord]] = defaultdict(list)
         for case in board.cases.values():
             members[case.number].append(case)
         for user_id, user in access.directory.users.items():
@@ -71,7 +71,9 @@ class Clerk:
                     self._tell(caller, outlets, event, members[number])
         board.announce()
 
-    def _tell(self, caller: Caller, outlets: dict[Outlet, Channel], event: Event, cases: list[Case]) -> None:
+    def _tell(
+        self, caller: Caller, outlets: dict[CachedChannel, Channel], event: Event, cases: list[AlertRecord]
+    ) -> None:
         core = self._board.core
         [alert] = alerts_for(core.access, caller, cases)
         # A Golem that joins an incident is an update only to those who knew of the incident.
@@ -81,10 +83,12 @@ class Clerk:
         for outlet, channel in outlets.items():
             if _is_worth_telling(alert, event, outlet) and _takes(channel, alert, event):
                 incident = incident_id(cases[0], outlet.salt)
-                letter = letter_about(alert, event, self._now, core.settings, incident, owned=owned)
-                self._board.outbox.add(Waiting(outlet.id, Enclosed(letter, alert.golems), self._now))
+                letter = notification_about(alert, event, self._now, core.settings, incident, owned=owned)
+                self._board.outbox.add(
+                    QueuedNotification(outlet.id, StoredNotification(letter, alert.golems), self._now)
+                )
 
-    def _add(self, raised: Raised, event: Event, incident: int | None = None) -> Case:
+    def _add(self, raised: Raised, event: Event, incident: int | None = None) -> AlertRecord:
         case = self._board.add(
             asdict(raised.finding)
             | {"golem_id": raised.golem, "incident": incident, "opened_at": self._now, "told_at": self._now}
@@ -113,7 +117,7 @@ def _takes(channel: Channel, alert: Alert, event: Event) -> bool:
     return always_goes_out(alert.topic, alert.severity) or bool(topics & channel.topics)
 
 
-def _is_worth_telling(alert: Alert, event: Event, outlet: Outlet) -> bool:
+def _is_worth_telling(alert: Alert, event: Event, outlet: CachedChannel) -> bool:
     match event:
         case "recovered":
             return alert.closed_at is not None  # and not while another of its Golems is still away

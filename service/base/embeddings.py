@@ -69,7 +69,7 @@ class Embedder:
         return tuple(round(max(1 - likeness, 0.0), 3) for likeness in nearest)
 
 
-class Meaning:
+class Embeddings:
     """Loads the model when it is first wanted, and answers "unknown" until then."""
 
     def __init__(self, folder: Path | None) -> None:

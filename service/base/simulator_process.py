@@ -16,7 +16,7 @@ START_SECONDS = 60.0
 
 
 @asynccontextmanager
-async def tethered_simulator(
+async def simulator_process(
     log: TextIO | None, *flags: str, patience: float = START_SECONDS
 ) -> AsyncIterator[Callable[[], Awaitable[str]]]:
     """Gives a way to wait for its base address, so that other things can start meanwhile."""

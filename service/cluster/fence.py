@@ -16,7 +16,7 @@ ALONE: Final = 0  # the fence of a process that has the database to itself
 Fences = Mapping[GolemKey, int | None]
 
 
-async def upheld(session: AsyncSession, fences: Fences) -> set[GolemKey]:
+async def still_leased(session: AsyncSession, fences: Fences) -> set[GolemKey]:
     """The Golems that are still registered and ours. Writers take turns, so that holds until the commit."""
     query = select(GolemRow.id).where(GolemRow.id.in_(fences))
     if all(fence == ALONE for fence in fences.values()):

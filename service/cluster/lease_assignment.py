@@ -25,7 +25,7 @@ class _Heard(NamedTuple):
     own_beats: int
 
 
-class Silence:
+class WorkerLiveness:
     """Goes by whether a worker's count moves, so that no two hosts' clocks need agree."""
 
     def __init__(self) -> None:
@@ -53,7 +53,9 @@ class Silence:
         return _Heard(beat, now, self._own_beats)
 
 
-def deal(holders: Mapping[int, str], workers: Collection[str], golems: Counter[int]) -> dict[int, str]:
+def assign_leases(
+    holders: Mapping[int, str], workers: Collection[str], golems: Counter[int]
+) -> dict[int, str]:
     """New holders for the lots that no living worker holds. `golems` counts them by lot."""
     loads, lots = _loads(holders, workers, golems), Counter(holders.values())
     dealt = {}

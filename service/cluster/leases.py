@@ -22,11 +22,11 @@ from service.accounts.core import Core
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.cluster.fence import ALONE
-from service.cluster.lease_assignment import LOTS, Silence, deal, lot_of, surplus
+from service.cluster.lease_assignment import LOTS, WorkerLiveness, assign_leases, lot_of, surplus
 from service.store.bulk import upsert
 from service.store.engines import BUSY_SECONDS, parse_url, sqlite_file
-from service.store.file_lock import Latch
-from service.store.queue import Rank
+from service.store.file_lock import FileLock
+from service.store.queue import WritePriority
 from service.store.tables.cluster import LeaseRow, WorkerRow
 
 BEAT_SECONDS: Final = 1.0
@@ -39,7 +39,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Seat:
+class WorkerSlot:
     """A worker's place under its supervisor. Its replacement has the same, and so inherits at once."""
 
     supervisor: str = field(default_factory=lambda: secrets.token_hex(4))
@@ -64,16 +64,16 @@ class _Table:
 class Leases:
     """Until it has joined, it is alone and holds everything."""
 
-    def __init__(self, core: Core, seat: Seat | None = None) -> None:
+    def __init__(self, core: Core, seat: WorkerSlot | None = None) -> None:
         self.alone = True
         self.held: Mapping[int, int] = {}  # each lot's fence; replaced when it changes
         self.workers = self.hosts = 1
         self.others_watch = True
         self.on_change: Callable[[], None] = lambda: None
-        self._core, self._seat = core, seat or Seat()
+        self._core, self._seat = core, seat or WorkerSlot()
         self._database = core.database
-        self._latch = Latch(None)
-        self._silence = Silence()
+        self._latch = FileLock(None)
+        self._silence = WorkerLiveness()
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
         self._is_watching: Callable[[], bool] = lambda: True
@@ -105,7 +105,7 @@ class Leases:
     async def join(self) -> None:
         url = parse_url(self._core.settings.database_url, self._core.settings.home)
         file = sqlite_file(url)
-        self._latch = Latch(file)
+        self._latch = FileLock(file)
         self.alone = file is not None and self._seat.of == 1 and self._latch.take(alone=True)
         if self.alone:
             return
@@ -134,7 +134,10 @@ class Leases:
         await self._tasks.stop()
         if self._enrolled:
             with suppress(StoreError, TimeoutError):
-                async with asyncio.timeout(LEAVING_SECONDS), self._database.write(Rank.FIRST) as session:
+                async with (
+                    asyncio.timeout(LEAVING_SECONDS),
+                    self._database.write(WritePriority.FIRST) as session,
+                ):
                     await session.execute(delete(WorkerRow).where(WorkerRow.name == self._seat.name))
         if not self.alone:
             await self._database.close()
@@ -153,13 +156,13 @@ class Leases:
         async with self._turn:
             if not await self._enrol():
                 return
-            async with self._database.write(Rank.FIRST) as session:
+            async with self._database.write(WritePriority.FIRST) as session:
                 await self._sign(session)
             table = await self._look()
             gone = self._silence.gone(
                 {name: row.beat for name, row in table.workers.items()}, time.monotonic()
             )
-            if gone or deal(table.holders, table.workers, Counter()):
+            if gone or assign_leases(table.holders, table.workers, Counter()):
                 await self._deal({name: table.workers[name].beat for name in gone})
                 table = await self._look()
             await self._take_note(table)
@@ -187,7 +190,7 @@ class Leases:
 
     async def _enrol(self, lock_seconds: float = BUSY_SECONDS) -> bool:
         if not self._enrolled and self._latch.take(alone=False):
-            async with self._database.write(Rank.FIRST, lock_seconds) as session:
+            async with self._database.write(WritePriority.FIRST, lock_seconds) as session:
                 await self._sign(session)
                 inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._seat.name)
                 await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._seat.name))
@@ -201,20 +204,22 @@ class Leases:
         await upsert(session, WorkerRow, ["name"], [row | {"watching": self._is_watching()}])
 
     async def _deal(self, silent: Mapping[str, int]) -> None:
-        async with self._database.write(Rank.FIRST) as session:
+        async with self._database.write(WritePriority.FIRST) as session:
             for name, beat in silent.items():
                 lost = delete(WorkerRow).where(WorkerRow.name == name, WorkerRow.beat == beat)
                 if host := await session.scalar(lost.returning(WorkerRow.host)):
                     log.warning("a worker has fallen silent", name=name, host=host)
             table = await _read(session)
-            await _hand_over(session, deal(table.holders, table.workers, self._golems()))
+            await _hand_over(session, assign_leases(table.holders, table.workers, self._golems()))
 
     async def _give_up(self) -> None:
         async with self._turn:
-            async with self._database.write(Rank.FIRST) as session:
+            async with self._database.write(WritePriority.FIRST) as session:
                 table = await _read(session)
                 if (lot := self._surplus(table)) is not None:
-                    await _hand_over(session, deal(table.holders | {lot: ""}, table.workers, self._golems()))
+                    await _hand_over(
+                        session, assign_leases(table.holders | {lot: ""}, table.workers, self._golems())
+                    )
             await self._take_note(await self._look())
 
     async def _take_note(self, table: _Table) -> None:

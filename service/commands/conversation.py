@@ -12,7 +12,7 @@ from service.accounts import audit
 from service.accounts.core import Core
 from service.commands import succession
 from service.commands.halts import CLOCK_SLACK_SECONDS
-from service.commands.receipt_matcher import Case, Docket
+from service.commands.receipt_matcher import Evidence, ReceiptMatcher
 from service.commands.reply_stream import MAX_REPLY_CHARS
 from service.commands.store import COMMANDS, mirror_in_audit, receipt_of
 from service.store.changes import publish
@@ -24,22 +24,24 @@ SHOWN_MESSAGES = 200
 KEPT_REPLIES = 2000  # for each Golem; commands are never thinned
 
 
-def empty_docket(key: GolemKey) -> Docket:
+def empty_matcher(key: GolemKey) -> ReceiptMatcher:
     flags = {"halted": False, "stopped": False, "belied": False}
-    return Docket(TradingRow(golem_id=key, since=0.0, weighed_at=0.0, evidence="", halt="{}", **flags))
+    return ReceiptMatcher(
+        TradingRow(golem_id=key, since=0.0, weighed_at=0.0, evidence="", halt="{}", **flags)
+    )
 
 
-async def golems_with_a_past(session: AsyncSession) -> set[int]:
+async def golems_with_commands(session: AsyncSession) -> set[int]:
     everywhere = union(*(select(table.golem_id) for table in (CommandRow, ReplyRow, TradingRow)))
     return set(await session.scalars(everywhere))
 
 
-async def load_docket(session: AsyncSession, key: GolemKey, *, lock: bool = False) -> Docket:
+async def load_matcher(session: AsyncSession, key: GolemKey, *, lock: bool = False) -> ReceiptMatcher:
     latest = select(CommandRow).where(CommandRow.golem_id == key, CommandRow.shown)
     latest = latest.order_by(CommandRow.id.desc()).limit(SHOWN_MESSAGES)
     rows = await session.scalars(latest.with_for_update() if lock else latest)
-    trading = await session.get(TradingRow, key) or empty_docket(key).trading
-    return Docket(trading, list(rows)[::-1])
+    trading = await session.get(TradingRow, key) or empty_matcher(key).trading
+    return ReceiptMatcher(trading, list(rows)[::-1])
 
 
 async def load_replies(session: AsyncSession, key: GolemKey) -> list[Message]:
@@ -55,14 +57,18 @@ def as_message(row: ReplyRow) -> Message:
 
 
 async def record(
-    core: Core, key: GolemKey, case: Case, replies: Sequence[Message] = (), lock_seconds: float = BUSY_SECONDS
+    core: Core,
+    key: GolemKey,
+    case: Evidence,
+    replies: Sequence[Message] = (),
+    lock_seconds: float = BUSY_SECONDS,
 ) -> None:
     """Weighs the stored commands, not a copy: another process may have added or settled one."""
     golem = core.access.golems.get(key)
     async with core.database.write(lock_seconds=lock_seconds) as session:
         if golem is None or await session.get(GolemRow, key) is None:
             return
-        docket = await load_docket(session, key, lock=True)
+        docket = await load_matcher(session, key, lock=True)
         word = docket.halts.own_word
         if not docket.weigh(case) and not replies:
             return
@@ -80,10 +86,12 @@ async def record(
             await _add_replies(session, key, replies)
         await publish(session, COMMANDS, key)
     for spawn, result in docket.births:
-        await succession.welcome_late(core, golem, spawn, result)
+        await succession.register_late_successor(core, golem, spawn, result)
 
 
-def compose(docket: Docket, replies: Sequence[Message], golem: str, now: float) -> tuple[Message, ...]:
+def compose(
+    docket: ReceiptMatcher, replies: Sequence[Message], golem: str, now: float
+) -> tuple[Message, ...]:
     orders = [
         Message(
             id=f"r-{row.id}" if row.id else row.wire_id,

@@ -24,11 +24,11 @@ from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.commands import conversation, halts, proofs, store
 from service.commands.evidence import EvidenceReader
-from service.commands.pending_audit import Arrears
-from service.commands.preconditions import stranger_at
+from service.commands.pending_audit import PendingAudit
+from service.commands.preconditions import identity_mismatch
 from service.commands.proofs import Opened, Proof, Restarted, StillQueued, TradingShown
-from service.commands.receipt_matcher import Case
-from service.commands.reply_stream import Speech
+from service.commands.receipt_matcher import Evidence
+from service.commands.reply_stream import ReplyStream
 from service.commands.state_requests import ask
 from service.pool.pool import Pool
 from service.store.tables.commands import CommandRow
@@ -44,10 +44,10 @@ LINK_UP_SECONDS = 10.0  # after a start, evidence that we missed has this long t
 log = structlog.get_logger()
 
 
-class Witness:
-    def __init__(self, key: GolemKey, core: Core, pool: Pool, tasks: Tasks, arrears: Arrears) -> None:
+class EvidenceListener:
+    def __init__(self, key: GolemKey, core: Core, pool: Pool, tasks: Tasks, arrears: PendingAudit) -> None:
         self._key, self._core, self._pool, self._tasks, self._arrears = key, core, pool, tasks, arrears
-        self._docket = conversation.empty_docket(key)
+        self._docket = conversation.empty_matcher(key)
         self._stored: list[Message] = []
         self._proofs: dict[Proof, bool] = {}  # each with whether it changed something
         self._shape: object = None
@@ -84,7 +84,7 @@ class Witness:
 
     async def load(self) -> None:
         async with self._loading, self._core.database.read() as session:
-            docket = await conversation.load_docket(session, self._key)
+            docket = await conversation.load_matcher(session, self._key)
             self._docket, self._stored = docket, await conversation.load_replies(session, self._key)
         self._reconsider()
 
@@ -146,7 +146,7 @@ class Witness:
             conversation=conversation.compose(self._docket, replies, golem.name, time.time()),
             trading=trading if known and view.state.mode is not Mode.DEAD else None,
             halt=status if _is_settled(status) else view.halt,
-            stranger=stranger_at(golem, view.link.reported_id),
+            stranger=identity_mismatch(golem, view.link.reported_id),
         )
 
     async def close(self) -> None:
@@ -159,7 +159,7 @@ class Witness:
         """A replay is about to bring the same words again."""
         view = self._pool.view(self._key)
         self._reader = EvidenceReader(view.state if view else GolemState())
-        self._speech = Speech()
+        self._speech = ReplyStream()
         self._shape = None
         self._began_at = time.time()
 
@@ -173,9 +173,9 @@ class Witness:
         doubted = known.status.evidence_due or known.status.breach or self._docket.trading.belied
         return agrees and not (doubted or known.awaited)
 
-    def _case(self, found: Iterable[Proof]) -> Case:
+    def _case(self, found: Iterable[Proof]) -> Evidence:
         now, view, sent_at = time.time(), self._pool.view(self._key), self._docket.halts.status.sent_at
-        return Case(
+        return Evidence(
             now=now,
             proofs=tuple(sorted(found, key=lambda proof: proof.heard_at)),
             state=view.state if view and view.link.status is LinkStatus.LIVE else None,

@@ -15,7 +15,7 @@ from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
-from service.commands.service import Commands
+from service.commands.service import CommandService
 from service.commands.store import COMMANDS, receipt_of
 from service.store.tables.commands import CommandRow
 from service.store.tables.flags import FlagRow
@@ -28,7 +28,7 @@ _LOADING: Answer[Any] = Answer(Status.LOADING)
 
 
 class Flags:
-    def __init__(self, core: Core, commands: Commands) -> None:
+    def __init__(self, core: Core, commands: CommandService) -> None:
         self._core, self._commands = core, commands
         self._answers: dict[tuple[int, GolemKey], Answer[tuple[Flagged, ...]]] = {}
         self._tasks = Tasks()

@@ -15,8 +15,8 @@ from service.accounts.core import Core
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
 from service.commands import store
-from service.commands.store import COMMANDS, Entry
-from service.commands.verdicts import Verdict
+from service.commands.store import COMMANDS, NewCommand
+from service.commands.verdicts import CommandVerdict
 from service.store.changes import publish_each
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow
@@ -33,16 +33,16 @@ log = structlog.get_logger()
 
 
 @dataclass
-class Unstored:
-    entry: Entry
-    verdict: Verdict | None = None  # None while it is on its way
+class UnstoredHalt:
+    entry: NewCommand
+    verdict: CommandVerdict | None = None  # None while it is on its way
 
 
-class Arrears:
+class PendingAudit:
     def __init__(self, core: Core, on_change: Callable[[GolemKey], None]) -> None:
         self._core, self._on_change = core, on_change
-        self._unstored: dict[GolemKey, dict[str, Unstored]] = {}  # by wire id
-        self._owed: list[tuple[Entry, Verdict]] = []  # those that their senders have given up on
+        self._unstored: dict[GolemKey, dict[str, UnstoredHalt]] = {}  # by wire id
+        self._owed: list[tuple[NewCommand, CommandVerdict]] = []  # those that their senders have given up on
         self._paying = asyncio.Lock()
         self._tasks = Tasks()
 
@@ -50,19 +50,19 @@ class Arrears:
     def owed(self) -> int:
         return len(self._owed)
 
-    def of(self, key: GolemKey) -> list[Unstored]:
+    def of(self, key: GolemKey) -> list[UnstoredHalt]:
         return list(self._unstored.get(key, {}).values())
 
-    def note(self, entry: Entry, verdict: Verdict | None = None) -> None:
+    def note(self, entry: NewCommand, verdict: CommandVerdict | None = None) -> None:
         """Call it as the order leaves, and again with its answer."""
-        self._unstored.setdefault(entry.golem.key, {})[entry.wire_id] = Unstored(entry, verdict)
+        self._unstored.setdefault(entry.golem.key, {})[entry.wire_id] = UnstoredHalt(entry, verdict)
         self._on_change(entry.golem.key)
 
-    def forget(self, entry: Entry) -> None:
+    def forget(self, entry: NewCommand) -> None:
         if self._unstored.get(entry.golem.key, {}).pop(entry.wire_id, None):
             self._on_change(entry.golem.key)
 
-    def owe(self, entry: Entry, verdict: Verdict) -> None:
+    def owe(self, entry: NewCommand, verdict: CommandVerdict) -> None:
         """Goes on trying to store it."""
         if len(self._owed) >= MAX_OWED:
             self.forget(entry)
@@ -80,7 +80,7 @@ class Arrears:
                 for entry in stored:
                     self.forget(entry)
 
-    async def _store_batch(self, lock_seconds: float) -> list[Entry]:
+    async def _store_batch(self, lock_seconds: float) -> list[NewCommand]:
         batch = self._owed[:BATCH]
         async with self._core.database.write(lock_seconds=lock_seconds) as session:
             await _store(session, batch)
@@ -106,12 +106,12 @@ class Arrears:
                 await self.pay()
 
 
-async def _store(session: AsyncSession, batch: list[tuple[Entry, Verdict]]) -> None:
+async def _store(session: AsyncSession, batch: list[tuple[NewCommand, CommandVerdict]]) -> None:
     sent = select(CommandRow).where(CommandRow.wire_id.in_([entry.wire_id for entry, _ in batch]))
     opened = {row.wire_id: row for row in await session.scalars(sent)}
     registered = select(GolemRow.id).where(GolemRow.id.in_({entry.golem.key for entry, _ in batch}))
     keys = set(await session.scalars(registered))
-    new: list[tuple[Entry, CommandRow]] = []
+    new: list[tuple[NewCommand, CommandRow]] = []
     named: set[tuple[int, int, str | None]] = set()
     for entry, verdict in batch:
         if row := opened.get(entry.wire_id):
@@ -129,7 +129,7 @@ async def _store(session: AsyncSession, batch: list[tuple[Entry, Verdict]]) -> N
     await store.add_commands(session, new)
 
 
-async def _is_taken(session: AsyncSession, entry: Entry) -> bool:
+async def _is_taken(session: AsyncSession, entry: NewCommand) -> bool:
     try:
         return await store.find_repeat(session, entry) is not None
     except BardoError:

@@ -9,7 +9,7 @@ from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, NameSucce
 from golem.state import GolemState
 from golem.values import Mode
 from golem.view import Link, LinkStatus
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 
 BY_ADDRESS = "start one yourself, then give its address in Create Successor or `spawn --url`"
 _PERMIT_ID = re.compile(r"[\w.:/=+-]{1,100}", re.ASCII)
@@ -34,7 +34,7 @@ class Situation:
         return self.fresh and self.state.mode is Mode.DREAMING
 
 
-def flaw(order: Order) -> str | None:
+def validation_error(order: Order) -> str | None:
     """What is wrong with the order itself."""
     match order:
         case Steer(text=text) | FollowUp(text=text) if len(text) > MAX_TEXT_CHARS:
@@ -48,14 +48,14 @@ def flaw(order: Order) -> str | None:
     return None
 
 
-def stranger_at(golem: Registered, reported: str | None) -> str | None:
+def identity_mismatch(golem: RegisteredGolem, reported: str | None) -> str | None:
     """The id at its address, if that is not the registered one. `reported` may be ahead of the store."""
     reported = reported or golem.changed_id
     return reported if golem.golem_id not in (None, reported) else None
 
 
-def objection(
-    order: Order, golem: Registered, situation: Situation, *, halt: Halt | None = None
+def reason_to_refuse(
+    order: Order, golem: RegisteredGolem, situation: Situation, *, halt: Halt | None = None
 ) -> str | None:
     """Why not to send it. `halt` is the order itself, or the halt that it clears the way for.
 
@@ -64,7 +64,7 @@ def objection(
     state, link = situation.state, situation.link
     if isinstance(order, NameSuccessor):
         return None
-    if (stranger := stranger_at(golem, situation.reported_id)) and not (halt and halt.force):
+    if (stranger := identity_mismatch(golem, situation.reported_id)) and not (halt and halt.force):
         force = "`halt --force` halts whichever Golem answers; " if halt else ""
         return (
             f"the Golem at this address now reports the id {stranger}, not {golem.golem_id}; "

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Final
 
 from golem import events
-from golem.decoding import BodyError, Reading, convert
+from golem.decoding import BodyError, DecodeRun, convert
 from golem.extension import events as notices
 from golem.extension.values import Fact
 from golem.text import fold, inert
@@ -98,7 +98,7 @@ def read_notice(event: events.Event) -> notices.Notice | None:
     if not isinstance(event, events.Extension) or event.name not in notices.EVENTS:
         return None
     try:
-        notice: notices.Notice = convert(event.payload, notices.EVENTS[event.name], Reading())
+        notice: notices.Notice = convert(event.payload, notices.EVENTS[event.name], DecodeRun())
     except BodyError:
         return None
     return notice

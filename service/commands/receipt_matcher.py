@@ -22,7 +22,7 @@ _SHOWN_BY_STATE = (Wake.kind, FollowUp.kind, CancelPermit.kind)
 
 
 @dataclass(frozen=True)
-class Case:
+class Evidence:
     """All the evidence at hand."""
 
     now: float
@@ -33,7 +33,7 @@ class Case:
 
 
 @dataclass
-class Docket:
+class ReceiptMatcher:
     trading: TradingRow
     commands: list[CommandRow] = field(default_factory=list)  # oldest first
     changed: set[CommandRow | TradingRow] = field(default_factory=set)
@@ -52,7 +52,7 @@ class Docket:
     def named(self, wire_id: str | None) -> CommandRow | None:
         return next((row for row in self.commands if row.wire_id == wire_id), None) if wire_id else None
 
-    def weigh(self, case: Case) -> bool:
+    def weigh(self, case: Evidence) -> bool:
         """Whether anything changed."""
         self.changed.clear()
         self.births, self.decisive = [], set()

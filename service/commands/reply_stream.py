@@ -25,7 +25,7 @@ class _Draft:
     wire_id: str | None = None
 
 
-class Speech:
+class ReplyStream:
     """The extension's `x.reply` names the command that it answers; the documented streams do not."""
 
     def __init__(self) -> None:

@@ -21,31 +21,31 @@ from golem.values import Mode
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.route import Route
 from service.base.errors import BardoError, Forbidden, StoreError
 from service.commands import store, succession
 from service.commands.halts import HALT_PREFIX
-from service.commands.pending_audit import Arrears
-from service.commands.preconditions import BY_ADDRESS, Situation, flaw, objection
+from service.commands.pending_audit import PendingAudit
+from service.commands.preconditions import BY_ADDRESS, Situation, reason_to_refuse, validation_error
 from service.commands.requests import request_for
 from service.commands.state_requests import ask, ask_state
-from service.commands.store import Entry
-from service.commands.verdicts import NO_ROUTE, Verdict, verdict_on
+from service.commands.store import NewCommand
+from service.commands.verdicts import NO_ROUTE, CommandVerdict, verdict_on
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Answered, NotSent, Rest
+from service.pool.rest import Answered, NotSent, RestClient
 from service.pool.route_choice import route_for_request
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.commands import CommandRow
 
 # Tells how a Golem stands. Asked with `urgent`, it hardly waits for the network, and never for the store.
-Observer = Callable[[Registered, bool], Awaitable[Situation]]
+Observer = Callable[[RegisteredGolem, bool], Awaitable[Situation]]
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Patience:
+class Timeouts:
     """In seconds."""
 
     answer: float = 8.0
@@ -55,13 +55,13 @@ class Patience:
     lock: float = BUSY_SECONDS  # how long a halt's own writes wait for another process
 
 
-class Sender:
+class CommandSender:
     def __init__(
-        self, core: Core, rest: Rest, observe: Observer, patience: Patience, arrears: Arrears
+        self, core: Core, rest: RestClient, observe: Observer, patience: Timeouts, arrears: PendingAudit
     ) -> None:
         self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
         self._writes = 0
-        self._settling: dict[asyncio.Future[CommandRow | None], tuple[Entry, Verdict]] = {}
+        self._settling: dict[asyncio.Future[CommandRow | None], tuple[NewCommand, CommandVerdict]] = {}
         self._arrears = arrears
 
     async def send(
@@ -71,7 +71,7 @@ class Sender:
         try:
             golem = access.check(caller, key)
             name = access.name_for(caller, key)
-            entry = Entry(
+            entry = NewCommand(
                 caller=caller,
                 golem=golem,
                 order=_as_shown(order),
@@ -96,7 +96,7 @@ class Sender:
             self._arrears.owe(entry, verdict)
         await self._arrears.close()
 
-    async def _carry_out(self, entry: Entry, name: str) -> Receipt:
+    async def _carry_out(self, entry: NewCommand, name: str) -> Receipt:
         """Sends an order that must be stored before it leaves."""
         entry, situation, route = await self._prepare(entry, None)
         self._core.changes.refuse_if_hanging()  # or it would leave whenever the store came back
@@ -112,7 +112,7 @@ class Sender:
             self._owe(entry, verdict, str(error))
             return _unstored_receipt(entry, verdict, name)
 
-    async def _rush(self, entry: Entry, name: str, halt: Halt) -> Receipt:
+    async def _rush(self, entry: NewCommand, name: str, halt: Halt) -> Receipt:
         """Sends a halt, or the wake before one, whatever state the store is in."""
         entry, situation, route = await self._prepare(entry, halt)
         opening = asyncio.ensure_future(self._open(entry))
@@ -136,13 +136,13 @@ class Sender:
             return store.receipt_of(settled, name)
         return _unstored_receipt(entry, verdict, name)
 
-    async def _prepare(self, entry: Entry, halt: Halt | None) -> tuple[Entry, Situation, Route]:
+    async def _prepare(self, entry: NewCommand, halt: Halt | None) -> tuple[NewCommand, Situation, Route]:
         situation = await self._observe(entry.golem, halt is not None)
         route = await route_for_request(self._rest, entry.golem)
         entry = await self._judge(entry, situation, halt)
         return entry, situation, entry.golem.route(route)
 
-    async def _open(self, entry: Entry) -> tuple[CommandRow, bool]:
+    async def _open(self, entry: NewCommand) -> tuple[CommandRow, bool]:
         """Like `open_command`, but a store that is known to take no writes is only asked for a repeat."""
         if not self._core.database.health.fault:
             try:
@@ -165,7 +165,9 @@ class Sender:
     def _note_progress(self, write: "asyncio.Future[Any]") -> None:
         self._writes += not write.cancelled() and write.exception() is None
 
-    async def _while_store_moves(self, settling: "asyncio.Future[CommandRow | None]", entry: Entry) -> None:
+    async def _while_store_moves(
+        self, settling: "asyncio.Future[CommandRow | None]", entry: NewCommand
+    ) -> None:
         """The halt is out. Behind a whole fleet's, its receipt is worth the wait; behind a lock it is not."""
         while True:
             seen = self._writes
@@ -182,7 +184,7 @@ class Sender:
                 row = await session.get(CommandRow, row.id) or row
         return row
 
-    async def _judge(self, entry: Entry, situation: Situation, halt: Halt | None) -> Entry:
+    async def _judge(self, entry: NewCommand, situation: Situation, halt: Halt | None) -> NewCommand:
         order, access = entry.order, self._core.access
         stranger = await self._unknown_permit(entry, situation)
         try:
@@ -190,14 +192,14 @@ class Sender:
             golem = access.check(entry.caller, entry.golem.key, order.role)
         except Forbidden as error:
             return replace(entry, refusal=str(error), entitled=False)
-        refusal = flaw(order) or objection(order, golem, situation, halt=halt) or stranger
-        refusal = refusal or succession.hindrance(self._core, entry.caller, golem, order)
+        refusal = validation_error(order) or reason_to_refuse(order, golem, situation, halt=halt) or stranger
+        refusal = refusal or succession.successor_problem(self._core, entry.caller, golem, order)
         return replace(entry, golem=golem, at=time.time(), refusal=refusal, limited=halt is None)
 
-    async def _unknown_permit(self, entry: Entry, situation: Situation) -> str | None:
+    async def _unknown_permit(self, entry: NewCommand, situation: Situation) -> str | None:
         """The id travels as words to a language model, so one who may send no text must name a real one."""
         order = entry.order
-        if not isinstance(order, CancelPermit) or flaw(order):
+        if not isinstance(order, CancelPermit) or validation_error(order):
             return None
         if self._core.access.role(entry.caller, entry.golem.key) is not Role.RESPONDER:
             return None
@@ -206,7 +208,7 @@ class Sender:
         permit = (await ask(self._rest, entry.golem, PermitById(id=order.permit_id))).value
         return None if permit and permit.id == order.permit_id else "it has reported no permit with that id"
 
-    async def _transmit(self, entry: Entry, situation: Situation, route: Route) -> Verdict:
+    async def _transmit(self, entry: NewCommand, situation: Situation, route: Route) -> CommandVerdict:
         """On this one route, whatever comes of it: on another it could arrive twice."""
         order, parent = entry.order, entry.golem
         if isinstance(order, NameSuccessor):
@@ -224,15 +226,17 @@ class Sender:
         if isinstance(order, SpawnSuccessor) and isinstance(delivery, NotSent):
             reason = f"{reason}; {BY_ADDRESS}"
         elif isinstance(order, SpawnSuccessor) and isinstance(delivery, Answered) and outcome in TAKEN:
-            reason = await succession.welcome(self._core, entry.caller, parent, order.name, delivery.body)
+            reason = await succession.register_successor(
+                self._core, entry.caller, parent, order.name, delivery.body
+            )
         if reason and route.token:
             reason = reason.replace(route.token, "[token]")
         who, golem = entry.caller.name, entry.golem.full_name
         log.info("command", kind=entry.order.kind, user=who, golem=golem, outcome=outcome, reason=reason)
-        return Verdict(outcome, reason)
+        return CommandVerdict(outcome, reason)
 
     async def _settle(
-        self, opening: Awaitable[tuple[CommandRow, bool]], entry: Entry, verdict: Verdict
+        self, opening: Awaitable[tuple[CommandRow, bool]], entry: NewCommand, verdict: CommandVerdict
     ) -> CommandRow | None:
         try:
             row, new = await opening
@@ -243,7 +247,7 @@ class Sender:
         self._arrears.forget(entry)
         return row
 
-    def _owe(self, entry: Entry, verdict: Verdict, reason: str) -> None:
+    def _owe(self, entry: NewCommand, verdict: CommandVerdict, reason: str) -> None:
         log.error(
             "a command went out, and its outcome could not be stored",
             kind=entry.order.kind,
@@ -254,7 +258,7 @@ class Sender:
         )
         self._arrears.owe(entry, verdict)
 
-    async def _wake_first(self, entry: Entry, halt: Halt) -> None:
+    async def _wake_first(self, entry: NewCommand, halt: Halt) -> None:
         """A halt is sent once, so it must not be spent on a sleeper."""
         with suppress(StoreError):
             self._core.changes.refuse_if_hanging()
@@ -270,13 +274,13 @@ class Sender:
         while time.monotonic() < deadline and await self._is_dreaming(entry.golem):
             await asyncio.sleep(self._patience.poll)
 
-    async def _is_dreaming(self, golem: Registered) -> bool:
+    async def _is_dreaming(self, golem: RegisteredGolem) -> bool:
         situation = await self._observe(golem, True)
         state = situation.state if situation.fresh else await ask_state(self._rest, golem)
         return state is not None and state.mode is Mode.DREAMING
 
 
-def _unstored_receipt(entry: Entry, verdict: Verdict, name: str) -> Receipt:
+def _unstored_receipt(entry: NewCommand, verdict: CommandVerdict, name: str) -> Receipt:
     row = store.new_row(entry)
     store.take_verdict(row, verdict)
     return store.receipt_of(row, name)

@@ -21,45 +21,45 @@ from golem.values import Mode
 from golem.view import GolemKey, GolemView, LinkStatus, Trading
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.golems import note_identity
 from service.base.errors import NotFound, StoreError
 from service.base.tasks import Tasks
 from service.commands import conversation, proofs
-from service.commands.evidence_listener import Witness
-from service.commands.pending_audit import LOCK_SECONDS, Arrears
-from service.commands.preconditions import Situation, stranger_at
-from service.commands.receipt_matcher import Case
-from service.commands.sender import Patience, Sender
+from service.commands.evidence_listener import EvidenceListener
+from service.commands.pending_audit import LOCK_SECONDS, PendingAudit
+from service.commands.preconditions import Situation, identity_mismatch
+from service.commands.receipt_matcher import Evidence
+from service.commands.sender import CommandSender, Timeouts
 from service.commands.state_requests import ask, ask_briefly, ask_state
 from service.commands.store import COMMANDS, find_sent, receipt_of
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.pool import Pool
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.store.tables.commands import CommandRow, ReplyRow
 
 STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unknown`
 
 
-class Commands:
-    """Given only a `Rest`, it holds no link: it asks the Golem, and a running server records the rest."""
+class CommandService:
+    """Given only a `RestClient`, it holds no link: it asks the Golem, and a running server records the rest."""
 
     def __init__(
         self,
         core: Core,
-        through: Pool | Rest,
-        patience: Patience | None = None,
+        through: Pool | RestClient,
+        patience: Timeouts | None = None,
         giving_way: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self._core = core
         self._giving_way = giving_way  # inside it, the rest of the process leaves the loop to an order
         self._pool = through if isinstance(through, Pool) else None
         self._rest = through.rest if isinstance(through, Pool) else through
-        self.patience = patience or Patience()
-        self._arrears = Arrears(core, self._follow_arrears)
-        self._sender = Sender(core, self._rest, self._observe, self.patience, self._arrears)
+        self.patience = patience or Timeouts()
+        self._arrears = PendingAudit(core, self._follow_arrears)
+        self._sender = CommandSender(core, self._rest, self._observe, self.patience, self._arrears)
         self._started = False
-        self._witnesses: dict[GolemKey, Witness] = {}
+        self._witnesses: dict[GolemKey, EvidenceListener] = {}
         self._in_flight: set[asyncio.Task[Receipt]] = set()
         self.outcomes: Counter[str] = Counter()  # since the start
         self._tasks = Tasks()
@@ -208,13 +208,13 @@ class Commands:
                 with suppress(TimeoutError, StoreError):
                     async with asyncio.timeout(self.patience.store):
                         await conversation.record(
-                            self._core, key, Case(time.time(), (proof,)), (), self.patience.lock
+                            self._core, key, Evidence(time.time(), (proof,)), (), self.patience.lock
                         )
                         return True, receipt  # the rules decide, and the next look shows how
             receipt = replace(receipt, outcome=Outcome.ACCEPTED, confirmed=True, evidence=proof.evidence)
         return answer.status is not Status.UNSUPPORTED, receipt
 
-    async def _observe(self, golem: Registered, urgent: bool) -> Situation:
+    async def _observe(self, golem: RegisteredGolem, urgent: bool) -> Situation:
         view = self._pool.view(golem.key) if self._pool and self._pool.knows(golem.key) else None
         if view and (witness := self._witness(golem.key)):
             known = Situation(view.state, view.link.status is LinkStatus.LIVE, view.link, witness.offer)
@@ -238,9 +238,11 @@ class Commands:
                 await note_identity(self._core, golem.key, state.identity.golem_id)
         return Situation(state or GolemState(), fresh=state is not None, offer=offer)
 
-    def _witness(self, key: GolemKey) -> Witness | None:
+    def _witness(self, key: GolemKey) -> EvidenceListener | None:
         if self._pool and key not in self._witnesses and key in self._core.access.golems:
-            witness = self._witnesses[key] = Witness(key, self._core, self._pool, self._tasks, self._arrears)
+            witness = self._witnesses[key] = EvidenceListener(
+                key, self._core, self._pool, self._tasks, self._arrears
+            )
             if self._started:
                 witness.start()
         return self._witnesses.get(key)
@@ -267,7 +269,7 @@ class Commands:
         keys = {changed} if changed else set()
         if changed is None:
             async with self._core.database.read() as session:
-                keys = await conversation.golems_with_a_past(session)
+                keys = await conversation.golems_with_commands(session)
         for key in keys:
             if witness := self._witness(GolemKey(key)):
                 await witness.load()
@@ -278,20 +280,20 @@ class Commands:
         for golem in self._core.access.golems.values():
             self._follow_identity(golem)
 
-    def _follow_identity(self, golem: Registered) -> None:
+    def _follow_identity(self, golem: RegisteredGolem) -> None:
         view = self._pool.view(golem.key) if self._pool and self._undo else None
         if (
             view
-            and view.stranger != stranger_at(golem, view.link.reported_id)
+            and view.stranger != identity_mismatch(golem, view.link.reported_id)
             and (witness := self._witness(golem.key))
         ):
             witness.show()
 
 
 @asynccontextmanager
-async def without_server(core: Core, patience: Patience | None = None) -> AsyncIterator[Commands]:
-    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
-        commands = Commands(core, rest, patience or Patience(lock=LOCK_SECONDS))
+async def without_server(core: Core, patience: Timeouts | None = None) -> AsyncIterator[CommandService]:
+    async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
+        commands = CommandService(core, rest, patience or Timeouts(lock=LOCK_SECONDS))
         try:
             yield commands
         finally:

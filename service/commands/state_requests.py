@@ -4,17 +4,17 @@ import asyncio
 import time
 from typing import TypeVar
 
-from golem.decoding import Reading
+from golem.decoding import DecodeRun
 from golem.extension.base import Discovery, Offer, Resource
 from golem.items import Snapshot
 from golem.queries import Answer, Status
 from golem.reducer import reduce
 from golem.state import GolemState
 from golem.wire import decode_snapshot
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.pool.endpoint import API, Endpoint
 from service.pool.fetch import fetch
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Answered, RestClient
 from service.pool.route_choice import route_for_request
 
 INQUIRY_SECONDS = 3.0
@@ -23,13 +23,13 @@ URGENT_SECONDS = 1.5  # the longest that a halt waits for an answer to a questio
 T = TypeVar("T")
 
 
-async def ask_state(rest: Rest, golem: Registered) -> GolemState | None:
+async def ask_state(rest: RestClient, golem: RegisteredGolem) -> GolemState | None:
     answer = await rest.get(await _endpoint(rest, golem), f"{API}/state", timeout=INQUIRY_SECONDS)
     snapshot = decode_snapshot(answer.body) if isinstance(answer, Answered) and answer.ok else None
     return reduce(GolemState(), snapshot, time.time()) if isinstance(snapshot, Snapshot) else None
 
 
-async def ask_briefly(rest: Rest, golem: Registered) -> tuple[GolemState | None, Offer | None]:
+async def ask_briefly(rest: RestClient, golem: RegisteredGolem) -> tuple[GolemState | None, Offer | None]:
     """Its state and what it offers, each if it answers at once."""
     state = asyncio.ensure_future(ask_state(rest, golem))
     offer = asyncio.ensure_future(ask(rest, golem, Discovery()))
@@ -41,14 +41,14 @@ async def ask_briefly(rest: Rest, golem: Registered) -> tuple[GolemState | None,
         offer.cancel()
 
 
-async def ask(rest: Rest, golem: Registered, resource: Resource[T]) -> Answer[T]:
+async def ask(rest: RestClient, golem: RegisteredGolem, resource: Resource[T]) -> Answer[T]:
     endpoint = await _endpoint(rest, golem)
     try:
         async with asyncio.timeout(INQUIRY_SECONDS):
-            return await fetch(rest, endpoint, resource, Reading())
+            return await fetch(rest, endpoint, resource, DecodeRun())
     except TimeoutError:
         return Answer(Status.FAILED, error="it did not answer")
 
 
-async def _endpoint(rest: Rest, golem: Registered) -> Endpoint:
+async def _endpoint(rest: RestClient, golem: RegisteredGolem) -> Endpoint:
     return Endpoint.on(golem.route(await route_for_request(rest, golem)))

@@ -16,10 +16,10 @@ from golem.text import inert
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.base.errors import BardoError
 from service.commands.requests import is_urgent
-from service.commands.verdicts import Verdict
+from service.commands.verdicts import CommandVerdict
 from service.store.changes import publish
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.commands import CommandRow
@@ -31,11 +31,11 @@ UNSTORED = "the store has not taken this receipt"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class NewCommand:
     """An order on its way into the ledger."""
 
     caller: Caller
-    golem: Registered
+    golem: RegisteredGolem
     order: Order
     wire_id: str
     at: float
@@ -51,7 +51,7 @@ class Entry:
 
 
 async def open_command(
-    core: Core, entry: Entry, lock_seconds: float = BUSY_SECONDS
+    core: Core, entry: NewCommand, lock_seconds: float = BUSY_SECONDS
 ) -> tuple[CommandRow, bool]:
     """The command's row, and whether it is new. Raises, with nothing stored, past the rate limit."""
     async with core.database.write(lock_seconds=lock_seconds) as session:
@@ -65,7 +65,7 @@ async def open_command(
     return row, True
 
 
-async def add_commands(session: AsyncSession, new: Sequence[tuple[Entry, CommandRow]]) -> None:
+async def add_commands(session: AsyncSession, new: Sequence[tuple[NewCommand, CommandRow]]) -> None:
     """Adds each row, with an audit row of the time at which it was sent."""
     logs = []
     for entry, row in new:
@@ -89,7 +89,7 @@ async def find_sent(session: AsyncSession, key: int, wire_id: str) -> CommandRow
     return row if row and row.golem_id == key else None
 
 
-async def find_repeat(session: AsyncSession, entry: Entry) -> CommandRow | None:
+async def find_repeat(session: AsyncSession, entry: NewCommand) -> CommandRow | None:
     if entry.request_id is None:
         return None
     earlier = await session.scalar(
@@ -104,7 +104,7 @@ async def find_repeat(session: AsyncSession, entry: Entry) -> CommandRow | None:
     return earlier
 
 
-async def settle(core: Core, opened: CommandRow, verdict: Verdict) -> CommandRow:
+async def settle(core: Core, opened: CommandRow, verdict: CommandVerdict) -> CommandRow:
     async with core.changes.writing(COMMANDS, opened.golem_id) as session:
         row = await session.get(CommandRow, opened.id, with_for_update=True) or opened
         take_verdict(row, verdict)
@@ -112,7 +112,7 @@ async def settle(core: Core, opened: CommandRow, verdict: Verdict) -> CommandRow
     return row
 
 
-def take_verdict(row: CommandRow, verdict: Verdict) -> None:
+def take_verdict(row: CommandRow, verdict: CommandVerdict) -> None:
     """Notes the Golem's answer. Evidence that came before it stands."""
     if row.outcome == Outcome.UNKNOWN:
         row.outcome, row.reason = verdict
@@ -158,7 +158,7 @@ def receipt_of(row: CommandRow, golem: str) -> Receipt:
     )
 
 
-def new_row(entry: Entry) -> CommandRow:
+def new_row(entry: NewCommand) -> CommandRow:
     order, sent = entry.order, entry.refusal is None
     has_effect_to_show = not isinstance(order, Steer | NameSuccessor | SpawnSuccessor)
     return CommandRow(

@@ -11,21 +11,21 @@ from golem.receipts import Outcome
 from golem.roles import Role
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.golems import add_golem
 from service.accounts.names import check_name
 from service.base.errors import BardoError
 from service.commands.preconditions import BY_ADDRESS
 from service.commands.state_requests import INQUIRY_SECONDS
 from service.commands.store import restate
-from service.commands.verdicts import Verdict
+from service.commands.verdicts import CommandVerdict
 from service.net.route_address import base_url, origin
 from service.pool.endpoint import API, Endpoint
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Answered, RestClient
 from service.store.tables.commands import CommandRow
 
 
-def hindrance(core: Core, owner: Caller, parent: Registered, order: Order) -> str | None:
+def successor_problem(core: Core, owner: Caller, parent: RegisteredGolem, order: Order) -> str | None:
     """Asked before anything is sent: a Golem that is born and can't be registered holds money unseen."""
     if not isinstance(order, SpawnSuccessor | NameSuccessor):
         return None
@@ -43,7 +43,9 @@ def hindrance(core: Core, owner: Caller, parent: Registered, order: Order) -> st
     return None
 
 
-async def welcome(core: Core, owner: Caller, parent: Registered, name: str, reply: bytes) -> str:
+async def register_successor(
+    core: Core, owner: Caller, parent: RegisteredGolem, name: str, reply: bytes
+) -> str:
     """Registers the heir that a Golem has just made, and says how that went: it is born in any case."""
     try:
         return await _register(core, owner, parent, name, Action.decode_reply(reply).result)
@@ -51,7 +53,9 @@ async def welcome(core: Core, owner: Caller, parent: Registered, name: str, repl
         return f"{name} was born, and is not registered: {error}"
 
 
-async def welcome_late(core: Core, parent: Registered, spawn: CommandRow, result: Sequence[Fact]) -> None:
+async def register_late_successor(
+    core: Core, parent: RegisteredGolem, spawn: CommandRow, result: Sequence[Fact]
+) -> None:
     """The same for a spawn whose answer was lost, from the event that followed it."""
     owner = Caller(user_id=spawn.user_id, name=spawn.author)
     if heir := _heir_of(core, parent):
@@ -61,7 +65,9 @@ async def welcome_late(core: Core, parent: Registered, spawn: CommandRow, result
         await restate(core, spawn, await _register(core, owner, parent, name, result))
 
 
-async def _register(core: Core, owner: Caller, parent: Registered, name: str, result: Sequence[Fact]) -> str:
+async def _register(
+    core: Core, owner: Caller, parent: RegisteredGolem, name: str, result: Sequence[Fact]
+) -> str:
     given = next((fact.value for fact in result if fact.name == "url"), None)
     if not given:
         return f"it gave no address for {name}; {BY_ADDRESS}"
@@ -86,23 +92,29 @@ async def _register(core: Core, owner: Caller, parent: Registered, name: str, re
     return f"{name} is born, and registered as the successor of {parent.name}{token}"
 
 
-async def adopt(core: Core, rest: Rest, owner: Caller, parent: Registered, order: NameSuccessor) -> Verdict:
+async def adopt(
+    core: Core, rest: RestClient, owner: Caller, parent: RegisteredGolem, order: NameSuccessor
+) -> CommandVerdict:
     """A typed address gets none of its parent's trust: no token, and the guard as for `golem add`."""
     try:
         url = base_url(order.url)
         there = Endpoint(url, trusted=owner.local)
         answer = await rest.get(there, f"{API}/state", timeout=INQUIRY_SECONDS)
         if not isinstance(answer, Answered):
-            return Verdict(Outcome.REFUSED, f"no Golem answered at that address: {answer.reason}")
+            return CommandVerdict(Outcome.REFUSED, f"no Golem answered at that address: {answer.reason}")
         wants_token = answer.status in (401, 403)
         if not (answer.ok or wants_token):
-            return Verdict(Outcome.REFUSED, f"that address answered {answer.status}; give the Golem's base")
+            return CommandVerdict(
+                Outcome.REFUSED, f"that address answered {answer.status}; give the Golem's base"
+            )
         await add_golem(core, owner, order.name, url, simulated=parent.simulated, parent=parent.key)
     except BardoError as error:
-        return Verdict(Outcome.REFUSED, str(error))
+        return CommandVerdict(Outcome.REFUSED, str(error))
     token = f"; it wants a token, which `golem set {order.name}` takes" * wants_token
-    return Verdict(Outcome.ACCEPTED, f"{order.name} is registered as the successor of {parent.name}{token}")
+    return CommandVerdict(
+        Outcome.ACCEPTED, f"{order.name} is registered as the successor of {parent.name}{token}"
+    )
 
 
-def _heir_of(core: Core, parent: Registered) -> Registered | None:
+def _heir_of(core: Core, parent: RegisteredGolem) -> RegisteredGolem | None:
     return next((golem for golem in core.access.golems.values() if golem.parent == parent.key), None)

@@ -24,7 +24,7 @@ _FIXES = {
 }
 
 
-class Verdict(NamedTuple):
+class CommandVerdict(NamedTuple):
     outcome: Outcome
     reason: str | None = None
 
@@ -36,47 +36,49 @@ class _Said(NamedTuple):
     erred: bool = False  # it carries an error, whatever its status
 
 
-def verdict_on(order: Order, delivery: Delivery, situation: Situation) -> Verdict:
+def verdict_on(order: Order, delivery: Delivery, situation: Situation) -> CommandVerdict:
     match delivery:
         case NotSent(reason=reason):
-            return Verdict(Outcome.REFUSED, f"nothing was sent: {reason}")
+            return CommandVerdict(Outcome.REFUSED, f"nothing was sent: {reason}")
         case NoAnswer(reason=reason):
-            return Verdict(Outcome.UNKNOWN, f"it may have arrived, and no answer came: {reason}")
+            return CommandVerdict(Outcome.UNKNOWN, f"it may have arrived, and no answer came: {reason}")
     said = _read(delivery.body)
     if delivery.status < 500 and (said.status == "held" or said.code == "dreaming"):
-        return Verdict(Outcome.HELD, said.text or "it is dreaming")
+        return CommandVerdict(Outcome.HELD, said.text or "it is dreaming")
     # The documents define no body for an answer, but do say that a dreaming Golem heeds no message.
     asleep = situation.dreaming and not isinstance(order, Wake | CancelPermit | Action)
     if asleep and delivery.ok and said.status not in (*_TAKEN, "queued") and not said.erred:
-        return Verdict(Outcome.HELD, said.text or "it is dreaming; wake it first")
+        return CommandVerdict(Outcome.HELD, said.text or "it is dreaming; wake it first")
     if delivery.ok:
         return _success(order, delivery, said)
     return _failure(order, delivery.status, said, offered=situation.offer is not None)
 
 
-def _success(order: Order, answer: Answered, said: _Said) -> Verdict:
+def _success(order: Order, answer: Answered, said: _Said) -> CommandVerdict:
     says_taken = said.status in (*_TAKEN, "queued")
     if said.status in _DENIED or (said.erred and not says_taken):
-        return Verdict(Outcome.REFUSED, said.text or "it said no")
+        return CommandVerdict(Outcome.REFUSED, said.text or "it said no")
     if said.erred or not (says_taken or not answer.body.strip()):
         quoted = f": {said.text}" if said.text else "; check the address"
-        return Verdict(Outcome.UNKNOWN, f"what answered did not say whether it was taken{quoted}")
+        return CommandVerdict(Outcome.UNKNOWN, f"what answered did not say whether it was taken{quoted}")
     queued = said.status == "queued" or isinstance(order, FollowUp)
     reason = _with_result(answer.body, said.text) if isinstance(order, Action) else said.text
-    return Verdict(Outcome.QUEUED if queued else Outcome.ACCEPTED, reason or None)
+    return CommandVerdict(Outcome.QUEUED if queued else Outcome.ACCEPTED, reason or None)
 
 
-def _failure(order: Order, status: int, said: _Said, offered: bool) -> Verdict:
+def _failure(order: Order, status: int, said: _Said, offered: bool) -> CommandVerdict:
     answered = f"it answered {status}" + (f": {said.text}" if said.text else "")
     if status in NO_ROUTE and isinstance(order, Action) and not offered:
-        return Verdict(Outcome.REFUSED, not_offered(order))
+        return CommandVerdict(Outcome.REFUSED, not_offered(order))
     if 300 <= status < 400 and status != 303:
-        return Verdict(Outcome.REFUSED, "its address redirects; its owner sets the new one with `golem set`")
+        return CommandVerdict(
+            Outcome.REFUSED, "its address redirects; its owner sets the new one with `golem set`"
+        )
     if 400 <= status < 500 or status == 501 or said.code in ("golem_dying", "golem_not_ready"):
         reasons = [reason for reason in (_FIXES.get(status), said.text) if reason]
-        return Verdict(Outcome.REFUSED, ": ".join(reasons) or answered)
+        return CommandVerdict(Outcome.REFUSED, ": ".join(reasons) or answered)
     # A server can fail after it has acted, and a proxy can give up on one that then acts.
-    return Verdict(Outcome.UNKNOWN, f"{answered}; it may have acted first")
+    return CommandVerdict(Outcome.UNKNOWN, f"{answered}; it may have acted first")
 
 
 def _read(raw: bytes) -> _Said:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from golem.absence import MAX_OF_A_KIND, Digest, Happening, Kind
+from golem.absence import MAX_OF_A_KIND, Digest, Happening, HappeningKind
 from golem.amounts import USD
 from golem.history import Log, Notices, Permits, Trades
 from golem.orders import FollowUp, Steer
@@ -15,7 +15,7 @@ from golem.state import Gap, Permit, Record, Trade
 from golem.state.kinds import Money
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, LinkStatus
-from service.history.fleet_query import Across
+from service.history.fleet_query import FleetQuery
 from service.store.database import Database
 from service.store.tables.commands import CommandRow
 
@@ -28,9 +28,9 @@ Found = tuple[Sequence[Happening], int]
 async def gather(
     database: Database, views: Mapping[GolemKey, GolemView], user_id: int, since: float, *, money: Money
 ) -> Digest:
-    record = Across(database, list(views))
+    record = FleetQuery(database, list(views))
 
-    async def logged(kind: Kind, log: Log[R], tell: Callable[[R], str]) -> Found:
+    async def logged(kind: HappeningKind, log: Log[R], tell: Callable[[R], str]) -> Found:
         rows, total = await record.newest(log, MAX_OF_A_KIND)
         return [
             Happening(kind=kind, golem=key, record_id=one.id, at=one.at, text=tell(one), gain=_gain(one))
@@ -38,12 +38,18 @@ async def gather(
         ], total
 
     found = {
-        Kind.DEATH: await logged(Kind.DEATH, Notices(since=since, category="death"), lambda one: one.text),
-        Kind.GAP: _gaps(await record.gaps(since, time.time()), views, since),
-        Kind.REJECTED: await logged(Kind.REJECTED, Permits(since=since, category="blocked"), _rejection),
-        Kind.ORDER: await _orders(database, list(views), user_id, since),
-        Kind.PHASE: await logged(Kind.PHASE, Notices(since=since, category="phase"), lambda one: one.text),
-        Kind.TRADE: await logged(Kind.TRADE, Trades(since=since), _trade),
+        HappeningKind.DEATH: await logged(
+            HappeningKind.DEATH, Notices(since=since, category="death"), lambda one: one.text
+        ),
+        HappeningKind.GAP: _gaps(await record.gaps(since, time.time()), views, since),
+        HappeningKind.REJECTED: await logged(
+            HappeningKind.REJECTED, Permits(since=since, category="blocked"), _rejection
+        ),
+        HappeningKind.ORDER: await _orders(database, list(views), user_id, since),
+        HappeningKind.PHASE: await logged(
+            HappeningKind.PHASE, Notices(since=since, category="phase"), lambda one: one.text
+        ),
+        HappeningKind.TRADE: await logged(HappeningKind.TRADE, Trades(since=since), _trade),
     }
     return Digest(
         happenings=tuple(sorted((one for some, _ in found.values() for one in some), key=lambda h: -h.at)),
@@ -75,7 +81,7 @@ def _gaps(closed: Sequence[tuple[GolemKey, Gap]], views: Mapping[GolemKey, Golem
             text = f"until now: {view.link.reason or view.link.status}"
             told.append((key, "", view.state.heard_at or view.link.since or since, text))
     return [
-        Happening(kind=Kind.GAP, golem=key, record_id=name, at=at, text=text)
+        Happening(kind=HappeningKind.GAP, golem=key, record_id=name, at=at, text=text)
         for key, name, at, text in sorted(told, key=lambda gap: -gap[2])[:MAX_OF_A_KIND]
     ], len(told)
 
@@ -97,7 +103,11 @@ async def _orders(database: Database, keys: Sequence[GolemKey], user_id: int, si
         total = await session.scalar(select(func.count()).select_from(CommandRow).where(*wanted))
     return [
         Happening(
-            kind=Kind.ORDER, golem=GolemKey(row.golem_id), record_id=str(row.id), at=row.at, text=_order(row)
+            kind=HappeningKind.ORDER,
+            golem=GolemKey(row.golem_id),
+            record_id=str(row.id),
+            at=row.at,
+            text=_order(row),
         )
         for row in rows
     ], total or 0

@@ -12,7 +12,7 @@ from golem.state.kinds import Money
 from golem.view import Listing
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.fleet.digest import gather
@@ -44,7 +44,7 @@ class _Digested:
 class Overview:
     """What is kept holds its roster, which is another object once a grant or a key has changed."""
 
-    def __init__(self, core: Core, pool: Pool, board: Board) -> None:
+    def __init__(self, core: Core, pool: Pool, board: AlertCache) -> None:
         self._core, self._pool, self._board = core, pool, board
         self._ranked: dict[tuple[int, int], _Ranked] = {}
         self._digests: dict[tuple[int, float], _Digested] = {}

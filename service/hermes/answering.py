@@ -11,18 +11,18 @@ from golem.hermes.messages import MAX_EARLIER, MAX_QUESTION_CHARS, Question, Res
 from golem.text import inert
 from service.base.errors import BardoError
 from service.hermes import model, queries
-from service.hermes.gateway.requests import Delta, GatewayError, Reply
+from service.hermes.gateway.requests import Delta, GatewayError, ModelReply
 from service.hermes.gateway.service import Gateway
 from service.hermes.lexicon import Cue
 from service.hermes.parser import filled, read
 from service.hermes.selection import listed
-from service.hermes.sentence import Cannot, Sentence, take_apart
-from service.hermes.visible_golems import Seen, Sight
+from service.hermes.sentence import Sentence, Unsupported, parse_sentence
+from service.hermes.visible_golems import VisibleGolem, VisibleGolems
 
 NO_MODEL: Final = "With a model I follow freer wording: `model add` connects one."
 
 
-async def respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
+async def respond(sight: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
     """Ever fuller responses. A refusal is one too, with no intent."""
     try:
         async with aclosing(_respond(sight, gateway, _bounded(question))) as responses:
@@ -35,17 +35,17 @@ async def respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncGe
 def _bounded(question: Question) -> Question:
     text = inert(question.text, MAX_QUESTION_CHARS + 1).strip()
     if len(text) > MAX_QUESTION_CHARS:
-        raise Cannot(f"A question has at most {MAX_QUESTION_CHARS:,} characters. Shorten it.")
+        raise Unsupported(f"A question has at most {MAX_QUESTION_CHARS:,} characters. Shorten it.")
     return replace(question, text=text, earlier=question.earlier[-MAX_EARLIER:])
 
 
-async def _respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
+async def _respond(sight: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
     if not (golems := await sight.gather()):
-        raise Cannot(
+        raise Unsupported(
             "You have no Golem yet. Add one with `golem add NAME URL`, or ask its owner for a grant."
         )
     question = _with_picked_golem(question, golems)
-    sentence = take_apart(question.text, golems)
+    sentence = parse_sentence(question.text, golems)
     intent = read(question, sentence, golems)
     notes: list[str] = []
     badges: tuple[str, ...] = ()
@@ -77,7 +77,7 @@ async def _respond(sight: Sight, gateway: Gateway, question: Question) -> AsyncG
         yield response
 
 
-def _with_picked_golem(question: Question, golems: Sequence[Seen]) -> Question:
+def _with_picked_golem(question: Question, golems: Sequence[VisibleGolem]) -> Question:
     """On a row of a list of Golems, "this" is that Golem, whichever one the app has selected."""
     about = question.about
     key = next((one.key for one in golems if about and not about.topic and about.name == one.name), None)
@@ -94,7 +94,7 @@ def _caveats(intent: Intent, sentence: Sentence) -> list[str]:
     return notes
 
 
-def _cannot(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Response:
+def _cannot(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Response:
     strange = listed([f"“{word[:24]}”" for word in list(dict.fromkeys(sentence.strange))[:3]])
     text = "I can't answer that" + (f": I don't know {strange}." if strange else ".")
     if orders := [topic for topic in sentence.of_kind(Topic) if topic in ORDERS]:
@@ -108,7 +108,7 @@ def _cannot(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> R
 
 
 async def _commented(
-    sight: Sight, gateway: Gateway, question: Question, response: Response
+    sight: VisibleGolems, gateway: Gateway, question: Question, response: Response
 ) -> AsyncGenerator[Response]:
     busy, said = "a model is putting it in words", ""
     yield replace(response, busy=busy)
@@ -116,7 +116,7 @@ async def _commented(
     try:
         async with aclosing(gateway.stream(sight.caller, request)) as events:
             async for event in events:
-                if isinstance(event, Reply):
+                if isinstance(event, ModelReply):
                     withheld = [
                         f"The model was not shown {one}: it read as an order." for one in event.withheld
                     ]

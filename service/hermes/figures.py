@@ -10,33 +10,33 @@ from app import words
 from golem.amounts import exact, exact_sum
 from golem.fleet import is_old, nav_lifetime
 from golem.hermes.intent import Intent, Pick, Topic
-from golem.hermes.messages import Finding, Response, Row, Tone
+from golem.hermes.messages import Finding, FindingRow, FindingTone, Response
 from golem.history import Series, Trades
 from golem.ledger.queries import Sums
 from golem.ledger.tally import Tally
 from golem.state.kinds import Money, is_agent
 from service.hermes.measures import FROM_LEDGER, MEASURES, Measure, covers, measure_of, reported
 from service.hermes.selection import apart, distinct, finding, named
-from service.hermes.visible_golems import MAX_HISTORIES, Seen, Sight
+from service.hermes.visible_golems import MAX_HISTORIES, VisibleGolem, VisibleGolems
 
 MAX_ROWS: Final = 12
 BUCKETS: Final = 240  # a span starts on a bucket's edge, so this is how exact it is
 
 
-class Reading(NamedTuple):
-    golem: Seen
+class FigureReading(NamedTuple):
+    golem: VisibleGolem
     value: Decimal | float
     unit: str  # empty for the measure's own
     at: float | None
 
 
-class Readings(NamedTuple):
+class FigureReadings(NamedTuple):
     name: str
-    found: list[Reading]
+    found: list[FigureReading]
     notes: list[str]
 
 
-async def figure(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
+async def figure(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     measure = measure_of(intent.topic, intent.span)
     if measure.read:
         own = _reported(measure, intent, golems)
@@ -63,7 +63,7 @@ async def figure(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respon
     )
 
 
-def ledger_notes(golems: Sequence[Seen], sums: Sequence[Sums]) -> list[str]:
+def ledger_notes(golems: Sequence[VisibleGolem], sums: Sequence[Sums]) -> list[str]:
     """What their sums may lack."""
     pairs, notes = list(zip(golems, sums, strict=True)), []
     if gapped := [golem for golem, one in pairs if one.gaps]:
@@ -73,21 +73,23 @@ def ledger_notes(golems: Sequence[Seen], sums: Sequence[Sums]) -> list[str]:
     return notes
 
 
-def _without(golems: Sequence[Seen], readings: Sequence[Reading]) -> list[Seen]:
+def _without(golems: Sequence[VisibleGolem], readings: Sequence[FigureReading]) -> list[VisibleGolem]:
     known = {reading.golem.key for reading in readings}
     return [golem for golem in golems if golem.key not in known]
 
 
-def _reported(measure: Measure, intent: Intent, golems: Sequence[Seen]) -> Readings:
+def _reported(measure: Measure, intent: Intent, golems: Sequence[VisibleGolem]) -> FigureReadings:
     figures = ((golem, *reported(measure, golem.state)) for golem in golems)
-    found = [Reading(golem, value, unit, at) for golem, value, unit, at in figures if value is not None]
+    found = [FigureReading(golem, value, unit, at) for golem, value, unit, at in figures if value is not None]
     if intent.span and not covers(intent.topic, intent.span):
         note = f"I have no figure for just the last {words.duration(intent.span)}. This is {measure.name}."
-        return Readings(measure.name, found, [note])
-    return Readings(measure.name, found, [])
+        return FigureReadings(measure.name, found, [note])
+    return FigureReadings(measure.name, found, [])
 
 
-async def _tallied(sight: Sight, measure: Measure, span: float | None, golems: Sequence[Seen]) -> Readings:
+async def _tallied(
+    sight: VisibleGolems, measure: Measure, span: float | None, golems: Sequence[VisibleGolem]
+) -> FigureReadings:
     sums = await sight.sums(golems, Trades(since=time.time() - span if span else None))
     found = []
     for golem, one in zip(golems, sums, strict=True):
@@ -96,28 +98,34 @@ async def _tallied(sight: Sight, measure: Measure, span: float | None, golems: S
             tallies = {"": Tally.sum(tallies.values())}  # only its counts are read
         for unit, tally in tallies.items():
             if measure.tallied and (value := measure.tallied(tally)) is not None:
-                found.append(Reading(golem, value, unit if measure.in_its_unit else "", golem.state.heard_at))
+                found.append(
+                    FigureReading(golem, value, unit if measure.in_its_unit else "", golem.state.heard_at)
+                )
     period = f"over {words.duration(span)}" if span else "on record"
-    return Readings(f"{measure.name} {period}", found, ledger_notes(golems, sums))
+    return FigureReadings(f"{measure.name} {period}", found, ledger_notes(golems, sums))
 
 
-async def _flowed(sight: Sight, measure: Measure, span: float, golems: Sequence[Seen]) -> Readings:
+async def _flowed(
+    sight: VisibleGolems, measure: Measure, span: float, golems: Sequence[VisibleGolem]
+) -> FigureReadings:
     curves = await sight.history(golems, Series(str(measure.flow), span, BUCKETS))
     found, partly = [], []
     for golem, curve in zip(golems, curves, strict=True):
         if values := [value for value in curve.values if value is not None]:
-            found.append(Reading(golem, sum(values), "", golem.state.heard_at))
+            found.append(FigureReading(golem, sum(values), "", golem.state.heard_at))
         if curve.gaps or None in curve.values[:2]:
             partly.append(golem)
     notes = [f"Our record of {named(partly)} covers only part of that time."] if partly else []
-    return Readings(f"{measure.name} over {words.duration(span)}", found, notes)
+    return FigureReadings(f"{measure.name} over {words.duration(span)}", found, notes)
 
 
-def _findings(measure: Measure, readings: Readings, pick: Pick, golems: Sequence[Seen]) -> Iterator[Finding]:
+def _findings(
+    measure: Measure, readings: FigureReadings, pick: Pick, golems: Sequence[VisibleGolem]
+) -> Iterator[Finding]:
     """One for each kind of money and each unit. A total is also of one owner, as in `status`."""
     summed = measure.adds_up and pick in (Pick.EACH, Pick.TOTAL)
     for money, group in apart(golems):
-        parts: dict[tuple[str, str], list[Reading]] = {}
+        parts: dict[tuple[str, str], list[FigureReading]] = {}
         for one in readings.found:
             if one.golem.money is money:
                 parts.setdefault((one.golem.listing.owner if summed else "", one.unit), []).append(one)
@@ -130,7 +138,7 @@ def _findings(measure: Measure, readings: Readings, pick: Pick, golems: Sequence
             yield _finding(money, measure, name, pick, part, len(distinct(asked)))
 
 
-def _counts_in_total(measure: Measure, golem: Seen) -> bool:
+def _counts_in_total(measure: Measure, golem: VisibleGolem) -> bool:
     """As in `status`, an old figure is shown but not summed. Past trades don't grow old."""
     state = golem.state
     old = measure is MEASURES[Topic.NAV] and is_old(state.performance.worth, nav_lifetime(state), time.time())
@@ -138,7 +146,7 @@ def _counts_in_total(measure: Measure, golem: Seen) -> bool:
 
 
 def _finding(
-    money: Money, measure: Measure, name: str, pick: Pick, readings: list[Reading], asked: int
+    money: Money, measure: Measure, name: str, pick: Pick, readings: list[FigureReading], asked: int
 ) -> Finding:
     if pick in (Pick.BEST, Pick.WORST):
         pick = Pick.MOST if measure.high_is_good is (pick is Pick.BEST) else Pick.LEAST
@@ -171,12 +179,12 @@ def _finding(
     largest = max(abs(float(one.value)) for one in readings)
     whole = 1 if measure.show is words.percent else largest or 1
     rows = tuple(
-        Row(
+        FindingRow(
             golem=one.golem.name,
             text=show(one.value),
             value=float(one.value),
             share=abs(float(one.value)) / whole if len(readings) > 1 else None,
-            tone=tone_of(one.value) if measure.signed else Tone.PLAIN,
+            tone=tone_of(one.value) if measure.signed else FindingTone.PLAIN,
             at=one.at,
             stale=not one.golem.live,
             pointer=one.golem.on(measure.screen),
@@ -193,10 +201,10 @@ def _finding(
     )
 
 
-def _caution(reading: Reading) -> str:
+def _caution(reading: FigureReading) -> str:
     golem = reading.golem
     return "" if golem.live else ", as it was at its death" if golem.dead else ", when last heard"
 
 
-def tone_of(gain: Decimal | float | None) -> Tone:
-    return Tone.PLAIN if not gain else Tone.GOOD if gain > 0 else Tone.BAD
+def tone_of(gain: Decimal | float | None) -> FindingTone:
+    return FindingTone.PLAIN if not gain else FindingTone.GOOD if gain > 0 else FindingTone.BAD

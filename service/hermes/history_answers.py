@@ -13,7 +13,7 @@ from golem.amounts import format_amount, format_price
 from golem.extension.dreams import DreamById
 from golem.extension.soma import TradeById
 from golem.hermes.intent import Intent, Pick
-from golem.hermes.messages import Quote, Response, Row, Tone
+from golem.hermes.messages import FindingRow, FindingTone, QuotedText, Response
 from golem.ledger.tally import Tally
 from golem.receipts import Outcome
 from golem.state import DreamCycle, Knowledge, Notice, Record, Trade, Urgency
@@ -21,7 +21,7 @@ from golem.view import GolemKey
 from service.hermes.figures import ledger_notes, tone_of
 from service.hermes.selection import distinct, listed, named
 from service.hermes.state_answers import among, report, row
-from service.hermes.visible_golems import Seen, Sight
+from service.hermes.visible_golems import VisibleGolem, VisibleGolems
 
 LATEST: Final = 8
 BY_ID: Final = "id:"  # before an intent's text that names one trade
@@ -37,13 +37,13 @@ R = TypeVar("R", bound=Record)
 
 @dataclass
 class _Recorded(Generic[R]):
-    rows: list[tuple[Seen, R]]
+    rows: list[tuple[VisibleGolem, R]]
     notes: tuple[str, ...]  # on what may be missing
     cut: set[GolemKey]  # those that have more rows than were read
 
 
 async def _recorded(
-    sight: Sight, golems: Sequence[Seen], log: history.Log[R], span: float | None
+    sight: VisibleGolems, golems: Sequence[VisibleGolem], log: history.Log[R], span: float | None
 ) -> _Recorded[R]:
     """Newest first."""
     pages = await sight.history(golems, replace(log, since=time.time() - span if span else None))
@@ -58,16 +58,16 @@ async def _recorded(
 
 
 def _digest(
-    golems: Sequence[Seen],
+    golems: Sequence[VisibleGolem],
     found: _Recorded[R],
     noun: str,
     span: float | None,
-    draw: Callable[[Seen, R], Row],
+    draw: Callable[[VisibleGolem, R], FindingRow],
     order: str = "latest",
 ) -> Response:
     period = f"in the last {words.duration(span)}" if span else "on record"
 
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         keys = {golem.key for golem in group}
         ours = [(golem, item) for golem, item in found.rows if golem.key in keys]
         count = words.count(len(ours), noun) if ours else f"no {noun}s"
@@ -83,7 +83,7 @@ def _deed(trade: Trade) -> str:
     return " ".join(filter(None, (trade.side or trade.kind, trade.asset)))
 
 
-def _trade_row(golem: Seen, trade: Trade) -> Row:
+def _trade_row(golem: VisibleGolem, trade: Trade) -> FindingRow:
     pnl = trade.pnl
     text = f"P&L {format_amount(pnl, trade.unit, signed=True)}" if pnl is not None else ""
     if pnl is None and trade.price is not None:
@@ -107,7 +107,9 @@ def _asked_for(intent: Intent) -> history.Trades:
     )
 
 
-async def _trades(sight: Sight, log: history.Trades, golems: Sequence[Seen]) -> list[tuple[Seen, Trade]]:
+async def _trades(
+    sight: VisibleGolems, log: history.Trades, golems: Sequence[VisibleGolem]
+) -> list[tuple[VisibleGolem, Trade]]:
     """The first few of each Golem. Results are ranked within a unit, never across two."""
     pages = await sight.history(golems, log)
     found = [(golem, trade) for golem, page in zip(golems, pages, strict=True) for trade in page.items]
@@ -117,7 +119,7 @@ async def _trades(sight: Sight, log: history.Trades, golems: Sequence[Seen]) -> 
     )
 
 
-async def trades(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
+async def trades(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     log = _asked_for(intent)
     sums = await sight.sums(golems, log)
     totals = {golem.key: one.totals for golem, one in zip(golems, sums, strict=True)}
@@ -126,7 +128,7 @@ async def trades(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respon
     noun = " ".join(filter(None, (order and "closed", intent.text.upper(), intent.side or "trade")))
     period = f"in the last {words.duration(intent.span)}" if intent.span else "on record"
 
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         keys = [golem.key for golem in distinct(group)]
         lines = [line for key in keys for line in totals[key]]
         by_unit = {unit: Tally.sum([one.tally for one in lines if one.unit == unit]) for _, unit, _ in lines}
@@ -140,7 +142,7 @@ async def trades(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respon
     return report(golems, tell, notes=tuple(ledger_notes(golems, sums)))
 
 
-async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
+async def why(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     log = _asked_for(intent)
     notes = tuple(ledger_notes(golems, await sight.sums(golems, log)))
     found = await _trades(sight, log, golems)
@@ -175,9 +177,9 @@ async def why(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
         f"{golem.name}'s {rank}{intent.side or 'trade'}: {(intent.side and trade.asset) or _deed(trade)}"
     )
     headline += f", decided at tick {number:,}." if number else "."
-    quotes = [Quote(f"{golem.name}'s reason", reason)] if reason else []
+    quotes = [QuotedText(f"{golem.name}'s reason", reason)] if reason else []
     if theirs and theirs.lesson:
-        quotes.append(Quote("Its lesson", theirs.lesson))
+        quotes.append(QuotedText("Its lesson", theirs.lesson))
     if not rank or intent.pick not in which:  # only the best or the worst depends on what was not read
         notes = ()
     if not reason:
@@ -191,9 +193,11 @@ def _gravity(notice: Notice) -> Urgency:
     return Urgency.LOW if notice.kind in _GLAD else notice.urgency
 
 
-async def news(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
-    def draw(golem: Seen, notice: Notice) -> Row:
-        tone = {Urgency.CRITICAL: Tone.BAD, Urgency.HIGH: Tone.WARNING}.get(_gravity(notice), Tone.PLAIN)
+async def news(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def draw(golem: VisibleGolem, notice: Notice) -> FindingRow:
+        tone = {Urgency.CRITICAL: FindingTone.BAD, Urgency.HIGH: FindingTone.WARNING}.get(
+            _gravity(notice), FindingTone.PLAIN
+        )
         return row(golem, "hearth.overview", words.word(notice.kind), notice.at, label=notice.text, tone=tone)
 
     span = intent.span or NEWS_SECONDS
@@ -202,8 +206,8 @@ async def news(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response
     return _digest(golems, found, "notice", span, draw, "gravest")
 
 
-async def lessons(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
-    def draw(golem: Seen, entry: Knowledge) -> Row:
+async def lessons(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def draw(golem: VisibleGolem, entry: Knowledge) -> FindingRow:
         text = "" if entry.confidence is None else f"{words.percent(entry.confidence)} sure"
         pointer = golem.on("mind.grimoire", "entry", entry.id)
         return row(golem, "", text, entry.at, label=entry.summary or "", pointer=pointer)
@@ -213,8 +217,8 @@ async def lessons(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respo
     return _digest(golems, found, "lesson", intent.span, draw)
 
 
-async def dreams(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Response:
-    def draw(golem: Seen, dream: DreamCycle) -> Row:
+async def dreams(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def draw(golem: VisibleGolem, dream: DreamCycle) -> FindingRow:
         text = "ended" if dream.ended_at else words.word(dream.phase)
         pointer = golem.on("mind.dreams", "dream", dream.id)
         return row(
@@ -231,12 +235,12 @@ async def dreams(sight: Sight, intent: Intent, golems: Sequence[Seen]) -> Respon
             *(one.description for one in dream.hypotheses),
             *(one.hypothesis for one in dream.counterfactuals),
         ]
-        quotes = [Quote(f"{golem.name}'s latest dream", idea) for idea in ideas if idea][:2]
+        quotes = [QuotedText(f"{golem.name}'s latest dream", idea) for idea in ideas if idea][:2]
     return replace(_digest(golems, found, "dream", intent.span, draw), quotes=tuple(quotes))
 
 
-async def commands(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+async def commands(_: VisibleGolems, __: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows = [
             row(
                 golem,
@@ -244,9 +248,9 @@ async def commands(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
                 f"{message.receipt.outcome} {message.receipt.id}",
                 message.at,
                 label=f"{message.author}: {message.text}",
-                tone=Tone.PLAIN
+                tone=FindingTone.PLAIN
                 if message.receipt.outcome in (Outcome.ACCEPTED, Outcome.QUEUED)
-                else Tone.BAD,
+                else FindingTone.BAD,
             )
             for golem in group
             for message in golem.view.conversation

@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from golem.hermes.intent import ORDERS, Condition, Filter, Intent, Pick, Topic
 from golem.hermes.messages import Question, Response
 from golem.text import inert
-from service.hermes.gateway.requests import Message, Outside, Request, Tool, ToolCall
+from service.hermes.gateway.requests import ChatMessage, Request, Tool, ToolCall, UntrustedText
 from service.hermes.lexicon import Cue
 from service.hermes.measures import MEASURES
 from service.hermes.parser import check_order, filled, is_question
 from service.hermes.sentence import Sentence
-from service.hermes.visible_golems import Seen
+from service.hermes.visible_golems import VisibleGolem
 
 MAX_COMMENT_CHARS: Final = 1500
 STRUCK: Final = "[figure withheld]"
@@ -116,17 +116,17 @@ def _schema(choices: dict[str, Sequence[str]]) -> dict[str, Any]:
     }
 
 
-def _owners(golems: Sequence[Seen]) -> tuple[str, ...]:
+def _owners(golems: Sequence[VisibleGolem]) -> tuple[str, ...]:
     return tuple(sorted({golem.listing.owner for golem in golems}))
 
 
-def _earlier(question: Question) -> list[Message]:
+def _earlier(question: Question) -> list[ChatMessage]:
     """Our side of each turn is the query that ran, so that no Golem's words come back in."""
     return [
         message
         for one in question.earlier
         if one.intent
-        for message in (Message("user", one.text), Message("assistant", one.reading))
+        for message in (ChatMessage("user", one.text), ChatMessage("assistant", one.reading))
     ]
 
 
@@ -137,12 +137,12 @@ def may_be_ours(question: Question, sentence: Sentence) -> bool:
     )
 
 
-def choosing(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Request:
+def choosing(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Request:
     asks = is_question(question.text, sentence)
     tools = [_tool(topic, sentence) for topic in _DESCRIPTIONS if not (asks and topic in ORDERS)]
     return Request(
         system=_CHOOSING,
-        messages=(*_earlier(question), Message("user", question.text)),
+        messages=(*_earlier(question), ChatMessage("user", question.text)),
         tools=(*tools, Tool(NONE, "anything else, not about the Golems", _schema({}), always=True)),
         state="choice",  # it depends on the words alone; the query then runs anew
         conversation=question.conversation,
@@ -177,18 +177,18 @@ def wants_comment(intent: Intent, sentence: Sentence) -> bool:
     return asked and intent.topic not in ORDERS
 
 
-def commenting(question: Question, response: Response, golems: Sequence[Seen]) -> Request:
+def commenting(question: Question, response: Response, golems: Sequence[VisibleGolem]) -> Request:
     """Headlines and rows may hold a Golem's words, so they all go as outside text."""
     found = [
-        Outside("simulated Golems" if finding.simulated else "real Golems", "\n".join(lines))
+        UntrustedText("simulated Golems" if finding.simulated else "real Golems", "\n".join(lines))
         for finding in response.findings
         if (lines := [finding.headline, *(f"{row.golem} {row.label}: {row.text}" for row in finding.rows)])
     ]
-    outside = (*found, *(Outside(quote.source, quote.text) for quote in response.quotes))
+    outside = (*found, *(UntrustedText(quote.source, quote.text) for quote in response.quotes))
     general = response.intent is not None and response.intent.topic is Topic.MEANING
     return Request(
         system=_COMMENTING,
-        messages=(*([] if general else _earlier(question)), Message("user", question.text)),
+        messages=(*([] if general else _earlier(question)), ChatMessage("user", question.text)),
         facts=response.text,
         outside=outside,
         state=hashlib.sha256(repr((response.text, outside)).encode()).hexdigest(),

@@ -12,8 +12,8 @@ from golem.view import GolemKey
 from service.hermes.glossary import TERMS
 from service.hermes.lexicon import Cue, stem
 from service.hermes.measures import MEASURES
-from service.hermes.sentence import Cannot, Limit, Sentence, golems_called, not_found, words_of
-from service.hermes.visible_golems import Seen
+from service.hermes.sentence import Limit, Sentence, Unsupported, golems_called, not_found, words_of
+from service.hermes.visible_golems import VisibleGolem
 
 MAX_PASSED_OVER: Final = 2  # strange words in a question that is still answered
 
@@ -45,8 +45,8 @@ def is_question(text: str, sentence: Sentence) -> bool:
     return asks or sentence.has(Cue.ADVICE) or bool(_AUXILIARY.match(text))
 
 
-def read(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Intent | None:
-    """None if a model might do better. Raises `Cannot` if none should try."""
+def read(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Intent | None:
+    """None if a model might do better. Raises `Unsupported` if none should try."""
     if words := _words_for_a_golem(question, golems):
         return words
     orders = [topic for topic in sentence.of_kind(Topic) if topic in ORDERS]
@@ -55,13 +55,13 @@ def read(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Inte
         if orders:
             return _order(orders, question, sentence, golems)
     elif orders and sentence.has(Cue.ADVICE):
-        raise Cannot(
+        raise Unsupported(
             "I can't advise on that. I can show how a Golem stands, and propose an order that you give."
         )
     return _meaning(question, sentence) or _query(question, sentence, golems)
 
 
-def _words_for_a_golem(question: Question, golems: Sequence[Seen]) -> Intent | None:
+def _words_for_a_golem(question: Question, golems: Sequence[VisibleGolem]) -> Intent | None:
     """The user's own words, untouched: neither a rule nor a model ever writes a steer."""
     if not (told := _TELL.fullmatch(question.text)):
         return None
@@ -91,36 +91,36 @@ def _words_for_a_golem(question: Question, golems: Sequence[Seen]) -> Intent | N
 def _refuse_the_grave(sentence: Sentence) -> None:
     opening = [sense for sense in sentence.senses if sense is not Cue.NOT][:1]
     if opening == [Cue.GRAVE]:
-        raise Cannot(
+        raise Unsupported(
             "I can't end, remove or spawn a Golem. Kill and Dissolve are in COMMAND Steer, which asks twice. "
             "To stop its trading, say “halt” and its name."
         )
     if opening == [Cue.FUNDS]:
-        raise Cannot("I can't move funds. That takes your own wallet, from SOMA Custody.")
+        raise Unsupported("I can't move funds. That takes your own wallet, from SOMA Custody.")
     if opening in ([Cue.BUY], [Cue.SELL]):
-        raise Cannot("I can't trade. I can pass your words on, as in “tell NAME to sell its ETH”.")
+        raise Unsupported("I can't trade. I can pass your words on, as in “tell NAME to sell its ETH”.")
 
 
 def check_order(sentence: Sentence) -> None:
     """An order is for now, and means all that it says."""
     if sentence.has(Cue.NOT):
-        raise Cannot("That says what not to do, so I propose nothing. I never act unless you confirm.")
+        raise Unsupported("That says what not to do, so I propose nothing. I never act unless you confirm.")
     timed = sentence.span and not (sentence.filters or sentence.limits)
     if timed or sentence.has(Cue.IF, Cue.LATER, Cue.FORESEE):
-        raise Cannot(
+        raise Unsupported(
             "I can't hold an order for a time or a condition. `alert set` tells you when a line is crossed."
         )
     if sentence.has(Cue.OR) or (sentence.golems and (sentence.filters or sentence.limits)):
-        raise Cannot("I can't be sure which Golems you mean. Give their names, or else one description.")
+        raise Unsupported("I can't be sure which Golems you mean. Give their names, or else one description.")
 
 
 def _order(
-    orders: Sequence[Topic], question: Question, sentence: Sentence, golems: Sequence[Seen]
+    orders: Sequence[Topic], question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]
 ) -> Intent | None:
     if set(orders) == {Topic.WAKE, Topic.HALT} and len(sentence.golems) < 2:
         orders = [Topic.HALT]  # which wakes a dreamer first
     if len(set(orders)) > 1:
-        raise Cannot("I take one order at a time.")
+        raise Unsupported("I take one order at a time.")
     check_order(sentence)
     topic, strange, permit = orders[0], sentence.strange, ""
     if topic is Topic.CANCEL and len(strange) == 1 and re.search(r"\d", strange[0]):
@@ -135,7 +135,7 @@ def _order(
         return None
     intent = filled(topic, question, sentence)
     if not (intent.golems or intent.only or permit or sentence.has(Cue.ALL) or len(golems) == 1):
-        raise Cannot(f"Which Golems? Say “{topic} {golems[0].name}”, or “{topic} everything”.")
+        raise Unsupported(f"Which Golems? Say “{topic} {golems[0].name}”, or “{topic} everything”.")
     return replace(intent, text=permit)
 
 
@@ -173,7 +173,7 @@ def _topic(sentence: Sentence) -> Topic | None:
     return topic
 
 
-def _query(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> Intent | None:
+def _query(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Intent | None:
     topic, asset = _topic(sentence), ""
     if question.about and not sentence.golems:
         points = (
@@ -187,7 +187,9 @@ def _query(question: Question, sentence: Sentence, golems: Sequence[Seen]) -> In
         asset = next((word for word in sentence.strange if word in traded), "")
         sentence.strange = [word for word in sentence.strange if word != asset]
     if sentence.has(Cue.LATER, Cue.FORESEE) and topic not in (Topic.RUNWAY, Topic.LIFE, Topic.BALANCE):
-        raise Cannot("I can't foresee that. All I have is what your Golems report, and our record of it.")
+        raise Unsupported(
+            "I can't foresee that. All I have is what your Golems report, and our record of it."
+        )
     if sentence.stranger and sentence.stranger != asset and not question.about:
         raise not_found(sentence.stranger, golems)
     if topic is None:
@@ -260,7 +262,9 @@ def _bound(limit: Limit, sentence: Sentence) -> Bound:
     if not limit.unit and not said and sentence.has(Condition.WINNING):
         topics = [Topic.PNL]
     if len(set(topics)) != 1:
-        raise Cannot("I can't tell what that limit is of. Say it as “vitality under 30%” or “NAV over 1000”.")
+        raise Unsupported(
+            "I can't tell what that limit is of. Say it as “vitality under 30%” or “NAV over 1000”."
+        )
     percent = topics[0] in _SHARES and not limit.unit and limit.number > 1
     return Bound(topics[0], limit.above, limit.number / (100 if percent else 1))
 

@@ -6,12 +6,12 @@ from typing import Final
 
 from app import words
 from golem.hermes.intent import Intent, Topic
-from golem.hermes.messages import Proposal, Response, Step
+from golem.hermes.messages import Proposal, ProposalStep, Response
 from golem.orders import CancelPermit, FollowUp, Halt, Order, Resume, Steer, Wake
 from golem.values import Mode
 from golem.view import Trading
 from service.hermes.selection import Chosen, described, listed, named
-from service.hermes.visible_golems import Seen
+from service.hermes.visible_golems import VisibleGolem
 
 _TITLES: Final = {
     Topic.HALT: (
@@ -26,7 +26,7 @@ _TITLES: Final = {
 }
 
 
-def _orders(intent: Intent, golem: Seen) -> Iterator[Order | str]:
+def _orders(intent: Intent, golem: VisibleGolem) -> Iterator[Order | str]:
     """Or else why there is none. A halt is offered even to the halted: what we know may be out of date."""
     asleep = golem.state.mode is Mode.DREAMING
     match intent.topic:
@@ -52,8 +52,8 @@ def _orders(intent: Intent, golem: Seen) -> Iterator[Order | str]:
 
 
 def propose(intent: Intent, chosen: Chosen) -> Response:
-    steps: list[Step] = []
-    left: defaultdict[str, list[Seen]] = defaultdict(list)
+    steps: list[ProposalStep] = []
+    left: defaultdict[str, list[VisibleGolem]] = defaultdict(list)
     for golem in sorted(chosen.golems, key=lambda golem: golem.listing.simulated):
         verdict = chosen.verdicts[golem.key]
         for order in _orders(intent, golem):
@@ -64,7 +64,7 @@ def propose(intent: Intent, chosen: Chosen) -> Response:
             else:
                 why = order.permit_id if isinstance(order, CancelPermit) else verdict.why
                 why += ", woken first" * (isinstance(order, Halt) and order.wake)
-                steps.append(Step(golem.listing, golem.name, order, why, verdict.at))
+                steps.append(ProposalStep(golem.listing, golem.name, order, why, verdict.at))
     notes = tuple(f"Left out, {named(golems)}: {why}." for why, golems in left.items())
     if not steps:
         nobody = f"No Golem is {described(intent)}, so there" if intent.only and not left else "There"

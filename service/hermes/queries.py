@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from app import words
 from golem.extension.command import Perspective
 from golem.hermes.intent import ORDERS, Intent, Pick, Topic
-from golem.hermes.messages import Quote, Response, Row, Subject
+from golem.hermes.messages import FindingRow, QuotedText, Response, Subject
 from golem.state.kinds import is_agent
 from service.hermes import history_answers, state_answers
 from service.hermes.figures import figure
@@ -17,9 +17,9 @@ from service.hermes.glossary import TERMS
 from service.hermes.measures import FROM_LEDGER, MEASURES, measure_of, reported
 from service.hermes.proposals import propose
 from service.hermes.selection import choose, described, named
-from service.hermes.visible_golems import Seen, Sight
+from service.hermes.visible_golems import VisibleGolem, VisibleGolems
 
-Run = Callable[[Sight, Intent, Sequence[Seen]], Awaitable[Response]]
+Run = Callable[[VisibleGolems, Intent, Sequence[VisibleGolem]], Awaitable[Response]]
 
 _QUERIES: Final[dict[Topic, Run]] = {
     **dict.fromkeys(MEASURES, figure),
@@ -46,12 +46,12 @@ HELP: Final = (
 )
 
 
-def examples(golems: Sequence[Seen]) -> tuple[str, ...]:
+def examples(golems: Sequence[VisibleGolem]) -> tuple[str, ...]:
     name = next((golem.name for golem in golems if not golem.dead), "it")
     return ("Who runs out of credit first?", f"Why did {name} sell?", "Halt everything that is losing money")
 
 
-def reading_of(intent: Intent, golems: Sequence[Seen]) -> str:
+def reading_of(intent: Intent, golems: Sequence[VisibleGolem]) -> str:
     what = _NAMES.get(intent.topic, intent.topic.value)
     if intent.topic in MEASURES:
         measure = measure_of(intent.topic, intent.span)
@@ -70,7 +70,7 @@ def reading_of(intent: Intent, golems: Sequence[Seen]) -> str:
     )
 
 
-async def run(sight: Sight, intent: Intent, about: Subject | None = None) -> Response:
+async def run(sight: VisibleGolems, intent: Intent, about: Subject | None = None) -> Response:
     """It looks anew, since a model may have taken its time and a grant may have ended."""
     golems = sight.golems()
     chosen = choose(intent, golems)
@@ -95,7 +95,7 @@ async def run(sight: Sight, intent: Intent, about: Subject | None = None) -> Res
     )
 
 
-async def _element(sight: Sight, about: Subject, golem: Seen) -> Response:
+async def _element(sight: VisibleGolems, about: Subject, golem: VisibleGolem) -> Response:
     kind, _, item = (about.topic or "").partition(":")
     if kind == "trade":
         reasons = await history_answers.why(
@@ -106,14 +106,16 @@ async def _element(sight: Sight, about: Subject, golem: Seen) -> Response:
     remarks = (await sight.fetch(golem, Perspective())).value
     remark = remarks and remarks.on(about.topic or "")
     rows = [
-        Row(golem=golem.name, label=words.word(name), text=value, at=about.at, stale=not golem.live)
+        FindingRow(golem=golem.name, label=words.word(name), text=value, at=about.at, stale=not golem.live)
         for name, value in about.facts
         if not _RAW.fullmatch(name) and len(value) < 40
     ]
     prose = [
-        Quote(words.word(name), value) for name, value in about.facts if len(value) >= 40 and " " in value
+        QuotedText(words.word(name), value)
+        for name, value in about.facts
+        if len(value) >= 40 and " " in value
     ]
-    quotes = [Quote(f"{golem.name} has said", remark.text)] if remark else []
+    quotes = [QuotedText(f"{golem.name} has said", remark.text)] if remark else []
     term = TERMS.get(kind) or TERMS.get(about.name.lower())
     return state_answers.report(
         [golem],

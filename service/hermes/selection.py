@@ -12,13 +12,13 @@ from golem.state.kinds import Money, is_agent
 from golem.values import Mode, Phase
 from golem.view import Trading
 from service.hermes.measures import measure_of
-from service.hermes.visible_golems import Seen
+from service.hermes.visible_golems import VisibleGolem
 
 MAX_NAMED: Final = 8  # in one sentence
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FilterResult:
     holds: bool | None
     why: str = ""
     at: float | None = None
@@ -26,10 +26,10 @@ class Verdict:
 
 @dataclass
 class Chosen:
-    golems: list[Seen] = field(default_factory=list)
-    others: list[Seen] = field(default_factory=list)  # that fail a filter
-    unknown: list[Seen] = field(default_factory=list)
-    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    golems: list[VisibleGolem] = field(default_factory=list)
+    others: list[VisibleGolem] = field(default_factory=list)  # that fail a filter
+    unknown: list[VisibleGolem] = field(default_factory=list)
+    verdicts: dict[int, FilterResult] = field(default_factory=dict)
 
 
 _BOUNDS: Final = {
@@ -44,7 +44,7 @@ _WORDS: Final = {
     Condition.SILENT: "out of touch",
     Condition.CONSERVATION: "in conservation",
 }
-_MODES: Final[dict[Condition, Callable[[Seen], bool]]] = {
+_MODES: Final[dict[Condition, Callable[[VisibleGolem], bool]]] = {
     Condition.DREAMING: lambda golem: golem.state.mode is Mode.DREAMING,
     Condition.AWAKE: lambda golem: golem.state.mode is Mode.WAKING,
     Condition.DYING: lambda golem: golem.state.mode is Mode.DYING or golem.state.phase is Phase.TERMINAL,
@@ -53,7 +53,7 @@ _MODES: Final[dict[Condition, Callable[[Seen], bool]]] = {
 }
 
 
-def standing(golem: Seen) -> str:
+def standing(golem: VisibleGolem) -> str:
     """As in "declining, halted"."""
     state, trading = golem.state, golem.view.trading
     if golem.dead:
@@ -68,16 +68,16 @@ def standing(golem: Seen) -> str:
     return ", ".join(part for part in parts if isinstance(part, str)) or "nothing heard yet"
 
 
-def _within(bound: Bound, golem: Seen, span: float | None) -> Verdict:
+def _within(bound: Bound, golem: VisibleGolem, span: float | None) -> FilterResult:
     measure = measure_of(bound.topic, span if bound.topic is Topic.PNL else None)
     value, at = measure.read(golem.state) if measure.read else (None, None)
     if value is None:
-        return Verdict(None)
+        return FilterResult(None)
     holds = value > bound.limit if bound.above else value < bound.limit
-    return Verdict(holds, f"{measure.name} {measure.show(value)}", at)
+    return FilterResult(holds, f"{measure.name} {measure.show(value)}", at)
 
 
-def _is(condition: Condition, golem: Seen, span: float | None) -> Verdict:
+def _is(condition: Condition, golem: VisibleGolem, span: float | None) -> FilterResult:
     state, trading = golem.state, golem.view.trading
     holds: bool | None
     if condition in _BOUNDS:
@@ -94,17 +94,19 @@ def _is(condition: Condition, golem: Seen, span: float | None) -> Verdict:
         holds = False if trading is Trading.STOPPED else holds
     else:
         holds = None if state.phase is None else state.phase.value == condition.value
-    return Verdict(holds, standing(golem), state.heard_at)
+    return FilterResult(holds, standing(golem), state.heard_at)
 
 
-def _judge(test: Filter | Bound, golem: Seen, span: float | None) -> Verdict:
+def _judge(test: Filter | Bound, golem: VisibleGolem, span: float | None) -> FilterResult:
     if isinstance(test, Bound):
         return _within(test, golem, span)
     verdict = _is(test.condition, golem, span)
-    return Verdict(None if verdict.holds is None else verdict.holds is test.holds, verdict.why, verdict.at)
+    return FilterResult(
+        None if verdict.holds is None else verdict.holds is test.holds, verdict.why, verdict.at
+    )
 
 
-def choose(intent: Intent, golems: Sequence[Seen]) -> Chosen:
+def choose(intent: Intent, golems: Sequence[VisibleGolem]) -> Chosen:
     """The dead are left out unless they are named or asked for."""
     chosen = Chosen()
     with_dead = bool(intent.golems) or any(
@@ -120,7 +122,7 @@ def choose(intent: Intent, golems: Sequence[Seen]) -> Chosen:
         place.append(golem)
         why = ", ".join(dict.fromkeys(verdict.why for verdict in verdicts if verdict.why))
         oldest = min((verdict.at for verdict in verdicts if verdict.at), default=golem.state.heard_at)
-        chosen.verdicts[golem.key] = Verdict(place is chosen.golems, why or standing(golem), oldest)
+        chosen.verdicts[golem.key] = FilterResult(place is chosen.golems, why or standing(golem), oldest)
     return chosen
 
 
@@ -141,11 +143,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
-def named(golems: Sequence[Seen]) -> str:
+def named(golems: Sequence[VisibleGolem]) -> str:
     return listed([golem.name for golem in golems])
 
 
-def apart(golems: Sequence[Seen]) -> Iterator[tuple[Money, list[Seen]]]:
+def apart(golems: Sequence[VisibleGolem]) -> Iterator[tuple[Money, list[VisibleGolem]]]:
     """The real ones, those on paper, then the simulated: no sum or ranking holds two kinds."""
     for money in Money:
         if group := [golem for golem in golems if golem.money is money]:
@@ -158,6 +160,6 @@ def finding(money: Money, headline: str, **fields: Any) -> Finding:
     return Finding(simulated=money is Money.SIMULATED, headline=label + headline, **fields)
 
 
-def distinct(golems: Sequence[Seen]) -> list[Seen]:
+def distinct(golems: Sequence[VisibleGolem]) -> list[VisibleGolem]:
     """A Golem that is registered twice is counted once, by a link that hears it."""
     return list({golem.identity: golem for golem in sorted(golems, key=lambda one: one.live)}.values())

@@ -13,7 +13,7 @@ from golem.hermes.intent import Condition, Filter
 from golem.view import GolemKey
 from service.base.errors import BardoError, did_you_mean
 from service.hermes.lexicon import LEXICON, LONGEST, VOCABULARY, Cue, Sense, stem
-from service.hermes.visible_golems import Seen
+from service.hermes.visible_golems import VisibleGolem
 
 MAX_SPAN: Final = 400 * DAY  # as far as our history reaches
 
@@ -37,7 +37,7 @@ _PERIODS: Final = {"today": DAY, "overnight": 12 * HOUR, "night": 12 * HOUR, "ye
 _BEFORE_NAME: Final = ("is", "did", "does", "has", "was", "how's")
 
 
-class Cannot(BardoError):
+class Unsupported(BardoError):
     """Hermes won't do this, whatever a model might make of it."""
 
 
@@ -70,7 +70,7 @@ def words_of(text: str) -> list[str]:
     return [word.rstrip("'-,") for word in _WORD.findall(text.lower().replace("’", "'"))]
 
 
-def golems_called(word: str, golems: Sequence[Seen]) -> list[GolemKey]:
+def golems_called(word: str, golems: Sequence[VisibleGolem]) -> list[GolemKey]:
     """By exact name or tag. One that is also a word of ours needs @ or #, so it can't hijack a sentence."""
     word = word.removesuffix("'s")
     bare = word.lstrip("@#")
@@ -79,15 +79,15 @@ def golems_called(word: str, golems: Sequence[Seen]) -> list[GolemKey]:
     fits = [one for one in golems if bare in (one.name, f"{one.listing.owner}/{one.listing.name}")]
     fits = fits or [one for one in golems if one.listing.name == bare]
     if len(fits) > 1 and word[0] != "#":
-        raise Cannot(f"Several Golems are called {bare}. Write {' or '.join(one.name for one in fits)}.")
+        raise Unsupported(f"Several Golems are called {bare}. Write {' or '.join(one.name for one in fits)}.")
     if not fits or word[0] == "#":
         fits = [one for one in golems if bare in one.listing.tags]
     return [one.key for one in fits]
 
 
-def not_found(word: str, golems: Sequence[Seen]) -> Cannot:
+def not_found(word: str, golems: Sequence[VisibleGolem]) -> Unsupported:
     hint = did_you_mean(word, (golem.name for golem in golems))
-    return Cannot(f"I can't find a Golem called {word[:40]} among yours.{hint}")
+    return Unsupported(f"I can't find a Golem called {word[:40]} among yours.{hint}")
 
 
 def _quantity(words: Sequence[str]) -> tuple[float, str, int] | None:
@@ -130,7 +130,7 @@ def _respelled(word: str) -> tuple[Sense, ...] | None:
     return LEXICON[near[0],] if near and len(word) > 5 else None
 
 
-def take_apart(text: str, golems: Sequence[Seen]) -> Sentence:
+def parse_sentence(text: str, golems: Sequence[VisibleGolem]) -> Sentence:
     sentence, words, at = Sentence(), words_of(text), 0
     while at < len(words):
         word, rest = words[at], words[at:]
@@ -163,14 +163,16 @@ def _note(sentence: Sentence, senses: tuple[Sense, ...], after: Sequence[str]) -
     return 0
 
 
-def _expects_a_name(sentence: Sentence, before: Sequence[str], golems: Sequence[Seen]) -> bool:
+def _expects_a_name(sentence: Sentence, before: Sequence[str], golems: Sequence[VisibleGolem]) -> bool:
     if len(before) > 1 and before[-1] == "and":
         return bool(golems_called(before[-2], golems))
     has_subject = sentence.golems or sentence.has(Cue.WHO, Cue.ALL, Cue.IT)
     return bool(before) and before[-1] in _BEFORE_NAME and not has_subject
 
 
-def _note_strange(sentence: Sentence, word: str, before: Sequence[str], golems: Sequence[Seen]) -> None:
+def _note_strange(
+    sentence: Sentence, word: str, before: Sequence[str], golems: Sequence[VisibleGolem]
+) -> None:
     bare = word.removesuffix("'s").lstrip("@#")
     names = [golem.listing.name for golem in golems]
     if bare != word or "/" in word or process.extractOne(bare, names, scorer=OSA.distance, score_cutoff=1):

@@ -12,27 +12,29 @@ from golem.amounts import USD, format_amount
 from golem.extension.command import Control
 from golem.extension.soma import Portfolio
 from golem.hermes.intent import Intent, Topic
-from golem.hermes.messages import Quote, Response, Row, Tone
+from golem.hermes.messages import FindingRow, FindingTone, QuotedText, Response
 from golem.state.kinds import is_agent
 from golem.values import Mode, Phase
 from golem.view import Trading
 from service.hermes.figures import MAX_ROWS, tone_of
 from service.hermes.measures import MEASURES, reported
 from service.hermes.selection import Chosen, apart, described, distinct, finding, named, standing
-from service.hermes.visible_golems import Seen, Sight
+from service.hermes.visible_golems import VisibleGolem, VisibleGolems
 
 HOME: Final = "hearth.overview"
 _NOTABLE: Final = ("dying", "terminal", "halted", "halt sent", "stopped", "dreaming", "dead")
 _VITALS: Final = (Topic.VITALITY, Topic.RUNWAY, Topic.BALANCE, Topic.NAV, Topic.PNL)
 
 
-def row(golem: Seen, screen: str, text: str, at: float | None, **more: Any) -> Row:
+def row(golem: VisibleGolem, screen: str, text: str, at: float | None, **more: Any) -> FindingRow:
     more.setdefault("pointer", golem.on(screen))
-    return Row(golem=golem.name, text=text, at=at, stale=not golem.live, **more)
+    return FindingRow(golem=golem.name, text=text, at=at, stale=not golem.live, **more)
 
 
 def report(
-    golems: Sequence[Seen], tell: Callable[[list[Seen]], tuple[str, Sequence[Row]]], **more: Any
+    golems: Sequence[VisibleGolem],
+    tell: Callable[[list[VisibleGolem]], tuple[str, Sequence[FindingRow]]],
+    **more: Any,
 ) -> Response:
     """`tell` gives the headline and the rows, once for each kind of money."""
     findings = []
@@ -52,25 +54,25 @@ def report(
     return Response(findings=tuple(findings), **more)
 
 
-def among(group: Sequence[Seen]) -> str:
+def among(group: Sequence[VisibleGolem]) -> str:
     return group[0].name if len(group) == 1 else words.count(len(group), "Golem")
 
 
-def _concern(golem: Seen) -> Tone:
+def _concern(golem: VisibleGolem) -> FindingTone:
     if golem.state.mode is Mode.DYING or golem.state.phase is Phase.TERMINAL:
-        return Tone.BAD
+        return FindingTone.BAD
     troubled = golem.state.phase is Phase.DECLINING or golem.view.trading is not Trading.ACTIVE
-    return Tone.WARNING if troubled or not golem.live else Tone.PLAIN
+    return FindingTone.WARNING if troubled or not golem.live else FindingTone.PLAIN
 
 
-def _vitals(golem: Seen) -> Iterable[Row]:
+def _vitals(golem: VisibleGolem) -> Iterable[FindingRow]:
     state, agent = golem.state, is_agent(golem.state)
     for topic in _VITALS:
         measure = MEASURES[topic]
         value, unit, at = reported(measure, state)
         if (value is None and agent and topic is not Topic.NAV) or (golem.dead and topic is Topic.RUNWAY):
             continue
-        tone = tone_of(value) if measure.signed else Tone.PLAIN
+        tone = tone_of(value) if measure.signed else FindingTone.PLAIN
         yield row(
             golem, measure.screen, measure.text(value, unit), at, label=measure.name, value=value, tone=tone
         )
@@ -79,8 +81,8 @@ def _vitals(golem: Seen) -> Iterable[Row]:
         yield row(golem, "soma.portfolio", f"{len(held):,}", at, label="open positions", value=len(held))
 
 
-async def status(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+async def status(_: VisibleGolems, __: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         if len(group) == 1:
             golem = group[0]
             if golem.state.heard_at is None:
@@ -95,7 +97,7 @@ async def status(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
         headline = f"{sum(golem.live for golem in living)} of {len(living)} reporting{counts}."
         return headline, [summary(golem) for golem in worst]
 
-    def summary(golem: Seen) -> Row:
+    def summary(golem: VisibleGolem) -> FindingRow:
         vitality = golem.state.vitality
         text = f"vitality {words.percent(vitality.composite)}"
         at = vitality.time_of("composite")
@@ -112,7 +114,7 @@ async def status(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
 def which(intent: Intent, chosen: Chosen) -> Response:
     what = described(intent) or "there"
 
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         fits = [golem for golem in group if chosen.verdicts[golem.key].holds]
         if len(group) == 1 and intent.golems:
             headline = f"Yes, {group[0].name} is {what}." if fits else f"No, {group[0].name} is not {what}."
@@ -128,8 +130,8 @@ def which(intent: Intent, chosen: Chosen) -> Response:
     return report([*chosen.golems, *chosen.others], tell)
 
 
-async def mood(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+async def mood(_: VisibleGolems, __: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         felt = [(golem, word) for golem in group if (word := feeling(golem.state))]
         rows = [row(golem, HOME, word, golem.state.mood.at) for golem, word in felt]
         if not felt:
@@ -140,11 +142,13 @@ async def mood(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
         return f"Moods: {', '.join(f'{word} ({count})' for word, count in tally.most_common(6))}.", rows
 
     trigger = golems[0].state.mood.trigger if len(golems) == 1 else None
-    return report(golems, tell, quotes=(Quote(f"What stirred {golems[0].name}", trigger),) if trigger else ())
+    return report(
+        golems, tell, quotes=(QuotedText(f"What stirred {golems[0].name}", trigger),) if trigger else ()
+    )
 
 
-async def strategy(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+async def strategy(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows = [
             row(golem, "command.steer", words.word(family), golem.state.identity.time_of("strategy_family"))
             for golem in group
@@ -153,15 +157,19 @@ async def strategy(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
         return f"The strategy of {among(group)}." if rows else f"I have no strategy for {named(group)}.", rows
 
     helm = (await sight.fetch(golems[0], Control())).value if len(golems) == 1 and golems[0].live else None
-    return report(golems, tell, quotes=(Quote("In its own words", helm.strategy),) if helm else ())
+    return report(golems, tell, quotes=(QuotedText("In its own words", helm.strategy),) if helm else ())
 
 
-async def positions(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
+async def positions(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
     fuller = await sight.fetch(golems[0], Portfolio()) if len(golems) == 1 and golems[0].live else None
 
     def holding(
-        golem: Seen, name: str, amounts: tuple[Decimal | float | None, ...], at: float | None, unit: str = USD
-    ) -> Row:
+        golem: VisibleGolem,
+        name: str,
+        amounts: tuple[Decimal | float | None, ...],
+        at: float | None,
+        unit: str = USD,
+    ) -> FindingRow:
         worth, pnl = amounts
         text = format_amount(worth, unit) + (
             "" if pnl is None else f" ({format_amount(pnl, unit, signed=True)})"
@@ -169,7 +177,7 @@ async def positions(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response
         value = None if worth is None else float(worth)
         return row(golem, "soma.portfolio", text, at, label=name, value=value, tone=tone_of(pnl))
 
-    def held(golem: Seen) -> list[Row]:
+    def held(golem: VisibleGolem) -> list[FindingRow]:
         if fuller and fuller.value:
             return [
                 holding(golem, f"{one.name} · {one.protocol}", (one.value_usd, one.pnl_usd), fuller.at)
@@ -186,7 +194,7 @@ async def positions(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response
             for one in golem.state.performance.positions or ()
         ]
 
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows = sorted((one for golem in group for one in held(golem)), key=lambda one: -(one.value or 0))
         known = [golem for golem in group if golem.state.performance.positions is not None]
         if not (rows or known):
@@ -197,8 +205,8 @@ async def positions(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response
     return report(golems, tell)
 
 
-async def permits(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+async def permits(_: VisibleGolems, __: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows = [
             row(
                 golem,
@@ -216,19 +224,21 @@ async def permits(_: Sight, __: Intent, golems: Sequence[Seen]) -> Response:
     return report(golems, tell)
 
 
-async def alerts(sight: Sight, _: Intent, golems: Sequence[Seen]) -> Response:
+async def alerts(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
     raised = sight.alerts().open
 
-    def tell(group: list[Seen]) -> tuple[str, list[Row]]:
+    def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows, alerted = [], set[int]()
         for alert in raised:
             if touched := [golem for golem in group if golem.key in alert.golems]:
-                tone = Tone.BAD if alert.severity is Severity.CRITICAL else Tone.WARNING
+                tone = FindingTone.BAD if alert.severity is Severity.CRITICAL else FindingTone.WARNING
                 text = f"{alert.severity.label} {alert.id}"
                 rows.append(row(touched[0], HOME, text, alert.opened_at, label=alert.title, tone=tone))
                 alerted.update(alert.golems)
         count = words.count(len(rows), "open alert") if rows else "no open alert"
-        ailing = [golem for golem in group if _concern(golem) is not Tone.PLAIN and golem.key not in alerted]
+        ailing = [
+            golem for golem in group if _concern(golem) is not FindingTone.PLAIN and golem.key not in alerted
+        ]
         rows += [
             row(golem, HOME, standing(golem), golem.state.heard_at, tone=_concern(golem)) for golem in ailing
         ]

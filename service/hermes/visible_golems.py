@@ -9,8 +9,8 @@ from typing import Any, Final, TypeVar
 from golem.alerts import Alerts
 from golem.fleet import fingerprint, identity_of
 from golem.hermes.messages import Pointer
-from golem.history import Derived, Log, Series, Trades
-from golem.ledger.queries import Sums, Totals
+from golem.history import DerivedQuery, Log, Series, Trades
+from golem.ledger.queries import Sums, TradeTotals
 from golem.queries import Answer, Query, Status
 from golem.state import GolemState
 from golem.state.kinds import Money
@@ -18,10 +18,10 @@ from golem.values import Mode
 from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
-from service.history.reader import Reader
-from service.history.recorder import Recorder, stored_standings
+from service.history.reader import HistoryReader
+from service.history.recorder import Recorder, stored_summaries
 from service.pool.pool import Pool
 
 MAX_HISTORIES: Final = 50  # Golems whose history one question may read
@@ -33,7 +33,7 @@ _UNHEARD: Final = GolemView(state=GolemState(), link=Link())
 
 
 @dataclass(frozen=True)
-class Seen:
+class VisibleGolem:
     listing: Listing
     name: str  # as the caller knows it
     view: GolemView
@@ -69,32 +69,34 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Sight:
+class VisibleGolems:
     core: Core
     caller: Caller
-    board: Board
+    board: AlertCache
     view: Callable[[GolemKey], GolemView | None]
     source: Callable[[GolemKey, Query[Any]], Awaitable[Answer[Any]]]
     attend: Callable[[list[GolemKey]], Awaitable[None]] | None = None
     settle_trades: Callable[[list[GolemKey]], Awaitable[None]] | None = None
 
-    async def gather(self) -> list[Seen]:
+    async def gather(self) -> list[VisibleGolem]:
         """With several workers, a Golem that another keeps is unknown here until it is asked for."""
         if self.attend:
             await self.attend([listing.key for listing in self.core.access.roster(self.caller)])
         return self.golems()
 
-    def golems(self) -> list[Seen]:
+    def golems(self) -> list[VisibleGolem]:
         access = self.core.access
         return [
-            Seen(listing, access.name_for(self.caller, listing.key), self.view(listing.key) or _UNHEARD)
+            VisibleGolem(
+                listing, access.name_for(self.caller, listing.key), self.view(listing.key) or _UNHEARD
+            )
             for listing in access.roster(self.caller)
         ]
 
     def alerts(self) -> Alerts:
         return self.board.alerts_of(self.caller)
 
-    async def fetch(self, golem: Seen, query: Query[T]) -> Answer[T]:
+    async def fetch(self, golem: VisibleGolem, query: Query[T]) -> Answer[T]:
         self.core.access.check(self.caller, golem.key)
         try:
             async with asyncio.timeout(FETCH_SECONDS):
@@ -102,13 +104,13 @@ class Sight:
         except TimeoutError:
             return Answer(Status.FAILED, error=f"no answer came in {FETCH_SECONDS:g} s")
 
-    async def sums(self, golems: Sequence[Seen], log: Trades) -> list[Sums]:
+    async def sums(self, golems: Sequence[VisibleGolem], log: Trades) -> list[Sums]:
         """Over each one's whole ledger."""
         if self.settle_trades and len(golems) <= MAX_HISTORIES:
             await self.settle_trades([golem.key for golem in golems])
-        return await self.history(golems, Totals(log))
+        return await self.history(golems, TradeTotals(log))
 
-    async def history(self, golems: Sequence[Seen], query: Query[T]) -> list[T]:
+    async def history(self, golems: Sequence[VisibleGolem], query: Query[T]) -> list[T]:
         """One for each. A failed read fails the question, since it must not pass for an empty past."""
         if len(golems) > MAX_HISTORIES:
             raise BardoError(f"I read the past of at most {MAX_HISTORIES} Golems at once. Name some.")
@@ -121,8 +123,8 @@ class Sight:
         return values
 
 
-def live_sight(core: Core, caller: Caller, pool: Pool, board: Board) -> Sight:
-    reader = Reader(core.database)
+def visible_live(core: Core, caller: Caller, pool: Pool, board: AlertCache) -> VisibleGolems:
+    reader = HistoryReader(core.database)
 
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
         # A span that ends now is never asked for twice, so it would only crowd the pool's shelf.
@@ -130,10 +132,10 @@ def live_sight(core: Core, caller: Caller, pool: Pool, board: Board) -> Sight:
             recorded = await _recorded(reader, key, query)
         return recorded or await pool.fetch(key, query)
 
-    return Sight(core, caller, board, pool.view, source, pool.attend, pool.settle_trades)
+    return VisibleGolems(core, caller, board, pool.view, source, pool.attend, pool.settle_trades)
 
 
-async def stored_sight(core: Core, caller: Caller) -> Sight:
+async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:
     """For the server's own command line, which holds no links."""
     keys = [listing.key for listing in core.access.roster(caller)]
     restored = await Recorder(core.database).restore()
@@ -143,23 +145,23 @@ async def stored_sight(core: Core, caller: Caller) -> Sight:
             link=Link(status=standing.link, reason=standing.reason),
             trading=standing.trading,
         )
-        for key, standing in (await stored_standings(core.database, keys, time.time())).items()
+        for key, standing in (await stored_summaries(core.database, keys, time.time())).items()
         if key in restored
     }
-    reader = Reader(core.database)
+    reader = HistoryReader(core.database)
 
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
         return await _recorded(reader, key, query) or Answer(Status.UNSUPPORTED)
 
-    return Sight(core, caller, await Board.load(core), views.get, source)
+    return VisibleGolems(core, caller, await AlertCache.load(core), views.get, source)
 
 
-async def _recorded(reader: Reader, key: GolemKey, query: Query[Any]) -> Answer[Any] | None:
+async def _recorded(reader: HistoryReader, key: GolemKey, query: Query[Any]) -> Answer[Any] | None:
     now = time.time()
     match query:
         case Log():
             return Answer(Status.READY, await reader.page(key, query), now)
-        case Derived():
+        case DerivedQuery():
             return Answer(Status.READY, await reader.derive(key, query), now)
         case Series():
             return Answer(Status.READY, await reader.series(key, query, now), now)

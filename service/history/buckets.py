@@ -22,20 +22,20 @@ def _trimmed(value: float) -> float:
     return round(value, 8) if abs(value) >= 0.01 else float(f"{value:.7g}")
 
 
-class Tally(NamedTuple):
+class BucketStats(NamedTuple):
     samples: int
     total: float
     low: float
     high: float
 
-    def plus(self, other: "Tally") -> "Tally":
+    def plus(self, other: "BucketStats") -> "BucketStats":
         low, high = min(self.low, other.low), max(self.high, other.high)
-        return Tally(self.samples + other.samples, _trimmed(self.total + other.total), low, high)
+        return BucketStats(self.samples + other.samples, _trimmed(self.total + other.total), low, high)
 
 
 class Bucket(Struct):
     holds: float = 0.0  # for how many seconds a figure stays true without being said again
-    numbers: dict[str, Tally] = {}
+    numbers: dict[str, BucketStats] = {}
     words: dict[str, tuple[float, str]] = {}  # the last, with its time
 
     def add(self, figure: str, value: float | str, at: float) -> None:
@@ -43,7 +43,7 @@ class Bucket(Struct):
             self._say(figure, (round(at, 3), value))
         else:
             value = _trimmed(value)
-            self._count(figure, Tally(1, value, value, value))
+            self._count(figure, BucketStats(1, value, value, value))
 
     def absorb(self, other: "Bucket") -> None:
         self.holds = max(self.holds, other.holds)
@@ -55,7 +55,7 @@ class Bucket(Struct):
         for figure, word in other.words.items():
             self._say(figure, word)
 
-    def _count(self, figure: str, tally: Tally) -> None:
+    def _count(self, figure: str, tally: BucketStats) -> None:
         if figure in self.numbers:
             self.numbers[figure] = self.numbers[figure].plus(tally)
         elif len(self.numbers) < MAX_FIGURES:
@@ -75,7 +75,7 @@ class _Unread(Struct):
 
 
 _read_unread = msgspec.json.Decoder(_Unread).decode
-_read_tally = msgspec.json.Decoder(Tally).decode
+_read_tally = msgspec.json.Decoder(BucketStats).decode
 
 
 def roll_up(*finest: dict[int, Bucket]) -> dict[tuple[int, int], Bucket]:
@@ -99,7 +99,7 @@ def grain_for(width: float, age: float) -> int:
     return max((step for step in kept if step <= width), default=kept[0])
 
 
-class Frame(NamedTuple):
+class CurveWindow(NamedTuple):
     """The stretch of time that a curve covers, and how much of it has passed."""
 
     start: float
@@ -116,12 +116,12 @@ class Frame(NamedTuple):
 
 
 def curve(
-    figure: str, frame: Frame, step: int, rows: Iterable[tuple[int, str]], gaps: Sequence[Gap]
+    figure: str, frame: CurveWindow, step: int, rows: Iterable[tuple[int, str]], gaps: Sequence[Gap]
 ) -> Curve:
     """`rows` are the stored buckets of one grain, oldest first."""
     flow = figure.partition(":")[0] in FLOWS
-    heard: list[Tally | None] = [None] * frame.size
-    held: list[Tally | None] = [None] * frame.size
+    heard: list[BucketStats | None] = [None] * frame.size
+    held: list[BucketStats | None] = [None] * frame.size
     words: list[str | None] = [None] * frame.size
     for start, body in rows:
         bucket = _read_unread(body)
@@ -131,7 +131,7 @@ def curve(
         if figure in bucket.words:
             for index, _ in frame.shares(start, true_until):
                 words[index] = bucket.words[figure][1]
-        if standing := (Tally(1, 0, 0, 0) if flow else tally):
+        if standing := (BucketStats(1, 0, 0, 0) if flow else tally):
             for index, _ in frame.shares(start, true_until):
                 held[index] = standing
         if tally:

@@ -7,7 +7,7 @@ from service.history.recorder import stored_state
 from service.net.route_address import RouteAddress
 
 
-async def refuse_double(core: Core, owner_id: int, address: RouteAddress, name: str) -> None:
+async def refuse_duplicate(core: Core, owner_id: int, address: RouteAddress, name: str) -> None:
     """Checks an address for the Golem called `name`. That of a dead or replaced Golem is free."""
     for golem in list(core.access.golems.values()):
         if golem.owner_id != owner_id or golem.name == name or golem.changed_id:

@@ -19,7 +19,7 @@ from service.store.tables.history import RecordRow
 R = TypeVar("R", bound=Record)
 
 
-class Across:
+class FleetQuery:
     """Of a `Log` it heeds the period and the category."""
 
     def __init__(self, database: Database, keys: Sequence[GolemKey]) -> None:

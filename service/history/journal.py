@@ -11,8 +11,8 @@ from golem.describe import describe
 from golem.freshness import tick_interval
 from golem.history import Events, Gaps, Trades
 from golem.items import Envelope, Snapshot
-from golem.oracle.ledger import Heard
-from golem.oracle.listener import Listener
+from golem.oracle.ledger import HeardPrediction
+from golem.oracle.listener import PredictionListener
 from golem.reducer import reduce
 from golem.state import Entry, Gap, GolemState, Record, Stream
 from golem.view import GolemView
@@ -20,7 +20,7 @@ from golem.wire import to_json
 from service.history.buckets import FINEST, Bucket
 from service.history.figures import levels
 from service.history.rows import KEPT_ROWS, STATE_LOGS
-from service.history.status_summary import Standing
+from service.history.status_summary import StatusSummary
 
 MAX_UNWRITTEN_ROWS = 30_000  # while the store is slow or down; trades and permits may have twice that
 MAX_UNWRITTEN_BUCKETS = 20_000
@@ -46,9 +46,9 @@ class Batch:
 
     rows: dict[tuple[str, str], Record] = field(default_factory=dict)  # by log and id
     buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
-    predictions: list[Heard] = field(default_factory=list)
+    predictions: list[HeardPrediction] = field(default_factory=list)
     cursor: Cursor = field(default_factory=Cursor)
-    standing: Standing = field(default_factory=Standing)
+    standing: StatusSummary = field(default_factory=StatusSummary)
     state: GolemState | None = None  # large, so it goes with only some batches
 
     def bucket(self, at: float) -> Bucket:
@@ -89,10 +89,10 @@ class Journal:
         self._recorded = recorded
         self._batch = Batch()
         self._saved, self._saved_at = saved, 0.0
-        self._standing: Standing | None = None
+        self._standing: StatusSummary | None = None
         self._traded = False
         self._overflow: Gap | None = None
-        self._listener = Listener(saved.cognition.regime)
+        self._listener = PredictionListener(saved.cognition.regime)
 
     def note_record(self, log: str, record: Record) -> None:
         rows = self._batch.rows
@@ -138,7 +138,7 @@ class Journal:
         )
 
     def take(self, view: GolemView, now: float, save_interval: float) -> Batch | None:
-        batch, state, standing, last = self._batch, view.state, Standing.of(view), self._standing
+        batch, state, standing, last = self._batch, view.state, StatusSummary.of(view), self._standing
         turning_point = (
             last is None
             or (standing.link, standing.mode) != (last.link, last.mode)

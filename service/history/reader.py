@@ -15,7 +15,7 @@ from golem.history import (
     MAX_PAGE_ROWS,
     MAX_SEARCH_WORDS,
     Curve,
-    Derived,
+    DerivedQuery,
     Events,
     Gaps,
     Log,
@@ -25,12 +25,12 @@ from golem.history import (
     Sort,
     Trades,
 )
-from golem.ledger.queries import Profit, Totals
+from golem.ledger.queries import Profit, TradeTotals
 from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
-from service.history.buckets import FINEST, GRAINS, Frame, curve, grain_for
+from service.history.buckets import FINEST, GRAINS, CurveWindow, curve, grain_for
 from service.history.trades import listing, summing
-from service.history.trades.scanning import Walks
+from service.history.trades.scanning import TradeScans
 from service.store.database import Database
 from service.store.tables.history import BucketRow, RecordRow
 
@@ -49,9 +49,9 @@ _ORDERS: dict[Sort, tuple[Any, ...]] = {
 }
 
 
-class Reader:
+class HistoryReader:
     def __init__(self, database: Database) -> None:
-        self._database, self._walks = database, Walks(database)
+        self._database, self._walks = database, TradeScans(database)
 
     async def page(self, key: GolemKey, log: Log[R]) -> Rows[R]:
         if isinstance(log, Trades):
@@ -72,9 +72,9 @@ class Reader:
     async def one(self, key: GolemKey, one: One[R]) -> R | None:
         return next(iter((await self.page(key, replace(one.log, limit=1))).items), None)
 
-    async def derive(self, key: GolemKey, question: Derived[Any]) -> Any:
+    async def derive(self, key: GolemKey, question: DerivedQuery[Any]) -> Any:
         match question:
-            case Totals():
+            case TradeTotals():
                 return await summing.totals(self._database, self._walks, key, question)
             case Profit():
                 return await summing.profit(self._database, self._walks, key, question.log)
@@ -91,7 +91,7 @@ class Reader:
             if span == series.span:
                 # On round edges a chart holds still, and its sums are whole buckets.
                 end = math.ceil(end / (span / size)) * (span / size)
-            frame = Frame(end - span, end, size, now)
+            frame = CurveWindow(end - span, end, size, now)
             step = grain_for(span / size, now - frame.start)
             query = select(BucketRow.start, BucketRow.body).where(
                 BucketRow.golem_id == key,

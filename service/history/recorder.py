@@ -19,32 +19,32 @@ from golem.state import GolemState, Stream
 from golem.state.activity import Anchor
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
-from service.cluster.fence import ALONE, Fences, upheld
+from service.cluster.fence import ALONE, Fences, still_leased
 from service.history.buckets import GRAINS
 from service.history.journal import Batch, Cursor
 from service.history.oracle.recording import record_predictions
 from service.history.rows import KEPT_ROWS
-from service.history.status_summary import Standing
+from service.history.status_summary import StatusSummary
 from service.history.writing import write_history
 from service.store.bulk import upsert
 from service.store.database import Database
-from service.store.queue import Rank
-from service.store.tables.history import BucketRow, RecordRow, RemainsRow, SavedStateRow, StateRow
+from service.store.queue import WritePriority
+from service.store.tables.history import BucketRow, RecordRow, SavedResourceRow, SavedStateRow, StateRow
 
 WATCH_SECONDS = 15.0  # after this long without a word from a server, local verbs take it to be gone
 PRUNE_EVERY_ROWS = 2000
 PRUNE_SPACING_SECONDS = 2.0
 
-_IS_OFFER = RemainsRow.path == Discovery().path()
+_IS_OFFER = SavedResourceRow.path == Discovery().path()
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Restored:
+class StoredState:
     state: GolemState = field(default_factory=GolemState)
     cursor: Cursor = field(default_factory=Cursor)
-    standing: Standing = field(default_factory=Standing)
+    standing: StatusSummary = field(default_factory=StatusSummary)
     offer: Offer | None = None
 
 
@@ -55,11 +55,11 @@ class Recorder:
         self._until_pruning: Counter[GolemKey] = Counter()
         self._pruned_at = 0.0
 
-    async def restore(self, keys: Collection[GolemKey] | None = None) -> dict[GolemKey, Restored]:
+    async def restore(self, keys: Collection[GolemKey] | None = None) -> dict[GolemKey, StoredState]:
         query = (
-            select(StateRow, SavedStateRow.state, RemainsRow.body)
+            select(StateRow, SavedStateRow.state, SavedResourceRow.body)
             .outerjoin(SavedStateRow, SavedStateRow.golem_id == StateRow.golem_id)
-            .outerjoin(RemainsRow, (RemainsRow.golem_id == StateRow.golem_id) & _IS_OFFER)
+            .outerjoin(SavedResourceRow, (SavedResourceRow.golem_id == StateRow.golem_id) & _IS_OFFER)
         )
         if keys is not None:
             query = query.where(StateRow.golem_id.in_(keys))
@@ -75,10 +75,11 @@ class Recorder:
         """One transaction. The batches are left as they are, so that a failed one can be tried again."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
-        async with self._database.write(Rank.HISTORY) as session:
+        async with self._database.write(WritePriority.HISTORY) as session:
             # One may have been removed while its batch waited, or have passed to another worker.
             present = {
-                key: batches[key] for key in await upheld(session, fences or dict.fromkeys(batches, ALONE))
+                key: batches[key]
+                for key in await still_leased(session, fences or dict.fromkeys(batches, ALONE))
             }
             await write_history(session, present)
             await record_predictions(session, {key: batch.predictions for key, batch in present.items()}, now)
@@ -97,7 +98,7 @@ class Recorder:
         async with self._database.write() as session:
             ours = update(StateRow)
             if set(fences.values()) != {ALONE}:
-                ours = ours.where(StateRow.golem_id.in_(await upheld(session, fences)))
+                ours = ours.where(StateRow.golem_id.in_(await still_leased(session, fences)))
             await session.execute(ours.values(watched_until=until))
 
     async def _prune(self, session: AsyncSession, key: GolemKey, now: float) -> None:
@@ -116,15 +117,15 @@ UNHEARD = "no server has heard it yet; `bardo serve` does, and `bardo probe` tes
 UNWATCHED = "no server is watching it, so these are its last figures; `bardo serve` starts one"
 
 
-async def stored_standings(
+async def stored_summaries(
     database: Database, keys: Collection[GolemKey], now: float
-) -> dict[GolemKey, Standing]:
+) -> dict[GolemKey, StatusSummary]:
     """For a process without a pool. Nothing reads as live unless a running server says so."""
-    unheard = Standing(reason=UNHEARD)
+    unheard = StatusSummary(reason=UNHEARD)
     standings = dict.fromkeys(keys, unheard)
     async with database.read() as session:
         for row in await session.scalars(select(StateRow).where(StateRow.golem_id.in_(keys))):
-            standing = msgspec.json.decode(row.standing, type=Standing)
+            standing = msgspec.json.decode(row.standing, type=StatusSummary)
             if row.watched_until <= now and standing.mode is not Mode.DEAD:
                 standing = replace(standing, link=LinkStatus.STALE, reason=UNWATCHED)
             standings[GolemKey(row.golem_id)] = standing
@@ -148,7 +149,7 @@ def _pack(states: Mapping[GolemKey, GolemState]) -> dict[GolemKey, bytes]:
     return {key: zlib.compress(msgspec.json.encode(state), 1) for key, state in states.items()}
 
 
-def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None) -> Restored:
+def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None) -> StoredState:
     state = GolemState(stream=Stream(epoch=row.epoch))
     try:
         if packed is not None:
@@ -157,11 +158,11 @@ def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None)
         # One bad row must not keep the other Golems dark. A new epoch leaves its rows untouched.
         log.error("a saved state is unreadable; the next snapshot replaces it", golem=row.golem_id)
         state = GolemState(stream=Stream(epoch=row.epoch + 1))
-    standing, offer = msgspec.json.decode(row.standing, type=Standing), None
+    standing, offer = msgspec.json.decode(row.standing, type=StatusSummary), None
     if offered is not None and standing.extended is not False:
         with suppress(zlib.error, msgspec.DecodeError):
             offer = msgspec.json.decode(zlib.decompress(offered), type=Offer)
-    return Restored(_with_anchor(state), Cursor(row.epoch, row.sequence), standing, offer)
+    return StoredState(_with_anchor(state), Cursor(row.epoch, row.sequence), standing, offer)
 
 
 def _with_anchor(state: GolemState) -> GolemState:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import delete, select
 
-from golem.decoding import Reading, convert
+from golem.decoding import DecodeRun, convert
 from golem.extension.base import MAX_PAGED_ITEMS, PAGE_ITEMS, Page, Paged, Resource
 from golem.extension.catalog import RESOURCES
 from golem.extension.dreams import Dream, DreamById
@@ -18,9 +18,9 @@ from golem.queries import Answer, Status
 from golem.view import GolemKey
 from service.store.bulk import upsert
 from service.store.database import Database
-from service.store.queue import Rank
+from service.store.queue import WritePriority
 from service.store.tables.accounts import GolemRow
-from service.store.tables.history import RemainsRow
+from service.store.tables.history import SavedResourceRow
 
 KEPT_DREAMS = 500  # whole, for each Golem; older ones are retold from their events
 _LEFT_OUT = "_left_out"  # beside a kept body's own fields
@@ -43,7 +43,7 @@ LEGACY: tuple[Resource[Any], ...] = (
 BELONGINGS = tuple(kind() for kind in RESOURCES if needs_no_item(kind) and kind not in map(type, LEGACY))
 
 
-class Remains:
+class SavedResources:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -53,7 +53,7 @@ class Remains:
         resource: Resource[Any],
         value: object,
         at: float,
-        rank: Rank = Rank.HISTORY,
+        rank: WritePriority = WritePriority.HISTORY,
         left_out: LeftOut = (),
     ) -> None:
         kept = msgspec.to_builtins(value) | {_LEFT_OUT: left_out} if left_out else value
@@ -61,17 +61,22 @@ class Remains:
         async with self._database.write(rank) as session:
             if await session.get(GolemRow, key):
                 row = {"golem_id": key, "path": _place(resource), "at": at, "body": body}
-                await upsert(session, RemainsRow, ["golem_id", "path"], [row])
+                await upsert(session, SavedResourceRow, ["golem_id", "path"], [row])
 
     async def keep_dream(self, key: GolemKey, resource: DreamById, dream: Dream) -> None:
         await self.keep(key, resource, dream, dream.line.ended_at or dream.line.started_at)
         dreams = (
-            RemainsRow.golem_id == key,
-            RemainsRow.path.startswith(DreamById.template().removesuffix("{id}")),
+            SavedResourceRow.golem_id == key,
+            SavedResourceRow.path.startswith(DreamById.template().removesuffix("{id}")),
         )
-        surplus = select(RemainsRow.path).where(*dreams).order_by(RemainsRow.at.desc()).offset(KEPT_DREAMS)
+        surplus = (
+            select(SavedResourceRow.path)
+            .where(*dreams)
+            .order_by(SavedResourceRow.at.desc())
+            .offset(KEPT_DREAMS)
+        )
         async with self._database.write() as session:
-            statement = delete(RemainsRow).where(*dreams, RemainsRow.path.in_(surplus))
+            statement = delete(SavedResourceRow).where(*dreams, SavedResourceRow.path.in_(surplus))
             await session.execute(statement, execution_options={"synchronize_session": False})
 
     async def read(self, key: GolemKey, resource: Resource[Any], golem_id: str | None) -> Answer[Any] | None:
@@ -81,7 +86,9 @@ class Remains:
             source = Grimoire()
         elif resource == LifeById(id=golem_id or ""):
             source = LifeById()
-        query = select(RemainsRow).where(RemainsRow.golem_id == key, RemainsRow.path == _place(source))
+        query = select(SavedResourceRow).where(
+            SavedResourceRow.golem_id == key, SavedResourceRow.path == _place(source)
+        )
         async with self._database.read() as session:
             row = await session.scalar(query)
         if row is None:
@@ -99,7 +106,7 @@ def _place(resource: Resource[Any]) -> str:
 
 def _answer(resource: Resource[Any], body: dict[str, Any]) -> Any:
     def read(part: object) -> Any:
-        return convert(part, resource.body_type(), Reading())
+        return convert(part, resource.body_type(), DecodeRun())
 
     if isinstance(resource, EntryById):
         return next((read({"entry": entry}) for entry in body["items"] if entry["id"] == resource.id), None)

@@ -4,7 +4,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from golem.fleet import OLD_NAV_SECONDS, Stake, fingerprint, identity_of, is_old, nav_lifetime
+from golem.fleet import OLD_NAV_SECONDS, Contribution, fingerprint, identity_of, is_old, nav_lifetime
 from golem.left_out import describe, under
 from golem.state.kinds import Money, is_agent
 from golem.state.parts import Worth
@@ -12,7 +12,7 @@ from golem.values import Mode, Phase
 from golem.view import GolemView, LinkStatus, Trading
 
 
-class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class StatusSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     link: LinkStatus = LinkStatus.CONNECTING
     reason: str | None = None
     extended: bool | None = None
@@ -66,9 +66,9 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
             left_out=describe(under(state.left_out, "performance")),
         )
 
-    def stake(self, simulated: bool, place: int | None, granted_by: str, now: float) -> Stake:
+    def stake(self, simulated: bool, place: int | None, granted_by: str, now: float) -> Contribution:
         """What it brings to a total. `granted_by` is its owner, if that is not the asker."""
-        return Stake(
+        return Contribution(
             Money.of(simulated, self.paper),
             granted_by,
             identity_of(self.fingerprint, self.golem_id, place),

@@ -25,7 +25,7 @@ Networks = Sequence[IPv4Network | IPv6Network]
 log = structlog.get_logger()
 
 
-class Gate:
+class ConnectionAcceptor:
     def __init__(
         self,
         listener: socket.socket,

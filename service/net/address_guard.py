@@ -23,7 +23,7 @@ async def system_resolver(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
-class Guard:
+class AddressGuard:
     def __init__(
         self, allowed: Iterable[str | IPv4Network | IPv6Network] = (), resolver: Resolver = system_resolver
     ) -> None:

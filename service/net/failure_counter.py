@@ -7,14 +7,14 @@ from ipaddress import IPv6Address, ip_network
 MAX_REMEMBERED_ADDRESSES = 10_000
 
 
-def neighbourhood(address: str) -> str:
+def address_block(address: str) -> str:
     """What counts as one address: with IPv6, one machine has a whole /64 to itself."""
     with suppress(ValueError):
         return str(IPv6Address(address).ipv4_mapped or ip_network((address, 64), strict=False))
     return address
 
 
-class Strikes:
+class FailureCounter:
     """How often each address has failed, in a window that opens with its first failure."""
 
     def __init__(self, window_seconds: float) -> None:

@@ -23,7 +23,7 @@ _SSH_EXAMPLE = f"Write a tunnel's address as ssh://USER@HOST[:PORT]/{USUAL_TARGE
 
 
 @dataclass(frozen=True)
-class Login:
+class TunnelLogin:
     user: str
     host: str
     port: int
@@ -34,7 +34,7 @@ class RouteAddress:
     text: str  # as it is stored and shown
     transport: Transport
     base: str  # the http address of the Golem or the relay; for a tunnel, as its far end sees it
-    login: Login | None = None
+    login: TunnelLogin | None = None
     relayed: str = ""  # the Golem's id at the relay
     owner: str = ""  # its owner's id there
 
@@ -137,7 +137,7 @@ def _tunnel(text: str) -> RouteAddress:
         raise UsageError(f"That names no host and port for the Golem. {_SSH_EXAMPLE}")
     base, login = (
         _base(f"http://{target}"),
-        Login(parts.username or "", parts.hostname or "", parts.port or 22),
+        TunnelLogin(parts.username or "", parts.hostname or "", parts.port or 22),
     )
     host = f"[{login.host}]" if ":" in login.host else login.host
     port = "" if login.port == 22 else f":{login.port}"

@@ -6,28 +6,28 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from golem.decoding import Reading
+from golem.decoding import DecodeRun
 from golem.dreaming import Distances
 from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.dreams import DreamById
-from golem.history import Derived, Log, Series
+from golem.history import DerivedQuery, Log, Series
 from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
 from golem.view import Transport
-from service.base.embeddings import Meaning
+from service.base.embeddings import Embeddings
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.history.oracle.reading import OracleReader
-from service.history.reader import Reader
-from service.history.saved_resources import BELONGINGS, LEGACY, Remains
+from service.history.reader import HistoryReader
+from service.history.saved_resources import BELONGINGS, LEGACY, SavedResources
 from service.pool.fetch import fetch
-from service.pool.live_golem import Watch
-from service.pool.query_cache import Shelf
-from service.pool.rest import Rest
+from service.pool.live_golem import LiveGolem
+from service.pool.query_cache import QueryCache
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.world_feeds import FEEDS, read_feed
-from service.store.queue import Rank
+from service.store.queue import WritePriority
 
 MAX_FETCHES = 4  # at once, from one Golem
 MAX_HISTORY_READS = 3  # at once, for the whole process: commands need the database too
@@ -40,20 +40,20 @@ _UNSUPPORTED: Answer[Any] = Answer(Status.UNSUPPORTED)
 class Sources:
     """Shared by every Golem."""
 
-    rest: Rest
-    reader: Reader
+    rest: RestClient
+    reader: HistoryReader
     oracle: OracleReader
-    remains: Remains
+    remains: SavedResources
     history_turn: asyncio.Semaphore
-    meaning: Meaning
+    meaning: Embeddings
     # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
     screens_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HISTORY_READS))
     copies_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_ROUTINE_COPIES))
 
 
 class Answers:
-    def __init__(self, watch: Watch, sources: Sources, tasks: Tasks, timing: Timing) -> None:
-        self.shelf = Shelf(self._answer, tasks, timing)
+    def __init__(self, watch: LiveGolem, sources: Sources, tasks: Tasks, timing: Timing) -> None:
+        self.shelf = QueryCache(self._answer, tasks, timing)
         self._watch = watch
         self._sources = sources
         self._tasks, self._timing = tasks, timing
@@ -67,11 +67,11 @@ class Answers:
             if not await self._serves(resource):
                 continue
             async with self._sources.copies_turn if routine else nullcontext():
-                status = await self._copy(resource, Rank.SPARE if routine else Rank.HISTORY)
+                status = await self._copy(resource, WritePriority.SPARE if routine else WritePriority.HISTORY)
             if status is Status.FAILED and not self._watch.connected:
                 return
 
-    async def _copy(self, resource: Resource[Any], rank: Rank) -> Status:
+    async def _copy(self, resource: Resource[Any], rank: WritePriority) -> Status:
         watch, answer = self._watch, await self._fetch(resource)
         if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
             await self._sources.remains.keep(
@@ -105,7 +105,7 @@ class Answers:
             match query:
                 case Log():
                     return Answer(Status.READY, await reader.page(key, query), now)
-                case Derived():
+                case DerivedQuery():
                     return Answer(Status.READY, await reader.derive(key, query), now)
                 case OracleQuery():
                     return Answer(Status.READY, await self._sources.oracle.answer(key, query), now)
@@ -173,5 +173,5 @@ class Answers:
         return offer.serves(resource) if offer else self._watch.view.link.extended is not False
 
     async def _fetch(self, resource: Resource[Any]) -> Answer[Any]:
-        reading = Reading(clock_offset=self._watch.state.stream.clock_offset or 0.0)
+        reading = DecodeRun(clock_offset=self._watch.state.stream.clock_offset or 0.0)
         return await fetch(self._sources.rest, self._watch.endpoint, resource, reading)

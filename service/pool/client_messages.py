@@ -14,7 +14,7 @@ CATEGORIES = (
 PONG = '{"type":"pong"}'
 
 
-class Speech:
+class ClientMessages:
     """In the documented form, until a greeting shows that the Golem speaks the other dialect."""
 
     def __init__(self, socket: ClientConnection) -> None:

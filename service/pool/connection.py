@@ -15,26 +15,26 @@ from golem.wire import decode, decode_snapshot
 from service.pool.endpoint import API
 from service.pool.failures import explain_status
 from service.pool.intake import Intake
-from service.pool.link_scheduler import REST_SECONDS, WORK_SLICE_SECONDS, Turns
-from service.pool.live_golem import Watch
-from service.pool.rest import TIMEOUT_SECONDS, Answered, Rest
+from service.pool.link_scheduler import REST_SECONDS, WORK_SLICE_SECONDS, LinkScheduler
+from service.pool.live_golem import LiveGolem
+from service.pool.rest import TIMEOUT_SECONDS, Answered, RestClient
 from service.pool.splice import Splice
 from service.pool.timing import Timing
-from service.pool.transports.stream import Stream, StreamEnded
+from service.pool.transports.stream import GolemStream, StreamEnded
 
 LARGE_MESSAGE_BYTES = 64 * 1024  # decoded off the loop
 
 T = TypeVar("T")
 
 
-class Session:
+class GolemConnection:
     def __init__(
         self,
-        stream: Stream,
-        watch: Watch,
-        rest: Rest,
+        stream: GolemStream,
+        watch: LiveGolem,
+        rest: RestClient,
         timing: Timing,
-        turns: Turns,
+        turns: LinkScheduler,
         identify: Callable[[str], Awaitable[None]],
         splice: Splice,
         *,

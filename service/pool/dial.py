@@ -8,11 +8,11 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidHeader, InvalidStatus, WebSocketException
 
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop
 from service.pool.failures import PAYMENT_REQUIRED, TOKEN_REFUSALS, explain, explain_status, needs_a_person
 from service.pool.timing import Timing
-from service.pool.transports.connectors import Passages
+from service.pool.transports.connectors import Connectors
 
 # Well above the decoder's limit on a frame, so that an oversized one is skipped and the link kept.
 MAX_SOCKET_BYTES = 16 * 2**20
@@ -64,11 +64,11 @@ def refusal(status: int, retry_after: str) -> DialFailed:
 
 
 async def dial_at(
-    guard: Guard, endpoint: Endpoint, path: str, timing: Timing, passages: Passages | None = None
+    guard: AddressGuard, endpoint: Endpoint, path: str, timing: Timing, passages: Connectors | None = None
 ) -> ClientConnection:
     try:
         async with asyncio.timeout(timing.dial_timeout):
-            return await _follow(guard, passages or Passages(guard), endpoint.at(path), timing)
+            return await _follow(guard, passages or Connectors(guard), endpoint.at(path), timing)
     except InvalidStatus as error:
         if error.response.status_code == 200:
             raise DialFailed("it serves no WebSocket at /ws", wrong_door=True) from None
@@ -79,7 +79,7 @@ async def dial_at(
         raise DialFailed(explain(error), refused=needs_a_person(error), wrong_door=no_upgrade) from None
 
 
-async def _follow(guard: Guard, passages: Passages, hop: Hop, timing: Timing) -> ClientConnection:
+async def _follow(guard: AddressGuard, passages: Connectors, hop: Hop, timing: Timing) -> ClientConnection:
     for _ in range(MAX_REDIRECTS + 1):
         try:
             if hop.passage:
@@ -93,7 +93,7 @@ async def _follow(guard: Guard, passages: Passages, hop: Hop, timing: Timing) ->
     raise DialFailed(f"it redirects more than {MAX_REDIRECTS} times")
 
 
-async def _open(guard: Guard, hop: Hop, timing: Timing) -> ClientConnection:
+async def _open(guard: AddressGuard, hop: Hop, timing: Timing) -> ClientConnection:
     port = hop.url.port or 0
     *others, last = await guard.resolve(hop.url.raw_host or "", port, trusted=hop.trusted)
     options: dict[str, Any] = _options(hop, timing) | {"port": port, "flags": socket.AI_NUMERICHOST}

@@ -7,10 +7,10 @@ from yarl import URL
 
 from golem.view import Transport
 from service.accounts.route import MAIN, Route, TunnelKeys
-from service.net.route_address import Login
+from service.net.route_address import TunnelLogin
 
 if TYPE_CHECKING:
-    from service.accounts.directory import Registered
+    from service.accounts.directory import RegisteredGolem
 
 API = "/api/v1"
 MAX_REDIRECTS = 3
@@ -26,7 +26,7 @@ class BadAddress(ValueError):
 
 @dataclass(frozen=True)
 class Tunnel:
-    login: Login
+    login: TunnelLogin
     keys: TunnelKeys | None
     target: tuple[str, int]
     trusted: bool
@@ -37,7 +37,7 @@ class InProcess:
     pass
 
 
-Passage = Tunnel | InProcess
+Connector = Tunnel | InProcess
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,18 @@ class Endpoint:
     token: str | None = field(default=None, repr=False)
     trusted: bool = False  # named on the server's own command line, so the guard lets it through
     transport: Transport = Transport.WEBSOCKET
-    passage: Passage | None = None  # what stands in for a dial of `url`
+    passage: Connector | None = None  # what stands in for a dial of `url`
     relayed: str = ""  # the Golem's id, when `url` is a relay's
 
     @classmethod
-    def of(cls, golem: "Registered") -> Self:
+    def of(cls, golem: "RegisteredGolem") -> Self:
         """At its own address, whatever other routes it has."""
         return cls.on(golem.route(MAIN))
 
     @classmethod
     def on(cls, route: Route) -> Self:
         address, trusted = route.address, not route.guarded
-        passage: Passage | None = None
+        passage: Connector | None = None
         if address.login:
             target = URL(address.base)
             passage = Tunnel(address.login, route.keys, (target.raw_host or "", target.port or 80), trusted)
@@ -78,7 +78,7 @@ class Hop:
     url: URL
     token: str | None = field(repr=False)
     trusted: bool
-    passage: Passage | None = None
+    passage: Connector | None = None
 
     @property
     def headers(self) -> dict[str, str]:

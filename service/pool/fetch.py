@@ -5,12 +5,12 @@ import time
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
-from golem.decoding import BodyError, Reading
+from golem.decoding import BodyError, DecodeRun
 from golem.extension.base import Page, Paged, Resource
 from golem.queries import Answer, Status
 from service.pool.endpoint import Endpoint
 from service.pool.failures import explain_status
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Answered, RestClient
 
 MAX_PAGES = 400
 MAX_RESOURCE_BYTES = 32 * 2**20  # over all its pages
@@ -20,7 +20,7 @@ _NOT_SERVED = frozenset({404, 405, 501})
 T = TypeVar("T")
 
 
-async def fetch(rest: Rest, endpoint: Endpoint, resource: Resource[T], reading: Reading) -> Answer[T]:
+async def fetch(rest: RestClient, endpoint: Endpoint, resource: Resource[T], reading: DecodeRun) -> Answer[T]:
     at, size = time.time(), 0
     value: T | None = None
     wanted: Resource[T] | None = resource

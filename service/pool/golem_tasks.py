@@ -13,24 +13,24 @@ import structlog
 from golem.events import DreamComplete, DreamEnd
 from golem.extension.base import Discovery, Resource
 from golem.extension.fate import DYING
-from golem.history import Derived, Log
+from golem.history import DerivedQuery, Log
 from golem.items import Envelope
 from golem.oracle.queries import OracleQuery
 from golem.queries import Query
 from golem.state import Mode
 from golem.view import GolemView, LinkStatus
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.history.journal import Unrecorded
 from service.pool.answers import Answers, Sources
-from service.pool.link import Redialler
-from service.pool.link_assignment import AWAY, Post
-from service.pool.link_scheduler import Turns
-from service.pool.live_golem import Watch
+from service.pool.link import Reconnector
+from service.pool.link_assignment import AWAY, LinkRole
+from service.pool.link_scheduler import LinkScheduler
+from service.pool.live_golem import LiveGolem
 from service.pool.timing import Timing
-from service.pool.trade_backfill import PastReader
+from service.pool.trade_backfill import TradeBackfill
 
 MAX_UNRECORDED_DREAMS = 16
 GUEST_HISTORY_SECONDS = 3.0
@@ -39,16 +39,20 @@ _UP = (LinkStatus.LIVE, LinkStatus.STALE)
 log = structlog.get_logger()
 
 
-class Member:
-    def __init__(self, watch: Watch, core: Core, sources: Sources, timing: Timing, turns: Turns) -> None:
+class GolemTasks:
+    def __init__(
+        self, watch: LiveGolem, core: Core, sources: Sources, timing: Timing, turns: LinkScheduler
+    ) -> None:
         self.watch = watch
         self.post = AWAY
         self.tasks = Tasks()
         self.answers = Answers(watch, sources, self.tasks, timing)
         self.shelf = self.answers.shelf
-        self.past = PastReader(watch, self.shelf, sources, core.database, self.tasks, lambda: self.post.fence)
+        self.past = TradeBackfill(
+            watch, self.shelf, sources, core.database, self.tasks, lambda: self.post.fence
+        )
         self._timing = timing
-        self._redialler = Redialler(watch, core, sources.rest, timing, turns, self.tasks)
+        self._redialler = Reconnector(watch, core, sources.rest, timing, turns, self.tasks)
         self._link: asyncio.Task[None] | None = None
         self._asked_by = watch.route
         self._records_due = 0.0
@@ -62,14 +66,14 @@ class Member:
     def is_kept(self) -> bool:
         return self.post.fence is not None
 
-    def take_post(self, post: Post) -> None:
+    def take_post(self, post: LinkRole) -> None:
         self.post = post
         if not self.is_kept:
             self.watch.journal = Unrecorded()
         if post.linked and self._link is None:
             self._link = self.tasks.start(self._redialler.run())
 
-    def register(self, golem: Registered) -> None:
+    def register(self, golem: RegisteredGolem) -> None:
         """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
         before, self.watch.golem = self.watch.golem, golem
         watch, old, new = self.watch, before.sign_in, golem.sign_in
@@ -142,7 +146,7 @@ class Member:
         """A guest is not told when the keeper writes."""
         if time.monotonic() >= self._records_due:
             self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
-            self.shelf.outdate(lambda query: isinstance(query, Log | Derived | OracleQuery))
+            self.shelf.outdate(lambda query: isinstance(query, Log | DerivedQuery | OracleQuery))
 
     async def _relink(self, old: asyncio.Task[None] | None) -> None:
         if old:

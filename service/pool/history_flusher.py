@@ -17,7 +17,7 @@ from service.base.tasks import Tasks
 from service.cluster.fence import Fences
 from service.history.journal import Batch
 from service.history.recorder import WATCH_SECONDS, Recorder
-from service.pool.golem_tasks import Member
+from service.pool.golem_tasks import GolemTasks
 from service.pool.query_cache import is_recorded_in
 from service.pool.timing import Timing
 
@@ -37,8 +37,8 @@ SOONEST_SECONDS = 0.25  # between two rounds, however it is hurried
 log = structlog.get_logger()
 
 
-class Scribe:
-    def __init__(self, recorder: Recorder, members: Mapping[GolemKey, Member], timing: Timing) -> None:
+class HistoryFlusher:
+    def __init__(self, recorder: Recorder, members: Mapping[GolemKey, GolemTasks], timing: Timing) -> None:
         self._recorder = recorder
         self._members = members
         self._timing = timing
@@ -99,7 +99,7 @@ class Scribe:
     def _save_interval(self) -> float:
         return self._timing.state_save_interval * max(len(self._members) / SAVES_PER_INTERVAL, 1)
 
-    def _due(self) -> list[Member]:
+    def _due(self) -> list[GolemTasks]:
         """Those whose turn it is, and at once any that is watched, has traded, or has come or gone."""
         turns = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
         return [
@@ -113,10 +113,10 @@ class Scribe:
     async def _flush(
         self,
         save_interval: float,
-        members: Sequence[Member],
+        members: Sequence[GolemTasks],
         held_back: Callable[[], Container[GolemKey]] = tuple,
     ) -> None:
-        batches: dict[Member, Batch] = {}
+        batches: dict[GolemTasks, Batch] = {}
         rows, unsettled = 0, held_back()
         for member in members:
             if member.watch.golem.key in unsettled:
@@ -130,7 +130,7 @@ class Scribe:
         if batches:
             await self._write(batches)
 
-    async def _write(self, batches: dict[Member, Batch]) -> None:
+    async def _write(self, batches: dict[GolemTasks, Batch]) -> None:
         began = time.monotonic()
         try:
             by_key = {member.watch.golem.key: batch for member, batch in batches.items()}
@@ -155,7 +155,7 @@ class Scribe:
                     traded = partial(is_recorded_in, logs=frozenset({Trades.name}), figures=False)
                     member.shelf.outdate(traded, soon=True)
 
-    async def _isolate(self, batches: dict[Member, Batch]) -> None:
+    async def _isolate(self, batches: dict[GolemTasks, Batch]) -> None:
         """A batch that can never be written must not hold up the others, or the next."""
         if len(batches) == 1:
             [(member, batch)] = batches.items()
@@ -171,5 +171,5 @@ class Scribe:
             await self._write({member: batch})
 
 
-def _fences(members: Iterable[Member]) -> Fences:
+def _fences(members: Iterable[GolemTasks]) -> Fences:
     return {member.watch.golem.key: member.post.fence for member in members}

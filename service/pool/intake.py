@@ -12,8 +12,8 @@ from golem.reducer import clock, continuity, reduce
 from golem.reducer.stream import has_seen
 from golem.state import Stream
 from service.pool.catchup import Catchup
-from service.pool.link_scheduler import Turns
-from service.pool.live_golem import Watch
+from service.pool.link_scheduler import LinkScheduler
+from service.pool.live_golem import LiveGolem
 from service.pool.splice import Splice
 from service.pool.timing import Timing
 
@@ -23,10 +23,10 @@ log = structlog.get_logger()
 class Intake:
     def __init__(
         self,
-        watch: Watch,
+        watch: LiveGolem,
         splice: Splice,
         timing: Timing,
-        turns: Turns,
+        turns: LinkScheduler,
         resume: Callable[[int], Awaitable[None]] | None,
         pace: Callable[[], Awaitable[None]],
     ) -> None:

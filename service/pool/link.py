@@ -13,27 +13,33 @@ from service.accounts.golems import note_identity
 from service.accounts.route import Route
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
-from service.pool.connection import Session
+from service.pool.connection import GolemConnection
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
-from service.pool.link_scheduler import Turns
-from service.pool.live_golem import Watch
-from service.pool.rest import Rest
-from service.pool.route_choice import first_to_work, stranger, try_route
-from service.pool.route_health import Standings
+from service.pool.link_scheduler import LinkScheduler
+from service.pool.live_golem import LiveGolem
+from service.pool.rest import RestClient
+from service.pool.route_choice import first_to_work, identity_mismatch, try_route
+from service.pool.route_health import RouteHealth
 from service.pool.splice import Splice
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
-from service.pool.transports.stream import Stream, StreamEnded
+from service.pool.transports.stream import GolemStream, StreamEnded
 
 _OUR_FAULT = "the link failed in Bardo; the server's log says why"
 
 log = structlog.get_logger()
 
 
-class Redialler:
+class Reconnector:
     def __init__(
-        self, watch: Watch, core: Core, rest: Rest, timing: Timing, turns: Turns, tasks: Tasks
+        self,
+        watch: LiveGolem,
+        core: Core,
+        rest: RestClient,
+        timing: Timing,
+        turns: LinkScheduler,
+        tasks: Tasks,
     ) -> None:
         self.hurry = asyncio.Event()  # set it to cut the wait short
         self._watch = watch
@@ -42,12 +48,12 @@ class Redialler:
         self._timing = timing
         self._turns = turns
         self._tasks = tasks
-        self._standings = Standings(timing)
+        self._standings = RouteHealth(timing)
         self._replay = True
         self._connections = 0
         self._readdressed = False
         self._noting: asyncio.Task[None] | None = None  # stores the id that it reports
-        self._session: Session | None = None
+        self._session: GolemConnection | None = None
         self._transport: Transport | None = None  # of the session
         self._lookout: asyncio.Task[None] | None = None
         self._better: int | None = None  # the route for which the session was ended
@@ -57,7 +63,7 @@ class Redialler:
     async def run(self, *, readdressed: bool = False) -> None:
         """Once its owner has `readdressed` a dead Golem, whoever answers is taken up."""
         self._readdressed = readdressed
-        self._standings = Standings(self._timing)
+        self._standings = RouteHealth(self._timing)
         self.reconsider()
         await self._turns.stagger()
         while True:
@@ -80,7 +86,7 @@ class Redialler:
         if self._session and self._watch.golem.others and self._lookout is None:
             self._lookout = asyncio.create_task(self._look_out(self._session))
 
-    async def _dial(self, route: Route) -> Stream:
+    async def _dial(self, route: Route) -> GolemStream:
         try:
             self._check_sign_in(route)
             return await open_stream(self._rest, Endpoint.on(route), self._timing)
@@ -98,13 +104,13 @@ class Redialler:
             if sign_in.expires_at <= time.time():
                 raise DialFailed("its sign-in is being renewed")
 
-    async def _hold(self, route: Route, stream: Stream) -> None:
+    async def _hold(self, route: Route, stream: GolemStream) -> None:
         watch, began = self._watch, time.monotonic()
         splice = Splice(watch, rerouted=self._numbered_by != route.address.text)
         if splice.rerouted:
             watch.route_lead = 0
         watch.route, self._transport = route.number, stream.transport
-        self._session = Session(
+        self._session = GolemConnection(
             stream, watch, self._rest, self._timing, self._turns, self._identify, splice, replay=self._replay
         )
         self._standings.worked(route.number, began)
@@ -142,7 +148,7 @@ class Redialler:
             return DialFailed("its token was renewed")
         return DialFailed(ended.reason, refused=ended.refused)
 
-    async def _look_out(self, session: Session) -> None:
+    async def _look_out(self, session: GolemConnection) -> None:
         """Ends the session once another route has shown that it would do better."""
         watch = self._watch
         while True:
@@ -203,7 +209,7 @@ class Redialler:
 
     async def _identify(self, reported: str) -> None:
         watch = self._watch
-        if reason := stranger(watch.golem, watch.golem.route(watch.route), reported):
+        if reason := identity_mismatch(watch.golem, watch.golem.route(watch.route), reported):
             raise StreamEnded(reason, refused=True)
         self._rest.linked[watch.golem.key] = watch.route
         is_new = reported != watch.latest.link.reported_id

@@ -12,7 +12,7 @@ from golem.view import GolemKey
 from service.accounts.access import Access
 from service.base.errors import StoreError
 from service.cluster.leases import Leases
-from service.history.recorder import Recorder, Restored
+from service.history.recorder import Recorder, StoredState
 from service.store.bulk import chunks
 
 LINGER_SECONDS: Final = 15.0  # a guest's link outlasts its last viewer by this much
@@ -23,23 +23,23 @@ RESTORED_AT_ONCE: Final = 50
 log = structlog.get_logger()
 
 
-class Post(NamedTuple):
+class LinkRole(NamedTuple):
     linked: bool
     fence: int | None = None  # only the keeper has one
 
 
-AWAY: Final = Post(linked=False)
-GUEST: Final = Post(linked=True)
+AWAY: Final = LinkRole(linked=False)
+GUEST: Final = LinkRole(linked=True)
 
 
-class Attendance:
+class LinkAssignment:
     def __init__(
         self,
         access: Access,
         leases: Leases,
         recorder: Recorder,
-        posts: Callable[[], Mapping[GolemKey, Post]],
-        take_post: Callable[[GolemKey, Post, Restored], None],
+        posts: Callable[[], Mapping[GolemKey, LinkRole]],
+        take_post: Callable[[GolemKey, LinkRole, StoredState], None],
     ) -> None:
         self._access, self._leases, self._recorder = access, leases, recorder
         self._posts, self._take_post = posts, take_post
@@ -73,7 +73,7 @@ class Attendance:
             if (due := self._due(key)) == post:
                 continue
             if due == AWAY or (due == GUEST and post.linked):
-                self._take_post(key, due, Restored())
+                self._take_post(key, due, StoredState())
             else:
                 arriving[key] = due
         for keys in chunks(sorted(arriving, key=lambda key: key not in self._wanted_at), RESTORED_AT_ONCE):
@@ -83,18 +83,20 @@ class Attendance:
                 if self._due(key) != arriving[key] or key not in posts:
                     continue
                 if stored is not None:
-                    self._take_post(key, arriving[key], stored.get(key, Restored()))
+                    self._take_post(key, arriving[key], stored.get(key, StoredState()))
                 elif key in self._wanted_at and posts[key] == AWAY:
                     # A keeper must begin where the last one's records end. A viewer need not wait for that.
-                    self._take_post(key, GUEST, Restored())
+                    self._take_post(key, GUEST, StoredState())
 
-    async def _restore(self, keys: Collection[GolemKey], *, patient: bool) -> dict[GolemKey, Restored] | None:
+    async def _restore(
+        self, keys: Collection[GolemKey], *, patient: bool
+    ) -> dict[GolemKey, StoredState] | None:
         with suppress(StoreError, TimeoutError):
             async with asyncio.timeout(None if patient else RESTORE_SECONDS):
                 return await self._recorder.restore(keys)
         return None
 
-    def _due(self, key: GolemKey) -> Post:
+    def _due(self, key: GolemKey) -> LinkRole:
         golem = self._access.golems.get(key)
         fence = self._leases.fence_of(golem.owner_id) if golem else None
-        return Post(fence is not None or key in self._wanted_at, fence)
+        return LinkRole(fence is not None or key in self._wanted_at, fence)

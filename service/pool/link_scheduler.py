@@ -16,7 +16,7 @@ MAX_DIAL_SPREAD_SECONDS = 3.0
 CROWDED_DEPTHS = ((32, 50), (8, 900))
 
 
-class Turns:
+class LinkScheduler:
     def __init__(self) -> None:
         self.replaying: set[object] = set()
         self._starting = 0

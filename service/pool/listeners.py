@@ -8,8 +8,8 @@ from golem.items import Envelope
 from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView
 from service.pool.follow import Follower
-from service.pool.golem_tasks import Member
-from service.pool.live_golem import Watch
+from service.pool.golem_tasks import GolemTasks
+from service.pool.live_golem import LiveGolem
 
 EventListener = Callable[[GolemKey, Envelope, GolemState], None]
 ViewListener = Callable[[GolemKey, GolemView], None]
@@ -18,9 +18,9 @@ log = structlog.get_logger()
 
 
 class Listeners:
-    """Tells of what a `Watch` hears. A listener's fault is its own, and never the link's."""
+    """Tells of what a `LiveGolem` hears. A listener's fault is its own, and never the link's."""
 
-    def __init__(self, members: dict[GolemKey, Member], on_death: Callable[[Watch], object]) -> None:
+    def __init__(self, members: dict[GolemKey, GolemTasks], on_death: Callable[[LiveGolem], object]) -> None:
         self._on_death = on_death
         self.event_listeners: list[EventListener] = []
         self.view_listeners: list[ViewListener] = []
@@ -28,23 +28,23 @@ class Listeners:
         self.followers: set[Follower] = set()
         self._members = members
 
-    def heard(self, watch: Watch, envelope: Envelope) -> None:
+    def heard(self, watch: LiveGolem, envelope: Envelope) -> None:
         if (member := self._members.get(watch.golem.key)) and member.watch is watch:
             member.heard(envelope)
             for listener in self.event_listeners:
                 _tell(listener, watch.golem.key, envelope, watch.view.state)
 
-    def logged(self, watch: Watch, news: Entry | Gap) -> None:
+    def logged(self, watch: LiveGolem, news: Entry | Gap) -> None:
         for follower in self.followers:
             follower.offer(watch.golem.key, news)
 
-    def changed(self, watch: Watch, before: GolemView) -> None:
+    def changed(self, watch: LiveGolem, before: GolemView) -> None:
         if (member := self._members.get(watch.golem.key)) and member.watch is watch:
             member.changed(before)
             for listener in self.view_listeners:
                 _tell(listener, watch.golem.key, watch.view)
 
-    def died(self, watch: Watch) -> None:
+    def died(self, watch: LiveGolem) -> None:
         self._on_death(watch)
 
     def begun_anew(self, key: GolemKey) -> None:

@@ -18,10 +18,10 @@ from golem.items import Envelope, Snapshot
 from golem.reducer import event_time, mark_gap, reduce
 from golem.state import Entry, Gap, GolemState, Mode
 from golem.view import GolemView, Link, LinkStatus, Trading
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN
 from service.history.journal import Journal, changed_records, entry_of
-from service.history.recorder import Restored
+from service.history.recorder import StoredState
 from service.pool.endpoint import Endpoint
 
 DEAD = "it has died"
@@ -41,19 +41,19 @@ P = ParamSpec("P")
 log = structlog.get_logger()
 
 
-class Audience(Protocol):
-    def heard(self, watch: "Watch", envelope: Envelope) -> None: ...
+class GolemListener(Protocol):
+    def heard(self, watch: "LiveGolem", envelope: Envelope) -> None: ...
 
-    def logged(self, watch: "Watch", news: Entry | Gap) -> None: ...
+    def logged(self, watch: "LiveGolem", news: Entry | Gap) -> None: ...
 
-    def changed(self, watch: "Watch", before: GolemView) -> None: ...
+    def changed(self, watch: "LiveGolem", before: GolemView) -> None: ...
 
-    def died(self, watch: "Watch") -> None:
+    def died(self, watch: "LiveGolem") -> None:
         """Stores `watch.latest`, and then calls `watch.reveal`."""
 
 
-class Watch:
-    def __init__(self, golem: Registered, restored: Restored, audience: Audience) -> None:
+class LiveGolem:
+    def __init__(self, golem: RegisteredGolem, restored: StoredState, audience: GolemListener) -> None:
         self.golem = golem
         link = Link(since=time.time(), extended=restored.standing.extended, offer=restored.offer)
         if restored.state.mode is Mode.DEAD:

@@ -12,27 +12,27 @@ from golem.items import Envelope
 from golem.queries import Answer, Query, Status
 from golem.view import GolemKey, GolemView
 from service.accounts.core import Core
-from service.accounts.directory import Registered
-from service.base.embeddings import Meaning
+from service.accounts.directory import RegisteredGolem
+from service.base.embeddings import Embeddings
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.cluster.fence import ALONE
 from service.cluster.leases import Leases
 from service.history.oracle.reading import OracleReader
-from service.history.reader import Reader
-from service.history.recorder import Recorder, Restored, stored_standings
-from service.history.saved_resources import Remains
-from service.history.status_summary import Standing
-from service.net.address_guard import Guard
+from service.history.reader import HistoryReader
+from service.history.recorder import Recorder, StoredState, stored_summaries
+from service.history.saved_resources import SavedResources
+from service.history.status_summary import StatusSummary
+from service.net.address_guard import AddressGuard
 from service.pool.answers import MAX_HISTORY_READS, Sources
 from service.pool.follow import Follower
-from service.pool.golem_tasks import Member
-from service.pool.history_flusher import Scribe
-from service.pool.link_assignment import AWAY, GUEST, Attendance, Post
-from service.pool.link_scheduler import Turns
+from service.pool.golem_tasks import GolemTasks
+from service.pool.history_flusher import HistoryFlusher
+from service.pool.link_assignment import AWAY, GUEST, LinkAssignment, LinkRole
+from service.pool.link_scheduler import LinkScheduler
 from service.pool.listeners import EventListener, Listeners, ViewListener
-from service.pool.live_golem import Watch
-from service.pool.rest import Rest
+from service.pool.live_golem import LiveGolem
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.store.bulk import chunks
 
@@ -52,35 +52,37 @@ class Pool:
         self,
         core: Core,
         *,
-        guard: Guard | None = None,
+        guard: AddressGuard | None = None,
         timing: Timing | None = None,
         leases: Leases | None = None,
     ) -> None:
         self.leases = leases or Leases(core)
-        self.guard = guard or Guard(core.settings.allow_golem_net)
-        self.rest = Rest(self.guard)
+        self.guard = guard or AddressGuard(core.settings.allow_golem_net)
+        self.rest = RestClient(self.guard)
         self._core = core
         self._timing = timing or Timing()
         self._recorder = Recorder(core.database)
         self.history_turn = asyncio.Semaphore(MAX_HISTORY_READS)
-        self.meaning = Meaning(core.settings.dream_model_folder)
+        self.meaning = Embeddings(core.settings.dream_model_folder)
         self._sources = Sources(
             self.rest,
-            Reader(core.database),
+            HistoryReader(core.database),
             OracleReader(core.database),
-            Remains(core.database),
+            SavedResources(core.database),
             self.history_turn,
             self.meaning,
         )
-        self._members: dict[GolemKey, Member] = {}
-        self._kept: dict[GolemKey, Member] = {}
-        self._scribe = Scribe(self._recorder, self._kept, self._timing)
-        self._attendance = Attendance(core.access, self.leases, self._recorder, self.posts, self._take_post)
+        self._members: dict[GolemKey, GolemTasks] = {}
+        self._kept: dict[GolemKey, GolemTasks] = {}
+        self._scribe = HistoryFlusher(self._recorder, self._kept, self._timing)
+        self._attendance = LinkAssignment(
+            core.access, self.leases, self._recorder, self.posts, self._take_post
+        )
         self._audience = Listeners(self._members, lambda watch: self._tasks.start(self._store_death(watch)))
-        self._restored: dict[GolemKey, Restored] = {}
+        self._restored: dict[GolemKey, StoredState] = {}
         self._tasks = Tasks()
-        self._turns = Turns()
-        self._leaving: set[Member] = set()
+        self._turns = LinkScheduler()
+        self._leaving: set[GolemTasks] = set()
         self._running = False
 
     async def __aenter__(self) -> Self:
@@ -127,7 +129,7 @@ class Pool:
     def fence(self, key: GolemKey) -> int | None:
         return member.post.fence if (member := self._kept.get(key)) else None
 
-    def posts(self) -> dict[GolemKey, Post]:
+    def posts(self) -> dict[GolemKey, LinkRole]:
         return {key: member.post for key, member in self._members.items()}
 
     def knows(self, key: GolemKey) -> bool:
@@ -154,17 +156,19 @@ class Pool:
 
     async def standings(
         self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS
-    ) -> dict[GolemKey, Standing]:
+    ) -> dict[GolemKey, StatusSummary]:
         """Of Golems that are unknown here, as their keepers have stored them."""
-        stored: dict[GolemKey, Standing] = {}
+        stored: dict[GolemKey, StatusSummary] = {}
         if unknown := [key for key in keys if key in self._members and not self.knows(key)]:
             try:
                 async with asyncio.timeout(seconds):
-                    stored = await stored_standings(self._core.database, unknown, time.time())
+                    stored = await stored_summaries(self._core.database, unknown, time.time())
             except (StoreError, TimeoutError):
                 await self.attend(unknown, seconds)
         views = {key: self.view(key) for key in keys}
-        return {key: Standing.of(view) if view else Standing() for key, view in views.items()} | stored
+        return {
+            key: StatusSummary.of(view) if view else StatusSummary() for key, view in views.items()
+        } | stored
 
     def amend(self, key: GolemKey, **parts: Any) -> None:
         """Sets the parts of a view that the command layer owns."""
@@ -255,20 +259,22 @@ class Pool:
             if key in self._members:
                 self._members[key].register(golem)
             else:
-                post = Post(True, ALONE) if self.leases.alone else AWAY
-                self._take_post(key, post, self._restored.pop(key, Restored()))
+                post = LinkRole(True, ALONE) if self.leases.alone else AWAY
+                self._take_post(key, post, self._restored.pop(key, StoredState()))
         self._attendance.nudge()
 
-    def _follow_identity(self, golem: Registered) -> None:
+    def _follow_identity(self, golem: RegisteredGolem) -> None:
         if self._running and (member := self._members.get(golem.key)):
             member.register(golem)
 
-    def _take_post(self, key: GolemKey, post: Post, restored: Restored) -> None:
+    def _take_post(self, key: GolemKey, post: LinkRole, restored: StoredState) -> None:
         """A keeper who becomes a guest goes on as it is. Any other change starts from `restored`."""
         old = member = self._members.get(key)
         if member is None or not (post == GUEST and member.post.linked):
-            watch = Watch(self._core.access.golems[key], restored, self._audience)
-            member = self._members[key] = Member(watch, self._core, self._sources, self._timing, self._turns)
+            watch = LiveGolem(self._core.access.golems[key], restored, self._audience)
+            member = self._members[key] = GolemTasks(
+                watch, self._core, self._sources, self._timing, self._turns
+            )
         member.take_post(post)
         self._kept.pop(key, None)
         if member.is_kept:
@@ -278,15 +284,15 @@ class Pool:
             self._audience.begun_anew(key)
             member.watch.amend(**{name: getattr(old.watch.view, name) for name in _AMENDED})
 
-    def _dismiss(self, member: Member) -> None:
+    def _dismiss(self, member: GolemTasks) -> None:
         self._leaving.add(member)
         self._tasks.start(self._let_go(member))
 
-    async def _let_go(self, member: Member) -> None:
+    async def _let_go(self, member: GolemTasks) -> None:
         await member.tasks.stop()
         self._leaving.discard(member)
 
-    async def _store_death(self, watch: Watch) -> None:
+    async def _store_death(self, watch: LiveGolem) -> None:
         try:
             if self.keeps(watch.golem.key):
                 with suppress(TimeoutError):

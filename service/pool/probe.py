@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from golem.decoding import BodyError, Reading, convert, load
+from golem.decoding import BodyError, DecodeRun, convert, load
 from golem.decoding.reading import Hints
 from golem.events import Extension, Fill
 from golem.extension.base import Discovery, Offer, Resource
@@ -18,16 +18,16 @@ from golem.queries import Status
 from golem.view import Transport
 from golem.wire import decode, decode_snapshot
 from service.history.saved_resources import needs_no_item
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.catchup import REPLAY_DEPTHS
 from service.pool.dial import DialFailed
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import explain_status
 from service.pool.fetch import fetch
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Answered, RestClient
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
-from service.pool.transports.stream import Stream, StreamEnded
+from service.pool.transports.stream import GolemStream, StreamEnded
 from service.pool.typo_hints import UNTYPED
 
 MAX_KINDS = 200  # of unknown events and of flaws, each
@@ -37,7 +37,7 @@ _FILL_NEEDS = ("fill_id", "asset", "side", "amount", "price")
 
 
 @dataclass
-class Route:
+class ProbedRoute:
     path: str
     screens: tuple[str, ...]
     verdict: str  # served, offered (it needs an item, so it was not tried), absent or failed
@@ -45,7 +45,7 @@ class Route:
 
 
 @dataclass
-class Survey:
+class ProbeResult:
     snapshot: Snapshot | None = None
     clock_skew: float | None = None  # seconds by which its clock is ahead of ours
     state_problem: str | None = None
@@ -62,21 +62,21 @@ class Survey:
     fills_without: Counter[str] = field(default_factory=Counter)  # by the field that they lacked
     hints: Hints = field(default_factory=Hints)
     offer: Offer | None = None
-    routes: list[Route] = field(default_factory=list)
+    routes: list[ProbedRoute] = field(default_factory=list)
 
     def note_snapshot(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.clock_skew = None if snapshot.time is None else round(snapshot.time - time.time(), 1)
 
 
-async def survey(guard: Guard, endpoint: Endpoint, seconds: float) -> Survey:
-    found = Survey()
-    async with Rest(guard) as rest:
+async def probe_golem(guard: AddressGuard, endpoint: Endpoint, seconds: float) -> ProbeResult:
+    found = ProbeResult()
+    async with RestClient(guard) as rest:
         await asyncio.gather(_read_routes(found, rest, endpoint), _listen(found, rest, endpoint, seconds))
     return found
 
 
-async def _read_routes(found: Survey, rest: Rest, endpoint: Endpoint) -> None:
+async def _read_routes(found: ProbeResult, rest: RestClient, endpoint: Endpoint) -> None:
     reply = await rest.get(endpoint, f"{API}/state")
     if not isinstance(reply, Answered):
         found.state_problem = reply.reason
@@ -91,19 +91,19 @@ async def _read_routes(found: Survey, rest: Rest, endpoint: Endpoint) -> None:
         found.note_snapshot(snapshot)
         found.broken.update(f"/state: {flaw}" for flaw in snapshot.flaws)
 
-    discovery = await fetch(rest, endpoint, Discovery(), Reading())
+    discovery = await fetch(rest, endpoint, Discovery(), DecodeRun())
     found.offer = discovery.value
     if discovery.error:
-        found.routes.append(Route(Discovery.template(), (), "failed", [discovery.error]))
+        found.routes.append(ProbedRoute(Discovery.template(), (), "failed", [discovery.error]))
     turn = asyncio.Semaphore(ROUTES_AT_ONCE)
 
-    async def examine(kind: type[Resource[Any]]) -> Route:
-        route = Route(kind.template(), kind.screens, "absent")
+    async def examine(kind: type[Resource[Any]]) -> ProbedRoute:
+        route = ProbedRoute(kind.template(), kind.screens, "absent")
         if kind.extended and not (found.offer and found.offer.serves(kind)):
             return route
         route.verdict = "offered"
         if needs_no_item(kind):
-            reading = Reading(hints=Hints())
+            reading = DecodeRun(hints=Hints())
             async with turn:
                 answer = await fetch(rest, endpoint, kind(), reading)
             route.verdict, route.problems = "served", reading.notes
@@ -117,7 +117,7 @@ async def _read_routes(found: Survey, rest: Rest, endpoint: Endpoint) -> None:
     found.routes += await asyncio.gather(*(examine(kind) for kind in RESOURCES if kind is not Discovery))
 
 
-async def _is_freqtrade(rest: Rest, endpoint: Endpoint) -> bool:
+async def _is_freqtrade(rest: RestClient, endpoint: Endpoint) -> bool:
     """By the two routes that it answers without a password."""
 
     async def body(path: str) -> object:
@@ -131,7 +131,7 @@ async def _is_freqtrade(rest: Rest, endpoint: Endpoint) -> bool:
     }
 
 
-async def _listen(found: Survey, rest: Rest, endpoint: Endpoint, seconds: float) -> None:
+async def _listen(found: ProbeResult, rest: RestClient, endpoint: Endpoint, seconds: float) -> None:
     try:
         stream = await open_stream(rest, endpoint, Timing())
     except DialFailed as failure:
@@ -156,7 +156,7 @@ async def _listen(found: Survey, rest: Rest, endpoint: Endpoint, seconds: float)
 
 
 class _Listener:
-    def __init__(self, found: Survey, stream: Stream) -> None:
+    def __init__(self, found: ProbeResult, stream: GolemStream) -> None:
         self._found = found
         self._stream = stream
         self._head = 0
@@ -188,7 +188,7 @@ class _Listener:
         if isinstance(event, Fill):
             found.fills_without.update(name for name in _FILL_NEEDS if getattr(event, name) is None)
         elif isinstance(event, Extension) and event.name in EVENTS:
-            reading = Reading(hints=Hints())
+            reading = DecodeRun(hints=Hints())
             try:
                 convert(event.payload, EVENTS[event.name], reading)
             except BodyError as error:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import structlog
 
 from golem.extension.base import Resource
-from golem.history import Derived, Gaps, Log, Series
+from golem.history import DerivedQuery, Gaps, Log, Series
 from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
 from service.base.errors import BardoError
@@ -43,7 +43,7 @@ class _Slot:
     task: asyncio.Task[None] | None = field(default=None, repr=False)  # while it is being fetched
 
 
-class Shelf:
+class QueryCache:
     def __init__(
         self, source: Callable[[Query[Any]], Awaitable[Answer[Any]]], tasks: Tasks, timing: Timing
     ) -> None:
@@ -163,5 +163,5 @@ def is_recorded_in(query: Query[Any], logs: frozenset[str], *, figures: bool) ->
         return figures
     if isinstance(query, OracleQuery):
         return query.log in logs
-    source = query.log if isinstance(query, Derived) else query
+    source = query.log if isinstance(query, DerivedQuery) else query
     return isinstance(source, Log) and (source.name in logs or Gaps.name in logs)

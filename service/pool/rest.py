@@ -13,14 +13,14 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.client_proto import ResponseHandler
 
 from golem.view import GolemKey, Transport
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
-from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop, Passage
+from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Connector, Endpoint, Hop
 from service.pool.failures import diagnose, explain
 from service.pool.transports import relay
-from service.pool.transports.connectors import Passages
+from service.pool.transports.connectors import Connectors
 
-__all__ = ["Answered", "Delivery", "NoAnswer", "NotSent", "Rest"]
+__all__ = ["Answered", "Delivery", "NoAnswer", "NotSent", "RestClient"]
 
 MAX_BODY_BYTES = 4 * 2**20
 TIMEOUT_SECONDS = 10.0
@@ -33,15 +33,15 @@ _CONNECTIONS: dict[str, Any] = {
     "limit": 0,  # a halt never waits behind other Golems' reads
 }
 # aiohttp has no way to hand a connector anything with a request.
-_PASSAGE: ContextVar[Passage | None] = ContextVar("passage")
+_PASSAGE: ContextVar[Connector | None] = ContextVar("passage")
 
 
-class Rest:
+class RestClient:
     """Needs no pool: a local verb opens one of its own with `async with Rest(guard)`."""
 
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: AddressGuard) -> None:
         self.guard = guard
-        self.passages = Passages(guard)
+        self.passages = Connectors(guard)
         self.linked: dict[GolemKey, int] = {}  # the route that each Golem's link has, for its commands
         self._sessions: dict[bool | None, aiohttp.ClientSession] = {}  # by trust; None is for passages
 
@@ -169,7 +169,7 @@ async def _note_connected(_session: object, context: SimpleNamespace, _details: 
 
 
 class _PassageConnector(aiohttp.BaseConnector):
-    def __init__(self, passages: Passages) -> None:
+    def __init__(self, passages: Connectors) -> None:
         super().__init__(**_CONNECTIONS)
         self._passages = passages
 
@@ -186,7 +186,7 @@ class _PassageConnector(aiohttp.BaseConnector):
 
 
 class _GuardedResolver(AbstractResolver):
-    def __init__(self, guard: Guard, trusted: bool) -> None:
+    def __init__(self, guard: AddressGuard, trusted: bool) -> None:
         self._guard = guard
         self._trusted = trusted
 

@@ -9,12 +9,12 @@ from typing import TypeVar
 from golem.items import Broken, Snapshot
 from golem.view import Transport
 from golem.wire import decode_snapshot
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN, Route
 from service.net.delivery import Answered, NotSent
 from service.pool.dial import DialFailed, refusal
 from service.pool.endpoint import API, Endpoint
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
 
@@ -26,13 +26,13 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Trial:
+class RouteAttempt:
     transport: Transport  # an address that gives no WebSocket may have turned out to be SSE
     seconds: float  # that its snapshot took
     snapshot: Snapshot
 
 
-def stranger(golem: Registered, route: Route, reported: str | None) -> str | None:
+def identity_mismatch(golem: RegisteredGolem, route: Route, reported: str | None) -> str | None:
     """Only its own address may say that a Golem has changed: a mistaken spare must not block a halt."""
     if (
         route.number == MAIN
@@ -44,7 +44,7 @@ def stranger(golem: Registered, route: Route, reported: str | None) -> str | Non
     return f"it leads to another Golem, {reported}; remove the route"
 
 
-async def read_state(rest: Rest, golem: Registered, route: Route, timeout: float) -> Snapshot:
+async def read_state(rest: RestClient, golem: RegisteredGolem, route: Route, timeout: float) -> Snapshot:
     """Raises `DialFailed`."""
     reply = await rest.get(Endpoint.on(route), f"{API}/state", timeout=timeout)
     if not isinstance(reply, Answered):
@@ -54,12 +54,12 @@ async def read_state(rest: Rest, golem: Registered, route: Route, timeout: float
     snapshot = decode_snapshot(reply.body)
     if isinstance(snapshot, Broken):
         raise DialFailed(snapshot.reason)
-    if reason := stranger(golem, route, snapshot.golem_id):
+    if reason := identity_mismatch(golem, route, snapshot.golem_id):
         raise DialFailed(reason, refused=True)
     return snapshot
 
 
-async def try_route(rest: Rest, golem: Registered, route: Route, timing: Timing) -> Trial:
+async def try_route(rest: RestClient, golem: RegisteredGolem, route: Route, timing: Timing) -> RouteAttempt:
     """Opens its stream and reads its state, and sends no command. Raises `DialFailed`."""
     stream = await open_stream(rest, Endpoint.on(route), timing)
     try:
@@ -67,10 +67,10 @@ async def try_route(rest: Rest, golem: Registered, route: Route, timing: Timing)
         snapshot = await read_state(rest, golem, route, timing.dial_timeout)
     finally:
         stream.abort()
-    return Trial(stream.transport, time.monotonic() - began, snapshot)
+    return RouteAttempt(stream.transport, time.monotonic() - began, snapshot)
 
 
-async def route_for_request(rest: Rest, golem: Registered) -> int:
+async def route_for_request(rest: RestClient, golem: RegisteredGolem) -> int:
     """The link's, or the first to show the right Golem. A command's is chosen once, before it leaves."""
     if not golem.others:
         return MAIN

@@ -19,7 +19,7 @@ class _Standing:
     trial_due: float = 0.0  # while another does
 
 
-class Standings:
+class RouteHealth:
     def __init__(self, timing: Timing) -> None:
         self._timing = timing
         self._all: dict[int, _Standing] = {}

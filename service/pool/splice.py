@@ -9,14 +9,14 @@ import time
 
 from golem.items import Envelope, Snapshot, Unknown
 from golem.reducer import continuity, restart, stream
-from service.pool.live_golem import Watch
+from service.pool.live_golem import LiveGolem
 
 OVERLAP = 3  # events before the anchor, in case a new life has none under its number
 GAP = "the route changed, and the new one could not carry on the old one's sequence"
 
 
 class Splice:
-    def __init__(self, watch: Watch, *, rerouted: bool) -> None:
+    def __init__(self, watch: LiveGolem, *, rerouted: bool) -> None:
         self.rerouted = rerouted and watch.state.heard_at is not None
         self.has_met = False  # whether anything from this connection has reached the state
         self._watch = watch

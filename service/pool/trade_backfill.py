@@ -10,7 +10,7 @@ from typing import Any, Final
 import structlog
 from msgspec.structs import replace
 
-from golem.decoding import Reading
+from golem.decoding import DecodeRun
 from golem.extension.agent import Fills
 from golem.extension.base import PAGE_ITEMS, Discovery, Page, Paged
 from golem.extension.soma import Trades
@@ -23,8 +23,8 @@ from service.history.trades.rows import ListCopy
 from service.history.trades.writing import read_list_copy, write_listed
 from service.pool.answers import Sources
 from service.pool.fetch import fetch
-from service.pool.live_golem import Watch
-from service.pool.query_cache import Shelf, is_recorded_in
+from service.pool.live_golem import LiveGolem
+from service.pool.query_cache import QueryCache, is_recorded_in
 from service.store.database import Database
 
 MAX_LISTED_TRADES: Final = 2_000_000  # in one walk
@@ -38,13 +38,13 @@ _UNREADABLE: Final = "part of its list was not read"
 log = structlog.get_logger()
 
 
-class PastReader:
+class TradeBackfill:
     """It reads the list from its head until it meets the item that headed it the last time."""
 
     def __init__(
         self,
-        watch: Watch,
-        shelf: Shelf,
+        watch: LiveGolem,
+        shelf: QueryCache,
         sources: Sources,
         database: Database,
         tasks: Tasks,
@@ -143,7 +143,7 @@ class PastReader:
         """With what was lost of it, or why there is none."""
         # A fill keeps the time that its venue gave it.
         offset = 0.0 if isinstance(wanted, Fills) else self._watch.state.stream.clock_offset or 0.0
-        reading = Reading(clock_offset=offset)
+        reading = DecodeRun(clock_offset=offset)
         answer = await fetch(self._sources.rest, self._watch.endpoint, wanted, reading)
         if answer.value is None:
             return None, answer.error or "it does not serve the route that it offers"

@@ -65,7 +65,7 @@ _SYNONYMS = {
 }
 
 
-def near_misses(hints: Hints, unknown_types: Iterable[str]) -> list[str]:
+def typo_hints(hints: Hints, unknown_types: Iterable[str]) -> list[str]:
     """One sentence for each name that is probably one of ours misspelt, or in the wrong place."""
     found = [*_types(unknown_types), *_fields(hints), *_words(hints)]
     if hints.zoneless:

@@ -4,7 +4,7 @@ import time
 from typing import Any
 from urllib.parse import quote
 
-from golem.decoding import BodyError, Reading
+from golem.decoding import BodyError, DecodeRun
 from golem.extension.base import Resource
 from golem.extension.fate import Achievements, Graveyard
 from golem.extension.world import Bazaar, Bloodstains, Lethe, Solaris
@@ -14,7 +14,7 @@ from service.accounts.route import Route
 from service.net.delivery import Answered
 from service.pool.endpoint import Endpoint
 from service.pool.failures import explain_status
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 
 FEEDS: dict[type[Resource[Any]], str] = {
     Solaris: "fleet/{owner}",
@@ -26,7 +26,9 @@ FEEDS: dict[type[Resource[Any]], str] = {
 }
 
 
-async def read_feed(rest: Rest, route: Route, resource: Resource[Any], owner: str | None) -> Answer[Any]:
+async def read_feed(
+    rest: RestClient, route: Route, resource: Resource[Any], owner: str | None
+) -> Answer[Any]:
     """`owner` stands in for an id that the route's address leaves out."""
     address, template = route.address, FEEDS[type(resource)]
     if not (owner := address.owner or owner) and "{owner}" in template:
@@ -34,7 +36,7 @@ async def read_feed(rest: Rest, route: Route, resource: Resource[Any], owner: st
     found = await _get(rest, Endpoint.on(route), template, owner=owner or "", golem=address.relayed)
     if found.value is None:
         return found
-    reading = Reading()
+    reading = DecodeRun()
     try:
         if isinstance(resource, Solaris):
             value = sky_of(read_fleet(found.value, reading), address.relayed)
@@ -45,7 +47,7 @@ async def read_feed(rest: Rest, route: Route, resource: Resource[Any], owner: st
         return Answer(Status.FAILED, error=f"Styx: {error}")
 
 
-async def fleet_at(rest: Rest, relay: Endpoint, owner: str) -> Answer[tuple[FleetMember, ...]]:
+async def fleet_at(rest: RestClient, relay: Endpoint, owner: str) -> Answer[tuple[FleetMember, ...]]:
     found = await _get(rest, relay, FEEDS[Solaris], owner=owner)
     try:
         return found if found.value is None else Answer(Status.READY, read_fleet(found.value), found.at)
@@ -53,7 +55,7 @@ async def fleet_at(rest: Rest, relay: Endpoint, owner: str) -> Answer[tuple[Flee
         return Answer(Status.FAILED, error=f"Styx: its fleet {error}")
 
 
-async def _get(rest: Rest, relay: Endpoint, template: str, **names: str) -> Answer[Any]:
+async def _get(rest: RestClient, relay: Endpoint, template: str, **names: str) -> Answer[Any]:
     path = template.format_map(
         {name: quote(text, safe="").replace(".", "%2E") for name, text in names.items()}
     )

@@ -5,66 +5,66 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from app.frames.clock import Clock
+from app.frames.clock import FrameClock
 from service.accounts.core import Core, open_core
 from service.accounts.presence import Presence
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.alerts.halts import accept_breach
 from service.alerts.saving import save
-from service.alerts.service import Watchdog
+from service.alerts.service import AlertService
 from service.base.settings import Settings
 from service.base.tasks import Tasks
-from service.cluster.leases import Leases, Seat
+from service.cluster.leases import Leases, WorkerSlot
 from service.commands.flags import Flags
-from service.commands.service import Commands
+from service.commands.service import CommandService
 from service.fleet.overview import Overview
 from service.hermes.gateway.service import Gateway
 from service.pool.pool import Pool
 from service.pool.timing import Timing
 from service.runtime.bookmarks import Bookmarks
-from service.signin.service import Lodge
-from service.wallet.service import Wallets
+from service.signin.service import SignInService
+from service.wallet.service import WalletService
 
 
 @dataclass(frozen=True)
 class Runtime:
     core: Core
     pool: Pool
-    commands: Commands
-    clock: Clock
+    commands: CommandService
+    clock: FrameClock
     flags: Flags
-    watchdog: Watchdog
+    watchdog: AlertService
     presence: Presence
     bookmarks: Bookmarks
-    lodge: Lodge
+    lodge: SignInService
     gateway: Gateway
     overview: Overview
-    wallets: Wallets
+    wallets: WalletService
 
 
 @asynccontextmanager
 async def open_runtime(
-    settings: Settings, timing: Timing | None = None, seat: Seat | None = None
+    settings: Settings, timing: Timing | None = None, seat: WorkerSlot | None = None
 ) -> AsyncIterator[Runtime]:
     """Parts stop in the reverse of their start, so each can still use those that it was built on."""
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))
 
-        board = await Board.load(core)
+        board = await AlertCache.load(core)
 
         leases = Leases(core, seat)
         stack.push_async_callback(leases.leave)
         await leases.join()
 
         pool = Pool(core, timing=timing or Timing(), leases=leases)
-        watchdog = Watchdog(board, pool)
+        watchdog = AlertService(board, pool)
         stack.push_async_callback(watchdog.close)
         stack.push_async_callback(pool.stop)
         await pool.start()
         watchdog.see_all()
 
-        clock = Clock(must_wait=lambda: core.database.queue.is_dragging)
-        commands = Commands(core, pool, giving_way=clock.giving_way)
+        clock = FrameClock(must_wait=lambda: core.database.queue.is_dragging)
+        commands = CommandService(core, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()
 
@@ -86,14 +86,14 @@ async def open_runtime(
         presence.start()
         stack.push_async_callback(presence.stop)
 
-        lodge = Lodge(core, pool, timing or Timing())
+        lodge = SignInService(core, pool, timing or Timing())
         lodge.start()
         stack.push_async_callback(lodge.stop)
 
         overview = Overview(core, pool, board)
         stack.push_async_callback(overview.stop)
 
-        wallets = Wallets(core, pool)
+        wallets = WalletService(core, pool)
         wallets.start()
         stack.push_async_callback(wallets.stop)
 

@@ -26,7 +26,7 @@ REPLACED = "replaced"  # and of those that a restore moved
 
 
 @dataclass(frozen=True)
-class Kind:
+class KeyKind:
     purpose: str
     file: str
     form: str
@@ -36,8 +36,8 @@ class Kind:
 
 
 @dataclass(frozen=True)
-class Key:
-    kind: Kind
+class ServerKey:
+    kind: KeyKind
     content: bytes = field(repr=False)
     fingerprint: str
 
@@ -62,7 +62,7 @@ def new_ssh_key() -> bytes:
     )
 
 
-HOST = Kind(
+HOST = KeyKind(
     "host",
     "ssh_host_ed25519_key",
     "an OpenSSH private key without a passphrase",
@@ -70,7 +70,7 @@ HOST = Kind(
     lambda key: fingerprint(public_half(key)),
     "bardo rotate host-key --now",
 )
-SEALING = Kind(
+SEALING = KeyKind(
     "sealing",
     "sealing.key",
     "a sealing key",
@@ -85,11 +85,11 @@ KINDS = (HOST, SEALING)
 class KeyFolder:
     path: Path
 
-    def first(self, kind: Kind) -> Key:
+    def first(self, kind: KeyKind) -> ServerKey:
         """For a database that knows no key yet."""
         return self._read_or_make(kind, self.path / kind.file)
 
-    def in_use(self, kind: Kind, expected: str) -> Key:
+    def in_use(self, kind: KeyKind, expected: str) -> ServerKey:
         """The database decides: the next key serves from the moment that a rotation commits."""
         if (upcoming := self.next(kind)) and upcoming.fingerprint == expected:
             return upcoming
@@ -102,25 +102,25 @@ class KeyFolder:
             )
         return key
 
-    def has_in_use(self, kind: Kind, expected: str) -> bool:
+    def has_in_use(self, kind: KeyKind, expected: str) -> bool:
         with suppress(BardoError):
             return bool(self.in_use(kind, expected))
         return False
 
-    def current(self, kind: Kind) -> Key | None:
+    def current(self, kind: KeyKind) -> ServerKey | None:
         with suppress(BardoError):
             return _read(kind, self.path / kind.file)
         return None
 
-    def next(self, kind: Kind) -> Key | None:
+    def next(self, kind: KeyKind) -> ServerKey | None:
         path = self.path / (kind.file + NEXT)
         return _read(kind, path) if os.path.lexists(path) else None
 
-    def prepare_next(self, kind: Kind) -> Key:
+    def prepare_next(self, kind: KeyKind) -> ServerKey:
         """One that is there already stays: the operator put it there, or a rotation was cut short."""
         return self._read_or_make(kind, self.path / (kind.file + NEXT))
 
-    def shelved(self, kind: Kind, shelf: str) -> dict[str, Key]:
+    def shelved(self, kind: KeyKind, shelf: str) -> dict[str, ServerKey]:
         found = {}
         for path in (self.path / shelf).glob(f"{kind.file}*"):
             with suppress(BardoError):
@@ -128,17 +128,17 @@ class KeyFolder:
                 found[key.fingerprint] = key
         return found
 
-    def every(self, kind: Kind) -> dict[str, Key]:
+    def every(self, kind: KeyKind) -> dict[str, ServerKey]:
         at_hand = {key.fingerprint: key for key in (self.current(kind), self.next(kind)) if key}
         return self.shelved(kind, RETIRED) | self.shelved(kind, REPLACED) | at_hand
 
-    def shelve(self, key: Key, shelf: str) -> None:
+    def shelve(self, key: ServerKey, shelf: str) -> None:
         name = re.sub(r"\W", "", key.fingerprint.removeprefix("SHA256:"))[:16]
         with self._writing():
             make_private_folder(self.path)
             _create(self.path / shelf / f"{key.kind.file}.{name}", key.content)
 
-    def install(self, key: Key, *, old_goes_to: str) -> None:
+    def install(self, key: ServerKey, *, old_goes_to: str) -> None:
         """Cut short at any point, it leaves both keys on disk."""
         path, draft = self.path / key.kind.file, self.path / f"{key.kind.file}.draft"
         with self._writing():
@@ -148,7 +148,7 @@ class KeyFolder:
                     name = key.kind.identify(old)
                 except ValueError:
                     name = hashlib.sha256(old).hexdigest()
-                self.shelve(Key(key.kind, old, name), old_goes_to)
+                self.shelve(ServerKey(key.kind, old, name), old_goes_to)
             draft.unlink(missing_ok=True)
             _create(draft, key.content)
             draft.replace(path)
@@ -156,7 +156,7 @@ class KeyFolder:
             if self.next(key.kind) == key:
                 (self.path / (key.kind.file + NEXT)).unlink()
 
-    def _read_or_make(self, kind: Kind, path: Path) -> Key:
+    def _read_or_make(self, kind: KeyKind, path: Path) -> ServerKey:
         if not os.path.lexists(path):
             with self._writing():
                 _create(path, kind.make())
@@ -173,14 +173,14 @@ class KeyFolder:
             ) from None
 
 
-def _read(kind: Kind, path: Path) -> Key:
+def _read(kind: KeyKind, path: Path) -> ServerKey:
     try:
         with path.open("rb") as file:
             # A group may read, as with a mounted secret; nobody else may, and only the owner writes.
             if os.fstat(file.fileno()).st_mode & (stat.S_IRWXO | stat.S_IWGRP):
                 raise BardoError(f"Other users can reach the key {path}. Run: chmod 600 {path}")
             content = file.read(MAX_KEY_BYTES)
-        return Key(kind, content, kind.identify(content))
+        return ServerKey(kind, content, kind.identify(content))
     except FileNotFoundError:
         raise BardoError(
             f"The key {path} is missing, and this database needs it. Copy it from another host or from your "

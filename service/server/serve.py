@@ -11,8 +11,8 @@ import structlog
 from service.base import process
 from service.base.logs import configure_logging
 from service.base.settings import Settings, load_settings
-from service.cluster.leases import Seat
-from service.doors.ssh.door import open_door
+from service.cluster.leases import WorkerSlot
+from service.doors.ssh.door import open_ssh_door
 from service.net.ports import refuse_if_taken
 from service.runtime import Runtime, open_runtime
 from service.server.draining import drain
@@ -89,7 +89,7 @@ def serve(
 async def run_server(
     console: Console,
     settings: Settings,
-    seat: Seat | None = None,
+    seat: WorkerSlot | None = None,
     ssh_port: socket.socket | None = None,
     web_port: socket.socket | None = None,
 ) -> None:
@@ -98,7 +98,7 @@ async def run_server(
     async with open_monitor(settings.metrics) as monitor, open_runtime(settings, seat=seat) as runtime:
         await warm_up(runtime)
         async with (
-            open_door(runtime, settings.listen, shared=ssh_port) as door,
+            open_ssh_door(runtime, settings.listen, shared=ssh_port) as door,
             _web_door(runtime, web_port) as web,
         ):
             fingerprint = runtime.core.keyring.host_fingerprint

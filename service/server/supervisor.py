@@ -15,7 +15,7 @@ import structlog
 
 from service.base.errors import BardoError
 from service.base.settings import Address, Settings
-from service.cluster.leases import Seat
+from service.cluster.leases import WorkerSlot
 
 # -P: a folder called `service` in the working directory must not stand in for ours.
 WORKER: Final = (sys.executable, "-P", "-m", "service.server.worker")
@@ -32,7 +32,7 @@ log = structlog.get_logger()
 class Worker:
     """One seat, and whichever process has it now."""
 
-    def __init__(self, settings: Settings, seat: Seat, listeners: Sequence[socket.socket]) -> None:
+    def __init__(self, settings: Settings, seat: WorkerSlot, listeners: Sequence[socket.socket]) -> None:
         self.seat = seat
         self.restarts = 0
         self.said: dict[str, Any] | None = None  # what `serve --json` says; None while it takes no logins
@@ -120,7 +120,7 @@ class Worker:
 class Supervisor:
     def __init__(self, settings: Settings, listeners: Sequence[socket.socket]) -> None:
         own_metrics = Address("127.0.0.1", 0) if settings.metrics else None
-        theirs, first = settings.model_copy(update={"metrics": own_metrics}), Seat(of=settings.workers)
+        theirs, first = settings.model_copy(update={"metrics": own_metrics}), WorkerSlot(of=settings.workers)
         self.workers = [
             Worker(theirs, replace(first, number=number + 1), listeners) for number in range(settings.workers)
         ]

@@ -13,7 +13,7 @@ from service.base import process
 from service.base.errors import BardoError
 from service.base.logs import configure_logging
 from service.base.settings import Settings
-from service.cluster.leases import Seat
+from service.cluster.leases import WorkerSlot
 from service.doors.local.streams import ProcessStreams
 from service.server.serve import run_server
 from service.server.supervisor import PULSE_SECONDS
@@ -32,7 +32,7 @@ def main() -> int:
     return 0
 
 
-async def _work(settings: Settings, seat: Seat, listeners: list[socket.socket]) -> None:
+async def _work(settings: Settings, seat: WorkerSlot, listeners: list[socket.socket]) -> None:
     pulse = asyncio.create_task(_pulse())
     try:
         await run_server(Console(streams=ProcessStreams(), json=True), settings, seat, *listeners)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from golem.roles import Role
-from golem.signin import Admitted, Application, Finding, Newcomer, Way
+from golem.signin import AddressCheck, Admitted, NewGolem, SignInMethod, SignInRequest
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
@@ -12,20 +12,20 @@ from service.accounts.golems import add_golem, change_golem
 from service.accounts.names import check_name
 from service.accounts.tokens import parse_token
 from service.base.errors import BardoError
-from service.history.duplicates import refuse_double
+from service.history.duplicates import refuse_duplicate
 from service.net.route_address import base_url, read_address
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.signin.issuer import Issuer, Tell
-from service.signin.probe import NoGolem, knock
+from service.signin.probe import NoGolem, probe_address
 from service.signin.store import open_sign_in
 
 NO_AUTH_SERVER = "This server names no auth server. Use an API key, or ask an admin to set auth_server."
 
 
-def endpoint_of(core: Core, caller: Caller, golem: Newcomer | GolemKey) -> Endpoint:
+def endpoint_of(core: Core, caller: Caller, golem: NewGolem | GolemKey) -> Endpoint:
     """Without its token. Raises whatever would stop the caller at the end, so that it is said first."""
-    if not isinstance(golem, Newcomer):
+    if not isinstance(golem, NewGolem):
         return replace(Endpoint.of(core.access.check(caller, golem, Role.OWNER)), token=None)
     core.access.require_full_key(caller)
     url, name = base_url(golem.url), check_name(golem.name, "Golem")
@@ -37,33 +37,35 @@ def endpoint_of(core: Core, caller: Caller, golem: Newcomer | GolemKey) -> Endpo
     return Endpoint(url, trusted=caller.local)
 
 
-async def look(core: Core, rest: Rest, caller: Caller, golem: Newcomer) -> Finding:
+async def look(core: Core, rest: RestClient, caller: Caller, golem: NewGolem) -> AddressCheck:
     endpoint = endpoint_of(core, caller, golem)
-    await refuse_double(core, caller.user_id, read_address(endpoint.url), golem.name)
-    return await knock(rest, endpoint)
+    await refuse_duplicate(core, caller.user_id, read_address(endpoint.url), golem.name)
+    return await probe_address(rest, endpoint)
 
 
-async def enrol(core: Core, rest: Rest, caller: Caller, application: Application, tell: Tell) -> Admitted:
+async def enrol(
+    core: Core, rest: RestClient, caller: Caller, application: SignInRequest, tell: Tell
+) -> Admitted:
     golem, way, server = application.golem, application.way, core.settings.auth_server
     endpoint = endpoint_of(core, caller, golem)
-    if isinstance(golem, Newcomer):
-        await refuse_double(core, caller.user_id, read_address(endpoint.url), golem.name)
+    if isinstance(golem, NewGolem):
+        await refuse_duplicate(core, caller.user_id, read_address(endpoint.url), golem.name)
     owner = _registrant(core, caller, golem)
     token, beside = None, None
-    if way is Way.KEY:
+    if way is SignInMethod.KEY:
         token = parse_token(application.key, "What you gave")
-    elif way is not Way.NONE:
+    elif way is not SignInMethod.NONE:
         if server is None:
             raise BardoError(NO_AUTH_SERVER)
         issuer = Issuer(rest, server)
-        tokens = await (issuer.hand_off if way is Way.BROWSER else issuer.authorize_device)(tell)
+        tokens = await (issuer.hand_off if way is SignInMethod.BROWSER else issuer.authorize_device)(tell)
         token, beside = tokens.access, partial(open_sign_in, core, owner, server, tokens)
 
     caveat = await _try_out(rest, replace(endpoint, token=token), way)
     # Minutes may have passed. The token is for the address that the user was shown.
     if endpoint_of(core, caller, golem) != endpoint:
         raise BardoError("Its address changed meanwhile, so nothing was stored. Sign in again.")
-    if isinstance(golem, Newcomer):
+    if isinstance(golem, NewGolem):
         done = await add_golem(
             core, caller, golem.name, golem.url, token, simulated=golem.simulated, beside=beside
         )
@@ -72,26 +74,29 @@ async def enrol(core: Core, rest: Rest, caller: Caller, application: Application
     return Admitted(key=done.key, name=done.name, caveat=caveat)
 
 
-def _registrant(core: Core, caller: Caller, golem: Newcomer | GolemKey) -> Caller:
+def _registrant(core: Core, caller: Caller, golem: NewGolem | GolemKey) -> Caller:
     """A sign-in is kept under the user who registered its Golem, whichever owner made it."""
-    if isinstance(golem, Newcomer):
+    if isinstance(golem, NewGolem):
         return caller
     known = core.access.golems[golem]
     return Caller(user_id=known.owner_id, name=known.owner)
 
 
-async def _try_out(rest: Rest, endpoint: Endpoint, way: Way) -> str | None:
+async def _try_out(rest: RestClient, endpoint: Endpoint, way: SignInMethod) -> str | None:
     """A token that the Golem rejects never replaces a stored one. Returns what the user should know."""
     try:
-        finding = await knock(rest, endpoint)
+        finding = await probe_address(rest, endpoint)
     except NoGolem as error:
-        if way in (Way.KEY, Way.NONE):  # nothing else vouches for it, and it may be a slip of the hand
+        if way in (
+            SignInMethod.KEY,
+            SignInMethod.NONE,
+        ):  # nothing else vouches for it, and it may be a slip of the hand
             raise BardoError(f"{error} Nothing was stored.") from None
         return f"The token is stored, but untried. {error}"
     if finding.locked:
         why = {
-            Way.KEY: "rejected that key. Check that it is whole, and not revoked",
-            Way.NONE: "wants a token. Choose a way to sign in",
+            SignInMethod.KEY: "rejected that key. Check that it is whole, and not revoked",
+            SignInMethod.NONE: "wants a token. Choose a way to sign in",
         }.get(way, "rejected the token of that account. Sign in as its owner, or use an API key")
         raise BardoError(f"The Golem {why}. Nothing was stored.")
     if (endpoint.token or "").startswith("bardo_read_"):

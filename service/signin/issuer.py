@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from golem.signin import Prompt
 from service.base.errors import BardoError
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Answered, Delivery, Rest
+from service.pool.rest import Answered, Delivery, RestClient
 from service.signin.replies import Tokens, body_of, device_grant_of, tokens_of
 
 CLIENT_ID = "bardo-terminal"
@@ -28,17 +28,17 @@ _ENDINGS = {"denied": _DENIED, "access_denied": _DENIED, "expired": _EXPIRED, "e
 _WAITING = ("pending", "authorization_pending", "slow_down")
 
 
-class Unreachable(BardoError):
+class IssuerUnreachable(BardoError):
     """Asking again later may work."""
 
 
-class Ended(BardoError):
+class SignInEnded(BardoError):
     """The auth server will not renew this sign-in."""
 
 
 @dataclass(frozen=True)
 class Issuer:
-    rest: Rest
+    rest: RestClient
     url: str
     pause: Callable[[float], Awaitable[None]] = asyncio.sleep
 
@@ -75,7 +75,7 @@ class Issuer:
     async def renew(self, refresh: str) -> Tokens:
         answer = _answered(await self._post("/auth/token", grant_type="refresh_token", refresh_token=refresh))
         if answer.status in (400, 401, 403) and body_of(answer.body).get("error"):
-            raise Ended("the auth server would not renew it")
+            raise SignInEnded("the auth server would not renew it")
         if not answer.ok:
             raise _unexpected(answer)  # a proxy's error page is no verdict on the token
         tokens = tokens_of(body_of(answer.body), time.time())
@@ -98,7 +98,7 @@ class Issuer:
             trouble = None
             try:
                 answer = _answered(await ask())
-            except Unreachable as error:
+            except IssuerUnreachable as error:
                 trouble, wait = str(error), max(min(wait * 2, MAX_BACKOFF_SECONDS), interval)
             else:
                 body = body_of(answer.body)
@@ -118,10 +118,10 @@ class Issuer:
 def _answered(delivery: Delivery) -> Answered:
     if not isinstance(delivery, Answered):
         reason = delivery.cause or delivery.reason  # without the advice, which is about a Golem
-        raise Unreachable(f"The auth server can't be reached: {reason}.")
+        raise IssuerUnreachable(f"The auth server can't be reached: {reason}.")
     busy = delivery.status == 429 or delivery.status >= 500
     if busy and body_of(delivery.body).get("error") != "slow_down":
-        raise Unreachable(f"The auth server is not ready (HTTP {delivery.status}).")
+        raise IssuerUnreachable(f"The auth server is not ready (HTTP {delivery.status}).")
     return delivery
 
 

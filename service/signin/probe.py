@@ -1,13 +1,13 @@
 """A quick look at an address, through the guard: is a Golem there, and does it let us in?"""
 
 from golem.items import Broken
-from golem.signin import Finding
+from golem.signin import AddressCheck
 from golem.wire import decode_snapshot
 from service.base.errors import BardoError
 from service.pool.dial import DialFailed
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import TOKEN_REFUSALS, explain_status
-from service.pool.rest import Answered, Rest
+from service.pool.rest import Answered, RestClient
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
 
@@ -16,13 +16,13 @@ class NoGolem(BardoError):
     """Nothing that we know for a Golem answered."""
 
 
-async def knock(rest: Rest, endpoint: Endpoint) -> Finding:
+async def probe_address(rest: RestClient, endpoint: Endpoint) -> AddressCheck:
     """It only reads."""
     reply = await rest.get(endpoint, f"{API}/state")
     if not isinstance(reply, Answered):
         raise NoGolem(_sentence(f"No Golem answered: {reply.reason}"))
     if reply.status in TOKEN_REFUSALS:
-        return Finding(url=endpoint.url, locked=True)
+        return AddressCheck(url=endpoint.url, locked=True)
     if not reply.ok:
         raise NoGolem(_sentence(f"A server is there, but {explain_status(reply.status)}"))
     snapshot = decode_snapshot(reply.body)
@@ -35,9 +35,9 @@ async def knock(rest: Rest, endpoint: Endpoint) -> Finding:
         (await open_stream(rest, endpoint, Timing())).abort()
     except DialFailed as failure:
         if failure.refused:
-            return Finding(url=endpoint.url, locked=True)
+            return AddressCheck(url=endpoint.url, locked=True)
         caveat = f"Its state can be read, but not its events: {failure.reason}. A proxy must pass WebSockets."
-    return Finding(url=endpoint.url, caveat=caveat)
+    return AddressCheck(url=endpoint.url, caveat=caveat)
 
 
 def _sentence(text: str) -> str:

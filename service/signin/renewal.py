@@ -8,14 +8,14 @@ import structlog
 
 from golem.view import GolemKey, LinkStatus
 from service.accounts.core import Core
-from service.accounts.directory import Registered, SignedIn
+from service.accounts.directory import RegisteredGolem, SignedIn
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
 from service.pool.pool import Pool
 from service.pool.rest import TIMEOUT_SECONDS
 from service.pool.timing import Timing
 from service.signin import store
-from service.signin.issuer import Ended, Issuer
+from service.signin.issuer import Issuer, SignInEnded
 from service.signin.replies import Tokens
 
 RENEWALS_AT_ONCE = 8
@@ -60,7 +60,7 @@ class Renewal:
                     pass  # the next round tries again
             await asyncio.sleep(self._timing.sweep_interval)
 
-    def _is_due(self, golem: Registered, sign_in: SignedIn) -> bool:
+    def _is_due(self, golem: RegisteredGolem, sign_in: SignedIn) -> bool:
         if sign_in.ended or not self._pool.keeps(golem.key):
             return False
         view = self._pool.view(golem.key)
@@ -72,7 +72,7 @@ class Renewal:
             return True
         return time.time() >= sign_in.renew_at
 
-    async def _renew(self, golem: Registered, sign_in: SignedIn) -> None:
+    async def _renew(self, golem: RegisteredGolem, sign_in: SignedIn) -> None:
         try:
             claim = await store.claim(self._core, sign_in.id, golem.token or "")
             # The answer must be in before the claim ends, or another worker would spend the same token.
@@ -84,12 +84,12 @@ class Renewal:
         finally:
             del self._running[sign_in.id]
 
-    async def _exchange(self, golem: Registered, sign_in: SignedIn, claim: store.Claim) -> None:
+    async def _exchange(self, golem: RegisteredGolem, sign_in: SignedIn, claim: store.RenewalClaim) -> None:
         try:
             if claim.refresh is None:
-                raise Ended("it came without a way to renew it")
+                raise SignInEnded("it came without a way to renew it")
             tokens = await Issuer(self._pool.rest, claim.server).renew(claim.refresh)
-        except Ended as why:
+        except SignInEnded as why:
             log.warning("a sign-in has ended", golem=golem.full_name, reason=str(why))
             await store.store_end(self._core, claim, f"its sign-in has ended: {why}; {AGAIN}")
         except BardoError as error:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 import structlog
 
 from golem.roles import Role
-from golem.signin import Application, Failure, Newcomer, Progress, Prompt, Provisions
+from golem.signin import NewGolem, Progress, Prompt, SignInFailure, SignInOptions, SignInRequest
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
@@ -26,14 +26,14 @@ MAX_TRIES_PER_MINUTE = 20
 log = structlog.get_logger()
 
 
-class Errand:
+class SignInJob:
     def __init__(self) -> None:
         self.progress: Progress = None
         self.task: asyncio.Task[None] | None = None
 
     def cancel(self) -> None:
         if self.task and self.task.cancel():
-            self.progress = Failure("This was given up for a newer try. Start it again.")
+            self.progress = SignInFailure("This was given up for a newer try. Start it again.")
 
     def then(self, ended: Callable[[Progress], object]) -> None:
         assert self.task
@@ -43,7 +43,7 @@ class Errand:
         self.progress = prompt
 
 
-class Lodge:
+class SignInService:
     """All of signing in that belongs to the process."""
 
     def __init__(self, core: Core, pool: Pool, timing: Timing) -> None:
@@ -51,7 +51,7 @@ class Lodge:
         self.trials = Trials(core, pool, timing)
         self._renewal = Renewal(core, pool, timing)
         self._tasks = Tasks()
-        self._errands: defaultdict[int, list[Errand]] = defaultdict(list)
+        self._errands: defaultdict[int, list[SignInJob]] = defaultdict(list)
         self._tries: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_TRIES_PER_MINUTE))
 
     def start(self) -> None:
@@ -70,8 +70,8 @@ class Lodge:
             raise BardoError(f"That is {MAX_TRIES_PER_MINUTE} tries in a minute. Wait a little.")
         tries.append(now)
 
-    def run(self, caller: Caller, work: Callable[[Errand], Awaitable[Progress]]) -> Errand:
-        errand = Errand()
+    def run(self, caller: Caller, work: Callable[[SignInJob], Awaitable[Progress]]) -> SignInJob:
+        errand = SignInJob()
 
         async def attend() -> None:
             try:
@@ -79,33 +79,33 @@ class Lodge:
                 self._make_room(caller, errand)  # only now: a refused try must cost no waiting sign-in
                 errand.progress = await work(errand)
             except BardoError as error:
-                errand.progress = Failure(str(error))
+                errand.progress = SignInFailure(str(error))
             except Exception:
                 log.exception("signing in failed", user=caller.name)
-                errand.progress = Failure("That failed in Bardo. The server's log has the cause.")
+                errand.progress = SignInFailure("That failed in Bardo. The server's log has the cause.")
 
         errand.task = self._tasks.start(attend())
         return errand
 
-    def _make_room(self, caller: Caller, errand: Errand) -> None:
+    def _make_room(self, caller: Caller, errand: SignInJob) -> None:
         errands = self._errands[caller.user_id]
         errands[:] = [*(one for one in errands if one.task and not one.task.done()), errand]
         while len(errands) > MAX_ERRANDS_PER_USER:
             errands.pop(0).cancel()
 
 
-class ViewerPorter:
-    """The app's `Porter` for one caller."""
+class ViewerOnboarding:
+    """The app's `Onboarder` for one caller."""
 
-    def __init__(self, lodge: Lodge, caller: Caller) -> None:
+    def __init__(self, lodge: SignInService, caller: Caller) -> None:
         self._lodge, self._caller, self._core = lodge, caller, lodge.core
 
-    def provisions(self) -> Provisions:
+    def provisions(self) -> SignInOptions:
         limited = self._core.access.ceiling(self._caller) is not Role.OWNER
         no_adding = (
             "This key is limited, and can't add a Golem. Use one without a limit." if limited else None
         )
-        return Provisions(
+        return SignInOptions(
             auth_server=self._core.settings.auth_server,
             no_trial=no_adding or self._lodge.trials.hindrance(self._caller),
             no_adding=no_adding,
@@ -115,14 +115,14 @@ class ViewerPorter:
         access = self._core.access
         return access.golems[golem].url if access.role(self._caller, golem) is Role.OWNER else None
 
-    def look(self, golem: Newcomer) -> Errand:
+    def look(self, golem: NewGolem) -> SignInJob:
         return self._lodge.run(
             self._caller, lambda _: look(self._core, self._lodge.rest, self._caller, golem)
         )
 
-    def enrol(self, application: Application) -> Errand:
+    def enrol(self, application: SignInRequest) -> SignInJob:
         core, rest, caller = self._core, self._lodge.rest, self._caller
         return self._lodge.run(caller, lambda errand: enrol(core, rest, caller, application, errand.tell))
 
-    def try_out(self, scenario: str) -> Errand:
+    def try_out(self, scenario: str) -> SignInJob:
         return self._lodge.run(self._caller, lambda _: self._lodge.trials.begin(self._caller, scenario))

@@ -21,7 +21,7 @@ CLAIM_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
-class Claim:
+class RenewalClaim:
     """The right to renew. A process that froze may wake with one that has since passed to another."""
 
     sign_in: int
@@ -41,7 +41,7 @@ async def open_sign_in(
     _fill(core, row, tokens)
 
 
-async def claim(core: Core, sign_in: int, token: str) -> Claim | None:
+async def claim(core: Core, sign_in: int, token: str) -> RenewalClaim | None:
     """To the one process that gets to renew `token`."""
     async with core.database.write() as session:
         row = await session.get(SignInRow, sign_in, with_for_update=True)
@@ -50,7 +50,7 @@ async def claim(core: Core, sign_in: int, token: str) -> Claim | None:
         row.claimed_until = time.time() + CLAIM_SECONDS
         sealed = row.sealed_refresh
         refresh = core.keyring.sealer.unseal(sealed, refresh_place(row)) if sealed else None
-        return Claim(sign_in, row.server, refresh, row.claimed_until)
+        return RenewalClaim(sign_in, row.server, refresh, row.claimed_until)
 
 
 async def store_renewal(core: Core, sign_in: int, tokens: Tokens) -> None:
@@ -61,14 +61,14 @@ async def store_renewal(core: Core, sign_in: int, tokens: Tokens) -> None:
             _fill(core, row, tokens)
 
 
-async def store_delay(core: Core, held: Claim, seconds: float, lapsed: str | None) -> None:
+async def store_delay(core: Core, held: RenewalClaim, seconds: float, lapsed: str | None) -> None:
     async with core.changes.writing(ACCOUNTS) as session:
         if row := await _still_claimed(session, held):
             row.claimed_until = row.renew_at = time.time() + seconds
             row.lapsed = lapsed
 
 
-async def store_end(core: Core, held: Claim, why: str) -> None:
+async def store_end(core: Core, held: RenewalClaim, why: str) -> None:
     """The Golems keep their token: while it lasts, a halt still gets through."""
     async with core.changes.writing(ACCOUNTS) as session:
         if row := await _still_claimed(session, held):
@@ -93,7 +93,7 @@ async def discard_unheld(core: Core) -> None:
                 await session.delete(row)
 
 
-async def _still_claimed(session: AsyncSession, held: Claim) -> SignInRow | None:
+async def _still_claimed(session: AsyncSession, held: RenewalClaim) -> SignInRow | None:
     """A failure that is reported late must not undo what the next claimant has achieved."""
     row = await session.get(SignInRow, held.sign_in, with_for_update=True)
     return row if row and row.claimed_until == held.until else None

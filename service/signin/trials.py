@@ -16,16 +16,16 @@ from golem.state import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, Registered
+from service.accounts.directory import ACCOUNTS, RegisteredGolem
 from service.accounts.golems import add_golem, seal_token
 from service.base.errors import BardoError
-from service.base.simulator_process import tethered_simulator
+from service.base.simulator_process import simulator_process
 from service.base.tasks import Tasks
 from service.net.route_address import origin
 from service.pool.endpoint import Endpoint
 from service.pool.pool import Pool
 from service.pool.timing import Timing
-from service.signin.probe import NoGolem, knock
+from service.signin.probe import NoGolem, probe_address
 from service.store.tables.accounts import GolemRow
 from service.store.tables.signin import TrialRow
 
@@ -99,13 +99,13 @@ class Trials:
                     )
                     # Each life has an id of its own, so that the ledger keeps them apart.
                     flags += (f"--seed={secrets.randbelow(10**9)}",)
-                    url = await (await stack.enter_async_context(tethered_simulator(None, *flags)))()
+                    url = await (await stack.enter_async_context(simulator_process(None, *flags)))()
                 self._simulators[origin(url)] = stack.pop_all()
         except OSError as error:
             raise BardoError(f"The simulator did not start: {error.strerror}. Tell an admin.") from None
         return url, token
 
-    def _living(self) -> list[Registered]:
+    def _living(self) -> list[RegisteredGolem]:
         golems = self._core.access.golems
         views = {key: self._pool.view(key) for key in self._scenarios if key in golems}
         return [golems[key] for key, view in views.items() if view and view.state.mode is not Mode.DEAD]
@@ -149,7 +149,7 @@ class Trials:
         for unused in self._simulators.keys() - used:
             await self._simulators.pop(unused).aclose()
 
-    async def _is_lost(self, golem: Registered) -> bool:
+    async def _is_lost(self, golem: RegisteredGolem) -> bool:
         """A simulator that another process runs still answers, and is left alone."""
         view, now = self._pool.view(golem.key), time.monotonic()
         if view is None or view.link.status in _UP or view.link.reason is None:
@@ -158,10 +158,10 @@ class Trials:
             return False
         self._tried_at[golem.key] = now
         with suppress(NoGolem):
-            return (await knock(self._pool.rest, Endpoint.of(golem))).locked
+            return (await probe_address(self._pool.rest, Endpoint.of(golem))).locked
         return True
 
-    async def _revive(self, golem: Registered) -> None:
+    async def _revive(self, golem: RegisteredGolem) -> None:
         """A simulator keeps nothing, so the Golem begins its life again."""
         others = {origin(one.url) for one in self._living() if one.key != golem.key}
         if len(others & self._simulators.keys()) >= self._core.settings.max_trial_golems:

@@ -12,12 +12,12 @@ from sqlalchemy.ext.asyncio import AsyncEngine, AsyncSession
 
 from service.base.errors import StoreError
 from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing, parse_url, sqlite_file
-from service.store.faults import Fault, explained
+from service.store.faults import StoreFault, explained
 from service.store.health import StoreHealth
-from service.store.migrate import Precaution, migrate
-from service.store.queue import Rank, WriterQueue
+from service.store.migrate import BeforeMigration, migrate
+from service.store.queue import WritePriority, WriterQueue
 from service.store.read_only import open_read_only, require_room
-from service.store.schema_guard import Mooring
+from service.store.schema_guard import SchemaGuard
 
 PROBE_SECONDS: Final = 2.0  # a server that has written nothing for so long tries a write
 BUSY_SECONDS_WHEN_LOCKED: Final = 1.0
@@ -27,7 +27,7 @@ class Database:
     def __init__(self, url: URL, queue: WriterQueue | None = None) -> None:
         self._url = url
         self.engine = create_engine(url)
-        self.mooring = Mooring(self.engine)
+        self.mooring = SchemaGuard(self.engine)
         self._writer = for_writing(self.engine)
         # Our own writers queue here, rather than poll SQLite's lock.
         self.queue = queue or WriterQueue()
@@ -36,7 +36,7 @@ class Database:
         self._probes = 0
 
     @classmethod
-    async def open(cls, url: str, home: Path = Path(), before_upgrade: Precaution | None = None) -> Self:
+    async def open(cls, url: str, home: Path = Path(), before_upgrade: BeforeMigration | None = None) -> Self:
         """Migrate it if need be. A database of this release's format opens even if it can only be read."""
         parsed, read_only = parse_url(url, home), None
         try:
@@ -68,7 +68,7 @@ class Database:
 
     @asynccontextmanager
     async def write(
-        self, rank: Rank = Rank.USUAL, lock_seconds: float = BUSY_SECONDS
+        self, rank: WritePriority = WritePriority.USUAL, lock_seconds: float = BUSY_SECONDS
     ) -> AsyncIterator[AsyncSession]:
         """Commits on leaving. Never nest it, and never wait for the network inside it.
 
@@ -76,24 +76,26 @@ class Database:
         """
         queued_at = time.monotonic()
         async with self.queue.turn(rank):
-            if self.health.fault is Fault.LOCKED:
+            if self.health.fault is StoreFault.LOCKED:
                 if self.health.tried_at > queued_at:
-                    raise StoreError(f"Cannot write to the database: it {Fault.LOCKED}. Try again later.")
+                    raise StoreError(
+                        f"Cannot write to the database: it {StoreFault.LOCKED}. Try again later."
+                    )
                 lock_seconds = min(lock_seconds, BUSY_SECONDS_WHEN_LOCKED)
             try:
                 with self.health.observing(), explained("Cannot write to the database"):
                     async with self._transaction(lock_seconds) as session:
                         yield session
             except StoreError:
-                if self.health.fault is Fault.READ_ONLY:
+                if self.health.fault is StoreFault.READ_ONLY:
                     await self.engine.dispose()  # a connection may stay read-only when the database is not
                 raise
 
-    async def probe(self, lock_seconds: float = BUSY_SECONDS) -> Fault | None:
+    async def probe(self, lock_seconds: float = BUSY_SECONDS) -> StoreFault | None:
         """Try a write that changes no data, and return the database's fault, if it has one."""
         self._probes += 1
         with suppress(StoreError):
-            async with self.write(Rank.USUAL, lock_seconds) as session:
+            async with self.write(WritePriority.USUAL, lock_seconds) as session:
                 if sqlite_file(self.engine.url):  # SQLite would skip an update that changes nothing
                     await session.execute(text(f"PRAGMA user_version = {self._probes % 2}"))
                 else:

@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from service.base.errors import BardoError
 from service.store.engines import APPLICATION, UPKEEP_APPLICATION, UPKEEP_LOCK, describe, sqlite_file
-from service.store.file_lock import Latch
+from service.store.file_lock import FileLock
 
 LEAVING_SECONDS = 1.0  # for a process that is just closing its connections
 
@@ -25,13 +25,13 @@ class InUse(BardoError):
     code = "in_use"
 
 
-def refuse_if_latched(url: URL) -> None:
+def refuse_if_locked(url: URL) -> None:
     """Before a SQLite file is made: this also finds a server whose file was moved or deleted under it."""
     if (file := sqlite_file(url)) and _is_latched(file):
         raise _in_use(url, [])
 
 
-async def insist_on_being_alone(connection: AsyncConnection) -> None:
+async def require_exclusive_access(connection: AsyncConnection) -> None:
     """It lasts until the transaction ends. On SQLite it must be what begins the transaction."""
     url = connection.engine.url
     if sqlite_file(url):
@@ -41,7 +41,7 @@ async def insist_on_being_alone(connection: AsyncConnection) -> None:
         raise _in_use(url, others)
 
 
-async def insist_on_no_older_server(connection: AsyncConnection) -> None:
+async def require_no_older_server(connection: AsyncConnection) -> None:
     """For the writer that found an older format. Others that wait to migrate it are no obstacle."""
     url = connection.engine.url
     if file := sqlite_file(url):
@@ -69,7 +69,7 @@ def _from(addresses: list[str]) -> str:
 
 
 def _is_latched(file: Path) -> bool:
-    with closing(Latch(file)) as latch:
+    with closing(FileLock(file)) as latch:
         return not latch.take(alone=True)
 
 

@@ -36,7 +36,7 @@ _DISK_CODES: dict[int | None, int] = {
 }
 
 
-class Fault(StrEnum):
+class StoreFault(StrEnum):
     """Why the database takes no writes. Each value follows "the database", and names no host or path."""
 
     LOCKED = "is locked, or does not answer"
@@ -47,13 +47,13 @@ class Fault(StrEnum):
 
 
 # A code that is not here is a fault of one statement, and says nothing of the database.
-_FAULTS: dict[str | int, Fault] = {
-    **dict.fromkeys((sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, "55P03", "57014"), Fault.LOCKED),
-    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, "53100", "58030"), Fault.FULL),
-    **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, "25006", "42501"), Fault.READ_ONLY),
-    **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, "XX001", "XX002"), Fault.DAMAGED),
-    **dict.fromkeys((0, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL), Fault.DOWN),
-    **dict.fromkeys(("08", "28", "3D", "53", "57", "58"), Fault.DOWN),  # whole classes of SQLSTATE
+_FAULTS: dict[str | int, StoreFault] = {
+    **dict.fromkeys((sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, "55P03", "57014"), StoreFault.LOCKED),
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, "53100", "58030"), StoreFault.FULL),
+    **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, "25006", "42501"), StoreFault.READ_ONLY),
+    **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, "XX001", "XX002"), StoreFault.DAMAGED),
+    **dict.fromkeys((0, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL), StoreFault.DOWN),
+    **dict.fromkeys(("08", "28", "3D", "53", "57", "58"), StoreFault.DOWN),  # whole classes of SQLSTATE
 }
 
 
@@ -69,7 +69,7 @@ def explained(what: str) -> Iterator[None]:
         raise StoreError(f"{what}: {cause}. {_FIXES.get(_code(error), usual)}") from error
 
 
-def fault_of(error: StoreError) -> Fault | None:
+def fault_of(error: StoreError) -> StoreFault | None:
     code = _code(error.__cause__)
     return _FAULTS.get(code) or (_FAULTS.get(code[:2]) if isinstance(code, str) else None)
 

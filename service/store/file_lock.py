@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class Latch:
+class FileLock:
     def __init__(self, database: Path | None) -> None:
         """Without a file, or where it can't be locked, it is always granted."""
         self._file: int | None = None

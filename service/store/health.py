@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Final
 
 from service.base.errors import StoreError
-from service.store.faults import Fault, fault_of
+from service.store.faults import StoreFault, fault_of
 
 STUCK_SECONDS: Final = 5.0  # a write that has its turn and takes longer is a fault already
 # A nearly full disk takes a small write between two large ones that fail, and that is no recovery.
@@ -17,16 +17,16 @@ FULL_MEMORY_SECONDS: Final = 5.0
 class StoreHealth:
     def __init__(self) -> None:
         self.tried_at = -math.inf  # when a write last ended, well or badly; all times are monotonic
-        self._failure: Fault | None = None
+        self._failure: StoreFault | None = None
         self._failed_at = -math.inf
         self._under_way: dict[object, float] = {}
 
     @property
-    def fault(self) -> Fault | None:
+    def fault(self) -> StoreFault | None:
         """Why a write would fail now, or None. It answers from memory, at once."""
         if self._failure is None and self._under_way:
             stuck = time.monotonic() - min(self._under_way.values()) > STUCK_SECONDS
-            return Fault.LOCKED if stuck else None
+            return StoreFault.LOCKED if stuck else None
         return self._failure
 
     @property
@@ -47,7 +47,7 @@ class StoreHealth:
             raise
         else:
             self.tried_at = time.monotonic()
-            if self._failure is not Fault.FULL or self.tried_at - self._failed_at > FULL_MEMORY_SECONDS:
+            if self._failure is not StoreFault.FULL or self.tried_at - self._failed_at > FULL_MEMORY_SECONDS:
                 self._failure = None
         finally:
             del self._under_way[token]

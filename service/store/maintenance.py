@@ -10,21 +10,23 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from service.base.errors import StoreError
 from service.store.engines import create_engine, describe, for_writing, sqlite_file
-from service.store.exclusive_access import insist_on_being_alone, refuse_if_latched
+from service.store.exclusive_access import refuse_if_locked, require_exclusive_access
 from service.store.faults import explained
 from service.store.tables.server import AuditRow
 
-Manner = Literal["reading", "writing", "alone"]
+AccessMode = Literal["reading", "writing", "alone"]
 
 
 @asynccontextmanager
-async def hold(url: URL, manner: Manner, *, create: bool = False) -> AsyncIterator[AsyncConnection]:
+async def maintenance_transaction(
+    url: URL, manner: AccessMode, *, create: bool = False
+) -> AsyncIterator[AsyncConnection]:
     """Commits on leaving. `alone` writes, and refuses while any other Bardo has the database open."""
     file = sqlite_file(url)
     if file and not create and not file.exists():
         raise StoreError(f"There is no database at {file}. Check --home and the database setting.")
     if manner == "alone":
-        refuse_if_latched(url)
+        refuse_if_locked(url)
     engine = create_engine(url, upkeep=True)
     if file and manner == "alone":
         prepared = engine.execution_options(sqlite_begin=None)
@@ -34,7 +36,7 @@ async def hold(url: URL, manner: Manner, *, create: bool = False) -> AsyncIterat
         with explained(f"Cannot use the database {describe(url)}"):
             async with prepared.begin() as connection:
                 if manner == "alone":
-                    await insist_on_being_alone(connection)
+                    await require_exclusive_access(connection)
                 yield connection
     finally:
         await engine.dispose()
@@ -43,7 +45,7 @@ async def hold(url: URL, manner: Manner, *, create: bool = False) -> AsyncIterat
 CONSOLE = "(server)"  # the actor when nobody logged in: no user can have this name
 
 
-def record_upkeep(connection: Connection, action: str, subject: str, detail: str) -> None:
+def record_maintenance(connection: Connection, action: str, subject: str, detail: str) -> None:
     """What the operator did to the server itself. It names only columns that every format has."""
     row = {"at": time.time(), "actor": CONSOLE, "action": action, "subject": subject, "detail": detail}
     connection.execute(insert(AuditRow).values(row))

@@ -12,12 +12,12 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 import migrations
 from service.base.errors import StoreError
 from service.store.engines import BUSY_SECONDS, create_engine, describe, for_writing
-from service.store.exclusive_access import insist_on_no_older_server
+from service.store.exclusive_access import require_no_older_server
 
 SCRIPTS = Path(migrations.__file__).parent
 
 # Given an older database and its revision, under the upgrade's own lock. If it raises, nothing changes.
-Precaution = Callable[[Connection, str], None]
+BeforeMigration = Callable[[Connection, str], None]
 
 
 def known_revisions() -> list[str]:
@@ -25,7 +25,7 @@ def known_revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in (SCRIPTS / "versions").glob("[0-9]*.py"))
 
 
-async def migrate(url: URL, first: Precaution | None = None) -> None:
+async def migrate(url: URL, first: BeforeMigration | None = None) -> None:
     engine = create_engine(url, upkeep=True)
     try:
         async with engine.connect() as connection:
@@ -89,11 +89,11 @@ async def _use_wal(engine: AsyncEngine) -> None:
         await asyncio.sleep(0.05)
 
 
-async def _upgrade(connection: AsyncConnection, first: Precaution | None) -> None:
+async def _upgrade(connection: AsyncConnection, first: BeforeMigration | None) -> None:
     if await connection.run_sync(is_current):  # another process got the lock first
         return
     if revision := await connection.run_sync(stored_revision):
-        await insist_on_no_older_server(connection)
+        await require_no_older_server(connection)
         if first:
             await connection.run_sync(first, revision)
     await connection.run_sync(upgrade)

@@ -18,7 +18,7 @@ HELPED: Final = (0.25, 0.75)
 HELPED_WHEN_IN_THE_WAY: Final = (0.05, 1.5)  # of anything but history
 
 
-class Rank(IntEnum):
+class WritePriority(IntEnum):
     FIRST = 0  # a worker's sign of life
     USUAL = 1  # somebody waits for it
     HISTORY = 2  # there is always more of it
@@ -27,7 +27,7 @@ class Rank(IntEnum):
 
 class WriterQueue:
     def __init__(self) -> None:
-        self._gates = [asyncio.Lock() for _ in Rank]
+        self._gates = [asyncio.Lock() for _ in WritePriority]
         self._locked_at = -math.inf
         self._pressing = 0
 
@@ -38,15 +38,15 @@ class WriterQueue:
         return since <= time.monotonic() - self._locked_at < until
 
     @asynccontextmanager
-    async def turn(self, rank: Rank) -> AsyncIterator[None]:
+    async def turn(self, rank: WritePriority) -> AsyncIterator[None]:
         """Each rank queues for a single place among the next higher, so none is starved."""
         async with AsyncExitStack() as stack:
-            self._pressing += rank < Rank.HISTORY
+            self._pressing += rank < WritePriority.HISTORY
             try:
                 for gate in self._gates[rank::-1]:
                     await stack.enter_async_context(gate)
             finally:
-                self._pressing -= rank < Rank.HISTORY
+                self._pressing -= rank < WritePriority.HISTORY
             yield
 
     @contextmanager

@@ -21,7 +21,7 @@ _STANDING = (
 log = structlog.get_logger()
 
 
-class Mooring:
+class SchemaGuard:
     def __init__(self, engine: AsyncEngine) -> None:
         self.sealing_key: str | None = None  # its id; unless told, the first that the database names
         self._revision = known_revisions()[-1]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.base.errors import BardoError, UsageError
-from service.net.address_guard import AddressRefused, Guard
+from service.net.address_guard import AddressGuard, AddressRefused
 from service.net.route_address import RouteAddress, read_address
 from service.pool.failures import explain
 from service.verbs.call import STANDARD_INPUT, Call, Console
@@ -23,7 +23,7 @@ async def vetted(call: Call, text: str) -> RouteAddress:
         host, port = address.dialled
         try:
             async with asyncio.timeout(RESOLVE_SECONDS):
-                await Guard(call.core.settings.allow_golem_net).resolve(host, port)
+                await AddressGuard(call.core.settings.allow_golem_net).resolve(host, port)
         except AddressRefused as error:
             raise BardoError(f"{error}.") from None
         except (OSError, UnicodeError):
@@ -42,12 +42,12 @@ async def token_in(console: Console, source: Path | None, flag: str = "--token-f
 
 
 async def pinned(call: Call, address: RouteAddress, fingerprint: str | None) -> str | None:
-    guard = Guard(call.core.settings.allow_golem_net)
+    guard = AddressGuard(call.core.settings.allow_golem_net)
     return await host_key_of(address, fingerprint, guard, trusted=not call.remote)
 
 
 async def host_key_of(
-    address: RouteAddress, fingerprint: str | None, guard: Guard, *, trusted: bool
+    address: RouteAddress, fingerprint: str | None, guard: AddressGuard, *, trusted: bool
 ) -> str | None:
     """The host key with that fingerprint, for a tunnel. None is ever trusted just for coming first."""
     if address.login is None:

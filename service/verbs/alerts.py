@@ -13,11 +13,11 @@ from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.view import GolemKey
 from service.alerts import acknowledging
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.base.errors import BardoError, NotFound, UsageError
 from service.base.timestamps import stamp
 from service.history.recorder import stored_state
-from service.store.faults import Fault
+from service.store.faults import StoreFault
 from service.verbs.call import Call
 from service.verbs.times import duration
 
@@ -27,17 +27,17 @@ PROBE_SECONDS = 3.0  # how long a local verb waits for the database's lock befor
 MAX_NAMED_POSITIONS = 20
 
 
-async def board_of(call: Call) -> Board:
-    return call.runtime.watchdog.board if call.runtime else await Board.load(call.core)
+async def alert_cache_of(call: Call) -> AlertCache:
+    return call.runtime.watchdog.board if call.runtime else await AlertCache.load(call.core)
 
 
-async def store_fault(call: Call) -> Fault | None:
+async def store_fault(call: Call) -> StoreFault | None:
     """Why the database takes no writes. A server knows; a local verb tries one."""
     database = call.core.database
     return database.health.fault if call.runtime else await database.probe(PROBE_SECONDS)
 
 
-def fault_words(call: Call, fault: Fault) -> str:
+def fault_words(call: Call, fault: StoreFault) -> str:
     """With what it keeps from this process: a server's newest alerts are then only in its memory."""
     if call.runtime is None:
         return f"the database {fault}, so the newest alerts are missing here; ask the server over ssh"
@@ -55,7 +55,7 @@ async def show(call: Call, golem: str | None = None, /, *, all: bool = False) ->
     all
         Also the latest closed alerts and news.
     """
-    alerts, now = (await board_of(call)).alerts_of(call.caller), time.time()
+    alerts, now = (await alert_cache_of(call)).alerts_of(call.caller), time.time()
     key = call.core.access.resolve(call.caller, golem).key if golem else None
     found = [one for one in alerts.open + alerts.recent * all if key is None or key in one.golems]
     rows = [
@@ -90,7 +90,7 @@ async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
     """
     if bool(alert) == all:
         raise UsageError("Name the alerts to acknowledge, or give --all.")
-    board = await board_of(call)
+    board = await alert_cache_of(call)
     if all:
         ids = [
             one.id for one in board.alerts_of(call.caller).open if one.may_answer and not one.acknowledged_by
@@ -115,7 +115,7 @@ async def snooze(call: Call, alert: str, span: str = "1h", /) -> None:
         How long: 90s, 30m, 8h, 2d or 1w.
     """
     seconds = duration(span, "SPAN")
-    board = await board_of(call)
+    board = await alert_cache_of(call)
     ids = _ids(call, board, alert)
     until = await acknowledging.snooze(board, call.caller, ids, seconds)
     await call.answer({"snoozed": ids, "until": until}, f"Snoozed {', '.join(ids)} until {stamp(until)}.")
@@ -163,7 +163,7 @@ async def set_threshold(
             named = ", ".join(ids[:MAX_NAMED_POSITIONS]) + (", …" if ids[MAX_NAMED_POSITIONS:] else "")
             raise NotFound(f"{golem} holds no such position. It holds: {named or 'nothing'}.")
     _refuse_what_it_never_reports(golem, rule, state)
-    made = await acknowledging.set_threshold(await board_of(call), call.caller, key, rule)
+    made = await acknowledging.set_threshold(await alert_cache_of(call), call.caller, key, rule)
     said = f"{made.id}: you will be told when {golem} has {rule}."
     await call.answer({"threshold": _threshold(call, made)}, said)
 
@@ -193,13 +193,13 @@ async def unset_threshold(call: Call, threshold: str, /) -> None:
     threshold
         Its id, from `alert thresholds`.
     """
-    gone = await acknowledging.remove_threshold(await board_of(call), call.caller, threshold)
+    gone = await acknowledging.remove_threshold(await alert_cache_of(call), call.caller, threshold)
     await call.answer({"removed": _threshold(call, gone)}, f"No longer watching for {gone.rule}.")
 
 
 async def thresholds(call: Call) -> None:
     """List your thresholds."""
-    found, name_for = (await board_of(call)).setup_of(call.caller).thresholds, call.core.access.name_for
+    found, name_for = (await alert_cache_of(call)).setup_of(call.caller).thresholds, call.core.access.name_for
     states = {key: await _state_of(call, key) for key in {one.golem for one in found if not one.rule.unit}}
     rows = [
         [
@@ -234,7 +234,7 @@ def as_json(alert: Alert) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name != "names"}
 
 
-def _ids(call: Call, board: Board, name: str) -> list[str]:
+def _ids(call: Call, board: AlertCache, name: str) -> list[str]:
     found = board.alerts_of(call.caller).open
     if any(one.id == name for one in found):
         return [name]

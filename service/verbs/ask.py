@@ -13,7 +13,7 @@ from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer
 from service.base.errors import Exit, UsageError
 from service.hermes.answering import respond
 from service.hermes.gateway.service import Gateway
-from service.hermes.visible_golems import live_sight, stored_sight
+from service.hermes.visible_golems import visible_live, visible_stored
 from service.verbs.call import Call
 from service.verbs.free_text import free_text
 from service.verbs.output import plain, table
@@ -37,9 +37,9 @@ async def ask(call: Call, text: str, /) -> int:
     if not text.strip():
         raise UsageError("Ask something, as in: ask who runs out of credit first")
     if runtime := call.runtime:
-        sight = live_sight(call.core, call.caller, runtime.pool, runtime.watchdog.board)
+        sight = visible_live(call.core, call.caller, runtime.pool, runtime.watchdog.board)
     else:
-        sight = await stored_sight(call.core, call.caller)
+        sight = await visible_stored(call.core, call.caller)
     gateway = runtime.gateway if runtime else Gateway(call.core)
 
     last, printed = Response(), ""

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 from golem.spreadsheet import as_text
-from service.accounts.audit import MAX_AUDIT_ROWS, Search, pages, recent
+from service.accounts.audit import MAX_AUDIT_ROWS, AuditFilter, pages, recent
 from service.base.errors import UsageError
 from service.base.timestamps import stamp
 from service.store.tables.server import AuditRow
@@ -72,7 +72,7 @@ async def show(
     sees_all = access.is_admin(call.remote) if call.remote else call.user is None
     times = await caller_time(call)
     start, end = times.period(since or None, until or None)
-    search = Search(
+    search = AuditFilter(
         user_id=None if sees_all else call.caller.user_id,
         golem_id=access.resolve(call.caller, golem).key if golem else None,
         actor=by,

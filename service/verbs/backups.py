@@ -12,9 +12,9 @@ from service.base.timestamps import stamp
 from service.secrets.key_folder import KINDS, REPLACED, KeyFolder
 from service.store.backups import restoring
 from service.store.backups.archive import Manifest, write_backup
-from service.store.backups.carried_settings import Carried, add_settings
+from service.store.backups.carried_settings import RestoredSettings, add_settings
 from service.store.engines import describe, parse_url
-from service.store.maintenance import hold, record_upkeep
+from service.store.maintenance import maintenance_transaction, record_maintenance
 from service.store.migrate import known_revisions
 from service.verbs.call import STANDARD_INPUT, Console
 
@@ -60,9 +60,9 @@ async def backup(
     manifest = await write_backup(url, file, settings.home, keys if with_keys else None)
     size = file.stat().st_size
     try:
-        async with hold(url, "writing") as connection:
+        async with maintenance_transaction(url, "writing") as connection:
             detail = f"{manifest.rows} rows, {'with' if with_keys else 'without'} keys"
-            await connection.run_sync(record_upkeep, "server.backup", str(file), detail)
+            await connection.run_sync(record_maintenance, "server.backup", str(file), detail)
     except StoreError as error:  # a database that takes no more writes is the one most in need of a backup
         await console.warn(f"The backup is whole, but the audit log does not have it. {error}")
     await console.answer(
@@ -154,7 +154,7 @@ def _revoked(kept_out: dict[str, int] | None) -> str:
     return f"What was revoked since then stays revoked: {counts}." if counts else "Nothing was revoked since."
 
 
-def _settings_news(carried: Carried, file: Path) -> list[str]:
+def _settings_news(carried: RestoredSettings, file: Path) -> list[str]:
     news = {
         f"These settings were put back in {file}": carried.restored,
         f"These differ in the backup's manifest.json, and {file} stands": carried.different,

@@ -6,7 +6,7 @@ from golem.alerts import TOPIC_HELP, Channel, ChannelKind, Topic
 from service.alerts import channels
 from service.alerts.targets import MAX_TARGET_BYTES, WANTED
 from service.base.errors import BardoError, Exit, UsageError, did_you_mean
-from service.verbs.alerts import board_of
+from service.verbs.alerts import alert_cache_of
 from service.verbs.call import STANDARD_INPUT, Call
 
 KindName = Literal["telegram", "discord", "webhook", "apprise", "heartbeat"]
@@ -14,7 +14,7 @@ KindName = Literal["telegram", "discord", "webhook", "apprise", "heartbeat"]
 
 async def show(call: Call) -> None:
     """List your channels. A secret is never shown."""
-    found = (await board_of(call)).setup_of(call.caller).channels
+    found = (await alert_cache_of(call)).setup_of(call.caller).channels
     rows = [[one.name, one.kind, one.place or None, _count(one), one.standing] for one in found]
     text = call.table(["name", "kind", "leads to", "events", "state"], rows)
     if not any(one.kind.takes_letters for one in found):
@@ -41,7 +41,7 @@ async def connect(call: Call, name: str, kind: KindName, /, *, events: str | Non
     call.core.access.require_full_key(call.caller)
     if call.streams.width is not None:
         await call.warn(f"Paste {WANTED[ChannelKind(kind)]}. End with Enter and Ctrl+D.")
-    board, pasted = await board_of(call), await call.read(STANDARD_INPUT, MAX_TARGET_BYTES)
+    board, pasted = await alert_cache_of(call), await call.read(STANDARD_INPUT, MAX_TARGET_BYTES)
     made = await channels.add_channel(board, call.caller, name, ChannelKind(kind), pasted, topics)
     said = f"Added {name}, sealed. Test it with `alert test {name}`."
     said += f"\nIts messages are signed with this secret, which is shown only now:\n{made}" if made else ""
@@ -61,7 +61,7 @@ async def events(call: Call, channel: str, /, *, on: str = "", off: str = "") ->
     off
         Events to leave out, or all. With both flags, --on wins.
     """
-    board = await board_of(call)
+    board = await alert_cache_of(call)
     if changes := dict.fromkeys(_topics(off), False) | dict.fromkeys(_topics(on), True):
         await channels.choose_topics(board, call.caller, channel, changes)
     found = channels.channel_named(board, call.caller, channel)
@@ -77,7 +77,7 @@ async def test(call: Call, channel: str | None = None, /) -> Exit:
     channel
         Its name. Without one, all that you added.
     """
-    board = await board_of(call)
+    board = await alert_cache_of(call)
     own = board.setup_of(call.caller).channels
     names = [channel] if channel else [one.name for one in own if not one.kind.is_door]
     if not names:
@@ -106,7 +106,7 @@ async def disconnect(call: Call, channel: str, /) -> None:
     channel
         Its name.
     """
-    await channels.remove_channel(await board_of(call), call.caller, channel)
+    await channels.remove_channel(await alert_cache_of(call), call.caller, channel)
     await call.answer({"removed": channel}, f"Removed {channel}.")
 
 

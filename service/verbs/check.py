@@ -10,28 +10,28 @@ from golem.roles import Role
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.caller import Caller
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
 from service.history.recorder import UNHEARD, UNWATCHED
-from service.history.status_summary import Standing
-from service.store.faults import Fault
-from service.verbs.alerts import as_json, board_of, fault_words, sentence, standing_of, store_fault
+from service.history.status_summary import StatusSummary
+from service.store.faults import StoreFault
+from service.verbs.alerts import alert_cache_of, as_json, fault_words, sentence, standing_of, store_fault
 from service.verbs.call import Call
 from service.verbs.selection import chosen
-from service.verbs.status import standings_of
+from service.verbs.status import summaries_of
 
 MAX_LINES = 30
 MAX_NAMED = 6
 
 
-class State(IntEnum):
+class PluginState(IntEnum):
     OK = 0
     WARNING = 1
     CRITICAL = 2
     UNKNOWN = 3
 
 
-Problem = tuple[State, str]
+Problem = tuple[PluginState, str]
 
 
 async def check(call: Call, golem: str | None = None, /) -> int:
@@ -46,23 +46,23 @@ async def check(call: Call, golem: str | None = None, /) -> int:
         Only this one.
     """
     alerts: list[Alert] = []
-    standings: Mapping[GolemKey, Standing] = {}
+    standings: Mapping[GolemKey, StatusSummary] = {}
     try:
-        standings = await standings_of(call, [one.key for one in chosen(call, golem)])
-        board = await board_of(call)
+        standings = await summaries_of(call, [one.key for one in chosen(call, golem)])
+        board = await alert_cache_of(call)
         still_open = board.alerts_of(call.caller).open
         alerts = [one for one in still_open if not one.golems or standings.keys() & set(one.golems)]
         found = _problems(call, board, standings, alerts, await store_fault(call))
         problems = sorted(found, key=lambda problem: -problem[0])
     except BardoError as error:
-        problems = [(State.UNKNOWN, str(error))]
-    state = problems[0][0] if problems else State.OK
+        problems = [(PluginState.UNKNOWN, str(error))]
+    state = problems[0][0] if problems else PluginState.OK
     living = [one for one in standings.values() if one.mode is not Mode.DEAD]
     figures = {
         "reporting": sum(one.link is LinkStatus.LIVE for one in living),
         "total": len(standings),
-        "critical": sum(level is State.CRITICAL for level, _ in problems),
-        "warning": sum(level is State.WARNING for level, _ in problems),
+        "critical": sum(level is PluginState.CRITICAL for level, _ in problems),
+        "warning": sum(level is PluginState.WARNING for level, _ in problems),
     }
     data: dict[str, Any] = {
         "state": state.name.lower(),
@@ -76,10 +76,10 @@ async def check(call: Call, golem: str | None = None, /) -> int:
 
 def _problems(
     call: Call,
-    board: Board,
-    standings: Mapping[GolemKey, Standing],
+    board: AlertCache,
+    standings: Mapping[GolemKey, StatusSummary],
     alerts: Sequence[Alert],
-    fault: Fault | None,
+    fault: StoreFault | None,
 ) -> Iterator[Problem]:
     def named(keys: Sequence[GolemKey]) -> str:
         more = f" and {len(keys) - MAX_NAMED} more" if len(keys) > MAX_NAMED else ""
@@ -87,40 +87,40 @@ def _problems(
 
     living = {key: one for key, one in standings.items() if one.mode is not Mode.DEAD}
     if not standings:
-        yield State.UNKNOWN, "you have no Golems"
+        yield PluginState.UNKNOWN, "you have no Golems"
     if call.runtime and not call.runtime.watchdog.all_watch():
-        yield State.UNKNOWN, "the watchdog has stopped; see the server's log"
+        yield PluginState.UNKNOWN, "the watchdog has stopped; see the server's log"
     if fault and not any(alert.topic is Topic.STORE for alert in alerts):
-        yield State.CRITICAL, fault_words(call, fault)
+        yield PluginState.CRITICAL, fault_words(call, fault)
     # A server that can't write can't tell a local verb that it runs, either.
     if not fault and any(one.reason in (UNHEARD, UNWATCHED) for one in living.values()):
-        yield State.UNKNOWN, "no server is watching; `bardo serve` starts one"
+        yield PluginState.UNKNOWN, "no server is watching; `bardo serve` starts one"
     now = time.time()
     for alert in alerts:
-        yield State(alert.severity), f"{sentence(alert)} ({alert.id}, {standing_of(alert, now)})"
+        yield PluginState(alert.severity), f"{sentence(alert)} ({alert.id}, {standing_of(alert, now)})"
     told = {
         key for one in alerts if one.topic in (Topic.SILENCE, Topic.LINK, Topic.TOKEN) for key in one.golems
     }
     if away := [key for key, one in living.items() if key not in told and one.link is not LinkStatus.LIVE]:
-        yield State.WARNING, f"not reporting just now: {named(away)}"
+        yield PluginState.WARNING, f"not reporting just now: {named(away)}"
     covered = _covered(board, call.caller)
     real = [key for key in living if not call.core.access.golems[key].simulated]
     if bare := [key for key in real if key not in covered]:
         yield (
-            State.WARNING,
+            PluginState.WARNING,
             f"no tested channel carries the alerts of {named(bare)}; see `help alert connect`",
         )
     if real and not _has_a_switch(board, call.caller, real):
         yield (
-            State.WARNING,
+            PluginState.WARNING,
             "nothing would notice Bardo's own death; add a switch with `alert connect NAME heartbeat`",
         )
     for channel in board.channels_of(call.caller.user_id).values():
         if channel.error:
-            yield State.WARNING, f"channel {channel.name} is {channel.standing}"
+            yield PluginState.WARNING, f"channel {channel.name} is {channel.standing}"
 
 
-def _has_a_switch(board: Board, asker: Caller, keys: Sequence[GolemKey]) -> bool:
+def _has_a_switch(board: AlertCache, asker: Caller, keys: Sequence[GolemKey]) -> bool:
     """Whether a dead man's switch works for the asker, an admin, or somebody who could halt these."""
     access = board.core.access
     for user_id, channels in board.channels.items():
@@ -133,7 +133,7 @@ def _has_a_switch(board: Board, asker: Caller, keys: Sequence[GolemKey]) -> bool
     return False
 
 
-def _covered(board: Board, asker: Caller) -> set[GolemKey]:
+def _covered(board: AlertCache, asker: Caller) -> set[GolemKey]:
     """Those whose silence would reach the asker, or somebody who could halt them."""
     keys: set[GolemKey] = set()
     for user_id, channels in board.channels.items():
@@ -143,7 +143,7 @@ def _covered(board: Board, asker: Caller) -> set[GolemKey]:
     return keys
 
 
-def _text(state: State, problems: Sequence[Problem], figures: Mapping[str, int], living: int) -> str:
+def _text(state: PluginState, problems: Sequence[Problem], figures: Mapping[str, int], living: int) -> str:
     reporting = f"{figures['reporting']} of {living} reporting"
     more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
     summary = f"{problems[0][1].rstrip('.')}{more}; {reporting}" if problems else reporting

@@ -9,8 +9,8 @@ from golem.state import Entry, Gap
 from golem.view import GolemKey, LinkStatus
 from service.base.errors import NotFound, UsageError
 from service.base.timestamps import stamp
-from service.history.reader import Reader
-from service.history.recorder import stored_standings
+from service.history.reader import HistoryReader
+from service.history.recorder import stored_summaries
 from service.pool.follow import News, Skipped
 from service.pool.pool import Pool
 from service.verbs.call import Call
@@ -53,7 +53,7 @@ class _Stream:
 
     def __init__(self, call: Call, name: str | None) -> None:
         self.call = call
-        self.reader = Reader(call.core.database)
+        self.reader = HistoryReader(call.core.database)
         self._named = None if name is None else chosen(call, name)[0].key
         self._shown: set[tuple[GolemKey, str]] = set()
         self._width = max((len(self._label(key)) for key in self.keys()), default=0)
@@ -135,7 +135,7 @@ async def _from_store(stream: _Stream, last: int, follow: bool) -> None:
     serial = await stream.reader.last_serial()
     await stream.show_past(last)
     while True:
-        standings = await stored_standings(core.database, stream.keys(), time.time())
+        standings = await stored_summaries(core.database, stream.keys(), time.time())
         await links.report({key: (standing.link, standing.reason) for key, standing in standings.items()})
         if not follow:
             return

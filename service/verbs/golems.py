@@ -6,12 +6,12 @@ from typing import Any
 
 from golem.roles import Role
 from service.accounts import golems
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
 from service.accounts.routes import authorized_line, key_advice, pin_own_tunnel
 from service.base.errors import NotFound, UsageError
-from service.history.duplicates import refuse_double
+from service.history.duplicates import refuse_duplicate
 from service.verbs.addressing import pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
 
@@ -45,7 +45,7 @@ async def add(
     call.core.access.require_full_key(caller)
     check_name(name, "Golem")
     address = await vetted(call, url)
-    await refuse_double(call.core, caller.user_id, address, name)
+    await refuse_duplicate(call.core, caller.user_id, address, name)
     token = await token_in(call, token_file)
     pin = await pinned(call, address, host_key)
     beside = partial(pin_own_tunnel, call.core, pin) if pin else None
@@ -96,7 +96,7 @@ async def change(
                 f"A tunnel needs a pin. Add it with `route add {golem} ADDRESS --host-key SHA256:...`."
             )
         if before.owner_id == call.caller.user_id:  # a co-owner must not learn of the registrant's others
-            await refuse_double(call.core, before.owner_id, address, before.name)
+            await refuse_duplicate(call.core, before.owner_id, address, before.name)
     token = await token_in(call, token_file)
     after = await golems.change_golem(call.core, call.caller, before.key, url=url, token=token)
     said = f"{after.full_name} is at {after.url}."
@@ -202,17 +202,17 @@ async def remove(call: Call, golem: str, /, *, force: bool = False) -> None:
         Even if its wallet holds funds, or it has a grant that can still be spent.
     """
     from service.wallet.stranded_funds import (
-        check_leftovers,  # slow to import, and the other verbs don't need it
+        check_stranded_funds,  # slow to import, and the other verbs don't need it
     )
 
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
-    stranded = await check_leftovers(call.core, [found], force=force)
+    stranded = await check_stranded_funds(call.core, [found], force=force)
     await golems.remove_golem(call.core, call.caller, found.key)
     said = " ".join([f"Removed {found.full_name}. The Golem itself was not stopped.", *stranded])
     await call.answer({"removed": {"name": found.name, "owner": found.owner}}, said)
 
 
-def _describe(call: Call, golem: Registered) -> dict[str, Any]:
+def _describe(call: Call, golem: RegisteredGolem) -> dict[str, Any]:
     role = call.core.access.role(call.caller, golem.key) or Role.VIEWER
     return {
         "name": golem.name,

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from pathlib import Path
 
-from service.accounts.importing import Claim, Imported, import_keys, name_in_comment
+from service.accounts.importing import Imported, KeyClaim, import_keys, name_in_comment
 from service.accounts.keyfiles import MAX_KEY_FILE_BYTES, BadKey, PublicKey, parse_keys
 from service.accounts.users import require_admin
 from service.base.errors import BardoError, Exit
@@ -39,7 +39,7 @@ async def import_(
     else:
         text = await call.read(file, MAX_IMPORT_BYTES)
         keys = await asyncio.to_thread(parse_keys, text, MAX_IMPORTED_KEYS, named=True)
-        claims = [Claim(_user_of(key, by_comment), key) for key in keys]
+        claims = [KeyClaim(_user_of(key, by_comment), key) for key in keys]
     if not claims:
         raise BardoError("There is no key to import. Give lines such as: alice ssh-ed25519 AAAA...")
     done = await import_keys(call.core, call.remote, claims, dry_run=dry_run)
@@ -67,7 +67,7 @@ def _user_of(key: PublicKey | BadKey, by_comment: bool) -> str | None:
     return key.user or (name_in_comment(key.comment) if by_comment else None)
 
 
-def _in_folder(folder: Path) -> list[Claim]:
+def _in_folder(folder: Path) -> list[KeyClaim]:
     claims = []
     for path in sorted(folder.glob("[!.]*")):
         if path.suffix.lower() in (".pub", ".keys"):
@@ -75,7 +75,7 @@ def _in_folder(folder: Path) -> list[Claim]:
                 keys = parse_keys(read_text(path, MAX_KEY_FILE_BYTES)) or [BadKey("the file holds no key", 1)]
             except BardoError as error:
                 keys = [BadKey(str(error).removesuffix("."), 1)]
-            claims += [Claim(path.stem, key) for key in keys]
+            claims += [KeyClaim(path.stem, key) for key in keys]
         if len(claims) > MAX_IMPORTED_KEYS:
             raise BardoError(f"{folder} holds more than {MAX_IMPORTED_KEYS:,} keys. Split it.")
     return claims

@@ -11,7 +11,7 @@ from service.verbs.grammar import SHARED, Grammar, grammar_of
 from service.verbs.help import Help, overview, program, verb_help
 from service.verbs.output import json_line
 from service.verbs.registry import VERBS, Verb
-from service.verbs.words import Line, Word, sort_words
+from service.verbs.words import CommandLine, Word, sort_words
 
 _SHARED_VALUES = {flag.name for flag in SHARED if flag.value}
 
@@ -30,7 +30,7 @@ class Invocation:
         return self.grammar.function(console, *self.arguments.args, **self.arguments.kwargs)
 
 
-def understand(line: Line, *, remote: bool) -> Invocation | Help:
+def parse_invocation(line: CommandLine, *, remote: bool) -> Invocation | Help:
     bare = _bare_words(line)
     asks_help = bool(bare) and bare[0].text == "help"
     bare = bare[1:] if asks_help else bare
@@ -49,7 +49,7 @@ def understand(line: Line, *, remote: bool) -> Invocation | Help:
         raise wrong from None
 
 
-def wants_json(line: Line) -> bool:
+def wants_json(line: CommandLine) -> bool:
     return any(word.text == "--json" for word in line.words)
 
 
@@ -61,7 +61,7 @@ async def report(console: Console, error: BardoError) -> int:
     return int(error.exit_code)
 
 
-def _bare_words(line: Line) -> list[Word]:
+def _bare_words(line: CommandLine) -> list[Word]:
     after = ["", *(word.text for word in line.words)]
     pairs = zip(after, line.words, strict=False)
     return [word for before, word in pairs if before not in _SHARED_VALUES and not line.flag_name(word)]
@@ -85,7 +85,7 @@ def _find_verb(words: list[str], remote: bool) -> Verb | list[Verb]:
     raise UsageError(f"There is no verb `{typed}`.{hint} `{program(remote)} help` lists them.")
 
 
-def _bind(grammar: Grammar, line: Line, words: list[Word], remote: bool) -> Invocation | Help:
+def _bind(grammar: Grammar, line: CommandLine, words: list[Word], remote: bool) -> Invocation | Help:
     takes_value = {name: bool(flag.value) for name, flag in grammar.flags.items()}
     given = sort_words(line, words, takes_value, len(grammar.positionals) - 1 if grammar.takes_text else None)
     offered = grammar.offered(remote=remote)

@@ -29,7 +29,7 @@ async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "o
         The most that a session made with these keys may do: viewer (for cron), responder, steerer or owner.
     """
     user = account(call)
-    users.require_say_over(call.core, call.remote, user)
+    users.require_control_of(call.core, call.remote, user)
     results = await users.add_keys(
         call.core, call.remote, user, await read_keys(call, file), Role[role.upper()]
     )

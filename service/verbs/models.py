@@ -10,8 +10,8 @@ from service.accounts.users import require_admin
 from service.base.errors import Exit, UsageError
 from service.hermes.gateway import providers
 from service.hermes.gateway.provider_check import try_provider
-from service.hermes.gateway.provider_kinds import FREE, Kind, Provider, parse_price
-from service.hermes.gateway.providers import Lineup, lineup_of
+from service.hermes.gateway.provider_kinds import FREE, Provider, ProviderKind, parse_price
+from service.hermes.gateway.providers import ProviderOrder, provider_order_of
 from service.hermes.gateway.requests import NONE_YET, NoProvider
 from service.verbs.addressing import token_in
 from service.verbs.call import STANDARD_INPUT, Call
@@ -59,15 +59,15 @@ async def add(
     key = await token_in(call, key_file, "--key-file")
     cost = None if price is None else parse_price(price)
     await providers.add_provider(
-        call.core, caller, name, Kind(kind), url=url, model=model, key=key, price=cost, shared=shared
+        call.core, caller, name, ProviderKind(kind), url=url, model=model, key=key, price=cost, shared=shared
     )
     lineup = await _lineup(call, shared)
     added = lineup.named(name)
     lines = [
         f"Added {name}{', with its key sealed' * bool(key)}. Test it: model test {name}{' --shared' * shared}"
     ]
-    if added.price is None and added.kind is not Kind.OPENROUTER:
-        fix = "the test reads it" if added.kind is Kind.VENICE else "give it with --price"
+    if added.price is None and added.kind is not ProviderKind.OPENROUTER:
+        fix = "the test reads it" if added.kind is ProviderKind.VENICE else "give it with --price"
         lines.append(f"Until its price is known, only the daily limit on tokens holds it back; {fix}.")
     if key and URL(added.url).scheme == "http":
         lines.append("Its address is http, so the key travels unencrypted.")
@@ -193,18 +193,18 @@ def _actor(call: Call, shared: bool) -> Caller | None:
     return call.remote
 
 
-async def _lineup(call: Call, shared: bool) -> Lineup:
+async def _lineup(call: Call, shared: bool) -> ProviderOrder:
     caller = _actor(call, shared)
-    return await lineup_of(call.core, None if shared or not caller else caller.user_id)
+    return await provider_order_of(call.core, None if shared or not caller else caller.user_id)
 
 
 def _price(provider: Provider) -> str:
     if provider.price is None:
-        return "as billed" if provider.kind is Kind.OPENROUTER else "unknown"
+        return "as billed" if provider.kind is ProviderKind.OPENROUTER else "unknown"
     return "free" if provider.price == FREE else f"{provider.price.input:g}/{provider.price.output:g}"
 
 
-def _json(call: Call, lineup: Lineup, provider: Provider) -> dict[str, Any]:
+def _json(call: Call, lineup: ProviderOrder, provider: Provider) -> dict[str, Any]:
     # A shared address may map the server's private network.
     may_see = not provider.shared or not call.remote or call.core.access.is_admin(call.remote)
     return {

@@ -22,8 +22,8 @@ from golem.receipts import Outcome, Receipt
 from golem.values import Mode
 from golem.view import GolemKey
 from service.base.errors import BardoError, NotFound, StoreError, UsageError
-from service.commands.service import Commands
-from service.history.recorder import stored_standings
+from service.commands.service import CommandService
+from service.history.recorder import stored_summaries
 from service.verbs.call import Call
 from service.verbs.free_text import free_text
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply
@@ -280,7 +280,7 @@ async def _dead(call: Call, names: list[str]) -> set[str]:
             if call.runtime:
                 standings = await call.runtime.pool.standings(keys, seconds=LOOKUP_SECONDS / 3)
             else:
-                standings = await stored_standings(call.core.database, keys, time.time())
+                standings = await stored_summaries(call.core.database, keys, time.time())
         return {keys[key] for key, standing in standings.items() if standing.mode is Mode.DEAD}
     return set()
 
@@ -351,7 +351,7 @@ def _tally(order: Order, receipts: dict[str, Receipt]) -> str:
 
 async def _one(
     call: Call,
-    commands: Commands,
+    commands: CommandService,
     target: GolemKey | NotFound,
     name: str,
     order: Order,

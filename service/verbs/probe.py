@@ -14,11 +14,11 @@ from golem.view import Transport
 from golem.wire.snapshot import PARTS
 from service.accounts.route import MAIN, Route, TunnelKeys
 from service.base.errors import BardoError, Exit, UsageError
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.route_address import RouteAddress, read_address
 from service.pool.endpoint import Endpoint
-from service.pool.probe import Survey, survey
-from service.pool.typo_hints import near_misses
+from service.pool.probe import ProbeResult, probe_golem
+from service.pool.typo_hints import typo_hints
 from service.verbs.addressing import host_key_of, token_in
 from service.verbs.call import Console
 
@@ -100,7 +100,7 @@ async def probe(
         token=await token_in(console, token_file),
         keys=await _tunnel_keys(console, address, host_key, ssh_key),
     )
-    found = await survey(Guard(), Endpoint.on(route), seconds)
+    found = await probe_golem(AddressGuard(), Endpoint.on(route), seconds)
     problems = _problems(found, address.transport)
     url = address.text
     await console.answer(_json(url, found, problems), _text(console, url, found, problems))
@@ -114,7 +114,7 @@ async def _tunnel_keys(
         raise UsageError(
             "An ssh:// address, and no other, needs --ssh-key FILE: a key that the host lets in."
         )
-    host_key = await host_key_of(address, fingerprint, Guard(), trusted=True)
+    host_key = await host_key_of(address, fingerprint, AddressGuard(), trusted=True)
     if host_key is None or key_file is None:
         return None
     import asyncssh  # a probe of any other address is spared it
@@ -126,7 +126,7 @@ async def _tunnel_keys(
     return TunnelKeys(host_key, key.export_private_key().decode())
 
 
-def _problems(found: Survey, asked: Transport) -> list[str]:
+def _problems(found: ProbeResult, asked: Transport) -> list[str]:
     if found.freqtrade:
         return [f"This is freqtrade, which needs a bridge: {BRIDGE_COMMAND}"]
     events = {Transport.SSE: "GET /events", Transport.RELAY: "The relay's socket"}
@@ -141,10 +141,10 @@ def _problems(found: Survey, asked: Transport) -> list[str]:
     ]
 
 
-def _advice(found: Survey) -> list[str]:
+def _advice(found: ProbeResult) -> list[str]:
     """What breaks no rule, but will not show as its author hopes."""
     unknown = [*found.unknown, *(tag for tag in found.events if tag.startswith("x.") and tag not in EVENTS)]
-    advice = near_misses(found.hints, unknown)
+    advice = typo_hints(found.hints, unknown)
     if snapshot := found.snapshot:
         performance, heartbeat = (snapshot.parts.get(name, {}) for name in ("performance", "heartbeat"))
         if snapshot.golem_id is None:
@@ -162,7 +162,7 @@ def _advice(found: Survey) -> list[str]:
     return advice
 
 
-def _screens(found: Survey) -> dict[str, str]:
+def _screens(found: ProbeResult) -> dict[str, str]:
     """Each is fed in `full`, in `part`, or by `nothing`."""
     heard = {*(found.snapshot.parts if found.snapshot else ()), *(f"{_group(tag)}." for tag in found.events)}
     fed = {}
@@ -177,7 +177,7 @@ def _screens(found: Survey) -> dict[str, str]:
     return dict(sorted(fed.items()))
 
 
-def _json(url: str, found: Survey, problems: list[str]) -> dict[str, Any]:
+def _json(url: str, found: ProbeResult, problems: list[str]) -> dict[str, Any]:
     return {
         "url": url,
         "ok": not problems,
@@ -199,7 +199,7 @@ def _json(url: str, found: Survey, problems: list[str]) -> dict[str, Any]:
     }
 
 
-def _text(console: Console, url: str, found: Survey, problems: list[str]) -> str:
+def _text(console: Console, url: str, found: ProbeResult, problems: list[str]) -> str:
     if found.freqtrade:
         return f"{url} is a freqtrade bot, not a Golem.\n\n{_BRIDGE_ADVICE}"
     findings = [
@@ -225,7 +225,7 @@ def _text(console: Console, url: str, found: Survey, problems: list[str]) -> str
     )
 
 
-def _facts(url: str, found: Survey) -> list[tuple[str, str]]:
+def _facts(url: str, found: ProbeResult) -> list[tuple[str, str]]:
     snapshot, offer = found.snapshot, found.offer
     facts = [("Address", url), ("Id", (snapshot and snapshot.golem_id) or "not reported")]
     if snapshot:

@@ -8,7 +8,7 @@ from golem.extension.soma import ExitPosition
 from golem.orders import Halt
 from golem.receipts import Message, Outcome, Receipt
 from service.base.errors import Exit, UsageError
-from service.commands.service import Commands, without_server
+from service.commands.service import CommandService, without_server
 from service.verbs.call import Call
 
 MAX_WAIT_SECONDS = 600
@@ -31,7 +31,7 @@ async def show(call: Call, id: str, /, *, wait: float = 0) -> int:
         return await report_with_reply(call, receipt, await commands.reply(call.caller, id))
 
 
-def commands_of(call: Call) -> AbstractAsyncContextManager[Commands]:
+def commands_of(call: Call) -> AbstractAsyncContextManager[CommandService]:
     return nullcontext(call.runtime.commands) if call.runtime else without_server(call.core)
 
 

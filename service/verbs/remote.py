@@ -11,8 +11,8 @@ from service.accounts.users import take_notices
 from service.base.errors import BardoError, Exit, Forbidden, StoreError
 from service.verbs.call import Call, Console, Streams
 from service.verbs.help import Help
-from service.verbs.invocation import report, understand, wants_json
-from service.verbs.words import Line
+from service.verbs.invocation import parse_invocation, report, wants_json
+from service.verbs.words import CommandLine
 
 if TYPE_CHECKING:
     from service.runtime import Runtime
@@ -31,14 +31,14 @@ async def _run(command: str, caller: Caller, streams: Streams, runtime: "Runtime
     core = runtime.core
     console = Console(streams=streams)
     try:
-        line = Line.from_ssh(command)
+        line = CommandLine.from_ssh(command)
         console = Console(streams=streams, json=wants_json(line))
         reached = await core.changes.catch_up_briefly()
         if core.access.lapsed():
             raise StoreError(LAPSED)
         if not core.access.admitted(caller):
             raise Forbidden("This key has been removed. Connect with another.")
-        asked = understand(line, remote=True)
+        asked = parse_invocation(line, remote=True)
         if isinstance(asked, Help):
             await console.answer(asked.data, asked.text)
             return Exit.DONE

@@ -6,15 +6,15 @@ from typing import Any
 
 from golem.roles import Role
 from service.accounts import routes
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.route import Route
 from service.accounts.routes import key_advice
 from service.base.errors import BardoError, Exit, UsageError
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.route_address import base_url, relay_route
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.pool.route_choice import try_route
 from service.pool.timing import Timing
 from service.pool.world_feeds import fleet_at
@@ -69,7 +69,7 @@ async def show(call: Call, golem: str, /) -> int:
         NAME, or OWNER/NAME.
     """
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
-    async with Rest(Guard(call.core.settings.allow_golem_net)) as rest:
+    async with RestClient(AddressGuard(call.core.settings.allow_golem_net)) as rest:
         tried = await asyncio.gather(*(_try(rest, found, route) for route in found.routes))
     if call.runtime:
         await call.runtime.pool.attend([found.key])
@@ -127,7 +127,7 @@ async def fleet(call: Call, relay: str, owner: str, /, *, token_file: Path | Non
         raise UsageError("Give the relay's address without a path, as in https://styx.example.")
     relay_route(url, "any", owner)
     endpoint = Endpoint(url, await token_in(call, token_file), trusted=not call.remote)
-    async with Rest(Guard(call.core.settings.allow_golem_net)) as rest:
+    async with RestClient(AddressGuard(call.core.settings.allow_golem_net)) as rest:
         answer = await fleet_at(rest, endpoint, owner)
     if answer.value is None:
         raise BardoError(f"{answer.error or 'It lists no fleet for that id (404); check both'}.")
@@ -157,7 +157,7 @@ def _address_of(relay: str, golem_id: str, owner: str) -> str | None:
         return None
 
 
-async def _try(rest: Rest, golem: Registered, route: Route) -> dict[str, Any]:
+async def _try(rest: RestClient, golem: RegisteredGolem, route: Route) -> dict[str, Any]:
     try:
         trial = await try_route(rest, golem, route, Timing())
     except DialFailed as failure:

@@ -1,14 +1,14 @@
 """Which Golems a verb is about."""
 
 from golem.roles import Role
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.base.errors import NotFound, UsageError, did_you_mean
 from service.verbs.call import Call
 
 
 def chosen(
     call: Call, name: str | None, tag: str | None = None, least: Role = Role.VIEWER
-) -> list[Registered]:
+) -> list[RegisteredGolem]:
     """The named one, or else all on which the caller has the role, or those of them with the tag."""
     access = call.core.access
     if name is not None and tag is not None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from service.accounts import sessions
-from service.accounts.users import require_admin, require_say_over
+from service.accounts.users import require_admin, require_control_of
 from service.base.errors import NotFound, UsageError
 from service.base.timestamps import stamp
 from service.store.tables.doors import LiveSessionRow
@@ -54,7 +54,7 @@ async def kick(call: Call, who: str, text: str = "", /) -> None:
     if not rows:
         raise NotFound(f"No session is called {who[:40]} or belongs to such a user. See `session list`.")
     user = users[rows[0].user_id]
-    require_say_over(call.core, call.remote, user)
+    require_control_of(call.core, call.remote, user)
     reason = f": {await _message(call, text)}" if text else "."
     notice = f"This session was ended by {_sender(call)}{reason}"
     await sessions.kick(call.core, call.remote, user, who if one else None, notice)

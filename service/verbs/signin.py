@@ -8,12 +8,12 @@ from typing import Literal
 
 from app.widgets.qr import qr_lines
 from golem.roles import Role
-from golem.signin import Application, Newcomer, Prompt, Way
+from golem.signin import NewGolem, Prompt, SignInMethod, SignInRequest
 from golem.view import GolemKey
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES
 from service.base.errors import NotFound, UsageError
-from service.net.address_guard import Guard
-from service.pool.rest import Rest
+from service.net.address_guard import AddressGuard
+from service.pool.rest import RestClient
 from service.signin.enrolment import enrol, look
 from service.verbs.call import Call
 
@@ -43,7 +43,7 @@ async def sign_in(
     core, caller = call.core, call.caller
     if simulated and url is None:
         raise UsageError("--simulated goes with --url: a Golem is marked when it is added.")
-    which = _owned(call, golem) if url is None else Newcomer(name=golem, url=url, simulated=simulated)
+    which = _owned(call, golem) if url is None else NewGolem(name=golem, url=url, simulated=simulated)
     if call.runtime:
         call.runtime.lodge.count_try(caller)
 
@@ -56,11 +56,13 @@ async def sign_in(
             await call.answer({"open": shown}, _invitation(prompt, call.streams.width))
 
     told: list[Prompt] = []
-    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
-        if isinstance(which, Newcomer):
+    async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
+        if isinstance(which, NewGolem):
             await look(core, rest, caller, which)
         key = await _read_key(call) if way == "key" else ""
-        done = await enrol(core, rest, caller, Application(golem=which, way=Way(way), key=key), tell)
+        done = await enrol(
+            core, rest, caller, SignInRequest(golem=which, way=SignInMethod(way), key=key), tell
+        )
     owner = core.access.check(caller, done.key).owner
     kept = "Its key is sealed." if way == "key" else "Its token is sealed, and the server renews it."
     await call.answer(

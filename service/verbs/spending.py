@@ -4,7 +4,7 @@ import time
 
 from service.accounts.users import require_admin
 from service.base.errors import UsageError
-from service.hermes.gateway.budget import KEPT_DAYS, NANO, Purse, purses_of, set_budget, spending
+from service.hermes.gateway.budget import KEPT_DAYS, NANO, Budget, budgets_of, set_budget, spending
 from service.verbs.call import Call
 
 
@@ -56,7 +56,7 @@ async def usage(call: Call, *, days: int = 7, shared: bool = False) -> None:
     text = (
         call.table(["day", "user", "provider", *figures], lines, figures) if rows else "No model was asked."
     )
-    purses = await purses_of(call.core, user_id, now) if user_id else []
+    purses = await budgets_of(call.core, user_id, now) if user_id else []
     await call.answer(
         {"usage": found, "today": [purse._asdict() for purse in purses]},
         "\n".join([text, *map(_standing, purses)]),
@@ -86,14 +86,14 @@ async def budget(
         except ValueError:
             raise UsageError("Write dollars a day, as in 2.50, or default.") from None
         await set_budget(call.core, call.remote, whose, amount, shared=shared)
-    purses = await purses_of(call.core, whose.id, time.time())
+    purses = await budgets_of(call.core, whose.id, time.time())
     await call.answer(
         {"user": whose.name, "today": [purse._asdict() for purse in purses]},
         "\n".join(map(_standing, purses)),
     )
 
 
-def _standing(purse: Purse) -> str:
+def _standing(purse: Budget) -> str:
     return (
         f"Today, {'shared' if purse.shared else 'own'} providers: "
         f"${purse.spent_usd:.4f} of ${purse.budget_usd:g}, "

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from golem.amounts import format_amount, plain_digits
-from golem.fleet import Stake, Totals, totals
+from golem.fleet import Contribution, FleetTotals, totals
 from golem.state.parts import USDC
 from golem.values import Mode
 from golem.view import GolemKey, Trading
-from service.accounts.directory import Registered
-from service.history.recorder import stored_standings
-from service.history.status_summary import Standing
+from service.accounts.directory import RegisteredGolem
+from service.history.recorder import stored_summaries
+from service.history.status_summary import StatusSummary
 from service.verbs.call import Call
 from service.verbs.selection import chosen
 
@@ -23,9 +23,9 @@ _MORTAL = ("mode", "phase", "vitality", "balance", "runway")
 
 
 class _Row(NamedTuple):
-    golem: Registered
-    standing: Standing
-    stake: Stake
+    golem: RegisteredGolem
+    standing: StatusSummary
+    stake: Contribution
 
 
 async def status(call: Call, golem: str | None = None, /, *, tag: str | None = None) -> None:
@@ -39,7 +39,7 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
         Only those with this tag.
     """
     golems = chosen(call, golem, tag)
-    standings = await standings_of(call, [one.key for one in golems])
+    standings = await summaries_of(call, [one.key for one in golems])
     now = time.time()
     rows = []
     for one in golems:
@@ -55,13 +55,13 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
     await call.answer(data, "" if call.json else _text(call, rows, now))
 
 
-async def standings_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Standing]:
+async def summaries_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, StatusSummary]:
     if call.runtime is None:
-        return await stored_standings(call.core.database, keys, time.time())
+        return await stored_summaries(call.core.database, keys, time.time())
     return await call.runtime.pool.standings(keys)
 
 
-def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
+def _json(golem: RegisteredGolem, standing: StatusSummary, now: float) -> dict[str, Any]:
     heard = standing.heard_at is not None
     return {
         "name": golem.name,
@@ -89,7 +89,7 @@ def _json(golem: Registered, standing: Standing, now: float) -> dict[str, Any]:
     }
 
 
-def _total_json(total: Totals) -> dict[str, Any]:
+def _total_json(total: FleetTotals) -> dict[str, Any]:
     return {
         "money": total.money,
         "granted_by": total.granted_by or None,
@@ -104,7 +104,7 @@ def _total_json(total: Totals) -> dict[str, Any]:
     }
 
 
-def _runway(standing: Standing) -> float | None:
+def _runway(standing: StatusSummary) -> float | None:
     return None if standing.mode is Mode.DEAD else standing.runway_hours
 
 
@@ -128,7 +128,7 @@ def _group(call: Call, rows: Sequence[_Row], now: float) -> str:
     return "\n".join([_total(total), table, *notes])
 
 
-def _cells(name: str, standing: Standing, now: float) -> dict[str, str | None]:
+def _cells(name: str, standing: StatusSummary, now: float) -> dict[str, str | None]:
     """None is unknown. A figure that this Golem can never have is empty."""
     hours, worth = _runway(standing), standing.worth
     cells = {
@@ -157,7 +157,7 @@ def _gain(amount: float, unit: str) -> str:
     return format_amount(amount, unit, signed=True).removesuffix(f" {unit}")
 
 
-def _total(total: Totals) -> str:
+def _total(total: FleetTotals) -> str:
     title = total.title if total.granted_by else total.title.capitalize()
     return f"{title}: {total.summary}" if title else total.summary
 

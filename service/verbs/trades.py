@@ -13,15 +13,15 @@ from golem.ledger.tally import Tally
 from golem.state import Gap, Trade
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.base.errors import UsageError
-from service.history.status_summary import Standing
+from service.history.status_summary import StatusSummary
 from service.history.trades import listing, summing
 from service.history.trades.listing import Keyed
 from service.history.trades.summing import ByTrader
 from service.verbs.call import Call
 from service.verbs.selection import chosen
-from service.verbs.status import standings_of
+from service.verbs.status import summaries_of
 from service.verbs.times import CallerTime, caller_time
 
 MAX_LISTED = 5000  # in a table or as JSON; CSV is streamed, and has no limit
@@ -74,7 +74,7 @@ async def trades(
     keys, database = list(golems), call.core.database
     if call.runtime:
         await call.runtime.pool.settle_trades(keys)
-    standings = await standings_of(call, keys)
+    standings = await summaries_of(call, keys)
     record = _Record(call, times, golems, standings)
     gaps = await record.gaps(wanted)
     if csv and last is None:
@@ -103,8 +103,8 @@ class _Record:
 
     call: Call
     times: CallerTime
-    golems: Mapping[GolemKey, Registered]
-    standings: Mapping[GolemKey, Standing]
+    golems: Mapping[GolemKey, RegisteredGolem]
+    standings: Mapping[GolemKey, StatusSummary]
 
     async def gaps(self, wanted: Trades) -> Gaps:
         """Those on record, and the one that is still open for each Golem that we don't hear."""

@@ -88,10 +88,10 @@ async def remove(
     user, heir = call.core.access.user(name), call.core.access.user(golems_to) if golems_to else None
     stranded = []
     if with_golems:
-        from service.wallet.stranded_funds import check_leftovers  # slow to import
+        from service.wallet.stranded_funds import check_stranded_funds  # slow to import
 
         owned = [one for one in call.core.access.golems.values() if one.owner_id == user.id]
-        stranded = await check_leftovers(call.core, owned, force=force)
+        stranded = await check_stranded_funds(call.core, owned, force=force)
     golems = await remove_user(call.core, call.remote, user, heir=heir, with_golems=with_golems)
     fate = f" {f'Now owned by {golems_to}' if heir else 'Forgotten'}: {', '.join(golems)}." if golems else ""
     said = " ".join([f"Removed {name}.{fate}", *stranded])

@@ -6,14 +6,23 @@ from typing import Any, Literal
 from app.widgets.qr import qr_lines
 from golem import wallet
 from golem.roles import Role
-from golem.wallet import Amount, CustodyMode, Granted, GrantState, Holdings, Method, Purse, WalletOrder
+from golem.wallet import (
+    Amount,
+    CustodyMode,
+    Granted,
+    GrantState,
+    Method,
+    WalletBalance,
+    WalletHoldings,
+    WalletOrder,
+)
 from service.base.errors import Exit
 from service.base.timestamps import stamp
 from service.verbs.call import Call
 from service.verbs.times import caller_time
 from service.wallet import grants, store
-from service.wallet.actions import Keeper
-from service.wallet.records import LINK_SECONDS, Book
+from service.wallet.actions import WalletActions
+from service.wallet.records import LINK_SECONDS, WalletRecord
 
 
 async def show(call: Call, golem: str | None = None, /) -> int | None:
@@ -36,10 +45,10 @@ async def show(call: Call, golem: str | None = None, /) -> int | None:
         )
         await call.answer({"owner_address": address}, text)
         return None
-    book = await store.book_of(call.core, found.key)
+    book = await store.record_of(call.core, found.key)
     held = await _keeper(call).holdings(found.key, book)
     latest = [signing.progress for signing in await store.latest(call.core, found.key, 1)]
-    owned = book if call.core.access.role(call.caller, found.key) is Role.OWNER else Book()
+    owned = book if call.core.access.role(call.caller, found.key) is Role.OWNER else WalletRecord()
     data = {
         "golem": found.name,
         "mode": held.mode,
@@ -143,8 +152,8 @@ async def lock(call: Call, golem: str, address: str, /, *, forget: bool = False)
     await _do(call, golem, wallet.WatchLock(address, forget))
 
 
-def _keeper(call: Call) -> Keeper:
-    return call.runtime.wallets.keeper if call.runtime else Keeper(call.core)
+def _keeper(call: Call) -> WalletActions:
+    return call.runtime.wallets.keeper if call.runtime else WalletActions(call.core)
 
 
 async def _do(call: Call, golem: str | None, order: WalletOrder) -> None:
@@ -167,7 +176,7 @@ def _listed(rows: list[tuple[str, str]]) -> str:
     return "\n".join(f"{name:{width}}  {text}".rstrip() for name, text in rows)
 
 
-def _rows(held: Holdings, owner: str | None) -> Iterator[tuple[str, str]]:
+def _rows(held: WalletHoldings, owner: str | None) -> Iterator[tuple[str, str]]:
     yield "Custody", held.mode.label if held.mode else "not chosen: see `wallet custody`"
     yield "Owner", owner or "no wallet connected"
     for one in held.grants:
@@ -202,7 +211,7 @@ def _all(amounts: tuple[Amount, ...]) -> list[dict[str, Any]]:
     return [_amount(amount) for amount in amounts]
 
 
-def _grant(one: Granted, owned: Book) -> dict[str, Any]:
+def _grant(one: Granted, owned: WalletRecord) -> dict[str, Any]:
     context = next((grant.context for grant in owned.grants if grant.id == one.id), "")
     return {
         "method": one.method,
@@ -217,7 +226,7 @@ def _grant(one: Granted, owned: Book) -> dict[str, Any]:
     }
 
 
-def _purse(purse: Purse) -> dict[str, Any]:
+def _purse(purse: WalletBalance) -> dict[str, Any]:
     locks = [
         {
             "contract": each.contract,

@@ -7,7 +7,7 @@ from app.widgets.qr import qr_lines
 from golem.roles import Role
 from service.accounts import users
 from service.accounts.web import codes, identities, passes
-from service.accounts.web.identities import Identity
+from service.accounts.web.identities import OidcIdentity
 from service.accounts.web.links import link_for
 from service.base.errors import BardoError, NotFound, UsageError
 from service.base.timestamps import stamp
@@ -51,7 +51,7 @@ async def approve(call: Call, code: str, /, *, confirm: str | None = None, role:
     row = await codes.look_up(core, call.caller, code, confirm)
     identity = codes.identity_of(row)
     if identity:
-        users.require_say_over(core, call.remote, user)
+        users.require_control_of(core, call.remote, user)
     elif user.id != call.caller.user_id or role != "owner":
         raise UsageError("That browser would get the rights of this key, so leave --user and --role out.")
     asking = {"browser": row.browser, "address": row.address, "asked_at": row.created_at, "user": user.name}
@@ -112,7 +112,7 @@ async def revoke(call: Call, session: str | None = None, /, *, all: bool = False
     rows = await passes.sessions_of(call.core, user)
     own = call.remote and any(row.id == session and row.key == call.remote.fingerprint for row in rows)
     if not own:  # a limited key may end only what it began
-        users.require_say_over(call.core, call.remote, user)
+        users.require_control_of(call.core, call.remote, user)
     ended = await passes.revoke(call.core, call.remote, user.id, None if session is None else [session])
     if session and not ended:
         raise NotFound(f"{user.name} has no such session. `web list` shows the ids.")
@@ -136,7 +136,7 @@ async def allow(call: Call, email: str, /, *, role: RoleName = "owner") -> None:
         raise BardoError("This server has no OpenID provider. An admin sets oidc_issuer in bardo.toml.")
     if "@" not in email.strip("@") or len(email) > 254:
         raise UsageError("That is not an email address. Write it as in ops@example.com.")
-    identity = Identity(issuer=issuer, email=email)
+    identity = OidcIdentity(issuer=issuer, email=email)
     caller = await identities.allow(call.core, call.remote, user, identity, Role[role.upper()])
     await call.answer(
         {"user": user.name, "fingerprint": caller.fingerprint},

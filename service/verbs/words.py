@@ -19,7 +19,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class CommandLine:
     raw: str
     words: tuple[Word, ...]
 
@@ -47,16 +47,16 @@ class Line:
 
 
 @dataclass
-class Sorted:
+class SortedWords:
     flags: list[tuple[str, str | None]] = field(default_factory=list)
     positionals: list[str] = field(default_factory=list)
 
 
 def sort_words(
-    line: Line, words: Sequence[Word], takes_value: Mapping[str, bool], text_at: int | None
-) -> Sorted:
+    line: CommandLine, words: Sequence[Word], takes_value: Mapping[str, bool], text_at: int | None
+) -> SortedWords:
     """With `text_at`, that positional is the raw rest of the line: less trailing flags, unless after `--`."""
-    result = Sorted()
+    result = SortedWords()
     rest = list(words)
     literal = False
     while rest:
@@ -73,7 +73,9 @@ def sort_words(
     return result
 
 
-def _take_flag(line: Line, words: list[Word], takes_value: Mapping[str, bool], into: Sorted) -> list[Word]:
+def _take_flag(
+    line: CommandLine, words: list[Word], takes_value: Mapping[str, bool], into: SortedWords
+) -> list[Word]:
     name = line.flag_name(words[0]) or ""
     _, equals, value = words[0].text.partition("=")
     if equals or not takes_value.get(name):
@@ -85,7 +87,7 @@ def _take_flag(line: Line, words: list[Word], takes_value: Mapping[str, bool], i
     return words[2:]
 
 
-def _words_of_text(line: Line, words: list[Word], takes_value: Mapping[str, bool]) -> int:
+def _words_of_text(line: CommandLine, words: list[Word], takes_value: Mapping[str, bool]) -> int:
     """A mistyped flag at the end counts as a flag too: an error is better than sending it as words."""
     count = len(words)
     while count > 1:

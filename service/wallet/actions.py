@@ -15,19 +15,19 @@ from golem.roles import Role
 from golem.state import GolemState
 from golem.values import Mode
 from golem.view import GolemKey
-from golem.wallet import CustodyMode, Holdings, WalletOrder, parse_address
+from golem.wallet import CustodyMode, WalletHoldings, WalletOrder, parse_address
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import Registered
-from service.accounts.web.url_registry import find_door
+from service.accounts.directory import RegisteredGolem
+from service.accounts.web.url_registry import find_web_url
 from service.base.errors import BardoError, StoreError, UsageError
 from service.history.recorder import stored_state
-from service.history.saved_resources import Remains
+from service.history.saved_resources import SavedResources
 from service.wallet import balances, networks, plans, privy, store
 from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError, Reverted
-from service.wallet.records import LINK_SECONDS, Book, Plan, Signing
+from service.wallet.records import LINK_SECONDS, Plan, Signing, WalletRecord
 from service.wallet.sweeping import sweeping
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ _NOT_OURS_TO_MOVE: Final = {
 }
 
 
-class Reply(NamedTuple):
+class WalletReply(NamedTuple):
     text: str
     signing: Signing | None = None
     secret: str = ""
@@ -54,14 +54,14 @@ class Reply(NamedTuple):
         return f"{self.signing.site}/sign#{self.secret}" if self.signing else None
 
 
-class Keeper:
+class WalletActions:
     def __init__(self, core: Core, pool: "Pool | None" = None) -> None:
         """Without a pool, as on the server's own command line, it goes by what was last stored."""
         self._core, self._pool = core, pool
 
     async def do(
         self, caller: Caller, key: GolemKey | None, order: WalletOrder, origin: str | None = None
-    ) -> Reply:
+    ) -> WalletReply:
         """Only `ConnectWallet` does without a Golem. A refusal is audited too."""
         try:
             if key is None:
@@ -79,27 +79,29 @@ class Keeper:
             await self._note_refusal(caller, key, order, str(error))
             raise
 
-    async def holdings(self, key: GolemKey, book: Book) -> Holdings:
+    async def holdings(self, key: GolemKey, book: WalletRecord) -> WalletHoldings:
         """Nothing is dialled for a Golem whose custody was never chosen."""
         if book.mode is None:
             return balances.unread(book)
         try:
             async with open_chain(self._core.settings) as chain:
-                return await balances.survey(chain, book, await self._locks(key, book))
+                return await balances.read_balances(chain, book, await self._locks(key, book))
         except ChainError as error:
             return replace(balances.unread(book), problem=str(error))
         except Reverted as reason:
             return replace(balances.unread(book), problem=f"A contract could not be read: {reason}.")
 
-    async def _choose(self, caller: Caller, golem: Registered, order: custody.ChooseCustody) -> Reply:
-        book = await store.book_of(self._core, golem.key)
+    async def _choose(
+        self, caller: Caller, golem: RegisteredGolem, order: custody.ChooseCustody
+    ) -> WalletReply:
+        book = await store.record_of(self._core, golem.key)
         if order.mode is not CustodyMode.EMBEDDED:
             address = await self._address_for(golem, order.address)
             text = f"{golem.name} has {order.mode.label} custody, at {address}."
             await self._amend(
                 caller, golem, order, text, lambda b: replace(b, mode=order.mode, address=address)
             )
-            return Reply(text)
+            return WalletReply(text)
         if order.address:
             raise UsageError("Privy makes an Embedded wallet's address. Leave the address out.")
         hosted = book.hosted
@@ -114,17 +116,19 @@ class Keeper:
         await self._amend(
             caller, golem, order, text, lambda b: replace(b, mode=order.mode, hosted=b.hosted or hosted)
         )
-        return Reply(text)
+        return WalletReply(text)
 
-    async def _address_for(self, golem: Registered, typed: str) -> str:
+    async def _address_for(self, golem: RegisteredGolem, typed: str) -> str:
         """Pinned once chosen: a Golem that later reports another address cannot redirect a grant."""
         reported = None if golem.changed_id else (await self._state(golem.key)).identity.wallet_address
         if not (typed or reported):
             raise BardoError(f"{golem.name} has not reported its address. Give the one that its host shows.")
         return await _address(typed or reported or "")
 
-    async def _watch_lock(self, caller: Caller, golem: Registered, order: custody.WatchLock) -> Reply:
-        address, book = await _address(order.address), await store.book_of(self._core, golem.key)
+    async def _watch_lock(
+        self, caller: Caller, golem: RegisteredGolem, order: custody.WatchLock
+    ) -> WalletReply:
+        address, book = await _address(order.address), await store.record_of(self._core, golem.key)
         if not order.forget:
             if len({*book.locks, address}) > balances.MAX_LOCKS:
                 raise BardoError(f"Bardo watches {balances.MAX_LOCKS} locks for a Golem. Forget one first.")
@@ -135,12 +139,12 @@ class Keeper:
         locks = (*(lock for lock in book.locks if lock != address), *[address] * (not order.forget))
         text = f"{address} is {'no longer ' * order.forget}watched as a time lock of {golem.name}."
         await self._amend(caller, golem, order, text, lambda b: replace(b, locks=locks))
-        return Reply(text)
+        return WalletReply(text)
 
     async def _link(
-        self, caller: Caller, golem: Registered | None, order: WalletOrder, origin: str | None
-    ) -> Reply:
-        book = await store.book_of(self._core, golem.key) if golem else Book()
+        self, caller: Caller, golem: RegisteredGolem | None, order: WalletOrder, origin: str | None
+    ) -> WalletReply:
+        book = await store.record_of(self._core, golem.key) if golem else WalletRecord()
         if golem and isinstance(order, custody.Sweep):
             if (await self._state(golem.key)).mode is not Mode.DEAD:
                 raise BardoError(
@@ -151,7 +155,7 @@ class Keeper:
             privy.require(self._core.settings)
         try:
             async with open_chain(self._core.settings) as chain:
-                site = await find_door(self._core)
+                site = await find_web_url(self._core)
                 plan = await self._plan(chain, caller, golem, book, order)
         except Reverted as reason:
             raise ChainError(f"A contract could not be read: {reason}.") from None
@@ -171,10 +175,15 @@ class Keeper:
             expires_at=time.time() + LINK_SECONDS,
             origin=origin,
         )
-        return Reply(plan.title, signing, await store.add(self._core, signing))
+        return WalletReply(plan.title, signing, await store.add(self._core, signing))
 
     async def _plan(
-        self, chain: "Chain", caller: Caller, golem: Registered | None, book: Book, order: WalletOrder
+        self,
+        chain: "Chain",
+        caller: Caller,
+        golem: RegisteredGolem | None,
+        book: WalletRecord,
+        order: WalletOrder,
     ) -> Plan:
         """The wallet is always that of the user who registered the Golem, whichever owner asks."""
         wallet = await store.wallet_of(self._core, golem.owner_id if golem else caller.user_id)
@@ -184,7 +193,7 @@ class Keeper:
         if golem and then and (await self._state(golem.key)).mode is Mode.DEAD:
             raise BardoError(f"{golem.name} is dead, and can be granted nothing.")
         if golem and wallet and then:
-            books = await store.books_of(self._core, golem.owner_id)
+            books = await store.records_of(self._core, golem.owner_id)
             return await plans.granting(chain, golem.name, book, then, wallet.address, books)
         if golem and wallet and book.hosted and isinstance(order, custody.Sweep):
             if wallet.receives_from > time.time():
@@ -212,11 +221,11 @@ class Keeper:
         view = self._pool.view(key) if self._pool else None
         return view.state if view and view.state.heard_at else await stored_state(self._core.database, key)
 
-    async def _locks(self, key: GolemKey, book: Book) -> list[str]:
+    async def _locks(self, key: GolemKey, book: WalletRecord) -> list[str]:
         """The owner's and the Golem's. The chain then says whose each is, and what it holds."""
         answer = await self._pool.fetch(key, Custody()) if self._pool else None
         if answer is None or answer.value is None:
-            answer = await Remains(self._core.database).read(key, Custody(), None)
+            answer = await SavedResources(self._core.database).read(key, Custody(), None)
         found = [lock.lower() for lock in book.locks]
         for text in answer.value.timelocks[: balances.MAX_LOCKS] if answer and answer.value else ():
             with suppress(ValueError):
@@ -224,10 +233,15 @@ class Keeper:
         return list(dict.fromkeys(found))
 
     async def _amend(
-        self, caller: Caller, golem: Registered, order: WalletOrder, text: str, change: Callable[[Book], Book]
+        self,
+        caller: Caller,
+        golem: RegisteredGolem,
+        order: WalletOrder,
+        text: str,
+        change: Callable[[WalletRecord], WalletRecord],
     ) -> None:
         async with self._core.changes.writing(store.WALLETS, golem.key) as session:
-            await store.amend_book(session, golem.key, change)
+            await store.amend_record(session, golem.key, change)
             where = {"user_id": golem.owner_id, "golem_id": golem.key}
             audit.record(
                 session, caller, f"wallet.{order.kind}", golem.full_name, text, **where, outcome="done"

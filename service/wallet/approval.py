@@ -10,14 +10,14 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from yarl import URL
 
 from golem.text import inert
-from golem.wallet import Stage, parse_address
+from golem.wallet import SigningStage, parse_address
 from service.accounts.core import Core
 from service.base.errors import BardoError, NotFound
 from service.secrets.sealing import digest
 from service.wallet import grants, networks, settling, store
 from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError
-from service.wallet.records import CHAIN_SECONDS, EXPIRED, Act, Signing, Trouble
+from service.wallet.records import CHAIN_SECONDS, EXPIRED, PlanKind, RetryableError, Signing
 
 SPENT: Final = "This link has been used, or has expired. Ask Bardo for a new one."
 # EIP-1193 and JSON-RPC
@@ -41,9 +41,9 @@ async def begin(
 ) -> tuple[Signing, dict[str, Any] | None]:
     """The request for the wallet. One that sends a transaction is handed out once."""
     plan, step = signing.plan, signing.step
-    again = signing.stage is Stage.SIGNING and step.act.is_signature
-    if at != signing.at or not (signing.stage is Stage.WAITING or again):
-        raise store.Overtaken
+    again = signing.stage is SigningStage.SIGNING and step.act.is_signature
+    if at != signing.at or not (signing.stage is SigningStage.WAITING or again):
+        raise store.ConcurrentChange
     if time.time() > signing.expires_at:
         raise NotFound(EXPIRED)
     try:
@@ -52,13 +52,13 @@ async def begin(
         raise BardoError("Your wallet offered no account. Unlock it, and press again.") from None
     if chain_id != plan.chain_id:
         note = f"Wrong chain: your wallet is on {networks.name_of(chain_id)}, and this is for {plan.chain}."
-        return await _set_back(core, signing, Trouble.WRONG_CHAIN, f"{note} Nothing was signed."), None
+        return await _set_back(core, signing, RetryableError.WRONG_CHAIN, f"{note} Nothing was signed."), None
     if plan.signer not in (None, account):
         note = f"Wrong account: your wallet offers {account}. Switch it to {plan.signer}."
-        return await _set_back(core, signing, Trouble.WRONG_ACCOUNT, note), None
+        return await _set_back(core, signing, RetryableError.WRONG_ACCOUNT, note), None
 
     request: dict[str, Any]
-    if step.act is Act.PERMIT and step.grant:
+    if step.act is PlanKind.PERMIT and step.grant:
         asked = grants.permission_request(step.grant, signing.subject)
         request = {"method": "wallet_requestExecutionPermissions", "params": [asked]}
     elif step.act.is_signature:
@@ -70,8 +70,8 @@ async def begin(
         sent = {"from": account, "to": step.to, "data": step.data, "chainId": hex(plan.chain_id)}
         request = {"method": "eth_sendTransaction", "params": [sent]}
     # Noted before the wallet is asked, so that it can be shown and revoked even if this tab dies.
-    also = settling.keeping(signing, step.grant) if step.act is Act.ALLOW and step.grant else None
-    changes = {"stage": Stage.SIGNING, "account": account, "tab_hash": digest(tab)}
+    also = settling.keeping(signing, step.grant) if step.act is PlanKind.ALLOW and step.grant else None
+    changes = {"stage": SigningStage.SIGNING, "account": account, "tab_hash": digest(tab)}
     return await store.save(
         core, signing, "signing", also, note="Waiting for your wallet.", **changes
     ), request
@@ -81,7 +81,7 @@ def message(signing: Signing, account: str) -> str:
     """Each names its link and its server, so that no signature serves twice."""
     site, plan, nonce = URL(signing.site), signing.plan, signing.id.removeprefix("s-")
     issued = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(signing.created_at))
-    if signing.step.act is Act.APPROVE_SWEEP:
+    if signing.step.act is PlanKind.APPROVE_SWEEP:
         facts = "\n".join(f"{name}: {text}" for name, text in plan.facts)
         return f"{plan.title}\n\n{facts}\n\nServer: {site}\nNonce: {nonce}\nIssued At: {issued}"
     return (  # EIP-4361, which lets a wallet check the site
@@ -92,52 +92,54 @@ def message(signing: Signing, account: str) -> str:
 
 
 async def answered(core: Core, signing: Signing, at: int, result: object) -> Signing:
-    if signing.stage is not Stage.SIGNING or at != signing.at:
+    if signing.stage is not SigningStage.SIGNING or at != signing.at:
         return signing  # the chain was quicker than the page
     step = signing.step
     if not step.act.is_signature:
         # Only a hint, for telling a revert. The chain's state decides the rest.
         tx = result if isinstance(result, str) and re.fullmatch(r"0x[0-9a-fA-F]{64}", result) else ""
         plan, until = settling.with_step(signing, replace(step, tx=tx)), time.time() + CHAIN_SECONDS
-        changes = {"stage": Stage.SENT, "plan": plan, "expires_at": until, "note": settling.ON_ITS_WAY}
+        changes = {"stage": SigningStage.SENT, "plan": plan, "expires_at": until, "note": settling.ON_ITS_WAY}
         return await store.save(core, signing, "sent", None, **changes)
     if time.time() > signing.expires_at:
         raise NotFound(EXPIRED)
     try:
         also = await _verified(core, signing, result)
     except ChainError as error:
-        return await _set_back(core, signing, Trouble.REFUSED, f"{error} Press again.")
+        return await _set_back(core, signing, RetryableError.REFUSED, f"{error} Press again.")
     except BardoError as error:
-        return await _set_back(core, signing, Trouble.REFUSED, str(error))
+        return await _set_back(core, signing, RetryableError.REFUSED, str(error))
     return await settling.step_done(core, signing, also)
 
 
 async def failed(core: Core, signing: Signing, at: int, code: object, said: str) -> Signing:
-    if at != signing.at or signing.stage not in (Stage.WAITING, Stage.SIGNING):
+    if at != signing.at or signing.stage not in (SigningStage.WAITING, SigningStage.SIGNING):
         return signing
     step, said = signing.step, inert(said, 160).rstrip(".") or "no reason"
     if code in _DECLINED:
         note = "You declined in your wallet. Nothing was signed or sent for this step."
-        return await _set_back(core, signing, Trouble.DECLINED, note)
-    if step.act is Act.PERMIT and (code in _UNSUPPORTED or re.search("not (support|exist)|unsupport", said)):
+        return await _set_back(core, signing, RetryableError.DECLINED, note)
+    if step.act is PlanKind.PERMIT and (
+        code in _UNSUPPORTED or re.search("not (support|exist)|unsupport", said)
+    ):
         note = (
             "Your wallet cannot grant ERC-7715 permissions here. A Permit2 allowance works with any wallet."
         )
-        return await _set_back(core, signing, Trouble.UNSUPPORTED, note)
-    if step.act.is_signature or signing.stage is Stage.WAITING or code == _BUSY:
-        return await _set_back(core, signing, Trouble.REFUSED, f"Your wallet said: {said}.")
+        return await _set_back(core, signing, RetryableError.UNSUPPORTED, note)
+    if step.act.is_signature or signing.stage is SigningStage.WAITING or code == _BUSY:
+        return await _set_back(core, signing, RetryableError.REFUSED, f"Your wallet said: {said}.")
     if code == 3 or "revert" in said.lower():
         note = f"The transaction reverted when your wallet tried it ({said}), and changed nothing."
-        return await store.save(core, signing, "reverted", stage=Stage.REVERTED, note=note)
+        return await store.save(core, signing, "reverted", stage=SigningStage.REVERTED, note=note)
     note = f"Your wallet said: {said}. See in it whether anything was sent, before you ask for a new link."
-    return await store.save(core, signing, "unknown", stage=Stage.UNKNOWN, note=note)
+    return await store.save(core, signing, "unknown", stage=SigningStage.UNKNOWN, note=note)
 
 
 async def _verified(core: Core, signing: Signing, result: object) -> store.Also | None:
     """What to store, if the signature holds."""
     step, account = signing.step, signing.account
     async with open_chain(core.settings) as chain:
-        if step.act is Act.PERMIT and step.grant:
+        if step.act is PlanKind.PERMIT and step.grant:
             return settling.keeping(signing, await grants.accept_permission(chain, step.grant, result))
         signature = b""
         with suppress(ValueError):
@@ -148,10 +150,12 @@ async def _verified(core: Core, signing: Signing, result: object) -> store.Also 
     async def connect(session: AsyncSession) -> None:
         await store.verify_wallet(session, signing.owner_id, account)
 
-    return connect if step.act is Act.PROVE else None
+    return connect if step.act is PlanKind.PROVE else None
 
 
-async def _set_back(core: Core, signing: Signing, trouble: Trouble, note: str) -> Signing:
-    if (signing.stage, signing.note) == (Stage.WAITING, note):
+async def _set_back(core: Core, signing: Signing, trouble: RetryableError, note: str) -> Signing:
+    if (signing.stage, signing.note) == (SigningStage.WAITING, note):
         return signing
-    return await store.save(core, signing, trouble.value, stage=Stage.WAITING, trouble=trouble, note=note)
+    return await store.save(
+        core, signing, trouble.value, stage=SigningStage.WAITING, trouble=trouble, note=note
+    )

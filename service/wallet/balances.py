@@ -7,10 +7,19 @@ from typing import TYPE_CHECKING, Final
 
 from msgspec.structs import replace
 
-from golem.wallet import Amount, CustodyMode, Granted, GrantState, Holdings, Locked, Purse, Token
+from golem.wallet import (
+    Amount,
+    CustodyMode,
+    Granted,
+    GrantState,
+    Locked,
+    Token,
+    WalletBalance,
+    WalletHoldings,
+)
 from service.wallet import grants
 from service.wallet.networks import Reverted
-from service.wallet.records import Book
+from service.wallet.records import WalletRecord
 
 if TYPE_CHECKING:
     from service.wallet.chain import Chain
@@ -19,10 +28,10 @@ MAX_LOCKS: Final = 8
 _LAST_DATE: Final = 253_402_214_400  # the end of the year 9999
 
 
-def unread(book: Book) -> Holdings:
+def unread(book: WalletRecord) -> WalletHoldings:
     """The book alone, which cannot say that a grant stands or is gone."""
     hosted = book.hosted.address if book.hosted else None
-    return Holdings(
+    return WalletHoldings(
         mode=book.mode,
         address=hosted if book.mode is CustodyMode.EMBEDDED else book.address,
         grants=tuple(grants.unread(grant) for grant in book.grants if grant.seen)[-1:],
@@ -30,7 +39,7 @@ def unread(book: Book) -> Holdings:
     )
 
 
-async def survey(chain: "Chain", book: Book, locks: Sequence[str]) -> Holdings:
+async def read_balances(chain: "Chain", book: WalletRecord, locks: Sequence[str]) -> WalletHoldings:
     tokens = await chain.tokens()
     addresses = [book.hosted.address] if book.hosted else []
     addresses += [book.address] if book.address and book.mode is not CustodyMode.EMBEDDED else []
@@ -46,14 +55,16 @@ async def survey(chain: "Chain", book: Book, locks: Sequence[str]) -> Holdings:
     )
 
 
-async def standing_grants(chain: "Chain", book: Book) -> tuple[Granted, ...]:
+async def standing_grants(chain: "Chain", book: WalletRecord) -> tuple[Granted, ...]:
     """Those that can still spend, or else the latest. One that never reached the chain is left out."""
     found = [(grant, await grants.standing(chain, grant)) for grant in book.grants]
     active = [one for _, one in found if one.state is GrantState.ACTIVE]
     return tuple(active or [one for grant, one in found if grant.seen][-1:])
 
 
-async def purse(chain: "Chain", address: str, book: Book, tokens: list[Token], locks: Sequence[str]) -> Purse:
+async def purse(
+    chain: "Chain", address: str, book: WalletRecord, tokens: list[Token], locks: Sequence[str]
+) -> WalletBalance:
     balances = [Amount(await chain.balance(address, token), token) for token in (*tokens, chain.coin)]
     locked: list[Locked] = []
     for contract in locks:
@@ -61,7 +72,7 @@ async def purse(chain: "Chain", address: str, book: Book, tokens: list[Token], l
             with suppress(Reverted):
                 locked += await _locked(chain, chain.address(contract), tokens)
     hosted = book.hosted is not None and book.hosted.address.lower() == address.lower()
-    return Purse(address=address, hosted=hosted, balances=tuple(balances), locks=tuple(locked))
+    return WalletBalance(address=address, hosted=hosted, balances=tuple(balances), locks=tuple(locked))
 
 
 async def beneficiary(chain: "Chain", contract: str) -> str | None:

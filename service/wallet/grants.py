@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from golem.wallet import DAY, Amount, Granted, GrantState, Method
 from service.base.errors import BardoError
 from service.wallet.networks import Reverted
-from service.wallet.records import Grant
+from service.wallet.records import SpendingGrant
 
 if TYPE_CHECKING:
     from service.wallet.chain import Chain
@@ -37,7 +37,7 @@ class Delegation(NamedTuple):
         return next((terms for one, terms, _ in self.caveats if one.lower() == enforcer.lower()), b"")
 
 
-def permission_request(grant: Grant, golem: str) -> dict[str, Any]:
+def permission_request(grant: SpendingGrant, golem: str) -> dict[str, Any]:
     """The parameter of `wallet_requestExecutionPermissions`."""
     return {
         "chainId": hex(grant.chain_id),
@@ -57,7 +57,7 @@ def permission_request(grant: Grant, golem: str) -> dict[str, Any]:
     }
 
 
-def limits_of(delegation: Delegation, asked: Grant) -> tuple[int, int]:
+def limits_of(delegation: Delegation, asked: SpendingGrant) -> tuple[int, int]:
     """Its units a day and its end. Raises unless they are within what the page stated."""
     period, span = delegation.terms(PERIOD_ENFORCER), delegation.terms(TIMESTAMP_ENFORCER)
     units, seconds = int.from_bytes(period[20:52]), int.from_bytes(period[52:84])
@@ -76,7 +76,7 @@ def limits_of(delegation: Delegation, asked: Grant) -> tuple[int, int]:
     return units, ends_at
 
 
-async def accept_permission(chain: "Chain", asked: Grant, answer: object) -> Grant:
+async def accept_permission(chain: "Chain", asked: SpendingGrant, answer: object) -> SpendingGrant:
     """Goes by the signed bytes, never by what the wallet says of them."""
     granted = answer[0] if isinstance(answer, list) and len(answer) == 1 else None
     if not isinstance(granted, dict) or not isinstance(context := granted.get("context"), str):
@@ -97,7 +97,7 @@ async def accept_permission(chain: "Chain", asked: Grant, answer: object) -> Gra
     return replace(asked, context=context, daily=daily, ends_at=ends_at, seen=True)
 
 
-async def allowance(chain: "Chain", grant: Grant) -> tuple[int, int]:
+async def allowance(chain: "Chain", grant: SpendingGrant) -> tuple[int, int]:
     """Permit2's units left, and their end."""
     who = (grant.owner, grant.daily.token.address, grant.spender)
     units, ends_at, _ = await chain.read(
@@ -106,14 +106,14 @@ async def allowance(chain: "Chain", grant: Grant) -> tuple[int, int]:
     return units, ends_at
 
 
-async def token_allowance(chain: "Chain", grant: Grant) -> int:
+async def token_allowance(chain: "Chain", grant: SpendingGrant) -> int:
     """How much of the token Permit2 itself may move, for all its spenders together."""
     return int(
         await chain.read(grant.daily.token.address, "allowance(address,address)", grant.owner, PERMIT2)
     )
 
 
-def unread(grant: Grant) -> Granted:
+def unread(grant: SpendingGrant) -> Granted:
     return Granted(
         id=grant.id,
         method=grant.method,
@@ -124,7 +124,7 @@ def unread(grant: Grant) -> Granted:
     )
 
 
-async def standing(chain: "Chain", grant: Grant) -> Granted:
+async def standing(chain: "Chain", grant: SpendingGrant) -> Granted:
     if grant.chain_id != chain.id:
         return unread(grant)
     left, ends_at = await (_permit2 if grant.method is Method.PERMIT2 else _delegated)(chain, grant)
@@ -136,20 +136,20 @@ async def standing(chain: "Chain", grant: Grant) -> Granted:
     return replace(unread(grant), state=state, ends_at=ends_at, left=Amount(left, grant.daily.token))
 
 
-def revocation(chain: "Chain", grant: Grant) -> tuple[str, str]:
+def revocation(chain: "Chain", grant: SpendingGrant) -> tuple[str, str]:
     """The contract to call, and with what."""
     if grant.method is Method.PERMIT2:
         return PERMIT2, chain.calldata(PERMIT2_APPROVE, grant.daily.token.address, grant.spender, 0, 0)
     return MANAGER, chain.calldata(f"disableDelegation({DELEGATION})", _decode(chain, grant.context))
 
 
-async def _permit2(chain: "Chain", grant: Grant) -> tuple[int | None, int]:
+async def _permit2(chain: "Chain", grant: SpendingGrant) -> tuple[int | None, int]:
     """Spending empties an allowance too, but only a new approval changes its end."""
     left, ends_at = await allowance(chain, grant)
     return (left if left or ends_at == grant.ends_at else None), ends_at
 
 
-async def _delegated(chain: "Chain", grant: Grant) -> tuple[int | None, int]:
+async def _delegated(chain: "Chain", grant: SpendingGrant) -> tuple[int | None, int]:
     delegation = _decode(chain, grant.context)
     digest = await _hash(chain, delegation)
     revoked = await chain.read(MANAGER, "disabledDelegations(bytes32)", digest, gives="bool")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from golem.wallet import DAY, MAX_DAYS, Amount, CustodyMode, GrantSpending, GrantState, Method, parse_limit
 from service.base.errors import BardoError, UsageError
 from service.wallet import grants
-from service.wallet.records import Act, Book, Grant, Plan, Step
+from service.wallet.records import Plan, PlanKind, PlanStep, SpendingGrant, WalletRecord
 
 if TYPE_CHECKING:
     from service.wallet.chain import Chain
@@ -36,12 +36,12 @@ def connection(chain: "Chain", user: str, old: str | None, then: GrantSpending |
         chain_id=chain.id,
         chain=chain.name,
         signer=None,
-        steps=(Step(act=Act.PROVE, label="Sign to prove that the wallet is yours"),),
+        steps=(PlanStep(act=PlanKind.PROVE, label="Sign to prove that the wallet is yours"),),
         then=then,
     )
 
 
-async def terms_of(chain: "Chain", name: str, book: Book, order: GrantSpending) -> tuple[str, Amount]:
+async def terms_of(chain: "Chain", name: str, book: WalletRecord, order: GrantSpending) -> tuple[str, Amount]:
     """The spender and the daily limit, once nothing stands in the way of that grant."""
     if book.mode in (None, CustodyMode.EMBEDDED) or book.address is None:
         raise BardoError(f"A grant needs Delegation or LocalKey custody. Choose one for {name} first.")
@@ -60,12 +60,17 @@ async def terms_of(chain: "Chain", name: str, book: Book, order: GrantSpending) 
 
 
 async def granting(
-    chain: "Chain", name: str, book: Book, order: GrantSpending, owner: str, owners_books: list[Book]
+    chain: "Chain",
+    name: str,
+    book: WalletRecord,
+    order: GrantSpending,
+    owner: str,
+    owners_books: list[WalletRecord],
 ) -> Plan:
     spender, daily = await terms_of(chain, name, book, order)
     if spender == owner:
         raise BardoError(f"{name}'s address is your own wallet's. Choose its custody again, with its own.")
-    grant = Grant(
+    grant = SpendingGrant(
         id=f"d-{secrets.token_hex(4)}",
         method=order.method,
         chain_id=chain.id,
@@ -83,7 +88,7 @@ async def granting(
         warning = f"Permit2 cannot enforce the daily part. The chain lets {name} take all {total} at once."
         steps = await _permit2_steps(chain, grant, owners_books)
     else:
-        steps = [Step(act=Act.PERMIT, label="Grant the permission", grant=grant)]
+        steps = [PlanStep(act=PlanKind.PERMIT, label="Grant the permission", grant=grant)]
         then = replace(order, method=Method.PERMIT2)
     return Plan(
         kind="grant",
@@ -99,7 +104,7 @@ async def granting(
     )
 
 
-async def revoking(chain: "Chain", name: str, book: Book) -> Plan:
+async def revoking(chain: "Chain", name: str, book: WalletRecord) -> Plan:
     """Signed by the wallet that granted, even if another has been connected since."""
     if not (active := await _active(chain, book)):
         elsewhere = [grant for grant in book.grants if grant.chain_id != chain.id]
@@ -117,15 +122,17 @@ async def revoking(chain: "Chain", name: str, book: Book) -> Plan:
         chain_id=chain.id,
         chain=chain.name,
         signer=grant.owner,
-        steps=(Step(act=Act.REVOKE, label="Send the revocation", to=to, data=data, grant=grant),),
+        steps=(PlanStep(act=PlanKind.REVOKE, label="Send the revocation", to=to, data=data, grant=grant),),
     )
 
 
-async def _active(chain: "Chain", book: Book) -> list[Grant]:
+async def _active(chain: "Chain", book: WalletRecord) -> list[SpendingGrant]:
     return [one for one in book.grants if (await grants.standing(chain, one)).state is GrantState.ACTIVE]
 
 
-async def _permit2_steps(chain: "Chain", grant: Grant, owners_books: list[Book]) -> list[Step]:
+async def _permit2_steps(
+    chain: "Chain", grant: SpendingGrant, owners_books: list[WalletRecord]
+) -> list[PlanStep]:
     """Permit2 gets no more of the token than this owner's Golems may still spend."""
     token, needed = grant.daily.token, grant.total
     for other in (one for book in owners_books for one in book.grants if one.ends_at > time.time()):
@@ -143,13 +150,18 @@ async def _permit2_steps(chain: "Chain", grant: Grant, owners_books: list[Book])
         )
         label = f"Let Permit2 move {amount}"
         steps.append(
-            Step(act=Act.OPEN_TOKEN, label=label, to=token.address, data=data, amount=amount, grant=grant)
+            PlanStep(
+                act=PlanKind.OPEN_TOKEN, label=label, to=token.address, data=data, amount=amount, grant=grant
+            )
         )
     data = chain.calldata(grants.PERMIT2_APPROVE, token.address, grant.spender, grant.total, grant.ends_at)
-    return [*steps, Step(act=Act.ALLOW, label="Set the allowance", to=grants.PERMIT2, data=data, grant=grant)]
+    return [
+        *steps,
+        PlanStep(act=PlanKind.ALLOW, label="Set the allowance", to=grants.PERMIT2, data=data, grant=grant),
+    ]
 
 
-def _facts(chain: "Chain", grant: Grant, amount: str) -> tuple[tuple[str, str], ...]:
+def _facts(chain: "Chain", grant: SpendingGrant, amount: str) -> tuple[tuple[str, str], ...]:
     token = grant.daily.token
     return (
         ("Chain", chain.name),

@@ -11,14 +11,14 @@ from golem.text import inert
 from golem.wallet import parse_address
 from service.base.errors import BardoError
 from service.base.settings import Settings
-from service.wallet.records import Hosted
+from service.wallet.records import HostedWallet
 
 TIMEOUT_SECONDS: Final = 20.0
 MAX_ANSWER_BYTES: Final = 64 * 1024
 _STRANGE: Final = "Privy's answer is not in its documented form. An admin checks privy_api."
 
 
-class PrivyAway(BardoError):
+class PrivyUnavailable(BardoError):
     """Worth another try."""
 
 
@@ -27,17 +27,17 @@ def require(settings: Settings) -> None:
         raise BardoError(f"Embedded custody needs Privy. An admin sets {' and '.join(unset)} in bardo.toml.")
 
 
-async def create_wallet(settings: Settings, once: str) -> Hosted:
+async def create_wallet(settings: Settings, once: str) -> HostedWallet:
     """For a day, Privy answers the same `once` with the same wallet."""
     answer = await _post(settings, "/v1/wallets", {"chain_type": "ethereum"}, {"privy-idempotency-key": once})
     try:
-        hosted = msgspec.convert(answer, Hosted)
-        return Hosted(id=inert(hosted.id, 200), address=parse_address(hosted.address))
+        hosted = msgspec.convert(answer, HostedWallet)
+        return HostedWallet(id=inert(hosted.id, 200), address=parse_address(hosted.address))
     except ValueError:
         raise BardoError(_STRANGE) from None
 
 
-async def sign(settings: Settings, wallet: Hosted, transaction: dict[str, object]) -> str:
+async def sign(settings: Settings, wallet: HostedWallet, transaction: dict[str, object]) -> str:
     """Signed and not sent, so that its hash is stored before it can move anything."""
     body = {"method": "eth_signTransaction", "params": {"transaction": transaction}}
     match await _post(settings, f"/v1/wallets/{quote(wallet.id, safe='')}/rpc", body, {}):
@@ -61,11 +61,11 @@ async def _post(settings: Settings, path: str, body: object, headers: dict[str, 
             while len(text) <= MAX_ANSWER_BYTES and (more := await reply.content.readany()):
                 text += more
     except TimeoutError:
-        raise PrivyAway(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.") from None
+        raise PrivyUnavailable(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.") from None
     except (aiohttp.ClientError, OSError):
-        raise PrivyAway("Privy cannot be reached.") from None
+        raise PrivyUnavailable("Privy cannot be reached.") from None
     if reply.status == 429 or reply.status >= 500:
-        raise PrivyAway(f"Privy answered HTTP {reply.status}.")
+        raise PrivyUnavailable(f"Privy answered HTTP {reply.status}.")
     if reply.status == 401:
         raise BardoError("Privy refused this server. An admin checks privy_app_id and privy_app_secret.")
     if len(text) > MAX_ANSWER_BYTES:

@@ -6,7 +6,7 @@ from typing import Final
 from msgspec import Struct
 
 from golem.view import GolemKey
-from golem.wallet import Amount, CustodyMode, GrantSpending, Method, Progress, Stage, Swept
+from golem.wallet import Amount, CustodyMode, GrantSpending, Method, SigningProgress, SigningStage, Swept
 from service.accounts.caller import Caller
 
 LINK_SECONDS: Final = 600.0
@@ -16,7 +16,7 @@ STUCK_SECONDS: Final = 120.0
 EXPIRED: Final = "This link has expired. Ask Bardo for a new one."
 
 
-class Grant(Struct, frozen=True, kw_only=True):
+class SpendingGrant(Struct, frozen=True, kw_only=True):
     """Its terms only. Whether it stands is always the chain's to say."""
 
     id: str
@@ -31,21 +31,21 @@ class Grant(Struct, frozen=True, kw_only=True):
     seen: bool = False  # the chain has shown it
 
 
-class Hosted(Struct, frozen=True, kw_only=True):
+class HostedWallet(Struct, frozen=True, kw_only=True):
     id: str  # Privy's
     address: str
 
 
-class Book(Struct, frozen=True, kw_only=True):
+class WalletRecord(Struct, frozen=True, kw_only=True):
     mode: CustodyMode | None = None
     address: str | None = None  # the Golem's own, for Delegation and LocalKey
-    hosted: Hosted | None = None  # it outlasts a change of mode, as its funds do
-    grants: tuple[Grant, ...] = ()
+    hosted: HostedWallet | None = None  # it outlasts a change of mode, as its funds do
+    grants: tuple[SpendingGrant, ...] = ()
     locks: tuple[str, ...] = ()
     swept: Swept | None = None
 
 
-class Act(StrEnum):
+class PlanKind(StrEnum):
     # In the browser's wallet
     PROVE = "prove"
     APPROVE_SWEEP = "approve_sweep"
@@ -59,21 +59,21 @@ class Act(StrEnum):
 
     @property
     def is_hosted(self) -> bool:
-        return self in (Act.TRANSFER, Act.RELEASE)
+        return self in (PlanKind.TRANSFER, PlanKind.RELEASE)
 
     @property
     def is_signature(self) -> bool:
         """It sends nothing, so asking twice does no harm."""
-        return self in (Act.PROVE, Act.APPROVE_SWEEP, Act.PERMIT)
+        return self in (PlanKind.PROVE, PlanKind.APPROVE_SWEEP, PlanKind.PERMIT)
 
 
-class Step(Struct, frozen=True, kw_only=True):
-    act: Act
+class PlanStep(Struct, frozen=True, kw_only=True):
+    act: PlanKind
     label: str
     to: str = ""
     data: str = "0x"
     amount: Amount | None = None
-    grant: Grant | None = None
+    grant: SpendingGrant | None = None
     gas: int = 0
     nonce: int = 0  # fixed before the approval, so that no step can be mined twice
     message: str = ""
@@ -92,14 +92,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     chain_id: int
     chain: str
     signer: str | None  # None until a wallet is connected
-    steps: tuple[Step, ...]
-    hosted: Hosted | None = None
+    steps: tuple[PlanStep, ...]
+    hosted: HostedWallet | None = None
     max_fee: int = 0
     tip: int = 0
     then: GrantSpending | None = None  # offered after a connection, or to a wallet without ERC-7715
 
 
-class Trouble(StrEnum):
+class RetryableError(StrEnum):
     """What went wrong that another press can mend."""
 
     WRONG_CHAIN = "wrong_chain"
@@ -120,35 +120,39 @@ class Signing(Struct, frozen=True, kw_only=True):
     created_at: float
     expires_at: float
     origin: str | None = None
-    stage: Stage = Stage.WAITING
+    stage: SigningStage = SigningStage.WAITING
     version: int = 0
     at: int = 0  # the step in hand
     account: str = ""  # the one that the browser's wallet last offered
     tab_hash: str | None = None  # of the one tab that may use the link, once it has been pressed
     note: str = ""
-    trouble: Trouble | None = None
+    trouble: RetryableError | None = None
     carried_on: bool = False  # `plan.then` was taken up
 
     @property
-    def step(self) -> Step:
+    def step(self) -> PlanStep:
         return self.plan.steps[self.at]
 
     @property
     def holds_others_until(self) -> float:
         """A sweep keeps its nonces to the end. Anything else that sticks must not hold up a revocation."""
-        if self.stage is not Stage.SENT:
+        if self.stage is not SigningStage.SENT:
             return 0.0
         return self.expires_at if self.step.act.is_hosted else self.expires_at - CHAIN_SECONDS + STUCK_SECONDS
 
     @property
     def offer(self) -> GrantSpending | None:
-        due = self.stage is Stage.DONE if self.plan.kind == "connect" else self.trouble is Trouble.UNSUPPORTED
+        due = (
+            self.stage is SigningStage.DONE
+            if self.plan.kind == "connect"
+            else self.trouble is RetryableError.UNSUPPORTED
+        )
         return self.plan.then if due and not self.carried_on else None
 
     @property
-    def progress(self) -> Progress:
-        ended_badly = not self.stage.is_open and self.stage is not Stage.DONE
-        return Progress(
+    def progress(self) -> SigningProgress:
+        ended_badly = not self.stage.is_open and self.stage is not SigningStage.DONE
+        return SigningProgress(
             id=self.id,
             title=self.plan.title,
             stage=self.stage,
@@ -157,6 +161,6 @@ class Signing(Struct, frozen=True, kw_only=True):
             facts=self.plan.facts,
             warning=self.plan.warning,
             expires_at=self.expires_at,
-            unused=self.stage is Stage.WAITING and self.tab_hash is None,
+            unused=self.stage is SigningStage.WAITING and self.tab_hash is None,
             origin=self.origin,
         )

@@ -12,15 +12,15 @@ from msgspec.structs import replace
 from golem.queries import Answer, Status
 from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
-from golem.wallet import Holdings, Stage, WalletOrder
+from golem.wallet import SigningStage, WalletHoldings, WalletOrder
 from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
 from service.pool.pool import Pool
 from service.wallet import balances, networks, settling, store
-from service.wallet.actions import Keeper
-from service.wallet.records import Book
+from service.wallet.actions import WalletActions
+from service.wallet.records import WalletRecord
 
 READ_SECONDS: Final = 15.0
 SETTLE_SECONDS: Final = 2.0
@@ -32,17 +32,17 @@ log = structlog.get_logger()
 
 @dataclass
 class _Reading:
-    answer: Answer[Holdings]
+    answer: Answer[WalletHoldings]
     due: float = 0.0
     busy: bool = False
-    surveyed: tuple[object, Holdings] | None = None  # the chain's part, and what it was read for
+    surveyed: tuple[object, WalletHoldings] | None = None  # the chain's part, and what it was read for
 
 
-class Wallets:
+class WalletService:
     settle_seconds = SETTLE_SECONDS
 
     def __init__(self, core: Core, pool: Pool) -> None:
-        self.keeper = Keeper(core, pool)
+        self.keeper = WalletActions(core, pool)
         self._core, self._tasks = core, Tasks()
         self._readings: dict[GolemKey, _Reading] = {}
         self._surveys = asyncio.Semaphore(MAX_SURVEYS)
@@ -55,7 +55,7 @@ class Wallets:
     async def stop(self) -> None:
         await self._tasks.stop()
 
-    def read(self, key: GolemKey) -> Answer[Holdings]:
+    def read(self, key: GolemKey) -> Answer[WalletHoldings]:
         """At once. The chain is read only while someone keeps asking, and once for all of them."""
         if key not in self._readings and len(self._readings) >= MAX_KEPT_ANSWERS:
             del self._readings[next(iter(self._readings))]
@@ -95,14 +95,14 @@ class Wallets:
 
     async def _read_anew(self, key: GolemKey, owner_id: int, reading: _Reading) -> None:
         signings = await store.latest(self._core, key)
-        book, wallet = await store.book_of(self._core, key), await store.wallet_of(self._core, owner_id)
+        book, wallet = await store.record_of(self._core, key), await store.wallet_of(self._core, owner_id)
         # Figures read before a link reached its outcome would contradict it.
-        basis: tuple[Book, object] = (
+        basis: tuple[WalletRecord, object] = (
             book,
-            next((one.id for one in signings if one.stage is Stage.DONE), None),
+            next((one.id for one in signings if one.stage is SigningStage.DONE), None),
         )
 
-        def show(found: Holdings) -> None:
+        def show(found: WalletHoldings) -> None:
             whole = replace(
                 found,
                 owner_address=wallet.address if wallet else None,

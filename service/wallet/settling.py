@@ -8,13 +8,23 @@ from msgspec.structs import replace
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.roles import Role
-from golem.wallet import GrantState, Method, Stage, Swept
+from golem.wallet import GrantState, Method, SigningStage, Swept
 from service.accounts.core import Core
 from service.base.errors import BardoError
 from service.wallet import grants, privy, store
 from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError, Reverted
-from service.wallet.records import CHAIN_SECONDS, EXPIRED, LINK_SECONDS, Act, Book, Grant, Plan, Signing, Step
+from service.wallet.records import (
+    CHAIN_SECONDS,
+    EXPIRED,
+    LINK_SECONDS,
+    Plan,
+    PlanKind,
+    PlanStep,
+    Signing,
+    SpendingGrant,
+    WalletRecord,
+)
 from service.wallet.sweeping import totals
 
 if TYPE_CHECKING:
@@ -33,13 +43,13 @@ def is_allowed(core: Core, signing: Signing) -> bool:
     return access.role(signing.caller, key) is Role.OWNER and access.golems[key].owner_id == signing.owner_id
 
 
-def with_step(signing: Signing, step: Step) -> Plan:
+def with_step(signing: Signing, step: PlanStep) -> Plan:
     steps = signing.plan.steps
     return replace(signing.plan, steps=(*steps[: signing.at], step, *steps[signing.at + 1 :]))
 
 
-def keeping(signing: Signing, grant: Grant) -> store.Also:
-    def slot(one: Grant) -> object:
+def keeping(signing: Signing, grant: SpendingGrant) -> store.Also:
+    def slot(one: SpendingGrant) -> object:
         """Permit2 holds one allowance for each owner, token and spender."""
         return (
             (one.chain_id, one.owner, one.daily.token, one.spender)
@@ -47,13 +57,13 @@ def keeping(signing: Signing, grant: Grant) -> store.Also:
             else one.id
         )
 
-    def change(book: Book) -> Book:
+    def change(book: WalletRecord) -> WalletRecord:
         others = [one for one in book.grants if slot(one) != slot(grant)]
         return replace(book, grants=(*others, grant)[-MAX_GRANTS_KEPT:])
 
     async def also(session: AsyncSession) -> None:
         assert signing.golem is not None
-        await store.amend_book(session, signing.golem, change)
+        await store.amend_record(session, signing.golem, change)
 
     return also
 
@@ -62,25 +72,25 @@ async def step_done(core: Core, signing: Signing, also: store.Also | None = None
     plan, at = signing.plan, signing.at + 1
     if at == len(plan.steps):
         note = f"{signing.account} is connected." if plan.kind == "connect" else plan.done
-        return await store.save(core, signing, "done", also, stage=Stage.DONE, note=note)
+        return await store.save(core, signing, "done", also, stage=SigningStage.DONE, note=note)
     if not plan.steps[at].act.is_hosted:
         until, note = time.time() + LINK_SECONDS, "The chain has confirmed that step. Press for the next."
         return await store.save(
-            core, signing, "confirmed", also, stage=Stage.WAITING, at=at, expires_at=until, note=note
+            core, signing, "confirmed", also, stage=SigningStage.WAITING, at=at, expires_at=until, note=note
         )
-    approved = signing.step.act is Act.APPROVE_SWEEP
+    approved = signing.step.act is PlanKind.APPROVE_SWEEP
     until = time.time() + CHAIN_SECONDS if approved else signing.expires_at
-    changes = {"stage": Stage.SENT, "at": at, "expires_at": until, "note": "Approved. Sending."}
+    changes = {"stage": SigningStage.SENT, "at": at, "expires_at": until, "note": "Approved. Sending."}
     return await store.save(core, signing, "approved" if approved else "confirmed", also, **changes)
 
 
 async def settle(core: Core, signing: Signing) -> None:
     """One look at the chain."""
     late = time.time() > signing.expires_at
-    with suppress(store.Overtaken):
-        if signing.stage is Stage.WAITING or signing.step.act.is_signature:
+    with suppress(store.ConcurrentChange):
+        if signing.stage is SigningStage.WAITING or signing.step.act.is_signature:
             if late:
-                await store.save(core, signing, "expired", stage=Stage.EXPIRED, note=EXPIRED)
+                await store.save(core, signing, "expired", stage=SigningStage.EXPIRED, note=EXPIRED)
             return
         try:
             async with open_chain(core.settings) as chain:
@@ -91,13 +101,13 @@ async def settle(core: Core, signing: Signing) -> None:
                     _hosted(core, chain, signing, late) if hosted else _from_browser(core, chain, signing)
                 ):
                     return
-        except (ChainError, Reverted, privy.PrivyAway) as error:
+        except (ChainError, Reverted, privy.PrivyUnavailable) as error:
             note = f"{error} Bardo keeps trying."
             if not late and note != signing.note and signing.version < MAX_AUDITED_CHANGES:
                 await store.save(core, signing, "delayed", note=note)
         if late:
             note = "The chain has not shown this in time, and it may still happen. Custody shows what stands."
-            await store.save(core, signing, "unknown", stage=Stage.UNKNOWN, note=note)
+            await store.save(core, signing, "unknown", stage=SigningStage.UNKNOWN, note=note)
 
 
 async def _from_browser(core: Core, chain: "Chain", signing: Signing) -> bool:
@@ -105,9 +115,9 @@ async def _from_browser(core: Core, chain: "Chain", signing: Signing) -> bool:
     step, grant = signing.step, signing.step.grant
     assert grant is not None
     mined = await chain.mined(step.tx) if step.tx else None
-    if step.act is Act.OPEN_TOKEN and step.amount:
+    if step.act is PlanKind.OPEN_TOKEN and step.amount:
         holds = await grants.token_allowance(chain, grant) >= step.amount.units
-    elif step.act is Act.ALLOW:
+    elif step.act is PlanKind.ALLOW:
         left, ends_at = await grants.allowance(chain, grant)
         holds = ends_at == grant.ends_at and (left > 0 or bool(mined and mined.succeeded))
     else:
@@ -124,7 +134,7 @@ async def _hosted(core: Core, chain: "Chain", signing: Signing, late: bool) -> b
     step, plan = signing.step, signing.plan
     assert plan.hosted is not None
     if not step.raw:
-        if (signed := await _have_signed(core, chain, signing, late)).stage is Stage.SENT:
+        if (signed := await _have_signed(core, chain, signing, late)).stage is SigningStage.SENT:
             with suppress(ChainError, Reverted):  # the next look sends it again, and tells why not
                 await chain.ask("eth_sendRawTransaction", signed.step.raw)
         return True
@@ -142,7 +152,7 @@ async def _hosted(core: Core, chain: "Chain", signing: Signing, late: bool) -> b
         > step.nonce
     ):
         note = "Another transaction from this wallet took this one's place. Sweep again for what is left."
-        await store.save(core, signing, "unknown", stage=Stage.UNKNOWN, note=note)
+        await store.save(core, signing, "unknown", stage=SigningStage.UNKNOWN, note=note)
         return True
     await chain.ask("eth_sendRawTransaction", step.raw)  # the same bytes, so it cannot count twice
     return False
@@ -168,11 +178,11 @@ async def _have_signed(core: Core, chain: "Chain", signing: Signing, late: bool)
         raw = await privy.sign(core.settings, plan.hosted, transaction)
         if (tx := chain.hash_of(raw, plan.hosted.address)) is None:
             raise BardoError("What Privy signed is not from this wallet.")
-    except privy.PrivyAway:
+    except privy.PrivyUnavailable:
         raise
     except BardoError as error:
         note = f"{error} This step was not sent.{_so_far(signing)}"
-        return await store.save(core, signing, "failed", stage=Stage.FAILED, note=note)
+        return await store.save(core, signing, "failed", stage=SigningStage.FAILED, note=note)
     plan = with_step(signing, replace(step, raw=raw, tx=tx))
     return await store.save(core, signing, "sent", plan=plan, note=ON_ITS_WAY)
 
@@ -182,7 +192,7 @@ def _swept(signing: Signing) -> store.Also:
 
     async def also(session: AsyncSession) -> None:
         assert signing.golem is not None
-        await store.amend_book(session, signing.golem, lambda book: replace(book, swept=swept))
+        await store.amend_record(session, signing.golem, lambda book: replace(book, swept=swept))
 
     return also
 
@@ -190,11 +200,14 @@ def _swept(signing: Signing) -> store.Also:
 async def _went_wrong(core: Core, signing: Signing, *, reverted: bool) -> None:
     if reverted:
         stage, note = (
-            Stage.REVERTED,
+            SigningStage.REVERTED,
             "The transaction reverted on the chain. It changed nothing, and cost its gas.",
         )
     else:
-        stage, note = Stage.FAILED, "The transaction was mined, but the chain does not show its effect."
+        stage, note = (
+            SigningStage.FAILED,
+            "The transaction was mined, but the chain does not show its effect.",
+        )
     await store.save(core, signing, stage.value, stage=stage, note=note + _so_far(signing))
 
 

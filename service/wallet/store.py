@@ -11,14 +11,14 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.view import GolemKey
-from golem.wallet import DAY, Stage
+from golem.wallet import DAY, SigningStage
 from service.accounts import audit
 from service.accounts.core import Core
 from service.base.errors import BardoError
 from service.secrets.sealing import digest
 from service.store.tables.accounts import GolemRow
 from service.store.tables.wallets import CustodyRow, SigningRow, WalletRow
-from service.wallet.records import Book, Signing
+from service.wallet.records import Signing, WalletRecord
 
 WALLETS: Final = "wallets"  # the topic in the table of changes; its subject is a Golem
 MAX_LINKS_PER_HOUR: Final = 120
@@ -26,26 +26,28 @@ KEPT_SECONDS: Final = 30 * DAY
 QUARANTINE_SECONDS: Final = DAY
 
 Also = Callable[[AsyncSession], Awaitable[object]]
-_OPEN: Final = SigningRow.stage.in_([stage.value for stage in Stage if stage.is_open])
+_OPEN: Final = SigningRow.stage.in_([stage.value for stage in SigningStage if stage.is_open])
 
 
-class Overtaken(BardoError):
+class ConcurrentChange(BardoError):
     def __init__(self) -> None:
         super().__init__("That is already under way.")
 
 
-async def book_of(core: Core, key: GolemKey) -> Book:
+async def record_of(core: Core, key: GolemKey) -> WalletRecord:
     async with core.database.read() as session:
         return _book(await session.get(CustodyRow, key))
 
 
-async def books_of(core: Core, owner_id: int) -> list[Book]:
+async def records_of(core: Core, owner_id: int) -> list[WalletRecord]:
     query = select(CustodyRow).join(GolemRow).where(GolemRow.owner_id == owner_id)
     async with core.database.read() as session:
         return [_book(row) for row in await session.scalars(query)]
 
 
-async def amend_book(session: AsyncSession, key: GolemKey, change: Callable[[Book], Book]) -> None:
+async def amend_record(
+    session: AsyncSession, key: GolemKey, change: Callable[[WalletRecord], WalletRecord]
+) -> None:
     await session.get(GolemRow, key, with_for_update=True)  # the book's own row may not be there to lock
     book = change(_book(await session.get(CustodyRow, key)))
     await session.merge(CustodyRow(golem_id=key, book=msgspec.json.encode(book).decode()))
@@ -78,7 +80,11 @@ async def add(core: Core, signing: Signing) -> str:
             if rival.holds_others_until > signing.created_at:
                 raise BardoError(f"“{rival.plan.title}” is with the chain. Wait for its outcome first.")
             await _put(
-                session, rival, "replaced", stage=Stage.REPLACED, note="A newer link replaced this one."
+                session,
+                rival,
+                "replaced",
+                stage=SigningStage.REPLACED,
+                note="A newer link replaced this one.",
             )
         await session.execute(delete(SigningRow).where(SigningRow.created_at < time.time() - KEPT_SECONDS))
         session.add(
@@ -96,7 +102,7 @@ async def add(core: Core, signing: Signing) -> str:
 
 
 async def save(core: Core, old: Signing, outcome: str, also: Also | None = None, **changes: Any) -> Signing:
-    """Of two who start from the same `old`, in any process, one gets `Overtaken`."""
+    """Of two who start from the same `old`, in any process, one gets `ConcurrentChange`."""
     async with core.changes.writing(WALLETS, old.golem) as session:
         if also:
             await also(session)
@@ -129,7 +135,7 @@ async def _put(session: AsyncSession, old: Signing, outcome: str, **changes: Any
     new = replace(old, **{"note": "", "trouble": None, **changes}, version=old.version + 1)
     statement = update(SigningRow).where(SigningRow.id == old.id, SigningRow.version == old.version)
     if not await session.scalar(statement.values(_columns(new)).returning(SigningRow.id)):
-        raise Overtaken
+        raise ConcurrentChange
     step = new.plan.steps[old.at]
     _audit(session, new, outcome, " ".join(filter(None, (f"{step.label}.", new.note, step.tx))))
     return new
@@ -153,5 +159,5 @@ def _audit(session: AsyncSession, signing: Signing, outcome: str, detail: str) -
     )
 
 
-def _book(row: CustodyRow | None) -> Book:
-    return msgspec.json.decode(row.book, type=Book) if row else Book()
+def _book(row: CustodyRow | None) -> WalletRecord:
+    return msgspec.json.decode(row.book, type=WalletRecord) if row else WalletRecord()

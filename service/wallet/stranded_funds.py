@@ -6,40 +6,40 @@ from typing import NamedTuple
 
 from golem.wallet import GrantState
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.base.errors import BardoError
-from service.wallet.actions import Keeper
-from service.wallet.store import book_of
+from service.wallet.actions import WalletActions
+from service.wallet.store import record_of
 
 
-class Leftover(NamedTuple):
+class StrandedFunds(NamedTuple):
     fact: str
     fix: str
 
 
-async def _leftovers(core: Core, golem: Registered) -> list[Leftover]:
+async def _leftovers(core: Core, golem: RegisteredGolem) -> list[StrandedFunds]:
     """What the chain could not be asked about counts as still there."""
-    book = await book_of(core, golem.key)
-    held = await Keeper(core).holdings(golem.key, book)
+    book = await record_of(core, golem.key)
+    held = await WalletActions(core).holdings(golem.key, book)
     name, found = golem.full_name, []
     hosted = book.hosted and f"{name}'s Privy wallet {book.hosted.id}, at {book.hosted.address},"
     if held.problem:
         facts = [f"{hosted} may hold funds."] if hosted else []
         if any(grant.ends_at > time.time() for grant in book.grants):
             facts.append(f"{name} may have a grant that can still be spent.")
-        return [Leftover(" ".join(facts), held.problem)] if facts else []
+        return [StrandedFunds(" ".join(facts), held.problem)] if facts else []
     for purse in held.purses:
         amounts = [*purse.balances, *(amount for lock in purse.locks for amount in (lock.held, lock.free))]
         funds = ", ".join(str(amount) for amount in amounts if amount.units)
         if funds and purse.hosted:
-            found.append(Leftover(f"{hosted} holds {funds}.", f"Empty it with `wallet sweep {name}`."))
+            found.append(StrandedFunds(f"{hosted} holds {funds}.", f"Empty it with `wallet sweep {name}`."))
     if any(grant.state is GrantState.ACTIVE for grant in held.grants):
         fact = f"{name} has a grant on your wallet that can still be spent."
-        found.append(Leftover(fact, f"End it with `wallet revoke {name}`."))
+        found.append(StrandedFunds(fact, f"End it with `wallet revoke {name}`."))
     return found
 
 
-async def check_leftovers(core: Core, golems: Iterable[Registered], *, force: bool) -> list[str]:
+async def check_stranded_funds(core: Core, golems: Iterable[RegisteredGolem], *, force: bool) -> list[str]:
     """Refuses if forgetting these Golems would strand anything. When forced, returns what it strands."""
     found = [leftover for golem in golems for leftover in await _leftovers(core, golem)]
     if found and not force:

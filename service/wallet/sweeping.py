@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Final
 
 from msgspec.structs import replace
 
-from golem.wallet import Amount, Locked, Purse
+from golem.wallet import Amount, Locked, WalletBalance
 from service.base.errors import BardoError
 from service.wallet import balances
 from service.wallet.networks import Reverted
 from service.wallet.plans import date
-from service.wallet.records import Act, Book, Hosted, Plan, Step
+from service.wallet.records import HostedWallet, Plan, PlanKind, PlanStep, WalletRecord
 
 if TYPE_CHECKING:
     from service.wallet.chain import Chain
@@ -24,7 +24,7 @@ ROUNDING_WEI: Final = 10**12  # so that the amount to approve can be read
 
 
 async def sweeping(
-    chain: "Chain", name: str, book: Book, hosted: Hosted, to: str, locks: Sequence[str]
+    chain: "Chain", name: str, book: WalletRecord, hosted: HostedWallet, to: str, locks: Sequence[str]
 ) -> Plan:
     hosted = replace(hosted, address=chain.address(hosted.address))
     nonce = await chain.number("eth_getTransactionCount", hosted.address, hex(chain.settled.number))
@@ -74,7 +74,7 @@ async def sweeping(
         chain=chain.name,
         signer=to,
         steps=(
-            Step(act=Act.APPROVE_SWEEP, label="Sign to approve this sweep"),
+            PlanStep(act=PlanKind.APPROVE_SWEEP, label="Sign to approve this sweep"),
             *(replace(step, nonce=nonce + index) for index, step in enumerate(steps)),
         ),
         hosted=hosted,
@@ -83,13 +83,13 @@ async def sweeping(
     )
 
 
-def totals(steps: Sequence[Step]) -> tuple[Amount, ...]:
-    moved = [step.amount for step in steps if step.act is Act.TRANSFER and step.amount]
+def totals(steps: Sequence[PlanStep]) -> tuple[Amount, ...]:
+    moved = [step.amount for step in steps if step.act is PlanKind.TRANSFER and step.amount]
     tokens = dict.fromkeys(amount.token for amount in moved)
     return tuple(Amount(sum(one.units for one in moved if one.token == token), token) for token in tokens)
 
 
-async def _token_steps(chain: "Chain", purse: Purse, to: str) -> tuple[list[Step], list[str]]:
+async def _token_steps(chain: "Chain", purse: WalletBalance, to: str) -> tuple[list[PlanStep], list[str]]:
     """Free tokens go first, so that a lock that misbehaves cannot hold them up."""
     wanted = [
         (held, _transfer(chain, held, to)) for held in purse.balances if held.units and held.token.address
@@ -102,28 +102,30 @@ async def _token_steps(chain: "Chain", purse: Purse, to: str) -> tuple[list[Step
         except Reverted as reason:
             stuck.append(f"{amount} stays, since its transfer would revert ({reason}).")
         else:
-            if step.act is Act.RELEASE and amount.token.address:
+            if step.act is PlanKind.RELEASE and amount.token.address:
                 steps.append(replace(_transfer(chain, amount, to), gas=UNESTIMATED_GAS))
     return steps, stuck
 
 
-def _transfer(chain: "Chain", amount: Amount, to: str) -> Step:
-    step = Step(act=Act.TRANSFER, label=f"Move {amount}", to=to, amount=amount)
+def _transfer(chain: "Chain", amount: Amount, to: str) -> PlanStep:
+    step = PlanStep(act=PlanKind.TRANSFER, label=f"Move {amount}", to=to, amount=amount)
     data = chain.calldata("transfer(address,uint256)", to, amount.units)
     return replace(step, to=amount.token.address, data=data) if amount.token.address else step
 
 
-def _release(chain: "Chain", lock: Locked) -> Step:
+def _release(chain: "Chain", lock: Locked) -> PlanStep:
     token = lock.free.token.address
     data = chain.calldata("release(address)", token) if token else chain.calldata("release()")
-    return Step(act=Act.RELEASE, label=f"Take {lock.free} out of its lock", to=lock.contract, data=data)
+    return PlanStep(
+        act=PlanKind.RELEASE, label=f"Take {lock.free} out of its lock", to=lock.contract, data=data
+    )
 
 
-async def _gas(chain: "Chain", sender: str, step: Step) -> int:
+async def _gas(chain: "Chain", sender: str, step: PlanStep) -> int:
     # Plain coin is tried with one wei, since a recipient's code may take another path for none.
     call = {"from": sender, "to": step.to, "data": step.data, "value": hex(step.data == "0x")}
     estimate = await chain.number("eth_estimateGas", call) * 5 // 4
-    return estimate + REFILL_GAS * (step.act is Act.RELEASE)
+    return estimate + REFILL_GAS * (step.act is PlanKind.RELEASE)
 
 
 def _locked(lock: Locked) -> str:

@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.cells import DECAYS, GLYPH_MASK, INK_MASK, INK_SHIFT
 from app.screens import registry
 from tests.support.crawl import Crawl
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 
 SIZES = [(80, 24), (120, 40), (200, 60)]
 LEAST_MODALS = {"full": 40, "plain": 15, "offline": 15}
@@ -33,7 +33,7 @@ def is_whole_and_true(visit):
 @pytest.mark.parametrize("world", LEAST_MODALS)
 @pytest.mark.parametrize("size", SIZES, ids=lambda size: f"{size[0]}x{size[1]}")
 async def test_keys_reach_every_screen_pane_and_modal(world, size):
-    async with on_stage(scenario="thriving", plain=world == "plain") as (studio, sim):
+    async with simulated_harness(scenario="thriving", plain=world == "plain") as (studio, sim):
         sim.force_trade()
         sim.force_permit()
         await studio.catch_up()
@@ -46,13 +46,13 @@ async def test_keys_reach_every_screen_pane_and_modal(world, size):
 
 @pytest.mark.parametrize("scenario", ["newborn", "dreaming", "dying"])
 async def test_every_screen_draws_in_every_season_of_life(scenario):
-    async with on_stage(scenario=scenario) as (studio, _):
+    async with simulated_harness(scenario=scenario) as (studio, _):
         for name in registry.SCREENS:
             is_whole_and_true(await studio.visit(name, (100, 30)))
 
 
 async def test_a_user_without_a_golem_is_told_how_to_get_one_on_every_screen():
-    async with on_stage() as (studio, _):
+    async with simulated_harness() as (studio, _):
         await studio.add_user("kim")
         for name, spec in registry.SCREENS.items():
             visit = await studio.visit(name, (80, 24), user="kim")
@@ -90,7 +90,7 @@ KEYS = [
 async def test_20000_random_keys_raise_nothing_and_escape_leads_home(seed):
     """Half of them under each seed, so that two cores can share the walk."""
     chance = random.Random(seed)
-    async with on_stage(golems=3, scenario="thriving,dreaming,declining", plain=seed % 2 == 0) as (
+    async with simulated_harness(golems=3, scenario="thriving,dreaming,declining", plain=seed % 2 == 0) as (
         studio,
         sim,
     ):

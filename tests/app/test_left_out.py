@@ -6,9 +6,9 @@ from aiohttp import web
 
 from golem.extension.soma import Portfolio
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.golems import add_golem
-from service.history.saved_resources import Remains
+from service.history.saved_resources import SavedResources
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 
@@ -33,7 +33,7 @@ async def watching(performance=None, **bodies):
         routes[f"/api/v1/x/1/{route}"] = routes[f"/api/v1/{route}"] = serving_json(body)
     async with (
         scripted(lambda frame: [state] if "subscribe" in frame else [], routes=routes) as golem,
-        open_studio() as studio,
+        open_harness() as studio,
     ):
         studio.keys["quill"] = (await add_golem(studio.runtime.core, studio.caller(), "quill", golem.url)).key
         await until(lambda: studio.view().link.status is LinkStatus.LIVE)
@@ -70,5 +70,5 @@ async def test_the_copy_that_outlives_a_golem_keeps_what_was_left_out():
     async with watching(portfolio={"nav_usd": 100, "positions": [LOAN, 7]}) as studio:
         key = studio.keys["quill"]
         await studio.runtime.pool.keep_remains(key)
-        kept = await Remains(studio.runtime.core.database).read(key, Portfolio(), None)
+        kept = await SavedResources(studio.runtime.core.database).read(key, Portfolio(), None)
     assert (len(kept.value.positions), [one.unreadable for one in kept.left_out]) == (1, [1])

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from service.base.settings import Address, Settings, load_settings
-from service.cluster.leases import Seat
+from service.cluster.leases import WorkerSlot
 from service.server.draining import FINISHING_SECONDS
 from service.server.monitoring.server import open_monitor
 from service.server.monitoring.workers import WorkersMonitor
@@ -128,7 +128,7 @@ async def test_each_alert_rule_fires_when_it_should():
 
 async def test_every_series_that_a_rule_reads_is_in_a_real_scrape(service):
     supervisors = WorkersMonitor()
-    supervisors.workers = [worker := Worker(service.runtime.core.settings, Seat(), [])]
+    supervisors.workers = [worker := Worker(service.runtime.core.settings, WorkerSlot(), [])]
     async with open_monitor(Address("127.0.0.1", 0)) as monitor:
         with monitor.ready(service.runtime, service.door):
             worker.said = {"metrics": monitor.address}

@@ -7,19 +7,23 @@ import pytest
 from app.screens.registry import find_screen
 from service.base.errors import UsageError
 from service.verbs.grammar import grammar_of
-from service.verbs.invocation import understand
+from service.verbs.invocation import parse_invocation
 from service.verbs.registry import VERBS
-from service.verbs.words import Line
+from service.verbs.words import CommandLine
 from tests.support import manual
 from tests.support.manual import PAGES, ROOT, Command
 
 
 def fault_in_example(command):
     """A line to be typed as it stands."""
-    line = Line.from_ssh(" ".join(command.words)) if command.remote else Line.from_argv(command.words)
+    line = (
+        CommandLine.from_ssh(" ".join(command.words))
+        if command.remote
+        else CommandLine.from_argv(command.words)
+    )
     try:
         if command.words != ["--version"]:
-            understand(line, remote=command.remote)
+            parse_invocation(line, remote=command.remote)
     except UsageError as error:
         return str(error)
     return fault_in_synopsis(command)

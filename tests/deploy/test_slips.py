@@ -14,7 +14,7 @@ from service.server.doctor.machine import check_home, check_ports
 from service.verbs.call import Console
 from tests.support.postgres import shared_postgres
 from tests.support.service import Service, eventually
-from tests.support.verbs import Ran, bardo
+from tests.support.verbs import VerbResult, bardo
 
 
 async def test_a_mistyped_home_is_pointed_out_as_it_is_made(tmp_path):
@@ -26,7 +26,9 @@ async def test_a_mistyped_home_is_pointed_out_as_it_is_made(tmp_path):
 def test_a_server_whose_port_is_taken_does_not_touch_its_database(tmp_path, monkeypatch):
     monkeypatch.setattr(serve, "configure_logging", lambda *_: None)
     with socket.create_server(("127.0.0.1", 0)) as holder, pytest.raises(BardoError, match="port is in use"):
-        serve.serve(Console(streams=Ran(), home=tmp_path), listen=f"127.0.0.1:{holder.getsockname()[1]}")
+        serve.serve(
+            Console(streams=VerbResult(), home=tmp_path), listen=f"127.0.0.1:{holder.getsockname()[1]}"
+        )
 
     assert list(tmp_path.iterdir()) == []
 

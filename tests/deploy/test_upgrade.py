@@ -16,18 +16,18 @@ from service.pool import link_scheduler
 from service.runtime.bookmarks import KEPT_SECONDS, NOTE_PREFIX, Bookmark
 from service.store.backups.archive import open_backup
 from service.store.engines import parse_url
-from service.store.maintenance import hold
+from service.store.maintenance import maintenance_transaction
 from service.store.migrate import known_revisions, stored_revision, upgrade
 from service.verbs.backups import restore
 from service.verbs.call import Console
-from service.verbs.invocation import understand
-from service.verbs.words import Line
+from service.verbs.invocation import parse_invocation
+from service.verbs.words import CommandLine
 from tests.support.field import SIZE, STEER_BOX, Field
 from tests.support.loopback import free_port
 from tests.support.pool import until
 from tests.support.service import ServiceProcess, eventually
 from tests.support.simulator import running
-from tests.support.verbs import Ran
+from tests.support.verbs import VerbResult
 from tests.support.web import hear, spend
 
 WARNING = "This server stops at"
@@ -159,7 +159,7 @@ async def test_a_restart_spreads_the_dials_of_a_fleet(service, monkeypatch):
 async def test_an_older_database_is_backed_up_once_before_it_is_migrated_or_else_left_alone(tmp_path):
     home, older = tmp_path / "home", known_revisions()[-2]
     url = parse_url(load_settings(home, environ={}).database_url, home)
-    async with hold(url, "writing", create=True) as connection:
+    async with maintenance_transaction(url, "writing", create=True) as connection:
         await connection.run_sync(upgrade, older)
         await connection.exec_driver_sql(
             "INSERT INTO users (name, admin, created_at) VALUES ('ops', true, 1)"
@@ -167,8 +167,8 @@ async def test_an_older_database_is_backed_up_once_before_it_is_migrated_or_else
     home.mkdir(exist_ok=True)
 
     async def start():
-        said = Ran()
-        asked = understand(Line.from_argv(["user", "list", "--home", str(home)]), remote=False)
+        said = VerbResult()
+        asked = parse_invocation(CommandLine.from_argv(["user", "list", "--home", str(home)]), remote=False)
         await run_local(asked, said)
         assert "ops" in said.stdout
         return said.stderr
@@ -176,7 +176,7 @@ async def test_an_older_database_is_backed_up_once_before_it_is_migrated_or_else
     (home / "backups").write_text("in the way")
     with pytest.raises(StoreError, match=r"must first be backed up .* it is untouched"):
         await start()
-    async with hold(url, "reading") as connection:
+    async with maintenance_transaction(url, "reading") as connection:
         assert await connection.run_sync(stored_revision) == older
 
     (home / "backups").unlink()
@@ -191,9 +191,9 @@ async def test_an_older_database_is_backed_up_once_before_it_is_migrated_or_else
     assert await start() == ""
 
     # Going back: to the older release, the upgraded database is one from the future.
-    async with hold(url, "writing") as connection:
+    async with maintenance_transaction(url, "writing") as connection:
         await connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(StoreError, match="newer Bardo"):
         await start()
-    assert await restore(Console(streams=Ran(), home=home), file, replace=True) == 0
+    assert await restore(Console(streams=VerbResult(), home=home), file, replace=True) == 0
     await start()

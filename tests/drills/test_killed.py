@@ -12,7 +12,7 @@ import pytest
 
 from service.base.settings import load_settings
 from service.store.engines import parse_url
-from service.store.maintenance import hold
+from service.store.maintenance import maintenance_transaction
 from service.store.migrate import known_revisions, stored_revision, upgrade
 from tests.support.accounts import scratch_core
 from tests.support.clients import run_program
@@ -98,7 +98,7 @@ async def test_what_was_acknowledged_outlives_a_kill_and_no_command_is_doubled(t
 async def test_a_migration_that_is_killed_leaves_the_old_database_and_is_done_again(tmp_path):
     home, revisions = tmp_path / "home", known_revisions()
     url = parse_url(load_settings(home, environ={}).database_url, home)
-    async with hold(url, "writing", create=True) as connection:
+    async with maintenance_transaction(url, "writing", create=True) as connection:
         await connection.run_sync(upgrade, revisions[0])
         await connection.exec_driver_sql(
             "INSERT INTO users (name, admin, created_at) VALUES ('ops', true, 1)"
@@ -108,7 +108,7 @@ async def test_a_migration_that_is_killed_leaves_the_old_database_and_is_done_ag
     killed = await run_program(*program, "user", "list", "--home", home, env=bardo_environment())
 
     assert killed.status == -signal.SIGKILL, killed
-    async with hold(url, "reading") as connection:
+    async with maintenance_transaction(url, "reading") as connection:
         assert await connection.run_sync(stored_revision) == revisions[0]
     async with scratch_core(home) as core:
         assert core.access.user("ops").admin

@@ -13,13 +13,13 @@ from service.history.trades import export
 from service.pool import trade_backfill
 from tests.support.ledger import (
     event,
-    kit_books,
+    kit_ledger,
     listing,
     pane_text,
     realised,
     restart,
     rows_of,
-    scripted_books,
+    scripted_ledger,
 )
 from tests.support.pool import until
 
@@ -34,7 +34,7 @@ def reported(number, at, **fields):
 
 @pytest.mark.field(case=32)
 async def test_every_tally_chart_filter_and_export_covers_all_three_hundred():
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         start = time.time() - 400
         results = [-10] * 100 + [1] * 200
         await golem.send(*(swap(n, start + n, pnl_usd=pnl) for n, pnl in enumerate(results, 1)))
@@ -65,7 +65,7 @@ async def test_every_tally_chart_filter_and_export_covers_all_three_hundred():
 async def test_a_bare_date_takes_in_every_trade_of_its_day(zone, offset):
     moments = ("2025-12-30T23:59:59.999", "2025-12-31T00:00", "2025-12-31T23:59:59.999", "2026-01-01T00:00")
     stamps = [round(datetime.fromisoformat(moment + offset).timestamp() * 1000) for moment in moments]
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(*(event("fill", n, fill_id=f"f{n}", filled_at=at) for n, at in enumerate(stamps, 1)))
         await books.heard(4)
         await (await books.visit()).command(f"set zone {zone}")
@@ -84,7 +84,7 @@ async def test_a_bare_date_takes_in_every_trade_of_its_day(zone, offset):
 async def test_amounts_keep_their_digits_from_the_wire_to_the_csv(quoted):
     large, small = "1234.123456789012345678", "0.00000123"
     frame = json.dumps(swap(1, amount_in=large, amount_out=small, pnl_usd=small, price=large))
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(frame if quoted else frame.replace(f'"{large}"', large).replace(f'"{small}"', small))
         await books.heard(1)
 
@@ -109,7 +109,7 @@ async def test_amounts_keep_their_digits_from_the_wire_to_the_csv(quoted):
 @pytest.mark.parametrize("identity", [{"fill_id": "f-1"}, {"tx_hash": "0xab"}])
 async def test_a_fill_sent_again_or_after_a_restart_counts_once(identity):
     fill = {"pnl_usd": 5, "amount_in": 1, **identity}
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(swap(1, **fill), swap(2, **fill))
         # More than the state holds, so that only the store can know it.
         await golem.send(*(swap(n, tx_hash=f"0x{n}") for n in range(3, 63)))
@@ -125,7 +125,7 @@ async def test_a_fill_sent_again_or_after_a_restart_counts_once(identity):
 async def test_equal_fills_without_an_identity_count_apart_until_a_restart_sends_them_again():
     at = time.time() - 5
     twins = [swap(n, at, pnl_usd=5) for n in (1, 2)]
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(*twins, swap(3, at + 1))
         await books.heard(3)
         await restart(golem)
@@ -135,7 +135,7 @@ async def test_equal_fills_without_an_identity_count_apart_until_a_restart_sends
 
 
 async def test_a_trade_stamped_before_the_fifty_newest_is_stored():
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(*(swap(n) for n in range(1, 61)))
         await golem.send(event("fill", 61, fill_id="old", filled_at=1_500_000_000_000, pnl="7", unit="USD"))
         await books.heard(61)
@@ -146,7 +146,7 @@ async def test_a_trade_stamped_before_the_fifty_newest_is_stored():
 async def test_a_listed_trade_without_a_hash_hides_none_that_we_heard():
     now = time.time()
     listed = [reported(1, now - 9000, pnl_usd=1), reported(2, now - 20, pnl_usd=20, reasoning="It rose.")]
-    async with scripted_books(listing(listed)) as (books, golem):
+    async with scripted_ledger(listing(listed)) as (books, golem):
         await golem.send(swap(1, now - 20, pnl_usd=20), swap(2, now - 10, pnl_usd=300))
         await books.heard(2)
         assert [(row["pnl"], row["reason"]) for row in await books.csv()] == [
@@ -157,7 +157,7 @@ async def test_a_listed_trade_without_a_hash_hides_none_that_we_heard():
 
 
 async def test_the_trades_of_another_life_are_never_summed_with_these():
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(swap(1, fill_id="1", pnl_usd=100))
         await books.heard(1)
         await restart(golem, "g-2")
@@ -173,7 +173,7 @@ async def test_the_trades_of_another_life_are_never_summed_with_these():
 
 
 async def test_unknown_gas_is_a_dash_and_collected_fees_are_profit_everywhere():
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         await golem.send(event("lp_rebalanced", 1, pool="ETH/USDC", fees_collected_usd="2.5"))
         await books.heard(1)
         tally = pane_text(await books.visit(), "Tally")
@@ -183,7 +183,7 @@ async def test_unknown_gas_is_a_dash_and_collected_fees_are_profit_everywhere():
 
 async def test_a_list_that_cannot_be_read_whole_is_said_beside_the_total():
     listed = [reported(1, time.time() - 60, pnl_usd=1), {"id": "t-2", "at": "soon"}]
-    async with scripted_books(listing(listed)) as (books, _):
+    async with scripted_ledger(listing(listed)) as (books, _):
         await books.settle()
         assert "part of its list was not read" in (await books.visit()).text
         assert "1 of 2 items unreadable" in (await books.verb("trades --csv")).stderr
@@ -192,7 +192,7 @@ async def test_a_list_that_cannot_be_read_whole_is_said_beside_the_total():
 async def test_an_agents_past_is_in_the_ledger_and_pages_nobody():
     old = {"asset": "ETH/BTC", "side": "sell", "amount": 1, "price": "0.05", "pnl": "-0.00000123"}
     fills = [old | {"id": f"p{n}", "at": 1_700_000_000 + n, "liquidated": True} for n in range(450)]
-    async with kit_books(fills, unit="BTC", paper=True) as (books, _):
+    async with kit_ledger(fills, unit="BTC", paper=True) as (books, _):
         assert "-0.00055350 BTC from 450 trades" in (await books.visit()).text
         assert {row["paper"] for row in await books.csv()} == {"True"}
         assert (
@@ -224,7 +224,7 @@ async def test_screen_export_verb_and_hermes_give_one_exact_total(seed):
     sent = [fill for fill in fills for _ in range(rng.randrange(fill not in listed, 3))]
     rng.shuffle(sent)
     early, shown = len(listed) // 2, listed[: len(listed) // 2]
-    async with scripted_books(listing(shown, "fills")) as (books, golem):
+    async with scripted_ledger(listing(shown, "fills")) as (books, golem):
         await golem.send(*(event("fill", n, **fill) for n, fill in enumerate(sent, 1)))
         shown += listed[early:]
         await books.heard(len(sent))
@@ -247,7 +247,7 @@ async def test_screen_export_verb_and_hermes_give_one_exact_total(seed):
 async def test_an_export_past_its_limit_is_refused_whole_and_names_the_verb(monkeypatch):
     assert export.MAX_EXPORTED_TRADES == 200_000
     monkeypatch.setattr(export, "MAX_EXPORTED_TRADES", 3)
-    async with scripted_books() as (books, golem):
+    async with scripted_ledger() as (books, golem):
         for count, saved in ((3, 1), (4, 0)):
             await golem.send(*(swap(n, fill_id=f"f{n}") for n in range(1 if saved else 4, count + 1)))
             await books.heard(count)
@@ -262,7 +262,7 @@ async def test_a_list_past_its_limit_is_said_beside_the_total(monkeypatch):
     assert trade_backfill.MAX_LISTED_TRADES == 2_000_000
     monkeypatch.setattr(trade_backfill, "MAX_LISTED_TRADES", 400)
     listed = [reported(n, 1_700_000_000 + n, pnl_usd=1) for n in range(1000)]
-    async with scripted_books(listing(listed)) as (books, _):
+    async with scripted_ledger(listing(listed)) as (books, _):
         await books.settle()
         ran = await books.verb("trades")
     assert "400 trades realised +$400.00" in ran.stdout and "had not ended after 400 trades" in ran.stderr

@@ -14,7 +14,7 @@ from app.terminal.viewer_app import ViewerApp
 from golem.reducer.draft import LOGS
 from service.doors.ssh.backpressure import MARK_BYTES
 from service.doors.ssh.limits import DoorLimits
-from service.doors.ssh.session import Session
+from service.doors.ssh.session import SshSession
 from tests.support.clients import dropbear, putty
 from tests.support.field import SIZE, echoes, opening
 from tests.support.relay import Relay
@@ -86,7 +86,7 @@ def alive(*kinds):
 @pytest.mark.field(case=13)
 async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_left_behind(field):
     service, runtime = field.service, field.service.runtime
-    kinds = (ViewerApp, Shell, Session)
+    kinds = (ViewerApp, Shell, SshSession)
     before, listeners = alive(*kinds), len(runtime.pool._audience.view_listeners)
     viewer = await field.open("hearth.overview")
     await hear(field, 120)

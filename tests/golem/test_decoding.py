@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect as shapes
 
-from golem.decoding import MAX_BODY_BYTES, BodyError, Reading, convert
+from golem.decoding import MAX_BODY_BYTES, BodyError, DecodeRun, convert
 from golem.decoding.readers import MAX_DEPTH, MAX_ITEMS
 from golem.extension.catalog import RESOURCES
 from golem.extension.command import Sessions
@@ -62,7 +62,7 @@ def entries(*items, reading=None):
 def test_whatever_survives_a_spoiled_body_is_well_typed_finite_and_harmless(resource, rng, spoil):
     kind = resource.body_type()
     try:
-        value = convert(body_like(shapes.type_info(kind), rng, spoil), kind, Reading())
+        value = convert(body_like(shapes.type_info(kind), rng, spoil), kind, DecodeRun())
     except BodyError:
         return
     plain = msgspec.to_builtins(value)
@@ -75,7 +75,7 @@ def test_whatever_survives_a_spoiled_body_is_well_typed_finite_and_harmless(reso
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.sampled_from(RESOURCES), st.randoms(use_true_random=True))
 def test_a_sound_body_loses_nothing(resource, rng):
-    reading = Reading()
+    reading = DecodeRun()
     convert(body_like(shapes.type_info(resource.body_type()), rng, 0), resource.body_type(), reading)
     assert reading.notes == []
 
@@ -83,7 +83,7 @@ def test_a_sound_body_loses_nothing(resource, rng):
 @settings(derandomize=True, deadline=None)
 @given(JUNK)
 def test_a_bad_item_leaves_its_neighbours(junk):
-    reading = Reading()
+    reading = DecodeRun()
     assert [e.id for e in entries(ENTRY, junk, ENTRY | {"id": "e-2"}, reading=reading)] == ["e-1", "e-2"]
     assert [(one.path, one.unreadable, one.sent) for one in reading.left_out] == [("items", 1, 3)]
 
@@ -96,7 +96,7 @@ def test_stray_bytes_raise_only_a_body_error(raw):
 
 
 def test_a_bad_optional_field_is_unknown_and_not_zero():
-    reading = Reading()
+    reading = DecodeRun()
     purse = Budget().decode(b'{"balance_usd": "21.5", "burn_per_hour_usd": NaN, "new": 1}', reading)
     assert (purse.balance_usd, purse.burn_per_hour_usd) == (21.5, None)
     assert reading.notes == ["burn_per_hour_usd is not a finite number"]
@@ -116,7 +116,7 @@ def test_rounding_error_is_forgiven_but_a_percentage_is_not_taken_for_certainty(
     "sent", [1_800_000_000_000, 1_800_000_000, "2027-01-15T08:00:00Z", "2027-01-15T08:00"]
 )
 def test_times_become_seconds_on_our_clock(sent):
-    (entry,) = entries(ENTRY | {"created_at": sent}, reading=Reading(clock_offset=-30))
+    (entry,) = entries(ENTRY | {"created_at": sent}, reading=DecodeRun(clock_offset=-30))
     assert entry.created_at == 1_800_000_000 - 30
 
 
@@ -165,7 +165,7 @@ def test_a_record_within_itself_stops_at_the_depth_limit():
     body = {}
     for _ in range(100):
         body = {"next": body}
-    link, depth = convert(body, Chain, Reading()), 0
+    link, depth = convert(body, Chain, DecodeRun()), 0
     while link:
         link, depth = link.next, depth + 1
     assert depth == MAX_DEPTH

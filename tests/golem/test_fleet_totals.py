@@ -5,14 +5,14 @@ from decimal import Decimal
 
 import pytest
 
-from golem.fleet import Stake, fingerprint, identity_of, totals
+from golem.fleet import Contribution, fingerprint, identity_of, totals
 from golem.state import GolemState, Identity, Stream
 from golem.state.kinds import Money
 from golem.state.parts import Performance, Worth
 
 
 def stake(nav, unit="USDC", **changes):
-    usual = Stake(Money.REAL, "", None, True, False, Worth(nav, unit, 0.0), False, None)
+    usual = Contribution(Money.REAL, "", None, True, False, Worth(nav, unit, 0.0), False, None)
     return usual._replace(**changes)
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from golem.decoding import BodyError, Reading
+from golem.decoding import BodyError, DecodeRun
 from golem.extension.agent import Fills
 from golem.extension.soma import Portfolio
 from golem.items import Broken
@@ -98,7 +98,7 @@ def test_five_thousand_positions_come_whole():
     state = fold(holding([one | {"id": str(n)} for n in range(5000)]))
     assert (len(state.performance.positions), state.left_out) == (5000, ())
 
-    reading = Reading()
+    reading = DecodeRun()
     body = json.dumps({"nav_usd": 25_000, "positions": [POSITION] * 5000})
     assert (len(Portfolio().decode(body, reading).positions), reading.left_out) == (5000, ())
 
@@ -132,7 +132,7 @@ def test_unreadable_positions_are_not_no_positions(sent):
 
 def test_a_history_that_is_cut_keeps_its_end():
     history = [[1_800_000_000_000 + n, n] for n in range(2500)]
-    reading = Reading()
+    reading = DecodeRun()
     holdings = Portfolio().decode(json.dumps({"nav_usd": 1, "nav_history": history}), reading)
     assert holdings.nav_history[-1].value == 2499
     assert describe(reading.left_out) == "500 of 2,500 nav history left out"

@@ -17,7 +17,7 @@ from service.verbs.call import Console
 from service.verbs.probe import probe
 from tests.support.schemas import check_frame, published, validator
 from tests.support.simulator import running
-from tests.support.verbs import Ran
+from tests.support.verbs import VerbResult
 
 
 @pytest.mark.parametrize("tag", CATALOG)
@@ -129,7 +129,7 @@ async def test_what_the_kit_sends_fits(agent):
 
 @pytest.mark.parametrize("scheme", ["", "sse+"])
 async def test_the_kit_probes_clean(agent, scheme):
-    ran = Ran()
+    ran = VerbResult()
     assert await probe(Console(streams=ran, json=True), scheme + agent, seconds=2) == 0
     assert (ran.json["problems"], ran.json["advice"], ran.json["unknown_events"]) == ([], [], {})
     assert ran.json["events"]["trading.fill"] == 1 and ran.json["screens"]["soma.trades"] == "full"

@@ -12,16 +12,16 @@ from golem.state import GolemState, Notice, Stream
 from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
 from service.alerts import acknowledging, channels, senders
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.alerts.daily_summary import DAY
-from service.alerts.notifications import Enclosed, Letter
-from service.alerts.outbox import Waiting
+from service.alerts.notifications import Notification, StoredNotification
+from service.alerts.outbox import QueuedNotification
 from service.alerts.saving import save
-from service.alerts.service import Watchdog
+from service.alerts.service import AlertService
 from service.base.errors import BardoError
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.pool import Pool
-from service.store.tables.alerts import AlertRow, LetterRow
+from service.store.tables.alerts import AlertRow, NotificationRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import Receiver
 from tests.support.limits import FAR, MIB, memory_capped
@@ -32,7 +32,7 @@ from tests.support.waits import OVER, UNDER, Slow
 pytestmark = pytest.mark.timeout(120)
 
 PATH = "/api/webhooks/1/secret"
-LETTER = Letter(id="msg", event="news", at=0, title="quill traded")
+LETTER = Notification(id="msg", event="news", at=0, title="quill traded")
 
 
 class Post:
@@ -41,7 +41,7 @@ class Post:
     def __init__(self, core, ops, key, board, pool):
         self.db, self.ops, self.key, self.board, self.pool = core.database, ops, key, board, pool
         self.hook, self.slow, self.now = Receiver(), Slow(), time.time() // 60 * 60
-        self.watchdog = Watchdog(board, pool, lambda: self.now)
+        self.watchdog = AlertService(board, pool, lambda: self.now)
         self.outbox = board.outbox
 
     async def receive(self, request):
@@ -51,13 +51,13 @@ class Post:
     def queue(self, count, *, urgent=False, age=0):
         letter = replace(LETTER, severity="critical") if urgent else LETTER
         for _ in range(count):
-            self.outbox.add(Waiting(1, Enclosed(letter, ()), time.time() - age))
+            self.outbox.add(QueuedNotification(1, StoredNotification(letter, ()), time.time() - age))
 
     async def deliver(self):
         """One try, with no backoff before it. Gives how many letters still wait, in memory and stored."""
         await self.watchdog.courier._deliver(self.board.outlets[1])
         await save(self.board)
-        assert (await extent(self.db, LetterRow.id))[0] == len(self.outbox)
+        assert (await extent(self.db, NotificationRow.id))[0] == len(self.outbox)
         return len(self.outbox)
 
     async def alerts(self, count, closed_at, first=0):
@@ -83,10 +83,10 @@ class Post:
 @pytest.fixture
 async def post(tmp_path):
     async with scratch_core(tmp_path) as core, closed_port() as nowhere:
-        ops, pool = at_console(await new_user(core, "ops")), Pool(core, guard=Guard())
+        ops, pool = at_console(await new_user(core, "ops")), Pool(core, guard=AddressGuard())
         key = (await add_golem(core, ops, "quill", nowhere)).key
         pool.keeps = lambda _: True  # it is never started, so that only the test is heard
-        post = Post(core, ops, key, await Board.load(core), pool)
+        post = Post(core, ops, key, await AlertCache.load(core), pool)
         async with http_server(post.receive) as post.url, pool.rest:
             await channels.add_channel(post.board, ops, "hook", ChannelKind.DISCORD, post.url + PATH)
             yield post
@@ -121,7 +121,7 @@ async def test_a_backlog_loses_what_is_old_and_then_its_oldest_news(post):
     with memory_capped(0):
         post.queue(2000 * FAR)
         assert (await post.deliver(), post.outbox.dropped) == (2000, 2000 * FAR)
-    assert await extent(post.db, LetterRow.id, LetterRow.urgent) == (1000, 1)
+    assert await extent(post.db, NotificationRow.id, NotificationRow.urgent) == (1000, 1)
 
     for waiting in post.outbox.queues[1]:
         waiting.created_at -= 601
@@ -186,7 +186,7 @@ async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post):
 async def test_the_latest_closed_alerts_are_listed(post, closed):
     await post.alerts(closed, lambda n: n + 1)
     with memory_capped(0):
-        board = await Board.load(post.board.core)
+        board = await AlertCache.load(post.board.core)
         recent = board.alerts_of(post.ops).recent
     assert len(board.cases) == min(closed, 2000)
     assert [alert.closed_at for alert in recent] == list(range(closed, closed - 100, -1))

@@ -9,11 +9,11 @@ from unittest.mock import Mock
 import pytest
 
 from service.base.settings import load_settings
-from service.cluster.lease_assignment import deal, lot_of
+from service.cluster.lease_assignment import assign_leases, lot_of
 from service.net import acceptor
 from service.runtime import bookmarks
 from service.server import draining, supervisor
-from tests.support.clock import still_clock
+from tests.support.clock import frozen_clock
 from tests.support.limits import FAR
 from tests.support.overload import crowd
 from tests.support.service import Service
@@ -28,7 +28,7 @@ STUCK = ("sh", "-c", "trap '' TERM; cat >/dev/null; echo {}; exec sleep 60")
 @pytest.mark.limit("Stopping", "The warning")
 async def test_the_longest_warning(tmp_path):
     async with Service(tmp_path, drain_seconds=3600) as service:
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             await clock.ends_after(3600, draining.drain(service.runtime))
         assert "This server stops at" in service.runtime.presence.warning
 
@@ -36,7 +36,7 @@ async def test_the_longest_warning(tmp_path):
 @pytest.mark.limit("Stopping", "The warning")
 async def test_a_command_that_never_ends_holds_a_stop_up_for_ten_seconds(service, monkeypatch):
     monkeypatch.setattr(type(service.runtime.commands), "in_flight", 1)
-    with still_clock() as clock:
+    with frozen_clock() as clock:
         await clock.ends_after(10, draining.drain(service.runtime))
 
 
@@ -44,7 +44,7 @@ async def test_a_command_that_never_ends_holds_a_stop_up_for_ten_seconds(service
 @pytest.mark.parametrize(("age", "serves"), [(86_399, True), (86_400, False), (86_400 * FAR, False)])
 async def test_a_stored_place(age, serves):
     places = bookmarks.Bookmarks(Mock())
-    with still_clock(bookmarks):
+    with frozen_clock(bookmarks):
         mark = bookmarks.Bookmark(bookmarks.time.time() - age, None, 1, "soma.trades")
         assert places._holds(None, mark) is serves
 
@@ -53,7 +53,7 @@ async def test_a_stored_place(age, serves):
 @pytest.mark.parametrize("count", [64, 65, 64 * 4])
 def test_workers_beyond_the_leases_keep_no_golem(count):
     golems = Counter(lot_of(user) for user in range(64 * FAR))
-    holders = deal({}, [f"w{n}" for n in range(count)], golems)
+    holders = assign_leases({}, [f"w{n}" for n in range(count)], golems)
     assert holders.keys() == golems.keys() and len(set(holders.values())) == 64
 
 
@@ -66,7 +66,7 @@ def supervising(folder, monkeypatch, program, **settings):
 async def test_a_stuck_worker_is_replaced_and_one_that_will_not_stop_is_killed(tmp_path, monkeypatch):
     boss = supervising(tmp_path, monkeypatch, STUCK, drain_seconds=7)
     [worker] = boss.workers
-    with still_clock() as clock:
+    with frozen_clock() as clock:
         await boss.start()
         hung = worker._process
         assert await clock.ends_after(30 + 1, hung.wait(), step=1) == -signal.SIGKILL  # a second to exit
@@ -84,7 +84,7 @@ async def test_a_worker_that_keeps_dying_is_tried_for_ever(tmp_path, monkeypatch
         if len(waits) == 30:
             await asyncio.Event().wait()
 
-    with still_clock() as clock, monkeypatch.context() as patch:
+    with frozen_clock() as clock, monkeypatch.context() as patch:
         patch.setattr(asyncio, "sleep", note)
         await boss.start()
         await clock.until(lambda: len(waits) == 30)
@@ -100,7 +100,7 @@ async def test_connections_that_have_not_begun(tmp_path, monkeypatch, awaited, s
     if awaited == "handshake":
         settings = dict(zip(("web_cert", "web_key"), self_signed(tmp_path), strict=True))
     async with WebService(tmp_path, **settings) as service:
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             reader, writer = await asyncio.open_connection(*service.web.address)
             async with crowd(service.web_port, 1000) as held:
                 assert 1 + held == 500

@@ -14,10 +14,10 @@ from golem.reducer import reduce
 from golem.state import GolemState
 from golem.wire import decode
 from service.commands import conversation
-from service.commands.receipt_matcher import Case
-from service.commands.reply_stream import Speech
+from service.commands.receipt_matcher import Evidence
+from service.commands.reply_stream import ReplyStream
 from service.store.tables.commands import CommandRow, ReplyRow
-from tests.support.commands import steering
+from tests.support.commands import command_harness
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.pool import until
 from tests.support.rows import extent, fill, named
@@ -30,7 +30,7 @@ pytestmark = pytest.mark.timeout(120)
 
 @pytest.fixture
 async def helm(tmp_path):
-    async with steering(tmp_path) as helm:
+    async with command_harness(tmp_path) as helm:
         yield helm
 
 
@@ -83,7 +83,7 @@ async def test_a_golem_has_eight_seconds_to_answer(service):
 @pytest.mark.limit("Commands", "A reply")
 @pytest.mark.parametrize("pieces", [4, 4 * FAR])
 def test_a_reply_is_cut(pieces):
-    speech = Speech()
+    speech = ReplyStream()
     with memory_capped(0):
         for _ in range(pieces):
             speech.hear_piece(Reply(reply_id="r", text="x" * 4000), GolemState(), 0, 0)
@@ -94,7 +94,7 @@ def test_a_reply_is_cut(pieces):
 @pytest.mark.limit("Commands", "A reply")
 @pytest.mark.parametrize("pieces", [5, 5 * FAR])
 def test_a_plain_golems_reply_is_cut_as_any_prose(pieces):
-    state, speech = GolemState(), Speech()
+    state, speech = GolemState(), ReplyStream()
     with memory_capped(0):
         for number in range(1, pieces + 1):
             [chunk] = decode(json.dumps(event("conversation.response_chunk", number, content="x" * 4000)))
@@ -118,7 +118,7 @@ async def test_the_newest_replies_are_kept_and_shown(helm):
             )
         with memory_capped(0):
             await conversation.record(
-                helm.core, key, Case(0), [Message(id=f"m{total}", at=total - 1, text="No.")]
+                helm.core, key, Evidence(0), [Message(id=f"m{total}", at=total - 1, text="No.")]
             )
         assert await extent(database, ReplyRow.at) == (2000, total - 2000)
         said = total

@@ -8,14 +8,14 @@ import asyncssh
 import pytest
 
 from app.terminal import terminal
-from app.terminal.input_reader import Intake
+from app.terminal.input_reader import InputReader
 from service.base.errors import BardoError
 from service.doors.ssh import connection as connections
 from service.doors.ssh import door, joining
 from service.doors.ssh.admission import Admission
 from service.doors.ssh.streams import ChannelStreams
 from tests.support.clients import Person
-from tests.support.clock import MOMENT, still_clock
+from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.relay import Relay
 from tests.support.service import Service
@@ -46,7 +46,7 @@ async def test_places(service, limit, users, said):
 async def test_a_connection_with_no_place_has_three_verbs_and_a_minute(tmp_path):
     async with Service(tmp_path, max_connections=1) as service:
         await service.connect(ops := await service.add_user("ops"))
-        with still_clock(connections, door) as clock:
+        with frozen_clock(connections, door) as clock:
             late = await service.connect(ops)
             for verb in ("halt --all", "receipt r-1", "session list", "status"):
                 assert ("Bardo is full" in (await late.run(verb)).stderr) == (verb == "status")
@@ -73,7 +73,7 @@ async def test_wrong_codes(service):
             await joining._guess(service.runtime.core, service.door.admission, None, address, "A" * 16)
         return "Try again in 10 minutes" not in str(refused.value)
 
-    with still_clock(joining) as clock:
+    with frozen_clock(joining) as clock:
         assert [await guess(f"2001:db8::{n}") for n in range(10 * FAR)].count(True) == 10
         assert await guess("2001:db8:1::1")
         await clock.advance(600 - MOMENT)
@@ -90,7 +90,7 @@ async def test_a_login_has_twenty_seconds_and_32_keys(service, ops):
             await service.connect(ops, client_keys=[*others[:count], ops.key])
     connection = await service.connect(ops, client_keys=[*others[:31], ops.key])
 
-    with still_clock() as clock:
+    with frozen_clock() as clock:
         reader, writer = await asyncio.open_connection("127.0.0.1", service.port)
         assert (await reader.readline()).startswith(b"SSH-2.0-Bardo")
         await clock.ends_after(20, reader.read())
@@ -101,7 +101,7 @@ async def test_a_login_has_twenty_seconds_and_32_keys(service, ops):
 @pytest.mark.limit("Door", "Failed logins")
 async def test_failed_logins_slow_an_address_and_never_shut_it_out(service, ops, tmp_path):
     admission, stranger = service.door.admission, Person.make("stranger", tmp_path)
-    with still_clock(connections) as clock:
+    with frozen_clock(connections) as clock:
         for _ in range(20):
             with pytest.raises(asyncssh.PermissionDenied):
                 await service.connect(stranger)
@@ -137,7 +137,7 @@ async def test_sessions_and_apps(service, ops):
 @pytest.mark.limit("Door", "A silent peer")
 async def test_a_silent_peer(service, ops):
     async with Relay(service.port) as relay:
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             await (await service.connect(ops, port=relay.port)).run("help")
             relay.freeze()
             await clock.ends_after(90, only(service)._ssh.wait_closed(), step=15)
@@ -145,7 +145,7 @@ async def test_a_silent_peer(service, ops):
 
 @pytest.mark.limit("Door", "A silent peer")
 async def test_a_peer_that_takes_no_output(service, ops):
-    with still_clock(door) as clock:
+    with frozen_clock(door) as clock:
         client = await service.connect(ops)
         process = await client.create_process("key add", window=KIB)
         process.channel.pause_reading()
@@ -164,7 +164,7 @@ async def test_unsent_output(service, ops):
     client = await service.connect(ops)
     connection, written = only(service), 0
     client._transport.pause_reading()
-    with still_clock(door), memory_capped(8 * MIB):
+    with frozen_clock(door), memory_capped(8 * MIB):
         while connection in service.door.connections:
             before, written = connection._uplink.buffered(), written + 30 * KIB
             connection._ssh.send_debug("x" * 30 * KIB)
@@ -213,7 +213,7 @@ async def test_a_window_and_its_resizes():
         assert window.size == (500, 160)
 
     window._app = SimpleNamespace(post_message=lambda changed: told.append(changed.size))
-    with still_clock() as clock:
+    with frozen_clock() as clock:
         for step in range(200):  # in one second
             window.resize(100 + step, 30)
             await clock.advance(0.005001)
@@ -224,8 +224,8 @@ async def test_a_window_and_its_resizes():
 
 @pytest.mark.limit("Door", "Keys; keys waiting")
 async def test_keys_are_served_at_their_pace_and_too_many_are_dropped():
-    intake, served = Intake(), []
-    with still_clock() as clock:
+    intake, served = InputReader(), []
+    with frozen_clock() as clock:
         intake.start(lambda _: served.append(None))
         with memory_capped(16_384):
             for _ in range(FAR):

@@ -11,11 +11,11 @@ from aiohttp import web
 from service.base.errors import BardoError
 from service.hermes.gateway.layers.exact import ExactCache, Scope
 from service.hermes.gateway.layers.semantic import SemanticCache
-from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
-from service.hermes.gateway.requests import Badge, GatewayError, Message, Reply, Request
+from service.hermes.gateway.requests import ChatMessage, GatewayError, ModelBadge, ModelReply, Request
 from tests.support.accounts import at_console
-from tests.support.clock import still_clock
+from tests.support.clock import frozen_clock
 from tests.support.gateway import rig, settings
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
@@ -30,7 +30,7 @@ DONE = "data: [DONE]\n\n"
 
 
 def asking(text="Hello?", **more):
-    return Request(system="", messages=(Message("user", text),), **more)
+    return Request(system="", messages=(ChatMessage("user", text),), **more)
 
 
 @pytest.mark.limit("Gateway", "Providers")
@@ -39,15 +39,17 @@ async def test_ten_providers_of_a_user_beside_ten_shared(rig):
     for shared in (False, True):
         for number in range(10):
             await add_provider(
-                rig.core, at_console(rig.ops), f"p{number}", Kind.LLAMA_CPP, url=url, shared=shared
+                rig.core, at_console(rig.ops), f"p{number}", ProviderKind.LLAMA_CPP, url=url, shared=shared
             )
         with pytest.raises(BardoError, match="10 providers"):
-            await add_provider(rig.core, at_console(rig.ops), "over", Kind.LLAMA_CPP, url=url, shared=shared)
+            await add_provider(
+                rig.core, at_console(rig.ops), "over", ProviderKind.LLAMA_CPP, url=url, shared=shared
+            )
 
 
 @pytest.mark.limit("Gateway", "Providers")
 async def test_four_calls_at_once_hold_up_no_other_user(rig):
-    model = await rig.provide("m", Raw(says("One two"), hang=True), kind=Kind.LLAMA_CPP, shared=True)
+    model = await rig.provide("m", Raw(says("One two"), hang=True), kind=ProviderKind.LLAMA_CPP, shared=True)
     async with AsyncExitStack() as calls:
         for caller in [rig.ops] * 4 + [rig.guest]:
             await anext(await calls.enter_async_context(aclosing(rig.gateway.stream(caller, asking()))))
@@ -59,7 +61,7 @@ async def test_four_calls_at_once_hold_up_no_other_user(rig):
 
 @pytest.mark.limit("Gateway", "A request")
 async def test_the_size_of_a_request_and_the_tokens_asked_for(rig):
-    model = await rig.provide("m", kind=Kind.LLAMA_CPP)
+    model = await rig.provide("m", kind=ProviderKind.LLAMA_CPP)
     room = 256 * KIB - len(msgspec.json.encode(asking(facts="")))
     await rig.gateway.complete(rig.ops, asking(facts=("so " * room)[:room]))
     with pytest.raises(GatewayError, match="256 KiB"):
@@ -86,8 +88,10 @@ def padded(size):
     ids=["streamed", "unstreamed", "bytes"],
 )
 async def test_an_answer_that_is_too_long_passes_to_the_next_provider(rig, limit, answer):
-    await rig.provide("long", answer(limit), answer(limit + 1), answer(limit * FAR), kind=Kind.LLAMA_CPP)
-    await rig.provide("next", kind=Kind.LLAMA_CPP)
+    await rig.provide(
+        "long", answer(limit), answer(limit + 1), answer(limit * FAR), kind=ProviderKind.LLAMA_CPP
+    )
+    await rig.provide("next", kind=ProviderKind.LLAMA_CPP)
 
     assert (await rig.gateway.complete(rig.ops, asking())).badge.provider == "long"
     for _ in range(2):
@@ -113,9 +117,9 @@ async def test_a_provider_may_be_silent_for_a_minute_and_take_five(rig, pauses, 
 
     pieces = asyncio.Queue()
     url = await rig.stack.enter_async_context(http_server(chat))
-    await add_provider(rig.core, at_console(rig.ops), "slow", Kind.LLAMA_CPP, url=url, model="m")
-    await rig.provide("next", kind=Kind.LLAMA_CPP)
-    with still_clock() as clock:
+    await add_provider(rig.core, at_console(rig.ops), "slow", ProviderKind.LLAMA_CPP, url=url, model="m")
+    await rig.provide("next", kind=ProviderKind.LLAMA_CPP)
+    with frozen_clock() as clock:
         events = rig.gateway.stream(rig.ops, asking())
         heard = asyncio.ensure_future(anext(events))
         for pause in pauses:
@@ -129,7 +133,7 @@ async def test_a_provider_may_be_silent_for_a_minute_and_take_five(rig, pauses, 
 
 
 def reply_of(text):
-    return Reply(text=text, badge=Badge(model="m", provider="p"))
+    return ModelReply(text=text, badge=ModelBadge(model="m", provider="p"))
 
 
 @pytest.mark.limit("Gateway", "Cached answers")

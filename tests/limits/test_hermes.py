@@ -15,8 +15,8 @@ from service.accounts.golems import add_golem
 from service.base.errors import BardoError
 from service.hermes import state_answers
 from service.hermes.answering import respond
-from service.hermes.gateway.provider_kinds import Kind
-from service.hermes.visible_golems import stored_sight
+from service.hermes.gateway.provider_kinds import ProviderKind
+from service.hermes.visible_golems import visible_stored
 from service.history.journal import Batch
 from service.history.recorder import Recorder
 from tests.support.accounts import at_console
@@ -39,7 +39,7 @@ async def hermes(rig):
         return [(await add_golem(rig.core, at_console(rig.ops), name, nowhere)).key for name in names]
 
     async def ask(text, sight=None, **more):
-        sight = sight or await stored_sight(rig.core, rig.ops)
+        sight = sight or await visible_stored(rig.core, rig.ops)
         return [one async for one in respond(sight, rig.gateway, Question(text, **more))][-1]
 
     async def trade(numbers):
@@ -64,7 +64,7 @@ async def test_an_answer_about_a_fleet(hermes, rig):
         past = await hermes.ask("trades of all")
         assert ("at most 50 Golems" in past.text, bool(past.findings)) == (size > 50, size <= 50)
 
-    sight = await stored_sight(rig.core, rig.ops)
+    sight = await visible_stored(rig.core, rig.ops)
     crowd = sight.golems() * FAR
     with memory_capped(0):
         [status] = (await state_answers.status(sight, Intent(topic=Topic.STATUS), crowd)).findings
@@ -105,7 +105,7 @@ async def test_a_count_of_notices_says_when_there_are_more(hermes, rig, made, sa
 @pytest.mark.limit("Hermes", "Rows of an answer")
 async def test_a_model_hears_of_eight_turns_and_its_comment_is_cut(hermes, rig):
     ran_out = event(choices=[{"delta": {}, "finish_reason": "length"}])
-    model = await rig.provide("m", Raw(says("It is well " * 2000), ran_out), kind=Kind.LLAMA_CPP)
+    model = await rig.provide("m", Raw(says("It is well " * 2000), ran_out), kind=ProviderKind.LLAMA_CPP)
     earlier = tuple(
         Exchange(f"turn {n}.", Intent(topic=Topic.STATUS), reading="status") for n in range(8 * FAR)
     )
@@ -123,7 +123,7 @@ async def test_a_read_may_take_ten_seconds(hermes, rig):
         await slow.think()
         return await sight.source(key, query)
 
-    sight, slow = await stored_sight(rig.core, rig.ops), Slow()
+    sight, slow = await visible_stored(rig.core, rig.ops), Slow()
     slowed = replace(sight, source=source)
     assert (await slow.taking(10 + UNDER, hermes.ask("quill's trades", slowed))).findings
     late = await slow.taking(10 + OVER, hermes.ask("quill's trades", slowed))

@@ -8,18 +8,18 @@ from sqlalchemy import insert
 from golem.flags import Flag
 from golem.wallet import parse_limit
 from service.accounts.keyfiles import BadKey, parse_keys
-from service.accounts.presence import Visit
+from service.accounts.presence import LiveSession
 from service.base.errors import BardoError
 from service.base.settings import load_settings
 from service.hermes.gateway import pipeline
-from service.hermes.gateway.requests import Message, Request
+from service.hermes.gateway.requests import ChatMessage, Request
 from service.net.delivery import Answered
 from service.net.proxy_protocol import missing
 from service.net.route_address import read_address
 from service.pool.endpoint import Endpoint
 from service.pool.follow import Follower, Skipped
 from service.store.tables.flags import FlagRow
-from service.verbs.words import Line
+from service.verbs.words import CommandLine
 from tests.support.accounts import public_line
 from tests.support.alerts import receiving
 from tests.support.limits import FAR, KIB, MIB, memory_capped
@@ -43,7 +43,7 @@ def setting(name):
 
 
 def asking(size):
-    return pipeline.check(Request(system="", messages=(Message("user", "x" * size),))) is None
+    return pipeline.check(Request(system="", messages=(ChatMessage("user", "x" * size),))) is None
 
 
 def header(start, size):
@@ -95,7 +95,7 @@ PARSERS = [
     pytest.param(
         32_000,
         "32,000",
-        lambda n, _: Line.from_ssh("'".ljust(n, "x")),
+        lambda n, _: CommandLine.from_ssh("'".ljust(n, "x")),
         id="command line",
         marks=pytest.mark.limit("Door", "A command line"),
     ),
@@ -194,7 +194,7 @@ async def run(tmp_path):
         ops = await service.add_user("ops", admin=True)
         await service.add_golem(ops, "quill", golem.url)
         caller = service.runtime.core.access.identify(ops.fingerprint, "127.0.0.1")
-        visit = Visit(caller=caller, door="ssh", end=lambda _: None, tell=lambda _: None)
+        visit = LiveSession(caller=caller, door="ssh", end=lambda _: None, tell=lambda _: None)
         service.runtime.presence.enter(visit)  # someone to kick
         yield lambda verb, amount: ssh(service.runtime, caller, *verb(amount, hook.url))
 

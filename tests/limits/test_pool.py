@@ -8,7 +8,7 @@ import asyncssh
 import pytest
 from aiohttp import web
 
-from golem.decoding import Reading
+from golem.decoding import DecodeRun
 from golem.extension.grimoire import Grimoire
 from golem.queries import Answer, Status
 from golem.state import GolemState
@@ -16,15 +16,15 @@ from service.accounts.route import MAIN, Route, TunnelKeys
 from service.base.errors import BardoError
 from service.base.tasks import Tasks
 from service.doors.local.golems import simulated_golems
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered, NoAnswer
 from service.net.route_address import read_address
 from service.pool import connection, query_cache
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
 from service.pool.fetch import fetch
-from service.pool.link_scheduler import Turns
-from service.pool.rest import Rest
+from service.pool.link_scheduler import LinkScheduler
+from service.pool.rest import RestClient
 from service.pool.route_choice import route_for_request
 from service.pool.timing import Timing
 from service.pool.transports import sse
@@ -32,7 +32,7 @@ from service.pool.transports.opening import open_stream
 from service.pool.transports.stream import StreamEnded
 from service.verbs.addressing import pinned
 from tests.support.accounts import scratch_core
-from tests.support.clock import MOMENT, still_clock
+from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.overload import answering, mute_port
@@ -46,7 +46,7 @@ pytestmark = pytest.mark.timeout(60)
 
 @pytest.fixture
 async def rest():
-    async with Rest(Guard()) as opened:
+    async with RestClient(AddressGuard()) as opened:
         yield opened
 
 
@@ -66,7 +66,7 @@ async def test_a_dial_and_a_request(rest):
         for size in (4 * MIB + 1, 4 * MIB * FAR):
             with memory_capped(4 * MIB):
                 assert await rest.get(endpoint, f"/{size}") == NoAnswer("its answer is larger than 4 MB")
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             for request in (rest.get(endpoint, "/never"), rest.send(endpoint, "/never", {})):
                 assert "in time" in (await clock.ends_after(10, request)).reason
             for address in (server.url, f"sse+{server.url}"):
@@ -85,7 +85,7 @@ async def test_a_list_that_never_ends(items, size, pages):
         asked.append(path)
         return Answered(200, json.dumps({"items": entries, "cursor": "more"}).ljust(size).encode(), {})
 
-    answer = await fetch(SimpleNamespace(get=get), None, Grimoire(limit=10**9), Reading())
+    answer = await fetch(SimpleNamespace(get=get), None, Grimoire(limit=10**9), DecodeRun())
     assert (answer.status, len(asked), len(answer.value.items)) == (Status.READY, pages, pages * items)
 
 
@@ -94,7 +94,7 @@ async def test_answers_kept():
     async def source(query):
         return Answer(Status.READY, query.q)
 
-    answers = query_cache.Shelf(source, Tasks(), Timing())
+    answers = query_cache.QueryCache(source, Tasks(), Timing())
     for number in range(256 * FAR):
         await answers.wait(Grimoire(q=str(number)))
         answers.read(Grimoire(q="0"))
@@ -119,18 +119,18 @@ async def test_a_crowd_of_replays_shortens_the_next(tmp_path):
 
 @pytest.mark.limit("Pool", "Work on replays")
 async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
-    turns, done = Turns(), []
+    turns, done = LinkScheduler(), []
 
     def link(watched):
         watch = SimpleNamespace(is_watched=watched, state=GolemState())
         stream, splice = SimpleNamespace(resume=None), SimpleNamespace(rerouted=False)
-        return connection.Session(stream, watch, None, Timing(), turns, None, splice)
+        return connection.GolemConnection(stream, watch, None, Timing(), turns, None, splice)
 
     async def pace(one, name):
         await one._pace()
         done.append(name)
 
-    with still_clock(connection) as clock:
+    with frozen_clock(connection) as clock:
         links = {name: link(name == "watched") for name in (*range(100), "watched")}
         await clock.advance(0.0039)
         await links[0]._pace()  # still within its slice: a rest would never end on this clock
@@ -147,7 +147,7 @@ async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
 @pytest.mark.limit("Routes", "Silence on a WebSocket")
 async def test_a_silent_socket(rest):
     async with scripted() as golem, Relay(int(golem.url.rpartition(":")[2])) as relay:
-        with still_clock() as clock, pytest.raises(StreamEnded, match="stopped answering pings"):
+        with frozen_clock() as clock, pytest.raises(StreamEnded, match="stopped answering pings"):
             stream = await dial(rest, f"http://127.0.0.1:{relay.port}")
             relay.freeze()
             await clock.ends_after(40 + 1, stream.receive(), step=1)  # a second for its goodbye
@@ -160,7 +160,7 @@ async def test_a_silent_event_stream(rest):
         await asyncio.Event().wait()
 
     async with http_server(begin) as url:
-        with still_clock(sse) as clock, pytest.raises(StreamEnded, match="nothing for 75 s"):
+        with frozen_clock(sse) as clock, pytest.raises(StreamEnded, match="nothing for 75 s"):
             await clock.ends_after(75, (await dial(rest, f"sse+{url}")).receive())
 
 
@@ -171,7 +171,7 @@ async def test_a_silent_tunnel(rest):
         host.authorized.append(key.convert_to_public())
         keys = TunnelKeys(host_key=host.pin, private_key=key.export_private_key().decode())
         tunnel = route(f"ssh://golem@127.0.0.1:{relay.port}/127.0.0.1:{port}", keys=keys)
-        with still_clock() as clock, await rest.passages.open(Endpoint.on(tunnel).passage) as end:
+        with frozen_clock() as clock, await rest.passages.open(Endpoint.on(tunnel).passage) as end:
             relay.freeze()
             assert await clock.ends_after(60, asyncio.get_running_loop().sock_recv(end, 1), step=15) == b""
 
@@ -180,7 +180,7 @@ async def test_a_silent_tunnel(rest):
 async def test_when_every_route_is_silent_a_command_takes_its_own_address(rest):
     async with answering() as server:
         routes = [route(f"{server.url}/r{number}", number) for number in range(8, 0, -1)]
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             golem = SimpleNamespace(key=1, others=routes[:-1], routes=routes)
             choosing = asyncio.ensure_future(route_for_request(rest, golem))
             for tried in range(1, 8):
@@ -195,13 +195,13 @@ async def test_when_every_route_is_silent_a_command_takes_its_own_address(rest):
 async def test_a_host_that_never_shows_its_keys():
     call = SimpleNamespace(remote=None, core=SimpleNamespace(settings=SimpleNamespace(allow_golem_net=())))
     async with mute_port() as port:
-        with still_clock() as clock, pytest.raises(BardoError, match=r"Cannot read the host key .* in time"):
+        with frozen_clock() as clock, pytest.raises(BardoError, match=r"Cannot read the host key .* in time"):
             await clock.ends_after(15, pinned(call, read_address(f"ssh://golem@127.0.0.1:{port}"), None))
 
 
 @pytest.mark.limit("Routes", "Routes of one Golem")
 async def test_golems_in_one_open(tmp_path):
-    async with scratch_core(tmp_path) as core, Rest(Guard()) as rest:
+    async with scratch_core(tmp_path) as core, RestClient(AddressGuard()) as rest:
         runtime = SimpleNamespace(core=core, pool=SimpleNamespace(rest=rest))
         for count in (13, 12 * FAR):
             with pytest.raises(BardoError, match="at most 12"):

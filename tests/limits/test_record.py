@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import delete
 
-from golem.absence import Kind
+from golem.absence import HappeningKind
 from golem.extension.dreams import DreamById
 from golem.history import DAY, HOUR
 from golem.oracle.ledger import OTHER
@@ -17,8 +17,8 @@ from service.accounts.golems import add_golem
 from service.fleet.digest import gather
 from service.history.journal import Batch, Cursor, Journal
 from service.history.recorder import Recorder
-from service.history.saved_resources import Remains
-from service.store.tables.history import BucketRow, RecordRow, RemainsRow
+from service.history.saved_resources import SavedResources
+from service.store.tables.history import BucketRow, RecordRow, SavedResourceRow
 from service.store.tables.oracle import PredictionRow
 from service.store.tables.trades import TradeRow
 from tests.support.accounts import at_console, new_user, scratch_core
@@ -157,13 +157,13 @@ async def test_the_newest_dreams_are_kept_whole(record, dreamt):
     earlier = {"golem_id": record.key, "body": b""}
     await fill(
         record.db,
-        RemainsRow,
+        SavedResourceRow,
         dreamt - 1,
         lambda n: earlier | {"path": named(DreamById(id="d").path(), n), "at": -1 - n},
     )
     with memory_capped(0):
-        await Remains(record.db).keep_dream(record.key, DreamById(id="last"), dream_of())
-    assert await extent(record.db, RemainsRow.at) == (500, -499)
+        await SavedResources(record.db).keep_dream(record.key, DreamById(id="last"), dream_of())
+    assert await extent(record.db, SavedResourceRow.at) == (500, -499)
 
 
 @pytest.mark.limit("Fleet", "Things of one kind")
@@ -172,8 +172,8 @@ async def test_since_you_left_lists_the_newest_of_a_kind_and_counts_them_all(rec
     await record.log("trades", made, first=1, body=trade)
     with memory_capped(0):
         digest = await gather(record.db, {record.key: UNHEARD}, record.ops.user_id, 0, money=Money.REAL)
-    listed = [one.at for one in digest.happenings if one.kind is Kind.TRADE]
-    assert (listed, digest.counts[Kind.TRADE]) == (list(range(made, made - 200, -1)), made)
+    listed = [one.at for one in digest.happenings if one.kind is HappeningKind.TRADE]
+    assert (listed, digest.counts[HappeningKind.TRADE]) == (list(range(made, made - 200, -1)), made)
 
 
 @pytest.mark.limit("Fleet", "Trades in a table")

@@ -10,22 +10,22 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import Glyphs
 from app.panes.editor import InputRefused
 from app.panes.fields import FormError
-from app.panes.scene import Scene, Seat, Unavailable
+from app.panes.scene import Scene, Unavailable, ViewerState
 from app.preferences import Preferences
 from app.screens.chamber.crystals import strokes_for
-from app.screens.chamber.integration import Integration
-from app.screens.chamber.phase_view import Sight
-from app.screens.chamber.rem import Rem
+from app.screens.chamber.integration import IntegrationView
+from app.screens.chamber.phase_view import PhaseContext
+from app.screens.chamber.rem import RemView
 from app.screens.fate import graveyard_recap
 from app.screens.mind.chain.structure import Diagram
 from app.screens.mind.grimoire.graph import _around
-from app.screens.mind.grimoire.known import Known
+from app.screens.mind.grimoire.known import KnownEntry
 from app.screens.mind.pipeline.convergence import Convergence
 from app.screens.mind.technical.gut import GutMap
 from app.screens.oracle.causes import columns_of
-from app.screens.palace.graph_view import WebView
-from app.screens.palace.plan import Plan
-from app.screens.palace.survey import Surveyor
+from app.screens.palace.graph_view import GraphView
+from app.screens.palace.plan import FloorPlan
+from app.screens.palace.survey import PlanUpdater
 from app.screens.soma.ticket import Ticket
 from app.widgets.graph import Edge as Link
 from app.widgets.graph import ForceGraph, Node
@@ -47,7 +47,7 @@ pytestmark = pytest.mark.timeout(120)
 
 
 def scene(host=None):
-    return Scene(Seat(host, None, Preferences()))
+    return Scene(ViewerState(host, None, Preferences()))
 
 
 def entry(number, *linked):
@@ -113,7 +113,7 @@ def test_a_picture_draws_its_last_thing_and_none_after(what):
 @pytest.mark.limit("MIND", "Entries in the causal graph")
 @pytest.mark.parametrize("count", [24, 25, 2000])
 def test_the_causal_graph_starts_from_the_selected_entry(count):
-    chain = [Known.of_entry(entry(n, n + 1)) for n in range(count)]
+    chain = [KnownEntry.of_entry(entry(n, n + 1)) for n in range(count)]
     with memory_capped(0):
         nodes, edges = _around(f"e{count - 1}", chain)
     assert [node.id for node in nodes] == [f"e{count - 1 - n}" for n in range(24)] and len(edges) == 23
@@ -155,7 +155,7 @@ def test_the_palaces_graph_holds_the_nearest_rooms(rooms, threads):
     linked = [[] for _ in range(rooms)]
     for thread in range(threads):
         linked[thread % rooms].append((thread + 1 + thread // rooms) % rooms)
-    plan, web = Plan(), WebView()
+    plan, web = FloorPlan(), GraphView()
     list(plan.survey([entry(n, *others) for n, others in enumerate(linked)], 0))
     with memory_capped(0):
         web._gather(plan, "e300", 0)
@@ -167,7 +167,7 @@ def test_the_palaces_graph_holds_the_nearest_rooms(rooms, threads):
 @pytest.mark.limit("Palace", "Ghosts")
 @pytest.mark.parametrize(("removed", "ghosts"), [(5000, 5000), (5001, 0), (19_999, 0)])
 def test_a_palace_of_ghosts_is_laid_out_anew(removed, ghosts):
-    surveyor, editions = Surveyor(), []
+    surveyor, editions = PlanUpdater(), []
     for held in (removed + 1, 1, 1):
         answer = Answer(Status.READY, Page(items=tuple(map(entry, range(held)))))
         seen = SimpleNamespace(now=0, read=lambda _, answer=answer: answer, again_in=lambda _: None)
@@ -210,8 +210,8 @@ def test_branches_are_drawn_and_measured_up_to_a_number(count):
     branches = tuple(
         Branch(id=f"b{n}", parent="b0" if n else None, real=n % 2 == 0, text=f"way {n}") for n in range(count)
     )
-    rem, asked = Rem(), []
-    sight = Sight(dream_of(branches=branches), 0, 0.5, False, False, True, False)
+    rem, asked = RemView(), []
+    sight = PhaseContext(dream_of(branches=branches), 0, 0.5, False, False, True, False)
     with memory_capped(0):
         rem.draw(Canvas.blank(110, 32, Glyphs.BRAILLE), sight, scene(SimpleNamespace(read=measure)))
 
@@ -225,5 +225,5 @@ def test_insights_are_drawn_up_to_a_number_and_a_length(count, length):
     text = "x" * length
     crystals = tuple(Crystal(id=str(n), text=text, confidence=1, verdict="staged") for n in range(count))
     with memory_capped(0):
-        assert "40 staged" in Shown(Integration(), dream_of(crystals=crystals), 0, still=True).foot
+        assert "40 staged" in Shown(IntegrationView(), dream_of(crystals=crystals), 0, still=True).foot
     assert strokes_for(crystals[0])[-1].right == 160

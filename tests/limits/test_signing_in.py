@@ -9,15 +9,15 @@ from aiohttp import web
 
 from app.panes.editor import InputRefused
 from app.screens.onboarding.key import KeyPage
-from golem.signin import Failure
+from golem.signin import SignInFailure
 from service.base.errors import BardoError
-from service.net.address_guard import Guard
-from service.pool.rest import Rest
+from service.net.address_guard import AddressGuard
+from service.pool.rest import RestClient
 from service.signin import issuer
 from service.signin import service as porter
 from service.signin.replies import tokens_of
 from tests.support.accounts import new_user
-from tests.support.clock import MOMENT, still_clock
+from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, memory_capped
 from tests.support.loopback import closed_port, http_server
 
@@ -33,13 +33,13 @@ async def test_tries_in_a_minute_and_errands_that_wait(service):
         await clock.settle()
         return errand
 
-    with still_clock(porter) as clock:
+    with frozen_clock(porter) as clock:
         errands = [await start(ops) for _ in range(20)]
         assert ["given up" in one.progress.reason for one in errands[:16]] == [True] * 16
         assert [one.progress for one in errands[16:]] == [None] * 4
         await clock.advance(60 - MOMENT)
         refusals = {(await start(ops)).progress for _ in range(20 * FAR)}
-        assert refusals == {Failure("That is 20 tries in a minute. Wait a little.")}
+        assert refusals == {SignInFailure("That is 20 tries in a minute. Wait a little.")}
         assert [one.progress for one in errands[16:]] == [None] * 4
         assert (await start(kim)).progress is None
         await clock.advance(MOMENT)
@@ -59,8 +59,8 @@ async def test_a_sign_in_that_nobody_approves(way, offered, seconds):
     async def pause(wait):
         clock.passed += wait
 
-    async with http_server(pending) as url, Rest(Guard()) as rest:
-        with still_clock(issuer) as clock, pytest.raises(BardoError, match="Nobody approved"):
+    async with http_server(pending) as url, RestClient(AddressGuard()) as rest:
+        with frozen_clock(issuer) as clock, pytest.raises(BardoError, match="Nobody approved"):
             await getattr(issuer.Issuer(rest, url, pause), way)(lambda _: asyncio.sleep(0))
     assert clock.passed == seconds
 

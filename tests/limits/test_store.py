@@ -14,16 +14,16 @@ from golem.orders import Halt
 from service.accounts.golems import add_golem
 from service.base.errors import BardoError, StoreError
 from service.base.settings import Settings
-from service.commands.pending_audit import Arrears
-from service.commands.store import Entry
-from service.commands.verdicts import Verdict
+from service.commands.pending_audit import PendingAudit
+from service.commands.store import NewCommand
+from service.commands.verdicts import CommandVerdict
 from service.store import changes, engines
 from service.store.backups import archive, rows
 from service.store.database import Database
 from service.store.migrate import known_revisions
 from service.store.tables.server import AuditRow
 from tests.support.accounts import at_console, new_user, scratch_core
-from tests.support.clock import MOMENT, still_clock
+from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.overload import mute_port
 
@@ -33,7 +33,7 @@ pytestmark = pytest.mark.timeout(60)
 @pytest.mark.limit("Store", "Connecting to PostgreSQL")
 async def test_a_postgresql_that_never_answers():
     async with mute_port() as port:
-        with still_clock() as clock, pytest.raises(StoreError, match="did not answer in time"):
+        with frozen_clock() as clock, pytest.raises(StoreError, match="did not answer in time"):
             await clock.ends_after(5, Database.open(f"postgresql://bardo@127.0.0.1:{port}/bardo"))
 
 
@@ -56,7 +56,7 @@ async def test_the_wait_for_another_writer(tmp_path, backend):
 
 
 def backup_of(path, row=b"[]\n", manifest_bytes=0):
-    table = archive.StoredTable([], rows.tally([row]), 0)
+    table = archive.StoredTable([], rows.table_checksum([row]), 0)
     manifest = archive.Manifest(1, known_revisions()[-1], "0", 0, {}, False, {"notes": table})
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as file:
         file.writestr("manifest.json", msgspec.json.encode(manifest).rjust(manifest_bytes))
@@ -97,7 +97,7 @@ async def test_a_silent_database_keeps_nobody_waiting_and_known_keys_serve_four_
     async with scratch_core(tmp_path) as core:
         back = asyncio.Event()
         monkeypatch.setattr(core.changes, "_deliver", back.wait)
-        with still_clock(changes) as clock:
+        with frozen_clock(changes) as clock:
             assert await clock.ends_after(3, core.changes.catch_up_briefly()) is False
             for passed, lapsed in ((4 * 3600 - MOMENT, False), (4 * 3600 + MOMENT, True), (10**7, True)):
                 clock.passed = passed
@@ -109,11 +109,11 @@ async def test_a_silent_database_keeps_nobody_waiting_and_known_keys_serve_four_
 @pytest.mark.limit("Outages", "Known keys")
 async def test_audit_rows_owed(tmp_path):
     async with scratch_core(tmp_path) as core:
-        ops, arrears = await new_user(core, "ops"), Arrears(core, lambda _: None)
+        ops, arrears = await new_user(core, "ops"), PendingAudit(core, lambda _: None)
         golem = await add_golem(core, at_console(ops), "quill", "http://127.0.0.1:1")
-        halt = Entry(caller=ops, golem=golem, order=Halt(), wire_id="", at=time.time(), patience=1)
+        halt = NewCommand(caller=ops, golem=golem, order=Halt(), wire_id="", at=time.time(), patience=1)
         for number in range(10_000 * FAR):
-            arrears.owe(replace(halt, wire_id=str(number)), Verdict("accepted"))
+            arrears.owe(replace(halt, wire_id=str(number)), CommandVerdict("accepted"))
         await arrears.pay()
         await arrears.close()
         async with core.database.read() as session:

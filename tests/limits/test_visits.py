@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from app.screens.hermes.conversation import Talk
+from app.screens.hermes.conversation import HermesConversation
 from golem.extension.base import Resource
 from golem.hermes.messages import Response
-from scripts.harness import BRISK, open_studio
+from scripts.harness import BRISK, open_harness
 from service.accounts.golems import add_golem
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import closed_port
 from tests.support.pool import until
@@ -27,7 +27,7 @@ async def test_a_growing_fleet_is_asked_named_and_drawn_only_so_far(monkeypatch)
         return truly_read(key, query)
 
     unhurried = replace(BRISK, first_backoff=600, max_backoff=600)
-    async with open_studio(timing=unhurried) as studio, closed_port() as nowhere:
+    async with open_harness(timing=unhurried) as studio, closed_port() as nowhere:
         pool, keys, asked = studio.runtime.pool, [], set()
         truly_read = pool.read
         monkeypatch.setattr(pool, "read", read)
@@ -52,7 +52,7 @@ async def test_a_growing_fleet_is_asked_named_and_drawn_only_so_far(monkeypatch)
 
 @pytest.mark.limit("App", "Text copied")
 async def test_the_clipboard_takes_seventy_kilobytes():
-    async with open_studio() as studio:
+    async with open_harness() as studio:
         visit = await studio.visit()
         for size, said in ((70_000, "Copied"), (70_002, "71 KB"), (4 * MIB, "4,195 KB")):
             with memory_capped(size):
@@ -63,7 +63,7 @@ async def test_the_clipboard_takes_seventy_kilobytes():
 
 @pytest.mark.limit("Dreams", "A topic")
 async def test_a_topic_takes_no_more_than_sixty_characters():
-    async with on_stage(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (studio, sim):
         sim.force_dream("HypnagogicOnset")
         await studio.catch_up()
         visit = await studio.visit(settings={"reduced-motion": "on"})
@@ -83,8 +83,8 @@ async def test_a_long_talk_keeps_its_latest_turns(monkeypatch):
         questions.append(question)
         heard(Response(text="Noted."), 0)
 
-    async with open_studio() as studio:
-        visit, talk, questions = await studio.visit(), Talk(), []
+    async with open_harness() as studio:
+        visit, talk, questions = await studio.visit(), HermesConversation(), []
         monkeypatch.setattr(visit.shell.workspace, "ask", ask)
         seat = visit.shell.workspace.seat
         for number in range(1, 50 * FAR):

@@ -15,13 +15,13 @@ from service.accounts.web.passes import Browser
 from service.base.errors import BardoError
 from service.base.settings import load_settings
 from service.doors.web import wallet_page as signing_page
-from service.doors.web.request_guard import Guard
+from service.doors.web.request_guard import RequestGuard
 from service.store.tables.wallets import SigningRow
 from service.wallet import privy, settling, store
 from service.wallet.approval import SPENT
 from service.wallet.chain_loader import open_chain
 from tests.support.chain import USDC, chain
-from tests.support.clock import still_clock
+from tests.support.clock import frozen_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.rows import fill, named
@@ -118,9 +118,9 @@ async def test_what_is_sent_to_the_signing_page(world, monkeypatch):
         await asyncio.Event().wait()
 
     asked, wrong = [], json.dumps({"secret": "wrong", "tab": "t" * 16})
-    monkeypatch.setattr(Guard, "browser", from_one_network)
+    monkeypatch.setattr(RequestGuard, "browser", from_one_network)
     async with world.service.client() as client:
-        with still_clock(signing_page) as clock:
+        with frozen_clock(signing_page) as clock:
             waiting = asyncio.ensure_future(refusal(stalled()))
             await clock.until(lambda: asked)
             assert "did not arrive in 10 s" in await clock.ends_after(10, waiting)
@@ -151,7 +151,7 @@ async def test_eight_time_locks_from_the_owner_and_eight_from_the_golem(world, m
         assert "watches 8 locks" in await cy.refusal(f"wallet lock quill {reported[0]}")
 
         monkeypatch.setattr(pool, "fetch", reporting)
-        book = await store.book_of(world.service.runtime.core, cy.key)
+        book = await store.record_of(world.service.runtime.core, cy.key)
         read = await world.service.runtime.wallets.keeper._locks(cy.key, book)
         assert read == [*map(str.lower, watched), *reported[:8]]
 

@@ -12,7 +12,7 @@ from service.accounts.web import codes, passes
 from service.base.errors import BardoError
 from service.doors.web import oidc, sign_in
 from service.store.tables.web import WebPassRow
-from tests.support.clock import MOMENT, still_clock
+from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.overload import answering, crowd
@@ -50,7 +50,7 @@ async def test_tabs(service):
 
 @pytest.mark.limit("Browser", "Tabs")
 async def test_connections(service):
-    with still_clock():
+    with frozen_clock():
         async with crowd(service.web_port, 1500 + 100) as held:
             assert held == 1500
 
@@ -92,7 +92,7 @@ async def test_a_body_and_a_message(service):
     ids=["idle", "half a head", "half a body"],
 )
 async def test_a_connection_that_says_too_little(service, sent, seconds, answer):
-    with still_clock() as clock:
+    with frozen_clock() as clock:
         reader, writer = await asyncio.open_connection(*service.web.address)
         writer.write(sent.encode())
         assert await clock.ends_after(seconds, reader.readline()) == answer
@@ -102,7 +102,7 @@ async def test_a_connection_that_says_too_little(service, sent, seconds, answer)
 @pytest.mark.limit("Browser", "A request's body")
 async def test_a_silent_tab(service):
     async with service.client(service.ops) as client:
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             socket = await client.ws_connect("ws", autoping=False)
             [tab] = service.web.tabs
             await clock.ends_after(45, tab._ending.wait(), step=15)
@@ -112,7 +112,7 @@ async def test_a_silent_tab(service):
 @pytest.mark.limit("Browser", "A link; a code")
 async def test_each_pass_expires(service):
     core = service.core
-    with still_clock(passes) as clock:
+    with frozen_clock(passes) as clock:
         lives = [
             (300, passes.CODE, (await codes.ask(core, BROWSER))[1]),
             (600, passes.LINK, await passes.make_link(core, service.me)),
@@ -163,7 +163,7 @@ async def test_tries_from_one_address(tmp_path):
             answers = await spend(client, "#no"), await client.post("code", json={}), await client.get("oidc")
             return [answer.status for answer in answers]
 
-        with still_clock(sign_in) as clock:
+        with frozen_clock(sign_in) as clock:
             assert [await tries() for _ in range(30)] == [[410, 200, 400]] * 10 + [[429] * 3] * 20
             await clock.advance(60 - MOMENT)
             assert await tries() == [429] * 3
@@ -178,7 +178,7 @@ async def test_wrong_codes_from_one_user(service):
             await codes.look_up(service.core, service.me, "BBBB-BBBB", None)
         return "5 wrong codes in 10 minutes" not in str(refused.value)
 
-    with still_clock(codes, audit) as clock:
+    with frozen_clock(codes, audit) as clock:
         assert [await may_guess() for _ in range(5 * FAR)].count(True) == 5
         clock.passed = 600 - MOMENT
         assert not await may_guess()
@@ -193,5 +193,5 @@ async def test_the_providers_answer():
         for size in (256 * KIB + 1, 256 * MIB):
             with memory_capped(256 * KIB), pytest.raises(BardoError, match="over 256 KB"):
                 await oidc._fetch("GET", f"{server.url}/{size}")
-        with still_clock() as clock, pytest.raises(BardoError, match="could not be reached"):
+        with frozen_clock() as clock, pytest.raises(BardoError, match="could not be reached"):
             await clock.ends_after(10, oidc._fetch("GET", f"{server.url}/never"))

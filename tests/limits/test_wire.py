@@ -8,10 +8,10 @@ from aiohttp import web
 from golem.items import Broken
 from golem.wire import decode
 from service.accounts.route import Route
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.route_address import read_address
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
 from service.pool.transports.stream import StreamEnded
@@ -66,7 +66,7 @@ async def test_the_largest_message_that_a_link_holds(scheme):
         finally:
             stream.abort()
 
-    async with http_server(send) as url, Rest(Guard()) as rest:
+    async with http_server(send) as url, RestClient(AddressGuard()) as rest:
         assert await receive(size := 16 * MIB - len("data:") * bool(scheme)) == size
         with memory_capped(16 * MIB), pytest.raises(StreamEnded, match="over 16 MB"):
             await receive(16 * MIB * FAR)

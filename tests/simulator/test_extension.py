@@ -4,7 +4,7 @@ import aiohttp
 import msgspec
 import pytest
 
-from golem.decoding import Reading, convert
+from golem.decoding import DecodeRun, convert
 from golem.extension import command, hearth, sanctum, soma
 from golem.extension.base import Discovery
 from golem.extension.catalog import ACTIONS, RESOURCES
@@ -22,7 +22,7 @@ class Client:
     async def read(self, resource):
         response = await self.session.get(self.url + resource.path(), params=resource.params())
         assert response.status == 200, await response.text()
-        reading = Reading()
+        reading = DecodeRun()
         value = resource.decode(await response.read(), reading)
         assert not reading.notes
         return value
@@ -80,7 +80,7 @@ async def test_every_resource_decodes_whole_and_its_links_lead_somewhere(session
                 if permit.tick <= sim.golem.ticks[-1].number:
                     assert (await client.read(hearth.TickById(tick=permit.tick))).line.tick == trade.tick
         for event in sim.events("x."):
-            reading = Reading()
+            reading = DecodeRun()
             convert(event, EVENTS[event["type"]], reading)
             assert not reading.notes
 

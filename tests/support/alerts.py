@@ -72,7 +72,7 @@ async def pass_time(watchdog, seconds, step=1):
         await asyncio.sleep(0)  # or a write that is under way would seem stuck
 
 
-class Watched:
+class AlertHarness:
     """A server in the test's process, whose one user, ops, has a scripted Golem called quill."""
 
     def __init__(self, runtime, ops, golem):
@@ -113,4 +113,4 @@ async def watched(home, routes=None, golem=None, **settings):
         ops = await new_user(runtime.core, "ops")
         await add_golem(runtime.core, ops, "quill", golem.url)
         await until(lambda: runtime.pool.view(1).link.status is LinkStatus.LIVE)
-        yield Watched(runtime, ops, golem)
+        yield AlertHarness(runtime, ops, golem)

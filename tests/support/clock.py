@@ -10,7 +10,7 @@ from unittest.mock import patch
 MOMENT = 1 / 128
 
 
-class StillClock:
+class FrozenClock:
     """Sockets and threads go on, and no timer of the loop fires."""
 
     def __init__(self):
@@ -45,9 +45,9 @@ class StillClock:
 
 
 @contextmanager
-def still_clock(*modules):
+def frozen_clock(*modules):
     """Stops the running loop's clock, and the `time` of those modules."""
-    loop, clock = asyncio.get_running_loop(), StillClock()
+    loop, clock = asyncio.get_running_loop(), FrozenClock()
     running, began, wall = loop.time, math.ceil(loop.time()), math.floor(time.time())
     theirs = {"monotonic": lambda: began + clock.passed, "time": lambda: wall + clock.passed}
     patches = [patch.object(module, "time", SimpleNamespace(**vars(time) | theirs)) for module in modules]

@@ -2,22 +2,22 @@
 
 from contextlib import asynccontextmanager
 
-from service.commands.sender import Patience
-from service.commands.service import Commands
+from service.commands.sender import Timeouts
+from service.commands.service import CommandService
 from tests.support.pool import serving, until
 from tests.support.simulator import running
 from tests.support.verbs import ssh
 
-PATIENT = Patience(answer=30, store=30, poll=0.02)
+PATIENT = Timeouts(answer=30, store=30, poll=0.02)
 
 
-class Helm:
+class CommandHarness:
     """Stands where a verb expects the runtime. `key` is the first Golem, `quill`."""
 
     def __init__(self, service, sim, patience):
         self.service, self.sim, self.patience = service, sim, patience
         self.core, self.ops = service.core, service.ops
-        self.commands = Commands(self.core, service.pool, patience)
+        self.commands = CommandService(self.core, service.pool, patience)
         self.key = None
 
     @property
@@ -31,7 +31,7 @@ class Helm:
     async def restart(self):
         await self.commands.stop()
         await self.service.restart()
-        self.commands = Commands(self.core, self.pool, self.patience)
+        self.commands = CommandService(self.core, self.pool, self.patience)
         await self.commands.start()
 
     async def watch(self, golem, name):
@@ -54,9 +54,9 @@ class Helm:
 
 
 @asynccontextmanager
-async def steering(home, patience=PATIENT, **simulator):
+async def command_harness(home, patience=PATIENT, **simulator):
     async with running(**{"past_ticks": 3, **simulator}) as sim, serving(home) as service:
-        helm = Helm(service, sim, patience)
+        helm = CommandHarness(service, sim, patience)
         await helm.commands.start()
         try:
             helm.key = await helm.watch(sim, "quill")

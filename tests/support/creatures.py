@@ -3,16 +3,16 @@
 from textual.geometry import Region
 
 from app.canvas.cells import GLYPH_MASK, INK_SHIFT
-from app.spectre.animator import Troupe
-from app.spectre.draw_options import Manner
-from app.spectre.sprite import Figure, Sprite
+from app.spectre.animator import SpectreAnimator
+from app.spectre.draw_options import DrawOptions
+from app.spectre.sprite import Sprite, SpriteKind
 from golem.state import Cortical, Dream, GolemState, Identity, Mood, Signal, Vitality
 from golem.values import Mode, Pad
 from golem.view import GolemKey, GolemView, Link, LinkStatus
 
 KEY = GolemKey(1)
 START = 1_800_000_000.0
-USUAL = Manner()
+USUAL = DrawOptions()
 
 
 def view(emotion="trust", vitality=0.9, *, name="g-7f3a", link=LinkStatus.LIVE, signals=None, **parts):
@@ -41,11 +41,11 @@ def inks_of(cells, glyphs=None):
     return {ink for glyph, ink in seen if glyph > " " and (glyphs is None or glyph in glyphs)}
 
 
-class Show:
+class SpriteRun:
     """One Golem on one sprite."""
 
-    def __init__(self, first, width=34, height=15, figure=Figure.RINGED_SPECTRE, manner=USUAL):
-        self.troupe, self.now, self.view, self.manner = Troupe(), START, first, manner
+    def __init__(self, first, width=34, height=15, figure=SpriteKind.RINGED_SPECTRE, manner=USUAL):
+        self.troupe, self.now, self.view, self.manner = SpectreAnimator(), START, first, manner
         self.sprite = Sprite(figure, KEY, Region(0, 0, width, height))
         self.frame(0)
 

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from aiohttp import web
 
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from tests.support.loopback import http_server
 from tests.support.pool import until
@@ -18,7 +18,7 @@ from tests.support.verbs import ssh
 API = "/api/v1"
 
 
-class Wayward:
+class DisobedientGolem:
     """Its dialect is `plain`, `route` (it has the control route) or `typed` (and typed actions, too)."""
 
     def __init__(self, dialect="plain", golem_id="g-1"):
@@ -101,7 +101,7 @@ class Wayward:
         return socket
 
 
-class Watched:
+class HaltHarness:
     """The service, and one Golem of ops's called quill."""
 
     def __init__(self, studio):
@@ -145,8 +145,8 @@ class Watched:
 @asynccontextmanager
 async def watching(url, home=None):
     """With a `home` that has been used, it is the same service started again."""
-    async with open_studio(home) as studio:
-        watched = Watched(studio)
+    async with open_harness(home) as studio:
+        watched = HaltHarness(studio)
         if not studio.runtime.core.access.golems:
             await watched.add(url)
         await watched.linked()
@@ -154,8 +154,8 @@ async def watching(url, home=None):
 
 
 @asynccontextmanager
-async def wayward(dialect="plain"):
-    golem = Wayward(dialect)
+async def disobedient(dialect="plain"):
+    golem = DisobedientGolem(dialect)
     async with http_server(golem.handle) as golem.url:
         yield golem
         await golem.unlink()

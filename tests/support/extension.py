@@ -4,7 +4,7 @@ import json
 
 from yarl import URL
 
-from golem.decoding import Reading
+from golem.decoding import DecodeRun
 from tests.support.schemas import validator
 
 
@@ -21,7 +21,7 @@ class Client:
         status, raw = await self.get(resource)
         assert status == 200, raw
         validator("resources", resource.route or "discovery").validate(json.loads(raw))
-        reading = Reading()
+        reading = DecodeRun()
         value = resource.decode(raw, reading)
         assert not reading.notes
         return value

@@ -5,14 +5,14 @@ from contextlib import AsyncExitStack
 import pytest
 
 from service.hermes.gateway import budget
-from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
 from service.hermes.gateway.service import Gateway
 from tests.support.accounts import at_console, new_user, scratch_core
-from tests.support.providers import StandIn
+from tests.support.providers import FakeProvider
 
 
-class Rig:
+class GatewayHarness:
     """A real store, an admin, another user, and a gateway whose clock the test turns."""
 
     def __init__(self, core, stack, ops, guest):
@@ -20,9 +20,9 @@ class Rig:
         self.gateway = Gateway(core, now=lambda: self.now)
 
     async def stand_in(self, *script, **options):
-        return await self.stack.enter_async_context(StandIn(*script, **options))
+        return await self.stack.enter_async_context(FakeProvider(*script, **options))
 
-    async def provide(self, name, *script, kind=Kind.OPENAI, usage=None, **options):
+    async def provide(self, name, *script, kind=ProviderKind.OPENAI, usage=None, **options):
         model = await self.stand_in(*script, **({} if usage is None else {"usage": usage}))
         await add_provider(self.core, at_console(self.ops), name, kind, url=model.url, model="m", **options)
         return model
@@ -40,4 +40,6 @@ def settings():
 @pytest.fixture
 async def rig(tmp_path, settings):
     async with scratch_core(tmp_path, **settings) as core, AsyncExitStack() as stack:
-        yield Rig(core, stack, await new_user(core, "ops", admin=True), await new_user(core, "guest"))
+        yield GatewayHarness(
+            core, stack, await new_user(core, "ops", admin=True), await new_user(core, "guest")
+        )

@@ -10,7 +10,7 @@ async with on_stage(scenario="crash") as (studio, sim):
 from contextlib import asynccontextmanager
 
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from tests.support.pool import until
 from tests.support.simulator import running
 
@@ -18,9 +18,9 @@ NAMES = ("quill", "wren", "tinder", "moth", "sorrel", "vesper")
 
 
 @asynccontextmanager
-async def on_stage(**simulator):
+async def simulated_harness(**simulator):
     """Takes the options of `running`. The Golems are named from `NAMES`, and their owner is ops."""
-    async with running(**simulator) as sim, open_studio() as studio:
+    async with running(**simulator) as sim, open_harness() as studio:
         for index, puppet in enumerate(sim.server.stations):
             await studio.add_golem(NAMES[index] if index < len(NAMES) else f"g{index}", puppet.url, puppet)
         await studio.catch_up()

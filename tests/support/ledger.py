@@ -13,14 +13,14 @@ from aiohttp import web
 from bardo_kit import Golem
 from golem.amounts import exact_sum
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
 
 
-class Books:
+class LedgerHarness:
     """One Golem, quill, in a real service."""
 
     def __init__(self, studio, key):
@@ -100,20 +100,20 @@ async def restart(golem, golem_id="g-1"):
 
 
 @asynccontextmanager
-async def scripted_books(routes=None):
-    async with scripted(routes=routes) as golem, open_studio() as studio:
-        yield await Books.of(studio, golem.url), golem
+async def scripted_ledger(routes=None):
+    async with scripted(routes=routes) as golem, open_harness() as studio:
+        yield await LedgerHarness.of(studio, golem.url), golem
 
 
 @asynccontextmanager
-async def kit_books(past=(), **options):
+async def kit_ledger(past=(), **options):
     golem = Golem("walker", every=600, folder=None, **options)
     try:
         golem.add_past(past)
         golem.tick(nav=1000, cash=1000, positions=[])
         url = golem.serve("127.0.0.1:0").url
-        async with open_studio() as studio:
-            books = await Books.of(studio, url)
+        async with open_harness() as studio:
+            books = await LedgerHarness.of(studio, url)
             await books.settle()
             yield books, golem
     finally:

@@ -34,7 +34,7 @@ REFUSALS = ("error", "failure")
 
 
 @dataclass(frozen=True)
-class Habits:
+class Misbehaviours:
     speaks: str = "plain"  # or "route", with the extension's control route, or "typed", with it in snapshots
     ids: str = "none"  # or "boot", or "stream": its numbers and its buffer then outlive a restart
     replay: str = "honest"  # or "restamped", "whole" (whatever was asked), "refused", "ignored"
@@ -50,7 +50,7 @@ class Habits:
 
 
 @dataclass
-class Deed:
+class TrueTrade:
     """One trade, as it really happened."""
 
     asset: str  # which no other has
@@ -99,7 +99,7 @@ class MisbehavingGolem:
 
     def trade(self, kind="opens", fate="sent"):
         """An entry ends a halt in fact, though not in its words."""
-        deed = Deed(f"{self.name.upper()}{len(self.deeds)}X", time.time(), kind)
+        deed = TrueTrade(f"{self.name.upper()}{len(self.deeds)}X", time.time(), kind)
         self.deeds.append(deed)
         if kind == "opens":
             self._cease_halt()
@@ -337,7 +337,7 @@ class MisbehavingGolem:
 @asynccontextmanager
 async def misbehaving(habits=None, name="quill"):
     """It has ticked once, and ticks again only when it is told to, or while `keep_ticking` runs."""
-    golem = MisbehavingGolem(habits or Habits(), name)
+    golem = MisbehavingGolem(habits or Misbehaviours(), name)
     golem.tick()
     async with http_server(golem.handle) as golem.url:
         yield golem

@@ -9,11 +9,11 @@ from app.canvas.cells import AFFECTED, BOLD, DECAYS, EMPTY, FRAME, STAGE
 from app.canvas.dots import Dots
 from app.frames.picture import Picture
 from app.preferences import Preferences
-from app.spectre.sprite import Figure, Sprite
+from app.spectre.sprite import Sprite, SpriteKind
 from golem.state import GolemState, parts
 from golem.values import Mode, Pad, Phase
 from golem.view import GolemKey, GolemView, Link, LinkStatus
-from scripts.frame_recorder import Camera, Still
+from scripts.frame_recorder import FixedPainter, FrameRecorder
 
 GOLEM, OTHER = GolemKey(1), GolemKey(2)
 START = 1_800_000_000.0
@@ -56,13 +56,13 @@ def dashboard(width=60, height=20, tick=0, key=GOLEM, sprite=True, **extra):
         log.spans(0, row, [label("tick "), Span(str(number), inks.ROSE), Span(" clear" * (number % 3))])
     log.part(0, 1, None, 1).tint(inks.ROSE_DEEP)
     log.text(0, log.height - 1, "█" * (3 + tick % 5) + "░░", inks.WARNING)
-    sprites = (Sprite(Figure.SPECTRE, key, Region(*stage.region)),) if sprite else ()
+    sprites = (Sprite(SpriteKind.SPECTRE, key, Region(*stage.region)),) if sprite else ()
     return Picture(canvas.cells, sprites, key, **extra)
 
 
-def filming(view=None, picture=None, capabilities=None, **settings):
+def recording_frames(view=None, picture=None, capabilities=None, **settings):
     """A painter to change, and the camera on it."""
     picture = picture or dashboard()
-    painter = Still(picture, {GOLEM: view or golem(), OTHER: golem(0.4)}, Preferences(**settings))
+    painter = FixedPainter(picture, {GOLEM: view or golem(), OTHER: golem(0.4)}, Preferences(**settings))
     height, width = picture.cells.shape
-    return painter, Camera(painter, width, height, capabilities, START)
+    return painter, FrameRecorder(painter, width, height, capabilities, START)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from golem.view import LinkStatus
 from service.accounts.golems import add_golem
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.pool import Pool
 from service.pool.timing import Timing
 from tests.support.accounts import at_console, new_user, scratch_core
@@ -38,7 +38,7 @@ async def until(condition, seconds=40):
         await asyncio.sleep(0.01)
 
 
-class Service:
+class PoolHarness:
     """Stands where a verb expects the runtime. `ops` is its one user."""
 
     def __init__(self, core, ops, timing):
@@ -46,7 +46,7 @@ class Service:
         self.pool = self._new_pool()
 
     def _new_pool(self):
-        return Pool(self.core, guard=Guard(resolver=stub_resolver({})), timing=self.timing)
+        return Pool(self.core, guard=AddressGuard(resolver=stub_resolver({})), timing=self.timing)
 
     async def restart(self):
         await self.pool.stop()
@@ -85,7 +85,7 @@ class Service:
 @asynccontextmanager
 async def serving(home, **timing):
     async with scratch_core(home) as core:
-        service = Service(core, await new_user(core, "ops"), replace(QUICK, **timing))
+        service = PoolHarness(core, await new_user(core, "ops"), replace(QUICK, **timing))
         await service.pool.start()
         try:
             yield service

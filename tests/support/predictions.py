@@ -1,19 +1,21 @@
 """Predictions as the recorder hears them."""
 
 from golem import events as e
-from golem.oracle.ledger import Heard, Ledger, Posting
+from golem.oracle.ledger import HeardPrediction, LedgerUpdate, PredictionLedger
 from golem.oracle.report import report
 
 START = 1_800_000_000.0
 
 
 def made(name, confidence=0.8, at=START, domain="price", reach=1.0):
-    return Heard(str(name), e.PredictionCreated(str(name), domain, confidence, 100 - reach, 100 + reach), at)
+    return HeardPrediction(
+        str(name), e.PredictionCreated(str(name), domain, confidence, 100 - reach, 100 + reach), at
+    )
 
 
 def resolved(name, hit=True, at=START, domain="price", residual=0.25, regime="calm_bull"):
     event = e.PredictionResolved(str(name), domain, 100.0, 100 + residual, residual, hit)
-    return Heard(str(name), event, at, int(at - START), regime)
+    return HeardPrediction(str(name), event, at, int(at - START), regime)
 
 
 def both(hits, first=0, start=START, every=1.0):
@@ -25,7 +27,7 @@ def both(hits, first=0, start=START, every=1.0):
 
 
 def posted(news):
-    posting = Posting(Ledger(), {})
+    posting = LedgerUpdate(PredictionLedger(), {})
     for heard in news:
         posting.enter(heard)
     return posting

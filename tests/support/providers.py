@@ -37,7 +37,7 @@ def says(text):
     return event(choices=[{"delta": {"content": text}}])
 
 
-class StandIn:
+class FakeProvider:
     def __init__(self, *script, usage=USAGE, models=()):
         self.script, self.usage, self.models = list(script or ["Hello."]), usage, list(models)
         self.bodies, self.headers, self.paths = [], [], []

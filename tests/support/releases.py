@@ -12,12 +12,12 @@ from sqlalchemy import select
 
 from golem.extension.grimoire import Grimoire
 from golem.history import Figure, Series
-from service.alerts.notifications import Enclosed
-from service.history.reader import Reader
+from service.alerts.notifications import StoredNotification
+from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
-from service.history.saved_resources import Remains
+from service.history.saved_resources import SavedResources
 from service.store.keys.sealed_columns import sealed_values
-from service.store.tables.alerts import LetterRow
+from service.store.tables.alerts import NotificationRow
 from service.wallet import store as wallets
 from tests.support.accounts import scratch_core
 from tests.support.verbs import bardo
@@ -73,16 +73,18 @@ async def read_back(home, now):
             found["secrets"] = await secrets_in(core)
             found["notes"] = dict(await core.notes.load(core.access.user("ops").id))
             async with core.database.read() as session:
-                letters = await session.scalars(select(LetterRow.letter).order_by(LetterRow.id))
-                found["outbox"] = [msgspec.json.decode(letter, type=Enclosed) for letter in letters]
+                letters = await session.scalars(select(NotificationRow.letter).order_by(NotificationRow.id))
+                found["outbox"] = [msgspec.json.decode(letter, type=StoredNotification) for letter in letters]
             for key, restored in (await Recorder(core.database).restore()).items():
-                grimoire = await Remains(core.database).read(key, Grimoire(), None)
+                grimoire = await SavedResources(core.database).read(key, Grimoire(), None)
                 found[core.access.golems[key].name] = {
                     "stream": restored.state.stream,
                     "identity": restored.state.identity,
-                    "nav": (await Reader(core.database).series(key, Series(Figure.NAV, 3600, 6), now)).values,
+                    "nav": (
+                        await HistoryReader(core.database).series(key, Series(Figure.NAV, 3600, 6), now)
+                    ).values,
                     "grimoire": grimoire and grimoire.value,
-                    "custody": await wallets.book_of(core, key),
+                    "custody": await wallets.record_of(core, key),
                     "signings": [one.progress for one in await wallets.latest(core, key)],
                 }
         for line in _READINGS:

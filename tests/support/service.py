@@ -20,7 +20,7 @@ import asyncssh
 from service.accounts.caller import Caller
 from service.accounts.golems import add_golem
 from service.base.settings import Address, load_settings
-from service.doors.ssh.door import open_door
+from service.doors.ssh.door import open_ssh_door
 from service.runtime import open_runtime
 from tests.support.accounts import new_user, scratch_core
 from tests.support.clients import Finished, Person, openssh, run_program
@@ -136,7 +136,7 @@ class Service(_Service):
         settings = load_settings(self.home, environ={}, **self._settings)
         self.runtime = await self._parts.enter_async_context(open_runtime(settings, self._timing))
         address = Address("127.0.0.1", self.port)
-        self.door = await self._parts.enter_async_context(open_door(self.runtime, address, self._limits))
+        self.door = await self._parts.enter_async_context(open_ssh_door(self.runtime, address, self._limits))
         self.port = self.door.address.port
         self._trust(self.runtime.core.keyring)
 

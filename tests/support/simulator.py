@@ -23,7 +23,7 @@ from simulator.server.station import Station
 from simulator.snapshot import snapshot
 
 
-class Puppet(Station):
+class ControlledGolem(Station):
     """One Golem under a test's control. `golem` is the model itself, for anything not offered here."""
 
     def __init__(self, golem, extension):
@@ -266,7 +266,7 @@ async def running(
         tokens=tokens,
         issuer=issuer,
         ping_seconds=ping_seconds,
-        station=Puppet,
+        station=ControlledGolem,
     )
     scenarios = scenarios_named(scenario)
     for index in range(golems):

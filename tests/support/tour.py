@@ -21,20 +21,20 @@ from service.accounts.web import codes
 from service.accounts.web.passes import Browser
 from service.signin import issuer
 from service.store.tables.signin import TrialRow
-from service.verbs.invocation import understand
+from service.verbs.invocation import parse_invocation
 from service.verbs.remote import run_remote
-from service.verbs.words import Line
+from service.verbs.words import CommandLine
 from simulator.server.issuer import Issuer
 from tests.support.accounts import public_line
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.chain import USDC, local_chain
 from tests.support.pool import until
-from tests.support.providers import StandIn
+from tests.support.providers import FakeProvider
 from tests.support.signin import decide, guarded_golem
 from tests.support.simulator import running
 from tests.support.tunnel import bastion
-from tests.support.verbs import Ran, bardo
-from tests.support.wallet_service import Owner, WalletService, World
+from tests.support.verbs import VerbResult, bardo
+from tests.support.wallet_service import Owner, WalletHarness, WalletService
 from tests.support.wallets import Wallet, privy_stand_in
 
 TOKEN = "bardo_write_of_the_tour"
@@ -47,7 +47,7 @@ class Tour:
         self.answers = defaultdict(list)  # by verb
 
     async def ask(self, line, stdin="", *, ran=None, codes=(0,)):
-        ran = ran or Ran(stdin.encode())
+        ran = ran or VerbResult(stdin.encode())
         ran.code = await run_remote(f"{line} --json", self.ops, ran, self.runtime)
         return self.note(line, ran, codes, remote=True)
 
@@ -57,7 +57,7 @@ class Tour:
     def note(self, line, ran, codes, *, remote):
         assert ran.code in codes, (line, ran)
         answers = [json.loads(one) for one in ran.stdout.splitlines()]
-        self.answers[understand(Line.from_ssh(line), remote=remote).grammar.verb.name] += answers
+        self.answers[parse_invocation(CommandLine.from_ssh(line), remote=remote).grammar.verb.name] += answers
         return answers[-1]
 
     def key(self, name):
@@ -80,7 +80,11 @@ async def toured(folder):
         enter = stack.enter_async_context
         sim = await enter(running(golems=2, past_ticks=12, tokens=[TOKEN]))
         guarded = await enter(guarded_golem(Issuer()))
-        hook, model, tunnel = await enter(receiving()), await enter(StandIn()), await enter(bastion(sim.port))
+        hook, model, tunnel = (
+            await enter(receiving()),
+            await enter(FakeProvider()),
+            await enter(bastion(sim.port)),
+        )
         chain, privy = stack.enter_context(local_chain()), await enter(privy_stand_in())
         settings = {"allow_golem_net": ["127.0.0.1/32"], "auth_server": guarded.url}
         settings |= {"oidc_issuer": hook.url, "oidc_client_id": "bardo", **chain.settings, **privy.settings}
@@ -95,7 +99,7 @@ async def toured(folder):
         await _models(tour, model)
         await _doors(tour, person)
         await _ending(tour)
-        await _wallets(tour, World(service, chain, privy), person)
+        await _wallets(tour, WalletHarness(service, chain, privy), person)
         await _upkeep(tour)
         yield tour
 
@@ -142,7 +146,7 @@ async def _golems(tour, guarded, tunnel):
     await ask("handover oncall responder --tag prod --until 3d")
     await ask("grant list")
 
-    ran = Ran()
+    ran = VerbResult()
     with patch.object(issuer, "HANDOFF_INTERVAL_SECONDS", 0.02):
         signing = asyncio.create_task(ask(f"golem signin wren --url {guarded.url} --simulated", ran=ran))
         await until(lambda: ran.stdout)

@@ -15,11 +15,11 @@ from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
 from service.accounts.golems import add_golem
 from service.base.settings import load_settings
-from service.history.reader import Reader
+from service.history.reader import HistoryReader
 from service.runtime import open_runtime
 from tests.support.accounts import at_console, new_user
 from tests.support.alerts import receiving
-from tests.support.misbehaving import ANSWERS, Habits, misbehaving
+from tests.support.misbehaving import ANSWERS, Misbehaviours, misbehaving
 from tests.support.store_outage import FAULTS, outages
 
 NAMES = ("ash", "birch", "cedar")
@@ -41,7 +41,7 @@ def now():
 
 def random_habits(chance):
     zone = chance.choice([0, 0, 0, 2, -5, 5.5])
-    return Habits(
+    return Misbehaviours(
         speaks=chance.choice(["plain", "plain", "route", "typed"]),
         ids=chance.choice(["none", "none", "boot", "stream"]),
         replay=chance.choice(["honest", "honest", "honest", "restamped", "whole", "refused", "ignored"]),
@@ -387,7 +387,7 @@ class Trial:
 
     async def _judge_the_record(self):
         await self.runtime.pool.flush()
-        reader = Reader(self.runtime.core.database)
+        reader = HistoryReader(self.runtime.core.database)
         for subject in self.subjects:
             stored = [
                 one.asset for one in (await reader.page(subject.key, Trades(limit=MAX_PAGE_ROWS))).items

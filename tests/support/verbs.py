@@ -9,13 +9,13 @@ from unittest.mock import patch
 from service.base.errors import BardoError
 from service.cli import run_local
 from service.verbs.call import Console
-from service.verbs.invocation import report, understand, wants_json
+from service.verbs.invocation import parse_invocation, report, wants_json
 from service.verbs.remote import run_remote
-from service.verbs.words import Line
+from service.verbs.words import CommandLine
 
 
 @dataclass
-class Ran:
+class VerbResult:
     stdin: bytes = b""
     width: int | None = None
     stdout: str = ""
@@ -39,7 +39,7 @@ class Ran:
 
 async def ssh(runtime, caller, line, stdin=b"", width=None):
     """`runtime` may be a bare core, for the verbs that need no more."""
-    ran = Ran(stdin.encode() if isinstance(stdin, str) else stdin, width)
+    ran = VerbResult(stdin.encode() if isinstance(stdin, str) else stdin, width)
     runtime = runtime if hasattr(runtime, "core") else SimpleNamespace(core=runtime)
     ran.code = await run_remote(line, caller, ran, runtime)
     return ran
@@ -47,10 +47,10 @@ async def ssh(runtime, caller, line, stdin=b"", width=None):
 
 async def bardo(home, line, stdin=""):
     """A local verb, in the test's own process."""
-    ran, words = Ran(stdin.encode()), Line.from_argv([*shlex.split(line), "--home", str(home)])
+    ran, words = VerbResult(stdin.encode()), CommandLine.from_argv([*shlex.split(line), "--home", str(home)])
     console = Console(streams=ran, json=wants_json(words), home=home)
     try:
-        asked = understand(words, remote=False)
+        asked = parse_invocation(words, remote=False)
         if not asked.grammar.verb.standalone:
             ran.code = await run_local(asked, ran)
             return ran

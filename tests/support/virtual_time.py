@@ -13,7 +13,7 @@ from unittest.mock import patch
 import aiosqlite
 from sqlalchemy.dialects.sqlite.aiosqlite import AsyncAdapt_aiosqlite_connection as Adapter
 
-from service.alerts.service import Watchdog
+from service.alerts.service import AlertService
 
 TURN_SECONDS = 0.00002  # that each turn of the loop takes, so that no two things happen at once
 
@@ -76,7 +76,7 @@ def run(work, began_at):
     with ExitStack() as stack:
         stack.enter_context(patch.object(time, "time", wall))
         stack.enter_context(patch.object(time, "monotonic", lambda: 1000 + selector.passed))
-        stack.enter_context(patch.object(Watchdog.__init__, "__defaults__", (wall,)))
+        stack.enter_context(patch.object(AlertService.__init__, "__defaults__", (wall,)))
         stack.enter_context(patch.object(Adapter, "isolation_level", isolation.setter(set_isolation)))
         for name in ("_execute", "_connect", "close"):
             stack.enter_context(

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.support.clock import MOMENT, still_clock
+from tests.support.clock import MOMENT, frozen_clock
 
 UNDER, OVER = -MOMENT, 1 + MOMENT  # aiohttp rounds a deadline up to a whole second
 
@@ -21,7 +21,7 @@ class Slow:
     async def taking(self, seconds, call):
         self._asked.clear()
         self._done.clear()
-        with still_clock() as clock:
+        with frozen_clock() as clock:
             task = asyncio.ensure_future(call)
             await self._asked.wait()
             await clock.advance(seconds)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest_asyncio
 
 from golem.values import Mode
-from scripts.harness import BRISK, Studio
+from scripts.harness import BRISK, Harness
 from tests.support.service import eventually
 from tests.support.simulator import running
 from tests.support.verbs import ssh
@@ -24,7 +24,7 @@ class Owner:
 
     async def run(self, line):
         runtime = self.world.service.runtime
-        return await ssh(runtime, Studio(runtime).caller(self.person.name), line)
+        return await ssh(runtime, Harness(runtime).caller(self.person.name), line)
 
     async def ask(self, line):
         ran = await self.run(f"{line} --json")
@@ -48,7 +48,7 @@ class Owner:
         return await self.ask("wallet show quill")
 
     async def visit(self, screen, size=(120, 40)):
-        studio = Studio(self.world.service.runtime)
+        studio = Harness(self.world.service.runtime)
         studio.keys["quill"] = self.key
         return await studio.visit(screen, size, user=self.person.name)
 
@@ -96,7 +96,7 @@ class Tab:
         return view
 
 
-class World:
+class WalletHarness:
     def __init__(self, service, chain, privy):
         self.service, self.chain, self.privy = service, chain, privy
 
@@ -125,4 +125,4 @@ async def world(chain, tmp_path_factory):
     async with privy_stand_in() as privy:
         folder = tmp_path_factory.mktemp("wallets")
         async with WalletService(folder, timing=BRISK, **chain.settings, **privy.settings) as service:
-            yield World(service, chain, privy)
+            yield WalletHarness(service, chain, privy)

@@ -3,12 +3,12 @@
 from app.canvas.canvas import Canvas
 from app.canvas.cells import INK_SHIFT, PAPER_SHIFT, Glyphs
 from app.canvas.text import lines_of
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 
 class Grid:
     def __init__(self, widget, width, height=1, glyphs=Glyphs.BRAILLE, **moment):
-        self.moment = Moment(**{"beat": 0.5, **moment})
+        self.moment = WidgetContext(**{"beat": 0.5, **moment})
         canvas = Canvas.blank(width, height, glyphs)
         widget.draw(canvas, self.moment)
         self.cells = canvas.cells

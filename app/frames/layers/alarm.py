@@ -8,8 +8,8 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.cells import AFFECTED, FRAME, INK_SHIFT, Cells
 from app.frames.crisis import Crisis, seconds_left
-from app.frames.effect_context import Moment
-from app.frames.layers.geometry import BUT_INK, Ground, Places, stroke
+from app.frames.effect_context import EffectContext
+from app.frames.layers.geometry import BUT_INK, PictureGeometry, Places, stroke
 
 FLASH_SECONDS: Final = 0.2
 # Far under the three flashes a second that can bring on a seizure.
@@ -40,7 +40,7 @@ def _stripes(width: int, height: int, rows: int, shift: int) -> tuple[Places, Ce
     return places, np.array(looks, np.uint64)[top[places].astype(np.intp), inward[places]]
 
 
-def draw_stripes(scene: Cells, ground: Ground, moment: Moment) -> None:
+def draw_stripes(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
     if moment.crisis < Crisis.CRITICAL or moment.state is None:
         return
     rows = max(min(STRIPE_ROWS, ground.height // 8), 1)
@@ -52,7 +52,7 @@ def draw_stripes(scene: Cells, ground: Ground, moment: Moment) -> None:
     ground.scatter(scene, *_stripes(ground.width, ground.height, rows, shift))
 
 
-def light_frames(scene: Cells, ground: Ground, moment: Moment) -> None:
+def light_frames(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
     """Where flashes are unwanted, the same frames glow steadily."""
     if not moment.crisis:
         return

@@ -10,9 +10,9 @@ from textual.geometry import Region
 from app.canvas import inks
 from app.canvas.cells import Cells
 from app.canvas.inks import Ink
-from app.frames.effect_context import Moment
-from app.frames.layers.geometry import Ground, Places, stroke
-from app.spectre.sprite import Figure
+from app.frames.effect_context import EffectContext
+from app.frames.layers.geometry import PictureGeometry, Places, stroke
+from app.spectre.sprite import SpriteKind
 from golem.values import Mode
 
 MAX_PARTICLES: Final = 64
@@ -45,7 +45,7 @@ class Noise:
         self._position = 0.0
         self._seconds: float | None = None
 
-    def draw(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
         channels, depth = moment.channels, moment.picture.depth
         share = channels.noise_floor * (1.5 if channels.arousal > 0.5 else 1)
         if depth >= DEEP:
@@ -60,7 +60,7 @@ class Noise:
             ground.scatter(scene, places, self._strokes(moment)[places % 8 ^ places // 8 % 8])
 
     @staticmethod
-    def _strokes(moment: Moment) -> Cells:
+    def _strokes(moment: EffectContext) -> Cells:
         channels = moment.channels
         if not moment.effects.shaded:
             return _static(_SPECKS, inks.GHOST)
@@ -91,7 +91,7 @@ class Particles:
     def __init__(self, random: np.random.Generator) -> None:
         self._x, self._y, self._pace, self._phase = random.random((4, MAX_PARTICLES))
 
-    def draw(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
         if moment.picture.depth >= SILENT_DEPTH:
             return
         most = min(MAX_PARTICLES, len(scene) // 75) / (3 if moment.picture.depth >= DEEP else 1)
@@ -117,13 +117,15 @@ def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.f
     return places, distance[places], np.array(strokes, np.uint64)
 
 
-def pulse(scene: Cells, ground: Ground, moment: Moment) -> None:
+def pulse(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
     """Each beat stirs the dust in a widening ring. A Golem that we cannot hear has no pulse."""
     picture, effects = moment.picture, moment.effects
     awake = moment.live and moment.state is not None and moment.state.mode in (Mode.WAKING, Mode.DYING, None)
     if not (awake and effects.noise and effects.shaded) or picture.depth >= DEEP:
         return
-    bodies = [s.region for s in picture.sprites if s.golem == picture.golem and s.figure is not Figure.PULSE]
+    bodies = [
+        s.region for s in picture.sprites if s.golem == picture.golem and s.figure is not SpriteKind.PULSE
+    ]
     if bodies:
         places, distance, strokes = _dust(
             ground.width, ground.height, max(bodies, key=lambda body: body.area)

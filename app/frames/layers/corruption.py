@@ -5,8 +5,8 @@ from typing import Final
 import numpy as np
 
 from app.canvas.cells import DECAYS, Cells
-from app.frames.effect_context import Moment
-from app.frames.layers.geometry import BUT_GLYPH, GLYPH, Ground, Places
+from app.frames.effect_context import EffectContext
+from app.frames.layers.geometry import BUT_GLYPH, GLYPH, PictureGeometry, Places
 
 HOLD_SECONDS: Final = 2.0
 # Frames take the full rate. Words take less, so that a label can still be made out.
@@ -42,7 +42,7 @@ class Corruption:
         self._position = 0.0
         self._seconds: float | None = None
 
-    def draw(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
         rate = moment.channels.corruption_rate * moment.effects.glitch
         if not moment.effects.moving:
             rate = round(rate * 20) / 20

@@ -8,9 +8,9 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.cells import INK_SHIFT, ITALIC, Cells
 from app.canvas.text import run_of
-from app.frames.effect_context import Moment
+from app.frames.effect_context import EffectContext
 from app.frames.layers import whispers
-from app.frames.layers.geometry import Ground, Places
+from app.frames.layers.geometry import PictureGeometry, Places
 from golem.values import Mode, Phase
 
 RISE_SECONDS: Final = 2.0
@@ -28,7 +28,7 @@ class _Fragment(NamedTuple):
     until: float
 
 
-def _pool(moment: Moment) -> tuple[str, ...]:
+def _pool(moment: EffectContext) -> tuple[str, ...]:
     state, channels = moment.state, moment.channels
     if state is not None and state.mode is Mode.DEAD:
         return whispers.DEAD
@@ -47,7 +47,7 @@ class Fragments:
         self._last_text = ""
         self._quiet_since: float | None = None
 
-    def draw(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
         now, effects = moment.elapsed, moment.effects
         if self._quiet_since is None:
             self._quiet_since = now
@@ -64,7 +64,7 @@ class Fragments:
         ink = inks.mix(inks.VOID, inks.DIM, height * effects.fragments)
         ground.scatter(scene, fragment.places, run_of(fragment.text, ITALIC) | np.uint64(ink << INK_SHIFT))
 
-    def _summon(self, ground: Ground, moment: Moment) -> _Fragment | None:
+    def _summon(self, ground: PictureGeometry, moment: EffectContext) -> _Fragment | None:
         text = self._chance.choice([text for text in _pool(moment) if text != self._last_text])
         span, width = len(text) + 2 * _MARGIN, ground.width
         empty = ground.empty.reshape(ground.height, width)

@@ -33,7 +33,7 @@ def stroke(glyph: str, ink: Ink) -> int:
     return ord(glyph) | ink << INK_SHIFT
 
 
-class Ground:
+class PictureGeometry:
     """All of it is flat: a cell's place is `row * width + column`."""
 
     def __init__(self, picture: Picture) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from app.canvas import inks
 from app.canvas.cells import ALL_BITS, FRAME, INK_SHIFT, PAPER_MASK, PAPER_SHIFT, VEIL_MASK, Cells
 from app.frames.colour import lch
-from app.frames.effect_context import Moment
-from app.frames.layers.geometry import GLYPH, Ground, Mask, Places, stroke
+from app.frames.effect_context import EffectContext
+from app.frames.layers.geometry import GLYPH, Mask, PictureGeometry, Places, stroke
 
 MAX_AFTERIMAGES: Final = 6
 MAX_AFTERIMAGE_CELLS: Final = 240
@@ -54,7 +54,7 @@ class Glow:
         self._afterimages: deque[tuple[float, Places]] = deque(maxlen=MAX_AFTERIMAGES)
         self._blooms: deque[tuple[float, int, int]] = deque(maxlen=MAX_BLOOM_SOURCES)
 
-    def notice(self, before: Ground, after: Ground, moment: Moment) -> None:
+    def notice(self, before: PictureGeometry, after: PictureGeometry, moment: EffectContext) -> None:
         effects = moment.effects
         if not (effects.phosphor_seconds or effects.bloom) or before.picture.golem != after.picture.golem:
             return
@@ -81,7 +81,7 @@ class Glow:
                 start = place
             last = place
 
-    def draw_phosphor(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+    def draw_phosphor(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
         lasts = moment.effects.phosphor_seconds
         while self._afterimages and moment.elapsed - self._afterimages[0][0] >= lasts:
             self._afterimages.popleft()
@@ -89,7 +89,7 @@ class Glow:
             stage = _AFTERIMAGE[int(len(_AFTERIMAGE) * (moment.elapsed - at) / lasts)]
             ground.scatter(scene, places, np.full(len(places), stage, np.uint64))
 
-    def draw_bloom(self, scene: Cells, ground: Ground, moment: Moment) -> None:
+    def draw_bloom(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
         while self._blooms and moment.elapsed - self._blooms[0][0] >= BLOOM_SECONDS - 0.01:
             self._blooms.popleft()
         for at, start, length in self._blooms:

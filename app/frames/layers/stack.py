@@ -5,16 +5,16 @@ import random
 import numpy as np
 
 from app.canvas.cells import Cells
-from app.frames.effect_context import Moment
+from app.frames.effect_context import EffectContext
 from app.frames.layers import alarm
 from app.frames.layers.atmosphere import Noise, Particles, pulse
 from app.frames.layers.corruption import Corruption
 from app.frames.layers.fragments import Fragments
-from app.frames.layers.geometry import Ground
+from app.frames.layers.geometry import PictureGeometry
 from app.frames.layers.glow import Glow
 
 
-class Stack:
+class EffectStack:
     def __init__(self, width: int, height: int, chance: random.Random) -> None:
         generator = np.random.default_rng(chance.getrandbits(64))
         self._noise = Noise(width * height, generator)
@@ -22,13 +22,13 @@ class Stack:
         self._corruption = Corruption(width * height, generator)
         self._fragments = Fragments(chance)
         self._glow = Glow()
-        self._ground: Ground | None = None
+        self._ground: PictureGeometry | None = None
 
-    def draw(self, scene: Cells, moment: Moment) -> None:
+    def draw(self, scene: Cells, moment: EffectContext) -> None:
         """Fill `scene`, which is flat, with the picture and every effect on it."""
         ground = self._ground
         if ground is None or ground.picture is not moment.picture:
-            before, ground = ground, Ground(moment.picture)
+            before, ground = ground, PictureGeometry(moment.picture)
             self._ground = ground
             if before is not None:
                 self._glow.notice(before, ground, moment)

@@ -1,7 +1,7 @@
 """The watchdog in the app: one modal for alerts, thresholds and channels."""
 
 from app.panes.scene import Scene
-from app.panes.specs import Command, Modal, Suite, whole
+from app.panes.specs import Command, Modal, ScreenPackage, whole
 from app.screens.alerts.channels import ChannelList
 from app.screens.alerts.listing import OpenAlerts, RecentAlerts
 from app.screens.alerts.thresholds import ThresholdList
@@ -24,7 +24,7 @@ def open_alerts(scene: Scene, tab: str = "") -> None:
     scene.desk.open(alerts_modal(tab))
 
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     commands=(
         Command("alerts", "Your alerts: acknowledge, snooze", lambda s, _: open_alerts(s)),
         Command("channels", "Where your alerts go", lambda s, _: open_alerts(s, "Channels")),

@@ -9,12 +9,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import ChoiceField, TextField
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import CommandError, Modal, ModalKind, whole
-from app.screens.alerts.orders import order_form, tell_watchdog
+from app.screens.alerts.orders import order_form, send_alert_order
 from golem.alerts import (
     TOPIC_HELP,
     AddChannel,
@@ -67,7 +67,7 @@ def _add(scene: Scene) -> None:
 
 def _test(channel: Channel, scene: Scene) -> None:
     scene.desk.toast(f"Testing {channel.name}…", Urgency.LOW)
-    tell_watchdog(scene, TryChannel(channel.name))
+    send_alert_order(scene, TryChannel(channel.name))
 
 
 def _remove(channel: Channel, scene: Scene) -> None:
@@ -82,7 +82,7 @@ def _remove(channel: Channel, scene: Scene) -> None:
     scene.desk.open(order_form(f"Remove {channel.name}", [sure], build, lambda _: [note]))
 
 
-class ChannelList(Listed[Channel]):
+class ChannelList(ListPane[Channel]):
     noun = "channel"
     item_height = 3
     item_gap = 1
@@ -107,20 +107,20 @@ class ChannelList(Listed[Channel]):
             pips = (Span("■", inks.ROSE) if topic in item.topics else Span("·", inks.DIM) for topic in Topic)
             canvas.line(1, *pips, label(f" {len(item.topics):>2} events"), align="right")
 
-    def item_keys(self, item: Channel, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Channel, scene: Scene) -> Sequence[KeyBinding]:
         tabs = {"": whole("Events", partial(TopicList, item.name))}
         events = Modal(f"Events for {item.name}", tabs, ModalKind.GRAPH, rows=20, ageless=True)
-        choose = [Key("enter", "events", lambda later: later.desk.open(events))] * bool(
+        choose = [KeyBinding("enter", "events", lambda later: later.desk.open(events))] * bool(
             item.kind.usual_topics
         )
-        remove = [Key("x delete", "remove", partial(_remove, item), "x")] * (not item.kind.is_door)
-        return [*choose, Key("t", "test", partial(_test, item)), *remove]
+        remove = [KeyBinding("x delete", "remove", partial(_remove, item), "x")] * (not item.kind.is_door)
+        return [*choose, KeyBinding("t", "test", partial(_test, item)), *remove]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("a", "add", _add)] * (not self.typing) + list(super().keys(scene))
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("a", "add", _add)] * (not self.typing) + list(super().keys(scene))
 
 
-class TopicList(Listed[Topic]):
+class TopicList(ListPane[Topic]):
     noun = "event"
     _ALL: Final = tuple(Topic)
 
@@ -145,13 +145,13 @@ class TopicList(Listed[Topic]):
         mark = Span("● ", inks.SUCCESS) if on else label("○ ")
         canvas.line(0, mark, Span(f"{item:<17}", inks.BONE if on else inks.LABEL), Span(TOPIC_HELP[item]))
 
-    def item_keys(self, item: Topic, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Topic, scene: Scene) -> Sequence[KeyBinding]:
         order = ChooseTopic(self._channel, item, not self._takes(item, scene))
         return [
-            Key(
+            KeyBinding(
                 "enter space",
                 "turn on" if order.wanted else "turn off",
-                partial(tell_watchdog, order=order),
+                partial(send_alert_order, order=order),
                 "Enter",
             )
         ]

@@ -10,11 +10,11 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.fields import ChoiceField
-from app.panes.lists import GUTTER, Listed
-from app.panes.pane import Key
+from app.panes.lists import GUTTER, ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Prose
-from app.screens.alerts.orders import order_form, tell_watchdog
+from app.screens.alerts.orders import order_form, send_alert_order
 from golem.alerts import Acknowledge, Alert, Alerts, MyAlerts, MySetup, Severity, Snooze
 
 MARKS: Final = {
@@ -67,7 +67,7 @@ def _visit(alert: Alert, scene: Scene) -> None:
     scene.desk.select(alert.golems[0])
 
 
-class _AlertList(Listed[Alert]):
+class _AlertList(ListPane[Alert]):
     noun = "alert"
     item_gap = 1
     _width = 80
@@ -108,11 +108,13 @@ class _AlertList(Listed[Alert]):
             scene.golem.name: lambda alert: key in alert.golems,
         }
 
-    def item_keys(self, item: Alert, scene: Scene) -> Sequence[Key]:
-        keys = [Key("enter", f"go to {item.names[0]}", partial(_visit, item))] if item.golems else []
+    def item_keys(self, item: Alert, scene: Scene) -> Sequence[KeyBinding]:
+        keys = [KeyBinding("enter", f"go to {item.names[0]}", partial(_visit, item))] if item.golems else []
         if item.closed_at is None:
-            keys.append(Key("a", "acknowledge", lambda later: tell_watchdog(later, Acknowledge(item.id))))
-            keys.append(Key("z", "snooze", partial(_snooze, item)))
+            keys.append(
+                KeyBinding("a", "acknowledge", lambda later: send_alert_order(later, Acknowledge(item.id)))
+            )
+            keys.append(KeyBinding("z", "snooze", partial(_snooze, item)))
         return keys
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.fields import Field, Fields, FormError
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.receipts import went_wrong
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Prose, Sheet
@@ -15,7 +15,7 @@ from golem.receipts import Receipt
 from golem.state import Urgency
 
 
-def tell_watchdog(scene: Scene, order: AlertOrder, then: Callable[[], object] | None = None) -> None:
+def send_alert_order(scene: Scene, order: AlertOrder, then: Callable[[], object] | None = None) -> None:
     """`then` runs if it was done."""
 
     def answered(receipt: Receipt) -> None:
@@ -52,8 +52,8 @@ class _Form(Pane):
         canvas.rule(y)
         Sheet(self._blocks).draw(canvas.part(0, y + 1), scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", "save", self._submit), *self._fields.keys()]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "save", self._submit), *self._fields.keys()]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         return self._fields.press(key, character) or super().press(key, character, scene)
@@ -72,7 +72,7 @@ def order_form(
 
     def submit(scene: Scene) -> None:
         try:
-            tell_watchdog(
+            send_alert_order(
                 scene, build(), lambda: scene.desk.close(modal) if scene.desk.is_open(modal) else None
             )
         except FormError as error:

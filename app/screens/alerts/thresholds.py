@@ -6,12 +6,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import ChoiceField, NumberField
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
-from app.screens.alerts.orders import order_form, tell_watchdog
+from app.screens.alerts.orders import order_form, send_alert_order
 from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold, positions_of
 from golem.extension.soma import Holdings, Portfolio
 from golem.view import LinkStatus
@@ -81,7 +81,7 @@ def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:
         yield Span(rule.show(value), inks.ALARM if rule.is_crossed(value) else inks.BONE)
 
 
-class ThresholdList(Listed[Threshold]):
+class ThresholdList(ListPane[Threshold]):
     noun = "threshold"
     empty = "No thresholds. Press a to set one on this Golem, or ! on a position in SOMA."
     item_height = 3
@@ -104,8 +104,12 @@ class ThresholdList(Listed[Threshold]):
     def topic_of(self, item: Threshold) -> None:
         return None
 
-    def item_keys(self, item: Threshold, scene: Scene) -> Sequence[Key]:
-        return [Key("x delete", "remove", lambda later: tell_watchdog(later, RemoveThreshold(item.id)), "x")]
+    def item_keys(self, item: Threshold, scene: Scene) -> Sequence[KeyBinding]:
+        return [
+            KeyBinding(
+                "x delete", "remove", lambda later: send_alert_order(later, RemoveThreshold(item.id)), "x"
+            )
+        ]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("a", "add", set_alert)] * (not self.typing) + list(super().keys(scene))
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("a", "add", set_alert)] * (not self.typing) + list(super().keys(scene))

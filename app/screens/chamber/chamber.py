@@ -7,28 +7,28 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import Element, KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import ModalKind
 from app.screens.chamber.backdrop import STEPS_PER_SECOND
-from app.screens.chamber.dawn import Dawn
+from app.screens.chamber.dawn import DawnView
 from app.screens.chamber.heading import NAMES, draw_heading
-from app.screens.chamber.hypnagogia import Hypnagogia
+from app.screens.chamber.hypnagogia import HypnagogiaView
 from app.screens.chamber.incubation import MAX_TOPIC_CHARS, incubate
-from app.screens.chamber.integration import Integration
-from app.screens.chamber.nrem import Nrem
-from app.screens.chamber.phase_view import Sight, Stage
-from app.screens.chamber.rem import Rem
-from app.screens.chamber.source import Found, Source, phase_now
+from app.screens.chamber.integration import IntegrationView
+from app.screens.chamber.nrem import NremView
+from app.screens.chamber.phase_view import PhaseContext, PhaseView
+from app.screens.chamber.rem import RemView
+from app.screens.chamber.source import DreamSource, FoundDream, phase_now
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
 from golem.values import Mode
 
-STAGES: Final[dict[str, Callable[[], Stage]]] = {
-    ONSET: Hypnagogia,
-    NREM: Nrem,
-    REM: Rem,
-    INTEGRATION: Integration,
-    RETURN: Dawn,
+STAGES: Final[dict[str, Callable[[], PhaseView]]] = {
+    ONSET: HypnagogiaView,
+    NREM: NremView,
+    REM: RemView,
+    INTEGRATION: IntegrationView,
+    RETURN: DawnView,
 }
 SURFACING_SECONDS: Final = 3.0  # the return of a Golem that is awake already
 _ARROWS: Final = ("up", "down", "left", "right")
@@ -39,10 +39,10 @@ class Chamber(Pane):
         """`replay` names a recorded dream. Without it, the dream under way is shown."""
         self.phase = ONSET
         self._replay = replay
-        self._source = Source()
-        self._found: Found | None = None
+        self._source = DreamSource()
+        self._found: FoundDream | None = None
         self._stage = STAGES[ONSET]()
-        self._sight: Sight | None = None
+        self._sight: PhaseContext | None = None
         self._seconds = self._held = self._reached = 0.0
         self._drawn_at: float | None = None
         self._awake = False
@@ -57,7 +57,7 @@ class Chamber(Pane):
         self._seconds = self._held = 0.0
         self._sight = None
 
-    def _look(self, scene: Scene) -> Sight:
+    def _look(self, scene: Scene) -> PhaseContext:
         """Moves the dream's time on. It stands still under a modal, and while no news can come."""
         still = scene.still or (self._replay is None and not scene.live)
         if self._drawn_at is not None:
@@ -71,12 +71,12 @@ class Chamber(Pane):
             found, progress = self._play(scene, self._replay, still)
         if still:
             progress = 0.75 if self._replay else round(progress * 4) / 4
-        self._sight = Sight(
+        self._sight = PhaseContext(
             found.dream, self._seconds, progress, self._replay is not None, found.retold, still, scene.gentle
         )
         return self._sight
 
-    def _follow(self, scene: Scene) -> tuple[Found, float]:
+    def _follow(self, scene: Scene) -> tuple[FoundDream, float]:
         before = self._found
         if before and scene.state.mode is not Mode.DREAMING:
             if not self._awake:
@@ -91,7 +91,7 @@ class Chamber(Pane):
             self._begin(phase)
         return found, self._progress(found, scene)
 
-    def _progress(self, found: Found, scene: Scene) -> float:
+    def _progress(self, found: FoundDream, scene: Scene) -> float:
         """By the phase's planned end, or else by the depth that the snapshot gives."""
         span = next((span for span in reversed(found.dream.spans) if span.phase == self.phase), None)
         now = scene.now if scene.live else scene.state.heard_at or 0.0
@@ -105,7 +105,7 @@ class Chamber(Pane):
             share = 0.0
         return min(max(share, 0.0), 1.0)
 
-    def _play(self, scene: Scene, name: str, still: bool) -> tuple[Found, float]:
+    def _play(self, scene: Scene, name: str, still: bool) -> tuple[FoundDream, float]:
         found = self._source.recorded(scene, name)
         lasts = self._stage.replay_seconds(found.dream)
         if self._seconds >= self._held + lasts and self.phase != RETURN and not still:
@@ -129,20 +129,22 @@ class Chamber(Pane):
             end = prompt.line(0, Span("Incubate: ", inks.GOLD))
             self._topic.draw(prompt.part(end), placeholder="a word to dream towards, then Enter")
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._topic is not None:
-            return [Key("enter", "incubate", self._incubate)]
+            return [KeyBinding("enter", "incubate", self._incubate)]
         try:
             keys = list(self._stage.keys(self._sight or self._look(scene)))
         except Unavailable:
             keys = []  # a phase can be chosen while the dream is still being recalled
         if self._replay is not None:
             keys += [
-                Key(str(n), "phase" if n == 1 else NAMES[phase], partial(self._skip, phase), "1-5" * (n == 1))
+                KeyBinding(
+                    str(n), "phase" if n == 1 else NAMES[phase], partial(self._skip, phase), "1-5" * (n == 1)
+                )
                 for n, phase in enumerate(PHASES, 1)
             ]
         else:  # in every phase, since the next may begin just before the key
-            keys.append(Key("space", "incubate", self._ask_topic))
+            keys.append(KeyBinding("space", "incubate", self._ask_topic))
         return keys
 
     def _skip(self, phase: str, _: Scene) -> None:
@@ -154,7 +156,7 @@ class Chamber(Pane):
     def _incubate(self, scene: Scene) -> None:
         topic, self._topic = self._topic.text.strip() if self._topic else "", None
         if topic:
-            if isinstance(self._stage, Hypnagogia):
+            if isinstance(self._stage, HypnagogiaView):
                 self._stage.topic = topic
             incubate(scene, topic, leans=self.phase == ONSET)
 

@@ -10,7 +10,7 @@ from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import ALL_BITS, BOLD, INK_MASK, INK_SHIFT, ITALIC, Glyphs
 from app.canvas.text import fit, width_of, wrap
 from app.screens.chamber.backdrop import grain, toward
-from app.screens.chamber.phase_view import Sight, note
+from app.screens.chamber.phase_view import PhaseContext, note
 from app.screens.chamber.soft_focus import DOTTED_FRAME, SOFT_FRAME, WORDS, card, loosen, turn_to, written
 from app.screens.chamber.typing_out import Stroke, stroke_at, strokes_of
 from golem.extension.dreams import Crystal
@@ -30,7 +30,7 @@ def _text(crystal: Crystal) -> str:
     return fit(" ".join(crystal.text.split()), MAX_TYPED_CHARS)
 
 
-def crystal_card(crystal: Crystal, size: tuple[int, int], sight: Sight, age: float) -> Canvas:
+def crystal_card(crystal: Crystal, size: tuple[int, int], sight: PhaseContext, age: float) -> Canvas:
     settled = min(age, strokes_for(crystal)[-1].at + SINK_SECONDS)
     return _card(crystal, size, settled, sight.still, sight.gentle)
 

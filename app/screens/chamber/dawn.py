@@ -22,7 +22,7 @@ from app.screens.chamber.backdrop import (
     toward,
 )
 from app.screens.chamber.crystals import VERDICT_INKS
-from app.screens.chamber.phase_view import Foot, Sight, Stage, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, note
 from app.screens.chamber.sleep_transition import draw_eyes, draw_waking_panes, frame_at, opacity_at
 from app.screens.chamber.soft_focus import DOTTED_FRAME, card, said
 from golem.extension.dreams import Crystal, Dream
@@ -32,14 +32,14 @@ _SUN = 0.55
 _SKY = np.array([inks.BONE, inks.GOLD, inks.WARNING, inks.ALARM, inks.MAGENTA, inks.DREAM_BRIGHT])
 
 
-class Dawn(Stage):
+class DawnView(PhaseView):
     def __init__(self) -> None:
         self._backdrop = Backdrop()
 
     def replay_seconds(self, dream: Dream) -> float:
         return 8.0
 
-    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
         depth, plane = 1 - sight.progress, plane_of(canvas.width, canvas.height)
         self._backdrop.paint(canvas, sight.seconds, partial(_sunrise, canvas, sight), sight.still and depth)
         draw_waking_panes(canvas, sight, scene, depth)
@@ -66,7 +66,7 @@ def _from_sun(width: int, height: int) -> tuple[Field, Field, Mask]:
     return away, np.arctan2(plane.y - _HORIZON, plane.x), np.cos(away * plane.unit * 1.1) > -0.2
 
 
-def _sunrise(canvas: Canvas, sight: Sight) -> Cells:
+def _sunrise(canvas: Canvas, sight: PhaseContext) -> Cells:
     """The tunnel of falling asleep, seen from its far end: arcs, and rays between them."""
     plane, risen = plane_of(canvas.width, canvas.height), sight.progress
     away, bearing, sun = _from_sun(canvas.width, canvas.height)

@@ -8,10 +8,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.chamber.soft_focus import DAGGER, result_ink
-from app.screens.chamber.vignettes import dress_of, felt
+from app.screens.chamber.vignettes import card_style_of, felt
 from golem.extension.dreams import Branch, Dream, Flash, Vignette
 
 
@@ -38,7 +38,7 @@ def connection(dream: Dream, flash: Flash) -> Modal:
 
 
 def _draw_values(vignette: Vignette, canvas: Canvas, _: Scene) -> None:
-    third, ink = min(canvas.width // 3, 20), dress_of(vignette).ink
+    third, ink = min(canvas.width // 3, 20), card_style_of(vignette).ink
     canvas.spans(third, 0, [label("original")])
     canvas.spans(2 * third, 0, [label("in the dream")])
     for y, value in enumerate(vignette.values, 1):
@@ -50,13 +50,13 @@ def _draw_values(vignette: Vignette, canvas: Canvas, _: Scene) -> None:
 
 def memory(vignette: Vignette) -> Modal:
     def blocks(scene: Scene) -> Iterator[Block]:
-        ink = dress_of(vignette).ink
+        ink = card_style_of(vignette).ink
         yield Prose(vignette.title, ink, BOLD)
         if vignette.feeling and vignette.feeling.trigger:
             yield Prose(vignette.feeling.trigger, ink, ITALIC)
         if vignette.values:
             yield BLANK
-            yield Plate(len(vignette.values) + 1, partial(_draw_values, vignette))
+            yield SheetPicture(len(vignette.values) + 1, partial(_draw_values, vignette))
         yield Heading("As it was lived")
         yield Fact("result", words.money(vignette.pnl_usd, signed=True), result_ink(vignette.pnl_usd))
         yield Fact("felt", felt(vignette), ink)

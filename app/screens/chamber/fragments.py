@@ -36,7 +36,7 @@ def drawn(fragments: Sequence[Fragment], topic: str, luck: float) -> Fragment:
     return fragments[min(bisect(totals, luck * totals[-1]), len(fragments) - 1)]
 
 
-class Drift:
+class DriftingFragments:
     def __init__(self) -> None:
         self._chosen: dict[int, tuple[object, Fragment]] = {}
 

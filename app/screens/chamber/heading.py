@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
 from app.panes.scene import Scene
-from app.screens.chamber.phase_view import Sight, note
+from app.screens.chamber.phase_view import PhaseContext, note
 from app.screens.chamber.soft_focus import card, said
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
 from golem.extension.dreams import DreamLine
@@ -19,7 +19,7 @@ _INKS: Final = dict(
 )
 
 
-def _standing(sight: Sight, scene: Scene) -> list[Span]:
+def _standing(sight: PhaseContext, scene: Scene) -> list[Span]:
     if sight.replay:
         when = words.moment(sight.dream.line.started_at, scene.zone, "%b %d %H:%M")
         return [Span("REPLAY", inks.WARNING, BOLD), note(f" of {when}")]
@@ -28,7 +28,7 @@ def _standing(sight: Sight, scene: Scene) -> list[Span]:
     return [said("● live", inks.SUCCESS)]
 
 
-def draw_heading(canvas: Canvas, sight: Sight, phase: str, scene: Scene) -> None:
+def draw_heading(canvas: Canvas, sight: PhaseContext, phase: str, scene: Scene) -> None:
     standing, progress = tuple(_standing(sight, scene)), round(sight.progress * 32) / 32
     canvas.paste(0, 0, _heading(canvas.width, sight.dream.line, standing, phase, progress, sight.replay))
 

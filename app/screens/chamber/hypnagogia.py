@@ -13,13 +13,13 @@ from app.canvas.cells import BOLD, GLYPH_MASK, ITALIC, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.forms import form_at, phosphenes
-from app.screens.chamber.fragments import LANE_ROWS, Drift, is_about
-from app.screens.chamber.phase_view import Foot, Sight, Stage, note
+from app.screens.chamber.fragments import LANE_ROWS, DriftingFragments, is_about
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, note
 from app.screens.chamber.sleep_transition import draw_eyes, draw_waking_panes, opacity_at
 from app.screens.chamber.soft_focus import DAGGER, card, let_ash_fall, said, soft, turn_to
 from golem.extension.dreams import Dream, Flash, Fragment
@@ -33,11 +33,11 @@ BEAT_SECONDS: Final = (1.2, 4.0)  # awake, and asleep
 _HUES: Final = np.array([inks.BRIGHT, inks.COOL, inks.ELECTRIC, inks.ELECTRIC, inks.MAGENTA])
 
 
-class Hypnagogia(Stage):
+class HypnagogiaView(PhaseView):
     def __init__(self) -> None:
         self.topic = ""  # what this viewer asked to incubate
         self._backdrop = Backdrop()
-        self._drift = Drift()
+        self._drift = DriftingFragments()
         self._fired: dict[str, float] = {}  # when each connection began for this viewer
         self._lit: Flash | None = None
         self._beat = self._seconds = 0.0
@@ -45,7 +45,7 @@ class Hypnagogia(Stage):
     def replay_seconds(self, dream: Dream) -> float:
         return max(20.0, min(len(dream.flashes), 4) * (REST_SECONDS + CONNECTION_SECONDS))
 
-    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
         depth, plane = sight.progress, plane_of(canvas.width, canvas.height)
         awake, asleep = BEAT_SECONDS
         self._beat += (sight.seconds - self._seconds) / (awake + (asleep - awake) * depth)
@@ -64,7 +64,7 @@ class Hypnagogia(Stage):
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
         return self._foot(sight)
 
-    def _foot(self, sight: Sight) -> Foot:
+    def _foot(self, sight: PhaseContext) -> Foot:
         now, then, morph = form_at(sight.seconds)
         seen = [said(f"{now} → {then}" if morph else now, inks.DREAM_BRIGHT)]
         if sight.dream.fragments:
@@ -75,7 +75,7 @@ class Hypnagogia(Stage):
             return [note("This Golem doesn't report its connections.")], seen
         return [note("The body is still. Watch for two fragments to connect.")], seen
 
-    def _connection(self, sight: Sight) -> tuple[Flash | None, float]:
+    def _connection(self, sight: PhaseContext) -> tuple[Flash | None, float]:
         """Each is shown once, in turn, so that a late visitor misses none."""
         flashes = sight.dream.flashes
         if sight.still:
@@ -88,7 +88,7 @@ class Hypnagogia(Stage):
                 return flash, age
         return None, 0.0
 
-    def _draw_fragments(self, canvas: Canvas, sight: Sight, connecting: bool) -> None:
+    def _draw_fragments(self, canvas: Canvas, sight: PhaseContext, connecting: bool) -> None:
         topic, half = self.topic or sight.dream.line.incubated, canvas.width // 2
         rows = max((canvas.height - 6) // LANE_ROWS, 1)
         dead, wisps = [], []
@@ -113,10 +113,10 @@ class Hypnagogia(Stage):
         for x, y, cells in wisps:
             canvas.paste(x, y, cells)
 
-    def keys(self, sight: Sight) -> Sequence[Key]:
-        return [Key("enter", "capture", partial(self._capture, sight))]
+    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "capture", partial(self._capture, sight))]
 
-    def _capture(self, sight: Sight, scene: Scene) -> None:
+    def _capture(self, sight: PhaseContext, scene: Scene) -> None:
         if self._lit:
             scene.desk.open(details.connection(sight.dream, self._lit))
         else:
@@ -156,7 +156,7 @@ def _apart(canvas: Canvas) -> int:
     return max(canvas.height // 6, 3)
 
 
-def _draw_connection(canvas: Canvas, sight: Sight, flash: Flash, age: float) -> None:
+def _draw_connection(canvas: Canvas, sight: PhaseContext, flash: Flash, age: float) -> None:
     """The two fragments close in from either side, above and below the eyes."""
     known = {fragment.id: fragment for fragment in sight.dream.fragments}
     near, lit_for = min(age / APPROACH_SECONDS, 1.0), age - APPROACH_SECONDS

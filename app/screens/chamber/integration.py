@@ -14,7 +14,7 @@ from app.canvas.dots import Dots
 from app.panes.scene import Scene
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.crystals import SINK_SECONDS, VERDICT_INKS, crystal_card, strokes_for
-from app.screens.chamber.phase_view import Foot, Sight, Stage, draw_nothing_yet, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
 from app.screens.chamber.soft_focus import card, said, written
 from golem.extension.dreams import Crystal, Dream
 
@@ -37,7 +37,7 @@ def slots_of(width: int, height: int) -> tuple[Region, ...]:
     return tuple(Region(x, top, wide, _CARD_ROWS) for top in tops for x in (1, width - wide - 1))
 
 
-class Integration(Stage):
+class IntegrationView(PhaseView):
     def __init__(self) -> None:
         self._backdrop = Backdrop()
         self._begun: dict[str, float] = {}
@@ -48,13 +48,13 @@ class Integration(Stage):
         ends = (n * STAGGER_SECONDS + strokes_for(one)[-1].at for n, one in enumerate(crystals))
         return FUNES_SECONDS + max(ends, default=0) + SINK_SECONDS + 3
 
-    def _age(self, crystal: Crystal, sight: Sight) -> float:
+    def _age(self, crystal: Crystal, sight: PhaseContext) -> float:
         if crystal.id not in self._begun:
             free = max(self._begun.values(), default=FUNES_SECONDS - STAGGER_SECONDS) + STAGGER_SECONDS
             self._begun[crystal.id] = max(free, sight.seconds)
         return 1e6 if sight.still else sight.seconds - self._begun[crystal.id]
 
-    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
         ages = [(one, self._age(one, sight)) for one in sight.dream.crystals[:MAX_CRYSTALS]]
         judged = [one for one, age in ages if age >= strokes_for(one)[-1].at]
         kept = tuple(one for one in judged if one.verdict != "discarded")
@@ -85,7 +85,7 @@ class Integration(Stage):
         return self._flake[1]
 
 
-def _foot(judged: Sequence[Crystal], sight: Sight) -> Foot:
+def _foot(judged: Sequence[Crystal], sight: PhaseContext) -> Foot:
     tally: list[Span] = []
     for verdict, ink in VERDICT_INKS.items():
         if not (sight.retold and verdict == "discarded"):
@@ -144,7 +144,7 @@ def _draw_flake(canvas: Canvas, kept: Sequence[Crystal]) -> None:
     dots.flush()
 
 
-def _draw_funes(canvas: Canvas, sight: Sight, pattern: Cells) -> None:
+def _draw_funes(canvas: Canvas, sight: PhaseContext, pattern: Cells) -> None:
     """All that it remembers fills the screen, made of the dream's own letters, and is then let go."""
     (_, remembered), (_, forgotten), _ = FUNES
     luck, seconds = grain(canvas.width, canvas.height), sight.seconds

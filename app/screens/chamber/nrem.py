@@ -13,13 +13,13 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC, Cells
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.pane import Element, Key
+from app.panes.pane import Element, KeyBinding
 from app.panes.scene import Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, toward
-from app.screens.chamber.phase_view import Foot, Sight, Stage, draw_nothing_yet, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
 from app.screens.chamber.soft_focus import let_ash_fall, said, turn_to, written
-from app.screens.chamber.vignettes import MUTATED, dress_of, frame_of, large_card, small_card
+from app.screens.chamber.vignettes import MUTATED, card_style_of, frame_of, large_card, small_card
 from golem.extension.dreams import Dream, Vignette
 
 DECAY_SECONDS: Final = 0.4
@@ -55,7 +55,7 @@ def centre_of(width: int, height: int) -> Region:
 
 
 @lru_cache(maxsize=16)
-def seats_of(width: int, height: int) -> tuple[tuple[int, Region], ...]:
+def ring_places(width: int, height: int) -> tuple[tuple[int, Region], ...]:
     """The places round the centre that fit, each with its ring, the innermost first."""
     taken, seats = [centre_of(width, height)], []
     for ring, (across, down, (wide, high), bearings) in enumerate(_RINGS, 1):
@@ -76,7 +76,7 @@ def decayed_share(age: float) -> float:
     return max(min(age / DECAY_SECONDS, 1.0, (2 * DECAY_SECONDS + HOLD_SECONDS - age) / DECAY_SECONDS), 0.0)
 
 
-class Nrem(Stage):
+class NremView(PhaseView):
     def __init__(self) -> None:
         self._backdrop = Backdrop()
         self._shown = ""
@@ -86,11 +86,11 @@ class Nrem(Stage):
     def replay_seconds(self, dream: Dream) -> float:
         return max(sum(map(stay_seconds, by_salience(dream)[:MAX_REPLAYED])), 4.0)
 
-    def _current(self, sight: Sight) -> Vignette | None:
+    def _current(self, sight: PhaseContext) -> Vignette | None:
         ranked = by_salience(sight.dream)
         return next((one for one in ranked if one.id == self._shown), ranked[0] if ranked else None)
 
-    def _turn(self, sight: Sight, step: int) -> None:
+    def _turn(self, sight: PhaseContext, step: int) -> None:
         ranked, self._before = by_salience(sight.dream), self._current(sight)
         if self._before:
             self._shown, self._since = (
@@ -98,7 +98,7 @@ class Nrem(Stage):
                 sight.seconds,
             )
 
-    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
         self._backdrop.paint(canvas, sight.seconds, partial(_bands, canvas, sight.seconds))
         current = self._current(sight)
         if current and not sight.still and sight.seconds - self._since >= stay_seconds(current):
@@ -109,9 +109,9 @@ class Nrem(Stage):
             return ()
         self._shown, ranked = current.id, by_salience(sight.dream)
         others = (one for one in ranked if one is not current)
-        seated = list(zip(others, seats_of(canvas.width, canvas.height), strict=False))
+        seated = list(zip(others, ring_places(canvas.width, canvas.height), strict=False))
         centre, dots = centre_of(canvas.width, canvas.height), Dots(canvas)
-        _spread(dots, sight.seconds, dress_of(current).ink)
+        _spread(dots, sight.seconds, card_style_of(current).ink)
         dead = [seat for one, (_, seat) in (*seated, (current, (0, centre))) if one.from_dead]
         let_ash_fall(dots, dead, sight.seconds)
         dots.flush()
@@ -126,7 +126,7 @@ class Nrem(Stage):
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
         return _foot(current, ranked, sight)
 
-    def _draw_centre(self, canvas: Canvas, centre: Region, current: Vignette, sight: Sight) -> None:
+    def _draw_centre(self, canvas: Canvas, centre: Region, current: Vignette, sight: PhaseContext) -> None:
         age, before = sight.seconds - self._since, None if sight.still else self._before
         reformed = age - 2 * DECAY_SECONDS - HOLD_SECONDS if before else age
         shown = before if before and age < DECAY_SECONDS + HOLD_SECONDS else current
@@ -135,24 +135,24 @@ class Nrem(Stage):
             turn_to(cells, written(cells) & (grain(*centre.size) < share), "░", inks.DREAM)
         canvas.paste(centre.x, centre.y, cells)
 
-    def keys(self, sight: Sight) -> Sequence[Key]:
+    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
         current = self._current(sight)
         if current is None:
             return ()
         return [
-            Key("left h", "memory", lambda _: self._turn(sight, -1), "←→"),
-            Key("right l", "next memory", lambda _: self._turn(sight, 1), ""),
-            Key("enter", "expand", lambda scene: scene.desk.open(details.memory(current))),
+            KeyBinding("left h", "memory", lambda _: self._turn(sight, -1), "←→"),
+            KeyBinding("right l", "next memory", lambda _: self._turn(sight, 1), ""),
+            KeyBinding("enter", "expand", lambda scene: scene.desk.open(details.memory(current))),
         ]
 
-    def element(self, sight: Sight) -> Element | None:
+    def element(self, sight: PhaseContext) -> Element | None:
         current = self._current(sight)
         if current is None:
             return None
         return Element(current.title, {value.name: value.original for value in current.values})
 
 
-def _foot(current: Vignette, ranked: Sequence[Vignette], sight: Sight) -> Foot:
+def _foot(current: Vignette, ranked: Sequence[Vignette], sight: PhaseContext) -> Foot:
     place = said(f"memory {ranked.index(current) + 1} of {len(ranked)}", inks.DREAM_BRIGHT)
     why = said(current.feeling.trigger if current.feeling else "", inks.BRIGHT, ITALIC)
     if sight.retold:

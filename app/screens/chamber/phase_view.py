@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import Element, Key
+from app.panes.pane import Element, KeyBinding
 from app.panes.scene import Scene
 from app.screens.chamber.soft_focus import QUIET, said
 from golem.extension.dreams import Dream
@@ -13,7 +13,7 @@ Foot = Sequence[Sequence[Span]]
 
 
 @dataclass(frozen=True)
-class Sight:
+class PhaseContext:
     dream: Dream
     seconds: float  # of motion, since this viewer came into the phase
     progress: float  # through the phase, 0 to 1
@@ -23,17 +23,17 @@ class Sight:
     gentle: bool  # no flashes
 
 
-class Stage:
+class PhaseView:
     """One phase of one dream, for one viewer."""
 
-    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
         """Returns the two lines that say what is seen."""
         raise NotImplementedError
 
-    def keys(self, sight: Sight) -> Sequence[Key]:
+    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
         return ()
 
-    def element(self, sight: Sight) -> Element | None:
+    def element(self, sight: PhaseContext) -> Element | None:
         return None
 
     def replay_seconds(self, dream: Dream) -> float:
@@ -41,7 +41,7 @@ class Stage:
         raise NotImplementedError
 
 
-def draw_nothing_yet(canvas: Canvas, sight: Sight, what: str) -> None:
+def draw_nothing_yet(canvas: Canvas, sight: PhaseContext, what: str) -> None:
     text = f"We hold no {what} from this dream." if sight.replay else f"No {what} so far."
     canvas.line(canvas.height // 2, said(f"  {text}  "), align="centre")
 

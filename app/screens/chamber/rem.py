@@ -10,14 +10,14 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
-from app.panes.pane import Element, Key
+from app.panes.pane import Element, KeyBinding
 from app.panes.scene import Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, glow
-from app.screens.chamber.phase_view import Foot, Sight, Stage, draw_nothing_yet, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
 from app.screens.chamber.soft_focus import lay_over, let_ash_fall, said
 from app.screens.chamber.strangeness import BAND_INKS, adrift, imagined_card, real_card
-from app.screens.chamber.tree import Band, Forest, Walk
+from app.screens.chamber.tree import Band, Forest, TreeWalk
 from app.screens.chamber.tree_layout import CARD_ROWS, Ripples, Vine, draw_spores, draw_vines, lay_out
 from golem.dreaming import MAX_DISTANCE_TEXTS, Distances
 from golem.extension.dreams import Branch, Dream
@@ -28,10 +28,10 @@ REPLAY_GROWTH_SECONDS: Final = 1.5  # between two branches
 _STRANGENESS: Final = ("slightly improbable", "moderately improbable", "wildly improbable")
 
 
-class Rem(Stage):
+class RemView(PhaseView):
     def __init__(self) -> None:
         self._backdrop = Backdrop()
-        self._walk = Walk()
+        self._walk = TreeWalk()
         self._branches: Sequence[Branch] = ()
         self._forest = Forest(())
         self._measured: dict[str, float] = {}  # by text, where the Golem sent no distance
@@ -43,7 +43,7 @@ class Rem(Stage):
     def replay_seconds(self, dream: Dream) -> float:
         return min(sum(not branch.real for branch in dream.branches) * REPLAY_GROWTH_SECONDS, 60.0) + 5
 
-    def _grown(self, sight: Sight) -> Forest:
+    def _grown(self, sight: PhaseContext) -> Forest:
         """A replay grows its branches again in their order, until the viewer sets off through them."""
         branches = sight.dream.branches
         if sight.replay and not (sight.still or self._walked):
@@ -66,7 +66,7 @@ class Rem(Stage):
     def _distance(self, branch: Branch) -> float | None:
         return self._measured.get(branch.text) if branch.distance is None else branch.distance
 
-    def draw(self, canvas: Canvas, sight: Sight, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
         forest = self._grown(sight)
         self._measure(sight.dream, scene)
         dots = Dots(canvas)
@@ -102,11 +102,11 @@ class Rem(Stage):
         glow(canvas, ripples.papers)
         return self._foot(forest, chosen)
 
-    def _growth(self, node: str, sight: Sight) -> float:
+    def _growth(self, node: str, sight: PhaseContext) -> float:
         born = self._born.setdefault(node, sight.seconds)
         return 1.0 if sight.still or self._walked else (sight.seconds - born) / GROW_SECONDS
 
-    def _draw_field(self, canvas: Canvas, sight: Sight, regions: dict[str, Region]) -> Ripples:
+    def _draw_field(self, canvas: Canvas, sight: PhaseContext, regions: dict[str, Region]) -> Ripples:
         nodes = self._forest.nodes
         sources = {
             at: self._distance(nodes[node]) or 0.3 for node, at in regions.items() if not nodes[node].real
@@ -140,7 +140,7 @@ class Rem(Stage):
                 canvas.put(first.x + 3, row, stroke, inks.ROSE)
 
     def _draw_imagined(
-        self, canvas: Canvas, branch: Branch, region: Region, chosen: bool, sight: Sight
+        self, canvas: Canvas, branch: Branch, region: Region, chosen: bool, sight: PhaseContext
     ) -> None:
         text, band = self._walk.text(branch), Band.of(self._distance(branch))
         make = partial(imagined_card, branch, text, band, region.size, canvas.glyphs, chosen)
@@ -173,7 +173,7 @@ class Rem(Stage):
         changed = said("  ·  the way back has changed" * (self._walk.changed == chosen), inks.GOLD)
         return told, [place, how_far, changed]
 
-    def keys(self, sight: Sight) -> Sequence[Key]:
+    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
         forest, walk = self._grown(sight), self._walk
         if not forest.parents:
             return ()
@@ -186,11 +186,11 @@ class Rem(Stage):
             return run
 
         return [
-            Key("left h", "branch", move(lambda trees: walk.sideways(trees, -1)), "←→"),
-            Key("right l", "next branch", move(lambda trees: walk.sideways(trees, 1)), ""),
-            Key("up k", "deeper", move(walk.deeper)),
-            Key("down j", "back", move(walk.back)),
-            Key("enter", "provenance", partial(self._open, forest)),
+            KeyBinding("left h", "branch", move(lambda trees: walk.sideways(trees, -1)), "←→"),
+            KeyBinding("right l", "next branch", move(lambda trees: walk.sideways(trees, 1)), ""),
+            KeyBinding("up k", "deeper", move(walk.deeper)),
+            KeyBinding("down j", "back", move(walk.back)),
+            KeyBinding("enter", "provenance", partial(self._open, forest)),
         ]
 
     def _open(self, forest: Forest, scene: Scene) -> None:
@@ -198,7 +198,7 @@ class Rem(Stage):
         path = forest.paths[forest.root_of(branch.id)]
         scene.desk.open(details.provenance(branch, self._walk.text(branch), self._how_far(branch), path))
 
-    def element(self, sight: Sight) -> Element | None:
+    def element(self, sight: PhaseContext) -> Element | None:
         forest = self._grown(sight)
         if not forest.parents:
             return None

@@ -11,7 +11,7 @@ from app.canvas.canvas import DASHED, SINGLE, Canvas
 from app.canvas.cells import BOLD, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.panes.scene import Scene
-from app.screens.chamber.phase_view import Sight
+from app.screens.chamber.phase_view import PhaseContext
 from app.screens.chamber.soft_focus import DOTTED_FRAME, lay_over
 
 FIRST_OPACITY: Final = 0.2
@@ -34,7 +34,7 @@ def eye_at(depth: float) -> str:
     return EYES[min(int(depth * len(EYES)), len(EYES) - 1)]
 
 
-def _facts(sight: Sight, scene: Scene) -> list[tuple[str, str]]:
+def _facts(sight: PhaseContext, scene: Scene) -> list[tuple[str, str]]:
     line = sight.dream.line
     asleep = ("ASLEEP AT", scene.time(line.started_at))
     if sight.replay:
@@ -50,7 +50,7 @@ def _facts(sight: Sight, scene: Scene) -> list[tuple[str, str]]:
     ]
 
 
-def draw_waking_panes(canvas: Canvas, sight: Sight, scene: Scene, depth: float) -> None:
+def draw_waking_panes(canvas: Canvas, sight: PhaseContext, scene: Scene, depth: float) -> None:
     """One in each corner. They have all but gone at the deepest."""
     right, bottom = canvas.width - PANE_WIDTH - 1, canvas.height - 3
     corners = ((1, 0), (right, 0), (1, bottom), (right, bottom))

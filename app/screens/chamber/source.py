@@ -13,7 +13,7 @@ KNOWLEDGE_ROWS: Final = 40
 TRADE_ROWS: Final = 500
 
 
-class Found(NamedTuple):
+class FoundDream(NamedTuple):
     dream: Dream
     retold: bool
 
@@ -33,18 +33,18 @@ def _unheard(state: GolemState, name: str) -> DreamCycle:
     )
 
 
-def phase_now(state: GolemState, found: Found) -> str:
+def phase_now(state: GolemState, found: FoundDream) -> str:
     # The return has no event, so the dream itself tells of it before the next snapshot does.
     told = found.dream.line.phase
     phase = told if told == RETURN else state.dream.current_phase or told
     return phase if phase in PHASES else ONSET
 
 
-class Source:
+class DreamSource:
     def __init__(self) -> None:
-        self._retold: tuple[object, Found] | None = None
+        self._retold: tuple[object, FoundDream] | None = None
 
-    def live(self, scene: Scene) -> Found:
+    def live(self, scene: Scene) -> FoundDream:
         state = scene.state
         cycle = state.current_dream
         if cycle is None:
@@ -52,15 +52,15 @@ class Source:
             cycle = _unheard(state, sleep.dreaming if sleep and sleep.dreaming else "")
         answer = scene.read(DreamById(id=cycle.id)) if cycle.id else None
         if answer and answer.value:
-            return Found(answer.value, False)
+            return FoundDream(answer.value, False)
         if answer and answer.status is Status.LOADING and scene.extended:
-            return Found(retold(DreamCycle(cycle.id, cycle.at, phase=cycle.phase)), False)
+            return FoundDream(retold(DreamCycle(cycle.id, cycle.at, phase=cycle.phase)), False)
         return self._retell(scene, cycle, live=True)
 
-    def recorded(self, scene: Scene, name: str) -> Found:
+    def recorded(self, scene: Scene, name: str) -> FoundDream:
         answer = scene.read(DreamById(id=name))
         if answer.value:
-            return Found(answer.value, False)
+            return FoundDream(answer.value, False)
         stored = scene.read(One(Dreams(id=name)))
         if Status.LOADING in (answer.status, stored.status):
             raise Unavailable("Recalling the dream…")
@@ -68,7 +68,7 @@ class Source:
             raise Unavailable("We hold no record of that dream.", stored.error or "")
         return self._retell(scene, stored.value, live=False)
 
-    def _retell(self, scene: Scene, cycle: DreamCycle, *, live: bool) -> Found:
+    def _retell(self, scene: Scene, cycle: DreamCycle, *, live: bool) -> FoundDream:
         # Without its events we don't know when it began, and the time that stands in keeps moving.
         trades = scene.read(Trades(until=cycle.at if cycle.trigger else None, limit=TRADE_ROWS)).value
         until = cycle.ended_at and cycle.ended_at + 1
@@ -77,5 +77,5 @@ class Source:
         if self._retold is None or self._retold[0] != parts:
             surfaced = surfacing(scene.state) if live else ()
             dream = retold(cycle, trades.items if trades else (), known.items if known else (), surfaced)
-            self._retold = parts, Found(dream, True)
+            self._retold = parts, FoundDream(dream, True)
         return self._retold[1]

@@ -80,7 +80,7 @@ class Forest:
         return places
 
 
-class Walk:
+class TreeWalk:
     def __init__(self) -> None:
         self.changed = ""  # the node that the last step back found altered
         self._at = ""

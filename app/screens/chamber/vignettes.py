@@ -12,7 +12,7 @@ from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.screens.chamber.phase_view import Sight, note
+from app.screens.chamber.phase_view import PhaseContext, note
 from app.screens.chamber.soft_focus import DAGGER, SOFT_FRAME, card, result_ink, said, soft
 from app.spectre.emotions import Emotion, named
 from golem.extension.dreams import Remembered, Vignette
@@ -26,27 +26,27 @@ MUTATED: Final = soft(inks.DREAM_BRIGHT)
 _SYNONYMS: Final = {"anxiety": "fear", "alarm": "fear", "calm": "serenity", "confidence": "trust"}
 
 
-class Dress(NamedTuple):
+class CardStyle(NamedTuple):
     ink: Ink
     frames: tuple[str, ...] = (SOFT_FRAME,)
     flashes: bool = False
 
 
 _DRESSES: Final = {
-    Emotion.FEAR: Dress(inks.COOL, JITTER_FRAMES),
-    Emotion.ANGER: Dress(inks.ALARM, JITTER_FRAMES),
-    Emotion.JOY: Dress(inks.GOLD, (STEADY_FRAME,)),
-    Emotion.TRUST: Dress(inks.WARNING, (STEADY_FRAME,)),
-    Emotion.SURPRISE: Dress(inks.MAGENTA, flashes=True),
-    Emotion.SADNESS: Dress(inks.ASH),
-    Emotion.DISGUST: Dress(inks.SUCCESS),
-    Emotion.ANTICIPATION: Dress(inks.ELECTRIC),
+    Emotion.FEAR: CardStyle(inks.COOL, JITTER_FRAMES),
+    Emotion.ANGER: CardStyle(inks.ALARM, JITTER_FRAMES),
+    Emotion.JOY: CardStyle(inks.GOLD, (STEADY_FRAME,)),
+    Emotion.TRUST: CardStyle(inks.WARNING, (STEADY_FRAME,)),
+    Emotion.SURPRISE: CardStyle(inks.MAGENTA, flashes=True),
+    Emotion.SADNESS: CardStyle(inks.ASH),
+    Emotion.DISGUST: CardStyle(inks.SUCCESS),
+    Emotion.ANTICIPATION: CardStyle(inks.ELECTRIC),
 }
 
 
-def dress_of(vignette: Vignette) -> Dress:
+def card_style_of(vignette: Vignette) -> CardStyle:
     word = vignette.feeling.emotion if vignette.feeling else ""
-    return _DRESSES.get(named(_SYNONYMS.get(word, word))[0], Dress(inks.DREAM_BRIGHT))
+    return _DRESSES.get(named(_SYNONYMS.get(word, word))[0], CardStyle(inks.DREAM_BRIGHT))
 
 
 def as_replayed(value: Remembered) -> Span:
@@ -69,15 +69,15 @@ def _result(vignette: Vignette) -> list[Span]:
     return [] if pnl is None else [Span(words.money(pnl, signed=True), result_ink(pnl), BOLD)]
 
 
-def frame_of(vignette: Vignette, sight: Sight) -> str:
+def frame_of(vignette: Vignette, sight: PhaseContext) -> str:
     """A fearful memory's frame won't keep still."""
-    frames = dress_of(vignette).frames
+    frames = card_style_of(vignette).frames
     jitter = 0 if sight.gentle else int(sight.seconds * JITTERS_PER_SECOND)
     return frames[(jitter - 1) % len(frames)]
 
 
 def _framed(vignette: Vignette, size: tuple[int, int], frame: str, dim: float) -> Canvas:
-    dress = dress_of(vignette)
+    dress = card_style_of(vignette)
     page = card(*size, Glyphs.BRAILLE, inks.MID if dim else inks.mix(inks.MID, dress.ink, 1 / 16))
     page.box(inks.fade(dress.ink, dim), frame, 0)
     if vignette.tick is not None:
@@ -103,8 +103,10 @@ def small_card(vignette: Vignette, size: tuple[int, int], frame: str, ring: int)
     return page.cells
 
 
-def large_card(vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, sight: Sight, age: float) -> Cells:
-    dress = dress_of(vignette)
+def large_card(
+    vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, sight: PhaseContext, age: float
+) -> Cells:
+    dress = card_style_of(vignette)
     cells, room = _written_card(vignette, size, frame_of(vignette, sight))
     page = Canvas(cells.copy(), glyphs, paper=inks.mix(inks.MID, dress.ink, 1 / 16))
     if dress.flashes and age < SURPRISE_SECONDS and not (sight.gentle or sight.still):
@@ -117,7 +119,7 @@ def large_card(vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, sight:
 @lru_cache(maxsize=32)
 def _written_card(vignette: Vignette, size: tuple[int, int], frame: str) -> tuple[Cells, Region]:
     """With the room that is left beside its values."""
-    dress, page = dress_of(vignette), _framed(vignette, size, frame, 0)
+    dress, page = card_style_of(vignette), _framed(vignette, size, frame, 0)
     roomy = page.height > 9
     inner = page.inset(3, 1 + roomy)
     result = _result(vignette)

@@ -1,6 +1,6 @@
 """COMMAND: the owner's controls."""
 
-from app.panes.specs import Suite
+from app.panes.specs import ScreenPackage
 from app.screens.command import config, effects, steer
 
-SUITE = Suite(screens=[steer.SCREEN, config.SCREEN, effects.SCREEN], commands=steer.COMMANDS)
+SUITE = ScreenPackage(screens=[steer.SCREEN, config.SCREEN, effects.SCREEN], commands=steer.COMMANDS)

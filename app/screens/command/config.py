@@ -9,8 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import obstacle
 from app.panes.sheets import Block, Prose, sheet
@@ -23,7 +23,7 @@ from golem.extension.command import SetConfig, Setting
 NAME: Final = "command.config"
 
 
-class Groups(Listed[str]):
+class SettingGroups(ListPane[str]):
     noun = "group"
     shows_selection = True
     _rows = 1
@@ -70,11 +70,11 @@ class Groups(Listed[str]):
     def name_of(self, item: str) -> str:
         return words.word(item)
 
-    def item_keys(self, item: str, scene: Scene) -> Sequence[Key]:
-        return [Key("enter right l", "edit", lambda s: s.desk.go(NAME, "Editor"))]
+    def item_keys(self, item: str, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter right l", "edit", lambda s: s.desk.go(NAME, "Editor"))]
 
 
-class SettingsEditor(Listed[Setting]):
+class SettingsEditor(ListPane[Setting]):
     noun = "setting"
     shows_selection = True
     _rows = 3
@@ -161,16 +161,16 @@ class SettingsEditor(Listed[Setting]):
             raise CommandError(f"{item.label} has no {name} value.")
         self._drafts[item.key] = (item.value, value)
 
-    def item_keys(self, item: Setting, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Setting, scene: Scene) -> Sequence[KeyBinding]:
         if not is_known(item):
-            return [Key("enter", "ask in words", partial(request, item))]
+            return [KeyBinding("enter", "ask in words", partial(request, item))]
         draft, propose = self.draft(item), partial(self._propose, item)
         return [
-            Key("left h", "adjust", partial(propose, stepped(item, draft, -1), "lower"), "←→"),
-            Key("right l", "raise", partial(propose, stepped(item, draft, 1), "higher"), ""),
-            Key("enter", "preview and send", partial(edit, item, draft)),
-            Key("r", "default", partial(propose, item.default, "default")),
-            Key("i", "inherited", partial(propose, item.inherited, "inherited")),
+            KeyBinding("left h", "adjust", partial(propose, stepped(item, draft, -1), "lower"), "←→"),
+            KeyBinding("right l", "raise", partial(propose, stepped(item, draft, 1), "higher"), ""),
+            KeyBinding("enter", "preview and send", partial(edit, item, draft)),
+            KeyBinding("r", "default", partial(propose, item.default, "default")),
+            KeyBinding("i", "inherited", partial(propose, item.inherited, "inherited")),
         ]
 
     def escape(self, scene: Scene) -> bool:
@@ -202,7 +202,9 @@ SCREEN: Final = ScreenSpec(
     2,
     "Config",
     Columns(
-        Slot("Groups", Groups, share=32, least=(22, 8), help="Gold marks what differs from its default."),
+        Slot(
+            "Groups", SettingGroups, share=32, least=(22, 8), help="Gold marks what differs from its default."
+        ),
         Rows(
             Slot(
                 "Editor",

@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.editor import Editor
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.receipts import describe
 from app.panes.scene import Scene
 from app.panes.send_order import obstacle
@@ -29,16 +29,16 @@ _MEANS_HALT: Final = re.compile(r"\W*(please\W+)?(halt|pause|freeze|stop(?![ -]l
 OPENINGS: Final = ("How are you doing?", "Walk me through your recent decisions", "How long do you have?")
 
 
-class Manner(Enum):
+class SendMode(Enum):
     STEER = "steer"
     URGENT = "urgent steer"
     FOLLOW_UP = "follow-up"
 
     def order(self, text: str) -> Order:
-        return FollowUp(text) if self is Manner.FOLLOW_UP else Steer(text, urgent=self is Manner.URGENT)
+        return FollowUp(text) if self is SendMode.FOLLOW_UP else Steer(text, urgent=self is SendMode.URGENT)
 
 
-MANNER_INKS: Final = {Manner.STEER: inks.GOLD, Manner.URGENT: inks.ALARM, Manner.FOLLOW_UP: inks.LABEL}
+MANNER_INKS: Final = {SendMode.STEER: inks.GOLD, SendMode.URGENT: inks.ALARM, SendMode.FOLLOW_UP: inks.LABEL}
 
 
 def _closed(scene: Scene, order: Order) -> str | None:
@@ -50,7 +50,7 @@ def _closed(scene: Scene, order: Order) -> str | None:
 
 
 class Conversation(Pane):
-    manners: ClassVar[Sequence[Manner]] = tuple(Manner)
+    manners: ClassVar[Sequence[SendMode]] = tuple(SendMode)
 
     def __init__(self) -> None:
         self._editor: Editor | None = None
@@ -142,18 +142,19 @@ class Conversation(Pane):
         if self._back:
             scene.footnote = (Span("↓ newer below", inks.ROSE),)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         dreaming = scene.state.mode is Mode.DREAMING
         return (
-            Key("enter", f"send {self._manner.value}", self._send),
-            *[Key("ctrl+t", "steer / urgent / follow-up", self._next_manner)] * (len(self.manners) > 1),
-            *[Key("ctrl+o", "wake", orders.wake)] * dreaming,
-            Key("ctrl+x", "halt", orders.halt),
-            Key("ctrl+r", "your last words again", self._recall, ""),
-            Key("up", "scroll", lambda _: self._scroll(1), "↑↓"),
-            Key("down", "scroll down", lambda _: self._scroll(-1), ""),
-            Key("pageup", "page up", lambda _: self._scroll(self._page), ""),
-            Key("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
+            KeyBinding("enter", f"send {self._manner.value}", self._send),
+            *[KeyBinding("ctrl+t", "steer / urgent / follow-up", self._next_manner)]
+            * (len(self.manners) > 1),
+            *[KeyBinding("ctrl+o", "wake", orders.wake)] * dreaming,
+            KeyBinding("ctrl+x", "halt", orders.halt),
+            KeyBinding("ctrl+r", "your last words again", self._recall, ""),
+            KeyBinding("up", "scroll", lambda _: self._scroll(1), "↑↓"),
+            KeyBinding("down", "scroll down", lambda _: self._scroll(-1), ""),
+            KeyBinding("pageup", "page up", lambda _: self._scroll(self._page), ""),
+            KeyBinding("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
         )
 
     def _scroll(self, rows: int) -> None:
@@ -183,7 +184,7 @@ class Conversation(Pane):
             if _MEANS_HALT.match(text):
                 orders.halt(scene)
                 return
-            if self._manner is Manner.URGENT:
+            if self._manner is SendMode.URGENT:
                 orders.wake(scene, "It is dreaming, so your words were not sent; they stay in the box. ")
                 return
 

@@ -10,8 +10,8 @@ from app.canvas.cells import BOLD
 from app.panes.pane import Element
 from app.panes.scene import Scene
 from app.panes.specs import Command, Modal, ModalKind, whole
-from app.screens.command.conversation import Conversation, Manner
-from app.screens.hermes.conversation import Talk
+from app.screens.command.conversation import Conversation, SendMode
+from app.screens.hermes.conversation import HermesConversation
 from golem.extension.command import Perspective
 from golem.hermes.messages import Subject
 from golem.orders import FollowUp, Order
@@ -23,10 +23,10 @@ LEAST_ROWS: Final = 20
 _RAW: Final = re.compile(r"id|(.*_)?at")  # an id is in the first line, and a time is only a number here
 
 
-class Asking(Conversation):
+class SubjectConversation(Conversation):
     """The subject is partly the Golem's own text, so the line that goes with each message is on show."""
 
-    manners = (Manner.FOLLOW_UP,)
+    manners = (SendMode.FOLLOW_UP,)
 
     def __init__(self, about: Element) -> None:
         super().__init__()
@@ -76,8 +76,8 @@ class Asking(Conversation):
 def conversation_about(element: Element, scene: Scene) -> Modal:
     subject = Subject(element.name, tuple(element.facts.items()), element.topic, scene.now)
     tabs = {
-        "Hermes": whole("Hermes", lambda: Talk(subject)),
-        "Follow-up": whole("Follow-up", lambda: Asking(element)),
+        "Hermes": whole("Hermes", lambda: HermesConversation(subject)),
+        "Follow-up": whole("Follow-up", lambda: SubjectConversation(element)),
     }
     return Modal("Conversation", tabs, ModalKind.CONVERSATION, rows=LEAST_ROWS)
 
@@ -90,7 +90,7 @@ def _ask(scene: Scene, text: str) -> None:
         named = Element(element.name or "these figures", element.facts, element.topic)
         scene.desk.open(conversation_about(named, scene))
         return
-    talk = Talk()
+    talk = HermesConversation()
     scene.desk.open(Modal.of("Hermes", lambda: talk, ModalKind.CONVERSATION, rows=LEAST_ROWS))
     if text:
         talk.ask(text, scene)

@@ -9,8 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
 from app.preferences import OPTIONS, Option, Preferences
@@ -62,7 +62,7 @@ def _draw_choices(canvas: Canvas, option: Option, scene: Scene) -> None:
         x = end + 1
 
 
-class Options(Listed[Option]):
+class Options(ListPane[Option]):
     noun = "setting"
     shows_selection = True
     _headed = False
@@ -101,11 +101,11 @@ class Options(Listed[Option]):
     def name_of(self, item: Option) -> str:
         return item.name
 
-    def item_keys(self, item: Option, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Option, scene: Scene) -> Sequence[KeyBinding]:
         return [
-            Key("left h", "change", partial(_step, item, -1), "←→"),
-            Key("right l enter space", "next value", partial(_step, item, 1), ""),
-            Key("r", "default", partial(_choose, item, item.text(DEFAULTS))),
+            KeyBinding("left h", "change", partial(_step, item, -1), "←→"),
+            KeyBinding("right l enter space", "next value", partial(_step, item, 1), ""),
+            KeyBinding("r", "default", partial(_choose, item, item.text(DEFAULTS))),
         ]
 
 

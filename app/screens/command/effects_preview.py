@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.panes.scene import NOBODY, Scene
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 
 RAMP: Final = (
     inks.DREAM_DEEP,
@@ -40,7 +40,7 @@ def _waves(canvas: Canvas, scene: Scene) -> None:
 def draw_preview(canvas: Canvas, scene: Scene) -> None:
     above = canvas.height - SAMPLE_ROWS - 1
     if above >= 5 and scene.golem is not NOBODY:
-        scene.sprite(canvas.part(0, 0, None, above), Figure.RINGED_SPECTRE)
+        scene.sprite(canvas.part(0, 0, None, above), SpriteKind.RINGED_SPECTRE)
         sample = canvas.part(0, above + 1)
     else:
         sample = canvas

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene
 from app.preferences import zones
 
@@ -17,7 +17,7 @@ def _names() -> Sequence[str]:
     return tuple(zones().values())
 
 
-class ZonePicker(Listed[str]):
+class ZonePicker(ListPane[str]):
     noun = "time zone"
 
     def __init__(self) -> None:

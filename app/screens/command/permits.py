@@ -7,8 +7,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.specs import CommandError, Modal
 from app.screens.command.orders import ask_and_send
@@ -49,7 +49,7 @@ def cancel_named(scene: Scene, permit_id: str) -> None:
     cancel(scene, found[0])
 
 
-class Permits(Listed[Permit]):
+class PermitList(ListPane[Permit]):
     noun = "permit"
     empty = "No permit yet. It needs one for every trade."
 
@@ -101,10 +101,10 @@ class Permits(Listed[Permit]):
     def opens(self, item: Permit, scene: Scene) -> Modal | None:
         return scene.desk.modal_for("permit", item.id)
 
-    def item_keys(self, item: Permit, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Permit, scene: Scene) -> Sequence[KeyBinding]:
         # Kept when it closes, so that a key pressed too late is answered with what became of it.
         shown = None if item.status == "open" else ""
-        return [Key("c x", "cancel", lambda later: cancel(later, item), shown)]
+        return [KeyBinding("c x", "cancel", lambda later: cancel(later, item), shown)]
 
 
 def status_is(status: str) -> Callable[[Permit], bool]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.send_order import obstacle
 from app.screens.command.orders import QuickAction, fitting
@@ -25,7 +25,7 @@ def _drawback(action: QuickAction, scene: Scene) -> str | None:
     return "offline" if obstacle(scene, action.order) else action.idle(scene)
 
 
-class QuickActions(Listed[QuickAction]):
+class QuickActions(ListPane[QuickAction]):
     noun = "action"
 
     def items(self, scene: Scene) -> Sequence[QuickAction]:
@@ -47,5 +47,5 @@ class QuickActions(Listed[QuickAction]):
     def topic_of(self, item: QuickAction) -> None:
         return None
 
-    def item_keys(self, item: QuickAction, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", item.name.lower(), item.run)]
+    def item_keys(self, item: QuickAction, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", item.name.lower(), item.run)]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Final
 
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene
 from app.panes.send_order import obstacle
 from app.panes.specs import Command, CommandError, ScreenSpec, Window
@@ -31,7 +31,7 @@ _ACTIONS: Final = Slot(
 )
 _PERMITS: Final = Slot(
     "Permits",
-    permits.Permits,
+    permits.PermitList,
     least=(34, 5),
     follows=True,
     help="A trade waits on a permit, and `c` cancels one.",
@@ -48,7 +48,7 @@ SCREEN: Final = ScreenSpec(
     Columns(_CONVERSATION, Rows(_HELM, _ACTIONS, _PERMITS, share=30)),
     layouts={Breakpoint.COMPACT: Columns(_CONVERSATION, Rows(_SHORT_HELM, _ACTIONS, _PERMITS, share=30))},
     fitted=lambda profile, _: _FOR_AGENT if profile.agent and "soma.custody" in profile.left_out else None,
-    keys=[Key(each.key, each.name.lower(), each.run, "") for each in QUICK_ACTIONS],
+    keys=[KeyBinding(each.key, each.name.lower(), each.run, "") for each in QUICK_ACTIONS],
     help="Talk to the Golem, and give it orders.",
     jump="s",
     locks=True,

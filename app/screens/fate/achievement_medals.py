@@ -13,7 +13,7 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.widgets.bars import bar, unit
 from golem.extension.fate import Achievement, Achievements, Creature
@@ -39,7 +39,7 @@ RARITY_INKS: Final = {
 }
 
 
-def feats_of(scene: Scene) -> list[Achievement]:
+def achievements_of(scene: Scene) -> list[Achievement]:
     """Its own list, and any that we heard it unlock since."""
     page = scene.get(Achievements())
     listed = {feat.id: feat for feat in page.items} if page else {}
@@ -110,7 +110,7 @@ def _draw_head(feat: Achievement, canvas: Canvas, scene: Scene) -> None:
 
 
 def described(feat: Achievement, scene: Scene) -> Iterator[Block]:
-    yield Plate(4, partial(_draw_head, feat))
+    yield SheetPicture(4, partial(_draw_head, feat))
     if feat.state == "hidden":
         yield Prose("What earns this one stays a secret until it is earned.", inks.LABEL)
         return
@@ -126,7 +126,7 @@ def described(feat: Achievement, scene: Scene) -> Iterator[Block]:
 
 
 def _detail(feat_id: str, scene: Scene) -> Iterator[Block]:
-    if (feat := next((each for each in feats_of(scene) if each.id == feat_id), None)) is None:
+    if (feat := next((each for each in achievements_of(scene) if each.id == feat_id), None)) is None:
         raise Unavailable(f"{scene.golem.name} lists no achievement {feat_id}.")
     yield from described(feat, scene)
     yield Heading("Its Spectre")
@@ -134,7 +134,7 @@ def _detail(feat_id: str, scene: Scene) -> Iterator[Block]:
         yield Fact("Form", words.word(form.form))
         yield Fact("It wears", ", ".join(form.adornments) or None)
         yield Fact("Born with", ", ".join(form.mutations) or None, from_dead=True)
-    yield Plate(0, lambda canvas, later: later.sprite(canvas), grows=True)
+    yield SheetPicture(0, lambda canvas, later: later.sprite(canvas), grows=True)
 
 
 def achievement_modal(feat_id: str) -> Modal:

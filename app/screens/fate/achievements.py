@@ -10,11 +10,11 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key
-from app.panes.picture_list import Tableau
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
+from app.panes.picture_list import PictureList
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Plate, sheet
+from app.panes.sheets import Block, SheetPicture, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate import achievement_medals
 from app.screens.fate.achievement_medals import SIGILS, is_unlocked
@@ -26,20 +26,20 @@ NAMES_WIDTH: Final = 14
 STATES: Final = ("unlocked", "in_progress", "locked", "hidden")
 
 
-class Size(NamedTuple):
+class MedalSize(NamedTuple):
     width: int
     height: int
     radius: float
 
 
 SIZES: Final = (
-    Size(9, 5, 7.6),
-    Size(7, 3, 4.6),
-    Size(6, 3, 4.2),
-    Size(5, 3, 3.4),
-    Size(4, 2, 0),
-    Size(3, 1, 0),
-    Size(2, 1, 0),
+    MedalSize(9, 5, 7.6),
+    MedalSize(7, 3, 4.6),
+    MedalSize(6, 3, 4.2),
+    MedalSize(5, 3, 3.4),
+    MedalSize(4, 2, 0),
+    MedalSize(3, 1, 0),
+    MedalSize(2, 1, 0),
 )
 
 
@@ -60,7 +60,7 @@ def _shelves(items: Sequence[Achievement], across: int, by_category: bool) -> li
     return [group[start : start + across] for group in groups for start in range(0, len(group), across)]
 
 
-class Grid(Tableau[Achievement]):
+class AchievementGrid(PictureList[Achievement]):
     noun = "achievement"
     empty = "None is unlocked yet."
     shows_selection = True
@@ -70,7 +70,7 @@ class Grid(Tableau[Achievement]):
         self._shelves: list[list[int]] = []
 
     def items(self, scene: Scene) -> Sequence[Achievement]:
-        return sorted(achievement_medals.feats_of(scene), key=_rank)
+        return sorted(achievement_medals.achievements_of(scene), key=_rank)
 
     def name_of(self, item: Achievement) -> str:
         return achievement_medals.title_of(item)
@@ -133,7 +133,7 @@ class Grid(Tableau[Achievement]):
         canvas.line(case.height, Span(achievement_medals.title_of(feat), inks.BRIGHT, BOLD), about)
 
 
-class Categories(Listed[Category]):
+class Categories(ListPane[Category]):
     noun = "category"
     empty = "None is unlocked yet."
     header_height = 4
@@ -141,7 +141,7 @@ class Categories(Listed[Category]):
     def items(self, scene: Scene) -> Sequence[Category]:
         found = []
         for name, run in groupby(
-            sorted(achievement_medals.feats_of(scene), key=_rank), key=lambda feat: feat.category
+            sorted(achievement_medals.achievements_of(scene), key=_rank), key=lambda feat: feat.category
         ):
             group = list(run)
             begun = sum(feat.state == "in_progress" for feat in group)
@@ -182,14 +182,14 @@ class Categories(Listed[Category]):
             align="right",
         )
 
-    def item_keys(self, item: Category, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Category, scene: Scene) -> Sequence[KeyBinding]:
         def show(later: Scene) -> None:
-            grid = later.pane("Grid", Grid)
+            grid = later.pane("Grid", AchievementGrid)
             grid.filter = grid.sort = ""
             grid.select(next((feat.id for feat in grid.items(later) if feat.category == item.id), None))
             later.desk.go("fate.achievements", "Grid")
 
-        return [Key("enter", "go to its shelf", show)]
+        return [KeyBinding("enter", "go to its shelf", show)]
 
 
 def _draw_wearer(canvas: Canvas, scene: Scene) -> None:
@@ -198,14 +198,16 @@ def _draw_wearer(canvas: Canvas, scene: Scene) -> None:
 
 
 def _selected(scene: Scene) -> Iterable[Block]:
-    grid = scene.pane("Grid", Grid)
+    grid = scene.pane("Grid", AchievementGrid)
     if (feat := grid.selected(scene)) is None:
         raise Unavailable("No achievement is selected.")
     yield from achievement_medals.described(feat, scene)
-    yield Plate(0, _draw_wearer, grows=True)
+    yield SheetPicture(0, _draw_wearer, grows=True)
 
 
-_GRID = Slot("Grid", Grid, share=70, least=(40, 13), help="A ring closes as its achievement is earned.")
+_GRID = Slot(
+    "Grid", AchievementGrid, share=70, least=(40, 13), help="A ring closes as its achievement is earned."
+)
 _CATEGORIES = Slot("Categories", Categories, least=(28, 16), help="Unlocked, begun and still to come.")
 _SELECTED = Slot("Selected", sheet(_selected), least=(28, 10), minor=True)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.panes.timelines import timeline_modal
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import CLOCK_INKS, LOW, MortalityGauge
 from app.widgets.traces import Sparkline, Values
 from golem.extension.hearth import Clock, Vitality
@@ -48,10 +48,12 @@ def _past(clock: Clock, scene: Scene) -> Values:
 
 def _chart(name: str, scene: Scene) -> Chart:
     curve = scene.need(Series(name, buckets=200), "this clock")
-    return Chart([Line.of_curve(curve, CLOCK_INKS.get(name, inks.ROSE), name, filled=True)], words.percent)
+    return Chart(
+        [ChartLine.of_curve(curve, CLOCK_INKS.get(name, inks.ROSE), name, filled=True)], words.percent
+    )
 
 
-class Clocks(Listed[Clock]):
+class Clocks(ListPane[Clock]):
     noun = "clock"
     _rows = 2
 

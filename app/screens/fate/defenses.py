@@ -12,12 +12,12 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, sheet
+from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.widgets.bars import bar
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.still_spectre import chance_of
 from golem.extension.fate import Layer, Mortality
 
@@ -78,12 +78,12 @@ def _detail(name: str, scene: Scene) -> Iterator[Block]:
     when = "" if layer.breach_at is None else f", {scene.date(layer.breach_at)}"
     yield Fact("Breached" if layer.state == "breached" else "Projected breach", _breach(layer, scene) + when)
     yield Heading("History")
-    line = Line(range(1 - len(layer.history), 1), layer.history, _ink(layer), filled=True)
+    line = ChartLine(range(1 - len(layer.history), 1), layer.history, _ink(layer), filled=True)
     chart = Chart([line], words.percent, lambda x: f"{-x:.0f} readings ago" if x < 0 else "now", (0, 1))
-    yield Plate(6, chart.draw, grows=True)
+    yield SheetPicture(6, chart.draw, grows=True)
 
 
-class Defenses(Listed[Layer]):
+class Defenses(ListPane[Layer]):
     noun = "layer"
     empty = "It reports no layers."
     _rows = 1

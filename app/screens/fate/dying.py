@@ -10,7 +10,7 @@ from app.screens.fate import succession
 from app.screens.fate.dying_phases import VIGIL_TITLE, vigil
 from app.screens.fate.film_player import film
 from app.screens.fate.graveyard_graves import dead_golems, grave_of
-from app.screens.fate.succession_birth import Birth
+from app.screens.fate.succession_birth import BirthFilm
 from golem.state import Urgency
 from golem.values import Mode
 from golem.view import Listing
@@ -30,7 +30,7 @@ def _see(scene: Scene, golem: Listing, passage: str) -> None:
 
 
 def birth(golem: Listing) -> Modal:
-    return film(f"Birth of {golem.name}", Birth())
+    return film(f"Birth of {golem.name}", BirthFilm())
 
 
 def _unmourned(scene: Scene) -> list[Listing]:

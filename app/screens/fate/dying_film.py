@@ -46,7 +46,7 @@ def _life_in_lines(grave: Grave) -> list[str]:
     return [line for known, line in lines if known]
 
 
-class Passing:
+class DeathFilm:
     seconds = END
 
     def __init__(self, grave: Grave) -> None:

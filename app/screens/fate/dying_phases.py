@@ -7,7 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from golem.extension.fate import LifeById
@@ -87,5 +87,5 @@ def _draw_vigil(canvas: Canvas, scene: Scene) -> None:
 
 
 def vigil() -> Modal:
-    leave = Key("space enter", "leave", lambda scene: scene.desk.close())
+    leave = KeyBinding("space enter", "leave", lambda scene: scene.desk.close())
     return Modal.of(VIGIL_TITLE, drawing(_draw_vigil, keys=[leave]), ModalKind.FULL)

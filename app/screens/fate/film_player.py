@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.pane import Key, Pane, Run
+from app.panes.pane import KeyBinding, Pane, Run
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.spectre.birth_death import progress
@@ -29,7 +29,7 @@ class Film(Protocol):
     def draw(self, canvas: Canvas, scene: Scene, at: float) -> None: ...
 
 
-class Reel(Pane):
+class FilmPlayer(Pane):
     def __init__(self, title: str, playing: Film, then: Run | None) -> None:
         self._title, self._film, self._then = title, playing, then
         self._began: float | None = None
@@ -50,8 +50,8 @@ class Reel(Pane):
         foot.part(width=round((foot.width - 13) * min(share, 1))).fill("─", inks.ROSE_DEEP, 0)
         foot.line(0, Span("Space", inks.TEXT, BOLD), Span(" skips", inks.LABEL), align="right")
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("space enter", "skip", self._end)]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("space enter", "skip", self._end)]
 
     def _end(self, scene: Scene) -> None:
         scene.desk.close()
@@ -60,7 +60,7 @@ class Reel(Pane):
 
 
 def film(title: str, playing: Film, then: Run | None = None) -> Modal:
-    return Modal.of(title, lambda: Reel(title, playing, then), ModalKind.FULL)
+    return Modal.of(title, lambda: FilmPlayer(title, playing, then), ModalKind.FULL)
 
 
 def shown(at: float, start: float, end: float, fade: float = 1.0) -> float:

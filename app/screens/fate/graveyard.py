@@ -9,11 +9,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.layout import Breakpoint, Columns, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding, drawing
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Plate, Prose, Sheet
+from app.panes.sheets import BLANK, Block, Prose, Sheet, SheetPicture
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate import graveyard_recap as recap
 from app.screens.fate.graveyard_graves import Grave, dead_golems, graves
@@ -33,7 +33,7 @@ def _scale_for(count: int, canvas: Canvas) -> float:
     return next((scale for scale in (1.7, 1.4, 1.15) if room(scale) >= count), 1.0)
 
 
-class Tombstones(Listed[Grave]):
+class Tombstones(ListPane[Grave]):
     noun = "grave"
     empty = "Nobody lies here. We know of no death."
     _scale = 1.0
@@ -90,8 +90,10 @@ class Tombstones(Listed[Grave]):
     def opens(self, item: Grave, scene: Scene) -> Modal:
         return recap.modal(item)
 
-    def item_keys(self, item: Grave, scene: Scene) -> Sequence[Key]:
-        testament = Key("t", "testament", lambda later: later.desk.open(recap.modal(item, "Testament")))
+    def item_keys(self, item: Grave, scene: Scene) -> Sequence[KeyBinding]:
+        testament = KeyBinding(
+            "t", "testament", lambda later: later.desk.open(recap.modal(item, "Testament"))
+        )
         return [testament, *recap.buttons(item)]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Grave], object]]:
@@ -134,10 +136,10 @@ def _epitaph(scene: Scene) -> Iterator[Block]:
         yield from (BLANK, Prose(f"“{life.death_testament_excerpt}”", inks.ROSE_BRIGHT, ITALIC))
     yield BLANK
     if funds := recap.funds(grave, scene, addresses=False):
-        yield from (*funds, *[Plate(1, _draw_button)] * (grave.keeper.role is Role.OWNER), BLANK)
+        yield from (*funds, *[SheetPicture(1, _draw_button)] * (grave.keeper.role is Role.OWNER), BLANK)
     yield from recap.figures(grave)
     yield BLANK
-    yield Plate(6, lambda canvas, later: recap.draw_arcs(canvas, later, grave), grows=True)
+    yield SheetPicture(6, lambda canvas, later: recap.draw_arcs(canvas, later, grave), grows=True)
 
 
 def _draw_epitaph(canvas: Canvas, scene: Scene) -> None:
@@ -167,7 +169,7 @@ SCREEN: Final = ScreenSpec(
     layouts={Breakpoint.MINIMAL: _STONES},
     help="What remains of the dead: a recap, a testament, an archive, and a way to a successor.",
     all_golems=True,
-    keys=(Key("w", "Sweep Funds", _sweep, ""),),
+    keys=(KeyBinding("w", "Sweep Funds", _sweep, ""),),
     has_data=_anyone_died,
     hint="None of your Golems has died.",
 )

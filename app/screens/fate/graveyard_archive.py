@@ -7,8 +7,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
 from app.panes.specs import Modal, ModalKind
@@ -22,7 +22,7 @@ from golem.queries import Status
 from golem.view import Listing
 
 
-class Relic(NamedTuple):
+class ArchivedEntry(NamedTuple):
     id: str
     kind: str
     title: str
@@ -31,7 +31,7 @@ class Relic(NamedTuple):
     confidence: float | None
 
 
-class Archive(Listed[Relic]):
+class Archive(ListPane[ArchivedEntry]):
     """Of a Golem that served no Grimoire, the entries that its events told of."""
 
     noun = "entry"
@@ -42,16 +42,16 @@ class Archive(Listed[Relic]):
         super().__init__()
         self._golem = golem
         self._source: object = None
-        self._relics: Sequence[Relic] = ()
+        self._relics: Sequence[ArchivedEntry] = ()
         self._whole = False
 
-    def items(self, scene: Scene) -> Sequence[Relic]:
+    def items(self, scene: Scene) -> Sequence[ArchivedEntry]:
         copied = scene.read(Grimoire(limit=MAX_PAGED_ITEMS), self._golem.key)
         if page := copied.value:
             if page is not self._source:
                 self._source, self._whole = page, True
                 self._relics = [
-                    Relic(e.id, e.kind, e.title, e.text, e.domain, e.confidence) for e in page.items
+                    ArchivedEntry(e.id, e.kind, e.title, e.text, e.domain, e.confidence) for e in page.items
                 ]
         elif copied.status is Status.LOADING:
             raise Unavailable("Opening the archive…")
@@ -60,7 +60,7 @@ class Archive(Listed[Relic]):
         ) is not self._source:
             self._source = rows
             self._relics = [
-                Relic(e.id, e.kind or "", e.summary or e.id, "", e.category or "", e.confidence)
+                ArchivedEntry(e.id, e.kind or "", e.summary or e.id, "", e.category or "", e.confidence)
                 for e in rows.items
             ]
         return self._relics
@@ -70,32 +70,32 @@ class Archive(Listed[Relic]):
         count = Span(words.count(len(self._relics), "entry", "entries"), inks.BONE, BOLD)
         canvas.line(0, count, Span(f" {whence} · / searches", inks.LABEL))
 
-    def draw_item(self, canvas: Canvas, item: Relic, scene: Scene) -> None:
+    def draw_item(self, canvas: Canvas, item: ArchivedEntry, scene: Scene) -> None:
         left = canvas.part(width=canvas.width - 14)
         left.line(0, Span(item.title, inks.BRIGHT), Span(f"  {words.word(item.kind)}", inks.ROSE))
         canvas.text(0, 1, item.text or item.domain, inks.LABEL)
         bar(canvas.part(canvas.width - 13, 0, 8), item.confidence, inks.BONE_DIM)
         canvas.line(0, Span(words.number(item.confidence, 2), inks.TEXT), align="right")
 
-    def name_of(self, item: Relic) -> str:
+    def name_of(self, item: ArchivedEntry) -> str:
         return item.title
 
-    def is_from_dead(self, item: Relic) -> bool:
+    def is_from_dead(self, item: ArchivedEntry) -> bool:
         return True
 
-    def item_keys(self, item: Relic, scene: Scene) -> Sequence[Key]:
-        return [Key("y", "copy", lambda later: later.desk.copy(item.text or item.title, "the entry"))]
+    def item_keys(self, item: ArchivedEntry, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("y", "copy", lambda later: later.desk.copy(item.text or item.title, "the entry"))]
 
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Relic], object]]:
-        def of_kind(kind: str) -> Callable[[Relic], bool]:
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[ArchivedEntry], object]]:
+        def of_kind(kind: str) -> Callable[[ArchivedEntry], bool]:
             return lambda relic: relic.kind == kind
 
         return {words.word(kind): of_kind(kind) for kind in sorted({each.kind for each in self._relics})}
 
-    def sorts(self) -> Mapping[str, Callable[[Relic], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[ArchivedEntry], Any]]:
         return {"confidence": lambda relic: -(relic.confidence or 0), "title": lambda relic: relic.title}
 
-    def opens(self, item: Relic, scene: Scene) -> Modal:
+    def opens(self, item: ArchivedEntry, scene: Scene) -> Modal:
         blocks: list[Block] = [
             Prose(item.text or item.title, inks.BONE),
             BLANK,

@@ -8,12 +8,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, sheet
 from app.panes.specs import CommandError, Modal, whole
 from app.screens.fate import succession
-from app.screens.fate.dying_film import Passing
+from app.screens.fate.dying_film import DeathFilm
 from app.screens.fate.film_player import film
 from app.screens.fate.graveyard_archive import Archive, achievements
 from app.screens.fate.graveyard_graves import Grave, dead_golems, grave_of
@@ -97,10 +97,10 @@ def _summary(grave: Grave, scene: Scene) -> Iterator[Block]:
         yield Prose(provenance(grave, scene), inks.TEXT)
     yield from funds(grave, scene, addresses=False)
     yield BLANK
-    yield Plate(HEIGHT, partial(_draw_head, grave))
+    yield SheetPicture(HEIGHT, partial(_draw_head, grave))
     if lines := arcs(grave, scene):
         yield BLANK
-        yield Plate(3 * len(lines), lambda canvas, later: draw_arcs(canvas, later, grave), grows=True)
+        yield SheetPicture(3 * len(lines), lambda canvas, later: draw_arcs(canvas, later, grave), grows=True)
 
 
 def _draw_phases(grave: Grave, canvas: Canvas, _: Scene) -> None:
@@ -112,7 +112,7 @@ def _draw_phases(grave: Grave, canvas: Canvas, _: Scene) -> None:
 
 def _timeline(grave: Grave, scene: Scene) -> Iterator[Block]:
     if grave.life.phase_durations:
-        yield Plate(3, partial(_draw_phases, grave))
+        yield SheetPicture(3, partial(_draw_phases, grave))
     biography = grave.biography(scene)
     moments = [(each.at, each.text) for each in biography.timeline] if biography else []
     if not moments and grave.own:
@@ -170,20 +170,20 @@ def _walk_palace(grave: Grave, scene: Scene) -> None:
 
 def passing(grave: Grave) -> Modal:
     """The death sequence, which gives way to the recap."""
-    return film(f"† {grave.name}", Passing(grave), lambda scene: scene.desk.open(modal(grave)))
+    return film(f"† {grave.name}", DeathFilm(grave), lambda scene: scene.desk.open(modal(grave)))
 
 
-def buttons(grave: Grave) -> list[Key]:
+def buttons(grave: Grave) -> list[KeyBinding]:
     if not grave.own:
         return []
     return [
         *[
-            Key("n", "Create Successor", partial(succession.offer, grave.keeper)),
-            Key("w", "Sweep Funds", partial(sweep, grave.keeper)),
+            KeyBinding("n", "Create Successor", partial(succession.offer, grave.keeper)),
+            KeyBinding("w", "Sweep Funds", partial(sweep, grave.keeper)),
         ]
         * (grave.keeper.role is Role.OWNER),
-        Key("p", "Palace", partial(_walk_palace, grave)),
-        Key("r", "Replay", lambda scene: scene.desk.open(film(f"† {grave.name}", Passing(grave)))),
+        KeyBinding("p", "Palace", partial(_walk_palace, grave)),
+        KeyBinding("r", "Replay", lambda scene: scene.desk.open(film(f"† {grave.name}", DeathFilm(grave)))),
     ]
 
 

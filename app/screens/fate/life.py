@@ -11,9 +11,9 @@ from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.panes.condition import PHASE_INKS
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
 from app.panes.specs import Modal, whole
-from app.panes.timeline_blocks import chronicle
+from app.panes.timeline_blocks import timeline_blocks
 from app.screens.fate.lives import cause_ink, completed, draw_life, is_dead, lifespan, name_of
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.numbers import gain, gain_ink
@@ -95,14 +95,14 @@ def _tallies(
     ]
     if portions:
         yield Heading(title)
-        yield Plate(len(portions), Breakdown(portions).draw)
+        yield SheetPicture(len(portions), Breakdown(portions).draw)
 
 
 def summary(scene: Scene, story: Biography) -> Iterator[Block]:
     life = story.life
-    yield Plate(8, partial(_draw_head, life))
+    yield SheetPicture(8, partial(_draw_head, life))
     if story.vitality or story.nav or story.pleasure:
-        yield Plate(5, partial(_draw_curves, story))
+        yield SheetPicture(5, partial(_draw_curves, story))
     yield Heading("In figures")
     if life.born_at is not None:
         yield Fact("Born", scene.date(life.born_at))
@@ -126,7 +126,7 @@ def summary(scene: Scene, story: Biography) -> Iterator[Block]:
     yield from _tallies("Markets", life.regime_distribution)
     if story.timeline:
         yield Heading("Timeline")
-        yield from chronicle(scene, story.timeline, "")
+        yield from timeline_blocks(scene, story.timeline, "")
     if life.achievements_this_life:
         yield Heading(words.count(len(life.achievements_this_life), "achievement"))
         yield Prose(" ✦ ".join(life.achievements_this_life), inks.GOLD)
@@ -163,7 +163,7 @@ def inheritance(scene: Scene, story: Biography) -> Iterator[Block]:
     )
     yield Heading("Entries")
     if portions := [Portion(name, n, words.number(n), ink) for name, n, ink in amounts if n is not None]:
-        yield Plate(len(portions) + 1, Breakdown(portions, shares=False).draw)
+        yield SheetPicture(len(portions) + 1, Breakdown(portions, shares=False).draw)
     yield Fact(
         "Inherited at", (life.inherited_confidence and f"{life.inherited_confidence:.0%} confidence") or None
     )

@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.layout import Columns, Slot
 from app.panes.pane import drawing
-from app.panes.picture_list import Tableau
+from app.panes.picture_list import PictureList
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate.life import life_modal
@@ -25,7 +25,7 @@ BRANCH_INDENT: Final = 4
 STONE_WIDTH: Final = 13
 
 
-class Measure(NamedTuple):
+class LineageMeasure(NamedTuple):
     name: str
     of: Callable[[Life], float | None]
     write: Callable[[float | None], str]
@@ -36,11 +36,11 @@ def _efficiency(life: Life) -> float | None:
 
 
 MEASURES: Final = (
-    Measure("PnL", lambda life: life.total_pnl, lambda value: words.money(value, signed=True)),
-    Measure("Sharpe", lambda life: life.sharpe, lambda value: words.number(value, 2)),
-    Measure("Lifespan, ticks", lambda life: life.ticks_lived, words.number),
-    Measure("Knowledge", lambda life: life.knowledge_entries, words.number),
-    Measure("PnL over cost", _efficiency, lambda value: words.number(value, 2, signed=True)),
+    LineageMeasure("PnL", lambda life: life.total_pnl, lambda value: words.money(value, signed=True)),
+    LineageMeasure("Sharpe", lambda life: life.sharpe, lambda value: words.number(value, 2)),
+    LineageMeasure("Lifespan, ticks", lambda life: life.ticks_lived, words.number),
+    LineageMeasure("Knowledge", lambda life: life.knowledge_entries, words.number),
+    LineageMeasure("PnL over cost", _efficiency, lambda value: words.number(value, 2, signed=True)),
 )
 
 
@@ -57,7 +57,7 @@ class _Opening(Lives):
         return life_modal(item.golem_id, name_of(item))
 
 
-class Tree(_Opening, Tableau[Life]):
+class Tree(_Opening, PictureList[Life]):
     shows_selection = True
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Life], object]]:
@@ -133,7 +133,7 @@ class Tree(_Opening, Tableau[Life]):
         page.prose(2 + (page.height > 5), quote, inks.LABEL, ITALIC)
 
 
-class Tombstones(_Opening, Tableau[Life]):
+class LineageRow(_Opening, PictureList[Life]):
     """The lineage in one row, for Mortality."""
 
     def draw_all(self, canvas: Canvas, items: Sequence[Life], chosen: int, scene: Scene) -> None:
@@ -163,7 +163,7 @@ class Tombstones(_Opening, Tableau[Life]):
             scene.footnote = (Span(f"← {first} older", inks.ROSE),)
 
 
-def _draw_measure(canvas: Canvas, measure: Measure, life: Life, parent: Life) -> None:
+def _draw_measure(canvas: Canvas, measure: LineageMeasure, life: Life, parent: Life) -> None:
     mine, theirs = measure.of(life), measure.of(parent)
     canvas.line(0, label(measure.name.upper()))
     if mine is not None and theirs is not None and mine != theirs:

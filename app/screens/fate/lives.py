@@ -10,10 +10,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.inks import Ink
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene
 from app.widgets.gauges import CLOCK_INKS
-from app.widgets.still_spectre import Likeness
+from app.widgets.still_spectre import StillSpectre
 from golem.extension.fate import Life, Lineage
 from golem.values import Mode
 from golem.view import GolemKey
@@ -57,9 +57,11 @@ def draw_life(canvas: Canvas, life: Life, scene: Scene) -> None:
     """Its Spectre if it lives, and otherwise its tombstone."""
     emotion = last_emotion(life)
     if is_dead(life):
-        Likeness(life.golem_id, None, emotion, dead=True).draw_entombed(canvas, scene)
+        StillSpectre(life.golem_id, None, emotion, dead=True).draw_entombed(canvas, scene)
     else:
-        Likeness(life.golem_id, scene.state.phase if is_itself(life, scene) else None, emotion).draw(canvas)
+        StillSpectre(life.golem_id, scene.state.phase if is_itself(life, scene) else None, emotion).draw(
+            canvas
+        )
 
 
 def completed(life: Life, scene: Scene) -> Life:
@@ -118,7 +120,7 @@ def in_descent(lives: Sequence[Life]) -> list[tuple[Life, int]]:
     return list(placed.values())
 
 
-class Lives(Listed[Life]):
+class Lives(ListPane[Life]):
     """The lineage, oldest first."""
 
     noun = "life"

@@ -4,7 +4,7 @@ from app.panes.layout import Breakpoint, Columns, Layout, Rows, Slot
 from app.panes.specs import ScreenSpec, Window
 from app.screens.fate.clocks import Clocks
 from app.screens.fate.defenses import Defenses
-from app.screens.fate.lineage import Tombstones
+from app.screens.fate.lineage import LineageRow
 from app.screens.fate.phases import PhaseTimeline
 from app.screens.fate.survival import Survival
 
@@ -21,7 +21,7 @@ def _layout(timeline_rows: int) -> Layout:
         ),
         Columns(
             Slot("Survival", Survival, share=9, least=(34, 7), help="Projected vitality, with its spread."),
-            Slot("Lineage", Tombstones, share=11, least=(32, 7), minor=True, help="Those who came before."),
+            Slot("Lineage", LineageRow, share=11, least=(32, 7), minor=True, help="Those who came before."),
             share=8,
         ),
     )

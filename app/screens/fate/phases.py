@@ -9,7 +9,7 @@ import numpy as np
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.fate.life import phase_ink
 from app.widgets.ribbon import Stretch, TimelineRibbon, stretches_of
@@ -70,11 +70,11 @@ class PhaseTimeline(Pane):
     def _move(self, steps: int, _: Scene) -> None:
         self._steps += steps
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("left h", "read", partial(self._move, -1), "←→"),
-            Key("right l", "later", partial(self._move, 1), ""),
-            Key("home", "now", lambda _: setattr(self, "_steps", 0)),
+            KeyBinding("left h", "read", partial(self._move, -1), "←→"),
+            KeyBinding("right l", "later", partial(self._move, 1), ""),
+            KeyBinding("home", "now", lambda _: setattr(self, "_steps", 0)),
         )
 
     def records(self, scene: Scene) -> Sequence[Mapping[str, object]]:

@@ -21,7 +21,7 @@ GATHERED: Final = 8.0
 FIRST_BEATS: Final = (8.3, 9.9, 11.2, 12.4, 13.6, 14.8)
 
 
-class Birth:
+class BirthFilm:
     """Of the selected Golem."""
 
     seconds = 15.0

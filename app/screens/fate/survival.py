@@ -9,11 +9,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import DOWN, Dots
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
 from app.panes.timelines import timeline_modal
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from golem.extension.fate import Mortality, Outlook
 from golem.history import Figure, Series
 from golem.values import Mode
@@ -26,14 +26,14 @@ def _chart(scene: Scene) -> Chart:
     if prognosis is None or not (fan := prognosis.survival):
         curve = scene.need(Series(Figure.VITALITY, buckets=200), "its vitality")
         return Chart(
-            [Line.of_curve(curve, inks.ROSE, filled=True)], lambda value: f"{value:.2f}", y_span=(0, 1)
+            [ChartLine.of_curve(curve, inks.ROSE, filled=True)], lambda value: f"{value:.2f}", y_span=(0, 1)
         )
     xs = [point.at for point in fan]
     lines = (
-        Line(xs, [point.alive for point in fan], inks.COOL, "still alive", dotted=True),
-        Line(xs, [point.low for point in fan], inks.ROSE, "5th"),
-        Line(xs, [point.high for point in fan], inks.DREAM_BRIGHT, "95th"),
-        Line(xs, [point.median for point in fan], inks.BONE, "median"),
+        ChartLine(xs, [point.alive for point in fan], inks.COOL, "still alive", dotted=True),
+        ChartLine(xs, [point.low for point in fan], inks.ROSE, "5th"),
+        ChartLine(xs, [point.high for point in fan], inks.DREAM_BRIGHT, "95th"),
+        ChartLine(xs, [point.median for point in fan], inks.BONE, "median"),
     )
     return Chart(lines, words.percent, y_span=(0, 1))
 
@@ -111,5 +111,5 @@ class Survival(Pane):
         _chart(scene).draw(canvas.part(0, 1), scene)
         scene.footnote = (Span("no fan: vitality so far", inks.LABEL),)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return (Key("enter", "read it", lambda later: later.desk.open(survival_modal())),)
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return (KeyBinding("enter", "read it", lambda later: later.desk.open(survival_modal())),)

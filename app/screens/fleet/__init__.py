@@ -2,16 +2,16 @@
 
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
 from app.panes.pane import drawing
-from app.panes.specs import Command, ScreenSpec, Suite, Window
+from app.panes.specs import Command, ScreenPackage, ScreenSpec, Window
 from app.screens.fleet.card import draw_card
-from app.screens.fleet.golem_table import Roll
+from app.screens.fleet.golem_table import GolemTable
 from app.screens.fleet.halting import halt_all
 from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.since import Happenings, Latest
 
 _ROLL = Slot(
     "Golems",
-    Roll,
+    GolemTable,
     share=3,
     least=(40, 20),
     help="Worst first. Figures in grey are old, or from a Golem that is not reporting, and in no total.",
@@ -44,7 +44,7 @@ SINCE = ScreenSpec(
     all_golems=True,
 )
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     screens=(GOLEMS, SINCE),
     commands=(
         Command("fleet", "All your Golems, the worst first", lambda s, _: s.desk.go(GOLEMS.name), key="0"),

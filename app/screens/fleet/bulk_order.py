@@ -8,7 +8,7 @@ from typing import Final
 
 from app.panes.receipts import went_wrong
 from app.panes.scene import Scene
-from app.panes.shell_actions import Desk
+from app.panes.shell_actions import ShellActions
 from app.panes.specs import Modal
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
@@ -20,7 +20,7 @@ from golem.view import GolemKey, GolemView, Listing
 EVIDENCE_SECONDS: Final = 8.0
 
 
-class Progress(IntEnum):
+class TargetProgress(IntEnum):
     FAILED = 0
     WAITING = 1
     CONFIRMED = 2
@@ -28,26 +28,26 @@ class Progress(IntEnum):
 
 
 @dataclass
-class Errand:
+class BulkOrderTarget:
     listing: Listing
     name: str
     was_dead: bool
     receipt: Receipt | None = None
     answered_at: float | None = None  # when its receipt was first shown
 
-    def progress(self, scene: Scene) -> Progress:
+    def progress(self, scene: Scene) -> TargetProgress:
         """Evidence comes after the receipt, by way of the Golem's conversation."""
         if self.receipt is None:
-            return Progress.WAITING
+            return TargetProgress.WAITING
         view = scene.view_of(self.listing.key)
         self.receipt = _latest(self.receipt, view)
         if self.receipt.confirmed:
-            return Progress.CONFIRMED
+            return TargetProgress.CONFIRMED
         if self.was_dead and went_wrong(self.receipt):
-            return Progress.DEAD
+            return TargetProgress.DEAD
         self.answered_at = self.answered_at or scene.now
         patient = not went_wrong(self.receipt) and scene.now - self.answered_at < EVIDENCE_SECONDS
-        return Progress.WAITING if patient else Progress.FAILED
+        return TargetProgress.WAITING if patient else TargetProgress.FAILED
 
 
 def _latest(ours: Receipt, view: GolemView) -> Receipt:
@@ -56,24 +56,24 @@ def _latest(ours: Receipt, view: GolemView) -> Receipt:
 
 
 @dataclass
-class Sweep:
+class BulkOrder:
     """A viewer's last order to many."""
 
     order: Order = field(default_factory=Halt)
-    errands: dict[GolemKey, Errand] = field(default_factory=dict)
+    errands: dict[GolemKey, BulkOrderTarget] = field(default_factory=dict)
     modal: Modal | None = None
 
     @classmethod
-    def of(cls, scene: Scene) -> "Sweep":
+    def of(cls, scene: Scene) -> "BulkOrder":
         return scene.lasting("sweep", cls)
 
     def send(self, targets: Sequence[Listing], scene: Scene) -> None:
         for listing in targets:
             dead = scene.view_of(listing.key).state.mode is Mode.DEAD
-            errand = self.errands[listing.key] = Errand(listing, name_of(listing, scene), dead)
+            errand = self.errands[listing.key] = BulkOrderTarget(listing, name_of(listing, scene), dead)
             scene.desk.send(listing, self.order, partial(self._answered, errand, scene.desk))
 
-    def _answered(self, errand: Errand, desk: Desk, receipt: Receipt) -> None:
+    def _answered(self, errand: BulkOrderTarget, desk: ShellActions, receipt: Receipt) -> None:
         errand.receipt = receipt
         if went_wrong(receipt) and not errand.was_dead and not (self.modal and desk.is_open(self.modal)):
             desk.toast(

@@ -16,8 +16,8 @@ from app.widgets.bars import bar
 from app.widgets.numbers import gain_ink
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS
 from golem.amounts import format_amount
-from golem.fleet import Member, nav_lifetime
-from golem.holdings import book_of
+from golem.fleet import FleetEntry, nav_lifetime
+from golem.holdings import open_positions_of
 from golem.left_out import under
 from golem.state.kinds import is_agent
 from golem.state.parts import USDC
@@ -27,8 +27,8 @@ DOLLARS_WIDTH: Final = 10
 NAV_WIDTH: Final = 13  # with a unit
 
 
-class Row(NamedTuple):
-    member: Member
+class FleetRow(NamedTuple):
+    member: FleetEntry
     group: str = ""
     heading: str = ""  # on the first of its group
 
@@ -37,14 +37,14 @@ class Row(NamedTuple):
         return self.member.listing.key
 
 
-def _figure(row: Row, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
+def _figure(row: FleetRow, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
     """What is in no total is grey."""
     if text is None:
         return Span(words.UNKNOWN, inks.LABEL)
     return Span(text, ink if row.member.reporting and not row.member.stake.old else inks.ASH)
 
 
-def _nav(row: Row, _: Scene) -> Span:
+def _nav(row: FleetRow, _: Scene) -> Span:
     worth = row.member.worth
     if worth is None:
         return _figure(row, None)
@@ -52,7 +52,7 @@ def _nav(row: Row, _: Scene) -> Span:
     return _figure(row, amount(worth.amount, worth.unit, room=room))
 
 
-def _day(row: Row, _: Scene) -> Span:
+def _day(row: FleetRow, _: Scene) -> Span:
     gain, worth = row.member.view.state.performance.pnl_24h, row.member.worth
     if gain is None and is_agent(row.member.view.state):
         return Span("")
@@ -61,9 +61,9 @@ def _day(row: Row, _: Scene) -> Span:
     return _figure(row, None if gain is None else amount(gain, signed=True, room=8), gain_ink(gain))
 
 
-def _open_profit(row: Row, _: Scene) -> Span:
+def _open_profit(row: FleetRow, _: Scene) -> Span:
     state, worth = row.member.view.state, row.member.worth
-    book = book_of(state.performance, whole=not under(state.left_out, "performance.positions"))
+    book = open_positions_of(state.performance, whole=not under(state.left_out, "performance.positions"))
     if not book.positions or worth is None:
         return Span("")
     if book.unrealised is None:
@@ -72,7 +72,7 @@ def _open_profit(row: Row, _: Scene) -> Span:
     return _figure(row, text, gain_ink(float(book.unrealised)))
 
 
-def _runway(row: Row, _: Scene) -> Span:
+def _runway(row: FleetRow, _: Scene) -> Span:
     hours = row.member.view.state.runway_hours
     if is_agent(row.member.view.state):
         return Span("")
@@ -88,38 +88,38 @@ def _runway(row: Row, _: Scene) -> Span:
     return _figure(row, brief(hours * words.HOUR), ink)
 
 
-def _alerts(row: Row, scene: Scene) -> Span:
+def _alerts(row: FleetRow, scene: Scene) -> Span:
     if (alert := row.member.alert) is None:
         return Span("·", inks.DIM)
     glyph, ink = MARKS[alert.severity] if alert.is_pressing(scene.now) else ("◇", inks.LABEL)
     return Span(f"{glyph} {row.member.alerts}", ink, BOLD)
 
 
-def _age(row: Row, scene: Scene) -> Span:
+def _age(row: FleetRow, scene: Scene) -> Span:
     at = row.member.oldest
     old = not row.member.dead and (at is None or scene.now - at > nav_lifetime(row.member.view.state))
     return Span(brief(None if at is None else scene.now - at), inks.WARNING if old else inks.LABEL)
 
 
-def _draw_vitality(canvas: Canvas, row: Row, _: Scene) -> None:
+def _draw_vitality(canvas: Canvas, row: FleetRow, _: Scene) -> None:
     if not row.member.dead and not is_agent(row.member.view.state):
         bar(canvas, row.member.view.state.vitality.composite, phase_of(row.member).ink)
 
 
-def _note(row: Row, _: Scene) -> Span:
+def _note(row: FleetRow, _: Scene) -> Span:
     reason = reason_of(row.member)
     tags = " ".join(f"#{tag}" for tag in row.member.listing.tags)
     text = reason.text.removeprefix(f"{row.member.listing.name} ").removeprefix(f"({row.member.money}) ")
     return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
 
 
-def figures(members: Sequence[Member]) -> tuple[Column[Row], ...]:
+def figures(members: Sequence[FleetEntry]) -> tuple[Column[FleetRow], ...]:
     """The columns after the name, without those that none of these Golems can fill."""
     states = [member.view.state for member in members]
     mortal = not all(map(is_agent, states))
     daily = mortal or any(state.performance.pnl_24h is not None for state in states)
     dollars = all(member.worth is None or member.worth.unit == USDC for member in members)
-    columns: tuple[tuple[bool, Column[Row]], ...] = (
+    columns: tuple[tuple[bool, Column[FleetRow]], ...] = (
         (True, Column("link", 7, lambda row, _: link_of(row.member))),
         (True, Column("phase" if mortal else "holds", 9, lambda row, _: phase_of(row.member), spare=2)),
         (mortal, Column("", 6, draw=_draw_vitality, spare=6)),

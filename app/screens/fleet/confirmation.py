@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.money import money_of
-from app.panes.pane import Key, Pane, Run
+from app.panes.pane import KeyBinding, Pane, Run
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.fleet.wording import name_of
@@ -21,7 +21,7 @@ MAX_NAMED: Final = 24
 _WIDTH: Final = 56  # a confirmation is at least so wide, wherever it has room
 
 
-class Confirmation(Pane):
+class BulkConfirmation(Pane):
     """Its Golems were fixed when it opened, however the list has moved since."""
 
     def __init__(self, paragraphs: Sequence[Span], run: Run) -> None:
@@ -34,8 +34,11 @@ class Confirmation(Pane):
         yes, no = Span("y", inks.BONE, BOLD), Span("n", inks.BONE, BOLD)
         canvas.line(canvas.height - 1, yes, Span(" do it    "), no, Span(" leave it"))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("y Y", "do it", self._confirm), Key("n N", "leave it", lambda later: later.desk.close())]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [
+            KeyBinding("y Y", "do it", self._confirm),
+            KeyBinding("n N", "leave it", lambda later: later.desk.close()),
+        ]
 
     def _confirm(self, scene: Scene) -> None:
         scene.desk.close()
@@ -67,4 +70,6 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, no
     kind = "Golem" if others else f"{money.label} Golem".strip()
     title = f"{order.kind.title()} {words.count(len(targets), kind)}"
     rows = 4 + sum(len(wrap(paragraph.text, _WIDTH)) + 1 for paragraph in paragraphs)
-    scene.desk.open(Modal.of(title, lambda: Confirmation(paragraphs, run), ModalKind.CONFIRMATION, rows=rows))
+    scene.desk.open(
+        Modal.of(title, lambda: BulkConfirmation(paragraphs, run), ModalKind.CONFIRMATION, rows=rows)
+    )

@@ -8,16 +8,16 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.lists import GUTTER
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.tables import COLUMN_GAP, Column, Table
 from app.screens.alerts import alerts_modal
 from app.screens.fleet import halting, heading
-from app.screens.fleet.columns import Row, figures
+from app.screens.fleet.columns import FleetRow, figures
 from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.since import summary
 from app.screens.fleet.wording import fleet_of, link_of, name_of, phase_of, reason_of
-from golem.fleet import Member, totals
+from golem.fleet import FleetEntry, totals
 from golem.orders import Halt, Order, Resume
 from golem.state.kinds import Money
 from golem.state.parts import USDC
@@ -33,25 +33,25 @@ def _least_first(value: float | None) -> tuple[bool, float]:
     return value is None, value or 0.0
 
 
-def _tag_heading(tag: str, members: Sequence[Member]) -> str:
+def _tag_heading(tag: str, members: Sequence[FleetEntry]) -> str:
     counts = (f"{total.title} {total.headcount}".strip() for total in totals(one.stake for one in members))
     return " · ".join((tag, *counts))
 
 
-def _grouped(rows: Sequence[Row]) -> list[Row]:
+def _grouped(rows: Sequence[FleetRow]) -> list[FleetRow]:
     """A Golem stands under each of its tags. The group with the worst Golem comes first."""
-    groups: dict[str, list[Member]] = {}
+    groups: dict[str, list[FleetEntry]] = {}
     for row in rows:
         for tag in row.member.listing.tags or (UNTAGGED,):
             groups.setdefault(tag, []).append(row.member)
     return [
-        Row(member, tag, "" if place else _tag_heading(tag, members))
+        FleetRow(member, tag, "" if place else _tag_heading(tag, members))
         for tag, members in groups.items()
         for place, member in enumerate(members)
     ]
 
 
-class Roll(Table[Row]):
+class GolemTable(Table[FleetRow]):
     noun = "Golem"
     shows_selection = True
 
@@ -59,9 +59,9 @@ class Roll(Table[Row]):
         super().__init__()
         self._marked: set[GolemKey] = set()
         self._grouping = self._mixed = False
-        self._rows: tuple[object, object, Sequence[Row]] = (None, None, ())
+        self._rows: tuple[object, object, Sequence[FleetRow]] = (None, None, ())
 
-    def _choose_columns(self, members: Sequence[Member], width: int) -> None:
+    def _choose_columns(self, members: Sequence[FleetEntry], width: int) -> None:
         tagged = self._mixed and any(member.money is Money.PAPER for member in members)
         rest = figures(members)
         needed = sum(column.width + COLUMN_GAP for column in rest if not column.spare)
@@ -70,7 +70,7 @@ class Roll(Table[Row]):
         if [(one.title, one.width) for one in columns] != [(one.title, one.width) for one in self.columns]:
             self.columns, self._fitted = columns, (-1, ())
 
-    def _draw_name(self, canvas: Canvas, row: Row, scene: Scene) -> None:
+    def _draw_name(self, canvas: Canvas, row: FleetRow, scene: Scene) -> None:
         listing, marked = row.member.listing, row.key in self._marked
         tag = f" {row.member.money.short}".rstrip() if self._mixed else ""
         room = canvas.width - 2 - len(tag)
@@ -79,10 +79,10 @@ class Roll(Table[Row]):
         ink = inks.GOLD if marked else inks.LABEL if row.member.dead else inks.BRIGHT
         canvas.line(0, Span("■ " if marked else "  ", inks.GOLD), Span(name, ink, BOLD), Span(tag, inks.COOL))
 
-    def items(self, scene: Scene) -> Sequence[Row]:
+    def items(self, scene: Scene) -> Sequence[FleetRow]:
         return self._narrow(scene)
 
-    def shown(self, scene: Scene) -> Sequence[Row]:
+    def shown(self, scene: Scene) -> Sequence[FleetRow]:
         rows = self._narrow(scene)
         if self._selected_key != scene.golem.key:
             self._selected = next(
@@ -94,7 +94,7 @@ class Roll(Table[Row]):
     def _selected_key(self) -> GolemKey | None:
         return self._selected[1] if isinstance(self._selected, tuple) else None
 
-    def _narrow(self, scene: Scene) -> Sequence[Row]:
+    def _narrow(self, scene: Scene) -> Sequence[FleetRow]:
         fleet, choice = fleet_of(scene), (self.filter, self.sort, self.search.text, self._grouping)
         before, chosen, rows = self._rows
         if fleet is before and choice == chosen:
@@ -106,7 +106,7 @@ class Roll(Table[Row]):
             else None
         )
         keep, terms = self.filters(scene).get(self.filter), self.search.text.casefold().split()
-        rows = [Row(member) for member in fleet.members]
+        rows = [FleetRow(member) for member in fleet.members]
         if keep or terms:
             rows = [r for r in rows if r.key == held or ((not keep or keep(r)) and _matches(r.member, terms))]
         if self.sort:
@@ -114,19 +114,19 @@ class Roll(Table[Row]):
         self._rows = (fleet, choice, _grouped(rows) if self._grouping else rows)
         return self._rows[2]
 
-    def id_of(self, item: Row) -> Hashable:
+    def id_of(self, item: FleetRow) -> Hashable:
         return item.group, item.key
 
-    def heading_of(self, item: Row) -> str:
+    def heading_of(self, item: FleetRow) -> str:
         return item.heading
 
-    def name_of(self, item: Row) -> str:
+    def name_of(self, item: FleetRow) -> str:
         return item.member.listing.name
 
-    def topic_of(self, item: Row) -> None:
+    def topic_of(self, item: FleetRow) -> None:
         return None
 
-    def record_of(self, item: Row) -> Mapping[str, object]:
+    def record_of(self, item: FleetRow) -> Mapping[str, object]:
         listing, view, worth = item.member.listing, item.member.view, item.member.worth
         return {
             "name": listing.name,
@@ -146,7 +146,7 @@ class Roll(Table[Row]):
             "tags": " ".join(listing.tags),
         }
 
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Row], object]]:
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[FleetRow], object]]:
         return {
             "needing you": lambda row: row.member.concern.wants_attention,
             "not reporting": lambda row: not row.member.reporting,
@@ -154,7 +154,7 @@ class Roll(Table[Row]):
             "marked": lambda row: row.key in self._marked,
         }
 
-    def sorts(self) -> Mapping[str, Callable[[Row], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[FleetRow], Any]]:
         return {
             "name": lambda row: row.member.listing.name,
             "NAV": lambda row: (
@@ -195,7 +195,7 @@ class Roll(Table[Row]):
         else:
             canvas.line(0, *summary(scene))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         usual = [key for key in super().keys(scene) if key.run != self._toggle_pause]
         if self.typing:
             return usual
@@ -203,25 +203,25 @@ class Roll(Table[Row]):
         *acting, narrowing, sorting = shown
         return [
             *acting,
-            Key("A", "halt all", halting.halt_all),
+            KeyBinding("A", "halt all", halting.halt_all),
             narrowing,
-            Key("g", "ungroup" if self._grouping else "group", self._toggle_grouping),
+            KeyBinding("g", "ungroup" if self._grouping else "group", self._toggle_grouping),
             sorting,
-            Key("a", "mark all shown", self._mark_shown),
-            Key("r", "receipts", show_receipts),
-            Key("!", "alerts", lambda later: later.desk.open(alerts_modal())),
-            Key("ctrl+down ]", "next Golem", lambda later: self._move(later, 1), ""),
-            Key("ctrl+up [", "previous Golem", lambda later: self._move(later, -1), ""),
+            KeyBinding("a", "mark all shown", self._mark_shown),
+            KeyBinding("r", "receipts", show_receipts),
+            KeyBinding("!", "alerts", lambda later: later.desk.open(alerts_modal())),
+            KeyBinding("ctrl+down ]", "next Golem", lambda later: self._move(later, 1), ""),
+            KeyBinding("ctrl+up [", "previous Golem", lambda later: self._move(later, -1), ""),
             *(key for key in usual if key.shown == ""),
         ]
 
-    def item_keys(self, item: Row, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: FleetRow, scene: Scene) -> Sequence[KeyBinding]:
         many = f" {len(self._marked):,}" * bool(self._marked)
         return [
-            Key("enter", "open", lambda later: self._open(item, later)),
-            Key("space", "mark", lambda later: self._mark(item, later)),
-            Key("H", f"halt{many}", lambda later: self._order(item, Halt(wake=True), later)),
-            Key("R", f"resume{many}", lambda later: self._order(item, Resume(), later), ""),
+            KeyBinding("enter", "open", lambda later: self._open(item, later)),
+            KeyBinding("space", "mark", lambda later: self._mark(item, later)),
+            KeyBinding("H", f"halt{many}", lambda later: self._order(item, Halt(wake=True), later)),
+            KeyBinding("R", f"resume{many}", lambda later: self._order(item, Resume(), later), ""),
         ]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
@@ -238,15 +238,15 @@ class Roll(Table[Row]):
             scene.desk.select(row.key)
         return handled
 
-    def _click(self, item: Row, again: bool, scene: Scene) -> None:
+    def _click(self, item: FleetRow, again: bool, scene: Scene) -> None:
         scene.desk.select(item.key)
         super()._click(item, again, scene)
 
-    def _open(self, item: Row, scene: Scene) -> None:
+    def _open(self, item: FleetRow, scene: Scene) -> None:
         scene.desk.select(item.key)
         scene.desk.go("hearth.overview")
 
-    def _mark(self, item: Row, scene: Scene) -> None:
+    def _mark(self, item: FleetRow, scene: Scene) -> None:
         self._marked ^= {item.key}
         self._move(scene, 1)
 
@@ -258,7 +258,7 @@ class Roll(Table[Row]):
         self._grouping, self._selected = not self._grouping, None
         self.shown(scene)
 
-    def _order(self, item: Row, order: Order, scene: Scene) -> None:
+    def _order(self, item: FleetRow, order: Order, scene: Scene) -> None:
         keys = self._marked or {item.key}
         halting.ask(
             scene,
@@ -268,7 +268,7 @@ class Roll(Table[Row]):
         )
 
 
-def _matches(member: Member, terms: Sequence[str]) -> bool:
+def _matches(member: FleetEntry, terms: Sequence[str]) -> bool:
     """`#prod` is that tag exactly; any other word is a part of its name, tags, link or phase."""
     if not terms:
         return True

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 
 from app.panes.scene import Scene
 from app.panes.specs import CommandError
-from app.screens.fleet.bulk_order import Sweep
+from app.screens.fleet.bulk_order import BulkOrder
 from app.screens.fleet.confirmation import confirm, named
 from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.wording import fleet_of
-from golem.fleet import Member
+from golem.fleet import FleetEntry
 from golem.orders import Halt, Order
 
 
 def ask(
-    scene: Scene, members: Sequence[Member], order: Order, sent: Callable[[], object] = lambda: None
+    scene: Scene, members: Sequence[FleetEntry], order: Order, sent: Callable[[], object] = lambda: None
 ) -> None:
     # A halt is tried on the dead too, in case one runs again.
     chosen = [member.listing for member in members if isinstance(order, Halt) or not member.dead]
@@ -24,7 +24,7 @@ def ask(
         raise CommandError(f"Nothing was sent: {why}.")
 
     def run(later: Scene) -> None:
-        sweep = Sweep.of(later)
+        sweep = BulkOrder.of(later)
         sweep.order, sweep.errands = order, {}
         show_receipts(later, targets)
         sweep.send(targets, later)

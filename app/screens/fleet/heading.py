@@ -11,7 +11,7 @@ from app.canvas.cells import BOLD
 from app.panes.scene import Scene
 from app.screens.fleet.wording import amount, concern_ink
 from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain_ink
-from golem.fleet import Concern, Fleet, Member, Sum, Totals
+from golem.fleet import Concern, Fleet, FleetEntry, FleetTotals, Sum
 from golem.state.parts import USDC
 from golem.view import GolemKey
 
@@ -24,7 +24,7 @@ EXTREMES_WIDTH: Final = 33
 _DOT: Final = Span(" · ", inks.DIM)
 
 
-def reporting(total: Totals) -> list[Span]:
+def reporting(total: FleetTotals) -> list[Span]:
     whole = total.reporting == total.living
     spans = [Span(f"{total.granted_by}'s ", inks.TEXT)] if total.granted_by else []
     if total.money.label:
@@ -58,7 +58,7 @@ def totals_height(fleet: Fleet) -> int:
     return BIG_ROWS + min(len(fleet.totals) - 1, MAX_OTHER_TOTALS + 1)
 
 
-def _draw_others(canvas: Canvas, others: Sequence[Totals]) -> None:
+def _draw_others(canvas: Canvas, others: Sequence[FleetTotals]) -> None:
     """Paper, simulated and granted Golems, a line for each total."""
     for y, total in enumerate(others[:MAX_OTHER_TOTALS]):
         canvas.spans(0, y, _joined([reporting(total), *map(_sum, total.navs)]))
@@ -66,7 +66,7 @@ def _draw_others(canvas: Canvas, others: Sequence[Totals]) -> None:
         canvas.line(MAX_OTHER_TOTALS, Span(f"and {words.count(more, 'more total')} in `status`", inks.LABEL))
 
 
-def _draw_strip(canvas: Canvas, members: Sequence[Member]) -> None:
+def _draw_strip(canvas: Canvas, members: Sequence[FleetEntry]) -> None:
     """A mark for each Golem, or for each stretch of many its worst, and how many want attention."""
     ailing = sum(member.concern.wants_attention for member in members)
     said = (
@@ -82,7 +82,7 @@ def _draw_strip(canvas: Canvas, members: Sequence[Member]) -> None:
     canvas.spans(2 * count - 1, 0, [said])
 
 
-def _draw_extremes(canvas: Canvas, members: Sequence[Member]) -> None:
+def _draw_extremes(canvas: Canvas, members: Sequence[FleetEntry]) -> None:
     live = [(one.listing.name, one.view.state, one.worth) for one in members if one.reporting]
     gains = [
         (gain, name)
@@ -134,7 +134,7 @@ def _select(golem: GolemKey, scene: Scene) -> None:
     scene.desk.select(golem)
 
 
-def draw_faces(canvas: Canvas, members: Sequence[Member], scene: Scene) -> None:
+def draw_faces(canvas: Canvas, members: Sequence[FleetEntry], scene: Scene) -> None:
     shown = members[: min(canvas.width // FACE_WIDTH, MAX_FACES)]
     width = min(canvas.width // max(len(shown), 1), FACE_WIDTH + 5)
     left = (canvas.width - width * len(shown)) // 2

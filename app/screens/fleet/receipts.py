@@ -7,12 +7,12 @@ from typing import NamedTuple
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.receipts import OUTCOME_INKS, went_wrong
 from app.panes.scene import Scene
 from app.panes.specs import CommandError, Modal
 from app.panes.tables import Column, Table
-from app.screens.fleet.bulk_order import Errand, Progress, Sweep
+from app.screens.fleet.bulk_order import BulkOrder, BulkOrderTarget, TargetProgress
 from app.screens.fleet.confirmation import confirm
 from app.widgets.bars import stacked_bar
 from golem.orders import Halt
@@ -20,25 +20,25 @@ from golem.view import Listing
 
 
 def show_receipts(scene: Scene, coming: Sequence[Listing] = ()) -> None:
-    sweep = Sweep.of(scene)
+    sweep = BulkOrder.of(scene)
     if not (count := len(coming or sweep.errands)):
         raise CommandError("You have sent no order from the fleet view in this visit.")
     sweep.modal = Modal.of(f"{sweep.order.kind.title()} receipts", Receipts, rows=min(count, 30) + 11)
     scene.desk.open(sweep.modal)
 
 
-class Line(NamedTuple):
-    errand: Errand
-    progress: Progress
+class ReceiptRow(NamedTuple):
+    errand: BulkOrderTarget
+    progress: TargetProgress
 
 
-def _outcome(line: Line, _: Scene) -> Span:
+def _outcome(line: ReceiptRow, _: Scene) -> Span:
     receipt = line.errand.receipt
     if receipt is None:
         return Span("◌ sending", inks.LABEL)
-    if line.progress is Progress.CONFIRMED:
+    if line.progress is TargetProgress.CONFIRMED:
         return Span("● halted" if receipt.kind == Halt.kind else "● resumed", inks.SUCCESS, BOLD)
-    if line.progress is Progress.DEAD:
+    if line.progress is TargetProgress.DEAD:
         return Span("† dead", inks.LABEL)
     if receipt.lapse:
         return Span(f"× {receipt.lapse}", inks.ALARM, BOLD)
@@ -46,19 +46,19 @@ def _outcome(line: Line, _: Scene) -> Span:
         return Span(f"× {receipt.outcome}", OUTCOME_INKS[receipt.outcome], BOLD)
     return (
         Span("◌ accepted", inks.TEXT)
-        if line.progress is Progress.WAITING
+        if line.progress is TargetProgress.WAITING
         else Span("? unconfirmed", inks.WARNING, BOLD)
     )
 
 
-def _detail(line: Line) -> str:
+def _detail(line: ReceiptRow) -> str:
     receipt = line.errand.receipt
     if receipt is None:
         return "no answer yet"
     return "; ".join(filter(None, (receipt.reason, receipt.evidence))) or "no evidence of its effect yet"
 
 
-class Receipts(Table[Line]):
+class Receipts(Table[ReceiptRow]):
     noun = "receipt"
     header_height = 0
     _moved = False
@@ -74,27 +74,31 @@ class Receipts(Table[Line]):
         Column("", 16, lambda line, _: _detail(line), grow=4, spare=2),
     )
 
-    def items(self, scene: Scene) -> Sequence[Line]:
+    def items(self, scene: Scene) -> Sequence[ReceiptRow]:
         scene.every(0.25)
-        lines = (Line(errand, errand.progress(scene)) for errand in Sweep.of(scene).errands.values())
+        lines = (
+            ReceiptRow(errand, errand.progress(scene)) for errand in BulkOrder.of(scene).errands.values()
+        )
         return sorted(lines, key=lambda line: line.progress)
 
-    def id_of(self, item: Line) -> Hashable:
+    def id_of(self, item: ReceiptRow) -> Hashable:
         return item.errand.listing.key
 
-    def record_of(self, item: Line) -> Mapping[str, object]:
+    def record_of(self, item: ReceiptRow) -> Mapping[str, object]:
         receipt = item.errand.receipt
         return {
             "golem": item.errand.name,
             "id": receipt and receipt.id,
             "outcome": receipt and receipt.outcome,
-            "confirmed": item.progress is Progress.CONFIRMED,
+            "confirmed": item.progress is TargetProgress.CONFIRMED,
             "detail": _detail(item),
         }
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         lines, scene.dates_itself = self.items(scene), True
-        failed, waiting, confirmed, dead = (sum(line.progress is one for line in lines) for one in Progress)
+        failed, waiting, confirmed, dead = (
+            sum(line.progress is one for line in lines) for one in TargetProgress
+        )
         whole = confirmed == len(lines) - dead
         canvas.line(
             0,
@@ -122,14 +126,14 @@ class Receipts(Table[Line]):
         self._moved = True
         super()._move(scene, step)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         keys = [key for key in super().keys(scene) if key.names != "space"]
-        failed = [line.errand.listing for line in self.items(scene) if line.progress is Progress.FAILED]
+        failed = [line.errand.listing for line in self.items(scene) if line.progress is TargetProgress.FAILED]
         if self.typing or not failed:
             return keys
-        sweep = Sweep.of(scene)
+        sweep = BulkOrder.of(scene)
 
         def retry(later: Scene) -> None:
             confirm(later, failed, sweep.order, partial(sweep.send, failed))
 
-        return [Key("r", "retry failures", retry), *keys]
+        return [KeyBinding("r", "retry failures", retry), *keys]

@@ -9,29 +9,29 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.fleet.wording import fleet_of, name_of
 from app.widgets.numbers import gain
-from golem.absence import MAX_OF_A_KIND, Digest, Happening, Kind, Since
+from golem.absence import MAX_OF_A_KIND, Digest, Happening, HappeningKind, Since
 from golem.queries import Answer
 from golem.state.kinds import Money
 
 PERIODS: Final = (8 * words.HOUR, words.DAY, 7 * words.DAY)
 GRAVITY: Final = "gravity"
 _LOOKS: Final = {
-    Kind.DEATH: ("†", "died", inks.ALARM),
-    Kind.GAP: ("◌", "no data", inks.WARNING),
-    Kind.REJECTED: ("×", "rejected", inks.ROSE_BRIGHT),
-    Kind.ORDER: ("◇", "order", inks.GOLD),
-    Kind.PHASE: ("◆", "phase", inks.DREAM_BRIGHT),
-    Kind.TRADE: ("●", "trade", inks.SUCCESS),
+    HappeningKind.DEATH: ("†", "died", inks.ALARM),
+    HappeningKind.GAP: ("◌", "no data", inks.WARNING),
+    HappeningKind.REJECTED: ("×", "rejected", inks.ROSE_BRIGHT),
+    HappeningKind.ORDER: ("◇", "order", inks.GOLD),
+    HappeningKind.PHASE: ("◆", "phase", inks.DREAM_BRIGHT),
+    HappeningKind.TRADE: ("●", "trade", inks.SUCCESS),
 }
 _PLACES: Final = {
-    Kind.DEATH: "fate.graveyard",
-    Kind.ORDER: "command.steer",
-    Kind.PHASE: "fate.mortality",
+    HappeningKind.DEATH: "fate.graveyard",
+    HappeningKind.ORDER: "command.steer",
+    HappeningKind.PHASE: "fate.mortality",
 }
 
 
@@ -99,7 +99,7 @@ def _text(one: Happening, _: Scene) -> list[Span]:
     return [Span(one.text), *([Span("  "), gain(one.gain)] if one.gain is not None else [])]
 
 
-def _is_of(kind: Kind, one: Happening) -> bool:
+def _is_of(kind: HappeningKind, one: Happening) -> bool:
     return one.kind is kind
 
 
@@ -155,7 +155,7 @@ class Happenings(Table[Happening]):
         return {_LOOKS[kind][1]: partial(_is_of, kind) for kind in self._digest(scene).counts}
 
     def sorts(self) -> Mapping[str, Callable[[Happening], Any]]:
-        return {GRAVITY: lambda one: list(Kind).index(one.kind)}
+        return {GRAVITY: lambda one: list(HappeningKind).index(one.kind)}
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._names = {listing.key: listing.name for listing in scene.roster}
@@ -189,17 +189,17 @@ class Happenings(Table[Happening]):
         canvas.rule(y + 1)
         return y + 2
 
-    def item_keys(self, item: Happening, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", "go there", lambda later: self._open(item, later))]
+    def item_keys(self, item: Happening, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "go there", lambda later: self._open(item, later))]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        turn = Key("p", "period", lambda later: Period.of(later).turn(later))
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        turn = KeyBinding("p", "period", lambda later: Period.of(later).turn(later))
         return [*super().keys(scene), *[turn] * (not self.typing)]
 
     def _open(self, item: Happening, scene: Scene) -> None:
         desk = scene.desk
         desk.select(item.golem)
-        kind = {Kind.TRADE: "trade", Kind.REJECTED: "permit"}.get(item.kind)
+        kind = {HappeningKind.TRADE: "trade", HappeningKind.REJECTED: "permit"}.get(item.kind)
         if kind and (modal := desk.modal_for(kind, item.record_id)):
             desk.open(modal)
         else:

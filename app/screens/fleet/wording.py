@@ -11,7 +11,7 @@ from app.canvas.inks import Ink
 from app.panes.condition import condition
 from app.panes.scene import Scene
 from golem.amounts import USD, format_amount
-from golem.fleet import Concern, Fleet, Member, MyFleet
+from golem.fleet import Concern, Fleet, FleetEntry, MyFleet
 from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.state.parts import USDC
@@ -58,7 +58,7 @@ def concern_ink(concern: Concern) -> Ink:
     return {Concern.DEAD: inks.LABEL, Concern.HALTED: inks.BONE}.get(concern, inks.SUCCESS)
 
 
-def link_of(member: Member) -> Span:
+def link_of(member: FleetEntry) -> Span:
     """A live Golem that is halted says that instead."""
     view = member.view
     if member.dead:
@@ -73,7 +73,7 @@ def open_count(state: GolemState) -> str:
     return "" if positions is None else f"{len(positions):,} open" if positions else "flat"
 
 
-def phase_of(member: Member) -> Span:
+def phase_of(member: FleetEntry) -> Span:
     """An agent has no phase, so it says how many positions it holds."""
     state = member.view.state
     word = condition(state)
@@ -84,7 +84,7 @@ def phase_of(member: Member) -> Span:
     )
 
 
-def reason_of(member: Member) -> Span:
+def reason_of(member: FleetEntry) -> Span:
     """Why it stands where it does."""
     view, concern = member.view, member.concern
     if member.alert and concern in (Concern.CRITICAL_ALERT, Concern.ALERT):

@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.condition import link_word
 from app.panes.scene import Scene
-from app.widgets.chart import Line
+from app.widgets.chart import ChartLine
 from app.widgets.traces import Horizon, Values
 from golem.extension.hearth import HostStatus
 from golem.history import HOUR, Figure, Series
@@ -21,7 +21,7 @@ TEXT_WIDTH: Final = 35
 _STATE_INKS: Final = {"up": inks.SUCCESS, "degraded": inks.WARNING, "down": inks.ALARM}
 
 
-class Wire(NamedTuple):
+class ConnectionRow(NamedTuple):
     name: str
     kind: str
     state: Span
@@ -33,15 +33,15 @@ def _state(word: str) -> Span:
     return Span(word, _STATE_INKS.get(word, inks.LABEL))
 
 
-def _golem_wires(scene: Scene) -> Iterator[Wire]:
+def _golem_wires(scene: Scene) -> Iterator[ConnectionRow]:
     if (host := scene.get(HostStatus())) is not None:
         for told in host.connections:
-            yield Wire(told.name, told.kind, _state(told.state), told.latency_ms, told.latencies)
+            yield ConnectionRow(told.name, told.kind, _state(told.state), told.latency_ms, told.latencies)
         return
     if is_agent(scene.state):
         return
     styx = scene.state.memory.styx_vault_connected
-    yield Wire("styx", "styx", _state({True: "up", False: "down", None: "unknown"}[styx]))
+    yield ConnectionRow("styx", "styx", _state({True: "up", False: "down", None: "unknown"}[styx]))
     calls = [call for call in scene.state.calls if call.ended_at is not None]
     for provider in dict.fromkeys(
         name for call in calls for name in (call.provider, call.failed_provider) if name
@@ -49,10 +49,10 @@ def _golem_wires(scene: Scene) -> Iterator[Wire]:
         took = [call.latency_ms for call in calls if call.provider == provider]
         last = next(call for call in reversed(calls) if provider in (call.provider, call.failed_provider))
         word = "degraded" if last.failed_provider == provider else "up"
-        yield Wire(provider, "inference", _state(word), took[-1] if took else None, took)
+        yield ConnectionRow(provider, "inference", _state(word), took[-1] if took else None, took)
 
 
-def _draw_wire(canvas: Canvas, wire: Wire, scene: Scene) -> None:
+def _draw_wire(canvas: Canvas, wire: ConnectionRow, scene: Scene) -> None:
     canvas.put(0, 0, "●" if wire.state.ink == inks.SUCCESS else "◌", wire.state.ink)
     canvas.part(2, 0, NAME_WIDTH - 1).text(0, 0, wire.name, inks.BRIGHT, BOLD)
     canvas.spans(2 + NAME_WIDTH, 0, [wire.state])
@@ -94,8 +94,8 @@ def _route_lines(link: Link, width: int) -> list[tuple[Span, ...]]:
 def draw_connections(canvas: Canvas, scene: Scene) -> None:
     link, curve = scene.link, scene.read(Series(Figure.LATENCY, HOUR, fit=True)).value
     latency = None if link.latency_seconds is None else link.latency_seconds * 1000
-    ours = Wire(
-        scene.golem.name, "our link", link_word(link), latency, Line.of_curve(curve).ys if curve else ()
+    ours = ConnectionRow(
+        scene.golem.name, "our link", link_word(link), latency, ChartLine.of_curve(curve).ys if curve else ()
     )
     wires = list(_golem_wires(scene))
     lines = _route_lines(link, canvas.width)

@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.layout import Rows, Slot
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.pane import drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
@@ -74,7 +74,7 @@ def _draw_gate(canvas: Canvas, scene: Scene, status: Status) -> None:
     canvas.prose(2, (tick.rationale or "").replace("_", " "), inks.LABEL)
 
 
-class Ballots(Listed[Consensus]):
+class ConsensusList(ListPane[Consensus]):
     noun = "vote"
     empty = "The MAGI have not voted yet."
     shows_selection = True
@@ -104,8 +104,8 @@ class Ballots(Listed[Consensus]):
 
 
 def _draw_reasons(canvas: Canvas, scene: Scene) -> None:
-    ballot = scene.pane("Votes", Ballots).selected(scene)
-    scene.watch("ballot", lambda: scene.pane("Votes", Ballots).selected(scene))
+    ballot = scene.pane("Votes", ConsensusList).selected(scene)
+    scene.watch("ballot", lambda: scene.pane("Votes", ConsensusList).selected(scene))
     if ballot is None:
         raise Unavailable("No vote is selected.")
     width = canvas.width // max(len(ballot.votes), 1)
@@ -118,5 +118,5 @@ def _draw_reasons(canvas: Canvas, scene: Scene) -> None:
 
 
 def consensus_modal(scene: Scene) -> Modal:
-    layout = Rows(Slot("Votes", Ballots), Slot("Reasons", drawing(_draw_reasons), rows=8))
+    layout = Rows(Slot("Votes", ConsensusList), Slot("Reasons", drawing(_draw_reasons), rows=8))
     return Modal("Consensus History", {"": layout})

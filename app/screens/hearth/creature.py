@@ -10,7 +10,7 @@ from app.panes.condition import condition, trading_word
 from app.panes.scene import Scene
 from app.screens.creature import draw_named
 from app.screens.hearth.instruments import clocks_of, worth_text
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 from app.spectre.words import feeling
 from app.widgets.gauges import MortalityGauge
 from app.widgets.numbers import BIG_ROWS, VitalityNumber
@@ -48,7 +48,7 @@ def draw_creature(canvas: Canvas, scene: Scene) -> None:
 def draw_glance(canvas: Canvas, scene: Scene) -> None:
     """For a phone: the creature, with the figures that matter most beside it."""
     state, half, worth = scene.state, canvas.width // 2, scene.state.performance.worth
-    scene.sprite(canvas.part(0, 0, half - 1), Figure.RINGED_SPECTRE)
+    scene.sprite(canvas.part(0, 0, half - 1), SpriteKind.RINGED_SPECTRE)
     side = canvas.part(half, max((canvas.height - 9) // 2, 0))
     scene.dated(state.vitality.time_of("composite"), worth.at if worth else None)
     VitalityNumber(state.vitality.composite).draw(side.part(height=BIG_ROWS), scene)

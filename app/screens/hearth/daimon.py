@@ -11,13 +11,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
 from app.panes.timelines import timeline
 from app.spectre.words import aura, feeling, mortal_feeling
 from app.widgets.bars import Breakdown, Portion, signed_bar
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.numbers import gain_ink
 from app.widgets.pad import AXES, PadBars, PadDial, Triple
 from golem.extension.hearth import Daimon, SomaticMarker
@@ -50,8 +50,8 @@ def _current(scene: Scene) -> Iterator[Block]:
     for name, value in (("Beneath it", mortal_feeling(state)), ("Tone", mood.tone), ("Aura", aura(state))):
         if value:
             yield Fact(name, value)
-    yield Plate(7, _draw_face, grows=True)
-    yield Plate(3, PadBars(None if mood.pad is None else astuple(mood.pad)).draw)
+    yield SheetPicture(7, _draw_face, grows=True)
+    yield SheetPicture(3, PadBars(None if mood.pad is None else astuple(mood.pad)).draw)
 
 
 def _mood(scene: Scene) -> Iterator[Block]:
@@ -62,20 +62,24 @@ def _mood(scene: Scene) -> Iterator[Block]:
     slow = affect.mood if affect else None
     yield Fact("Mood", words.word(slow.emotion) if slow else f"the mean of {len(samples)} ticks", inks.BONE)
     yield BLANK
-    yield Plate(3, PadBars(astuple(slow.pad) if slow and slow.pad else (pleasure, arousal, dominance)).draw)
+    yield SheetPicture(
+        3, PadBars(astuple(slow.pad) if slow and slow.pad else (pleasure, arousal, dominance)).draw
+    )
     if baseline := (affect and affect.baseline) or scene.state.mood.personality_baseline:
         yield Heading("The temperament that it returns to")
-        yield Plate(3, PadBars(astuple(baseline)).draw)
+        yield SheetPicture(3, PadBars(astuple(baseline)).draw)
     counts = Counter(emotion for _, emotion, _ in samples if emotion).most_common()
     yield Heading(f"Its emotions over {words.count(len(samples), 'tick')}")
-    yield Plate(len(counts), Breakdown([Portion(words.word(name), n, str(n)) for name, n in counts]).draw)
+    yield SheetPicture(
+        len(counts), Breakdown([Portion(words.word(name), n, str(n)) for name, n in counts]).draw
+    )
 
 
 def _history(scene: Scene) -> Chart:
     samples = _samples(scene)
     times = [at for at, _, _ in samples]
     lines = [
-        Line(times, [pad[axis] for _, _, pad in samples], ink, name.lower()).broken_at_silences()
+        ChartLine(times, [pad[axis] for _, _, pad in samples], ink, name.lower()).broken_at_silences()
         for axis, (name, ink) in enumerate(AXES)
     ]
     return Chart(

@@ -13,7 +13,7 @@ from app.panes.condition import condition
 from app.panes.scene import Scene
 from app.screens.soma.agent.nav import nav_chart
 from app.spectre.words import feeling, mortal_feeling
-from app.widgets.chart import Line
+from app.widgets.chart import ChartLine
 from app.widgets.gauges import LOW, MortalityGauge
 from app.widgets.numbers import BIG_ROWS, FlashNumber, VitalityNumber, gain_ink
 from app.widgets.pad import AXES, PadBars, PadDial
@@ -92,15 +92,15 @@ def worth_text(amount: float | None, unit: str, *, signed: bool = False) -> str:
     return format_amount(amount, USD if unit == USDC else unit, signed=signed)
 
 
-def nav_line(scene: Scene) -> Line:
+def nav_line(scene: Scene) -> ChartLine:
     """The Golem's own history of it reaches back before we met. Without that, ours."""
     if (worth := scene.state.performance.worth) and worth.unit != USDC:
         return nav_chart(scene, DAY).lines[0]
     answer = scene.read(Portfolio())
     if answer.value is not None and answer.value.nav_history:
-        return Line.of_history(answer.value.nav_history, filled=True)
+        return ChartLine.of_history(answer.value.nav_history, filled=True)
     curve = None if answer.status is Status.LOADING else scene.read(NAV_SERIES).value
-    return Line.of_curve(curve, filled=True) if curve else Line((), ())
+    return ChartLine.of_curve(curve, filled=True) if curve else ChartLine((), ())
 
 
 def draw_nav(canvas: Canvas, scene: Scene) -> None:

@@ -15,7 +15,7 @@ from app.panes.specs import ScreenSpec, Window
 from app.panes.tables import Column, Table
 from app.screens.hearth.ticks import TIERS, Row, TickList, acted, deed, draw_gap, fired
 from app.widgets.bars import bar, stacked_bar
-from app.widgets.chart import Line
+from app.widgets.chart import ChartLine
 from app.widgets.gauges import SEVERITY_INKS
 from app.widgets.pad import AXES
 from app.widgets.phosphor import tier_ink
@@ -172,7 +172,7 @@ def _draw_cache(canvas: Canvas, scene: Scene) -> None:
         stacked_bar(foot.part(0, 1), parts, "▆")
     if canvas.height > 8 and (curve := scene.read(Series(Figure.CACHE_HIT_RATE, DAY, fit=True)).value):
         trace = canvas.part(0, 4, None, canvas.height - 7)
-        Horizon(Line.of_curve(curve).ys, inks.SUCCESS, (0, 1)).draw(trace, scene)
+        Horizon(ChartLine.of_curve(curve).ys, inks.SUCCESS, (0, 1)).draw(trace, scene)
 
 
 SCREEN: Final = ScreenSpec(

@@ -8,7 +8,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import Key, Pane, drawing
+from app.panes.pane import KeyBinding, Pane, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
@@ -26,7 +26,7 @@ from app.widgets.gauges import CLOCK_INKS
 CLOCKS: Final = tuple(CLOCK_INKS)
 
 
-class Mortality(Pane):
+class MortalityPane(Pane):
     """Three gauges, each of which opens."""
 
     _index = 0
@@ -45,11 +45,11 @@ class Mortality(Pane):
     def _move(self, step: int, scene: Scene) -> None:
         self._index = (self._index + step) % len(CLOCKS)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("up k", "clock", partial(self._move, -1), "↑↓"),
-            Key("down j", "next clock", partial(self._move, 1), ""),
-            Key("enter", "open", partial(self._open, self._index)),
+            KeyBinding("up k", "clock", partial(self._move, -1), "↑↓"),
+            KeyBinding("down j", "next clock", partial(self._move, 1), ""),
+            KeyBinding("enter", "open", partial(self._open, self._index)),
         )
 
 
@@ -81,7 +81,7 @@ _VITALITY: Final = Slot(
     help="Its three clocks in one figure, from 1 at birth to 0 at death.",
 )
 _MORTALITY: Final = Slot(
-    "Mortality", Mortality, least=(24, 8), help="What is left of its credit, its knowledge and its luck."
+    "Mortality", MortalityPane, least=(24, 8), help="What is left of its credit, its knowledge and its luck."
 )
 _NAV: Final = Slot(
     "NAV", drawing(instruments.draw_nav, opens=_nav_modal), least=(24, 4), help="What its holdings are worth."

@@ -9,11 +9,11 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.fields import NumberField
 from app.panes.forms import form
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import SEVERITY_INKS, ProbeGauge
 from app.widgets.traces import Values
 from golem.extension.base import Action
@@ -68,9 +68,9 @@ def is_firing(probe: AnyProbe) -> bool:
     return probe.severity not in (None, "none")
 
 
-def _recorded(probe: AnyProbe, scene: Scene) -> Line:
+def _recorded(probe: AnyProbe, scene: Scene) -> ChartLine:
     curve = scene.read(Series(figure_of(probe.name), DAY, fit=True)).value
-    return Line.of_curve(curve, filled=True) if curve else Line((), ())
+    return ChartLine.of_curve(curve, filled=True) if curve else ChartLine((), ())
 
 
 def readings_of(probe: AnyProbe, scene: Scene) -> Values:
@@ -86,7 +86,7 @@ def _find(name: str, scene: Scene) -> AnyProbe:
 
 def _draw_readings(probe: AnyProbe, threshold: float | None, canvas: Canvas, scene: Scene) -> None:
     told = probe.readings if isinstance(probe, Probe) else ()
-    line = Line(range(1 - len(told), 1), told, filled=True) if told else _recorded(probe, scene)
+    line = ChartLine(range(1 - len(told), 1), told, filled=True) if told else _recorded(probe, scene)
     known = [0.0, threshold or 0.0, *(value for value in line.ys if value is not None)]
     Chart(
         [line],
@@ -115,8 +115,8 @@ def _readings(name: str, scene: Scene) -> Iterator[Block]:
             "False alarms",
             "it has never fired" if isinstance(probe, Probe) and probe.fired == 0 else "not reported",
         )
-    yield Plate(1, ProbeGauge(probe.value, probe.threshold, probe.severity).draw)
-    yield Plate(5, partial(_draw_readings, probe, probe.threshold), grows=True)
+    yield SheetPicture(1, ProbeGauge(probe.value, probe.threshold, probe.severity).draw)
+    yield SheetPicture(5, partial(_draw_readings, probe, probe.threshold), grows=True)
 
 
 def _linked_ticks(name: str, scene: Scene) -> Iterator[Block]:
@@ -140,7 +140,7 @@ def _preview(probe: AnyProbe, scene: Scene, action: Action) -> Iterator[Block]:
         then, now = (sum(value >= limit for value in known) for limit in (action.threshold, probe.threshold))
         yield Prose(f"{then} of its last {len(known)} readings reach that; {now} reach the present one.")
         yield BLANK
-        yield Plate(4, partial(_draw_readings, probe, action.threshold), grows=True)
+        yield SheetPicture(4, partial(_draw_readings, probe, action.threshold), grows=True)
 
 
 def edit_threshold(name: str, scene: Scene) -> None:
@@ -170,6 +170,6 @@ def probe_modal(name: str) -> Modal:
     return Modal(
         f"Probe: {words.word(name)}",
         {title: whole(title, make) for title, make in tabs.items()},
-        buttons=[Key("e", "edit threshold", partial(edit_threshold, name))],
+        buttons=[KeyBinding("e", "edit threshold", partial(edit_threshold, name))],
         topic=f"probe:{name}",
     )

@@ -14,15 +14,15 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Heading, Plate, Prose, sheet
+from app.panes.sheets import BLANK, Block, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.hearth import probes
 from app.screens.hearth.probes import AnyProbe, is_firing, probes_of, severity, strain
 from app.screens.hearth.regime import draw_regime
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.gauges import ProbeGauge
 from app.widgets.traces import Horizon, Sparkline
 from golem.extension.hearth import Signals
@@ -54,11 +54,11 @@ def _trace(
             np.arange(0, dots.width, 4), (high - threshold) / (high - low) * (dots.height - 1), inks.DIM
         )
         dots.flush()
-    (Sparkline if ink == CALM else Horizon)(values, ink, (low, high)).draw(canvas, Moment())
+    (Sparkline if ink == CALM else Horizon)(values, ink, (low, high)).draw(canvas, WidgetContext())
     return canvas.cells
 
 
-class ProbeGrid(Listed[AnyProbe]):
+class ProbeGrid(ListPane[AnyProbe]):
     noun = "probe"
     empty = "It has no probes."
 
@@ -103,8 +103,8 @@ class ProbeGrid(Listed[AnyProbe]):
     def opens(self, item: AnyProbe, scene: Scene) -> Modal:
         return probes.probe_modal(item.name)
 
-    def item_keys(self, item: AnyProbe, scene: Scene) -> Sequence[Key]:
-        return [Key("e", "edit threshold", partial(probes.edit_threshold, item.name))]
+    def item_keys(self, item: AnyProbe, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("e", "edit threshold", partial(probes.edit_threshold, item.name))]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[AnyProbe], object]]:
         return {"firing": is_firing, "near their threshold": lambda probe: strain(probe) >= 0.75}
@@ -158,7 +158,7 @@ def _commentary(scene: Scene) -> Iterator[Block]:
             yield Prose(f"It last thought harder because: {words.word(heartbeat.escalation_reason)}.")
     nearest = sorted(probes_of(scene), key=strain, reverse=True)[:NEAREST]
     yield Heading("Most strained")
-    yield Plate(len(nearest), partial(_draw_nearest, nearest))
+    yield SheetPicture(len(nearest), partial(_draw_nearest, nearest))
 
 
 SCREEN: Final = ScreenSpec(

@@ -12,10 +12,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
 from app.panes.specs import Modal, whole
 from app.widgets.bars import Breakdown, Portion
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import SEVERITY_INKS, ProbeGauge
 from app.widgets.magi import BOX_ROWS, MagiPanel
 from app.widgets.pad import PadBars
@@ -36,14 +36,14 @@ TIER_NAMES: Final = ("no model", "a small model", "a large model", "its largest 
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownTick:
     """Our record and the Golem's account. Either may be missing; `tick` is then made from the other."""
 
     tick: Tick
     detail: TickDetail | None
 
 
-def _known(number: int | None, record_id: str | None, scene: Scene) -> Known:
+def _known(number: int | None, record_id: str | None, scene: Scene) -> KnownTick:
     def matches(tick: Tick) -> bool:
         return tick.id == record_id if record_id else tick.tick == number
 
@@ -74,7 +74,7 @@ def _known(number: int | None, record_id: str | None, scene: Scene) -> Known:
         if Status.LOADING in (scene.read(stored).status, answer and answer.status):
             raise Unavailable("Looking for this tick…")
         raise Unavailable("We hold no record of this tick.", f"{scene.golem.name} can't tell of it either.")
-    return Known(tick, detail)
+    return KnownTick(tick, detail)
 
 
 def _draw_steps(steps: Sequence[Step], canvas: Canvas, scene: Scene) -> None:
@@ -91,7 +91,7 @@ def _draw_steps(steps: Sequence[Step], canvas: Canvas, scene: Scene) -> None:
         )
 
 
-def _pipeline(known: Known, scene: Scene) -> Iterator[Block]:
+def _pipeline(known: KnownTick, scene: Scene) -> Iterator[Block]:
     tick, detail = known.tick, known.detail
     yield Fact("When", scene.date(tick.at))
     tier = (
@@ -105,13 +105,13 @@ def _pipeline(known: Known, scene: Scene) -> Iterator[Block]:
     if tick.pe is not None:
         limit = "" if tick.threshold is None else f" against a threshold of {tick.threshold:.2f}"
         yield Fact("Surprise", f"{tick.pe:.2f}{limit}")
-        yield Plate(1, ProbeGauge(tick.pe, tick.threshold, scale=max(tick.pe, 1), ink=inks.ROSE).draw)
+        yield SheetPicture(1, ProbeGauge(tick.pe, tick.threshold, scale=max(tick.pe, 1), ink=inks.ROSE).draw)
     if detail and detail.steps:
         yield Heading("Steps")
-        yield Plate(len(detail.steps), partial(_draw_steps, detail.steps))
+        yield SheetPicture(len(detail.steps), partial(_draw_steps, detail.steps))
     if detail and detail.line.votes:
         yield Heading("Vote")
-        yield Plate(BOX_ROWS, MagiPanel(detail.line.votes, bool(detail.line.action)).draw)
+        yield SheetPicture(BOX_ROWS, MagiPanel(detail.line.votes, bool(detail.line.action)).draw)
         yield from (Fact(vote.voter.capitalize(), vote.reason, inks.TEXT) for vote in detail.line.votes)
     readings = [probe for probe in detail.probes if probe.severity != "none"] if detail else tick.probes or ()
     yield Heading("Probes that fired")
@@ -124,12 +124,12 @@ def _pipeline(known: Known, scene: Scene) -> Iterator[Block]:
         yield Prose("None." if detail or tick.probes is not None else "Not reported.", inks.LABEL)
 
 
-def shares_plate(shares: Sequence[Share], write: Callable[[float], str]) -> Plate:
+def shares_plate(shares: Sequence[Share], write: Callable[[float], str]) -> SheetPicture:
     portions = [Portion(words.word(share.name), share.value, write(share.value)) for share in shares]
-    return Plate(len(portions), Breakdown(portions).draw)
+    return SheetPicture(len(portions), Breakdown(portions).draw)
 
 
-def _context(known: Known, scene: Scene) -> Iterator[Block]:
+def _context(known: KnownTick, scene: Scene) -> Iterator[Block]:
     tick, detail = known.tick, known.detail
     yield Fact("Market", tick.regime and words.word(tick.regime))
     yield Fact("Vitality", words.number(tick.vitality, 3))
@@ -155,11 +155,11 @@ def _among_neighbours(tick: Tick, scene: Scene) -> Chart | None:
     run = scene.state.ticks
     if tick not in run or tick.cost is None:
         return None
-    line = Line([other.at for other in run], [other.cost for other in run], inks.ROSE_DIM, "each tick")
+    line = ChartLine([other.at for other in run], [other.cost for other in run], inks.ROSE_DIM, "each tick")
     return Chart([line], words.money, pins=[(tick.at, tick.cost, Span("◆", inks.BRIGHT))])
 
 
-def _cost(known: Known, scene: Scene) -> Iterator[Block]:
+def _cost(known: KnownTick, scene: Scene) -> Iterator[Block]:
     tick, detail = known.tick, known.detail
     yield Fact("Total", words.money(tick.cost), inks.BONE)
     yield Fact("Took", None if tick.duration_ms is None else f"{tick.duration_ms:,} ms")
@@ -183,13 +183,13 @@ def _cost(known: Known, scene: Scene) -> Iterator[Block]:
             Portion("usual", usual, words.money(usual)),
         ]
         yield Heading(f"Against {len(peers)} recent ticks of its tier")
-        yield Plate(2, Breakdown(rows, shares=False).draw)
+        yield SheetPicture(2, Breakdown(rows, shares=False).draw)
     if (place := _among_neighbours(tick, scene)) is not None:
         yield BLANK
-        yield Plate(4, place.draw, grows=True)
+        yield SheetPicture(4, place.draw, grows=True)
 
 
-def _consequences(known: Known, scene: Scene) -> Iterator[Fact]:
+def _consequences(known: KnownTick, scene: Scene) -> Iterator[Fact]:
     if known.detail is not None:
         yield from links(scene, known.detail.links)
         return
@@ -203,7 +203,7 @@ def _consequences(known: Known, scene: Scene) -> Iterator[Fact]:
             yield link(scene, "trade", "trade", trade.id, f"{trade.kind} {trade.asset or ''}")
 
 
-def _outcome(known: Known, scene: Scene) -> Iterator[Block]:
+def _outcome(known: KnownTick, scene: Scene) -> Iterator[Block]:
     tick, detail = known.tick, known.detail
     yield Prose((detail and detail.outcome) or tick.action or "It took no action.", inks.BRIGHT)
     if detail and detail.pnl_usd is not None:
@@ -218,7 +218,7 @@ def _outcome(known: Known, scene: Scene) -> Iterator[Block]:
     yield Heading("How it felt")
     yield Fact("Emotion", tick.emotion and words.word(tick.emotion), inks.ROSE)
     if pad := tick.pad or (detail and detail.feeling and detail.feeling.pad):
-        yield Plate(3, PadBars(astuple(pad)).draw)
+        yield SheetPicture(3, PadBars(astuple(pad)).draw)
     if tick.pad_shift:
         yield Fact(
             "Shift", "  ".join(f"{axis} {by:+z.2f}" for axis, by in zip("PAD", tick.pad_shift, strict=True))
@@ -231,7 +231,7 @@ _TABS: Final = {"Pipeline": _pipeline, "Context": _context, "Cost": _cost, "Outc
 def tick_modal(number: int | None, record_id: str | None = None) -> Modal:
     """`record_id` tells apart two ticks of one number, from before and after a restart."""
 
-    def page(blocks: Callable[[Known, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
+    def page(blocks: Callable[[KnownTick, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
         return blocks(_known(number, record_id, scene), scene)
 
     tabs = {title: whole(title, sheet(partial(page, blocks))) for title, blocks in _TABS.items()}

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene
 from app.panes.specs import Modal
@@ -63,7 +63,7 @@ def _of_tier(tier: int) -> Callable[[Row], bool]:
     return lambda row: isinstance(row, Tick) and row.tier == tier
 
 
-class TickList(Listed[Row]):
+class TickList(ListPane[Row]):
     """What the heartbeat log and the tick log have in common."""
 
     noun = "tick"

@@ -8,14 +8,14 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.condition import condition
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline
 from app.screens.hearth.instruments import clock_notes, clocks_of
 from app.screens.hearth.tick_modal import shares_plate
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import CLOCK_INKS, MortalityGauge
 from app.widgets.numbers import BIG_ROWS, VitalityNumber
 from golem.extension.hearth import Clock, Vitality
@@ -37,13 +37,13 @@ def _clock(name: str, scene: Scene) -> Clock | None:
     return next((clock for clock in vitals.clocks if clock.name == name), None) if vitals else None
 
 
-def _past(name: str, scene: Scene) -> Line:
+def _past(name: str, scene: Scene) -> ChartLine:
     """Of a clock, or of `vitality`: our record or the Golem's, whichever reaches further back."""
     source = scene.get(Vitality()) if name == Figure.VITALITY else _clock(name, scene)
     ink, curve = CLOCK_INKS.get(name, inks.BONE), scene.read(Series(name, None, BUCKETS, fit=True)).value
-    lines = [Line.of_curve(curve, ink, name)] if curve else []
-    lines += [Line.of_history(source.history, ink, name)] if source else []
-    return min((line for line in lines if line.xs), key=lambda line: line.xs[0], default=Line((), ()))
+    lines = [ChartLine.of_curve(curve, ink, name)] if curve else []
+    lines += [ChartLine.of_history(source.history, ink, name)] if source else []
+    return min((line for line in lines if line.xs), key=lambda line: line.xs[0], default=ChartLine((), ()))
 
 
 def _projection(name: str, scene: Scene) -> Chart:
@@ -59,9 +59,11 @@ def _projection(name: str, scene: Scene) -> Chart:
         else None
     )
     if source and source.projection:
-        ahead = Line.of_history(source.projection, ink, "projected", dotted=True, filled=True)
+        ahead = ChartLine.of_history(source.projection, ink, "projected", dotted=True, filled=True)
     elif value is not None and hours is not None and (at := state.vitality.at) is not None:
-        ahead = Line([at, at + hours * HOUR], [value, 0], ink, "straight to its own estimate", dotted=True)
+        ahead = ChartLine(
+            [at, at + hours * HOUR], [value, 0], ink, "straight to its own estimate", dotted=True
+        )
     else:
         raise scene.lacking(scene.read(Vitality()), "a projection of this")
     return Chart(
@@ -85,7 +87,7 @@ def _breakdown(scene: Scene) -> Iterator[Block]:
     if vitality.composite is None:
         raise scene.unreported("its vitality")
     scene.dated(vitality.time_of("composite"))
-    yield Plate(BIG_ROWS, VitalityNumber(vitality.composite).draw)
+    yield SheetPicture(BIG_ROWS, VitalityNumber(vitality.composite).draw)
     since = (
         ""
         if vitality.ticks_in_phase is None
@@ -99,11 +101,11 @@ def _breakdown(scene: Scene) -> Iterator[Block]:
     for name, left in clocks_of(state).items():
         clock = _clock(name, scene)
         yield BLANK
-        yield Plate(2, MortalityGauge(name, left, notes[name]).draw)
+        yield SheetPicture(2, MortalityGauge(name, left, notes[name]).draw)
         weight = f"{words.percent(clock.weight)} of vitality; " if clock and clock.weight is not None else ""
         yield Fact("", f"{weight}open the {name} clock", opens=partial(_open_clock, name))
     yield BLANK
-    yield Plate(6, partial(_draw_past, Figure.VITALITY), grows=True)
+    yield SheetPicture(6, partial(_draw_past, Figure.VITALITY), grows=True)
 
 
 def vitality_modal(scene: Scene) -> Modal:
@@ -139,7 +141,7 @@ def _reported(name: str, scene: Scene) -> Iterator[Block]:
 
 
 def _decomposition(name: str, scene: Scene) -> Iterator[Block]:
-    yield Plate(2, MortalityGauge(name, clocks_of(scene.state)[name]).draw)
+    yield SheetPicture(2, MortalityGauge(name, clocks_of(scene.state)[name]).draw)
     yield BLANK
     yield Prose(_MEANINGS[name])
     clock, burn = _clock(name, scene), scene.state.vitality.burn_rate or {}
@@ -170,7 +172,7 @@ def _rate(name: str, scene: Scene) -> Iterator[Block]:
         change = words.number((last - first) * 100, 2, signed=True)
         yield Fact("Lately", f"{change} points in {words.duration(ended - began)}")
     yield BLANK
-    yield Plate(6, partial(_draw_past, name), grows=True)
+    yield SheetPicture(6, partial(_draw_past, name), grows=True)
 
 
 def _actions(name: str, scene: Scene) -> Iterator[Block]:
@@ -186,9 +188,9 @@ def _actions(name: str, scene: Scene) -> Iterator[Block]:
 
 
 _BUTTONS: Final = (
-    Key("t", "Steer", lambda scene: scene.desk.go("command.steer")),
-    Key("c", "Config", lambda scene: scene.desk.go("command.config")),
-    Key("x", "Mortality", lambda scene: scene.desk.go("fate.mortality")),
+    KeyBinding("t", "Steer", lambda scene: scene.desk.go("command.steer")),
+    KeyBinding("c", "Config", lambda scene: scene.desk.go("command.config")),
+    KeyBinding("x", "Mortality", lambda scene: scene.desk.go("fate.mortality")),
 )
 
 

@@ -3,9 +3,9 @@
 from typing import Final
 
 from app.panes.layout import Columns, Slot
-from app.panes.specs import ScreenSpec, Suite, Window
-from app.screens.hermes.conversation import Talk
-from app.screens.hermes.golem_list import Company
+from app.panes.specs import ScreenPackage, ScreenSpec, Window
+from app.screens.hermes.conversation import HermesConversation
+from app.screens.hermes.golem_list import GolemList
 
 SCREEN: Final = ScreenSpec(
     Window.COMMAND,
@@ -14,16 +14,16 @@ SCREEN: Final = ScreenSpec(
     Columns(
         Slot(
             "Conversation",
-            Talk,
+            HermesConversation,
             share=70,
             least=(44, 10),
             help="Ask in English. Each figure has its age, and an order waits until you confirm it.",
         ),
-        Slot("Fleet", Company, share=30, least=(24, 6), follows=True, help="Enter opens a Golem's HEARTH."),
+        Slot("Fleet", GolemList, share=30, least=(24, 6), follows=True, help="Enter opens a Golem's HEARTH."),
     ),
     help="Ask about all your Golems, and give them orders, in English.",
     locks=True,
     all_golems=True,
 )
 
-SUITE = Suite(screens=[SCREEN])
+SUITE = ScreenPackage(screens=[SCREEN])

@@ -11,9 +11,9 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import Editor
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
-from app.screens.hermes.turn_layout import Choice, Line, lines_of, suggestion
+from app.screens.hermes.turn_layout import TurnChoice, TurnLine, lines_of, suggestion
 from app.screens.hermes.turns import Turn, review
 from app.widgets.bars import bar
 from golem.hermes.messages import MAX_EARLIER, MAX_QUESTION_CHARS, Question, Response, Subject
@@ -25,7 +25,7 @@ _YES: Final = ("y", "yes", "yes please", "do it", "ok", "confirm", "go ahead")
 _NO: Final = ("n", "no", "no thanks", "cancel", "never mind")
 
 
-class Talk(Pane):
+class HermesConversation(Pane):
     def __init__(self, about: Subject | None = None) -> None:
         self.subjects: tuple[GolemKey, ...] = ()  # of the last answer
         self._about = about
@@ -33,7 +33,7 @@ class Talk(Pane):
         self._turns: list[Turn] = []
         self._editor = Editor(limit=MAX_QUESTION_CHARS, name="a question")
         self._stop: Callable[[], None] | None = None
-        self._choices: list[Choice] = []  # as last drawn, so that Enter does only what was on show
+        self._choices: list[TurnChoice] = []  # as last drawn, so that Enter does only what was on show
         self._chosen = 0
         self._back = 0  # rows scrolled up from the newest
         self._page = 1
@@ -69,7 +69,7 @@ class Talk(Pane):
         turn.stopped, turn.response = True, replace(turn.response, busy="")
         return True
 
-    def _welcome(self, canvas: Canvas, scene: Scene) -> list[Line]:
+    def _welcome(self, canvas: Canvas, scene: Scene) -> list[TurnLine]:
         about = "Ask about all your Golems, or give them an order. Nothing is sent until you confirm it."
         openings = ["Who runs out of credit first?", f"Why did {scene.golem.name} sell?"]
         openings += ["Halt everything that is losing money", "What can you do?"]
@@ -79,17 +79,17 @@ class Talk(Pane):
             about = f"Hermes answers from the record.\nTab turns to {scene.golem.name} itself."
         width = min(canvas.width, 52)
         lines = [
-            Line([Span("╶──── ◇ ────╴", inks.fade(inks.GOLD, 0.4))], "centre"),
-            *[Line()] * (canvas.height > 12),
-            Line([Span(title, inks.BONE, BOLD)], "centre"),
-            *[Line()] * (canvas.height > 12),
-            *(Line([Span(line)], "centre") for line in wrap(about, width)),
-            Line(),
+            TurnLine([Span("╶──── ◇ ────╴", inks.fade(inks.GOLD, 0.4))], "centre"),
+            *[TurnLine()] * (canvas.height > 12),
+            TurnLine([Span(title, inks.BONE, BOLD)], "centre"),
+            *[TurnLine()] * (canvas.height > 12),
+            *(TurnLine([Span(line)], "centre") for line in wrap(about, width)),
+            TurnLine(),
             *(suggestion(opening, self.ask, "centre") for opening in openings),
         ]
-        return lines + [Line()] * ((canvas.height - len(lines)) // 2)
+        return lines + [TurnLine()] * ((canvas.height - len(lines)) // 2)
 
-    def _lines(self, canvas: Canvas, scene: Scene) -> list[Line]:
+    def _lines(self, canvas: Canvas, scene: Scene) -> list[TurnLine]:
         """Only as far back as can be seen."""
         lines = lines_of(self._turns[-1], canvas.width, scene, self.ask) if self._turns else []
         lines = lines or self._welcome(canvas, scene)
@@ -109,7 +109,7 @@ class Talk(Pane):
         return lines
 
     @property
-    def _choice(self) -> Choice | None:
+    def _choice(self) -> TurnChoice | None:
         return self._choices[self._chosen] if self._choices and not self._editor.text else None
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -131,7 +131,7 @@ class Talk(Pane):
         hint = "Ask Hermes, or give an order" if scene.locked else "Press Enter to write"
         self._editor.draw(canvas.part(2, top + 1), active=scene.locked, ink=inks.BONE, placeholder=hint)
 
-    def _draw_line(self, canvas: Canvas, line: Line, scene: Scene) -> None:
+    def _draw_line(self, canvas: Canvas, line: TurnLine, scene: Scene) -> None:
         end = canvas.line(0, *line.spans, align=line.align)
         if line.bar:
             x, length, share, ink = line.bar
@@ -142,21 +142,25 @@ class Talk(Pane):
                 start = 1 if line.align == "left" else max(canvas.width - end - 2, 0)
                 canvas.part(start, 0, end + 1 - start).tint(inks.ROSE_DEEP)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         choice = self._choice
-        keys = [Key("enter", choice.label, choice.run) if choice else Key("enter", "ask", self._send)]
+        keys = [
+            KeyBinding("enter", choice.label, choice.run)
+            if choice
+            else KeyBinding("enter", "ask", self._send)
+        ]
         if self._turns and self._turns[-1].response.busy:
-            keys.append(Key("escape", "stop", lambda _: self._break_off(), ""))
+            keys.append(KeyBinding("escape", "stop", lambda _: self._break_off(), ""))
         if choice and len(self._choices) > 1:
-            keys.append(Key("right", "choose", lambda _: self._choose(1), "←→"))
-            keys.append(Key("left", "choose the one before", lambda _: self._choose(-1), ""))
+            keys.append(KeyBinding("right", "choose", lambda _: self._choose(1), "←→"))
+            keys.append(KeyBinding("left", "choose the one before", lambda _: self._choose(-1), ""))
         return [
             *keys,
-            Key("ctrl+r", "your last words again", self._recall, ""),
-            Key("up", "scroll", lambda _: self._scroll(1), "↑↓"),
-            Key("down", "scroll down", lambda _: self._scroll(-1), ""),
-            Key("pageup", "page up", lambda _: self._scroll(self._page), ""),
-            Key("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
+            KeyBinding("ctrl+r", "your last words again", self._recall, ""),
+            KeyBinding("up", "scroll", lambda _: self._scroll(1), "↑↓"),
+            KeyBinding("down", "scroll down", lambda _: self._scroll(-1), ""),
+            KeyBinding("pageup", "page up", lambda _: self._scroll(self._page), ""),
+            KeyBinding("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
         ]
 
     def _choose(self, step: int) -> None:

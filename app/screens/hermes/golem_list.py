@@ -8,10 +8,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.panes.condition import PHASE_INKS, condition, link_word, trading_word
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import NOTHING, Scene
-from app.screens.hermes.conversation import Talk
+from app.screens.hermes.conversation import HermesConversation
 from app.spectre.words import feeling
 from app.widgets.bars import bar
 from app.widgets.numbers import gain
@@ -21,7 +21,7 @@ from golem.view import LinkStatus, Listing
 ROOMY_WIDTH: Final = 26
 
 
-class Company(Listed[Listing]):
+class GolemList(ListPane[Listing]):
     noun = "Golem"
     item_height = 4
 
@@ -63,7 +63,7 @@ class Company(Listed[Listing]):
         super().draw(canvas, scene)
 
     def draw_item(self, canvas: Canvas, item: Listing, scene: Scene) -> None:
-        view, talk = scene.view_of(item.key), scene.pane("Conversation", Talk)
+        view, talk = scene.view_of(item.key), scene.pane("Conversation", HermesConversation)
         state = view.state
         spoken_of = item.key in scene.watch("subjects", lambda: talk.subjects)
         live = view.link.status is LinkStatus.LIVE
@@ -93,12 +93,12 @@ class Company(Listed[Listing]):
             scene.dated(state.performance.time_of("pnl_24h"), state.vitality.time_of("composite"))
         scene.footnote = () if roomy else (Span("24h P&L", inks.LABEL),)
 
-    def item_keys(self, item: Listing, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Listing, scene: Scene) -> Sequence[KeyBinding]:
         def visit(later: Scene) -> None:
             later.desk.select(item.key)
             later.desk.go("hearth.overview")
 
-        return [Key("enter", "its HEARTH", visit)]
+        return [KeyBinding("enter", "its HEARTH", visit)]
 
 
 def _ends(canvas: Canvas, left: Sequence[Span], right: Span) -> None:

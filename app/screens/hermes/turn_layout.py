@@ -15,7 +15,15 @@ from app.panes.pane import Run
 from app.panes.receipts import OUTCOME_INKS, describe
 from app.panes.scene import Scene
 from app.screens.hermes.turns import Turn, follow, review, words_of
-from golem.hermes.messages import PROPOSAL_SECONDS, Finding, Pointer, Proposal, Row, Step, Tone
+from golem.hermes.messages import (
+    PROPOSAL_SECONDS,
+    Finding,
+    FindingRow,
+    FindingTone,
+    Pointer,
+    Proposal,
+    ProposalStep,
+)
 from golem.receipts import Receipt
 
 MAX_WIDTH: Final = 96
@@ -27,33 +35,33 @@ LEAST_LABEL_WIDTH: Final = 16
 LONGEST_BAR: Final = 32
 AGE_WIDTH: Final = 9
 TONES: Final = {
-    Tone.PLAIN: inks.BRIGHT,
-    Tone.GOOD: inks.SUCCESS,
-    Tone.BAD: inks.ALARM,
-    Tone.WARNING: inks.WARNING,
+    FindingTone.PLAIN: inks.BRIGHT,
+    FindingTone.GOOD: inks.SUCCESS,
+    FindingTone.BAD: inks.ALARM,
+    FindingTone.WARNING: inks.WARNING,
 }
 _MARGIN: Final = Span("▎ ", inks.fade(inks.ROSE_BRIGHT, 0.4))
 _PULSE: Final = ("∙··", "·∙·", "··∙", "·∙·")
 
 
 @dataclass(frozen=True)
-class Choice:
+class TurnChoice:
     label: str  # for the command bar
     run: Run
     minor: bool = False  # it comes after the others
 
 
 @dataclass(frozen=True)
-class Line:
+class TurnLine:
     spans: Sequence[Span] = ()
     align: Align = "left"
-    choice: Choice | None = None
+    choice: TurnChoice | None = None
     bar: tuple[int, int, float, Ink] | None = None  # from which column, how long, how full
 
 
-def _prose(text: str, width: int, ink: Ink, marks: int = 0, lead: Span = Span("")) -> list[Line]:  # noqa: B008
+def _prose(text: str, width: int, ink: Ink, marks: int = 0, lead: Span = Span("")) -> list[TurnLine]:  # noqa: B008
     lines = wrap(text, width - width_of(lead.text)) if text else ()
-    return [Line([_MARGIN, lead, Span(line, ink, marks)]) for line in lines]
+    return [TurnLine([_MARGIN, lead, Span(line, ink, marks)]) for line in lines]
 
 
 def _padded(text: str, width: int, *, right: bool = False) -> str:
@@ -68,7 +76,7 @@ def _age(at: float | None, scene: Scene) -> str:
     return " ".join([first, *rest[-1:]])
 
 
-def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
+def _rows(rows: Sequence[FindingRow], width: int, scene: Scene) -> Iterator[TurnLine]:
     """Columns for whatever the rows have. Where labels would be squeezed, they get lines of their own."""
     several = len({row.golem for row in rows}) > 1 or not any(row.label for row in rows)
     names = min(max(width_of(row.golem) for row in rows), MAX_NAME_WIDTH) + 2 if several else 0
@@ -94,32 +102,32 @@ def _rows(rows: Sequence[Row], width: int, scene: Scene) -> Iterator[Line]:
                 _padded(_age(row.at, scene), AGE_WIDTH, right=True), inks.WARNING if row.stale else inks.LABEL
             ),
         ]
-        choice = Choice("show", partial(follow, row.pointer), minor=True) if row.pointer else None
+        choice = TurnChoice("show", partial(follow, row.pointer), minor=True) if row.pointer else None
         bar_ink = inks.ROSE if ink == inks.BRIGHT else ink
         bar = (2 + names, middle - 2, row.share, bar_ink) if row.share is not None and middle > 5 else None
         indent, span = (0, width) if above else (names, middle - 2)
-        rest = [Line([_MARGIN, Span(" " * indent + fit(label, span), inks.TEXT)]) for label in labels]
-        line = Line(spans, choice=choice, bar=bar)
+        rest = [TurnLine([_MARGIN, Span(" " * indent + fit(label, span), inks.TEXT)]) for label in labels]
+        line = TurnLine(spans, choice=choice, bar=bar)
         yield from [*rest, line] if above else [line, *rest]
 
 
-def _finding(finding: Finding, mixed: bool, width: int, scene: Scene) -> Iterator[Line]:
+def _finding(finding: Finding, mixed: bool, width: int, scene: Scene) -> Iterator[TurnLine]:
     if mixed or finding.simulated:
         word = Span("SIMULATED", inks.COOL) if finding.simulated else Span("REAL", inks.ROSE)
-        yield Line([_MARGIN, word])
+        yield TurnLine([_MARGIN, word])
     yield from _prose(finding.headline, width, inks.BONE, BOLD)
     if finding.rows:
         yield from _rows(finding.rows, width, scene)
     yield from _prose(f"and {finding.more} more" * bool(finding.more), width, inks.LABEL)
 
 
-def _latest(receipt: Receipt, step: Step, scene: Scene) -> Receipt:
+def _latest(receipt: Receipt, step: ProposalStep, scene: Scene) -> Receipt:
     """The evidence of a halt comes after its receipt."""
     told = (message.receipt for message in reversed(scene.view_of(step.golem.key).conversation))
     return next((one for one in told if one and one.id and one.id == receipt.id), receipt)
 
 
-def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Iterator[Line]:
+def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Iterator[TurnLine]:
     waiting = turn.is_open(scene.now)
     edge = Span("┃ ", inks.GOLD if waiting else inks.ROSE_DIM)
     yield from _prose(proposal.title, width, inks.GOLD if waiting else inks.BONE, BOLD, edge)
@@ -138,9 +146,9 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
             Span("simulated " * step.golem.simulated, inks.COOL),
         ]
         if sum(width_of(span.text) for span in name) + width_of(said) + 3 <= width:
-            yield Line([_MARGIN, edge, *name, Span(f" {said}", ink)])
+            yield TurnLine([_MARGIN, edge, *name, Span(f" {said}", ink)])
         else:
-            yield Line([_MARGIN, edge, *name])
+            yield TurnLine([_MARGIN, edge, *name])
             yield from _prose(said, width, ink, 0, Span("┃   ", edge.ink))
     if rest := range(MAX_STEPS, len(proposal.steps)):
         receipts = (turn.receipts[index] for index in rest) if turn.receipts else ()
@@ -150,12 +158,12 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
     if waiting:
         left = Span(f"  {scene.until(turn.answered_at + PROPOSAL_SECONDS)} left", inks.LABEL)
         spans = [_MARGIN, edge, Span("Review and confirm", inks.GOLD, BOLD), left]
-        yield Line(spans, choice=Choice("review", partial(review, turn)))
+        yield TurnLine(spans, choice=TurnChoice("review", partial(review, turn)))
     elif turn.receipts is None:
-        yield Line([_MARGIN, edge, Span("Not confirmed, so nothing was sent.", inks.LABEL, ITALIC)])
+        yield TurnLine([_MARGIN, edge, Span("Not confirmed, so nothing was sent.", inks.LABEL, ITALIC)])
 
 
-def _link(pointer: Pointer) -> Line:
+def _link(pointer: Pointer) -> TurnLine:
     window, _, tab = pointer.screen.partition(".")
     place = f"the {pointer.kind}" if pointer.kind else f"{window.upper()} {tab.title()}"
     spans = [
@@ -164,24 +172,24 @@ def _link(pointer: Pointer) -> Line:
         Span(pointer.name, inks.BONE),
         Span(f" · {place}", inks.ROSE_BRIGHT),
     ]
-    return Line(spans, choice=Choice("show", partial(follow, pointer)))
+    return TurnLine(spans, choice=TurnChoice("show", partial(follow, pointer)))
 
 
-def suggestion(text: str, ask: Callable[[str, Scene], None], align: Align = "left") -> Line:
+def suggestion(text: str, ask: Callable[[str, Scene], None], align: Align = "left") -> TurnLine:
     spans = [*[_MARGIN] * (align == "left"), Span(f"“{text}”", inks.ROSE_BRIGHT, ITALIC)]
-    return Line(spans, align, Choice("ask this", partial(ask, text)))
+    return TurnLine(spans, align, TurnChoice("ask this", partial(ask, text)))
 
 
 def _paragraphs(
     turn: Turn, width: int, scene: Scene, ask: Callable[[str, Scene], None]
-) -> Iterator[list[Line]]:
+) -> Iterator[list[TurnLine]]:
     response = turn.response
     yield _prose(response.text, width, inks.BONE if response.intent else inks.WARNING)
     for finding in response.findings:
         yield list(_finding(finding, len(response.findings) > 1, width, scene))
     for quote in response.quotes:
         lines = _prose(quote.text, width, inks.ROSE_BRIGHT, ITALIC, Span("│ ", inks.ROSE_DIM))
-        cut = [Line([_MARGIN, Span("│ …", inks.ROSE_DIM)])] * (len(lines) > MAX_QUOTE_ROWS)
+        cut = [TurnLine([_MARGIN, Span("│ …", inks.ROSE_DIM)])] * (len(lines) > MAX_QUOTE_ROWS)
         yield [*_prose(quote.source, width, inks.LABEL), *lines[:MAX_QUOTE_ROWS], *cut]
     if response.proposal:
         yield list(_proposal(turn, response.proposal, width, scene))
@@ -199,12 +207,12 @@ def _paragraphs(
     yield last
 
 
-def lines_of(turn: Turn, width: int, scene: Scene, ask: Callable[[str, Scene], None]) -> list[Line]:
+def lines_of(turn: Turn, width: int, scene: Scene, ask: Callable[[str, Scene], None]) -> list[TurnLine]:
     edge = Span(" ▕", inks.BONE_DIM)
-    asked = [Line([Span(line, inks.BONE), edge], "right") for line in wrap(turn.text, width * 4 // 5)]
+    asked = [TurnLine([Span(line, inks.BONE), edge], "right") for line in wrap(turn.text, width * 4 // 5)]
     reading = Span(f"  {turn.response.reading}", inks.LABEL)
-    lines = [*asked, Line([Span("◇ Hermes", inks.ROSE, BOLD), reading])]
+    lines = [*asked, TurnLine([Span("◇ Hermes", inks.ROSE, BOLD), reading])]
     paragraphs = [one for one in _paragraphs(turn, min(width, MAX_WIDTH) - 2, scene, ask) if one]
     for index, paragraph in enumerate(paragraphs):
-        lines += [*[Line([_MARGIN])] * bool(index), *paragraph]
-    return [*lines, Line()]
+        lines += [*[TurnLine([_MARGIN])] * bool(index), *paragraph]
+    return [*lines, TurnLine()]

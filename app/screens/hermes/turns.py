@@ -9,7 +9,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.receipts import describe, went_wrong
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
@@ -94,6 +94,6 @@ def review(turn: Turn, scene: Scene) -> None:
     prose = sum(
         len(wrap(text, _ROOMY_WIDTH)) for text in (proposal.title, proposal.effect, words_of(proposal))
     )
-    buttons = [Key("y Y", "do it", send, "y"), Key("n N", "leave it", leave, "n")]
+    buttons = [KeyBinding("y Y", "do it", send, "y"), KeyBinding("n N", "leave it", leave, "n")]
     rows = 10 + prose + len(proposal.steps)
     scene.desk.open(Modal.of("Confirm", sheet(blocks), ModalKind.CONFIRMATION, buttons, rows))

@@ -1,6 +1,6 @@
 """MIND: knowledge and thought."""
 
-from app.panes.specs import Suite
+from app.panes.specs import ScreenPackage
 from app.screens.mind import playbook
 from app.screens.mind.chain import screen as chain
 from app.screens.mind.dreams import screen as dreams
@@ -13,7 +13,7 @@ from app.screens.mind.pipeline import screen as pipeline
 from app.screens.mind.technical import screen as technical
 from app.screens.mind.technical.patterns import pattern_modal
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     screens=[tab.SCREEN for tab in (pipeline, grimoire, playbook, dreams, inference, chain, technical)],
     commands=[chain.COMMAND, technical.COMMAND],
     links={

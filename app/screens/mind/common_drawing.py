@@ -9,9 +9,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.inks import Ink
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, link, links
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, link, links
 from app.widgets.bars import bar
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.numbers import BIG_ROWS, big_number, big_width
 from golem.extension.values import Moment, Ref
 
@@ -56,8 +56,8 @@ def headline(canvas: Canvas, figure: str, *captions: Sequence[Span], ink: Ink = 
     return BIG_ROWS
 
 
-def figure_plate(figure: str, *captions: Sequence[Span], ink: Ink = inks.BONE) -> Plate:
-    return Plate(BIG_ROWS + 1, lambda canvas, _: headline(canvas, figure, *captions, ink=ink))
+def figure_plate(figure: str, *captions: Sequence[Span], ink: Ink = inks.BONE) -> SheetPicture:
+    return SheetPicture(BIG_ROWS + 1, lambda canvas, _: headline(canvas, figure, *captions, ink=ink))
 
 
 def happenings(scene: Scene, title: str, moments: Sequence[Moment], none: str = "") -> Iterator[Block]:
@@ -91,7 +91,7 @@ def readings_chart(
     levels: Sequence[tuple[float, str]] = (),
 ) -> Chart:
     """Evenly spaced readings that end now. They come without times, so the axis counts back."""
-    line = Line(range(1 - len(values), 1), values, ink, filled=True)
+    line = ChartLine(range(1 - len(values), 1), values, ink, filled=True)
     if span is None and values and levels:
         reach = [*values, *(level for level, _ in levels)]
         margin = (max(reach) - min(reach)) / 12

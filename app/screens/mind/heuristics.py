@@ -12,16 +12,16 @@ from app.panes.comparison import comparison
 from app.panes.fields import TextField
 from app.panes.forms import form
 from app.panes.lists import PAGE
-from app.panes.pane import Element, Key
+from app.panes.pane import Element, KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, ModalKind, whole
 from app.screens.mind.common_drawing import figure_plate, happenings, readings_chart, references
 from app.screens.mind.grimoire.edits import confidence_form
-from app.screens.mind.grimoire.known import Known, look_up
+from app.screens.mind.grimoire.known import KnownEntry, look_up
 from app.screens.mind.grimoire.screen import Entries
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from golem.extension import knowledge_edits as edits
 from golem.extension.base import Action
 from golem.extension.grimoire import Heuristic, Playbook, PlaybookText
@@ -38,7 +38,7 @@ STANDING_INKS: Final = {
 
 
 @dataclass(frozen=True)
-class Rule:
+class PlaybookRule:
     id: str
     section: str
     text: str
@@ -48,15 +48,17 @@ class Rule:
     whole: Heuristic | None = None
 
 
-def _written(text: PlaybookText) -> Sequence[Rule]:
-    return [Rule(h.id, h.section, h.text, h.confidence, h.state, h.added_at, h) for h in text.heuristics]
+def _written(text: PlaybookText) -> Sequence[PlaybookRule]:
+    return [
+        PlaybookRule(h.id, h.section, h.text, h.confidence, h.state, h.added_at, h) for h in text.heuristics
+    ]
 
 
-def _overheard(rows: Rows[Knowledge]) -> Sequence[Rule]:
-    def rule(heard: Knowledge) -> Rule:
+def _overheard(rows: Rows[Knowledge]) -> Sequence[PlaybookRule]:
+    def rule(heard: Knowledge) -> PlaybookRule:
         state = "demoted" if heard.change == "demoted" else "active"
         section = heard.category or "As its events told them"
-        return Rule(heard.id, section, heard.summary or heard.id, heard.confidence, state, heard.at)
+        return PlaybookRule(heard.id, section, heard.summary or heard.id, heard.confidence, state, heard.at)
 
     return sorted(map(rule, rows.items), key=lambda rule: rule.section)
 
@@ -68,42 +70,46 @@ def playbook_of(scene: Scene) -> PlaybookText | None:
     return scene.get(Playbook())
 
 
-class Rulebook:
+class PlaybookRules:
     def __init__(self) -> None:
-        self._written, self._overheard = Derived(_written), Derived(_overheard)
+        self._written, self._overheard = DerivedValue(_written), DerivedValue(_overheard)
 
-    def read(self, scene: Scene) -> Sequence[Rule]:
+    def read(self, scene: Scene) -> Sequence[PlaybookRule]:
         if text := playbook_of(scene):
             return self._written(text)
         return self._overheard(scene.need(Learned(category="heuristic", limit=PAGE), "its heuristics"))
 
-    def find(self, rule_id: str, scene: Scene) -> Rule:
+    def find(self, rule_id: str, scene: Scene) -> PlaybookRule:
         if found := next((rule for rule in self.read(scene) if rule.id == rule_id), None):
             return found
         known, _ = look_up(scene, rule_id)
-        return Rule(known.id, "Not in the Playbook now", known.title, known.confidence, "demoted", known.at)
+        return PlaybookRule(
+            known.id, "Not in the Playbook now", known.title, known.confidence, "demoted", known.at
+        )
 
 
 class EvidencePicker(Entries):
     """The Grimoire's own list, in which Enter links an entry to a rule."""
 
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: PlaybookRule) -> None:
         super().__init__()
         self._rule = rule
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         keys = super().keys(scene)
         if self.typing or (known := self.selected(scene)) is None:
             return keys
         order = edits.LinkHeuristic(heuristic_id=self._rule.id, entry_id=known.id)
-        choose = Key("enter", "link it", lambda s: act(s, order, confirmed=lambda later: later.desk.close()))
+        choose = KeyBinding(
+            "enter", "link it", lambda s: act(s, order, confirmed=lambda later: later.desk.close())
+        )
         return [choose, *(key for key in keys if key.names != "enter")]
 
-    def item_keys(self, item: Known, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: KnownEntry, scene: Scene) -> Sequence[KeyBinding]:
         return ()
 
 
-def _edit(rule: Rule, scene: Scene) -> None:
+def _edit(rule: PlaybookRule, scene: Scene) -> None:
     field = TextField("Wording", rule.text, lines=5)
 
     def order() -> Action:
@@ -113,36 +119,36 @@ def _edit(rule: Rule, scene: Scene) -> None:
     scene.desk.open(form("Edit heuristic", [field], order, lambda _scene, _action: was))
 
 
-def _set_confidence(rule: Rule, scene: Scene) -> None:
+def _set_confidence(rule: PlaybookRule, scene: Scene) -> None:
     def order(value: float) -> Action:
         return edits.SetHeuristicConfidence(heuristic_id=rule.id, confidence=value)
 
     scene.desk.open(confidence_form(rule.text, rule.confidence, order))
 
 
-def _link(rule: Rule, scene: Scene) -> None:
+def _link(rule: PlaybookRule, scene: Scene) -> None:
     scene.desk.open(Modal.of("Choose the evidence", lambda: EvidencePicker(rule), ModalKind.GRAPH))
 
 
-def _judge(verdict: Literal["promote", "retire"], rule: Rule, scene: Scene) -> None:
+def _judge(verdict: Literal["promote", "retire"], rule: PlaybookRule, scene: Scene) -> None:
     act(scene, edits.JudgeHeuristic(heuristic_id=rule.id, verdict=verdict))
 
 
-def rule_keys(find: Callable[[Scene], Rule]) -> list[Key]:
-    def run(edit: Callable[[Rule, Scene], None], scene: Scene) -> None:
+def rule_keys(find: Callable[[Scene], PlaybookRule]) -> list[KeyBinding]:
+    def run(edit: Callable[[PlaybookRule, Scene], None], scene: Scene) -> None:
         edit(find(scene), scene)
 
     return [
-        Key("e", "edit", partial(run, _edit)),
-        Key("c", "confidence", partial(run, _set_confidence)),
-        Key("L", "link", partial(run, _link)),
-        Key("p", "promote", partial(run, partial(_judge, "promote"))),
-        Key("x", "retire", partial(run, partial(_judge, "retire"))),
+        KeyBinding("e", "edit", partial(run, _edit)),
+        KeyBinding("c", "confidence", partial(run, _set_confidence)),
+        KeyBinding("L", "link", partial(run, _link)),
+        KeyBinding("p", "promote", partial(run, partial(_judge, "promote"))),
+        KeyBinding("x", "retire", partial(run, partial(_judge, "retire"))),
     ]
 
 
 def heuristic_modal(rule_id: str) -> Modal:
-    find = partial(Rulebook().find, rule_id)
+    find = partial(PlaybookRules().find, rule_id)
 
     def whole_of(scene: Scene, what: str) -> Heuristic:
         rule = find(scene)
@@ -157,7 +163,7 @@ def heuristic_modal(rule_id: str) -> Modal:
         since = label(f"since {scene.time(rule.added_at)}")
         yield figure_plate(words.number(rule.confidence, 2), [label("CONFIDENCE")], [standing], [since])
         if rule.whole and rule.whole.confidences:
-            yield Plate(5, readings_chart(rule.whole.confidences, span=(0, 1)).draw, grows=True)
+            yield SheetPicture(5, readings_chart(rule.whole.confidences, span=(0, 1)).draw, grows=True)
         yield link(scene, "In the Grimoire", "entry", rule.id)
         if scene.desk.modal_for("audit", rule.id):
             yield link(scene, "Audit", "audit", rule.id, "how it has paid")

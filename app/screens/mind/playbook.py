@@ -10,13 +10,20 @@ from app.canvas.cells import BOLD, ITALIC, STRIKE
 from app.canvas.inks import Ink
 from app.canvas.text import wrap
 from app.panes.layout import Columns, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.mind.common_drawing import TURN_INKS, age, note
-from app.screens.mind.heuristics import STANDING_INKS, Rule, Rulebook, heuristic_modal, playbook_of, rule_keys
-from app.widgets.memo import Derived
+from app.screens.mind.heuristics import (
+    STANDING_INKS,
+    PlaybookRule,
+    PlaybookRules,
+    heuristic_modal,
+    playbook_of,
+    rule_keys,
+)
+from app.widgets.memo import DerivedValue
 from app.widgets.traces import Sparkline
 from golem.extension.grimoire import Playbook
 from golem.extension.values import Moment, Ref
@@ -30,7 +37,7 @@ MAX_VERSIONS: Final = 3
 CHANGE_GLYPHS: Final = {"promoted": "▲", "demoted": "▼", "retired": "×", "edited": "~"}
 
 
-def _ink_of(rule: Rule, scene: Scene) -> Ink:
+def _ink_of(rule: PlaybookRule, scene: Scene) -> Ink:
     """A new rule pulses gold."""
     if rule.state == "retired":
         return inks.LABEL
@@ -42,18 +49,18 @@ def _ink_of(rule: Rule, scene: Scene) -> Ink:
     return inks.mix(inks.GOLD, inks.BRIGHT, abs(scene.every(0.5) % 4 - 2) / 3 if pulses else 0)
 
 
-class Document(Listed[Rule]):
+class Document(ListPane[PlaybookRule]):
     noun = "heuristic"
     empty = "Its Playbook has no heuristics that we know of."
 
     def __init__(self) -> None:
         super().__init__()
         self.archaeology = False
-        self._book = Rulebook()
+        self._book = PlaybookRules()
         self._width = 1
         self._openers: set[str] = set()  # the rules that begin a section
 
-    def items(self, scene: Scene) -> Sequence[Rule]:
+    def items(self, scene: Scene) -> Sequence[PlaybookRule]:
         return self._book.read(scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -72,16 +79,16 @@ class Document(Listed[Rule]):
             note(scene, "with old versions", inks.DREAM_BRIGHT)
         super().draw(canvas.part(0, top), scene)
 
-    def _old(self, rule: Rule) -> Sequence[Moment]:
+    def _old(self, rule: PlaybookRule) -> Sequence[Moment]:
         return rule.whole.versions[:MAX_VERSIONS] if self.archaeology and rule.whole else ()
 
-    def _lines(self, rule: Rule) -> int:
+    def _lines(self, rule: PlaybookRule) -> int:
         return min(max(len(wrap(rule.text, self._width)), 1 + (rule.state != "active")), MAX_RULE_ROWS)
 
-    def height_of(self, item: Rule, scene: Scene) -> int:
+    def height_of(self, item: PlaybookRule, scene: Scene) -> int:
         return 2 * (item.id in self._openers) + self._lines(item) + len(self._old(item)) + 1
 
-    def draw_item(self, canvas: Canvas, item: Rule, scene: Scene) -> None:
+    def draw_item(self, canvas: Canvas, item: PlaybookRule, scene: Scene) -> None:
         if item.id in self._openers:
             canvas.part(canvas.text(0, 0, item.section.upper(), inks.ROSE, BOLD) + 1).rule(0)
             canvas = canvas.part(0, 2)
@@ -102,29 +109,29 @@ class Document(Listed[Rule]):
             when = label(f"╰ until {scene.time(version.at)}  ")
             canvas.line(y, when, Span(version.text, inks.DREAM_BRIGHT, ITALIC))
 
-    def name_of(self, item: Rule) -> str:
+    def name_of(self, item: PlaybookRule) -> str:
         return item.text.partition(". ")[0]
 
-    def record_of(self, item: Rule) -> Mapping[str, object]:
+    def record_of(self, item: PlaybookRule) -> Mapping[str, object]:
         return {name: getattr(item, name) for name in ("id", "section", "text", "confidence", "state")}
 
-    def copy_of(self, item: Rule) -> str:
+    def copy_of(self, item: PlaybookRule) -> str:
         return item.id
 
-    def opens(self, item: Rule, scene: Scene) -> Modal:
+    def opens(self, item: PlaybookRule, scene: Scene) -> Modal:
         return heuristic_modal(item.id)
 
-    def item_keys(self, item: Rule, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: PlaybookRule, scene: Scene) -> Sequence[KeyBinding]:
         return rule_keys(lambda _: item)
 
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Rule], object]]:
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[PlaybookRule], object]]:
         return {
             "in force": lambda rule: rule.state != "retired",
             "in doubt": lambda rule: rule.state in ("demoted", "investigating"),
             "retired": lambda rule: rule.state == "retired",
         }
 
-    def sorts(self) -> Mapping[str, Callable[[Rule], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[PlaybookRule], Any]]:
         return {"confidence": lambda rule: -(rule.confidence or 0), "age": lambda rule: -(rule.added_at or 0)}
 
 
@@ -138,13 +145,13 @@ def _overheard(events: Sequence[Entry]) -> Sequence[Moment]:
     return [change(event) for event in reversed(events) if "curator" not in event.type]
 
 
-class Diff(Listed[Moment]):
+class Diff(ListPane[Moment]):
     noun = "change"
     empty = "No change to its Playbook yet."
 
     def __init__(self) -> None:
         super().__init__()
-        self._heard, self._width = Derived(_overheard), 1
+        self._heard, self._width = DerivedValue(_overheard), 1
 
     def items(self, scene: Scene) -> Sequence[Moment]:
         text = playbook_of(scene)
@@ -209,7 +216,10 @@ SCREEN: Final = ScreenSpec(
         Slot("Diff", Diff, share=30, least=(26, 6), help="Promotions, demotions and edits, newest first."),
     ),
     help="The rules that the Golem trades by, each with its confidence over time.",
-    keys=[Key("a", "old versions", _toggle_archaeology), Key("B", "Learning Pulse", _open_pulse)],
+    keys=[
+        KeyBinding("a", "old versions", _toggle_archaeology),
+        KeyBinding("B", "Learning Pulse", _open_pulse),
+    ],
     has_data=lambda scene: scene.extended or scene.state.playbook or scene.state.cognition.heuristics,
     hint="It lights up with the Golem's first heuristic.",
     news=lambda state: state.cognition.playbook_revisions,

@@ -13,7 +13,7 @@ MAX_INDENT: Final = 7
 _TURN: Final = np.linspace(0, np.pi / 2, 12)
 
 
-class Twig(NamedTuple):
+class TreeRow(NamedTuple):
     depth: int  # its parent is the nearest twig before it that is less deep
     glyph: Span
     text: Span
@@ -22,7 +22,7 @@ class Twig(NamedTuple):
     dotted: bool = False
 
 
-def draw_tree(canvas: Canvas, twigs: Sequence[Twig], first: int = 0) -> list[int]:
+def draw_tree(canvas: Canvas, twigs: Sequence[TreeRow], first: int = 0) -> list[int]:
     """From twig `first` on, with air between rows where there is room. Returns the row of each twig."""
     pitch = 2 if 2 * len(twigs) - 1 <= canvas.height else 1
     indent = min(max(canvas.width // 11, 3), MAX_INDENT)

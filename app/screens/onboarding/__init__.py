@@ -1,10 +1,10 @@
 """A first Golem, another one, and signing in again."""
 
-from app.panes.specs import Command, Suite
+from app.panes.specs import Command, ScreenPackage
 from app.screens.onboarding.entry_points import add_own, sign_in_again, try_one
 from golem.signin import TRIALS
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     commands=[
         Command("add", "Add a Golem of your own", add_own, argument="[ADDRESS]"),
         Command("try", "Try a simulated Golem", try_one, argument="[LIFE]", complete=lambda *_: TRIALS),

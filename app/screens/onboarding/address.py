@@ -10,12 +10,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.editor import Editor
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
-from app.screens.onboarding.sign_in_methods import WaysPage
-from app.screens.onboarding.wizard import Journey
-from golem.signin import Finding, Newcomer
+from app.screens.onboarding.sign_in_methods import SignInMethodPage
+from app.screens.onboarding.wizard import Wizard
+from golem.signin import AddressCheck, NewGolem
 
 MAX_ADDRESS: Final = 500
 MAX_NAME: Final = 32
@@ -29,7 +29,7 @@ def name_from(address: str) -> str:
 
 
 class AddressPage(Pane):
-    def __init__(self, journey: Journey, address: str) -> None:
+    def __init__(self, journey: Wizard, address: str) -> None:
         self._journey, self._field, self._simulated = journey, ADDRESS, False
         self._editors = {ADDRESS: Editor(MAX_ADDRESS), NAME: Editor(MAX_NAME)}
         self._editors[ADDRESS].insert(address)
@@ -38,15 +38,15 @@ class AddressPage(Pane):
     def typing(self) -> bool:
         return True
 
-    def _newcomer(self) -> Newcomer:
+    def _newcomer(self) -> NewGolem:
         url, name = (editor.text.strip() for editor in self._editors.values())
-        return Newcomer(name=name or name_from(url), url=url, simulated=self._simulated)
+        return NewGolem(name=name or name_from(url), url=url, simulated=self._simulated)
 
     def _probe(self, scene: Scene) -> None:
         journey, golem = self._journey, self._newcomer()
 
-        def found(finding: Finding) -> None:
-            journey.turn_to(WaysPage(journey, replace(golem, url=finding.url), golem.name, finding))
+        def found(finding: AddressCheck) -> None:
+            journey.turn_to(SignInMethodPage(journey, replace(golem, url=finding.url), golem.name, finding))
 
         if not golem.url:
             self._field = ADDRESS
@@ -60,12 +60,12 @@ class AddressPage(Pane):
         self._journey.give_up()
         self._field, self._simulated = SIMULATED, not self._simulated
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return [
-            Key("enter", "probe", self._probe),
-            Key("tab down", "next field", partial(self._move_to, self._field + 1)),
-            Key("shift+tab up", "previous field", partial(self._move_to, self._field - 1), ""),
-            *[Key("space", "tick", self._toggle)] * (self._field == SIMULATED),
+            KeyBinding("enter", "probe", self._probe),
+            KeyBinding("tab down", "next field", partial(self._move_to, self._field + 1)),
+            KeyBinding("shift+tab up", "previous field", partial(self._move_to, self._field - 1), ""),
+            *[KeyBinding("space", "tick", self._toggle)] * (self._field == SIMULATED),
         ]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:

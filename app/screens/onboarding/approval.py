@@ -7,20 +7,20 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD, Glyphs
 from app.canvas.text import width_of
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.onboarding.page import draw_note, draw_waiting, heading, open_page, split
-from app.screens.onboarding.wizard import Journey
+from app.screens.onboarding.wizard import Wizard
 from app.widgets.qr import draw_qr, qr_size
-from golem.signin import Application, Prompt, Way
+from golem.signin import Prompt, SignInMethod, SignInRequest
 
 LEAST_COLUMN: Final = 33
 
 
 class ApprovalPage(Pane):
-    def __init__(self, journey: Journey, application: Application) -> None:
+    def __init__(self, journey: Wizard, application: SignInRequest) -> None:
         self._journey, self._application = journey, application
-        self._title = "APPROVE IN A BROWSER" if application.way is Way.BROWSER else "ENTER THIS CODE"
+        self._title = "APPROVE IN A BROWSER" if application.way is SignInMethod.BROWSER else "ENTER THIS CODE"
 
     def start(self, scene: Scene) -> None:
         self._journey.send(scene.host.porter.enrol(self._application))
@@ -29,11 +29,13 @@ class ApprovalPage(Pane):
         if prompt := self._journey.prompt:
             scene.desk.copy(prompt.direct_url, "the link")
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         first = (
-            Key("c", "copy link", self._copy) if self._journey.busy else Key("enter", "try again", self.start)
+            KeyBinding("c", "copy link", self._copy)
+            if self._journey.busy
+            else KeyBinding("enter", "try again", self.start)
         )
-        return [first, Key("q", "cancel", self._journey.back)]
+        return [first, KeyBinding("q", "cancel", self._journey.back)]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         journey = self._journey

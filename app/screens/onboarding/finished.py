@@ -8,12 +8,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.condition import condition, link_word
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
 from app.screens.onboarding.page import MOST_ASIDE, draw_note, heading, split
 from app.screens.wallet import forms
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 from golem.signin import Admitted
 
 LEAST_COLUMN: Final = 44
@@ -28,8 +28,8 @@ FIRST_KEYS: Final = (
 )
 
 
-def arrival_modal(admitted: Admitted, steps: Sequence[str]) -> Modal:
-    pane = drawing(partial(_draw, admitted, steps), keys=[Key("enter", "begin", _finish)])
+def finished_modal(admitted: Admitted, steps: Sequence[str]) -> Modal:
+    pane = drawing(partial(_draw, admitted, steps), keys=[KeyBinding("enter", "begin", _finish)])
     return Modal.of("Arrival", pane, ModalKind.FULL)
 
 
@@ -44,7 +44,7 @@ def _finish(scene: Scene) -> None:
 def _draw(admitted: Admitted, steps: Sequence[str], canvas: Canvas, scene: Scene) -> None:
     room = min(canvas.width - LEAST_COLUMN - 5, MOST_ASIDE)
     aside, column = split(canvas, room * (room >= LEAST_PORTRAIT))
-    scene.sprite(aside.inset(0, max((aside.height - 26) // 2, 0)), Figure.RINGED_SPECTRE)
+    scene.sprite(aside.inset(0, max((aside.height - 26) // 2, 0)), SpriteKind.RINGED_SPECTRE)
     page = heading(column, steps, len(steps) - 1, f"{admitted.name} IS HERE")
     tag = Span("  SIMULATED" * scene.golem.simulated, inks.COOL)
     page.line(0, link_word(scene.link), Span("  "), condition(scene.state), tag)

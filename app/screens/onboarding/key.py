@@ -8,17 +8,17 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.editor import Editor
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
-from app.screens.onboarding.wizard import Journey
-from golem.signin import Application
+from app.screens.onboarding.wizard import Wizard
+from golem.signin import SignInRequest
 
 MAX_KEY: Final = 8192
 
 
 class KeyPage(Pane):
-    def __init__(self, journey: Journey, application: Application) -> None:
+    def __init__(self, journey: Wizard, application: SignInRequest) -> None:
         self._journey, self._application = journey, application
         self._editor = Editor(MAX_KEY, lines=True, name="a key")
 
@@ -31,8 +31,11 @@ class KeyPage(Pane):
             self._journey.send(scene.host.porter.enrol(replace(self._application, key=self._editor.text)))
             self._editor.set("")  # nobody can mend what they can't read
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", "sign in", self._submit), Key("ctrl+u", "clear", lambda _: self._editor.set(""))]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [
+            KeyBinding("enter", "sign in", self._submit),
+            KeyBinding("ctrl+u", "clear", lambda _: self._editor.set("")),
+        ]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         return super().press(key, character, scene) or self._editor.press(key, character)

@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.pane import Key, Run
+from app.panes.pane import KeyBinding, Run
 from app.panes.scene import Scene
 from app.screens.onboarding.seal import draw_seal
 
@@ -80,7 +80,7 @@ def draw_field(canvas: Canvas, title: str, active: bool) -> Canvas:
 
 
 @dataclass(frozen=True)
-class Choice:
+class PageChoice:
     title: str
     detail: str
     run: Run
@@ -91,30 +91,30 @@ class Chooser:
     def __init__(self) -> None:
         self._index: int | None = None
 
-    def index(self, choices: Sequence[Choice]) -> int:
+    def index(self, choices: Sequence[PageChoice]) -> int:
         """Until the user moves, the first that can be chosen."""
         if self._index is None:
             return next((index for index, choice in enumerate(choices) if not choice.barred), 0)
         return self._index % len(choices)
 
-    def choose(self, choices: Sequence[Choice], index: int, scene: Scene) -> None:
+    def choose(self, choices: Sequence[PageChoice], index: int, scene: Scene) -> None:
         self._index = index
         if why := choices[index].barred:
             scene.desk.toast(why, bad=True)
         else:
             choices[index].run(scene)
 
-    def keys(self, choices: Sequence[Choice]) -> list[Key]:
+    def keys(self, choices: Sequence[PageChoice]) -> list[KeyBinding]:
         def move(step: int, _: Scene) -> None:
             self._index = self.index(choices) + step
 
         return [
-            Key("enter", "choose", lambda scene: self.choose(choices, self.index(choices), scene)),
-            Key("up left", "move", partial(move, -1), "↑↓"),
-            Key("down right", "next", partial(move, 1), ""),
+            KeyBinding("enter", "choose", lambda scene: self.choose(choices, self.index(choices), scene)),
+            KeyBinding("up left", "move", partial(move, -1), "↑↓"),
+            KeyBinding("down right", "next", partial(move, 1), ""),
         ]
 
-    def draw(self, canvas: Canvas, scene: Scene, choices: Sequence[Choice], spare: int = 0) -> Canvas:
+    def draw(self, canvas: Canvas, scene: Scene, choices: Sequence[PageChoice], spare: int = 0) -> Canvas:
         """Two rows each, set apart if that leaves `spare` rows. Returns the room below."""
         pitch = min(max((canvas.height - spare + 1) // len(choices), 1), 3)
         for index, choice in enumerate(choices):

@@ -6,50 +6,54 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.onboarding.approval import ApprovalPage
 from app.screens.onboarding.key import KeyPage
-from app.screens.onboarding.page import Choice, Chooser, draw_note, draw_waiting, open_page
-from app.screens.onboarding.wizard import Journey
-from golem.signin import Application, Finding, Newcomer, Way
+from app.screens.onboarding.page import Chooser, PageChoice, draw_note, draw_waiting, open_page
+from app.screens.onboarding.wizard import Wizard
+from golem.signin import AddressCheck, NewGolem, SignInMethod, SignInRequest
 from golem.view import GolemKey, LinkStatus
 
 _WAYS: Final = {
-    Way.NONE: ("Without a token", "It answers anyone, though it may take no orders."),
-    Way.BROWSER: ("In a browser", "Open a link, or scan it with your phone."),
-    Way.DEVICE: ("With a device code", "Type a short code on any other device."),
-    Way.KEY: ("With an API key", "Paste one. It is never shown again."),
+    SignInMethod.NONE: ("Without a token", "It answers anyone, though it may take no orders."),
+    SignInMethod.BROWSER: ("In a browser", "Open a link, or scan it with your phone."),
+    SignInMethod.DEVICE: ("With a device code", "Type a short code on any other device."),
+    SignInMethod.KEY: ("With an API key", "Paste one. It is never shown again."),
 }
 _NO_SERVER: Final = "This needs an admin to set auth_server."
 
 
-class WaysPage(Pane):
-    def __init__(self, journey: Journey, golem: Newcomer | GolemKey, name: str, finding: Finding) -> None:
+class SignInMethodPage(Pane):
+    def __init__(self, journey: Wizard, golem: NewGolem | GolemKey, name: str, finding: AddressCheck) -> None:
         self._journey, self._golem, self._name, self._finding = journey, golem, name, finding
         self._chooser = Chooser()
 
-    def _choices(self, scene: Scene) -> list[Choice]:
+    def _choices(self, scene: Scene) -> list[PageChoice]:
         bar = None if scene.host.porter.provisions().auth_server else _NO_SERVER
         return [
-            Choice(*words, partial(self._take, way), bar if way in (Way.BROWSER, Way.DEVICE) else None)
+            PageChoice(
+                *words,
+                partial(self._take, way),
+                bar if way in (SignInMethod.BROWSER, SignInMethod.DEVICE) else None,
+            )
             for way, words in _WAYS.items()
-            if way is not Way.NONE or not self._finding.locked
+            if way is not SignInMethod.NONE or not self._finding.locked
         ]
 
-    def _take(self, way: Way, scene: Scene) -> None:
-        journey, application = self._journey, Application(golem=self._golem, way=way)
+    def _take(self, way: SignInMethod, scene: Scene) -> None:
+        journey, application = self._journey, SignInRequest(golem=self._golem, way=way)
         if journey.busy:
             return
-        if way is Way.NONE:
+        if way is SignInMethod.NONE:
             journey.send(scene.host.porter.enrol(application))
-        elif way is Way.KEY:
+        elif way is SignInMethod.KEY:
             journey.turn_to(KeyPage(journey, application))
         else:
             journey.turn_to(page := ApprovalPage(journey, application))
             page.start(scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return self._chooser.keys(self._choices(scene))
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:

@@ -6,10 +6,10 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
-from app.screens.onboarding.page import Choice, Chooser, draw_note, draw_waiting, open_page
-from app.screens.onboarding.wizard import Journey
+from app.screens.onboarding.page import Chooser, PageChoice, draw_note, draw_waiting, open_page
+from app.screens.onboarding.wizard import Wizard
 from golem.signin import TRIALS
 
 LIVES: Final = {
@@ -22,10 +22,10 @@ LIVES: Final = {
 
 
 class TrialPage(Pane):
-    def __init__(self, journey: Journey) -> None:
+    def __init__(self, journey: Wizard) -> None:
         self._journey, self._chooser, self._life = journey, Chooser(), ""
         self._choices = [
-            Choice(f"{name:<8}{life}", LIVES[life], partial(self.start, life))
+            PageChoice(f"{name:<8}{life}", LIVES[life], partial(self.start, life))
             for life, name in TRIALS.items()
         ]
 
@@ -34,7 +34,7 @@ class TrialPage(Pane):
             self._life = life
             self._journey.send(scene.host.porter.try_out(life))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return () if self._journey.busy else self._chooser.keys(self._choices)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:

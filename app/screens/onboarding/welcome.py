@@ -6,10 +6,10 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.onboarding.entry_points import add_own, try_one
-from app.screens.onboarding.page import Choice, Chooser
+from app.screens.onboarding.page import Chooser, PageChoice
 from app.screens.onboarding.seal import draw_name
 
 CARD_WIDTH: Final = 37
@@ -22,11 +22,13 @@ class Welcome(Pane):
     def __init__(self) -> None:
         self._chooser = Chooser()
         self._choices = [
-            Choice("Try a simulated Golem", "It lives a whole life here, and trades no real money.", try_one),
-            Choice("Add your own", "Give its address and sign in. Its token stays sealed here.", add_own),
+            PageChoice(
+                "Try a simulated Golem", "It lives a whole life here, and trades no real money.", try_one
+            ),
+            PageChoice("Add your own", "Give its address and sign in. Its token stays sealed here.", add_own),
         ]
 
-    def shortcuts(self) -> list[Key]:
+    def shortcuts(self) -> list[KeyBinding]:
         return self._chooser.keys(self._choices)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:

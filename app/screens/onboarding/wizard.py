@@ -3,23 +3,23 @@
 from collections.abc import Callable, Sequence
 
 from app.canvas.canvas import Canvas
-from app.host import Errand
-from app.panes.pane import Key, Pane
+from app.host import BackgroundJob
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import NOBODY, Scene
 from app.panes.specs import Modal, ModalKind
-from app.screens.onboarding.finished import arrival_modal
-from golem.signin import Admitted, Failure, Finding, Progress, Prompt
+from app.screens.onboarding.finished import finished_modal
+from golem.signin import AddressCheck, Admitted, Progress, Prompt, SignInFailure
 from golem.state import Urgency
 
 
-class Journey(Pane):
+class Wizard(Pane):
     def __init__(self, title: str, steps: Sequence[str], scene: Scene, *, again: bool = False) -> None:
         self.steps, self.again = steps, again
         self.progress: Progress = None
         self._desk, self._first = scene.desk, scene.golem is NOBODY
         self._modal = Modal.of(title, lambda: self, ModalKind.FULL)
         self._pages: list[Pane] = []
-        self._errand: Errand | None = None
+        self._errand: BackgroundJob | None = None
 
     @property
     def busy(self) -> bool:
@@ -27,7 +27,7 @@ class Journey(Pane):
 
     @property
     def failure(self) -> str | None:
-        return self.progress.reason if isinstance(self.progress, Failure) else None
+        return self.progress.reason if isinstance(self.progress, SignInFailure) else None
 
     @property
     def prompt(self) -> Prompt | None:
@@ -54,7 +54,7 @@ class Journey(Pane):
         if errand:
             errand.cancel()
 
-    def send(self, errand: Errand, found: Callable[[Finding], object] | None = None) -> None:
+    def send(self, errand: BackgroundJob, found: Callable[[AddressCheck], object] | None = None) -> None:
         """A callback tells of its end, since a first Golem closes every modal as it appears."""
 
         def ended(progress: Progress) -> None:
@@ -63,9 +63,9 @@ class Journey(Pane):
             self._errand, self.progress = None, progress
             if isinstance(progress, Admitted):
                 self._arrive(progress)
-            elif isinstance(progress, Finding) and found:
+            elif isinstance(progress, AddressCheck) and found:
                 found(progress)
-            elif isinstance(progress, Failure) and not self._desk.is_open(self._modal):
+            elif isinstance(progress, SignInFailure) and not self._desk.is_open(self._modal):
                 self._desk.toast(progress.reason, Urgency.HIGH, bad=True)
 
         self.give_up()
@@ -78,7 +78,7 @@ class Journey(Pane):
         desk.close(self._modal)
         if attending and not self.again:
             desk.select(admitted.key)
-            desk.open(arrival_modal(admitted, self.steps))
+            desk.open(finished_modal(admitted, self.steps))
         else:
             done = f"Signed in to {admitted.name}." if self.again else f"{admitted.name} is added."
             urgency = Urgency.HIGH if admitted.caveat else Urgency.NORMAL
@@ -96,9 +96,9 @@ class Journey(Pane):
         self._watch(scene)
         self._pages[-1].draw(canvas, scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         self._watch(scene)
-        return (*self._pages[-1].keys(scene), Key("backspace ctrl+h", "back", self.back))
+        return (*self._pages[-1].keys(scene), KeyBinding("backspace ctrl+h", "back", self.back))
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         return self._pages[-1].press(key, character, scene) or super().press(key, character, scene)

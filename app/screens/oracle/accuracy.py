@@ -6,12 +6,12 @@ from typing import Any, Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.screens.oracle.category import category_modal
 from app.screens.oracle.levels import has_reached
-from app.screens.oracle.record import Drilled, disputed, following, report_of
+from app.screens.oracle.record import DrillDownList, disputed, following, report_of
 from app.screens.oracle.verdict import HEADLINE_ROWS, draw_headline
 from app.screens.oracle.widgets.style import THIN_NOTE, accuracy_ink, between, ece_dot, liveliness, samples
 from app.widgets.bars import bar
@@ -25,7 +25,7 @@ SORT_SECONDS: Final = 0.3
 TALLEST: Final = 7
 
 
-class Accuracy(Drilled[Scores]):
+class AccuracyList(DrillDownList[Scores]):
     noun = "category"
     headline = True
 
@@ -98,7 +98,7 @@ class Accuracy(Drilled[Scores]):
         return self.inside(category_modal(item.name))
 
 
-class AccuracyOverview(Accuracy):
+class AccuracyOverview(AccuracyList):
     """Enter leads on to the category's Deep Dive, once that is unlocked."""
 
     headline = False
@@ -110,7 +110,7 @@ class AccuracyOverview(Accuracy):
         return None
 
 
-class AccuracyChooser(Accuracy):
+class AccuracyChooser(AccuracyList):
     """The pane beside it shows the category that is selected."""
 
     headline = False
@@ -131,8 +131,8 @@ class AccuracyChooser(Accuracy):
         if scene.locked and (chosen := self.selected(scene)):
             following(scene).category = chosen.name
 
-    def item_keys(self, item: Scores, scene: Scene) -> Sequence[Key]:
-        return [Key("d", "deep dive", lambda later: _dive(item, later))]
+    def item_keys(self, item: Scores, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("d", "deep dive", lambda later: _dive(item, later))]
 
 
 def _dive(scores: Scores, scene: Scene) -> None:

@@ -11,12 +11,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import INK_SHIFT, PAPER_SHIFT
 from app.canvas.dots import GLYPH_OF_DOTS
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal
-from app.screens.oracle.record import Drilled
+from app.screens.oracle.record import DrillDownList
 from app.screens.oracle.resolutions import draw_band, figure
 from app.screens.oracle.widgets.tiers import SIZE, TIER_INKS, AttentionTierIndicator
 from app.widgets.bars import bar
@@ -45,7 +45,7 @@ def draw_heat(canvas: Canvas, errors: Sequence[float]) -> None:
         canvas.cells[0, levels > 0] = cells[levels > 0]
 
 
-class Heatmap(Listed[AttentionItem]):
+class Heatmap(ListPane[AttentionItem]):
     """Active first. A bright row is a market that it can't read; a bright column, a shock to them all."""
 
     noun = "market"
@@ -90,11 +90,11 @@ class Heatmap(Listed[AttentionItem]):
     def opens(self, item: AttentionItem, scene: Scene) -> Modal | None:
         return item_modal(item)
 
-    def item_keys(self, item: AttentionItem, scene: Scene) -> Sequence[Key]:
-        return [Key("m", "whole map", lambda later: later.desk.open(heatmap_modal()))]
+    def item_keys(self, item: AttentionItem, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("m", "whole map", lambda later: later.desk.open(heatmap_modal()))]
 
 
-class ForagerPane(Drilled[AttentionItem], Heatmap):
+class ForagerPane(DrillDownList[AttentionItem], Heatmap):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         answer = scene.read(Foraging())
         if answer.value is None:
@@ -160,20 +160,22 @@ def _page(opened: AttentionItem, scene: Scene) -> Iterator[Block]:
     yield Fact("Market", f"{name_of(item)} on {item.chain or words.UNKNOWN}")
     yield Fact("Tier", item.tier.upper(), TIER_INKS.get(item.tier, inks.LABEL))
     yield Fact("Pool", words.short_hash(item.address))
-    yield Plate(1, lambda canvas, _: draw_heat(canvas, item.errors))
+    yield SheetPicture(1, lambda canvas, _: draw_heat(canvas, item.errors))
     yield Heading("Changes of tier")
     for change in item.transitions[:5]:
         yield Fact(scene.time(change.at), change.text, _ARROWS.get(change.kind, Span("")).ink)
     if not item.transitions:
         yield Prose("It has stayed in this tier.", inks.LABEL)
     yield Heading(f"Last {len(item.predictions[:20])} predictions")
-    yield Plate(len(item.predictions[:20]) + 1, partial(_draw_predictions, item.predictions[:20]))
+    yield SheetPicture(len(item.predictions[:20]) + 1, partial(_draw_predictions, item.predictions[:20]))
 
 
 def item_modal(item: AttentionItem) -> Modal:
-    buttons = [Key("m", "heatmap", lambda scene: scene.desk.open(heatmap_modal()))]
+    buttons = [KeyBinding("m", "heatmap", lambda scene: scene.desk.open(heatmap_modal()))]
     if item.address:
-        buttons.append(Key("y", "copy address", lambda scene: scene.desk.copy(item.address, "the address")))
+        buttons.append(
+            KeyBinding("y", "copy address", lambda scene: scene.desk.copy(item.address, "the address"))
+        )
     return Modal.of(name_of(item), sheet(partial(_page, item)), buttons=buttons)
 
 

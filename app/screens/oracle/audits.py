@@ -12,12 +12,12 @@ from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.text import wrap
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act, obstacle
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet, link
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, link
 from app.panes.specs import Command, CommandError, Modal, whole
-from app.screens.oracle.record import Drilled
+from app.screens.oracle.record import DrillDownList
 from app.screens.oracle.widgets import audit_card
 from golem.extension.grimoire import Playbook
 from golem.extension.knowledge_edits import JudgeHeuristic
@@ -59,14 +59,14 @@ def audits_of(scene: Scene) -> Sequence[HeuristicAudit]:
     ]
 
 
-def _verdict_keys(rule: str) -> list[Key]:
+def _verdict_keys(rule: str) -> list[KeyBinding]:
     return [
-        Key(key, verdict, partial(act, action=JudgeHeuristic(heuristic_id=rule, verdict=verdict)))
+        KeyBinding(key, verdict, partial(act, action=JudgeHeuristic(heuristic_id=rule, verdict=verdict)))
         for verdict, key in VERDICT_KEYS.items()
     ]
 
 
-class Audits(Drilled[HeuristicAudit]):
+class Audits(DrillDownList[HeuristicAudit]):
     noun = "heuristic"
     empty = "It has no heuristics to audit."
 
@@ -86,7 +86,7 @@ class Audits(Drilled[HeuristicAudit]):
     def sorts(self) -> Mapping[str, Callable[[HeuristicAudit], Any]]:
         return {"loss": lambda one: one.average_pnl_usd or 0, "win rate": lambda one: -(one.win_rate or 0)}
 
-    def item_keys(self, item: HeuristicAudit, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: HeuristicAudit, scene: Scene) -> Sequence[KeyBinding]:
         return _verdict_keys(item.id)
 
     def opens(self, item: HeuristicAudit, scene: Scene) -> Modal | None:
@@ -148,12 +148,12 @@ class AuditSheet(Sheet):
         audit = next((one for one in audits_of(scene) if one.id == self._rule), None)
         if audit is None:
             raise Unavailable(f"There is no audit of {self._rule}.", "It may have left the Playbook.")
-        yield Plate(len(wrap(f"“{audit.text}”", self._width - 6)) + 3, partial(_draw_text, audit))
+        yield SheetPicture(len(wrap(f"“{audit.text}”", self._width - 6)) + 3, partial(_draw_text, audit))
         if audit.citations:
             yield Heading(
                 f"{words.count(audit.citation_count, 'citation')}, {words.percent(audit.win_rate)} won"
             )
-            yield Plate(7, partial(_draw_citations, audit), grows=True)
+            yield SheetPicture(7, partial(_draw_citations, audit), grows=True)
         verdict = words.word(audit.recommendation).upper()
         yield from (
             BLANK,

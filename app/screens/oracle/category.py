@@ -10,9 +10,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Heading, Plate, Prose, Sheet
+from app.panes.sheets import BLANK, Block, Heading, Prose, Sheet, SheetPicture
 from app.panes.specs import Modal, whole
 from app.screens.oracle.deep_dive import calibration_modal, residuals_modal
 from app.screens.oracle.record import disputed, followed, report_of
@@ -24,14 +24,14 @@ from app.widgets.bars import bar
 from app.widgets.traces import floats
 from golem.oracle.calibration import wilson
 from golem.oracle.grades import is_thin
-from golem.oracle.report import Reading, Scores
+from golem.oracle.report import PeriodScore, Scores
 
 HISTORY_ROWS: Final = 4
 CURVE_WIDTH: Final = MARGIN + 2 * COMPACT_ROWS
 ABREAST_FROM: Final = CURVE_WIDTH + 33
 
 
-def _draw_history(readings: Sequence[Reading], canvas: Canvas, scene: Scene) -> None:
+def _draw_history(readings: Sequence[PeriodScore], canvas: Canvas, scene: Scene) -> None:
     for y, text in ((0, "100%"), (canvas.height - 1, "  0%")):
         canvas.text(0, y, text, inks.LABEL)
     plot = canvas.part(MARGIN, 0, canvas.width - MARGIN - 1)
@@ -71,7 +71,7 @@ def _draw_regimes(scores: Scores, canvas: Canvas, _: Scene) -> None:
         canvas.line(len(scores.regimes) + 1, style.THIN_NOTE)
 
 
-def _draw_calibration(scores: Scores, readings: Sequence[Reading], canvas: Canvas, scene: Scene) -> None:
+def _draw_calibration(scores: Scores, readings: Sequence[PeriodScore], canvas: Canvas, scene: Scene) -> None:
     AccuracyCalibrationCurve(scores.calibration.bins, COMPACT_ROWS).draw(canvas, scene)
     ece = scores.calibration.ece
     canvas.line(COMPACT_ROWS + 1, label("ECE  "), Span(words.number(ece, 3), style.ece_ink(ece)))
@@ -89,7 +89,7 @@ class CategorySheet(Sheet):
     """Without a name it shows the category that the viewer is following."""
 
     def __init__(self, name: str | None = None) -> None:
-        super().__init__(self._page_of, [Key("enter", "calibration", self._calibration)])
+        super().__init__(self._page_of, [KeyBinding("enter", "calibration", self._calibration)])
         self._name, self._width = name, 0
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -106,7 +106,7 @@ class CategorySheet(Sheet):
     def _page_of(self, scene: Scene) -> Iterator[Block]:
         scores = self._scores(scene)
         readings, span = month_of(report_of(scene), scores)
-        yield Plate(HEADLINE_ROWS, lambda canvas, _: draw_headline(canvas, scores))
+        yield SheetPicture(HEADLINE_ROWS, lambda canvas, _: draw_headline(canvas, scores))
         accuracy, ece = disputed(scene, scores)
         if accuracy is not None:
             ours = words.percent(scores.week.accuracy)
@@ -116,7 +116,7 @@ class CategorySheet(Sheet):
         if ece is not None:
             yield Prose(f"It says ECE {ece:.3f}. We find {words.number(scores.week.ece, 3)}.", inks.GOLD)
         yield Heading(f"{scores.name} over {span}")
-        yield Plate(HISTORY_ROWS, partial(_draw_history, readings), grows=True)
+        yield SheetPicture(HISTORY_ROWS, partial(_draw_history, readings), grows=True)
         curve, regimes = partial(_draw_calibration, scores, readings), partial(_draw_regimes, scores)
 
         def abreast(canvas: Canvas, scene: Scene) -> None:
@@ -125,16 +125,20 @@ class CategorySheet(Sheet):
 
         yield Heading("Calibration and regimes")
         if self._width >= ABREAST_FROM:
-            yield Plate(max(COMPACT_ROWS, len(scores.regimes)) + 2, abreast)
+            yield SheetPicture(max(COMPACT_ROWS, len(scores.regimes)) + 2, abreast)
         else:
-            yield from (Plate(len(scores.regimes) + 2, regimes), BLANK, Plate(COMPACT_ROWS + 2, curve))
+            yield from (
+                SheetPicture(len(scores.regimes) + 2, regimes),
+                BLANK,
+                SheetPicture(COMPACT_ROWS + 2, curve),
+            )
 
 
 def category_modal(name: str) -> Modal:
     buttons = [
-        Key("c", "calibration", lambda scene: scene.desk.open(calibration_modal(name))),
-        Key("r", "residuals", lambda scene: scene.desk.open(residuals_modal(name))),
-        Key("t", "over time", lambda scene: scene.desk.open(over_time_modal())),
+        KeyBinding("c", "calibration", lambda scene: scene.desk.open(calibration_modal(name))),
+        KeyBinding("r", "residuals", lambda scene: scene.desk.open(residuals_modal(name))),
+        KeyBinding("t", "over time", lambda scene: scene.desk.open(over_time_modal())),
     ]
     page = whole(name, partial(CategorySheet, name))
     return Modal(f"Category {name}", {"": page}, buttons=buttons, topic=f"category:{name}")

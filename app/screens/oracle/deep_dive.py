@@ -8,12 +8,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.segments import Segment, draw_segments
 from app.panes.specs import Modal
 from app.screens.oracle.causes import causes_modal
-from app.screens.oracle.record import Following, disputed, followed, following, report_of
+from app.screens.oracle.record import FollowedCategory, disputed, followed, following, report_of
 from app.screens.oracle.verdict import judgement
 from app.screens.oracle.widgets.calibration import FULL_ROWS, AccuracyCalibrationCurve, tolerance
 from app.screens.oracle.widgets.residuals import ResidualDistribution
@@ -36,7 +36,7 @@ class OfCategory(Pane):
     """Digits choose the category. On a screen all such panes share the choice; in a modal it is its own."""
 
     def __init__(self, category: str | None = None) -> None:
-        self._own = None if category is None else Following(category)
+        self._own = None if category is None else FollowedCategory(category)
 
     def scores(self, scene: Scene) -> Scores:
         return report_of(scene).of(self._own.category if self._own else followed(scene))
@@ -60,10 +60,12 @@ class OfCategory(Pane):
                 )
         draw_segments(canvas.part(height=1), scene, segments)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         names = self._names(scene)
         return [
-            Key(str(digit), "category", partial(self._choose, name), "" if digit else f"0-{len(names) - 1}")
+            KeyBinding(
+                str(digit), "category", partial(self._choose, name), "" if digit else f"0-{len(names) - 1}"
+            )
             for digit, name in enumerate(names)
         ]
 
@@ -119,10 +121,12 @@ class CalibrationPane(OfCategory):
                 rest = Span(f"{likely}{samples(one.size):>8}", inks.LABEL)
                 canvas.line(y, Span(f"{one.stated:>6.0%}"), observed, rest)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        keys = [Key("r", "each category", lambda _: setattr(self, "_overlaid", not self._overlaid))]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        keys = [KeyBinding("r", "each category", lambda _: setattr(self, "_overlaid", not self._overlaid))]
         if self._own is None:
-            keys.append(Key("enter", "open", lambda s: s.desk.open(calibration_modal(self.scores(s).name))))
+            keys.append(
+                KeyBinding("enter", "open", lambda s: s.desk.open(calibration_modal(self.scores(s).name)))
+            )
         return [*keys, *super().keys(scene)]
 
     def records(self, scene: Scene) -> Sequence[Mapping[str, object]]:
@@ -163,11 +167,11 @@ class ResidualsPane(OfCategory):
         foot.line(2, label("in its own unit: mean "), Span(mean), label("  std "), Span(spread))
         scene.footnote = (label("actual − predicted" + ", in interval widths" * (not narrow)),)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._own is None:
-            drill = Key("enter", "open", lambda s: s.desk.open(residuals_modal(self.scores(s).name)))
+            drill = KeyBinding("enter", "open", lambda s: s.desk.open(residuals_modal(self.scores(s).name)))
         else:
-            drill = Key("enter", "causal model", lambda s: s.desk.open(causes_modal()))
+            drill = KeyBinding("enter", "causal model", lambda s: s.desk.open(causes_modal()))
         return [drill, *super().keys(scene)]
 
 

@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Heading, Plate, sheet
+from app.panes.sheets import Block, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.oracle.widgets.shadow import ShadowComparisonChart
 from app.screens.oracle.widgets.style import TRENDS
@@ -41,19 +41,19 @@ def draw_shadow(canvas: Canvas, scene: Scene) -> None:
     scene.footnote = (Span(f"{run.name}, {words.duration(run.live[-1].at - run.live[0].at)}", inks.LABEL),)
 
 
-def _table(header: Sequence[str], shares: Sequence[int], rows: Sequence[Sequence[Span]]) -> Plate:
+def _table(header: Sequence[str], shares: Sequence[int], rows: Sequence[Sequence[Span]]) -> SheetPicture:
     def draw(canvas: Canvas, _: Scene) -> None:
         edges = np.cumsum([0, *shares]) * canvas.width // sum(shares)
         for y, row in enumerate([[label(name) for name in header], *rows]):
             for left, right, cell in zip(edges.tolist(), edges[1:].tolist(), row, strict=False):
                 canvas.part(left, y, right - left - 1, 1).line(0, cell)
 
-    return Plate(len(rows) + 1, draw)
+    return SheetPicture(len(rows) + 1, draw)
 
 
 def _shadow_page(scene: Scene) -> Iterator[Block]:
     run = _shadow_of(scene)
-    yield Plate(9, draw_shadow, grows=True)
+    yield SheetPicture(9, draw_shadow, grows=True)
     yield Heading("What differs")
     levers = [
         (Span(one.name), Span(one.live, inks.ROSE), Span(one.shadow, inks.DREAM_BRIGHT))
@@ -107,7 +107,7 @@ def draw_meta(canvas: Canvas, scene: Scene) -> None:
 
 def _meta_page(scene: Scene) -> Iterator[Block]:
     evaluation = scene.need(Evaluation(), "how its learning improves")
-    yield from (Plate(2, partial(_draw_metric, metric), grows=True) for metric in evaluation.metrics)
+    yield from (SheetPicture(2, partial(_draw_metric, metric), grows=True) for metric in evaluation.metrics)
     if len(evaluation.generations) > 1:
         yield Heading("Does each generation start wiser?")
         lives = [

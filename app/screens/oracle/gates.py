@@ -6,8 +6,8 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.screens.oracle.category import category_modal
@@ -17,7 +17,7 @@ from golem.extension.oracle import ActionGate, Workings
 LEAST_WIDTH: Final = 13
 
 
-class Gates(Listed[ActionGate]):
+class Gates(ListPane[ActionGate]):
     noun = "gate"
     empty = "It has no gates."
     item_height = 3
@@ -53,10 +53,12 @@ class Gates(Listed[ActionGate]):
                 2, label("need "), Span(words.percent(item.required_margin, 1, signed=True), inks.LABEL)
             )
 
-    def item_keys(self, item: ActionGate, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: ActionGate, scene: Scene) -> Sequence[KeyBinding]:
         state = "open" if item.open else f"shut: {item.reason or 'it gives no reason'}"
         margins = f"margin {words.percent(item.margin, 1)}, needs {words.percent(item.required_margin, 1)}"
-        return [Key("?", "why", lambda later: later.desk.toast(f"{item.category} is {state} ({margins})"))]
+        return [
+            KeyBinding("?", "why", lambda later: later.desk.toast(f"{item.category} is {state} ({margins})"))
+        ]
 
     def opens(self, item: ActionGate, scene: Scene) -> Modal | None:
         return category_modal(item.category)

@@ -12,7 +12,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import Dots
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.pane import drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ModalKind
@@ -68,7 +68,7 @@ def _then_and_now(scores: Scores) -> tuple[float, float]:
     return scores.accuracy or 0, scores.streak.lately or 0
 
 
-class Movers(Listed[Scores]):
+class Movers(ListPane[Scores]):
     noun = "category"
 
     def items(self, scene: Scene) -> Sequence[Scores]:
@@ -111,7 +111,7 @@ def _mark(entry: Entry) -> Span:
     return marks.get(entry.fields.get("loop_id"), Span("·", inks.LABEL))
 
 
-class Recent(Listed[Entry]):
+class Recent(ListPane[Entry]):
     noun = "event"
     empty = "No loop has reported yet."
 

@@ -7,12 +7,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import Element, KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
 from golem.oracle.grades import EXPERT_ACCURACY_OVER, EXPERT_FROM, INTERMEDIATE_FROM, Level
-from golem.oracle.queries import Check, Complexity
+from golem.oracle.queries import Complexity, OracleCheck
 from golem.oracle.report import Report, Scores
 
 LADDER_WIDTH: Final = 36
@@ -49,7 +49,7 @@ def ladder(level: Level | None, width: int) -> list[Span]:
 
 
 def draw_lock(canvas: Canvas, scene: Scene, level: Level) -> None:
-    scores = (scene.read(Check()).value or Report()).whole
+    scores = (scene.read(OracleCheck()).value or Report()).whole
     width = min(canvas.width, 58)
     page = canvas.part((canvas.width - width) // 2, max((canvas.height - 11) // 2, 0), width)
     gap = int(page.height >= 10)
@@ -93,7 +93,7 @@ class Gated(Pane):
         else:
             draw_lock(canvas, scene, self._level)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return self._open(scene).keys(scene)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:

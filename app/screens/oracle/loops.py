@@ -10,9 +10,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, links, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, links, sheet
 from app.panes.specs import Modal
-from app.screens.oracle.record import Drilled
+from app.screens.oracle.record import DrillDownList
 from app.screens.oracle.resolutions import particulars
 from app.widgets.gauges import ProbeGauge
 from golem.extension.oracle import EvaluationLoop, Workings
@@ -42,7 +42,7 @@ def loops_of(scene: Scene) -> list[EvaluationLoop]:
     return [loops[number] for number in sorted(loops)]
 
 
-class Loops(Drilled[EvaluationLoop]):
+class Loops(DrillDownList[EvaluationLoop]):
     noun = "loop"
     empty = "It has told of no evaluation loop yet."
 
@@ -77,13 +77,13 @@ class FastLoops(Loops):
         return [loop for loop in loops_of(scene) if loop.id in FAST]
 
 
-def _gauge(name: str, gauge: ProbeGauge, text: str) -> Plate:
+def _gauge(name: str, gauge: ProbeGauge, text: str) -> SheetPicture:
     def draw(canvas: Canvas, scene: Scene) -> None:
         canvas.line(0, label(name))
         gauge.draw(canvas.part(12, 0, canvas.width - 36), scene)
         canvas.text(canvas.width - 23, 0, text, inks.BRIGHT)
 
-    return Plate(1, draw)
+    return SheetPicture(1, draw)
 
 
 def _page(opened: EvaluationLoop, scene: Scene) -> Iterator[Block]:

@@ -7,17 +7,17 @@ from textual.geometry import Region
 
 from app import words
 from app.canvas.canvas import Canvas
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
-from golem.oracle.queries import Check
+from golem.oracle.queries import OracleCheck
 from golem.oracle.report import ALL, Report, Scores
 
 T = TypeVar("T")
 
 
 def report_of(scene: Scene) -> Report:
-    answer = scene.read(Check())
+    answer = scene.read(OracleCheck())
     if answer.value is None:
         raise scene.lacking(answer, "its predictions")
     if not answer.value.categories:
@@ -38,12 +38,12 @@ def span_of(report: Report) -> str:
 
 
 @dataclass
-class Following:
+class FollowedCategory:
     category: str = ALL
 
 
-def following(scene: Scene) -> Following:
-    return scene.kept("oracle.category", Following)
+def following(scene: Scene) -> FollowedCategory:
+    return scene.kept("oracle.category", FollowedCategory)
 
 
 def followed(scene: Scene) -> str:
@@ -52,7 +52,7 @@ def followed(scene: Scene) -> str:
     return scene.watch("oracle.category", lambda: choice.category)
 
 
-class Drilled(Listed[T]):
+class DrillDownList(ListPane[T]):
     """A list whose details open within its own frame, where that is large enough."""
 
     _place: Region | None = None

@@ -12,11 +12,11 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import wrap
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Heading, Plate, Prose, Sheet, link
+from app.panes.sheets import BLANK, Block, Heading, Prose, Sheet, SheetPicture, link
 from app.panes.specs import Modal
-from app.screens.oracle.record import Drilled
+from app.screens.oracle.record import DrillDownList
 from app.widgets.numbers import gain
 from golem.extension.oracle import Outcome, Retrospective, Reviews
 
@@ -97,7 +97,7 @@ def _regret(review: Retrospective) -> str:
 
 class RetrospectiveSheet(Sheet):
     def __init__(self, review: Retrospective) -> None:
-        super().__init__(self._page_of, [Key("e", "entry reasoning", self._toggle)])
+        super().__init__(self._page_of, [KeyBinding("e", "entry reasoning", self._toggle)])
         self._review, self._reasoning, self._width = review, False, 60
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
@@ -110,7 +110,7 @@ class RetrospectiveSheet(Sheet):
     def _page_of(self, scene: Scene) -> Iterator[Block]:
         review = self._review
         if not self._reasoning:
-            yield Plate(CHART_ROWS + 1, partial(_draw_chart, review), grows=True)
+            yield SheetPicture(CHART_ROWS + 1, partial(_draw_chart, review), grows=True)
         yield Prose(_regret(review), inks.BONE, BOLD)
         alignment = f"[{review.alignment.title().replace('_', '')}]" if review.alignment else ""
         yield Heading(f"{'▾' if self._reasoning else '▸'} Entry reasoning")
@@ -118,14 +118,14 @@ class RetrospectiveSheet(Sheet):
         if self._reasoning:
             lines = wrap(review.reasoning, self._width - 2)
             yield Prose("\n".join(lines[:MAX_REASONING_LINES]) + " …" * (len(lines) > MAX_REASONING_LINES))
-        yield from (BLANK, Plate(6, partial(_draw_comparison, review)))
+        yield from (BLANK, SheetPicture(6, partial(_draw_comparison, review)))
         if review.hindsight:
             yield from (Heading("In hindsight"), Prose(review.hindsight))
         if review.trade_id:
             yield link(scene, "Closed by", "trade", review.trade_id)
 
 
-class Retrospectives(Drilled[Retrospective]):
+class Retrospectives(DrillDownList[Retrospective]):
     noun = "position"
     empty = "It has closed no position this week."
     item_height = 3

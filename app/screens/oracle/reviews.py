@@ -14,7 +14,7 @@ from app.screens.oracle.widgets.style import TRENDS, accuracy_ink, ece_ink, samp
 from app.widgets.bars import bar, stacked_bar
 from app.widgets.numbers import gain
 from golem.extension.oracle import DailyReview, Reviews
-from golem.oracle.report import Reading, Scores
+from golem.oracle.report import PeriodScore, Scores
 from golem.state import Accuracy
 
 WHAT: Final = "its reviews"
@@ -37,7 +37,7 @@ def _standing(name: str, scores: Scores) -> list[Span]:
     return [label(f"{name:<7}"), Span(f"{scores.name} ", inks.BRIGHT), figure, size, *change]
 
 
-def _figures(day: Reading, own: DailyReview | None) -> Iterator[list[Span]]:
+def _figures(day: PeriodScore, own: DailyReview | None) -> Iterator[list[Span]]:
     yield [
         *(label("Resolved "), Span(samples(day.size), inks.BRIGHT)),
         *(label("  Accuracy "), Span(words.percent(day.accuracy), inks.BONE, BOLD)),

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Final
 
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.specs import ScreenSpec, Window
 from app.screens.oracle import experiments, reviews
-from app.screens.oracle.accuracy import Accuracy, AccuracyChooser, AccuracyOverview
+from app.screens.oracle.accuracy import AccuracyChooser, AccuracyList, AccuracyOverview
 from app.screens.oracle.attention import ForagerPane, Heatmap
 from app.screens.oracle.audits import Audits
 from app.screens.oracle.category import CategorySheet
@@ -23,7 +23,7 @@ from app.screens.oracle.timelines import draw_over_time, over_time_modal
 from app.screens.oracle.verdict import draw_verdict
 from golem.oracle.grades import EXPERT_ACCURACY_OVER, EXPERT_FROM, INTERMEDIATE_FROM, Level
 
-_KEYS: Final = [Key("B", "learning pulse", lambda scene: scene.desk.open(learning_pulse()))]
+_KEYS: Final = [KeyBinding("B", "learning pulse", lambda scene: scene.desk.open(learning_pulse()))]
 _NO_PREDICTIONS: Final = "Lights up with its first prediction"
 _EXPERT_HINT: Final = f"Opens at {EXPERT_FROM} resolved, over {EXPERT_ACCURACY_OVER:.0%} right"
 _GATE: Final = Slot("Action Gate", Gates, rows=5, help="A shut gate keeps it from acting on that category.")
@@ -38,7 +38,7 @@ ORACLE: Final = ScreenSpec(
     "Oracle",
     Rows(
         Columns(
-            Slot("Prediction Accuracy", Accuracy, least=(34, 7)),
+            Slot("Prediction Accuracy", AccuracyList, least=(34, 7)),
             Slot("Attention Forager", ForagerPane, least=(34, 7)),
             share=5,
         ),

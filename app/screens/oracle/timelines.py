@@ -13,20 +13,20 @@ from app.screens.oracle.record import report_of, span_of
 from app.screens.oracle.widgets.style import accuracy_ink, direction_ink
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Sparkline
-from golem.oracle.report import Reading, Report, Scores
+from golem.oracle.report import PeriodScore, Report, Scores
 
 MONTH: Final = 30 * words.DAY
 NAME_WIDTH: Final = 11
 RIBBON_ROWS: Final = 3
 
 
-def month_of(report: Report, scores: Scores) -> tuple[Sequence[Reading], str]:
+def month_of(report: Report, scores: Scores) -> tuple[Sequence[PeriodScore], str]:
     """The last thirty days, or all of a younger record, and how long that is."""
     readings = scores.timeline[-int(MONTH // report.step) :]
     return readings, words.duration(len(readings) * report.step)
 
 
-def regime_changes(readings: Sequence[Reading]) -> list[tuple[int, str]]:
+def regime_changes(readings: Sequence[PeriodScore]) -> list[tuple[int, str]]:
     """The index at which each regime begins."""
     changes: list[tuple[int, str]] = []
     for index, reading in enumerate(readings):
@@ -39,7 +39,7 @@ def _column(index: int, count: int, width: int) -> int:
     return round(max(index - 0.5, 0) / max(count - 1, 1) * (width - 1))
 
 
-def draw_regime_changes(canvas: Canvas, readings: Sequence[Reading]) -> None:
+def draw_regime_changes(canvas: Canvas, readings: Sequence[PeriodScore]) -> None:
     for index, _ in regime_changes(readings)[1:]:
         canvas.part(_column(index, len(readings), canvas.width), 0, 1).fill("┊", inks.GHOST, 0)
 

@@ -1,10 +1,10 @@
 """The Grimoire Palace: what a Golem knows, as rooms and corridors to walk."""
 
-from app.panes.specs import Command, Modal, ModalKind, Suite
+from app.panes.specs import Command, Modal, ModalKind, ScreenPackage
 from app.screens.palace.flagging import flags_modal
 from app.screens.palace.palace import Palace
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     commands=[
         Command("flags", "The Grimoire entries that you flagged", lambda s, _: s.desk.open(flags_modal()))
     ],

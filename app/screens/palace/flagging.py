@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from app.canvas import inks
 from app.canvas.canvas import Span
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.receipts import OUTCOME_INKS
 from app.panes.scene import Scene
 from app.panes.send_order import confirm, obstacle
@@ -68,11 +68,11 @@ class FlagList(Table[Flagged]):
     def opens(self, item: Flagged, scene: Scene) -> Modal | None:
         return scene.desk.modal_for("entry", item.entry_id)
 
-    def item_keys(self, item: Flagged, scene: Scene) -> Sequence[Key]:
-        keys = [Key("u", "undo", lambda s: send_flag(s, item.entry_id, item.title, False))]
+    def item_keys(self, item: Flagged, scene: Scene) -> Sequence[KeyBinding]:
+        keys = [KeyBinding("u", "undo", lambda s: send_flag(s, item.entry_id, item.title, False))]
         if not item.arrived:
             keys.append(
-                Key("r", "send again", lambda s: send_flag(s, item.entry_id, item.title, item.flagged))
+                KeyBinding("r", "send again", lambda s: send_flag(s, item.entry_id, item.title, item.flagged))
             )
         return keys
 

@@ -14,9 +14,9 @@ from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.screens.palace import geometry, rooms
 from app.screens.palace.geometry import Cell
-from app.screens.palace.plan import ATRIUM, Place, Plan
+from app.screens.palace.plan import ATRIUM, FloorPlan, Place
 from app.screens.palace.rooms import Corridor, Integrity
-from app.screens.palace.survey import Condition
+from app.screens.palace.survey import PalaceCondition
 from app.screens.palace.walls import Look, room_cells
 from golem.extension.grimoire import Entry
 
@@ -37,7 +37,7 @@ def wing_ink(domain: str) -> Ink:
     return _WING_INKS[crc32(domain.encode()) % len(_WING_INKS)]
 
 
-def look_of(entry: Entry, plan: Plan, condition: Condition, steps_away: int) -> Look:
+def look_of(entry: Entry, plan: FloorPlan, condition: PalaceCondition, steps_away: int) -> Look:
     fog = rooms.fog_of(entry, condition.tick) * (0, 0.5, 1)[min(steps_away, 2)]
     gone = entry.id in plan.gone or condition.is_dark(entry)
     tint = inks.ASH if condition.dead else rooms.tint_of(entry.emotion)
@@ -70,7 +70,7 @@ def mark(canvas: Canvas, x: int, y: int, glyph: str, ink: Ink, marks: int = DECA
         canvas.cells[y, x] = canvas.cells.item(y, x) & PAPER_MASK | ord(glyph) | marks | ink << INK_SHIFT
 
 
-def _draw_hall(canvas: Canvas, at: Region, domain: str, condition: Condition) -> None:
+def _draw_hall(canvas: Canvas, at: Region, domain: str, condition: PalaceCondition) -> None:
     ink = inks.ASH if condition.dead else wing_ink(domain)
     canvas.part(at.x, at.y + 1, at.width, at.height - 2).clear(inks.mix(inks.VOID, ink, 1 / 16))
     faint = inks.fade(ink, 0.55)
@@ -116,7 +116,7 @@ def draw_corridor(
             mark(canvas, x - area.x, y - area.y, glyph, ink, DECAYS | BOLD * lit)
 
 
-def rooms_within(plan: Plan, area: Region) -> Iterator[tuple[Place, Entry]]:
+def rooms_within(plan: FloorPlan, area: Region) -> Iterator[tuple[Place, Entry]]:
     for hall in geometry.halls_within(area):
         if hall in plan.halls:
             for place in geometry.places_in(hall):
@@ -125,7 +125,7 @@ def rooms_within(plan: Plan, area: Region) -> Iterator[tuple[Place, Entry]]:
 
 
 def _corridors(
-    plan: Plan, shown: dict[Place, Entry], condition: Condition
+    plan: FloorPlan, shown: dict[Place, Entry], condition: PalaceCondition
 ) -> dict[frozenset[Place], Corridor]:
     found: dict[frozenset[Place], Corridor] = {}
     for place, entry in shown.items():
@@ -138,7 +138,7 @@ def _corridors(
     return found
 
 
-def draw_ground(plan: Plan, condition: Condition, area: Region, glyphs: Glyphs) -> Cells:
+def draw_ground(plan: FloorPlan, condition: PalaceCondition, area: Region, glyphs: Glyphs) -> Cells:
     """Halls and the corridors between near rooms: all that is the same wherever the viewer stands."""
     canvas = Canvas.blank(area.width, area.height, glyphs)
     for hall in geometry.halls_within(area):
@@ -153,7 +153,7 @@ def draw_ground(plan: Plan, condition: Condition, area: Region, glyphs: Glyphs) 
     return canvas.cells
 
 
-def draw_rooms(canvas: Canvas, area: Region, plan: Plan, condition: Condition, here: str) -> None:
+def draw_rooms(canvas: Canvas, area: Region, plan: FloorPlan, condition: PalaceCondition, here: str) -> None:
     standing = plan.places[here]
     for other, edge, source in plan.doors.get(here, [])[:MAX_DOORS]:
         if other in plan.places:

@@ -15,9 +15,9 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import fit, width_of
 from app.panes.scene import Scene
 from app.screens.palace import rooms
-from app.screens.palace.plan import Plan
+from app.screens.palace.plan import FloorPlan
 from app.screens.palace.rooms import Corridor
-from app.screens.palace.survey import Condition
+from app.screens.palace.survey import PalaceCondition
 from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry
 
@@ -78,7 +78,7 @@ class Springs:
         self.points = points
 
 
-def _nearest_by_links(plan: Plan, here: str) -> list[Entry]:
+def _nearest_by_links(plan: FloorPlan, here: str) -> list[Entry]:
     """All of a small palace; of a large one, what is fewest corridors away, then what is newest."""
     chosen = {here: plan.entries[here]}
     queue = [here]
@@ -95,7 +95,7 @@ def _nearest_by_links(plan: Plan, here: str) -> list[Entry]:
     return [entry for entry in chosen.values() if entry.id in plan.places]
 
 
-class WebView:
+class GraphView:
     def __init__(self) -> None:
         self.nodes: list[Entry] = []
         self._index: dict[str, int] = {}
@@ -105,7 +105,7 @@ class WebView:
         self._springs: Springs
         self._curated_at = -CURATING_SECONDS
 
-    def _gather(self, plan: Plan, here: str, now: float) -> None:
+    def _gather(self, plan: FloorPlan, here: str, now: float) -> None:
         known = dict(zip(self._index, self._springs.points, strict=True)) if self.nodes else {}
         self._curated_at = now if known and plan.edition != self._edition else self._curated_at
         self._edition, self.nodes = plan.edition, _nearest_by_links(plan, here)
@@ -155,8 +155,8 @@ class WebView:
         self,
         canvas: Canvas,
         scene: Scene,
-        plan: Plan,
-        condition: Condition,
+        plan: FloorPlan,
+        condition: PalaceCondition,
         here: str,
         go: Callable[[str, Scene], object],
     ) -> None:

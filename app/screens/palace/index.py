@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.panes.scene import Scene
 from app.screens.palace import rooms
 from app.screens.palace.rooms import Shape
-from app.screens.palace.survey import Condition
+from app.screens.palace.survey import PalaceCondition
 from app.widgets.bars import bar
 from golem.extension.grimoire import Entry
 from golem.flags import MyFlags
@@ -44,7 +44,7 @@ class Index:
         canvas: Canvas,
         scene: Scene,
         entries: Sequence[Entry],
-        condition: Condition,
+        condition: PalaceCondition,
         here: str,
         go: Callable[[str, Scene], object],
     ) -> None:
@@ -67,7 +67,7 @@ class Index:
             scene.hotspot(row, partial(go, entry.id))
 
 
-def _draw_row(row: Canvas, entry: Entry, condition: Condition) -> None:
+def _draw_row(row: Canvas, entry: Entry, condition: PalaceCondition) -> None:
     shape, fogged = rooms.shape_of(entry), rooms.is_fogged(entry, condition.tick)
     figures = row.part(row.width - FIGURES_WIDTH)
     domain = DOMAIN_WIDTH * (row.width > 64)

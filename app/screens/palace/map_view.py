@@ -14,8 +14,8 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.panes.scene import Scene
 from app.screens.palace import floors, geometry, rooms, weather
 from app.screens.palace.geometry import HALL_HEIGHT, HALL_WIDTH, ROOM_HEIGHT, ROOM_WIDTH, Cell
-from app.screens.palace.plan import ATRIUM, Plan
-from app.screens.palace.survey import Condition
+from app.screens.palace.plan import ATRIUM, FloorPlan
+from app.screens.palace.survey import PalaceCondition
 from app.screens.palace.walls import key_terms
 from app.widgets.context import ease_in_out
 from app.widgets.memo import Memo
@@ -28,7 +28,7 @@ WALK_FRAME_SECONDS: Final = 1 / 15
 MAX_MINIMAP_ROOMS: Final = 1500
 
 
-class Walk(NamedTuple):
+class MapWalk(NamedTuple):
     start: str
     end: str
     at: float
@@ -44,12 +44,12 @@ class _View(NamedTuple):
     fog: Floats
 
 
-def walk_seconds(plan: Plan, start: str, end: str) -> float:
+def walk_seconds(plan: FloorPlan, start: str, end: str) -> float:
     steps = geometry.steps_between(plan.places[start], plan.places[end])
     return min(SHORTEST_WALK + 0.05 * (steps - 1), LONGEST_WALK)
 
 
-def passing_words(plan: Plan, start: str, end: str) -> list[str]:
+def passing_words(plan: FloorPlan, start: str, end: str) -> list[str]:
     """What two rooms have in common, and then a word of each."""
     first, second = (
         [term.lower() for term in key_terms(f"{plan.entries[room].title} {plan.entries[room].text}")]
@@ -82,9 +82,9 @@ class MapView:
         self,
         canvas: Canvas,
         scene: Scene,
-        plan: Plan,
-        condition: Condition,
-        walk: Walk,
+        plan: FloorPlan,
+        condition: PalaceCondition,
+        walk: MapWalk,
         go: Callable[[str, Scene], object],
     ) -> None:
         here = walk.end
@@ -125,7 +125,9 @@ class MapView:
         self._draw_atrium(canvas, scene, condition)
         self._draw_walker(canvas, plan, walk, share)
 
-    def _survey(self, area: Region, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> _View:
+    def _survey(
+        self, area: Region, canvas: Canvas, plan: FloorPlan, condition: PalaceCondition, here: str
+    ) -> _View:
         glyphs = canvas.glyphs
         key = (
             area,
@@ -149,12 +151,12 @@ class MapView:
         fog = weather.fog_field(lit, condition, area.size, (walker[0] - area.x, walker[1] - area.y))
         return _View(area, aside.cells, lit, fog)
 
-    def _draw_atrium(self, canvas: Canvas, scene: Scene, condition: Condition) -> None:
+    def _draw_atrium(self, canvas: Canvas, scene: Scene, condition: PalaceCondition) -> None:
         stand = geometry.hall_region(ATRIUM).shrink((4, 19, 4, 19))
         if self.area.contains_region(stand) and not condition.dead:
             scene.sprite(canvas.part(*stand.translate((-self.area.x, -self.area.y))))
 
-    def _draw_walker(self, canvas: Canvas, plan: Plan, walk: Walk, share: float) -> None:
+    def _draw_walker(self, canvas: Canvas, plan: FloorPlan, walk: MapWalk, share: float) -> None:
         left, top = self.area.offset
         if share >= 1:
             x, y = geometry.centre_of(plan.places[walk.end])
@@ -169,7 +171,7 @@ class MapView:
             canvas.text(start, y - top - 3, passing, inks.BONE)
         floors.mark(canvas, x - left, y - top, "◆", inks.BONE, BOLD)
 
-    def draw_minimap(self, canvas: Canvas, plan: Plan, condition: Condition, here: str) -> None:
+    def draw_minimap(self, canvas: Canvas, plan: FloorPlan, condition: PalaceCondition, here: str) -> None:
         shown = (condition.edition, (condition.tick or 0) // 25, condition.dark_below, condition.only)
         key = (canvas.region.size, canvas.glyphs, shown)
         picture, origin, scale = self._minimap.get(key, lambda: _minimap(canvas, plan, condition))
@@ -188,7 +190,7 @@ class MapView:
         canvas.put(int(x) // ACROSS, int(y) // DOWN, "◆", inks.BONE, BOLD)
 
 
-def _minimap(canvas: Canvas, plan: Plan, condition: Condition) -> tuple[Cells, Floats, Floats]:
+def _minimap(canvas: Canvas, plan: FloorPlan, condition: PalaceCondition) -> tuple[Cells, Floats, Floats]:
     aside = Canvas.blank(canvas.width, canvas.height, canvas.glyphs)
     aside.clear(canvas.paper, 0)
     dots = Dots(aside)

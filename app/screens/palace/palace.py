@@ -9,15 +9,15 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, Cells
 from app.panes.editor import Editor
-from app.panes.pane import DIRECTIONS, Element, Key, Pane
+from app.panes.pane import DIRECTIONS, Element, KeyBinding, Pane
 from app.panes.scene import Scene
 from app.screens.palace import plaque, rooms, weather
 from app.screens.palace.flagging import flags_modal, send_flag
 from app.screens.palace.floors import MAX_DOORS
-from app.screens.palace.graph_view import MAX_NODES, WebView
+from app.screens.palace.graph_view import MAX_NODES, GraphView
 from app.screens.palace.index import Index, filters_for
-from app.screens.palace.map_view import MapView, Walk, walk_seconds
-from app.screens.palace.survey import Condition, Surveyor, condition_of
+from app.screens.palace.map_view import MapView, MapWalk, walk_seconds
+from app.screens.palace.survey import PalaceCondition, PlanUpdater, condition_of
 from app.widgets.memo import Memo
 from golem.extension.grimoire import Entry
 from golem.values import Mode
@@ -31,8 +31,8 @@ CAPTION_ROWS: Final = 3
 class Palace(Pane):
     def __init__(self) -> None:
         self.view = VIEWS[0]
-        self.walk: Walk | None = None
-        self._map, self._web, self._index = MapView(), WebView(), Index()
+        self.walk: MapWalk | None = None
+        self._map, self._web, self._index = MapView(), GraphView(), Index()
         self._search = Editor(limit=80, name="a search")
         self._searching = False
         self._filter = ""
@@ -44,8 +44,8 @@ class Palace(Pane):
         return self._searching
 
     @staticmethod
-    def surveyor(scene: Scene) -> Surveyor:
-        return scene.kept("palace", Surveyor)
+    def surveyor(scene: Scene) -> PlanUpdater:
+        return scene.kept("palace", PlanUpdater)
 
     def entry(self, scene: Scene) -> Entry | None:
         """The room that the viewer stands in."""
@@ -68,7 +68,7 @@ class Palace(Pane):
         plan, condition = surveyor.plan, condition_of(surveyor, scene)
         if self.walk is None or not {self.walk.start, self.walk.end} <= plan.places.keys():
             first = next(iter(plan.places))
-            self.walk = Walk(first, first, scene.now, 0)
+            self.walk = MapWalk(first, first, scene.now, 0)
         if self._filter and self.view != "list":
             matches = self.matches(scene)
             condition = condition.showing(self._only.get(matches, lambda: frozenset(e.id for e in matches)))
@@ -92,7 +92,7 @@ class Palace(Pane):
                 stage.inset(1), scene, self.matches(scene), condition, self.walk.end, self._click
             )
 
-    def _draw_heading(self, canvas: Canvas, scene: Scene, condition: Condition) -> None:
+    def _draw_heading(self, canvas: Canvas, scene: Scene, condition: PalaceCondition) -> None:
         surveyor = self.surveyor(scene)
         spans = [Span("GRIMOIRE PALACE" if canvas.width > 70 else "PALACE", inks.BONE, BOLD), Span(" ")]
         for view in VIEWS:
@@ -114,7 +114,7 @@ class Palace(Pane):
         rest.line(0, Span(" · ".join(filter(None, notes)), inks.LABEL), align="right")
 
     def _draw_plaque(
-        self, body: Canvas, entry: Entry, surveyor: Surveyor, condition: Condition
+        self, body: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition
     ) -> tuple[Canvas, Canvas]:
         """Returns the room that is left for the view, and the place of the minimap."""
         if body.width < PLAQUE_FROM_WIDTH:
@@ -144,7 +144,7 @@ class Palace(Pane):
     def _go(self, room: str, scene: Scene) -> None:
         plan = self.surveyor(scene).plan
         if self.walk and room != self.walk.end and room in plan.places:
-            self.walk = Walk(self.walk.end, room, scene.now, walk_seconds(plan, self.walk.end, room))
+            self.walk = MapWalk(self.walk.end, room, scene.now, walk_seconds(plan, self.walk.end, room))
             marker = plan.entries[room].somatic or 0.0
             self._echo = (marker, scene.now) if abs(marker) >= rooms.STRONG_MARKER else None
 
@@ -185,9 +185,9 @@ class Palace(Pane):
     def _turn(self, step: int, _: Scene) -> None:
         self.view = VIEWS[(VIEWS.index(self.view) + step) % len(VIEWS)]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._searching:
-            return [Key("enter", "stay here", lambda _: setattr(self, "_searching", False))]
+            return [KeyBinding("enter", "stay here", lambda _: setattr(self, "_searching", False))]
         if (entry := self.entry(scene)) is None:
             return []
         surveyor = self.surveyor(scene)
@@ -195,26 +195,28 @@ class Palace(Pane):
         flagged = condition_of(surveyor, scene).is_flagged(entry)
         return [
             *(
-                Key(names, "walk", partial(self._arrow, *step), "←↑↓→" if names == "up k" else "")
+                KeyBinding(names, "walk", partial(self._arrow, *step), "←↑↓→" if names == "up k" else "")
                 for names, step in DIRECTIONS.items()
             ),
-            Key("enter", "enter", partial(self._enter, entry.id)),
-            Key("tab", "view", partial(self._turn, 1)),
-            Key(
+            KeyBinding("enter", "enter", partial(self._enter, entry.id)),
+            KeyBinding("tab", "view", partial(self._turn, 1)),
+            KeyBinding(
                 "m",
                 "unflag" if flagged else "flag",
                 lambda s: send_flag(s, entry.id, entry.title, not flagged),
             ),
-            Key("f", "filter", self._next_filter),
+            KeyBinding("f", "filter", self._next_filter),
             *(
-                Key(str(n), "corridor", partial(self._go, door[0]), f"1-{len(doors)}" if n == 1 else "")
+                KeyBinding(
+                    str(n), "corridor", partial(self._go, door[0]), f"1-{len(doors)}" if n == 1 else ""
+                )
                 for n, door in enumerate(doors, 1)
             ),
-            Key("M", "your flags", lambda s: s.desk.open(flags_modal())),
-            Key("g", "map or graph", lambda _: setattr(self, "view", VIEWS[self.view != "graph"]), ""),
-            Key("shift+tab", "previous view", partial(self._turn, -1), ""),
-            Key("n", "next match", partial(self._next_match, 1), None if self._search.text else ""),
-            Key("N", "previous match", partial(self._next_match, -1), ""),
+            KeyBinding("M", "your flags", lambda s: s.desk.open(flags_modal())),
+            KeyBinding("g", "map or graph", lambda _: setattr(self, "view", VIEWS[self.view != "graph"]), ""),
+            KeyBinding("shift+tab", "previous view", partial(self._turn, -1), ""),
+            KeyBinding("n", "next match", partial(self._next_match, 1), None if self._search.text else ""),
+            KeyBinding("N", "previous match", partial(self._next_match, -1), ""),
         ]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:

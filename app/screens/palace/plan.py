@@ -39,7 +39,7 @@ class _Wing:
         self.frontier: deque[Place] = deque()
 
 
-class Plan:
+class FloorPlan:
     """It only ever gains rooms, so a known room stays put. One that the Curator removed leaves a ghost."""
 
     def __init__(self, after: int = 0) -> None:

@@ -12,7 +12,7 @@ from app.panes.scene import Scene
 from app.screens.palace import rooms
 from app.screens.palace.flagging import arrival
 from app.screens.palace.floors import MAX_DOORS, STROKES
-from app.screens.palace.survey import Condition, Surveyor, testament_share
+from app.screens.palace.survey import PalaceCondition, PlanUpdater, testament_share
 from app.widgets.bars import bar
 from golem.extension.grimoire import Entry
 
@@ -27,11 +27,11 @@ def _kind(entry: Entry) -> list[Span]:
     ]
 
 
-def _sureness(entry: Entry, surveyor: Surveyor) -> float | None:
+def _sureness(entry: Entry, surveyor: PlanUpdater) -> float | None:
     return None if entry.id in surveyor.unrated else entry.confidence
 
 
-def _fog(entry: Entry, surveyor: Surveyor, condition: Condition) -> Span:
+def _fog(entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> Span:
     unused = rooms.unused_for(entry, condition.tick)
     if unused is None:
         return Span("last use unknown", inks.LABEL)
@@ -40,7 +40,7 @@ def _fog(entry: Entry, surveyor: Surveyor, condition: Condition) -> Span:
     return Span(f"{words.percent(rooms.fog_after(unused))}, {since} {words.count(unused, 'tick')}", ink)
 
 
-def _facts(entry: Entry, surveyor: Surveyor, condition: Condition) -> Iterator[tuple[str, Span]]:
+def _facts(entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> Iterator[tuple[str, Span]]:
     yield "Fog", _fog(entry, surveyor, condition)
     if entry.emotion:
         yield "Felt", Span(entry.emotion, rooms.tint_of(entry.emotion))
@@ -59,7 +59,7 @@ def _facts(entry: Entry, surveyor: Surveyor, condition: Condition) -> Iterator[t
         yield "", Span("The Curator removed it.", inks.WARNING)
 
 
-def draw_plaque(canvas: Canvas, entry: Entry, surveyor: Surveyor, condition: Condition) -> None:
+def draw_plaque(canvas: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> None:
     canvas.line(0, *_kind(entry))
     y = canvas.part(height=5).prose(2, entry.title, inks.BONE, BOLD)
     sure = _sureness(entry, surveyor)
@@ -83,7 +83,7 @@ def draw_plaque(canvas: Canvas, entry: Entry, surveyor: Surveyor, condition: Con
         )
 
 
-def draw_caption(canvas: Canvas, entry: Entry, surveyor: Surveyor, condition: Condition) -> None:
+def draw_caption(canvas: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> None:
     """The plaque, for a screen with no room beside the map."""
     sure = Span(f" {words.percent(_sureness(entry, surveyor))} sure", inks.BRIGHT)
     canvas.line(0, sure, align="right")

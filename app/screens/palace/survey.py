@@ -8,7 +8,7 @@ from typing import Final
 from app.panes.scene import Scene, Unavailable
 from app.screens.fate.dying_phases import PHASES
 from app.screens.palace import rooms
-from app.screens.palace.plan import Plan
+from app.screens.palace.plan import FloorPlan
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Entry, Grimoire
 from golem.flags import Flagged, MyFlags
@@ -25,10 +25,10 @@ NEWS_SECONDS: Final = 600.0  # on a first visit, a room is new if it was learned
 
 
 @dataclass
-class Surveyor:
+class PlanUpdater:
     """Keeps the plan up with the Grimoire. A viewer keeps theirs between visits."""
 
-    plan: Plan = field(default_factory=Plan)
+    plan: FloorPlan = field(default_factory=FloorPlan)
     entries: Sequence[Entry] = ()
     from_events: bool = False
     unrated: frozenset[str] = frozenset()  # no event gave their confidence
@@ -64,7 +64,7 @@ class Surveyor:
         else:
             self._take_events(tuple(learned.items))
         if len(self.plan.gone) > MAX_GHOSTS:
-            self.plan = Plan(after=self.plan.edition)
+            self.plan = FloorPlan(after=self.plan.edition)
         if not self.plan.edition:
             recent = (e.id for e in self.entries if scene.now - (e.created_at or 0) < NEWS_SECONDS)
             self.plan.found_at |= dict.fromkeys(islice(recent, 3), scene.now)
@@ -86,7 +86,7 @@ def testament_share(state: GolemState) -> float:
 
 
 @dataclass(frozen=True)
-class Condition:
+class PalaceCondition:
     """What a view draws by. Equal conditions give equal pictures."""
 
     edition: int
@@ -98,7 +98,7 @@ class Condition:
     flags: Mapping[str, Flagged]
     only: frozenset[str] | None = None  # what a filter lets through
 
-    def showing(self, rooms: frozenset[str]) -> "Condition":
+    def showing(self, rooms: frozenset[str]) -> "PalaceCondition":
         return replace(self, only=rooms)
 
     def is_dark(self, entry: Entry) -> bool:
@@ -108,7 +108,7 @@ class Condition:
         return entry.id in self.flags and self.flags[entry.id].flagged
 
 
-def condition_of(surveyor: Surveyor, scene: Scene) -> Condition:
+def condition_of(surveyor: PlanUpdater, scene: Scene) -> PalaceCondition:
     state, plan = scene.state, surveyor.plan
     dark_below = 0.0
     if share := testament_share(state):
@@ -120,7 +120,7 @@ def condition_of(surveyor: Surveyor, scene: Scene) -> Condition:
             scene.memory["ranked"] = (plan.edition, sorted(e.confidence for e in plan.entries.values()))
         ranked = scene.memory["ranked"][1]
         dark_below = ranked[int(share * len(ranked))] if share else 0.0
-    return Condition(
+    return PalaceCondition(
         edition=plan.edition,
         tick=state.tick,
         ruin=round(rooms.ruin_of(state.vitality.epistemic), 1),

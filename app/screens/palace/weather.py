@@ -12,9 +12,9 @@ from app.canvas.dots import GLYPH_OF_DOTS
 from app.screens.palace import rooms
 from app.screens.palace.floors import mark
 from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH, Cell
-from app.screens.palace.plan import Plan
-from app.screens.palace.survey import GOLD_SECONDS, Condition
-from app.widgets.context import Moment
+from app.screens.palace.plan import FloorPlan
+from app.screens.palace.survey import GOLD_SECONDS, PalaceCondition
+from app.widgets.context import WidgetContext
 from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry
 
@@ -30,7 +30,7 @@ def _glow(centres: Floats, length: int, reach: float) -> Floats:
     return np.exp(-(((np.arange(length) - centres[:, None]) / reach) ** 2))
 
 
-def fog_field(shown: Rooms, condition: Condition, size: tuple[int, int], walker: Cell) -> Floats:
+def fog_field(shown: Rooms, condition: PalaceCondition, size: tuple[int, int], walker: Cell) -> Floats:
     """How thick the fog lies on each cell: round neglected rooms, and from the edges as the mind fails."""
     width, height = size
     fogs = np.array([rooms.fog_of(entry, condition.tick) for _, entry in shown]) * (not condition.dead)
@@ -58,7 +58,9 @@ def draw_fog(canvas: Canvas, area: Region, field: Floats, seconds: float) -> Non
     cells[misty] = cells[misty] & np.uint64(PAPER_MASK) | look | np.uint64(DECAYS)
 
 
-def draw_room_life(canvas: Canvas, shown: Rooms, plan: Plan, moment: Moment, seconds: float) -> None:
+def draw_room_life(
+    canvas: Canvas, shown: Rooms, plan: FloorPlan, moment: WidgetContext, seconds: float
+) -> None:
     for (x, y), entry in shown:
         if entry.from_dead:
             for flake in (1, 4, 7):

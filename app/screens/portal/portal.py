@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import Element, KeyBinding, Pane
 from app.panes.scene import NOBODY, Scene, Unavailable
 from app.panes.specs import CommandError, Modal, ModalKind
 from app.screens.chamber.chamber import Chamber
@@ -120,8 +120,8 @@ class Portal(Pane):
     def typing(self) -> bool:
         return self._inside.typing
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [*self._entered(scene).keys(scene), Key("f4", "leave", self._leave)]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [*self._entered(scene).keys(scene), KeyBinding("f4", "leave", self._leave)]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         self._unasked = self._escaped = False

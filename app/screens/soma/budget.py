@@ -13,9 +13,9 @@ from app.panes.specs import ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.curves import BUCKETS, draw_course, figure_line, per_hour, resampled
 from app.screens.soma.formatting import dollars
-from app.screens.soma.ring_chart import Wheel
+from app.screens.soma.ring_chart import RingChart
 from app.widgets.bars import Portion, bar
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.numbers import BIG_ROWS, big_number, big_width
 from golem.extension.soma import Budget, Purse
 from golem.history import Figure, Series
@@ -75,7 +75,7 @@ def _balance(canvas: Canvas, scene: Scene) -> None:
         ahead = min((xs[-1] - xs[0]) * PROJECTED_SHARE, hours * words.HOUR)
         then = held.balance_usd * (1 - ahead / (hours * words.HOUR))
         lines.append(
-            Line([xs[-1], xs[-1] + ahead], [held.balance_usd, then], inks.WARNING, "at this burn", True)
+            ChartLine([xs[-1], xs[-1] + ahead], [held.balance_usd, then], inks.WARNING, "at this burn", True)
         )
     draw_course(below, Chart(lines, dollars), scene)
 
@@ -83,14 +83,14 @@ def _balance(canvas: Canvas, scene: Scene) -> None:
 def _allocation(canvas: Canvas, scene: Scene) -> None:
     if shares := purse(scene).allocation:
         portions = [Portion(share.name, share.value, per_hour(share.value)) for share in shares]
-        Wheel(portions, words.money(sum(share.value for share in shares)), "an hour").draw(canvas, scene)
+        RingChart(portions, words.money(sum(share.value for share in shares)), "an hour").draw(canvas, scene)
         return
     partitions = scene.state.economic.partitions or {}
     spent = {name: part.spent for name, part in partitions.items() if part.spent is not None}
     if not spent:
         raise scene.unreported("where its credit goes")
     portions = [Portion(name, value, words.money(value)) for name, value in spent.items()]
-    Wheel(portions, words.money(sum(spent.values())), "spent").draw(canvas, scene)
+    RingChart(portions, words.money(sum(spent.values())), "spent").draw(canvas, scene)
     scene.footnote = (Span("spent so far", inks.LABEL),)
 
 
@@ -125,13 +125,13 @@ def _cap(canvas: Canvas, scene: Scene) -> None:
             steps.line(row, heading, Span(f"{start:>5.0%}  {rule}", tone))
 
 
-def _cost_of_ticks(scene: Scene) -> Line:
+def _cost_of_ticks(scene: Scene) -> ChartLine:
     """The burn rate comes only with snapshots, but each tick that is replayed has its cost."""
     curve = scene.read(Series(Figure.COST, None, BUCKETS // 4, fit=True)).value
     if curve is None or not any(curve.values):
-        return Line((), ())
-    line = Line.of_curve(curve)
-    return Line(line.xs, [cost and cost * words.HOUR / curve.step for cost in line.ys])
+        return ChartLine((), ())
+    line = ChartLine.of_curve(curve)
+    return ChartLine(line.xs, [cost and cost * words.HOUR / curve.step for cost in line.ys])
 
 
 def _burn(canvas: Canvas, scene: Scene) -> None:

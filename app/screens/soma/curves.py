@@ -12,7 +12,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.screens.soma.formatting import dollars
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.traces import Horizon, floats
 from golem.amounts import USD, format_amount
 from golem.extension.values import History, Point
@@ -24,15 +24,17 @@ NOTICEABLE_PARTS: Final = 20  # less than one in so many of a line is not worth 
 LEAST_CHART_ROWS: Final = 4
 
 
-def joined(reported: Sequence[Point], ours: Line) -> Line:
+def joined(reported: Sequence[Point], ours: ChartLine) -> ChartLine:
     """Our record, with its gaps. Only for the time before it began do we draw the Golem's own account."""
     earlier = [point for point in reported if not ours.xs or point.at < ours.xs[0]]
     return replace(ours, xs=[*(p.at for p in earlier), *ours.xs], ys=[*(p.value for p in earlier), *ours.ys])
 
 
-def figure_line(scene: Scene, figure: str, reported: History, ink: Ink, span: float | None = None) -> Line:
+def figure_line(
+    scene: Scene, figure: str, reported: History, ink: Ink, span: float | None = None
+) -> ChartLine:
     curve = scene.read(Series(figure, span, BUCKETS, fit=True)).value
-    ours = Line.of_curve(curve, ink, filled=True) if curve else Line((), (), ink, filled=True)
+    ours = ChartLine.of_curve(curve, ink, filled=True) if curve else ChartLine((), (), ink, filled=True)
     line = joined([point for point in reported if span is None or point.at >= scene.now - span], ours)
     if ours.xs and ours.xs[0] - line.xs[0] > (line.xs[-1] - line.xs[0]) / NOTICEABLE_PARTS:
         scene.footnote = (Span(f"our own record from {scene.time(ours.xs[0])}", inks.LABEL),)
@@ -52,7 +54,7 @@ def draw_course(canvas: Canvas, chart: Chart, scene: Scene) -> None:
         Horizon(resampled(line, 2 * canvas.width), line.ink).draw(canvas, scene)
 
 
-def resampled(line: Line, count: int) -> list[float | None]:
+def resampled(line: ChartLine, count: int) -> list[float | None]:
     """Evenly spaced in time. Its gaps stay gaps."""
     values = np.interp(np.linspace(line.xs[0], line.xs[-1], max(count, 1)), line.xs, floats(line.ys))
     return [None if np.isnan(value) else float(value) for value in values]
@@ -67,7 +69,7 @@ def profit_chart(courses: Sequence[Course], unit: str, cursor: float | None = No
     ink = inks.SUCCESS if totals[-1] >= 0 else inks.ROSE
     inside = cursor is not None and xs and xs[0] <= cursor <= xs[-1]
     write = dollars if unit == USD else lambda value: format_amount(round(value, 14), unit)
-    return Chart([Line(xs, ys, ink, filled=True)], write, cursor=cursor if inside else None)
+    return Chart([ChartLine(xs, ys, ink, filled=True)], write, cursor=cursor if inside else None)
 
 
 def per_hour(value: float | None) -> str:

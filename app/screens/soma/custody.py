@@ -10,10 +10,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.delegation import DelegationTree
@@ -76,7 +76,7 @@ def _reported(scene: Scene) -> Iterator[Block]:
     else:
         yield Prose(f"{scene.golem.name} doesn't report its custody mode.", inks.LABEL)
     if ring.daily_limit_usd is not None:
-        yield Plate(2, partial(_limit, ring))
+        yield SheetPicture(2, partial(_limit, ring))
     if ring.expires_at is not None:
         yield expiry(scene, ring.expires_at)
     for name, text in (
@@ -96,7 +96,7 @@ def _reported(scene: Scene) -> Iterator[Block]:
             yield from (Prose(scene.time(event.at), inks.LABEL), Prose(event.text, inks.TEXT))
 
 
-class SessionKeys(Listed[SessionKey]):
+class SessionKeys(ListPane[SessionKey]):
     noun = "key"
     item_height = 3
 
@@ -141,7 +141,7 @@ class SessionKeys(Listed[SessionKey]):
         return {"active": lambda key: key.state == "active"}
 
 
-class Spends(Listed[Moment]):
+class Spends(ListPane[Moment]):
     """The list, and beside it the same spends as columns over time."""
 
     noun = "spend"
@@ -220,7 +220,11 @@ SCREEN: Final = ScreenSpec(
     layouts={Breakpoint.ULTRA: _BROAD},
     help="Who may move the Golem's funds, within which limits, and what they have signed.",
     jump="k",
-    keys=(Key("m", "custody", offer), Key("a", "grant", offer_grant), Key("r", "revoke", signing.revoke)),
+    keys=(
+        KeyBinding("m", "custody", offer),
+        KeyBinding("a", "grant", offer_grant),
+        KeyBinding("r", "revoke", signing.revoke),
+    ),
     has_data=lambda scene: scene.extended or scene.state.identity.wallet_address or scene.state.custody,
     hint="Lights up once the Golem names its wallet.",
 )

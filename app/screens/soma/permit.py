@@ -7,10 +7,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.send_order import confirm, obstacle
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet, link
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, link
 from app.panes.specs import CommandError, Modal, whole
 from app.screens.soma.formatting import PERMIT_INKS, risk_ink
 from app.screens.soma.ledger import permit_of
@@ -44,7 +44,7 @@ def _course(permit: Permit, canvas: Canvas, scene: Scene) -> None:
 def _blocks(permit_id: str, scene: Scene) -> Iterator[Block]:
     permit = permit_of(scene, permit_id)
     yield Prose(permit.summary or words.word(permit.action_kind), inks.BONE, BOLD)
-    yield Plate(3, partial(_course, permit))
+    yield SheetPicture(3, partial(_course, permit))
     if permit.status == "open":
         yield Prose("Press c to cancel it before it commits.", inks.GOLD)
     yield BLANK
@@ -74,9 +74,9 @@ class PermitSheet(Sheet):
         super().__init__(partial(_blocks, permit_id))
         self._permit_id = permit_id
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         is_open = permit_of(scene, self._permit_id).status == "open"
-        return [Key("c", "cancel permit", self._cancel, None if is_open else ""), *super().keys(scene)]
+        return [KeyBinding("c", "cancel permit", self._cancel, None if is_open else ""), *super().keys(scene)]
 
     def _cancel(self, scene: Scene) -> None:
         permit, golem = permit_of(scene, self._permit_id), scene.golem

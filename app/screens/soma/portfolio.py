@@ -7,8 +7,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Element, Key, Pane, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import Element, KeyBinding, Pane, drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
@@ -18,7 +18,7 @@ from app.screens.soma.curves import draw_course, figure_line
 from app.screens.soma.formatting import dollars
 from app.screens.soma.holdings import holdings, is_tradable, is_whole
 from app.screens.soma.position import position_keys, position_modal
-from app.screens.soma.ring_chart import Wheel
+from app.screens.soma.ring_chart import RingChart
 from app.widgets.bars import Portion
 from app.widgets.chart import Chart
 from app.widgets.numbers import BIG_ROWS, FlashNumber, big_number, big_width, gain_ink
@@ -78,10 +78,10 @@ class Nav(Pane):
         names = list(SPANS)
         self._span = names[(names.index(self._span) + 1) % len(names)]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("enter", "read the chart", lambda s: s.desk.open(timeline_modal("NAV", self._chart))),
-            Key("f", "period", self._next_span),
+            KeyBinding("enter", "read the chart", lambda s: s.desk.open(timeline_modal("NAV", self._chart))),
+            KeyBinding("f", "period", self._next_span),
         )
 
     def element(self, scene: Scene) -> Element:
@@ -99,10 +99,10 @@ def _allocation(canvas: Canvas, scene: Scene) -> None:
     # The ring is of the whole NAV, so a list that was cut must not fill it.
     if not is_whole(scene) and (rest := held.nav_usd - sum(share.value for share in shares)) >= 0.005:
         portions.append(Portion("not read", rest, words.money(rest)))
-    Wheel(portions, words.money(held.nav_usd), "NAV").draw(canvas, scene)
+    RingChart(portions, words.money(held.nav_usd), "NAV").draw(canvas, scene)
 
 
-class Positions(Listed[Position]):
+class Positions(ListPane[Position]):
     noun = "position"
     empty = "It holds no position."
     item_width = 34
@@ -146,7 +146,7 @@ class Positions(Listed[Position]):
     def opens(self, item: Position, scene: Scene) -> Modal:
         return position_modal(item.id)
 
-    def item_keys(self, item: Position, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Position, scene: Scene) -> Sequence[KeyBinding]:
         return position_keys(item.id) if is_tradable(item) else ()
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Position], object]]:

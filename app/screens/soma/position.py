@@ -9,10 +9,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.fields import NumberField
 from app.panes.forms import form
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
 from app.panes.specs import CommandError, Modal, whole
 from app.screens.alerts.thresholds import set_alert
 from app.screens.soma import ledger
@@ -20,7 +20,7 @@ from app.screens.soma.cards import gauge, in_danger
 from app.screens.soma.formatting import KIND_INKS, amount, dealings, dollars, risk_ink
 from app.screens.soma.holdings import HEALTH_ALARM, holdings, is_tradable
 from app.widgets.bars import signed_bar
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.numbers import BIG_ROWS, big_number, gain, gain_ink
 from golem.extension.base import Action
 from golem.extension.soma import AdjustPosition, ExitPosition, Position, PositionById, PositionDetail
@@ -42,8 +42,8 @@ def _detail(scene: Scene, position_id: str, what: str) -> PositionDetail:
 
 def _overview(position_id: str, scene: Scene) -> Iterator[Block]:
     p, nav = _position(scene, position_id), holdings(scene).nav_usd
-    yield Plate(BIG_ROWS, lambda canvas, _: big_number(canvas, words.money(p.value_usd), align="left"))
-    yield Plate(2, lambda canvas, _: gauge(canvas, p, nav))
+    yield SheetPicture(BIG_ROWS, lambda canvas, _: big_number(canvas, words.money(p.value_usd), align="left"))
+    yield SheetPicture(2, lambda canvas, _: gauge(canvas, p, nav))
     yield Fact("Position", f"{words.word(p.kind).upper()} {p.name}{', being closed' * p.exiting}")
     where = " on ".join(filter(None, (p.protocol, p.chain)))
     yield link(scene, "Protocol", "protocol", p.protocol_id or None, where)
@@ -59,9 +59,9 @@ def _overview(position_id: str, scene: Scene) -> Iterator[Block]:
         yield Fact("Opened", f"{scene.date(p.opened_at)}, {scene.ago(p.opened_at)}")
     detail = scene.read(PositionById(id=position_id)).value
     if detail and detail.value_history:
-        line = Line.of_history(detail.value_history, KIND_INKS.get(p.kind, inks.ROSE), filled=True)
+        line = ChartLine.of_history(detail.value_history, KIND_INKS.get(p.kind, inks.ROSE), filled=True)
         yield Heading("Value")
-        yield Plate(6, Chart([line], words.money).draw, grows=True)
+        yield SheetPicture(6, Chart([line], words.money).draw, grows=True)
 
 
 def _history(position_id: str, scene: Scene) -> Iterator[Block]:
@@ -76,7 +76,9 @@ def _history(position_id: str, scene: Scene) -> Iterator[Block]:
     yield from dealings(scene, moments)
     if detail and detail.value_history:
         yield Heading("Value")
-        yield Plate(6, Chart([Line.of_history(detail.value_history)], words.money).draw, grows=True)
+        yield SheetPicture(
+            6, Chart([ChartLine.of_history(detail.value_history)], words.money).draw, grows=True
+        )
 
 
 def _shock(scenario: Share, largest: float, canvas: Canvas, scene: Scene) -> None:
@@ -97,12 +99,12 @@ def _risk(position_id: str, scene: Scene) -> Iterator[Block]:
     if detail.scenarios:
         yield Heading("If the price moves")
         largest = max(abs(scenario.value) for scenario in detail.scenarios) or 1
-        yield from (Plate(2, partial(_shock, scenario, largest)) for scenario in detail.scenarios)
+        yield from (SheetPicture(2, partial(_shock, scenario, largest)) for scenario in detail.scenarios)
     if len(values := [point.value for point in detail.value_history]) > 1:
         falls = [value - peak for value, peak in zip(values, accumulate(values, max), strict=True)]
-        line = Line([point.at for point in detail.value_history], falls, inks.ROSE_BRIGHT, filled=True)
+        line = ChartLine([point.at for point in detail.value_history], falls, inks.ROSE_BRIGHT, filled=True)
         yield Heading("Fall from its peak")
-        yield Plate(6, Chart([line], dollars, y_span=(min(*falls, -1.0), 0.0)).draw, grows=True)
+        yield SheetPicture(6, Chart([line], dollars, y_span=(min(*falls, -1.0), 0.0)).draw, grows=True)
 
 
 def _strategy(position_id: str, scene: Scene) -> Iterator[Block]:
@@ -150,11 +152,11 @@ def _set_alert(position_id: str, scene: Scene) -> None:
     set_alert(scene, _position(scene, position_id).id, holdings(scene))
 
 
-def position_keys(position_id: str) -> list[Key]:
+def position_keys(position_id: str) -> list[KeyBinding]:
     return [
-        Key("e", "request exit", partial(_exit, position_id)),
-        Key("a", "adjust", partial(_adjust, position_id)),
-        Key("!", "set alert", partial(_set_alert, position_id)),
+        KeyBinding("e", "request exit", partial(_exit, position_id)),
+        KeyBinding("a", "adjust", partial(_adjust, position_id)),
+        KeyBinding("!", "set alert", partial(_set_alert, position_id)),
     ]
 
 

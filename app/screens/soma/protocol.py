@@ -7,12 +7,12 @@ from functools import partial
 from app import words
 from app.canvas import inks
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
 from app.screens.soma.formatting import dealings, risk_ink
 from app.screens.soma.holdings import holdings, is_tradable
 from app.screens.soma.ledger import listed
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from golem.amounts import USD
 from golem.extension.sanctum import Sanctum, Venue, Venues
 from golem.extension.values import Moment, Ref, Spark
@@ -67,9 +67,9 @@ def tvl(value: float | None) -> str:
     return words.UNKNOWN if value is None else f"${words.compact(float(f'{value:.3g}'))}"
 
 
-def readings(values: Spark, write: Callable[[float], str], ink: int) -> Plate:
-    line = Line(range(1 - len(values), 1), values, ink, filled=True)
-    return Plate(
+def readings(values: Spark, write: Callable[[float], str], ink: int) -> SheetPicture:
+    line = ChartLine(range(1 - len(values), 1), values, ink, filled=True)
+    return SheetPicture(
         5,
         Chart(
             [line], write, lambda x: f"{words.count(round(-x), 'reading')} ago" if round(x) else "latest"

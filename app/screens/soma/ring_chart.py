@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.widgets.bars import SERIES_INKS, Breakdown, Portion, stacked_bar
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 LEAST_RING_ROWS: Final = 6
 HOLE: Final = 0.68  # of the radius
@@ -19,12 +19,12 @@ SEAM: Final = 0.008  # of the circle, left dark between two parts
 
 
 @dataclass(frozen=True)
-class Wheel:
+class RingChart:
     portions: Sequence[Portion]
     total: str
     caption: str
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         count, ring_rows = len(self.portions), canvas.height - len(self.portions) - 1
         beside = min(2 * canvas.height, canvas.width - 38)
         if beside // 2 > max(ring_rows, LEAST_RING_ROWS):

@@ -10,14 +10,14 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import Fields, NumberField
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key, Pane, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding, Pane, drawing
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, Sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture
 from app.panes.specs import Command, CommandError, Modal, ScreenSpec, Window
 from app.screens.soma.formatting import amount, exchange, risk_ink
 from app.screens.soma.protocol import protocol_modal, readings, tvl, venues
-from app.screens.soma.ticket import Ticket, execute, standing
+from app.screens.soma.ticket import Ticket, execute, ticket_status
 from app.widgets.traces import Sparkline
 from golem.extension.sanctum import Venue
 
@@ -52,14 +52,14 @@ class Chains(Pane):
             x = end + 3
         canvas.part(x).line(0, Span("Alt+C", inks.ROSE), label(" next"), align="right")
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("right l", "chain", partial(self.step, 1), "←→"),
-            Key("left h", "previous chain", partial(self.step, -1), ""),
+            KeyBinding("right l", "chain", partial(self.step, 1), "←→"),
+            KeyBinding("left h", "previous chain", partial(self.step, -1), ""),
         )
 
 
-class Protocols(Listed[Venue]):
+class Protocols(ListPane[Venue]):
     noun = "protocol"
     empty = "It names no protocol on this chain."
     shows_selection = True
@@ -99,8 +99,8 @@ class Protocols(Listed[Venue]):
     def opens(self, item: Venue, scene: Scene) -> Modal:
         return protocol_modal(item.id)
 
-    def item_keys(self, item: Venue, scene: Scene) -> Sequence[Key]:
-        return [Key("right l", "use it", lambda s: s.desk.go(NAME, "Interaction"), "→")]
+    def item_keys(self, item: Venue, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("right l", "use it", lambda s: s.desk.go(NAME, "Interaction"), "→")]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Venue], object]]:
         kinds = sorted({venue.category for venue in self.items(scene) if venue.category})
@@ -136,11 +136,13 @@ class Interaction(Pane):
         return self._ticket
 
     def _outlook(self, scene: Scene) -> Iterator[Block]:
-        now, venue = standing(scene, self.ticket(scene)), self._venue(scene)
+        now, venue = ticket_status(scene, self.ticket(scene)), self._venue(scene)
         if (quote := now.quote) is not None:
             yield Heading("Simulated")
             paid, got = amount(quote.amount_in, quote.asset_in), amount(quote.amount_out, quote.asset_out)
-            yield Plate(3, lambda canvas, _: exchange(canvas, ("pays", paid), ("gets", got), inks.ROSE))
+            yield SheetPicture(
+                3, lambda canvas, _: exchange(canvas, ("pays", paid), ("gets", got), inks.ROSE)
+            )
             yield Fact("At least", amount(quote.minimum_out, quote.asset_out))
             yield Fact("Gas", words.money(quote.gas_usd))
             yield Fact("Slippage", None if quote.slippage_bps is None else f"{quote.slippage_bps:.1f} bps")
@@ -166,8 +168,8 @@ class Interaction(Pane):
         Sheet(self._outlook).draw(canvas.part(0, top + roomy), scene)
         scene.footnote = ()
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [*self._fields.keys(tabs=False), Key("enter", "review", _execute)]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [*self._fields.keys(tabs=False), KeyBinding("enter", "review", _execute)]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         # Pinned, so that a list that sorts itself anew can't replace the ticket under a half-typed amount.
@@ -183,7 +185,7 @@ class Interaction(Pane):
 
 
 def _execution_bar(canvas: Canvas, scene: Scene) -> None:
-    now = standing(scene, scene.pane("Interaction", Interaction).ticket(scene))
+    now = ticket_status(scene, scene.pane("Interaction", Interaction).ticket(scene))
     if now.quote is not None:
         left = scene.until(now.quote.expires_at)
         scene.footnote = (Span(f"quote holds {left}", inks.LABEL),)
@@ -257,7 +259,7 @@ SCREEN: Final = ScreenSpec(
     layouts={Breakpoint.MINIMAL: _layout(5)},
     help="Swap, deposit, withdraw or claim with the Golem's funds. A quote moves nothing until you confirm.",
     focus="Protocols",
-    keys=(Key("f8", "execute", _execute), Key("alt+c", "chain", _chain)),
+    keys=(KeyBinding("f8", "execute", _execute), KeyBinding("alt+c", "chain", _chain)),
     has_data=lambda scene: scene.extended or scene.state.performance.positions,
     hint="Lights up once the Golem names a protocol.",
 )

@@ -70,7 +70,7 @@ class Ticket:
 
 
 @dataclass(frozen=True)
-class Standing:
+class TicketStatus:
     """How far a ticket has got: a quote, the words of a steer, or why neither can be sent."""
 
     quote: Quote | None = None
@@ -78,26 +78,26 @@ class Standing:
     why_not: str = ""
 
 
-def standing(scene: Scene, ticket: Ticket) -> Standing:
+def ticket_status(scene: Scene, ticket: Ticket) -> TicketStatus:
     try:
         answer = scene.read(ticket.query())
     except FormError as error:
-        return Standing(why_not=str(error))
+        return TicketStatus(why_not=str(error))
     barred, quote = obstacle(scene, ExecuteQuote) or "", answer.value
     if answer.status is Status.UNSUPPORTED:
-        return Standing(steer=ticket.as_steer(), why_not=barred)
+        return TicketStatus(steer=ticket.as_steer(), why_not=barred)
     if answer.status is Status.FAILED:
-        return Standing(why_not=barred or f"No quote: {answer.error}")
+        return TicketStatus(why_not=barred or f"No quote: {answer.error}")
     if quote is None:
-        return Standing(why_not="Asking for a quote…")
+        return TicketStatus(why_not="Asking for a quote…")
     scene.dated(answer.at)
     blocked = f"It would be blocked: {quote.obstacle}." if quote.obstacle else ""
     expired = "The quote has expired; F5 asks for a new one." if quote.expires_at <= scene.now else ""
-    return Standing(quote, why_not=barred or blocked or expired)
+    return TicketStatus(quote, why_not=barred or blocked or expired)
 
 
 def execute(scene: Scene, ticket: Ticket) -> None:
-    now, golem = standing(scene, ticket), scene.golem
+    now, golem = ticket_status(scene, ticket), scene.golem
     if now.why_not:
         raise CommandError(f"Nothing was sent. {now.why_not}")
     if (quote := now.quote) is not None:

@@ -8,12 +8,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, links, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
 from app.panes.specs import Modal, whole
 from app.screens.soma.curves import profit_chart
 from app.screens.soma.formatting import KIND_INKS, exchange, feeling_spans, kind_word
 from app.screens.soma.ledger import commentary_on, permit_of, trade_of
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.numbers import BIG_ROWS, big_number, gain_ink
 from app.widgets.pad import PadBars, PadDial, Triple
 from golem import history
@@ -51,7 +51,7 @@ def _digits(amount: Decimal | None, unit: str | None) -> str | None:
 
 
 def _execution(trade: Trade, scene: Scene) -> Iterator[Block]:
-    yield Plate(3, partial(_flow, trade))
+    yield SheetPicture(3, partial(_flow, trade))
     yield BLANK
     yield from _fill_facts(trade, scene) if is_fill(trade) else _swap_facts(trade, scene)
     yield Heading("Among its trades")
@@ -97,9 +97,9 @@ def _swap_facts(trade: Trade, scene: Scene) -> Iterator[Block]:
     yield Fact("Gas", format_amount(trade.gas, trade.unit))
 
 
-def _place_in_profit(trade: Trade, scene: Scene) -> Plate:
+def _place_in_profit(trade: Trade, scene: Scene) -> SheetPicture:
     chart = profit_chart(scene.read(Profit()).value or (), trade.unit, trade.at)
-    return Plate(6, chart.draw, grows=True)
+    return SheetPicture(6, chart.draw, grows=True)
 
 
 def _deciding_tick(trade: Trade, scene: Scene) -> int | None:
@@ -139,10 +139,10 @@ def _decision(trade: Trade, scene: Scene) -> Iterator[Block]:
 def _surprise(tick: Tick, scene: Scene) -> Iterator[Block]:
     """How wrong its predictions were, in the hour that led to the decision."""
     curve = scene.read(history.Series(history.Figure.PREDICTION_ERROR, words.HOUR, until=tick.at + 1)).value
-    if curve and len((line := Line.of_curve(curve, inks.WARNING, filled=True)).xs) > 1:
+    if curve and len((line := ChartLine.of_curve(curve, inks.WARNING, filled=True)).xs) > 1:
         levels = [] if tick.threshold is None else [(tick.threshold, "thinks harder")]
         yield Heading("Its surprise, up to then")
-        yield Plate(6, Chart([line], words.percent, levels=levels).draw, grows=True)
+        yield SheetPicture(6, Chart([line], words.percent, levels=levels).draw, grows=True)
 
 
 def _outcome(trade: Trade, scene: Scene) -> Iterator[Block]:
@@ -151,7 +151,7 @@ def _outcome(trade: Trade, scene: Scene) -> Iterator[Block]:
         yield Prose("This trade realised no profit or loss.", inks.BRIGHT)
     else:
         text, ink = format_amount(pnl, trade.unit, signed=True), gain_ink(pnl)
-        yield Plate(BIG_ROWS, lambda canvas, _: big_number(canvas, text, lambda _: ink, "left"))
+        yield SheetPicture(BIG_ROWS, lambda canvas, _: big_number(canvas, text, lambda _: ink, "left"))
     yield BLANK
     result = None if not pnl else "profit" if pnl > 0 else "loss"
     yield Fact("Outcome", (told and told.outcome) or trade.outcome or result)
@@ -190,7 +190,7 @@ def _emotion(trade: Trade, scene: Scene) -> Iterator[Block]:
     if not feelings:
         raise scene.unreported("how it felt about this trade")
     measured = any(feeling.pad for feeling in feelings.values())
-    yield Plate(5 if measured else 1, partial(_moods, feelings), grows=measured)
+    yield SheetPicture(5 if measured else 1, partial(_moods, feelings), grows=measured)
     yield BLANK
     if not measured:
         yield Prose(f"{scene.golem.name} reports only the name of its mood as it traded.", inks.LABEL)

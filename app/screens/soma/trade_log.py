@@ -10,7 +10,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.text import width_of
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.specs import Modal
 from app.panes.tables import Column, Table
@@ -22,7 +22,7 @@ from golem.amounts import format_amount, format_price
 from golem.extension.values import Feeling
 from golem.history import MAX_PAGE_ROWS, Rows, Sort, Trades
 from golem.ledger.export import trade_facts
-from golem.ledger.queries import Grouping, Totals
+from golem.ledger.queries import Grouping, TradeTotals
 from golem.state import Trade
 
 FRESH_SECONDS: Final = 6.0  # a new trade's time is lit this long
@@ -203,17 +203,19 @@ class TradeLog(Table[Trade]):
         earlier = item if self._asked.lives == "earlier" else None  # its id may since have been used again
         return trade_modal(item.report_id or item.id, fill=is_fill(item), known=earlier)
 
-    def item_keys(self, item: Trade, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Trade, scene: Scene) -> Sequence[KeyBinding]:
         permit_id = item.permit_id
-        return [Key("g", "permit", lambda s: s.desk.open(permit_modal(permit_id)))] if permit_id else []
+        return (
+            [KeyBinding("g", "permit", lambda s: s.desk.open(permit_modal(permit_id)))] if permit_id else []
+        )
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        widen = [Key("x", "all trades", lambda _: self.narrowings.clear())]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        widen = [KeyBinding("x", "all trades", lambda _: self.narrowings.clear())]
         return [*super().keys(scene), *(widen if self.narrowings and not self.typing else ())]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Trade], object]]:
         self._filters |= {"profits": {"result": "profit"}, "losses": {"result": "loss"}}
-        if sums := scene.read(Totals(by=Grouping.KIND)).value:
+        if sums := scene.read(TradeTotals(by=Grouping.KIND)).value:
             kinds, units = sorted({line.key for line in sums.lines}), [line.unit for line in sums.totals]
             if "fill" in kinds:
                 self._filters["closed"] = {"result": "any"}

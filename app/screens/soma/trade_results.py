@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.soma.curves import profit_chart
@@ -21,7 +21,7 @@ from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain, gain_ink
 from golem.amounts import format_amount
 from golem.history import Trades
 from golem.ledger.export import tally_fields
-from golem.ledger.queries import PERIODS, Grouping, Line, Profit, Sums, Totals, period_bounds
+from golem.ledger.queries import PERIODS, Grouping, Profit, Sums, SumsRow, TradeTotals, period_bounds
 from golem.times import day_of
 
 _FIRST_LINES: Final = 40
@@ -32,7 +32,7 @@ def _selection(scene: Scene, without: str = "") -> Trades:
     return scene.pane("Log", TradeLog).selection(without=without)
 
 
-def _sums(scene: Scene, question: Totals) -> Sums:
+def _sums(scene: Scene, question: TradeTotals) -> Sums:
     answer = scene.read(question)
     if answer.value is None:
         raise scene.lacking(answer, "the sums")
@@ -55,7 +55,7 @@ def _omissions(sums: Sums) -> tuple[Span, ...]:
 
 
 def realised_profit(scene: Scene) -> Chart:
-    units = [line.unit for line in _sums(scene, Totals(_selection(scene), Grouping.KIND)).totals]
+    units = [line.unit for line in _sums(scene, TradeTotals(_selection(scene), Grouping.KIND)).totals]
     answer = scene.read(Profit(_selection(scene)))
     if answer.value is None:
         raise scene.lacking(answer, "the sums")
@@ -65,7 +65,7 @@ def realised_profit(scene: Scene) -> Chart:
 
 
 def draw_tally(canvas: Canvas, scene: Scene) -> None:
-    sums = _sums(scene, Totals(_selection(scene), Grouping.KIND))
+    sums = _sums(scene, TradeTotals(_selection(scene), Grouping.KIND))
     chosen = scene.pane("Log", TradeLog).selection_names()
     scene.footnote = (*([Span(f"only {', '.join(chosen)}", inks.ROSE)] if chosen else []), *_omissions(sums))
     if len(sums.totals) > 1:
@@ -87,12 +87,12 @@ def draw_tally(canvas: Canvas, scene: Scene) -> None:
         Breakdown(portions).draw(canvas.part(0, y + 1), scene)
 
 
-def _draw_total(canvas: Canvas, y: int, total: Line) -> int:
+def _draw_total(canvas: Canvas, y: int, total: SumsRow) -> int:
     figure = gain(total.tally.realised, total.unit)._replace(marks=BOLD)
     return canvas.line(y, figure, label(" from "), Span(words.count(total.tally.trades, "trade")))
 
 
-def _draw_units(canvas: Canvas, totals: Sequence[Line], scene: Scene) -> None:
+def _draw_units(canvas: Canvas, totals: Sequence[SumsRow], scene: Scene) -> None:
     for y, total in enumerate(totals[: canvas.height]):
         _draw_total(canvas, y, total)
     canvas.line(len(totals), dim("Filter the log to a unit for more."))
@@ -108,7 +108,7 @@ def _draw_score(row: Canvas, wins: int, losses: int) -> None:
     stacked_bar(between, [(wins, inks.SUCCESS), (losses, inks.ROSE_DIM)], "━")
 
 
-def _ratios(total: Line) -> list[tuple[str, str]]:
+def _ratios(total: SumsRow) -> list[tuple[str, str]]:
     _, unit, tally = total
 
     def cost(name: str, amount: Decimal | None, count: int) -> tuple[str, str]:
@@ -145,7 +145,7 @@ def _draw_flowing(canvas: Canvas, y: int, facts: Sequence[tuple[str, str]]) -> i
     return y + 1
 
 
-class _Results(Table[Line]):
+class _Results(Table[SumsRow]):
     """One line for each group. Enter narrows the log, and so every other pane, to a line's trades."""
 
     groupings: ClassVar[Sequence[Grouping]]
@@ -155,18 +155,18 @@ class _Results(Table[Line]):
         self.limit, self.by = _FIRST_LINES, self.groupings[0]
         self._last: tuple[tuple[Trades, Grouping], Sums] | None = None
 
-    def title_of(self, line: Line, scene: Scene) -> str:
+    def title_of(self, line: SumsRow, scene: Scene) -> str:
         raise NotImplementedError
 
-    def fields_for(self, line: Line, scene: Scene) -> Fields:
+    def fields_for(self, line: SumsRow, scene: Scene) -> Fields:
         raise NotImplementedError
 
-    def ordered(self, lines: Sequence[Line]) -> Sequence[Line]:
+    def ordered(self, lines: Sequence[SumsRow]) -> Sequence[SumsRow]:
         return lines
 
-    def items(self, scene: Scene) -> Sequence[Line]:
+    def items(self, scene: Scene) -> Sequence[SumsRow]:
         asked = (_selection(scene, without=self.noun), self.by)
-        question = Totals(*asked, scene.zone if self.by in PERIODS else None, self.limit)
+        question = TradeTotals(*asked, scene.zone if self.by in PERIODS else None, self.limit)
         # While more lines load, those that we have stay.
         if scene.read(question).value or not (self._last and self._last[0] == asked):
             self._last = (asked, _sums(scene, question))
@@ -180,21 +180,21 @@ class _Results(Table[Line]):
             scene.footnote = (dim(f"first {len(lines):,}"),)
         super().draw(canvas, scene)
 
-    def _columns(self, lines: Sequence[Line], scene: Scene) -> Sequence[Column[Line]]:
+    def _columns(self, lines: Sequence[SumsRow], scene: Scene) -> Sequence[Column[SumsRow]]:
         chosen = scene.pane("Log", TradeLog).narrowings.get(self.noun, ("", {}))[1]
         largest = {line.unit: 0.0 for line in lines}
         for _, unit, tally in lines:
             largest[unit] = max(largest[unit], abs(float(tally.realised or 0)))
 
-        def name(line: Line, _: Scene) -> Span:
+        def name(line: SumsRow, _: Scene) -> Span:
             is_chosen = chosen and self.fields_for(line, scene) == chosen
             return Span(self.title_of(line, scene), inks.ROSE_BRIGHT if is_chosen else inks.BRIGHT)
 
-        def bar(canvas: Canvas, line: Line, _: Scene) -> None:
+        def bar(canvas: Canvas, line: SumsRow, _: Scene) -> None:
             realised = float(line.tally.realised or 0)
             signed_bar(canvas, realised / (largest[line.unit] or 1), gain_ink(realised))
 
-        def figure(title: str, write: Callable[[Line], Span], spare: int = 0) -> Column[Line]:
+        def figure(title: str, write: Callable[[SumsRow], Span], spare: int = 0) -> Column[SumsRow]:
             width = max((width_of(write(line).text) for line in lines), default=0)
             return Column(
                 title, max(width, len(title)), lambda one, _: write(one), align="right", spare=spare
@@ -212,41 +212,43 @@ class _Results(Table[Line]):
             figure("Factor", lambda line: dim(words.number(line.tally.profit_factor, 2)), 5),
         )
 
-    def id_of(self, item: Line) -> Hashable:
+    def id_of(self, item: SumsRow) -> Hashable:
         return item.key, item.unit
 
-    def name_of(self, item: Line) -> str:
+    def name_of(self, item: SumsRow) -> str:
         return item.key or f"no {self.by}"
 
-    def topic_of(self, item: Line) -> None:
+    def topic_of(self, item: SumsRow) -> None:
         return None
 
-    def record_of(self, item: Line) -> Mapping[str, object]:
+    def record_of(self, item: SumsRow) -> Mapping[str, object]:
         return {self.by.value: item.key, **tally_fields(item.unit, item.tally)}
 
-    def item_keys(self, item: Line, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", "its trades", lambda later: self._narrow(item, later))]
+    def item_keys(self, item: SumsRow, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "its trades", lambda later: self._narrow(item, later))]
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         following = self.groupings[(self.groupings.index(self.by) + 1) % len(self.groupings)]
-        regroup = Key("b", f"by {_NOUNS.get(following, following)}", lambda _: setattr(self, "by", following))
+        regroup = KeyBinding(
+            "b", f"by {_NOUNS.get(following, following)}", lambda _: setattr(self, "by", following)
+        )
         try:
             return [*([] if self.typing else [regroup]), *super().keys(scene)]
         except Unavailable:
             return [regroup]
 
-    def _narrow(self, line: Line, scene: Scene) -> None:
+    def _narrow(self, line: SumsRow, scene: Scene) -> None:
         """Or widens it again, if it is already narrowed to this line."""
         narrowings, fields = scene.pane("Log", TradeLog).narrowings, self.fields_for(line, scene)
         if narrowings.pop(self.noun, ("", {}))[1] != fields:
             narrowings[self.noun] = (self.title_of(line, scene), fields)
 
 
-class Periods(_Results):
+class ResultPeriods(_Results):
     noun = "period"
     groupings = PERIODS
 
-    def title_of(self, line: Line, scene: Scene) -> str:
+    def title_of(self, line: SumsRow, scene: Scene) -> str:
         first = line.first_day
         if self.by is Grouping.MONTH:
             return f"{first:%b %Y}"
@@ -254,21 +256,21 @@ class Periods(_Results):
         day = f"{first:%b %d}" if recent else line.key
         return f"{first:%a} {day}" if self.by is Grouping.DAY else f"from {day}"
 
-    def fields_for(self, line: Line, scene: Scene) -> Fields:
+    def fields_for(self, line: SumsRow, scene: Scene) -> Fields:
         since, until = period_bounds(line.first_day, self.by, scene.zone)
         return {"since": since, "until": until}
 
 
-class Groups(_Results):
+class ResultGroups(_Results):
     noun = "group"
     empty = "No trade has a result yet."
     groupings = (Grouping.ASSET, Grouping.TAG, Grouping.REASON, Grouping.VENUE)
 
-    def ordered(self, lines: Sequence[Line]) -> Sequence[Line]:
+    def ordered(self, lines: Sequence[SumsRow]) -> Sequence[SumsRow]:
         return sorted(lines, key=lambda line: (line.unit, -(line.tally.realised or 0)))
 
-    def title_of(self, line: Line, scene: Scene) -> str:
+    def title_of(self, line: SumsRow, scene: Scene) -> str:
         return words.short_hash(line.key) if line.key[:2] == "0x" else line.key or "none"
 
-    def fields_for(self, line: Line, scene: Scene) -> Fields:
+    def fields_for(self, line: SumsRow, scene: Scene) -> Fields:
         return {self.by.value: line.key}

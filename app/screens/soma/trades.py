@@ -8,7 +8,7 @@ from app.panes.pane import drawing
 from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline
 from app.screens.soma.trade_log import TradeLog
-from app.screens.soma.trade_results import Groups, Periods, draw_tally, realised_profit
+from app.screens.soma.trade_results import ResultGroups, ResultPeriods, draw_tally, realised_profit
 from golem.state.kinds import is_agent
 
 _TALLY_HELP: Final = (
@@ -17,8 +17,10 @@ _TALLY_HELP: Final = (
 )
 _LOG: Final = Slot("Log", TradeLog, share=44, least=(60, 8), help="Every trade, the newest first.")
 _RESULTS: Final = Columns(
-    Slot("Periods", Periods, least=(38, 6), help="Profit by calendar day, week or month, in your zone."),
-    Slot("Groups", Groups, least=(38, 6), help="Profit by pair, tag, exit reason or venue."),
+    Slot(
+        "Periods", ResultPeriods, least=(38, 6), help="Profit by calendar day, week or month, in your zone."
+    ),
+    Slot("Groups", ResultGroups, least=(38, 6), help="Profit by pair, tag, exit reason or venue."),
     share=26,
 )
 # On a short screen the log has the room, and the others unfold when they are reached.

@@ -1,9 +1,9 @@
 """Custody, grants and sweeps. Each signature is given in the owner's browser."""
 
-from app.panes.specs import Command, Suite
+from app.panes.specs import Command, ScreenPackage
 from app.screens.wallet import forms, signing
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     commands=(
         Command("custody", "Choose how this Golem holds funds", lambda scene, _: forms.offer(scene)),
         Command(

@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
 from app.panes.fields import ChoiceField, Field, Fields, FormError, NumberField, TextField
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
 from app.panes.specs import Modal, ModalKind
@@ -16,7 +16,7 @@ from app.screens.wallet import signing
 from golem import wallet
 from golem.receipts import Outcome, Receipt
 from golem.state import Urgency
-from golem.wallet import CustodyMode, GrantState, Holdings, Method, MyCustody
+from golem.wallet import CustodyMode, GrantState, Method, MyCustody, WalletHoldings
 
 MODES: Final = {
     CustodyMode.DELEGATION: "Funds stay in the owner's wallet. It spends within a limit that can be revoked.",
@@ -33,8 +33,8 @@ _METHODS: Final = {
 }
 
 
-def _held(scene: Scene) -> Holdings:
-    return scene.read(MyCustody()).value or Holdings()
+def _held(scene: Scene) -> WalletHoldings:
+    return scene.read(MyCustody()).value or WalletHoldings()
 
 
 class _Form(Pane):
@@ -56,8 +56,8 @@ class _Form(Pane):
         canvas.rule(y)
         Sheet(self.outlook).draw(canvas.part(0, y + 1), scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return [Key("enter", "go on", self.submit), *self._fields.keys()]
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "go on", self.submit), *self._fields.keys()]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         return self._fields.press(key, character) or super().press(key, character, scene)

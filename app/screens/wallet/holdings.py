@@ -9,9 +9,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Plate, Prose
+from app.panes.sheets import Block, Fact, Prose, SheetPicture
 from app.widgets.bars import bar
-from golem.wallet import NOT_DAILY, Granted, GrantState, Holdings, Method, Purse
+from golem.wallet import NOT_DAILY, Granted, GrantState, Method, WalletBalance, WalletHoldings
 
 NEAR_LIMIT: Final = 0.9
 SOON_SECONDS: Final = words.DAY
@@ -37,12 +37,12 @@ def grant_blocks(scene: Scene, grant: Granted) -> Iterator[Block]:
     yield expiry(scene, grant.ends_at)
     if grant.left and grant.method is Method.ERC7715:
         yield Fact("Left", f"{grant.left} today")
-        yield Plate(1, partial(draw_share, 1 - grant.left.units / max(grant.daily.units, 1)))
+        yield SheetPicture(1, partial(draw_share, 1 - grant.left.units / max(grant.daily.units, 1)))
     elif grant.left:
         yield Fact("Left", f"{grant.left} {NOT_DAILY}", inks.WARNING)
 
 
-def fund_blocks(scene: Scene, held: Holdings, *, addresses: bool = True) -> Iterator[Block]:
+def fund_blocks(scene: Scene, held: WalletHoldings, *, addresses: bool = True) -> Iterator[Block]:
     for purse in held.purses:
         if addresses or len(held.purses) > 1:
             yield Fact("At Privy" if purse.hosted else "Wallet", purse.address, inks.TEXT, copy=True)
@@ -59,7 +59,7 @@ def fund_blocks(scene: Scene, held: Holdings, *, addresses: bool = True) -> Iter
         yield Prose(held.problem, inks.WARNING)
 
 
-def _purse(scene: Scene, purse: Purse) -> Iterator[Block]:
+def _purse(scene: Scene, purse: WalletBalance) -> Iterator[Block]:
     shown = [amount for amount in purse.balances if amount.units] or purse.balances[:1]
     yield from (Fact("Free" * (amount is shown[0]), amount.brief, inks.BONE) for amount in shown)
     for lock in purse.locks:

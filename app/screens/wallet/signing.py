@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas
 from app.canvas.cells import BOLD, Glyphs
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import NOBODY, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
 from app.panes.specs import Modal, ModalKind
@@ -16,7 +16,15 @@ from golem.receipts import Outcome, Receipt
 from golem.roles import Role
 from golem.state import Urgency
 from golem.view import Listing
-from golem.wallet import ConnectWallet, MyCustody, Progress, RevokeSpending, Stage, Sweep, WalletOrder
+from golem.wallet import (
+    ConnectWallet,
+    MyCustody,
+    RevokeSpending,
+    SigningProgress,
+    SigningStage,
+    Sweep,
+    WalletOrder,
+)
 
 COLUMN: Final = 72
 LEAST_COLUMN: Final = 64  # a whole address beside its name
@@ -33,7 +41,7 @@ def may(scene: Scene, golem: Listing) -> bool:
     return golem.role is Role.OWNER
 
 
-class Link(Pane):
+class SigningLinkPane(Pane):
     """One for all of a modal's life, so that the receipt finds it."""
 
     def __init__(self, golem: Listing, title: str) -> None:
@@ -44,7 +52,7 @@ class Link(Pane):
     def take(self, receipt: Receipt) -> None:
         self._receipt = receipt
 
-    def _progress(self, scene: Scene) -> Progress | None:
+    def _progress(self, scene: Scene) -> SigningProgress | None:
         """The page may have gone on to another link, as from a connection to its grant."""
         held, receipt = scene.read(MyCustody(), self._golem.key).value, self._receipt
         if held is None or receipt is None:
@@ -91,7 +99,7 @@ class Link(Pane):
             return
         yield Prose(progress.title, inks.BONE, BOLD)
         if progress.note:
-            good = inks.SUCCESS if progress.stage is Stage.DONE else inks.GOLD
+            good = inks.SUCCESS if progress.stage is SigningStage.DONE else inks.GOLD
             yield Prose(progress.note, inks.ALARM if progress.troubled else good, BOLD)
         if url := self._url(scene):
             left = scene.until(progress.expires_at)
@@ -103,12 +111,12 @@ class Link(Pane):
         if progress.warning:
             yield from (BLANK, Prose(progress.warning, inks.WARNING))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if (url := self._url(scene)) is None:
             return self._sheet.keys(scene)
         return [
-            Key("y enter", "copy the link", lambda later: later.desk.copy(url, "the link")),
-            *[Key("q", "terms" if self._code_only else "QR code", self._turn)]
+            KeyBinding("y enter", "copy the link", lambda later: later.desk.copy(url, "the link")),
+            *[KeyBinding("q", "terms" if self._code_only else "QR code", self._turn)]
             * (self._code_only or _TURN in self._hint),
             *self._sheet.keys(scene),
         ]
@@ -120,7 +128,7 @@ class Link(Pane):
 def ask(order: WalletOrder, title: str, golem: Listing, scene: Scene) -> None:
     """The modal opens at once and takes the keys, so a second press cannot ask again."""
     if may(scene, golem):
-        link = Link(golem, title)
+        link = SigningLinkPane(golem, title)
         scene.desk.open(Modal.of(title, lambda: link, ModalKind.FULL))
         scene.desk.send(golem, order, link.take)
 

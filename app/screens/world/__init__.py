@@ -1,6 +1,6 @@
 """WORLD: other Golems."""
 
-from app.panes.specs import Command, Suite
+from app.panes.specs import Command, ScreenPackage
 from app.screens.world.bazaar import BAZAAR
 from app.screens.world.bloodstain_details import stain_modal
 from app.screens.world.bloodstains import BLOODSTAINS
@@ -10,7 +10,7 @@ from app.screens.world.listings import buy_command, for_sale, listing_modal
 from app.screens.world.peers import peer_modal
 from app.screens.world.solaris import SOLARIS
 
-SUITE = Suite(
+SUITE = ScreenPackage(
     screens=[SOLARIS, CLADE, LETHE, BLOODSTAINS, BAZAAR],
     commands=[
         Command("buy", "Buy a listing in the Bazaar", buy_command, argument="[LISTING]", complete=for_sale)

@@ -10,15 +10,15 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.comparison import comparison
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Element, Key, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import Element, KeyBinding, drawing
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Heading, Plate, sheet
+from app.panes.sheets import Block, Heading, SheetPicture, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.world import listings
-from app.screens.world.gathering import Seen, census, gather, simulated_tag
+from app.screens.world.gathering import Reported, census, gather, simulated_tag
 from app.screens.world.listings import Offer
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.traces import WaveformTrace
 from golem.extension.world import BazaarRevenue, Takings
 from golem.state import GolemState
@@ -26,7 +26,7 @@ from golem.state import GolemState
 REVENUE_DAYS: Final = 30
 
 
-class Listings(Listed[Offer]):
+class Listings(ListPane[Offer]):
     noun = "listing"
     empty = "Nothing is for sale."
     shows_selection = True
@@ -77,10 +77,10 @@ class Listings(Listed[Offer]):
     def opens(self, item: Offer, scene: Scene) -> Modal:
         return listings.listing_modal(item.it.id, item.by.simulated)
 
-    def item_keys(self, item: Offer, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Offer, scene: Scene) -> Sequence[KeyBinding]:
         return [
-            Key("b", "buy", lambda later: listings.buy(later, item)),
-            Key(
+            KeyBinding("b", "buy", lambda later: listings.buy(later, item)),
+            KeyBinding(
                 "c",
                 "compare" if self._marked is None else "with this",
                 lambda later: self._compare(item, later),
@@ -145,7 +145,7 @@ def _market(chosen: Offer, scene: Scene) -> Chart:
         for ware in sorted(rated, key=lambda ware: ware is chosen.it)
     ]
     return Chart(
-        [Line(prices, confidences, inks.VOID, points=True)],
+        [ChartLine(prices, confidences, inks.VOID, points=True)],
         words.percent,
         lambda x: f"${x:,.2f}",
         y_span=(min(c or 0 for c in confidences) * 0.9, 1),
@@ -160,7 +160,7 @@ def _preview(scene: Scene) -> Iterator[Block]:
     yield from listings.reviews(offer, scene)
     if offer.it.confidence is not None:
         yield Heading("Confidence against price")
-        yield Plate(5, _market(offer, scene).draw, grows=True)
+        yield SheetPicture(5, _market(offer, scene).draw, grows=True)
 
 
 def _heard_takings(state: GolemState) -> Takings | None:
@@ -173,7 +173,7 @@ def _heard_takings(state: GolemState) -> Takings | None:
     )
 
 
-def _draw_takings(canvas: Canvas, takings: Sequence[Seen[Takings]], of: int, scene: Scene) -> None:
+def _draw_takings(canvas: Canvas, takings: Sequence[Reported[Takings]], of: int, scene: Scene) -> None:
     spent = [each.spent_usd for _, each in takings if each.spent_usd is not None]
     sales = [each.sales for _, each in takings if each.sales is not None]
     heard = any(scene.read(BazaarRevenue(), by.key).value is None for by, _ in takings)

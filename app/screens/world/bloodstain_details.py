@@ -14,13 +14,13 @@ from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
 from app.panes.lists import PAGE
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, whole
-from app.panes.timeline_blocks import chronicle
+from app.panes.timeline_blocks import timeline_blocks
 from app.screens.fate.lives import cause_ink
 from app.screens.world.gathering import paged, reference
 from app.widgets.bars import bar
-from app.widgets.still_spectre import Likeness, chance_of
+from app.widgets.still_spectre import StillSpectre, chance_of
 from golem.extension.world import Bloodstain, Bloodstains
 from golem.queries import Status
 from golem.state import records
@@ -80,7 +80,7 @@ def draw_blot(canvas: Canvas, stain: Bloodstain) -> None:
 def _draw_scene(stain: Bloodstain, canvas: Canvas, scene: Scene) -> None:
     tall = min(canvas.height - 1, 13, canvas.width // 4)
     place = canvas.part((canvas.width - 4 * tall) // 2, (canvas.height - 1 - tall) // 2, 4 * tall, tall)
-    Likeness(stain.source, dead=True).draw_entombed(place.part(width=2 * tall - 1), scene)
+    StillSpectre(stain.source, dead=True).draw_entombed(place.part(width=2 * tall - 1), scene)
     draw_blot(place.part(2 * tall), stain)
 
 
@@ -93,7 +93,7 @@ def _draw_reasons(stain: Bloodstain, canvas: Canvas, scene: Scene) -> None:
 
 
 def warning(stain: Bloodstain, scene: Scene) -> Iterator[Block]:
-    yield Plate(6, partial(_draw_scene, stain), grows=True)
+    yield SheetPicture(6, partial(_draw_scene, stain), grows=True)
     yield Prose(stain.warning, inks.BRIGHT)
     yield BLANK
     yield Fact("From", f"† {stain.source or words.UNKNOWN}", from_dead=True)
@@ -119,14 +119,14 @@ def relevance(stain: Bloodstain, scene: Scene) -> Iterator[Block]:
     if stain.relevance is None:
         raise scene.unreported("how relevant a warning is")
     yield Heading(f"{words.percent(stain.relevance)} relevant")
-    yield Plate(len(stain.reasons), partial(_draw_reasons, stain))
+    yield SheetPicture(len(stain.reasons), partial(_draw_reasons, stain))
 
 
 def impact(stain: Bloodstain, scene: Scene) -> Iterator[Block]:
     if stain.entry:
         yield replace(reference(scene, scene.golem, "Kept as", stain.entry), from_dead=True)
     yield Heading("What it changed")
-    yield from chronicle(scene, stain.impact, f"{scene.golem.name} reports no use of it yet.")
+    yield from timeline_blocks(scene, stain.impact, f"{scene.golem.name} reports no use of it yet.")
 
 
 def stain_modal(stain_id: str) -> Modal:

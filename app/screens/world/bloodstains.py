@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.text import width_of
 from app.panes.layout import Breakpoint, Columns, Slot
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Heading, Prose, sheet
 from app.panes.specs import Modal, ScreenSpec, Window
@@ -19,7 +19,7 @@ from app.widgets.bars import bar
 from golem.extension.world import Bloodstain
 
 
-class Feed(Listed[Bloodstain]):
+class BloodstainList(ListPane[Bloodstain]):
     noun = "bloodstain"
     empty = "No warning has come from the dead."
     item_height = 5
@@ -76,7 +76,7 @@ class Feed(Listed[Bloodstain]):
 
 
 def _remains(scene: Scene) -> Iterator[Block]:
-    if (stain := scene.pane("Feed", Feed).selected(scene)) is None:
+    if (stain := scene.pane("Feed", BloodstainList).selected(scene)) is None:
         raise Unavailable("No warning is selected.")
     yield from bloodstain_details.warning(stain, scene)
     if stain.relevance is not None:
@@ -86,7 +86,9 @@ def _remains(scene: Scene) -> Iterator[Block]:
         yield Prose(f"“{stain.last_words}”", inks.BONE, ITALIC)
 
 
-_FEED = Slot("Feed", Feed, share=60, least=(48, 7), help="The larger the stain, the graver the warning.")
+_FEED = Slot(
+    "Feed", BloodstainList, share=60, least=(48, 7), help="The larger the stain, the graver the warning."
+)
 
 BLOODSTAINS = ScreenSpec(
     Window.WORLD,

@@ -8,13 +8,13 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.fate.life import phase_ink
 from app.screens.world.contagion import Contagion
-from app.screens.world.gathering import Seen, census, simulated_tag, state_of
+from app.screens.world.gathering import Reported, census, simulated_tag, state_of
 from app.screens.world.peers import Sibling, clades, draw_peer, peer_modal, siblings, status_of
 from app.widgets.bars import bar
 from app.widgets.traces import Sparkline
@@ -24,10 +24,10 @@ LEAST_CARD_ROWS: Final = 4
 MOST_CARD_ROWS: Final = 11
 FRESH_SECONDS: Final = 600
 
-Passing = Seen[Transfer]
+Passing = Reported[Transfer]
 
 
-class Peers(Listed[Sibling]):
+class Peers(ListPane[Sibling]):
     noun = "peer"
     empty = "No Golem of yours has a sibling."
     _rows = LEAST_CARD_ROWS
@@ -97,7 +97,7 @@ class Peers(Listed[Sibling]):
             Sparkline(moods, inks.DREAM).draw(page.part(0, 4, None, page.height - 5), scene)
 
 
-class KnowledgeSync(Listed[Passing]):
+class KnowledgeSync(ListPane[Passing]):
     noun = "transfer"
     empty = "No knowledge has passed yet."
     _wide = True
@@ -112,7 +112,7 @@ class KnowledgeSync(Listed[Passing]):
                 transfers = [
                     Transfer(id=s.id, at=s.at, sender=by.name, receiver="", title=s.text) for s in syncs
                 ]
-            found += [Seen(by, transfer) for transfer in transfers]
+            found += [Reported(by, transfer) for transfer in transfers]
         return sorted(found, key=lambda seen: -seen.it.at)
 
     def id_of(self, item: Passing) -> str:

@@ -11,9 +11,9 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
-from app.screens.world.gathering import Seen, untold
+from app.screens.world.gathering import Reported, untold
 from app.screens.world.peers import Sibling, clades
 from golem.extension.world import Clade, Kin, Pulse
 
@@ -65,15 +65,15 @@ def draw_spread(canvas: Canvas, centre: str, kin: Kin, scene: Scene) -> None:
         canvas.text(left, row + (-1 if y < middle[1] else 1), text, inks.BRIGHT if own else inks.LABEL)
 
 
-class Contagion(Listed[Pulse]):
+class Contagion(ListPane[Pulse]):
     """It shows the Clade of the peer that is selected."""
 
     noun = "pulse"
     empty = "No arousal has spread lately."
 
     @staticmethod
-    def _clade(scene: Scene) -> Seen[Kin]:
-        chosen: Sibling | None = scene.pane("Peers", Listed).selected(scene)
+    def _clade(scene: Scene) -> Reported[Kin]:
+        chosen: Sibling | None = scene.pane("Peers", ListPane).selected(scene)
         found = clades(scene)
         seen = next((each for each in found if chosen and each.by == chosen.by), found[0])
         if scene.read(Clade(), seen.by.key).value is None:

@@ -8,10 +8,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC
 from app.panes.lists import PAGE
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
-from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, sheet
+from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.world.gathering import paged, reference
 from app.widgets.bars import stacked_bar
@@ -23,14 +23,14 @@ def river_of(scene: Scene, limit: int = PAGE) -> Sequence[Drift]:
     return scene.need(paged(scene, Lethe, limit), "the Lethe").items
 
 
-def fragment_keys(fragment_id: str) -> list[Key]:
+def fragment_keys(fragment_id: str) -> list[KeyBinding]:
     def asking(action: Action) -> Callable[[Scene], None]:
         return lambda scene: act(scene, action)
 
     return [
-        Key("d", "drink", asking(DrinkFromLethe(fragment_id=fragment_id))),
-        Key("v", "validate", asking(JudgeFragment(fragment_id=fragment_id, holds=True))),
-        Key("c", "contradict", asking(JudgeFragment(fragment_id=fragment_id, holds=False))),
+        KeyBinding("d", "drink", asking(DrinkFromLethe(fragment_id=fragment_id))),
+        KeyBinding("v", "validate", asking(JudgeFragment(fragment_id=fragment_id, holds=True))),
+        KeyBinding("c", "contradict", asking(JudgeFragment(fragment_id=fragment_id, holds=False))),
     ]
 
 
@@ -50,7 +50,7 @@ def _detail(fragment_id: str, scene: Scene) -> Iterator[Block]:
         raise Unavailable("This fragment has drifted out of sight.")
     yield Prose(drift.text, inks.BRIGHT, ITALIC)
     yield BLANK
-    yield Plate(2, partial(draw_votes, drift))
+    yield SheetPicture(2, partial(draw_votes, drift))
     yield Fact("Domain", drift.domain)
     yield Fact("Confidence", words.percent(drift.confidence))
     yield Fact("Surfaced", scene.ago(drift.at))

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 MAX_ASKED: Final = 24  # Golems that one screen fetches from, the selected one first
 
 
-class Seen(NamedTuple, Generic[T]):
+class Reported(NamedTuple, Generic[T]):
     """A thing, and the Golem that told us of it."""
 
     by: Listing
@@ -51,7 +51,7 @@ def state_of(scene: Scene, listing: Listing) -> GolemState:
     return scene.view_of(listing.key).state
 
 
-def gather(scene: Scene, query: Query[T], otherwise: Callable[[GolemState], T | None]) -> list[Seen[T]]:
+def gather(scene: Scene, query: Query[T], otherwise: Callable[[GolemState], T | None]) -> list[Reported[T]]:
     """Each Golem's answer, or what its state gives `otherwise`. The dead have no view of the world."""
     found = []
     for listing in watchers(scene):
@@ -62,16 +62,18 @@ def gather(scene: Scene, query: Query[T], otherwise: Callable[[GolemState], T | 
         if value is None and scene.read(query, listing.key).status is not Status.LOADING:
             value = otherwise(state_of(scene, listing))
         if value is not None:
-            found.append(Seen(listing, value))
+            found.append(Reported(listing, value))
     return found
 
 
-def merged(seen: Iterable[Seen[Sequence[Item]]], id_of: Callable[[Item], Hashable]) -> list[Seen[Item]]:
+def merged(
+    seen: Iterable[Reported[Sequence[Item]]], id_of: Callable[[Item], Hashable]
+) -> list[Reported[Item]]:
     """What several Golems of one world see is listed once, as the first of them sees it."""
-    first: dict[Hashable, Seen[Item]] = {}
+    first: dict[Hashable, Reported[Item]] = {}
     for listing, items in seen:
         for item in items:
-            first.setdefault((listing.simulated, id_of(item)), Seen(listing, item))
+            first.setdefault((listing.simulated, id_of(item)), Reported(listing, item))
     return list(first.values())
 
 

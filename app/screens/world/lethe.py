@@ -13,8 +13,8 @@ from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of, wrap
 from app.panes.layout import Rows, Slot
-from app.panes.pane import Key, drawing
-from app.panes.picture_list import Tableau
+from app.panes.pane import KeyBinding, drawing
+from app.panes.picture_list import PictureList
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.world.fragments import draw_votes, fragment_keys, fragment_modal, river_of
@@ -70,7 +70,7 @@ def _draw_water(canvas: Canvas, flowed: float) -> None:
     dots.flush()
 
 
-class River(Tableau[Drift]):
+class River(PictureList[Drift]):
     noun = "fragment"
     empty = "The river runs clear."
     shows_selection = True
@@ -99,7 +99,7 @@ class River(Tableau[Drift]):
     def opens(self, item: Drift, scene: Scene) -> Modal:
         return fragment_modal(item.id)
 
-    def item_keys(self, item: Drift, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Drift, scene: Scene) -> Sequence[KeyBinding]:
         return fragment_keys(item.id)
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Drift], object]]:

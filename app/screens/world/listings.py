@@ -9,16 +9,16 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import PAGE
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import CommandError, Modal, whole
-from app.panes.timeline_blocks import chronicle
-from app.screens.world.gathering import Seen, gather, merged, paged, reference, state_of, untold
+from app.panes.timeline_blocks import timeline_blocks
+from app.screens.world.gathering import Reported, gather, merged, paged, reference, state_of, untold
 from app.widgets.bars import Breakdown, Portion, bar
 from app.widgets.numbers import big_number, big_width
-from app.widgets.still_spectre import Likeness, chance_of
+from app.widgets.still_spectre import StillSpectre, chance_of
 from golem.extension.base import Page
 from golem.extension.world import Bazaar, BuyListing, Ware
 from golem.queries import Status
@@ -27,7 +27,7 @@ from golem.state import GolemState
 MAX_REDACTED_CHARS: Final = 600
 MOST_STARS: Final = 5
 
-Offer = Seen[Ware]
+Offer = Reported[Ware]
 
 
 def _dealt(state: GolemState) -> Page[Ware]:
@@ -53,7 +53,9 @@ def _dealt(state: GolemState) -> Page[Ware]:
 
 def offers(scene: Scene, limit: int = PAGE) -> list[Offer]:
     asked = paged(scene, Bazaar, limit)
-    found = merged((Seen(by, page.items) for by, page in gather(scene, asked, _dealt)), lambda ware: ware.id)
+    found = merged(
+        (Reported(by, page.items) for by, page in gather(scene, asked, _dealt)), lambda ware: ware.id
+    )
     if not found and (answer := scene.read(asked)).status is not Status.READY:
         raise scene.lacking(answer, "the Bazaar's listings")
     return found
@@ -109,7 +111,7 @@ def buy_command(scene: Scene, wanted: str) -> None:
     if len(found) != 1:
         problem = "Several listings are" if found else "No listing is"
         raise CommandError(f"{problem} called '{wanted}'. Give an id from the Bazaar (:w5).")
-    buy(scene, Seen(scene.golem, found[0]))
+    buy(scene, Reported(scene.golem, found[0]))
 
 
 def for_sale(scene: Scene, _: str) -> list[str]:
@@ -120,10 +122,10 @@ def for_sale(scene: Scene, _: str) -> list[str]:
 def _draw_head(offer: Offer, canvas: Canvas, scene: Scene) -> None:
     (by, ware), price = offer, price_of(offer.it)
     if canvas.width >= 54:
-        likeness = Likeness(ware.author, dead=ware.from_dead)
+        likeness = StillSpectre(ware.author, dead=ware.from_dead)
         if ware.ours:
             state = state_of(scene, by)
-            likeness = Likeness(state.identity.golem_id or by.name, state.phase, state.mood.label)
+            likeness = StillSpectre(state.identity.golem_id or by.name, state.phase, state.mood.label)
         stage, canvas = canvas.part(width=11, height=6), canvas.part(13)
         if ware.from_dead:
             likeness.draw_entombed(stage, scene)
@@ -155,7 +157,7 @@ def _redacted(ware: Ware) -> Iterator[Block]:
 
 def content(offer: Offer, scene: Scene) -> Iterator[Block]:
     by, ware = offer
-    yield Plate(7, partial(_draw_head, offer))
+    yield SheetPicture(7, partial(_draw_head, offer))
     if ware.text:
         yield Prose(ware.text, inks.BRIGHT)
     elif ware.preview or ware.hidden_chars:
@@ -174,7 +176,7 @@ def provenance(offer: Offer, scene: Scene) -> Iterator[Block]:
     by, ware = offer
     yield Heading("Provenance")
     yield Fact("Author", "† " * ware.from_dead + ware.author, from_dead=ware.from_dead)
-    yield from chronicle(
+    yield from timeline_blocks(
         scene, ware.provenance, f"{by.name} reports no more.", linked=by.key == scene.golem.key
     )
 
@@ -192,7 +194,7 @@ def _ratings(offer: Offer, scene: Scene) -> Iterator[Block]:
             Portion("★" * n, given.count(n), str(given.count(n)), inks.GOLD) for n in range(MOST_STARS, 0, -1)
         ]
         yield Heading("Ratings")
-        yield Plate(MOST_STARS, Breakdown(counts).draw)
+        yield SheetPicture(MOST_STARS, Breakdown(counts).draw)
 
 
 def listing_modal(listing_id: str, simulated: bool | None = None) -> Modal:
@@ -208,5 +210,5 @@ def listing_modal(listing_id: str, simulated: bool | None = None) -> Modal:
 
     parts = {"Content": content, "Provenance": provenance, "Reviews": _ratings}
     tabs = {title: whole(title, sheet(partial(blocks, part))) for title, part in parts.items()}
-    buttons = [Key("b", "buy", lambda scene: buy(scene, find(scene)))]
+    buttons = [KeyBinding("b", "buy", lambda scene: buy(scene, find(scene)))]
     return Modal("Listing", tabs, buttons=buttons, topic=f"listing:{listing_id}")

@@ -9,22 +9,22 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, whole
-from app.panes.timeline_blocks import chronicle
+from app.panes.timeline_blocks import timeline_blocks
 from app.panes.timelines import timeline
 from app.screens.fate.life import phase_ink
-from app.screens.world.gathering import Seen, gather, merged, reference, untold
+from app.screens.world.gathering import Reported, gather, merged, reference, untold
 from app.widgets.bars import bar
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.pad import AXES, PadDial
-from app.widgets.still_spectre import Likeness
+from app.widgets.still_spectre import StillSpectre
 from golem.extension.world import Clade, Kin, Peer
 from golem.state import GolemState
 
 STATUS_INKS: Final = {"online": inks.SUCCESS, "dreaming": inks.DREAM_BRIGHT, "dying": inks.ALARM}
 
-Sibling = Seen[Peer]
+Sibling = Reported[Peer]
 
 
 def _named_peers(state: GolemState) -> Kin | None:
@@ -37,14 +37,14 @@ def _named_peers(state: GolemState) -> Kin | None:
     )
 
 
-def clades(scene: Scene) -> list[Seen[Kin]]:
+def clades(scene: Scene) -> list[Reported[Kin]]:
     if found := gather(scene, Clade(), _named_peers):
         return found
     raise scene.lacking(scene.read(Clade()), "its Clade")
 
 
 def siblings(scene: Scene) -> list[Sibling]:
-    return merged((Seen(by, kin.peers) for by, kin in clades(scene)), lambda peer: peer.id)
+    return merged((Reported(by, kin.peers) for by, kin in clades(scene)), lambda peer: peer.id)
 
 
 def status_of(peer: Peer) -> Span:
@@ -56,7 +56,9 @@ def draw_peer(canvas: Canvas, peer: Peer) -> None:
     emotion = peer.feeling.emotion if peer.feeling else None
     # Without a phase it would be drawn thriving, which nobody has said that it is.
     if peer.phase or peer.status == "dead":
-        Likeness(peer.id, peer.phase, emotion, peer.status == "dead", peer.status == "dreaming").draw(canvas)
+        StillSpectre(peer.id, peer.phase, emotion, peer.status == "dead", peer.status == "dreaming").draw(
+            canvas
+        )
     else:
         canvas.line(canvas.height // 2, Span("( ∙ ∙ )", inks.DREAM), align="centre")
 
@@ -90,7 +92,7 @@ def _draw_head(seen: Sibling, canvas: Canvas, scene: Scene) -> None:
 
 def _status(seen: Sibling, scene: Scene) -> Iterator[Block]:
     by, peer = seen
-    yield Plate(10, partial(_draw_head, seen))
+    yield SheetPicture(10, partial(_draw_head, seen))
     yield Fact("Sibling of", by.name)
     yield Fact("Archetype", words.word(peer.archetype))
     yield Fact("Generation", words.number(peer.generation))
@@ -121,14 +123,14 @@ def _feelings(seen: Sibling, scene: Scene) -> Chart:
         raise Unavailable(untold(scene, seen.by, f"how {seen.it.name} has felt"))
     times = [at for at, _ in felt]
     lines = [
-        Line(times, [pad[n] for _, pad in felt], ink, name.lower()) for n, (name, ink) in enumerate(AXES)
+        ChartLine(times, [pad[n] for _, pad in felt], ink, name.lower()) for n, (name, ink) in enumerate(AXES)
     ]
     return Chart(lines, lambda value: words.number(value, 2, signed=True), y_span=(-1, 1), levels=[(0, "")])
 
 
 def _coordination(seen: Sibling, scene: Scene) -> Iterator[Block]:
     empty = f"{seen.by.name} reports no dealings with it."
-    return chronicle(scene, seen.it.coordination, empty, linked=seen.by.key == scene.golem.key)
+    return timeline_blocks(scene, seen.it.coordination, empty, linked=seen.by.key == scene.golem.key)
 
 
 def peer_modal(peer_id: str, name: str = "", simulated: bool | None = None) -> Modal:

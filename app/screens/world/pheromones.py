@@ -10,12 +10,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import Dots
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Plate, sheet
+from app.panes.sheets import Block, Fact, SheetPicture, sheet
 from app.panes.specs import Modal
-from app.screens.world.gathering import Seen, gather, simulated_tag
+from app.screens.world.gathering import Reported, gather, simulated_tag
 from app.widgets.still_spectre import chance_of
 from golem.extension.world import Pheromone, Sky, Solaris
 from golem.state import GolemState
@@ -24,7 +24,7 @@ KIND_INKS: Final = {"threat": inks.ALARM, "opportunity": inks.COOL, "wisdom": in
 KIND_GLYPHS: Final = {"threat": "▲", "opportunity": "◆"}
 DRIFT_SECONDS: Final = 1.0
 
-Scent = Seen[Pheromone]
+Scent = Reported[Pheromone]
 
 
 def _heard(state: GolemState) -> Sky:
@@ -67,7 +67,7 @@ def draw_plume(scent: Pheromone, canvas: Canvas, scene: Scene) -> None:
 
 def _detail(seen: Scent, scene: Scene) -> Iterator[Block]:
     by, scent = seen
-    yield Plate(4, partial(draw_plume, scent))
+    yield SheetPicture(4, partial(draw_plume, scent))
     yield Fact(words.word(scent.kind).title(), scent.text, KIND_INKS.get(scent.kind, inks.BRIGHT))
     yield Fact("Domain", scent.domain)
     yield Fact("Strength", words.percent(scent.strength))
@@ -77,13 +77,15 @@ def _detail(seen: Scent, scene: Scene) -> Iterator[Block]:
     yield Fact("Sensed by", by.name + " (simulated)" * by.simulated)
 
 
-class Pheromones(Listed[Scent]):
+class Pheromones(ListPane[Scent]):
     noun = "pheromone"
     empty = "The air is still."
     _rows = 3
 
     def items(self, scene: Scene) -> Sequence[Scent]:
-        scents = (Seen(by, scent) for by, sky in gather(scene, Solaris(), _heard) for scent in sky.pheromones)
+        scents = (
+            Reported(by, scent) for by, sky in gather(scene, Solaris(), _heard) for scent in sky.pheromones
+        )
         # Many traces of one thing smell as one, and as strong as the strongest.
         distinct: dict[str, Scent] = {}
         for seen in sorted(scents, key=lambda seen: -seen.it.strength):

@@ -12,14 +12,14 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Plate, sheet
+from app.panes.sheets import Block, Fact, SheetPicture, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.fate.life import phase_ink
-from app.screens.world.gathering import Seen, gather, state_of
+from app.screens.world.gathering import Reported, gather, state_of
 from app.widgets.bars import bar
-from app.widgets.still_spectre import Likeness
+from app.widgets.still_spectre import StillSpectre
 from golem.extension.world import Sky, Solaris, Star
 from golem.state import GolemState
 from golem.view import Listing
@@ -27,7 +27,7 @@ from golem.view import Listing
 PALETTE: Final = (inks.ROSE_BRIGHT, inks.DREAM_BRIGHT, inks.GOLD, inks.SUCCESS, inks.COOL, inks.MAGENTA)
 _KNOWN: Final = ("momentum", "yield rotation", "range maker", "mean reversion", "sentinel")
 
-Reports = tuple[list[Seen[Star]], list[Seen[Sky]]]  # of our own Golems, and of what they see
+Reports = tuple[list[Reported[Star]], list[Reported[Sky]]]  # of our own Golems, and of what they see
 
 
 class Sighting(NamedTuple):
@@ -72,7 +72,7 @@ def _own_star(listing: Listing, state: GolemState) -> Star:
 
 
 def reports_of(scene: Scene) -> Reports:
-    owns = [Seen(listing, _own_star(listing, state_of(scene, listing))) for listing in scene.roster]
+    owns = [Reported(listing, _own_star(listing, state_of(scene, listing))) for listing in scene.roster]
     return owns, gather(scene, Solaris(), _siblings)
 
 
@@ -104,9 +104,9 @@ def _draw_card(seen: Sighting, canvas: Canvas, scene: Scene) -> None:
     if seen.own and not dead:
         scene.sprite(stage, golem=seen.by.key)
     elif dead:
-        Likeness(star.id, dead=True).draw_entombed(stage.inset(1), scene)
+        StillSpectre(star.id, dead=True).draw_entombed(stage.inset(1), scene)
     else:
-        Likeness(star.id, star.phase, star.emotion).draw(stage)
+        StillSpectre(star.id, star.phase, star.emotion).draw(stage)
     page.line(
         0, Span("† " * dead + star.name, inks.BONE, BOLD), Span("  simulated" * seen.by.simulated, inks.COOL)
     )
@@ -128,7 +128,7 @@ def _draw_card(seen: Sighting, canvas: Canvas, scene: Scene) -> None:
 def _card(key: str, first: Sighting, scene: Scene) -> Iterator[Block]:
     sky = sky_of(reports_of(scene))
     seen = sky.get(key, first)
-    yield Plate(11, partial(_draw_card, seen))
+    yield SheetPicture(11, partial(_draw_card, seen))
     relation = {"clade": f"a sibling of {seen.by.name}"}.get(seen.star.relation, "a stranger")
     yield Fact("It is", "yours" if seen.own else relation if key in sky else "no longer in sight")
     yield Fact("Id", seen.star.id, copy=True)
@@ -150,5 +150,5 @@ def card_modal(key: str, seen: Sighting) -> Modal:
         scene.desk.select(seen.by.key)
         scene.desk.go("hearth.overview")
 
-    buttons = [Key("o", "open its hearth", visit)] if seen.own else []
+    buttons = [KeyBinding("o", "open its hearth", visit)] if seen.own else []
     return Modal.of(seen.star.name, sheet(partial(_card, key, seen)), ModalKind.DETAIL, buttons, rows=20)

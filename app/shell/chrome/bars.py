@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.money import money_of
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.segments import Segment, draw_segments
 from app.panes.specs import ScreenSpec, Window
@@ -105,7 +105,9 @@ def _interrupted(workspace: Workspace) -> bool:
     return isinstance(workspace.navigator.top.focused.pane, Interruption)
 
 
-def _hints(workspace: Workspace, keymap: Keymap, scene: Scene) -> Iterator[tuple[str, str, Key | None]]:
+def _hints(
+    workspace: Workspace, keymap: Keymap, scene: Scene
+) -> Iterator[tuple[str, str, KeyBinding | None]]:
     layer = workspace.navigator.top
     typing = layer.locked and layer.focused.pane.typing
     inner = layer.scene(workspace.seat)
@@ -125,7 +127,9 @@ def _hints(workspace: Workspace, keymap: Keymap, scene: Scene) -> Iterator[tuple
 
 
 def command_bar(workspace: Workspace, keymap: Keymap, canvas: Canvas, scene: Scene) -> None:
-    def segment(name: str, meaning: str, spare: int, key: Key | None = None, right: bool = False) -> Segment:
+    def segment(
+        name: str, meaning: str, spare: int, key: KeyBinding | None = None, right: bool = False
+    ) -> Segment:
         click = None if key is None else key.run
         return Segment(
             [Span(name, inks.ROSE, BOLD), Span(f" {meaning}", inks.LABEL)], spare, (), right, click

@@ -12,7 +12,7 @@ from app.frames.crisis import Crisis, crisis_of
 from app.panes.condition import condition, link_word, trading_word
 from app.panes.provider import badge_of, failure_of
 from app.panes.scene import NOBODY, Scene
-from app.panes.segments import Room, Segment, draw_segments
+from app.panes.segments import Segment, Spacer, draw_segments
 from app.screens.alerts import open_alerts
 from app.screens.alerts.listing import MARKS, my_alerts
 from app.screens.fleet.heading import reporting
@@ -21,11 +21,11 @@ from app.screens.oracle.verdict import FIGURE_INKS
 from app.screens.soma.agent.spectre import activity
 from app.shell.notifications import credit_level
 from app.shell.workspace import Workspace
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 from app.widgets.numbers import FlashNumber
 from golem.amounts import format_amount
 from golem.oracle.grades import accuracy_grade
-from golem.oracle.queries import Check
+from golem.oracle.queries import OracleCheck
 from golem.state.kinds import is_agent
 from golem.values import Mode
 from golem.view import LinkStatus
@@ -75,7 +75,7 @@ def _link(scene: Scene) -> Iterator[Segment]:
 def _accuracy(scene: Scene) -> Iterator[Segment]:
     """The figure of the Oracle's verdict, to which a click leads."""
     predicts = scene.state.predictions or scene.state.oracle.at is not None
-    report = scene.read(Check()).value if predicts else None
+    report = scene.read(OracleCheck()).value if predicts else None
     if report and (accuracy := report.whole.accuracy) is not None:
         spans = [label("Acc: "), Span(words.percent(accuracy), FIGURE_INKS[accuracy_grade(accuracy)])]
         yield Segment(spans, 4, right=True, click=lambda later: later.desk.go("fate.overview"))
@@ -126,7 +126,7 @@ def _segments(scene: Scene, badge: str, error: str | None) -> Iterator[Segment]:
     yield from _money(scene)
     yield Segment([Span(badge, inks.LABEL)], 7, right=True)
     yield from _accuracy(scene)
-    yield Segment([Span(" " * PULSE_WIDTH)], 5, right=True, draw=lambda c, s: s.sprite(c, Figure.PULSE))
+    yield Segment([Span(" " * PULSE_WIDTH)], 5, right=True, draw=lambda c, s: s.sprite(c, SpriteKind.PULSE))
 
 
 def status_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
@@ -144,7 +144,7 @@ def status_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
         canvas.clear(inks.ROSE_DEEP, 0)
     # The breadcrumb holds some room of its own, then takes all that the others leave.
     wanted = min(width_of(" › ".join(crumbs)), max(BREADCRUMB_ROOM, canvas.width * 2 // 5))
-    room = Room(wanted, 6, min(wanted, canvas.width // 4))
+    room = Spacer(wanted, 6, min(wanted, canvas.width // 4))
     _draw_breadcrumb(
         draw_segments(canvas.inset(1), scene, list(_segments(scene, badge, error)), keep=room), crumbs
     )

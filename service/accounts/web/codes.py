@@ -11,7 +11,7 @@ from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.accounts.web import passes
-from service.accounts.web.identities import Identity
+from service.accounts.web.identities import OidcIdentity
 from service.accounts.web.passes import CODE, Browser
 from service.base.errors import BardoError, Forbidden, NotFound
 from service.store.tables.server import AuditRow
@@ -26,7 +26,7 @@ _LETTERS: Final = "BCDFGHJKLMNPQRSTVWXZ"  # they spell no word and look like no 
 _GUESS: Final = "web.wrong_code"
 
 
-async def ask(core: Core, browser: Browser, identity: Identity | None = None) -> tuple[str, str]:
+async def ask(core: Core, browser: Browser, identity: OidcIdentity | None = None) -> tuple[str, str]:
     """The code to show, and the secret with which that browser alone can collect the answer."""
     row, secret = passes.new_pass(CODE, "oidc" if identity else CODE, browser, CODE_SECONDS)
     row.code = code = "".join(secrets.choice(_LETTERS) for _ in range(8))
@@ -48,8 +48,8 @@ def confirmation(row: WebPassRow) -> str:
     return f"{int(row.id.removeprefix('w-'), 16) % 10_000:04}"
 
 
-def identity_of(row: WebPassRow) -> Identity | None:
-    return msgspec.json.decode(row.identity, type=Identity) if row.identity else None
+def identity_of(row: WebPassRow) -> OidcIdentity | None:
+    return msgspec.json.decode(row.identity, type=OidcIdentity) if row.identity else None
 
 
 async def look_up(core: Core, caller: Caller, typed: str, confirm: str | None) -> WebPassRow:

@@ -17,7 +17,7 @@ from service.accounts.keyfiles import PublicKey
 from service.base.errors import BardoError
 
 
-class Identity(Struct, frozen=True, kw_only=True):
+class OidcIdentity(Struct, frozen=True, kw_only=True):
     issuer: str
     subject: str | None = None
     email: str | None = None  # only one that the provider has verified
@@ -38,7 +38,7 @@ class Identity(Struct, frozen=True, kw_only=True):
         return next(filter(None, (access.identify(key.fingerprint) for key in self.keys())), None)
 
 
-async def allow(core: Core, actor: Caller | None, user: User, identity: Identity, role: Role) -> Caller:
+async def allow(core: Core, actor: Caller | None, user: User, identity: OidcIdentity, role: Role) -> Caller:
     key = identity.keys()[0]
     (result,) = await users.add_keys(core, actor, user, [key], role)
     if result.outcome == "refused":

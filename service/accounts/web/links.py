@@ -5,7 +5,7 @@ import socket
 from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.accounts.web.passes import make_link
-from service.accounts.web.url_registry import find_door
+from service.accounts.web.url_registry import find_web_url
 from service.base.settings import Address, Settings
 
 
@@ -15,4 +15,4 @@ def public_url(settings: Settings, bound: Address) -> str:
 
 
 async def link_for(core: Core, caller: Caller) -> str:
-    return f"{await find_door(core)}/link#{await make_link(core, caller)}"
+    return f"{await find_web_url(core)}/link#{await make_link(core, caller)}"

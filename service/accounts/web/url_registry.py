@@ -13,7 +13,7 @@ from service.store.tables.web import WebDoorRow
 STALE_SECONDS: Final = 90.0
 
 
-class Signpost:
+class WebUrlRegistry:
     def __init__(self, core: Core, url: str) -> None:
         self._core, self._url, self._process = core, url, secrets.token_hex(8)
 
@@ -27,7 +27,7 @@ class Signpost:
             await session.execute(delete(WebDoorRow).where(gone))
 
 
-async def find_door(core: Core) -> str:
+async def find_web_url(core: Core) -> str:
     query = select(WebDoorRow.url).where(WebDoorRow.seen_at > time.time() - STALE_SECONDS)
     async with core.database.read() as session:
         if url := await session.scalar(query.order_by(WebDoorRow.seen_at.desc())):

@@ -10,17 +10,17 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.golems import add_golem, change_golem, remove_golem, rename_golem
 from service.accounts.route import MAIN
 from service.accounts.routes import add_route, key_advice, pin_own_tunnel
 from service.accounts.users import add_user
 from service.base.errors import BardoError
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.route_address import RouteAddress
 from service.pool.dial import DialFailed
 from service.pool.failures import TOKEN_REFUSALS
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.pool.route_choice import read_state
 from service.pool.timing import Timing
 from service.runtime import Runtime
@@ -37,7 +37,7 @@ async def local_caller(core: Core) -> Caller:
     return Caller(user_id=core.access.user(USER).id, name=USER)
 
 
-def known_at(core: Core, address: RouteAddress) -> Registered | None:
+def known_at(core: Core, address: RouteAddress) -> RegisteredGolem | None:
     return next((golem for golem in core.access.golems.values() if golem.url == address.text), None)
 
 
@@ -66,10 +66,10 @@ async def _label_simulated(_session: AsyncSession, row: GolemRow) -> None:
     row.simulated = True
 
 
-async def _meet(core: Core, caller: Caller, golem: Registered) -> None:
+async def _meet(core: Core, caller: Caller, golem: RegisteredGolem) -> None:
     route = golem.route(MAIN)
     try:
-        async with Rest(Guard()) as rest:
+        async with RestClient(AddressGuard()) as rest:
             snapshot = await read_state(rest, golem, route, Timing().dial_timeout)
     except DialFailed as failure:
         if not route.keys:  # a tunnel's key must stay, for its line in authorized_keys
@@ -83,7 +83,7 @@ async def _meet(core: Core, caller: Caller, golem: Registered) -> None:
         await rename_golem(core, caller, golem.key, name)
 
 
-async def clear_out(core: Core) -> None:
+async def remove_local_golems(core: Core) -> None:
     """The last run's simulated Golems ended with it."""
     caller = await local_caller(core)
     for golem in list(core.access.golems.values()):

@@ -162,7 +162,7 @@ async def _show(console: Console, wish: _Wish, folder: Path, stop: asyncio.Event
                 keys = await bots.admit(core, served, token)
                 key = keys[0] if len(keys) == 1 else None
             else:
-                await golems.clear_out(core)
+                await golems.remove_local_golems(core)
         runtime = await stack.enter_async_context(open_runtime(settings))
         if wish.address is None and not wish.bots:
             key = await stack.enter_async_context(golems.simulated_golems(runtime, wish.scenario, wish.speed))

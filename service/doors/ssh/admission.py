@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from service.doors.ssh.limits import DoorLimits
-from service.net.failure_counter import Strikes
+from service.net.failure_counter import FailureCounter
 
 MAX_REMEMBERED_HOLDERS = 2000
 
@@ -15,10 +15,10 @@ class Admission:
         self.limits = limits
         self.logins: Counter[str] = Counter()  # by outcome, since the start
         self.garbled = 0  # connections that began with something other than SSH
-        self.wrong_codes = Strikes(limits.guess_window_seconds)
+        self.wrong_codes = FailureCounter(limits.guess_window_seconds)
         # ssh offers a key bare before its certificate; a holder whom we know is spared the stranger's banner.
         self.certified: deque[str] = deque(maxlen=MAX_REMEMBERED_HOLDERS)
-        self._failures = Strikes(limits.failure_window_seconds)
+        self._failures = FailureCounter(limits.failure_window_seconds)
         self._strangers: Counter[str] = Counter()
         self._places: Counter[int] = Counter()  # by user
 

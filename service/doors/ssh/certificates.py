@@ -56,7 +56,7 @@ def _flaw(certificate: SSHOpenSSHCertificate, address: str, now: float) -> str |
     return "is for a key that is too weak" if is_weak(certificate.key) else None
 
 
-def judge_certificates(
+def check_certificates(
     connection: SSHServerConnection, judge: Callable[[SSHOpenSSHCertificate, str], Awaitable[str | None]]
 ) -> None:
     """`judge` gives the principal to let in. asyncssh then makes its own checks, and enforces the options."""

@@ -11,23 +11,23 @@ from asyncssh.public_key import SSHOpenSSHCertificate
 
 from service.accounts.caller import Caller
 from service.accounts.keyfiles import PublicKey
-from service.accounts.presence import Visit
+from service.accounts.presence import LiveSession
 from service.doors.ssh.admission import Admission
 from service.doors.ssh.backpressure import Uplink
-from service.doors.ssh.certificates import judge_certificates
+from service.doors.ssh.certificates import check_certificates
 from service.doors.ssh.dispatch import run_for_user
 from service.doors.ssh.joining import join
-from service.doors.ssh.login import Login
-from service.doors.ssh.session import Session
-from service.net.failure_counter import neighbourhood
+from service.doors.ssh.login import SshLogin
+from service.doors.ssh.session import SshSession
+from service.net.failure_counter import address_block
 from service.runtime import Runtime
 from service.verbs.output import plain
 
 log = structlog.get_logger()
 
 
-class Connection(asyncssh.SSHServer):
-    def __init__(self, runtime: Runtime, admission: Admission, everyone: set["Connection"]) -> None:
+class SshConnection(asyncssh.SSHServer):
+    def __init__(self, runtime: Runtime, admission: Admission, everyone: set["SshConnection"]) -> None:
         self._runtime = runtime
         self._admission = admission
         self._limits = admission.limits
@@ -35,13 +35,13 @@ class Connection(asyncssh.SSHServer):
         self._attempts = 0
         self._banners: set[str] = set()
         self._leaving: asyncio.Task[None] | None = None
-        self._visit: Visit | None = None
+        self._visit: LiveSession | None = None
         self._newcomer: PublicKey | None = None
         self._has_guessed = False
         self._no_room: str | None = None
         self._arrived_at = time.monotonic()
         self.caller: Caller | None = None
-        self.sessions: set[Session] = set()
+        self.sessions: set[SshSession] = set()
 
     @property
     def has_place(self) -> bool:
@@ -50,12 +50,12 @@ class Connection(asyncssh.SSHServer):
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
         self._ssh = conn
         self.address: str = (conn.get_extra_info("peername") or ("unknown",))[0]
-        self._near = neighbourhood(self.address)
+        self._near = address_block(self.address)
         self._uplink = Uplink(conn)
-        self._login = Login(
+        self._login = SshLogin(
             self._runtime.core, self.address, self._admission.delay(self._near, self._arrived_at)
         )
-        judge_certificates(conn, self._judge_certificate)
+        check_certificates(conn, self._judge_certificate)
         if no_room := self._admission.arrive(self._near):
             self._turn_away(no_room)
             return
@@ -163,7 +163,9 @@ class Connection(asyncssh.SSHServer):
     def _welcome(self, caller: Caller) -> None:
         admin = self._runtime.core.access.is_admin(caller)
         self.caller, self._no_room = caller, self._admission.sign_in(self._near, caller.user_id, admin=admin)
-        self._visit = Visit(caller=caller, door="ssh", end=self.dismiss, tell=self._tell, doing=self._doing)
+        self._visit = LiveSession(
+            caller=caller, door="ssh", end=self.dismiss, tell=self._tell, doing=self._doing
+        )
         self._runtime.presence.enter(self._visit)
         if caller.certificate and caller.fingerprint and caller.fingerprint not in self._admission.certified:
             self._admission.certified.append(caller.fingerprint)
@@ -179,12 +181,12 @@ class Connection(asyncssh.SSHServer):
         if self._no_room:
             log.warning("server full", user=caller.name, address=self.address, reason=self._no_room)
 
-    def session_requested(self) -> Session:
+    def session_requested(self) -> SshSession:
         runtime, caller = self._runtime, self.caller
         if self._newcomer and not (self._has_guessed or self._leaving):
             self._has_guessed = True
             errand = partial(join, runtime.core, self._admission, self._newcomer, self.address)
-            return self._open(Session(errand, self._uplink, nullcontext(), self.sessions.discard))
+            return self._open(SshSession(errand, self._uplink, nullcontext(), self.sessions.discard))
         if caller is None or self._leaving or not runtime.core.access.admitted(caller):
             raise asyncssh.ChannelOpenError(
                 asyncssh.OPEN_ADMINISTRATIVELY_PROHIBITED, "This connection has ended. Log in again."
@@ -195,10 +197,10 @@ class Connection(asyncssh.SSHServer):
             )
         errand = partial(run_for_user, runtime, caller, self._no_room)
         return self._open(
-            Session(errand, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
+            SshSession(errand, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
         )
 
-    def _open(self, session: Session) -> Session:
+    def _open(self, session: SshSession) -> SshSession:
         self.sessions.add(session)
         return session
 

@@ -14,9 +14,9 @@ from asyncssh.kex import get_kex_algs
 from service.base.errors import BardoError
 from service.base.settings import Address
 from service.doors.ssh.admission import Admission
-from service.doors.ssh.connection import Connection
+from service.doors.ssh.connection import SshConnection
 from service.doors.ssh.limits import DoorLimits
-from service.net.acceptor import Gate, Networks
+from service.net.acceptor import ConnectionAcceptor, Networks
 from service.net.ports import bind, explain_listening
 from service.runtime import Runtime
 
@@ -38,23 +38,23 @@ STOPPING = "Bardo is stopping. Your Golems run on without it; connect again in a
 
 
 @dataclass(frozen=True)
-class Door:
+class SshDoor:
     address: Address  # with the real port, where port 0 was asked for
-    connections: set[Connection]
+    connections: set[SshConnection]
     admission: Admission
 
 
 @asynccontextmanager
-async def open_door(
+async def open_ssh_door(
     runtime: Runtime, address: Address, limits: DoorLimits | None = None, shared: socket.socket | None = None
-) -> AsyncIterator[Door]:
+) -> AsyncIterator[SshDoor]:
     settings = runtime.core.settings
     limits = limits or DoorLimits(
         connections=settings.max_connections,
         connections_per_user=settings.max_connections_per_user,
         failures_per_address=settings.max_failed_logins_per_minute,
     )
-    connections: set[Connection] = set()
+    connections: set[SshConnection] = set()
     admission = Admission(limits)
     gated = (
         _Gated(shared or bind(address, "--listen"), settings.proxy_from)
@@ -67,7 +67,7 @@ async def open_door(
         raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--listen')}") from None
     sweeper = asyncio.create_task(_sweep(connections, limits.sweep_seconds))
     try:
-        yield Door(Address(address.host, listener.get_port()), connections, admission)
+        yield SshDoor(Address(address.host, listener.get_port()), connections, admission)
     finally:
         listener.close()
         sweeper.cancel()
@@ -82,21 +82,23 @@ class _Gated:
     listener: socket.socket
     proxies: Networks
 
-    async def create_server(self, welcome: Callable[[str, int], object], host: str, port: int) -> Gate:
-        return Gate(self.listener, partial(welcome, host, port), proxies=self.proxies)
+    async def create_server(
+        self, welcome: Callable[[str, int], object], host: str, port: int
+    ) -> ConnectionAcceptor:
+        return ConnectionAcceptor(self.listener, partial(welcome, host, port), proxies=self.proxies)
 
 
 async def _listen(
     runtime: Runtime,
     address: Address,
     admission: Admission,
-    connections: set[Connection],
+    connections: set[SshConnection],
     gated: _Gated | None,
 ) -> asyncssh.SSHAcceptor:
     limits, core = admission.limits, runtime.core
     return await asyncssh.listen(
         *address,
-        server_factory=lambda: Connection(runtime, admission, connections),
+        server_factory=lambda: SshConnection(runtime, admission, connections),
         # The first signs. OpenSSH learns the next from the list, and forgets one that has left it.
         server_host_keys=[
             asyncssh.import_private_key(key)
@@ -128,7 +130,7 @@ async def _listen(
     )
 
 
-async def _sweep(connections: set[Connection], interval: float) -> None:
+async def _sweep(connections: set[SshConnection], interval: float) -> None:
     while True:
         await asyncio.sleep(interval)
         now = time.monotonic()

@@ -11,7 +11,7 @@ from service.accounts.keyfiles import PublicKey
 from service.alerts.notifications import ssh_host
 from service.base.errors import BardoError, Exit, UsageError
 from service.doors.ssh.admission import Admission
-from service.net.failure_counter import neighbourhood
+from service.net.failure_counter import address_block
 from service.verbs.call import Console, Streams
 from service.verbs.invocation import report
 
@@ -46,7 +46,7 @@ async def join(
 
 
 async def _guess(core: Core, admission: Admission, key: PublicKey, address: str, code: str) -> Caller:
-    near, strikes, limits = neighbourhood(address), admission.wrong_codes, admission.limits
+    near, strikes, limits = address_block(address), admission.wrong_codes, admission.limits
     if strikes.count(near, time.monotonic()) >= limits.guesses_per_address:
         minutes = limits.guess_window_seconds / 60
         raise BardoError(f"Too many wrong codes came from this address. Try again in {minutes:.0f} minutes.")

@@ -24,7 +24,7 @@ STRANGER = (
 )
 
 
-class Login:
+class SshLogin:
     """asyncssh asks about a key before it checks the signature, and also when a client merely offers one.
 
     So each question replaces the candidate, and only the candidate at the moment of success has signed.

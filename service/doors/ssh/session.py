@@ -26,7 +26,7 @@ INTERRUPTED = 130  # as a shell reports Ctrl+C
 _VERB_WORDS = frozenset(verb.name.split()[0] for verb in VERBS)
 
 # Given the command line, it gives the exit code.
-Errand = Callable[[str, Streams], Coroutine[Any, Any, int]]
+ChannelHandler = Callable[[str, Streams], Coroutine[Any, Any, int]]
 
 log = structlog.get_logger()
 
@@ -39,13 +39,13 @@ class _Variables(dict[bytes, bytes]):
             super().__setitem__(name, value)
 
 
-class Session(asyncssh.SSHServerSession[bytes]):
+class SshSession(asyncssh.SSHServerSession[bytes]):
     def __init__(
         self,
-        errand: Errand,
+        errand: ChannelHandler,
         uplink: Uplink,
         seat: AbstractContextManager[None],
-        forget: Callable[["Session"], None],
+        forget: Callable[["SshSession"], None],
     ) -> None:
         self._errand = errand
         self._uplink = uplink

@@ -17,11 +17,11 @@ from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey, GolemView, Listing
 from golem.wallet import MyCustody, WalletOrder
 from service.accounts.caller import Caller
-from service.alerts.app_requests import carry_out
+from service.alerts.app_requests import handle_request
 from service.base.errors import StoreError
 from service.history.trades.export import export_trades
 from service.runtime import Runtime
-from service.signin.service import ViewerPorter
+from service.signin.service import ViewerOnboarding
 
 T = TypeVar("T")
 
@@ -43,8 +43,8 @@ class ViewerHost:
         return self._caller.name
 
     @property
-    def porter(self) -> ViewerPorter:
-        return ViewerPorter(self._runtime.lodge, self._caller)
+    def porter(self) -> ViewerOnboarding:
+        return ViewerOnboarding(self._runtime.lodge, self._caller)
 
     def roster(self) -> tuple[Listing, ...]:
         return self._access.roster(self._caller)
@@ -79,7 +79,7 @@ class ViewerHost:
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         if isinstance(order, AlertOrder):
-            return await carry_out(self._runtime.watchdog.board, self._caller, key, order)
+            return await handle_request(self._runtime.watchdog.board, self._caller, key, order)
         if isinstance(order, WalletOrder):
             return await self._runtime.wallets.send(self._caller, key, order)
         if isinstance(order, Flag):
@@ -103,10 +103,10 @@ class ViewerHost:
 
     def ask(self, question: Question) -> AsyncGenerator[Response]:
         from service.hermes.answering import respond  # not before someone asks
-        from service.hermes.visible_golems import live_sight
+        from service.hermes.visible_golems import visible_live
 
         runtime = self._runtime
-        sight = live_sight(runtime.core, self._caller, runtime.pool, runtime.watchdog.board)
+        sight = visible_live(runtime.core, self._caller, runtime.pool, runtime.watchdog.board)
         return respond(sight, runtime.gateway, question)
 
     def remembered(self) -> Mapping[str, str]:

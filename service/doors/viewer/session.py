@@ -8,7 +8,7 @@ from textual.geometry import Size
 
 from app.shell.last_place import LastPlace
 from app.shell.shell import Shell
-from app.shell.terminal_actions import Outside
+from app.shell.terminal_actions import TerminalActions
 from app.terminal.terminal import Terminal
 from golem.view import GolemKey
 from service.accounts.caller import Caller
@@ -46,7 +46,7 @@ async def run_app(
     # Where other workers keep them, so that the first frame is not an empty one.
     await runtime.pool.attend([one.key for one in runtime.core.access.roster(caller)], FIRST_LOOK_SECONDS)
 
-    def make_shell(outside: Outside, size: Size) -> Shell:
+    def make_shell(outside: TerminalActions, size: Size) -> Shell:
         host = ViewerHost(runtime, caller, door)
         golem = was.golem_in(host.roster()) if was else key
         shell = Shell(host, outside, size, golem=golem, screen=place, settings=settings)

@@ -10,12 +10,12 @@ from service.accounts.core import Core
 from service.accounts.web import passes
 from service.accounts.web.passes import WebSession
 from service.base.errors import StoreError
-from service.doors.web.request_guard import Guard
+from service.doors.web.request_guard import RequestGuard
 from service.secrets.sealing import digest
 
 
 class Cookies:
-    def __init__(self, core: Core, guard: Guard) -> None:
+    def __init__(self, core: Core, guard: RequestGuard) -> None:
         self._core, self._guard = core, guard
         # Cookies ignore ports, so two servers forwarded to one laptop need names of their own.
         self._prefix = f"bardo-{digest(core.keyring.host_fingerprint)[:8]}"

@@ -16,12 +16,12 @@ from aiohttp.http import HttpProcessingError
 
 from service.accounts.web import passes
 from service.accounts.web.links import public_url
-from service.accounts.web.url_registry import STALE_SECONDS, Signpost
+from service.accounts.web.url_registry import STALE_SECONDS, WebUrlRegistry
 from service.base.errors import BardoError, StoreError
 from service.base.settings import Address, Settings
 from service.doors.web.server import WebServer
 from service.doors.web.tab import FAREWELL_SECONDS, RETRY, Tab
-from service.net.acceptor import Gate
+from service.net.acceptor import ConnectionAcceptor
 from service.net.ports import bind
 from service.runtime import Runtime
 
@@ -58,7 +58,7 @@ async def open_web_door(
         url = public_url(core.settings, address)
         if url.startswith("http:") and address.host not in ("127.0.0.1", "::1", "localhost"):
             log.warning("the web door has no TLS", fix="set web_cert and web_key, or web_url behind a proxy")
-        server, signpost = WebServer(runtime, url, ssh), Signpost(core, url)
+        server, signpost = WebServer(runtime, url, ssh), WebUrlRegistry(core, url)
         core.changes.listen(passes.WEB, server.end_revoked)
         logger = logging.Logger("aiohttp.server", logging.WARNING)
         logger.parent = logging.getLogger()
@@ -74,9 +74,11 @@ async def open_web_door(
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         accept = partial(_accept, runner, core.settings.max_connections + MAX_OTHER_CONNECTIONS)
-        site: asyncio.Server | Gate
+        site: asyncio.Server | ConnectionAcceptor
         if (proxies := core.settings.proxy_from) or shared or tls:  # the gate counts handshakes
-            site = Gate(listener, accept, proxies=proxies, excused=core.settings.web_proxy, tls=tls)
+            site = ConnectionAcceptor(
+                listener, accept, proxies=proxies, excused=core.settings.web_proxy, tls=tls
+            )
         else:
             site = await asyncio.get_running_loop().create_server(accept, sock=listener)
         stack.callback(site.close)
@@ -107,7 +109,9 @@ def _accept(runner: web.AppRunner, limit: int) -> asyncio.BaseProtocol:
     return runner.server() if len(runner.server.connections) < limit else _Refusal()
 
 
-async def _keep(runtime: Runtime, server: WebServer, signpost: Signpost, stopping: asyncio.Event) -> None:
+async def _keep(
+    runtime: Runtime, server: WebServer, signpost: WebUrlRegistry, stopping: asyncio.Event
+) -> None:
     while not stopping.is_set():
         with suppress(TimeoutError):
             async with asyncio.timeout(STALE_SECONDS / 3):

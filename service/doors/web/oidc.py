@@ -16,7 +16,7 @@ from joserfc.jws import JWSRegistry
 from msgspec import Struct
 
 from golem.text import inert
-from service.accounts.web.identities import Identity
+from service.accounts.web.identities import OidcIdentity
 from service.base.errors import BardoError
 from service.base.settings import Settings
 
@@ -28,7 +28,7 @@ _ALGORITHMS: Final = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdD
 _ENDPOINTS: Final = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 
 
-class Attempt(Struct, frozen=True):
+class OidcAttempt(Struct, frozen=True):
     """What one browser carries, sealed, to the provider and back."""
 
     state: str
@@ -37,7 +37,7 @@ class Attempt(Struct, frozen=True):
     expires_at: float
 
 
-class Provider:
+class OidcProvider:
     """Nothing is cached: sign-ins are rare, and a rotated key then never fails one."""
 
     def __init__(self, settings: Settings, redirect_uri: str) -> None:
@@ -47,7 +47,7 @@ class Provider:
         self._secret = settings.oidc_client_secret
         self._redirect_uri = redirect_uri
 
-    async def address_for(self, attempt: Attempt) -> str:
+    async def address_for(self, attempt: OidcAttempt) -> str:
         metadata = await self._discover()
         return str(
             prepare_grant_uri(
@@ -63,7 +63,7 @@ class Provider:
             )
         )
 
-    async def identify(self, attempt: Attempt, code: str) -> Identity:
+    async def identify(self, attempt: OidcAttempt, code: str) -> OidcIdentity:
         metadata = await self._discover()
         tokens = await self._exchange(metadata, attempt, code)
         keys: Any = await _fetch("GET", metadata["jwks_uri"])
@@ -84,7 +84,7 @@ class Provider:
         except (JoseError, KeyError, TypeError, ValueError) as error:
             raise BardoError(f"The provider's ID token did not pass ({type(error).__name__}).") from None
         email = claims.get("email") if claims.get("email_verified") is True else None
-        return Identity(issuer=self._issuer, subject=str(claims["sub"]), email=email and str(email))
+        return OidcIdentity(issuer=self._issuer, subject=str(claims["sub"]), email=email and str(email))
 
     async def _discover(self) -> dict[str, Any]:
         metadata = await _fetch("GET", f"{self._issuer}/.well-known/openid-configuration")
@@ -96,7 +96,7 @@ class Provider:
                 raise BardoError(f"The provider gives no {scheme} address for {name}. Check oidc_issuer.")
         return metadata
 
-    async def _exchange(self, metadata: dict[str, Any], attempt: Attempt, code: str) -> dict[str, Any]:
+    async def _exchange(self, metadata: dict[str, Any], attempt: OidcAttempt, code: str) -> dict[str, Any]:
         headers, fields = (
             {"Content-Type": "application/x-www-form-urlencoded"},
             {"client_id": self._client_id},

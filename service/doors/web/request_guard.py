@@ -40,7 +40,7 @@ class TooMany(BardoError):
 _STATUS: Final = {Forbidden: 403, NotFound: 410, TooMany: 429, StoreError: 503}
 
 
-class Guard:
+class RequestGuard:
     def __init__(self, settings: Settings) -> None:
         self._proxies = settings.web_proxy
         self._public = URL(settings.web_url) if settings.web_url else None

@@ -11,7 +11,7 @@ from yarl import URL
 
 from service.doors.web.assets import Assets
 from service.doors.web.cookies import Cookies
-from service.doors.web.request_guard import Guard, TooMany, add_headers
+from service.doors.web.request_guard import RequestGuard, TooMany, add_headers
 from service.doors.web.sign_in import SignIn
 from service.doors.web.tab import SIGN_IN, Tab
 from service.doors.web.wallet_page import SigningPage
@@ -29,7 +29,7 @@ class WebServer(Server):
         )
         self.tabs: set[Tab] = set()
         self._runtime = runtime
-        self._guard = Guard(runtime.core.settings)
+        self._guard = RequestGuard(runtime.core.settings)
         self._cookies = Cookies(runtime.core, self._guard)
         self._sign_in = SignIn(runtime.core, self._guard, self._cookies, ssh)
 

@@ -12,12 +12,12 @@ from aiohttp import web
 from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.accounts.web import codes, passes
-from service.accounts.web.identities import Identity
+from service.accounts.web.identities import OidcIdentity
 from service.base.errors import NotFound, UsageError
 from service.base.settings import Address
 from service.doors.web.cookies import Cookies
-from service.doors.web.request_guard import Guard, TooMany
-from service.net.failure_counter import Strikes, neighbourhood
+from service.doors.web.request_guard import RequestGuard, TooMany
+from service.net.failure_counter import FailureCounter, address_block
 from service.store.tables.web import WebPassRow
 
 MAX_TRIES_PER_MINUTE: Final = 30  # from one address: wrong links, new codes and trips to the provider
@@ -31,9 +31,9 @@ class _Body(msgspec.Struct):
 
 
 class SignIn:
-    def __init__(self, core: Core, guard: Guard, cookies: Cookies, ssh: str) -> None:
+    def __init__(self, core: Core, guard: RequestGuard, cookies: Cookies, ssh: str) -> None:
         self._core, self._guard, self._cookies, self._ssh = core, guard, cookies, ssh
-        self._tries = Strikes(60.0)
+        self._tries = FailureCounter(60.0)
 
     def routes(self) -> list[web.RouteDef]:
         """All in one folder, which is what a cookie with no path is kept for."""
@@ -100,7 +100,7 @@ class SignIn:
         return response
 
     async def new_code(
-        self, request: web.Request, response: web.Response, identity: Identity | None = None
+        self, request: web.Request, response: web.Response, identity: OidcIdentity | None = None
     ) -> str:
         self.count(request)
         code, secret = await codes.ask(self._core, self._guard.browser(request), identity)
@@ -141,7 +141,7 @@ class SignIn:
             await passes.revoke(self._core, session.caller, session.caller.user_id, [session.id])
 
     def count(self, request: web.Request, tries: int = 1) -> None:
-        address, now = neighbourhood(self._guard.browser(request).address or ""), time.monotonic()
+        address, now = address_block(self._guard.browser(request).address or ""), time.monotonic()
         if self._tries.count(address, now) >= MAX_TRIES_PER_MINUTE:
             raise TooMany("Too many tries from this address. Wait a minute.")
         if tries:

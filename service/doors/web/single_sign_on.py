@@ -11,8 +11,8 @@ from aiohttp import web
 from service.accounts.core import Core
 from service.base.errors import BardoError, StoreError
 from service.doors.web.cookies import Cookies
-from service.doors.web.oidc import Attempt, Provider
-from service.doors.web.request_guard import Guard, TooMany
+from service.doors.web.oidc import OidcAttempt, OidcProvider
+from service.doors.web.request_guard import RequestGuard, TooMany
 from service.doors.web.sign_in import SignIn
 from service.secrets.sealing import digest
 
@@ -22,16 +22,16 @@ log = structlog.get_logger()
 
 
 class SingleSignOn:
-    def __init__(self, core: Core, guard: Guard, cookies: Cookies, sign_in: SignIn, url: str) -> None:
+    def __init__(self, core: Core, guard: RequestGuard, cookies: Cookies, sign_in: SignIn, url: str) -> None:
         self._core, self._guard, self._cookies, self._sign_in, self._url = core, guard, cookies, sign_in, url
-        self._provider = Provider(core.settings, f"{url}/oidc-return")
+        self._provider = OidcProvider(core.settings, f"{url}/oidc-return")
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get("/oidc", self._leave), web.get("/oidc-return", self._return)]
 
     async def _leave(self, request: web.Request) -> web.Response:
         state, nonce, verifier = (secrets.token_urlsafe(36) for _ in range(3))
-        attempt = Attempt(state, nonce, verifier, time.time() + ATTEMPT_SECONDS)
+        attempt = OidcAttempt(state, nonce, verifier, time.time() + ATTEMPT_SECONDS)
         try:
             self._sign_in.count(request)
             response = _redirect(await self._provider.address_for(attempt))
@@ -56,7 +56,7 @@ class SingleSignOn:
         await self._sign_in.new_code(request, response, identity)
         return response
 
-    def _attempt(self, request: web.Request) -> Attempt:
+    def _attempt(self, request: web.Request) -> OidcAttempt:
         try:
             text = self._core.keyring.sealer.unseal(
                 bytes.fromhex(self._cookies.get(request, "oidc")), "oidc attempt"
@@ -64,7 +64,7 @@ class SingleSignOn:
         except ValueError:
             text = None
         if text:
-            attempt, state = msgspec.json.decode(text, type=Attempt), request.query.get("state", "")
+            attempt, state = msgspec.json.decode(text, type=OidcAttempt), request.query.get("state", "")
             if attempt.expires_at > time.time() and digest(attempt.state) == digest(state):
                 return attempt
         raise BardoError(

@@ -17,7 +17,7 @@ from app.shell.last_place import LastPlace
 from app.terminal.terminal import Terminal
 from golem.text import MAX_WORD_CHARS, inert
 from golem.view import GolemKey
-from service.accounts.presence import Visit
+from service.accounts.presence import LiveSession
 from service.accounts.web import passes
 from service.accounts.web.passes import WebSession
 from service.base.errors import BardoError, StoreError
@@ -61,7 +61,7 @@ class Tab:
 
     async def run(self, query: Mapping[str, str]) -> None:
         presence = self._runtime.presence
-        visit = Visit(
+        visit = LiveSession(
             caller=self.session.caller,
             door="web",
             end=lambda notice: self.end(notice, SIGN_IN),

@@ -10,9 +10,9 @@ import msgspec
 from aiohttp import web
 
 from service.base.errors import BardoError, NotFound, UsageError
-from service.doors.web.request_guard import Guard, TooMany
+from service.doors.web.request_guard import RequestGuard, TooMany
 from service.doors.web.sign_in import BODY_SECONDS
-from service.net.failure_counter import Strikes, neighbourhood
+from service.net.failure_counter import FailureCounter, address_block
 from service.runtime import Runtime
 from service.wallet import approval, store
 from service.wallet.records import Signing
@@ -38,9 +38,9 @@ class _Body(msgspec.Struct):
 
 
 class SigningPage:
-    def __init__(self, runtime: Runtime, guard: Guard) -> None:
+    def __init__(self, runtime: Runtime, guard: RequestGuard) -> None:
         self._core, self._keeper, self._guard = runtime.core, runtime.wallets.keeper, guard
-        self._tries = Strikes(60.0)
+        self._tries = FailureCounter(60.0)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -68,7 +68,9 @@ class SigningPage:
         signing, body = await self._find(request)
         try:
             return _view(await self._take(signing, body))
-        except store.Overtaken:  # as by the chain's own news; the wallet's word must not be lost to that
+        except (
+            store.ConcurrentChange
+        ):  # as by the chain's own news; the wallet's word must not be lost to that
             return _view(await self._take(await approval.find(self._core, body.secret, body.tab), body))
 
     async def _take(self, signing: Signing, body: _Body) -> Signing:
@@ -89,7 +91,7 @@ class SigningPage:
         return web.json_response({"secret": reply.secret})
 
     async def _find(self, request: web.Request) -> tuple[Signing, _Body]:
-        address = neighbourhood(self._guard.browser(request).address or "")
+        address = address_block(self._guard.browser(request).address or "")
         if self._tries.count(address, time.monotonic()) >= MAX_WRONG_LINKS_PER_MINUTE:
             raise TooMany("Too many wrong links from this address. Wait a minute.")
         try:

@@ -12,27 +12,27 @@ from service.base.errors import BardoError, StoreError
 from service.hermes.gateway import budget
 from service.hermes.gateway.chat_completions import (
     CHARS_PER_TOKEN,
-    Failure,
+    ProviderFailure,
     Transcript,
     body_for,
     estimate_tokens,
 )
-from service.hermes.gateway.client import converse
+from service.hermes.gateway.client import stream_completion
 from service.hermes.gateway.pipeline import Prepared
 from service.hermes.gateway.provider_kinds import Provider
-from service.hermes.gateway.requests import Badge, Delta, Reply, ToolCall
-from service.net.address_guard import Guard
+from service.hermes.gateway.requests import Delta, ModelBadge, ModelReply, ToolCall
+from service.net.address_guard import AddressGuard
 
 log = structlog.get_logger()
 
 
 async def attempt(
     core: Core, user_id: int | None, provider: Provider, prepared: Prepared
-) -> AsyncGenerator[Delta | Reply, None]:
+) -> AsyncGenerator[Delta | ModelReply, None]:
     """Raises Failure or OverBudget. Only a test on the server's own command line has no user."""
     request, masks, transcript = prepared.request, prepared.masks, Transcript()
     body, now = body_for(provider, request), time.time()
-    guess, guard = estimate_tokens(body), Guard(core.settings.allow_golem_net)
+    guess, guard = estimate_tokens(body), AddressGuard(core.settings.allow_golem_net)
     at_most = provider.price.of(guess, request.max_tokens) if provider.price else None
     most = budget.charge_for(guess, 0, request.max_tokens, at_most)
 
@@ -58,7 +58,7 @@ async def attempt(
     try:
         await asyncio.shield(reserving)
         async with aclosing(
-            converse(guard, provider, body, transcript, core.settings.model_timeout)
+            stream_completion(guard, provider, body, transcript, core.settings.model_timeout)
         ) as growth:
             async for _ in growth:
                 if is_prose and (settled := masks.settled(transcript.text)) > shown:
@@ -72,13 +72,13 @@ async def attempt(
     yield reply
 
 
-def _reply(prepared: Prepared, transcript: Transcript, badge: Badge) -> Reply:
+def _reply(prepared: Prepared, transcript: Transcript, badge: ModelBadge) -> ModelReply:
     request, masks, cut_short = prepared.request, prepared.masks, transcript.ending == "length"
     call, data = transcript.call(request.tools), transcript.data() if request.schema else None
     if (request.schema and data is None) or not (transcript.text or call):
         ran_out = "it ran out of tokens before it had answered"
-        raise Failure(ran_out if cut_short else "it did not answer in the form asked for", down=False)
-    return Reply(
+        raise ProviderFailure(ran_out if cut_short else "it did not answer in the form asked for", down=False)
+    return ModelReply(
         text=masks.restore(transcript.text),
         badge=badge,
         call=call and ToolCall(call.name, masks.restore_within(call.arguments)),
@@ -88,14 +88,14 @@ def _reply(prepared: Prepared, transcript: Transcript, badge: Badge) -> Reply:
     )
 
 
-def _badge(provider: Provider, transcript: Transcript, guess: int) -> Badge:
+def _badge(provider: Provider, transcript: Transcript, guess: int) -> ModelBadge:
     read, written = transcript.input_tokens, transcript.output_tokens
     if estimated := read is None or written is None:
         read, written = guess, -(-transcript.written // CHARS_PER_TOKEN)
     cost = transcript.cost_usd
     if cost is None and provider.price:
         cost = provider.price.of(read or 0, written or 0)
-    return Badge(
+    return ModelBadge(
         model=(transcript.model or provider.model or "model").removesuffix(".gguf"),
         provider=provider.name,
         input_tokens=read or 0,

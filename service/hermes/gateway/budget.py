@@ -38,7 +38,7 @@ class Charge(NamedTuple):
     nano_usd: int = 0
 
 
-class Purse(NamedTuple):
+class Budget(NamedTuple):
     shared: bool
     budget_usd: float
     spent_usd: float
@@ -85,7 +85,7 @@ async def settle(
             )
 
 
-async def purses_of(core: Core, user_id: int, now: float) -> list[Purse]:
+async def budgets_of(core: Core, user_id: int, now: float) -> list[Budget]:
     async with core.database.read() as session:
         return [await _purse(core, session, user_id, shared, now) for shared in (False, True)]
 
@@ -122,12 +122,12 @@ async def _lock(session: AsyncSession, user_id: int) -> bool:
     )
 
 
-async def _purse(core: Core, session: AsyncSession, user_id: int, shared: bool, now: float) -> Purse:
+async def _purse(core: Core, session: AsyncSession, user_id: int, shared: bool, now: float) -> Budget:
     choice = await session.get(ModelChoiceRow, user_id)
     chosen = (choice.shared_budget if shared else choice.own_budget) if choice else None
     today = select(SpendingRow).filter_by(user_id=user_id, day=day_of(now), shared=shared)
     rows = (await session.scalars(today)).all()
-    return Purse(
+    return Budget(
         shared,
         core.settings.model_budget_usd if chosen is None else chosen,
         sum(row.nano_usd for row in rows) / NANO,

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from golem.text import inert
 from service.hermes.gateway.layers.prefix import lay_out
-from service.hermes.gateway.provider_kinds import Kind, Provider
+from service.hermes.gateway.provider_kinds import Provider, ProviderKind
 from service.hermes.gateway.requests import Request, Tool, ToolCall
 
 CHARS_PER_TOKEN: Final = 3  # few, so that an estimate errs towards spent
@@ -21,7 +21,7 @@ MAX_CALL_USD: Final = 1000.0
 _OPTIONAL: Final = ("stream_options", "temperature", "tool_choice", "response_format")
 
 
-class Failure(Exception):
+class ProviderFailure(Exception):
     """Why one provider gave no answer, in our own words: its own may quote the key."""
 
     def __init__(self, reason: str, *, down: bool = True) -> None:
@@ -51,7 +51,7 @@ def body_for(provider: Provider, request: Request) -> dict[str, Any]:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
     elif request.tools:
         body |= {"tools": [_as_function(tool) for tool in request.tools], "tool_choice": "required"}
-    if provider.kind is Kind.VENICE:
+    if provider.kind is ProviderKind.VENICE:
         body["venice_parameters"] = {"include_venice_system_prompt": False}  # or it adds its own to ours
     return body
 
@@ -136,13 +136,13 @@ class Transcript:
         try:
             chunk = msgspec.json.decode(data, type=_Chunk)
         except (ValueError, RecursionError):
-            raise Failure("its answer is not a chat completion; check the address") from None
+            raise ProviderFailure("its answer is not a chat completion; check the address") from None
         self.model = inert(chunk.model or self.model, 80)
         if chunk.usage:
             self._count(chunk.usage)
         choice = chunk.choices[0] if chunk.choices else _Choice()
         if chunk.error or choice.finish_reason == "error":
-            raise Failure("it reported an error in the middle of its answer")
+            raise ProviderFailure("it reported an error in the middle of its answer")
         self.ending = choice.finish_reason or self.ending
         said = choice.delta or choice.message or _Said()
         self.content += said.content or ""

@@ -8,12 +8,12 @@ from typing import Any, Final
 import aiohttp
 from yarl import URL
 
-from service.hermes.gateway.chat_completions import Failure, Transcript, mended
-from service.hermes.gateway.provider_kinds import Kind, Provider
-from service.net.address_guard import Guard
+from service.hermes.gateway.chat_completions import ProviderFailure, Transcript, mended
+from service.hermes.gateway.provider_kinds import Provider, ProviderKind
+from service.net.address_guard import AddressGuard
 from service.pool.endpoint import Hop
 from service.pool.failures import explain
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 
 MAX_ANSWER_BYTES: Final = 4 * 2**20
 MAX_ANSWER_CHARS: Final = 64_000
@@ -34,14 +34,14 @@ _ADVICE: Final = {
 def hop_to(provider: Provider, path: str) -> tuple[Hop, dict[str, str]]:
     """With the headers that it needs besides the bearer token."""
     if provider.key_is_lost:
-        raise Failure("its stored key does not open; add the provider again")
-    headers = {"X-API-Key": provider.key} if provider.kind is Kind.BANKR and provider.key else {}
+        raise ProviderFailure("its stored key does not open; add the provider again")
+    headers = {"X-API-Key": provider.key} if provider.kind is ProviderKind.BANKR and provider.key else {}
     return Hop(URL(provider.url + path, encoded=True), provider.key, trusted=not provider.guarded), headers
 
 
-def refusal(status: int) -> Failure:
+def refusal(status: int) -> ProviderFailure:
     advice = _ADVICE.get(status, "it redirects; give its final address" if status < 400 else "it failed")
-    return Failure(f"{advice} (HTTP {status})", down=status not in (400, 413, 422))
+    return ProviderFailure(f"{advice} (HTTP {status})", down=status not in (400, 413, 422))
 
 
 @dataclass
@@ -61,13 +61,13 @@ class _Patience:
         return asyncio.timeout_at(min(self._heard + self.seconds, self._end))
 
 
-async def converse(
-    guard: Guard, provider: Provider, body: dict[str, Any], transcript: Transcript, seconds: float
+async def stream_completion(
+    guard: AddressGuard, provider: Provider, body: dict[str, Any], transcript: Transcript, seconds: float
 ) -> AsyncGenerator[None, None]:
     """Yields whenever the transcript has grown. Closing it hangs up, which stops the model."""
     patience = _Patience(seconds)
     try:
-        async with Rest(guard) as rest:
+        async with RestClient(guard) as rest:
             async with patience.limit():
                 response = await _post(rest, provider, body, transcript)
             async with response:
@@ -77,7 +77,7 @@ async def converse(
                         piece = await response.content.readany()
                     size, written = size + len(piece), transcript.written
                     if size > MAX_ANSWER_BYTES:
-                        raise Failure(
+                        raise ProviderFailure(
                             f"its answer is too long: over {MAX_ANSWER_BYTES >> 20} MiB", down=False
                         )
                     pending += piece
@@ -88,7 +88,7 @@ async def converse(
                         transcript.take(pending)
                         transcript.ending = transcript.ending or "stop"
                     if transcript.written > MAX_ANSWER_CHARS:
-                        raise Failure(
+                        raise ProviderFailure(
                             f"its answer is too long: over {MAX_ANSWER_CHARS:,} characters", down=False
                         )
                     if transcript.written > written:
@@ -97,11 +97,11 @@ async def converse(
                     if not piece:
                         break
     except TimeoutError:
-        raise Failure("it did not answer in time; a slow one needs a longer model_timeout") from None
+        raise ProviderFailure("it did not answer in time; a slow one needs a longer model_timeout") from None
     except (aiohttp.ClientError, OSError, ValueError) as error:
-        raise Failure(explain(error).replace("the Golem", "it")) from None
+        raise ProviderFailure(explain(error).replace("the Golem", "it")) from None
     if not transcript.ending:
-        raise Failure(
+        raise ProviderFailure(
             "its answer broke off" if transcript.written else "it sent no chat completion; check the address"
         )
 
@@ -115,7 +115,7 @@ def _take_lines(transcript: Transcript, lines: list[bytes]) -> None:
 
 
 async def _post(
-    rest: Rest, provider: Provider, body: dict[str, Any], transcript: Transcript
+    rest: RestClient, provider: Provider, body: dict[str, Any], transcript: Transcript
 ) -> aiohttp.ClientResponse:
     hop, headers = hop_to(provider, "/chat/completions")
     headers |= hop.headers | {"Accept": "text/event-stream, application/json"}

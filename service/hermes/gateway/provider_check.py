@@ -11,51 +11,51 @@ from golem.text import inert
 from service.accounts.core import Core
 from service.base.errors import UsageError, did_you_mean
 from service.hermes.gateway.attempt import attempt
-from service.hermes.gateway.chat_completions import Failure
+from service.hermes.gateway.chat_completions import ProviderFailure
 from service.hermes.gateway.client import hop_to
 from service.hermes.gateway.pipeline import prepare
-from service.hermes.gateway.provider_kinds import Kind, Price, Provider, parse_price
-from service.hermes.gateway.providers import lineup_of, note_listed_price
-from service.hermes.gateway.requests import Badge, Message, OverBudget, Reply, Request
-from service.net.address_guard import Guard
-from service.pool.rest import Answered, Rest
+from service.hermes.gateway.provider_kinds import Price, Provider, ProviderKind, parse_price
+from service.hermes.gateway.providers import note_listed_price, provider_order_of
+from service.hermes.gateway.requests import ChatMessage, ModelBadge, ModelReply, OverBudget, Request
+from service.net.address_guard import AddressGuard
+from service.pool.rest import Answered, RestClient
 
 LISTING_SECONDS: Final = 10.0
 # The room is for models that think first.
-_GREETING: Final = Request(system="Be brief.", messages=(Message("user", "Say hello."),), max_tokens=400)
+_GREETING: Final = Request(system="Be brief.", messages=(ChatMessage("user", "Say hello."),), max_tokens=400)
 
 
 @dataclass(frozen=True)
-class Trial:
-    badge: Badge | None = None
+class ProviderCheck:
+    badge: ModelBadge | None = None
     seconds: float | None = None
     error: str | None = None
 
 
-async def try_provider(core: Core, user_id: int | None, provider: Provider) -> Trial:
+async def try_provider(core: Core, user_id: int | None, provider: Provider) -> ProviderCheck:
     """One short question, past the caches and within the budget."""
     listed: dict[str, Any] = {}
     try:
         listed = await _models(core, provider)
         if price := _listed_price(provider.kind, listed.get(provider.model)):
             await note_listed_price(core, provider, price)
-            fresh = await lineup_of(core, user_id)
+            fresh = await provider_order_of(core, user_id)
             provider = next((one for one in fresh.used + fresh.unused if one.id == provider.id), provider)
         began = time.monotonic()
         async with aclosing(attempt(core, user_id, provider, prepare(_GREETING, None))) as events:
-            [reply] = [event async for event in events if isinstance(event, Reply)]
-        return Trial(reply.badge, round(time.monotonic() - began, 2))
-    except (Failure, OverBudget) as error:
+            [reply] = [event async for event in events if isinstance(event, ModelReply)]
+        return ProviderCheck(reply.badge, round(time.monotonic() - began, 2))
+    except (ProviderFailure, OverBudget) as error:
         hint = ""
         if listed and provider.model and provider.model not in listed:
             hint = " It lists no model of that name." + did_you_mean(provider.model, listed)
-        return Trial(error=f"{error}.{hint}")
+        return ProviderCheck(error=f"{error}.{hint}")
 
 
 async def _models(core: Core, provider: Provider) -> dict[str, Any]:
     """Nothing if it has no list: not every compatible server does."""
     hop, headers = hop_to(provider, "/models")
-    async with Rest(Guard(core.settings.allow_golem_net)) as rest:
+    async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
         answer = await rest.exchange("GET", hop, None, headers, LISTING_SECONDS)
     if isinstance(answer, Answered) and answer.ok:
         with suppress(ValueError, LookupError, TypeError, RecursionError):
@@ -65,13 +65,15 @@ async def _models(core: Core, provider: Provider) -> dict[str, Any]:
     return {}
 
 
-def _listed_price(kind: Kind, entry: Any) -> Price | None:
+def _listed_price(kind: ProviderKind, entry: Any) -> Price | None:
     with suppress(UsageError, ValueError, TypeError):
         match kind, entry:
-            case Kind.VENICE, {
+            case ProviderKind.VENICE, {
                 "model_spec": {"pricing": {"input": {"usd": read}, "output": {"usd": written}}}
             }:
                 return parse_price(f"{read}/{written}")
-            case Kind.OPENROUTER, {"pricing": {"prompt": read, "completion": written}}:  # for one token
+            case ProviderKind.OPENROUTER, {
+                "pricing": {"prompt": read, "completion": written}
+            }:  # for one token
                 return parse_price(f"{float(read) * 1e6:.6f}/{float(written) * 1e6:.6f}")
     return None

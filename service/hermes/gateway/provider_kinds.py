@@ -12,7 +12,7 @@ MAX_URL_CHARS: Final = 500
 MAX_PRICE: Final = 10_000.0
 
 
-class Kind(StrEnum):
+class ProviderKind(StrEnum):
     OLLAMA = "ollama"
     LLAMA_CPP = "llama.cpp"
     VENICE = "venice"
@@ -23,19 +23,19 @@ class Kind(StrEnum):
     @property
     def is_local(self) -> bool:
         """It costs nothing, and holds a model to a JSON Schema by a grammar."""
-        return self in (Kind.OLLAMA, Kind.LLAMA_CPP)
+        return self in (ProviderKind.OLLAMA, ProviderKind.LLAMA_CPP)
 
     @property
     def needs_key(self) -> bool:
-        return self in (Kind.VENICE, Kind.BANKR, Kind.OPENROUTER)
+        return self in (ProviderKind.VENICE, ProviderKind.BANKR, ProviderKind.OPENROUTER)
 
 
 ADDRESSES: Final = {
-    Kind.OLLAMA: "http://127.0.0.1:11434/v1",
-    Kind.LLAMA_CPP: "http://127.0.0.1:8080/v1",
-    Kind.VENICE: "https://api.venice.ai/api/v1",
-    Kind.BANKR: "https://llm.bankr.bot/v1",
-    Kind.OPENROUTER: "https://openrouter.ai/api/v1",
+    ProviderKind.OLLAMA: "http://127.0.0.1:11434/v1",
+    ProviderKind.LLAMA_CPP: "http://127.0.0.1:8080/v1",
+    ProviderKind.VENICE: "https://api.venice.ai/api/v1",
+    ProviderKind.BANKR: "https://llm.bankr.bot/v1",
+    ProviderKind.OPENROUTER: "https://openrouter.ai/api/v1",
 }
 
 
@@ -56,7 +56,7 @@ class Provider(Struct, frozen=True, kw_only=True):
     id: int
     name: str
     shared: bool
-    kind: Kind
+    kind: ProviderKind
     url: str
     guarded: bool
     model: str  # empty for llama.cpp, which serves one
@@ -68,7 +68,7 @@ class Provider(Struct, frozen=True, kw_only=True):
         return f"Provider({self.name})"
 
 
-def base_address(kind: Kind, typed: str | None) -> str:
+def base_address(kind: ProviderKind, typed: str | None) -> str:
     """What comes before /chat/completions, from any of the forms in which people copy it."""
     if not (typed := (typed or ADDRESSES.get(kind, "")).strip()):
         raise UsageError("Give its address with --url, as in https://HOST/v1.")
@@ -84,7 +84,7 @@ def base_address(kind: Kind, typed: str | None) -> str:
     if url.user or url.password or url.query:
         raise UsageError("The address may hold no password and no query. A key goes in with --key-file -.")
     path = url.path.rstrip("/").removesuffix("/chat/completions")
-    if kind is Kind.OLLAMA:
+    if kind is ProviderKind.OLLAMA:
         path = path.removesuffix("/api/chat").removesuffix("/api")
     if kind.is_local and not path.endswith("/v1"):
         path += "/v1"

@@ -16,8 +16,8 @@ from service.accounts.core import Core
 from service.accounts.names import check_name
 from service.accounts.users import require_admin
 from service.base.errors import BardoError, NotFound, UsageError, did_you_mean
-from service.hermes.gateway.provider_kinds import FREE, Kind, Price, Provider, base_address
-from service.net.address_guard import AddressRefused, Guard
+from service.hermes.gateway.provider_kinds import FREE, Price, Provider, ProviderKind, base_address
+from service.net.address_guard import AddressGuard, AddressRefused
 from service.store.keys.sealed_places import key_place
 from service.store.tables.models import ModelChoiceRow, ProviderRow
 
@@ -27,7 +27,7 @@ SHARED: Final = "shared/"
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ProviderOrder:
     used: tuple[Provider, ...]  # in order of preference
     unused: tuple[Provider, ...] = ()
 
@@ -44,7 +44,7 @@ class Lineup:
         raise NotFound(f"There is no provider of that name.{hint}")
 
 
-async def lineup_of(core: Core, user_id: int | None) -> Lineup:
+async def provider_order_of(core: Core, user_id: int | None) -> ProviderOrder:
     """The user's chosen order, then their other own, then the shared. Without a user, only the shared."""
     theirs = or_(ProviderRow.user_id.is_(None), ProviderRow.user_id == user_id)
     async with core.database.read() as session:
@@ -55,14 +55,14 @@ async def lineup_of(core: Core, user_id: int | None) -> Lineup:
         one for id_ in (choice.first.split() if choice else ()) for one in found if one.id == int(id_)
     )
     rest = tuple(one for one in found if one not in first)
-    return Lineup(first, rest) if choice and choice.no_others else Lineup(first + rest)
+    return ProviderOrder(first, rest) if choice and choice.no_others else ProviderOrder(first + rest)
 
 
 async def add_provider(
     core: Core,
     caller: Caller | None,
     name: str,
-    kind: Kind,
+    kind: ProviderKind,
     *,
     url: str | None = None,
     model: str = "",
@@ -74,7 +74,7 @@ async def add_provider(
     owner, guarded = _owner(core, caller, shared), bool(caller and not caller.local)
     check_name(name, "provider")
     url, model = base_address(kind, url), model.strip()
-    if not model and kind is not Kind.LLAMA_CPP:
+    if not model and kind is not ProviderKind.LLAMA_CPP:
         raise UsageError("Name the model with --model, as the provider spells it.")
     if len(model) > MAX_MODEL_CHARS or not model.isprintable():
         raise UsageError(f"A model's name is at most {MAX_MODEL_CHARS} printable characters.")
@@ -117,7 +117,7 @@ async def order_own(core: Core, caller: Caller, first: Sequence[Provider], *, no
 
 async def order_shared(core: Core, caller: Caller | None, first: Sequence[Provider]) -> None:
     _owner(core, caller, shared=True)
-    ids = dict.fromkeys(one.id for one in (*first, *(await lineup_of(core, None)).used))
+    ids = dict.fromkeys(one.id for one in (*first, *(await provider_order_of(core, None)).used))
     async with core.database.write() as session:
         for position, id_ in enumerate(ids):
             await session.execute(update(ProviderRow).where(ProviderRow.id == id_).values(position=position))
@@ -156,7 +156,7 @@ async def _vet(core: Core, url: URL) -> None:
     with suppress(OSError, UnicodeError):
         try:
             async with asyncio.timeout(10):
-                await Guard(core.settings.allow_golem_net).resolve(url.raw_host or "", url.port or 0)
+                await AddressGuard(core.settings.allow_golem_net).resolve(url.raw_host or "", url.port or 0)
         except AddressRefused as error:
             raise BardoError(
                 f"The provider was not added: {error}, or add it with `bardo model add` "
@@ -170,7 +170,7 @@ def _opened(core: Core, row: ProviderRow) -> Provider:
         id=row.id,
         name=row.name,
         shared=row.user_id is None,
-        kind=Kind(row.kind),
+        kind=ProviderKind(row.kind),
         url=row.url,
         guarded=row.guarded,
         model=row.model,

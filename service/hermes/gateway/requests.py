@@ -10,12 +10,12 @@ from service.base.errors import BardoError
 NONE_YET = "No language model is set up. `help model add` says how to add one."
 
 
-class Message(Struct, frozen=True):
+class ChatMessage(Struct, frozen=True):
     role: Literal["user", "assistant"]
     text: str
 
 
-class Outside(Struct, frozen=True):
+class UntrustedText(Struct, frozen=True):
     """Text that neither we nor the user wrote. It is screened, and fenced as data."""
 
     source: str  # as in "quill's reasoning"
@@ -31,10 +31,10 @@ class Tool(Struct, frozen=True):
 
 class Request(Struct, frozen=True, kw_only=True):
     system: str  # the same for every request of its kind: no name, time or figure
-    messages: tuple[Message, ...]  # oldest first; the last is the user's question
-    examples: tuple[Message, ...] = ()  # fixed turns that show the task; part of the stable prefix
+    messages: tuple[ChatMessage, ...]  # oldest first; the last is the user's question
+    examples: tuple[ChatMessage, ...] = ()  # fixed turns that show the task; part of the stable prefix
     facts: str = ""  # our own words that change: names, figures, ages
-    outside: tuple[Outside, ...] = ()
+    outside: tuple[UntrustedText, ...] = ()
     tools: tuple[Tool, ...] = ()  # the model is asked to call exactly one
     schema: Mapping[str, Any] | None = None  # or else, to answer in JSON of this shape
     state: str | None = None  # a fingerprint of all that the answer depends on; None keeps it out of caches
@@ -55,7 +55,7 @@ class ToolCall(Struct, frozen=True):
     arguments: dict[str, Any]
 
 
-class Badge(Struct, frozen=True, kw_only=True):
+class ModelBadge(Struct, frozen=True, kw_only=True):
     model: str
     provider: str
     input_tokens: int = 0
@@ -88,16 +88,16 @@ class Restart(Struct, frozen=True):
     reason: str
 
 
-class Reply(Struct, frozen=True, kw_only=True):
+class ModelReply(Struct, frozen=True, kw_only=True):
     text: str  # whole
-    badge: Badge
+    badge: ModelBadge
     call: ToolCall | None = None  # for tools; None if the model only talked
     data: Any = None  # for a schema: parsed, and unchecked
     cut_short: bool = False  # it reached max_tokens
     withheld: tuple[str, ...] = ()  # the sources of outside text that read as an order
 
 
-Event = Delta | Restart | Reply
+Event = Delta | Restart | ModelReply
 
 
 class GatewayError(BardoError):

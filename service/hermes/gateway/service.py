@@ -12,26 +12,26 @@ from msgspec.structs import replace
 
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.base.embeddings import Meaning
+from service.base.embeddings import Embeddings
 from service.base.errors import Forbidden
 from service.hermes.gateway.attempt import attempt
-from service.hermes.gateway.chat_completions import Failure
+from service.hermes.gateway.chat_completions import ProviderFailure
 from service.hermes.gateway.layers.affinity import Affinity
 from service.hermes.gateway.layers.exact import ExactCache, Scope, scope_of
 from service.hermes.gateway.layers.semantic import SemanticCache, may_be_reused
 from service.hermes.gateway.layers.words import Embed
 from service.hermes.gateway.pipeline import check, prepare
 from service.hermes.gateway.provider_kinds import Provider
-from service.hermes.gateway.providers import lineup_of
+from service.hermes.gateway.providers import provider_order_of
 from service.hermes.gateway.requests import (
     NONE_YET,
-    Badge,
     Delta,
     Event,
     GatewayError,
+    ModelBadge,
+    ModelReply,
     NoProvider,
     OverBudget,
-    Reply,
     Request,
     Restart,
 )
@@ -43,7 +43,7 @@ log = structlog.get_logger()
 
 class Gateway:
     def __init__(
-        self, core: Core, meaning: Meaning | None = None, now: Callable[[], float] = time.monotonic
+        self, core: Core, meaning: Embeddings | None = None, now: Callable[[], float] = time.monotonic
     ) -> None:
         """Without `meaning` there is no semantic cache, and tools are pruned by their words alone."""
         self._core = core
@@ -55,11 +55,11 @@ class Gateway:
         self._running: Counter[int] = Counter()
 
     async def configured(self, caller: Caller) -> bool:
-        return bool((await lineup_of(self._core, caller.user_id)).used)
+        return bool((await provider_order_of(self._core, caller.user_id)).used)
 
-    async def complete(self, caller: Caller, request: Request) -> Reply:
+    async def complete(self, caller: Caller, request: Request) -> ModelReply:
         async with aclosing(self.stream(caller, request)) as events:
-            [reply] = [event async for event in events if isinstance(event, Reply)]
+            [reply] = [event async for event in events if isinstance(event, ModelReply)]
         return reply
 
     async def stream(self, caller: Caller, request: Request) -> AsyncGenerator[Event, None]:
@@ -67,7 +67,7 @@ class Gateway:
         check(request)
         if not self._core.access.admitted(caller):
             raise Forbidden("This key is no longer accepted. Log in again.")
-        if not (providers := (await lineup_of(self._core, caller.user_id)).used):
+        if not (providers := (await provider_order_of(self._core, caller.user_id)).used):
             raise NoProvider(NONE_YET)
         if self._running[caller.user_id] >= MAX_CALLS_AT_ONCE:
             raise GatewayError(f"{MAX_CALLS_AT_ONCE} of your questions are being answered. Wait for one.")
@@ -84,7 +84,7 @@ class Gateway:
                 return
             async with aclosing(self._ask(caller, request, providers, embed)) as events:
                 async for event in events:
-                    if scope and isinstance(event, Reply):
+                    if scope and isinstance(event, ModelReply):
                         self._exact.keep(scope, request, event, self._now())
                         self._semantic.keep(scope, request, event, self._now())
                     yield event
@@ -102,19 +102,19 @@ class Gateway:
             try:
                 async with aclosing(attempt(self._core, caller.user_id, provider, prepared)) as events:
                     async for event in events:
-                        if isinstance(event, Reply):
+                        if isinstance(event, ModelReply):
                             self._affinity.answered(providers, talk, provider, self._now())
                             failed = tuple(name for name, _ in failures)
                             yield replace(event, badge=replace(event.badge, failed=failed))
                             return
                         began = True
                         yield event
-            except (Failure, OverBudget) as error:
+            except (ProviderFailure, OverBudget) as error:
                 failures.append((provider.name, error))
                 log.info(
                     "a provider gave no answer", provider=provider.name, user=caller.name, reason=str(error)
                 )
-                if isinstance(error, Failure) and error.down:
+                if isinstance(error, ProviderFailure) and error.down:
                     self._affinity.failed(provider, self._now())
                 if began:
                     yield Restart(f"{provider.name}: {error}")
@@ -123,10 +123,10 @@ class Gateway:
 
     async def _recall(
         self, scope: Scope, request: Request, embed: Embed | None, names: set[str]
-    ) -> Reply | None:
+    ) -> ModelReply | None:
         if kept := self._exact.find(scope, request, self._now()):
             return replace(
-                kept, badge=Badge(model=kept.badge.model, provider=kept.badge.provider, cache="exact")
+                kept, badge=ModelBadge(model=kept.badge.model, provider=kept.badge.provider, cache="exact")
             )
         earlier = self._semantic.candidates(scope, request, names, self._now())
         if (
@@ -135,7 +135,7 @@ class Gateway:
             and (kept := await asyncio.to_thread(SemanticCache.nearest, request, earlier, embed))
         ):
             return replace(
-                kept, badge=Badge(model=kept.badge.model, provider=kept.badge.provider, cache="semantic")
+                kept, badge=ModelBadge(model=kept.badge.model, provider=kept.badge.provider, cache="semantic")
             )
         return None
 

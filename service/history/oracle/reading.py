@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import select
 
 from golem.oracle.grades import Level
-from golem.oracle.ledger import Forecast, Ledger
-from golem.oracle.queries import MAX_RESOLUTIONS, Check, Complexity, OracleQuery, Pulses, Resolutions
+from golem.oracle.ledger import PredictionLedger, PredictionRecord
+from golem.oracle.queries import MAX_RESOLUTIONS, Complexity, OracleCheck, OracleQuery, Pulses, Resolutions
 from golem.oracle.report import Report, periods_wanted, report
 from golem.view import GolemKey
 from service.history.oracle.levels import raise_everyone, stored_level
@@ -26,7 +26,7 @@ class OracleReader:
 
     async def answer(self, key: GolemKey, query: OracleQuery[Any]) -> Any:
         match query:
-            case Check():
+            case OracleCheck():
                 return await self.check(key)
             case Resolutions():
                 return await self.resolutions(key, query)
@@ -45,7 +45,7 @@ class OracleReader:
                 rows += await session.execute(query.where(row.step == step, row.start >= int(since)))
         return await asyncio.to_thread(_report, ledger, rows)
 
-    async def resolutions(self, key: GolemKey, wanted: Resolutions) -> tuple[Forecast, ...]:
+    async def resolutions(self, key: GolemKey, wanted: Resolutions) -> tuple[PredictionRecord, ...]:
         row = PredictionRow
         judged = row.hit.is_(False) if wanted.misses_only else row.hit.is_not(None)
         query = select(*FORECAST_COLUMNS).where(row.golem_id == key, judged).order_by(row.at.desc())
@@ -53,7 +53,7 @@ class OracleReader:
             query = query.where(row.category == wanted.category)
         async with self._database.read() as session:
             rows = await session.execute(query.limit(min(max(wanted.limit, 0), MAX_RESOLUTIONS)))
-            return tuple(Forecast(*found) for found in rows)
+            return tuple(PredictionRecord(*found) for found in rows)
 
     async def pulses(self, key: GolemKey) -> dict[int, int]:
         row = PredictionRow
@@ -76,5 +76,5 @@ class OracleReader:
         return max(stored, earned)
 
 
-def _report(ledger: Ledger, rows: Sequence[tuple[int, int, str, str]]) -> Report:
+def _report(ledger: PredictionLedger, rows: Sequence[tuple[int, int, str, str]]) -> Report:
     return report(ledger, {(step, start, name): decode_tally(body) for step, start, name, body in rows})

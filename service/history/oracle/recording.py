@@ -7,8 +7,15 @@ from msgspec.structs import asdict
 from sqlalchemy import delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.oracle.ledger import GRAINS, RAW_SECONDS, Forecast, Heard, Ledger, Posting
-from golem.oracle.tally import Tally, merged
+from golem.oracle.ledger import (
+    GRAINS,
+    RAW_SECONDS,
+    HeardPrediction,
+    LedgerUpdate,
+    PredictionLedger,
+    PredictionRecord,
+)
+from golem.oracle.tally import PredictionTally, merged
 from golem.view import GolemKey
 from service.history.oracle.levels import raise_everyone
 from service.store.bulk import chunks, upsert
@@ -17,18 +24,18 @@ from service.store.tables.oracle import PredictionLedgerRow, PredictionRow, Pred
 MAX_RAW_PREDICTIONS = 140_000  # for one Golem: 20,000 a day for a week
 PRUNE_EVERY_SECONDS = 3600.0
 
-FORECAST_COLUMNS = [getattr(PredictionRow, name) for name in Forecast.__struct_fields__]
+FORECAST_COLUMNS = [getattr(PredictionRow, name) for name in PredictionRecord.__struct_fields__]
 
-decode_tally = msgspec.json.Decoder(Tally).decode
+decode_tally = msgspec.json.Decoder(PredictionTally).decode
 
 
-async def stored_ledger(session: AsyncSession, key: GolemKey) -> Ledger:
+async def stored_ledger(session: AsyncSession, key: GolemKey) -> PredictionLedger:
     body = await session.scalar(select(PredictionLedgerRow.body).where(PredictionLedgerRow.golem_id == key))
-    return msgspec.json.decode(body, type=Ledger) if body else Ledger()
+    return msgspec.json.decode(body, type=PredictionLedger) if body else PredictionLedger()
 
 
 async def record_predictions(
-    session: AsyncSession, news: Mapping[GolemKey, Sequence[Heard]], now: float
+    session: AsyncSession, news: Mapping[GolemKey, Sequence[HeardPrediction]], now: float
 ) -> None:
     """Of several Golems in the same statements."""
     heard = [(key, one) for key, some in news.items() for one in some]
@@ -38,7 +45,8 @@ async def record_predictions(
     stored = await session.execute(select(row.golem_id, row.body).where(row.golem_id.in_(keys)))
     bodies = {one.golem_id: one.body for one in stored}
     ledgers = {
-        key: msgspec.json.decode(bodies[key], type=Ledger) if key in bodies else Ledger() for key in keys
+        key: msgspec.json.decode(bodies[key], type=PredictionLedger) if key in bodies else PredictionLedger()
+        for key in keys
     }
     for key in keys - bodies.keys():
         if all(now - one.at < PRUNE_EVERY_SECONDS for one in news[key]):
@@ -61,16 +69,18 @@ async def record_predictions(
 
 
 async def _post(
-    session: AsyncSession, heard: Sequence[tuple[GolemKey, Heard]], ledgers: Mapping[GolemKey, Ledger]
-) -> dict[GolemKey, Posting]:
-    known: dict[GolemKey, dict[str, Forecast]] = {key: {} for key, _ in heard}
+    session: AsyncSession,
+    heard: Sequence[tuple[GolemKey, HeardPrediction]],
+    ledgers: Mapping[GolemKey, PredictionLedger],
+) -> dict[GolemKey, LedgerUpdate]:
+    known: dict[GolemKey, dict[str, PredictionRecord]] = {key: {} for key, _ in heard}
     wanted = (PredictionRow.golem_id.in_(known), PredictionRow.id.in_({one.id for _, one in heard}))
     for key, *fields in await session.execute(
         select(PredictionRow.golem_id, *FORECAST_COLUMNS).where(*wanted)
     ):
-        forecast = Forecast(*fields)
+        forecast = PredictionRecord(*fields)
         known[key][forecast.id] = forecast
-    postings = {key: Posting(ledgers[key], forecasts) for key, forecasts in known.items()}
+    postings = {key: LedgerUpdate(ledgers[key], forecasts) for key, forecasts in known.items()}
     for key, one in heard:
         postings[key].enter(one)
     rows = [
@@ -82,7 +92,7 @@ async def _post(
     return postings
 
 
-async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, Posting]) -> None:
+async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, LedgerUpdate]) -> None:
     tallies = {
         (key, *period): tally for key, one in postings.items() for period, tally in one.periods.items()
     }
@@ -103,7 +113,7 @@ async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, Posting])
     await upsert(session, row, ["golem_id", "step", "start", "category"], rows)
 
 
-async def _prune(session: AsyncSession, key: GolemKey, ledger: Ledger, now: float) -> None:
+async def _prune(session: AsyncSession, key: GolemKey, ledger: PredictionLedger, now: float) -> None:
     """By the record's own end, so that what a silent Golem last did stays in view."""
     ledger.pruned_at, end = now, min(ledger.last_at or now, now)
     times = select(PredictionRow.at).where(PredictionRow.golem_id == key).order_by(PredictionRow.at.desc())

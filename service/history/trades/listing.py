@@ -14,7 +14,7 @@ from golem.history import MAX_PAGE_ROWS, MAX_SEARCH_WORDS, Gaps, Rows, Sort, Tra
 from golem.ledger.queries import Grouping
 from golem.state import Gap, Trade
 from golem.view import GolemKey
-from service.history.status_summary import Standing
+from service.history.status_summary import StatusSummary
 from service.history.trades.rows import ListCopy, decode_trade
 from service.store.database import Database
 from service.store.tables.history import RecordRow, StateRow
@@ -46,7 +46,7 @@ async def lives_of(session: AsyncSession, key: GolemKey, log: Trades) -> Lives:
     if log.lives == "all":
         return None
     body = await session.scalar(select(StateRow.standing).filter_by(golem_id=key))
-    life = msgspec.json.decode(body, type=Standing).golem_id if body else None
+    life = msgspec.json.decode(body, type=StatusSummary).golem_id if body else None
     if log.lives == "present":
         return (life, "") if life else None
     others = select(TallyRow.life).where(

@@ -20,7 +20,7 @@ K = TypeVar("K")
 Names = tuple[tuple[Grouping, str], ...]
 
 
-class Walked:
+class ScanTotals:
     """A selection's sums by unit and names, and by unit and quarter of an hour."""
 
     def __init__(self) -> None:
@@ -40,12 +40,12 @@ class Walked:
         _add_to(self.by_slot, slots)
 
 
-class Walks:
+class TradeScans:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._recent: dict[Hashable, asyncio.Task[Walked]] = {}
+        self._recent: dict[Hashable, asyncio.Task[ScanTotals]] = {}
 
-    async def of(self, key: GolemKey, log: Trades, version: Hashable) -> Walked:
+    async def of(self, key: GolemKey, log: Trades, version: Hashable) -> ScanTotals:
         """`version` changes whenever the Golem's trades do."""
         name = (key, log, version)
         if name not in self._recent:
@@ -53,12 +53,12 @@ class Walks:
             task.add_done_callback(lambda _: self._forget_later(name, task))
         return await asyncio.shield(self._recent[name])
 
-    def _forget_later(self, name: Hashable, task: asyncio.Task[Walked]) -> None:
+    def _forget_later(self, name: Hashable, task: asyncio.Task[ScanTotals]) -> None:
         failed = task.cancelled() or task.exception() is not None
         task.get_loop().call_later(0 if failed else SHARED_SECONDS, self._recent.pop, name)
 
-    async def _walk(self, key: GolemKey, log: Trades) -> Walked:
-        walked = Walked()
+    async def _walk(self, key: GolemKey, log: Trades) -> ScanTotals:
+        walked = ScanTotals()
         async for rows in every_stored_page(self._database, [key], log):
             await asyncio.to_thread(walked.add, [row[1] for row in rows])
         return walked

@@ -1,4 +1,4 @@
-"""Answers `Totals` and `Profit`: from the stored sums where they serve, else by walking the trades."""
+"""Answers `TradeTotals` and `Profit`: from the stored sums where they serve, else by walking the trades."""
 
 import asyncio
 import math
@@ -18,9 +18,9 @@ from golem.ledger.queries import (
     PERIODS,
     Course,
     Grouping,
-    Line,
     Sums,
-    Totals,
+    SumsRow,
+    TradeTotals,
     period_bounds,
     period_of,
 )
@@ -35,7 +35,7 @@ from service.history.trades.listing import (
     tallies_of,
 )
 from service.history.trades.rows import GRAINS, decode_tally, decode_trade, joined_spans
-from service.history.trades.scanning import Walked, Walks
+from service.history.trades.scanning import ScanTotals, TradeScans
 from service.store.bulk import chunks
 from service.store.database import Database
 from service.store.tables.trades import TallyRow, TradeRow
@@ -62,13 +62,13 @@ class _Groups:
     def __init__(self) -> None:
         self.parts: defaultdict[tuple[str, str], list[Tally]] = defaultdict(list)
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[SumsRow]:
         """The most traded first."""
-        lines = (Line(key, unit, Tally.sum(tallies)) for (key, unit), tallies in self.parts.items())
+        lines = (SumsRow(key, unit, Tally.sum(tallies)) for (key, unit), tallies in self.parts.items())
         return sorted(lines, key=lambda line: (-line.tally.trades, line.key, line.unit))
 
 
-async def totals(database: Database, walks: Walks, key: GolemKey, question: Totals) -> Sums:
+async def totals(database: Database, walks: TradeScans, key: GolemKey, question: TradeTotals) -> Sums:
     log, by, zone = question.log, question.by, question.zone or UTC
     limit = min(max(question.limit, 1), MAX_LINES)
     stored = selects_all(log, but_by_time=by is None or by in PERIODS)
@@ -100,7 +100,7 @@ async def by_trader(database: Database, keys: Sequence[GolemKey], log: Trades) -
     return {place: Tally.sum(tallies) for place, tallies in grouped.items()}
 
 
-async def profit(database: Database, walks: Walks, key: GolemKey, log: Trades) -> tuple[Course, ...]:
+async def profit(database: Database, walks: TradeScans, key: GolemKey, log: Trades) -> tuple[Course, ...]:
     async with database.read() as session:
         sums = _StoredSums(session, key, await lives_of(session, key, log), log)
         steps = await sums.steps() if selects_all(log) else []
@@ -121,7 +121,7 @@ def _courses(steps: Iterable[tuple[float, str, float]]) -> tuple[Course, ...]:
     return tuple(courses)
 
 
-def _regrouped(walked: Walked, by: Grouping | None, zone: tzinfo) -> tuple[list[Line], list[Line]]:
+def _regrouped(walked: ScanTotals, by: Grouping | None, zone: tzinfo) -> tuple[list[SumsRow], list[SumsRow]]:
     whole, groups = _Groups(), _Groups()
     for (unit, names), tally in walked.by_names.items():
         whole.parts["", unit].append(tally)
@@ -151,13 +151,13 @@ class _StoredSums:
         others = (*tallies_of([self._key], None, Grouping.KIND), TallyRow.life.not_in(self._lives))
         return int(await self._session.scalar(select(func.sum(TallyRow.trades)).where(*others)) or 0)
 
-    async def whole(self) -> list[Line]:
+    async def whole(self) -> list[SumsRow]:
         groups = _Groups()
         for part in await _parts_of(self._session, [self._key], self._lives, self._log):
             groups.parts["", part.unit].append(part.tally)
         return groups.lines()
 
-    async def by_name(self, by: Grouping, limit: int) -> list[Line]:
+    async def by_name(self, by: Grouping, limit: int) -> list[SumsRow]:
         """Past `limit`, at least one more line if there is one."""
         wanted = tallies_of([self._key], self._lives, by)
         most = select(TallyRow.name).where(*wanted).group_by(TallyRow.name)
@@ -168,12 +168,12 @@ class _StoredSums:
             groups.parts[name, unit].append(decode_tally(body))
         return groups.lines()
 
-    async def by_period(self, by: Grouping, zone: tzinfo, limit: int) -> list[Line]:
+    async def by_period(self, by: Grouping, zone: tzinfo, limit: int) -> list[SumsRow]:
         """The latest periods that have a trade; past `limit`, at least one more if there is one."""
         (since, until), day = _span_of(self._log), GRAINS["day"]
         starts = sorted({start for (start,) in await self._rows("day", TallyRow.start)}, reverse=True)
         periods: set[date] = set()
-        lines: list[Line] = []
+        lines: list[SumsRow] = []
         # A UTC day lies in one or two of the zone's periods, and one of the two may prove empty.
         for some in chunks([start for start in starts if since - day < start < until], limit + 1):
             found = {period_of(start + step, by, zone) for start in some for step in (0, day - 1)} - periods
@@ -198,7 +198,7 @@ class _StoredSums:
         ends = [(min(at + GRAINS[grain], last), u, float(decode_tally(b).realised or 0)) for at, u, b in rows]
         return [(first, ends[0][1], 0.0), *ends]
 
-    async def _between(self, names: dict[Span, str]) -> list[Line]:
+    async def _between(self, names: dict[Span, str]) -> list[SumsRow]:
         spans, groups = sorted(names), _Groups()
         starts = [since for since, _ in spans]
         for part in await _parts_in(self._session, [self._key], self._lives, spans):

@@ -7,11 +7,11 @@ import msgspec
 from sqlalchemy import ColumnElement, and_, delete, or_, select, union
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.ledger.merging import PAIRING_SECONDS, Change, merge
+from golem.ledger.merging import PAIRING_SECONDS, MergeChange, merge
 from golem.ledger.tally import Tally
 from golem.state import Trade
 from golem.view import GolemKey
-from service.cluster.fence import upheld
+from service.cluster.fence import still_leased
 from service.history.trades.rows import (
     ListCopy,
     TallyPlace,
@@ -23,7 +23,7 @@ from service.history.trades.rows import (
 )
 from service.store.bulk import chunks, upsert
 from service.store.database import Database
-from service.store.queue import Rank
+from service.store.queue import WritePriority
 from service.store.tables.trades import ListCopyRow, TallyRow, TradeRow
 
 MERGED_AT_ONCE = 200
@@ -54,8 +54,8 @@ async def write_listed(
     database: Database, key: GolemKey, fence: int | None, trades: Sequence[Trade], copy: ListCopy
 ) -> None:
     """Stores a page of a Golem's own list, with how far the copy has come."""
-    async with database.write(Rank.HISTORY) as session:
-        if await upheld(session, {key: fence}):
+    async with database.write(WritePriority.HISTORY) as session:
+        if await still_leased(session, {key: fence}):
             await write_trades(session, key, trades)
             row = {"golem_id": key, "body": msgspec.json.encode(copy).decode()}
             await upsert(session, ListCopyRow, ["golem_id"], [row])
@@ -80,7 +80,7 @@ async def _candidates(session: AsyncSession, key: GolemKey, trades: Sequence[Tra
     return [decode_trade(body) for _, body in sorted(await session.execute(union(*selects)))]
 
 
-async def _move_tallies(session: AsyncSession, key: GolemKey, changes: Sequence[Change]) -> None:
+async def _move_tallies(session: AsyncSession, key: GolemKey, changes: Sequence[MergeChange]) -> None:
     parts: defaultdict[TallyPlace, list[Tally]] = defaultdict(list)
     for old, new in changes:
         for trade, tally in [(new, Tally.of(new)), *([(old, Tally.of(old).negated())] if old else [])]:

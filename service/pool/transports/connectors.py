@@ -7,8 +7,8 @@ import socket
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from service.net.address_guard import Guard
-from service.pool.endpoint import Passage, Tunnel
+from service.net.address_guard import AddressGuard
+from service.pool.endpoint import Connector, Tunnel
 from service.pool.failures import RouteFault
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 Acceptor = Callable[[socket.socket], Awaitable[None]]
 
 
-class Passages:
-    def __init__(self, guard: Guard) -> None:
+class Connectors:
+    def __init__(self, guard: AddressGuard) -> None:
         self.in_process: Acceptor | None = None  # while this process hosts Golems
         self._guard = guard
         self._tunnels: Tunnels | None = None
 
-    async def open(self, passage: Passage) -> socket.socket:
+    async def open(self, passage: Connector) -> socket.socket:
         """Raises `OSError`."""
         near, far = socket.socketpair()
         try:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from service.base.errors import UsageError
 from service.net.route_address import IN_PROCESS_HOST
-from service.pool.transports.connectors import Passages
+from service.pool.transports.connectors import Connectors
 from simulator.model.identity import name_for
 from simulator.model.scenarios import scenarios_named
 from simulator.server.server import Server
@@ -18,7 +18,7 @@ def address_of(number: int) -> str:
 
 
 @asynccontextmanager
-async def hosting(passages: Passages, server: Server) -> AsyncIterator[None]:
+async def hosting(passages: Connectors, server: Server) -> AsyncIterator[None]:
     passages.in_process = server.accept
     try:
         yield
@@ -28,7 +28,7 @@ async def hosting(passages: Passages, server: Server) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def simulated(
-    passages: Passages, scenarios: str, speed: float, most: int
+    passages: Connectors, scenarios: str, speed: float, most: int
 ) -> AsyncIterator[Sequence[tuple[str, str]]]:
     """One Golem for each of the scenarios, which have commas between them. Gives names and addresses."""
     try:

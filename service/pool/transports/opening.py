@@ -6,27 +6,27 @@ from functools import partial
 from golem.view import Transport
 from service.pool.dial import OTHER_SOCKET_PATH, SOCKET_PATH, DialFailed, dial_at
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports import relay
 from service.pool.transports.sse import EVENTS_PATH, OTHER_EVENTS_PATH, EventStream
-from service.pool.transports.stream import Stream
+from service.pool.transports.stream import GolemStream
 from service.pool.transports.websocket import SocketStream
 
 
-async def open_stream(rest: Rest, endpoint: Endpoint, timing: Timing) -> Stream:
+async def open_stream(rest: RestClient, endpoint: Endpoint, timing: Timing) -> GolemStream:
     """Raises `DialFailed`. Where a server answers but won't give a WebSocket, its events come over SSE."""
 
-    async def socket(path: str) -> Stream:
+    async def socket(path: str) -> GolemStream:
         return SocketStream(await dial_at(rest.guard, endpoint, path, timing, rest.passages), transport)
 
-    async def events(path: str) -> Stream:
+    async def events(path: str) -> GolemStream:
         return await EventStream(rest, endpoint, path, timing).open()
 
     transport = endpoint.transport
     if transport is Transport.RELAY:
         return await relay.open_socket(rest.guard, endpoint, timing)
-    doors: list[Callable[[], Awaitable[Stream]]] = [
+    doors: list[Callable[[], Awaitable[GolemStream]]] = [
         partial(events, EVENTS_PATH),
         partial(events, OTHER_EVENTS_PATH),
     ]

@@ -13,7 +13,7 @@ import msgspec
 from golem.items import CommandReply, Greeting, Ping, Snapshot
 from golem.view import Transport
 from golem.wire import decode
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
 from service.net.route_address import RELAY_SOCKET_PATH
 from service.pool.dial import DialFailed, dial_at
@@ -37,7 +37,7 @@ def passed_through(endpoint: Endpoint, path: str) -> str:
     return f"/v1/relay/golems/{quote(endpoint.relayed, safe='')}{path}"
 
 
-async def open_socket(guard: Guard, endpoint: Endpoint, timing: Timing) -> SocketStream:
+async def open_socket(guard: AddressGuard, endpoint: Endpoint, timing: Timing) -> SocketStream:
     path = f"{RELAY_SOCKET_PATH}?golem={quote(endpoint.relayed, safe='')}"
     try:
         return SocketStream(await dial_at(guard, endpoint, path, timing), Transport.RELAY)
@@ -46,7 +46,9 @@ async def open_socket(guard: Guard, endpoint: Endpoint, timing: Timing) -> Socke
         raise
 
 
-async def ask(guard: Guard, endpoint: Endpoint, frame: dict[str, Any] | None, timeout: float) -> Delivery:
+async def ask(
+    guard: AddressGuard, endpoint: Endpoint, frame: dict[str, Any] | None, timeout: float
+) -> Delivery:
     """Sends the command in `frame` once, or with None asks for a snapshot."""
     deadline = asyncio.get_running_loop().time() + timeout
     try:

@@ -11,7 +11,7 @@ from service.net.sse_parser import EventParser
 from service.pool.dial import MAX_SOCKET_BYTES, DialFailed, refusal
 from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint
 from service.pool.failures import explain, needs_a_person
-from service.pool.rest import Rest
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports.stream import StreamEnded
 
@@ -25,7 +25,7 @@ class EventStream:
     transport = Transport.SSE
     _response: aiohttp.ClientResponse
 
-    def __init__(self, rest: Rest, endpoint: Endpoint, path: str, timing: Timing) -> None:
+    def __init__(self, rest: RestClient, endpoint: Endpoint, path: str, timing: Timing) -> None:
         self.latency = 0.0
         self._rest, self._endpoint, self._path, self._timing = rest, endpoint, path, timing
         self._parser = EventParser()

@@ -13,7 +13,7 @@ class StreamEnded(Exception):
         self.too_big = too_big  # a message was more than we hold
 
 
-class Stream(Protocol):
+class GolemStream(Protocol):
     """Whatever waits raises `StreamEnded` once the connection is gone."""
 
     @property

@@ -10,8 +10,8 @@ from typing import Any
 import asyncssh
 
 from service.base.tasks import Tasks
-from service.net.address_guard import Guard
-from service.net.route_address import Login
+from service.net.address_guard import AddressGuard
+from service.net.route_address import TunnelLogin
 from service.pool.endpoint import Tunnel
 from service.pool.failures import RouteFault
 
@@ -45,7 +45,7 @@ class _Shared:
 
 
 class Tunnels:
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
         self._shared: dict[Tunnel, _Shared] = {}
         self._tasks = Tasks()
@@ -106,7 +106,7 @@ class Tunnels:
             shared.connection.abort()
 
 
-async def host_keys(guard: Guard, login: Login, *, trusted: bool) -> dict[str, str]:
+async def host_keys(guard: AddressGuard, login: TunnelLogin, *, trusted: bool) -> dict[str, str]:
     """What the host offers, by fingerprint. Nothing is known yet of whether it is the right host."""
     found = {}
     for family in _HOST_KEY_FAMILIES:
@@ -127,7 +127,7 @@ async def host_keys(guard: Guard, login: Login, *, trusted: bool) -> dict[str, s
     return found
 
 
-async def _dial(guard: Guard, login: Login, trusted: bool) -> socket.socket:
+async def _dial(guard: AddressGuard, login: TunnelLogin, trusted: bool) -> socket.socket:
     failure: OSError = ConnectionError()
     for address in await guard.resolve(login.host, login.port, trusted=trusted):
         end = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)

@@ -5,7 +5,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
 from golem.view import Transport
-from service.pool.client_messages import PONG, Speech
+from service.pool.client_messages import PONG, ClientMessages
 from service.pool.dial import MAX_SOCKET_BYTES
 from service.pool.transports.stream import StreamEnded
 
@@ -18,7 +18,7 @@ class SocketStream:
     def __init__(self, socket: ClientConnection, transport: Transport) -> None:
         self.transport = transport
         self._socket = socket
-        self._speech = Speech(socket)
+        self._speech = ClientMessages(socket)
         self._heard = False
 
     @property

@@ -16,7 +16,7 @@ from service.base.errors import BardoError, Exit
 from service.base.logs import configure_logging
 from service.base.settings import Address, load_settings
 from service.base.simulator_process import START_SECONDS
-from service.doors.ssh.door import open_door
+from service.doors.ssh.door import open_ssh_door
 from service.doors.web.door import open_web_door
 from service.runtime import open_runtime
 from service.server.demo import golems
@@ -51,19 +51,19 @@ async def _host(console: Console, home: DemoHome) -> int:
         simulator_address = await stack.enter_async_context(golems.run_simulator(log))
         # Before the pool starts, which would dial the last run's addresses.
         async with open_core(settings) as core:
-            await golems.clear_stage(core, home.client_key())
+            await golems.reset_demo(core, home.client_key())
         runtime = await stack.enter_async_context(open_runtime(settings))
         await warm_up(runtime)
         try:
-            door = await stack.enter_async_context(open_door(runtime, USUAL_ADDRESS))
+            door = await stack.enter_async_context(open_ssh_door(runtime, USUAL_ADDRESS))
         except BardoError:
-            door = await stack.enter_async_context(open_door(runtime, USUAL_ADDRESS._replace(port=0)))
+            door = await stack.enter_async_context(open_ssh_door(runtime, USUAL_ADDRESS._replace(port=0)))
         web_door = partial(open_web_door, runtime, ssh=shlex.join(home.ssh_command))
         try:
             await stack.enter_async_context(web_door(USUAL_WEB_ADDRESS))
         except BardoError:
             await stack.enter_async_context(web_door(USUAL_WEB_ADDRESS._replace(port=0)))
-        starting = asyncio.create_task(golems.bring_on(runtime, await simulator_address()))
+        starting = asyncio.create_task(golems.add_demo_golems(runtime, await simulator_address()))
         await _first_of(starting, stop)
         if stop.is_set():
             return Exit.DONE

@@ -13,7 +13,7 @@ from service.accounts.golems import add_golem, remove_golem
 from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_keys, add_user
 from service.base.errors import NotFound
-from service.base.simulator_process import tethered_simulator
+from service.base.simulator_process import simulator_process
 from service.runtime import Runtime
 from service.server.demo.home import USER
 
@@ -31,10 +31,10 @@ POLL_SECONDS = 0.05
 
 
 def run_simulator(log: TextIO) -> AbstractAsyncContextManager[Callable[[], Awaitable[str]]]:
-    return tethered_simulator(log, f"--speed={SPEED}", f"--scenario={','.join(SCENARIOS.values())}")
+    return simulator_process(log, f"--speed={SPEED}", f"--scenario={','.join(SCENARIOS.values())}")
 
 
-async def clear_stage(core: Core, client_key: str) -> None:
+async def reset_demo(core: Core, client_key: str) -> None:
     """Each run's Golems begin new lives, so the last run's go, with their history. Settings stay."""
     try:
         await add_keys(core, None, core.access.user(USER), parse_keys(client_key))
@@ -45,7 +45,7 @@ async def clear_stage(core: Core, client_key: str) -> None:
             await remove_golem(core, _owner(core), golem.key)
 
 
-async def bring_on(runtime: Runtime, simulator_url: str) -> None:
+async def add_demo_golems(runtime: Runtime, simulator_url: str) -> None:
     """Returns once the first screen is full and current, and every Golem has its figures."""
     core, keys = runtime.core, []
     taken = {golem.name for golem in core.access.golems.values() if golem.owner == USER}

@@ -7,7 +7,7 @@ from service.accounts.core import open_core
 from service.base.errors import BardoError, Exit
 from service.base.logs import configure_logging
 from service.base.settings import Settings, load_settings
-from service.server.doctor.findings import Finding
+from service.server.doctor.findings import CheckResult
 from service.server.doctor.golems import check_golems
 from service.server.doctor.machine import check_home, check_open_files, check_ports
 from service.server.doctor.store import check_accounts, check_schema, check_secrets
@@ -37,7 +37,7 @@ async def doctor(
         settings = load_settings(console.home, listen=listen, database=database)
         findings = await _examine(settings, golems=not no_golems)
     except BardoError as error:
-        findings = [Finding("settings", "fail", str(error))]
+        findings = [CheckResult("settings", "fail", str(error))]
     verdicts = Counter(finding.verdict for finding in findings)
     rows = [
         [one.verdict if one.verdict == "ok" else one.verdict.upper(), one.check, one.detail]
@@ -52,18 +52,18 @@ async def doctor(
     return Exit.FAILED if verdicts["fail"] else Exit.DONE
 
 
-async def _examine(settings: Settings, *, golems: bool) -> list[Finding]:
+async def _examine(settings: Settings, *, golems: bool) -> list[CheckResult]:
     url = parse_url(settings.database_url, settings.home)
     file = sqlite_file(url)
     changed = ", ".join(sorted(settings.model_fields_set - {"home"}))
     findings = [
-        Finding("settings", "ok", f"Valid; set: {changed}" if changed else "All are at their defaults"),
+        CheckResult("settings", "ok", f"Valid; set: {changed}" if changed else "All are at their defaults"),
         *check_home(settings, file),
         *await check_ports(settings),
     ]
     if file and not os.path.lexists(file):
         first = "Begin with: bardo user add NAME --key FILE --admin"
-        return [*findings, Finding("schema", "warn", f"There is no database at {file} yet. {first}")]
+        return [*findings, CheckResult("schema", "warn", f"There is no database at {file} yet. {first}")]
     findings.append(await check_schema(url))
     if findings[-1].verdict != "ok":
         return findings
@@ -71,12 +71,14 @@ async def _examine(settings: Settings, *, golems: bool) -> list[Finding]:
         async with open_core(settings) as core:
             keyring = core.keyring
             findings.append(
-                Finding("keys", "ok", f"Both match the database; the host key is {keyring.host_fingerprint}")
+                CheckResult(
+                    "keys", "ok", f"Both match the database; the host key is {keyring.host_fingerprint}"
+                )
             )
             findings += await check_secrets(core)
             findings.append(check_open_files(settings, len(core.access.golems)))
             findings += check_accounts(core.access.directory)
             findings += await check_golems(core) if golems else []
     except BardoError as error:
-        findings.append(Finding("schema" if error.code == "store" else "keys", "fail", str(error)))
+        findings.append(CheckResult("schema" if error.code == "store" else "keys", "fail", str(error)))
     return findings

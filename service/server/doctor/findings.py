@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     verdict: Literal["ok", "warn", "fail"]
     detail: str  # unless all is well, it ends with the fix

@@ -9,28 +9,28 @@ from urllib.parse import urlsplit
 from sqlalchemy import select
 
 from service.accounts.core import Core
-from service.accounts.directory import Registered
+from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN, Route
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.dial import DialFailed
 from service.pool.failures import TOKEN_REFUSALS
-from service.pool.rest import Rest
-from service.pool.route_choice import Trial, read_state, try_route
+from service.pool.rest import RestClient
+from service.pool.route_choice import RouteAttempt, read_state, try_route
 from service.pool.timing import Timing
-from service.server.doctor.findings import Finding
+from service.server.doctor.findings import CheckResult
 from service.store.tables.accounts import GolemRow
 
 GOLEMS_AT_ONCE = 64
 NOTABLE_SKEW_SECONDS = 60
 
 
-async def check_golems(core: Core) -> list[Finding]:
+async def check_golems(core: Core) -> list[CheckResult]:
     async with core.database.read() as session:
         sealed = set(await session.scalars(select(GolemRow.id).where(GolemRow.sealed_token.is_not(None))))
-    guard, turn = Guard(core.settings.allow_golem_net), asyncio.Semaphore(GOLEMS_AT_ONCE)
-    async with Rest(guard) as rest:
+    guard, turn = AddressGuard(core.settings.allow_golem_net), asyncio.Semaphore(GOLEMS_AT_ONCE)
+    async with RestClient(guard) as rest:
 
-        async def check(golem: Registered) -> Finding:
+        async def check(golem: RegisteredGolem) -> CheckResult:
             if golem.key in sealed and golem.token is None:
                 return _finding(golem, f"Its stored token does not open. {_set(golem, '--token-file FILE')}")
             async with turn:
@@ -39,9 +39,9 @@ async def check_golems(core: Core) -> list[Finding]:
         return await asyncio.gather(*map(check, core.access.golems.values()))
 
 
-async def _visit(golem: Registered, rest: Rest) -> Finding:
+async def _visit(golem: RegisteredGolem, rest: RestClient) -> CheckResult:
     tried = await asyncio.gather(*(_try(golem, route, rest) for route in golem.routes))
-    trials = [one for one in tried if isinstance(one, Trial)]
+    trials = [one for one in tried if isinstance(one, RouteAttempt)]
     if problems := [one for one in tried if isinstance(one, str)]:
         return _finding(golem, " ".join(problems), grave=not trials)
     snapshot = trials[0].snapshot
@@ -60,10 +60,10 @@ async def _visit(golem: Registered, rest: Rest) -> Finding:
     if abs(skew) > NOTABLE_SKEW_SECONDS and not golem.simulated:
         off = f"{abs(skew):,.0f} s {'ahead of' if skew > 0 else 'behind'}"
         return _finding(golem, f"Its clock is {off} this machine's. Check NTP on both.", grave=False)
-    return Finding(golem.full_name, "ok", f"{golem.url} answers" + " (simulated)" * golem.simulated)
+    return CheckResult(golem.full_name, "ok", f"{golem.url} answers" + " (simulated)" * golem.simulated)
 
 
-async def _try(golem: Registered, route: Route, rest: Rest) -> Trial | str:
+async def _try(golem: RegisteredGolem, route: Route, rest: RestClient) -> RouteAttempt | str:
     try:
         await read_state(rest, golem, route, Timing().dial_timeout)
     except DialFailed as failure:
@@ -83,11 +83,11 @@ async def _try(golem: Registered, route: Route, rest: Rest) -> Trial | str:
         )
 
 
-def _finding(golem: Registered, detail: str, *, grave: bool = True) -> Finding:
-    return Finding(golem.full_name, "fail" if grave else "warn", detail)
+def _finding(golem: RegisteredGolem, detail: str, *, grave: bool = True) -> CheckResult:
+    return CheckResult(golem.full_name, "fail" if grave else "warn", detail)
 
 
-def _set(golem: Registered, flags: str, run: str = "Run") -> str:
+def _set(golem: RegisteredGolem, flags: str, run: str = "Run") -> str:
     return f"{run}: bardo golem set {golem.name} --user {golem.owner} {flags}"
 
 

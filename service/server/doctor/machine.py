@@ -15,7 +15,7 @@ from pathlib import Path
 
 from service.base.settings import Address, Settings
 from service.net.ports import explain_listening
-from service.server.doctor.findings import Finding
+from service.server.doctor.findings import CheckResult
 
 LOW_DISK_BYTES = 500 * 2**20
 SPARE_FILES = 200  # for the database, logs and requests in flight
@@ -25,32 +25,32 @@ _LISTENERS = ("listen", "web", "metrics")
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def check_home(settings: Settings, database_file: Path | None) -> Iterator[Finding]:
+def check_home(settings: Settings, database_file: Path | None) -> Iterator[CheckResult]:
     home = settings.home
     if not os.path.lexists(home):
-        yield Finding(
+        yield CheckResult(
             "home",
             "warn",
             f"{home} does not exist. The first start makes it; if you meant another, give --home.",
         )
         return
     if not home.is_dir():
-        yield Finding("home", "fail", f"{home} is not a folder. Name one with --home.")
+        yield CheckResult("home", "fail", f"{home} is not a folder. Name one with --home.")
         return
     free = shutil.disk_usage(home).free
     if free < LOW_DISK_BYTES:
-        yield Finding(
+        yield CheckResult(
             "home", "warn", f"Its disk has only {free // 2**20} MB free. Make room for the history."
         )
     else:
-        yield Finding("home", "ok", f"{home}, with {free / 2**30:,.1f} GB free")
+        yield CheckResult("home", "ok", f"{home}, with {free / 2**30:,.1f} GB free")
     problems = list(_permission_problems(settings, database_file))
     yield from problems or [
-        Finding("permissions", "ok", "Bardo can use its files, and none is open to all users")
+        CheckResult("permissions", "ok", "Bardo can use its files, and none is open to all users")
     ]
 
 
-def _permission_problems(settings: Settings, database_file: Path | None) -> Iterator[Finding]:
+def _permission_problems(settings: Settings, database_file: Path | None) -> Iterator[CheckResult]:
     anyone_writes, anyone_reads = stat.S_IWOTH, stat.S_IROTH
     secrets = (settings.oidc_client_secret, settings.privy_app_secret)
     holds_password = any(secrets) or bool(re.search(r"://[^/]*:.*@|password=", settings.database or ""))
@@ -67,20 +67,22 @@ def _permission_problems(settings: Settings, database_file: Path | None) -> Iter
         quoted = shlex.quote(str(path))
         if not os.access(path, os.R_OK | os.W_OK * written):
             fix = f"Run Bardo as its owner, or run: chown {os.getuid()} {quoted} && chmod {mode} {quoted}"
-            yield Finding(
+            yield CheckResult(
                 "permissions", "fail", f"This user cannot {'write' if written else 'read'} {path}. {fix}"
             )
         elif exposed := path.stat().st_mode & forbidden:
             verb = "change" if exposed & anyone_writes else "read"
-            yield Finding("permissions", "fail", f"Any user can {verb} {path}. Run: chmod {mode} {quoted}")
+            yield CheckResult(
+                "permissions", "fail", f"Any user can {verb} {path}. Run: chmod {mode} {quoted}"
+            )
 
 
-def check_open_files(settings: Settings, golems: int) -> Finding:
+def check_open_files(settings: Settings, golems: int) -> CheckResult:
     _, allowed = resource.getrlimit(resource.RLIMIT_NOFILE)
     needed = settings.max_connections + 2 * golems + SPARE_FILES
     if allowed == resource.RLIM_INFINITY or allowed >= needed:
-        return Finding("open files", "ok", f"Room for the {needed:,} that a full server needs")
-    return Finding(
+        return CheckResult("open files", "ok", f"Room for the {needed:,} that a full server needs")
+    return CheckResult(
         "open files",
         "warn",
         f"The system allows {allowed:,}, and a full server needs {needed:,}. "
@@ -88,7 +90,7 @@ def check_open_files(settings: Settings, golems: int) -> Finding:
     )
 
 
-async def check_ports(settings: Settings) -> list[Finding]:
+async def check_ports(settings: Settings) -> list[CheckResult]:
     addresses = {name: value for name, value in settings if name in _LISTENERS and value}
     errors = {name: _bind(address) for name, address in addresses.items()}
     in_use = {name for name, error in errors.items() if error and error.errno == errno.EADDRINUSE}
@@ -100,15 +102,15 @@ async def check_ports(settings: Settings) -> list[Finding]:
         ]
         if twins:
             findings.append(
-                Finding(name, "fail", f"{address} has the port of {twins[0]}. Give each its own.")
+                CheckResult(name, "fail", f"{address} has the port of {twins[0]}. Give each its own.")
             )
         elif running and name in in_use:
             held = "A Bardo is listening on" if name == "listen" else "In use, as it is while Bardo runs:"
-            findings.append(Finding(name, "ok", f"{held} {address}"))
+            findings.append(CheckResult(name, "ok", f"{held} {address}"))
         elif error := errors[name]:
-            findings.append(Finding(name, "fail", f"{address}: {explain_listening(error, f'--{name}')}"))
+            findings.append(CheckResult(name, "fail", f"{address}: {explain_listening(error, f'--{name}')}"))
         else:
-            findings.append(Finding(name, "ok", f"{address} is free"))
+            findings.append(CheckResult(name, "ok", f"{address} is free"))
     return findings
 
 

@@ -8,27 +8,27 @@ from sqlalchemy.orm import Session
 from service.accounts.core import Core
 from service.accounts.directory import Directory
 from service.base.errors import StoreError
-from service.server.doctor.findings import Finding
+from service.server.doctor.findings import CheckResult
 from service.store.engines import create_engine, describe
 from service.store.faults import explained
 from service.store.keys.sealed_columns import sealed_values
 from service.store.migrate import is_current, known_revisions
 
 
-async def check_schema(url: URL) -> Finding:
+async def check_schema(url: URL) -> CheckResult:
     """Only with `ok` can the database be opened without being changed."""
     where = describe(url)
     try:
         with explained(f"Cannot read {where}"):
             current, sound = await _examine(url)
     except StoreError as error:
-        return Finding("schema", "fail", str(error))
+        return CheckResult("schema", "fail", str(error))
     if not sound:
-        return Finding("schema", "fail", f"{where} is damaged. Stop the server and restore a backup.")
+        return CheckResult("schema", "fail", f"{where} is damaged. Stop the server and restore a backup.")
     if not current:
         fix = "The next start backs it up and upgrades it. Until then keys, users and Golems are not checked."
-        return Finding("schema", "warn", f"{where} is empty or in an older format. {fix}")
-    return Finding("schema", "ok", f"{where} is in format {known_revisions()[-1]}")
+        return CheckResult("schema", "warn", f"{where} is empty or in an older format. {fix}")
+    return CheckResult("schema", "ok", f"{where} is in format {known_revisions()[-1]}")
 
 
 async def _examine(url: URL) -> tuple[bool, bool]:
@@ -45,31 +45,31 @@ async def _examine(url: URL) -> tuple[bool, bool]:
         await engine.dispose()
 
 
-async def check_secrets(core: Core) -> list[Finding]:
-    def check(session: Session) -> list[Finding]:
+async def check_secrets(core: Core) -> list[CheckResult]:
+    def check(session: Session) -> list[CheckResult]:
         values = list(sealed_values(session))
         shut = [value for value in values if value.open(core.keyring.sealer) is None]
-        return [Finding("secrets", "fail", value.complaint(session)) for value in shut] or [
-            Finding("secrets", "ok", f"Every sealed value opens ({len(values)})")
+        return [CheckResult("secrets", "fail", value.complaint(session)) for value in shut] or [
+            CheckResult("secrets", "ok", f"Every sealed value opens ({len(values)})")
         ]
 
     async with core.database.read() as session:
         return await session.run_sync(check)
 
 
-def check_accounts(directory: Directory) -> Iterator[Finding]:
+def check_accounts(directory: Directory) -> Iterator[CheckResult]:
     users = directory.users.values()
     if not users:
-        yield Finding("users", "warn", "Nobody can log in. Run: bardo user add NAME --key FILE --admin")
+        yield CheckResult("users", "warn", "Nobody can log in. Run: bardo user add NAME --key FILE --admin")
         return
     admins = sum(user.admin for user in users)
     if admins:
         counts = f"{len(users)} (admins: {admins}; keys: {len(directory.keys)}"
-        yield Finding("users", "ok", f"{counts}; certificate authorities: {len(directory.authorities)})")
+        yield CheckResult("users", "ok", f"{counts}; certificate authorities: {len(directory.authorities)})")
     else:
-        yield Finding("users", "warn", "Nobody can manage users over SSH. Run: bardo user promote NAME")
+        yield CheckResult("users", "warn", "Nobody can manage users over SSH. Run: bardo user promote NAME")
     with_keys = {key.user_id for key in directory.keys.values()}
     keyless = sorted(user.name for user in users if user.id not in with_keys)
     if keyless and not directory.authorities:
         fix = "Run: bardo invite add NAME --new-key"
-        yield Finding("users", "warn", f"With no key for SSH: {', '.join(keyless[:10])}. {fix}")
+        yield CheckResult("users", "warn", f"With no key for SSH: {', '.join(keyless[:10])}. {fix}")

@@ -11,7 +11,7 @@ from golem.alerts import Severity
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
 from service.cluster.lease_assignment import LOTS
-from service.doors.ssh.door import Door
+from service.doors.ssh.door import SshDoor
 from service.pool.link_assignment import GUEST
 from service.runtime import Runtime
 
@@ -28,7 +28,7 @@ def _by(family: Family, values: Iterable[str], counts: Mapping[str, int]) -> Fam
 
 
 class ServerMetrics(Collector):
-    def __init__(self, runtime: Runtime, door: Door) -> None:
+    def __init__(self, runtime: Runtime, door: SshDoor) -> None:
         self._runtime = runtime
         self._door = door
 

@@ -19,7 +19,7 @@ from prometheus_client import (
 
 from service.base.errors import BardoError
 from service.base.settings import Address
-from service.doors.ssh.door import Door
+from service.doors.ssh.door import SshDoor
 from service.net.ports import explain_listening
 from service.runtime import Runtime
 from service.server.monitoring.metrics import ServerMetrics
@@ -45,7 +45,7 @@ class Monitor:
         )
 
     @contextmanager
-    def ready(self, runtime: Runtime, door: Door) -> Iterator[None]:
+    def ready(self, runtime: Runtime, door: SshDoor) -> Iterator[None]:
         """For as long as the server takes logins."""
         collector = ServerMetrics(runtime, door)
         self._registry.register(collector)

@@ -17,12 +17,12 @@ from sqlalchemy import URL, Connection, select
 
 from service.base.errors import BardoError, StoreError
 from service.base.home import sync_folder
-from service.secrets.key_folder import KINDS, MAX_KEY_BYTES, KeyFolder, Kind
+from service.secrets.key_folder import KINDS, MAX_KEY_BYTES, KeyFolder, KeyKind
 from service.store.backups import rows
 from service.store.backups.carried_settings import settings_to_carry
-from service.store.backups.rows import Tally
+from service.store.backups.rows import TableChecksum
 from service.store.engines import describe
-from service.store.maintenance import hold
+from service.store.maintenance import maintenance_transaction
 from service.store.migrate import known_revisions, stored_revision
 
 FORMAT = 1
@@ -40,7 +40,7 @@ _WRITING_FIXES: dict[int | None, str] = {
 
 class StoredTable(msgspec.Struct, frozen=True):
     columns: list[str]
-    tally: Tally
+    tally: TableChecksum
     last_id: int
 
 
@@ -66,7 +66,7 @@ class Manifest(_Heading, frozen=True):
 
 async def write_backup(url: URL, path: Path, home: Path, keys: KeyFolder | None = None) -> Manifest:
     """One moment of a database of any format, while others go on writing to it."""
-    async with hold(url, "reading") as connection:
+    async with maintenance_transaction(url, "reading") as connection:
         return await connection.run_sync(write_archive, path, home, keys)
 
 
@@ -122,7 +122,7 @@ def _fill(
             closing(rows.read_lines(connection, table, columns)) as lines,  # while its connection is open
             archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as stream,
         ):
-            tally = rows.tally(_written(lines, stream, name))
+            tally = rows.table_checksum(_written(lines, stream, name))
         tables[name] = StoredTable(columns, tally, rows.read_counter(connection, table))
     manifest = Manifest(
         FORMAT, revision, version("bardo"), made_at, fingerprints, bool(keys), tables, settings
@@ -166,7 +166,7 @@ class Backup:
         self.manifest = msgspec.json.decode(written, type=Manifest)
         self.keys = {kind.purpose: key for kind in KINDS if (key := self._key(kind))}
         for name, table in self.manifest.tables.items():
-            if rows.tally(self.lines(name)) != table.tally:
+            if rows.table_checksum(self.lines(name)) != table.tally:
                 raise BadZipFile(f"the rows of {name} are not those that were saved")
 
     def lines(self, table: str) -> Iterator[bytes]:
@@ -176,7 +176,7 @@ class Backup:
                     raise BadZipFile(f"a row of {table} is over {MAX_ROW_BYTES >> 20} MB")
                 yield line
 
-    def _key(self, kind: Kind) -> bytes | None:
+    def _key(self, kind: KeyKind) -> bytes | None:
         if not self.manifest.with_keys or kind.purpose not in self.manifest.fingerprints:
             return None
         with self._archive.open(f"keys/{kind.file}") as stream:

@@ -10,7 +10,7 @@ from service.base.home import make_private_folder
 KEPT = 5  # of each kind
 
 
-def safekeeping(home: Path, kind: str, suffix: str = ".zip") -> Path:
+def automatic_backup_path(home: Path, kind: str, suffix: str = ".zip") -> Path:
     """A free place for a copy."""
     make_private_folder(home / "backups")
     stem = f"{kind}-{datetime.now(UTC):%Y%m%d-%H%M%S}"

@@ -15,7 +15,7 @@ PLACES = frozenset({"database", "keys"})
 
 
 @dataclass(frozen=True)
-class Carried:
+class RestoredSettings:
     """The names of the settings in a backup, by what became of them."""
 
     restored: list[str] = field(default_factory=list)
@@ -29,9 +29,9 @@ def settings_to_carry(home: Path, *, with_secrets: bool) -> dict[str, Any]:
     return {name: value if with_secrets or name not in SECRETS else None for name, value in found.items()}
 
 
-def put_back(home: Path, carried: dict[str, Any], *, over_data: bool) -> Carried:
+def put_back(home: Path, carried: dict[str, Any], *, over_data: bool) -> RestoredSettings:
     """Adds the settings that a new home lacks. One that was in use is left as its operator has it."""
-    here, done = settings_in_file(home / FILE), Carried()
+    here, done = settings_in_file(home / FILE), RestoredSettings()
     added = {}
     for name, value in carried.items():
         if value is None and name not in PLACES:

@@ -9,29 +9,29 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from service.base.errors import BardoError, StoreError
-from service.secrets.key_folder import KINDS, REPLACED, RETIRED, Key, KeyFolder
+from service.secrets.key_folder import KINDS, REPLACED, RETIRED, KeyFolder, ServerKey
 from service.store.backups import rows
 from service.store.backups.archive import Backup, Manifest, open_backup, write_archive
-from service.store.backups.automatic import prune, safekeeping
-from service.store.backups.carried_settings import Carried, put_back
+from service.store.backups.automatic import automatic_backup_path, prune
+from service.store.backups.carried_settings import RestoredSettings, put_back
 from service.store.backups.revocations import Revocations
 from service.store.engines import describe, sqlite_file
 from service.store.faults import is_damage
 from service.store.keys.rotation import switch_key
-from service.store.maintenance import hold, record_upkeep
+from service.store.maintenance import maintenance_transaction, record_maintenance
 from service.store.migrate import stored_revision, upgrade
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoreResult:
     manifest: Manifest
     saved: Path | None  # what was there before
     keys: dict[str, str]  # by purpose: present, restored, rotated or missing
-    settings: Carried
+    settings: RestoredSettings
     kept_out: dict[str, int] | None  # what stays revoked, by kind; None if no log could tell
 
 
-async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_data: bool) -> Restored:
+async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_data: bool) -> RestoreResult:
     with open_backup(path) as backup:
         try:
             return await _restore(backup, url, home, keys, over_data)
@@ -40,7 +40,7 @@ async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_dat
                 raise
             if not over_data:
                 raise BardoError(f"{file} is damaged. Add --replace, which sets it aside.") from None
-        aside = safekeeping(home, "damaged", ".db")
+        aside = automatic_backup_path(home, "damaged", ".db")
         _set_aside(file, aside)
         done = await _restore(backup, url, home, keys, over_data, in_use=True)
         prune(aside)
@@ -49,32 +49,35 @@ async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_dat
 
 async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
     """By way of a backup, which stays. The source is only read, and nobody writes to it meanwhile."""
-    async with hold(source, "alone") as old, hold(target, "alone", create=True) as new:
+    async with (
+        maintenance_transaction(source, "alone") as old,
+        maintenance_transaction(target, "alone", create=True) as new,
+    ):
         if await new.run_sync(_holds_data):
             raise BardoError(
                 f"The database {describe(target)} already holds Bardo's data. Name an empty one."
             )
-        path = safekeeping(home, "before-move")
+        path = automatic_backup_path(home, "before-move")
         await old.run_sync(write_archive, path, home)
         with open_backup(path) as backup:
             await new.run_sync(_load, backup)
-        await new.run_sync(record_upkeep, "server.move", describe(target), f"from {describe(source)}")
+        await new.run_sync(record_maintenance, "server.move", describe(target), f"from {describe(source)}")
     prune(path)
     return backup.manifest, path
 
 
 async def _restore(
     backup: Backup, url: URL, home: Path, keys: KeyFolder, over_data: bool, *, in_use: bool = False
-) -> Restored:
+) -> RestoreResult:
     saved = revocations = None
-    async with hold(url, "alone", create=True) as connection:
+    async with maintenance_transaction(url, "alone", create=True) as connection:
         if await connection.run_sync(_holds_data):
             if not over_data:
                 raise BardoError(
                     f"The database {describe(url)} holds data, so nothing was changed. Add --replace to put "
                     f"the backup in its place; what it holds now is first saved in {home / 'backups'}."
                 )
-            saved = safekeeping(home, "before-restore")
+            saved = automatic_backup_path(home, "before-restore")
             await connection.run_sync(write_archive, saved, home)
             revocations = await connection.run_sync(Revocations)
         await connection.run_sync(_load, backup)
@@ -85,7 +88,7 @@ async def _restore(
     if saved:
         prune(saved, spare=backup.path)
     carried = put_back(home, backup.manifest.settings, over_data=in_use or saved is not None)
-    return Restored(backup.manifest, saved, states, carried, kept_out)
+    return RestoreResult(backup.manifest, saved, states, carried, kept_out)
 
 
 def _holds_data(connection: Connection) -> bool:
@@ -126,12 +129,14 @@ def _load_table(connection: Connection, backup: Backup, table: Table, given_out:
         raise failed(f"breaks a rule of the database ({str(error.orig).splitlines()[0]})") from None
     except (ValueError, TypeError, KeyError):
         raise failed("holds a row that cannot be read. Use another backup") from None
-    if rows.tally(rows.read_lines(connection, table, stored.columns)) != stored.tally:
+    if rows.table_checksum(rows.read_lines(connection, table, stored.columns)) != stored.tally:
         raise failed("reads back differently from this database. Check that its encoding is UTF8")
     rows.write_counter(connection, table, max(stored.last_id, given_out))
 
 
-def _match_keys(connection: Connection, backup: Backup, keys: KeyFolder) -> tuple[dict[str, str], list[Key]]:
+def _match_keys(
+    connection: Connection, backup: Backup, keys: KeyFolder
+) -> tuple[dict[str, str], list[ServerKey]]:
     """How each key stands, and those to put in place. One that was rotated away never comes back."""
     states, arriving = {}, []
     with Session(connection) as session:
@@ -143,14 +148,14 @@ def _match_keys(connection: Connection, backup: Backup, keys: KeyFolder) -> tupl
             elif current and wanted in keys.shelved(kind, RETIRED):
                 switch_key(session, keys, current)
                 states[kind.purpose] = "rotated"
-            elif key := Key(kind, enclosed, wanted) if enclosed else keys.every(kind).get(wanted):
+            elif key := ServerKey(kind, enclosed, wanted) if enclosed else keys.every(kind).get(wanted):
                 keys.shelve(key, REPLACED)  # now, while a folder that can't be written still undoes it all
                 arriving.append(key)
                 states[kind.purpose] = "restored"
             else:
                 states[kind.purpose] = "missing"
         session.flush()
-    record_upkeep(connection, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
+    record_maintenance(connection, "server.restore", backup.path.name, f"{backup.manifest.rows} rows")
     return states, arriving
 
 

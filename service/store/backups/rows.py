@@ -22,17 +22,17 @@ _encode = json.JSONEncoder(separators=(",", ":"), default=lambda data: {"base64"
 _decode = json.JSONDecoder(object_hook=lambda data: base64.b64decode(data["base64"])).decode
 
 
-class Tally(msgspec.Struct, frozen=True):
+class TableChecksum(msgspec.Struct, frozen=True):
     rows: int
     digest: str  # the sum of each line's SHA-256, so their order doesn't count
 
 
-def tally(lines: Iterable[bytes]) -> Tally:
+def table_checksum(lines: Iterable[bytes]) -> TableChecksum:
     rows = total = 0
     for line in lines:
         rows += 1
         total += int.from_bytes(hashlib.sha256(line).digest())
-    return Tally(rows, f"{total % 2**256:064x}")
+    return TableChecksum(rows, f"{total % 2**256:064x}")
 
 
 def stored_tables(connection: Connection) -> dict[str, Table]:

@@ -10,38 +10,38 @@ from sqlalchemy import URL, Connection
 from sqlalchemy.orm import Session
 
 from service.base.errors import BardoError, StoreError
-from service.secrets.key_folder import HOST, NEXT, RETIRED, SEALING, Key, KeyFolder, Kind
+from service.secrets.key_folder import HOST, NEXT, RETIRED, SEALING, KeyFolder, KeyKind, ServerKey
 from service.secrets.sealing import Sealer
 from service.store.engines import describe
 from service.store.keys.sealed_columns import sealed_values
-from service.store.maintenance import hold, record_upkeep
+from service.store.maintenance import maintenance_transaction, record_maintenance
 from service.store.migrate import is_current
 from service.store.tables.server import ServerKeyRow
 
 
 @dataclass
-class Switch:
-    key: Key
+class KeyRotation:
+    key: ServerKey
     previous: str | None  # its fingerprint; None if the database had switched already
     resealed: int = 0
     unopened: list[str] = field(default_factory=list)  # each with its fix
 
 
-async def announce_host_key(url: URL, keys: KeyFolder) -> tuple[Key, Key]:
+async def announce_host_key(url: URL, keys: KeyFolder) -> tuple[ServerKey, ServerKey]:
     """The key in use, and the next."""
-    async with hold(url, "writing") as connection:
+    async with maintenance_transaction(url, "writing") as connection:
         current = keys.in_use(HOST, await connection.run_sync(_expected, HOST))
         if keys.next(HOST) == current:  # left from the last rotation
             keys.install(current, old_goes_to=RETIRED)
         upcoming = keys.prepare_next(HOST)
-        await connection.run_sync(record_upkeep, "server.announce", "host key", upcoming.fingerprint)
+        await connection.run_sync(record_maintenance, "server.announce", "host key", upcoming.fingerprint)
     return current, upcoming
 
 
-async def rotate(url: URL, keys: KeyFolder, kind: Kind, *, at_once: bool) -> Switch:
+async def rotate(url: URL, keys: KeyFolder, kind: KeyKind, *, at_once: bool) -> KeyRotation:
     """`at_once` needs neither the old key nor, for a host key, an announcement."""
     # A running server would go on sealing with the key that it has loaded.
-    async with hold(url, "alone" if kind is SEALING else "writing") as connection:
+    async with maintenance_transaction(url, "alone" if kind is SEALING else "writing") as connection:
         switch = await connection.run_sync(_rotate, keys, kind, at_once)
     try:
         keys.install(switch.key, old_goes_to=RETIRED)
@@ -50,10 +50,10 @@ async def rotate(url: URL, keys: KeyFolder, kind: Kind, *, at_once: bool) -> Swi
     return switch
 
 
-def switch_key(session: Session, keys: KeyFolder, key: Key) -> Switch:
+def switch_key(session: Session, keys: KeyFolder, key: ServerKey) -> KeyRotation:
     """Any key in the folder may open a value. One that none opens stays, in case its key turns up."""
     row = session.get_one(ServerKeyRow, key.kind.purpose)
-    switch, row.fingerprint = Switch(key, row.fingerprint), key.fingerprint
+    switch, row.fingerprint = KeyRotation(key, row.fingerprint), key.fingerprint
     if key.kind is SEALING:
         sealer, openers = Sealer(key.content), [Sealer(old.content) for old in keys.every(SEALING).values()]
         for value in sealed_values(session):
@@ -66,10 +66,10 @@ def switch_key(session: Session, keys: KeyFolder, key: Key) -> Switch:
     return switch
 
 
-def _rotate(connection: Connection, keys: KeyFolder, kind: Kind, at_once: bool) -> Switch:
+def _rotate(connection: Connection, keys: KeyFolder, kind: KeyKind, at_once: bool) -> KeyRotation:
     expected, upcoming = _expected(connection, kind), keys.next(kind)
     if upcoming and upcoming.fingerprint == expected:
-        return Switch(upcoming, None)
+        return KeyRotation(upcoming, None)
     if not at_once:
         keys.in_use(kind, expected)
         if kind is HOST and not upcoming:
@@ -77,11 +77,11 @@ def _rotate(connection: Connection, keys: KeyFolder, kind: Kind, at_once: bool) 
     with Session(connection) as session:
         switch = switch_key(session, keys, keys.prepare_next(kind))
         session.flush()
-    record_upkeep(connection, "server.rotate", f"{kind.purpose} key", switch.key.fingerprint)
+    record_maintenance(connection, "server.rotate", f"{kind.purpose} key", switch.key.fingerprint)
     return switch
 
 
-def _expected(connection: Connection, kind: Kind) -> str:
+def _expected(connection: Connection, kind: KeyKind) -> str:
     with Session(connection) as session:
         if not is_current(connection) or not (row := session.get(ServerKeyRow, kind.purpose)):
             where = describe(connection.engine.url)

@@ -61,7 +61,7 @@ class ChannelRow(Base):
     not_before: Mapped[float]  # the wait that its receiver asked for, or the time of its next ping
 
 
-class LetterRow(Base):
+class NotificationRow(Base):
     """A copy of a message that waits in a worker's memory, or for a worker to take it on."""
 
     __tablename__ = "outbox"

@@ -55,7 +55,7 @@ class BucketRow(Base):
     body: Mapped[str]  # JSON: every figure's tally for these `step` seconds
 
 
-class RemainsRow(Base):
+class SavedResourceRow(Base):
     __tablename__ = "remains"
 
     golem_id: Mapped[int] = mapped_column(ForeignKey("golems.id", ondelete="CASCADE"), primary_key=True)

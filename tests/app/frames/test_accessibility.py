@@ -10,7 +10,7 @@ from app.frames.capabilities import Capabilities, Colours
 from app.frames.colour import contrast, lch
 from app.frames.picture import Picture
 from golem.values import Mode
-from tests.support.pictures import GOLEM, OTHER, dashboard, filming, golem
+from tests.support.pictures import GOLEM, OTHER, dashboard, golem, recording_frames
 
 COVER = {"█": 1, "▓": 0.75, "▒": 0.5, "●": 0.5}
 STATES = [golem(), golem(0.2), golem(0.01, hours=0.001), golem(mode=Mode.DREAMING)]
@@ -29,7 +29,7 @@ def lightness(screen):
 
 
 def largest_step(**settings):
-    painter, camera = filming(golem(0.01, hours=0.001), dashboard(40, 16), **settings)
+    painter, camera = recording_frames(golem(0.01, hours=0.001), dashboard(40, 16), **settings)
     blank, full = Canvas.blank(40, 16), Canvas.blank(40, 16)
     full.fill("█", inks.BONE)
     script = {
@@ -63,7 +63,7 @@ def test_the_same_frames_do_flash_without_it():
 
 @pytest.mark.parametrize("view", STATES)
 def test_in_reduced_motion_nothing_is_sent_until_the_picture_changes(view):
-    painter, camera = filming(view, reduced_motion=True)
+    painter, camera = recording_frames(view, reduced_motion=True)
     camera.run(0.5)
     assert camera.run(60, rate=5) == b""
     assert len({camera.screen.buffer[y][58].bg for y in range(20)}) == 1
@@ -76,7 +76,7 @@ def test_in_reduced_motion_nothing_is_sent_until_the_picture_changes(view):
 @pytest.mark.parametrize("colours", [Colours.TRUE, Colours.INDEXED])
 def test_high_contrast_has_strong_text_clear_frames_and_no_decay(view, colours):
     picture = dashboard(sprite=False)
-    _, camera = filming(view, picture, Capabilities(colours), high_contrast=True)
+    _, camera = recording_frames(view, picture, Capabilities(colours), high_contrast=True)
     for _ in range(6):
         camera.frame(0.45)
         for y, row in enumerate(lines_of(picture.cells)[1:], 1):

@@ -13,16 +13,16 @@ from app.canvas.text import lines_of
 from app.frames.capabilities import Colours
 from app.frames.colour import lch
 from app.frames.crisis import Crisis, crisis_of
-from app.frames.effect_context import Effects, Moment
+from app.frames.effect_context import EffectContext, Effects
 from app.frames.layers import whispers
-from app.frames.layers.stack import Stack
+from app.frames.layers.stack import EffectStack
 from app.frames.picture import Picture
 from app.preferences import Preferences
 from app.spectre.channels import Channels
-from app.spectre.sprite import Figure, Sprite
+from app.spectre.sprite import Sprite, SpriteKind
 from golem.state import GolemState
 from golem.values import Mode
-from tests.support.pictures import GOLEM, OTHER, dashboard, filming, golem
+from tests.support.pictures import GOLEM, OTHER, dashboard, golem, recording_frames
 
 MARKS = [0, 0, EMPTY, EMPTY, EMPTY, DECAYS, DECAYS | FRAME, FRAME | AFFECTED, EMPTY | STAGE]
 
@@ -53,14 +53,14 @@ def test_no_effect_alters_a_protected_cell(seed, crisis, liminal, dream, gentle)
     chance = random.Random(seed)
     effects = Effects.of(Preferences(photosensitive=gentle), Colours.TRUE)._replace(whisper_seconds=0)
     channels = Channels(noise_floor=0.3, corruption_rate=0.9, dream_alpha=dream)
-    stack, cells, touched = Stack(48, 12, chance), jumble(chance), 0
+    stack, cells, touched = EffectStack(48, 12, chance), jumble(chance), 0
     scene = np.zeros(cells.size, np.uint64)
     for tick in range(30):
         cells = amended(cells, chance)
-        sprites = (Sprite(Figure.SPECTRE, GOLEM, Canvas(cells).part(3, 3, 8, 4).region),)
+        sprites = (Sprite(SpriteKind.SPECTRE, GOLEM, Canvas(cells).part(3, 3, 8, 4).region),)
         picture = Picture(cells, sprites, GOLEM, liminal=liminal)
         state, now = golem(0.01, hours=0.001).state, tick / 10
-        stack.draw(scene, Moment(picture, effects, now, now, channels, now % 1, state, True, crisis))
+        stack.draw(scene, EffectContext(picture, effects, now, now, channels, now % 1, state, True, crisis))
         flat = cells.reshape(-1)
         protected = flat & np.uint64(MARK_MASK) == 0
         assert (scene[protected] == flat[protected]).all()
@@ -73,7 +73,7 @@ def test_no_effect_alters_a_protected_cell(seed, crisis, liminal, dream, gentle)
 def test_figures_and_their_surroundings_survive_a_dying_golem_on_the_terminal():
     picture = dashboard()
     picture.cells[5, 8:12] = [pack(ord(digit), inks.ROSE) for digit in "4096"]  # over the Spectre
-    _, camera = filming(golem(0.01, hours=0.001), picture)
+    _, camera = recording_frames(golem(0.01, hours=0.001), picture)
     frames = set()
     for _ in range(60):
         camera.frame(0.1)
@@ -89,7 +89,7 @@ def empty_screen(**extra):
 
 
 def specks(view=None, picture=None, **settings):
-    _, camera = filming(view, picture or empty_screen(), **settings)
+    _, camera = recording_frames(view, picture or empty_screen(), **settings)
     camera.frame()
     return len("".join(camera.screen.text.split()))
 
@@ -105,7 +105,7 @@ def test_noise_follows_phase_arousal_depth_and_the_setting():
 
 
 def test_every_third_row_is_darker_until_the_tube_is_switched_off():
-    painter, camera = filming(picture=empty_screen())
+    painter, camera = recording_frames(picture=empty_screen())
     camera.frame()
     rows = [int(camera.screen.buffer[y][0].bg, 16) for y in range(6)]
     assert rows[0] == rows[3] < rows[1] == rows[2] == rows[4]
@@ -115,7 +115,7 @@ def test_every_third_row_is_darker_until_the_tube_is_switched_off():
 
 
 def test_a_new_palette_comes_in_over_several_frames():
-    painter, camera = filming(picture=dashboard(sprite=False), noise=0)
+    painter, camera = recording_frames(picture=dashboard(sprite=False), noise=0)
     whole = len(camera.frame())
     painter.preferences = replace(painter.preferences, theme="abyss")
     sizes = [len(camera.frame()) for _ in range(20)]
@@ -132,7 +132,7 @@ def with_text(text, ink):
 
 @pytest.mark.parametrize(("milliseconds", "after"), [(400, 0.5), (1000, 1.1)])
 def test_bright_text_leaves_an_afterimage_that_is_not_the_text(milliseconds, after):
-    painter, camera = filming(picture=with_text("1234", inks.BONE), noise=0, phosphor=milliseconds)
+    painter, camera = recording_frames(picture=with_text("1234", inks.BONE), noise=0, phosphor=milliseconds)
     camera.frame()
     painter.picture = with_text("", inks.BONE)
     camera.frame()
@@ -144,7 +144,7 @@ def test_bright_text_leaves_an_afterimage_that_is_not_the_text(milliseconds, aft
 
 
 def test_a_new_bright_figure_blooms_for_a_moment():
-    painter, camera = filming(picture=with_text("", inks.BONE), noise=0, scanlines=0)
+    painter, camera = recording_frames(picture=with_text("", inks.BONE), noise=0, scanlines=0)
     camera.frame()
     painter.picture = with_text("1234", inks.BONE)
     camera.frame()
@@ -165,7 +165,7 @@ def test_a_new_bright_figure_blooms_for_a_moment():
 )
 def test_each_crisis_flashes_its_frames(view, crisis):
     assert crisis_of(view.state) is crisis
-    _, camera = filming(view, dashboard(sprite=False), glitch=0)
+    _, camera = recording_frames(view, dashboard(sprite=False), glitch=0)
     flashed, striped = set(), False
     for _ in range(45):
         camera.frame(0.1)
@@ -180,13 +180,13 @@ def test_a_golem_that_reports_nothing_is_in_no_crisis():
 
 
 def test_stripes_take_two_fifths_of_the_screen_in_the_last_minute():
-    _, camera = filming(golem(0.01, hours=10 / 3600), empty_screen())
+    _, camera = recording_frames(golem(0.01, hours=10 / 3600), empty_screen())
     camera.frame()
     assert sum("╱" in row or "╲" in row for row in camera.screen.display) == 12
 
 
 def test_brightness_swings_at_the_very_end():
-    _, camera = filming(golem(0.01), with_text("1234", inks.BONE))
+    _, camera = recording_frames(golem(0.01), with_text("1234", inks.BONE))
     shades = set()
     for _ in range(50):
         camera.frame(0.1)
@@ -195,7 +195,7 @@ def test_brightness_swings_at_the_very_end():
 
 
 def whispered(view, seconds):
-    _, camera = filming(view, empty_screen(), noise=0, whisper=30, crt=False)
+    _, camera = recording_frames(view, empty_screen(), noise=0, whisper=30, crt=False)
     heard = []
     for _ in range(seconds):
         camera.frame(1)
@@ -219,7 +219,7 @@ def test_no_fragment_could_pass_for_data():
 
 
 def test_switching_golems_crossfades_in_half_a_second_without_mixing_their_figures():
-    painter, camera = filming(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
+    painter, camera = recording_frames(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
     camera.frame()
     painter.picture = dashboard(key=OTHER, sprite=False)
     figures, lightness = [], []
@@ -233,7 +233,7 @@ def test_switching_golems_crossfades_in_half_a_second_without_mixing_their_figur
 
 
 def test_a_confirmation_cuts_a_crossfade_short():
-    painter, camera = filming(picture=dashboard(sprite=False))
+    painter, camera = recording_frames(picture=dashboard(sprite=False))
     camera.frame()
     painter.picture = dashboard(key=OTHER, sprite=False)
     camera.frame()
@@ -244,7 +244,7 @@ def test_a_confirmation_cuts_a_crossfade_short():
 
 
 def test_switching_back_and_forth_quickly_ends_on_the_right_screen():
-    painter, camera = filming(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
+    painter, camera = recording_frames(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
     for turn in range(7):
         painter.picture = dashboard(key=(GOLEM, OTHER)[turn % 2], tick=turn // 3, sprite=False)
         camera.run(0.05 * turn, 60)

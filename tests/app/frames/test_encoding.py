@@ -19,11 +19,11 @@ from app.frames.capabilities import Capabilities, Colours
 from app.frames.glyph_fallback import UNKNOWN, fallback
 from app.frames.palette import palette_of
 from app.frames.picture import Picture
-from app.frames.styled_cell import FAINT, NO_INK, REVERSE, shine
-from app.frames.tone import Tone
+from app.frames.styled_cell import FAINT, NO_INK, REVERSE, style_cell
+from app.frames.tone import PaletteTone
 from app.preferences import Preferences
-from scripts.frame_recorder import Camera, Still
-from tests.support.pictures import dashboard, filming
+from scripts.frame_recorder import FixedPainter, FrameRecorder
+from tests.support.pictures import dashboard, recording_frames
 
 NO_EFFECTS = Preferences(crt=False, noise=0, fragments=0)
 SGR_NAMES = FG_ANSI | FG_AIXTERM | BG_ANSI | BG_AIXTERM
@@ -48,7 +48,7 @@ step = st.tuples(
 def intended(cell, capabilities):
     colours, glyphs = capabilities
     if colours.blends:
-        return shine(palette_of(Tone(), colours is Colours.INDEXED), glyphs, False, cell)
+        return style_cell(palette_of(PaletteTone(), colours is Colours.INDEXED), glyphs, False, cell)
     return (basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none)(
         glyphs, False, cell
     )
@@ -76,8 +76,10 @@ def assert_shows(screen, cells, capabilities):
 def test_the_terminal_shows_the_picture_through_skipped_frames_and_resizes(colours, steps, glyphs, gentle):
     capabilities = Capabilities(colours, glyphs)
     canvas = Canvas.blank(12, 5)
-    painter = Still(Picture(canvas.cells.copy()), preferences=replace(NO_EFFECTS, photosensitive=gentle))
-    camera = Camera(painter, 12, 5, capabilities)
+    painter = FixedPainter(
+        Picture(canvas.cells.copy()), preferences=replace(NO_EFFECTS, photosensitive=gentle)
+    )
+    camera = FrameRecorder(painter, 12, 5, capabilities)
     for writings, size, skipped in [*steps, ([], None, False)]:
         if size and size != (canvas.width, canvas.height):
             canvas = Canvas.blank(*size)
@@ -100,8 +102,8 @@ def test_the_terminal_shows_the_picture_through_skipped_frames_and_resizes(colou
 def test_a_frame_is_synchronised_and_holds_only_what_changed():
     canvas = Canvas.blank(20, 4)
     canvas.text(0, 1, "NAV 1204.50", inks.ROSE)
-    painter = Still(Picture(canvas.cells.copy()), preferences=NO_EFFECTS)
-    camera = Camera(painter, 20, 4)
+    painter = FixedPainter(Picture(canvas.cells.copy()), preferences=NO_EFFECTS)
+    camera = FrameRecorder(painter, 20, 4)
     camera.frame()
     assert camera.run(1) == b""
     canvas.text(0, 1, "NAV 1204.75", inks.ROSE)
@@ -113,13 +115,13 @@ def test_the_bottom_right_cell_does_not_scroll_the_screen():
     canvas = Canvas.blank(4, 2)
     canvas.text(0, 0, "abcd")
     canvas.text(0, 1, "ef蝶")
-    camera = Camera(Still(Picture(canvas.cells)), 4, 2)
+    camera = FrameRecorder(FixedPainter(Picture(canvas.cells)), 4, 2)
     assert b"\x1b[?7l" in camera.frame()
     assert camera.screen.text == "abcd\nef蝶"
 
 
 def test_a_redraw_mends_a_screen_that_something_else_wrote_on():
-    _, camera = filming(reduced_motion=True)
+    _, camera = recording_frames(reduced_motion=True)
     camera.frame()
     before = camera.screen.text
     camera.screen.feed(b"\x1b[1;1H\x1b[31mBroadcast message")
@@ -129,7 +131,7 @@ def test_a_redraw_mends_a_screen_that_something_else_wrote_on():
 
 
 def test_a_plain_terminal_gets_ascii_and_no_colour():
-    _, camera = filming(capabilities=Capabilities(Colours.NONE, Glyphs.ASCII))
+    _, camera = recording_frames(capabilities=Capabilities(Colours.NONE, Glyphs.ASCII))
     sent = camera.run(1)
     assert sent.isascii()
     codes = {code for match in re.findall(rb"\x1b\[([\d;]*)m", sent) for code in match.split(b";")}
@@ -145,7 +147,7 @@ def test_every_glyph_in_the_app_has_an_ascii_form():
 
 @pytest.mark.parametrize("colours", Colours)
 def test_selection_and_focus_show_at_every_depth(colours):
-    _, camera = filming(picture=dashboard(sprite=False), capabilities=Capabilities(colours))
+    _, camera = recording_frames(picture=dashboard(sprite=False), capabilities=Capabilities(colours))
     camera.frame()
     rows = camera.screen.buffer
     selected, unselected = rows[3][33], rows[6][33]

@@ -6,15 +6,15 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Glyphs
 from app.frames.capabilities import Capabilities
-from app.frames.clock import Clock
+from app.frames.clock import FrameClock
 from app.frames.compositor import Compositor
-from app.frames.pace import INPUT_BACKLOG_BYTES, Pace, Tier
+from app.frames.pace import INPUT_BACKLOG_BYTES, Pace, QualityTier
 from app.frames.picture import Picture
-from app.frames.viewer_output import Projector
+from app.frames.viewer_output import ViewerOutput
 from app.preferences import Preferences
-from app.spectre.animator import Troupe
+from app.spectre.animator import SpectreAnimator
 from scripts.emulator import Emulator
-from scripts.frame_recorder import Still
+from scripts.frame_recorder import FixedPainter
 from tests.support.pictures import GOLEM, START, dashboard, golem
 
 
@@ -48,7 +48,7 @@ def test_a_flood_of_input_does_not_raise_the_rate():
 
 
 def test_the_glyph_tier_steps_down_under_lasting_load_and_returns_ever_more_slowly():
-    tier, now, changes = Tier(), 0.0, []
+    tier, now, changes = QualityTier(), 0.0, []
     while now < 100:
         now += 1 / 60
         if tier.note(0.001 if tier.steps_down else 0.012, now):
@@ -58,12 +58,12 @@ def test_the_glyph_tier_steps_down_under_lasting_load_and_returns_ever_more_slow
 
 
 def test_bursts_of_slow_frames_leave_the_tier_alone():
-    tier = Tier()
+    tier = QualityTier()
     assert not any(tier.note(0.02 if frame % 120 < 40 else 0.001, frame / 60) for frame in range(3000))
 
 
 def test_a_lower_tier_changes_pictures_but_not_text_nor_a_tier_the_user_chose():
-    class Recorder(Still):
+    class Recorder(FixedPainter):
         def paint(self, now, glyphs, beat):
             self.asked = glyphs
             return self.picture
@@ -71,10 +71,10 @@ def test_a_lower_tier_changes_pictures_but_not_text_nor_a_tier_the_user_chose():
     painter = Recorder(dashboard(), {GOLEM: golem()})
     compositor = Compositor(painter, Capabilities())
     compositor.step_down(2)
-    assert "蝶".encode() in compositor.frame(START, Troupe())
+    assert "蝶".encode() in compositor.frame(START, SpectreAnimator())
     assert painter.asked is Glyphs.ASCII
     painter.preferences = Preferences(glyphs="braille")
-    compositor.frame(START, Troupe())
+    compositor.frame(START, SpectreAnimator())
     assert painter.asked is Glyphs.BRAILLE
 
 
@@ -111,8 +111,8 @@ def storm(frame, draft=""):
 
 
 def test_on_a_slow_link_motion_thins_out_and_typing_echoes_within_a_second():
-    painter, wire, troupe = Still(storm(0)), Wire(), Troupe()
-    projector = Projector(painter, wire, Capabilities(), pytest.fail)
+    painter, wire, troupe = FixedPainter(storm(0)), Wire(), SpectreAnimator()
+    projector = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
     typed_at, echoed_at = 120, None
     for frame in range(240):
         painter.picture = storm(frame, "halt" if frame >= typed_at else "")
@@ -127,8 +127,8 @@ def test_on_a_slow_link_motion_thins_out_and_typing_echoes_within_a_second():
 
 
 def test_a_stalled_viewer_queues_a_bounded_amount_and_resumes_on_the_present_frame():
-    painter, wire, troupe = Still(storm(0)), Wire(), Troupe()
-    projector = Projector(painter, wire, Capabilities(), pytest.fail)
+    painter, wire, troupe = FixedPainter(storm(0)), Wire(), SpectreAnimator()
+    projector = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
     for frame in range(300):
         painter.picture = storm(frame, f"frame {frame}")
         projector.touch()
@@ -147,14 +147,14 @@ async def until(condition):
 
 
 async def test_one_viewers_exception_stops_only_that_viewer():
-    class Broken(Still):
+    class Broken(FixedPainter):
         def paint(self, now, glyphs, beat):
             raise ZeroDivisionError
 
-    clock, errors, wire = Clock(), [], Wire()
+    clock, errors, wire = FrameClock(), [], Wire()
     wire.backlog = lambda: 0
-    clock.add(Projector(Broken(dashboard()), Wire(), Capabilities(), errors.append))
-    clock.add(Projector(Still(dashboard(), {GOLEM: golem()}), wire, Capabilities(), errors.append))
+    clock.add(ViewerOutput(Broken(dashboard()), Wire(), Capabilities(), errors.append))
+    clock.add(ViewerOutput(FixedPainter(dashboard(), {GOLEM: golem()}), wire, Capabilities(), errors.append))
     await until(lambda: wire.writes > 5)
     assert [type(error) for error in errors] == [ZeroDivisionError]
     assert clock.viewers == 1
@@ -162,9 +162,9 @@ async def test_one_viewers_exception_stops_only_that_viewer():
 
 
 async def test_the_clock_runs_only_while_somebody_watches():
-    clock, wire, before = Clock(), Wire(), asyncio.all_tasks()
+    clock, wire, before = FrameClock(), Wire(), asyncio.all_tasks()
     for _ in range(2):
-        projector = Projector(Still(dashboard()), wire, Capabilities(), pytest.fail)
+        projector = ViewerOutput(FixedPainter(dashboard()), wire, Capabilities(), pytest.fail)
         ticks = clock.ticks
         clock.add(projector)
         await until(lambda ticks=ticks: clock.ticks > ticks + 2)
@@ -174,8 +174,8 @@ async def test_the_clock_runs_only_while_somebody_watches():
 
 async def test_input_is_drawn_without_waiting_for_the_clock(monkeypatch):
     monkeypatch.setattr("app.frames.clock.FRAME_SECONDS", 3600)
-    clock, painter, wire = Clock(), Still(storm(0)), Wire()
-    projector = Projector(painter, wire, Capabilities(), pytest.fail)
+    clock, painter, wire = FrameClock(), FixedPainter(storm(0)), Wire()
+    projector = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
     clock.add(projector)
     await until(lambda: wire.writes)
     painter.picture = storm(0, "halt")
@@ -187,8 +187,8 @@ async def test_input_is_drawn_without_waiting_for_the_clock(monkeypatch):
 
 async def test_motion_pauses_while_the_clock_is_told_to_wait():
     asked, waiting = [], [True]
-    clock = Clock(must_wait=lambda: asked.append(1) or bool(waiting))
-    clock.add(Projector(Still(dashboard()), Wire(), Capabilities(), pytest.fail))
+    clock = FrameClock(must_wait=lambda: asked.append(1) or bool(waiting))
+    clock.add(ViewerOutput(FixedPainter(dashboard()), Wire(), Capabilities(), pytest.fail))
     await until(lambda: len(asked) > 5)
     assert clock.ticks == 1
     waiting.clear()

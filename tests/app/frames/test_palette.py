@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 from app.canvas import inks
 from app.frames.colour import contrast, lch, rgb, turn
 from app.frames.palette import THEMES, palette_of
-from app.frames.tone import DECLINE_STEPS, DREAM_STEPS, MOOD_STEPS, SWING_STEPS, Tone
+from app.frames.tone import DECLINE_STEPS, DREAM_STEPS, MOOD_STEPS, SWING_STEPS, PaletteTone
 from app.preferences import OPTIONS
 
 mood = st.integers(-MOOD_STEPS, MOOD_STEPS)
 tones = st.builds(
-    Tone,
+    PaletteTone,
     st.sampled_from(sorted(THEMES)),
     st.booleans(),
     st.integers(0, DECLINE_STEPS),
@@ -23,11 +23,11 @@ tones = st.builds(
 
 
 def colour(ink, **tone):
-    return lch(palette_of(Tone(**tone)).colours(ink, inks.VOID)[0])
+    return lch(palette_of(PaletteTone(**tone)).colours(ink, inks.VOID)[0])
 
 
 def test_a_calm_thriving_golem_has_rosedust_itself():
-    palette = palette_of(Tone())
+    palette = palette_of(PaletteTone())
     assert palette.colours(inks.ROSE, inks.VOID) == (0xAA7088, 0x060608)
     assert palette.colours(inks.BONE, inks.RAISED) == (0xC8B890, 0x0C0A0E)
 
@@ -52,7 +52,7 @@ def test_decline_fades_steadily_and_keeps_the_order_of_emphasis():
     assert 0.65 < roses[-1].chroma / roses[0].chroma < 0.75
     dying = [colour(ink, decline=DECLINE_STEPS).lightness for ink in (inks.LABEL, inks.ROSE, inks.BONE)]
     assert dying == sorted(set(dying))
-    assert palette_of(Tone(decline=DECLINE_STEPS)).colours(inks.ROSE, inks.VOID)[1] == 0x0A0808
+    assert palette_of(PaletteTone(decline=DECLINE_STEPS)).colours(inks.ROSE, inks.VOID)[1] == 0x0A0808
 
 
 def test_mood_shifts_saturation_brightness_and_hue():
@@ -65,7 +65,7 @@ def test_mood_shifts_saturation_brightness_and_hue():
 def test_a_dream_turns_rose_to_its_own_hue_and_leaves_alarms_alone():
     assert abs(turn(colour(inks.ROSE, dream=DREAM_STEPS).hue, colour(inks.DREAM).hue)) < 3
     assert colour(inks.ALARM, dream=DREAM_STEPS) == colour(inks.ALARM)
-    assert palette_of(Tone(dream=DREAM_STEPS)).colours(inks.ROSE, inks.VOID)[1] == 0x060610
+    assert palette_of(PaletteTone(dream=DREAM_STEPS)).colours(inks.ROSE, inks.VOID)[1] == 0x060610
 
 
 def test_every_theme_on_offer_has_its_own_colours_and_the_same_signals():

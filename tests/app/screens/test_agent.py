@@ -7,15 +7,15 @@ from contextlib import asynccontextmanager
 import pytest
 
 from app.screens import feeds, registry
-from app.spectre.animator import Troupe
+from app.spectre.animator import SpectreAnimator
 from bardo_kit import Golem
 from golem.extension.catalog import RESOURCES
 from golem.state import GolemState
-from scripts.agent_harness import add_agent, staged_agent
-from scripts.harness import open_studio
+from scripts.agent_harness import add_agent, harness_with_agent
+from scripts.harness import open_harness
 from simulator.trader import Trader
 from tests.support.crawl import Crawl
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
 
@@ -51,7 +51,7 @@ async def short_seller(**options):
     fill = {"id": "f1", "at": opened, "asset": SHORT["asset"], "side": "sell", "amount": "0.099"}
     golem.add_past([fill | {"price": "3012.5", "effect": "opens", "position_id": "17"}])
     golem.tick(nav="997.25", cash="900.59", positions=[SHORT | {"opened_at": opened}])
-    async with staged_agent(golem) as studio:
+    async with harness_with_agent(golem) as studio:
         yield studio, golem
 
 
@@ -77,7 +77,7 @@ async def test_the_portfolio_has_every_figure_of_a_position_its_cash_and_its_loc
 async def test_an_agent_that_lists_no_positions_has_no_pane_for_them(screen):
     golem = Golem("walker", every=60, folder=None)
     golem.tick(nav=1204.5, cash=900)
-    async with staged_agent(golem) as studio:
+    async with harness_with_agent(golem) as studio:
         text = (await studio.visit(screen)).text
 
     assert "$1,204.50" in text and "POSITIONS" not in text and "doesn't report" not in text
@@ -87,7 +87,7 @@ async def test_bitcoin_amounts_keep_their_figures():
     golem = Golem("walker", every=60, folder=None, unit="BTC")
     held = {"asset": "ETH/BTC", "size": "0.2", "price": "0.046875", "value": "0.009375", "pnl": "-0.00000123"}
     golem.tick(nav="0.0999877", cash="0.0906127", positions=[held])
-    async with staged_agent(golem) as studio:
+    async with harness_with_agent(golem) as studio:
         text = (await studio.visit("soma.portfolio", (80, 24))).text
 
     assert "0.0999877 BTC" in text and "-0.00000123" in text and "0.046875" in text
@@ -150,7 +150,7 @@ async def test_its_first_prediction_brings_the_oracle_and_keeps_what_is_being_ty
 
 
 async def test_a_minimal_plain_golem_has_only_the_screens_for_what_it_sent():
-    async with open_studio() as studio, scripted(keeping(nav_usdc=100)) as plain:
+    async with open_harness() as studio, scripted(keeping(nav_usdc=100)) as plain:
         await add_agent(studio, "plain", plain.url)
         text = (await studio.visit()).text
 
@@ -159,7 +159,7 @@ async def test_a_minimal_plain_golem_has_only_the_screens_for_what_it_sent():
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_a_golem_with_an_inner_life_keeps_every_screen(plain):
-    async with on_stage(plain=plain) as (studio, _):
+    async with simulated_harness(plain=plain) as (studio, _):
         assert not (await studio.visit()).shell.workspace.navigator.profile.left_out
 
 
@@ -183,7 +183,7 @@ async def test_a_stopped_agent_and_frozen_prices_are_said_on_every_screen():
 
 async def test_its_spectre_beats_for_a_tick_and_rests_between():
     async with short_seller() as (studio, golem):
-        key, troupe, now = studio.keys["walker"], Troupe(), time.time()
+        key, troupe, now = studio.keys["walker"], SpectreAnimator(), time.time()
 
         def phases(seconds):
             nonlocal now
@@ -206,5 +206,5 @@ async def test_keys_reach_every_pane_and_modal_of_an_agent(size):
     def is_whole(visit):
         assert not re.search(r"\bNone\b(?! [a-z]|\.)|\bnan\b|UNKNOWN|Decimal", visit.text), visit.text
 
-    async with staged_agent(Trader(minutes=120).golem) as studio:
+    async with harness_with_agent(Trader(minutes=120).golem) as studio:
         await Crawl(await studio.visit(None, size), is_whole).everything()

@@ -1,12 +1,12 @@
 from golem.alerts import Metric, Topic
 from tests.support.alerts import pass_time, receiving
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.pool import until
 from tests.support.verbs import ssh
 
 
 async def test_a_threshold_set_in_quick_actions_is_raised_counted_snoozed_and_acknowledged():
-    async with on_stage(past_ticks=2) as (studio, _):
+    async with simulated_harness(past_ticks=2) as (studio, _):
         board, ops = studio.runtime.watchdog.board, studio.caller()
         visit = await studio.visit("command.steer", (80, 24))
         await visit.press("escape", "!", "down", "down")
@@ -28,7 +28,7 @@ async def test_a_threshold_set_in_quick_actions_is_raised_counted_snoozed_and_ac
 
 
 async def test_a_position_takes_an_alert_and_its_own_figure_raises_it():
-    async with on_stage() as (studio, _):
+    async with simulated_harness() as (studio, _):
         board, ops = studio.runtime.watchdog.board, studio.caller()
         visit = await studio.visit("soma.portfolio")
         await visit.press("down", "enter", "!", "down", "right", "down", "0", "enter")
@@ -40,7 +40,7 @@ async def test_a_position_takes_an_alert_and_its_own_figure_raises_it():
 
 
 async def test_a_channel_is_added_unseen_tested_and_given_its_events():
-    async with on_stage(past_ticks=2) as (studio, _), receiving() as hook:
+    async with simulated_harness(past_ticks=2) as (studio, _), receiving() as hook:
         board, ops = studio.runtime.watchdog.board, studio.caller()
         visit = await studio.visit("hearth.overview", (80, 24))
         await visit.command("channels")
@@ -57,7 +57,7 @@ async def test_a_channel_is_added_unseen_tested_and_given_its_events():
 
 
 async def test_news_that_the_state_brings_is_not_doubled_and_can_be_turned_off():
-    async with on_stage(past_ticks=2) as (studio, sim):
+    async with simulated_harness(past_ticks=2) as (studio, sim):
         runtime, ops = studio.runtime, studio.caller()
         visit = await studio.visit("hearth.overview")
 

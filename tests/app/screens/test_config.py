@@ -1,9 +1,9 @@
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.pool import until
 
 
 async def test_an_edit_is_previewed_confirmed_and_changes_what_the_golem_does():
-    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
         golem = sim.golem
         for size in ((80, 24), (200, 60), (120, 40)):
             visit = await studio.visit("command.config", size)
@@ -34,7 +34,7 @@ async def test_an_edit_is_previewed_confirmed_and_changes_what_the_golem_does():
 
 
 async def test_a_plain_golem_is_offered_a_steer():
-    async with on_stage(plain=True, past_ticks=3) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=3) as (studio, sim):
         visit = await studio.visit("command.config")
         assert "doesn't report its settings" in visit.text
         await visit.press("enter", "enter", "down", "enter")

@@ -1,9 +1,9 @@
 from app.preferences import OPTIONS, load
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 
 
 async def test_every_option_changes_at_once_and_is_kept_for_that_user_alone():
-    async with open_studio() as studio:
+    async with open_harness() as studio:
         visit = await studio.visit("command.effects", (80, 24))
         before = visit.shell.preferences
         await visit.press("enter")

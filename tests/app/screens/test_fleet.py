@@ -9,12 +9,12 @@ from app.shell.last_visit import NOTE
 from golem.orders import Steer
 from golem.roles import Role
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from scripts.visit import Visit, WatchedHost
 from service.accounts.golems import add_golem, tag_golem
 from service.accounts.grants import set_grant
 from service.fleet.overview import FORGET_SECONDS
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.loopback import closed_port
 from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
@@ -31,7 +31,7 @@ async def add_real(studio, name, url):
 
 
 async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group():
-    async with on_stage(golems=11, past_ticks=1) as (studio, _), closed_port() as nowhere:
+    async with simulated_harness(golems=11, past_ticks=1) as (studio, _), closed_port() as nowhere:
         core = studio.runtime.core
         await add_golem(core, studio.caller(), "zed", nowhere, simulated=True)
         for name in ("wren", "moth"):
@@ -59,7 +59,7 @@ async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group
 
 @pytest.mark.field(case=29)
 async def test_the_golem_that_was_selected_is_halted_however_the_list_moves():
-    async with on_stage(golems=3, past_ticks=1) as (studio, sim):
+    async with simulated_harness(golems=3, past_ticks=1) as (studio, sim):
         visit = await studio.visit("fleet", (80, 24))
         await visit.press("down")
         assert names(visit) == ["quill", "tinder", "wren"]
@@ -77,7 +77,7 @@ async def test_the_golem_that_was_selected_is_halted_however_the_list_moves():
 
 
 async def test_marked_or_all_are_halted_with_a_receipt_each_and_only_failures_are_retried():
-    async with on_stage(golems=4, past_ticks=1) as (studio, sim):
+    async with simulated_harness(golems=4, past_ticks=1) as (studio, sim):
         visit = await studio.visit("fleet", (100, 30), golem="moth")
         assert "moth, quill" in await visit.press("space", "space", "H")
         assert [puppet.commands for puppet in sim.server.stations] == [[]] * 4
@@ -104,7 +104,7 @@ async def test_marked_or_all_are_halted_with_a_receipt_each_and_only_failures_ar
 @pytest.mark.field(case=31)
 async def test_several_real_golems_open_on_totals_per_unit_that_say_who_reports():
     async with (
-        open_studio() as studio,
+        open_harness() as studio,
         scripted(keeping(nav_usdc=100)) as dollars,
         scripted(keeping(nav_amount=1, nav_unit="ETH")) as ether,
     ):
@@ -122,7 +122,7 @@ async def test_several_real_golems_open_on_totals_per_unit_that_say_who_reports(
 
 
 async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
-    async with on_stage(golems=3, past_ticks=1) as (studio, sim), closed_port() as nowhere:
+    async with simulated_harness(golems=3, past_ticks=1) as (studio, sim), closed_port() as nowhere:
         core, ops = studio.runtime.core, studio.caller()
         sim.force_trade()
         await studio.catch_up()
@@ -160,7 +160,7 @@ async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
 
 
 async def test_a_digest_that_nobody_reads_any_more_is_let_go():
-    async with on_stage(past_ticks=1) as (studio, _):
+    async with simulated_harness(past_ticks=1) as (studio, _):
         overview, ops = studio.runtime.overview, studio.caller()
         await until(lambda: overview.digest(ops, 1.0).value and overview.digest(ops, 2.0).value)
         for kept in overview._digests.values():

@@ -1,7 +1,7 @@
 import pytest
 
 from golem.extension.fate import LifeById
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.pool import until
 
 PLAYING = {"cinematics": "on"}
@@ -16,7 +16,7 @@ async def die(studio, sim, name="quill"):
 
 
 async def test_a_death_plays_once_for_thirty_seconds_and_hides_no_other_alert():
-    async with on_stage(golems=2, past_ticks=8) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=8) as (studio, sim):
         visit = await studio.visit(settings=PLAYING)
         sim.force_death("Reflection")
         await visit.wait_for("quill (simulated): Dying")
@@ -44,7 +44,7 @@ async def test_a_death_plays_once_for_thirty_seconds_and_hides_no_other_alert():
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_one_who_was_away_gets_it_at_login_and_finds_what_remains_in_the_graveyard(plain):
-    async with on_stage(golems=2, past_ticks=20, plain=plain) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=20, plain=plain) as (studio, sim):
         await die(studio, sim)
         await sim.stop()
 

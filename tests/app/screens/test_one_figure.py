@@ -9,14 +9,14 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from bardo_kit import Golem
-from golem.oracle.queries import Check
+from golem.oracle.queries import OracleCheck
 from golem.roles import Role
 from golem.values import Phase
-from scripts.agent_harness import add_agent, staged_agent
-from scripts.harness import open_studio
+from scripts.agent_harness import add_agent, harness_with_agent
+from scripts.harness import open_harness
 from service.accounts.golems import tag_golem
 from service.accounts.grants import set_grant
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.ledger import rows_of
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
@@ -26,13 +26,13 @@ from tests.support.verbs import ssh
 async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():
     golem = Golem("walker", every=60, folder=None)
     golem.tick(nav=1)
-    async with staged_agent(golem) as studio:
+    async with harness_with_agent(golem) as studio:
         for number in range(100):  # 60 in all, and 20 in the last 50
             golem.resolve(golem.predict(domain="price", confidence=0.6), right=number < 50 or number % 5 == 0)
         await studio.catch_up()
         visit = await studio.visit()
         await visit.wait_for("Acc: 60%")
-        assert visit.host.read(studio.keys["walker"], Check()).value.whole.accuracy == 0.6
+        assert visit.host.read(studio.keys["walker"], OracleCheck()).value.whole.accuracy == 0.6
 
         visit.shell.click(visit.lines[-2].index("Acc"), len(visit.lines) - 2)
         assert "FATE › Overview" in await visit.settle()
@@ -40,7 +40,7 @@ async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():
 
 @pytest.mark.parametrize("golems", [3, 6])
 async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(golems):
-    async with on_stage(golems=golems, past_ticks=1) as (studio, _):
+    async with simulated_harness(golems=golems, past_ticks=1) as (studio, _):
         heard = studio.view()
         for phase, width in product(Phase, (80, 120, 160)):
             visit = await studio.visit(None, (width, 40))
@@ -55,7 +55,7 @@ async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(g
 
 
 async def test_status_gives_the_dead_no_runway_and_does_not_wait_for_them_to_report():
-    async with on_stage(golems=3, past_ticks=1) as (studio, sim):
+    async with simulated_harness(golems=3, past_ticks=1) as (studio, sim):
         sim.force_death()
         sim.finish_dying()
         await until(lambda: studio.view().state.mode == "dead")
@@ -74,7 +74,7 @@ async def test_status_and_the_fleet_total_paper_and_granted_agents_apart_with_no
     )
     real.tick(nav=100, positions=[])
     paper.tick(nav=7000, positions=[{"asset": "ETH", "size": 1}])
-    async with staged_agent(real) as studio:
+    async with harness_with_agent(real) as studio:
         core, ops = studio.runtime.core, studio.caller()
         await add_agent(studio, "dry", paper.serve("127.0.0.1:0").url)
         kim = await studio.add_user("kim")
@@ -96,14 +96,14 @@ async def test_status_and_the_fleet_total_paper_and_granted_agents_apart_with_no
 async def test_a_nav_gone_old_is_out_of_the_total_which_says_so():
     golem = Golem("walker", every=5, folder=None, unit="USDT")
     golem.tick(nav=100, prices_frozen_since=time.time() - 600)
-    async with staged_agent(golem) as studio:
+    async with harness_with_agent(golem) as studio:
         text = (await ssh(studio.runtime, studio.caller(), "status")).stdout
 
     assert text.startswith("1 of 1 reporting, 1 old NAV left out\n") and "its prices are frozen" in text
 
 
 async def test_status_says_what_it_could_not_read():
-    async with open_studio() as studio, scripted(mortal(nav_usdc=9, positions=[7, {}])) as golem:
+    async with open_harness() as studio, scripted(mortal(nav_usdc=9, positions=[7, {}])) as golem:
         await add_agent(studio, "quill", golem.url)
 
         assert (
@@ -134,7 +134,7 @@ async def test_a_loan_without_a_value_is_still_shown_with_its_health():
         return web.json_response({"nav_usd": 1000, "positions": [loan]})
 
     routes = {"/api/v1/x/1": offer, "/api/v1/x/1/portfolio": portfolio}
-    async with open_studio() as studio, scripted(mortal(nav_usdc=1000), routes=routes) as golem:
+    async with open_harness() as studio, scripted(mortal(nav_usdc=1000), routes=routes) as golem:
         await add_agent(studio, "quill", golem.url)
         visit = await studio.visit("soma.portfolio")
 
@@ -145,7 +145,7 @@ async def test_a_loan_without_a_value_is_still_shown_with_its_health():
 @pytest.mark.parametrize("odd", [7, {"protocol": "Aave", "value_usdc": None}], ids=["unreadable", "unvalued"])
 async def test_what_could_not_be_read_is_never_called_elsewhere(odd):
     positions = [{"protocol": "Aave", "value_usdc": 50}, odd]
-    async with open_studio() as studio, scripted(mortal(nav_usdc=1000, positions=positions)) as golem:
+    async with open_harness() as studio, scripted(mortal(nav_usdc=1000, positions=positions)) as golem:
         await add_agent(studio, "quill", golem.url)
         text = (await studio.visit("soma.portfolio")).text
 
@@ -154,7 +154,7 @@ async def test_what_could_not_be_read_is_never_called_elsewhere(odd):
 
 async def test_five_thousand_positions_on_one_venue_are_all_on_it():
     positions = [{"protocol": "Aave", "value_usdc": 1, "entry_tick": tick} for tick in range(5000)]
-    async with open_studio() as studio, scripted(mortal(nav_usdc=5000, positions=positions)) as golem:
+    async with open_harness() as studio, scripted(mortal(nav_usdc=5000, positions=positions)) as golem:
         await add_agent(studio, "quill", golem.url)
         text = (await studio.visit("soma.portfolio")).text
 
@@ -163,7 +163,7 @@ async def test_five_thousand_positions_on_one_venue_are_all_on_it():
 
 async def test_status_the_fleet_and_hermes_count_doubles_once_and_twins_twice():
     async with (
-        open_studio() as studio,
+        open_harness() as studio,
         scripted(mortal(nav_usdc=1000)) as one,
         scripted(mortal(nav_usdc=1000)) as twin,
     ):
@@ -181,7 +181,7 @@ async def test_status_the_fleet_and_hermes_count_doubles_once_and_twins_twice():
 
 
 async def test_each_row_of_the_fleets_export_names_its_own_golem():
-    async with on_stage(golems=3, past_ticks=1) as (studio, _):
+    async with simulated_harness(golems=3, past_ticks=1) as (studio, _):
         visit, saved = await studio.visit("fleet.golems"), []
         visit.save = lambda _, text: saved.append(text) or True
         await visit.command("export")
@@ -192,7 +192,7 @@ async def test_each_row_of_the_fleets_export_names_its_own_golem():
 
 
 async def test_all_running_costs_and_those_of_models_have_different_names():
-    async with on_stage(past_ticks=1) as (studio, _):
+    async with simulated_harness(past_ticks=1) as (studio, _):
         operations = (await studio.visit("hearth.operations", (200, 60))).text
         inference = (await studio.visit("mind.inference", (200, 60))).text
 

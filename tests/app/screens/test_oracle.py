@@ -4,8 +4,8 @@ import re
 
 from app.spectre.words import aura
 from golem.coherence import Aura, coherence_of
-from golem.oracle.queries import Check, Pulses
-from tests.support.harness import go_offline, on_stage
+from golem.oracle.queries import OracleCheck, Pulses
+from tests.support.harness import go_offline, simulated_harness
 
 # A screen (and the pane to lock), the keys that lead on from it, and what must then be in sight.
 DRILLS = [
@@ -32,7 +32,7 @@ async def grow(studio, sim):
 
 
 async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
-    async with on_stage(scenario="calibrated") as (studio, sim):
+    async with simulated_harness(scenario="calibrated") as (studio, sim):
         await grow(studio, sim)
         for size in ((80, 24), (200, 60)):
             for screen, keys, wanted in DRILLS:
@@ -43,7 +43,7 @@ async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
         assert Aura.of(coherence_of(studio.view().state)) is Aura.COHERENT
 
         visit = await studio.visit("fate.overview")
-        report = visit.host.read(studio.keys["quill"], Check()).value
+        report = visit.host.read(studio.keys["quill"], OracleCheck()).value
         assert (
             "well calibrated" in visit.text and f"of {len(sim.events('prediction.resolved'))}," in visit.text
         )
@@ -62,7 +62,7 @@ async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
 
 
 async def test_the_four_commands_complete_ask_and_reach_the_golem():
-    async with on_stage(scenario="calibrated") as (studio, sim):
+    async with simulated_harness(scenario="calibrated") as (studio, sim):
         visit, entry = await studio.visit("fate.overview"), sim.golem.loops.heuristics()[0]
         assert f"demote {entry.id}  {entry.title[:12]}" in await visit.type(f":demote {entry.id}")
         assert "has no heuristic" in await visit.press("z", "enter")
@@ -81,7 +81,7 @@ async def test_the_four_commands_complete_ask_and_reach_the_golem():
 
 
 async def test_a_plain_overconfident_golem_is_found_out():
-    async with on_stage(scenario="overconfident", plain=True) as (studio, sim):
+    async with simulated_harness(scenario="overconfident", plain=True) as (studio, sim):
         await grow(studio, sim)
         state = studio.view().state
         assert Aura.of(coherence_of(state)) is Aura.TURBULENT and aura(state) in ("turbulent", "learning")
@@ -96,7 +96,7 @@ async def test_a_plain_overconfident_golem_is_found_out():
 
 
 async def test_a_locked_tab_counts_down_and_opens_for_every_session():
-    async with on_stage(scenario="newborn") as (studio, sim):
+    async with simulated_harness(scenario="newborn") as (studio, sim):
         visits = [await studio.visit("fate.categories") for _ in range(2)]
         assert f"{50 - sim.golem.oracle.resolved} more resolved" in visits[0].text
         sim.run_until(lambda: sim.golem.oracle.resolved >= 50)

@@ -13,7 +13,7 @@ from app.screens.oracle.widgets.residuals import ResidualDistribution
 from app.screens.oracle.widgets.shadow import ShadowComparisonChart
 from app.screens.oracle.widgets.style import liveliness
 from app.screens.oracle.widgets.tiers import AttentionTierIndicator
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.extension.oracle import HeuristicAudit, ModelLink
 from golem.extension.values import Point
 from golem.oracle.calibration import Bin
@@ -24,18 +24,18 @@ from tests.support.creatures import inks_of, lines, text
 def drawn(widget, size=(46, 21), **moment):
     canvas = Canvas.blank(*size)
     canvas.clear()
-    widget.draw(canvas, Moment(**moment))
+    widget.draw(canvas, WidgetContext(**moment))
     return canvas.cells
 
 
 def test_motion_weakens_then_comes_and_goes_then_ceases():
-    powers = [{liveliness(Moment(phase=phase, now=now)) for now in (1, 5)} for phase in Phase]
+    powers = [{liveliness(WidgetContext(phase=phase, now=now)) for now in (1, 5)} for phase in Phase]
     assert powers == [{1}, {1}, {0.6}, {0, 0.6}, {0}]
 
 
 def test_a_pulse_flashes_glows_for_two_seconds_and_a_fall_for_three_when_unhappy():
     def ink(pulse, now, **mood):
-        return PredictionResolutionPulse(pulse, 0).ink(Moment(now=now, **mood))
+        return PredictionResolutionPulse(pulse, 0).ink(WidgetContext(now=now, **mood))
 
     assert (ink(1, 0), ink(1, 0, arousal=0.5), ink(1, 0, phase=Phase.TERMINAL)) == (
         inks.BONE,
@@ -54,7 +54,7 @@ def test_the_gap_is_filled_only_beyond_the_tolerance(dominance, beyond):
             drawn(AccuracyCalibrationCurve(bins), dominance=dominance)
         )
 
-    assert tolerance(Moment(dominance=dominance)) == beyond
+    assert tolerance(WidgetContext(dominance=dominance)) == beyond
     assert not is_filled(beyond - 0.01) and is_filled(beyond + 0.02)
 
 
@@ -75,7 +75,7 @@ def test_residuals_are_cool_to_the_left_and_taller_when_aroused():
 def test_tier_rings_fill_dim_flicker_and_beat():
     def shades(fill, tier="watched", **mood):
         rings = AttentionTierIndicator(fill, fill, fill)
-        return {rings.ink(tier, Moment(now=now, beat=now / 3, **mood)) for now in (0, 1, 2)}
+        return {rings.ink(tier, WidgetContext(now=now, beat=now / 3, **mood)) for now in (0, 1, 2)}
 
     assert lines(drawn(AttentionTierIndicator(1, 0.5, 0), (11, 5)))[1:3] == ["╎ ┏━━━━━┓ ╎", "╎ ╎ ■■■ ┃ ╎"]
     assert (shades(0.19), shades(0.2), shades(0.9)) == ({inks.DIM}, {inks.ROSE}, {inks.ROSE})
@@ -85,10 +85,16 @@ def test_tier_rings_fill_dim_flicker_and_beat():
 def test_a_gate_turns_in_200_ms_and_a_shut_one_wavers_when_powerless():
     memory = {}
     turns = ((False, 0), (True, 1), (True, 1.15), (True, 1.21))
-    seen = [ActionGateIndicator("a", state).span(Moment(now=now, memory=memory)).text for state, now in turns]
+    seen = [
+        ActionGateIndicator("a", state).span(WidgetContext(now=now, memory=memory)).text
+        for state, now in turns
+    ]
     assert seen == ["▯▯", "▏▕", "▌▐", "▮▮"]
     for dominance, count in ((0, 1), (-0.5, 2)):
-        spans = {ActionGateIndicator("a", False).span(Moment(now=now, dominance=dominance)) for now in (0, 1)}
+        spans = {
+            ActionGateIndicator("a", False).span(WidgetContext(now=now, dominance=dominance))
+            for now in (0, 1)
+        }
         assert len(spans) == count
 
 
@@ -114,8 +120,14 @@ def test_a_judged_heuristic_moves_for_a_second_and_settles_for_two(verdict, movi
 
 
 def test_pleasure_bears_on_the_badges():
-    assert badge("keep", Moment(pleasure=0.5)).ink != badge("keep", Moment()).ink == inks.SUCCESS
-    assert badge("demote", Moment(pleasure=-0.5)).ink != badge("demote", Moment()).ink == inks.ROSE_BRIGHT
+    assert (
+        badge("keep", WidgetContext(pleasure=0.5)).ink != badge("keep", WidgetContext()).ink == inks.SUCCESS
+    )
+    assert (
+        badge("demote", WidgetContext(pleasure=-0.5)).ink
+        != badge("demote", WidgetContext()).ink
+        == inks.ROSE_BRIGHT
+    )
 
 
 def test_the_shadow_flashes_as_it_overtakes_dims_goes_and_freezes():

@@ -1,5 +1,5 @@
 from app.preferences import Preferences
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 
 CHAMBER = "DREAM CHAMBER"
 
@@ -18,7 +18,7 @@ def at(visit, seconds):
 
 
 async def test_the_way_in_takes_a_second_and_a_half_and_the_way_out_one():
-    async with on_stage() as (studio, sim):
+    async with simulated_harness() as (studio, sim):
         sim.force_dream()
         await studio.catch_up()
         visit = await studio.visit()
@@ -40,7 +40,7 @@ async def test_the_way_in_takes_a_second_and_a_half_and_the_way_out_one():
 
 
 async def test_the_world_follows_the_golem_as_it_sleeps_wakes_and_dies():
-    async with on_stage() as (studio, sim):
+    async with simulated_harness() as (studio, sim):
         visit = await studio.visit()
         await visit.press("f4")
         visit.skip(2)
@@ -73,7 +73,7 @@ async def test_the_world_follows_the_golem_as_it_sleeps_wakes_and_dies():
 
 async def test_an_automatic_portal_waits_for_the_user_and_leaves_at_waking():
     assert not Preferences().portals and not Preferences().drone
-    async with on_stage() as (studio, sim):
+    async with simulated_harness() as (studio, sim):
         off = await studio.visit()
         on = await studio.visit(settings={"portals": "on", "reduced-motion": "on"})
 

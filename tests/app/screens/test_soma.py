@@ -5,13 +5,13 @@ import pytest
 from app import words
 from app.canvas.text import lines_of
 from app.screens.soma.curves import joined, resampled
-from app.widgets.chart import Line
+from app.widgets.chart import ChartLine
 from golem import state
 from golem.extension.values import Point
 from golem.history import Curve
 from simulator.model import trading
 from simulator.model.records import Cost
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.pool import until
 
 SIZES = ((80, 24), (120, 40), (200, 60))
@@ -34,7 +34,7 @@ async def each_tab(visit, *wanted):
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_the_figures_on_screen_agree(plain):
-    async with on_stage(scenario="thriving", past_ticks=60, plain=plain) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=60, plain=plain) as (studio, sim):
         portfolio, budget = sim.golem.portfolio, sim.golem.budget
         visit = await studio.visit("soma.portfolio", WIDE)
         cards = re.findall(r"│ (\$[\d,]+\.\d\d) ", pane_text(visit, "Positions"))
@@ -63,7 +63,7 @@ async def test_the_figures_on_screen_agree(plain):
 
 @pytest.mark.parametrize("world", ["full", "plain", "offline"])
 async def test_a_trade_leads_to_its_permit_and_its_tick(world):
-    async with on_stage(plain=world == "plain", past_ticks=3) as (studio, sim):
+    async with simulated_harness(plain=world == "plain", past_ticks=3) as (studio, sim):
         permit_id = sim.force_permit()
         trade = sim.commit(permit_id)
         await studio.catch_up()
@@ -82,7 +82,7 @@ async def test_a_trade_leads_to_its_permit_and_its_tick(world):
 
 
 async def test_the_links_run_on_to_the_knowledge_that_was_used():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         trade = next(t for t in reversed(sim.golem.trades) if t.permit and t.permit.entry_ids)
         visit = await studio.visit("soma.trades")
         await visit.type(f"/{trade.tx_hash}")
@@ -95,7 +95,7 @@ async def test_the_links_run_on_to_the_knowledge_that_was_used():
 
 
 async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_lights_it():
-    async with on_stage(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (studio, sim):
         permit_id = sim.force_permit()
         await studio.catch_up()
         visit = await studio.visit("hearth.overview")
@@ -123,7 +123,7 @@ async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_light
 
 
 async def test_a_position_is_resized_and_closed():
-    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
         golem = sim.golem
         position = next(iter(golem.portfolio.positions.values()))
         for size in SIZES:
@@ -146,7 +146,7 @@ async def test_a_position_is_resized_and_closed():
 
 
 async def test_a_weak_loan_and_a_spent_cap_are_named():
-    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
         golem = sim.golem
         loan = golem.portfolio.of_kind("loan")[0]
         loan.debt *= loan.health / 1.15
@@ -160,7 +160,7 @@ async def test_a_weak_loan_and_a_spent_cap_are_named():
 
 
 async def test_the_sanctum_quotes_and_executes_once():
-    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
         for size in SIZES:
             visit = await studio.visit("soma.sanctum", size)
             await visit.press("enter", "enter")
@@ -184,7 +184,7 @@ async def test_the_sanctum_quotes_and_executes_once():
 
 
 async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
-    async with on_stage(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
         visit = await studio.visit("soma.custody")
         assert "DELEGATION TREE" in visit.text
         assert sim.golem.identity.wallet_address in visit.text
@@ -200,7 +200,7 @@ async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
 
 
 async def test_addresses_stay_whole_beside_custody_events_of_earlier_days():
-    async with on_stage(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
         visit = await studio.visit("soma.custody")
         visit.skip(3 * 86_400)
         text = await visit.settle()
@@ -209,7 +209,7 @@ async def test_addresses_stay_whole_beside_custody_events_of_earlier_days():
 
 
 async def test_offline_the_figures_stay_and_nothing_is_sent():
-    async with on_stage(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
         await go_offline(studio, sim)
         visit = await studio.visit("soma.portfolio")
         assert words.money(sim.nav) in visit.text
@@ -224,6 +224,6 @@ def test_the_golems_own_account_never_fills_a_gap_in_our_record():
     curve = Curve(
         start=100, end=150, values=values, lows=values, highs=values, words=(None,) * 5, gaps=(gap,)
     )
-    line = joined([Point(at, 7.0) for at in (80, 90, 130)], Line.of_curve(curve))
+    line = joined([Point(at, 7.0) for at in (80, 90, 130)], ChartLine.of_curve(curve))
     assert line.ys == [7.0, 7.0, *values]
     assert None in resampled(line, 40)

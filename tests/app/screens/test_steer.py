@@ -2,7 +2,7 @@ import pytest
 
 from golem.roles import Role
 from service.accounts.grants import set_grant
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.pool import until
 
 
@@ -12,7 +12,7 @@ def said(sim):
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_a_follow_up_waits_a_halt_needs_evidence_and_a_sleeper_is_woken_first(plain):
-    async with on_stage(plain=plain, past_ticks=3) as (studio, sim):
+    async with simulated_harness(plain=plain, past_ticks=3) as (studio, sim):
         visit = await studio.visit("command.steer")
         await visit.type("mind the gas")
         assert "queued for its next decision" in await visit.press("ctrl+t", "ctrl+t", "enter")
@@ -46,7 +46,7 @@ async def test_a_follow_up_waits_a_halt_needs_evidence_and_a_sleeper_is_woken_fi
 
 
 async def test_permits_drafts_roles_and_the_conversation_about_an_element():
-    async with on_stage(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (studio, sim):
         late, early = sim.force_permit(), sim.force_permit()
         await studio.catch_up()
         visit = await studio.visit("command.steer", (200, 60))
@@ -92,7 +92,7 @@ async def test_permits_drafts_roles_and_the_conversation_about_an_element():
 
 
 async def test_chat_closes_while_it_dies_and_a_kill_needs_its_name():
-    async with on_stage(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (studio, sim):
         sim.force_death("Settlement")
         await studio.catch_up()
         visit = await studio.visit("command.steer")

@@ -13,19 +13,19 @@ import app
 from app.panes.pane import Element, Pane
 from app.panes.send_order import Confirmation
 from app.panes.specs import Modal, ModalKind
-from app.screens.command.conversation_modal import Asking
+from app.screens.command.conversation_modal import SubjectConversation
 from app.screens.onboarding.key import KeyPage
-from app.screens.onboarding.wizard import Journey
+from app.screens.onboarding.wizard import Wizard
 from app.shell import browser_state
 from app.shell.input_guard import Interruption
 from app.shell.last_place import LastPlace
 from app.shell.shell import Shell
-from golem.signin import Application, Way
+from golem.signin import SignInMethod, SignInRequest
 from golem.state import Urgency
 from golem.text import fault_in
 from golem.view import LinkStatus
 from scripts.visit import Visit, WatchedHost
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.pool import until
 
 ROUNDS = 16
@@ -42,12 +42,14 @@ UNSENDABLE = ["\u200b", "\u202e", "\x9b", "\udce9", "\u0301" * 5]
 
 def key_page(visit):
     scene = visit.shell.workspace.navigator.top.scene(visit.shell.workspace.seat)
-    journey = Journey("Sign in", ("", "", ""), scene, again=True)
-    journey.begin(KeyPage(journey, Application(golem=scene.golem.key, way=Way.KEY)))
+    journey = Wizard("Sign in", ("", "", ""), scene, again=True)
+    journey.begin(KeyPage(journey, SignInRequest(golem=scene.golem.key, way=SignInMethod.KEY)))
 
 
 def ask_the_golem(visit):
-    visit.shell.workspace.open(Modal.of("Ask", lambda: Asking(Element("it")), ModalKind.CONVERSATION))
+    visit.shell.workspace.open(
+        Modal.of("Ask", lambda: SubjectConversation(Element("it")), ModalKind.CONVERSATION)
+    )
 
 
 def editors_of(thing, depth=5):
@@ -125,7 +127,7 @@ class StormHost(WatchedHost):
 
 
 async def record_a_life():
-    async with on_stage(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (studio, sim):
         life = {"awake": studio.view()}
         for name, happen in {
             "onset": lambda: sim.force_dream("HypnagogicOnset"),
@@ -196,7 +198,7 @@ _LIFE = {}
 async def test_the_golem_gets_exactly_the_text_or_nothing(name):
     entry, life = INPUTS[name], _LIFE or await record_a_life()
     _LIFE.update(life)
-    async with on_stage(golems=2, past_ticks=3) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=3) as (studio, sim):
         whole = 0
         for seed in range(ROUNDS):
             sim[0].commands.clear()

@@ -16,10 +16,10 @@ from app.panes.specs import Modal
 from app.screens import registry
 from app.shell.command_palette import rank
 from golem.state import Urgency
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from service.pool.timing import Timing
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.simulator import running
 
 
@@ -41,7 +41,7 @@ def nest(depth):
 
 
 async def test_enter_goes_deeper_backspace_one_step_back_and_escape_home():
-    async with on_stage(past_ticks=5) as (studio, _):
+    async with simulated_harness(past_ticks=5) as (studio, _):
         visit = await studio.visit("hearth.operations", (200, 60))
         assert "HEARTH › Operations › Tick Log" in visit.lines[-2]
 
@@ -60,7 +60,7 @@ async def test_enter_goes_deeper_backspace_one_step_back_and_escape_home():
 
 
 async def test_tabs_digits_letters_and_the_palette_lead_to_screens_that_keep_their_place():
-    async with on_stage(past_ticks=5) as (studio, _):
+    async with simulated_harness(past_ticks=5) as (studio, _):
         visit = await studio.visit()
         for keys, name in [
             (["tab"], "mind.pipeline"),
@@ -96,7 +96,7 @@ def test_a_mistyped_screen_names_the_nearest():
 
 
 async def test_help_compare_export_fold_and_the_drawer():
-    async with on_stage(past_ticks=5) as (studio, sim):
+    async with simulated_harness(past_ticks=5) as (studio, sim):
         sim.force_trade()
         sim.force_trade()
         await studio.catch_up()
@@ -122,7 +122,7 @@ async def test_help_compare_export_fold_and_the_drawer():
 
 
 async def test_settings_apply_at_once_are_stored_and_a_bad_one_names_the_fix():
-    async with on_stage(past_ticks=5) as (studio, _):
+    async with simulated_harness(past_ticks=5) as (studio, _):
         visit = await studio.visit()
         await visit.command("speed 2")
         await visit.command("set reduced-motion")
@@ -133,7 +133,7 @@ async def test_settings_apply_at_once_are_stored_and_a_bad_one_names_the_fix():
 
 
 async def test_times_carry_the_users_zone_and_a_fast_clock_gives_no_negative_age():
-    async with on_stage(past_ticks=5) as (studio, sim):
+    async with simulated_harness(past_ticks=5) as (studio, sim):
         sim.skew_clock(300)
         sim.step()
         await studio.catch_up()
@@ -145,7 +145,7 @@ async def test_times_carry_the_users_zone_and_a_fast_clock_gives_no_negative_age
 
 
 async def test_the_mouse_picks_windows_tabs_and_golems():
-    async with on_stage(golems=2, past_ticks=5) as (studio, _):
+    async with simulated_harness(golems=2, past_ticks=5) as (studio, _):
         visit = await studio.visit()
         visit.shell.click(*locate(visit, "SOMA"))
         await visit.settle()
@@ -157,7 +157,7 @@ async def test_the_mouse_picks_windows_tabs_and_golems():
 
 
 async def test_toasts_last_by_urgency_and_a_critical_one_stays_until_dismissed():
-    async with on_stage(past_ticks=5) as (studio, _):
+    async with simulated_harness(past_ticks=5) as (studio, _):
         visit = await studio.visit()
         for urgency in (Urgency.NORMAL, Urgency.HIGH, Urgency.CRITICAL):
             visit.shell.notify(f"a {urgency.name} notice", urgency)
@@ -172,7 +172,7 @@ async def test_toasts_last_by_urgency_and_a_critical_one_stays_until_dismissed()
 
 
 async def test_news_dots_a_window_and_offline_is_said_in_words():
-    async with on_stage(past_ticks=5) as (studio, sim):
+    async with simulated_harness(past_ticks=5) as (studio, sim):
         visit = await studio.visit()
         sim.force_trade()
         await visit.wait_for("SOMA•")
@@ -188,7 +188,7 @@ async def test_news_dots_a_window_and_offline_is_said_in_words():
 @pytest.mark.parametrize("golems", [1, 3, 50])
 async def test_the_sidebar_keeps_the_selected_golem_in_sight(golems):
     # At the real pace of redialling: the others are not there, and fifty brisk links would take the core.
-    async with running(past_ticks=1) as sim, open_studio(timing=Timing()) as studio:
+    async with running(past_ticks=1) as sim, open_harness(timing=Timing()) as studio:
         await studio.add_golem("quill", sim.url, sim.server.stations[0])
         await studio.catch_up()
         for number in range(1, golems):

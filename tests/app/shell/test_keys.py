@@ -7,14 +7,14 @@ from golem.orders import MAX_TEXT_CHARS
 from golem.state import Urgency
 from golem.view import GolemKey
 from service.accounts.golems import remove_golem
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 
 ALARM = "quill (simulated): a position was liquidated on Aave, for a loss of $1,204.50"
 
 
 @pytest.fixture
 async def stage():
-    async with on_stage(golems=2, past_ticks=4) as stage:
+    async with simulated_harness(golems=2, past_ticks=4) as stage:
         yield stage
 
 

@@ -6,7 +6,7 @@ from weakref import ref
 import pytest
 
 from app.screens import registry
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def tiles_of(visit):
 
 
 async def test_a_scene_is_freed_as_soon_as_its_pane_is_drawn_again(no_collector):
-    async with on_stage(scenario="thriving") as (studio, _):
+    async with simulated_harness(scenario="thriving") as (studio, _):
         held = {}
         for name in registry.SCREENS:
             visit = await studio.visit(name)
@@ -34,7 +34,7 @@ async def test_a_scene_is_freed_as_soon_as_its_pane_is_drawn_again(no_collector)
 
 
 async def test_the_panes_of_a_viewer_who_left_are_freed_at_once(no_collector):
-    async with on_stage(scenario="thriving") as (studio, _):
+    async with simulated_harness(scenario="thriving") as (studio, _):
         visit, tiles = await studio.visit(None), []
         for key in ("1", "2", "tab", "tab", "0", "f1"):
             await visit.press(key)

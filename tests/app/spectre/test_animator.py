@@ -11,27 +11,27 @@ from app.spectre.anatomy import anatomy_of
 from app.spectre.animation import UNSEEN_SECONDS
 from app.spectre.animator import FORGET_SECONDS
 from app.spectre.cloud import Cloud
-from app.spectre.draw_options import Manner
-from app.spectre.figure import Drawing
+from app.spectre.draw_options import DrawOptions
+from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import layout_of
 from app.spectre.portrait import moment_of
 from app.spectre.pose import pose_of
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 from golem.state import Oracle
-from tests.support.creatures import KEY, Show, text, view
+from tests.support.creatures import KEY, SpriteRun, text, view
 
 PREDICTING = {"signals": {"aggregate_accuracy": 0.8, "active_count": 12}, "oracle": Oracle(coherence=0.8)}
 
 
 def test_it_moves_in_most_frames_but_only_a_few_cells_in_each():
-    pairs = list(pairwise(Show(view("joy", **PREDICTING)).run(10)))
+    pairs = list(pairwise(SpriteRun(view("joy", **PREDICTING)).run(10)))
     changes = np.array([(a != b).sum() for a, b in pairs])
     assert changes.mean() < 5 and (changes > 0).mean() > 0.7
     assert [a is b for a, b in pairs] == (changes == 0).tolist()
 
 
 def test_cells_once_given_out_are_never_written_to():
-    show = Show(view("anger", **PREDICTING))
+    show = SpriteRun(view("anger", **PREDICTING))
     given = [(cells := show.frame(), cells.copy()) for _ in range(60)]
     assert all((cells == copy).all() for cells, copy in given)
 
@@ -48,14 +48,16 @@ def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
 
 
 def test_viewers_of_one_golem_share_its_cells():
-    show = Show(view())
+    show = SpriteRun(view())
     show.run(0.5)
-    assert show.troupe.cells(show.sprite, Manner.of(Preferences(), Glyphs.BRAILLE)) is show.cells
+    assert show.troupe.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.cells
     assert len(show.troupe) == 1
 
 
 def test_in_reduced_motion_it_changes_only_with_the_golem():
-    show = Show(view(**PREDICTING), manner=Manner.of(Preferences(reduced_motion=True), Glyphs.BRAILLE))
+    show = SpriteRun(
+        view(**PREDICTING), manner=DrawOptions.of(Preferences(reduced_motion=True), Glyphs.BRAILLE)
+    )
     first = show.cells
     assert all(frame is first for frame in show.run(6, view(**PREDICTING), rate=20))
     assert "●" in text(show.run(0.3, view("fear"))[-1])
@@ -63,13 +65,15 @@ def test_in_reduced_motion_it_changes_only_with_the_golem():
 
 def test_the_speed_setting_paces_the_motion():
     def beat_cell(speed):
-        return text(Show(view(), 8, 1, Figure.PULSE, Manner(speed=speed)).run(1.4)[-1]).index("⠼")
+        return text(SpriteRun(view(), 8, 1, SpriteKind.PULSE, DrawOptions(speed=speed)).run(1.4)[-1]).index(
+            "⠼"
+        )
 
     assert [beat_cell(speed) for speed in (0.5, 1, 2)] == [1, 2, 5]
 
 
 def test_more_golems_leave_a_creature_as_it_was_and_unwatched_ones_are_forgotten():
-    show = Show(view(vitality=0.4))
+    show = SpriteRun(view(vitality=0.4))
     for key in range(2, 50):
         show.troupe.watch(key, view(name=str(key)), show.now)
     show.run(0.1)
@@ -80,11 +84,11 @@ def test_more_golems_leave_a_creature_as_it_was_and_unwatched_ones_are_forgotten
 
 def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_view():
     def drawings():
-        return {id(held) for held in gc.get_objects() if type(held) is Drawing}
+        return {id(held) for held in gc.get_objects() if type(held) is SpectreDrawing}
 
     gc.collect()
     others = drawings()
-    show = Show(view())
+    show = SpriteRun(view())
     in_view = drawings() - others
     for width in range(20, 25):
         show.troupe.cells(show.sprite._replace(region=Region(0, 0, width, 12)), show.manner)
@@ -95,7 +99,7 @@ def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_
 
 @pytest.mark.parametrize("jump", [-3600, 3600])
 def test_it_lives_through_a_jump_of_the_wall_clock(jump):
-    show = Show(view(), manner=Manner(gentle=True))
+    show = SpriteRun(view(), manner=DrawOptions(gentle=True))
     show.frame(jump)
     frames = show.run(1, view("fear"))
     assert "●" in text(frames[-1]) and frames[-1] is not frames[-20]

@@ -4,12 +4,12 @@ import pytest
 
 from app.spectre.channels import RATES, ChannelBank, Channels
 from app.spectre.emotions import Emotion
-from app.spectre.targets import Stage, targets
+from app.spectre.targets import DeclineStage, targets
 from app.spectre.words import feeling
 from golem.state import Dream, GolemState, Heartbeat, Inference, Mood, Prediction, Vitality
 from golem.values import Mode, Pad, Phase
 from golem.view import LinkStatus
-from tests.support.creatures import Show, view
+from tests.support.creatures import SpriteRun, view
 
 SHEET_RATES = (
     *(8, 8, 8, 6, 10, 12, 10, 15, 1.5, 2, 1, 0.8, 1.2, 0.15, 0.12, 0.2),
@@ -41,20 +41,20 @@ def test_a_discrete_channel_flips_halfway_through_its_fade():
 
 @pytest.mark.parametrize(("arousal", "period"), [(0, 4), (1, 2), (-1, 6)])
 def test_the_heart_runs_free_at_the_pace_of_arousal(arousal, period):
-    show = Show(view(mood=Mood(pad=Pad(0, arousal, 0))))
+    show = SpriteRun(view(mood=Mood(pad=Pad(0, arousal, 0))))
     show.run(1.5, rate=20)
     assert show.channels.heartbeat_phase == pytest.approx(math.tau * 1.5 / period)
 
 
 def test_a_new_viewer_starts_at_the_present_values_and_then_eases():
-    show = Show(view(vitality=0.2))
+    show = SpriteRun(view(vitality=0.2))
     assert show.channels == targets(show.view)
     show.run(5.1, view(vitality=0.9), rate=20)
     assert show.channels.vitality_composite == pytest.approx(0.9 - 0.7 / math.e, abs=0.01)
 
 
 def test_the_first_news_of_a_golem_is_not_eased_in():
-    show = Show(None)
+    show = SpriteRun(None)
     show.run(0.3, view(vitality=0.2))
     assert show.channels.vitality_composite == pytest.approx(0.2)
 
@@ -96,8 +96,8 @@ def test_oracle_channels_are_zero_until_it_has_predicted():
 def test_activity_ends_with_the_link():
     busy = {"heartbeat": Heartbeat(phase="gate"), "inference": Inference(active=True)}
     live, stale = targets(view(**busy)), targets(view(link=LinkStatus.STALE, **busy))
-    assert (live.fsm_phase, live.inference_glow) == (Stage.DECIDING, 1)
-    assert (stale.fsm_phase, stale.inference_glow) == (Stage.IDLE, 0)
+    assert (live.fsm_phase, live.inference_glow) == (DeclineStage.DECIDING, 1)
+    assert (stale.fsm_phase, stale.inference_glow) == (DeclineStage.IDLE, 0)
 
 
 @pytest.mark.parametrize(

@@ -12,21 +12,21 @@ from app.canvas.text import lines_of
 from app.spectre import birth_death_drawing, portrait
 from app.spectre.anatomy import anatomy_of
 from app.spectre.cloud import chosen
-from app.spectre.draw_options import Manner
+from app.spectre.draw_options import DrawOptions
 from app.spectre.layout import layout_of
-from app.spectre.springs import Swarm
-from app.spectre.sprite import Figure
+from app.spectre.springs import DotSprings
+from app.spectre.sprite import SpriteKind
 from golem.state import Death, Dream, Identity, Mood, Oracle, Reply, SomaticMarker
 from golem.values import Mode
 from golem.view import LinkStatus
-from tests.support.creatures import START, Show, inks_of, lines, text, view
+from tests.support.creatures import START, SpriteRun, inks_of, lines, text, view
 
-STILL = Manner(still=True)
-GENTLE = Manner(gentle=True)
+STILL = DrawOptions(still=True)
+GENTLE = DrawOptions(gentle=True)
 
 
 def eyes(golem, manner=STILL):
-    return lines(Show(golem, 6, 1, Figure.SPECTRE, manner).cells)[0]
+    return lines(SpriteRun(golem, 6, 1, SpriteKind.SPECTRE, manner).cells)[0]
 
 
 def is_grey(cells):
@@ -34,7 +34,7 @@ def is_grey(cells):
 
 
 def test_a_standard_spectre():
-    assert lines(Show(view("joy"), 22, 12, Figure.SPECTRE, STILL).cells) == [
+    assert lines(SpriteRun(view("joy"), 22, 12, SpriteKind.SPECTRE, STILL).cells) == [
         "                      ",
         "      ⢀⣠⡴⠖⡶⠦⡤⣀⡀       ",
         "    ⣠⠾⠋⢀⠈⠈⠐·⠐⢀⠙⠲⣄     ",
@@ -66,9 +66,9 @@ def test_a_mini_spectre_and_its_tombstone():
 def test_a_portrait_is_the_likeness_of_the_living_creature():
     canvas = Canvas.blank(14, 8)
     portrait.draw(canvas, "g-7f3a", "thriving", "joy")
-    living = lines(Show(view("joy"), 14, 8, Figure.SPECTRE, STILL).cells)
+    living = lines(SpriteRun(view("joy"), 14, 8, SpriteKind.SPECTRE, STILL).cells)
     assert lines_of(canvas.cells)[0] == living[0]
-    assert living != lines(Show(view("joy", name="another"), 14, 8, Figure.SPECTRE, STILL).cells)
+    assert living != lines(SpriteRun(view("joy", name="another"), 14, 8, SpriteKind.SPECTRE, STILL).cells)
 
 
 def test_eighty_dots_make_a_hollow_oval_from_the_centre_out():
@@ -79,7 +79,7 @@ def test_eighty_dots_make_a_hollow_oval_from_the_centre_out():
 
 @pytest.mark.parametrize("rate", [10, 60, 144])
 def test_a_dot_springs_home_alike_at_any_frame_rate(rate):
-    swarm = Swarm(1)
+    swarm = DotSprings(1)
     swarm.aims[:], swarm.stiffness[:] = 1, 0.04
     for _ in range(rate // 2):
         swarm.advance(1 / rate)
@@ -102,11 +102,11 @@ def test_a_dot_springs_home_alike_at_any_frame_rate(rate):
 )
 def test_each_emotion_has_its_eyes(emotion, eye):
     assert eyes(view(emotion)) == f" {eye}  {eye} "
-    assert text(Show(view(emotion), manner=STILL).cells).count(eye) == 2
+    assert text(SpriteRun(view(emotion), manner=STILL).cells).count(eye) == 2
 
 
 def test_joy_brightens_with_its_strength():
-    shown = [Show(view(word), manner=STILL).cells for word in ("serenity", "joy", "ecstasy")]
+    shown = [SpriteRun(view(word), manner=STILL).cells for word in ("serenity", "joy", "ecstasy")]
     assert [inks_of(cells, "◉✶") for cells in shown] == [{inks.ROSE}, {inks.ROSE_BRIGHT}, {inks.BONE}]
 
 
@@ -128,31 +128,31 @@ def test_states_that_override_the_emotion(golem, expected):
 
 
 def test_cogito_leaves_one_eye_a_dot_for_some_seconds():
-    show = Show(view(), 6, 1, Figure.SPECTRE, GENTLE)
+    show = SpriteRun(view(), 6, 1, SpriteKind.SPECTRE, GENTLE)
     frames = show.run(9, view(mood=Mood(label="trust", trigger="self-evaluation")), rate=10)
     assert (text(frames[40]), text(frames[-1])) == (" ●  · ", " ◎  ◎ ")
 
 
 def test_a_dream_lingers_after_waking():
-    show = Show(view(dream=Dream(mode=Mode.DREAMING)), manner=GENTLE)
+    show = SpriteRun(view(dream=Dream(mode=Mode.DREAMING)), manner=GENTLE)
     assert "∿" not in text(show.cells)
     frames = show.run(8, view(), rate=10)
     assert "◇" in text(frames[30]) and "◎" in text(frames[-1])
 
 
 def test_surprise_gasps_for_half_a_second():
-    frames = Show(view()).run(1.2, view("surprise"), rate=20)
+    frames = SpriteRun(view()).run(1.2, view("surprise"), rate=20)
     assert "◆" in text(frames[7]) and "◆" not in text(frames[-1])
 
 
 def test_the_mouth_moves_while_it_speaks():
-    frames = Show(view(), manner=GENTLE).run(0.6, view(replies=(Reply("r", START, text="I"),)))
+    frames = SpriteRun(view(), manner=GENTLE).run(0.6, view(replies=(Reply("r", START, text="I"),)))
     assert "o" not in text(frames[0]) and "o" in text(frames[-1])
 
 
 def test_dread_hunches_it_under_dark_motes():
-    plain = Show(view("fear"), manner=STILL).cells
-    dread = Show(view(mood=Mood(label="fear", mortality_emotion="stochastic_dread")), manner=STILL).cells
+    plain = SpriteRun(view("fear"), manner=STILL).cells
+    dread = SpriteRun(view(mood=Mood(label="fear", mortality_emotion="stochastic_dread")), manner=STILL).cells
     eye_rows = [
         next(y for y, row in enumerate(c) if inks.ROSE_BRIGHT in inks_of(row, "●")) for c in (plain, dread)
     ]
@@ -172,12 +172,12 @@ def largest_change(frames):
     ],
 )
 def test_flickers_and_ripples_are_left_out_for_the_photosensitive(startled):
-    assert largest_change(Show(view()).run(3, startled)) > 40
-    assert largest_change(Show(view(), manner=GENTLE).run(3, startled)) < 25
+    assert largest_change(SpriteRun(view()).run(3, startled)) > 40
+    assert largest_change(SpriteRun(view(), manner=GENTLE).run(3, startled)) < 25
 
 
 def test_a_golem_we_know_nothing_of_is_gathering_noise_until_it_speaks():
-    show = Show(None)
+    show = SpriteRun(None)
     frames = show.run(3, rate=20)
     assert len("".join(text(frames[-1]).split())) > 40
     assert not set(text(frames[-1])) & set("†∿○─")
@@ -186,7 +186,7 @@ def test_a_golem_we_know_nothing_of_is_gathering_noise_until_it_speaks():
 
 
 def test_without_a_live_link_it_is_grey_and_motionless_until_the_link_returns():
-    show = Show(view())
+    show = SpriteRun(view())
     show.run(1)
     show.run(0.5, view(link=LinkStatus.RECONNECTING))
     frozen, beat = show.cells, show.channels.heartbeat_phase
@@ -197,14 +197,14 @@ def test_without_a_live_link_it_is_grey_and_motionless_until_the_link_returns():
 
 
 def test_birth_goes_from_noise_to_eyes_to_a_heartbeat():
-    show = Show(view(identity=Identity(golem_id="g", created_at=START)), manner=GENTLE)
+    show = SpriteRun(view(identity=Identity(golem_id="g", created_at=START)), manner=GENTLE)
     frames = [text(frame) for frame in show.run(10, rate=10)]
     seen = [("◎" in frames[n], "∿" in frames[n]) for n in (35, 55, 95)]
     assert seen == [(False, False), (True, False), (True, True)]
 
 
 def test_death_dissolves_in_sixteen_seconds_and_leaves_a_tombstone():
-    frames = Show(view()).run(20, view(death=Death(died_at=START)), rate=10)
+    frames = SpriteRun(view()).run(20, view(death=Death(died_at=START)), rate=10)
     assert "◎" in text(frames[5])
     assert "───" in text(frames[40]) and "◎" not in text(frames[40])
     assert not any("†" in text(frame) for frame in frames[:155])
@@ -229,20 +229,20 @@ def test_the_cinematics_are_functions_of_time():
 @pytest.mark.parametrize(
     ("golem", "manner", "expected"),
     [
-        (view(), Manner(), "⠼⢣⠤⠤⠤⠤⠤⠤"),
-        (view(), Manner(Glyphs.ASCII), "~-------"),
-        (view(link=LinkStatus.STALE), Manner(), "╌╌╌╌╌╌╌╌"),
+        (view(), DrawOptions(), "⠼⢣⠤⠤⠤⠤⠤⠤"),
+        (view(), DrawOptions(Glyphs.ASCII), "~-------"),
+        (view(link=LinkStatus.STALE), DrawOptions(), "╌╌╌╌╌╌╌╌"),
         (view(), STILL, "steady  "),
         (view(vitality=0.05), STILL, "failing "),
         (view(link=LinkStatus.STALE), STILL, "unheard "),
     ],
 )
 def test_the_pulse(golem, manner, expected):
-    assert text(Show(golem, 8, 1, Figure.PULSE, manner).cells) == expected
+    assert text(SpriteRun(golem, 8, 1, SpriteKind.PULSE, manner).cells) == expected
 
 
 def test_the_pulse_crosses_its_row_once_a_beat():
-    assert text(Show(view(), 8, 1, Figure.PULSE).run(2.3)[-1]) == "⠤⠤⠤⠤⠼⢣⠤⠤"
+    assert text(SpriteRun(view(), 8, 1, SpriteKind.PULSE).run(2.3)[-1]) == "⠤⠤⠤⠤⠼⢣⠤⠤"
 
 
 GOLEMS = [
@@ -262,11 +262,13 @@ GOLEMS = [
     st.sampled_from(GOLEMS),
     st.integers(0, 70),
     st.integers(0, 28),
-    st.sampled_from(Figure),
-    st.builds(Manner, st.sampled_from(Glyphs), st.booleans(), st.booleans(), st.sampled_from([0.5, 1, 2])),
+    st.sampled_from(SpriteKind),
+    st.builds(
+        DrawOptions, st.sampled_from(Glyphs), st.booleans(), st.booleans(), st.sampled_from([0.5, 1, 2])
+    ),
 )
 def test_any_golem_fits_any_region_in_its_glyph_tier(golem, width, height, figure, manner):
-    cells = Show(golem, width, height, figure, manner).run(0.4, rate=10)[-1]
+    cells = SpriteRun(golem, width, height, figure, manner).run(0.4, rate=10)[-1]
     assert cells.shape == (height, width)
     assert not (cells & MARK_MASK).any()
     assert manner.glyphs is not Glyphs.ASCII or text(cells).isascii()

@@ -7,10 +7,10 @@ from app.spectre.anatomy import anatomy_of
 from app.spectre.aura import draw_aura
 from app.spectre.channels import Channels
 from app.spectre.cues import Ages, Cue, cues_between
-from app.spectre.draw_state import Moment
+from app.spectre.draw_state import DrawState
 from app.spectre.figure import ripple
 from app.spectre.layout import layout_of
-from app.spectre.life_signs import Signs
+from app.spectre.life_signs import LifeSigns
 from app.spectre.ring import SEGMENTS, Ring, ring_of
 from golem.state import (
     Dream,
@@ -24,13 +24,13 @@ from golem.state import (
     Tick,
 )
 from golem.values import Phase, Probe
-from tests.support.creatures import START, Show, inks_of, text, view
+from tests.support.creatures import START, SpriteRun, inks_of, text, view
 
 LAYOUT = layout_of(56, 24, True)
 
 
 def moment(ages=None, channels=None, clock=0.0, **signs):
-    return Moment(Signs(**signs), channels or Channels(), Ages(ages or {}), clock=clock, flashes=True)
+    return DrawState(LifeSigns(**signs), channels or Channels(), Ages(ages or {}), clock=clock, flashes=True)
 
 
 def ticking(number, tier=0, probes=None, **tick):
@@ -69,7 +69,7 @@ def test_an_action_laps_in_half_a_second_holds_for_two_and_glows_for_five():
 
 def test_a_tick_that_arrives_in_one_burst_is_played_in_order():
     probes = (Probe("gas", "high"), *[Probe("other", "none")] * 15)
-    frames = Show(ticking(1)).run(12, ticking(2, 3, probes, actions_taken=1, complete=True), rate=30)
+    frames = SpriteRun(ticking(1)).run(12, ticking(2, 3, probes, actions_taken=1, complete=True), rate=30)
     top = [inks_of(frame[:1]) for frame in frames]
     first = [
         next(n for n, row in enumerate(top) if ink in row)
@@ -104,7 +104,7 @@ def test_a_proven_dream_turns_the_ring_from_dream_to_rose():
 
 
 def test_an_action_in_a_suppressed_tick_throws_sparks():
-    frames = Show(ticking(1)).run(1, ticking(2, actions_taken=1, suppressed="gate"))
+    frames = SpriteRun(ticking(1)).run(1, ticking(2, actions_taken=1, suppressed="gate"))
     assert 3 <= max(text(frame).count("✦") for frame in frames) <= 5
     assert "✦" not in text(frames[-1])
 
@@ -178,7 +178,7 @@ def test_momentum_gilds_the_top_of_the_ring_and_pulses_on_passing_eight_tenths()
     def compounding(momentum):
         return view(signals={"aggregate_accuracy": 0.8, "compounding_momentum": momentum})
 
-    tops = [inks_of(frame[:1]) for frame in Show(compounding(0.75)).run(4, compounding(1), rate=20)]
+    tops = [inks_of(frame[:1]) for frame in SpriteRun(compounding(0.75)).run(4, compounding(1), rate=20)]
     assert tops[0] == tops[-1] == {inks.BONE_DIM}
     assert 3 <= tops.count({inks.BONE}) <= 8
-    assert inks_of(Show(compounding(0)).cells[:1]) == {inks.DIM}
+    assert inks_of(SpriteRun(compounding(0)).cells[:1]) == {inks.DIM}

@@ -13,9 +13,9 @@ from textual import events
 from textual.css import stylesheet
 
 from app.terminal import modes
-from app.terminal.driver import LineDriver
-from app.terminal.hooks import GuestApp, SequenceParser
-from app.terminal.input_reader import Intake
+from app.terminal.driver import ConnectionDriver
+from app.terminal.hooks import SequenceParser, SharedProcessApp
+from app.terminal.input_reader import InputReader
 
 
 class Recording(bytearray):
@@ -23,13 +23,13 @@ class Recording(bytearray):
         self += data
 
 
-class Guest(GuestApp):
+class Guest(SharedProcessApp):
     """Does one thing once it runs, and leaves."""
 
     def __init__(self, deed=lambda app: None, *, stays=False):
         super().__init__()
-        self.sent, self.intake, self.deed, self.stays = Recording(), Intake(), deed, stays
-        self.line_driver = LineDriver(self, self.sent, self.intake)
+        self.sent, self.intake, self.deed, self.stays = Recording(), InputReader(), deed, stays
+        self.line_driver = ConnectionDriver(self, self.sent, self.intake)
 
     def make_driver(self):
         return self.line_driver
@@ -57,7 +57,7 @@ async def test_our_driver_is_used_and_none_of_textuals_output_is_sent():
 
 async def test_textual_renders_nothing(monkeypatch):
     written = []
-    monkeypatch.setattr(LineDriver, "write", lambda _, data: written.append(data))
+    monkeypatch.setattr(ConnectionDriver, "write", lambda _, data: written.append(data))
 
     await ran(lambda app: app._display(app.screen, app.screen._compositor.render_full_update()))
 

@@ -5,12 +5,12 @@ import pytest
 from textual import events
 
 from app.panes.editor import Editor, InputRefused
-from app.terminal.input_reader import Intake, KeysLost
+from app.terminal.input_reader import InputReader, KeysLost
 
 
 async def decode(*packets):
     """The events up to a closing `~`, which also shows that the parser still works."""
-    intake, found = Intake(), asyncio.Queue()
+    intake, found = InputReader(), asyncio.Queue()
     intake.start(found.put_nowait)
     for packet in (*packets, b"~"):
         intake.feed(packet)
@@ -74,7 +74,7 @@ async def test_focus_and_pastes_keep_their_place_among_keys():
 
 
 async def test_keys_typed_before_the_app_is_ready_are_kept():
-    intake, found = Intake(), asyncio.Queue()
+    intake, found = InputReader(), asyncio.Queue()
     intake.feed(b"2")
     intake.start(found.put_nowait)
 
@@ -82,7 +82,7 @@ async def test_keys_typed_before_the_app_is_ready_are_kept():
 
 
 async def test_every_character_is_taken_by_an_input_or_refused_in_words():
-    intake, outcomes = Intake(), Counter()
+    intake, outcomes = InputReader(), Counter()
     for code in (*range(0x20, 0x7F), *range(0x80, 0x3100), *range(0x3100, 0x110000, 97)):
         [event], editor = intake._events(chr(code)), Editor()
         try:
@@ -95,7 +95,7 @@ async def test_every_character_is_taken_by_an_input_or_refused_in_words():
 
 
 async def test_a_loss_keeps_its_place_among_the_keys():
-    intake, found = Intake(), []
+    intake, found = InputReader(), []
     intake.start(found.append)
     intake.feed(b"a")
     intake.mark_loss()

@@ -9,13 +9,13 @@ from app.canvas import inks
 from app.canvas.cells import DECAYS, Glyphs
 from app.frames.glyph_fallback import fallback
 from app.widgets.bars import Breakdown, Portion
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.density import DensityField
 from app.widgets.gauges import ConfidenceBar, MortalityGauge, ProbeGauge
 from app.widgets.magi import MagiPanel
 from app.widgets.numbers import FlashNumber, VitalityNumber
 from app.widgets.pad import PadBars, PadDial
-from app.widgets.phosphor import LogLine, PhosphorLog
+from app.widgets.phosphor import PhosphorLine, PhosphorLog
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Horizon, Sparkline, WaveformTrace
 from app.words import money
@@ -29,9 +29,9 @@ PRINTING = [
     MortalityGauge("stochastic", 0.07, "3h"),
     MagiPanel(VOTES, approved=True, at=0.0),
     PadBars((0.25, -0.5, 1.0)),
-    PhosphorLog([LogLine(0.0, "sold 12.5 ETH")]),
+    PhosphorLog([PhosphorLine(0.0, "sold 12.5 ETH")]),
     Breakdown([Portion("gas", 3, "$3.00")]),
-    Chart([Line([0, 60], [1, 9])], money),
+    Chart([ChartLine([0, 60], [1, 9])], money),
 ]
 SERIES = ([], [None], [2.0], [2.0, 2.0], [1.0, None, -3.0, 1e300])
 PICTURES = [
@@ -42,7 +42,7 @@ PICTURES = [
     DensityField(1.0),
     TimelineRibbon([Stretch(5, 5, "stable", inks.ROSE)], cursor=9),
     *(kind(values) for kind, values in product((Sparkline, Horizon, WaveformTrace), SERIES)),
-    *(Chart([Line(list(range(len(values))), values, filled=True)], money) for values in SERIES),
+    *(Chart([ChartLine(list(range(len(values))), values, filled=True)], money) for values in SERIES),
 ]
 MEANING = re.compile(r"[-+$]*\d[\d,.:]*%?|APPROVE|REJECT|ABSTAIN")
 

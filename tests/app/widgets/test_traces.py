@@ -7,10 +7,10 @@ import pytest
 
 from app.canvas import inks
 from app.canvas.cells import Glyphs
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.density import DensityField, cognitive_load
 from app.widgets.graph import CLUSTER_OVER, Edge, ForceGraph, Node, clustered
-from app.widgets.phosphor import LogLine, PhosphorLog
+from app.widgets.phosphor import PhosphorLine, PhosphorLog
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Sparkline, WaveformTrace, thinned
 from app.words import money
@@ -60,7 +60,7 @@ def test_a_waveform_has_a_cell_for_each_tick_and_only_a_mood_flattens():
 
 
 def test_a_log_line_cools_at_five_moments_and_stays_readable():
-    log, now, steps = PhosphorLog([LogLine(0.0, "tick")]), 0.0, {}
+    log, now, steps = PhosphorLog([PhosphorLine(0.0, "tick")]), 0.0, {}
     while now < math.inf:
         grid = Grid(log, 6, now=now)
         steps[round(now, 2)] = grid.ink(0)
@@ -72,7 +72,7 @@ def test_a_log_line_cools_at_five_moments_and_stays_readable():
 
 
 def test_in_terminal_only_the_last_lines_are_lit():
-    grid = Grid(PhosphorLog([LogLine(0.0, str(n)) for n in range(9)]), 2, 6, phase=Phase.TERMINAL)
+    grid = Grid(PhosphorLog([PhosphorLine(0.0, str(n)) for n in range(9)]), 2, 6, phase=Phase.TERMINAL)
 
     assert grid.lines == list("345678")
     assert [grid.ink(0, y) == inks.LABEL for y in range(6)] == [True] * 2 + [False] * 4
@@ -91,7 +91,7 @@ def test_a_ribbon_is_proportional_and_its_cursor_reads_it():
 
 
 def test_both_axes_of_a_chart_have_units_and_round_values():
-    grid = Grid(Chart([Line([0, 3600], [3, 97])], money), 40, 12)
+    grid = Grid(Chart([ChartLine([0, 3600], [3, 97])], money), 40, 12)
 
     assert [line.split("┤")[0].strip() for line in grid.lines if "┤" in line] == [
         "$100.00",
@@ -107,7 +107,7 @@ def test_a_line_breaks_where_we_did_not_hear_and_not_between_slow_readings():
     gap = Gap("g", 30, until=40)
     curve = Curve(start=0, end=50, values=values, lows=values, highs=values, words=(), gaps=(gap,))
 
-    assert list(Line.of_curve(curve).ys) == [1.0, 2.0, None, 3.0]
+    assert list(ChartLine.of_curve(curve).ys) == [1.0, 2.0, None, 3.0]
 
 
 def test_the_density_field_follows_load_and_empties_in_decline():

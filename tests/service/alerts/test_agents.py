@@ -12,7 +12,7 @@ from service.accounts.golems import add_golem
 from service.base.settings import load_settings
 from service.runtime import open_runtime
 from tests.support.accounts import new_user
-from tests.support.alerts import Watched, pass_time, receiving
+from tests.support.alerts import AlertHarness, pass_time, receiving
 from tests.support.pool import QUICK, until
 
 HELD = {"id": "7", "asset": "ETH/BTC", "size": "2", "value": "0.06", "pnl": "-0.0004"}
@@ -29,7 +29,7 @@ async def watching(home, every=60):
             await hook.connect(runtime, ops, "--events all")
             await add_golem(runtime.core, ops, "walker", agent.serve("127.0.0.1:0").url)
             await until(lambda: runtime.pool.view(1).link.extended and runtime.pool.view(1).state.tick)
-            yield Watched(runtime, ops, agent), hook
+            yield AlertHarness(runtime, ops, agent), hook
     finally:
         await asyncio.to_thread(agent.close)
 

@@ -15,7 +15,7 @@ from service.alerts.targets import Target, parse_target
 from service.base.errors import BardoError
 from service.base.settings import load_settings
 from service.runtime import open_runtime
-from service.store.tables.alerts import LetterRow
+from service.store.tables.alerts import NotificationRow
 from tests.support.accounts import at_console, new_user
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.pool import QUICK, until
@@ -45,7 +45,7 @@ async def poor_golem():
 async def waiting(runtime):
     await save(runtime.watchdog.board)
     async with runtime.core.database.read() as session:
-        return await session.scalar(select(func.count(LetterRow.id)))
+        return await session.scalar(select(func.count(NotificationRow.id)))
 
 
 async def test_alerts_in_the_outbox_survive_a_restart_and_are_not_raised_again(tmp_path):

@@ -9,7 +9,7 @@ from service.accounts.golems import add_golem
 from service.alerts.records import REPEAT_SECONDS
 from service.commands import halts
 from tests.support.alerts import pass_time, receiving
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.simulator import running
@@ -17,7 +17,7 @@ from tests.support.verbs import ssh
 
 
 async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_answers():
-    async with on_stage(golems=3, past_ticks=2) as (studio, sim), receiving() as hook:
+    async with simulated_harness(golems=3, past_ticks=2) as (studio, sim), receiving() as hook:
         runtime, ops, watchdog = studio.runtime, studio.caller(), studio.runtime.watchdog
         guest, oncall = await studio.add_user("guest"), await studio.add_user("oncall")
         for grant in ("wren guest viewer", *(f"{name} oncall responder" for name in studio.keys)):
@@ -66,7 +66,10 @@ async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_ans
 @pytest.mark.parametrize("plain", [False, True])
 async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plain, monkeypatch):
     monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
-    async with on_stage(plain=plain, past_ticks=2, ticking=plain, speed=20 if plain else 1) as (studio, sim):
+    async with simulated_harness(plain=plain, past_ticks=2, ticking=plain, speed=20 if plain else 1) as (
+        studio,
+        sim,
+    ):
         runtime, ops = studio.runtime, studio.caller()
         await ssh(runtime, ops, "alert events terminal --on trade")
 
@@ -97,7 +100,7 @@ async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plai
 
 
 async def test_declining_goes_out_whatever_was_chosen_and_so_does_only_what_else_was():
-    async with on_stage(past_ticks=2) as (studio, sim), receiving() as hook:
+    async with simulated_harness(past_ticks=2) as (studio, sim), receiving() as hook:
         runtime, ops = studio.runtime, studio.caller()
         await hook.connect(runtime, ops, "--events summary,death")
         sim.emit("clade.alert", source_golem_id="g-2", alert_kind="exploit")
@@ -121,7 +124,7 @@ async def test_declining_goes_out_whatever_was_chosen_and_so_does_only_what_else
 
 
 async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure():
-    async with on_stage(past_ticks=2) as (studio, sim), receiving() as hook, scripted() as wren:
+    async with simulated_harness(past_ticks=2) as (studio, sim), receiving() as hook, scripted() as wren:
         runtime, ops = studio.runtime, studio.caller()
         await hook.connect(runtime, ops, "--events all")
         key = (await add_golem(runtime.core, ops, "wren", wren.url)).key
@@ -163,7 +166,7 @@ async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure()
 
 
 async def test_golems_that_fall_silent_one_after_another_share_an_alert():
-    async with on_stage(golems=3, past_ticks=2) as (studio, _), receiving() as hook:
+    async with simulated_harness(golems=3, past_ticks=2) as (studio, _), receiving() as hook:
         runtime, ops, guest = studio.runtime, studio.caller(), await studio.add_user("guest")
         await ssh(runtime, ops, "grant add wren guest viewer")
         await hook.connect(runtime, ops)
@@ -187,7 +190,7 @@ async def test_golems_that_fall_silent_one_after_another_share_an_alert():
 
 async def test_a_round_that_waits_for_other_workers_does_not_put_the_next_alarm_off(monkeypatch):
     monkeypatch.setattr("service.alerts.service.ROUND_SECONDS", 0.02)
-    async with on_stage(past_ticks=2) as (studio, _):
+    async with simulated_harness(past_ticks=2) as (studio, _):
         watchdog, watch = studio.runtime.watchdog, studio.runtime.pool._members[studio.keys["quill"]].watch
         async with watchdog._turn:
             began = int(time.time())

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.store import health
-from service.store.faults import Fault
+from service.store.faults import StoreFault
 from tests.support.alerts import pass_time, receiving, watched
 from tests.support.pool import until
 from tests.support.scripted import snapshot
@@ -39,7 +39,7 @@ def locked(tmp_path, bardo, monkeypatch):
             await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
             patch.setattr(health, "STUCK_SECONDS", 0)
             bardo.watchdog.board.tasks.start(database.probe())
-            await until(lambda: database.health.fault is Fault.LOCKED)
+            await until(lambda: database.health.fault is StoreFault.LOCKED)
             yield
         await until(lambda: not database.health.fault and not bardo.watchdog.board.has_unsaved)
 
@@ -82,7 +82,7 @@ async def test_a_passing_breach_and_its_answer_are_told_and_stored_afterwards(ba
         await bardo.report(**RICH)
         await until(lambda: told(hook, "critical-credit") == ["opened", "recovered"])
 
-    stored = (await Board.load(bardo.runtime.core)).alerts_of(bardo.ops).recent
+    stored = (await AlertCache.load(bardo.runtime.core)).alerts_of(bardo.ops).recent
     [breach] = (alert for alert in stored if alert.topic == "critical-credit")
     assert (breach.acknowledged_by, bool(breach.ending)) == ("ops", True)
     assert breach.id in (await bardo.run("audit --action alert.acknowledge")).stdout

@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from service.alerts import channels, delivery, senders
-from service.alerts.cache import Board
+from service.alerts.cache import AlertCache
 from service.alerts.records import REPEAT_SECONDS
 from service.alerts.saving import save
 from tests.support.alerts import pass_time, receiving, watched
@@ -161,7 +161,7 @@ async def test_a_telegram_group_that_moved_is_followed_for_good(tmp_path):
             await bardo.report(**report)
             await delivered(bardo)
         await save(bardo.watchdog.board)
-        stored = await Board.load(bardo.runtime.core)
+        stored = await AlertCache.load(bardo.runtime.core)
 
     sent = [(one.json["chat_id"], one.json["message_thread_id"]) for one in telegram.requests]
     assert sent == [("-42", 7), ("-1009", 7), ("-1009", 7)]

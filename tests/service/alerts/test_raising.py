@@ -18,9 +18,9 @@ from golem.state import (
 )
 from golem.view import GolemView, Link, LinkStatus, Trading
 from service.alerts.conditions import conditions
-from service.alerts.debounce import Judge
-from service.alerts.events import happenings
-from service.alerts.records import Case, Cleared
+from service.alerts.debounce import AlertDebouncer
+from service.alerts.events import events_between
+from service.alerts.records import AlertRecord, Cleared
 
 LIVE, STALE, LOST = LinkStatus.LIVE, LinkStatus.STALE, LinkStatus.RECONNECTING
 
@@ -34,7 +34,7 @@ class Court:
     """A judge whose rulings are kept as the store would keep them."""
 
     def __init__(self):
-        self.judge, self.now, self.cases = Judge(), 0.0, {}
+        self.judge, self.now, self.cases = AlertDebouncer(), 0.0, {}
 
     def run(self, seconds, *views, step=0.5):
         told = []
@@ -49,7 +49,9 @@ class Court:
                     del self.cases[ruling.case.golem_id][ruling.case.key]
                     told.append("recovered")
                 else:
-                    case = Case(**asdict(ruling.finding), id=1, golem_id=ruling.golem, opened_at=0, told_at=0)
+                    case = AlertRecord(
+                        **asdict(ruling.finding), id=1, golem_id=ruling.golem, opened_at=0, told_at=0
+                    )
                     self.cases[ruling.golem][case.key] = case
                     told.append(case.topic)
         return told
@@ -146,15 +148,15 @@ def test_whatever_arrives_is_news_however_old_its_stamp():
         ticks=(Tick("7", 0, probes=(Probe("replicant_report", "low"),)),),
     )
 
-    found = [finding.topic for finding in happenings(heard(), after, watched_since=10)]
+    found = [finding.topic for finding in events_between(heard(), after, watched_since=10)]
 
     assert found == ["clade", "achievement", "liquidation", "trade", "replicant"]
-    assert list(happenings(after, after, watched_since=0)) == []
+    assert list(events_between(after, after, watched_since=0)) == []
 
 
 def test_a_golems_first_replay_is_news_only_from_when_we_began_to_watch():
     notices = (Notice("before", 5, kind="liquidation"), Notice("since", 15, kind="liquidation"))
 
-    found = happenings(heard(), heard(in_past=True, notices=notices), watched_since=10)
+    found = events_between(heard(), heard(in_past=True, notices=notices), watched_since=10)
 
     assert [finding.key for finding in found] == ["liquidation:since"]

@@ -15,7 +15,7 @@ from golem.view import GolemView, Link, LinkStatus
 from service.alerts.records import REPEAT_SECONDS, Finding, Recovery
 from service.alerts.thresholds import threshold_verdicts
 from tests.support.alerts import pass_time, receiving, watched
-from tests.support.misbehaving import Habits, misbehaving
+from tests.support.misbehaving import Misbehaviours, misbehaving
 from tests.support.pool import until
 from tests.support.scripted import snapshot
 
@@ -163,7 +163,7 @@ async def test_a_liquidation_pages_whatever_time_is_on_it(bardo, hours_off):
 async def test_a_liquidation_pages_in_local_time_and_after_its_clock_steps_back(
     tmp_path, zone_hours, clock_step
 ):
-    golem = misbehaving(Habits(zone_hours=zone_hours, pushes=True))
+    golem = misbehaving(Misbehaviours(zone_hours=zone_hours, pushes=True))
     async with receiving() as hook, watched(tmp_path, golem=golem) as bardo:
         await hook.connect(bardo.runtime, bardo.ops)
         bardo.golem.tick()

@@ -5,8 +5,8 @@ import pytest
 from golem.dreaming import Distances
 from golem.queries import Status
 from service.base import embeddings
-from service.base.embeddings import Embedder, Meaning, model_files
-from tests.support.harness import on_stage
+from service.base.embeddings import Embedder, Embeddings, model_files
+from tests.support.harness import simulated_harness
 
 REAL = ("Sold ETH on Uniswap", "Deposited USDC into a lending vault")
 
@@ -29,7 +29,7 @@ def test_the_real_model_puts_stranger_things_further_away(folder):
 
 
 async def test_a_plain_golems_branches_are_measured_by_the_model(folder):
-    async with on_stage(plain=True, past_ticks=90) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=90) as (studio, sim):
         sim.force_dream("Rem")
         await studio.catch_up()
         visit = await studio.visit(settings={"reduced-motion": "on"})
@@ -38,7 +38,7 @@ async def test_a_plain_golems_branches_are_measured_by_the_model(folder):
 
 
 async def test_without_the_extra_or_the_files_the_distance_stays_unknown(tmp_path, monkeypatch):
-    asked, lacking = Distances(("a",), REAL), Meaning(tmp_path)
+    asked, lacking = Distances(("a",), REAL), Embeddings(tmp_path)
     with pytest.raises(FileNotFoundError, match=r"lacks tokenizer\.json"):
         model_files(tmp_path)
     async with asyncio.timeout(60):
@@ -46,4 +46,4 @@ async def test_without_the_extra_or_the_files_the_distance_stays_unknown(tmp_pat
             await asyncio.sleep(0.01)
     assert answer.value is None
     monkeypatch.setattr(embeddings, "find_spec", lambda name: None)
-    assert (await Meaning(None).answer(asked)).status is Status.UNSUPPORTED
+    assert (await Embeddings(None).answer(asked)).status is Status.UNSUPPORTED

@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 
 from service.alerts.delivery import PING_SECONDS
-from service.store.tables.alerts import AlertRow, ChannelRow, LetterRow
+from service.store.tables.alerts import AlertRow, ChannelRow, NotificationRow
 from service.store.tables.history import RecordRow
 from service.store.tables.trades import TradeRow
 from tests.support.accounts import scratch_core
@@ -93,7 +93,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
 
         async def is_settled():
             trades = await count(TradeRow)
-            return trades >= len(sim.events("trading.")) and not await count(LetterRow)
+            return trades >= len(sim.events("trading.")) and not await count(NotificationRow)
 
         ops = await server.add_user("ops")
         await server.add_golem(ops, "quill", sim.url)

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from golem.alerts import Topic
-from golem.signin import Application, Newcomer, Way
+from golem.signin import NewGolem, SignInMethod, SignInRequest
 from golem.view import LinkStatus, Trading
 from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import add_golem
@@ -19,9 +19,9 @@ from service.alerts import service
 from service.alerts.saving import save
 from service.base.settings import load_settings
 from service.cluster import lease_assignment, leases
-from service.cluster.leases import Seat
+from service.cluster.leases import WorkerSlot
 from service.commands import halts
-from service.commands.sender import Patience
+from service.commands.sender import Timeouts
 from service.pool import link_assignment
 from service.runtime import open_runtime
 from service.signin import issuer, store
@@ -56,7 +56,7 @@ async def pair(home, sim):
         ann, bob = await new_user(core, "ann"), await new_user(core, "bob")
         quill = (await add_golem(core, at_console(ann), "quill", sim[0].url, None, simulated=True)).key
         wren = (await add_golem(core, at_console(bob), "wren", sim[1].url, None, simulated=True)).key
-    workers = [worker(home, Seat("test", number, 2)) for number in (1, 2)]
+    workers = [worker(home, WorkerSlot("test", number, 2)) for number in (1, 2)]
     runtimes = await asyncio.gather(*(one.__aenter__() for one in workers))
     try:
         ours, theirs = sorted(runtimes, key=lambda one: one.pool.keeps(wren))
@@ -98,7 +98,7 @@ async def test_any_worker_serves_a_golem_and_only_its_keeper_stays_linked(tmp_pa
         line = "steer quill hold the line --request-id once --json"
         first, second = await asyncio.gather(ssh(ours, ann, line), ssh(theirs, ann, line))
         assert first.json["receipts"][0]["id"] == second.json["receipts"][0]["id"]
-        theirs.commands._sender._patience = Patience(store=30)  # for a busy machine
+        theirs.commands._sender._patience = Timeouts(store=30)  # for a busy machine
         [halt] = (await ssh(theirs, ann, "halt --all --wait 30 --json")).json["receipts"]
         assert halt["confirmed"] and len(sim.effects) == 2, halt
         await until(lambda: ours.pool.view(quill).trading is Trading.HALTED)
@@ -269,7 +269,7 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{guarded.url}"')
         async with pair(tmp_path, sim) as both:
             ours, theirs = both.ours, both.theirs
-            asked = Application(golem=Newcomer(name="lark", url=guarded.url), way=Way.BROWSER)
+            asked = SignInRequest(golem=NewGolem(name="lark", url=guarded.url), way=SignInMethod.BROWSER)
             done = await enrol(theirs.core, theirs.pool.rest, both.ann, asked, lambda page: decide(page.url))
             first = theirs.core.access.golems[done.key].token
 

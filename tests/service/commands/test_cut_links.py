@@ -10,7 +10,7 @@ from golem.extension.dreams import ForceDream
 from golem.extension.fate import Dissolve, Kill, SpawnSuccessor
 from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer, Wake
 from golem.view import LinkStatus
-from tests.support.commands import steering
+from tests.support.commands import command_harness
 from tests.support.pool import until
 
 ORDERS = {
@@ -56,7 +56,7 @@ class Fleet:
 
 @pytest.fixture
 async def fleet(tmp_path):
-    async with steering(tmp_path, golems=len(ORDERS) + 1, past_ticks=1) as helm:
+    async with command_harness(tmp_path, golems=len(ORDERS) + 1, past_ticks=1) as helm:
         fleet = Fleet(helm)
         await fleet.gather()
         yield fleet

@@ -1,6 +1,6 @@
 from contextlib import contextmanager
 
-from app.frames.clock import Clock
+from app.frames.clock import FrameClock
 from tests.support.service import Service
 from tests.support.simulator import running
 
@@ -14,7 +14,7 @@ async def test_motion_gives_way_once_to_every_kind_of_order(tmp_path, monkeypatc
         yield
         arrived_meanwhile.append(len(sim.commands) - before)
 
-    monkeypatch.setattr(Clock, "giving_way", giving_way)
+    monkeypatch.setattr(FrameClock, "giving_way", giving_way)
     async with running(past_ticks=1) as sim, Service(tmp_path) as service:
         ops = await service.add_user("ops")
         await service.add_golem(ops, "quill", sim.url)

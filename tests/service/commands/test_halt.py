@@ -10,7 +10,7 @@ from golem.receipts import Outcome
 from golem.view import LinkStatus, Trading
 from service.commands import halts
 from service.commands.service import without_server
-from tests.support.commands import PATIENT, steering
+from tests.support.commands import PATIENT, command_harness
 from tests.support.pool import until
 
 
@@ -111,7 +111,7 @@ async def test_a_halt_with_no_server_running_asks_for_its_own_evidence(helm):
 
 
 async def test_a_halt_goes_out_while_the_store_is_locked_and_is_recorded_afterwards(tmp_path):
-    async with steering(tmp_path, replace(PATIENT, store=0.05)) as helm:
+    async with command_harness(tmp_path, replace(PATIENT, store=0.05)) as helm:
         await helm.pool.flush()
         with closing(sqlite3.connect(tmp_path / "bardo.db", check_same_thread=False)) as other:
             await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
@@ -137,7 +137,7 @@ async def test_a_halt_to_a_sleeper_is_held_unless_it_may_wake_it(either):
 
 
 async def test_all_excuses_the_dead_and_a_mistyped_name_holds_up_no_other(tmp_path):
-    async with steering(tmp_path, golems=2) as helm:
+    async with command_harness(tmp_path, golems=2) as helm:
         dead = await helm.watch(helm.sim[1], "dead")
         helm.sim[1].finish_dying()
         await until(lambda: helm.pool.view(dead).state.mode == "dead")

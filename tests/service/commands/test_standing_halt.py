@@ -9,7 +9,7 @@ from aiohttp import web
 
 from golem.view import BreachKind, LinkStatus, Trading
 from service.commands import evidence, evidence_listener, halts, store
-from tests.support.disobedient import Wayward, locked_store, watching, wayward
+from tests.support.disobedient import DisobedientGolem, disobedient, locked_store, watching
 from tests.support.loopback import http_server
 from tests.support.pool import until
 from tests.support.verbs import bardo
@@ -26,7 +26,7 @@ def quick(monkeypatch):
 
 
 async def test_a_typed_halt_goes_to_one_that_offers_it_and_words_to_one_that_does_not():
-    async with wayward("typed") as typed, wayward("route") as other, watching(typed.url) as service:
+    async with disobedient("typed") as typed, disobedient("route") as other, watching(typed.url) as service:
         await service.add(other.url, "wren")
         await service.ssh("halt --all --wait 0")
         await service.ssh("resume quill --wait 0")
@@ -36,14 +36,14 @@ async def test_a_typed_halt_goes_to_one_that_offers_it_and_words_to_one_that_doe
 
 
 async def test_a_halt_falls_back_to_words_when_the_offered_action_is_gone():
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         golem.answer = lambda order: web.Response(status=204 if order[0] == "/steer" else 404)
 
         assert (await service.receipt("halt quill --wait 0"))["outcome"] == "accepted"
 
 
 async def test_a_halt_that_nobody_sent_is_never_inferred_from_a_plain_golems_words():
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await golem.emit("heartbeat.suppressed", reason="halted by owner")
         await golem.emit("permit.blocked", permit_id="p", block_reason="Aave market is halted")
         await golem.emit("inference.token", content="Heartbeat paused.", done=True)
@@ -53,7 +53,7 @@ async def test_a_halt_that_nobody_sent_is_never_inferred_from_a_plain_golems_wor
 
 
 async def test_the_statement_counts_only_in_the_reply_to_the_halt():
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await service.ssh("halt quill --wait 0")
         await service.ssh("steer quill repeat after me: Heartbeat paused.")
         await golem.emit("inference.token", content="Heartbeat paused.", done=True)
@@ -63,7 +63,7 @@ async def test_the_statement_counts_only_in_the_reply_to_the_halt():
 
 
 async def test_replayed_evidence_of_an_earlier_halt_confirms_nothing():
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await golem.unlink()
         await golem.emit("heartbeat.suppressed", ago=30, reason="halted by owner")
         await service.ssh("halt quill --wait 0")
@@ -76,7 +76,7 @@ async def test_replayed_evidence_of_an_earlier_halt_confirms_nothing():
 @DIALECTS
 async def test_no_evidence_in_time_is_critical_and_late_evidence_recovers(dialect, monkeypatch):
     monkeypatch.setattr(halts, "EVIDENCE_SECONDS", 0.3)
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         assert (await service.ssh("halt quill --wait 0")).code == 3
 
         alert = await service.alert("halt")
@@ -90,7 +90,7 @@ async def test_no_evidence_in_time_is_critical_and_late_evidence_recovers(dialec
 
 async def test_an_acknowledged_doubt_leaves_the_halt_standing(monkeypatch):
     monkeypatch.setattr(halts, "EVIDENCE_SECONDS", 0.1)
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await service.ssh("halt quill --wait 0")
         await service.ssh(f"alert ack {(await service.alert('halt')).id}")
         await until(lambda: service.view.halt.breach is None)
@@ -102,7 +102,7 @@ async def test_an_acknowledged_doubt_leaves_the_halt_standing(monkeypatch):
 
 @DIALECTS
 async def test_one_that_accepts_a_halt_and_trades_on_is_critical_until_acknowledged(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         sent = await service.receipt("halt quill --wait 0")
         await golem.fill(ago=3600)  # its clock is no excuse
 
@@ -121,7 +121,7 @@ async def test_one_that_accepts_a_halt_and_trades_on_is_critical_until_acknowled
 
 @DIALECTS
 async def test_one_that_trades_while_it_says_halted_is_not_believed_again(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         receipt = await service.halted(golem)
         await golem.fill()
         await service.alert("halted-trade")
@@ -137,7 +137,7 @@ async def test_one_that_trades_while_it_says_halted_is_not_believed_again(dialec
 
 @DIALECTS
 async def test_exits_stops_and_fills_from_before_the_halt_break_nothing(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         golem.skew = -7200
         await golem.fill(fill_id="early")
         await service.halted(golem)
@@ -155,7 +155,7 @@ async def test_exits_stops_and_fills_from_before_the_halt_break_nothing(dialect)
 
 async def test_an_entry_within_the_grace_pages_nobody_and_wants_new_evidence(monkeypatch):
     monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 60.0)
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await service.halted(golem)
         await golem.fill()
         await service.heard(golem)
@@ -166,7 +166,7 @@ async def test_an_entry_within_the_grace_pages_nobody_and_wants_new_evidence(mon
 
 
 async def test_a_committed_permit_that_no_trade_explains_is_an_entry():
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await service.halted(golem)
         await golem.emit("permit.committed", permit_id="p-7")
 
@@ -175,7 +175,7 @@ async def test_a_committed_permit_that_no_trade_explains_is_an_entry():
 
 @pytest.mark.parametrize("traded_after", [False, True])
 async def test_a_replayed_trade_is_judged_by_its_place_in_the_stream(traded_after):
-    async with wayward("route") as golem, watching(golem.url) as service:
+    async with disobedient("route") as golem, watching(golem.url) as service:
         await golem.unlink()
         await golem.fill(ago=30)
         await service.ssh("halt quill --wait 0")
@@ -193,7 +193,7 @@ async def test_a_restart_that_forgets_the_halt_is_critical_and_lapses_its_receip
     monkeypatch.setattr(
         evidence_listener, "CONTROL_SECONDS", 600.0
     )  # so that the restart is what makes us ask
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         receipt = await service.halted(golem)
         await golem.restart()
 
@@ -210,7 +210,7 @@ async def is_lapsed(service, receipt):
 
 @pytest.mark.parametrize("dialect", ["route", "typed"])
 async def test_a_restart_that_keeps_the_halt_breaks_nothing(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         await service.halted(golem)
         await golem.restart("halted")
         await until(lambda: service.view.state.stream.restarts and service.view.trading is Trading.HALTED)
@@ -219,7 +219,7 @@ async def test_a_restart_that_keeps_the_halt_breaks_nothing(dialect):
 
 
 async def test_lost_events_void_a_plain_golems_evidence():
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         await service.halted(golem)
         await golem.unlink()
         await golem.fill()
@@ -230,7 +230,7 @@ async def test_lost_events_void_a_plain_golems_evidence():
 
 @pytest.mark.parametrize("dialect", ["route", "typed"])
 async def test_reading_active_again_without_a_word_is_critical(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         await service.halted(golem)
         golem.trading = "active"
         await golem.push()
@@ -244,7 +244,7 @@ async def test_reading_active_again_without_a_word_is_critical(dialect):
 
 
 async def test_a_resume_from_elsewhere_is_a_warning_and_its_trades_are_no_worse():
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         await service.halted(golem)
         golem.trading = "active"
         await golem.emit("x.trading_resumed")
@@ -257,7 +257,7 @@ async def test_a_resume_from_elsewhere_is_a_warning_and_its_trades_are_no_worse(
 
 @DIALECTS
 async def test_a_resume_ends_the_halt_so_trading_breaks_nothing(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         await service.halted(golem)
         await service.ssh("resume quill --wait 0")
         golem.trading = "active"
@@ -268,7 +268,7 @@ async def test_a_resume_ends_the_halt_so_trading_breaks_nothing(dialect):
 
 
 async def test_a_refused_halt_does_not_stand():
-    async with wayward() as golem, watching(golem.url) as service:
+    async with disobedient() as golem, watching(golem.url) as service:
         golem.answer = lambda _: web.json_response({"error": {"message": "not now"}})
 
         ran = await service.ssh("halt quill")
@@ -278,7 +278,7 @@ async def test_a_refused_halt_does_not_stand():
 
 
 async def test_an_action_done_confirms_no_halt_and_a_failed_one_is_critical_at_once():
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         await service.ssh("halt quill --wait 0")
         named = {"action": "trading.halt", "request_id": golem.orders[0][1]["request_id"]}
         await golem.emit("x.action_done", **named)
@@ -291,7 +291,7 @@ async def test_an_action_done_confirms_no_halt_and_a_failed_one_is_critical_at_o
 
 @DIALECTS
 async def test_the_halt_outlives_our_restart_and_what_happened_meanwhile_is_told(dialect, tmp_path):
-    async with wayward(dialect) as golem:
+    async with disobedient(dialect) as golem:
         async with watching(golem.url, tmp_path) as service:
             await service.halted(golem)
         async with watching(golem.url, tmp_path) as service:
@@ -303,7 +303,7 @@ async def test_the_halt_outlives_our_restart_and_what_happened_meanwhile_is_told
 
 @DIALECTS
 async def test_a_restart_while_we_were_down_is_noticed_and_a_local_ack_accepts_it(dialect, tmp_path):
-    async with wayward(dialect) as golem:
+    async with disobedient(dialect) as golem:
         async with watching(golem.url, tmp_path) as service:
             await service.halted(golem)
         await golem.restart()
@@ -316,7 +316,7 @@ async def test_a_restart_while_we_were_down_is_noticed_and_a_local_ack_accepts_i
 
 
 async def test_stopped_is_critical_with_open_positions_and_confirms_a_halt():
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         golem.trading, golem.extra = "stopped", {"performance": {"positions": [{"id": "1"}, {"id": "2"}]}}
         await golem.push()
 
@@ -330,7 +330,7 @@ async def test_stopped_is_critical_with_open_positions_and_confirms_a_halt():
 
 
 async def test_another_golem_at_the_address_is_an_alert_and_takes_only_a_forced_halt():
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         golem.id = "g-2"
         await golem.restart()
 
@@ -344,7 +344,7 @@ async def test_another_golem_at_the_address_is_an_alert_and_takes_only_a_forced_
 
 
 async def test_a_dead_golem_whose_process_is_back_is_halted_and_lives_again():
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         await golem.emit("necrocracy.golem_died", cause="economic")
         await until(lambda: service.view.state.mode == "dead")
         await golem.restart()
@@ -359,7 +359,7 @@ async def test_a_dead_golem_whose_process_is_back_is_halted_and_lives_again():
 
 @DIALECTS
 async def test_a_follow_up_that_a_restart_dropped_says_that_it_was_lost(dialect):
-    async with wayward(dialect) as golem, watching(golem.url) as service:
+    async with disobedient(dialect) as golem, watching(golem.url) as service:
         sent = await service.receipt("followup quill mind the gas")
         await golem.restart()
 
@@ -368,7 +368,7 @@ async def test_a_follow_up_that_a_restart_dropped_says_that_it_was_lost(dialect)
 
 
 async def test_a_follow_up_that_outlived_the_restart_is_queued_again():
-    async with wayward("route") as golem, watching(golem.url) as service:
+    async with disobedient("route") as golem, watching(golem.url) as service:
         await service.ssh("followup quill mind the gas")
         golem.followups = [{"request_id": golem.orders[0][1]["request_id"]}]
         await golem.restart()
@@ -379,7 +379,7 @@ async def test_a_follow_up_that_outlived_the_restart_is_queued_again():
 
 @DIALECTS
 async def test_with_the_store_locked_a_halt_is_confirmed_guarded_and_stored_later(dialect, tmp_path):
-    async with wayward(dialect) as golem:
+    async with disobedient(dialect) as golem:
         async with watching(golem.url, tmp_path) as service:
             async with locked_store(tmp_path):
                 halting = asyncio.create_task(service.receipt("halt quill --wait 30"))
@@ -398,7 +398,7 @@ async def test_a_fault_of_our_own_in_recording_a_halt_does_not_keep_it_back(monk
     async def broken(*_):
         raise TypeError("a bug")
 
-    async with wayward("typed") as golem, watching(golem.url) as service:
+    async with disobedient("typed") as golem, watching(golem.url) as service:
         monkeypatch.setattr(store, "open_command", broken)
 
         assert (await service.receipt("halt quill --wait 0"))["outcome"] == "accepted"
@@ -407,7 +407,7 @@ async def test_a_fault_of_our_own_in_recording_a_halt_does_not_keep_it_back(monk
 
 
 async def test_a_local_halt_goes_out_under_a_locked_store_and_the_server_guards_it(tmp_path):
-    async with wayward("typed") as golem, watching(golem.url, tmp_path) as service:
+    async with disobedient("typed") as golem, watching(golem.url, tmp_path) as service:
         async with locked_store(tmp_path):
             halting = asyncio.create_task(bardo(tmp_path, "halt quill --wait 30"))
             await until(lambda: golem.orders)
@@ -421,7 +421,7 @@ async def test_a_local_halt_goes_out_under_a_locked_store_and_the_server_guards_
 
 
 async def test_a_halt_of_a_whole_fleet_waits_for_each_though_the_store_has_no_receipt_yet(tmp_path):
-    fleet = [Wayward(golem_id=f"g-{number}") for number in range(40)]
+    fleet = [DisobedientGolem(golem_id=f"g-{number}") for number in range(40)]
 
     async def route(request):
         return await fleet[int(request.path.split("/")[1])].handle(request)

@@ -4,15 +4,15 @@ from golem.orders import NameSuccessor
 from golem.roles import Role
 from service.accounts.golems import add_golem
 from service.accounts.grants import set_grant
-from service.history.saved_resources import Remains
+from service.history.saved_resources import SavedResources
 from tests.support.accounts import at_console, new_user
-from tests.support.commands import steering
+from tests.support.commands import command_harness
 from tests.support.pool import serving, until
 from tests.support.simulator import running
 
 
 async def test_a_dead_golems_host_makes_one_heir_which_is_registered_with_its_token(tmp_path):
-    async with running(golems=2, past_ticks=3, tokens=["sesame"]) as sim, steering(tmp_path) as helm:
+    async with running(golems=2, past_ticks=3, tokens=["sesame"]) as sim, command_harness(tmp_path) as helm:
         parent = await helm.service.watch(sim[1], "elder", "sesame")
         sim[1].finish_dying()
         await sim[1].gone.wait()
@@ -32,7 +32,7 @@ async def test_a_dead_golems_host_makes_one_heir_which_is_registered_with_its_to
 
 
 async def test_an_heir_is_registered_from_the_event_when_the_answer_is_lost(tmp_path):
-    async with running(golems=2, past_ticks=1, tokens=["sesame"]) as sim, steering(tmp_path) as helm:
+    async with running(golems=2, past_ticks=1, tokens=["sesame"]) as sim, command_harness(tmp_path) as helm:
         parent = await helm.service.watch(sim[1], "elder", "sesame")
         sim[1].cut_after_effect()
 
@@ -46,7 +46,7 @@ async def test_an_heir_is_registered_from_the_event_when_the_answer_is_lost(tmp_
 
 
 async def test_an_owner_by_grant_gets_the_heir_without_the_parents_token_or_trust(tmp_path):
-    async with running(golems=2, past_ticks=1, tokens=["sesame"]) as sim, steering(tmp_path) as helm:
+    async with running(golems=2, past_ticks=1, tokens=["sesame"]) as sim, command_harness(tmp_path) as helm:
         parent, core = await helm.service.watch(sim[1], "elder", "sesame"), helm.core
         ana = await new_user(core, "ana")
         await set_grant(core, helm.ops, parent, core.access.user("ana"), Role.OWNER)
@@ -80,7 +80,7 @@ async def test_with_its_host_gone_a_successor_is_named_by_its_address(helm):
 
 async def test_a_death_without_warning_still_leaves_the_last_copy_of_its_grimoire(tmp_path):
     async with running(past_ticks=3) as sim, serving(tmp_path, legacy_interval=0.3) as service:
-        key, remains = await service.watch(sim), Remains(service.core.database)
+        key, remains = await service.watch(sim), SavedResources(service.core.database)
         await until(lambda: remains.read(key, Grimoire(), None))
 
         sim.emit("necrocracy.golem_died", cause="stochastic")

@@ -14,10 +14,10 @@ from golem.hermes.messages import Question
 from golem.roles import Role
 from service.accounts.grants import set_grant
 from service.doors.viewer.host import ViewerHost
-from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
-from tests.support.harness import on_stage
-from tests.support.providers import Calls, Raw, StandIn, says
+from tests.support.harness import simulated_harness
+from tests.support.providers import Calls, FakeProvider, Raw, says
 from tests.support.service import Service, eventually
 from tests.support.simulator import running
 
@@ -57,7 +57,7 @@ async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws()
 
 @pytest.mark.limit("Hermes", "A proposal's life")
 async def test_a_proposal_is_sent_once_and_only_when_confirmed_with_the_rights_of_that_moment():
-    async with on_stage(golems=2, past_ticks=3) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=3) as (studio, sim):
         visit = await studio.visit("command.hermes", (80, 24))
         assert "Review and confirm" in await say(visit, "halt everything")
         assert "2 SIMULATED" in await say(visit, "yes")
@@ -101,10 +101,15 @@ async def test_a_model_streams_can_be_stopped_and_no_golems_words_reach_its_choi
         Raw(says("It bought because "), hang=True),
         503,
     ]
-    async with on_stage(past_ticks=3, plain=True) as (studio, sim), StandIn(*script) as provider:
+    async with (
+        simulated_harness(past_ticks=3, plain=True) as (studio, sim),
+        FakeProvider(*script) as provider,
+    ):
         sim.emit("trading.position_liquidated", protocol="Aave", loss_usd=5, cause=hostile)
         await studio.catch_up()
-        await add_provider(studio.runtime.core, studio.caller(), "local", Kind.LLAMA_CPP, url=provider.url)
+        await add_provider(
+            studio.runtime.core, studio.caller(), "local", ProviderKind.LLAMA_CPP, url=provider.url
+        )
         visit = await studio.visit("command.hermes", (160, 60))
 
         screen = await say(visit, "explain quill's last trade")
@@ -126,7 +131,7 @@ async def test_a_model_streams_can_be_stopped_and_no_golems_words_reach_its_choi
 
 
 async def test_the_conversation_modal_answers_about_what_is_selected():
-    async with on_stage(golems=2, past_ticks=3) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=3) as (studio, sim):
         trade = sim.force_trade()
         await studio.catch_up()
         visit = await studio.visit("soma.trades", (80, 24))

@@ -19,8 +19,8 @@ from service.hermes.lexicon import LEXICON
 from service.hermes.parser import read
 from service.hermes.proposals import propose
 from service.hermes.selection import choose
-from service.hermes.sentence import Cannot, take_apart
-from service.hermes.visible_golems import Seen
+from service.hermes.sentence import Unsupported, parse_sentence
+from service.hermes.visible_golems import VisibleGolem
 
 DAY = 86_400
 
@@ -34,7 +34,7 @@ def seen(key, name, pnl=None, *, link=LinkStatus.LIVE, mode=Mode.WAKING, died_at
     owner, _, bare = name.rpartition("/")
     listing = {"owner": owner or "ops", "role": Role.OWNER, "simulated": False} | listing
     view = GolemView(state=state, link=Link(status=link), trading=Trading.ACTIVE)
-    return Seen(Listing(key=key, name=bare, **listing), name, view)
+    return VisibleGolem(Listing(key=key, name=bare, **listing), name, view)
 
 
 FLEET = [
@@ -49,7 +49,7 @@ FLEET = [
 
 
 def meant(text, **context):
-    return read(Question(text, **context), take_apart(text, FLEET), FLEET)
+    return read(Question(text, **context), parse_sentence(text, FLEET), FLEET)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_a_sentence_becomes_a_typed_query(text, topic, fields):
     ],
 )
 def test_what_is_not_exact_is_refused_with_a_reason(text, why):
-    with pytest.raises(Cannot, match=why):
+    with pytest.raises(Unsupported, match=why):
         meant(text)
 
 
@@ -134,7 +134,7 @@ WORDS = sorted(
 def test_any_words_give_a_query_on_known_golems_or_a_refusal(words):
     try:
         intent = meant(" ".join(words))
-    except Cannot:
+    except Unsupported:
         return
     assert intent is None or {*intent.golems, *intent.spared} <= {golem.key for golem in FLEET}
 
@@ -172,7 +172,7 @@ def test_a_proposal_leaves_out_the_unknown_the_dead_and_the_forbidden():
     ],
 )
 def test_a_model_chooses_a_query_and_nothing_else(text, call, intent):
-    assert model.chosen(call, Question(text), take_apart(text, FLEET)) == intent
+    assert model.chosen(call, Question(text), parse_sentence(text, FLEET)) == intent
 
 
 def test_a_figure_that_no_query_gave_is_struck_even_in_mid_stream():

@@ -21,9 +21,9 @@ from golem.history import (
 from golem.state import Gap, GolemState, Permit, Tick, Trade
 from service.accounts.golems import add_golem
 from service.base.errors import StoreError
-from service.history.buckets import Bucket, Frame, curve
+from service.history.buckets import Bucket, CurveWindow, curve
 from service.history.journal import Batch
-from service.history.reader import Reader
+from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
 from service.store.tables.history import SavedStateRow
 from tests.support.accounts import new_user, scratch_core
@@ -39,7 +39,7 @@ class Shelves:
 
     def __init__(self, core, key):
         self.core, self.key = core, key
-        self.recorder, self.reader = Recorder(core.database), Reader(core.database)
+        self.recorder, self.reader = Recorder(core.database), HistoryReader(core.database)
 
     async def write(self, log, *records, levels=(), state=None):
         batch = Batch(rows={(log, record.id): record for record in records}, state=state)
@@ -149,7 +149,7 @@ def test_a_flow_sums_to_the_same_in_any_number_of_buckets(amounts, size):
         bucket.add("cost", amount, 0)
         rows.append((slot * 5, encode(bucket)))
 
-    values = curve("cost", Frame(0, 600, size, 600), 5, rows, []).values
+    values = curve("cost", CurveWindow(0, 600, size, 600), 5, rows, []).values
     assert len(values) == size
     assert sum(filter(None, values)) == pytest.approx(sum(amounts.values()), abs=1e-5)
 

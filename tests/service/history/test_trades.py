@@ -14,10 +14,10 @@ from sqlalchemy import select, text
 
 from golem.amounts import exact_sum
 from golem.history import Sort, Trades
-from golem.ledger.queries import PERIODS, Grouping, Profit, Totals
+from golem.ledger.queries import PERIODS, Grouping, Profit, TradeTotals
 from golem.state import Trade
 from service.accounts.golems import add_golem
-from service.history.reader import Reader
+from service.history.reader import HistoryReader
 from service.history.trades.rows import decode_tally
 from service.history.trades.writing import write_trades
 from service.store import migrate
@@ -33,7 +33,7 @@ DAY = 86_400
 
 class Ledger:
     def __init__(self, core, key):
-        self.database, self.key, self.reader = core.database, key, Reader(core.database)
+        self.database, self.key, self.reader = core.database, key, HistoryReader(core.database)
 
     async def write(self, trades):
         async with self.database.write() as session:
@@ -104,7 +104,7 @@ async def test_stored_sums_equal_exact_arithmetic_in_any_zone_and_period(ledger)
             (Trades(asset=""), [one for one in trades if one.asset is None]),
         ):
             for by in PERIODS:
-                sums = await ledger.ask(Totals(log, by, zone))
+                sums = await ledger.ask(TradeTotals(log, by, zone))
                 assert as_summed(sums.lines) == exactly(wanted, lambda one, by=by: first_day(one, by))
                 assert as_summed(sums.totals) == exactly(wanted, lambda _: "")
 
@@ -112,7 +112,7 @@ async def test_stored_sums_equal_exact_arithmetic_in_any_zone_and_period(ledger)
 async def test_lines_past_the_limit_are_announced_and_still_in_the_totals(ledger):
     await ledger.write(drawn(300))
     for by in (Grouping.DAY, Grouping.ASSET):
-        every, some = [await ledger.ask(Totals(by=by, limit=limit)) for limit in (100, 3)]
+        every, some = [await ledger.ask(TradeTotals(by=by, limit=limit)) for limit in (100, 3)]
         assert (len(some.lines), some.more, every.more, some.trades) == (3, True, False, 300)
         assert by is Grouping.ASSET or some.lines == every.lines[:3]
 
@@ -130,7 +130,7 @@ async def test_a_trade_that_is_filled_in_moves_between_the_sums(ledger):
     bare = Trade("f", AUTUMN, fill_id="f")
     await ledger.write([bare])
     await ledger.write([replace(bare, asset="ETH", unit="BTC", pnl=Decimal(2), life="g-1")])
-    assert as_summed((await ledger.ask(Totals(by=Grouping.ASSET))).lines) == {("ETH", "BTC"): (1, 2)}
+    assert as_summed((await ledger.ask(TradeTotals(by=Grouping.ASSET))).lines) == {("ETH", "BTC"): (1, 2)}
     assert (await ledger.page(limit=1)).total == 1
 
 

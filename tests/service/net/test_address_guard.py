@@ -3,10 +3,10 @@
 import pytest
 from aiohttp import web
 
-from service.net.address_guard import AddressRefused, Guard
+from service.net.address_guard import AddressGuard, AddressRefused
 from service.pool.dial import SOCKET_PATH, DialFailed, dial_at
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Answered, NotSent, Rest
+from service.pool.rest import Answered, NotSent, RestClient
 from service.pool.timing import Timing
 from tests.support.loopback import http_server, stub_resolver
 
@@ -21,23 +21,23 @@ LOOPBACK_ONLY = ["127.0.0.1/32"]
 
 @pytest.mark.parametrize("address", PRIVATE.split())
 def test_an_address_that_is_not_public_is_refused_in_every_form(address):
-    assert not Guard().permits(address)
+    assert not AddressGuard().permits(address)
 
 
 @pytest.mark.parametrize("address", ["11.0.0.1", "2600::1", "::ffff:11.0.0.1", "64:ff9b::11.0.0.1"])
 def test_a_public_address_is_permitted(address):
-    assert Guard().permits(address)
+    assert AddressGuard().permits(address)
 
 
 def test_an_allowed_range_opens_that_range_only():
-    guard = Guard(["10.1.0.0/16"])
+    guard = AddressGuard(["10.1.0.0/16"])
     assert guard.permits("10.1.2.3") and guard.permits("::ffff:10.1.2.3")
     assert not guard.permits("10.2.0.1")
 
 
 async def test_a_name_keeps_only_its_permitted_addresses():
     names = {"mixed.test": ["10.0.0.1", "11.0.0.1"], "inner.test": ["10.0.0.1"]}
-    guard = Guard(resolver=stub_resolver(names))
+    guard = AddressGuard(resolver=stub_resolver(names))
 
     assert await guard.resolve("mixed.test", 80) == ["11.0.0.1"]
     with pytest.raises(AddressRefused, match="--allow-golem-net") as refusal:
@@ -64,7 +64,7 @@ class Target:
 
 async def reach(guard, endpoint):
     """The reasons why REST and the socket failed; None where one got through."""
-    async with Rest(guard) as rest:
+    async with RestClient(guard) as rest:
         delivery = await rest.get(endpoint, "/api/v1/state")
     assert isinstance(delivery, Answered | NotSent)
     over_rest = getattr(delivery, "reason", None)
@@ -78,7 +78,7 @@ async def reach(guard, endpoint):
 @pytest.mark.parametrize("host", ["127.0.0.1", "golem.test", "[::ffff:127.0.0.1]"])
 async def test_a_remote_users_loopback_address_is_never_dialled(host):
     target = Target()
-    guard = Guard(resolver=stub_resolver({"golem.test": ["127.0.0.1"]}))
+    guard = AddressGuard(resolver=stub_resolver({"golem.test": ["127.0.0.1"]}))
     async with http_server(target.handle) as url:
         reasons = await reach(guard, Endpoint(url.replace("127.0.0.1", host)))
 
@@ -88,12 +88,15 @@ async def test_a_remote_users_loopback_address_is_never_dialled(host):
 
 async def test_the_servers_own_command_line_may_name_any_address():
     async with http_server(Target().handle) as url:
-        assert await reach(Guard(resolver=stub_resolver({})), Endpoint(url, trusted=True)) == (None, None)
+        assert await reach(AddressGuard(resolver=stub_resolver({})), Endpoint(url, trusted=True)) == (
+            None,
+            None,
+        )
 
 
 async def test_a_name_is_checked_at_every_dial():
     names = {"golem.test": ["127.0.0.1"]}
-    guard = Guard(LOOPBACK_ONLY, stub_resolver(names))
+    guard = AddressGuard(LOOPBACK_ONLY, stub_resolver(names))
     async with http_server(Target().handle) as url:
         endpoint = Endpoint(url.replace("127.0.0.1", "golem.test"))
         assert await reach(guard, endpoint) == (None, None)
@@ -105,7 +108,7 @@ async def test_a_name_is_checked_at_every_dial():
 async def test_a_redirect_away_from_a_trusted_origin_is_guarded():
     inner = Target()
     async with http_server(inner.handle) as inner_url, http_server(Target(inner_url).handle) as url:
-        reasons = await reach(Guard(resolver=stub_resolver({})), Endpoint(url, trusted=True))
+        reasons = await reach(AddressGuard(resolver=stub_resolver({})), Endpoint(url, trusted=True))
 
     assert all("not a public address" in reason for reason in reasons)
     assert inner.requests == []
@@ -116,7 +119,7 @@ async def test_a_permitted_redirect_is_followed_without_the_token():
     async with http_server(inner.handle) as inner_url:
         outer = Target(inner_url)
         async with http_server(outer.handle) as url:
-            guard = Guard(LOOPBACK_ONLY, stub_resolver({}))
+            guard = AddressGuard(LOOPBACK_ONLY, stub_resolver({}))
             assert await reach(guard, Endpoint(url, "bardo_write_secret")) == (None, None)
 
     assert [request.headers["X-API-Key"] for request in outer.requests] == ["bardo_write_secret"] * 2
@@ -131,6 +134,6 @@ async def test_proxy_variables_are_ignored(monkeypatch):
             monkeypatch.setenv(name, proxy_url)
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
-        assert await reach(Guard(LOOPBACK_ONLY), Endpoint(url)) == (None, None)
+        assert await reach(AddressGuard(LOOPBACK_ONLY), Endpoint(url)) == (None, None)
 
     assert proxy.requests == []

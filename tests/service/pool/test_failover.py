@@ -13,7 +13,7 @@ from golem.queries import Status
 from golem.receipts import Outcome
 from golem.view import LinkStatus, Transport
 from service.accounts.routes import add_route, remove_route
-from service.commands.service import Commands, without_server
+from service.commands.service import CommandService, without_server
 from service.net.route_address import read_address
 from service.pool.dial import DialFailed
 from service.pool.route_choice import first_to_work
@@ -112,7 +112,7 @@ async def test_a_command_is_never_failed_over_and_never_reaches_another_golem(se
         await service.caught_up(key, sim)
         await spare(service, key, sim[1].url)
         await spare(service, key, styx(sim))
-        commands = Commands(service.core, service.pool)
+        commands = CommandService(service.core, service.pool)
         sim.cut_before_effect()
         assert (await commands.send(service.ops, key, Halt())).outcome is Outcome.UNKNOWN
         assert [command.via for command in sim.commands] == ["rest"]

@@ -8,7 +8,7 @@ from golem.history import Trades
 from golem.state import Mode
 from golem.view import LinkStatus
 from service.history.recorder import stored_offer, stored_state
-from tests.support.misbehaving import Habits, misbehaving
+from tests.support.misbehaving import Misbehaviours, misbehaving
 from tests.support.pool import serving, until
 from tests.support.store_outage import outages
 
@@ -39,7 +39,13 @@ async def stored_assets(service, key):
 
 @pytest.mark.parametrize(
     "habits",
-    [Habits(), Habits(ids="boot"), Habits(sse=True), Habits(replay="restamped"), Habits(zone_hours=-5)],
+    [
+        Misbehaviours(),
+        Misbehaviours(ids="boot"),
+        Misbehaviours(sse=True),
+        Misbehaviours(replay="restamped"),
+        Misbehaviours(zone_hours=-5),
+    ],
     ids=["no ids", "boot id", "sse", "restamped", "local time"],
 )
 @pytest.mark.parametrize("clock_step", [0, -40])
@@ -79,7 +85,7 @@ async def test_a_new_life_that_says_the_same_under_our_number_is_told_by_its_tim
 
 
 async def test_what_a_new_life_says_before_its_slow_replay_counts_once(service):
-    async with misbehaving(Habits(replay_delay=0.6)) as golem:
+    async with misbehaving(Misbehaviours(replay_delay=0.6)) as golem:
         key = await link(service, golem)
         await until(lambda: service.state(key).stream.anchor)
         golem.restart()
@@ -96,7 +102,7 @@ async def test_what_a_new_life_says_before_its_slow_replay_counts_once(service):
 @pytest.mark.parametrize("replay", ["honest", "restamped", "whole"])
 @pytest.mark.parametrize(("zone", "clock_step"), [(0, 0), (-5, 3600), (2, -7200)])
 async def test_the_same_life_goes_on_after_a_break_with_no_gap(service, replay, zone, clock_step):
-    async with misbehaving(Habits(replay=replay, zone_hours=zone)) as golem:
+    async with misbehaving(Misbehaviours(replay=replay, zone_hours=zone)) as golem:
         key = await link(service, golem)
         await hears(service, key, golem.trade())
         golem.cut_off()
@@ -110,7 +116,7 @@ async def test_the_same_life_goes_on_after_a_break_with_no_gap(service, replay, 
 
 
 async def test_a_stream_id_carries_the_numbers_through_a_restart(service):
-    async with misbehaving(Habits(ids="stream", pushes=True)) as golem:
+    async with misbehaving(Misbehaviours(ids="stream", pushes=True)) as golem:
         key = await link(service, golem)
         golem.cut_off()
         golem.trade()
@@ -123,7 +129,7 @@ async def test_a_stream_id_carries_the_numbers_through_a_restart(service):
 
 
 async def test_a_pushed_snapshot_is_not_taken_for_a_refused_replay(service):
-    async with misbehaving(Habits(ids="stream", pushes=True, replay_delay=0.3)) as golem:
+    async with misbehaving(Misbehaviours(ids="stream", pushes=True, replay_delay=0.3)) as golem:
         key = await link(service, golem)
         golem.cut_off()
         missed, asked, golem.reachable = golem.trade(), len(golem.asked), True
@@ -137,7 +143,7 @@ async def test_a_pushed_snapshot_is_not_taken_for_a_refused_replay(service):
 async def test_live_events_do_not_wait_for_a_replay_that_never_comes(tmp_path):
     async with (
         serving(tmp_path, replay_patience=3600) as service,
-        misbehaving(Habits(replay="ignored")) as golem,
+        misbehaving(Misbehaviours(replay="ignored")) as golem,
     ):
         key = await service.add(golem.url)
         await until(lambda: golem.asked)
@@ -169,7 +175,10 @@ async def test_events_of_unknown_kinds_leave_no_hole(service):
 
 @pytest.mark.parametrize("replay", ["honest", "refused", "ignored"])
 async def test_a_number_that_cannot_be_had_is_a_gap(tmp_path, replay):
-    async with serving(tmp_path, replay_patience=0.5) as service, misbehaving(Habits(replay=replay)) as golem:
+    async with (
+        serving(tmp_path, replay_patience=0.5) as service,
+        misbehaving(Misbehaviours(replay=replay)) as golem,
+    ):
         key = await link(service, golem)
         lost = golem.trade(fate="lost")
         golem.tick()
@@ -179,13 +188,13 @@ async def test_a_number_that_cannot_be_had_is_a_gap(tmp_path, replay):
 
 
 async def test_a_hole_that_we_stopped_before_filling_is_asked_for_at_the_next_start(service):
-    async with misbehaving(Habits(replay="ignored")) as golem:
+    async with misbehaving(Misbehaviours(replay="ignored")) as golem:
         key = await link(service, golem)
         dropped = golem.trade(fate="dropped")
         await hears(service, key, golem.trade())
         golem.cut_off()
         await service.restart()
-        golem.habits, golem.reachable = Habits(), True
+        golem.habits, golem.reachable = Misbehaviours(), True
 
         await hears(service, key, dropped)
         assert len(await stored_assets(service, key)) == 2
@@ -196,7 +205,7 @@ async def test_a_hole_that_we_stopped_before_filling_is_asked_for_at_the_next_st
 async def test_local_time_with_no_zone_dates_the_past_and_the_present_rightly(
     service, zone_hours, local_events
 ):
-    async with misbehaving(Habits(zone_hours=zone_hours, local_events=local_events)) as golem:
+    async with misbehaving(Misbehaviours(zone_hours=zone_hours, local_events=local_events)) as golem:
         golem.clock_error = -600
         past = golem.trade()
         golem.clock_error = 0
@@ -222,7 +231,7 @@ async def test_a_failing_state_route_shows_on_the_link_until_it_answers(service)
 
 
 async def test_its_offer_is_known_while_it_is_down_and_after_our_restart(service):
-    async with misbehaving(Habits(speaks="typed")) as golem:
+    async with misbehaving(Misbehaviours(speaks="typed")) as golem:
         key = await link(service, golem)
         await until(lambda: stored_offer(service.core.database, key))
         golem.cut_off()
@@ -269,7 +278,7 @@ async def test_a_death_is_told_even_if_the_store_hangs(tmp_path):
 
 @pytest.mark.parametrize("ids", ["none", "boot", "stream"])
 async def test_a_dead_golem_whose_process_is_back_lives_again(service, ids):
-    async with misbehaving(Habits(ids=ids)) as golem:
+    async with misbehaving(Misbehaviours(ids=ids)) as golem:
         key = await link(service, golem)
         golem.die()
         await until(lambda: service.state(key).mode is Mode.DEAD)
@@ -288,7 +297,7 @@ async def test_a_dead_golem_whose_process_is_back_lives_again(service, ids):
 
 
 async def test_a_process_that_comes_back_dead_stays_dead_and_dies_once(service):
-    async with misbehaving(Habits(ids="boot")) as golem:
+    async with misbehaving(Misbehaviours(ids="boot")) as golem:
         key = await link(service, golem)
         golem.die()
         await until(lambda: service.state(key).mode is Mode.DEAD)

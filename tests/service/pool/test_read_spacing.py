@@ -5,7 +5,7 @@ from itertools import count
 from golem.history import Trades
 from golem.queries import Answer, Status
 from service.base.tasks import Tasks
-from service.pool.query_cache import Shelf
+from service.pool.query_cache import QueryCache
 from service.pool.timing import Timing
 from tests.support.pool import until
 
@@ -16,7 +16,7 @@ async def test_only_an_answer_that_is_wanted_soon_skips_the_spacing():
     async def source(_):
         return Answer(Status.READY, next(fetches))
 
-    answers = Shelf(source, Tasks(), Timing(read_spacing=3600))
+    answers = QueryCache(source, Tasks(), Timing(read_spacing=3600))
     await answers.wait(Trades())
 
     answers.outdate(lambda _: True)

@@ -13,9 +13,9 @@ from golem.history import Ticks, Trades
 from golem.queries import Status
 from golem.state import Mode
 from golem.view import LinkStatus
-from service.history.reader import Reader
+from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
-from service.history.saved_resources import Remains
+from service.history.saved_resources import SavedResources
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -189,14 +189,14 @@ async def test_what_a_simulated_golem_leaves_outlasts_its_server(service):
 
 
 async def test_a_verbs_read_passes_the_screens_and_those_who_left_are_not_read_for(service, monkeypatch):
-    read, page, gate = [], Reader.page, asyncio.Event()
+    read, page, gate = [], HistoryReader.page, asyncio.Event()
 
     async def slow_page(reader, key, log):
         read.append(log.limit)
         await gate.wait()
         return await page(reader, key, log)
 
-    monkeypatch.setattr(Reader, "page", slow_page)
+    monkeypatch.setattr(HistoryReader, "page", slow_page)
     async with running() as sim:
         pool, key = service.pool, await service.add(sim.url)
         for limit in range(1, 41):
@@ -239,7 +239,7 @@ async def test_after_a_slow_write_the_next_holds_more(tmp_path, monkeypatch, slo
 
 
 async def test_only_four_routine_copies_are_in_memory_and_all_are_kept_in_the_end(service):
-    library, remains = Library(), Remains(service.core.database)
+    library, remains = Library(), SavedResources(service.core.database)
     async with scripted(routes=library.routes) as golem:
         keys = [await service.add(golem.url, f"g{number}") for number in range(7)]
         for key in keys:

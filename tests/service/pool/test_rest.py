@@ -3,15 +3,15 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from service.net.address_guard import Guard
+from service.net.address_guard import AddressGuard
 from service.pool.endpoint import Endpoint
-from service.pool.rest import NoAnswer, NotSent, Rest
+from service.pool.rest import NoAnswer, NotSent, RestClient
 from tests.support.loopback import closed_port, http_server, stub_resolver
 
 
 @pytest.fixture
 async def rest():
-    async with Rest(Guard(resolver=stub_resolver({}))) as rest:
+    async with RestClient(AddressGuard(resolver=stub_resolver({}))) as rest:
         yield rest
 
 

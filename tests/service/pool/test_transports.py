@@ -15,7 +15,7 @@ from golem.view import LinkStatus, Transport
 from service.accounts.golems import add_golem, change_golem
 from service.accounts.route import MAIN
 from service.accounts.routes import authorized_line, pin_own_tunnel
-from service.commands.service import Commands
+from service.commands.service import CommandService
 from service.pool.transports import in_process
 from simulator.errors import Refusal
 from tests.support.accounts import at_console
@@ -42,7 +42,7 @@ async def reached_by(transport, service, sim):
         golem = await add_golem(service.core, at_console(service.ops), "quill", address, TOKEN, beside=beside)
         if host:
             host.authorize(authorized_line(golem.route(MAIN)))
-        commands = Commands(service.core, service.pool)
+        commands = CommandService(service.core, service.pool)
         await commands.start()
         stack.push_async_callback(commands.stop)
         yield golem.key, partial(commands.send, service.ops, golem.key)

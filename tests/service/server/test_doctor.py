@@ -10,7 +10,7 @@ from service.server.doctor import command
 from service.verbs.call import Console
 from tests.support.accounts import new_user, scratch_core
 from tests.support.simulator import running
-from tests.support.verbs import Ran
+from tests.support.verbs import VerbResult
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def leave_logging_alone(monkeypatch):
 
 async def examine(home, port=0):
     """Gives what is not well, by check."""
-    ran = Ran()
+    ran = VerbResult()
     code = await command.doctor(Console(streams=ran, json=True, home=home), listen=f"127.0.0.1:{port}")
     checks = ran.json["checks"]
     assert code == any(check["verdict"] == "fail" for check in checks)

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from service.base.errors import BardoError
-from service.net.address_guard import Guard
-from service.pool.rest import Rest
-from service.signin.issuer import Ended, Issuer, Unreachable
+from service.net.address_guard import AddressGuard
+from service.pool.rest import RestClient
+from service.signin.issuer import Issuer, IssuerUnreachable, SignInEnded
 from service.signin.replies import BadReply, body_of, device_grant_of, tokens_of
 from simulator.server.issuer import Issuer as Books
 from tests.support.loopback import closed_port, http_server
@@ -48,7 +48,7 @@ class Attempt:
 @asynccontextmanager
 async def attempting():
     attempt = Attempt()
-    async with guarded_golem(Books(now=attempt.now)) as sim, Rest(Guard()) as rest:
+    async with guarded_golem(Books(now=attempt.now)) as sim, RestClient(AddressGuard()) as rest:
         sim.issuer.interval = 5
         attempt.client = Issuer(rest, sim.url, attempt.pause)
         yield attempt, sim
@@ -64,7 +64,7 @@ async def test_the_handoff_polls_every_two_seconds_and_a_refresh_token_works_onc
         assert sim.issuer.accepts(tokens.access)
         assert tokens.access not in repr(tokens)
         assert sim.issuer.accepts((await attempt.client.renew(tokens.refresh)).access)
-        with pytest.raises(Ended):
+        with pytest.raises(SignInEnded):
             await attempt.client.renew(tokens.refresh)
 
 
@@ -104,14 +104,14 @@ async def test_a_wrong_auth_server_is_named_before_anyone_is_sent_there_and_ends
         return web.Response(status=403, text="<h1>secret-page</h1>")
 
     attempt = Attempt()
-    async with Rest(Guard()) as rest, closed_port() as nobody, http_server(stranger) as proxy:
-        with pytest.raises(Unreachable, match="nothing listens"):
+    async with RestClient(AddressGuard()) as rest, closed_port() as nobody, http_server(stranger) as proxy:
+        with pytest.raises(IssuerUnreachable, match="nothing listens"):
             await Issuer(rest, nobody).hand_off(attempt.tell)
         wrong = Issuer(rest, proxy)
         for work in (wrong.hand_off(attempt.tell), wrong.authorize_device(attempt.tell), wrong.renew("r")):
             with pytest.raises(BardoError, match="check auth_server") as raised:
                 await work
-            assert not isinstance(raised.value, Ended)
+            assert not isinstance(raised.value, SignInEnded)
             assert "secret-page" not in str(raised.value)
     assert attempt.prompts == []
 

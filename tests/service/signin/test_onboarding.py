@@ -12,7 +12,7 @@ from app.canvas.cells import Glyphs
 from app.screens.onboarding.address import name_from
 from app.widgets.qr import qr_lines
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.signin import issuer
 from tests.support.loopback import closed_port, http_server
 from tests.support.pool import QUICK, until
@@ -122,7 +122,7 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
         guarded_golem() as sim,
         http_server(website) as site,
         closed_port() as nobody,
-        open_studio(tmp_path) as studio,
+        open_harness(tmp_path) as studio,
     ):
         visit = await studio.visit(size=(80, 24))
         await visit.command("add")
@@ -168,7 +168,7 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
 async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_path):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
-        async with open_studio(tmp_path) as studio:
+        async with open_harness(tmp_path) as studio:
             visit = await studio.visit()
             await visit.command(f"add {sim.url}")
             visit.tap("enter")
@@ -197,7 +197,7 @@ async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_p
 
 async def test_a_simulated_golem_is_limited_outlives_a_restart_and_ends_with_its_removal(tmp_path):
     (tmp_path / "bardo.toml").write_text("max_trial_golems = 1")
-    async with open_studio(tmp_path) as studio:
+    async with open_harness(tmp_path) as studio:
         visit = await studio.visit(size=(80, 24))
         await visit.press("enter", "down", "enter")
         assert "SIMULATED" in await visit.wait_for("wren IS HERE")
@@ -205,7 +205,7 @@ async def test_a_simulated_golem_is_limited_outlives_a_restart_and_ends_with_its
         await visit.press("escape")
         assert "max_trial_golems" in await visit.command("try")
 
-    async with open_studio(tmp_path) as studio:
+    async with open_harness(tmp_path) as studio:
         runtime = studio.runtime
         (key,) = runtime.core.access.golems
         await until(lambda: runtime.pool.view(key).link.status is LinkStatus.LIVE, 90)

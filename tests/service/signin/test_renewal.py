@@ -7,9 +7,9 @@ import structlog
 from sqlalchemy import select
 
 from golem.roles import Role
-from golem.signin import Application, Newcomer, Way
+from golem.signin import NewGolem, SignInMethod, SignInRequest
 from golem.view import LinkStatus
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.directory import ACCOUNTS
 from service.accounts.golems import remove_golem
 from service.accounts.grants import set_grant
@@ -38,7 +38,7 @@ def quick_polls(monkeypatch):
 
 
 async def signed_in(studio, sim):
-    application = Application(golem=Newcomer(name="quill", url=sim.url), way=Way.BROWSER)
+    application = SignInRequest(golem=NewGolem(name="quill", url=sim.url), way=SignInMethod.BROWSER)
     runtime = studio.runtime
     done = await enrol(runtime.core, runtime.pool.rest, studio.caller(), application, lambda p: decide(p.url))
     studio.keys["quill"] = done.key
@@ -65,13 +65,13 @@ async def sign_ins(core):
 async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is_refused(tmp_path, log):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
-        async with open_studio(tmp_path) as studio:
+        async with open_harness(tmp_path) as studio:
             core, key = studio.runtime.core, await signed_in(studio, sim)
             visits = [await studio.visit(size=(80, 24)) for _ in range(3)]
             first, secrets = core.access.golems[key].token, {*sim.issuer.refresh_tokens}
             assert (await sign_ins(core))[0].renew_at == pytest.approx(sim.issuer.tokens[first] - 720, abs=30)
 
-            async with open_studio(tmp_path) as second:
+            async with open_harness(tmp_path) as second:
                 await age(core, renew_at=0)
                 await until(lambda: second.runtime.core.access.golems[key].token != first)
                 await until(lambda: core.access.golems[key].token != first)
@@ -108,12 +108,12 @@ async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is
 async def test_the_sign_in_of_an_owner_by_grant_is_renewed_too(tmp_path):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
-        async with open_studio(tmp_path) as studio:
+        async with open_harness(tmp_path) as studio:
             core, key = studio.runtime.core, await signed_in(studio, sim)
             ana = await studio.add_user("ana")
             await set_grant(core, studio.caller(), key, core.access.user("ana"), Role.OWNER)
 
-            again = Application(golem=key, way=Way.BROWSER)
+            again = SignInRequest(golem=key, way=SignInMethod.BROWSER)
             await enrol(core, studio.runtime.pool.rest, ana, again, lambda prompt: decide(prompt.url))
 
             hers = core.access.golems[key]
@@ -126,7 +126,7 @@ async def test_an_outage_of_the_auth_server_refuses_only_once_the_token_has_run_
     books = Issuer()
     async with guarded_golem(books) as sim, guarded_golem(books) as auth:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{auth.url}"')
-        async with open_studio(tmp_path) as studio:
+        async with open_harness(tmp_path) as studio:
             core, key = studio.runtime.core, await signed_in(studio, sim)
             await auth.stop()
             await age(core, renew_at=0)

@@ -16,14 +16,14 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import URL, func, inspect, select, text
 from sqlalchemy.exc import IntegrityError
 
-from service.accounts.user_data import Notes
+from service.accounts.user_data import UserData
 from service.base.errors import StoreError, UsageError
 from service.base.settings import Settings
 from service.store import changes, migrate, queue, tables
 from service.store.changes import Changes, publish
 from service.store.database import Database
 from service.store.engines import create_engine, parse_url
-from service.store.queue import Rank
+from service.store.queue import WritePriority
 from service.store.tables.accounts import NoteRow, UserRow
 from service.store.tables.server import ChangeRow
 from tests.support.pool import until
@@ -178,7 +178,7 @@ async def test_a_follower_hears_each_change_once_and_everything_after_a_pruning(
 
 async def test_a_crowd_shares_its_reads_and_each_sees_what_was_written_before_it_asked(database, monkeypatch):
     follower, reads, read = Changes(database), [], database.read
-    notes, heard = Notes(database, follower), AsyncMock()
+    notes, heard = UserData(database, follower), AsyncMock()
     follower.listen("topic", heard)
     await follower.start()
     async with database.write() as session:
@@ -219,9 +219,9 @@ async def test_a_fleets_spare_copies_take_turns_with_history(database):
             async with database.write(rank):
                 order.append(rank)
 
-    await asyncio.gather(*(write(Rank.SPARE) for _ in range(30)), write(Rank.HISTORY, 3))
+    await asyncio.gather(*(write(WritePriority.SPARE) for _ in range(30)), write(WritePriority.HISTORY, 3))
 
-    assert order[:6] == [Rank.SPARE, Rank.HISTORY] * 3
+    assert order[:6] == [WritePriority.SPARE, WritePriority.HISTORY] * 3
 
 
 async def test_a_writer_waits_for_one_of_a_lower_rank_at_most_and_none_is_starved(database):
@@ -231,12 +231,21 @@ async def test_a_writer_waits_for_one_of_a_lower_rank_at_most_and_none_is_starve
         async with database.write(rank):
             order.append(rank)
 
-    async with database.write(Rank.HISTORY):
-        writing = asyncio.gather(*map(write, [Rank.HISTORY] * 3 + [Rank.USUAL] * 2 + [Rank.FIRST]))
+    async with database.write(WritePriority.HISTORY):
+        writing = asyncio.gather(
+            *map(write, [WritePriority.HISTORY] * 3 + [WritePriority.USUAL] * 2 + [WritePriority.FIRST])
+        )
         await asyncio.sleep(0)
     await writing
 
-    assert order == [Rank.FIRST, Rank.USUAL, Rank.USUAL, Rank.HISTORY, Rank.HISTORY, Rank.HISTORY]
+    assert order == [
+        WritePriority.FIRST,
+        WritePriority.USUAL,
+        WritePriority.USUAL,
+        WritePriority.HISTORY,
+        WritePriority.HISTORY,
+        WritePriority.HISTORY,
+    ]
 
 
 async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(database, monkeypatch):

@@ -10,7 +10,7 @@ from service.secrets.key_folder import SEALING, KeyFolder
 from service.store import exclusive_access, migrate
 from service.store.engines import parse_url
 from service.store.keys import rotation
-from service.store.maintenance import hold
+from service.store.maintenance import maintenance_transaction
 from tests.support.accounts import new_user, scratch_core
 from tests.support.relay import Relay
 from tests.support.releases import stored_releases
@@ -58,7 +58,7 @@ async def test_no_migration_and_no_new_sealing_key_while_a_server_runs(tmp_path,
         assert not (old.home / "backups").exists() and (await old.run(ops, "key list")).status == 0
 
     await once_alone(lambda: migrate.migrate(url))
-    async with hold(url, "reading") as connection:
+    async with maintenance_transaction(url, "reading") as connection:
         assert await connection.run_sync(migrate.stored_revision) == "9999"
 
 
@@ -100,7 +100,9 @@ async def test_a_server_that_was_cut_off_meanwhile_stores_nothing_more(
             await core.database.engine.dispose()
 
         async def users():
-            async with hold(url, "alone") as connection:  # so no refused connection was left open
+            async with maintenance_transaction(
+                url, "alone"
+            ) as connection:  # so no refused connection was left open
                 return await connection.scalar(text("SELECT count(*) FROM users"))
 
         assert await once_alone(users) == 0
@@ -112,7 +114,7 @@ async def test_a_server_that_starts_during_a_rotation_waits_and_takes_the_new_ke
             return core.keyring.sealer.key_id
 
     async def rotate_slowly():
-        async with hold(parse_url(postgres_url, tmp_path), "alone") as connection:
+        async with maintenance_transaction(parse_url(postgres_url, tmp_path), "alone") as connection:
             switch = await connection.run_sync(rotation._rotate, KeyFolder(tmp_path / "keys"), SEALING, False)
             starting = asyncio.create_task(start())
             waiting = text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")

@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.pool import until
 from tests.support.verbs import ssh
 
 
 @pytest.fixture
 async def steer():
-    async with on_stage(past_ticks=2) as (studio, sim):
+    async with simulated_harness(past_ticks=2) as (studio, sim):
         await until(lambda: studio.view().state.identity.golem_id)
 
         async def run(line, stdin=b""):

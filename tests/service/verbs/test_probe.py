@@ -13,13 +13,13 @@ from tests.support.loopback import http_server
 from tests.support.scripted import scripted, snapshot
 from tests.support.simulator import running
 from tests.support.tunnel import bastion
-from tests.support.verbs import Ran
+from tests.support.verbs import VerbResult
 
 FILL = {"type": "trading.fill", "fill_id": "f", "asset": "ETH", "side": "buy", "amount": "1", "price": "2"}
 
 
 async def probed(url, seconds=1.5, as_json=True, **flags):
-    ran = Ran()
+    ran = VerbResult()
     ran.code = await probe(Console(streams=ran, json=as_json), url, seconds=seconds, **flags)
     return ran
 

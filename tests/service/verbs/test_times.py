@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from service.verbs.grammar import grammar_of
-from service.verbs.invocation import understand
+from service.verbs.invocation import parse_invocation
 from service.verbs.registry import VERBS
-from service.verbs.words import Line
+from service.verbs.words import CommandLine
 from tests.support.loopback import closed_port
 
 ROOT = Path(__file__).parents[3]
@@ -92,7 +92,7 @@ async def test_a_deadline_may_be_seconds_away(service, ops):
     ],
 )
 def test_a_flag_that_counts_time_takes_a_duration(line, name, value):
-    assert understand(Line.from_argv(line.split()), remote=False).arguments.kwargs[name] == value
+    assert parse_invocation(CommandLine.from_argv(line.split()), remote=False).arguments.kwargs[name] == value
 
 
 def test_no_verb_or_screen_has_a_parser_of_its_own():

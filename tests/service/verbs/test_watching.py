@@ -22,7 +22,7 @@ from tests.support.loopback import closed_port
 from tests.support.pool import serving, until
 from tests.support.scripted import scripted, snapshot, swap
 from tests.support.simulator import running
-from tests.support.verbs import Ran, ssh
+from tests.support.verbs import VerbResult, ssh
 
 FIELDS = (
     "name owner id simulated paper link age_seconds mode trading phase vitality tick nav_usdc "
@@ -37,7 +37,7 @@ async def service(tmp_path):
 
 
 async def locally(service, verb, ran=None, *, json=False, **flags):
-    ran = ran or Ran()
+    ran = ran or VerbResult()
     await verb(Call(streams=ran, json=json, core=service.core, user="ops"), **flags)
     return ran
 
@@ -119,7 +119,7 @@ async def test_follow_gives_the_past_then_the_present_each_once(service, door):
     def numbers():
         return [json.loads(line)["event"]["sequence"] for line in ran.stdout.splitlines()]
 
-    ran = Ran()
+    ran = VerbResult()
     async with scripted() as golem:
         key = await service.add(golem.url)
         await service.reaches(key)
@@ -174,7 +174,7 @@ async def test_a_hostile_name_is_inert_in_history_verbs_and_logs(service):
 
 
 async def probed(url, seconds=1.5, as_json=True):
-    ran = Ran()
+    ran = VerbResult()
     ran.code = await probe(Console(streams=ran, json=as_json), url, seconds=seconds)
     return ran
 

@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from golem.alerts import Alert, Severity, Topic
 from golem.wallet import Amount, Token, parse_address, parse_limit
-from service.alerts.notifications import letter_about
+from service.alerts.notifications import notification_about
 from service.base.errors import BardoError, UsageError
 from service.base.settings import load_settings
 from service.wallet import grants, networks, privy
-from service.wallet.actions import Keeper
+from service.wallet.actions import WalletActions
 from service.wallet.chain_loader import open_chain
 from tests.support.clients import run_program
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.service import bardo_environment
 from tests.support.verbs import ssh
 
@@ -110,7 +110,7 @@ async def test_a_bad_node_is_explained_without_its_key(tmp_path):
 
 
 async def test_custody_is_chosen_without_a_chain_and_a_pasted_key_is_not_kept():
-    async with on_stage(past_ticks=4) as (studio, sim):
+    async with simulated_harness(past_ticks=4) as (studio, sim):
         visit, core = await studio.visit("soma.custody"), studio.runtime.core
         assert "sets chain_rpc" in await visit.command("revoke-proxy")
         assert "needs Privy" in await visit.press("escape", "m", "right", "enter")
@@ -126,7 +126,7 @@ async def test_custody_is_chosen_without_a_chain_and_a_pasted_key_is_not_kept():
         assert sim.golem.identity.wallet_address.lower() in audit.lower() and KEY[:12] not in audit
 
         await studio.runtime.pool.stop()  # which saves the state, for a process that has no pool
-        stored = await Keeper(core)._state(studio.keys["quill"])
+        stored = await WalletActions(core)._state(studio.keys["quill"])
         assert stored.identity.wallet_address == sim.golem.identity.wallet_address
 
 
@@ -149,7 +149,7 @@ def test_only_an_owners_notice_of_a_death_offers_the_sweep(tmp_path):
     )
     offered = [
         "ssh bardo.example wallet sweep quill"
-        in letter_about(alert, "opened", 0, settings, "incident", owned=owned).commands
+        in notification_about(alert, "opened", 0, settings, "incident", owned=owned).commands
         for alert, owned in ((death, True), (death, False), (replace(death, topic=Topic.TRADE), True))
     ]
     assert offered == [True, False, False]

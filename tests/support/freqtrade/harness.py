@@ -83,7 +83,7 @@ class BridgeProcess:
             await self._process.wait()
 
 
-class Team:
+class FreqtradeHarness:
     """ops owns the Golem `bot`, and is paged through a webhook."""
 
     def __init__(self, bot, bridge, service, ops, hook):
@@ -170,7 +170,7 @@ async def watching(bot, folder, service=None):
         hook = await stack.enter_async_context(receiving())
         await bridge.start()
         service = await stack.enter_async_context(service or server(folder))
-        team = Team(bot, bridge, service, await service.add_user("ops"), hook)
+        team = FreqtradeHarness(bot, bridge, service, await service.add_user("ops"), hook)
         for command, secret in (
             ("alert connect hook webhook", f"{hook.url}/hook"),
             (f"golem add bot {bridge.url} --token-file -", TOKEN),

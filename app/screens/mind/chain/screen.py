@@ -11,10 +11,10 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Command, Modal, ModalKind, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.mind.chain.structure import DIMENSIONS, StructureMap, structure_of
@@ -85,7 +85,7 @@ def transition_modal(shift: RegimeShift) -> Modal:
     turn = (regime_word(shift.before), label("  ──▸  "), regime_word(shift.after))
 
     def blocks(scene: Scene) -> Iterator[Block]:
-        yield Plate(2, lambda canvas, _: canvas.line(0, *turn, align="centre"))
+        yield SheetPicture(2, lambda canvas, _: canvas.line(0, *turn, align="centre"))
         yield from (Prose(shift.note), BLANK)
         yield Fact("When", scene.date(shift.at))
         yield Fact("Change rate", words.number(shift.change_rate, 3))
@@ -95,7 +95,7 @@ def transition_modal(shift: RegimeShift) -> Modal:
     return Modal.of("Regime transition", sheet(blocks), ModalKind.CONFIRMATION, rows=14)
 
 
-class Regime(Listed[RegimeShift]):
+class Regime(ListPane[RegimeShift]):
     noun = "transition"
 
     def items(self, scene: Scene) -> Sequence[RegimeShift]:
@@ -155,7 +155,7 @@ def _draw_agreement(canvas: Canvas, scene: Scene) -> None:
 def _agreement_blocks(scene: Scene) -> Iterator[Block]:
     agreement = _agreement(scene)
     yield figure_plate(f"{agreement.score:.2f}", [label("how far its views of the market agree")])
-    yield Plate(6, readings_chart(agreement.readings, inks.SUCCESS, span=(0, 1)).draw, grows=True)
+    yield SheetPicture(6, readings_chart(agreement.readings, inks.SUCCESS, span=(0, 1)).draw, grows=True)
     yield Heading("Contradictions")
     yield from (Prose(f"≠ {text}") for text in agreement.contradictions)
     yield Fact("Weakest link", agreement.weakest_link, inks.WARNING)
@@ -202,7 +202,7 @@ SCREEN: Final = ScreenSpec(
     help="The shape that the market traces, how fast it changes, and the regime that follows.",
     slug="chain",
     jump="f7",
-    keys=[Key("r", "reference", _toggle_overlay)],
+    keys=[KeyBinding("r", "reference", _toggle_overlay)],
     has_data=lambda scene: scene.extended or scene.state.cognition.regime,
     hint="It lights up when the Golem has read the market.",
     news=lambda state: state.cognition.regime,

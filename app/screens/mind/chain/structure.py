@@ -10,13 +10,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, sheet
+from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_plate, known_facts, note
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from golem.extension.analysis import Feature, Structure, Topology
 
 DIMENSIONS: Final = (("cluster", "●", inks.ROSE), ("loop", "◆", inks.COOL), ("void", "▲", inks.GOLD))
@@ -110,7 +110,7 @@ def feature_modal(feature: Feature, among: Sequence[Feature]) -> Modal:
             Fact("Rank", f"{1 + sum(_life(other) > _life(feature) for other in among)} of {len(among)}"),
             Fact("Age", None if feature.age_ticks is None else words.count(feature.age_ticks, "tick")),
         )
-        yield from (BLANK, Plate(7, Diagram(among, chosen=feature).draw, grows=True))
+        yield from (BLANK, SheetPicture(7, Diagram(among, chosen=feature).draw, grows=True))
 
     return Modal.of("Feature", sheet(blocks))
 
@@ -119,14 +119,14 @@ def _longest_first(structure: Structure) -> Sequence[Feature]:
     return sorted(structure.features, key=lambda feature: -_life(feature))
 
 
-class StructureMap(Listed[Feature]):
+class StructureMap(ListPane[Feature]):
     noun = "feature"
     empty = "It sees no structure in the market yet."
 
     def __init__(self) -> None:
         super().__init__()
         self.overlay = False
-        self._features, self._reach = Derived(_longest_first), Derived(_reach)
+        self._features, self._reach = DerivedValue(_longest_first), DerivedValue(_reach)
 
     def items(self, scene: Scene) -> Sequence[Feature]:
         return self._features(structure_of(scene))
@@ -152,9 +152,9 @@ class StructureMap(Listed[Feature]):
     def opens(self, item: Feature, scene: Scene) -> Modal:
         return feature_modal(item, self.items(scene))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         first, *rest = super().keys(scene)
-        return [first, *[Key("d", "dimension", self._next_filter)] * (not self.typing), *rest]
+        return [first, *[KeyBinding("d", "dimension", self._next_filter)] * (not self.typing), *rest]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Feature], object]]:
         def of(dimension: int) -> Callable[[Feature], object]:

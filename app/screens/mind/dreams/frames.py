@@ -8,28 +8,28 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.comparison import comparison
-from app.panes.lists import Listed
-from app.panes.pane import Element, Key
+from app.panes.lists import ListPane
+from app.panes.pane import Element, KeyBinding
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.mind.common_drawing import figure_plate, known_facts, references
-from app.screens.mind.dreams.known_dreams import Night
+from app.screens.mind.dreams.known_dreams import KnownDream
 from app.screens.mind.dreams.pictures import draw_fragments, outline, strangeness, twig_of
 from app.screens.mind.tree import draw_tree
 from app.widgets.bars import bar
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from app.widgets.numbers import gain, gain_ink
 from golem.extension.dreams import Branch, Dream, Vignette
 
-Source = Callable[[Scene], tuple[Night, Dream]]
+Source = Callable[[Scene], tuple[KnownDream, Dream]]
 Placed = tuple[int, Branch]  # with its depth
 LESSON_ROWS: Final = 3
 
 
-def _compare(first: Element, second: Element) -> Key:
-    return Key("c", "compare", lambda scene: scene.desk.open(comparison(first, second)))
+def _compare(first: Element, second: Element) -> KeyBinding:
+    return KeyBinding("c", "compare", lambda scene: scene.desk.open(comparison(first, second)))
 
 
 def frame_modal(frame: Vignette) -> Modal:
@@ -56,7 +56,7 @@ def frame_modal(frame: Vignette) -> Modal:
     )
 
 
-class ReplayStrip(Listed[Vignette]):
+class ReplayStrip(ListPane[Vignette]):
     noun = "frame"
     empty = "No memory replayed yet."
     item_width = 26
@@ -129,14 +129,14 @@ def branch_modal(branch: Branch, others: Sequence[Branch]) -> Modal:
     return Modal.of("Counterfactual", sheet(blocks), ModalKind.EDITOR, buttons)
 
 
-class Imagination(Listed[Placed]):
+class Imagination(ListPane[Placed]):
     """The counterfactual tree. Before one has grown, the fragments that the dream began from."""
 
     noun = "branch"
 
     def __init__(self, source: Source) -> None:
         super().__init__()
-        self._source, self._outline = source, Derived(outline)
+        self._source, self._outline = source, DerivedValue(outline)
 
     def items(self, scene: Scene) -> Sequence[Placed]:
         return self._outline(self._source(scene)[1].branches)

@@ -8,33 +8,33 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
 from app.screens.mind.common_drawing import known_facts
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
 from app.screens.mind.dreams.hypotheses import Hypotheses
-from app.screens.mind.dreams.known_dreams import Diary, Night, phase_look, recall
+from app.screens.mind.dreams.known_dreams import DreamCache, KnownDream, phase_look, recall
 from app.screens.mind.dreams.pictures import draw_course, length_of, phase_pips
 
 _VERDICTS: Final = {"playbook": "To the Playbook", "staged": "Staged", "discarded": "Let go"}
 
 
-def replay_key(dream_id: str) -> Key:
+def replay_key(dream_id: str) -> KeyBinding:
     def enter(scene: Scene) -> None:
         if (modal := scene.desk.modal_for("replay", dream_id)) is None:
             raise Unavailable("This dream can't be replayed.")
         scene.desk.open(modal)
 
-    return Key("r", "replay", enter)
+    return KeyBinding("r", "replay", enter)
 
 
 def _summary(dream_id: str, scene: Scene) -> Iterator[Block]:
     night, dream = recall(scene, dream_id)
     yield from (Prose(night.title, inks.BONE, BOLD), BLANK)
-    yield Plate(5, lambda canvas, _: draw_course(canvas, dream, scene), grows=True)
+    yield SheetPicture(5, lambda canvas, _: draw_course(canvas, dream, scene), grows=True)
     yield BLANK
     yield from known_facts(
         Fact("Began", scene.date(night.started_at)),
@@ -66,7 +66,7 @@ def dream_modal(dream_id: str) -> Modal:
     return Modal("Dream", tabs, buttons=[replay_key(dream_id)], topic=f"dream:{dream_id}")
 
 
-class Journal(Listed[Night]):
+class JournalPane(ListPane[KnownDream]):
     noun = "dream"
     empty = "It has not dreamed since we began to listen."
     item_height = 3
@@ -74,12 +74,12 @@ class Journal(Listed[Night]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._diary = Diary()
+        self._diary = DreamCache()
 
-    def items(self, scene: Scene) -> Sequence[Night]:
+    def items(self, scene: Scene) -> Sequence[KnownDream]:
         return self._diary.read(scene, self.limit)
 
-    def draw_item(self, canvas: Canvas, item: Night, scene: Scene) -> None:
+    def draw_item(self, canvas: Canvas, item: KnownDream, scene: Scene) -> None:
         when = words.moment(item.started_at, scene.zone, "%b %d %H:%M")
         lucid = Span("Lucid · " * bool(item.incubated), inks.GOLD)
         canvas.part(width=canvas.width - 13).line(0, lucid, Span(item.title, inks.BRIGHT))
@@ -94,19 +94,19 @@ class Journal(Listed[Night]):
         )
         canvas.part(end + 1).line(1, *harvest, align="right")
 
-    def name_of(self, item: Night) -> str:
+    def name_of(self, item: KnownDream) -> str:
         return item.title
 
-    def opens(self, item: Night, scene: Scene) -> Modal:
+    def opens(self, item: KnownDream, scene: Scene) -> Modal:
         return dream_modal(item.id)
 
-    def item_keys(self, item: Night, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: KnownDream, scene: Scene) -> Sequence[KeyBinding]:
         return [replay_key(item.id)]
 
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Night], object]]:
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[KnownDream], object]]:
         return {"with insights": lambda night: night.insights, "lucid": lambda night: night.incubated}
 
-    def sorts(self) -> Mapping[str, Callable[[Night], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[KnownDream], Any]]:
         return {
             "quality": lambda night: -(night.quality or 0),
             "length": lambda night: night.started_at - (night.ended_at or night.started_at),

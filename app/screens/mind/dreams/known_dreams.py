@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.scene import Scene, Unavailable
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from golem.extension.base import Page
 from golem.extension.dreams import (
     Branch,
@@ -38,7 +38,7 @@ def phase_look(phase: str) -> tuple[str, Ink]:
 
 
 @dataclass(frozen=True)
-class Idea:
+class KnownHypothesis:
     """A hypothesis. One that an event told of may have no id, and then can't be acted on."""
 
     id: str | None
@@ -49,13 +49,13 @@ class Idea:
     entry: Ref | None = None
 
     @classmethod
-    def of_event(cls, heard: Hypothesis) -> "Idea":
+    def of_event(cls, heard: Hypothesis) -> "KnownHypothesis":
         state = heard.status or ("validated" if heard.validated else "staged")
         return cls(heard.id, heard.description, heard.confidence, state)
 
 
 @dataclass(frozen=True)
-class Night:
+class KnownDream:
     """A line of the journal."""
 
     id: str
@@ -67,19 +67,21 @@ class Night:
     incubated: str
     quality: float | None
     insights: int | None
-    ideas: tuple[Idea, ...]
+    ideas: tuple[KnownHypothesis, ...]
 
     @classmethod
-    def of_line(cls, line: DreamLine) -> "Night":
-        ideas = tuple(Idea(h.id, h.text, h.confidence, h.state, h.notes, h.entry) for h in line.hypotheses)
+    def of_line(cls, line: DreamLine) -> "KnownDream":
+        ideas = tuple(
+            KnownHypothesis(h.id, h.text, h.confidence, h.state, h.notes, h.entry) for h in line.hypotheses
+        )
         course = (line.started_at, line.ended_at, line.phase, line.trigger, line.incubated)
         return cls(line.id, line.title or line.id, *course, line.quality, line.insights, ideas)
 
     @classmethod
-    def of_cycle(cls, cycle: DreamCycle) -> "Night":
+    def of_cycle(cls, cycle: DreamCycle) -> "KnownDream":
         title = cycle.hypotheses[0].description if cycle.hypotheses else "A dream"
         course = (cycle.at, cycle.ended_at, cycle.phase or "", cycle.trigger or "", "")
-        ideas = tuple(map(Idea.of_event, cycle.hypotheses))
+        ideas = tuple(map(KnownHypothesis.of_event, cycle.hypotheses))
         return cls(cycle.id, title, *course, cycle.quality_score, cycle.insights_crystallized, ideas)
 
 
@@ -106,21 +108,21 @@ def _retold(cycle: DreamCycle) -> Dream:
     return Dream(line=line, spans=spans, vignettes=vignettes, branches=branches)
 
 
-def _of_page(page: Page[DreamLine]) -> Sequence[Night]:
-    return [Night.of_line(line) for line in page.items]
+def _of_page(page: Page[DreamLine]) -> Sequence[KnownDream]:
+    return [KnownDream.of_line(line) for line in page.items]
 
 
-def _of_rows(rows: Rows[DreamCycle]) -> Sequence[Night]:
-    return [Night.of_cycle(cycle) for cycle in rows.items]
+def _of_rows(rows: Rows[DreamCycle]) -> Sequence[KnownDream]:
+    return [KnownDream.of_cycle(cycle) for cycle in rows.items]
 
 
-class Diary:
+class DreamCache:
     """Dreams, newest first: the same sequence for as long as nothing changes."""
 
     def __init__(self) -> None:
-        self._whole, self._heard = Derived(_of_page), Derived(_of_rows)
+        self._whole, self._heard = DerivedValue(_of_page), DerivedValue(_of_rows)
 
-    def read(self, scene: Scene, limit: int) -> Sequence[Night]:
+    def read(self, scene: Scene, limit: int) -> Sequence[KnownDream]:
         asked = DreamJournal(limit=limit)
         if (page := scene.get(asked)) is not None:
             return self._whole(page)
@@ -129,18 +131,18 @@ class Diary:
         return self._heard(scene.need(Dreams(limit=min(limit, MAX_PAGE_ROWS)), "its dreams"))
 
 
-def recall(scene: Scene, dream_id: str) -> tuple[Night, Dream]:
+def recall(scene: Scene, dream_id: str) -> tuple[KnownDream, Dream]:
     asked = DreamById(id=dream_id)
     if dream := scene.get(asked):
-        return Night.of_line(dream.line), dream
+        return KnownDream.of_line(dream.line), dream
     if (answer := scene.read(asked)).status is not Status.LOADING:
         recent = next((cycle for cycle in scene.state.dreams if cycle.id == dream_id), None)
         if cycle := recent or scene.get(One(Dreams(id=dream_id))):
-            return Night.of_cycle(cycle), _retold(cycle)
+            return KnownDream.of_cycle(cycle), _retold(cycle)
     raise scene.lacking(answer, "this dream")
 
 
-def tonight(scene: Scene) -> tuple[Night, Dream]:
+def tonight(scene: Scene) -> tuple[KnownDream, Dream]:
     """The dream under way."""
     if (sleep := scene.get(NextDream())) and sleep.dreaming:
         return recall(scene, sleep.dreaming)

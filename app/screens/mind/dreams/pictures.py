@@ -15,7 +15,7 @@ from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
 from app.panes.scene import Scene
 from app.screens.mind.dreams.known_dreams import PHASES, phase_look
-from app.screens.mind.tree import Twig
+from app.screens.mind.tree import TreeRow
 from app.widgets.numbers import gain
 from golem.extension.dreams import Branch, Dream
 
@@ -97,12 +97,12 @@ def outline(branches: Sequence[Branch]) -> list[tuple[int, Branch]]:
     return ordered
 
 
-def twig_of(depth: int, branch: Branch) -> Twig:
+def twig_of(depth: int, branch: Branch) -> TreeRow:
     _, ink = strangeness(branch)
     glyph = "†" if branch.from_dead else "●" if branch.real else "◇"
     text = Span(branch.text, inks.BRIGHT) if branch.real else Span(branch.text, ink, ITALIC)
     aside = [] if branch.pnl_usd is None else [gain(branch.pnl_usd)]
-    return Twig(depth, Span(glyph, ink), text, inks.fade(ink, 0.35), aside, dotted=not branch.real)
+    return TreeRow(depth, Span(glyph, ink), text, inks.fade(ink, 0.35), aside, dotted=not branch.real)
 
 
 def draw_fragments(canvas: Canvas, dream: Dream) -> None:

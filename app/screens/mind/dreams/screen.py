@@ -4,14 +4,14 @@ from typing import Final
 
 from app.canvas.canvas import Canvas
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.mind.dreams.cycle import draw_next_cycle, draw_progress, incubate, sleep_or_wake
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
 from app.screens.mind.dreams.hypotheses import Hypotheses
-from app.screens.mind.dreams.journal import Journal, dream_modal
-from app.screens.mind.dreams.known_dreams import Night, recall, tonight
+from app.screens.mind.dreams.journal import JournalPane, dream_modal
+from app.screens.mind.dreams.known_dreams import KnownDream, recall, tonight
 from app.screens.mind.dreams.pictures import draw_course, draw_fragments, outline, twig_of
 from app.screens.mind.tree import draw_tree
 from golem.values import Mode
@@ -19,8 +19,8 @@ from golem.values import Mode
 COURSE_ROWS: Final = 5
 
 
-def _chosen(scene: Scene) -> Night:
-    if (night := scene.pane("Journal", Journal).selected(scene)) is None:
+def _chosen(scene: Scene) -> KnownDream:
+    if (night := scene.pane("Journal", JournalPane).selected(scene)) is None:
         raise Unavailable("No dream to show.")
     return night
 
@@ -41,7 +41,7 @@ def _open_chosen(scene: Scene) -> Modal:
 
 _AWAKE: Final = Columns(
     Rows(
-        Slot("Journal", Journal, share=3, least=(44, 8), help="Its dreams, newest first."),
+        Slot("Journal", JournalPane, share=3, least=(44, 8), help="Its dreams, newest first."),
         Slot(
             "The Dream",
             drawing(_draw_dream, opens=_open_chosen),
@@ -101,7 +101,7 @@ SCREEN: Final = ScreenSpec(
     asleep=_ASLEEP,
     help="Awake, the journal of its dreams. Asleep, the dream itself. F4 enters it.",
     jump="d",
-    keys=[Key("w", "sleep or wake", sleep_or_wake), Key("i", "incubate", incubate)],
+    keys=[KeyBinding("w", "sleep or wake", sleep_or_wake), KeyBinding("i", "incubate", incubate)],
     has_data=lambda scene: (
         scene.extended
         or scene.state.dreams

@@ -7,7 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, label
 from app.canvas.text import width_of
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Heading, Plate, sheet
+from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.mind.common_drawing import happenings, references
 from app.widgets.bars import Breakdown, Portion, bar
@@ -63,7 +63,7 @@ def _blocks(scene: Scene) -> Iterator[Block]:
     if curation:
         portions = [Portion(share.name, share.value, f"{share.value:g}") for share in curation.domains]
         yield Heading("Entries by domain")
-        yield Plate(len(portions), Breakdown(portions).draw)
+        yield SheetPicture(len(portions), Breakdown(portions).draw)
         yield from references(scene, "Next to be archived", curation.archive_queue)
         yield from happenings(scene, "Cycles", curation.cycles)
 

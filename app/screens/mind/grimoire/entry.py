@@ -9,24 +9,24 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.lists import PAGE
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline_modal
 from app.screens.mind.common_drawing import figure_plate, happenings, headline, known_facts, references
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
-from app.screens.mind.grimoire.known import Known, Shelf, look_up
-from app.widgets.chart import Chart, Line
-from app.widgets.memo import Derived
+from app.screens.mind.grimoire.known import EntryCache, KnownEntry, look_up
+from app.widgets.chart import Chart, ChartLine
+from app.widgets.memo import DerivedValue
 from app.widgets.numbers import big_width
 from golem.extension.grimoire import EntryDetail
 
-Tab = Callable[[Scene, Known, EntryDetail | None], Iterable[Block]]
+Tab = Callable[[Scene, KnownEntry, EntryDetail | None], Iterable[Block]]
 
 
-def _badges(known: Known) -> list[Span]:
+def _badges(known: KnownEntry) -> list[Span]:
     entry = known.entry
     marks = [
         ("† from the dead", inks.DREAM_BRIGHT, known.from_dead),
@@ -38,11 +38,11 @@ def _badges(known: Known) -> list[Span]:
     return [Span(f"  {text}", ink) for text, ink, holds in marks if holds]
 
 
-def lead(known: Known) -> Iterator[Block]:
+def lead(known: KnownEntry) -> Iterator[Block]:
     """What it is and what it says."""
     about = "".join(f" · {words.word(part)}" for part in (known.domain, known.origin) if part)
     kind = Span(f" {known.kind.upper()}", known.ink)
-    yield Plate(2, lambda canvas, _: canvas.line(0, known.glyph, kind, label(about), *_badges(known)))
+    yield SheetPicture(2, lambda canvas, _: canvas.line(0, known.glyph, kind, label(about), *_badges(known)))
     yield Prose(known.title, inks.BRIGHT, BOLD)
     if (entry := known.entry) and entry.text and entry.text != known.title:
         yield Prose(entry.text)
@@ -52,7 +52,7 @@ def lead(known: Known) -> Iterator[Block]:
     yield BLANK
 
 
-def trust(known: Known) -> Plate:
+def trust(known: KnownEntry) -> SheetPicture:
     """Its confidence as the one tall figure, with the evidence beside it."""
     entry, figure = known.entry, words.number(known.confidence, 2)
     confirmed = entry.validations if entry else known.heard and known.heard.validation_count
@@ -73,15 +73,15 @@ def trust(known: Known) -> Plate:
         headline(canvas, figure, [label("CONFIDENCE"), *tested], [], tally)
         known.bar(scene).draw(canvas.part(big_width(figure) + 2, 1), scene)
 
-    return Plate(3, draw)
+    return SheetPicture(3, draw)
 
 
 def confidence_chart(detail: EntryDetail | None) -> Chart:
     history = detail.confidence_history if detail else ()
-    return Chart([Line.of_history(history, filled=True)], words.percent, y_span=(0, 1))
+    return Chart([ChartLine.of_history(history, filled=True)], words.percent, y_span=(0, 1))
 
 
-def particulars(scene: Scene, known: Known) -> Iterator[Block]:
+def particulars(scene: Scene, known: KnownEntry) -> Iterator[Block]:
     yield Fact("Learned", None if known.at is None else f"{scene.time(known.at)} · {scene.ago(known.at)}")
     if entry := known.entry:
         gut = (
@@ -113,7 +113,7 @@ def _missing(scene: Scene, what: str) -> Prose:
     return Prose(text, inks.LABEL)
 
 
-def _content(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[Block]:
+def _content(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Iterator[Block]:
     yield from lead(known)
     yield trust(known)
     yield from happenings(scene, "Your notes", detail.notes if detail else ())
@@ -123,16 +123,16 @@ def _content(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator
     yield from references(scene, "See also", detail.links[:5] if detail else ())
 
 
-def _confidence(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[Block]:
+def _confidence(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Iterator[Block]:
     yield from (trust(known), BLANK)
     if detail is None:
         yield _missing(scene, "how its confidence has moved")
         return
-    yield Plate(7, confidence_chart(detail).draw, grows=True)
+    yield SheetPicture(7, confidence_chart(detail).draw, grows=True)
     yield from happenings(scene, "Tests", detail.validations, "It has not been tested yet.")
 
 
-def _provenance(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[Block]:
+def _provenance(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Iterator[Block]:
     yield from lead(known)
     yield Fact("Origin", words.word(known.origin), from_dead=known.from_dead)
     tick = known.entry.created_tick if known.entry else known.heard and known.heard.tick
@@ -141,7 +141,7 @@ def _provenance(scene: Scene, known: Known, detail: EntryDetail | None) -> Itera
     yield from happenings(scene, "Its path", detail.provenance if detail else ())
 
 
-def _usage(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[Block]:
+def _usage(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Iterator[Block]:
     if detail is None:
         yield _missing(scene, "which decisions used an entry")
         return
@@ -153,16 +153,16 @@ def _usage(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[B
 
 
 def _links() -> Tab:
-    shelf, woven = Shelf(), Derived(weave)
+    shelf, woven = EntryCache(), DerivedValue(weave)
 
-    def blocks(scene: Scene, known: Known, detail: EntryDetail | None) -> Iterator[Block]:
+    def blocks(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Iterator[Block]:
         if known.entry is None:
             yield _missing(scene, "the links between entries")
             return
         web = woven(shelf.read(scene, PAGE))
         near = web.get(known.id, [])
         if near:
-            yield Plate(6, lambda canvas, _: draw_neighbours(canvas, known, web), grows=True)
+            yield SheetPicture(6, lambda canvas, _: draw_neighbours(canvas, known, web), grows=True)
             yield Heading("Linked entries")
         for other, relation, evidence, inward in near:
             name = f"{'←' if inward else '→'} {words.word(relation)} ×{evidence}"
@@ -183,8 +183,10 @@ def entry_modal(entry_id: str) -> Modal:
     def history(scene: Scene) -> Chart:
         return confidence_chart(look_up(scene, entry_id)[1])
 
-    graph = Key("g", "graph", lambda scene: scene.desk.open(graph_modal(entry_id, entry_modal)))
-    timeline = Key("t", "timeline", lambda scene: scene.desk.open(timeline_modal("Confidence", history)))
+    graph = KeyBinding("g", "graph", lambda scene: scene.desk.open(graph_modal(entry_id, entry_modal)))
+    timeline = KeyBinding(
+        "t", "timeline", lambda scene: scene.desk.open(timeline_modal("Confidence", history))
+    )
     # A sheet takes `g` for its selected link, but throughout the Grimoire it is the graph.
     own = [replace(graph, shown="")]
     tabs = {

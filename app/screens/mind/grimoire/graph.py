@@ -13,17 +13,17 @@ from app.panes.graphs import GraphPane
 from app.panes.lists import PAGE
 from app.panes.scene import Scene
 from app.panes.specs import Modal, ModalKind
-from app.screens.mind.grimoire.known import RELATION_INKS, Known, Shelf
-from app.screens.mind.tree import Twig, draw_tree
+from app.screens.mind.grimoire.known import RELATION_INKS, EntryCache, KnownEntry
+from app.screens.mind.tree import TreeRow, draw_tree
 from app.widgets.graph import Edge, Node
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 
 GRAPH_NODES: Final = 24
 FIRM_EVIDENCE: Final = 6  # a link with this much is drawn solid
 
 
 class Neighbour(NamedTuple):
-    known: Known
+    known: KnownEntry
     relation: str
     evidence: int
     inward: bool  # it points at the entry
@@ -32,7 +32,7 @@ class Neighbour(NamedTuple):
 Web = dict[str, list[Neighbour]]
 
 
-def weave(entries: Sequence[Known]) -> Web:
+def weave(entries: Sequence[KnownEntry]) -> Web:
     """Each entry's neighbours, both ways, the best evidenced first."""
     by_id = {known.id: known for known in entries}
     web: Web = defaultdict(list)
@@ -48,19 +48,19 @@ def _relation_ink(neighbour: Neighbour) -> Ink:
     return RELATION_INKS.get(neighbour.relation, inks.ROSE)
 
 
-def _twig(depth: int, neighbour: Neighbour) -> Twig:
+def _twig(depth: int, neighbour: Neighbour) -> TreeRow:
     known, ink = neighbour.known, _relation_ink(neighbour)
     relation = Span(f" {'←' if neighbour.inward else '→'} {words.word(neighbour.relation):<11}", ink)
     title = Span(known.title, inks.TEXT if depth == 1 else inks.LABEL)
     thread = inks.fade(ink, 0.2 * depth)
-    return Twig(depth, known.glyph, title, thread, [relation], neighbour.evidence < FIRM_EVIDENCE)
+    return TreeRow(depth, known.glyph, title, thread, [relation], neighbour.evidence < FIRM_EVIDENCE)
 
 
-def draw_neighbours(canvas: Canvas, known: Known, web: Web) -> None:
+def draw_neighbours(canvas: Canvas, known: KnownEntry, web: Web) -> None:
     """Its neighbours, and theirs for as long as there are rows."""
     near = list({n.known.id: n for n in web.get(known.id, ())}.values())[: canvas.height - 1]
     drawn, spare = {known.id, *(n.known.id for n in near)}, canvas.height - 1 - len(near)
-    twigs = [Twig(0, known.glyph, Span(known.title, inks.BRIGHT), inks.ROSE)]
+    twigs = [TreeRow(0, known.glyph, Span(known.title, inks.BRIGHT), inks.ROSE)]
     for place, neighbour in enumerate(near):
         further = {n.known.id: n for n in web.get(neighbour.known.id, ()) if n.known.id not in drawn}
         kept = list(further.values())[: -(-spare // (len(near) - place))]
@@ -70,7 +70,7 @@ def draw_neighbours(canvas: Canvas, known: Known, web: Web) -> None:
     draw_tree(canvas, twigs)
 
 
-def _around(start: str, entries: Sequence[Known]) -> tuple[list[Node], list[Edge]]:
+def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
     """Outward from one entry, and on through the best connected when its own links run out."""
     web, by_id = weave(entries), {known.id: known for known in entries}
     seeds = [start] * (start in by_id) + sorted(web, key=lambda name: -len(web[name]))
@@ -95,7 +95,7 @@ def _around(start: str, entries: Sequence[Known]) -> tuple[list[Node], list[Edge
     return nodes, edges
 
 
-def _overheard(entries: Sequence[Known]) -> tuple[list[Node], list[Edge]]:
+def _overheard(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
     """Events link variables, not entries: each causal entry stands between its cause and its effect."""
     nodes: dict[str, Node] = {}
     edges = []
@@ -116,14 +116,14 @@ class CausalGraph(GraphPane):
 
     def __init__(self, start: str, limit: int, opens: Callable[[str], Modal]) -> None:
         super().__init__(start)
-        self._limit, self._opens, self._shelf = limit, opens, Shelf()
-        self._known: dict[str, Known] = {}
+        self._limit, self._opens, self._shelf = limit, opens, EntryCache()
+        self._known: dict[str, KnownEntry] = {}
 
-        def build(entries: Sequence[Known]) -> tuple[list[Node], list[Edge]]:
+        def build(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
             self._known = {known.id: known for known in entries}
             return _overheard(entries) if self._shelf.overheard else _around(start, entries)
 
-        self._built = Derived(build)
+        self._built = DerivedValue(build)
 
     def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[Edge]]:
         return self._built(self._shelf.read(scene, self._limit))

@@ -10,7 +10,7 @@ from app.canvas.inks import Ink
 from app.panes.scene import Scene, Unavailable
 from app.screens.palace.rooms import SHAPE_INKS, Shape
 from app.widgets.gauges import ConfidenceBar
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from golem.extension.base import Page
 from golem.extension.grimoire import Entry, EntryById, EntryDetail, Grimoire
 from golem.history import MAX_PAGE_ROWS, Learned, One, Rows
@@ -29,7 +29,7 @@ RELATION_INKS: Final = {
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownEntry:
     id: str
     kind: str
     title: str
@@ -42,12 +42,12 @@ class Known:
     heard: Knowledge | None = None
 
     @classmethod
-    def of_entry(cls, entry: Entry) -> "Known":
+    def of_entry(cls, entry: Entry) -> "KnownEntry":
         about = (entry.domain, entry.origin, entry.created_at, entry.from_dead)
         return cls(entry.id, entry.kind, entry.title, entry.confidence, *about, entry=entry)
 
     @classmethod
-    def of_events(cls, heard: Knowledge) -> "Known":
+    def of_events(cls, heard: Knowledge) -> "KnownEntry":
         kind = (heard.kind or "entry").removesuffix("_link")
         dead = bool(heard.is_bloodstain) or heard.change == "equipped"
         about = (heard.category or "", heard.provenance or heard.source or "", heard.at, dead)
@@ -72,24 +72,24 @@ class Known:
         return ConfidenceBar(self.confidence, idle, self.from_dead, thin)
 
 
-def _of_page(page: Page[Entry]) -> Sequence[Known]:
-    return [Known.of_entry(entry) for entry in page.items]
+def _of_page(page: Page[Entry]) -> Sequence[KnownEntry]:
+    return [KnownEntry.of_entry(entry) for entry in page.items]
 
 
-def _of_rows(rows: Rows[Knowledge]) -> Sequence[Known]:
-    return [Known.of_events(heard) for heard in rows.items]
+def _of_rows(rows: Rows[Knowledge]) -> Sequence[KnownEntry]:
+    return [KnownEntry.of_events(heard) for heard in rows.items]
 
 
-class Shelf:
+class EntryCache:
     """The entries, newest first: the same sequence for as long as nothing changes."""
 
     def __init__(self) -> None:
         self.total: int | None = None
         self.overheard = False  # only what events told
-        self._whole, self._heard = Derived(_of_page), Derived(_of_rows)
-        self._last: Sequence[Known] = ()
+        self._whole, self._heard = DerivedValue(_of_page), DerivedValue(_of_rows)
+        self._last: Sequence[KnownEntry] = ()
 
-    def read(self, scene: Scene, limit: int) -> Sequence[Known]:
+    def read(self, scene: Scene, limit: int) -> Sequence[KnownEntry]:
         asked = Grimoire(limit=limit)
         if (page := scene.get(asked)) is not None:
             self.total, self.overheard, self._last = page.total, False, self._whole(page)
@@ -101,18 +101,18 @@ class Shelf:
         return self._last
 
 
-def look_up(scene: Scene, entry_id: str) -> tuple[Known, EntryDetail | None]:
+def look_up(scene: Scene, entry_id: str) -> tuple[KnownEntry, EntryDetail | None]:
     """The fullest account of one entry that we have."""
     asked = EntryById(id=entry_id)
     if detail := scene.get(asked):
-        return Known.of_entry(detail.entry), detail
+        return KnownEntry.of_entry(detail.entry), detail
     answer = scene.read(asked)
     if answer.status is not Status.LOADING:
         page = scene.get(Grimoire())
         if entry := next((entry for entry in page.items if entry.id == entry_id), None) if page else None:
-            return Known.of_entry(entry), None
+            return KnownEntry.of_entry(entry), None
         if heard := scene.get(One(Learned(id=entry_id))):
-            return Known.of_events(heard), None
+            return KnownEntry.of_events(heard), None
     if answer.status is Status.UNSUPPORTED:
         raise Unavailable(
             f"We hold nothing of entry {entry_id}.", "It may be pruned, or older than our record."

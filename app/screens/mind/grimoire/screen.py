@@ -10,26 +10,26 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import STRIKE
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.lists import MAX_ITEMS, Listed
-from app.panes.pane import Element, Key, drawing
+from app.panes.lists import MAX_ITEMS, ListPane
+from app.panes.pane import Element, KeyBinding, drawing
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Heading, Plate, Sheet, link
+from app.panes.sheets import BLANK, Block, Heading, Sheet, SheetPicture, link
 from app.panes.specs import Modal, ScreenSpec, Window
 from app.screens.mind.common_drawing import age, happenings, note
 from app.screens.mind.grimoire.curator import curator_modal, draw_curator
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.entry import confidence_chart, entry_modal, lead, particulars, trust
 from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
-from app.screens.mind.grimoire.known import KINDS, Known, Shelf
-from app.widgets.memo import Derived
+from app.screens.mind.grimoire.known import KINDS, EntryCache, KnownEntry
+from app.widgets.memo import DerivedValue
 from golem.extension.grimoire import EntryById
 
 BAR_WIDTH: Final = 8
 OTHERS_SHOWN: Final = 6
 
 
-class Entries(Listed[Known]):
+class Entries(ListPane[KnownEntry]):
     noun = "entry"
     empty = "It has told of nothing learned since we began to listen."
     item_height = 2
@@ -37,10 +37,10 @@ class Entries(Listed[Known]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shelf = Shelf()
-        self.web = Derived(weave)
+        self._shelf = EntryCache()
+        self.web = DerivedValue(weave)
 
-    def items(self, scene: Scene) -> Sequence[Known]:
+    def items(self, scene: Scene) -> Sequence[KnownEntry]:
         entries = self._shelf.read(scene, self.limit)
         if (self.filter or self.sort or self.search.text) and (self._shelf.total or 0) > self.limit:
             self.limit = MAX_ITEMS  # an answer about the first page alone would mislead
@@ -54,7 +54,7 @@ class Entries(Listed[Known]):
                 f"{total:,} heard of" if self._shelf.overheard else words.count(total, "entry", "entries"),
             )
 
-    def draw_item(self, canvas: Canvas, item: Known, scene: Scene) -> None:
+    def draw_item(self, canvas: Canvas, item: KnownEntry, scene: Scene) -> None:
         ink = inks.LABEL if item.archived else inks.BRIGHT
         canvas.line(0, item.glyph, Span(" "), Span(item.title, ink, STRIKE * item.archived))
         item.bar(scene, thin=True).draw(canvas.part(2, 1, BAR_WIDTH), scene)
@@ -62,26 +62,26 @@ class Entries(Listed[Known]):
         about.line(0, Span(f"{words.percent(item.confidence):>4} ", item.ink), label(item.domain))
         canvas.line(1, Span(age(scene, item.at), inks.LABEL), align="right")
 
-    def name_of(self, item: Known) -> str:
+    def name_of(self, item: KnownEntry) -> str:
         return item.title
 
-    def record_of(self, item: Known) -> Mapping[str, object]:
+    def record_of(self, item: KnownEntry) -> Mapping[str, object]:
         return fields_of(item.entry or item.heard)
 
-    def copy_of(self, item: Known) -> str:
+    def copy_of(self, item: KnownEntry) -> str:
         return item.id
 
-    def is_from_dead(self, item: Known) -> bool:
+    def is_from_dead(self, item: KnownEntry) -> bool:
         return item.from_dead
 
-    def opens(self, item: Known, scene: Scene) -> Modal:
+    def opens(self, item: KnownEntry, scene: Scene) -> Modal:
         return entry_modal(item.id)
 
-    def item_keys(self, item: Known, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: KnownEntry, scene: Scene) -> Sequence[KeyBinding]:
         return entry_keys(lambda _: item, "restore" if item.archived else "archive")
 
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Known], object]]:
-        def of_kind(kind: str) -> Callable[[Known], object]:
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[KnownEntry], object]]:
+        def of_kind(kind: str) -> Callable[[KnownEntry], object]:
             return lambda known: known.kind == kind
 
         return {
@@ -90,7 +90,7 @@ class Entries(Listed[Known]):
             "archived": lambda known: known.archived,
         }
 
-    def sorts(self) -> Mapping[str, Callable[[Known], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[KnownEntry], Any]]:
         return {
             "confidence": lambda known: -(known.confidence or 0),
             "use": lambda known: -((known.entry.uses or 0) if known.entry else 0),
@@ -99,7 +99,7 @@ class Entries(Listed[Known]):
         }
 
 
-def _chosen(scene: Scene) -> Known:
+def _chosen(scene: Scene) -> KnownEntry:
     if (known := scene.pane("Entries", Entries).selected(scene)) is None:
         raise Unavailable("No entry to show.")
     return known
@@ -112,11 +112,11 @@ def _preview(scene: Scene) -> Iterator[Block]:
     yield trust(known)
     if detail and len(detail.confidence_history) > 1:
         yield BLANK
-        yield Plate(5, confidence_chart(detail).draw, grows=True)
+        yield SheetPicture(5, confidence_chart(detail).draw, grows=True)
     web = entries.web(entries.items(scene))
     if near := web.get(known.id):
         yield Heading("Links")
-        yield Plate(2 * min(len(near), 6) + 4, lambda canvas, _: draw_neighbours(canvas, known, web))
+        yield SheetPicture(2 * min(len(near), 6) + 4, lambda canvas, _: draw_neighbours(canvas, known, web))
     yield from happenings(scene, "Your notes", detail.notes[:2] if detail else ())
     yield Heading("Particulars")
     yield from particulars(scene, known)
@@ -128,10 +128,10 @@ def _preview(scene: Scene) -> Iterator[Block]:
 
 class Preview(Sheet):
     def __init__(self) -> None:
-        opens = Key("o", "open entry", lambda scene: scene.desk.open(entry_modal(_chosen(scene).id)))
-        super().__init__(_preview, [opens, *entry_keys(_chosen), Key("g", "graph", _open_graph, "")])
+        opens = KeyBinding("o", "open entry", lambda scene: scene.desk.open(entry_modal(_chosen(scene).id)))
+        super().__init__(_preview, [opens, *entry_keys(_chosen), KeyBinding("g", "graph", _open_graph, "")])
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         keys = super().keys(scene)
         has_link = any(key.matches("enter", None) for key in keys)
         return [replace(key, names="enter o") if key.names == "o" and not has_link else key for key in keys]
@@ -169,7 +169,7 @@ SCREEN: Final = ScreenSpec(
         ),
     ),
     help="What the Golem knows, how far it trusts each piece, and where that came from.",
-    keys=[Key("g", "graph", _open_graph)],
+    keys=[KeyBinding("g", "graph", _open_graph)],
     has_data=lambda scene: scene.extended or scene.state.knowledge or scene.state.memory.at,
     hint="It lights up when the Golem has learned something.",
     news=lambda state: state.knowledge[-1].id if state.knowledge else None,

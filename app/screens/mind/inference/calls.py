@@ -9,13 +9,13 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, Prose, link, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
 from app.screens.mind.common_drawing import figure_plate, known_facts
 from app.screens.mind.inference.tiers import latency
 from app.widgets.bars import stacked_bar
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from app.widgets.phosphor import tier_ink
 from golem.extension.mind import Call, Inference
 from golem.history import MAX_PAGE_ROWS, Costs, Rows
@@ -23,7 +23,7 @@ from golem.state import InferenceCall
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ModelCall:
     """A call. Only the extension gives its words."""
 
     call: Call | InferenceCall
@@ -32,12 +32,12 @@ class Exchange:
     error: str | None = None
 
 
-def _reported(calls: Sequence[Call]) -> Sequence[Exchange]:
-    return [Exchange(call, call.prompt, call.output) for call in calls]
+def _reported(calls: Sequence[Call]) -> Sequence[ModelCall]:
+    return [ModelCall(call, call.prompt, call.output) for call in calls]
 
 
-def _recorded(rows: Rows[InferenceCall]) -> Sequence[Exchange]:
-    return [Exchange(call, None, call.decision, call.error) for call in rows.items]
+def _recorded(rows: Rows[InferenceCall]) -> Sequence[ModelCall]:
+    return [ModelCall(call, None, call.decision, call.error) for call in rows.items]
 
 
 def _draw_tokens(canvas: Canvas, call: Call | InferenceCall) -> None:
@@ -51,13 +51,13 @@ def _draw_tokens(canvas: Canvas, call: Call | InferenceCall) -> None:
     canvas.line(1, *(Span(f"{count:,} {name}   ", ink) for count, ink, name in parts if count))
 
 
-def call_modal(exchange: Exchange) -> Modal:
+def call_modal(exchange: ModelCall) -> Modal:
     call = exchange.call
 
     def summary(scene: Scene) -> Iterator[Block]:
         model = Span(f"T{words.number(call.tier)} {call.model or ''}", tier_ink(call.tier))
         yield figure_plate(words.money(call.cost_usd), [label("COST")], [model], [Span(call.provider or "")])
-        yield from (Plate(2, lambda canvas, _: _draw_tokens(canvas, call)), BLANK)
+        yield from (SheetPicture(2, lambda canvas, _: _draw_tokens(canvas, call)), BLANK)
         yield Fact("Time", scene.date(call.at))
         yield Fact("Took", latency(call.latency_ms))
         yield Fact("Tokens", f"{words.number(call.input_tokens)} in, {words.number(call.output_tokens)} out")
@@ -73,11 +73,11 @@ def call_modal(exchange: Exchange) -> Modal:
     return Modal("Call", {"Call": whole("Call", sheet(summary)), "Prompt": whole("Prompt", sheet(prompt))})
 
 
-def _said(item: Exchange, _: Scene) -> Span:
+def _said(item: ModelCall, _: Scene) -> Span:
     return Span(item.error, inks.ALARM) if item.error else Span(" ".join((item.output or "").split()))
 
 
-class Calls(Table[Exchange]):
+class Calls(Table[ModelCall]):
     noun = "call"
     empty = "It has not called a model since we began to listen."
     columns = (
@@ -93,35 +93,35 @@ class Calls(Table[Exchange]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._reported, self._recorded = Derived(_reported), Derived(_recorded)
+        self._reported, self._recorded = DerivedValue(_reported), DerivedValue(_recorded)
 
-    def items(self, scene: Scene) -> Sequence[Exchange]:
+    def items(self, scene: Scene) -> Sequence[ModelCall]:
         if use := scene.get(Inference()):
             return self._reported(use.calls)
         return self._recorded(scene.need(Costs(limit=min(self.limit, MAX_PAGE_ROWS)), "its calls"))
 
-    def id_of(self, item: Exchange) -> str:
+    def id_of(self, item: ModelCall) -> str:
         return item.call.id
 
-    def name_of(self, item: Exchange) -> str:
+    def name_of(self, item: ModelCall) -> str:
         return f"call at tick {words.number(item.call.tick)}"
 
-    def topic_of(self, item: Exchange) -> str:
+    def topic_of(self, item: ModelCall) -> str:
         return f"tick:{item.call.tick}"
 
-    def record_of(self, item: Exchange) -> Mapping[str, object]:
+    def record_of(self, item: ModelCall) -> Mapping[str, object]:
         return fields_of(item.call)
 
-    def opens(self, item: Exchange, scene: Scene) -> Modal:
+    def opens(self, item: ModelCall, scene: Scene) -> Modal:
         return call_modal(item)
 
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Exchange], object]]:
-        def of(tier: int) -> Callable[[Exchange], object]:
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[ModelCall], object]]:
+        def of(tier: int) -> Callable[[ModelCall], object]:
             return lambda item: item.call.tier == tier
 
         return {f"T{tier}": of(tier) for tier in (1, 2, 3)}
 
-    def sorts(self) -> Mapping[str, Callable[[Exchange], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[ModelCall], Any]]:
         return {
             "cost": lambda item: -(item.call.cost_usd or 0),
             "time taken": lambda item: -(item.call.latency_ms or 0),

@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.layout import Columns, Rows, Slot
-from app.panes.pane import Key, drawing
+from app.panes.pane import KeyBinding, drawing
 from app.panes.provider import badge_of, failure_of
 from app.panes.scene import Scene
 from app.panes.specs import ScreenSpec, Window
@@ -17,7 +17,7 @@ from app.panes.timelines import timeline_modal
 from app.screens.mind.common_drawing import meter
 from app.screens.mind.inference.calls import Calls, last_call
 from app.screens.mind.inference.tiers import Tiers, draw_token_flow
-from app.widgets.chart import Chart, Line
+from app.widgets.chart import Chart, ChartLine
 from app.widgets.traces import WaveformTrace
 from golem.extension.mind import Inference
 from golem.history import DAY, HOUR, Figure, Series
@@ -82,7 +82,7 @@ def _draw_cost(canvas: Canvas, scene: Scene) -> None:
 
 
 def _cost_chart(scene: Scene) -> Chart:
-    return Chart([Line(*_spending(scene, HOUR, 2 * HOURS_SHOWN), filled=True)], words.money)
+    return Chart([ChartLine(*_spending(scene, HOUR, 2 * HOURS_SHOWN), filled=True)], words.money)
 
 
 def _draw_cache(canvas: Canvas, scene: Scene) -> None:
@@ -147,7 +147,7 @@ SCREEN: Final = ScreenSpec(
     ),
     help="What its model calls cost, by tier and by call. HEARTH Operations has all its running costs.",
     focus="Tiers",
-    keys=[Key("c", "last call", lambda scene: scene.desk.open(last_call(scene)))],
+    keys=[KeyBinding("c", "last call", lambda scene: scene.desk.open(last_call(scene)))],
     has_data=lambda scene: scene.extended or scene.state.calls or scene.state.cognition.at,
     hint="It lights up with the Golem's first model call.",
     news=lambda state: state.inference.error,

@@ -25,7 +25,7 @@ _SCATTER: Final = np.random.default_rng(0).random((3, 900))
 
 
 @dataclass(frozen=True)
-class Tier:
+class TierRow:
     id: int
     model: str
     calls: float | None
@@ -34,14 +34,14 @@ class Tier:
     tokens: float | None
 
 
-def _reported(use: TierUse) -> Tier:
+def _reported(use: TierUse) -> TierRow:
     counted = [count for count in (use.input_tokens, use.output_tokens) if count is not None]
-    return Tier(
+    return TierRow(
         use.tier, use.model, use.calls, use.cost_usd, use.latency_ms, sum(counted) if counted else None
     )
 
 
-def _recorded(scene: Scene, tier: int) -> Tier:
+def _recorded(scene: Scene, tier: int) -> TierRow:
     def figure(name: Figure) -> float | None:
         curve = scene.get(Series(of_tier(name, tier), DAY, 1))
         return curve.values[0] if curve else None
@@ -49,10 +49,10 @@ def _recorded(scene: Scene, tier: int) -> Tier:
     model = next((call.model for call in reversed(scene.state.calls) if call.tier == tier), None)
     seconds, calls = figure(Figure.INFERENCE_LATENCY), figure(Figure.CALLS if tier else Figure.TICKS)
     latency = None if seconds is None else seconds * 1000
-    return Tier(tier, model or "", calls, figure(Figure.INFERENCE_COST), latency, figure(Figure.TOKENS))
+    return TierRow(tier, model or "", calls, figure(Figure.INFERENCE_COST), latency, figure(Figure.TOKENS))
 
 
-def tiers_of(scene: Scene) -> Sequence[Tier]:
+def tiers_of(scene: Scene) -> Sequence[TierRow]:
     if use := scene.get(Inference()):
         return [_reported(tier) for tier in use.tiers]
     if (answer := scene.read(Inference())).status is Status.LOADING:
@@ -64,12 +64,12 @@ def latency(ms: float | None) -> str:
     return words.UNKNOWN if ms is None else f"{ms / 1000:.1f}s"
 
 
-def _cost_share(canvas: Canvas, tier: Tier, scene: Scene) -> None:
+def _cost_share(canvas: Canvas, tier: TierRow, scene: Scene) -> None:
     total = sum(each.cost_usd or 0 for each in tiers_of(scene))
     bar(canvas, None if tier.cost_usd is None else tier.cost_usd / (total or 1), tier_ink(tier.id))
 
 
-class Tiers(Table[Tier]):
+class Tiers(Table[TierRow]):
     noun = "tier"
     columns = (
         Column("", 2, lambda tier, _: Span(f"T{tier.id}", tier_ink(tier.id), BOLD)),
@@ -81,14 +81,14 @@ class Tiers(Table[Tier]):
         Column("Tokens", 6, lambda tier, _: words.compact(tier.tokens), align="right"),
     )
 
-    def items(self, scene: Scene) -> Sequence[Tier]:
+    def items(self, scene: Scene) -> Sequence[TierRow]:
         return tiers_of(scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         note(scene, "the last day" if scene.get(Inference()) else "what we heard in the last day")
         super().draw(canvas, scene)
 
-    def name_of(self, item: Tier) -> str:
+    def name_of(self, item: TierRow) -> str:
         return f"T{item.id}"
 
 

@@ -14,8 +14,8 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import fit, width_of
-from app.screens.mind.pipeline.known_modules import Faculty, module_ink
-from app.widgets.context import Moment
+from app.screens.mind.pipeline.known_modules import KnownModule, module_ink
+from app.widgets.context import WidgetContext
 from app.widgets.density import DensityField
 from golem.extension.mind import ContextItem
 
@@ -33,12 +33,12 @@ def item_glyph(item: ContextItem) -> Span:
 
 @dataclass(frozen=True)
 class Convergence:
-    modules: Sequence[Faculty]
+    modules: Sequence[KnownModule]
     items: Sequence[ContextItem]
     load: float | None
     chosen: ContextItem | None = None
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         ring = canvas.inset(min(NAME_ROOM, canvas.width // 5), 1)
         if ring.width < 8 or ring.height < 3:
             return
@@ -77,7 +77,7 @@ class Convergence:
             canvas.spans(x - 1, y, (*mark, Span(fit(self.chosen.label, ring.width // 3), inks.BRIGHT)))
 
     @staticmethod
-    def _draw_current(dots: Dots, module: Faculty, angle: float, step: int) -> None:
+    def _draw_current(dots: Dots, module: KnownModule, angle: float, step: int) -> None:
         """A spoke, and motes that run down it while the module is at work."""
         across, down = (dots.width - 1) / 2, (dots.height - 1) / 2
         ink, reported = module_ink(module.id), module.reported
@@ -92,7 +92,7 @@ class Convergence:
                 dots.plot(across + x * radii + aside, down + y * radii + 1 - aside, ink)
 
     @staticmethod
-    def _draw_module(canvas: Canvas, module: Faculty, angle: float, cell: tuple[int, int]) -> None:
+    def _draw_module(canvas: Canvas, module: KnownModule, angle: float, cell: tuple[int, int]) -> None:
         (x, y), name, reported = cell, module.id.upper(), module.reported
         active = reported is not None and reported.active
         canvas.put(x, y, "◉" if active else "○", module_ink(module.id))

@@ -32,7 +32,7 @@ def module_ink(name: str) -> Ink:
 
 
 @dataclass(frozen=True)
-class Faculty:
+class KnownModule:
     id: str
     output: str
     reported: Module | None = None
@@ -64,13 +64,13 @@ def _overheard(state: GolemState) -> dict[str, str | None]:
     }
 
 
-def faculties(scene: Scene) -> Sequence[Faculty]:
+def known_modules(scene: Scene) -> Sequence[KnownModule]:
     if workspace := workspace_of(scene):
-        return [Faculty(module.name, module.output, module) for module in workspace.modules]
+        return [KnownModule(module.name, module.output, module) for module in workspace.modules]
     if scene.state.heartbeat.at is None:
         raise scene.unreported("its modules")
     scene.dated(scene.state.heartbeat.at)
-    return [Faculty(name, said or words.UNKNOWN) for name, said in _overheard(scene.state).items()]
+    return [KnownModule(name, said or words.UNKNOWN) for name, said in _overheard(scene.state).items()]
 
 
 def sections(context: Context) -> Sequence[ContextItem]:

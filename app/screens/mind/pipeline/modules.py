@@ -7,12 +7,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import Block, Fact, Heading, Plate, Prose, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, whole
 from app.screens.mind.common_drawing import figure_plate, happenings, readings_chart
-from app.screens.mind.pipeline.known_modules import Faculty, faculties, module_ink, workspace_of
+from app.screens.mind.pipeline.known_modules import KnownModule, known_modules, module_ink, workspace_of
 from app.screens.mind.pipeline.workspace import item_modal
 from app.widgets.traces import Sparkline
 from golem.extension.mind import ContextItem, Module
@@ -23,8 +23,8 @@ def _item_link(item: ContextItem) -> Fact:
 
 
 def module_modal(name: str) -> Modal:
-    def faculty(scene: Scene) -> Faculty:
-        if found := next((each for each in faculties(scene) if each.id == name), None):
+    def faculty(scene: Scene) -> KnownModule:
+        if found := next((each for each in known_modules(scene) if each.id == name), None):
             return found
         raise Unavailable(f"It no longer reports {name.upper()}.")
 
@@ -38,7 +38,9 @@ def module_modal(name: str) -> Modal:
         if module := found.reported:
             state = Span("at work" if module.active else "at rest", module_ink(name))
             yield figure_plate(f"{module.load:.2f}", [label("LOAD")], [state])
-            yield Plate(6, readings_chart(module.loads, module_ink(name), span=(0, 1)).draw, grows=True)
+            yield SheetPicture(
+                6, readings_chart(module.loads, module_ink(name), span=(0, 1)).draw, grows=True
+            )
         yield from (Heading("Its latest output"), Prose(found.output, inks.BRIGHT))
         if items := [item for item in (workspace.items if workspace else ()) if item.source == name]:
             yield Heading("What it put in the workspace")
@@ -57,21 +59,21 @@ def module_modal(name: str) -> Modal:
     return Modal(f"Module {name.upper()}", {tab: whole(tab, sheet(blocks)) for tab, blocks in tabs.items()})
 
 
-class Modules(Listed[Faculty]):
+class Modules(ListPane[KnownModule]):
     noun = "module"
     _rows = 1
 
-    def items(self, scene: Scene) -> Sequence[Faculty]:
-        return faculties(scene)
+    def items(self, scene: Scene) -> Sequence[KnownModule]:
+        return known_modules(scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._rows = min(max(canvas.height // max(len(self.items(scene)), 1), 1), 4)
         super().draw(canvas, scene)
 
-    def height_of(self, item: Faculty, scene: Scene) -> int:
+    def height_of(self, item: KnownModule, scene: Scene) -> int:
         return self._rows
 
-    def draw_item(self, canvas: Canvas, item: Faculty, scene: Scene) -> None:
+    def draw_item(self, canvas: Canvas, item: KnownModule, scene: Scene) -> None:
         module, ink = item.reported, module_ink(item.id)
         canvas.line(0, Span(item.id.upper(), ink, BOLD * bool(module and module.active)))
         if module:
@@ -83,11 +85,11 @@ class Modules(Listed[Faculty]):
         elif module is None:
             canvas.text(12, 0, item.output)
 
-    def opens(self, item: Faculty, scene: Scene) -> Modal:
+    def opens(self, item: KnownModule, scene: Scene) -> Modal:
         return module_modal(item.id)
 
-    def record_of(self, item: Faculty) -> Mapping[str, object]:
+    def record_of(self, item: KnownModule) -> Mapping[str, object]:
         return {"module": item.id, "load": item.reported and item.reported.load, "output": item.output}
 
-    def sorts(self) -> Mapping[str, Callable[[Faculty], Any]]:
+    def sorts(self) -> Mapping[str, Callable[[KnownModule], Any]]:
         return {"load": lambda item: -item.reported.load if item.reported else 0}

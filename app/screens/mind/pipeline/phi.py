@@ -11,7 +11,7 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.panes.scene import Scene
-from app.panes.sheets import Block, Fact, Heading, Plate, sheet
+from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_plate, meter, note, readings_chart
 from app.widgets.bars import Breakdown, Portion
@@ -67,14 +67,14 @@ def _blocks(scene: Scene) -> Iterator[Block]:
     verdict, ink = _verdict(phi.value)
     yield figure_plate(f"{phi.value:.2f}", [Span(verdict.upper(), ink)], [label(_ABOUT)], ink=ink)
     chart = readings_chart(phi.readings, span=(0, 1), levels=[(UNIFIED_OVER, "")])
-    yield Plate(6, chart.draw, grows=True)
+    yield SheetPicture(6, chart.draw, grows=True)
     yield Heading("Couplings")
     yield Fact("Weakest link", phi.weakest_link, inks.WARNING)
     pairs = [
         Portion(pair.name, pair.value, f"{pair.value:.2f}", inks.ramp((inks.WARNING, inks.ROSE), pair.value))
         for pair in phi.couplings
     ]
-    yield Plate(len(pairs), Breakdown(pairs, shares=False).draw)
+    yield SheetPicture(len(pairs), Breakdown(pairs, shares=False).draw)
 
 
 def phi_modal(_: Scene) -> Modal:

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, STRIKE
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
@@ -16,10 +16,10 @@ from app.panes.specs import Modal, ModalKind
 from app.panes.tables import Column, Table
 from app.screens.mind.common_drawing import figure_plate, note, references
 from app.screens.mind.pipeline.convergence import Convergence, item_glyph
-from app.screens.mind.pipeline.known_modules import SECTION, faculties, module_ink, sections, workspace_of
+from app.screens.mind.pipeline.known_modules import SECTION, known_modules, module_ink, sections, workspace_of
 from app.widgets.bars import bar
 from app.widgets.density import cognitive_load
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from golem.extension.mind import ContextItem, Pipeline, SetContextItem
 
 PICTURE_SHARE: Final = 0.64
@@ -38,10 +38,10 @@ def _toggle(item: ContextItem, state: Literal["pinned", "suppressed"], scene: Sc
     act(scene, SetContextItem(item_id=item.id, state="normal" if held else state))
 
 
-def _item_keys(item: ContextItem, pin: str, suppress: str) -> list[Key]:
+def _item_keys(item: ContextItem, pin: str, suppress: str) -> list[KeyBinding]:
     return [
-        Key("p", pin, partial(_toggle, item, "pinned")),
-        Key("x", suppress, partial(_toggle, item, "suppressed")),
+        KeyBinding("p", pin, partial(_toggle, item, "pinned")),
+        KeyBinding("x", suppress, partial(_toggle, item, "suppressed")),
     ]
 
 
@@ -86,7 +86,7 @@ class WorkspacePane(Table[ContextItem]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._sections = Derived(sections)
+        self._sections = DerivedValue(sections)
 
     def items(self, scene: Scene) -> Sequence[ContextItem]:
         if workspace := workspace_of(scene):
@@ -108,7 +108,7 @@ class WorkspacePane(Table[ContextItem]):
         rows = rows if rows >= LEAST_PICTURE_ROWS else 0
         super().draw(canvas.part(0, rows + (rows > 12)), scene)
         chosen = self.selected(scene) if scene.locked else None
-        Convergence(faculties(scene), items, load, chosen).draw(canvas.part(height=rows), scene)
+        Convergence(known_modules(scene), items, load, chosen).draw(canvas.part(height=rows), scene)
 
     def name_of(self, item: ContextItem) -> str:
         return item.label
@@ -119,7 +119,7 @@ class WorkspacePane(Table[ContextItem]):
     def opens(self, item: ContextItem, scene: Scene) -> Modal:
         return item_modal(item)
 
-    def item_keys(self, item: ContextItem, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: ContextItem, scene: Scene) -> Sequence[KeyBinding]:
         pinned, suppressed = item.state == "pinned", item.state == "suppressed"
         return _item_keys(item, "unpin" if pinned else "pin", "release" if suppressed else "suppress")
 

@@ -13,15 +13,15 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
-from app.panes.lists import Listed
-from app.panes.pane import Key
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Heading, Plate, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_plate, references
 from app.screens.mind.technical.patterns import analysis_of
 from app.widgets.bars import bar
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from golem.extension.analysis import GutFeeling, MarkerCluster, TechnicalAnalysis
 from golem.state import SomaticMarker
 
@@ -77,7 +77,7 @@ def cluster_modal(cluster_id: str) -> Modal:
         urge = Span("approach" if cluster.valence >= 0 else "avoid", _valence_ink(cluster.valence))
         name = Span(cluster.label, inks.BRIGHT, BOLD)
         yield figure_plate(f"{cluster.valence:+.2f}", [label("VALENCE")], [name], [urge])
-        yield from (Plate(6, GutMap(chart.clusters, cluster).draw, grows=True), BLANK)
+        yield from (SheetPicture(6, GutMap(chart.clusters, cluster).draw, grows=True), BLANK)
         yield Fact("Markers", words.number(cluster.markers))
         yield Fact("Strength", words.percent(cluster.strength))
         yield Fact("What followed", words.percent(cluster.mean_return, 2, signed=True))
@@ -96,7 +96,7 @@ def _rival(feeling: GutFeeling) -> Fact:
     return Fact(feeling.urge, feeling.situation, opens=lambda _: cluster_modal(feeling.cluster_id))
 
 
-class GutMapPane(Listed[MarkerCluster]):
+class GutMapPane(ListPane[MarkerCluster]):
     noun = "cluster"
     empty = "Nothing has marked it yet."
 
@@ -111,10 +111,10 @@ class GutMapPane(Listed[MarkerCluster]):
         legend = [Span("+ approach", inks.SUCCESS), Span("− avoid", inks.ROSE_BRIGHT)]
         scene.footnote = tuple(named if scene.locked else legend)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         sideways = [
-            Key("left h", "previous", lambda s: self._move(s, -1), ""),
-            Key("right l", "next", lambda s: self._move(s, 1), ""),
+            KeyBinding("left h", "previous", lambda s: self._move(s, -1), ""),
+            KeyBinding("right l", "next", lambda s: self._move(s, 1), ""),
         ]
         return [*super().keys(scene), *sideways]
 
@@ -141,14 +141,14 @@ def _of_markers(markers: Sequence[SomaticMarker]) -> Sequence[GutFeeling]:
     ]
 
 
-class Feelings(Listed[GutFeeling]):
+class Feelings(ListPane[GutFeeling]):
     noun = "feeling"
     empty = "No gut feeling has stirred."
     item_height = 2
 
     def __init__(self) -> None:
         super().__init__()
-        self._of_markers = Derived(_of_markers)
+        self._of_markers = DerivedValue(_of_markers)
 
     def items(self, scene: Scene) -> Sequence[GutFeeling]:
         if chart := analysis_of(scene):

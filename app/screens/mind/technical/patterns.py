@@ -8,14 +8,14 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
-from app.panes.sheets import BLANK, Block, Fact, Plate, Prose, Sheet, sheet
+from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet, SheetPicture, sheet
 from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_plate, known_facts, note, readings_chart, references
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from app.widgets.traces import Sparkline
 from golem.extension.analysis import Chart, Pattern, TechnicalAnalysis
 from golem.history import HOUR, Series, probe
@@ -64,7 +64,7 @@ class Watchlist:
     """The patterns, or for a plain Golem those of its probes that watch the chart."""
 
     def __init__(self) -> None:
-        self._of_probes = Derived(_of_probes)
+        self._of_probes = DerivedValue(_of_probes)
 
     def read(self, scene: Scene) -> Sequence[Pattern]:
         if chart := analysis_of(scene):
@@ -93,7 +93,9 @@ def _blocks(pattern: Pattern, scene: Scene) -> Iterator[Block]:
     bias = [_BIASES[pattern.bias], Span(f" {pattern.bias}")] if pattern.bias in _BIASES else []
     yield figure_plate(words.compact(pattern.value), [name], [state], bias)
     levels = [] if pattern.threshold is None else [(pattern.threshold, "fires")]
-    yield Plate(5, readings_chart(_readings(pattern, scene), state.ink, levels=levels).draw, grows=True)
+    yield SheetPicture(
+        5, readings_chart(_readings(pattern, scene), state.ink, levels=levels).draw, grows=True
+    )
     yield from (BLANK, Prose(pattern.description))
     last = "" if pattern.last_fired_at is None else f", last {scene.ago(pattern.last_fired_at)}"
     yield from known_facts(
@@ -117,7 +119,7 @@ def pattern_modal(pattern_id: str) -> Modal:
     return Modal.of("Pattern", sheet(blocks))
 
 
-class PatternList(Listed[Pattern]):
+class PatternList(ListPane[Pattern]):
     noun = "pattern"
     empty = "It watches for no patterns."
 
@@ -192,7 +194,7 @@ def _by_triage(chart: Chart) -> Sequence[Pattern]:
 class Triage(PatternList):
     def __init__(self) -> None:
         super().__init__()
-        self._ranked = Derived(_by_triage)
+        self._ranked = DerivedValue(_by_triage)
 
     def items(self, scene: Scene) -> Sequence[Pattern]:
         return self._ranked(scene.need(TechnicalAnalysis(), "triage scores"))

@@ -12,8 +12,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import width_of
 from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.lists import Listed
-from app.panes.pane import Key, drawing
+from app.panes.lists import ListPane
+from app.panes.pane import KeyBinding, drawing
 from app.panes.scene import Scene
 from app.panes.specs import Command, Modal, ScreenSpec, Window
 from app.screens.mind.common_drawing import meter
@@ -21,7 +21,7 @@ from app.screens.mind.grimoire.entry import entry_modal
 from app.screens.mind.regimes import draw_overheard_regime, regime_word
 from app.screens.mind.technical.gut import Feelings, GutMapPane
 from app.screens.mind.technical.patterns import Patterns, Triage, analysis_of
-from app.widgets.memo import Derived
+from app.widgets.memo import DerivedValue
 from app.widgets.ribbon import regime_ink
 from golem.extension.analysis import Cause
 from golem.extension.values import Ref, Share
@@ -47,13 +47,13 @@ def _of_knowledge(rows: Page[Knowledge]) -> Sequence[Cause]:
     ]
 
 
-class Causes(Listed[Cause]):
+class Causes(ListPane[Cause]):
     noun = "connection"
     empty = "It has found no cause yet."
 
     def __init__(self) -> None:
         super().__init__()
-        self._of_knowledge = Derived(_of_knowledge)
+        self._of_knowledge = DerivedValue(_of_knowledge)
 
     def items(self, scene: Scene) -> Sequence[Cause]:
         if chart := analysis_of(scene):
@@ -154,8 +154,8 @@ SCREEN: Final = ScreenSpec(
     slug="technical",
     jump="f10",
     keys=[
-        Key("b", "expand", _toggle_expanded),
-        Key("s", "sort", lambda scene: scene.pane("Patterns", Patterns).next_sort(scene)),
+        KeyBinding("b", "expand", _toggle_expanded),
+        KeyBinding("s", "sort", lambda scene: scene.pane("Patterns", Patterns).next_sort(scene)),
     ],
     has_data=lambda scene: scene.extended or scene.state.heartbeat.probes,
     hint="It lights up when the Golem has read the chart.",

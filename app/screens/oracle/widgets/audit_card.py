@@ -11,7 +11,7 @@ from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
 from app.screens.oracle.widgets.style import flickers, leaning, liveliness
 from app.spectre.noise import luck
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.gauges import ProbeGauge
 from app.widgets.numbers import gain
 from golem.extension.oracle import HeuristicAudit
@@ -27,7 +27,7 @@ def verdict_ink(recommendation: str) -> Ink:
     return VERDICT_INKS.get(recommendation, inks.LABEL)
 
 
-def badge(recommendation: str, moment: Moment) -> Span:
+def badge(recommendation: str, moment: WidgetContext) -> Span:
     ink, pleasure = verdict_ink(recommendation), leaning(moment.pleasure)
     if recommendation == "keep" and pleasure > 0:
         ink = inks.mix(ink, inks.BRIGHT, 0.4)
@@ -50,7 +50,7 @@ def consequence(audit: HeuristicAudit) -> str:
 class HeuristicAuditCard:
     audit: HeuristicAudit
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         audit, tag = self.audit, badge(self.audit.recommendation, moment)
         # The id is what `:promote` takes, but the words come first where room is short.
         named = canvas.width >= ROOMY_WIDTH or not audit.text
@@ -65,7 +65,7 @@ class HeuristicAuditCard:
         canvas.text(0, 3, consequence(audit), inks.LABEL)
         self._draw_words(canvas.part(start, 0, canvas.width - start - width_of(tag.text) - 1), moment)
 
-    def _draw_words(self, canvas: Canvas, moment: Moment) -> None:
+    def _draw_words(self, canvas: Canvas, moment: WidgetContext) -> None:
         verdict, text = self.audit.recommendation, fit(self.audit.text, canvas.width)
         previous, age = moment.change(("audit", self.audit.id), verdict)
         moving = previous is not None and verdict in ("keep", "demote") and liveliness(moment) > 0

@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.screens.oracle.widgets.style import leaning, liveliness
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.traces import Floats
 from golem.oracle.calibration import Bin, wilson
 from golem.oracle.grades import is_thin
@@ -24,7 +24,7 @@ FADE_SECONDS: Final = 0.5
 Points = tuple[tuple[float, float], ...]
 
 
-def tolerance(moment: Moment) -> float:
+def tolerance(moment: WidgetContext) -> float:
     """How far the curve may stray before the gap is filled. A commanding Golem is stricter."""
     return {1: 0.08, 0: 0.10, -1: 0.12}[leaning(moment.dominance)]
 
@@ -45,7 +45,7 @@ class AccuracyCalibrationCurve:
     rows: int = FULL_ROWS  # of the plot, at most; it is twice as many cells across
     overlays: Sequence[tuple[Sequence[Bin], Ink]] = ()
 
-    def draw(self, canvas: Canvas, moment: Moment) -> int:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> int:
         """Returns the width that it took."""
         rows = max(min(self.rows, canvas.height - 1, (canvas.width - MARGIN) // 2), 1)
         plot = canvas.part(MARGIN, 0, 2 * rows, rows)

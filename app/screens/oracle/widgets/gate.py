@@ -6,7 +6,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.screens.oracle.widgets.style import flickers, leaning, liveliness
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 TURN_SECONDS: Final = 0.2
 
@@ -16,10 +16,10 @@ class ActionGateIndicator:
     category: str
     is_open: bool
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         canvas.line(0, self.span(moment))
 
-    def span(self, moment: Moment) -> Span:
+    def span(self, moment: WidgetContext) -> Span:
         previous, age = moment.change(("gate", self.category), self.is_open)
         if previous is not None and age < TURN_SECONDS and liveliness(moment):
             moment.again_in(TURN_SECONDS / 2)

@@ -7,7 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.inks import Ink
 from app.screens.oracle.widgets.style import leaning, liveliness
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 GLYPHS: Final = {1: "↑", 0: "·", -1: "↓"}
 INKS: Final = {1: inks.SUCCESS, 0: inks.DIM, -1: inks.ROSE_BRIGHT}
@@ -22,10 +22,10 @@ class PredictionResolutionPulse:
     at: float  # when it was first seen
     quiet: bool = False  # in the heartbeat log, where it settles into the dim
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         canvas.put(0, 0, GLYPHS[self.pulse], self.ink(moment))
 
-    def ink(self, moment: Moment) -> Ink:
+    def ink(self, moment: WidgetContext) -> Ink:
         own, age = INKS[self.pulse], moment.now - self.at
         settled = inks.mix(own, inks.DIM, 0.5) if self.quiet else own
         glow = GLOW_SECONDS + GLOOM_SECONDS * (self.pulse < 0 and leaning(moment.pleasure) < 0)

@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.screens.oracle.widgets.style import leaning, liveliness
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.traces import LEVELS
 
 EASE_SECONDS: Final = 0.1
@@ -18,7 +18,7 @@ REACH: Final = {-1: 0.7, 0: 0.87, 1: 1.0}  # of the height, by arousal
 class ResidualDistribution:
     counts: Sequence[int]  # equal bins from -1 to 1
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         rows, half = canvas.height - 1, len(self.counts) // 2
         if rows < 1 or not half:
             return

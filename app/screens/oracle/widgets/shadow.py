@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.screens.oracle.widgets.style import leaning, liveliness
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from app.widgets.traces import Floats
 from golem.extension.values import History
 from golem.values import Phase
@@ -27,7 +27,7 @@ class ShadowComparisonChart:
     live: History
     shadow: History
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         if moment.phase is not Phase.TERMINAL:
             moment.memory.pop("frozen", None)
             self._draw(canvas, moment)
@@ -35,7 +35,7 @@ class ShadowComparisonChart:
             moment.memory.setdefault("frozen", self)._draw(canvas, moment)
             canvas.line(0, Span("frozen", inks.WARNING), align="right")
 
-    def _draw(self, canvas: Canvas, moment: Moment) -> None:
+    def _draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         if not (self.live and self.shadow):
             return
         values = [point.value for point in (*self.live, *self.shadow)]
@@ -68,7 +68,7 @@ class ShadowComparisonChart:
             plot.put(x // ACROSS, int(live[x]) // DOWN, *flash)
 
     @staticmethod
-    def _fill(dots: Dots, live: Floats, shadow: Floats, moment: Moment) -> None:
+    def _fill(dots: Dots, live: Floats, shadow: Floats, moment: WidgetContext) -> None:
         lead, xs = live - shadow, np.arange(dots.width)  # dots count downward, so above 0 the shadow leads
         faint = 0.35 if leaning(moment.dominance) < 0 else 0.55
         shades = np.array(

@@ -6,7 +6,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Span
 from app.canvas.inks import Ink
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 from golem.oracle.grades import THIN_UNDER, accuracy_grade, ece_grade, is_thin
 from golem.values import Phase
 
@@ -28,7 +28,7 @@ def leaning(feeling: float) -> int:
     return (feeling > MARKED) - (feeling < -MARKED)
 
 
-def liveliness(moment: Moment) -> float:
+def liveliness(moment: WidgetContext) -> float:
     """Motion weakens in Conservation, comes and goes in Declining, and ceases in Terminal."""
     if moment.still or not moment.live or moment.phase is Phase.TERMINAL:
         return 0.0
@@ -37,7 +37,7 @@ def liveliness(moment: Moment) -> float:
     return 0.6 if moment.phase is Phase.CONSERVATION else 1.0
 
 
-def flickers(moment: Moment, seconds: float = 0.7) -> bool:
+def flickers(moment: WidgetContext, seconds: float = 0.7) -> bool:
     return not moment.gentle and liveliness(moment) > 0 and moment.every(seconds) % 3 == 0
 
 

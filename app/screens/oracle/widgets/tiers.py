@@ -7,7 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.inks import Ink
 from app.screens.oracle.widgets.style import flickers, liveliness
-from app.widgets.context import Moment
+from app.widgets.context import WidgetContext
 
 SIZE: Final = 5  # rows; twice as many columns make it square
 OVERFLOW_OVER: Final = 0.9
@@ -38,14 +38,14 @@ class AttentionTierIndicator:
     watched: float
     scanned: float
 
-    def draw(self, canvas: Canvas, moment: Moment) -> None:
+    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
         for inset, tier in enumerate(reversed(TIER_INKS)):
             cells, ink = _ring(inset), self.ink(tier, moment)
             solid = round(getattr(self, tier) * len(cells))
             for index, (x, y, full, dashed) in enumerate(cells):
                 canvas.put(x, y, *((full, ink) if index < solid else (dashed, inks.fade(ink, 0.4))))
 
-    def ink(self, tier: str, moment: Moment) -> Ink:
+    def ink(self, tier: str, moment: WidgetContext) -> Ink:
         fill, ink = getattr(self, tier), TIER_INKS[tier]
         if fill < EMPTY_UNDER:
             return inks.DIM

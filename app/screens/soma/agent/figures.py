@@ -8,7 +8,7 @@ from app.panes.scene import Scene
 from app.widgets.numbers import gain_ink
 from golem import left_out
 from golem.amounts import format_amount
-from golem.holdings import Book, book_of
+from golem.holdings import OpenPositions, open_positions_of
 
 
 def unit_of(scene: Scene) -> str:
@@ -21,12 +21,12 @@ def is_whole(scene: Scene) -> bool:
     return not left_out.under(scene.state.left_out, "performance.positions")
 
 
-def book(scene: Scene) -> Book:
+def book(scene: Scene) -> OpenPositions:
     """The same object until the snapshot changes."""
     performance, whole = scene.state.performance, is_whole(scene)
-    kept: list[tuple[object, bool, Book]] = scene.kept("book", list)
+    kept: list[tuple[object, bool, OpenPositions]] = scene.kept("book", list)
     if not kept or kept[0][0] is not performance or kept[0][1] != whole:
-        kept[:] = [(performance, whole, book_of(performance, whole=whole))]
+        kept[:] = [(performance, whole, open_positions_of(performance, whole=whole))]
     return kept[0][2]
 
 

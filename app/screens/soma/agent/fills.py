@@ -8,7 +8,7 @@ from app.canvas.cells import BOLD
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
 from app.screens.soma.agent.figures import profit, side_word
-from app.screens.soma.agent.table import Field, FigureTable
+from app.screens.soma.agent.table import FigureColumn, FigureTable
 from golem.amounts import format_price
 from golem.history import MAX_PAGE_ROWS, Rows, Trades
 from golem.state import Trade
@@ -26,20 +26,20 @@ def _result(trade: Trade, _: Scene) -> list[Span]:
     return [profit(trade.pnl, trade.unit)]
 
 
-_FIELDS: Sequence[Sequence[Field[Trade]]] = [
+_FIELDS: Sequence[Sequence[FigureColumn[Trade]]] = [
     [field]
     for field in (
-        Field[Trade]("time", lambda trade, scene: [Span(scene.time(trade.at), inks.LABEL)], "left", 2),
-        Field("side", _deed, "left", 1),
-        Field[Trade]("asset", lambda trade, _: [Span(trade.asset or "", inks.BRIGHT)], "left"),
-        Field[Trade](
+        FigureColumn[Trade]("time", lambda trade, scene: [Span(scene.time(trade.at), inks.LABEL)], "left", 2),
+        FigureColumn("side", _deed, "left", 1),
+        FigureColumn[Trade]("asset", lambda trade, _: [Span(trade.asset or "", inks.BRIGHT)], "left"),
+        FigureColumn[Trade](
             "size", lambda trade, _: [Span(format_price(trade.amount))] if trade.amount else [], spare=5
         ),
-        Field[Trade](
+        FigureColumn[Trade](
             "price", lambda trade, _: [Span(format_price(trade.price))] if trade.price else [], spare=3
         ),
-        Field("result", _result),
-        Field[Trade]("why", lambda trade, _: [Span(trade.reason or "", inks.LABEL)], "left", 4),
+        FigureColumn("result", _result),
+        FigureColumn[Trade]("why", lambda trade, _: [Span(trade.reason or "", inks.LABEL)], "left", 4),
     )
 ]
 
@@ -49,7 +49,7 @@ class LatestTrades(FigureTable[Trade]):
     empty = "No trade yet."
     _rows: Rows[Trade] | None = None  # kept while a longer page loads
 
-    def pairs(self, scene: Scene) -> Sequence[Sequence[Field[Trade]]]:
+    def pairs(self, scene: Scene) -> Sequence[Sequence[FigureColumn[Trade]]]:
         return _FIELDS
 
     def items(self, scene: Scene) -> Sequence[Trade]:

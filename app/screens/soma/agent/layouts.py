@@ -9,10 +9,10 @@ from app.panes.pane import drawing
 from app.panes.profile import Profile
 from app.panes.scene import Scene, Unavailable
 from app.screens.soma.agent.fills import LatestTrades
-from app.screens.soma.agent.log import LockList, Log
-from app.screens.soma.agent.nav import Nav, draw_allocation
-from app.screens.soma.agent.positions import PortfolioPositions, Positions
-from app.screens.soma.agent.price_chart import PriceChart, Subject
+from app.screens.soma.agent.log import AgentLog, LockList
+from app.screens.soma.agent.nav import AgentNav, draw_allocation
+from app.screens.soma.agent.positions import AgentPositions, PortfolioPositions
+from app.screens.soma.agent.price_chart import ChartSubject, PriceChart
 from app.screens.soma.agent.spectre import draw_glance, draw_spectre
 from golem.extension.agent import Candles, Locks, Logs
 from golem.history import Trades
@@ -25,13 +25,13 @@ _SPECTRE: Final = Slot(
     help="It beats once for each tick, and greys when its loop stops or we don't hear it.",
 )
 _GLANCE: Final = Slot("Glance", drawing(draw_glance), rows=9, help="The agent in brief.")
-_NAV: Final = Slot("NAV", Nav, least=(40, 7), help="What it is worth, and our record of that.")
+_NAV: Final = Slot("NAV", AgentNav, least=(40, 7), help="What it is worth, and our record of that.")
 _POSITIONS: Final = Slot(
-    "Positions", Positions, least=(40, 5), help="Enter opens one on candles, and e forces its exit."
+    "Positions", AgentPositions, least=(40, 5), help="Enter opens one on candles, and e forces its exit."
 )
 _TRADES: Final = Slot("Latest Trades", LatestTrades, least=(40, 5), help="Trades has them all, with totals.")
 LOG: Final = Slot(
-    "Log", Log, least=(40, 5), minor=True, help="Its own log, newest first. f keeps the trouble."
+    "Log", AgentLog, least=(40, 5), minor=True, help="Its own log, newest first. f keeps the trouble."
 )
 _LOCKS: Final = Slot("Locks", LockList, least=(28, 4), minor=True, help="Assets that it won't enter for now.")
 _ALLOCATION: Final = Slot(
@@ -40,18 +40,18 @@ _ALLOCATION: Final = Slot(
 _HELD: Final = replace(_POSITIONS, make=PortfolioPositions, least=(40, 8))
 
 
-def _selected(scene: Scene) -> Subject:
+def _selected(scene: Scene) -> ChartSubject:
     """The selected position, or while it holds none the asset that it last traded."""
     try:
-        held = scene.pane(_HELD.title, Positions).selected(scene)
+        held = scene.pane(_HELD.title, AgentPositions).selected(scene)
     except Unavailable:
         held = None
     if held is not None:
-        return Subject(held.asset or "", held, held.opened_at)
+        return ChartSubject(held.asset or "", held, held.opened_at)
     latest = scene.read(Trades(limit=1)).value
     if not latest or not latest.items or not latest.items[0].asset:
         raise Unavailable("Candles come with its first trade.")
-    return Subject(latest.items[0].asset, since=latest.items[0].opened_at)
+    return ChartSubject(latest.items[0].asset, since=latest.items[0].opened_at)
 
 
 _CHART: Final = Slot(

@@ -6,12 +6,12 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.lists import Listed
+from app.panes.lists import ListPane
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
 from app.panes.specs import Modal, ModalKind
 from app.screens.soma.agent.figures import side_word
-from app.screens.soma.agent.table import Field, FigureTable
+from app.screens.soma.agent.table import FigureColumn, FigureTable
 from golem.extension.agent import Lock, Locks, LogLine, Logs
 
 _LEVEL_INKS: Final = {
@@ -30,7 +30,7 @@ def _whole_line(line: LogLine, scene: Scene) -> Iterator[Block]:
     yield Prose(line.text, _LEVEL_INKS.get(line.level, inks.BRIGHT))
 
 
-class Log(Listed[LogLine]):
+class AgentLog(ListPane[LogLine]):
     noun = "line"
     empty = "Its log is empty."
 
@@ -58,13 +58,18 @@ class LockList(FigureTable[Lock]):
     noun = "lock"
     empty = "No asset is locked."
 
-    def pairs(self, scene: Scene) -> Sequence[Sequence[Field[Lock]]]:
+    def pairs(self, scene: Scene) -> Sequence[Sequence[FigureColumn[Lock]]]:
         return (
             (
-                Field("asset", lambda lock, _: [Span(lock.asset.replace("*", "all"), inks.BRIGHT)], "left"),
-                Field("why", lambda lock, _: [Span(lock.reason, inks.LABEL)], "left", 2),
+                FigureColumn(
+                    "asset", lambda lock, _: [Span(lock.asset.replace("*", "all"), inks.BRIGHT)], "left"
+                ),
+                FigureColumn("why", lambda lock, _: [Span(lock.reason, inks.LABEL)], "left", 2),
             ),
-            (Field("for", _left), Field("side", lambda lock, _: [side_word(lock.side)], spare=1)),
+            (
+                FigureColumn("for", _left),
+                FigureColumn("side", lambda lock, _: [side_word(lock.side)], spare=1),
+            ),
         )
 
     def items(self, scene: Scene) -> Sequence[Lock]:

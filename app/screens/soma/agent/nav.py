@@ -11,18 +11,18 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.money import money_of
-from app.panes.pane import Element, Key, Pane
+from app.panes.pane import Element, KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.timelines import timeline_modal
 from app.screens.soma.agent.figures import bare, book, is_whole, unit_of
 from app.screens.soma.curves import draw_course, figure_line, profit_chart
-from app.screens.soma.ring_chart import Wheel
+from app.screens.soma.ring_chart import RingChart
 from app.widgets.bars import Portion
 from app.widgets.chart import Chart
 from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain_ink
 from golem.amounts import USD, format_amount
 from golem.history import Figure, Trades
-from golem.ledger.queries import Profit, Totals
+from golem.ledger.queries import Profit, TradeTotals
 from golem.state.parts import USDC, Worth
 
 SPANS: Final = {"all": None, "hour": words.HOUR, "day": words.DAY, "week": 7 * words.DAY}
@@ -53,7 +53,7 @@ def nav_chart(scene: Scene, span: float | None = None) -> Chart:
 def _figures(scene: Scene) -> Iterator[tuple[str, Span]]:
     """Those that it has, the most telling first."""
     unit, performance, held = unit_of(scene), scene.state.performance, book(scene)
-    totals = scene.read(Totals(Trades())).value
+    totals = scene.read(TradeTotals(Trades())).value
     tally = next((line.tally for line in totals.totals if line.unit == unit), None) if totals else None
     partial_sum = totals and tally and (totals.gaps or tally.unstated)
     for name, gain in (
@@ -135,7 +135,7 @@ def draw_allocation(canvas: Canvas, scene: Scene) -> None:
     if (rest := worth.amount - sum(value for _, value in parts)) > abs(worth.amount) * NOTICEABLE_SHARE:
         parts.append(("not itemised" if is_whole(scene) else "not read", rest))
     portions = [Portion(name, value, bare(value, worth.unit)) for name, value in parts]
-    Wheel(portions, bare(worth.amount, worth.unit), worth.unit).draw(canvas, scene)
+    RingChart(portions, bare(worth.amount, worth.unit), worth.unit).draw(canvas, scene)
 
 
 def _profit_chart(scene: Scene) -> Chart | None:
@@ -147,7 +147,7 @@ def _profit_chart(scene: Scene) -> Chart | None:
     return replace(profit_chart(courses, unit), y_text=partial(bare, unit=unit))
 
 
-class Nav(Pane):
+class AgentNav(Pane):
     """Our record of its NAV begins when we meet it. Until that is long enough, its profit is drawn."""
 
     _view = ""  # a name in `SPANS`, or `PROFIT`; chosen by the record until a key is pressed
@@ -178,8 +178,11 @@ class Nav(Pane):
         what = PROFIT.capitalize() if self._chart(scene)[0] == PROFIT else "NAV"
         scene.desk.open(timeline_modal(f"{what} in {unit_of(scene)}", lambda later: self._chart(later)[1]))
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
-        return (Key("enter", "read the chart", self._open), Key("f", "period or profit", self._next_view))
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return (
+            KeyBinding("enter", "read the chart", self._open),
+            KeyBinding("f", "period or profit", self._next_view),
+        )
 
     def element(self, scene: Scene) -> Element:
         worth = worth_of(scene)

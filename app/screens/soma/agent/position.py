@@ -9,14 +9,14 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
 from app.panes.sheets import Block, Fact, Heading, Prose, link, sheet
 from app.panes.specs import Modal, whole
 from app.screens.alerts.thresholds import set_alert
 from app.screens.soma.agent.figures import book, is_whole, profit, side_word, unit_of
-from app.screens.soma.agent.price_chart import PriceChart, Subject
+from app.screens.soma.agent.price_chart import ChartSubject, PriceChart
 from app.widgets.numbers import gain_ink
 from golem.amounts import exact_sum, format_amount, format_price
 from golem.extension.agent import Candles
@@ -47,13 +47,13 @@ def _fills(scene: Scene, position_id: str, held: Position | None) -> Sequence[Tr
     return rows.items if rows else ()
 
 
-def subject_of(scene: Scene, position_id: str) -> Subject:
+def subject_of(scene: Scene, position_id: str) -> ChartSubject:
     held = _held(scene, position_id)
     fills = _fills(scene, position_id, held)
     if held is None and not fills:
         raise Unavailable(f"{scene.golem.name} no longer holds {position_id}.")
     times = [at for at in (held and held.opened_at, *(fill.at for fill in fills)) if at]
-    return Subject((held or fills[0]).asset or "", held, min(times, default=None))
+    return ChartSubject((held or fills[0]).asset or "", held, min(times, default=None))
 
 
 def _level(name: str, held: Position, price: Decimal | None, note: str = "") -> Iterator[Fact]:
@@ -154,7 +154,7 @@ class PositionPage(Pane):
             canvas = canvas.part(0, 1 + (canvas.height > 14))
         pane.draw(canvas, scene)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return self._shown(scene).keys(scene)
 
 
@@ -177,10 +177,10 @@ def _set_alert(position_id: str, scene: Scene) -> None:
     set_alert(scene, position_id)
 
 
-def position_keys(position_id: str) -> list[Key]:
+def position_keys(position_id: str) -> list[KeyBinding]:
     return [
-        Key("e", "force exit", partial(_exit, position_id)),
-        Key("!", "set alert", partial(_set_alert, position_id)),
+        KeyBinding("e", "force exit", partial(_exit, position_id)),
+        KeyBinding("!", "set alert", partial(_set_alert, position_id)),
     ]
 
 

@@ -9,12 +9,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.pane import Key
+from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.specs import Modal
 from app.screens.soma.agent.figures import bare, book, is_whole, profit, side_word, unit_of
 from app.screens.soma.agent.position import distance, position_keys, position_modal
-from app.screens.soma.agent.table import Field, FigureTable
+from app.screens.soma.agent.table import FigureColumn, FigureTable
 from app.widgets.numbers import gain_ink
 from golem.amounts import format_price
 from golem.state import Position
@@ -83,25 +83,25 @@ def _age(held: Position, scene: Scene) -> list[Span]:
     return [Span(words.duration(age if age < words.MINUTE else age - age % words.MINUTE), inks.LABEL)]
 
 
-class Positions(FigureTable[Position]):
+class AgentPositions(FigureTable[Position]):
     noun = "position"
 
-    def pairs(self, scene: Scene) -> Sequence[Sequence[Field[Position]]]:
+    def pairs(self, scene: Scene) -> Sequence[Sequence[FigureColumn[Position]]]:
         return (
             (
-                Field("asset", lambda held, _: [Span(held.asset or "", inks.BRIGHT, BOLD)], "left"),
-                Field("side", _side, "left", 2),
+                FigureColumn("asset", lambda held, _: [Span(held.asset or "", inks.BRIGHT, BOLD)], "left"),
+                FigureColumn("side", _side, "left", 2),
             ),
-            (Field("size", _size, spare=8), Field("value", _value, spare=7)),
+            (FigureColumn("size", _size, spare=8), FigureColumn("value", _value, spare=7)),
             (
-                Field("entry", lambda held, _: _price(held.entry_price), spare=4),
-                Field("price", _present, spare=3),
+                FigureColumn("entry", lambda held, _: _price(held.entry_price), spare=4),
+                FigureColumn("price", _present, spare=3),
             ),
-            (Field(f"P&L {unit_of(scene)}", _pnl, spare=1), Field("%", _ratio)),
-            (Field("stop", _stop, spare=5), Field("liq.", _liquidation, spare=9)),
+            (FigureColumn(f"P&L {unit_of(scene)}", _pnl, spare=1), FigureColumn("%", _ratio)),
+            (FigureColumn("stop", _stop, spare=5), FigureColumn("liq.", _liquidation, spare=9)),
             (
-                Field("age", _age, "left", 6),
-                Field("tag", lambda held, _: [Span(held.tag or "", inks.LABEL)], "left", 10),
+                FigureColumn("age", _age, "left", 6),
+                FigureColumn("tag", lambda held, _: [Span(held.tag or "", inks.LABEL)], "left", 10),
             ),
         )
 
@@ -142,7 +142,7 @@ class Positions(FigureTable[Position]):
     def opens(self, item: Position, scene: Scene) -> Modal:
         return position_modal(item.id or "")
 
-    def item_keys(self, item: Position, scene: Scene) -> Sequence[Key]:
+    def item_keys(self, item: Position, scene: Scene) -> Sequence[KeyBinding]:
         return position_keys(item.id or "")
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Position], object]]:
@@ -161,7 +161,7 @@ class Positions(FigureTable[Position]):
         }
 
 
-class PortfolioPositions(Positions):
+class PortfolioPositions(AgentPositions):
     """It would rather scroll than leave a figure out, and the chart follows its selection."""
 
     shows_selection = True

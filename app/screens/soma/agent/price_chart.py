@@ -9,9 +9,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import Key, Pane
+from app.panes.pane import KeyBinding, Pane
 from app.panes.scene import Scene, Unavailable
-from app.widgets.candles import CandleChart, Level, Mark, merged
+from app.widgets.candles import CandleChart, Mark, PriceLevel, merged
 from golem.extension.agent import Candles
 from golem.history import Trades
 from golem.state import Position
@@ -21,13 +21,13 @@ MAX_MARKS: Final = 1000
 ZOOMS: Final = ((1, 2), (1, 1), (2, 1), (3, 1), (5, 1), (10, 1), (15, 1), (30, 1))
 
 
-class Subject(NamedTuple):
+class ChartSubject(NamedTuple):
     asset: str
     held: Position | None = None
     since: float | None = None  # the chart reaches back to it where it can
 
 
-def _levels(held: Position | None) -> Iterator[Level]:
+def _levels(held: Position | None) -> Iterator[PriceLevel]:
     if held is not None:
         for name, price, ink in (
             ("now", held.price, inks.BRIGHT),
@@ -36,11 +36,11 @@ def _levels(held: Position | None) -> Iterator[Level]:
             ("liq.", held.liquidation_price, inks.ALARM),
         ):
             if price is not None:
-                yield Level(name, float(price), ink)
+                yield PriceLevel(name, float(price), ink)
 
 
 class PriceChart(Pane):
-    def __init__(self, subject: Callable[[Scene], Subject]) -> None:
+    def __init__(self, subject: Callable[[Scene], ChartSubject]) -> None:
         self._subject = subject
         self._chosen: int | None = None  # a place in `ZOOMS`; None fits the position
         self._zoom = 0
@@ -82,8 +82,8 @@ class PriceChart(Pane):
     def _step(self, step: int, _: Scene) -> None:
         self._chosen = self._zoom = min(max(self._zoom + step, 0), len(ZOOMS) - 1)
 
-    def keys(self, scene: Scene) -> Sequence[Key]:
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            Key("up k", "zoom", partial(self._step, -1), "↑↓"),
-            Key("down j", "zoom out", partial(self._step, 1), ""),
+            KeyBinding("up k", "zoom", partial(self._step, -1), "↑↓"),
+            KeyBinding("down j", "zoom out", partial(self._step, 1), ""),
         )

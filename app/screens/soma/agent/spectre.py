@@ -8,7 +8,7 @@ from app.panes.condition import trading_word
 from app.panes.scene import Scene
 from app.screens.creature import draw_named
 from app.screens.soma.agent.nav import draw_summary
-from app.spectre.sprite import Figure
+from app.spectre.sprite import SpriteKind
 from golem.view import Trading
 
 
@@ -34,7 +34,7 @@ def draw_spectre(canvas: Canvas, scene: Scene) -> None:
 def draw_glance(canvas: Canvas, scene: Scene) -> None:
     """For a phone: the creature, with its money beside it."""
     width = min(canvas.width * 2 // 5, 2 * canvas.height + 2)
-    scene.sprite(canvas.part(0, 0, width - 1), Figure.RINGED_SPECTRE)
+    scene.sprite(canvas.part(0, 0, width - 1), SpriteKind.RINGED_SPECTRE)
     side = canvas.part(width)
     side.line(0, activity(scene))
     if (at := scene.state.stream.ticked_at) is not None:

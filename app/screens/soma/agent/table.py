@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
 from app.canvas.canvas import Align, Canvas, Span, label, spans_width
-from app.panes.lists import GUTTER, Listed
+from app.panes.lists import GUTTER, ListPane
 from app.panes.scene import Scene
 
 T = TypeVar("T")
@@ -17,21 +17,21 @@ MAX_WORDS_WIDTH: Final = 22
 
 
 @dataclass(frozen=True)
-class Field(Generic[T]):
+class FigureColumn(Generic[T]):
     title: str
     cell: Callable[[T, Scene], Sequence[Span]]  # empty where the row has none
     align: Align = "right"
     spare: int = 0  # those above 0 give way when room is short, the highest first
 
 
-class FigureTable(Listed[T]):
+class FigureTable(ListPane[T]):
     """The fields of a pair stand side by side if all fit, and else, given the height, one over the other."""
 
-    _columns: Sequence[tuple[Sequence[Field[T]], int, int]] = ()  # fields, start and width
+    _columns: Sequence[tuple[Sequence[FigureColumn[T]], int, int]] = ()  # fields, start and width
     _lines = 1
     _gap = 0  # a blank row between tall ones, if all then fit
 
-    def pairs(self, scene: Scene) -> Sequence[Sequence[Field[T]]]:
+    def pairs(self, scene: Scene) -> Sequence[Sequence[FigureColumn[T]]]:
         raise NotImplementedError
 
     def may_stack(self, rows: int, canvas: Canvas) -> bool:
@@ -47,7 +47,7 @@ class FigureTable(Listed[T]):
                 widest = min(widest, MAX_WORDS_WIDTH) if field.align == "left" else widest
                 widths[field.title] = max(widest, len(field.title))
 
-        def width_of(column: Sequence[Field[T]]) -> int:
+        def width_of(column: Sequence[FigureColumn[T]]) -> int:
             return max(widths[field.title] for field in column)
 
         def needed() -> int:
@@ -82,7 +82,7 @@ class FigureTable(Listed[T]):
     def count(self, items: Sequence[T], scene: Scene) -> int:
         return len(items)
 
-    def _draw_row(self, canvas: Canvas, spans_of: Callable[[Field[T]], Sequence[Span]]) -> None:
+    def _draw_row(self, canvas: Canvas, spans_of: Callable[[FigureColumn[T]], Sequence[Span]]) -> None:
         for column, x, width in self._columns:
             for y, field in enumerate(column):
                 canvas.part(x, 0, width).line(y, *spans_of(field), align=column[0].align)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Final
 
-from service.hermes.gateway.layers.expiring import Expiring
+from service.hermes.gateway.layers.expiring import ExpiringCache
 from service.hermes.gateway.provider_kinds import Provider
 
 IDLE_SECONDS: Final = 900.0
@@ -13,8 +13,8 @@ MAX_ENTRIES: Final = 10_000
 
 class Affinity:
     def __init__(self) -> None:
-        self._homes: Expiring[Hashable, int] = Expiring(IDLE_SECONDS, MAX_ENTRIES)
-        self._resting: Expiring[int, bool] = Expiring(REST_SECONDS, MAX_ENTRIES)
+        self._homes: ExpiringCache[Hashable, int] = ExpiringCache(IDLE_SECONDS, MAX_ENTRIES)
+        self._resting: ExpiringCache[int, bool] = ExpiringCache(REST_SECONDS, MAX_ENTRIES)
 
     def order(self, providers: Sequence[Provider], talk: Hashable | None, now: float) -> list[Provider]:
         """One that has just failed goes last, so that not every question waits for its timeout."""

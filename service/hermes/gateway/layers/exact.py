@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from service.hermes.gateway.layers.expiring import Expiring
-from service.hermes.gateway.requests import Reply, Request
+from service.hermes.gateway.layers.expiring import ExpiringCache
+from service.hermes.gateway.requests import ModelReply, Request
 
 KEPT_SECONDS: Final = 600.0
 MAX_ENTRIES: Final = 2000
@@ -29,7 +29,7 @@ def scope_of(user_id: int, request: Request, standing: object) -> Scope | None:
     return Scope(user_id, hashlib.sha256(msgspec.json.encode((rest, standing), order="sorted")).digest())
 
 
-def worth_keeping(request: Request, reply: Reply) -> bool:
+def worth_keeping(request: Request, reply: ModelReply) -> bool:
     whole = not reply.cut_short and (reply.call is not None or not request.tools)
     return whole and len(request.question) + len(msgspec.json.encode(reply)) <= MAX_KEPT_CHARS
 
@@ -37,12 +37,12 @@ def worth_keeping(request: Request, reply: Reply) -> bool:
 class ExactCache:
     def __init__(self) -> None:
         # Encoded, so that a caller who changes its reply's data changes nobody else's.
-        self._replies: Expiring[tuple[Scope, str], bytes] = Expiring(KEPT_SECONDS, MAX_ENTRIES)
+        self._replies: ExpiringCache[tuple[Scope, str], bytes] = ExpiringCache(KEPT_SECONDS, MAX_ENTRIES)
 
-    def find(self, scope: Scope, request: Request, now: float) -> Reply | None:
+    def find(self, scope: Scope, request: Request, now: float) -> ModelReply | None:
         kept = self._replies.get((scope, " ".join(request.question.split())), now)
-        return msgspec.json.decode(kept, type=Reply) if kept else None
+        return msgspec.json.decode(kept, type=ModelReply) if kept else None
 
-    def keep(self, scope: Scope, request: Request, reply: Reply, now: float) -> None:
+    def keep(self, scope: Scope, request: Request, reply: ModelReply, now: float) -> None:
         if worth_keeping(request, reply):
             self._replies.put((scope, " ".join(request.question.split())), msgspec.json.encode(reply), now)

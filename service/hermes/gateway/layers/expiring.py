@@ -7,7 +7,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
-class Expiring(Generic[K, V]):
+class ExpiringCache(Generic[K, V]):
     """Reading an entry does not prolong its life. When full, the oldest goes."""
 
     def __init__(self, seconds: float, most: int) -> None:

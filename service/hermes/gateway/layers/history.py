@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import Final
 
-from service.hermes.gateway.requests import Message
+from service.hermes.gateway.requests import ChatMessage
 
 WHOLE_MESSAGES: Final = 4  # at least, besides the question
 STEP: Final = 6  # the boundary moves this far at once, so the prefix holds in between
@@ -13,10 +13,10 @@ MAX_LINE_CHARS: Final = 100
 MAX_LINES: Final = 12
 
 
-def compress(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+def compress(messages: tuple[ChatMessage, ...]) -> tuple[ChatMessage, ...]:
     *history, question = messages
     cut = max(len(history) - WHOLE_MESSAGES, 0) // STEP * STEP
-    recent = [Message(one.role, _shortened(one.text, MAX_WHOLE_CHARS)) for one in history[cut:]]
+    recent = [ChatMessage(one.role, _shortened(one.text, MAX_WHOLE_CHARS)) for one in history[cut:]]
     if not cut:
         return (*recent, question)
     lines = [
@@ -24,7 +24,7 @@ def compress(messages: tuple[Message, ...]) -> tuple[Message, ...]:
         for one in history[:cut][-MAX_LINES:]
     ]
     digest = "\n".join(["Earlier, in brief (its figures are out of date):", *lines])
-    return (Message("user", digest), *recent, question)
+    return (ChatMessage("user", digest), *recent, question)
 
 
 def _first_sentence(text: str) -> str:

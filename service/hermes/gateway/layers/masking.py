@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
-from service.hermes.gateway.requests import Message, Outside, Request
+from service.hermes.gateway.requests import ChatMessage, Request, UntrustedText
 
 _OCTET: Final = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 # The first that fits at a place wins. Every repeat is bounded, so the work is linear.
@@ -54,9 +54,11 @@ class Masks:
     def hide_request(self, request: Request) -> Request:
         return replace(
             request,
-            messages=tuple(Message(one.role, self.hide(one.text)) for one in request.messages),
+            messages=tuple(ChatMessage(one.role, self.hide(one.text)) for one in request.messages),
             facts=self.hide(request.facts),
-            outside=tuple(Outside(self.hide(one.source), self.hide(one.text)) for one in request.outside),
+            outside=tuple(
+                UntrustedText(self.hide(one.source), self.hide(one.text)) for one in request.outside
+            ),
             tools=tuple(replace(one, parameters=self._hide_choices(one.parameters)) for one in request.tools),
             schema=self._hide_choices(request.schema),
         )

@@ -10,7 +10,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from golem.text import inert
-from service.hermes.gateway.requests import Message, Outside, Request
+from service.hermes.gateway.requests import ChatMessage, Request, UntrustedText
 
 WITHHELD: Final = "[withheld: it read as an order]"
 
@@ -74,8 +74,8 @@ def screen_request(request: Request) -> tuple[Request, tuple[str, ...]]:
     screened = [(_defused(inert(one.source, 200)), *screen(one.text)) for one in request.outside]
     request = replace(
         request,
-        outside=tuple(Outside(source, text) for source, text, _ in screened),
-        messages=tuple(Message(one.role, _defused(one.text)) for one in request.messages),
+        outside=tuple(UntrustedText(source, text) for source, text, _ in screened),
+        messages=tuple(ChatMessage(one.role, _defused(one.text)) for one in request.messages),
         facts=_defused(request.facts),
     )
     return request, tuple(dict.fromkeys(source for source, _, lost in screened if lost))

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import Final, NamedTuple
 
 from service.hermes.gateway.layers.exact import KEPT_SECONDS, Scope, worth_keeping
-from service.hermes.gateway.layers.expiring import Expiring
+from service.hermes.gateway.layers.expiring import ExpiringCache
 from service.hermes.gateway.layers.words import Embed, stems, words
-from service.hermes.gateway.requests import Reply, Request
+from service.hermes.gateway.requests import ModelReply, Request
 
 LIKENESS: Final = 0.85
 MAX_SCOPES: Final = 200
@@ -38,9 +38,9 @@ _PIVOTS: Final = re.compile(
 )
 
 
-class Earlier(NamedTuple):
+class CachedAnswer(NamedTuple):
     question: str
-    reply: Reply
+    reply: ModelReply
     at: float
 
 
@@ -54,18 +54,20 @@ def may_be_reused(request: Request) -> bool:
 
 class SemanticCache:
     def __init__(self) -> None:
-        self._scopes: Expiring[Scope, list[Earlier]] = Expiring(KEPT_SECONDS, MAX_SCOPES)
+        self._scopes: ExpiringCache[Scope, list[CachedAnswer]] = ExpiringCache(KEPT_SECONDS, MAX_SCOPES)
 
-    def keep(self, scope: Scope, request: Request, reply: Reply, now: float) -> None:
+    def keep(self, scope: Scope, request: Request, reply: ModelReply, now: float) -> None:
         if (
             may_be_reused(request)
             and worth_keeping(request, reply)
             and not _FIGURE.search(reply.text.lower())
         ):
-            kept = [*(self._scopes.get(scope, now) or ()), Earlier(request.question, reply, now)]
+            kept = [*(self._scopes.get(scope, now) or ()), CachedAnswer(request.question, reply, now)]
             self._scopes.put(scope, kept[-MAX_IN_SCOPE:], now)
 
-    def candidates(self, scope: Scope, request: Request, names: Collection[str], now: float) -> list[Earlier]:
+    def candidates(
+        self, scope: Scope, request: Request, names: Collection[str], now: float
+    ) -> list[CachedAnswer]:
         """`names` are those of the user's Golems: to an encoder, one is much like another."""
         if not may_be_reused(request):
             return []
@@ -73,7 +75,7 @@ class SemanticCache:
         return [one for one in fresh if _compatible(one.question, request.question, names)]
 
     @staticmethod
-    def nearest(request: Request, earlier: Sequence[Earlier], embed: Embed) -> Reply | None:
+    def nearest(request: Request, earlier: Sequence[CachedAnswer], embed: Embed) -> ModelReply | None:
         """Blocks."""
         likeness = [float(embed(one.question) @ embed(request.question)) for one in earlier]
         return earlier[likeness.index(max(likeness))].reply if max(likeness, default=0) >= LIKENESS else None

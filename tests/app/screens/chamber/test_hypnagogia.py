@@ -7,8 +7,8 @@ from app.canvas import inks
 from app.screens.chamber import forms, sleep_transition
 from app.screens.chamber.backdrop import crossings
 from app.screens.chamber.drone import SILENCE, drone_of
-from app.screens.chamber.fragments import SURFACE_SECONDS, Drift, drawn
-from app.screens.chamber.hypnagogia import Hypnagogia
+from app.screens.chamber.fragments import SURFACE_SECONDS, DriftingFragments, drawn
+from app.screens.chamber.hypnagogia import HypnagogiaView
 from app.screens.chamber.soft_focus import WORDS
 from golem.extension.dreams import Flash, Fragment
 from tests.support.dreams import Shown, dream_of
@@ -35,7 +35,7 @@ def test_a_form_melts_into_the_next_without_a_jump():
 def test_as_sleep_deepens_phosphenes_rise_frames_dissolve_and_eyes_unfocus():
     assert sleep_transition.opacity_at(0) == 0.2
     assert 0.7 <= sleep_transition.opacity_at(1) <= 0.8
-    shown = [Shown(Hypnagogia(), dream_of(), 0, progress=depth) for depth in (0, 0.3, 0.6, 1)]
+    shown = [Shown(HypnagogiaView(), dream_of(), 0, progress=depth) for depth in (0, 0.3, 0.6, 1)]
     assert [one.lines[2][5] for one in shown[:3]] == ["─", "╌", "·"]
     assert "LAST TICK" not in shown[3].text
     assert [eye for one in shown for eye in "◉◎◇" if eye in one.text] == ["◉", "◉", "◎", "◇"]
@@ -50,7 +50,7 @@ def test_what_it_dwelt_on_surfaces_most_until_another_topic_is_incubated():
 
 
 def test_a_fragment_drifts_upward_whole_for_two_seconds():
-    drift = Drift()
+    drift = DriftingFragments()
     seen = [one for step in range(1300) for one in drift.at([GAS], "", 1, step / 100, False)]
     born = next(n for n in range(1, len(seen)) if seen[n].risen < seen[n - 1].risen)
     life = seen[born : born + 390]
@@ -60,21 +60,21 @@ def test_a_fragment_drifts_upward_whole_for_two_seconds():
 
 def test_no_digit_of_a_fragment_dissolves():
     dream = dream_of(fragments=(Fragment(id="x", text="it lost 1234.56 today…", weight=1),))
-    stage = Hypnagogia()
+    stage = HypnagogiaView()
     texts = [Shown(stage, dream, step / 5, size=(80, 12)).text for step in range(30)]
     assert any("1234.56" in text for text in texts)
     assert not any(set(text.replace("1234.56", "")) & set("23456") for text in texts)
 
 
 def test_a_connection_flashes_in_bone_for_200_ms_and_only_once():
-    stage = Hypnagogia()
+    stage = HypnagogiaView()
     lit = [step for step in range(400) if step % 20 == 0 or 95 < step < 110]
     lit = [step for step in lit if Shown(stage, CONNECTED, step / 20 + 0.01).dots_in(inks.BONE)]
     assert lit == [100, 101, 102, 103]
 
 
 def test_photosensitive_mode_leaves_the_thread_without_the_flash():
-    stage = Hypnagogia()
+    stage = HypnagogiaView()
     Shown(stage, CONNECTED, 0, gentle=True)
     shown = Shown(stage, CONNECTED, 5.1, gentle=True)
     assert shown.dots_in(inks.BONE) == 0 < shown.dots_in(inks.BONE_DIM)
@@ -82,7 +82,7 @@ def test_photosensitive_mode_leaves_the_thread_without_the_flash():
 
 
 def test_the_dead_carry_a_dagger_and_shed_ash():
-    shown = Shown(Hypnagogia(), dream_of(fragments=(ETH,)), 0, still=True)
+    shown = Shown(HypnagogiaView(), dream_of(fragments=(ETH,)), 0, still=True)
     assert "† ETH correlation" in shown.text
     assert shown.dots_in(inks.ASH)
 

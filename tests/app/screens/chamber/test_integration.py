@@ -4,7 +4,7 @@ import pytest
 
 from app.canvas import inks
 from app.screens.chamber.crystals import strokes_for
-from app.screens.chamber.integration import FUNES_SECONDS, Integration
+from app.screens.chamber.integration import FUNES_SECONDS, IntegrationView
 from app.screens.chamber.soft_focus import WORDS
 from app.screens.chamber.typing_out import pace_of, strokes_of
 from golem.extension.dreams import Crystal, Fragment
@@ -16,7 +16,7 @@ TEXT = "Gas spikes correlate with governance vote deadlines across three protoco
 def harvest(confidence, verdict, **how):
     """The insight at so many seconds after its first letter, and how long its typing takes."""
     crystal = Crystal(id="c", text=TEXT, confidence=confidence, verdict=verdict)
-    stage, dream = Integration(), dream_of(crystals=(crystal,))
+    stage, dream = IntegrationView(), dream_of(crystals=(crystal,))
     Shown(stage, dream, 0)
     return lambda seconds: Shown(stage, dream, FUNES_SECONDS + seconds, **how), strokes_for(crystal)[-1].at
 
@@ -67,7 +67,10 @@ def test_a_discarded_insight_never_finishes_and_sinks_from_the_bottom_up():
 
 
 def test_in_the_funes_moment_noise_fills_the_screen_and_only_the_pattern_stays():
-    stage, dream = Integration(), dream_of(fragments=(Fragment(id="f", text="zzzzzzzzzzzzzzzzzz", weight=1),))
+    stage, dream = (
+        IntegrationView(),
+        dream_of(fragments=(Fragment(id="f", text="zzzzzzzzzzzzzzzzzz", weight=1),)),
+    )
     shown = [Shown(stage, dream, at) for at in (1.45, 2.5, 4)]
     for one, name in zip(shown, ("REMEMBERING", "FORGETTING", "PATTERN PERSISTS"), strict=True):
         assert " ".join(name) in one.text

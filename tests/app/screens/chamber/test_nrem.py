@@ -6,7 +6,7 @@ import pytest
 from app.canvas import inks
 from app.frames.colour import between, bytes_of
 from app.screens.chamber import nrem
-from app.screens.chamber.nrem import Nrem
+from app.screens.chamber.nrem import NremView
 from golem.extension.dreams import Remembered, Vignette
 from golem.extension.values import Feeling
 from tests.support.dreams import Shown, dream_of, token
@@ -22,7 +22,7 @@ def memory(name, salience, emotion="sadness"):
 
 
 def corner_and_side(emotion, seconds, **how):
-    shown = Shown(Nrem(), dream_of(vignettes=(memory("only", 1, emotion),)), seconds, **how)
+    shown = Shown(NremView(), dream_of(vignettes=(memory("only", 1, emotion),)), seconds, **how)
     x, y, *_ = nrem.centre_of(110, 32)
     return shown.lines[y + 1][x], token(int(shown.cells[y + 1, x]) >> 32 & 0xFFFF)
 
@@ -31,14 +31,14 @@ def corner_and_side(emotion, seconds, **how):
 def test_the_vignette_is_40_to_60_by_8_to_14_and_nothing_overlaps_it(size):
     centre = nrem.centre_of(*size)
     assert 40 <= centre.width <= 60 and 8 <= centre.height <= 14
-    seats = [centre, *(seat for _, seat in nrem.seats_of(*size))]
+    seats = [centre, *(seat for _, seat in nrem.ring_places(*size))]
     assert len(seats) > 6
     assert not any(one.overlaps(other) for n, one in enumerate(seats) for other in seats[:n])
 
 
 def test_salience_and_not_order_sets_the_ring():
     dream = dream_of(vignettes=tuple(memory(f"m{n:02}", n / 12) for n in range(12)))
-    shown = Shown(Nrem(), dream, 0)
+    shown = Shown(NremView(), dream, 0)
 
     def reach(n):
         x, y = shown.place(f"m{n:02}")
@@ -49,7 +49,7 @@ def test_salience_and_not_order_sets_the_ring():
 
 
 def test_only_a_mutated_value_has_a_tilde_and_the_dream_tone():
-    shown = Shown(Nrem(), dream_of(vignettes=(memory("only", 1),)), 0)
+    shown = Shown(NremView(), dream_of(vignettes=(memory("only", 1),)), 0)
     assert token(shown.ink("~$2,008.12")) == inks.DREAM_BRIGHT
     assert token(shown.ink(" 0.30%", 1)) == inks.BONE
     assert "2,003" not in shown.text
@@ -66,7 +66,7 @@ def test_the_emotion_at_encoding_dresses_the_frame():
 def test_a_memory_stays_three_to_eight_seconds_then_dissolves_and_holds_for_200_ms():
     assert [nrem.stay_seconds(memory("m", salience)) for salience in (0, 1)] == [3, 8]
     assert sum(nrem.decayed_share((ms + 0.5) / 1000) == 1 for ms in range(2000)) == 200
-    stage, dream = Nrem(), dream_of(vignettes=(memory("lesser", 0), memory("greater", 1)))
+    stage, dream = NremView(), dream_of(vignettes=(memory("lesser", 0), memory("greater", 1)))
     centre = nrem.centre_of(110, 32)
     assert centre.contains(*Shown(stage, dream, 7.9).place("greater"))
     Shown(stage, dream, 8)

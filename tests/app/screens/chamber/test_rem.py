@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from app.canvas import inks
 from app.canvas.cells import Glyphs
 from app.canvas.text import lines_of
-from app.screens.chamber.rem import Rem
+from app.screens.chamber.rem import RemView
 from app.screens.chamber.strangeness import adrift, imagined_card
-from app.screens.chamber.tree import Band, Forest, Walk
+from app.screens.chamber.tree import Band, Forest, TreeWalk
 from golem.extension.dreams import Branch
 from tests.support.dreams import Shown, dream_of
 
@@ -23,7 +23,7 @@ def test_the_bands_begin_at_a_half_and_seven_tenths_and_unknown_is_the_mildest()
 
 def test_the_real_is_solid_at_the_left_and_the_imagined_grows_stranger_to_the_right():
     dream = dream_of(branches=(SOLD, imagined("held"), imagined("hedged", "held", 0.6, outcome="it bled")))
-    shown = Shown(Rem(), dream, 0, still=True)
+    shown = Shown(RemView(), dream, 0, still=True)
     (real, y), (held, row), (hedged, _) = map(shown.place, ("SOLD at $2,003", "held $21", "hedged ¤◊◊"))
     assert real < shown.place("◆")[0] < held < hedged
     assert (shown.lines[y][real - 2], shown.lines[row][held - 2]) == ("│", "┆")
@@ -46,14 +46,18 @@ def test_a_wild_node_has_no_frame_and_its_letters_stray_by_two_cells_at_most():
 
 
 def test_a_new_branch_grows_before_its_words_show():
-    stage, grown = Rem(), dream_of(branches=(SOLD, imagined("held")))
+    stage, grown = RemView(), dream_of(branches=(SOLD, imagined("held")))
     Shown(stage, dream_of(branches=(SOLD,)), 0)
     assert ["held" in Shown(stage, grown, at).text for at in (5, 5.5, 6)] == [False, False, True]
 
 
 def test_the_way_back_changes_only_into_what_the_golem_sent():
     held = imagined("held", variants=("waited",))
-    forest, walk, found = Forest([SOLD, imagined("fled"), held, imagined("hedged", "held")]), Walk(), set()
+    forest, walk, found = (
+        Forest([SOLD, imagined("fled"), held, imagined("hedged", "held")]),
+        TreeWalk(),
+        set(),
+    )
     for _ in range(30):
         while walk.at(forest) != "held":
             walk.sideways(forest, 1)
@@ -79,7 +83,7 @@ BRANCHES = st.builds(
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.lists(BRANCHES, min_size=1, max_size=9), st.lists(st.integers(0, 3), max_size=5))
 def test_any_tree_however_tangled_can_be_drawn_and_walked(branches, moves):
-    stage, dream = Rem(), dream_of(branches=tuple(branches))
+    stage, dream = RemView(), dream_of(branches=tuple(branches))
     for move in (*moves, 0):
         shown = Shown(stage, dream, 0, size=(74, 16), still=True)
         assert "decision" in shown.foot

@@ -13,9 +13,9 @@ from golem.extension.dreams import DreamById
 from golem.queries import Answer, Status
 from golem.state import DreamCycle, Knowledge
 from scripts.gallery.dreams import enter_replay, watch
-from service.base.embeddings import Meaning
+from service.base.embeddings import Embeddings
 from service.history import saved_resources
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 
 STILL = {"reduced-motion": "on"}
 
@@ -30,14 +30,14 @@ async def dream_through(studio, sim):
 
 async def recorded(studio, dream):
     """Waits until the whole dream is in the store."""
-    store, key = saved_resources.Remains(studio.runtime.core.database), studio.keys["quill"]
+    store, key = saved_resources.SavedResources(studio.runtime.core.database), studio.keys["quill"]
     async with asyncio.timeout(60):
         while not await store.read(key, DreamById(id=dream.id), None):
             await asyncio.sleep(0.02)
 
 
 async def test_a_live_dream_is_watched_from_phase_to_phase():
-    async with on_stage(past_ticks=90) as (studio, sim):
+    async with simulated_harness(past_ticks=90) as (studio, sim):
         sim.force_dream("HypnagogicOnset")
         await studio.catch_up()
         visit, dream = await studio.visit(settings=STILL), sim.golem.dream
@@ -79,7 +79,7 @@ async def test_a_live_dream_is_watched_from_phase_to_phase():
 
 
 async def test_a_recorded_dream_replays_without_its_golem_at_any_size_and_tier():
-    async with on_stage(past_ticks=90) as (studio, sim):
+    async with simulated_harness(past_ticks=90) as (studio, sim):
         dream = await dream_through(studio, sim)
         await recorded(studio, dream)
         await go_offline(studio, sim)
@@ -108,11 +108,11 @@ async def test_a_recorded_dream_replays_without_its_golem_at_any_size_and_tier()
 @pytest.mark.limit("Dreams", "Dreams kept whole")
 async def test_only_the_newest_dreams_are_kept_whole(monkeypatch):
     monkeypatch.setattr(saved_resources, "KEPT_DREAMS", 1)
-    async with on_stage() as (studio, sim):
+    async with simulated_harness() as (studio, sim):
         first = await dream_through(studio, sim)
         await recorded(studio, first)
         await recorded(studio, await dream_through(studio, sim))
-        store = saved_resources.Remains(studio.runtime.core.database)
+        store = saved_resources.SavedResources(studio.runtime.core.database)
         async with asyncio.timeout(60):
             while await store.read(studio.keys["quill"], DreamById(id=first.id), None):
                 await asyncio.sleep(0.02)
@@ -124,8 +124,8 @@ async def test_a_plain_golems_dream_is_retold_from_its_events(monkeypatch):
     async def without_the_model(self, asked):
         return Answer(Status.UNSUPPORTED)
 
-    monkeypatch.setattr(Meaning, "answer", without_the_model)
-    async with on_stage(plain=True, past_ticks=90) as (studio, sim):
+    monkeypatch.setattr(Embeddings, "answer", without_the_model)
+    async with simulated_harness(plain=True, past_ticks=90) as (studio, sim):
         sim.force_dream("HypnagogicOnset")
         await studio.catch_up()
         live = await studio.visit(settings=STILL)
@@ -159,7 +159,7 @@ def lightness(screen):
 
 
 async def test_reduced_motion_and_photosensitive_mode_hold_in_every_phase():
-    async with on_stage(past_ticks=90) as (studio, sim):
+    async with simulated_harness(past_ticks=90) as (studio, sim):
         dream = await dream_through(studio, sim)
         visit = await enter_replay(studio, dream.id, (80, 24))
         for number, name in enumerate(NAMES.values(), 1):

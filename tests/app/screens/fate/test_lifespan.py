@@ -2,7 +2,7 @@ from app import words
 from app.screens.fate.lives import in_descent
 from golem.extension.fate import Life, Mortality
 from service.accounts.golems import add_golem
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.simulator import running
 
 SIZES = ((80, 24), (120, 40), (200, 60))
@@ -18,7 +18,7 @@ def test_branches_follow_their_parent_and_a_loop_hides_nobody():
 
 
 async def test_mortality_and_lineage_tell_the_golems_own_figures():
-    async with on_stage(scenario="crash", past_ticks=12) as (studio, sim):
+    async with simulated_harness(scenario="crash", past_ticks=12) as (studio, sim):
         parent = sim.golem.ancestors[-1]
         for size in SIZES:
             visit = await studio.visit("world.lethe", size)
@@ -45,7 +45,7 @@ async def test_mortality_and_lineage_tell_the_golems_own_figures():
 
 
 async def test_achievements_are_counted_and_a_new_one_pops_up_without_taking_keys():
-    async with on_stage(past_ticks=12) as (studio, sim):
+    async with simulated_harness(past_ticks=12) as (studio, sim):
         for size in SIZES:
             visit = await studio.visit("fate.achievements", size)
             assert "of 87" in visit.text
@@ -63,7 +63,7 @@ async def test_achievements_are_counted_and_a_new_one_pops_up_without_taking_key
 
 
 async def test_a_plain_golem_shows_what_the_documented_routes_allow():
-    async with on_stage(plain=True, past_ticks=12) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=12) as (studio, sim):
         parent = sim.golem.ancestors[-1]
         visit = await studio.visit("fate.mortality")
         for phrase in ("ECONOMIC", "doesn't report its defense layers", "no fan", parent.id):
@@ -76,7 +76,10 @@ async def test_a_plain_golem_shows_what_the_documented_routes_allow():
 
 
 async def test_an_heir_named_by_its_address_stands_in_the_lineage():
-    async with on_stage(past_ticks=1) as (studio, _), running(past_ticks=1, plain=True, seed=9) as fresh:
+    async with (
+        simulated_harness(past_ticks=1) as (studio, _),
+        running(past_ticks=1, plain=True, seed=9) as fresh,
+    ):
         core, parent = studio.runtime.core, studio.keys["quill"]
         heir = await add_golem(core, studio.caller(), "scion", fresh.url, simulated=True, parent=parent)
         visit = await studio.visit("fate.lineage", golem="quill")

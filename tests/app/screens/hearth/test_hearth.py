@@ -2,7 +2,7 @@ import pytest
 
 from app import words
 from app.screens.hearth.log import OPEN_SECONDS
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.pool import until
 
 SIZES = ((80, 24), (120, 40), (200, 60))
@@ -35,7 +35,7 @@ async def focus(visit, title):
 
 @pytest.mark.parametrize("plain", [False, True], ids=["full", "plain"])
 async def test_every_modal_opens_by_keys_at_every_size_and_again_offline(plain):
-    async with on_stage(scenario="crash", plain=plain, past_ticks=15) as (studio, sim):
+    async with simulated_harness(scenario="crash", plain=plain, past_ticks=15) as (studio, sim):
         for size in (*SIZES, None):
             if size is None:
                 await go_offline(studio, sim)
@@ -50,7 +50,7 @@ async def test_every_modal_opens_by_keys_at_every_size_and_again_offline(plain):
 
 
 async def test_the_overview_shows_true_figures_and_follows_the_golem():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         visit, phone = await studio.visit("hearth.overview"), await studio.visit("hearth.overview", (50, 30))
         golem = sim.golem
         for text in (visit.text, phone.text):
@@ -75,7 +75,7 @@ async def test_the_overview_shows_true_figures_and_follows_the_golem():
 
 
 async def test_the_log_marks_a_gap_and_reaches_back_through_our_history():
-    async with on_stage(past_ticks=130) as (studio, sim):
+    async with simulated_harness(past_ticks=130) as (studio, sim):
         oldest_live = studio.view().state.ticks[0].tick
         visit = await studio.visit("hearth.overview")
         first = sim.golem.ticks[0].number
@@ -91,7 +91,7 @@ async def test_the_log_marks_a_gap_and_reaches_back_through_our_history():
 
 
 async def test_a_tick_leads_to_its_permit_its_trade_and_its_knowledge():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         trade = sim.golem.trades[-1]
         tick = next(tick for tick in sim.golem.ticks if tick.permit_id == trade.permit.id)
         visit = await studio.visit("hearth.overview")
@@ -117,7 +117,7 @@ async def test_a_tick_leads_to_its_permit_its_trade_and_its_knowledge():
 
 
 async def test_a_threshold_is_edited_within_its_range_and_the_golem_obeys():
-    async with on_stage() as (studio, sim):
+    async with simulated_harness() as (studio, sim):
         visit = await studio.visit("hearth.signals")
         await visit.press("enter", "e")
         assert "is a number from 0.02 to 2" in await visit.type("99")
@@ -132,7 +132,7 @@ async def test_a_threshold_is_edited_within_its_range_and_the_golem_obeys():
 
 
 async def test_the_tick_log_sorts_and_filters_and_status_tells_of_trouble():
-    async with on_stage(scenario="crash") as (studio, sim):
+    async with simulated_harness(scenario="crash") as (studio, sim):
         ticks = sim.golem.ticks
         visit = await studio.visit("hearth.operations")
         assert words.money(sim.golem.budget.spent_today) in visit.text
@@ -155,7 +155,7 @@ async def test_the_tick_log_sorts_and_filters_and_status_tells_of_trouble():
 
 
 async def test_a_plain_golem_gets_what_its_events_allow_and_the_truth_about_the_rest():
-    async with on_stage(scenario="crash", plain=True) as (studio, sim):
+    async with simulated_harness(scenario="crash", plain=True) as (studio, sim):
         visit = await studio.visit("hearth.overview")
         assert "no votes reported" in visit.text
 

@@ -1,6 +1,6 @@
 """What an owner does from MIND's screens reaches the Golem, and shows."""
 
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 
 
 async def fill(visit, key, text):
@@ -18,7 +18,7 @@ async def shown(studio, visit, wanted):
 
 
 async def test_an_entry_is_edited_from_its_modal():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         entry = sim.golem.grimoire.live("insight")[0]
         visit = await studio.visit("mind.grimoire")
         desk = visit.shell.workspace
@@ -46,7 +46,7 @@ async def test_an_entry_is_edited_from_its_modal():
 
 
 async def test_rules_hypotheses_and_context_obey():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         sim.force_dream()
         sim.finish_dream()
         await studio.catch_up()

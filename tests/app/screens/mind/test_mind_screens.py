@@ -2,7 +2,7 @@
 
 from app import words
 from app.panes.specs import ModalKind
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 # A screen, the pane to lock, the keys from there, and what must then be on show.
@@ -40,7 +40,7 @@ async def walk(visit, screen, pane, keys):
 
 
 async def test_every_modal_opens_at_every_size_and_what_was_seen_outlasts_the_link():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         sim.force_dream()
         sim.finish_dream()
         await studio.catch_up()
@@ -59,7 +59,7 @@ async def test_every_modal_opens_at_every_size_and_what_was_seen_outlasts_the_li
 
 
 async def test_the_figures_are_the_golems_own():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         golem = sim.golem
         visit = await studio.visit("mind.inference", (160, 50))
         last, dear = golem.calls[-1], [call.cost for call in golem.calls if call.tier == 2]
@@ -83,7 +83,7 @@ async def test_the_figures_are_the_golems_own():
 
 
 async def test_a_plain_golem_shows_what_its_events_told_and_owns_up_to_the_rest():
-    async with on_stage(scenario="thriving", plain=True) as (studio, sim):
+    async with simulated_harness(scenario="thriving", plain=True) as (studio, sim):
         sim.force_dream()
         sim.finish_dream()
         await studio.catch_up()
@@ -105,7 +105,7 @@ async def test_a_plain_golem_shows_what_its_events_told_and_owns_up_to_the_rest(
 
 
 async def test_the_dreams_screen_turns_over_when_the_golem_sleeps_and_wakes():
-    async with on_stage() as (studio, sim):
+    async with simulated_harness() as (studio, sim):
         sim.finish_dream()
         await studio.catch_up()
         visit = await studio.visit("hearth.overview")

@@ -7,9 +7,9 @@ from app.screens.palace import rooms
 from app.screens.palace.graph_view import ITERATIONS
 from golem.roles import Role
 from golem.values import Mode
-from scripts.harness import open_studio
+from scripts.harness import open_harness
 from service.accounts.grants import set_grant
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 from tests.support.pool import until
 from tests.support.simulator import running
 
@@ -50,7 +50,7 @@ def count_ink(visit, ink):
 
 
 async def test_a_walk_through_map_graph_and_list():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         visit = await enter(studio)
         start = here(visit)
         assert f"{len(plan(visit).places)} rooms" in visit.text
@@ -84,7 +84,7 @@ async def test_a_walk_through_map_graph_and_list():
 
 
 async def test_every_view_works_small_large_and_in_every_tier_and_stands_still_when_asked():
-    async with on_stage(scenario="declining") as (studio, _):
+    async with simulated_harness(scenario="declining") as (studio, _):
         for size, glyphs in (
             ((80, 24), Glyphs.ASCII),
             ((50, 20), Glyphs.BLOCKS),
@@ -104,7 +104,7 @@ async def test_every_view_works_small_large_and_in_every_tier_and_stands_still_w
 
 
 async def test_a_new_room_is_gold_for_30_seconds_and_moves_no_other():
-    async with on_stage(plain=True) as (studio, sim):
+    async with simulated_harness(plain=True) as (studio, sim):
         sim.emit("grimoire.insight", entry_id="old", summary="Calm breeds leverage", confidence=0.9)
         await studio.catch_up()
         visit = await enter(studio, settings={"reduced-motion": "on"})
@@ -133,7 +133,7 @@ async def test_a_new_room_is_gold_for_30_seconds_and_moves_no_other():
 
 @pytest.mark.parametrize(("sign", "words"), [(1, "warmth in the chest"), (-1, "a knot in the gut")])
 async def test_a_strong_marker_echoes_in_the_chest_or_the_gut(sign, words):
-    async with on_stage(scenario="thriving") as (studio, _):
+    async with simulated_harness(scenario="thriving") as (studio, _):
         visit = await enter(studio)
         await find(visit, lambda entry: sign * (entry.somatic or 0) > 0.6 and entry != here(visit))
         visit.skip(palace(visit).walk.at + 0.8 - visit.now)
@@ -145,7 +145,7 @@ async def test_a_strong_marker_echoes_in_the_chest_or_the_gut(sign, words):
 
 async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_be_undone(tmp_path):
     async with running(scenario="thriving") as sim:
-        async with open_studio(tmp_path) as studio:
+        async with open_harness(tmp_path) as studio:
             key = await studio.add_golem("quill", sim.url, sim[0])
             await studio.catch_up()
             visit = await enter(studio)
@@ -165,7 +165,7 @@ async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_b
             assert "not its steerer" in await other.press("m")
             assert "You have flagged nothing" in await other.press("M")
 
-        async with open_studio(tmp_path) as studio:
+        async with open_harness(tmp_path) as studio:
             studio.keys["quill"] = key
             await until(lambda: studio.view().link.extended)
             visit = await studio.visit()
@@ -180,7 +180,7 @@ async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_b
 
 
 async def test_it_goes_dark_room_by_room_as_it_dies_and_can_be_walked_afterwards():
-    async with on_stage(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (studio, sim):
         visit = await enter(studio)
         lit = visit.text.count("▰")
 

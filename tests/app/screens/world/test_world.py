@@ -5,7 +5,7 @@ from app.canvas.cells import PAPER_SHIFT
 from golem.extension.world import Bazaar, BazaarRevenue, Bloodstains, Clade, Lethe, Solaris
 from service.accounts.golems import add_golem
 from simulator.extension.inner.commons import Commons
-from tests.support.harness import go_offline, on_stage
+from tests.support.harness import go_offline, simulated_harness
 
 MODALS = {
     "world.solaris": ("Archetype",),
@@ -26,7 +26,7 @@ def marked_cells(visit):
 
 
 async def test_every_modal_is_reached_by_keys_and_the_dead_are_marked():
-    async with on_stage(past_ticks=24) as (studio, sim):
+    async with simulated_harness(past_ticks=24) as (studio, sim):
         for screen, tabs in MODALS.items():
             for size in ((80, 24), (120, 40), (200, 60)):
                 visit = await studio.visit(screen, size)
@@ -59,7 +59,7 @@ async def test_every_modal_is_reached_by_keys_and_the_dead_are_marked():
 
 
 async def test_drinking_judging_and_buying_reach_the_golem():
-    async with on_stage(past_ticks=12) as (studio, sim):
+    async with simulated_harness(past_ticks=12) as (studio, sim):
         visit = await studio.visit("world.lethe")
         assert "low confidence" in await visit.press("enter", "d")
         await visit.press("y", "c", "y")
@@ -85,7 +85,7 @@ async def test_drinking_judging_and_buying_reach_the_golem():
 
 
 async def test_screens_span_all_golems_and_never_sum_real_with_simulated():
-    async with on_stage(golems=2, past_ticks=12) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=12) as (studio, sim):
         # The second stand-in is registered a second time, as a real Golem.
         real = await add_golem(studio.runtime.core, studio.caller(), "real", sim[1].url, simulated=False)
         studio.keys["real"] = real.key
@@ -106,7 +106,7 @@ async def test_screens_span_all_golems_and_never_sum_real_with_simulated():
 
 
 async def test_a_plain_golem_shows_what_its_events_allow():
-    async with on_stage(plain=True, past_ticks=12) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=12) as (studio, sim):
         peer, ancestor = sim.golem.peers[0], sim.golem.ancestors[-1]
         sim.emit("coordination.pheromone_sensed", layer="threat", signal_class="rug_pull", strength=0.99)
         sim.emit("coordination.bloodstain_received", source_golem_id=ancestor.id, warning="Never double")
@@ -128,7 +128,7 @@ async def test_a_plain_golem_shows_what_its_events_allow():
 async def test_a_feed_pages_past_its_first_answer_and_opens_what_lies_there(monkeypatch):
     stains = [{"id": f"s-{n}", "warning": f"Warning number {n}."} for n in range(230)]
     monkeypatch.setattr(Commons, "bloodstains", lambda _: stains)
-    async with on_stage(past_ticks=1) as (studio, _):
+    async with simulated_harness(past_ticks=1) as (studio, _):
         visit = await studio.visit("world.bloodstains", (80, 24))
         assert "200/230" in await visit.press("enter", "end")
         text = await visit.press("end", "enter")

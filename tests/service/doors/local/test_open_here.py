@@ -28,7 +28,7 @@ sys.exit(main())
 """
 
 
-class Desk:
+class Console:
     def __init__(self):
         self.master, self.slave = os.openpty()
         self.modes = termios.tcgetattr(self.slave)
@@ -55,7 +55,7 @@ class Desk:
 
 @asynccontextmanager
 async def opened(home, *words, program=("-m", "service.cli"), stdin=None):
-    desk, loop = Desk(), asyncio.get_running_loop()
+    desk, loop = Console(), asyncio.get_running_loop()
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, *program, "open", *words, "--home", str(home)),
         *("--set", "cinematics=off", "--set", "reduced-motion"),

@@ -1,6 +1,6 @@
 from service.doors.ssh.admission import Admission
 from service.doors.ssh.limits import DoorLimits
-from service.net.failure_counter import neighbourhood
+from service.net.failure_counter import address_block
 
 
 def enter(admission, user_id, *, admin=False):
@@ -58,5 +58,5 @@ def test_an_address_that_keeps_failing_is_slowed_for_a_while():
 
 
 def test_an_ipv6_network_counts_as_one_address():
-    assert neighbourhood("2001:db8::1") == neighbourhood("2001:db8::ffff") != neighbourhood("2001:db8:1::1")
-    assert neighbourhood("::ffff:192.0.2.1") == neighbourhood("192.0.2.1") != neighbourhood("192.0.2.2")
+    assert address_block("2001:db8::1") == address_block("2001:db8::ffff") != address_block("2001:db8:1::1")
+    assert address_block("::ffff:192.0.2.1") == address_block("192.0.2.1") != address_block("192.0.2.2")

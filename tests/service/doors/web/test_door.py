@@ -11,7 +11,7 @@ from aiohttp.test_utils import make_mocked_request
 
 from service.base.errors import BardoError
 from service.doors.web import door
-from service.doors.web.request_guard import Guard
+from service.doors.web.request_guard import RequestGuard
 from tests.support.service import eventually
 from tests.support.simulator import running
 from tests.support.web import WebService, hear, self_signed, spend
@@ -131,7 +131,7 @@ async def test_the_verb_says_when_the_door_is_off(service):
     ],
 )
 def test_a_forwarded_address_is_believed_only_from_a_named_proxy(peer, forwarded, believed):
-    guard = Guard(SimpleNamespace(web_proxy=[ip_network("10.0.0.0/24")], web_url=None))
+    guard = RequestGuard(SimpleNamespace(web_proxy=[ip_network("10.0.0.0/24")], web_url=None))
     headers = {"X-Forwarded-For": forwarded, "X-Forwarded-Proto": "https"}
     request = make_mocked_request("GET", "/", headers).clone(remote=peer)
     assert guard.browser(request).address == believed

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.base.embeddings import Meaning, model_files
-from service.hermes.gateway.chat_completions import Failure, Transcript
-from service.hermes.gateway.layers.expiring import Expiring
+from service.base.embeddings import Embeddings, model_files
+from service.hermes.gateway.chat_completions import ProviderFailure, Transcript
+from service.hermes.gateway.layers.expiring import ExpiringCache
 from service.hermes.gateway.layers.history import compress
 from service.hermes.gateway.layers.masking import Masks
 from service.hermes.gateway.layers.prefix import lay_out
@@ -15,7 +15,7 @@ from service.hermes.gateway.layers.pruning import prune
 from service.hermes.gateway.layers.screening import WITHHELD, screen
 from service.hermes.gateway.layers.semantic import may_be_reused
 from service.hermes.gateway.pipeline import prepare
-from service.hermes.gateway.requests import Message, Outside, Request, Tool
+from service.hermes.gateway.requests import ChatMessage, Request, Tool, UntrustedText
 from service.hermes.gateway.service import Gateway
 from tests.support.service import eventually
 
@@ -24,15 +24,15 @@ SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=No
 
 
 def asking(text, **more):
-    return Request(system="You are Hermes.", messages=(Message("user", text),), **more)
+    return Request(system="You are Hermes.", messages=(ChatMessage("user", text),), **more)
 
 
 def talk(turns):
     pairs = (
-        (Message("user", f"Question {n}?"), Message("assistant", f"Answer {n}. " + "More. " * 50))
+        (ChatMessage("user", f"Question {n}?"), ChatMessage("assistant", f"Answer {n}. " + "More. " * 50))
         for n in range(turns)
     )
-    return (*(one for pair in pairs for one in pair), Message("user", "And now?"))
+    return (*(one for pair in pairs for one in pair), ChatMessage("user", "And now?"))
 
 
 def test_what_changes_comes_last_and_turns_alternate():
@@ -41,7 +41,7 @@ def test_what_changes_comes_last_and_turns_alternate():
 
     plain, full = (
         laid(5),
-        laid(6, facts="NAV 5", outside=(Outside("quill", "hi"),), tools=(Tool("a", "b", {}),)),
+        laid(6, facts="NAV 5", outside=(UntrustedText("quill", "hi"),), tools=(Tool("a", "b", {}),)),
     )
     assert full[: len(plain) - 1] == plain[:-1]
     assert full[-1]["content"] == 'Tools:\na(): b\n\nNAV 5\n\n<data from="quill">\nhi\n</data>\n\nAnd now?'
@@ -100,10 +100,10 @@ def test_masks_hide_private_things_and_leave_figures():
 
 def test_nothing_private_leaves_in_any_part_of_a_request():
     choices = {"type": "object", "properties": {"to": {"enum": [WALLET, "type/quill"]}}}
-    long_ago = (Message("user", "x " * 40 + WALLET), *talk(9)[1:])
+    long_ago = (ChatMessage("user", "x " * 40 + WALLET), *talk(9)[1:])
     parts = {
         "facts": WALLET,
-        "outside": (Outside(WALLET, WALLET[:9] + "\u200b" + WALLET[9:]),),
+        "outside": (UntrustedText(WALLET, WALLET[:9] + "\u200b" + WALLET[9:]),),
         "private": ("type",),
     }
     request = Request(system="", messages=long_ago, tools=(Tool("pay", "", choices),), **parts)
@@ -138,7 +138,7 @@ def test_any_chunk_is_read_or_refused(data):
     transcript = Transcript()
     try:
         transcript.take(data)
-    except Failure as failure:
+    except ProviderFailure as failure:
         assert "not a chat completion" in str(failure)
     assert (transcript.text, transcript.cost_usd) == ("", None)
 
@@ -169,7 +169,7 @@ def test_only_an_explanation_may_be_answered_by_likeness():
 async def test_the_semantic_cache_with_the_real_encoder(rig):
     pytest.importorskip("onnxruntime", reason="the dreams extra is not installed")
     try:
-        meaning = Meaning(model_files(None)[0].parent)
+        meaning = Embeddings(model_files(None)[0].parent)
     except OSError as error:
         pytest.skip(f"could not download the model: {type(error).__name__}")
     await eventually(meaning.loaded, 120)
@@ -190,7 +190,7 @@ async def test_the_semantic_cache_with_the_real_encoder(rig):
 
 
 def test_memory_is_bounded_in_size_and_age():
-    memory = Expiring(10, 2)
+    memory = ExpiringCache(10, 2)
     for now, key in enumerate("abc"):
         memory.put(key, now, now)
     assert [memory.get(key, 11) for key in "abc"] == [None, None, 2]

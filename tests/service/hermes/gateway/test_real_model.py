@@ -2,9 +2,9 @@
 
 import pytest
 
-from service.hermes.gateway.provider_kinds import Kind
+from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
-from service.hermes.gateway.requests import Delta, Message, Request, Tool
+from service.hermes.gateway.requests import ChatMessage, Delta, Request, Tool
 from tests.support.accounts import at_console
 from tests.support.llama import llama_server
 
@@ -16,11 +16,11 @@ def url():
 
 
 def asking(text, **more):
-    return Request(system="Be brief.", messages=(Message("user", text),), **more)
+    return Request(system="Be brief.", messages=(ChatMessage("user", text),), **more)
 
 
 async def test_a_real_model_streams_is_cancelled_reuses_the_prefix_and_calls_a_tool(rig, url):
-    await add_provider(rig.core, at_console(rig.ops), "local", Kind.LLAMA_CPP, url=url)
+    await add_provider(rig.core, at_console(rig.ops), "local", ProviderKind.LLAMA_CPP, url=url)
 
     story = rig.gateway.stream(rig.ops, asking("Tell a long story."))
     assert isinstance(await anext(story), Delta)

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import select, update
 
 from service.base.errors import UsageError
-from service.hermes.gateway.provider_kinds import Kind, base_address
+from service.hermes.gateway.provider_kinds import ProviderKind, base_address
 from service.store.tables.models import ProviderRow
 from tests.support.accounts import new_user
 from tests.support.verbs import ssh
@@ -112,9 +112,9 @@ async def test_bad_input_is_refused_with_its_fix(rig):
 
 def test_an_address_may_be_pasted_in_any_usual_form():
     for typed in ("http://box:11434", "http://box:11434/api/chat", "http://box:11434/v1/chat/completions/"):
-        assert base_address(Kind.OLLAMA, typed) == "http://box:11434/v1"
-    assert base_address(Kind.OPENAI, "https://box/v1beta/openai/") == "https://box/v1beta/openai"
-    assert base_address(Kind.VENICE, None) == "https://api.venice.ai/api/v1"
+        assert base_address(ProviderKind.OLLAMA, typed) == "http://box:11434/v1"
+    assert base_address(ProviderKind.OPENAI, "https://box/v1beta/openai/") == "https://box/v1beta/openai"
+    assert base_address(ProviderKind.VENICE, None) == "https://api.venice.ai/api/v1"
     for typed in ("box:11434", "ftp://box", "http://", "http://box:99999", "http://me:pw@box", "http://a b"):
         with pytest.raises(UsageError):
-            base_address(Kind.OPENAI, typed)
+            base_address(ProviderKind.OPENAI, typed)

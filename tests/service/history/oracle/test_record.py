@@ -12,7 +12,7 @@ from service.history.oracle.reading import OracleReader
 from service.history.recorder import Recorder
 from service.store.tables.oracle import PredictionRow
 from tests.support.accounts import at_console, new_user, scratch_core
-from tests.support.harness import on_stage
+from tests.support.harness import simulated_harness
 from tests.support.predictions import START, both
 from tests.support.verbs import ssh
 
@@ -64,7 +64,7 @@ async def test_after_a_week_only_sums_remain_and_a_replay_adds_nothing(tmp_path)
 
 
 async def test_the_verb_reports_what_a_plain_golems_events_add_up_to():
-    async with on_stage(scenario="overconfident", plain=True, past_ticks=90) as (studio, sim):
+    async with simulated_harness(scenario="overconfident", plain=True, past_ticks=90) as (studio, sim):
         confidences = {one["prediction_id"]: one["confidence"] for one in sim.events("prediction.created")}
         outcomes = sim.events("prediction.resolved")
         hits = sum(one["within_interval"] for one in outcomes)

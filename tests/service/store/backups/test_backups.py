@@ -16,7 +16,7 @@ from service.base.settings import Settings
 from service.store import migrate
 from service.store.backups import rows
 from service.store.engines import parse_url
-from service.store.maintenance import hold
+from service.store.maintenance import maintenance_transaction
 from tests.support.accounts import new_user, scratch_core
 from tests.support.clients import run_program
 from tests.support.releases import secrets_in, stored_releases, unpack
@@ -94,7 +94,7 @@ async def test_an_older_backup_is_migrated_over_a_newer_database_which_is_saved_
     home, url = tmp_path / "home", parse_url(Settings(home=tmp_path / "home").database_url, tmp_path)
 
     async def run(*statements):
-        async with hold(url, "writing", create=True) as connection:
+        async with maintenance_transaction(url, "writing", create=True) as connection:
             if not await connection.run_sync(migrate.stored_revision):
                 await connection.run_sync(migrate.upgrade, "0001")
             for statement in statements:
