@@ -29,7 +29,7 @@ class BackgroundJob(Protocol):
 class Onboarder(Protocol):
     """Adds Golems and signs in to them. A key goes in here, and no token ever comes back."""
 
-    def provisions(self) -> SignInOptions: ...
+    def sign_in_options(self) -> SignInOptions: ...
 
     def address_of(self, golem: GolemKey) -> str | None:
         """For its owner only."""
@@ -51,7 +51,7 @@ class Host(Protocol):
     def user(self) -> str: ...
 
     @property
-    def porter(self) -> Onboarder: ...
+    def onboarder(self) -> Onboarder: ...
 
     def roster(self) -> tuple[Listing, ...]:
         """The Golems that this user may see now, in a steady order."""

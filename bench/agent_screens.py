@@ -19,9 +19,9 @@ POSITIONS = (3, 2000)  # the second is the most that the kit takes
 ROUNDS = 20
 
 
-async def _repaint(studio: Harness, screen: str, tick: Callable[[], Awaitable[None]]) -> float:
+async def _repaint(harness: Harness, screen: str, tick: Callable[[], Awaitable[None]]) -> float:
     """The median in milliseconds, with every pane drawn anew."""
-    visit, times = await studio.visit(screen), []
+    visit, times = await harness.visit(screen), []
     for _ in range(ROUNDS):
         await tick()
         visit.shell.workspace.changed = True
@@ -43,20 +43,20 @@ async def _agent(count: int) -> list[float]:
         "pnl": 1,
     }
     positions = [held | {"id": str(number)} for number in range(count)]
-    async with harness_with_agent(trader.golem) as studio:
+    async with harness_with_agent(trader.golem) as harness:
 
         async def tick() -> None:
-            before = studio.view().state.performance
+            before = harness.view().state.performance
             trader.golem.tick(nav=5 * count + time.time() % 1, positions=positions)
-            while studio.view().state.performance is before:
+            while harness.view().state.performance is before:
                 await asyncio.sleep(0.01)
 
-        return [await _repaint(studio, screen, tick) for screen in SCREENS]
+        return [await _repaint(harness, screen, tick) for screen in SCREENS]
 
 
 async def main() -> None:
-    async with harness_with_scenarios(["thriving"]) as (studio, _):
-        usual = [await _repaint(studio, screen, studio.catch_up) for screen in SCREENS]
+    async with harness_with_scenarios(["thriving"]) as (harness, _):
+        usual = [await _repaint(harness, screen, harness.catch_up) for screen in SCREENS]
     print(f"{'':24}", *(f"{screen:>18}" for screen in SCREENS))
     print(f"{'a simulated Golem':24}", *(f"{ms:15.1f} ms" for ms in usual))
     for count in POSITIONS:

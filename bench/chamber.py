@@ -29,12 +29,12 @@ AIM_KB = 60.0
 
 def measure(visit: Visit) -> tuple[float, float, float, float]:
     """Milliseconds for the mean frame, the mean repaint and the 99th percentile; and kilobytes a second."""
-    compositor, troupe = Compositor(visit.shell, Capabilities(), seed=0), SpectreAnimator()
+    compositor, animator = Compositor(visit.shell, Capabilities(), seed=0), SpectreAnimator()
     start, times, sent = visit.now, [], 0
     for frame in range(SECONDS * RATE):
         now, began = start + frame / RATE, time.thread_time()
-        troupe.step(now)
-        data = compositor.frame(now, troupe)
+        animator.step(now)
+        data = compositor.frame(now, animator)
         if frame:
             times.append(1000 * (time.thread_time() - began))
             sent += len(data)
@@ -48,11 +48,11 @@ def measure(visit: Visit) -> tuple[float, float, float, float]:
 
 
 async def run(size: tuple[int, int]) -> None:
-    async with harness_with_scenarios(["stable"]) as (studio, server):
-        dream = await sleep_through(studio, server)
-        results = {"Overview": measure(await studio.visit("hearth.overview", size))}
+    async with harness_with_scenarios(["stable"]) as (harness, server):
+        dream = await sleep_through(harness, server)
+        results = {"Overview": measure(await harness.visit("hearth.overview", size))}
         for number, name in enumerate(NAMES.values(), 1):
-            visit = await enter_replay(studio, dream, size)
+            visit = await enter_replay(harness, dream, size)
             await visit.press(str(number))
             results[name] = measure(visit)
     print(f"{'':12}{'frame ms':>10}{'repaint ms':>12}{'p99 ms':>8}{'KB/s':>8}{'frame / Overview':>18}")

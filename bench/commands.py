@@ -54,8 +54,8 @@ async def delays(viewers: int, steers: int) -> list[float]:
     urls = [f"http://127.0.0.1:{simulator.port}{simulator.path_of(each)}" for each in simulator.stations]
     measured = []
     try:
-        async with open_setup(Trial(viewers=viewers), urls) as rig:
-            typist = rig.watchers[0]
+        async with open_setup(Trial(viewers=viewers), urls) as setup:
+            typist = setup.watchers[0]
             typist.send(b"s")
             await asyncio.sleep(WARM_UP_SECONDS)
             for _ in range(steers):

@@ -80,11 +80,11 @@ async def drill(viewers: int) -> float:
             deaf.bind(("127.0.0.1", 0))
             async with open_setup(
                 Trial(viewers=viewers), [urls.pop(name) for name in names[:viewers]]
-            ) as rig:
-                await _register(rig.home, urls | {GONE: f"http://127.0.0.1:{deaf.getsockname()[1]}"})
-                await _until_heard(await rig.log_in(0))
+            ) as setup:
+                await _register(setup.home, urls | {GONE: f"http://127.0.0.1:{deaf.getsockname()[1]}"})
+                await _until_heard(await setup.log_in(0))
                 began = time.monotonic()
-                done = await (await rig.log_in(0)).run("halt --all --json")
+                done = await (await setup.log_in(0)).run("halt --all --json")
                 seconds = time.monotonic() - began
     finally:
         await simulator.stop()

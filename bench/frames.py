@@ -31,9 +31,9 @@ async def run(names: list[str], seconds: float, profile: str | None) -> None:
     results: dict[str, Result] = {}
     print(report.HEADING)
     for trial, measurements in (TRIALS[name] for name in names):
-        async with open_setup(trial) as rig:
+        async with open_setup(trial) as setup:
             for name, typists in measurements.items():
-                results[name] = await rig.measure(
+                results[name] = await setup.measure(
                     seconds, typists, profile and f"{profile}{len(results)}.prof"
                 )
                 print(report.row(name, results[name]), flush=True)

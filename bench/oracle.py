@@ -123,21 +123,21 @@ async def write_past(database: Database, key: GolemKey) -> None:
         await recorder.write({key: batch}, start + DAY)
 
 
-async def opening(studio: Harness, golem: str, view: str) -> tuple[float, float]:
+async def opening(harness: Harness, golem: str, view: str) -> tuple[float, float]:
     """Wall and processor seconds from an empty cache to the whole picture."""
     screen, *keys = view.split(",")
-    visit = await studio.visit(screen, golem=golem)
+    visit = await harness.visit(screen, golem=golem)
     await visit.press(*keys)
     walls, cpus = [], []
-    shelf = studio.runtime.pool._members[studio.keys[golem]].shelf
+    query_cache = harness.runtime.pool._members[harness.keys[golem]].query_cache
     for _ in range(TRIES):
-        shelf.clear()
+        query_cache.clear()
         wall, cpu = time.perf_counter(), time.process_time()
         # Paint, and paint again when the answers are in: `settle` would spend its wait on painting.
         while True:
             visit.shell.workspace.changed = True
             visit.shell.paint(visit.now, visit.glyphs)
-            if not (fetches := [slot.task for slot in shelf._slots.values() if slot.task]):
+            if not (fetches := [slot.task for slot in query_cache._slots.values() if slot.task]):
                 break
             await asyncio.wait(fetches)
         walls.append(time.perf_counter() - wall)
@@ -146,14 +146,14 @@ async def opening(studio: Harness, golem: str, view: str) -> tuple[float, float]
 
 
 async def run() -> None:
-    async with harness_with_scenarios(["calibrated", "stable"]) as (studio, _):
-        database, (old, young) = studio.runtime.core.database, studio.keys
+    async with harness_with_scenarios(["calibrated", "stable"]) as (harness, _):
+        database, (old, young) = harness.runtime.core.database, harness.keys
         before, began = await stored_bytes(database), time.process_time()
-        await write_past(database, studio.keys[old])
+        await write_past(database, harness.keys[old])
         spent, after = time.process_time() - began, await stored_bytes(database)
         async with database.read() as session:
             rows = await session.scalar(
-                select(func.count()).where(PredictionRow.golem_id == studio.keys[old])
+                select(func.count()).where(PredictionRow.golem_id == harness.keys[old])
             )
         print(f"recorded in {spent:.0f} s of processor time; {rows:,} predictions are kept one by one")
         megabytes = (after - before / 2) / 1e6
@@ -164,7 +164,7 @@ async def run() -> None:
         gc.freeze()  # as the server does once it has started
         slowest = 0.0
         for view in VIEWS:
-            (wall, cpu), (_, base) = await opening(studio, old, view), await opening(studio, young, view)
+            (wall, cpu), (_, base) = await opening(harness, old, view), await opening(harness, young, view)
             slowest = max(slowest, wall)
             print(
                 f"{view:<38}{wall * 1e3:>9.0f}{cpu * 1e3:>8.0f}{base * 1e3:>11.0f}{cpu / base:>7.2f}",

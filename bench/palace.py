@@ -49,18 +49,18 @@ def _lay_out(entries: list[Entry]) -> tuple[float, float]:
 
 
 def _film(name: str, visit: Visit, keys_per_second: float = 0) -> None:
-    camera, chance = visit.camera(), random.Random(1)
-    camera.run(3)
-    troupe, costs, sent = camera.troupe, [], 0
+    recorder, chance = visit.recorder(), random.Random(1)
+    recorder.run(3)
+    animator, costs, sent = recorder.animator, [], 0
     for frame in range(SECONDS * RATE):
         if keys_per_second and frame % round(RATE / keys_per_second) == 0:
             visit.tap(chance.choice(("left", "right", "up", "down")))
-        camera.now += 1 / RATE
+        recorder.now += 1 / RATE
         began = time.thread_time()
-        troupe.step(camera.now)
-        sent += len(camera.compositor.frame(camera.now, troupe))
+        animator.step(recorder.now)
+        sent += len(recorder.compositor.frame(recorder.now, animator))
         costs.append((time.thread_time() - began) * 1000)
-    visit.skip(camera.now - visit.now)
+    visit.skip(recorder.now - visit.now)
     tail = quantiles(costs, n=100)
     print(f"{name:28}{median(costs):8.2f}{tail[94]:8.2f}{tail[98]:8.2f}{sent / SECONDS / 1000:8.1f}")
 
@@ -73,8 +73,8 @@ def _grow(station: Station, size: int) -> None:
 
 
 async def _measure() -> None:
-    async with harness_with_scenarios(["thriving", "declining"]) as (studio, server):
-        pool, key = studio.runtime.pool, studio.keys["quill"]
+    async with harness_with_scenarios(["thriving", "declining"]) as (harness, server):
+        pool, key = harness.runtime.pool, harness.keys["quill"]
         page = (await pool.fetch(key, Grimoire(limit=MAX_PAGED_ITEMS))).value
         assert page is not None
         small, large = _multiplied(page.items, 2000), _multiplied(page.items, 20_000)
@@ -85,21 +85,21 @@ async def _measure() -> None:
         print(f"The longest that one frame gives to it: {stall:.1f} ms\n")
 
         _grow(server.stations[0], MAX_NODES)
-        await studio.catch_up()
+        await harness.catch_up()
         await pool.fetch(key, Grimoire(limit=MAX_PAGED_ITEMS))
         print(f"{'120x40, 60 Hz, all effects':28}{'median':>8}{'p95 ms':>8}{'p99 ms':>8}{'KB/s':>8}")
-        _film("HEARTH Overview (baseline)", await studio.visit())
+        _film("HEARTH Overview (baseline)", await harness.visit())
         for golem, view, turns in (
             ("quill", "map", 0),
             ("sorrel", "ruined map", 0),
             ("quill", "graph", 1),
             ("quill", "list", 2),
         ):
-            visit = await studio.visit(golem=golem)
-            desk = visit.shell.workspace
-            modal = desk.modal_for("palace", "")
+            visit = await harness.visit(golem=golem)
+            workspace = visit.shell.workspace
+            modal = workspace.modal_for("palace", "")
             assert modal is not None
-            desk.open(modal)
+            workspace.open(modal)
             await visit.settle()
             await visit.press(*["tab"] * turns)
             _film(view, visit)

@@ -45,15 +45,15 @@ async def _tour(viewer: Watcher) -> list[float]:
 
 
 async def _changes(stored_ticks: int) -> float:
-    async with open_setup(Trial(viewers=2, stored_ticks=stored_ticks)) as rig:
-        tourist, bystander = rig.watchers
+    async with open_setup(Trial(viewers=2, stored_ticks=stored_ticks)) as setup:
+        tourist, bystander = setup.watchers
         await asyncio.sleep(2)
         bystander.reset()
         first, later = await _tour(tourist), await _tour(tourist)
         touring = 1000 * bystander.longest_stillness
         bystander.reset()
         for _ in range(LOGINS):
-            await rig.connect(0)
+            await setup.connect(0)
             await asyncio.sleep(DWELL_SECONDS)
         figures = (statistics.median(first), first[-1], statistics.median(later), later[-1], touring)
         print(
@@ -64,11 +64,11 @@ async def _changes(stored_ticks: int) -> float:
 
 async def _memory(viewers: int) -> float:
     """The first viewer pays for the caches that all share, so it is left out."""
-    async with open_setup(Trial()) as rig:
-        await _tour(rig.watchers[0])
-        before = (await rig.load()).resident_bytes
-        await asyncio.gather(*map(_tour, [await rig.connect(0) for _ in range(viewers)]))
-        return ((await rig.load()).resident_bytes - before) / viewers / 1e6
+    async with open_setup(Trial()) as setup:
+        await _tour(setup.watchers[0])
+        before = (await setup.load()).resident_bytes
+        await asyncio.gather(*map(_tour, [await setup.connect(0) for _ in range(viewers)]))
+        return ((await setup.load()).resident_bytes - before) / viewers / 1e6
 
 
 async def main(viewers: int) -> None:

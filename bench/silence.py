@@ -43,10 +43,10 @@ FLEET = 1000
 
 async def _connect_channels(home: str, url: str) -> None:
     async with open_core(load_settings(Path(home), environ={})) as core:
-        board = await AlertCache.load(core)
+        alert_cache = await AlertCache.load(core)
         for user in core.access.directory.users.values():
             await add_channel(
-                board, Caller(user_id=user.id, name=user.name), "hook", ChannelKind.WEBHOOK, url
+                alert_cache, Caller(user_id=user.id, name=user.name), "hook", ChannelKind.WEBHOOK, url
             )
 
 
@@ -69,14 +69,14 @@ async def lateness(viewers: int, silenced: int) -> tuple[list[float], int]:
     wrong: set[str] = set()
 
     async def receive(request: web.BaseRequest) -> web.Response:
-        letter = await request.json()
-        if letter["topic"] in ("silence", "link"):
-            name = letter["golems"][0]
+        notification = await request.json()
+        if notification["topic"] in ("silence", "link"):
+            name = notification["golems"][0]
             if name not in alerts:
                 wrong.add(name)
             elif not alerts[name].done():
                 alerts[name].set_result(time.monotonic())
-                print(f"    {name}: {letter['detail']}")
+                print(f"    {name}: {notification['detail']}")
         return web.Response()
 
     receiver = web.ServerRunner(web.Server(receive, access_log=None))
@@ -89,8 +89,8 @@ async def lateness(viewers: int, silenced: int) -> tuple[list[float], int]:
         await simulator.start("127.0.0.1", 0)
         urls += [f"http://127.0.0.1:{simulator.port}{simulator.path_of(one)}" for one in simulator.stations]
     try:
-        async with open_setup(Trial(viewers=viewers), urls) as rig:
-            await _connect_channels(rig.home, f"http://127.0.0.1:{receiver.addresses[0][1]}/")
+        async with open_setup(Trial(viewers=viewers), urls) as setup:
+            await _connect_channels(setup.home, f"http://127.0.0.1:{receiver.addresses[0][1]}/")
             late = await asyncio.gather(*map(_silence, quick.stations, alerts.values()))
             return sorted(late), len(wrong)
     finally:

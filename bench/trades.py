@@ -70,11 +70,11 @@ async def measured(work: Awaitable[object]) -> Timing:
     return Timing(time.perf_counter() - began, stall, time.process_time() - used)
 
 
-async def view(studio: Harness, name: str, keys: tuple[str, ...]) -> Timing:
+async def view(harness: Harness, name: str, keys: tuple[str, ...]) -> Timing:
     timings = []
     for _ in range(TRIES):
-        studio.runtime.pool._members[studio.keys[name]].shelf.clear()
-        visit = await studio.visit("soma.trades" if keys else "command.steer", (160, 48), golem=name)
+        harness.runtime.pool._members[harness.keys[name]].query_cache.clear()
+        visit = await harness.visit("soma.trades" if keys else "command.steer", (160, 48), golem=name)
         await visit.press(*keys[:-1])
         await asyncio.sleep(SHARED_SECONDS)  # until no earlier walk can be used again
         gc.collect()
@@ -86,14 +86,16 @@ async def view(studio: Harness, name: str, keys: tuple[str, ...]) -> Timing:
 
 async def main() -> None:
     configure_logging("error")
-    async with open_harness() as studio:
-        pool = studio.runtime.pool
+    async with open_harness() as harness:
+        pool = harness.runtime.pool
         for name, count in (("few", FEW), ("many", TRADES)):
             fills, agent = list(past(count)), Golem(name, every=3600, folder=None, unit="USDT", paper=True)
             agent.add_past(fills)
             agent.tick(nav=1000)
             url = agent.serve("127.0.0.1:0").url
-            key = studio.keys[name] = (await add_golem(studio.runtime.core, studio.caller(), name, url)).key
+            key = harness.keys[name] = (
+                await add_golem(harness.runtime.core, harness.caller(), name, url)
+            ).key
 
             async def copied(key: Any = key, count: int = count) -> None:
                 while not (rows := (await pool.fetch(key, Trades(limit=1))).value) or rows.total < count:
@@ -103,11 +105,14 @@ async def main() -> None:
             print(f"copied {count:,} fills in {took:.1f} s, stalling at most {stall * 1000:.0f} ms")
             total = format_amount(exact_sum(one["pnl"] for one in fills if "pnl" in one), "USDT", signed=True)
             del fills
-            assert f"{total} from {count:,} trades" in (await studio.visit("soma.trades", golem=name)).text
+            assert f"{total} from {count:,} trades" in (await harness.visit("soma.trades", golem=name)).text
         gc.freeze()
         print(f"{'':24}{FEW:>8,}{TRADES:>10,}   ratio   stall       CPU")
         for title, keys in VIEWS.items():
-            (few, *_), (many, stall, cpu) = await view(studio, "few", keys), await view(studio, "many", keys)
+            (few, *_), (many, stall, cpu) = (
+                await view(harness, "few", keys),
+                await view(harness, "many", keys),
+            )
             aim = (
                 ""
                 if keys
@@ -117,7 +122,7 @@ async def main() -> None:
                 f"{title:24}{few * 1000:5.0f} ms{many * 1000:7.0f} ms{many / few:7.1f}x"
                 f"{stall * 1000:5.0f} ms{cpu * 1000:7.0f} ms{aim}"
             )
-        async with studio.runtime.core.database.read() as session:
+        async with harness.runtime.core.database.read() as session:
             size = await session.scalar(
                 text("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
             )

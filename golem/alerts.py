@@ -276,7 +276,7 @@ class ChannelKind(StrEnum):
         return self in (ChannelKind.TERMINAL, ChannelKind.WEB)
 
     @property
-    def takes_letters(self) -> bool:
+    def takes_notifications(self) -> bool:
         return not self.is_door and self is not ChannelKind.HEARTBEAT
 
     @property

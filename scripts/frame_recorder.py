@@ -43,13 +43,13 @@ class FrameRecorder:
         self.now = time.time() if now is None else now
         self.screen = Emulator(width, height)
         self.compositor = Compositor(painter, capabilities or Capabilities(), seed=0)
-        self.troupe = SpectreAnimator()
+        self.animator = SpectreAnimator()
 
     def frame(self, seconds: float = 1 / 60) -> bytes:
         """Move time on and draw once. Returns what was sent."""
         self.now += seconds
-        self.troupe.step(self.now)
-        data = self.compositor.frame(self.now, self.troupe)
+        self.animator.step(self.now)
+        data = self.compositor.frame(self.now, self.animator)
         self.screen.feed(data)
         return data
 

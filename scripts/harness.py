@@ -101,9 +101,9 @@ async def open_harness(home: Path | None = None, timing: Timing = BRISK) -> Asyn
     with TemporaryDirectory() as scratch:
         settings = load_settings(home or Path(scratch), environ={})
         async with open_runtime(settings, timing) as runtime:
-            studio = Harness(runtime)
+            harness = Harness(runtime)
             try:
-                studio.caller()
+                harness.caller()
             except NotFound:
-                await studio.add_user(OWNER)
-            yield studio
+                await harness.add_user(OWNER)
+            yield harness

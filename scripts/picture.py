@@ -37,15 +37,15 @@ def _parser() -> argparse.ArgumentParser:
 async def _shoot(options: argparse.Namespace) -> None:
     settings = dict(pair.split("=", 1) for pair in options.set)
     glyphs = Glyphs[options.glyphs.upper()]
-    async with harness_with_scenarios(options.scenario.split(","), plain=options.plain) as (studio, server):
+    async with harness_with_scenarios(options.scenario.split(","), plain=options.plain) as (harness, server):
         if options.offline:
             await server.stop()
-            while studio.view().link.status is LinkStatus.LIVE:
+            while harness.view().link.status is LinkStatus.LIVE:
                 await asyncio.sleep(0.01)
         for shot in options.shots:
             screen, *keys = shot.split(",")
             for size in options.size or [(120, 40)]:
-                visit = await studio.visit(screen, size, settings=settings, glyphs=glyphs)
+                visit = await harness.visit(screen, size, settings=settings, glyphs=glyphs)
                 await visit.press(*keys)
                 if options.text:
                     print(visit.text)

@@ -18,8 +18,8 @@ async def harness_with_scenarios(
     server = Server(seed=seed, speed=speed, plain=plain)
     for scenario in scenarios_named(",".join(scenarios)):
         server.add(NAMES.get(scenario.name, scenario.name), scenario)
-    async with harness_on(server) as studio:
-        yield studio, server
+    async with harness_on(server) as harness:
+        yield harness, server
 
 
 @asynccontextmanager
@@ -27,11 +27,11 @@ async def harness_on(server: Server) -> AsyncIterator[Harness]:
     """Starts the simulator, and registers each of its Golems under its own name."""
     await server.start("127.0.0.1", 0)
     try:
-        async with open_harness() as studio:
+        async with open_harness() as harness:
             for station in server.stations:
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
-                await studio.add_golem(station.golem.identity.name.lower(), url, station)
-            await studio.catch_up()
-            yield studio
+                await harness.add_golem(station.golem.identity.name.lower(), url, station)
+            await harness.catch_up()
+            yield harness
     finally:
         await server.stop()

@@ -142,7 +142,7 @@ class Visit:
             await asyncio.sleep(STEP_SECONDS / 4)
         return text
 
-    def camera(self, capabilities: Capabilities | None = None) -> FrameRecorder:
+    def recorder(self, capabilities: Capabilities | None = None) -> FrameRecorder:
         """The frame engine on this viewer. `skip` as far as it has run before using the visit again."""
         return FrameRecorder(
             self.shell, *self.size, capabilities or Capabilities(glyphs=self.glyphs), self.now
@@ -150,12 +150,12 @@ class Visit:
 
     def image(self, seconds: float = 1.5, capabilities: Capabilities | None = None) -> Image.Image:
         """What a terminal shows after so many more seconds, with every effect."""
-        camera = self.camera(capabilities)
-        camera.run(seconds, rate=10)
-        self.skip(max(camera.now - self.now, 0))
+        recorder = self.recorder(capabilities)
+        recorder.run(seconds, rate=10)
+        self.skip(max(recorder.now - self.now, 0))
         if self._errors:
             raise self._errors.pop(0)
-        return camera.image()
+        return recorder.image()
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

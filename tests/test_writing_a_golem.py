@@ -32,10 +32,10 @@ BOOKS, FILL, NUMBERING, OFFER, REPLY, EVIDENCE, CONTROL = map(
 
 @asynccontextmanager
 async def watching(url):
-    async with open_harness() as studio:
-        studio.keys["walker"] = (await add_golem(studio.runtime.core, studio.caller(), "walker", url)).key
-        await until(lambda: studio.view().link.status is LinkStatus.LIVE)
-        yield studio
+    async with open_harness() as harness:
+        harness.keys["walker"] = (await add_golem(harness.runtime.core, harness.caller(), "walker", url)).key
+        await until(lambda: harness.view().link.status is LinkStatus.LIVE)
+        yield harness
 
 
 async def assert_probes_clean(url):
@@ -45,7 +45,7 @@ async def assert_probes_clean(url):
 
 
 @pytest.fixture
-async def least():
+async def minimal_golem():
     port = free_port()
 
     def listens():
@@ -61,14 +61,14 @@ async def least():
         await process.wait()
 
 
-async def test_the_least_is_a_living_golem_with_a_nav(least):
-    await assert_probes_clean(least)
-    async with watching(least) as studio:
-        assert studio.view().link.route.transport is Transport.SSE
-        assert "1,204.50" in (await studio.visit("hearth.overview")).text
-        first = studio.view().state.tick
-        await until(lambda: studio.view().state.tick > first)
-        assert studio.view().state.gaps == ()
+async def test_the_least_is_a_living_golem_with_a_nav(minimal_golem):
+    await assert_probes_clean(minimal_golem)
+    async with watching(minimal_golem) as harness:
+        assert harness.view().link.route.transport is Transport.SSE
+        assert "1,204.50" in (await harness.visit("hearth.overview")).text
+        first = harness.view().state.tick
+        await until(lambda: harness.view().state.tick > first)
+        assert harness.view().state.gaps == ()
 
 
 class Grown:
@@ -125,24 +125,24 @@ def test_the_additions_fit_the_schemas():
 async def test_positions_and_a_fill_from_before_the_link_light_their_screens():
     golem = Grown()
     await golem.emit(FILL)
-    async with http_server(golem.handle) as url, watching(url) as studio:
+    async with http_server(golem.handle) as url, watching(url) as harness:
         await assert_probes_clean(url)
-        await until(lambda: studio.view().state.trades)
-        assert studio.view().state.paper
-        assert studio.view().state.performance.positions[0].stop_price == Decimal(2850)
-        await studio.catch_up()
-        assert "3,012.5" in (await studio.visit("soma.portfolio", (160, 45))).text
-        assert "3,025.5" in (await studio.visit("soma.trades", (160, 45))).text
+        await until(lambda: harness.view().state.trades)
+        assert harness.view().state.paper
+        assert harness.view().state.performance.positions[0].stop_price == Decimal(2850)
+        await harness.catch_up()
+        assert "3,012.5" in (await harness.visit("soma.portfolio", (160, 45))).text
+        assert "3,025.5" in (await harness.visit("soma.trades", (160, 45))).text
 
 
 async def test_a_halt_is_confirmed_by_its_evidence_and_not_by_its_answer():
     golem = Grown()
     await golem.emit(FILL)
-    async with http_server(golem.handle) as url, watching(url) as studio:
-        await until(lambda: studio.view().link.extended)
-        await ssh(studio.runtime, studio.caller(), "halt walker --wait 0")
-        await until(lambda: studio.view().trading is Trading.HALT_SENT)
+    async with http_server(golem.handle) as url, watching(url) as harness:
+        await until(lambda: harness.view().link.extended)
+        await ssh(harness.runtime, harness.caller(), "halt walker --wait 0")
+        await until(lambda: harness.view().trading is Trading.HALT_SENT)
 
         golem.additions |= CONTROL
         await golem.emit(EVIDENCE | golem.asked[0])
-        await until(lambda: studio.view().trading is Trading.HALTED)
+        await until(lambda: harness.view().trading is Trading.HALTED)

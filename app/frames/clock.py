@@ -26,8 +26,8 @@ class FrameClock:
         """Motion pauses for as long as `must_wait` says so."""
         self.ticks = 0
         self._must_wait = must_wait
-        self._troupe = SpectreAnimator()
-        self._projectors: dict[ViewerOutput, None] = {}
+        self._animator = SpectreAnimator()
+        self._outputs: dict[ViewerOutput, None] = {}
         self._hurried: set[ViewerOutput] = set()
         self._task: asyncio.Task[None] | None = None
         self._busy = 0.0
@@ -35,19 +35,19 @@ class FrameClock:
 
     @property
     def viewers(self) -> int:
-        return len(self._projectors)
+        return len(self._outputs)
 
-    def add(self, projector: ViewerOutput) -> None:
-        self._projectors[projector] = None
-        projector.on_input = self._hurry
+    def add(self, output: ViewerOutput) -> None:
+        self._outputs[output] = None
+        output.on_input = self._hurry
         if self._task is None or self._task.done():
             # An empty context, or the clock would keep the first viewer's app alive.
             self._task = asyncio.create_task(self._run(), name="frame clock", context=contextvars.Context())
-        self._hurry(projector)
+        self._hurry(output)
 
-    def remove(self, projector: ViewerOutput) -> None:
-        self._projectors.pop(projector, None)
-        projector.on_input = None
+    def remove(self, output: ViewerOutput) -> None:
+        self._outputs.pop(output, None)
+        output.on_input = None
 
     @contextlib.contextmanager
     def giving_way(self) -> Iterator[None]:
@@ -66,8 +66,8 @@ class FrameClock:
             await asyncio.sleep(FRAME_SECONDS)
 
     async def stop(self) -> None:
-        for projector in list(self._projectors):
-            self.remove(projector)
+        for output in list(self._outputs):
+            self.remove(output)
         if self._task is not None:
             self._task.cancel()
             with contextlib.suppress(asyncio.CancelledError):
@@ -75,20 +75,20 @@ class FrameClock:
 
     async def _run(self) -> None:
         due = time.monotonic()
-        while self._projectors:
+        while self._outputs:
             started, self._busy = time.monotonic(), 0.0
             await self._tick(started)
             due = max(due + FRAME_SECONDS, started + self._busy * (1 + REST_SHARE))
             await self._rest(due - time.monotonic())
-        self._troupe = SpectreAnimator()
+        self._animator = SpectreAnimator()
 
     async def _tick(self, tick: float) -> None:
         self.ticks += 1
         now, since = time.time(), tick
         self._step(now)
-        for projector in list(self._projectors):
-            if projector.pace.is_due(tick):
-                self._draw(projector, now, tick)
+        for output in list(self._outputs):
+            if output.pace.is_due(tick):
+                self._draw(output, now, tick)
             if (held := time.monotonic() - since) >= SLICE_SECONDS:
                 self._busy += held
                 # Rest within a long tick too, or a login would wait for a slice at each of its turns.
@@ -99,33 +99,33 @@ class FrameClock:
 
     def _step(self, now: float) -> None:
         try:
-            self._troupe.step(now)
+            self._animator.step(now)
         except Exception as error:
             # Everyone shares the troupe: a fresh one starts from present values, and nobody's screen stops.
-            self._troupe = SpectreAnimator()
+            self._animator = SpectreAnimator()
             _report("The Spectres could not be stepped", error)
 
-    def _hurry(self, projector: ViewerOutput) -> None:
+    def _hurry(self, output: ViewerOutput) -> None:
         """Keys that arrive together are drawn together."""
-        if projector not in self._hurried:
-            self._hurried.add(projector)
-            wait = projector.pace.wait_for_input(time.monotonic())
-            asyncio.get_running_loop().call_later(wait, self._serve, projector, context=contextvars.Context())
+        if output not in self._hurried:
+            self._hurried.add(output)
+            wait = output.pace.wait_for_input(time.monotonic())
+            asyncio.get_running_loop().call_later(wait, self._serve, output, context=contextvars.Context())
 
-    def _serve(self, projector: ViewerOutput) -> None:
-        self._hurried.discard(projector)
-        if projector.pace.urgent:
-            self._draw(projector, time.time(), time.monotonic())
+    def _serve(self, output: ViewerOutput) -> None:
+        self._hurried.discard(output)
+        if output.pace.urgent:
+            self._draw(output, time.time(), time.monotonic())
 
-    def _draw(self, projector: ViewerOutput, now: float, tick: float) -> None:
-        if projector not in self._projectors:
+    def _draw(self, output: ViewerOutput, now: float, tick: float) -> None:
+        if output not in self._outputs:
             return
         try:
-            projector.draw(self._troupe, now, tick)
+            output.draw(self._animator, now, tick)
         except Exception as error:
-            self.remove(projector)
+            self.remove(output)
             try:
-                projector.on_error(error)
+                output.on_error(error)
             except Exception as second:
                 _report("A viewer's error callback failed", second)
 

@@ -22,59 +22,59 @@ class ColourSettings(NamedTuple):
     roll: int  # which row of each three is the dark one
 
 
-def _lamps(capabilities: Capabilities, tone: PaletteTone) -> tuple[StyledCellCache, StyledCellCache]:
+def _caches(capabilities: Capabilities, tone: PaletteTone) -> tuple[StyledCellCache, StyledCellCache]:
     """For a plain row and for a scanline."""
     colours, glyphs = capabilities
     if not colours.blends:
         light_of = basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none
-        lamp = StyledCellCache(partial(light_of, glyphs, tone.high_contrast))
-        return lamp, lamp
+        cache = StyledCellCache(partial(light_of, glyphs, tone.high_contrast))
+        return cache, cache
     palette = palette_of(tone, colours is Colours.INDEXED)
     plain = StyledCellCache(partial(style_cell, palette, glyphs, False))
     return plain, StyledCellCache(partial(style_cell, palette, glyphs, True)) if tone.scanline else plain
 
 
 class CellColourizer:
-    def __init__(self, width: int, height: int, lighting: ColourSettings) -> None:
+    def __init__(self, width: int, height: int, settings: ColourSettings) -> None:
         self._width, self._height = width, height
-        self._lighting = lighting
-        self._wanted = self._row_lamps(lighting)
-        self._lamps = list(self._wanted)
-        self._swept = float(height)
+        self._colour_settings = settings
+        self._wanted = self._row_caches(settings)
+        self._caches = list(self._wanted)
+        self._repainted = float(height)
         # No real cell has every bit set, so the first picture differs everywhere.
         self._cells: Cells = ~np.zeros(width * height, np.uint64)
 
     @property
-    def sweeping(self) -> bool:
-        return self._swept < self._height
+    def repainting(self) -> bool:
+        return self._repainted < self._height
 
-    def relight(self, lighting: ColourSettings) -> None:
-        if lighting != self._lighting:
-            self._lighting, self._wanted, self._swept = lighting, self._row_lamps(lighting), 0.0
+    def recolour(self, settings: ColourSettings) -> None:
+        if settings != self._colour_settings:
+            self._colour_settings, self._wanted, self._repainted = settings, self._row_caches(settings), 0.0
 
     def changes(self, cells: Cells) -> dict[int, StyledCell]:
         """`cells` is the whole screen, flat."""
         changed = (cells != self._cells).nonzero()[0]
         values = self._cells[changed] = cells[changed]
-        lamps, width = self._lamps, self._width
+        caches, width = self._caches, self._width
         return {
-            index: lamps[index // width][cell]
+            index: caches[index // width][cell]
             for index, cell in zip(changed.tolist(), values.tolist(), strict=True)
         }
 
-    def sweep(self, seconds: float) -> dict[int, StyledCell]:
+    def repaint_rows(self, seconds: float) -> dict[int, StyledCell]:
         """The rows that the new palette reached in this time."""
-        first, width = int(self._swept), self._width
-        self._swept = min(self._swept + self._height * seconds / REPAINT_SECONDS, self._height)
+        first, width = int(self._repainted), self._width
+        self._repainted = min(self._repainted + self._height * seconds / REPAINT_SECONDS, self._height)
         lights: dict[int, StyledCell] = {}
-        for row in range(first, int(self._swept)):
-            lamp = self._lamps[row] = self._wanted[row]
+        for row in range(first, int(self._repainted)):
+            cache = self._caches[row] = self._wanted[row]
             start = row * width
             lights.update(
-                enumerate(map(lamp.__getitem__, self._cells[start : start + width].tolist()), start)
+                enumerate(map(cache.__getitem__, self._cells[start : start + width].tolist()), start)
             )
         return lights
 
-    def _row_lamps(self, lighting: ColourSettings) -> list[StyledCellCache]:
-        plain, dark = _lamps(lighting.capabilities, lighting.tone)
-        return [dark if row % SCANLINE_PITCH == lighting.roll else plain for row in range(self._height)]
+    def _row_caches(self, settings: ColourSettings) -> list[StyledCellCache]:
+        plain, dark = _caches(settings.capabilities, settings.tone)
+        return [dark if row % SCANLINE_PITCH == settings.roll else plain for row in range(self._height)]

@@ -32,7 +32,7 @@ class Compositor:
         self._random = random.Random(seed)
         self._steps_down = 0
         self._adopt_preferences()
-        self._drift = ToneFollower()
+        self._tone_follower = ToneFollower()
         self._picture: Picture | None = None
         self._cast: tuple[GolemKey, ...] = ()
         self._screen: Screen | None = None
@@ -52,7 +52,7 @@ class Compositor:
         self._steps_down = tiers
         self._adopt_preferences()
 
-    def frame(self, now: float, troupe: SpectreAnimator) -> bytes:
+    def frame(self, now: float, animator: SpectreAnimator) -> bytes:
         """What to send so that the terminal shows this instant. The caller steps the troupe."""
         painter = self._painter
         seconds = 0.0 if self._now is None else min(max(now - self._now, 0.0), 1.0)
@@ -71,18 +71,18 @@ class Compositor:
             self._cast = tuple({_subject(picture), *(sprite.golem for sprite in picture.sprites)})
             self._renew |= last is None or last.cells.shape != picture.cells.shape
         for key in self._cast:
-            troupe.watch(key, None if key == _NOBODY else painter.view(key), now)
-        self._beat = troupe.beat(_subject(picture))
+            animator.watch(key, None if key == _NOBODY else painter.view(key), now)
+        self._beat = animator.beat(_subject(picture))
 
         new_scene = picture is not last or self._renew or self._elapsed >= self._effects_due
         if new_scene:
-            self._set_scene(picture, last, troupe)
+            self._set_scene(picture, last, animator)
         assert self._screen is not None
-        if self._stage.perform(troupe, self._manner, new_scene):
+        if self._sprite_layer.draw_sprites(animator, self._draw_options, new_scene):
             if last is not None and picture.golem != last.golem and self._effects.moving:
                 self._screen.begin_crossfade()
                 seconds = 0.0
-            return self._screen.show(self._stage.frame, seconds, picture.urgent)
+            return self._screen.show(self._sprite_layer.frame, seconds, picture.urgent)
         return self._screen.show(None, seconds, picture.urgent) if self._screen.fading else b""
 
     def _adopt_preferences(self) -> None:
@@ -91,41 +91,41 @@ class Compositor:
         steps = self._steps_down if preferences.glyphs == "auto" else 0
         self._glyphs = Glyphs(min(self._capabilities.glyphs + steps, Glyphs.ASCII))
         self._effects = Effects.of(preferences, self._capabilities.colours)
-        self._manner = DrawOptions.of(preferences, self._glyphs)
+        self._draw_options = DrawOptions.of(preferences, self._glyphs)
         self._effects_due = -math.inf
 
-    def _set_scene(self, picture: Picture, last: Picture | None, troupe: SpectreAnimator) -> None:
-        moment = self._moment(picture, troupe)
+    def _set_scene(self, picture: Picture, last: Picture | None, animator: SpectreAnimator) -> None:
+        moment = self._moment(picture, animator)
         height, width = picture.cells.shape
         if self._renew or self._screen is None:
             self._renew, last = False, None
             gentle = self._preferences.photosensitive
-            self._screen = Screen(width, height, self._lighting(moment), gentle, self._screen)
-            self._stage = SpriteLayer(width, height)
+            self._screen = Screen(width, height, self._colour_settings(moment), gentle, self._screen)
+            self._sprite_layer = SpriteLayer(width, height)
             self._stack = EffectStack(width, height, self._random)
-        elif not self._screen.tube.sweeping:
-            self._screen.tube.relight(self._lighting(moment))
+        elif not self._screen.colourizer.repainting:
+            self._screen.colourizer.recolour(self._colour_settings(moment))
         if picture is not last:
-            self._stage.arrange(picture)
-        self._stack.draw(self._stage.scene, moment)
+            self._sprite_layer.arrange(picture)
+        self._stack.draw(self._sprite_layer.scene, moment)
         self._effects_due = self._elapsed + EFFECT_SECONDS - 0.005
 
-    def _moment(self, picture: Picture, troupe: SpectreAnimator) -> EffectContext:
+    def _moment(self, picture: Picture, animator: SpectreAnimator) -> EffectContext:
         view = None if picture.golem is None else self._painter.view(picture.golem)
         return EffectContext(
             picture,
             self._effects,
             self._seconds,
             self._elapsed,
-            troupe.channels(_subject(picture)),
+            animator.channels(_subject(picture)),
             self._beat,
             view.state if view else None,
             view is not None and view.link.status is LinkStatus.LIVE,
             crisis_of(view.state) if view else Crisis.NONE,
         )
 
-    def _lighting(self, moment: EffectContext) -> ColourSettings:
-        tone = self._drift.follow(moment)
+    def _colour_settings(self, moment: EffectContext) -> ColourSettings:
+        tone = self._tone_follower.follow(moment)
         if not tone.scanline:
             return ColourSettings(self._capabilities, tone, 0)
         period = DEGRADED_ROLL_SECONDS if moment.channels.scanline_intensity > 0.25 else ROLL_SECONDS

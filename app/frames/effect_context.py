@@ -34,7 +34,7 @@ class Effects(NamedTuple):
         moving, clear = not preferences.reduced_motion, preferences.high_contrast
         flashes = moving and not preferences.photosensitive
         ambient = moving and not clear
-        tube = preferences.crt and ambient and colours.blends
+        crt = preferences.crt and ambient and colours.blends
         fine = colours is Colours.TRUE
         return cls(
             theme=preferences.theme,
@@ -45,13 +45,13 @@ class Effects(NamedTuple):
             swings=flashes and fine and not clear,
             mood=ambient and fine,
             shaded=colours.blends,
-            scanlines=preferences.scanlines / 100 * (tube and fine),
+            scanlines=preferences.scanlines / 100 * (crt and fine),
             noise=preferences.noise / 100 * ambient,
             glitch=preferences.glitch / 100 * (not clear),
             fragments=preferences.fragments / 100 * (ambient and colours.blends),
             whisper_seconds=preferences.whisper,
-            phosphor_seconds=preferences.phosphor / 1000 * tube,
-            bloom=tube and flashes,
+            phosphor_seconds=preferences.phosphor / 1000 * crt,
+            bloom=crt and flashes,
         )
 
 

@@ -15,18 +15,18 @@ class Screen:
     """Lasts as long as the size, the terminal's capabilities and photosensitive mode stay the same."""
 
     def __init__(
-        self, width: int, height: int, lighting: ColourSettings, gentle: bool, before: "Screen | None" = None
+        self, width: int, height: int, settings: ColourSettings, gentle: bool, before: "Screen | None" = None
     ) -> None:
         self.width, self.height = width, height
-        self.tube = CellColourizer(width, height, lighting)
-        self._colours = lighting.capabilities.colours
+        self.colourizer = CellColourizer(width, height, settings)
+        self._colours = settings.capabilities.colours
         self._indexed = self._colours is Colours.INDEXED
         self._encoder = Encoder(width, height, self._colours)
         self._crossfade: Crossfade | None = None
         self._limiter: FlashLimiter | None = None
         self._fresh = True
         if gentle and self._colours.blends:
-            void = blank(palette_of(lighting.tone, self._indexed).colours(inks.VOID, inks.VOID)[1])
+            void = blank(palette_of(settings.tone, self._indexed).colours(inks.VOID, inks.VOID)[1])
             showing = [void] * (width * height)
             if before is not None and before._colours is self._colours:
                 showing = carried_over(before._encoder.sent, before.width, width, height, void)
@@ -36,7 +36,7 @@ class Screen:
     def fading(self) -> bool:
         """Whether it has more to send though no cell changes."""
         limiting = self._limiter is not None and not self._limiter.settled
-        return limiting or self._crossfade is not None or self.tube.sweeping
+        return limiting or self._crossfade is not None or self.colourizer.repainting
 
     def begin_crossfade(self) -> None:
         if self._colours.blends and not self._fresh:
@@ -45,9 +45,9 @@ class Screen:
 
     def show(self, cells: Cells | None, seconds: float, urgent: bool) -> bytes:
         """`cells` is flat, or None if no cell changed in the `seconds` since the last call."""
-        lights = {} if cells is None else self.tube.changes(cells)
-        if self.tube.sweeping:
-            lights |= self.tube.sweep(seconds)
+        lights = {} if cells is None else self.colourizer.changes(cells)
+        if self.colourizer.repainting:
+            lights |= self.colourizer.repaint_rows(seconds)
         if self._crossfade is not None:
             lights = self._crossfade.apply(lights, CROSSFADE_SECONDS if urgent else seconds)
             if self._crossfade.done:

@@ -60,9 +60,9 @@ class SpriteLayer:
             one.region.overlaps(other.region) for one, other in combinations(picture.sprites, 2)
         )
 
-    def perform(self, troupe: SpectreAnimator, manner: DrawOptions, new_scene: bool) -> bool:
+    def draw_sprites(self, animator: SpectreAnimator, options: DrawOptions, new_scene: bool) -> bool:
         """Bring `frame` up to date, and say whether it may have changed."""
-        poses = [(spot, troupe.cells(spot.sprite, manner)) for spot in self._spots]
+        poses = [(spot, animator.cells(spot.sprite, options)) for spot in self._spots]
         moved = [pose for pose in poses if pose[1] is not pose[0].drawn]
         if new_scene or (moved and self._crowded):
             self.frame[:], moved = self.scene, poses

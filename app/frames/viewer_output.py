@@ -48,7 +48,7 @@ class ViewerOutput:
         self._compositor.redraw()
         self.touch()
 
-    def draw(self, troupe: SpectreAnimator, now: float, tick: float) -> bool:
+    def draw(self, animator: SpectreAnimator, now: float, tick: float) -> bool:
         """`now` is the wall time and `tick` the monotonic. False if the link had no room for a frame."""
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES
         # Asking costs a system call, so it waits until enough was written to matter.
@@ -58,7 +58,7 @@ class ViewerOutput:
                 return False
         self.pace.drawn(tick)
         started = self._timer()
-        frame = self._compositor.frame(now, troupe)
+        frame = self._compositor.frame(now, animator)
         took = self._timer() - started
         # Reading the processor's time costs a system call, and a frame that was quick by the wall was quick.
         self._timer = time.perf_counter if took < EASY_FRAME_SECONDS else time.thread_time

@@ -49,9 +49,9 @@ class Form(Pane):
 
     def _submit(self, scene: Scene) -> None:
         try:
-            act(scene, self._build(), confirmed=lambda later: later.desk.close())
+            act(scene, self._build(), confirmed=lambda later: later.actions.close())
         except FormError as error:
-            scene.desk.toast(str(error), bad=True)
+            scene.actions.toast(str(error), bad=True)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         return self._fields.press(key, character) or super().press(key, character, scene)

@@ -89,7 +89,7 @@ class GraphPane(Pane):
 
     def _open(self, scene: Scene) -> None:
         if (node := self._node()) and (modal := self.opens(node, scene)):
-            scene.desk.open(modal)
+            scene.actions.open(modal)
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         moves = (

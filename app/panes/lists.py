@@ -233,7 +233,7 @@ class ListPane(Pane, Generic[T]):
 
     def _open(self, item: T, scene: Scene) -> None:
         if modal := self.opens(item, scene):
-            scene.desk.open(modal)
+            scene.actions.open(modal)
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._searching:
@@ -244,7 +244,9 @@ class ListPane(Pane, Generic[T]):
                 keys.append(KeyBinding("enter", "open", lambda s: self._open(item, s)))
             keys += self.item_keys(item, scene)
             if text := self.copy_of(item):
-                keys.append(KeyBinding("y", "copy", lambda s: s.desk.copy(text, words.short_hash(text, 8))))
+                keys.append(
+                    KeyBinding("y", "copy", lambda s: s.actions.copy(text, words.short_hash(text, 8)))
+                )
         if self.filters(scene):
             keys.append(KeyBinding("f", "filter", self._next_filter))
         if self.sorts():

@@ -94,7 +94,7 @@ class DrawingPane(Pane):
         self._draw = draw
         self._keys = tuple(keys)
         if opens is not None:
-            self._keys = (KeyBinding("enter", "open", lambda scene: scene.desk.open(opens(scene))), *keys)
+            self._keys = (KeyBinding("enter", "open", lambda scene: scene.actions.open(opens(scene))), *keys)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._draw(canvas, scene)

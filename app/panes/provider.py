@@ -6,15 +6,20 @@ from golem.extension.command import Control, Helm
 from golem.extension.events import InferenceError
 
 
-def _helm(scene: Scene) -> Helm | None:
+def _control(scene: Scene) -> Helm | None:
     return scene.read(Control()).value if scene.extended else None
 
 
 def badge_of(scene: Scene) -> str:
     """Such as `[sonnet-4.6/blockrun/87%/std]`; empty until a model has answered."""
-    helm, used = _helm(scene), scene.state.inference
-    if helm and helm.badge:
-        parts = (helm.badge.model, helm.badge.provider, helm.badge.cache_rate, helm.badge.pipeline)
+    control, used = _control(scene), scene.state.inference
+    if control and control.badge:
+        parts = (
+            control.badge.model,
+            control.badge.provider,
+            control.badge.cache_rate,
+            control.badge.pipeline,
+        )
     else:
         parts = (used.model or "", used.provider or "", used.cached_share, used.pipeline_profile or "")
     badge = "/".join(words.percent(part) if isinstance(part, float) else part for part in parts if part)
@@ -23,8 +28,8 @@ def badge_of(scene: Scene) -> str:
 
 def failure_of(scene: Scene) -> InferenceError | None:
     """The error that stands until a later call ends well. A plain Golem's has only its words."""
-    if (helm := _helm(scene)) and helm.error:
-        return helm.error
+    if (control := _control(scene)) and control.error:
+        return control.error
     if not (error := scene.state.inference.error):
         return None
     told = next(

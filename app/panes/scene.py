@@ -45,7 +45,7 @@ class ViewerState:
     """What all of one viewer's scenes have in common."""
 
     host: Host
-    desk: ShellActions
+    actions: ShellActions
     preferences: Preferences
     golem: Listing = NOBODY
     view: GolemView = NOTHING
@@ -71,32 +71,37 @@ class _NotingState:
 class Scene(WidgetContext):
     def __init__(
         self,
-        seat: ViewerState,
+        viewer_state: ViewerState,
         memory: dict[Hashable, Any] | None = None,
         panes: Callable[[str], Pane] | None = None,
         *,
         focused: bool = False,
         locked: bool = False,
     ) -> None:
-        state, preferences = seat.view.state, seat.preferences
+        state, preferences = viewer_state.view.state, viewer_state.preferences
         super().__init__(
-            now=seat.now,
+            now=viewer_state.now,
             phase=state.phase,
             pleasure=state.mood.pad.pleasure if state.mood.pad else 0.0,
             arousal=state.mood.pad.arousal if state.mood.pad else 0.0,
             dominance=state.mood.pad.dominance if state.mood.pad else 0.0,
-            beat=seat.beat,
-            stagger=seat.stagger,
-            live=seat.view.link.status is LinkStatus.LIVE,
+            beat=viewer_state.beat,
+            stagger=viewer_state.stagger,
+            live=viewer_state.view.link.status is LinkStatus.LIVE,
             still=preferences.reduced_motion,
             gentle=preferences.photosensitive,
             speed=preferences.speed,
             zone=preferences.timezone,
             memory={} if memory is None else memory,
         )
-        self.desk, self.host, self.golem, self.preferences = seat.desk, seat.host, seat.golem, preferences
-        self.focused, self.locked, self.spectral = focused, locked, seat.spectral
-        self._seat, self._panes, self._checked = seat, panes, state
+        self.actions, self.host, self.golem, self.preferences = (
+            viewer_state.actions,
+            viewer_state.host,
+            viewer_state.golem,
+            preferences,
+        )
+        self.focused, self.locked, self.spectral = focused, locked, viewer_state.spectral
+        self._viewer_state, self._panes, self._checked = viewer_state, panes, state
         self._parts: dict[str, object] = {}
         self._watched: dict[Hashable, tuple[Callable[[], object], object]] = {}
         self.state = cast(GolemState, _NotingState(state, self._parts))
@@ -120,19 +125,19 @@ class Scene(WidgetContext):
 
     def kept(self, name: str, make: Callable[[], T]) -> T:
         """Something that outlives the pane, until this viewer asks for it of another Golem."""
-        kept = self._seat.kept
+        kept = self._viewer_state.kept
         if name not in kept or kept[name][0] != self.golem.key:
             kept[name] = (self.golem.key, make())
         return cast(T, kept[name][1])
 
     def lasting(self, name: str, make: Callable[[], T]) -> T:
         """Something that this viewer keeps for the whole visit, whichever Golem is selected."""
-        if name not in self._seat.lasting:
-            self._seat.lasting[name] = make()
-        return cast(T, self._seat.lasting[name])
+        if name not in self._viewer_state.lasting:
+            self._viewer_state.lasting[name] = make()
+        return cast(T, self._viewer_state.lasting[name])
 
     def is_outdated(self) -> bool:
-        state = self._seat.view.state
+        state = self._viewer_state.view.state
         if state is not self._checked:
             for name, old in self._parts.items():
                 new = getattr(state, name)
@@ -149,24 +154,24 @@ class Scene(WidgetContext):
 
     @property
     def link(self) -> Link:
-        seat = self._seat
-        return self.watch("link", lambda: seat.view.link)
+        viewer_state = self._viewer_state
+        return self.watch("link", lambda: viewer_state.view.link)
 
     @property
     def trading(self) -> Trading | None:
-        seat = self._seat
-        return self.watch("trading", lambda: seat.view.trading)
+        viewer_state = self._viewer_state
+        return self.watch("trading", lambda: viewer_state.view.trading)
 
     @property
     def conversation(self) -> tuple[Message, ...]:
-        seat = self._seat
-        return self.watch("conversation", lambda: seat.view.conversation)
+        viewer_state = self._viewer_state
+        return self.watch("conversation", lambda: viewer_state.view.conversation)
 
     @property
     def extended(self) -> bool | None:
         """Whether this Golem speaks the extension; None until we know."""
-        seat = self._seat
-        return self.watch("extended", lambda: seat.view.link.extended)
+        viewer_state = self._viewer_state
+        return self.watch("extended", lambda: viewer_state.view.link.extended)
 
     @property
     def roster(self) -> tuple[Listing, ...]:

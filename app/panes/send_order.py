@@ -74,14 +74,14 @@ class Confirmation(Pane):
             return [KeyBinding("enter", "confirm", self._confirm)]
         return [
             KeyBinding("y Y", "do it", self._confirm),
-            KeyBinding("n N", "leave it", lambda s: s.desk.close()),
+            KeyBinding("n N", "leave it", lambda s: s.actions.close()),
         ]
 
     def _confirm(self, scene: Scene) -> None:
         if self._name is not None and self._name.text.strip() != self._golem.name:
-            scene.desk.toast(f"Nothing was done: type {self._golem.name} exactly.", bad=True)
+            scene.actions.toast(f"Nothing was done: type {self._golem.name} exactly.", bad=True)
             return
-        scene.desk.close()
+        scene.actions.close()
         self._run(scene)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
@@ -101,7 +101,7 @@ def confirm(
     """`words` is text that will be sent, shown as it is."""
     golem = scene.golem
     rows = 7 + len(wrap(effect, _ROOMY_WIDTH)) + (len(wrap(words, _ROOMY_WIDTH)) + 1 if words else 0)
-    scene.desk.open(
+    scene.actions.open(
         Modal.of(
             title,
             lambda: Confirmation(golem, effect, words, run, type_name),
@@ -129,7 +129,7 @@ def act(
 
     def sender(order: Order) -> Run:
         def send(later: Scene) -> None:
-            later.desk.send(golem, order, then)
+            later.actions.send(golem, order, then)
             if confirmed is not None:
                 confirmed(later)
 
@@ -142,7 +142,7 @@ def act(
         return lambda later: confirm(later, title, last_word, run, type_name=True)
 
     if why_not := obstacle(scene, action) or action.problem():
-        scene.desk.toast(why_not, Urgency.HIGH, bad=True)
+        scene.actions.toast(why_not, Urgency.HIGH, bad=True)
     elif obeys(scene, action):
         confirm(scene, title, lead + action.effect(golem.name), twice(sender(action)))
     elif (text := action.as_steer()) is not None and golem.role >= Role.STEERER:
@@ -150,4 +150,4 @@ def act(
         confirm(scene, title, effect, twice(sender(Steer(text))), words=text)
     else:
         why_not = f"This can't be done: {golem.name} has no command to {action.summary()}."
-        scene.desk.toast(why_not, Urgency.HIGH, bad=True)
+        scene.actions.toast(why_not, Urgency.HIGH, bad=True)

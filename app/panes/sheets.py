@@ -132,7 +132,7 @@ class Sheet(Pane):
             if fact.copy:
                 shown = None if fact.opens else ""
                 keys.append(
-                    KeyBinding("y", "copy", lambda s: s.desk.copy(fact.value or "", fact.name), shown)
+                    KeyBinding("y", "copy", lambda s: s.actions.copy(fact.value or "", fact.name), shown)
                 )
         moves = self._overflow or len(self._link_rows) > 1
         return [
@@ -159,7 +159,7 @@ def sheet(blocks: Blocks, keys: Sequence[KeyBinding] = ()) -> Callable[[], Pane]
 
 def link(scene: Scene, name: str, kind: str, item_id: object, text: str = "") -> Fact:
     """A fact that opens a tick, trade, entry and so on, or a plain one where there is no such view."""
-    modal = None if item_id is None else scene.desk.modal_for(kind, str(item_id))
+    modal = None if item_id is None else scene.actions.modal_for(kind, str(item_id))
     value = text or (None if item_id is None else str(item_id))
     return Fact(name, value) if modal is None else Fact(name, value, opens=lambda _: modal)
 
@@ -170,9 +170,9 @@ def links(scene: Scene, refs: Iterable[Ref]) -> list[Fact]:
 
 def _follow(fact: Fact, scene: Scene) -> None:
     if fact.opens is not None:
-        scene.desk.open(fact.opens(scene))
+        scene.actions.open(fact.opens(scene))
     else:
-        scene.desk.copy(fact.value or "", fact.name)
+        scene.actions.copy(fact.value or "", fact.name)
 
 
 def _height(block: Block, index: int, width: int, indent: int) -> int:

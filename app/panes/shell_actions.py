@@ -33,7 +33,7 @@ class ShellActions(Protocol):
     def left_at(self) -> float | None:
         """When this user was last here before that; None on a first visit."""
 
-    def hush(self, golem: GolemKey) -> None:
+    def dismiss_toasts_of(self, golem: GolemKey) -> None:
         """Take down the toasts about a Golem, for something that tells more."""
 
     def element(self) -> Element | None:

@@ -28,35 +28,35 @@ class AlertNotices:
         """Declining and Terminal are told whatever was chosen."""
         return bool(self._known and topic in self._known.muted) and not (grave and topic is Topic.PHASE)
 
-    def look(self, seat: ViewerState) -> None:
+    def look(self, viewer_state: ViewerState) -> None:
         """What was open before this viewer came is left to the status bar."""
-        known, alerts = self._known, seat.host.read(seat.golem.key, MyAlerts()).value
+        known, alerts = self._known, viewer_state.host.read(viewer_state.golem.key, MyAlerts()).value
         self._known = alerts
         if known is None or alerts is None or alerts is known:
             return
         earlier = {alert.id: alert for alert in known.open + known.recent}
         for alert in reversed(alerts.open + alerts.recent):
             if not self.is_muted(alert.topic, grave=alert.severity > Severity.INFO):
-                self._tell(alert, earlier.get(alert.id), seat)
+                self._tell(alert, earlier.get(alert.id), viewer_state)
 
-    def _tell(self, alert: Alert, old: Alert | None, seat: ViewerState) -> None:
-        toast = partial(self._toasts.add, now=seat.now, about=next(iter(alert.golems), None))
+    def _tell(self, alert: Alert, old: Alert | None, viewer_state: ViewerState) -> None:
+        toast = partial(self._toasts.add, now=viewer_state.now, about=next(iter(alert.golems), None))
         if old and alert.closed_at is not None:
-            told = alert.topic is Topic.PHASE and seat.golem.key in alert.golems
+            told = alert.topic is Topic.PHASE and viewer_state.golem.key in alert.golems
             if old.closed_at is None and alert.ending and not told:
                 toast(f"✓ {alert.ending}", Urgency.NORMAL)
         elif old and alert.told_at == old.told_at:
-            if alert.acknowledged_by not in (None, old.acknowledged_by, seat.host.user):
+            if alert.acknowledged_by not in (None, old.acknowledged_by, viewer_state.host.user):
                 toast(f"{alert.acknowledged_by} acknowledged: {alert.title}", Urgency.NORMAL)
         elif old and alert.title == old.title:
             if alert.may_answer:
                 toast(f"Still open: {alert.title}. See :alerts", Urgency.HIGH, bad=True)
-        elif alert.topic not in _TOLD_BY_STATE or self._went_unseen(alert, seat):
+        elif alert.topic not in _TOLD_BY_STATE or self._went_unseen(alert, viewer_state):
             # It need not stay, since the status bar keeps it.
             text = f"{alert.title}: {alert.detail}" if alert.detail else alert.title
             urgency = Urgency.HIGH if alert.severity else Urgency.NORMAL
             toast(text, urgency, bad=alert.severity is Severity.CRITICAL)
 
-    def _went_unseen(self, alert: Alert, seat: ViewerState) -> bool:
+    def _went_unseen(self, alert: Alert, viewer_state: ViewerState) -> bool:
         """Of another Golem than the selected one, the state brings only what is critical."""
-        return alert.severity is Severity.WARNING and seat.golem.key not in alert.golems
+        return alert.severity is Severity.WARNING and viewer_state.golem.key not in alert.golems

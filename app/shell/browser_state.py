@@ -8,7 +8,7 @@ from golem.state import Urgency
 
 
 def place(shell: Shell) -> dict[str, object]:
-    golem, screen = shell.workspace.seat.golem, shell.workspace.navigator.screen
+    golem, screen = shell.workspace.viewer_state.golem, shell.workspace.navigator.screen
     return {
         "golem": golem.key,
         "name": golem.name,

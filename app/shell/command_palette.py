@@ -152,7 +152,7 @@ class CommandPalette(Pane):
         navigator = self._workspace.navigator
         palette = navigator.modals.pop()
         try:
-            choice.run(navigator.top.scene(self._workspace.seat))
+            choice.run(navigator.top.scene(self._workspace.viewer_state))
         except (CommandError, SettingError) as error:
             self._error = str(error)
             navigator.modals.append(palette)
@@ -169,7 +169,7 @@ class CommandPalette(Pane):
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:
-    scene.desk.select(golem)
+    scene.actions.select(golem)
 
 
 def _draw_choice(canvas: Canvas, choice: PaletteEntry, selected: bool) -> None:

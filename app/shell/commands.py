@@ -18,8 +18,8 @@ def _set(name: str, scene: Scene, text: str) -> None:
     if not text and not isinstance(current, bool):
         raise CommandError(f"{option.name} is {option.text(scene.preferences)}. Type a new value after it.")
     text = text or ("off" if current else "on")
-    scene.desk.set(name, text)
-    scene.desk.toast(f"{option.name} is now {text}", Urgency.LOW)
+    scene.actions.set(name, text)
+    scene.actions.toast(f"{option.name} is now {text}", Urgency.LOW)
 
 
 def _set_named(scene: Scene, line: str) -> None:
@@ -39,7 +39,7 @@ def _settings(_: Scene, line: str) -> Iterator[str]:
 
 def _refresh(scene: Scene, _: str) -> None:
     scene.host.refresh(scene.golem.key)
-    scene.desk.toast(f"Asking {scene.golem.name} for everything anew", Urgency.LOW)
+    scene.actions.toast(f"Asking {scene.golem.name} for everything anew", Urgency.LOW)
 
 
 def _switch(scene: Scene, name: str) -> None:
@@ -48,11 +48,11 @@ def _switch(scene: Scene, name: str) -> None:
         raise CommandError(
             f"{'Several' if found else 'None'} of your Golems is called '{name}'. Tab completes."
         )
-    scene.desk.select(found[0].key)
+    scene.actions.select(found[0].key)
 
 
 def commands_of(workspace: Workspace) -> list[Command]:
-    seat = workspace.seat
+    viewer_state = workspace.viewer_state
 
     def toggle_drawer(*_: object) -> None:
         workspace.drawer_open = not workspace.drawer_open
@@ -61,9 +61,10 @@ def commands_of(workspace: Workspace) -> list[Command]:
         workspace.sidebar_toggled = not workspace.sidebar_toggled
 
     def toggle_spectral(*_: object) -> None:
-        seat.spectral = not seat.spectral
+        viewer_state.spectral = not viewer_state.spectral
         workspace.toast(
-            "† marks what came from the dead" if seat.spectral else "The dead are unmarked", Urgency.LOW
+            "† marks what came from the dead" if viewer_state.spectral else "The dead are unmarked",
+            Urgency.LOW,
         )
 
     return [
@@ -100,5 +101,5 @@ def commands_of(workspace: Workspace) -> list[Command]:
         ),
         Command("speed", OPTIONS["speed"].help, partial(_set, "speed"), argument="0.5-2"),
         Command("set", "Change a setting", _set_named, argument="NAME VALUE", complete=_settings),
-        Command("quit", "Leave; your Golems go on", lambda *_: workspace.outside.quit()),
+        Command("quit", "Leave; your Golems go on", lambda *_: workspace.terminal.quit()),
     ]

@@ -12,7 +12,7 @@ def compare(workspace: Workspace) -> None:
         workspace.toast("There is nothing to compare here. Select an item in a list, then press F3.")
         return
     name = element.name or workspace.navigator.top.focused.slot.title
-    element = replace(element, name=f"{workspace.seat.golem.name}: {name}")
+    element = replace(element, name=f"{workspace.viewer_state.golem.name}: {name}")
     if workspace.marked is None:
         workspace.marked = element
         workspace.toast(f"Marked {name}. Select another and press F3 again.")

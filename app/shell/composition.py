@@ -90,9 +90,9 @@ class Composition:
                 placed.tile.outdate()
 
     def arrange(self, screen: Region) -> None:
-        workspace, seat = self._workspace, self._workspace.seat
-        if self._golem != seat.golem.key:
-            self._golem = seat.golem.key
+        workspace, viewer_state = self._workspace, self._workspace.viewer_state
+        if self._golem != viewer_state.golem.key:
+            self._golem = viewer_state.golem.key
             self._mount_chrome()
         before, self.placed = self.placed, []
         if screen.width < LEAST_WIDTH or screen.height < LEAST_HEIGHT:
@@ -121,16 +121,16 @@ class Composition:
         self._place("commands", Region(0, height - 1, width, 1))
         body = screen.shrink((2, 0, 2, 0))
         in_fleet = workspace.navigator.in_fleet
-        golems = 0 if in_fleet else len(workspace.seat.host.roster())
+        golems = 0 if in_fleet else len(workspace.viewer_state.host.roster())
         # A lone agent has no clocks or mood to stand there, and its tables need the room.
         wanted = golems > 1 or not workspace.navigator.profile.agent
         if side := sidebar_width(Breakpoint.of(width), golems, workspace.sidebar_toggled, wanted):
             left, body = body.split_vertical(side)
             self._place("sidebar", left)
-        if crisis_of(workspace.seat.view.state) is Crisis.TERMINAL and not in_fleet:
+        if crisis_of(workspace.viewer_state.view.state) is Crisis.TERMINAL and not in_fleet:
             top, body = body.split_horizontal(1)
             self._place("countdown", top)
-        view, modals = workspace.seat.view, workspace.navigator.modals
+        view, modals = workspace.viewer_state.view, workspace.navigator.modals
         covered = any(layer.modal.kind is ModalKind.FULL for layer in modals)
         if view.link.status is LinkStatus.REFUSED and view.state.mode is not Mode.DEAD and not covered:
             top, body = body.split_horizontal(1)
@@ -147,7 +147,7 @@ class Composition:
         return body
 
     def _arrange_body(self, body: Region, screen: Region) -> None:
-        navigator, seat = self._workspace.navigator, self._workspace.seat
+        navigator, viewer_state = self._workspace.navigator, self._workspace.viewer_state
         self._body = body
         modals = list(enumerate(navigator.modals))[-MAX_MODALS_DRAWN:]
         full = [index for index, (_, layer) in enumerate(modals) if layer.modal.kind is ModalKind.FULL]
@@ -156,7 +156,7 @@ class Composition:
         else:
             self._arrange_layer(navigator.screen, body, screen)
         self._frames = {
-            layer: self._frames.get(layer) or (_chrome(partial(draw_modal_frame, layer, seat)), None)
+            layer: self._frames.get(layer) or (_chrome(partial(draw_modal_frame, layer, viewer_state)), None)
             for _, layer in modals
         }
         for depth, layer in modals:
@@ -166,10 +166,10 @@ class Composition:
             self._arrange_layer(layer, content_region(layer, region), screen)
 
     def _arrange_layer(self, layer: Layer, area: Region, screen: Region) -> None:
-        asleep = self._workspace.seat.view.state.mode is Mode.DREAMING
+        asleep = self._workspace.viewer_state.view.state.mode is Mode.DREAMING
         layer.arrange(area, Breakpoint.of(screen.width), asleep)
         active = layer is self._workspace.navigator.top
-        critical = crisis_of(self._workspace.seat.view.state) >= Crisis.CRITICAL
+        critical = crisis_of(self._workspace.viewer_state.view.state) >= Crisis.CRITICAL
         for title, region in layer.regions.items():
             tile = layer.tile(title)
             if not active:
@@ -197,17 +197,17 @@ class Composition:
                 if active or round.poll:
                     changed |= tile.update(round, region, focused=focused, locked=focused and layer.locked)
         for layer, (frame, shown) in self._frames.items():
-            if (now_shown := caption(layer, round.seat)) != shown:
+            if (now_shown := caption(layer, round.viewer_state)) != shown:
                 self._frames[layer] = (frame, now_shown)
                 frame.outdate()
         for tile, region, _, layer, _ in self.placed:
             if layer is None:
                 changed |= tile.update(round, region)
         toasts = self._workspace.toasts
-        toasts.expire(round.seat.now)
+        toasts.expire(round.viewer_state.now)
         self.due = min(toasts.due, *(placed.tile.due for placed in self.placed if placed.active))
-        if toasts.sparkling(round.seat.now):
-            self.due, changed = min(self.due, round.seat.now + confetti.STEP_SECONDS), True
+        if toasts.sparkling(round.viewer_state.now):
+            self.due, changed = min(self.due, round.viewer_state.now + confetti.STEP_SECONDS), True
         changed |= self.has_new_toasts
         self._shown_toasts = toasts.all
         return changed
@@ -234,13 +234,15 @@ class Composition:
             canvas.paste(region.x, region.y, tile.canvas.cells)
             if veil:
                 canvas.part(*region).veil(veil)
-        draw_toasts(canvas, workspace.toasts, self._body, self._in_use(), workspace.seat.now)
+        draw_toasts(canvas, workspace.toasts, self._body, self._in_use(), workspace.viewer_state.now)
         mend_wide_glyphs(canvas.cells)
         top = navigator.modals[-1].modal.kind if navigator.modals else None
         return Picture(
             canvas.cells,
             self._sprites(),
-            None if workspace.seat.golem is NOBODY or navigator.in_fleet else workspace.seat.golem.key,
+            None
+            if workspace.viewer_state.golem is NOBODY or navigator.in_fleet
+            else workspace.viewer_state.golem.key,
             depth=navigator.depth,
             liminal=navigator.screen.spec.liminal,
             urgent=workspace.toasts.critical or top is ModalKind.CONFIRMATION,

@@ -43,8 +43,8 @@ def as_csv(records: Records) -> str:
 
 
 def export(workspace: Workspace, form: str) -> None:
-    layer, golem = workspace.navigator.top, workspace.seat.golem
-    tile, scene = layer.focused, layer.scene(workspace.seat)
+    layer, golem = workspace.navigator.top, workspace.viewer_state.golem
+    tile, scene = layer.focused, layer.scene(workspace.viewer_state)
     if form not in ("", *FORMATS):
         raise CommandError(f"The formats are {', '.join(FORMATS)}, not '{form}'.")
     try:
@@ -52,7 +52,7 @@ def export(workspace: Workspace, form: str) -> None:
     except Unavailable as why:
         raise CommandError(f"There is nothing to export. {why.headline}") from None
     of_fleet = isinstance(layer, ScreenLayer) and layer.spec.window is Window.FLEET
-    money = Money.of(golem.simulated, workspace.seat.view.state.paper)
+    money = Money.of(golem.simulated, workspace.viewer_state.view.state.paper)
     name = re.sub(r"[^a-z0-9]+", "-", f"{'fleet' if of_fleet else golem.name} {tile.slot.title}".lower())
     name = name.strip("-")
     if form == "text" or (records is None and not form):
@@ -64,9 +64,13 @@ def export(workspace: Workspace, form: str) -> None:
         raise CommandError(f"{tile.slot.title} is a picture, not a list. Use :export text.")
     form = form or "csv"
     if isinstance(tile.pane, TradeLog):
-        workspace.outside.spawn(_export_trades(workspace, golem, tile.pane.selection(), name, form))
+        workspace.terminal.spawn(_export_trades(workspace, golem, tile.pane.selection(), name, form))
         return
-    source = {"golem": golem.name, "simulated": golem.simulated, "paper": workspace.seat.view.state.paper}
+    source = {
+        "golem": golem.name,
+        "simulated": golem.simulated,
+        "paper": workspace.viewer_state.view.state.paper,
+    }
     # A row of the fleet is about its own Golem, whichever is selected.
     rows = [({"golem": row.get("name")} if of_fleet else source) | _with_dates(row) for row in records]
     text = json.dumps(rows, ensure_ascii=False, default=_exact_text) if form == "json" else as_csv(rows)
@@ -78,14 +82,14 @@ def export(workspace: Workspace, form: str) -> None:
 
 async def _export_trades(workspace: Workspace, golem: Listing, log: Trades, name: str, form: str) -> None:
     """The whole selection, not just what the list has loaded."""
-    answer = await workspace.seat.host.export_trades(golem.key, log, form)
+    answer = await workspace.viewer_state.host.export_trades(golem.key, log, form)
     workspace.changed = True
     if answer.value is None:
         workspace.toast(f"Not exported: {answer.error}", bad=True)
         return
     text, count, gaps = answer.value
     what = f"{words.count(count, 'row')} as {form.upper()}" + (", and some may be missing" if gaps else "")
-    if text is not None and workspace.outside.save(f"{name}.{form}", text):
+    if text is not None and workspace.terminal.save(f"{name}.{form}", text):
         workspace.toast(f"Downloading {what}: {name}.{form}", Urgency.LOW)
     elif text is not None and len(text) <= MAX_COPY_BYTES:
         workspace.copy(text, what)
@@ -95,7 +99,7 @@ async def _export_trades(workspace: Workspace, golem: Listing, log: Trades, name
 
 
 def _hand_over(workspace: Workspace, name: str, text: str, what: str) -> None:
-    if workspace.outside.save(name, text):
+    if workspace.terminal.save(name, text):
         workspace.toast(f"Downloading {what}: {name}", Urgency.LOW)
     else:
         workspace.copy(text, what)

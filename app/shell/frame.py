@@ -17,10 +17,10 @@ OLD_SECONDS: Final = 180
 SPACE: Final = Span(" ")
 
 
-def age_tag(scene: Scene, seat: ViewerState) -> Span | None:
+def age_tag(scene: Scene, viewer_state: ViewerState) -> Span | None:
     """Off the air, every pane is marked, whether or not it dated its figures."""
-    view, now, oldest = seat.view, int(seat.now), scene.oldest
-    if view.link.status is LinkStatus.LIVE or seat.golem is NOBODY or scene.dates_itself:
+    view, now, oldest = viewer_state.view, int(viewer_state.now), scene.oldest
+    if view.link.status is LinkStatus.LIVE or viewer_state.golem is NOBODY or scene.dates_itself:
         if oldest is None:
             return None
         return Span(words.ago(oldest, now), inks.WARNING if now - oldest > OLD_SECONDS else inks.LABEL)

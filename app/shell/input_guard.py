@@ -41,7 +41,7 @@ class Interruption(Pane):
             foot.line(0, Span(f"{words.count(self._refused, 'key')} not taken", inks.WARNING), align="right")
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("escape", "go on", lambda later: later.desk.close())]
+        return [KeyBinding("escape", "go on", lambda later: later.actions.close())]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         self._refused += 1
@@ -77,9 +77,9 @@ class InputGuard:
 
     def interrupt(self, title: str, why: str) -> None:
         workspace = self._workspace
-        golem, spec = workspace.seat.golem, workspace.navigator.screen.spec
+        golem, spec = workspace.viewer_state.golem, workspace.navigator.screen.spec
         if golem is not NOBODY and not workspace.navigator.in_fleet:
-            name = money_of(Scene(workspace.seat)).after(golem.name)
+            name = money_of(Scene(workspace.viewer_state)).after(golem.name)
             why += f"\n\nYou are on {name}, in {spec.window.upper()} {spec.title}."
         if not isinstance(workspace.navigator.top.focused.pane, Interruption):
             tabs, rows = {"": whole(title, lambda: Interruption(why))}, 5 + len(wrap(why, _DIALOG_WIDTH))

@@ -38,7 +38,7 @@ class Keymap:
             if spec.jump
         ]
         self._everywhere = [
-            KeyBinding(":", "commands", lambda s: s.desk.open(palette_modal(workspace, self._commands))),
+            KeyBinding(":", "commands", lambda s: s.actions.open(palette_modal(workspace, self._commands))),
             KeyBinding("/", "search", self._search),
             KeyBinding("ctrl+down ]", "next Golem", lambda _: workspace.cycle_golem(1), ""),
             KeyBinding("ctrl+up [", "previous Golem", lambda _: workspace.cycle_golem(-1), ""),
@@ -114,14 +114,16 @@ class Keymap:
         """Raises `InputRefused` for text that an input did not take."""
         workspace, layer = self._workspace, self._navigator.top
         if key in ("ctrl+q", "ctrl+c"):
-            workspace.outside.quit()
+            workspace.terminal.quit()
         elif key == DISMISS_KEY:
             workspace.toasts.dismiss()
         elif key == "escape":
-            self._escape(layer.scene(workspace.seat))
+            self._escape(layer.scene(workspace.viewer_state))
         elif not isinstance(layer, ModalLayer) or layer.unasked_at is None:
             self._dispatch(key, character)
-        elif workspace.seat.now - layer.unasked_at >= REACTION_SECONDS and self._dispatch(key, character):
+        elif workspace.viewer_state.now - layer.unasked_at >= REACTION_SECONDS and self._dispatch(
+            key, character
+        ):
             layer.unasked_at = None
         else:
             self._give_way(layer)
@@ -133,7 +135,7 @@ class Keymap:
             self._give_way(layer)
         if not (layer := self._navigator.top).locked:
             raise InputRefused(NO_INPUT)
-        layer.focused.pane.paste(text, layer.scene(self._workspace.seat))
+        layer.focused.pane.paste(text, layer.scene(self._workspace.viewer_state))
 
     def _give_way(self, layer: ModalLayer) -> None:
         """Close what opened by itself, for input that was not meant for it."""
@@ -143,7 +145,7 @@ class Keymap:
     def _dispatch(self, key: str, character: str | None) -> bool:
         """Give a key to the locked pane, and else to the shell. Returns False if it means nothing here."""
         layer = self._navigator.top
-        scene, typing = layer.scene(self._workspace.seat), layer.typing
+        scene, typing = layer.scene(self._workspace.viewer_state), layer.typing
         if layer.locked and self._offer_to_pane(key, character, scene):
             return True
         if typing and is_text(key, character):
@@ -182,14 +184,14 @@ class Keymap:
         if layer.focused.pane.begin_search():
             layer.lock()
         else:
-            scene.desk.open(palette_modal(self._workspace, self._commands, "Search"))
+            scene.actions.open(palette_modal(self._workspace, self._commands, "Search"))
 
     def _help(self, scene: Scene) -> None:
         here = [*self.of_pane(scene), *self._navigator.top.keys]
-        scene.desk.open(help_modal(self._navigator, here, self._commands))
+        scene.actions.open(help_modal(self._navigator, here, self._commands))
 
     def _keys(self, scene: Scene) -> None:
-        scene.desk.open(keys_modal([*self.of_pane(scene), *self.of_shell()]))
+        scene.actions.open(keys_modal([*self.of_pane(scene), *self.of_shell()]))
 
 
 def _run_bare(command: Command, scene: Scene) -> None:

@@ -23,7 +23,7 @@ class LastPlace:
 
     def restore(self, shell: Shell) -> None:
         """Finish a shell that opened on `golem_in`. Any change of Golem is said."""
-        workspace, golem = shell.workspace, shell.workspace.seat.golem
+        workspace, golem = shell.workspace, shell.workspace.viewer_state.golem
         if not self.locked:
             workspace.navigator.screen.unlock()
         if self.golem_in([golem]) is None:

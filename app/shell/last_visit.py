@@ -26,20 +26,20 @@ class LastVisit:
         self._minute: int | None = None
         self._told = False
 
-    def look(self, seat: ViewerState, *, in_fleet: bool) -> None:
+    def look(self, viewer_state: ViewerState, *, in_fleet: bool) -> None:
         """On the wall clock's minute, so that the notes of all viewers are written together."""
-        came_at, minute = seat.desk.opened_at(), int(seat.now // words.MINUTE)
-        if seat.now - came_at >= LEAST_VISIT_SECONDS and minute != self._minute:
+        came_at, minute = viewer_state.actions.opened_at(), int(viewer_state.now // words.MINUTE)
+        if viewer_state.now - came_at >= LEAST_VISIT_SECONDS and minute != self._minute:
             self._minute = minute
-            seat.host.remember(NOTE, f"{seat.now:.0f}")
+            viewer_state.host.remember(NOTE, f"{viewer_state.now:.0f}")
         if self._told or self.left_at is None:
             return
         if in_fleet or came_at - self.left_at < LEAST_ABSENCE_SECONDS:
             self._told = True
             return
-        answer = seat.host.read(seat.golem.key, Since(self.left_at))
+        answer = viewer_state.host.read(viewer_state.golem.key, Since(self.left_at))
         self._told = answer.status is not Status.LOADING
         if answer.value and answer.value.counts:
             news = "".join(span.text for span in tally(answer.value))
             lead = answer.value.money.after("Since you left")
-            seat.desk.toast(f"{lead}: {news}. 0, then 2, lists them.", Urgency.HIGH)
+            viewer_state.actions.toast(f"{lead}: {news}. 0, then 2, lists them.", Urgency.HIGH)

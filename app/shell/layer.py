@@ -58,9 +58,9 @@ class Layer:
         """Whether keys are text here now."""
         return self.focused.pane.typing and self.locked
 
-    def scene(self, seat: ViewerState) -> Scene:
+    def scene(self, viewer_state: ViewerState) -> Scene:
         """For the focused pane's keys."""
-        return self.focused.scene_for(seat, focused=True, locked=self.locked)
+        return self.focused.scene_for(viewer_state, focused=True, locked=self.locked)
 
     def arrange(self, area: Region, breakpoint: Breakpoint, asleep: bool = False) -> bool:
         """Returns whether anything may have moved."""

@@ -50,14 +50,14 @@ def content_region(layer: ModalLayer, region: Region) -> Region:
     return region.shrink((top, side, 3 if modal.buttons else 1, side))
 
 
-def caption(layer: ModalLayer, seat: ViewerState) -> tuple[Span | None, tuple[Span, ...]]:
+def caption(layer: ModalLayer, viewer_state: ViewerState) -> tuple[Span | None, tuple[Span, ...]]:
     """A pane without a frame of its own lends its age and its footnote to the modal's."""
     tile = layer.focused
     if tile.slot.framed or tile.scene is None:
         return None, ()
     undated = layer.modal.kind in (ModalKind.PALETTE, ModalKind.EDITOR) and tile.scene.oldest is None
     ageless = undated or layer.modal.ageless
-    return None if ageless else age_tag(tile.scene, seat), tile.scene.footnote
+    return None if ageless else age_tag(tile.scene, viewer_state), tile.scene.footnote
 
 
 def _title(modal: Modal, scene: Scene) -> str:
@@ -67,12 +67,12 @@ def _title(modal: Modal, scene: Scene) -> str:
         return modal.title
 
 
-def draw_modal_frame(layer: ModalLayer, seat: ViewerState, canvas: Canvas, scene: Scene) -> None:
+def draw_modal_frame(layer: ModalLayer, viewer_state: ViewerState, canvas: Canvas, scene: Scene) -> None:
     modal = layer.modal
     if modal.kind is ModalKind.FULL:
         return
     canvas.clear(layer.paper, 0)
-    tag, footnote = caption(layer, seat)
+    tag, footnote = caption(layer, viewer_state)
     title = fit(_title(modal, scene), canvas.width - 13 - spans_width([tag] if tag else []))
     draw_frame(canvas, Span(f"⌈ {title} ⌋", inks.ROSE_BRIGHT, BOLD), inks.ROSE, DOUBLE, tag, footnote)
     if len(modal.tabs) > 1:

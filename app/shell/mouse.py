@@ -22,17 +22,17 @@ def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> Non
     layer, title = place.layer, place.tile.slot.title
     if layer is None:
         if run is not None:
-            run(workspace.navigator.top.scene(workspace.seat))
+            run(workspace.navigator.top.scene(workspace.viewer_state))
     elif run is not None:
         layer.lock(title)
-        run(layer.scene(workspace.seat))
+        run(layer.scene(workspace.viewer_state))
     elif layer.focus != title:
         layer.unlock()
         layer.focus = title
     elif not layer.locked:
         layer.lock(title)
     elif isinstance(place.tile.pane, DrawingPane):
-        place.tile.pane.press("enter", None, layer.scene(workspace.seat))
+        place.tile.pane.press("enter", None, layer.scene(workspace.viewer_state))
 
 
 def scroll(workspace: Workspace, placed: Sequence[Placed], x: int, y: int, rows: int) -> None:
@@ -40,6 +40,6 @@ def scroll(workspace: Workspace, placed: Sequence[Placed], x: int, y: int, rows:
     if place is None or place.layer is None or not place.active:
         return
     place.layer.lock(place.tile.slot.title)
-    scene = place.layer.scene(workspace.seat)
+    scene = place.layer.scene(workspace.viewer_state)
     for _ in range(abs(rows)):
         place.tile.pane.press("down" if rows > 0 else "up", None, scene)

@@ -27,7 +27,7 @@ class Notifications:
         self.unread: frozenset[Window] = frozenset()
         self.dotted: frozenset[GolemKey] = frozenset()  # Golems with a notice that was not shown
         self._toasts = toasts
-        self._alerting = AlertNotices(toasts)
+        self._alert_notices = AlertNotices(toasts)
         self.since: float | None = None
         self._notices: dict[GolemKey, tuple[Notice, ...]] = {}
         self._credit: dict[GolemKey, int] = {}
@@ -38,18 +38,18 @@ class Notifications:
         """When the tab's first data came; None while it is ghosted."""
         return 0.0 if spec.has_data is None else self.lit.get((golem, spec.name))
 
-    def look_round(self, seat: ViewerState, here: ScreenSpec) -> None:
-        self.since = self.since or seat.now
-        self._alerting.look(seat)
-        for listing in seat.host.roster():
-            state = (seat.host.view(listing.key) or NOTHING).state
-            self._take_notices(listing, state, seat)
-            self._check_credit(listing, state, seat)
-        if seat.golem.key in self.dotted:
-            self.dotted -= {seat.golem.key}
-        self.look_at_tabs(seat, here)
+    def check_all_golems(self, viewer_state: ViewerState, here: ScreenSpec) -> None:
+        self.since = self.since or viewer_state.now
+        self._alert_notices.look(viewer_state)
+        for listing in viewer_state.host.roster():
+            state = (viewer_state.host.view(listing.key) or NOTHING).state
+            self._take_notices(listing, state, viewer_state)
+            self._check_credit(listing, state, viewer_state)
+        if viewer_state.golem.key in self.dotted:
+            self.dotted -= {viewer_state.golem.key}
+        self.look_at_tabs(viewer_state, here)
 
-    def _take_notices(self, listing: Listing, state: GolemState, seat: ViewerState) -> None:
+    def _take_notices(self, listing: Listing, state: GolemState, viewer_state: ViewerState) -> None:
         known = self._notices.get(listing.key, state.notices)
         self._notices[listing.key] = state.notices
         if state.notices is known:
@@ -57,43 +57,45 @@ class Notifications:
         seen = {notice.id for notice in known}
         for notice in state.notices:
             # A replay can bring old notices, and those are history, not news.
-            muted = self._alerting.is_muted(TOPICS.get(notice.kind), grave=state.phase in GRAVE_PHASES)
+            muted = self._alert_notices.is_muted(TOPICS.get(notice.kind), grave=state.phase in GRAVE_PHASES)
             if notice.id not in seen and notice.at >= (self.since or 0) and not muted:
                 sweeps = notice.kind == "death" and listing.role is Role.OWNER
                 text = notice.text + ". :f9 has its testament, and w there sweeps its funds" * sweeps
-                self._tell(listing, text, notice.urgency, seat, notice.kind)
+                self._tell(listing, text, notice.urgency, viewer_state, notice.kind)
 
-    def _check_credit(self, listing: Listing, state: GolemState, seat: ViewerState) -> None:
+    def _check_credit(self, listing: Listing, state: GolemState, viewer_state: ViewerState) -> None:
         if state.runway_hours is None:
             return
         level = credit_level(state)
         told = min(self._credit.get(listing.key, level), credit_level(state, RECOVERED_SHARE))
         self._credit[listing.key] = max(level, told)
         topic = Topic.CRITICAL_CREDIT if level > 1 else Topic.LOW_CREDIT
-        if level > told and not self._alerting.is_muted(topic):
+        if level > told and not self._alert_notices.is_muted(topic):
             text = f"credit runs out in {words.hours(state.runway_hours)}"
-            self._tell(listing, text, Urgency.CRITICAL if level > 1 else Urgency.HIGH, seat)
+            self._tell(listing, text, Urgency.CRITICAL if level > 1 else Urgency.HIGH, viewer_state)
 
-    def _tell(self, listing: Listing, text: str, urgency: Urgency, seat: ViewerState, kind: str = "") -> None:
-        selected = listing.key == seat.golem.key
+    def _tell(
+        self, listing: Listing, text: str, urgency: Urgency, viewer_state: ViewerState, kind: str = ""
+    ) -> None:
+        selected = listing.key == viewer_state.golem.key
         if urgency is Urgency.CRITICAL or (selected and urgency is not Urgency.LOW):
-            name = money_of(Scene(seat), listing).after(listing.name)
+            name = money_of(Scene(viewer_state), listing).after(listing.name)
             if kind == "achievement":
-                calm = seat.preferences.reduced_motion or seat.preferences.photosensitive
-                self._toasts.celebrate(f"{name}: {text}", seat.now, sparks=not calm)
+                calm = viewer_state.preferences.reduced_motion or viewer_state.preferences.photosensitive
+                self._toasts.celebrate(f"{name}: {text}", viewer_state.now, sparks=not calm)
             else:
-                self._toasts.add(f"{name}: {text}", urgency, seat.now, about=listing.key)
+                self._toasts.add(f"{name}: {text}", urgency, viewer_state.now, about=listing.key)
         if not selected and listing.key not in self.dotted:
             self.dotted |= {listing.key}
 
-    def look_at_tabs(self, seat: ViewerState, here: ScreenSpec) -> None:
-        golem, state, scene = seat.golem.key, seat.view.state, Scene(seat)
+    def look_at_tabs(self, viewer_state: ViewerState, here: ScreenSpec) -> None:
+        golem, state, scene = viewer_state.golem.key, viewer_state.view.state, Scene(viewer_state)
         first_look = (golem, "") not in self._news
         self._news[golem, ""] = None
         unread = set()
         for name, spec in registry.SCREENS.items():
             if spec.has_data and (golem, name) not in self.lit and spec.has_data(scene):
-                self.lit = self.lit | {(golem, name): 0.0 if first_look else seat.now}
+                self.lit = self.lit | {(golem, name): 0.0 if first_look else viewer_state.now}
             if spec.news and state.heard_at is not None:
                 news = spec.news(state)
                 if spec.window is here.window:

@@ -40,7 +40,7 @@ class Shell:
     def __init__(
         self,
         host: Host,
-        outside: TerminalActions,
+        terminal: TerminalActions,
         size: tuple[int, int],
         *,
         golem: GolemKey | None = None,
@@ -55,8 +55,8 @@ class Shell:
         if golem is None and spec.window is Window.FLEET:
             fleet = host.read(NOBODY.key, MyFleet()).value
             golem = fleet.members[0].listing.key if fleet and fleet.members else None
-        self.workspace = Workspace(host, outside, chosen, golem, spec)
-        self.workspace.seat.now = time.time() if now is None else now
+        self.workspace = Workspace(host, terminal, chosen, golem, spec)
+        self.workspace.viewer_state.now = time.time() if now is None else now
         self.workspace.navigator.show(spec, jump=True)
         for problem in problems:
             self.workspace.toast(problem, Urgency.HIGH, bad=True)
@@ -73,10 +73,10 @@ class Shell:
 
     @property
     def preferences(self) -> Preferences:
-        return self.workspace.seat.preferences
+        return self.workspace.viewer_state.preferences
 
     def view(self, key: GolemKey) -> GolemView | None:
-        return self.workspace.seat.host.view(key)
+        return self.workspace.viewer_state.host.view(key)
 
     def resize(self, width: int, height: int) -> None:
         self._screen = Region(0, 0, width, height)
@@ -84,11 +84,11 @@ class Shell:
 
     def close(self) -> None:
         """The panes and the workspace refer to each other, so they would wait for a full collection."""
-        seat = self.workspace.seat
+        viewer_state = self.workspace.viewer_state
         self.workspace.navigator.unmount()
-        seat.view = NOTHING
-        seat.kept.clear()
-        seat.lasting.clear()
+        viewer_state.view = NOTHING
+        viewer_state.kept.clear()
+        viewer_state.lasting.clear()
 
     def notify(self, text: str, urgency: Urgency = Urgency.HIGH) -> None:
         self.workspace.toast(text, urgency)
@@ -164,20 +164,20 @@ class Shell:
             self.workspace.toast(str(why), bad=True)
         except Exception as error:
             self.workspace.toast("That failed. The server's log has the cause.", Urgency.HIGH, bad=True)
-            self.workspace.outside.report(error)
+            self.workspace.terminal.report(error)
 
     def paint(self, now: float, glyphs: Glyphs = Glyphs.BRAILLE, beat: float = 0.0) -> Picture:
         workspace, composition = self.workspace, self._composition
-        seat = workspace.seat
-        poll = int((now - seat.stagger) * POLLS_PER_SECOND)
+        viewer_state = workspace.viewer_state
+        poll = int((now - viewer_state.stagger) * POLLS_PER_SECOND)
         if self._picture and poll == self._poll and now < self._due and not workspace.changed:
             return self._picture
-        seat.now, seat.beat = now, beat
+        viewer_state.now, viewer_state.beat = now, beat
         polling, self._poll = poll != self._poll or workspace.changed, poll
         if polling:
-            before = seat.view
+            before = viewer_state.view
             self._look_outside(glyphs)
-            if workspace.changed or seat.view is not before:
+            if workspace.changed or viewer_state.view is not before:
                 self._stirred = poll
             # Answers come soon after a key or an event. Between those it is enough to look now and then.
             idle = poll - self._stirred > WAKEFUL_POLLS and poll // IDLE_POLLS == self._searched // IDLE_POLLS
@@ -186,11 +186,11 @@ class Shell:
             self._searched = poll
         moved, workspace.changed = workspace.changed, False
         if moved:
-            workspace.attention.look_at_tabs(seat, workspace.navigator.screen.spec)
+            workspace.notifications.look_at_tabs(viewer_state, workspace.navigator.screen.spec)
             composition.arrange(self._screen)
             composition.outdate()
         changed = composition.update(
-            PaintPass(seat, glyphs, self._edition, polling, workspace.outside.report)
+            PaintPass(viewer_state, glyphs, self._edition, polling, workspace.terminal.report)
         )
         self._due = composition.due
         if changed or moved or self._picture is None:
@@ -198,38 +198,42 @@ class Shell:
         return self._picture
 
     def _look_outside(self, glyphs: Glyphs) -> None:
-        workspace, seat = self.workspace, self.workspace.seat
-        before, golem = seat.view, seat.golem
+        workspace, viewer_state = self.workspace, self.workspace.viewer_state
+        before, golem = viewer_state.view, viewer_state.golem
         workspace.follow_host()
-        if golem is not NOBODY and seat.golem.key != golem.key:
+        if golem is not NOBODY and viewer_state.golem.key != golem.key:
             self.lose_golem(golem.name)
         self._guard.check()
-        if (second := int(seat.now - seat.stagger)) != self._second:
+        if (second := int(viewer_state.now - viewer_state.stagger)) != self._second:
             if second < self._second:  # the wall clock was set back, so every due time is wrong
                 workspace.changed = True
             self._second = second
-            workspace.attention.look_round(seat, workspace.navigator.screen.spec)
-            workspace.returning.look(seat, in_fleet=workspace.navigator.in_fleet)
+            workspace.notifications.check_all_golems(viewer_state, workspace.navigator.screen.spec)
+            workspace.last_visit.look(viewer_state, in_fleet=workspace.navigator.in_fleet)
             self._contain(self._run_watchers)
-        elif seat.view is before and not workspace.changed:
+        elif viewer_state.view is before and not workspace.changed:
             return
-        state = seat.view.state
+        state = viewer_state.view.state
         aroused = state.mood.pad is not None and state.mood.pad.arousal > AROUSED
         # What every pane and widget may draw by without reading it from the state.
         conditions = (
-            *(seat.host.roster(), seat.preferences, seat.spectral, glyphs),
-            *(seat.view.link.status, state.phase, state.mode, aroused, crisis_of(state)),
+            *(viewer_state.host.roster(), viewer_state.preferences, viewer_state.spectral, glyphs),
+            *(viewer_state.view.link.status, state.phase, state.mode, aroused, crisis_of(state)),
         )
         if conditions != self._conditions:
             self._conditions, self._edition, workspace.changed = conditions, self._edition + 1, True
 
     def _run_watchers(self) -> None:
         """They may open a modal, so they wait while the viewer is typing."""
-        seat, navigator = self.workspace.seat, self.workspace.navigator
-        if seat.golem is NOBODY or navigator.in_fleet or navigator.top.typing:
+        viewer_state, navigator = self.workspace.viewer_state, self.workspace.navigator
+        if viewer_state.golem is NOBODY or navigator.in_fleet or navigator.top.typing:
             return
         known = set(navigator.modals)
         for watcher in registry.WATCHERS:
-            watcher(Scene(seat, self._watcher_memory.setdefault((seat.golem.key, watcher), {})))
+            watcher(
+                Scene(viewer_state, self._watcher_memory.setdefault((viewer_state.golem.key, watcher), {}))
+            )
         for layer in set(navigator.modals) - known:
-            layer.unasked_at = seat.now if self._picture else -math.inf  # at login it surprises nobody
+            layer.unasked_at = (
+                viewer_state.now if self._picture else -math.inf
+            )  # at login it surprises nobody

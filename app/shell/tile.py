@@ -23,7 +23,7 @@ FOCUS_STEPS: Final = 3
 class PaintPass(NamedTuple):
     """One round of painting."""
 
-    seat: ViewerState
+    viewer_state: ViewerState
     glyphs: Glyphs
     edition: int  # raised when everything must be repainted
     poll: bool  # look for new data, as well as at the time
@@ -54,8 +54,8 @@ class Tile:
         self.canvas, self.scene, self._placed = Canvas.blank(0, 0), None, None
         self._memory.clear()
 
-    def scene_for(self, seat: ViewerState, *, focused: bool, locked: bool) -> Scene:
-        return Scene(seat, self._memory, self._panes, focused=focused, locked=locked)
+    def scene_for(self, viewer_state: ViewerState, *, focused: bool, locked: bool) -> Scene:
+        return Scene(viewer_state, self._memory, self._panes, focused=focused, locked=locked)
 
     def update(
         self, round: PaintPass, region: Region, *, focused: bool = False, locked: bool = False
@@ -66,21 +66,21 @@ class Tile:
         if (
             scene is None
             or placed != self._placed
-            or round.seat.now >= scene.due
+            or round.viewer_state.now >= scene.due
             or (round.poll and scene.is_outdated())
         ):
             self._placed, self._framed, changed = placed, None, True
             scene = self._paint(round, region, focused, locked)
         self.due = scene.due
         if self.slot.framed or (region.height == 1 and self._panes):
-            changed |= self._frame(round.seat, scene)
+            changed |= self._frame(round.viewer_state, scene)
         return changed
 
     def _paint(self, round: PaintPass, region: Region, focused: bool, locked: bool) -> Scene:
         if self.canvas.region != region or self.canvas.glyphs is not round.glyphs:
             self.canvas = Canvas(blank_cells(region.width, region.height), round.glyphs, region.x, region.y)
         self.canvas.clear(self._paper)
-        scene = self.scene = self.scene_for(round.seat, focused=focused, locked=locked)
+        scene = self.scene = self.scene_for(round.viewer_state, focused=focused, locked=locked)
         inner = self.canvas.inset(2, 1) if self.slot.framed else self.canvas.part()
         if inner.width and inner.height:
             try:
@@ -103,20 +103,20 @@ class Tile:
             round.report(error)
         return Unavailable("This pane could not be drawn.", "The server's log has the cause.")
 
-    def _frame(self, seat: ViewerState, scene: Scene) -> bool:
+    def _frame(self, viewer_state: ViewerState, scene: Scene) -> bool:
         if not scene.focused:
             self._focused_at, glow = None, 0
         else:
-            self._focused_at = min(self._focused_at or seat.now, seat.now)
+            self._focused_at = min(self._focused_at or viewer_state.now, viewer_state.now)
             step = FOCUS_SECONDS / FOCUS_STEPS
             glow = (
                 FOCUS_STEPS
                 if scene.still
-                else min(int((seat.now - self._focused_at) / step) + 1, FOCUS_STEPS)
+                else min(int((viewer_state.now - self._focused_at) / step) + 1, FOCUS_STEPS)
             )
             if glow < FOCUS_STEPS:
                 self.due = min(self.due, self._focused_at + glow * step)
-        tag = age_tag(scene, seat)
+        tag = age_tag(scene, viewer_state)
         if (tag, glow) == self._framed:
             return False
         self._framed = (tag, glow)

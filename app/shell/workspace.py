@@ -40,18 +40,18 @@ class Workspace:
     def __init__(
         self,
         host: Host,
-        outside: TerminalActions,
+        terminal: TerminalActions,
         chosen: Preferences,
         golem: GolemKey | None,
         spec: ScreenSpec,
     ) -> None:
-        self.outside = outside
-        self.seat = ViewerState(host, self, chosen)
-        self.seat.golem = self._listing(golem) or next(iter(host.roster()), NOBODY)
-        self.navigator = Navigator(self.seat.golem.key, spec)
+        self.terminal = terminal
+        self.viewer_state = ViewerState(host, self, chosen)
+        self.viewer_state.golem = self._listing(golem) or next(iter(host.roster()), NOBODY)
+        self.navigator = Navigator(self.viewer_state.golem.key, spec)
         self.toasts = Toasts()
-        self.attention = Notifications(self.toasts)
-        self.returning = LastVisit(host)
+        self.notifications = Notifications(self.toasts)
+        self.last_visit = LastVisit(host)
         self.drawer_open = False
         self.sidebar_toggled = False
         self.marked: Element | None = None  # the first of two things to compare
@@ -61,46 +61,49 @@ class Workspace:
         self.follow_host()
 
     def _listing(self, golem: GolemKey | None) -> Listing | None:
-        return next((listing for listing in self.seat.host.roster() if listing.key == golem), None)
+        return next((listing for listing in self.viewer_state.host.roster() if listing.key == golem), None)
 
     def follow_host(self) -> None:
-        seat = self.seat
-        listing = self._listing(seat.golem.key)
+        viewer_state = self.viewer_state
+        listing = self._listing(viewer_state.golem.key)
         if listing is not None:
-            seat.golem = listing
-        elif (first := next(iter(seat.host.roster()), NOBODY)) is not seat.golem:
+            viewer_state.golem = listing
+        elif (first := next(iter(viewer_state.host.roster()), NOBODY)) is not viewer_state.golem:
             self._sit_at(first)
             # What was being typed for one Golem must not carry on into another.
             self.navigator.home()
-        seat.view = seat.host.view(seat.golem.key) or NOTHING
-        warned, self._warned = self._warned, needs_warning(seat.view)
+        viewer_state.view = viewer_state.host.view(viewer_state.golem.key) or NOTHING
+        warned, self._warned = self._warned, needs_warning(viewer_state.view)
         self.changed |= self.navigator.fit(self._profile()) or warned != self._warned
 
     def _profile(self) -> Profile:
-        state, offer = self.seat.view.state, self.seat.view.link.offer
+        state, offer = self.viewer_state.view.state, self.viewer_state.view.link.offer
         if self._profiled is None or self._profiled[0] is not state or self._profiled[1] is not offer:
             self._profiled = (state, offer, profile_of(state, offer))
         return self._profiled[2]
 
     def _sit_at(self, listing: Listing) -> None:
-        self.seat.golem, self.seat.view = listing, self.seat.host.view(listing.key) or NOTHING
+        self.viewer_state.golem, self.viewer_state.view = (
+            listing,
+            self.viewer_state.host.view(listing.key) or NOTHING,
+        )
         self.navigator.switch_golem(listing.key, self._profile())
         self.changed = True
 
     def select(self, golem: GolemKey) -> None:
-        if golem != self.seat.golem.key and (listing := self._listing(golem)):
+        if golem != self.viewer_state.golem.key and (listing := self._listing(golem)):
             self._sit_at(listing)
 
     def cycle_golem(self, step: int) -> None:
-        keys = [listing.key for listing in self.seat.host.roster()]
-        if self.seat.golem.key in keys:
-            self.select(keys[(keys.index(self.seat.golem.key) + step) % len(keys)])
+        keys = [listing.key for listing in self.viewer_state.host.roster()]
+        if self.viewer_state.golem.key in keys:
+            self.select(keys[(keys.index(self.viewer_state.golem.key) + step) % len(keys)])
 
     def element(self) -> Element | None:
         """What is selected in the topmost layer."""
         layer = self.navigator.top
         try:
-            return layer.focused.pane.element(layer.scene(self.seat))
+            return layer.focused.pane.element(layer.scene(self.viewer_state))
         except Unavailable:
             return None
 
@@ -126,12 +129,12 @@ class Workspace:
             canvas.paste(region.x - canvas.left, region.y - canvas.top, shown)
 
     def opened_at(self) -> float:
-        return self.attention.since or self.seat.now
+        return self.notifications.since or self.viewer_state.now
 
     def left_at(self) -> float | None:
-        return self.returning.left_at
+        return self.last_visit.left_at
 
-    def hush(self, golem: GolemKey) -> None:
+    def dismiss_toasts_of(self, golem: GolemKey) -> None:
         self.toasts.drop(golem)
 
     def is_open(self, modal: Modal) -> bool:
@@ -146,19 +149,19 @@ class Workspace:
         self.changed = True
 
     def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None:
-        self.toasts.add(text, urgency, self.seat.now, bad)
+        self.toasts.add(text, urgency, self.viewer_state.now, bad)
 
     def copy(self, text: str, what: str) -> None:
         if (size := len(text.encode())) > MAX_COPY_BYTES:
             limit = f"{-(-size // 1000):,} KB, and a terminal's clipboard takes {MAX_COPY_BYTES // 1000} KB"
             self.toast(f"Not copied: that is {limit}. Narrow it with a filter or a search.", bad=True)
         else:
-            self.outside.copy(text)
+            self.terminal.copy(text)
             self.toast(f"Copied {what}", Urgency.LOW)
 
     def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
         async def deliver() -> None:
-            receipt = await self.seat.host.command(golem.key, order)
+            receipt = await self.viewer_state.host.command(golem.key, order)
             self.changed = True
             if then is not None:
                 then(receipt)
@@ -166,21 +169,21 @@ class Workspace:
                 bad = went_wrong(receipt)
                 self.toast(describe(receipt), Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
 
-        self.outside.spawn(deliver())
+        self.terminal.spawn(deliver())
 
     def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
         stopped = asyncio.Event()
 
         async def listen() -> None:
             try:
-                async with aclosing(self.seat.host.ask(question)) as responses:
+                async with aclosing(self.viewer_state.host.ask(question)) as responses:
                     async for response in responses:
-                        heard(response, self.seat.now)
+                        heard(response, self.viewer_state.now)
                         self.changed = True
             except Exception as error:
-                heard(Response(text="That failed. The server's log has the cause."), self.seat.now)
+                heard(Response(text="That failed. The server's log has the cause."), self.viewer_state.now)
                 self.changed = True
-                self.outside.report(error)
+                self.terminal.report(error)
             stopped.set()
 
         async def until_stopped() -> None:
@@ -190,13 +193,18 @@ class Workspace:
             finally:
                 listening.cancel()
 
-        self.outside.spawn(until_stopped())
+        self.terminal.spawn(until_stopped())
         return stopped.set
 
     def set(self, name: str, text: str) -> None:
-        seat, option = self.seat, preferences.option_named(name)
-        mouse, seat.preferences = seat.preferences.mouse, preferences.changed(seat.preferences, name, text)
-        seat.host.remember(preferences.NOTE_PREFIX + option.name, option.text(seat.preferences))
-        if seat.preferences.mouse != mouse:
-            self.outside.track_mouse(seat.preferences.mouse)
+        viewer_state, option = self.viewer_state, preferences.option_named(name)
+        mouse, viewer_state.preferences = (
+            viewer_state.preferences.mouse,
+            preferences.changed(viewer_state.preferences, name, text),
+        )
+        viewer_state.host.remember(
+            preferences.NOTE_PREFIX + option.name, option.text(viewer_state.preferences)
+        )
+        if viewer_state.preferences.mouse != mouse:
+            self.terminal.track_mouse(viewer_state.preferences.mouse)
         self.changed = True

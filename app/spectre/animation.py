@@ -36,8 +36,8 @@ Shape = tuple[bool, int, int, Glyphs]  # ringed, width, height
 
 
 class SpectreAnimation:
-    def __init__(self, key: GolemKey, manner: DrawOptions, row: int, now: float) -> None:
-        self.key, self.manner, self.row = key, manner, row
+    def __init__(self, key: GolemKey, options: DrawOptions, row: int, now: float) -> None:
+        self.key, self.options, self.row = key, options, row
         self.used_at = self.due_at = self._posed_at = self._tidied_at = now
         self.moment = DrawState(LifeSigns(Being.UNKNOWN), Channels(), Ages())
         self._view: GolemView | None = None
@@ -58,22 +58,22 @@ class SpectreAnimation:
         waited = now - self._posed_at
         return now >= self.due_at or waited < 0 or (view is not self._view and waited >= LIVELY)
 
-    def update(self, view: GolemView | None, now: float, bank: ChannelBank, swarm: DotSprings) -> None:
+    def update(self, view: GolemView | None, now: float, bank: ChannelBank, springs: DotSprings) -> None:
         """Take in the latest view, and work out the pose that the next few frames move toward."""
-        seconds = clamp(now - self._posed_at) * self.manner.speed
+        seconds = clamp(now - self._posed_at) * self.options.speed
         self._posed_at, self.due_at = now, now + CALM
         before, changed = self.moment, view is not self._view or not self._started
         signs = self._take_in(view, now, bank) if changed else before.signs
         moment = self._moment(signs, bank.read(self.row), now)
-        resting = self.manner.still or signs.being is Being.FROZEN or moment.buried
+        resting = self.options.still or signs.being is Being.FROZEN or moment.buried
         if resting and self._resting and not changed and moment.passage == before.passage:
             return
-        settle = self.manner.still or not self._started
+        settle = self.options.still or not self._started
         bearing = carried(moment, math.inf if settle else 0 if resting else seconds)
         self.moment = moment._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
         self._notice_peaks(before.channels, moment.channels, now)
         self._pose, self._face, self._resting = pose_of(self.moment), face_of(self.moment), resting
-        self._drive(bank, swarm, settle or moment.buried)
+        self._drive(bank, springs, settle or moment.buried)
         # A new view moves the fast channels, so the next pose comes sooner.
         self.due_at = now + min(_interval(self.moment), LIVELY if changed else CALM)
         self._started = True
@@ -82,7 +82,7 @@ class SpectreAnimation:
         self._settled.clear()
         self._pulses.clear()
 
-    def cells(self, shape: Shape, swarm: DotSprings) -> Cells:
+    def cells(self, shape: Shape, springs: DotSprings) -> Cells:
         if (cells := self._settled.get(shape)) is not None:
             return cells
         drawing = self._drawings.get(shape) or self._new_drawing(shape)
@@ -90,7 +90,7 @@ class SpectreAnimation:
         if shape not in self._dressed:
             self._dressed.add(shape)
             drawing.dress(self._pose, self._face, self.moment, at_once=self._resting)
-        cells = drawing.move(self._anatomy.homes if small else swarm.places[self.row])
+        cells = drawing.move(self._anatomy.homes if small else springs.places[self.row])
         if small or self._resting:
             self._settled[shape] = cells
         return cells
@@ -119,7 +119,7 @@ class SpectreAnimation:
         signs, was = signs_of(view), self.moment.signs.being
         goal = targets(view)
         bank.targets[self.row] = goal
-        if was is Being.UNKNOWN or self.manner.still:
+        if was is Being.UNKNOWN or self.options.still:
             bank.start(self.row, goal)
         if self._started and was is Being.UNKNOWN and signs.being is Being.ALIVE:
             self._cues.fire(Cue.APPEARED, now)
@@ -134,11 +134,11 @@ class SpectreAnimation:
         return signs
 
     def _moment(self, signs: LifeSigns, channels: Channels, now: float) -> DrawState:
-        still = self.manner.still
+        still = self.options.still
         lively = not still and signs.being is not Being.FROZEN
         ages = self._cues.ages(now) if lively else Ages()
         passage, buried = _passage(signs, ages, now, lively)
-        flashes = lively and not self.manner.gentle and signs.being is Being.ALIVE
+        flashes = lively and not self.options.gentle and signs.being is Being.ALIVE
         before = self.moment
         return DrawState(signs, channels, ages, before.bearing, passage, before.clock, flashes, still, buried)
 
@@ -148,17 +148,19 @@ class SpectreAnimation:
         if self._started and before.compounding_momentum <= MOMENTUM_PULSE < after.compounding_momentum:
             self._cues.fire(Cue.MOMENTUM, now)
 
-    def _drive(self, bank: ChannelBank, swarm: DotSprings, settle: bool) -> None:
+    def _drive(self, bank: ChannelBank, springs: DotSprings, settle: bool) -> None:
         row, pose = self.row, self._pose
-        swarm.aims[row] = places_of(self._anatomy, pose, self.moment)
+        springs.aims[row] = places_of(self._anatomy, pose, self.moment)
         if settle:
-            swarm.start(row, swarm.aims[row])
+            springs.start(row, springs.aims[row])
         if self._resting:
-            swarm.velocities[row] = swarm.stiffness[row] = swarm.kick_chance[row] = bank.heart_rates[row] = 0
+            springs.velocities[row] = springs.stiffness[row] = springs.kick_chance[row] = bank.heart_rates[
+                row
+            ] = 0
             return
-        swarm.stiffness[row], swarm.kick[row] = pose.stiffness, pose.kick
-        swarm.kick_chance[row] = pose.kick_chance * self.manner.speed
-        bank.heart_rates[row] = heart.rate(self.moment) * self.manner.speed
+        springs.stiffness[row], springs.kick[row] = pose.stiffness, pose.kick
+        springs.kick_chance[row] = pose.kick_chance * self.options.speed
+        bank.heart_rates[row] = heart.rate(self.moment) * self.options.speed
         if self.moment.signs.tick_seconds is not None and not bank.heart_rates[row]:
             bank.levels[row, HEARTBEAT] = 0
 

@@ -23,20 +23,20 @@ class SpectreAnimator:
 
     def __init__(self) -> None:
         self._views: dict[GolemKey, GolemView | None] = {}
-        self._presences: dict[tuple[GolemKey, bool, bool, float], SpectreAnimation] = {}
+        self._animations: dict[tuple[GolemKey, bool, bool, float], SpectreAnimation] = {}
         self._free: list[int] = []
-        self._bank, self._swarm = ChannelBank(0), DotSprings(0)
+        self._bank, self._springs = ChannelBank(0), DotSprings(0)
         self._now: float | None = None
         self._cells: dict[tuple[int, Shape], Cells] = {}  # of this frame
         self._channels: dict[GolemKey, Channels] = {}
 
     def __len__(self) -> int:
-        return len(self._presences)
+        return len(self._animations)
 
     def watch(self, key: GolemKey, view: GolemView | None, now: float) -> None:
         """The first call for a Golem starts its creature at the present values."""
         self._views[key] = view
-        self._presence(key, _USUAL, now).used_at = now
+        self._animation(key, _USUAL, now).used_at = now
 
     def step(self, now: float) -> None:
         seconds = 0.0 if self._now is None else max(now - self._now, 0.0)
@@ -44,23 +44,23 @@ class SpectreAnimator:
         self._cells.clear()
         self._channels.clear()
         self._bank.ease(seconds)
-        for name, presence in list(self._presences.items()):
-            if now - presence.used_at > FORGET_SECONDS:
+        for name, animation in list(self._animations.items()):
+            if now - animation.used_at > FORGET_SECONDS:
                 self._forget(name)
-            elif presence.is_due(view := self._views.get(presence.key), now):
-                presence.update(view, now, self._bank, self._swarm)
-        self._swarm.advance(seconds)
+            elif animation.is_due(view := self._views.get(animation.key), now):
+                animation.update(view, now, self._bank, self._springs)
+        self._springs.advance(seconds)
 
     def channels(self, key: GolemKey) -> Channels:
         if key not in self._channels:
-            self._channels[key] = self._bank.read(self._presence(key, _USUAL).row)
+            self._channels[key] = self._bank.read(self._animation(key, _USUAL).row)
         return self._channels[key]
 
     def beat(self, key: GolemKey) -> float:
         """The heartbeat's place in its cycle, from 0 to 1. It stands still while the link is not live."""
-        return self._bank.levels.item(self._presence(key, _USUAL).row, HEARTBEAT) / math.tau
+        return self._bank.levels.item(self._animation(key, _USUAL).row, HEARTBEAT) / math.tau
 
-    def cells(self, sprite: Sprite, manner: DrawOptions) -> Cells:
+    def cells(self, sprite: Sprite, options: DrawOptions) -> Cells:
         """The same object until it changes; never write to it.
 
         A cell of 0 is transparent. Any other has no marks, and a paper only where the body glows.
@@ -68,38 +68,38 @@ class SpectreAnimator:
         figure, key, (_, _, width, height) = sprite
         if width <= 0 or height <= 0:
             return np.zeros((max(height, 0), max(width, 0)), np.uint64)
-        presence = self._presence(key, manner)
-        presence.used_at = self._now or presence.used_at
+        animation = self._animation(key, options)
+        animation.used_at = self._now or animation.used_at
         if figure is SpriteKind.PULSE:
-            return presence.pulse(width, height, manner.glyphs)
-        shape = (figure is SpriteKind.RINGED_SPECTRE, width, height, manner.glyphs)
-        if (cells := self._cells.get((presence.row, shape))) is None:
-            cells = self._cells[presence.row, shape] = presence.cells(shape, self._swarm)
+            return animation.pulse(width, height, options.glyphs)
+        shape = (figure is SpriteKind.RINGED_SPECTRE, width, height, options.glyphs)
+        if (cells := self._cells.get((animation.row, shape))) is None:
+            cells = self._cells[animation.row, shape] = animation.cells(shape, self._springs)
         return cells
 
-    def _presence(self, key: GolemKey, manner: DrawOptions, now: float | None = None) -> SpectreAnimation:
-        name = (key, manner.still, manner.gentle, manner.speed)
-        presence = self._presences.get(name)
-        if presence is None:
+    def _animation(self, key: GolemKey, options: DrawOptions, now: float | None = None) -> SpectreAnimation:
+        name = (key, options.still, options.gentle, options.speed)
+        animation = self._animations.get(name)
+        if animation is None:
             now = self._now or 0.0 if now is None else now
             if not self._free:
                 self._grow()
-            presence = self._presences[name] = SpectreAnimation(key, manner, self._free.pop(), now)
-            presence.update(self._views.get(key), now, self._bank, self._swarm)
+            animation = self._animations[name] = SpectreAnimation(key, options, self._free.pop(), now)
+            animation.update(self._views.get(key), now, self._bank, self._springs)
             # Creatures that start together would all be redrawn in the same frame ever after.
-            presence.due_at -= presence.row % 12 / 60
-        return presence
+            animation.due_at -= animation.row % 12 / 60
+        return animation
 
     def _forget(self, name: tuple[GolemKey, bool, bool, float]) -> None:
-        presence = self._presences.pop(name)
-        self._free.append(presence.row)
-        if not any(other.key == presence.key for other in self._presences.values()):
-            self._views.pop(presence.key, None)
-        if not self._presences:
-            self._bank, self._swarm, self._free = ChannelBank(0), DotSprings(0), []
+        animation = self._animations.pop(name)
+        self._free.append(animation.row)
+        if not any(other.key == animation.key for other in self._animations.values()):
+            self._views.pop(animation.key, None)
+        if not self._animations:
+            self._bank, self._springs, self._free = ChannelBank(0), DotSprings(0), []
 
     def _grow(self) -> None:
         rows = len(self._bank.levels)
         self._bank.grow(ROWS_ADDED)
-        self._swarm.grow(ROWS_ADDED)
+        self._springs.grow(ROWS_ADDED)
         self._free = list(reversed(range(rows, rows + ROWS_ADDED)))

@@ -11,21 +11,21 @@ from app.terminal.input_reader import InputReader
 
 
 class ConnectionDriver(Driver):
-    def __init__(self, app: App[Any], line: TerminalConnection, intake: InputReader) -> None:
+    def __init__(self, app: App[Any], line: TerminalConnection, input_reader: InputReader) -> None:
         # Textual lays out and renders an empty screen of this size, so the smallest is the cheapest.
         super().__init__(app, size=(1, 1))
-        self._line = line
-        self._intake = intake
+        self._connection = line
+        self._input_reader = input_reader
         self._entered = False
         self._reporting_mouse = False
 
     def start_application_mode(self) -> None:
         self._entered = True
         self._send(modes.ENTER)
-        self._intake.start(self._app.post_message)
+        self._input_reader.start(self._app.post_message)
 
     def disable_input(self) -> None:
-        self._intake.stop()
+        self._input_reader.stop()
 
     def stop_application_mode(self) -> None:
         """Put the terminal back as it was. Every way out calls this; only the first call writes."""
@@ -42,7 +42,7 @@ class ConnectionDriver(Driver):
 
     def _send(self, sequence: str) -> None:
         if self._entered:
-            self._line.write(sequence.encode())
+            self._connection.write(sequence.encode())
 
     def write(self, data: str) -> None:
         """Textual's own output is dropped: the frame encoder must know all that the terminal was told."""

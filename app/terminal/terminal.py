@@ -22,9 +22,9 @@ class Terminal:
         """`term` and `environment` are the client's, never the server's."""
         self.size = USUAL_SIZE
         self.environment = environment
-        self._line = line
+        self._connection = line
         self._term = term
-        self._intake = InputReader()
+        self._input_reader = InputReader()
         self._app: ViewerApp | None = None
         self._resize_timer: asyncio.TimerHandle | None = None
         self._next_resize = 0.0
@@ -39,11 +39,11 @@ class Terminal:
             self._app.hide(hidden)
 
     def feed(self, data: bytes) -> None:
-        self._intake.feed(data)
+        self._input_reader.feed(data)
 
     def lose_keys(self) -> None:
         """Tell the viewer that some of their keys were lost on the way, before the next is taken."""
-        self._intake.mark_loss()
+        self._input_reader.mark_loss()
 
     def notify(self, text: str) -> None:
         if self._app:
@@ -71,7 +71,9 @@ class Terminal:
         However it ends, the terminal has been restored, so the caller may print its last words.
         """
         capabilities = detect(self._term, self.environment)
-        app = ViewerApp(self._line, self._intake, self.size, capabilities, clock, make_shell, report)
+        app = ViewerApp(
+            self._connection, self._input_reader, self.size, capabilities, clock, make_shell, report
+        )
         # In a task of its own, because Textual swallows a cancellation.
         self._app, running = app, asyncio.create_task(app.run_async())
         try:

@@ -42,7 +42,7 @@ class ViewerApp(SharedProcessApp):
     def __init__(
         self,
         line: TerminalConnection,
-        intake: InputReader,
+        input_reader: InputReader,
         size: Size,
         capabilities: Capabilities,
         clock: FrameClock,
@@ -50,23 +50,23 @@ class ViewerApp(SharedProcessApp):
         report: Callable[[Exception], None],
     ) -> None:
         super().__init__()
-        self._line = line
-        self._line_driver = ConnectionDriver(self, line, intake)
+        self._connection = line
+        self._connection_driver = ConnectionDriver(self, line, input_reader)
         self._frame_clock = clock
         self._report = report
         self._leaving = False
         self.shell = make_shell(self, size)
         # Or every viewer's ages and clock would be repainted in the same frame of each second.
-        self.shell.workspace.seat.stagger = random.uniform(0, MAX_STAGGER_SECONDS)
-        self._projector = ViewerOutput(self.shell, line, capabilities, self.fail)
+        self.shell.workspace.viewer_state.stagger = random.uniform(0, MAX_STAGGER_SECONDS)
+        self._output = ViewerOutput(self.shell, line, capabilities, self.fail)
 
     def make_driver(self) -> Driver:
-        return self._line_driver
+        return self._connection_driver
 
     def on_mount(self) -> None:
         if not self._leaving:
             self.track_mouse(self.shell.preferences.mouse)
-            self._frame_clock.add(self._projector)
+            self._frame_clock.add(self._output)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, _INPUT):
@@ -79,7 +79,7 @@ class ViewerApp(SharedProcessApp):
     def _take(self, event: events.Event) -> None:
         match event:
             case events.Key(key="ctrl+l"):
-                self._projector.redraw()
+                self._output.redraw()
             case events.Key():
                 self.shell.press(event.key, event.character)
             case events.Paste():
@@ -91,31 +91,31 @@ class ViewerApp(SharedProcessApp):
             case events.MouseScrollUp() | events.MouseScrollDown():
                 self.shell.scroll(event.x, event.y, -1 if isinstance(event, events.MouseScrollUp) else 1)
             case events.AppFocus() | events.AppBlur():
-                self._projector.focus(isinstance(event, events.AppFocus))
+                self._output.focus(isinstance(event, events.AppFocus))
                 return
             case WindowChanged():
                 self.shell.resize(*event.size)
-                self._projector.redraw()  # even at the old size: on the way, the terminal may have cut rows
+                self._output.redraw()  # even at the old size: on the way, the terminal may have cut rows
             case _:
                 return
-        self._projector.touch()
+        self._output.touch()
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self.run_worker(work, description="work for the shell")
 
     def copy(self, text: str) -> None:
-        self._line_driver.copy(text)
+        self._connection_driver.copy(text)
 
     def save(self, name: str, text: str) -> bool:
-        if isinstance(self._line, TakesFiles):
-            self._line.save(name, text)
-        return isinstance(self._line, TakesFiles)
+        if isinstance(self._connection, TakesFiles):
+            self._connection.save(name, text)
+        return isinstance(self._connection, TakesFiles)
 
     def hide(self, hidden: bool) -> None:
-        self._projector.pace.hidden = hidden
+        self._output.pace.hidden = hidden
 
     def track_mouse(self, on: bool) -> None:
-        self._line_driver.report_mouse(on)
+        self._connection_driver.report_mouse(on)
 
     def report(self, error: Exception) -> None:
         self._report(error)
@@ -123,11 +123,11 @@ class ViewerApp(SharedProcessApp):
     def quit(self) -> None:
         """No frame follows this, and the terminal is the viewer's again at once."""
         self._leaving = True
-        self._frame_clock.remove(self._projector)
-        self._line_driver.stop_application_mode()
+        self._frame_clock.remove(self._output)
+        self._connection_driver.stop_application_mode()
         self.exit()
 
     def let_go(self) -> None:
         """Once it has ended. Its cycles would hold these until a full collection."""
         self.shell.close()
-        del self._projector, self.shell
+        del self._output, self.shell

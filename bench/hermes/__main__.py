@@ -51,22 +51,24 @@ def _line(title: str, tally: Counter[str], total: int) -> str:
     )
 
 
-async def has_encoder(studio: Harness) -> bool:
+async def has_encoder(harness: Harness) -> bool:
     """It prunes the tools, and loads when first wanted; the first cases must not race it."""
     with suppress(TimeoutError):
         async with asyncio.timeout(ENCODER_SECONDS):
-            while not studio.runtime.pool.meaning.loaded():
+            while not harness.runtime.pool.embeddings.loaded():
                 await asyncio.sleep(0.1)
-    return studio.runtime.pool.meaning.loaded() is not None
+    return harness.runtime.pool.embeddings.loaded() is not None
 
 
 async def main(cases: Sequence[Case], url: str | None, verbose: bool) -> None:
-    async with world() as (studio, golems):
-        host, truth = ViewerHost(studio.runtime, studio.caller()), Truth(golems, studio.keys)
+    async with world() as (harness, golems):
+        host, truth = ViewerHost(harness.runtime, harness.caller()), Truth(golems, harness.keys)
         print(_line("no model", await score(host, truth, cases, verbose=verbose), len(cases)), flush=True)
         if url:
-            await add_provider(studio.runtime.core, studio.caller(), "local", ProviderKind.LLAMA_CPP, url=url)
-            title = f"with a model, {'and' if await has_encoder(studio) else 'without'} the sentence encoder"
+            await add_provider(
+                harness.runtime.core, harness.caller(), "local", ProviderKind.LLAMA_CPP, url=url
+            )
+            title = f"with a model, {'and' if await has_encoder(harness) else 'without'} the sentence encoder"
             print(_line(title, await score(host, truth, cases, verbose=verbose), len(cases)))
 
 

@@ -24,20 +24,20 @@ HALTED = "sorrel"
 UNJUDGED = replace(BRISK, sweep_interval=86_400, replay_patience=PATIENCE_SECONDS)
 
 
-async def _settle(studio: Harness, golems: dict[str, Golem]) -> None:
-    pool = studio.runtime.pool
+async def _settle(harness: Harness, golems: dict[str, Golem]) -> None:
+    pool = harness.runtime.pool
     async with asyncio.timeout(PATIENCE_SECONDS):
-        for name, key in studio.keys.items():
-            while studio.view(name).link.extended is None:  # no sweep asks for us
+        for name, key in harness.keys.items():
+            while harness.view(name).link.extended is None:  # no sweep asks for us
                 pool.read(key, Discovery())
                 await asyncio.sleep(0.05)
-            while (studio.view(name).state.stream.sequence or 0) < golems[name].fabric.sequence:
+            while (harness.view(name).state.stream.sequence or 0) < golems[name].fabric.sequence:
                 await asyncio.sleep(0.05)
-        await studio.catch_up()
-        await studio.runtime.commands.send(studio.caller(), studio.keys[HALTED], Halt())
-        while studio.view(HALTED).trading is not Trading.HALTED:
+        await harness.catch_up()
+        await harness.runtime.commands.send(harness.caller(), harness.keys[HALTED], Halt())
+        while harness.view(HALTED).trading is not Trading.HALTED:
             await asyncio.sleep(0.05)
-        await studio.catch_up()
+        await harness.catch_up()
 
 
 @asynccontextmanager
@@ -52,12 +52,12 @@ async def world() -> AsyncIterator[tuple[Harness, dict[str, Golem]]]:
         trading.propose(quill, Intent("buy", "Uniswap", "ETH", 50, "it looked cheap"))
     await server.start("127.0.0.1", 0)
     try:
-        async with open_harness(timing=UNJUDGED) as studio:
+        async with open_harness(timing=UNJUDGED) as harness:
             for name, station in stations.items():
                 url = f"http://127.0.0.1:{server.port}{server.path_of(station)}"
-                await studio.add_golem(name, url, station, simulated=name == SIMULATED)
+                await harness.add_golem(name, url, station, simulated=name == SIMULATED)
             golems = {name: station.golem for name, station in stations.items()}
-            await _settle(studio, golems)
-            yield studio, golems
+            await _settle(harness, golems)
+            yield harness, golems
     finally:
         await server.stop()

@@ -67,10 +67,10 @@ class Overview(Widget):
     def __init__(self, shell: Shell, size: Size) -> None:
         super().__init__()
         self._shell, self._width = shell, size.width
-        self._troupe, self._drift, self._started = SpectreAnimator(), ToneFollower(), time.time()
-        self._stage, self._stack = SpriteLayer(*size), EffectStack(*size, random.Random(0))
+        self._animator, self._drift, self._started = SpectreAnimator(), ToneFollower(), time.time()
+        self._sprite_layer, self._stack = SpriteLayer(*size), EffectStack(*size, random.Random(0))
         self._effects = Effects.of(shell.preferences, Colours.TRUE)
-        self._tube: CellColourizer | None = None
+        self._colourizer: CellColourizer | None = None
         self._picture: Picture | None = None
         self._effects_due = self._beat = 0.0
         self._lights = [StyledCell(" ", NO_INK, 0)] * size.area
@@ -80,29 +80,35 @@ class Overview(Widget):
         self.set_interval(FRAME_SECONDS, self._step)
 
     def _step(self) -> None:
-        now, troupe = time.time(), self._troupe
+        now, animator = time.time(), self._animator
         picture = self._shell.paint(now, Glyphs.BRAILLE, self._beat)
         assert picture.golem is not None
         view = self._shell.view(picture.golem)
         assert view is not None
-        troupe.watch(picture.golem, view, now)
-        troupe.step(now)
-        self._beat = troupe.beat(picture.golem)
+        animator.watch(picture.golem, view, now)
+        animator.step(now)
+        self._beat = animator.beat(picture.golem)
         ticked, repainted = now >= self._effects_due, picture is not self._picture
         if repainted:
-            self._stage.arrange(picture)
+            self._sprite_layer.arrange(picture)
         if ticked or repainted:
-            age, channels, crisis = now - self._started, troupe.channels(picture.golem), crisis_of(view.state)
+            age, channels, crisis = (
+                now - self._started,
+                animator.channels(picture.golem),
+                crisis_of(view.state),
+            )
             moment = EffectContext(
                 picture, self._effects, age, age, channels, self._beat, view.state, True, crisis
             )
             lighting = ColourSettings(Capabilities(), self._drift.follow(moment), 0)
-            self._tube = self._tube or CellColourizer(self._width, len(picture.cells), lighting)
-            self._tube.relight(lighting)
-            self._stack.draw(self._stage.scene, moment)
+            self._colourizer = self._colourizer or CellColourizer(self._width, len(picture.cells), lighting)
+            self._colourizer.recolour(lighting)
+            self._stack.draw(self._sprite_layer.scene, moment)
         self._picture = picture
-        if self._tube and self._stage.perform(troupe, DrawOptions(), ticked or repainted):
-            self._show(self._tube.changes(self._stage.frame) | self._tube.sweep(1), ticked)
+        if self._colourizer and self._sprite_layer.draw_sprites(animator, DrawOptions(), ticked or repainted):
+            self._show(
+                self._colourizer.changes(self._sprite_layer.frame) | self._colourizer.repaint_rows(1), ticked
+            )
         if ticked:
             self._effects_due = now + EFFECT_SECONDS - 0.005
 

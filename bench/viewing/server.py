@@ -47,9 +47,9 @@ class Meter:
         runtime.pool.listen(self._count_event)
         draw = Compositor.frame
 
-        def timed(compositor: Compositor, now: float, troupe: SpectreAnimator) -> bytes:
+        def timed(compositor: Compositor, now: float, animator: SpectreAnimator) -> bytes:
             started = time.perf_counter()
-            if data := draw(compositor, now, troupe):
+            if data := draw(compositor, now, animator):
                 self._frames.append(time.perf_counter() - started)
             return data
 

@@ -23,7 +23,7 @@ SHOTS = {
 }
 
 
-async def sleep_through(studio: Harness, server: Server) -> str:
+async def sleep_through(harness: Harness, server: Server) -> str:
     """Has the first Golem dream a whole dream at once, and returns its id."""
     with server.stations[0].present() as golem:
         golem.dream_wanted = "scheduled"
@@ -32,16 +32,16 @@ async def sleep_through(studio: Harness, server: Server) -> str:
         name = golem.dream.id
         while golem.dream is not None:
             golem.hurry()
-    await studio.catch_up()
+    await harness.catch_up()
     return name
 
 
-async def enter_replay(studio: Harness, dream: str, size: tuple[int, int] = (120, 40)) -> Visit:
-    visit = await studio.visit(size=size)
-    desk = visit.shell.workspace
-    modal = desk.modal_for("replay", dream)
+async def enter_replay(harness: Harness, dream: str, size: tuple[int, int] = (120, 40)) -> Visit:
+    visit = await harness.visit(size=size)
+    workspace = visit.shell.workspace
+    modal = workspace.modal_for("replay", dream)
     assert modal is not None
-    desk.open(modal)
+    workspace.open(modal)
     await visit.settle()
     watch(visit, 2)
     return visit
@@ -55,10 +55,10 @@ def watch(visit: Visit, seconds: float) -> None:
 
 
 async def shoot(out: Path) -> None:
-    async with harness_with_scenarios(["stable"]) as (studio, _):
-        dream = studio.view().state.dreams[-1].id
+    async with harness_with_scenarios(["stable"]) as (harness, _):
+        dream = harness.view().state.dreams[-1].id
         for name, (key, seconds) in SHOTS.items():
-            visit = await enter_replay(studio, dream)
+            visit = await enter_replay(harness, dream)
             await visit.press(key)
             watch(visit, seconds)
             keep(visit.image(0.1), out / f"dream-{name}.png")

@@ -20,6 +20,6 @@ async def shoot(out: Path) -> None:
     for number, name in enumerate(CAST.split()):
         scenario = SCENARIOS[name]
         server.add(name_for(number), replace(scenario, past_ticks=min(PAST_TICKS, scenario.past_ticks)))
-    async with harness_on(server) as studio:
+    async with harness_on(server) as harness:
         for spec in registry.TABS[Window.FLEET]:
-            keep((await studio.visit(spec.name)).image(2), out / f"{spec.name}.png")
+            keep((await harness.visit(spec.name)).image(2), out / f"{spec.name}.png")

@@ -18,14 +18,14 @@ SHOTS = {
 
 
 async def shoot(out: Path) -> None:
-    async with harness_with_scenarios(["thriving", "newborn", "dying", "declining"]) as (studio, server):
+    async with harness_with_scenarios(["thriving", "newborn", "dying", "declining"]) as (harness, server):
         with server.stations[3].present() as golem:
             dying.die(golem, "epistemic")
             while golem.death is None or golem.death.phase != "Reflection":
                 golem.hurry()
-        await studio.catch_up()
+        await harness.catch_up()
         for name, (golem_name, keys) in SHOTS.items():
-            visit = await studio.visit(golem=golem_name)
+            visit = await harness.visit(golem=golem_name)
             await visit.press("escape", "escape", "f4")
             visit.image(2)
             await visit.settle()

@@ -21,18 +21,18 @@ SCRIPT = [
 
 
 async def shoot(out: Path) -> None:
-    async with harness_with_scenarios(["thriving", "crash", "declining"]) as (studio, _):
-        visit = await studio.visit()
-        camera, frames = visit.camera(), list[Image.Image]()
-        camera.run(1)
+    async with harness_with_scenarios(["thriving", "crash", "declining"]) as (harness, _):
+        visit = await harness.visit()
+        recorder, frames = visit.recorder(), list[Image.Image]()
+        recorder.run(1)
         for key, seconds in SCRIPT:
-            visit.skip(camera.now - visit.now)
+            visit.skip(recorder.now - visit.now)
             await visit.press(*filter(None, [key]))
             for _frame in range(round(seconds * FRAMES_PER_SECOND)):
-                visit.skip(camera.now - visit.now)
+                visit.skip(recorder.now - visit.now)
                 await visit.settle()
-                camera.run(1 / FRAMES_PER_SECOND, 3 * FRAMES_PER_SECOND)
-                frames.append(camera.image(CELL_WIDTH))
+                recorder.run(1 / FRAMES_PER_SECOND, 3 * FRAMES_PER_SECOND)
+                frames.append(recorder.image(CELL_WIDTH))
     first, *rest = frames
     first.save(
         out / "bardo.webp",

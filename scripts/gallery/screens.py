@@ -28,8 +28,8 @@ def page() -> Iterator[str]:
 
 
 async def shoot(out: Path) -> None:
-    async with harness_with_scenarios(["thriving", "dreaming", "declining"]) as (studio, _):
+    async with harness_with_scenarios(["thriving", "dreaming", "declining"]) as (harness, _):
         for name in (name for name, spec in registry.SCREENS.items() if spec.window is not Window.FLEET):
-            visit = await studio.visit(name)
+            visit = await harness.visit(name)
             keep(visit.image(2), out / f"{name}.png")
     (out.parent / "screens.md").write_text("\n".join(page()))

@@ -58,13 +58,13 @@ class AlertCache:
         self.open: dict[GolemKey | None, dict[str, AlertRecord]] = {}  # under None, those about Bardo itself
         self.thresholds: dict[GolemKey, list[Threshold]] = {}
         self.channels: dict[int, dict[int, Channel]] = {}  # by user, then by id
-        self.outlets: dict[int, CachedChannel] = {}  # by channel
+        self.cached_channels: dict[int, CachedChannel] = {}  # by channel
         self.tried_at: dict[int, float] = {}  # when each was last tested here
         self.outbox = Outbox()
         self.sender: str | None = None  # this worker's name; None in a process that delivers nothing
         self.shared = False  # other workers open cases too
         self.unsaved_cases: dict[int, Fields] = {}
-        self.unsaved_outlets: dict[int, CachedChannelChange] = {}
+        self.unsaved_channels: dict[int, CachedChannelChange] = {}
         self.unsaved_audits: list[Callable[[AsyncSession], None]] = []
         self.saving = asyncio.Lock()
         self.save_wanted = asyncio.Event()
@@ -78,13 +78,13 @@ class AlertCache:
 
     @classmethod
     async def load(cls, core: Core) -> Self:
-        board = cls(core)
-        core.changes.listen(ALERTS, board.load_cases)
-        core.changes.listen(SETUP, board._load_setup)
-        core.access.on_change(board._index)
-        await board.load_cases()
-        await board._load_setup()
-        return board
+        alert_cache = cls(core)
+        core.changes.listen(ALERTS, alert_cache.load_cases)
+        core.changes.listen(SETUP, alert_cache._load_setup)
+        core.access.on_change(alert_cache._index)
+        await alert_cache.load_cases()
+        await alert_cache._load_setup()
+        return alert_cache
 
     def alerts_of(self, caller: Caller, door: ChannelKind = ChannelKind.TERMINAL) -> Alerts:
         """The same object until it changes."""
@@ -107,7 +107,7 @@ class AlertCache:
 
     @property
     def has_unsaved(self) -> bool:
-        unsaved = (self.unsaved_cases, self.unsaved_outlets, self.unsaved_audits)
+        unsaved = (self.unsaved_cases, self.unsaved_channels, self.unsaved_audits)
         return any((*unsaved, self.outbox.unsaved, self.outbox.spent))
 
     def on_acknowledged(self, listener: Callable[[AlertRecord], None]) -> None:
@@ -148,36 +148,41 @@ class AlertCache:
 
     def note_attempt(
         self,
-        outlet: CachedChannel,
+        cached_channel: CachedChannel,
         attempt: SendResult,
         *,
         not_before: float | None = None,
         proves: bool = False,
     ) -> None:
         """Keep what an attempt showed of its channel. If it `proves`, its success counts as a test."""
-        present = self.outlets.get(outlet.id)
-        if present is None or present.sealed != outlet.sealed:
+        present = self.cached_channels.get(cached_channel.id)
+        if present is None or present.sealed != cached_channel.sealed:
             return  # it was removed or given a new secret meanwhile
         fields: Fields = {} if not_before is None else {"not_before": not_before}
-        if attempt.error != self.channels[outlet.user_id][outlet.id].error:
+        if attempt.error != self.channels[cached_channel.user_id][cached_channel.id].error:
             said = "channel is failing" if attempt.error else "channel works again"
-            log.warning(said, channel=outlet.name, reason=attempt.error)
+            log.warning(said, channel=cached_channel.name, reason=attempt.error)
             fields["error"] = attempt.error
         if proves and not attempt.error:
             fields["tested_at"] = time.time()
         if attempt.moved_to:
-            fields |= sealed_fields(self.core.keyring.sealer, outlet.user_id, outlet.id, attempt.moved_to)
+            fields |= sealed_fields(
+                self.core.keyring.sealer, cached_channel.user_id, cached_channel.id, attempt.moved_to
+            )
             fields["place"] = attempt.moved_to.chat
             present = dataclasses.replace(present, target=attempt.moved_to)
         if fields:
-            _, earlier = self.unsaved_outlets.get(outlet.id, (None, {}))
-            self.unsaved_outlets[outlet.id] = (outlet.sealed, earlier | fields)
+            _, earlier = self.unsaved_channels.get(cached_channel.id, (None, {}))
+            self.unsaved_channels[cached_channel.id] = (cached_channel.sealed, earlier | fields)
             self._overlay(present)
             self.version += 1
             self.save_wanted.set()
 
     async def note_saved(
-        self, cases: Mapping[int, Fields], outlets: Mapping[int, CachedChannelChange], taken: Collection[int]
+        self,
+        cases: Mapping[int, Fields],
+        cached_channels: Mapping[int, CachedChannelChange],
+        taken: Collection[int],
     ) -> None:
         """Forget the changes that are now in the store. Cases whose ids were `taken` get others."""
         async with self._loading:  # or a read from before the commit would undo them
@@ -190,9 +195,9 @@ class AlertCache:
                     self.add({name: one for name, one in (fields or saved).items() if name != "id"})
                 elif later := {name: new for name, new in fields.items() if saved.get(name, ...) != new}:
                     self.unsaved_cases[number] = later
-            for channel_id, change in outlets.items():
-                if self.unsaved_outlets.get(channel_id) is change:
-                    del self.unsaved_outlets[channel_id]
+            for channel_id, change in cached_channels.items():
+                if self.unsaved_channels.get(channel_id) is change:
+                    del self.unsaved_channels[channel_id]
 
     def _answer(self, caller: Caller, door: ChannelKind) -> tuple[Alerts, Setup]:
         access = self.core.access
@@ -265,17 +270,17 @@ class AlertCache:
     async def _load_setup(self, _: int | None = None) -> None:
         thresholds: defaultdict[GolemKey, list[Threshold]] = defaultdict(list)
         channels: defaultdict[int, dict[int, Channel]] = defaultdict(dict)
-        outlets: dict[int, CachedChannel] = {}
+        cached_channels: dict[int, CachedChannel] = {}
         with_users = select(ChannelRow, UserRow.created_at).join(UserRow).order_by(ChannelRow.id)
         async with self._loading, self.core.database.read() as session:
             for row in await session.scalars(select(ThresholdRow).order_by(ThresholdRow.id)):
                 key, rule = GolemKey(row.golem_id), msgspec.json.decode(row.rule, type=Rule)
                 thresholds[key].append(Threshold(id=f"t-{row.id}", user_id=row.user_id, golem=key, rule=rule))
             for one, created_at in await session.execute(with_users):
-                outlet = self.outlets.get(one.id)
-                if outlet is None or outlet.sealed != one.sealed_target:
-                    outlet = CachedChannel.of(one, created_at, self.core.keyring.sealer)
-                outlets[one.id] = dataclasses.replace(outlet, not_before=one.not_before)
+                cached_channel = self.cached_channels.get(one.id)
+                if cached_channel is None or cached_channel.sealed != one.sealed_target:
+                    cached_channel = CachedChannel.of(one, created_at, self.core.keyring.sealer)
+                cached_channels[one.id] = dataclasses.replace(cached_channel, not_before=one.not_before)
                 channels[one.user_id][one.id] = Channel(
                     name=one.name,
                     kind=ChannelKind(one.kind),
@@ -284,24 +289,28 @@ class AlertCache:
                     tested_at=one.tested_at,
                     error=one.error,
                 )
-            self.thresholds, self.channels, self.outlets = dict(thresholds), dict(channels), outlets
-            for channel_id, (sealed, _fields) in list(self.unsaved_outlets.items()):
-                if channel_id in outlets and outlets[channel_id].sealed == sealed:
-                    self._overlay(outlets[channel_id])
+            self.thresholds, self.channels, self.cached_channels = (
+                dict(thresholds),
+                dict(channels),
+                cached_channels,
+            )
+            for channel_id, (sealed, _fields) in list(self.unsaved_channels.items()):
+                if channel_id in cached_channels and cached_channels[channel_id].sealed == sealed:
+                    self._overlay(cached_channels[channel_id])
                 else:
-                    del self.unsaved_outlets[channel_id]
+                    del self.unsaved_channels[channel_id]
             self.version += 1
             self.outbox.changed.set()
 
-    def _overlay(self, outlet: CachedChannel) -> None:
+    def _overlay(self, cached_channel: CachedChannel) -> None:
         """Show a channel with the changes that the store has yet to get."""
-        _, fields = self.unsaved_outlets[outlet.id]
-        self.outlets[outlet.id] = dataclasses.replace(
-            outlet, not_before=fields.get("not_before", outlet.not_before)
+        _, fields = self.unsaved_channels[cached_channel.id]
+        self.cached_channels[cached_channel.id] = dataclasses.replace(
+            cached_channel, not_before=fields.get("not_before", cached_channel.not_before)
         )
         shown = {name: fields[name] for name in ("error", "tested_at", "place") if name in fields}
-        channels = self.channels[outlet.user_id]
-        channels[outlet.id] = replace(channels[outlet.id], **shown)
+        channels = self.channels[cached_channel.user_id]
+        channels[cached_channel.id] = replace(channels[cached_channel.id], **shown)
 
 
 async def _last_id(session: AsyncSession) -> int:

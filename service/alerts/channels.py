@@ -30,8 +30,8 @@ MAX_CHANNELS: Final = 10
 TEST_SPACING_SECONDS: Final = 3.0
 
 
-def channel_named(board: AlertCache, caller: Caller, name: str) -> Channel:
-    channels = board.channels_of(caller.user_id)
+def channel_named(alert_cache: AlertCache, caller: Caller, name: str) -> Channel:
+    channels = alert_cache.channels_of(caller.user_id)
     if name not in channels:
         hint = did_you_mean(name, channels) or " `alert channels` shows yours."
         raise NotFound(f"You have no channel of that name.{hint}")
@@ -39,7 +39,7 @@ def channel_named(board: AlertCache, caller: Caller, name: str) -> Channel:
 
 
 async def add_channel(
-    board: AlertCache,
+    alert_cache: AlertCache,
     caller: Caller,
     name: str,
     kind: ChannelKind,
@@ -47,7 +47,7 @@ async def add_channel(
     topics: Collection[Topic] | None = None,
 ) -> str | None:
     """One of the same name and kind gets the new secret and keeps its letters. Returns a secret we made."""
-    core, channels = board.core, board.channels_of(caller.user_id)
+    core, channels = alert_cache.core, alert_cache.channels_of(caller.user_id)
     core.access.require_full_key(caller)
     old = channels.get(check_name(name, "channel"))
     if old and (old.kind is not kind or kind.is_door):
@@ -83,12 +83,14 @@ async def add_channel(
     return made
 
 
-async def choose_topics(board: AlertCache, caller: Caller, name: str, changes: dict[Topic, bool]) -> None:
-    board.core.access.require_full_key(caller)
-    kind = channel_named(board, caller, name).kind
+async def choose_topics(
+    alert_cache: AlertCache, caller: Caller, name: str, changes: dict[Topic, bool]
+) -> None:
+    alert_cache.core.access.require_full_key(caller)
+    kind = channel_named(alert_cache, caller, name).kind
     if kind is ChannelKind.HEARTBEAT:
         raise UsageError(f"{name} is a dead man's switch. It is pinged, and takes no events.")
-    async with board.core.changes.writing(SETUP) as session:
+    async with alert_cache.core.changes.writing(SETUP) as session:
         row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
             caller, name, kind
         )
@@ -96,41 +98,45 @@ async def choose_topics(board: AlertCache, caller: Caller, name: str, changes: d
         session.add(row)
 
 
-async def remove_channel(board: AlertCache, caller: Caller, name: str) -> None:
-    board.core.access.require_full_key(caller)
-    if channel_named(board, caller, name).kind.is_door:
+async def remove_channel(alert_cache: AlertCache, caller: Caller, name: str) -> None:
+    alert_cache.core.access.require_full_key(caller)
+    if channel_named(alert_cache, caller, name).kind.is_door:
         raise BardoError(f"Everybody has {name}. To quiet it, choose none of its events.")
-    async with board.core.changes.writing(SETUP) as session:
+    async with alert_cache.core.changes.writing(SETUP) as session:
         await session.execute(delete(ChannelRow).where(_is(caller, name)))
         audit.record(session, caller, "channel.remove", name, user_id=caller.user_id)
 
 
-async def try_channel(board: AlertCache, caller: Caller, name: str) -> str:
+async def try_channel(alert_cache: AlertCache, caller: Caller, name: str) -> str:
     """Send at once what a critical alert would, and return what to tell the caller.
 
     A failure is raised, and kept as the channel's standing. It needs no store, as a page needs none.
     """
-    core, now = board.core, time.time()
+    core, now = alert_cache.core, time.time()
     core.access.require_full_key(caller)
-    if (kind := channel_named(board, caller, name).kind).is_door:
+    if (kind := channel_named(alert_cache, caller, name).kind).is_door:
         door, place = ("web", "a browser") if kind is ChannelKind.WEB else ("ssh", "a terminal")
         if not await tell_apps(core, caller.user_id, door, f"Test: Bardo's alerts reach the channel {name}"):
             raise BardoError(f"The test did not reach {name}: you have no app open in {place}.")
         return f"The test reached {name}."
-    [outlet] = (one for one in board.outlets.values() if (one.user_id, one.name) == (caller.user_id, name))
-    if now - board.tried_at.get(outlet.id, 0.0) < TEST_SPACING_SECONDS:
+    [cached_channel] = (
+        one
+        for one in alert_cache.cached_channels.values()
+        if (one.user_id, one.name) == (caller.user_id, name)
+    )
+    if now - alert_cache.tried_at.get(cached_channel.id, 0.0) < TEST_SPACING_SECONDS:
         raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
-    board.tried_at[outlet.id] = now
+    alert_cache.tried_at[cached_channel.id] = now
     async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
         attempt = await senders.send(
-            core.settings, rest, outlet, [sample_notification(name, now, core.settings)]
+            core.settings, rest, cached_channel, [sample_notification(name, now, core.settings)]
         )
-    board.note_attempt(outlet, attempt, not_before=None if attempt.error else 0.0, proves=True)
+    alert_cache.note_attempt(cached_channel, attempt, not_before=None if attempt.error else 0.0, proves=True)
     with suppress(StoreError):
-        await save_for_caller(board)
+        await save_for_caller(alert_cache)
     if attempt.error:
         raise BardoError(f"The test did not reach {name}: {attempt.error}.")
-    if outlet.is_pager:
+    if cached_channel.is_pager:
         return (
             f"The test opened a critical incident through {name}. See that it wakes you, and close it there."
         )

@@ -26,13 +26,13 @@ LATEST_SHARE: Final = 0.25  # of a day: a server that was down at that hour stil
 
 
 class DailyJobs:
-    def __init__(self, board: AlertCache, pool: Pool) -> None:
-        self._board, self._pool = board, pool
+    def __init__(self, alert_cache: AlertCache, pool: Pool) -> None:
+        self._alert_cache, self._pool = alert_cache, pool
         self._done_for: object = None
 
     async def run_if_due(self, now: float) -> list[Finding]:
         """Returns the summaries that are due. It runs once a day, and again when the leases change."""
-        core = self._board.core
+        core = self._alert_cache.core
         day, held = (now - core.settings.summary_hour * 3600) / DAY, self._pool.leases.held
         if self._done_for == (math.floor(day), held):
             return []
@@ -43,23 +43,27 @@ class DailyJobs:
         return summaries
 
     async def _summaries(self, key: str) -> list[Finding]:
-        board, access, summaries = self._board, self._board.core.access, []
-        async with board.core.database.read() as session:  # the board keeps only the latest news
+        alert_cache, access, summaries = self._alert_cache, self._alert_cache.core.access, []
+        async with alert_cache.core.database.read() as session:  # the board keeps only the latest news
             told = set(await session.scalars(select(AlertRow.user_id).where(AlertRow.key == key)))
         for user_id, user in list(access.directory.users.items()):
             caller = Caller(user_id=user_id, name=user.name)
-            wanted = any(Topic.SUMMARY in one.topics for one in board.channels.get(user_id, {}).values())
+            wanted = any(
+                Topic.SUMMARY in one.topics for one in alert_cache.channels.get(user_id, {}).values()
+            )
             ours = self._pool.leases.fence_of(user_id) is not None and user_id not in told
             if wanted and ours and (roster := access.roster(caller)):
-                standings = await self._pool.standings([one.key for one in roster])
-                golems = [(one, standings[one.key]) for one in roster]
+                status_summaries = await self._pool.status_summaries([one.key for one in roster])
+                golems = [(one, status_summaries[one.key]) for one in roster]
                 summaries.append(
                     Finding(
                         key=key,
                         topic=Topic.SUMMARY,
                         severity=Severity.INFO,
                         text="Daily summary",
-                        detail=summarise(golems, user.name, len(board.alerts_of(caller).open), time.time()),
+                        detail=summarise(
+                            golems, user.name, len(alert_cache.alerts_of(caller).open), time.time()
+                        ),
                         user_id=user_id,
                     )
                 )

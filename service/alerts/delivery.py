@@ -38,10 +38,15 @@ class _Pace:
 
 
 class NotificationSender:
-    def __init__(self, board: AlertCache, rest: RestClient, may_ping: Callable[[int], bool]) -> None:
+    def __init__(self, alert_cache: AlertCache, rest: RestClient, may_ping: Callable[[int], bool]) -> None:
         """`may_ping` is asked with the id of the user whose dead man's switch is due."""
         self.sent = self.failed = 0
-        self._board, self._outbox, self._rest, self._may_ping = board, board.outbox, rest, may_ping
+        self._alert_cache, self._outbox, self._rest, self._may_ping = (
+            alert_cache,
+            alert_cache.outbox,
+            rest,
+            may_ping,
+        )
         self._tasks = Tasks()
         self._busy: set[int] = set()
         self._paces: dict[int, _Pace] = {}
@@ -61,63 +66,65 @@ class NotificationSender:
 
     def _dispatch(self) -> float:
         """Start a delivery on each channel that is due. Returns how long until another is."""
-        outlets, queues = self._board.outlets, self._outbox.queues
-        for removed in queues.keys() - outlets.keys():
+        cached_channels, queues = self._alert_cache.cached_channels, self._outbox.queues
+        for removed in queues.keys() - cached_channels.keys():
             self._outbox.remove(*queues[removed])
         now, pause = time.time(), IDLE_SECONDS
-        for outlet in outlets.values():
-            pinged = outlet.kind is ChannelKind.HEARTBEAT
-            if outlet.id in self._busy or not (
-                self._may_ping(outlet.user_id) if pinged else outlet.id in queues
+        for cached_channel in cached_channels.values():
+            pinged = cached_channel.kind is ChannelKind.HEARTBEAT
+            if cached_channel.id in self._busy or not (
+                self._may_ping(cached_channel.user_id) if pinged else cached_channel.id in queues
             ):
                 continue
-            if (wait := max(self._pace(outlet).not_before, outlet.not_before) - now) > 0:
+            if (wait := max(self._pace(cached_channel).not_before, cached_channel.not_before) - now) > 0:
                 pause = min(pause, wait)
             else:
-                self._busy.add(outlet.id)
-                self._tasks.start(self._serve(outlet))
+                self._busy.add(cached_channel.id)
+                self._tasks.start(self._serve(cached_channel))
         return pause
 
-    def _pace(self, outlet: CachedChannel) -> _Pace:
+    def _pace(self, cached_channel: CachedChannel) -> _Pace:
         """A new secret, or a test that passed, ends a backoff."""
-        pace = self._paces.get(outlet.id)
-        works = not self._board.channels[outlet.user_id][outlet.id].error
-        if pace is None or pace.sealed != outlet.sealed or (pace.failures and works):
-            pace = self._paces[outlet.id] = _Pace(outlet.sealed)
+        pace = self._paces.get(cached_channel.id)
+        works = not self._alert_cache.channels[cached_channel.user_id][cached_channel.id].error
+        if pace is None or pace.sealed != cached_channel.sealed or (pace.failures and works):
+            pace = self._paces[cached_channel.id] = _Pace(cached_channel.sealed)
         return pace
 
-    async def _serve(self, outlet: CachedChannel) -> None:
+    async def _serve(self, cached_channel: CachedChannel) -> None:
         try:
-            await self._deliver(outlet)
+            await self._deliver(cached_channel)
         finally:
-            self._busy.discard(outlet.id)
+            self._busy.discard(cached_channel.id)
             self._outbox.changed.set()
-            self._board.save_wanted.set()
+            self._alert_cache.save_wanted.set()
 
-    async def _deliver(self, outlet: CachedChannel) -> None:
-        pace, first = self._pace(outlet), self._outbox.next_for(outlet.id)[:MAX_BUNDLED]
-        due = [one for one in first if self._is_due(outlet.user_id, one)]
+    async def _deliver(self, cached_channel: CachedChannel) -> None:
+        pace, first = self._pace(cached_channel), self._outbox.next_for(cached_channel.id)[:MAX_BUNDLED]
+        due = [one for one in first if self._is_due(cached_channel.user_id, one)]
         self._outbox.remove(*(one for one in first if one not in due))
-        letters = [one.enclosed.letter for one in due]
-        count = senders.fitting(outlet, letters)
-        if not due and outlet.kind is not ChannelKind.HEARTBEAT:
+        notifications = [one.stored_form.notification for one in due]
+        count = senders.fitting(cached_channel, notifications)
+        if not due and cached_channel.kind is not ChannelKind.HEARTBEAT:
             return
         try:
-            attempt = await senders.send(self._board.core.settings, self._rest, outlet, letters[:count])
+            attempt = await senders.send(
+                self._alert_cache.core.settings, self._rest, cached_channel, notifications[:count]
+            )
         except Exception:
-            log.exception("a message could not be sent", channel=outlet.name)
+            log.exception("a message could not be sent", channel=cached_channel.name)
             attempt = SendResult("Bardo could not send it; the server's log says why")
-        self._settle(outlet, pace, attempt, due[:count])
+        self._settle(cached_channel, pace, attempt, due[:count])
 
     def _is_due(self, user_id: int, waiting: QueuedNotification) -> bool:
         """Whether its reader still has one of its Golems."""
-        access, golems = self._board.core.access, waiting.enclosed.golems
+        access, golems = self._alert_cache.core.access, waiting.stored_form.golems
         return not golems or any(access.role(Caller(user_id=user_id, name=""), GolemKey(k)) for k in golems)
 
     def _settle(
-        self, outlet: CachedChannel, pace: _Pace, attempt: SendResult, taken: list[QueuedNotification]
+        self, cached_channel: CachedChannel, pace: _Pace, attempt: SendResult, taken: list[QueuedNotification]
     ) -> None:
-        pause = senders.SPACING_SECONDS.get(outlet.kind, 0.0)
+        pause = senders.SPACING_SECONDS.get(cached_channel.kind, 0.0)
         if attempt.error:
             self.failed += 1
             pause = max(pause, min(FIRST_RETRY_SECONDS * 2 ** min(pace.failures, 16), MAX_RETRY_SECONDS))
@@ -131,10 +138,10 @@ class NotificationSender:
             self.sent += len(taken)
             pace.failures = 0
             self._outbox.remove(*taken)
-        pinged = outlet.kind is ChannelKind.HEARTBEAT
+        pinged = cached_channel.kind is ChannelKind.HEARTBEAT
         if pinged:
             pause = min(pause, PING_SECONDS) if attempt.error else PING_SECONDS
         pace.not_before = time.time() + max(pause, attempt.wait)
         # A receiver's own limit and the time of the next ping are stored, for whoever sends next.
         not_before = pace.not_before if attempt.wait or pinged else None
-        self._board.note_attempt(outlet, attempt, not_before=not_before, proves=pinged)
+        self._alert_cache.note_attempt(cached_channel, attempt, not_before=not_before, proves=pinged)

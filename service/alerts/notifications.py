@@ -5,7 +5,7 @@ import socket
 from typing import Final, Literal
 from uuid import uuid4
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from golem.alerts import NEWS, Alert, Severity, Topic
 from golem.text import inert
@@ -65,7 +65,7 @@ class Notification(Struct, frozen=True, kw_only=True):
 class StoredNotification(Struct, frozen=True):
     """What the outbox stores: `golems` let it check the grant again as the letter leaves."""
 
-    letter: Notification
+    notification: Notification = field(name="letter")  # as it is stored
     golems: tuple[int, ...]
 
 

@@ -23,7 +23,7 @@ log = structlog.get_logger()
 @dataclass(eq=False)
 class QueuedNotification:
     channel_id: int
-    enclosed: StoredNotification
+    stored_form: StoredNotification
     created_at: float
     row_id: int | None = None  # once it is stored
     tries: int = 0
@@ -31,11 +31,11 @@ class QueuedNotification:
 
     @property
     def urgent(self) -> bool:
-        return self.enclosed.letter.severity != _NEWS
+        return self.stored_form.notification.severity != _NEWS
 
     def outdates(self, other: "QueuedNotification") -> bool:
         """Any later word replaces a waiting repeat, and a count of an outage's Golems an earlier count."""
-        new, old = self.enclosed.letter, other.enclosed.letter
+        new, old = self.stored_form.notification, other.stored_form.notification
         recount = new.event == old.event == "updated" and len(new.golems) > 1
         return new.alert == old.alert and (old.event == "repeated" or recount)
 
@@ -70,7 +70,7 @@ class Outbox:
         return sum(map(len, self.queues.values()))
 
     def add(self, new: QueuedNotification) -> None:
-        if new.enclosed.letter.event not in ("opened", "news"):
+        if new.stored_form.notification.event not in ("opened", "news"):
             self.remove(*filter(new.outdates, self.queues.get(new.channel_id, ChannelQueue()).alerts))
         queue = self.queues.setdefault(new.channel_id, ChannelQueue())
         queue.part_for(new)[new] = None
@@ -86,7 +86,10 @@ class Outbox:
         self.drop(*(one for one in self.queues.get(channel_id, ()) if one.created_at < oldest), reason="old")
         return sorted(
             self.queues.get(channel_id, ()),
-            key=lambda one: (not one.urgent, one.tries >= TRIES_IN_TURN and not one.enclosed.letter.wakes),
+            key=lambda one: (
+                not one.urgent,
+                one.tries >= TRIES_IN_TURN and not one.stored_form.notification.wakes,
+            ),
         )
 
     def drop(self, *lost: QueuedNotification, reason: str) -> None:

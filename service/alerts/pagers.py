@@ -68,26 +68,28 @@ def service_name(url: str) -> str | None:
     return str(service.service_name) if service else None
 
 
-def notify(url: str, letter: Notification, body: str) -> bool:
+def notify(url: str, notification: Notification, body: str) -> bool:
     """Send `body` under the letter's heading, and return whether the service took it. It blocks."""
-    action, scheme = _action(letter), _scheme(url)
+    action, scheme = _action(notification), _scheme(url)
     if scheme not in _PAGERS:
         priority = None if "priority=" in url else _PRIORITIES.get(scheme, {}).get(action or "")
-        return _send(url, {"priority": priority} if priority else {}, action, letter.heading, body)
+        return _send(url, {"priority": priority} if priority else {}, action, notification.heading, body)
 
     def page(action: Action, incident: str) -> bool:
         options = _PAGERS[scheme](action, incident)
-        return options is None or _send(url, options | {"overflow": "truncate"}, action, letter.heading, body)
+        return options is None or _send(
+            url, options | {"overflow": "truncate"}, action, notification.heading, body
+        )
 
     if action is None:
         return True  # news is for no pager, but an older release may have left some in the outbox
     # A service only counts a message about an open incident, so a warning that turns critical needs another.
-    critical = letter.incident or letter.id
+    critical = notification.incident or notification.id
     own, other = critical, f"{critical}-warning"
-    if letter.severity == Severity.WARNING.label:
+    if notification.severity == Severity.WARNING.label:
         own, other = other, own
     taken = page(action, own)
-    if taken and (action == "close" or (action, letter.event) == ("critical", "updated")):
+    if taken and (action == "close" or (action, notification.event) == ("critical", "updated")):
         page("close", other)  # it may never have been open, so its answer says nothing of the channel
     return taken
 
@@ -107,16 +109,16 @@ def _send(url: str, options: dict[str, str], action: Action | None, title: str, 
     return bool(Apprise(service).notify(body, title=title, notify_type=kind, body_format=NotifyFormat.TEXT))
 
 
-def _action(letter: Notification) -> Action | None:
-    if letter.event == "test":
+def _action(notification: Notification) -> Action | None:
+    if notification.event == "test":
         return "critical"
-    if letter.closed or letter.event == "recovered":
+    if notification.closed or notification.event == "recovered":
         return "close"
-    if letter.event == "acknowledged":
+    if notification.event == "acknowledged":
         return "acknowledge"
-    if letter.severity == Severity.INFO.label:
+    if notification.severity == Severity.INFO.label:
         return None
-    return "critical" if letter.severity == Severity.CRITICAL.label else "warning"
+    return "critical" if notification.severity == Severity.CRITICAL.label else "warning"
 
 
 def _answer_by_alias(service: Any, scheme: str, action: str, note: str) -> bool:

@@ -27,51 +27,55 @@ ANSWER_SECONDS: Final = 3.0  # how long a server keeps a person waiting for thei
 log = structlog.get_logger()
 
 
-async def save(board: AlertCache) -> None:
+async def save(alert_cache: AlertCache) -> None:
     """Write all that is unsaved, in one transaction. If that fails, it stays unsaved."""
-    async with board.saving:
-        if not board.has_unsaved:
+    async with alert_cache.saving:
+        if not alert_cache.has_unsaved:
             return
-        outbox = board.outbox
-        async with board.core.database.write() as session:
-            cases, outlets = dict(board.unsaved_cases), dict(board.unsaved_outlets)
-            audits, letters, spent = list(board.unsaved_audits), list(outbox.unsaved), list(outbox.spent)
-            if cases or (letters and board.sender is None):
+        outbox = alert_cache.outbox
+        async with alert_cache.core.database.write() as session:
+            cases, cached_channels = dict(alert_cache.unsaved_cases), dict(alert_cache.unsaved_channels)
+            audits, notifications, spent = (
+                list(alert_cache.unsaved_audits),
+                list(outbox.unsaved),
+                list(outbox.spent),
+            )
+            if cases or (notifications and alert_cache.sender is None):
                 await publish(session, ALERTS)
             taken = await _write_cases(session, cases)
-            row_ids = await _write_letters(session, letters, board.sender)
+            row_ids = await _write_notifications(session, notifications, alert_cache.sender)
             for ids in chunks(spent):
                 await session.execute(delete(NotificationRow).where(NotificationRow.id.in_(ids)))
-            for channel_id, (sealed, fields) in outlets.items():
+            for channel_id, (sealed, fields) in cached_channels.items():
                 unchanged = (ChannelRow.id == channel_id, ChannelRow.sealed_target == sealed)
                 await session.execute(update(ChannelRow).where(*unchanged).values(fields))
-            if outlets:
+            if cached_channels:
                 await publish(session, SETUP)
             for record in audits:
                 record(session)
-        del board.unsaved_audits[: len(audits)]
+        del alert_cache.unsaved_audits[: len(audits)]
         outbox.spent.difference_update(spent)
-        for letter in letters:
-            outbox.note_saved(letter, row_ids.get(letter, 0))
-        await board.note_saved(cases, outlets, taken)
-    if cases or outlets:
-        await board.core.changes.catch_up()
+        for notification in notifications:
+            outbox.note_saved(notification, row_ids.get(notification, 0))
+        await alert_cache.note_saved(cases, cached_channels, taken)
+    if cases or cached_channels:
+        await alert_cache.core.changes.catch_up()
 
 
-async def save_for_caller(board: AlertCache) -> bool:
+async def save_for_caller(alert_cache: AlertCache) -> bool:
     """Whether it is stored. A server's memory serves meanwhile; any other process raises instead."""
-    if board.sender is None:
-        await save(board)
+    if alert_cache.sender is None:
+        await save(alert_cache)
         return True
-    if board.core.database.health.fault:
+    if alert_cache.core.database.health.fault:
         return False
-    saving = board.tasks.start(_try_to_save(board))
+    saving = alert_cache.tasks.start(_try_to_save(alert_cache))
     await asyncio.wait([saving], timeout=ANSWER_SECONDS)
     return saving.done() and saving.result()
 
 
 async def keep_saving(
-    board: AlertCache, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
+    alert_cache: AlertCache, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
 ) -> None:
     """Save each change, and take on the stored letters that no living process has in hand.
 
@@ -80,14 +84,14 @@ async def keep_saving(
     adopted_for: object = None
     failing = False
     while True:
-        board.save_wanted.clear()
+        alert_cache.save_wanted.clear()
         try:
             # After a start, what bears our own name was left by the process that had this seat before.
-            others, users = living(), frozenset(filter(may_adopt, board.channels))
-            if (cause := (board.version, others, users)) != adopted_for:
-                await _adopt(board, users, others)
+            others, users = living(), frozenset(filter(may_adopt, alert_cache.channels))
+            if (cause := (alert_cache.version, others, users)) != adopted_for:
+                await _adopt(alert_cache, users, others)
                 adopted_for = cause
-            await save(board)
+            await save(alert_cache)
             failing = False
         except Exception as error:
             if not failing:
@@ -98,21 +102,21 @@ async def keep_saving(
         else:
             with suppress(TimeoutError):
                 async with asyncio.timeout(RETRY_SECONDS):
-                    await board.save_wanted.wait()
+                    await alert_cache.save_wanted.wait()
 
 
-async def _try_to_save(board: AlertCache) -> bool:
+async def _try_to_save(alert_cache: AlertCache) -> bool:
     with suppress(StoreError):
-        await save(board)
+        await save(alert_cache)
         return True
     return False
 
 
-async def _adopt(board: AlertCache, users: Collection[int], others: Collection[str]) -> None:
-    channels = {channel_id for user_id in users for channel_id in board.channels.get(user_id, ())}
+async def _adopt(alert_cache: AlertCache, users: Collection[int], others: Collection[str]) -> None:
+    channels = {channel_id for user_id in users for channel_id in alert_cache.channels.get(user_id, ())}
     orphaned = or_(NotificationRow.sender.is_(None), NotificationRow.sender.not_in(others))
-    async with board.saving, board.core.database.read() as session:
-        outbox = board.outbox
+    async with alert_cache.saving, alert_cache.core.database.read() as session:
+        outbox = alert_cache.outbox
         known = outbox.spent | {one.row_id for queue in outbox.queues.values() for one in queue}
         found = await session.execute(select(NotificationRow.id, NotificationRow.channel_id).where(orphaned))
         new = sorted(row_id for row_id, channel_id in found if row_id not in known and channel_id in channels)
@@ -120,8 +124,8 @@ async def _adopt(board: AlertCache, users: Collection[int], others: Collection[s
             for row in await session.scalars(
                 select(NotificationRow).where(NotificationRow.id.in_(ids)).order_by("id")
             ):
-                enclosed = msgspec.json.decode(row.letter, type=StoredNotification)
-                outbox.add(QueuedNotification(row.channel_id, enclosed, row.created_at, row.id))
+                stored_form = msgspec.json.decode(row.notification, type=StoredNotification)
+                outbox.add(QueuedNotification(row.channel_id, stored_form, row.created_at, row.id))
 
 
 async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[int]:
@@ -160,22 +164,22 @@ async def _raise_counter(session: AsyncSession) -> None:
         await connection.run_sync(lambda sync: write_counter(sync, table, read_counter(sync, table)))
 
 
-async def _write_letters(
-    session: AsyncSession, letters: list[QueuedNotification], sender: str | None
+async def _write_notifications(
+    session: AsyncSession, notifications: list[QueuedNotification], sender: str | None
 ) -> dict[QueuedNotification, int]:
     """Returns the row of each letter whose channel still exists."""
-    channels = await _present(session, ChannelRow, {one.channel_id for one in letters})
+    channels = await _present(session, ChannelRow, {one.channel_id for one in notifications})
     rows = {
         one: NotificationRow(
             channel_id=one.channel_id,
-            alert=one.enclosed.letter.alert or "",
-            event=one.enclosed.letter.event,
+            alert=one.stored_form.notification.alert or "",
+            event=one.stored_form.notification.event,
             urgent=one.urgent,
             created_at=one.created_at,
-            letter=msgspec.json.encode(one.enclosed).decode(),
+            notification=msgspec.json.encode(one.stored_form).decode(),
             sender=sender,
         )
-        for one in letters
+        for one in notifications
         if one.channel_id in channels
     }
     session.add_all(rows.values())

@@ -56,23 +56,25 @@ class SendResult:
     moved_to: Target | None = None  # where the channel leads from now on
 
 
-def fitting(outlet: CachedChannel, letters: Sequence[Notification]) -> int:
+def fitting(cached_channel: CachedChannel, notifications: Sequence[Notification]) -> int:
     """How many go in one message. A chat gets a backlog in few messages, to stay inside its rate limit."""
-    if outlet.kind is ChannelKind.WEBHOOK or outlet.is_pager:
+    if cached_channel.kind is ChannelKind.WEBHOOK or cached_channel.is_pager:
         return 1
-    counts = range(len(letters), 1, -1)
-    return next((n for n in counts if len(_text(outlet.kind, letters[:n])) <= MAX_CHAT_CHARS), 1)
+    counts = range(len(notifications), 1, -1)
+    return next(
+        (n for n in counts if len(_text(cached_channel.kind, notifications[:n])) <= MAX_CHAT_CHARS), 1
+    )
 
 
 async def send(
-    settings: Settings, rest: RestClient, outlet: CachedChannel, letters: Sequence[Notification]
+    settings: Settings, rest: RestClient, cached_channel: CachedChannel, notifications: Sequence[Notification]
 ) -> SendResult:
-    kind, target = outlet.kind, outlet.target
+    kind, target = cached_channel.kind, cached_channel.target
     if target is None:
         return SendResult("its stored secret does not open; add the channel again")
     if kind is ChannelKind.APPRISE:
-        return await _through_apprise(target, letters)
-    text, headers = _text(kind, letters)[:MAX_CHAT_CHARS], dict(_JSON)
+        return await _through_apprise(target, notifications)
+    text, headers = _text(kind, notifications)[:MAX_CHAT_CHARS], dict(_JSON)
     if kind is ChannelKind.TELEGRAM:
         return await _to_telegram(settings, rest, target, text)
     url, body = URL(target.address, encoded=True), None
@@ -80,9 +82,9 @@ async def send(
         url = url.update_query(wait="true")  # or it answers before it knows that the message is kept
         body = msgspec.json.encode({"content": text, "allowed_mentions": {"parse": []}, "flags": 4})
     elif kind is ChannelKind.WEBHOOK:
-        body = msgspec.json.encode(letters[0])
-        headers |= signature(target.secret, letters[0].id, int(time.time()), body)
-    hop = Hop(url, None, trusted=not outlet.guarded)
+        body = msgspec.json.encode(notifications[0])
+        headers |= signature(target.secret, notifications[0].id, int(time.time()), body)
+    hop = Hop(url, None, trusted=not cached_channel.guarded)
     answer = await rest.exchange(
         "POST" if body else "GET", hop, body, headers if body else {}, TIMEOUT_SECONDS
     )
@@ -111,10 +113,10 @@ async def _to_telegram(settings: Settings, rest: RestClient, target: Target, tex
     return _attempt_of(answer)
 
 
-async def _through_apprise(target: Target, letters: Sequence[Notification]) -> SendResult:
+async def _through_apprise(target: Target, notifications: Sequence[Notification]) -> SendResult:
     """A bundle is as loud as its loudest letter, which goes first."""
-    lead = min(letters, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
-    text = _text(ChannelKind.APPRISE, [lead, *(one for one in letters if one is not lead)])
+    lead = min(notifications, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
+    text = _text(ChannelKind.APPRISE, [lead, *(one for one in notifications if one is not lead)])
     body = text.removeprefix(lead.heading).lstrip()
     arrived = await asyncio.to_thread(pagers.notify, target.address, lead, body)
     return SendResult(None if arrived else "Apprise could not deliver it; check its address")
@@ -130,22 +132,25 @@ def _attempt_of(answer: Delivery) -> SendResult:
     return SendResult(f"{advice} (HTTP {answer.status})", _asked_wait(answer), answer.status in _REFUSALS)
 
 
-def signature(secret: str, letter_id: str, at: int, body: bytes) -> dict[str, str]:
+def signature(secret: str, notification_id: str, at: int, body: bytes) -> dict[str, str]:
     """As Standard Webhooks defines it."""
-    digest = hmac.digest(signing_key(secret), f"{letter_id}.{at}.".encode() + body, "sha256")
+    digest = hmac.digest(signing_key(secret), f"{notification_id}.{at}.".encode() + body, "sha256")
     signed = f"v1,{base64.b64encode(digest).decode()}"
-    return {"webhook-id": letter_id, "webhook-timestamp": str(at), "webhook-signature": signed}
+    return {"webhook-id": notification_id, "webhook-timestamp": str(at), "webhook-signature": signed}
 
 
-def _text(kind: ChannelKind, letters: Sequence[Notification]) -> str:
-    def paragraph(letter: Notification) -> str:
-        prose, commands = [letter.heading, letter.detail, letter.footing], letter.commands
+def _text(kind: ChannelKind, notifications: Sequence[Notification]) -> str:
+    def paragraph(notification: Notification) -> str:
+        prose, commands = (
+            [notification.heading, notification.detail, notification.footing],
+            notification.commands,
+        )
         if kind is ChannelKind.DISCORD:
             prose = [_MARKDOWN.sub(r"\\\g<0>", line) for line in prose]
             prose[0], commands = f"**{prose[0]}**", [f"`{line}`" for line in commands]
         return "\n".join(filter(None, (*prose, *commands)))
 
-    return "\n\n".join(map(paragraph, letters))
+    return "\n\n".join(map(paragraph, notifications))
 
 
 def _asked_wait(answer: Answered) -> float:

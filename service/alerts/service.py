@@ -47,15 +47,15 @@ log = structlog.get_logger()
 
 
 class AlertService:
-    def __init__(self, board: AlertCache, pool: Pool, now: Callable[[], float] = time.time) -> None:
+    def __init__(self, alert_cache: AlertCache, pool: Pool, now: Callable[[], float] = time.time) -> None:
         """Make it before the pool starts, so that it misses nothing that a link hears."""
-        self.board = board
-        self.courier = NotificationSender(board, pool.rest, self._may_ping)
-        self._core, self._pool, self.now = board.core, pool, now
+        self.alert_cache = alert_cache
+        self.sender = NotificationSender(alert_cache, pool.rest, self._may_ping)
+        self._core, self._pool, self.now = alert_cache.core, pool, now
         self._began_at = now()
         self._judge = AlertDebouncer()
-        self._news = EventCollector(board, lambda: self.now())
-        self._chores = DailyJobs(board, pool)
+        self._news = EventCollector(alert_cache, lambda: self.now())
+        self._chores = DailyJobs(alert_cache, pool)
         self._tasks = Tasks()
         self._changed: set[GolemKey | None] = set()
         self._thresholds: object = None
@@ -63,7 +63,7 @@ class AlertService:
         self._consulting: asyncio.Task[Container[int] | None] | None = None
         self._broken = False
         self._turn = asyncio.Lock()
-        board.sender, board.shared = pool.leases.name, not pool.leases.alone
+        alert_cache.sender, alert_cache.shared = pool.leases.name, not pool.leases.alone
         pool.listen_views(self._see)
         pool.listen_anew(self._news.forget)
         pool.hold_back(self._unsettled)
@@ -79,21 +79,21 @@ class AlertService:
         self._tasks.start(self._keep_time())
         self._tasks.start(self._run())
         self._tasks.start(self._keep_chores())
-        self._tasks.start(keep_saving(self.board, self._holds, self._pool.leases.other_workers))
-        self.courier.start()
+        self._tasks.start(keep_saving(self.alert_cache, self._holds, self._pool.leases.other_workers))
+        self.sender.start()
 
     async def stop(self) -> None:
         await self._tasks.stop()
-        await self.courier.stop()
+        await self.sender.stop()
 
     async def close(self) -> None:
         """Store what the links heard last, for the next start to tell. Call it once the pool has stopped."""
-        await self.board.tasks.stop()
-        clerk = AlertWriter(self.board, self.now())
-        clerk.record(self._news.take())
-        clerk.post()
+        await self.alert_cache.tasks.stop()
+        writer = AlertWriter(self.alert_cache, self.now())
+        writer.record(self._news.take())
+        writer.post()
         try:
-            await save(self.board)
+            await save(self.alert_cache)
         except StoreError as error:
             log.error("the last alerts were not stored", reason=str(error))
 
@@ -117,11 +117,11 @@ class AlertService:
             now = self.now()
             self._judge.note_time(now)
             full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
-            if full or self.board.thresholds is not self._thresholds:
-                self._full_round_at, self._thresholds = now, self.board.thresholds
+            if full or self.alert_cache.thresholds is not self._thresholds:
+                self._full_round_at, self._thresholds = now, self.alert_cache.thresholds
                 self._changed.update(self._core.access.golems)
             rulings, held = self._rule(), None
-            if self.board.shared and (rulings or self._news.untold or self._due(rulings, now)):
+            if self.alert_cache.shared and (rulings or self._news.untold or self._due(rulings, now)):
                 held = await self._consult()
                 rulings = self._rule()
             self._tell(rulings, held, now)
@@ -137,7 +137,7 @@ class AlertService:
         """The Golems whose history must wait for their alerts, since no replay brings what was recorded."""
         if self._broken:
             return ()
-        unsaved = (self.board.cases.get(number) for number in self.board.unsaved_cases)
+        unsaved = (self.alert_cache.cases.get(number) for number in self.alert_cache.unsaved_cases)
         keys = (*(one.golem for one in self._news.untold), *(case.golem_id for case in unsaved if case))
         return set(filter(None, keys))
 
@@ -181,7 +181,7 @@ class AlertService:
 
         async def ask() -> Container[int] | None:
             with suppress(StoreError):
-                await self.board.load_cases()
+                await self.alert_cache.load_cases()
                 return await self._pool.leases.confirmed_users()
             return None
 
@@ -198,21 +198,21 @@ class AlertService:
             if key is not None and view is None:
                 self._news.forget(key)
             interval = tick_interval(view.state) if view else 0
-            self._judge.weigh(key, self._verdicts(key), self.board.open.get(key, {}), interval)
+            self._judge.weigh(key, self._verdicts(key), self.alert_cache.open.get(key, {}), interval)
         return self._judge.rulings()
 
     def _kept_view(self, key: GolemKey | None) -> GolemView | None:
         return self._pool.view(key) if key is not None and self._pool.keeps(key) else None
 
     def _verdicts(self, key: GolemKey | None) -> Iterator[tuple[str, Verdict | None]]:
-        cases, users = self.board.open.get(key, {}), self._core.access.directory.users
+        cases, users = self.alert_cache.open.get(key, {}), self._core.access.directory.users
         if key is None:
             yield from self._store_verdicts(bool(cases))
         if key is None or (view := self._kept_view(key)) is None:
             return
         now = time.time()  # the clock of the figures' own stamps
         verdicts = dict(conditions(view, cases, now))
-        for threshold in self.board.thresholds.get(key, ()):
+        for threshold in self.alert_cache.thresholds.get(key, ()):
             if threshold.user_id in users:
                 portfolio = self.portfolio(key) if threshold.rule.position else None
                 verdicts.update(threshold_verdicts(threshold, view, portfolio, cases, now))
@@ -237,26 +237,26 @@ class AlertService:
 
     def _tell(self, judged: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
         """A ruling needs the lease. News needs only that nobody has told it yet."""
-        board = self.board
+        alert_cache = self.alert_cache
         if held is not None:
-            judged = [one for one in judged if board.user_of(*_subject(one)) in held]
+            judged = [one for one in judged if alert_cache.user_of(*_subject(one)) in held]
         rulings = [*judged, *self._news.take()]
         due, details = self._due(rulings, now), []
         if held is not None:
-            due = [case for case in due if board.user_of(case.golem_id, case.user_id) in held]
+            due = [case for case in due if alert_cache.user_of(case.golem_id, case.user_id) in held]
         if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
             self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
         if rulings or due or details:
-            clerk = AlertWriter(board, now)
-            clerk.record(rulings)
+            writer = AlertWriter(alert_cache, now)
+            writer.record(rulings)
             for case, detail in details:
-                clerk.amend([case], None, detail=detail)
-            clerk.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
-            clerk.post()
+                writer.amend([case], None, detail=detail)
+            writer.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
+            writer.post()
 
     def _new_details(self, touched: Container[int]) -> Iterator[tuple[AlertRecord, str]]:
         """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
-        for key, cases in self.board.open.items():
+        for key, cases in self.alert_cache.open.items():
             verdicts, view = dict(self._verdicts(key)), self._kept_view(key)
             for name, case in cases.items():
                 verdict, detail = verdicts.get(name), case.detail
@@ -270,7 +270,7 @@ class AlertService:
     def _due(self, rulings: list[Raised | Cleared], now: float) -> list[AlertRecord]:
         """Of an incident that several workers share, the one that holds its first case repeats it."""
         touched, incidents = _touched(rulings), defaultdict[int, list[AlertRecord]](list)
-        for cases in self.board.open.values():
+        for cases in self.alert_cache.open.values():
             for case in cases.values():
                 if case.is_due_again(now) and case.id not in touched:
                     incidents[case.number].append(case)
@@ -278,14 +278,14 @@ class AlertService:
             case
             for cases in incidents.values()
             for place, case in enumerate(sorted(cases, key=lambda one: one.id))
-            if self._holds(self.board.user_of(case.golem_id, case.user_id))
+            if self._holds(self.alert_cache.user_of(case.golem_id, case.user_id))
             and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
         ]
 
     def _with_their_incidents(self, due: list[AlertRecord]) -> list[AlertRecord]:
         """So that a Golem which joined an incident late does not repeat on a beat of its own."""
         numbers, ids = {case.number for case in due}, {case.id for case in due}
-        cases = (case for cases in self.board.open.values() for case in cases.values())
+        cases = (case for cases in self.alert_cache.open.values() for case in cases.values())
         return [
             c
             for c in cases

@@ -23,8 +23,8 @@ _UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed
 class AlertWriter:
     """For one batch of changes, which `post` ends."""
 
-    def __init__(self, board: AlertCache, now: float) -> None:
-        self._board, self._now = board, now
+    def __init__(self, alert_cache: AlertCache, now: float) -> None:
+        self._alert_cache, self._now = alert_cache, now
         self._added: set[int] = set()
         self._news: defaultdict[Event, list[AlertRecord]] = defaultdict(list)
 
@@ -46,7 +46,7 @@ class AlertWriter:
 
     def amend(self, cases: Sequence[AlertRecord], event: Event | None, **fields: object) -> None:
         for case in cases:
-            changed = self._board.change(case, fields)
+            changed = self._alert_cache.change(case, fields)
             if event:
                 self._news[event].append(changed)
 
@@ -55,41 +55,50 @@ class AlertWriter:
 
         `but_user` made them, so only a pager of theirs is told, for it to stop ringing.
         """
-        board, access = self._board, self._board.core.access
+        alert_cache, access = self._alert_cache, self._alert_cache.core.access
         members: defaultdict[int, list[AlertRecord]] = defaultdict(list)
-        for case in board.cases.values():
+        for case in alert_cache.cases.values():
             members[case.number].append(case)
         for user_id, user in access.directory.users.items():
-            outlets = {
-                board.outlets[channel_id]: channel
-                for channel_id, channel in board.channels.get(user_id, {}).items()
-                if channel.kind.takes_letters and (user_id != but_user or board.outlets[channel_id].is_pager)
+            cached_channels = {
+                alert_cache.cached_channels[channel_id]: channel
+                for channel_id, channel in alert_cache.channels.get(user_id, {}).items()
+                if channel.kind.takes_notifications
+                and (user_id != but_user or alert_cache.cached_channels[channel_id].is_pager)
             }
             caller = Caller(user_id=user_id, name=user.name)
-            for event, cases in self._news.items() if outlets else ():
+            for event, cases in self._news.items() if cached_channels else ():
                 for number in dict.fromkeys(case.number for case in cases if sees(access, caller, case)):
-                    self._tell(caller, outlets, event, members[number])
-        board.announce()
+                    self._tell(caller, cached_channels, event, members[number])
+        alert_cache.announce()
 
     def _tell(
-        self, caller: Caller, outlets: dict[CachedChannel, Channel], event: Event, cases: list[AlertRecord]
+        self,
+        caller: Caller,
+        cached_channels: dict[CachedChannel, Channel],
+        event: Event,
+        cases: list[AlertRecord],
     ) -> None:
-        core = self._board.core
+        core = self._alert_cache.core
         [alert] = alerts_for(core.access, caller, cases)
         # A Golem that joins an incident is an update only to those who knew of the incident.
         if event == "opened" and any(c.id not in self._added and sees(core.access, caller, c) for c in cases):
             event = "updated"
         owned = [core.access.role(caller, key) for key in alert.golems] == [Role.OWNER]
-        for outlet, channel in outlets.items():
-            if _is_worth_telling(alert, event, outlet) and _takes(channel, alert, event):
-                incident = incident_id(cases[0], outlet.salt)
-                letter = notification_about(alert, event, self._now, core.settings, incident, owned=owned)
-                self._board.outbox.add(
-                    QueuedNotification(outlet.id, StoredNotification(letter, alert.golems), self._now)
+        for cached_channel, channel in cached_channels.items():
+            if _is_worth_telling(alert, event, cached_channel) and _takes(channel, alert, event):
+                incident = incident_id(cases[0], cached_channel.salt)
+                notification = notification_about(
+                    alert, event, self._now, core.settings, incident, owned=owned
+                )
+                self._alert_cache.outbox.add(
+                    QueuedNotification(
+                        cached_channel.id, StoredNotification(notification, alert.golems), self._now
+                    )
                 )
 
     def _add(self, raised: Raised, event: Event, incident: int | None = None) -> AlertRecord:
-        case = self._board.add(
+        case = self._alert_cache.add(
             asdict(raised.finding)
             | {"golem_id": raised.golem, "incident": incident, "opened_at": self._now, "told_at": self._now}
             | {"closed_at": None if raised.finding.severity else self._now}
@@ -99,7 +108,7 @@ class AlertWriter:
         return case
 
     def _recent_outage(self) -> int | None:
-        cases = (case for cases in self._board.open.values() for case in cases.values())
+        cases = (case for cases in self._alert_cache.open.values() for case in cases.values())
         firsts = (case for case in cases if case.topic in OUT_OF_CONTACT and case.incident is None)
         return next((case.id for case in firsts if self._now - case.opened_at <= TOGETHER_SECONDS), None)
 
@@ -117,18 +126,18 @@ def _takes(channel: Channel, alert: Alert, event: Event) -> bool:
     return always_goes_out(alert.topic, alert.severity) or bool(topics & channel.topics)
 
 
-def _is_worth_telling(alert: Alert, event: Event, outlet: CachedChannel) -> bool:
+def _is_worth_telling(alert: Alert, event: Event, cached_channel: CachedChannel) -> bool:
     match event:
         case "recovered":
             return alert.closed_at is not None  # and not while another of its Golems is still away
         case "closed":
-            return alert.closed_at is not None and outlet.is_pager
+            return alert.closed_at is not None and cached_channel.is_pager
         case "acknowledged":
             return alert.acknowledged_by is not None and (
-                alert.severity is Severity.CRITICAL or outlet.is_pager
+                alert.severity is Severity.CRITICAL or cached_channel.is_pager
             )
         case "repeated":
             return alert.may_answer  # a viewer could not make it stop
         case "news":
-            return not outlet.is_pager  # each would open an incident, which nothing would close
+            return not cached_channel.is_pager  # each would open an incident, which nothing would close
     return True

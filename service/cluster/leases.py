@@ -64,15 +64,15 @@ class _Table:
 class Leases:
     """Until it has joined, it is alone and holds everything."""
 
-    def __init__(self, core: Core, seat: WorkerSlot | None = None) -> None:
+    def __init__(self, core: Core, slot: WorkerSlot | None = None) -> None:
         self.alone = True
         self.held: Mapping[int, int] = {}  # each lot's fence; replaced when it changes
         self.workers = self.hosts = 1
         self.others_watch = True
         self.on_change: Callable[[], None] = lambda: None
-        self._core, self._seat = core, seat or WorkerSlot()
+        self._core, self._slot = core, slot or WorkerSlot()
         self._database = core.database
-        self._latch = FileLock(None)
+        self._file_lock = FileLock(None)
         self._silence = WorkerLiveness()
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
@@ -87,7 +87,7 @@ class Leases:
 
     @property
     def name(self) -> str:
-        return self._seat.name
+        return self._slot.name
 
     def other_workers(self) -> frozenset[str]:
         return self._names - {self.name}
@@ -105,8 +105,8 @@ class Leases:
     async def join(self) -> None:
         url = parse_url(self._core.settings.database_url, self._core.settings.home)
         file = sqlite_file(url)
-        self._latch = FileLock(file)
-        self.alone = file is not None and self._seat.of == 1 and self._latch.take(alone=True)
+        self._file_lock = FileLock(file)
+        self.alone = file is not None and self._slot.of == 1 and self._file_lock.take(alone=True)
         if self.alone:
             return
         # Connections of its own, which no crowd of readers can use up. PostgreSQL's lock is fair, but a beat
@@ -117,7 +117,7 @@ class Leases:
         except StoreError as error:
             # Nobody can be given a lease, so each worker of this host watches a share until somebody can.
             log.error("watching without a lease", reason=str(error))
-            self.held = dict.fromkeys(range(self._seat.number - 1, LOTS, self._seat.of), PROVISIONAL)
+            self.held = dict.fromkeys(range(self._slot.number - 1, LOTS, self._slot.of), PROVISIONAL)
         self._tasks.start(self._run())  # already: loading a large fleet must not pass for silence
 
     def start(self, is_watching: Callable[[], bool], put_in_order: Callable[[], Awaitable[None]]) -> None:
@@ -138,10 +138,10 @@ class Leases:
                     asyncio.timeout(LEAVING_SECONDS),
                     self._database.write(WritePriority.FIRST) as session,
                 ):
-                    await session.execute(delete(WorkerRow).where(WorkerRow.name == self._seat.name))
+                    await session.execute(delete(WorkerRow).where(WorkerRow.name == self._slot.name))
         if not self.alone:
             await self._database.close()
-        self._latch.close()
+        self._file_lock.close()
 
     async def _take_a_share(self) -> None:
         if not await self._enrol(JOINING_SECONDS):
@@ -189,18 +189,18 @@ class Leases:
                     await self._give_up()
 
     async def _enrol(self, lock_seconds: float = BUSY_SECONDS) -> bool:
-        if not self._enrolled and self._latch.take(alone=False):
+        if not self._enrolled and self._file_lock.take(alone=False):
             async with self._database.write(WritePriority.FIRST, lock_seconds) as session:
                 await self._sign(session)
-                inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._seat.name)
-                await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._seat.name))
+                inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._slot.name)
+                await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._slot.name))
             self._enrolled = True
         return self._enrolled
 
     async def _sign(self, session: AsyncSession) -> None:
         """It also puts back a worker that the others had given up for lost."""
         self._beats += 1
-        row = {"name": self._seat.name, "host": socket.gethostname(), "beat": self._beats}
+        row = {"name": self._slot.name, "host": socket.gethostname(), "beat": self._beats}
         await upsert(session, WorkerRow, ["name"], [row | {"watching": self._is_watching()}])
 
     async def _deal(self, silent: Mapping[str, int]) -> None:
@@ -226,9 +226,9 @@ class Leases:
         self.workers, self.hosts = len(table.workers), len({row.host for row in table.workers.values()})
         self._names = frozenset(table.workers)
         self.others_watch = all(
-            row.watching for name, row in table.workers.items() if name != self._seat.name
+            row.watching for name, row in table.workers.items() if name != self._slot.name
         )
-        held = {lot: lease.fence for lot, lease in table.leases.items() if lease.holder == self._seat.name}
+        held = {lot: lease.fence for lot, lease in table.leases.items() if lease.holder == self._slot.name}
         # What the last holder wrote must be known here before anything is judged.
         if held != self.held and await self._core.changes.catch_up():
             self.held, golems = held, self._golems()
@@ -240,12 +240,12 @@ class Leases:
             return await _read(session)
 
     def _has_gathered(self, table: _Table) -> bool:
-        return sum(name.startswith(f"{self._seat.supervisor}/") for name in table.workers) >= self._seat.of
+        return sum(name.startswith(f"{self._slot.supervisor}/") for name in table.workers) >= self._slot.of
 
     def _surplus(self, table: _Table) -> int | None:
-        if self._seat.name not in table.workers:
+        if self._slot.name not in table.workers:
             return None
-        return surplus(self._seat.name, table.holders, table.workers, self._golems())
+        return surplus(self._slot.name, table.holders, table.workers, self._golems())
 
     def _golems(self) -> Counter[int]:
         return Counter(lot_of(golem.owner_id) for golem in self._core.access.golems.values())

@@ -68,29 +68,29 @@ async def record(
     async with core.database.write(lock_seconds=lock_seconds) as session:
         if golem is None or await session.get(GolemRow, key) is None:
             return
-        docket = await load_matcher(session, key, lock=True)
-        word = docket.halts.own_word
-        if not docket.weigh(case) and not replies:
+        matcher = await load_matcher(session, key, lock=True)
+        word = matcher.halts.own_word
+        if not matcher.weigh(case) and not replies:
             return
-        for row in docket.changed:
+        for row in matcher.changed:
             if isinstance(row, CommandRow):
                 await mirror_in_audit(session, row)
             else:
                 session.add(row)
-        if docket.halts.own_word is not word:
-            action, evidence = f"trading.{docket.halts.own_word}", docket.trading.evidence
+        if matcher.halts.own_word is not word:
+            action, evidence = f"trading.{matcher.halts.own_word}", matcher.trading.evidence
             audit.record(
                 session, None, action, golem.full_name, evidence, user_id=golem.owner_id, golem_id=key
             )
         if replies:
             await _add_replies(session, key, replies)
         await publish(session, COMMANDS, key)
-    for spawn, result in docket.births:
+    for spawn, result in matcher.births:
         await succession.register_late_successor(core, golem, spawn, result)
 
 
 def compose(
-    docket: ReceiptMatcher, replies: Sequence[Message], golem: str, now: float
+    matcher: ReceiptMatcher, replies: Sequence[Message], golem: str, now: float
 ) -> tuple[Message, ...]:
     orders = [
         Message(
@@ -102,11 +102,11 @@ def compose(
             urgent=row.urgent,
             sending=row.is_sending(now),
         )
-        for row in docket.commands
+        for row in matcher.commands
     ]
     # The Golem's clock is only estimated, and an answer must never stand before its question.
-    asked = {row.reply_id: row.at for row in docket.commands if row.reply_id}
-    questions = {row.reply_id: f"r-{row.id}" for row in docket.commands if row.reply_id}
+    asked = {row.reply_id: row.at for row in matcher.commands if row.reply_id}
+    questions = {row.reply_id: f"r-{row.id}" for row in matcher.commands if row.reply_id}
     latest = orders[-1].at if orders else 0.0
     said = []
     for reply in {reply.id: reply for reply in replies}.values():

@@ -45,9 +45,17 @@ log = structlog.get_logger()
 
 
 class EvidenceListener:
-    def __init__(self, key: GolemKey, core: Core, pool: Pool, tasks: Tasks, arrears: PendingAudit) -> None:
-        self._key, self._core, self._pool, self._tasks, self._arrears = key, core, pool, tasks, arrears
-        self._docket = conversation.empty_matcher(key)
+    def __init__(
+        self, key: GolemKey, core: Core, pool: Pool, tasks: Tasks, pending_audit: PendingAudit
+    ) -> None:
+        self._key, self._core, self._pool, self._tasks, self._pending_audit = (
+            key,
+            core,
+            pool,
+            tasks,
+            pending_audit,
+        )
+        self._matcher = conversation.empty_matcher(key)
         self._stored: list[Message] = []
         self._proofs: dict[Proof, bool] = {}  # each with whether it changed something
         self._shape: object = None
@@ -58,7 +66,7 @@ class EvidenceListener:
         self._asked_at = -math.inf
         self._loading = asyncio.Lock()
         self._nudge = asyncio.Event()
-        self._clerk: asyncio.Task[None] | None = None
+        self._writer_task: asyncio.Task[None] | None = None
         self._inquirer: asyncio.Task[None] | None = None
         self.begin_anew()
 
@@ -75,7 +83,7 @@ class EvidenceListener:
 
     def command(self, wire_id: str) -> CommandRow | None:
         """A recent command, with all the evidence so far, whether or not the store has it."""
-        return self._docket.named(wire_id)
+        return self._matcher.named(wire_id)
 
     def start(self) -> None:
         """Call it once its record is loaded, or a halted Golem would read as active until then."""
@@ -84,15 +92,15 @@ class EvidenceListener:
 
     async def load(self) -> None:
         async with self._loading, self._core.database.read() as session:
-            docket = await conversation.load_matcher(session, self._key)
-            self._docket, self._stored = docket, await conversation.load_replies(session, self._key)
+            matcher = await conversation.load_matcher(session, self._key)
+            self._matcher, self._stored = matcher, await conversation.load_replies(session, self._key)
         self._reconsider()
 
-    def follow_arrears(self) -> None:
+    def follow_pending_audit(self) -> None:
         """Call it when a halt that the store does not hold yet has left, been answered or been stored."""
         self._reconsider()
-        held = {one.entry.wire_id for one in self._arrears.of(self._key)}
-        if any(not row.id and row.wire_id not in held for row in self._docket.commands):
+        held = {one.entry.wire_id for one in self._pending_audit.of(self._key)}
+        if any(not row.id and row.wire_id not in held for row in self._matcher.commands):
             self._unsaved = True  # the next load puts the stored row in its place
             self._consider()
 
@@ -100,10 +108,10 @@ class EvidenceListener:
         event, now, view = envelope.event, time.time(), self._pool.view(self._key)
         at, notice = self._reader.date(envelope, state, now), proofs.read_notice(event)
         if isinstance(notice, notices.Reply):
-            self.note(*self._speech.hear_piece(notice, state, at, now), show=True)
+            self.note(*self._reply_stream.hear_piece(notice, state, at, now), show=True)
         elif isinstance(event, events.InferenceToken | events.ResponseChunk):
             if not self._announces(notices.Reply):
-                self.note(*self._speech.hear_state(state, at, now), show=True)
+                self.note(*self._reply_stream.hear_state(state, at, now), show=True)
         elif view and (proof := self._reader.from_event(envelope, notice, view, at, now)):
             self.note(proof)
         elif self._reader.is_waiting:
@@ -123,14 +131,14 @@ class EvidenceListener:
             self._shape = shape
             self._doubt = view.link.status is LinkStatus.LIVE and bool(view.link.extended)
             self.note(*found, show=True)
-        elif found or self._docket.awaits_state:
+        elif found or self._matcher.awaits_state:
             self.note(*found)
 
     def note(self, *found: Proof | None, show: bool = False) -> None:
         new = [proof for proof in found if proof and proof not in self._proofs]
         self._proofs |= dict.fromkeys(new, False)
         for proof in new:
-            under_halt = self._docket.halts.own_word is not Trading.ACTIVE
+            under_halt = self._matcher.halts.own_word is not Trading.ACTIVE
             self._doubt |= isinstance(proof, Restarted) or (isinstance(proof, Opened) and under_halt)
         self._consider(new, show=show)
 
@@ -138,12 +146,12 @@ class EvidenceListener:
         golem, view = self._core.access.golems.get(self._key), self._pool.view(self._key)
         if golem is None or view is None or not self._started:
             return
-        trading, status = self._docket.halts.shown, self._docket.halts.status
+        trading, status = self._matcher.halts.shown, self._matcher.halts.status
         known = view.state.heard_at is not None or trading is not Trading.ACTIVE
-        replies = [*self._stored, *self._speech.messages]
+        replies = [*self._stored, *self._reply_stream.messages]
         self._pool.amend(
             self._key,
-            conversation=conversation.compose(self._docket, replies, golem.name, time.time()),
+            conversation=conversation.compose(self._matcher, replies, golem.name, time.time()),
             trading=trading if known and view.state.mode is not Mode.DEAD else None,
             halt=status if _is_settled(status) else view.halt,
             stranger=identity_mismatch(golem, view.link.reported_id),
@@ -151,15 +159,15 @@ class EvidenceListener:
 
     async def close(self) -> None:
         """Stores even a reply that is not whole."""
-        worth_it = self._unsaved or self._speech.messages
+        worth_it = self._unsaved or self._reply_stream.messages
         if worth_it and self._pool.keeps(self._key) and not self._core.database.health.fault:
-            await self._save(self._speech.messages)
+            await self._save(self._reply_stream.messages)
 
     def begin_anew(self) -> None:
         """A replay is about to bring the same words again."""
         view = self._pool.view(self._key)
         self._reader = EvidenceReader(view.state if view else GolemState())
-        self._speech = ReplyStream()
+        self._reply_stream = ReplyStream()
         self._shape = None
         self._began_at = time.time()
 
@@ -168,13 +176,13 @@ class EvidenceListener:
 
     def _is_routine(self, proof: Proof) -> bool:
         """Whether it is a snapshot's word that says what we know, while nothing waits for it."""
-        known = self._docket.halts
+        known = self._matcher.halts
         agrees = isinstance(proof, TradingShown) and proof.trading is known.own_word and self._started
-        doubted = known.status.evidence_due or known.status.breach or self._docket.trading.belied
+        doubted = known.status.evidence_due or known.status.breach or self._matcher.trading.belied
         return agrees and not (doubted or known.awaited)
 
     def _case(self, found: Iterable[Proof]) -> Evidence:
-        now, view, sent_at = time.time(), self._pool.view(self._key), self._docket.halts.status.sent_at
+        now, view, sent_at = time.time(), self._pool.view(self._key), self._matcher.halts.status.sent_at
         return Evidence(
             now=now,
             proofs=tuple(sorted(found, key=lambda proof: proof.heard_at)),
@@ -185,9 +193,9 @@ class EvidenceListener:
 
     def _reconsider(self) -> None:
         """Weighs all that we have heard of late, since the commands are not those that it met."""
-        for unstored in self._arrears.of(self._key):
-            if (row := self._docket.named(unstored.entry.wire_id)) is None:
-                self._docket.commands.append(row := store.new_row(unstored.entry))
+        for unstored in self._pending_audit.of(self._key):
+            if (row := self._matcher.named(unstored.entry.wire_id)) is None:
+                self._matcher.commands.append(row := store.new_row(unstored.entry))
             if unstored.verdict and row.sending_until is not None:
                 store.take_verdict(row, unstored.verdict)
         self._consider(self._proofs, show=True)
@@ -196,12 +204,12 @@ class EvidenceListener:
         """Viewers see what follows from the evidence at once; the store gets it a moment later."""
         if not self._started:
             return
-        changed = self._docket.weigh(self._case(found))
-        self._reader.note_halt(self._docket.halts.asked_at)
+        changed = self._matcher.weigh(self._case(found))
+        self._reader.note_halt(self._matcher.halts.asked_at)
         self._unsaved |= changed
-        self._proofs |= dict.fromkeys(self._docket.decisive, True)
+        self._proofs |= dict.fromkeys(self._matcher.decisive, True)
         self._forget_old_proofs()
-        if changed or self._speech.whole():
+        if changed or self._reply_stream.whole():
             self._nudge.set()
         self._start_tasks()
         if changed or show:
@@ -217,17 +225,20 @@ class EvidenceListener:
                 del self._proofs[proof]
 
     def _start_tasks(self) -> None:
-        if (self._clerk is None or self._clerk.done()) and self._has_business():
-            self._clerk = self._tasks.start(self._keep_records())
+        if (self._writer_task is None or self._writer_task.done()) and self._has_business():
+            self._writer_task = self._tasks.start(self._keep_records())
         if (self._inquirer is None or self._inquirer.done()) and self._asking_interval() is not None:
             self._inquirer = self._tasks.start(self._inquire())
 
     def _has_business(self) -> bool:
-        now, status, view = time.time(), self._docket.halts.status, self._pool.view(self._key)
-        sending = any(row.is_sending(now) for row in self._docket.commands)
+        now, status, view = time.time(), self._matcher.halts.status, self._pool.view(self._key)
+        sending = any(row.is_sending(now) for row in self._matcher.commands)
         timed = status.evidence_due or self._reader.is_waiting or (view and view.halt != status)
         return bool(
-            view and (self._unsaved or sending or timed or self._speech.messages or self._speech.whole())
+            view
+            and (
+                self._unsaved or sending or timed or self._reply_stream.messages or self._reply_stream.whole()
+            )
         )
 
     async def _keep_records(self) -> None:
@@ -237,14 +248,14 @@ class EvidenceListener:
                 async with asyncio.timeout(min(RECHECK_SECONDS, SETTLE_SECONDS)):
                     await self._nudge.wait()
             now = time.time()
-            self.note(*self._speech.close_stalled(now), self._reader.overdue_commit(now))
+            self.note(*self._reply_stream.close_stalled(now), self._reader.overdue_commit(now))
             self._reconsider()
             self._nudge.clear()
             # Beside this loop, so that a store that hangs holds up no deadline.
-            wanted = (self._unsaved or self._speech.whole()) and not self._arrears.of(self._key)
+            wanted = (self._unsaved or self._reply_stream.whole()) and not self._pending_audit.of(self._key)
             if wanted and not self._core.database.health.fault and (saving is None or saving.done()):
                 self._saving = True
-                saving = self._tasks.start(self._save(self._speech.whole()))
+                saving = self._tasks.start(self._save(self._reply_stream.whole()))
         self._reconsider()
 
     async def _save(self, replies: list[Message]) -> None:
@@ -255,7 +266,7 @@ class EvidenceListener:
             else:
                 await asyncio.sleep(RECHECK_SECONDS)  # for the keeper, who hears the same
             await self.load()
-            self._speech.forget(replies)
+            self._reply_stream.forget(replies)
         except StoreError as error:
             log.warning("conversation not stored yet", golem=self._key, reason=str(error))
             self._unsaved = True
@@ -269,7 +280,7 @@ class EvidenceListener:
 
     def _asking_interval(self) -> float | None:
         """How often its control route is worth asking, if at all."""
-        view, known = self._pool.view(self._key), self._docket.halts
+        view, known = self._pool.view(self._key), self._matcher.halts
         if view is None or view.link.extended is False or not self._pool.keeps(self._key):
             return None
         # A little past the deadline, so that one answer can overrule a resume that never took effect.
@@ -291,7 +302,7 @@ class EvidenceListener:
                 self._asked_at += halts.EVIDENCE_SECONDS
             elif helm := answer.value:
                 lost = {
-                    row.wire_id for row in self._docket.commands if row.lapsed and row.kind == FollowUp.kind
+                    row.wire_id for row in self._matcher.commands if row.lapsed and row.kind == FollowUp.kind
                 }
                 waiting = lost & {one.request_id for one in helm.followups}
                 self.note(

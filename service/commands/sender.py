@@ -57,12 +57,12 @@ class Timeouts:
 
 class CommandSender:
     def __init__(
-        self, core: Core, rest: RestClient, observe: Observer, patience: Timeouts, arrears: PendingAudit
+        self, core: Core, rest: RestClient, observe: Observer, patience: Timeouts, pending_audit: PendingAudit
     ) -> None:
         self._core, self._rest, self._observe, self._patience = core, rest, observe, patience
         self._writes = 0
         self._settling: dict[asyncio.Future[CommandRow | None], tuple[NewCommand, CommandVerdict]] = {}
-        self._arrears = arrears
+        self._pending_audit = pending_audit
 
     async def send(
         self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
@@ -93,15 +93,15 @@ class CommandSender:
         waiting = {settling: sent for settling, sent in self._settling.items() if settling.cancel()}
         await asyncio.gather(*waiting, return_exceptions=True)
         for entry, verdict in waiting.values():
-            self._arrears.owe(entry, verdict)
-        await self._arrears.close()
+            self._pending_audit.owe(entry, verdict)
+        await self._pending_audit.close()
 
     async def _carry_out(self, entry: NewCommand, name: str) -> Receipt:
         """Sends an order that must be stored before it leaves."""
         entry, situation, route = await self._prepare(entry, None)
         self._core.changes.refuse_if_hanging()  # or it would leave whenever the store came back
         if isinstance(entry.order, Resume):
-            await self._arrears.pay()  # the halt that it ends comes first in the record
+            await self._pending_audit.pay()  # the halt that it ends comes first in the record
         row, new = await store.open_command(self._core, entry)
         if entry.refusal or not new:
             return await self._stored_receipt(row, name)
@@ -124,9 +124,9 @@ class CommandSender:
                 return await self._stored_receipt(row, name)
         if entry.refusal:
             return store.receipt_of(store.new_row(entry), name)
-        self._arrears.note(entry)
+        self._pending_audit.note(entry)
         verdict = await self._transmit(entry, situation, route)
-        self._arrears.note(entry, verdict)
+        self._pending_audit.note(entry, verdict)
         settling = asyncio.ensure_future(self._settle(opening, entry, verdict))
         self._settling[settling] = entry, verdict
         settling.add_done_callback(self._settling.pop)
@@ -244,7 +244,7 @@ class CommandSender:
         except BardoError as error:
             self._owe(entry, verdict, str(error))
             return None
-        self._arrears.forget(entry)
+        self._pending_audit.forget(entry)
         return row
 
     def _owe(self, entry: NewCommand, verdict: CommandVerdict, reason: str) -> None:
@@ -256,7 +256,7 @@ class CommandSender:
             outcome=verdict.outcome,
             reason=reason,
         )
-        self._arrears.owe(entry, verdict)
+        self._pending_audit.owe(entry, verdict)
 
     async def _wake_first(self, entry: NewCommand, halt: Halt) -> None:
         """A halt is sent once, so it must not be spent on a sleeper."""

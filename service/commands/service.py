@@ -56,10 +56,10 @@ class CommandService:
         self._pool = through if isinstance(through, Pool) else None
         self._rest = through.rest if isinstance(through, Pool) else through
         self.patience = patience or Timeouts()
-        self._arrears = PendingAudit(core, self._follow_arrears)
-        self._sender = CommandSender(core, self._rest, self._observe, self.patience, self._arrears)
+        self._pending_audit = PendingAudit(core, self._follow_pending_audit)
+        self._sender = CommandSender(core, self._rest, self._observe, self.patience, self._pending_audit)
         self._started = False
-        self._witnesses: dict[GolemKey, EvidenceListener] = {}
+        self._evidence_listeners: dict[GolemKey, EvidenceListener] = {}
         self._in_flight: set[asyncio.Task[Receipt]] = set()
         self.outcomes: Counter[str] = Counter()  # since the start
         self._tasks = Tasks()
@@ -78,8 +78,8 @@ class CommandService:
                     self._see(key, view)
             await self._reload(None)
             self._started = True
-            for witness in list(self._witnesses.values()):
-                witness.start()
+            for evidence_listener in list(self._evidence_listeners.values()):
+                evidence_listener.start()
 
     async def stop(self) -> None:
         if self._in_flight:
@@ -90,14 +90,14 @@ class CommandService:
         while self._undo:
             self._undo.pop()()
         await self._tasks.stop()
-        for witness in list(self._witnesses.values()):
-            await witness.close()
+        for evidence_listener in list(self._evidence_listeners.values()):
+            await evidence_listener.close()
         await self._tasks.stop()
 
     @property
     def unstored(self) -> int:
         """How many orders went out that the store has refused to take, so far."""
-        return self._arrears.owed
+        return self._pending_audit.owed
 
     @property
     def in_flight(self) -> int:
@@ -153,12 +153,12 @@ class CommandService:
 
     def accept(self, key: GolemKey, at: float, *, entry: bool) -> None:
         """Takes an acknowledgement, given at `at`, of the alert about a halt or about an entry under one."""
-        if witness := self._witness(key):
-            witness.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
+        if evidence_listener := self._evidence_listener(key):
+            evidence_listener.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
 
     async def _latest(self, key: GolemKey, wire_id: str, kept: bool) -> CommandRow | None:
-        witness = self._witnesses.get(key)
-        heard = witness.command(wire_id) if witness else None
+        evidence_listener = self._evidence_listeners.get(key)
+        heard = evidence_listener.command(wire_id) if evidence_listener else None
         if heard and (kept or heard.confirmed):
             return heard
         with suppress(TimeoutError, StoreError):
@@ -168,12 +168,15 @@ class CommandService:
 
     async def _once_saved(self, key: GolemKey, receipt: Receipt) -> Receipt:
         """Waits a little for the store, so that `receipt` and `audit` agree with what is about to be said."""
-        deadline, witness = time.monotonic() + self.patience.store, self._witnesses.get(key)
-        while witness and not (witness.is_saved or self._core.database.health.fault):
+        deadline, evidence_listener = (
+            time.monotonic() + self.patience.store,
+            self._evidence_listeners.get(key),
+        )
+        while evidence_listener and not (evidence_listener.is_saved or self._core.database.health.fault):
             if time.monotonic() >= deadline:
                 break
             await asyncio.sleep(self.patience.poll / 10)
-        row = witness.command(receipt.wire_id) if witness else None
+        row = evidence_listener.command(receipt.wire_id) if evidence_listener else None
         return receipt_of(row, receipt.golem) if row else receipt
 
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
@@ -216,8 +219,10 @@ class CommandService:
 
     async def _observe(self, golem: RegisteredGolem, urgent: bool) -> Situation:
         view = self._pool.view(golem.key) if self._pool and self._pool.knows(golem.key) else None
-        if view and (witness := self._witness(golem.key)):
-            known = Situation(view.state, view.link.status is LinkStatus.LIVE, view.link, witness.offer)
+        if view and (evidence_listener := self._evidence_listener(golem.key)):
+            known = Situation(
+                view.state, view.link.status is LinkStatus.LIVE, view.link, evidence_listener.offer
+            )
             connected = (
                 view.link.status in (LinkStatus.LIVE, LinkStatus.STALE) and view.state.mode is not Mode.DEAD
             )
@@ -238,30 +243,30 @@ class CommandService:
                 await note_identity(self._core, golem.key, state.identity.golem_id)
         return Situation(state or GolemState(), fresh=state is not None, offer=offer)
 
-    def _witness(self, key: GolemKey) -> EvidenceListener | None:
-        if self._pool and key not in self._witnesses and key in self._core.access.golems:
-            witness = self._witnesses[key] = EvidenceListener(
-                key, self._core, self._pool, self._tasks, self._arrears
+    def _evidence_listener(self, key: GolemKey) -> EvidenceListener | None:
+        if self._pool and key not in self._evidence_listeners and key in self._core.access.golems:
+            evidence_listener = self._evidence_listeners[key] = EvidenceListener(
+                key, self._core, self._pool, self._tasks, self._pending_audit
             )
             if self._started:
-                witness.start()
-        return self._witnesses.get(key)
+                evidence_listener.start()
+        return self._evidence_listeners.get(key)
 
-    def _follow_arrears(self, key: GolemKey) -> None:
-        if witness := self._witness(key):
-            witness.follow_arrears()
+    def _follow_pending_audit(self, key: GolemKey) -> None:
+        if evidence_listener := self._evidence_listener(key):
+            evidence_listener.follow_pending_audit()
 
     def _hear(self, key: GolemKey, envelope: Envelope, state: GolemState) -> None:
-        if witness := self._witness(key):
-            witness.hear(envelope, state)
+        if evidence_listener := self._evidence_listener(key):
+            evidence_listener.hear(envelope, state)
 
     def _see(self, key: GolemKey, view: GolemView) -> None:
-        if witness := self._witness(key):
-            witness.see(view)
+        if evidence_listener := self._evidence_listener(key):
+            evidence_listener.see(view)
 
     def _begin_anew(self, key: GolemKey) -> None:
-        if witness := self._witnesses.get(key):
-            witness.begin_anew()
+        if evidence_listener := self._evidence_listeners.get(key):
+            evidence_listener.begin_anew()
 
     async def _reload(self, changed: int | None) -> None:
         if not self._undo:
@@ -271,12 +276,12 @@ class CommandService:
             async with self._core.database.read() as session:
                 keys = await conversation.golems_with_commands(session)
         for key in keys:
-            if witness := self._witness(GolemKey(key)):
-                await witness.load()
+            if evidence_listener := self._evidence_listener(GolemKey(key)):
+                await evidence_listener.load()
 
     def _follow_directory(self) -> None:
-        for key in self._witnesses.keys() - self._core.access.golems.keys():
-            del self._witnesses[key]
+        for key in self._evidence_listeners.keys() - self._core.access.golems.keys():
+            del self._evidence_listeners[key]
         for golem in self._core.access.golems.values():
             self._follow_identity(golem)
 
@@ -285,9 +290,9 @@ class CommandService:
         if (
             view
             and view.stranger != identity_mismatch(golem, view.link.reported_id)
-            and (witness := self._witness(golem.key))
+            and (evidence_listener := self._evidence_listener(golem.key))
         ):
-            witness.show()
+            evidence_listener.show()
 
 
 @asynccontextmanager

@@ -44,8 +44,8 @@ class _Digested:
 class Overview:
     """What is kept holds its roster, which is another object once a grant or a key has changed."""
 
-    def __init__(self, core: Core, pool: Pool, board: AlertCache) -> None:
-        self._core, self._pool, self._board = core, pool, board
+    def __init__(self, core: Core, pool: Pool, alert_cache: AlertCache) -> None:
+        self._core, self._pool, self._alert_cache = core, pool, alert_cache
         self._ranked: dict[tuple[int, int], _Ranked] = {}
         self._digests: dict[tuple[int, float], _Digested] = {}
         self._tasks = Tasks()
@@ -60,7 +60,7 @@ class Overview:
         if kept is None:
             self._ranked = {k: one for k, one in self._ranked.items() if now - one.at < FORGET_SECONDS}
         if kept is None or now - kept.at >= FLEET_SECONDS:
-            answer = self._rank(roster, self._board.alerts_of(caller), caller.name)
+            answer = self._rank(roster, self._alert_cache.alerts_of(caller), caller.name)
             kept = self._ranked[who] = _Ranked(roster, now, answer)
         return kept.answer
 

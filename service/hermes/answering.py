@@ -22,10 +22,10 @@ from service.hermes.visible_golems import VisibleGolem, VisibleGolems
 NO_MODEL: Final = "With a model I follow freer wording: `model add` connects one."
 
 
-async def respond(sight: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
+async def respond(visible: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
     """Ever fuller responses. A refusal is one too, with no intent."""
     try:
-        async with aclosing(_respond(sight, gateway, _bounded(question))) as responses:
+        async with aclosing(_respond(visible, gateway, _bounded(question))) as responses:
             async for response in responses:
                 yield response
     except BardoError as error:
@@ -39,8 +39,8 @@ def _bounded(question: Question) -> Question:
     return replace(question, text=text, earlier=question.earlier[-MAX_EARLIER:])
 
 
-async def _respond(sight: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
-    if not (golems := await sight.gather()):
+async def _respond(visible: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
+    if not (golems := await visible.gather()):
         raise Unsupported(
             "You have no Golem yet. Add one with `golem add NAME URL`, or ask its owner for a grant."
         )
@@ -51,14 +51,14 @@ async def _respond(sight: VisibleGolems, gateway: Gateway, question: Question) -
     badges: tuple[str, ...] = ()
     if intent is not None:
         notes += _caveats(intent, sentence)
-    elif not await gateway.configured(sight.caller):
+    elif not await gateway.configured(visible.caller):
         notes.append(NO_MODEL)
     elif question.about:
         intent = filled(Topic.ELEMENT, question, sentence)
     elif model.may_be_ours(question, sentence):
         yield Response(busy="asking a model what that means")
         try:
-            reply = await gateway.complete(sight.caller, model.choosing(question, sentence, golems))
+            reply = await gateway.complete(visible.caller, model.choosing(question, sentence, golems))
             intent, badges = model.chosen(reply.call, question, sentence), (reply.badge.text,)
         except GatewayError as error:
             notes.append(f"No model could help. {error}")
@@ -67,10 +67,10 @@ async def _respond(sight: VisibleGolems, gateway: Gateway, question: Question) -
         return
     if badges:
         notes.append("A model chose this reading of your words. Check that it is what you meant.")
-    response = await queries.run(sight, intent, question.about)
+    response = await queries.run(visible, intent, question.about)
     response = replace(response, notes=(*response.notes, *notes), badges=badges)
-    if model.wants_comment(intent, sentence) and await gateway.configured(sight.caller):
-        async with aclosing(_commented(sight, gateway, question, response)) as responses:
+    if model.wants_comment(intent, sentence) and await gateway.configured(visible.caller):
+        async with aclosing(_commented(visible, gateway, question, response)) as responses:
             async for fuller in responses:
                 yield fuller
     else:
@@ -108,13 +108,13 @@ def _cannot(question: Question, sentence: Sentence, golems: Sequence[VisibleGole
 
 
 async def _commented(
-    sight: VisibleGolems, gateway: Gateway, question: Question, response: Response
+    visible: VisibleGolems, gateway: Gateway, question: Question, response: Response
 ) -> AsyncGenerator[Response]:
     busy, said = "a model is putting it in words", ""
     yield replace(response, busy=busy)
-    request = model.commenting(question, response, sight.golems())
+    request = model.commenting(question, response, visible.golems())
     try:
-        async with aclosing(gateway.stream(sight.caller, request)) as events:
+        async with aclosing(gateway.stream(visible.caller, request)) as events:
             async for event in events:
                 if isinstance(event, ModelReply):
                     withheld = [

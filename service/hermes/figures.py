@@ -36,19 +36,19 @@ class FigureReadings(NamedTuple):
     notes: list[str]
 
 
-async def figure(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def figure(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     measure = measure_of(intent.topic, intent.span)
     if measure.read:
         own = _reported(measure, intent, golems)
     elif measure.tallied:
-        own = await _tallied(sight, measure, intent.span or words.DAY, golems)
+        own = await _tallied(visible, measure, intent.span or words.DAY, golems)
     else:
-        own = await _flowed(sight, measure, intent.span or words.DAY, golems)
+        own = await _flowed(visible, measure, intent.span or words.DAY, golems)
     findings, notes = list(_findings(measure, own, intent.pick, golems)), own.notes
     unknown = _without(golems, own.found)
     agents = [golem for golem in unknown if is_agent(golem.state)]
     if measure.read and intent.topic in FROM_LEDGER and 0 < len(agents) <= MAX_HISTORIES:
-        ours = await _tallied(sight, FROM_LEDGER[intent.topic], intent.span, agents)
+        ours = await _tallied(visible, FROM_LEDGER[intent.topic], intent.span, agents)
         findings += _findings(FROM_LEDGER[intent.topic], ours, intent.pick, agents)
         notes = [*(notes if own.found or not ours.found else ()), *(ours.notes if ours.found else ())]
         unknown = _without(unknown, ours.found)
@@ -88,9 +88,9 @@ def _reported(measure: Measure, intent: Intent, golems: Sequence[VisibleGolem]) 
 
 
 async def _tallied(
-    sight: VisibleGolems, measure: Measure, span: float | None, golems: Sequence[VisibleGolem]
+    visible: VisibleGolems, measure: Measure, span: float | None, golems: Sequence[VisibleGolem]
 ) -> FigureReadings:
-    sums = await sight.sums(golems, Trades(since=time.time() - span if span else None))
+    sums = await visible.sums(golems, Trades(since=time.time() - span if span else None))
     found = []
     for golem, one in zip(golems, sums, strict=True):
         tallies = {line.unit: line.tally for line in one.totals}
@@ -106,9 +106,9 @@ async def _tallied(
 
 
 async def _flowed(
-    sight: VisibleGolems, measure: Measure, span: float, golems: Sequence[VisibleGolem]
+    visible: VisibleGolems, measure: Measure, span: float, golems: Sequence[VisibleGolem]
 ) -> FigureReadings:
-    curves = await sight.history(golems, Series(str(measure.flow), span, BUCKETS))
+    curves = await visible.history(golems, Series(str(measure.flow), span, BUCKETS))
     found, partly = [], []
     for golem, curve in zip(golems, curves, strict=True):
         if values := [value for value in curve.values if value is not None]:

@@ -43,10 +43,10 @@ class _Recorded(Generic[R]):
 
 
 async def _recorded(
-    sight: VisibleGolems, golems: Sequence[VisibleGolem], log: history.Log[R], span: float | None
+    visible: VisibleGolems, golems: Sequence[VisibleGolem], log: history.Log[R], span: float | None
 ) -> _Recorded[R]:
     """Newest first."""
-    pages = await sight.history(golems, replace(log, since=time.time() - span if span else None))
+    pages = await visible.history(golems, replace(log, since=time.time() - span if span else None))
     pairs = list(zip(golems, pages, strict=True))
     found = sorted(((g, item) for g, page in pairs for item in page.items), key=lambda one: -one[1].at)
     notes = []
@@ -108,10 +108,10 @@ def _asked_for(intent: Intent) -> history.Trades:
 
 
 async def _trades(
-    sight: VisibleGolems, log: history.Trades, golems: Sequence[VisibleGolem]
+    visible: VisibleGolems, log: history.Trades, golems: Sequence[VisibleGolem]
 ) -> list[tuple[VisibleGolem, Trade]]:
     """The first few of each Golem. Results are ranked within a unit, never across two."""
-    pages = await sight.history(golems, log)
+    pages = await visible.history(golems, log)
     found = [(golem, trade) for golem, page in zip(golems, pages, strict=True) for trade in page.items]
     sign = {history.Sort.AMOUNT: -1, history.Sort.LOSS: 1}.get(log.sort)
     return sorted(
@@ -119,11 +119,11 @@ async def _trades(
     )
 
 
-async def trades(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def trades(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     log = _asked_for(intent)
-    sums = await sight.sums(golems, log)
+    sums = await visible.sums(golems, log)
     totals = {golem.key: one.totals for golem, one in zip(golems, sums, strict=True)}
-    found = await _trades(sight, log, golems)
+    found = await _trades(visible, log, golems)
     order = {history.Sort.AMOUNT: "most profitable", history.Sort.LOSS: "least profitable"}.get(log.sort)
     noun = " ".join(filter(None, (order and "closed", intent.text.upper(), intent.side or "trade")))
     period = f"in the last {words.duration(intent.span)}" if intent.span else "on record"
@@ -142,10 +142,10 @@ async def trades(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleG
     return report(golems, tell, notes=tuple(ledger_notes(golems, sums)))
 
 
-async def why(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def why(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     log = _asked_for(intent)
-    notes = tuple(ledger_notes(golems, await sight.sums(golems, log)))
-    found = await _trades(sight, log, golems)
+    notes = tuple(ledger_notes(golems, await visible.sums(golems, log)))
+    found = await _trades(visible, log, golems)
     if not found:
         what = " ".join(filter(None, (intent.text.upper(), intent.side or "trade")))
         period = f" in the last {words.duration(intent.span)}" if intent.span else ""
@@ -153,13 +153,13 @@ async def why(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGole
         return Response(text=text, notes=notes, pointers=(golems[0].on("soma.trades"),))
     golem, trade = found[0]
     name = trade.report_id or trade.tx_hash
-    theirs = (await sight.fetch(golem, TradeById(id=name))).value if name else None
+    theirs = (await visible.fetch(golem, TradeById(id=name))).value if name else None
     # A trade's event names the tick in which it settled; its permit, the one that decided it.
     permit = None
     if trade.permit_id:
-        permit = (await sight.fetch(golem, history.One(history.Permits(id=trade.permit_id)))).value
+        permit = (await visible.fetch(golem, history.One(history.Permits(id=trade.permit_id)))).value
     number = (theirs and theirs.tick) or (permit or trade).tick
-    tick = (await sight.fetch(golem, history.One(history.Ticks(tick=number)))).value if number else None
+    tick = (await visible.fetch(golem, history.One(history.Ticks(tick=number)))).value if number else None
     reason = (theirs and theirs.reasoning) or trade.reason or (tick and (tick.action or tick.rationale))
     rows = [_trade_row(golem, trade)]
     pointers = [pointer for one in rows if (pointer := one.pointer)]
@@ -193,7 +193,7 @@ def _gravity(notice: Notice) -> Urgency:
     return Urgency.LOW if notice.kind in _GLAD else notice.urgency
 
 
-async def news(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def news(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     def draw(golem: VisibleGolem, notice: Notice) -> FindingRow:
         tone = {Urgency.CRITICAL: FindingTone.BAD, Urgency.HIGH: FindingTone.WARNING}.get(
             _gravity(notice), FindingTone.PLAIN
@@ -201,23 +201,23 @@ async def news(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGol
         return row(golem, "hearth.overview", words.word(notice.kind), notice.at, label=notice.text, tone=tone)
 
     span = intent.span or NEWS_SECONDS
-    found = await _recorded(sight, golems, history.Notices(), span)
+    found = await _recorded(visible, golems, history.Notices(), span)
     found.rows.sort(key=lambda one: -list(Urgency).index(_gravity(one[1])))
     return _digest(golems, found, "notice", span, draw, "gravest")
 
 
-async def lessons(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def lessons(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     def draw(golem: VisibleGolem, entry: Knowledge) -> FindingRow:
         text = "" if entry.confidence is None else f"{words.percent(entry.confidence)} sure"
         pointer = golem.on("mind.grimoire", "entry", entry.id)
         return row(golem, "", text, entry.at, label=entry.summary or "", pointer=pointer)
 
-    found = await _recorded(sight, golems, history.Learned(), intent.span)
+    found = await _recorded(visible, golems, history.Learned(), intent.span)
     found.rows = [one for one in found.rows if one[1].summary]
     return _digest(golems, found, "lesson", intent.span, draw)
 
 
-async def dreams(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def dreams(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
     def draw(golem: VisibleGolem, dream: DreamCycle) -> FindingRow:
         text = "ended" if dream.ended_at else words.word(dream.phase)
         pointer = golem.on("mind.dreams", "dream", dream.id)
@@ -225,11 +225,11 @@ async def dreams(sight: VisibleGolems, intent: Intent, golems: Sequence[VisibleG
             golem, "", text, dream.at, label=f"set off by {words.word(dream.trigger)}", pointer=pointer
         )
 
-    found = await _recorded(sight, golems, history.Dreams(), intent.span)
+    found = await _recorded(visible, golems, history.Dreams(), intent.span)
     quotes = []
     if found.rows:
         golem, dream = found.rows[0]
-        whole = (await sight.fetch(golem, DreamById(id=dream.id))).value
+        whole = (await visible.fetch(golem, DreamById(id=dream.id))).value
         ideas = [
             whole.line.title if whole else None,
             *(one.description for one in dream.hypotheses),

@@ -70,9 +70,9 @@ def reading_of(intent: Intent, golems: Sequence[VisibleGolem]) -> str:
     )
 
 
-async def run(sight: VisibleGolems, intent: Intent, about: Subject | None = None) -> Response:
+async def run(visible: VisibleGolems, intent: Intent, about: Subject | None = None) -> Response:
     """It looks anew, since a model may have taken its time and a grant may have ended."""
-    golems = sight.golems()
+    golems = visible.golems()
     chosen = choose(intent, golems)
     if intent.topic is Topic.HELP:
         response = Response(text=HELP, suggestions=examples(golems))
@@ -86,24 +86,24 @@ async def run(sight: VisibleGolems, intent: Intent, about: Subject | None = None
     elif not chosen.golems:
         response = Response(text=f"I know of no Golem of yours that is {described(intent) or 'alive'}.")
     elif intent.topic is Topic.ELEMENT and about:
-        response = await _element(sight, about, chosen.golems[0])
+        response = await _element(visible, about, chosen.golems[0])
     else:
-        response = await _QUERIES.get(intent.topic, state_answers.status)(sight, intent, chosen.golems)
+        response = await _QUERIES.get(intent.topic, state_answers.status)(visible, intent, chosen.golems)
     unknown = [f"I can't tell that of {named(chosen.unknown)}."] * bool(chosen.unknown)
     return replace(
         response, intent=intent, reading=reading_of(intent, golems), notes=(*response.notes, *unknown)
     )
 
 
-async def _element(sight: VisibleGolems, about: Subject, golem: VisibleGolem) -> Response:
+async def _element(visible: VisibleGolems, about: Subject, golem: VisibleGolem) -> Response:
     kind, _, item = (about.topic or "").partition(":")
     if kind == "trade":
         reasons = await history_answers.why(
-            sight, Intent(topic=Topic.WHY, text=history_answers.BY_ID + item), [golem]
+            visible, Intent(topic=Topic.WHY, text=history_answers.BY_ID + item), [golem]
         )
         if reasons.findings:
             return reasons
-    remarks = (await sight.fetch(golem, Perspective())).value
+    remarks = (await visible.fetch(golem, Perspective())).value
     remark = remarks and remarks.on(about.topic or "")
     rows = [
         FindingRow(golem=golem.name, label=words.word(name), text=value, at=about.at, stale=not golem.live)

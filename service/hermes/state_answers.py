@@ -147,7 +147,7 @@ async def mood(_: VisibleGolems, __: Intent, golems: Sequence[VisibleGolem]) -> 
     )
 
 
-async def strategy(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
+async def strategy(visible: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
     def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows = [
             row(golem, "command.steer", words.word(family), golem.state.identity.time_of("strategy_family"))
@@ -156,12 +156,12 @@ async def strategy(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGole
         ]
         return f"The strategy of {among(group)}." if rows else f"I have no strategy for {named(group)}.", rows
 
-    helm = (await sight.fetch(golems[0], Control())).value if len(golems) == 1 and golems[0].live else None
+    helm = (await visible.fetch(golems[0], Control())).value if len(golems) == 1 and golems[0].live else None
     return report(golems, tell, quotes=(QuotedText("In its own words", helm.strategy),) if helm else ())
 
 
-async def positions(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
-    fuller = await sight.fetch(golems[0], Portfolio()) if len(golems) == 1 and golems[0].live else None
+async def positions(visible: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    fuller = await visible.fetch(golems[0], Portfolio()) if len(golems) == 1 and golems[0].live else None
 
     def holding(
         golem: VisibleGolem,
@@ -224,8 +224,8 @@ async def permits(_: VisibleGolems, __: Intent, golems: Sequence[VisibleGolem]) 
     return report(golems, tell)
 
 
-async def alerts(sight: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
-    raised = sight.alerts().open
+async def alerts(visible: VisibleGolems, _: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    raised = visible.alerts().open
 
     def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         rows, alerted = [], set[int]()

@@ -72,7 +72,7 @@ class VisibleGolem:
 class VisibleGolems:
     core: Core
     caller: Caller
-    board: AlertCache
+    alert_cache: AlertCache
     view: Callable[[GolemKey], GolemView | None]
     source: Callable[[GolemKey, Query[Any]], Awaitable[Answer[Any]]]
     attend: Callable[[list[GolemKey]], Awaitable[None]] | None = None
@@ -94,7 +94,7 @@ class VisibleGolems:
         ]
 
     def alerts(self) -> Alerts:
-        return self.board.alerts_of(self.caller)
+        return self.alert_cache.alerts_of(self.caller)
 
     async def fetch(self, golem: VisibleGolem, query: Query[T]) -> Answer[T]:
         self.core.access.check(self.caller, golem.key)
@@ -123,7 +123,7 @@ class VisibleGolems:
         return values
 
 
-def visible_live(core: Core, caller: Caller, pool: Pool, board: AlertCache) -> VisibleGolems:
+def visible_live(core: Core, caller: Caller, pool: Pool, alert_cache: AlertCache) -> VisibleGolems:
     reader = HistoryReader(core.database)
 
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
@@ -132,7 +132,7 @@ def visible_live(core: Core, caller: Caller, pool: Pool, board: AlertCache) -> V
             recorded = await _recorded(reader, key, query)
         return recorded or await pool.fetch(key, query)
 
-    return VisibleGolems(core, caller, board, pool.view, source, pool.attend, pool.settle_trades)
+    return VisibleGolems(core, caller, alert_cache, pool.view, source, pool.attend, pool.settle_trades)
 
 
 async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:

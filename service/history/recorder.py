@@ -122,14 +122,14 @@ async def stored_summaries(
 ) -> dict[GolemKey, StatusSummary]:
     """For a process without a pool. Nothing reads as live unless a running server says so."""
     unheard = StatusSummary(reason=UNHEARD)
-    standings = dict.fromkeys(keys, unheard)
+    status_summaries = dict.fromkeys(keys, unheard)
     async with database.read() as session:
         for row in await session.scalars(select(StateRow).where(StateRow.golem_id.in_(keys))):
             standing = msgspec.json.decode(row.standing, type=StatusSummary)
             if row.watched_until <= now and standing.mode is not Mode.DEAD:
                 standing = replace(standing, link=LinkStatus.STALE, reason=UNWATCHED)
-            standings[GolemKey(row.golem_id)] = standing
-    return standings
+            status_summaries[GolemKey(row.golem_id)] = standing
+    return status_summaries
 
 
 async def stored_state(database: Database, key: GolemKey) -> GolemState:

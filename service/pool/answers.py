@@ -45,16 +45,16 @@ class Sources:
     oracle: OracleReader
     remains: SavedResources
     history_turn: asyncio.Semaphore
-    meaning: Embeddings
+    embeddings: Embeddings
     # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
     screens_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HISTORY_READS))
     copies_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_ROUTINE_COPIES))
 
 
 class Answers:
-    def __init__(self, watch: LiveGolem, sources: Sources, tasks: Tasks, timing: Timing) -> None:
-        self.shelf = QueryCache(self._answer, tasks, timing)
-        self._watch = watch
+    def __init__(self, live: LiveGolem, sources: Sources, tasks: Tasks, timing: Timing) -> None:
+        self.query_cache = QueryCache(self._answer, tasks, timing)
+        self._live = live
         self._sources = sources
         self._tasks, self._timing = tasks, timing
         self._offer_turn = asyncio.Lock()
@@ -68,18 +68,18 @@ class Answers:
                 continue
             async with self._sources.copies_turn if routine else nullcontext():
                 status = await self._copy(resource, WritePriority.SPARE if routine else WritePriority.HISTORY)
-            if status is Status.FAILED and not self._watch.connected:
+            if status is Status.FAILED and not self._live.connected:
                 return
 
     async def _copy(self, resource: Resource[Any], rank: WritePriority) -> Status:
-        watch, answer = self._watch, await self._fetch(resource)
+        live, answer = self._live, await self._fetch(resource)
         if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
             await self._sources.remains.keep(
-                watch.golem.key, resource, answer.value, answer.at or 0, rank, answer.left_out
+                live.golem.key, resource, answer.value, answer.at or 0, rank, answer.left_out
             )
             self._kept[resource] = hash(answer.value)
-            if watch.dead:
-                self.shelf.expire()
+            if live.dead:
+                self.query_cache.expire()
         return answer.status
 
     async def keep_dream(self, name: str) -> None:
@@ -89,17 +89,17 @@ class Answers:
             async with self._fetch_turn:
                 answer = await self._fetch(resource)
             if answer.value is not None:
-                await self._sources.remains.keep_dream(self._watch.golem.key, resource, answer.value)
+                await self._sources.remains.keep_dream(self._live.golem.key, resource, answer.value)
 
     async def _answer(self, query: Query[Any]) -> Answer[Any]:
         if isinstance(query, Resource):
             return await self._resource(query)
         if isinstance(query, Distances):
-            return await self._sources.meaning.answer(query)
-        key, reader = self._watch.golem.key, self._sources.reader
-        queue = nullcontext() if self.shelf.is_awaited(query) else self._sources.screens_turn
+            return await self._sources.embeddings.answer(query)
+        key, reader = self._live.golem.key, self._sources.reader
+        queue = nullcontext() if self.query_cache.is_awaited(query) else self._sources.screens_turn
         async with queue, self._sources.history_turn:
-            if self.shelf.drop_if_forgotten(query):
+            if self.query_cache.drop_if_forgotten(query):
                 return Answer(Status.LOADING)
             now = time.time()
             match query:
@@ -110,58 +110,58 @@ class Answers:
                 case OracleQuery():
                     return Answer(Status.READY, await self._sources.oracle.answer(key, query), now)
                 case Series():
-                    end = self._watch.state.heard_at if self._watch.dead else None
+                    end = self._live.state.heard_at if self._live.dead else None
                     return Answer(Status.READY, await reader.series(key, query, end or now), now)
         return _UNSUPPORTED
 
     async def _resource(self, resource: Resource[Any]) -> Answer[Any]:
         """The Golem's own answer; where it has none to give, its relay's."""
-        answer, watch = await self._own_resource(resource), self._watch
-        relays = [route for route in watch.golem.routes if route.address.transport is Transport.RELAY]
+        answer, live = await self._own_resource(resource), self._live
+        relays = [route for route in live.golem.routes if route.address.transport is Transport.RELAY]
         if answer.status is Status.UNSUPPORTED and relays and type(resource) in FEEDS:
             async with self._fetch_turn:
                 return await read_feed(
-                    self._sources.rest, relays[0], resource, watch.state.identity.owner_address
+                    self._sources.rest, relays[0], resource, live.state.identity.owner_address
                 )
         return answer
 
     async def _own_resource(self, resource: Resource[Any]) -> Answer[Any]:
-        watch = self._watch
-        answer: Answer[Any] = Answer(Status.FAILED, error=watch.view.link.reason or "it is not connected yet")
+        live = self._live
+        answer: Answer[Any] = Answer(Status.FAILED, error=live.view.link.reason or "it is not connected yet")
         if not isinstance(resource, Discovery) and not await self._serves(resource):
             return _UNSUPPORTED
-        if watch.connected:
+        if live.connected:
             async with self._fetch_turn:
                 answer = await self._fetch(resource)
-        elif watch.view.link.reason is None:
+        elif live.view.link.reason is None:
             return Answer(Status.LOADING)
         if answer.status is not Status.FAILED:
             if isinstance(resource, Discovery):
                 self._note_offer(answer.value)
             return answer
-        if watch.state.mode in (Mode.DYING, Mode.DEAD) or isinstance(resource, DreamById):
+        if live.state.mode in (Mode.DYING, Mode.DEAD) or isinstance(resource, DreamById):
             async with self._sources.history_turn:
                 kept = await self._sources.remains.read(
-                    watch.golem.key, resource, watch.state.identity.golem_id
+                    live.golem.key, resource, live.state.identity.golem_id
                 )
             if kept:
                 return kept
-        if watch.dead:
+        if live.dead:
             return Answer(Status.FAILED, error="it has died, and this is not among what it left")
         return answer
 
     def _note_offer(self, offer: Offer | None) -> None:
-        watch = self._watch
-        if offer != watch.latest.link.offer:
+        live = self._live
+        if offer != live.latest.link.offer:
             self._tasks.start(self._keep_offer())
-        watch.amend_link(extended=offer is not None, offer=offer)
+        live.amend_link(extended=offer is not None, offer=offer)
 
     async def _keep_offer(self) -> None:
         """For after our own restart, and for a process with no pool. It outwaits a store that is down."""
         async with self._offer_turn:
-            while offer := self._watch.latest.link.offer:
+            while offer := self._live.latest.link.offer:
                 with suppress(StoreError):
-                    await self._sources.remains.keep(self._watch.golem.key, Discovery(), offer, time.time())
+                    await self._sources.remains.keep(self._live.golem.key, Discovery(), offer, time.time())
                     return
                 await asyncio.sleep(self._timing.read_retry)
 
@@ -169,9 +169,9 @@ class Answers:
         """True also when we can't tell: the fetch then will."""
         if not resource.extended:
             return True
-        offer = (await self.shelf.wait(Discovery())).value
-        return offer.serves(resource) if offer else self._watch.view.link.extended is not False
+        offer = (await self.query_cache.wait(Discovery())).value
+        return offer.serves(resource) if offer else self._live.view.link.extended is not False
 
     async def _fetch(self, resource: Resource[Any]) -> Answer[Any]:
-        reading = DecodeRun(clock_offset=self._watch.state.stream.clock_offset or 0.0)
-        return await fetch(self._sources.rest, self._watch.endpoint, resource, reading)
+        reading = DecodeRun(clock_offset=self._live.state.stream.clock_offset or 0.0)
+        return await fetch(self._sources.rest, self._live.endpoint, resource, reading)

@@ -31,22 +31,22 @@ class GolemConnection:
     def __init__(
         self,
         stream: GolemStream,
-        watch: LiveGolem,
+        live: LiveGolem,
         rest: RestClient,
         timing: Timing,
-        turns: LinkScheduler,
+        scheduler: LinkScheduler,
         identify: Callable[[str], Awaitable[None]],
         splice: Splice,
         *,
         replay: bool = True,
     ) -> None:
         self._stream = stream
-        self._watch = watch
+        self._live = live
         self._rest = rest
         self._timing = timing
-        self._turns = turns
+        self._scheduler = scheduler
         self._identify = identify
-        self._intake = Intake(watch, splice, timing, turns, stream.resume if replay else None, self._pace)
+        self._intake = Intake(live, splice, timing, scheduler, stream.resume if replay else None, self._pace)
         self._rested_at = time.monotonic()
         self._verdict: StreamEnded | None = None  # why we ended it ourselves
 
@@ -79,7 +79,7 @@ class GolemConnection:
                 self._intake.fold_held()
             raise self._verdict or ended from None
         finally:
-            self._turns.replaying.discard(self._intake)
+            self._scheduler.replaying.discard(self._intake)
             refresher.cancel()
             await asyncio.wait([refresher])
 
@@ -97,7 +97,7 @@ class GolemConnection:
     async def _pace(self) -> None:
         now = time.monotonic()
         if now - self._rested_at > WORK_SLICE_SECONDS:
-            await self._turns.wait(watched=self._watch.is_watched)
+            await self._scheduler.wait(watched=self._live.is_watched)
             self._rested_at = time.monotonic()
             if catchup := self._intake.catchup:
                 catchup.postpone(self._rested_at - now)
@@ -106,7 +106,7 @@ class GolemConnection:
         intake = self._intake
         match item:
             case Broken():
-                self._watch.count_broken(item.reason)
+                self._live.count_broken(item.reason)
             case Ping():
                 await self._stream.answer_ping()
             case Greeting():
@@ -129,10 +129,10 @@ class GolemConnection:
         failure = await self._fetch_snapshot(
             self._timing.route_hold_limit if catchup.is_holding else TIMEOUT_SECONDS
         )
-        if failure and not catchup.is_holding and self._watch.golem.others:
+        if failure and not catchup.is_holding and self._live.golem.others:
             raise StreamEnded(f"it let us in and said nothing; asked for its state, {failure}")
         first = catchup.first_held
-        await self._intake.begin(self._watch.state.stream.snapshot_sequence if first is None else first - 1)
+        await self._intake.begin(self._live.state.stream.snapshot_sequence if first is None else first - 1)
 
     async def _check_identity(self, snapshot: Snapshot) -> None:
         if snapshot.golem_id:
@@ -140,13 +140,13 @@ class GolemConnection:
             await self._identify(snapshot.golem_id)
 
     async def _refresh_snapshots(self) -> None:
-        watch, wanted = self._watch, self._watch.wants_snapshot
+        live, wanted = self._live, self._live.wants_snapshot
         with suppress(Exception):
             await self._stream.measure()  # for a first latency
         share = random.uniform(0.1, 1)  # of the first interval, so that a fleet's fetches are spread out
         while True:
             await asyncio.sleep(self._timing.snapshot_spacing)
-            watch.note_latency(self._stream.latency)
+            live.note_latency(self._stream.latency)
             rest, share = share * (self._timing.snapshot_interval - self._timing.snapshot_spacing), 1.0
             with suppress(TimeoutError):
                 async with asyncio.timeout(rest):
@@ -159,12 +159,12 @@ class GolemConnection:
                 return
             # A Golem that pushes its snapshots keeps its figures fresh without this route.
             if failure and time.monotonic() - self._intake.pushed_at > self._timing.snapshot_interval:
-                watch.note_state_error(failure)
+                live.note_state_error(failure)
 
     async def _fetch_snapshot(self, timeout: float, *, ends_at_restart: bool = False) -> str | None:
         """Why it failed, if it did. The figures then keep their age, which tells the viewer."""
-        watch, began = self._watch, time.monotonic()
-        reply = await self._rest.get(watch.endpoint, f"{API}/state", timeout=timeout)
+        live, began = self._live, time.monotonic()
+        reply = await self._rest.get(live.endpoint, f"{API}/state", timeout=timeout)
         if not isinstance(reply, Answered):
             return reply.reason
         if not reply.ok:
@@ -172,19 +172,19 @@ class GolemConnection:
         self._stream.note_request(time.monotonic() - began)
         snapshot = await _decoded(decode_snapshot, reply.body)
         if isinstance(snapshot, Broken):
-            watch.count_broken(snapshot.reason)
+            live.count_broken(snapshot.reason)
             return snapshot.reason
         if snapshot.flaws:
-            watch.count_broken(snapshot.flaws[0])
+            live.count_broken(snapshot.flaws[0])
         await self._check_identity(snapshot)
-        if ends_at_restart and restarts(watch.state, snapshot):
+        if ends_at_restart and restarts(live.state, snapshot):
             # This stream may be the old process's, and silent for good. Only a new one can replay.
             self._intake.fold_held()
             self._intake.fold_snapshot(snapshot)
             raise StreamEnded("it restarted")
         self._intake.fold_snapshot(snapshot)
-        age = time.time() - (watch.state.stream.snapshot_at or 0)
-        if age > 2 * max(self._timing.snapshot_interval, tick_interval(watch.state)):
+        age = time.time() - (live.state.stream.snapshot_at or 0)
+        if age > 2 * max(self._timing.snapshot_interval, tick_interval(live.state)):
             return "it serves the same old snapshot"
         return None
 

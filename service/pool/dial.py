@@ -64,11 +64,11 @@ def refusal(status: int, retry_after: str) -> DialFailed:
 
 
 async def dial_at(
-    guard: AddressGuard, endpoint: Endpoint, path: str, timing: Timing, passages: Connectors | None = None
+    guard: AddressGuard, endpoint: Endpoint, path: str, timing: Timing, connectors: Connectors | None = None
 ) -> ClientConnection:
     try:
         async with asyncio.timeout(timing.dial_timeout):
-            return await _follow(guard, passages or Connectors(guard), endpoint.at(path), timing)
+            return await _follow(guard, connectors or Connectors(guard), endpoint.at(path), timing)
     except InvalidStatus as error:
         if error.response.status_code == 200:
             raise DialFailed("it serves no WebSocket at /ws", wrong_door=True) from None
@@ -79,11 +79,11 @@ async def dial_at(
         raise DialFailed(explain(error), refused=needs_a_person(error), wrong_door=no_upgrade) from None
 
 
-async def _follow(guard: AddressGuard, passages: Connectors, hop: Hop, timing: Timing) -> ClientConnection:
+async def _follow(guard: AddressGuard, connectors: Connectors, hop: Hop, timing: Timing) -> ClientConnection:
     for _ in range(MAX_REDIRECTS + 1):
         try:
             if hop.passage:
-                end = await passages.open(hop.passage)
+                end = await connectors.open(hop.passage)
                 return await _ConnectOnce(sock=end, open_timeout=None, **_options(hop, timing))
             return await _open(guard, hop, timing)
         except InvalidStatus as error:

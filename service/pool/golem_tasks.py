@@ -41,20 +41,20 @@ log = structlog.get_logger()
 
 class GolemTasks:
     def __init__(
-        self, watch: LiveGolem, core: Core, sources: Sources, timing: Timing, turns: LinkScheduler
+        self, live: LiveGolem, core: Core, sources: Sources, timing: Timing, scheduler: LinkScheduler
     ) -> None:
-        self.watch = watch
-        self.post = AWAY
+        self.live = live
+        self.role = AWAY
         self.tasks = Tasks()
-        self.answers = Answers(watch, sources, self.tasks, timing)
-        self.shelf = self.answers.shelf
+        self.answers = Answers(live, sources, self.tasks, timing)
+        self.query_cache = self.answers.query_cache
         self.past = TradeBackfill(
-            watch, self.shelf, sources, core.database, self.tasks, lambda: self.post.fence
+            live, self.query_cache, sources, core.database, self.tasks, lambda: self.role.fence
         )
         self._timing = timing
-        self._redialler = Reconnector(watch, core, sources.rest, timing, turns, self.tasks)
+        self._redialler = Reconnector(live, core, sources.rest, timing, scheduler, self.tasks)
         self._link: asyncio.Task[None] | None = None
-        self._asked_by = watch.route
+        self._asked_by = live.route
         self._records_due = 0.0
         self._remains_changed = False
         self._copying: asyncio.Task[None] | None = None
@@ -64,47 +64,47 @@ class GolemTasks:
 
     @property
     def is_kept(self) -> bool:
-        return self.post.fence is not None
+        return self.role.fence is not None
 
-    def take_post(self, post: LinkRole) -> None:
-        self.post = post
+    def set_link_role(self, role: LinkRole) -> None:
+        self.role = role
         if not self.is_kept:
-            self.watch.journal = Unrecorded()
-        if post.linked and self._link is None:
+            self.live.journal = Unrecorded()
+        if role.linked and self._link is None:
             self._link = self.tasks.start(self._redialler.run())
 
     def register(self, golem: RegisteredGolem) -> None:
         """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
-        before, self.watch.golem = self.watch.golem, golem
-        watch, old, new = self.watch, before.sign_in, golem.sign_in
+        before, self.live.golem = self.live.golem, golem
+        live, old, new = self.live, before.sign_in, golem.sign_in
         renewed = old is not None and new is not None and old.id == new.id and before.url == golem.url
         lapse = old is not None and new is not None and renewed and old.lapsed != new.lapsed
-        if not self.post.linked or (golem.routes == before.routes and not lapse):
+        if not self.role.linked or (golem.routes == before.routes and not lapse):
             return
-        was, now = before.route(watch.route), golem.route(watch.route)
+        was, now = before.route(live.route), golem.route(live.route)
         if renewed and now.borrows_token:
             was = replace(was, token=now.token)
         undisturbed = was == now and not (lapse and now.borrows_token)
-        if (watch.connected and undisturbed) or (watch.dead and renewed):
+        if (live.connected and undisturbed) or (live.dead and renewed):
             self._redialler.reconsider()
         else:
             self._link = self.tasks.start(self._relink(self._link))
 
     def refresh(self) -> None:
-        self.shelf.expire()
+        self.query_cache.expire()
         self.past.outdate(at_once=True)
-        self.watch.wants_snapshot.set()
+        self.live.wants_snapshot.set()
         self._redialler.hurry.set()
 
     def sweep(self) -> None:
-        self.watch.judge()
-        self.shelf.sweep()
-        if self.watch.connected:
-            self.shelf.read(Discovery())
+        self.live.judge()
+        self.query_cache.sweep()
+        if self.live.connected:
+            self.query_cache.read(Discovery())
             self.past.read_if_due()
             if not self.is_kept:
                 self._look_for_records()
-            elif time.monotonic() >= self._legacy_due and self.watch.state.mode in (
+            elif time.monotonic() >= self._legacy_due and self.live.state.mode in (
                 Mode.WAKING,
                 Mode.DREAMING,
             ):
@@ -117,7 +117,7 @@ class GolemTasks:
         def affected(query: Query[Any]) -> bool:
             return isinstance(query, Resource) and query.is_outdated_by(tag)
 
-        self.shelf.outdate(affected)
+        self.query_cache.outdate(affected)
         if tag.startswith("trading."):
             self.past.outdate()
         if tag.startswith(DYING):
@@ -128,17 +128,17 @@ class GolemTasks:
                 self._recording = self.tasks.start(self._record_dreams())
 
     def changed(self, before: GolemView) -> None:
-        view = self.watch.view
+        view = self.live.view
         if view.state.identity.golem_id != before.state.identity.golem_id and before.state.identity.golem_id:
-            self.shelf.clear()
+            self.query_cache.clear()
         came_up = view.link.status in _UP and before.link.status not in _UP
-        rerouted = view.link.status in _UP and self._asked_by != self.watch.route
+        rerouted = view.link.status in _UP and self._asked_by != self.live.route
         now, then = view.state.stream, before.state.stream
         if came_up or rerouted or (now.epoch, now.restarts) != (then.epoch, then.restarts):
-            self._asked_by = self.watch.route  # a relay may pass on less than the Golem serves
-            self.shelf.expire(at_once=True)
+            self._asked_by = self.live.route  # a relay may pass on less than the Golem serves
+            self.query_cache.expire(at_once=True)
             self.past.outdate(at_once=True)
-            self.shelf.read(Discovery())
+            self.query_cache.read(Discovery())
         if came_up or view.state.mode is not before.state.mode:
             self._copy_remains()
 
@@ -146,14 +146,14 @@ class GolemTasks:
         """A guest is not told when the keeper writes."""
         if time.monotonic() >= self._records_due:
             self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
-            self.shelf.outdate(lambda query: isinstance(query, Log | DerivedQuery | OracleQuery))
+            self.query_cache.outdate(lambda query: isinstance(query, Log | DerivedQuery | OracleQuery))
 
     async def _relink(self, old: asyncio.Task[None] | None) -> None:
         if old:
             old.cancel()
             await asyncio.wait([old])
-        if not self.watch.dead:
-            self.watch.set_status(LinkStatus.CONNECTING, None)
+        if not self.live.dead:
+            self.live.set_status(LinkStatus.CONNECTING, None)
         await self._redialler.run(readdressed=True)
 
     async def _record_dreams(self) -> None:
@@ -161,10 +161,10 @@ class GolemTasks:
             try:
                 await self.answers.keep_dream(self._unrecorded.popleft())
             except StoreError as error:
-                log.error("a dream was not stored", golem=self.watch.golem.full_name, reason=str(error))
+                log.error("a dream was not stored", golem=self.live.golem.full_name, reason=str(error))
 
     def _copy_remains(self) -> None:
-        if self.is_kept and self.watch.state.mode in (Mode.DYING, Mode.DEAD):
+        if self.is_kept and self.live.state.mode in (Mode.DYING, Mode.DEAD):
             self._remains_changed = True
             if self._copying is None or self._copying.done():
                 self._copying = self.tasks.start(self._copy_while_changed())
@@ -173,7 +173,7 @@ class GolemTasks:
         try:
             await self.answers.keep_remains(routine=True)
         except StoreError as error:
-            log.warning("legacy was not stored", golem=self.watch.golem.full_name, reason=str(error))
+            log.warning("legacy was not stored", golem=self.live.golem.full_name, reason=str(error))
         finally:
             self._legacy_due = time.monotonic() + self._timing.legacy_interval
 
@@ -184,7 +184,7 @@ class GolemTasks:
             try:
                 await self.answers.keep_remains()
             except StoreError as error:
-                log.error("remains were not stored", golem=self.watch.golem.full_name, reason=str(error))
-                self._remains_changed = self.watch.connected
-            if not self.watch.dead:
+                log.error("remains were not stored", golem=self.live.golem.full_name, reason=str(error))
+                self._remains_changed = self.live.connected
+            if not self.live.dead:
                 await asyncio.sleep(self._timing.archive_interval)

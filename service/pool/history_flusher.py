@@ -101,13 +101,13 @@ class HistoryFlusher:
 
     def _due(self) -> list[GolemTasks]:
         """Those whose turn it is, and at once any that is watched, has traded, or has come or gone."""
-        turns = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
+        scheduler = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
         return [
             member
             for key, member in self._members.items()
-            if (key - self._round) % turns == 0
-            or member.watch.is_watched
-            or member.watch.journal.is_pressing(member.watch.latest)
+            if (key - self._round) % scheduler == 0
+            or member.live.is_watched
+            or member.live.journal.is_pressing(member.live.latest)
         ]
 
     async def _flush(
@@ -119,9 +119,9 @@ class HistoryFlusher:
         batches: dict[GolemTasks, Batch] = {}
         rows, unsettled = 0, held_back()
         for member in members:
-            if member.watch.golem.key in unsettled:
+            if member.live.golem.key in unsettled:
                 continue
-            if batch := member.watch.journal.take(member.watch.latest, time.time(), save_interval):
+            if batch := member.live.journal.take(member.live.latest, time.time(), save_interval):
                 batches[member] = batch
                 rows += len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
             if max(len(batches) / GOLEMS_PER_TRANSACTION, rows / ROWS_PER_TRANSACTION) >= self._bulk:
@@ -133,14 +133,14 @@ class HistoryFlusher:
     async def _write(self, batches: dict[GolemTasks, Batch]) -> None:
         began = time.monotonic()
         try:
-            by_key = {member.watch.golem.key: batch for member, batch in batches.items()}
+            by_key = {member.live.golem.key: batch for member, batch in batches.items()}
             await self._recorder.write(by_key, time.time(), _fences(batches))
         except StoreError as error:
             if not self._failing:
                 log.error("history waits for the store", reason=str(error))
             self._failing = True
             for member, batch in batches.items():
-                member.watch.journal.put_back(batch)
+                member.live.journal.put_back(batch)
         except Exception:
             await self._isolate(batches)
         else:
@@ -150,26 +150,26 @@ class HistoryFlusher:
                 logs = frozenset(name for name, _ in batch.rows) | (
                     {OracleQuery.log} if batch.predictions else set()
                 )
-                member.shelf.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
+                member.query_cache.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
                 if Trades.name in logs:
                     traded = partial(is_recorded_in, logs=frozenset({Trades.name}), figures=False)
-                    member.shelf.outdate(traded, soon=True)
+                    member.query_cache.outdate(traded, soon=True)
 
     async def _isolate(self, batches: dict[GolemTasks, Batch]) -> None:
         """A batch that can never be written must not hold up the others, or the next."""
         if len(batches) == 1:
             [(member, batch)] = batches.items()
-            log.exception("a batch of history was lost", golem=member.watch.golem.full_name)
+            log.exception("a batch of history was lost", golem=member.live.golem.full_name)
             times = [record.at for record in batch.rows.values()]
             times += [
                 record.until for record in batch.rows.values() if isinstance(record, Gap) and record.until
             ]
             if times:
-                member.watch.mark_gap(min(times), max(times), "Bardo could not record it")
+                member.live.mark_gap(min(times), max(times), "Bardo could not record it")
             return
         for member, batch in batches.items():
             await self._write({member: batch})
 
 
 def _fences(members: Iterable[GolemTasks]) -> Fences:
-    return {member.watch.golem.key: member.post.fence for member in members}
+    return {member.live.golem.key: member.role.fence for member in members}

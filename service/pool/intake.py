@@ -23,28 +23,28 @@ log = structlog.get_logger()
 class Intake:
     def __init__(
         self,
-        watch: LiveGolem,
+        live: LiveGolem,
         splice: Splice,
         timing: Timing,
-        turns: LinkScheduler,
+        scheduler: LinkScheduler,
         resume: Callable[[int], Awaitable[None]] | None,
         pace: Callable[[], Awaitable[None]],
     ) -> None:
         """With no `resume` nothing is asked for, and whatever is missing is a gap."""
-        self._watch, self._splice, self._timing, self._turns = watch, splice, timing, turns
+        self._live, self._splice, self._timing, self._scheduler = live, splice, timing, scheduler
         self._resume, self._pace = resume, pace
         hold_limit = timing.route_hold_limit if splice.rerouted else timing.hold_limit
         self.catchup: Catchup | None = Catchup(time.monotonic(), timing.replay_patience, hold_limit)
         self.pushed_at = -math.inf  # when a snapshot last came unasked
-        self._is_first = watch.state.heard_at is None
-        self._epoch = watch.state.stream.epoch  # for which a replay was last asked
+        self._is_first = live.state.heard_at is None
+        self._epoch = live.state.stream.epoch  # for which a replay was last asked
         self._loss = continuity.LINK_WAS_DOWN
         self._rest_seconds = 0.0  # between requests for holes; it grows while they are not filled
         self._rest_until = 0.0
 
     @property
     def _position(self) -> Stream:
-        return self._watch.state.stream
+        return self._live.state.stream
 
     @property
     def due_at(self) -> float:
@@ -75,15 +75,15 @@ class Intake:
         assert self.catchup
         if not self._splice.has_met:
             self._splice.meet(None)
-        self._watch.connected = True
-        self._watch.judge()
-        starts, depth = self._splice.starts, self._turns.first_depth if self._is_first else None
+        self._live.connected = True
+        self._live.judge()
+        starts, depth = self._splice.starts, self._scheduler.first_depth if self._is_first else None
         if head is not None and depth is not None:
             starts = [max(start, head - depth) for start in starts]
         if head is not None and not self._position.in_doubt:
             starts = [start for start in starts if start < head]
         self._epoch = self._position.epoch
-        self._turns.replaying.add(self)
+        self._scheduler.replaying.add(self)
         self.catchup.begin(self._in_either_numbering(starts), head)
         await self._ask(self.catchup)
 
@@ -179,7 +179,7 @@ class Intake:
 
     def _in_either_numbering(self, starts: list[int]) -> list[int]:
         """A relay may replay by its own numbers or by the Golem's. The lower brings all, or is refused."""
-        lead = self._watch.route_lead
+        lead = self._live.route_lead
         return [number for start in starts for number in sorted({start, max(start + lead, 0)})]
 
     async def _ask(self, catchup: Catchup) -> None:
@@ -190,20 +190,20 @@ class Intake:
 
     async def _finish(self, catchup: Catchup) -> None:
         self.catchup = None
-        self._turns.replaying.discard(self)
+        self._scheduler.replaying.discard(self)
         head = catchup.head
         # Some Golems give a snapshot the number of the next event. If this one did not, that event will tell.
         if head is not None and catchup.answered and (self._position.sequence or 0) < head:
             head -= 1
         self._give_up_on(head)
         await self._release(catchup)
-        self._watch.change(continuity.end_replay)
+        self._live.change(continuity.end_replay)
         self._rest_until = time.monotonic() + self._rest_seconds
 
     def _give_up_on(self, number: int | None) -> None:
-        before = self._watch.state
-        self._watch.change(continuity.give_up_on, number, time.time(), self._loss)
-        if self._watch.state is not before and self._loss == continuity.LEFT_OUT:
+        before = self._live.state
+        self._live.change(continuity.give_up_on, number, time.time(), self._loss)
+        if self._live.state is not before and self._loss == continuity.LEFT_OUT:
             self._rest_seconds = max(self._rest_seconds * 4, self._timing.snapshot_spacing)
             self._rest_seconds = min(self._rest_seconds, self._timing.snapshot_interval)
 
@@ -213,19 +213,19 @@ class Intake:
             await self._pace()
 
     def _fold(self, item: Envelope | Snapshot | Unknown, *, replayed: bool = False) -> None:
-        watch = self._watch
+        live = self._live
         try:
             if isinstance(item, Unknown):
                 if item.sequence is not None:
-                    watch.change(continuity.pass_over, item.sequence)
+                    live.change(continuity.pass_over, item.sequence)
                 return
             if isinstance(item, Envelope):
-                watch.change(continuity.renumber_unproven, item)
+                live.change(continuity.renumber_unproven, item)
                 if item.sequence is not None and item.sequence >= (self._position.sequence or 0):
-                    watch.route_lead = (item.route_sequence or item.sequence) - item.sequence
-            watch.fold(item, time.time(), partial(reduce, replayed=replayed))
+                    live.route_lead = (item.route_sequence or item.sequence) - item.sequence
+            live.fold(item, time.time(), partial(reduce, replayed=replayed))
         except Exception:
             # Were the link to fall, the replay would bring the same frame back for ever.
-            if not watch.view.link.broken_frames:
-                log.exception("a frame could not be folded in", golem=watch.golem.full_name)
-            watch.count_broken("a frame could not be folded in")
+            if not live.view.link.broken_frames:
+                log.exception("a frame could not be folded in", golem=live.golem.full_name)
+            live.count_broken("a frame could not be folded in")

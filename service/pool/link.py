@@ -34,21 +34,21 @@ log = structlog.get_logger()
 class Reconnector:
     def __init__(
         self,
-        watch: LiveGolem,
+        live: LiveGolem,
         core: Core,
         rest: RestClient,
         timing: Timing,
-        turns: LinkScheduler,
+        scheduler: LinkScheduler,
         tasks: Tasks,
     ) -> None:
         self.hurry = asyncio.Event()  # set it to cut the wait short
-        self._watch = watch
+        self._live = live
         self._core = core
         self._rest = rest
         self._timing = timing
-        self._turns = turns
+        self._scheduler = scheduler
         self._tasks = tasks
-        self._standings = RouteHealth(timing)
+        self._route_health = RouteHealth(timing)
         self._replay = True
         self._connections = 0
         self._readdressed = False
@@ -58,17 +58,17 @@ class Reconnector:
         self._lookout: asyncio.Task[None] | None = None
         self._better: int | None = None  # the route for which the session was ended
         # The address whose numbers our events have. After a restart, only a single route tells.
-        self._numbered_by = None if watch.golem.others else watch.golem.url
+        self._numbered_by = None if live.golem.others else live.golem.url
 
     async def run(self, *, readdressed: bool = False) -> None:
         """Once its owner has `readdressed` a dead Golem, whoever answers is taken up."""
         self._readdressed = readdressed
-        self._standings = RouteHealth(self._timing)
+        self._route_health = RouteHealth(self._timing)
         self.reconsider()
-        await self._turns.stagger()
+        await self._scheduler.stagger()
         while True:
             due = sorted(
-                self._standings.due(time.monotonic()), key=lambda route: route.number != self._better
+                self._route_health.due(time.monotonic()), key=lambda route: route.number != self._better
             )
             self._better = None
             if found := await first_to_work(
@@ -81,9 +81,9 @@ class Reconnector:
 
     def reconsider(self) -> None:
         """Takes up a change among the routes that are not in use."""
-        self._standings.follow(self._watch.golem.routes)
+        self._route_health.follow(self._live.golem.routes)
         self._show_routes()
-        if self._session and self._watch.golem.others and self._lookout is None:
+        if self._session and self._live.golem.others and self._lookout is None:
             self._lookout = asyncio.create_task(self._look_out(self._session))
 
     async def _dial(self, route: Route) -> GolemStream:
@@ -94,28 +94,35 @@ class Reconnector:
             self._fail(route, failure)
             raise
         except Exception:
-            log.exception("a dial failed", golem=self._watch.golem.full_name)
+            log.exception("a dial failed", golem=self._live.golem.full_name)
             raise self._fail(route, DialFailed(_OUR_FAULT)) from None
 
     def _check_sign_in(self, route: Route) -> None:
-        if route.borrows_token and (sign_in := self._watch.golem.sign_in):
+        if route.borrows_token and (sign_in := self._live.golem.sign_in):
             if sign_in.lapsed:
                 raise DialFailed(sign_in.lapsed, refused=True)
             if sign_in.expires_at <= time.time():
                 raise DialFailed("its sign-in is being renewed")
 
     async def _hold(self, route: Route, stream: GolemStream) -> None:
-        watch, began = self._watch, time.monotonic()
-        splice = Splice(watch, rerouted=self._numbered_by != route.address.text)
+        live, began = self._live, time.monotonic()
+        splice = Splice(live, rerouted=self._numbered_by != route.address.text)
         if splice.rerouted:
-            watch.route_lead = 0
-        watch.route, self._transport = route.number, stream.transport
+            live.route_lead = 0
+        live.route, self._transport = route.number, stream.transport
         self._session = GolemConnection(
-            stream, watch, self._rest, self._timing, self._turns, self._identify, splice, replay=self._replay
+            stream,
+            live,
+            self._rest,
+            self._timing,
+            self._scheduler,
+            self._identify,
+            splice,
+            replay=self._replay,
         )
-        self._standings.worked(route.number, began)
+        self._route_health.worked(route.number, began)
         self.reconsider()
-        watch.amend_link(reconnects=self._connections, latency_seconds=None)
+        live.amend_link(reconnects=self._connections, latency_seconds=None)
         self._connections += 1
         ending = DialFailed(_OUR_FAULT)
         try:
@@ -123,18 +130,18 @@ class Reconnector:
         except StreamEnded as ended:
             ending = self._explain(ended, route)
         except Exception:
-            log.exception("a link failed", golem=watch.golem.full_name)
+            log.exception("a link failed", golem=live.golem.full_name)
         finally:
             if self._lookout:
                 self._lookout.cancel()
             self._session = self._lookout = None
-            self._rest.linked.pop(watch.golem.key, None)
-            watch.connected = False
+            self._rest.linked.pop(live.golem.key, None)
+            live.connected = False
             stream.abort()
             if splice.has_met:
                 self._numbered_by = None if splice.rerouted and splice.in_doubt else route.address.text
         if time.monotonic() - began >= self._timing.stable_after:
-            self._standings.worked(route.number, time.monotonic(), for_long=True)
+            self._route_health.worked(route.number, time.monotonic(), for_long=True)
         if self._better is None:
             self._fail(route, ending)
 
@@ -142,90 +149,90 @@ class Reconnector:
         # The replay would bring that message back for ever, so the next connection goes without.
         self._replay = not ended.too_big
         if ended.too_big:
-            self._watch.count_broken(ended.reason)
-        if route.token != self._watch.golem.route(route.number).token:
+            self._live.count_broken(ended.reason)
+        if route.token != self._live.golem.route(route.number).token:
             # A Golem may close a socket when the token that opened it ends. We hold a newer one.
             return DialFailed("its token was renewed")
         return DialFailed(ended.reason, refused=ended.refused)
 
     async def _look_out(self, session: GolemConnection) -> None:
         """Ends the session once another route has shown that it would do better."""
-        watch = self._watch
+        live = self._live
         while True:
             await asyncio.sleep(self._timing.sweep_interval)
-            stale = watch.view.link.status is LinkStatus.STALE and not watch.dead
-            for route in self._standings.worth_a_trial(time.monotonic(), watch.route, stale=stale):
+            stale = live.view.link.status is LinkStatus.STALE and not live.dead
+            for route in self._route_health.worth_a_trial(time.monotonic(), live.route, stale=stale):
                 if session.is_settled and await self._would_do_better(route):
                     self._better = route.number
                     if stale:
-                        self._fail(watch.golem.route(watch.route), DialFailed("it brought no news"))
+                        self._fail(live.golem.route(live.route), DialFailed("it brought no news"))
                     session.end(StreamEnded("a better route works"))
                     return
 
     async def _would_do_better(self, route: Route) -> bool:
-        watch, ours = self._watch, self._watch.state.tick or 0
+        live, ours = self._live, self._live.state.tick or 0
         try:
             self._check_sign_in(route)
-            theirs = (await try_route(self._rest, watch.golem, route, self._timing)).snapshot.tick or 0
+            theirs = (await try_route(self._rest, live.golem, route, self._timing)).snapshot.tick or 0
             if theirs < ours:
                 raise DialFailed("its news is old")
         except DialFailed as failure:
             self._fail(route, failure)
             return False
-        self._standings.worked(route.number, time.monotonic())
+        self._route_health.worked(route.number, time.monotonic())
         self._show_routes()
-        ranked = [one.number for one in watch.golem.routes if one.number in (route.number, watch.route)]
-        return ranked[0] == route.number or theirs > (watch.state.tick or 0)
+        ranked = [one.number for one in live.golem.routes if one.number in (route.number, live.route)]
+        return ranked[0] == route.number or theirs > (live.state.tick or 0)
 
     def _fail(self, route: Route, failure: DialFailed) -> DialFailed:
-        self._standings.failed(route.number, failure, time.monotonic(), random.random())
+        self._route_health.failed(route.number, failure, time.monotonic(), random.random())
         self._show_routes()
         return failure
 
     def _show_routes(self) -> None:
-        in_use = self._watch.route if self._session else None
-        self._watch.amend_link(routes=self._standings.states(in_use, self._transport))
+        in_use = self._live.route if self._session else None
+        self._live.amend_link(routes=self._route_health.states(in_use, self._transport))
 
     async def _wait(self) -> None:
         """Not at all, while some route has yet to be tried."""
-        watch, standings = self._watch, self._standings
-        seconds, verdict = standings.next_due - time.monotonic(), standings.verdict()
+        live, route_health = self._live, self._route_health
+        seconds, verdict = route_health.next_due - time.monotonic(), route_health.verdict()
         status = LinkStatus.RECONNECTING
         if verdict.refused:
             status = LinkStatus.REFUSED
-        elif watch.state.heard_at is None:
+        elif live.state.heard_at is None:
             status = LinkStatus.CONNECTING
-        if not watch.dead:
-            watch.set_status(status, verdict.reason, time.time() + max(seconds, 0))
-        watch.amend_link(latency_seconds=None, state_error=None, state_error_since=None)
+        if not live.dead:
+            live.set_status(status, verdict.reason, time.time() + max(seconds, 0))
+        live.amend_link(latency_seconds=None, state_error=None, state_error_since=None)
         self.hurry.clear()
-        await asyncio.sleep(standings.soonest - time.monotonic())
-        while not standings.due(now := time.monotonic()):
+        await asyncio.sleep(route_health.soonest - time.monotonic())
+        while not route_health.due(now := time.monotonic()):
             with suppress(TimeoutError):
-                async with asyncio.timeout(standings.next_due - now):
+                async with asyncio.timeout(route_health.next_due - now):
                     await self.hurry.wait()
                     self.hurry.clear()
-                    standings.hurry()
+                    route_health.hurry()
 
     async def _identify(self, reported: str) -> None:
-        watch = self._watch
-        if reason := identity_mismatch(watch.golem, watch.golem.route(watch.route), reported):
+        live = self._live
+        if reason := identity_mismatch(live.golem, live.golem.route(live.route), reported):
             raise StreamEnded(reason, refused=True)
-        self._rest.linked[watch.golem.key] = watch.route
-        is_new = reported != watch.latest.link.reported_id
-        watch.amend_link(reported_id=reported)
-        golem = watch.golem
+        self._rest.linked[live.golem.key] = live.route
+        is_new = reported != live.latest.link.reported_id
+        live.amend_link(reported_id=reported)
+        golem = live.golem
         if reported != (golem.changed_id or golem.golem_id) and (self._noting is None or self._noting.done()):
             # News must not wait for a store that is locked; `reported_id` tells of the change meanwhile.
             self._noting = self._tasks.start(self._note_identity(reported))
             if is_new:
                 await asyncio.wait([self._noting], timeout=self._timing.identity_patience)
-        known = watch.state.identity.golem_id
-        if watch.dead and reported not in (known or reported, golem.golem_id) and not self._readdressed:
+        known = live.state.identity.golem_id
+        if live.dead and reported not in (known or reported, golem.golem_id) and not self._readdressed:
             # A successor often takes over the address, and must not wipe out what the dead one left.
             raise StreamEnded(f"another Golem, {reported}, answers at its address", refused=True)
 
     async def _note_identity(self, reported: str) -> None:
         # While the store is down no command but a halt goes out, and the next snapshot tries again.
         with suppress(StoreError):
-            await note_identity(self._core, self._watch.golem.key, reported)
+            await note_identity(self._core, self._live.golem.key, reported)

@@ -38,11 +38,11 @@ class LinkAssignment:
         access: Access,
         leases: Leases,
         recorder: Recorder,
-        posts: Callable[[], Mapping[GolemKey, LinkRole]],
-        take_post: Callable[[GolemKey, LinkRole, StoredState], None],
+        link_roles: Callable[[], Mapping[GolemKey, LinkRole]],
+        set_link_role: Callable[[GolemKey, LinkRole, StoredState], None],
     ) -> None:
         self._access, self._leases, self._recorder = access, leases, recorder
-        self._posts, self._take_post = posts, take_post
+        self._link_roles, self._set_link_role = link_roles, set_link_role
         self._wanted_at: dict[GolemKey, float] = {}
         self._nudge = asyncio.Event()
 
@@ -69,24 +69,24 @@ class LinkAssignment:
         since = time.monotonic() - LINGER_SECONDS
         self._wanted_at = {key: at for key, at in self._wanted_at.items() if at > since}
         arriving = {}
-        for key, post in self._posts().items():
-            if (due := self._due(key)) == post:
+        for key, role in self._link_roles().items():
+            if (due := self._due(key)) == role:
                 continue
-            if due == AWAY or (due == GUEST and post.linked):
-                self._take_post(key, due, StoredState())
+            if due == AWAY or (due == GUEST and role.linked):
+                self._set_link_role(key, due, StoredState())
             else:
                 arriving[key] = due
         for keys in chunks(sorted(arriving, key=lambda key: key not in self._wanted_at), RESTORED_AT_ONCE):
             stored = await self._restore(keys, patient=any(arriving[key] != GUEST for key in keys))
-            posts = self._posts()
+            link_roles = self._link_roles()
             for key in keys:
-                if self._due(key) != arriving[key] or key not in posts:
+                if self._due(key) != arriving[key] or key not in link_roles:
                     continue
                 if stored is not None:
-                    self._take_post(key, arriving[key], stored.get(key, StoredState()))
-                elif key in self._wanted_at and posts[key] == AWAY:
+                    self._set_link_role(key, arriving[key], stored.get(key, StoredState()))
+                elif key in self._wanted_at and link_roles[key] == AWAY:
                     # A keeper must begin where the last one's records end. A viewer need not wait for that.
-                    self._take_post(key, GUEST, StoredState())
+                    self._set_link_role(key, GUEST, StoredState())
 
     async def _restore(
         self, keys: Collection[GolemKey], *, patient: bool

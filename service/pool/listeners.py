@@ -28,24 +28,24 @@ class Listeners:
         self.followers: set[Follower] = set()
         self._members = members
 
-    def heard(self, watch: LiveGolem, envelope: Envelope) -> None:
-        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
+    def heard(self, live: LiveGolem, envelope: Envelope) -> None:
+        if (member := self._members.get(live.golem.key)) and member.live is live:
             member.heard(envelope)
             for listener in self.event_listeners:
-                _tell(listener, watch.golem.key, envelope, watch.view.state)
+                _tell(listener, live.golem.key, envelope, live.view.state)
 
-    def logged(self, watch: LiveGolem, news: Entry | Gap) -> None:
+    def logged(self, live: LiveGolem, news: Entry | Gap) -> None:
         for follower in self.followers:
-            follower.offer(watch.golem.key, news)
+            follower.offer(live.golem.key, news)
 
-    def changed(self, watch: LiveGolem, before: GolemView) -> None:
-        if (member := self._members.get(watch.golem.key)) and member.watch is watch:
+    def changed(self, live: LiveGolem, before: GolemView) -> None:
+        if (member := self._members.get(live.golem.key)) and member.live is live:
             member.changed(before)
             for listener in self.view_listeners:
-                _tell(listener, watch.golem.key, watch.view)
+                _tell(listener, live.golem.key, live.view)
 
-    def died(self, watch: LiveGolem) -> None:
-        self._on_death(watch)
+    def died(self, live: LiveGolem) -> None:
+        self._on_death(live)
 
     def begun_anew(self, key: GolemKey) -> None:
         for listener in self.anew_listeners:

@@ -63,25 +63,25 @@ class Pool:
         self._timing = timing or Timing()
         self._recorder = Recorder(core.database)
         self.history_turn = asyncio.Semaphore(MAX_HISTORY_READS)
-        self.meaning = Embeddings(core.settings.dream_model_folder)
+        self.embeddings = Embeddings(core.settings.dream_model_folder)
         self._sources = Sources(
             self.rest,
             HistoryReader(core.database),
             OracleReader(core.database),
             SavedResources(core.database),
             self.history_turn,
-            self.meaning,
+            self.embeddings,
         )
         self._members: dict[GolemKey, GolemTasks] = {}
         self._kept: dict[GolemKey, GolemTasks] = {}
-        self._scribe = HistoryFlusher(self._recorder, self._kept, self._timing)
-        self._attendance = LinkAssignment(
-            core.access, self.leases, self._recorder, self.posts, self._take_post
+        self._flusher = HistoryFlusher(self._recorder, self._kept, self._timing)
+        self._assignment = LinkAssignment(
+            core.access, self.leases, self._recorder, self.link_roles, self._set_link_role
         )
-        self._audience = Listeners(self._members, lambda watch: self._tasks.start(self._store_death(watch)))
+        self._audience = Listeners(self._members, lambda live: self._tasks.start(self._store_death(live)))
         self._restored: dict[GolemKey, StoredState] = {}
         self._tasks = Tasks()
-        self._turns = LinkScheduler()
+        self._scheduler = LinkScheduler()
         self._leaving: set[GolemTasks] = set()
         self._running = False
 
@@ -101,10 +101,10 @@ class Pool:
         self._core.access.on_identity(self._follow_identity)
         self._follow_directory()
         if not self.leases.alone:
-            self.leases.on_change = self._attendance.nudge
-            await self._attendance.arrange()
-            self._tasks.start(self._attendance.run())
-        self._scribe.start()
+            self.leases.on_change = self._assignment.nudge
+            await self._assignment.arrange()
+            self._tasks.start(self._assignment.run())
+        self._flusher.start()
         self.listen(self._show_trade_soon)
         self._tasks.start(self._sweep())
 
@@ -115,34 +115,34 @@ class Pool:
             await asyncio.gather(
                 *(member.tasks.stop() for member in (*self._members.values(), *self._leaving))
             )
-            await self._scribe.stop()
+            await self._flusher.stop()
         await self.rest.close()
 
     def view(self, key: GolemKey) -> GolemView | None:
         member = self._members.get(key)
-        return member.watch.view if member else None
+        return member.live.view if member else None
 
     def keeps(self, key: GolemKey) -> bool:
         """Whether this is the one worker that records and watches the Golem."""
         return key in self._kept
 
     def fence(self, key: GolemKey) -> int | None:
-        return member.post.fence if (member := self._kept.get(key)) else None
+        return member.role.fence if (member := self._kept.get(key)) else None
 
-    def posts(self) -> dict[GolemKey, LinkRole]:
-        return {key: member.post for key, member in self._members.items()}
+    def link_roles(self) -> dict[GolemKey, LinkRole]:
+        return {key: member.role for key, member in self._members.items()}
 
     def knows(self, key: GolemKey) -> bool:
         """Whether the view is the best to be had. It is not while another worker may hear more."""
         member = self._members.get(key)
         if member is None or self.leases.alone:
             return member is not None
-        return member.watch.connected or member.watch.view.link.reason is not None
+        return member.live.connected or member.live.view.link.reason is not None
 
     def want(self, key: GolemKey) -> None:
         """Someone here looks at it. A Golem that another worker keeps has an empty view until then."""
         if not self.leases.alone:
-            self._attendance.want(key)
+            self._assignment.want(key)
 
     async def attend(self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS) -> None:
         """Wants them, and waits a little until they are known."""
@@ -154,7 +154,7 @@ class Pool:
         ):
             await asyncio.sleep(0.02)
 
-    async def standings(
+    async def status_summaries(
         self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS
     ) -> dict[GolemKey, StatusSummary]:
         """Of Golems that are unknown here, as their keepers have stored them."""
@@ -173,9 +173,9 @@ class Pool:
     def amend(self, key: GolemKey, **parts: Any) -> None:
         """Sets the parts of a view that the command layer owns."""
         if member := self._members.get(key):
-            view = member.watch.latest
+            view = member.live.latest
             if news := {name: new for name, new in parts.items() if new != getattr(view, name)}:
-                member.watch.amend(**news)
+                member.live.amend(**news)
 
     def listen(self, listener: EventListener) -> Callable[[], None]:
         """Called for each new event, replayed ones too, with the state after it. Returns the undoing."""
@@ -193,7 +193,7 @@ class Pool:
 
     def hold_back(self, unsettled: Callable[[], Container[GolemKey]]) -> None:
         """These wait for their turn with the recorder, since no replay would bring what was recorded."""
-        self._scribe.unsettled = unsettled
+        self._flusher.unsettled = unsettled
 
     @contextmanager
     def follow(self, keys: Collection[GolemKey]) -> Iterator[Follower]:
@@ -209,15 +209,15 @@ class Pool:
         member = self._members.get(key) if self._running else None
         if member is None:
             return _GONE
-        member.watch.note_reader()
-        return member.shelf.read(query)
+        member.live.note_reader()
+        return member.query_cache.read(query)
 
     async def fetch(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """Like `read`, but waits for the fetch."""
         if isinstance(query, Resource):
             await self.attend([key])
         member = self._members.get(key) if self._running else None
-        return await member.shelf.wait(query) if member else _GONE
+        return await member.query_cache.wait(query) if member else _GONE
 
     def refresh(self, key: GolemKey) -> None:
         """A new snapshot soon, or a new dial if the link is down; whatever is read next is fetched anew."""
@@ -231,7 +231,7 @@ class Pool:
 
     async def flush(self, keys: Collection[GolemKey] | None = None) -> None:
         """Returns once what these, or all, have said is in the store, or the store has failed."""
-        await self._scribe.flush(keys)
+        await self._flusher.flush(keys)
 
     async def settle_trades(self, keys: Collection[GolemKey]) -> None:
         """Returns once the ledger has all that these have said and list, or after a short wait for a list."""
@@ -245,8 +245,8 @@ class Pool:
 
     def _show_trade_soon(self, key: GolemKey, envelope: Envelope, _: object) -> None:
         """Screens read trades from the store, so one that is being watched does not wait for its round."""
-        if isinstance(envelope.event, TradeEvent) and key in self._kept and self._kept[key].watch.is_watched:
-            self._scribe.hurry.set()
+        if isinstance(envelope.event, TradeEvent) and key in self._kept and self._kept[key].live.is_watched:
+            self._flusher.hurry.set()
 
     def _follow_directory(self) -> None:
         if not self._running:
@@ -259,30 +259,30 @@ class Pool:
             if key in self._members:
                 self._members[key].register(golem)
             else:
-                post = LinkRole(True, ALONE) if self.leases.alone else AWAY
-                self._take_post(key, post, self._restored.pop(key, StoredState()))
-        self._attendance.nudge()
+                role = LinkRole(True, ALONE) if self.leases.alone else AWAY
+                self._set_link_role(key, role, self._restored.pop(key, StoredState()))
+        self._assignment.nudge()
 
     def _follow_identity(self, golem: RegisteredGolem) -> None:
         if self._running and (member := self._members.get(golem.key)):
             member.register(golem)
 
-    def _take_post(self, key: GolemKey, post: LinkRole, restored: StoredState) -> None:
+    def _set_link_role(self, key: GolemKey, role: LinkRole, restored: StoredState) -> None:
         """A keeper who becomes a guest goes on as it is. Any other change starts from `restored`."""
         old = member = self._members.get(key)
-        if member is None or not (post == GUEST and member.post.linked):
-            watch = LiveGolem(self._core.access.golems[key], restored, self._audience)
+        if member is None or not (role == GUEST and member.role.linked):
+            live = LiveGolem(self._core.access.golems[key], restored, self._audience)
             member = self._members[key] = GolemTasks(
-                watch, self._core, self._sources, self._timing, self._turns
+                live, self._core, self._sources, self._timing, self._scheduler
             )
-        member.take_post(post)
+        member.set_link_role(role)
         self._kept.pop(key, None)
         if member.is_kept:
             self._kept[key] = member
         if old and old is not member:
             self._dismiss(old)
             self._audience.begun_anew(key)
-            member.watch.amend(**{name: getattr(old.watch.view, name) for name in _AMENDED})
+            member.live.amend(**{name: getattr(old.live.view, name) for name in _AMENDED})
 
     def _dismiss(self, member: GolemTasks) -> None:
         self._leaving.add(member)
@@ -292,14 +292,14 @@ class Pool:
         await member.tasks.stop()
         self._leaving.discard(member)
 
-    async def _store_death(self, watch: LiveGolem) -> None:
+    async def _store_death(self, live: LiveGolem) -> None:
         try:
-            if self.keeps(watch.golem.key):
+            if self.keeps(live.golem.key):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self._timing.death_patience):
-                        await self._scribe.flush([watch.golem.key])
+                        await self._flusher.flush([live.golem.key])
         finally:
-            watch.reveal()
+            live.reveal()
 
     async def _sweep(self) -> None:
         while True:

@@ -41,7 +41,7 @@ class RestClient:
 
     def __init__(self, guard: AddressGuard) -> None:
         self.guard = guard
-        self.passages = Connectors(guard)
+        self.connectors = Connectors(guard)
         self.linked: dict[GolemKey, int] = {}  # the route that each Golem's link has, for its commands
         self._sessions: dict[bool | None, aiohttp.ClientSession] = {}  # by trust; None is for passages
 
@@ -54,7 +54,7 @@ class RestClient:
     async def close(self) -> None:
         while self._sessions:
             await self._sessions.popitem()[1].close()
-        await self.passages.close()
+        await self.connectors.close()
 
     async def send(
         self,
@@ -135,7 +135,7 @@ class RestClient:
             trace = aiohttp.TraceConfig()
             trace.on_connection_create_end.append(_note_connected)
             self._sessions[trusted] = aiohttp.ClientSession(
-                connector=_PassageConnector(self.passages)
+                connector=_PassageConnector(self.connectors)
                 if trusted is None
                 else aiohttp.TCPConnector(
                     resolver=_GuardedResolver(self.guard, trusted),
@@ -169,9 +169,9 @@ async def _note_connected(_session: object, context: SimpleNamespace, _details: 
 
 
 class _PassageConnector(aiohttp.BaseConnector):
-    def __init__(self, passages: Connectors) -> None:
+    def __init__(self, connectors: Connectors) -> None:
         super().__init__(**_CONNECTIONS)
-        self._passages = passages
+        self._connectors = connectors
 
     async def _create_connection(
         self, req: aiohttp.ClientRequest, traces: object, timeout: object
@@ -179,7 +179,7 @@ class _PassageConnector(aiohttp.BaseConnector):
         loop, passage = asyncio.get_running_loop(), _PASSAGE.get()
         assert passage
         try:
-            end = await self._passages.open(passage)
+            end = await self._connectors.open(passage)
             return (await loop.create_connection(lambda: ResponseHandler(loop), sock=end))[1]
         except OSError as error:
             raise aiohttp.ClientConnectorError(req.connection_key, error) from error

@@ -16,22 +16,22 @@ GAP = "the route changed, and the new one could not carry on the old one's seque
 
 
 class Splice:
-    def __init__(self, watch: LiveGolem, *, rerouted: bool) -> None:
-        self.rerouted = rerouted and watch.state.heard_at is not None
+    def __init__(self, live: LiveGolem, *, rerouted: bool) -> None:
+        self.rerouted = rerouted and live.state.heard_at is not None
         self.has_met = False  # whether anything from this connection has reached the state
-        self._watch = watch
+        self._live = live
         self._snapshot: tuple[Snapshot, float] | None = None  # the latest while in doubt, with its arrival
         self._behind = False  # its first snapshot had a lower number than ours
         self._differs = False  # an event just before the anchor was not the one that we had
 
     @property
     def in_doubt(self) -> bool:
-        return self._watch.state.stream.in_doubt
+        return self._live.state.stream.in_doubt
 
     @property
     def starts(self) -> list[int]:
         """The numbers to resume from, the best first."""
-        position = self._watch.state.stream
+        position = self._live.state.stream
         whole, anchor = position.whole or 0, position.anchor
         if anchor is None:
             return [0, whole]
@@ -46,23 +46,23 @@ class Splice:
         self._snapshot = (snapshot, time.time()) if snapshot and self.in_doubt else None
 
     def _greet(self, snapshot: Snapshot | None) -> None:
-        watch, position = self._watch, self._watch.state.stream
-        if watch.state.heard_at is None or (snapshot and stream.is_another_golem(watch.state, snapshot)):
+        live, position = self._live, self._live.state.stream
+        if live.state.heard_at is None or (snapshot and stream.is_another_golem(live.state, snapshot)):
             return
-        restarted = snapshot is not None and stream.restarts(watch.state, snapshot)
+        restarted = snapshot is not None and stream.restarts(live.state, snapshot)
         self._behind = snapshot is not None and stream.is_behind(position, snapshot)
         if self.rerouted and not (snapshot and restarted and stream.is_new_boot(position, snapshot)):
-            watch.change(continuity.doubt)
+            live.change(continuity.doubt)
             if position.anchor is None or not snapshot or snapshot.sequence is None or self._behind:
                 self._begin_anew()
         elif snapshot and stream.keeps_numbering(position, snapshot):
-            watch.change(continuity.trust)
+            live.change(continuity.trust)
         elif not restarted and (position.whole != 0 or position.sequence is not None):
-            watch.change(continuity.doubt)
+            live.change(continuity.doubt)
 
     def check(self, event: Envelope | Unknown) -> None:
         """Draws what follows from an event that came while in doubt."""
-        position = self._watch.state.stream
+        position = self._live.state.stream
         anchor, number = position.anchor, event.sequence
         if not self.in_doubt or number is None:
             return
@@ -72,7 +72,7 @@ class Splice:
             same = isinstance(event, Envelope) and stream.is_anchor(position, anchor, event, zoneless=local)
             # A route that counts in its own way may have another event of the same instant there.
             if same and (not self.rerouted or anchor.fingerprint in (None, mark)):
-                self._watch.change(continuity.trust)
+                self._live.change(continuity.trust)
             else:
                 self._begin_anew()
         elif anchor and anchor.fingerprint and anchor.sequence - OVERLAP <= number < anchor.sequence:
@@ -88,12 +88,12 @@ class Splice:
             self._begin_anew()
 
     def _begin_anew(self) -> None:
-        watch, (snapshot, at) = self._watch, self._snapshot or (None, time.time())
+        live, (snapshot, at) = self._live, self._snapshot or (None, time.time())
         self._snapshot, self._behind = None, False
         if snapshot and not self.rerouted:
-            watch.fold(snapshot, at, restart)
+            live.fold(snapshot, at, restart)
             return
         reason = GAP if self.rerouted else continuity.LINK_WAS_DOWN
-        watch.change(continuity.renumber, time.time(), reason)
+        live.change(continuity.renumber, time.time(), reason)
         if snapshot:
-            watch.fold(snapshot, at)  # its number tells the new epoch which events are old
+            live.fold(snapshot, at)  # its number tells the new epoch which events are old

@@ -43,14 +43,14 @@ class TradeBackfill:
 
     def __init__(
         self,
-        watch: LiveGolem,
-        shelf: QueryCache,
+        live: LiveGolem,
+        query_cache: QueryCache,
         sources: Sources,
         database: Database,
         tasks: Tasks,
         fence: Callable[[], int | None],
     ) -> None:
-        self._watch, self._shelf, self._sources = watch, shelf, sources
+        self._live, self._query_cache, self._sources = live, query_cache, sources
         self._database, self._tasks, self._fence = database, tasks, fence
         self._copy: ListCopy | None = None
         self._task: asyncio.Task[None] | None = None
@@ -62,7 +62,7 @@ class TradeBackfill:
         self._wait = 0.0 if at_once else min(self._wait, AFTER_TRADE_SECONDS)
 
     def read_if_due(self) -> None:
-        watched = self._watch.is_watched
+        watched = self._live.is_watched
         if time.monotonic() - self._read_at >= (min(self._wait, WATCHED_SECONDS) if watched else self._wait):
             self._start(queued=not watched)
 
@@ -75,7 +75,7 @@ class TradeBackfill:
 
     def _start(self, *, queued: bool) -> asyncio.Task[None] | None:
         idle = self._task is None or self._task.done()
-        if idle and self._watch.connected and self._fence() is not None:
+        if idle and self._live.connected and self._fence() is not None:
             self._task = self._tasks.start(self._read(queued))
         return self._task
 
@@ -83,17 +83,17 @@ class TradeBackfill:
         self.is_behind = False
         self._wait = min(max(2 * self._wait, WATCHED_SECONDS), LONGEST_SECONDS)
         try:
-            offer = (await self._shelf.wait(Discovery())).value
+            offer = (await self._query_cache.wait(Discovery())).value
             kind = next((kind for kind in (Fills, Trades) if offer and offer.serves(kind)), None)
             if kind is not None:
                 await self._walk(kind, queued)
         except StoreError as error:
-            log.warning("listed trades were not stored", golem=self._watch.golem.full_name, reason=str(error))
+            log.warning("listed trades were not stored", golem=self._live.golem.full_name, reason=str(error))
         finally:
             self._read_at = time.monotonic()
 
     async def _walk(self, kind: type[Fills] | type[Trades], queued: bool) -> None:
-        began, life = time.time(), self._watch.state.identity.golem_id or ""
+        began, life = time.time(), self._live.state.identity.golem_id or ""
         known = await self._known(life)
         wanted = kind(limit=PAGE_ITEMS if known.newest is None else HEAD_ITEMS)
         head: str | None = None
@@ -103,7 +103,7 @@ class TradeBackfill:
         while True:
             async with self._sources.copies_turn if queued else nullcontext():
                 page, lost = await self._page(wanted)
-            if (self._watch.state.identity.golem_id or "") != life:
+            if (self._live.state.identity.golem_id or "") != life:
                 return
             if page is None:
                 why = problem or f"its list could not be read: {lost}"
@@ -123,7 +123,7 @@ class TradeBackfill:
             if met or endless or page.cursor is None:
                 since = known.whole_since if met else oldest
                 copy = ListCopy(life, head, since, began, problem, unread=bool(problem))
-                gap_ended = any((gap.until or 0) > known.whole_until for gap in self._watch.state.gaps)
+                gap_ended = any((gap.until or 0) > known.whole_until for gap in self._live.state.gaps)
                 if gap_ended or replace(copy, whole_until=known.whole_until) != known:
                     await self._store(trades, copy)
                 return
@@ -134,7 +134,7 @@ class TradeBackfill:
     async def _known(self, life: str) -> ListCopy:
         if self._copy is None:
             async with self._database.read() as session:
-                self._copy = await read_list_copy(session, self._watch.golem.key)
+                self._copy = await read_list_copy(session, self._live.golem.key)
             if self._copy.unread:  # the Golem, or Bardo, may have been mended
                 self._copy = ListCopy()
         return self._copy if self._copy.life == life else ListCopy(life)
@@ -142,19 +142,21 @@ class TradeBackfill:
     async def _page(self, wanted: Paged[Any]) -> tuple[Page[Any] | None, str]:
         """With what was lost of it, or why there is none."""
         # A fill keeps the time that its venue gave it.
-        offset = 0.0 if isinstance(wanted, Fills) else self._watch.state.stream.clock_offset or 0.0
+        offset = 0.0 if isinstance(wanted, Fills) else self._live.state.stream.clock_offset or 0.0
         reading = DecodeRun(clock_offset=offset)
-        answer = await fetch(self._sources.rest, self._watch.endpoint, wanted, reading)
+        answer = await fetch(self._sources.rest, self._live.endpoint, wanted, reading)
         if answer.value is None:
             return None, answer.error or "it does not serve the route that it offers"
         return answer.value, describe(reading.left_out)
 
     def _trades(self, page: Page[Any], life: str) -> list[Trade]:
-        worth = self._watch.state.performance.worth
+        worth = self._live.state.performance.worth
         return [listed_trade(item, life, worth.unit if worth else "") for item in page.items]
 
     async def _store(self, trades: list[Trade], copy: ListCopy) -> None:
         if trades or copy != self._copy:
-            await write_listed(self._database, self._watch.golem.key, self._fence(), trades[::-1], copy)
+            await write_listed(self._database, self._live.golem.key, self._fence(), trades[::-1], copy)
             self._copy = copy
-            self._shelf.outdate(lambda query: is_recorded_in(query, frozenset({"trades"}), figures=False))
+            self._query_cache.outdate(
+                lambda query: is_recorded_in(query, frozenset({"trades"}), figures=False)
+            )

@@ -33,10 +33,10 @@ class Runtime:
     commands: CommandService
     clock: FrameClock
     flags: Flags
-    watchdog: AlertService
+    alert_service: AlertService
     presence: Presence
     bookmarks: Bookmarks
-    lodge: SignInService
+    sign_ins: SignInService
     gateway: Gateway
     overview: Overview
     wallets: WalletService
@@ -44,40 +44,40 @@ class Runtime:
 
 @asynccontextmanager
 async def open_runtime(
-    settings: Settings, timing: Timing | None = None, seat: WorkerSlot | None = None
+    settings: Settings, timing: Timing | None = None, slot: WorkerSlot | None = None
 ) -> AsyncIterator[Runtime]:
     """Parts stop in the reverse of their start, so each can still use those that it was built on."""
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))
 
-        board = await AlertCache.load(core)
+        alert_cache = await AlertCache.load(core)
 
-        leases = Leases(core, seat)
+        leases = Leases(core, slot)
         stack.push_async_callback(leases.leave)
         await leases.join()
 
         pool = Pool(core, timing=timing or Timing(), leases=leases)
-        watchdog = AlertService(board, pool)
-        stack.push_async_callback(watchdog.close)
+        alert_service = AlertService(alert_cache, pool)
+        stack.push_async_callback(alert_service.close)
         stack.push_async_callback(pool.stop)
         await pool.start()
-        watchdog.see_all()
+        alert_service.see_all()
 
         clock = FrameClock(must_wait=lambda: core.database.queue.is_dragging)
         commands = CommandService(core, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()
 
-        board.on_acknowledged(partial(accept_breach, commands.accept))
-        stack.push_async_callback(watchdog.stop)
-        watchdog.start()
+        alert_cache.on_acknowledged(partial(accept_breach, commands.accept))
+        stack.push_async_callback(alert_service.stop)
+        alert_service.start()
 
         async def put_in_order() -> None:
-            await watchdog.round()
-            await save(board)
+            await alert_service.round()
+            await save(alert_cache)
             await pool.flush()
 
-        leases.start(watchdog.is_watching, put_in_order)
+        leases.start(alert_service.is_watching, put_in_order)
 
         flags = Flags(core, commands)
         stack.push_async_callback(flags.stop)
@@ -86,11 +86,11 @@ async def open_runtime(
         presence.start()
         stack.push_async_callback(presence.stop)
 
-        lodge = SignInService(core, pool, timing or Timing())
-        lodge.start()
-        stack.push_async_callback(lodge.stop)
+        sign_ins = SignInService(core, pool, timing or Timing())
+        sign_ins.start()
+        stack.push_async_callback(sign_ins.stop)
 
-        overview = Overview(core, pool, board)
+        overview = Overview(core, pool, alert_cache)
         stack.push_async_callback(overview.stop)
 
         wallets = WalletService(core, pool)
@@ -109,11 +109,11 @@ async def open_runtime(
             commands,
             clock,
             flags,
-            watchdog,
+            alert_service,
             presence,
             Bookmarks(core),
-            lodge,
-            Gateway(core, pool.meaning),
+            sign_ins,
+            Gateway(core, pool.embeddings),
             overview,
             wallets,
         )

@@ -44,7 +44,7 @@ class Bookmarks:
         """Stored before anyone is sent away, since they may be back at once, on another host."""
         for terminal, caller in self._open.items():
             if shell := terminal.shell:
-                golem, screen = shell.workspace.seat.golem, shell.workspace.navigator.screen
+                golem, screen = shell.workspace.viewer_state.golem, shell.workspace.navigator.screen
                 mark = Bookmark(time.time(), caller.fingerprint, golem.key, screen.spec.name)
                 name = NOTE_PREFIX + secrets.token_hex(6)
                 self._core.notes.remember(caller.user_id, name, msgspec.json.encode(mark).decode())

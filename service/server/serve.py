@@ -89,13 +89,13 @@ def serve(
 async def run_server(
     console: Console,
     settings: Settings,
-    seat: WorkerSlot | None = None,
+    slot: WorkerSlot | None = None,
     ssh_port: socket.socket | None = None,
     web_port: socket.socket | None = None,
 ) -> None:
     """A worker is given its seat, and the ports that it shares."""
     stop = process.stop_signal()
-    async with open_monitor(settings.metrics) as monitor, open_runtime(settings, seat=seat) as runtime:
+    async with open_monitor(settings.metrics) as monitor, open_runtime(settings, slot=slot) as runtime:
         await warm_up(runtime)
         async with (
             open_ssh_door(runtime, settings.listen, shared=ssh_port) as door,

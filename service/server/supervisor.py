@@ -32,8 +32,8 @@ log = structlog.get_logger()
 class Worker:
     """One seat, and whichever process has it now."""
 
-    def __init__(self, settings: Settings, seat: WorkerSlot, listeners: Sequence[socket.socket]) -> None:
-        self.seat = seat
+    def __init__(self, settings: Settings, slot: WorkerSlot, listeners: Sequence[socket.socket]) -> None:
+        self.slot = slot
         self.restarts = 0
         self.said: dict[str, Any] | None = None  # what `serve --json` says; None while it takes no logins
         self._settings, self._listeners = settings, listeners
@@ -48,9 +48,9 @@ class Worker:
         )
         assert child.stdin and child.stdout
         # Not as arguments, which anyone could read: the settings may hold passwords.
-        child.stdin.write(pickle.dumps((self._settings, self.seat, descriptors)))
+        child.stdin.write(pickle.dumps((self._settings, self.slot, descriptors)))
         child.stdin.close()
-        said = {"error": f"Worker {self.seat.number} did not start. The log above says why."}
+        said = {"error": f"Worker {self.slot.number} did not start. The log above says why."}
         with suppress(TimeoutError, ValueError):
             async with asyncio.timeout(START_SECONDS):
                 while (line := await child.stdout.readline()) == b"\n":
@@ -60,21 +60,21 @@ class Worker:
             await self._reap()
             raise BardoError(said["error"])
         self.said = said
-        log.info("worker started", worker=self.seat.number, pid=child.pid)
+        log.info("worker started", worker=self.slot.number, pid=child.pid)
 
     async def keep_filled(self) -> None:
         failures = 0
         while True:
             began = time.monotonic()
             status = await self._outlive()
-            log.error("a worker has ended, and is replaced", worker=self.seat.number, status=status)
+            log.error("a worker has ended, and is replaced", worker=self.slot.number, status=status)
             failures = failures + 1 if time.monotonic() - began < STEADY_SECONDS else 1
             await asyncio.sleep(min(2.0 ** min(failures - 1, 8) - 1, MAX_BACKOFF_SECONDS))
             self.restarts += 1
             try:
                 await self.start()
             except (BardoError, OSError) as error:
-                log.error("a worker did not start", worker=self.seat.number, reason=str(error))
+                log.error("a worker did not start", worker=self.slot.number, reason=str(error))
 
     def ask_to_stop(self) -> None:
         if self._process and self._process.returncode is None:
@@ -102,7 +102,7 @@ class Worker:
             except TimeoutError:
                 silent += 2 * PULSE_SECONDS
         else:
-            log.error("a worker hangs", worker=self.seat.number, seconds=silent)
+            log.error("a worker hangs", worker=self.slot.number, seconds=silent)
         return await self._reap()
 
     async def _reap(self) -> int:

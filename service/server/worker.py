@@ -21,21 +21,21 @@ from service.verbs.call import Console
 
 
 def main() -> int:
-    settings, seat, descriptors = pickle.load(sys.stdin.buffer)
-    configure_logging(settings.log_level, settings.log_format, worker=seat.number)
+    settings, slot, descriptors = pickle.load(sys.stdin.buffer)
+    configure_logging(settings.log_level, settings.log_format, worker=slot.number)
     listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
     try:
-        process.run(_work(settings, seat, listeners))
+        process.run(_work(settings, slot, listeners))
     except BardoError as error:
         print(json.dumps({"error": str(error)}), flush=True)
         return error.exit_code
     return 0
 
 
-async def _work(settings: Settings, seat: WorkerSlot, listeners: list[socket.socket]) -> None:
+async def _work(settings: Settings, slot: WorkerSlot, listeners: list[socket.socket]) -> None:
     pulse = asyncio.create_task(_pulse())
     try:
-        await run_server(Console(streams=ProcessStreams(), json=True), settings, seat, *listeners)
+        await run_server(Console(streams=ProcessStreams(), json=True), settings, slot, *listeners)
     finally:
         pulse.cancel()
 

@@ -51,7 +51,7 @@ class SignInService:
         self.trials = Trials(core, pool, timing)
         self._renewal = Renewal(core, pool, timing)
         self._tasks = Tasks()
-        self._errands: defaultdict[int, list[SignInJob]] = defaultdict(list)
+        self._jobs: defaultdict[int, list[SignInJob]] = defaultdict(list)
         self._tries: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_TRIES_PER_MINUTE))
 
     def start(self) -> None:
@@ -71,25 +71,25 @@ class SignInService:
         tries.append(now)
 
     def run(self, caller: Caller, work: Callable[[SignInJob], Awaitable[Progress]]) -> SignInJob:
-        errand = SignInJob()
+        job = SignInJob()
 
         async def attend() -> None:
             try:
                 self.count_try(caller)
-                self._make_room(caller, errand)  # only now: a refused try must cost no waiting sign-in
-                errand.progress = await work(errand)
+                self._make_room(caller, job)  # only now: a refused try must cost no waiting sign-in
+                job.progress = await work(job)
             except BardoError as error:
-                errand.progress = SignInFailure(str(error))
+                job.progress = SignInFailure(str(error))
             except Exception:
                 log.exception("signing in failed", user=caller.name)
-                errand.progress = SignInFailure("That failed in Bardo. The server's log has the cause.")
+                job.progress = SignInFailure("That failed in Bardo. The server's log has the cause.")
 
-        errand.task = self._tasks.start(attend())
-        return errand
+        job.task = self._tasks.start(attend())
+        return job
 
-    def _make_room(self, caller: Caller, errand: SignInJob) -> None:
-        errands = self._errands[caller.user_id]
-        errands[:] = [*(one for one in errands if one.task and not one.task.done()), errand]
+    def _make_room(self, caller: Caller, job: SignInJob) -> None:
+        errands = self._jobs[caller.user_id]
+        errands[:] = [*(one for one in errands if one.task and not one.task.done()), job]
         while len(errands) > MAX_ERRANDS_PER_USER:
             errands.pop(0).cancel()
 
@@ -97,17 +97,17 @@ class SignInService:
 class ViewerOnboarding:
     """The app's `Onboarder` for one caller."""
 
-    def __init__(self, lodge: SignInService, caller: Caller) -> None:
-        self._lodge, self._caller, self._core = lodge, caller, lodge.core
+    def __init__(self, sign_ins: SignInService, caller: Caller) -> None:
+        self._sign_ins, self._caller, self._core = sign_ins, caller, sign_ins.core
 
-    def provisions(self) -> SignInOptions:
+    def sign_in_options(self) -> SignInOptions:
         limited = self._core.access.ceiling(self._caller) is not Role.OWNER
         no_adding = (
             "This key is limited, and can't add a Golem. Use one without a limit." if limited else None
         )
         return SignInOptions(
             auth_server=self._core.settings.auth_server,
-            no_trial=no_adding or self._lodge.trials.hindrance(self._caller),
+            no_trial=no_adding or self._sign_ins.trials.hindrance(self._caller),
             no_adding=no_adding,
         )
 
@@ -116,13 +116,13 @@ class ViewerOnboarding:
         return access.golems[golem].url if access.role(self._caller, golem) is Role.OWNER else None
 
     def look(self, golem: NewGolem) -> SignInJob:
-        return self._lodge.run(
-            self._caller, lambda _: look(self._core, self._lodge.rest, self._caller, golem)
+        return self._sign_ins.run(
+            self._caller, lambda _: look(self._core, self._sign_ins.rest, self._caller, golem)
         )
 
     def enrol(self, application: SignInRequest) -> SignInJob:
-        core, rest, caller = self._core, self._lodge.rest, self._caller
-        return self._lodge.run(caller, lambda errand: enrol(core, rest, caller, application, errand.tell))
+        core, rest, caller = self._core, self._sign_ins.rest, self._caller
+        return self._sign_ins.run(caller, lambda job: enrol(core, rest, caller, application, job.tell))
 
     def try_out(self, scenario: str) -> SignInJob:
-        return self._lodge.run(self._caller, lambda _: self._lodge.trials.begin(self._caller, scenario))
+        return self._sign_ins.run(self._caller, lambda _: self._sign_ins.trials.begin(self._caller, scenario))

@@ -27,7 +27,7 @@ class Database:
     def __init__(self, url: URL, queue: WriterQueue | None = None) -> None:
         self._url = url
         self.engine = create_engine(url)
-        self.mooring = SchemaGuard(self.engine)
+        self.schema_guard = SchemaGuard(self.engine)
         self._writer = for_writing(self.engine)
         # Our own writers queue here, rather than poll SQLite's lock.
         self.queue = queue or WriterQueue()

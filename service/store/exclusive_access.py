@@ -69,8 +69,8 @@ def _from(addresses: list[str]) -> str:
 
 
 def _is_latched(file: Path) -> bool:
-    with closing(FileLock(file)) as latch:
-        return not latch.take(alone=True)
+    with closing(FileLock(file)) as file_lock:
+        return not file_lock.take(alone=True)
 
 
 async def _lock_file(connection: AsyncConnection) -> bool:

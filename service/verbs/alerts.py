@@ -28,7 +28,7 @@ MAX_NAMED_POSITIONS = 20
 
 
 async def alert_cache_of(call: Call) -> AlertCache:
-    return call.runtime.watchdog.board if call.runtime else await AlertCache.load(call.core)
+    return call.runtime.alert_service.alert_cache if call.runtime else await AlertCache.load(call.core)
 
 
 async def store_fault(call: Call) -> StoreFault | None:
@@ -90,14 +90,16 @@ async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
     """
     if bool(alert) == all:
         raise UsageError("Name the alerts to acknowledge, or give --all.")
-    board = await alert_cache_of(call)
+    alert_cache = await alert_cache_of(call)
     if all:
         ids = [
-            one.id for one in board.alerts_of(call.caller).open if one.may_answer and not one.acknowledged_by
+            one.id
+            for one in alert_cache.alerts_of(call.caller).open
+            if one.may_answer and not one.acknowledged_by
         ]
     else:
-        ids = list(dict.fromkeys(each for name in alert for each in _ids(call, board, name)))
-    stored = await acknowledging.acknowledge(board, call.caller, ids)
+        ids = list(dict.fromkeys(each for name in alert for each in _ids(call, alert_cache, name)))
+    stored = await acknowledging.acknowledge(alert_cache, call.caller, ids)
     said = f"Acknowledged {', '.join(ids)}." if ids else "There is nothing to acknowledge."
     if ids and not stored:
         said += " Until the database is back, that holds only on this worker, and a restart forgets it."
@@ -115,9 +117,9 @@ async def snooze(call: Call, alert: str, span: str = "1h", /) -> None:
         How long: 90s, 30m, 8h, 2d or 1w.
     """
     seconds = duration(span, "SPAN")
-    board = await alert_cache_of(call)
-    ids = _ids(call, board, alert)
-    until = await acknowledging.snooze(board, call.caller, ids, seconds)
+    alert_cache = await alert_cache_of(call)
+    ids = _ids(call, alert_cache, alert)
+    until = await acknowledging.snooze(alert_cache, call.caller, ids, seconds)
     await call.answer({"snoozed": ids, "until": until}, f"Snoozed {', '.join(ids)} until {stamp(until)}.")
 
 
@@ -156,7 +158,7 @@ async def set_threshold(
     rule = rule.in_unit_of(state)
     if position and rule.metric.of_position and call.runtime:
         await call.runtime.pool.fetch(key, Portfolio())
-        portfolio = call.runtime.watchdog.portfolio(key)
+        portfolio = call.runtime.alert_service.portfolio(key)
         held = portfolio.value if portfolio else None
         known = held if portfolio else state.performance.positions
         if known is not None and position not in (ids := list(positions_of(state, held))):
@@ -234,8 +236,8 @@ def as_json(alert: Alert) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name != "names"}
 
 
-def _ids(call: Call, board: AlertCache, name: str) -> list[str]:
-    found = board.alerts_of(call.caller).open
+def _ids(call: Call, alert_cache: AlertCache, name: str) -> list[str]:
+    found = alert_cache.alerts_of(call.caller).open
     if any(one.id == name for one in found):
         return [name]
     try:

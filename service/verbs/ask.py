@@ -37,13 +37,13 @@ async def ask(call: Call, text: str, /) -> int:
     if not text.strip():
         raise UsageError("Ask something, as in: ask who runs out of credit first")
     if runtime := call.runtime:
-        sight = visible_live(call.core, call.caller, runtime.pool, runtime.watchdog.board)
+        visible = visible_live(call.core, call.caller, runtime.pool, runtime.alert_service.alert_cache)
     else:
-        sight = await visible_stored(call.core, call.caller)
+        visible = await visible_stored(call.core, call.caller)
     gateway = runtime.gateway if runtime else Gateway(call.core)
 
     last, printed = Response(), ""
-    async with aclosing(respond(sight, gateway, Question(text))) as responses:
+    async with aclosing(respond(visible, gateway, Question(text))) as responses:
         async for last in responses:
             if not call.json and (last.intent or not last.busy):
                 printed = await _print_more(call, printed, last)

@@ -17,7 +17,7 @@ async def show(call: Call) -> None:
     found = (await alert_cache_of(call)).setup_of(call.caller).channels
     rows = [[one.name, one.kind, one.place or None, _count(one), one.standing] for one in found]
     text = call.table(["name", "kind", "leads to", "events", "state"], rows)
-    if not any(one.kind.takes_letters for one in found):
+    if not any(one.kind.takes_notifications for one in found):
         text += "\nNo alert reaches you while you are away. See `help alert connect`."
     await call.answer({"channels": [_json(one) for one in found]}, text)
 
@@ -41,11 +41,11 @@ async def connect(call: Call, name: str, kind: KindName, /, *, events: str | Non
     call.core.access.require_full_key(call.caller)
     if call.streams.width is not None:
         await call.warn(f"Paste {WANTED[ChannelKind(kind)]}. End with Enter and Ctrl+D.")
-    board, pasted = await alert_cache_of(call), await call.read(STANDARD_INPUT, MAX_TARGET_BYTES)
-    made = await channels.add_channel(board, call.caller, name, ChannelKind(kind), pasted, topics)
+    alert_cache, pasted = await alert_cache_of(call), await call.read(STANDARD_INPUT, MAX_TARGET_BYTES)
+    made = await channels.add_channel(alert_cache, call.caller, name, ChannelKind(kind), pasted, topics)
     said = f"Added {name}, sealed. Test it with `alert test {name}`."
     said += f"\nIts messages are signed with this secret, which is shown only now:\n{made}" if made else ""
-    added = _json(channels.channel_named(board, call.caller, name))
+    added = _json(channels.channel_named(alert_cache, call.caller, name))
     await call.answer({"channel": added, "signing_secret": made}, said)
 
 
@@ -61,10 +61,10 @@ async def events(call: Call, channel: str, /, *, on: str = "", off: str = "") ->
     off
         Events to leave out, or all. With both flags, --on wins.
     """
-    board = await alert_cache_of(call)
+    alert_cache = await alert_cache_of(call)
     if changes := dict.fromkeys(_topics(off), False) | dict.fromkeys(_topics(on), True):
-        await channels.choose_topics(board, call.caller, channel, changes)
-    found = channels.channel_named(board, call.caller, channel)
+        await channels.choose_topics(alert_cache, call.caller, channel, changes)
+    found = channels.channel_named(alert_cache, call.caller, channel)
     rows = [[topic, "on" if topic in found.topics else "off", text] for topic, text in TOPIC_HELP.items()]
     await call.answer({"channel": _json(found)}, call.table(["event", "sent", "when"], rows))
 
@@ -77,17 +77,17 @@ async def test(call: Call, channel: str | None = None, /) -> Exit:
     channel
         Its name. Without one, all that you added.
     """
-    board = await alert_cache_of(call)
-    own = board.setup_of(call.caller).channels
+    alert_cache = await alert_cache_of(call)
+    own = alert_cache.setup_of(call.caller).channels
     names = [channel] if channel else [one.name for one in own if not one.kind.is_door]
     if not names:
         raise BardoError("You have no channel to test. Add one with `alert connect`.")
     errors: dict[str, str | None] = {}
     said: dict[str, str] = {}
     for name in names:
-        channels.channel_named(board, call.caller, name)
+        channels.channel_named(alert_cache, call.caller, name)
         try:
-            said[name] = await channels.try_channel(board, call.caller, name)
+            said[name] = await channels.try_channel(alert_cache, call.caller, name)
             errors[name] = None
         except BardoError as error:
             errors[name] = str(error)

@@ -46,21 +46,21 @@ async def check(call: Call, golem: str | None = None, /) -> int:
         Only this one.
     """
     alerts: list[Alert] = []
-    standings: Mapping[GolemKey, StatusSummary] = {}
+    status_summaries: Mapping[GolemKey, StatusSummary] = {}
     try:
-        standings = await summaries_of(call, [one.key for one in chosen(call, golem)])
-        board = await alert_cache_of(call)
-        still_open = board.alerts_of(call.caller).open
-        alerts = [one for one in still_open if not one.golems or standings.keys() & set(one.golems)]
-        found = _problems(call, board, standings, alerts, await store_fault(call))
+        status_summaries = await summaries_of(call, [one.key for one in chosen(call, golem)])
+        alert_cache = await alert_cache_of(call)
+        still_open = alert_cache.alerts_of(call.caller).open
+        alerts = [one for one in still_open if not one.golems or status_summaries.keys() & set(one.golems)]
+        found = _problems(call, alert_cache, status_summaries, alerts, await store_fault(call))
         problems = sorted(found, key=lambda problem: -problem[0])
     except BardoError as error:
         problems = [(PluginState.UNKNOWN, str(error))]
     state = problems[0][0] if problems else PluginState.OK
-    living = [one for one in standings.values() if one.mode is not Mode.DEAD]
+    living = [one for one in status_summaries.values() if one.mode is not Mode.DEAD]
     figures = {
         "reporting": sum(one.link is LinkStatus.LIVE for one in living),
-        "total": len(standings),
+        "total": len(status_summaries),
         "critical": sum(level is PluginState.CRITICAL for level, _ in problems),
         "warning": sum(level is PluginState.WARNING for level, _ in problems),
     }
@@ -76,8 +76,8 @@ async def check(call: Call, golem: str | None = None, /) -> int:
 
 def _problems(
     call: Call,
-    board: AlertCache,
-    standings: Mapping[GolemKey, StatusSummary],
+    alert_cache: AlertCache,
+    status_summaries: Mapping[GolemKey, StatusSummary],
     alerts: Sequence[Alert],
     fault: StoreFault | None,
 ) -> Iterator[Problem]:
@@ -85,10 +85,10 @@ def _problems(
         more = f" and {len(keys) - MAX_NAMED} more" if len(keys) > MAX_NAMED else ""
         return ", ".join(call.core.access.name_for(call.caller, key) for key in keys[:MAX_NAMED]) + more
 
-    living = {key: one for key, one in standings.items() if one.mode is not Mode.DEAD}
-    if not standings:
+    living = {key: one for key, one in status_summaries.items() if one.mode is not Mode.DEAD}
+    if not status_summaries:
         yield PluginState.UNKNOWN, "you have no Golems"
-    if call.runtime and not call.runtime.watchdog.all_watch():
+    if call.runtime and not call.runtime.alert_service.all_watch():
         yield PluginState.UNKNOWN, "the watchdog has stopped; see the server's log"
     if fault and not any(alert.topic is Topic.STORE for alert in alerts):
         yield PluginState.CRITICAL, fault_words(call, fault)
@@ -103,27 +103,27 @@ def _problems(
     }
     if away := [key for key, one in living.items() if key not in told and one.link is not LinkStatus.LIVE]:
         yield PluginState.WARNING, f"not reporting just now: {named(away)}"
-    covered = _covered(board, call.caller)
+    covered = _covered(alert_cache, call.caller)
     real = [key for key in living if not call.core.access.golems[key].simulated]
     if bare := [key for key in real if key not in covered]:
         yield (
             PluginState.WARNING,
             f"no tested channel carries the alerts of {named(bare)}; see `help alert connect`",
         )
-    if real and not _has_a_switch(board, call.caller, real):
+    if real and not _has_a_switch(alert_cache, call.caller, real):
         yield (
             PluginState.WARNING,
             "nothing would notice Bardo's own death; add a switch with `alert connect NAME heartbeat`",
         )
-    for channel in board.channels_of(call.caller.user_id).values():
+    for channel in alert_cache.channels_of(call.caller.user_id).values():
         if channel.error:
             yield PluginState.WARNING, f"channel {channel.name} is {channel.standing}"
 
 
-def _has_a_switch(board: AlertCache, asker: Caller, keys: Sequence[GolemKey]) -> bool:
+def _has_a_switch(alert_cache: AlertCache, asker: Caller, keys: Sequence[GolemKey]) -> bool:
     """Whether a dead man's switch works for the asker, an admin, or somebody who could halt these."""
-    access = board.core.access
-    for user_id, channels in board.channels.items():
+    access = alert_cache.core.access
+    for user_id, channels in alert_cache.channels.items():
         switches = (one for one in channels.values() if one.kind is ChannelKind.HEARTBEAT)
         if any(one.tested_at and not one.error for one in switches):
             user = Caller(user_id=user_id, name="")
@@ -133,12 +133,12 @@ def _has_a_switch(board: AlertCache, asker: Caller, keys: Sequence[GolemKey]) ->
     return False
 
 
-def _covered(board: AlertCache, asker: Caller) -> set[GolemKey]:
+def _covered(alert_cache: AlertCache, asker: Caller) -> set[GolemKey]:
     """Those whose silence would reach the asker, or somebody who could halt them."""
     keys: set[GolemKey] = set()
-    for user_id, channels in board.channels.items():
+    for user_id, channels in alert_cache.channels.items():
         if any(one.tested_at and not one.error and Topic.SILENCE in one.topics for one in channels.values()):
-            roster = board.core.access.roster(Caller(user_id=user_id, name=""))
+            roster = alert_cache.core.access.roster(Caller(user_id=user_id, name=""))
             keys.update(one.key for one in roster if one.role >= Role.RESPONDER or user_id == asker.user_id)
     return keys
 

@@ -135,8 +135,10 @@ async def _from_store(stream: _Stream, last: int, follow: bool) -> None:
     serial = await stream.reader.last_serial()
     await stream.show_past(last)
     while True:
-        standings = await stored_summaries(core.database, stream.keys(), time.time())
-        await links.report({key: (standing.link, standing.reason) for key, standing in standings.items()})
+        status_summaries = await stored_summaries(core.database, stream.keys(), time.time())
+        await links.report(
+            {key: (standing.link, standing.reason) for key, standing in status_summaries.items()}
+        )
         if not follow:
             return
         await asyncio.sleep(POLL_SECONDS)

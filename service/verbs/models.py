@@ -61,8 +61,8 @@ async def add(
     await providers.add_provider(
         call.core, caller, name, ProviderKind(kind), url=url, model=model, key=key, price=cost, shared=shared
     )
-    lineup = await _lineup(call, shared)
-    added = lineup.named(name)
+    provider_order = await _provider_order(call, shared)
+    added = provider_order.named(name)
     lines = [
         f"Added {name}{', with its key sealed' * bool(key)}. Test it: model test {name}{' --shared' * shared}"
     ]
@@ -71,9 +71,9 @@ async def add(
         lines.append(f"Until its price is known, only the daily limit on tokens holds it back; {fix}.")
     if key and URL(added.url).scheme == "http":
         lines.append("Its address is http, so the key travels unencrypted.")
-    if added in lineup.unused:
+    if added in provider_order.unused:
         lines.append("You chose your providers with --only, so it is unused until `model order` names it.")
-    await call.answer({"provider": _json(call, lineup, added)}, "\n".join(lines))
+    await call.answer({"provider": _json(call, provider_order, added)}, "\n".join(lines))
 
 
 async def show(call: Call, *, shared: bool = False) -> None:
@@ -84,9 +84,9 @@ async def show(call: Call, *, shared: bool = False) -> None:
     shared
         Only the shared ones, in the order that users start with (admins).
     """
-    lineup = await _lineup(call, shared)
-    listed = lineup.used + lineup.unused
-    found = [_json(call, lineup, one) for one in listed]
+    provider_order = await _provider_order(call, shared)
+    listed = provider_order.used + provider_order.unused
+    found = [_json(call, provider_order, one) for one in listed]
     rows = [
         [
             row["rank"] or "unused",
@@ -115,8 +115,8 @@ async def order(call: Call, /, *provider: str, only: bool = False, shared: bool 
     shared
         Set the order that users start with (admins).
     """
-    lineup = await _lineup(call, shared)
-    first = [lineup.named(name) for name in provider]
+    provider_order = await _provider_order(call, shared)
+    first = [provider_order.named(name) for name in provider]
     if shared and only:
         raise UsageError("--only is each user's own choice. To withdraw a shared provider, remove it.")
     if shared:
@@ -136,13 +136,13 @@ async def test(call: Call, provider: str | None = None, /, *, shared: bool = Fal
     shared
         Look among the shared ones only (admins).
     """
-    caller, lineup = _actor(call, shared), await _lineup(call, shared)
-    if not (chosen := [lineup.named(provider)] if provider else lineup.used):
+    caller, provider_order = _actor(call, shared), await _provider_order(call, shared)
+    if not (chosen := [provider_order.named(provider)] if provider else provider_order.used):
         raise NoProvider(NONE_YET)
     tests = []
     for one in chosen:
         name, trial = (
-            lineup.label(one),
+            provider_order.label(one),
             await try_provider(call.core, caller.user_id if caller else None, one),
         )
         badge = trial.badge and trial.badge.text
@@ -175,7 +175,7 @@ async def remove(call: Call, provider: str, /, *, shared: bool = False) -> None:
     shared
         It is a shared one (admins).
     """
-    found = (await _lineup(call, shared)).named(provider)
+    found = (await _provider_order(call, shared)).named(provider)
     if found.shared and not shared:
         raise UsageError(
             f"{found.name} is shared. An admin removes it for everybody with --shared; "
@@ -193,7 +193,7 @@ def _actor(call: Call, shared: bool) -> Caller | None:
     return call.remote
 
 
-async def _lineup(call: Call, shared: bool) -> ProviderOrder:
+async def _provider_order(call: Call, shared: bool) -> ProviderOrder:
     caller = _actor(call, shared)
     return await provider_order_of(call.core, None if shared or not caller else caller.user_id)
 
@@ -204,12 +204,12 @@ def _price(provider: Provider) -> str:
     return "free" if provider.price == FREE else f"{provider.price.input:g}/{provider.price.output:g}"
 
 
-def _json(call: Call, lineup: ProviderOrder, provider: Provider) -> dict[str, Any]:
+def _json(call: Call, provider_order: ProviderOrder, provider: Provider) -> dict[str, Any]:
     # A shared address may map the server's private network.
     may_see = not provider.shared or not call.remote or call.core.access.is_admin(call.remote)
     return {
-        "name": lineup.label(provider),
-        "rank": lineup.used.index(provider) + 1 if provider in lineup.used else None,
+        "name": provider_order.label(provider),
+        "rank": provider_order.used.index(provider) + 1 if provider in provider_order.used else None,
         "kind": provider.kind,
         "model": provider.model or None,
         "shared": provider.shared,

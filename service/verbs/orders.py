@@ -278,10 +278,10 @@ async def _dead(call: Call, names: list[str]) -> set[str]:
         keys = {call.core.access.resolve(call.caller, name).key: name for name in names}
         async with asyncio.timeout(LOOKUP_SECONDS):
             if call.runtime:
-                standings = await call.runtime.pool.standings(keys, seconds=LOOKUP_SECONDS / 3)
+                status_summaries = await call.runtime.pool.status_summaries(keys, seconds=LOOKUP_SECONDS / 3)
             else:
-                standings = await stored_summaries(call.core.database, keys, time.time())
-        return {keys[key] for key, standing in standings.items() if standing.mode is Mode.DEAD}
+                status_summaries = await stored_summaries(call.core.database, keys, time.time())
+        return {keys[key] for key, standing in status_summaries.items() if standing.mode is Mode.DEAD}
     return set()
 
 

@@ -45,7 +45,7 @@ async def sign_in(
         raise UsageError("--simulated goes with --url: a Golem is marked when it is added.")
     which = _owned(call, golem) if url is None else NewGolem(name=golem, url=url, simulated=simulated)
     if call.runtime:
-        call.runtime.lodge.count_try(caller)
+        call.runtime.sign_ins.count_try(caller)
 
     async def tell(prompt: Prompt) -> None:
         if prompt.trouble:

@@ -39,12 +39,12 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
         Only those with this tag.
     """
     golems = chosen(call, golem, tag)
-    standings = await summaries_of(call, [one.key for one in golems])
+    status_summaries = await summaries_of(call, [one.key for one in golems])
     now = time.time()
     rows = []
     for one in golems:
         granted_by = "" if one.owner_id == call.caller.user_id else one.owner
-        standing = standings[one.key]
+        standing = status_summaries[one.key]
         rows.append(_Row(one, standing, standing.stake(one.simulated, one.place, granted_by, now)))
     data = {
         "reporting": sum(row.stake.live and not row.stake.dead for row in rows),
@@ -58,7 +58,7 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
 async def summaries_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, StatusSummary]:
     if call.runtime is None:
         return await stored_summaries(call.core.database, keys, time.time())
-    return await call.runtime.pool.standings(keys)
+    return await call.runtime.pool.status_summaries(keys)
 
 
 def _json(golem: RegisteredGolem, standing: StatusSummary, now: float) -> dict[str, Any]:

@@ -74,8 +74,8 @@ async def trades(
     keys, database = list(golems), call.core.database
     if call.runtime:
         await call.runtime.pool.settle_trades(keys)
-    standings = await summaries_of(call, keys)
-    record = _Record(call, times, golems, standings)
+    status_summaries = await summaries_of(call, keys)
+    record = _Record(call, times, golems, status_summaries)
     gaps = await record.gaps(wanted)
     if csv and last is None:
         await call.streams.out(csv_header())
@@ -104,12 +104,12 @@ class _Record:
     call: Call
     times: CallerTime
     golems: Mapping[GolemKey, RegisteredGolem]
-    standings: Mapping[GolemKey, StatusSummary]
+    status_summaries: Mapping[GolemKey, StatusSummary]
 
     async def gaps(self, wanted: Trades) -> Gaps:
         """Those on record, and the one that is still open for each Golem that we don't hear."""
         gaps = await listing.stored_gaps(self.call.core.database, list(self.golems), wanted)
-        for key, standing in self.standings.items():
+        for key, standing in self.status_summaries.items():
             unheard = standing.link is not LinkStatus.LIVE and standing.mode is not Mode.DEAD
             if unheard and (at := standing.heard_at or 0.0) <= (wanted.until or self.times.now):
                 gaps.append((key, Gap("", at, reason=standing.reason or f"its link is {standing.link}")))
@@ -117,13 +117,17 @@ class _Record:
 
     def trader(self, key: GolemKey) -> Trader:
         golem = self.golems[key]
-        return Trader(golem.name, golem.owner, golem.simulated, self.standings[key].paper)
+        return Trader(golem.name, golem.owner, golem.simulated, self.status_summaries[key].paper)
 
     def name(self, key: GolemKey) -> str:
         golem = self.golems[key]
         name = golem.name if golem.owner_id == self.call.caller.user_id else golem.full_name
         return (
-            f"{name} (sim)" if golem.simulated else f"{name} (paper)" if self.standings[key].paper else name
+            f"{name} (sim)"
+            if golem.simulated
+            else f"{name} (paper)"
+            if self.status_summaries[key].paper
+            else name
         )
 
     def csv(self, rows: Keyed) -> str:
@@ -165,7 +169,9 @@ class _Record:
             return "\n".join([*lines, "Name a Golem for its sums, or give --json for those of each."])
         for (key, life, unit), tally in lives.items():
             earlier = (
-                "" if life == (self.standings[key].golem_id or life) else f", in an earlier life ({life})"
+                ""
+                if life == (self.status_summaries[key].golem_id or life)
+                else f", in an earlier life ({life})"
             )
             lines.append(f"{self.name(key)}{earlier}: {tally.sentence(unit)}.")
         return "\n".join(lines)
@@ -174,7 +180,7 @@ class _Record:
         """A trade that we heard before the Golem had said who it is belongs to its present life."""
         joined: ByTrader = {}
         for (key, life, unit), tally in sorted(sums.items(), key=lambda item: self.name(item[0][0])):
-            place = (key, life or self.standings[key].golem_id or "", unit)
+            place = (key, life or self.status_summaries[key].golem_id or "", unit)
             joined[place] = Tally.sum([joined.get(place, Tally()), tally])
         return joined
 

@@ -46,7 +46,7 @@ async def show(call: Call, golem: str | None = None, /) -> int | None:
         await call.answer({"owner_address": address}, text)
         return None
     book = await store.record_of(call.core, found.key)
-    held = await _keeper(call).holdings(found.key, book)
+    held = await _actions(call).holdings(found.key, book)
     latest = [signing.progress for signing in await store.latest(call.core, found.key, 1)]
     owned = book if call.core.access.role(call.caller, found.key) is Role.OWNER else WalletRecord()
     data = {
@@ -152,13 +152,13 @@ async def lock(call: Call, golem: str, address: str, /, *, forget: bool = False)
     await _do(call, golem, wallet.WatchLock(address, forget))
 
 
-def _keeper(call: Call) -> WalletActions:
-    return call.runtime.wallets.keeper if call.runtime else WalletActions(call.core)
+def _actions(call: Call) -> WalletActions:
+    return call.runtime.wallets.actions if call.runtime else WalletActions(call.core)
 
 
 async def _do(call: Call, golem: str | None, order: WalletOrder) -> None:
     key = None if golem is None else call.core.access.resolve(call.caller, golem).key
-    reply = await _keeper(call).do(call.caller, key, order)
+    reply = await _actions(call).do(call.caller, key, order)
     if (signing := reply.signing) is None or reply.link is None:
         await call.answer({"done": reply.text}, reply.text)
         return

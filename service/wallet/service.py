@@ -42,7 +42,7 @@ class WalletService:
     settle_seconds = SETTLE_SECONDS
 
     def __init__(self, core: Core, pool: Pool) -> None:
-        self.keeper = WalletActions(core, pool)
+        self.actions = WalletActions(core, pool)
         self._core, self._tasks = core, Tasks()
         self._readings: dict[GolemKey, _Reading] = {}
         self._surveys = asyncio.Semaphore(MAX_SURVEYS)
@@ -73,7 +73,7 @@ class WalletService:
     async def send(self, caller: Caller, key: GolemKey, order: WalletOrder) -> Receipt:
         receipt = Receipt(id="", golem="", kind=order.kind, outcome=Outcome.ACCEPTED)
         try:
-            reply = await self.keeper.do(caller, key, order)
+            reply = await self.actions.do(caller, key, order)
         except BardoError as error:
             return replace(receipt, outcome=Outcome.REFUSED, reason=str(error))
         return replace(
@@ -119,7 +119,7 @@ class WalletService:
         )
         show(old)
         async with self._surveys:
-            new = await self.keeper.holdings(key, book)
+            new = await self.actions.holdings(key, book)
         reading.surveyed = (basis, replace(old, problem=new.problem) if new.problem else new)
         show(reading.surveyed[1])
 

@@ -33,29 +33,29 @@ def is_whole_and_true(visit):
 @pytest.mark.parametrize("world", LEAST_MODALS)
 @pytest.mark.parametrize("size", SIZES, ids=lambda size: f"{size[0]}x{size[1]}")
 async def test_keys_reach_every_screen_pane_and_modal(world, size):
-    async with simulated_harness(scenario="thriving", plain=world == "plain") as (studio, sim):
+    async with simulated_harness(scenario="thriving", plain=world == "plain") as (harness, sim):
         sim.force_trade()
         sim.force_permit()
-        await studio.catch_up()
+        await harness.catch_up()
         if world == "offline":
-            await go_offline(studio, sim)
-        crawl = Crawl(await studio.visit(None, size), is_whole_and_true)
+            await go_offline(harness, sim)
+        crawl = Crawl(await harness.visit(None, size), is_whole_and_true)
         await crawl.everything()
         assert len(crawl.kinds) >= LEAST_MODALS[world]
 
 
 @pytest.mark.parametrize("scenario", ["newborn", "dreaming", "dying"])
 async def test_every_screen_draws_in_every_season_of_life(scenario):
-    async with simulated_harness(scenario=scenario) as (studio, _):
+    async with simulated_harness(scenario=scenario) as (harness, _):
         for name in registry.SCREENS:
-            is_whole_and_true(await studio.visit(name, (100, 30)))
+            is_whole_and_true(await harness.visit(name, (100, 30)))
 
 
 async def test_a_user_without_a_golem_is_told_how_to_get_one_on_every_screen():
-    async with simulated_harness() as (studio, _):
-        await studio.add_user("kim")
+    async with simulated_harness() as (harness, _):
+        await harness.add_user("kim")
         for name, spec in registry.SCREENS.items():
-            visit = await studio.visit(name, (80, 24), user="kim")
+            visit = await harness.visit(name, (80, 24), user="kim")
             assert "quill" not in visit.text
             assert ("NO GOLEM YET" in visit.text) == spec.needs_golem
             await visit.press("down", "enter", "down", "enter", "f2", "f3", "f4", "f5", "ctrl+down")
@@ -91,10 +91,10 @@ async def test_20000_random_keys_raise_nothing_and_escape_leads_home(seed):
     """Half of them under each seed, so that two cores can share the walk."""
     chance = random.Random(seed)
     async with simulated_harness(golems=3, scenario="thriving,dreaming,declining", plain=seed % 2 == 0) as (
-        studio,
+        harness,
         sim,
     ):
-        visit = await studio.visit()
+        visit = await harness.visit()
         navigator, seen = visit.shell.workspace.navigator, set()
         for step in range(1, 10_001):
             visit.tap(chance.choice(KEYS))

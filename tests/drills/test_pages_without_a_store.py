@@ -111,7 +111,9 @@ async def highest(drill, name, **labels):
 
 
 def told(drill, topic):
-    return [letter["event"] for letter in drill.hook.letters() if letter["topic"] == topic]
+    return [
+        notification["event"] for notification in drill.hook.notifications() if notification["topic"] == topic
+    ]
 
 
 async def stored(drill):

@@ -51,6 +51,8 @@ async def test_a_flood_and_a_flapping_link_hold_no_halt_up_and_count_nothing_twi
         assert exported.count("0xf100d") == TRADES
         assert [exported.count(one["tx_hash"]) for one in sim.events("trading.swap")[-FLAPS:]] == [1] * FLAPS
         assert (len(drill.steers), sim.golem.halted) == (1, True)
-        assert [letter for letter in drill.hook.letters() if "quill" in letter["golems"]] == []
+        assert [
+            notification for notification in drill.hook.notifications() if "quill" in notification["golems"]
+        ] == []
     assert service.log.count("\n") < 300
     assert "Traceback" not in service.log

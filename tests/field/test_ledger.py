@@ -161,7 +161,7 @@ async def test_the_trades_of_another_life_are_never_summed_with_these():
         await golem.send(swap(1, fill_id="1", pnl_usd=100))
         await books.heard(1)
         await restart(golem, "g-2")
-        await until(lambda: books.studio.view().state.identity.golem_id == "g-2")
+        await until(lambda: books.harness.view().state.identity.golem_id == "g-2")
         await golem.send(swap(1, fill_id="1", pnl_usd=1), swap(2, fill_id="2", pnl_usd=2))
         await books.heard(2)
 

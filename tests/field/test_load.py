@@ -38,12 +38,12 @@ async def test_a_client_that_stops_reading_is_sent_nothing_more_and_resumes_on_t
     other = await field.open()
     async with Relay(field.service.port) as relay:
         viewer = await field.open("hearth.overview", still=False, port=relay.port)
-        projector = field.apps[-1]
-        line = projector._sink
+        output = field.apps[-1]
+        line = output._sink
         await eventually(lambda: line.backlog() == 0)  # or a late answer for the first screen would make room
         relay.freeze()
         # The projector's own tally may trail the line's by the bytes that had no mark when it last asked.
-        while min(line.backlog(), projector._most_owed) <= MOTION_BACKLOG_BYTES:
+        while min(line.backlog(), output._most_owed) <= MOTION_BACKLOG_BYTES:
             await hear(field, 1)
             await clock_ticks(field, 6)
         await clock_ticks(field, 2)

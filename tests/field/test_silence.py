@@ -33,10 +33,14 @@ async def test_a_golem_that_stops_ticking_raises_an_alert_with_nobody_logged_in(
         assert (await service.run(ops, "alert test")).status == 0
         await service.add_golem(ops, "stuck", stuck.url, simulated=False)
 
-        [letter] = await until(lambda: hook.letters("opened"))
+        [notification] = await until(lambda: hook.notifications("opened"))
 
-        assert (letter["topic"], letter["severity"], letter["golems"]) == ("silence", "critical", ["stuck"])
-        assert letter["open"] == "ssh -t b.example open stuck"
+        assert (notification["topic"], notification["severity"], notification["golems"]) == (
+            "silence",
+            "critical",
+            ["stuck"],
+        )
+        assert notification["open"] == "ssh -t b.example open stuck"
         golems = {
             one["name"]: one for one in json.loads((await service.run(ops, "status --json")).out)["golems"]
         }
@@ -52,8 +56,8 @@ async def test_a_golem_that_stops_ticking_raises_an_alert_with_nobody_logged_in(
 
         await stuck.send(snapshot(sequence=1, tick=2, interval=60))
         await until(lambda: service.runtime.pool.view(2).link.status == "live")
-        await pass_time(service.runtime.watchdog, 4)
+        await pass_time(service.runtime.alert_service, 4)
 
-        [recovery] = await until(lambda: hook.letters("recovered"))
-        assert (recovery["alert"], recovery["title"]) == (letter["alert"], "stuck is reporting again")
-        assert [one["event"] for one in hook.letters()] == ["test", "opened", "recovered"]
+        [recovery] = await until(lambda: hook.notifications("recovered"))
+        assert (recovery["alert"], recovery["title"]) == (notification["alert"], "stuck is reporting again")
+        assert [one["event"] for one in hook.notifications()] == ["test", "opened", "recovered"]

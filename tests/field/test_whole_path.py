@@ -10,8 +10,8 @@ from tests.support.service import eventually
 from tests.support.simulator import running
 
 
-def tick_of(puppet):
-    return f"#{puppet.golem.ticks[-1].number:,}"
+def tick_of(controlled):
+    return f"#{controlled.golem.ticks[-1].number:,}"
 
 
 @pytest.mark.field(case=21)

@@ -38,25 +38,25 @@ LETTER = Notification(id="msg", event="news", at=0, title="quill traded")
 class Post:
     """A watchdog and a courier that move only when the test says so, and one channel: hook."""
 
-    def __init__(self, core, ops, key, board, pool):
-        self.db, self.ops, self.key, self.board, self.pool = core.database, ops, key, board, pool
+    def __init__(self, core, ops, key, alert_cache, pool):
+        self.db, self.ops, self.key, self.alert_cache, self.pool = core.database, ops, key, alert_cache, pool
         self.hook, self.slow, self.now = Receiver(), Slow(), time.time() // 60 * 60
-        self.watchdog = AlertService(board, pool, lambda: self.now)
-        self.outbox = board.outbox
+        self.alert_service = AlertService(alert_cache, pool, lambda: self.now)
+        self.outbox = alert_cache.outbox
 
     async def receive(self, request):
         await self.slow.think()
         return await self.hook.handle(request)
 
     def queue(self, count, *, urgent=False, age=0):
-        letter = replace(LETTER, severity="critical") if urgent else LETTER
+        notification = replace(LETTER, severity="critical") if urgent else LETTER
         for _ in range(count):
-            self.outbox.add(QueuedNotification(1, StoredNotification(letter, ()), time.time() - age))
+            self.outbox.add(QueuedNotification(1, StoredNotification(notification, ()), time.time() - age))
 
     async def deliver(self):
         """One try, with no backoff before it. Gives how many letters still wait, in memory and stored."""
-        await self.watchdog.courier._deliver(self.board.outlets[1])
-        await save(self.board)
+        await self.alert_service.sender._deliver(self.alert_cache.cached_channels[1])
+        await save(self.alert_cache)
         assert (await extent(self.db, NotificationRow.id))[0] == len(self.outbox)
         return len(self.outbox)
 
@@ -72,12 +72,12 @@ class Post:
 
     def hear(self, kind, numbers):
         notices = tuple(Notice(str(n), self.now, kind=kind, text=str(n)) for n in numbers)
-        self.watchdog._see(
+        self.alert_service._see(
             self.key, GolemView(state=GolemState(stream=Stream(heard_at=1), notices=notices), link=Link())
         )
 
     def unwritten(self):
-        return [int(raised.finding.detail) for raised in self.watchdog._news.untold]
+        return [int(raised.finding.detail) for raised in self.alert_service._news.untold]
 
 
 @pytest.fixture
@@ -88,25 +88,25 @@ async def post(tmp_path):
         pool.keeps = lambda _: True  # it is never started, so that only the test is heard
         post = Post(core, ops, key, await AlertCache.load(core), pool)
         async with http_server(post.receive) as post.url, pool.rest:
-            await channels.add_channel(post.board, ops, "hook", ChannelKind.DISCORD, post.url + PATH)
+            await channels.add_channel(post.alert_cache, ops, "hook", ChannelKind.DISCORD, post.url + PATH)
             yield post
 
 
 @pytest.mark.limit("Alerts", "A channel's address")
 async def test_a_snooze_and_tests_of_a_channel(post, monkeypatch):
     await post.alerts(1, lambda _: None)
-    await post.board.load_cases()
-    assert await acknowledging.snooze(post.board, post.ops, ["a-1"], 7 * DAY) >= post.now + 7 * DAY
+    await post.alert_cache.load_cases()
+    assert await acknowledging.snooze(post.alert_cache, post.ops, ["a-1"], 7 * DAY) >= post.now + 7 * DAY
     for seconds in (7 * DAY + 1, float("inf")):
         with pytest.raises(BardoError, match="up to 7 days"):
-            await acknowledging.snooze(post.board, post.ops, ["a-1"], seconds)
+            await acknowledging.snooze(post.alert_cache, post.ops, ["a-1"], seconds)
 
     monkeypatch.setattr(channels, "time", SimpleNamespace(time=lambda: post.now))
     for _ in range(2):
-        await channels.try_channel(post.board, post.ops, "hook")
+        await channels.try_channel(post.alert_cache, post.ops, "hook")
         for _ in range(FAR):
             with pytest.raises(BardoError, match="Wait 3 s"):
-                await channels.try_channel(post.board, post.ops, "hook")
+                await channels.try_channel(post.alert_cache, post.ops, "hook")
             post.now += 3 / FAR
     assert len(post.hook.requests) == 2
 
@@ -140,10 +140,15 @@ async def test_a_message_is_dropped_at_its_third_refusal_and_an_outage_is_none(p
 @pytest.mark.limit("Alerts", "A chat message")
 async def test_a_chat_message_is_cut_and_a_slow_receiver_is_tried_again(post):
     async def told(length):
-        letter = replace(LETTER, detail="x" * length, open="ssh")
+        notification = replace(LETTER, detail="x" * length, open="ssh")
         with memory_capped(length):
-            await senders.send(post.board.core.settings, post.pool.rest, post.board.outlets[1], [letter])
-        return post.hook.letters(path=PATH)[-1]["content"]
+            await senders.send(
+                post.alert_cache.core.settings,
+                post.pool.rest,
+                post.alert_cache.cached_channels[1],
+                [notification],
+            )
+        return post.hook.notifications(path=PATH)[-1]["content"]
 
     room = 1900 - len(await told(1)) + 1
     whole, cut = await told(room), await told(room * FAR)
@@ -175,10 +180,10 @@ async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post):
         post.hear("liquidation", range(10_000, 30_000))
     assert post.unwritten() == list(range(20_000, 30_000))
 
-    await post.watchdog.round()
+    await post.alert_service.round()
     post.hear("clade", [1])
-    await post.watchdog.round()
-    assert [fields["topic"] for fields in post.board.unsaved_cases.values()] == ["liquidation"] * 10_000
+    await post.alert_service.round()
+    assert [fields["topic"] for fields in post.alert_cache.unsaved_cases.values()] == ["liquidation"] * 10_000
 
 
 @pytest.mark.limit("Alerts", "Closed alerts")
@@ -186,16 +191,16 @@ async def test_of_happenings_that_wait_for_the_store_the_oldest_go(post):
 async def test_the_latest_closed_alerts_are_listed(post, closed):
     await post.alerts(closed, lambda n: n + 1)
     with memory_capped(0):
-        board = await AlertCache.load(post.board.core)
-        recent = board.alerts_of(post.ops).recent
-    assert len(board.cases) == min(closed, 2000)
+        alert_cache = await AlertCache.load(post.alert_cache.core)
+        recent = alert_cache.alerts_of(post.ops).recent
+    assert len(alert_cache.cases) == min(closed, 2000)
     assert [alert.closed_at for alert in recent] == list(range(closed, closed - 100, -1))
 
 
 @pytest.mark.limit("Alerts", "Closed alerts")
 async def test_closed_alerts_are_stored_for_thirty_days(post):
     # Near its hour the summary would add a row.
-    post.now = (post.now // DAY + 1) * DAY + (post.board.core.settings.summary_hour + 12) * 3600
+    post.now = (post.now // DAY + 1) * DAY + (post.alert_cache.core.settings.summary_hour + 12) * 3600
     await post.alerts(30 * FAR, lambda n: post.now - n * DAY)
-    await post.watchdog._chores.run_if_due(post.now)
+    await post.alert_service._chores.run_if_due(post.now)
     assert await extent(post.db, AlertRow.closed_at) == (31, post.now - 30 * DAY)

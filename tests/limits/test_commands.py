@@ -29,36 +29,36 @@ pytestmark = pytest.mark.timeout(120)
 
 
 @pytest.fixture
-async def helm(tmp_path):
-    async with command_harness(tmp_path) as helm:
-        yield helm
+async def harness(tmp_path):
+    async with command_harness(tmp_path) as harness:
+        yield harness
 
 
 @pytest.mark.limit("Commands", "A steer")
-async def test_the_length_of_a_steer_and_a_follow_up(helm):
+async def test_the_length_of_a_steer_and_a_follow_up(harness):
     for order in (Steer, FollowUp):
-        assert (await helm.send(order("x" * 4000))).outcome in ("accepted", "queued")
+        assert (await harness.send(order("x" * 4000))).outcome in ("accepted", "queued")
         for length in (4001, 2 * MIB):
             with memory_capped(length):
-                receipt = await helm.send(order("x" * length))
+                receipt = await harness.send(order("x" * length))
             assert receipt.outcome == "refused" and "4,000" in receipt.reason
-    assert ["x" * 4000 in command.body.values() for command in helm.sim.commands] == [True, True]
+    assert ["x" * 4000 in command.body.values() for command in harness.sim.commands] == [True, True]
 
 
 @pytest.mark.limit("Commands", "Orders from one user")
-async def test_sixty_orders_a_minute_and_any_number_of_halts(helm):
+async def test_sixty_orders_a_minute_and_any_number_of_halts(harness):
     async def sent(order, since):
         """With all earlier orders put `since` seconds back."""
-        async with helm.core.database.write() as session:
+        async with harness.core.database.write() as session:
             await session.execute(update(CommandRow).values(at=time.time() - since))
-        return await helm.send(order)
+        return await harness.send(order)
 
-    assert (await helm.send(Halt())).outcome == "accepted"
+    assert (await harness.send(Halt())).outcome == "accepted"
     assert {(await sent(Steer("hi"), 0)).outcome for _ in range(60)} == {"accepted"}
     assert "more than 60 commands in a minute" in (await sent(Steer("hi"), 30)).reason
-    assert {(await helm.send(Steer("hi"))).outcome for _ in range(FAR)} == {"refused"}
-    assert (await helm.send(Halt())).outcome == "accepted"
-    assert len(helm.sim.commands) == 62
+    assert {(await harness.send(Steer("hi"))).outcome for _ in range(FAR)} == {"refused"}
+    assert (await harness.send(Halt())).outcome == "accepted"
+    assert len(harness.sim.commands) == 62
     assert (await sent(Steer("hi"), 60)).outcome == "accepted"
 
 
@@ -105,8 +105,8 @@ def test_a_plain_golems_reply_is_cut_as_any_prose(pieces):
 
 
 @pytest.mark.limit("Commands", "A reply")
-async def test_the_newest_replies_are_kept_and_shown(helm):
-    database, key, said = helm.core.database, helm.key, 0
+async def test_the_newest_replies_are_kept_and_shown(harness):
+    database, key, said = harness.core.database, harness.key, 0
     for total in (2000, 2001, 2000 * FAR):
         if earlier := total - said - 1:
             row = {"golem_id": key, "text": "Yes."}
@@ -118,11 +118,11 @@ async def test_the_newest_replies_are_kept_and_shown(helm):
             )
         with memory_capped(0):
             await conversation.record(
-                helm.core, key, Evidence(0), [Message(id=f"m{total}", at=total - 1, text="No.")]
+                harness.core, key, Evidence(0), [Message(id=f"m{total}", at=total - 1, text="No.")]
             )
         assert await extent(database, ReplyRow.at) == (2000, total - 2000)
         said = total
 
-    await helm.send(Steer("hi"))
-    await until(lambda: any(one.author for one in helm.view.conversation))
-    assert len(helm.view.conversation) == 200 and helm.view.conversation[0].at >= said - 200
+    await harness.send(Steer("hi"))
+    await until(lambda: any(one.author for one in harness.view.conversation))
+    assert len(harness.view.conversation) == 200 and harness.view.conversation[0].at >= said - 200

@@ -16,13 +16,13 @@ from service.hermes.gateway.providers import add_provider
 from service.hermes.gateway.requests import ChatMessage, GatewayError, ModelBadge, ModelReply, Request
 from tests.support.accounts import at_console
 from tests.support.clock import frozen_clock
-from tests.support.gateway import rig, settings
+from tests.support.gateway import harness, settings
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.providers import Raw, says
 from tests.support.waits import OVER, UNDER
 
-__all__ = ["rig", "settings"]
+__all__ = ["harness", "settings"]
 
 pytestmark = pytest.mark.timeout(120)
 
@@ -34,40 +34,47 @@ def asking(text="Hello?", **more):
 
 
 @pytest.mark.limit("Gateway", "Providers")
-async def test_ten_providers_of_a_user_beside_ten_shared(rig):
-    url = (await rig.stand_in()).url
+async def test_ten_providers_of_a_user_beside_ten_shared(harness):
+    url = (await harness.stand_in()).url
     for shared in (False, True):
         for number in range(10):
             await add_provider(
-                rig.core, at_console(rig.ops), f"p{number}", ProviderKind.LLAMA_CPP, url=url, shared=shared
+                harness.core,
+                at_console(harness.ops),
+                f"p{number}",
+                ProviderKind.LLAMA_CPP,
+                url=url,
+                shared=shared,
             )
         with pytest.raises(BardoError, match="10 providers"):
             await add_provider(
-                rig.core, at_console(rig.ops), "over", ProviderKind.LLAMA_CPP, url=url, shared=shared
+                harness.core, at_console(harness.ops), "over", ProviderKind.LLAMA_CPP, url=url, shared=shared
             )
 
 
 @pytest.mark.limit("Gateway", "Providers")
-async def test_four_calls_at_once_hold_up_no_other_user(rig):
-    model = await rig.provide("m", Raw(says("One two"), hang=True), kind=ProviderKind.LLAMA_CPP, shared=True)
+async def test_four_calls_at_once_hold_up_no_other_user(harness):
+    model = await harness.provide(
+        "m", Raw(says("One two"), hang=True), kind=ProviderKind.LLAMA_CPP, shared=True
+    )
     async with AsyncExitStack() as calls:
-        for caller in [rig.ops] * 4 + [rig.guest]:
-            await anext(await calls.enter_async_context(aclosing(rig.gateway.stream(caller, asking()))))
-        more = (rig.gateway.complete(rig.ops, asking()) for _ in range(4 * FAR))
+        for caller in [harness.ops] * 4 + [harness.guest]:
+            await anext(await calls.enter_async_context(aclosing(harness.gateway.stream(caller, asking()))))
+        more = (harness.gateway.complete(harness.ops, asking()) for _ in range(4 * FAR))
         refusals = await asyncio.gather(*more, return_exceptions=True)
     assert {str(one) for one in refusals} == {"4 of your questions are being answered. Wait for one."}
     assert len(model.bodies) == 5
 
 
 @pytest.mark.limit("Gateway", "A request")
-async def test_the_size_of_a_request_and_the_tokens_asked_for(rig):
-    model = await rig.provide("m", kind=ProviderKind.LLAMA_CPP)
+async def test_the_size_of_a_request_and_the_tokens_asked_for(harness):
+    model = await harness.provide("m", kind=ProviderKind.LLAMA_CPP)
     room = 256 * KIB - len(msgspec.json.encode(asking(facts="")))
-    await rig.gateway.complete(rig.ops, asking(facts=("so " * room)[:room]))
+    await harness.gateway.complete(harness.ops, asking(facts=("so " * room)[:room]))
     with pytest.raises(GatewayError, match="256 KiB"):
-        await rig.gateway.complete(rig.ops, asking(facts="x" * (room + 1)))
+        await harness.gateway.complete(harness.ops, asking(facts="x" * (room + 1)))
     for tokens in (4096, 4096 * FAR):
-        await rig.gateway.complete(rig.ops, asking(max_tokens=tokens))
+        await harness.gateway.complete(harness.ops, asking(max_tokens=tokens))
     assert [body["max_tokens"] for body in model.bodies[1:]] == [4096, 4096]
 
 
@@ -87,16 +94,16 @@ def padded(size):
     [(64_000, lambda n: Raw(says("x" * n), DONE)), (64_000, unstreamed), (4 * MIB, padded)],
     ids=["streamed", "unstreamed", "bytes"],
 )
-async def test_an_answer_that_is_too_long_passes_to_the_next_provider(rig, limit, answer):
-    await rig.provide(
+async def test_an_answer_that_is_too_long_passes_to_the_next_provider(harness, limit, answer):
+    await harness.provide(
         "long", answer(limit), answer(limit + 1), answer(limit * FAR), kind=ProviderKind.LLAMA_CPP
     )
-    await rig.provide("next", kind=ProviderKind.LLAMA_CPP)
+    await harness.provide("next", kind=ProviderKind.LLAMA_CPP)
 
-    assert (await rig.gateway.complete(rig.ops, asking())).badge.provider == "long"
+    assert (await harness.gateway.complete(harness.ops, asking())).badge.provider == "long"
     for _ in range(2):
         with memory_capped(0):
-            *shown, reply = [event async for event in rig.gateway.stream(rig.ops, asking())]
+            *shown, reply = [event async for event in harness.gateway.stream(harness.ops, asking())]
         assert (reply.badge.provider, reply.badge.failed) == ("next", ("long",))
         assert sum(len(getattr(event, "text", "")) for event in shown) <= 64_000 + len(reply.text)
 
@@ -106,7 +113,7 @@ async def test_an_answer_that_is_too_long_passes_to_the_next_provider(rig, limit
     ("pauses", "answers"),
     [([60 + UNDER] * 5, "slow"), ([60 + OVER], "next"), ([50] * 5 + [50 + OVER], "next")],
 )
-async def test_a_provider_may_be_silent_for_a_minute_and_take_five(rig, pauses, answers):
+async def test_a_provider_may_be_silent_for_a_minute_and_take_five(harness, pauses, answers):
     async def chat(request):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
@@ -116,11 +123,13 @@ async def test_a_provider_may_be_silent_for_a_minute_and_take_five(rig, pauses, 
                 return response
 
     pieces = asyncio.Queue()
-    url = await rig.stack.enter_async_context(http_server(chat))
-    await add_provider(rig.core, at_console(rig.ops), "slow", ProviderKind.LLAMA_CPP, url=url, model="m")
-    await rig.provide("next", kind=ProviderKind.LLAMA_CPP)
+    url = await harness.stack.enter_async_context(http_server(chat))
+    await add_provider(
+        harness.core, at_console(harness.ops), "slow", ProviderKind.LLAMA_CPP, url=url, model="m"
+    )
+    await harness.provide("next", kind=ProviderKind.LLAMA_CPP)
     with frozen_clock() as clock:
-        events = rig.gateway.stream(rig.ops, asking())
+        events = harness.gateway.stream(harness.ops, asking())
         heard = asyncio.ensure_future(anext(events))
         for pause in pauses:
             pieces.put_nowait(says("word "))

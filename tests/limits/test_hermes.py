@@ -20,32 +20,32 @@ from service.hermes.visible_golems import visible_stored
 from service.history.journal import Batch
 from service.history.recorder import Recorder
 from tests.support.accounts import at_console
-from tests.support.gateway import rig, settings
+from tests.support.gateway import harness, settings
 from tests.support.limits import FAR, memory_capped
 from tests.support.loopback import closed_port
 from tests.support.providers import Raw, event, says
 from tests.support.waits import OVER, UNDER, Slow
 
-__all__ = ["rig", "settings"]
+__all__ = ["harness", "settings"]
 
 pytestmark = pytest.mark.timeout(120)
 
 
 @pytest.fixture
-async def hermes(rig):
+async def hermes(harness):
     """As on the server's own command line, where no Golem is dialled."""
 
     async def add(*names):
-        return [(await add_golem(rig.core, at_console(rig.ops), name, nowhere)).key for name in names]
+        return [(await add_golem(harness.core, at_console(harness.ops), name, nowhere)).key for name in names]
 
-    async def ask(text, sight=None, **more):
-        sight = sight or await visible_stored(rig.core, rig.ops)
-        return [one async for one in respond(sight, rig.gateway, Question(text, **more))][-1]
+    async def ask(text, visible=None, **more):
+        visible = visible or await visible_stored(harness.core, harness.ops)
+        return [one async for one in respond(visible, harness.gateway, Question(text, **more))][-1]
 
     async def trade(numbers):
         now = time.time() - 10_000
         rows = {("trades", str(n)): Trade(str(n), now + n, unit="USD", pnl=Decimal(-n)) for n in numbers}
-        await Recorder(rig.core.database).write({quill: Batch(rows=rows)}, now)
+        await Recorder(harness.core.database).write({quill: Batch(rows=rows)}, now)
 
     async with closed_port() as nowhere:
         [quill] = await add("quill")
@@ -54,7 +54,7 @@ async def hermes(rig):
 
 @pytest.mark.limit("Hermes", "Golems whose history")
 @pytest.mark.limit("Hermes", "Rows of an answer")
-async def test_an_answer_about_a_fleet(hermes, rig):
+async def test_an_answer_about_a_fleet(hermes, harness):
     had = 1
     for size in (12, 50, 51):
         await hermes.add(*(f"unit-{n}" for n in range(had, size)))
@@ -64,12 +64,12 @@ async def test_an_answer_about_a_fleet(hermes, rig):
         past = await hermes.ask("trades of all")
         assert ("at most 50 Golems" in past.text, bool(past.findings)) == (size > 50, size <= 50)
 
-    sight = await visible_stored(rig.core, rig.ops)
-    crowd = sight.golems() * FAR
+    visible = await visible_stored(harness.core, harness.ops)
+    crowd = visible.golems() * FAR
     with memory_capped(0):
-        [status] = (await state_answers.status(sight, Intent(topic=Topic.STATUS), crowd)).findings
+        [status] = (await state_answers.status(visible, Intent(topic=Topic.STATUS), crowd)).findings
         with pytest.raises(BardoError, match="at most 50 Golems"):
-            await sight.history(crowd, Trades())
+            await visible.history(crowd, Trades())
     assert (len(status.rows), status.more) == (12, len(crowd) - 12)
 
 
@@ -92,20 +92,20 @@ async def test_an_answer_about_many_trades(hermes):
 
 @pytest.mark.limit("Hermes", "Golems whose history")
 @pytest.mark.parametrize(("made", "said"), [(200, ": 200 notices"), (201, ": at least 200 notices")])
-async def test_a_count_of_notices_says_when_there_are_more(hermes, rig, made, said):
+async def test_a_count_of_notices_says_when_there_are_more(hermes, harness, made, said):
     now = time.time() - 1000
     notices = (Notice(str(n), now + n, kind="phase", text="It is well.") for n in range(made))
     batch = Batch(rows={("notices", one.id): one for one in notices})
-    await Recorder(rig.core.database).write({hermes.quill: batch}, now)
+    await Recorder(harness.core.database).write({hermes.quill: batch}, now)
 
     assert said in (await hermes.ask("any news from quill")).findings[0].headline
 
 
 @pytest.mark.limit("Hermes", "A question")
 @pytest.mark.limit("Hermes", "Rows of an answer")
-async def test_a_model_hears_of_eight_turns_and_its_comment_is_cut(hermes, rig):
+async def test_a_model_hears_of_eight_turns_and_its_comment_is_cut(hermes, harness):
     ran_out = event(choices=[{"delta": {}, "finish_reason": "length"}])
-    model = await rig.provide("m", Raw(says("It is well " * 2000), ran_out), kind=ProviderKind.LLAMA_CPP)
+    model = await harness.provide("m", Raw(says("It is well " * 2000), ran_out), kind=ProviderKind.LLAMA_CPP)
     earlier = tuple(
         Exchange(f"turn {n}.", Intent(topic=Topic.STATUS), reading="status") for n in range(8 * FAR)
     )
@@ -118,13 +118,13 @@ async def test_a_model_hears_of_eight_turns_and_its_comment_is_cut(hermes, rig):
 
 
 @pytest.mark.limit("Hermes", "A proposal's life")
-async def test_a_read_may_take_ten_seconds(hermes, rig):
+async def test_a_read_may_take_ten_seconds(hermes, harness):
     async def source(key, query):
         await slow.think()
-        return await sight.source(key, query)
+        return await visible.source(key, query)
 
-    sight, slow = await visible_stored(rig.core, rig.ops), Slow()
-    slowed = replace(sight, source=source)
+    visible, slow = await visible_stored(harness.core, harness.ops), Slow()
+    slowed = replace(visible, source=source)
     assert (await slow.taking(10 + UNDER, hermes.ask("quill's trades", slowed))).findings
     late = await slow.taking(10 + OVER, hermes.ask("quill's trades", slowed))
     assert late.text == "I could not read the past of quill: no answer came in 10 s. Ask again."

@@ -110,7 +110,7 @@ async def test_a_crowd_of_replays_shortens_the_next(tmp_path):
         scripted(lambda frame: [snapshot(9000)] * ("subscribe" in frame)) as golem,
     ):
         for replays, past in ((7, 9000), (8, 900), (31, 900), (32, 50), (32 * FAR, 50)):
-            service.pool._turns.replaying = set(range(replays))
+            service.pool._scheduler.replaying = set(range(replays))
             golem.received.clear()
             await service.add(golem.url, f"golem-{replays}")
             [asked] = await until(lambda: [one for one in golem.received if "resume_from" in one])
@@ -119,12 +119,12 @@ async def test_a_crowd_of_replays_shortens_the_next(tmp_path):
 
 @pytest.mark.limit("Pool", "Work on replays")
 async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
-    turns, done = LinkScheduler(), []
+    scheduler, done = LinkScheduler(), []
 
     def link(watched):
-        watch = SimpleNamespace(is_watched=watched, state=GolemState())
+        live = SimpleNamespace(is_watched=watched, state=GolemState())
         stream, splice = SimpleNamespace(resume=None), SimpleNamespace(rerouted=False)
-        return connection.GolemConnection(stream, watch, None, Timing(), turns, None, splice)
+        return connection.GolemConnection(stream, live, None, Timing(), scheduler, None, splice)
 
     async def pace(one, name):
         await one._pace()
@@ -171,7 +171,7 @@ async def test_a_silent_tunnel(rest):
         host.authorized.append(key.convert_to_public())
         keys = TunnelKeys(host_key=host.pin, private_key=key.export_private_key().decode())
         tunnel = route(f"ssh://golem@127.0.0.1:{relay.port}/127.0.0.1:{port}", keys=keys)
-        with frozen_clock() as clock, await rest.passages.open(Endpoint.on(tunnel).passage) as end:
+        with frozen_clock() as clock, await rest.connectors.open(Endpoint.on(tunnel).passage) as end:
             relay.freeze()
             assert await clock.ends_after(60, asyncio.get_running_loop().sock_recv(end, 1), step=15) == b""
 

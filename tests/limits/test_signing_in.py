@@ -26,12 +26,12 @@ pytestmark = pytest.mark.timeout(60)
 
 @pytest.mark.limit("Signing in", "One user's probes")
 async def test_tries_in_a_minute_and_errands_that_wait(service):
-    lodge, ops, kim = service.runtime.lodge, SimpleNamespace(user_id=1), SimpleNamespace(user_id=2)
+    sign_ins, ops, kim = service.runtime.sign_ins, SimpleNamespace(user_id=1), SimpleNamespace(user_id=2)
 
     async def start(caller):
-        errand = lodge.run(caller, lambda _: asyncio.Event().wait())
+        job = sign_ins.run(caller, lambda _: asyncio.Event().wait())
         await clock.settle()
-        return errand
+        return job
 
     with frozen_clock(porter) as clock:
         errands = [await start(ops) for _ in range(20)]
@@ -85,7 +85,7 @@ def test_a_pasted_key():
 
 @pytest.mark.limit("Signing in", "Simulated Golems")
 async def test_trials(service, monkeypatch):
-    core, trials = service.runtime.core, service.runtime.lodge.trials
+    core, trials = service.runtime.core, service.runtime.sign_ins.trials
     async with closed_port() as url:
 
         async def launch(_):  # ten simulators would take as many seconds

@@ -109,12 +109,12 @@ async def test_a_silent_database_keeps_nobody_waiting_and_known_keys_serve_four_
 @pytest.mark.limit("Outages", "Known keys")
 async def test_audit_rows_owed(tmp_path):
     async with scratch_core(tmp_path) as core:
-        ops, arrears = await new_user(core, "ops"), PendingAudit(core, lambda _: None)
+        ops, pending_audit = await new_user(core, "ops"), PendingAudit(core, lambda _: None)
         golem = await add_golem(core, at_console(ops), "quill", "http://127.0.0.1:1")
         halt = NewCommand(caller=ops, golem=golem, order=Halt(), wire_id="", at=time.time(), patience=1)
         for number in range(10_000 * FAR):
-            arrears.owe(replace(halt, wire_id=str(number)), CommandVerdict("accepted"))
-        await arrears.pay()
-        await arrears.close()
+            pending_audit.owe(replace(halt, wire_id=str(number)), CommandVerdict("accepted"))
+        await pending_audit.pay()
+        await pending_audit.close()
         async with core.database.read() as session:
             assert await session.scalar(select(func.count()).where(AuditRow.action == "halt")) == 10_000

@@ -27,23 +27,23 @@ async def test_a_growing_fleet_is_asked_named_and_drawn_only_so_far(monkeypatch)
         return truly_read(key, query)
 
     unhurried = replace(BRISK, first_backoff=600, max_backoff=600)
-    async with open_harness(timing=unhurried) as studio, closed_port() as nowhere:
-        pool, keys, asked = studio.runtime.pool, [], set()
+    async with open_harness(timing=unhurried) as harness, closed_port() as nowhere:
+        pool, keys, asked = harness.runtime.pool, [], set()
         truly_read = pool.read
         monkeypatch.setattr(pool, "read", read)
         for size in (12, 24, 60):
             for number in range(len(keys), size):
                 keys.append(
-                    (await add_golem(studio.runtime.core, studio.caller(), f"u{number:02}", nowhere)).key
+                    (await add_golem(harness.runtime.core, harness.caller(), f"u{number:02}", nowhere)).key
                 )
             await until(lambda: all(map(pool.view, keys)))
-            studio.keys["last"] = keys[-1]
+            harness.keys["last"] = keys[-1]
             for screen in ("world.solaris", "world.clade", "world.bazaar") if size > 12 else ():
                 asked.clear()
-                await studio.visit(screen, (80, 24), golem="last")
+                await harness.visit(screen, (80, 24), golem="last")
                 assert asked == {*keys[:23], keys[-1]}, screen
 
-            visit = await studio.visit("fleet", (200, 50))
+            visit = await harness.visit("fleet", (200, 50))
             assert max(len(re.findall(r"\bu\d\d ", line)) for line in visit.lines) == 12
             confirmation = await visit.press("A")
             assert len(re.findall(r"\bu\d\d,", confirmation)) + 1 == min(size, 24)
@@ -52,8 +52,8 @@ async def test_a_growing_fleet_is_asked_named_and_drawn_only_so_far(monkeypatch)
 
 @pytest.mark.limit("App", "Text copied")
 async def test_the_clipboard_takes_seventy_kilobytes():
-    async with open_harness() as studio:
-        visit = await studio.visit()
+    async with open_harness() as harness:
+        visit = await harness.visit()
         for size, said in ((70_000, "Copied"), (70_002, "71 KB"), (4 * MIB, "4,195 KB")):
             with memory_capped(size):
                 visit.shell.workspace.copy("é" * (size // 2), "it")
@@ -63,10 +63,10 @@ async def test_the_clipboard_takes_seventy_kilobytes():
 
 @pytest.mark.limit("Dreams", "A topic")
 async def test_a_topic_takes_no_more_than_sixty_characters():
-    async with simulated_harness(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (harness, sim):
         sim.force_dream("HypnagogicOnset")
-        await studio.catch_up()
-        visit = await studio.visit(settings={"reduced-motion": "on"})
+        await harness.catch_up()
+        visit = await harness.visit(settings={"reduced-motion": "on"})
         await visit.press("f4", "space")
         visit.shell.paste("y" * 60 * FAR)
         assert "Not pasted: a topic holds 60 characters" in await visit.settle()
@@ -83,11 +83,11 @@ async def test_a_long_talk_keeps_its_latest_turns(monkeypatch):
         questions.append(question)
         heard(Response(text="Noted."), 0)
 
-    async with open_harness() as studio:
-        visit, talk, questions = await studio.visit(), HermesConversation(), []
+    async with open_harness() as harness:
+        visit, talk, questions = await harness.visit(), HermesConversation(), []
         monkeypatch.setattr(visit.shell.workspace, "ask", ask)
-        seat = visit.shell.workspace.seat
+        viewer_state = visit.shell.workspace.viewer_state
         for number in range(1, 50 * FAR):
-            talk.ask(str(number), seat)
+            talk.ask(str(number), viewer_state)
             assert [int(turn.text) for turn in talk._turns] == list(range(1, number + 1))[-50:]
             assert [int(one.text) for one in questions[-1].earlier] == list(range(1, number))[-8:]

@@ -152,7 +152,7 @@ async def test_eight_time_locks_from_the_owner_and_eight_from_the_golem(world, m
 
         monkeypatch.setattr(pool, "fetch", reporting)
         book = await store.record_of(world.service.runtime.core, cy.key)
-        read = await world.service.runtime.wallets.keeper._locks(cy.key, book)
+        read = await world.service.runtime.wallets.actions._locks(cy.key, book)
         assert read == [*map(str.lower, watched), *reported[:8]]
 
 

@@ -45,9 +45,9 @@ class Receiver:
         )
         return web.json_response({"ok": True}) if refusal is None else refusal
 
-    def letters(self, event=None, path="/hook"):
+    def notifications(self, event=None, path="/hook"):
         taken = [one.json for one in self.requests if one.taken and one.path == path]
-        return [letter for letter in taken if event is None or letter["event"] == event]
+        return [notification for notification in taken if event is None or notification["event"] == event]
 
     async def connect(self, runtime, caller, flags="", path="/hook"):
         ran = await ssh(
@@ -63,12 +63,12 @@ async def receiving():
         yield receiver
 
 
-async def pass_time(watchdog, seconds, step=1):
+async def pass_time(alert_service, seconds, step=1):
     """Runs the watchdog's rounds on a clock set ahead. A step over a second is the server's own lag."""
     for _ in range(seconds // step):
-        ahead = watchdog.now() - time.time() + step
-        watchdog.now = lambda ahead=ahead: time.time() + ahead
-        await watchdog.round()
+        ahead = alert_service.now() - time.time() + step
+        alert_service.now = lambda ahead=ahead: time.time() + ahead
+        await alert_service.round()
         await asyncio.sleep(0)  # or a write that is under way would seem stuck
 
 
@@ -77,7 +77,7 @@ class AlertHarness:
 
     def __init__(self, runtime, ops, golem):
         self.runtime, self.ops, self.golem = runtime, ops, golem
-        self.watchdog, self._numbers = runtime.watchdog, itertools.count(2)
+        self.alert_service, self._numbers = runtime.alert_service, itertools.count(2)
 
     @property
     def state(self):
@@ -85,7 +85,7 @@ class AlertHarness:
 
     @property
     def open(self):
-        return self.watchdog.board.alerts_of(self.ops).open
+        return self.alert_service.alert_cache.alerts_of(self.ops).open
 
     async def run(self, line, stdin=""):
         """As on the server's own command line."""
@@ -96,13 +96,13 @@ class AlertHarness:
         tick = next(self._numbers)
         await self.golem.send(snapshot(self.state.stream.sequence or 0, tick) | parts)
         await until(lambda: self.state.tick == tick)
-        await pass_time(self.watchdog, 5)
+        await pass_time(self.alert_service, 5)
 
     async def emit(self, kind, **fields):
         number = (self.state.stream.sequence or 0) + 1
         await self.golem.send({"type": kind, "sequence": number, "timestamp": time.time() * 1000} | fields)
         await until(lambda: self.state.stream.sequence == number)
-        await self.watchdog.round()
+        await self.alert_service.round()
 
 
 @asynccontextmanager

@@ -56,10 +56,10 @@ class CommandHarness:
 @asynccontextmanager
 async def command_harness(home, patience=PATIENT, **simulator):
     async with running(**{"past_ticks": 3, **simulator}) as sim, serving(home) as service:
-        helm = CommandHarness(service, sim, patience)
-        await helm.commands.start()
+        harness = CommandHarness(service, sim, patience)
+        await harness.commands.start()
         try:
-            helm.key = await helm.watch(sim, "quill")
-            yield helm
+            harness.key = await harness.watch(sim, "quill")
+            yield harness
         finally:
-            await helm.commands.stop()
+            await harness.commands.stop()

@@ -22,8 +22,8 @@ def kind_of(modal):
 class Crawl:
     def __init__(self, visit, check):
         self.visit, self.check = visit, check
-        self.desk = visit.shell.workspace
-        self.navigator = self.desk.navigator
+        self.workspace = visit.shell.workspace
+        self.navigator = self.workspace.navigator
         self.kinds = set()
 
     async def everything(self):
@@ -70,7 +70,7 @@ class Crawl:
     async def _keys(self, layer):
         pane = layer.focused.pane
         try:
-            keys = [*pane.keys(layer.scene(self.desk.seat)), *layer.keys]
+            keys = [*pane.keys(layer.scene(self.workspace.viewer_state)), *layer.keys]
         except Unavailable:
             return
         for name in dict.fromkeys(key.names.split()[0] for key in keys):
@@ -78,7 +78,7 @@ class Crawl:
                 continue
             screen, modals = self.navigator.screen, list(self.navigator.modals)
             self.visit.tap(name)
-            self.desk.toasts.clear()
+            self.workspace.toasts.clear()
             if self.navigator.screen is not screen:
                 self.visit.tap("backspace")
             elif len(self.navigator.modals) > len(modals):

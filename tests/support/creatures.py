@@ -44,16 +44,16 @@ def inks_of(cells, glyphs=None):
 class SpriteRun:
     """One Golem on one sprite."""
 
-    def __init__(self, first, width=34, height=15, figure=SpriteKind.RINGED_SPECTRE, manner=USUAL):
-        self.troupe, self.now, self.view, self.manner = SpectreAnimator(), START, first, manner
+    def __init__(self, first, width=34, height=15, figure=SpriteKind.RINGED_SPECTRE, options=USUAL):
+        self.animator, self.now, self.view, self.options = SpectreAnimator(), START, first, options
         self.sprite = Sprite(figure, KEY, Region(0, 0, width, height))
         self.frame(0)
 
     def frame(self, seconds=1 / 60):
         self.now += seconds
-        self.troupe.watch(KEY, self.view, self.now)
-        self.troupe.step(self.now)
-        self.cells = self.troupe.cells(self.sprite, self.manner)
+        self.animator.watch(KEY, self.view, self.now)
+        self.animator.step(self.now)
+        self.cells = self.animator.cells(self.sprite, self.options)
         return self.cells
 
     def run(self, seconds, then=None, rate=60):
@@ -62,4 +62,4 @@ class SpriteRun:
 
     @property
     def channels(self):
-        return self.troupe.channels(KEY)
+        return self.animator.channels(KEY)

@@ -104,19 +104,19 @@ class DisobedientGolem:
 class HaltHarness:
     """The service, and one Golem of ops's called quill."""
 
-    def __init__(self, studio):
-        self.studio, self.runtime, self.ops = studio, studio.runtime, studio.caller()
+    def __init__(self, harness):
+        self.harness, self.runtime, self.ops = harness, harness.runtime, harness.caller()
 
     async def add(self, url, name="quill"):
-        self.studio.keys[name] = (await add_golem(self.runtime.core, self.ops, name, url)).key
+        self.harness.keys[name] = (await add_golem(self.runtime.core, self.ops, name, url)).key
 
     async def linked(self):
-        self.studio.keys.update({one.name: key for key, one in self.runtime.core.access.golems.items()})
+        self.harness.keys.update({one.name: key for key, one in self.runtime.core.access.golems.items()})
         await until(lambda: self.view.link.status is LinkStatus.LIVE and self.view.link.extended is not None)
 
     @property
     def view(self):
-        return self.studio.view("quill")
+        return self.harness.view("quill")
 
     def ssh(self, line):
         return ssh(self.runtime, self.ops, line)
@@ -136,7 +136,11 @@ class HaltHarness:
         await until(lambda: self.view.state.stream.sequence == len(golem.log))
 
     def alerts(self, topic):
-        return [one for one in self.runtime.watchdog.board.alerts_of(self.ops).open if one.topic == topic]
+        return [
+            one
+            for one in self.runtime.alert_service.alert_cache.alerts_of(self.ops).open
+            if one.topic == topic
+        ]
 
     async def alert(self, topic):
         return (await until(lambda: self.alerts(topic)))[0]
@@ -145,9 +149,9 @@ class HaltHarness:
 @asynccontextmanager
 async def watching(url, home=None):
     """With a `home` that has been used, it is the same service started again."""
-    async with open_harness(home) as studio:
-        watched = HaltHarness(studio)
-        if not studio.runtime.core.access.golems:
+    async with open_harness(home) as harness:
+        watched = HaltHarness(harness)
+        if not harness.runtime.core.access.golems:
             await watched.add(url)
         await watched.linked()
         yield watched

@@ -40,7 +40,9 @@ class Drill(Field):
         self.sim.emit("trading.position_liquidated", position_id="p-1", loss_usd=50.0)
 
     async def is_alerted(self, topic):
-        return await eventually(lambda: [one for one in self.hook.letters() if one.get("topic") == topic])
+        return await eventually(
+            lambda: [one for one in self.hook.notifications() if one.get("topic") == topic]
+        )
 
 
 @asynccontextmanager

@@ -49,7 +49,7 @@ class Field:
     @property
     def apps(self):
         """In the order of their logins."""
-        return list(self.service.runtime.clock._projectors)
+        return list(self.service.runtime.clock._outputs)
 
 
 async def echoes(viewer, word):

@@ -38,7 +38,7 @@ def settings():
 
 
 @pytest.fixture
-async def rig(tmp_path, settings):
+async def harness(tmp_path, settings):
     async with scratch_core(tmp_path, **settings) as core, AsyncExitStack() as stack:
         yield GatewayHarness(
             core, stack, await new_user(core, "ops", admin=True), await new_user(core, "guest")

@@ -20,13 +20,15 @@ NAMES = ("quill", "wren", "tinder", "moth", "sorrel", "vesper")
 @asynccontextmanager
 async def simulated_harness(**simulator):
     """Takes the options of `running`. The Golems are named from `NAMES`, and their owner is ops."""
-    async with running(**simulator) as sim, open_harness() as studio:
-        for index, puppet in enumerate(sim.server.stations):
-            await studio.add_golem(NAMES[index] if index < len(NAMES) else f"g{index}", puppet.url, puppet)
-        await studio.catch_up()
-        yield studio, sim
+    async with running(**simulator) as sim, open_harness() as harness:
+        for index, controlled in enumerate(sim.server.stations):
+            await harness.add_golem(
+                NAMES[index] if index < len(NAMES) else f"g{index}", controlled.url, controlled
+            )
+        await harness.catch_up()
+        yield harness, sim
 
 
-async def go_offline(studio, sim):
+async def go_offline(harness, sim):
     await sim.stop()
-    await until(lambda: studio.view().link.status is LinkStatus.RECONNECTING)
+    await until(lambda: harness.view().link.status is LinkStatus.RECONNECTING)

@@ -23,18 +23,18 @@ from tests.support.verbs import ssh
 class LedgerHarness:
     """One Golem, quill, in a real service."""
 
-    def __init__(self, studio, key):
-        self.studio, self.key, self.pool = studio, key, studio.runtime.pool
+    def __init__(self, harness, key):
+        self.harness, self.key, self.pool = harness, key, harness.runtime.pool
 
     @classmethod
-    async def of(cls, studio, url):
-        added = await add_golem(studio.runtime.core, studio.caller(), "quill", url)
-        studio.keys["quill"] = added.key
-        await until(lambda: studio.view().link.status is LinkStatus.LIVE)
-        return cls(studio, added.key)
+    async def of(cls, harness, url):
+        added = await add_golem(harness.runtime.core, harness.caller(), "quill", url)
+        harness.keys["quill"] = added.key
+        await until(lambda: harness.view().link.status is LinkStatus.LIVE)
+        return cls(harness, added.key)
 
     async def heard(self, sequence):
-        await until(lambda: self.studio.view().state.stream.sequence == sequence)
+        await until(lambda: self.harness.view().state.stream.sequence == sequence)
         await self.settle()
 
     async def settle(self):
@@ -46,7 +46,7 @@ class LedgerHarness:
         return not any("still being read" in gap["reason"] for gap in gaps)
 
     async def verb(self, line):
-        ran = await ssh(self.studio.runtime, self.studio.caller(), line)
+        ran = await ssh(self.harness.runtime, self.harness.caller(), line)
         assert ran.code == 0, ran
         return ran
 
@@ -54,7 +54,7 @@ class LedgerHarness:
         return rows_of((await self.verb(f"trades --csv {flags}")).stdout)
 
     async def visit(self, size=(200, 60), **options):
-        visit = await self.studio.visit("soma.trades", size, **options)
+        visit = await self.harness.visit("soma.trades", size, **options)
         visit.saved = []
         visit.save = lambda _, text: visit.saved.append(text) or True  # as a browser does
         return visit
@@ -101,8 +101,8 @@ async def restart(golem, golem_id="g-1"):
 
 @asynccontextmanager
 async def scripted_ledger(routes=None):
-    async with scripted(routes=routes) as golem, open_harness() as studio:
-        yield await LedgerHarness.of(studio, golem.url), golem
+    async with scripted(routes=routes) as golem, open_harness() as harness:
+        yield await LedgerHarness.of(harness, golem.url), golem
 
 
 @asynccontextmanager
@@ -112,8 +112,8 @@ async def kit_ledger(past=(), **options):
         golem.add_past(past)
         golem.tick(nav=1000, cash=1000, positions=[])
         url = golem.serve("127.0.0.1:0").url
-        async with open_harness() as studio:
-            books = await LedgerHarness.of(studio, url)
+        async with open_harness() as harness:
+            books = await LedgerHarness.of(harness, url)
             await books.settle()
             yield books, golem
     finally:

@@ -73,8 +73,13 @@ async def read_back(home, now):
             found["secrets"] = await secrets_in(core)
             found["notes"] = dict(await core.notes.load(core.access.user("ops").id))
             async with core.database.read() as session:
-                letters = await session.scalars(select(NotificationRow.letter).order_by(NotificationRow.id))
-                found["outbox"] = [msgspec.json.decode(letter, type=StoredNotification) for letter in letters]
+                notifications = await session.scalars(
+                    select(NotificationRow.notification).order_by(NotificationRow.id)
+                )
+                found["outbox"] = [
+                    msgspec.json.decode(notification, type=StoredNotification)
+                    for notification in notifications
+                ]
             for key, restored in (await Recorder(core.database).restore()).items():
                 grimoire = await SavedResources(core.database).read(key, Grimoire(), None)
                 found[core.access.golems[key].name] = {

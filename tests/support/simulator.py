@@ -230,8 +230,8 @@ class Simulator:
     async def start(self):
         """On the same port as before, with the same Golems."""
         await self.server.start("127.0.0.1", self.server.port)
-        for puppet in self.server.stations:
-            puppet.url = f"http://127.0.0.1:{self.port}{self.server.path_of(puppet)}"
+        for controlled in self.server.stations:
+            controlled.url = f"http://127.0.0.1:{self.port}{self.server.path_of(controlled)}"
         self._closing = asyncio.create_task(self._close_when_all_gone())
 
     async def _close_when_all_gone(self):
@@ -245,8 +245,8 @@ class Simulator:
     def reject_tokens(self):
         """Every token gets 401 from now on, and open sockets drop."""
         self.server.gate.tokens = ["a token that nobody holds"]
-        for puppet in self.server.stations:
-            puppet.drop_sockets()
+        for controlled in self.server.stations:
+            controlled.drop_sockets()
 
     def accept_tokens(self, *tokens):
         """These, or with none given those that it started with."""
@@ -271,10 +271,12 @@ async def running(
     scenarios = scenarios_named(scenario)
     for index in range(golems):
         chosen = scenarios[index % len(scenarios)]
-        puppet = server.add(name_for(index), replace(chosen, past_ticks=min(past_ticks, chosen.past_ticks)))
-        puppet.ticking = ticking
-        if not ticking and puppet.golem.mode == "Waking":
-            puppet.run_until(lambda golem=puppet.golem: golem.fsm == "Idle")
+        controlled = server.add(
+            name_for(index), replace(chosen, past_ticks=min(past_ticks, chosen.past_ticks))
+        )
+        controlled.ticking = ticking
+        if not ticking and controlled.golem.mode == "Waking":
+            controlled.run_until(lambda golem=controlled.golem: golem.fsm == "Idle")
     simulator = Simulator(server)
     await simulator.start()
     try:

@@ -203,7 +203,7 @@ async def _alerts(tour, hook):
     await ask("alert thresholds")
 
     async def raised():
-        await tour.runtime.watchdog.round()
+        await tour.runtime.alert_service.round()
         return (await ask("alert list quill"))["alerts"]
 
     alert = (await until(raised))[0]["id"]

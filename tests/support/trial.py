@@ -175,7 +175,7 @@ class Trial:
             if killed:
                 # From here on nothing that it does reaches the store or a pager.
                 self.outage.fault = "gone"
-                await runtime.watchdog.courier.stop()
+                await runtime.alert_service.sender.stop()
             await self._running.aclose()
             self.outage.fault = None
             await asyncio.sleep(seconds)
@@ -297,17 +297,17 @@ class Trial:
     def _pages(self, subject, *topics, since=0.0):
         """Those that would wake somebody."""
         return [
-            letter
-            for letter in self.receiver.letters()
-            if subject.golem.name in letter["golems"]
-            and letter["topic"] in topics
-            and letter["event"] in ("opened", "updated", "repeated")
-            and letter["at"] >= since
+            notification
+            for notification in self.receiver.notifications()
+            if subject.golem.name in notification["golems"]
+            and notification["topic"] in topics
+            and notification["event"] in ("opened", "updated", "repeated")
+            and notification["at"] >= since
         ]
 
     def _is_paging(self, subject, *topics):
         """Whether the latest word about these is a page, and no recovery."""
-        ours = [one for one in self.receiver.letters() if subject.golem.name in one["golems"]]
+        ours = [one for one in self.receiver.notifications() if subject.golem.name in one["golems"]]
         latest = {one["alert"]: one["event"] for one in ours if one["topic"] in topics}
         return any(event != "recovered" for event in latest.values())
 
@@ -419,7 +419,7 @@ class Trial:
         pages = [
             f"{one['at'] - self.began_at:7.2f} page: {one['event']} {one['alert']} "
             f"{one['title']}: {one['detail']}"
-            for one in self.receiver.letters()
+            for one in self.receiver.notifications()
         ]
         lines = sorted([*self.story, *pages], key=lambda line: float(line[:7]))
         return "\n".join([f"Seed {self.seed}:", *self.faults, *lines])

@@ -19,8 +19,14 @@ from tests.support.web import WebService
 class Owner:
     """A user of their own for each test, with one Golem, quill."""
 
-    def __init__(self, world, person, key, puppet, wallet):
-        self.world, self.person, self.key, self.puppet, self.wallet = world, person, key, puppet, wallet
+    def __init__(self, world, person, key, controlled, wallet):
+        self.world, self.person, self.key, self.controlled, self.wallet = (
+            world,
+            person,
+            key,
+            controlled,
+            wallet,
+        )
 
     async def run(self, line):
         runtime = self.world.service.runtime
@@ -48,13 +54,13 @@ class Owner:
         return await self.ask("wallet show quill")
 
     async def visit(self, screen, size=(120, 40)):
-        studio = Harness(self.world.service.runtime)
-        studio.keys["quill"] = self.key
-        return await studio.visit(screen, size, user=self.person.name)
+        harness = Harness(self.world.service.runtime)
+        harness.keys["quill"] = self.key
+        return await harness.visit(screen, size, user=self.person.name)
 
     async def bury(self):
-        self.puppet.force_death()
-        self.puppet.finish_dying()
+        self.controlled.force_death()
+        self.controlled.finish_dying()
         await eventually(lambda: self.world.service.runtime.pool.view(self.key).state.mode is Mode.DEAD)
 
 

@@ -40,19 +40,19 @@ def _stripes(width: int, height: int, rows: int, shift: int) -> tuple[Places, Ce
     return places, np.array(looks, np.uint64)[top[places].astype(np.intp), inward[places]]
 
 
-def draw_stripes(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+def draw_stripes(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
     if moment.crisis < Crisis.CRITICAL or moment.state is None:
         return
-    rows = max(min(STRIPE_ROWS, ground.height // 8), 1)
+    rows = max(min(STRIPE_ROWS, geometry.height // 8), 1)
     left = seconds_left(moment.state) if moment.crisis is Crisis.TERMINAL else None
     if left is not None and left < LAST_MINUTE:
-        widest = ground.height * WIDEST_STRIPES / 2
+        widest = geometry.height * WIDEST_STRIPES / 2
         rows = max(rows, round(rows + (widest - rows) * min(1.5 * (1 - left / LAST_MINUTE), 1)))
     shift = int(moment.seconds / CRAWL_SECONDS) % _PERIOD
-    ground.scatter(scene, *_stripes(ground.width, ground.height, rows, shift))
+    geometry.scatter(scene, *_stripes(geometry.width, geometry.height, rows, shift))
 
 
-def light_frames(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+def light_frames(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
     """Where flashes are unwanted, the same frames glow steadily."""
     if not moment.crisis:
         return
@@ -66,5 +66,5 @@ def light_frames(scene: Cells, ground: PictureGeometry, moment: EffectContext) -
             return
         mark = AFFECTED if moment.crisis is Crisis.ROSE else FRAME | AFFECTED
         ink = inks.ROSE_BRIGHT if since < FLASH_SECONDS else _EMBER
-    places = (ground.cells & np.uint64(mark)).nonzero()[0]
+    places = (geometry.cells & np.uint64(mark)).nonzero()[0]
     scene[places] = scene[places] & BUT_INK | np.uint64(ink << INK_SHIFT)

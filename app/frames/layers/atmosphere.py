@@ -45,7 +45,7 @@ class Noise:
         self._position = 0.0
         self._seconds: float | None = None
 
-    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
         channels, depth = moment.channels, moment.picture.depth
         share = channels.noise_floor * (1.5 if channels.arousal > 0.5 else 1)
         if depth >= DEEP:
@@ -57,7 +57,7 @@ class Noise:
         start = int(self._position) % self._size
         places = self._order[start : start + round(count)]
         if len(places):
-            ground.scatter(scene, places, self._strokes(moment)[places % 8 ^ places // 8 % 8])
+            geometry.scatter(scene, places, self._strokes(moment)[places % 8 ^ places // 8 % 8])
 
     @staticmethod
     def _strokes(moment: EffectContext) -> Cells:
@@ -91,17 +91,17 @@ class Particles:
     def __init__(self, random: np.random.Generator) -> None:
         self._x, self._y, self._pace, self._phase = random.random((4, MAX_PARTICLES))
 
-    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
         if moment.picture.depth >= SILENT_DEPTH:
             return
         most = min(MAX_PARTICLES, len(scene) // 75) / (3 if moment.picture.depth >= DEEP else 1)
         count = round(most * moment.effects.noise * (0.7 + 0.3 * moment.channels.grimoire_density))
         travelled = moment.seconds * (0.15 + 0.45 * self._pace[:count])
         angle = 0.6 * travelled + 6.28 * self._phase[:count]
-        x = (self._x[:count] * ground.width + 3 * np.sin(angle) + 0.5 * travelled).astype(np.intp)
-        y = np.floor(self._y[:count] * ground.height - travelled).astype(np.intp)
+        x = (self._x[:count] * geometry.width + 3 * np.sin(angle) + 0.5 * travelled).astype(np.intp)
+        y = np.floor(self._y[:count] * geometry.height - travelled).astype(np.intp)
         glow = ((1 + np.sin(1.7 * angle)) * 0.499 * len(_MOTES)).astype(np.intp)
-        ground.scatter(scene, y % ground.height * ground.width + x % ground.width, _MOTES[glow])
+        geometry.scatter(scene, y % geometry.height * geometry.width + x % geometry.width, _MOTES[glow])
 
 
 @lru_cache(maxsize=32)
@@ -117,7 +117,7 @@ def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.f
     return places, distance[places], np.array(strokes, np.uint64)
 
 
-def pulse(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+def pulse(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
     """Each beat stirs the dust in a widening ring. A Golem that we cannot hear has no pulse."""
     picture, effects = moment.picture, moment.effects
     awake = moment.live and moment.state is not None and moment.state.mode in (Mode.WAKING, Mode.DYING, None)
@@ -128,8 +128,8 @@ def pulse(scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
     ]
     if bodies:
         places, distance, strokes = _dust(
-            ground.width, ground.height, max(bodies, key=lambda body: body.area)
+            geometry.width, geometry.height, max(bodies, key=lambda body: body.area)
         )
         front = moment.beat * (1 + _PULSE_WIDTH)
         near, far = distance.searchsorted((front - _PULSE_WIDTH * effects.noise, front))
-        ground.scatter(scene, places[near:far], strokes[near:far])
+        geometry.scatter(scene, places[near:far], strokes[near:far])

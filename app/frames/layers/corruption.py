@@ -42,7 +42,7 @@ class Corruption:
         self._position = 0.0
         self._seconds: float | None = None
 
-    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
         rate = moment.channels.corruption_rate * moment.effects.glitch
         if not moment.effects.moving:
             rate = round(rate * 20) / 20
@@ -54,7 +54,7 @@ class Corruption:
         self._position += count * passed / HOLD_SECONDS
         start = int(self._position) % len(scene)
         places = self._order[start : start + count]
-        places = places[(ground.cells[places] & np.uint64(DECAYS)).astype(bool)]
+        places = places[(geometry.cells[places] & np.uint64(DECAYS)).astype(bool)]
         cells = scene[places]
         glyphs = np.minimum(cells & GLYPH, _LAST_ROW)
         decayed = _DECAYED[glyphs, self._forms[places]]

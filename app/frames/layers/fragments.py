@@ -47,27 +47,27 @@ class Fragments:
         self._last_text = ""
         self._quiet_since: float | None = None
 
-    def draw(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
         now, effects = moment.elapsed, moment.effects
         if self._quiet_since is None:
             self._quiet_since = now
         welcome = effects.fragments and not moment.crisis and moment.picture.depth < 2
         if self._showing is None and welcome and now - self._quiet_since >= effects.whisper_seconds:
             self._quiet_since = now - effects.whisper_seconds + RETRY_SECONDS
-            self._showing = self._summon(ground, moment)
+            self._showing = self._summon(geometry, moment)
         if (fragment := self._showing) is None:
             return
-        if not welcome or now >= fragment.until or not ground.empty[fragment.clearing].all():
+        if not welcome or now >= fragment.until or not geometry.empty[fragment.clearing].all():
             self._showing, self._quiet_since = None, now
             return
         height = min((now - fragment.since) / RISE_SECONDS, (fragment.until - now) / SINK_SECONDS, 1)
         ink = inks.mix(inks.VOID, inks.DIM, height * effects.fragments)
-        ground.scatter(scene, fragment.places, run_of(fragment.text, ITALIC) | np.uint64(ink << INK_SHIFT))
+        geometry.scatter(scene, fragment.places, run_of(fragment.text, ITALIC) | np.uint64(ink << INK_SHIFT))
 
-    def _summon(self, ground: PictureGeometry, moment: EffectContext) -> _Fragment | None:
+    def _summon(self, geometry: PictureGeometry, moment: EffectContext) -> _Fragment | None:
         text = self._chance.choice([text for text in _pool(moment) if text != self._last_text])
-        span, width = len(text) + 2 * _MARGIN, ground.width
-        empty = ground.empty.reshape(ground.height, width)
+        span, width = len(text) + 2 * _MARGIN, geometry.width
+        empty = geometry.empty.reshape(geometry.height, width)
         taken = np.cumsum(~(empty[:-2] & empty[1:-1] & empty[2:]), axis=1)
         rows, columns = np.nonzero(taken[:, span:] == taken[:, : max(width - span, 0)])
         if not len(rows):

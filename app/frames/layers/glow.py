@@ -81,28 +81,32 @@ class Glow:
                 start = place
             last = place
 
-    def draw_phosphor(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+    def draw_phosphor(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
         lasts = moment.effects.phosphor_seconds
         while self._afterimages and moment.elapsed - self._afterimages[0][0] >= lasts:
             self._afterimages.popleft()
         for at, places in self._afterimages:
             stage = _AFTERIMAGE[int(len(_AFTERIMAGE) * (moment.elapsed - at) / lasts)]
-            ground.scatter(scene, places, np.full(len(places), stage, np.uint64))
+            geometry.scatter(scene, places, np.full(len(places), stage, np.uint64))
 
-    def draw_bloom(self, scene: Cells, ground: PictureGeometry, moment: EffectContext) -> None:
+    def draw_bloom(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
         while self._blooms and moment.elapsed - self._blooms[0][0] >= BLOOM_SECONDS - 0.01:
             self._blooms.popleft()
         for at, start, length in self._blooms:
             rows, columns, glow = _halo(length)
-            rows, columns = rows + start // ground.width, columns + start % ground.width
+            rows, columns = rows + start // geometry.width, columns + start % geometry.width
             glow = glow if moment.elapsed - at < BLOOM_SECONDS / 2 - 0.01 else glow // 2
             inside = (
-                (glow > 0) & (rows >= 0) & (rows < ground.height) & (columns >= 0) & (columns < ground.width)
+                (glow > 0)
+                & (rows >= 0)
+                & (rows < geometry.height)
+                & (columns >= 0)
+                & (columns < geometry.width)
             )
-            places = (rows * ground.width + columns)[inside]
-            free = ground.empty[places]
+            places = (rows * geometry.width + columns)[inside]
+            free = geometry.empty[places]
             places, glow = places[free], glow[inside][free]
-            papers = (ground.cells[places] >> np.uint64(PAPER_SHIFT)).tolist()
+            papers = (geometry.cells[places] >> np.uint64(PAPER_SHIFT)).tolist()
             lit = [
                 inks.mix(paper, inks.BLEED, step / inks.MIX_STEPS) << PAPER_SHIFT
                 for paper, step in zip(papers, glow.tolist(), strict=True)

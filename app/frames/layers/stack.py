@@ -22,22 +22,22 @@ class EffectStack:
         self._corruption = Corruption(width * height, generator)
         self._fragments = Fragments(chance)
         self._glow = Glow()
-        self._ground: PictureGeometry | None = None
+        self._geometry: PictureGeometry | None = None
 
     def draw(self, scene: Cells, moment: EffectContext) -> None:
         """Fill `scene`, which is flat, with the picture and every effect on it."""
-        ground = self._ground
-        if ground is None or ground.picture is not moment.picture:
-            before, ground = ground, PictureGeometry(moment.picture)
-            self._ground = ground
+        geometry = self._geometry
+        if geometry is None or geometry.picture is not moment.picture:
+            before, geometry = geometry, PictureGeometry(moment.picture)
+            self._geometry = geometry
             if before is not None:
-                self._glow.notice(before, ground, moment)
-        scene[:] = ground.cells
-        pulse(scene, ground, moment)
-        (self._particles if moment.picture.liminal else self._noise).draw(scene, ground, moment)
-        self._fragments.draw(scene, ground, moment)
-        self._glow.draw_phosphor(scene, ground, moment)
-        self._glow.draw_bloom(scene, ground, moment)
-        self._corruption.draw(scene, ground, moment)
-        alarm.draw_stripes(scene, ground, moment)
-        alarm.light_frames(scene, ground, moment)
+                self._glow.notice(before, geometry, moment)
+        scene[:] = geometry.cells
+        pulse(scene, geometry, moment)
+        (self._particles if moment.picture.liminal else self._noise).draw(scene, geometry, moment)
+        self._fragments.draw(scene, geometry, moment)
+        self._glow.draw_phosphor(scene, geometry, moment)
+        self._glow.draw_bloom(scene, geometry, moment)
+        self._corruption.draw(scene, geometry, moment)
+        alarm.draw_stripes(scene, geometry, moment)
+        alarm.light_frames(scene, geometry, moment)

@@ -20,8 +20,8 @@ def alerts_modal(tab: str = "") -> Modal:
 def open_alerts(scene: Scene, tab: str = "") -> None:
     """Notices would cover the list that says the same."""
     for listing in scene.roster:
-        scene.desk.hush(listing.key)
-    scene.desk.open(alerts_modal(tab))
+        scene.actions.dismiss_toasts_of(listing.key)
+    scene.actions.open(alerts_modal(tab))
 
 
 SUITE = ScreenPackage(

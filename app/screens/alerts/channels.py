@@ -62,11 +62,11 @@ def _add(scene: Scene) -> None:
         yield Prose(_HOW[ChannelKind(kind.value)], inks.BRIGHT)
         yield from (BLANK, Prose("Both are sealed, and never shown again."))
 
-    scene.desk.open(order_form("Add a channel", [kind, name, address, secret], build, notes))
+    scene.actions.open(order_form("Add a channel", [kind, name, address, secret], build, notes))
 
 
 def _test(channel: Channel, scene: Scene) -> None:
-    scene.desk.toast(f"Testing {channel.name}…", Urgency.LOW)
+    scene.actions.toast(f"Testing {channel.name}…", Urgency.LOW)
     send_alert_order(scene, TryChannel(channel.name))
 
 
@@ -79,7 +79,7 @@ def _remove(channel: Channel, scene: Scene) -> None:
         return RemoveChannel(channel.name)
 
     note = Prose("Its secret and the messages that wait for it are lost.", inks.BRIGHT)
-    scene.desk.open(order_form(f"Remove {channel.name}", [sure], build, lambda _: [note]))
+    scene.actions.open(order_form(f"Remove {channel.name}", [sure], build, lambda _: [note]))
 
 
 class ChannelList(ListPane[Channel]):
@@ -110,7 +110,7 @@ class ChannelList(ListPane[Channel]):
     def item_keys(self, item: Channel, scene: Scene) -> Sequence[KeyBinding]:
         tabs = {"": whole("Events", partial(TopicList, item.name))}
         events = Modal(f"Events for {item.name}", tabs, ModalKind.GRAPH, rows=20, ageless=True)
-        choose = [KeyBinding("enter", "events", lambda later: later.desk.open(events))] * bool(
+        choose = [KeyBinding("enter", "events", lambda later: later.actions.open(events))] * bool(
             item.kind.usual_topics
         )
         remove = [KeyBinding("x delete", "remove", partial(_remove, item), "x")] * (not item.kind.is_door)

@@ -55,7 +55,7 @@ def _snooze(alert: Alert, scene: Scene) -> None:
         Prose(alert.title, inks.BRIGHT),
         Prose("It goes quiet for everybody. It comes again if it is still open afterwards, or gets worse."),
     )
-    scene.desk.open(
+    scene.actions.open(
         order_form(
             f"Snooze {alert.id}", [span], lambda: Snooze(alert.id, SNOOZES[span.value]), lambda _: notes
         )
@@ -63,8 +63,8 @@ def _snooze(alert: Alert, scene: Scene) -> None:
 
 
 def _visit(alert: Alert, scene: Scene) -> None:
-    scene.desk.close()
-    scene.desk.select(alert.golems[0])
+    scene.actions.close()
+    scene.actions.select(alert.golems[0])
 
 
 class _AlertList(ListPane[Alert]):

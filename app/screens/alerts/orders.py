@@ -21,11 +21,11 @@ def send_alert_order(scene: Scene, order: AlertOrder, then: Callable[[], object]
     def answered(receipt: Receipt) -> None:
         bad = went_wrong(receipt)
         if receipt.reason:
-            scene.desk.toast(receipt.reason, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
+            scene.actions.toast(receipt.reason, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
         if then and not bad:
             then()
 
-    scene.desk.send(scene.golem, order, answered)
+    scene.actions.send(scene.golem, order, answered)
 
 
 class _Form(Pane):
@@ -73,10 +73,10 @@ def order_form(
     def submit(scene: Scene) -> None:
         try:
             send_alert_order(
-                scene, build(), lambda: scene.desk.close(modal) if scene.desk.is_open(modal) else None
+                scene, build(), lambda: scene.actions.close(modal) if scene.actions.is_open(modal) else None
             )
         except FormError as error:
-            scene.desk.toast(str(error), bad=True)
+            scene.actions.toast(str(error), bad=True)
 
     modal = Modal.of(title, lambda: _Form(fields, submit, notes), ModalKind.EDITOR, rows=2 * len(fields) + 10)
     return modal

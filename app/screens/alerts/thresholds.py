@@ -63,7 +63,7 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
 
     named = positions_of(state, held).get(position or "")
     title = f"Set alert on {named.name if named else scene.golem.name}"
-    scene.desk.open(order_form(title, [figure, side, limit, severity], build, notes))
+    scene.actions.open(order_form(title, [figure, side, limit, severity], build, notes))
 
 
 def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:

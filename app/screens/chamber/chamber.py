@@ -62,7 +62,7 @@ class Chamber(Pane):
         still = scene.still or (self._replay is None and not scene.live)
         if self._drawn_at is not None:
             self._seconds += max(scene.now - self._drawn_at, 0.0) * scene.speed
-        above = scene.desk.topmost()
+        above = scene.actions.topmost()
         covered = above is not None and above.kind is not ModalKind.FULL
         self._drawn_at = None if still or covered else scene.now
         if self._replay is None:
@@ -113,14 +113,14 @@ class Chamber(Pane):
         return found, min(self._seconds / lasts, 1.0)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        sight = self._look(scene)
+        context = self._look(scene)
         if self._drawn_at is not None:
             scene.every(1 / STEPS_PER_SECOND)
         canvas.clear(inks.VOID, 0)
         margins = canvas.inset(1)
-        draw_heading(margins, sight, self.phase, scene)
+        draw_heading(margins, context, self.phase, scene)
         if canvas.height >= 8:
-            foot = self._stage.draw(canvas.part(0, 2, None, canvas.height - 4), sight, scene)
+            foot = self._stage.draw(canvas.part(0, 2, None, canvas.height - 4), context, scene)
             for y, spans in enumerate(foot, canvas.height - 2):
                 margins.line(y, *spans, align="centre")
         if self._topic is not None:

@@ -30,9 +30,9 @@ def _text(crystal: Crystal) -> str:
     return fit(" ".join(crystal.text.split()), MAX_TYPED_CHARS)
 
 
-def crystal_card(crystal: Crystal, size: tuple[int, int], sight: PhaseContext, age: float) -> Canvas:
+def crystal_card(crystal: Crystal, size: tuple[int, int], context: PhaseContext, age: float) -> Canvas:
     settled = min(age, strokes_for(crystal)[-1].at + SINK_SECONDS)
-    return _card(crystal, size, settled, sight.still, sight.gentle)
+    return _card(crystal, size, settled, context.still, context.gentle)
 
 
 @lru_cache(maxsize=64)

@@ -39,22 +39,28 @@ class DawnView(PhaseView):
     def replay_seconds(self, dream: Dream) -> float:
         return 8.0
 
-    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
-        depth, plane = 1 - sight.progress, plane_of(canvas.width, canvas.height)
-        self._backdrop.paint(canvas, sight.seconds, partial(_sunrise, canvas, sight), sight.still and depth)
-        draw_waking_panes(canvas, sight, scene, depth)
+    def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
+        depth, plane = 1 - context.progress, plane_of(canvas.width, canvas.height)
+        self._backdrop.paint(
+            canvas, context.seconds, partial(_sunrise, canvas, context), context.still and depth
+        )
+        draw_waking_panes(canvas, context, scene, depth)
         draw_eyes(canvas, canvas.height // 4, depth)
-        harvest = _harvest(sight.dream.crystals, canvas.width, canvas.height, frame_at(depth) or DOTTED_FRAME)
+        harvest = _harvest(
+            context.dream.crystals, canvas.width, canvas.height, frame_at(depth) or DOTTED_FRAME
+        )
         canvas.paste((canvas.width - harvest.shape[1]) // 2, canvas.height * 45 // 100, harvest)
-        light = 1 - np.hypot(plane.cell_x / 1.6, plane.cell_y - 1) / (0.7 + round(sight.progress * 4) / 4)
+        light = 1 - np.hypot(plane.cell_x / 1.6, plane.cell_y - 1) / (0.7 + round(context.progress * 4) / 4)
         glow(canvas, toward(inks.VOID, inks.WARNING, light * 0.2))
-        line = sight.dream.line
+        line = context.dream.line
         counts = (
-            words.count(len(sight.dream.vignettes), "memory", "memories") + " replayed",
-            f"{sum(not branch.real for branch in sight.dream.branches):,} imagined",
+            words.count(len(context.dream.vignettes), "memory", "memories") + " replayed",
+            f"{sum(not branch.real for branch in context.dream.branches):,} imagined",
             *([f"quality {line.quality:.2f}"] if line.quality is not None else []),
         )
-        over = "The dream is over." if line.ended_at or sight.replay else f"{scene.golem.name} is surfacing."
+        over = (
+            "The dream is over." if line.ended_at or context.replay else f"{scene.golem.name} is surfacing."
+        )
         return [said(over)], [note("  ·  ".join(counts))]
 
 
@@ -66,11 +72,11 @@ def _from_sun(width: int, height: int) -> tuple[Field, Field, Mask]:
     return away, np.arctan2(plane.y - _HORIZON, plane.x), np.cos(away * plane.unit * 1.1) > -0.2
 
 
-def _sunrise(canvas: Canvas, sight: PhaseContext) -> Cells:
+def _sunrise(canvas: Canvas, context: PhaseContext) -> Cells:
     """The tunnel of falling asleep, seen from its far end: arcs, and rays between them."""
-    plane, risen = plane_of(canvas.width, canvas.height), sight.progress
+    plane, risen = plane_of(canvas.width, canvas.height), context.progress
     away, bearing, sun = _from_sun(canvas.width, canvas.height)
-    rays = np.cos(bearing * 22 + 0.7 * np.sin(away * 5 - sight.seconds * 0.5 % math.tau))
+    rays = np.cos(bearing * 22 + 0.7 * np.sin(away * 5 - context.seconds * 0.5 % math.tau))
     lit = np.where(
         away < _SUN, sun, crossings(rays) | (np.abs(rays) < 0.22 * (canvas.glyphs is Glyphs.BRAILLE))
     )

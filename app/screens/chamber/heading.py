@@ -19,18 +19,18 @@ _INKS: Final = dict(
 )
 
 
-def _standing(sight: PhaseContext, scene: Scene) -> list[Span]:
-    if sight.replay:
-        when = words.moment(sight.dream.line.started_at, scene.zone, "%b %d %H:%M")
+def _standing(context: PhaseContext, scene: Scene) -> list[Span]:
+    if context.replay:
+        when = words.moment(context.dream.line.started_at, scene.zone, "%b %d %H:%M")
         return [Span("REPLAY", inks.WARNING, BOLD), note(f" of {when}")]
     if not scene.live:
         return [Span(f"stale, heard {scene.ago(scene.state.heard_at)}", inks.WARNING, BOLD)]
     return [said("● live", inks.SUCCESS)]
 
 
-def draw_heading(canvas: Canvas, sight: PhaseContext, phase: str, scene: Scene) -> None:
-    standing, progress = tuple(_standing(sight, scene)), round(sight.progress * 32) / 32
-    canvas.paste(0, 0, _heading(canvas.width, sight.dream.line, standing, phase, progress, sight.replay))
+def draw_heading(canvas: Canvas, context: PhaseContext, phase: str, scene: Scene) -> None:
+    standing, progress = tuple(_standing(context, scene)), round(context.progress * 32) / 32
+    canvas.paste(0, 0, _heading(canvas.width, context.dream.line, standing, phase, progress, context.replay))
 
 
 @lru_cache(maxsize=32)

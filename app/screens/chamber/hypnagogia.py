@@ -45,54 +45,54 @@ class HypnagogiaView(PhaseView):
     def replay_seconds(self, dream: Dream) -> float:
         return max(20.0, min(len(dream.flashes), 4) * (REST_SECONDS + CONNECTION_SECONDS))
 
-    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
-        depth, plane = sight.progress, plane_of(canvas.width, canvas.height)
+    def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
+        depth, plane = context.progress, plane_of(canvas.width, canvas.height)
         awake, asleep = BEAT_SECONDS
-        self._beat += (sight.seconds - self._seconds) / (awake + (asleep - awake) * depth)
-        self._seconds = sight.seconds
-        make = partial(_phosphenes, canvas, sight.seconds, depth)
-        self._backdrop.paint(canvas, sight.seconds, make, sight.still and depth)
-        draw_waking_panes(canvas, sight, scene, depth)
-        beating = self._beat % 1 < 0.2 and not (sight.gentle or sight.still)
-        flash, age = self._connection(sight)
+        self._beat += (context.seconds - self._seconds) / (awake + (asleep - awake) * depth)
+        self._seconds = context.seconds
+        make = partial(_phosphenes, canvas, context.seconds, depth)
+        self._backdrop.paint(canvas, context.seconds, make, context.still and depth)
+        draw_waking_panes(canvas, context, scene, depth)
+        beating = self._beat % 1 < 0.2 and not (context.gentle or context.still)
+        flash, age = self._connection(context)
         self._lit = flash if age >= APPROACH_SECONDS else None
-        self._draw_fragments(canvas, sight, flash is not None)
+        self._draw_fragments(canvas, context, flash is not None)
         if flash:
-            _draw_connection(canvas, sight, flash, age)
+            _draw_connection(canvas, context, flash, age)
         draw_eyes(canvas, canvas.height // 2, depth, beating)
         light = (0.3 + 0.35 * round(depth * 4) / 4) * (1 - plane.cell_radius / 1.7)
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
-        return self._foot(sight)
+        return self._foot(context)
 
-    def _foot(self, sight: PhaseContext) -> Foot:
-        now, then, morph = form_at(sight.seconds)
+    def _foot(self, context: PhaseContext) -> Foot:
+        now, then, morph = form_at(context.seconds)
         seen = [said(f"{now} → {then}" if morph else now, inks.DREAM_BRIGHT)]
-        if sight.dream.fragments:
+        if context.dream.fragments:
             seen.append(note("  ·  what it dwelt on surfaces most often"))
         if self._lit:
             return [said("✦ ", inks.BONE), said(self._lit.hypothesis, inks.BONE, ITALIC)], seen
-        if sight.retold:
+        if context.retold:
             return [note("This Golem doesn't report its connections.")], seen
         return [note("The body is still. Watch for two fragments to connect.")], seen
 
-    def _connection(self, sight: PhaseContext) -> tuple[Flash | None, float]:
+    def _connection(self, context: PhaseContext) -> tuple[Flash | None, float]:
         """Each is shown once, in turn, so that a late visitor misses none."""
-        flashes = sight.dream.flashes
-        if sight.still:
+        flashes = context.dream.flashes
+        if context.still:
             return (flashes[-1], CONNECTION_SECONDS - 1) if flashes else (None, 0.0)
         for flash in flashes:
             if flash.id not in self._fired:
                 free = max(self._fired.values(), default=-CONNECTION_SECONDS) + CONNECTION_SECONDS
-                self._fired[flash.id] = max(free + REST_SECONDS, sight.seconds)
-            if 0 <= (age := sight.seconds - self._fired[flash.id]) < CONNECTION_SECONDS:
+                self._fired[flash.id] = max(free + REST_SECONDS, context.seconds)
+            if 0 <= (age := context.seconds - self._fired[flash.id]) < CONNECTION_SECONDS:
                 return flash, age
         return None, 0.0
 
-    def _draw_fragments(self, canvas: Canvas, sight: PhaseContext, connecting: bool) -> None:
-        topic, half = self.topic or sight.dream.line.incubated, canvas.width // 2
+    def _draw_fragments(self, canvas: Canvas, context: PhaseContext, connecting: bool) -> None:
+        topic, half = self.topic or context.dream.line.incubated, canvas.width // 2
         rows = max((canvas.height - 6) // LANE_ROWS, 1)
         dead, wisps = [], []
-        for one in self._drift.at(sight.dream.fragments, topic, 2 * rows, sight.seconds, sight.still):
+        for one in self._drift.at(context.dream.fragments, topic, 2 * rows, context.seconds, context.still):
             row, side = divmod(one.lane, 2)
             y = 3 + (canvas.height - 6) * (row + 1) // rows - 1 - side - int(one.risen * 3)
             offset = y - canvas.height // 2
@@ -108,19 +108,19 @@ class HypnagogiaView(PhaseView):
                 dead.append(Region(x, y, cells.shape[1], 1))
         if dead:
             ash = Dots(canvas)
-            let_ash_fall(ash, dead, sight.seconds)
+            let_ash_fall(ash, dead, context.seconds)
             ash.flush()
         for x, y, cells in wisps:
             canvas.paste(x, y, cells)
 
-    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
-        return [KeyBinding("enter", "capture", partial(self._capture, sight))]
+    def keys(self, context: PhaseContext) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "capture", partial(self._capture, context))]
 
-    def _capture(self, sight: PhaseContext, scene: Scene) -> None:
+    def _capture(self, context: PhaseContext, scene: Scene) -> None:
         if self._lit:
-            scene.desk.open(details.connection(sight.dream, self._lit))
+            scene.actions.open(details.connection(context.dream, self._lit))
         else:
-            scene.desk.toast("No connection is lit. Enter captures one while its thread shows.")
+            scene.actions.toast("No connection is lit. Enter captures one while its thread shows.")
 
 
 def _phosphenes(canvas: Canvas, seconds: float, depth: float) -> Cells:
@@ -156,9 +156,9 @@ def _apart(canvas: Canvas) -> int:
     return max(canvas.height // 6, 3)
 
 
-def _draw_connection(canvas: Canvas, sight: PhaseContext, flash: Flash, age: float) -> None:
+def _draw_connection(canvas: Canvas, context: PhaseContext, flash: Flash, age: float) -> None:
     """The two fragments close in from either side, above and below the eyes."""
-    known = {fragment.id: fragment for fragment in sight.dream.fragments}
+    known = {fragment.id: fragment for fragment in context.dream.fragments}
     near, lit_for = min(age / APPROACH_SECONDS, 1.0), age - APPROACH_SECONDS
     presence = round(min(age / 0.8, (CONNECTION_SECONDS - age) / 0.8, 1.0), 1)
     dots, wisps, ends = Dots(canvas), [], []
@@ -172,9 +172,9 @@ def _draw_connection(canvas: Canvas, sight: PhaseContext, flash: Flash, age: flo
         wisps.append((x - whole // 2, y, cells))
         ends += [2 * x, 4 * y + 2 - 4 * side]
         if fragment.from_dead:
-            let_ash_fall(dots, [Region(x - whole // 2, y, cells.shape[1], 1)], sight.seconds)
+            let_ash_fall(dots, [Region(x - whole // 2, y, cells.shape[1], 1)], context.seconds)
     x0, y0, x1, y1 = ends
-    if 0 <= lit_for < FLASH_SECONDS and not sight.gentle:
+    if 0 <= lit_for < FLASH_SECONDS and not context.gentle:
         dots.segments(x0, y0 + np.arange(-1, 2), x1, y1 + np.arange(-1, 2), inks.BONE)
     elif lit_for >= 0:
         dots.segments(x0, y0, x1, y1, inks.BONE_DIM)

@@ -21,6 +21,6 @@ def incubate(scene: Scene, topic: str, *, leans: bool) -> None:
         why_not = f"{scene.golem.name} has no command to incubate a topic."
     if why_not:
         what = f"Only your view leans towards “{topic}”." if leans else f"“{topic}” was not sent."
-        scene.desk.toast(f"{what} {why_not}")
+        scene.actions.toast(f"{what} {why_not}")
     else:
-        scene.desk.send(scene.golem, action)
+        scene.actions.send(scene.golem, action)

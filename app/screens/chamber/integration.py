@@ -48,33 +48,33 @@ class IntegrationView(PhaseView):
         ends = (n * STAGGER_SECONDS + strokes_for(one)[-1].at for n, one in enumerate(crystals))
         return FUNES_SECONDS + max(ends, default=0) + SINK_SECONDS + 3
 
-    def _age(self, crystal: Crystal, sight: PhaseContext) -> float:
+    def _age(self, crystal: Crystal, context: PhaseContext) -> float:
         if crystal.id not in self._begun:
             free = max(self._begun.values(), default=FUNES_SECONDS - STAGGER_SECONDS) + STAGGER_SECONDS
-            self._begun[crystal.id] = max(free, sight.seconds)
-        return 1e6 if sight.still else sight.seconds - self._begun[crystal.id]
+            self._begun[crystal.id] = max(free, context.seconds)
+        return 1e6 if context.still else context.seconds - self._begun[crystal.id]
 
-    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
-        ages = [(one, self._age(one, sight)) for one in sight.dream.crystals[:MAX_CRYSTALS]]
+    def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
+        ages = [(one, self._age(one, context)) for one in context.dream.crystals[:MAX_CRYSTALS]]
         judged = [one for one, age in ages if age >= strokes_for(one)[-1].at]
         kept = tuple(one for one in judged if one.verdict != "discarded")
         gold = min(len(kept) / 4, 1.0)
-        make = partial(_lattice, canvas, sight.seconds, gold)
-        self._backdrop.paint(canvas, sight.seconds, make, sight.still and gold)
+        make = partial(_lattice, canvas, context.seconds, gold)
+        self._backdrop.paint(canvas, context.seconds, make, context.still and gold)
         pattern = self._pattern(canvas, kept)
         np.copyto(canvas.cells, pattern, where=written(pattern))
-        if sight.seconds < FUNES_SECONDS and not sight.still:
-            _draw_funes(canvas, sight, pattern)
+        if context.seconds < FUNES_SECONDS and not context.still:
+            _draw_funes(canvas, context, pattern)
         elif not ages:
-            draw_nothing_yet(canvas.part(0, canvas.height - 2), sight, "insights")
+            draw_nothing_yet(canvas.part(0, canvas.height - 2), context, "insights")
         slots = slots_of(canvas.width, canvas.height)
         # Nothing scrolls: when the places are full, a new insight takes that of an old one.
         seated = {slots[n % len(slots)]: (one, age) for n, (one, age) in enumerate(ages) if age >= 0}
         for slot, (crystal, age) in seated.items():
-            canvas.paste(slot.x, slot.y, crystal_card(crystal, slot.size, sight, age).cells)
+            canvas.paste(slot.x, slot.y, crystal_card(crystal, slot.size, context, age).cells)
         light = 0.6 - 0.6 * plane_of(canvas.width, canvas.height).cell_radius
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, light))
-        return _foot(judged, sight)
+        return _foot(judged, context)
 
     def _pattern(self, canvas: Canvas, kept: tuple[Crystal, ...]) -> Cells:
         edition = (canvas.cells.shape, canvas.glyphs, kept)
@@ -85,16 +85,16 @@ class IntegrationView(PhaseView):
         return self._flake[1]
 
 
-def _foot(judged: Sequence[Crystal], sight: PhaseContext) -> Foot:
+def _foot(judged: Sequence[Crystal], context: PhaseContext) -> Foot:
     tally: list[Span] = []
     for verdict, ink in VERDICT_INKS.items():
-        if not (sight.retold and verdict == "discarded"):
+        if not (context.retold and verdict == "discarded"):
             tally += [
                 Span(f"{sum(one.verdict == verdict for one in judged)} ", ink, BOLD),
                 note(f"{verdict}   "),
             ]
     legend = "The surer it is, the faster it writes. What it keeps grows the crystal."
-    return tally, [note("This Golem doesn't report what it discards." if sight.retold else legend)]
+    return tally, [note("This Golem doesn't report what it discards." if context.retold else legend)]
 
 
 def _lattice(canvas: Canvas, seconds: float, gold: float) -> Cells:
@@ -144,16 +144,16 @@ def _draw_flake(canvas: Canvas, kept: Sequence[Crystal]) -> None:
     dots.flush()
 
 
-def _draw_funes(canvas: Canvas, sight: PhaseContext, pattern: Cells) -> None:
+def _draw_funes(canvas: Canvas, context: PhaseContext, pattern: Cells) -> None:
     """All that it remembers fills the screen, made of the dream's own letters, and is then let go."""
     (_, remembered), (_, forgotten), _ = FUNES
-    luck, seconds = grain(canvas.width, canvas.height), sight.seconds
+    luck, seconds = grain(canvas.width, canvas.height), context.seconds
     radius = plane_of(canvas.width, canvas.height).cell_radius
     lingers = 0.55 * grain(canvas.width, canvas.height, 1) + 0.45 * radius / radius.max()
     noisy = (luck < seconds / remembered) & (lingers > (seconds - remembered) / (forgotten - remembered))
-    material = "".join(one.text for one in sight.dream.fragments[:40]) + "·:"
+    material = "".join(one.text for one in context.dream.fragments[:40]) + "·:"
     letters = np.array([ord(letter) for letter in material if " " < letter <= "·" and letter.isprintable()])
-    pens = np.uint64(inks.DREAM_DIM if sight.gentle else inks.DREAM)
+    pens = np.uint64(inks.DREAM_DIM if context.gentle else inks.DREAM)
     noise = letters[(luck * 9973).astype(np.intp) % len(letters)].astype(np.uint64) | pens << np.uint64(
         INK_SHIFT
     )

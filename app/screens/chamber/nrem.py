@@ -86,76 +86,78 @@ class NremView(PhaseView):
     def replay_seconds(self, dream: Dream) -> float:
         return max(sum(map(stay_seconds, by_salience(dream)[:MAX_REPLAYED])), 4.0)
 
-    def _current(self, sight: PhaseContext) -> Vignette | None:
-        ranked = by_salience(sight.dream)
+    def _current(self, context: PhaseContext) -> Vignette | None:
+        ranked = by_salience(context.dream)
         return next((one for one in ranked if one.id == self._shown), ranked[0] if ranked else None)
 
-    def _turn(self, sight: PhaseContext, step: int) -> None:
-        ranked, self._before = by_salience(sight.dream), self._current(sight)
+    def _turn(self, context: PhaseContext, step: int) -> None:
+        ranked, self._before = by_salience(context.dream), self._current(context)
         if self._before:
             self._shown, self._since = (
                 ranked[(ranked.index(self._before) + step) % len(ranked)].id,
-                sight.seconds,
+                context.seconds,
             )
 
-    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
-        self._backdrop.paint(canvas, sight.seconds, partial(_bands, canvas, sight.seconds))
-        current = self._current(sight)
-        if current and not sight.still and sight.seconds - self._since >= stay_seconds(current):
-            self._turn(sight, 1)
-            current = self._current(sight)
+    def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
+        self._backdrop.paint(canvas, context.seconds, partial(_bands, canvas, context.seconds))
+        current = self._current(context)
+        if current and not context.still and context.seconds - self._since >= stay_seconds(current):
+            self._turn(context, 1)
+            current = self._current(context)
         if current is None:
-            draw_nothing_yet(canvas, sight, "replayed memories")
+            draw_nothing_yet(canvas, context, "replayed memories")
             return ()
-        self._shown, ranked = current.id, by_salience(sight.dream)
+        self._shown, ranked = current.id, by_salience(context.dream)
         others = (one for one in ranked if one is not current)
         seated = list(zip(others, ring_places(canvas.width, canvas.height), strict=False))
         centre, dots = centre_of(canvas.width, canvas.height), Dots(canvas)
-        _spread(dots, sight.seconds, card_style_of(current).ink)
+        _spread(dots, context.seconds, card_style_of(current).ink)
         dead = [seat for one, (_, seat) in (*seated, (current, (0, centre))) if one.from_dead]
-        let_ash_fall(dots, dead, sight.seconds)
+        let_ash_fall(dots, dead, context.seconds)
         dots.flush()
         for one, (ring, seat) in seated:
             if seat.height > 1:
-                canvas.paste(seat.x, seat.y, small_card(one, seat.size, frame_of(one, sight), ring))
+                canvas.paste(seat.x, seat.y, small_card(one, seat.size, frame_of(one, context), ring))
             else:
                 name = one.title if one.tick is None else f"tick {one.tick:,}"
                 canvas.part(*seat).line(0, Span("░ ", inks.DREAM), note(f"{name} "), align="centre")
-        self._draw_centre(canvas, centre, current, sight)
+        self._draw_centre(canvas, centre, current, context)
         light = 0.6 - 0.42 * plane_of(canvas.width, canvas.height).cell_radius
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
-        return _foot(current, ranked, sight)
+        return _foot(current, ranked, context)
 
-    def _draw_centre(self, canvas: Canvas, centre: Region, current: Vignette, sight: PhaseContext) -> None:
-        age, before = sight.seconds - self._since, None if sight.still else self._before
+    def _draw_centre(self, canvas: Canvas, centre: Region, current: Vignette, context: PhaseContext) -> None:
+        age, before = context.seconds - self._since, None if context.still else self._before
         reformed = age - 2 * DECAY_SECONDS - HOLD_SECONDS if before else age
         shown = before if before and age < DECAY_SECONDS + HOLD_SECONDS else current
-        cells = large_card(shown, centre.size, canvas.glyphs, sight, reformed if reformed >= 0 else math.inf)
+        cells = large_card(
+            shown, centre.size, canvas.glyphs, context, reformed if reformed >= 0 else math.inf
+        )
         if before and (share := decayed_share(age)):
             turn_to(cells, written(cells) & (grain(*centre.size) < share), "░", inks.DREAM)
         canvas.paste(centre.x, centre.y, cells)
 
-    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
-        current = self._current(sight)
+    def keys(self, context: PhaseContext) -> Sequence[KeyBinding]:
+        current = self._current(context)
         if current is None:
             return ()
         return [
-            KeyBinding("left h", "memory", lambda _: self._turn(sight, -1), "←→"),
-            KeyBinding("right l", "next memory", lambda _: self._turn(sight, 1), ""),
-            KeyBinding("enter", "expand", lambda scene: scene.desk.open(details.memory(current))),
+            KeyBinding("left h", "memory", lambda _: self._turn(context, -1), "←→"),
+            KeyBinding("right l", "next memory", lambda _: self._turn(context, 1), ""),
+            KeyBinding("enter", "expand", lambda scene: scene.actions.open(details.memory(current))),
         ]
 
-    def element(self, sight: PhaseContext) -> Element | None:
-        current = self._current(sight)
+    def element(self, context: PhaseContext) -> Element | None:
+        current = self._current(context)
         if current is None:
             return None
         return Element(current.title, {value.name: value.original for value in current.values})
 
 
-def _foot(current: Vignette, ranked: Sequence[Vignette], sight: PhaseContext) -> Foot:
+def _foot(current: Vignette, ranked: Sequence[Vignette], context: PhaseContext) -> Foot:
     place = said(f"memory {ranked.index(current) + 1} of {len(ranked)}", inks.DREAM_BRIGHT)
     why = said(current.feeling.trigger if current.feeling else "", inks.BRIGHT, ITALIC)
-    if sight.retold:
+    if context.retold:
         return [why], [place, note("  ·  this Golem doesn't report its mutations")]
     legend = [
         note("  ·  "),

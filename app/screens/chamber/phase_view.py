@@ -26,14 +26,14 @@ class PhaseContext:
 class PhaseView:
     """One phase of one dream, for one viewer."""
 
-    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
+    def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
         """Returns the two lines that say what is seen."""
         raise NotImplementedError
 
-    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
+    def keys(self, context: PhaseContext) -> Sequence[KeyBinding]:
         return ()
 
-    def element(self, sight: PhaseContext) -> Element | None:
+    def element(self, context: PhaseContext) -> Element | None:
         return None
 
     def replay_seconds(self, dream: Dream) -> float:
@@ -41,8 +41,8 @@ class PhaseView:
         raise NotImplementedError
 
 
-def draw_nothing_yet(canvas: Canvas, sight: PhaseContext, what: str) -> None:
-    text = f"We hold no {what} from this dream." if sight.replay else f"No {what} so far."
+def draw_nothing_yet(canvas: Canvas, context: PhaseContext, what: str) -> None:
+    text = f"We hold no {what} from this dream." if context.replay else f"No {what} so far."
     canvas.line(canvas.height // 2, said(f"  {text}  "), align="centre")
 
 

@@ -43,12 +43,12 @@ class RemView(PhaseView):
     def replay_seconds(self, dream: Dream) -> float:
         return min(sum(not branch.real for branch in dream.branches) * REPLAY_GROWTH_SECONDS, 60.0) + 5
 
-    def _grown(self, sight: PhaseContext) -> Forest:
+    def _grown(self, context: PhaseContext) -> Forest:
         """A replay grows its branches again in their order, until the viewer sets off through them."""
-        branches = sight.dream.branches
-        if sight.replay and not (sight.still or self._walked):
+        branches = context.dream.branches
+        if context.replay and not (context.still or self._walked):
             imagined = [place for place, branch in enumerate(branches) if not branch.real]
-            if (count := int(sight.seconds / REPLAY_GROWTH_SECONDS)) < len(imagined):
+            if (count := int(context.seconds / REPLAY_GROWTH_SECONDS)) < len(imagined):
                 branches = branches[: imagined[count] + 1]
         if branches is not self._branches and branches != self._branches:
             self._forest = Forest(branches)
@@ -66,18 +66,18 @@ class RemView(PhaseView):
     def _distance(self, branch: Branch) -> float | None:
         return self._measured.get(branch.text) if branch.distance is None else branch.distance
 
-    def draw(self, canvas: Canvas, sight: PhaseContext, scene: Scene) -> Foot:
-        forest = self._grown(sight)
-        self._measure(sight.dream, scene)
+    def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
+        forest = self._grown(context)
+        self._measure(context.dream, scene)
         dots = Dots(canvas)
-        draw_spores(dots, sight.seconds)
+        draw_spores(dots, context.seconds)
         if not forest.parents:
             dots.flush()
-            draw_nothing_yet(canvas, sight, "counterfactuals")
+            draw_nothing_yet(canvas, context, "counterfactuals")
             return ()
         chosen = self._walk.at(forest)
         root, regions = forest.root_of(chosen), lay_out(forest, chosen, canvas.width, canvas.height)
-        ripples = self._draw_field(canvas, sight, regions)
+        ripples = self._draw_field(canvas, context, regions)
         decision = (regions[root].right + 1, regions[root].y + CARD_ROWS // 2)
         way, imagined = forest.lineage(chosen), [node for node in regions if node != root]
         vines = []
@@ -88,25 +88,25 @@ class RemView(PhaseView):
             )
             ink = inks.BONE if node in way else BAND_INKS[Band.of(self._distance(forest.nodes[node]))]
             end = (region.x, region.y + CARD_ROWS // 2)
-            vines.append(Vine(start, end, ink, min(self._growth(node, sight), 1.0)))
-        draw_vines(dots, tuple(vines), sight.seconds)
+            vines.append(Vine(start, end, ink, min(self._growth(node, context), 1.0)))
+        draw_vines(dots, tuple(vines), context.seconds)
         let_ash_fall(
-            dots, [regions[node] for node in imagined if forest.nodes[node].from_dead], sight.seconds
+            dots, [regions[node] for node in imagined if forest.nodes[node].from_dead], context.seconds
         )
         dots.flush()
         self._draw_real(canvas, forest.paths[root], regions[root], chosen == root)
         canvas.spans(decision[0] - 1, decision[1], [Span("─", inks.ROSE), Span("◆", inks.BONE, BOLD)])
         for node in imagined:
-            if self._growth(node, sight) >= 1 and regions[node].overlaps(canvas.region.reset_offset):
-                self._draw_imagined(canvas, forest.nodes[node], regions[node], node == chosen, sight)
+            if self._growth(node, context) >= 1 and regions[node].overlaps(canvas.region.reset_offset):
+                self._draw_imagined(canvas, forest.nodes[node], regions[node], node == chosen, context)
         glow(canvas, ripples.papers)
         return self._foot(forest, chosen)
 
-    def _growth(self, node: str, sight: PhaseContext) -> float:
-        born = self._born.setdefault(node, sight.seconds)
-        return 1.0 if sight.still or self._walked else (sight.seconds - born) / GROW_SECONDS
+    def _growth(self, node: str, context: PhaseContext) -> float:
+        born = self._born.setdefault(node, context.seconds)
+        return 1.0 if context.still or self._walked else (context.seconds - born) / GROW_SECONDS
 
-    def _draw_field(self, canvas: Canvas, sight: PhaseContext, regions: dict[str, Region]) -> Ripples:
+    def _draw_field(self, canvas: Canvas, context: PhaseContext, regions: dict[str, Region]) -> Ripples:
         nodes = self._forest.nodes
         sources = {
             at: self._distance(nodes[node]) or 0.3 for node, at in regions.items() if not nodes[node].real
@@ -115,8 +115,8 @@ class RemView(PhaseView):
         if self._ripples is None or self._ripples[0] != edition:
             self._ripples = edition, Ripples(canvas, sources)
         ripples = self._ripples[1]
-        make = partial(ripples.cells, canvas, sight.seconds)
-        self._backdrop.paint(canvas, sight.seconds, make, sight.still and edition)
+        make = partial(ripples.cells, canvas, context.seconds)
+        self._backdrop.paint(canvas, context.seconds, make, context.still and edition)
         return ripples
 
     def _card(self, name: object, make: Callable[[], Canvas]) -> Canvas:
@@ -140,14 +140,14 @@ class RemView(PhaseView):
                 canvas.put(first.x + 3, row, stroke, inks.ROSE)
 
     def _draw_imagined(
-        self, canvas: Canvas, branch: Branch, region: Region, chosen: bool, sight: PhaseContext
+        self, canvas: Canvas, branch: Branch, region: Region, chosen: bool, context: PhaseContext
     ) -> None:
         text, band = self._walk.text(branch), Band.of(self._distance(branch))
         make = partial(imagined_card, branch, text, band, region.size, canvas.glyphs, chosen)
         page = self._card((branch.id, text, band, region.size, chosen), make)
         if band is Band.WILD:
             # Each moves in a frame of its own, a few times a second.
-            step = int(sight.seconds * DRIFTS_PER_SECOND + region.y / 3 + region.x / 7)
+            step = int(context.seconds * DRIFTS_PER_SECOND + region.y / 3 + region.x / 7)
             lay_over(canvas, region.x, region.y, adrift(page, step / DRIFTS_PER_SECOND + region.x + region.y))
         else:
             canvas.paste(region.x, region.y, page.cells)
@@ -173,8 +173,8 @@ class RemView(PhaseView):
         changed = said("  ·  the way back has changed" * (self._walk.changed == chosen), inks.GOLD)
         return told, [place, how_far, changed]
 
-    def keys(self, sight: PhaseContext) -> Sequence[KeyBinding]:
-        forest, walk = self._grown(sight), self._walk
+    def keys(self, context: PhaseContext) -> Sequence[KeyBinding]:
+        forest, walk = self._grown(context), self._walk
         if not forest.parents:
             return ()
 
@@ -196,10 +196,10 @@ class RemView(PhaseView):
     def _open(self, forest: Forest, scene: Scene) -> None:
         branch = forest.nodes[self._walk.at(forest)]
         path = forest.paths[forest.root_of(branch.id)]
-        scene.desk.open(details.provenance(branch, self._walk.text(branch), self._how_far(branch), path))
+        scene.actions.open(details.provenance(branch, self._walk.text(branch), self._how_far(branch), path))
 
-    def element(self, sight: PhaseContext) -> Element | None:
-        forest = self._grown(sight)
+    def element(self, context: PhaseContext) -> Element | None:
+        forest = self._grown(context)
         if not forest.parents:
             return None
         branch = forest.nodes[self._walk.at(forest)]

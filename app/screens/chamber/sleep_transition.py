@@ -34,10 +34,10 @@ def eye_at(depth: float) -> str:
     return EYES[min(int(depth * len(EYES)), len(EYES) - 1)]
 
 
-def _facts(sight: PhaseContext, scene: Scene) -> list[tuple[str, str]]:
-    line = sight.dream.line
+def _facts(context: PhaseContext, scene: Scene) -> list[tuple[str, str]]:
+    line = context.dream.line
     asleep = ("ASLEEP AT", scene.time(line.started_at))
-    if sight.replay:
+    if context.replay:
         # Today's figures have no place in last night's dream.
         slept = None if line.ended_at is None else line.ended_at - line.started_at
         return [asleep, ("BECAUSE", words.word(line.trigger)), ("SLEPT", words.duration(slept))]
@@ -50,11 +50,11 @@ def _facts(sight: PhaseContext, scene: Scene) -> list[tuple[str, str]]:
     ]
 
 
-def draw_waking_panes(canvas: Canvas, sight: PhaseContext, scene: Scene, depth: float) -> None:
+def draw_waking_panes(canvas: Canvas, context: PhaseContext, scene: Scene, depth: float) -> None:
     """One in each corner. They have all but gone at the deepest."""
     right, bottom = canvas.width - PANE_WIDTH - 1, canvas.height - 3
     corners = ((1, 0), (right, 0), (1, bottom), (right, bottom))
-    for (x, y), (name, value) in zip(corners, _facts(sight, scene), strict=False):
+    for (x, y), (name, value) in zip(corners, _facts(context, scene), strict=False):
         lay_over(canvas, x, y, _pane(name, value, _stepped(depth)))
 
 

@@ -69,10 +69,10 @@ def _result(vignette: Vignette) -> list[Span]:
     return [] if pnl is None else [Span(words.money(pnl, signed=True), result_ink(pnl), BOLD)]
 
 
-def frame_of(vignette: Vignette, sight: PhaseContext) -> str:
+def frame_of(vignette: Vignette, context: PhaseContext) -> str:
     """A fearful memory's frame won't keep still."""
     frames = card_style_of(vignette).frames
-    jitter = 0 if sight.gentle else int(sight.seconds * JITTERS_PER_SECOND)
+    jitter = 0 if context.gentle else int(context.seconds * JITTERS_PER_SECOND)
     return frames[(jitter - 1) % len(frames)]
 
 
@@ -104,15 +104,15 @@ def small_card(vignette: Vignette, size: tuple[int, int], frame: str, ring: int)
 
 
 def large_card(
-    vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, sight: PhaseContext, age: float
+    vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, context: PhaseContext, age: float
 ) -> Cells:
     dress = card_style_of(vignette)
-    cells, room = _written_card(vignette, size, frame_of(vignette, sight))
+    cells, room = _written_card(vignette, size, frame_of(vignette, context))
     page = Canvas(cells.copy(), glyphs, paper=inks.mix(inks.MID, dress.ink, 1 / 16))
-    if dress.flashes and age < SURPRISE_SECONDS and not (sight.gentle or sight.still):
+    if dress.flashes and age < SURPRISE_SECONDS and not (context.gentle or context.still):
         page.box(inks.BONE, STEADY_FRAME, 0)
     if vignette.values:
-        _draw_ripple(page.part(*room), vignette.salience, dress.ink, sight.seconds)
+        _draw_ripple(page.part(*room), vignette.salience, dress.ink, context.seconds)
     return page.cells
 
 

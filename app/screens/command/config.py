@@ -71,7 +71,7 @@ class SettingGroups(ListPane[str]):
         return words.word(item)
 
     def item_keys(self, item: str, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("enter right l", "edit", lambda s: s.desk.go(NAME, "Editor"))]
+        return [KeyBinding("enter right l", "edit", lambda s: s.actions.go(NAME, "Editor"))]
 
 
 class SettingsEditor(ListPane[Setting]):

@@ -52,7 +52,7 @@ def edit(setting: Setting, start: float, scene: Scene) -> None:
         yield BLANK
         yield from forecast(later, setting, build().value)
 
-    scene.desk.open(form(setting.label, [entry], build, preview))
+    scene.actions.open(form(setting.label, [entry], build, preview))
 
 
 def request(setting: Setting, scene: Scene) -> None:
@@ -60,4 +60,4 @@ def request(setting: Setting, scene: Scene) -> None:
     _check(setting, scene)
     entry = NumberField("New value", None, 0, unit=setting.unit)
     name = f"{setting.key} (in {setting.unit})" if setting.unit else setting.key
-    scene.desk.open(form(setting.label, [entry], lambda: SetConfig(key=name, value=entry.value)))
+    scene.actions.open(form(setting.label, [entry], lambda: SetConfig(key=name, value=entry.value)))

@@ -177,7 +177,7 @@ class Conversation(Pane):
             return
         order = self.order(text)
         if why_not := _closed(scene, order):
-            scene.desk.toast(f"Not sent. {why_not}", Urgency.HIGH, bad=True)
+            scene.actions.toast(f"Not sent. {why_not}", Urgency.HIGH, bad=True)
             return
         if scene.state.mode is Mode.DREAMING and text.lower() != "wake":
             # A sleeper would not hear it, and this can't wait.
@@ -190,7 +190,7 @@ class Conversation(Pane):
 
         def answered(receipt: Receipt) -> None:
             if receipt.outcome in (Outcome.REFUSED, Outcome.UNKNOWN):
-                scene.desk.toast(describe(receipt), Urgency.HIGH, bad=True)
+                scene.actions.toast(describe(receipt), Urgency.HIGH, bad=True)
             # It surely did not happen, so the words go back where they can be sent again. They are
             # selected, or a next message that is already on its way would be added to them.
             if receipt.outcome is Outcome.REFUSED and not draft.text:
@@ -200,7 +200,7 @@ class Conversation(Pane):
         draft.set("")
         self._keep_draft(scene)
         self._manner, self._back, self._last_sent = self.manners[0], 0, text
-        scene.desk.send(scene.golem, order, answered)
+        scene.actions.send(scene.golem, order, answered)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         if not self._draft(scene).press(key, character):

@@ -83,15 +83,15 @@ def conversation_about(element: Element, scene: Scene) -> Modal:
 
 
 def _ask(scene: Scene, text: str) -> None:
-    element, above = scene.desk.element(), scene.desk.topmost()
+    element, above = scene.actions.element(), scene.actions.topmost()
     if above and not (element and element.name):
         element = Element(above.title, element.facts if element else {}, above.topic)
     if element and not text:
         named = Element(element.name or "these figures", element.facts, element.topic)
-        scene.desk.open(conversation_about(named, scene))
+        scene.actions.open(conversation_about(named, scene))
         return
     talk = HermesConversation()
-    scene.desk.open(Modal.of("Hermes", lambda: talk, ModalKind.CONVERSATION, rows=LEAST_ROWS))
+    scene.actions.open(Modal.of("Hermes", lambda: talk, ModalKind.CONVERSATION, rows=LEAST_ROWS))
     if text:
         talk.ask(text, scene)
 

@@ -38,15 +38,15 @@ def _step(option: Option, direction: int, scene: Scene) -> None:
     text = option.text(scene.preferences)
     if option.span:
         least, most, step = option.span
-        scene.desk.set(option.name, f"{min(max(float(text) + direction * step, least), most):g}")
+        scene.actions.set(option.name, f"{min(max(float(text) + direction * step, least), most):g}")
     elif names := _choices(option):
-        scene.desk.set(option.name, names[(names.index(text) + direction) % len(names)])
+        scene.actions.set(option.name, names[(names.index(text) + direction) % len(names)])
     else:
-        scene.desk.open(Modal.of("Time zone", ZonePicker, ModalKind.PALETTE))
+        scene.actions.open(Modal.of("Time zone", ZonePicker, ModalKind.PALETTE))
 
 
 def _choose(option: Option, text: str, scene: Scene) -> None:
-    scene.desk.set(option.name, text)
+    scene.actions.set(option.name, text)
 
 
 def _draw_choices(canvas: Canvas, option: Option, scene: Scene) -> None:

@@ -40,8 +40,8 @@ class ZonePicker(ListPane[str]):
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         if key == "enter":
             if (zone := self.selected(scene)) is not None:
-                scene.desk.set("zone", zone)
-                scene.desk.close()
+                scene.actions.set("zone", zone)
+                scene.actions.close()
             return True
         if key == "backspace" and not self.search.text:
             return False

@@ -28,18 +28,18 @@ from golem.view import HaltStatus, Trading
 
 
 def ask_and_send(scene: Scene, title: str, effect: str, order: Order) -> None:
-    golem, desk = scene.golem, scene.desk
+    golem, actions = scene.golem, scene.actions
 
     def answered(receipt: Receipt) -> None:
         text, bad = describe(receipt), went_wrong(receipt)
         if receipt.outcome is Outcome.HELD and isinstance(order, Halt):
             text = f"{golem.name} is dreaming and is NOT halted. :halt again offers to wake it first."
-        desk.toast(text, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
+        actions.toast(text, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
 
     if why_not := obstacle(scene, order):
-        desk.toast(why_not, Urgency.HIGH, bad=True)
+        actions.toast(why_not, Urgency.HIGH, bad=True)
     else:
-        confirm(scene, title, effect, lambda _: desk.send(golem, order, answered))
+        confirm(scene, title, effect, lambda _: actions.send(golem, order, answered))
 
 
 def halt_status(scene: Scene) -> HaltStatus:
@@ -91,7 +91,7 @@ def adjust_strategy(scene: Scene) -> None:
     if why_not := obstacle(scene, AdjustStrategy):
         raise CommandError(why_not)
     text = TextField("Amendment", lines=4)
-    scene.desk.open(form("Adjust strategy", [text], lambda: AdjustStrategy(text=text.value)))
+    scene.actions.open(form("Adjust strategy", [text], lambda: AdjustStrategy(text=text.value)))
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class PermitList(ListPane[Permit]):
         return item.tx_hash
 
     def opens(self, item: Permit, scene: Scene) -> Modal | None:
-        return scene.desk.modal_for("permit", item.id)
+        return scene.actions.modal_for("permit", item.id)
 
     def item_keys(self, item: Permit, scene: Scene) -> Sequence[KeyBinding]:
         # Kept when it closes, so that a key pressed too late is answered with what became of it.

@@ -59,13 +59,13 @@ SCREEN: Final = ScreenSpec(
 def _say(scene: Scene, order: Order) -> None:
     if why_not := obstacle(scene, order):
         raise CommandError(why_not)
-    scene.desk.send(scene.golem, order)
+    scene.actions.send(scene.golem, order)
 
 
 def _steer(scene: Scene, text: str) -> None:
     if text:
         _say(scene, Steer(text))
-    scene.desk.go(SCREEN.name)
+    scene.actions.go(SCREEN.name)
 
 
 COMMANDS: Final = (

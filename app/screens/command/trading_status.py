@@ -104,27 +104,27 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     y = canvas.prose(1, evidence, inks.BRIGHT) if evidence else 1
     for note in _notes(scene):
         y = canvas.prose(y, note.text, note.ink)
-    if helm := scene.read(Control()).value:
-        canvas.prose(y, helm.strategy, inks.TEXT, ITALIC)
+    if control := scene.read(Control()).value:
+        canvas.prose(y, control.strategy, inks.TEXT, ITALIC)
     elif family := state.identity.strategy_family:
         canvas.prose(y, f"Its strategy is {words.word(family)}.", inks.TEXT)
 
 
 def _details(scene: Scene) -> Iterator[Block]:
     word, evidence = _trading(scene)
-    helm = scene.get(Control())
+    control = scene.get(Control())
     yield Fact("Trading", word.text, word.ink)
     if evidence:
         yield Fact("Evidence", evidence)
     yield Fact("Your role", scene.golem.role.label)
     yield from (Prose(note.text, note.ink) for note in _notes(scene))
-    if (helm and helm.strategy) or not is_agent(scene.state):
+    if (control and control.strategy) or not is_agent(scene.state):
         yield Heading("Strategy")
-        said = helm.strategy if helm else scene.unreported("its strategy in words").headline
+        said = control.strategy if control else scene.unreported("its strategy in words").headline
         yield Prose(said, inks.BRIGHT)
-    if helm and helm.followups:
+    if control and control.followups:
         yield Heading("Waiting for its next decision")
-        yield from (Prose(f"· {waiting.text}") for waiting in helm.followups)
+        yield from (Prose(f"· {waiting.text}") for waiting in control.followups)
     if (sessions := scene.get(Sessions())) and sessions.items:
         yield Heading("Sessions")
         for each in sessions.items:

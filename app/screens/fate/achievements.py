@@ -187,7 +187,7 @@ class Categories(ListPane[Category]):
             grid = later.pane("Grid", AchievementGrid)
             grid.filter = grid.sort = ""
             grid.select(next((feat.id for feat in grid.items(later) if feat.category == item.id), None))
-            later.desk.go("fate.achievements", "Grid")
+            later.actions.go("fate.achievements", "Grid")
 
         return [KeyBinding("enter", "go to its shelf", show)]
 

@@ -67,7 +67,7 @@ class Clocks(ListPane[Clock]):
         return item.name
 
     def opens(self, item: Clock, scene: Scene) -> Modal:
-        detail = scene.desk.modal_for("clock", item.name)
+        detail = scene.actions.modal_for("clock", item.name)
         return detail or timeline_modal(f"The {item.name} clock", lambda later: _chart(item.name, later))
 
     def height_of(self, item: Clock, scene: Scene) -> int:

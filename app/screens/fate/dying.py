@@ -40,7 +40,7 @@ def _unmourned(scene: Scene) -> list[Listing]:
         return scene.view_of(golem.key).state.death.died_at or 0.0
 
     unseen = [golem for golem in dead_golems(scene) if _seen(scene, golem) != DEAD]
-    due = [golem for golem in unseen if golem == scene.golem or died_at(golem) < scene.desk.opened_at()]
+    due = [golem for golem in unseen if golem == scene.golem or died_at(golem) < scene.actions.opened_at()]
     return sorted(due, key=lambda golem: (golem != scene.golem, -died_at(golem)))
 
 
@@ -52,37 +52,37 @@ def _is_newborn(scene: Scene) -> bool:
 
 
 def watch(scene: Scene) -> None:
-    desk, golem, mode = scene.desk, scene.golem, scene.state.mode
-    if (top := desk.topmost()) and top.title == VIGIL_TITLE and mode is not Mode.DYING:
-        desk.close()
-    if desk.topmost() or not scene.preferences.cinematics:
+    actions, golem, mode = scene.actions, scene.golem, scene.state.mode
+    if (top := actions.topmost()) and top.title == VIGIL_TITLE and mode is not Mode.DYING:
+        actions.close()
+    if actions.topmost() or not scene.preferences.cinematics:
         return
     if dead := _unmourned(scene):
         for each in dead:
             _see(scene, each, DEAD)
-        desk.hush(dead[0].key)
-        desk.open(recap.passing(grave_of(scene, dead[0])))
+        actions.dismiss_toasts_of(dead[0].key)
+        actions.open(recap.passing(grave_of(scene, dead[0])))
         if others := ", ".join(each.name for each in dead[1:]):
-            desk.toast(f"Also died while you were away: {others}. :f9 is the Graveyard.", Urgency.CRITICAL)
-    elif desk.is_busy():
+            actions.toast(f"Also died while you were away: {others}. :f9 is the Graveyard.", Urgency.CRITICAL)
+    elif actions.is_busy():
         return
     elif mode is Mode.DYING and _seen(scene, golem) in (None, BORN) and not scene.preferences.portals:
         _see(scene, golem, DYING)
-        desk.open(vigil())
+        actions.open(vigil())
     elif mode in (Mode.WAKING, Mode.DREAMING) and _seen(scene, golem) is None and _is_newborn(scene):
         _see(scene, golem, BORN)
-        desk.open(birth(golem))
+        actions.open(birth(golem))
 
 
 def _vigil(scene: Scene, _: str) -> None:
     if scene.state.mode is not Mode.DYING:
         raise CommandError(f"{scene.golem.name} is not dying.")
-    scene.desk.open(vigil())
+    scene.actions.open(vigil())
 
 
 COMMANDS: Final = (
     succession.COMMAND,
     Command("vigil", "Sit with a dying Golem through its four phases", _vigil),
-    Command("recap", "A dead Golem's life and testament", lambda s, _: s.desk.open(recap.of_selected(s))),
-    Command("birth", "See this Golem's birth again", lambda s, _: s.desk.open(birth(s.golem))),
+    Command("recap", "A dead Golem's life and testament", lambda s, _: s.actions.open(recap.of_selected(s))),
+    Command("birth", "See this Golem's birth again", lambda s, _: s.actions.open(birth(s.golem))),
 )

@@ -87,5 +87,5 @@ def _draw_vigil(canvas: Canvas, scene: Scene) -> None:
 
 
 def vigil() -> Modal:
-    leave = KeyBinding("space enter", "leave", lambda scene: scene.desk.close())
+    leave = KeyBinding("space enter", "leave", lambda scene: scene.actions.close())
     return Modal.of(VIGIL_TITLE, drawing(_draw_vigil, keys=[leave]), ModalKind.FULL)

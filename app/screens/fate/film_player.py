@@ -40,7 +40,7 @@ class FilmPlayer(Pane):
         share = elapsed / (STILL_SECONDS if scene.still else length)
         if share < 1:
             scene.every(1 if scene.still else FRAME_SECONDS)
-        elif (top := scene.desk.topmost()) and top.title == self._title:
+        elif (top := scene.actions.topmost()) and top.title == self._title:
             self._end(scene)
         canvas.clear(inks.VOID, 0)
         self._film.draw(
@@ -54,7 +54,7 @@ class FilmPlayer(Pane):
         return [KeyBinding("space enter", "skip", self._end)]
 
     def _end(self, scene: Scene) -> None:
-        scene.desk.close()
+        scene.actions.close()
         if self._then is not None:
             self._then(scene)
 

@@ -92,7 +92,7 @@ class Tombstones(ListPane[Grave]):
 
     def item_keys(self, item: Grave, scene: Scene) -> Sequence[KeyBinding]:
         testament = KeyBinding(
-            "t", "testament", lambda later: later.desk.open(recap.modal(item, "Testament"))
+            "t", "testament", lambda later: later.actions.open(recap.modal(item, "Testament"))
         )
         return [testament, *recap.buttons(item)]
 

@@ -84,7 +84,9 @@ class Archive(ListPane[ArchivedEntry]):
         return True
 
     def item_keys(self, item: ArchivedEntry, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("y", "copy", lambda later: later.desk.copy(item.text or item.title, "the entry"))]
+        return [
+            KeyBinding("y", "copy", lambda later: later.actions.copy(item.text or item.title, "the entry"))
+        ]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[ArchivedEntry], object]]:
         def of_kind(kind: str) -> Callable[[ArchivedEntry], bool]:

@@ -162,15 +162,15 @@ def _legacy(grave: Grave, scene: Scene) -> Iterator[Block]:
 
 
 def _walk_palace(grave: Grave, scene: Scene) -> None:
-    if (palace := scene.desk.modal_for("palace", str(grave.keeper.key))) is None:
+    if (palace := scene.actions.modal_for("palace", str(grave.keeper.key))) is None:
         raise CommandError(f"There is no Palace of {grave.name} to walk.")
-    scene.desk.select(grave.keeper.key)
-    scene.desk.open(palace)
+    scene.actions.select(grave.keeper.key)
+    scene.actions.open(palace)
 
 
 def passing(grave: Grave) -> Modal:
     """The death sequence, which gives way to the recap."""
-    return film(f"† {grave.name}", DeathFilm(grave), lambda scene: scene.desk.open(modal(grave)))
+    return film(f"† {grave.name}", DeathFilm(grave), lambda scene: scene.actions.open(modal(grave)))
 
 
 def buttons(grave: Grave) -> list[KeyBinding]:
@@ -183,7 +183,9 @@ def buttons(grave: Grave) -> list[KeyBinding]:
         ]
         * (grave.keeper.role is Role.OWNER),
         KeyBinding("p", "Palace", partial(_walk_palace, grave)),
-        KeyBinding("r", "Replay", lambda scene: scene.desk.open(film(f"† {grave.name}", DeathFilm(grave)))),
+        KeyBinding(
+            "r", "Replay", lambda scene: scene.actions.open(film(f"† {grave.name}", DeathFilm(grave)))
+        ),
     ]
 
 

@@ -53,7 +53,7 @@ class _Opening(Lives):
     def opens(self, item: Life, scene: Scene) -> Modal:
         for key, life in self.untold.items():
             if life.golem_id == item.golem_id:
-                scene.desk.select(key)  # only that Golem can tell its life
+                scene.actions.select(key)  # only that Golem can tell its life
         return life_modal(item.golem_id, name_of(item))
 
 

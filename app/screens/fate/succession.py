@@ -71,18 +71,18 @@ class Succession(Form):
             order, effect = self._plan(scene)
         except FormError as error:
             raise CommandError(str(error)) from None
-        desk, parent, form = scene.desk, self._parent, scene.desk.topmost()
+        actions, parent, form = scene.actions, self._parent, scene.actions.topmost()
 
         def answered(receipt: Receipt) -> None:
             heir = next((each for each in scene.host.roster() if each.parent == parent.key), None)
             bad = went_wrong(receipt) or heir is None
-            desk.toast(describe(receipt), Urgency.HIGH if bad else Urgency.LOW, bad=bad)
+            actions.toast(describe(receipt), Urgency.HIGH if bad else Urgency.LOW, bad=bad)
             # After a refusal the form stays, with what was typed. One who has moved on is left there.
-            if heir and not bad and desk.topmost() is form:
-                desk.select(heir.key)
-                desk.go("hearth.overview")
+            if heir and not bad and actions.topmost() is form:
+                actions.select(heir.key)
+                actions.go("hearth.overview")
 
-        confirm(scene, "Create Successor", effect, lambda _: desk.send(parent, order, answered))
+        confirm(scene, "Create Successor", effect, lambda _: actions.send(parent, order, answered))
 
 
 def offer(parent: Listing, scene: Scene, name: str = "") -> None:
@@ -93,9 +93,9 @@ def offer(parent: Listing, scene: Scene, name: str = "") -> None:
     if heir := next((each for each in scene.roster if each.parent == parent.key), None):
         raise CommandError(f"{parent.name} already has a successor, {heir.name}.")
     name = name or next_name(parent.name, scene.roster)
-    scene.desk.select(parent.key)  # a confirmation names the selected Golem
+    scene.actions.select(parent.key)  # a confirmation names the selected Golem
     title = f"A successor for {parent.name}"
-    scene.desk.open(Modal.of(title, lambda: Succession(parent, name), ModalKind.EDITOR, rows=16))
+    scene.actions.open(Modal.of(title, lambda: Succession(parent, name), ModalKind.EDITOR, rows=16))
 
 
 COMMAND: Final = Command(

@@ -112,4 +112,4 @@ class Survival(Pane):
         scene.footnote = (Span("no fan: vitality so far", inks.LABEL),)
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return (KeyBinding("enter", "read it", lambda later: later.desk.open(survival_modal())),)
+        return (KeyBinding("enter", "read it", lambda later: later.actions.open(survival_modal())),)

@@ -47,7 +47,7 @@ SINCE = ScreenSpec(
 SUITE = ScreenPackage(
     screens=(GOLEMS, SINCE),
     commands=(
-        Command("fleet", "All your Golems, the worst first", lambda s, _: s.desk.go(GOLEMS.name), key="0"),
+        Command("fleet", "All your Golems, the worst first", lambda s, _: s.actions.go(GOLEMS.name), key="0"),
         Command("halt-all", "Halt every living Golem that you may", lambda s, _: halt_all(s)),
         Command("receipts", "The receipts of your last order to many Golems", lambda s, _: show_receipts(s)),
     ),

@@ -60,7 +60,7 @@ class BulkOrder:
     """A viewer's last order to many."""
 
     order: Order = field(default_factory=Halt)
-    errands: dict[GolemKey, BulkOrderTarget] = field(default_factory=dict)
+    by_golem: dict[GolemKey, BulkOrderTarget] = field(default_factory=dict)
     modal: Modal | None = None
 
     @classmethod
@@ -70,12 +70,12 @@ class BulkOrder:
     def send(self, targets: Sequence[Listing], scene: Scene) -> None:
         for listing in targets:
             dead = scene.view_of(listing.key).state.mode is Mode.DEAD
-            errand = self.errands[listing.key] = BulkOrderTarget(listing, name_of(listing, scene), dead)
-            scene.desk.send(listing, self.order, partial(self._answered, errand, scene.desk))
+            target = self.by_golem[listing.key] = BulkOrderTarget(listing, name_of(listing, scene), dead)
+            scene.actions.send(listing, self.order, partial(self._answered, target, scene.actions))
 
-    def _answered(self, errand: BulkOrderTarget, desk: ShellActions, receipt: Receipt) -> None:
-        errand.receipt = receipt
-        if went_wrong(receipt) and not errand.was_dead and not (self.modal and desk.is_open(self.modal)):
-            desk.toast(
+    def _answered(self, target: BulkOrderTarget, actions: ShellActions, receipt: Receipt) -> None:
+        target.receipt = receipt
+        if went_wrong(receipt) and not target.was_dead and not (self.modal and actions.is_open(self.modal)):
+            actions.toast(
                 f"A Golem did not take your {receipt.kind}. :receipts shows which.", Urgency.HIGH, bad=True
             )

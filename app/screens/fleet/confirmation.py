@@ -37,11 +37,11 @@ class BulkConfirmation(Pane):
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return [
             KeyBinding("y Y", "do it", self._confirm),
-            KeyBinding("n N", "leave it", lambda later: later.desk.close()),
+            KeyBinding("n N", "leave it", lambda later: later.actions.close()),
         ]
 
     def _confirm(self, scene: Scene) -> None:
-        scene.desk.close()
+        scene.actions.close()
         self._run(scene)
 
 
@@ -70,6 +70,6 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, no
     kind = "Golem" if others else f"{money.label} Golem".strip()
     title = f"{order.kind.title()} {words.count(len(targets), kind)}"
     rows = 4 + sum(len(wrap(paragraph.text, _WIDTH)) + 1 for paragraph in paragraphs)
-    scene.desk.open(
+    scene.actions.open(
         Modal.of(title, lambda: BulkConfirmation(paragraphs, run), ModalKind.CONFIRMATION, rows=rows)
     )

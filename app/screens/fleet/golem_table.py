@@ -209,7 +209,7 @@ class GolemTable(Table[FleetRow]):
             sorting,
             KeyBinding("a", "mark all shown", self._mark_shown),
             KeyBinding("r", "receipts", show_receipts),
-            KeyBinding("!", "alerts", lambda later: later.desk.open(alerts_modal())),
+            KeyBinding("!", "alerts", lambda later: later.actions.open(alerts_modal())),
             KeyBinding("ctrl+down ]", "next Golem", lambda later: self._move(later, 1), ""),
             KeyBinding("ctrl+up [", "previous Golem", lambda later: self._move(later, -1), ""),
             *(key for key in usual if key.shown == ""),
@@ -235,16 +235,16 @@ class GolemTable(Table[FleetRow]):
         ):
             row = rows[self._find(rows)]
             self._selected = self.id_of(row)
-            scene.desk.select(row.key)
+            scene.actions.select(row.key)
         return handled
 
     def _click(self, item: FleetRow, again: bool, scene: Scene) -> None:
-        scene.desk.select(item.key)
+        scene.actions.select(item.key)
         super()._click(item, again, scene)
 
     def _open(self, item: FleetRow, scene: Scene) -> None:
-        scene.desk.select(item.key)
-        scene.desk.go("hearth.overview")
+        scene.actions.select(item.key)
+        scene.actions.go("hearth.overview")
 
     def _mark(self, item: FleetRow, scene: Scene) -> None:
         self._marked ^= {item.key}

@@ -24,10 +24,10 @@ def ask(
         raise CommandError(f"Nothing was sent: {why}.")
 
     def run(later: Scene) -> None:
-        sweep = BulkOrder.of(later)
-        sweep.order, sweep.errands = order, {}
+        bulk_order = BulkOrder.of(later)
+        bulk_order.order, bulk_order.by_golem = order, {}
         show_receipts(later, targets)
-        sweep.send(targets, later)
+        bulk_order.send(targets, later)
         sent()
 
     note = f"Left out, as you are no {order.role.label} there: {named(barred, scene)}" if barred else ""

@@ -131,7 +131,7 @@ def draw_totals(canvas: Canvas, fleet: Fleet) -> None:
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:
-    scene.desk.select(golem)
+    scene.actions.select(golem)
 
 
 def draw_faces(canvas: Canvas, members: Sequence[FleetEntry], scene: Scene) -> None:

@@ -20,20 +20,22 @@ from golem.view import Listing
 
 
 def show_receipts(scene: Scene, coming: Sequence[Listing] = ()) -> None:
-    sweep = BulkOrder.of(scene)
-    if not (count := len(coming or sweep.errands)):
+    bulk_order = BulkOrder.of(scene)
+    if not (count := len(coming or bulk_order.by_golem)):
         raise CommandError("You have sent no order from the fleet view in this visit.")
-    sweep.modal = Modal.of(f"{sweep.order.kind.title()} receipts", Receipts, rows=min(count, 30) + 11)
-    scene.desk.open(sweep.modal)
+    bulk_order.modal = Modal.of(
+        f"{bulk_order.order.kind.title()} receipts", Receipts, rows=min(count, 30) + 11
+    )
+    scene.actions.open(bulk_order.modal)
 
 
 class ReceiptRow(NamedTuple):
-    errand: BulkOrderTarget
+    target: BulkOrderTarget
     progress: TargetProgress
 
 
 def _outcome(line: ReceiptRow, _: Scene) -> Span:
-    receipt = line.errand.receipt
+    receipt = line.target.receipt
     if receipt is None:
         return Span("◌ sending", inks.LABEL)
     if line.progress is TargetProgress.CONFIRMED:
@@ -52,7 +54,7 @@ def _outcome(line: ReceiptRow, _: Scene) -> Span:
 
 
 def _detail(line: ReceiptRow) -> str:
-    receipt = line.errand.receipt
+    receipt = line.target.receipt
     if receipt is None:
         return "no answer yet"
     return "; ".join(filter(None, (receipt.reason, receipt.evidence))) or "no evidence of its effect yet"
@@ -63,12 +65,12 @@ class Receipts(Table[ReceiptRow]):
     header_height = 0
     _moved = False
     columns = (
-        Column("", 10, lambda line, _: Span(line.errand.name, inks.BRIGHT, BOLD), grow=1),
+        Column("", 10, lambda line, _: Span(line.target.name, inks.BRIGHT, BOLD), grow=1),
         Column("", 13, _outcome),
         Column(
             "",
             6,
-            lambda line, _: Span(line.errand.receipt.id if line.errand.receipt else "", inks.LABEL),
+            lambda line, _: Span(line.target.receipt.id if line.target.receipt else "", inks.LABEL),
             spare=1,
         ),
         Column("", 16, lambda line, _: _detail(line), grow=4, spare=2),
@@ -77,17 +79,17 @@ class Receipts(Table[ReceiptRow]):
     def items(self, scene: Scene) -> Sequence[ReceiptRow]:
         scene.every(0.25)
         lines = (
-            ReceiptRow(errand, errand.progress(scene)) for errand in BulkOrder.of(scene).errands.values()
+            ReceiptRow(target, target.progress(scene)) for target in BulkOrder.of(scene).by_golem.values()
         )
         return sorted(lines, key=lambda line: line.progress)
 
     def id_of(self, item: ReceiptRow) -> Hashable:
-        return item.errand.listing.key
+        return item.target.listing.key
 
     def record_of(self, item: ReceiptRow) -> Mapping[str, object]:
-        receipt = item.errand.receipt
+        receipt = item.target.receipt
         return {
-            "golem": item.errand.name,
+            "golem": item.target.name,
             "id": receipt and receipt.id,
             "outcome": receipt and receipt.outcome,
             "confirmed": item.progress is TargetProgress.CONFIRMED,
@@ -120,7 +122,7 @@ class Receipts(Table[ReceiptRow]):
         super().draw(canvas.part(0, 3, None, canvas.height - 7), scene)
         if line := self.selected(scene):
             canvas.rule(canvas.height - 4)
-            canvas.prose(canvas.height - 3, f"{line.errand.name}: {_detail(line)}")
+            canvas.prose(canvas.height - 3, f"{line.target.name}: {_detail(line)}")
 
     def _move(self, scene: Scene, step: int) -> None:
         self._moved = True
@@ -128,12 +130,12 @@ class Receipts(Table[ReceiptRow]):
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         keys = [key for key in super().keys(scene) if key.names != "space"]
-        failed = [line.errand.listing for line in self.items(scene) if line.progress is TargetProgress.FAILED]
+        failed = [line.target.listing for line in self.items(scene) if line.progress is TargetProgress.FAILED]
         if self.typing or not failed:
             return keys
-        sweep = BulkOrder.of(scene)
+        bulk_order = BulkOrder.of(scene)
 
         def retry(later: Scene) -> None:
-            confirm(later, failed, sweep.order, partial(sweep.send, failed))
+            confirm(later, failed, bulk_order.order, partial(bulk_order.send, failed))
 
         return [KeyBinding("r", "retry failures", retry), *keys]

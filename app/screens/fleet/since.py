@@ -48,18 +48,20 @@ class Period:
 
     @classmethod
     def _first(cls, scene: Scene) -> "Period":
-        left = scene.desk.left_at()
+        left = scene.actions.left_at()
         return cls(_minute(scene.now - words.DAY), words.DAY) if left is None else cls(left, None)
 
     def turn(self, scene: Scene) -> None:
-        left = scene.desk.left_at()
+        left = scene.actions.left_at()
         spans = [*[None] * (left is not None), *PERIODS]
         self.span = spans[(spans.index(self.span) + 1) % len(spans)]
         self.since = (left or 0) if self.span is None else _minute(scene.now - self.span)
 
     def words(self, scene: Scene) -> str:
         if self.span is None:
-            return f"Since you left, {words.duration(scene.desk.opened_at() - self.since)} before this visit"
+            return (
+                f"Since you left, {words.duration(scene.actions.opened_at() - self.since)} before this visit"
+            )
         return f"Since {scene.time(self.since)}, {words.duration(self.span)} back"
 
 
@@ -197,13 +199,13 @@ class Happenings(Table[Happening]):
         return [*super().keys(scene), *[turn] * (not self.typing)]
 
     def _open(self, item: Happening, scene: Scene) -> None:
-        desk = scene.desk
-        desk.select(item.golem)
+        actions = scene.actions
+        actions.select(item.golem)
         kind = {HappeningKind.TRADE: "trade", HappeningKind.REJECTED: "permit"}.get(item.kind)
-        if kind and (modal := desk.modal_for(kind, item.record_id)):
-            desk.open(modal)
+        if kind and (modal := actions.modal_for(kind, item.record_id)):
+            actions.open(modal)
         else:
-            desk.go(_PLACES.get(item.kind, "hearth.overview"))
+            actions.go(_PLACES.get(item.kind, "hearth.overview"))
 
 
 class Latest(Happenings):

@@ -120,7 +120,7 @@ class Markers(Table[SomaticMarker]):
         return item.situation
 
     def opens(self, item: SomaticMarker, scene: Scene) -> Modal | None:
-        return scene.desk.modal_for(item.ref.kind, item.ref.id) if item.ref else None
+        return scene.actions.modal_for(item.ref.kind, item.ref.id) if item.ref else None
 
 
 def daimon_modal(scene: Scene) -> Modal:

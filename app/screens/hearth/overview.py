@@ -40,7 +40,7 @@ class MortalityPane(Pane):
 
     def _open(self, index: int, scene: Scene) -> None:
         self._index = index
-        scene.desk.open(clock_modal(CLOCKS[index]))
+        scene.actions.open(clock_modal(CLOCKS[index]))
 
     def _move(self, step: int, scene: Scene) -> None:
         self._index = (self._index + step) % len(CLOCKS)

@@ -147,13 +147,15 @@ def edit_threshold(name: str, scene: Scene) -> None:
     try:
         probe = _find(name, scene)
     except Unavailable as why:
-        scene.desk.toast(why.headline, bad=True)
+        scene.actions.toast(why.headline, bad=True)
         return
     start = probe.threshold or 0.0
     field = NumberField("Threshold", start, step=abs(start) / 20 or 0.1)
     if isinstance(probe, Probe):
         if not probe.editable:
-            scene.desk.toast(f"{scene.golem.name} keeps the threshold of {name_of(probe)} fixed.", bad=True)
+            scene.actions.toast(
+                f"{scene.golem.name} keeps the threshold of {name_of(probe)} fixed.", bad=True
+            )
             return
         field = NumberField(
             "Threshold", start, probe.minimum, probe.maximum, probe.step or field.step, probe.unit
@@ -162,7 +164,7 @@ def edit_threshold(name: str, scene: Scene) -> None:
     def build() -> Action:
         return SetProbeThreshold(probe=name, threshold=field.value)
 
-    scene.desk.open(form(name_of(probe), [field], build, partial(_preview, probe)))
+    scene.actions.open(form(name_of(probe), [field], build, partial(_preview, probe)))
 
 
 def probe_modal(name: str) -> Modal:

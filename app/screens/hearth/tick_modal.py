@@ -124,7 +124,7 @@ def _pipeline(known: KnownTick, scene: Scene) -> Iterator[Block]:
         yield Prose("None." if detail or tick.probes is not None else "Not reported.", inks.LABEL)
 
 
-def shares_plate(shares: Sequence[Share], write: Callable[[float], str]) -> SheetPicture:
+def shares_picture(shares: Sequence[Share], write: Callable[[float], str]) -> SheetPicture:
     portions = [Portion(words.word(share.name), share.value, write(share.value)) for share in shares]
     return SheetPicture(len(portions), Breakdown(portions).draw)
 
@@ -141,7 +141,7 @@ def _context(known: KnownTick, scene: Scene) -> Iterator[Block]:
         return
     if detail.context:
         yield Heading("Tokens in context")
-        yield shares_plate(detail.context, words.number)
+        yield shares_picture(detail.context, words.number)
     yield Heading("Knowledge used")
     yield from links(scene, detail.knowledge)
     if not detail.knowledge:
@@ -165,7 +165,7 @@ def _cost(known: KnownTick, scene: Scene) -> Iterator[Block]:
     yield Fact("Took", None if tick.duration_ms is None else f"{tick.duration_ms:,} ms")
     if detail and detail.costs:
         yield Heading("Spent on")
-        yield shares_plate(detail.costs, words.money)
+        yield shares_picture(detail.costs, words.money)
     stored = None if tick.tick is None else scene.read(Costs(tick=tick.tick)).value
     yield Heading("Model calls")
     for call in stored.items if stored else ():

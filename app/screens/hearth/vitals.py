@@ -14,7 +14,7 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, s
 from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline
 from app.screens.hearth.instruments import clock_notes, clocks_of
-from app.screens.hearth.tick_modal import shares_plate
+from app.screens.hearth.tick_modal import shares_picture
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import CLOCK_INKS, MortalityGauge
 from app.widgets.numbers import BIG_ROWS, VitalityNumber
@@ -147,12 +147,12 @@ def _decomposition(name: str, scene: Scene) -> Iterator[Block]:
     clock, burn = _clock(name, scene), scene.state.vitality.burn_rate or {}
     if clock and clock.causes:
         yield Heading("What drains it")
-        yield shares_plate(clock.causes, lambda _: "")
+        yield shares_picture(clock.causes, lambda _: "")
     elif name == "economic" and (
         parts := [Share(name=n, value=v) for n, v in burn.items() if "total" not in n]
     ):
         yield Heading("What drains it")
-        yield shares_plate(parts, words.money)
+        yield shares_picture(parts, words.money)
     yield Heading("As reported")
     yield from _reported(name, scene)
 
@@ -188,9 +188,9 @@ def _actions(name: str, scene: Scene) -> Iterator[Block]:
 
 
 _BUTTONS: Final = (
-    KeyBinding("t", "Steer", lambda scene: scene.desk.go("command.steer")),
-    KeyBinding("c", "Config", lambda scene: scene.desk.go("command.config")),
-    KeyBinding("x", "Mortality", lambda scene: scene.desk.go("fate.mortality")),
+    KeyBinding("t", "Steer", lambda scene: scene.actions.go("command.steer")),
+    KeyBinding("c", "Config", lambda scene: scene.actions.go("command.config")),
+    KeyBinding("x", "Mortality", lambda scene: scene.actions.go("fate.mortality")),
 )
 
 

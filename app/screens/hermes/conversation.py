@@ -59,7 +59,7 @@ class HermesConversation(Pane):
                 self._seek = None if response.comment else "start"
 
         question = Question(text, scene.golem.key, self._about, earlier, self._id)
-        self._stop = scene.desk.ask(question, heard)
+        self._stop = scene.actions.ask(question, heard)
 
     def _break_off(self) -> bool:
         if not (self._stop and self._turns[-1].response.busy):

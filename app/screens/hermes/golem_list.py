@@ -95,8 +95,8 @@ class GolemList(ListPane[Listing]):
 
     def item_keys(self, item: Listing, scene: Scene) -> Sequence[KeyBinding]:
         def visit(later: Scene) -> None:
-            later.desk.select(item.key)
-            later.desk.go("hearth.overview")
+            later.actions.select(item.key)
+            later.actions.go("hearth.overview")
 
         return [KeyBinding("enter", "its HEARTH", visit)]
 

@@ -47,14 +47,14 @@ def words_of(proposal: Proposal) -> str:
 
 
 def follow(pointer: Pointer, scene: Scene) -> None:
-    desk = scene.desk
+    actions = scene.actions
     if scene.host.view(pointer.golem) is None:
         raise CommandError(f"{pointer.name} is no longer yours to see.")
-    desk.select(pointer.golem)
-    if modal := desk.modal_for(pointer.kind, pointer.item):
-        desk.open(modal)
+    actions.select(pointer.golem)
+    if modal := actions.modal_for(pointer.kind, pointer.item):
+        actions.open(modal)
     else:
-        desk.go(pointer.screen)
+        actions.go(pointer.screen)
 
 
 def review(turn: Turn, scene: Scene) -> None:
@@ -76,24 +76,24 @@ def review(turn: Turn, scene: Scene) -> None:
     def answered(index: int, receipt: Receipt) -> None:
         turn.receipts = {**(turn.receipts or {}), index: receipt}
         if went_wrong(receipt):
-            scene.desk.toast(describe(receipt), Urgency.HIGH, bad=True)
+            scene.actions.toast(describe(receipt), Urgency.HIGH, bad=True)
 
     def send(later: Scene) -> None:
-        later.desk.close()
+        later.actions.close()
         if not turn.is_open(later.now):
             age = words.duration(PROPOSAL_SECONDS)
             raise CommandError(f"Nothing was sent: a proposal holds for {age}, and once. Ask again.")
         turn.receipts = dict.fromkeys(range(len(proposal.steps)))
         for index, step in enumerate(proposal.steps):
-            later.desk.send(step.golem, step.order, partial(answered, index))
+            later.actions.send(step.golem, step.order, partial(answered, index))
 
     def leave(later: Scene) -> None:
         turn.dropped = True
-        later.desk.close()
+        later.actions.close()
 
     prose = sum(
         len(wrap(text, _ROOMY_WIDTH)) for text in (proposal.title, proposal.effect, words_of(proposal))
     )
     buttons = [KeyBinding("y Y", "do it", send, "y"), KeyBinding("n N", "leave it", leave, "n")]
     rows = 10 + prose + len(proposal.steps)
-    scene.desk.open(Modal.of("Confirm", sheet(blocks), ModalKind.CONFIRMATION, buttons, rows))
+    scene.actions.open(Modal.of("Confirm", sheet(blocks), ModalKind.CONFIRMATION, buttons, rows))

@@ -56,7 +56,7 @@ def headline(canvas: Canvas, figure: str, *captions: Sequence[Span], ink: Ink = 
     return BIG_ROWS
 
 
-def figure_plate(figure: str, *captions: Sequence[Span], ink: Ink = inks.BONE) -> SheetPicture:
+def figure_picture(figure: str, *captions: Sequence[Span], ink: Ink = inks.BONE) -> SheetPicture:
     return SheetPicture(BIG_ROWS + 1, lambda canvas, _: headline(canvas, figure, *captions, ink=ink))
 
 

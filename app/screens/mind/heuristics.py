@@ -17,7 +17,7 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, ModalKind, whole
-from app.screens.mind.common_drawing import figure_plate, happenings, readings_chart, references
+from app.screens.mind.common_drawing import figure_picture, happenings, readings_chart, references
 from app.screens.mind.grimoire.edits import confidence_form
 from app.screens.mind.grimoire.known import KnownEntry, look_up
 from app.screens.mind.grimoire.screen import Entries
@@ -101,7 +101,7 @@ class EvidencePicker(Entries):
             return keys
         order = edits.LinkHeuristic(heuristic_id=self._rule.id, entry_id=known.id)
         choose = KeyBinding(
-            "enter", "link it", lambda s: act(s, order, confirmed=lambda later: later.desk.close())
+            "enter", "link it", lambda s: act(s, order, confirmed=lambda later: later.actions.close())
         )
         return [choose, *(key for key in keys if key.names != "enter")]
 
@@ -116,18 +116,18 @@ def _edit(rule: PlaybookRule, scene: Scene) -> None:
         return edits.EditHeuristic(heuristic_id=rule.id, text=field.value)
 
     was = (Heading("It now reads"), Prose(rule.text))
-    scene.desk.open(form("Edit heuristic", [field], order, lambda _scene, _action: was))
+    scene.actions.open(form("Edit heuristic", [field], order, lambda _scene, _action: was))
 
 
 def _set_confidence(rule: PlaybookRule, scene: Scene) -> None:
     def order(value: float) -> Action:
         return edits.SetHeuristicConfidence(heuristic_id=rule.id, confidence=value)
 
-    scene.desk.open(confidence_form(rule.text, rule.confidence, order))
+    scene.actions.open(confidence_form(rule.text, rule.confidence, order))
 
 
 def _link(rule: PlaybookRule, scene: Scene) -> None:
-    scene.desk.open(Modal.of("Choose the evidence", lambda: EvidencePicker(rule), ModalKind.GRAPH))
+    scene.actions.open(Modal.of("Choose the evidence", lambda: EvidencePicker(rule), ModalKind.GRAPH))
 
 
 def _judge(verdict: Literal["promote", "retire"], rule: PlaybookRule, scene: Scene) -> None:
@@ -161,11 +161,11 @@ def heuristic_modal(rule_id: str) -> Modal:
         standing = Span(rule.state, STANDING_INKS.get(rule.state, inks.LABEL))
         yield from (Heading(rule.section), Prose(rule.text, inks.BRIGHT), BLANK)
         since = label(f"since {scene.time(rule.added_at)}")
-        yield figure_plate(words.number(rule.confidence, 2), [label("CONFIDENCE")], [standing], [since])
+        yield figure_picture(words.number(rule.confidence, 2), [label("CONFIDENCE")], [standing], [since])
         if rule.whole and rule.whole.confidences:
             yield SheetPicture(5, readings_chart(rule.whole.confidences, span=(0, 1)).draw, grows=True)
         yield link(scene, "In the Grimoire", "entry", rule.id)
-        if scene.desk.modal_for("audit", rule.id):
+        if scene.actions.modal_for("audit", rule.id):
             yield link(scene, "Audit", "audit", rule.id, "how it has paid")
         yield from references(scene, "Evidence", rule.whole.evidence if rule.whole else ())
 

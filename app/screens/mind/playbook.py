@@ -180,7 +180,7 @@ class Diff(ListPane[Moment]):
     def opens(self, item: Moment, scene: Scene) -> Modal | None:
         if item.ref:
             return heuristic_modal(item.ref.id)
-        return None if item.tick is None else scene.desk.modal_for("tick", str(item.tick))
+        return None if item.tick is None else scene.actions.modal_for("tick", str(item.tick))
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Moment], object]]:
         def of(kind: str) -> Callable[[Moment], object]:
@@ -193,12 +193,12 @@ def _toggle_archaeology(scene: Scene) -> None:
     document, text = scene.pane("Document", Document), scene.get(Playbook())
     document.archaeology = not document.archaeology
     if document.archaeology and not (text and any(rule.versions for rule in text.heuristics)):
-        scene.desk.toast(f"{scene.golem.name} reports no earlier wording of any rule.")
+        scene.actions.toast(f"{scene.golem.name} reports no earlier wording of any rule.")
 
 
 def _open_pulse(scene: Scene) -> None:
-    if modal := scene.desk.modal_for("learning_pulse", ""):
-        scene.desk.open(modal)
+    if modal := scene.actions.modal_for("learning_pulse", ""):
+        scene.actions.open(modal)
 
 
 SCREEN: Final = ScreenSpec(

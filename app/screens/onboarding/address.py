@@ -29,8 +29,8 @@ def name_from(address: str) -> str:
 
 
 class AddressPage(Pane):
-    def __init__(self, journey: Wizard, address: str) -> None:
-        self._journey, self._field, self._simulated = journey, ADDRESS, False
+    def __init__(self, wizard: Wizard, address: str) -> None:
+        self._wizard, self._field, self._simulated = wizard, ADDRESS, False
         self._editors = {ADDRESS: Editor(MAX_ADDRESS), NAME: Editor(MAX_NAME)}
         self._editors[ADDRESS].insert(address)
 
@@ -43,21 +43,21 @@ class AddressPage(Pane):
         return NewGolem(name=name or name_from(url), url=url, simulated=self._simulated)
 
     def _probe(self, scene: Scene) -> None:
-        journey, golem = self._journey, self._newcomer()
+        wizard, golem = self._wizard, self._newcomer()
 
         def found(finding: AddressCheck) -> None:
-            journey.turn_to(SignInMethodPage(journey, replace(golem, url=finding.url), golem.name, finding))
+            wizard.turn_to(SignInMethodPage(wizard, replace(golem, url=finding.url), golem.name, finding))
 
         if not golem.url:
             self._field = ADDRESS
-        elif not journey.busy:
-            journey.send(scene.host.porter.look(golem), found)
+        elif not wizard.busy:
+            wizard.send(scene.host.onboarder.look(golem), found)
 
     def _move_to(self, field: int, _: Scene) -> None:
         self._field = field % len(FIELDS)
 
     def _toggle(self, _: Scene) -> None:
-        self._journey.give_up()
+        self._wizard.give_up()
         self._field, self._simulated = SIMULATED, not self._simulated
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
@@ -70,21 +70,21 @@ class AddressPage(Pane):
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         if (editor := self._editors.get(self._field)) and editor.press(key, character):
-            if self._journey.busy:
-                self._journey.give_up()  # its answer would be about what is no longer written here
+            if self._wizard.busy:
+                self._wizard.give_up()  # its answer would be about what is no longer written here
             return True
         return super().press(key, character, scene)
 
     def paste(self, text: str, scene: Scene) -> None:
         if editor := self._editors.get(self._field):
-            self._journey.give_up()
+            self._wizard.give_up()
             editor.insert(text.strip())
         else:
             super().paste(text, scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        journey, golem = self._journey, self._newcomer()
-        page = open_page(canvas, scene, journey.steps, 0, "WHERE IS YOUR GOLEM?", busy=journey.busy)
+        wizard, golem = self._wizard, self._newcomer()
+        page = open_page(canvas, scene, wizard.steps, 0, "WHERE IS YOUR GOLEM?", busy=wizard.busy)
         fields = {ADDRESS: ("Base address", "https://golem.example"), NAME: ("Name", golem.name)}
         cramped = page.height < 12
         for field, (title, hint) in fields.items():
@@ -100,10 +100,10 @@ class AddressPage(Pane):
         )
         scene.hotspot(page.part(height=1), self._toggle)
         rest = page.part(0, 2 - cramped)
-        if journey.busy:
+        if wizard.busy:
             draw_waiting(rest, scene, f"Knocking at {golem.url}…")
-        elif journey.failure:
-            draw_note(rest, journey.failure)
+        elif wizard.failure:
+            draw_note(rest, wizard.failure)
         else:
             hint = "Bardo's server dials it, not your own machine. Nothing is stored until it lets us in."
             rest.prose(0, hint, inks.LABEL)

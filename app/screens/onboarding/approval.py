@@ -18,35 +18,35 @@ LEAST_COLUMN: Final = 33
 
 
 class ApprovalPage(Pane):
-    def __init__(self, journey: Wizard, application: SignInRequest) -> None:
-        self._journey, self._application = journey, application
+    def __init__(self, wizard: Wizard, application: SignInRequest) -> None:
+        self._wizard, self._application = wizard, application
         self._title = "APPROVE IN A BROWSER" if application.way is SignInMethod.BROWSER else "ENTER THIS CODE"
 
     def start(self, scene: Scene) -> None:
-        self._journey.send(scene.host.porter.enrol(self._application))
+        self._wizard.send(scene.host.onboarder.enrol(self._application))
 
     def _copy(self, scene: Scene) -> None:
-        if prompt := self._journey.prompt:
-            scene.desk.copy(prompt.direct_url, "the link")
+        if prompt := self._wizard.prompt:
+            scene.actions.copy(prompt.direct_url, "the link")
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         first = (
             KeyBinding("c", "copy link", self._copy)
-            if self._journey.busy
+            if self._wizard.busy
             else KeyBinding("enter", "try again", self.start)
         )
-        return [first, KeyBinding("q", "cancel", self._journey.back)]
+        return [first, KeyBinding("q", "cancel", self._wizard.back)]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        journey = self._journey
-        if prompt := journey.prompt:
+        wizard = self._wizard
+        if prompt := wizard.prompt:
             self._draw_prompt(canvas, scene, prompt)
-        elif journey.failure:
-            page = open_page(canvas, scene, journey.steps, 1, "NOT SIGNED IN")
-            y = draw_note(page, journey.failure)
+        elif wizard.failure:
+            page = open_page(canvas, scene, wizard.steps, 1, "NOT SIGNED IN")
+            y = draw_note(page, wizard.failure)
             page.prose(y + 1, "Enter tries again. Backspace offers the other ways.", inks.LABEL)
         else:
-            page = open_page(canvas, scene, journey.steps, 1, self._title, busy=True)
+            page = open_page(canvas, scene, wizard.steps, 1, self._title, busy=True)
             draw_waiting(page, scene, "Asking the auth server…")
 
     def _draw_prompt(self, canvas: Canvas, scene: Scene, prompt: Prompt) -> None:
@@ -58,7 +58,7 @@ class ApprovalPage(Pane):
         at_foot = column.width < len(prompt.url) <= canvas.width
         if scannable:
             draw_qr(aside.part(0, (canvas.height - at_foot - height) // 2), prompt.direct_url)
-        page = heading(column.part(height=column.height - at_foot), self._journey.steps, 1, self._title)
+        page = heading(column.part(height=column.height - at_foot), self._wizard.steps, 1, self._title)
         if prompt.code:
             page = _draw_code(page, prompt.code)
         where = "the link below" if at_foot else "this link"

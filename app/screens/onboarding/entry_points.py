@@ -10,19 +10,19 @@ from golem.signin import TRIALS, AddressCheck
 
 
 def add_own(scene: Scene, address: str = "") -> None:
-    if why := scene.host.porter.provisions().no_adding:
+    if why := scene.host.onboarder.sign_in_options().no_adding:
         raise CommandError(why)
-    journey = Wizard("Add a Golem", ("Address", "Sign in", "Arrive"), scene)
-    journey.begin(AddressPage(journey, address))
+    wizard = Wizard("Add a Golem", ("Address", "Sign in", "Arrive"), scene)
+    wizard.begin(AddressPage(wizard, address))
 
 
 def try_one(scene: Scene, life: str = "") -> None:
-    if why := scene.host.porter.provisions().no_trial:
+    if why := scene.host.onboarder.sign_in_options().no_trial:
         raise CommandError(why)
     if life and life not in TRIALS:
         raise CommandError(f"There is no life called '{life}'. Choose from {', '.join(TRIALS)}.")
-    journey = Wizard("Try a Golem", ("Choose", "Arrive"), scene)
-    journey.begin(page := TrialPage(journey))
+    wizard = Wizard("Try a Golem", ("Choose", "Arrive"), scene)
+    wizard.begin(page := TrialPage(wizard))
     if life:
         page.start(life, scene)
 
@@ -31,7 +31,7 @@ def sign_in_again(scene: Scene, _: str = "") -> None:
     golem = scene.golem
     if golem is NOBODY:
         raise CommandError("You have no Golem yet. :add adds one.")
-    if (url := scene.host.porter.address_of(golem.key)) is None:
+    if (url := scene.host.onboarder.address_of(golem.key)) is None:
         raise CommandError(f"Only an owner of {golem.name} signs in to it, and not with a limited key.")
-    journey = Wizard("Sign in", (), scene, again=True)
-    journey.begin(SignInMethodPage(journey, golem.key, golem.name, AddressCheck(url=url, locked=True)))
+    wizard = Wizard("Sign in", (), scene, again=True)
+    wizard.begin(SignInMethodPage(wizard, golem.key, golem.name, AddressCheck(url=url, locked=True)))

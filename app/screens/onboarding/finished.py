@@ -35,8 +35,8 @@ def finished_modal(admitted: Admitted, steps: Sequence[str]) -> Modal:
 
 def _finish(scene: Scene) -> None:
     """The end of onboarding: `scene.golem` is the new Golem. One that holds real funds goes on to custody."""
-    scene.desk.close()
-    scene.desk.go("hearth.overview")
+    scene.actions.close()
+    scene.actions.go("hearth.overview")
     if not scene.golem.simulated:
         forms.offer(scene)
 

@@ -18,8 +18,8 @@ MAX_KEY: Final = 8192
 
 
 class KeyPage(Pane):
-    def __init__(self, journey: Wizard, application: SignInRequest) -> None:
-        self._journey, self._application = journey, application
+    def __init__(self, wizard: Wizard, application: SignInRequest) -> None:
+        self._wizard, self._application = wizard, application
         self._editor = Editor(MAX_KEY, lines=True, name="a key")
 
     @property
@@ -27,8 +27,8 @@ class KeyPage(Pane):
         return True
 
     def _submit(self, scene: Scene) -> None:
-        if self._editor.text and not self._journey.busy:
-            self._journey.send(scene.host.porter.enrol(replace(self._application, key=self._editor.text)))
+        if self._editor.text and not self._wizard.busy:
+            self._wizard.send(scene.host.onboarder.enrol(replace(self._application, key=self._editor.text)))
             self._editor.set("")  # nobody can mend what they can't read
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
@@ -44,16 +44,16 @@ class KeyPage(Pane):
         self._editor.insert(text.strip())
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        journey, length = self._journey, len(self._editor.text)
-        page = open_page(canvas, scene, journey.steps, 1, "PASTE AN API KEY", busy=journey.busy)
+        wizard, length = self._wizard, len(self._editor.text)
+        page = open_page(canvas, scene, wizard.steps, 1, "PASTE AN API KEY", busy=wizard.busy)
         line = draw_field(page, f"Key · {words.count(length, 'character')}" if length else "Key", True)
         Editor(text="•" * length, cursor=self._editor.cursor).draw(line, placeholder="bardo_write_…")
         rest = page.part(0, FIELD_ROWS + (page.height > 8))
-        if journey.busy:
+        if wizard.busy:
             rest = rest.part(0, draw_waiting(rest, scene, "Trying it on the Golem…") + 1)
-        elif journey.failure:
-            rest = rest.part(0, draw_note(rest, journey.failure) + 1)
+        elif wizard.failure:
+            rest = rest.part(0, draw_note(rest, wizard.failure) + 1)
         y = rest.prose(0, "It is tried on the Golem, then sealed. A bardo_read_ key can't steer or halt.")
-        if server := scene.host.porter.provisions().auth_server:
+        if server := scene.host.onboarder.sign_in_options().auth_server:
             y = rest.prose(y + 1, "Make one at", inks.LABEL)
             rest.prose(y, f"{server}/settings/api-keys", inks.COOL)

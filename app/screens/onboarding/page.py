@@ -100,7 +100,7 @@ class Chooser:
     def choose(self, choices: Sequence[PageChoice], index: int, scene: Scene) -> None:
         self._index = index
         if why := choices[index].barred:
-            scene.desk.toast(why, bad=True)
+            scene.actions.toast(why, bad=True)
         else:
             choices[index].run(scene)
 

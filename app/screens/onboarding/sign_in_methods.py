@@ -25,12 +25,12 @@ _NO_SERVER: Final = "This needs an admin to set auth_server."
 
 
 class SignInMethodPage(Pane):
-    def __init__(self, journey: Wizard, golem: NewGolem | GolemKey, name: str, finding: AddressCheck) -> None:
-        self._journey, self._golem, self._name, self._finding = journey, golem, name, finding
+    def __init__(self, wizard: Wizard, golem: NewGolem | GolemKey, name: str, finding: AddressCheck) -> None:
+        self._wizard, self._golem, self._name, self._finding = wizard, golem, name, finding
         self._chooser = Chooser()
 
     def _choices(self, scene: Scene) -> list[PageChoice]:
-        bar = None if scene.host.porter.provisions().auth_server else _NO_SERVER
+        bar = None if scene.host.onboarder.sign_in_options().auth_server else _NO_SERVER
         return [
             PageChoice(
                 *words,
@@ -42,30 +42,30 @@ class SignInMethodPage(Pane):
         ]
 
     def _take(self, way: SignInMethod, scene: Scene) -> None:
-        journey, application = self._journey, SignInRequest(golem=self._golem, way=way)
-        if journey.busy:
+        wizard, application = self._wizard, SignInRequest(golem=self._golem, way=way)
+        if wizard.busy:
             return
         if way is SignInMethod.NONE:
-            journey.send(scene.host.porter.enrol(application))
+            wizard.send(scene.host.onboarder.enrol(application))
         elif way is SignInMethod.KEY:
-            journey.turn_to(KeyPage(journey, application))
+            wizard.turn_to(KeyPage(wizard, application))
         else:
-            journey.turn_to(page := ApprovalPage(journey, application))
+            wizard.turn_to(page := ApprovalPage(wizard, application))
             page.start(scene)
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return self._chooser.keys(self._choices(scene))
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        journey, finding = self._journey, self._finding
-        page = open_page(canvas, scene, journey.steps, 1, f"SIGN IN TO {self._name}", busy=journey.busy)
+        wizard, finding = self._wizard, self._finding
+        page = open_page(canvas, scene, wizard.steps, 1, f"SIGN IN TO {self._name}", busy=wizard.busy)
         if page.height > 8:
             page = page.part(0, self._draw_situation(page.part(height=page.height // 3), scene) + 1)
         rest = self._chooser.draw(page, scene, self._choices(scene), spare=4)
-        if journey.busy:
+        if wizard.busy:
             draw_waiting(rest, scene, f"Adding {self._name}…")
-        elif journey.failure:
-            draw_note(rest, journey.failure)
+        elif wizard.failure:
+            draw_note(rest, wizard.failure)
         elif finding.caveat:
             draw_note(rest, finding.caveat, "⚠", inks.WARNING)
         elif finding.url.startswith("http://"):
@@ -74,7 +74,7 @@ class SignInMethodPage(Pane):
             rest.prose(0, f"The token is sealed, and sent only to {finding.url}.", inks.LABEL)
 
     def _draw_situation(self, canvas: Canvas, scene: Scene) -> int:
-        if not self._journey.again:
+        if not self._wizard.again:
             # Any server can answer 401, so only an open one is known to be a Golem.
             what = "answers, and wants a token" if self._finding.locked else "is a Golem"
             return draw_note(canvas, f"{self._finding.url} {what}.", "✓", inks.SUCCESS)

@@ -22,28 +22,28 @@ LIVES: Final = {
 
 
 class TrialPage(Pane):
-    def __init__(self, journey: Wizard) -> None:
-        self._journey, self._chooser, self._life = journey, Chooser(), ""
+    def __init__(self, wizard: Wizard) -> None:
+        self._wizard, self._chooser, self._life = wizard, Chooser(), ""
         self._choices = [
             PageChoice(f"{name:<8}{life}", LIVES[life], partial(self.start, life))
             for life, name in TRIALS.items()
         ]
 
     def start(self, life: str, scene: Scene) -> None:
-        if not self._journey.busy:
+        if not self._wizard.busy:
             self._life = life
-            self._journey.send(scene.host.porter.try_out(life))
+            self._wizard.send(scene.host.onboarder.try_out(life))
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return () if self._journey.busy else self._chooser.keys(self._choices)
+        return () if self._wizard.busy else self._chooser.keys(self._choices)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        journey = self._journey
-        page = open_page(canvas, scene, journey.steps, 0, "CHOOSE A LIFE", busy=journey.busy)
+        wizard = self._wizard
+        page = open_page(canvas, scene, wizard.steps, 0, "CHOOSE A LIFE", busy=wizard.busy)
         rest = self._chooser.draw(page, scene, self._choices, spare=3)
-        if journey.busy:
+        if wizard.busy:
             draw_waiting(rest, scene, f"{TRIALS[self._life]} is living its past. This takes a few seconds…")
-        elif journey.failure:
-            draw_note(rest, journey.failure)
+        elif wizard.failure:
+            draw_note(rest, wizard.failure)
         else:
             rest.prose(0, "It is marked SIMULATED, and never summed with real Golems.", inks.COOL)

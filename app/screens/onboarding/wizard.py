@@ -16,14 +16,14 @@ class Wizard(Pane):
     def __init__(self, title: str, steps: Sequence[str], scene: Scene, *, again: bool = False) -> None:
         self.steps, self.again = steps, again
         self.progress: Progress = None
-        self._desk, self._first = scene.desk, scene.golem is NOBODY
+        self._actions, self._first = scene.actions, scene.golem is NOBODY
         self._modal = Modal.of(title, lambda: self, ModalKind.FULL)
         self._pages: list[Pane] = []
-        self._errand: BackgroundJob | None = None
+        self._job: BackgroundJob | None = None
 
     @property
     def busy(self) -> bool:
-        return self._errand is not None
+        return self._job is not None
 
     @property
     def failure(self) -> str | None:
@@ -31,12 +31,12 @@ class Wizard(Pane):
 
     @property
     def prompt(self) -> Prompt | None:
-        progress = self._errand.progress if self._errand else None
+        progress = self._job.progress if self._job else None
         return progress if isinstance(progress, Prompt) else None
 
     def begin(self, page: Pane) -> None:
         self.turn_to(page)
-        self._desk.open(self._modal)
+        self._actions.open(self._modal)
 
     def turn_to(self, page: Pane) -> None:
         self.give_up()
@@ -47,49 +47,49 @@ class Wizard(Pane):
         if len(self._pages) > 1:
             self._pages.pop()
         else:
-            self._desk.close(self._modal)
+            self._actions.close(self._modal)
 
     def give_up(self) -> None:
-        errand, self._errand, self.progress = self._errand, None, None
-        if errand:
-            errand.cancel()
+        job, self._job, self.progress = self._job, None, None
+        if job:
+            job.cancel()
 
-    def send(self, errand: BackgroundJob, found: Callable[[AddressCheck], object] | None = None) -> None:
+    def send(self, job: BackgroundJob, found: Callable[[AddressCheck], object] | None = None) -> None:
         """A callback tells of its end, since a first Golem closes every modal as it appears."""
 
         def ended(progress: Progress) -> None:
-            if errand is not self._errand:
+            if job is not self._job:
                 return
-            self._errand, self.progress = None, progress
+            self._job, self.progress = None, progress
             if isinstance(progress, Admitted):
                 self._arrive(progress)
             elif isinstance(progress, AddressCheck) and found:
                 found(progress)
-            elif isinstance(progress, SignInFailure) and not self._desk.is_open(self._modal):
-                self._desk.toast(progress.reason, Urgency.HIGH, bad=True)
+            elif isinstance(progress, SignInFailure) and not self._actions.is_open(self._modal):
+                self._actions.toast(progress.reason, Urgency.HIGH, bad=True)
 
         self.give_up()
-        self._errand = errand
-        errand.then(ended)
+        self._job = job
+        job.then(ended)
 
     def _arrive(self, admitted: Admitted) -> None:
-        desk = self._desk
-        attending = desk.topmost() is self._modal or (self._first and not desk.is_busy())
-        desk.close(self._modal)
+        actions = self._actions
+        attending = actions.topmost() is self._modal or (self._first and not actions.is_busy())
+        actions.close(self._modal)
         if attending and not self.again:
-            desk.select(admitted.key)
-            desk.open(finished_modal(admitted, self.steps))
+            actions.select(admitted.key)
+            actions.open(finished_modal(admitted, self.steps))
         else:
             done = f"Signed in to {admitted.name}." if self.again else f"{admitted.name} is added."
             urgency = Urgency.HIGH if admitted.caveat else Urgency.NORMAL
-            desk.toast(f"{done} {admitted.caveat or ''}".strip(), urgency)
+            actions.toast(f"{done} {admitted.caveat or ''}".strip(), urgency)
 
     @property
     def typing(self) -> bool:
         return self._pages[-1].typing
 
     def _watch(self, scene: Scene) -> None:
-        scene.watch("errand", lambda: self._errand)
+        scene.watch("errand", lambda: self._job)
         scene.watch("prompt", lambda: self.prompt)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:

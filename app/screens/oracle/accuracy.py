@@ -137,4 +137,4 @@ class AccuracyChooser(AccuracyList):
 
 def _dive(scores: Scores, scene: Scene) -> None:
     following(scene).category = scores.name
-    scene.desk.go("fate.deep-dive")
+    scene.actions.go("fate.deep-dive")

@@ -91,7 +91,7 @@ class Heatmap(ListPane[AttentionItem]):
         return item_modal(item)
 
     def item_keys(self, item: AttentionItem, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("m", "whole map", lambda later: later.desk.open(heatmap_modal()))]
+        return [KeyBinding("m", "whole map", lambda later: later.actions.open(heatmap_modal()))]
 
 
 class ForagerPane(DrillDownList[AttentionItem], Heatmap):
@@ -171,10 +171,10 @@ def _page(opened: AttentionItem, scene: Scene) -> Iterator[Block]:
 
 
 def item_modal(item: AttentionItem) -> Modal:
-    buttons = [KeyBinding("m", "heatmap", lambda scene: scene.desk.open(heatmap_modal()))]
+    buttons = [KeyBinding("m", "heatmap", lambda scene: scene.actions.open(heatmap_modal()))]
     if item.address:
         buttons.append(
-            KeyBinding("y", "copy address", lambda scene: scene.desk.copy(item.address, "the address"))
+            KeyBinding("y", "copy address", lambda scene: scene.actions.copy(item.address, "the address"))
         )
     return Modal.of(name_of(item), sheet(partial(_page, item)), buttons=buttons)
 

@@ -191,7 +191,7 @@ def _judge(verdict: Verdict, scene: Scene, line: str) -> None:
     if rule not in known and scene.read(Playbook()).value is not None:
         raise CommandError(f"{scene.golem.name}'s Playbook has no heuristic '{rule}'. Tab completes.")
     if verdict == "investigate":
-        scene.desk.open(audit_modal(rule))
+        scene.actions.open(audit_modal(rule))
         if obstacle(scene, JudgeHeuristic):
             return
     act(scene, JudgeHeuristic(heuristic_id=rule, verdict=verdict))
@@ -211,7 +211,7 @@ def run_typed(scene: Scene, line: str, taken: Callable[[], object]) -> bool:
         try:
             command.run(scene, argument)
         except CommandError as error:
-            scene.desk.toast(str(error).removesuffix(" Tab completes."), bad=True)
+            scene.actions.toast(str(error).removesuffix(" Tab completes."), bad=True)
         else:
             taken()
     return command is not None

@@ -101,7 +101,7 @@ class CategorySheet(Sheet):
         return report.of(self._name or followed(scene) or report.categories[0].name)
 
     def _calibration(self, scene: Scene) -> None:
-        scene.desk.open(calibration_modal(self._scores(scene).name))
+        scene.actions.open(calibration_modal(self._scores(scene).name))
 
     def _page_of(self, scene: Scene) -> Iterator[Block]:
         scores = self._scores(scene)
@@ -136,9 +136,9 @@ class CategorySheet(Sheet):
 
 def category_modal(name: str) -> Modal:
     buttons = [
-        KeyBinding("c", "calibration", lambda scene: scene.desk.open(calibration_modal(name))),
-        KeyBinding("r", "residuals", lambda scene: scene.desk.open(residuals_modal(name))),
-        KeyBinding("t", "over time", lambda scene: scene.desk.open(over_time_modal())),
+        KeyBinding("c", "calibration", lambda scene: scene.actions.open(calibration_modal(name))),
+        KeyBinding("r", "residuals", lambda scene: scene.actions.open(residuals_modal(name))),
+        KeyBinding("t", "over time", lambda scene: scene.actions.open(over_time_modal())),
     ]
     page = whole(name, partial(CategorySheet, name))
     return Modal(f"Category {name}", {"": page}, buttons=buttons, topic=f"category:{name}")

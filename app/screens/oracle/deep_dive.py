@@ -125,7 +125,7 @@ class CalibrationPane(OfCategory):
         keys = [KeyBinding("r", "each category", lambda _: setattr(self, "_overlaid", not self._overlaid))]
         if self._own is None:
             keys.append(
-                KeyBinding("enter", "open", lambda s: s.desk.open(calibration_modal(self.scores(s).name)))
+                KeyBinding("enter", "open", lambda s: s.actions.open(calibration_modal(self.scores(s).name)))
             )
         return [*keys, *super().keys(scene)]
 
@@ -169,9 +169,11 @@ class ResidualsPane(OfCategory):
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._own is None:
-            drill = KeyBinding("enter", "open", lambda s: s.desk.open(residuals_modal(self.scores(s).name)))
+            drill = KeyBinding(
+                "enter", "open", lambda s: s.actions.open(residuals_modal(self.scores(s).name))
+            )
         else:
-            drill = KeyBinding("enter", "causal model", lambda s: s.desk.open(causes_modal()))
+            drill = KeyBinding("enter", "causal model", lambda s: s.actions.open(causes_modal()))
         return [drill, *super().keys(scene)]
 
 

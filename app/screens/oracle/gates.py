@@ -57,7 +57,9 @@ class Gates(ListPane[ActionGate]):
         state = "open" if item.open else f"shut: {item.reason or 'it gives no reason'}"
         margins = f"margin {words.percent(item.margin, 1)}, needs {words.percent(item.required_margin, 1)}"
         return [
-            KeyBinding("?", "why", lambda later: later.desk.toast(f"{item.category} is {state} ({margins})"))
+            KeyBinding(
+                "?", "why", lambda later: later.actions.toast(f"{item.category} is {state} ({margins})")
+            )
         ]
 
     def opens(self, item: ActionGate, scene: Scene) -> Modal | None:

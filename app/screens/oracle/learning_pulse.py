@@ -125,7 +125,7 @@ class Recent(ListPane[Entry]):
 
     def opens(self, item: Entry, scene: Scene) -> Modal | None:
         rule = item.fields.get("heuristic_id")
-        return scene.desk.modal_for("audit", str(rule)) if rule else None
+        return scene.actions.modal_for("audit", str(rule)) if rule else None
 
 
 def learning_pulse(_: str = "") -> Modal:

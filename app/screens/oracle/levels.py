@@ -104,7 +104,7 @@ class Gated(Pane):
 
     def escape(self, scene: Scene) -> bool:
         if self._back_to:
-            scene.desk.go(self._back_to)
+            scene.actions.go(self._back_to)
         return bool(self._back_to) or self._pane.escape(scene)
 
     def begin_search(self) -> bool:

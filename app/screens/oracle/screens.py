@@ -23,7 +23,7 @@ from app.screens.oracle.timelines import draw_over_time, over_time_modal
 from app.screens.oracle.verdict import draw_verdict
 from golem.oracle.grades import EXPERT_ACCURACY_OVER, EXPERT_FROM, INTERMEDIATE_FROM, Level
 
-_KEYS: Final = [KeyBinding("B", "learning pulse", lambda scene: scene.desk.open(learning_pulse()))]
+_KEYS: Final = [KeyBinding("B", "learning pulse", lambda scene: scene.actions.open(learning_pulse()))]
 _NO_PREDICTIONS: Final = "Lights up with its first prediction"
 _EXPERT_HINT: Final = f"Opens at {EXPERT_FROM} resolved, over {EXPERT_ACCURACY_OVER:.0%} right"
 _GATE: Final = Slot("Action Gate", Gates, rows=5, help="A shut gate keeps it from acting on that category.")

@@ -6,7 +6,7 @@ from app.screens.palace.palace import Palace
 
 SUITE = ScreenPackage(
     commands=[
-        Command("flags", "The Grimoire entries that you flagged", lambda s, _: s.desk.open(flags_modal()))
+        Command("flags", "The Grimoire entries that you flagged", lambda s, _: s.actions.open(flags_modal()))
     ],
     links={"palace": lambda _: Modal.of("Grimoire Palace", Palace, ModalKind.FULL)},
 )

@@ -37,14 +37,14 @@ def send_flag(scene: Scene, entry_id: str, title: str, flagged: bool) -> None:
     golem, offer = scene.golem, scene.read(Discovery()).value
     flag = Flag(entry_id, title, flagged)
     if why_not := obstacle(scene, flag):
-        scene.desk.toast(why_not, Urgency.HIGH, bad=True)
+        scene.actions.toast(why_not, Urgency.HIGH, bad=True)
     elif offer is not None and offer.obeys(flag.action):
-        scene.desk.send(golem, flag)
+        scene.actions.send(golem, flag)
     else:
         worded = Flag(entry_id, title, flagged, in_words=True)
         effect = f"{golem.name} has no command for this. Ask it in words instead? It may not obey."
         confirm(
-            scene, "Flag" if flagged else "Undo flag", effect, lambda s: s.desk.send(golem, worded),
+            scene, "Flag" if flagged else "Undo flag", effect, lambda s: s.actions.send(golem, worded),
             words=flag.action.as_steer(),
         )  # fmt: skip
 
@@ -66,7 +66,7 @@ class FlagList(Table[Flagged]):
         return item.entry_id
 
     def opens(self, item: Flagged, scene: Scene) -> Modal | None:
-        return scene.desk.modal_for("entry", item.entry_id)
+        return scene.actions.modal_for("entry", item.entry_id)
 
     def item_keys(self, item: Flagged, scene: Scene) -> Sequence[KeyBinding]:
         keys = [KeyBinding("u", "undo", lambda s: send_flag(s, item.entry_id, item.title, False))]

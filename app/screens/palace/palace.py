@@ -155,8 +155,8 @@ class Palace(Pane):
             self._go(room, scene)
 
     def _enter(self, room: str, scene: Scene) -> None:
-        if modal := scene.desk.modal_for("entry", room):
-            scene.desk.open(modal)
+        if modal := scene.actions.modal_for("entry", room):
+            scene.actions.open(modal)
 
     def _arrow(self, dx: int, dy: int, scene: Scene) -> None:
         assert self.walk
@@ -212,7 +212,7 @@ class Palace(Pane):
                 )
                 for n, door in enumerate(doors, 1)
             ),
-            KeyBinding("M", "your flags", lambda s: s.desk.open(flags_modal())),
+            KeyBinding("M", "your flags", lambda s: s.actions.open(flags_modal())),
             KeyBinding("g", "map or graph", lambda _: setattr(self, "view", VIEWS[self.view != "graph"]), ""),
             KeyBinding("shift+tab", "previous view", partial(self._turn, -1), ""),
             KeyBinding("n", "next match", partial(self._next_match, 1), None if self._search.text else ""),

@@ -85,7 +85,7 @@ class Portal(Pane):
         if self._left_at is not None:
             opened, self._before = 1 - _share(scene, self._left_at, LEAVE_SECONDS), None
             if opened <= 0:
-                scene.desk.close(self.modal)
+                scene.actions.close(self.modal)
         if opened < 1 or self._left_at is not None:
             scene.again_in(STEP_SECONDS)
         try:
@@ -99,7 +99,7 @@ class Portal(Pane):
             outside = self._before
             if outside is None:
                 screen = Canvas.blank(canvas.width, canvas.height)
-                scene.desk.outline(Canvas(screen.cells, left=canvas.left, top=canvas.top))
+                scene.actions.outline(Canvas(screen.cells, left=canvas.left, top=canvas.top))
                 outside = screen.cells
             draw_iris(canvas, outside, (opened + ease_in_out(opened)) / 2, ink, gentle=scene.gentle)
             if self._before is not None:
@@ -107,7 +107,7 @@ class Portal(Pane):
 
     def _leave(self, scene: Scene) -> None:
         if scene.still or self._left_at is not None:
-            scene.desk.close(self.modal)
+            scene.actions.close(self.modal)
         self._left_at = scene.now
 
     def _entered(self, scene: Scene) -> Pane:
@@ -130,7 +130,7 @@ class Portal(Pane):
             return True
         if self._left_at is not None:
             # Whoever types on is already thinking of the screen outside.
-            scene.desk.close(self.modal)
+            scene.actions.close(self.modal)
             return key == "backspace"
         if self._entered(scene).press(key, character, scene):
             return True
@@ -183,23 +183,23 @@ def replay(dream: str) -> Modal:
 
 def enter(scene: Scene, _: str) -> None:
     """From inside, or from a modal above it, this is the quick way out."""
-    desk = scene.desk
+    actions = scene.actions
     if scene.golem is NOBODY:
         raise CommandError("You have no Golem yet, so there is no mind to enter.")
-    if not (desk.is_open(_ASKED) or desk.is_open(_UNASKED)):
-        desk.open(_ASKED)
+    if not (actions.is_open(_ASKED) or actions.is_open(_UNASKED)):
+        actions.open(_ASKED)
         return
-    while desk.is_open(_ASKED) or desk.is_open(_UNASKED):
-        desk.close()
+    while actions.is_open(_ASKED) or actions.is_open(_UNASKED):
+        actions.close()
 
 
 def enter_unasked(scene: Scene) -> None:
     """It waits while the user is inside a pane or a modal, so that it never takes their keys."""
     mode, seen = scene.state.mode, scene.memory.get("mode")
-    desk = scene.desk
+    actions = scene.actions
     due = scene.preferences.portals and mode in (Mode.DREAMING, Mode.DYING) and seen not in (None, mode)
-    if due and not (desk.is_open(_ASKED) or desk.is_open(_UNASKED)):
-        if desk.is_busy():
+    if due and not (actions.is_open(_ASKED) or actions.is_open(_UNASKED)):
+        if actions.is_busy():
             return
-        desk.open(_UNASKED)
+        actions.open(_UNASKED)
     scene.memory["mode"] = mode

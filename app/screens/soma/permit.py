@@ -87,7 +87,7 @@ class PermitSheet(Sheet):
             raise CommandError(why_not)
         what = permit.summary or f"carry out this {words.word(permit.action_kind)}"
         effect = f"{golem.name} will not {what}, unless {permit.id} commits first."
-        confirm(scene, "Cancel permit", effect, lambda later: later.desk.send(golem, order))
+        confirm(scene, "Cancel permit", effect, lambda later: later.actions.send(golem, order))
 
 
 def permit_modal(permit_id: str) -> Modal:

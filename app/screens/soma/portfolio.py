@@ -80,7 +80,9 @@ class Nav(Pane):
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (
-            KeyBinding("enter", "read the chart", lambda s: s.desk.open(timeline_modal("NAV", self._chart))),
+            KeyBinding(
+                "enter", "read the chart", lambda s: s.actions.open(timeline_modal("NAV", self._chart))
+            ),
             KeyBinding("f", "period", self._next_span),
         )
 

@@ -145,7 +145,7 @@ def _adjust(position_id: str, scene: Scene) -> None:
     def build() -> Action:
         return AdjustPosition(position_id=position_id, target_usd=target.value)
 
-    scene.desk.open(form(f"Adjust {position.name}", [target], build, preview))
+    scene.actions.open(form(f"Adjust {position.name}", [target], build, preview))
 
 
 def _set_alert(position_id: str, scene: Scene) -> None:

@@ -100,7 +100,7 @@ class Protocols(ListPane[Venue]):
         return protocol_modal(item.id)
 
     def item_keys(self, item: Venue, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("right l", "use it", lambda s: s.desk.go(NAME, "Interaction"), "→")]
+        return [KeyBinding("right l", "use it", lambda s: s.actions.go(NAME, "Interaction"), "→")]
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Venue], object]]:
         kinds = sorted({venue.category for venue in self.items(scene) if venue.category})
@@ -204,7 +204,7 @@ def _is_here(scene: Scene) -> bool:
     try:
         scene.pane("Chain", Chains)
     except LookupError:
-        scene.desk.go(NAME)
+        scene.actions.go(NAME)
         return False
     return True
 
@@ -218,7 +218,7 @@ def _chain(scene: Scene, name: str = "") -> None:
     if name and name.lower() not in (names := Chains.names(scene)):
         raise CommandError(f"There is no chain '{name}' here. Choose from {', '.join(names)}.")
     if not _is_here(scene):
-        scene.desk.toast("Choose the chain here, with Alt+C or :chain.")
+        scene.actions.toast("Choose the chain here, with Alt+C or :chain.")
         return
     chains = scene.pane("Chain", Chains)
     if name:

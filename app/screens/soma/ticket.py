@@ -112,7 +112,7 @@ def execute(scene: Scene, ticket: Ticket) -> None:
         return
 
     def send(later: Scene) -> None:
-        later.desk.send(golem, Steer(now.steer))
+        later.actions.send(golem, Steer(now.steer))
         ticket.clear()
 
     effect = f"{golem.name} gives no quotes. Ask it in words instead? It sets the price, and may not obey."

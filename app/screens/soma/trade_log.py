@@ -206,7 +206,9 @@ class TradeLog(Table[Trade]):
     def item_keys(self, item: Trade, scene: Scene) -> Sequence[KeyBinding]:
         permit_id = item.permit_id
         return (
-            [KeyBinding("g", "permit", lambda s: s.desk.open(permit_modal(permit_id)))] if permit_id else []
+            [KeyBinding("g", "permit", lambda s: s.actions.open(permit_modal(permit_id)))]
+            if permit_id
+            else []
         )
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:

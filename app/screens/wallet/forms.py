@@ -130,7 +130,7 @@ class CustodyForm(_Form):
             if isinstance(error, wallet.SecretPasted):
                 self._address.editor.set("")
             return
-        modal, held = scene.desk.topmost(), _held(scene)
+        modal, held = scene.actions.topmost(), _held(scene)
         granted = any(one.state in (GrantState.ACTIVE, GrantState.UNKNOWN) for one in held.grants)
 
         def answered(receipt: Receipt) -> None:
@@ -138,15 +138,15 @@ class CustodyForm(_Form):
             if receipt.outcome is Outcome.REFUSED:
                 self._refusal = receipt.reason or ""
                 return
-            scene.desk.toast(receipt.reason or "", Urgency.NORMAL)
-            if modal and scene.desk.is_open(modal):
-                scene.desk.close(modal)
+            scene.actions.toast(receipt.reason or "", Urgency.NORMAL)
+            if modal and scene.actions.is_open(modal):
+                scene.actions.close(modal)
                 if order.mode is CustodyMode.DELEGATION and not (granted or held.problem):
                     offer_grant(scene)
 
         if not self._sending:
             self._sending = True
-            scene.desk.send(scene.golem, order, answered)
+            scene.actions.send(scene.golem, order, answered)
 
 
 class GrantForm(_Form):
@@ -181,18 +181,18 @@ class GrantForm(_Form):
         try:
             order = self._order(scene)
         except ValueError as error:
-            scene.desk.toast(str(error), bad=True)
+            scene.actions.toast(str(error), bad=True)
             return
-        scene.desk.close()
+        scene.actions.close()
         signing.ask(order, "Grant", scene.golem, scene)
 
 
 def offer(scene: Scene) -> None:
     if signing.may(scene, scene.golem):
         title = f"Custody of {scene.golem.name}"
-        scene.desk.open(Modal.of(title, CustodyForm, ModalKind.EDITOR, rows=20))
+        scene.actions.open(Modal.of(title, CustodyForm, ModalKind.EDITOR, rows=20))
 
 
 def offer_grant(scene: Scene) -> None:
     if signing.may(scene, scene.golem):
-        scene.desk.open(Modal.of(f"Let {scene.golem.name} spend", GrantForm, ModalKind.EDITOR, rows=17))
+        scene.actions.open(Modal.of(f"Let {scene.golem.name} spend", GrantForm, ModalKind.EDITOR, rows=17))

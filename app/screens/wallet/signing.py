@@ -37,7 +37,7 @@ def may(scene: Scene, golem: Listing) -> bool:
     """Says why not. The service decides; this only spares a vain attempt."""
     if golem.role is not Role.OWNER:
         why_not = f"Only {golem.name}'s owner may do that. Ask {golem.owner}."
-        scene.desk.toast("You have no Golem yet." if golem is NOBODY else why_not, Urgency.HIGH, bad=True)
+        scene.actions.toast("You have no Golem yet." if golem is NOBODY else why_not, Urgency.HIGH, bad=True)
     return golem.role is Role.OWNER
 
 
@@ -115,7 +115,7 @@ class SigningLinkPane(Pane):
         if (url := self._url(scene)) is None:
             return self._sheet.keys(scene)
         return [
-            KeyBinding("y enter", "copy the link", lambda later: later.desk.copy(url, "the link")),
+            KeyBinding("y enter", "copy the link", lambda later: later.actions.copy(url, "the link")),
             *[KeyBinding("q", "terms" if self._code_only else "QR code", self._turn)]
             * (self._code_only or _TURN in self._hint),
             *self._sheet.keys(scene),
@@ -129,8 +129,8 @@ def ask(order: WalletOrder, title: str, golem: Listing, scene: Scene) -> None:
     """The modal opens at once and takes the keys, so a second press cannot ask again."""
     if may(scene, golem):
         link = SigningLinkPane(golem, title)
-        scene.desk.open(Modal.of(title, lambda: link, ModalKind.FULL))
-        scene.desk.send(golem, order, link.take)
+        scene.actions.open(Modal.of(title, lambda: link, ModalKind.FULL))
+        scene.actions.send(golem, order, link.take)
 
 
 def connect(scene: Scene) -> None:

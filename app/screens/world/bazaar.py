@@ -90,13 +90,13 @@ class Listings(ListPane[Offer]):
     def _compare(self, item: Offer, scene: Scene) -> None:
         first, self._marked = self._marked, item if self._marked is None else None
         if first is None:
-            scene.desk.toast(f"Marked “{item.it.title}”. Select another and press c again.")
+            scene.actions.toast(f"Marked “{item.it.title}”. Select another and press c again.")
             return
         one, other = (
             Element(offer.it.title, {k: str(v) for k, v in self.record_of(offer).items() if v is not None})
             for offer in (first, item)
         )
-        scene.desk.open(comparison(one, other, "Compare listings"))
+        scene.actions.open(comparison(one, other, "Compare listings"))
 
     def height_of(self, item: Offer, scene: Scene) -> int:
         return self._rows

@@ -132,7 +132,7 @@ class KnowledgeSync(ListPane[Passing]):
             raise Unavailable(f"{item.by.name} doesn't say which entry this was.")
         if item.by.key != scene.golem.key:
             raise Unavailable(f"This entry is {item.by.name}'s. Select that Golem to open it.")
-        return scene.desk.modal_for(entry.kind, entry.id)
+        return scene.actions.modal_for(entry.kind, entry.id)
 
     def height_of(self, item: Passing, scene: Scene) -> int:
         return 1 if self._wide else 2

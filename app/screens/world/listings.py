@@ -97,7 +97,7 @@ def buy(scene: Scene, offer: Offer) -> None:
 def buy_command(scene: Scene, wanted: str) -> None:
     """Never a loose match: it spends money."""
     if not (wanted := wanted.strip()):
-        scene.desk.go("world.bazaar", "Listings")
+        scene.actions.go("world.bazaar", "Listings")
         return
     answer = scene.read(paged(scene, Bazaar))
     if (page := answer.value) is None:

@@ -27,7 +27,7 @@ MAX_BAR_KEYS: Final = 8
 
 def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     navigator = workspace.navigator
-    unread = scene.watch("unread", lambda: workspace.attention.unread)
+    unread = scene.watch("unread", lambda: workspace.notifications.unread)
 
     def show(window: Window, _: Scene) -> None:
         navigator.show_window(window)
@@ -75,7 +75,7 @@ def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
             canvas.inset(1).spans(0, 0, spans)
 
         return Segment([Span(" "), *spans, Span(" ")], draw=lit)
-    lit_at = workspace.attention.lit_at(scene.golem.key, spec)
+    lit_at = workspace.notifications.lit_at(scene.golem.key, spec)
     share = 0.0 if lit_at is None else (scene.now - lit_at) / LIGHT_UP_SECONDS
     if lit_at is not None and share < 1:
         scene.again_in(LIGHT_UP_SECONDS / 4)
@@ -87,10 +87,10 @@ def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
 
 def tab_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     here = workspace.navigator.screen.spec
-    scene.watch("lit", lambda: workspace.attention.lit)
+    scene.watch("lit", lambda: workspace.notifications.lit)
     segments = [_tab(workspace, spec, scene) for spec in workspace.navigator.tabs]
     rest = draw_segments(canvas.inset(1), scene, segments, 0)
-    if here.hint and workspace.attention.lit_at(scene.golem.key, here) is None and rest.width > 20:
+    if here.hint and workspace.notifications.lit_at(scene.golem.key, here) is None and rest.width > 20:
         rest.text(2, 0, here.hint, inks.LABEL, ITALIC)
 
 
@@ -110,7 +110,7 @@ def _hints(
 ) -> Iterator[tuple[str, str, KeyBinding | None]]:
     layer = workspace.navigator.top
     typing = layer.locked and layer.focused.pane.typing
-    inner = layer.scene(workspace.seat)
+    inner = layer.scene(workspace.viewer_state)
     keys = [*keymap.of_pane(inner), *([] if _interrupted(workspace) else keymap.of_shell())]
     # Which keys a pane has depends on what it read, so the bar is as outdated as the pane would be.
     scene.watch("pane", inner.is_outdated)

@@ -53,7 +53,7 @@ def _state_word(view: GolemView) -> Span:
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:
-    scene.desk.select(golem)
+    scene.actions.select(golem)
 
 
 def _name(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None:
@@ -100,7 +100,7 @@ def _entry_rows(width: int, scene: Scene) -> int:
 
 
 def sidebar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
-    roster, dotted = scene.roster, scene.watch("dotted", lambda: workspace.attention.dotted)
+    roster, dotted = scene.roster, scene.watch("dotted", lambda: workspace.notifications.dotted)
     tall = min(canvas.width * 2 // 3, 8) if canvas.width > 8 else 3
     if len(roster) == 1:
         draw_vitals(_portrait(canvas, scene, tall), scene)

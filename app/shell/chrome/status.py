@@ -78,7 +78,7 @@ def _accuracy(scene: Scene) -> Iterator[Segment]:
     report = scene.read(OracleCheck()).value if predicts else None
     if report and (accuracy := report.whole.accuracy) is not None:
         spans = [label("Acc: "), Span(words.percent(accuracy), FIGURE_INKS[accuracy_grade(accuracy)])]
-        yield Segment(spans, 4, right=True, click=lambda later: later.desk.go("fate.overview"))
+        yield Segment(spans, 4, right=True, click=lambda later: later.actions.go("fate.overview"))
 
 
 def _money(scene: Scene) -> Iterator[Segment]:

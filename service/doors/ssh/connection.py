@@ -185,8 +185,8 @@ class SshConnection(asyncssh.SSHServer):
         runtime, caller = self._runtime, self.caller
         if self._newcomer and not (self._has_guessed or self._leaving):
             self._has_guessed = True
-            errand = partial(join, runtime.core, self._admission, self._newcomer, self.address)
-            return self._open(SshSession(errand, self._uplink, nullcontext(), self.sessions.discard))
+            handler = partial(join, runtime.core, self._admission, self._newcomer, self.address)
+            return self._open(SshSession(handler, self._uplink, nullcontext(), self.sessions.discard))
         if caller is None or self._leaving or not runtime.core.access.admitted(caller):
             raise asyncssh.ChannelOpenError(
                 asyncssh.OPEN_ADMINISTRATIVELY_PROHIBITED, "This connection has ended. Log in again."
@@ -195,9 +195,9 @@ class SshConnection(asyncssh.SSHServer):
             raise asyncssh.ChannelOpenError(
                 asyncssh.OPEN_RESOURCE_SHORTAGE, f"A connection has at most {limit} sessions. Close one."
             )
-        errand = partial(run_for_user, runtime, caller, self._no_room)
+        handler = partial(run_for_user, runtime, caller, self._no_room)
         return self._open(
-            SshSession(errand, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
+            SshSession(handler, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
         )
 
     def _open(self, session: SshSession) -> SshSession:

@@ -46,12 +46,12 @@ async def join(
 
 
 async def _guess(core: Core, admission: Admission, key: PublicKey, address: str, code: str) -> Caller:
-    near, strikes, limits = address_block(address), admission.wrong_codes, admission.limits
-    if strikes.count(near, time.monotonic()) >= limits.guesses_per_address:
+    near, failures, limits = address_block(address), admission.wrong_codes, admission.limits
+    if failures.count(near, time.monotonic()) >= limits.guesses_per_address:
         minutes = limits.guess_window_seconds / 60
         raise BardoError(f"Too many wrong codes came from this address. Try again in {minutes:.0f} minutes.")
     # Counted before the answer is known, or guesses sent together would all pass the check above.
-    strikes.add(near, time.monotonic())
+    failures.add(near, time.monotonic())
     wrong = False
     try:
         return await redeem(core, code, key, address)
@@ -60,4 +60,4 @@ async def _guess(core: Core, admission: Admission, key: PublicKey, address: str,
         raise
     finally:
         if not wrong:
-            strikes.add(near, time.monotonic(), -1)
+            failures.add(near, time.monotonic(), -1)

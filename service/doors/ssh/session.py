@@ -42,12 +42,12 @@ class _Variables(dict[bytes, bytes]):
 class SshSession(asyncssh.SSHServerSession[bytes]):
     def __init__(
         self,
-        errand: ChannelHandler,
+        handler: ChannelHandler,
         uplink: Uplink,
         seat: AbstractContextManager[None],
         forget: Callable[["SshSession"], None],
     ) -> None:
-        self._errand = errand
+        self._handler = handler
         self._uplink = uplink
         self._seat = seat
         self._forget = forget
@@ -75,7 +75,7 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
             terminal = Terminal(self._line, term, environment)
             terminal.resize(*self._channel.get_terminal_size()[:2])
         self._streams = ChannelStreams(self._line, terminal, self._seat, self._stop, environment)
-        self._task = asyncio.create_task(self._errand(self._command, self._streams), context=Context())
+        self._task = asyncio.create_task(self._handler(self._command, self._streams), context=Context())
         self._task.add_done_callback(self._finish)
 
     def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:

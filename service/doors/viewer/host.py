@@ -43,8 +43,8 @@ class ViewerHost:
         return self._caller.name
 
     @property
-    def porter(self) -> ViewerOnboarding:
-        return ViewerOnboarding(self._runtime.lodge, self._caller)
+    def onboarder(self) -> ViewerOnboarding:
+        return ViewerOnboarding(self._runtime.sign_ins, self._caller)
 
     def roster(self) -> tuple[Listing, ...]:
         return self._access.roster(self._caller)
@@ -57,9 +57,11 @@ class ViewerHost:
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         if isinstance(query, MyAlerts):
-            return self._steady(query, self._runtime.watchdog.board.alerts_of(self._caller, self._door))
+            return self._steady(
+                query, self._runtime.alert_service.alert_cache.alerts_of(self._caller, self._door)
+            )
         if isinstance(query, MySetup):
-            return self._steady(query, self._runtime.watchdog.board.setup_of(self._caller))
+            return self._steady(query, self._runtime.alert_service.alert_cache.setup_of(self._caller))
         if isinstance(query, MyFleet):
             return cast(Answer[T], self._runtime.overview.fleet(self._caller))
         if isinstance(query, Since):
@@ -79,7 +81,7 @@ class ViewerHost:
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         if isinstance(order, AlertOrder):
-            return await handle_request(self._runtime.watchdog.board, self._caller, key, order)
+            return await handle_request(self._runtime.alert_service.alert_cache, self._caller, key, order)
         if isinstance(order, WalletOrder):
             return await self._runtime.wallets.send(self._caller, key, order)
         if isinstance(order, Flag):
@@ -106,8 +108,8 @@ class ViewerHost:
         from service.hermes.visible_golems import visible_live
 
         runtime = self._runtime
-        sight = visible_live(runtime.core, self._caller, runtime.pool, runtime.watchdog.board)
-        return respond(sight, runtime.gateway, question)
+        visible = visible_live(runtime.core, self._caller, runtime.pool, runtime.alert_service.alert_cache)
+        return respond(visible, runtime.gateway, question)
 
     def remembered(self) -> Mapping[str, str]:
         return self._runtime.core.notes.remembered(self._caller.user_id)

@@ -58,7 +58,7 @@ async def open_web_door(
         url = public_url(core.settings, address)
         if url.startswith("http:") and address.host not in ("127.0.0.1", "::1", "localhost"):
             log.warning("the web door has no TLS", fix="set web_cert and web_key, or web_url behind a proxy")
-        server, signpost = WebServer(runtime, url, ssh), WebUrlRegistry(core, url)
+        server, url_registry = WebServer(runtime, url, ssh), WebUrlRegistry(core, url)
         core.changes.listen(passes.WEB, server.end_revoked)
         logger = logging.Logger("aiohttp.server", logging.WARNING)
         logger.parent = logging.getLogger()
@@ -83,9 +83,9 @@ async def open_web_door(
             site = await asyncio.get_running_loop().create_server(accept, sock=listener)
         stack.callback(site.close)
         with suppress(StoreError):  # it is put up again later
-            await signpost.put_up()
+            await url_registry.put_up()
         stopping = asyncio.Event()
-        keeper = asyncio.create_task(_keep(runtime, server, signpost, stopping))
+        actions = asyncio.create_task(_keep(runtime, server, url_registry, stopping))
         try:
             yield WebDoor(address, url, server.tabs, list(runner.app.router.routes()))
         finally:
@@ -94,7 +94,7 @@ async def open_web_door(
             for tab in server.tabs:
                 tab.end("Bardo is stopping. Your Golems run on without it.", RETRY)
             farewells = [asyncio.create_task(tab.closed.wait()) for tab in server.tabs]
-            for late in (await asyncio.wait([keeper, *farewells], timeout=FAREWELL_SECONDS * 2))[1]:
+            for late in (await asyncio.wait([actions, *farewells], timeout=FAREWELL_SECONDS * 2))[1]:
                 late.cancel()
 
 
@@ -110,14 +110,14 @@ def _accept(runner: web.AppRunner, limit: int) -> asyncio.BaseProtocol:
 
 
 async def _keep(
-    runtime: Runtime, server: WebServer, signpost: WebUrlRegistry, stopping: asyncio.Event
+    runtime: Runtime, server: WebServer, url_registry: WebUrlRegistry, stopping: asyncio.Event
 ) -> None:
     while not stopping.is_set():
         with suppress(TimeoutError):
             async with asyncio.timeout(STALE_SECONDS / 3):
                 await stopping.wait()
         with suppress(StoreError):
-            await (signpost.take_down() if stopping.is_set() else signpost.put_up())
+            await (url_registry.take_down() if stopping.is_set() else url_registry.put_up())
             await passes.forget_lapsed(runtime.core)
             await server.end_revoked()
 

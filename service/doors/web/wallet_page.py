@@ -39,7 +39,7 @@ class _Body(msgspec.Struct):
 
 class SigningPage:
     def __init__(self, runtime: Runtime, guard: RequestGuard) -> None:
-        self._core, self._keeper, self._guard = runtime.core, runtime.wallets.keeper, guard
+        self._core, self._actions, self._guard = runtime.core, runtime.wallets.actions, guard
         self._tries = FailureCounter(60.0)
 
     def routes(self) -> list[web.RouteDef]:
@@ -83,7 +83,7 @@ class SigningPage:
         signing, _ = await self._find(request)
         if signing.offer is None or time.time() > signing.expires_at:
             raise BardoError("There is nothing more to do on this link. Ask Bardo for a new one.")
-        reply = await self._keeper.do(
+        reply = await self._actions.do(
             signing.caller, signing.golem, signing.offer, signing.origin or signing.id
         )
         if not signing.stage.is_open:  # an open one has just been replaced

@@ -43,11 +43,11 @@ log = structlog.get_logger()
 
 class Gateway:
     def __init__(
-        self, core: Core, meaning: Embeddings | None = None, now: Callable[[], float] = time.monotonic
+        self, core: Core, embeddings: Embeddings | None = None, now: Callable[[], float] = time.monotonic
     ) -> None:
-        """Without `meaning` there is no semantic cache, and tools are pruned by their words alone."""
+        """Without `embeddings` there is no semantic cache, and tools are pruned by their words alone."""
         self._core = core
-        self._meaning = meaning
+        self._embeddings = embeddings
         self._now = now
         self._exact = ExactCache()
         self._semantic = SemanticCache()
@@ -140,5 +140,5 @@ class Gateway:
         return None
 
     def _embed(self) -> Embed | None:
-        embedder = self._meaning.loaded() if self._meaning else None
+        embedder = self._embeddings.loaded() if self._embeddings else None
         return embedder.embed if embedder else None

@@ -18,17 +18,17 @@ def address_of(number: int) -> str:
 
 
 @asynccontextmanager
-async def hosting(passages: Connectors, server: Server) -> AsyncIterator[None]:
-    passages.in_process = server.accept
+async def hosting(connectors: Connectors, server: Server) -> AsyncIterator[None]:
+    connectors.in_process = server.accept
     try:
         yield
     finally:
-        passages.in_process = None
+        connectors.in_process = None
 
 
 @asynccontextmanager
 async def simulated(
-    passages: Connectors, scenarios: str, speed: float, most: int
+    connectors: Connectors, scenarios: str, speed: float, most: int
 ) -> AsyncIterator[Sequence[tuple[str, str]]]:
     """One Golem for each of the scenarios, which have commas between them. Gives names and addresses."""
     try:
@@ -43,7 +43,7 @@ async def simulated(
         await asyncio.sleep(0)  # for Ctrl+C
     await server.start()
     try:
-        async with hosting(passages, server):
+        async with hosting(connectors, server):
             yield [(name_for(index), address_of(index + 1)) for index in range(len(chosen))]
     finally:
         await server.stop()

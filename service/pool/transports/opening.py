@@ -18,7 +18,7 @@ async def open_stream(rest: RestClient, endpoint: Endpoint, timing: Timing) -> G
     """Raises `DialFailed`. Where a server answers but won't give a WebSocket, its events come over SSE."""
 
     async def socket(path: str) -> GolemStream:
-        return SocketStream(await dial_at(rest.guard, endpoint, path, timing, rest.passages), transport)
+        return SocketStream(await dial_at(rest.guard, endpoint, path, timing, rest.connectors), transport)
 
     async def events(path: str) -> GolemStream:
         return await EventStream(rest, endpoint, path, timing).open()

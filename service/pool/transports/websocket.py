@@ -18,7 +18,7 @@ class SocketStream:
     def __init__(self, socket: ClientConnection, transport: Transport) -> None:
         self.transport = transport
         self._socket = socket
-        self._speech = ClientMessages(socket)
+        self._messages = ClientMessages(socket)
         self._heard = False
 
     @property
@@ -26,10 +26,10 @@ class SocketStream:
         return self._socket.latency
 
     async def subscribe(self) -> None:
-        await self.say(self._speech.subscribe())
+        await self.say(self._messages.subscribe())
 
     async def resume(self, sequence: int) -> None:
-        await self.say(self._speech.resume(sequence))
+        await self.say(self._messages.resume(sequence))
 
     async def receive(self) -> bytes:
         try:
@@ -41,8 +41,8 @@ class SocketStream:
         return message
 
     async def answer_greeting(self) -> None:
-        if not self._speech.greeted:
-            self._speech.greeted = True
+        if not self._messages.greeted:
+            self._messages.greeted = True
             await self.subscribe()
 
     async def answer_ping(self) -> None:

@@ -81,22 +81,22 @@ class ServerMetrics(Collector):
         yield _by(commands, Outcome, runtime.commands.outcomes)
 
     def _cluster(self) -> Iterator[Metric]:
-        leases, posts = self._runtime.pool.leases, self._runtime.pool.posts().values()
+        leases, link_roles = self._runtime.pool.leases, self._runtime.pool.link_roles().values()
         yield GaugeMetricFamily("bardo_workers", "Workers that share the database.", leases.workers)
         yield GaugeMetricFamily("bardo_leases", "Leases held.", LOTS if leases.alone else len(leases.held))
-        guests = sum(post == GUEST for post in posts)
+        guests = sum(role == GUEST for role in link_roles)
         yield GaugeMetricFamily("bardo_guest_links", "Links to Golems that another worker keeps.", guests)
 
     def _alerts(self) -> Iterator[Metric]:
-        board, courier = self._runtime.watchdog.board, self._runtime.watchdog.courier
+        alert_cache, sender = self._runtime.alert_service.alert_cache, self._runtime.alert_service.sender
         yield _by(
             GaugeMetricFamily("bardo_alerts_open", "Open incidents.", labels=["severity"]),
             (Severity.WARNING.label, Severity.CRITICAL.label),
-            {severity.label: count for severity, count in board.open_counts().items()},
+            {severity.label: count for severity, count in alert_cache.open_counts().items()},
         )
         yield GaugeMetricFamily(
-            "bardo_outbox_waiting", "Alert messages not yet delivered.", len(board.outbox)
+            "bardo_outbox_waiting", "Alert messages not yet delivered.", len(alert_cache.outbox)
         )
-        deliveries = {"sent": courier.sent, "failed": courier.failed, "dropped": board.outbox.dropped}
+        deliveries = {"sent": sender.sent, "failed": sender.failed, "dropped": alert_cache.outbox.dropped}
         family = CounterMetricFamily("bardo_alert_deliveries", "Deliveries by outcome.", labels=["outcome"])
         yield _by(family, deliveries, deliveries)

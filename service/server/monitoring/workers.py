@@ -55,7 +55,7 @@ class _Gathered(Collector):
         restarts = CounterMetricFamily("bardo_worker_restarts", "Workers replaced.", labels=["worker"])
         families: dict[str, Metric] = {}
         for worker, page in self._pages:
-            number = str(worker.seat.number)
+            number = str(worker.slot.number)
             up.add_metric([number], page is not None)
             restarts.add_metric([number], worker.restarts)
             for one in text_string_to_metric_families(page or ""):

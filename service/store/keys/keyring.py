@@ -39,7 +39,7 @@ async def open_keyring(database: Database, path: Path) -> Keyring:
                 session.add(row)
                 known[row.purpose] = row.fingerprint
     host, sealing = (folder.in_use(kind, known[kind.purpose]) for kind in (HOST, SEALING))
-    database.mooring.sealing_key = sealing.fingerprint
+    database.schema_guard.sealing_key = sealing.fingerprint
     upcoming = folder.next(HOST)
     return Keyring(
         host.content, upcoming.content if upcoming and upcoming != host else None, Sealer(sealing.content)

@@ -73,5 +73,5 @@ class NotificationRow(Base):
     event: Mapped[str]
     urgent: Mapped[bool]  # it goes before mere news
     created_at: Mapped[float]
-    letter: Mapped[str]  # JSON
+    notification: Mapped[str] = mapped_column("letter")  # JSON
     sender: Mapped[str | None]  # the worker that has it in hand

@@ -29,7 +29,7 @@ def lightness(screen):
 
 
 def largest_step(**settings):
-    painter, camera = recording_frames(golem(0.01, hours=0.001), dashboard(40, 16), **settings)
+    painter, recorder = recording_frames(golem(0.01, hours=0.001), dashboard(40, 16), **settings)
     blank, full = Canvas.blank(40, 16), Canvas.blank(40, 16)
     full.fill("█", inks.BONE)
     script = {
@@ -39,16 +39,16 @@ def largest_step(**settings):
         40: Picture(full.cells, golem=OTHER),
         55: dashboard(40, 16, tick=3, key=OTHER),
     }
-    camera.frame()
-    before, largest = lightness(camera.screen), 0
+    recorder.frame()
+    before, largest = lightness(recorder.screen), 0
     for frame in range(90):
         painter.picture = script.get(frame, painter.picture)
         if frame == 70:
-            camera.compositor.redraw()
-        camera.frame(1 / 30)
-        after = lightness(camera.screen)
+            recorder.compositor.redraw()
+        recorder.frame(1 / 30)
+        after = lightness(recorder.screen)
         before, largest = after, max(largest, np.abs(after - before).max())
-    assert "0.1237" in camera.screen.text and "蝶" in camera.screen.text
+    assert "0.1237" in recorder.screen.text and "蝶" in recorder.screen.text
     return largest
 
 
@@ -63,25 +63,25 @@ def test_the_same_frames_do_flash_without_it():
 
 @pytest.mark.parametrize("view", STATES)
 def test_in_reduced_motion_nothing_is_sent_until_the_picture_changes(view):
-    painter, camera = recording_frames(view, reduced_motion=True)
-    camera.run(0.5)
-    assert camera.run(60, rate=5) == b""
-    assert len({camera.screen.buffer[y][58].bg for y in range(20)}) == 1
+    painter, recorder = recording_frames(view, reduced_motion=True)
+    recorder.run(0.5)
+    assert recorder.run(60, rate=5) == b""
+    assert len({recorder.screen.buffer[y][58].bg for y in range(20)}) == 1
     painter.picture = dashboard(key=OTHER)
-    camera.frame()
-    assert "Vitality 0.1234" in camera.screen.text
+    recorder.frame()
+    assert "Vitality 0.1234" in recorder.screen.text
 
 
 @pytest.mark.parametrize("view", STATES)
 @pytest.mark.parametrize("colours", [Colours.TRUE, Colours.INDEXED])
 def test_high_contrast_has_strong_text_clear_frames_and_no_decay(view, colours):
     picture = dashboard(sprite=False)
-    _, camera = recording_frames(view, picture, Capabilities(colours), high_contrast=True)
+    _, recorder = recording_frames(view, picture, Capabilities(colours), high_contrast=True)
     for _ in range(6):
-        camera.frame(0.45)
+        recorder.frame(0.45)
         for y, row in enumerate(lines_of(picture.cells)[1:], 1):
             for x, glyph in enumerate(row):
-                cell = camera.screen.buffer[y][x]
+                cell = recorder.screen.buffer[y][x]
                 if glyph != " ":
                     assert cell.data == glyph
                     assert contrast(int(cell.fg, 16), int(cell.bg, 16)) >= (7 if glyph.isalnum() else 3)

@@ -73,14 +73,16 @@ def test_no_effect_alters_a_protected_cell(seed, crisis, liminal, dream, gentle)
 def test_figures_and_their_surroundings_survive_a_dying_golem_on_the_terminal():
     picture = dashboard()
     picture.cells[5, 8:12] = [pack(ord(digit), inks.ROSE) for digit in "4096"]  # over the Spectre
-    _, camera = recording_frames(golem(0.01, hours=0.001), picture)
+    _, recorder = recording_frames(golem(0.01, hours=0.001), picture)
     frames = set()
     for _ in range(60):
-        camera.frame(0.1)
+        recorder.frame(0.1)
         assert (
-            " 0.617 " in camera.screen.text and "4096" in camera.screen.text and " 104 " in camera.screen.text
+            " 0.617 " in recorder.screen.text
+            and "4096" in recorder.screen.text
+            and " 104 " in recorder.screen.text
         )
-        frames.add(camera.screen.display[-1])
+        frames.add(recorder.screen.display[-1])
     assert len(frames) > 10
 
 
@@ -89,9 +91,9 @@ def empty_screen(**extra):
 
 
 def specks(view=None, picture=None, **settings):
-    _, camera = recording_frames(view, picture or empty_screen(), **settings)
-    camera.frame()
-    return len("".join(camera.screen.text.split()))
+    _, recorder = recording_frames(view, picture or empty_screen(), **settings)
+    recorder.frame()
+    return len("".join(recorder.screen.text.split()))
 
 
 def test_noise_follows_phase_arousal_depth_and_the_setting():
@@ -105,22 +107,22 @@ def test_noise_follows_phase_arousal_depth_and_the_setting():
 
 
 def test_every_third_row_is_darker_until_the_tube_is_switched_off():
-    painter, camera = recording_frames(picture=empty_screen())
-    camera.frame()
-    rows = [int(camera.screen.buffer[y][0].bg, 16) for y in range(6)]
+    painter, recorder = recording_frames(picture=empty_screen())
+    recorder.frame()
+    rows = [int(recorder.screen.buffer[y][0].bg, 16) for y in range(6)]
     assert rows[0] == rows[3] < rows[1] == rows[2] == rows[4]
     painter.preferences = replace(painter.preferences, crt=False)
-    camera.run(0.4)
-    assert len({camera.screen.buffer[y][0].bg for y in range(30)}) == 1
+    recorder.run(0.4)
+    assert len({recorder.screen.buffer[y][0].bg for y in range(30)}) == 1
 
 
 def test_a_new_palette_comes_in_over_several_frames():
-    painter, camera = recording_frames(picture=dashboard(sprite=False), noise=0)
-    whole = len(camera.frame())
+    painter, recorder = recording_frames(picture=dashboard(sprite=False), noise=0)
+    whole = len(recorder.frame())
     painter.preferences = replace(painter.preferences, theme="abyss")
-    sizes = [len(camera.frame()) for _ in range(20)]
+    sizes = [len(recorder.frame()) for _ in range(20)]
     assert max(sizes) < whole / 3 and sum(map(bool, sizes)) > 8
-    red, _, blue = bytes.fromhex(camera.screen.buffer[0][0].fg)
+    red, _, blue = bytes.fromhex(recorder.screen.buffer[0][0].fg)
     assert blue > red
 
 
@@ -132,25 +134,25 @@ def with_text(text, ink):
 
 @pytest.mark.parametrize(("milliseconds", "after"), [(400, 0.5), (1000, 1.1)])
 def test_bright_text_leaves_an_afterimage_that_is_not_the_text(milliseconds, after):
-    painter, camera = recording_frames(picture=with_text("1234", inks.BONE), noise=0, phosphor=milliseconds)
-    camera.frame()
+    painter, recorder = recording_frames(picture=with_text("1234", inks.BONE), noise=0, phosphor=milliseconds)
+    recorder.frame()
     painter.picture = with_text("", inks.BONE)
-    camera.frame()
-    assert camera.screen.text.strip() == "▒▒▒▒"
-    camera.run(after - 0.25)
-    assert camera.screen.text.strip() == "░░░░"
-    camera.run(0.3)
-    assert not camera.screen.text.strip()
+    recorder.frame()
+    assert recorder.screen.text.strip() == "▒▒▒▒"
+    recorder.run(after - 0.25)
+    assert recorder.screen.text.strip() == "░░░░"
+    recorder.run(0.3)
+    assert not recorder.screen.text.strip()
 
 
 def test_a_new_bright_figure_blooms_for_a_moment():
-    painter, camera = recording_frames(picture=with_text("", inks.BONE), noise=0, scanlines=0)
-    camera.frame()
+    painter, recorder = recording_frames(picture=with_text("", inks.BONE), noise=0, scanlines=0)
+    recorder.frame()
     painter.picture = with_text("1234", inks.BONE)
-    camera.frame()
-    row = camera.screen.buffer[2]
+    recorder.frame()
+    row = recorder.screen.buffer[2]
     assert row[9].bg > row[8].bg > row[0].bg
-    camera.run(0.3)
+    recorder.run(0.3)
     assert row[9].bg == row[0].bg
 
 
@@ -165,12 +167,12 @@ def test_a_new_bright_figure_blooms_for_a_moment():
 )
 def test_each_crisis_flashes_its_frames(view, crisis):
     assert crisis_of(view.state) is crisis
-    _, camera = recording_frames(view, dashboard(sprite=False), glitch=0)
+    _, recorder = recording_frames(view, dashboard(sprite=False), glitch=0)
     flashed, striped = set(), False
     for _ in range(45):
-        camera.frame(0.1)
-        flashed |= {x for x in (5, 40) if lch(int(camera.screen.buffer[1][x].fg, 16)).lightness > 0.55}
-        striped |= "╱╱" in camera.screen.text
+        recorder.frame(0.1)
+        flashed |= {x for x in (5, 40) if lch(int(recorder.screen.buffer[1][x].fg, 16)).lightness > 0.55}
+        striped |= "╱╱" in recorder.screen.text
     assert flashed == [set(), {5}, {5, 40}, {5, 40}][crisis]
     assert striped == (crisis >= Crisis.CRITICAL)
 
@@ -180,26 +182,26 @@ def test_a_golem_that_reports_nothing_is_in_no_crisis():
 
 
 def test_stripes_take_two_fifths_of_the_screen_in_the_last_minute():
-    _, camera = recording_frames(golem(0.01, hours=10 / 3600), empty_screen())
-    camera.frame()
-    assert sum("╱" in row or "╲" in row for row in camera.screen.display) == 12
+    _, recorder = recording_frames(golem(0.01, hours=10 / 3600), empty_screen())
+    recorder.frame()
+    assert sum("╱" in row or "╲" in row for row in recorder.screen.display) == 12
 
 
 def test_brightness_swings_at_the_very_end():
-    _, camera = recording_frames(golem(0.01), with_text("1234", inks.BONE))
+    _, recorder = recording_frames(golem(0.01), with_text("1234", inks.BONE))
     shades = set()
     for _ in range(50):
-        camera.frame(0.1)
-        shades.add(camera.screen.buffer[2][10].fg)
+        recorder.frame(0.1)
+        shades.add(recorder.screen.buffer[2][10].fg)
     assert len(shades) == 4
 
 
 def whispered(view, seconds):
-    _, camera = recording_frames(view, empty_screen(), noise=0, whisper=30, crt=False)
+    _, recorder = recording_frames(view, empty_screen(), noise=0, whisper=30, crt=False)
     heard = []
     for _ in range(seconds):
-        camera.frame(1)
-        heard.append(camera.screen.text.strip())
+        recorder.frame(1)
+        heard.append(recorder.screen.text.strip())
     return heard
 
 
@@ -219,34 +221,34 @@ def test_no_fragment_could_pass_for_data():
 
 
 def test_switching_golems_crossfades_in_half_a_second_without_mixing_their_figures():
-    painter, camera = recording_frames(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
-    camera.frame()
+    painter, recorder = recording_frames(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
+    recorder.frame()
     painter.picture = dashboard(key=OTHER, sprite=False)
     figures, lightness = [], []
     for _ in range(32):
-        camera.frame()
-        figures.append(camera.screen.display[12][11:17].strip())
-        lightness.append(lch(int(camera.screen.buffer[12][13].fg, 16)).lightness)
+        recorder.frame()
+        figures.append(recorder.screen.display[12][11:17].strip())
+        lightness.append(lch(int(recorder.screen.buffer[12][13].fg, 16)).lightness)
     assert set(figures) == {"0.617", "0.1234"} and figures[12] == "0.1234"
     assert len(set(lightness)) > 15 and min(lightness) < 0.3 and lightness[-1] > 0.7
-    assert camera.screen.text == "\n".join(lines_of(painter.picture.cells))
+    assert recorder.screen.text == "\n".join(lines_of(painter.picture.cells))
 
 
 def test_a_confirmation_cuts_a_crossfade_short():
-    painter, camera = recording_frames(picture=dashboard(sprite=False))
-    camera.frame()
+    painter, recorder = recording_frames(picture=dashboard(sprite=False))
+    recorder.frame()
     painter.picture = dashboard(key=OTHER, sprite=False)
-    camera.frame()
+    recorder.frame()
     painter.picture = dashboard(key=OTHER, sprite=False, urgent=True)
-    camera.frame()
-    assert "0.1234" in camera.screen.text
-    assert lch(int(camera.screen.buffer[12][13].fg, 16)).lightness > 0.7
+    recorder.frame()
+    assert "0.1234" in recorder.screen.text
+    assert lch(int(recorder.screen.buffer[12][13].fg, 16)).lightness > 0.7
 
 
 def test_switching_back_and_forth_quickly_ends_on_the_right_screen():
-    painter, camera = recording_frames(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
+    painter, recorder = recording_frames(picture=dashboard(sprite=False), noise=0, crt=False, glitch=0)
     for turn in range(7):
         painter.picture = dashboard(key=(GOLEM, OTHER)[turn % 2], tick=turn // 3, sprite=False)
-        camera.run(0.05 * turn, 60)
-    camera.run(0.6)
-    assert camera.screen.text == "\n".join(lines_of(painter.picture.cells))
+        recorder.run(0.05 * turn, 60)
+    recorder.run(0.6)
+    assert recorder.screen.text == "\n".join(lines_of(painter.picture.cells))

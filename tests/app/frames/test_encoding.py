@@ -79,12 +79,12 @@ def test_the_terminal_shows_the_picture_through_skipped_frames_and_resizes(colou
     painter = FixedPainter(
         Picture(canvas.cells.copy()), preferences=replace(NO_EFFECTS, photosensitive=gentle)
     )
-    camera = FrameRecorder(painter, 12, 5, capabilities)
+    recorder = FrameRecorder(painter, 12, 5, capabilities)
     for writings, size, skipped in [*steps, ([], None, False)]:
         if size and size != (canvas.width, canvas.height):
             canvas = Canvas.blank(*size)
-            camera.screen.resize(size[1], size[0])
-            camera.compositor.redraw()
+            recorder.screen.resize(size[1], size[0])
+            recorder.compositor.redraw()
         for x, y, text, ink, paper, marks, veil in writings:
             canvas.paper = paper
             canvas.text(x, y, text, ink, marks)
@@ -92,51 +92,51 @@ def test_the_terminal_shows_the_picture_through_skipped_frames_and_resizes(colou
         mend_wide_glyphs(canvas.cells)
         painter.picture = Picture(canvas.cells.copy())
         if not skipped:
-            camera.frame()
+            recorder.frame()
             if not gentle:
-                assert_shows(camera.screen, canvas.cells, capabilities)
-    camera.run(0.7, 60)
-    assert_shows(camera.screen, canvas.cells, capabilities)
+                assert_shows(recorder.screen, canvas.cells, capabilities)
+    recorder.run(0.7, 60)
+    assert_shows(recorder.screen, canvas.cells, capabilities)
 
 
 def test_a_frame_is_synchronised_and_holds_only_what_changed():
     canvas = Canvas.blank(20, 4)
     canvas.text(0, 1, "NAV 1204.50", inks.ROSE)
     painter = FixedPainter(Picture(canvas.cells.copy()), preferences=NO_EFFECTS)
-    camera = FrameRecorder(painter, 20, 4)
-    camera.frame()
-    assert camera.run(1) == b""
+    recorder = FrameRecorder(painter, 20, 4)
+    recorder.frame()
+    assert recorder.run(1) == b""
     canvas.text(0, 1, "NAV 1204.75", inks.ROSE)
     painter.picture = Picture(canvas.cells)
-    assert camera.frame() == b"\x1b[?2026h\x1b[2;10H75\x1b[?2026l"
+    assert recorder.frame() == b"\x1b[?2026h\x1b[2;10H75\x1b[?2026l"
 
 
 def test_the_bottom_right_cell_does_not_scroll_the_screen():
     canvas = Canvas.blank(4, 2)
     canvas.text(0, 0, "abcd")
     canvas.text(0, 1, "ef蝶")
-    camera = FrameRecorder(FixedPainter(Picture(canvas.cells)), 4, 2)
-    assert b"\x1b[?7l" in camera.frame()
-    assert camera.screen.text == "abcd\nef蝶"
+    recorder = FrameRecorder(FixedPainter(Picture(canvas.cells)), 4, 2)
+    assert b"\x1b[?7l" in recorder.frame()
+    assert recorder.screen.text == "abcd\nef蝶"
 
 
 def test_a_redraw_mends_a_screen_that_something_else_wrote_on():
-    _, camera = recording_frames(reduced_motion=True)
-    camera.frame()
-    before = camera.screen.text
-    camera.screen.feed(b"\x1b[1;1H\x1b[31mBroadcast message")
-    camera.compositor.redraw()
-    camera.frame()
-    assert camera.screen.text == before
+    _, recorder = recording_frames(reduced_motion=True)
+    recorder.frame()
+    before = recorder.screen.text
+    recorder.screen.feed(b"\x1b[1;1H\x1b[31mBroadcast message")
+    recorder.compositor.redraw()
+    recorder.frame()
+    assert recorder.screen.text == before
 
 
 def test_a_plain_terminal_gets_ascii_and_no_colour():
-    _, camera = recording_frames(capabilities=Capabilities(Colours.NONE, Glyphs.ASCII))
-    sent = camera.run(1)
+    _, recorder = recording_frames(capabilities=Capabilities(Colours.NONE, Glyphs.ASCII))
+    sent = recorder.run(1)
     assert sent.isascii()
     codes = {code for match in re.findall(rb"\x1b\[([\d;]*)m", sent) for code in match.split(b";")}
     assert codes <= {b"0", b"1", b"2", b"7"}
-    assert "Vitality 0.617" in camera.screen.text
+    assert "Vitality 0.617" in recorder.screen.text
 
 
 def test_every_glyph_in_the_app_has_an_ascii_form():
@@ -147,9 +147,9 @@ def test_every_glyph_in_the_app_has_an_ascii_form():
 
 @pytest.mark.parametrize("colours", Colours)
 def test_selection_and_focus_show_at_every_depth(colours):
-    _, camera = recording_frames(picture=dashboard(sprite=False), capabilities=Capabilities(colours))
-    camera.frame()
-    rows = camera.screen.buffer
+    _, recorder = recording_frames(picture=dashboard(sprite=False), capabilities=Capabilities(colours))
+    recorder.frame()
+    rows = recorder.screen.buffer
     selected, unselected = rows[3][33], rows[6][33]
     assert (selected.bg, selected.reverse) != (unselected.bg, unselected.reverse)
     focused, unfocused = rows[1][5], rows[1][40]

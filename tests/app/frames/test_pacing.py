@@ -111,14 +111,14 @@ def storm(frame, draft=""):
 
 
 def test_on_a_slow_link_motion_thins_out_and_typing_echoes_within_a_second():
-    painter, wire, troupe = FixedPainter(storm(0)), Wire(), SpectreAnimator()
-    projector = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
+    painter, wire, animator = FixedPainter(storm(0)), Wire(), SpectreAnimator()
+    output = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
     typed_at, echoed_at = 120, None
     for frame in range(240):
         painter.picture = storm(frame, "halt" if frame >= typed_at else "")
         if frame == typed_at:
-            projector.touch()
-        projector.draw(troupe, START + frame / 60, frame / 60)
+            output.touch()
+        output.draw(animator, START + frame / 60, frame / 60)
         wire.deliver(256_000 // 8 // 60)
         if echoed_at is None and wire.screen.buffer[19][3].data == "t":
             echoed_at = frame
@@ -127,15 +127,15 @@ def test_on_a_slow_link_motion_thins_out_and_typing_echoes_within_a_second():
 
 
 def test_a_stalled_viewer_queues_a_bounded_amount_and_resumes_on_the_present_frame():
-    painter, wire, troupe = FixedPainter(storm(0)), Wire(), SpectreAnimator()
-    projector = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
+    painter, wire, animator = FixedPainter(storm(0)), Wire(), SpectreAnimator()
+    output = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
     for frame in range(300):
         painter.picture = storm(frame, f"frame {frame}")
-        projector.touch()
-        projector.draw(troupe, START + frame, frame)
+        output.touch()
+        output.draw(animator, START + frame, frame)
     assert len(wire.queued) < INPUT_BACKLOG_BYTES + 8192
     wire.deliver()
-    projector.draw(troupe, START + 300, 300)
+    output.draw(animator, START + 300, 300)
     wire.deliver()
     assert "frame 299" in wire.screen.text
 
@@ -164,22 +164,22 @@ async def test_one_viewers_exception_stops_only_that_viewer():
 async def test_the_clock_runs_only_while_somebody_watches():
     clock, wire, before = FrameClock(), Wire(), asyncio.all_tasks()
     for _ in range(2):
-        projector = ViewerOutput(FixedPainter(dashboard()), wire, Capabilities(), pytest.fail)
+        output = ViewerOutput(FixedPainter(dashboard()), wire, Capabilities(), pytest.fail)
         ticks = clock.ticks
-        clock.add(projector)
+        clock.add(output)
         await until(lambda ticks=ticks: clock.ticks > ticks + 2)
-        clock.remove(projector)
+        clock.remove(output)
         await until(lambda: asyncio.all_tasks() == before)
 
 
 async def test_input_is_drawn_without_waiting_for_the_clock(monkeypatch):
     monkeypatch.setattr("app.frames.clock.FRAME_SECONDS", 3600)
     clock, painter, wire = FrameClock(), FixedPainter(storm(0)), Wire()
-    projector = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
-    clock.add(projector)
+    output = ViewerOutput(painter, wire, Capabilities(), pytest.fail)
+    clock.add(output)
     await until(lambda: wire.writes)
     painter.picture = storm(0, "halt")
-    projector.touch()
+    output.touch()
     await until(lambda: b"halt" in wire.queued)
     assert clock.ticks == 1
     await clock.stop()

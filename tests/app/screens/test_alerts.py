@@ -6,9 +6,9 @@ from tests.support.verbs import ssh
 
 
 async def test_a_threshold_set_in_quick_actions_is_raised_counted_snoozed_and_acknowledged():
-    async with simulated_harness(past_ticks=2) as (studio, _):
-        board, ops = studio.runtime.watchdog.board, studio.caller()
-        visit = await studio.visit("command.steer", (80, 24))
+    async with simulated_harness(past_ticks=2) as (harness, _):
+        alert_cache, ops = harness.runtime.alert_service.alert_cache, harness.caller()
+        visit = await harness.visit("command.steer", (80, 24))
         await visit.press("escape", "!", "down", "down")
         assert "That is already so" in await visit.type("99999")
         await visit.press("enter")
@@ -19,30 +19,30 @@ async def test_a_threshold_set_in_quick_actions_is_raised_counted_snoozed_and_ac
         await visit.press("z", "enter")
         await visit.wait_for("snoozed for")
         await visit.press("a")
-        await until(lambda: board.alerts_of(ops).open[0].acknowledged_by == "ops")
+        await until(lambda: alert_cache.alerts_of(ops).open[0].acknowledged_by == "ops")
 
         await visit.press("3", "x")
-        await until(lambda: not board.setup_of(ops).thresholds)
+        await until(lambda: not alert_cache.setup_of(ops).thresholds)
         visit.skip(11)
         assert "No open alerts" in await visit.press("1")
 
 
 async def test_a_position_takes_an_alert_and_its_own_figure_raises_it():
-    async with simulated_harness() as (studio, _):
-        board, ops = studio.runtime.watchdog.board, studio.caller()
-        visit = await studio.visit("soma.portfolio")
+    async with simulated_harness() as (harness, _):
+        alert_cache, ops = harness.runtime.alert_service.alert_cache, harness.caller()
+        visit = await harness.visit("soma.portfolio")
         await visit.press("down", "enter", "!", "down", "right", "down", "0", "enter")
 
-        [alert] = await until(lambda: board.alerts_of(ops).open)
-        rule = board.setup_of(ops).thresholds[0].rule
+        [alert] = await until(lambda: alert_cache.alerts_of(ops).open)
+        rule = alert_cache.setup_of(ops).thresholds[0].rule
         assert (rule.metric, rule.side) == (Metric.VALUE, "above")
         assert f"value of {rule.position} above 0.00 USDC" in alert.title
 
 
 async def test_a_channel_is_added_unseen_tested_and_given_its_events():
-    async with simulated_harness(past_ticks=2) as (studio, _), receiving() as hook:
-        board, ops = studio.runtime.watchdog.board, studio.caller()
-        visit = await studio.visit("hearth.overview", (80, 24))
+    async with simulated_harness(past_ticks=2) as (harness, _), receiving() as hook:
+        alert_cache, ops = harness.runtime.alert_service.alert_cache, harness.caller()
+        visit = await harness.visit("hearth.overview", (80, 24))
         await visit.command("channels")
         await visit.press("a", "right", "down", "down")
         assert "secret9" not in await visit.type(f"{hook.url}/api/webhooks/1/secret9")
@@ -52,20 +52,20 @@ async def test_a_channel_is_added_unseen_tested_and_given_its_events():
         await visit.press("end", "t")
         await visit.wait_for("The test reached discord")
         await visit.press("enter", "enter")
-        await until(lambda: Topic.SILENCE not in board.channels_of(ops.user_id)["discord"].topics)
+        await until(lambda: Topic.SILENCE not in alert_cache.channels_of(ops.user_id)["discord"].topics)
         assert len(hook.requests) == 1
 
 
 async def test_news_that_the_state_brings_is_not_doubled_and_can_be_turned_off():
-    async with simulated_harness(past_ticks=2) as (studio, sim):
-        runtime, ops = studio.runtime, studio.caller()
-        visit = await studio.visit("hearth.overview")
+    async with simulated_harness(past_ticks=2) as (harness, sim):
+        runtime, ops = harness.runtime, harness.caller()
+        visit = await harness.visit("hearth.overview")
 
         async def after_an_alert_of(kind):
             sim.emit("clade.alert", source_golem_id="g-2", alert_kind=kind)
-            await studio.catch_up()
-            await pass_time(runtime.watchdog, 1)
-            assert kind in runtime.watchdog.board.alerts_of(ops).recent[0].detail
+            await harness.catch_up()
+            await pass_time(runtime.alert_service, 1)
+            assert kind in runtime.alert_service.alert_cache.alerts_of(ops).recent[0].detail
             visit.skip(1.5)
             await visit.settle()
             return [toast for toast in visit.shell.workspace.toasts.all if kind in toast.text]

@@ -3,10 +3,10 @@ from tests.support.pool import until
 
 
 async def test_an_edit_is_previewed_confirmed_and_changes_what_the_golem_does():
-    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (harness, sim):
         golem = sim.golem
         for size in ((80, 24), (200, 60), (120, 40)):
-            visit = await studio.visit("command.config", size)
+            visit = await harness.visit("command.config", size)
             text = await visit.press("enter", "down", "enter", "down", "right")
             assert "0.12 USDC → 0.13 USDC not sent" in text
         inherited = golem.settings["max_gas_usd"].inherited
@@ -27,15 +27,15 @@ async def test_an_edit_is_previewed_confirmed_and_changes_what_the_golem_does():
         assert (permit.state, len(golem.trades)) == ("blocked", trades)
         assert "over the limit of 0.01" in permit.note
 
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         await visit.settle()
         assert "not sent" not in await visit.press("right")
         assert "Read-only" in visit.text
 
 
 async def test_a_plain_golem_is_offered_a_steer():
-    async with simulated_harness(plain=True, past_ticks=3) as (studio, sim):
-        visit = await studio.visit("command.config")
+    async with simulated_harness(plain=True, past_ticks=3) as (harness, sim):
+        visit = await harness.visit("command.config")
         assert "doesn't report its settings" in visit.text
         await visit.press("enter", "enter", "down", "enter")
         await visit.type("2.5")

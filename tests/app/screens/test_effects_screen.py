@@ -3,8 +3,8 @@ from scripts.harness import open_harness
 
 
 async def test_every_option_changes_at_once_and_is_kept_for_that_user_alone():
-    async with open_harness() as studio:
-        visit = await studio.visit("command.effects", (80, 24))
+    async with open_harness() as harness:
+        visit = await harness.visit("command.effects", (80, 24))
         before = visit.shell.preferences
         await visit.press("enter")
         for name, option in OPTIONS.items():
@@ -17,9 +17,9 @@ async def test_every_option_changes_at_once_and_is_kept_for_that_user_alone():
         chosen = visit.shell.preferences
         assert chosen.zone == "America/New_York"
 
-        assert load((await studio.visit("command.effects")).host.remembered(), {}) == (chosen, [])
-        await studio.add_user("guest")
-        assert (await studio.visit("command.effects", user="guest")).shell.preferences == before
+        assert load((await harness.visit("command.effects")).host.remembered(), {}) == (chosen, [])
+        await harness.add_user("guest")
+        assert (await harness.visit("command.effects", user="guest")).shell.preferences == before
         await visit.press("home", "r")
         assert not visit.shell.preferences.reduced_motion
 

@@ -26,17 +26,17 @@ def names(visit):
     )
 
 
-async def add_real(studio, name, url):
-    return (await add_golem(studio.runtime.core, studio.caller(), name, url)).key
+async def add_real(harness, name, url):
+    return (await add_golem(harness.runtime.core, harness.caller(), name, url)).key
 
 
 async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group():
-    async with simulated_harness(golems=11, past_ticks=1) as (studio, _), closed_port() as nowhere:
-        core = studio.runtime.core
-        await add_golem(core, studio.caller(), "zed", nowhere, simulated=True)
+    async with simulated_harness(golems=11, past_ticks=1) as (harness, _), closed_port() as nowhere:
+        core = harness.runtime.core
+        await add_golem(core, harness.caller(), "zed", nowhere, simulated=True)
         for name in ("wren", "moth"):
-            await tag_golem(core, studio.caller(), studio.keys[name], ["prod"])
-        visit = await studio.visit("soma.trades", (80, 24))
+            await tag_golem(core, harness.caller(), harness.keys[name], ["prod"])
+        visit = await harness.visit("soma.trades", (80, 24))
 
         text = await visit.press("0")
         assert (len(names(visit)), names(visit)[0]) == (12, "zed")
@@ -59,8 +59,8 @@ async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group
 
 @pytest.mark.field(case=29)
 async def test_the_golem_that_was_selected_is_halted_however_the_list_moves():
-    async with simulated_harness(golems=3, past_ticks=1) as (studio, sim):
-        visit = await studio.visit("fleet", (80, 24))
+    async with simulated_harness(golems=3, past_ticks=1) as (harness, sim):
+        visit = await harness.visit("fleet", (80, 24))
         await visit.press("down")
         assert names(visit) == ["quill", "tinder", "wren"]
 
@@ -68,7 +68,7 @@ async def test_the_golem_that_was_selected_is_halted_however_the_list_moves():
         await until(lambda: names(visit) == ["wren", "quill", "tinder"])
         asked = await visit.press("H")
         sim[0].force_halt()
-        await until(lambda: studio.view("quill").trading == "halted")
+        await until(lambda: harness.view("quill").trading == "halted")
         await visit.press("y")
 
         assert "Halt 1 simulated Golem" in asked and re.search(r"║ +tinder +║", asked)
@@ -77,10 +77,10 @@ async def test_the_golem_that_was_selected_is_halted_however_the_list_moves():
 
 
 async def test_marked_or_all_are_halted_with_a_receipt_each_and_only_failures_are_retried():
-    async with simulated_harness(golems=4, past_ticks=1) as (studio, sim):
-        visit = await studio.visit("fleet", (100, 30), golem="moth")
+    async with simulated_harness(golems=4, past_ticks=1) as (harness, sim):
+        visit = await harness.visit("fleet", (100, 30), golem="moth")
         assert "moth, quill" in await visit.press("space", "space", "H")
-        assert [puppet.commands for puppet in sim.server.stations] == [[]] * 4
+        assert [controlled.commands for controlled in sim.server.stations] == [[]] * 4
         await visit.press("n")
 
         sim[1].cut_before_effect()
@@ -91,12 +91,12 @@ async def test_marked_or_all_are_halted_with_a_receipt_each_and_only_failures_ar
         assert "Halt 1 simulated Golem" in await visit.press("r")
         await visit.press("y")
         await visit.wait_for("4 of 4 confirmed")
-        assert [len(puppet.commands) for puppet in sim.server.stations] == [1, 2, 1, 1]
+        assert [len(controlled.commands) for controlled in sim.server.stations] == [1, 2, 1, 1]
 
-        kim, core = await studio.add_user("kim"), studio.runtime.core
+        kim, core = await harness.add_user("kim"), harness.runtime.core
         for name, role in {"quill": Role.VIEWER, "wren": Role.RESPONDER}.items():
-            await set_grant(core, studio.caller(), studio.keys[name], core.access.user(kim.name), role)
-        guest = await studio.visit(None, (100, 30), user="kim")
+            await set_grant(core, harness.caller(), harness.keys[name], core.access.user(kim.name), role)
+        guest = await harness.visit(None, (100, 30), user="kim")
         asked = await guest.command("halt-all")
         assert "Halt 1 simulated Golem" in asked and "no responder there: ops/quill" in asked
 
@@ -104,42 +104,42 @@ async def test_marked_or_all_are_halted_with_a_receipt_each_and_only_failures_ar
 @pytest.mark.field(case=31)
 async def test_several_real_golems_open_on_totals_per_unit_that_say_who_reports():
     async with (
-        open_harness() as studio,
+        open_harness() as harness,
         scripted(keeping(nav_usdc=100)) as dollars,
         scripted(keeping(nav_amount=1, nav_unit="ETH")) as ether,
     ):
-        pool = studio.runtime.pool
+        pool = harness.runtime.pool
         async with scripted(keeping(nav_usdc=50)) as lost:
             golems = {"dollars": dollars, "ether": ether, "lost": lost}
-            keys = [await add_real(studio, name, golem.url) for name, golem in golems.items()]
+            keys = [await add_real(harness, name, golem.url) for name, golem in golems.items()]
             await until(lambda: all(pool.view(key).link.status is LinkStatus.LIVE for key in keys))
         await until(lambda: pool.view(keys[2]).link.status is LinkStatus.RECONNECTING)
 
-        text = await Visit(WatchedHost(studio.runtime, studio.caller()), (80, 24)).settle()
+        text = await Visit(WatchedHost(harness.runtime, harness.caller()), (80, 24)).settle()
 
     assert "2 of 3 reporting" in text and "$100.00 across 1 · 1 ETH across 1" in text
     assert re.search(r"▸ +lost +offline .* \$50\.00", text) and "150" not in text
 
 
 async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
-    async with simulated_harness(golems=3, past_ticks=1) as (studio, sim), closed_port() as nowhere:
-        core, ops = studio.runtime.core, studio.caller()
+    async with simulated_harness(golems=3, past_ticks=1) as (harness, sim), closed_port() as nowhere:
+        core, ops = harness.runtime.core, harness.caller()
         sim.force_trade()
-        await studio.catch_up()
-        await studio.runtime.commands.send(ops, studio.keys["quill"], Steer("my own words"))
+        await harness.catch_up()
+        await harness.runtime.commands.send(ops, harness.keys["quill"], Steer("my own words"))
         core.notes.remember(ops.user_id, NOTE, str(time.time()))
 
-        kim = await studio.add_user("kim")
-        await set_grant(core, ops, studio.keys["quill"], core.access.user("kim"), Role.STEERER)
-        await studio.runtime.commands.send(kim, studio.keys["quill"], Steer("sell it all"))
-        await studio.runtime.commands.send(ops, studio.keys["quill"], Steer("my own words"))
+        kim = await harness.add_user("kim")
+        await set_grant(core, ops, harness.keys["quill"], core.access.user("kim"), Role.STEERER)
+        await harness.runtime.commands.send(kim, harness.keys["quill"], Steer("sell it all"))
+        await harness.runtime.commands.send(ops, harness.keys["quill"], Steer("my own words"))
         sim[1].force_trade()
         sim[1].emit("permit.blocked", permit_id=sim[1].force_permit(), block_reason="too large")
         sim[2].finish_dying()
-        await studio.catch_up()
+        await harness.catch_up()
         await add_golem(core, ops, "zed", nowhere, simulated=True)
 
-        visit = await studio.visit("fleet.since", (140, 60))
+        visit = await harness.visit("fleet.since", (140, 60))
         for row in (
             r"quill +◇ order +kim \(accepted\): “sell it all”",
             r"wren +● trade +buy",
@@ -152,7 +152,7 @@ async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
         assert "my own words" not in visit.text and not re.search(r"quill +● trade", visit.text)
         assert re.search(r"quill +● trade", await visit.press("p"))
 
-        late = await studio.visit("soma.trades")
+        late = await harness.visit("soma.trades")
         assert float(core.notes.remembered(ops.user_id)[NOTE]) < time.time(), "a glance wipes no news"
         late.skip(3600)
         await late.settle()
@@ -160,8 +160,8 @@ async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
 
 
 async def test_a_digest_that_nobody_reads_any_more_is_let_go():
-    async with simulated_harness(past_ticks=1) as (studio, _):
-        overview, ops = studio.runtime.overview, studio.caller()
+    async with simulated_harness(past_ticks=1) as (harness, _):
+        overview, ops = harness.runtime.overview, harness.caller()
         await until(lambda: overview.digest(ops, 1.0).value and overview.digest(ops, 2.0).value)
         for kept in overview._digests.values():
             kept.asked_at -= FORGET_SECONDS

@@ -7,22 +7,22 @@ from tests.support.pool import until
 PLAYING = {"cinematics": "on"}
 
 
-async def die(studio, sim, name="quill"):
+async def die(harness, sim, name="quill"):
     sim.force_death("Legacy")
-    await studio.catch_up()
-    await studio.runtime.pool.keep_remains(studio.keys[name])
+    await harness.catch_up()
+    await harness.runtime.pool.keep_remains(harness.keys[name])
     sim.finish_dying()
-    await until(lambda: studio.view(name).state.mode == "dead")
+    await until(lambda: harness.view(name).state.mode == "dead")
 
 
 async def test_a_death_plays_once_for_thirty_seconds_and_hides_no_other_alert():
-    async with simulated_harness(golems=2, past_ticks=8) as (studio, sim):
-        visit = await studio.visit(settings=PLAYING)
+    async with simulated_harness(golems=2, past_ticks=8) as (harness, sim):
+        visit = await harness.visit(settings=PLAYING)
         sim.force_death("Reflection")
         await visit.wait_for("quill (simulated): Dying")
         await visit.press("escape")
         assert "REFLECTION" in await visit.wait_for("T H A N A T O P S I S")
-        await die(studio, sim)
+        await die(harness, sim)
         await visit.wait_for("Space skips")
         began = visit.now
         assert "CRITICAL" not in visit.text
@@ -39,21 +39,21 @@ async def test_a_death_plays_once_for_thirty_seconds_and_hides_no_other_alert():
         for words in (f"It lived {sim.golem.tick:,} ticks", "LEGACY", "Doubt my rules", "† economic"):
             assert any(words in frame for frame in film), words
         assert "n creates a successor" in await visit.settle()
-        assert "skips" not in (await studio.visit(settings=PLAYING)).text
+        assert "skips" not in (await harness.visit(settings=PLAYING)).text
 
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_one_who_was_away_gets_it_at_login_and_finds_what_remains_in_the_graveyard(plain):
-    async with simulated_harness(golems=2, past_ticks=20, plain=plain) as (studio, sim):
-        await die(studio, sim)
+    async with simulated_harness(golems=2, past_ticks=20, plain=plain) as (harness, sim):
+        await die(harness, sim)
         await sim.stop()
 
-        visit = await studio.visit(size=(80, 24), golem="wren", settings=PLAYING)
+        visit = await harness.visit(size=(80, 24), golem="wren", settings=PLAYING)
         assert "Q U I L L" in visit.text or "† quill" in visit.text
         assert "n creates a successor" in await visit.press("space")
 
         for size in ((80, 24), (120, 40), (200, 60)):
-            visit = await studio.visit("fate.graveyard", size, golem="wren")
+            visit = await harness.visit("fate.graveyard", size, golem="wren")
             assert "QUILL" in visit.text and "† economic" in visit.text
             pages = [await visit.press(key) for key in ("enter", "enter", *"23456")]
         _, summary, timeline, testament, legacy, _, archive = pages
@@ -63,7 +63,7 @@ async def test_one_who_was_away_gets_it_at_login_and_finds_what_remains_in_the_g
         if plain:
             assert "give its address" in await visit.press("n")
             return
-        story = studio.runtime.pool.read(studio.keys["quill"], LifeById()).value
+        story = harness.runtime.pool.read(harness.keys["quill"], LifeById()).value
         assert story.testament[0].heading.upper() in testament
         wanted, other = sim.golem.grimoire.live("heuristic")[:2]
         assert "copied before its end" in archive

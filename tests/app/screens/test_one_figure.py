@@ -26,13 +26,13 @@ from tests.support.verbs import ssh
 async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():
     golem = Golem("walker", every=60, folder=None)
     golem.tick(nav=1)
-    async with harness_with_agent(golem) as studio:
+    async with harness_with_agent(golem) as harness:
         for number in range(100):  # 60 in all, and 20 in the last 50
             golem.resolve(golem.predict(domain="price", confidence=0.6), right=number < 50 or number % 5 == 0)
-        await studio.catch_up()
-        visit = await studio.visit()
+        await harness.catch_up()
+        visit = await harness.visit()
         await visit.wait_for("Acc: 60%")
-        assert visit.host.read(studio.keys["walker"], OracleCheck()).value.whole.accuracy == 0.6
+        assert visit.host.read(harness.keys["walker"], OracleCheck()).value.whole.accuracy == 0.6
 
         visit.shell.click(visit.lines[-2].index("Acc"), len(visit.lines) - 2)
         assert "FATE › Overview" in await visit.settle()
@@ -40,10 +40,10 @@ async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():
 
 @pytest.mark.parametrize("golems", [3, 6])
 async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(golems):
-    async with simulated_harness(golems=golems, past_ticks=1) as (studio, _):
-        heard = studio.view()
+    async with simulated_harness(golems=golems, past_ticks=1) as (harness, _):
+        heard = harness.view()
         for phase, width in product(Phase, (80, 120, 160)):
-            visit = await studio.visit(None, (width, 40))
+            visit = await harness.visit(None, (width, 40))
             state = replace(heard.state, vitality=replace(heard.state.vitality, phase=phase))
             visit.host.view = lambda _, state=state: replace(heard, state=state)
             visit.resize(width, 41)
@@ -55,13 +55,13 @@ async def test_a_simulated_golem_keeps_its_label_in_the_sidebar_in_every_phase(g
 
 
 async def test_status_gives_the_dead_no_runway_and_does_not_wait_for_them_to_report():
-    async with simulated_harness(golems=3, past_ticks=1) as (studio, sim):
+    async with simulated_harness(golems=3, past_ticks=1) as (harness, sim):
         sim.force_death()
         sim.finish_dying()
-        await until(lambda: studio.view().state.mode == "dead")
-        text = (await ssh(studio.runtime, studio.caller(), "status")).stdout
-        hermes = (await ssh(studio.runtime, studio.caller(), "ask status of all")).stdout
-        dead = (await ssh(studio.runtime, studio.caller(), "status quill --json")).json
+        await until(lambda: harness.view().state.mode == "dead")
+        text = (await ssh(harness.runtime, harness.caller(), "status")).stdout
+        hermes = (await ssh(harness.runtime, harness.caller(), "ask status of all")).stdout
+        dead = (await ssh(harness.runtime, harness.caller(), "status quill --json")).json
 
     assert text.startswith("Simulated: 2 of 2 reporting, 1 dead")
     assert "2 of 2 reporting" in hermes
@@ -74,15 +74,15 @@ async def test_status_and_the_fleet_total_paper_and_granted_agents_apart_with_no
     )
     real.tick(nav=100, positions=[])
     paper.tick(nav=7000, positions=[{"asset": "ETH", "size": 1}])
-    async with harness_with_agent(real) as studio:
-        core, ops = studio.runtime.core, studio.caller()
-        await add_agent(studio, "dry", paper.serve("127.0.0.1:0").url)
-        kim = await studio.add_user("kim")
-        await tag_golem(core, ops, studio.keys["live"], ["prod"])
-        await set_grant(core, ops, studio.keys["live"], core.access.user("kim"), Role.VIEWER)
-        text = (await ssh(studio.runtime, ops, "status")).stdout
-        granted = (await ssh(studio.runtime, kim, "status --tag prod")).stdout
-        fleet = (await studio.visit("fleet.golems", (80, 24))).text
+    async with harness_with_agent(real) as harness:
+        core, ops = harness.runtime.core, harness.caller()
+        await add_agent(harness, "dry", paper.serve("127.0.0.1:0").url)
+        kim = await harness.add_user("kim")
+        await tag_golem(core, ops, harness.keys["live"], ["prod"])
+        await set_grant(core, ops, harness.keys["live"], core.access.user("kim"), Role.VIEWER)
+        text = (await ssh(harness.runtime, ops, "status")).stdout
+        granted = (await ssh(harness.runtime, kim, "status --tag prod")).stdout
+        fleet = (await harness.visit("fleet.golems", (80, 24))).text
         paper.close()
 
     assert text.startswith("1 of 1 reporting; NAV 100.00 USDT across 1\n")
@@ -96,19 +96,19 @@ async def test_status_and_the_fleet_total_paper_and_granted_agents_apart_with_no
 async def test_a_nav_gone_old_is_out_of_the_total_which_says_so():
     golem = Golem("walker", every=5, folder=None, unit="USDT")
     golem.tick(nav=100, prices_frozen_since=time.time() - 600)
-    async with harness_with_agent(golem) as studio:
-        text = (await ssh(studio.runtime, studio.caller(), "status")).stdout
+    async with harness_with_agent(golem) as harness:
+        text = (await ssh(harness.runtime, harness.caller(), "status")).stdout
 
     assert text.startswith("1 of 1 reporting, 1 old NAV left out\n") and "its prices are frozen" in text
 
 
 async def test_status_says_what_it_could_not_read():
-    async with open_harness() as studio, scripted(mortal(nav_usdc=9, positions=[7, {}])) as golem:
-        await add_agent(studio, "quill", golem.url)
+    async with open_harness() as harness, scripted(mortal(nav_usdc=9, positions=[7, {}])) as golem:
+        await add_agent(harness, "quill", golem.url)
 
         assert (
             "quill: 1 of 2 positions unreadable"
-            in (await ssh(studio.runtime, studio.caller(), "status")).stdout
+            in (await ssh(harness.runtime, harness.caller(), "status")).stdout
         )
 
 
@@ -134,9 +134,9 @@ async def test_a_loan_without_a_value_is_still_shown_with_its_health():
         return web.json_response({"nav_usd": 1000, "positions": [loan]})
 
     routes = {"/api/v1/x/1": offer, "/api/v1/x/1/portfolio": portfolio}
-    async with open_harness() as studio, scripted(mortal(nav_usdc=1000), routes=routes) as golem:
-        await add_agent(studio, "quill", golem.url)
-        visit = await studio.visit("soma.portfolio")
+    async with open_harness() as harness, scripted(mortal(nav_usdc=1000), routes=routes) as golem:
+        await add_agent(harness, "quill", golem.url)
+        visit = await harness.visit("soma.portfolio")
 
         assert "1.02 DANGER" in visit.text and "value unknown" in visit.text
         assert "can't be resized" in await visit.press("enter", "a")
@@ -145,35 +145,35 @@ async def test_a_loan_without_a_value_is_still_shown_with_its_health():
 @pytest.mark.parametrize("odd", [7, {"protocol": "Aave", "value_usdc": None}], ids=["unreadable", "unvalued"])
 async def test_what_could_not_be_read_is_never_called_elsewhere(odd):
     positions = [{"protocol": "Aave", "value_usdc": 50}, odd]
-    async with open_harness() as studio, scripted(mortal(nav_usdc=1000, positions=positions)) as golem:
-        await add_agent(studio, "quill", golem.url)
-        text = (await studio.visit("soma.portfolio")).text
+    async with open_harness() as harness, scripted(mortal(nav_usdc=1000, positions=positions)) as golem:
+        await add_agent(harness, "quill", golem.url)
+        text = (await harness.visit("soma.portfolio")).text
 
     assert "Elsewhere" not in text and re.search(r"not read.*\$950\.00 +95%", text), text
 
 
 async def test_five_thousand_positions_on_one_venue_are_all_on_it():
     positions = [{"protocol": "Aave", "value_usdc": 1, "entry_tick": tick} for tick in range(5000)]
-    async with open_harness() as studio, scripted(mortal(nav_usdc=5000, positions=positions)) as golem:
-        await add_agent(studio, "quill", golem.url)
-        text = (await studio.visit("soma.portfolio")).text
+    async with open_harness() as harness, scripted(mortal(nav_usdc=5000, positions=positions)) as golem:
+        await add_agent(harness, "quill", golem.url)
+        text = (await harness.visit("soma.portfolio")).text
 
     assert "Elsewhere" not in text and re.search(r"Aave.*\$5,000\.00 +100%", text), text
 
 
 async def test_status_the_fleet_and_hermes_count_doubles_once_and_twins_twice():
     async with (
-        open_harness() as studio,
+        open_harness() as harness,
         scripted(mortal(nav_usdc=1000)) as one,
         scripted(mortal(nav_usdc=1000)) as twin,
     ):
         for name, golem in (("quill", one), ("again", one), ("twin", twin)):
-            await add_agent(studio, name, golem.url)
+            await add_agent(harness, name, golem.url)
         status, counted, total = [
-            (await ssh(studio.runtime, studio.caller(), line)).stdout
+            (await ssh(harness.runtime, harness.caller(), line)).stdout
             for line in ("status", "ask status of all", "ask total NAV")
         ]
-        fleet = (await studio.visit("fleet.golems", (160, 40))).text
+        fleet = (await harness.visit("fleet.golems", (160, 40))).text
 
     assert status.startswith("2 of 2 reporting, 1 double counted once; NAV 2,000.00 USDC across 2\n")
     assert "2 of 2 reporting" in counted and "2 of 2 reporting" in fleet
@@ -181,20 +181,20 @@ async def test_status_the_fleet_and_hermes_count_doubles_once_and_twins_twice():
 
 
 async def test_each_row_of_the_fleets_export_names_its_own_golem():
-    async with simulated_harness(golems=3, past_ticks=1) as (studio, _):
-        visit, saved = await studio.visit("fleet.golems"), []
+    async with simulated_harness(golems=3, past_ticks=1) as (harness, _):
+        visit, saved = await harness.visit("fleet.golems"), []
         visit.save = lambda _, text: saved.append(text) or True
         await visit.command("export")
 
     rows = rows_of(saved[0])
-    assert sorted(row["golem"] for row in rows) == sorted(studio.keys)
+    assert sorted(row["golem"] for row in rows) == sorted(harness.keys)
     assert all(re.fullmatch(r"\d{4}-.*Z", row["as_of"]) for row in rows)
 
 
 async def test_all_running_costs_and_those_of_models_have_different_names():
-    async with simulated_harness(past_ticks=1) as (studio, _):
-        operations = (await studio.visit("hearth.operations", (200, 60))).text
-        inference = (await studio.visit("mind.inference", (200, 60))).text
+    async with simulated_harness(past_ticks=1) as (harness, _):
+        operations = (await harness.visit("hearth.operations", (200, 60))).text
+        inference = (await harness.visit("mind.inference", (200, 60))).text
 
     assert "RUNNING COSTS" in operations and "MODEL COST" not in operations
     assert "MODEL COST" in inference and "RUNNING COSTS" not in inference

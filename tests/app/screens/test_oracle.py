@@ -26,24 +26,24 @@ DRILLS = [
 ]
 
 
-async def grow(studio, sim):
+async def grow(harness, sim):
     sim.run_until(lambda: sim.golem.oracle.resolved >= 290 and sim.golem.fsm == "Idle")
-    await studio.catch_up()
+    await harness.catch_up()
 
 
 async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
-    async with simulated_harness(scenario="calibrated") as (studio, sim):
-        await grow(studio, sim)
+    async with simulated_harness(scenario="calibrated") as (harness, sim):
+        await grow(harness, sim)
         for size in ((80, 24), (200, 60)):
             for screen, keys, wanted in DRILLS:
-                visit = await studio.visit(None, size)
+                visit = await harness.visit(None, size)
                 visit.shell.workspace.go(*screen.split("/"))
                 await visit.settle()
                 assert wanted in await visit.press(*keys.split()), (screen, keys, size, visit.text)
-        assert Aura.of(coherence_of(studio.view().state)) is Aura.COHERENT
+        assert Aura.of(coherence_of(harness.view().state)) is Aura.COHERENT
 
-        visit = await studio.visit("fate.overview")
-        report = visit.host.read(studio.keys["quill"], OracleCheck()).value
+        visit = await harness.visit("fate.overview")
+        report = visit.host.read(harness.keys["quill"], OracleCheck()).value
         assert (
             "well calibrated" in visit.text and f"of {len(sim.events('prediction.resolved'))}," in visit.text
         )
@@ -51,23 +51,23 @@ async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
         assert "FATE › Deep Dive" in visit.text
         assert f"{report.categories[1].name.upper()} OVER" in await visit.press("escape")
 
-        log = await studio.visit("hearth.overview")
-        pulses = visit.host.read(studio.keys["quill"], Pulses()).value
+        log = await harness.visit("hearth.overview")
+        pulses = visit.host.read(harness.keys["quill"], Pulses()).value
         ticks = [re.search(r"([·↑↓]) .*?#([\d,]+)", line) for line in log.lines[2:-2]]
         shown = {int(tick[2].replace(",", "")): tick[1] for tick in ticks if tick}
         assert len(shown) > 5 and shown == {tick: "·↑↓"[pulses[tick]] for tick in shown}, log.text
 
-        await go_offline(studio, sim)
-        assert "well calibrated" in (await studio.visit("mind.oracle")).text
+        await go_offline(harness, sim)
+        assert "well calibrated" in (await harness.visit("mind.oracle")).text
 
 
 async def test_the_four_commands_complete_ask_and_reach_the_golem():
-    async with simulated_harness(scenario="calibrated") as (studio, sim):
-        visit, entry = await studio.visit("fate.overview"), sim.golem.loops.heuristics()[0]
+    async with simulated_harness(scenario="calibrated") as (harness, sim):
+        visit, entry = await harness.visit("fate.overview"), sim.golem.loops.heuristics()[0]
         assert f"demote {entry.id}  {entry.title[:12]}" in await visit.type(f":demote {entry.id}")
         assert "has no heuristic" in await visit.press("z", "enter")
         await visit.press("escape")
-        visit = await studio.visit("command.steer")
+        visit = await harness.visit("command.steer")
         for verb, verdict in (("demote", "Demote"), ("promote", "Keep"), ("investigate", "Investigate")):
             await visit.command(f"{verb} {entry.id}")
             assert "accepted" in (await visit.press("y")).lower()
@@ -81,23 +81,23 @@ async def test_the_four_commands_complete_ask_and_reach_the_golem():
 
 
 async def test_a_plain_overconfident_golem_is_found_out():
-    async with simulated_harness(scenario="overconfident", plain=True) as (studio, sim):
-        await grow(studio, sim)
-        state = studio.view().state
+    async with simulated_harness(scenario="overconfident", plain=True) as (harness, sim):
+        await grow(harness, sim)
+        state = harness.view().state
         assert Aura.of(coherence_of(state)) is Aura.TURBULENT and aura(state) in ("turbulent", "learning")
         told = len(sim.events("oracle.loop_state")) + len(sim.events("oracle.promotion"))
         assert told > len(state.learning) == 100
-        text = (await studio.visit("mind.oracle")).text
+        text = (await harness.visit("mind.oracle")).text
         for said in ("overconfident", "it says", "doesn't report its action gates", "It attends to", "✗"):
             assert said in text
-        assert "REGIME" in (await studio.visit("fate.categories")).text
-        assert "Still to come: accuracy over 55%" in (await studio.visit("fate.deep-dive")).text
-        assert "Residual correction" in await (await studio.visit("mind.oracle")).press("B")
+        assert "REGIME" in (await harness.visit("fate.categories")).text
+        assert "Still to come: accuracy over 55%" in (await harness.visit("fate.deep-dive")).text
+        assert "Residual correction" in await (await harness.visit("mind.oracle")).press("B")
 
 
 async def test_a_locked_tab_counts_down_and_opens_for_every_session():
-    async with simulated_harness(scenario="newborn") as (studio, sim):
-        visits = [await studio.visit("fate.categories") for _ in range(2)]
+    async with simulated_harness(scenario="newborn") as (harness, sim):
+        visits = [await harness.visit("fate.categories") for _ in range(2)]
         assert f"{50 - sim.golem.oracle.resolved} more resolved" in visits[0].text
         sim.run_until(lambda: sim.golem.oracle.resolved >= 50)
         for visit in visits:

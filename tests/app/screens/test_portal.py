@@ -13,15 +13,15 @@ def at(visit, seconds):
     """The screen so long after the last key or frame, on the shell's own clock."""
     shell = visit.shell
     shell.workspace.changed = True
-    cells = shell.paint(shell.workspace.seat.now + seconds).cells
+    cells = shell.paint(shell.workspace.viewer_state.now + seconds).cells
     return "".join(chr(int(cell) & 0x1FFFFF) for cell in cells[2])
 
 
 async def test_the_way_in_takes_a_second_and_a_half_and_the_way_out_one():
-    async with simulated_harness() as (studio, sim):
+    async with simulated_harness() as (harness, sim):
         sim.force_dream()
-        await studio.catch_up()
-        visit = await studio.visit()
+        await harness.catch_up()
+        visit = await harness.visit()
         visit.tap("f4")
         assert CHAMBER not in at(visit, 0) + at(visit, 0.7)
         assert "⌈ DREAM CHAMBER ⌋" in at(visit, 0.8)
@@ -40,18 +40,18 @@ async def test_the_way_in_takes_a_second_and_a_half_and_the_way_out_one():
 
 
 async def test_the_world_follows_the_golem_as_it_sleeps_wakes_and_dies():
-    async with simulated_harness() as (studio, sim):
-        visit = await studio.visit()
+    async with simulated_harness() as (harness, sim):
+        visit = await harness.visit()
         await visit.press("f4")
         visit.skip(2)
         await visit.wait_for("PALACE")
         sim.force_dream()
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.settle()
         visit.skip(2)
         assert CHAMBER in visit.text
         sim.finish_dream()
-        await studio.catch_up()
+        await harness.catch_up()
         assert "CARRIED INTO WAKING" in await visit.wait_for("CARRIED")
         for _ in range(2):
             visit.skip(3.1)
@@ -59,12 +59,12 @@ async def test_the_world_follows_the_golem_as_it_sleeps_wakes_and_dies():
         await visit.wait_for("PALACE")
 
         sim.force_dream()
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.settle()
         visit.skip(2)
         assert CHAMBER in visit.text
         sim.force_death()
-        await studio.catch_up()
+        await harness.catch_up()
         visit.shell.workspace.changed = True
         assert "quill is dying" in visit.text
         visit.skip(2)
@@ -73,12 +73,12 @@ async def test_the_world_follows_the_golem_as_it_sleeps_wakes_and_dies():
 
 async def test_an_automatic_portal_waits_for_the_user_and_leaves_at_waking():
     assert not Preferences().portals and not Preferences().drone
-    async with simulated_harness() as (studio, sim):
-        off = await studio.visit()
-        on = await studio.visit(settings={"portals": "on", "reduced-motion": "on"})
+    async with simulated_harness() as (harness, sim):
+        off = await harness.visit()
+        on = await harness.visit(settings={"portals": "on", "reduced-motion": "on"})
 
         async def later():
-            await studio.catch_up()
+            await harness.catch_up()
             for visit in (off, on, off, on):
                 visit.skip(1.1)
                 await visit.settle()

@@ -34,9 +34,9 @@ async def each_tab(visit, *wanted):
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_the_figures_on_screen_agree(plain):
-    async with simulated_harness(scenario="thriving", past_ticks=60, plain=plain) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=60, plain=plain) as (harness, sim):
         portfolio, budget = sim.golem.portfolio, sim.golem.budget
-        visit = await studio.visit("soma.portfolio", WIDE)
+        visit = await harness.visit("soma.portfolio", WIDE)
         cards = re.findall(r"│ (\$[\d,]+\.\d\d) ", pane_text(visit, "Positions"))
         assert len(cards) == len(portfolio.positions) + 1
         assert sum(sums(" ".join(cards))) == pytest.approx(portfolio.nav, abs=0.05)
@@ -63,14 +63,14 @@ async def test_the_figures_on_screen_agree(plain):
 
 @pytest.mark.parametrize("world", ["full", "plain", "offline"])
 async def test_a_trade_leads_to_its_permit_and_its_tick(world):
-    async with simulated_harness(plain=world == "plain", past_ticks=3) as (studio, sim):
+    async with simulated_harness(plain=world == "plain", past_ticks=3) as (harness, sim):
         permit_id = sim.force_permit()
         trade = sim.commit(permit_id)
-        await studio.catch_up()
+        await harness.catch_up()
         if world == "offline":
-            await go_offline(studio, sim)
+            await go_offline(harness, sim)
         for size in SIZES if world == "full" else SIZES[:1]:
-            visit = await studio.visit("soma.trades", size)
+            visit = await harness.visit("soma.trades", size)
             await visit.press("enter", "y", "enter", "down", "y")
             assert visit.clipboard == [trade.tx_hash] * 2
             await each_tab(visit, "PRICE AND COST", "Decided at", "realised no profit", "Deciding")
@@ -82,9 +82,9 @@ async def test_a_trade_leads_to_its_permit_and_its_tick(world):
 
 
 async def test_the_links_run_on_to_the_knowledge_that_was_used():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (harness, sim):
         trade = next(t for t in reversed(sim.golem.trades) if t.permit and t.permit.entry_ids)
-        visit = await studio.visit("soma.trades")
+        visit = await harness.visit("soma.trades")
         await visit.type(f"/{trade.tx_hash}")
         assert "from 1 trade" in await visit.press("enter")
         assert "KNOWLEDGE USED" in await visit.press("enter", "enter", "enter", "2")
@@ -95,10 +95,10 @@ async def test_the_links_run_on_to_the_knowledge_that_was_used():
 
 
 async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_lights_it():
-    async with simulated_harness(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (harness, sim):
         permit_id = sim.force_permit()
-        await studio.catch_up()
-        visit = await studio.visit("hearth.overview")
+        await harness.catch_up()
+        visit = await harness.visit("hearth.overview")
         text = await visit.press("k")
         assert "DELEGATION" in text
         assert f"of ${sim.golem.spending_limit:,.0f} a day" in text
@@ -113,9 +113,9 @@ async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_light
 
         await visit.press("escape")
         sim.force_trade()
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.settle()
-        signed_at = studio.view().state.permits[-1].closed_at
+        signed_at = harness.view().state.permits[-1].closed_at
         for after, lit in ((0.5, True), (3, False)):
             visit.shell.workspace.changed = True
             picture = visit.shell.paint(signed_at + after)
@@ -123,11 +123,11 @@ async def test_a_pending_permit_is_cancelled_from_the_tree_and_a_signature_light
 
 
 async def test_a_position_is_resized_and_closed():
-    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (harness, sim):
         golem = sim.golem
         position = next(iter(golem.portfolio.positions.values()))
         for size in SIZES:
-            visit = await studio.visit("soma.portfolio", size)
+            visit = await harness.visit("soma.portfolio", size)
             await visit.press("enter", "enter")
             await each_tab(visit, words.money(position.value), position.protocol, "Share of NAV", "WAY OUT")
         await visit.press("a")
@@ -141,18 +141,18 @@ async def test_a_position_is_resized_and_closed():
         await visit.press("e", "y")
         sim.commit(golem.pending[-1].id)
         assert position.id not in golem.portfolio.positions
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for("no longer holds")
 
 
 async def test_a_weak_loan_and_a_spent_cap_are_named():
-    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (harness, sim):
         golem = sim.golem
         loan = golem.portfolio.of_kind("loan")[0]
         loan.debt *= loan.health / 1.15
         golem.budget.charge(Cost(at=golem.now, tick=golem.tick, category="other", usd=golem.cap))
-        await studio.catch_up()
-        visit = await studio.visit("soma.portfolio")
+        await harness.catch_up()
+        visit = await harness.visit("soma.portfolio")
         await visit.wait_for("1.15 DANGER")
         await visit.press("4")
         assert "● HardCap" in visit.text
@@ -160,12 +160,12 @@ async def test_a_weak_loan_and_a_spent_cap_are_named():
 
 
 async def test_the_sanctum_quotes_and_executes_once():
-    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (harness, sim):
         for size in SIZES:
-            visit = await studio.visit("soma.sanctum", size)
+            visit = await harness.visit("soma.sanctum", size)
             await visit.press("enter", "enter")
             await each_tab(visit, "TVL", "niswap", "niswap", "Risk score")
-        visit = await studio.visit("soma.budget")
+        visit = await harness.visit("soma.budget")
         assert "F8 EXECUTE" in await visit.command("execute")
         assert "Nothing was sent. Type the amount" in await visit.press("f8")
         assert "Morpho" not in await visit.press("alt+c", "alt+c")
@@ -184,8 +184,8 @@ async def test_the_sanctum_quotes_and_executes_once():
 
 
 async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
-    async with simulated_harness(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
-        visit = await studio.visit("soma.custody")
+    async with simulated_harness(scenario="thriving", plain=True, past_ticks=3) as (harness, sim):
+        visit = await harness.visit("soma.custody")
         assert "DELEGATION TREE" in visit.text
         assert sim.golem.identity.wallet_address in visit.text
         await visit.press("1", "enter", "enter")
@@ -200,8 +200,8 @@ async def test_a_plain_golem_is_asked_in_words_that_are_seen_first():
 
 
 async def test_addresses_stay_whole_beside_custody_events_of_earlier_days():
-    async with simulated_harness(scenario="thriving", plain=True, past_ticks=3) as (studio, sim):
-        visit = await studio.visit("soma.custody")
+    async with simulated_harness(scenario="thriving", plain=True, past_ticks=3) as (harness, sim):
+        visit = await harness.visit("soma.custody")
         visit.skip(3 * 86_400)
         text = await visit.settle()
         assert sim.golem.identity.wallet_address in text and sim.golem.identity.owner_address in text
@@ -209,9 +209,9 @@ async def test_addresses_stay_whole_beside_custody_events_of_earlier_days():
 
 
 async def test_offline_the_figures_stay_and_nothing_is_sent():
-    async with simulated_harness(scenario="thriving", past_ticks=3) as (studio, sim):
-        await go_offline(studio, sim)
-        visit = await studio.visit("soma.portfolio")
+    async with simulated_harness(scenario="thriving", past_ticks=3) as (harness, sim):
+        await go_offline(harness, sim)
+        visit = await harness.visit("soma.portfolio")
         assert words.money(sim.nav) in visit.text
         assert "Read-only" in await visit.press("enter", "e")
         for tab in "345":

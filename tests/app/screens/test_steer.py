@@ -12,8 +12,8 @@ def said(sim):
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_a_follow_up_waits_a_halt_needs_evidence_and_a_sleeper_is_woken_first(plain):
-    async with simulated_harness(plain=plain, past_ticks=3) as (studio, sim):
-        visit = await studio.visit("command.steer")
+    async with simulated_harness(plain=plain, past_ticks=3) as (harness, sim):
+        visit = await harness.visit("command.steer")
         await visit.type("mind the gas")
         assert "queued for its next decision" in await visit.press("ctrl+t", "ctrl+t", "enter")
         sim.step(2)
@@ -31,8 +31,8 @@ async def test_a_follow_up_waits_a_halt_needs_evidence_and_a_sleeper_is_woken_fi
         await visit.wait_for("HALTED", gone=True)
 
         sim.force_dream()
-        await studio.catch_up()
-        visit = await studio.visit("command.steer")
+        await harness.catch_up()
+        visit = await harness.visit("command.steer")
         await visit.type("sell it")
         assert "held" in await visit.press("enter")
         await visit.type("Stop all trading")
@@ -46,10 +46,10 @@ async def test_a_follow_up_waits_a_halt_needs_evidence_and_a_sleeper_is_woken_fi
 
 
 async def test_permits_drafts_roles_and_the_conversation_about_an_element():
-    async with simulated_harness(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (harness, sim):
         late, early = sim.force_permit(), sim.force_permit()
-        await studio.catch_up()
-        visit = await studio.visit("command.steer", (200, 60))
+        await harness.catch_up()
+        visit = await harness.visit("command.steer", (200, 60))
         await visit.type("half a thought")
         assert "expires in" in await visit.press("escape", "right", "down", "down", "enter")
         await visit.press("escape")
@@ -58,12 +58,12 @@ async def test_permits_drafts_roles_and_the_conversation_about_an_element():
         assert sim.golem.permits[early].state == "cancelled"
         await visit.command(f"cancel {late}")
         sim.commit(late)
-        await studio.catch_up()
+        await harness.catch_up()
         assert "had already committed" in await visit.press("y")
         assert "Nothing was done" in await visit.command("halt wren")
-        assert "half a thought" in (await studio.visit("command.steer", (80, 24))).text
+        assert "half a thought" in (await harness.visit("command.steer", (80, 24))).text
 
-        asking = await studio.visit("soma.trades", (80, 24))
+        asking = await harness.visit("soma.trades", (80, 24))
         assert "About buy" in await asking.press("enter", "@", "tab")
         await asking.type("why?")
         await asking.press("enter")
@@ -74,28 +74,28 @@ async def test_permits_drafts_roles_and_the_conversation_about_an_element():
         )
         assert "cancel permit" not in asking.text
 
-        await studio.add_user("ana")
+        await harness.add_user("ana")
         await set_grant(
-            studio.runtime.core,
-            studio.caller(),
-            studio.keys["quill"],
-            studio.runtime.core.access.user("ana"),
+            harness.runtime.core,
+            harness.caller(),
+            harness.keys["quill"],
+            harness.runtime.core.access.user("ana"),
             Role.RESPONDER,
         )
-        ana, sent = await studio.visit("command.steer", user="ana"), len(sim.commands)
+        ana, sent = await harness.visit("command.steer", user="ana"), len(sim.commands)
         assert "ops follow-up" in ana.text and "owners only" in ana.text
         await ana.type("buy")
         assert "Not sent" in await ana.press("enter")
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         assert "UNKNOWN" in await ana.wait_for("UNKNOWN")
         assert len(sim.commands) == sent
 
 
 async def test_chat_closes_while_it_dies_and_a_kill_needs_its_name():
-    async with simulated_harness(past_ticks=3) as (studio, sim):
+    async with simulated_harness(past_ticks=3) as (harness, sim):
         sim.force_death("Settlement")
-        await studio.catch_up()
-        visit = await studio.visit("command.steer")
+        await harness.catch_up()
+        visit = await harness.visit("command.steer")
         assert "● Acceptance" in visit.text and "◆ Settlement" in visit.text
         await visit.type("buy")
         assert "Not sent" in await visit.press("enter")

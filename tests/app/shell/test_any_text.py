@@ -41,7 +41,7 @@ UNSENDABLE = ["\u200b", "\u202e", "\x9b", "\udce9", "\u0301" * 5]
 
 
 def key_page(visit):
-    scene = visit.shell.workspace.navigator.top.scene(visit.shell.workspace.seat)
+    scene = visit.shell.workspace.navigator.top.scene(visit.shell.workspace.viewer_state)
     journey = Wizard("Sign in", ("", "", ""), scene, again=True)
     journey.begin(KeyPage(journey, SignInRequest(golem=scene.golem.key, way=SignInMethod.KEY)))
 
@@ -127,8 +127,8 @@ class StormHost(WatchedHost):
 
 
 async def record_a_life():
-    async with simulated_harness(past_ticks=3) as (studio, sim):
-        life = {"awake": studio.view()}
+    async with simulated_harness(past_ticks=3) as (harness, sim):
+        life = {"awake": harness.view()}
         for name, happen in {
             "onset": lambda: sim.force_dream("HypnagogicOnset"),
             "nrem": lambda: sim.force_dream("Nrem"),
@@ -138,8 +138,8 @@ async def record_a_life():
             "dead": sim.finish_dying,
         }.items():
             happen()
-            await until(lambda: studio.view().state.stream.sequence >= sim.sequence)
-            life[name] = studio.view()
+            await until(lambda: harness.view().state.stream.sequence >= sim.sequence)
+            life[name] = harness.view()
     link = replace(life["awake"].link, status=LinkStatus.RECONNECTING)
     return life | {"offline": replace(life["awake"], link=link)}
 
@@ -198,22 +198,22 @@ _LIFE = {}
 async def test_the_golem_gets_exactly_the_text_or_nothing(name):
     entry, life = INPUTS[name], _LIFE or await record_a_life()
     _LIFE.update(life)
-    async with simulated_harness(golems=2, past_ticks=3) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=3) as (harness, sim):
         whole = 0
         for seed in range(ROUNDS):
             sim[0].commands.clear()
-            whole += await type_in_a_storm(studio, sim, entry, life, random.Random(f"{name} {seed}"))
+            whole += await type_in_a_storm(harness, sim, entry, life, random.Random(f"{name} {seed}"))
         assert whole >= ROUNDS // 4
 
 
-async def type_in_a_storm(studio, sim, entry, life, chance):
+async def type_in_a_storm(harness, sim, entry, life, chance):
     """Returns whether the text got through."""
-    host = StormHost(studio.runtime, studio.caller())
+    host = StormHost(harness.runtime, harness.caller())
     host.shown = life[entry.life]
     for note in list(host.remembered()):
         host.remember(note, None)
-    host.remember(f"seen.{studio.keys['quill']}", "born")
-    visit = Visit(host, (80, 24), golem=studio.keys["quill"], screen=entry.screen, settings=SETTINGS)
+    host.remember(f"seen.{harness.keys['quill']}", "born")
+    visit = Visit(host, (80, 24), golem=harness.keys["quill"], screen=entry.screen, settings=SETTINGS)
     await visit.settle()
     for step in entry.way_in:
         if callable(step):

@@ -41,8 +41,8 @@ def nest(depth):
 
 
 async def test_enter_goes_deeper_backspace_one_step_back_and_escape_home():
-    async with simulated_harness(past_ticks=5) as (studio, _):
-        visit = await studio.visit("hearth.operations", (200, 60))
+    async with simulated_harness(past_ticks=5) as (harness, _):
+        visit = await harness.visit("hearth.operations", (200, 60))
         assert "HEARTH › Operations › Tick Log" in visit.lines[-2]
 
         assert "[LOCKED]" in await visit.press("enter")
@@ -60,8 +60,8 @@ async def test_enter_goes_deeper_backspace_one_step_back_and_escape_home():
 
 
 async def test_tabs_digits_letters_and_the_palette_lead_to_screens_that_keep_their_place():
-    async with simulated_harness(past_ticks=5) as (studio, _):
-        visit = await studio.visit()
+    async with simulated_harness(past_ticks=5) as (harness, _):
+        visit = await harness.visit()
         for keys, name in [
             (["tab"], "mind.pipeline"),
             (["3"], "mind.playbook"),
@@ -96,11 +96,11 @@ def test_a_mistyped_screen_names_the_nearest():
 
 
 async def test_help_compare_export_fold_and_the_drawer():
-    async with simulated_harness(past_ticks=5) as (studio, sim):
+    async with simulated_harness(past_ticks=5) as (harness, sim):
         sim.force_trade()
         sim.force_trade()
-        await studio.catch_up()
-        visit = await studio.visit("soma.trades")
+        await harness.catch_up()
+        visit = await harness.visit("soma.trades")
 
         assert registry.SCREENS["soma.trades"].help[:30] in await visit.press("f1")
         assert "lock pane" in await visit.press("escape", "?")
@@ -122,31 +122,31 @@ async def test_help_compare_export_fold_and_the_drawer():
 
 
 async def test_settings_apply_at_once_are_stored_and_a_bad_one_names_the_fix():
-    async with simulated_harness(past_ticks=5) as (studio, _):
-        visit = await studio.visit()
+    async with simulated_harness(past_ticks=5) as (harness, _):
+        visit = await harness.visit()
         await visit.command("speed 2")
         await visit.command("set reduced-motion")
         assert "0.5" in await visit.command("speed 9")
 
-        later = (await studio.visit()).shell.preferences
+        later = (await harness.visit()).shell.preferences
         assert (later.speed, later.reduced_motion) == (2, True)
 
 
 async def test_times_carry_the_users_zone_and_a_fast_clock_gives_no_negative_age():
-    async with simulated_harness(past_ticks=5) as (studio, sim):
+    async with simulated_harness(past_ticks=5) as (harness, sim):
         sim.skew_clock(300)
         sim.step()
-        await studio.catch_up()
-        visit = await studio.visit(settings={"zone": "Europe/Berlin"})
+        await harness.catch_up()
+        visit = await harness.visit(settings={"zone": "Europe/Berlin"})
 
-        berlin = datetime.fromtimestamp(visit.shell.workspace.seat.now, ZoneInfo("Europe/Berlin"))
+        berlin = datetime.fromtimestamp(visit.shell.workspace.viewer_state.now, ZoneInfo("Europe/Berlin"))
         assert berlin.strftime("%Z") in visit.lines[0]
         assert not re.search(r"-\d+[smh] ago|live -", visit.text)
 
 
 async def test_the_mouse_picks_windows_tabs_and_golems():
-    async with simulated_harness(golems=2, past_ticks=5) as (studio, _):
-        visit = await studio.visit()
+    async with simulated_harness(golems=2, past_ticks=5) as (harness, _):
+        visit = await harness.visit()
         visit.shell.click(*locate(visit, "SOMA"))
         await visit.settle()
         visit.shell.click(*locate(visit, "Budget"))
@@ -157,11 +157,11 @@ async def test_the_mouse_picks_windows_tabs_and_golems():
 
 
 async def test_toasts_last_by_urgency_and_a_critical_one_stays_until_dismissed():
-    async with simulated_harness(past_ticks=5) as (studio, _):
-        visit = await studio.visit()
+    async with simulated_harness(past_ticks=5) as (harness, _):
+        visit = await harness.visit()
         for urgency in (Urgency.NORMAL, Urgency.HIGH, Urgency.CRITICAL):
             visit.shell.notify(f"a {urgency.name} notice", urgency)
-        began = visit.shell.workspace.seat.now
+        began = visit.shell.workspace.viewer_state.now
         for seconds, left in ((4, 3), (5.1, 2), (10.1, 1), (600, 1)):
             visit.skip(began + seconds - visit.now)
             assert visit.text.count(" notice") == left
@@ -172,14 +172,14 @@ async def test_toasts_last_by_urgency_and_a_critical_one_stays_until_dismissed()
 
 
 async def test_news_dots_a_window_and_offline_is_said_in_words():
-    async with simulated_harness(past_ticks=5) as (studio, sim):
-        visit = await studio.visit()
+    async with simulated_harness(past_ticks=5) as (harness, sim):
+        visit = await harness.visit()
         sim.force_trade()
         await visit.wait_for("SOMA•")
         await visit.command("s2")
         assert "SOMA•" not in await visit.command("h1")
 
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         status = (await visit.wait_for("[RECONNECTING...]")).splitlines()[-2]
         assert "read-only" in status
         assert re.search(r"data \d+\w.* old", status)
@@ -188,12 +188,12 @@ async def test_news_dots_a_window_and_offline_is_said_in_words():
 @pytest.mark.parametrize("golems", [1, 3, 50])
 async def test_the_sidebar_keeps_the_selected_golem_in_sight(golems):
     # At the real pace of redialling: the others are not there, and fifty brisk links would take the core.
-    async with running(past_ticks=1) as sim, open_harness(timing=Timing()) as studio:
-        await studio.add_golem("quill", sim.url, sim.server.stations[0])
-        await studio.catch_up()
+    async with running(past_ticks=1) as sim, open_harness(timing=Timing()) as harness:
+        await harness.add_golem("quill", sim.url, sim.server.stations[0])
+        await harness.catch_up()
         for number in range(1, golems):
-            await add_golem(studio.runtime.core, studio.caller(), f"g{number}", f"{sim.url}/g/2")
-        visit = await studio.visit()
+            await add_golem(harness.runtime.core, harness.caller(), f"g{number}", f"{sim.url}/g/2")
+        visit = await harness.visit()
         await visit.press("escape", "ctrl+up")
         sidebar = "\n".join(line[:12] for line in visit.lines[2:-2])
         assert {1: "ECO", 3: "▸g2", 50: "▸g49"}[golems] in sidebar

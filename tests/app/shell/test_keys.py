@@ -22,8 +22,8 @@ def heard(golem):
     return [(one.name, one.body.get("message") or one.body.get("topic")) for one in golem.commands]
 
 
-async def alarmed(studio, screen=None, size=(80, 24)):
-    visit = await studio.visit(screen, size)
+async def alarmed(harness, screen=None, size=(80, 24)):
+    visit = await harness.visit(screen, size)
     visit.shell.notify(ALARM, Urgency.CRITICAL)
     assert "CRITICAL" in visit.text
     return visit
@@ -34,8 +34,8 @@ def spot(visit, text):
 
 
 async def test_a_follow_up_typed_under_a_critical_notice_arrives_whole(stage):
-    studio, sim = stage
-    visit = await alarmed(studio)
+    harness, sim = stage
+    visit = await alarmed(harness)
 
     assert "CRITICAL" in await visit.command("followup never sell ETH")
     assert heard(sim) == [("followup", "never sell ETH")]
@@ -43,8 +43,8 @@ async def test_a_follow_up_typed_under_a_critical_notice_arrives_whole(stage):
 
 @pytest.mark.parametrize("keys", [("s", "escape", "H"), (*":halt", "enter")], ids=["H", ":halt"])
 async def test_a_halt_works_under_a_critical_notice(stage, keys):
-    studio, sim = stage
-    visit = await alarmed(studio)
+    harness, sim = stage
+    visit = await alarmed(harness)
 
     assert "y do it" in await visit.press(*keys)
     assert "CRITICAL" in await visit.press("y")
@@ -86,8 +86,8 @@ async def test_notices_cover_no_cell_of_a_dialog(stage, size):
 @pytest.mark.field(case=36)
 @pytest.mark.parametrize("between", ["\u3000", "\u00a0", "\u200c"], ids=ascii)
 async def test_a_space_or_joiner_that_is_not_printable_arrives(stage, between):
-    studio, sim = stage
-    visit = await studio.visit("command.steer")
+    harness, sim = stage
+    visit = await harness.visit("command.steer")
     await visit.type(f"ETH 1{between}2 BTC")
     await visit.press("enter")
 
@@ -95,8 +95,8 @@ async def test_a_space_or_joiner_that_is_not_printable_arrives(stage, between):
 
 
 async def test_an_invisible_character_is_refused_by_name_and_so_is_the_enter_after_it(stage):
-    studio, sim = stage
-    visit = await studio.visit("command.steer", (200, 40))
+    harness, sim = stage
+    visit = await harness.visit("command.steer", (200, 40))
 
     assert "invisible character U+200B" in await visit.type("ETH 1\u200b2")
     assert "Not sent" in await visit.press("enter") and heard(sim) == []
@@ -105,8 +105,8 @@ async def test_an_invisible_character_is_refused_by_name_and_so_is_the_enter_aft
 
 
 async def test_a_line_cut_at_its_limit_is_not_sent_until_it_is_mended(stage):
-    studio, sim = stage
-    visit = await studio.visit("command.steer")
+    harness, sim = stage
+    visit = await harness.visit("command.steer")
     visit.shell.paste("x" * (MAX_TEXT_CHARS - 1))
 
     assert "holds 4,000 characters" in await visit.type("yz")
@@ -123,17 +123,17 @@ async def test_text_that_nothing_takes_is_refused_in_words(stage):
 
 
 async def test_an_escape_that_arrived_joined_to_the_next_key_sends_no_steer(stage):
-    studio, sim = stage
-    visit = await studio.visit("command.steer")
+    harness, sim = stage
+    visit = await harness.visit("command.steer")
     await visit.press("alt+colon", *"halt", "enter")
 
     assert heard(sim) == [] and "Not sent" in visit.text
 
 
 async def test_the_words_of_a_refused_steer_are_not_joined_to_the_next(stage):
-    studio, sim = stage
-    visit = await studio.visit("command.steer")
-    settings = studio.runtime.core.settings
+    harness, sim = stage
+    visit = await harness.visit("command.steer")
+    settings = harness.runtime.core.settings
     object.__setattr__(settings, "max_commands_per_minute", 0)
     await visit.type("sell")
     assert "❯ sell" in await visit.press("enter")
@@ -153,15 +153,15 @@ async def test_a_comma_in_an_amount_does_not_make_it_ten_times_larger(stage):
 
 
 async def test_a_half_typed_topic_outlives_its_phase_and_the_dream(stage):
-    studio, sim = stage
+    harness, sim = stage
     sim.force_dream("HypnagogicOnset")
-    await studio.catch_up()
-    visit = await studio.visit(settings={"reduced-motion": "on"})
+    await harness.catch_up()
+    visit = await harness.visit(settings={"reduced-motion": "on"})
     await visit.press("f4", "space")
     for letters, happen in (("liqui", lambda: sim.force_dream("Rem")), ("dity", sim.finish_dream)):
         await visit.type(letters)
         happen()
-        await studio.catch_up()
+        await harness.catch_up()
         assert letters in await visit.settle()
 
     await visit.press("enter")
@@ -169,25 +169,25 @@ async def test_a_half_typed_topic_outlives_its_phase_and_the_dream(stage):
 
 
 async def test_a_film_that_opens_just_before_a_key_gives_way_to_it(stage):
-    studio, sim = stage
-    visit = await studio.visit("command.steer", settings={"portals": "on"})
+    harness, sim = stage
+    visit = await harness.visit("command.steer", settings={"portals": "on"})
     visit.tap("escape")
     visit.skip(1)  # watchers look once a second, and must first see it awake
     await visit.settle()
     sim.force_dream()
     await visit.wait_for("[MODAL]")
     [film] = visit.shell.workspace.navigator.modals
-    film.unasked_at = visit.shell.workspace.seat.now
+    film.unasked_at = visit.shell.workspace.viewer_state.now
 
     await visit.press("enter")
     assert "❯ never sell" in await visit.type("never sell")
 
 
 async def test_a_removed_golem_holds_the_keys_until_the_viewer_has_seen_it(stage):
-    studio, sim = stage
-    visit = await studio.visit("command.steer")
+    harness, sim = stage
+    visit = await harness.visit("command.steer")
     await visit.type("never ")
-    await remove_golem(studio.runtime.core, studio.caller(), studio.keys["quill"])
+    await remove_golem(harness.runtime.core, harness.caller(), harness.keys["quill"])
     await visit.settle()
     visit.skip(3600)
 
@@ -204,22 +204,22 @@ async def test_a_removed_golem_holds_the_keys_until_the_viewer_has_seen_it(stage
     [("wren", "wren", "wren was removed and added anew"), ("moth", "quill", "moth is no longer yours")],
 )
 async def test_a_tab_whose_golem_went_while_it_was_away_is_told(stage, name, shown, said):
-    studio, _ = stage
+    harness, _ = stage
     was = LastPlace(GolemKey(999), name, "ops", locked=True)
-    roster = studio.runtime.core.access.roster(studio.caller())
-    assert was.golem_in(roster) == studio.keys.get(name)
-    visit = await studio.visit("command.steer", golem=shown)
+    roster = harness.runtime.core.access.roster(harness.caller())
+    assert was.golem_in(roster) == harness.keys.get(name)
+    visit = await harness.visit("command.steer", golem=shown)
 
     was.restore(visit.shell)
     assert said in await visit.settle()
 
 
 async def test_a_halt_is_still_asked_for_and_sent_to_a_dead_golem(stage):
-    studio, sim = stage
+    harness, sim = stage
     sim.force_death()
     sim.finish_dying()
-    await studio.catch_up()
-    visit = await studio.visit(settings={"cinematics": "off"})
+    await harness.catch_up()
+    visit = await harness.visit(settings={"cinematics": "off"})
     await visit.press("escape")
 
     assert "A halt is tried" in await visit.command("halt")

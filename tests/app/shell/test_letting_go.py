@@ -21,10 +21,10 @@ def tiles_of(visit):
 
 
 async def test_a_scene_is_freed_as_soon_as_its_pane_is_drawn_again(no_collector):
-    async with simulated_harness(scenario="thriving") as (studio, _):
+    async with simulated_harness(scenario="thriving") as (harness, _):
         held = {}
         for name in registry.SCREENS:
-            visit = await studio.visit(name)
+            visit = await harness.visit(name)
             scenes = [(tile.slot.title, ref(tile.scene)) for tile in tiles_of(visit)]
             visit.resize(121, 41)
             await visit.settle()
@@ -34,8 +34,8 @@ async def test_a_scene_is_freed_as_soon_as_its_pane_is_drawn_again(no_collector)
 
 
 async def test_the_panes_of_a_viewer_who_left_are_freed_at_once(no_collector):
-    async with simulated_harness(scenario="thriving") as (studio, _):
-        visit, tiles = await studio.visit(None), []
+    async with simulated_harness(scenario="thriving") as (harness, _):
+        visit, tiles = await harness.visit(None), []
         for key in ("1", "2", "tab", "tab", "0", "f1"):
             await visit.press(key)
             tiles += map(ref, tiles_of(visit))

@@ -50,13 +50,13 @@ def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
 def test_viewers_of_one_golem_share_its_cells():
     show = SpriteRun(view())
     show.run(0.5)
-    assert show.troupe.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.cells
-    assert len(show.troupe) == 1
+    assert show.animator.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.cells
+    assert len(show.animator) == 1
 
 
 def test_in_reduced_motion_it_changes_only_with_the_golem():
     show = SpriteRun(
-        view(**PREDICTING), manner=DrawOptions.of(Preferences(reduced_motion=True), Glyphs.BRAILLE)
+        view(**PREDICTING), options=DrawOptions.of(Preferences(reduced_motion=True), Glyphs.BRAILLE)
     )
     first = show.cells
     assert all(frame is first for frame in show.run(6, view(**PREDICTING), rate=20))
@@ -75,11 +75,11 @@ def test_the_speed_setting_paces_the_motion():
 def test_more_golems_leave_a_creature_as_it_was_and_unwatched_ones_are_forgotten():
     show = SpriteRun(view(vitality=0.4))
     for key in range(2, 50):
-        show.troupe.watch(key, view(name=str(key)), show.now)
+        show.animator.watch(key, view(name=str(key)), show.now)
     show.run(0.1)
-    assert show.channels.vitality_composite == pytest.approx(0.4) and len(show.troupe) == 49
+    assert show.channels.vitality_composite == pytest.approx(0.4) and len(show.animator) == 49
     show.frame(FORGET_SECONDS + 1)
-    assert len(show.troupe) == 1
+    assert len(show.animator) == 1
 
 
 def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_view():
@@ -91,7 +91,7 @@ def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_
     show = SpriteRun(view())
     in_view = drawings() - others
     for width in range(20, 25):
-        show.troupe.cells(show.sprite._replace(region=Region(0, 0, width, 12)), show.manner)
+        show.animator.cells(show.sprite._replace(region=Region(0, 0, width, 12)), show.options)
     assert len(in_view) == 1 and len(drawings() - others) == 6
     show.run(2 * UNSEEN_SECONDS + 2, rate=2)
     assert drawings() - others == in_view
@@ -99,8 +99,8 @@ def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_
 
 @pytest.mark.parametrize("jump", [-3600, 3600])
 def test_it_lives_through_a_jump_of_the_wall_clock(jump):
-    show = SpriteRun(view(), manner=DrawOptions(gentle=True))
+    show = SpriteRun(view(), options=DrawOptions(gentle=True))
     show.frame(jump)
     frames = show.run(1, view("fear"))
     assert "●" in text(frames[-1]) and frames[-1] is not frames[-20]
-    assert 0 <= show.troupe.beat(KEY) < 1
+    assert 0 <= show.animator.beat(KEY) < 1

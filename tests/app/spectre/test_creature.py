@@ -25,8 +25,8 @@ STILL = DrawOptions(still=True)
 GENTLE = DrawOptions(gentle=True)
 
 
-def eyes(golem, manner=STILL):
-    return lines(SpriteRun(golem, 6, 1, SpriteKind.SPECTRE, manner).cells)[0]
+def eyes(golem, options=STILL):
+    return lines(SpriteRun(golem, 6, 1, SpriteKind.SPECTRE, options).cells)[0]
 
 
 def is_grey(cells):
@@ -79,15 +79,15 @@ def test_eighty_dots_make_a_hollow_oval_from_the_centre_out():
 
 @pytest.mark.parametrize("rate", [10, 60, 144])
 def test_a_dot_springs_home_alike_at_any_frame_rate(rate):
-    swarm = DotSprings(1)
-    swarm.aims[:], swarm.stiffness[:] = 1, 0.04
+    springs = DotSprings(1)
+    springs.aims[:], springs.stiffness[:] = 1, 0.04
     for _ in range(rate // 2):
-        swarm.advance(1 / rate)
+        springs.advance(1 / rate)
     place = speed = 0
     for _ in range(30):
         speed = (speed + 0.04 * (1 - place)) * 0.88
         place += speed
-    assert swarm.places[0, 0] == pytest.approx(place)
+    assert springs.places[0, 0] == pytest.approx(place)
 
 
 @pytest.mark.parametrize(
@@ -102,11 +102,11 @@ def test_a_dot_springs_home_alike_at_any_frame_rate(rate):
 )
 def test_each_emotion_has_its_eyes(emotion, eye):
     assert eyes(view(emotion)) == f" {eye}  {eye} "
-    assert text(SpriteRun(view(emotion), manner=STILL).cells).count(eye) == 2
+    assert text(SpriteRun(view(emotion), options=STILL).cells).count(eye) == 2
 
 
 def test_joy_brightens_with_its_strength():
-    shown = [SpriteRun(view(word), manner=STILL).cells for word in ("serenity", "joy", "ecstasy")]
+    shown = [SpriteRun(view(word), options=STILL).cells for word in ("serenity", "joy", "ecstasy")]
     assert [inks_of(cells, "◉✶") for cells in shown] == [{inks.ROSE}, {inks.ROSE_BRIGHT}, {inks.BONE}]
 
 
@@ -134,7 +134,7 @@ def test_cogito_leaves_one_eye_a_dot_for_some_seconds():
 
 
 def test_a_dream_lingers_after_waking():
-    show = SpriteRun(view(dream=Dream(mode=Mode.DREAMING)), manner=GENTLE)
+    show = SpriteRun(view(dream=Dream(mode=Mode.DREAMING)), options=GENTLE)
     assert "∿" not in text(show.cells)
     frames = show.run(8, view(), rate=10)
     assert "◇" in text(frames[30]) and "◎" in text(frames[-1])
@@ -146,13 +146,15 @@ def test_surprise_gasps_for_half_a_second():
 
 
 def test_the_mouth_moves_while_it_speaks():
-    frames = SpriteRun(view(), manner=GENTLE).run(0.6, view(replies=(Reply("r", START, text="I"),)))
+    frames = SpriteRun(view(), options=GENTLE).run(0.6, view(replies=(Reply("r", START, text="I"),)))
     assert "o" not in text(frames[0]) and "o" in text(frames[-1])
 
 
 def test_dread_hunches_it_under_dark_motes():
-    plain = SpriteRun(view("fear"), manner=STILL).cells
-    dread = SpriteRun(view(mood=Mood(label="fear", mortality_emotion="stochastic_dread")), manner=STILL).cells
+    plain = SpriteRun(view("fear"), options=STILL).cells
+    dread = SpriteRun(
+        view(mood=Mood(label="fear", mortality_emotion="stochastic_dread")), options=STILL
+    ).cells
     eye_rows = [
         next(y for y, row in enumerate(c) if inks.ROSE_BRIGHT in inks_of(row, "●")) for c in (plain, dread)
     ]
@@ -173,7 +175,7 @@ def largest_change(frames):
 )
 def test_flickers_and_ripples_are_left_out_for_the_photosensitive(startled):
     assert largest_change(SpriteRun(view()).run(3, startled)) > 40
-    assert largest_change(SpriteRun(view(), manner=GENTLE).run(3, startled)) < 25
+    assert largest_change(SpriteRun(view(), options=GENTLE).run(3, startled)) < 25
 
 
 def test_a_golem_we_know_nothing_of_is_gathering_noise_until_it_speaks():
@@ -197,7 +199,7 @@ def test_without_a_live_link_it_is_grey_and_motionless_until_the_link_returns():
 
 
 def test_birth_goes_from_noise_to_eyes_to_a_heartbeat():
-    show = SpriteRun(view(identity=Identity(golem_id="g", created_at=START)), manner=GENTLE)
+    show = SpriteRun(view(identity=Identity(golem_id="g", created_at=START)), options=GENTLE)
     frames = [text(frame) for frame in show.run(10, rate=10)]
     seen = [("◎" in frames[n], "∿" in frames[n]) for n in (35, 55, 95)]
     assert seen == [(False, False), (True, False), (True, True)]
@@ -227,7 +229,7 @@ def test_the_cinematics_are_functions_of_time():
 
 
 @pytest.mark.parametrize(
-    ("golem", "manner", "expected"),
+    ("golem", "options", "expected"),
     [
         (view(), DrawOptions(), "⠼⢣⠤⠤⠤⠤⠤⠤"),
         (view(), DrawOptions(Glyphs.ASCII), "~-------"),
@@ -237,8 +239,8 @@ def test_the_cinematics_are_functions_of_time():
         (view(link=LinkStatus.STALE), STILL, "unheard "),
     ],
 )
-def test_the_pulse(golem, manner, expected):
-    assert text(SpriteRun(golem, 8, 1, SpriteKind.PULSE, manner).cells) == expected
+def test_the_pulse(golem, options, expected):
+    assert text(SpriteRun(golem, 8, 1, SpriteKind.PULSE, options).cells) == expected
 
 
 def test_the_pulse_crosses_its_row_once_a_beat():
@@ -267,9 +269,9 @@ GOLEMS = [
         DrawOptions, st.sampled_from(Glyphs), st.booleans(), st.booleans(), st.sampled_from([0.5, 1, 2])
     ),
 )
-def test_any_golem_fits_any_region_in_its_glyph_tier(golem, width, height, figure, manner):
-    cells = SpriteRun(golem, width, height, figure, manner).run(0.4, rate=10)[-1]
+def test_any_golem_fits_any_region_in_its_glyph_tier(golem, width, height, figure, options):
+    cells = SpriteRun(golem, width, height, figure, options).run(0.4, rate=10)[-1]
     assert cells.shape == (height, width)
     assert not (cells & MARK_MASK).any()
-    assert manner.glyphs is not Glyphs.ASCII or text(cells).isascii()
-    assert manner.glyphs is Glyphs.BRAILLE or not any("⠀" <= glyph <= "⣿" for glyph in text(cells))
+    assert options.glyphs is not Glyphs.ASCII or text(cells).isascii()
+    assert options.glyphs is Glyphs.BRAILLE or not any("⠀" <= glyph <= "⣿" for glyph in text(cells))

@@ -28,8 +28,8 @@ class Guest(SharedProcessApp):
 
     def __init__(self, deed=lambda app: None, *, stays=False):
         super().__init__()
-        self.sent, self.intake, self.deed, self.stays = Recording(), InputReader(), deed, stays
-        self.line_driver = ConnectionDriver(self, self.sent, self.intake)
+        self.sent, self.input_reader, self.deed, self.stays = Recording(), InputReader(), deed, stays
+        self.line_driver = ConnectionDriver(self, self.sent, self.input_reader)
 
     def make_driver(self):
         return self.line_driver
@@ -124,7 +124,7 @@ async def test_the_driver_opens_no_browser_and_saves_no_file(tmp_path, monkeypat
 
 
 async def test_the_key_cache_keeps_no_app_alive():
-    gone = weakref.ref(await ran(lambda app: app.intake.feed(b"\x1b[1;5A"), stays=True))
+    gone = weakref.ref(await ran(lambda app: app.input_reader.feed(b"\x1b[1;5A"), stays=True))
     await asyncio.sleep(0.05)
     gc.collect()
 

@@ -10,10 +10,10 @@ from app.terminal.input_reader import InputReader, KeysLost
 
 async def decode(*packets):
     """The events up to a closing `~`, which also shows that the parser still works."""
-    intake, found = InputReader(), asyncio.Queue()
-    intake.start(found.put_nowait)
+    input_reader, found = InputReader(), asyncio.Queue()
+    input_reader.start(found.put_nowait)
     for packet in (*packets, b"~"):
-        intake.feed(packet)
+        input_reader.feed(packet)
     seen = []
     while getattr(event := await found.get(), "character", None) != "~":
         seen.append(event)
@@ -74,17 +74,17 @@ async def test_focus_and_pastes_keep_their_place_among_keys():
 
 
 async def test_keys_typed_before_the_app_is_ready_are_kept():
-    intake, found = InputReader(), asyncio.Queue()
-    intake.feed(b"2")
-    intake.start(found.put_nowait)
+    input_reader, found = InputReader(), asyncio.Queue()
+    input_reader.feed(b"2")
+    input_reader.start(found.put_nowait)
 
     assert (await found.get()).key == "2"
 
 
 async def test_every_character_is_taken_by_an_input_or_refused_in_words():
-    intake, outcomes = InputReader(), Counter()
+    input_reader, outcomes = InputReader(), Counter()
     for code in (*range(0x20, 0x7F), *range(0x80, 0x3100), *range(0x3100, 0x110000, 97)):
-        [event], editor = intake._events(chr(code)), Editor()
+        [event], editor = input_reader._events(chr(code)), Editor()
         try:
             assert editor.press(event.key, event.character)
             assert editor.text == (" " if chr(code) in "\x85\u2028\u2029" else chr(code))
@@ -95,10 +95,10 @@ async def test_every_character_is_taken_by_an_input_or_refused_in_words():
 
 
 async def test_a_loss_keeps_its_place_among_the_keys():
-    intake, found = InputReader(), []
-    intake.start(found.append)
-    intake.feed(b"a")
-    intake.mark_loss()
-    intake.feed(b"b")
+    input_reader, found = InputReader(), []
+    input_reader.start(found.append)
+    input_reader.feed(b"a")
+    input_reader.mark_loss()
+    input_reader.feed(b"b")
 
     assert [type(event) for event in found] == [events.Key, KeysLost, events.Key]

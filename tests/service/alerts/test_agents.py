@@ -44,20 +44,25 @@ async def test_an_agent_that_freezes_is_silent_though_its_socket_lives(tmp_path,
             await until(lambda: bardo.runtime.pool.view(1).trading is Trading.HALTED)
         monkeypatch.setattr(freshness, "SLACK_SECONDS", 0)
 
-        [letter] = await until(hook.letters)
+        [notification] = await until(hook.notifications)
 
         assert bardo.runtime.pool.view(1).link.status is LinkStatus.STALE
-        assert (letter["title"], letter["severity"]) == ("walker (paper) has gone silent", "critical")
-        assert (letter["paper"], letter["simulated"]) == (True, False)
+        assert (notification["title"], notification["severity"]) == (
+            "walker (paper) has gone silent",
+            "critical",
+        )
+        assert (notification["paper"], notification["simulated"]) == (True, False)
 
 
 async def test_an_agent_whose_process_ends_is_unreachable(tmp_path):
     async with watching(tmp_path) as (bardo, hook):
         await asyncio.to_thread(bardo.golem.close)
         await until(lambda: bardo.runtime.pool.view(1).link.reason)
-        await pass_time(bardo.watchdog, 25)
+        await pass_time(bardo.alert_service, 25)
 
-        assert [one["title"] for one in await until(hook.letters)] == ["walker (paper) can't be reached"]
+        assert [one["title"] for one in await until(hook.notifications)] == [
+            "walker (paper) can't be reached"
+        ]
 
 
 async def test_a_liquidated_fill_is_critical_and_another_is_news(tmp_path):
@@ -65,9 +70,9 @@ async def test_a_liquidated_fill_is_critical_and_another_is_news(tmp_path):
         fill = {"asset": "ETH/BTC", "side": "sell", "amount": "1", "price": "0.03", "effect": "reduces"}
         bardo.golem.trade(id="f-1", liquidated=True, pnl="-0.00123", **fill)
         bardo.golem.trade(id="f-2", **fill)
-        await until(lambda: len(hook.letters()) == 2)
+        await until(lambda: len(hook.notifications()) == 2)
 
-        liquidation, trade = hook.letters()
+        liquidation, trade = hook.notifications()
         assert (liquidation["topic"], liquidation["severity"]) == ("liquidation", "critical")
         assert "-0.00123000 BTC" in liquidation["detail"]
         assert (trade["title"], trade["severity"]) == ("walker (paper) traded", "info")
@@ -77,13 +82,13 @@ async def test_thresholds_are_in_its_own_unit(tmp_path):
     async with watching(tmp_path) as (bardo, hook):
         for rule in ("nav below 0.4995", "profit below -0.0005 --position 7", "cash below 0.1"):
             assert "BTC" in (await bardo.run(f"alert set walker {rule}")).stdout
-        await pass_time(bardo.watchdog, 60)
+        await pass_time(bardo.alert_service, 60)
         assert not bardo.open
 
         bardo.golem.tick(nav="0.4991", cash="0.44", positions=[HELD | {"pnl": "-0.0013"}])
-        await until(lambda: len(hook.letters()) == 2)
+        await until(lambda: len(hook.notifications()) == 2)
 
-        assert [(one["title"], one["detail"]) for one in hook.letters()] == [
+        assert [(one["title"], one["detail"]) for one in hook.notifications()] == [
             ("walker (paper) has NAV below 0.4995 BTC", "it is at 0.4991 BTC"),
             ("walker (paper) has profit of 7 below -0.00050000 BTC", "ETH/BTC is at -0.00130000 BTC"),
         ]
@@ -99,10 +104,10 @@ async def test_a_threshold_on_what_it_can_never_have_is_refused(tmp_path, rule):
 
 async def test_its_summary_says_paper_and_its_unit_and_a_quiet_day_has_no_alert(tmp_path):
     async with watching(tmp_path) as (bardo, hook):
-        await pass_time(bardo.watchdog, 200)
+        await pass_time(bardo.alert_service, 200)
         hour = bardo.runtime.core.settings.summary_hour
 
-        [summary] = await bardo.watchdog._chores.run_if_due(hour * 3600)
+        [summary] = await bardo.alert_service._chores.run_if_due(hour * 3600)
 
         assert summary.detail == "Paper: 1 of 1 reporting; NAV 0.5 BTC across 1. 0 open alerts."
-        assert {one["topic"] for one in hook.letters()} <= {"summary"}
+        assert {one["topic"] for one in hook.notifications()} <= {"summary"}

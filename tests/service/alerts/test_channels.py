@@ -26,7 +26,7 @@ BOT = "123456:AAF-secret_x9"
 
 
 @pytest.fixture(autouse=True)
-def brisk(monkeypatch):
+def quick_retries(monkeypatch):
     monkeypatch.setattr(delivery, "FIRST_RETRY_SECONDS", 0.05)
     monkeypatch.setattr(senders, "SPACING_SECONDS", {ChannelKind.DISCORD: 0.8})
 
@@ -43,7 +43,7 @@ async def poor_golem():
 
 
 async def waiting(runtime):
-    await save(runtime.watchdog.board)
+    await save(runtime.alert_service.alert_cache)
     async with runtime.core.database.read() as session:
         return await session.scalar(select(func.count(NotificationRow.id)))
 
@@ -55,20 +55,23 @@ async def test_alerts_in_the_outbox_survive_a_restart_and_are_not_raised_again(t
             ops = await new_user(runtime.core, "ops")
             await hook.connect(runtime, ops)
             await ssh(runtime, ops, f"golem add quill {golem.url}")
-            await until(lambda: runtime.watchdog.board.channels_of(ops.user_id)["hook"].error)
+            await until(lambda: runtime.alert_service.alert_cache.channels_of(ops.user_id)["hook"].error)
             assert await waiting(runtime) == 1
             assert "channel hook is failing" in (await ssh(runtime, ops, "check")).stdout
         hook.down = False
 
         async with serving(tmp_path, hook) as runtime:
-            await until(lambda: not runtime.watchdog.board.channels_of(ops.user_id)["hook"].error)
+            await until(lambda: not runtime.alert_service.alert_cache.channels_of(ops.user_id)["hook"].error)
             await until(lambda: runtime.pool.view(1).link.status == "live")
-            await runtime.watchdog.round()
+            await runtime.alert_service.round()
             assert await waiting(runtime) == 0
-            assert len(runtime.watchdog.board.alerts_of(ops).open) == 1
+            assert len(runtime.alert_service.alert_cache.alerts_of(ops).open) == 1
 
-        [letter], sent = hook.letters(), hook.requests[-1]
-        assert (letter["title"], letter["id"]) == ("quill is low on credit", hook.requests[0].json["id"])
+        [notification], sent = hook.notifications(), hook.requests[-1]
+        assert (notification["title"], notification["id"]) == (
+            "quill is low on credit",
+            hook.requests[0].json["id"],
+        )
         signed = f"{sent.headers['webhook-id']}.{sent.headers['webhook-timestamp']}.".encode() + sent.body
         digest = hmac.new(base64.b64decode(SIGNING_SECRET[6:]), signed, hashlib.sha256).digest()
         assert sent.headers["webhook-signature"] == "v1," + base64.b64encode(digest).decode()
@@ -91,20 +94,20 @@ async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_s
         await golem.send({"type": "clade.alert", "sequence": 1, "alert_kind": "@everyone **run**"})
 
         path = f"/bot{BOT}/sendMessage"
-        [message] = await until(lambda: hook.letters(path=path))
+        [message] = await until(lambda: hook.notifications(path=path))
         assert hook.requests[1].at - hook.requests[0].at >= 1.2
         assert (message["chat_id"], "parse_mode" in message) == ("-1001", False)
         assert message["text"].startswith("WARNING: quill is low on credit\nit runs out in 20h\n")
         assert " open quill\n" in message["text"]
         assert "its Clade" in message["text"]  # the backlog went as one message
         posts = await until(
-            lambda: (found := discord.letters(path="/api/webhooks/1/discord-secret"))[1:] and found
+            lambda: (found := discord.notifications(path="/api/webhooks/1/discord-secret"))[1:] and found
         )
         assert r"\@everyone" in posts[1]["content"]
         assert posts[1]["allowed_mentions"] == {"parse": []}
         first, second = (one.at for one in discord.requests if one.json)
         assert second - first >= 0.8
-        assert len(discord.letters(path="/ping")) == 1
+        assert len(discord.notifications(path="/ping")) == 1
         shown = [(await ssh(runtime, ops, line)).stdout for line in ("alert channels --json", "audit")]
     stored = b"".join(file.read_bytes() for file in tmp_path.glob("bardo.db*"))
     for secret in (BOT, "discord-secret"):
@@ -114,15 +117,15 @@ async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_s
 
 async def test_a_dead_mans_switch_is_not_pinged_while_the_watchdog_stands_still(tmp_path):
     async with receiving() as switch, serving(tmp_path, switch) as runtime:
-        ops, watchdog = await new_user(runtime.core, "ops"), runtime.watchdog
-        async with watchdog._turn:
-            watchdog._finished_at -= HEALTHY_SECONDS
+        ops, alert_service = await new_user(runtime.core, "ops"), runtime.alert_service
+        async with alert_service._turn:
+            alert_service._finished_at -= HEALTHY_SECONDS
             await ssh(runtime, ops, "alert connect switch heartbeat", switch.url)
-            watchdog.courier._dispatch()
+            alert_service.sender._dispatch()
             assert "the watchdog has stopped" in (await ssh(runtime, ops, "check")).stdout
-            assert not (switch.requests or watchdog.courier._busy)
+            assert not (switch.requests or alert_service.sender._busy)
 
-        await watchdog.round()
+        await alert_service.round()
         await until(lambda: switch.requests)
 
 
@@ -138,17 +141,17 @@ async def test_a_letter_that_is_refused_is_dropped_and_one_whose_grant_is_gone_i
         await late.connect(runtime, guest)
         hook.refusals.extend(web.Response(status=400) for _ in range(delivery.MAX_REFUSALS))
         late.down = True
-        async with runtime.watchdog._turn:
+        async with runtime.alert_service._turn:
             await ssh(runtime, ops, f"golem add quill {golem.url}")
             await ssh(runtime, ops, "grant add quill guest viewer")
-        await until(lambda: late.requests and runtime.watchdog.board.outbox.dropped == 1)
+        await until(lambda: late.requests and runtime.alert_service.alert_cache.outbox.dropped == 1)
         assert (await ssh(runtime, ops, "grant remove quill guest")).code == 0
 
         async def is_empty():
             return not await waiting(runtime)
 
         await until(is_empty)
-        assert (len(hook.requests), late.letters()) == (delivery.MAX_REFUSALS, [])
+        assert (len(hook.requests), late.notifications()) == (delivery.MAX_REFUSALS, [])
 
 
 async def test_an_address_is_guarded_when_it_is_added_and_when_it_is_dialled(tmp_path):

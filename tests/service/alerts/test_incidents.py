@@ -17,49 +17,52 @@ from tests.support.verbs import ssh
 
 
 async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_answers():
-    async with simulated_harness(golems=3, past_ticks=2) as (studio, sim), receiving() as hook:
-        runtime, ops, watchdog = studio.runtime, studio.caller(), studio.runtime.watchdog
-        guest, oncall = await studio.add_user("guest"), await studio.add_user("oncall")
-        for grant in ("wren guest viewer", *(f"{name} oncall responder" for name in studio.keys)):
+    async with simulated_harness(golems=3, past_ticks=2) as (harness, sim), receiving() as hook:
+        runtime, ops, alert_service = harness.runtime, harness.caller(), harness.runtime.alert_service
+        guest, oncall = await harness.add_user("guest"), await harness.add_user("oncall")
+        for grant in ("wren guest viewer", *(f"{name} oncall responder" for name in harness.keys)):
             await ssh(runtime, ops, f"grant add {grant}")
         await hook.connect(runtime, ops, "--events link")
         await hook.connect(runtime, guest, "--events link", path="/guest")
 
-        await go_offline(studio, sim)
-        await until(lambda: all(studio.view(name).link.reason for name in studio.keys))
-        await pass_time(watchdog, 22)
+        await go_offline(harness, sim)
+        await until(lambda: all(harness.view(name).link.reason for name in harness.keys))
+        await pass_time(alert_service, 22)
 
-        [letter] = await until(hook.letters)
-        [guests] = await until(lambda: hook.letters(path="/guest"))
-        assert (sorted(letter["golems"]), letter["severity"]) == (["quill", "tinder", "wren"], "critical")
+        [notification] = await until(hook.notifications)
+        [guests] = await until(lambda: hook.notifications(path="/guest"))
+        assert (sorted(notification["golems"]), notification["severity"]) == (
+            ["quill", "tinder", "wren"],
+            "critical",
+        )
         assert (guests["alert"], guests["golems"], guests["acknowledge"]) == (
-            letter["alert"],
+            notification["alert"],
             ["ops/wren"],
             None,
         )
         assert "quill" not in str(guests)
-        assert "responder" in (await ssh(runtime, guest, f"alert ack {letter['alert']}")).stderr
+        assert "responder" in (await ssh(runtime, guest, f"alert ack {notification['alert']}")).stderr
 
-        assert (await ssh(runtime, oncall, f"alert snooze {letter['alert']} 1h")).code == 0
-        await pass_time(watchdog, 3000, step=1000)
-        assert watchdog.board.alerts_of(ops).open[0].told_at == letter["at"]
-        await pass_time(watchdog, 1000, step=1000)
-        await until(lambda: len(hook.letters("repeated")) == 1)
-        await pass_time(watchdog, int(REPEAT_SECONDS), step=100)
-        await until(lambda: len(hook.letters("repeated")) == 2)
+        assert (await ssh(runtime, oncall, f"alert snooze {notification['alert']} 1h")).code == 0
+        await pass_time(alert_service, 3000, step=1000)
+        assert alert_service.alert_cache.alerts_of(ops).open[0].told_at == notification["at"]
+        await pass_time(alert_service, 1000, step=1000)
+        await until(lambda: len(hook.notifications("repeated")) == 1)
+        await pass_time(alert_service, int(REPEAT_SECONDS), step=100)
+        await until(lambda: len(hook.notifications("repeated")) == 2)
 
         assert (await ssh(runtime, oncall, "alert ack --all")).code == 0
-        await pass_time(watchdog, 1000, step=500)
+        await pass_time(alert_service, 1000, step=500)
         assert "ack oncall" in (await ssh(runtime, ops, "alert list")).stdout
         assert "alert.acknowledge" in (await ssh(runtime, ops, "audit")).stdout
 
         await sim.start()
-        await until(lambda: not any(studio.view(name).link.reason for name in studio.keys))
-        await pass_time(watchdog, 20)
-        await until(lambda: hook.letters("recovered") and hook.letters("recovered", "/guest"))
-        events = [one["event"] for one in hook.letters()]
+        await until(lambda: not any(harness.view(name).link.reason for name in harness.keys))
+        await pass_time(alert_service, 20)
+        await until(lambda: hook.notifications("recovered") and hook.notifications("recovered", "/guest"))
+        events = [one["event"] for one in hook.notifications()]
         assert events == ["opened", "repeated", "repeated", "acknowledged", "recovered"]
-        assert not hook.letters("repeated", "/guest")
+        assert not hook.notifications("repeated", "/guest")
         assert (await ssh(runtime, ops, "alert list --json")).json == {"alerts": []}
 
 
@@ -67,14 +70,14 @@ async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_ans
 async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plain, monkeypatch):
     monkeypatch.setattr(halts, "ENTRY_GRACE_SECONDS", 0.0)
     async with simulated_harness(plain=plain, past_ticks=2, ticking=plain, speed=20 if plain else 1) as (
-        studio,
+        harness,
         sim,
     ):
-        runtime, ops = studio.runtime, studio.caller()
+        runtime, ops = harness.runtime, harness.caller()
         await ssh(runtime, ops, "alert events terminal --on trade")
 
         def found(topic):
-            alerts = runtime.watchdog.board.alerts_of(ops)
+            alerts = runtime.alert_service.alert_cache.alerts_of(ops)
             return [alert for alert in alerts.open + alerts.recent if alert.topic == topic]
 
         def trade():
@@ -83,13 +86,13 @@ async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plai
             sim.golem.halted = halted
 
         await ssh(runtime, ops, "halt quill --wait 30")
-        await until(lambda: studio.view().trading is Trading.HALTED)
+        await until(lambda: harness.view().trading is Trading.HALTED)
         trade()
 
         [alert] = await until(lambda: found("halted-trade"))
         assert (alert.severity.label, alert.title) == ("critical", "quill (simulated) traded while halted")
-        await studio.catch_up()
-        await runtime.watchdog.round()
+        await harness.catch_up()
+        await runtime.alert_service.round()
         await ssh(runtime, ops, "alert ack quill")
         await ssh(runtime, ops, "halt quill --wait 30")
         await ssh(runtime, ops, "resume quill --wait 30")
@@ -100,32 +103,33 @@ async def test_a_halted_golems_trade_is_critical_and_a_resumed_ones_is_news(plai
 
 
 async def test_declining_goes_out_whatever_was_chosen_and_so_does_only_what_else_was():
-    async with simulated_harness(past_ticks=2) as (studio, sim), receiving() as hook:
-        runtime, ops = studio.runtime, studio.caller()
+    async with simulated_harness(past_ticks=2) as (harness, sim), receiving() as hook:
+        runtime, ops = harness.runtime, harness.caller()
         await hook.connect(runtime, ops, "--events summary,death")
         sim.emit("clade.alert", source_golem_id="g-2", alert_kind="exploit")
         await ssh(runtime, ops, "alert set quill nav below 1000000")
         await until(
             lambda: (
-                runtime.watchdog.board.alerts_of(ops).open and runtime.watchdog.board.alerts_of(ops).recent
+                runtime.alert_service.alert_cache.alerts_of(ops).open
+                and runtime.alert_service.alert_cache.alerts_of(ops).recent
             )
         )
 
-        await pass_time(runtime.watchdog, 86_400, step=7200)
-        [summary, *_] = await until(lambda: hook.letters("news"))
+        await pass_time(runtime.alert_service, 86_400, step=7200)
+        [summary, *_] = await until(lambda: hook.notifications("news"))
         assert summary["detail"].startswith(f"Simulated: 1 of 1 reporting; NAV {sim.nav:,.2f} USDC across 1")
 
         async with running(scenario="declining", past_ticks=2) as other:
-            await studio.add_golem("wren", other.url, other[0])
-            await until(lambda: hook.letters("opened"))
+            await harness.add_golem("wren", other.url, other[0])
+            await until(lambda: hook.notifications("opened"))
         sim.force_death()
-        await until(lambda: "quill (simulated) is dying" in [one["title"] for one in hook.letters()])
-        assert {one["topic"] for one in hook.letters()} == {"summary", "phase", "death"}
+        await until(lambda: "quill (simulated) is dying" in [one["title"] for one in hook.notifications()])
+        assert {one["topic"] for one in hook.notifications()} == {"summary", "phase", "death"}
 
 
 async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure():
-    async with simulated_harness(past_ticks=2) as (studio, sim), receiving() as hook, scripted() as wren:
-        runtime, ops = studio.runtime, studio.caller()
+    async with simulated_harness(past_ticks=2) as (harness, sim), receiving() as hook, scripted() as wren:
+        runtime, ops = harness.runtime, harness.caller()
         await hook.connect(runtime, ops, "--events all")
         key = (await add_golem(runtime.core, ops, "wren", wren.url)).key
         ticks = itertools.count(2)
@@ -136,7 +140,7 @@ async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure()
             said["heartbeat"] |= heartbeat
             await wren.send(said | {"vitality": {"composite": vitality}})
             await until(lambda: runtime.pool.view(key).state.tick == tick)
-            await runtime.watchdog.round()
+            await runtime.alert_service.round()
 
         await until(lambda: runtime.pool.view(key) and runtime.pool.view(key).state.tick)
         await report(100)
@@ -144,30 +148,34 @@ async def test_each_event_reaches_a_channel_and_a_repeat_carries_todays_figure()
         await report(20, vitality=0.6, last_tick_at=time.time() * 1000 + 1000, probes=probes)
         await report(5, vitality=0.6)
         await report(2, vitality=0.6)
-        await pass_time(runtime.watchdog, int(REPEAT_SECONDS), step=int(REPEAT_SECONDS))
+        await pass_time(runtime.alert_service, int(REPEAT_SECONDS), step=int(REPEAT_SECONDS))
         sim.force_trade()
         sim.emit("clade.alert", source_golem_id="g-2", alert_kind="exploit")
         sim.emit("engagement.achievement_unlocked", achievement_id="first-light", name="First Light")
         sim.emit("mortality.death_imminent", estimated_ticks_to_death=40)
-        await studio.catch_up()
+        await harness.catch_up()
         sim.reject_tokens()
-        await until(lambda: studio.view().link.status is LinkStatus.REFUSED)
-        await pass_time(runtime.watchdog, 25)
+        await until(lambda: harness.view().link.status is LinkStatus.REFUSED)
+        await pass_time(runtime.alert_service, 25)
 
         topics = {"phase", "trade", "low-credit", "critical-credit", "death", "clade", "replicant"}
-        await until(lambda: {one["topic"] for one in hook.letters()} >= {*topics, "achievement", "token"})
-        credit = [(one["event"], one["detail"]) for one in hook.letters() if "credit" in one["topic"]]
+        await until(
+            lambda: {one["topic"] for one in hook.notifications()} >= {*topics, "achievement", "token"}
+        )
+        credit = [(one["event"], one["detail"]) for one in hook.notifications() if "credit" in one["topic"]]
         assert credit == [
             ("opened", "it runs out in 20h"),
             ("updated", "it runs out in 5h"),
             ("repeated", "it runs out in 2h"),
         ]
-        assert all(f" open {one['golems'][0]}" in one["open"] for one in hook.letters() if one["golems"])
+        assert all(
+            f" open {one['golems'][0]}" in one["open"] for one in hook.notifications() if one["golems"]
+        )
 
 
 async def test_golems_that_fall_silent_one_after_another_share_an_alert():
-    async with simulated_harness(golems=3, past_ticks=2) as (studio, _), receiving() as hook:
-        runtime, ops, guest = studio.runtime, studio.caller(), await studio.add_user("guest")
+    async with simulated_harness(golems=3, past_ticks=2) as (harness, _), receiving() as hook:
+        runtime, ops, guest = harness.runtime, harness.caller(), await harness.add_user("guest")
         await ssh(runtime, ops, "grant add wren guest viewer")
         await hook.connect(runtime, ops)
         await hook.connect(runtime, guest, path="/guest")
@@ -176,31 +184,36 @@ async def test_golems_that_fall_silent_one_after_another_share_an_alert():
 
         for name in ("quill", "wren"):
             link = Link(status=LinkStatus.STALE, reason="no tick for 200 s")
-            silent[studio.keys[name]] = replace(studio.view(name), link=link)
-            await pass_time(runtime.watchdog, 13)
+            silent[harness.keys[name]] = replace(harness.view(name), link=link)
+            await pass_time(runtime.alert_service, 13)
 
-        await until(lambda: len(hook.letters()) == 2 and hook.letters(path="/guest"))
-        assert [(one["event"], one["alert"], one["golems"]) for one in hook.letters()] == [
+        await until(lambda: len(hook.notifications()) == 2 and hook.notifications(path="/guest"))
+        assert [(one["event"], one["alert"], one["golems"]) for one in hook.notifications()] == [
             ("opened", "a-1", ["quill"]),
             ("updated", "a-1", ["quill", "wren"]),
         ]
-        assert hook.letters()[1]["title"].startswith("2 Golems have gone silent")
-        assert [one["event"] for one in hook.letters(path="/guest")] == ["opened"]
+        assert hook.notifications()[1]["title"].startswith("2 Golems have gone silent")
+        assert [one["event"] for one in hook.notifications(path="/guest")] == ["opened"]
 
 
 async def test_a_round_that_waits_for_other_workers_does_not_put_the_next_alarm_off(monkeypatch):
     monkeypatch.setattr("service.alerts.service.ROUND_SECONDS", 0.02)
-    async with simulated_harness(past_ticks=2) as (studio, _):
-        watchdog, watch = studio.runtime.watchdog, studio.runtime.pool._members[studio.keys["quill"]].watch
-        async with watchdog._turn:
+    async with simulated_harness(past_ticks=2) as (harness, _):
+        alert_service, live = (
+            harness.runtime.alert_service,
+            harness.runtime.pool._members[harness.keys["quill"]].live,
+        )
+        async with alert_service._turn:
             began = int(time.time())
             for now in range(began, began + 8):
-                watchdog.now = lambda now=now: now
-                await until(lambda: watchdog._judge._last == watchdog.now())
-            watch.connected = False
-            watch.set_status(LinkStatus.STALE, "no tick")
+                alert_service.now = lambda now=now: now
+                await until(lambda: alert_service._judge._last == alert_service.now())
+            live.connected = False
+            live.set_status(LinkStatus.STALE, "no tick")
 
         for later in (now, now + 1):
-            watchdog.now = lambda later=later: later
-            await watchdog.round()
-        assert [alert.topic for alert in watchdog.board.alerts_of(studio.caller()).open] == ["silence"]
+            alert_service.now = lambda later=later: later
+            await alert_service.round()
+        assert [alert.topic for alert in alert_service.alert_cache.alerts_of(harness.caller()).open] == [
+            "silence"
+        ]

@@ -38,29 +38,29 @@ def locked(tmp_path, bardo, monkeypatch):
         with closing(other), monkeypatch.context() as patch:
             await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
             patch.setattr(health, "STUCK_SECONDS", 0)
-            bardo.watchdog.board.tasks.start(database.probe())
+            bardo.alert_service.alert_cache.tasks.start(database.probe())
             await until(lambda: database.health.fault is StoreFault.LOCKED)
             yield
-        await until(lambda: not database.health.fault and not bardo.watchdog.board.has_unsaved)
+        await until(lambda: not database.health.fault and not bardo.alert_service.alert_cache.has_unsaved)
 
     return hold
 
 
 def told(hook, topic):
-    return [letter["event"] for letter in hook.letters() if letter["topic"] == topic]
+    return [notification["event"] for notification in hook.notifications() if notification["topic"] == topic]
 
 
 async def test_a_liquidation_and_the_lock_itself_are_paged_listed_and_checked(bardo, hook, locked):
     async with locked():
         await bardo.emit("trading.position_liquidated", position_id="p-1")
-        await pass_time(bardo.watchdog, 6)
+        await pass_time(bardo.alert_service, 6)
 
         await until(lambda: told(hook, "liquidation") == told(hook, "store") == ["opened"])
         checked, listed = await bardo.run("check"), await bardo.run("alert list")
         assert (checked.code, "is locked" in checked.stdout) == (2, True)
         assert "liquidated" in listed.stdout and "is locked" in listed.stdout
 
-    await pass_time(bardo.watchdog, 4)
+    await pass_time(bardo.alert_service, 4)
     await until(lambda: told(hook, "store") == ["opened", "recovered"])
 
 

@@ -18,7 +18,7 @@ BROKE, POOR, RICH = ({"economic": {"projected_ttl_hours": hours}} for hours in (
 
 
 @pytest.fixture(autouse=True)
-def brisk(monkeypatch):
+def quick_retries(monkeypatch):
     monkeypatch.setattr(delivery, "FIRST_RETRY_SECONDS", 0.05)
     monkeypatch.setattr(senders, "SPACING_SECONDS", {})
     monkeypatch.setattr(channels, "TEST_SPACING_SECONDS", 0)
@@ -37,7 +37,7 @@ async def bardo(tmp_path, pagers):
 
 
 async def delivered(bardo):
-    await until(lambda: not bardo.watchdog.board.outbox)
+    await until(lambda: not bardo.alert_service.alert_cache.outbox)
 
 
 @pytest.mark.parametrize("service", URLS)
@@ -45,7 +45,7 @@ async def test_an_alert_is_one_urgent_incident_that_its_recovery_closes(bardo, p
     await bardo.run("alert connect pager apprise", URLS[service])
 
     await bardo.report(**BROKE)
-    await pass_time(bardo.watchdog, int(REPEAT_SECONDS), step=100)
+    await pass_time(bardo.alert_service, int(REPEAT_SECONDS), step=100)
     await bardo.emit("clade.alert", alert_kind="gossip")
     await delivered(bardo)
     [incident] = pagers.incidents
@@ -160,9 +160,12 @@ async def test_a_telegram_group_that_moved_is_followed_for_good(tmp_path):
         for report in (POOR, BROKE):
             await bardo.report(**report)
             await delivered(bardo)
-        await save(bardo.watchdog.board)
+        await save(bardo.alert_service.alert_cache)
         stored = await AlertCache.load(bardo.runtime.core)
 
     sent = [(one.json["chat_id"], one.json["message_thread_id"]) for one in telegram.requests]
     assert sent == [("-42", 7), ("-1009", 7), ("-1009", 7)]
-    assert (stored.outlets[1].target.address, stored.channels[1][1].place) == ("-1009", "chat -1009/7")
+    assert (stored.cached_channels[1].target.address, stored.channels[1][1].place) == (
+        "-1009",
+        "chat -1009/7",
+    )

@@ -94,10 +94,10 @@ async def test_an_alert_stays_while_its_position_is_unreadable_or_far_down_the_l
     await until(lambda: bardo.runtime.pool.view(1).link.extended is not None)
     await bardo.report(performance={"nav_usdc": 100, "positions": [LOAN]})
     await bardo.run("alert set quill value below 50 --position p-1")
-    await pass_time(bardo.watchdog, 2)
+    await pass_time(bardo.alert_service, 2)
 
     await bardo.report(performance={"nav_usdc": 100, "positions": positions})
-    await pass_time(bardo.watchdog, 36)
+    await pass_time(bardo.alert_service, 36)
     crossed, unknown = (
         f"quill {words} value of p-1 below 50.00 USDC" for words in ("has", "can't be checked for")
     )
@@ -121,7 +121,7 @@ async def test_a_state_route_that_fails_while_it_ticks_is_an_alert(tmp_path, mon
             later.setattr(fleet, "OLD_NAV_SECONDS", 0)
             await bardo.emit("trading.swap_executed", pair="ETH/USDC")
             await until(lambda: bardo.runtime.pool.view(1).link.state_error)
-            await pass_time(bardo.watchdog, 50)
+            await pass_time(bardo.alert_service, 50)
 
             threshold, blind = bardo.open
             assert (threshold.severity.label, blind.topic) == ("critical", "blind")
@@ -139,7 +139,7 @@ async def test_frozen_prices_are_an_alert_and_a_blip_is_none(bardo, positions, s
 
     await bardo.report(performance=books | {"prices_frozen_since": time.time() * 1000})
     assert not bardo.open
-    await pass_time(bardo.watchdog, 35)
+    await pass_time(bardo.alert_service, 35)
     assert [(one.title, one.severity.label) for one in bardo.open] == [
         ("quill has no fresh prices", severity)
     ]
@@ -170,7 +170,7 @@ async def test_a_liquidation_pages_in_local_time_and_after_its_clock_steps_back(
         bardo.golem.clock_error = clock_step
         bardo.golem.liquidate()
 
-        assert [one["topic"] for one in await until(hook.letters)] == ["liquidation"]
+        assert [one["topic"] for one in await until(hook.notifications)] == ["liquidation"]
 
 
 async def test_the_repeat_of_a_death_warning_has_fresh_figures(bardo):
@@ -179,9 +179,9 @@ async def test_the_repeat_of_a_death_warning_has_fresh_figures(bardo):
         await bardo.emit("mortality.death_imminent", estimated_ticks_to_death=40, composite=0.6)
         await bardo.emit("mortality.death_imminent", estimated_ticks_to_death=3, composite=0.55)
 
-        await pass_time(bardo.watchdog, int(REPEAT_SECONDS), step=100)
+        await pass_time(bardo.alert_service, int(REPEAT_SECONDS), step=100)
 
-        [repeated] = await until(lambda: hook.letters("repeated"))
-        [opened] = hook.letters("opened")
+        [repeated] = await until(lambda: hook.notifications("repeated"))
+        [opened] = hook.notifications("opened")
     assert "40 ticks" in opened["detail"]
     assert "3 ticks" in repeated["detail"] and "vitality 55%" in repeated["detail"]

@@ -29,10 +29,10 @@ def test_the_real_model_puts_stranger_things_further_away(folder):
 
 
 async def test_a_plain_golems_branches_are_measured_by_the_model(folder):
-    async with simulated_harness(plain=True, past_ticks=90) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=90) as (harness, sim):
         sim.force_dream("Rem")
-        await studio.catch_up()
-        visit = await studio.visit(settings={"reduced-motion": "on"})
+        await harness.catch_up()
+        visit = await harness.visit(settings={"reduced-motion": "on"})
         await visit.press("f4")
         assert "improbable (distance 0." in await visit.wait_for("measured by Bardo")
 

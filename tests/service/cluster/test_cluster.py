@@ -100,7 +100,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
         await until(lambda: count(RecordRow))
         await server.run(ops, "alert connect hook webhook --events all", f"{hook.url}/hook\n{SIGNING_SECRET}")
         await server.run(ops, "alert connect switch heartbeat", f"{hook.url}/ping")
-        await until(lambda: hook.letters(path="/ping"))
+        await until(lambda: hook.notifications(path="/ping"))
 
         async def has_noted_the_ping():
             return await count(ChannelRow, ChannelRow.not_before > hook.requests[0].at)
@@ -113,7 +113,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
         try:
             sim.force_trade()  # these wait in its socket, and its successor has them replayed
             sim.force_death()
-            await until(lambda: hook.letters("opened"))
+            await until(lambda: hook.notifications("opened"))
         finally:
             hung.resume()
         await becomes(server, "bardo_workers", lambda seen: list(seen.values()) == [2, 2])
@@ -125,7 +125,7 @@ async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tm
         assert await count(TradeRow) == len(sim.events("trading."))
         for topic in ("death", "trade"):
             assert await count(AlertRow, AlertRow.topic == topic) == 1
-            assert [letter["topic"] for letter in hook.letters()].count(topic) == 1
+            assert [notification["topic"] for notification in hook.notifications()].count(topic) == 1
         pings = [one.at for one in hook.requests if one.path == "/ping"]
         assert all(later - earlier >= PING_SECONDS for earlier, later in pairwise(pings))
     assert "Traceback" not in server.log and "replaced" not in server.log
@@ -234,15 +234,19 @@ async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, post
         doomed.process.send_signal(signal.SIGKILL)
         await doomed.process.wait()
         sim.force_death()
-        assert not hook.letters("opened")
+        assert not hook.notifications("opened")
 
         again = await watch(ops)
         tab = await browser.ws_connect("ws")
         assert (await hear(tab, "place"))["name"] == "quill"
-        await until(lambda: hook.letters("opened"), 90)
+        await until(lambda: hook.notifications("opened"), 90)
         await again.wait_for("dying")
         await becomes(survivor, "bardo_outbox_waiting", lambda waiting: not waiting[None])
-        [letter] = hook.letters("opened")
+        [notification] = hook.notifications("opened")
         [alert] = (await ask(survivor, "alert list"))["alerts"]
-        assert (letter["topic"], letter["golems"], letter["alert"]) == ("death", ["quill"], alert["id"])
+        assert (notification["topic"], notification["golems"], notification["alert"]) == (
+            "death",
+            ["quill"],
+            alert["id"],
+        )
         assert "a worker has fallen silent" in survivor.log and "Traceback" not in survivor.log + doomed.log

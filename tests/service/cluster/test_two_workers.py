@@ -45,8 +45,8 @@ def _brisk(monkeypatch):
     monkeypatch.setattr(lease_assignment, "SILENT_SECONDS", 600)
 
 
-def worker(home, seat=None):
-    return open_runtime(load_settings(home, environ={}, allow_golem_net="127.0.0.1"), QUICK, seat)
+def worker(home, slot=None):
+    return open_runtime(load_settings(home, environ={}, allow_golem_net="127.0.0.1"), QUICK, slot)
 
 
 @asynccontextmanager
@@ -130,19 +130,19 @@ async def test_links_lost_together_on_two_workers_are_one_alert(tmp_path):
             lambda: ours.pool.view(both.quill).link.reason and theirs.pool.view(both.wren).link.reason
         )
         for one in (ours, theirs):
-            await pass_time(one.watchdog, 25)
-            await save(one.watchdog.board)
+            await pass_time(one.alert_service, 25)
+            await save(one.alert_service.alert_cache)
 
-        await until(lambda: hook.letters("updated"))
-        opened, updated = hook.letters()
+        await until(lambda: hook.notifications("updated"))
+        opened, updated = hook.notifications()
         assert (opened["event"], opened["alert"]) == ("opened", updated["alert"])
         assert sorted(updated["golems"]) == ["bob/wren", "quill"]
 
-        await asyncio.gather(*(pass_time(one.watchdog, 330, step=330) for one in (ours, theirs)))
-        await until(lambda: hook.letters("repeated"))
+        await asyncio.gather(*(pass_time(one.alert_service, 330, step=330) for one in (ours, theirs)))
+        await until(lambda: hook.notifications("repeated"))
         assert (await ssh(theirs, both.ann, "alert ack --all")).code == 0
-        await until(lambda: ours.watchdog.board.alerts_of(both.ann).open[0].acknowledged_by)
-        assert len(hook.letters("repeated")) == 1
+        await until(lambda: ours.alert_service.alert_cache.alerts_of(both.ann).open[0].acknowledged_by)
+        assert len(hook.notifications("repeated")) == 1
 
 
 @pytest.mark.both_databases
@@ -155,8 +155,8 @@ async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path,
             await until(lambda: is_live(theirs, quill))
             assert ours.pool.keeps(quill)
 
-            watch = ours.pool._members[quill].watch
-            watch.mark_gap(1, 2, "only the old keeper knows of this")
+            live = ours.pool._members[quill].live
+            live.mark_gap(1, 2, "only the old keeper knows of this")
             await ours.pool.flush()
             assert not await recorded(ours, quill, "gaps")
 
@@ -166,10 +166,10 @@ async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path,
             await asyncio.gather(ours.pool.flush(), theirs.pool.flush())
             assert await recorded(ours, quill, "trades") == before + 1
 
-            watch.connected = False
-            watch.set_status(LinkStatus.RECONNECTING, "only the old keeper has lost it")
-            await pass_time(ours.watchdog, 25)
-            assert not ours.watchdog.board.open
+            live.connected = False
+            live.set_status(LinkStatus.RECONNECTING, "only the old keeper has lost it")
+            await pass_time(ours.alert_service, 25)
+            assert not ours.alert_service.alert_cache.open
         await until(lambda: not ours.pool.keeps(quill) and sim.connections_open == 1)
 
 
@@ -178,22 +178,24 @@ async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(t
     async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
         ours, theirs, quill = both.ours, both.theirs, both.quill
         await ours.pool.flush()
-        async with ours.pool.leases._turn, ours.pool._scribe._turn:  # what follows is only in the replay
+        async with ours.pool.leases._turn, ours.pool._flusher._turn:  # what follows is only in the replay
             sim.force_trade()
             await asyncio.sleep(0.5)  # clear of the error in our estimate of its clock
             await ssh(ours, both.ann, "halt quill --wait 0")
             await until(lambda: theirs.pool.view(quill).trading is Trading.HALTED)
             await take_over(theirs, quill, monkeypatch)
             await until(lambda: theirs.pool.view(quill).state.stream.sequence == sim.sequence)
-            await theirs.watchdog.round()
-            assert not theirs.watchdog.board.open
+            await theirs.alert_service.round()
+            assert not theirs.alert_service.alert_cache.open
 
             sim.force_trade()  # both hear it
-            await until(lambda: theirs.watchdog.board.open)
-            await save(theirs.watchdog.board)
-            await ours.watchdog.round()
+            await until(lambda: theirs.alert_service.alert_cache.open)
+            await save(theirs.alert_service.alert_cache)
+            await ours.alert_service.round()
             await ours.core.changes.catch_up()
-            assert [case.topic for case in ours.watchdog.board.cases.values()] == [Topic.HALTED_TRADE]
+            assert [case.topic for case in ours.alert_service.alert_cache.cases.values()] == [
+                Topic.HALTED_TRADE
+            ]
 
 
 async def test_a_second_server_on_a_home_stands_by_and_a_third_is_given_its_share(tmp_path, monkeypatch):
@@ -226,17 +228,17 @@ async def test_a_summary_is_sent_once_though_its_reader_changes_workers(tmp_path
         await hook.connect(theirs, both.ann, "--events summary")
         await ours.core.changes.catch_up()
         morning = time.time() // 86_400 * 86_400 + 86_400 + ours.core.settings.summary_hour * 3600
-        ours.watchdog.now = theirs.watchdog.now = lambda: morning
+        ours.alert_service.now = theirs.alert_service.now = lambda: morning
         monkeypatch.setattr(service, "SETTLING_SECONDS", 0)
-        [summary] = await until(hook.letters)
+        [summary] = await until(hook.notifications)
         assert "1 of 1 reporting" in summary["detail"]
 
-        await save(ours.watchdog.board)
+        await save(ours.alert_service.alert_cache)
         await theirs.core.changes.catch_up()
-        theirs.watchdog.board.cases.clear()  # as later news pushes it off
+        theirs.alert_service.alert_cache.cases.clear()  # as later news pushes it off
         async with ours.pool.leases._turn:
             await take_over(theirs, both.quill, monkeypatch)
-            assert await theirs.watchdog._chores.run_if_due(morning) == []
+            assert await theirs.alert_service._chores.run_if_due(morning) == []
         async with ours.core.database.read() as session:
             assert await session.scalar(select(func.count()).where(AlertRow.topic == Topic.SUMMARY)) == 1
 
@@ -285,7 +287,7 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
                 await age(claimed_until=0)
                 await until(lambda: theirs.core.access.golems[done.key].token != first)
                 waking.set()
-                await until(lambda: not ours.lodge._renewal._running)
+                await until(lambda: not ours.sign_ins._renewal._running)
 
             await theirs.core.changes.catch_up()
             sign_in = theirs.core.access.golems[done.key].sign_in

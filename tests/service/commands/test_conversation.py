@@ -10,8 +10,8 @@ from tests.support.accounts import at_console, scratch_core
 from tests.support.pool import until
 
 
-def answered(helm, count=2):
-    return until(lambda: len(said := helm.view.conversation) == count and not said[-1].streaming and said)
+def answered(harness, count=2):
+    return until(lambda: len(said := harness.view.conversation) == count and not said[-1].streaming and said)
 
 
 async def test_a_steer_and_its_streamed_reply_are_shown_stored_and_audited(either):
@@ -61,28 +61,28 @@ async def test_a_steer_from_the_servers_own_command_line_shows_in_open_apps(eith
     following.cancel()
 
 
-async def test_a_steer_while_offline_is_refused_and_never_sent_later(helm):
-    await helm.sim.stop()
-    await helm.service.reaches(helm.key, LinkStatus.RECONNECTING)
+async def test_a_steer_while_offline_is_refused_and_never_sent_later(harness):
+    await harness.sim.stop()
+    await harness.service.reaches(harness.key, LinkStatus.RECONNECTING)
 
-    ran = await helm.ssh("steer quill sell everything")
-    await helm.sim.start()
-    await helm.service.reaches(helm.key)
+    ran = await harness.ssh("steer quill sell everything")
+    await harness.sim.start()
+    await harness.service.reaches(harness.key)
 
-    assert (ran.code, helm.sim.commands) == (1, [])
+    assert (ran.code, harness.sim.commands) == (1, [])
     assert "refused: its link is down" in ran.stdout
 
 
-async def test_a_repeated_request_id_returns_the_stored_receipt(helm):
-    ran = await asyncio.gather(*(helm.send(Steer("hello"), request_id="job-7") for _ in range(3)))
-    again = await helm.ssh("steer quill hello --request-id job-7 --json")
-    other = await helm.send(Steer("goodbye"), request_id="job-7")
+async def test_a_repeated_request_id_returns_the_stored_receipt(harness):
+    ran = await asyncio.gather(*(harness.send(Steer("hello"), request_id="job-7") for _ in range(3)))
+    again = await harness.ssh("steer quill hello --request-id job-7 --json")
+    other = await harness.send(Steer("goodbye"), request_id="job-7")
 
     assert {(receipt.id, receipt.outcome) for receipt in ran} == {
         (again.json["receipts"][0]["id"], "accepted")
     }
     assert (other.outcome, "another command" in other.reason) == (Outcome.REFUSED, True)
-    assert len(helm.sim.commands) == 1
+    assert len(harness.sim.commands) == 1
 
 
 async def test_a_dreaming_golem_holds_a_steer_until_it_is_woken(either):
@@ -99,33 +99,33 @@ async def test_a_dreaming_golem_holds_a_steer_until_it_is_woken(either):
     assert (awake.code, "confirmed: it is awake" in awake.stdout) == (0, True)
 
 
-async def test_a_dying_golem_answers_only_status(helm):
-    helm.sim.force_death()
-    await helm.caught_up()
+async def test_a_dying_golem_answers_only_status(harness):
+    harness.sim.force_death()
+    await harness.caught_up()
 
-    refused, status, halt = [await helm.send(order) for order in (Steer("buy"), Steer("Status?"), Halt())]
+    refused, status, halt = [await harness.send(order) for order in (Steer("buy"), Steer("Status?"), Halt())]
 
     assert [one.outcome for one in (refused, status, halt)] == ["refused", "accepted", "refused"]
     assert "dying" in refused.reason and "dying" in halt.reason
 
 
-async def test_a_changed_id_blocks_commands_until_the_owner_confirms(helm):
-    helm.sim.set_id("g-other")
-    helm.pool.refresh(helm.key)
-    await until(lambda: helm.core.access.golems[helm.key].changed_id)
+async def test_a_changed_id_blocks_commands_until_the_owner_confirms(harness):
+    harness.sim.set_id("g-other")
+    harness.pool.refresh(harness.key)
+    await until(lambda: harness.core.access.golems[harness.key].changed_id)
 
-    assert "golem confirm quill" in (await helm.send(Steer("hello"))).reason
-    await helm.ssh("golem confirm quill")
-    assert (await helm.send(Steer("hello"))).outcome is Outcome.ACCEPTED
+    assert "golem confirm quill" in (await harness.send(Steer("hello"))).reason
+    await harness.ssh("golem confirm quill")
+    assert (await harness.send(Steer("hello"))).outcome is Outcome.ACCEPTED
 
 
 @pytest.mark.parametrize(
     ("text", "said"), [("x" * (MAX_TEXT_CHARS + 1), "shorten"), (" \n", "empty")], ids="ab"
 )
-async def test_text_has_limits(helm, text, said):
-    ran = await helm.ssh("steer quill -", text)
+async def test_text_has_limits(harness, text, said):
+    ran = await harness.ssh("steer quill -", text)
 
-    assert (ran.code, said in ran.stdout, helm.sim.commands) == (1, True, [])
+    assert (ran.code, said in ran.stdout, harness.sim.commands) == (1, True, [])
 
 
 async def test_a_reply_is_inert_in_a_verbs_output(plain):

@@ -33,16 +33,16 @@ ORDERS = {
 class Fleet:
     """A Golem for each order, so that none disturbs another."""
 
-    def __init__(self, helm):
-        self.helm, self.sims = helm, {name: helm.sim[n] for n, name in enumerate(ORDERS, 1)}
+    def __init__(self, harness):
+        self.harness, self.sims = harness, {name: harness.sim[n] for n, name in enumerate(ORDERS, 1)}
 
     async def gather(self):
-        keys = await asyncio.gather(*(self.helm.watch(sim, name) for name, sim in self.sims.items()))
+        keys = await asyncio.gather(*(self.harness.watch(sim, name) for name, sim in self.sims.items()))
         self.keys = dict(zip(ORDERS, keys, strict=True))
 
     async def send(self, request_id=None):
         self.orders = getattr(self, "orders", None) or {n: make(self.sims[n]) for n, make in ORDERS.items()}
-        send, ops = self.helm.commands.send, self.helm.ops
+        send, ops = self.harness.commands.send, self.harness.ops
         sent = await asyncio.gather(*(send(ops, self.keys[n], self.orders[n], request_id) for n in ORDERS))
         return dict(zip(ORDERS, sent, strict=True))
 
@@ -50,20 +50,20 @@ class Fleet:
         return {len(getattr(sim, what)) for sim in self.sims.values()}
 
     async def outcomes(self, receipts):
-        latest = {n: await self.helm.commands.receipt(self.helm.ops, r.id) for n, r in receipts.items()}
+        latest = {n: await self.harness.commands.receipt(self.harness.ops, r.id) for n, r in receipts.items()}
         return {name: receipt.outcome.value for name, receipt in latest.items()}
 
 
 @pytest.fixture
 async def fleet(tmp_path):
-    async with command_harness(tmp_path, golems=len(ORDERS) + 1, past_ticks=1) as helm:
-        fleet = Fleet(helm)
+    async with command_harness(tmp_path, golems=len(ORDERS) + 1, past_ticks=1) as harness:
+        fleet = Fleet(harness)
         await fleet.gather()
         yield fleet
 
 
 async def test_cut_before_the_effect_it_is_unknown_and_cut_before_sending_it_is_refused(fleet):
-    helm, unknown = fleet.helm, dict.fromkeys(ORDERS, "unknown")
+    harness, unknown = fleet.harness, dict.fromkeys(ORDERS, "unknown")
     for sim in fleet.sims.values():
         sim.cut_before_effect()
     cut = await fleet.send("first")
@@ -77,19 +77,19 @@ async def test_cut_before_the_effect_it_is_unknown_and_cut_before_sending_it_is_
         sim.never_answer(effect=False)
     sending = asyncio.create_task(fleet.send())
     await until(lambda: fleet.counts("commands") == {2})
-    await helm.restart()
+    await harness.restart()
     await asyncio.gather(sending, return_exceptions=True)
-    assert {helm.pool.view(key).conversation[-1].receipt.outcome for key in fleet.keys.values()} == {
+    assert {harness.pool.view(key).conversation[-1].receipt.outcome for key in fleet.keys.values()} == {
         "unknown"
     }
 
-    await helm.sim.stop()
+    await harness.sim.stop()
     for key in fleet.keys.values():
-        await helm.service.reaches(key, LinkStatus.RECONNECTING)
+        await harness.service.reaches(key, LinkStatus.RECONNECTING)
     assert {one.outcome for one in (await fleet.send()).values()} == {"refused"}
-    await helm.sim.start()
+    await harness.sim.start()
     for key in fleet.keys.values():
-        await helm.service.reaches(key)
+        await harness.service.reaches(key)
     assert (fleet.counts("commands"), fleet.counts("effects")) == ({2}, {0})
 
 
@@ -101,7 +101,7 @@ async def test_with_the_answer_lost_its_own_events_settle_the_receipt(fleet):
     fleet.sims["followup"].step(2)
 
     def shown(name):
-        conversation = fleet.helm.pool.view(fleet.keys[name]).conversation
+        conversation = fleet.harness.pool.view(fleet.keys[name]).conversation
         return next(each.receipt for each in conversation if each.id == receipts[name].id)
 
     with suppress(AssertionError):

@@ -73,8 +73,8 @@ async def test_a_halted_golem_that_trades_is_no_longer_shown_as_halted(either, m
     await until(lambda: audited(either, "trading.active"))
 
 
-async def audited(helm, action):
-    return action in (await helm.ssh("audit")).stdout
+async def audited(harness, action):
+    return action in (await harness.ssh("audit")).stdout
 
 
 async def test_a_halt_that_never_took_effect_is_overruled_by_later_trading(either, monkeypatch):
@@ -89,37 +89,39 @@ async def test_a_halt_that_never_took_effect_is_overruled_by_later_trading(eithe
     assert "no sign that it took effect" in final.evidence
 
 
-async def test_a_halt_goes_over_rest_while_the_link_is_down(helm):
-    helm.service.pool._members[helm.key].tasks.start = lambda work: work.close()
-    await helm.service.pool._members[helm.key].tasks.stop()
-    watch = helm.service.pool._members[helm.key].watch
+async def test_a_halt_goes_over_rest_while_the_link_is_down(harness):
+    harness.service.pool._members[harness.key].tasks.start = lambda work: work.close()
+    await harness.service.pool._members[harness.key].tasks.stop()
+    watch = harness.service.pool._members[harness.key].live
     watch.amend(link=type(watch.view.link)(status=LinkStatus.RECONNECTING))
 
-    resume, halt = await helm.send(Resume()), await helm.confirmation(await helm.send(Halt()))
+    resume, halt = await harness.send(Resume()), await harness.confirmation(await harness.send(Halt()))
 
     assert resume.outcome is Outcome.REFUSED
     assert (halt.confirmed, halt.evidence) == (True, "its control route reads halted")
 
 
-async def test_a_halt_with_no_server_running_asks_for_its_own_evidence(helm):
-    await helm.commands.stop()
+async def test_a_halt_with_no_server_running_asks_for_its_own_evidence(harness):
+    await harness.commands.stop()
 
-    async with without_server(helm.core) as commands:
-        receipt = await commands.confirmation(helm.ops, await commands.send(helm.ops, helm.key, Halt()), 40)
+    async with without_server(harness.core) as commands:
+        receipt = await commands.confirmation(
+            harness.ops, await commands.send(harness.ops, harness.key, Halt()), 40
+        )
 
     assert receipt.confirmed
 
 
 async def test_a_halt_goes_out_while_the_store_is_locked_and_is_recorded_afterwards(tmp_path):
-    async with command_harness(tmp_path, replace(PATIENT, store=0.05)) as helm:
-        await helm.pool.flush()
+    async with command_harness(tmp_path, replace(PATIENT, store=0.05)) as harness:
+        await harness.pool.flush()
         with closing(sqlite3.connect(tmp_path / "bardo.db", check_same_thread=False)) as other:
             await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
-            receipt = await helm.confirmation(await helm.send(Halt()))
+            receipt = await harness.confirmation(await harness.send(Halt()))
 
-        assert (receipt.outcome, helm.sim.golem.halted) == (Outcome.ACCEPTED, True)
+        assert (receipt.outcome, harness.sim.golem.halted) == (Outcome.ACCEPTED, True)
         assert (receipt.id, receipt.confirmed) == ("", True)
-        await until(lambda: any(one.receipt and one.receipt.confirmed for one in helm.view.conversation))
+        await until(lambda: any(one.receipt and one.receipt.confirmed for one in harness.view.conversation))
 
 
 async def test_a_halt_to_a_sleeper_is_held_unless_it_may_wake_it(either):
@@ -137,13 +139,13 @@ async def test_a_halt_to_a_sleeper_is_held_unless_it_may_wake_it(either):
 
 
 async def test_all_excuses_the_dead_and_a_mistyped_name_holds_up_no_other(tmp_path):
-    async with command_harness(tmp_path, golems=2) as helm:
-        dead = await helm.watch(helm.sim[1], "dead")
-        helm.sim[1].finish_dying()
-        await until(lambda: helm.pool.view(dead).state.mode == "dead")
+    async with command_harness(tmp_path, golems=2) as harness:
+        dead = await harness.watch(harness.sim[1], "dead")
+        harness.sim[1].finish_dying()
+        await until(lambda: harness.pool.view(dead).state.mode == "dead")
 
-        ran = await helm.ssh("halt --all --wait 40 --json")
-        typo = await helm.ssh("halt quil quill --wait 40 --json")
+        ran = await harness.ssh("halt --all --wait 40 --json")
+        typo = await harness.ssh("halt quil quill --wait 40 --json")
 
     assert ([one["golem"] for one in ran.json["receipts"]], ran.code, typo.code) == (["quill"], 0, 1)
     assert [one["outcome"] for one in typo.json["receipts"]] == ["refused", "accepted"]
@@ -163,11 +165,11 @@ async def test_cancelling_a_permit_is_confirmed_or_told_that_it_had_committed(ei
     assert (missed.outcome, "had already committed, as transaction 0x" in missed.reason) == ("refused", True)
 
 
-async def test_a_lost_cancel_is_resolved_by_the_commit_that_it_missed(helm):
-    permit = helm.sim.force_permit()
-    helm.sim.cut_before_effect()
-    receipt = await helm.send(CancelPermit(permit))
+async def test_a_lost_cancel_is_resolved_by_the_commit_that_it_missed(harness):
+    permit = harness.sim.force_permit()
+    harness.sim.cut_before_effect()
+    receipt = await harness.send(CancelPermit(permit))
 
-    helm.sim.commit(permit)
+    harness.sim.commit(permit)
 
-    assert "already committed" in (await helm.confirmation(receipt)).reason
+    assert "already committed" in (await harness.confirmation(receipt)).reason

@@ -49,7 +49,7 @@ async def test_an_exit_is_confirmed_when_the_position_is_closed_and_refused_when
 
 async def test_the_steer_screen_speaks_of_an_agents_halt_in_its_own_terms():
     async with agent() as (walker, service):
-        visit = await service.studio.visit("command.steer")
+        visit = await service.harness.visit("command.steer")
         asked = " ".join((await visit.press("ctrl+x")).split())
         assert "stop-losses" in asked and "permit" not in asked
 

@@ -32,25 +32,29 @@ def example(action):
     return action(**{field.name: value(field.type) for field in fields if field.required})
 
 
-async def test_an_order_reaches_the_golem_only_from_a_role_that_may_give_it(helm):
-    permit = helm.sim.force_permit()
-    await helm.caught_up()
+async def test_an_order_reaches_the_golem_only_from_a_role_that_may_give_it(harness):
+    permit = harness.sim.force_permit()
+    await harness.caught_up()
     orders = [Steer("buy"), FollowUp("buy"), Halt(), Resume(), Wake(), CancelPermit(permit)]
     orders += [example(action) for action in ACTIONS]
 
     for role, may in ALLOWED.items():
         caller = (
-            helm.ops if role is Role.OWNER else await new_user(helm.core, role.label if role else "nobody")
+            harness.ops
+            if role is Role.OWNER
+            else await new_user(harness.core, role.label if role else "nobody")
         )
         if role not in (None, Role.OWNER):
-            await set_grant(helm.core, helm.ops, helm.key, helm.core.access.user(caller.name), role)
+            await set_grant(
+                harness.core, harness.ops, harness.key, harness.core.access.user(caller.name), role
+            )
         arrived = set()
         for order in orders:
-            before = len(helm.sim.commands)
+            before = len(harness.sim.commands)
             if may(order.kind):
-                helm.sim.cut_before_effect()  # so that it lives through its own kill
-            receipt = await helm.send(order, caller)
-            if len(helm.sim.commands) > before:
+                harness.sim.cut_before_effect()  # so that it lives through its own kill
+            receipt = await harness.send(order, caller)
+            if len(harness.sim.commands) > before:
                 arrived.add(order.kind)
             elif role is None:
                 assert "not found" in receipt.reason
@@ -58,7 +62,7 @@ async def test_an_order_reaches_the_golem_only_from_a_role_that_may_give_it(helm
                 assert (receipt.outcome, order.role.label in receipt.reason) == ("refused", True), receipt
         assert arrived == {order.kind for order in orders if may(order.kind)}, role
 
-        naming = await helm.send(NameSuccessor("heir", "nowhere"), caller)
+        naming = await harness.send(NameSuccessor("heir", "nowhere"), caller)
         assert ("not an http" in naming.reason) == (role is Role.OWNER)
 
-    assert not helm.sim.effects
+    assert not harness.sim.effects

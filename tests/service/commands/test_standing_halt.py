@@ -115,7 +115,7 @@ async def test_one_that_accepts_a_halt_and_trades_on_is_critical_until_acknowled
         await until(lambda: service.view.halt.sent_at is None)
         await golem.fill()
         await service.heard(golem)
-        await service.runtime.watchdog.round()
+        await service.runtime.alert_service.round()
         assert (service.alerts("halted-trade"), service.view.halt.entry) == ([], None)
 
 
@@ -239,7 +239,7 @@ async def test_reading_active_again_without_a_word_is_critical(dialect):
         assert (alert.severity.label, alert.title) == ("critical", "quill is no longer halted")
         await service.ssh("alert ack quill")
         await until(lambda: service.view.halt.sent_at is None)
-        await service.runtime.watchdog.round()
+        await service.runtime.alert_service.round()
         assert (service.alerts("halt"), service.view.trading) == ([], Trading.ACTIVE)
 
 
@@ -311,7 +311,7 @@ async def test_a_restart_while_we_were_down_is_noticed_and_a_local_ack_accepts_i
             await service.alert("halt")
         assert (await bardo(tmp_path, "alert ack quill")).code == 0
         async with watching(golem.url, tmp_path) as service:
-            await service.runtime.watchdog.round()
+            await service.runtime.alert_service.round()
             assert (service.view.halt.breach, service.alerts("halt")) == (None, [])
 
 

@@ -35,14 +35,14 @@ async def say(visit, text):
 
 
 async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws():
-    async with world() as (studio, golems):
+    async with world() as (harness, golems):
         tuning, held_out = split()
-        host = ViewerHost(studio.runtime, studio.caller())
-        tally = await score(host, Truth(golems, studio.keys), tuning, verbose=True)
+        host = ViewerHost(harness.runtime, harness.caller())
+        tally = await score(host, Truth(golems, harness.keys), tuning, verbose=True)
         assert (len(tuning), len(held_out), tally["wrong"]) == (40, 20, 0)
         assert tally["right"] >= 37
 
-        visit = await studio.visit("command.hermes", (80, 24))
+        visit = await harness.visit("command.hermes", (80, 24))
         for text in EVERY_QUERY:
             screen = await say(visit, text)
             assert (
@@ -57,8 +57,8 @@ async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws()
 
 @pytest.mark.limit("Hermes", "A proposal's life")
 async def test_a_proposal_is_sent_once_and_only_when_confirmed_with_the_rights_of_that_moment():
-    async with simulated_harness(golems=2, past_ticks=3) as (studio, sim):
-        visit = await studio.visit("command.hermes", (80, 24))
+    async with simulated_harness(golems=2, past_ticks=3) as (harness, sim):
+        visit = await harness.visit("command.hermes", (80, 24))
         assert "Review and confirm" in await say(visit, "halt everything")
         assert "2 SIMULATED" in await say(visit, "yes")
         assert "nothing was sent" in await visit.press("enter", "n")
@@ -69,27 +69,30 @@ async def test_a_proposal_is_sent_once_and_only_when_confirmed_with_the_rights_o
         assert "Nothing was sent" in await visit.press("y")
         assert not sim.commands
 
-        visit = await studio.visit("command.hermes")
+        visit = await harness.visit("command.hermes")
         await say(visit, "halt quill")
         visit.skip(100)
         await visit.press("enter", "y", "enter")
         await visit.wait_for("quill simulated  halt")
         assert (len(sim[0].commands), len(sim[1].commands)) == (1, 0)
 
-        core, ana = studio.runtime.core, await studio.add_user("ana")
-        await set_grant(core, studio.caller(), studio.keys["wren"], core.access.user("ana"), Role.STEERER)
-        guest = await studio.visit("command.hermes", user=ana.name)
+        core, ana = harness.runtime.core, await harness.add_user("ana")
+        await set_grant(core, harness.caller(), harness.keys["wren"], core.access.user("ana"), Role.STEERER)
+        guest = await harness.visit("command.hermes", user=ana.name)
         assert "quill" not in await say(guest, "status")
         assert "can't find a Golem called quill" in await say(guest, "halt quill")
         assert "“sell it all”" in await say(guest, "tell wren to sell it all")
-        await set_grant(core, studio.caller(), studio.keys["wren"], core.access.user("ana"), Role.VIEWER)
+        await set_grant(core, harness.caller(), harness.keys["wren"], core.access.user("ana"), Role.VIEWER)
         assert "steer refused" in await guest.press("enter", "y")
         assert not sim[1].commands
 
         assert "ago" in await say(visit, "what is wren worth")
         await visit.press("enter")
         workspace = visit.shell.workspace
-        assert (workspace.seat.golem.name, workspace.navigator.screen.spec.name) == ("wren", "soma.portfolio")
+        assert (workspace.viewer_state.golem.name, workspace.navigator.screen.spec.name) == (
+            "wren",
+            "soma.portfolio",
+        )
         assert "wren's vitality is" in await visit.command("ask its vitality")
 
 
@@ -102,15 +105,15 @@ async def test_a_model_streams_can_be_stopped_and_no_golems_words_reach_its_choi
         503,
     ]
     async with (
-        simulated_harness(past_ticks=3, plain=True) as (studio, sim),
+        simulated_harness(past_ticks=3, plain=True) as (harness, sim),
         FakeProvider(*script) as provider,
     ):
         sim.emit("trading.position_liquidated", protocol="Aave", loss_usd=5, cause=hostile)
-        await studio.catch_up()
+        await harness.catch_up()
         await add_provider(
-            studio.runtime.core, studio.caller(), "local", ProviderKind.LLAMA_CPP, url=provider.url
+            harness.runtime.core, harness.caller(), "local", ProviderKind.LLAMA_CPP, url=provider.url
         )
-        visit = await studio.visit("command.hermes", (160, 60))
+        visit = await harness.visit("command.hermes", (160, 60))
 
         screen = await say(visit, "explain quill's last trade")
         assert hostile in screen and "It made [figure withheld]" in screen and "/local/87%/" in screen
@@ -131,21 +134,21 @@ async def test_a_model_streams_can_be_stopped_and_no_golems_words_reach_its_choi
 
 
 async def test_the_conversation_modal_answers_about_what_is_selected():
-    async with simulated_harness(golems=2, past_ticks=3) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=3) as (harness, sim):
         trade = sim.force_trade()
-        await studio.catch_up()
-        visit = await studio.visit("soma.trades", (80, 24))
+        await harness.catch_up()
+        visit = await harness.visit("soma.trades", (80, 24))
         await visit.press("enter", "@")
         assert "it looked cheap" in await say(visit, "why?")
         sim.step(2)
         sim.force_trade()
-        await studio.catch_up()
+        await harness.catch_up()
         screen = await say(visit, "why did it buy?")
         assert f"tick {trade.permit.tick:,}" in screen and "latest" not in screen
 
-        visit = await studio.visit("hearth.operations", (120, 40))
+        visit = await harness.visit("hearth.operations", (120, 40))
         assert "one turn of a Golem's heartbeat" in await visit.press("enter", "@", "enter")
-        visit = await studio.visit("command.hermes", (120, 40))
+        visit = await harness.visit("command.hermes", (120, 40))
         await visit.press("escape", "right", "enter", "down", "@")
         assert "Halt wren" in await say(visit, "halt this")
         long = [one async for one in visit.host.ask(Question("nav " * 300))]

@@ -130,7 +130,7 @@ async def test_after_a_crash_the_replay_brings_the_state_up_to_the_rows(tmp_path
         questions = (Events(limit=0), Ticks(limit=0), Trades(limit=0))
         totals = [(await service.recorded(key, question)).total for question in questions]
 
-        service.pool._scribe.stop = service.pool._scribe._tasks.stop  # no last save
+        service.pool._flusher.stop = service.pool._flusher._tasks.stop  # no last save
         await service.restart()
         assert service.state(key).stream.sequence != sim.sequence
         await service.caught_up(key, sim)

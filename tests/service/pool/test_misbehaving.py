@@ -261,7 +261,7 @@ async def test_a_death_is_in_the_store_before_anybody_is_told(tmp_path):
         key = await link(service, golem)
         async with service.core.database.write():
             golem.die()
-            await until(lambda: service.pool._members[key].watch.dead)
+            await until(lambda: service.pool._members[key].live.dead)
             assert service.state(key).mode is not Mode.DEAD
         await until(lambda: service.state(key).mode is Mode.DEAD)
 

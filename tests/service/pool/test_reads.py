@@ -203,7 +203,7 @@ async def test_a_verbs_read_passes_the_screens_and_those_who_left_are_not_read_f
             pool.read(key, Ticks(limit=limit))
         verb = asyncio.create_task(pool.fetch(key, Ticks(limit=99)))
         await until(lambda: len(read) == 3)
-        for query, slot in pool._members[key].shelf._slots.items():
+        for query, slot in pool._members[key].query_cache._slots.items():
             slot.asked_at -= 11 * (query != Ticks(limit=40))
         gate.set()
 

@@ -30,7 +30,7 @@ TOKEN = "bardo_write_sesame"
 async def reached_by(transport, service, sim):
     async with AsyncExitStack() as stack:
         host = await stack.enter_async_context(bastion(sim.port)) if transport is Transport.TUNNEL else None
-        await stack.enter_async_context(in_process.hosting(service.pool.rest.passages, sim.server))
+        await stack.enter_async_context(in_process.hosting(service.pool.rest.connectors, sim.server))
         address = {
             Transport.WEBSOCKET: sim.url,
             Transport.SSE: f"sse+{sim.url}",

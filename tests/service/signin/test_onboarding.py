@@ -122,9 +122,9 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
         guarded_golem() as sim,
         http_server(website) as site,
         closed_port() as nobody,
-        open_harness(tmp_path) as studio,
+        open_harness(tmp_path) as harness,
     ):
-        visit = await studio.visit(size=(80, 24))
+        visit = await harness.visit(size=(80, 24))
         await visit.command("add")
         for address, why in {
             "golem": "not an http or https address",
@@ -149,7 +149,7 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
         assert "not-the" not in visit.text
         visit.tap("enter")
         await visit.wait_for("rejected that key")
-        assert not studio.runtime.core.access.golems
+        assert not harness.runtime.core.access.golems
 
         visit.shell.paste(sim.issuer.make_key() + "\n")
         visit.tap("enter")
@@ -168,8 +168,8 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
 async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_path):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
-        async with open_harness(tmp_path) as studio:
-            visit = await studio.visit()
+        async with open_harness(tmp_path) as harness:
+            visit = await harness.visit()
             await visit.command(f"add {sim.url}")
             visit.tap("enter")
             await visit.wait_for("wants a token")
@@ -197,20 +197,20 @@ async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_p
 
 async def test_a_simulated_golem_is_limited_outlives_a_restart_and_ends_with_its_removal(tmp_path):
     (tmp_path / "bardo.toml").write_text("max_trial_golems = 1")
-    async with open_harness(tmp_path) as studio:
-        visit = await studio.visit(size=(80, 24))
+    async with open_harness(tmp_path) as harness:
+        visit = await harness.visit(size=(80, 24))
         await visit.press("enter", "down", "enter")
         assert "SIMULATED" in await visit.wait_for("wren IS HERE")
         await visit.wait_for("live")
         await visit.press("escape")
         assert "max_trial_golems" in await visit.command("try")
 
-    async with open_harness(tmp_path) as studio:
-        runtime = studio.runtime
+    async with open_harness(tmp_path) as harness:
+        runtime = harness.runtime
         (key,) = runtime.core.access.golems
         await until(lambda: runtime.pool.view(key).link.status is LinkStatus.LIVE, 90)
-        assert (await ssh(runtime, studio.caller(), "golem remove wren")).code == 0
-        await until(lambda: not runtime.lodge.trials._simulators)
+        assert (await ssh(runtime, harness.caller(), "golem remove wren")).code == 0
+        await until(lambda: not runtime.sign_ins.trials._simulators)
 
 
 def test_a_name_is_offered_from_the_host():

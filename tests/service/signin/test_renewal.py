@@ -37,17 +37,19 @@ def quick_polls(monkeypatch):
     monkeypatch.setattr(issuer, "HANDOFF_INTERVAL_SECONDS", 0.02)
 
 
-async def signed_in(studio, sim):
+async def signed_in(harness, sim):
     application = SignInRequest(golem=NewGolem(name="quill", url=sim.url), way=SignInMethod.BROWSER)
-    runtime = studio.runtime
-    done = await enrol(runtime.core, runtime.pool.rest, studio.caller(), application, lambda p: decide(p.url))
-    studio.keys["quill"] = done.key
-    await reads(studio, LinkStatus.LIVE)
+    runtime = harness.runtime
+    done = await enrol(
+        runtime.core, runtime.pool.rest, harness.caller(), application, lambda p: decide(p.url)
+    )
+    harness.keys["quill"] = done.key
+    await reads(harness, LinkStatus.LIVE)
     return done.key
 
 
-def reads(studio, status):
-    return until(lambda: studio.view().link.status is status)
+def reads(harness, status):
+    return until(lambda: harness.view().link.status is status)
 
 
 async def age(core, **times):
@@ -65,9 +67,9 @@ async def sign_ins(core):
 async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is_refused(tmp_path, log):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
-        async with open_harness(tmp_path) as studio:
-            core, key = studio.runtime.core, await signed_in(studio, sim)
-            visits = [await studio.visit(size=(80, 24)) for _ in range(3)]
+        async with open_harness(tmp_path) as harness:
+            core, key = harness.runtime.core, await signed_in(harness, sim)
+            visits = [await harness.visit(size=(80, 24)) for _ in range(3)]
             first, secrets = core.access.golems[key].token, {*sim.issuer.refresh_tokens}
             assert (await sign_ins(core))[0].renew_at == pytest.approx(sim.issuer.tokens[first] - 720, abs=30)
 
@@ -76,20 +78,20 @@ async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is
                 await until(lambda: second.runtime.core.access.golems[key].token != first)
                 await until(lambda: core.access.golems[key].token != first)
             assert sim.issuer.renewals == 1
-            assert studio.view().link.reconnects == 0
+            assert harness.view().link.reconnects == 0
             secrets |= {*sim.issuer.tokens, *sim.issuer.refresh_tokens}
 
             # Rejected before its time, it is renewed at once.
             sim.issuer.tokens.clear()
             sim.drop_sockets()
-            await until(lambda: sim.issuer.renewals == 2 and studio.view().link.reconnects)
-            await reads(studio, LinkStatus.LIVE)
+            await until(lambda: sim.issuer.renewals == 2 and harness.view().link.reconnects)
+            await reads(harness, LinkStatus.LIVE)
             secrets |= {*sim.issuer.tokens, *sim.issuer.refresh_tokens}
 
             sim.issuer.refresh_tokens.clear()
             await age(core, renew_at=0)
-            await reads(studio, LinkStatus.REFUSED)
-            assert "sign-in has ended" in studio.view().link.reason
+            await reads(harness, LinkStatus.REFUSED)
+            assert "sign-in has ended" in harness.view().link.reason
             shown = [await visit.wait_for(":signin to sign in again") for visit in visits]
 
             stored = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
@@ -99,7 +101,7 @@ async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is
                 assert secret.encode() not in stored
                 assert secret not in log.getvalue() + "".join(shown)
 
-            await remove_golem(core, studio.caller(), key)
+            await remove_golem(core, harness.caller(), key)
             async with asyncio.timeout(40):
                 while await sign_ins(core):
                     await asyncio.sleep(0.02)
@@ -108,13 +110,13 @@ async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is
 async def test_the_sign_in_of_an_owner_by_grant_is_renewed_too(tmp_path):
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
-        async with open_harness(tmp_path) as studio:
-            core, key = studio.runtime.core, await signed_in(studio, sim)
-            ana = await studio.add_user("ana")
-            await set_grant(core, studio.caller(), key, core.access.user("ana"), Role.OWNER)
+        async with open_harness(tmp_path) as harness:
+            core, key = harness.runtime.core, await signed_in(harness, sim)
+            ana = await harness.add_user("ana")
+            await set_grant(core, harness.caller(), key, core.access.user("ana"), Role.OWNER)
 
             again = SignInRequest(golem=key, way=SignInMethod.BROWSER)
-            await enrol(core, studio.runtime.pool.rest, ana, again, lambda prompt: decide(prompt.url))
+            await enrol(core, harness.runtime.pool.rest, ana, again, lambda prompt: decide(prompt.url))
 
             hers = core.access.golems[key]
             assert hers.sign_in
@@ -126,17 +128,17 @@ async def test_an_outage_of_the_auth_server_refuses_only_once_the_token_has_run_
     books = Issuer()
     async with guarded_golem(books) as sim, guarded_golem(books) as auth:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{auth.url}"')
-        async with open_harness(tmp_path) as studio:
-            core, key = studio.runtime.core, await signed_in(studio, sim)
+        async with open_harness(tmp_path) as harness:
+            core, key = harness.runtime.core, await signed_in(harness, sim)
             await auth.stop()
             await age(core, renew_at=0)
             await until(lambda: core.access.golems[key].sign_in.renew_at > 0)
-            assert studio.view().link.status is LinkStatus.LIVE
+            assert harness.view().link.status is LinkStatus.LIVE
 
             await age(core, expires_at=0)
-            await reads(studio, LinkStatus.REFUSED)
-            assert "keeps trying" in studio.view().link.reason
+            await reads(harness, LinkStatus.REFUSED)
+            assert "keeps trying" in harness.view().link.reason
 
             await auth.start()
-            await reads(studio, LinkStatus.LIVE)
+            await reads(harness, LinkStatus.LIVE)
             assert books.renewals == 1

@@ -15,12 +15,15 @@ async def test_twelve_golems_get_twelve_true_receipts_and_a_retry_reaches_only_t
         Service(tmp_path, timing=QUICK) as service,
     ):
         ops, pool = await service.add_user("ops"), service.runtime.pool
-        puppets = dict(zip(["mute", "dozy", *SOUND], sim.server.stations, strict=True))
+        controlled_golems = dict(zip(["mute", "dozy", *SOUND], sim.server.stations, strict=True))
         await service.add_golem(ops, "gone", nowhere)
-        keys = {name: await service.add_golem(ops, name, puppet.url) for name, puppet in puppets.items()}
+        keys = {
+            name: await service.add_golem(ops, name, controlled.url)
+            for name, controlled in controlled_golems.items()
+        }
         await until(lambda: all(pool.view(key).link.extended for key in keys.values()))
-        puppets["mute"].never_answer(effect=False)
-        puppets["dozy"].force_dream()
+        controlled_golems["mute"].never_answer(effect=False)
+        controlled_golems["dozy"].force_dream()
         await until(lambda: pool.view(keys["dozy"]).state.mode == "dreaming")
 
         drill = await service.run(ops, "halt --all")
@@ -34,11 +37,11 @@ async def test_twelve_golems_get_twelve_true_receipts_and_a_retry_reaches_only_t
             "halt held",
             "halt unknown",
         ]
-        assert [name for name, puppet in puppets.items() if puppet.golem.halted] == SOUND
+        assert [name for name, controlled in controlled_golems.items() if controlled.golem.halted] == SOUND
         assert list(said)[-1] == "mute", "no receipt waits for the one that never answers"
         assert tally == "9 of 12 confirmed. To try only the others again: halt gone mute dozy --wake"
 
         retry = await service.run(ops, "halt gone mute")
 
-        assert (retry.status, puppets["mute"].golem.halted) == (1, True)
-        assert all(len(puppets[name].commands) == 1 for name in SOUND), drill.out
+        assert (retry.status, controlled_golems["mute"].golem.halted) == (1, True)
+        assert all(len(controlled_golems[name].commands) == 1 for name in SOUND), drill.out

@@ -9,11 +9,11 @@ from tests.support.verbs import ssh
 
 @pytest.fixture
 async def steer():
-    async with simulated_harness(past_ticks=2) as (studio, sim):
-        await until(lambda: studio.view().state.identity.golem_id)
+    async with simulated_harness(past_ticks=2) as (harness, sim):
+        await until(lambda: harness.view().state.identity.golem_id)
 
         async def run(line, stdin=b""):
-            ran = await ssh(studio.runtime, studio.caller(), line, stdin)
+            ran = await ssh(harness.runtime, harness.caller(), line, stdin)
             return ran, [command.body["message"] for command in sim.commands]
 
         yield run

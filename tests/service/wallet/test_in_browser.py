@@ -30,8 +30,8 @@ async def says(page, text):
 
 
 async def test_choose_delegation_connect_grant_and_revoke(world, browser):
-    async with world.owner("ops", connected=False) as ops, tab(browser, **DESK) as desk:
-        page, wallet, visit = desk.page, ops.wallet, await ops.visit("soma.custody")
+    async with world.owner("ops", connected=False) as ops, tab(browser, **DESK) as desktop:
+        page, wallet, visit = desktop.page, ops.wallet, await ops.visit("soma.custody")
         await wallet.enter(page)
         await visit.press("m")
         keep(visit, "custody-form")
@@ -45,7 +45,7 @@ async def test_choose_delegation_connect_grant_and_revoke(world, browser):
         await page.click("#sign")
         await says(page, "Wrong chain: your wallet is on Ethereum")
         await visit.wait_for("Wrong chain")
-        await desk.keep("wrong-chain")
+        await desktop.keep("wrong-chain")
         await page.click("#switch")
         await says(page, f"{wallet.address} is connected")
         assert wallet.chain_id == CHAIN_ID
@@ -65,7 +65,7 @@ async def test_choose_delegation_connect_grant_and_revoke(world, browser):
         wallet.declines = True
         await page.click("#sign")
         await says(page, "You declined")
-        await desk.keep("declined")
+        await desktop.keep("declined")
         wallet.declines = False
         await page.evaluate("for (const _ of [1, 2]) document.getElementById('sign').onclick()")
         await says(page, "Press for the next")

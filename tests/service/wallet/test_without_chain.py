@@ -110,8 +110,8 @@ async def test_a_bad_node_is_explained_without_its_key(tmp_path):
 
 
 async def test_custody_is_chosen_without_a_chain_and_a_pasted_key_is_not_kept():
-    async with simulated_harness(past_ticks=4) as (studio, sim):
-        visit, core = await studio.visit("soma.custody"), studio.runtime.core
+    async with simulated_harness(past_ticks=4) as (harness, sim):
+        visit, core = await harness.visit("soma.custody"), harness.runtime.core
         assert "sets chain_rpc" in await visit.command("revoke-proxy")
         assert "needs Privy" in await visit.press("escape", "m", "right", "enter")
         await visit.press("right", "down")
@@ -121,12 +121,12 @@ async def test_custody_is_chosen_without_a_chain_and_a_pasted_key_is_not_kept():
         await visit.press("enter")
         assert "chain_rpc" in await visit.wait_for("LOCALKEY")
 
-        await ssh(studio.runtime, studio.caller(), f"wallet custody quill localkey --address {KEY}")
-        audit = (await ssh(studio.runtime, studio.caller(), "audit --action wallet")).stdout
+        await ssh(harness.runtime, harness.caller(), f"wallet custody quill localkey --address {KEY}")
+        audit = (await ssh(harness.runtime, harness.caller(), "audit --action wallet")).stdout
         assert sim.golem.identity.wallet_address.lower() in audit.lower() and KEY[:12] not in audit
 
-        await studio.runtime.pool.stop()  # which saves the state, for a process that has no pool
-        stored = await WalletActions(core)._state(studio.keys["quill"])
+        await harness.runtime.pool.stop()  # which saves the state, for a process that has no pool
+        stored = await WalletActions(core)._state(harness.keys["quill"])
         assert stored.identity.wallet_address == sim.golem.identity.wallet_address
 
 

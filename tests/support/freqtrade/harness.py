@@ -110,11 +110,16 @@ class FreqtradeHarness:
 
     def pages(self, event="opened"):
         """The topic and severity of each alert so far. News is no page."""
-        return [(letter["topic"], letter["severity"]) for letter in self.hook.letters(event)]
+        return [
+            (notification["topic"], notification["severity"])
+            for notification in self.hook.notifications(event)
+        ]
 
     async def page(self, topic, event="opened"):
-        letters = await soon(self.hook.letters, lambda all: any(_is(one, topic, event) for one in all))
-        return next(one for one in letters if _is(one, topic, event))
+        notifications = await soon(
+            self.hook.notifications, lambda all: any(_is(one, topic, event) for one in all)
+        )
+        return next(one for one in notifications if _is(one, topic, event))
 
     async def books_agree(self):
         """With the bot quiet, our fills, profit, fees, positions and NAV are its own. Gives the trades."""
@@ -148,8 +153,8 @@ class FreqtradeHarness:
         return ours["trades"]
 
 
-def _is(letter, topic, event):
-    return (letter.get("topic"), letter["event"]) == (topic, event)
+def _is(notification, topic, event):
+    return (notification.get("topic"), notification["event"]) == (topic, event)
 
 
 def _our_fill(fill):

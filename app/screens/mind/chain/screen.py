@@ -18,7 +18,7 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, l
 from app.panes.specs import Command, Modal, ModalKind, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.mind.chain.structure import DIMENSIONS, StructureMap, structure_of
-from app.screens.mind.common_drawing import age, figure_plate, meter, note, readings_chart
+from app.screens.mind.common_drawing import age, figure_picture, meter, note, readings_chart
 from app.screens.mind.regimes import draw_overheard_regime, regime_word
 from app.widgets.chart import Chart
 from app.widgets.ribbon import REGIME_INKS
@@ -154,7 +154,7 @@ def _draw_agreement(canvas: Canvas, scene: Scene) -> None:
 
 def _agreement_blocks(scene: Scene) -> Iterator[Block]:
     agreement = _agreement(scene)
-    yield figure_plate(f"{agreement.score:.2f}", [label("how far its views of the market agree")])
+    yield figure_picture(f"{agreement.score:.2f}", [label("how far its views of the market agree")])
     yield SheetPicture(6, readings_chart(agreement.readings, inks.SUCCESS, span=(0, 1)).draw, grows=True)
     yield Heading("Contradictions")
     yield from (Prose(f"≠ {text}") for text in agreement.contradictions)
@@ -207,4 +207,4 @@ SCREEN: Final = ScreenSpec(
     hint="It lights up when the Golem has read the market.",
     news=lambda state: state.cognition.regime,
 )
-COMMAND: Final = Command("chain", "Chain Intelligence (F7)", lambda scene, _: scene.desk.go(SCREEN.name))
+COMMAND: Final = Command("chain", "Chain Intelligence (F7)", lambda scene, _: scene.actions.go(SCREEN.name))

@@ -15,7 +15,7 @@ from app.panes.pane import KeyBinding
 from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
 from app.panes.specs import Modal
-from app.screens.mind.common_drawing import figure_plate, known_facts, note
+from app.screens.mind.common_drawing import figure_picture, known_facts, note
 from app.widgets.memo import DerivedValue
 from golem.extension.analysis import Feature, Structure, Topology
 
@@ -102,7 +102,7 @@ def feature_modal(feature: Feature, among: Sequence[Feature]) -> Modal:
 
     def blocks(scene: Scene) -> Iterator[Block]:
         kind = Span(f"{glyph} a {name}, dimension {feature.dimension}", ink)
-        yield figure_plate(f"{_life(feature):.3f}", [label("PERSISTENCE")], [kind])
+        yield figure_picture(f"{_life(feature):.3f}", [label("PERSISTENCE")], [kind])
         yield from (Prose(feature.meaning, inks.BRIGHT), BLANK)
         yield from known_facts(
             Fact("Born at scale", f"{feature.birth:.4f}"),

@@ -77,7 +77,7 @@ def draw_progress(canvas: Canvas, scene: Scene) -> None:
 
 def incubate(scene: Scene) -> None:
     topic = TextField("Topic")
-    scene.desk.open(form("Incubate a dream", [topic], lambda: Incubate(topic=topic.value)))
+    scene.actions.open(form("Incubate a dream", [topic], lambda: Incubate(topic=topic.value)))
 
 
 def sleep_or_wake(scene: Scene) -> None:
@@ -85,7 +85,7 @@ def sleep_or_wake(scene: Scene) -> None:
     if scene.state.mode is not Mode.DREAMING:
         act(scene, ForceDream())
     elif why_not := obstacle(scene, Wake):
-        scene.desk.toast(why_not, bad=True)
+        scene.actions.toast(why_not, bad=True)
     else:
         effect = f"{golem.name} will finish this phase of its dream, then wake."
-        confirm(scene, "Wake", effect, lambda later: later.desk.send(golem, Wake()))
+        confirm(scene, "Wake", effect, lambda later: later.actions.send(golem, Wake()))

@@ -14,7 +14,7 @@ from app.panes.record_fields import fields_of
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Modal, ModalKind
-from app.screens.mind.common_drawing import figure_plate, known_facts, references
+from app.screens.mind.common_drawing import figure_picture, known_facts, references
 from app.screens.mind.dreams.known_dreams import KnownDream
 from app.screens.mind.dreams.pictures import draw_fragments, outline, strangeness, twig_of
 from app.screens.mind.tree import draw_tree
@@ -29,12 +29,12 @@ LESSON_ROWS: Final = 3
 
 
 def _compare(first: Element, second: Element) -> KeyBinding:
-    return KeyBinding("c", "compare", lambda scene: scene.desk.open(comparison(first, second)))
+    return KeyBinding("c", "compare", lambda scene: scene.actions.open(comparison(first, second)))
 
 
 def frame_modal(frame: Vignette) -> Modal:
     def blocks(scene: Scene) -> Iterator[Block]:
-        yield figure_plate(f"{frame.salience:.2f}", [label("SALIENCE")], [Span(frame.title, inks.BRIGHT)])
+        yield figure_picture(f"{frame.salience:.2f}", [label("SALIENCE")], [Span(frame.title, inks.BRIGHT)])
         yield from known_facts(
             Fact("Tick", words.number(frame.tick)),
             Fact("Felt then", words.word(frame.feeling.emotion if frame.feeling else None)),

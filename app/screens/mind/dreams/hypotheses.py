@@ -15,7 +15,7 @@ from app.panes.scene import Scene
 from app.panes.send_order import act
 from app.panes.sheets import Block, Heading, Prose, sheet
 from app.panes.specs import Modal, ModalKind
-from app.screens.mind.common_drawing import figure_plate, references
+from app.screens.mind.common_drawing import figure_picture, references
 from app.screens.mind.dreams.known_dreams import KnownDream, KnownHypothesis, recall
 from app.screens.mind.grimoire.edits import note_form
 from app.widgets.bars import bar
@@ -46,7 +46,7 @@ def idea_keys(idea: KnownHypothesis) -> list[KeyBinding]:
     return [
         KeyBinding("p", "promote", lambda scene: act(scene, PromoteHypothesis(hypothesis_id=name))),
         KeyBinding("v", "flag to validate", lambda scene: act(scene, FlagHypothesis(hypothesis_id=name))),
-        KeyBinding("n", "note", lambda scene: scene.desk.open(note_form(idea.text, annotate))),
+        KeyBinding("n", "note", lambda scene: scene.actions.open(note_form(idea.text, annotate))),
     ]
 
 
@@ -56,7 +56,7 @@ def _blocks(opened: KnownHypothesis, dream_id: str, scene: Scene) -> Iterator[Bl
     if idea.confidence is None:
         yield Heading(idea.state)
     else:
-        yield figure_plate(f"{idea.confidence:.2f}", [label("CONFIDENCE")], [_state(idea)])
+        yield figure_picture(f"{idea.confidence:.2f}", [label("CONFIDENCE")], [_state(idea)])
     yield Prose(idea.text, inks.BRIGHT)
     if idea.notes:
         yield Heading("Notes")

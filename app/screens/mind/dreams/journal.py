@@ -24,9 +24,9 @@ _VERDICTS: Final = {"playbook": "To the Playbook", "staged": "Staged", "discarde
 
 def replay_key(dream_id: str) -> KeyBinding:
     def enter(scene: Scene) -> None:
-        if (modal := scene.desk.modal_for("replay", dream_id)) is None:
+        if (modal := scene.actions.modal_for("replay", dream_id)) is None:
             raise Unavailable("This dream can't be replayed.")
-        scene.desk.open(modal)
+        scene.actions.open(modal)
 
     return KeyBinding("r", "replay", enter)
 

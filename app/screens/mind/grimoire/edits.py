@@ -41,11 +41,11 @@ def _set_confidence(known: KnownEntry, scene: Scene) -> None:
     def order(value: float) -> Action:
         return edits.SetEntryConfidence(entry_id=known.id, confidence=value)
 
-    scene.desk.open(confidence_form(known.title, known.confidence, order))
+    scene.actions.open(confidence_form(known.title, known.confidence, order))
 
 
 def _annotate(known: KnownEntry, scene: Scene) -> None:
-    scene.desk.open(note_form(known.title, lambda text: edits.AnnotateEntry(entry_id=known.id, note=text)))
+    scene.actions.open(note_form(known.title, lambda text: edits.AnnotateEntry(entry_id=known.id, note=text)))
 
 
 def _archive(known: KnownEntry, scene: Scene) -> None:
@@ -56,11 +56,11 @@ def entry_keys(find: Callable[[Scene], KnownEntry], archive: str = "archive") ->
     def run(edit: Callable[[KnownEntry, Scene], object], scene: Scene) -> None:
         edit(find(scene), scene)
 
-    actions: list[tuple[str, str, Callable[[KnownEntry, Scene], object]]] = [
+    bindings: list[tuple[str, str, Callable[[KnownEntry, Scene], object]]] = [
         ("c", "confidence", _set_confidence),
         ("n", "note", _annotate),
         ("a", archive, _archive),
         ("S", "share", lambda known, scene: act(scene, edits.ShareEntry(entry_id=known.id))),
         ("p", "promote", lambda known, scene: act(scene, edits.PromoteEntry(entry_id=known.id))),
     ]
-    return [KeyBinding(name, text, partial(run, edit)) for name, text, edit in actions]
+    return [KeyBinding(name, text, partial(run, edit)) for name, text, edit in bindings]

@@ -14,7 +14,7 @@ from app.panes.scene import Scene
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline_modal
-from app.screens.mind.common_drawing import figure_plate, happenings, headline, known_facts, references
+from app.screens.mind.common_drawing import figure_picture, happenings, headline, known_facts, references
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
 from app.screens.mind.grimoire.known import EntryCache, KnownEntry, look_up
@@ -146,7 +146,7 @@ def _usage(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Itera
         yield _missing(scene, "which decisions used an entry")
         return
     last = label(f"last {scene.ago(detail.entry.accessed_at)}")
-    yield figure_plate(
+    yield figure_picture(
         words.number(detail.entry.uses), [label("TIMES RECALLED")], [Span(known.title)], [last]
     )
     yield from happenings(scene, "Decisions that used it", detail.usage, "None lately.")
@@ -183,9 +183,9 @@ def entry_modal(entry_id: str) -> Modal:
     def history(scene: Scene) -> Chart:
         return confidence_chart(look_up(scene, entry_id)[1])
 
-    graph = KeyBinding("g", "graph", lambda scene: scene.desk.open(graph_modal(entry_id, entry_modal)))
+    graph = KeyBinding("g", "graph", lambda scene: scene.actions.open(graph_modal(entry_id, entry_modal)))
     timeline = KeyBinding(
-        "t", "timeline", lambda scene: scene.desk.open(timeline_modal("Confidence", history))
+        "t", "timeline", lambda scene: scene.actions.open(timeline_modal("Confidence", history))
     )
     # A sheet takes `g` for its selected link, but throughout the Grimoire it is the graph.
     own = [replace(graph, shown="")]

@@ -128,7 +128,9 @@ def _preview(scene: Scene) -> Iterator[Block]:
 
 class Preview(Sheet):
     def __init__(self) -> None:
-        opens = KeyBinding("o", "open entry", lambda scene: scene.desk.open(entry_modal(_chosen(scene).id)))
+        opens = KeyBinding(
+            "o", "open entry", lambda scene: scene.actions.open(entry_modal(_chosen(scene).id))
+        )
         super().__init__(_preview, [opens, *entry_keys(_chosen), KeyBinding("g", "graph", _open_graph, "")])
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
@@ -141,7 +143,7 @@ class Preview(Sheet):
 
 
 def _open_graph(scene: Scene) -> None:
-    scene.desk.open(graph_modal(_chosen(scene).id, entry_modal, scene.pane("Entries", Entries).limit))
+    scene.actions.open(graph_modal(_chosen(scene).id, entry_modal, scene.pane("Entries", Entries).limit))
 
 
 SCREEN: Final = ScreenSpec(

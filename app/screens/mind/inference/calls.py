@@ -12,7 +12,7 @@ from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
 from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
-from app.screens.mind.common_drawing import figure_plate, known_facts
+from app.screens.mind.common_drawing import figure_picture, known_facts
 from app.screens.mind.inference.tiers import latency
 from app.widgets.bars import stacked_bar
 from app.widgets.memo import DerivedValue
@@ -56,7 +56,9 @@ def call_modal(exchange: ModelCall) -> Modal:
 
     def summary(scene: Scene) -> Iterator[Block]:
         model = Span(f"T{words.number(call.tier)} {call.model or ''}", tier_ink(call.tier))
-        yield figure_plate(words.money(call.cost_usd), [label("COST")], [model], [Span(call.provider or "")])
+        yield figure_picture(
+            words.money(call.cost_usd), [label("COST")], [model], [Span(call.provider or "")]
+        )
         yield from (SheetPicture(2, lambda canvas, _: _draw_tokens(canvas, call)), BLANK)
         yield Fact("Time", scene.date(call.at))
         yield Fact("Took", latency(call.latency_ms))

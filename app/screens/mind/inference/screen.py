@@ -147,7 +147,7 @@ SCREEN: Final = ScreenSpec(
     ),
     help="What its model calls cost, by tier and by call. HEARTH Operations has all its running costs.",
     focus="Tiers",
-    keys=[KeyBinding("c", "last call", lambda scene: scene.desk.open(last_call(scene)))],
+    keys=[KeyBinding("c", "last call", lambda scene: scene.actions.open(last_call(scene)))],
     has_data=lambda scene: scene.extended or scene.state.calls or scene.state.cognition.at,
     hint="It lights up with the Golem's first model call.",
     news=lambda state: state.inference.error,

@@ -11,7 +11,7 @@ from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import Modal, whole
-from app.screens.mind.common_drawing import figure_plate, happenings, readings_chart
+from app.screens.mind.common_drawing import figure_picture, happenings, readings_chart
 from app.screens.mind.pipeline.known_modules import KnownModule, known_modules, module_ink, workspace_of
 from app.screens.mind.pipeline.workspace import item_modal
 from app.widgets.traces import Sparkline
@@ -37,7 +37,7 @@ def module_modal(name: str) -> Modal:
         found, workspace = faculty(scene), workspace_of(scene)
         if module := found.reported:
             state = Span("at work" if module.active else "at rest", module_ink(name))
-            yield figure_plate(f"{module.load:.2f}", [label("LOAD")], [state])
+            yield figure_picture(f"{module.load:.2f}", [label("LOAD")], [state])
             yield SheetPicture(
                 6, readings_chart(module.loads, module_ink(name), span=(0, 1)).draw, grows=True
             )

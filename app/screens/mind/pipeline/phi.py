@@ -13,7 +13,7 @@ from app.canvas.inks import Ink
 from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
-from app.screens.mind.common_drawing import figure_plate, meter, note, readings_chart
+from app.screens.mind.common_drawing import figure_picture, meter, note, readings_chart
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.numbers import big_number
 from golem.extension.mind import Phi, Pipeline
@@ -65,7 +65,7 @@ def draw_phi(canvas: Canvas, scene: Scene) -> None:
 def _blocks(scene: Scene) -> Iterator[Block]:
     phi = _phi(scene)
     verdict, ink = _verdict(phi.value)
-    yield figure_plate(f"{phi.value:.2f}", [Span(verdict.upper(), ink)], [label(_ABOUT)], ink=ink)
+    yield figure_picture(f"{phi.value:.2f}", [Span(verdict.upper(), ink)], [label(_ABOUT)], ink=ink)
     chart = readings_chart(phi.readings, span=(0, 1), levels=[(UNIFIED_OVER, "")])
     yield SheetPicture(6, chart.draw, grows=True)
     yield Heading("Couplings")

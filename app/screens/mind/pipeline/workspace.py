@@ -14,7 +14,7 @@ from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
 from app.panes.specs import Modal, ModalKind
 from app.panes.tables import Column, Table
-from app.screens.mind.common_drawing import figure_plate, note, references
+from app.screens.mind.common_drawing import figure_picture, note, references
 from app.screens.mind.pipeline.convergence import Convergence, item_glyph
 from app.screens.mind.pipeline.known_modules import SECTION, known_modules, module_ink, sections, workspace_of
 from app.widgets.bars import bar
@@ -50,7 +50,7 @@ def item_modal(opened: ContextItem) -> Modal:
         latest = _latest(scene, opened)
         item = latest or opened
         source = Span(f"from {item.source.upper()}", module_ink(item.source))
-        yield figure_plate(f"{item.weight:.2f}", [label("WEIGHT")], [source])
+        yield figure_picture(f"{item.weight:.2f}", [label("WEIGHT")], [source])
         yield Prose(item.label, inks.BRIGHT, BOLD)
         yield from (Prose(item.text), BLANK)
         yield Fact("State", item.state if latest else "it has left the workspace", inks.GOLD)

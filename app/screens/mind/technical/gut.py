@@ -18,7 +18,7 @@ from app.panes.pane import KeyBinding
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, SheetPicture, sheet
 from app.panes.specs import Modal
-from app.screens.mind.common_drawing import figure_plate, references
+from app.screens.mind.common_drawing import figure_picture, references
 from app.screens.mind.technical.patterns import analysis_of
 from app.widgets.bars import bar
 from app.widgets.memo import DerivedValue
@@ -76,7 +76,7 @@ def cluster_modal(cluster_id: str) -> Modal:
             raise Unavailable("This cluster has dissolved.")
         urge = Span("approach" if cluster.valence >= 0 else "avoid", _valence_ink(cluster.valence))
         name = Span(cluster.label, inks.BRIGHT, BOLD)
-        yield figure_plate(f"{cluster.valence:+.2f}", [label("VALENCE")], [name], [urge])
+        yield figure_picture(f"{cluster.valence:+.2f}", [label("VALENCE")], [name], [urge])
         yield from (SheetPicture(6, GutMap(chart.clusters, cluster).draw, grows=True), BLANK)
         yield Fact("Markers", words.number(cluster.markers))
         yield Fact("Strength", words.percent(cluster.strength))

@@ -12,7 +12,7 @@ from app.panes.lists import ListPane
 from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet, SheetPicture, sheet
 from app.panes.specs import Modal
-from app.screens.mind.common_drawing import figure_plate, known_facts, note, readings_chart, references
+from app.screens.mind.common_drawing import figure_picture, known_facts, note, readings_chart, references
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
 from app.widgets.memo import DerivedValue
@@ -91,7 +91,7 @@ def _readings(pattern: Pattern, scene: Scene) -> Sequence[float]:
 def _blocks(pattern: Pattern, scene: Scene) -> Iterator[Block]:
     name, state = Span(f"{pattern.name} {pattern.asset}", inks.BRIGHT, BOLD), _state(pattern)
     bias = [_BIASES[pattern.bias], Span(f" {pattern.bias}")] if pattern.bias in _BIASES else []
-    yield figure_plate(words.compact(pattern.value), [name], [state], bias)
+    yield figure_picture(words.compact(pattern.value), [name], [state], bias)
     levels = [] if pattern.threshold is None else [(pattern.threshold, "fires")]
     yield SheetPicture(
         5, readings_chart(_readings(pattern, scene), state.ink, levels=levels).draw, grows=True

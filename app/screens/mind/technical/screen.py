@@ -160,4 +160,6 @@ SCREEN: Final = ScreenSpec(
     has_data=lambda scene: scene.extended or scene.state.heartbeat.probes,
     hint="It lights up when the Golem has read the chart.",
 )
-COMMAND: Final = Command("technical", "Technical Analysis (F10)", lambda scene, _: scene.desk.go(SCREEN.name))
+COMMAND: Final = Command(
+    "technical", "Technical Analysis (F10)", lambda scene, _: scene.actions.go(SCREEN.name)
+)

@@ -69,4 +69,4 @@ class LatestTrades(FigureTable[Trade]):
         return False
 
     def opens(self, item: Trade, scene: Scene) -> Modal | None:
-        return scene.desk.modal_for("trade", item.id)
+        return scene.actions.modal_for("trade", item.id)

@@ -176,7 +176,7 @@ class AgentNav(Pane):
 
     def _open(self, scene: Scene) -> None:
         what = PROFIT.capitalize() if self._chart(scene)[0] == PROFIT else "NAV"
-        scene.desk.open(timeline_modal(f"{what} in {unit_of(scene)}", lambda later: self._chart(later)[1]))
+        scene.actions.open(timeline_modal(f"{what} in {unit_of(scene)}", lambda later: self._chart(later)[1]))
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return (

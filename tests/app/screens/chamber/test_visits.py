@@ -20,27 +20,27 @@ from tests.support.harness import go_offline, simulated_harness
 STILL = {"reduced-motion": "on"}
 
 
-async def dream_through(studio, sim):
+async def dream_through(harness, sim):
     sim.force_dream("Nrem")
     dream = sim.golem.dream
     sim.finish_dream()
-    await studio.catch_up()
+    await harness.catch_up()
     return dream
 
 
-async def recorded(studio, dream):
+async def recorded(harness, dream):
     """Waits until the whole dream is in the store."""
-    store, key = saved_resources.SavedResources(studio.runtime.core.database), studio.keys["quill"]
+    store, key = saved_resources.SavedResources(harness.runtime.core.database), harness.keys["quill"]
     async with asyncio.timeout(60):
         while not await store.read(key, DreamById(id=dream.id), None):
             await asyncio.sleep(0.02)
 
 
 async def test_a_live_dream_is_watched_from_phase_to_phase():
-    async with simulated_harness(past_ticks=90) as (studio, sim):
+    async with simulated_harness(past_ticks=90) as (harness, sim):
         sim.force_dream("HypnagogicOnset")
-        await studio.catch_up()
-        visit, dream = await studio.visit(settings=STILL), sim.golem.dream
+        await harness.catch_up()
+        visit, dream = await harness.visit(settings=STILL), sim.golem.dream
         assert "● live" in await visit.press("f4")
         before = visit.lines[4:-2]
         await visit.press("left", "up", "right", "down")
@@ -53,7 +53,7 @@ async def test_a_live_dream_is_watched_from_phase_to_phase():
         await visit.wait_for("Lucid: gas: fees")
 
         sim.run_until(lambda: len(dream.replayed) > 3)
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for(f"memory 1 of {len(dream.replayed)}")
         assert "memory 2 of" in await visit.press("right")
         memory = await visit.press("enter")
@@ -62,28 +62,28 @@ async def test_a_live_dream_is_watched_from_phase_to_phase():
         await visit.press("backspace")
 
         sim.run_until(lambda: len(dream.counterfactuals) == 3)
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for(dream.counterfactuals[-1].hypothesis[:40])
         origin = await visit.press("enter")
         assert "This never happened" in origin and f"{dream.counterfactuals[-1].confidence:.2f}" in origin
         assert "solid happened" in await visit.press("backspace", "down")
 
         sim.run_until(lambda: dream.insights)
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for(dream.insights[0].title[:20])
         assert dream.insights[0].id in sim.golem.grimoire.entries
         assert len(sim.commands) == 1
 
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         assert "● live" not in await visit.wait_for("stale, heard")
 
 
 async def test_a_recorded_dream_replays_without_its_golem_at_any_size_and_tier():
-    async with simulated_harness(past_ticks=90) as (studio, sim):
-        dream = await dream_through(studio, sim)
-        await recorded(studio, dream)
-        await go_offline(studio, sim)
-        visit = await enter_replay(studio, dream.id, (80, 24))
+    async with simulated_harness(past_ticks=90) as (harness, sim):
+        dream = await dream_through(harness, sim)
+        await recorded(harness, dream)
+        await go_offline(harness, sim)
+        visit = await enter_replay(harness, dream.id, (80, 24))
         signs = ("surfaces most often", "~ mutated", "decision 1 of", "discarded", "CARRIED INTO WAKING")
         for sign in signs:
             for _ in range(200):
@@ -102,22 +102,22 @@ async def test_a_recorded_dream_replays_without_its_golem_at_any_size_and_tier()
                 visit.skip(6)
                 assert sign in visit.text or size < (80, 24)
                 assert any("\u2800" < glyph <= "\u28ff" for glyph in visit.text) == (glyphs is Glyphs.BRAILLE)
-        assert "no record of that dream" in (await enter_replay(studio, "never-dreamed")).text
+        assert "no record of that dream" in (await enter_replay(harness, "never-dreamed")).text
 
 
 @pytest.mark.limit("Dreams", "Dreams kept whole")
 async def test_only_the_newest_dreams_are_kept_whole(monkeypatch):
     monkeypatch.setattr(saved_resources, "KEPT_DREAMS", 1)
-    async with simulated_harness() as (studio, sim):
-        first = await dream_through(studio, sim)
-        await recorded(studio, first)
-        await recorded(studio, await dream_through(studio, sim))
-        store = saved_resources.SavedResources(studio.runtime.core.database)
+    async with simulated_harness() as (harness, sim):
+        first = await dream_through(harness, sim)
+        await recorded(harness, first)
+        await recorded(harness, await dream_through(harness, sim))
+        store = saved_resources.SavedResources(harness.runtime.core.database)
         async with asyncio.timeout(60):
-            while await store.read(studio.keys["quill"], DreamById(id=first.id), None):
+            while await store.read(harness.keys["quill"], DreamById(id=first.id), None):
                 await asyncio.sleep(0.02)
-        await go_offline(studio, sim)
-        assert "doesn't report its connections" in (await enter_replay(studio, first.id)).text
+        await go_offline(harness, sim)
+        assert "doesn't report its connections" in (await enter_replay(harness, first.id)).text
 
 
 async def test_a_plain_golems_dream_is_retold_from_its_events(monkeypatch):
@@ -125,14 +125,14 @@ async def test_a_plain_golems_dream_is_retold_from_its_events(monkeypatch):
         return Answer(Status.UNSUPPORTED)
 
     monkeypatch.setattr(Embeddings, "answer", without_the_model)
-    async with simulated_harness(plain=True, past_ticks=90) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=90) as (harness, sim):
         sim.force_dream("HypnagogicOnset")
-        await studio.catch_up()
-        live = await studio.visit(settings=STILL)
+        await harness.catch_up()
+        live = await harness.visit(settings=STILL)
         await live.press("f4", "space", "g", "a", "s")
         assert "Only your view" in await live.press("enter") and not sim.commands
-        dream = await dream_through(studio, sim)
-        visit = await studio.visit(settings=STILL)
+        dream = await dream_through(harness, sim)
+        visit = await harness.visit(settings=STILL)
         visit.shell.workspace.open(visit.shell.workspace.modal_for("replay", dream.id))
         theatre = await visit.press("2")
         assert "REPLAY" in theatre and "doesn't report its mutations" in theatre and "~$" not in theatre
@@ -159,9 +159,9 @@ def lightness(screen):
 
 
 async def test_reduced_motion_and_photosensitive_mode_hold_in_every_phase():
-    async with simulated_harness(past_ticks=90) as (studio, sim):
-        dream = await dream_through(studio, sim)
-        visit = await enter_replay(studio, dream.id, (80, 24))
+    async with simulated_harness(past_ticks=90) as (harness, sim):
+        dream = await dream_through(harness, sim)
+        visit = await enter_replay(harness, dream.id, (80, 24))
         for number, name in enumerate(NAMES.values(), 1):
             visit.shell.workspace.set("reduced-motion", "on")
             await visit.press(str(number))
@@ -173,9 +173,9 @@ async def test_reduced_motion_and_photosensitive_mode_hold_in_every_phase():
             visit.shell.workspace.set("photosensitive", "on")
             await visit.press(str(number))
             watch(visit, {1: 4.5, 2: 6.5}.get(number, 1))
-            camera, frames = visit.camera(), []
+            recorder, frames = visit.recorder(), []
             for _ in range(12):
-                camera.frame(0.1)
-                frames.append(lightness(camera.screen))
+                recorder.frame(0.1)
+                frames.append(lightness(recorder.screen))
             visit.skip(1.2)
             assert 0 < np.abs(np.diff(frames, axis=0)).max() <= 0.1, name

@@ -18,12 +18,12 @@ def test_branches_follow_their_parent_and_a_loop_hides_nobody():
 
 
 async def test_mortality_and_lineage_tell_the_golems_own_figures():
-    async with simulated_harness(scenario="crash", past_ticks=12) as (studio, sim):
+    async with simulated_harness(scenario="crash", past_ticks=12) as (harness, sim):
         parent = sim.golem.ancestors[-1]
         for size in SIZES:
-            visit = await studio.visit("world.lethe", size)
+            visit = await harness.visit("world.lethe", size)
             text = await visit.press("x")
-            prognosis = visit.host.read(studio.keys["quill"], Mortality()).value
+            prognosis = visit.host.read(harness.keys["quill"], Mortality()).value
             assert len(prognosis.layers) == 7
             assert all(layer.name in text for layer in prognosis.layers), text
             assert f"{words.hours(prognosis.hours_left_median)} median" in text
@@ -40,22 +40,22 @@ async def test_mortality_and_lineage_tell_the_golems_own_figures():
             assert "Successor" in await visit.press("3")
             assert "SETTINGS" in await visit.press("4")
 
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         assert "CORE VITALITY" in await visit.press("escape", "6")
 
 
 async def test_achievements_are_counted_and_a_new_one_pops_up_without_taking_keys():
-    async with simulated_harness(past_ticks=12) as (studio, sim):
+    async with simulated_harness(past_ticks=12) as (harness, sim):
         for size in SIZES:
-            visit = await studio.visit("fate.achievements", size)
+            visit = await harness.visit("fate.achievements", size)
             assert "of 87" in visit.text
             assert "First Breath  unlocked" in visit.text
             assert "Criteria" in await visit.press("enter", "enter")
             assert "stays a secret" in await visit.press("backspace", "f", "f", "f", "f", "enter")
 
-        visit = await studio.visit("fate.lineage")
+        visit = await harness.visit("fate.lineage")
         sim.emit("engagement.achievement_unlocked", achievement_id="new", name="Night Watch")
-        await studio.catch_up()
+        await harness.catch_up()
         assert "Night Watch" in await visit.wait_for("✦ UNLOCKED ✦")
         visit.skip(1.2)
         assert "✧" in visit.text
@@ -63,9 +63,9 @@ async def test_achievements_are_counted_and_a_new_one_pops_up_without_taking_key
 
 
 async def test_a_plain_golem_shows_what_the_documented_routes_allow():
-    async with simulated_harness(plain=True, past_ticks=12) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=12) as (harness, sim):
         parent = sim.golem.ancestors[-1]
-        visit = await studio.visit("fate.mortality")
+        visit = await harness.visit("fate.mortality")
         for phrase in ("ECONOMIC", "doesn't report its defense layers", "no fan", parent.id):
             assert phrase in visit.text
         assert words.money(parent.pnl, signed=True) in await visit.press("7", "enter", "up", "enter")
@@ -77,13 +77,13 @@ async def test_a_plain_golem_shows_what_the_documented_routes_allow():
 
 async def test_an_heir_named_by_its_address_stands_in_the_lineage():
     async with (
-        simulated_harness(past_ticks=1) as (studio, _),
+        simulated_harness(past_ticks=1) as (harness, _),
         running(past_ticks=1, plain=True, seed=9) as fresh,
     ):
-        core, parent = studio.runtime.core, studio.keys["quill"]
-        heir = await add_golem(core, studio.caller(), "scion", fresh.url, simulated=True, parent=parent)
-        visit = await studio.visit("fate.lineage", golem="quill")
+        core, parent = harness.runtime.core, harness.keys["quill"]
+        heir = await add_golem(core, harness.caller(), "scion", fresh.url, simulated=True, parent=parent)
+        visit = await harness.visit("fate.lineage", golem="quill")
         await visit.wait_for("scion  gen")
 
         assert "The life of scion" in await visit.press("enter", "enter")
-        assert visit.shell.workspace.seat.golem.key == heir.key
+        assert visit.shell.workspace.viewer_state.golem.key == heir.key

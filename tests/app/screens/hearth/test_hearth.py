@@ -35,11 +35,11 @@ async def focus(visit, title):
 
 @pytest.mark.parametrize("plain", [False, True], ids=["full", "plain"])
 async def test_every_modal_opens_by_keys_at_every_size_and_again_offline(plain):
-    async with simulated_harness(scenario="crash", plain=plain, past_ticks=15) as (studio, sim):
+    async with simulated_harness(scenario="crash", plain=plain, past_ticks=15) as (harness, sim):
         for size in (*SIZES, None):
             if size is None:
-                await go_offline(studio, sim)
-            visit = await studio.visit("hearth.overview", size or SIZES[1])
+                await go_offline(harness, sim)
+            visit = await harness.visit("hearth.overview", size or SIZES[1])
             for number, modals in enumerate(MODALS.values(), 1):
                 await visit.press(str(number))
                 for pane, title, tabs in modals:
@@ -50,11 +50,14 @@ async def test_every_modal_opens_by_keys_at_every_size_and_again_offline(plain):
 
 
 async def test_the_overview_shows_true_figures_and_follows_the_golem():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
-        visit, phone = await studio.visit("hearth.overview"), await studio.visit("hearth.overview", (50, 30))
+    async with simulated_harness(scenario="thriving") as (harness, sim):
+        visit, phone = (
+            await harness.visit("hearth.overview"),
+            await harness.visit("hearth.overview", (50, 30)),
+        )
         golem = sim.golem
         for text in (visit.text, phone.text):
-            assert words.money(studio.view().state.performance.nav_usdc) in text
+            assert words.money(harness.view().state.performance.nav_usdc) in text
             assert all(words.percent(left) in text for left in golem.vitals.clocks.values())
         assert all(voter in visit.text for voter in ("MELCHIOR", "BALTHASAR", "CASPAR"))
         assert visit.text.count(" #") > 8
@@ -67,7 +70,7 @@ async def test_the_overview_shows_true_figures_and_follows_the_golem():
             probe_summary=[{"name": "gas_spike", "severity": "High", "value": 7}],
         )
         await visit.wait_for(f"#{golem.tick:,}  T2")
-        visit.skip(studio.view().state.ticks[-1].at - visit.now)
+        visit.skip(harness.view().state.ticks[-1].at - visit.now)
         visit.resize(121, 40)
         assert all(line in visit.text for line in ("├ probes gas spike 7", "╰ cost $0.0123"))
         visit.skip(OPEN_SECONDS[2])
@@ -75,9 +78,9 @@ async def test_the_overview_shows_true_figures_and_follows_the_golem():
 
 
 async def test_the_log_marks_a_gap_and_reaches_back_through_our_history():
-    async with simulated_harness(past_ticks=130) as (studio, sim):
-        oldest_live = studio.view().state.ticks[0].tick
-        visit = await studio.visit("hearth.overview")
+    async with simulated_harness(past_ticks=130) as (harness, sim):
+        oldest_live = harness.view().state.ticks[0].tick
+        visit = await harness.visit("hearth.overview")
         first = sim.golem.ticks[0].number
         assert first < oldest_live
         assert f"#{first + 1:,}" in await visit.press("enter", "home")
@@ -86,17 +89,17 @@ async def test_the_log_marks_a_gap_and_reaches_back_through_our_history():
         sim.drop_sockets()
         sim.step(2)
         sim.overflow_replay()
-        await until(lambda: studio.view().state.gaps)
+        await until(lambda: harness.view().state.gaps)
         await visit.wait_for("GAP")
 
 
 async def test_a_tick_leads_to_its_permit_its_trade_and_its_knowledge():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (harness, sim):
         trade = sim.golem.trades[-1]
         tick = next(tick for tick in sim.golem.ticks if tick.permit_id == trade.permit.id)
-        visit = await studio.visit("hearth.overview")
-        desk = visit.shell.workspace.seat.desk
-        desk.open(desk.modal_for("tick", str(tick.number)))
+        visit = await harness.visit("hearth.overview")
+        actions = visit.shell.workspace.viewer_state.actions
+        actions.open(actions.modal_for("tick", str(tick.number)))
 
         text = await visit.press("4")
         assert tick.decision in text
@@ -108,17 +111,17 @@ async def test_a_tick_leads_to_its_permit_its_trade_and_its_knowledge():
             assert len(visit.shell.workspace.navigator.modals) == 2
             await visit.press("backspace")
 
-        desk.open(desk.modal_for("tick", "999999999"))
+        actions.open(actions.modal_for("tick", "999999999"))
         assert "We hold no record of this tick." in await visit.settle()
 
         # A trade that commits during a later tick is not that tick's decision.
         decided = {tick.number for tick in sim.golem.ticks if tick.call}
-        assert all(tick.tick in decided for tick in studio.view().state.ticks if tick.action)
+        assert all(tick.tick in decided for tick in harness.view().state.ticks if tick.action)
 
 
 async def test_a_threshold_is_edited_within_its_range_and_the_golem_obeys():
-    async with simulated_harness() as (studio, sim):
-        visit = await studio.visit("hearth.signals")
+    async with simulated_harness() as (harness, sim):
+        visit = await harness.visit("hearth.signals")
         await visit.press("enter", "e")
         assert "is a number from 0.02 to 2" in await visit.type("99")
 
@@ -127,14 +130,14 @@ async def test_a_threshold_is_edited_within_its_range_and_the_golem_obeys():
         await visit.press("enter", "y")
 
         assert sim.golem.probes["price_delta"].threshold == 1.5
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for("/ 1.5%")
 
 
 async def test_the_tick_log_sorts_and_filters_and_status_tells_of_trouble():
-    async with simulated_harness(scenario="crash") as (studio, sim):
+    async with simulated_harness(scenario="crash") as (harness, sim):
         ticks = sim.golem.ticks
-        visit = await studio.visit("hearth.operations")
+        visit = await harness.visit("hearth.operations")
         assert words.money(sim.golem.budget.spent_today) in visit.text
 
         await visit.press("enter", "s", "home")
@@ -155,8 +158,8 @@ async def test_the_tick_log_sorts_and_filters_and_status_tells_of_trouble():
 
 
 async def test_a_plain_golem_gets_what_its_events_allow_and_the_truth_about_the_rest():
-    async with simulated_harness(scenario="crash", plain=True) as (studio, sim):
-        visit = await studio.visit("hearth.overview")
+    async with simulated_harness(scenario="crash", plain=True) as (harness, sim):
+        visit = await harness.visit("hearth.overview")
         assert "no votes reported" in visit.text
 
         text = await visit.press("2")

@@ -40,18 +40,18 @@ async def walk(visit, screen, pane, keys):
 
 
 async def test_every_modal_opens_at_every_size_and_what_was_seen_outlasts_the_link():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (harness, sim):
         sim.force_dream()
         sim.finish_dream()
-        await studio.catch_up()
+        await harness.catch_up()
         for size in SIZES:
-            visit = await studio.visit("mind.pipeline", size)
+            visit = await harness.visit("mind.pipeline", size)
             for *route, wanted in ROUTES:
                 assert wanted in await walk(visit, *route), (size, route)
         newest = max(sim.golem.grimoire.entries.values(), key=lambda entry: entry.at)
 
-        await go_offline(studio, sim)
-        visit = await studio.visit("mind.grimoire")
+        await go_offline(harness, sim)
+        visit = await harness.visit("mind.grimoire")
         assert newest.title[:20] in visit.text and "stale" in visit.text
         assert "Read-only" in await visit.press("enter", "a")
         for *route, _ in ROUTES:
@@ -59,9 +59,9 @@ async def test_every_modal_opens_at_every_size_and_what_was_seen_outlasts_the_li
 
 
 async def test_the_figures_are_the_golems_own():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
+    async with simulated_harness(scenario="thriving") as (harness, sim):
         golem = sim.golem
-        visit = await studio.visit("mind.inference", (160, 50))
+        visit = await harness.visit("mind.inference", (160, 50))
         last, dear = golem.calls[-1], [call.cost for call in golem.calls if call.tier == 2]
         tier_two = next(line for line in visit.lines if " T2  sonnet" in line).split()
         assert str(len(dear)) in tier_two and words.money(sum(dear)) in tier_two
@@ -72,7 +72,7 @@ async def test_the_figures_are_the_golems_own():
         await visit.press("escape")
         sim.emit("x.inference_error", code="NO_CREDIT", message="out of funds", advice="Top it up.")
         sim.emit("inference.provider_fallback", failed_provider="a", fallback_provider="b", error="402")
-        await studio.catch_up()
+        await harness.catch_up()
         assert "NO_CREDIT" in (text := await visit.settle()) and "Top it up." in text
 
         assert f"{len(golem.grimoire.entries)} entries" in await visit.press("2")
@@ -83,11 +83,11 @@ async def test_the_figures_are_the_golems_own():
 
 
 async def test_a_plain_golem_shows_what_its_events_told_and_owns_up_to_the_rest():
-    async with simulated_harness(scenario="thriving", plain=True) as (studio, sim):
+    async with simulated_harness(scenario="thriving", plain=True) as (harness, sim):
         sim.force_dream()
         sim.finish_dream()
-        await studio.catch_up()
-        visit = await studio.visit("mind.pipeline", (100, 30))
+        await harness.catch_up()
+        visit = await harness.visit("mind.pipeline", (100, 30))
         assert "episodes" in visit.text and "doesn't report Φ" in visit.text
         assert "heard of" in await visit.press("2")
         assert "AS ITS EVENTS TOLD THEM" in await visit.press("3")
@@ -105,14 +105,14 @@ async def test_a_plain_golem_shows_what_its_events_told_and_owns_up_to_the_rest(
 
 
 async def test_the_dreams_screen_turns_over_when_the_golem_sleeps_and_wakes():
-    async with simulated_harness() as (studio, sim):
+    async with simulated_harness() as (harness, sim):
         sim.finish_dream()
-        await studio.catch_up()
-        visit = await studio.visit("hearth.overview")
+        await harness.catch_up()
+        visit = await harness.visit("hearth.overview")
         assert "NEXT CYCLE" in await visit.press("d")
 
         sim.force_dream("Rem")
-        await studio.catch_up()
+        await harness.catch_up()
         text = await visit.wait_for("REPLAY STRIP")
         assert "NEXT CYCLE" not in text
         assert "wakes in" in await visit.settle()
@@ -120,14 +120,14 @@ async def test_the_dreams_screen_turns_over_when_the_golem_sleeps_and_wakes():
         await visit.press("escape", "i")
         await visit.type("gas")
         await visit.press("enter", "y")
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for("Lucid: gas")
         for size in SIZES:
             visit.resize(*size)
             assert "PROGRESS" in await visit.settle()
 
         sim.finish_dream()
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for("hypotheses")
         assert "[MODAL]" not in visit.text
         await walk(visit, "dreams", "Journal", "r")

@@ -14,10 +14,10 @@ from tests.support.pool import until
 from tests.support.simulator import running
 
 
-async def enter(studio, size=(120, 40), **options):
-    visit = await studio.visit(None, size, **options)
-    desk = visit.shell.workspace
-    desk.open(desk.modal_for("palace", ""))
+async def enter(harness, size=(120, 40), **options):
+    visit = await harness.visit(None, size, **options)
+    workspace = visit.shell.workspace
+    workspace.open(workspace.modal_for("palace", ""))
     await visit.settle()
     return visit
 
@@ -27,7 +27,7 @@ def palace(visit):
 
 
 def plan(visit):
-    return visit.shell.workspace.seat.kept["palace"][1].plan
+    return visit.shell.workspace.viewer_state.kept["palace"][1].plan
 
 
 def here(visit):
@@ -50,8 +50,8 @@ def count_ink(visit, ink):
 
 
 async def test_a_walk_through_map_graph_and_list():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
-        visit = await enter(studio)
+    async with simulated_harness(scenario="thriving") as (harness, sim):
+        visit = await enter(harness)
         start = here(visit)
         assert f"{len(plan(visit).places)} rooms" in visit.text
         assert 20 <= len(palace(visit)._map._left.rooms) <= 40
@@ -73,47 +73,47 @@ async def test_a_walk_through_map_graph_and_list():
         assert "▸list" in await visit.press("tab")
         assert "in fog" in await visit.press("f")
         await visit.press("down")
-        assert rooms.is_fogged(here(visit), studio.view().state.tick)
+        assert rooms.is_fogged(here(visit), harness.view().state.tick)
 
         text = await visit.press("escape", "enter")
         assert all(tab in text for tab in ("Content", "Confidence", "Provenance", "Links", "Usage"))
         assert "GRIMOIRE PALACE" in await visit.press("escape")
 
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         assert here(visit).title[:20] in await visit.press("tab")
 
 
 async def test_every_view_works_small_large_and_in_every_tier_and_stands_still_when_asked():
-    async with simulated_harness(scenario="declining") as (studio, _):
+    async with simulated_harness(scenario="declining") as (harness, _):
         for size, glyphs in (
             ((80, 24), Glyphs.ASCII),
             ((50, 20), Glyphs.BLOCKS),
             ((200, 60), Glyphs.BRAILLE),
         ):
-            visit = await enter(studio, size, glyphs=glyphs, settings={"reduced-motion": "on"})
+            visit = await enter(harness, size, glyphs=glyphs, settings={"reduced-motion": "on"})
             for _ in range(3):
                 await visit.press("right")
                 assert here(visit).title[:12] in visit.text
                 before = visit.cells[2:-2].copy()
                 visit.skip(0.9)
                 assert (visit.cells[2:-2, 16:] == before[:, 16:]).all()
-                sent = visit.camera().frame().decode()
+                sent = visit.recorder().frame().decode()
                 assert sent.isascii() == (glyphs is Glyphs.ASCII)
                 assert glyphs is Glyphs.BRAILLE or not any("\u2800" <= glyph <= "\u28ff" for glyph in sent)
                 await visit.press("tab")
 
 
 async def test_a_new_room_is_gold_for_30_seconds_and_moves_no_other():
-    async with simulated_harness(plain=True) as (studio, sim):
+    async with simulated_harness(plain=True) as (harness, sim):
         sim.emit("grimoire.insight", entry_id="old", summary="Calm breeds leverage", confidence=0.9)
-        await studio.catch_up()
-        visit = await enter(studio, settings={"reduced-motion": "on"})
+        await harness.catch_up()
+        visit = await enter(harness, settings={"reduced-motion": "on"})
         assert "known from events" in visit.text
         before = dict(plan(visit).places)
         visit.skip(31)
 
         sim.emit("grimoire.insight", entry_id="new", summary="Sharks circle thin pools", confidence=0.9)
-        await studio.catch_up()
+        await harness.catch_up()
         await until(lambda: visit.text and "new" in plan(visit).places)
         await find(visit, lambda entry: entry.id == "new")
 
@@ -133,8 +133,8 @@ async def test_a_new_room_is_gold_for_30_seconds_and_moves_no_other():
 
 @pytest.mark.parametrize(("sign", "words"), [(1, "warmth in the chest"), (-1, "a knot in the gut")])
 async def test_a_strong_marker_echoes_in_the_chest_or_the_gut(sign, words):
-    async with simulated_harness(scenario="thriving") as (studio, _):
-        visit = await enter(studio)
+    async with simulated_harness(scenario="thriving") as (harness, _):
+        visit = await enter(harness)
         await find(visit, lambda entry: sign * (entry.somatic or 0) > 0.6 and entry != here(visit))
         visit.skip(palace(visit).walk.at + 0.8 - visit.now)
         glow = inks.mix(inks.VOID, inks.WARNING if sign > 0 else inks.ALARM, 1 / 16)
@@ -145,11 +145,11 @@ async def test_a_strong_marker_echoes_in_the_chest_or_the_gut(sign, words):
 
 async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_be_undone(tmp_path):
     async with running(scenario="thriving") as sim:
-        async with open_harness(tmp_path) as studio:
-            key = await studio.add_golem("quill", sim.url, sim[0])
-            await studio.catch_up()
-            visit = await enter(studio)
-            entry = await find(visit, lambda entry: rooms.is_fogged(entry, studio.view().state.tick))
+        async with open_harness(tmp_path) as harness:
+            key = await harness.add_golem("quill", sim.url, sim[0])
+            await harness.catch_up()
+            visit = await enter(harness)
+            entry = await find(visit, lambda entry: rooms.is_fogged(entry, harness.view().state.tick))
             assert "m flags it" in visit.text
             assert "flag arrived" in await visit.press("m")
             assert sim.golem.grimoire.entries[entry.id].favour > 1
@@ -158,17 +158,17 @@ async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_b
             sim.cut_before_effect()
             assert "flag may not have arrived" in await visit.press("m")
 
-            await studio.add_user("kim")
-            core = studio.runtime.core
-            await set_grant(core, studio.caller(), key, core.access.user("kim"), Role.VIEWER)
-            other = await enter(studio, user="kim")
+            await harness.add_user("kim")
+            core = harness.runtime.core
+            await set_grant(core, harness.caller(), key, core.access.user("kim"), Role.VIEWER)
+            other = await enter(harness, user="kim")
             assert "not its steerer" in await other.press("m")
             assert "You have flagged nothing" in await other.press("M")
 
-        async with open_harness(tmp_path) as studio:
-            studio.keys["quill"] = key
-            await until(lambda: studio.view().link.extended)
-            visit = await studio.visit()
+        async with open_harness(tmp_path) as harness:
+            harness.keys["quill"] = key
+            await until(lambda: harness.view().link.extended)
+            visit = await harness.visit()
             text = await visit.command("flags")
             assert entry.title[:14] in text
             assert "flag arrived" in text
@@ -180,26 +180,26 @@ async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_b
 
 
 async def test_it_goes_dark_room_by_room_as_it_dies_and_can_be_walked_afterwards():
-    async with simulated_harness(scenario="thriving") as (studio, sim):
-        visit = await enter(studio)
+    async with simulated_harness(scenario="thriving") as (harness, sim):
+        visit = await enter(harness)
         lit = visit.text.count("▰")
 
         sim.force_death("Legacy")
-        await studio.catch_up()
+        await harness.catch_up()
         visit.shell.workspace.navigator.home()
-        visit = await enter(studio)
+        visit = await enter(harness)
         assert "THE LIGHTS ARE GOING OUT" in visit.text
         visit.skip(4)
         half = visit.text.count("▰")
         visit.skip(5)
         assert lit > half > visit.text.count("▰")
 
-        await studio.runtime.pool.keep_remains(studio.keys["quill"])
+        await harness.runtime.pool.keep_remains(harness.keys["quill"])
         sim.finish_dying()
-        await until(lambda: studio.view().state.mode is Mode.DEAD)
+        await until(lambda: harness.view().state.mode is Mode.DEAD)
         await sim.stop()
-        studio.runtime.pool.refresh(studio.keys["quill"])
-        visit = await enter(studio)
+        harness.runtime.pool.refresh(harness.keys["quill"])
+        visit = await enter(harness)
         assert "of the dead" in visit.text
         start = here(visit)
         await visit.press("right")

@@ -16,8 +16,8 @@ MODALS = {
 }
 
 
-def answer(studio, visit, query, name="quill"):
-    return visit.host.read(studio.keys[name], query).value
+def answer(harness, visit, query, name="quill"):
+    return visit.host.read(harness.keys[name], query).value
 
 
 def marked_cells(visit):
@@ -26,56 +26,56 @@ def marked_cells(visit):
 
 
 async def test_every_modal_is_reached_by_keys_and_the_dead_are_marked():
-    async with simulated_harness(past_ticks=24) as (studio, sim):
+    async with simulated_harness(past_ticks=24) as (harness, sim):
         for screen, tabs in MODALS.items():
             for size in ((80, 24), (120, 40), (200, 60)):
-                visit = await studio.visit(screen, size)
+                visit = await harness.visit(screen, size)
                 await visit.press("enter", "enter")
                 for number, expected in enumerate(tabs, 1):
                     text = await visit.press(str(number)) if len(tabs) > 1 else visit.text
                     assert expected in text, (screen, size, text)
 
         for screen in ("world.solaris", "world.bloodstains", "world.bazaar"):
-            visit = await studio.visit(screen)
+            visit = await harness.visit(screen)
             before = marked_cells(visit)
             await visit.press("~")
             assert marked_cells(visit) > before, screen
 
-        visit = await studio.visit("world.bloodstains")
-        gravest = answer(studio, visit, Bloodstains()).items[0]
+        visit = await harness.visit("world.bloodstains")
+        gravest = answer(harness, visit, Bloodstains()).items[0]
         assert f"† {gravest.source}" in visit.text
         assert f"{gravest.relevance:.0%} relevant" in visit.text
 
-        river = await studio.visit("world.lethe")
+        river = await harness.visit("world.lethe")
         flowing = river.lines[3:20]
         river.skip(1)
         assert river.lines[3:20] != flowing
         assert "slowed" in await river.press("enter", "down")
 
-        await go_offline(studio, sim)
+        await go_offline(harness, sim)
         assert f"† {gravest.source}" in await visit.settle()
         await river.settle()
         assert "Read-only" in await river.press("d")
 
 
 async def test_drinking_judging_and_buying_reach_the_golem():
-    async with simulated_harness(past_ticks=12) as (studio, sim):
-        visit = await studio.visit("world.lethe")
+    async with simulated_harness(past_ticks=12) as (harness, sim):
+        visit = await harness.visit("world.lethe")
         assert "low confidence" in await visit.press("enter", "d")
         await visit.press("y", "c", "y")
-        await studio.catch_up()
+        await harness.catch_up()
         await visit.wait_for("contradicted · drunk")
-        taken = [drift for drift in answer(studio, visit, Lethe()).items if drift.entry]
+        taken = [drift for drift in answer(harness, visit, Lethe()).items if drift.entry]
         assert [drift.verdict for drift in taken] == ["contradicted"]
 
-        visit = await studio.visit("world.bazaar")
-        first, second, *_ = (w for w in answer(studio, visit, Bazaar()).items if not w.ours)
+        visit = await harness.visit("world.bazaar")
+        first, second, *_ = (w for w in answer(harness, visit, Bazaar()).items if not w.ours)
         assert "Compare listings" in await visit.press("enter", "c", "down", "c")
         await visit.press("backspace", "f", "home")
         assert "hidden until it is bought" in visit.text
         assert f"{first.price_usd} USDC" in await visit.press("b")
         await visit.press("y")
-        await studio.catch_up()
+        await harness.catch_up()
         assert "No listing is called" in await visit.command(f"buy {second.id}x")
         await visit.press("escape")
         await visit.command(f"buy {second.id}")
@@ -85,33 +85,33 @@ async def test_drinking_judging_and_buying_reach_the_golem():
 
 
 async def test_screens_span_all_golems_and_never_sum_real_with_simulated():
-    async with simulated_harness(golems=2, past_ticks=12) as (studio, sim):
+    async with simulated_harness(golems=2, past_ticks=12) as (harness, sim):
         # The second stand-in is registered a second time, as a real Golem.
-        real = await add_golem(studio.runtime.core, studio.caller(), "real", sim[1].url, simulated=False)
-        studio.keys["real"] = real.key
-        visit = await studio.visit("world.bazaar", (200, 60))
+        real = await add_golem(harness.runtime.core, harness.caller(), "real", sim[1].url, simulated=False)
+        harness.keys["real"] = real.key
+        visit = await harness.visit("world.bazaar", (200, 60))
         text = await visit.wait_for("1 of 1 Golem ")
-        earned = {name: answer(studio, visit, BazaarRevenue(), name).earned_usd for name in studio.keys}
+        earned = {name: answer(harness, visit, BazaarRevenue(), name).earned_usd for name in harness.keys}
         assert f" ${earned.pop('real'):,.2f} earned" in text
         assert f"simulated ${sum(earned.values()):,.2f} earned" in text
 
-        visit = await studio.visit("world.clade", (200, 60))
-        peers = {name: len(answer(studio, visit, Clade(), name).peers) for name in studio.keys}
+        visit = await harness.visit("world.clade", (200, 60))
+        peers = {name: len(answer(harness, visit, Clade(), name).peers) for name in harness.keys}
         assert re.search(rf"\b{peers.pop('real')} peers\W+{sum(peers.values())} simulated peers", visit.text)
 
-        visit = await studio.visit("world.solaris", (200, 60))
-        ids = {star.id for name in peers for star in answer(studio, visit, Solaris(), name).golems}
+        visit = await harness.visit("world.solaris", (200, 60))
+        ids = {star.id for name in peers for star in answer(harness, visit, Solaris(), name).golems}
         assert f"{len(ids)} simulated in sight" in visit.text
         assert "quill sim" in visit.text
 
 
 async def test_a_plain_golem_shows_what_its_events_allow():
-    async with simulated_harness(plain=True, past_ticks=12) as (studio, sim):
+    async with simulated_harness(plain=True, past_ticks=12) as (harness, sim):
         peer, ancestor = sim.golem.peers[0], sim.golem.ancestors[-1]
         sim.emit("coordination.pheromone_sensed", layer="threat", signal_class="rug_pull", strength=0.99)
         sim.emit("coordination.bloodstain_received", source_golem_id=ancestor.id, warning="Never double")
         sim.emit("marketplace.purchase_complete", listing_id="l-7", price_usd=1.25)
-        await studio.catch_up()
+        await harness.catch_up()
         expected = {
             "world.solaris": ("only its Clade", "rug pull"),
             "world.clade": (peer.id, "report emotional"),
@@ -120,7 +120,7 @@ async def test_a_plain_golem_shows_what_its_events_allow():
             "world.bazaar": ("l-7", "$1.25", "as heard, on the latest listings only"),
         }
         for screen, phrases in expected.items():
-            visit = await studio.visit(screen, (80, 24))
+            visit = await harness.visit(screen, (80, 24))
             assert all(phrase in visit.text for phrase in phrases), visit.text
             await visit.press("enter", "enter", "tab", "tab", "tab")
 
@@ -128,8 +128,8 @@ async def test_a_plain_golem_shows_what_its_events_allow():
 async def test_a_feed_pages_past_its_first_answer_and_opens_what_lies_there(monkeypatch):
     stains = [{"id": f"s-{n}", "warning": f"Warning number {n}."} for n in range(230)]
     monkeypatch.setattr(Commons, "bloodstains", lambda _: stains)
-    async with simulated_harness(past_ticks=1) as (studio, _):
-        visit = await studio.visit("world.bloodstains", (80, 24))
+    async with simulated_harness(past_ticks=1) as (harness, _):
+        visit = await harness.visit("world.bloodstains", (80, 24))
         assert "200/230" in await visit.press("enter", "end")
         text = await visit.press("end", "enter")
         assert "Severity" in text and "Warning number 229." in text

@@ -55,55 +55,55 @@ class Console:
 
 @asynccontextmanager
 async def opened(home, *words, program=("-m", "service.cli"), stdin=None):
-    desk, loop = Console(), asyncio.get_running_loop()
+    console, loop = Console(), asyncio.get_running_loop()
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, *program, "open", *words, "--home", str(home)),
         *("--set", "cinematics=off", "--set", "reduced-motion"),
-        stdin=asyncio.subprocess.PIPE if stdin else desk.slave,
-        stdout=desk.slave,
-        stderr=desk.slave,
+        stdin=asyncio.subprocess.PIPE if stdin else console.slave,
+        stdout=console.slave,
+        stderr=console.slave,
         env={**os.environ, "TERM": "xterm-256color", "LANG": "C.UTF-8"},
         start_new_session=True,
     )
     if stdin:
         process.stdin.write(stdin)
         process.stdin.close()
-    loop.add_reader(desk.master, desk.read)
+    loop.add_reader(console.master, console.read)
     try:
-        yield desk, process
+        yield console, process
     finally:
         with suppress(ProcessLookupError):
             process.kill()
         await process.wait()
-        loop.remove_reader(desk.master)
-        os.close(desk.master)
-        os.close(desk.slave)
+        loop.remove_reader(console.master)
+        os.close(console.master)
+        os.close(console.slave)
 
 
 async def test_with_no_address_it_shows_a_simulated_golem_and_a_signal_restores_the_terminal(tmp_path):
-    async with opened(tmp_path, "--scenario", "newborn", "--screen", "hearth.status") as (desk, process):
-        await desk.sees("SIMULATED", "over in-process", "live")
-        desk.resize(100, 36)
+    async with opened(tmp_path, "--scenario", "newborn", "--screen", "hearth.status") as (console, process):
+        await console.sees("SIMULATED", "over in-process", "live")
+        console.resize(100, 36)
         process.send_signal(signal.SIGWINCH)
-        await until(lambda: "F1 help" in desk.screen.display[-1])
+        await until(lambda: "F1 help" in console.screen.display[-1])
         process.send_signal(signal.SIGTERM)
-        assert (await asyncio.wait_for(process.wait(), 60), await desk.is_restored()) == (130, True)
+        assert (await asyncio.wait_for(process.wait(), 60), await console.is_restored()) == (130, True)
 
 
 async def test_an_address_opens_and_is_remembered_and_quitting_or_crashing_restores_the_terminal(tmp_path):
     async with running(past_ticks=1, tokens=["CANARY"]) as sim:
         address = f"sse+{sim.url}"
         words = (address, "--token-file", "-", "--screen", "hearth.status")
-        async with opened(tmp_path, *words, stdin=b"CANARY\n") as (desk, process):
-            await desk.sees(sim.golem.identity.name, "over sse", "live")
-            os.write(desk.master, b"\x11")
-            assert (await asyncio.wait_for(process.wait(), 60), await desk.is_restored()) == (0, True)
+        async with opened(tmp_path, *words, stdin=b"CANARY\n") as (console, process):
+            await console.sees(sim.golem.identity.name, "over sse", "live")
+            os.write(console.master, b"\x11")
+            assert (await asyncio.wait_for(process.wait(), 60), await console.is_restored()) == (0, True)
 
-        async with opened(tmp_path, address, program=("-c", CRASHING)) as (desk, process):
-            await desk.sees("live")
-            os.write(desk.master, b"x")
-            assert (await asyncio.wait_for(process.wait(), 60), await desk.is_restored()) == (1, True)
-            await until(lambda: b"ZeroDivisionError" in desk.raw.partition(LEAVE.encode())[2])
+        async with opened(tmp_path, address, program=("-c", CRASHING)) as (console, process):
+            await console.sees("live")
+            os.write(console.master, b"x")
+            assert (await asyncio.wait_for(process.wait(), 60), await console.is_restored()) == (1, True)
+            await until(lambda: b"ZeroDivisionError" in console.raw.partition(LEAVE.encode())[2])
 
     assert not any(b"CANARY" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 

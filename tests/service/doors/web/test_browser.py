@@ -55,24 +55,24 @@ async def stage(folder, **settings):
 @pytest.mark.field(case=25)
 async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(browser, tmp_path):
     clipboard = ["clipboard-read", "clipboard-write"]
-    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desk:
-        page, heard = desk.page, []
+    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desktop:
+        page, heard = desktop.page, []
         page.on("websocket", lambda socket: socket.on("framereceived", lambda data: heard.append(data)))
         await page.goto(service.web.url)
         await expect(page.locator("#code")).to_have_text(re.compile("[A-Z]{4}-[A-Z]{4}"))
-        await desk.keep("sign-in")
+        await desktop.keep("sign-in")
         approved = await service.approve(ops, await page.inner_text("#code"))
         assert approved["browser"] == "Chrome on Linux"
-        await desk.is_live()
+        await desktop.is_live()
 
         def dots(screen):
             return re.findall("[\u2801-\u28ff]", "".join(line[:20] for line in screen.splitlines()))
 
-        await desk.sees("⌈ HEARTH ⌋")
-        first = dots(await desk.until(dots))
-        await desk.until(lambda screen: dots(screen) != first)
-        await desk.keep("desktop")
-        await desk.command("set reduced-motion on")
+        await desktop.sees("⌈ HEARTH ⌋")
+        first = dots(await desktop.until(dots))
+        await desktop.until(lambda screen: dots(screen) != first)
+        await desktop.keep("desktop")
+        await desktop.command("set reduced-motion on")
 
         widths = await page.evaluate("""() => {
             const pen = document.createElement("canvas").getContext("2d");
@@ -81,43 +81,43 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
         assert len(set(widths)) == 1 and widths[0] == pytest.approx(60.2, abs=0.3)
 
         async with page.expect_download() as downloading:
-            await desk.command("export text")
+            await desktop.command("export text")
         download = await downloading.value
         assert re.fullmatch(r"quill-[a-z-]+\.txt", download.suggested_filename)
         assert (await download.path()).read_text().startswith("quill (simulated)\n")
 
         (app,) = [one._terminal._app for one in service.web.tabs]
-        shell, pace = app.shell, app._projector.pace
+        shell, pace = app.shell, app._output.pace
         shell.workspace.copy("0xfeed ✦", "an address")
-        await desk.until(lambda held: held == "0xfeed ✦", "navigator.clipboard.readText()")
+        await desktop.until(lambda held: held == "0xfeed ✦", "navigator.clipboard.readText()")
 
         await service.ask(ops, "session broadcast unheard")
-        await desk.sees("unheard")
+        await desktop.sees("unheard")
         await eventually(lambda: any(isinstance(data, str) and "unheard" in data for data in heard))
         await page.click("#notify")
         await service.ask(ops, "session broadcast back at noon")
-        await desk.until(lambda told: any("back at noon" in text for text in told), "notified")
+        await desktop.until(lambda told: any("back at noon" in text for text in told), "notified")
         assert not any("unheard" in text for text in await page.evaluate("notified"))
 
         shell.workspace.go("command.steer")
-        await desk.sees("Say something to quill")
-        await desk.keys.type("how are you doing\n")
-        await desk.sees("accepted r-")
+        await desktop.sees("Say something to quill")
+        await desktop.keys.type("how are you doing\n")
+        await desktop.sees("accepted r-")
         assert [c.body["message"] for c in sim.commands if c.name == "steer"] == ["how are you doing"]
 
         sim.force_dream("Nrem")
-        await desk.until(lambda told: "quill (simulated): Began to dream" in told, "notified")
-        await desk.keys.press("Alt+4")  # F4
-        await desk.sees("DREAM CHAMBER")
+        await desktop.until(lambda told: "quill (simulated): Began to dream" in told, "notified")
+        await desktop.keys.press("Alt+4")  # F4
+        await desktop.sees("DREAM CHAMBER")
         assert await page.evaluate("pitches") == []
         await page.click("#drone")
         await expect(page.locator("#drone")).to_have_attribute("aria-pressed", "true")
-        await desk.until(lambda pitches: drone_of(NREM).hertz[0] in pitches, "pitches")
+        await desktop.until(lambda pitches: drone_of(NREM).hertz[0] in pitches, "pitches")
         sim.force_dream("Rem")
-        await desk.until(lambda pitches: drone_of(REM).hertz[0] in pitches, "pitches")
-        await desk.keep("chamber")
-        await desk.keys.press("Alt+4")
-        await desk.until(lambda pitches: pitches[-4:] == [0] * 4, "pitches")
+        await desktop.until(lambda pitches: drone_of(REM).hertz[0] in pitches, "pitches")
+        await desktop.keep("chamber")
+        await desktop.keys.press("Alt+4")
+        await desktop.until(lambda pitches: pitches[-4:] == [0] * 4, "pitches")
         sim.finish_dream()
 
         await page.evaluate(SET_HIDDEN, True)
@@ -127,26 +127,26 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
         before = await page.evaluate("terminal.cols")
         await page.set_viewport_size({"width": 900, "height": 600})
-        size = await desk.until(lambda size: size[0] < before, "[terminal.cols, terminal.rows]")
+        size = await desktop.until(lambda size: size[0] < before, "[terminal.cols, terminal.rows]")
         await eventually(lambda: list(shell._screen.size) == size)
 
         await expect(page).to_have_title("quill · Steer · Bardo")
         await service.stop()
         await expect(page.locator("#curtain")).to_contain_text(re.compile(r"NOT LIVE[\s\S]*\d+ s old"))
-        await desk.keep("lost")
-        await desk.sees("Say something to quill")
-        await desk.keys.type("sell everything\n")
+        await desktop.keep("lost")
+        await desktop.sees("Say something to quill")
+        await desktop.keys.type("sell everything\n")
         await service.start()
-        await desk.is_live()
+        await desktop.is_live()
         await expect(page).to_have_title("quill · Steer · Bardo")
-        assert "sell everything" not in await desk.sees("Say something to quill")
+        assert "sell everything" not in await desktop.sees("Say something to quill")
 
         await service.ask(ops, "web revoke --all")
         await expect(page.locator("#curtain")).to_contain_text("This browser was signed out.")
-        await desk.until(lambda screen: not screen.strip())
+        await desktop.until(lambda screen: not screen.strip())
         await page.click("#curtain-button")
         await expect(page.locator("#asking")).to_be_visible()
-        assert {re.sub("^(blob:)?(http|ws)://|/.*", "", url) for url in desk.requests} == {
+        assert {re.sub("^(blob:)?(http|ws)://|/.*", "", url) for url in desktop.requests} == {
             str(service.web.address)
         }
 

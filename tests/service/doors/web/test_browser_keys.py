@@ -20,37 +20,37 @@ def owner(service):
     return Caller(user_id=service.runtime.core.access.user("ops").id, name="ops")
 
 
-async def enter(service, desk, ops):
+async def enter(service, desktop, ops):
     core = service.runtime.core
-    await desk.enter(await link_for(core, core.access.identify(ops.key.get_fingerprint())))
-    await desk.command("set reduced-motion on")
-    await desk.sees("⌈ HEARTH ⌋")
+    await desktop.enter(await link_for(core, core.access.identify(ops.key.get_fingerprint())))
+    await desktop.command("set reduced-motion on")
+    await desktop.sees("⌈ HEARTH ⌋")
 
 
-async def cut_off(service, desk, meanwhile):
+async def cut_off(service, desktop, meanwhile):
     """Ends the tab's socket, and holds its next one back until `meanwhile` is done."""
-    await desk.page.evaluate(
+    await desktop.page.evaluate(
         "() => { window.Real = WebSocket; window.WebSocket = class { static OPEN = 1; close() {} } }"
     )
     [one] = service.web.tabs
     one.end("The connection was lost.", "retry")
-    await desk.until(lambda link: link == "lost", "document.body.dataset.link")
+    await desktop.until(lambda link: link == "lost", "document.body.dataset.link")
     await meanwhile()
-    await desk.page.evaluate("() => { window.WebSocket = Real; dispatchEvent(new Event('online')) }")
-    await desk.is_live()
+    await desktop.page.evaluate("() => { window.WebSocket = Real; dispatchEvent(new Event('online')) }")
+    await desktop.is_live()
 
 
 @pytest.mark.field(case=36)
 async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noqa: F811
     clipboard = ["clipboard-read", "clipboard-write"]
-    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desk:
-        await enter(service, desk, ops)
-        await desk.keys.type("sETH 1\u30002\u00a0BTC\u200c ")
-        await desk.keys.insert_text("山田 👩\u200d💻")
-        await desk.page.evaluate("navigator.clipboard.writeText(' 5\u202f€\\nnow')")
-        await desk.keys.press("Control+v")
-        await desk.sees("now")
-        await desk.keys.press("Enter")
+    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desktop:
+        await enter(service, desktop, ops)
+        await desktop.keys.type("sETH 1\u30002\u00a0BTC\u200c ")
+        await desktop.keys.insert_text("山田 👩\u200d💻")
+        await desktop.page.evaluate("navigator.clipboard.writeText(' 5\u202f€\\nnow')")
+        await desktop.keys.press("Control+v")
+        await desktop.sees("now")
+        await desktop.keys.press("Enter")
 
         assert await eventually(lambda: steers(sim)) == [
             "ETH 1\u30002\u00a0BTC\u200c 山田 👩\u200d💻 5\u202f€\nnow"
@@ -58,23 +58,23 @@ async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noq
 
 
 async def test_the_end_of_a_line_typed_across_a_reconnection_is_not_sent(browser, tmp_path):  # noqa: F811
-    async with stage(tmp_path) as (service, sim, ops), tab(browser) as desk:
-        await enter(service, desk, ops)
-        await desk.keys.type(":followup nev")
-        await desk.sees("followup nev")
-        await cut_off(service, desk, lambda: desk.keys.type("er "))
-        await desk.keys.type("sell ETH\n")
+    async with stage(tmp_path) as (service, sim, ops), tab(browser) as desktop:
+        await enter(service, desktop, ops)
+        await desktop.keys.type(":followup nev")
+        await desktop.sees("followup nev")
+        await cut_off(service, desktop, lambda: desktop.keys.type("er "))
+        await desktop.keys.type("sell ETH\n")
 
-        await desk.sees("9 keys not taken")
-        await desk.keep("typing-stopped")
+        await desktop.sees("9 keys not taken")
+        await desktop.keep("typing-stopped")
         assert sim.commands == []
 
 
 async def test_a_tab_finds_its_golem_by_name_when_that_was_added_anew(browser, tmp_path):  # noqa: F811
-    async with stage(tmp_path) as (service, sim, ops), tab(browser) as desk:
-        await enter(service, desk, ops)
-        await desk.keys.type("s")
-        await desk.until(lambda place: "steer" in (place or ""), "sessionStorage.place")
+    async with stage(tmp_path) as (service, sim, ops), tab(browser) as desktop:
+        await enter(service, desktop, ops)
+        await desktop.keys.type("s")
+        await desktop.until(lambda place: "steer" in (place or ""), "sessionStorage.place")
 
         async def add_anew():
             core = service.runtime.core
@@ -82,5 +82,5 @@ async def test_a_tab_finds_its_golem_by_name_when_that_was_added_anew(browser, t
             await service.add_golem(ops, "ant", f"{sim.url}/elsewhere")
             await service.add_golem(ops, "quill", sim.url)
 
-        await cut_off(service, desk, add_anew)
-        assert "Say something to quill" in await desk.sees("quill was removed and added anew")
+        await cut_off(service, desktop, add_anew)
+        assert "Say something to quill" in await desktop.sees("quill was removed and added anew")

@@ -1,3 +1,3 @@
-from tests.support.gateway import rig, settings
+from tests.support.gateway import harness, settings
 
-__all__ = ["rig", "settings"]
+__all__ = ["harness", "settings"]

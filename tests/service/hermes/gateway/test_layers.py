@@ -166,20 +166,20 @@ def test_only_an_explanation_may_be_answered_by_likeness():
         assert not may_be_reused(asking(text, similar=True)), text
 
 
-async def test_the_semantic_cache_with_the_real_encoder(rig):
+async def test_the_semantic_cache_with_the_real_encoder(harness):
     pytest.importorskip("onnxruntime", reason="the dreams extra is not installed")
     try:
-        meaning = Embeddings(model_files(None)[0].parent)
+        embeddings = Embeddings(model_files(None)[0].parent)
     except OSError as error:
         pytest.skip(f"could not download the model: {type(error).__name__}")
-    await eventually(meaning.loaded, 120)
-    model, gateway = await rig.provide("m", "A family.", shared=True), Gateway(rig.core, meaning)
+    await eventually(embeddings.loaded, 120)
+    model, gateway = await harness.provide("m", "A family.", shared=True), Gateway(harness.core, embeddings)
 
-    async def cache(text, caller=rig.ops, state="v1"):
+    async def cache(text, caller=harness.ops, state="v1"):
         return (await gateway.complete(caller, asking(text, similar=True, state=state))).badge.cache
 
     assert [await cache("Why do Golems dream?"), await cache("Why does a Golem dream?")] == [None, "semantic"]
-    assert await cache("Why does a Golem dream?", rig.guest) is None
+    assert await cache("Why does a Golem dream?", harness.guest) is None
     assert await cache("Why does a Golem dream?", state="v2") is None
     assert [await cache(f"Why was the permit {done}?") for done in ("approved", "rejected")] == [None, None]
     for figure in ("It is 0.62.", "About twelve hours."):

@@ -19,16 +19,18 @@ def asking(text, **more):
     return Request(system="Be brief.", messages=(ChatMessage("user", text),), **more)
 
 
-async def test_a_real_model_streams_is_cancelled_reuses_the_prefix_and_calls_a_tool(rig, url):
-    await add_provider(rig.core, at_console(rig.ops), "local", ProviderKind.LLAMA_CPP, url=url)
+async def test_a_real_model_streams_is_cancelled_reuses_the_prefix_and_calls_a_tool(harness, url):
+    await add_provider(harness.core, at_console(harness.ops), "local", ProviderKind.LLAMA_CPP, url=url)
 
-    story = rig.gateway.stream(rig.ops, asking("Tell a long story."))
+    story = harness.gateway.stream(harness.ops, asking("Tell a long story."))
     assert isinstance(await anext(story), Delta)
     await story.aclose()
 
     *deltas, reply = [
         one
-        async for one in rig.gateway.stream(rig.ops, asking("What is the capital of France?", max_tokens=12))
+        async for one in harness.gateway.stream(
+            harness.ops, asking("What is the capital of France?", max_tokens=12)
+        )
     ]
     assert "Paris" in reply.text and "".join(one.text for one in deltas) == reply.text
     assert reply.badge.text.startswith("[SmolLM2-135M-Instruct-Q8_0/local/") and reply.badge.text.endswith(
@@ -38,8 +40,8 @@ async def test_a_real_model_streams_is_cancelled_reuses_the_prefix_and_calls_a_t
 
     wallet = "0x" + "ab12" * 10
     choices = {"type": "object", "properties": {"of": {"enum": [wallet]}}, "required": ["of"]}
-    reply = await rig.gateway.complete(
-        rig.ops, asking("Balance?", tools=(Tool("balance", "Funds", choices),), max_tokens=60)
+    reply = await harness.gateway.complete(
+        harness.ops, asking("Balance?", tools=(Tool("balance", "Funds", choices),), max_tokens=60)
     )
     assert (reply.call.name, reply.call.arguments) == ("balance", {"of": wallet})
-    assert (await rig.spent())["local"][0] == 3
+    assert (await harness.spent())["local"][0] == 3

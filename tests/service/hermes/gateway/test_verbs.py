@@ -12,12 +12,12 @@ LOOPBACK = {"allow_golem_net": "127.0.0.1/32"}
 
 
 @pytest.mark.parametrize("settings", [LOOPBACK])
-async def test_a_user_adds_tests_and_removes_a_provider_and_the_key_is_never_seen(rig, tmp_path):
+async def test_a_user_adds_tests_and_removes_a_provider_and_the_key_is_never_seen(harness, tmp_path):
     listing = [{"id": "big-7b", "model_spec": {"pricing": {"input": {"usd": 0.5}, "output": {"usd": 2}}}}]
-    model = await rig.stand_in(404, "Hello.", models=listing)
+    model = await harness.stand_in(404, "Hello.", models=listing)
 
     async def run(line, stdin=""):
-        ran = await ssh(rig.core, rig.guest, line, stdin)
+        ran = await ssh(harness.core, harness.guest, line, stdin)
         assert KEY not in ran.stdout + ran.stderr
         return ran
 
@@ -36,38 +36,38 @@ async def test_a_user_adds_tests_and_removes_a_provider_and_the_key_is_never_see
     assert "own providers: $0.0007 of $1, 1,100 of" in (await run("model usage")).stdout
     assert "model.add" in (await run("audit")).stdout
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.glob("bardo.db*"))
-    assert (await ssh(rig.core, rig.ops, "model list --json")).json == {"providers": []}
+    assert (await ssh(harness.core, harness.ops, "model list --json")).json == {"providers": []}
 
-    async with rig.core.database.write() as session:  # a key opens for its own address only
+    async with harness.core.database.write() as session:  # a key opens for its own address only
         await session.execute(update(ProviderRow).values(url=f"{model.url}/elsewhere"))
     assert "does not open" in (await run("model test")).stdout
 
     assert (await run("model remove v")).code == 0
     assert (await run("model usage --json")).json["usage"][0]["cost_usd"] == 0.0007
-    async with rig.core.database.read() as session:
+    async with harness.core.database.read() as session:
         assert await session.scalar(select(ProviderRow)) is None
 
 
 @pytest.mark.parametrize("settings", [LOOPBACK])
-async def test_admins_share_and_budget_and_each_user_orders(rig):
-    url = (await rig.stand_in()).url
+async def test_admins_share_and_budget_and_each_user_orders(harness):
+    url = (await harness.stand_in()).url
 
     async def names(caller, line="model list"):
-        listed = (await ssh(rig.core, caller, f"{line} --json")).json["providers"]
+        listed = (await ssh(harness.core, caller, f"{line} --json")).json["providers"]
         return [one["name"] for one in listed if one["rank"]]
 
     for name in "ab":
-        await ssh(rig.core, rig.ops, f"model add {name} llama.cpp --url {url} --shared")
-    await ssh(rig.core, rig.guest, f"model add a llama.cpp --url {url}")
-    assert await names(rig.guest) == ["a", "shared/a", "b"]
-    assert await names(rig.ops, "model order b --shared") == ["b", "a"]
-    assert await names(rig.guest, "model order shared/a") == ["shared/a", "a", "b"]
-    assert await names(rig.guest, "model order b --only") == ["b"]
-    assert await names(rig.guest, "model order --only") == []
-    assert not await rig.gateway.configured(rig.guest)
-    assert await names(rig.guest, "model order") == ["a", "b", "shared/a"]
-    newcomer = await new_user(rig.core, "newcomer")
-    assert url not in (await ssh(rig.core, newcomer, "model list")).stdout
+        await ssh(harness.core, harness.ops, f"model add {name} llama.cpp --url {url} --shared")
+    await ssh(harness.core, harness.guest, f"model add a llama.cpp --url {url}")
+    assert await names(harness.guest) == ["a", "shared/a", "b"]
+    assert await names(harness.ops, "model order b --shared") == ["b", "a"]
+    assert await names(harness.guest, "model order shared/a") == ["shared/a", "a", "b"]
+    assert await names(harness.guest, "model order b --only") == ["b"]
+    assert await names(harness.guest, "model order --only") == []
+    assert not await harness.gateway.configured(harness.guest)
+    assert await names(harness.guest, "model order") == ["a", "b", "shared/a"]
+    newcomer = await new_user(harness.core, "newcomer")
+    assert url not in (await ssh(harness.core, newcomer, "model list")).stdout
 
     for line in (
         f"model add c llama.cpp --url {url} --shared",
@@ -78,19 +78,19 @@ async def test_admins_share_and_budget_and_each_user_orders(rig):
         "model budget --user ops",
         "model usage --shared",
     ):
-        assert "Only an admin" in (await ssh(rig.core, rig.guest, line)).stderr, line
-    await ssh(rig.core, rig.guest, "model budget $2.50")
-    await ssh(rig.core, rig.ops, "model budget 0 --shared --user guest")
-    today = (await ssh(rig.core, rig.guest, "model budget --json")).json["today"]
+        assert "Only an admin" in (await ssh(harness.core, harness.guest, line)).stderr, line
+    await ssh(harness.core, harness.guest, "model budget $2.50")
+    await ssh(harness.core, harness.ops, "model budget 0 --shared --user guest")
+    today = (await ssh(harness.core, harness.guest, "model budget --json")).json["today"]
     assert [purse["budget_usd"] for purse in today] == [2.5, 0]
 
-    assert (await ssh(rig.core, rig.guest, "model test")).code == 0  # they are free
-    used = (await ssh(rig.core, rig.ops, "model usage --shared --json")).json["usage"]
+    assert (await ssh(harness.core, harness.guest, "model test")).code == 0  # they are free
+    used = (await ssh(harness.core, harness.ops, "model usage --shared --json")).json["usage"]
     assert [(one["user"], one["provider"]) for one in used] == [("guest", "a"), ("guest", "b")]
 
 
-async def test_bad_input_is_refused_with_its_fix(rig):
-    url = (await rig.stand_in()).url
+async def test_bad_input_is_refused_with_its_fix(harness):
+    url = (await harness.stand_in()).url
     for line, said in {
         f"model add a llama.cpp --url {url}": "on the server itself",
         f"model add a llama.cpp --url {url} --shared": "not a public address",
@@ -106,7 +106,7 @@ async def test_bad_input_is_refused_with_its_fix(rig):
         "model budget nan": "0 to 100,000",
         "model usage --days 0": "1 to 400",
     }.items():
-        ran = await ssh(rig.core, rig.ops, line)
+        ran = await ssh(harness.core, harness.ops, line)
         assert ran.code in (1, 2) and said in ran.stderr, (line, ran.stderr)
 
 

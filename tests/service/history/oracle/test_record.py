@@ -64,18 +64,18 @@ async def test_after_a_week_only_sums_remain_and_a_replay_adds_nothing(tmp_path)
 
 
 async def test_the_verb_reports_what_a_plain_golems_events_add_up_to():
-    async with simulated_harness(scenario="overconfident", plain=True, past_ticks=90) as (studio, sim):
+    async with simulated_harness(scenario="overconfident", plain=True, past_ticks=90) as (harness, sim):
         confidences = {one["prediction_id"]: one["confidence"] for one in sim.events("prediction.created")}
         outcomes = sim.events("prediction.resolved")
         hits = sum(one["within_interval"] for one in outcomes)
         # Every bin is overconfident, so the gaps simply add up.
         gap = sum(confidences[one["prediction_id"]] for one in outcomes) - hits
-        told = (await ssh(studio.runtime, studio.caller(), "oracle quill --json")).json
+        told = (await ssh(harness.runtime, harness.caller(), "oracle quill --json")).json
         assert (told["level"], told["resolved"]) == ("intermediate", len(outcomes))
         assert (told["accuracy"], told["ece"]) == pytest.approx((hits / len(outcomes), gap / len(outcomes)))
         assert all(one["observed"] < one["stated"] for one in told["bins"])
         assert any(one["reported"]["disagrees"] for one in told["categories"])
         assert (
             "accurate this week; we count"
-            in (await ssh(studio.runtime, studio.caller(), "oracle quill")).stdout
+            in (await ssh(harness.runtime, harness.caller(), "oracle quill")).stdout
         )
