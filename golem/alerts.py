@@ -1,4 +1,4 @@
-"""What the watchdog tells a user, and what a user can ask of it."""
+"""Alerts, thresholds and channels, and the orders that change them."""
 
 from collections import Counter
 from decimal import Decimal
@@ -311,7 +311,7 @@ class MySetup(Query[Setup], frozen=True):
 
 
 class AlertOrder(Order, frozen=True):
-    """For the watchdog: nothing is sent to a Golem. The receipt's `reason` says what happened."""
+    """For the service: nothing is sent to a Golem. The receipt's `reason` says what happened."""
 
     kind = "alert"
     role = Role.VIEWER

@@ -1,4 +1,4 @@
-"""A studio with an agent on the kit."""
+"""A harness with an agent on the kit."""
 
 import asyncio
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""A studio with simulated Golems, named as in the demo."""
+"""A harness with simulated Golems, named as in the demo."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager

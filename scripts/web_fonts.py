@@ -20,7 +20,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTFont
 
 ROOT = Path(__file__).parents[1]
-STATIC = ROOT / "service" / "web" / "static"
+STATIC = ROOT / "service" / "doors" / "web" / "static"
 EM, WIDTH, ASCENT, DESCENT = 2048, 1233, 1901, 483  # DejaVu Sans Mono's
 DOT_RADIUS = 190
 BRAILLE = range(0x2800, 0x2900)
@@ -30,7 +30,7 @@ DOT_PLACES = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
 
 def drawn_by_the_app() -> set[int]:
-    files = [*(ROOT / "app").rglob("*.py"), *(ROOT / "service" / "web" / "templates").iterdir()]
+    files = [*(ROOT / "app").rglob("*.py"), *(ROOT / "service" / "doors" / "web" / "templates").iterdir()]
     letters = {letter for file in files for letter in file.read_text(encoding="utf-8")}
     narrow = (c for c in letters if unicodedata.east_asian_width(c) not in "WF")
     return {ord(c) for c in narrow if unicodedata.category(c)[0] in "LNPS"}

@@ -1,4 +1,4 @@
-"""Light for terminals with 16 colours or none, where an ink's role counts for more than its shade."""
+"""Styles for terminals with 16 colours or none, where an ink's role counts for more than its shade."""
 
 from typing import Final
 

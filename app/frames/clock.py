@@ -101,7 +101,7 @@ class FrameClock:
         try:
             self._animator.step(now)
         except Exception as error:
-            # Everyone shares the troupe: a fresh one starts from present values, and nobody's screen stops.
+            # Everyone shares the animator: a fresh one starts from present values, and no screen stops.
             self._animator = SpectreAnimator()
             _report("The Spectres could not be stepped", error)
 

@@ -1,4 +1,4 @@
-"""The void and the scanlines: lights the cells that changed, and brings in a new palette row by row."""
+"""Colours the cells that changed, with scanlines, and brings in a new palette row by row."""
 
 from functools import partial
 from typing import Final, NamedTuple

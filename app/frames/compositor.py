@@ -53,7 +53,7 @@ class Compositor:
         self._adopt_preferences()
 
     def frame(self, now: float, animator: SpectreAnimator) -> bytes:
-        """What to send so that the terminal shows this instant. The caller steps the troupe."""
+        """What to send so that the terminal shows this instant. The caller steps the animator."""
         painter = self._painter
         seconds = 0.0 if self._now is None else min(max(now - self._now, 0.0), 1.0)
         self._now = now

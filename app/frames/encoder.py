@@ -1,4 +1,4 @@
-"""From lights to bytes: only what differs from the last frame sent, in as few bytes as is cheap to find."""
+"""Encodes a frame: only what differs from the last frame sent, in as few bytes as is cheap to find."""
 
 from functools import lru_cache
 from typing import Final

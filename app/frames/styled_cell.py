@@ -1,4 +1,4 @@
-"""A cell as the terminal shows it, and the lamps that turn inks into that."""
+"""A cell as the terminal shows it: text, colours and style, worked out from its inks and cached."""
 
 from collections.abc import Callable
 from typing import Final, NamedTuple
@@ -60,7 +60,7 @@ def style_cell(palette: Palette, glyphs: Glyphs, scanline: bool, cell: int) -> S
 
 
 class StyledCellCache(dict[int, StyledCell]):
-    """The light of each cell, worked out the first time that it is looked up."""
+    """The look of each cell, worked out the first time that it is looked up."""
 
     def __init__(self, light_of: Callable[[int], StyledCell]) -> None:
         self._light_of = light_of

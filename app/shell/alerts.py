@@ -1,4 +1,4 @@
-"""The watchdog's alerts as notices, less those that a Golem's own state has already brought."""
+"""The service's alerts as notices, less those that a Golem's own state has already brought."""
 
 from functools import partial
 from typing import Final
@@ -8,7 +8,7 @@ from app.shell.toasts import Toasts
 from golem.alerts import Alert, Alerts, MyAlerts, Severity, Topic
 from golem.state import Urgency
 
-# The kinds of a Golem's notices that are also the watchdog's topics.
+# The kinds of a Golem's notices that are also alert topics.
 TOPICS: Final = {
     "phase": Topic.PHASE,
     "clade": Topic.CLADE,

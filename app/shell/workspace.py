@@ -1,4 +1,4 @@
-"""Where a viewer is and what they have open. It is the `Desk` that panes ask things of."""
+"""Where a viewer is and what they have open. It carries out the `ShellActions` that panes ask for."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""How one viewer wants the creature drawn. Viewers with equal manners share its cells."""
+"""How one viewer wants the creature drawn. Viewers with equal options share its cells."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Textual's driver for a terminal at the far end of a `TerminalConnection`: no signals, no threads, no server files."""
+"""Textual's driver for a `TerminalConnection`: no signals, no threads, no server files."""
 
 from typing import Any
 

@@ -1,7 +1,8 @@
 """The one decoder of a Golem's JSON: frames, snapshots, resources and replies are read by these rules.
 
 The shape comes from a Struct's annotations (`golem.values`). A bad optional field is unknown and a bad item
-leaves its list, and a `DecodeRun` records both. Only a body that lacks a required field of its own is refused.
+leaves its list, and a `DecodeRun` records both. Only a body that lacks a required field of its own is
+refused.
 """
 
 from golem.decoding.bodies import MAX_BODY_BYTES, BodyError, convert, load, parse

@@ -48,7 +48,7 @@ class RegisteredGolem:
     name: str
     owner: str
     owner_id: int
-    url: str  # its own address, which is its first route; see `addresses.py`
+    url: str  # its own address, which is its first route; see `net/route_address.py`
     token: str | None = field(default=None, repr=False)
     sign_in: SignedIn | None = None
     simulated: bool = False

@@ -1,4 +1,4 @@
-"""The app's orders to the watchdog."""
+"""The app's orders to the alert service."""
 
 from app import words
 from golem import alerts

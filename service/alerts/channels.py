@@ -46,7 +46,10 @@ async def add_channel(
     pasted: str,
     topics: Collection[Topic] | None = None,
 ) -> str | None:
-    """One of the same name and kind gets the new secret and keeps its letters. Returns a secret we made."""
+    """One of the same name and kind gets the new secret and keeps its notifications.
+
+    Returns a secret we made.
+    """
     core, channels = alert_cache.core, alert_cache.channels_of(caller.user_id)
     core.access.require_full_key(caller)
     old = channels.get(check_name(name, "channel"))

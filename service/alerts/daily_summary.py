@@ -44,7 +44,7 @@ class DailyJobs:
 
     async def _summaries(self, key: str) -> list[Finding]:
         alert_cache, access, summaries = self._alert_cache, self._alert_cache.core.access, []
-        async with alert_cache.core.database.read() as session:  # the board keeps only the latest news
+        async with alert_cache.core.database.read() as session:  # the cache keeps only the latest news
             told = set(await session.scalars(select(AlertRow.user_id).where(AlertRow.key == key)))
         for user_id, user in list(access.directory.users.items()):
             caller = Caller(user_id=user_id, name=user.name)

@@ -25,7 +25,7 @@ MAX_RETRY_SECONDS: Final = 120.0
 IDLE_SECONDS: Final = 1.0
 PING_SECONDS: Final = 60.0
 MAX_BUNDLED: Final = 10
-MAX_REFUSALS: Final = 3  # of a letter itself, before it is dropped to let the next one pass
+MAX_REFUSALS: Final = 3  # of a notification itself, before it is dropped to let the next one pass
 
 log = structlog.get_logger()
 

@@ -1,4 +1,4 @@
-"""Collects what the Golems that this worker keeps have done, until the watchdog's next round."""
+"""Collects what the Golems that this worker keeps have done, until the alert service's next round."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -51,7 +51,7 @@ class EventCollector:
         self._seen.pop(key, None)
 
     def take(self) -> list[Raised]:
-        """Empty it, and return what is not on the board yet: a replay after a crash brings some again."""
+        """Empty it, and return what is not in the cache yet: a replay after a crash brings some again."""
         if not self.untold:
             return []
         lately = self._now() - DEATH_NEWS_SECONDS

@@ -63,7 +63,7 @@ class Notification(Struct, frozen=True, kw_only=True):
 
 
 class StoredNotification(Struct, frozen=True):
-    """What the outbox stores: `golems` let it check the grant again as the letter leaves."""
+    """What the outbox stores: `golems` let it check the grant again as the notification leaves."""
 
     notification: Notification = field(name="letter")  # as it is stored
     golems: tuple[int, ...]

@@ -1,4 +1,4 @@
-"""The letters that this process has yet to deliver. The store keeps a copy, so that they outlive it."""
+"""The notifications that this process has yet to deliver. The store keeps a copy, so that they outlive it."""
 
 import asyncio
 import time
@@ -14,7 +14,7 @@ from service.alerts.notifications import StoredNotification
 
 MAX_WAITING: Final = 2000  # for one channel
 MAX_WAITING_SECONDS: Final = 3 * 86_400
-TRIES_IN_TURN: Final = 3  # after which a letter that wakes nobody lets those behind it pass
+TRIES_IN_TURN: Final = 3  # after which a notification that wakes nobody lets those behind it pass
 _NEWS: Final = Severity.INFO.label
 
 log = structlog.get_logger()
@@ -41,7 +41,7 @@ class QueuedNotification:
 
 
 class ChannelQueue:
-    """One channel's letters. It yields alerts before news, each oldest first."""
+    """One channel's notifications. It yields alerts before news, each oldest first."""
 
     def __init__(self) -> None:
         self.alerts: OrderedDict[QueuedNotification, None] = OrderedDict()
@@ -81,7 +81,7 @@ class Outbox:
         self.changed.set()
 
     def next_for(self, channel_id: int) -> list[QueuedNotification]:
-        """A channel's letters in the order in which they should leave: alerts before news."""
+        """A channel's notifications in the order in which they should leave: alerts before news."""
         oldest = time.time() - MAX_WAITING_SECONDS
         self.drop(*(one for one in self.queues.get(channel_id, ()) if one.created_at < oldest), reason="old")
         return sorted(
@@ -93,7 +93,7 @@ class Outbox:
         )
 
     def drop(self, *lost: QueuedNotification, reason: str) -> None:
-        """Remove letters that were never delivered, and say so."""
+        """Remove notifications that were never delivered, and say so."""
         before, self.dropped = self.dropped, self.dropped + len(lost)
         if self.dropped.bit_length() > before.bit_length():  # ever more rarely, so as not to fill the log
             log.error("undelivered alerts were dropped", reason=reason, total=self.dropped)

@@ -69,7 +69,7 @@ def service_name(url: str) -> str | None:
 
 
 def notify(url: str, notification: Notification, body: str) -> bool:
-    """Send `body` under the letter's heading, and return whether the service took it. It blocks."""
+    """Send `body` under the notification's heading, and return whether the service took it. It blocks."""
     action, scheme = _action(notification), _scheme(url)
     if scheme not in _PAGERS:
         priority = None if "priority=" in url else _PRIORITIES.get(scheme, {}).get(action or "")

@@ -1,4 +1,4 @@
-"""What the watchdog finds, and a finding once it is stored."""
+"""What the alert service finds, and a finding once it is stored."""
 
 from typing import Final
 

@@ -1,4 +1,4 @@
-"""Stores what the board and the outbox already hold in memory. No page waits for it."""
+"""Stores what the cache and the outbox already hold in memory. No page waits for it."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -77,7 +77,7 @@ async def save_for_caller(alert_cache: AlertCache) -> bool:
 async def keep_saving(
     alert_cache: AlertCache, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
 ) -> None:
-    """Save each change, and take on the stored letters that no living process has in hand.
+    """Save each change, and take on the stored notifications that no living process has in hand.
 
     `may_adopt` is asked with a user's id, and `living` gives the names of the other workers.
     """
@@ -167,7 +167,7 @@ async def _raise_counter(session: AsyncSession) -> None:
 async def _write_notifications(
     session: AsyncSession, notifications: list[QueuedNotification], sender: str | None
 ) -> dict[QueuedNotification, int]:
-    """Returns the row of each letter whose channel still exists."""
+    """Returns the row of each notification whose channel still exists."""
     channels = await _present(session, ChannelRow, {one.channel_id for one in notifications})
     rows = {
         one: NotificationRow(

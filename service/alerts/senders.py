@@ -1,4 +1,4 @@
-"""One attempt to hand letters to a channel, each in its own service's form."""
+"""One attempt to hand notifications to a channel, each in its own service's form."""
 
 import asyncio
 import base64
@@ -52,7 +52,7 @@ _UNHEARD_PINGS: Final = {
 class SendResult:
     error: str | None = None
     wait: float = 0.0  # what the receiver asked for
-    refused: bool = False  # it was the letter that was refused, so another may still pass
+    refused: bool = False  # it was the notification that was refused, so another may still pass
     moved_to: Target | None = None  # where the channel leads from now on
 
 
@@ -114,7 +114,7 @@ async def _to_telegram(settings: Settings, rest: RestClient, target: Target, tex
 
 
 async def _through_apprise(target: Target, notifications: Sequence[Notification]) -> SendResult:
-    """A bundle is as loud as its loudest letter, which goes first."""
+    """A bundle is as loud as its loudest notification, which goes first."""
     lead = min(notifications, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
     text = _text(ChannelKind.APPRISE, [lead, *(one for one in notifications if one is not lead)])
     body = text.removeprefix(lead.heading).lstrip()

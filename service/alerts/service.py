@@ -1,6 +1,6 @@
-"""The watchdog's rounds: weigh each Golem that has changed, and tell what follows.
+"""The alert service's rounds: weigh each Golem that has changed, and tell what follows.
 
-A round touches only memory. Its letters leave at once, and are stored beside that.
+A round touches only memory. Its notifications leave at once, and are stored beside that.
 """
 
 import asyncio
@@ -101,7 +101,7 @@ class AlertService:
         return time.monotonic() - self._finished_at < HEALTHY_SECONDS
 
     def all_watch(self) -> bool:
-        """This worker's watchdog, and every other's."""
+        """This worker's alert service, and every other's."""
         return self.is_watching() and self._pool.leases.others_watch
 
     def portfolio(self, key: GolemKey) -> Answer[Holdings] | None:

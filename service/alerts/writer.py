@@ -1,4 +1,4 @@
-"""Puts rulings on the board, and the letters about them in the outbox. It touches only memory."""
+"""Puts rulings in the cache, and the notifications about them in the outbox. It touches only memory."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -51,7 +51,7 @@ class AlertWriter:
                 self._news[event].append(changed)
 
     def post(self, but_user: int | None = None) -> None:
-        """Put a letter in the outbox for each channel that wants word of the changes.
+        """Put a notification in the outbox for each channel that wants word of the changes.
 
         `but_user` made them, so only a pager of theirs is told, for it to stop ringing.
         """

@@ -42,7 +42,7 @@ STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unk
 
 
 class CommandService:
-    """Given only a `RestClient`, it holds no link: it asks the Golem, and a running server records the rest."""
+    """Given only a `RestClient`, it holds no link: it asks the Golem, and a server records the rest."""
 
     def __init__(
         self,

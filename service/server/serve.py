@@ -93,7 +93,7 @@ async def run_server(
     ssh_port: socket.socket | None = None,
     web_port: socket.socket | None = None,
 ) -> None:
-    """A worker is given its seat, and the ports that it shares."""
+    """A worker is given its slot, and the ports that it shares."""
     stop = process.stop_signal()
     async with open_monitor(settings.metrics) as monitor, open_runtime(settings, slot=slot) as runtime:
         await warm_up(runtime)

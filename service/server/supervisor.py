@@ -30,7 +30,7 @@ log = structlog.get_logger()
 
 
 class Worker:
-    """One seat, and whichever process has it now."""
+    """One slot, and whichever process has it now."""
 
     def __init__(self, settings: Settings, slot: WorkerSlot, listeners: Sequence[socket.socket]) -> None:
         self.slot = slot

@@ -169,7 +169,8 @@ VERBS = (
          "ops@example.com", ("--role", "--user")),
 
     # The server
-    Verb("doctor", "service.server.doctor.command:doctor", "Check the server's set-up, and give the fixes", "", standalone=True),
+    Verb("doctor", "service.server.doctor.command:doctor", "Check the server's set-up, and give the fixes",
+         "", standalone=True),
     Verb("backup", "backups:backup", "Save the database in a file, live", "bardo.zip", standalone=True),
     Verb("restore", "backups:restore", "Put a backup in place", "bardo.zip --replace", standalone=True),
     Verb("database move", "backups:move", "Move this home to PostgreSQL",

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 from msgspec.structs import replace
 
-from golem import wallet as custody
+from golem import wallet as wallet_model
 from golem.extension.soma import Custody
 from golem.roles import Role
 from golem.state import GolemState
@@ -68,9 +68,9 @@ class WalletActions:
                 self._core.access.require_full_key(caller)
                 return await self._link(caller, None, order, origin)
             golem = self._core.access.check(caller, key, Role.OWNER)
-            if isinstance(order, custody.ChooseCustody):
+            if isinstance(order, wallet_model.ChooseCustody):
                 return await self._choose(caller, golem, order)
-            if isinstance(order, custody.WatchLock):
+            if isinstance(order, wallet_model.WatchLock):
                 return await self._watch_lock(caller, golem, order)
             return await self._link(caller, golem, order, origin)
         except StoreError:
@@ -92,7 +92,7 @@ class WalletActions:
             return replace(balances.unread(book), problem=f"A contract could not be read: {reason}.")
 
     async def _choose(
-        self, caller: Caller, golem: RegisteredGolem, order: custody.ChooseCustody
+        self, caller: Caller, golem: RegisteredGolem, order: wallet_model.ChooseCustody
     ) -> WalletReply:
         book = await store.record_of(self._core, golem.key)
         if order.mode is not CustodyMode.EMBEDDED:
@@ -126,7 +126,7 @@ class WalletActions:
         return await _address(typed or reported or "")
 
     async def _watch_lock(
-        self, caller: Caller, golem: RegisteredGolem, order: custody.WatchLock
+        self, caller: Caller, golem: RegisteredGolem, order: wallet_model.WatchLock
     ) -> WalletReply:
         address, book = await _address(order.address), await store.record_of(self._core, golem.key)
         if not order.forget:
@@ -145,7 +145,7 @@ class WalletActions:
         self, caller: Caller, golem: RegisteredGolem | None, order: WalletOrder, origin: str | None
     ) -> WalletReply:
         book = await store.record_of(self._core, golem.key) if golem else WalletRecord()
-        if golem and isinstance(order, custody.Sweep):
+        if golem and isinstance(order, wallet_model.Sweep):
             if (await self._state(golem.key)).mode is not Mode.DEAD:
                 raise BardoError(
                     f"{golem.name} is not known to be dead. Only a dead Golem's funds are swept."
@@ -187,15 +187,15 @@ class WalletActions:
     ) -> Plan:
         """The wallet is always that of the user who registered the Golem, whichever owner asks."""
         wallet = await store.wallet_of(self._core, golem.owner_id if golem else caller.user_id)
-        then = order if isinstance(order, custody.GrantSpending) else None
-        if golem and isinstance(order, custody.RevokeSpending):
+        then = order if isinstance(order, wallet_model.GrantSpending) else None
+        if golem and isinstance(order, wallet_model.RevokeSpending):
             return await plans.revoking(chain, golem.name, book)
         if golem and then and (await self._state(golem.key)).mode is Mode.DEAD:
             raise BardoError(f"{golem.name} is dead, and can be granted nothing.")
         if golem and wallet and then:
             books = await store.records_of(self._core, golem.owner_id)
             return await plans.granting(chain, golem.name, book, then, wallet.address, books)
-        if golem and wallet and book.hosted and isinstance(order, custody.Sweep):
+        if golem and wallet and book.hosted and isinstance(order, wallet_model.Sweep):
             if wallet.receives_from > time.time():
                 raise BardoError(
                     f"{golem.owner}'s wallet was changed to {wallet.address} less than a day ago. "
@@ -210,7 +210,7 @@ class WalletActions:
         if golem and then:
             await plans.terms_of(chain, golem.name, book, then)
         plan = plans.connection(chain, caller.name, wallet.address if wallet else None, then)
-        sweeps = isinstance(order, custody.Sweep)
+        sweeps = isinstance(order, wallet_model.Sweep)
         return (
             replace(plan, warning="A sweep goes to a verified wallet. Connect it, then sweep.")
             if sweeps

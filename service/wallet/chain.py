@@ -1,4 +1,4 @@
-"""A node, through web3. The only module that imports it: reach it with `networks.open_chain`."""
+"""A node, through web3. The only module that imports it: reach it with `open_chain`."""
 
 import logging
 import sys

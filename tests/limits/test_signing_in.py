@@ -14,7 +14,7 @@ from service.base.errors import BardoError
 from service.net.address_guard import AddressGuard
 from service.pool.rest import RestClient
 from service.signin import issuer
-from service.signin import service as porter
+from service.signin import service as sign_in_service
 from service.signin.replies import tokens_of
 from tests.support.accounts import new_user
 from tests.support.clock import MOMENT, frozen_clock
@@ -33,7 +33,7 @@ async def test_tries_in_a_minute_and_errands_that_wait(service):
         await clock.settle()
         return job
 
-    with frozen_clock(porter) as clock:
+    with frozen_clock(sign_in_service) as clock:
         errands = [await start(ops) for _ in range(20)]
         assert ["given up" in one.progress.reason for one in errands[:16]] == [True] * 16
         assert [one.progress for one in errands[16:]] == [None] * 4

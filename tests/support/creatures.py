@@ -1,4 +1,4 @@
-"""Views of Golems in chosen states, and a troupe run frame by frame."""
+"""Views of Golems in chosen states, and an animator run frame by frame."""
 
 from textual.geometry import Region
 

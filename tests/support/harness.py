@@ -1,9 +1,9 @@
 """Screens under test: the real shell on the real service, with a simulator that the test drives.
 
-async with on_stage(scenario="crash") as (studio, sim):
-    visit = await studio.visit("soma.trades", (80, 24))
+async with simulated_harness(scenario="crash") as (harness, sim):
+    visit = await harness.visit("soma.trades", (80, 24))
     sim.force_trade()
-    await studio.catch_up()
+    await harness.catch_up()
     assert "SWAP" in await visit.press("enter", "enter")
 """
 

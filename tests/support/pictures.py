@@ -61,7 +61,7 @@ def dashboard(width=60, height=20, tick=0, key=GOLEM, sprite=True, **extra):
 
 
 def recording_frames(view=None, picture=None, capabilities=None, **settings):
-    """A painter to change, and the camera on it."""
+    """A painter to change, and the recorder of its frames."""
     picture = picture or dashboard()
     painter = FixedPainter(picture, {GOLEM: view or golem(), OTHER: golem(0.4)}, Preferences(**settings))
     height, width = picture.cells.shape

@@ -1,4 +1,4 @@
-"""The layers in their order. The void and scanlines are the tube's; content and chrome are the picture."""
+"""The effect layers in their order. Scanlines are the colourizer's; content and chrome are the picture."""
 
 import random
 

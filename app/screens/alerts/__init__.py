@@ -1,4 +1,4 @@
-"""The watchdog in the app: one modal for alerts, thresholds and channels."""
+"""Alerts in the app: one modal for alerts, thresholds and channels."""
 
 from app.panes.scene import Scene
 from app.panes.specs import Command, Modal, ScreenPackage, whole

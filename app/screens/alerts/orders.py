@@ -1,4 +1,4 @@
-"""Orders to the watchdog, and the small form that composes one."""
+"""Orders that change alerts, thresholds and channels, and the small form that composes one."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -68,7 +68,7 @@ def order_form(
     build: Callable[[], AlertOrder],
     notes: Callable[[Scene], Iterable[Block]],
 ) -> Modal:
-    """It stays open, with all that was typed, until the watchdog has taken the order."""
+    """It stays open, with all that was typed, until the service has taken the order."""
 
     def submit(scene: Scene) -> None:
         try:

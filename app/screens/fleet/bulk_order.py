@@ -65,7 +65,7 @@ class BulkOrder:
 
     @classmethod
     def of(cls, scene: Scene) -> "BulkOrder":
-        return scene.lasting("sweep", cls)
+        return scene.lasting("bulk_order", cls)
 
     def send(self, targets: Sequence[Listing], scene: Scene) -> None:
         for listing in targets:

@@ -1,4 +1,4 @@
-"""The selected Golem, beside the roll."""
+"""The selected Golem, beside the table."""
 
 from typing import Final
 

@@ -1,4 +1,4 @@
-"""A Golem's row in the roll, and what stands after its name."""
+"""A Golem's row in the table, and what stands after its name."""
 
 from collections.abc import Sequence
 from typing import Final, NamedTuple

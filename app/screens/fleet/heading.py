@@ -1,4 +1,4 @@
-"""Above the roll: totals that say what is in them, and the Golems' faces."""
+"""Above the table: totals that say what is in them, and the Golems' faces."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

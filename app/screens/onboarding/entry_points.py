@@ -1,4 +1,4 @@
-"""The three ways into the journey, from the welcome or the palette."""
+"""The three ways into the wizard, from the welcome or the palette."""
 
 from app.panes.scene import NOBODY, Scene
 from app.panes.specs import CommandError

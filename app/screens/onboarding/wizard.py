@@ -1,4 +1,4 @@
-"""The pages that lead to a Golem, as one pane: the way back, the service's errand and the way out."""
+"""The pages that lead to a Golem, as one pane: the way back, the service's job and the way out."""
 
 from collections.abc import Callable, Sequence
 
@@ -89,7 +89,7 @@ class Wizard(Pane):
         return self._pages[-1].typing
 
     def _watch(self, scene: Scene) -> None:
-        scene.watch("errand", lambda: self._job)
+        scene.watch("job", lambda: self._job)
         scene.watch("prompt", lambda: self.prompt)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:

@@ -1,1 +1,1 @@
-"""The five ways to a Golem. Each gives a `Stream` (see `opening.py`) and carries the requests of `RestClient`."""
+"""The five ways to a Golem. Each gives a `Stream` and carries the requests of `RestClient`."""

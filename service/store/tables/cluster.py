@@ -11,7 +11,7 @@ class WorkerRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     host: Mapped[str]
     beat: Mapped[int]  # it counts up for as long as the worker lives
-    watching: Mapped[bool]  # its watchdog makes its rounds
+    watching: Mapped[bool]  # its alert service makes its rounds
 
 
 class LeaseRow(Base):

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs
 THREADS = 6
 ALLOCATING_AT_ONCE = f"""
 import ctypes, threading
-from service import process
+from service.base import process
 
 together = threading.Barrier({THREADS})
 

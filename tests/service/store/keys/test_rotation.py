@@ -53,7 +53,7 @@ async def test_a_new_sealing_key_survives_a_crash_at_each_step_and_an_old_backup
     async with scratch_core(home):
         assert "Stop the server" in (await bardo(home, "rotate sealing-key")).stderr
 
-    for place, name, switched in ((rotation.audit, "record_upkeep", False), (KeyFolder, "install", True)):
+    for place, name, switched in ((rotation, "record_maintenance", False), (KeyFolder, "install", True)):
         with monkeypatch.context() as patch, pytest.raises(SystemError):
             patch.setattr(place, name, crash)
             await bardo(home, "rotate sealing-key")
