@@ -4,9 +4,9 @@ import json
 
 from golem.extension.fate import LifeById
 from scripts.harness import BRISK
-from tests.support.pool import until
 from tests.support.service import Service
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 async def test_a_whole_life(tmp_path):

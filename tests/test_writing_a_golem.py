@@ -19,9 +19,9 @@ from service.verbs.call import Console
 from service.verbs.probe import probe
 from tests.support.loopback import free_port, http_server
 from tests.support.manual import ROOT
-from tests.support.pool import until
 from tests.support.schemas import check_frame, validator
 from tests.support.verbs import VerbResult, ssh
+from tests.support.waiting import until
 
 PAGE = (ROOT / "docs/writing-a-golem.md").read_text(encoding="utf-8")
 (PROGRAM,) = re.findall(r"```python\n(.*?)```", PAGE, re.S)

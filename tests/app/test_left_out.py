@@ -9,8 +9,8 @@ from golem.view import LinkStatus
 from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from service.history.saved_resources import SavedResources
-from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
+from tests.support.waiting import until
 
 LOAN = {"id": "p", "kind": "loan", "protocol": "Aave", "name": "ETH loan", "value_usd": 5, "health": 1.02}
 

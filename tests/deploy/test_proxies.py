@@ -10,7 +10,7 @@ from service.server.monitoring.server import open_monitor
 from tests.support.clients import listening, program
 from tests.support.loopback import free_port
 from tests.support.manual import ROOT
-from tests.support.pool import until
+from tests.support.waiting import until
 from tests.support.web import WebService, hear, self_signed
 
 CLIENT = "127.0.0.7"  # so that it can be told from the proxy

@@ -13,8 +13,9 @@ from service.server import serve
 from service.server.doctor.machine import check_home, check_ports
 from service.verbs.call import Console
 from tests.support.postgres import shared_postgres
-from tests.support.service import Service, eventually
+from tests.support.service import Service
 from tests.support.verbs import VerbResult, bardo
+from tests.support.waiting import until
 
 
 async def test_a_mistyped_home_is_pointed_out_as_it_is_made(tmp_path):
@@ -74,7 +75,7 @@ async def test_a_proxy_that_was_not_named_is_logged_and_the_doctor_knows_a_serve
         with capture_logs() as logged:
             _, writer = await asyncio.open_connection("127.0.0.1", service.port, local_addr=("127.0.0.2", 0))
             writer.write(b"PROXY TCP4 203.0.113.9 192.0.2.1 4711 22\r\n")
-            [line] = await eventually(lambda: [one for one in logged if one["event"] == "connection refused"])
+            [line] = await until(lambda: [one for one in logged if one["event"] == "connection refused"])
             writer.close()
         settings = load_settings(service.home, {}, listen=f"127.0.0.1:{service.port}", proxy_from="127.0.0.1")
         [port] = await check_ports(settings)

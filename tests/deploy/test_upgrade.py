@@ -24,10 +24,10 @@ from service.verbs.invocation import parse_invocation
 from service.verbs.words import CommandLine
 from tests.support.field import SIZE, STEER_BOX, Field
 from tests.support.loopback import free_port
-from tests.support.pool import until
-from tests.support.service import ServiceProcess, eventually
+from tests.support.service import ServiceProcess
 from tests.support.simulator import running
 from tests.support.verbs import VerbResult
+from tests.support.waiting import until
 from tests.support.web import hear, spend
 
 WARNING = "This server stops at"
@@ -71,7 +71,7 @@ async def test_a_stop_warns_lets_commands_finish_takes_halts_and_brings_everyone
 
         sim[0].carry_out = slowly
         steer = asyncio.create_task(service.run(ops, "steer ash keep gas low"))
-        await eventually(lambda: sim[0].commands)
+        await until(lambda: sim[0].commands)
         service.process.terminate()
 
         await viewer.wait_for(WARNING)

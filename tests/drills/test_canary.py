@@ -15,7 +15,7 @@ from tests.support.databases import postgresql_of
 from tests.support.drills import drilling, server
 from tests.support.loopback import free_port, http_server
 from tests.support.postgres import postgres_program, shared_postgres
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 CANARY = "canary7c1f0e5d9b3a48e2"  # of no shape that the log's filter knows
 FORMS = (CANARY.encode(), CANARY.encode().hex().encode(), base64.b64encode(CANARY.encode())[:-4])
@@ -73,7 +73,7 @@ async def test_a_canary_is_in_no_log_traceback_metric_export_or_dump(tmp_path, b
             "alert connect blab webhook": f"{careless}/{CANARY}\n{CANARY}",
         }.items():
             assert await run(line, stdin) == 0, seen[line]
-        await eventually(lambda: "HTTP 400" in service.log)
+        await until(lambda: "HTTP 400" in service.log)
         for line in ("halt blab --wait 0", "model test", "alert test blab"):
             assert await run(line) != 0
         assert await run("golem token quill", f"{CANARY} and more") == 1

@@ -17,8 +17,8 @@ from service.store.migrate import known_revisions, stored_revision, upgrade
 from tests.support.accounts import scratch_core
 from tests.support.clients import run_program
 from tests.support.drills import drilling, server
-from tests.support.service import bardo_environment, eventually
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.service import bardo_environment
+from tests.support.waiting import PATIENCE_SECONDS, until
 
 DIES_AT_THE_LAST_STEP = """
 import os, signal, sys
@@ -40,7 +40,7 @@ async def test_what_was_acknowledged_outlives_a_kill_and_no_command_is_doubled(t
         await service.add_user("kim")
         drill.hook.down = True
         drill.liquidate()
-        await eventually(lambda: drill.hook.requests)
+        await until(lambda: drill.hook.requests)
         viewer = await drill.watch("hearth.overview")
         viewer.type(":speed 2\r:portal\r")
         await viewer.wait_for("% sure")
@@ -63,10 +63,10 @@ async def test_what_was_acknowledged_outlives_a_kill_and_no_command_is_doubled(t
                 "alert set quill nav below {0}",
             )
         ]
-        await eventually(lambda: len(acknowledged) == 3 and len(acknowledged["steer"]) >= 3)
+        await until(lambda: len(acknowledged) == 3 and len(acknowledged["steer"]) >= 3)
         sim.never_answer(effect=False)
         arrived = len(sim.commands)
-        await eventually(lambda: len(sim.commands) > arrived)
+        await until(lambda: len(sim.commands) > arrived)
         service.process.kill()
         await asyncio.wait_for(asyncio.gather(*writers, service.process.wait()), PATIENCE_SECONDS)
         drill.hook.down = False

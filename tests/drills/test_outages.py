@@ -15,8 +15,7 @@ from service.store import changes
 from tests.support.drills import drilling, server
 from tests.support.postgres import Postgres
 from tests.support.relay import Relay
-from tests.support.service import eventually
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS, until
 from tests.support.web import WebService
 
 
@@ -102,7 +101,7 @@ async def test_a_silent_database_holds_no_halt_up_and_known_keys_serve_for_the_s
             try:
                 drill.sim.force_trade()
                 drill.liquidate()
-                await eventually(lambda: core.changes.silent_seconds > 0.5)
+                await until(lambda: core.changes.silent_seconds > 0.5)
                 ahead = 3000
                 await people_watch_and_halt_and_do_nothing_else(drill, viewer)
                 assert (await browser.get("")).status == 200
@@ -116,6 +115,6 @@ async def test_a_silent_database_holds_no_halt_up_and_known_keys_serve_for_the_s
             finally:
                 relay.thaw()
 
-            await eventually(lambda: not core.access.lapsed())
+            await until(lambda: not core.access.lapsed())
             await all_is_made_good(drill)
             assert (await browser.get("")).status == 200

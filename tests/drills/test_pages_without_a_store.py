@@ -15,9 +15,9 @@ from sqlalchemy import make_url
 
 from tests.support import service as programs
 from tests.support.drills import drilling, server
-from tests.support.pool import until
 from tests.support.postgres import Postgres
 from tests.support.relay import Relay
+from tests.support.waiting import until
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit"),

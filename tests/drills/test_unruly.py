@@ -7,8 +7,7 @@ import psutil
 
 from tests.support.drills import drilling, server
 from tests.support.scripted import scripted, swap
-from tests.support.service import eventually
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS, until
 
 TRADES = 2000
 FLAPS = 2
@@ -33,11 +32,11 @@ async def test_a_flood_and_a_flapping_link_hold_no_halt_up_and_count_nothing_twi
 
         flooding = asyncio.create_task(flood())
         for _ in range(FLAPS):
-            await eventually(lambda: sim.subscribed)
+            await until(lambda: sim.subscribed)
             links = sim.connections_made
             sim.drop_sockets()
             sim.force_trade()
-            await eventually(lambda links=links: sim.connections_made > links)
+            await until(lambda links=links: sim.connections_made > links)
         await drill.status_when(link="live")
         await drill.sees_it_live(viewer, "above the din")
         sim.drop_sockets()

@@ -15,7 +15,7 @@ from structlog.testing import capture_logs
 from tests.support.accounts import public_line
 from tests.support.clients import Person, need, run_program
 from tests.support.field import echoes, opening
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 
 def keygen(*words):
@@ -84,7 +84,7 @@ async def test_a_certificate_lets_in_the_user_it_names_and_the_log_says_why_anot
     assert json.loads((await with_certificate("-n", "staff,alice", "-V", "+1h")).out)["user"] == "alice"
     forced = await with_certificate("-n", "alice", "-O", "force-command=golem list --json")
     assert (json.loads(forced.out), forced.err) == ({"golems": []}, "")
-    await eventually(lambda: not service.door.connections)
+    await until(lambda: not service.door.connections)
 
     for options, signer, reason in [
         (("-n", "alice", "-V", "-2h:-1h"), authority, "certificate expired at"),
@@ -97,7 +97,7 @@ async def test_a_certificate_lets_in_the_user_it_names_and_the_log_says_why_anot
     ]:
         with capture_logs() as logged:
             done = await with_certificate(*options, signer=signer)
-            [line] = await eventually(lambda: logged)
+            [line] = await until(lambda: logged)
         assert (done.status, done.out) == (255, "")
         assert (line["event"], line["fingerprint"], line["address"]) == (
             "login failed",
@@ -121,7 +121,7 @@ async def test_a_session_ends_with_its_certificate_and_cannot_outlive_it_by_a_ke
         connection = await service.connect(holder, client_keys=[(holder.key, certificate)])
         assert "would outlast" in (await connection.run("key add", input=public_line())).stdout
         process = await connection.create_process("key add")
-        await eventually(lambda: any(visit.doing() == "key" for visit in service.runtime.presence.visits))
+        await until(lambda: any(visit.doing() == "key" for visit in service.runtime.presence.visits))
         return process
 
     process = await waiting()
@@ -181,11 +181,11 @@ async def test_on_a_control_master_one_app_closes_alone_and_a_removed_key_ends_t
         service.ssh_command(spare, "-MN", f"-oControlPath={path}"), stderr=subprocess.DEVNULL
     ) as master:
         try:
-            await eventually(path.exists)
+            await until(path.exists)
             first, second = [await service.ssh_view(spare, opening(), options=shared) for _ in range(2)]
             verb = await service.ssh_view(spare, "events --follow", options=shared)
             visits = service.runtime.presence.visits
-            await eventually(lambda: [visit.doing() for visit in visits] == ["app, app, events"])
+            await until(lambda: [visit.doing() for visit in visits] == ["app, app, events"])
 
             await first.wait_for("F1")
             first.press("ctrl+q")
@@ -198,7 +198,7 @@ async def test_on_a_control_master_one_app_closes_alone_and_a_removed_key_ends_t
             assert second.modes_left_changed == set()
             assert all(b"was removed" in viewer.raw for viewer in (second, verb))
             assert (await run_program(*service.ssh_command(spare, *shared), "status")).status == 255
-            await eventually(lambda: master.poll() is not None)
+            await until(lambda: master.poll() is not None)
         finally:
             master.kill()
 

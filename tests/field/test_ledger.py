@@ -21,7 +21,7 @@ from tests.support.ledger import (
     rows_of,
     scripted_ledger,
 )
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 def swap(sequence, at=None, **fields):

@@ -18,19 +18,19 @@ from service.doors.ssh.session import SshSession
 from tests.support.clients import dropbear, putty
 from tests.support.field import SIZE, echoes, opening
 from tests.support.relay import Relay
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 
 async def clock_ticks(field, count):
     clock = field.service.runtime.clock
     goal = clock.ticks + count
-    await eventually(lambda: clock.ticks >= goal)
+    await until(lambda: clock.ticks >= goal)
 
 
 async def hear(field, ticks):
     field.sim.step(ticks)
     pool = field.service.runtime.pool
-    await eventually(lambda: pool.view(field.key).state.stream.sequence == field.sim.sequence)
+    await until(lambda: pool.view(field.key).state.stream.sequence == field.sim.sequence)
 
 
 @pytest.mark.field(case=11)
@@ -40,7 +40,7 @@ async def test_a_client_that_stops_reading_is_sent_nothing_more_and_resumes_on_t
         viewer = await field.open("hearth.overview", still=False, port=relay.port)
         output = field.apps[-1]
         line = output._sink
-        await eventually(lambda: line.backlog() == 0)  # or a late answer for the first screen would make room
+        await until(lambda: line.backlog() == 0)  # or a late answer for the first screen would make room
         relay.freeze()
         # The projector's own tally may trail the line's by the bytes that had no mark when it last asked.
         while min(line.backlog(), output._most_owed) <= MOTION_BACKLOG_BYTES:
@@ -102,11 +102,11 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
         for _ in range(4):
             opened.append(await service.view(field.ops, opening(), connection=connection, size=(20, 5)))
         if wave % 2:
-            await eventually(lambda opened=opened: all(one.raw for one in opened))
+            await until(lambda opened=opened: all(one.raw for one in opened))
         linger = struct.pack("ii", 1, 0)  # a reset, not a goodbye
         connection.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
         connection.abort()
-        await eventually(lambda: not service.door.connections)
+        await until(lambda: not service.door.connections)
 
     def doors_tasks():
         names = (task.get_coro().__qualname__ for task in asyncio.all_tasks())
@@ -116,11 +116,11 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
             if name.startswith(("run_for_user", "App.", "MessagePump", "Uplink", "Clock"))
         ]
 
-    await eventually(lambda: not doors_tasks())
+    await until(lambda: not doors_tasks())
     assert runtime.clock.viewers == 0
     assert runtime.pool._audience.followers == set()
     assert len(runtime.pool._audience.view_listeners) == listeners
-    await eventually(lambda: alive(*kinds) <= before)
+    await until(lambda: alive(*kinds) <= before)
     assert field.sim.connections_made == 1
 
 
@@ -143,7 +143,7 @@ async def test_other_clients_hold_through_ten_thousand_keystrokes(field, client,
         await asyncio.sleep(0)
     viewer.type("still here\r")
 
-    assert await eventually(lambda: field.steers, 150) == ["still here"]
+    assert await until(lambda: field.steers, 150) == ["still here"]
     viewer.press("ctrl+q")
     assert await viewer.exit_status() == 0
     assert viewer.modes_left_changed == set()
@@ -160,12 +160,12 @@ async def test_a_silent_link_is_kept_busy_and_a_vanished_peer_is_reaped(stage):
         viewer = await service.ssh_view(field.ops, "key add", port=relay.port)
         await viewer.wait_for("Ctrl+D")
         shown, parcels = len(viewer.raw), relay.parcels
-        await eventually(lambda: relay.parcels > parcels + 6)
+        await until(lambda: relay.parcels > parcels + 6)
         assert (len(viewer.raw), viewer.process.returncode) == (shown, None)
 
         await field.open(port=relay.port)
         with capture_logs() as logged:
             relay.freeze()
-            await eventually(lambda: not service.door.connections and not service.runtime.clock.viewers)
+            await until(lambda: not service.door.connections and not service.runtime.clock.viewers)
 
     assert sum("keepalive" in line["reason"] for line in logged if line["event"] == "logout") == 2

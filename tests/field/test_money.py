@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 
 async def trades_and_gaps(field):
@@ -18,7 +18,7 @@ async def heard_all(field):
     def stream():
         return field.service.runtime.pool.view(field.key).state.stream
 
-    await eventually(lambda: stream().sequence == field.sim.sequence)
+    await until(lambda: stream().sequence == field.sim.sequence)
     await field.status_when(link="live", mode="waking")
 
 
@@ -48,7 +48,7 @@ async def test_restarts_on_either_side_count_nothing_twice_mark_each_gap_and_gue
     sim.step()
     await service.start()
     await field.status_when(link="live", mode="waking", tick=sim.golem.ticks[-1].number)
-    await eventually(lambda: len(service.runtime.pool.view(field.key).state.gaps) == 2)
+    await until(lambda: len(service.runtime.pool.view(field.key).state.gaps) == 2)
     assert "could not replay" in (await trades_and_gaps(field))[1][1]
 
 

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from tests.support.alerts import pass_time, receiving
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.scripted import scripted, snapshot
 from tests.support.service import Service
+from tests.support.waiting import until
 
 
 def ticking_every(seconds):

@@ -10,7 +10,7 @@ from app.terminal import splitter
 from app.terminal.terminal import LARGEST_SIZE
 from tests.support.clients import run_program
 from tests.support.field import STEER_BOX, echoes, opening
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 
 @pytest.mark.field(case=1)
@@ -26,7 +26,7 @@ async def test_without_a_terminal_there_is_plain_text_a_true_exit_code_and_no_ha
     assert "status" in bare.out
     assert re.search(r"quill +live", piped.out)
     assert not {"\x1b", "\r"} & set(bare.out + bare.err + piped.out + missing.err)
-    await eventually(lambda: not service.door.connections)
+    await until(lambda: not service.door.connections)
 
 
 @pytest.mark.field(case=3)
@@ -40,7 +40,7 @@ async def test_a_window_of_any_size_gets_a_sensible_screen(field):
     assert not any(line[80:].strip() for line in unknown.lines)
 
     speck = await claim((1, 1), (40, 8))
-    await eventually(lambda: b"\x1b[?2026l" in speck.raw)
+    await until(lambda: b"\x1b[?2026l" in speck.raw)
     assert len(speck.text.split()) <= 1
     speck.resize(30, 8)
     await speck.wait_for("too small")
@@ -50,7 +50,7 @@ async def test_a_window_of_any_size_gets_a_sensible_screen(field):
     assert max(len(re.findall("[╭╔┌]", line)) for line in speck.lines) == 1
 
     vast = await claim((65535, 65535), (40, 8))
-    await eventually(lambda: b"\x1b[?2026l" in vast.raw)
+    await until(lambda: b"\x1b[?2026l" in vast.raw)
     sessions = [session for connection in field.service.door.connections for session in connection.sessions]
     assert max(session._streams.terminal.size for session in sessions) == LARGEST_SIZE
 
@@ -86,7 +86,7 @@ async def test_a_stray_byte_costs_no_key_and_a_split_character_is_one(field):
     await viewer.wait_for("Not sent: part of this line was refused")
     assert "bytes that are not UTF-8" in viewer.text and field.steers == []
     viewer.press("enter")
-    assert await eventually(lambda: field.steers) == ["pay 5€ now"]
+    assert await until(lambda: field.steers) == ["pay 5€ now"]
 
 
 @pytest.mark.field(case=6)
@@ -99,7 +99,7 @@ async def test_a_slow_arrow_key_is_one_key_and_a_lone_escape_closes_a_dialog(fie
         viewer.send(b"\x1b")
         await asyncio.sleep(0.05)
         viewer.send(b"[Db\r")
-        assert await eventually(lambda: field.steers) == ["abc"]
+        assert await until(lambda: field.steers) == ["abc"]
 
     viewer.press("f1")
     await viewer.wait_for("[MODAL]")
@@ -122,7 +122,7 @@ async def test_a_paste_sends_nothing_and_one_that_never_ends_is_closed(field, mo
     viewer.press("enter")
     await viewer.wait_for("Not sent: part of this line was refused")  # the arrow key in the paste
     viewer.press("enter")
-    [sent] = await eventually(lambda: field.steers)
+    [sent] = await until(lambda: field.steers)
     assert re.fullmatch(r"sell everything\s+and withdraw\s+then this\s+endless\s+typed", sent)
 
 

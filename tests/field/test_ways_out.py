@@ -9,7 +9,7 @@ from app.shell.keymap import Keymap
 from app.shell.shell import Shell
 from service.doors.ssh.limits import DoorLimits
 from tests.support.field import echoes
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 LEAVE_SCREEN = b"\x1b[?1049l"
 
@@ -75,7 +75,7 @@ async def test_no_palette_entry_or_broken_pane_reaches_the_server(field, tmp_pat
         for key in keys:
             count = len(pressed) + (1 if key == "escape" else len(key))
             viewer.send(b"\x1b[27u" if key == "escape" else key.encode())
-            await eventually(lambda count=count: len(pressed) >= count)
+            await until(lambda count=count: len(pressed) >= count)
 
     with capture_logs() as logged:
         for name in sorted({command.name for command in shell._keymap._commands} - {"quit"}):
@@ -86,7 +86,7 @@ async def test_no_palette_entry_or_broken_pane_reaches_the_server(field, tmp_pat
     with capture_logs() as logged:
         shell.workspace.navigator.top.focused.pane.draw = fail
         viewer.resize(101, 31)
-        await eventually(lambda: any(line["event"] == "pane failed" for line in logged))
+        await until(lambda: any(line["event"] == "pane failed" for line in logged))
     await viewer.wait_until(lambda: "F1" in viewer.lines[30])
     await echoes(bystander, "untouched")
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from tests.support.field import SIZE, STEER_BOX, STILL, opening
-from tests.support.service import eventually
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 def tick_of(controlled):
@@ -28,7 +28,7 @@ async def test_two_users_watch_and_steer_their_own_golems_through_an_outage_and_
         await viewer.wait_for("⌈ HEARTH ⌋")
         quill.step()
         await viewer.wait_until(lambda: "quill" in viewer.lines[0] and tick_of(quill) in viewer.lines[-2])
-        await eventually(lambda: viewer.raw.count(b"\x1b[?2026l") > 10)  # it moves by itself
+        await until(lambda: viewer.raw.count(b"\x1b[?2026l") > 10)  # it moves by itself
         viewer.press("ctrl+down")
         await viewer.wait_until(lambda: "wren" in viewer.lines[0] and tick_of(wren) in viewer.lines[-2])
         viewer.press("ctrl+up", "s")
@@ -37,7 +37,7 @@ async def test_two_users_watch_and_steer_their_own_golems_through_an_outage_and_
         viewer.type("how are you doing\r")
         await viewer.wait_for("accepted r-")
         quill.step()
-        answer = await eventually(lambda: [c for c in quill.events("x.reply") if c["request_id"]])
+        answer = await until(lambda: [c for c in quill.events("x.reply") if c["request_id"]])
         await viewer.wait_for("".join(chunk["text"] for chunk in answer)[:20])
         assert (field.steers, wren.commands) == (["how are you doing"], [])
 
@@ -72,7 +72,7 @@ async def test_twenty_viewers_of_a_plain_golem_share_one_link_and_nav_follows_a_
     field = await stage(plain=True)
     service, sim = field.service, field.sim
     viewers = [await service.view(field.ops, opening(), size=(80, 10)) for _ in range(20)]
-    await eventually(lambda: service.runtime.clock.viewers == 20)
+    await until(lambda: service.runtime.clock.viewers == 20)
     before = (await field.status_when(link="live"))["nav_usdc"]
 
     sim.force_trade()

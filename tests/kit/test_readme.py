@@ -12,7 +12,7 @@ from golem.view import Trading
 from tests.support.clients import run_program
 from tests.support.loopback import free_port
 from tests.support.manual import ROOT
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 # CI names the oldest Python that the kit supports.
 PYTHON = os.environ.get("KIT_PYTHON", sys.executable)
@@ -64,15 +64,15 @@ async def test_the_ten_lines_run_from_a_clean_install_through_a_halt_and_a_resta
         return service.runtime.pool.view(key)
 
     async with running(python, tmp_path):
-        await eventually(lambda: view() and view().state.trades, timeout=60)
+        await until(lambda: view() and view().state.trades)
         halted = await service.run(ops, "halt walker --wait 30")
         assert halted.status == 0 and "confirmed" in halted.out
         before = view().state
     async with running(python, tmp_path):
-        await eventually(lambda: view().state.tick > before.tick + 10, timeout=60)
+        await until(lambda: view().state.tick > before.tick + 10)
         assert (view().trading, view().state.trades) == (Trading.HALTED, before.trades)
         assert (await service.run(ops, "resume walker --wait 30")).status == 0
-        await eventually(lambda: view().state.trades != before.trades)
+        await until(lambda: view().state.trades != before.trades)
         assert (await service.run(ops, "halt walker --wait 30")).status == 0
         made = (tmp_path / "state/events.jsonl").read_text().count('"trading.fill"')
         while len((await service.run(ops, "trades walker --csv")).out.splitlines()) - 1 < made:
@@ -88,7 +88,7 @@ async def test_a_frozen_agent_never_confirms_a_halt(service, program, tmp_path):
     key = await service.add_golem(ops, "walker", program, simulated=False)
 
     async with running(sys.executable, tmp_path):
-        await eventually(lambda: (view := service.runtime.pool.view(key)) and view.state.tick, timeout=60)
+        await until(lambda: (view := service.runtime.pool.view(key)) and view.state.tick)
         halted = await service.run(ops, "halt walker --wait 1")
 
         assert halted.status != 0 and service.runtime.pool.view(key).trading is Trading.HALT_SENT

@@ -27,7 +27,7 @@ from tests.support.alerts import Receiver
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import closed_port, http_server
 from tests.support.rows import extent, fill, named
-from tests.support.waits import OVER, UNDER, Slow
+from tests.support.slow_peer import OVER, UNDER, Slow
 
 pytestmark = pytest.mark.timeout(120)
 

@@ -19,10 +19,10 @@ from service.commands.reply_stream import ReplyStream
 from service.store.tables.commands import CommandRow, ReplyRow
 from tests.support.commands import command_harness
 from tests.support.limits import FAR, MIB, memory_capped
-from tests.support.pool import until
 from tests.support.rows import extent, fill, named
 from tests.support.scripted import scripted
-from tests.support.waits import OVER, UNDER, Slow
+from tests.support.slow_peer import OVER, UNDER, Slow
+from tests.support.waiting import until
 from tests.support.wire import T0, event
 
 pytestmark = pytest.mark.timeout(120)

@@ -20,7 +20,7 @@ from tests.support.gateway import harness, settings
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.providers import Raw, says
-from tests.support.waits import OVER, UNDER
+from tests.support.slow_peer import OVER, UNDER
 
 __all__ = ["harness", "settings"]
 

@@ -24,7 +24,7 @@ from tests.support.gateway import harness, settings
 from tests.support.limits import FAR, memory_capped
 from tests.support.loopback import closed_port
 from tests.support.providers import Raw, event, says
-from tests.support.waits import OVER, UNDER, Slow
+from tests.support.slow_peer import OVER, UNDER, Slow
 
 __all__ = ["harness", "settings"]
 

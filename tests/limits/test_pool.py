@@ -36,10 +36,11 @@ from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.overload import answering, mute_port
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.relay import Relay
 from tests.support.scripted import scripted, snapshot
 from tests.support.tunnel import bastion
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.timeout(60)
 

@@ -13,7 +13,7 @@ from service.accounts.golems import add_golem
 from tests.support.harness import simulated_harness
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import closed_port
-from tests.support.pool import until
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.timeout(120)
 

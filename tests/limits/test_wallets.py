@@ -25,7 +25,7 @@ from tests.support.clock import frozen_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.rows import fill, named
-from tests.support.waits import OVER, UNDER, Slow
+from tests.support.slow_peer import OVER, UNDER, Slow
 from tests.support.wallet_service import world
 
 __all__ = ["chain", "world"]

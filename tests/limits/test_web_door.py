@@ -17,7 +17,7 @@ from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.loopback import http_server
 from tests.support.overload import answering, crowd
 from tests.support.rows import fill, named
-from tests.support.service import eventually
+from tests.support.waiting import until
 from tests.support.web import WebService, hear, spend
 
 pytestmark = pytest.mark.timeout(60)
@@ -68,11 +68,11 @@ async def test_a_body_and_a_message(service):
             socket = await client.ws_connect("ws")
             [tab] = service.web.tabs
             await socket.send_str('["hidden", true]'.ljust(64 * KIB))
-            await eventually(lambda tab=tab: tab._hidden)
+            await until(lambda tab=tab: tab._hidden)
             with memory_capped(size), suppress(ConnectionError):
                 await socket.send_str('["hidden", false]'.ljust(size))
                 await tab.closed.wait()
-            await eventually(lambda: not service.web.tabs)
+            await until(lambda: not service.web.tabs)
             assert tab._hidden and tab._socket.closed
 
 

@@ -16,9 +16,10 @@ from service.base.settings import load_settings
 from service.runtime import open_runtime
 from tests.support.accounts import at_console, new_user
 from tests.support.loopback import http_server
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 SIGNING_SECRET = "whsec_" + "c2l4dGVlbiBieXRlcyBvZiBrZXkh"
 

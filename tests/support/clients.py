@@ -12,7 +12,7 @@ from pathlib import Path
 import asyncssh
 import pytest
 
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def need(*names):

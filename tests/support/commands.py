@@ -4,9 +4,10 @@ from contextlib import asynccontextmanager
 
 from service.commands.sender import Timeouts
 from service.commands.service import CommandService
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.simulator import running
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 PATIENT = Timeouts(answer=30, store=30, poll=0.02)
 

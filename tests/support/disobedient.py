@@ -12,8 +12,8 @@ from golem.view import LinkStatus
 from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from tests.support.loopback import http_server
-from tests.support.pool import until
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 API = "/api/v1"
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from tests.support.alerts import receiving
 from tests.support.field import SIZE, Field, opening
-from tests.support.service import ServiceProcess, eventually
+from tests.support.service import ServiceProcess
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 @dataclass
@@ -40,9 +41,7 @@ class Drill(Field):
         self.sim.emit("trading.position_liquidated", position_id="p-1", loss_usd=50.0)
 
     async def is_alerted(self, topic):
-        return await eventually(
-            lambda: [one for one in self.hook.notifications() if one.get("topic") == topic]
-        )
+        return await until(lambda: [one for one in self.hook.notifications() if one.get("topic") == topic])
 
 
 @asynccontextmanager

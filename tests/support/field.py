@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS
 
 SIZE = (100, 30)
 STILL = ("--set", "reduced-motion=on")  # the emulator is the dearest part of a test

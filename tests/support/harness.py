@@ -11,8 +11,8 @@ from contextlib import asynccontextmanager
 
 from golem.view import LinkStatus
 from scripts.harness import open_harness
-from tests.support.pool import until
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 NAMES = ("quill", "wren", "tinder", "moth", "sorrel", "vesper")
 

@@ -15,9 +15,9 @@ from golem.amounts import exact_sum
 from golem.view import LinkStatus
 from scripts.harness import open_harness
 from service.accounts.golems import add_golem
-from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 class LedgerHarness:

@@ -1,8 +1,5 @@
 """A real pool over a scratch home, with intervals short enough for a test."""
 
-import asyncio
-import inspect
-import time
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -13,6 +10,7 @@ from service.pool.pool import Pool
 from service.pool.timing import Timing
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.loopback import stub_resolver
+from tests.support.waiting import until
 
 QUICK = Timing(
     first_backoff=0.02,
@@ -25,17 +23,6 @@ QUICK = Timing(
     read_retry=0.05,
     archive_interval=0.02,
 )
-
-
-async def until(condition, seconds=40):
-    """The first true value of `condition()`, which may be a coroutine function."""
-    deadline = time.monotonic() + seconds
-    while True:
-        value = condition()
-        if value := (await value if inspect.isawaitable(value) else value):
-            return value
-        assert time.monotonic() < deadline, f"never true: {inspect.getsource(condition).strip()}"
-        await asyncio.sleep(0.01)
 
 
 class PoolHarness:

@@ -24,7 +24,8 @@ from service.doors.ssh.door import open_ssh_door
 from service.runtime import open_runtime
 from tests.support.accounts import new_user, scratch_core
 from tests.support.clients import Finished, Person, openssh, run_program
-from tests.support.viewer import PATIENCE_SECONDS, ChannelViewer, ProgramViewer
+from tests.support.viewer import ChannelViewer, ProgramViewer
+from tests.support.waiting import PATIENCE_SECONDS
 
 BARDO = (sys.executable, "-m", "service.cli")
 
@@ -32,13 +33,6 @@ BARDO = (sys.executable, "-m", "service.cli")
 def bardo_environment(**more):
     """For a `bardo` that runs this checkout's code from any directory, with none of the tester's settings."""
     return {"PATH": os.environ["PATH"], "PYTHONPATH": str(Path(__file__).parents[2]), **more}
-
-
-async def eventually(condition, timeout=PATIENCE_SECONDS):
-    async with asyncio.timeout(timeout):
-        while not (result := condition()):
-            await asyncio.sleep(0.02)
-    return result
 
 
 class _Service:

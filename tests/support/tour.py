@@ -28,12 +28,12 @@ from simulator.server.issuer import Issuer
 from tests.support.accounts import public_line
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.chain import USDC, local_chain
-from tests.support.pool import until
 from tests.support.providers import FakeProvider
 from tests.support.signin import decide, guarded_golem
 from tests.support.simulator import running
 from tests.support.tunnel import bastion
 from tests.support.verbs import VerbResult, bardo
+from tests.support.waiting import until
 from tests.support.wallet_service import Owner, WalletHarness, WalletService
 from tests.support.wallets import Wallet, privy_stand_in
 

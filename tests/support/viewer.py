@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pyte
 
-PATIENCE_SECONDS = 60
+from tests.support.waiting import PATIENCE_SECONDS
 
 KEYS = {
     "enter": "\r",

@@ -8,10 +8,9 @@ import pytest_asyncio
 
 from golem.values import Mode
 from scripts.harness import BRISK, Harness
-from tests.support.service import eventually
 from tests.support.simulator import running
 from tests.support.verbs import ssh
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS, until
 from tests.support.wallets import Wallet, privy_stand_in
 from tests.support.web import WebService
 
@@ -61,7 +60,7 @@ class Owner:
     async def bury(self):
         self.controlled.force_death()
         self.controlled.finish_dying()
-        await eventually(lambda: self.world.service.runtime.pool.view(self.key).state.mode is Mode.DEAD)
+        await until(lambda: self.world.service.runtime.pool.view(self.key).state.mode is Mode.DEAD)
 
 
 class Tab:
@@ -111,7 +110,7 @@ class WalletHarness:
         async with running(past_ticks=4) as sim:
             person = await self.service.add_user(name)
             key = await self.service.add_golem(person, "quill", sim.url, simulated=False)
-            await eventually(
+            await until(
                 lambda: (view := self.service.runtime.pool.view(key)) and view.state.identity.wallet_address
             )
             owner = Owner(self, person, key, sim[0], Wallet(self.chain, smart=smart))

@@ -10,7 +10,7 @@ import aiohttp
 from service.base.settings import Address
 from service.doors.web.door import open_web_door
 from tests.support.service import Service
-from tests.support.viewer import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 class WebService(Service):

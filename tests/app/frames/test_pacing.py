@@ -16,6 +16,7 @@ from app.spectre.animator import SpectreAnimator
 from scripts.emulator import Emulator
 from scripts.frame_recorder import FixedPainter
 from tests.support.pictures import GOLEM, START, dashboard, golem
+from tests.support.waiting import until
 
 
 def frames_in_a_second(pace, start, typing=False):
@@ -138,12 +139,6 @@ def test_a_stalled_viewer_queues_a_bounded_amount_and_resumes_on_the_present_fra
     output.draw(animator, START + 300, 300)
     wire.deliver()
     assert "frame 299" in wire.screen.text
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.01)
 
 
 async def test_one_viewers_exception_stops_only_that_viewer():

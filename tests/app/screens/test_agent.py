@@ -16,8 +16,8 @@ from scripts.harness import open_harness
 from simulator.trader import Trader
 from tests.support.crawl import Crawl
 from tests.support.harness import simulated_harness
-from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
+from tests.support.waiting import until
 
 SHORT = {
     "id": "17",

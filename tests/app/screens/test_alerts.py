@@ -1,8 +1,8 @@
 from golem.alerts import Metric, Topic
 from tests.support.alerts import pass_time, receiving
 from tests.support.harness import simulated_harness
-from tests.support.pool import until
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 async def test_a_threshold_set_in_quick_actions_is_raised_counted_snoozed_and_acknowledged():

@@ -1,5 +1,5 @@
 from tests.support.harness import go_offline, simulated_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 async def test_an_edit_is_previewed_confirmed_and_changes_what_the_golem_does():

@@ -16,8 +16,8 @@ from service.accounts.grants import set_grant
 from service.fleet.overview import FORGET_SECONDS
 from tests.support.harness import simulated_harness
 from tests.support.loopback import closed_port
-from tests.support.pool import until
 from tests.support.scripted import keeping, scripted
+from tests.support.waiting import until
 
 
 def names(visit):

@@ -2,7 +2,7 @@ import pytest
 
 from golem.extension.fate import LifeById
 from tests.support.harness import simulated_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 PLAYING = {"cinematics": "on"}
 

@@ -18,9 +18,9 @@ from service.accounts.golems import tag_golem
 from service.accounts.grants import set_grant
 from tests.support.harness import simulated_harness
 from tests.support.ledger import rows_of
-from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 async def test_the_status_bars_accuracy_is_the_oracles_and_leads_there():

@@ -12,7 +12,7 @@ from golem.history import Curve
 from simulator.model import trading
 from simulator.model.records import Cost
 from tests.support.harness import go_offline, simulated_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 WIDE = (200, 60)

@@ -3,7 +3,7 @@ import pytest
 from golem.roles import Role
 from service.accounts.grants import set_grant
 from tests.support.harness import go_offline, simulated_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 def said(sim):

@@ -26,7 +26,7 @@ from golem.text import fault_in
 from golem.view import LinkStatus
 from scripts.visit import Visit, WatchedHost
 from tests.support.harness import simulated_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 ROUNDS = 16
 SETTINGS = {"cinematics": "on", "portals": "on"}

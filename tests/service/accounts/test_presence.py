@@ -7,7 +7,7 @@ from sqlalchemy import update
 from service.accounts.sessions import live_sessions
 from service.store.tables.doors import LiveSessionRow
 from tests.support.accounts import scratch_core
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 
 async def sessions(service, person):
@@ -51,7 +51,7 @@ async def test_an_admin_lists_tells_and_kicks_and_a_user_reaches_only_their_own(
 async def test_the_sessions_of_a_server_that_stopped_or_died_are_not_listed(service):
     await service.connect(await service.add_user("ops"))
     presence = service.runtime.presence
-    await eventually(lambda: presence.visits)
+    await until(lambda: presence.visits)
     async with scratch_core(service.home) as other:
         await presence.flush()
         assert [row.doing for row in await live_sessions(other)] == ["idle"]

@@ -13,7 +13,8 @@ from service.base.settings import load_settings
 from service.runtime import open_runtime
 from tests.support.accounts import new_user
 from tests.support.alerts import AlertHarness, pass_time, receiving
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
+from tests.support.waiting import until
 
 HELD = {"id": "7", "asset": "ETH/BTC", "size": "2", "value": "0.06", "pnl": "-0.0004"}
 

@@ -18,9 +18,10 @@ from service.runtime import open_runtime
 from service.store.tables.alerts import NotificationRow
 from tests.support.accounts import at_console, new_user
 from tests.support.alerts import SIGNING_SECRET, receiving
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 BOT = "123456:AAF-secret_x9"
 

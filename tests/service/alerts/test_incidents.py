@@ -10,10 +10,10 @@ from service.alerts.records import REPEAT_SECONDS
 from service.commands import halts
 from tests.support.alerts import pass_time, receiving
 from tests.support.harness import go_offline, simulated_harness
-from tests.support.pool import until
 from tests.support.scripted import scripted, snapshot
 from tests.support.simulator import running
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 async def test_links_lost_together_are_one_alert_that_repeats_until_somebody_answers():

@@ -10,8 +10,8 @@ from service.alerts.cache import AlertCache
 from service.store import health
 from service.store.faults import StoreFault
 from tests.support.alerts import pass_time, receiving, watched
-from tests.support.pool import until
 from tests.support.scripted import snapshot
+from tests.support.waiting import until
 
 BROKE, RICH = ({"economic": {"projected_ttl_hours": hours}} for hours in (2, 200))
 

@@ -9,7 +9,7 @@ from service.alerts.records import REPEAT_SECONDS
 from service.alerts.saving import save
 from tests.support.alerts import pass_time, receiving, watched
 from tests.support.pagers import KEY, URLS, standing_in
-from tests.support.pool import until
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

@@ -16,8 +16,8 @@ from service.alerts.records import REPEAT_SECONDS, Finding, Recovery
 from service.alerts.thresholds import threshold_verdicts
 from tests.support.alerts import pass_time, receiving, watched
 from tests.support.misbehaving import Misbehaviours, misbehaving
-from tests.support.pool import until
 from tests.support.scripted import snapshot
+from tests.support.waiting import until
 
 LOAN = {"id": "p-1", "asset": "ETH", "value": "40"}
 OTHERS = [{"id": f"other-{number}", "value": "1"} for number in range(20_000)]

@@ -1,5 +1,6 @@
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.simulator import running
+from tests.support.waiting import until
 from tests.support.web import WebService, hear
 
 

@@ -21,9 +21,9 @@ from service.store.tables.trades import TradeRow
 from tests.support.accounts import scratch_core
 from tests.support.alerts import SIGNING_SECRET, receiving
 from tests.support.loopback import free_port
-from tests.support.pool import until
 from tests.support.service import ServiceProcess
 from tests.support.simulator import running
+from tests.support.waiting import until
 from tests.support.web import hear, spend
 
 DOORS = {"BARDO_WEB": "127.0.0.1:0", "BARDO_METRICS": "127.0.0.1:0", "BARDO_ALLOW_GOLEM_NET": "127.0.0.1"}

@@ -32,10 +32,11 @@ from service.store.tables.signin import SignInRow
 from service.store.tables.trades import TradeRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import pass_time, receiving
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.signin import decide, guarded_golem
 from tests.support.simulator import running
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 @pytest.fixture(autouse=True)

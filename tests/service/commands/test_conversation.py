@@ -7,7 +7,7 @@ from golem.receipts import Outcome
 from golem.view import LinkStatus
 from service.commands.service import without_server
 from tests.support.accounts import at_console, scratch_core
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 def answered(harness, count=2):

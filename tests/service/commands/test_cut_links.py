@@ -11,7 +11,7 @@ from golem.extension.fate import Dissolve, Kill, SpawnSuccessor
 from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer, Wake
 from golem.view import LinkStatus
 from tests.support.commands import command_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 ORDERS = {
     "steer": lambda sim: Steer("how are you?"),

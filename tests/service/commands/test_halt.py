@@ -11,7 +11,7 @@ from golem.view import LinkStatus, Trading
 from service.commands import halts
 from service.commands.service import without_server
 from tests.support.commands import PATIENT, command_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 async def test_halted_is_shown_on_evidence_survives_a_restart_and_ends_with_a_resume(either):

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from bardo_kit import Golem
 from golem.view import Trading
 from tests.support.disobedient import watching
-from tests.support.pool import until
+from tests.support.waiting import until
 
 POSITIONS = [{"id": "p-1", "asset": "ETH", "size": "0.1"}]
 

@@ -11,8 +11,8 @@ from golem.view import BreachKind, LinkStatus, Trading
 from service.commands import evidence, evidence_listener, halts, store
 from tests.support.disobedient import DisobedientGolem, disobedient, locked_store, watching
 from tests.support.loopback import http_server
-from tests.support.pool import until
 from tests.support.verbs import bardo
+from tests.support.waiting import until
 
 DIALECTS = pytest.mark.parametrize("dialect", ["plain", "route", "typed"])
 

@@ -1,7 +1,7 @@
 import asyncio
 
 from service.commands import reply_stream
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 async def test_a_stop_in_the_middle_of_a_reply_does_not_wait_for_its_end(harness, monkeypatch):

@@ -7,8 +7,9 @@ from service.accounts.grants import set_grant
 from service.history.saved_resources import SavedResources
 from tests.support.accounts import at_console, new_user
 from tests.support.commands import command_harness
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 async def test_a_dead_golems_host_makes_one_heir_which_is_registered_with_its_token(tmp_path):

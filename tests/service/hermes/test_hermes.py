@@ -18,8 +18,9 @@ from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
 from tests.support.harness import simulated_harness
 from tests.support.providers import Calls, FakeProvider, Raw, says
-from tests.support.service import Service, eventually
+from tests.support.service import Service
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 EVERY_QUERY = [
     *("status", "how is quill", "moods", "positions", "quill's positions", "permits", "alerts", "trades"),
@@ -163,7 +164,7 @@ async def test_ask_over_ssh_prints_the_command_and_sends_nothing(tmp_path):
             await service.add_golem(ops, "wren", sim[1].url),
         ]
         pool = service.runtime.pool
-        await eventually(lambda: all(pool.view(key).state.performance.nav_usdc for key in keys))
+        await until(lambda: all(pool.view(key).state.performance.nav_usdc for key in keys))
 
         said = (await service.ssh(ops, "ask", "What's my total NAV?")).out
         assert f"quill's NAV is ${sim[0].nav:,.2f}" in said and "Simulated: wren's NAV" in said

@@ -27,9 +27,10 @@ from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
 from service.store.tables.history import SavedStateRow
 from tests.support.accounts import new_user, scratch_core
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 NOW = 1_800_000_000.0
 

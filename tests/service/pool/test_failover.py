@@ -20,10 +20,11 @@ from service.pool.route_choice import first_to_work
 from service.pool.splice import GAP
 from tests.support.accounts import at_console
 from tests.support.loopback import closed_port, http_server
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.relay import Relay
 from tests.support.scripted import scripted, snapshot, swap
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 @pytest.fixture

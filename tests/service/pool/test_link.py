@@ -14,10 +14,11 @@ from service.accounts.golems import add_golem, change_golem, confirm_identity, r
 from service.pool.dial import MAX_SOCKET_BYTES
 from service.pool.timing import Timing
 from tests.support.loopback import closed_port, http_server
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.relay import Relay
 from tests.support.scripted import scripted, snapshot, swap
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -9,8 +9,9 @@ from golem.state import Mode
 from golem.view import LinkStatus
 from service.history.recorder import stored_offer, stored_state
 from tests.support.misbehaving import Misbehaviours, misbehaving
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.store_outage import outages
+from tests.support.waiting import until
 
 
 @pytest.fixture

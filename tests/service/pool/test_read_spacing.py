@@ -7,7 +7,7 @@ from golem.queries import Answer, Status
 from service.base.tasks import Tasks
 from service.pool.query_cache import QueryCache
 from service.pool.timing import Timing
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 async def test_only_an_answer_that_is_wanted_soon_skips_the_spacing():

@@ -16,9 +16,10 @@ from golem.view import LinkStatus
 from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
 from service.history.saved_resources import SavedResources
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 @pytest.fixture

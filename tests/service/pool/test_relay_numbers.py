@@ -6,8 +6,9 @@ import pytest
 from aiohttp import web
 
 from tests.support.loopback import http_server
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.scripted import snapshot, swap
+from tests.support.waiting import until
 
 FIRST = 100  # the Golem's number for the first event that the relay holds
 

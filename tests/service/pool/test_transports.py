@@ -19,9 +19,10 @@ from service.commands.service import CommandService
 from service.pool.transports import in_process
 from simulator.errors import Refusal
 from tests.support.accounts import at_console
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.simulator import running
 from tests.support.tunnel import bastion
+from tests.support.waiting import until
 
 TOKEN = "bardo_write_sesame"
 

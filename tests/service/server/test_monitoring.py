@@ -10,8 +10,8 @@ from service.base.errors import BardoError
 from service.base.settings import Address
 from service.server.monitoring.server import open_monitor
 from tests.support.clients import Person
-from tests.support.service import eventually
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 async def test_health_readiness_and_metrics_follow_the_server(service, tmp_path):
@@ -33,11 +33,11 @@ async def test_health_readiness_and_metrics_follow_the_server(service, tmp_path)
         with monitor.ready(service.runtime, service.door):
             ops = await service.add_user("secret-user")
             key = await service.add_golem(ops, "secret-golem", sim.url)
-            await eventually(lambda: service.runtime.pool.view(key).link.status == "live")
+            await until(lambda: service.runtime.pool.view(key).link.status == "live")
             await (await service.connect(ops)).run("steer secret-golem hello", check=True)
             with pytest.raises(asyncssh.PermissionDenied):
                 await service.connect(Person.make("stranger", tmp_path))
-            await eventually(lambda: len(service.door.connections) == 1)
+            await until(lambda: len(service.door.connections) == 1)
 
             _, page = await get("metrics")
             figures = {

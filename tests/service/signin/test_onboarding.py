@@ -15,11 +15,12 @@ from golem.view import LinkStatus
 from scripts.harness import open_harness
 from service.signin import issuer
 from tests.support.loopback import closed_port, http_server
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.service import Service
 from tests.support.signin import decide, guarded_golem
 from tests.support.simulator import running
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 LINK = re.compile(r"http://\S+session=[\w-]{22}")
 

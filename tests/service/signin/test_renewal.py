@@ -18,8 +18,8 @@ from service.signin import issuer
 from service.signin.enrolment import enrol
 from service.store.tables.signin import SignInRow
 from simulator.server.issuer import Issuer
-from tests.support.pool import until
 from tests.support.signin import decide, guarded_golem
+from tests.support.waiting import until
 
 
 @pytest.fixture

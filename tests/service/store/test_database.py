@@ -26,7 +26,7 @@ from service.store.engines import create_engine, parse_url
 from service.store.queue import WritePriority
 from service.store.tables.accounts import NoteRow, UserRow
 from service.store.tables.server import ChangeRow
-from tests.support.pool import until
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """The fleet-wide halt, through SSH and with the server's real patience. `bench/drill.py` times it."""
 
 from tests.support.loopback import closed_port
-from tests.support.pool import QUICK, until
+from tests.support.pool import QUICK
 from tests.support.service import Service
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 SOUND = [f"fine-{n}" for n in range(9)]
 

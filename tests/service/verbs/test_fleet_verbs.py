@@ -12,9 +12,10 @@ from golem.view import LinkStatus
 from service.verbs.registry import VERBS
 from tests.support.accounts import new_user, public_line, scratch_core
 from tests.support.loopback import closed_port
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.scripted import keeping, scripted, swap
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 @pytest.fixture

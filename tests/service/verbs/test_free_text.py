@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.harness import simulated_harness
-from tests.support.pool import until
 from tests.support.verbs import ssh
+from tests.support.waiting import until
 
 
 @pytest.fixture

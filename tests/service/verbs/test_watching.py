@@ -19,10 +19,11 @@ from service.verbs.remote import run_remote
 from service.verbs.status import status
 from tests.support.accounts import new_user
 from tests.support.loopback import closed_port
-from tests.support.pool import serving, until
+from tests.support.pool import serving
 from tests.support.scripted import scripted, snapshot, swap
 from tests.support.simulator import running
 from tests.support.verbs import VerbResult, ssh
+from tests.support.waiting import until
 
 FIELDS = (
     "name owner id simulated paper link age_seconds mode trading phase vitality tick nav_usdc "

@@ -3,7 +3,7 @@ import pytest
 from app import words
 from app.screens.hearth.log import OPEN_SECONDS
 from tests.support.harness import go_offline, simulated_harness
-from tests.support.pool import until
+from tests.support.waiting import until
 
 SIZES = ((80, 24), (120, 40), (200, 60))
 # The pane, the title of what it opens, and how many tabs that has.

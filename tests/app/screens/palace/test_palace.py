@@ -10,8 +10,8 @@ from golem.values import Mode
 from scripts.harness import open_harness
 from service.accounts.grants import set_grant
 from tests.support.harness import go_offline, simulated_harness
-from tests.support.pool import until
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 
 async def enter(harness, size=(120, 40), **options):

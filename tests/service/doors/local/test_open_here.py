@@ -15,8 +15,8 @@ import pytest
 from app.terminal.modes import ENTER, LEAVE
 from service.cli import main
 from service.doors.local.folder import claim_folder
-from tests.support.pool import until
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 CRASHING = """
 import sys

@@ -10,7 +10,8 @@ from structlog.testing import capture_logs
 from service.doors.ssh.limits import DoorLimits
 from service.store.tables.doors import InvitationRow
 from tests.support.clients import Person
-from tests.support.service import Service, eventually
+from tests.support.service import Service
+from tests.support.waiting import until
 
 WRONG = "AAAA-AAAA-AAAA-AAAA"
 
@@ -89,7 +90,7 @@ async def test_an_unknown_key_gets_one_guess_a_connection_a_few_in_all_and_no_ve
                 assert "wrong" in (await connection.run(WRONG)).stderr
                 with pytest.raises(asyncssh.ChannelOpenError):
                     await connection.run(WRONG)
-            await eventually(lambda: not service.door.connections)
+            await until(lambda: not service.door.connections)
         assert [line["fingerprint"] for line in logged if line["event"] == "login failed"] == [
             stranger.fingerprint
         ]

@@ -10,7 +10,8 @@ from structlog.testing import capture_logs
 
 from service.doors.ssh.limits import DoorLimits
 from tests.support.clients import Person, need, run_program
-from tests.support.service import Service, eventually
+from tests.support.service import Service
+from tests.support.waiting import until
 
 
 async def whose_keys(connection):
@@ -31,7 +32,7 @@ async def test_a_stranger_is_told_how_to_get_access_and_logged_once(service, tmp
 
     with capture_logs() as logged:
         done = await service.ssh(stranger, "status")
-        await eventually(lambda: logged)
+        await until(lambda: logged)
 
     assert (done.status, done.out) == (255, "")
     assert "bardo user add" in done.err
@@ -55,7 +56,7 @@ async def test_an_agent_may_offer_ten_unknown_keys_first(service, tmp_path, sock
     socket = socket_folder / "agent"
     with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL) as agent:
         try:
-            await eventually(socket.exists)
+            await until(socket.exists)
             env = {"PATH": os.environ["PATH"], "SSH_AUTH_SOCK": str(socket)}
             await run_program("ssh-add", *(person.key_file for person in people), env=env)
             options = ("-v", f"-oIdentityAgent={socket}", "-oIdentitiesOnly=no")
@@ -91,7 +92,7 @@ async def test_a_known_key_that_does_not_sign_lets_nobody_in(service):
     with capture_logs() as logged:
         with pytest.raises(asyncssh.PermissionDenied):
             await service.connect(boss, client_keys=[unable_to_sign(boss)])
-        await eventually(lambda: logged)
+        await until(lambda: logged)
 
     assert "did not sign" in logged[0]["reason"]
 
@@ -127,5 +128,5 @@ async def test_a_full_server_says_so_and_still_takes_a_halt_and_an_admin(tmp_pat
         assert (await service.run(await service.add_user("boss", admin=True), "user list")).status == 0
 
         first.close()
-        await eventually(lambda: not service.door.connections)
+        await until(lambda: not service.door.connections)
         assert (await service.ssh(ops, "help")).status == 0

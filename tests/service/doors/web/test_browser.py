@@ -15,8 +15,8 @@ from tests.support.browser import browser, tab
 from tests.support.clients import listening, program
 from tests.support.loopback import free_port
 from tests.support.pool import QUICK
-from tests.support.service import eventually
 from tests.support.simulator import running
+from tests.support.waiting import until
 from tests.support.web import WebService, self_signed
 
 __all__ = ["browser"]
@@ -93,7 +93,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
         await service.ask(ops, "session broadcast unheard")
         await desktop.sees("unheard")
-        await eventually(lambda: any(isinstance(data, str) and "unheard" in data for data in heard))
+        await until(lambda: any(isinstance(data, str) and "unheard" in data for data in heard))
         await page.click("#notify")
         await service.ask(ops, "session broadcast back at noon")
         await desktop.until(lambda told: any("back at noon" in text for text in told), "notified")
@@ -121,14 +121,14 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
         sim.finish_dream()
 
         await page.evaluate(SET_HIDDEN, True)
-        await eventually(lambda: pace.hidden)
+        await until(lambda: pace.hidden)
         await page.evaluate(SET_HIDDEN, False)
-        await eventually(lambda: not pace.hidden)
+        await until(lambda: not pace.hidden)
 
         before = await page.evaluate("terminal.cols")
         await page.set_viewport_size({"width": 900, "height": 600})
         size = await desktop.until(lambda size: size[0] < before, "[terminal.cols, terminal.rows]")
-        await eventually(lambda: list(shell._screen.size) == size)
+        await until(lambda: list(shell._screen.size) == size)
 
         await expect(page).to_have_title("quill · Steer · Bardo")
         await service.stop()

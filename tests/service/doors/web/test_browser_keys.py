@@ -7,7 +7,7 @@ from service.accounts.golems import remove_golem
 from service.accounts.web.links import link_for
 from tests.service.doors.web.test_browser import stage
 from tests.support.browser import browser, tab  # noqa: F401
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -52,7 +52,7 @@ async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noq
         await desktop.sees("now")
         await desktop.keys.press("Enter")
 
-        assert await eventually(lambda: steers(sim)) == [
+        assert await until(lambda: steers(sim)) == [
             "ETH 1\u30002\u00a0BTC\u200c 山田 👩\u200d💻 5\u202f€\nnow"
         ]
 

@@ -12,8 +12,8 @@ from aiohttp.test_utils import make_mocked_request
 from service.base.errors import BardoError
 from service.doors.web import door
 from service.doors.web.request_guard import RequestGuard
-from tests.support.service import eventually
 from tests.support.simulator import running
+from tests.support.waiting import until
 from tests.support.web import WebService, hear, self_signed, spend
 
 
@@ -79,7 +79,7 @@ async def test_a_tab_takes_nonsense_and_is_counted_listed_told_and_kicked(tmp_pa
 
             await service.ask(ops, "session broadcast back at noon")
             assert "back at noon" in (await hear(socket, "notice"))["text"]
-            await eventually(lambda: len(service.web.tabs) == 1)
+            await until(lambda: len(service.web.tabs) == 1)
             await service.runtime.presence.flush()
             (tab,) = [
                 one for one in (await service.ask(ops, "session list"))["sessions"] if one["door"] == "web"

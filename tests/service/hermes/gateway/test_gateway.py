@@ -26,7 +26,7 @@ from service.net.address_guard import AddressGuard
 from tests.support.accounts import at_console
 from tests.support.loopback import closed_port
 from tests.support.providers import Calls, Raw, event, says
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 WALLET = "0x" + "ab12" * 10
 HALT = Tool("halt", "Stop a Golem", {"type": "object", "properties": {"golem": {"type": "string"}}})
@@ -162,7 +162,7 @@ async def test_comments_do_not_keep_a_silent_provider_alive(harness):
     model = await harness.provide("mute", Raw(hang=True))
     with pytest.raises(GatewayError, match="did not answer in time"):
         await harness.gateway.complete(harness.ops, asking())
-    await eventually(lambda: model.hung_up.is_set() or not model.bodies)
+    await until(lambda: model.hung_up.is_set() or not model.bodies)
 
 
 async def test_a_cancel_hangs_up_frees_its_turn_and_books_only_what_was_used(harness):

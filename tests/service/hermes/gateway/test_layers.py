@@ -17,7 +17,7 @@ from service.hermes.gateway.layers.semantic import may_be_reused
 from service.hermes.gateway.pipeline import prepare
 from service.hermes.gateway.requests import ChatMessage, Request, Tool, UntrustedText
 from service.hermes.gateway.service import Gateway
-from tests.support.service import eventually
+from tests.support.waiting import until
 
 WALLET = "0x71C7656EC7ab88b098defB751B7401B5f6d8976F"
 SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -172,7 +172,7 @@ async def test_the_semantic_cache_with_the_real_encoder(harness):
         embeddings = Embeddings(model_files(None)[0].parent)
     except OSError as error:
         pytest.skip(f"could not download the model: {type(error).__name__}")
-    await eventually(embeddings.loaded, 120)
+    await until(embeddings.loaded, 120)
     model, gateway = await harness.provide("m", "A family.", shared=True), Gateway(harness.core, embeddings)
 
     async def cache(text, caller=harness.ops, state="v1"):
