@@ -3,6 +3,8 @@
 from collections import deque
 from typing import Final
 
+from cachetools import LRUCache
+
 from app.panes.profile import WHOLE, Profile
 from app.panes.scene import NOBODY
 from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
@@ -20,7 +22,7 @@ class Navigator:
         self.modals: list[ModalLayer] = []
         self.profile = WHOLE
         self._golem = golem
-        self._mounted: dict[tuple[GolemKey | None, str], FittedLayer] = {}
+        self._mounted = LRUCache[tuple[GolemKey | None, str], FittedLayer](MAX_MOUNTED)
         self._last_tab: dict[Window, ScreenSpec] = {spec.window: spec}
         self._trail: deque[tuple[ScreenSpec, bool, list[ModalLayer]]] = deque(maxlen=MAX_TRAIL)
         self.screen = self._mount(spec)
@@ -71,11 +73,9 @@ class Navigator:
         if self._golem == NOBODY.key and spec.needs_golem:
             return WelcomeLayer(spec)
         key = (None if spec.all_golems else self._golem, spec.name)
-        layer = self._mounted.pop(key) if key in self._mounted else FittedLayer(spec)
+        if (layer := self._mounted.get(key)) is None:
+            layer = self._mounted[key] = FittedLayer(spec)
         layer.fit(self.profile)
-        self._mounted[key] = layer
-        if len(self._mounted) > MAX_MOUNTED:
-            del self._mounted[next(iter(self._mounted))]
         return layer
 
     def unmount(self) -> None:

@@ -3,6 +3,8 @@
 import math
 from typing import Final
 
+from cachetools import FIFOCache
+
 from app.canvas.cells import Cells, Glyphs
 from app.spectre import birth_death, heart
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
@@ -47,7 +49,7 @@ class SpectreAnimation:
         self._face = Face()
         self._resting = False
         self._cues = Cues()
-        self._drawings: dict[Shape, SpectreDrawing] = {}
+        self._drawings = FIFOCache[Shape, SpectreDrawing](MAX_DRAWINGS)
         self._settled: dict[Shape, Cells] = {}  # what will not change before the next pose
         self._dressed: set[Shape] = set()
         self._seen: set[Shape] = set()  # since the last tidying
@@ -102,8 +104,6 @@ class SpectreAnimation:
 
     def _new_drawing(self, shape: Shape) -> SpectreDrawing:
         ringed, width, height, glyphs = shape
-        if len(self._drawings) >= MAX_DRAWINGS:
-            del self._drawings[next(iter(self._drawings))]
         self._dressed.discard(shape)
         self._drawings[shape] = SpectreDrawing(self._anatomy, layout_of(width, height, ringed), glyphs)
         return self._drawings[shape]
@@ -112,7 +112,8 @@ class SpectreAnimation:
         """A Golem that is always on some screen would gather a drawing for every size it ever had."""
         self._seen |= self._dressed
         if abs(now - self._tidied_at) > UNSEEN_SECONDS:
-            self._drawings = {shape: kept for shape, kept in self._drawings.items() if shape in self._seen}
+            for shape in self._drawings.keys() - self._seen:
+                del self._drawings[shape]
             self._seen, self._tidied_at = set(), now
 
     def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> LifeSigns:

@@ -12,6 +12,7 @@ from typing import Any, Final, Self
 
 import msgspec
 import structlog
+from cachetools import LRUCache
 from msgspec.structs import asdict, replace
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -39,6 +40,7 @@ MAX_RECENT_ALERTS: Final = 100
 MAX_KEPT_ANSWERS: Final = 4096
 MAX_UNSAVED_CASES: Final = 10_000  # past it the oldest closed ones are never stored
 
+_VersionedAnswer = tuple[int, object, Alerts, Setup]  # the version and the roster that it was made from
 Fields = dict[str, Any]  # of a row; those of a new row include its id
 CachedChannelChange = tuple[bytes | None, Fields]  # it holds only while the channel has that sealed secret
 
@@ -72,7 +74,7 @@ class AlertCache:
         self.version = 0
         self._revision = self._last_id = 0
         self._loading = asyncio.Lock()
-        self._answers: dict[tuple[Caller, ChannelKind], tuple[int, object, Alerts, Setup]] = {}
+        self._answers = LRUCache[tuple[Caller, ChannelKind], _VersionedAnswer](MAX_KEPT_ANSWERS)
         self._acknowledged: set[tuple[int, float | None]] = set()
         self._listeners: list[Callable[[AlertRecord], None]] = []
 
@@ -222,8 +224,6 @@ class AlertCache:
         setup = Setup(tuple(channels.values()), tuple(own))
         if kept:
             alerts, setup = kept[2] if kept[2] == alerts else alerts, kept[3] if kept[3] == setup else setup
-        elif len(self._answers) >= MAX_KEPT_ANSWERS:
-            del self._answers[next(iter(self._answers))]
         self._answers[caller, door] = (self.version, roster, alerts, setup)
         return alerts, setup
 

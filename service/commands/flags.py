@@ -1,8 +1,8 @@
 """Keeps each user's flags, sends them through the command layer, and tells what became of each."""
 
 import asyncio
+import math
 import time
-from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import and_, func, select
@@ -13,6 +13,7 @@ from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
+from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
 from service.commands.service import CommandService
@@ -24,14 +25,14 @@ FLAGS = "flags"
 MAX_FLAGS = 1000  # for one user and Golem
 MAX_KEPT_ANSWERS = 2048
 
-_LOADING: Answer[Any] = Answer(Status.LOADING)
+_Entry = CacheEntry[tuple[Flagged, ...]]
 
 
 class Flags:
     def __init__(self, core: Core, commands: CommandService) -> None:
         self._core, self._commands = core, commands
-        self._answers: dict[tuple[int, GolemKey], Answer[tuple[Flagged, ...]]] = {}
         self._tasks = Tasks()
+        self._answers = RefreshingCache(self._load, self._tasks, MAX_KEPT_ANSWERS)
         core.changes.listen(FLAGS, self._reload)
         core.changes.listen(COMMANDS, self._reload_unsettled)
 
@@ -39,12 +40,7 @@ class Flags:
         await self._tasks.stop()
 
     def read(self, caller: Caller, key: GolemKey) -> Answer[tuple[Flagged, ...]]:
-        if (caller.user_id, key) not in self._answers:
-            if len(self._answers) >= MAX_KEPT_ANSWERS:
-                del self._answers[next(iter(self._answers))]
-            self._answers[caller.user_id, key] = _LOADING
-            self._tasks.start(self._load(caller.user_id, key))
-        return self._answers[caller.user_id, key]
+        return self._answers.ask((caller.user_id, key), CacheEntry).answer
 
     async def send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:
         """A sender who leaves does not cut it short."""
@@ -60,7 +56,8 @@ class Flags:
                 name = self._core.access.name_for(caller, key)
                 return Receipt(id="", golem=name, kind=flag.kind, outcome=Outcome.REFUSED, reason=str(error))
         receipt = await self._commands.send(caller, key, flag.sent_as, request_id)
-        await self._load(caller.user_id, key)
+        whose = (caller.user_id, key)
+        await self._load(whose, self._answers.ask(whose, CacheEntry))
         return receipt
 
     async def _store(self, caller: Caller, key: GolemKey, flag: Flag, request_id: str) -> None:
@@ -85,7 +82,8 @@ class Flags:
                 )
             )
 
-    async def _load(self, user_id: int, key: GolemKey) -> None:
+    async def _load(self, whose: tuple[int, GolemKey], entry: _Entry) -> None:
+        user_id, key = whose
         its_command = and_(
             CommandRow.golem_id == key,
             CommandRow.user_id == user_id,
@@ -101,24 +99,23 @@ class Flags:
             async with self._core.database.read() as session:
                 flags = [_flagged(flag, command) for flag, command in await session.execute(query)]
         except StoreError:
-            if self._answers.get((user_id, key)) is _LOADING:
-                del self._answers[user_id, key]  # so that the next read tries again
-            return
+            return  # an entry that has never loaded stays due
         listed = tuple(flag for flag in flags if flag.flagged or not flag.arrived)
-        if listed != self._answers.get((user_id, key), _LOADING).value:
-            self._answers[user_id, key] = Answer(Status.READY, listed)
+        entry.due_at = math.inf
+        if listed != entry.answer.value:
+            entry.answer = Answer(Status.READY, listed)
 
     async def _reload(self, changed: int | None) -> None:
-        for user_id, key in [pair for pair in self._answers if changed in (None, pair[1])]:
-            await self._load(user_id, key)
+        for whose, entry in list(self._answers.items()):
+            if changed in (None, whose[1]):
+                await self._load(whose, entry)
 
     async def _reload_unsettled(self, _: int | None) -> None:
-        """Later events may settle a receipt that was unknown."""
-        for (user_id, key), answer in list(self._answers.items()):
-            if any(
-                not flag.receipt or flag.receipt.outcome is Outcome.UNKNOWN for flag in answer.value or ()
-            ):
-                await self._load(user_id, key)
+        """Reload the flags whose receipt is unknown, since later events may settle it."""
+        for whose, entry in list(self._answers.items()):
+            flags = entry.answer.value or ()
+            if any(not flag.receipt or flag.receipt.outcome is Outcome.UNKNOWN for flag in flags):
+                await self._load(whose, entry)
 
 
 def _flagged(flag: FlagRow, command: CommandRow | None) -> Flagged:

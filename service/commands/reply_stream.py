@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cachetools import FIFOCache
 from msgspec.structs import replace
 
 from golem.extension import events as notices
@@ -30,7 +31,7 @@ class ReplyStream:
 
     def __init__(self) -> None:
         self.extended = False
-        self._drafts: dict[str, _Draft] = {}
+        self._drafts = FIFOCache[str, _Draft](MAX_UNSTORED_REPLIES)
         self._last: records.Reply | None = None
 
     @property
@@ -39,7 +40,8 @@ class ReplyStream:
 
     def hear_piece(self, piece: notices.Reply, state: GolemState, at: float, now: float) -> list[Proof]:
         if not self.extended:  # what we have so far is the same reply, in its documented form
-            self.extended, self._drafts = True, {}
+            self.extended = True
+            self._drafts.clear()
         reply_id = f"x-{state.stream.epoch}-{piece.reply_id}"
         known = self._drafts.get(reply_id)
         mood = piece.pad or state.mood.pad
@@ -80,14 +82,13 @@ class ReplyStream:
         return [draft.message for draft in self._drafts.values() if not draft.message.streaming]
 
     def forget(self, stored: list[Message]) -> None:
-        self._drafts = {name: draft for name, draft in self._drafts.items() if draft.message not in stored}
+        for name in [name for name, draft in self._drafts.items() if draft.message in stored]:
+            del self._drafts[name]
 
     def _put(self, message: Message, now: float, wire_id: str | None, *, asleep: bool = False) -> list[Proof]:
         draft = self._drafts.setdefault(message.id, _Draft(message, now, now, asleep))
         draft.message = replace(message, at=draft.message.at, pad=draft.message.pad or message.pad)
         draft.grew, draft.wire_id = now, wire_id or draft.wire_id
-        if len(self._drafts) > MAX_UNSTORED_REPLIES:
-            del self._drafts[next(iter(self._drafts))]
         if message.streaming or not message.text:
             return []
         hold = inert(message.text) if draft.asleep else None

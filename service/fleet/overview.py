@@ -13,6 +13,7 @@ from golem.view import Listing
 from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.alerts.cache import AlertCache
+from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.fleet.digest import gather
@@ -34,11 +35,8 @@ class _Ranked:
 
 
 @dataclass
-class _Digested:
+class _Digested(CacheEntry[Digest]):
     roster: Roster
-    answer: Answer[Digest]
-    due: float = 0.0
-    asked_at: float = 0.0
 
 
 class Overview:
@@ -47,8 +45,8 @@ class Overview:
     def __init__(self, core: Core, pool: Pool, alert_cache: AlertCache) -> None:
         self._core, self._pool, self._alert_cache = core, pool, alert_cache
         self._ranked: dict[tuple[int, int], _Ranked] = {}
-        self._digests: dict[tuple[int, float], _Digested] = {}
         self._tasks = Tasks()
+        self._digests = RefreshingCache(self._gather, self._tasks, MAX_DIGESTS)
 
     async def stop(self) -> None:
         await self._tasks.stop()
@@ -74,26 +72,18 @@ class Overview:
         return Answer(Status.READY, Fleet(members, totals(one.stake for one in members)), now)
 
     def digest(self, caller: Caller, since: float) -> Answer[Digest]:
-        roster, who, now = self._core.access.roster(caller), (caller.user_id, since), time.monotonic()
-        kept = self._digests.get(who)
-        if kept is None or (kept.roster is not roster and not _same_golems(kept.roster, roster)):
-            self._digests = {
-                k: one for k, one in self._digests.items() if now - one.asked_at < FORGET_SECONDS
-            }
-            if len(self._digests) >= MAX_DIGESTS:
-                del self._digests[next(iter(self._digests))]
-            kept = self._digests[who] = _Digested(roster, Answer(Status.LOADING))
-        kept.asked_at = now
-        if now >= kept.due:
-            kept.due = float("inf")
-            self._tasks.start(self._gather(kept, caller.user_id, since))
-        return kept.answer
+        roster, who = self._core.access.roster(caller), (caller.user_id, since)
+        if (kept := self._digests.get(who)) is None:
+            self._digests.drop_idle(FORGET_SECONDS)
+        elif kept.roster is not roster and not _same_golems(kept.roster, roster):
+            self._digests.drop(who)
+        return self._digests.ask(who, lambda: _Digested(roster)).answer
 
     def _money_of(self, listing: Listing) -> Money:
         view = self._pool.view(listing.key)
         return Money.of(listing.simulated, view is not None and view.state.paper)
 
-    async def _gather(self, kept: _Digested, user_id: int, since: float) -> None:
+    async def _gather(self, who: tuple[int, float], kept: _Digested) -> None:
         kinds = {listing.key: self._money_of(listing) for listing in kept.roster}
         money = min(kinds.values(), key=list(Money).index, default=Money.SIMULATED)
         keys = [key for key, kind in kinds.items() if kind is money]
@@ -101,12 +91,12 @@ class Overview:
             if kept.answer.value is None:
                 await self._pool.flush(keys)
             views = {key: view for key in keys if (view := self._pool.view(key))}
-            digest = await gather(self._core.database, views, user_id, since, money=money)
+            digest = await gather(self._core.database, views, *who, money=money)
             kept.answer = Answer(Status.READY, digest, time.time())
         except StoreError as error:
             kept.answer = Answer(Status.FAILED, kept.answer.value, kept.answer.at, str(error))
         finally:
-            kept.due = time.monotonic() + DIGEST_SECONDS
+            kept.due_at = time.monotonic() + DIGEST_SECONDS
 
 
 def _same_golems(one: Roster, other: Roster) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import structlog
@@ -13,6 +13,7 @@ from golem.extension.base import Resource
 from golem.history import DerivedQuery, Gaps, Log, Series
 from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
+from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import BardoError
 from service.base.tasks import Tasks
 from service.pool.timing import Timing
@@ -23,24 +24,21 @@ FORGOTTEN_SECONDS = 10.0  # an open screen asks far more often
 HISTORY_FRESH_SECONDS = 30.0
 SERIES_FRESH_SECONDS = 5.0  # its window moves even when nothing is recorded
 
-LOADING: Answer[Any] = Answer(Status.LOADING)
-
 T = TypeVar("T")
 
 log = structlog.get_logger()
 
 
 @dataclass
-class _Slot:
-    answer: Answer[Any] = LOADING
-    asked_at: float = 0.0
-    due_at: float = -math.inf
+class _Slot(CacheEntry[Any]):
     not_before: float = -math.inf
     rested_at: float = -math.inf  # when its source has been idle for as long as it last worked
-    outdated: bool = False
     soon: bool = False
     waiters: int = 0
-    task: asyncio.Task[None] | None = field(default=None, repr=False)  # while it is being fetched
+
+    def is_due(self, now: float) -> bool:
+        may_fetch = now >= self.not_before or (self.soon and now >= self.rested_at)
+        return may_fetch and super().is_due(now)
 
 
 class QueryCache:
@@ -48,16 +46,15 @@ class QueryCache:
         self, source: Callable[[Query[Any]], Awaitable[Answer[Any]]], tasks: Tasks, timing: Timing
     ) -> None:
         self._source = source
-        self._tasks = tasks
         self._timing = timing
-        self._slots: dict[Query[Any], _Slot] = {}
+        self._slots = RefreshingCache(self._fill, tasks, MAX_ANSWERS)
 
     def read(self, query: Query[T]) -> Answer[T]:
-        return self._ask(query).answer
+        return self._slots.ask(query, _Slot).answer
 
     async def wait(self, query: Query[T]) -> Answer[T]:
         """Like `read`, but after any fetch that is under way."""
-        slot = self._ask(query)
+        slot = self._slots.ask(query, _Slot)
         if slot.task:
             slot.waiters += 1
             try:
@@ -90,34 +87,15 @@ class QueryCache:
                 slot.not_before = -math.inf
 
     def sweep(self) -> None:
-        idle = time.monotonic() - IDLE_SECONDS
-        for query in [query for query, slot in self._slots.items() if slot.asked_at < idle]:
-            self._drop(query)
+        self._slots.drop_idle(IDLE_SECONDS)
 
     def clear(self) -> None:
         for query in list(self._slots):
-            self._drop(query)
-
-    def _ask(self, query: Query[Any]) -> _Slot:
-        now = time.monotonic()
-        slot = self._slots.get(query)
-        if slot is None:
-            if len(self._slots) >= MAX_ANSWERS:
-                self._drop(min(self._slots, key=lambda held: self._slots[held].asked_at))
-            slot = self._slots[query] = _Slot()
-        slot.asked_at = now
-        may_fetch = now >= slot.not_before or (slot.soon and now >= slot.rested_at)
-        if not slot.task and (slot.outdated or now >= slot.due_at) and may_fetch:
-            slot.outdated = slot.soon = False
-            slot.task = self._tasks.start(self._fill(query, slot))
-        return slot
-
-    def _drop(self, query: Query[Any]) -> None:
-        if task := self._slots.pop(query).task:
-            task.cancel()
+            self._slots.drop(query)
 
     async def _fill(self, query: Query[Any], slot: _Slot) -> None:
         began = time.monotonic()
+        slot.soon = slot.soon and slot.outdated  # only news since this fetch was started hurries the next
         try:
             answer = await self._source(query)
         except BardoError as error:
@@ -132,7 +110,6 @@ class QueryCache:
         # A slow answer is asked for less often, so that no one question keeps its source busy.
         slot.not_before = now + max(self._timing.read_spacing, 0 if failed else now - began)
         slot.rested_at = now + (now - began)
-        slot.task = None
 
 
 def _successor(old: Answer[Any], new: Answer[Any], *, dated: bool) -> Answer[Any]:

@@ -15,6 +15,7 @@ from golem.view import GolemKey
 from golem.wallet import SigningStage, WalletHoldings, WalletOrder
 from service.accounts.caller import Caller
 from service.accounts.core import Core
+from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
 from service.pool.pool import Pool
@@ -31,10 +32,7 @@ log = structlog.get_logger()
 
 
 @dataclass
-class _Reading:
-    answer: Answer[WalletHoldings]
-    due: float = 0.0
-    busy: bool = False
+class _Reading(CacheEntry[WalletHoldings]):
     surveyed: tuple[object, WalletHoldings] | None = None  # the chain's part, and what it was read for
 
 
@@ -44,7 +42,7 @@ class WalletService:
     def __init__(self, core: Core, pool: Pool) -> None:
         self.actions = WalletActions(core, pool)
         self._core, self._tasks = core, Tasks()
-        self._readings: dict[GolemKey, _Reading] = {}
+        self._readings = RefreshingCache(self._refresh, self._tasks, MAX_KEPT_ANSWERS)
         self._surveys = asyncio.Semaphore(MAX_SURVEYS)
         self._news = asyncio.Event()
         core.changes.listen(store.WALLETS, self._changed)
@@ -57,18 +55,12 @@ class WalletService:
 
     def read(self, key: GolemKey) -> Answer[WalletHoldings]:
         """At once. The chain is read only while someone keeps asking, and once for all of them."""
-        if key not in self._readings and len(self._readings) >= MAX_KEPT_ANSWERS:
-            del self._readings[next(iter(self._readings))]
-        reading = self._readings.get(key) or self._readings.setdefault(key, _Reading(Answer(Status.LOADING)))
-        if not reading.busy and time.monotonic() >= reading.due:
-            reading.busy, reading.due = True, time.monotonic() + READ_SECONDS
-            self._tasks.start(self._refresh(key, reading))
-        return reading.answer
+        return self._readings.ask(key, _Reading).answer
 
     def outdate(self, key: GolemKey | None) -> None:
         for each, reading in self._readings.items():
             if key in (None, each):
-                reading.due = 0.0
+                reading.outdated = True
 
     async def send(self, caller: Caller, key: GolemKey, order: WalletOrder) -> Receipt:
         receipt = Receipt(id="", golem="", kind=order.kind, outcome=Outcome.ACCEPTED)
@@ -85,13 +77,12 @@ class WalletService:
         self.outdate(None if subject is None else GolemKey(subject))
 
     async def _refresh(self, key: GolemKey, reading: _Reading) -> None:
+        reading.due_at = time.monotonic() + READ_SECONDS
         try:
             if golem := self._core.access.golems.get(key):
                 await self._read_anew(key, golem.owner_id, reading)
         except StoreError as error:
             reading.answer = replace(reading.answer, status=Status.FAILED, error=str(error))
-        finally:
-            reading.busy = False
 
     async def _read_anew(self, key: GolemKey, owner_id: int, reading: _Reading) -> None:
         signings = await store.latest(self._core, key)
