@@ -23,7 +23,7 @@ from service.alerts.saving import save_for_caller
 from service.alerts.targets import new_signing_secret, parse_target, sealed_fields
 from service.base.errors import BardoError, NotFound, StoreError, UsageError, did_you_mean
 from service.net.address_guard import AddressGuard, AddressRefused
-from service.pool.rest import RestClient
+from service.net.http import HttpClient
 from service.store.tables.alerts import ChannelRow
 
 MAX_CHANNELS: Final = 10
@@ -130,9 +130,9 @@ async def try_channel(alert_cache: AlertCache, caller: Caller, name: str) -> str
     if now - alert_cache.tried_at.get(cached_channel.id, 0.0) < TEST_SPACING_SECONDS:
         raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
     alert_cache.tried_at[cached_channel.id] = now
-    async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
+    async with HttpClient(AddressGuard(core.settings.allow_golem_net)) as http:
         attempt = await senders.send(
-            core.settings, rest, cached_channel, [sample_notification(name, now, core.settings)]
+            core.settings, http, cached_channel, [sample_notification(name, now, core.settings)]
         )
     alert_cache.note_attempt(cached_channel, attempt, not_before=None if attempt.error else 0.0, proves=True)
     with suppress(StoreError):

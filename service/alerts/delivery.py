@@ -18,7 +18,8 @@ from service.alerts.channel_cache import CachedChannel
 from service.alerts.outbox import QueuedNotification
 from service.alerts.senders import SendResult
 from service.base.tasks import Tasks
-from service.pool.rest import RestClient
+from service.net.backoff import backoff
+from service.net.http import HttpClient
 
 FIRST_RETRY_SECONDS: Final = 2.0
 MAX_RETRY_SECONDS: Final = 120.0
@@ -38,13 +39,13 @@ class _Pace:
 
 
 class NotificationSender:
-    def __init__(self, alert_cache: AlertCache, rest: RestClient, may_ping: Callable[[int], bool]) -> None:
+    def __init__(self, alert_cache: AlertCache, http: HttpClient, may_ping: Callable[[int], bool]) -> None:
         """`may_ping` is asked with the id of the user whose dead man's switch is due."""
         self.sent = self.failed = 0
-        self._alert_cache, self._outbox, self._rest, self._may_ping = (
+        self._alert_cache, self._outbox, self._http, self._may_ping = (
             alert_cache,
             alert_cache.outbox,
-            rest,
+            http,
             may_ping,
         )
         self._tasks = Tasks()
@@ -109,7 +110,7 @@ class NotificationSender:
             return
         try:
             attempt = await senders.send(
-                self._alert_cache.core.settings, self._rest, cached_channel, notifications[:count]
+                self._alert_cache.core.settings, self._http, cached_channel, notifications[:count]
             )
         except Exception:
             log.exception("a message could not be sent", channel=cached_channel.name)
@@ -127,8 +128,8 @@ class NotificationSender:
         pause = senders.SPACING_SECONDS.get(cached_channel.kind, 0.0)
         if attempt.error:
             self.failed += 1
-            pause = max(pause, min(FIRST_RETRY_SECONDS * 2 ** min(pace.failures, 16), MAX_RETRY_SECONDS))
             pace.failures += 1
+            pause = max(pause, backoff(pace.failures, FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS))
             for one in taken[:1]:
                 one.tries += 1
                 one.refusals = one.refusals + 1 if attempt.refused else 0

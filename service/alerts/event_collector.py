@@ -13,6 +13,7 @@ from golem.view import GolemKey
 from service.alerts.cache import AlertCache
 from service.alerts.events import DEATH_NEWS_SECONDS, events_between, untold_death
 from service.alerts.records import Finding, Raised
+from service.net.rate_limiter import RateLimiter
 
 MAX_UNTOLD: Final = 10_000  # between two rounds; the oldest go
 MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
@@ -22,8 +23,6 @@ MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
 class _Seen:
     state: GolemState
     since: float  # when we began to watch it
-    minute: float = 0.0
-    news: int = 0  # in that minute
 
 
 class EventCollector:
@@ -31,6 +30,7 @@ class EventCollector:
         self.untold: deque[Raised] = deque(maxlen=MAX_UNTOLD)
         self._alert_cache, self._now = alert_cache, now
         self._seen: dict[GolemKey, _Seen] = {}
+        self._news = RateLimiter(MAX_NEWS_PER_MINUTE)
 
     def see(self, key: GolemKey, state: GolemState) -> None:
         if (seen := self._seen.get(key)) is None:
@@ -41,10 +41,9 @@ class EventCollector:
         else:
             found, seen.state = events_between(seen.state, state, seen.since), state
         for finding in found:
-            if (minute := self._now() // 60) != seen.minute:
-                seen.minute, seen.news = minute, 0
-            if finding.severity or (seen.news < MAX_NEWS_PER_MINUTE and self._is_wanted(key, finding.topic)):
-                seen.news += 1
+            now = self._now()
+            if finding.severity or (not self._news.is_full(key, now) and self._is_wanted(key, finding.topic)):
+                self._news.add(key, now)
                 self.untold.append(Raised(key, replace(finding, paper=state.paper)))
 
     def forget(self, key: GolemKey) -> None:

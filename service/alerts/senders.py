@@ -21,17 +21,15 @@ from service.alerts.channel_cache import CachedChannel
 from service.alerts.notifications import Notification
 from service.alerts.targets import Target, signing_key
 from service.base.settings import Settings
-from service.net.delivery import Delivery
-from service.pool.endpoint import Hop
-from service.pool.rest import Answered, RestClient
+from service.net.delivery import Answered, Delivery
+from service.net.hop import Hop
+from service.net.http import JSON, HttpClient
 
 MAX_CHAT_CHARS: Final = 1900  # Discord takes 2,000 and Telegram 4,096
 MAX_WAIT_SECONDS: Final = 3600.0
-TIMEOUT_SECONDS: Final = 10.0
 # Telegram takes 20 messages a minute in a group, and Discord 30 in a channel.
 SPACING_SECONDS: Final = {ChannelKind.TELEGRAM: 3.0, ChannelKind.DISCORD: 2.0, ChannelKind.APPRISE: 2.0}
 
-_JSON: Final = {"Content-Type": "application/json"}
 _MARKDOWN: Final = re.compile(r"[\\*_~`|<>\[\]#@]")
 _ADVICE: Final = {
     400: "it does not take the message; for Telegram, check the chat's id",
@@ -67,16 +65,16 @@ def fitting(cached_channel: CachedChannel, notifications: Sequence[Notification]
 
 
 async def send(
-    settings: Settings, rest: RestClient, cached_channel: CachedChannel, notifications: Sequence[Notification]
+    settings: Settings, http: HttpClient, cached_channel: CachedChannel, notifications: Sequence[Notification]
 ) -> SendResult:
     kind, target = cached_channel.kind, cached_channel.target
     if target is None:
         return SendResult("its stored secret does not open; add the channel again")
     if kind is ChannelKind.APPRISE:
         return await _through_apprise(target, notifications)
-    text, headers = _text(kind, notifications)[:MAX_CHAT_CHARS], dict(_JSON)
+    text, headers = _text(kind, notifications)[:MAX_CHAT_CHARS], dict(JSON)
     if kind is ChannelKind.TELEGRAM:
-        return await _to_telegram(settings, rest, target, text)
+        return await _to_telegram(settings, http, target, text)
     url, body = URL(target.address, encoded=True), None
     if kind is ChannelKind.DISCORD:
         url = url.update_query(wait="true")  # or it answers before it knows that the message is kept
@@ -85,16 +83,14 @@ async def send(
         body = msgspec.json.encode(notifications[0])
         headers |= signature(target.secret, notifications[0].id, int(time.time()), body)
     hop = Hop(url, None, trusted=not cached_channel.guarded)
-    answer = await rest.exchange(
-        "POST" if body else "GET", hop, body, headers if body else {}, TIMEOUT_SECONDS
-    )
+    answer = await http.request("POST" if body else "GET", hop, body, headers if body else {})
     if kind is ChannelKind.HEARTBEAT and isinstance(answer, Answered) and answer.ok:
         denied = "the switch did not take the ping" if _json_of(answer).get("ok") is False else None
         return SendResult(_UNHEARD_PINGS.get(answer.body.strip(), denied))
-    return _attempt_of(answer)
+    return _result_of(answer)
 
 
-async def _to_telegram(settings: Settings, rest: RestClient, target: Target, text: str) -> SendResult:
+async def _to_telegram(settings: Settings, http: HttpClient, target: Target, text: str) -> SendResult:
     """A group that has become a supergroup is followed to its new id."""
     # The server's own setting names this host.
     hop = Hop(URL(f"{settings.telegram_api.rstrip('/')}/bot{target.secret}/sendMessage"), None, True)
@@ -104,13 +100,13 @@ async def _to_telegram(settings: Settings, rest: RestClient, target: Target, tex
 
     async def post(chat: str) -> Delivery:
         body = msgspec.json.encode({"chat_id": chat} | message)
-        return await rest.exchange("POST", hop, body, _JSON, TIMEOUT_SECONDS)
+        return await http.request("POST", hop, body, JSON)
 
     answer = await post(target.address)
     if isinstance(answer, Answered) and type(chat := _parameters(answer).get("migrate_to_chat_id")) is int:
         moved = msgspec.structs.replace(target, address=str(chat))
-        return replace(_attempt_of(await post(moved.address)), moved_to=moved)
-    return _attempt_of(answer)
+        return replace(_result_of(await post(moved.address)), moved_to=moved)
+    return _result_of(answer)
 
 
 async def _through_apprise(target: Target, notifications: Sequence[Notification]) -> SendResult:
@@ -122,9 +118,9 @@ async def _through_apprise(target: Target, notifications: Sequence[Notification]
     return SendResult(None if arrived else "Apprise could not deliver it; check its address")
 
 
-def _attempt_of(answer: Delivery) -> SendResult:
+def _result_of(answer: Delivery) -> SendResult:
     if not isinstance(answer, Answered):
-        return SendResult(answer.reason.removesuffix("; is the Golem running?"))
+        return SendResult(answer.reason)
     if answer.ok:
         spent = answer.headers.get("X-RateLimit-Remaining") == "0"
         return SendResult(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) if spent else 0.0)

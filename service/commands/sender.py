@@ -32,8 +32,9 @@ from service.commands.requests import request_for
 from service.commands.state_requests import ask, ask_state
 from service.commands.store import NewCommand
 from service.commands.verdicts import NO_ROUTE, CommandVerdict, verdict_on
+from service.net.delivery import Answered, NotSent
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Answered, NotSent, RestClient
+from service.pool.rest import RestClient
 from service.pool.route_choice import route_for_request
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.commands import CommandRow

@@ -12,9 +12,10 @@ from golem.reducer import reduce
 from golem.state import GolemState
 from golem.wire import decode_snapshot
 from service.accounts.directory import RegisteredGolem
+from service.net.delivery import Answered
 from service.pool.endpoint import API, Endpoint
 from service.pool.fetch import fetch
-from service.pool.rest import Answered, RestClient
+from service.pool.rest import RestClient
 from service.pool.route_choice import route_for_request
 
 INQUIRY_SECONDS = 3.0

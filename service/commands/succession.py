@@ -19,9 +19,10 @@ from service.commands.preconditions import BY_ADDRESS
 from service.commands.state_requests import INQUIRY_SECONDS
 from service.commands.store import restate
 from service.commands.verdicts import CommandVerdict
+from service.net.delivery import Answered
 from service.net.route_address import base_url, origin
 from service.pool.endpoint import API, Endpoint
-from service.pool.rest import Answered, RestClient
+from service.pool.rest import RestClient
 from service.store.tables.commands import CommandRow
 
 

@@ -8,7 +8,7 @@ from golem.orders import CancelPermit, FollowUp, Order, Wake
 from golem.receipts import Outcome
 from golem.text import fold, inert
 from service.commands.preconditions import Situation, not_offered
-from service.pool.rest import Answered, Delivery, NoAnswer, NotSent
+from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
 
 MAX_REASON_CHARS = 400
 

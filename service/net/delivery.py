@@ -5,20 +5,22 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class NotSent:
+class Failure:
+    """A request that got no whole answer. The texts are for people; code reads the other fields."""
+
+    reason: str
+    cause: str = field(default="", compare=False)  # the reason without its advice, if it has any
+    status: int | None = field(default=None, compare=False)  # of a relay's refusal, or an oversized answer
+    timed_out: bool = field(default=False, compare=False)
+    too_large: bool = field(default=False, compare=False)
+
+
+class NotSent(Failure):
     """Not one byte of the request left this machine."""
 
-    reason: str
-    cause: str = field(default="", compare=False)  # the reason without its advice, if it has any
-    status: int | None = None  # with which a relay refused the socket that was to carry it
 
-
-@dataclass(frozen=True)
-class NoAnswer:
+class NoAnswer(Failure):
     """The request may have arrived, and no whole answer came back."""
-
-    reason: str
-    cause: str = field(default="", compare=False)  # the reason without its advice, if it has any
 
 
 @dataclass(frozen=True)

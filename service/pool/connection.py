@@ -12,12 +12,14 @@ from golem.freshness import tick_interval
 from golem.items import Broken, Envelope, Greeting, Item, Ping, ReplayEnd, Snapshot, Unknown
 from golem.reducer.stream import restarts
 from golem.wire import decode, decode_snapshot
+from service.net.delivery import Answered
+from service.net.http import TIMEOUT_SECONDS
 from service.pool.endpoint import API
 from service.pool.failures import explain_status
 from service.pool.intake import Intake
 from service.pool.link_scheduler import REST_SECONDS, WORK_SLICE_SECONDS, LinkScheduler
 from service.pool.live_golem import LiveGolem
-from service.pool.rest import TIMEOUT_SECONDS, Answered, RestClient
+from service.pool.rest import RestClient
 from service.pool.splice import Splice
 from service.pool.timing import Timing
 from service.pool.transports.stream import GolemStream, StreamEnded

@@ -9,8 +9,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidHeader, InvalidStatus, WebSocketException
 
 from service.net.address_guard import AddressGuard
-from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint, Hop
-from service.pool.failures import PAYMENT_REQUIRED, TOKEN_REFUSALS, explain, explain_status, needs_a_person
+from service.net.failures import explain, needs_a_person
+from service.net.hop import MAX_REDIRECTS, REDIRECTS, Hop
+from service.pool.endpoint import GOLEM, Endpoint
+from service.pool.failures import PAYMENT_REQUIRED, TOKEN_REFUSALS, explain_status
 from service.pool.timing import Timing
 from service.pool.transports.connectors import Connectors
 
@@ -22,7 +24,7 @@ SOCKET_PATH = "/ws"
 OTHER_SOCKET_PATH = "/events"  # where the real-time subscription document puts it
 
 # What a server or a proxy answers when it has no WebSocket there.
-_WRONG_DOOR = frozenset({400, 404, 405, 406, 426, 501})
+_NOT_SERVED_HERE = frozenset({400, 404, 405, 406, 426, 501})
 
 # At debug level the library logs every header, and one of them is the token.
 _QUIET = logging.Logger("websockets", logging.CRITICAL)
@@ -36,14 +38,14 @@ class DialFailed(Exception):
         refused: bool = False,
         retry_after: float = 0,
         status: int | None = None,
-        wrong_door: bool = False,
+        try_other_path: bool = False,
     ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.refused = refused  # by the Golem or the guard: someone must act
         self.retry_after = retry_after
         self.status = status
-        self.wrong_door = wrong_door  # a server answered, and may have its events elsewhere
+        self.try_other_path = try_other_path  # a server answered, and may have its events elsewhere
 
 
 class _ConnectOnce(connect):
@@ -59,7 +61,7 @@ def refusal(status: int, retry_after: str) -> DialFailed:
         refused=status in (*TOKEN_REFUSALS, PAYMENT_REQUIRED),
         retry_after=min(float(retry_after), MAX_RETRY_AFTER_SECONDS) if waits else 0,
         status=status,
-        wrong_door=status in _WRONG_DOOR,
+        try_other_path=status in _NOT_SERVED_HERE,
     )
 
 
@@ -71,19 +73,21 @@ async def dial_at(
             return await _follow(guard, connectors or Connectors(guard), endpoint.at(path), timing)
     except InvalidStatus as error:
         if error.response.status_code == 200:
-            raise DialFailed("it serves no WebSocket at /ws", wrong_door=True) from None
+            raise DialFailed("it serves no WebSocket at /ws", try_other_path=True) from None
         raise refusal(error.response.status_code, _header(error, "Retry-After")) from None
     except (WebSocketException, OSError, EOFError, ValueError) as error:
         # An answer in HTTP/1.0, as Python's own server gives, is one that the library cannot parse.
         no_upgrade = isinstance(error, InvalidHeader) or isinstance(error.__cause__, ValueError)
-        raise DialFailed(explain(error), refused=needs_a_person(error), wrong_door=no_upgrade) from None
+        raise DialFailed(
+            explain(error, GOLEM), refused=needs_a_person(error), try_other_path=no_upgrade
+        ) from None
 
 
 async def _follow(guard: AddressGuard, connectors: Connectors, hop: Hop, timing: Timing) -> ClientConnection:
     for _ in range(MAX_REDIRECTS + 1):
         try:
-            if hop.passage:
-                end = await connectors.open(hop.passage)
+            if hop.connector:
+                end = await connectors.open(hop.connector)
                 return await _ConnectOnce(sock=end, open_timeout=None, **_options(hop, timing))
             return await _open(guard, hop, timing)
         except InvalidStatus as error:

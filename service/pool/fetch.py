@@ -8,9 +8,10 @@ from urllib.parse import quote, urlencode
 from golem.decoding import BodyError, DecodeRun
 from golem.extension.base import Page, Paged, Resource
 from golem.queries import Answer, Status
+from service.net.delivery import Answered
 from service.pool.endpoint import Endpoint
 from service.pool.failures import explain_status
-from service.pool.rest import Answered, RestClient
+from service.pool.rest import RestClient
 
 MAX_PAGES = 400
 MAX_RESOURCE_BYTES = 32 * 2**20  # over all its pages

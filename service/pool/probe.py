@@ -19,12 +19,13 @@ from golem.view import Transport
 from golem.wire import decode, decode_snapshot
 from service.history.saved_resources import needs_no_item
 from service.net.address_guard import AddressGuard
+from service.net.delivery import Answered
 from service.pool.catchup import REPLAY_DEPTHS
 from service.pool.dial import DialFailed
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import explain_status
 from service.pool.fetch import fetch
-from service.pool.rest import Answered, RestClient
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
 from service.pool.transports.stream import GolemStream, StreamEnded

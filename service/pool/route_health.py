@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from golem.view import RouteState, Transport
 from service.accounts.route import Route
+from service.net.backoff import backoff
 from service.pool.dial import DialFailed
 from service.pool.timing import Timing
 
@@ -62,7 +63,7 @@ class RouteHealth:
             failures = 100 if failure.refused else one.failures
             one.soonest = now + max(timing.first_backoff, failure.retry_after)
             one.due = max(one.soonest, now + timing.backoff(failures, chance))
-            rest = min(timing.route_retry * 2.0 ** min(failures - 1, 32), timing.max_route_retry)
+            rest = backoff(failures, timing.route_retry, timing.max_route_retry)
             one.trial_due = max(one.soonest, now + rest * (0.75 + chance / 4))
 
     def worked(self, number: int, now: float, *, for_long: bool = False) -> None:

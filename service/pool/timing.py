@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from service.net.backoff import backoff
+
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
@@ -32,7 +34,7 @@ class Timing:
 
     def backoff(self, failures: int, chance: float) -> float:
         """The wait after `failures` in a row; `chance`, from 0 to 1, spreads a fleet's redials."""
-        nominal = min(self.first_backoff * 2.0 ** min(failures - 1, 32), self.max_backoff)
+        nominal = backoff(failures, self.first_backoff, self.max_backoff)
         low = max(self.first_backoff, nominal * 0.75)
         high = min(self.max_backoff, nominal * 1.25)
         return low + (high - low) * chance

@@ -16,6 +16,7 @@ import structlog
 from service.base.errors import BardoError
 from service.base.settings import Address, Settings
 from service.cluster.leases import WorkerSlot
+from service.net.backoff import backoff
 
 # -P: a folder called `service` in the working directory must not stand in for ours.
 WORKER: Final = (sys.executable, "-P", "-m", "service.server.worker")
@@ -69,7 +70,9 @@ class Worker:
             status = await self._outlive()
             log.error("a worker has ended, and is replaced", worker=self.slot.number, status=status)
             failures = failures + 1 if time.monotonic() - began < STEADY_SECONDS else 1
-            await asyncio.sleep(min(2.0 ** min(failures - 1, 8) - 1, MAX_BACKOFF_SECONDS))
+            await asyncio.sleep(
+                backoff(failures, 1.0, MAX_BACKOFF_SECONDS + 1) - 1
+            )  # the first time, at once
             self.restarts += 1
             try:
                 await self.start()

@@ -7,10 +7,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
+from yarl import URL
+
 from golem.signin import Prompt
 from service.base.errors import BardoError
-from service.pool.endpoint import Endpoint
-from service.pool.rest import Answered, Delivery, RestClient
+from service.net.backoff import backoff
+from service.net.delivery import Answered, Delivery
+from service.net.hop import Hop
+from service.net.http import FORM, HttpClient
 from service.signin.replies import Tokens, body_of, device_grant_of, tokens_of
 
 CLIENT_ID = "bardo-terminal"
@@ -38,19 +42,18 @@ class SignInEnded(BardoError):
 
 @dataclass(frozen=True)
 class Issuer:
-    rest: RestClient
+    http: HttpClient
     url: str
     pause: Callable[[float], Awaitable[None]] = asyncio.sleep
 
-    @property
-    def _endpoint(self) -> Endpoint:
-        return Endpoint(self.url, trusted=True)  # only the server's own settings name it
+    def _at(self, path: str) -> Hop:
+        return Hop(URL(self.url + path), None, trusted=True)  # only the server's own settings name it
 
     async def hand_off(self, tell: Tell) -> Tokens:
         session = secrets.token_urlsafe(16)
 
         def ask() -> Awaitable[Delivery]:
-            return self.rest.get(self._endpoint, f"/auth/status?session={session}")
+            return self.http.get_following(self._at(f"/auth/status?session={session}"))
 
         # Nobody should be sent to a page that is not there.
         if not (first := _answered(await ask())).ok and "status" not in body_of(first.body):
@@ -83,14 +86,13 @@ class Issuer:
 
     async def _post(self, path: str, **form: str) -> Delivery:
         body = urlencode({"client_id": CLIENT_ID, **form}).encode()
-        headers = {"Content-Type": "application/x-www-form-urlencoded"}
-        return await self.rest.send(self._endpoint, path, body, headers=headers)
+        return await self.http.request("POST", self._at(path), body, FORM)
 
     async def _poll(
         self, ask: Callable[[], Awaitable[Delivery]], prompt: Prompt, interval: float, tell: Tell
     ) -> Tokens:
         await tell(prompt)
-        wait = interval
+        wait, failures = interval, 0
         while (left := prompt.expires_at - time.time()) > 0:
             await self.pause(min(wait, left))
             if wait > left:
@@ -99,7 +101,8 @@ class Issuer:
             try:
                 answer = _answered(await ask())
             except IssuerUnreachable as error:
-                trouble, wait = str(error), max(min(wait * 2, MAX_BACKOFF_SECONDS), interval)
+                trouble, failures = str(error), failures + 1
+                wait = max(backoff(failures, 2 * interval, MAX_BACKOFF_SECONDS), interval)
             else:
                 body = body_of(answer.body)
                 word = str(body.get("error") or body.get("status")).lower()
@@ -109,7 +112,9 @@ class Issuer:
                     if not answer.ok:
                         raise _unexpected(answer)
                     return tokens_of(body, time.time())
-                wait = interval = interval + SLOW_DOWN_SECONDS * (word == "slow_down")
+                if word == "slow_down":
+                    interval += SLOW_DOWN_SECONDS
+                wait, failures = interval, 0
             if trouble != prompt.trouble:
                 await tell(prompt := replace(prompt, trouble=trouble))
         raise BardoError(_EXPIRED)
@@ -117,8 +122,7 @@ class Issuer:
 
 def _answered(delivery: Delivery) -> Answered:
     if not isinstance(delivery, Answered):
-        reason = delivery.cause or delivery.reason  # without the advice, which is about a Golem
-        raise IssuerUnreachable(f"The auth server can't be reached: {reason}.")
+        raise IssuerUnreachable(f"The auth server can't be reached: {delivery.cause or delivery.reason}.")
     busy = delivery.status == 429 or delivery.status >= 500
     if busy and body_of(delivery.body).get("error") != "slow_down":
         raise IssuerUnreachable(f"The auth server is not ready (HTTP {delivery.status}).")

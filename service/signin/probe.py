@@ -4,10 +4,12 @@ from golem.items import Broken
 from golem.signin import AddressCheck
 from golem.wire import decode_snapshot
 from service.base.errors import BardoError
+from service.net.delivery import Answered
+from service.net.failures import as_sentence
 from service.pool.dial import DialFailed
 from service.pool.endpoint import API, Endpoint
 from service.pool.failures import TOKEN_REFUSALS, explain_status
-from service.pool.rest import Answered, RestClient
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports.opening import open_stream
 
@@ -20,11 +22,11 @@ async def probe_address(rest: RestClient, endpoint: Endpoint) -> AddressCheck:
     """It only reads."""
     reply = await rest.get(endpoint, f"{API}/state")
     if not isinstance(reply, Answered):
-        raise NoGolem(_sentence(f"No Golem answered: {reply.reason}"))
+        raise NoGolem(as_sentence(f"No Golem answered: {reply.reason}"))
     if reply.status in TOKEN_REFUSALS:
         return AddressCheck(url=endpoint.url, locked=True)
     if not reply.ok:
-        raise NoGolem(_sentence(f"A server is there, but {explain_status(reply.status)}"))
+        raise NoGolem(as_sentence(f"A server is there, but {explain_status(reply.status)}"))
     snapshot = decode_snapshot(reply.body)
     if isinstance(snapshot, Broken):
         raise NoGolem(
@@ -38,7 +40,3 @@ async def probe_address(rest: RestClient, endpoint: Endpoint) -> AddressCheck:
             return AddressCheck(url=endpoint.url, locked=True)
         caveat = f"Its state can be read, but not its events: {failure.reason}. A proxy must pass WebSockets."
     return AddressCheck(url=endpoint.url, caveat=caveat)
-
-
-def _sentence(text: str) -> str:
-    return text if text.endswith("?") else f"{text}."

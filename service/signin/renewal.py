@@ -11,8 +11,8 @@ from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem, SignedIn
 from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
+from service.net.http import TIMEOUT_SECONDS
 from service.pool.pool import Pool
-from service.pool.rest import TIMEOUT_SECONDS
 from service.pool.timing import Timing
 from service.signin import store
 from service.signin.issuer import Issuer, SignInEnded

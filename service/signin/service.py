@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 
 import structlog
@@ -14,6 +14,7 @@ from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.base.errors import BardoError
 from service.base.tasks import Tasks
+from service.net.rate_limiter import RateLimiter
 from service.pool.pool import Pool
 from service.pool.timing import Timing
 from service.signin.enrolment import enrol, look
@@ -52,7 +53,7 @@ class SignInService:
         self._renewal = Renewal(core, pool, timing)
         self._tasks = Tasks()
         self._jobs: defaultdict[int, list[SignInJob]] = defaultdict(list)
-        self._tries: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_TRIES_PER_MINUTE))
+        self._tries = RateLimiter(MAX_TRIES_PER_MINUTE)
 
     def start(self) -> None:
         self._renewal.start()
@@ -65,10 +66,8 @@ class SignInService:
 
     def count_try(self, caller: Caller) -> None:
         """Each makes this server dial out, or start a process."""
-        tries, now = self._tries[caller.user_id], time.monotonic()
-        if len(tries) == MAX_TRIES_PER_MINUTE and now - tries[0] < 60:
+        if not self._tries.allow(caller.user_id, time.monotonic()):
             raise BardoError(f"That is {MAX_TRIES_PER_MINUTE} tries in a minute. Wait a little.")
-        tries.append(now)
 
     def run(self, caller: Caller, work: Callable[[SignInJob], Awaitable[Progress]]) -> SignInJob:
         job = SignInJob()

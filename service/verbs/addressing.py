@@ -8,8 +8,8 @@ from pathlib import Path
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.base.errors import BardoError, UsageError
 from service.net.address_guard import AddressGuard, AddressRefused
+from service.net.failures import explain
 from service.net.route_address import RouteAddress, read_address
-from service.pool.failures import explain
 from service.verbs.call import STANDARD_INPUT, Call, Console
 
 RESOLVE_SECONDS = 10

@@ -1,12 +1,12 @@
-"""A node, through web3. The only module that imports it: reach it with `open_chain`."""
+"""An Ethereum node, over JSON-RPC. Only this module imports the wallet extra: reach it with `open_chain`."""
 
-import logging
+import itertools
+import json
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Final, NamedTuple
 
-import aiohttp
 from eth_abi import abi
 from eth_abi.exceptions import DecodingError
 from eth_abi.grammar import parse
@@ -14,12 +14,15 @@ from eth_account import Account
 from eth_account.messages import SignableMessage, encode_defunct
 from eth_utils.address import to_checksum_address
 from eth_utils.crypto import keccak
-from web3 import AsyncHTTPProvider
-from web3.types import RPCEndpoint
+from yarl import URL
 
 from golem.text import inert
 from golem.wallet import Token
 from service.base.settings import Settings
+from service.net.address_guard import AddressGuard
+from service.net.delivery import Answered
+from service.net.hop import Hop
+from service.net.http import JSON, HttpClient
 from service.wallet.networks import ChainError, Reverted, name_of, tokens_of
 
 TIMEOUT_SECONDS: Final = 10.0
@@ -30,8 +33,7 @@ _TRANSFER: Final = "0x" + keccak(b"Transfer(address,address,uint256)").hex()
 _SIGNATURE_IS_GOOD: Final = keccak(b"isValidSignature(bytes32,bytes)")[:4]  # ERC-1271
 _NOT_A_NODE: Final = "What chain_rpc names does not answer as an Ethereum node. An admin checks that setting."
 
-logging.getLogger("web3").setLevel(logging.ERROR)  # below that it logs the node's address, key and all
-# web3 brings in py_ecc, which lifts the limit so far that deeply nested JSON would overflow the C stack.
+# eth-account brings in py_ecc, which lifts the limit so far that nested JSON would overflow the C stack.
 sys.setrecursionlimit(1000)
 
 
@@ -53,8 +55,9 @@ class Chain:
     coin = COIN
     settled: Block
 
-    def __init__(self, provider: AsyncHTTPProvider, settings: Settings) -> None:
-        self._provider, self._settings = provider, settings
+    def __init__(self, http: HttpClient, settings: Settings) -> None:
+        self._http, self._settings, self._ids = http, settings, itertools.count()
+        self._node = Hop(URL(settings.chain_rpc or ""), None, trusted=True)
         self.id, self.name = settings.chain_id, name_of(settings.chain_id)
 
     async def begin(self) -> None:
@@ -70,15 +73,21 @@ class Chain:
         self.settled = Block(number, _int(block.get("timestamp")), _int(block.get("baseFeePerGas", "0x0")))
 
     async def ask(self, method: str, *params: object) -> Any:
-        """Raw, since web3's own `call` would fetch any address that a contract names (EIP-3668)."""
+        """Make one JSON-RPC call. No address that a contract names is ever fetched (EIP-3668)."""
+        call = json.dumps(
+            {"jsonrpc": "2.0", "method": method, "params": params, "id": next(self._ids)}
+        ).encode()
+        reply = await self._http.request("POST", self._node, call, JSON, TIMEOUT_SECONDS, MAX_ANSWER_BYTES)
+        if reply.status and reply.status >= 400:
+            raise ChainError(f"The node at chain_rpc answered HTTP {reply.status}.")
+        if not isinstance(reply, Answered):
+            if reply.too_large:
+                raise ChainError(f"The node at chain_rpc sent over {MAX_ANSWER_BYTES >> 20} MiB at once.")
+            if reply.timed_out:
+                raise ChainError(f"The node at chain_rpc did not answer in {TIMEOUT_SECONDS:g} s.")
+            raise ChainError("The node at chain_rpc cannot be reached.")
         try:
-            response = await self._provider.make_request(RPCEndpoint(method), list(params))
-        except aiohttp.ClientResponseError as error:
-            raise ChainError(f"The node at chain_rpc answered HTTP {error.status}.") from None
-        except TimeoutError:
-            raise ChainError(f"The node at chain_rpc did not answer in {TIMEOUT_SECONDS:g} s.") from None
-        except (aiohttp.ClientError, OSError):
-            raise ChainError("The node at chain_rpc cannot be reached.") from None
+            response = json.loads(reply.body)
         except (ValueError, RecursionError):
             raise ChainError(_NOT_A_NODE) from None
         if not isinstance(response, dict):
@@ -175,26 +184,10 @@ class Chain:
         return None
 
 
-class _Bounded(aiohttp.ClientResponse):
-    """web3 reads an answer whole, however long it is."""
-
-    async def read(self) -> bytes:
-        body = bytearray()
-        async with self:
-            async for piece in self.content.iter_any():
-                body += piece
-                if len(body) > MAX_ANSWER_BYTES:
-                    raise ChainError(f"The node at chain_rpc sent over {MAX_ANSWER_BYTES >> 20} MiB at once.")
-        return bytes(body)
-
-
 @asynccontextmanager
 async def connect(settings: Settings) -> AsyncIterator[Chain]:
-    options = {"timeout": aiohttp.ClientTimeout(TIMEOUT_SECONDS), "allow_redirects": False}
-    provider = AsyncHTTPProvider(settings.chain_rpc, options, exception_retry_configuration=None)
-    async with aiohttp.ClientSession(raise_for_status=True, response_class=_Bounded) as session:
-        await provider.cache_async_session(session)
-        chain = Chain(provider, settings)
+    async with HttpClient(AddressGuard(), keep_alive=True) as http:
+        chain = Chain(http, settings)
         await chain.begin()
         yield chain
 

@@ -1,4 +1,4 @@
-"""Opens the chain, and imports web3 only then."""
+"""Opens the chain, and imports the wallet extra only then."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,7 +17,7 @@ from service.wallet.networks import ChainError, missing
 async def open_chain(settings: Settings) -> AsyncIterator["Chain"]:
     if why_not := missing(settings):
         raise ChainError(why_not)
-    # In a thread: web3 takes seconds to import, and frames must go on.
+    # In a thread: eth-account takes seconds to import, and frames must go on.
     module = await asyncio.to_thread(import_module, "service.wallet.chain")
     async with module.connect(settings) as chain:
         yield chain

@@ -37,7 +37,7 @@ def tokens_of(settings: Settings) -> tuple[str, ...]:
 
 
 def has_extra() -> bool:
-    return find_spec("web3") is not None
+    return find_spec("eth_account") is not None
 
 
 def missing(settings: Settings) -> str | None:

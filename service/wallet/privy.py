@@ -4,13 +4,14 @@ from base64 import b64encode
 from typing import Any, Final
 from urllib.parse import quote
 
-import aiohttp
 import msgspec
 
 from golem.text import inert
 from golem.wallet import parse_address
 from service.base.errors import BardoError
 from service.base.settings import Settings
+from service.net.delivery import Answered, Failure
+from service.net.http import JSON, request_trusted
 from service.wallet.records import HostedWallet
 
 TIMEOUT_SECONDS: Final = 20.0
@@ -50,28 +51,20 @@ async def _post(settings: Settings, path: str, body: object, headers: dict[str, 
     require(settings)
     basic = b64encode(f"{settings.privy_app_id}:{settings.privy_app_secret}".encode()).decode()
     headers = {**headers, "Authorization": f"Basic {basic}", "privy-app-id": str(settings.privy_app_id)}
-    text = b""
-    try:
-        async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS)) as session,
-            session.post(
-                settings.privy_api + path, json=body, headers=headers, allow_redirects=False
-            ) as reply,
-        ):
-            while len(text) <= MAX_ANSWER_BYTES and (more := await reply.content.readany()):
-                text += more
-    except TimeoutError:
-        raise PrivyUnavailable(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.") from None
-    except (aiohttp.ClientError, OSError):
-        raise PrivyUnavailable("Privy cannot be reached.") from None
+    url, payload = settings.privy_api + path, msgspec.json.encode(body)
+    reply = await request_trusted("POST", url, payload, headers | JSON, TIMEOUT_SECONDS, MAX_ANSWER_BYTES)
+    if isinstance(reply, Failure) and reply.timed_out:
+        raise PrivyUnavailable(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.")
+    if reply.status is None:
+        raise PrivyUnavailable("Privy cannot be reached.")
     if reply.status == 429 or reply.status >= 500:
         raise PrivyUnavailable(f"Privy answered HTTP {reply.status}.")
     if reply.status == 401:
         raise BardoError("Privy refused this server. An admin checks privy_app_id and privy_app_secret.")
-    if len(text) > MAX_ANSWER_BYTES:
+    if not isinstance(reply, Answered):
         raise BardoError(f"Privy's answer is over {MAX_ANSWER_BYTES // 1024} KiB. An admin checks privy_api.")
     try:
-        answer = msgspec.json.decode(text)
+        answer = msgspec.json.decode(reply.body)
     except (ValueError, RecursionError):
         raise BardoError(_STRANGE) from None
     if reply.status >= 300:

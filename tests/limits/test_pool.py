@@ -172,7 +172,7 @@ async def test_a_silent_tunnel(rest):
         host.authorized.append(key.convert_to_public())
         keys = TunnelKeys(host_key=host.pin, private_key=key.export_private_key().decode())
         tunnel = route(f"ssh://golem@127.0.0.1:{relay.port}/127.0.0.1:{port}", keys=keys)
-        with frozen_clock() as clock, await rest.connectors.open(Endpoint.on(tunnel).passage) as end:
+        with frozen_clock() as clock, await rest.connectors.open(Endpoint.on(tunnel).connector) as end:
             relay.freeze()
             assert await clock.ends_after(60, asyncio.get_running_loop().sock_recv(end, 1), step=15) == b""
 

@@ -17,6 +17,7 @@ from service.accounts.routes import add_route, key_advice, pin_own_tunnel
 from service.accounts.users import add_user
 from service.base.errors import BardoError
 from service.net.address_guard import AddressGuard
+from service.net.failures import as_sentence
 from service.net.route_address import RouteAddress
 from service.pool.dial import DialFailed
 from service.pool.failures import TOKEN_REFUSALS
@@ -76,7 +77,7 @@ async def _meet(core: Core, caller: Caller, golem: RegisteredGolem) -> None:
             await remove_golem(core, caller, golem.key)
         wants_token = failure.status in TOKEN_REFUSALS
         advice = " Give one with --token-file." if wants_token else key_advice(route)
-        raise BardoError(f"No Golem answered at {golem.url}: {failure.reason.rstrip('?')}.{advice}") from None
+        raise BardoError(f"No Golem answered at {golem.url}: {as_sentence(failure.reason)}{advice}") from None
     told = str(snapshot.parts.get("identity", {}).get("name") or "")
     name = re.sub(r"[^a-z0-9]+", "-", told.lower()).strip("-")[:32]
     if name and all(other.name != name for other in core.access.golems.values()):

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from service.doors.ssh.limits import DoorLimits
-from service.net.failure_counter import FailureCounter
+from service.net.rate_limiter import RateLimiter
 
 MAX_REMEMBERED_HOLDERS = 2000
 
@@ -15,10 +15,10 @@ class Admission:
         self.limits = limits
         self.logins: Counter[str] = Counter()  # by outcome, since the start
         self.garbled = 0  # connections that began with something other than SSH
-        self.wrong_codes = FailureCounter(limits.guess_window_seconds)
+        self.wrong_codes = RateLimiter(limits.guesses_per_address, limits.guess_window_seconds)
         # ssh offers a key bare before its certificate; a holder whom we know is spared the stranger's banner.
         self.certified: deque[str] = deque(maxlen=MAX_REMEMBERED_HOLDERS)
-        self._failures = FailureCounter(limits.failure_window_seconds)
+        self._failures = RateLimiter(limits.failures_per_address, limits.failure_window_seconds)
         self._strangers: Counter[str] = Counter()
         self._places: Counter[int] = Counter()  # by user
 
@@ -63,5 +63,4 @@ class Admission:
 
     def delay(self, address: str, now: float) -> float:
         """How long a login from here waits before its first key is looked at."""
-        slowed = self._failures.count(address, now) >= self.limits.failures_per_address
-        return self.limits.failure_delay_seconds if slowed else 0.0
+        return self.limits.failure_delay_seconds if self._failures.is_full(address, now) else 0.0

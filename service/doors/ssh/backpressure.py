@@ -1,30 +1,16 @@
-"""How far behind a client is. It reaches into asyncssh's private parts."""
+"""How far behind a client is."""
 
 import asyncio
 import socket
 from contextlib import suppress
-from typing import Any
 
 from asyncssh import SSHServerChannel, SSHServerConnection
-from asyncssh.constants import MSG_IGNORE
+
+from service.doors.ssh import asyncssh_hooks
 
 SEND_BUFFER_BYTES = 64 * 1024  # left alone, the kernel would hold megabytes of old frames
 MARK_BYTES = 2048
 MAX_OPEN_MARKS = 16
-
-
-def _omit_filler(connection: SSHServerConnection) -> None:
-    """asyncssh sends an IGNORE packet before every other, which doubles what a frame costs to send.
-
-    It guards only the CBC ciphers, and we offer none.
-    """
-    send = connection.send_packet
-
-    def send_packet(kind: int, *parts: bytes, **options: Any) -> None:
-        if kind != MSG_IGNORE:
-            send(kind, *parts, **options)
-
-    connection.send_packet = send_packet  # type: ignore[method-assign, assignment]
 
 
 class Uplink:
@@ -38,16 +24,14 @@ class Uplink:
         self._connection = connection
         self._written = self._marked = self._arrived = 0
         self._marks: set[asyncio.Task[None]] = set()
-        _omit_filler(connection)
+        asyncssh_hooks.omit_ignore_packets(connection)
         with suppress(OSError):
             connection.get_extra_info("socket").setsockopt(
                 socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES
             )
 
     def buffered(self) -> int:
-        """Bytes that the socket has not taken. asyncssh's own flow control overlooks them."""
-        transport = self._connection._transport
-        return transport.get_write_buffer_size() if transport else 0
+        return asyncssh_hooks.unsent_bytes(self._connection)
 
     def in_flight(self) -> int:
         """Bytes whose mark has not been answered."""
@@ -62,7 +46,7 @@ class Uplink:
             mark.add_done_callback(self._marks.discard)
 
     async def _await_answer(self, position: int) -> None:
-        await self._connection._make_global_request(b"keepalive@openssh.com")
+        await asyncssh_hooks.ping(self._connection)
         self._arrived = max(self._arrived, position)
 
 

@@ -1,15 +1,14 @@
-"""OpenSSH user certificates. asyncssh shows a server only the authority, so this reaches past it."""
+"""Checks an OpenSSH user certificate, and finds the user whom it names."""
 
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from ipaddress import ip_address
 
-from asyncssh import SSHKey, SSHServerConnection
-from asyncssh.public_key import CERT_TYPE_USER, SSHOpenSSHCertificate
+from asyncssh.public_key import SSHOpenSSHCertificate
 
 from service.accounts.caller import Caller, Certificate
 from service.accounts.directory import Directory
 from service.accounts.keyfiles import is_weak
+from service.doors.ssh.asyncssh_hooks import is_for_user, validity
 
 
 class BadCertificate(Exception):
@@ -39,31 +38,19 @@ def holder_of(
         name=named[0].name,
         fingerprint=fingerprint,
         address=address,
-        certificate=Certificate(authority=authority, expires_at=float(certificate._valid_before)),
+        certificate=Certificate(authority=authority, expires_at=float(validity(certificate)[1])),
     )
 
 
 def _flaw(certificate: SSHOpenSSHCertificate, address: str, now: float) -> str | None:
     sources = certificate.options.get("source-address")
-    if certificate._cert_type != CERT_TYPE_USER:
+    begins, ends = validity(certificate)
+    if not is_for_user(certificate):
         return "is for a host, not a user"
-    if now >= certificate._valid_before:
-        return f"expired at {datetime.fromtimestamp(certificate._valid_before, UTC):%Y-%m-%d %H:%M:%S}Z"
-    if now < certificate._valid_after:
+    if now >= ends:
+        return f"expired at {datetime.fromtimestamp(ends, UTC):%Y-%m-%d %H:%M:%S}Z"
+    if now < begins:
         return "is not valid yet"
     if isinstance(sources, list) and not any(ip_address(address) in network for network in sources):
         return "is not valid from this address"
     return "is for a key that is too weak" if is_weak(certificate.key) else None
-
-
-def check_certificates(
-    connection: SSHServerConnection, judge: Callable[[SSHOpenSSHCertificate, str], Awaitable[str | None]]
-) -> None:
-    """`judge` gives the principal to let in. asyncssh then makes its own checks, and enforces the options."""
-    validate = connection._validate_openssh_certificate
-
-    async def judged(username: str, cert: SSHOpenSSHCertificate) -> SSHKey | None:
-        principal = await judge(cert, username)
-        return None if principal is None else await validate(principal, cert)
-
-    connection._validate_openssh_certificate = judged  # type: ignore[method-assign]

@@ -13,13 +13,13 @@ from service.accounts.caller import Caller
 from service.accounts.keyfiles import PublicKey
 from service.accounts.presence import LiveSession
 from service.doors.ssh.admission import Admission
+from service.doors.ssh.asyncssh_hooks import check_certificates
 from service.doors.ssh.backpressure import Uplink
-from service.doors.ssh.certificates import check_certificates
 from service.doors.ssh.dispatch import run_for_user
 from service.doors.ssh.joining import join
 from service.doors.ssh.login import SshLogin
 from service.doors.ssh.session import SshSession
-from service.net.failure_counter import address_block
+from service.net.rate_limiter import address_block
 from service.runtime import Runtime
 from service.verbs.output import plain
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import asyncssh
-from asyncssh.kex import get_kex_algs
 
 from service.base.errors import BardoError
 from service.base.settings import Address
 from service.doors.ssh.admission import Admission
+from service.doors.ssh.asyncssh_hooks import has_key_exchange
 from service.doors.ssh.connection import SshConnection
 from service.doors.ssh.limits import DoorLimits
 from service.net.acceptor import ConnectionAcceptor, Networks
@@ -120,7 +120,7 @@ async def _listen(
         x509_trusted_certs=None,
         agent_forwarding=False,
         x11_forwarding=False,
-        kex_algs=[name for name in KEY_EXCHANGES if name.encode() in get_kex_algs()],
+        kex_algs=[name for name in KEY_EXCHANGES if has_key_exchange(name)],
         encryption_algs=CIPHERS,
         mac_algs=MACS,
         compression_algs=["none"],

@@ -11,7 +11,7 @@ from service.accounts.keyfiles import PublicKey
 from service.alerts.notifications import ssh_host
 from service.base.errors import BardoError, Exit, UsageError
 from service.doors.ssh.admission import Admission
-from service.net.failure_counter import address_block
+from service.net.rate_limiter import address_block
 from service.verbs.call import Console, Streams
 from service.verbs.invocation import report
 
@@ -47,11 +47,10 @@ async def join(
 
 async def _guess(core: Core, admission: Admission, key: PublicKey, address: str, code: str) -> Caller:
     near, failures, limits = address_block(address), admission.wrong_codes, admission.limits
-    if failures.count(near, time.monotonic()) >= limits.guesses_per_address:
+    # Counted before the answer is known, or guesses sent together would all pass.
+    if not failures.allow(near, time.monotonic()):
         minutes = limits.guess_window_seconds / 60
         raise BardoError(f"Too many wrong codes came from this address. Try again in {minutes:.0f} minutes.")
-    # Counted before the answer is known, or guesses sent together would all pass the check above.
-    failures.add(near, time.monotonic())
     wrong = False
     try:
         return await redeem(core, code, key, address)
@@ -60,4 +59,4 @@ async def _guess(core: Core, admission: Admission, key: PublicKey, address: str,
         raise
     finally:
         if not wrong:
-            failures.add(near, time.monotonic(), -1)
+            failures.refund(near)

@@ -11,6 +11,7 @@ import structlog
 
 from app.terminal.terminal import Terminal
 from service.base.errors import Exit
+from service.doors.ssh.asyncssh_hooks import limit_environment
 from service.doors.ssh.backpressure import ChannelLine, Uplink
 from service.doors.ssh.streams import ChannelStreams
 from service.verbs.call import Streams
@@ -19,8 +20,6 @@ from service.verbs.registry import VERBS
 
 INPUT_SLICE_BYTES = 32 * 1024  # after this much, the channel is not read for a moment
 INPUT_PAUSE_SECONDS = 0.05
-MAX_VARIABLES = 128
-MAX_VARIABLE_BYTES = 4096  # name and value
 INTERRUPTED = 130  # as a shell reports Ctrl+C
 
 _VERB_WORDS = frozenset(verb.name.split()[0] for verb in VERBS)
@@ -29,14 +28,6 @@ _VERB_WORDS = frozenset(verb.name.split()[0] for verb in VERBS)
 ChannelHandler = Callable[[str, Streams], Coroutine[Any, Any, int]]
 
 log = structlog.get_logger()
-
-
-class _Variables(dict[bytes, bytes]):
-    """asyncssh would keep all that a client sends."""
-
-    def __setitem__(self, name: bytes, value: bytes) -> None:
-        if len(self) < MAX_VARIABLES and len(name) + len(value) <= MAX_VARIABLE_BYTES:
-            super().__setitem__(name, value)
 
 
 class SshSession(asyncssh.SSHServerSession[bytes]):
@@ -59,7 +50,7 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
 
     def connection_made(self, chan: asyncssh.SSHServerChannel[bytes]) -> None:
         self._channel = chan
-        chan._env = _Variables()
+        limit_environment(chan)
         self._line = ChannelLine(chan, self._uplink)
 
     def shell_requested(self) -> bool:

@@ -5,7 +5,6 @@ from base64 import b64encode
 from typing import Any, Final
 from urllib.parse import quote
 
-import aiohttp
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from authlib.oidc.core import CodeIDToken
@@ -19,6 +18,8 @@ from golem.text import inert
 from service.accounts.web.identities import OidcIdentity
 from service.base.errors import BardoError
 from service.base.settings import Settings
+from service.net.delivery import Answered
+from service.net.http import FORM, request_trusted
 
 PROVIDER_SECONDS: Final = 10.0
 MAX_ANSWER_BYTES: Final = 256 * 1024
@@ -97,10 +98,7 @@ class OidcProvider:
         return metadata
 
     async def _exchange(self, metadata: dict[str, Any], attempt: OidcAttempt, code: str) -> dict[str, Any]:
-        headers, fields = (
-            {"Content-Type": "application/x-www-form-urlencoded"},
-            {"client_id": self._client_id},
-        )
+        headers, fields = dict(FORM), {"client_id": self._client_id}
         methods = metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
         if self._secret and "client_secret_basic" in methods:
             pair = f"{quote(self._client_id, safe='')}:{quote(self._secret, safe='')}"
@@ -114,24 +112,21 @@ class OidcProvider:
             code_verifier=attempt.verifier,
             **fields,
         )
-        return await _fetch("POST", metadata["token_endpoint"], data=body, headers=headers)
+        return await _fetch("POST", metadata["token_endpoint"], body.encode(), headers)
 
 
-async def _fetch(method: str, url: str, **options: Any) -> dict[str, Any]:
-    body = bytearray()
+async def _fetch(
+    method: str, url: str, body: bytes | None = None, headers: dict[str, str] | None = None
+) -> dict[str, Any]:
+    response = await request_trusted(method, url, body, headers or {}, PROVIDER_SECONDS, MAX_ANSWER_BYTES)
+    if not isinstance(response, Answered):
+        if response.too_large:
+            raise BardoError(f"The provider's answer is over {MAX_ANSWER_BYTES // 1024} KB.")
+        raise BardoError(
+            f"The provider could not be reached ({response.cause or response.reason}). Try again."
+        )
     try:
-        timeout = aiohttp.ClientTimeout(PROVIDER_SECONDS)
-        async with aiohttp.request(
-            method, url, timeout=timeout, allow_redirects=False, **options
-        ) as response:
-            async for chunk in response.content.iter_any():
-                body += chunk
-                if len(body) > MAX_ANSWER_BYTES:
-                    raise BardoError(f"The provider's answer is over {MAX_ANSWER_BYTES // 1024} KB.")
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise BardoError(f"The provider could not be reached ({type(error).__name__}). Try again.") from None
-    try:
-        answer = dict(json.loads(body))
+        answer = dict(json.loads(response.body))
     except (TypeError, ValueError, RecursionError):
         answer = {"error": "not JSON"}
     if response.status != 200 or "error" in answer:

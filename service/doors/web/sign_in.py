@@ -17,7 +17,7 @@ from service.base.errors import NotFound, UsageError
 from service.base.settings import Address
 from service.doors.web.cookies import Cookies
 from service.doors.web.request_guard import RequestGuard, TooMany
-from service.net.failure_counter import FailureCounter, address_block
+from service.net.rate_limiter import RateLimiter, address_block
 from service.store.tables.web import WebPassRow
 
 MAX_TRIES_PER_MINUTE: Final = 30  # from one address: wrong links, new codes and trips to the provider
@@ -33,7 +33,7 @@ class _Body(msgspec.Struct):
 class SignIn:
     def __init__(self, core: Core, guard: RequestGuard, cookies: Cookies, ssh: str) -> None:
         self._core, self._guard, self._cookies, self._ssh = core, guard, cookies, ssh
-        self._tries = FailureCounter(60.0)
+        self._tries = RateLimiter(MAX_TRIES_PER_MINUTE)
 
     def routes(self) -> list[web.RouteDef]:
         """All in one folder, which is what a cookie with no path is kept for."""
@@ -142,7 +142,7 @@ class SignIn:
 
     def count(self, request: web.Request, tries: int = 1) -> None:
         address, now = address_block(self._guard.browser(request).address or ""), time.monotonic()
-        if self._tries.count(address, now) >= MAX_TRIES_PER_MINUTE:
+        if self._tries.is_full(address, now):
             raise TooMany("Too many tries from this address. Wait a minute.")
         if tries:
             self._tries.add(address, now)

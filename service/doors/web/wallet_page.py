@@ -12,7 +12,7 @@ from aiohttp import web
 from service.base.errors import BardoError, NotFound, UsageError
 from service.doors.web.request_guard import RequestGuard, TooMany
 from service.doors.web.sign_in import BODY_SECONDS
-from service.net.failure_counter import FailureCounter, address_block
+from service.net.rate_limiter import RateLimiter, address_block
 from service.runtime import Runtime
 from service.wallet import approval, store
 from service.wallet.records import Signing
@@ -40,7 +40,7 @@ class _Body(msgspec.Struct):
 class SigningPage:
     def __init__(self, runtime: Runtime, guard: RequestGuard) -> None:
         self._core, self._actions, self._guard = runtime.core, runtime.wallets.actions, guard
-        self._tries = FailureCounter(60.0)
+        self._tries = RateLimiter(MAX_WRONG_LINKS_PER_MINUTE)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -92,7 +92,7 @@ class SigningPage:
 
     async def _find(self, request: web.Request) -> tuple[Signing, _Body]:
         address = address_block(self._guard.browser(request).address or "")
-        if self._tries.count(address, time.monotonic()) >= MAX_WRONG_LINKS_PER_MINUTE:
+        if self._tries.is_full(address, time.monotonic()):
             raise TooMany("Too many wrong links from this address. Wait a minute.")
         try:
             async with asyncio.timeout(BODY_SECONDS):

@@ -1,6 +1,7 @@
 """One exchange with one provider, through the address guard. A redirect is never followed."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Any, Final
@@ -11,9 +12,10 @@ from yarl import URL
 from service.hermes.gateway.chat_completions import ProviderFailure, Transcript, mended
 from service.hermes.gateway.provider_kinds import Provider, ProviderKind
 from service.net.address_guard import AddressGuard
-from service.pool.endpoint import Hop
-from service.pool.failures import explain
-from service.pool.rest import RestClient
+from service.net.failures import HTTP_ERRORS, explain
+from service.net.hop import Hop
+from service.net.http import JSON, HttpClient, RequestProgress
+from service.net.sse_parser import Field, SseReader
 
 MAX_ANSWER_BYTES: Final = 4 * 2**20
 MAX_ANSWER_CHARS: Final = 64_000
@@ -36,7 +38,8 @@ def hop_to(provider: Provider, path: str) -> tuple[Hop, dict[str, str]]:
     if provider.key_is_lost:
         raise ProviderFailure("its stored key does not open; add the provider again")
     headers = {"X-API-Key": provider.key} if provider.kind is ProviderKind.BANKR and provider.key else {}
-    return Hop(URL(provider.url + path, encoded=True), provider.key, trusted=not provider.guarded), headers
+    url = URL(provider.url + path, encoded=True)
+    return Hop(url, provider.key, trusted=not provider.guarded), headers
 
 
 def refusal(status: int) -> ProviderFailure:
@@ -45,7 +48,7 @@ def refusal(status: int) -> ProviderFailure:
 
 
 @dataclass
-class _Patience:
+class _Deadline:
     """Only the model's own output counts as life: some providers send comments for ever."""
 
     seconds: float
@@ -65,27 +68,28 @@ async def stream_completion(
     guard: AddressGuard, provider: Provider, body: dict[str, Any], transcript: Transcript, seconds: float
 ) -> AsyncGenerator[None, None]:
     """Yields whenever the transcript has grown. Closing it hangs up, which stops the model."""
-    patience = _Patience(seconds)
+    deadline = _Deadline(seconds)
     try:
-        async with RestClient(guard) as rest:
-            async with patience.limit():
-                response = await _post(rest, provider, body, transcript)
+        async with HttpClient(guard) as http:
+            async with deadline.limit():
+                response = await _post(http, provider, body, transcript)
             async with response:
-                streams, pending, size = response.content_type != "application/json", b"", 0
+                streams, size = response.content_type != "application/json", 0
+                reader, whole = SseReader(), b""
                 while True:
-                    async with patience.limit():
+                    async with deadline.limit():
                         piece = await response.content.readany()
                     size, written = size + len(piece), transcript.written
                     if size > MAX_ANSWER_BYTES:
                         raise ProviderFailure(
                             f"its answer is too long: over {MAX_ANSWER_BYTES >> 20} MiB", down=False
                         )
-                    pending += piece
                     if streams:
-                        *lines, pending = (pending if piece else pending + b"\n").split(b"\n")
-                        _take_lines(transcript, lines)
-                    elif not piece:
-                        transcript.take(pending)
+                        _take_fields(transcript, reader.feed(piece or b"\n"))
+                    elif piece:
+                        whole += piece
+                    else:
+                        transcript.take(whole)
                         transcript.ending = transcript.ending or "stop"
                     if transcript.written > MAX_ANSWER_CHARS:
                         raise ProviderFailure(
@@ -93,21 +97,22 @@ async def stream_completion(
                         )
                     if transcript.written > written:
                         yield
-                        patience.renew()
+                        deadline.renew()
                     if not piece:
                         break
     except TimeoutError:
         raise ProviderFailure("it did not answer in time; a slow one needs a longer model_timeout") from None
-    except (aiohttp.ClientError, OSError, ValueError) as error:
-        raise ProviderFailure(explain(error).replace("the Golem", "it")) from None
+    except HTTP_ERRORS as error:
+        raise ProviderFailure(explain(error, peer="it")) from None
     if not transcript.ending:
         raise ProviderFailure(
             "its answer broke off" if transcript.written else "it sent no chat completion; check the address"
         )
 
 
-def _take_lines(transcript: Transcript, lines: list[bytes]) -> None:
-    for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
+def _take_fields(transcript: Transcript, fields: list[Field | None]) -> None:
+    """Take each data line as a chunk of its own, without waiting for the blank line after it."""
+    for data in (value.strip() for name, value in filter(None, fields) if name == b"data"):
         if data == b"[DONE]":
             transcript.ending = transcript.ending or "stop"
         elif data:
@@ -115,18 +120,16 @@ def _take_lines(transcript: Transcript, lines: list[bytes]) -> None:
 
 
 async def _post(
-    rest: RestClient, provider: Provider, body: dict[str, Any], transcript: Transcript
+    http: HttpClient, provider: Provider, body: dict[str, Any], transcript: Transcript
 ) -> aiohttp.ClientResponse:
     hop, headers = hop_to(provider, "/chat/completions")
-    headers |= hop.headers | {"Accept": "text/event-stream, application/json"}
+    headers |= JSON | {"Accept": "text/event-stream, application/json"}
     while True:
-        progress = {"connected": False}
+        progress = RequestProgress()
         try:
-            response = await rest.session(hop.trusted).post(
-                hop.url, json=body, headers=headers, allow_redirects=False, trace_request_ctx=progress
-            )
+            response = await http.stream("POST", hop, json.dumps(body).encode(), headers, progress)
         finally:
-            transcript.may_be_billed = progress["connected"]
+            transcript.may_be_billed = progress.connected
         if response.status == 200:
             return response
         transcript.may_be_billed = False

@@ -18,9 +18,9 @@ from service.hermes.gateway.provider_kinds import Price, Provider, ProviderKind,
 from service.hermes.gateway.providers import note_listed_price, provider_order_of
 from service.hermes.gateway.requests import ChatMessage, ModelBadge, ModelReply, OverBudget, Request
 from service.net.address_guard import AddressGuard
-from service.pool.rest import Answered, RestClient
+from service.net.delivery import Answered
+from service.net.http import HttpClient
 
-LISTING_SECONDS: Final = 10.0
 # The room is for models that think first.
 _GREETING: Final = Request(system="Be brief.", messages=(ChatMessage("user", "Say hello."),), max_tokens=400)
 
@@ -55,8 +55,8 @@ async def try_provider(core: Core, user_id: int | None, provider: Provider) -> P
 async def _models(core: Core, provider: Provider) -> dict[str, Any]:
     """Nothing if it has no list: not every compatible server does."""
     hop, headers = hop_to(provider, "/models")
-    async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
-        answer = await rest.exchange("GET", hop, None, headers, LISTING_SECONDS)
+    async with HttpClient(AddressGuard(core.settings.allow_golem_net)) as http:
+        answer = await http.request("GET", hop, None, headers)
     if isinstance(answer, Answered) and answer.ok:
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             return {

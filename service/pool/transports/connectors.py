@@ -8,8 +8,9 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from service.net.address_guard import AddressGuard
-from service.pool.endpoint import Connector, Tunnel
-from service.pool.failures import RouteFault
+from service.net.failures import RouteFault
+from service.net.hop import Connector
+from service.pool.endpoint import Tunnel
 
 if TYPE_CHECKING:
     from service.pool.transports.tunnel import Tunnels
@@ -24,13 +25,13 @@ class Connectors:
         self._guard = guard
         self._tunnels: Tunnels | None = None
 
-    async def open(self, passage: Connector) -> socket.socket:
+    async def open(self, connector: Connector) -> socket.socket:
         """Raises `OSError`."""
         near, far = socket.socketpair()
         try:
             near.setblocking(False)
-            if isinstance(passage, Tunnel):
-                await self._need_tunnels().carry(passage, far)
+            if isinstance(connector, Tunnel):
+                await self._need_tunnels().carry(connector, far)
             elif self.in_process:
                 await self.in_process(far)
             else:

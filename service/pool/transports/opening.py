@@ -26,18 +26,23 @@ async def open_stream(rest: RestClient, endpoint: Endpoint, timing: Timing) -> G
     transport = endpoint.transport
     if transport is Transport.RELAY:
         return await relay.open_socket(rest.guard, endpoint, timing)
-    doors: list[Callable[[], Awaitable[GolemStream]]] = [
+    attempts: list[Callable[[], Awaitable[GolemStream]]] = [
         partial(events, EVENTS_PATH),
         partial(events, OTHER_EVENTS_PATH),
     ]
     if transport in (Transport.WEBSOCKET, Transport.TUNNEL, Transport.IN_PROCESS):
-        doors = [partial(socket, SOCKET_PATH), doors[0], partial(socket, OTHER_SOCKET_PATH), doors[1]]
+        attempts = [
+            partial(socket, SOCKET_PATH),
+            attempts[0],
+            partial(socket, OTHER_SOCKET_PATH),
+            attempts[1],
+        ]
     failures: list[DialFailed] = []
-    for door in doors:
+    for attempt in attempts:
         try:
-            return await door()
+            return await attempt()
         except DialFailed as failure:
-            if not failure.wrong_door:
+            if not failure.try_other_path:
                 raise
             failures.append(failure)
     raise failures[0]

@@ -15,10 +15,10 @@ from golem.view import Transport
 from golem.wire import decode
 from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
+from service.net.failures import explain
 from service.net.route_address import RELAY_SOCKET_PATH
 from service.pool.dial import DialFailed, dial_at
 from service.pool.endpoint import API, Endpoint
-from service.pool.failures import explain
 from service.pool.timing import Timing
 from service.pool.transports.stream import StreamEnded
 from service.pool.transports.websocket import SocketStream

@@ -7,10 +7,11 @@ from typing import Self
 import aiohttp
 
 from golem.view import Transport
+from service.net.failures import HTTP_ERRORS, explain, needs_a_person
+from service.net.hop import MAX_REDIRECTS, REDIRECTS
 from service.net.sse_parser import EventParser
 from service.pool.dial import MAX_SOCKET_BYTES, DialFailed, refusal
-from service.pool.endpoint import MAX_REDIRECTS, REDIRECTS, Endpoint
-from service.pool.failures import explain, needs_a_person
+from service.pool.endpoint import GOLEM, Endpoint
 from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.pool.transports.stream import StreamEnded
@@ -89,21 +90,21 @@ class EventStream:
         try:
             async with asyncio.timeout(self._timing.dial_timeout):
                 response = await self._follow({"Accept": _KIND, "Cache-Control": "no-cache", **headers})
-        except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise DialFailed(explain(error), refused=needs_a_person(error)) from None
+        except HTTP_ERRORS as error:
+            raise DialFailed(explain(error, GOLEM), refused=needs_a_person(error)) from None
         if response.status == 200 and response.content_type == _KIND:
             self._heard_at = time.monotonic()
             self.latency = self._heard_at - began
             return response
         response.close()
         if response.status == 200:
-            raise DialFailed(f"it serves no event stream at {self._path}", wrong_door=True)
+            raise DialFailed(f"it serves no event stream at {self._path}", try_other_path=True)
         raise refusal(response.status, response.headers.get("Retry-After", ""))
 
     async def _follow(self, headers: dict[str, str]) -> aiohttp.ClientResponse:
         hop = self._endpoint.at(f"{self._path}?categories=all,x")
         for _ in range(MAX_REDIRECTS + 1):
-            response = await self._rest.begin("GET", hop, None, headers)
+            response = await self._rest.stream("GET", hop, None, headers)
             if response.status not in REDIRECTS:
                 return response
             response.close()

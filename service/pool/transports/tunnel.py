@@ -11,9 +11,9 @@ import asyncssh
 
 from service.base.tasks import Tasks
 from service.net.address_guard import AddressGuard
+from service.net.failures import RouteFault
 from service.net.route_address import TunnelLogin
 from service.pool.endpoint import Tunnel
-from service.pool.failures import RouteFault
 
 IDLE_SECONDS = 5.0  # a login that carries nothing is kept this long
 KEEPALIVE_SECONDS = 15  # three go unanswered before it is given up

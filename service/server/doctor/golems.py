@@ -12,6 +12,7 @@ from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN, Route
 from service.net.address_guard import AddressGuard
+from service.net.failures import as_sentence
 from service.pool.dial import DialFailed
 from service.pool.failures import TOKEN_REFUSALS
 from service.pool.rest import RestClient
@@ -68,18 +69,18 @@ async def _try(golem: RegisteredGolem, route: Route, rest: RestClient) -> RouteA
         await read_state(rest, golem, route, Timing().dial_timeout)
     except DialFailed as failure:
         if route.number != MAIN:
-            return f"Route {route.number}, {route.address.text}: {_sentence(failure.reason)}"
+            return f"Route {route.number}, {route.address.text}: {as_sentence(failure.reason)}"
         if failure.status in TOKEN_REFUSALS:
             return f"It rejected the token ({failure.status}). {_set(golem, '--token-file FILE')}"
         moved = f"If it has moved, {_set(golem, '--url URL', 'run')}"
         advice = f"For more: bardo probe {golem.url}" if failure.status else moved
-        return f"{golem.url}: {_sentence(failure.reason)} {advice}"
+        return f"{golem.url}: {as_sentence(failure.reason)} {advice}"
     try:
         return await try_route(rest, golem, route, Timing())
     except DialFailed as failure:
         fix = "A proxy in front of it must pass WebSocket upgrades or server-sent events."
         return (
-            f"{route.address.text} answers requests, but gives no events: {_sentence(failure.reason)} {fix}"
+            f"{route.address.text} answers requests, but gives no events: {as_sentence(failure.reason)} {fix}"
         )
 
 
@@ -89,10 +90,6 @@ def _finding(golem: RegisteredGolem, detail: str, *, grave: bool = True) -> Chec
 
 def _set(golem: RegisteredGolem, flags: str, run: str = "Run") -> str:
     return f"{run}: bardo golem set {golem.name} --user {golem.owner} {flags}"
-
-
-def _sentence(reason: str) -> str:
-    return reason if reason.endswith((".", "?")) else f"{reason}."
 
 
 def _in_the_clear(url: str) -> bool:

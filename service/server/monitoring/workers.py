@@ -1,17 +1,18 @@
 """The supervisor's `/metrics` and `/readyz`, gathered from its workers. Each series names its worker."""
 
 import asyncio
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Final
 
-import aiohttp
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 
+from service.net.delivery import Answered
+from service.net.http import request_trusted
 from service.server.monitoring.server import Monitor
 from service.server.supervisor import Worker
 
@@ -35,15 +36,14 @@ class WorkersMonitor(Monitor):
         return web.json_response(text=text or f'{{"status": "{absent}"}}', status=status)
 
     async def _ask_all(self, path: str) -> list[tuple[int, str] | None]:
-        async def ask(client: aiohttp.ClientSession, worker: Worker) -> tuple[int, str] | None:
-            if worker.said:
-                with suppress(aiohttp.ClientError, TimeoutError):
-                    async with client.get(f"http://{worker.said['metrics']}{path}") as answer:
-                        return answer.status, await answer.text()
-            return None
+        async def ask(worker: Worker) -> tuple[int, str] | None:
+            if not worker.said:
+                return None
+            url = f"http://{worker.said['metrics']}{path}"
+            answer = await request_trusted("GET", url, None, {"Accept": "*/*"}, ANSWER_SECONDS, sys.maxsize)
+            return (answer.status, answer.body.decode()) if isinstance(answer, Answered) else None
 
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(ANSWER_SECONDS)) as client:
-            return await asyncio.gather(*(ask(client, worker) for worker in self.workers))
+        return await asyncio.gather(*map(ask, self.workers))
 
 
 class _Gathered(Collector):

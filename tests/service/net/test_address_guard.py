@@ -4,9 +4,10 @@ import pytest
 from aiohttp import web
 
 from service.net.address_guard import AddressGuard, AddressRefused
+from service.net.delivery import Answered, NotSent
 from service.pool.dial import SOCKET_PATH, DialFailed, dial_at
 from service.pool.endpoint import Endpoint
-from service.pool.rest import Answered, NotSent, RestClient
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from tests.support.loopback import http_server, stub_resolver
 

@@ -4,8 +4,9 @@ import pytest
 from aiohttp import web
 
 from service.net.address_guard import AddressGuard
+from service.net.delivery import NoAnswer, NotSent
 from service.pool.endpoint import Endpoint
-from service.pool.rest import NoAnswer, NotSent, RestClient
+from service.pool.rest import RestClient
 from tests.support.loopback import closed_port, http_server, stub_resolver
 
 

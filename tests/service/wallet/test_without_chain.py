@@ -130,8 +130,10 @@ async def test_custody_is_chosen_without_a_chain_and_a_pasted_key_is_not_kept():
         assert stored.identity.wallet_address == sim.golem.identity.wallet_address
 
 
-async def test_the_server_starts_without_importing_web3():
-    script = "import sys, service.verbs.wallets, service.doors.web.door; sys.exit('web3' in sys.modules)"
+async def test_the_server_starts_without_importing_the_wallet_extra():
+    script = (
+        "import sys, service.verbs.wallets, service.doors.web.door; sys.exit('eth_account' in sys.modules)"
+    )
     assert (await run_program(sys.executable, "-c", script, env=bardo_environment())).status == 0
 
 

@@ -1,6 +1,6 @@
 from service.doors.ssh.admission import Admission
 from service.doors.ssh.limits import DoorLimits
-from service.net.failure_counter import address_block
+from service.net.rate_limiter import address_block
 
 
 def enter(admission, user_id, *, admin=False):

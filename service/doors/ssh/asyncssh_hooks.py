@@ -1,0 +1,72 @@
+"""Every use of asyncssh's private parts. Check each when its version bound moves."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from asyncssh import SSHKey, SSHServerChannel, SSHServerConnection
+from asyncssh.constants import MSG_IGNORE
+from asyncssh.kex import get_kex_algs
+from asyncssh.public_key import CERT_TYPE_USER, SSHOpenSSHCertificate
+
+MAX_VARIABLES = 128
+MAX_VARIABLE_BYTES = 4096  # name and value
+
+
+def has_key_exchange(name: str) -> bool:
+    return name.encode() in get_kex_algs()
+
+
+def omit_ignore_packets(connection: SSHServerConnection) -> None:
+    """Drop the IGNORE packet that asyncssh sends before every other, which doubles a frame's cost.
+
+    It guards only the CBC ciphers, and we offer none.
+    """
+    send = connection.send_packet
+
+    def send_packet(kind: int, *parts: bytes, **options: Any) -> None:
+        if kind != MSG_IGNORE:
+            send(kind, *parts, **options)
+
+    connection.send_packet = send_packet  # type: ignore[method-assign, assignment]
+
+
+def unsent_bytes(connection: SSHServerConnection) -> int:
+    """Count the bytes that the socket has not taken. asyncssh's own flow control overlooks them."""
+    return connection._transport.get_write_buffer_size() if connection._transport else 0
+
+
+async def ping(connection: SSHServerConnection) -> None:
+    await connection._make_global_request(b"keepalive@openssh.com")
+
+
+class _Variables(dict[bytes, bytes]):
+    def __setitem__(self, name: bytes, value: bytes) -> None:
+        if len(self) < MAX_VARIABLES and len(name) + len(value) <= MAX_VARIABLE_BYTES:
+            super().__setitem__(name, value)
+
+
+def limit_environment(channel: SSHServerChannel[bytes]) -> None:
+    """Bound the variables that a client may set. asyncssh would keep them all."""
+    channel._env = _Variables()
+
+
+def is_for_user(certificate: SSHOpenSSHCertificate) -> bool:
+    return certificate._cert_type == CERT_TYPE_USER
+
+
+def validity(certificate: SSHOpenSSHCertificate) -> tuple[int, int]:
+    """Return when a certificate begins and ends."""
+    return certificate._valid_after, certificate._valid_before
+
+
+def check_certificates(
+    connection: SSHServerConnection, judge: Callable[[SSHOpenSSHCertificate, str], Awaitable[str | None]]
+) -> None:
+    """Have `judge` name the principal to let in. asyncssh then makes its own checks and enforces options."""
+    validate = connection._validate_openssh_certificate
+
+    async def judged(username: str, cert: SSHOpenSSHCertificate) -> SSHKey | None:
+        principal = await judge(cert, username)
+        return None if principal is None else await validate(principal, cert)
+
+    connection._validate_openssh_certificate = judged  # type: ignore[method-assign]
