@@ -1,6 +1,5 @@
 """A user's channels: adding, choosing events, testing and removing."""
 
-import asyncio
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -22,7 +21,7 @@ from service.alerts.pagers import is_pager
 from service.alerts.saving import save_for_caller
 from service.alerts.targets import new_signing_secret, parse_target, sealed_fields
 from service.base.errors import BardoError, NotFound, StoreError, UsageError, did_you_mean
-from service.net.address_guard import AddressGuard, AddressRefused
+from service.net.address_guard import AddressGuard
 from service.net.http import HttpClient
 from service.store.tables.alerts import ChannelRow
 
@@ -63,8 +62,9 @@ async def add_channel(
             "channel. Ask an admin, or use a webhook."
         )
     target, place = parse_target(kind, pasted)
-    if not caller.local and kind is not ChannelKind.TELEGRAM:
-        await _vet(AddressGuard(core.settings.allow_golem_net), URL(target.address))
+    guarded = not caller.local and kind is not ChannelKind.TELEGRAM
+    if guarded and (why := await AddressGuard(core.settings.allow_golem_net).refusal(URL(target.address))):
+        raise BardoError(f"The channel was not added: {why}.")
     made = new_signing_secret() if kind is ChannelKind.WEBHOOK and not target.secret else None
     if topics is None or kind is ChannelKind.HEARTBEAT:
         topics = old.topics if old else kind.usual_topics
@@ -144,16 +144,6 @@ async def try_channel(alert_cache: AlertCache, caller: Caller, name: str) -> str
             f"The test opened a critical incident through {name}. See that it wakes you, and close it there."
         )
     return f"The test reached {name}."
-
-
-async def _vet(guard: AddressGuard, url: URL) -> None:
-    """An early answer only: each dial is checked again. A name that does not resolve yet may do so later."""
-    with suppress(OSError, UnicodeError):
-        try:
-            async with asyncio.timeout(senders.TIMEOUT_SECONDS):
-                await guard.resolve(url.raw_host or "", url.port or 0)
-        except AddressRefused as error:
-            raise BardoError(f"The channel was not added: {error}.") from None
 
 
 def _is(caller: Caller, name: str) -> ColumnElement[bool]:

@@ -5,6 +5,10 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from yarl import URL
+
+RESOLVE_SECONDS = 10.0
+
 Resolver = Callable[[str, int], Awaitable[list[str]]]
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
@@ -56,6 +60,18 @@ class AddressGuard:
         if not permitted:
             self.check(found[0], host)
         return permitted
+
+    async def refusal(self, url: URL) -> AddressRefused | None:
+        """Check an address as it is added, for an early answer. Each dial is checked again.
+
+        A name that does not resolve passes, since it may do so later.
+        """
+        try:
+            async with asyncio.timeout(RESOLVE_SECONDS):
+                await self.resolve(url.raw_host or "", url.port or 0)
+        except (OSError, UnicodeError) as error:
+            return error if isinstance(error, AddressRefused) else None
+        return None
 
     def _permits(self, address: IPv4Address | IPv6Address) -> bool:
         if isinstance(address, IPv6Address) and address.ipv4_mapped:

@@ -1,8 +1,6 @@
 """Whose providers there are, and in which order. Each user has their own, and admins share some with all."""
 
-import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Final
 
@@ -17,7 +15,7 @@ from service.accounts.names import check_name
 from service.accounts.users import require_admin
 from service.base.errors import BardoError, NotFound, UsageError, did_you_mean
 from service.hermes.gateway.provider_kinds import FREE, Price, Provider, ProviderKind, base_address
-from service.net.address_guard import AddressGuard, AddressRefused
+from service.net.address_guard import AddressGuard
 from service.store.keys.sealed_places import key_place
 from service.store.tables.models import ModelChoiceRow, ProviderRow
 
@@ -80,8 +78,11 @@ async def add_provider(
         raise UsageError(f"A model's name is at most {MAX_MODEL_CHARS} printable characters.")
     if kind.needs_key and not key:
         raise UsageError(f"{kind} needs an API key. Add --key-file -, and give the key on standard input.")
-    if guarded:
-        await _vet(core, URL(url))
+    if guarded and (why := await AddressGuard(core.settings.allow_golem_net).refusal(URL(url))):
+        raise BardoError(
+            f"The provider was not added: {why}, or add it with `bardo model add` "
+            "on the server itself. It is the server that dials it, not your machine."
+        )
     async with core.database.write() as session:
         rows = (await session.scalars(select(ProviderRow).where(ProviderRow.user_id == owner))).all()
         row = next((one for one in rows if one.name == name), None)
@@ -149,19 +150,6 @@ def _owner(core: Core, caller: Caller | None, shared: bool) -> int | None:
         return None
     core.access.require_full_key(caller)
     return caller.user_id
-
-
-async def _vet(core: Core, url: URL) -> None:
-    """An early answer only: each dial is checked again."""
-    with suppress(OSError, UnicodeError):
-        try:
-            async with asyncio.timeout(10):
-                await AddressGuard(core.settings.allow_golem_net).resolve(url.raw_host or "", url.port or 0)
-        except AddressRefused as error:
-            raise BardoError(
-                f"The provider was not added: {error}, or add it with `bardo model add` "
-                "on the server itself. It is the server that dials it, not your machine."
-            ) from None
 
 
 def _opened(core: Core, row: ProviderRow) -> Provider:
