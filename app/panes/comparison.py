@@ -9,9 +9,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.lists import ListPane
-from app.panes.pane import Element
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import Element, Modal, ModalKind, Scene
 
 MAX_LINES = 4
 

@@ -10,8 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
 from app.panes.editor import NO_INPUT, Editor, InputRefused, is_text
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Scene
 from golem.orders import MAX_TEXT_CHARS
 
 MAX_NAME_WIDTH: Final = 22

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.fields import Field, Fields, FormError
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
 from app.panes.send_order import act, obeys
 from app.panes.sheets import Block, Prose, Sheet
-from app.panes.specs import Modal, ModalKind
 from golem.extension.base import Action
 
 Preview = Callable[[Scene, Action], Iterable[Block]]

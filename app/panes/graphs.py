@@ -7,9 +7,7 @@ from typing import ClassVar, Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import DIRECTIONS, Element, KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
+from app.panes.pane import DIRECTIONS, Element, KeyBinding, Modal, Pane, Scene, Unavailable
 from app.widgets.graph import Edge, ForceGraph, Node
 
 ZOOMS: Final = (1.0, 2.0, 4.0)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from textual.geometry import Region
 
-if TYPE_CHECKING:
-    from app.panes.pane import Pane
+from app.panes.pane import Group, Layout, Slot, slots_of
 
 FOLDED_HEIGHT: Final = 1  # the title alone
 
@@ -29,43 +28,12 @@ class Breakpoint(IntEnum):
         return max(point for point in cls if point <= width)
 
 
-@dataclass(frozen=True, eq=False)
-class Slot:
-    """A place for a pane. Sizes count its frame. The title names it, so it is unique on its screen."""
-
-    title: str
-    make: Callable[[], Pane]
-    _: KW_ONLY
-    share: int = 1  # of the room that is left in its row or column
-    rows: int | None = None  # a fixed height, where it is stacked
-    least: tuple[int, int] = (34, 6)  # the width and height that it needs
-    minor: bool = False  # dimmed in a crisis
-    follows: bool = False  # it shows what the locked pane selects, and so is not dimmed beside it
-    framed: bool = True
-    help: str = ""
-
-
-class Group:
-    def __init__(self, *children: Layout, share: int = 1, rows: int | None = None) -> None:
-        self.children = children
-        self.slots: tuple[Slot, ...] = tuple(slot for child in children for slot in slots_of(child))
-        self.share = share
-        self.rows = rows
-
-
 class Rows(Group):
     """One above the other."""
 
 
 class Columns(Group):
     """Side by side."""
-
-
-Layout = Slot | Group
-
-
-def slots_of(layout: Layout) -> tuple[Slot, ...]:
-    return (layout,) if isinstance(layout, Slot) else layout.slots
 
 
 def divide(total: int, shares: Sequence[int], leasts: Sequence[int]) -> list[int]:

@@ -8,10 +8,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
-from app.panes.pane import Element, KeyBinding, Pane
+from app.panes.pane import Element, KeyBinding, Modal, Pane, Scene, Unavailable
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
 
 T = TypeVar("T")
 

@@ -1,6 +1,7 @@
 """Whether the money on the screen is real."""
 
-from app.panes.scene import NOTHING, Scene
+from app.panes.pane import Scene
+from app.panes.reader import NOTHING
 from golem.state.kinds import Money
 from golem.view import Listing
 

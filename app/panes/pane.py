@@ -1,18 +1,33 @@
-"""A pane draws a scene, and takes keys while it is locked. Frames, focus and ages are the shell's job."""
+"""A pane, the scene that it draws, and the slots and modals that hold it.
+
+These types share a module because each names the next: a pane draws a scene, whose actions open a modal,
+whose slots make panes. Frames, focus and ages are the shell's job.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Final
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum
+from typing import Any, Final, Protocol, TypeVar
 
-from app.canvas.canvas import Canvas
+from textual.geometry import Region
+
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import EMPTY, STAGE
 from app.panes.editor import NO_INPUT, InputRefused
+from app.panes.reader import GolemReader, ViewerData
+from app.spectre.sprite import Sprite, SpriteKind
+from golem.hermes.messages import Question, Response
+from golem.orders import Order
+from golem.queries import Answer, Query, Status
+from golem.receipts import Receipt
+from golem.state import Urgency
+from golem.values import Mode
+from golem.view import GolemKey, Listing
 
-if TYPE_CHECKING:
-    from app.panes.scene import Scene
-    from app.panes.specs import Modal
-
+T = TypeVar("T")
+P = TypeVar("P", bound="Pane")
 Draw = Callable[[Canvas, "Scene"], object]
 Run = Callable[["Scene"], object]
 
@@ -40,6 +55,14 @@ class Element:
     name: str
     facts: Mapping[str, str] = field(default_factory=dict)
     topic: str | None = None  # `kind:id`, as the Golem's remarks name it
+
+
+class Unavailable(Exception):
+    """There is nothing true to draw. The pane says why instead."""
+
+    def __init__(self, headline: str, detail: str = "") -> None:
+        super().__init__(headline)
+        self.headline, self.detail = headline, detail
 
 
 class Pane:
@@ -108,3 +131,210 @@ def drawing(
 ) -> Callable[[], Pane]:
     """A pane from a function, for a `Slot`."""
     return lambda: DrawingPane(draw, opens, keys)
+
+
+class Scene(GolemReader):
+    """All that a pane is given: the data to read, the shell's actions, and room to describe itself."""
+
+    def __init__(
+        self,
+        viewer_state: ViewerState,
+        memory: dict[Hashable, Any] | None = None,
+        panes: Callable[[str], Pane] | None = None,
+        *,
+        focused: bool = False,
+        locked: bool = False,
+    ) -> None:
+        super().__init__(viewer_state, memory)
+        self.actions, self._panes, self.focused, self.locked = viewer_state.actions, panes, focused, locked
+
+        # What the pane says about itself as it draws.
+        self.sprites: list[Sprite] = []
+        self.hotspots: list[tuple[Region, Run]] = []
+        self.footnote: tuple[Span, ...] = ()  # written into the foot of its frame
+        self.dates_itself = False  # it is about many Golems, so the selected one's link says nothing of it
+        self.affected = False  # it shows a clock that is failing
+
+    def need(self, query: Query[T], what: str, golem: GolemKey | None = None) -> T:
+        """The answer, or else the pane says why it has no `what` (such as "its Playbook")."""
+        value = self.get(query, golem)
+        if value is None:
+            raise self.lacking(self.read(query, golem), what)
+        return value
+
+    def lacking(self, answer: Answer[Any], what: str) -> Unavailable:
+        if answer.status is Status.UNSUPPORTED:
+            return self.unreported(what)
+        if answer.status is Status.READY:
+            return Unavailable(f"Nothing is stored of {what}.")
+        if self.state.mode is Mode.DEAD:
+            return Unavailable(f"{self.golem.name} is dead.", f"We hold no record of {what}.")
+        if answer.status is Status.FAILED:
+            return Unavailable(f"Could not fetch {what}.", answer.error or "")
+        return Unavailable(f"Asking for {what}…")
+
+    def unreported(self, what: str) -> Unavailable:
+        """For what the state or the extension would hold, if this Golem sent it."""
+        if self.state.stream.snapshot_at is None:
+            return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
+        if self.link.extended and not self.live and self.state.mode is not Mode.DEAD:
+            return Unavailable(f"We hold no record of {what}.", f"{self.golem.name} is out of reach.")
+        return Unavailable(f"{self.golem.name} doesn't report {what}.")
+
+    def sprite(
+        self, canvas: Canvas, figure: SpriteKind = SpriteKind.SPECTRE, golem: GolemKey | None = None
+    ) -> None:
+        """Give the canvas to the frame clock. What is written on it afterwards stays in front."""
+        if canvas.width and canvas.height:
+            canvas.clear(marks=EMPTY | STAGE)
+            self.sprites.append(Sprite(figure, self.golem.key if golem is None else golem, canvas.region))
+
+    def hotspot(self, canvas: Canvas, run: Run) -> None:
+        """A click on the canvas runs `run`."""
+        self.hotspots.append((canvas.region, run))
+
+    def pane(self, title: str, kind: type[P]) -> P:
+        """Another pane of this screen or modal, such as the list that a preview follows."""
+        pane = self._panes(title) if self._panes else None
+        if not isinstance(pane, kind):
+            raise LookupError(f"there is no {kind.__name__} called {title!r} beside this pane")
+        return pane
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A place for a pane. Sizes count its frame. The title names it, so it is unique on its screen."""
+
+    title: str
+    make: Callable[[], Pane]
+    _: KW_ONLY
+    share: int = 1  # of the room that is left in its row or column
+    rows: int | None = None  # a fixed height, where it is stacked
+    least: tuple[int, int] = (34, 6)  # the width and height that it needs
+    minor: bool = False  # dimmed in a crisis
+    follows: bool = False  # it shows what the locked pane selects, and so is not dimmed beside it
+    framed: bool = True
+    help: str = ""
+
+
+class Group:
+    def __init__(self, *children: Layout, share: int = 1, rows: int | None = None) -> None:
+        self.children = children
+        self.slots: tuple[Slot, ...] = tuple(slot for child in children for slot in slots_of(child))
+        self.share = share
+        self.rows = rows
+
+
+Layout = Slot | Group
+
+
+def slots_of(layout: Layout) -> tuple[Slot, ...]:
+    return (layout,) if isinstance(layout, Slot) else layout.slots
+
+
+class ModalKind(Enum):
+    """The shares of the screen's width and height that it would like."""
+
+    DETAIL = (0.75, 0.85)
+    COMPARISON = (0.8, 0.65)
+    TIMELINE = (0.9, 0.4)
+    GRAPH = (0.7, 0.7)
+    EDITOR = (0.5, 0.6)
+    CONVERSATION = (0.6, 0.7)
+    PALETTE = (0.55, 0.55)
+    CONFIRMATION = (0.5, 0.3)
+    FULL = (1.0, 1.0)  # the whole body, without a frame: portals and cinematics
+
+
+@dataclass(frozen=True, eq=False)
+class Modal:
+    """It holds tabs of panes as a screen does. A tab with one pane is locked from the start."""
+
+    title: str
+    tabs: Mapping[str, Layout]
+    kind: ModalKind = ModalKind.DETAIL
+    _: KW_ONLY
+    buttons: Sequence[KeyBinding] = ()  # shown along its foot, on every tab
+    topic: str | None = None  # for F2
+    name: Callable[[Scene], str] | None = None  # of the thing shown; it follows the title once it is known
+    tab: str = ""  # the one that is open at first
+    rows: int = 0  # the height that it needs, whatever its kind
+    ageless: bool = False  # it is not about the selected Golem, and so not stale when that is
+    within: Region | None = None  # the pane that it opens in, if that is large enough
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        make: Callable[[], Pane],
+        kind: ModalKind = ModalKind.DETAIL,
+        buttons: Sequence[KeyBinding] = (),
+        rows: int = 0,
+    ) -> Modal:
+        """A modal of one pane."""
+        return cls(title, {"": whole(title, make)}, kind, buttons=buttons, rows=rows)
+
+
+def whole(title: str, make: Callable[[], Pane]) -> Slot:
+    """A pane that fills its tab, and so needs no frame of its own."""
+    return Slot(title, make, framed=False)
+
+
+class ShellActions(Protocol):
+    """What a pane can ask of the shell around it."""
+
+    def open(self, modal: Modal) -> None: ...
+
+    def close(self, modal: Modal | None = None) -> None:
+        """Close this modal, or else the topmost."""
+
+    def topmost(self) -> Modal | None: ...
+
+    def is_busy(self) -> bool:
+        """Whether a modal is open or a pane is locked, so that nothing should open unasked."""
+
+    def outline(self, canvas: Canvas) -> None:
+        """Draw the frames and labels of the screen under a full modal, but none of its ageing figures."""
+
+    def opened_at(self) -> float:
+        """When this viewer came."""
+
+    def left_at(self) -> float | None:
+        """When this user was last here before that; None on a first visit."""
+
+    def dismiss_toasts_of(self, golem: GolemKey) -> None:
+        """Take down the toasts about a Golem, for something that tells more."""
+
+    def element(self) -> Element | None:
+        """What is selected in the topmost layer."""
+
+    def is_open(self, modal: Modal) -> bool: ...
+
+    def modal_for(self, kind: str, item_id: str) -> Modal | None:
+        """The view of a tick, trade, entry and so on, whichever window owns it."""
+
+    def go(self, screen: str, pane: str = "") -> None:
+        """Show a screen, such as `mind.grimoire`, and lock one of its panes. Backspace comes back."""
+
+    def select(self, golem: GolemKey) -> None: ...
+
+    def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None: ...
+
+    def copy(self, text: str, what: str) -> None:
+        """Put text on the viewer's clipboard."""
+
+    def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
+        """Send at once, and toast the receipt unless `then` takes it. See `send_order.act` to ask first."""
+
+    def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
+        """`heard` gets each of Hermes's responses, and the time. Returns the way to stop them."""
+
+    def set(self, name: str, text: str) -> None:
+        """Change and store a preference. Raises `SettingError`."""
+
+
+@dataclass
+class ViewerState(ViewerData):
+    """One viewer's data, with the shell that acts for them."""
+
+    actions: ShellActions = field(kw_only=True)

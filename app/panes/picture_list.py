@@ -5,8 +5,7 @@ from typing import TypeVar
 
 from app.canvas.canvas import Canvas
 from app.panes.lists import ListPane
-from app.panes.pane import DIRECTIONS, KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import DIRECTIONS, KeyBinding, Scene
 
 T = TypeVar("T")
 

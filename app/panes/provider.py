@@ -1,7 +1,7 @@
 """Who does a Golem's inference, and whether that is failing."""
 
 from app import words
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from golem.extension.command import Control, Helm
 from golem.extension.events import InferenceError
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from app.canvas.canvas import Canvas, Span, spans_width
-from app.panes.pane import Draw, Run
-from app.panes.scene import Scene
+from app.panes.pane import Draw, Run, Scene
 
 
 class Segment(NamedTuple):

@@ -9,9 +9,8 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import Editor
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding, Pane, Run
-from app.panes.scene import NOBODY, Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Run, Scene
+from app.panes.reader import NOBODY
 from golem.extension.base import Action, Discovery
 from golem.orders import Halt, Order, Steer
 from golem.receipts import Receipt

@@ -10,9 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, UNDERLINE
 from app.canvas.inks import Ink
 from app.canvas.text import width_of, wrap
-from app.panes.pane import Draw, Element, KeyBinding, Pane
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import Draw, Element, KeyBinding, Modal, Pane, Scene
 from golem.extension.values import Ref
 
 GUTTER: Final = 2

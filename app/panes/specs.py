@@ -1,21 +1,13 @@
-"""How screens, modals and palette commands are declared."""
-
-from __future__ import annotations
+"""How screens and palette commands are declared."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from enum import Enum, StrEnum
-from typing import TYPE_CHECKING
+from enum import StrEnum
 
-from textual.geometry import Region
-
-from app.panes.layout import Breakpoint, Layout, Slot
-from app.panes.pane import KeyBinding, Pane
+from app.panes.layout import Breakpoint
+from app.panes.pane import KeyBinding, Layout, Modal, Scene
 from app.panes.profile import Profile
 from golem.state import GolemState
-
-if TYPE_CHECKING:
-    from app.panes.scene import Scene
 
 
 class Window(StrEnum):
@@ -69,54 +61,6 @@ class ScreenSpec:
         return self.layouts.get(breakpoint, self.layout)
 
 
-class ModalKind(Enum):
-    """The shares of the screen's width and height that it would like."""
-
-    DETAIL = (0.75, 0.85)
-    COMPARISON = (0.8, 0.65)
-    TIMELINE = (0.9, 0.4)
-    GRAPH = (0.7, 0.7)
-    EDITOR = (0.5, 0.6)
-    CONVERSATION = (0.6, 0.7)
-    PALETTE = (0.55, 0.55)
-    CONFIRMATION = (0.5, 0.3)
-    FULL = (1.0, 1.0)  # the whole body, without a frame: portals and cinematics
-
-
-@dataclass(frozen=True, eq=False)
-class Modal:
-    """It holds tabs of panes as a screen does. A tab with one pane is locked from the start."""
-
-    title: str
-    tabs: Mapping[str, Layout]
-    kind: ModalKind = ModalKind.DETAIL
-    _: KW_ONLY
-    buttons: Sequence[KeyBinding] = ()  # shown along its foot, on every tab
-    topic: str | None = None  # for F2
-    name: Callable[[Scene], str] | None = None  # of the thing shown; it follows the title once it is known
-    tab: str = ""  # the one that is open at first
-    rows: int = 0  # the height that it needs, whatever its kind
-    ageless: bool = False  # it is not about the selected Golem, and so not stale when that is
-    within: Region | None = None  # the pane that it opens in, if that is large enough
-
-    @classmethod
-    def of(
-        cls,
-        title: str,
-        make: Callable[[], Pane],
-        kind: ModalKind = ModalKind.DETAIL,
-        buttons: Sequence[KeyBinding] = (),
-        rows: int = 0,
-    ) -> Modal:
-        """A modal of one pane."""
-        return cls(title, {"": whole(title, make)}, kind, buttons=buttons, rows=rows)
-
-
-def whole(title: str, make: Callable[[], Pane]) -> Slot:
-    """A pane that fills its tab, and so needs no frame of its own."""
-    return Slot(title, make, framed=False)
-
-
 class CommandError(ValueError):
     """A palette command can't be done as typed. Its message names the cause and the fix."""
 
@@ -135,7 +79,7 @@ class Command:
 
 
 # Called about once a second for the selected Golem, with a memory of its own. It may open a modal.
-Watcher = Callable[["Scene"], object]
+Watcher = Callable[[Scene], object]
 
 
 @dataclass(frozen=True, kw_only=True)

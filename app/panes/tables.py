@@ -7,7 +7,7 @@ from typing import Final, Generic, TypeVar
 from app.canvas.canvas import Align, Canvas, Span, label
 from app.panes.layout import divide
 from app.panes.lists import ListPane
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 
 T = TypeVar("T")
 

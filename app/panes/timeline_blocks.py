@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from app.canvas import inks
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.sheets import Block, Fact, Prose, link
 from golem.extension.values import Moment
 

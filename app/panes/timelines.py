@@ -8,9 +8,7 @@ from functools import partial
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
 from app.widgets.chart import Chart, ChartLine
 
 DATE_WIDTH = 24

@@ -6,7 +6,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.spectre.sprite import SpriteKind
 
 MOST_ROWS: Final = 34  # the ring grows no larger

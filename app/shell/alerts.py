@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Final
 
-from app.panes.scene import ViewerState
+from app.panes.pane import ViewerState
 from app.shell.toasts import Toasts
 from golem.alerts import Alert, Alerts, MyAlerts, Severity, Topic
 from golem.state import Urgency

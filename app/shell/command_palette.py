@@ -12,9 +12,8 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.editor import Editor
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding, Pane, Run
-from app.panes.scene import Scene
-from app.panes.specs import Command, CommandError, Modal, ModalKind, ScreenSpec
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Run, Scene
+from app.panes.specs import Command, CommandError, ScreenSpec
 from app.preferences import OPTIONS, SettingError
 from app.screens import registry
 from app.screens.feeds import why_left_out

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.specs import Command, CommandError
 from app.preferences import OPTIONS, option_named, zones
 from app.shell.compare import compare

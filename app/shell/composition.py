@@ -12,10 +12,9 @@ from app.canvas.cells import Veil
 from app.canvas.text import mend_wide_glyphs
 from app.frames.crisis import Crisis, crisis_of
 from app.frames.picture import Picture
-from app.panes.layout import Breakpoint, Slot
-from app.panes.pane import Draw, drawing
-from app.panes.scene import NOBODY
-from app.panes.specs import ModalKind
+from app.panes.layout import Breakpoint
+from app.panes.pane import Draw, ModalKind, Slot, drawing
+from app.panes.reader import NOBODY
 from app.shell import confetti
 from app.shell.chrome import bars
 from app.shell.chrome.drawer import drawer

@@ -12,7 +12,7 @@ from typing import Final
 from app import words
 from app.canvas.text import lines_of
 from app.panes.lists import ListPane
-from app.panes.scene import Unavailable
+from app.panes.pane import Unavailable
 from app.panes.specs import CommandError, Window
 from app.screens.soma.trade_log import TradeLog
 from app.shell.layer import ScreenLayer

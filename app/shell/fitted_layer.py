@@ -1,11 +1,9 @@
 """A screen laid out for what its Golem can feed."""
 
 from app.canvas.canvas import Canvas
-from app.panes.layout import Layout, slots_of
-from app.panes.pane import KeyBinding, drawing
+from app.panes.pane import KeyBinding, Layout, Scene, Unavailable, drawing, slots_of, whole
 from app.panes.profile import WHOLE, Profile
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import ScreenSpec, whole
+from app.panes.specs import ScreenSpec
 from app.screens.feeds import why_left_out
 from app.shell.layer import ScreenLayer
 

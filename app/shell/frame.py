@@ -9,7 +9,8 @@ from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import AFFECTED, BOLD, DECAYS, FRAME
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.panes.scene import NOBODY, Scene, Unavailable, ViewerState
+from app.panes.pane import Scene, Unavailable, ViewerState
+from app.panes.reader import NOBODY
 from golem.values import Mode
 from golem.view import LinkStatus
 

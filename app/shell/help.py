@@ -5,11 +5,9 @@ from functools import partial
 from typing import Final
 
 from app.canvas import inks
-from app.panes.layout import slots_of
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, slots_of, whole
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
-from app.panes.specs import Command, Modal, ModalKind, whole
+from app.panes.specs import Command
 from app.screens import registry
 from app.screens.feeds import why_left_out
 from app.shell.layer import ScreenLayer

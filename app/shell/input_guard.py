@@ -10,9 +10,8 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import ERASING_KEYS, InputRefused
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import NOBODY, Scene
-from app.panes.specs import Modal, ModalKind, whole
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene, whole
+from app.panes.reader import NOBODY
 from app.shell.layer import Layer
 from app.shell.workspace import Workspace
 

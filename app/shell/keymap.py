@@ -5,8 +5,7 @@ from functools import partial
 from typing import Final
 
 from app.panes.editor import NO_INPUT, InputRefused, is_text
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.specs import Command, ScreenSpec
 from app.screens import registry
 from app.shell.command_palette import palette_modal

@@ -5,7 +5,7 @@ from typing import Final
 
 from app import words
 from app.host import Host
-from app.panes.scene import ViewerState
+from app.panes.pane import ViewerState
 from app.screens.fleet.since import tally
 from golem.absence import Since
 from golem.queries import Status

@@ -4,10 +4,9 @@ from textual.geometry import Region
 
 from app.canvas import inks
 from app.canvas.inks import Ink
-from app.panes.layout import Arranger, Breakpoint, Layout, neighbour, slots_of
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene, ViewerState
-from app.panes.specs import Modal, ModalKind, ScreenSpec, whole
+from app.panes.layout import Arranger, Breakpoint, neighbour
+from app.panes.pane import KeyBinding, Layout, Modal, ModalKind, Pane, Scene, ViewerState, slots_of, whole
+from app.panes.specs import ScreenSpec
 from app.screens.onboarding.welcome import Welcome
 from app.shell.tile import Tile
 

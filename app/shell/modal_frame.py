@@ -10,9 +10,8 @@ from app.canvas.canvas import DOUBLE, Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.layout import Breakpoint
-from app.panes.scene import Scene, Unavailable, ViewerState
+from app.panes.pane import Modal, ModalKind, Scene, Unavailable, ViewerState
 from app.panes.segments import Segment, draw_segments
-from app.panes.specs import Modal, ModalKind
 from app.shell.frame import age_tag, draw_frame
 from app.shell.help import key_name
 from app.shell.layer import ModalLayer

@@ -5,9 +5,10 @@ from typing import Final
 
 from cachetools import LRUCache
 
+from app.panes.pane import Modal, ModalKind
 from app.panes.profile import WHOLE, Profile
-from app.panes.scene import NOBODY
-from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
+from app.panes.reader import NOBODY
+from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
 from app.shell.fitted_layer import FittedLayer
 from app.shell.layer import Layer, ModalLayer, ScreenLayer, WelcomeLayer

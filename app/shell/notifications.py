@@ -2,7 +2,8 @@
 
 from app import words
 from app.panes.money import money_of
-from app.panes.scene import NOTHING, Scene, ViewerState
+from app.panes.pane import Scene, ViewerState
+from app.panes.reader import NOTHING
 from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
 from app.shell.alerts import TOPICS, AlertNotices

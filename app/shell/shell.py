@@ -13,7 +13,8 @@ from app.frames.crisis import crisis_of
 from app.frames.picture import Picture
 from app.host import Host
 from app.panes.editor import InputRefused, is_text
-from app.panes.scene import NOBODY, NOTHING, Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
+from app.panes.reader import NOBODY, NOTHING
 from app.panes.specs import CommandError, Window
 from app.preferences import Preferences, SettingError
 from app.screens import registry

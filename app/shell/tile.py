@@ -10,9 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD, DECAYS, Glyphs, blank_cells
 from app.canvas.inks import Ink
-from app.panes.layout import Slot
-from app.panes.pane import Pane
-from app.panes.scene import Scene, Unavailable, ViewerState
+from app.panes.pane import Pane, Scene, Slot, Unavailable, ViewerState
 from app.shell.frame import age_tag, draw_frame, draw_unavailable
 from golem.left_out import describe
 

@@ -12,11 +12,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import DECAYS, pack
 from app.host import Host
-from app.panes.pane import Element
+from app.panes.pane import Element, Modal, Unavailable, ViewerState
 from app.panes.profile import Profile
+from app.panes.reader import NOBODY, NOTHING
 from app.panes.receipts import describe, went_wrong
-from app.panes.scene import NOBODY, NOTHING, Unavailable, ViewerState
-from app.panes.specs import Modal, ScreenSpec
+from app.panes.specs import ScreenSpec
 from app.preferences import Preferences
 from app.screens import registry
 from app.screens.feeds import profile_of
@@ -46,7 +46,7 @@ class Workspace:
         spec: ScreenSpec,
     ) -> None:
         self.terminal = terminal
-        self.viewer_state = ViewerState(host, self, chosen)
+        self.viewer_state = ViewerState(host, chosen, actions=self)
         self.viewer_state.golem = self._listing(golem) or next(iter(host.roster()), NOBODY)
         self.navigator = Navigator(self.viewer_state.golem.key, spec)
         self.toasts = Toasts()

@@ -7,10 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from service.base.settings import Settings
+from service.wallet.networks import ChainError, missing
 
 if TYPE_CHECKING:
     from service.wallet.chain import Chain
-from service.wallet.networks import ChainError, missing
 
 
 @asynccontextmanager

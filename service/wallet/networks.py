@@ -3,13 +3,10 @@
 import asyncio
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from service.base.errors import BardoError
 from service.base.settings import Settings
-
-if TYPE_CHECKING:
-    pass
 
 # By chain id: its name, and Circle's USDC there.
 KNOWN: Final = {

@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import Glyphs
 from app.panes.editor import InputRefused
 from app.panes.fields import FormError
-from app.panes.scene import Scene, Unavailable, ViewerState
+from app.panes.pane import Scene, Unavailable, ViewerState
 from app.preferences import Preferences
 from app.screens.chamber.crystals import strokes_for
 from app.screens.chamber.integration import IntegrationView
@@ -47,7 +47,7 @@ pytestmark = pytest.mark.timeout(120)
 
 
 def scene(host=None):
-    return Scene(ViewerState(host, None, Preferences()))
+    return Scene(ViewerState(host, Preferences(), actions=None))
 
 
 def entry(number, *linked):

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from app.panes.layout import neighbour, slots_of
-from app.panes.scene import Unavailable
+from app.panes.layout import neighbour
+from app.panes.pane import Unavailable, slots_of
 from app.screens import registry
 from app.shell.keymap import ARROWS
 

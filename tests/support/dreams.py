@@ -6,7 +6,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import GLYPH_MASK, INK_SHIFT, Glyphs
 from app.canvas.text import lines_of
-from app.panes.scene import Scene, ViewerState
+from app.panes.pane import Scene, ViewerState
 from app.preferences import Preferences
 from app.screens.chamber.phase_view import PhaseContext
 from golem.extension.dreams import Dream, DreamLine
@@ -20,7 +20,7 @@ class Shown:
     def __init__(self, stage, dream, seconds, *, size=(110, 32), progress=0.5, still=False, gentle=False):
         canvas = Canvas.blank(*size, Glyphs.BRAILLE)
         self.sight = PhaseContext(dream, seconds, progress, False, False, still, gentle)
-        foot = stage.draw(canvas, self.sight, Scene(ViewerState(None, None, Preferences())))
+        foot = stage.draw(canvas, self.sight, Scene(ViewerState(None, Preferences(), actions=None)))
         self.cells, self.lines = canvas.cells, lines_of(canvas.cells)
         self.text = "\n".join(self.lines)
         self.foot = "\n".join("".join(span.text for span in line) for line in foot)

@@ -1,7 +1,7 @@
 """Alerts in the app: one modal for alerts, thresholds and channels."""
 
-from app.panes.scene import Scene
-from app.panes.specs import Command, Modal, ScreenPackage, whole
+from app.panes.pane import Modal, Scene, whole
+from app.panes.specs import Command, ScreenPackage
 from app.screens.alerts.channels import ChannelList
 from app.screens.alerts.listing import OpenAlerts, RecentAlerts
 from app.screens.alerts.thresholds import ThresholdList

@@ -10,10 +10,9 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import ChoiceField, TextField
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, whole
 from app.panes.sheets import BLANK, Block, Prose
-from app.panes.specs import CommandError, Modal, ModalKind, whole
+from app.panes.specs import CommandError
 from app.screens.alerts.orders import order_form, send_alert_order
 from golem.alerts import (
     TOPIC_HELP,

@@ -11,8 +11,7 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.fields import ChoiceField
 from app.panes.lists import GUTTER, ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.sheets import Prose
 from app.screens.alerts.orders import order_form, send_alert_order
 from golem.alerts import Acknowledge, Alert, Alerts, MyAlerts, MySetup, Severity, Snooze

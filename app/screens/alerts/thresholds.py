@@ -7,8 +7,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import ChoiceField, NumberField
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import NOBODY, Scene
+from app.panes.pane import KeyBinding, Scene
+from app.panes.reader import NOBODY
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
 from app.screens.alerts.orders import order_form, send_alert_order

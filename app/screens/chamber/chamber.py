@@ -7,9 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
-from app.panes.pane import Element, KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import ModalKind
+from app.panes.pane import Element, KeyBinding, ModalKind, Pane, Scene, Unavailable
 from app.screens.chamber.backdrop import STEPS_PER_SECOND
 from app.screens.chamber.dawn import DawnView
 from app.screens.chamber.heading import NAMES, draw_heading

@@ -9,7 +9,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, Cells, Glyphs
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.chamber.backdrop import (
     Backdrop,
     Field,

@@ -7,9 +7,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.scene import Scene
+from app.panes.pane import Modal, ModalKind, Scene
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.chamber.soft_focus import DAGGER, result_ink
 from app.screens.chamber.vignettes import card_style_of, felt
 from golem.extension.dreams import Branch, Dream, Flash, Vignette

@@ -7,7 +7,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC, Cells, Glyphs
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.chamber.phase_view import PhaseContext, note
 from app.screens.chamber.soft_focus import card, said
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN

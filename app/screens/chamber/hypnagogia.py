@@ -13,8 +13,7 @@ from app.canvas.cells import BOLD, GLYPH_MASK, ITALIC, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.forms import form_at, phosphenes

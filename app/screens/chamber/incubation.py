@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.send_order import obstacle
 from golem.extension.base import Discovery
 from golem.extension.dreams import Incubate

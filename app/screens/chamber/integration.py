@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, INK_SHIFT, Cells, Glyphs
 from app.canvas.dots import Dots
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.crystals import SINK_SECONDS, VERDICT_INKS, crystal_card, strokes_for
 from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note

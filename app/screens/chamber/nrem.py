@@ -13,8 +13,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC, Cells
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.pane import Element, KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import Element, KeyBinding, Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, toward
 from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note

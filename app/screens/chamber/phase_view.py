@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import Element, KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import Element, KeyBinding, Scene
 from app.screens.chamber.soft_focus import QUIET, said
 from golem.extension.dreams import Dream
 

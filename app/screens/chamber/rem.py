@@ -10,8 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
-from app.panes.pane import Element, KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import Element, KeyBinding, Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, glow
 from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note

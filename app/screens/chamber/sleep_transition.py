@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import DASHED, SINGLE, Canvas
 from app.canvas.cells import BOLD, Cells, Glyphs
 from app.canvas.dots import Dots
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.chamber.phase_view import PhaseContext
 from app.screens.chamber.soft_focus import DOTTED_FRAME, lay_over
 

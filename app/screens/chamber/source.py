@@ -2,7 +2,7 @@
 
 from typing import Final, NamedTuple
 
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from golem.dreaming import ONSET, PHASES, RETURN, retold, surfacing
 from golem.extension.dreams import Dream, DreamById, NextDream
 from golem.history import Dreams, Learned, One, Trades

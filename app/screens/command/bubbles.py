@@ -5,8 +5,8 @@ from app.canvas.canvas import DASHED, ROUNDED, Canvas, Span, spans_width
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.canvas.text import width_of, wrap
+from app.panes.pane import Scene
 from app.panes.receipts import OUTCOME_INKS, detail_of, went_wrong
-from app.panes.scene import Scene
 from golem.orders import FollowUp, Halt, Steer
 from golem.receipts import Message, Outcome
 

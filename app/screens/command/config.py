@@ -8,10 +8,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene, Slot, Unavailable
 from app.panes.send_order import obstacle
 from app.panes.sheets import Block, Prose, sheet
 from app.panes.specs import CommandError, ScreenSpec, Window

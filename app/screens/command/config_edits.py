@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from app.canvas import inks
 from app.panes.fields import ChoiceField, FormError, NumberField
 from app.panes.forms import form
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.send_order import obstacle
 from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import CommandError

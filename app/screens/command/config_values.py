@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from app import words
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from golem.extension.command import Config, Setting
 from golem.queries import Status
 

@@ -10,9 +10,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.editor import Editor
-from app.panes.pane import KeyBinding, Pane
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.panes.receipts import describe
-from app.panes.scene import Scene
 from app.panes.send_order import obstacle
 from app.screens.command import orders
 from app.screens.command.bubbles import order_bubble, reply_bubble

@@ -7,9 +7,8 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import Element
-from app.panes.scene import Scene
-from app.panes.specs import Command, Modal, ModalKind, whole
+from app.panes.pane import Element, Modal, ModalKind, Scene, whole
+from app.panes.specs import Command
 from app.screens.command.conversation import Conversation, SendMode
 from app.screens.hermes.conversation import HermesConversation
 from golem.extension.command import Perspective

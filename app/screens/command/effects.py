@@ -8,11 +8,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, Slot, Unavailable, drawing
+from app.panes.specs import ScreenSpec, Window
 from app.preferences import OPTIONS, Option, Preferences
 from app.screens.command.effects_preview import draw_preview
 from app.screens.command.effects_zones import ZonePicker

@@ -9,7 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
-from app.panes.scene import NOBODY, Scene
+from app.panes.pane import Scene
+from app.panes.reader import NOBODY
 from app.spectre.sprite import SpriteKind
 
 RAMP: Final = (

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.lists import ListPane
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.preferences import zones
 
 

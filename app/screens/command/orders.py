@@ -8,9 +8,9 @@ from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.fields import TextField
 from app.panes.forms import form
-from app.panes.pane import Run
+from app.panes.pane import Run, Scene
+from app.panes.reader import NOTHING
 from app.panes.receipts import describe, went_wrong
-from app.panes.scene import NOTHING, Scene
 from app.panes.send_order import act, confirm, obstacle
 from app.panes.specs import Command, CommandError
 from app.screens.alerts.thresholds import set_alert

@@ -8,9 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
-from app.panes.specs import CommandError, Modal
+from app.panes.pane import KeyBinding, Modal, Scene
+from app.panes.specs import CommandError
 from app.screens.command.orders import ask_and_send
 from app.widgets.bars import bar
 from golem import history

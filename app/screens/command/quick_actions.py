@@ -6,8 +6,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Scene
 from app.panes.send_order import obstacle
 from app.screens.command.orders import QuickAction, fitting
 from golem.alerts import AlertOrder

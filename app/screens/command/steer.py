@@ -3,9 +3,8 @@
 from dataclasses import replace
 from typing import Final
 
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import KeyBinding, Scene, Slot, drawing
 from app.panes.send_order import obstacle
 from app.panes.specs import Command, CommandError, ScreenSpec, Window
 from app.screens.command import conversation_modal, permits, trading_status

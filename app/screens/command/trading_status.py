@@ -7,9 +7,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Modal, Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
-from app.panes.specs import Modal
 from app.screens.command.orders import halt_status, stranger_of
 from app.screens.fate import graveyard_recap
 from app.screens.fate.dying_phases import draw_phase_list, vigil

@@ -12,9 +12,8 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.widgets.bars import bar, unit
 from golem.extension.fate import Achievement, Achievements, Creature
 

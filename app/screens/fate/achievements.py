@@ -9,13 +9,12 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, Unavailable
 from app.panes.picture_list import PictureList
-from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import Block, SheetPicture, sheet
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.fate import achievement_medals
 from app.screens.fate.achievement_medals import SIGILS, is_unlocked
 from app.widgets.bars import stacked_bar

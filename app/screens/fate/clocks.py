@@ -6,8 +6,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.lists import ListPane
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import Modal, Scene
 from app.panes.timelines import timeline_modal
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import CLOCK_INKS, LOW, MortalityGauge

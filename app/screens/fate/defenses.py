@@ -13,9 +13,8 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.panes.lists import ListPane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.still_spectre import chance_of

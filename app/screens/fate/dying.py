@@ -3,8 +3,8 @@
 from typing import Final
 
 from app import words
-from app.panes.scene import Scene
-from app.panes.specs import Command, CommandError, Modal
+from app.panes.pane import Modal, Scene
+from app.panes.specs import Command, CommandError
 from app.screens.fate import graveyard_recap as recap
 from app.screens.fate import succession
 from app.screens.fate.dying_phases import VIGIL_TITLE, vigil

@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.fate import graveyard_stone as stone
 from app.screens.fate.dying_phases import PHASES, draw_phase_track, spaced
 from app.screens.fate.film_player import Floats, caption, draw_pulse, shades, shown

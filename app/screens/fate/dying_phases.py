@@ -7,9 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, drawing
 from golem.extension.fate import LifeById
 from golem.state.parts import Death
 

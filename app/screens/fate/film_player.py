@@ -11,9 +11,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.pane import KeyBinding, Pane, Run
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Run, Scene
 from app.spectre.birth_death import progress
 
 Floats = NDArray[np.float64]

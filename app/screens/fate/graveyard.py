@@ -8,13 +8,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.layout import Breakpoint, Columns, Slot
+from app.panes.layout import Breakpoint, Columns
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding, drawing
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, Unavailable, drawing
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Prose, Sheet, SheetPicture
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.fate import graveyard_recap as recap
 from app.screens.fate.graveyard_graves import Grave, dead_golems, graves
 from app.screens.fate.graveyard_stone import HEIGHT, WIDTH, draw_stone

@@ -8,10 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.fate.graveyard_graves import Grave
 from app.widgets.bars import bar
 from golem.extension.base import MAX_PAGED_ITEMS

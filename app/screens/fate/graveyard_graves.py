@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from app import words
-from app.panes.scene import NOTHING, Scene
+from app.panes.pane import Scene
+from app.panes.reader import NOTHING
 from app.screens.fate.lives import last_emotion, lifespan, name_of, seconds_lived
 from golem.extension.fate import Biography, Graveyard, Life, LifeById
 from golem.state import GolemState

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from app import words
 from app.canvas import inks
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.fate.graveyard_graves import Grave
 from golem.history import Figure, Series
 

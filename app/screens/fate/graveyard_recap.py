@@ -8,10 +8,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, sheet
-from app.panes.specs import CommandError, Modal, whole
+from app.panes.specs import CommandError
 from app.screens.fate import succession
 from app.screens.fate.dying_film import DeathFilm
 from app.screens.fate.film_player import film

@@ -10,9 +10,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.panes.condition import PHASE_INKS
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
-from app.panes.specs import Modal, whole
 from app.panes.timeline_blocks import timeline_blocks
 from app.screens.fate.lives import cause_ink, completed, draw_life, is_dead, lifespan, name_of
 from app.widgets.bars import Breakdown, Portion

@@ -7,11 +7,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.layout import Columns, Slot
-from app.panes.pane import drawing
+from app.panes.layout import Columns
+from app.panes.pane import Modal, Scene, Slot, Unavailable, drawing
 from app.panes.picture_list import PictureList
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.fate.life import life_modal
 from app.screens.fate.lives import Lives, cause_ink, draw_life, is_dead, is_itself, lifespan, name_of
 from app.widgets.bars import bar

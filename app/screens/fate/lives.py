@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.inks import Ink
 from app.panes.lists import ListPane
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.widgets.gauges import CLOCK_INKS
 from app.widgets.still_spectre import StillSpectre
 from golem.extension.fate import Life, Lineage

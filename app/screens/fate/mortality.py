@@ -1,6 +1,7 @@
 """FATE Mortality: how long this Golem has, and what stands between it and the end."""
 
-from app.panes.layout import Breakpoint, Columns, Layout, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import Layout, Slot
 from app.panes.specs import ScreenSpec, Window
 from app.screens.fate.clocks import Clocks
 from app.screens.fate.defenses import Defenses

@@ -9,8 +9,7 @@ import numpy as np
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.screens.fate.life import phase_ink
 from app.widgets.ribbon import Stretch, TimelineRibbon, stretches_of
 from golem.extension.fate import Mortality

@@ -7,11 +7,12 @@ from typing import Final
 from app.canvas import inks
 from app.panes.fields import FormError, NumberField, TextField
 from app.panes.forms import Form
+from app.panes.pane import Modal, ModalKind, Scene
+from app.panes.reader import NOBODY
 from app.panes.receipts import describe, went_wrong
-from app.panes.scene import NOBODY, Scene
 from app.panes.send_order import confirm
 from app.panes.sheets import BLANK, Block, Prose
-from app.panes.specs import Command, CommandError, Modal, ModalKind
+from app.panes.specs import Command, CommandError
 from golem.extension.fate import SpawnSuccessor
 from golem.orders import NameSuccessor
 from golem.receipts import Receipt

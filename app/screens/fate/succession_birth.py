@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.fate.dying_phases import spaced
 from app.screens.fate.film_player import caption, draw_pulse, shades, shown
 from app.spectre import birth_death_drawing

@@ -9,9 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import DOWN, Dots
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
+from app.panes.pane import KeyBinding, Modal, Pane, Scene, Unavailable
 from app.panes.timelines import timeline_modal
 from app.widgets.chart import Chart, ChartLine
 from golem.extension.fate import Mortality, Outlook

@@ -1,7 +1,7 @@
 """FLEET: every Golem at once. It stands beside the six windows, which are each about one."""
 
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import drawing
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import Slot, drawing
 from app.panes.specs import Command, ScreenPackage, ScreenSpec, Window
 from app.screens.fleet.card import draw_card
 from app.screens.fleet.golem_table import GolemTable

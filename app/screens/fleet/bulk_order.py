@@ -6,10 +6,8 @@ from enum import IntEnum
 from functools import partial
 from typing import Final
 
+from app.panes.pane import Modal, Scene, ShellActions
 from app.panes.receipts import went_wrong
-from app.panes.scene import Scene
-from app.panes.shell_actions import ShellActions
-from app.panes.specs import Modal
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
 from golem.receipts import Receipt

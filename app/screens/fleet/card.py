@@ -6,7 +6,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.fleet.wording import fleet_of, name_of, reason_of
 from app.screens.soma.agent.nav import draw_summary, nav_chart
 from app.screens.soma.curves import draw_course, figure_line

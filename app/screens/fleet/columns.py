@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.tables import Column
 from app.screens.alerts.listing import MARKS
 from app.screens.fleet.wording import amount, brief, link_of, phase_of, reason_of

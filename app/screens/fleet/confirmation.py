@@ -9,9 +9,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding, Pane, Run
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Run, Scene
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
 from golem.state.kinds import Money, is_agent

@@ -8,8 +8,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.lists import GUTTER
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.tables import COLUMN_GAP, Column, Table
 from app.screens.alerts import alerts_modal
 from app.screens.fleet import halting, heading

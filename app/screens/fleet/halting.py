@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.specs import CommandError
 from app.screens.fleet.bulk_order import BulkOrder
 from app.screens.fleet.confirmation import confirm, named

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.fleet.wording import amount, concern_ink
 from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain_ink
 from golem.fleet import Concern, Fleet, FleetEntry, FleetTotals, Sum

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.panes.receipts import OUTCOME_INKS, went_wrong
-from app.panes.scene import Scene
-from app.panes.specs import CommandError, Modal
+from app.panes.specs import CommandError
 from app.panes.tables import Column, Table
 from app.screens.fleet.bulk_order import BulkOrder, BulkOrderTarget, TargetProgress
 from app.screens.fleet.confirmation import confirm

@@ -9,8 +9,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.fleet.wording import fleet_of, name_of
 from app.widgets.numbers import gain

@@ -9,7 +9,7 @@ from app.canvas.canvas import Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.panes.condition import condition
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from golem.amounts import USD, format_amount
 from golem.fleet import Concern, Fleet, FleetEntry, MyFleet
 from golem.state import GolemState

@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.condition import link_word
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.widgets.chart import ChartLine
 from app.widgets.traces import Horizon, Values
 from golem.extension.hearth import HostStatus

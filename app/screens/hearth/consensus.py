@@ -7,11 +7,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Rows, Slot
+from app.panes.layout import Rows
 from app.panes.lists import ListPane
-from app.panes.pane import drawing
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
+from app.panes.pane import Modal, Scene, Slot, Unavailable, drawing
 from app.screens.hearth.tick_modal import tick_modal
 from app.widgets.gauges import ProbeGauge
 from app.widgets.magi import BOX_ROWS, BOX_WIDTH, MagiPanel, verdict_of

@@ -7,7 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.condition import condition, trading_word
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.creature import draw_named
 from app.screens.hearth.instruments import clocks_of, worth_text
 from app.spectre.sprite import SpriteKind

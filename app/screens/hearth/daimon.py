@@ -10,9 +10,8 @@ from msgspec.structs import astuple
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.scene import Scene
+from app.panes.pane import Modal, Scene, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, SheetPicture, sheet
-from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
 from app.panes.timelines import timeline
 from app.spectre.words import aura, feeling, mortal_feeling

@@ -5,9 +5,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Span
-from app.panes.scene import Scene
+from app.panes.pane import Modal, ModalKind, Scene
 from app.panes.sheets import Block, Fact, sheet
-from app.panes.specs import Modal, ModalKind
 from app.panes.tables import Column, Table
 from golem.extension.hearth import Fault, HostStatus
 

@@ -3,7 +3,7 @@
 from typing import Final
 
 from app.canvas.canvas import Canvas
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.oracle.widgets.pulse import PredictionResolutionPulse
 from golem.oracle.queries import Pulses
 from golem.state import Tick

@@ -10,7 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.condition import condition
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.soma.agent.nav import nav_chart
 from app.spectre.words import feeling, mortal_feeling
 from app.widgets.chart import ChartLine

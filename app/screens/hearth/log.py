@@ -11,7 +11,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.canvas.text import fit
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.hearth import gutter
 from app.screens.hearth.consensus import RECENT_VOTES
 from app.screens.hearth.ticks import Row, TickList, acted, deed, draw_gap, fired, reason

@@ -8,9 +8,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
-from app.panes.pane import drawing
-from app.panes.scene import Scene
+from app.panes.layout import Columns, Rows
+from app.panes.pane import Scene, Slot, drawing
 from app.panes.specs import ScreenSpec, Window
 from app.panes.tables import Column, Table
 from app.screens.hearth.ticks import TIERS, Row, TickList, acted, deed, draw_gap, fired

@@ -7,10 +7,9 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import KeyBinding, Pane, drawing
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import KeyBinding, Modal, Pane, Scene, Slot, drawing
+from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.hearth import instruments
 from app.screens.hearth.consensus import consensus_modal, draw_magi

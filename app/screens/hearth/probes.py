@@ -9,10 +9,8 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.fields import NumberField
 from app.panes.forms import form
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Modal, whole
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import SEVERITY_INKS, ProbeGauge
 from app.widgets.traces import Values

@@ -7,7 +7,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.widgets.ribbon import Stretch, TimelineRibbon, regime_ink, stretches_of
 from app.widgets.traces import Horizon, Values
 from golem.extension.hearth import MarketRegime, Signals

@@ -13,12 +13,11 @@ from app.canvas.cells import BOLD, EMPTY, ITALIC, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import width_of
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, drawing
 from app.panes.sheets import BLANK, Block, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.hearth import probes
 from app.screens.hearth.probes import AnyProbe, is_firing, probes_of, severity, strain
 from app.screens.hearth.regime import draw_regime

@@ -9,12 +9,11 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Breakpoint, Columns, Layout, Rows, Slot
-from app.panes.pane import drawing
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import Layout, Modal, ModalKind, Scene, Slot, drawing
 from app.panes.profile import Profile
-from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, sheet
-from app.panes.specs import Modal, ModalKind, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.panes.tables import Column, Table
 from app.screens.hearth.connections import draw_connections
 from app.screens.hearth.faults import Faults

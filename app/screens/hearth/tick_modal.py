@@ -11,9 +11,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
-from app.panes.specs import Modal, whole
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import SEVERITY_INKS, ProbeGauge

@@ -9,9 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
+from app.panes.pane import Modal, Scene
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene
-from app.panes.specs import Modal
 from app.screens.hearth.tick_modal import tick_modal
 from golem.history import Rows, Ticks
 from golem.state import Gap, Notice, Tick

@@ -8,10 +8,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.condition import condition
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline
 from app.screens.hearth.instruments import clock_notes, clocks_of
 from app.screens.hearth.tick_modal import shares_picture

@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from app.panes.layout import Columns, Slot
+from app.panes.layout import Columns
+from app.panes.pane import Slot
 from app.panes.specs import ScreenPackage, ScreenSpec, Window
 from app.screens.hermes.conversation import HermesConversation
 from app.screens.hermes.golem_list import GolemList

@@ -11,8 +11,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.editor import Editor
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.screens.hermes.turn_layout import TurnChoice, TurnLine, lines_of, suggestion
 from app.screens.hermes.turns import Turn, review
 from app.widgets.bars import bar

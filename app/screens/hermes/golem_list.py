@@ -9,8 +9,8 @@ from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.panes.condition import PHASE_INKS, condition, link_word, trading_word
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import NOTHING, Scene
+from app.panes.pane import KeyBinding, Scene
+from app.panes.reader import NOTHING
 from app.screens.hermes.conversation import HermesConversation
 from app.spectre.words import feeling
 from app.widgets.bars import bar

@@ -11,9 +11,8 @@ from app.canvas.canvas import Align, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of, wrap
-from app.panes.pane import Run
+from app.panes.pane import Run, Scene
 from app.panes.receipts import OUTCOME_INKS, describe
-from app.panes.scene import Scene
 from app.screens.hermes.turns import Turn, follow, review, words_of
 from golem.hermes.messages import (
     PROPOSAL_SECONDS,

@@ -9,11 +9,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
-from app.panes.pane import KeyBinding
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene
 from app.panes.receipts import describe, went_wrong
-from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
-from app.panes.specs import CommandError, Modal, ModalKind
+from app.panes.specs import CommandError
 from golem.hermes.messages import PROPOSAL_SECONDS, Exchange, Pointer, Proposal, Response
 from golem.orders import FollowUp, Steer
 from golem.receipts import Receipt

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, link, links
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, ChartLine

@@ -12,11 +12,9 @@ from app.panes.comparison import comparison
 from app.panes.fields import TextField
 from app.panes.forms import form
 from app.panes.lists import PAGE
-from app.panes.pane import Element, KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Element, KeyBinding, Modal, ModalKind, Scene, Unavailable, whole
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Modal, ModalKind, whole
 from app.screens.mind.common_drawing import figure_picture, happenings, readings_chart, references
 from app.screens.mind.grimoire.edits import confidence_form
 from app.screens.mind.grimoire.known import KnownEntry, look_up

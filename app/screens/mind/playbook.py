@@ -9,11 +9,10 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC, STRIKE
 from app.canvas.inks import Ink
 from app.canvas.text import wrap
-from app.panes.layout import Columns, Slot
+from app.panes.layout import Columns
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.pane import KeyBinding, Modal, Scene, Slot
+from app.panes.specs import ScreenSpec, Window
 from app.screens.mind.common_drawing import TURN_INKS, age, note
 from app.screens.mind.heuristics import (
     STANDING_INKS,

@@ -10,8 +10,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.editor import Editor
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.screens.onboarding.page import FIELD_ROWS, draw_field, draw_note, draw_waiting, open_page
 from app.screens.onboarding.sign_in_methods import SignInMethodPage
 from app.screens.onboarding.wizard import Wizard

@@ -7,8 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD, Glyphs
 from app.canvas.text import width_of
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.screens.onboarding.page import draw_note, draw_waiting, heading, open_page, split
 from app.screens.onboarding.wizard import Wizard
 from app.widgets.qr import draw_qr, qr_size

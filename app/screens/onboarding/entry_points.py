@@ -1,6 +1,7 @@
 """The three ways into the wizard, from the welcome or the palette."""
 
-from app.panes.scene import NOBODY, Scene
+from app.panes.pane import Scene
+from app.panes.reader import NOBODY
 from app.panes.specs import CommandError
 from app.screens.onboarding.address import AddressPage
 from app.screens.onboarding.sign_in_methods import SignInMethodPage

@@ -8,9 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.condition import condition, link_word
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, drawing
 from app.screens.onboarding.page import MOST_ASIDE, draw_note, heading, split
 from app.screens.wallet import forms
 from app.spectre.sprite import SpriteKind

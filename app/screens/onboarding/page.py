@@ -9,8 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.pane import KeyBinding, Run
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Run, Scene
 from app.screens.onboarding.seal import draw_seal
 
 COLUMN: Final = 62

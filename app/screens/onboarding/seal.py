@@ -9,7 +9,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 
 STEP_SECONDS: Final = 0.25
 TURN_SECONDS: Final = 40.0

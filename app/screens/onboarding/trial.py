@@ -6,8 +6,7 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.screens.onboarding.page import Chooser, PageChoice, draw_note, draw_waiting, open_page
 from app.screens.onboarding.wizard import Wizard
 from golem.signin import TRIALS

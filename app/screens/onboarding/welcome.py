@@ -6,8 +6,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Pane, Scene
 from app.screens.onboarding.entry_points import add_own, try_one
 from app.screens.onboarding.page import Chooser, PageChoice
 from app.screens.onboarding.seal import draw_name

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 
 from app.canvas.canvas import Canvas
 from app.host import BackgroundJob
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import NOBODY, Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
+from app.panes.reader import NOBODY
 from app.screens.onboarding.finished import finished_modal
 from golem.signin import AddressCheck, Admitted, Progress, Prompt, SignInFailure
 from golem.state import Urgency

@@ -6,9 +6,7 @@ from typing import Any, Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.screens.oracle.category import category_modal
 from app.screens.oracle.levels import has_reached
 from app.screens.oracle.record import DrillDownList, disputed, following, report_of

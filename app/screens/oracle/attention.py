@@ -12,10 +12,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import INK_SHIFT, PAPER_SHIFT
 from app.canvas.dots import GLYPH_OF_DOTS
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.oracle.record import DrillDownList
 from app.screens.oracle.resolutions import draw_band, figure
 from app.screens.oracle.widgets.tiers import SIZE, TIER_INKS, AttentionTierIndicator

@@ -12,11 +12,10 @@ from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.text import wrap
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.send_order import act, obstacle
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, link
-from app.panes.specs import Command, CommandError, Modal, whole
+from app.panes.specs import Command, CommandError
 from app.screens.oracle.record import DrillDownList
 from app.screens.oracle.widgets import audit_card
 from golem.extension.grimoire import Playbook

@@ -10,10 +10,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene, whole
 from app.panes.sheets import BLANK, Block, Heading, Prose, Sheet, SheetPicture
-from app.panes.specs import Modal, whole
 from app.screens.oracle.deep_dive import calibration_modal, residuals_modal
 from app.screens.oracle.record import disputed, followed, report_of
 from app.screens.oracle.timelines import draw_regime_changes, month_of, over_time_modal

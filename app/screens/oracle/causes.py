@@ -6,9 +6,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.inks import Ink
-from app.panes.pane import drawing
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import Modal, ModalKind, Scene, Unavailable, drawing
 from golem.extension.oracle import Evaluation, ModelLink
 
 MAX_LINKS: Final = 16  # the strongest

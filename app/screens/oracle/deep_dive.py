@@ -8,10 +8,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Pane, Scene, Unavailable
 from app.panes.segments import Segment, draw_segments
-from app.panes.specs import Modal
 from app.screens.oracle.causes import causes_modal
 from app.screens.oracle.record import FollowedCategory, disputed, followed, following, report_of
 from app.screens.oracle.verdict import judgement

@@ -10,9 +10,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable
 from app.panes.sheets import Block, Heading, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.oracle.widgets.shadow import ShadowComparisonChart
 from app.screens.oracle.widgets.style import TRENDS
 from app.widgets.numbers import gain

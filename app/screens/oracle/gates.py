@@ -7,9 +7,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.screens.oracle.category import category_modal
 from app.screens.oracle.widgets.gate import ActionGateIndicator
 from golem.extension.oracle import ActionGate, Workings

@@ -11,11 +11,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import Dots
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import drawing
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import Modal, ModalKind, Scene, Slot, Unavailable, drawing
 from app.screens.oracle.category import category_modal
 from app.screens.oracle.loops import FastLoops
 from app.screens.oracle.record import report_of

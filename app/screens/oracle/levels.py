@@ -7,8 +7,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.pane import Element, KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Element, KeyBinding, Pane, Scene, Unavailable
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge
 from golem.oracle.grades import EXPERT_ACCURACY_OVER, EXPERT_FROM, INTERMEDIATE_FROM, Level

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.scene import Scene
+from app.panes.pane import Modal, Scene
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, links, sheet
-from app.panes.specs import Modal
 from app.screens.oracle.record import DrillDownList
 from app.screens.oracle.resolutions import particulars
 from app.widgets.gauges import ProbeGauge

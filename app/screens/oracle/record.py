@@ -8,8 +8,7 @@ from textual.geometry import Region
 from app import words
 from app.canvas.canvas import Canvas
 from app.panes.lists import ListPane
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
+from app.panes.pane import Modal, Scene, Unavailable
 from golem.oracle.queries import OracleCheck
 from golem.oracle.report import ALL, Report, Scores
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.panes.scene import Scene
+from app.panes.pane import Modal, Scene
 from app.panes.sheets import Block, Fact, SheetPicture, link, sheet
-from app.panes.specs import Modal
 from app.panes.tables import Column, Table
 from app.screens.oracle.category import category_modal
 from app.screens.oracle.widgets.pulse import PredictionResolutionPulse

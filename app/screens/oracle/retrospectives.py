@@ -12,10 +12,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import wrap
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.panes.sheets import BLANK, Block, Heading, Prose, Sheet, SheetPicture, link
-from app.panes.specs import Modal
 from app.screens.oracle.record import DrillDownList
 from app.widgets.numbers import gain
 from golem.extension.oracle import Outcome, Retrospective, Reviews

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.oracle.record import report_of
 from app.screens.oracle.widgets.style import TRENDS, accuracy_ink, ece_ink, samples
 from app.widgets.bars import bar, stacked_bar

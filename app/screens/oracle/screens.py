@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Final
 
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import KeyBinding, drawing
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import KeyBinding, Slot, drawing
 from app.panes.specs import ScreenSpec, Window
 from app.screens.oracle import experiments, reviews
 from app.screens.oracle.accuracy import AccuracyChooser, AccuracyList, AccuracyOverview

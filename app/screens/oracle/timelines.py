@@ -6,9 +6,7 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.pane import drawing
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import Modal, Scene, drawing
 from app.screens.oracle.record import report_of, span_of
 from app.screens.oracle.widgets.style import accuracy_ink, direction_ink
 from app.widgets.ribbon import Stretch, TimelineRibbon

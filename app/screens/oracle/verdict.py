@@ -6,7 +6,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.oracle.levels import ladder, level_of, what_is_left
 from app.screens.oracle.record import report_of, span_of
 from app.screens.oracle.widgets.style import between, ece_dot, ece_ink, samples

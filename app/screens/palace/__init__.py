@@ -1,6 +1,7 @@
 """The Grimoire Palace: what a Golem knows, as rooms and corridors to walk."""
 
-from app.panes.specs import Command, Modal, ModalKind, ScreenPackage
+from app.panes.pane import Modal, ModalKind
+from app.panes.specs import Command, ScreenPackage
 from app.screens.palace.flagging import flags_modal
 from app.screens.palace.palace import Palace
 

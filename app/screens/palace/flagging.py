@@ -5,11 +5,9 @@ from typing import ClassVar
 
 from app.canvas import inks
 from app.canvas.canvas import Span
-from app.panes.pane import KeyBinding
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.panes.receipts import OUTCOME_INKS
-from app.panes.scene import Scene
 from app.panes.send_order import confirm, obstacle
-from app.panes.specs import Modal
 from app.panes.tables import Column, Table
 from golem.extension.base import Discovery
 from golem.flags import Flag, Flagged, MyFlags

@@ -13,7 +13,7 @@ from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, DECAYS, INK_SHIFT, PAPER_SHIFT
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import fit, width_of
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.plan import FloorPlan
 from app.screens.palace.rooms import Corridor

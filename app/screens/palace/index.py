@@ -7,7 +7,7 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.rooms import Shape
 from app.screens.palace.survey import PalaceCondition

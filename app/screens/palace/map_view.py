@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, Cells
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.palace import floors, geometry, rooms, weather
 from app.screens.palace.geometry import HALL_HEIGHT, HALL_WIDTH, ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import ATRIUM, FloorPlan

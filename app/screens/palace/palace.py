@@ -9,8 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, Cells
 from app.panes.editor import Editor
-from app.panes.pane import DIRECTIONS, Element, KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import DIRECTIONS, Element, KeyBinding, Pane, Scene
 from app.screens.palace import plaque, rooms, weather
 from app.screens.palace.flagging import flags_modal, send_flag
 from app.screens.palace.floors import MAX_DOORS

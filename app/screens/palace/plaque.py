@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.text import wrap
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.flagging import arrival
 from app.screens.palace.floors import MAX_DOORS, STROKES

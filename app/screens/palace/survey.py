@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Final
 
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.screens.fate.dying_phases import PHASES
 from app.screens.palace import rooms
 from app.screens.palace.plan import FloorPlan

@@ -7,9 +7,9 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells
-from app.panes.pane import Element, KeyBinding, Pane
-from app.panes.scene import NOBODY, Scene, Unavailable
-from app.panes.specs import CommandError, Modal, ModalKind
+from app.panes.pane import Element, KeyBinding, Modal, ModalKind, Pane, Scene, Unavailable
+from app.panes.reader import NOBODY
+from app.panes.specs import CommandError
 from app.screens.chamber.chamber import Chamber
 from app.screens.palace.palace import Palace
 from app.screens.portal.iris import draw_caption, draw_iris

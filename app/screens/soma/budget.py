@@ -6,9 +6,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
-from app.panes.pane import drawing
-from app.panes.scene import Scene, Unavailable
+from app.panes.layout import Columns, Rows
+from app.panes.pane import Scene, Slot, Unavailable, drawing
 from app.panes.specs import ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.curves import BUCKETS, draw_course, figure_line, per_hour, resampled

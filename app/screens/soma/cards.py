@@ -6,7 +6,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.soma.formatting import KIND_INKS, amount, dollars, kind_word
 from app.screens.soma.holdings import HEALTH_ALARM
 from app.widgets.bars import bar, unit

@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import ACROSS, Dots
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.widgets.traces import Values, WaveformTrace, floats
 
 AXIS_WIDTH: Final = 11

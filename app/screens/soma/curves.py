@@ -10,7 +10,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.soma.formatting import dollars
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.traces import Horizon, floats

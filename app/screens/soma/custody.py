@@ -9,12 +9,11 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, Unavailable
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.soma.columns import AXIS_WIDTH, ColumnChart
 from app.screens.soma.delegation import DelegationTree
 from app.screens.soma.formatting import dollars

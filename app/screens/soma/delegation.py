@@ -9,8 +9,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.panes.lists import ListPane
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import Modal, Scene
 from app.screens.soma.formatting import PERMIT_INKS
 from app.screens.soma.keyring import keyring
 from app.screens.soma.permit import permit_modal

@@ -8,7 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.sheets import Fact, link
 from app.spectre.emotions import EXPRESSIONS, named
 from golem.amounts import format_price

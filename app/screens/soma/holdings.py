@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.soma.agent import figures
 from golem import left_out
 from golem.extension.soma import Holdings, Portfolio, Position

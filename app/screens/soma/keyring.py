@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from golem.extension.soma import Custody, Keyring, SessionKey
 from golem.queries import Status
 from golem.state import Entry

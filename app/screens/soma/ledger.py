@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.screens.soma.formatting import dim
 from golem import history
 from golem.extension.soma import PermitById, TradeById, TradeReport

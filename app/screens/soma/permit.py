@@ -7,11 +7,10 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene, whole
 from app.panes.send_order import confirm, obstacle
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, link
-from app.panes.specs import CommandError, Modal, whole
+from app.panes.specs import CommandError
 from app.screens.soma.formatting import PERMIT_INKS, risk_ink
 from app.screens.soma.ledger import permit_of
 from app.widgets.bars import bar

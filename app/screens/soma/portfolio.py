@@ -6,11 +6,10 @@ from typing import Any, Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import Element, KeyBinding, Pane, drawing
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.pane import Element, KeyBinding, Modal, Pane, Scene, Slot, Unavailable, drawing
+from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.soma.agent import layouts
 from app.screens.soma.cards import draw_card, in_danger

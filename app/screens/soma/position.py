@@ -9,11 +9,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.fields import NumberField
 from app.panes.forms import form
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
-from app.panes.specs import CommandError, Modal, whole
+from app.panes.specs import CommandError
 from app.screens.alerts.thresholds import set_alert
 from app.screens.soma import ledger
 from app.screens.soma.cards import gauge, in_danger

@@ -6,9 +6,8 @@ from functools import partial
 
 from app import words
 from app.canvas import inks
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Modal, whole
 from app.screens.soma.formatting import dealings, risk_ink
 from app.screens.soma.holdings import holdings, is_tradable
 from app.screens.soma.ledger import listed

@@ -9,12 +9,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import Fields, NumberField
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding, Pane, drawing
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Pane, Scene, Slot, Unavailable, drawing
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture
-from app.panes.specs import Command, CommandError, Modal, ScreenSpec, Window
+from app.panes.specs import Command, CommandError, ScreenSpec, Window
 from app.screens.soma.formatting import amount, exchange, risk_ink
 from app.screens.soma.protocol import protocol_modal, readings, tvl, venues
 from app.screens.soma.ticket import Ticket, execute, ticket_status

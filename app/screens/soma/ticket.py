@@ -5,7 +5,7 @@ from typing import Final, cast, get_args
 
 from app import words
 from app.panes.fields import ChoiceField, Field, FormError, NumberField
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.send_order import act, confirm, obstacle
 from app.panes.specs import CommandError
 from app.screens.soma.formatting import amount

@@ -7,9 +7,8 @@ from functools import partial
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
-from app.panes.specs import Modal, whole
 from app.screens.soma.curves import profit_chart
 from app.screens.soma.formatting import KIND_INKS, exchange, feeling_spans, kind_word
 from app.screens.soma.ledger import commentary_on, permit_of, trade_of

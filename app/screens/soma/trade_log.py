@@ -10,9 +10,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.text import width_of
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
-from app.panes.specs import Modal
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.panes.tables import Column, Table
 from app.screens.soma.formatting import dim, feeling_spans, kind_word
 from app.screens.soma.permit import permit_modal

@@ -9,8 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.soma.curves import profit_chart
 from app.screens.soma.formatting import KIND_INKS, dim

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Final
 
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
-from app.panes.pane import drawing
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import Slot, drawing
 from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline
 from app.screens.soma.trade_log import TradeLog

@@ -8,10 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
 from app.panes.fields import ChoiceField, Field, Fields, FormError, NumberField, TextField
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.wallet import signing
 from golem import wallet
 from golem.receipts import Outcome, Receipt

@@ -8,7 +8,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.sheets import Block, Fact, Prose, SheetPicture
 from app.widgets.bars import bar
 from golem.wallet import NOT_DAILY, Granted, GrantState, Method, WalletBalance, WalletHoldings

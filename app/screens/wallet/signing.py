@@ -7,10 +7,9 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas
 from app.canvas.cells import BOLD, Glyphs
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import NOBODY, Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
+from app.panes.reader import NOBODY
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
-from app.panes.specs import Modal, ModalKind
 from app.widgets.qr import draw_qr, qr_size
 from golem.receipts import Outcome, Receipt
 from golem.roles import Role

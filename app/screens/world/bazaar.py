@@ -9,12 +9,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.comparison import comparison
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import Element, KeyBinding, drawing
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Element, KeyBinding, Modal, Scene, Slot, Unavailable, drawing
 from app.panes.sheets import Block, Heading, SheetPicture, sheet
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.world import listings
 from app.screens.world.gathering import Reported, census, gather, simulated_tag
 from app.screens.world.listings import Offer

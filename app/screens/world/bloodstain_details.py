@@ -13,9 +13,8 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
 from app.panes.lists import PAGE
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal, whole
 from app.panes.timeline_blocks import timeline_blocks
 from app.screens.fate.lives import cause_ink
 from app.screens.world.gathering import paged, reference

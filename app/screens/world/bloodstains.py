@@ -8,11 +8,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.text import width_of
-from app.panes.layout import Breakpoint, Columns, Slot
+from app.panes.layout import Breakpoint, Columns
 from app.panes.lists import ListPane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Slot, Unavailable
 from app.panes.sheets import Block, Heading, Prose, sheet
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.fate.lives import cause_ink
 from app.screens.world import bloodstain_details
 from app.widgets.bars import bar

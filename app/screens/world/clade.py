@@ -7,11 +7,11 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
+from app.panes.pane import Modal, Scene, Slot, Unavailable
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.fate.life import phase_ink
 from app.screens.world.contagion import Contagion
 from app.screens.world.gathering import Reported, census, simulated_tag, state_of

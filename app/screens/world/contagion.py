@@ -12,7 +12,7 @@ from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
 from app.panes.lists import ListPane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.screens.world.gathering import Reported, untold
 from app.screens.world.peers import Sibling, clades
 from golem.extension.world import Clade, Kin, Pulse

@@ -8,11 +8,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC
 from app.panes.lists import PAGE
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.world.gathering import paged, reference
 from app.widgets.bars import stacked_bar
 from golem.extension.base import Action

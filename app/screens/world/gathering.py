@@ -7,7 +7,8 @@ from typing import Final, Generic, NamedTuple, TypeVar
 from app.canvas import inks
 from app.canvas.canvas import Span
 from app.panes.lists import PAGE
-from app.panes.scene import NOTHING, Scene
+from app.panes.pane import Scene
+from app.panes.reader import NOTHING
 from app.panes.sheets import Fact, link
 from golem.extension.base import Paged
 from golem.extension.values import Ref

@@ -12,11 +12,10 @@ from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import DOWN, Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of, wrap
-from app.panes.layout import Rows, Slot
-from app.panes.pane import KeyBinding, drawing
+from app.panes.layout import Rows
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, Unavailable, drawing
 from app.panes.picture_list import PictureList
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.world.fragments import draw_votes, fragment_keys, fragment_modal, river_of
 from golem.extension.world import Drift
 

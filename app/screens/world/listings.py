@@ -9,11 +9,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import PAGE
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import CommandError, Modal, whole
+from app.panes.specs import CommandError
 from app.panes.timeline_blocks import timeline_blocks
 from app.screens.world.gathering import Reported, gather, merged, paged, reference, state_of, untold
 from app.widgets.bars import Breakdown, Portion, bar

@@ -8,9 +8,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal, whole
 from app.panes.timeline_blocks import timeline_blocks
 from app.panes.timelines import timeline
 from app.screens.fate.life import phase_ink

@@ -11,10 +11,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.dots import Dots
 from app.panes.lists import ListPane
+from app.panes.pane import Modal, Scene
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene
 from app.panes.sheets import Block, Fact, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.world.gathering import Reported, gather, simulated_tag
 from app.widgets.still_spectre import chance_of
 from golem.extension.world import Pheromone, Sky, Solaris

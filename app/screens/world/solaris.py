@@ -12,11 +12,10 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.panes.graphs import GraphPane
-from app.panes.layout import Columns, Slot
-from app.panes.pane import Element
+from app.panes.layout import Columns
+from app.panes.pane import Element, Modal, Scene, Slot
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.world.gathering import census, simulated_tag
 from app.screens.world.pheromones import Pheromones
 from app.screens.world.stars import (

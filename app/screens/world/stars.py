@@ -12,10 +12,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene
 from app.panes.sheets import Block, Fact, SheetPicture, sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.fate.life import phase_ink
 from app.screens.world.gathering import Reported, gather, state_of
 from app.widgets.bars import bar

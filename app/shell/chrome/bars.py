@@ -9,8 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Scene
 from app.panes.segments import Segment, draw_segments
 from app.panes.specs import ScreenSpec, Window
 from app.shell.help import key_name

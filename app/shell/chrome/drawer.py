@@ -4,7 +4,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.shell.workspace import Workspace
 from golem.extension.command import Perspective
 from golem.extension.events import Remark

@@ -5,7 +5,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
 from app.frames.crisis import seconds_left
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.onboarding.entry_points import sign_in_again
 from golem.roles import Role
 

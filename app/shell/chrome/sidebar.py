@@ -10,7 +10,7 @@ from app.canvas.text import fit
 from app.panes.condition import condition
 from app.panes.layout import Breakpoint
 from app.panes.money import money_of
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.fleet.wording import open_count
 from app.shell.chrome.vitals import CLOCK_ROWS, draw_vitals
 from app.shell.workspace import Workspace

@@ -10,8 +10,9 @@ from app.canvas.cells import BOLD
 from app.canvas.text import width_of
 from app.frames.crisis import Crisis, crisis_of
 from app.panes.condition import condition, link_word, trading_word
+from app.panes.pane import Scene
 from app.panes.provider import badge_of, failure_of
-from app.panes.scene import NOBODY, Scene
+from app.panes.reader import NOBODY
 from app.panes.segments import Segment, Spacer, draw_segments
 from app.screens.alerts import open_alerts
 from app.screens.alerts.listing import MARKS, my_alerts

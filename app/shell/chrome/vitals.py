@@ -5,7 +5,7 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.spectre.words import feeling
 from app.widgets.bars import bar
 from app.widgets.gauges import CLOCK_INKS, LOW

@@ -4,7 +4,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from golem.values import Mode
 from golem.view import GolemView, Trading
 

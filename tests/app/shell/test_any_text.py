@@ -10,9 +10,8 @@ import pytest
 from msgspec.structs import replace
 
 import app
-from app.panes.pane import Element, Pane
+from app.panes.pane import Element, Modal, ModalKind, Pane
 from app.panes.send_order import Confirmation
-from app.panes.specs import Modal, ModalKind
 from app.screens.command.conversation_modal import SubjectConversation
 from app.screens.onboarding.key import KeyPage
 from app.screens.onboarding.wizard import Wizard

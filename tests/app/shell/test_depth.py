@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from app.canvas.cells import VEIL_MASK, VEIL_SHIFT, Veil
+from app.panes.pane import Modal
 from app.panes.sheets import Fact, sheet
-from app.panes.specs import Modal
 from app.screens import registry
 from app.shell.command_palette import rank
 from golem.state import Urgency

@@ -10,12 +10,11 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, Slot, drawing
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Command, Modal, ModalKind, ScreenSpec, Window
+from app.panes.specs import Command, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.mind.chain.structure import DIMENSIONS, StructureMap, structure_of
 from app.screens.mind.common_drawing import age, figure_picture, meter, note, readings_chart

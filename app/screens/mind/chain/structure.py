@@ -11,10 +11,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_picture, known_facts, note
 from app.widgets.memo import DerivedValue
 from golem.extension.analysis import Feature, Structure, Topology

@@ -6,7 +6,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.fields import TextField
 from app.panes.forms import form
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.panes.send_order import act, confirm, obstacle
 from app.screens.mind.common_drawing import headline, meter
 from app.screens.mind.dreams.known_dreams import phase_look, tonight

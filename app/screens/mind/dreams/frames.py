@@ -9,11 +9,9 @@ from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.comparison import comparison
 from app.panes.lists import ListPane
-from app.panes.pane import Element, KeyBinding
+from app.panes.pane import Element, KeyBinding, Modal, ModalKind, Scene, Unavailable
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.mind.common_drawing import figure_picture, known_facts, references
 from app.screens.mind.dreams.known_dreams import KnownDream
 from app.screens.mind.dreams.pictures import draw_fragments, outline, strangeness, twig_of

@@ -10,11 +10,9 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import ITALIC, STRIKE
 from app.canvas.text import wrap
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene
 from app.panes.send_order import act
 from app.panes.sheets import Block, Heading, Prose, sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.mind.common_drawing import figure_picture, references
 from app.screens.mind.dreams.known_dreams import KnownDream, KnownHypothesis, recall
 from app.screens.mind.grimoire.edits import note_form

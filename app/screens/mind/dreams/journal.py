@@ -9,10 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Modal, whole
 from app.screens.mind.common_drawing import known_facts
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
 from app.screens.mind.dreams.hypotheses import Hypotheses

@@ -6,7 +6,7 @@ from typing import Final
 
 from app.canvas import inks
 from app.canvas.inks import Ink
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.widgets.memo import DerivedValue
 from golem.extension.base import Page
 from golem.extension.dreams import (

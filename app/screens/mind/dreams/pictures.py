@@ -13,7 +13,7 @@ from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.screens.mind.dreams.known_dreams import PHASES, phase_look
 from app.screens.mind.tree import TreeRow
 from app.widgets.numbers import gain

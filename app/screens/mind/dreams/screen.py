@@ -3,10 +3,9 @@
 from typing import Final
 
 from app.canvas.canvas import Canvas
-from app.panes.layout import Columns, Rows, Slot
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.layout import Columns, Rows
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, Unavailable, drawing
+from app.panes.specs import ScreenSpec, Window
 from app.screens.mind.dreams.cycle import draw_next_cycle, draw_progress, incubate, sleep_or_wake
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
 from app.screens.mind.dreams.hypotheses import Hypotheses

@@ -6,9 +6,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, label
 from app.canvas.text import width_of
-from app.panes.scene import Scene
+from app.panes.pane import Modal, Scene
 from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.mind.common_drawing import happenings, references
 from app.widgets.bars import Breakdown, Portion, bar
 from golem.extension.grimoire import Curation, Curator

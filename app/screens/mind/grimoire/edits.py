@@ -8,11 +8,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.panes.fields import NumberField, TextField
 from app.panes.forms import form
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Prose, SheetPicture
-from app.panes.specs import Modal
 from app.screens.mind.common_drawing import meter
 from app.screens.mind.grimoire.known import KnownEntry
 from golem.extension import knowledge_edits as edits

@@ -9,10 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.lists import PAGE
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene
+from app.panes.pane import KeyBinding, Modal, Scene, whole
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Modal, whole
 from app.panes.timelines import timeline_modal
 from app.screens.mind.common_drawing import figure_picture, happenings, headline, known_facts, references
 from app.screens.mind.grimoire.edits import entry_keys

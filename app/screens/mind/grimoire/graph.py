@@ -11,8 +11,7 @@ from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.panes.graphs import GraphPane
 from app.panes.lists import PAGE
-from app.panes.scene import Scene
-from app.panes.specs import Modal, ModalKind
+from app.panes.pane import Modal, ModalKind, Scene
 from app.screens.mind.grimoire.known import RELATION_INKS, EntryCache, KnownEntry
 from app.screens.mind.tree import TreeRow, draw_tree
 from app.widgets.graph import Edge, Node

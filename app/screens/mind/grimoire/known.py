@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Span
 from app.canvas.inks import Ink
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Scene, Unavailable
 from app.screens.palace.rooms import SHAPE_INKS, Shape
 from app.widgets.gauges import ConfidenceBar
 from app.widgets.memo import DerivedValue

@@ -9,13 +9,12 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import STRIKE
-from app.panes.layout import Columns, Rows, Slot
+from app.panes.layout import Columns, Rows
 from app.panes.lists import MAX_ITEMS, ListPane
-from app.panes.pane import Element, KeyBinding, drawing
+from app.panes.pane import Element, KeyBinding, Modal, Scene, Slot, Unavailable, drawing
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Heading, Sheet, SheetPicture, link
-from app.panes.specs import Modal, ScreenSpec, Window
+from app.panes.specs import ScreenSpec, Window
 from app.screens.mind.common_drawing import age, happenings, note
 from app.screens.mind.grimoire.curator import curator_modal, draw_curator
 from app.screens.mind.grimoire.edits import entry_keys

@@ -7,10 +7,9 @@ from typing import Any
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.record_fields import fields_of
-from app.panes.scene import Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
-from app.panes.specs import Modal, whole
 from app.panes.tables import Column, Table
 from app.screens.mind.common_drawing import figure_picture, known_facts
 from app.screens.mind.inference.tiers import latency

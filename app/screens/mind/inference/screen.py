@@ -8,10 +8,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.layout import Columns, Rows, Slot
-from app.panes.pane import KeyBinding, drawing
+from app.panes.layout import Columns, Rows
+from app.panes.pane import KeyBinding, Scene, Slot, drawing
 from app.panes.provider import badge_of, failure_of
-from app.panes.scene import Scene
 from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.mind.common_drawing import meter

@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import DOWN, Dots
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.panes.tables import Column, Table
 from app.screens.mind.common_drawing import note
 from app.widgets.bars import bar

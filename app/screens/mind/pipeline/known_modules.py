@@ -7,7 +7,7 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from golem.extension.mind import ContextItem, Module, Pipeline, Workspace
 from golem.queries import Status
 from golem.state import GolemState

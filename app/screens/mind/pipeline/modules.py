@@ -8,9 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable, whole
 from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
-from app.panes.specs import Modal, whole
 from app.screens.mind.common_drawing import figure_picture, happenings, readings_chart
 from app.screens.mind.pipeline.known_modules import KnownModule, known_modules, module_ink, workspace_of
 from app.screens.mind.pipeline.workspace import item_modal

@@ -10,9 +10,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
-from app.panes.scene import Scene
+from app.panes.pane import Modal, Scene
 from app.panes.sheets import Block, Fact, Heading, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_picture, meter, note, readings_chart
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.numbers import big_number

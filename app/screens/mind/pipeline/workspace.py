@@ -8,11 +8,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, STRIKE
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, Unavailable
 from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
-from app.panes.specs import Modal, ModalKind
 from app.panes.tables import Column, Table
 from app.screens.mind.common_drawing import figure_picture, note, references
 from app.screens.mind.pipeline.convergence import Convergence, item_glyph

@@ -14,10 +14,8 @@ from app.canvas.cells import BOLD
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.inks import Ink
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Heading, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_picture, references
 from app.screens.mind.technical.patterns import analysis_of
 from app.widgets.bars import bar

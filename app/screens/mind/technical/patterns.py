@@ -9,9 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Modal, Scene, Unavailable
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet, SheetPicture, sheet
-from app.panes.specs import Modal
 from app.screens.mind.common_drawing import figure_picture, known_facts, note, readings_chart, references
 from app.widgets.bars import bar
 from app.widgets.gauges import ProbeGauge

@@ -11,11 +11,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.dots import ACROSS, DOWN, Dots
 from app.canvas.text import width_of
-from app.panes.layout import Breakpoint, Columns, Rows, Slot
+from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.lists import ListPane
-from app.panes.pane import KeyBinding, drawing
-from app.panes.scene import Scene
-from app.panes.specs import Command, Modal, ScreenSpec, Window
+from app.panes.pane import KeyBinding, Modal, Scene, Slot, drawing
+from app.panes.specs import Command, ScreenSpec, Window
 from app.screens.mind.common_drawing import meter
 from app.screens.mind.grimoire.entry import entry_modal
 from app.screens.mind.regimes import draw_overheard_regime, regime_word

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from app.canvas import inks
 from app.canvas.canvas import Span
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 from app.widgets.numbers import gain_ink
 from golem import left_out
 from golem.amounts import format_amount

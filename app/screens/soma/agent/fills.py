@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from app.canvas import inks
 from app.canvas.canvas import Span
 from app.canvas.cells import BOLD
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
+from app.panes.pane import Modal, Scene, Unavailable
 from app.screens.soma.agent.figures import profit, side_word
 from app.screens.soma.agent.table import FigureColumn, FigureTable
 from golem.amounts import format_price

@@ -4,10 +4,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Final
 
-from app.panes.layout import Breakpoint, Columns, Layout, Rows, Slot
-from app.panes.pane import drawing
+from app.panes.layout import Breakpoint, Columns, Rows
+from app.panes.pane import Layout, Scene, Slot, Unavailable, drawing
 from app.panes.profile import Profile
-from app.panes.scene import Scene, Unavailable
 from app.screens.soma.agent.fills import LatestTrades
 from app.screens.soma.agent.log import AgentLog, LockList
 from app.screens.soma.agent.nav import AgentNav, draw_allocation

@@ -7,9 +7,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import ListPane
-from app.panes.scene import Scene
+from app.panes.pane import Modal, ModalKind, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, sheet
-from app.panes.specs import Modal, ModalKind
 from app.screens.soma.agent.figures import side_word
 from app.screens.soma.agent.table import FigureColumn, FigureTable
 from golem.extension.agent import Lock, Locks, LogLine, Logs

@@ -11,8 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.money import money_of
-from app.panes.pane import Element, KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import Element, KeyBinding, Pane, Scene, Unavailable
 from app.panes.timelines import timeline_modal
 from app.screens.soma.agent.figures import bare, book, is_whole, unit_of
 from app.screens.soma.curves import draw_course, figure_line, profit_chart

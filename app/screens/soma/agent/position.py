@@ -9,11 +9,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label, spans_width
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Modal, Pane, Scene, Unavailable, whole
 from app.panes.send_order import act
 from app.panes.sheets import Block, Fact, Heading, Prose, link, sheet
-from app.panes.specs import Modal, whole
 from app.screens.alerts.thresholds import set_alert
 from app.screens.soma.agent.figures import book, is_whole, profit, side_word, unit_of
 from app.screens.soma.agent.price_chart import ChartSubject, PriceChart

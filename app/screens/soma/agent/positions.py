@@ -9,9 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
-from app.panes.pane import KeyBinding
-from app.panes.scene import Scene, Unavailable
-from app.panes.specs import Modal
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
 from app.screens.soma.agent.figures import bare, book, is_whole, profit, side_word, unit_of
 from app.screens.soma.agent.position import distance, position_keys, position_modal
 from app.screens.soma.agent.table import FigureColumn, FigureTable

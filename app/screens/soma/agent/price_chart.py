@@ -9,8 +9,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding, Pane
-from app.panes.scene import Scene, Unavailable
+from app.panes.pane import KeyBinding, Pane, Scene, Unavailable
 from app.widgets.candles import CandleChart, Mark, PriceLevel, merged
 from golem.extension.agent import Candles
 from golem.history import Trades

@@ -6,7 +6,7 @@ from typing import Final, Generic, TypeVar
 
 from app.canvas.canvas import Align, Canvas, Span, label, spans_width
 from app.panes.lists import GUTTER, ListPane
-from app.panes.scene import Scene
+from app.panes.pane import Scene
 
 T = TypeVar("T")
 

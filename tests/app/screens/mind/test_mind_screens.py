@@ -1,7 +1,7 @@
 """Every MIND screen and modal, reached by keys: with the extension, without it, and offline."""
 
 from app import words
-from app.panes.specs import ModalKind
+from app.panes.pane import ModalKind
 from tests.support.harness import go_offline, simulated_harness
 
 SIZES = ((80, 24), (120, 40), (200, 60))

@@ -1,51 +1,33 @@
-"""What a pane sees while it draws. The scene notes all that is read, and so knows when to draw again."""
+"""The data that a pane reads as it draws. Each read is noted, so the shell knows when to draw again."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Final, TypeVar, cast
 
-from textual.geometry import Region
-
 from app import words
-from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import EMPTY, STAGE
 from app.host import Host
-from app.panes.pane import Pane, Run
-from app.panes.shell_actions import ShellActions
 from app.preferences import Preferences
-from app.spectre.sprite import Sprite, SpriteKind
 from app.widgets.context import WidgetContext
 from golem.left_out import LeftOut, under
-from golem.queries import Answer, Query, Status
+from golem.queries import Answer, Query
 from golem.receipts import Message
 from golem.roles import Role
 from golem.state import GolemState
-from golem.values import Mode
 from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing, Trading
 
 T = TypeVar("T")
-P = TypeVar("P", bound=Pane)
 
 # They stand in while a user has no Golem, so that no pane has to ask.
 NOBODY: Final = Listing(key=GolemKey(-1), name="no Golem", owner="", role=Role.VIEWER, simulated=False)
 NOTHING: Final = GolemView(state=GolemState(), link=Link())
 
 
-class Unavailable(Exception):
-    """There is nothing true to draw. The pane says why instead."""
-
-    def __init__(self, headline: str, detail: str = "") -> None:
-        super().__init__(headline)
-        self.headline, self.detail = headline, detail
-
-
 @dataclass
-class ViewerState:
-    """What all of one viewer's scenes have in common."""
+class ViewerData:
+    """The data that all of one viewer's panes share."""
 
     host: Host
-    actions: ShellActions
     preferences: Preferences
     golem: Listing = NOBODY
     view: GolemView = NOTHING
@@ -57,7 +39,7 @@ class ViewerState:
     lasting: dict[str, Any] = field(default_factory=dict)
 
 
-class _NotingState:
+class _TrackedState:
     """Stands in for the state, and notes which of its parts are read."""
 
     def __init__(self, state: GolemState, read: dict[str, object]) -> None:
@@ -68,16 +50,10 @@ class _NotingState:
         return value
 
 
-class Scene(WidgetContext):
-    def __init__(
-        self,
-        viewer_state: ViewerState,
-        memory: dict[Hashable, Any] | None = None,
-        panes: Callable[[str], Pane] | None = None,
-        *,
-        focused: bool = False,
-        locked: bool = False,
-    ) -> None:
+class GolemReader(WidgetContext):
+    """Reads the selected Golem and the host for one pane, and tells when any of that has changed."""
+
+    def __init__(self, viewer_state: ViewerData, memory: dict[Hashable, Any] | None) -> None:
         state, preferences = viewer_state.view.state, viewer_state.preferences
         super().__init__(
             now=viewer_state.now,
@@ -94,25 +70,13 @@ class Scene(WidgetContext):
             zone=preferences.timezone,
             memory={} if memory is None else memory,
         )
-        self.actions, self.host, self.golem, self.preferences = (
-            viewer_state.actions,
-            viewer_state.host,
-            viewer_state.golem,
-            preferences,
-        )
-        self.focused, self.locked, self.spectral = focused, locked, viewer_state.spectral
-        self._viewer_state, self._panes, self._checked = viewer_state, panes, state
+        self.host, self.golem, self.preferences = viewer_state.host, viewer_state.golem, preferences
+        self.spectral = viewer_state.spectral
+        self.oldest: float | None = None  # when the oldest figure drawn was true
+        self._viewer_state, self._checked = viewer_state, state
         self._parts: dict[str, object] = {}
         self._watched: dict[Hashable, tuple[Callable[[], object], object]] = {}
-        self.state = cast(GolemState, _NotingState(state, self._parts))
-
-        # What the pane says about itself as it draws.
-        self.sprites: list[Sprite] = []
-        self.hotspots: list[tuple[Region, Run]] = []
-        self.oldest: float | None = None
-        self.footnote: tuple[Span, ...] = ()  # written into the foot of its frame
-        self.dates_itself = False  # it is about many Golems, so the selected one's link says nothing of it
-        self.affected = False  # it shows a clock that is failing
+        self.state = cast(GolemState, _TrackedState(state, self._parts))
 
     def watch(self, name: Hashable, get: Callable[[], T]) -> T:
         """`get()`, and a repaint whenever that returns another object.
@@ -193,32 +157,6 @@ class Scene(WidgetContext):
             self.dated(answer.at)
         return answer.value
 
-    def need(self, query: Query[T], what: str, golem: GolemKey | None = None) -> T:
-        """The answer, or else the pane says why it has no `what` (such as "its Playbook")."""
-        value = self.get(query, golem)
-        if value is None:
-            raise self.lacking(self.read(query, golem), what)
-        return value
-
-    def lacking(self, answer: Answer[Any], what: str) -> Unavailable:
-        if answer.status is Status.UNSUPPORTED:
-            return self.unreported(what)
-        if answer.status is Status.READY:
-            return Unavailable(f"Nothing is stored of {what}.")
-        if self.state.mode is Mode.DEAD:
-            return Unavailable(f"{self.golem.name} is dead.", f"We hold no record of {what}.")
-        if answer.status is Status.FAILED:
-            return Unavailable(f"Could not fetch {what}.", answer.error or "")
-        return Unavailable(f"Asking for {what}…")
-
-    def unreported(self, what: str) -> Unavailable:
-        """For what the state or the extension would hold, if this Golem sent it."""
-        if self.state.stream.snapshot_at is None:
-            return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
-        if self.link.extended and not self.live and self.state.mode is not Mode.DEAD:
-            return Unavailable(f"We hold no record of {what}.", f"{self.golem.name} is out of reach.")
-        return Unavailable(f"{self.golem.name} doesn't report {what}.")
-
     def dated(self, *times: float | None) -> None:
         """When the figures drawn were true. The frame shows the age of the oldest."""
         self.oldest = min((at for at in (self.oldest, *times) if at is not None), default=None)
@@ -240,22 +178,3 @@ class Scene(WidgetContext):
         if at is not None and at > self.now:
             self.every(1 if at - self.now < words.HOUR else words.MINUTE)
         return words.duration(None if at is None else at - self.now)
-
-    def sprite(
-        self, canvas: Canvas, figure: SpriteKind = SpriteKind.SPECTRE, golem: GolemKey | None = None
-    ) -> None:
-        """Give the canvas to the frame clock. What is written on it afterwards stays in front."""
-        if canvas.width and canvas.height:
-            canvas.clear(marks=EMPTY | STAGE)
-            self.sprites.append(Sprite(figure, self.golem.key if golem is None else golem, canvas.region))
-
-    def hotspot(self, canvas: Canvas, run: Run) -> None:
-        """A click on the canvas runs `run`."""
-        self.hotspots.append((canvas.region, run))
-
-    def pane(self, title: str, kind: type[P]) -> P:
-        """Another pane of this screen or modal, such as the list that a preview follows."""
-        pane = self._panes(title) if self._panes else None
-        if not isinstance(pane, kind):
-            raise LookupError(f"there is no {kind.__name__} called {title!r} beside this pane")
-        return pane
