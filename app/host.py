@@ -1,8 +1,13 @@
 """The app's only way out. The service gives each viewer one, bound to that viewer's rights."""
 
 from collections.abc import AsyncGenerator, Callable, Mapping
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from golem.absence import Digest
+from golem.alerts import AlertRequest, Alerts, Setup
+from golem.flags import Flag, Flagged
+from golem.fleet import Fleet
 from golem.hermes.messages import Question, Response
 from golem.history import Trades
 from golem.ledger.export import Exported
@@ -11,8 +16,19 @@ from golem.queries import Answer, Query
 from golem.receipts import Receipt
 from golem.signin import NewGolem, Progress, SignInOptions, SignInRequest
 from golem.view import GolemKey, GolemView, Listing
+from golem.wallet import WalletHoldings, WalletRequest
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RequestResult:
+    """What came of a request to the alert service or the wallet service."""
+
+    text: str
+    refused: bool = False
+    signing_id: str = ""  # where the owner must sign
+    signing_link: str | None = None  # it works once
 
 
 class BackgroundJob(Protocol):
@@ -62,11 +78,35 @@ class Host(Protocol):
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """The best answer so far. Asking starts a shared fetch when there is none or it is old."""
 
+    def fleet(self) -> Answer[Fleet]:
+        """All of this user's Golems, worst first. The answer is new about once a second."""
+
+    def digest(self, since: float) -> Answer[Digest]:
+        """What happened to this user's Golems since then."""
+
+    def alerts(self) -> Alerts:
+        """This user's alerts, across all their Golems."""
+
+    def alert_setup(self) -> Setup:
+        """This user's channels and thresholds."""
+
+    def wallet(self, key: GolemKey) -> Answer[WalletHoldings]: ...
+
+    def flags(self, key: GolemKey) -> Answer[tuple[Flagged, ...]]:
+        """This user's own flags on Grimoire entries, newest first."""
+
     def refresh(self, key: GolemKey) -> None:
         """Fetch the snapshot and whatever is read next anew."""
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
         """Send once. A missing right or a dead link is a refused receipt, not an exception."""
+
+    async def flag(self, key: GolemKey, flag: Flag) -> Receipt:
+        """Store the flag, and send it to the Golem."""
+
+    async def change_alerts(self, key: GolemKey, request: AlertRequest) -> RequestResult: ...
+
+    async def change_wallet(self, key: GolemKey, request: WalletRequest) -> RequestResult: ...
 
     async def export_trades(self, key: GolemKey, log: Trades, form: str) -> Answer[Exported]:
         """Every trade that `log` selects, whatever its limit, as `csv` or `json`."""

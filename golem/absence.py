@@ -5,7 +5,6 @@ from typing import Final
 
 from msgspec import Struct
 
-from golem.queries import Query
 from golem.state.kinds import Money
 from golem.view import GolemKey
 
@@ -36,9 +35,3 @@ class Digest(Struct, frozen=True, kw_only=True):
     happenings: tuple[Happening, ...]  # the newest first
     counts: dict[HappeningKind, int]
     money: Money  # kinds are never counted together: it is of the most real that the asker has
-
-
-class Since(Query[Digest], frozen=True):
-    """Across all the asker's Golems, whichever Golem it is asked of."""
-
-    at: float

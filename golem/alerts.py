@@ -10,9 +10,6 @@ from msgspec.structs import replace
 
 from golem.amounts import format_amount
 from golem.extension.soma import Holdings
-from golem.orders import Order
-from golem.queries import Query
-from golem.roles import Role
 from golem.state import GolemState, Phase, Position
 from golem.state.parts import USDC
 from golem.view import GolemKey
@@ -124,10 +121,6 @@ class Alerts(Struct, frozen=True):
     def worst(self) -> dict[GolemKey, Alert]:
         """The first open alert of each Golem that has one."""
         return {key: alert for alert in reversed(self.open) for key in alert.golems}
-
-
-class MyAlerts(Query[Alerts], frozen=True):
-    """The asker's alerts across all their Golems, whichever Golem it is asked of."""
 
 
 class Metric(StrEnum):
@@ -306,35 +299,28 @@ class Setup(Struct, frozen=True):
     thresholds: tuple[Threshold, ...]
 
 
-class MySetup(Query[Setup], frozen=True):
-    """The asker's channels and thresholds, whichever Golem it is asked of."""
+class AlertRequest(Struct, frozen=True):
+    """A change to the asker's alerts, thresholds or channels. Nothing is sent to a Golem."""
 
 
-class AlertOrder(Order, frozen=True):
-    """For the service: nothing is sent to a Golem. The receipt's `reason` says what happened."""
-
-    kind = "alert"
-    role = Role.VIEWER
-
-
-class Acknowledge(AlertOrder, frozen=True):
+class Acknowledge(AlertRequest, frozen=True):
     alert_id: str
 
 
-class Snooze(AlertOrder, frozen=True):
+class Snooze(AlertRequest, frozen=True):
     alert_id: str
     seconds: float
 
 
-class SetThreshold(AlertOrder, frozen=True):
+class SetThreshold(AlertRequest, frozen=True):
     rule: Rule
 
 
-class RemoveThreshold(AlertOrder, frozen=True):
+class RemoveThreshold(AlertRequest, frozen=True):
     threshold_id: str
 
 
-class AddChannel(AlertOrder, frozen=True):
+class AddChannel(AlertRequest, frozen=True):
     name: str
     channel_kind: ChannelKind
     secret: str
@@ -343,15 +329,15 @@ class AddChannel(AlertOrder, frozen=True):
         return f"AddChannel({self.name!r})"
 
 
-class ChooseTopic(AlertOrder, frozen=True):
+class ChooseTopic(AlertRequest, frozen=True):
     name: str
     topic: Topic
     wanted: bool
 
 
-class TryChannel(AlertOrder, frozen=True):
+class TryChannel(AlertRequest, frozen=True):
     name: str
 
 
-class RemoveChannel(AlertOrder, frozen=True):
+class RemoveChannel(AlertRequest, frozen=True):
     name: str

@@ -4,13 +4,11 @@ from msgspec import Struct
 
 from golem.extension.knowledge_edits import FlagEntry
 from golem.orders import Order, Steer
-from golem.queries import Query
 from golem.receipts import Outcome, Receipt
 
 
-class Flag(Order, frozen=True):
-    kind = FlagEntry.kind
-    role = FlagEntry.role
+class Flag(Struct, frozen=True):
+    """A request to flag an entry, or to undo that."""
 
     entry_id: str
     title: str = ""
@@ -39,7 +37,3 @@ class Flagged(Struct, frozen=True, kw_only=True):
     @property
     def arrived(self) -> bool:
         return self.receipt is not None and self.receipt.outcome in (Outcome.ACCEPTED, Outcome.QUEUED)
-
-
-class MyFlags(Query[tuple[Flagged, ...]], frozen=True):
-    """The asker's own, newest first."""

@@ -9,7 +9,6 @@ from typing import Final, NamedTuple
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS, Alert, Severity
 from golem.amounts import exact, exact_sum, format_amount
 from golem.freshness import MISSED_TICKS, SLACK_SECONDS, tick_interval
-from golem.queries import Query
 from golem.state import GolemState
 from golem.state.kinds import Money, is_agent
 from golem.state.parts import USDC, Worth
@@ -265,7 +264,3 @@ def _total(group: Sequence[Contribution]) -> FleetTotals:
 class Fleet(NamedTuple):
     members: Sequence[FleetEntry]  # the worst first
     totals: Sequence[FleetTotals]
-
-
-class MyFleet(Query[Fleet], frozen=True):
-    """All the asker's Golems, whichever Golem it is asked of. The answer is new about once a second."""

@@ -2,13 +2,9 @@
 
 import re
 from enum import StrEnum
-from typing import Final
+from typing import ClassVar, Final
 
 from msgspec import Struct
-
-from golem.orders import Order
-from golem.queries import Query
-from golem.roles import Role
 
 DAY: Final = 86_400
 MAX_DAYS: Final = 366
@@ -175,35 +171,31 @@ class WalletHoldings(Struct, frozen=True, kw_only=True):
     signings: tuple[SigningProgress, ...] = ()  # the latest, newest first
 
 
-class MyCustody(Query[WalletHoldings], frozen=True):
-    pass
+class WalletRequest(Struct, frozen=True):
+    """Something that an owner asks of the wallet service. Nothing is sent to the Golem."""
+
+    kind: ClassVar[str]  # its name in the audit log
 
 
-class WalletOrder(Order, frozen=True):
-    """Where it needs a signature, its receipt's `evidence` is the one-time link, and its `id` the link's."""
-
-    role = Role.OWNER
-
-
-class ChooseCustody(WalletOrder, frozen=True):
+class ChooseCustody(WalletRequest, frozen=True):
     kind = "custody"
 
     mode: CustodyMode
     address: str = ""  # if not the one that the Golem reports
 
 
-class WatchLock(WalletOrder, frozen=True):
+class WatchLock(WalletRequest, frozen=True):
     kind = "timelock"
 
     address: str
     forget: bool = False
 
 
-class ConnectWallet(WalletOrder, frozen=True):
+class ConnectWallet(WalletRequest, frozen=True):
     kind = "connect"
 
 
-class GrantSpending(WalletOrder, frozen=True):
+class GrantSpending(WalletRequest, frozen=True):
     kind = "grant"
 
     method: Method
@@ -211,9 +203,9 @@ class GrantSpending(WalletOrder, frozen=True):
     ends_at: int
 
 
-class RevokeSpending(WalletOrder, frozen=True):
+class RevokeSpending(WalletRequest, frozen=True):
     kind = "revoke"
 
 
-class Sweep(WalletOrder, frozen=True):
+class Sweep(WalletRequest, frozen=True):
     kind = "sweep"

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, TypeVar
 
 from PIL import Image
@@ -12,8 +12,11 @@ from app.canvas.cells import Cells, Glyphs
 from app.canvas.text import lines_of
 from app.frames.capabilities import Capabilities
 from app.shell.shell import Shell
+from golem.absence import Digest
+from golem.flags import Flagged
 from golem.queries import Answer, Query, Status
 from golem.view import GolemKey
+from golem.wallet import WalletHoldings
 from scripts.frame_recorder import FrameRecorder
 from service.doors.viewer.host import ViewerHost
 
@@ -27,18 +30,30 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 class WatchedHost(ViewerHost):
     """Notes which questions have no answer yet, so that a visit knows when its screen is whole."""
 
-    unanswered: frozenset[tuple[GolemKey, Query[Any]]] = frozenset()
+    unanswered: frozenset[tuple[Any, ...]] = frozenset()  # each a method, then its arguments
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
-        answer = super().read(key, query)
-        if answer.status is Status.LOADING:
-            self.unanswered |= {(key, query)}
-        return answer
+        return self._noting(super().read, key, query)
+
+    def digest(self, since: float) -> Answer[Digest]:
+        return self._noting(super().digest, since)
+
+    def wallet(self, key: GolemKey) -> Answer[WalletHoldings]:
+        return self._noting(super().wallet, key)
+
+    def flags(self, key: GolemKey) -> Answer[tuple[Flagged, ...]]:
+        return self._noting(super().flags, key)
 
     def ask_again(self) -> None:
         asked, self.unanswered = self.unanswered, frozenset()
-        for key, query in asked:
-            self.read(key, query)
+        for question in asked:
+            self._noting(*question)
+
+    def _noting(self, ask: Callable[..., Answer[T]], *arguments: object) -> Answer[T]:
+        answer = ask(*arguments)
+        if answer.status is Status.LOADING:
+            self.unanswered |= {(ask, *arguments)}
+        return answer
 
 
 class Visit:

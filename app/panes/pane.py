@@ -6,7 +6,7 @@ whose slots make panes. Frames, focus and ages are the shell's job.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from typing import Any, Final, Protocol, TypeVar
@@ -325,6 +325,11 @@ class ShellActions(Protocol):
 
     def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
         """Send at once, and toast the receipt unless `then` takes it. See `send_order.act` to ask first."""
+
+    def spawn(self, work: Awaitable[T], then: Callable[[T], object]) -> None:
+        """Await a call to the host in the background, pass its result to `then`, and repaint."""
+
+    def toast_receipt(self, receipt: Receipt) -> None: ...
 
     def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
         """`heard` gets each of Hermes's responses, and the time. Returns the way to stop them."""

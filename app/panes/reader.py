@@ -9,12 +9,15 @@ from app import words
 from app.host import Host
 from app.preferences import Preferences
 from app.widgets.context import WidgetContext
+from golem.alerts import Alerts, Setup
+from golem.flags import Flagged
 from golem.left_out import LeftOut, under
 from golem.queries import Answer, Query
 from golem.receipts import Message
 from golem.roles import Role
 from golem.state import GolemState
 from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing, Trading
+from golem.wallet import WalletHoldings
 
 T = TypeVar("T")
 
@@ -140,6 +143,22 @@ class GolemReader(WidgetContext):
     @property
     def roster(self) -> tuple[Listing, ...]:
         return self.watch("roster", self.host.roster)
+
+    @property
+    def alerts(self) -> Alerts:
+        return self.watch("alerts", self.host.alerts)
+
+    @property
+    def alert_setup(self) -> Setup:
+        return self.watch("alert setup", self.host.alert_setup)
+
+    @property
+    def flags(self) -> Answer[tuple[Flagged, ...]]:
+        return self.watch("own flags", partial(self.host.flags, self.golem.key))
+
+    def wallet(self, golem: GolemKey | None = None) -> WalletHoldings | None:
+        key = self.golem.key if golem is None else golem
+        return self.watch((key, "wallet"), partial(self.host.wallet, key)).value
 
     def view_of(self, golem: GolemKey) -> GolemView:
         """Any granted Golem. It changes with each of its events, so the pane follows it once a second."""

@@ -5,7 +5,7 @@ from typing import Final
 
 from app.panes.pane import ViewerState
 from app.shell.toasts import Toasts
-from golem.alerts import Alert, Alerts, MyAlerts, Severity, Topic
+from golem.alerts import Alert, Alerts, Severity, Topic
 from golem.state import Urgency
 
 # The kinds of a Golem's notices that are also alert topics.
@@ -30,9 +30,9 @@ class AlertNotices:
 
     def look(self, viewer_state: ViewerState) -> None:
         """What was open before this viewer came is left to the status bar."""
-        known, alerts = self._known, viewer_state.host.read(viewer_state.golem.key, MyAlerts()).value
+        known, alerts = self._known, viewer_state.host.alerts()
         self._known = alerts
-        if known is None or alerts is None or alerts is known:
+        if known is None or alerts is known:
             return
         earlier = {alert.id: alert for alert in known.open + known.recent}
         for alert in reversed(alerts.open + alerts.recent):

@@ -7,7 +7,6 @@ from app import words
 from app.host import Host
 from app.panes.pane import ViewerState
 from app.screens.fleet.since import tally
-from golem.absence import Since
 from golem.queries import Status
 from golem.state import Urgency
 
@@ -37,7 +36,7 @@ class LastVisit:
         if in_fleet or came_at - self.left_at < LEAST_ABSENCE_SECONDS:
             self._told = True
             return
-        answer = viewer_state.host.read(viewer_state.golem.key, Since(self.left_at))
+        answer = viewer_state.host.digest(self.left_at)
         self._told = answer.status is not Status.LOADING
         if answer.value and answer.value.counts:
             news = "".join(span.text for span in tally(answer.value))

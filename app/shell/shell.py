@@ -26,7 +26,6 @@ from app.shell.terminal_actions import TerminalActions
 from app.shell.tile import PaintPass
 from app.shell.workspace import Workspace
 from app.widgets.context import AROUSED
-from golem.fleet import MyFleet
 from golem.state import Urgency
 from golem.view import GolemKey, GolemView
 
@@ -54,7 +53,7 @@ class Shell:
         spec = registry.HOME if golem is not None else registry.home_for(host.roster())
         spec = registry.find_screen(screen) if screen else spec
         if golem is None and spec.window is Window.FLEET:
-            fleet = host.read(NOBODY.key, MyFleet()).value
+            fleet = host.fleet().value
             golem = fleet.members[0].listing.key if fleet and fleet.members else None
         self.workspace = Workspace(host, terminal, chosen, golem, spec)
         self.workspace.viewer_state.now = time.time() if now is None else now

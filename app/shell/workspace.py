@@ -1,9 +1,9 @@
 """Where a viewer is and what they have open. It carries out the `ShellActions` that panes ask for."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from typing import Final
+from typing import Final, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,8 @@ from golem.orders import Order
 from golem.receipts import Receipt
 from golem.state import Urgency
 from golem.view import GolemKey, Listing
+
+T = TypeVar("T")
 
 # Terminals drop a longer OSC 52 sequence without a word.
 MAX_COPY_BYTES: Final = 70_000
@@ -160,16 +162,19 @@ class Workspace:
             self.toast(f"Copied {what}", Urgency.LOW)
 
     def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:
-        async def deliver() -> None:
-            receipt = await self.viewer_state.host.command(golem.key, order)
-            self.changed = True
-            if then is not None:
-                then(receipt)
-            else:
-                bad = went_wrong(receipt)
-                self.toast(describe(receipt), Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
+        self.spawn(self.viewer_state.host.command(golem.key, order), then or self.toast_receipt)
 
-        self.terminal.spawn(deliver())
+    def spawn(self, work: Awaitable[T], then: Callable[[T], object]) -> None:
+        async def finish() -> None:
+            result = await work
+            self.changed = True
+            then(result)
+
+        self.terminal.spawn(finish())
+
+    def toast_receipt(self, receipt: Receipt) -> None:
+        bad = went_wrong(receipt)
+        self.toast(describe(receipt), Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
 
     def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
         stopped = asyncio.Event()

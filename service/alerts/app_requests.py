@@ -1,8 +1,7 @@
-"""The app's orders to the alert service."""
+"""The app's requests to the alert service."""
 
 from app import words
 from golem import alerts
-from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.alerts import acknowledging, channels
@@ -11,17 +10,10 @@ from service.base.errors import BardoError
 
 
 async def handle_request(
-    alert_cache: AlertCache, caller: Caller, key: GolemKey, order: alerts.AlertOrder
-) -> Receipt:
-    try:
-        outcome, said = Outcome.ACCEPTED, await _do(alert_cache, caller, key, order)
-    except BardoError as error:
-        outcome, said = Outcome.REFUSED, str(error)
-    return Receipt(id="", golem="", kind=order.kind, outcome=outcome, reason=said)
-
-
-async def _do(alert_cache: AlertCache, caller: Caller, key: GolemKey, order: alerts.AlertOrder) -> str:
-    match order:
+    alert_cache: AlertCache, caller: Caller, key: GolemKey, request: alerts.AlertRequest
+) -> str:
+    """Does it, and returns what to tell the user."""
+    match request:
         case alerts.Acknowledge(alert_id):
             await acknowledging.acknowledge(alert_cache, caller, [alert_id])
             return f"{alert_id} is acknowledged."
@@ -45,4 +37,4 @@ async def _do(alert_cache: AlertCache, caller: Caller, key: GolemKey, order: ale
         case alerts.RemoveChannel(name):
             await channels.remove_channel(alert_cache, caller, name)
             return f"{name} is removed."
-    raise BardoError("The watchdog has no such order.")
+    raise BardoError("The alert service has no such request.")

@@ -49,12 +49,14 @@ class Flags:
     async def _send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:
         request_id, role = f"flag-{uuid4().hex}", self._core.access.role(caller, key)
         # Without the role nothing is stored; the command layer then refuses it, and audits that.
-        if role is not None and role >= flag.role:
+        if role is not None and role >= flag.action.role:
             try:
                 await self._store(caller, key, flag, request_id)
             except BardoError as error:
                 name = self._core.access.name_for(caller, key)
-                return Receipt(id="", golem=name, kind=flag.kind, outcome=Outcome.REFUSED, reason=str(error))
+                return Receipt(
+                    id="", golem=name, kind=flag.action.kind, outcome=Outcome.REFUSED, reason=str(error)
+                )
         receipt = await self._commands.send(caller, key, flag.sent_as, request_id)
         whose = (caller.user_id, key)
         await self._load(whose, self._answers.ask(whose, CacheEntry))

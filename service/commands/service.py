@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from golem.extension.base import Discovery
 from golem.extension.command import Control
+from golem.extension.soma import ExitPosition
 from golem.items import Envelope
 from golem.orders import Halt, Order, Resume
 from golem.queries import Status
@@ -39,6 +40,7 @@ from service.pool.rest import RestClient
 from service.store.tables.commands import CommandRow, ReplyRow
 
 STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unknown`
+EXIT_SECONDS = 10.0  # the viewer is told that a position is closed, not just that it was asked for
 
 
 class CommandService:
@@ -112,6 +114,13 @@ class CommandService:
         task.add_done_callback(self._in_flight.discard)
         with self._giving_way():
             return await asyncio.shield(task)
+
+    async def send_from_screen(self, caller: Caller, key: GolemKey, order: Order) -> Receipt:
+        """Like `send`, but an accepted exit also waits for its position to close."""
+        receipt = await self.send(caller, key, order)
+        if receipt.kind == ExitPosition.kind and receipt.outcome is Outcome.ACCEPTED:
+            return await self.confirmation(caller, receipt, EXIT_SECONDS)
+        return receipt
 
     async def receipt(self, caller: Caller, receipt_id: str) -> Receipt:
         row = await self._row(caller, receipt_id)

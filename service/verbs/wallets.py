@@ -14,7 +14,7 @@ from golem.wallet import (
     Method,
     WalletBalance,
     WalletHoldings,
-    WalletOrder,
+    WalletRequest,
 )
 from service.base.errors import Exit
 from service.base.timestamps import stamp
@@ -156,9 +156,9 @@ def _actions(call: Call) -> WalletActions:
     return call.runtime.wallets.actions if call.runtime else WalletActions(call.core)
 
 
-async def _do(call: Call, golem: str | None, order: WalletOrder) -> None:
+async def _do(call: Call, golem: str | None, request: WalletRequest) -> None:
     key = None if golem is None else call.core.access.resolve(call.caller, golem).key
-    reply = await _actions(call).do(call.caller, key, order)
+    reply = await _actions(call).do(call.caller, key, request)
     if (signing := reply.signing) is None or reply.link is None:
         await call.answer({"done": reply.text}, reply.text)
         return

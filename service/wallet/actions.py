@@ -9,13 +9,22 @@ from uuid import NAMESPACE_URL, uuid5
 
 from msgspec.structs import replace
 
-from golem import wallet as wallet_model
 from golem.extension.soma import Custody
 from golem.roles import Role
 from golem.state import GolemState
 from golem.values import Mode
 from golem.view import GolemKey
-from golem.wallet import CustodyMode, WalletHoldings, WalletOrder, parse_address
+from golem.wallet import (
+    ChooseCustody,
+    CustodyMode,
+    GrantSpending,
+    RevokeSpending,
+    Sweep,
+    WalletHoldings,
+    WalletRequest,
+    WatchLock,
+    parse_address,
+)
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
@@ -60,23 +69,23 @@ class WalletActions:
         self._core, self._pool = core, pool
 
     async def do(
-        self, caller: Caller, key: GolemKey | None, order: WalletOrder, origin: str | None = None
+        self, caller: Caller, key: GolemKey | None, request: WalletRequest, origin: str | None = None
     ) -> WalletReply:
         """Only `ConnectWallet` does without a Golem. A refusal is audited too."""
         try:
             if key is None:
                 self._core.access.require_full_key(caller)
-                return await self._link(caller, None, order, origin)
+                return await self._link(caller, None, request, origin)
             golem = self._core.access.check(caller, key, Role.OWNER)
-            if isinstance(order, wallet_model.ChooseCustody):
-                return await self._choose(caller, golem, order)
-            if isinstance(order, wallet_model.WatchLock):
-                return await self._watch_lock(caller, golem, order)
-            return await self._link(caller, golem, order, origin)
+            if isinstance(request, ChooseCustody):
+                return await self._choose(caller, golem, request)
+            if isinstance(request, WatchLock):
+                return await self._watch_lock(caller, golem, request)
+            return await self._link(caller, golem, request, origin)
         except StoreError:
             raise
         except BardoError as error:
-            await self._note_refusal(caller, key, order, str(error))
+            await self._note_refusal(caller, key, request, str(error))
             raise
 
     async def holdings(self, key: GolemKey, book: WalletRecord) -> WalletHoldings:
@@ -91,18 +100,16 @@ class WalletActions:
         except Reverted as reason:
             return replace(balances.unread(book), problem=f"A contract could not be read: {reason}.")
 
-    async def _choose(
-        self, caller: Caller, golem: RegisteredGolem, order: wallet_model.ChooseCustody
-    ) -> WalletReply:
+    async def _choose(self, caller: Caller, golem: RegisteredGolem, request: ChooseCustody) -> WalletReply:
         book = await store.record_of(self._core, golem.key)
-        if order.mode is not CustodyMode.EMBEDDED:
-            address = await self._address_for(golem, order.address)
-            text = f"{golem.name} has {order.mode.label} custody, at {address}."
+        if request.mode is not CustodyMode.EMBEDDED:
+            address = await self._address_for(golem, request.address)
+            text = f"{golem.name} has {request.mode.label} custody, at {address}."
             await self._amend(
-                caller, golem, order, text, lambda b: replace(b, mode=order.mode, address=address)
+                caller, golem, request, text, lambda b: replace(b, mode=request.mode, address=address)
             )
             return WalletReply(text)
-        if order.address:
+        if request.address:
             raise UsageError("Privy makes an Embedded wallet's address. Leave the address out.")
         hosted = book.hosted
         if hosted is None:
@@ -114,7 +121,7 @@ class WalletActions:
             hosted = replace(made, address=await networks.checksummed(made.address))
         text = f"{golem.name} has Embedded custody, in Privy wallet {hosted.id}. Fund it at {hosted.address}."
         await self._amend(
-            caller, golem, order, text, lambda b: replace(b, mode=order.mode, hosted=b.hosted or hosted)
+            caller, golem, request, text, lambda b: replace(b, mode=request.mode, hosted=b.hosted or hosted)
         )
         return WalletReply(text)
 
@@ -125,27 +132,25 @@ class WalletActions:
             raise BardoError(f"{golem.name} has not reported its address. Give the one that its host shows.")
         return await _address(typed or reported or "")
 
-    async def _watch_lock(
-        self, caller: Caller, golem: RegisteredGolem, order: wallet_model.WatchLock
-    ) -> WalletReply:
-        address, book = await _address(order.address), await store.record_of(self._core, golem.key)
-        if not order.forget:
+    async def _watch_lock(self, caller: Caller, golem: RegisteredGolem, request: WatchLock) -> WalletReply:
+        address, book = await _address(request.address), await store.record_of(self._core, golem.key)
+        if not request.forget:
             if len({*book.locks, address}) > balances.MAX_LOCKS:
                 raise BardoError(f"Bardo watches {balances.MAX_LOCKS} locks for a Golem. Forget one first.")
             async with open_chain(self._core.settings) as chain:
                 paid_to = await balances.beneficiary(chain, address)
             if paid_to is None or paid_to not in (book.address, book.hosted and book.hosted.address):
                 raise BardoError(f"{address} is no vesting contract that pays {golem.name}'s wallet.")
-        locks = (*(lock for lock in book.locks if lock != address), *[address] * (not order.forget))
-        text = f"{address} is {'no longer ' * order.forget}watched as a time lock of {golem.name}."
-        await self._amend(caller, golem, order, text, lambda b: replace(b, locks=locks))
+        locks = (*(lock for lock in book.locks if lock != address), *[address] * (not request.forget))
+        text = f"{address} is {'no longer ' * request.forget}watched as a time lock of {golem.name}."
+        await self._amend(caller, golem, request, text, lambda b: replace(b, locks=locks))
         return WalletReply(text)
 
     async def _link(
-        self, caller: Caller, golem: RegisteredGolem | None, order: WalletOrder, origin: str | None
+        self, caller: Caller, golem: RegisteredGolem | None, request: WalletRequest, origin: str | None
     ) -> WalletReply:
         book = await store.record_of(self._core, golem.key) if golem else WalletRecord()
-        if golem and isinstance(order, wallet_model.Sweep):
+        if golem and isinstance(request, Sweep):
             if (await self._state(golem.key)).mode is not Mode.DEAD:
                 raise BardoError(
                     f"{golem.name} is not known to be dead. Only a dead Golem's funds are swept."
@@ -156,7 +161,7 @@ class WalletActions:
         try:
             async with open_chain(self._core.settings) as chain:
                 site = await find_web_url(self._core)
-                plan = await self._plan(chain, caller, golem, book, order)
+                plan = await self._plan(chain, caller, golem, book, request)
         except Reverted as reason:
             raise ChainError(f"A contract could not be read: {reason}.") from None
         if golem and golem.simulated and plan.kind != "connect":
@@ -183,19 +188,19 @@ class WalletActions:
         caller: Caller,
         golem: RegisteredGolem | None,
         book: WalletRecord,
-        order: WalletOrder,
+        request: WalletRequest,
     ) -> Plan:
         """The wallet is always that of the user who registered the Golem, whichever owner asks."""
         wallet = await store.wallet_of(self._core, golem.owner_id if golem else caller.user_id)
-        then = order if isinstance(order, wallet_model.GrantSpending) else None
-        if golem and isinstance(order, wallet_model.RevokeSpending):
+        then = request if isinstance(request, GrantSpending) else None
+        if golem and isinstance(request, RevokeSpending):
             return await plans.revoking(chain, golem.name, book)
         if golem and then and (await self._state(golem.key)).mode is Mode.DEAD:
             raise BardoError(f"{golem.name} is dead, and can be granted nothing.")
         if golem and wallet and then:
             books = await store.records_of(self._core, golem.owner_id)
             return await plans.granting(chain, golem.name, book, then, wallet.address, books)
-        if golem and wallet and book.hosted and isinstance(order, wallet_model.Sweep):
+        if golem and wallet and book.hosted and isinstance(request, Sweep):
             if wallet.receives_from > time.time():
                 raise BardoError(
                     f"{golem.owner}'s wallet was changed to {wallet.address} less than a day ago. "
@@ -210,7 +215,7 @@ class WalletActions:
         if golem and then:
             await plans.terms_of(chain, golem.name, book, then)
         plan = plans.connection(chain, caller.name, wallet.address if wallet else None, then)
-        sweeps = isinstance(order, wallet_model.Sweep)
+        sweeps = isinstance(request, Sweep)
         return (
             replace(plan, warning="A sweep goes to a verified wallet. Connect it, then sweep.")
             if sweeps
@@ -236,7 +241,7 @@ class WalletActions:
         self,
         caller: Caller,
         golem: RegisteredGolem,
-        order: WalletOrder,
+        request: WalletRequest,
         text: str,
         change: Callable[[WalletRecord], WalletRecord],
     ) -> None:
@@ -244,16 +249,18 @@ class WalletActions:
             await store.amend_record(session, golem.key, change)
             where = {"user_id": golem.owner_id, "golem_id": golem.key}
             audit.record(
-                session, caller, f"wallet.{order.kind}", golem.full_name, text, **where, outcome="done"
+                session, caller, f"wallet.{request.kind}", golem.full_name, text, **where, outcome="done"
             )
 
-    async def _note_refusal(self, caller: Caller, key: GolemKey | None, order: WalletOrder, why: str) -> None:
+    async def _note_refusal(
+        self, caller: Caller, key: GolemKey | None, request: WalletRequest, why: str
+    ) -> None:
         golem = None if key is None else self._core.access.golems.get(key)
         async with self._core.database.write() as session:
             audit.record(
                 session,
                 caller,
-                f"wallet.{order.kind}",
+                f"wallet.{request.kind}",
                 golem.full_name if golem else caller.name,
                 why,
                 user_id=golem.owner_id if golem else caller.user_id,

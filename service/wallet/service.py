@@ -10,13 +10,11 @@ import structlog
 from msgspec.structs import replace
 
 from golem.queries import Answer, Status
-from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
-from golem.wallet import SigningStage, WalletHoldings, WalletOrder
-from service.accounts.caller import Caller
+from golem.wallet import SigningStage, WalletHoldings
 from service.accounts.core import Core
 from service.base.cache import CacheEntry, RefreshingCache
-from service.base.errors import BardoError, StoreError
+from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.pool.pool import Pool
 from service.wallet import balances, networks, settling, store
@@ -61,16 +59,6 @@ class WalletService:
         for each, reading in self._readings.items():
             if key in (None, each):
                 reading.outdated = True
-
-    async def send(self, caller: Caller, key: GolemKey, order: WalletOrder) -> Receipt:
-        receipt = Receipt(id="", golem="", kind=order.kind, outcome=Outcome.ACCEPTED)
-        try:
-            reply = await self.actions.do(caller, key, order)
-        except BardoError as error:
-            return replace(receipt, outcome=Outcome.REFUSED, reason=str(error))
-        return replace(
-            receipt, id=reply.signing.id if reply.signing else "", reason=reply.text, evidence=reply.link
-        )
 
     async def _changed(self, subject: int | None) -> None:
         self._news.set()

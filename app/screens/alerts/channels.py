@@ -13,14 +13,13 @@ from app.panes.lists import ListPane
 from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, whole
 from app.panes.sheets import BLANK, Block, Prose
 from app.panes.specs import CommandError
-from app.screens.alerts.orders import order_form, send_alert_order
+from app.screens.alerts.requests import change_alerts, request_form
 from golem.alerts import (
     TOPIC_HELP,
     AddChannel,
     Channel,
     ChannelKind,
     ChooseTopic,
-    MySetup,
     RemoveChannel,
     Topic,
     TryChannel,
@@ -44,8 +43,7 @@ class _SecretField(TextField):
 
 
 def _channels(scene: Scene) -> Sequence[Channel]:
-    setup = scene.read(MySetup()).value
-    return setup.channels if setup else ()
+    return scene.alert_setup.channels
 
 
 def _add(scene: Scene) -> None:
@@ -61,12 +59,12 @@ def _add(scene: Scene) -> None:
         yield Prose(_HOW[ChannelKind(kind.value)], inks.BRIGHT)
         yield from (BLANK, Prose("Both are sealed, and never shown again."))
 
-    scene.actions.open(order_form("Add a channel", [kind, name, address, secret], build, notes))
+    scene.actions.open(request_form("Add a channel", [kind, name, address, secret], build, notes))
 
 
 def _test(channel: Channel, scene: Scene) -> None:
     scene.actions.toast(f"Testing {channel.name}…", Urgency.LOW)
-    send_alert_order(scene, TryChannel(channel.name))
+    change_alerts(scene, TryChannel(channel.name))
 
 
 def _remove(channel: Channel, scene: Scene) -> None:
@@ -78,7 +76,7 @@ def _remove(channel: Channel, scene: Scene) -> None:
         return RemoveChannel(channel.name)
 
     note = Prose("Its secret and the messages that wait for it are lost.", inks.BRIGHT)
-    scene.actions.open(order_form(f"Remove {channel.name}", [sure], build, lambda _: [note]))
+    scene.actions.open(request_form(f"Remove {channel.name}", [sure], build, lambda _: [note]))
 
 
 class ChannelList(ListPane[Channel]):
@@ -150,7 +148,7 @@ class TopicList(ListPane[Topic]):
             KeyBinding(
                 "enter space",
                 "turn on" if order.wanted else "turn off",
-                partial(send_alert_order, order=order),
+                partial(change_alerts, request=order),
                 "Enter",
             )
         ]

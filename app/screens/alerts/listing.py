@@ -13,8 +13,8 @@ from app.panes.fields import ChoiceField
 from app.panes.lists import GUTTER, ListPane
 from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.sheets import Prose
-from app.screens.alerts.orders import order_form, send_alert_order
-from golem.alerts import Acknowledge, Alert, Alerts, MyAlerts, MySetup, Severity, Snooze
+from app.screens.alerts.requests import change_alerts, request_form
+from golem.alerts import Acknowledge, Alert, Severity, Snooze
 
 MARKS: Final = {
     Severity.CRITICAL: ("◆", inks.ALARM),
@@ -24,10 +24,6 @@ MARKS: Final = {
 AGE_WIDTH: Final = 12
 MAX_DETAIL_ROWS: Final = 4
 SNOOZES: Final = {"15m": 15 * words.MINUTE, "1h": words.HOUR, "8h": 8 * words.HOUR, "1d": words.DAY}
-
-
-def my_alerts(scene: Scene) -> Alerts:
-    return scene.read(MyAlerts()).value or Alerts()
 
 
 def _standing(alert: Alert, scene: Scene) -> Span:
@@ -55,7 +51,7 @@ def _snooze(alert: Alert, scene: Scene) -> None:
         Prose("It goes quiet for everybody. It comes again if it is still open afterwards, or gets worse."),
     )
     scene.actions.open(
-        order_form(
+        request_form(
             f"Snooze {alert.id}", [span], lambda: Snooze(alert.id, SNOOZES[span.value]), lambda _: notes
         )
     )
@@ -111,7 +107,7 @@ class _AlertList(ListPane[Alert]):
         keys = [KeyBinding("enter", f"go to {item.names[0]}", partial(_visit, item))] if item.golems else []
         if item.closed_at is None:
             keys.append(
-                KeyBinding("a", "acknowledge", lambda later: send_alert_order(later, Acknowledge(item.id)))
+                KeyBinding("a", "acknowledge", lambda later: change_alerts(later, Acknowledge(item.id)))
             )
             keys.append(KeyBinding("z", "snooze", partial(_snooze, item)))
         return keys
@@ -119,12 +115,11 @@ class _AlertList(ListPane[Alert]):
 
 class OpenAlerts(_AlertList):
     def items(self, scene: Scene) -> Sequence[Alert]:
-        return my_alerts(scene).open
+        return scene.alerts.open
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         if not self.items(scene):
-            setup = scene.read(MySetup()).value
-            tested = [one.name for one in setup.channels if one.tested_at and one.topics] if setup else []
+            tested = [one.name for one in scene.alert_setup.channels if one.tested_at and one.topics]
             reach = (
                 f"Alerts go to {', '.join(tested)}."
                 if tested
@@ -141,4 +136,4 @@ class RecentAlerts(_AlertList):
     empty = "Nothing has closed or happened lately."
 
     def items(self, scene: Scene) -> Sequence[Alert]:
-        return my_alerts(scene).recent
+        return scene.alerts.recent

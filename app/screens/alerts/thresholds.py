@@ -11,8 +11,8 @@ from app.panes.pane import KeyBinding, Scene
 from app.panes.reader import NOBODY
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
-from app.screens.alerts.orders import order_form, send_alert_order
-from golem.alerts import Metric, MySetup, RemoveThreshold, Rule, SetThreshold, Threshold, positions_of
+from app.screens.alerts.requests import change_alerts, request_form
+from golem.alerts import Metric, RemoveThreshold, Rule, SetThreshold, Threshold, positions_of
 from golem.extension.soma import Holdings, Portfolio
 from golem.view import LinkStatus
 
@@ -63,7 +63,7 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
 
     named = positions_of(state, held).get(position or "")
     title = f"Set alert on {named.name if named else scene.golem.name}"
-    scene.actions.open(order_form(title, [figure, side, limit, severity], build, notes))
+    scene.actions.open(request_form(title, [figure, side, limit, severity], build, notes))
 
 
 def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:
@@ -98,8 +98,7 @@ class ThresholdList(ListPane[Threshold]):
         canvas.line(1, label(f"{'critical' if item.rule.critical else 'warning'}  {item.id}"), align="right")
 
     def items(self, scene: Scene) -> Sequence[Threshold]:
-        setup = scene.read(MySetup()).value
-        return setup.thresholds if setup else ()
+        return scene.alert_setup.thresholds
 
     def topic_of(self, item: Threshold) -> None:
         return None
@@ -107,7 +106,7 @@ class ThresholdList(ListPane[Threshold]):
     def item_keys(self, item: Threshold, scene: Scene) -> Sequence[KeyBinding]:
         return [
             KeyBinding(
-                "x delete", "remove", lambda later: send_alert_order(later, RemoveThreshold(item.id)), "x"
+                "x delete", "remove", lambda later: change_alerts(later, RemoveThreshold(item.id)), "x"
             )
         ]
 

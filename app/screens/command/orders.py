@@ -14,7 +14,6 @@ from app.panes.receipts import describe, went_wrong
 from app.panes.send_order import act, confirm, obstacle
 from app.panes.specs import Command, CommandError
 from app.screens.alerts.thresholds import set_alert
-from golem.alerts import SetThreshold
 from golem.extension.base import Action, Discovery
 from golem.extension.command import AdjustStrategy
 from golem.extension.dreams import ForceDream
@@ -101,7 +100,7 @@ class QuickAction:
     glyph: str
     name: str
     help: str
-    order: type[Order]
+    order: type[Order] | None  # None if nothing is sent to the Golem
     run: Run
     ink: Ink = inks.ROSE_BRIGHT
     # Why it would change nothing just now. It may still be sent: what we know can be out of date.
@@ -136,7 +135,7 @@ QUICK_ACTIONS: Final = (
                 lambda scene: None if scene.state.mode is Mode.DREAMING else "awake"),
     QuickAction("strategy", "A", "◇", "Adjust strategy", "Amend its standing strategy", AdjustStrategy,
                 adjust_strategy, inks.GOLD, _unless_awake),
-    QuickAction("set-alert", "!", "▲", "Set alert", "Be told when a figure moves", SetThreshold,
+    QuickAction("set-alert", "!", "▲", "Set alert", "Be told when a figure moves", None,
                 set_alert, inks.WARNING),
     QuickAction("sleep", "F", "◌", "Force a dream", "Force a dream now", ForceDream,
                 lambda scene: act(scene, ForceDream()), inks.DREAM_BRIGHT, _unless_awake),
@@ -155,7 +154,9 @@ def fitting(scene: Scene) -> tuple[QuickAction, ...]:
         return QUICK_ACTIONS
     offer = scene.read(Discovery()).value
 
-    def fits(order: type[Order]) -> bool:
-        return bool(offer and offer.obeys(order)) if issubclass(order, Action) else order is not Wake
+    def fits(order: type[Order] | None) -> bool:
+        return (
+            bool(offer and offer.obeys(order)) if order and issubclass(order, Action) else order is not Wake
+        )
 
     return tuple(action for action in QUICK_ACTIONS if fits(action.order))

@@ -9,15 +9,15 @@ from app.panes.lists import ListPane
 from app.panes.pane import KeyBinding, Scene
 from app.panes.send_order import obstacle
 from app.screens.command.orders import QuickAction, fitting
-from golem.alerts import AlertOrder
 from golem.orders import Halt
+from golem.roles import Role
 from golem.values import Mode
 
 
 def _drawback(action: QuickAction, scene: Scene) -> str | None:
     if scene.state.mode is Mode.DEAD and action.order is not Halt:
         return "dead"
-    if issubclass(action.order, AlertOrder):
+    if action.order is None:
         return None
     if scene.golem.role < action.order.role:
         return f"{action.order.role.label}s only"
@@ -41,7 +41,8 @@ class QuickActions(ListPane[QuickAction]):
             canvas.line(0, Span(item.help.lower(), inks.TEXT), align="right")
 
     def record_of(self, item: QuickAction) -> Mapping[str, object]:
-        return {"action": item.name, "effect": item.help, "role": item.order.role.label}
+        role = item.order.role if item.order else Role.VIEWER
+        return {"action": item.name, "effect": item.help, "role": role.label}
 
     def topic_of(self, item: QuickAction) -> None:
         return None

@@ -26,7 +26,6 @@ from app.widgets.numbers import gain_ink
 from app.widgets.traces import Sparkline
 from golem.history import Notices
 from golem.roles import Role
-from golem.wallet import MyCustody
 
 MAX_MOMENTS: Final = 200
 
@@ -61,7 +60,7 @@ def figures(grave: Grave) -> list[Fact]:
 
 def funds(grave: Grave, scene: Scene, *, addresses: bool = True) -> list[Block]:
     """From the chain, where its custody was chosen here. A grant outlives its Golem, so it is listed too."""
-    held = scene.read(MyCustody(), grave.keeper.key).value if grave.own else None
+    held = scene.wallet(grave.keeper.key) if grave.own else None
     if held is None or held.mode is None:
         return []
     granted = [block for grant in held.grants for block in grant_blocks(scene, grant)]

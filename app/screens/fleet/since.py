@@ -13,7 +13,7 @@ from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.tables import Column, Table
 from app.screens.fleet.wording import fleet_of, name_of
 from app.widgets.numbers import gain
-from golem.absence import MAX_OF_A_KIND, Digest, Happening, HappeningKind, Since
+from golem.absence import MAX_OF_A_KIND, Digest, Happening, HappeningKind
 from golem.queries import Answer
 from golem.state.kinds import Money
 
@@ -77,7 +77,8 @@ def tally(digest: Digest) -> list[Span]:
 
 
 def _asked(scene: Scene) -> Answer[Digest]:
-    return scene.read(Since(Period.of(scene).since))
+    since = Period.of(scene).since
+    return scene.watch(("digest", since), partial(scene.host.digest, since))
 
 
 def summary(scene: Scene) -> list[Span]:

@@ -11,7 +11,7 @@ from app.canvas.inks import Ink
 from app.panes.condition import condition
 from app.panes.pane import Scene
 from golem.amounts import USD, format_amount
-from golem.fleet import Concern, Fleet, FleetEntry, MyFleet
+from golem.fleet import Concern, Fleet, FleetEntry
 from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.state.parts import USDC
@@ -45,7 +45,7 @@ _REASONS: Final = {
 
 def fleet_of(scene: Scene) -> Fleet:
     scene.every(1)
-    return scene.host.read(scene.golem.key, MyFleet()).value or Fleet((), ())
+    return scene.host.fleet().value or Fleet((), ())
 
 
 def name_of(listing: Listing, scene: Scene) -> str:

@@ -10,7 +10,7 @@ from app.panes.receipts import OUTCOME_INKS
 from app.panes.send_order import confirm, obstacle
 from app.panes.tables import Column, Table
 from golem.extension.base import Discovery
-from golem.flags import Flag, Flagged, MyFlags
+from golem.flags import Flag, Flagged
 from golem.receipts import Outcome
 from golem.state import Urgency
 
@@ -34,15 +34,19 @@ def arrival(flag: Flagged) -> Span:
 def send_flag(scene: Scene, entry_id: str, title: str, flagged: bool) -> None:
     golem, offer = scene.golem, scene.read(Discovery()).value
     flag = Flag(entry_id, title, flagged)
-    if why_not := obstacle(scene, flag):
+
+    def send(request: Flag) -> None:
+        scene.actions.spawn(scene.host.flag(golem.key, request), scene.actions.toast_receipt)
+
+    if why_not := obstacle(scene, flag.action):
         scene.actions.toast(why_not, Urgency.HIGH, bad=True)
     elif offer is not None and offer.obeys(flag.action):
-        scene.actions.send(golem, flag)
+        send(flag)
     else:
         worded = Flag(entry_id, title, flagged, in_words=True)
         effect = f"{golem.name} has no command for this. Ask it in words instead? It may not obey."
         confirm(
-            scene, "Flag" if flagged else "Undo flag", effect, lambda s: s.actions.send(golem, worded),
+            scene, "Flag" if flagged else "Undo flag", effect, lambda _: send(worded),
             words=flag.action.as_steer(),
         )  # fmt: skip
 
@@ -58,7 +62,9 @@ class FlagList(Table[Flagged]):
     )
 
     def items(self, scene: Scene) -> Sequence[Flagged]:
-        return scene.need(MyFlags(), "your flags")
+        if (answer := scene.flags).value is None:
+            raise scene.lacking(answer, "your flags")
+        return answer.value
 
     def id_of(self, item: Flagged) -> str:
         return item.entry_id

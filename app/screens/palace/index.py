@@ -13,7 +13,6 @@ from app.screens.palace.rooms import Shape
 from app.screens.palace.survey import PalaceCondition
 from app.widgets.bars import bar
 from golem.extension.grimoire import Entry
-from golem.flags import MyFlags
 
 FIGURES_WIDTH: Final = 20
 DOMAIN_WIDTH: Final = 12
@@ -25,7 +24,7 @@ def _has_shape(shape: Shape, entry: Entry) -> bool:
 
 def filters_for(scene: Scene) -> Mapping[str, Callable[[Entry], bool]]:
     tick = scene.state.tick
-    flagged = {flag.entry_id for flag in scene.read(MyFlags()).value or () if flag.flagged}
+    flagged = {flag.entry_id for flag in scene.flags.value or () if flag.flagged}
     return {
         "in fog": lambda entry: rooms.is_fogged(entry, tick),
         "flagged": lambda entry: entry.id in flagged,

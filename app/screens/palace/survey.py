@@ -11,7 +11,7 @@ from app.screens.palace import rooms
 from app.screens.palace.plan import FloorPlan
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Entry, Grimoire
-from golem.flags import Flagged, MyFlags
+from golem.flags import Flagged
 from golem.history import Learned
 from golem.queries import Status
 from golem.state import GolemState, Knowledge
@@ -127,5 +127,5 @@ def condition_of(surveyor: PlanUpdater, scene: Scene) -> PalaceCondition:
         dark_below=dark_below,
         dead=state.mode is Mode.DEAD,
         spectral=scene.spectral,
-        flags={flag.entry_id: flag for flag in scene.read(MyFlags()).value or ()},
+        flags={flag.entry_id: flag for flag in scene.flags.value or ()},
     )

@@ -27,7 +27,7 @@ from golem import history
 from golem.extension.soma import Keyring, SessionKey
 from golem.extension.values import Moment, Ref
 from golem.roles import Role
-from golem.wallet import CustodyMode, MyCustody
+from golem.wallet import CustodyMode
 
 MAX_EVENTS: Final = 20
 SPENDS_WIDTH: Final = 48
@@ -44,7 +44,7 @@ def _limit(ring: Keyring, canvas: Canvas, scene: Scene) -> None:
 
 def _mode(scene: Scene) -> Iterator[Block]:
     """What its owner chose and the chain says, and then what the Golem says of itself."""
-    held = scene.read(MyCustody()).value
+    held = scene.wallet()
     if held is None or held.mode is None:
         yield from _reported(scene)
         if held and scene.golem.role is Role.OWNER:

@@ -7,14 +7,14 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
+from app.host import RequestResult
 from app.panes.fields import ChoiceField, Field, Fields, FormError, NumberField, TextField
 from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
 from app.screens.wallet import signing
 from golem import wallet
-from golem.receipts import Outcome, Receipt
 from golem.state import Urgency
-from golem.wallet import CustodyMode, GrantState, Method, MyCustody, WalletHoldings
+from golem.wallet import CustodyMode, GrantState, Method, WalletHoldings
 
 MODES: Final = {
     CustodyMode.DELEGATION: "Funds stay in the owner's wallet. It spends within a limit that can be revoked.",
@@ -32,7 +32,7 @@ _METHODS: Final = {
 
 
 def _held(scene: Scene) -> WalletHoldings:
-    return scene.read(MyCustody()).value or WalletHoldings()
+    return scene.wallet() or WalletHoldings()
 
 
 class _Form(Pane):
@@ -122,7 +122,7 @@ class CustodyForm(_Form):
     def submit(self, scene: Scene) -> None:
         typed = self._address.value * (self._mode is not CustodyMode.EMBEDDED)
         try:
-            order = wallet.ChooseCustody(self._mode, typed and wallet.parse_address(typed))
+            request = wallet.ChooseCustody(self._mode, typed and wallet.parse_address(typed))
         except ValueError as error:
             self._refusal = str(error)
             if isinstance(error, wallet.SecretPasted):
@@ -131,20 +131,20 @@ class CustodyForm(_Form):
         modal, held = scene.actions.topmost(), _held(scene)
         granted = any(one.state in (GrantState.ACTIVE, GrantState.UNKNOWN) for one in held.grants)
 
-        def answered(receipt: Receipt) -> None:
+        def answered(result: RequestResult) -> None:
             self._sending = False
-            if receipt.outcome is Outcome.REFUSED:
-                self._refusal = receipt.reason or ""
+            if result.refused:
+                self._refusal = result.text
                 return
-            scene.actions.toast(receipt.reason or "", Urgency.NORMAL)
+            scene.actions.toast(result.text, Urgency.NORMAL)
             if modal and scene.actions.is_open(modal):
                 scene.actions.close(modal)
-                if order.mode is CustodyMode.DELEGATION and not (granted or held.problem):
+                if request.mode is CustodyMode.DELEGATION and not (granted or held.problem):
                     offer_grant(scene)
 
         if not self._sending:
             self._sending = True
-            scene.actions.send(scene.golem, order, answered)
+            scene.actions.spawn(scene.host.change_wallet(scene.golem.key, request), answered)
 
 
 class GrantForm(_Form):
@@ -154,7 +154,7 @@ class GrantForm(_Form):
         self._kind = ChoiceField("Kind", list(_METHODS))
         super().__init__([self._daily, self._days, self._kind])
 
-    def _order(self, scene: Scene) -> wallet.GrantSpending:
+    def _request(self, scene: Scene) -> wallet.GrantSpending:
         wallet.parse_limit(self._daily.value)
         ends_at = int(scene.now + self._days.value * wallet.DAY)
         return wallet.GrantSpending(_METHODS[self._kind.value][0], self._daily.value, ends_at)
@@ -162,13 +162,13 @@ class GrantForm(_Form):
     def outlook(self, scene: Scene) -> Iterator[Block]:
         held = _held(scene)
         try:
-            order = self._order(scene)
+            request = self._request(scene)
         except ValueError as error:
             unit = f" It is in {held.symbol}." if held.symbol and isinstance(error, FormError) else ""
             yield Prose(f"{error}{unit * (not self._daily.editor.text)}", inks.WARNING)
         else:
-            end = words.moment(order.ends_at, scene.zone, "%d %b %Y")
-            daily = f"{order.daily.removeprefix('$')} {held.symbol or 'tokens'}"
+            end = words.moment(request.ends_at, scene.zone, "%d %b %Y")
+            daily = f"{request.daily.removeprefix('$')} {held.symbol or 'tokens'}"
             yield Prose(f"{scene.golem.name} may spend {daily} a day until {end}.", inks.BONE, BOLD)
         method, about = _METHODS[self._kind.value]
         yield Prose(about, inks.WARNING if method is Method.PERMIT2 else inks.TEXT)
@@ -177,12 +177,12 @@ class GrantForm(_Form):
 
     def submit(self, scene: Scene) -> None:
         try:
-            order = self._order(scene)
+            request = self._request(scene)
         except ValueError as error:
             scene.actions.toast(str(error), bad=True)
             return
         scene.actions.close()
-        signing.ask(order, "Grant", scene.golem, scene)
+        signing.ask(request, "Grant", scene.golem, scene)
 
 
 def offer(scene: Scene) -> None:

@@ -7,22 +7,21 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import ROUNDED, Canvas
 from app.canvas.cells import BOLD, Glyphs
+from app.host import RequestResult
 from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
 from app.panes.reader import NOBODY
 from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
 from app.widgets.qr import draw_qr, qr_size
-from golem.receipts import Outcome, Receipt
 from golem.roles import Role
 from golem.state import Urgency
 from golem.view import Listing
 from golem.wallet import (
     ConnectWallet,
-    MyCustody,
     RevokeSpending,
     SigningProgress,
     SigningStage,
     Sweep,
-    WalletOrder,
+    WalletRequest,
 )
 
 COLUMN: Final = 72
@@ -41,31 +40,31 @@ def may(scene: Scene, golem: Listing) -> bool:
 
 
 class SigningLinkPane(Pane):
-    """One for all of a modal's life, so that the receipt finds it."""
+    """One for all of a modal's life, so that the result finds it."""
 
     def __init__(self, golem: Listing, title: str) -> None:
         self._golem, self._title = golem, title
-        self._receipt: Receipt | None = None
+        self._result: RequestResult | None = None
         self._sheet, self._code_only, self._hint = Sheet(self._blocks), False, ""
 
-    def take(self, receipt: Receipt) -> None:
-        self._receipt = receipt
+    def take(self, result: RequestResult) -> None:
+        self._result = result
 
     def _progress(self, scene: Scene) -> SigningProgress | None:
         """The page may have gone on to another link, as from a connection to its grant."""
-        held, receipt = scene.read(MyCustody(), self._golem.key).value, self._receipt
-        if held is None or receipt is None:
+        held, result = scene.wallet(self._golem.key), self._result
+        if held is None or result is None:
             return None
-        return next((one for one in held.signings if receipt.id in (one.id, one.origin)), None)
+        return next((one for one in held.signings if result.signing_id in (one.id, one.origin)), None)
 
     def _url(self, scene: Scene) -> str | None:
         """While it can still be opened."""
-        progress, receipt = self._progress(scene), self._receipt
-        unused = progress and receipt and progress.id == receipt.id and progress.unused
-        return receipt.evidence if receipt and unused else None
+        progress, result = self._progress(scene), self._result
+        unused = progress and result and progress.id == result.signing_id and progress.unused
+        return result.signing_link if result and unused else None
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        scene.watch("receipt", lambda: self._receipt)
+        scene.watch("result", lambda: self._result)
         top = max((canvas.height - ROWS) // 2, 0)
         url, self._hint, aside = self._url(scene), "", 0
         if url and canvas.glyphs is not Glyphs.ASCII:
@@ -89,9 +88,9 @@ class SigningLinkPane(Pane):
         self._sheet.draw(page.inset(2, 1).part(0, int(top > 0)), scene)
 
     def _blocks(self, scene: Scene) -> Iterator[Block]:
-        if self._receipt and self._receipt.outcome is Outcome.REFUSED:
+        if self._result and self._result.refused:
             yield from (Prose("Nothing was done.", inks.BONE, BOLD), BLANK)
-            yield Prose(self._receipt.reason or "", inks.WARNING)
+            yield Prose(self._result.text, inks.WARNING)
             return
         if (progress := self._progress(scene)) is None:
             yield Prose("Reading the chain…", inks.LABEL)
@@ -124,12 +123,12 @@ class SigningLinkPane(Pane):
         self._code_only = not self._code_only
 
 
-def ask(order: WalletOrder, title: str, golem: Listing, scene: Scene) -> None:
+def ask(request: WalletRequest, title: str, golem: Listing, scene: Scene) -> None:
     """The modal opens at once and takes the keys, so a second press cannot ask again."""
     if may(scene, golem):
         link = SigningLinkPane(golem, title)
         scene.actions.open(Modal.of(title, lambda: link, ModalKind.FULL))
-        scene.actions.send(golem, order, link.take)
+        scene.actions.spawn(scene.host.change_wallet(golem.key, request), link.take)
 
 
 def connect(scene: Scene) -> None:

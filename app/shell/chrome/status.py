@@ -15,7 +15,7 @@ from app.panes.provider import badge_of, failure_of
 from app.panes.reader import NOBODY
 from app.panes.segments import Segment, Spacer, draw_segments
 from app.screens.alerts import open_alerts
-from app.screens.alerts.listing import MARKS, my_alerts
+from app.screens.alerts.listing import MARKS
 from app.screens.fleet.heading import reporting
 from app.screens.fleet.wording import fleet_of
 from app.screens.oracle.verdict import FIGURE_INKS
@@ -98,7 +98,7 @@ def _money(scene: Scene) -> Iterator[Segment]:
 
 def _alerts(scene: Scene) -> Iterator[Segment]:
     """Across all of the viewer's Golems. It is loud only while one is unanswered."""
-    if alerts := my_alerts(scene).open:
+    if alerts := scene.alerts.open:
         pressing = [alert.severity for alert in alerts if alert.is_pressing(scene.now)]
         glyph, ink = MARKS[max(pressing)] if pressing else ("◇", inks.LABEL)
         whole = Span(f"{glyph} {words.count(len(alerts), 'alert')}", ink, BOLD * bool(pressing))

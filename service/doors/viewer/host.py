@@ -1,24 +1,24 @@
 """The app's `Host` for one caller. Rights are asked for on every call, so a lost grant shows at once."""
 
 from collections.abc import AsyncGenerator, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from golem.absence import Since
-from golem.alerts import AlertOrder, ChannelKind, MyAlerts, MySetup
-from golem.extension.soma import ExitPosition
-from golem.flags import Flag, MyFlags
-from golem.fleet import MyFleet
+from app.host import RequestResult
+from golem.absence import Digest
+from golem.alerts import AlertRequest, Alerts, ChannelKind, Setup
+from golem.flags import Flag, Flagged
+from golem.fleet import Fleet
 from golem.hermes.messages import Question, Response
 from golem.history import Trades
 from golem.ledger.export import Exported, Trader
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
-from golem.receipts import Outcome, Receipt
+from golem.receipts import Receipt
 from golem.view import GolemKey, GolemView, Listing
-from golem.wallet import MyCustody, WalletOrder
+from golem.wallet import WalletHoldings, WalletRequest
 from service.accounts.caller import Caller
 from service.alerts.app_requests import handle_request
-from service.base.errors import StoreError
+from service.base.errors import BardoError, StoreError
 from service.history.trades.export import export_trades
 from service.runtime import Runtime
 from service.signin.service import ViewerOnboarding
@@ -27,13 +27,10 @@ T = TypeVar("T")
 
 _NOT_FOUND: Answer[Any] = Answer(Status.FAILED, error="That Golem was not found.")
 
-EXIT_SECONDS = 10.0  # the viewer is told that a position is closed, not just that it was asked for
-
 
 class ViewerHost:
     def __init__(self, runtime: Runtime, caller: Caller, door: str = "terminal") -> None:
         self._door = ChannelKind(door)
-        self._own: dict[Query[Any], Answer[Any]] = {}
         self._runtime = runtime
         self._caller = caller
         self._access = runtime.core.access
@@ -56,23 +53,25 @@ class ViewerHost:
         return self._runtime.pool.view(key)
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
-        if isinstance(query, MyAlerts):
-            return self._steady(
-                query, self._runtime.alert_service.alert_cache.alerts_of(self._caller, self._door)
-            )
-        if isinstance(query, MySetup):
-            return self._steady(query, self._runtime.alert_service.alert_cache.setup_of(self._caller))
-        if isinstance(query, MyFleet):
-            return cast(Answer[T], self._runtime.overview.fleet(self._caller))
-        if isinstance(query, Since):
-            return cast(Answer[T], self._runtime.overview.digest(self._caller, query.at))
-        if not self._sees(key):
-            return _NOT_FOUND
-        if isinstance(query, MyCustody):
-            return cast(Answer[T], self._runtime.wallets.read(key))
-        if isinstance(query, MyFlags):
-            return cast(Answer[T], self._runtime.flags.read(self._caller, key))
-        return self._runtime.pool.read(key, query)
+        return self._runtime.pool.read(key, query) if self._sees(key) else _NOT_FOUND
+
+    def fleet(self) -> Answer[Fleet]:
+        return self._runtime.overview.fleet(self._caller)
+
+    def digest(self, since: float) -> Answer[Digest]:
+        return self._runtime.overview.digest(self._caller, since)
+
+    def alerts(self) -> Alerts:
+        return self._runtime.alert_service.alert_cache.alerts_of(self._caller, self._door)
+
+    def alert_setup(self) -> Setup:
+        return self._runtime.alert_service.alert_cache.setup_of(self._caller)
+
+    def wallet(self, key: GolemKey) -> Answer[WalletHoldings]:
+        return self._runtime.wallets.read(key) if self._sees(key) else _NOT_FOUND
+
+    def flags(self, key: GolemKey) -> Answer[tuple[Flagged, ...]]:
+        return self._runtime.flags.read(self._caller, key) if self._sees(key) else _NOT_FOUND
 
     def refresh(self, key: GolemKey) -> None:
         if self._sees(key):
@@ -80,16 +79,25 @@ class ViewerHost:
             self._runtime.wallets.outdate(key)
 
     async def command(self, key: GolemKey, order: Order) -> Receipt:
-        if isinstance(order, AlertOrder):
-            return await handle_request(self._runtime.alert_service.alert_cache, self._caller, key, order)
-        if isinstance(order, WalletOrder):
-            return await self._runtime.wallets.send(self._caller, key, order)
-        if isinstance(order, Flag):
-            return await self._runtime.flags.send(self._caller, key, order)
-        receipt = await self._runtime.commands.send(self._caller, key, order)
-        if isinstance(order, ExitPosition) and receipt.outcome is Outcome.ACCEPTED:
-            return await self._runtime.commands.confirmation(self._caller, receipt, EXIT_SECONDS)
-        return receipt
+        return await self._runtime.commands.send_from_screen(self._caller, key, order)
+
+    async def flag(self, key: GolemKey, flag: Flag) -> Receipt:
+        return await self._runtime.flags.send(self._caller, key, flag)
+
+    async def change_alerts(self, key: GolemKey, request: AlertRequest) -> RequestResult:
+        alert_cache = self._runtime.alert_service.alert_cache
+        try:
+            return RequestResult(await handle_request(alert_cache, self._caller, key, request))
+        except BardoError as error:
+            return RequestResult(str(error), refused=True)
+
+    async def change_wallet(self, key: GolemKey, request: WalletRequest) -> RequestResult:
+        try:
+            reply = await self._runtime.wallets.actions.do(self._caller, key, request)
+        except BardoError as error:
+            return RequestResult(str(error), refused=True)
+        signing_id = reply.signing.id if reply.signing else ""
+        return RequestResult(reply.text, signing_id=signing_id, signing_link=reply.link)
 
     async def export_trades(self, key: GolemKey, log: Trades, form: str) -> Answer[Exported]:
         golem, view = self._access.golems.get(key), self.view(key)
@@ -117,11 +125,6 @@ class ViewerHost:
     def remember(self, name: str, value: str | None) -> None:
         if self._access.admitted(self._caller):
             self._runtime.core.notes.remember(self._caller.user_id, name, value)
-
-    def _steady(self, query: Query[Any], value: object) -> Answer[Any]:
-        if query not in self._own or self._own[query].value is not value:
-            self._own[query] = Answer(Status.READY, value)
-        return self._own[query]
 
     def _sees(self, key: GolemKey) -> bool:
         return self._access.role(self._caller, key) is not None

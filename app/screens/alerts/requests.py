@@ -1,29 +1,29 @@
-"""Orders that change alerts, thresholds and channels, and the small form that composes one."""
+"""Requests that change alerts, thresholds and channels, and the small form that composes one."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas
+from app.host import RequestResult
 from app.panes.fields import Field, Fields, FormError
 from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
-from app.panes.receipts import went_wrong
 from app.panes.sheets import Block, Prose, Sheet
-from golem.alerts import AlertOrder
-from golem.receipts import Receipt
+from golem.alerts import AlertRequest
 from golem.state import Urgency
 
 
-def send_alert_order(scene: Scene, order: AlertOrder, then: Callable[[], object] | None = None) -> None:
-    """`then` runs if it was done."""
+def change_alerts(scene: Scene, request: AlertRequest, then: Callable[[], object] | None = None) -> None:
+    """Sends the request, and toasts the answer. `then` runs if it was done."""
 
-    def answered(receipt: Receipt) -> None:
-        bad = went_wrong(receipt)
-        if receipt.reason:
-            scene.actions.toast(receipt.reason, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
-        if then and not bad:
+    def answered(result: RequestResult) -> None:
+        if result.text:
+            scene.actions.toast(
+                result.text, Urgency.HIGH if result.refused else Urgency.NORMAL, bad=result.refused
+            )
+        if then and not result.refused:
             then()
 
-    scene.actions.send(scene.golem, order, answered)
+    scene.actions.spawn(scene.host.change_alerts(scene.golem.key, request), answered)
 
 
 class _Form(Pane):
@@ -60,17 +60,17 @@ class _Form(Pane):
         self._fields.paste(text, scene)
 
 
-def order_form(
+def request_form(
     title: str,
     fields: Sequence[Field],
-    build: Callable[[], AlertOrder],
+    build: Callable[[], AlertRequest],
     notes: Callable[[Scene], Iterable[Block]],
 ) -> Modal:
-    """It stays open, with all that was typed, until the service has taken the order."""
+    """A form that stays open, with all that was typed, until the service has taken its request."""
 
     def submit(scene: Scene) -> None:
         try:
-            send_alert_order(
+            change_alerts(
                 scene, build(), lambda: scene.actions.close(modal) if scene.actions.is_open(modal) else None
             )
         except FormError as error:
