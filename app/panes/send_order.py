@@ -1,15 +1,16 @@
 """The one way from a key to an order: check that it can be done, show what it will do, ask, send."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
-from app.panes.editor import Editor
+from app.panes.confirmation import Confirmation
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Run, Scene
+from app.panes.pane import Modal, ModalKind, Run, Scene
 from app.panes.reader import NOBODY
 from golem.extension.base import Action, Discovery
 from golem.orders import Halt, Order, Steer
@@ -17,7 +18,7 @@ from golem.receipts import Receipt
 from golem.roles import Role
 from golem.state import Urgency
 from golem.values import Mode
-from golem.view import LinkStatus, Listing
+from golem.view import LinkStatus
 
 Then = Callable[[Receipt], object] | None
 _ROOMY_WIDTH: Final = 50
@@ -37,77 +38,23 @@ def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
     return None
 
 
-class Confirmation(Pane):
-    """Asks for `y`, not Enter: a second Enter comes too easily after the one that opened it."""
-
-    def __init__(self, golem: Listing, effect: str, words: str, run: Run, type_name: bool) -> None:
-        self._golem, self._effect, self._words, self._run = golem, effect, words, run
-        self._name = Editor(limit=80) if type_name else None
-
-    @property
-    def typing(self) -> bool:
-        return self._name is not None
-
-    def draw(self, canvas: Canvas, scene: Scene) -> None:
-        golem = self._golem
-        canvas.line(
-            0,
-            Span(f"{golem.owner}/", inks.LABEL),
-            Span(golem.name, inks.BONE, BOLD),
-            Span(f"  {money_of(scene, golem).label}", inks.COOL),
-        )
-        page, foot = canvas.part(0, 0, None, canvas.height - 1), canvas.part(0, canvas.height - 1)
-        y = page.prose(1 + (canvas.height > 6), self._effect, inks.BRIGHT)
-        if self._words:
-            quote = page.part(2, y + 1)
-            page.part(0, y + 1, 1, quote.prose(0, self._words, inks.TEXT)).fill("┃", inks.GOLD, 0)
-        if self._name is None:
-            yes, no = Span("y", inks.BONE, BOLD), Span("n", inks.BONE, BOLD)
-            foot.line(0, yes, Span(" do it    "), no, Span(" leave it"))
-        else:
-            end = foot.line(0, Span("Type "), Span(golem.name, inks.BONE), Span(", then Enter: "))
-            self._name.draw(foot.part(end), ink=inks.ALARM)
-
-    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        if self._name is not None:
-            return [KeyBinding("enter", "confirm", self._confirm)]
-        return [
-            KeyBinding("y Y", "do it", self._confirm),
-            KeyBinding("n N", "leave it", lambda s: s.actions.close()),
-        ]
-
-    def _confirm(self, scene: Scene) -> None:
-        if self._name is not None and self._name.text.strip() != self._golem.name:
-            scene.actions.toast(f"Nothing was done: type {self._golem.name} exactly.", bad=True)
-            return
-        scene.actions.close()
-        self._run(scene)
-
-    def press(self, key: str, character: str | None, scene: Scene) -> bool:
-        edited = self._name is not None and self._name.press(key, character)
-        return edited or super().press(key, character, scene)
-
-    def paste(self, text: str, scene: Scene) -> None:
-        if self._name is None:
-            super().paste(text, scene)
-        else:
-            self._name.insert(text)
-
-
 def confirm(
     scene: Scene, title: str, effect: str, run: Run, *, words: str = "", type_name: bool = False
 ) -> None:
-    """`words` is text that will be sent, shown as it is."""
+    """Asks before `run` does something to the selected Golem. `words` will be sent, and is shown as it is."""
     golem = scene.golem
+
+    def question(page: Canvas, scene: Scene) -> None:
+        money = Span(f"  {money_of(scene, golem).label}", inks.COOL)
+        page.line(0, Span(f"{golem.owner}/", inks.LABEL), Span(golem.name, inks.BONE, BOLD), money)
+        y = page.prose(2 if page.height > 5 else 1, effect, inks.BRIGHT)
+        if words:
+            quote = page.part(2, y + 1)
+            page.part(0, y + 1, 1, quote.prose(0, words, inks.TEXT)).fill("┃", inks.GOLD, 0)
+
     rows = 7 + len(wrap(effect, _ROOMY_WIDTH)) + (len(wrap(words, _ROOMY_WIDTH)) + 1 if words else 0)
-    scene.actions.open(
-        Modal.of(
-            title,
-            lambda: Confirmation(golem, effect, words, run, type_name),
-            ModalKind.CONFIRMATION,
-            rows=rows,
-        )
-    )
+    pane = partial(Confirmation, question, run, golem.name if type_name else None)
+    scene.actions.open(Modal.of(title, pane, ModalKind.CONFIRMATION, rows=rows))
 
 
 def obeys(scene: Scene, action: Action) -> bool:

@@ -8,8 +8,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
+from app.panes.confirmation import Confirmation
 from app.panes.money import money_of
-from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Run, Scene
+from app.panes.pane import Modal, ModalKind, Run, Scene
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
 from golem.state.kinds import Money, is_agent
@@ -17,30 +18,6 @@ from golem.view import Listing
 
 MAX_NAMED: Final = 24
 _WIDTH: Final = 56  # a confirmation is at least so wide, wherever it has room
-
-
-class BulkConfirmation(Pane):
-    """Its Golems were fixed when it opened, however the list has moved since."""
-
-    def __init__(self, paragraphs: Sequence[Span], run: Run) -> None:
-        self._paragraphs, self._run = paragraphs, run
-
-    def draw(self, canvas: Canvas, scene: Scene) -> None:
-        y, page, scene.dates_itself = 0, canvas.part(height=canvas.height - 1), True
-        for text, ink, marks in self._paragraphs:
-            y = page.prose(y, text, ink, marks) + 1
-        yes, no = Span("y", inks.BONE, BOLD), Span("n", inks.BONE, BOLD)
-        canvas.line(canvas.height - 1, yes, Span(" do it    "), no, Span(" leave it"))
-
-    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return [
-            KeyBinding("y Y", "do it", self._confirm),
-            KeyBinding("n N", "leave it", lambda later: later.actions.close()),
-        ]
-
-    def _confirm(self, scene: Scene) -> None:
-        scene.actions.close()
-        self._run(scene)
 
 
 def named(listings: Sequence[Listing], scene: Scene) -> str:
@@ -54,6 +31,7 @@ def named(listings: Sequence[Listing], scene: Scene) -> str:
 
 
 def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, note: str = "") -> None:
+    """Asks about `targets` as they are now, however the list moves while the question is open."""
     they = "They" if len(targets) > 1 else "It"
     effect = f"{they} will trade again."
     if isinstance(order, Halt):
@@ -68,6 +46,12 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, no
     kind = "Golem" if others else f"{money.label} Golem".strip()
     title = f"{order.kind.title()} {words.count(len(targets), kind)}"
     rows = 4 + sum(len(wrap(paragraph.text, _WIDTH)) + 1 for paragraph in paragraphs)
+
+    def question(page: Canvas, scene: Scene) -> None:
+        y, scene.dates_itself = 0, True
+        for text, ink, marks in paragraphs:
+            y = page.prose(y, text, ink, marks) + 1
+
     scene.actions.open(
-        Modal.of(title, lambda: BulkConfirmation(paragraphs, run), ModalKind.CONFIRMATION, rows=rows)
+        Modal.of(title, lambda: Confirmation(question, run), ModalKind.CONFIRMATION, rows=rows)
     )
