@@ -13,11 +13,11 @@ from app.panes.money import money_of
 from app.panes.pane import Modal, ModalKind, Run, Scene
 from app.panes.reader import NOBODY
 from golem.extension.base import Action, Discovery
-from golem.orders import Halt, Order, Steer
+from golem.order_rules import Obstacle, obstacle_to
+from golem.orders import Order, Steer
 from golem.receipts import Receipt
 from golem.roles import Role
 from golem.state import Urgency
-from golem.values import Mode
 from golem.view import LinkStatus
 
 Then = Callable[[Receipt], object] | None
@@ -31,10 +31,11 @@ def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
         return "You have no Golem yet."
     if golem.role < order.role:
         return f"You are {golem.name}'s {golem.role.label}, not its {order.role.label}. Ask {golem.owner}."
-    if scene.state.mode is Mode.DEAD and order.kind != Halt.kind:
-        return f"{golem.name} is dead."
-    if status not in (LinkStatus.LIVE, LinkStatus.STALE) and order.kind != Halt.kind:
-        return f"Read-only while the link to {golem.name} is down. Only a halt is still tried."
+    match obstacle_to(order, scene.state.mode, link_down=status not in (LinkStatus.LIVE, LinkStatus.STALE)):
+        case Obstacle.DEAD:
+            return f"{golem.name} is dead."
+        case Obstacle.LINK_DOWN:
+            return f"Read-only while the link to {golem.name} is down. Only a halt is still tried."
     return None
 
 

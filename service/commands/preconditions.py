@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from golem.extension.base import Action, Offer
 from golem.extension.fate import SpawnSuccessor
+from golem.order_rules import Obstacle, obstacle_to
 from golem.orders import MAX_TEXT_CHARS, CancelPermit, FollowUp, Halt, NameSuccessor, Order, Steer
 from golem.state import GolemState
 from golem.values import Mode
@@ -70,22 +71,21 @@ def reason_to_refuse(
             f"the Golem at this address now reports the id {stranger}, not {golem.golem_id}; "
             f"{force}if that id is right, its owner runs `golem confirm {golem.name}`"
         )
-    if halt:
-        return None
-    if isinstance(order, Action):
-        if (link and link.extended is False) or (situation.offer and not situation.offer.obeys(order)):
-            return not_offered(order)
-        if state.mode is Mode.DEAD and isinstance(order, SpawnSuccessor):
-            return None
-    if state.mode is Mode.DEAD:
-        return "it is dead"
-    if link and link.status in (LinkStatus.RECONNECTING, LinkStatus.REFUSED):
-        why = f" ({link.reason})" if link.reason else ""
-        return f"its link is down{why}; nothing was sent, and nothing will be sent later"
+    if isinstance(order, Action) and (
+        (link and link.extended is False) or (situation.offer and not situation.offer.obeys(order))
+    ):
+        return not_offered(order)
+    link_down = link is not None and link.status in (LinkStatus.RECONNECTING, LinkStatus.REFUSED)
+    match obstacle_to(halt or order, state.mode, link_down=link_down):
+        case Obstacle.DEAD:
+            return "it is dead"
+        case Obstacle.LINK_DOWN:
+            why = f" ({link.reason})" if link and link.reason else ""
+            return f"its link is down{why}; nothing was sent, and nothing will be sent later"
     if isinstance(order, CancelPermit):
         permit = next((permit for permit in state.permits if permit.id == order.permit_id), None)
         return too_late(permit.status, permit.tx_hash) if permit and permit.status != "open" else None
-    if situation.fresh and state.mode is Mode.DYING and not isinstance(order, Action):
+    if situation.fresh and state.mode is Mode.DYING and not (halt or isinstance(order, Action)):
         asks_status = isinstance(order, Steer) and order.asks_status
         return None if asks_status else "it is dying, and answers only the steer `status`"
     return None
