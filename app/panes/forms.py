@@ -13,20 +13,68 @@ from golem.extension.base import Action
 Preview = Callable[[Scene, Action], Iterable[Block]]
 
 
-class Form(Pane):
-    def __init__(self, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None) -> None:
-        self._fields, self._build, self._preview = Fields(fields), build, preview
+class FieldsPane(Pane):
+    """Fields, a rule, and under it a sheet that says what Enter would do."""
 
-    @property
-    def typing(self) -> bool:
-        return True
+    typing = True
+    submit_label = "go on"
+    rule_label = ""
 
-    def _outlook(self, scene: Scene) -> Iterable[Block]:
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self._fields = Fields(fields)
+
+    def outlook(self, scene: Scene) -> Iterable[Block]:
+        """The sheet. If it raises `FormError`, that is shown."""
+        raise NotImplementedError
+
+    def submit(self, scene: Scene) -> None:
+        """If it raises `FormError`, that is toasted and the form stays."""
+        raise NotImplementedError
+
+    def spaced_height(self) -> int:
+        """The least height at which the fields are set a row apart."""
+        return 4 + sum(entry.rows + 1 for entry in self._fields.entries)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        y = self._fields.draw(canvas, gap=canvas.height >= self.spaced_height())
+        canvas.rule(y)
+        canvas.text(0, y, self.rule_label, inks.LABEL)
+        Sheet(self._blocks).draw(canvas.part(0, y + 1), scene)
+
+    def _blocks(self, scene: Scene) -> Iterable[Block]:
         try:
-            action = self._build()
+            yield from self.outlook(scene)
         except FormError as error:
             yield Prose(str(error), inks.WARNING)
-            return
+
+    def _enter(self, scene: Scene) -> None:
+        try:
+            self.submit(scene)
+        except FormError as error:
+            scene.actions.toast(str(error), bad=True)
+
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", self.submit_label, self._enter), *self._fields.keys()]
+
+    def press(self, key: str, character: str | None, scene: Scene) -> bool:
+        return self._fields.press(key, character) or super().press(key, character, scene)
+
+    def paste(self, text: str, scene: Scene) -> None:
+        self._fields.paste(text, scene)
+
+
+class Form(FieldsPane):
+    """Composes an action for the Golem."""
+
+    submit_label = "review and send"
+    rule_label = "PREVIEW "
+
+    def __init__(self, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None) -> None:
+        super().__init__(fields)
+        self._build, self._preview = build, preview
+
+    def outlook(self, scene: Scene) -> Iterable[Block]:
+        action = self._build()
         if not obeys(scene, action) and (text := action.as_steer()) is not None:
             yield Prose(f"{scene.golem.name} has no command for this, so it would be asked in words:")
             yield Prose(text, inks.GOLD)
@@ -35,27 +83,8 @@ class Form(Pane):
         if self._preview is not None:
             yield from self._preview(scene, action)
 
-    def draw(self, canvas: Canvas, scene: Scene) -> None:
-        roomy = canvas.height >= 4 + sum(entry.rows + 1 for entry in self._fields.entries)
-        y = self._fields.draw(canvas, gap=roomy)
-        canvas.rule(y)
-        canvas.text(0, y, "PREVIEW ", inks.LABEL)
-        Sheet(self._outlook).draw(canvas.part(0, y + 1), scene)
-
-    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("enter", "review and send", self._submit), *self._fields.keys()]
-
-    def _submit(self, scene: Scene) -> None:
-        try:
-            act(scene, self._build(), confirmed=lambda later: later.actions.close())
-        except FormError as error:
-            scene.actions.toast(str(error), bad=True)
-
-    def press(self, key: str, character: str | None, scene: Scene) -> bool:
-        return self._fields.press(key, character) or super().press(key, character, scene)
-
-    def paste(self, text: str, scene: Scene) -> None:
-        self._fields.paste(text, scene)
+    def submit(self, scene: Scene) -> None:
+        act(scene, self._build(), confirmed=lambda later: later.actions.close())
 
 
 def form(

@@ -51,6 +51,8 @@ def _closed(scene: Scene, order: Order) -> str | None:
 class Conversation(Pane):
     manners: ClassVar[Sequence[SendMode]] = tuple(SendMode)
 
+    typing = True
+
     def __init__(self) -> None:
         self._editor: Editor | None = None
         self._manner = self.manners[0]
@@ -58,10 +60,6 @@ class Conversation(Pane):
         self._page = 1
         self._last_sent = ""
         self._bubbles: dict[str, tuple[object, Canvas]] = {}
-
-    @property
-    def typing(self) -> bool:
-        return True
 
     def draft_name(self, scene: Scene) -> str:
         return f"draft.{scene.golem.key}"

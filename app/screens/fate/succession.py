@@ -56,18 +56,14 @@ class Succession(Form):
             raise FormError(f"{parent} can't make a successor. Start one yourself, and give its address.")
         return self._spawn(), self._spawn().effect(parent)
 
-    def _outlook(self, scene: Scene) -> Iterator[Block]:
-        try:
-            order, effect = self._plan(scene)
-        except FormError as error:
-            yield Prose(str(error), inks.WARNING)
-            return
+    def outlook(self, scene: Scene) -> Iterator[Block]:
+        order, effect = self._plan(scene)
         yield Prose(effect, inks.BRIGHT)
         if isinstance(order, SpawnSuccessor):
             how = "Its host is asked. If that is gone too, start a Golem yourself and give its address."
             yield from (BLANK, Prose(how, inks.LABEL))
 
-    def _submit(self, scene: Scene) -> None:
+    def submit(self, scene: Scene) -> None:
         try:
             order, effect = self._plan(scene)
         except FormError as error:

@@ -25,6 +25,8 @@ _NO: Final = ("n", "no", "no thanks", "cancel", "never mind")
 
 
 class HermesConversation(Pane):
+    typing = True
+
     def __init__(self, about: Subject | None = None) -> None:
         self.subjects: tuple[GolemKey, ...] = ()  # of the last answer
         self._about = about
@@ -37,10 +39,6 @@ class HermesConversation(Pane):
         self._back = 0  # rows scrolled up from the newest
         self._page = 1
         self._seek: str | None = None  # what the next draw must bring into sight
-
-    @property
-    def typing(self) -> bool:
-        return True
 
     def ask(self, text: str, scene: Scene) -> None:
         self._break_off()

@@ -28,14 +28,12 @@ def name_from(address: str) -> str:
 
 
 class AddressPage(Pane):
+    typing = True
+
     def __init__(self, wizard: Wizard, address: str) -> None:
         self._wizard, self._field, self._simulated = wizard, ADDRESS, False
         self._editors = {ADDRESS: Editor(MAX_ADDRESS), NAME: Editor(MAX_NAME)}
         self._editors[ADDRESS].insert(address)
-
-    @property
-    def typing(self) -> bool:
-        return True
 
     def _newcomer(self) -> NewGolem:
         url, name = (editor.text.strip() for editor in self._editors.values())

@@ -17,13 +17,11 @@ MAX_KEY: Final = 8192
 
 
 class KeyPage(Pane):
+    typing = True
+
     def __init__(self, wizard: Wizard, application: SignInRequest) -> None:
         self._wizard, self._application = wizard, application
         self._editor = Editor(MAX_KEY, lines=True, name="a key")
-
-    @property
-    def typing(self) -> bool:
-        return True
 
     def _submit(self, scene: Scene) -> None:
         if self._editor.text and not self._wizard.busy:

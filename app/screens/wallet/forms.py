@@ -1,6 +1,6 @@
 """The two forms: a Golem's custody, and the limits of a grant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Final
 
 from app import words
@@ -8,9 +8,10 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD
 from app.host import RequestResult
-from app.panes.fields import ChoiceField, Field, Fields, FormError, NumberField, TextField
-from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
-from app.panes.sheets import BLANK, Block, Fact, Prose, Sheet
+from app.panes.fields import ChoiceField, FormError, NumberField, TextField
+from app.panes.forms import FieldsPane
+from app.panes.pane import Modal, ModalKind, Scene
+from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.screens.wallet import signing
 from golem import wallet
 from golem.state import Urgency
@@ -35,36 +36,12 @@ def _held(scene: Scene) -> WalletHoldings:
     return scene.wallet() or WalletHoldings()
 
 
-class _Form(Pane):
-    def __init__(self, entries: Sequence[Field]) -> None:
-        self._fields = Fields(entries)
-
-    @property
-    def typing(self) -> bool:
-        return True
-
-    def outlook(self, scene: Scene) -> Iterator[Block]:
-        raise NotImplementedError
-
-    def submit(self, scene: Scene) -> None:
-        raise NotImplementedError
-
-    def draw(self, canvas: Canvas, scene: Scene) -> None:
-        y = self._fields.draw(canvas, gap=canvas.height > 13)
-        canvas.rule(y)
-        Sheet(self.outlook).draw(canvas.part(0, y + 1), scene)
-
-    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("enter", "go on", self.submit), *self._fields.keys()]
-
-    def press(self, key: str, character: str | None, scene: Scene) -> bool:
-        return self._fields.press(key, character) or super().press(key, character, scene)
-
-    def paste(self, text: str, scene: Scene) -> None:
-        self._fields.paste(text, scene)
+class _WalletForm(FieldsPane):
+    def spaced_height(self) -> int:
+        return 14
 
 
-class CustodyForm(_Form):
+class CustodyForm(_WalletForm):
     def __init__(self) -> None:
         self._choice = ChoiceField("Custody", [mode.label for mode in MODES])
         self._address = TextField("Its address", required=False)
@@ -147,7 +124,7 @@ class CustodyForm(_Form):
             scene.actions.spawn(scene.host.change_wallet(scene.golem.key, request), answered)
 
 
-class GrantForm(_Form):
+class GrantForm(_WalletForm):
     def __init__(self) -> None:
         self._daily = TextField("Daily limit")
         self._days = NumberField("Ends after", 30, 1, wallet.MAX_DAYS, unit="days,")

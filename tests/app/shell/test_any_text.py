@@ -10,8 +10,8 @@ import pytest
 from msgspec.structs import replace
 
 import app
+from app.panes.confirmation import Confirmation
 from app.panes.pane import Element, Modal, ModalKind, Pane
-from app.panes.send_order import Confirmation
 from app.screens.command.conversation_modal import SubjectConversation
 from app.screens.onboarding.key import KeyPage
 from app.screens.onboarding.wizard import Wizard
@@ -78,17 +78,17 @@ INPUTS = {
     "steer": Input("command.conversation.Conversation", "hearth.overview", (), "s", "{}"),
     "follow-up": Input("command.conversation.Conversation", "command.steer", ("ctrl+t",) * 2, "", "{}"),
     "about": Input("command.conversation.Conversation", "soma.trades", (ask_the_golem,), "", "About it:\n{}"),
-    ":followup": Input("palette.Palette", "hearth.overview", (), ":followup ", "{}"),
-    ":steer": Input("palette.Palette", "soma.trades", ("enter",), ":steer ", "{}"),
-    "amendment": Input("forms.Form", "hearth.overview", (":strategy",), "", "{}"),
+    ":followup": Input("command_palette.CommandPalette", "hearth.overview", (), ":followup ", "{}"),
+    ":steer": Input("command_palette.CommandPalette", "soma.trades", ("enter",), ":steer ", "{}"),
+    "amendment": Input("forms.FieldsPane", "hearth.overview", (":strategy",), "", "{}"),
     "topic": Input("chamber.chamber.Chamber", "hearth.overview", ("f4",), " ", "{}", "onset"),
-    "name to kill": Input("acting.Confirmation", "hearth.overview", (":kill", "y")),
-    "search": Input("lists.Listed", "mind.dreams", ("/",)),
+    "name to kill": Input("confirmation.Confirmation", "hearth.overview", (":kill", "y")),
+    "search": Input("lists.ListPane", "mind.dreams", ("/",)),
     "palace search": Input("palace.palace.Palace", "hearth.overview", ("f4", "/")),
-    "hermes": Input("hermes.talking.Talk", "hearth.overview", (":ask who is up",)),
+    "hermes": Input("hermes.conversation.HermesConversation", "hearth.overview", (":ask who is up",)),
     "amount": Input("soma.sanctum.Interaction", "soma.budget", (":execute", "enter", "right")),
-    "alert": Input("alerts.asking._Form", "hearth.overview", (":set-alert", "down", "down")),
-    "custody": Input("wallet.choosing._Form", "hearth.overview", (":custody", "down")),
+    "alert": Input("forms.FieldsPane", "hearth.overview", (":set-alert", "down", "down")),
+    "custody": Input("forms.FieldsPane", "hearth.overview", (":custody", "down")),
     "address": Input("onboarding.address.AddressPage", "hearth.overview", (":add",)),
     "api key": Input("onboarding.key.KeyPage", "hearth.overview", (key_page,)),
 }
