@@ -55,9 +55,9 @@ async def has_encoder(harness: Harness) -> bool:
     """It prunes the tools, and loads when first wanted; the first cases must not race it."""
     with suppress(TimeoutError):
         async with asyncio.timeout(ENCODER_SECONDS):
-            while not harness.runtime.pool.embeddings.loaded():
+            while not harness.runtime.sources.embeddings.loaded():
                 await asyncio.sleep(0.1)
-    return harness.runtime.pool.embeddings.loaded() is not None
+    return harness.runtime.sources.embeddings.loaded() is not None
 
 
 async def main(cases: Sequence[Case], url: str | None, verbose: bool) -> None:

@@ -51,7 +51,7 @@ class DailyJobs:
             wanted = any(
                 Topic.SUMMARY in one.topics for one in alert_cache.channels.get(user_id, {}).values()
             )
-            ours = self._pool.leases.fence_of(user_id) is not None and user_id not in told
+            ours = self._pool.leases.holds(user_id) and user_id not in told
             if wanted and ours and (roster := access.roster(caller)):
                 status_summaries = await self._pool.status_summaries([one.key for one in roster])
                 golems = [(one, status_summaries[one.key]) for one in roster]

@@ -1,9 +1,7 @@
 """Empties the outbox. Each channel has its own pace and backoff, so a dead one delays no other."""
 
-import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Final
 
@@ -18,6 +16,7 @@ from service.alerts.channel_cache import CachedChannel
 from service.alerts.outbox import QueuedNotification
 from service.alerts.senders import SendResult
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.net.backoff import backoff
 from service.net.http import HttpClient
 
@@ -61,9 +60,7 @@ class NotificationSender:
     async def _run(self) -> None:
         while True:
             self._outbox.changed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._dispatch()):
-                    await self._outbox.changed.wait()
+            await within(self._dispatch(), self._outbox.changed.wait())
 
     def _dispatch(self) -> float:
         """Start a delivery on each channel that is due. Returns how long until another is."""

@@ -14,6 +14,7 @@ from service.alerts.cache import ALERTS, SETUP, AlertCache, Fields
 from service.alerts.notifications import StoredNotification
 from service.alerts.outbox import QueuedNotification
 from service.base.errors import StoreError
+from service.base.waiting import within
 from service.store.bulk import chunks
 from service.store.changes import publish
 from service.store.counters import read_counter, write_counter
@@ -100,9 +101,7 @@ async def keep_saving(
             failing = True
             await asyncio.sleep(RETRY_SECONDS)
         else:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(RETRY_SECONDS):
-                    await alert_cache.save_wanted.wait()
+            await within(RETRY_SECONDS, alert_cache.save_wanted.wait())
 
 
 async def _try_to_save(alert_cache: AlertCache) -> bool:

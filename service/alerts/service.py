@@ -35,6 +35,7 @@ from service.alerts.writer import AlertWriter
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 
 FULL_ROUND_SECONDS: Final = 10.0
 DETAIL_SECONDS: Final = 60.0  # how often the figures in open alerts are brought up to date
@@ -47,10 +48,12 @@ log = structlog.get_logger()
 
 
 class AlertService:
-    def __init__(self, alert_cache: AlertCache, pool: Pool, now: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, alert_cache: AlertCache, pool: Pool, rest: RestClient, now: Callable[[], float] = time.time
+    ) -> None:
         """Make it before the pool starts, so that it misses nothing that a link hears."""
         self.alert_cache = alert_cache
-        self.sender = NotificationSender(alert_cache, pool.rest, self._may_ping)
+        self.sender = NotificationSender(alert_cache, rest, self._may_ping)
         self._core, self._pool, self.now = alert_cache.core, pool, now
         self._began_at = now()
         self._judge = AlertDebouncer()
@@ -79,7 +82,9 @@ class AlertService:
         self._tasks.start(self._keep_time())
         self._tasks.start(self._run())
         self._tasks.start(self._keep_chores())
-        self._tasks.start(keep_saving(self.alert_cache, self._holds, self._pool.leases.other_workers))
+        self._tasks.start(
+            keep_saving(self.alert_cache, self._pool.leases.holds, self._pool.leases.other_workers)
+        )
         self.sender.start()
 
     async def stop(self) -> None:
@@ -127,11 +132,10 @@ class AlertService:
             self._tell(rulings, held, now)
             self._finished_at = time.monotonic()
 
-    def _holds(self, user_id: int) -> bool:
-        return self._pool.leases.fence_of(user_id) is not None
-
     def _may_ping(self, user_id: int) -> bool:
-        return self._holds(user_id) and self.all_watch() and self._core.database.health.fault is None
+        return (
+            self._pool.leases.holds(user_id) and self.all_watch() and self._core.database.health.fault is None
+        )
 
     def _unsettled(self) -> Container[GolemKey]:
         """The Golems whose history must wait for their alerts, since no replay brings what was recorded."""
@@ -194,21 +198,18 @@ class AlertService:
     def _rule(self) -> list[Raised | Cleared]:
         keys, self._changed = self._changed.union(self._judge.doubted), set()
         for key in keys | {None}:
-            view = self._kept_view(key)
+            view = self._pool.kept_view(key)
             if key is not None and view is None:
                 self._news.forget(key)
             interval = tick_interval(view.state) if view else 0
             self._judge.weigh(key, self._verdicts(key), self.alert_cache.open.get(key, {}), interval)
         return self._judge.rulings()
 
-    def _kept_view(self, key: GolemKey | None) -> GolemView | None:
-        return self._pool.view(key) if key is not None and self._pool.keeps(key) else None
-
     def _verdicts(self, key: GolemKey | None) -> Iterator[tuple[str, Verdict | None]]:
         cases, users = self.alert_cache.open.get(key, {}), self._core.access.directory.users
         if key is None:
             yield from self._store_verdicts(bool(cases))
-        if key is None or (view := self._kept_view(key)) is None:
+        if key is None or (view := self._pool.kept_view(key)) is None:
             return
         now = time.time()  # the clock of the figures' own stamps
         verdicts = dict(conditions(view, cases, now))
@@ -232,7 +233,7 @@ class AlertService:
         access, fault = self._core.access, self._core.database.health.fault
         for user_id, user in access.directory.users.items() if fault or any_open else ():
             concerned = user.admin or access.roster(Caller(user_id=user_id, name=user.name))
-            if self._holds(user_id):
+            if self._pool.leases.holds(user_id):
                 yield store_condition(fault if concerned else None, user_id)
 
     def _tell(self, judged: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
@@ -257,7 +258,7 @@ class AlertService:
     def _new_details(self, touched: Container[int]) -> Iterator[tuple[AlertRecord, str]]:
         """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
         for key, cases in self.alert_cache.open.items():
-            verdicts, view = dict(self._verdicts(key)), self._kept_view(key)
+            verdicts, view = dict(self._verdicts(key)), self._pool.kept_view(key)
             for name, case in cases.items():
                 verdict, detail = verdicts.get(name), case.detail
                 if isinstance(verdict, Finding) and verdict.topic is case.topic:
@@ -278,7 +279,7 @@ class AlertService:
             case
             for cases in incidents.values()
             for place, case in enumerate(sorted(cases, key=lambda one: one.id))
-            if self._holds(self.alert_cache.user_of(case.golem_id, case.user_id))
+            if self._pool.leases.holds(self.alert_cache.user_of(case.golem_id, case.user_id))
             and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
         ]
 

@@ -26,6 +26,9 @@ class Signal:
         self._event.set()
         self._event.clear()
 
+    async def wait(self) -> None:
+        await self._event.wait()
+
     async def wait_for(self, condition: Callable[[], object]) -> None:
         while not condition():
             await self._event.wait()

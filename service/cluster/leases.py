@@ -21,6 +21,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from service.accounts.core import Core
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.cluster.fence import ALONE
 from service.cluster.lease_assignment import LOTS, WorkerLiveness, assign_leases, lot_of, surplus
 from service.store.bulk import upsert
@@ -85,6 +86,10 @@ class Leases:
         """None unless this user's Golems are ours to keep."""
         return ALONE if self.alone else self.held.get(lot_of(user_id))
 
+    def holds(self, user_id: int) -> bool:
+        """Whether this worker keeps the user's Golems, and sends the user's alerts."""
+        return self.fence_of(user_id) is not None
+
     @property
     def name(self) -> str:
         return self._slot.name
@@ -128,9 +133,7 @@ class Leases:
 
     async def leave(self) -> None:
         """Call it once nothing more will be written. The others then need not wait out a silence."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LEAVING_SECONDS):
-                await self._turn.acquire()
+        await within(LEAVING_SECONDS, self._turn.acquire())
         await self._tasks.stop()
         if self._enrolled:
             with suppress(StoreError, TimeoutError):

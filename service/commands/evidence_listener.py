@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 
 import structlog
 
@@ -22,6 +21,7 @@ from golem.view import GolemKey, GolemView, HaltStatus, LinkStatus, Trading
 from service.accounts.core import Core
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.commands import conversation, halts, proofs, store
 from service.commands.evidence import EvidenceReader
 from service.commands.pending_audit import PendingAudit
@@ -31,6 +31,7 @@ from service.commands.receipt_matcher import Evidence
 from service.commands.reply_stream import ReplyStream
 from service.commands.state_requests import ask
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.store.tables.commands import CommandRow
 
 # Evidence can arrive before we learn of the command, which another process may have sent.
@@ -46,15 +47,16 @@ log = structlog.get_logger()
 
 class EvidenceListener:
     def __init__(
-        self, key: GolemKey, core: Core, pool: Pool, tasks: Tasks, pending_audit: PendingAudit
+        self,
+        key: GolemKey,
+        core: Core,
+        pool: Pool,
+        rest: RestClient,
+        tasks: Tasks,
+        pending_audit: PendingAudit,
     ) -> None:
-        self._key, self._core, self._pool, self._tasks, self._pending_audit = (
-            key,
-            core,
-            pool,
-            tasks,
-            pending_audit,
-        )
+        self._key, self._core, self._pool, self._rest = key, core, pool, rest
+        self._tasks, self._pending_audit = tasks, pending_audit
         self._matcher = conversation.empty_matcher(key)
         self._stored: list[Message] = []
         self._proofs: dict[Proof, bool] = {}  # each with whether it changed something
@@ -244,9 +246,7 @@ class EvidenceListener:
     async def _keep_records(self) -> None:
         saving: asyncio.Task[None] | None = None
         while self._has_business() or self._saving:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(RECHECK_SECONDS, SETTLE_SECONDS)):
-                    await self._nudge.wait()
+            await within(min(RECHECK_SECONDS, SETTLE_SECONDS), self._nudge.wait())
             now = time.time()
             self.note(*self._reply_stream.close_stalled(now), self._reader.overdue_commit(now))
             self._reconsider()
@@ -280,8 +280,8 @@ class EvidenceListener:
 
     def _asking_interval(self) -> float | None:
         """How often its control route is worth asking, if at all."""
-        view, known = self._pool.view(self._key), self._matcher.halts
-        if view is None or view.link.extended is False or not self._pool.keeps(self._key):
+        view, known = self._pool.kept_view(self._key), self._matcher.halts
+        if view is None or view.link.extended is False:
             return None
         # A little past the deadline, so that one answer can overrule a resume that never took effect.
         since = time.time() - halts.EVIDENCE_SECONDS - 5 * RECHECK_SECONDS
@@ -297,7 +297,7 @@ class EvidenceListener:
                 await asyncio.sleep(min(wait, RECHECK_SECONDS))
                 continue
             self._doubt, self._asked_at, asked_at = False, time.monotonic(), time.time()
-            answer = await ask(self._pool.rest, golem, Control())
+            answer = await ask(self._rest, golem, Control())
             if answer.status is Status.UNSUPPORTED:
                 self._asked_at += halts.EVIDENCE_SECONDS
             elif helm := answer.value:

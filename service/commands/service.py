@@ -26,6 +26,7 @@ from service.accounts.directory import RegisteredGolem
 from service.accounts.golems import note_identity
 from service.base.errors import NotFound, StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.commands import conversation, proofs
 from service.commands.evidence_listener import EvidenceListener
 from service.commands.pending_audit import LOCK_SECONDS, PendingAudit
@@ -44,19 +45,19 @@ EXIT_SECONDS = 10.0  # the viewer is told that a position is closed, not just th
 
 
 class CommandService:
-    """Given only a `RestClient`, it holds no link: it asks the Golem, and a server records the rest."""
+    """Sends orders and follows them up. With no pool it asks the Golem, and a server records the rest."""
 
     def __init__(
         self,
         core: Core,
-        through: Pool | RestClient,
+        rest: RestClient,
+        pool: Pool | None,
         patience: Timeouts | None = None,
         giving_way: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self._core = core
         self._giving_way = giving_way  # inside it, the rest of the process leaves the loop to an order
-        self._pool = through if isinstance(through, Pool) else None
-        self._rest = through.rest if isinstance(through, Pool) else through
+        self._rest, self._pool = rest, pool
         self.patience = patience or Timeouts()
         self._pending_audit = PendingAudit(core, self._follow_pending_audit)
         self._sender = CommandSender(core, self._rest, self._observe, self.patience, self._pending_audit)
@@ -190,9 +191,9 @@ class CommandService:
 
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
         if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
-            with suppress(TimeoutError):  # nothing can be read from it afterwards
-                async with asyncio.timeout(self.patience.answer):
-                    await self._pool.keep_remains(key)
+            await within(
+                self.patience.answer, self._pool.keep_remains(key)
+            )  # nothing can be read from it afterwards
         receipt = await self._sender.send(caller, key, order, request_id)
         self.outcomes[receipt.outcome] += 1
         view = self._pool.view(key) if self._pool else None
@@ -255,7 +256,7 @@ class CommandService:
     def _evidence_listener(self, key: GolemKey) -> EvidenceListener | None:
         if self._pool and key not in self._evidence_listeners and key in self._core.access.golems:
             evidence_listener = self._evidence_listeners[key] = EvidenceListener(
-                key, self._core, self._pool, self._tasks, self._pending_audit
+                key, self._core, self._pool, self._rest, self._tasks, self._pending_audit
             )
             if self._started:
                 evidence_listener.start()
@@ -307,7 +308,7 @@ class CommandService:
 @asynccontextmanager
 async def without_server(core: Core, patience: Timeouts | None = None) -> AsyncIterator[CommandService]:
     async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
-        commands = CommandService(core, rest, patience or Timeouts(lock=LOCK_SECONDS))
+        commands = CommandService(core, rest, None, patience or Timeouts(lock=LOCK_SECONDS))
         try:
             yield commands
         finally:

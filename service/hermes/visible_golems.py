@@ -22,6 +22,7 @@ from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
 from service.history.reader import HistoryReader
 from service.history.recorder import Recorder, stored_summaries
+from service.pool.answers import Sources
 from service.pool.pool import Pool
 
 MAX_HISTORIES: Final = 50  # Golems whose history one question may read
@@ -123,13 +124,13 @@ class VisibleGolems:
         return values
 
 
-def visible_live(core: Core, caller: Caller, pool: Pool, alert_cache: AlertCache) -> VisibleGolems:
-    reader = HistoryReader(core.database)
-
+def visible_live(
+    core: Core, caller: Caller, pool: Pool, sources: Sources, alert_cache: AlertCache
+) -> VisibleGolems:
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
-        # A span that ends now is never asked for twice, so it would only crowd the pool's shelf.
-        async with pool.history_turn:
-            recorded = await _recorded(reader, key, query)
+        # A span that ends now is never asked for twice, so it would only crowd the query cache.
+        async with sources.history_turn:
+            recorded = await _recorded(sources.reader, key, query)
         return recorded or await pool.fetch(key, query)
 
     return VisibleGolems(core, caller, alert_cache, pool.view, source, pool.attend, pool.settle_trades)

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from golem.decoding import DecodeRun
@@ -15,6 +14,7 @@ from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
 from golem.view import Transport
+from service.accounts.core import Core
 from service.base.embeddings import Embeddings
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
@@ -36,19 +36,19 @@ MAX_ROUTINE_COPIES = 4  # at once, likewise: each waits in memory for its turn t
 _UNSUPPORTED: Answer[Any] = Answer(Status.UNSUPPORTED)
 
 
-@dataclass(frozen=True)
 class Sources:
-    """Shared by every Golem."""
+    """Where answers come from, and the limits on reading them. One is shared by every Golem."""
 
-    rest: RestClient
-    reader: HistoryReader
-    oracle: OracleReader
-    remains: SavedResources
-    history_turn: asyncio.Semaphore
-    embeddings: Embeddings
-    # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
-    screens_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HISTORY_READS))
-    copies_turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_ROUTINE_COPIES))
+    def __init__(self, core: Core, rest: RestClient) -> None:
+        self.rest = rest
+        self.reader = HistoryReader(core.database)
+        self.oracle = OracleReader(core.database)
+        self.remains = SavedResources(core.database)
+        self.embeddings = Embeddings(core.settings.dream_model_folder)
+        self.history_turn = asyncio.Semaphore(MAX_HISTORY_READS)
+        # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
+        self.screens_turn = asyncio.Semaphore(MAX_HISTORY_READS)
+        self.copies_turn = asyncio.Semaphore(MAX_ROUTINE_COPIES)
 
 
 class Answers:

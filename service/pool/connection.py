@@ -12,6 +12,7 @@ from golem.freshness import tick_interval
 from golem.items import Broken, Envelope, Greeting, Item, Ping, ReplayEnd, Snapshot, Unknown
 from golem.reducer.stream import restarts
 from golem.wire import decode, decode_snapshot
+from service.base.waiting import within
 from service.net.delivery import Answered
 from service.net.http import TIMEOUT_SECONDS
 from service.pool.endpoint import API
@@ -150,9 +151,7 @@ class GolemConnection:
             await asyncio.sleep(self._timing.snapshot_spacing)
             live.note_latency(self._stream.latency)
             rest, share = share * (self._timing.snapshot_interval - self._timing.snapshot_spacing), 1.0
-            with suppress(TimeoutError):
-                async with asyncio.timeout(rest):
-                    await wanted.wait()
+            await within(rest, wanted.wait())
             wanted.clear()
             try:
                 failure = await self._fetch_snapshot(TIMEOUT_SECONDS, ends_at_restart=True)

@@ -3,13 +3,13 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Self
 
 from msgspec import Struct
 
 from golem.state import Entry, Gap
 from golem.view import GolemKey
+from service.base.waiting import within
 
 MAX_QUEUED_EVENTS = 1000
 
@@ -53,7 +53,4 @@ class Follower:
 
     async def next(self, seconds: float) -> News | None:
         """None once `seconds` have passed."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                return await anext(self) if seconds > 0 else None
-        return None
+        return await within(seconds, anext(self)) if seconds > 0 else None

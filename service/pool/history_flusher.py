@@ -14,6 +14,7 @@ from golem.state import Gap
 from golem.view import GolemKey
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.cluster.fence import Fences
 from service.history.journal import Batch
 from service.history.recorder import WATCH_SECONDS, Recorder
@@ -81,9 +82,7 @@ class HistoryFlusher:
         renew_at = 0.0
         while True:
             await asyncio.sleep(soonest := min(SOONEST_SECONDS, self._timing.record_interval))
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._timing.record_interval - soonest):
-                    await self.hurry.wait()
+            await within(self._timing.record_interval - soonest, self.hurry.wait())
             self.hurry.clear()
             self._round += 1
             async with self._turn:

@@ -11,6 +11,7 @@ import structlog
 from golem.view import GolemKey
 from service.accounts.access import Access
 from service.base.errors import StoreError
+from service.base.waiting import within
 from service.cluster.leases import Leases
 from service.history.recorder import Recorder, StoredState
 from service.store.bulk import chunks
@@ -56,9 +57,7 @@ class LinkAssignment:
 
     async def run(self) -> None:
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(ROUND_SECONDS):
-                    await self._nudge.wait()
+            await within(ROUND_SECONDS, self._nudge.wait())
             self._nudge.clear()
             try:
                 await self.arrange()

@@ -7,6 +7,7 @@ import structlog
 from golem.items import Envelope
 from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView
+from service.base.waiting import Signal
 from service.pool.follow import Follower
 from service.pool.golem_tasks import GolemTasks
 from service.pool.live_golem import LiveGolem
@@ -26,6 +27,7 @@ class Listeners:
         self.view_listeners: list[ViewListener] = []
         self.anew_listeners: list[Callable[[GolemKey], None]] = []
         self.followers: set[Follower] = set()
+        self.any_change = Signal()
         self._members = members
 
     def heard(self, live: LiveGolem, envelope: Envelope) -> None:
@@ -41,6 +43,7 @@ class Listeners:
     def changed(self, live: LiveGolem, before: GolemView) -> None:
         if (member := self._members.get(live.golem.key)) and member.live is live:
             member.changed(before)
+            self.any_change.notify()
             for listener in self.view_listeners:
                 _tell(listener, live.golem.key, live.view)
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from golem.events import TradeEvent
 from golem.extension.base import Resource
@@ -13,18 +13,14 @@ from golem.queries import Answer, Query, Status
 from golem.view import GolemKey, GolemView
 from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
-from service.base.embeddings import Embeddings
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.cluster.fence import ALONE
 from service.cluster.leases import Leases
-from service.history.oracle.reading import OracleReader
-from service.history.reader import HistoryReader
 from service.history.recorder import Recorder, StoredState, stored_summaries
-from service.history.saved_resources import SavedResources
 from service.history.status_summary import StatusSummary
-from service.net.address_guard import AddressGuard
-from service.pool.answers import MAX_HISTORY_READS, Sources
+from service.pool.answers import Sources
 from service.pool.follow import Follower
 from service.pool.golem_tasks import GolemTasks
 from service.pool.history_flusher import HistoryFlusher
@@ -32,7 +28,6 @@ from service.pool.link_assignment import AWAY, GUEST, LinkAssignment, LinkRole
 from service.pool.link_scheduler import LinkScheduler
 from service.pool.listeners import EventListener, Listeners, ViewListener
 from service.pool.live_golem import LiveGolem
-from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.store.bulk import chunks
 
@@ -48,30 +43,10 @@ T = TypeVar("T")
 class Pool:
     """It checks no grants: ask `Access` first."""
 
-    def __init__(
-        self,
-        core: Core,
-        *,
-        guard: AddressGuard | None = None,
-        timing: Timing | None = None,
-        leases: Leases | None = None,
-    ) -> None:
-        self.leases = leases or Leases(core)
-        self.guard = guard or AddressGuard(core.settings.allow_golem_net)
-        self.rest = RestClient(self.guard)
-        self._core = core
-        self._timing = timing or Timing()
+    def __init__(self, core: Core, sources: Sources, timing: Timing, leases: Leases) -> None:
+        self.leases = leases
+        self._core, self._sources, self._timing = core, sources, timing
         self._recorder = Recorder(core.database)
-        self.history_turn = asyncio.Semaphore(MAX_HISTORY_READS)
-        self.embeddings = Embeddings(core.settings.dream_model_folder)
-        self._sources = Sources(
-            self.rest,
-            HistoryReader(core.database),
-            OracleReader(core.database),
-            SavedResources(core.database),
-            self.history_turn,
-            self.embeddings,
-        )
         self._members: dict[GolemKey, GolemTasks] = {}
         self._kept: dict[GolemKey, GolemTasks] = {}
         self._flusher = HistoryFlusher(self._recorder, self._kept, self._timing)
@@ -84,13 +59,6 @@ class Pool:
         self._scheduler = LinkScheduler()
         self._leaving: set[GolemTasks] = set()
         self._running = False
-
-    async def __aenter__(self) -> Self:
-        await self.start()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.stop()
 
     async def start(self) -> None:
         """On return every Golem has a view: its stored one, with its true ages, if it is kept here."""
@@ -116,7 +84,6 @@ class Pool:
                 *(member.tasks.stop() for member in (*self._members.values(), *self._leaving))
             )
             await self._flusher.stop()
-        await self.rest.close()
 
     def view(self, key: GolemKey) -> GolemView | None:
         member = self._members.get(key)
@@ -126,8 +93,9 @@ class Pool:
         """Whether this is the one worker that records and watches the Golem."""
         return key in self._kept
 
-    def fence(self, key: GolemKey) -> int | None:
-        return member.role.fence if (member := self._kept.get(key)) else None
+    def kept_view(self, key: GolemKey | None) -> GolemView | None:
+        """Return the view of a Golem that this worker keeps, and None for any other."""
+        return self.view(key) if key is not None and self.keeps(key) else None
 
     def link_roles(self) -> dict[GolemKey, LinkRole]:
         return {key: member.role for key, member in self._members.items()}
@@ -146,13 +114,15 @@ class Pool:
 
     async def attend(self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS) -> None:
         """Wants them, and waits a little until they are known."""
-        deadline = time.monotonic() + seconds
         for key in keys:
             self.want(key)
-        while time.monotonic() < deadline and not all(
-            self.knows(key) for key in keys if key in self._members
-        ):
-            await asyncio.sleep(0.02)
+        await within(seconds, self.wait_for_each(keys, self.knows))
+
+    async def wait_for_each(self, keys: Collection[GolemKey], ready: Callable[[GolemKey], object]) -> None:
+        """Wait until each Golem is `ready`, or no longer registered. It is asked when a view changes."""
+        for key in keys:
+            while key in self._members and not ready(key):
+                await self._audience.any_change.wait()
 
     async def status_summaries(
         self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS
@@ -255,6 +225,7 @@ class Pool:
         for key in self._members.keys() - golems.keys():
             self._dismiss(self._members.pop(key))
             self._kept.pop(key, None)
+            self._audience.any_change.notify()
         for key, golem in golems.items():
             if key in self._members:
                 self._members[key].register(golem)
@@ -295,9 +266,7 @@ class Pool:
     async def _store_death(self, live: LiveGolem) -> None:
         try:
             if self.keeps(live.golem.key):
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._timing.death_patience):
-                        await self._flusher.flush([live.golem.key])
+                await within(self._timing.death_patience, self.flush([live.golem.key]))
         finally:
             live.reveal()
 

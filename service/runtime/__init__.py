@@ -19,7 +19,10 @@ from service.commands.flags import Flags
 from service.commands.service import CommandService
 from service.fleet.overview import Overview
 from service.hermes.gateway.service import Gateway
+from service.net.address_guard import AddressGuard
+from service.pool.answers import Sources
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.runtime.bookmarks import Bookmarks
 from service.signin.service import SignInService
@@ -29,6 +32,8 @@ from service.wallet.service import WalletService
 @dataclass(frozen=True)
 class Runtime:
     core: Core
+    rest: RestClient
+    sources: Sources
     pool: Pool
     commands: CommandService
     clock: FrameClock
@@ -47,6 +52,7 @@ async def open_runtime(
     settings: Settings, timing: Timing | None = None, slot: WorkerSlot | None = None
 ) -> AsyncIterator[Runtime]:
     """Parts stop in the reverse of their start, so each can still use those that it was built on."""
+    timing = timing or Timing()
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))
 
@@ -56,15 +62,17 @@ async def open_runtime(
         stack.push_async_callback(leases.leave)
         await leases.join()
 
-        pool = Pool(core, timing=timing or Timing(), leases=leases)
-        alert_service = AlertService(alert_cache, pool)
+        rest = await stack.enter_async_context(RestClient(AddressGuard(settings.allow_golem_net)))
+        sources = Sources(core, rest)
+        pool = Pool(core, sources, timing, leases)
+        alert_service = AlertService(alert_cache, pool, rest)
         stack.push_async_callback(alert_service.close)
         stack.push_async_callback(pool.stop)
         await pool.start()
         alert_service.see_all()
 
         clock = FrameClock(must_wait=lambda: core.database.queue.is_dragging)
-        commands = CommandService(core, pool, giving_way=clock.giving_way)
+        commands = CommandService(core, rest, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()
 
@@ -86,7 +94,7 @@ async def open_runtime(
         presence.start()
         stack.push_async_callback(presence.stop)
 
-        sign_ins = SignInService(core, pool, timing or Timing())
+        sign_ins = SignInService(core, pool, rest, timing)
         sign_ins.start()
         stack.push_async_callback(sign_ins.stop)
 
@@ -105,6 +113,8 @@ async def open_runtime(
         stack.push_async_callback(clock.stop)  # first of all, since frames read every other part
         yield Runtime(
             core,
+            rest,
+            sources,
             pool,
             commands,
             clock,
@@ -113,7 +123,7 @@ async def open_runtime(
             presence,
             Bookmarks(core),
             sign_ins,
-            Gateway(core, pool.embeddings),
+            Gateway(core, sources.embeddings),
             overview,
             wallets,
         )

@@ -15,6 +15,7 @@ import structlog
 
 from service.base.errors import BardoError
 from service.base.settings import Address, Settings
+from service.base.waiting import within
 from service.cluster.leases import WorkerSlot
 from service.net.backoff import backoff
 
@@ -86,9 +87,7 @@ class Worker:
 
     async def end_within(self, seconds: float) -> None:
         if self._process:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await self._process.wait()
+            await within(seconds, self._process.wait())
             await self._reap()
 
     async def _outlive(self) -> int:
@@ -111,9 +110,7 @@ class Worker:
     async def _reap(self) -> int:
         assert self._process
         self.said = None
-        with suppress(TimeoutError):
-            async with asyncio.timeout(PULSE_SECONDS):
-                await self._process.wait()
+        await within(PULSE_SECONDS, self._process.wait())
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 self._process.kill()

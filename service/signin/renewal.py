@@ -13,6 +13,7 @@ from service.base.errors import BardoError, StoreError
 from service.base.tasks import Tasks
 from service.net.http import TIMEOUT_SECONDS
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.signin import store
 from service.signin.issuer import Issuer, SignInEnded
@@ -26,8 +27,8 @@ log = structlog.get_logger()
 
 
 class Renewal:
-    def __init__(self, core: Core, pool: Pool, timing: Timing) -> None:
-        self._core, self._pool, self._timing = core, pool, timing
+    def __init__(self, core: Core, pool: Pool, rest: RestClient, timing: Timing) -> None:
+        self._core, self._pool, self._rest, self._timing = core, pool, rest, timing
         self._tasks = Tasks()
         self._running: dict[int, asyncio.Task[None]] = {}
         self._failures: Counter[int] = Counter()
@@ -61,10 +62,9 @@ class Renewal:
             await asyncio.sleep(self._timing.sweep_interval)
 
     def _is_due(self, golem: RegisteredGolem, sign_in: SignedIn) -> bool:
-        if sign_in.ended or not self._pool.keeps(golem.key):
+        if sign_in.ended or (view := self._pool.kept_view(golem.key)) is None:
             return False
-        view = self._pool.view(golem.key)
-        status = view.link.status if view else None
+        status = view.link.status
         if status is LinkStatus.LIVE:
             self._doubted.discard(golem.key)
         elif status is LinkStatus.REFUSED and not sign_in.lapsed and golem.key not in self._doubted:
@@ -88,7 +88,7 @@ class Renewal:
         try:
             if claim.refresh is None:
                 raise SignInEnded("it came without a way to renew it")
-            tokens = await Issuer(self._pool.rest, claim.server).renew(claim.refresh)
+            tokens = await Issuer(self._rest, claim.server).renew(claim.refresh)
         except SignInEnded as why:
             log.warning("a sign-in has ended", golem=golem.full_name, reason=str(why))
             await store.store_end(self._core, claim, f"its sign-in has ended: {why}; {AGAIN}")

@@ -16,6 +16,7 @@ from service.base.errors import BardoError
 from service.base.tasks import Tasks
 from service.net.rate_limiter import RateLimiter
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.signin.enrolment import enrol, look
 from service.signin.renewal import Renewal
@@ -47,10 +48,10 @@ class SignInJob:
 class SignInService:
     """All of signing in that belongs to the process."""
 
-    def __init__(self, core: Core, pool: Pool, timing: Timing) -> None:
-        self.core, self.rest = core, pool.rest
-        self.trials = Trials(core, pool, timing)
-        self._renewal = Renewal(core, pool, timing)
+    def __init__(self, core: Core, pool: Pool, rest: RestClient, timing: Timing) -> None:
+        self.core, self.rest = core, rest
+        self.trials = Trials(core, pool, rest, timing)
+        self._renewal = Renewal(core, pool, rest, timing)
         self._tasks = Tasks()
         self._jobs: defaultdict[int, list[SignInJob]] = defaultdict(list)
         self._tries = RateLimiter(MAX_TRIES_PER_MINUTE)

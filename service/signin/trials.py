@@ -24,6 +24,7 @@ from service.base.tasks import Tasks
 from service.net.route_address import origin
 from service.pool.endpoint import Endpoint
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from service.signin.probe import NoGolem, probe_address
 from service.store.tables.accounts import GolemRow
@@ -37,8 +38,8 @@ log = structlog.get_logger()
 
 
 class Trials:
-    def __init__(self, core: Core, pool: Pool, timing: Timing) -> None:
-        self._core, self._pool, self._timing = core, pool, timing
+    def __init__(self, core: Core, pool: Pool, rest: RestClient, timing: Timing) -> None:
+        self._core, self._pool, self._rest, self._timing = core, pool, rest, timing
         self._tasks = Tasks()
         self._turn = asyncio.Lock()  # simulators start one at a time
         self._simulators: dict[str, AsyncExitStack] = {}  # by origin
@@ -158,7 +159,7 @@ class Trials:
             return False
         self._tried_at[golem.key] = now
         with suppress(NoGolem):
-            return (await probe_address(self._pool.rest, Endpoint.of(golem))).locked
+            return (await probe_address(self._rest, Endpoint.of(golem))).locked
         return True
 
     async def _revive(self, golem: RegisteredGolem) -> None:

@@ -37,7 +37,9 @@ async def ask(call: Call, text: str, /) -> int:
     if not text.strip():
         raise UsageError("Ask something, as in: ask who runs out of credit first")
     if runtime := call.runtime:
-        visible = visible_live(call.core, call.caller, runtime.pool, runtime.alert_service.alert_cache)
+        visible = visible_live(
+            call.core, call.caller, runtime.pool, runtime.sources, runtime.alert_service.alert_cache
+        )
     else:
         visible = await visible_stored(call.core, call.caller)
     gateway = runtime.gateway if runtime else Gateway(call.core)

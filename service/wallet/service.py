@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Final
 
@@ -16,6 +15,7 @@ from service.accounts.core import Core
 from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.pool.pool import Pool
 from service.wallet import balances, networks, settling, store
 from service.wallet.actions import WalletActions
@@ -114,6 +114,4 @@ class WalletService:
                         log.error("settling a signing link failed", exc_info=error)
             except StoreError:
                 pass  # the follower of changes logs that
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self.settle_seconds if busy else None):
-                    await self._news.wait()
+            await within(self.settle_seconds if busy else None, self._news.wait())

@@ -20,12 +20,13 @@ from service.alerts.saving import save
 from service.alerts.service import AlertService
 from service.base.errors import BardoError
 from service.net.address_guard import AddressGuard
-from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.store.tables.alerts import AlertRow, NotificationRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.alerts import Receiver
 from tests.support.limits import FAR, MIB, memory_capped
 from tests.support.loopback import closed_port, http_server
+from tests.support.pool import new_pool
 from tests.support.rows import extent, fill, named
 from tests.support.slow_peer import OVER, UNDER, Slow
 
@@ -38,10 +39,11 @@ LETTER = Notification(id="msg", event="news", at=0, title="quill traded")
 class Post:
     """A watchdog and a courier that move only when the test says so, and one channel: hook."""
 
-    def __init__(self, core, ops, key, alert_cache, pool):
+    def __init__(self, core, ops, key, alert_cache, pool, rest):
         self.db, self.ops, self.key, self.alert_cache, self.pool = core.database, ops, key, alert_cache, pool
         self.hook, self.slow, self.now = Receiver(), Slow(), time.time() // 60 * 60
-        self.alert_service = AlertService(alert_cache, pool, lambda: self.now)
+        self.rest = rest
+        self.alert_service = AlertService(alert_cache, pool, rest, lambda: self.now)
         self.outbox = alert_cache.outbox
 
     async def receive(self, request):
@@ -83,11 +85,12 @@ class Post:
 @pytest.fixture
 async def post(tmp_path):
     async with scratch_core(tmp_path) as core, closed_port() as nowhere:
-        ops, pool = at_console(await new_user(core, "ops")), Pool(core, guard=AddressGuard())
+        ops, rest = at_console(await new_user(core, "ops")), RestClient(AddressGuard())
+        pool = new_pool(core, rest)
         key = (await add_golem(core, ops, "quill", nowhere)).key
         pool.keeps = lambda _: True  # it is never started, so that only the test is heard
-        post = Post(core, ops, key, await AlertCache.load(core), pool)
-        async with http_server(post.receive) as post.url, pool.rest:
+        post = Post(core, ops, key, await AlertCache.load(core), pool, rest)
+        async with http_server(post.receive) as post.url, rest:
             await channels.add_channel(post.alert_cache, ops, "hook", ChannelKind.DISCORD, post.url + PATH)
             yield post
 
@@ -144,7 +147,7 @@ async def test_a_chat_message_is_cut_and_a_slow_receiver_is_tried_again(post):
         with memory_capped(length):
             await senders.send(
                 post.alert_cache.core.settings,
-                post.pool.rest,
+                post.rest,
                 post.alert_cache.cached_channels[1],
                 [notification],
             )

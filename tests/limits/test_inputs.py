@@ -251,7 +251,7 @@ async def test_flags_and_redirects(service):
         receipts = [await runtime.flags.send(me, key, Flag(name)) for name in ("last", "over")]
         assert ["1,000 flags" in (one.reason or "") for one in receipts] == [False, True]
 
-        answers = [await runtime.pool.rest.get(Endpoint(url, None, True), f"/{n}") for n in (3, 4, 10**9)]
+        answers = [await runtime.rest.get(Endpoint(url, None, True), f"/{n}") for n in (3, 4, 10**9)]
         assert [isinstance(one, Answered) and one.ok for one in answers] == [True, False, False]
 
 

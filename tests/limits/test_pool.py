@@ -203,7 +203,7 @@ async def test_a_host_that_never_shows_its_keys():
 @pytest.mark.limit("Routes", "Routes of one Golem")
 async def test_golems_in_one_open(tmp_path):
     async with scratch_core(tmp_path) as core, RestClient(AddressGuard()) as rest:
-        runtime = SimpleNamespace(core=core, pool=SimpleNamespace(rest=rest))
+        runtime = SimpleNamespace(core=core, rest=rest)
         for count in (13, 12 * FAR):
             with pytest.raises(BardoError, match="at most 12"):
                 await simulated_golems(runtime, ",".join(["newborn"] * count), 1).__aenter__()

@@ -18,7 +18,7 @@ class CommandHarness:
     def __init__(self, service, sim, patience):
         self.service, self.sim, self.patience = service, sim, patience
         self.core, self.ops = service.core, service.ops
-        self.commands = CommandService(self.core, service.pool, patience)
+        self.commands = CommandService(self.core, service.rest, service.pool, patience)
         self.key = None
 
     @property
@@ -32,7 +32,7 @@ class CommandHarness:
     async def restart(self):
         await self.commands.stop()
         await self.service.restart()
-        self.commands = CommandService(self.core, self.pool, self.patience)
+        self.commands = CommandService(self.core, self.service.rest, self.pool, self.patience)
         await self.commands.start()
 
     async def watch(self, golem, name):

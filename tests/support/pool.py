@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from golem.view import LinkStatus
 from service.accounts.golems import add_golem
+from service.cluster.leases import Leases
 from service.net.address_guard import AddressGuard
+from service.pool.answers import Sources
 from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.pool.timing import Timing
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.loopback import stub_resolver
@@ -25,19 +28,28 @@ QUICK = Timing(
 )
 
 
+def new_pool(core, rest, timing=QUICK):
+    return Pool(core, Sources(core, rest), timing, Leases(core))
+
+
 class PoolHarness:
     """Stands where a verb expects the runtime. `ops` is its one user."""
 
     def __init__(self, core, ops, timing):
         self.core, self.ops, self.timing = core, ops, timing
-        self.pool = self._new_pool()
+        self._build()
 
-    def _new_pool(self):
-        return Pool(self.core, guard=AddressGuard(resolver=stub_resolver({})), timing=self.timing)
+    def _build(self):
+        self.rest = RestClient(AddressGuard(resolver=stub_resolver({})))
+        self.pool = new_pool(self.core, self.rest, self.timing)
+
+    async def stop(self):
+        await self.pool.stop()
+        await self.rest.close()
 
     async def restart(self):
-        await self.pool.stop()
-        self.pool = self._new_pool()
+        await self.stop()
+        self._build()
         await self.pool.start()
 
     async def add(self, url, name="quill", token=None, *, simulated=False):
@@ -77,4 +89,4 @@ async def serving(home, **timing):
         try:
             yield service
         finally:
-            await service.pool.stop()
+            await service.stop()

@@ -99,7 +99,7 @@ async def simulated_golems(runtime: Runtime, scenarios: str, speed: float) -> As
 
     core, caller = runtime.core, await local_caller(runtime.core)
     taken = {golem.name for golem in core.access.golems.values()}
-    async with in_process.simulated(runtime.pool.rest.connectors, scenarios, speed, MAX_SIMULATED) as golems:
+    async with in_process.simulated(runtime.rest.connectors, scenarios, speed, MAX_SIMULATED) as golems:
         added = [
             await add_golem(core, caller, f"{name}-sim" if name in taken else name, address, simulated=True)
             for name, address in golems

@@ -116,7 +116,9 @@ class ViewerHost:
         from service.hermes.visible_golems import visible_live
 
         runtime = self._runtime
-        visible = visible_live(runtime.core, self._caller, runtime.pool, runtime.alert_service.alert_cache)
+        visible = visible_live(
+            runtime.core, self._caller, runtime.pool, runtime.sources, runtime.alert_service.alert_cache
+        )
         return respond(visible, runtime.gateway, question)
 
     def remembered(self) -> Mapping[str, str]:

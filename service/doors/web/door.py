@@ -19,6 +19,7 @@ from service.accounts.web.links import public_url
 from service.accounts.web.url_registry import STALE_SECONDS, WebUrlRegistry
 from service.base.errors import BardoError, StoreError
 from service.base.settings import Address, Settings
+from service.base.waiting import within
 from service.doors.web.server import WebServer
 from service.doors.web.tab import FAREWELL_SECONDS, RETRY, Tab
 from service.net.acceptor import ConnectionAcceptor
@@ -113,9 +114,7 @@ async def _keep(
     runtime: Runtime, server: WebServer, url_registry: WebUrlRegistry, stopping: asyncio.Event
 ) -> None:
     while not stopping.is_set():
-        with suppress(TimeoutError):
-            async with asyncio.timeout(STALE_SECONDS / 3):
-                await stopping.wait()
+        await within(STALE_SECONDS / 3, stopping.wait())
         with suppress(StoreError):
             await (url_registry.take_down() if stopping.is_set() else url_registry.put_up())
             await passes.forget_lapsed(runtime.core)

@@ -24,6 +24,7 @@ from service.server.demo.home import DemoHome
 from service.server.warm_up import warm_up
 from service.verbs.call import Console
 
+POLL_SECONDS = 0.05  # for a file that another process writes
 USUAL_ADDRESS = Address("127.0.0.1", 2222)
 USUAL_WEB_ADDRESS = Address("127.0.0.1", 8022)
 
@@ -87,7 +88,7 @@ async def _join(console: Console, home: DemoHome) -> int:
     try:
         async with asyncio.timeout(START_SECONDS):
             while not home.ssh_config.exists():
-                await asyncio.sleep(golems.POLL_SECONDS)
+                await asyncio.sleep(POLL_SECONDS)
     except TimeoutError:
         raise BardoError(
             f"Another demo holds {home.path} and is not ready. Stop it, or use --home."

@@ -1,8 +1,7 @@
 """The demo's user and simulated Golems."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from typing import TextIO
 
 from golem.state import Stream
@@ -14,6 +13,7 @@ from service.accounts.keyfiles import parse_keys
 from service.accounts.users import add_keys, add_user
 from service.base.errors import NotFound
 from service.base.simulator_process import simulator_process
+from service.base.waiting import within
 from service.runtime import Runtime
 from service.server.demo.home import USER
 
@@ -27,7 +27,6 @@ SCENARIOS = {
 }
 SPEED = 10
 FIRST_FIGURES_SECONDS = 20.0
-POLL_SECONDS = 0.05
 
 
 def run_simulator(log: TextIO) -> AbstractAsyncContextManager[Callable[[], Awaitable[str]]]:
@@ -69,7 +68,8 @@ def is_current(stream: Stream) -> bool:
 
 
 async def _await_all(runtime: Runtime, keys: list[GolemKey], ready: Callable[[Stream], bool]) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(FIRST_FIGURES_SECONDS):
-            while not all((view := runtime.pool.view(key)) and ready(view.state.stream) for key in keys):
-                await asyncio.sleep(POLL_SECONDS)
+    def is_ready(key: GolemKey) -> bool:
+        view = runtime.pool.view(key)
+        return view is not None and ready(view.state.stream)
+
+    await within(FIRST_FIGURES_SECONDS, runtime.pool.wait_for_each(keys, is_ready))

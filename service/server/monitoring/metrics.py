@@ -62,7 +62,7 @@ class ServerMetrics(Collector):
         views = [
             (golem.simulated, view)
             for key, golem in runtime.core.access.golems.items()
-            if runtime.pool.keeps(key) and (view := runtime.pool.view(key))
+            if (view := runtime.pool.kept_view(key))
         ]
         links = GaugeMetricFamily("bardo_golems", "Golems by their link.", labels=["link", "simulated"])
         counts = Counter((view.link.status, simulated) for simulated, view in views)

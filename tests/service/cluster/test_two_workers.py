@@ -273,7 +273,7 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
         async with pair(tmp_path, sim) as both:
             ours, theirs = both.ours, both.theirs
             asked = SignInRequest(golem=NewGolem(name="lark", url=guarded.url), way=SignInMethod.BROWSER)
-            done = await enrol(theirs.core, theirs.pool.rest, both.ann, asked, lambda page: decide(page.url))
+            done = await enrol(theirs.core, theirs.rest, both.ann, asked, lambda page: decide(page.url))
             first = theirs.core.access.golems[done.key].token
 
             async def age(**times):

@@ -113,7 +113,7 @@ async def test_a_command_is_never_failed_over_and_never_reaches_another_golem(se
         await service.caught_up(key, sim)
         await spare(service, key, sim[1].url)
         await spare(service, key, styx(sim))
-        commands = CommandService(service.core, service.pool)
+        commands = CommandService(service.core, service.rest, service.pool)
         sim.cut_before_effect()
         assert (await commands.send(service.ops, key, Halt())).outcome is Outcome.UNKNOWN
         assert [command.via for command in sim.commands] == ["rest"]

@@ -31,7 +31,7 @@ TOKEN = "bardo_write_sesame"
 async def reached_by(transport, service, sim):
     async with AsyncExitStack() as stack:
         host = await stack.enter_async_context(bastion(sim.port)) if transport is Transport.TUNNEL else None
-        await stack.enter_async_context(in_process.hosting(service.pool.rest.connectors, sim.server))
+        await stack.enter_async_context(in_process.hosting(service.rest.connectors, sim.server))
         address = {
             Transport.WEBSOCKET: sim.url,
             Transport.SSE: f"sse+{sim.url}",
@@ -43,7 +43,7 @@ async def reached_by(transport, service, sim):
         golem = await add_golem(service.core, at_console(service.ops), "quill", address, TOKEN, beside=beside)
         if host:
             host.authorize(authorized_line(golem.route(MAIN)))
-        commands = CommandService(service.core, service.pool)
+        commands = CommandService(service.core, service.rest, service.pool)
         await commands.start()
         stack.push_async_callback(commands.stop)
         yield golem.key, partial(commands.send, service.ops, golem.key)

@@ -40,9 +40,7 @@ def quick_polls(monkeypatch):
 async def signed_in(harness, sim):
     application = SignInRequest(golem=NewGolem(name="quill", url=sim.url), way=SignInMethod.BROWSER)
     runtime = harness.runtime
-    done = await enrol(
-        runtime.core, runtime.pool.rest, harness.caller(), application, lambda p: decide(p.url)
-    )
+    done = await enrol(runtime.core, runtime.rest, harness.caller(), application, lambda p: decide(p.url))
     harness.keys["quill"] = done.key
     await reads(harness, LinkStatus.LIVE)
     return done.key
@@ -116,7 +114,7 @@ async def test_the_sign_in_of_an_owner_by_grant_is_renewed_too(tmp_path):
             await set_grant(core, harness.caller(), key, core.access.user("ana"), Role.OWNER)
 
             again = SignInRequest(golem=key, way=SignInMethod.BROWSER)
-            await enrol(core, harness.runtime.pool.rest, ana, again, lambda prompt: decide(prompt.url))
+            await enrol(core, harness.runtime.rest, ana, again, lambda prompt: decide(prompt.url))
 
             hers = core.access.golems[key]
             assert hers.sign_in

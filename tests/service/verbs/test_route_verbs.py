@@ -7,10 +7,12 @@ from sqlalchemy import select
 from golem.roles import Role
 from service.accounts.golems import add_golem
 from service.base.errors import UsageError
+from service.net.address_guard import AddressGuard
 from service.net.route_address import parse_address, read_address
-from service.pool.pool import Pool
+from service.pool.rest import RestClient
 from service.store.tables.routes import RouteRow
 from tests.support.accounts import new_user, scratch_core
+from tests.support.pool import new_pool
 from tests.support.simulator import running
 from tests.support.tunnel import bastion
 from tests.support.verbs import ssh
@@ -59,7 +61,7 @@ async def test_a_tunnel_from_its_pin_to_a_changed_host_key(tmp_path):
         running(past_ticks=1, tokens=["CANARY"]) as sim,
         bastion(sim.port) as host,
     ):
-        server = SimpleNamespace(core=core, pool=Pool(core))
+        server = SimpleNamespace(core=core, pool=new_pool(core, RestClient(AddressGuard())))
         ops, mark = await new_user(core, "ops"), host.host_key.get_fingerprint()
         add = f"golem add quill {host.address} --token-file -"
         unpinned = await ssh(server, ops, add, "CANARY")
@@ -100,7 +102,7 @@ async def test_routes_are_an_owners_guarded_sealed_bounded_and_audited(tmp_path)
         scratch_core(tmp_path, allow_golem_net=["127.0.0.1/32"]) as core,
         running(golems=2, past_ticks=1, tokens=["CANARY"]) as sim,
     ):
-        server = SimpleNamespace(core=core, pool=Pool(core))
+        server = SimpleNamespace(core=core, pool=new_pool(core, RestClient(AddressGuard())))
         ops, guest = await new_user(core, "ops"), await new_user(core, "guest")
         relay = f"http://127.0.0.1:{sim.port}"
         key = (await add_golem(core, ops, "quill", sim.url)).key
