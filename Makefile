@@ -4,7 +4,7 @@ FREQTRADE_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bardo-ci/freqtrade
 # The tests start many processes, and each would compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test suite test-slow test-freqtrade lint format lock
+.PHONY: install demo test suite test-slow test-freqtrade pictures lint format lock
 
 install: .venv/.installed
 
@@ -43,6 +43,10 @@ test-freqtrade: .venv/.dev
 	test -x $(FREQTRADE_ENV)/bin/pip || $(PYTHON) -m venv $(FREQTRADE_ENV)
 	$(FREQTRADE_ENV)/bin/pip install --quiet --requirement tests/real_freqtrade/requirements.txt
 	$(BIN)/pytest --numprocesses 3 --dist worksteal tests/real_freqtrade $(PYTEST_FLAGS)
+
+# Renews the stored text of every screen, in tests/app/pictures.
+pictures: .venv/.dev
+	$(BIN)/pytest --quiet tests/app/test_pictures.py --renew-pictures
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .

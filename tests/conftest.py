@@ -14,6 +14,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--renew-pictures", action="store_true", help="store the screens as they are now drawn")
+
+
 def pytest_sessionstart():
     gc.set_threshold(1_000_000)  # imports make many objects and little garbage
 
