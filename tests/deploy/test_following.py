@@ -133,12 +133,14 @@ async def follow(tmp_path):
         yield whole_page
 
 
+@pytest.mark.slow
 async def test_the_readme_ends_with_a_halted_golem(follow):
     _, sim = await follow("README.md")
 
     assert len(sim.effects) == 1
 
 
+@pytest.mark.slow
 async def test_the_operating_page_ends_with_a_certificate_that_lets_its_holder_in(follow):
     newcomer, _ = await follow("docs/operating.md")
 
@@ -149,6 +151,7 @@ async def test_the_operating_page_ends_with_a_certificate_that_lets_its_holder_i
     assert "alice" in newcomer.said["ssh HOST session list"]
 
 
+@pytest.mark.slow
 async def test_the_deploying_page_makes_a_sound_server_and_keys_that_one_accepts(follow):
     newcomer, _ = await follow("docs/deploying.md")
 

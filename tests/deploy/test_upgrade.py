@@ -34,6 +34,7 @@ WARNING = "This server stops at"
 STILL = {"BARDO_REDUCED_MOTION": "on"}
 
 
+@pytest.mark.slow
 async def test_a_stop_warns_lets_commands_finish_takes_halts_and_brings_everyone_back(tmp_path):
     web, metrics = (f"127.0.0.1:{free_port()}" for _ in range(2))
     settings = {"BARDO_WEB": web, "BARDO_METRICS": metrics, "BARDO_DRAIN_SECONDS": "0.5"}

@@ -50,6 +50,7 @@ def dump_of_postgresql(home):
 
 
 @pytest.mark.both_databases
+@pytest.mark.slow
 async def test_a_canary_is_in_no_log_traceback_metric_export_or_dump(tmp_path, backend):
     fault, dump = {
         "sqlite": (fault_in_sqlite, dump_of_sqlite),

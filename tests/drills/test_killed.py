@@ -34,6 +34,7 @@ main()
 """
 
 
+@pytest.mark.slow
 async def test_what_was_acknowledged_outlives_a_kill_and_no_command_is_doubled(tmp_path):
     async with drilling(server(tmp_path), scenario="thriving") as drill:
         service, sim, acknowledged = drill.service, drill.sim, {}

@@ -18,6 +18,7 @@ BRAILLE = re.compile("[\u2801-\u28ff]")
 @pytest.mark.field(case=2)
 @pytest.mark.field(case=9)
 @pytest.mark.field(case=30)
+@pytest.mark.slow
 async def test_neither_the_servers_environment_nor_a_golems_text_or_clock_reaches_a_terminal(stage):
     field = await stage(env={"TERM": "dumb", "NO_COLOR": "1", "TZ": "Asia/Tokyo", "BARDO_LOG_LEVEL": "debug"})
     service, sim = field.service, field.sim
@@ -66,6 +67,7 @@ async def test_neither_the_servers_environment_nor_a_golems_text_or_clock_reache
 @pytest.mark.field(case=10)
 @pytest.mark.field(case=15)
 @pytest.mark.field(case=21)
+@pytest.mark.slow
 async def test_sigterm_says_goodbye_waits_for_nobody_and_a_lost_host_key_stops_the_next_start(stage):
     field = await stage(env={})
     service = field.service

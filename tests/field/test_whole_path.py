@@ -15,6 +15,7 @@ def tick_of(controlled):
 
 
 @pytest.mark.field(case=21)
+@pytest.mark.slow
 async def test_two_users_watch_and_steer_their_own_golems_through_an_outage_and_a_restart(stage, tmp_path):
     field = await stage(env={})
     service, quill, ops = field.service, field.sim, field.ops

@@ -47,6 +47,7 @@ async def running(python, folder):
         await agent.wait()
 
 
+@pytest.mark.slow
 async def test_the_ten_lines_run_from_a_clean_install_through_a_halt_and_a_restart(
     service, program, tmp_path
 ):

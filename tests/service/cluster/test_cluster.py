@@ -57,6 +57,7 @@ async def keeper(server):
     return psutil.Process(int(line.rpartition("pid=")[2]))
 
 
+@pytest.mark.slow
 async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
     server = ServiceProcess(tmp_path, env={"BARDO_WORKERS": "2", **DOORS})
     async with running(past_ticks=2) as sim, server:
@@ -83,6 +84,7 @@ async def test_workers_share_a_port_and_a_dead_one_is_replaced(tmp_path):
     assert "Traceback" not in server.log
 
 
+@pytest.mark.slow
 async def test_a_worker_that_hung_and_goes_on_doubles_no_record_alert_or_ping(tmp_path):
     server = ServiceProcess(tmp_path, env={"BARDO_WORKERS": "2", **DOORS})
     async with running(past_ticks=2) as sim, receiving() as hook, server, scratch_core(server.home) as core:
@@ -158,6 +160,7 @@ def haproxy(folder, doors):
             proxy.kill()
 
 
+@pytest.mark.slow
 async def test_a_host_dies_while_people_watch_and_an_alert_is_due(tmp_path, postgres_url):
     ssh_port, web_port = free_port(), free_port()
     site = f"http://127.0.0.1:{web_port}"

@@ -17,6 +17,13 @@ CANCELLED_TWICE = "AsyncAdapt_aiosqlite_connection._terminate_graceful_close"
 CANCELLED_DIALLING = "unexpected connection_lost() call"
 
 
+@pytest.fixture(autouse=True)
+def _collect_only_new_objects():
+    """A collection follows each cancel, and would walk all that earlier tests left."""
+    gc.collect()
+    gc.freeze()
+
+
 async def write(database, number):
     async with database.write() as session:
         session.add(UserRow(id=number, name=f"u{number}", admin=False, created_at=0))

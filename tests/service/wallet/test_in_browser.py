@@ -29,6 +29,7 @@ async def says(page, text):
     await expect(page.locator("#note")).to_contain_text(text)
 
 
+@pytest.mark.slow
 async def test_choose_delegation_connect_grant_and_revoke(world, browser):
     async with world.owner("ops", connected=False) as ops, tab(browser, **DESK) as desktop:
         page, wallet, visit = desktop.page, ops.wallet, await ops.visit("soma.custody")
@@ -98,6 +99,7 @@ async def test_choose_delegation_connect_grant_and_revoke(world, browser):
         await visit.wait_for("Permit2 allowance: REVOKED")
 
 
+@pytest.mark.slow
 async def test_sweep_from_the_tombstone_on_a_phone(world, browser):
     async with world.owner("heir") as heir, tab(browser, **PHONE) as phone:
         page, visit = phone.page, await heir.visit("soma.custody", (80, 24))

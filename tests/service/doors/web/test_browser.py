@@ -53,6 +53,7 @@ async def stage(folder, **settings):
 
 
 @pytest.mark.field(case=25)
+@pytest.mark.slow
 async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(browser, tmp_path):
     clipboard = ["clipboard-read", "clipboard-write"]
     async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desktop:
@@ -152,6 +153,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
 
 @pytest.mark.field(case=24)
+@pytest.mark.slow
 async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunnel(browser, tmp_path):
     port, (cert, key) = free_port(), self_signed(tmp_path)
     url = f"https://localhost:{port}/bardo"

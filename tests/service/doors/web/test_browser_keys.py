@@ -41,6 +41,7 @@ async def cut_off(service, desktop, meanwhile):
 
 
 @pytest.mark.field(case=36)
+@pytest.mark.slow
 async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noqa: F811
     clipboard = ["clipboard-read", "clipboard-write"]
     async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desktop:
@@ -57,6 +58,7 @@ async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noq
         ]
 
 
+@pytest.mark.slow
 async def test_the_end_of_a_line_typed_across_a_reconnection_is_not_sent(browser, tmp_path):  # noqa: F811
     async with stage(tmp_path) as (service, sim, ops), tab(browser) as desktop:
         await enter(service, desktop, ops)
@@ -70,6 +72,7 @@ async def test_the_end_of_a_line_typed_across_a_reconnection_is_not_sent(browser
         assert sim.commands == []
 
 
+@pytest.mark.slow
 async def test_a_tab_finds_its_golem_by_name_when_that_was_added_anew(browser, tmp_path):  # noqa: F811
     async with stage(tmp_path) as (service, sim, ops), tab(browser) as desktop:
         await enter(service, desktop, ops)

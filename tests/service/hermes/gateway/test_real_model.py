@@ -19,6 +19,7 @@ def asking(text, **more):
     return Request(system="Be brief.", messages=(ChatMessage("user", text),), **more)
 
 
+@pytest.mark.slow
 async def test_a_real_model_streams_is_cancelled_reuses_the_prefix_and_calls_a_tool(harness, url):
     await add_provider(harness.core, at_console(harness.ops), "local", ProviderKind.LLAMA_CPP, url=url)
 
