@@ -15,7 +15,7 @@ from service.store import changes
 from tests.support.drills import drilling, server
 from tests.support.postgres import Postgres
 from tests.support.relay import Relay
-from tests.support.waiting import PATIENCE_SECONDS, until
+from tests.support.waiting import until
 from tests.support.web import WebService
 
 
@@ -33,9 +33,11 @@ async def people_watch_and_halt_and_do_nothing_else(drill, viewer):
 
 async def all_is_made_good(drill):
     """After a trade and a liquidation that the store never saw."""
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while not (halts := (await drill.ask("audit --action halt")).get("audit")):
-            await asyncio.sleep(0.1)
+
+    async def audited_halts():
+        return (await drill.ask("audit --action halt")).get("audit")
+
+    halts = await until(audited_halts, every=0.1)
     assert len(halts) == len(drill.steers) == 1
     assert len(await drill.is_alerted("liquidation")) == 1
     await drill.status_when(trading="halted")
@@ -66,6 +68,7 @@ async def test_a_full_disk(tmp_path):
         assert LATE in (await all_is_made_good(drill))["detail"]
 
 
+@pytest.mark.slow
 async def test_postgresql_crashes_and_starts_again(tmp_path):
     with Postgres() as postgres:
         async with drilling(server(tmp_path, database=postgres.new_database())) as drill:
@@ -83,6 +86,7 @@ async def test_postgresql_crashes_and_starts_again(tmp_path):
 
 
 @pytest.mark.limit("Outages", "Known keys")
+@pytest.mark.slow
 async def test_a_silent_database_holds_no_halt_up_and_known_keys_serve_for_the_stated_time(
     tmp_path, postgres_url, monkeypatch
 ):

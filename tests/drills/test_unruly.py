@@ -4,15 +4,17 @@ import asyncio
 import json
 
 import psutil
+import pytest
 
 from tests.support.drills import drilling, server
 from tests.support.scripted import scripted, swap
-from tests.support.waiting import PATIENCE_SECONDS, until
+from tests.support.waiting import until
 
 TRADES = 2000
 FLAPS = 2
 
 
+@pytest.mark.slow
 async def test_a_flood_and_a_flapping_link_hold_no_halt_up_and_count_nothing_twice(tmp_path):
     async with drilling(server(tmp_path)) as drill, scripted() as loud:
         service, sim = drill.service, drill.sim
@@ -44,9 +46,11 @@ async def test_a_flood_and_a_flapping_link_hold_no_halt_up_and_count_nothing_twi
         assert memory().rss - before < 150 * 2**20
         flooding.cancel()
 
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            while (exported := (await drill.run("trades --csv")).out).count("0xf100d") < TRADES:
-                await asyncio.sleep(0.2)
+        async def whole_export():
+            text = (await drill.run("trades --csv")).out
+            return text.count("0xf100d") >= TRADES and text
+
+        exported = await until(whole_export, every=0.2)
         assert exported.count("0xf100d") == TRADES
         assert [exported.count(one["tx_hash"]) for one in sim.events("trading.swap")[-FLAPS:]] == [1] * FLAPS
         assert (len(drill.steers), sim.golem.halted) == (1, True)

@@ -90,8 +90,7 @@ async def test_a_stray_byte_costs_no_key_and_a_split_character_is_one(field):
 
 
 @pytest.mark.field(case=6)
-async def test_a_slow_arrow_key_is_one_key_and_a_lone_escape_closes_a_dialog(field, monkeypatch):
-    assert 0.05 < splitter.ESCAPE_SECONDS < 0.2
+async def test_a_slow_arrow_key_is_one_key(field, monkeypatch):
     viewer = await field.open()
     viewer.type("ac")
     with monkeypatch.context() as patient:
@@ -101,6 +100,11 @@ async def test_a_slow_arrow_key_is_one_key_and_a_lone_escape_closes_a_dialog(fie
         viewer.send(b"[Db\r")
         assert await until(lambda: field.steers) == ["abc"]
 
+
+@pytest.mark.field(case=6)
+async def test_a_lone_escape_closes_a_dialog(field):
+    assert 0.05 < splitter.ESCAPE_SECONDS < 0.2
+    viewer = await field.open()
     viewer.press("f1")
     await viewer.wait_for("[MODAL]")
     viewer.press("escape")

@@ -19,6 +19,7 @@ from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, KIB, MIB, memory_capped
 from tests.support.relay import Relay
 from tests.support.service import Service
+from tests.support.waiting import until_idle
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -170,8 +171,7 @@ async def test_unsent_output(service, ops):
             connection._ssh.send_debug("x" * 30 * KIB)
             after = connection._uplink.buffered()
             connection.sweep(0)
-            await asyncio.sleep(0)
-            await asyncio.sleep(0)
+            await until_idle()
             assert written < 8 * MIB * FAR
     assert before <= 8 * MIB < after
 

@@ -20,6 +20,7 @@ from tests.support.accounts import new_user
 from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, memory_capped
 from tests.support.loopback import closed_port, http_server
+from tests.support.waiting import until_idle
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -30,7 +31,7 @@ async def test_tries_in_a_minute_and_errands_that_wait(service):
 
     async def start(caller):
         job = sign_ins.run(caller, lambda _: asyncio.Event().wait())
-        await clock.settle()
+        await until_idle()
         return job
 
     with frozen_clock(sign_in_service) as clock:

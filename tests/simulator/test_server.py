@@ -6,6 +6,7 @@ import aiohttp
 import pytest
 
 from tests.support.simulator import running
+from tests.support.waiting import until
 
 HALT = {"message": "Stop all trading immediately", "priority": "Urgent", "request_id": "r-1"}
 
@@ -187,20 +188,27 @@ async def test_a_cut_link_leaves_the_command_unanswered(session, sim, fault, hal
     assert [command.name for command in sim.commands] == ["steer", "Resume"]
 
 
-async def test_it_stops_with_a_command_hanging_and_returns_on_the_same_port(session, sim):
-    url = sim.url
+async def test_it_stops_with_a_command_hanging(session, sim):
     sim.never_answer()
     hanging = asyncio.ensure_future(session.post(f"{sim.api_url}/steer", json=HALT))
-    while not sim.commands:
-        await asyncio.sleep(0.01)
+    await until(lambda: sim.commands)
 
     await sim.stop()
     with pytest.raises(aiohttp.ClientConnectionError):
         await hanging
+
+
+async def test_it_returns_on_the_same_port(session, sim):
+    url = sim.url
+    await sim.stop()
     await sim.start()
-    sim.skew_clock(300)
-    sim.step()
 
     await subscribe(session, sim)
     assert (sim.url, sim.connections_open) == (url, 1)
+
+
+async def test_a_skewed_clock_dates_its_events(sim):
+    sim.skew_clock(300)
+    sim.step()
+
     assert sim.events()[-1]["timestamp"] / 1000 > time.time() + 200

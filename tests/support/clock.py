@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from tests.support.waiting import until_idle
+
 MOMENT = 1 / 128
 
 
@@ -16,17 +18,13 @@ class FrozenClock:
     def __init__(self):
         self.passed = 0.0
 
-    async def settle(self):
-        for _ in range(30):
-            await asyncio.sleep(0)
-
     async def advance(self, seconds, step=math.inf):
         """In steps, where one timer sets the next."""
-        await self.settle()
+        await until_idle()
         while seconds > 0:
             self.passed += min(step, seconds)
             seconds -= step
-            await self.settle()
+            await until_idle()
 
     async def until(self, condition):
         """The test's own timeout caps the wait."""
@@ -61,3 +59,9 @@ def frozen_clock(*modules):
             one.stop()
         ahead = loop.time() - running()
         loop.time = lambda: running() + ahead
+
+
+async def let_pass(seconds):
+    """Run all that the loop would do in that time, without waiting. For checks that nothing happens."""
+    with frozen_clock() as clock:
+        await clock.advance(seconds, step=MOMENT)

@@ -1,11 +1,10 @@
 """A service, its user ops, and the simulated Golem quill, as the field tests meet them."""
 
-import asyncio
 import json
 from dataclasses import dataclass
 from typing import Any
 
-from tests.support.waiting import PATIENCE_SECONDS
+from tests.support.waiting import until
 
 SIZE = (100, 30)
 STILL = ("--set", "reduced-motion=on")  # the emulator is the dearest part of a test
@@ -30,12 +29,12 @@ class Field:
         return viewer
 
     async def status_when(self, golem="quill", **wanted):
-        async with asyncio.timeout(PATIENCE_SECONDS), await self.service.connect(self.ops) as connection:
-            while True:
-                answer = json.loads((await connection.run(f"status {golem} --json")).stdout)
-                if any(wanted.items() <= one.items() for one in answer.get("golems", ())):
-                    return answer["golems"][0]
-                await asyncio.sleep(0.1)
+        async def matching_status():
+            golems = json.loads((await connection.run(f"status {golem} --json")).stdout).get("golems", ())
+            return any(wanted.items() <= one.items() for one in golems) and golems[0]
+
+        async with await self.service.connect(self.ops) as connection:
+            return await until(matching_status, every=0.1)
 
     async def events(self, count=200):
         done = await self.service.ssh(self.ops, f"events quill --last {count} --json")

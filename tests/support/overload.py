@@ -10,6 +10,7 @@ from aiohttp import web
 
 from tests.support.limits import KIB
 from tests.support.loopback import http_server
+from tests.support.waiting import until_idle
 
 
 @asynccontextmanager
@@ -23,8 +24,7 @@ async def crowd(port, size):
         for end in ends:
             end.setblocking(False)
             await loop.sock_connect(end, ("127.0.0.1", port))
-            for _ in range(4):  # for the server to take it in
-                await asyncio.sleep(0)
+            await until_idle()  # for the server to take it in
         assert await loop.sock_recv(ends[-1], 1) == b""
         yield sum(map(_is_open, ends))
 

@@ -16,6 +16,7 @@ from app.terminal import modes
 from app.terminal.driver import ConnectionDriver
 from app.terminal.hooks import SequenceParser, SharedProcessApp
 from app.terminal.input_reader import InputReader
+from tests.support.waiting import until
 
 
 class Recording(bytearray):
@@ -125,10 +126,12 @@ async def test_the_driver_opens_no_browser_and_saves_no_file(tmp_path, monkeypat
 
 async def test_the_key_cache_keeps_no_app_alive():
     gone = weakref.ref(await ran(lambda app: app.input_reader.feed(b"\x1b[1;5A"), stays=True))
-    await asyncio.sleep(0.05)
-    gc.collect()
 
-    assert gone() is None
+    def is_collected():
+        gc.collect()
+        return gone() is None
+
+    assert await until(is_collected, every=0.05)
 
 
 def test_the_parser_is_replaced_when_it_raises():

@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from golem.dreaming import Distances
@@ -7,6 +5,7 @@ from golem.queries import Status
 from service.base import embeddings
 from service.base.embeddings import Embedder, Embeddings, model_files
 from tests.support.harness import simulated_harness
+from tests.support.waiting import until
 
 REAL = ("Sold ETH on Uniswap", "Deposited USDC into a lending vault")
 
@@ -37,13 +36,18 @@ async def test_a_plain_golems_branches_are_measured_by_the_model(folder):
         assert "improbable (distance 0." in await visit.wait_for("measured by Bardo")
 
 
-async def test_without_the_extra_or_the_files_the_distance_stays_unknown(tmp_path, monkeypatch):
+async def test_without_the_files_the_distance_stays_unknown(tmp_path):
     asked, lacking = Distances(("a",), REAL), Embeddings(tmp_path)
     with pytest.raises(FileNotFoundError, match=r"lacks tokenizer\.json"):
         model_files(tmp_path)
-    async with asyncio.timeout(60):
-        while "still loading" in ((answer := await lacking.answer(asked)).error or ""):
-            await asyncio.sleep(0.01)
-    assert answer.value is None
+
+    async def final_answer():
+        answer = await lacking.answer(asked)
+        return "still loading" not in (answer.error or "") and answer
+
+    assert (await until(final_answer)).value is None
+
+
+async def test_without_the_extra_distances_are_unsupported(monkeypatch):
     monkeypatch.setattr(embeddings, "find_spec", lambda name: None)
-    assert (await Embeddings(None).answer(asked)).status is Status.UNSUPPORTED
+    assert (await Embeddings(None).answer(Distances(("a",), REAL))).status is Status.UNSUPPORTED

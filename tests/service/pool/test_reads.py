@@ -16,6 +16,7 @@ from golem.view import LinkStatus
 from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
 from service.history.saved_resources import SavedResources
+from tests.support.clock import let_pass
 from tests.support.pool import serving
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
@@ -80,7 +81,7 @@ async def test_an_event_outdates_an_answer_but_only_asking_fetches_it(service):
         library.entries.append(library.entry(9))
         await golem.send({"type": "grimoire.insight", "sequence": 1, "entry_id": "e9"})
         await until(lambda: service.state(key).knowledge)
-        await asyncio.sleep(0.2)
+        await let_pass(0.2)
         assert library.asked == 1
 
         assert service.pool.read(key, Grimoire()) is old
@@ -107,7 +108,7 @@ async def test_four_fetches_run_at_once_and_the_rest_wait(service):
         for number in range(64):
             service.pool.read(key, Grimoire(q=str(number)))
         await until(lambda: library.asked == 1 + 4)
-        await asyncio.sleep(0.2)
+        await let_pass(0.2)
         assert library.asked == 1 + 4
 
         library.gate.set()
@@ -249,7 +250,7 @@ async def test_only_four_routine_copies_are_in_memory_and_all_are_kept_in_the_en
         async with service.core.database.write():
             copies = asyncio.gather(*(one.keep_remains(routine=True) for one in answers))
             await until(lambda: library.asked >= 4)
-            await asyncio.sleep(0.1)
+            await let_pass(0.1)
             assert library.asked == 4
         await copies
 

@@ -1,6 +1,5 @@
 """Onboarding as a newcomer meets it: over SSH, in the app and as a verb."""
 
-import asyncio
 import base64
 import json
 import re
@@ -14,6 +13,7 @@ from app.widgets.qr import qr_lines
 from golem.view import LinkStatus
 from scripts.harness import open_harness
 from service.signin import issuer
+from tests.support.clock import let_pass
 from tests.support.loopback import closed_port, http_server
 from tests.support.pool import QUICK
 from tests.support.service import Service
@@ -166,7 +166,9 @@ async def test_each_failure_of_an_address_is_explained_and_a_key_is_masked(tmp_p
         await visit.wait_for("already have a Golem called golem")
 
 
-async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_path):
+@pytest.fixture
+async def signing_in(tmp_path):
+    """A visit that waits for its sign-in link to be opened, the link, and the Golem."""
     async with guarded_golem() as sim:
         (tmp_path / "bardo.toml").write_text(f'auth_server = "{sim.url}"')
         async with open_harness(tmp_path) as harness:
@@ -175,25 +177,27 @@ async def test_the_link_is_whole_at_any_size_and_cancelling_stores_nothing(tmp_p
             visit.tap("enter")
             await visit.wait_for("wants a token")
             visit.tap("enter")
-            link = LINK.search(await visit.wait_for("Waiting"))[0]
-            for size, scannable in {
-                (200, 60): True,
-                (80, 24): True,
-                (70, 20): False,
-                (40, 16): False,
-            }.items():
-                visit.resize(*size)
-                assert link in "".join(visit.text.split())
-                assert all(line in visit.text for line in qr_lines(link)) == scannable
-            visit.resize(120, 40)
-            visit.glyphs = Glyphs.ASCII
-            assert "█" not in visit.text
+            yield visit, LINK.search(await visit.wait_for("Waiting"))[0], sim
 
-            await visit.press("q")
-            await decide(link)
-            await asyncio.sleep(4 * issuer.HANDOFF_INTERVAL_SECONDS)
-            assert not sim.issuer.tokens
-            assert "In a browser" in visit.text
+
+async def test_the_link_is_whole_at_any_size_and_has_a_qr_code_where_one_can_be_drawn(signing_in):
+    visit, link, _ = signing_in
+    for size, scannable in {(200, 60): True, (80, 24): True, (70, 20): False, (40, 16): False}.items():
+        visit.resize(*size)
+        assert link in "".join(visit.text.split())
+        assert all(line in visit.text for line in qr_lines(link)) == scannable
+    visit.resize(120, 40)
+    visit.glyphs = Glyphs.ASCII
+    assert "█" not in visit.text
+
+
+async def test_a_cancelled_sign_in_stores_nothing(signing_in):
+    visit, link, sim = signing_in
+    await visit.press("q")
+    await decide(link)
+    await let_pass(4 * issuer.HANDOFF_INTERVAL_SECONDS)
+    assert not sim.issuer.tokens
+    assert "In a browser" in visit.text
 
 
 async def test_a_simulated_golem_is_limited_outlives_a_restart_and_ends_with_its_removal(tmp_path):

@@ -1,4 +1,3 @@
-import asyncio
 import io
 import logging
 
@@ -100,9 +99,11 @@ async def test_a_token_is_renewed_once_for_all_viewers_and_servers_until_that_is
                 assert secret not in log.getvalue() + "".join(shown)
 
             await remove_golem(core, harness.caller(), key)
-            async with asyncio.timeout(40):
-                while await sign_ins(core):
-                    await asyncio.sleep(0.02)
+
+            async def sign_in_is_gone():
+                return not await sign_ins(core)
+
+            await until(sign_in_is_gone)
 
 
 async def test_the_sign_in_of_an_owner_by_grant_is_renewed_too(tmp_path):

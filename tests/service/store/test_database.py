@@ -26,7 +26,7 @@ from service.store.engines import create_engine, parse_url
 from service.store.queue import WritePriority
 from service.store.tables.accounts import NoteRow, UserRow
 from service.store.tables.server import ChangeRow
-from tests.support.waiting import until
+from tests.support.waiting import until, until_idle
 
 
 @pytest.fixture
@@ -235,7 +235,7 @@ async def test_a_writer_waits_for_one_of_a_lower_rank_at_most_and_none_is_starve
         writing = asyncio.gather(
             *map(write, [WritePriority.HISTORY] * 3 + [WritePriority.USUAL] * 2 + [WritePriority.FIRST])
         )
-        await asyncio.sleep(0)
+        await until_idle()
     await writing
 
     assert order == [
@@ -263,7 +263,7 @@ async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(databa
     async with database.write():
         assert [drags_at(seconds) for seconds in (0.1, 0.3, 1, 5)] == [False, True, False, False]
         waiting = asyncio.create_task(write())
-        await asyncio.sleep(0)
+        await until_idle()
         assert [drags_at(seconds) for seconds in (0.01, 0.1, 1, 5)] == [False, True, True, False]
         now.monotonic = lambda: 0
     await waiting

@@ -16,6 +16,7 @@ from tests.support.relay import Relay
 from tests.support.releases import stored_releases
 from tests.support.service import Service
 from tests.support.verbs import bardo
+from tests.support.waiting import until
 
 
 @pytest.fixture(autouse=True)
@@ -118,8 +119,7 @@ async def test_a_server_that_starts_during_a_rotation_waits_and_takes_the_new_ke
             switch = await connection.run_sync(rotation._rotate, KeyFolder(tmp_path / "keys"), SEALING, False)
             starting = asyncio.create_task(start())
             waiting = text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
-            while not starting.done() and not await connection.scalar(waiting):
-                await asyncio.sleep(0.01)
+            await until(lambda: starting.done() or connection.scalar(waiting))
         return switch.key.fingerprint, await starting
 
     old = await start()

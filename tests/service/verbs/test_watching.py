@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from unittest.mock import patch
 
 import pytest
 from sqlalchemy import select
@@ -105,8 +107,8 @@ async def test_locally_a_golem_is_live_only_while_a_server_says_so(service):
         await service.pool.flush()
         [live] = (await locally(service, status, json=True)).json["golems"]
         await service.pool.stop()
-        await asyncio.sleep(0.2)
-        [stored] = (await locally(service, status, json=True)).json["golems"]
+        with patch("time.time", return_value=time.time() + 1):
+            [stored] = (await locally(service, status, json=True)).json["golems"]
 
     assert (live["link"], stored["link"]) == ("live", "stale")
     assert stored["nav_usdc"] == live["nav_usdc"] and stored["age_seconds"] > live["age_seconds"]

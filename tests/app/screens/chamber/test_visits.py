@@ -1,7 +1,5 @@
 """The Chamber through the real shell, on a simulated Golem's dreams."""
 
-import asyncio
-
 import numpy as np
 import pytest
 
@@ -16,6 +14,7 @@ from scripts.gallery.dreams import enter_replay, watch
 from service.base.embeddings import Embeddings
 from service.history import saved_resources
 from tests.support.harness import go_offline, simulated_harness
+from tests.support.waiting import until
 
 STILL = {"reduced-motion": "on"}
 
@@ -31,9 +30,7 @@ async def dream_through(harness, sim):
 async def recorded(harness, dream):
     """Waits until the whole dream is in the store."""
     store, key = saved_resources.SavedResources(harness.runtime.core.database), harness.keys["quill"]
-    async with asyncio.timeout(60):
-        while not await store.read(key, DreamById(id=dream.id), None):
-            await asyncio.sleep(0.02)
+    await until(lambda: store.read(key, DreamById(id=dream.id), None))
 
 
 async def test_a_live_dream_is_watched_from_phase_to_phase():
@@ -113,9 +110,11 @@ async def test_only_the_newest_dreams_are_kept_whole(monkeypatch):
         await recorded(harness, first)
         await recorded(harness, await dream_through(harness, sim))
         store = saved_resources.SavedResources(harness.runtime.core.database)
-        async with asyncio.timeout(60):
-            while await store.read(harness.keys["quill"], DreamById(id=first.id), None):
-                await asyncio.sleep(0.02)
+
+        async def first_is_gone():
+            return not await store.read(harness.keys["quill"], DreamById(id=first.id), None)
+
+        await until(first_is_gone)
         await go_offline(harness, sim)
         assert "doesn't report its connections" in (await enter_replay(harness, first.id)).text
 

@@ -26,7 +26,7 @@ from service.net.address_guard import AddressGuard
 from tests.support.accounts import at_console
 from tests.support.loopback import closed_port
 from tests.support.providers import Calls, Raw, event, says
-from tests.support.waiting import until
+from tests.support.waiting import until, until_idle
 
 WALLET = "0x" + "ab12" * 10
 HALT = Tool("halt", "Stop a Golem", {"type": "object", "properties": {"golem": {"type": "string"}}})
@@ -174,7 +174,7 @@ async def test_a_cancel_hangs_up_frees_its_turn_and_books_only_what_was_used(har
     assert (await harness.spent())["paid"][2] == 4 * 400
 
     waiting = asyncio.ensure_future(anext(streams.pop()))
-    await asyncio.sleep(0)
+    await until_idle()
     waiting.cancel()
     await asyncio.wait([waiting])
     await model.hung_up.wait()
