@@ -101,7 +101,7 @@ class EvidenceListener:
     def follow_pending_audit(self) -> None:
         """Call it when a halt that the store does not hold yet has left, been answered or been stored."""
         self._reconsider()
-        held = {one.entry.wire_id for one in self._pending_audit.of(self._key)}
+        held = {one.command.wire_id for one in self._pending_audit.of(self._key)}
         if any(not row.id and row.wire_id not in held for row in self._matcher.commands):
             self._unsaved = True  # the next load puts the stored row in its place
             self._consider()
@@ -196,8 +196,8 @@ class EvidenceListener:
     def _reconsider(self) -> None:
         """Weighs all that we have heard of late, since the commands are not those that it met."""
         for unstored in self._pending_audit.of(self._key):
-            if (row := self._matcher.named(unstored.entry.wire_id)) is None:
-                self._matcher.commands.append(row := store.new_row(unstored.entry))
+            if (row := self._matcher.named(unstored.command.wire_id)) is None:
+                self._matcher.commands.append(row := store.new_row(unstored.command))
             if unstored.verdict and row.sending_until is not None:
                 store.take_verdict(row, unstored.verdict)
         self._consider(self._proofs, show=True)

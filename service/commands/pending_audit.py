@@ -22,7 +22,7 @@ from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow
 from service.store.tables.commands import CommandRow
 
-MAX_OWED: Final = 10_000  # the rest are only in the log
+MAX_BACKLOG: Final = 10_000  # the rest are only in the log
 BATCH: Final = 100  # in one transaction, for which every other writer waits
 RETRY_SECONDS: Final = 1.0
 LOCK_SECONDS: Final = 2.0  # how long a process that is about to end waits for another's lock
@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 @dataclass
 class UnstoredHalt:
-    entry: NewCommand
+    command: NewCommand
     verdict: CommandVerdict | None = None  # None while it is on its way
 
 
@@ -42,95 +42,97 @@ class PendingAudit:
     def __init__(self, core: Core, on_change: Callable[[GolemKey], None]) -> None:
         self._core, self._on_change = core, on_change
         self._unstored: dict[GolemKey, dict[str, UnstoredHalt]] = {}  # by wire id
-        self._owed: list[tuple[NewCommand, CommandVerdict]] = []  # those that their senders have given up on
-        self._paying = asyncio.Lock()
+        self._backlog: list[
+            tuple[NewCommand, CommandVerdict]
+        ] = []  # those that their senders have given up on
+        self._flushing = asyncio.Lock()
         self._tasks = Tasks()
 
     @property
-    def owed(self) -> int:
-        return len(self._owed)
+    def backlog(self) -> int:
+        return len(self._backlog)
 
     def of(self, key: GolemKey) -> list[UnstoredHalt]:
         return list(self._unstored.get(key, {}).values())
 
-    def note(self, entry: NewCommand, verdict: CommandVerdict | None = None) -> None:
+    def note(self, command: NewCommand, verdict: CommandVerdict | None = None) -> None:
         """Call it as the order leaves, and again with its answer."""
-        self._unstored.setdefault(entry.golem.key, {})[entry.wire_id] = UnstoredHalt(entry, verdict)
-        self._on_change(entry.golem.key)
+        self._unstored.setdefault(command.golem.key, {})[command.wire_id] = UnstoredHalt(command, verdict)
+        self._on_change(command.golem.key)
 
-    def forget(self, entry: NewCommand) -> None:
-        if self._unstored.get(entry.golem.key, {}).pop(entry.wire_id, None):
-            self._on_change(entry.golem.key)
+    def forget(self, command: NewCommand) -> None:
+        if self._unstored.get(command.golem.key, {}).pop(command.wire_id, None):
+            self._on_change(command.golem.key)
 
-    def owe(self, entry: NewCommand, verdict: CommandVerdict) -> None:
+    def store_later(self, command: NewCommand, verdict: CommandVerdict) -> None:
         """Goes on trying to store it."""
-        if len(self._owed) >= MAX_OWED:
-            self.forget(entry)
+        if len(self._backlog) >= MAX_BACKLOG:
+            self.forget(command)
             return
-        if not self._owed:
+        if not self._backlog:
             self._tasks.start(self._keep_trying())
-        self._owed.append((entry, verdict))
+        self._backlog.append((command, verdict))
 
-    async def pay(self) -> None:
-        """Stores all that is owed. Raises `StoreError`."""
-        async with self._paying:
-            while self._owed:
+    async def flush(self) -> None:
+        """Stores the whole backlog. Raises `StoreError`."""
+        async with self._flushing:
+            while self._backlog:
                 stored = await self._store_batch(BUSY_SECONDS)
                 await self._core.changes.catch_up()
-                for entry in stored:
-                    self.forget(entry)
+                for command in stored:
+                    self.forget(command)
 
     async def _store_batch(self, lock_seconds: float) -> list[NewCommand]:
-        batch = self._owed[:BATCH]
+        batch = self._backlog[:BATCH]
         async with self._core.database.write(lock_seconds=lock_seconds) as session:
             await _store(session, batch)
-            await publish_each(session, COMMANDS, {entry.golem.key for entry, _ in batch})
-        del self._owed[: len(batch)]
-        return [entry for entry, _ in batch]
+            await publish_each(session, COMMANDS, {command.golem.key for command, _ in batch})
+        del self._backlog[: len(batch)]
+        return [command for command, _ in batch]
 
     async def close(self) -> None:
-        """Stores what is owed for as long as the store takes it, since a halt that is lost is not guarded."""
+        """Stores the backlog for as long as the store takes it, since a halt that is lost is not guarded."""
         await self._tasks.stop()
         with suppress(StoreError, TimeoutError):
-            while self._owed:
-                async with asyncio.timeout(CLOSING_SECONDS), self._paying:
-                    for entry in await self._store_batch(LOCK_SECONDS):
-                        self.forget(entry)
-        if self._owed:
-            log.error("halts went out, and were never stored", count=len(self._owed))
+            while self._backlog:
+                async with asyncio.timeout(CLOSING_SECONDS), self._flushing:
+                    for command in await self._store_batch(LOCK_SECONDS):
+                        self.forget(command)
+        if self._backlog:
+            log.error("halts went out, and were never stored", count=len(self._backlog))
 
     async def _keep_trying(self) -> None:
-        while self._owed:
+        while self._backlog:
             await asyncio.sleep(RETRY_SECONDS)
             with suppress(StoreError):
-                await self.pay()
+                await self.flush()
 
 
 async def _store(session: AsyncSession, batch: list[tuple[NewCommand, CommandVerdict]]) -> None:
-    sent = select(CommandRow).where(CommandRow.wire_id.in_([entry.wire_id for entry, _ in batch]))
+    sent = select(CommandRow).where(CommandRow.wire_id.in_([command.wire_id for command, _ in batch]))
     opened = {row.wire_id: row for row in await session.scalars(sent)}
-    registered = select(GolemRow.id).where(GolemRow.id.in_({entry.golem.key for entry, _ in batch}))
+    registered = select(GolemRow.id).where(GolemRow.id.in_({command.golem.key for command, _ in batch}))
     keys = set(await session.scalars(registered))
     new: list[tuple[NewCommand, CommandRow]] = []
     named: set[tuple[int, int, str | None]] = set()
-    for entry, verdict in batch:
-        if row := opened.get(entry.wire_id):
+    for command, verdict in batch:
+        if row := opened.get(command.wire_id):
             store.take_verdict(row, verdict)
             await store.mirror_in_audit(session, row)
-        elif entry.golem.key in keys:
-            row = store.new_row(entry)
+        elif command.golem.key in keys:
+            row = store.new_row(command)
             store.take_verdict(row, verdict._replace(reason="; ".join(filter(None, (verdict.reason, LATE)))))
             # A retry that went out again is recorded too, but only one command may bear a request id.
             name = (row.golem_id, row.user_id, row.request_id)
-            if name in named or await _is_taken(session, entry):
+            if name in named or await _is_taken(session, command):
                 row.request_id = None
             named.add(name)
-            new.append((entry, row))
+            new.append((command, row))
     await store.add_commands(session, new)
 
 
-async def _is_taken(session: AsyncSession, entry: NewCommand) -> bool:
+async def _is_taken(session: AsyncSession, command: NewCommand) -> bool:
     try:
-        return await store.find_repeat(session, entry) is not None
+        return await store.find_repeat(session, command) is not None
     except BardoError:
         return True

@@ -100,7 +100,7 @@ class CommandService:
     @property
     def unstored(self) -> int:
         """How many orders went out that the store has refused to take, so far."""
-        return self._pending_audit.owed
+        return self._pending_audit.backlog
 
     @property
     def in_flight(self) -> int:

@@ -32,14 +32,14 @@ UNSTORED = "the store has not taken this receipt"
 
 @dataclass(frozen=True, kw_only=True)
 class NewCommand:
-    """An order on its way into the ledger."""
+    """An order on its way into the store."""
 
     caller: Caller
     golem: RegisteredGolem
     order: Order
     wire_id: str
     at: float
-    patience: float  # seconds after which a sender that has not settled it must have crashed
+    send_seconds: float  # seconds after which a sender that has not settled it must have crashed
     request_id: str | None = None
     refusal: str | None = None
     entitled: bool = True
@@ -51,29 +51,29 @@ class NewCommand:
 
 
 async def open_command(
-    core: Core, entry: NewCommand, lock_seconds: float = BUSY_SECONDS
+    core: Core, command: NewCommand, lock_seconds: float = BUSY_SECONDS
 ) -> tuple[CommandRow, bool]:
     """The command's row, and whether it is new. Raises, with nothing stored, past the rate limit."""
     async with core.database.write(lock_seconds=lock_seconds) as session:
-        if earlier := await find_repeat(session, entry):
+        if earlier := await find_repeat(session, command):
             return earlier, False
-        if entry.limited:
-            await _check_rate(session, entry.caller, core.settings.max_commands_per_minute)
-        row = new_row(entry)
-        await add_commands(session, [(entry, row)])
-        await publish(session, COMMANDS, entry.golem.key)
+        if command.limited:
+            await _check_rate(session, command.caller, core.settings.max_commands_per_minute)
+        row = new_row(command)
+        await add_commands(session, [(command, row)])
+        await publish(session, COMMANDS, command.golem.key)
     return row, True
 
 
 async def add_commands(session: AsyncSession, new: Sequence[tuple[NewCommand, CommandRow]]) -> None:
     """Adds each row, with an audit row of the time at which it was sent."""
     logs = []
-    for entry, row in new:
-        golem = entry.golem
+    for command, row in new:
+        golem = command.golem
         logged = audit.record(
-            session, entry.caller, row.kind, golem.full_name, user_id=golem.owner_id, golem_id=golem.key
+            session, command.caller, row.kind, golem.full_name, user_id=golem.owner_id, golem_id=golem.key
         )
-        logged.at = entry.at
+        logged.at = command.at
         logs.append((logged, row))
     await session.flush()
     for logged, row in logs:
@@ -89,17 +89,17 @@ async def find_sent(session: AsyncSession, key: int, wire_id: str) -> CommandRow
     return row if row and row.golem_id == key else None
 
 
-async def find_repeat(session: AsyncSession, entry: NewCommand) -> CommandRow | None:
-    if entry.request_id is None:
+async def find_repeat(session: AsyncSession, command: NewCommand) -> CommandRow | None:
+    if command.request_id is None:
         return None
     earlier = await session.scalar(
         select(CommandRow).where(
-            CommandRow.golem_id == entry.golem.key,
-            CommandRow.user_id == entry.caller.user_id,
-            CommandRow.request_id == entry.request_id,
+            CommandRow.golem_id == command.golem.key,
+            CommandRow.user_id == command.caller.user_id,
+            CommandRow.request_id == command.request_id,
         )
     )
-    if earlier and earlier.digest != entry.digest:
+    if earlier and earlier.digest != command.digest:
         raise BardoError(f"that request id was used for another command, r-{earlier.id}; choose a new one")
     return earlier
 
@@ -158,25 +158,25 @@ def receipt_of(row: CommandRow, golem: str) -> Receipt:
     )
 
 
-def new_row(entry: NewCommand) -> CommandRow:
-    order, sent = entry.order, entry.refusal is None
+def new_row(command: NewCommand) -> CommandRow:
+    order, sent = command.order, command.refusal is None
     has_effect_to_show = not isinstance(order, Steer | NameSuccessor | SpawnSuccessor)
     return CommandRow(
-        golem_id=entry.golem.key,
-        user_id=entry.caller.user_id,
-        author=entry.caller.name,
-        request_id=entry.request_id,
-        digest=entry.digest,
-        wire_id=entry.wire_id,
-        at=entry.at,
+        golem_id=command.golem.key,
+        user_id=command.caller.user_id,
+        author=command.caller.name,
+        request_id=command.request_id,
+        digest=command.digest,
+        wire_id=command.wire_id,
+        at=command.at,
         kind=order.kind,
         text=inert(order.summary(), MAX_STORED_CHARS, lines=True),
         permit_id=inert(order.permit_id) if isinstance(order, CancelPermit) else None,
         urgent=is_urgent(order),
-        shown=entry.entitled,
-        sending_until=time.time() + entry.patience if sent else None,
+        shown=command.entitled,
+        sending_until=time.time() + command.send_seconds if sent else None,
         outcome=Outcome.UNKNOWN if sent else Outcome.REFUSED,
-        reason="Bardo stopped while it was being sent, so it may have arrived" if sent else entry.refusal,
+        reason="Bardo stopped while it was being sent, so it may have arrived" if sent else command.refusal,
         confirmed=False if has_effect_to_show else None,
         awaited=sent and has_effect_to_show,
         applied=False,

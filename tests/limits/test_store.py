@@ -111,10 +111,10 @@ async def test_audit_rows_owed(tmp_path):
     async with scratch_core(tmp_path) as core:
         ops, pending_audit = await new_user(core, "ops"), PendingAudit(core, lambda _: None)
         golem = await add_golem(core, at_console(ops), "quill", "http://127.0.0.1:1")
-        halt = NewCommand(caller=ops, golem=golem, order=Halt(), wire_id="", at=time.time(), patience=1)
+        halt = NewCommand(caller=ops, golem=golem, order=Halt(), wire_id="", at=time.time(), send_seconds=1)
         for number in range(10_000 * FAR):
-            pending_audit.owe(replace(halt, wire_id=str(number)), CommandVerdict("accepted"))
-        await pending_audit.pay()
+            pending_audit.store_later(replace(halt, wire_id=str(number)), CommandVerdict("accepted"))
+        await pending_audit.flush()
         await pending_audit.close()
         async with core.database.read() as session:
             assert await session.scalar(select(func.count()).where(AuditRow.action == "halt")) == 10_000

@@ -99,7 +99,7 @@ async def test_any_worker_serves_a_golem_and_only_its_keeper_stays_linked(tmp_pa
         line = "steer quill hold the line --request-id once --json"
         first, second = await asyncio.gather(ssh(ours, ann, line), ssh(theirs, ann, line))
         assert first.json["receipts"][0]["id"] == second.json["receipts"][0]["id"]
-        theirs.commands._sender._patience = Timeouts(store=30)  # for a busy machine
+        theirs.commands._sender._timeouts = Timeouts(store=30)  # for a busy machine
         [halt] = (await ssh(theirs, ann, "halt --all --wait 30 --json")).json["receipts"]
         assert halt["confirmed"] and len(sim.effects) == 2, halt
         await until(lambda: ours.pool.view(quill).trading is Trading.HALTED)
