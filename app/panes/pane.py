@@ -162,6 +162,12 @@ class Scene(GolemReader):
             raise self.lacking(self.read(query, golem), what)
         return value
 
+    def get_loaded(self, query: Query[T], what: str) -> T | None:
+        """Like `get`, but raises `Unavailable` while the first answer is on its way."""
+        if (answer := self.read(query)).status is Status.LOADING and answer.value is None:
+            raise self.lacking(answer, what)
+        return self.get(query)
+
     def lacking(self, answer: Answer[Any], what: str) -> Unavailable:
         if answer.status is Status.UNSUPPORTED:
             return self.unreported(what)
@@ -317,6 +323,9 @@ class ShellActions(Protocol):
         """Show a screen, such as `mind.grimoire`, and lock one of its panes. Backspace comes back."""
 
     def select(self, golem: GolemKey) -> None: ...
+
+    def visit(self, golem: GolemKey) -> None:
+        """Select a Golem, and show its overview."""
 
     def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None: ...
 

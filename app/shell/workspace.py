@@ -150,6 +150,10 @@ class Workspace:
         self.navigator.visit(registry.SCREENS[screen], pane)
         self.changed = True
 
+    def visit(self, golem: GolemKey) -> None:
+        self.select(golem)
+        self.go("hearth.overview")
+
     def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None:
         self.toasts.add(text, urgency, self.viewer_state.now, bad)
 

@@ -9,8 +9,9 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
+from app.panes.chat import ChatPane
 from app.panes.editor import Editor
-from app.panes.pane import KeyBinding, Pane, Scene
+from app.panes.pane import KeyBinding, Scene
 from app.panes.receipts import describe
 from app.panes.send_order import obstacle
 from app.screens.command import orders
@@ -21,7 +22,6 @@ from golem.receipts import Message, Outcome, Receipt
 from golem.state import Urgency
 from golem.values import Mode
 
-MAX_DRAFT_ROWS: Final = 4
 BUBBLE_SHARE: Final = 0.8
 MAX_BUBBLE_WIDTH: Final = 92
 _MEANS_HALT: Final = re.compile(r"\W*(please\W+)?(halt|pause|freeze|stop(?![ -]loss))\b", re.IGNORECASE)
@@ -48,16 +48,12 @@ def _closed(scene: Scene, order: Order) -> str | None:
     return None
 
 
-class Conversation(Pane):
+class Conversation(ChatPane):
     manners: ClassVar[Sequence[SendMode]] = tuple(SendMode)
-
-    typing = True
 
     def __init__(self) -> None:
         self._editor: Editor | None = None
         self._manner = self.manners[0]
-        self._back = 0  # rows scrolled up from the newest
-        self._page = 1
         self._last_sent = ""
         self._bubbles: dict[str, tuple[object, Canvas]] = {}
 
@@ -81,8 +77,7 @@ class Conversation(Pane):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         draft = self._draft(scene)
-        rows = min(len(draft.rows(max(canvas.width - 2, 1))), MAX_DRAFT_ROWS, max(canvas.height - 2, 1))
-        top = canvas.height - rows - 1
+        top = self.past_height(canvas, draft)
         self._draw_messages(canvas.part(height=top), scene)
         ink = MANNER_INKS[self._manner]
         canvas.rule(top, inks.fade(ink, 0.5 if scene.locked else 0.8))
@@ -147,15 +142,8 @@ class Conversation(Pane):
             * (len(self.manners) > 1),
             *[KeyBinding("ctrl+o", "wake", orders.wake)] * dreaming,
             KeyBinding("ctrl+x", "halt", orders.halt),
-            KeyBinding("ctrl+r", "your last words again", self._recall, ""),
-            KeyBinding("up", "scroll", lambda _: self._scroll(1), "↑↓"),
-            KeyBinding("down", "scroll down", lambda _: self._scroll(-1), ""),
-            KeyBinding("pageup", "page up", lambda _: self._scroll(self._page), ""),
-            KeyBinding("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
+            *self.past_keys(self._recall),
         )
-
-    def _scroll(self, rows: int) -> None:
-        self._back = max(self._back + rows, 0)
 
     def _next_manner(self, _: Scene) -> None:
         self._manner = self.manners[(self.manners.index(self._manner) + 1) % len(self.manners)]

@@ -76,8 +76,7 @@ class Succession(Form):
             actions.toast(describe(receipt), Urgency.HIGH if bad else Urgency.LOW, bad=bad)
             # After a refusal the form stays, with what was typed. One who has moved on is left there.
             if heir and not bad and actions.topmost() is form:
-                actions.select(heir.key)
-                actions.go("hearth.overview")
+                actions.visit(heir.key)
 
         confirm(scene, "Create Successor", effect, lambda _: actions.send(parent, order, answered))
 

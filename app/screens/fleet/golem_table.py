@@ -242,8 +242,7 @@ class GolemTable(Table[FleetRow]):
         super()._click(item, again, scene)
 
     def _open(self, item: FleetRow, scene: Scene) -> None:
-        scene.actions.select(item.key)
-        scene.actions.go("hearth.overview")
+        scene.actions.visit(item.key)
 
     def _mark(self, item: FleetRow, scene: Scene) -> None:
         self._marked ^= {item.key}

@@ -10,8 +10,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
+from app.panes.chat import ChatPane
 from app.panes.editor import Editor
-from app.panes.pane import KeyBinding, Pane, Scene
+from app.panes.pane import KeyBinding, Scene
 from app.screens.hermes.turn_layout import TurnChoice, TurnLine, lines_of, suggestion
 from app.screens.hermes.turns import Turn, review
 from app.widgets.bars import bar
@@ -19,13 +20,12 @@ from golem.hermes.messages import MAX_EARLIER, MAX_QUESTION_CHARS, Question, Res
 from golem.view import GolemKey
 
 MAX_TURNS: Final = 50
-MAX_DRAFT_ROWS: Final = 3
 _YES: Final = ("y", "yes", "yes please", "do it", "ok", "confirm", "go ahead")
 _NO: Final = ("n", "no", "no thanks", "cancel", "never mind")
 
 
-class HermesConversation(Pane):
-    typing = True
+class HermesConversation(ChatPane):
+    max_draft_rows = 3
 
     def __init__(self, about: Subject | None = None) -> None:
         self.subjects: tuple[GolemKey, ...] = ()  # of the last answer
@@ -36,8 +36,6 @@ class HermesConversation(Pane):
         self._stop: Callable[[], None] | None = None
         self._choices: list[TurnChoice] = []  # as last drawn, so that Enter does only what was on show
         self._chosen = 0
-        self._back = 0  # rows scrolled up from the newest
-        self._page = 1
         self._seek: str | None = None  # what the next draw must bring into sight
 
     def ask(self, text: str, scene: Scene) -> None:
@@ -110,10 +108,7 @@ class HermesConversation(Pane):
         return self._choices[self._chosen] if self._choices and not self._editor.text else None
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        rows = min(
-            len(self._editor.rows(max(canvas.width - 2, 1))), MAX_DRAFT_ROWS, max(canvas.height - 2, 1)
-        )
-        top = canvas.height - rows - 1
+        top = self.past_height(canvas, self._editor)
         page = canvas.part(height=top)
         self._page = max(top - 2, 1)
         lines = self._lines(page, scene)
@@ -153,18 +148,11 @@ class HermesConversation(Pane):
             keys.append(KeyBinding("left", "choose the one before", lambda _: self._choose(-1), ""))
         return [
             *keys,
-            KeyBinding("ctrl+r", "your last words again", self._recall, ""),
-            KeyBinding("up", "scroll", lambda _: self._scroll(1), "↑↓"),
-            KeyBinding("down", "scroll down", lambda _: self._scroll(-1), ""),
-            KeyBinding("pageup", "page up", lambda _: self._scroll(self._page), ""),
-            KeyBinding("pagedown", "page down", lambda _: self._scroll(-self._page), ""),
+            *self.past_keys(self._recall),
         ]
 
     def _choose(self, step: int) -> None:
         self._chosen, self._seek = (self._chosen + step) % len(self._choices), "choice"
-
-    def _scroll(self, rows: int) -> None:
-        self._back = max(self._back + rows, 0)
 
     def _recall(self, _: Scene) -> None:
         if self._turns and not self._editor.text:

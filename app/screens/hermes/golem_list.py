@@ -95,8 +95,7 @@ class GolemList(ListPane[Listing]):
 
     def item_keys(self, item: Listing, scene: Scene) -> Sequence[KeyBinding]:
         def visit(later: Scene) -> None:
-            later.actions.select(item.key)
-            later.actions.go("hearth.overview")
+            later.actions.visit(item.key)
 
         return [KeyBinding("enter", "its HEARTH", visit)]
 

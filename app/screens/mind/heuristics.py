@@ -24,7 +24,6 @@ from golem.extension import knowledge_edits as edits
 from golem.extension.base import Action
 from golem.extension.grimoire import Heuristic, Playbook, PlaybookText
 from golem.history import Learned, Rows
-from golem.queries import Status
 from golem.state import Knowledge
 
 STANDING_INKS: Final = {
@@ -62,10 +61,8 @@ def _overheard(rows: Rows[Knowledge]) -> Sequence[PlaybookRule]:
 
 
 def playbook_of(scene: Scene) -> PlaybookText | None:
-    """None for a Golem that does not serve it, where events must do."""
-    if (answer := scene.read(Playbook())).status is Status.LOADING and answer.value is None:
-        raise scene.lacking(answer, "its Playbook")
-    return scene.get(Playbook())
+    """Returns None for a Golem that does not serve it, whose events must do instead."""
+    return scene.get_loaded(Playbook(), "its Playbook")
 
 
 class PlaybookRules:

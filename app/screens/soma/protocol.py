@@ -16,7 +16,6 @@ from golem.amounts import USD
 from golem.extension.sanctum import Sanctum, Venue, Venues
 from golem.extension.values import Moment, Ref, Spark
 from golem.history import Trades
-from golem.queries import Status
 
 
 def _used(scene: Scene) -> Venues:
@@ -53,13 +52,8 @@ def _used(scene: Scene) -> Venues:
 
 
 def venues(scene: Scene) -> Venues:
-    answer = scene.read(Sanctum())
-    if answer.value is not None:
-        scene.dated(answer.at)
-        return answer.value
-    if answer.status is Status.LOADING:
-        raise scene.lacking(answer, "its protocols")
-    return _used(scene)
+    served = scene.get_loaded(Sanctum(), "its protocols")
+    return _used(scene) if served is None else served
 
 
 def tvl(value: float | None) -> str:

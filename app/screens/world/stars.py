@@ -145,8 +145,7 @@ def _follow(key: str, seen: Sighting, _: Scene) -> Modal:
 
 def card_modal(key: str, seen: Sighting) -> Modal:
     def visit(scene: Scene) -> None:
-        scene.actions.select(seen.by.key)
-        scene.actions.go("hearth.overview")
+        scene.actions.visit(seen.by.key)
 
     buttons = [KeyBinding("o", "open its hearth", visit)] if seen.own else []
     return Modal.of(seen.star.name, sheet(partial(_card, key, seen)), ModalKind.DETAIL, buttons, rows=20)

@@ -9,7 +9,6 @@ from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.pane import Scene
 from golem.extension.mind import ContextItem, Module, Pipeline, Workspace
-from golem.queries import Status
 from golem.state import GolemState
 from golem.state.activity import Context
 
@@ -39,10 +38,8 @@ class KnownModule:
 
 
 def workspace_of(scene: Scene) -> Workspace | None:
-    """None for a Golem that does not tell, where events must do."""
-    if (answer := scene.read(Pipeline())).status is Status.LOADING and answer.value is None:
-        raise scene.lacking(answer, "its workspace")
-    return scene.get(Pipeline())
+    """Returns None for a Golem that does not serve it, whose events must do instead."""
+    return scene.get_loaded(Pipeline(), "its workspace")
 
 
 def _overheard(state: GolemState) -> dict[str, str | None]:

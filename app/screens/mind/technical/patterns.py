@@ -18,7 +18,6 @@ from app.widgets.memo import DerivedValue
 from app.widgets.traces import Sparkline
 from golem.extension.analysis import Chart, Pattern, TechnicalAnalysis
 from golem.history import HOUR, Series, probe
-from golem.queries import Status
 from golem.values import Probe
 
 STATES: Final = {
@@ -37,10 +36,8 @@ _FROM_PROBE: Final = "probe"
 
 
 def analysis_of(scene: Scene) -> Chart | None:
-    """None for a Golem that does not serve it, where events must do."""
-    if (answer := scene.read(TechnicalAnalysis())).status is Status.LOADING and answer.value is None:
-        raise scene.lacking(answer, "its analysis")
-    return scene.get(TechnicalAnalysis())
+    """Returns None for a Golem that does not serve it, whose events must do instead."""
+    return scene.get_loaded(TechnicalAnalysis(), "its analysis")
 
 
 def _of_probes(probes: Sequence[Probe]) -> Sequence[Pattern]:
