@@ -1,4 +1,4 @@
-"""The `:` palette: screens, commands, settings and Golems, by any part of their names."""
+"""The `:` palette: screens, commands, settings, Golems and the glossary, by any part of their names."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,9 +17,10 @@ from app.panes.specs import Command, CommandError, ScreenSpec
 from app.preferences import OPTIONS, SettingError
 from app.screens import registry
 from app.screens.feeds import why_left_out
-from app.shell.help import key_name
+from app.shell.help import key_name, term_modal
 from app.shell.workspace import Workspace
 from app.widgets.memo import Memo
+from golem.glossary import TERMS, Term
 from golem.orders import MAX_TEXT_CHARS
 from golem.view import GolemKey
 
@@ -98,6 +99,7 @@ class CommandPalette(Pane):
         basis = (scene.roster, scene.preferences, self._workspace.navigator.profile)
         offered = self._offered.get(basis, lambda: list(self._everything(scene)))
         ranked = [(rank(text, typed), choice) for text, choice in offered]
+        ranked += _ranked_terms(typed)
         found = sorted(((place, c) for place, c in ranked if place is not None), key=lambda pair: pair[0])
         return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]
 
@@ -109,7 +111,7 @@ class CommandPalette(Pane):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         canvas.text(0, 0, "❯", inks.ROSE_BRIGHT, BOLD)
-        self._editor.draw(canvas.part(2, 0, None, 1), placeholder="a screen, command, setting or Golem")
+        self._editor.draw(canvas.part(2, 0, None, 1), placeholder="a screen, command, setting, Golem or word")
         canvas.rule(1)
         body = canvas.part(0, canvas.prose(2, self._error, inks.ALARM) if self._error else 2)
         choices = self._choices(scene)
@@ -165,6 +167,18 @@ class CommandPalette(Pane):
     def paste(self, text: str, scene: Scene) -> None:
         self._index, self._error = 0, ""
         self._editor.insert(text)
+
+
+def _ranked_terms(typed: str) -> Iterator[tuple[float, PaletteEntry]]:
+    """Find terms of the glossary. None outranks an entry with a word that starts as typed."""
+    for name, term in TERMS.items():
+        if typed.lower() in name or typed.lower() == "glossary":
+            entry = PaletteEntry(term.name, term.meaning, "glossary", partial(_explain, term))
+            yield 2.5 if typed.lower() == name else 3.5, entry
+
+
+def _explain(term: Term, scene: Scene) -> None:
+    scene.actions.open(term_modal(term))
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:

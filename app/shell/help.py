@@ -6,12 +6,13 @@ from typing import Final
 
 from app.canvas import inks
 from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, slots_of, whole
-from app.panes.sheets import Block, Fact, Heading, Prose, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, sheet
 from app.panes.specs import Command
 from app.screens import registry
 from app.screens.feeds import why_left_out
 from app.shell.layer import ScreenLayer
 from app.shell.navigator import Navigator
+from golem.glossary import SECTIONS, Term
 
 _NAMES: Final = {
     "up": "↑",
@@ -83,12 +84,28 @@ def _screens(navigator: Navigator, scene: Scene) -> Iterator[Block]:
                 yield Fact(f"{spec.number} {spec.title}", f"Left out: {why}", inks.LABEL)
 
 
+def _glossary(_: Scene) -> Iterator[Block]:
+    for title, terms in SECTIONS.items():
+        yield Heading(title)
+        yield from (Fact(term.name, term.meaning, inks.TEXT) for term in terms)
+
+
+def term_modal(term: Term) -> Modal:
+    """Build the dialog that shows one term of the glossary."""
+    blocks = [Prose(term.meaning, inks.BRIGHT), BLANK, Prose("F1 has the whole glossary.", inks.LABEL)]
+    return Modal.of(term.name, sheet(lambda _: blocks), ModalKind.EDITOR, rows=9)
+
+
 def help_modal(navigator: Navigator, keys: Sequence[KeyBinding], commands: Sequence[Command]) -> Modal:
     about = list(_about(navigator.screen, keys))
     listed = [
         Fact(f":{c.name} {c.argument}", c.help + (f" ({key_name(c.key)})" if c.key else ""), inks.TEXT)
         for c in sorted(commands, key=lambda command: command.name)
     ]
-    screens = sheet(partial(_screens, navigator))
-    tabs = {"Here": sheet(lambda _: about), "Screens": screens, "Commands": sheet(lambda _: listed)}
+    tabs = {
+        "Here": sheet(lambda _: about),
+        "Screens": sheet(partial(_screens, navigator)),
+        "Commands": sheet(lambda _: listed),
+        "Glossary": sheet(_glossary),
+    }
     return Modal("Help", {title: whole(title, make) for title, make in tabs.items()})

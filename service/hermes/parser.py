@@ -6,16 +6,17 @@ from typing import Final
 
 from msgspec.structs import replace
 
+from golem.glossary import TERMS
 from golem.hermes.intent import ORDERS, Bound, Condition, Filter, Intent, Pick, Topic
 from golem.hermes.messages import Question
 from golem.view import GolemKey
-from service.hermes.glossary import TERMS
 from service.hermes.lexicon import Cue, stem
 from service.hermes.measures import MEASURES
 from service.hermes.sentence import Limit, Sentence, Unsupported, golems_called, not_found, words_of
 from service.hermes.visible_golems import VisibleGolem
 
 MAX_PASSED_OVER: Final = 2  # strange words in a question that is still answered
+_TERMS_BY_STEM: Final = {stem(name): name for name in TERMS}
 
 # Where a sentence touches several topics, the most telling wins.
 _RANKS: Final = (
@@ -141,9 +142,11 @@ def _order(
 
 def _meaning(question: Question, sentence: Sentence) -> Intent | None:
     words = " ".join(map(stem, words_of(question.text)))
-    term = next((term for term in sorted(TERMS, key=len, reverse=True) if f" {term} " in f" {words} "), None)
+    term = max((term for term in _TERMS_BY_STEM if f" {term} " in f" {words} "), key=len, default=None)
     asked = sentence.has(Cue.DEFINE) or words in (f"what is {term}", f"explain {term}", f"what is the {term}")
-    return Intent(topic=Topic.MEANING, text=term) if term and asked and not sentence.golems else None
+    if not (term and asked) or sentence.golems:
+        return None
+    return Intent(topic=Topic.MEANING, text=_TERMS_BY_STEM[term])
 
 
 def _topic(sentence: Sentence) -> Topic | None:

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from app import words
 from golem.extension.command import Perspective
+from golem.glossary import TERMS
 from golem.hermes.intent import ORDERS, Intent, Pick, Topic
 from golem.hermes.messages import FindingRow, QuotedText, Response, Subject
 from golem.state.kinds import is_agent
 from service.hermes import history_answers, state_answers
 from service.hermes.figures import figure
-from service.hermes.glossary import TERMS
 from service.hermes.measures import FROM_LEDGER, MEASURES, measure_of, reported
 from service.hermes.proposals import propose
 from service.hermes.selection import choose, described, named
@@ -78,7 +78,8 @@ async def run(visible: VisibleGolems, intent: Intent, about: Subject | None = No
         response = Response(text=HELP, suggestions=examples(golems))
     elif intent.topic is Topic.MEANING:
         term = TERMS[intent.text]
-        response = Response(text=term.meaning, pointers=tuple(one.on(term.screen) for one in golems[:1]))
+        pointers = tuple(one.on(term.screen) for one in golems[:1] if term.screen)
+        response = Response(text=term.meaning, pointers=pointers)
     elif intent.topic in ORDERS:
         response = propose(intent, chosen)
     elif intent.topic is Topic.WHICH and (chosen.golems or chosen.others):

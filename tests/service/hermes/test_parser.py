@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from golem.glossary import TERMS
 from golem.hermes.intent import ORDERS, Bound, Condition, Filter, Intent, Pick, Topic
 from golem.hermes.messages import Exchange, Finding, Question, Response
 from golem.orders import Halt
@@ -66,6 +67,7 @@ def meant(text, **context):
         ("who has nav over $1.5k", Topic.WHICH, {"only": (Bound(Topic.NAV, True, 1500),)}),
         ("who halted moth", Topic.COMMANDS, {"golems": (4,)}),
         ("what is a permit", Topic.MEANING, {"text": "permit"}),
+        *((f"what is {term}", Topic.MEANING, {"text": term}) for term in TERMS),
         ("halt everything", Topic.HALT, {}),
         ("halt kim/everything", Topic.HALT, {"golems": (6,)}),
         ("stop all but quill and moth", Topic.HALT, {"spared": (1, 4)}),
