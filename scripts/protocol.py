@@ -1,10 +1,11 @@
-"""Writes `docs/schemas/` and the tables of `docs/protocol.md` from the Structs in `golem/`.
+"""Writes `docs/schemas/` and the tables of `docs/reference/protocol.md` from the Structs in `golem/`.
 
 Run it as `python -m scripts.protocol` after changing an event, a part of the state or `golem/extension/`.
 """
 
 import json
 import re
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,11 @@ from golem.extension.base import PREFIX, Paged, Resource
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.extension.events import EVENTS
 from golem.orders import Halt, Resume
-from golem.reducer.draft import HANDLERS
 from golem.wire.snapshot import NOT_SENT, SOURCES
 from scripts.schemas import Schema, schemas
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+PAGE = DOCS / "reference" / "protocol.md"
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
@@ -88,10 +89,10 @@ def tables(documents: dict[str, Schema]) -> dict[str, str]:
         "position": _described(documents["snapshot"]["$defs"]["Position"]),
         "fill": _described(documents["base-events"]["$defs"]["Fill"]),
         "base events": _table(
-            ("Type", "Fields"),
+            ("Group", "Names"),
             *(
-                (f"`{tag}`{'' if kind in HANDLERS else ' †'}", _names(kind))
-                for tag, kind in sorted(CATALOG.items())
+                (f"`{group}`", " ".join(f"`{tag.partition('.')[2]}`" for tag in tags))
+                for group, tags in groupby(sorted(CATALOG), key=lambda tag: tag.partition(".")[0])
             ),
         ),
         "resources": _table(
@@ -112,14 +113,14 @@ def tables(documents: dict[str, Schema]) -> dict[str, str]:
 
 
 def generated() -> dict[Path, str]:
-    page = (DOCS / "protocol.md").read_text(encoding="utf-8")
+    page = (PAGE).read_text(encoding="utf-8")
     documents = schemas()
     for name, table in tables(documents).items():
         opening = f"<!-- generated: {name} -->\n"
         before, _, rest = page.partition(opening)
         page = before + opening + table + "\n" + re.sub(r"\A(\|.*\n)*", "", rest)
     files = {DOCS / "schemas" / f"{name}.json": _dump(document) for name, document in documents.items()}
-    return files | {DOCS / "protocol.md": page}
+    return files | {PAGE: page}
 
 
 if __name__ == "__main__":

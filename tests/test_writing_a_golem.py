@@ -23,7 +23,7 @@ from tests.support.schemas import check_frame, validator
 from tests.support.verbs import VerbResult, ssh
 from tests.support.waiting import until
 
-PAGE = (ROOT / "docs/writing-a-golem.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/how-to/write-a-golem.md").read_text(encoding="utf-8")
 (PROGRAM,) = re.findall(r"```python\n(.*?)```", PAGE, re.S)
 BOOKS, FILL, NUMBERING, OFFER, REPLY, EVIDENCE, CONTROL = map(
     json.loads, re.findall(r"```json\n(.*?)```", PAGE, re.S)

@@ -1,4 +1,4 @@
-# Two Bardo servers on one PostgreSQL, behind HAProxy. docs/deploying.md makes .env and site.pem.
+# Two Bardo servers on one PostgreSQL, behind HAProxy. docs/how-to/deploy.md makes .env and site.pem.
 name: bardo
 
 x-bardo: &bardo

@@ -1,4 +1,4 @@
-# It needs a PostgreSQL database, and the secrets that docs/deploying.md makes.
+# It needs a PostgreSQL database, and the secrets that docs/how-to/deploy.md makes.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: bardo

@@ -1,1 +1,1 @@
-"""Optional routes, actions and events for what no Golem document defines. See docs/protocol.md."""
+"""Optional routes, actions and events for what no Golem document defines. See docs/reference/protocol.md."""

@@ -1,4 +1,4 @@
-"""The pictures of docs/dreams.md: a simulated Golem's dream, phase by phase.
+"""The pictures of docs/reference/mind.md: a simulated Golem's dream, phase by phase.
 
 python -m scripts.gallery.dreams
 """

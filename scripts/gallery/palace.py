@@ -1,4 +1,4 @@
-"""The pictures of docs/palace.md."""
+"""The pictures of docs/reference/mind.md."""
 
 from pathlib import Path
 

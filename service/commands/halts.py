@@ -1,4 +1,6 @@
-"""The rules of a halt: when it stands, what confirms it, and what breaks it. `docs/halts.md` has them.
+"""The rules of a halt: when it stands, what confirms it, and what breaks it.
+
+The manual has them in `docs/explanation/halts.md`.
 
 No I/O. A proof that is weighed again changes nothing, so every worker comes to the same result.
 """

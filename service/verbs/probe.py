@@ -257,7 +257,7 @@ def _facts(url: str, found: ProbeResult) -> list[tuple[str, str]]:
         ("Halt", f"by `{Halt.action}`" if typed else f"in words, on /steer; it offers no `{Halt.action}`")
     )
     if offer is None:
-        return [*facts, ("Extension", f"none at {PREFIX}; docs/protocol.md says how to add it")]
+        return [*facts, ("Extension", f"none at {PREFIX}; docs/reference/protocol.md says how to add it")]
     extended = [route.verdict != "absent" for route in found.routes if route not in plain]
     actions = sum(offer.obeys(action) for action in ACTIONS)
     counts = f"{sum(extended)} of {len(extended)} routes, {actions} of {len(ACTIONS)} actions"

@@ -22,7 +22,7 @@ from tests.support.manual import ROOT
 DEPLOY = ROOT / "deploy"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 CONTAINERFILE = (DEPLOY / "Containerfile").read_text()
-CLOSING_SECONDS = FINISHING_SECONDS + 15  # as docs/deploying.md promises
+CLOSING_SECONDS = FINISHING_SECONDS + 15  # as docs/how-to/deploy.md promises
 
 
 async def output(*argv, **options):
@@ -75,7 +75,11 @@ def test_the_image_copies_all_that_the_wheel_holds_and_is_named_for_this_release
     assert copied == {*packages, "pyproject.toml", "requirements.lock", PROJECT["project"]["readme"]}
     extras = re.search(r"EXTRAS=(\S+)", CONTAINERFILE)[1].split(",")
     assert set(extras) <= PROJECT["project"]["optional-dependencies"].keys()
-    for file in ("deploy/compose/compose.yaml", "deploy/kubernetes/kustomization.yaml", "docs/deploying.md"):
+    for file in (
+        "deploy/compose/compose.yaml",
+        "deploy/kubernetes/kustomization.yaml",
+        "docs/how-to/deploy.md",
+    ):
         named = re.findall(r"(?:bardo[:/]|newTag: )(\d+\.\d+\.\d+)", (ROOT / file).read_text())
         assert set(named) == {PROJECT["project"]["version"]}, file
 

@@ -26,6 +26,7 @@ HARMLESS = ("bardo", "ssh", "ssh-keygen", "openssl rand", "mkdir", "chmod", "cat
 # These need root, an engine or a cluster. `make` is how this test came to run.
 NOT_RUN = ("sudo", "docker", "kubectl", "make", "git clone", "pip", "cd bardo")
 NOT_RUN += ("bardo open --freqtrade",)  # tests/real_freqtrade types it, at a real bot
+NOT_RUN += ("bardo sim", "export BARDO_HOME=~/bardo-tutorial")  # the fixture has its own of each
 
 
 def begins(line, programs):
@@ -37,7 +38,7 @@ class Newcomer:
 
     def __init__(self, folder, golem_url, stack):
         self.folder, self.home, self.port = folder, folder / "home", free_port()
-        self.said = {}
+        self.said, self.in_the_app = {}, []
         self._golem_url, self._stack, self._server = golem_url, stack, None
         person = Person.make("me", folder)
         (folder / ".ssh").mkdir()
@@ -47,7 +48,7 @@ class Newcomer:
                 made.rename(place / name)
         for name in ("ops.pub", ".ssh/id_ed25519.pub"):
             shutil.copy(f"{person.key_file}.pub", folder / name)
-        for name in ("ca", "id_ed25519"):
+        for name in ("ca", "id_ed25519", "bob"):
             other = Person.make(name, folder).key_file
             other.rename(folder / name)
             other.with_suffix(".pub").rename(folder / f"{name}.pub")
@@ -79,7 +80,8 @@ class Newcomer:
         assert begins(line, HARMLESS), f"Say in this test whether to run: {line}"
         shown, command = line, manual.command_in(line)
         line = line.replace("https://quill.example", self._golem_url).replace("-p 2222 ", "")
-        line = line.replace("0.0.0.0:2222", f"127.0.0.1:{self.port}")
+        line = line.replace("http://127.0.0.1:8080", self._golem_url) if "golem add" in line else line
+        line = re.sub(r"(0\.0\.0\.0|127\.0\.0\.1):2222", f"127.0.0.1:{self.port}", line)
         assert not re.search(r"://|\w:\d", line.replace(self._golem_url, "").replace(f":{self.port}", "")), (
             f"Give this test a stand-in for the address in: {line}"
         )
@@ -90,6 +92,9 @@ class Newcomer:
             self._stack.push_async_callback(viewer.close)
             await viewer.wait_for("F1")
             await viewer.wait_for("quill")
+            for typed, shown_next in self.in_the_app:
+                viewer.send(f"{typed}\r".encode())
+                await viewer.wait_for(shown_next)
             viewer.send(b"\x11")
             assert await viewer.exit_status() == 0
         else:
@@ -121,11 +126,15 @@ class Newcomer:
 @pytest.fixture
 async def follow(tmp_path):
     need("ssh", "ssh-keygen", "openssl")
-    async with running(past_ticks=3, tokens=[TOKEN]) as sim, AsyncExitStack() as stack:
-        newcomer = Newcomer(tmp_path, sim.url, stack)
-        stack.push_async_callback(newcomer.stop)
+    async with AsyncExitStack() as stack:
 
-        async def whole_page(name):
+        async def whole_page(name, tokens=(TOKEN,)):
+            sim = await stack.enter_async_context(running(past_ticks=3, tokens=list(tokens)))
+            newcomer = Newcomer(tmp_path, sim.url, stack)
+            stack.push_async_callback(newcomer.stop)
+            newcomer.in_the_app = re.findall(
+                r"^\| `(:\w+)` Enter \| `(.+?)`", (ROOT / name).read_text(), re.M
+            )
             for block in manual.blocks(ROOT / name, "sh"):
                 await newcomer.follow(block)
             return newcomer, sim
@@ -140,9 +149,20 @@ async def test_the_readme_ends_with_a_halted_golem(follow):
     assert len(sim.effects) == 1
 
 
+async def test_the_tutorial_goes_as_it_says(follow):
+    newcomer, _ = await follow("docs/tutorial.md", tokens=())
+    said = {line.removeprefix("ssh -p 2222 localhost "): out for line, out in newcomer.said.items()}
+
+    assert len(newcomer.in_the_app) == 4
+    assert "runway" in said["ask what is the runway of quill"].lower()
+    assert "accepted and confirmed" in said["halt quill"]
+    assert "below" in said["alert thresholds"]
+    assert "bob" in said["audit"]
+
+
 @pytest.mark.slow
 async def test_the_operating_page_ends_with_a_certificate_that_lets_its_holder_in(follow):
-    newcomer, _ = await follow("docs/operating.md")
+    newcomer, _ = await follow("docs/how-to/let-people-in.md")
 
     (newcomer.folder / "id_ed25519").replace(newcomer.folder / "me_key")
     (newcomer.folder / "id_ed25519.pub").replace(newcomer.folder / "me_key.pub")
@@ -153,7 +173,7 @@ async def test_the_operating_page_ends_with_a_certificate_that_lets_its_holder_i
 
 @pytest.mark.slow
 async def test_the_deploying_page_makes_a_sound_server_and_keys_that_one_accepts(follow):
-    newcomer, _ = await follow("docs/deploying.md")
+    newcomer, _ = await follow("docs/how-to/deploy.md")
 
     assert re.search(r"\bok +users", newcomer.said["bardo doctor"])
     async with scratch_core(newcomer.folder / "pod", keys=newcomer.folder / "bardo-keys") as core:

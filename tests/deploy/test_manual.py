@@ -5,6 +5,7 @@ import re
 import pytest
 
 from app.screens.registry import find_screen
+from scripts.reference import generated
 from service.base.errors import UsageError
 from service.verbs.grammar import grammar_of
 from service.verbs.invocation import parse_invocation
@@ -117,3 +118,16 @@ def test_every_link_anchor_picture_and_named_file_exists():
 
     assert not broken, "\n".join(map(str, broken))
     assert count > 100
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / link.partition("#")[0] for link in manual.links(index) if link[0] != "#"}
+
+    assert set(index.parent.rglob("*.md")) - listed == {index}
+
+
+def test_the_generated_pages_are_fresh():
+    stale = [path.name for path, text in generated().items() if path.read_text(encoding="utf-8") != text]
+
+    assert not stale, "run: python -m scripts.reference"

@@ -222,7 +222,7 @@ async def test_a_window_and_its_resizes():
     assert told[-1] == (299, 30)
 
 
-@pytest.mark.limit("Door", "Keys; keys waiting")
+@pytest.mark.limit("Door", "Keys typed")
 async def test_keys_are_served_at_their_pace_and_too_many_are_dropped():
     intake, served = InputReader(), []
     with frozen_clock() as clock:

@@ -1,4 +1,4 @@
-"""Limits of docs/limits.md, as written there: each takes its figure, and refuses one more and far more."""
+"""The manual's limits, as written there: each takes its figure, and refuses one more and far more."""
 
 import asyncssh
 import pytest

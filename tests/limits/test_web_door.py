@@ -109,7 +109,7 @@ async def test_a_silent_tab(service):
         await socket.close()
 
 
-@pytest.mark.limit("Browser", "A link; a code")
+@pytest.mark.limit("Browser", "A link to sign in")
 async def test_each_pass_expires(service):
     core = service.core
     with frozen_clock(passes) as clock:

@@ -1,4 +1,4 @@
-"""Trying a limit of docs/limits.md at its figure and far past it."""
+"""Trying a limit of docs/reference/limits.md at its figure and far past it."""
 
 import tracemalloc
 from contextlib import contextmanager

@@ -1,6 +1,6 @@
 """A Golem that misbehaves on command, and keeps a true record of what it did.
 
-It is written from `docs/protocol.md`, and shares no code with Bardo, its simulator or its kit.
+It is written from `docs/reference/protocol.md`, and shares no code with Bardo, its simulator or its kit.
 
     async with misbehaving(Habits(replay="ignored", zone_hours=2)) as golem:
         key = await service.add(golem.url)

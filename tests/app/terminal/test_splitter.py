@@ -70,7 +70,7 @@ def test_nothing_in_a_paste_becomes_a_key():
     ]
 
 
-@pytest.mark.limit("Door", "Keys; keys waiting")
+@pytest.mark.limit("Door", "Keys typed")
 def test_a_huge_paste_is_cut_and_its_end_is_still_found():
     for packets in ([b"x" * 16_384], [b"x" * 30_000] * 1000):
         with memory_capped(16_384):

@@ -158,7 +158,7 @@ async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunne
     port, (cert, key) = free_port(), self_signed(tmp_path)
     url = f"https://localhost:{port}/bardo"
     async with stage(tmp_path, web_url=url, web_proxy=["127.0.0.1"]) as (service, _, ops):
-        manual = (Path(__file__).parents[4] / "docs" / "browser.md").read_text()
+        manual = (Path(__file__).parents[4] / "docs/how-to/serve-browsers.md").read_text()
         location = re.search(r"```nginx\n(.*?)```", manual, re.S)[1].replace("8022", str(service.web_port))
         (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, cert=cert, key=key, location=location))
         device = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
