@@ -6,7 +6,7 @@ whose slots make panes. Frames, focus and ages are the shell's job.
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from typing import Any, Final, Protocol, TypeVar
@@ -18,6 +18,7 @@ from app.canvas.cells import EMPTY, STAGE
 from app.panes.editor import NO_INPUT, InputRefused
 from app.panes.reader import GolemReader, ViewerData
 from app.spectre.sprite import Sprite, SpriteKind
+from app.widgets.context import Memory
 from golem.hermes.messages import Question, Response
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
@@ -139,7 +140,7 @@ class Scene(GolemReader):
     def __init__(
         self,
         viewer_state: ViewerState,
-        memory: dict[Hashable, Any] | None = None,
+        memory: Memory | None = None,
         panes: Callable[[str], Pane] | None = None,
         *,
         focused: bool = False,

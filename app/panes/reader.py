@@ -8,7 +8,7 @@ from typing import Any, Final, TypeVar, cast
 from app import words
 from app.host import Host
 from app.preferences import Preferences
-from app.widgets.context import WidgetContext
+from app.widgets.context import Memory, WidgetContext
 from golem.alerts import Alerts, Setup
 from golem.flags import Flagged
 from golem.left_out import LeftOut, under
@@ -56,7 +56,7 @@ class _TrackedState:
 class GolemReader(WidgetContext):
     """Reads the selected Golem and the host for one pane, and tells when any of that has changed."""
 
-    def __init__(self, viewer_state: ViewerData, memory: dict[Hashable, Any] | None) -> None:
+    def __init__(self, viewer_state: ViewerData, memory: Memory | None) -> None:
         state, preferences = viewer_state.view.state, viewer_state.preferences
         super().__init__(
             now=viewer_state.now,

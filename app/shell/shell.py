@@ -2,8 +2,9 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, Final
+from typing import Final
 
 from textual.geometry import Region
 
@@ -25,7 +26,7 @@ from app.shell.mouse import click, scroll
 from app.shell.terminal_actions import TerminalActions
 from app.shell.tile import PaintPass
 from app.shell.workspace import Workspace
-from app.widgets.context import AROUSED
+from app.widgets.context import AROUSED, Memory, new_memory
 from golem.state import Urgency
 from golem.view import GolemKey, GolemView
 
@@ -69,7 +70,7 @@ class Shell:
         self._edition = 0
         self._poll = self._second = self._stirred = self._searched = -1
         self._due = -math.inf
-        self._watcher_memory: dict[Hashable, Any] = {}
+        self._watcher_memory = defaultdict[Hashable, Memory](new_memory)
 
     @property
     def preferences(self) -> Preferences:
@@ -230,9 +231,7 @@ class Shell:
             return
         known = set(navigator.modals)
         for watcher in registry.WATCHERS:
-            watcher(
-                Scene(viewer_state, self._watcher_memory.setdefault((viewer_state.golem.key, watcher), {}))
-            )
+            watcher(Scene(viewer_state, self._watcher_memory[viewer_state.golem.key, watcher]))
         for layer in set(navigator.modals) - known:
             layer.unasked_at = (
                 viewer_state.now if self._picture else -math.inf

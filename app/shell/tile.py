@@ -1,8 +1,8 @@
 """A pane in its place, with the cells that it last drew. It is repainted only when that is due."""
 
 import math
-from collections.abc import Callable, Hashable
-from typing import Any, Final, NamedTuple
+from collections.abc import Callable
+from typing import Final, NamedTuple
 
 from textual.geometry import Region
 
@@ -12,6 +12,7 @@ from app.canvas.cells import BOLD, DECAYS, Glyphs, blank_cells
 from app.canvas.inks import Ink
 from app.panes.pane import Pane, Scene, Slot, Unavailable, ViewerState
 from app.shell.frame import age_tag, draw_frame, draw_unavailable
+from app.widgets.context import new_memory
 from golem.left_out import describe
 
 FOCUS_SECONDS: Final = 0.3
@@ -38,7 +39,7 @@ class Tile:
         self.scene: Scene | None = None
         self.due = math.inf
         self._panes, self._paper = panes, paper
-        self._memory: dict[Hashable, Any] = {}
+        self._memory = new_memory()
         self._placed: object = None
         self._framed: object = None
         self._focused_at: float | None = None

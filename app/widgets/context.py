@@ -1,18 +1,26 @@
 """All that a widget knows besides its data: the time, the Golem's condition, and what it drew before."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, MutableMapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
+from cachetools import FIFOCache
+
 from golem.values import Phase
 
 T = TypeVar("T")
+Memory = MutableMapping[Hashable, Any]  # what widgets keep from one frame to the next
+
+
+def new_memory() -> Memory:
+    return FIFOCache(MAX_MEMORIES)
+
 
 AROUSED: Final = 0.4
-EASING_STEP_SECONDS: Final = 1 / 12
 MAX_MEMORIES: Final = 512
+EASING_STEP_SECONDS: Final = 1 / 12
 
 
 class ValueChange(NamedTuple, Generic[T]):
@@ -41,7 +49,7 @@ class WidgetContext:
     speed: float = 1.0
     zone: tzinfo = UTC
     stagger: float = 0.0  # how long after the round second this viewer's steady repaints fall
-    memory: dict[Hashable, Any] = field(default_factory=dict)  # outlives this moment
+    memory: Memory = field(default_factory=dict)  # outlives this moment
     due: float = math.inf
 
     @property
@@ -66,7 +74,7 @@ class WidgetContext:
         last, previous, at = self.memory.get(name) or (value, None, self.now)
         if value != last:
             previous, at = last, self.now
-        self._keep(name, (value, previous, at))
+        self.memory[name] = (value, previous, at)
         return ValueChange(previous, max(self.now - at, 0.0))
 
     def eased(
@@ -80,12 +88,7 @@ class WidgetContext:
             # From the last true value, not the one shown: a stream of changes must not leave it behind.
             start, at = end, self.now
             shown = target if self.still else end
-        self._keep(name, (start, target, at))
+        self.memory[name] = (start, target, at)
         if shown != target:
             self.again_in(step)
         return float(shown)
-
-    def _keep(self, name: Hashable, value: object) -> None:
-        if name not in self.memory and len(self.memory) >= MAX_MEMORIES:
-            del self.memory[next(iter(self.memory))]
-        self.memory[name] = value
