@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TextIO
 
 from service.base.errors import BardoError
+from service.base.waiting import within
 
 # -P: a folder called `simulator` in the working directory must not stand in for ours.
 SIMULATOR = (sys.executable, "-P", "-m", "simulator")
@@ -31,10 +32,7 @@ async def simulator_process(
 
     async def address() -> str:
         assert simulator.stdout
-        first_line = b""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(patience):
-                first_line = await simulator.stdout.readline()
+        first_line = await within(patience, simulator.stdout.readline()) or b""
         if found := re.search(r"http://127\.0\.0\.1:\d+", first_line.decode()):
             return found[0]
         where = log.name if log else "The server's log"

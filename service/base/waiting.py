@@ -16,6 +16,17 @@ async def within(seconds: float | None, work: Awaitable[T]) -> T | None:
     return None
 
 
+async def unless_stopped(stop: asyncio.Event, work: Awaitable[T]) -> T | None:
+    """Return the result of `work`, or cancel it and return None once `stop` is set."""
+    working, stopping = asyncio.ensure_future(work), asyncio.create_task(stop.wait())
+    try:
+        await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
+        return None if stop.is_set() else working.result()
+    finally:
+        working.cancel()
+        stopping.cancel()
+
+
 class Signal:
     """Wakes those who wait for a condition. Unlike `asyncio.Condition`, plain functions can notify."""
 

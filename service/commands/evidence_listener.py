@@ -21,7 +21,7 @@ from golem.view import GolemKey, GolemView, HaltStatus, LinkStatus, Trading
 from service.accounts.core import Core
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
-from service.base.waiting import within
+from service.base.waiting import Signal, within
 from service.commands import conversation, halts, proofs, store
 from service.commands.evidence import EvidenceReader
 from service.commands.pending_audit import PendingAudit
@@ -64,6 +64,7 @@ class EvidenceListener:
         self._started = False
         self._unsaved = False
         self._saving = False
+        self.save_progress = Signal()
         self._doubt = False  # whether it trades is worth asking it now
         self._asked_at = -math.inf
         self._loading = asyncio.Lock()
@@ -251,6 +252,7 @@ class EvidenceListener:
             self.note(*self._reply_stream.close_stalled(now), self._reader.overdue_commit(now))
             self._reconsider()
             self._nudge.clear()
+            self.save_progress.notify()  # the store may have failed before a save began
             # Beside this loop, so that a store that hangs holds up no deadline.
             wanted = (self._unsaved or self._reply_stream.whole()) and not self._pending_audit.of(self._key)
             if wanted and not self._core.database.health.fault and (saving is None or saving.done()):
@@ -276,6 +278,7 @@ class EvidenceListener:
             raise
         finally:
             self._saving = False
+            self.save_progress.notify()
             self._nudge.set()
 
     def _asking_interval(self) -> float | None:

@@ -178,15 +178,13 @@ class CommandService:
 
     async def _once_saved(self, key: GolemKey, receipt: Receipt) -> Receipt:
         """Waits a little for the store, so that `receipt` and `audit` agree with what is about to be said."""
-        deadline, evidence_listener = (
-            time.monotonic() + self.patience.store,
-            self._evidence_listeners.get(key),
+        if (listener := self._evidence_listeners.get(key)) is None:
+            return receipt
+        health = self._core.database.health
+        await within(
+            self.patience.store, listener.save_progress.wait_for(lambda: listener.is_saved or health.fault)
         )
-        while evidence_listener and not (evidence_listener.is_saved or self._core.database.health.fault):
-            if time.monotonic() >= deadline:
-                break
-            await asyncio.sleep(self.patience.poll / 10)
-        row = evidence_listener.command(receipt.wire_id) if evidence_listener else None
+        row = listener.command(receipt.wire_id)
         return receipt_of(row, receipt.golem) if row else receipt
 
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:

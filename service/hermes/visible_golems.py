@@ -9,7 +9,7 @@ from typing import Any, Final, TypeVar
 from golem.alerts import Alerts
 from golem.fleet import fingerprint, identity_of
 from golem.hermes.messages import Pointer
-from golem.history import DerivedQuery, Log, Series, Trades
+from golem.history import Trades
 from golem.ledger.queries import Sums, TradeTotals
 from golem.queries import Answer, Query, Status
 from golem.state import GolemState
@@ -130,7 +130,7 @@ def visible_live(
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
         # A span that ends now is never asked for twice, so it would only crowd the query cache.
         async with sources.history_turn:
-            recorded = await _recorded(sources.reader, key, query)
+            recorded = await sources.reader.answer(key, query)
         return recorded or await pool.fetch(key, query)
 
     return VisibleGolems(core, caller, alert_cache, pool.view, source, pool.attend, pool.settle_trades)
@@ -152,18 +152,6 @@ async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:
     reader = HistoryReader(core.database)
 
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
-        return await _recorded(reader, key, query) or Answer(Status.UNSUPPORTED)
+        return await reader.answer(key, query) or Answer(Status.UNSUPPORTED)
 
     return VisibleGolems(core, caller, await AlertCache.load(core), views.get, source)
-
-
-async def _recorded(reader: HistoryReader, key: GolemKey, query: Query[Any]) -> Answer[Any] | None:
-    now = time.time()
-    match query:
-        case Log():
-            return Answer(Status.READY, await reader.page(key, query), now)
-        case DerivedQuery():
-            return Answer(Status.READY, await reader.derive(key, query), now)
-        case Series():
-            return Answer(Status.READY, await reader.series(key, query, now), now)
-    return None

@@ -1,16 +1,17 @@
 """One question to the records of many Golems at once."""
 
 import math
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, func, or_, select
 
 from golem.history import Gaps, Log, Trades
 from golem.state import Gap, Record
 from golem.view import GolemKey
+from service.history.rows import oldest_first
 from service.history.trades import listing
 from service.store.bulk import CHUNK_ROWS
 from service.store.database import Database
@@ -40,27 +41,14 @@ class FleetQuery:
             )
         return _decoded(rows, log), total or 0
 
-    async def _pages(
-        self, log: Log[R], *more: ColumnElement[bool]
-    ) -> AsyncIterator[list[tuple[GolemKey, R]]]:
-        """Every match, oldest first. No transaction stays open while a slow reader takes a page."""
-        place = (RecordRow.at, RecordRow.serial)
-        query = select(RecordRow.golem_id, RecordRow.body, *place).where(*self._conditions(log), *more)
-        query = following = query.order_by(*place).limit(CHUNK_ROWS)
-        while True:
-            async with self._database.read() as session:
-                rows = (await session.execute(following)).all()
-            if not rows:
-                return
-            yield _decoded(rows, log)
-            following = query.where(
-                RecordRow.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial)
-            )
-
     async def gaps(self, since: float, until: float) -> list[tuple[GolemKey, Gap]]:
         """Those that touch the period, however long before it they began."""
         lasted = or_(RecordRow.amount.is_(None), RecordRow.amount >= since)
-        pages = self._pages(Gaps(until=until), lasted)
+        log = Gaps(until=until)
+        query = select(RecordRow.golem_id, RecordRow.body).where(*self._conditions(log), lasted)
+        pages = (
+            _decoded(rows, log) async for rows in oldest_first(self._database, query, RecordRow, CHUNK_ROWS)
+        )
         return [(key, gap) async for page in pages for key, gap in page if (gap.until or math.inf) >= since]
 
     def _conditions(self, log: Log[Any]) -> list[ColumnElement[bool]]:

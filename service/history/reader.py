@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
@@ -26,6 +27,7 @@ from golem.history import (
     Trades,
 )
 from golem.ledger.queries import Profit, TradeTotals
+from golem.queries import Answer, Query, Status
 from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
 from service.history.buckets import FINEST, GRAINS, CurveWindow, curve, grain_for
@@ -52,6 +54,18 @@ _ORDERS: dict[Sort, tuple[Any, ...]] = {
 class HistoryReader:
     def __init__(self, database: Database) -> None:
         self._database, self._walks = database, TradeScans(database)
+
+    async def answer(self, key: GolemKey, query: Query[Any], end: float | None = None) -> Answer[Any] | None:
+        """Answer a query about the record, or return None for any other. A series ends at `end`, or now."""
+        now = time.time()
+        match query:
+            case Log():
+                return Answer(Status.READY, await self.page(key, query), now)
+            case DerivedQuery():
+                return Answer(Status.READY, await self.derive(key, query), now)
+            case Series():
+                return Answer(Status.READY, await self.series(key, query, end or now), now)
+        return None
 
     async def page(self, key: GolemKey, log: Log[R]) -> Rows[R]:
         if isinstance(log, Trades):

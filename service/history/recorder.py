@@ -139,12 +139,6 @@ async def stored_state(database: Database, key: GolemKey) -> GolemState:
     return _restored(row, saved.state if saved else None).state if row else GolemState()
 
 
-async def stored_offer(database: Database, key: GolemKey) -> Offer | None:
-    """For a process without a pool: its discovery document, as it was last read."""
-    restored = (await Recorder(database).restore([key])).get(key)
-    return restored.offer if restored else None
-
-
 def _pack(states: Mapping[GolemKey, GolemState]) -> dict[GolemKey, bytes]:
     return {key: zlib.compress(msgspec.json.encode(state), 1) for key, state in states.items()}
 

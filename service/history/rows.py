@@ -1,12 +1,17 @@
 """How each log's records become rows, and how many of them are kept."""
 
+from collections.abc import AsyncIterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
+from sqlalchemy import Select, tuple_
 
 from golem.history import Costs, Dreams, Events, Gaps, Learned, Log, Notices, Permits, Ticks, Trades
 from golem.state import DreamCycle, Entry, Gap, InferenceCall, Knowledge, Notice, Permit, Record, Tick
+from service.store.database import Database
+from service.store.tables.history import RecordRow
+from service.store.tables.trades import TradeRow
 
 # The newest rows kept for each Golem. Trades and permits are never thinned.
 KEPT_ROWS = {
@@ -80,3 +85,19 @@ def reuses_id(stored: Record, record: Record) -> bool:
 
 def _tier(tier: int | None) -> str | None:
     return None if tier is None else f"T{tier}"
+
+
+async def oldest_first(
+    database: Database, query: Select[Any, Any], table: type[RecordRow | TradeRow], size: int
+) -> AsyncIterator[Sequence[Any]]:
+    """Yield the query's rows a page at a time. No transaction stays open while a slow reader takes one."""
+    place = (table.at, table.serial)
+    ordered = following = query.add_columns(*place).order_by(*place).limit(size)
+    while True:
+        async with database.read() as session:
+            rows = (await session.execute(following)).all()
+        if rows:
+            yield rows
+        if len(rows) < size:
+            return
+        following = ordered.where(table.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial))

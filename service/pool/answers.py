@@ -9,7 +9,6 @@ from golem.decoding import DecodeRun
 from golem.dreaming import Distances
 from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.dreams import DreamById
-from golem.history import DerivedQuery, Log, Series
 from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
 from golem.state import Mode
@@ -96,23 +95,16 @@ class Answers:
             return await self._resource(query)
         if isinstance(query, Distances):
             return await self._sources.embeddings.answer(query)
-        key, reader = self._live.golem.key, self._sources.reader
+        key = self._live.golem.key
         queue = nullcontext() if self.query_cache.is_awaited(query) else self._sources.screens_turn
         async with queue, self._sources.history_turn:
             if self.query_cache.drop_if_forgotten(query):
                 return Answer(Status.LOADING)
-            now = time.time()
-            match query:
-                case Log():
-                    return Answer(Status.READY, await reader.page(key, query), now)
-                case DerivedQuery():
-                    return Answer(Status.READY, await reader.derive(key, query), now)
-                case OracleQuery():
-                    return Answer(Status.READY, await self._sources.oracle.answer(key, query), now)
-                case Series():
-                    end = self._live.state.heard_at if self._live.dead else None
-                    return Answer(Status.READY, await reader.series(key, query, end or now), now)
-        return _UNSUPPORTED
+            if isinstance(query, OracleQuery):
+                now = time.time()
+                return Answer(Status.READY, await self._sources.oracle.answer(key, query), now)
+            end = self._live.state.heard_at if self._live.dead else None
+            return await self._sources.reader.answer(key, query, end) or _UNSUPPORTED
 
     async def _resource(self, resource: Resource[Any]) -> Answer[Any]:
         """The Golem's own answer; where it has none to give, its relay's."""

@@ -13,6 +13,7 @@ from service.accounts.golems import note_identity
 from service.accounts.route import Route
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.base.waiting import within
 from service.pool.connection import GolemConnection
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
@@ -208,11 +209,9 @@ class Reconnector:
         self.hurry.clear()
         await asyncio.sleep(route_health.soonest - time.monotonic())
         while not route_health.due(now := time.monotonic()):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(route_health.next_due - now):
-                    await self.hurry.wait()
-                    self.hurry.clear()
-                    route_health.hurry()
+            if await within(route_health.next_due - now, self.hurry.wait()):
+                self.hurry.clear()
+                route_health.hurry()
 
     async def _identify(self, reported: str) -> None:
         live = self._live

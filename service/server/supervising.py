@@ -1,6 +1,5 @@
 """`bardo serve --workers N`, as the supervisor's process runs it."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from service.accounts.core import open_core
 from service.base import process
 from service.base.settings import Settings
+from service.base.waiting import unless_stopped
 from service.net.ports import bind
 from service.server.monitoring.server import open_monitor
 from service.server.monitoring.workers import WorkersMonitor
@@ -27,12 +27,8 @@ async def supervise(settings: Settings, announce: Callable[[dict[str, Any], bool
         supervisor = Supervisor(settings, listeners)
         monitor.workers = supervisor.workers
         stack.push_async_callback(supervisor.stop)
-        starting, stopping = asyncio.create_task(supervisor.start()), asyncio.create_task(stop.wait())
-        stack.callback(starting.cancel)
-        stack.callback(stopping.cancel)
-        await asyncio.wait([starting, stopping], return_when=asyncio.FIRST_COMPLETED)
-        if not stop.is_set():
+        if (said := await unless_stopped(stop, supervisor.start())) is not None:
             metrics = str(monitor.address) if monitor.address else None
-            await announce(starting.result() | {"metrics": metrics}, has_users)
-            await stopping
+            await announce(said | {"metrics": metrics}, has_users)
+            await stop.wait()
         monitor.draining = True

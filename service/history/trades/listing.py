@@ -7,13 +7,14 @@ from typing import Any, Final
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import MAX_PAGE_ROWS, MAX_SEARCH_WORDS, Gaps, Rows, Sort, Trades
 from golem.ledger.queries import Grouping
 from golem.state import Gap, Trade
 from golem.view import GolemKey
+from service.history.rows import oldest_first
 from service.history.status_summary import StatusSummary
 from service.history.trades.rows import ListCopy, decode_trade
 from service.store.database import Database
@@ -132,17 +133,9 @@ async def every_stored_page(
     """The same as rows, each of which begins with its Golem and its body."""
     async with database.read() as session:
         lives = await lives_of(session, keys[0], log) if len(keys) == 1 else None
-    place = (TradeRow.at, TradeRow.serial)
-    query = select(TradeRow.golem_id, TradeRow.body, *place).where(*conditions(keys, lives, log))
-    query = following = query.order_by(*place).limit(PAGE_ROWS)
-    while True:
-        async with database.read() as session:
-            rows = (await session.execute(following)).all()
-        if rows:
-            yield rows
-        if len(rows) < PAGE_ROWS:
-            return
-        following = query.where(TradeRow.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial))
+    query = select(TradeRow.golem_id, TradeRow.body).where(*conditions(keys, lives, log))
+    async for rows in oldest_first(database, query, TradeRow, PAGE_ROWS):
+        yield rows
 
 
 async def stored_gaps(

@@ -4,7 +4,6 @@ import asyncio
 import shlex
 import shutil
 import sys
-from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -16,6 +15,7 @@ from service.base.errors import BardoError, Exit
 from service.base.logs import configure_logging
 from service.base.settings import Address, load_settings
 from service.base.simulator_process import START_SECONDS
+from service.base.waiting import unless_stopped
 from service.doors.ssh.door import open_ssh_door
 from service.doors.web.door import open_web_door
 from service.runtime import open_runtime
@@ -64,11 +64,9 @@ async def _host(console: Console, home: DemoHome) -> int:
             await stack.enter_async_context(web_door(USUAL_WEB_ADDRESS))
         except BardoError:
             await stack.enter_async_context(web_door(USUAL_WEB_ADDRESS._replace(port=0)))
-        starting = asyncio.create_task(golems.add_demo_golems(runtime, await simulator_address()))
-        await _first_of(starting, stop)
+        await unless_stopped(stop, golems.add_demo_golems(runtime, await simulator_address()))
         if stop.is_set():
             return Exit.DONE
-        starting.result()
         home.point_ssh_at(door.address, runtime.core.keyring.host_public_key)
 
         await _announce(
@@ -79,7 +77,7 @@ async def _host(console: Console, home: DemoHome) -> int:
             await stop.wait()
             return Exit.DONE
         ssh = await asyncio.create_subprocess_exec(*home.ssh_command)
-        await _first_of(ssh.wait(), stop)
+        await unless_stopped(stop, ssh.wait())
     # With the door closed, ssh has been sent the bytes that restore the terminal.
     return await _see_out(ssh, stop)
 
@@ -99,7 +97,7 @@ async def _join(console: Console, home: DemoHome) -> int:
         return Exit.DONE
     stop = process.stop_signal()
     ssh = await asyncio.create_subprocess_exec(*home.ssh_command)
-    await _first_of(ssh.wait(), stop)
+    await unless_stopped(stop, ssh.wait())
     return await _see_out(ssh, stop)
 
 
@@ -119,13 +117,6 @@ async def _announce(console: Console, home: DemoHome, core: Core, news: str) -> 
 
 def _can_open_ssh(console: Console) -> bool:
     return not console.json and sys.stdin.isatty() and sys.stdout.isatty() and shutil.which("ssh") is not None
-
-
-async def _first_of(work: Awaitable[object], stop: asyncio.Event) -> None:
-    waits = [asyncio.ensure_future(work), asyncio.create_task(stop.wait())]
-    await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    for wait in waits:
-        wait.cancel()
 
 
 async def _see_out(ssh: asyncio.subprocess.Process, stop: asyncio.Event) -> int:

@@ -7,7 +7,7 @@ import pytest
 from golem.history import Trades
 from golem.state import Mode
 from golem.view import LinkStatus
-from service.history.recorder import stored_offer, stored_state
+from service.history.recorder import Recorder, stored_state
 from tests.support.misbehaving import Misbehaviours, misbehaving
 from tests.support.pool import serving
 from tests.support.store_outage import outages
@@ -234,7 +234,12 @@ async def test_a_failing_state_route_shows_on_the_link_until_it_answers(service)
 async def test_its_offer_is_known_while_it_is_down_and_after_our_restart(service):
     async with misbehaving(Misbehaviours(speaks="typed")) as golem:
         key = await link(service, golem)
-        await until(lambda: stored_offer(service.core.database, key))
+
+        async def stored_offer():
+            stored = (await Recorder(service.core.database).restore([key])).get(key)
+            return stored and stored.offer
+
+        await until(stored_offer)
         golem.cut_off()
         await service.restart()
 
