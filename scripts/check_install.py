@@ -82,7 +82,7 @@ def check_page(link: str) -> None:
     """The templates, scripts and fonts are in the package."""
     names = [path.name for path in (CHECKOUT / "service/doors/web/static").iterdir()]
     opener = build_opener(ProxyHandler({}))
-    for path in ("./", "link", *(f"static/{name}" for name in (*names, "xterm.js"))):
+    for path in ("./", "link", *(f"static/{name}" for name in names)):
         opener.open(urljoin(link, path), timeout=PATIENCE_SECONDS).close()
 
 

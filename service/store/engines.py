@@ -67,7 +67,9 @@ def create_engine(url: URL, *, upkeep: bool = False) -> AsyncEngine:
     try:
         return _postgresql_engine(url, patient=upkeep)
     except ModuleNotFoundError:
-        raise StoreError("PostgreSQL needs an extra. Run: pip install 'bardo[postgresql]'") from None
+        raise StoreError(
+            "PostgreSQL needs an extra. In Bardo's folder, run: pip install '.[postgresql]'"
+        ) from None
 
 
 def for_writing(engine: AsyncEngine) -> AsyncEngine:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
-import textual_serve
 from aiohttp import web
 
 STATIC: Final = Path(__file__).with_name("static")
-_STOCK: Final = Path(textual_serve.__file__).with_name("static")
 _TYPES: Final = {
     ".css": "text/css",
     ".js": "text/javascript",
@@ -18,14 +16,6 @@ _TYPES: Final = {
     ".txt": "text/plain",
     ".woff2": "font/woff2",
 }
-
-# textual-serve's script is xterm.js and its add-ons, then a start-up that injects a style, cannot reconnect,
-# and fetches any address that the page's URL names. We keep the first part, and end it in our own way.
-_STOCK_START: Final = ',(()=>{"use strict";var e=i(72),'
-_OUR_START: Final = (
-    ";window.xterm={Terminal:i(856).Terminal,Fit:i(616).FitAddon,Webgl:i(180).WebglAddon,"
-    "Canvas:i(880).CanvasAddon,Unicode:i(544).Unicode11Addon,Links:i(832).WebLinksAddon}})();"
-)
 
 
 @dataclass(frozen=True)
@@ -35,15 +25,9 @@ class _Asset:
     tag: str
 
 
-def emulator_script() -> bytes:
-    script = (_STOCK / "js" / "textual.js").read_text(encoding="utf-8")
-    return (script[: script.index(_STOCK_START)] + _OUR_START).encode()
-
-
 class Assets:
     def __init__(self) -> None:
         bodies = {path.name: path.read_bytes() for path in STATIC.iterdir() if path.suffix in _TYPES}
-        bodies |= {"xterm.js": emulator_script(), "xterm.css": (_STOCK / "css" / "xterm.css").read_bytes()}
         self._assets = {
             name: _Asset(body, gzip.compress(body, 6), f'W/"{hashlib.sha256(body).hexdigest()[:16]}"')
             for name, body in bodies.items()

@@ -66,7 +66,7 @@ async def open_web_door(
         logger.addFilter(_NoRequestText())
         # No access log: the provider's code is in a URL.
         runner = web.AppRunner(
-            await server._make_app(),
+            server.application(),
             access_log=None,
             logger=logger,
             keepalive_timeout=IDLE_SECONDS,

@@ -1,4 +1,4 @@
-"""textual-serve's server, with a login in front and each tab's app in this process."""
+"""The web door's routes: a login in front, and each tab's app in this process."""
 
 from pathlib import Path
 from typing import Final
@@ -6,7 +6,6 @@ from typing import Final
 import aiohttp_jinja2
 import jinja2
 from aiohttp import web
-from textual_serve.server import Server
 from yarl import URL
 
 from service.doors.web.assets import Assets
@@ -17,30 +16,28 @@ from service.doors.web.tab import SIGN_IN, Tab
 from service.doors.web.wallet_page import SigningPage
 from service.runtime import Runtime
 
+TEMPLATES: Final = Path(__file__).with_name("templates")
 MAX_BODY_BYTES: Final = 4096
 MAX_MESSAGE_BYTES: Final = 64 * 1024
 PING_SECONDS: Final = 30.0
 
 
-class WebServer(Server):
+class WebServer:
     def __init__(self, runtime: Runtime, url: str, ssh: str) -> None:
-        super().__init__(
-            "", title="Bardo", public_url=url, templates_path=Path(__file__).with_name("templates")
-        )
+        self._url = url
         self.tabs: set[Tab] = set()
         self._runtime = runtime
         self._guard = RequestGuard(runtime.core.settings)
         self._cookies = Cookies(runtime.core, self._guard)
         self._sign_in = SignIn(runtime.core, self._guard, self._cookies, ssh)
 
-    async def _make_app(self) -> web.Application:
-        """None of the stock routes: they list a folder and offer downloads to anyone."""
+    def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard.check], client_max_size=MAX_BODY_BYTES)
         app.on_response_prepare.append(add_headers)
-        aiohttp_jinja2.setup(app, loader=jinja2.FileSystemLoader(self.templates_path), autoescape=True)
+        aiohttp_jinja2.setup(app, loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
         routes = [
-            web.get("/", self.handle_index),
-            web.get("/ws", self.handle_websocket),
+            web.get("/", self._handle_index),
+            web.get("/ws", self._handle_websocket),
             web.get("/session", self._handle_session),
             web.get("/static/{name}", Assets().serve),
             *self._sign_in.routes(),
@@ -48,7 +45,7 @@ class WebServer(Server):
             *SigningPage(self._runtime, self._guard).routes(),
         ]
         app.add_routes(routes)
-        if prefix := URL(self.public_url).path.rstrip("/"):  # for a proxy that leaves the subpath on
+        if prefix := URL(self._url).path.rstrip("/"):  # for a proxy that leaves the subpath on
             app.add_routes(web.route(route.method, prefix + route.path, route.handler) for route in routes)
             app.router.add_get(prefix, _add_slash)
         return app
@@ -59,9 +56,9 @@ class WebServer(Server):
             return []
         from service.doors.web.single_sign_on import SingleSignOn  # Authlib is slow to load
 
-        return SingleSignOn(core, self._guard, self._cookies, self._sign_in, self.public_url).routes()
+        return SingleSignOn(core, self._guard, self._cookies, self._sign_in, self._url).routes()
 
-    async def handle_index(self, request: web.Request) -> web.StreamResponse:
+    async def _handle_index(self, request: web.Request) -> web.StreamResponse:
         if session := await self._cookies.session(request):
             return aiohttp_jinja2.render_template("app.html", request, {"user": session.caller.name})
         return self._sign_in.page(request)
@@ -70,7 +67,7 @@ class WebServer(Server):
         """A page cannot see why its socket was refused, so it asks here."""
         return web.Response(status=204 if await self._cookies.session(request) else 401)
 
-    async def handle_websocket(self, request: web.Request) -> web.WebSocketResponse:
+    async def _handle_websocket(self, request: web.Request) -> web.WebSocketResponse:
         if (session := await self._cookies.session(request)) is None:
             raise web.HTTPUnauthorized(text="Sign in first.")
         if len(self.tabs) >= (limit := self._runtime.core.settings.max_connections):

@@ -9,7 +9,6 @@ from typing import Any, Final
 import msgspec
 import structlog
 from aiohttp import WSMsgType, web
-from textual_serve.server import to_int
 
 from app.screens.registry import find_screen
 from app.shell import browser_state
@@ -35,8 +34,16 @@ RETRY, WAIT, SIGN_IN = "retry", "wait", "sign-in"
 log = structlog.get_logger()
 
 
+def _number(text: str) -> int:
+    """The integer in a query's value, or 0 if it is none."""
+    try:
+        return int(text)
+    except ValueError:
+        return 0
+
+
 def _last_place(query: Mapping[str, str]) -> LastPlace | None:
-    if not (number := to_int(query.get("golem", "")[:18], 0)):
+    if not (number := _number(query.get("golem", "")[:18])):
         return None
     name, owner = (inert(query.get(part, ""), MAX_WORD_CHARS) for part in ("name", "owner"))
     return LastPlace(GolemKey(number), name, owner, query.get("locked") != "false")
@@ -91,7 +98,7 @@ class Tab:
     async def _show(self, query: Mapping[str, str]) -> None:
         """The query is only a wish: a Golem that is not in the roster is not shown, and the shell says so."""
         caller, screen = self.session.caller, None
-        self._resize(to_int(query.get("width", "")[:6], 0), to_int(query.get("height", "")[:6], 0))
+        self._resize(_number(query.get("width", "")[:6]), _number(query.get("height", "")[:6]))
         with suppress(LookupError):
             screen = find_screen(query["screen"][:100]).name
         settings = {"reduced-motion": "on"} if "still" in query else {}

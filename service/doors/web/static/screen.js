@@ -26,7 +26,12 @@ export async function openScreen(element) {
   // The emulator measures its cell once, so the font must be here first.
   const faces = ['1em "Bardo Mono"', 'bold 1em "Bardo Mono"', '1em "Bardo Symbols"'];
   await Promise.allSettled(faces.map((face) => document.fonts.load(face)));
-  const { Terminal, Fit, Webgl, Canvas, Unicode, Links } = window.xterm;
+  const { Terminal } = window;
+  const { CanvasAddon } = window.CanvasAddon;
+  const { FitAddon } = window.FitAddon;
+  const { Unicode11Addon } = window.Unicode11Addon;
+  const { WebLinksAddon } = window.WebLinksAddon;
+  const { WebglAddon } = window.WebglAddon;
   const terminal = new Terminal({
     allowProposedApi: true,
     fontFamily: FONT,
@@ -35,10 +40,10 @@ export async function openScreen(element) {
     scrollback: 0,
     theme: { background: "#060608", foreground: "#988090", cursor: "#060608", selectionBackground: "#7a506080" },
   });
-  const fit = new Fit();
-  const renderer = hasFastWebgl() ? new Webgl() : new Canvas();
-  renderer.onContextLoss?.(() => terminal.loadAddon(new Canvas()));
-  for (const addon of [fit, renderer, new Unicode(), new Links()]) terminal.loadAddon(addon);
+  const fit = new FitAddon();
+  const renderer = hasFastWebgl() ? new WebglAddon() : new CanvasAddon();
+  renderer.onContextLoss?.(() => terminal.loadAddon(new CanvasAddon()));
+  for (const addon of [fit, renderer, new Unicode11Addon(), new WebLinksAddon()]) terminal.loadAddon(addon);
   terminal.unicode.activeVersion = "11";
   terminal.open(element);
   fit.fit();
