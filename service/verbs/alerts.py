@@ -138,8 +138,6 @@ async def set_threshold(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     figure
         nav, cash or pnl (over 24 hours) in the Golem's own unit; balance in USDC; runway in hours; vitality
         in percent. With --position: value or profit in its unit, or a loan's health.

@@ -49,8 +49,6 @@ async def show(
         Only what was done to this user, or to this OWNER/NAME, even if since removed.
     action
         Only this action, such as key.add, or its group, such as key.
-    since
-        From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.
     until
         To when, written the same way. A date takes in its whole day.
     limit

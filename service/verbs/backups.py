@@ -45,8 +45,6 @@ async def backup(
         Add the server's keys and secret settings. Whoever has the file then has every stored token.
     replace
         Write over an earlier backup of that name.
-    database
-        The database's URL, if the server is given it as a flag.
     """
     settings, file = load_settings(console.home, database=database), _path(file)
     if file.is_dir():
@@ -91,8 +89,6 @@ async def restore(
         What `bardo backup` wrote.
     replace
         Restore over a database that holds data, which is first saved in backups/ of the home.
-    database
-        The database's URL, if the server is given it as a flag.
     """
     settings = load_settings(console.home, database=database)
     url, keys = parse_url(settings.database_url, settings.home), KeyFolder(settings.keys_folder)

@@ -34,12 +34,8 @@ async def add(
         Lower-case letters, digits and hyphens.
     url
         Its base address, or any other route: see `help route add`.
-    token_file
-        A file that holds its token or API key; - is standard input.
     simulated
         It is a simulator: label it so, and never sum it with real Golems.
-    host_key
-        For ssh://, the fingerprint of the host's key.
     """
     caller = call.caller
     call.core.access.require_full_key(caller)
@@ -80,8 +76,6 @@ async def change(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     url
         Its new base address.
     token_file
@@ -108,13 +102,7 @@ async def change(
 
 
 async def rotate(call: Call, golem: str, /) -> None:
-    """Replace a Golem's token with the one on standard input. Its link is dialled anew at once.
-
-    Parameters
-    ----------
-    golem
-        NAME, or OWNER/NAME.
-    """
+    """Replace a Golem's token with the one on standard input. Its link is dialled anew at once."""
     await change(call, golem, token_file=STANDARD_INPUT)
 
 
@@ -123,8 +111,6 @@ async def rename(call: Call, golem: str, name: str, /) -> None:
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     name
         Lower-case letters, digits and hyphens.
     """
@@ -139,8 +125,6 @@ async def tag(call: Call, golem: str, /, *tags: str) -> None:
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     tags
         Lower-case letters, digits and hyphens.
     """
@@ -152,8 +136,6 @@ async def untag(call: Call, golem: str, /, *tags: str) -> None:
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     tags
         As `golem list` shows them.
     """
@@ -174,13 +156,7 @@ async def _retag(call: Call, name: str, add: tuple[str, ...] = (), remove: tuple
 
 
 async def confirm(call: Call, golem: str, /) -> None:
-    """Accept that a Golem now reports another id. Until its owner does, it is sent no command.
-
-    Parameters
-    ----------
-    golem
-        NAME, or OWNER/NAME.
-    """
+    """Accept that a Golem now reports another id. Until its owner does, it is sent no command."""
     before = call.core.access.resolve(call.caller, golem, Role.OWNER)
     after = await golems.confirm_identity(call.core, call.caller, before.key)
     said = f"{after.full_name} has not changed its id; there is nothing to confirm."
@@ -196,8 +172,6 @@ async def remove(call: Call, golem: str, /, *, force: bool = False) -> None:
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     force
         Even if its wallet holds funds, or it has a grant that can still be spent.
     """

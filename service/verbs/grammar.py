@@ -50,6 +50,17 @@ _VALUE_NAMES = {
     "since": "WHEN",
     "at": "WHEN",
 }
+# The help for parameters that many verbs have, where a verb's docstring gives none of its own.
+_COMMON_HELP = {
+    "database": "The database's URL, if the server is given it as a flag.",
+    "golem": "NAME, or OWNER/NAME.",
+    "grantee": "A user's name.",
+    "host_key": "For ssh://, the fingerprint of the host's key.",
+    "request_id": "Your own name for this command. Repeating it returns the first receipt and sends nothing.",
+    "since": "From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.",
+    "tag": "Those of them that have this tag.",
+    "token_file": "A file that holds its token or API key; - is standard input.",
+}
 # Flags that hold a number of these many seconds. Each also takes a duration, such as 90s or 1w.
 _DURATION_FLAGS = {"--wait": 1, "--seconds": 1, "--token-seconds": 1, "--days": 86_400}
 
@@ -124,7 +135,7 @@ def _without_first_parameter(function: Any) -> Any:
 def _argument(parsed: Any) -> Argument:
     field = parsed.field_info
     many = field.kind is inspect.Parameter.VAR_POSITIONAL or parsed.token_count()[1]
-    text = " ".join((parsed.parameter.help or "").split())
+    text = " ".join((parsed.parameter.help or _COMMON_HELP.get(field.name, "")).split())
     if field.kind is not inspect.Parameter.KEYWORD_ONLY:
         return Argument(field.name.upper(), help=text, required=parsed.required, many=many)
     last = parsed.name.rpartition("-")[2]

@@ -14,10 +14,6 @@ async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until:
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
-    grantee
-        A user's name.
     role
         viewer watches; responder also halts, wakes and cancels; steerer also sends free text, which can
         move money; owner may do everything.
@@ -52,18 +48,12 @@ async def handover(
 
     Parameters
     ----------
-    grantee
-        A user's name.
     role
         viewer, responder (also halts, wakes and cancels), steerer (also free text) or owner.
-    golem
-        NAME, or OWNER/NAME.
     until
         When it ends, in your zone: 8h, 2w, 18:00, 2030-01-31 (that whole day) or 2030-01-31T18:00.
     all
         Every Golem that you own.
-    tag
-        Those of them that have this tag.
     """
     if (all or tag is not None) == bool(golem):
         raise UsageError("Name the Golems to hand over, or say --all or --tag, but not both.")
@@ -136,15 +126,7 @@ async def show(call: Call, golem: str | None = None, /) -> None:
 
 
 async def remove(call: Call, golem: str, grantee: str, /) -> None:
-    """Take a grant away, also from sessions that are open. Anyone may give up their own.
-
-    Parameters
-    ----------
-    golem
-        NAME, or OWNER/NAME.
-    grantee
-        A user's name.
-    """
+    """Take a grant away, also from sessions that are open. Anyone may give up their own."""
     access = call.core.access
     found = access.resolve(call.caller, golem, Role.VIEWER if grantee == call.caller.name else Role.OWNER)
     user = access.user(grantee)

@@ -52,16 +52,12 @@ async def steer(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     text
         The rest of the line as typed, less trailing flags; - is standard input.
     urgent
         Have it drop what it is doing.
     wait
         How long to wait for its reply, and print it. Default: not at all.
-    request_id
-        Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
     return await _talk(
         call, golem, Steer(await free_text(call, text, MAX_TEXT_CHARS), urgent), wait, request_id
@@ -75,14 +71,10 @@ async def followup(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     text
         The rest of the line as typed, less trailing flags; - is standard input.
     wait
         How long to wait for its reply, and print it. Default: not at all.
-    request_id
-        Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
     return await _talk(call, golem, FollowUp(await free_text(call, text, MAX_TEXT_CHARS)), wait, request_id)
 
@@ -104,12 +96,8 @@ async def halt(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     all
         Every Golem that you may halt. The dead are tried too, in case one runs again.
-    tag
-        Those of them that have this tag.
     wake
         Wake a dreaming Golem first, which may take up to a minute more. Otherwise its halt is held.
     force
@@ -136,12 +124,8 @@ async def resume(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     all
         Every living Golem that you may resume.
-    tag
-        Those of them that have this tag.
     wait
         How long to wait for evidence. Default: 8.
     request_id
@@ -160,12 +144,8 @@ async def wake(call: Call, golem: str, /, *, wait: float = 0, request_id: str | 
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     wait
         How long to wait for it to be awake. Default: not at all.
-    request_id
-        Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
     call.core.access.resolve(call.caller, golem)
     return await _order(call, [golem], Wake(), wait, request_id)
@@ -178,14 +158,10 @@ async def cancel(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     permit
         The permit's id, as `events` and the app show it.
     wait
         How long to wait for evidence. Default: 8.
-    request_id
-        Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
     call.core.access.resolve(call.caller, golem)
     return await _order(call, [golem], CancelPermit(permit), wait, request_id)
@@ -200,14 +176,10 @@ async def exit_position(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     position
         The position's id, as the app shows it.
     wait
         How long to wait for evidence. Default: 30.
-    request_id
-        Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
     call.core.access.resolve(call.caller, golem)
     return await _order(call, [golem], ExitPosition(position_id=position), wait, request_id)
@@ -220,16 +192,12 @@ async def spawn(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     name
         The successor's name.
     funding
         USDC that it is born with. Default: as the Golem's host decides.
     url
         The base address of a successor that you have started yourself. Nothing is then asked of the host.
-    request_id
-        Your own name for this command. Repeating it returns the first receipt and sends nothing.
     """
     if url and funding:
         raise UsageError("A successor that already runs has its funds. Give --url or --funding, not both.")

@@ -82,8 +82,6 @@ async def probe(
     ----------
     url
         Its base address, or any other that `route add` takes.
-    token_file
-        A file that holds its token or API key; - is standard input.
     seconds
         For how long to listen to its events.
     host_key

@@ -1,7 +1,8 @@
 """Every verb. A module is imported only when its verb runs, which keeps `bardo` quick to start.
 
 A verb is `async def name(call: Call, positional, /, *, flag=default) -> int | None`. Its docstring is its
-help, with a numpydoc Parameters section. A last positional called `text` takes the raw rest of the line.
+help, with a numpydoc Parameters section for all but the common parameters, which `grammar.py` describes.
+A last positional called `text` takes the raw rest of the line.
 """
 
 from dataclasses import dataclass

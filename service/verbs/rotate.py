@@ -22,8 +22,6 @@ async def host_key(
         Switch to the key that was announced.
     now
         Switch at once, because the old key is lost or has leaked. Every client will warn.
-    database
-        The database's URL, if the server is given it as a flag.
     """
     if finish and now:
         raise UsageError("Give --finish or --now, not both.")
@@ -60,8 +58,6 @@ async def sealing_key(console: Console, /, *, lost: bool = False, database: str 
     ----------
     lost
         Go on without the old key. Every secret that it sealed must then be entered again.
-    database
-        The database's URL, if the server is given it as a flag.
     """
     settings = load_settings(console.home, database=database)
     keys = KeyFolder(settings.keys_folder)

@@ -32,8 +32,6 @@ async def add(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     address
         https://HOST, sse+https://HOST, styx+https://RELAY/GOLEM_ID, or ssh://USER@HOST/127.0.0.1:8080.
     token_file
@@ -62,11 +60,6 @@ async def show(call: Call, golem: str, /) -> int:
     """Try each of a Golem's routes now, and list them, the best first. No command is sent.
 
     Exits with 1 if none works.
-
-    Parameters
-    ----------
-    golem
-        NAME, or OWNER/NAME.
     """
     found = call.core.access.resolve(call.caller, golem, Role.OWNER)
     async with RestClient(AddressGuard(call.core.settings.allow_golem_net)) as rest:
@@ -99,8 +92,6 @@ async def remove(call: Call, golem: str, number: int, /) -> None:
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     number
         As `route list` shows it.
     """

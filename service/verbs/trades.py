@@ -56,8 +56,6 @@ async def trades(
         Every trade and every field, as CSV. No cell can run as a formula.
     tag
         Only those of the Golems with this tag.
-    since
-        From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.
     until
         To when, written the same way. A date takes in its whole day.
     last

@@ -79,8 +79,6 @@ async def choose(
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     mode
         delegation spends from your wallet within a limit; embedded has a wallet at Privy; localkey signs
         with a key that stays on the Golem's host.
@@ -100,8 +98,6 @@ async def grant(call: Call, golem: str, daily: str, /, *, until: str = "30d", pe
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     daily
         The most in a day, in whole tokens: 250 or 12.50.
     until
@@ -116,24 +112,12 @@ async def grant(call: Call, golem: str, daily: str, /, *, until: str = "30d", pe
 
 
 async def revoke(call: Call, golem: str, /) -> None:
-    """Print a one-time link on which your wallet ends a Golem's spending.
-
-    Parameters
-    ----------
-    golem
-        NAME, or OWNER/NAME.
-    """
+    """Print a one-time link on which your wallet ends a Golem's spending."""
     await _do(call, golem, wallet.RevokeSpending())
 
 
 async def sweep(call: Call, golem: str, /) -> None:
-    """Print a one-time link on which you approve moving a dead Golem's free funds to your verified wallet.
-
-    Parameters
-    ----------
-    golem
-        NAME, or OWNER/NAME.
-    """
+    """Print a one-time link on which you approve moving a dead Golem's free funds to your verified wallet."""
     await _do(call, golem, wallet.Sweep())
 
 
@@ -142,8 +126,6 @@ async def lock(call: Call, golem: str, address: str, /, *, forget: bool = False)
 
     Parameters
     ----------
-    golem
-        NAME, or OWNER/NAME.
     address
         The contract's.
     forget

@@ -71,10 +71,6 @@ def open_here(
         Open running freqtrade bots, as in `bardo open --freqtrade config.json`.
     screen
         Where to start, as in hearth.status.
-    token_file
-        A file that holds its token or API key; - is standard input.
-    host_key
-        For ssh://, the fingerprint of the host's key.
     simulated
         What is at URL is a simulator: label it so.
     scenario
