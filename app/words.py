@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Final
 
 from golem.amounts import USD, format_amount
+from golem.times import format_duration
 
 UNKNOWN: Final = "—"
 MINUTE: Final = 60
@@ -41,22 +42,13 @@ def compact(value: float | None) -> str:
     return number(value) if 1000 <= abs(value) < 1e4 else f"{value:z.3g}"
 
 
-def duration(seconds: float | None) -> str:
-    """The two largest units: 8s, 4m 10s, 3h 5m, 28d 4h. Never negative."""
+def duration(seconds: float | None, parts: int = 2) -> str:
+    """Write a duration in its largest units: 8s, 4m 10s, 28d 4h, and from 1,000 days on in years."""
     if seconds is None:
         return UNKNOWN
-    whole = max(int(seconds), 0)
-    if whole >= 1000 * DAY:
-        return f"{compact(whole / (365 * DAY))}y"
-    for big, big_name, small, small_name in (
-        (DAY, "d", HOUR, "h"),
-        (HOUR, "h", MINUTE, "m"),
-        (MINUTE, "m", 1, "s"),
-    ):
-        if whole >= big:
-            rest = whole % big // small
-            return f"{whole // big}{big_name}" + (f" {rest}{small_name}" if rest else "")
-    return f"{whole}s"
+    if seconds >= 1000 * DAY:
+        return f"{compact(seconds / (365 * DAY))}y"
+    return format_duration(seconds, parts=parts)
 
 
 def hours(count: float | None) -> str:

@@ -1,6 +1,7 @@
 """Whether a Golem that we can reach is still doing its work, judged by its own pace and mode."""
 
 from golem.state import GolemState, Mode
+from golem.times import format_duration
 
 MISSED_TICKS = 3
 SLACK_SECONDS = 5.0
@@ -65,6 +66,4 @@ def _last_dream_step(state: GolemState) -> float:
 
 
 def _span(seconds: float) -> str:
-    if seconds <= 180:
-        return f"{seconds:.0f} s" if seconds >= 1 else f"{seconds:.1f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 3 * 3600 else f"{seconds / 3600:.0f} h"
+    return format_duration(seconds, least=3, prose=True)

@@ -1,4 +1,4 @@
-"""Reading moments and durations as people type them. Every verb and in-app command uses these."""
+"""Reading moments and durations as people type them, and writing durations."""
 
 import re
 from bisect import bisect_left
@@ -47,6 +47,24 @@ def parse_duration(text: str, *, bare_unit: float | None = None) -> float:
     if seconds is None:
         raise TimeError(f"'{text}' is not a duration. Write one such as 90s, 30m, 8h, 3d or 1w.")
     return seconds
+
+
+def format_duration(seconds: float, *, parts: int = 2, least: int = 1, prose: bool = False) -> str:
+    """Write a duration in its `parts` largest units: `8s`, `4m 10s`, `28d 4h`. Never negative.
+
+    A unit leads only from `least` of it: with 2, `36h` is not yet `1d`. `prose` rounds to one unit: `4 min`.
+    """
+    seconds = max(seconds, 0)
+    units = [(_DAY, "d"), (3600, "h"), (60, "min" if prose else "m")]
+    units = [unit for unit in units if seconds >= least * unit[0]] + [(1, "s")]
+    if prose:
+        return f"{seconds / units[0][0]:.{1 if seconds < 1 else 0}f} {units[0][1]}"
+    terms = []
+    for size, name in units[:parts]:
+        count, seconds = divmod(seconds, size)
+        if count or not terms:
+            terms.append(f"{count:.0f}{name}")
+    return " ".join(terms)
 
 
 def parse_moment(text: str, now: float, zone: tzinfo, *, ahead: bool = False, end: bool = False) -> float:

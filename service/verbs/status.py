@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from golem.amounts import format_amount, plain_digits
 from golem.fleet import Contribution, FleetTotals, totals
 from golem.state.parts import USDC
+from golem.times import format_duration
 from golem.values import Mode
 from golem.view import GolemKey, Trading
 from service.accounts.directory import RegisteredGolem
@@ -197,9 +198,4 @@ def _figure(value: float | None, form: str) -> str | None:
 
 
 def _span(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds // size:.0f}{unit}"
-    return f"{seconds:.0f}s"
+    return None if seconds is None else format_duration(seconds, parts=1, least=2)

@@ -36,7 +36,7 @@ def age(scene: Scene, at: float | None) -> str:
     scene.every(words.MINUTE)
     if at is None:
         return words.UNKNOWN
-    return "now" if scene.now - at < words.MINUTE else words.duration(scene.now - at).split()[0]
+    return "now" if scene.now - at < words.MINUTE else words.duration(scene.now - at, parts=1)
 
 
 def meter(canvas: Canvas, name: str, share: float | None, ink: Ink = inks.ROSE, text: str = "") -> None:
