@@ -21,7 +21,7 @@ def _drawback(action: QuickAction, scene: Scene) -> str | None:
         return None
     if scene.golem.role < action.order.role:
         return f"{action.order.role.label}s only"
-    return "offline" if obstacle(scene, action.order) else action.idle(scene)
+    return scene.link.status.value if obstacle(scene, action.order) else action.idle(scene)
 
 
 class QuickActions(ListPane[QuickAction]):

@@ -11,7 +11,7 @@ from app.canvas.inks import Ink
 from app.panes.pane import Scene
 from app.panes.tables import Column
 from app.screens.alerts.listing import MARKS
-from app.screens.fleet.wording import amount, brief, link_of, phase_of, reason_of
+from app.screens.fleet.wording import amount, link_of, phase_of, reason_of
 from app.widgets.bars import bar
 from app.widgets.numbers import gain_ink
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS
@@ -85,7 +85,7 @@ def _runway(row: FleetRow, _: Scene) -> Span:
         if hours < LOW_CREDIT_HOURS
         else inks.TEXT
     )
-    return _figure(row, brief(hours * words.HOUR), ink)
+    return _figure(row, words.duration(hours * words.HOUR, parts=1), ink)
 
 
 def _alerts(row: FleetRow, scene: Scene) -> Span:
@@ -98,7 +98,8 @@ def _alerts(row: FleetRow, scene: Scene) -> Span:
 def _age(row: FleetRow, scene: Scene) -> Span:
     at = row.member.oldest
     old = not row.member.dead and (at is None or scene.now - at > nav_lifetime(row.member.view.state))
-    return Span(brief(None if at is None else scene.now - at), inks.WARNING if old else inks.LABEL)
+    age = words.duration(None if at is None else scene.now - at, parts=1)
+    return Span(age, inks.WARNING if old else inks.LABEL)
 
 
 def _draw_vitality(canvas: Canvas, row: FleetRow, _: Scene) -> None:
@@ -119,8 +120,9 @@ def figures(members: Sequence[FleetEntry]) -> tuple[Column[FleetRow], ...]:
     mortal = not all(map(is_agent, states))
     daily = mortal or any(state.performance.pnl_24h is not None for state in states)
     dollars = all(member.worth is None or member.worth.unit == USDC for member in members)
+    link_width = max([7, *(len(link_of(member).text) for member in members)])
     columns: tuple[tuple[bool, Column[FleetRow]], ...] = (
-        (True, Column("link", 7, lambda row, _: link_of(row.member))),
+        (True, Column("link", link_width, lambda row, _: link_of(row.member))),
         (True, Column("phase" if mortal else "holds", 9, lambda row, _: phase_of(row.member), spare=2)),
         (mortal, Column("", 6, draw=_draw_vitality, spare=6)),
         (True, Column("nav", DOLLARS_WIDTH if dollars else NAV_WIDTH, _nav, align="right")),

@@ -18,10 +18,10 @@ from golem.state.parts import USDC
 from golem.view import LinkStatus, Listing, Trading
 
 _LINKS: Final = {
-    LinkStatus.CONNECTING: Span("dialing", inks.WARNING),
+    LinkStatus.CONNECTING: Span("connecting", inks.WARNING),
     LinkStatus.LIVE: Span("live", inks.SUCCESS),
     LinkStatus.STALE: Span("stale", inks.WARNING, BOLD),
-    LinkStatus.RECONNECTING: Span("offline", inks.ALARM, BOLD),
+    LinkStatus.RECONNECTING: Span("reconnecting", inks.ALARM, BOLD),
     LinkStatus.REFUSED: Span("refused", inks.ALARM, BOLD),
 }
 _HALTS: Final = {
@@ -109,8 +109,3 @@ def amount(value: Decimal | float, unit: str = USDC, *, signed: bool = False, ro
     for digits in (words.number(size), words.compact(size)) if size >= 100 else (words.compact(size),):
         forms.append(f"{sign}${digits}" if unit == USDC else f"{sign}{digits} {unit}")
     return next((form for form in forms if len(form) <= room), forms[-1])
-
-
-def brief(seconds: float | None) -> str:
-    """Its largest unit alone."""
-    return words.duration(seconds).partition(" ")[0]

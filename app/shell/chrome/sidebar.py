@@ -39,8 +39,7 @@ def sidebar_width(breakpoint: Breakpoint, golems: int, toggled: bool, wanted: bo
 def _state_word(view: GolemView) -> Span:
     """Whatever is most wrong with it."""
     if view.link.status is not LinkStatus.LIVE and view.state.mode is not Mode.DEAD:
-        offline = view.link.status is LinkStatus.RECONNECTING
-        return Span("offline" if offline else view.link.status.value, inks.WARNING)
+        return Span(view.link.status.value, inks.WARNING)
     if view.state.mode is not Mode.DEAD:
         if view.trading in (Trading.HALTED, Trading.STOPPED):
             return Span(view.trading, inks.ALARM)
