@@ -31,8 +31,8 @@ class Distances(Query[tuple[float, ...]], frozen=True):
     real: tuple[str, ...]
 
 
-def _unit(value: float | None, unknown: float = 0.5) -> float:
-    return unknown if value is None else min(max(value, 0.0), 1.0)
+def _unit(value: float | None) -> float:
+    return 0.5 if value is None else min(max(value, 0.0), 1.0)
 
 
 def _fragment(name: str, text: str, weight: float | None, known: Knowledge | None = None) -> Fragment:

@@ -1,11 +1,8 @@
 """Log lines that glow as they arrive and cool as they age."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Final
 
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span
 from app.canvas.inks import Ink
 from app.widgets.context import WidgetContext
 from golem.values import Phase
@@ -30,24 +27,3 @@ def cooled(ink: Ink, at: float, moment: WidgetContext, from_newest: int = 0) -> 
     if stage < 2:
         return inks.mix(ink, inks.BRIGHT, 0.0 if moment.gentle else (0.8, 0.4)[stage])
     return inks.mix(ink, inks.LABEL, (stage - 2) * 0.15)
-
-
-class PhosphorLine(NamedTuple):
-    at: float
-    text: str
-    ink: Ink = inks.ROSE
-    prefix: Span = Span("")  # such as the time; it doesn't cool
-
-
-@dataclass(frozen=True)
-class PhosphorLog:
-    """Newest at the bottom. For a log that can be locked and searched, use `cooled` in a list."""
-
-    lines: Sequence[PhosphorLine]
-
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
-        shown = self.lines[-canvas.height :] if canvas.height else ()
-        for y, line in enumerate(shown):
-            canvas.line(
-                y, line.prefix, Span(line.text, cooled(line.ink, line.at, moment, len(shown) - 1 - y))
-            )

@@ -7,10 +7,10 @@ from typing import Any
 from golem.roles import Role
 from service.accounts import authorities
 from service.accounts.users import require_admin
-from service.base.errors import Exit, UsageError
+from service.base.errors import UsageError
 from service.base.timestamps import stamp
 from service.verbs.call import STANDARD_INPUT, Call
-from service.verbs.keys import RoleName, key_json, key_lines, read_keys
+from service.verbs.keys import RoleName, read_keys, report_keys
 
 
 async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "owner") -> int:
@@ -27,8 +27,7 @@ async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "o
     """
     require_admin(call.core, call.remote)
     results = await authorities.trust(call.core, call.remote, await read_keys(call, file), Role[role.upper()])
-    await call.answer({"keys": [key_json(one) for one in results]}, key_lines(results))
-    return Exit.FAILED if any(one.outcome == "refused" for one in results) else Exit.DONE
+    return await report_keys(call, results, {})
 
 
 async def show(call: Call) -> None:

@@ -33,8 +33,7 @@ async def add(call: Call, file: Path = STANDARD_INPUT, /, *, role: RoleName = "o
     results = await users.add_keys(
         call.core, call.remote, user, await read_keys(call, file), Role[role.upper()]
     )
-    await call.answer({"user": user.name, "keys": [key_json(one) for one in results]}, key_lines(results))
-    return Exit.FAILED if any(one.outcome == "refused" for one in results) else Exit.DONE
+    return await report_keys(call, results, {"user": user.name})
 
 
 async def show(call: Call) -> None:
@@ -101,14 +100,18 @@ def key_json(result: KeyResult) -> dict[str, Any]:
     }
 
 
-def key_lines(results: list[KeyResult]) -> str:
+async def report_keys(call: Call, results: list[KeyResult], data: dict[str, Any], said: str = "") -> int:
+    """Print what became of each key, then `said`. Returns the exit code."""
+
     def describe(result: KeyResult) -> str:
         key = result.key
         if result.reason or isinstance(key, BadKey):
             return f"line {key.line}: {result.reason}."
         return f"{key.fingerprint} {key.algorithm} {key.comment}".strip()
 
-    return "\n".join(f"{result.outcome:7}  {describe(result)}" for result in results)
+    lines = [f"{result.outcome:7}  {describe(result)}" for result in results]
+    await call.answer({**data, "keys": [key_json(one) for one in results]}, "\n".join([*lines, said]).strip())
+    return Exit.FAILED if any(one.outcome == "refused" for one in results) else Exit.DONE
 
 
 def account(call: Call) -> User:

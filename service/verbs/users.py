@@ -6,9 +6,9 @@ from pathlib import Path
 from service.accounts.administration import remove_user, set_admin
 from service.accounts.names import check_name
 from service.accounts.users import add_user, require_admin
-from service.base.errors import Exit, UsageError
+from service.base.errors import UsageError
 from service.verbs.call import Call
-from service.verbs.keys import key_json, key_lines, read_keys
+from service.verbs.keys import read_keys, report_keys
 
 
 async def add(
@@ -39,14 +39,7 @@ async def add(
         if made
         else f"No usable key, so {name} was not added."
     )
-    await call.answer(
-        {
-            "user": {"name": name, "admin": admin} if made else None,
-            "keys": [key_json(one) for one in results],
-        },
-        f"{key_lines(results)}\n{said}".lstrip(),
-    )
-    return Exit.FAILED if any(result.outcome == "refused" for result in results) else Exit.DONE
+    return await report_keys(call, results, {"user": {"name": name, "admin": admin} if made else None}, said)
 
 
 async def show(call: Call) -> None:

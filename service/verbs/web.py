@@ -1,7 +1,6 @@
 """`web`: signing a browser in, and out again."""
 
 import time
-from typing import Literal
 
 from app.widgets.qr import qr_lines
 from golem.roles import Role
@@ -12,9 +11,7 @@ from service.accounts.web.links import link_for
 from service.base.errors import BardoError, NotFound, UsageError
 from service.base.timestamps import stamp
 from service.verbs.call import Call
-from service.verbs.keys import account
-
-RoleName = Literal["viewer", "responder", "steerer", "owner"]
+from service.verbs.keys import RoleName, account
 
 
 async def link(call: Call) -> None:

@@ -30,7 +30,7 @@ _HOW: Final = {
     ChannelKind.TELEGRAM: "Address: the chat's id. Secret: the token that BotFather gave your bot.",
     ChannelKind.DISCORD: "Address: the webhook's URL, from the channel's Integrations. It needs no secret.",
     ChannelKind.WEBHOOK: "Address: your URL. Secret: 16 characters or more, which sign each message.",
-    ChannelKind.HEARTBEAT: "Address: a dead man's switch, pinged each minute while the watchdog runs.",
+    ChannelKind.HEARTBEAT: "Address: a dead man's switch, pinged each minute while the alert service runs.",
 }
 
 

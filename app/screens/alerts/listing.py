@@ -126,9 +126,7 @@ class OpenAlerts(_AlertList):
                 else "No tested channel would tell you: see Channels."
             )
             watched = words.count(len(scene.roster), "Golem")
-            raise Unavailable(
-                "No open alerts.", f"The watchdog watches your {watched} while you are away. {reach}"
-            )
+            raise Unavailable("No open alerts.", f"Bardo watches your {watched} while you are away. {reach}")
         super().draw(canvas, scene)
 
 

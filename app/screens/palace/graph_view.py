@@ -40,7 +40,6 @@ _THREADS: Final = {
     Corridor.CONTRADICTS: (2, inks.ALARM, 0.2),
 }
 _ALONG: Final = np.linspace(-1.3, 1.3, FIELD_CELLS)
-_BLUR: Final = np.exp(-(((_ALONG[:, None] - _ALONG) / 0.11) ** 2))
 
 
 class Springs:

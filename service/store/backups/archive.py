@@ -21,6 +21,7 @@ from service.secrets.key_folder import KINDS, MAX_KEY_BYTES, KeyFolder, KeyKind
 from service.store.backups import rows
 from service.store.backups.carried_settings import settings_to_carry
 from service.store.backups.rows import TableChecksum
+from service.store.counters import read_counter
 from service.store.engines import describe
 from service.store.maintenance import maintenance_transaction
 from service.store.migrate import known_revisions, stored_revision
@@ -123,7 +124,7 @@ def _fill(
             archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as stream,
         ):
             tally = rows.table_checksum(_written(lines, stream, name))
-        tables[name] = StoredTable(columns, tally, rows.read_counter(connection, table))
+        tables[name] = StoredTable(columns, tally, read_counter(connection, table))
     manifest = Manifest(
         FORMAT, revision, version("bardo"), made_at, fingerprints, bool(keys), tables, settings
     )

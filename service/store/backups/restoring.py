@@ -15,6 +15,7 @@ from service.store.backups.archive import Backup, Manifest, open_backup, write_a
 from service.store.backups.automatic import automatic_backup_path, prune
 from service.store.backups.carried_settings import RestoredSettings, put_back
 from service.store.backups.revocations import Revocations
+from service.store.counters import read_counter, write_counter
 from service.store.engines import describe, sqlite_file
 from service.store.faults import is_damage
 from service.store.keys.rotation import switch_key
@@ -105,7 +106,7 @@ def _holds_data(connection: Connection) -> bool:
 def _load(connection: Connection, backup: Backup) -> None:
     """The schema comes from our own migrations: to the backup's revision, then with its rows to ours."""
     old = rows.stored_tables(connection)
-    given_out = {name: rows.read_counter(connection, table) for name, table in old.items()}
+    given_out = {name: read_counter(connection, table) for name, table in old.items()}
     for table in reversed(old.values()):
         table.drop(connection)
     connection.exec_driver_sql("DROP TABLE IF EXISTS alembic_version")
@@ -131,7 +132,7 @@ def _load_table(connection: Connection, backup: Backup, table: Table, given_out:
         raise failed("holds a row that cannot be read. Use another backup") from None
     if rows.table_checksum(rows.read_lines(connection, table, stored.columns)) != stored.tally:
         raise failed("reads back differently from this database. Check that its encoding is UTF8")
-    rows.write_counter(connection, table, max(stored.last_id, given_out))
+    write_counter(connection, table, max(stored.last_id, given_out))
 
 
 def _match_keys(

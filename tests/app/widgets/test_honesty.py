@@ -15,13 +15,12 @@ from app.widgets.gauges import ConfidenceBar, MortalityGauge, ProbeGauge
 from app.widgets.magi import MagiPanel
 from app.widgets.numbers import FlashNumber, VitalityNumber
 from app.widgets.pad import PadBars, PadDial
-from app.widgets.phosphor import PhosphorLine, PhosphorLog
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Horizon, Sparkline, WaveformTrace
 from app.words import money
 from golem.extension.events import Vote
 from golem.values import Phase
-from tests.support.widgets import Grid
+from tests.support.widgets import Grid, PhosphorLine, PhosphorLog
 
 VOTES = [Vote(voter="caspar", stance=stance, confidence=0.4) for stance in ("approve", "reject", "abstain")]
 PRINTING = [

@@ -10,14 +10,13 @@ from app.canvas.cells import Glyphs
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.density import DensityField, cognitive_load
 from app.widgets.graph import CLUSTER_OVER, Edge, ForceGraph, Node, clustered
-from app.widgets.phosphor import PhosphorLine, PhosphorLog
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Sparkline, WaveformTrace, thinned
 from app.words import money
 from golem.history import Curve
 from golem.state import Gap
 from golem.values import Phase
-from tests.support.widgets import Grid
+from tests.support.widgets import Grid, PhosphorLine, PhosphorLog
 
 
 def test_a_sparkline_draws_in_each_glyph_tier():
