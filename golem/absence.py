@@ -12,7 +12,7 @@ MAX_OF_A_KIND: Final = 200  # listed; the counts cover them all
 
 
 class HappeningKind(StrEnum):
-    """The gravest first. Each value is the noun for one of them."""
+    """What can happen while a user is away, gravest first. Each value is the noun for one."""
 
     DEATH = "death"
     GAP = "gap"

@@ -106,7 +106,7 @@ class Alert(Struct, frozen=True, kw_only=True):
     may_answer: bool = False  # the asker may acknowledge and snooze it
 
     def is_pressing(self, now: float) -> bool:
-        """Open, and neither acknowledged nor snoozed."""
+        """Whether it is open, and neither acknowledged nor snoozed."""
         return self.closed_at is None and self.acknowledged_by is None and (self.snoozed_until or 0) <= now
 
 
@@ -174,7 +174,7 @@ class PositionFigures(NamedTuple):
 
 
 def position_id(held: Position) -> str:
-    """Its own id, or else the words by which a stored threshold and a steer name it."""
+    """A position's id, or else the words by which a stored threshold and a steer name it."""
     since = "" if held.entry_tick is None else f"from tick {held.entry_tick}"
     return held.id or " ".join(filter(None, (held.protocol, held.position_type, since))) or "unnamed"
 
@@ -182,7 +182,7 @@ def position_id(held: Position) -> str:
 def positions_of(
     state: GolemState, held: Holdings | None, only: str | None = None
 ) -> dict[str, PositionFigures]:
-    """By id, or `only` one: those of its portfolio if that is given, and otherwise those of its snapshot."""
+    """Its positions by id, or `only` one: from its portfolio if that is given, or else its snapshot."""
     if held:
         return {
             p.id: PositionFigures(p.name, p.value_usd, p.pnl_usd, p.health)
@@ -219,7 +219,7 @@ class Rule(Struct, frozen=True, kw_only=True):
         return positions_of(state, held, self.position).get(self.position) if self.position else None
 
     def reading(self, state: GolemState, held: Holdings | None) -> float | None:
-        """None if it is unknown, or in another unit than the limit."""
+        """The figure that the threshold watches. None if it is unknown, or in another unit than the limit."""
         if self.unit and self.metric.unit_in(state) not in (None, self.unit):
             return None
         value: float | Decimal | None
@@ -265,7 +265,7 @@ class ChannelKind(StrEnum):
 
     @property
     def is_door(self) -> bool:
-        """Notices in the app. Every user has both."""
+        """Whether this channel is notices in the app. Every user has both such."""
         return self in (ChannelKind.TERMINAL, ChannelKind.WEB)
 
     @property

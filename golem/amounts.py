@@ -21,7 +21,7 @@ _CASH_UNITS: Final = frozenset(
 
 
 def exact(value: Decimal | float) -> Decimal:
-    """A float becomes the digits that it is written with, not its binary expansion."""
+    """A value as a Decimal. A float becomes the digits that it is written with, not its binary expansion."""
     return value if isinstance(value, Decimal) else Decimal(str(value))
 
 
@@ -36,7 +36,7 @@ def unit_name(unit: str) -> str:
 
 
 def plain_digits(value: Decimal) -> str:
-    """Every digit and no exponent, for CSV and JSON."""
+    """Write every digit and no exponent, for CSV and JSON."""
     return format(value, "zf")
 
 

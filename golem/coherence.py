@@ -37,12 +37,12 @@ def clamp(value: float, least: float = 0.0, most: float = 1.0) -> float:
 
 
 def coherence(accuracy: float, ece: float, momentum: float) -> float:
-    """0 to 1. A calibration error of 0.1 or more earns nothing."""
+    """The coherence score, from 0 to 1. A calibration error of 0.1 or more earns nothing."""
     return 0.5 * clamp(accuracy) + 0.3 * clamp(1 - 10 * ece) + 0.2 * clamp(momentum)
 
 
 def is_learning(delta: float | None) -> bool:
-    """About the direction, not the level: a turbulent Golem can be learning."""
+    """Whether it is improving, whatever its level: a turbulent Golem can be learning."""
     return delta is not None and delta > LEARNING_ABOVE
 
 
@@ -65,7 +65,7 @@ def recent_accuracy(state: GolemState, count: int = 50) -> float | None:
 
 
 def accuracy_of(state: GolemState) -> float | None:
-    """Its own figure where it gives one. None until it has predicted something."""
+    """Its accuracy, by its own figure where it gives one. None until it has predicted something."""
     for figure in (state.cortical.value("aggregate_accuracy"), state.oracle.accuracy):
         if figure is not None:
             return clamp(figure)
@@ -73,7 +73,7 @@ def accuracy_of(state: GolemState) -> float | None:
 
 
 def coherence_of(state: GolemState) -> float | None:
-    """Its own score, else the formula. None while accuracy or calibration is unknown."""
+    """Its coherence: its own score, else the formula. None while accuracy or calibration is unknown."""
     if state.oracle.coherence is not None:
         return clamp(state.oracle.coherence)
     errors = [

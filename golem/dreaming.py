@@ -70,7 +70,7 @@ def _values(trade: Trade) -> tuple[Remembered, ...]:
 
 
 def _vignettes(cycle: DreamCycle, trades: Sequence[Trade]) -> tuple[Vignette, ...]:
-    """No salience is reported for a trade, so the size of its result stands in."""
+    """A dream's vignettes. No salience is reported for a trade, so the size of its result stands in."""
     by_tick = {trade.tick: trade for trade in trades if trade.tick is not None}
     seeds = [(idea, by_tick.get(idea.seed_episode_tick or -1)) for idea in cycle.hypotheses]
     largest = max((abs(float(trade.pnl or 0)) for _, trade in seeds if trade), default=0) or 1
@@ -98,7 +98,7 @@ def _vignettes(cycle: DreamCycle, trades: Sequence[Trade]) -> tuple[Vignette, ..
 
 
 def _branches(cycle: DreamCycle, vignettes: Sequence[Vignette]) -> tuple[Branch, ...]:
-    """The events don't say which memory a counterfactual grew from, so all grow from one root."""
+    """A dream's counterfactuals. Events don't say which memory one grew from, so all share a root."""
     imagined = [
         Branch(
             id=f"imagined-{n}",
@@ -130,7 +130,7 @@ def _branches(cycle: DreamCycle, vignettes: Sequence[Vignette]) -> tuple[Branch,
 
 
 def _crystals(cycle: DreamCycle, knowledge: Sequence[Knowledge]) -> tuple[Crystal, ...]:
-    """No event tells of what was discarded, so none is shown."""
+    """What a dream crystallised. No event tells of what was discarded, so none is shown."""
     return tuple(
         Crystal(
             id=known.id,
@@ -152,7 +152,7 @@ def retold(
     knowledge: Sequence[Knowledge] = (),
     surfaced: Sequence[Fragment] = (),
 ) -> Dream:
-    """`trades` came before it, and `knowledge` before its end. What no event said stays empty."""
+    """Rebuild a dream from events, the `trades` before it and the `knowledge` before its end."""
     vignettes = _vignettes(cycle, trades)
     starts = [(ONSET, cycle.at), *cycle.phases]
     ends = [*(at for _, at in cycle.phases), cycle.ended_at]

@@ -25,7 +25,7 @@ class Flag(Struct, frozen=True):
 
 
 class Flagged(Struct, frozen=True, kw_only=True):
-    """An undone flag is listed only until the Golem has taken the undoing."""
+    """A user's flag on an item. An undone flag is listed only until the Golem has taken the undoing."""
 
     entry_id: str
     title: str

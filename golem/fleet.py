@@ -20,7 +20,7 @@ UNIQUE_CHARS: Final = 11  # a shorter id may be a counter, or a time in seconds
 
 
 class Concern(IntEnum):
-    """The worst first. What we cannot hear ranks above what we know to be ailing."""
+    """What may be wrong with a Golem, worst first. One that we cannot hear ranks above one that ails."""
 
     CRITICAL_ALERT = 0
     UNGUARDED = 1  # stopped, with open positions
@@ -72,7 +72,7 @@ def is_old(worth: Worth | None, lifetime: float, now: float) -> bool:
 
 
 def fingerprint(state: GolemState) -> str | None:
-    """Equal for two links to one Golem, by what it says of itself. None if nothing that it says is unique.
+    """A key that is equal for two links to one Golem. None if nothing that it says of itself is unique.
 
     Two bots started from one config share an id and a NAV, and may share a process id or a start time.
     """
@@ -83,7 +83,7 @@ def fingerprint(state: GolemState) -> str | None:
 
 
 def identity_of(fingerprint: str | None, golem_id: str | None, place: int | None) -> str | None:
-    """Equal for two registrations of one Golem: its fingerprint, or else its id at its address."""
+    """A key that is equal for two registrations of one Golem: its fingerprint, or else id and address."""
     return fingerprint or (f"{golem_id} at {place}" if golem_id and place is not None else None)
 
 
@@ -101,7 +101,7 @@ class Contribution(NamedTuple):
 
     @property
     def group(self) -> tuple[int, str]:
-        """Equal within one total. Real money sorts first, and one's own before what was granted."""
+        """The key of its total. Real money sorts first, and one's own before what was granted."""
         return list(Money).index(self.money), self.granted_by
 
 
@@ -124,7 +124,7 @@ class FleetEntry(NamedTuple):
 
     @property
     def reporting(self) -> bool:
-        """A dead Golem may keep its link a while, but its last NAV is no longer anyone's holding."""
+        """Whether it counts as reporting. A dead Golem may keep its link, but its NAV is nobody's holding."""
         return self.view.link.status is LinkStatus.LIVE and not self.dead
 
     @property
@@ -173,7 +173,7 @@ def assess(
 
 
 def worst_first(members: Iterable[FleetEntry]) -> list[FleetEntry]:
-    """Within a concern by name, so that rows move only when something happens."""
+    """Order by concern and then by name, so that rows move only when something happens."""
     return sorted(members, key=lambda member: (member.concern, member.stake.group[0], member.listing.name))
 
 
@@ -184,7 +184,7 @@ class Sum(NamedTuple):
 
 
 def sums(amounts: Iterable[tuple[float, str]]) -> list[Sum]:
-    """One for each unit: USDC first, then the commonest."""
+    """The sums, one for each unit: USDC first, then the commonest."""
     by_unit: defaultdict[str, list[Decimal]] = defaultdict(list)
     for amount, unit in amounts:
         by_unit[unit].append(exact(amount))
@@ -193,7 +193,7 @@ def sums(amounts: Iterable[tuple[float, str]]) -> list[Sum]:
 
 
 class FleetTotals(NamedTuple):
-    """Of the Golems with one kind of money and one owner."""
+    """The totals of the Golems with one kind of money and one owner."""
 
     money: Money
     granted_by: str
@@ -207,7 +207,7 @@ class FleetTotals(NamedTuple):
 
     @property
     def title(self) -> str:
-        """Such as `paper` or `kim's, simulated`. Empty for one's own real money."""
+        """The total's title, such as `paper` or `kim's, simulated`. Empty for one's own real money."""
         return ", ".join(filter(None, (self.granted_by and f"{self.granted_by}'s", self.money.label)))
 
     @property
@@ -226,7 +226,7 @@ class FleetTotals(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """Such as `10 of 11 reporting, 1 dead; NAV 1,204.50 USDC across 10`."""
+        """One line, such as `10 of 11 reporting, 1 dead; NAV 1,204.50 USDC across 10`."""
         navs = ", ".join(f"{format_amount(one.amount, one.unit)} across {one.golems:,}" for one in self.navs)
         return ", ".join((self.headcount, *self.caveats)) + (f"; NAV {navs}" if navs else "")
 

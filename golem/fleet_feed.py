@@ -27,7 +27,7 @@ class FleetMember(Record, frozen=True, kw_only=True):
 
 
 def read_fleet(raw: bytes, reading: DecodeRun | None = None) -> tuple[FleetMember, ...]:
-    """Raises only `BodyError`."""
+    """Decode a relay's list of Golems. Raises only `BodyError`."""
     body = parse(raw)
     if isinstance(body, dict):
         body = body.get("golems", body.get("fleet", body))
@@ -38,7 +38,7 @@ def read_fleet(raw: bytes, reading: DecodeRun | None = None) -> tuple[FleetMembe
 
 
 def sky_of(fleet: tuple[FleetMember, ...], own_id: str) -> Sky:
-    """One owner's Golems are one Clade."""
+    """The stars for a relay's list of Golems. One owner's Golems are one Clade."""
     return Sky(
         golems=tuple(
             Star(

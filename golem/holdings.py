@@ -17,13 +17,13 @@ def _since(held: state.Position) -> str:
 
 
 def position_id(held: state.Position) -> str:
-    """Where a snapshot gives none, this one is also how a steer names the position to the Golem."""
+    """An id for a position that has none in its snapshot. A steer also names it so to the Golem."""
     described = " ".join(filter(None, (held.protocol, held.position_type, _since(held))))
     return held.id or held.asset or described or "unnamed"
 
 
 def _completed(held: state.Position) -> state.Position:
-    """With an id and an asset, and its dollar figures where it has no others."""
+    """The position with an id and an asset, and its dollar figures where it has no others."""
     if held.id and held.asset and held.value_usdc is None and held.pnl_usdc is None:
         return held
     return replace(
@@ -44,7 +44,7 @@ class OpenPositions(NamedTuple):
 
 
 def open_positions_of(performance: state.Performance, *, whole: bool = True) -> OpenPositions:
-    """`whole` is false if positions were cut or unreadable."""
+    """Sum an agent's open positions. `whole` is false if positions were cut or unreadable."""
     positions = tuple(map(_completed, performance.positions or ()))
 
     def total(amounts: list[Decimal | None]) -> Decimal | None:
@@ -80,7 +80,7 @@ def _position(sent: state.Position, opened_at: float | None) -> Position:
 def from_snapshot(
     performance: state.Performance, ticks: tuple[state.Tick, ...], nav: float, *, whole: bool = True
 ) -> Holdings:
-    """The rest of the NAV is "Elsewhere" only if the list is `whole` and every position has a value."""
+    """A portfolio from a snapshot. The NAV's rest is "Elsewhere" only if the list is `whole` and valued."""
     times = {tick.tick: tick.at for tick in ticks if tick.tick is not None}
     positions = [_position(held, times.get(held.entry_tick or -1)) for held in performance.positions or ()]
     values = [position.value_usd for position in positions if position.value_usd is not None]

@@ -45,11 +45,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
 
 
 class Ping(Struct, frozen=True):
-    """Wants `{"type": "pong"}` back."""
+    """A ping, which wants `{"type": "pong"}` back."""
 
 
 class Greeting(Struct, frozen=True):
-    """Only dialect A greets, so it also tells how to subscribe and resume."""
+    """A greeting. Only dialect A sends one, so it also tells how to subscribe and resume."""
 
 
 class ReplayStart(Struct, frozen=True):
@@ -67,14 +67,14 @@ class CommandReply(Struct, frozen=True):
 
 
 class Unknown(Struct, frozen=True):
-    """Well formed, but of a kind that we don't know."""
+    """A frame that is well formed, but of a kind that we don't know."""
 
     type: str
     sequence: int | None = None
 
 
 class Broken(Struct, frozen=True):
-    """One for each broken frame. It follows the frame's own item if part of that could be kept."""
+    """A frame that could not all be read. It follows the frame's own item if part could be kept."""
 
     reason: str
 

@@ -13,7 +13,7 @@ class Omission(Struct, frozen=True, omit_defaults=True):
     reason: str = ""  # why the first unreadable one was; it completes a sentence about `path`
 
     def __str__(self) -> str:
-        """For the Golem's author."""
+        """Describe the omission for the Golem's author."""
         if self.sent is None and not self.cut:
             return f"{self.path} {self.reason}" + (
                 f" ({self.unreadable:,} times)" if self.unreadable > 1 else ""
@@ -37,7 +37,7 @@ def under(left_out: LeftOut, *paths: str) -> LeftOut:
 
 
 def describe(left_out: LeftOut) -> str:
-    """For a viewer, as in "3 of 5,000 positions unreadable". Lost items come before lost fields."""
+    """Describe omissions, as in "3 of 5,000 positions unreadable". Lost items come before lost fields."""
     lists = [omission for omission in left_out if omission.sent is not None or omission.cut]
     fields = dict.fromkeys(_name(omission) for omission in left_out if omission not in lists)
     losses = [_loss(omission, _name(omission)) for omission in lists]

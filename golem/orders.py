@@ -29,7 +29,7 @@ class Steer(Order, frozen=True):
 
     @property
     def asks_status(self) -> bool:
-        """All that a dying Golem answers."""
+        """Whether this is the steer `status`, which is all that a dying Golem answers."""
         return _STATUS_QUERY.match(self.text) is not None
 
     def summary(self) -> str:

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Query(Struct, Generic[T], frozen=True):
-    """Hashable, so that equal questions from many viewers share one fetch."""
+    """A question about a Golem. It is hashable, so that equal ones from many viewers share one fetch."""
 
 
 class Status(StrEnum):
@@ -22,7 +22,7 @@ class Status(StrEnum):
 
 
 class Answer(Struct, Generic[T], frozen=True):
-    """A failed refresh keeps the last good `value`, with the time `at` which it was true."""
+    """A query's result. A failed refresh keeps the last good `value`, with the time `at` which it held."""
 
     status: Status
     value: T | None = None

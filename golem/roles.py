@@ -4,7 +4,7 @@ from enum import IntEnum
 
 
 class Role(IntEnum):
-    """Each role has every right of those below it."""
+    """What a user may do with a Golem. Each role has every right of those below it."""
 
     VIEWER = 1
     RESPONDER = 2  # halts, wakes and cancels; sends no free text

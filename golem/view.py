@@ -34,7 +34,7 @@ class LinkStatus(StrEnum):
 
 
 class Transport(StrEnum):
-    """The best comes first."""
+    """How a Golem is reached. The best comes first."""
 
     IN_PROCESS = "in-process"
     WEBSOCKET = "websocket"
@@ -44,7 +44,7 @@ class Transport(StrEnum):
 
 
 class RouteState(Struct, frozen=True, kw_only=True):
-    """It has no address: only an owner may see one."""
+    """A route as a viewer sees it. It has no address: only an owner may see one."""
 
     number: int
     transport: Transport
@@ -113,7 +113,7 @@ class HaltStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class GolemView(Struct, frozen=True, kw_only=True):
-    """Replaced whole on every change; a part that did not change keeps its identity."""
+    """A Golem's state and link, replaced on every change. An unchanged part keeps its identity."""
 
     state: GolemState
     link: Link

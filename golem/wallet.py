@@ -44,14 +44,14 @@ class Amount(Struct, frozen=True):
     token: Token
 
     def __str__(self) -> str:
-        """Every digit that is not a trailing zero: what someone signs for is never rounded."""
+        """Write every digit but trailing zeros: what someone signs for is never rounded."""
         whole, part = divmod(self.units, 10**self.token.decimals)
         fraction = f"{part:0{self.token.decimals}d}".rstrip("0")
         return f"{whole:,}{'.' * bool(fraction)}{fraction} {self.token.symbol}"
 
     @property
     def brief(self) -> str:
-        """To six decimals, with a mark where there are more: for a narrow pane, which would break it."""
+        """The amount to six decimals, with a mark where there are more, for a narrow pane."""
         rest = self.units % 10 ** max(self.token.decimals - 6, 0)
         return str(Amount(self.units - rest, self.token)).replace(" ", "… " if rest else " ", 1)
 
@@ -74,7 +74,7 @@ class SecretPasted(ValueError):
 
 
 def parse_address(text: str) -> str:
-    """Raises `ValueError`, which never quotes the text: it may be a key pasted by mistake."""
+    """Read an address, or raise `ValueError`, which never quotes the text: it may be a pasted key."""
     text = text.strip()
     if re.search(r"[0-9a-fA-F]{64}", text) or len(text.split()) >= 12:
         raise SecretPasted(

@@ -26,7 +26,7 @@ def build_wheel(folder: Path) -> str:
 
 
 def install(source: str, folder: Path) -> Path:
-    """Without the lock, as a user would get it."""
+    """Install Bardo without the lock, as a user would get it."""
     venv.create(folder, with_pip=True)
     subprocess.run([folder / "bin/pip", "install", "-q", "--disable-pip-version-check", source], check=True)
     return folder / "bin/bardo"
@@ -79,7 +79,7 @@ def check_app(ssh: list[str]) -> None:
 
 
 def check_page(link: str) -> None:
-    """The templates, scripts and fonts are in the package."""
+    """Check that the templates, scripts and fonts are in the package."""
     names = [path.name for path in (CHECKOUT / "service/doors/web/static").iterdir()]
     opener = build_opener(ProxyHandler({}))
     for path in ("./", "link", *(f"static/{name}" for name in names)):

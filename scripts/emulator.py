@@ -19,7 +19,7 @@ def _faint_as_blink(codes: Iterator[int]) -> Iterator[int]:
 
 
 class Emulator(pyte.Screen):
-    """pyte has no faint text, and we never blink, so a cell's `blink` stands for faint."""
+    """A terminal in memory. pyte has no faint text and we never blink, so `blink` stands for faint."""
 
     def __init__(self, width: int = 120, height: int = 40) -> None:
         super().__init__(width, height)

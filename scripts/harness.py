@@ -54,13 +54,13 @@ class Harness:
         return added.key
 
     def view(self, name: str = "") -> GolemView:
-        """Without a name, the first Golem's."""
+        """The named Golem's view, or else the first Golem's."""
         view = self.runtime.pool.view(self.keys[name or next(iter(self.keys))])
         assert view is not None
         return view
 
     async def catch_up(self) -> None:
-        """Until all that the Golems have said so far is in the state and in the history."""
+        """Wait until all that the Golems have said so far is in the state and in the history."""
         async with asyncio.timeout(TIMEOUT_SECONDS):
             for name, station in self._stations.items():
                 said = station.golem.fabric.sequence
@@ -84,7 +84,7 @@ class Harness:
         user: str = OWNER,
         **options: Any,
     ) -> Visit:
-        """Options: `settings`, `glyphs`."""
+        """Open a viewer's app. Options: `settings`, `glyphs`."""
         caller = self.caller(user)
         await self.runtime.core.notes.load(caller.user_id)
         key = self.keys.get(golem or next(iter(self.keys), ""))
@@ -97,7 +97,7 @@ class Harness:
 
 @asynccontextmanager
 async def open_harness(home: Path | None = None, timing: Timing = BRISK) -> AsyncIterator[Harness]:
-    """Its callers are local ones: the address guard does not apply to what they type."""
+    """Start a service in this process. Its callers are local, so the address guard does not apply."""
     with TemporaryDirectory() as scratch:
         settings = load_settings(home or Path(scratch), environ={})
         async with open_runtime(settings, timing) as runtime:

@@ -25,7 +25,7 @@ DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def _dump(document: dict[str, Any]) -> str:
-    """A line for each definition: compact, and a change still shows as a small diff."""
+    """Write a schema with a line for each definition, so that a change shows as a small diff."""
 
     def lines(name: str) -> str:
         return ",\n".join(

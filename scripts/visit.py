@@ -57,7 +57,7 @@ class WatchedHost(ViewerHost):
 
 
 class Visit:
-    """It is the shell's `Outside`. A failure that the shell contains is raised here."""
+    """One viewer's app, driven by keys. A failure that the shell contains is raised here."""
 
     def __init__(
         self,
@@ -102,7 +102,7 @@ class Visit:
         return "\n".join(self.lines)
 
     def tap(self, key: str) -> None:
-        """One key as Textual names it, or one character, without waiting."""
+        """Press one key as Textual names it, or one character, without waiting."""
         if len(key) == 1:
             self.shell.press(_character_to_key(key), key)
         else:
@@ -120,7 +120,7 @@ class Visit:
         return await self.settle()
 
     async def command(self, line: str) -> str:
-        """Through the `:` palette."""
+        """Run a command through the `:` palette."""
         await self.type(f":{line}")
         return await self.press("enter")
 
@@ -129,7 +129,7 @@ class Visit:
         self.shell.resize(width, height)
 
     async def settle(self) -> str:
-        """Until every order has its receipt and every pane its answer. Returns the screen's text."""
+        """Wait until every order has its receipt and every pane its answer. Returns the screen's text."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while True:
             self.host.unanswered = frozenset()
@@ -142,14 +142,14 @@ class Visit:
             await self._await_answers()
 
     async def _await_answers(self) -> None:
-        """Without painting, which would take the processor from them. The screen may move on meanwhile."""
+        """Wait for open queries without painting, which would take the processor from them."""
         until = time.monotonic() + STEP_SECONDS
         while (self.host.unanswered or self._work) and time.monotonic() < until:
             await asyncio.sleep(0.005)
             self.host.ask_again()
 
     async def wait_for(self, wanted: str, *, gone: bool = False) -> str:
-        """In real time, and without forcing a repaint: the panes must notice the news themselves."""
+        """Wait for text on screen, in real time and forcing no repaint: panes must notice news themselves."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while (wanted in (text := self.text)) == gone:
             if time.monotonic() > deadline:
@@ -189,7 +189,7 @@ class Visit:
         return False
 
     def track_mouse(self, on: bool) -> None:
-        """There is no terminal to tell."""
+        """Do nothing: there is no terminal to tell."""
 
     def quit(self) -> None:
         self.left = True

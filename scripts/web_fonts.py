@@ -51,7 +51,7 @@ def _braille(code: int) -> Any:
 
 
 def _borrowed(font: Any, code: int) -> Any:
-    """Shrunk and centred, if its own font gave it more than a cell."""
+    """A glyph from another font, shrunk and centred, if its own font gave it more than a cell."""
     shapes, pen = font.getGlyphSet(), TTGlyphPen(None)
     shape, outline, bounds = (
         shapes[font.getBestCmap()[code]],
@@ -80,7 +80,7 @@ def _borrowed(font: Any, code: int) -> Any:
 def build(
     file: str, family: str, sources: Iterable[str], wanted: set[int], *, braille: bool = True
 ) -> set[int]:
-    """Gives what none of the sources has."""
+    """Build one font, and return the characters that none of the sources has."""
     glyphs = {code: _braille(code) for code in BRAILLE if braille}
     for source in sources:
         font = TTFont(next(Path("/usr/share/fonts").rglob(source)))

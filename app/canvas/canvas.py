@@ -101,7 +101,7 @@ class Canvas:
         self.cells[:] = pack(ord(glyph), ink, self.paper, marks)
 
     def put(self, x: int, y: int, glyph: str, ink: Ink, marks: int = 0) -> None:
-        """One narrow glyph of our own choosing. Outside text goes through `text`."""
+        """Draw one narrow glyph of our own choosing. Outside text goes through `text`."""
         if 0 <= x < self.width and 0 <= y < self.height:
             self.cells[y, x] = ord(glyph) | marks | ink << INK_SHIFT | self.paper << PAPER_SHIFT
 

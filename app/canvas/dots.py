@@ -46,7 +46,7 @@ def bits_of(lit: NDArray[np.bool_]) -> NDArray[np.uint8]:
 
 
 class Dots:
-    """Plot, then `flush` onto the canvas. A cell takes the ink of the last dot plotted in it.
+    """A plane of dots: plot, then `flush` onto the canvas. A cell takes the ink of its last dot.
 
     Dots are about square, so a circle in dot coordinates looks round.
     """
@@ -59,7 +59,7 @@ class Dots:
         self._inks = np.zeros((canvas.height, canvas.width), np.uint64)
 
     def plot(self, xs: ArrayLike, ys: ArrayLike, ink: Ink | ArrayLike) -> None:
-        """Dots outside the canvas, and NaN, are left out. `ink` is one ink, or one for each dot."""
+        """Plot dots, but for NaN and those outside the canvas. `ink` is one ink, or one for each dot."""
         x, y, inks = np.rint(np.atleast_1d(xs)), np.rint(ys), np.asarray(ink)
         if x.shape != y.shape or (inks.ndim and inks.shape != x.shape):
             x, y, inks = np.broadcast_arrays(x, y, inks)
@@ -72,7 +72,7 @@ class Dots:
     def segments(
         self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, ink: Ink | ArrayLike, every: int = 1
     ) -> None:
-        """Straight lines, any number at once. `every` above 1 makes them dotted."""
+        """Plot straight lines, any number at once. `every` above 1 makes them dotted."""
         x0, y0, x1, y1, inks = np.broadcast_arrays(np.atleast_1d(x0), y0, x1, y1, ink)
         length = np.maximum(np.abs(x1 - x0), np.abs(y1 - y0))
         steps = np.ceil(np.fmin(length, MAX_DOTS_PER_SEGMENT)).astype(np.intp)

@@ -41,7 +41,7 @@ def _with_mark(glyph: int, mark: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _columns(character: str) -> int | None:
-    """0 for a combining mark; None for what takes no part in the picture."""
+    """A character's width: 0 for a combining mark; None for what takes no part in the picture."""
     category = unicodedata.category(character)
     # Joiners and variation selectors go too: terminals disagree on the width of what they build.
     if category[0] == "C" or category in ("Zl", "Zp") or "\ufe00" <= character <= "\ufe0f":

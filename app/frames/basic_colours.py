@@ -51,7 +51,7 @@ def _lightness(ink: Ink) -> float:
 
 
 def _parts(glyphs: Glyphs, cell: int) -> tuple[str, Ink, Ink, int]:
-    """The text, the ink's token, the paper and the veil."""
+    """Split a cell into its text, its ink's token, its paper and its veil."""
     ink, paper, veil = cell >> INK_SHIFT & 0xFFFF, cell >> PAPER_SHIFT, cell >> VEIL_SHIFT & 3
     text = text_of(cell, glyphs)
     if veil == Veil.BEHIND_MODAL:

@@ -25,7 +25,7 @@ class Capabilities(NamedTuple):
     glyphs: Glyphs = Glyphs.BRAILLE
 
     def under(self, preferences: Preferences) -> "Capabilities":
-        """The user knows their terminal better than we can guess."""
+        """These capabilities under the user's settings, which win over our guess."""
         return Capabilities(
             self.colours if preferences.colours == "auto" else Colours(preferences.colours),
             self.glyphs if preferences.glyphs == "auto" else Glyphs[preferences.glyphs.upper()],
@@ -38,7 +38,7 @@ _PLAIN: Final = ("dumb", "unknown", "sun", "wy", "vt1", "vt2", "vt3", "vt4", "vt
 
 
 def detect(term: str | None, env: Mapping[str, str]) -> Capabilities:
-    """`env` holds the variables that the client sent."""
+    """Guess what a terminal can show. `env` holds the variables that the client sent."""
     name = (term or "dumb").lower()
     return Capabilities(_colours(name, env), _glyphs(name, env))
 

@@ -51,7 +51,7 @@ class FrameClock:
 
     @contextlib.contextmanager
     def giving_way(self) -> Iterator[None]:
-        """Motion pauses while an order leaves, but never for long. Keys are still echoed."""
+        """Pause motion while an order leaves, but never for long. Keys are still echoed."""
         if pausing := (now := time.monotonic()) >= self._still_until + GIVE_WAY_SPACING:
             self._still_until = now + GIVE_WAY_SECONDS
         try:
@@ -106,7 +106,7 @@ class FrameClock:
             _report("The Spectres could not be stepped", error)
 
     def _hurry(self, output: ViewerOutput) -> None:
-        """Keys that arrive together are drawn together."""
+        """Schedule an early frame for input. Keys that arrive together are drawn together."""
         if output not in self._hurried:
             self._hurried.add(output)
             wait = output.pace.wait_for_input(time.monotonic())

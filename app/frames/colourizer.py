@@ -23,7 +23,7 @@ class ColourSettings(NamedTuple):
 
 
 def _caches(capabilities: Capabilities, tone: PaletteTone) -> tuple[StyledCellCache, StyledCellCache]:
-    """For a plain row and for a scanline."""
+    """The two caches of styled cells: for a plain row and for a scanline."""
     colours, glyphs = capabilities
     if not colours.blends:
         light_of = basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none
@@ -53,7 +53,7 @@ class CellColourizer:
             self._colour_settings, self._wanted, self._repainted = settings, self._row_caches(settings), 0.0
 
     def changes(self, cells: Cells) -> dict[int, StyledCell]:
-        """`cells` is the whole screen, flat."""
+        """The styled cells that changed. `cells` is the whole screen, flat."""
         changed = (cells != self._cells).nonzero()[0]
         values = self._cells[changed] = cells[changed]
         caches, width = self._caches, self._width
@@ -63,7 +63,7 @@ class CellColourizer:
         }
 
     def repaint_rows(self, seconds: float) -> dict[int, StyledCell]:
-        """The rows that the new palette reached in this time."""
+        """Restyle the rows that the new palette reached in this time."""
         first, width = int(self._repainted), self._width
         self._repainted = min(self._repainted + self._height * seconds / REPAINT_SECONDS, self._height)
         lights: dict[int, StyledCell] = {}

@@ -29,7 +29,7 @@ def _colour_code(colours: Colours, layer: int, colour: int) -> str:
 
 @lru_cache(maxsize=8192)
 def _pen_change(depth: str, style: int | None, bg: int | None, fg: int | None) -> str:
-    """None stays as it is. A new style resets the pen."""
+    """The escape sequence that changes the pen. None stays as it is, and a new style resets it."""
     colours = Colours(depth)
     codes = [] if style is None else ["0", *(code for bit, code in _STYLE_CODES.items() if style & bit)]
     if colours is not Colours.NONE:
@@ -40,7 +40,7 @@ def _pen_change(depth: str, style: int | None, bg: int | None, fg: int | None) -
 
 
 class Encoder:
-    """Starts knowing nothing of the terminal, so its first frame must hold every cell."""
+    """Encodes frames as terminal output. It knows nothing at first, so its first must hold every cell."""
 
     def __init__(self, width: int, height: int, colours: Colours) -> None:
         self.sent = [UNSENT] * (width * height)
@@ -50,7 +50,7 @@ class Encoder:
         self._pen = 0, _UNKNOWN, _UNKNOWN
 
     def encode(self, lights: dict[int, StyledCell]) -> bytes:
-        """One whole frame, or nothing if the terminal already shows these lights."""
+        """Encode one whole frame, or nothing if the terminal already shows these cells."""
         runs = self._runs(lights)
         if not runs:
             return b""

@@ -60,7 +60,7 @@ class Pace:
 
 
 class QualityTier:
-    """Steps down when most frames of a window run late, and back up ever more warily."""
+    """The drawing quality. It steps down when most frames run late, and back up ever more warily."""
 
     def __init__(self) -> None:
         self.steps_down = 0

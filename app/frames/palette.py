@@ -70,7 +70,7 @@ _VOID: Final = lch(inks.BASE_COLOURS[inks.VOID])
 
 
 def _paper_colour(colour: Lch, tone: PaletteTone) -> Lch:
-    """Mood leaves backgrounds alone, and they move in few steps: a step repaints every cell."""
+    """A background's colour. It ignores mood and moves in few steps, since each repaints every cell."""
     rise = colour.lightness - _VOID.lightness
     for toward, amount in (
         (_DYING_PAPER, round(3 * tone.decline / DECLINE_STEPS) / 3),

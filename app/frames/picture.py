@@ -26,7 +26,7 @@ class Painter(Protocol):
     def view(self, key: GolemKey) -> GolemView | None: ...
 
     def paint(self, now: float, glyphs: Glyphs, beat: float) -> Picture:
-        """Called every frame, with the wall time and the heartbeat's place in its cycle (0 to 1).
+        """Paint the picture, every frame, for the wall time and the heartbeat's phase (0 to 1).
 
         Returns the same object, at almost no cost, until something has changed.
         """

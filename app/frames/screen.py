@@ -12,7 +12,7 @@ from app.frames.styled_cell import blank
 
 
 class Screen:
-    """Lasts as long as the size, the terminal's capabilities and photosensitive mode stay the same."""
+    """Turns cells into output, for one size, one set of capabilities and one photosensitive mode."""
 
     def __init__(
         self, width: int, height: int, settings: ColourSettings, gentle: bool, before: "Screen | None" = None
@@ -44,7 +44,7 @@ class Screen:
             self._crossfade = Crossfade(list(self._encoder.sent), self._indexed, unfinished)
 
     def show(self, cells: Cells | None, seconds: float, urgent: bool) -> bytes:
-        """`cells` is flat, or None if no cell changed in the `seconds` since the last call."""
+        """The output for the flat `cells`, which are None if none changed in the `seconds` since."""
         lights = {} if cells is None else self.colourizer.changes(cells)
         if self.colourizer.repainting:
             lights |= self.colourizer.repaint_rows(seconds)

@@ -22,7 +22,7 @@ _SEEN_ON_A_BLANK: Final = cells.UNDERLINE | cells.STRIKE | REVERSE
 
 
 class StyledCell(NamedTuple):
-    """With 16 colours or none, `fg` and `bg` are SGR codes. The right half of a wide glyph has no text."""
+    """A cell's text and colours: SGR codes with 16 colours or none. A wide glyph's right half is empty."""
 
     text: str
     fg: Rgb
@@ -31,7 +31,7 @@ class StyledCell(NamedTuple):
 
 
 def blank(bg: Rgb) -> StyledCell:
-    """Its foreground is nothing, so that a change of palette need not send it again."""
+    """An empty cell. It has no foreground, so that a change of palette need not send it again."""
     return StyledCell(" ", NO_INK, bg)
 
 

@@ -32,7 +32,7 @@ class PaletteTone(NamedTuple):
 
 
 def _follow(step: int, exact: float) -> int:
-    """A value that hovers at the edge of a step must not flip it to and fro."""
+    """Round a value to steps, without flipping to and fro where it hovers at an edge."""
     return step if abs(exact - step) < _HYSTERESIS else round(exact)
 
 

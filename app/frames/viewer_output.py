@@ -33,7 +33,7 @@ class ViewerOutput:
         self._most_owed = 0
 
     def touch(self) -> None:
-        """Input has changed the picture: draw it ahead of everyone's motion."""
+        """Note that input changed the picture, which is then drawn ahead of everyone's motion."""
         self.pace.touch(time.monotonic())
         if self.on_input is not None:
             self.on_input(self)
@@ -44,12 +44,12 @@ class ViewerOutput:
             self.touch()
 
     def redraw(self) -> None:
-        """The terminal may no longer show what we sent."""
+        """Send everything again, since the terminal may no longer show what we sent."""
         self._compositor.redraw()
         self.touch()
 
     def draw(self, animator: SpectreAnimator, now: float, tick: float) -> bool:
-        """`now` is the wall time and `tick` the monotonic. False if the link had no room for a frame."""
+        """Draw a frame at wall time `now` and monotonic `tick`. False if the link had no room for it."""
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES
         # Asking costs a system call, so it waits until enough was written to matter.
         if self._most_owed > room:

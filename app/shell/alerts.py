@@ -25,7 +25,7 @@ class AlertNotices:
         self._known: Alerts | None = None
 
     def is_muted(self, topic: Topic | None, *, grave: bool = False) -> bool:
-        """Declining and Terminal are told whatever was chosen."""
+        """Whether the viewer has muted this alert. Declining and Terminal are told whatever was chosen."""
         return bool(self._known and topic in self._known.muted) and not (grave and topic is Topic.PHASE)
 
     def look(self, viewer_state: ViewerState) -> None:
@@ -58,5 +58,5 @@ class AlertNotices:
             toast(text, urgency, bad=alert.severity is Severity.CRITICAL)
 
     def _went_unseen(self, alert: Alert, viewer_state: ViewerState) -> bool:
-        """Of another Golem than the selected one, the state brings only what is critical."""
+        """Whether no notice told of it: for an unselected Golem, the state brings only what is critical."""
         return alert.severity is Severity.WARNING and viewer_state.golem.key not in alert.golems

@@ -27,5 +27,5 @@ def sound(shell: Shell) -> Drone:
 
 
 def notices(shell: Shell) -> list[Toast]:
-    """Less the small echoes of the viewer's own keys."""
+    """The notices for a browser to raise, less the small echoes of the viewer's own keys."""
     return [toast for toast in shell.workspace.toasts.all if toast.urgency is not Urgency.LOW]

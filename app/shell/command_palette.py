@@ -39,7 +39,7 @@ class PaletteEntry:
 
 
 def rank(name: str, typed: str) -> float | None:
-    """Lower is better: the whole name, its start, a word's start, anywhere in it, then a near miss."""
+    """Rank a match, lowest best: the whole name, its start, a word's start, anywhere, a near miss."""
     name, typed = name.lower(), typed.lower()[:MAX_MATCHED_CHARS]
     if typed in name:
         return 0 if name == typed else 1 if name.startswith(typed) else 2 if f" {typed}" in name else 3
@@ -104,7 +104,7 @@ class CommandPalette(Pane):
         return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]
 
     def _arguments(self, command: Command, argument: str, scene: Scene) -> list[PaletteEntry]:
-        """What was typed comes first: a command never runs on a guess."""
+        """The choices of argument. What was typed comes first: a command never runs on a guess."""
         offered = command.complete(scene, argument) if command.complete else ()
         near = sorted((place, text) for text in offered if (place := rank(text, argument)) is not None)
         return [self._command(command, text) for text in (argument, *(t for _, t in near if t != argument))]

@@ -66,7 +66,7 @@ class Composition:
         self._chrome: dict[str, Tile] = {}
 
     def _mount_chrome(self) -> None:
-        """Anew for each Golem, so that no figure eases or flashes from one Golem's value to another's."""
+        """Mount the bars anew for each Golem, so that no figure eases from one Golem's to another's."""
         workspace = self._workspace
         self._chrome = {
             "windows": _chrome(partial(bars.window_bar, workspace), inks.MID),
@@ -83,7 +83,7 @@ class Composition:
         }
 
     def outdate(self) -> None:
-        """After a key. No key reaches what is behind a modal, and the sidebar watches all that it shows."""
+        """Mark for repainting what a key may have changed: not the sidebar, nor what is behind a modal."""
         for placed in self.placed:
             if (placed.active or placed.layer is None) and placed.tile is not self._chrome["sidebar"]:
                 placed.tile.outdate()
@@ -109,7 +109,7 @@ class Composition:
         self.placed.append(Placed(self._chrome[name], region))
 
     def _arrange_chrome(self, screen: Region) -> Region:
-        """Returns the room that is left."""
+        """Place the bars and the sidebar, and return the room that is left."""
         workspace, (width, height) = self._workspace, screen.size
         # Where the top row has room for the clock, nine tabs get the whole of the second.
         clock_row = int(width < CLOCK_ON_TOP_FROM)
@@ -212,7 +212,7 @@ class Composition:
         return changed
 
     def _sprites(self) -> tuple[Sprite, ...]:
-        """One that a modal's own sprite covers is left out, or it would draw on that stage too."""
+        """The sprites to draw. One under a modal's own sprite is left out, or it would draw there too."""
         kept: list[Sprite] = []
         for placed in self.placed:
             own = placed.tile.scene.sprites if placed.tile.scene else []

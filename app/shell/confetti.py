@@ -17,7 +17,7 @@ _ANGLES, _SPEEDS, _DELAYS = np.random.default_rng(0).random((3, SPARKS))
 
 
 def draw_confetti(canvas: Canvas, x: int, y: int, age: float) -> None:
-    """`age` seconds after it burst at a cell."""
+    """Draw confetti `age` seconds after it burst at a cell."""
     lives = (age - _DELAYS * SECONDS / 3) / (SECONDS * 2 / 3)
     reach = (0.25 + _SPEEDS) * (1 - (1 - np.clip(lives, 0, 1)) ** 2)
     xs, ys = x + 40 * reach * np.cos(_ANGLES * np.pi), y + 8 * reach * np.sin(_ANGLES * np.pi) + 7 * lives**2

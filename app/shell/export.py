@@ -30,7 +30,7 @@ Records = Sequence[Mapping[str, object]]
 
 
 def _cell(value: object) -> object:
-    """A number is written without an exponent, which a spreadsheet would round."""
+    """One CSV cell. A number is written without an exponent, which a spreadsheet would round."""
     return plain_digits(exact(value)) if isinstance(value, Decimal | float) else as_text(value)
 
 
@@ -81,7 +81,7 @@ def export(workspace: Workspace, form: str) -> None:
 
 
 async def _export_trades(workspace: Workspace, golem: Listing, log: Trades, name: str, form: str) -> None:
-    """The whole selection, not just what the list has loaded."""
+    """Export the whole selection, not just what the list has loaded."""
     answer = await workspace.viewer_state.host.export_trades(golem.key, log, form)
     workspace.changed = True
     if answer.value is None:
@@ -106,7 +106,7 @@ def _hand_over(workspace: Workspace, name: str, text: str, what: str) -> None:
 
 
 def _with_dates(record: Mapping[str, object]) -> dict[str, object]:
-    """Unix times become UTC dates, as in every verb's CSV."""
+    """Turn Unix times into UTC dates, as in every verb's CSV."""
     times = {name: at for name, at in record.items() if isinstance(at, float) and _TIME.fullmatch(name)}
     return {**record, **{name: words.moment(at, UTC, "%Y-%m-%d %H:%M:%SZ") for name, at in times.items()}}
 

@@ -29,7 +29,7 @@ class FittedLayer(ScreenLayer):
         return () if self._is_left_out else super().keys
 
     def fit(self, profile: Profile) -> None:
-        """A pane that both layouts have stays as it is, with whatever was typed in it."""
+        """Switch to the layout that the Golem can feed. A pane that both have keeps what was typed in it."""
         if profile != self._profile:
             self._profile, self._arranged = profile, None
             kept = {slot.title: slot.make for slot in slots_of(self.layout)}

@@ -19,7 +19,7 @@ SPACE: Final = Span(" ")
 
 
 def age_tag(scene: Scene, viewer_state: ViewerState) -> Span | None:
-    """Off the air, every pane is marked, whether or not it dated its figures."""
+    """The tag with a pane's age. While the link is down every pane has one, dated figures or not."""
     view, now, oldest = viewer_state.view, int(viewer_state.now), scene.oldest
     if view.link.status is LinkStatus.LIVE or viewer_state.golem is NOBODY or scene.dates_itself:
         if oldest is None:
@@ -43,7 +43,7 @@ def draw_frame(
     footnote: Sequence[Span] = (),
     affected: bool = False,
 ) -> None:
-    """One row high, it is a folded pane's title line."""
+    """Draw a pane's frame. One row high, it is a folded pane's title line."""
     marks = DECAYS | FRAME | (AFFECTED if affected else 0)
     if canvas.height == 1:
         canvas.fill(strokes[4], ink, marks)

@@ -102,11 +102,11 @@ class InputGuard:
         self._incomplete = self._input()
 
     def after(self, *, submits: bool) -> None:
-        """A line that was submitted, or that a closing dialog uncovered, may close by itself."""
+        """Note the input after a key. A submitted line, or one that a dialog uncovered, may close itself."""
         (before, modals), now = self._before, self._input()
         done = (submits and now == before) or len(self._workspace.navigator.modals) < modals
         self._expected, self._begun = None if done else now, now == before
 
 
 class LineIncomplete(InputRefused):
-    """Enter was refused, once."""
+    """The notice that Enter was refused, once."""

@@ -53,7 +53,7 @@ class Keymap:
             return ()
 
     def of_shell(self) -> list[KeyBinding]:
-        """Those that the focused pane leaves, in the order in which they are tried."""
+        """The shell's keys that the focused pane leaves, in the order in which they are tried."""
         navigator, layer = self._navigator, self._navigator.top
         keys = list(layer.keys)
         if not layer.locked:
@@ -110,7 +110,7 @@ class Keymap:
         ]
 
     def press(self, key: str, character: str | None) -> None:
-        """Raises `InputRefused` for text that an input did not take."""
+        """Handle a key. Raises `InputRefused` for text that an input did not take."""
         workspace, layer = self._workspace, self._navigator.top
         if key in ("ctrl+q", "ctrl+c"):
             workspace.terminal.quit()
@@ -129,7 +129,7 @@ class Keymap:
             self._dispatch(key, character)
 
     def paste(self, text: str) -> None:
-        """Raises `InputRefused` unless an input took all of it."""
+        """Handle a paste. Raises `InputRefused` unless an input took all of it."""
         if isinstance(layer := self._navigator.top, ModalLayer) and layer.unasked_at is not None:
             self._give_way(layer)
         if not (layer := self._navigator.top).locked:

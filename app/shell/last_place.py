@@ -15,7 +15,7 @@ class LastPlace:
     locked: bool  # a pane had the keys
 
     def golem_in(self, roster: Sequence[Listing]) -> GolemKey | None:
-        """The same Golem, or else one that was added anew under its name."""
+        """Find the same Golem, or else one that was added anew under its name."""
         same = (one for one in roster if one.key == self.golem)
         namesakes = (one for one in roster if (one.owner, one.name) == (self.owner, self.name))
         found = next(same, None) or next(namesakes, None)

@@ -26,7 +26,7 @@ class LastVisit:
         self._told = False
 
     def look(self, viewer_state: ViewerState, *, in_fleet: bool) -> None:
-        """On the wall clock's minute, so that the notes of all viewers are written together."""
+        """Note the visit on the wall clock's minute, so that all viewers' notes are written together."""
         came_at, minute = viewer_state.actions.opened_at(), int(viewer_state.now // words.MINUTE)
         if viewer_state.now - came_at >= LEAST_VISIT_SECONDS and minute != self._minute:
             self._minute = minute

@@ -30,11 +30,11 @@ class Layer:
 
     @property
     def keys(self) -> tuple[KeyBinding, ...]:
-        """Those that work whichever pane has focus."""
+        """The keys that work whichever pane has focus."""
         raise NotImplementedError
 
     def tile(self, title: str) -> Tile:
-        """Mounted when it is first asked for."""
+        """A slot's tile, mounted when it is first asked for."""
         if (self.tab, title) not in self._tiles:
             slot = next(slot for slot in slots_of(self.layout) if slot.title == title)
             self._tiles[self.tab, title] = Tile(slot, self._pane, self.paper)
@@ -58,11 +58,11 @@ class Layer:
         return self.focused.pane.typing and self.locked
 
     def scene(self, viewer_state: ViewerState) -> Scene:
-        """For the focused pane's keys."""
+        """The scene for the focused pane's keys."""
         return self.focused.scene_for(viewer_state, focused=True, locked=self.locked)
 
     def arrange(self, area: Region, breakpoint: Breakpoint, asleep: bool = False) -> bool:
-        """Returns whether anything may have moved."""
+        """Place the panes. Returns whether anything may have moved."""
         self._choose_layout(breakpoint, asleep)
         breakpoint, asleep = self._breakpoint, self._asleep
         if (area, breakpoint, asleep, self.tab, self.focus, self.folded) == self._arranged:
@@ -76,7 +76,7 @@ class Layer:
         return True
 
     def _choose_layout(self, breakpoint: Breakpoint, asleep: bool) -> None:
-        """One that lacks the pane being typed in waits until the typing ends."""
+        """Choose the layout. One that lacks the pane being typed in waits until the typing ends."""
         before = (self._breakpoint, self._asleep)
         if (breakpoint, asleep) != before:
             typing = self._arranged is not None and self.typing
@@ -94,7 +94,7 @@ class Layer:
         self.locked = True
 
     def unlock(self) -> bool:
-        """Returns False if there was no lock to leave."""
+        """Unlock the pane. Returns False if there was no lock to leave."""
         was_locked, self.locked = self.locked, False
         return was_locked
 

@@ -24,7 +24,7 @@ LEAST_MARGIN: Final = 4  # with fewer columns to spare, the frames beneath would
 
 
 def modal_region(modal: Modal, depth: int, body: Region, screen: Region) -> Region:
-    """Centred beside the sidebar. Nested ones are staggered, so that the one below shows."""
+    """A modal's region, centred beside the sidebar. Nested ones are staggered, so the one below shows."""
     if modal.kind is ModalKind.FULL:
         return body
     pane = modal.within
@@ -50,7 +50,7 @@ def content_region(layer: ModalLayer, region: Region) -> Region:
 
 
 def caption(layer: ModalLayer, viewer_state: ViewerState) -> tuple[Span | None, tuple[Span, ...]]:
-    """A pane without a frame of its own lends its age and its footnote to the modal's."""
+    """The age and footnote on a modal's frame, lent by a pane that has no frame of its own."""
     tile = layer.focused
     if tile.slot.framed or tile.scene is None:
         return None, ()

@@ -38,7 +38,7 @@ class Navigator:
 
     @property
     def in_fleet(self) -> bool:
-        """Then the chrome and the effects speak of no one Golem."""
+        """Whether the fleet is shown. Then the chrome and the effects speak of no one Golem."""
         return self.screen.spec.window is Window.FLEET
 
     @property
@@ -47,12 +47,12 @@ class Navigator:
 
     @property
     def windows(self) -> list[Window]:
-        """Those that Tab goes round: each has a tab that this Golem feeds, or is open."""
+        """The windows that Tab goes round: each has a tab that this Golem feeds, or is open."""
         return [window for window in registry.WINDOWS if self._tabs_of(window)]
 
     @property
     def tabs(self) -> list[ScreenSpec]:
-        """Of the open window."""
+        """The tabs of the open window."""
         return self._tabs_of(self.screen.spec.window)
 
     def _tabs_of(self, window: Window) -> list[ScreenSpec]:
@@ -117,7 +117,7 @@ class Navigator:
         self.show_window(windows[(here + step) % len(windows)])
 
     def switch_golem(self, golem: GolemKey, profile: Profile) -> None:
-        """Modals close: each is about one Golem, and a confirmation must never change its target."""
+        """Switch Golem and close the modals, since a confirmation must never change its target."""
         self._golem, self.profile = golem, profile
         focus, locked = self.screen.focus, self.screen.locked
         self.show(self.screen.spec)
@@ -144,7 +144,7 @@ class Navigator:
             self.screen.unlock()
 
     def retreat(self) -> None:
-        """Home; but from a room of an inner world, first back into that world."""
+        """Go home; but from a room of an inner world, first back into that world."""
         worlds = [depth for depth, layer in enumerate(self.modals[:-1]) if layer.modal.kind is ModalKind.FULL]
         if worlds:
             del self.modals[worlds[-1] + 1 :]

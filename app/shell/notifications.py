@@ -16,7 +16,7 @@ from golem.view import GolemKey, Listing
 
 
 def credit_level(state: GolemState, slack: float = 1.0) -> int:
-    """0 is enough or unknown, 1 low and 2 critical."""
+    """How short of credit a Golem is: 0 is enough or unknown, 1 low and 2 critical."""
     runway = state.runway_hours
     if runway is None or state.mode in (Mode.DYING, Mode.DEAD):
         return 0

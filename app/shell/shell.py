@@ -84,7 +84,7 @@ class Shell:
         self.workspace.changed = True
 
     def close(self) -> None:
-        """The panes and the workspace refer to each other, so they would wait for a full collection."""
+        """Release the panes and the workspace, whose cycles would wait for a full collection."""
         viewer_state = self.workspace.viewer_state
         self.workspace.navigator.unmount()
         viewer_state.view = NOTHING
@@ -104,7 +104,7 @@ class Shell:
         return self._guard.mid_line
 
     def lose_keys(self) -> None:
-        """Some input never arrived, so what follows it must not be taken for the whole."""
+        """Note that some input never arrived, so that what follows is not taken for the whole."""
         self._guard.interrupt("Typing stopped", KEYS_LOST)
 
     def lose_golem(self, name: str) -> None:
@@ -135,7 +135,7 @@ class Shell:
         self._act(lambda: click(self.workspace, self._composition.placed, x, y), submits=True)
 
     def scroll(self, x: int, y: int, notches: int) -> None:
-        """Negative is up."""
+        """Scroll what is under the mouse. Negative is up."""
         self._act(lambda: scroll(self.workspace, self._composition.placed, x, y, notches * ROWS_PER_NOTCH))
 
     def _act(
@@ -225,7 +225,7 @@ class Shell:
             self._conditions, self._edition, workspace.changed = conditions, self._edition + 1, True
 
     def _run_watchers(self) -> None:
-        """They may open a modal, so they wait while the viewer is typing."""
+        """Run the screens' watchers. They may open a modal, so they wait while the viewer is typing."""
         viewer_state, navigator = self.workspace.viewer_state, self.workspace.navigator
         if viewer_state.golem is NOBODY or navigator.in_fleet or navigator.top.typing:
             return

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 class TerminalActions(Protocol):
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run it in the background."""
+        """Run work in the background."""
 
     def copy(self, text: str) -> None: ...
 
@@ -18,4 +18,4 @@ class TerminalActions(Protocol):
     def quit(self) -> None: ...
 
     def report(self, error: Exception) -> None:
-        """A pane failed and was contained. Log it; the viewer stays."""
+        """Log the failure of a pane, which was contained. The viewer stays."""

@@ -49,7 +49,7 @@ class Tile:
         self._placed = None
 
     def release(self) -> None:
-        """Out of sight it keeps its place, but not its picture."""
+        """Drop the picture of a tile that is out of sight. It keeps its place."""
         self.canvas, self.scene, self._placed = Canvas.blank(0, 0), None, None
         self._memory.clear()
 
@@ -59,7 +59,7 @@ class Tile:
     def update(
         self, round: PaintPass, region: Region, *, focused: bool = False, locked: bool = False
     ) -> bool:
-        """Returns whether its cells changed."""
+        """Repaint if that is due. Returns whether its cells changed."""
         scene, placed = self.scene, (region, focused, locked, round.edition)
         changed = False
         if (

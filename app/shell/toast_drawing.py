@@ -25,7 +25,7 @@ Shown = list[tuple[Region, Toast]]
 
 
 def draw_toasts(screen: Canvas, toasts: Toasts, body: Region, in_use: Sequence[Region], now: float) -> None:
-    """`in_use` is what no notice may cover: the dialogs, and the line that is being typed."""
+    """Draw the notices, clear of `in_use`: the dialogs, and the line that is being typed."""
     chosen = _chosen(toasts.all) if body.area else []
     shown = _boxes(chosen, body.shrink((0, 1, 0, 1)))
     as_banner = len(shown) < len(chosen) or any(box.overlaps(used) for box, _ in shown for used in in_use)
@@ -42,14 +42,14 @@ def draw_toasts(screen: Canvas, toasts: Toasts, body: Region, in_use: Sequence[R
 
 
 def _chosen(toasts: Sequence[Toast]) -> list[Toast]:
-    """The first few. Critical ones leave a place for the newest other, which may answer the last key."""
+    """The few notices to show. Critical ones leave room for the newest other, which may answer a key."""
     critical = [toast for toast in toasts if toast.critical]
     others = [toast for toast in toasts if not toast.critical]
     return [*critical[: MAX_SHOWN - bool(others)], *others][:MAX_SHOWN]
 
 
 def _boxes(toasts: Sequence[Toast], area: Region) -> Shown:
-    """Those that fit, one under the other."""
+    """The boxes of the notices that fit, one under the other."""
     boxes, y = [], area.y
     for toast in toasts:
         width = min(max(width_of(toast.text) + 4, 32 if toast.critical else 16), MAX_WIDTH, area.width)
@@ -62,7 +62,7 @@ def _boxes(toasts: Sequence[Toast], area: Region) -> Shown:
 
 
 def _banner_rows(toasts: Sequence[Toast], width: int, rows: int) -> Shown:
-    """The first critical notice and the newest other get a row each, and then what more they need."""
+    """Share out the banner's rows: first one each to the first critical notice and the newest other."""
     first = [toast for toast in toasts if toast.critical][:1] + [t for t in toasts if not t.critical][:1]
     heights: dict[Toast, int] = dict.fromkeys(first[:rows], 1)
     for toast in (*reversed(first), *(toast for toast in toasts if toast not in first)):

@@ -53,13 +53,13 @@ class Toasts:
         self.all = tuple(sorted(toasts, key=lambda toast: not toast.critical))[:MAX_KEPT]
 
     def celebrate(self, text: str, now: float, *, sparks: bool) -> None:
-        """An achievement."""
+        """Show an achievement."""
         self.add(text, Urgency.HIGH, now)
         at = now if sparks else -math.inf
         self.all = tuple(replace(t, festive=True, burst_at=at) if t.text == text else t for t in self.all)
 
     def announce(self, text: str, now: float) -> None:
-        """An admin's message. It stays for minutes."""
+        """Show an admin's message. It stays for minutes."""
         self.add(text, Urgency.HIGH, now)
         self.all = tuple(replace(t, until=now + ANNOUNCED_SECONDS) if t.text == text else t for t in self.all)
 

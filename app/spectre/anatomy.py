@@ -26,7 +26,7 @@ MOTES: Final = 64
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Anatomy:
-    """The dots are in order of radius, so that showing fewer drops the outermost."""
+    """One Spectre's dots, in order of radius, so that showing fewer drops the outermost."""
 
     seed: int
     radii: Numbers
@@ -69,7 +69,7 @@ def anatomy_of(seed: int) -> Anatomy:
 
 
 def _homes(rng: np.random.Generator) -> Places:
-    """A hollow oval. Each dot takes the emptiest of a few places, and none lives on the face."""
+    """Place the dots in a hollow oval, each in the emptiest of a few places and none on the face."""
     homes: Places = np.zeros(DOTS, complex)
     for index, radius in enumerate(np.sort(np.sqrt(rng.uniform(0.28**2, 1, DOTS)))):
         tries = radius * np.exp(1j * rng.uniform(0, math.tau, 8))

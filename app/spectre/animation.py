@@ -109,7 +109,7 @@ class SpectreAnimation:
         return self._drawings[shape]
 
     def _drop_unseen(self, now: float) -> None:
-        """A Golem that is always on some screen would gather a drawing for every size it ever had."""
+        """Drop drawings that are no longer shown, or one would be kept for every size that it ever had."""
         self._seen |= self._dressed
         if abs(now - self._tidied_at) > UNSEEN_SECONDS:
             for shape in self._drawings.keys() - self._seen:

@@ -19,7 +19,7 @@ _USUAL: Final = DrawOptions()
 
 
 class SpectreAnimator:
-    """Each frame: `watch` the Golems on screen, `step` once, then read. Times are Unix seconds."""
+    """Animates all Spectres. Each frame: `watch` those on screen, `step` once, then read. Unix times."""
 
     def __init__(self) -> None:
         self._views: dict[GolemKey, GolemView | None] = {}
@@ -34,7 +34,7 @@ class SpectreAnimator:
         return len(self._animations)
 
     def watch(self, key: GolemKey, view: GolemView | None, now: float) -> None:
-        """The first call for a Golem starts its creature at the present values."""
+        """Keep a Golem animated. The first call starts its creature at the present values."""
         self._views[key] = view
         self._animation(key, _USUAL, now).used_at = now
 
@@ -61,7 +61,7 @@ class SpectreAnimator:
         return self._bank.levels.item(self._animation(key, _USUAL).row, HEARTBEAT) / math.tau
 
     def cells(self, sprite: Sprite, options: DrawOptions) -> Cells:
-        """The same object until it changes; never write to it.
+        """A sprite's cells: the same object until it changes; never write to it.
 
         A cell of 0 is transparent. Any other has no marks, and a paper only where the body glows.
         """

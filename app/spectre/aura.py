@@ -38,7 +38,7 @@ class _Motes(NamedTuple):
 
 
 def draw_aura(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | None:
-    """None for a Golem that has made no predictions."""
+    """Draw the aura. A Golem that has made no predictions has none."""
     if moment.grey or moment.passage.shroud < 1:
         return None
     channels, asleep = moment.channels, sleepiness(moment) > 0.5
@@ -60,7 +60,7 @@ def draw_aura(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | No
 
 
 def draw_sparks(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | None:
-    """After an action in a suppressed tick. They leave by the corners, where there is room."""
+    """Draw the sparks after an action in a suppressed tick. They leave by the corners."""
     share = moment.ages[Cue.VIOLATION] / SPARK_SECONDS
     if share >= 1:
         return None
@@ -75,7 +75,7 @@ def draw_sparks(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | 
 
 
 def disorder(coherence: float) -> float:
-    """0 where the aura is coherent, 1 where it is turbulent."""
+    """The aura's disorder: 0 where it is coherent, 1 where it is turbulent."""
     return clamp((COHERENT_ABOVE - coherence) / (COHERENT_ABOVE - TURBULENT_BELOW))
 
 

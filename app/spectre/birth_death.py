@@ -24,13 +24,13 @@ class LifeProgress(NamedTuple):
 
 
 def progress(seconds: float, start: float, end: float) -> float:
-    """0 before `start` and 1 after `end`, with a cubic ease between."""
+    """A share that is 0 before `start` and 1 after `end`, with a cubic ease between."""
     share = clamp((seconds - start) / (end - start))
     return 4 * share**3 if share < 0.5 else 1 - 4 * (1 - share) ** 3
 
 
 def birth(seconds: float) -> LifeProgress:
-    """Noise, a gathering, the eyes, the oval, and the first beat."""
+    """A birth's progress: noise, a gathering, the eyes, the oval, and the first beat."""
     return LifeProgress(
         gathered=0.7 * clamp((seconds - 1) / 3) + 0.3 * progress(seconds, 5, 8),
         light=0.85 * clamp(seconds) + 0.15 * progress(seconds, 3, 8),
@@ -42,7 +42,7 @@ def birth(seconds: float) -> LifeProgress:
 
 
 def death(seconds: float) -> LifeProgress:
-    """The eyes shrink, the heart stops, the dots scatter, the eyes go out, and the rest fades."""
+    """A death's progress: the eyes shrink, the heart stops, dots scatter, eyes go out, the rest fades."""
     return LifeProgress(
         gathered=1 - 0.7 * progress(seconds, 4.5, 9) - 0.3 * clamp((seconds - 8) / 8),
         light=1 - clamp((seconds - 11) / 5),
@@ -56,5 +56,5 @@ def death(seconds: float) -> LifeProgress:
 
 
 def grave(seconds: float) -> LifeProgress:
-    """What is left afterwards."""
+    """The progress of the tombstone, after a death."""
     return LifeProgress(light=progress(seconds, 0, GRAVE_SECONDS))

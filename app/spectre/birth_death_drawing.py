@@ -10,12 +10,12 @@ from app.spectre.portrait import draw_moment, moment_of
 
 
 def birth(canvas: Canvas, seed: str | int, seconds: float) -> None:
-    """Born after `passages.BIRTH_SECONDS`, it goes on breathing."""
+    """Draw a birth. After `BIRTH_SECONDS` the creature goes on breathing."""
     draw_moment(canvas, seed, _at(seconds, birth_death.birth(seconds), "trust"))
 
 
 def death(canvas: Canvas, seed: str | int, seconds: float, emotion: str | None = None) -> None:
-    """The creature as it was in life comes apart. After `passages.DEATH_SECONDS` nothing is drawn."""
+    """Draw the creature coming apart. After `DEATH_SECONDS` nothing is drawn."""
     draw_moment(canvas, seed, _at(seconds, birth_death.death(seconds), emotion))
 
 

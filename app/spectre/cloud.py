@@ -53,7 +53,7 @@ class Cloud:
         self._shown = self._looks
 
     def keep_off(self, outline: NDArray[np.bool_]) -> None:
-        """Dots pass behind these cells, rather than bite holes in the hood."""
+        """Make dots pass behind these cells, rather than bite holes in the hood."""
         self._outline, self._places = outline, None
 
     def dress(self, pose: Pose, moment: DrawState) -> None:
@@ -137,5 +137,5 @@ def _looks(
 
 
 def _crowding(layout: Layout) -> int:
-    """One inner dot in so many keeps its heavy glyph. Side by side in a small body they look like teeth."""
+    """One inner dot in how many keeps its heavy glyph. Side by side they would look like teeth."""
     return DOTS if layout.size < SpectreSize.STANDARD else 2 if layout.across < 26 else 1

@@ -110,7 +110,7 @@ def _worn(eye: Eye, moment: DrawState) -> Eye:
 
 
 def _flickers(moment: DrawState) -> bool:
-    """Twice a second at a surprise rate of 0.5, and five times at 1."""
+    """Whether the eyes flicker now: twice a second at a surprise rate of 0.5, and five times at 1."""
     rate = 6 * round(moment.channels.surprise_rate, 1) - 1
     return moment.flashes and rate >= 0.8 and moment.clock * rate % 1 < 0.1 * rate
 

@@ -34,7 +34,7 @@ _NONE: Final = np.zeros(0, np.intp)
 
 
 class SpectreDrawing:
-    """`dress` takes each new pose; `move` follows the dots every frame.
+    """One Spectre at one size. `dress` takes each new pose; `move` follows the dots every frame.
 
     A cell of 0 is transparent. `cells` is the same object until it differs.
     """

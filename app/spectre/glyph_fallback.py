@@ -13,7 +13,7 @@ _ASCII: Final = str.maketrans("◉◎●⊚◯○—◊◇✦✶◌†•∙·�
 
 
 def in_tier(cells: Cells, tier: Glyphs, solid: bool = False) -> Cells:
-    """`solid` is for the outline of the body, which becomes a stroke where other dots become specks."""
+    """Redraw cells in coarser glyphs. `solid` is for the outline, which becomes a stroke, not specks."""
     if tier is Glyphs.BRAILLE:
         return cells
     glyphs = (cells & np.uint64(GLYPH_MASK)).astype(np.intp)

@@ -30,7 +30,7 @@ def period(arousal: float) -> float:
 
 
 def rate(moment: DrawState) -> float:
-    """Radians a second. A heart that we cannot hear does not beat."""
+    """The heart's rate, in radians a second. One that we cannot hear does not beat."""
     signs = moment.signs
     if signs.being in (Being.UNKNOWN, Being.FROZEN) or moment.passage.flatline or moment.buried:
         return 0.0

@@ -19,7 +19,7 @@ class SpectreSize(IntEnum):
 
 
 class Layout(NamedTuple):
-    """Lengths are in braille dots, which are about square."""
+    """A Spectre's measurements, in braille dots, which are about square."""
 
     width: int  # cells
     height: int
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
         return (self.height * DOWN - 1) / 2
 
     def rows_dropped(self, drop: float) -> float:
-        """A small body has no room to sink a whole row."""
+        """How many rows the body sinks. A small body has no room to sink a whole row."""
         return drop * min(self.down / 22, 1) if self.size >= SpectreSize.COMPACT else 0.0
 
     def eye_row(self, drop: float) -> int:

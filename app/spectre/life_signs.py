@@ -76,7 +76,7 @@ def _being(view: GolemView) -> Being:
 
 
 def _born_at(state: GolemState) -> float | None:
-    """A restart later in life is no birth, and nor is any start of an agent's process."""
+    """When it was born. A later restart is no birth, and nor is any start of an agent's process."""
     if is_agent(state):
         return None
     if state.lifecycle.booted_at is not None and (state.tick or 0) <= 10:
@@ -85,7 +85,7 @@ def _born_at(state: GolemState) -> float | None:
 
 
 def _is_wary(state: GolemState) -> bool:
-    """It says so, or its gut pulls both ways in the present tick."""
+    """Whether it says that it is wary, or its gut pulls both ways in the present tick."""
     if state.mood.label == "wary":
         return True
     pulls = {m.valence > 0 for m in state.markers[-4:] if m.valence and m.tick and m.tick == state.tick}

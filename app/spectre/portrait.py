@@ -28,7 +28,7 @@ def draw(
     dead: bool = False,
     dreaming: bool = False,
 ) -> None:
-    """A still Spectre that fills the canvas. A Golem's own `golem_id` is the seed of its likeness."""
+    """Draw a still Spectre that fills the canvas. A Golem's own `golem_id` is the seed of its likeness."""
     moment = moment_of(phase, emotion, dreaming)
     if dead:
         moment = moment._replace(signs=moment.signs._replace(being=Being.DEAD), buried=True)

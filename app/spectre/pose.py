@@ -127,7 +127,7 @@ def places_of(anatomy: Anatomy, pose: Pose, moment: DrawState) -> Places:
 
 
 def sleepiness(moment: DrawState) -> float:
-    """1 in a dream. It lingers for some seconds after waking."""
+    """How sleepy it looks: 1 in a dream. It lingers for some seconds after waking."""
     return 1.0 if moment.ages[Cue.WOKE] < 4 else moment.channels.dream_alpha
 
 

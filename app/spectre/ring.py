@@ -68,7 +68,7 @@ def ring_of(moment: DrawState) -> Ring | None:
 
 
 def oracle_intensity(moment: DrawState) -> float:
-    """The Oracle's animations weaken in Conservation, come and go in Declining, and cease in Terminal."""
+    """The strength of the Oracle's animations: weak in Conservation, fitful in Declining, 0 in Terminal."""
     if not moment.flashes or moment.signs.phase is Phase.TERMINAL:
         return 0.0
     if moment.signs.phase is Phase.DECLINING:
@@ -101,7 +101,7 @@ def _gaps(moment: DrawState) -> frozenset[int]:
 
 
 def _ticking(moment: DrawState) -> Ring:
-    """An agent has no probes or tiers: a light goes round for each tick, and a trade lights the ring."""
+    """An agent's ring, which has no probes: a light goes round for each tick, and a trade lights it."""
     ticked, traded = moment.ages[Cue.SENSED], moment.ages[Cue.ACTED]
     ring = Ring(inks.BONE, solid=True) if traded < HOLD_SECONDS else Ring()
     if ticked < TICK_LAP_SECONDS and moment.flashes:

@@ -83,7 +83,7 @@ def _papers(glow: Ink, light: float) -> Cells:
 
 @lru_cache(maxsize=128)
 def _inks(layout: Layout, stops: tuple[Ink, ...], light: float) -> Cells:
-    """By row and braille pattern: fuller cells are brighter, and the hood is lit from above."""
+    """The inks by row and braille pattern: fuller cells are brighter, and the hood is lit from above."""
     rows = _grid(layout).ys[2::DOWN] / layout.down
     shade = np.interp(rows, (-0.8, 0.2, 1.2), (1.12, 1.0, 0.85))
     tones = np.rint(_TONE_BY_COUNT[_COUNTS] * shade[:, None]).astype(np.intp)

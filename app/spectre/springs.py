@@ -15,7 +15,7 @@ _LOTS: Final = 8191
 
 
 class DotSprings:
-    """A row of dots for each creature. A row with no stiffness and no kicks comes to rest."""
+    """The physics of every creature's dots, a row each. With no stiffness or kicks a row comes to rest."""
 
     def __init__(self, rows: int) -> None:
         self.places: Places = np.zeros((rows, DOTS), complex)
@@ -39,7 +39,7 @@ class DotSprings:
         self._draw_lots()
 
     def _draw_lots(self) -> None:
-        """Random numbers cost more than the physics, so each step reads another stretch of these."""
+        """Draw random numbers ahead, for each step to read a stretch of: they cost more than the physics."""
         rng = np.random.default_rng(0)
         self._rolls = rng.random(_LOTS + self.places.size)
         self._directions = np.exp(1j * rng.uniform(0, math.tau, len(self._rolls)))
@@ -49,7 +49,7 @@ class DotSprings:
         self.velocities[row] = 0
 
     def advance(self, seconds: float) -> None:
-        """Steps are a fixed sixtieth of a second, so the motion is the same at any frame rate."""
+        """Advance in fixed sixtieths of a second, so that the motion is the same at any frame rate."""
         self._owed += seconds * STEPS_PER_SECOND
         steps = round(self._owed)
         self._owed -= steps

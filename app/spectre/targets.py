@@ -114,7 +114,7 @@ def severities(state: GolemState) -> tuple[float, ...]:
 
 
 def _with_oracle(channels: Channels, state: GolemState) -> Channels:
-    """Channels 27 to 32 stay at zero until the Golem has made a prediction."""
+    """Add the Oracle's channels, 27 to 32. They stay at zero until it has made a prediction."""
     accuracy = accuracy_of(state)
     if accuracy is None and not state.predictions:
         return channels

@@ -6,7 +6,7 @@ from golem.state import GolemState
 
 
 def feeling(state: GolemState) -> str | None:
-    """Such as `joy`, or `terror` for intense fear. A word of its own that we don't know is kept."""
+    """A word for its feeling, such as `joy` or `terror`. One of its own that we don't know is kept."""
     label = state.mood.label
     if label and named(label)[0] is Emotion.NONE:
         return label.replace("_", " ")
@@ -15,12 +15,12 @@ def feeling(state: GolemState) -> str | None:
 
 
 def mortal_feeling(state: GolemState) -> str | None:
-    """Such as `economic anxiety`."""
+    """Words for how it feels about dying, such as `economic anxiety`."""
     return (state.mood.mortality_emotion or "").replace("_", " ") or None
 
 
 def aura(state: GolemState) -> str | None:
-    """`coherent`, `unsettled`, `turbulent` or `learning`. None until it has made predictions."""
+    """A word for its aura: `coherent`, `unsettled`, `turbulent` or `learning`. None with no predictions."""
     score = coherence_of(state)
     if score is None:
         return None

@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 
 class TerminalConnection(Protocol):
-    """The way to one viewer's terminal."""
+    """The output to one viewer's terminal."""
 
     def write(self, data: bytes) -> None:
         """Send without waiting. Once the viewer is gone, this does nothing."""
@@ -15,6 +15,6 @@ class TerminalConnection(Protocol):
 
 @runtime_checkable
 class TakesFiles(Protocol):
-    """A line to a browser."""
+    """A connection that can deliver a file, as a browser's can."""
 
     def save(self, name: str, text: str) -> None: ...

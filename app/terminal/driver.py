@@ -45,10 +45,10 @@ class ConnectionDriver(Driver):
             self._connection.write(sequence.encode())
 
     def write(self, data: str) -> None:
-        """Textual's own output is dropped: the frame encoder must know all that the terminal was told."""
+        """Drop Textual's own output: the frame encoder must know all that the terminal was told."""
 
     def open_url(self, url: str, new_tab: bool = True) -> None:
-        """The stock driver would start a browser on the server."""
+        """Do nothing: the stock driver would start a browser on the server."""
 
     def deliver_binary(self, *args: Any, **kwargs: Any) -> None:
-        """The stock driver would write a file on the server."""
+        """Do nothing: the stock driver would write a file on the server."""

@@ -58,7 +58,7 @@ class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
         self.crash: BaseException | None = None
 
     async def _process_messages(self, *args: Any, **kwargs: Any) -> None:
-        """On Python 3.12 and later, Textual has just made every task of the process start eagerly."""
+        """Undo the eager start that Textual sets for every task of the process on Python 3.12 and later."""
         asyncio.get_running_loop().set_task_factory(self._task_factory)
         await super()._process_messages(*args, **kwargs)
 
@@ -73,12 +73,12 @@ class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
         self.quit()
 
     def _build_driver(self, *args: Any, **kwargs: Any) -> Driver:
-        """Textual wants a class, and ours needs to be told its line."""
+        """Build our driver, which needs its connection, where Textual would only call a class."""
         return self.make_driver()
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        """Textual's ANSI is made for the server's terminal, not the viewer's, so none is sent."""
+        """Send nothing: Textual's ANSI is made for the server's terminal, not the viewer's."""
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual would print a traceback with every local variable, drafts and tokens among them."""
+        """End on a crash without Textual's traceback, whose locals hold drafts and tokens."""
         self.fail(error)

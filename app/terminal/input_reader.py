@@ -50,7 +50,7 @@ class InputReader:
         self._serve()
 
     def mark_loss(self) -> None:
-        """Some input that should have come before the next will never come."""
+        """Mark that some input that should have come before the next will never come."""
         self._hold_loss()
         self._serve()
 

@@ -58,7 +58,7 @@ class _OpenPaste:
 
 
 class Splitter:
-    """Nothing inside a paste ever comes out as a key, so a pasted line break can't send an order."""
+    """Splits input into keys and pastes. No paste yields a key, so its line break can't send an order."""
 
     def __init__(self) -> None:
         # A byte that is not UTF-8 goes on as half a surrogate pair, which an input refuses in words.

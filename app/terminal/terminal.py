@@ -34,7 +34,7 @@ class Terminal:
         return self._app.shell if self._app else None
 
     def hide(self, hidden: bool) -> None:
-        """Nobody can see it, as in a browser's background tab."""
+        """Say whether nobody can see it, as in a browser's background tab."""
         if self._app:
             self._app.hide(hidden)
 
@@ -66,7 +66,7 @@ class Terminal:
     async def run(
         self, clock: FrameClock, make_shell: MakeShell, report: Callable[[Exception], None]
     ) -> None:
-        """Until the viewer quits or this is cancelled; raises what crashed the app. `report` hears the rest.
+        """Run the app until it quits or is cancelled. Raises what crashed it; `report` hears the rest.
 
         However it ends, the terminal has been restored, so the caller may print its last words.
         """

@@ -26,7 +26,7 @@ MakeShell = Callable[[TerminalActions, Size], Shell]
 
 
 class WindowChanged(events.Event):
-    """Not Textual's own `Resize`, which would have it lay out and render a screen that nobody sees."""
+    """The terminal was resized. Textual's own `Resize` would lay out a screen that nobody sees."""
 
     def __init__(self, size: Size) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ _INPUT = (events.InputEvent, events.Paste, events.AppFocus, events.AppBlur, Keys
 
 
 class ViewerApp(SharedProcessApp):
-    """It is also the shell's `TerminalActions`."""
+    """One viewer's Textual app. It is also the shell's `TerminalActions`."""
 
     def __init__(
         self,
@@ -121,13 +121,13 @@ class ViewerApp(SharedProcessApp):
         self._report(error)
 
     def quit(self) -> None:
-        """No frame follows this, and the terminal is the viewer's again at once."""
+        """End the app. No frame follows this, and the terminal is the viewer's again at once."""
         self._leaving = True
         self._frame_clock.remove(self._output)
         self._connection_driver.stop_application_mode()
         self.exit()
 
     def let_go(self) -> None:
-        """Once it has ended. Its cycles would hold these until a full collection."""
+        """Release what an ended app holds, which its cycles would keep until a full collection."""
         self.shell.close()
         del self._output, self.shell

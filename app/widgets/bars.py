@@ -43,7 +43,7 @@ def _lit_run(glyph: str, length: int, ink: Ink, paper: Ink) -> Cells:
 
 
 def bar(canvas: Canvas, share: float | None, ink: Ink = inks.ROSE, *, thin: bool = True) -> int:
-    """One row, brightest at its edge. Unknown is dotted, so as not to pass for empty. Returns the edge."""
+    """Draw a bar and return its edge. Unknown is dotted, so as not to pass for empty."""
     row = canvas.part(height=1)
     if share is None:
         row.fill("·", inks.DIM, 0)
@@ -60,7 +60,7 @@ def bar(canvas: Canvas, share: float | None, ink: Ink = inks.ROSE, *, thin: bool
 
 
 def signed_bar(canvas: Canvas, value: float | None, ink: Ink = inks.ROSE) -> None:
-    """From -1 to 1, growing out from the middle."""
+    """Draw a bar from -1 to 1, growing out from the middle."""
     row, middle = canvas.part(height=1), canvas.width // 2
     row.fill("·" if value is None else "─", inks.GHOST, 0)
     if value is not None:

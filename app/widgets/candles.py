@@ -65,7 +65,7 @@ class CandleChart:
         return max((len(self._label(level, width)) + 3 for level in self.levels), default=0)
 
     def columns(self, width: int) -> int:
-        """About how many the candles have, between the axis and the levels' names."""
+        """About how many columns the candles have, between the axis and the levels' names."""
         return max(width - self._margin(width) - len(format_price(self.candles[-1].high)) - 3, 1)
 
     def _span(self, candles: Sequence[Candle], marks: Sequence[Mark], rows: int) -> tuple[float, float]:
@@ -83,7 +83,7 @@ class CandleChart:
         return low - max(room, 1.2 * row * below), high + max(room, 1.2 * row * above)
 
     def draw(self, canvas: Canvas, moment: WidgetContext) -> float:
-        """Returns the time at which the picture begins."""
+        """Draw the candles. Returns the time at which the picture begins."""
         margin, end = self._margin(canvas.width), self.candles[-1].at + self.seconds
         # Many agents serve only closed candles. A fill since then stands in the place of the next.
         if any(mark.at >= end for mark in self.marks):
@@ -131,7 +131,7 @@ class CandleChart:
     def _draw_levels(
         self, plot: Canvas, names: Canvas, rows: Sequence[int], span: tuple[float, float], width: int
     ) -> None:
-        """Names keep the order of their prices, a row each. One that is out of view points its way."""
+        """Draw the levels' names in order of price, a row each. One that is out of view points its way."""
         ranked = sorted(zip(self.levels, rows, strict=True), key=lambda pair: -pair[0].price)
         y = -1
         for place, (level, row) in enumerate(ranked):

@@ -38,7 +38,7 @@ class ChartLine:
     def of_curve(
         cls, curve: Curve, ink: Ink = inks.ROSE, name: str = "", *, filled: bool = False
     ) -> "ChartLine":
-        """From our own record. It breaks where we did not hear, not between two readings of a slow figure."""
+        """A line from our record. It breaks where we did not hear, not between a slow figure's readings."""
         xs: list[float] = []
         ys: list[float | None] = []
         for index, value in enumerate(curve.values):
@@ -122,7 +122,7 @@ class Chart:
     def draw_axes(
         self, canvas: Canvas, x_span: tuple[float, float], y_span: tuple[float, float], moment: WidgetContext
     ) -> Canvas:
-        """Returns the room inside them."""
+        """Draw the axes, and return the room inside them."""
         rows = canvas.height - 1
         if rows < 1:
             return canvas
@@ -156,7 +156,7 @@ class Chart:
 
 
 def _marks(span: tuple[float, float], rows: int) -> dict[int, float]:
-    """Round values by their rows, or else the two ends."""
+    """The axis's marks: round values by their rows, or else the two ends."""
     low, high = span
     ends = {rows - 1: low, 0: high}
     if rows < 4 or not (math.isfinite(high - low) and high - low > 1e-12 * max(abs(low), 1)):
@@ -176,7 +176,7 @@ def _span(values: Floats, margin: float) -> tuple[float, float]:
 
 
 def _reach(xs: Floats, is_time: bool) -> tuple[float, float]:
-    """A lone reading stands at the end of a minute."""
+    """The span of time to draw. A lone reading stands at the end of a minute."""
     last = float(xs.max())
     return (last - words.MINUTE, last) if is_time and xs.min() == last else _span(xs, 0)
 

@@ -35,7 +35,7 @@ def ease_in_out(share: float) -> float:
 
 @dataclass(kw_only=True, eq=False)
 class WidgetContext:
-    """A pane is repainted only when its data changes or a widget in it asks, so ask as seldom as will do."""
+    """A widget's time and memory, and its way to ask for a repaint. Ask as seldom as will do."""
 
     now: float = 0.0
     phase: Phase | None = None

@@ -23,7 +23,7 @@ DECLINE: Final = {Phase.CONSERVATION: (0.6, 1.0), Phase.DECLINING: (0.6, 0.7), P
 
 
 def cognitive_load(pleasure: float, arousal: float, context: float) -> float:
-    """Pleasure and arousal run from -1 to 1, and context is the share of the window in use."""
+    """How busy its mind is. Pleasure and arousal run from -1 to 1; context is the share in use."""
     return 0.3 * (arousal + 1) / 2 + 0.3 * (1 - (pleasure + 1) / 2) + 0.4 * context
 
 

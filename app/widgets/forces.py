@@ -17,7 +17,7 @@ JITTER: Final = 0.0012
 
 
 def _start(node: Hashable) -> tuple[float, float]:
-    """Decided by its id, so that a graph looks the same each time."""
+    """A node's first place, decided by its id, so that a graph looks the same each time."""
     seed = crc32(str(node).encode())
     angle, radius = (seed & 0xFFFF) / 0xFFFF * 2 * np.pi, 0.15 + 0.75 * ((seed >> 16) / 0xFFFF) ** 0.5
     return radius * np.cos(angle), radius * np.sin(angle)
@@ -36,7 +36,7 @@ class Forces:
     def set(
         self, ids: Sequence[Hashable], edges: Sequence[tuple[int, int, float]], sinks: Sequence[bool]
     ) -> None:
-        """Known nodes stay where they are. An edge is two indexes and a strength."""
+        """Set the graph. Known nodes stay where they are. An edge is two indexes and a strength."""
         known = dict(zip(self.ids, self.points.tolist(), strict=True))
         self.ids = tuple(ids)
         self.points = np.array([known.get(node) or _start(node) for node in ids], np.float32).reshape(-1, 2)
@@ -69,7 +69,7 @@ class Forces:
         return pushed
 
     def step(self, well: int | None = None, jitter: bool = True) -> None:
-        """`well` is the node under the cursor, which draws the others toward it."""
+        """Advance the layout. `well` is the node under the cursor, which draws the others toward it."""
         points = self.points
         if not len(points):
             return

@@ -70,7 +70,7 @@ class MortalityGauge:
             moment.again_in((step + 1) * DECAY_STEP_SECONDS - age)
 
     def _draw_wobble(self, track: Canvas, edge: int, ink: Ink, moment: WidgetContext) -> None:
-        """A shade past the edge on each beat. Chance's clock overreaches, then gives some back."""
+        """Draw a shade past the edge on each beat. Chance's clock overreaches, then gives some back."""
         beating = moment.beat < WOBBLE_SHARE
         moment.again_in(max(((WOBBLE_SHARE if beating else 1) - moment.beat) * moment.beat_seconds, 0.1))
         if beating and edge:
@@ -101,7 +101,7 @@ class ProbeGauge:
 
 @dataclass(frozen=True)
 class ConfidenceBar:
-    """Solid while it is validated, crumbling from its edge as ticks pass without that."""
+    """A bar that is solid while validated, and crumbles from its edge as ticks pass without that."""
 
     confidence: float | None
     idle_ticks: float = 0  # since it was last validated

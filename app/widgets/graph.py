@@ -76,7 +76,7 @@ def clustered(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[Sequence[No
 
 
 class ForceGraph:
-    """It keeps its nodes' places, so keep one for as long as it is shown."""
+    """A graph laid out by forces. It keeps its nodes' places, so keep one for as long as it is shown."""
 
     def __init__(self) -> None:
         self.nodes: Sequence[Node] = ()
@@ -106,7 +106,7 @@ class ForceGraph:
     def draw(
         self, canvas: Canvas, moment: WidgetContext, cursor: str | None = None, zoom: float = 1.0
     ) -> None:
-        """Zoomed in, the view centres on the cursor."""
+        """Draw the graph. Zoomed in, the view centres on the cursor."""
         well = self._index.get(cursor or "")
         if (
             not moment.still
@@ -173,7 +173,7 @@ class ForceGraph:
 def _label_spot(
     taken: NDArray[np.uint8], x: int, y: int, width: int, covers: _Holds
 ) -> tuple[int, int] | None:
-    """Beside its node. One that must be named also tries above and below, and covers as little as it can."""
+    """Find room beside a node for its label. One that must be named also tries above and below."""
     rows, columns = taken.shape
     spots = [(x + 2, y), (x - 1 - width, y)]
     if covers:

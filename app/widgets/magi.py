@@ -26,7 +26,7 @@ def _dissents(vote: Vote, approved: bool) -> bool:
 
 
 def verdict_of(vote: Vote, approved: bool) -> Span:
-    """Its sign and its word. The dissenter stands out."""
+    """A vote's sign and word. The dissenter stands out."""
     ink = inks.ROSE_BRIGHT if _dissents(vote, approved) else inks.SUCCESS if approved else inks.TEXT
     text = f"{_SIGNS.get(vote.stance, '?')} {vote.stance.upper()}"
     return Span(text, inks.LABEL if vote.stance == "abstain" else ink, BOLD)
@@ -34,7 +34,7 @@ def verdict_of(vote: Vote, approved: bool) -> Span:
 
 @dataclass(frozen=True)
 class MagiPanel:
-    """Boxes where there is room, and else a row each. The light cycles; the votes always read as cast."""
+    """The three votes, in boxes or else a row each. The light cycles; the votes always read as cast."""
 
     votes: Sequence[Vote]
     approved: bool

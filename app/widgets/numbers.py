@@ -35,7 +35,7 @@ def gain(value: Decimal | float | None, unit: str = USD) -> Span:
 
 @dataclass(frozen=True)
 class FlashNumber:
-    """It flashes when it changes, and dims when it has not changed for long."""
+    """A number that flashes when it changes, and dims when it has not changed for long."""
 
     name: str  # tells it from the pane's other numbers
     value: float | None
@@ -44,7 +44,7 @@ class FlashNumber:
     align: Align = "left"
 
     def draw(self, canvas: Canvas, moment: WidgetContext) -> int:
-        """Returns the next free column."""
+        """Draw the number. Returns the next free column."""
         previous, age = moment.change(("flash", self.name), self.value)
         end = canvas.line(0, Span(self.text, self._ink(age, moment)), align=self.align)
         if self.value is not None and previous is not None and (glow := self._glow(age, moment)):
@@ -81,7 +81,7 @@ def big_width(text: str) -> int:
 def big_number(
     canvas: Canvas, text: str, ink_at: Callable[[int], Ink] = lambda _: inks.BONE, align: Align = "centre"
 ) -> None:
-    """Three rows tall where that fits, and otherwise plain. `ink_at` lights each character."""
+    """Draw a number three rows tall where that fits, and otherwise plain. `ink_at` lights each character."""
     if canvas.height < BIG_ROWS or big_width(text) > canvas.width or canvas.glyphs is Glyphs.ASCII:
         spans = (Span(character, ink_at(index), BOLD) for index, character in enumerate(text))
         canvas.line(min(canvas.height, BIG_ROWS) // 2, *spans, align=align)
@@ -93,7 +93,7 @@ def big_number(
 
 @dataclass(frozen=True)
 class VitalityNumber:
-    """It counts to each new value and never flashes. Near death its digits gutter, from the right."""
+    """Vitality, counting to each new value with no flash. Near death its digits gutter, from the right."""
 
     value: float | None
 

@@ -17,7 +17,7 @@ def tier_ink(tier: int | None) -> Ink:
 
 
 def cooled(ink: Ink, at: float, moment: WidgetContext, from_newest: int = 0) -> Ink:
-    """From white heat through its own ink toward the label tone, which is the dimmest that can be read."""
+    """A log line's ink by age: from white heat, through its own, toward the dimmest that can be read."""
     if moment.phase is Phase.TERMINAL and from_newest >= LIT_IN_TERMINAL:
         return inks.LABEL
     age = moment.now - at

@@ -26,6 +26,6 @@ def _cut(
 
 
 def draw_cached(canvas: Canvas, widget: W, trace: Callable[[W, Canvas], None]) -> None:
-    """`trace` must depend on nothing but the widget and the canvas's size."""
+    """Draw a widget from a cache. `trace` must depend on nothing but the widget and the canvas's size."""
     cells, drawn = _cut(widget, trace, (canvas.height, canvas.width), canvas.glyphs, canvas.paper)
     np.copyto(canvas.cells, cells, where=drawn)

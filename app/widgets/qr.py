@@ -12,7 +12,7 @@ _LIT: Final = {(True, True): "█", (True, False): "▀", (False, True): "▄", 
 
 @lru_cache(maxsize=32)
 def qr_lines(text: str) -> tuple[str, ...]:
-    """The blocks are the light modules, so on a dark ground it reads as a printed code does."""
+    """A QR code as text. Blocks are the light modules, so on a dark ground it reads as if printed."""
     import segno
 
     code = segno.make(text, error="l", micro=False)
@@ -25,12 +25,12 @@ def qr_lines(text: str) -> tuple[str, ...]:
 
 
 def qr_size(text: str) -> tuple[int, int]:
-    """Columns and rows."""
+    """The columns and rows that a QR code needs."""
     lines = qr_lines(text)
     return len(lines[0]), len(lines)
 
 
 def draw_qr(canvas: Canvas, text: str) -> None:
-    """At the top left. It needs all of `qr_size`, and glyphs finer than ASCII."""
+    """Draw a QR code at the top left. It needs all of `qr_size`, and glyphs finer than ASCII."""
     for y, line in enumerate(qr_lines(text)):
         canvas.text(0, y, line, inks.BRIGHT)

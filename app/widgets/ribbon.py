@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
 
 def stretches_of(curve: Curve, ink_of: Callable[[str], Ink]) -> list[Stretch]:
-    """From a recorded series of words. A word holds until the next, except across a gap."""
+    """The stretches in a recorded series of words. One holds until the next, except across a gap."""
     held, names = None, []
     for index, name in enumerate(curve.words):
         at = curve.start + (index + 0.5) * curve.step
@@ -83,7 +83,7 @@ class TimelineRibbon:
 
 
 def regime_ink(name: str) -> Ink:
-    """The same on every screen. Events have finer names than the four regimes, such as `bull_calm`."""
+    """A regime's ink on every screen. Events have finer names than the four, such as `bull_calm`."""
     return (
         inks.ALARM
         if "crash" in name

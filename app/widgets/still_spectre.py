@@ -19,7 +19,7 @@ STATIC_SECONDS: Final = 2.0
 
 
 def chance_of(name: str, turn: int = 0) -> np.random.Generator:
-    """For the grain of a picture, which must be the same each time that it is drawn."""
+    """A seeded generator for a picture's grain, which must be the same each time that it is drawn."""
     return np.random.default_rng([crc32(name.encode(errors="replace")), turn])
 
 
@@ -36,7 +36,7 @@ class StillSpectre(NamedTuple):
             np.copyto(canvas.cells, cells, where=cells != 0)
 
     def draw_entombed(self, canvas: Canvas, moment: WidgetContext) -> None:
-        """In a round-headed stone, with a little static."""
+        """Draw a Spectre in a round-headed stone, with a little static."""
         dots = Dots(canvas)
         right, foot = dots.width - 1, dots.height - 1
         shoulder, angles = min(right / 2, foot / 2.5), np.linspace(0, np.pi, 24)

@@ -28,7 +28,7 @@ def floats(values: Values) -> Floats:
 
 
 def thinned(values: Floats, count: int) -> Floats:
-    """At most `count` of them: from each stretch, the one furthest from the mean, so spikes survive."""
+    """Keep at most `count` values: from each stretch the furthest from the mean, so spikes survive."""
     if len(values) <= count or not count or not np.isfinite(values).any():
         return values[-count:] if count else values[:0]
     reach = np.nan_to_num(np.abs(values - np.nanmean(values)), nan=-1.0)
@@ -46,7 +46,7 @@ def glints(moment: WidgetContext) -> bool:
 
 @dataclass(frozen=True)
 class Sparkline:
-    """As tall as its canvas. Without an ink it is coloured by direction, with its peak and trough marked."""
+    """A line as tall as its canvas. With no ink it is coloured by direction, peak and trough marked."""
 
     values: Values
     ink: Ink | None = None

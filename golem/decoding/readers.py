@@ -71,7 +71,7 @@ class StructReader:
     def read(
         self, raw: dict[str, Any], reading: DecodeRun, spoiled: set[str] | None = None
     ) -> dict[str, Any]:
-        """The good fields. The names of the bad ones are added to `spoiled`."""
+        """Read the good fields. The names of the bad ones are added to `spoiled`."""
         if reading.hints:
             self.hint(raw, reading.hints)
         if self._aliases and not self._alias_keys.isdisjoint(raw):

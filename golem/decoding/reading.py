@@ -9,7 +9,7 @@ from golem.left_out import LeftOut, Omission
 
 
 class Unreadable(ValueError):
-    """The message completes a sentence that starts with the value's name."""
+    """A value can't be read. The message completes a sentence that starts with the value's name."""
 
 
 class Hints(Struct):
@@ -57,7 +57,7 @@ class DecodeRun(Struct):
             self.omissions[path] = Omission(path, old.unreadable + 1, reason=old.reason)
 
     def lose_items(self, path: str, *, unreadable: int = 0, cut: int = 0, reason: str = "") -> None:
-        """Of a list whose length has been added to `lengths`."""
+        """Record the lost items of a list whose length has been added to `lengths`."""
         old = self.omissions.get(path) or Omission(path)
         self.omissions[path] = Omission(
             path, old.unreadable + unreadable, old.cut + cut, self.lengths[path], old.reason or reason

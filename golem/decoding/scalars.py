@@ -31,7 +31,7 @@ def number(value: Any, reading: DecodeRun) -> float:
 
 
 def amount(value: Any, reading: DecodeRun) -> Decimal:
-    """Every digit that was sent."""
+    """Read an amount, with every digit that was sent."""
     size = number(value, reading)
     text = str(value)
     try:
@@ -76,7 +76,7 @@ def prose(value: Any, reading: DecodeRun) -> str:
 
 
 def identifier(value: Any, reading: DecodeRun) -> str:
-    """Never cut, since two ids could then read as one."""
+    """Read an id. It is never cut, since two ids could then read as one."""
     sent = _text(value, reading)
     if len(sent) > MAX_ID_CHARS or not (text := inert(sent)):
         raise Unreadable(f"is not an id of 1 to {MAX_ID_CHARS} characters")
@@ -99,7 +99,7 @@ def tier(value: Any, reading: DecodeRun) -> int:
 
 
 def moment(value: Any, reading: DecodeRun) -> float | None:
-    """Unix seconds from milliseconds, seconds or ISO 8601. Zero, and its like, mean "never".
+    """Read Unix seconds from milliseconds, seconds or ISO 8601. Zero, and its like, mean "never".
 
     Text that is a number is that number, never a date written without dashes.
     """

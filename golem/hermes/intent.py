@@ -91,7 +91,7 @@ class Filter(Struct, frozen=True):
 
 
 class Bound(Struct, frozen=True):
-    """As in "vitality under 30%". The limit is in the figure's own unit: hours, dollars or a share."""
+    """A limit, as in "vitality under 30%", in the figure's own unit: hours, dollars or a share."""
 
     topic: Topic
     above: bool

@@ -68,7 +68,7 @@ class ProposalStep(Struct, frozen=True):
 
 
 class Proposal(Struct, frozen=True):
-    """Nothing is sent until the user confirms these very steps."""
+    """Steps that Hermes proposes. Nothing is sent until the user confirms these very steps."""
 
     title: str
     effect: str
@@ -76,7 +76,7 @@ class Proposal(Struct, frozen=True):
 
 
 class Response(Struct, frozen=True, kw_only=True):
-    """Each one of a stream is whole, and replaces the one before."""
+    """Hermes's answer. Each one of a stream is whole, and replaces the one before."""
 
     intent: Intent | None = None  # None: it can't answer, and `text` says why
     reading: str = ""  # the intent in words, so that a misreading shows

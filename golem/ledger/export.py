@@ -43,7 +43,7 @@ def csv_header() -> str:
 
 
 def csv_lines(trades: Iterable[tuple[Trader, Trade]]) -> str:
-    """Amounts have every digit and no exponent. No cell can run as a formula."""
+    """Write trades as CSV. Amounts have every digit and no exponent. No cell can run as a formula."""
     out = io.StringIO()
     rows = (_row(trader, trade) for trader, trade in trades)
     csv.writer(out, lineterminator="\n").writerows(
@@ -64,14 +64,14 @@ def json_fields(trader: Trader, trade: Trade) -> dict[str, object]:
 
 
 def trade_facts(trade: Trade) -> dict[str, object]:
-    """What is known of it, for a person to compare."""
+    """What is known of a trade, for a person to compare."""
     row = zip(COLUMNS, _row(Trader("", "", False, False), trade), strict=True)
     known = ((name, value) for name, value in row if name not in (*Trader._fields, "pnl_usd", "life"))
     return {name: plain_digits(value) if isinstance(value, Decimal) else value for name, value in known}
 
 
 def tally_fields(unit: str, tally: Tally) -> dict[str, object]:
-    """Amounts are exact text, and null where no trade stated one."""
+    """A tally as JSON. Amounts are exact text, and null where no trade stated one."""
     amounts = {"realised": tally.realised, "fees": tally.fees, "gas": tally.gas}
     counts = {"unit": unit, "trades": tally.trades, "wins": tally.wins, "losses": tally.losses}
     return counts | {name: None if value is None else plain_digits(value) for name, value in amounts.items()}

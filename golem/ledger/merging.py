@@ -134,7 +134,7 @@ def _agree(one: Trade, other: Trade) -> bool:
 
 
 def _joined(known: Trade, trade: Trade) -> Trade:
-    """The list has the better names. Amounts are the event's, unless the list contradicts them."""
+    """Join two accounts of a trade: the list's names, and the event's amounts unless they contradict it."""
     heard, listed = (trade, known) if known.report_id else (known, trade)
     source = _filled(heard, listed) if _agree(heard, listed) else listed
     return replace(

@@ -36,7 +36,7 @@ class SumsRow(NamedTuple):
 
     @property
     def first_day(self) -> date:
-        """Of a line that sums a period."""
+        """The first day of a line that sums a period."""
         return date.fromisoformat(self.key)
 
 
@@ -93,6 +93,6 @@ def period_of(at: float, by: Grouping, zone: tzinfo) -> date:
 
 
 def period_bounds(first: date, by: Grouping, zone: tzinfo) -> tuple[float, float]:
-    """Its first and its last instant."""
+    """A period's first and last instant."""
     days = {Grouping.WEEK: 7, Grouping.MONTH: monthrange(first.year, first.month)[1]}
     return day_bounds(first, zone, days.get(by, 1))

@@ -33,7 +33,7 @@ def fill_fields(fill: Fill | PastFill, nav_unit: str) -> dict[str, Any]:
 
 
 def listed_trade(item: PastFill | TradeReport, life: str, nav_unit: str) -> Trade:
-    """An item of the `fills` or the `trades` resource."""
+    """A trade from an item of the `fills` or the `trades` resource."""
     if isinstance(item, PastFill):
         fields = fill_fields(item, nav_unit)
         return Trade(item.fill_id, item.filled_at, life=life, report_id=item.fill_id, **fields)
@@ -54,7 +54,7 @@ def listed_trade(item: PastFill | TradeReport, life: str, nav_unit: str) -> Trad
 
 
 def merged_permit(heard: Permit | None, report: PermitReport) -> Permit:
-    """The report says more, but an event may have told of its end sooner."""
+    """Merge a permit's report with our record, in which an event may have told of its end sooner."""
     reported = {
         "status": _PERMIT_STATUS.get(report.state, report.state),
         "at": report.created_at,

@@ -11,7 +11,7 @@ _ZERO: Final = Decimal(0)
 
 
 class Tally(NamedTuple):
-    """Every field adds up, so tallies are stored and combined. They are stored as lists: add fields last."""
+    """Sums of trades, which add up field by field. They are stored as lists: add fields last."""
 
     trades: int = 0
     results: int = 0  # trades that state a profit or a loss, even of nothing
@@ -56,7 +56,7 @@ class Tally(NamedTuple):
             return Tally._make(-value for value in self)
 
     def sentence(self, unit: str) -> str:
-        """As in `300 trades realised -$800.00`, with what the figure leaves out."""
+        """The tally in words, as in `300 trades realised -$800.00`, with what the figure leaves out."""
         realised = (
             "no stated result" if self.realised is None else format_amount(self.realised, unit, signed=True)
         )

@@ -35,7 +35,7 @@ class Bin(NamedTuple):
 
 
 class Calibration(Struct, frozen=True):
-    """Only predictions whose confidence we heard are in it."""
+    """Stated confidence against outcomes, for the predictions whose confidence we heard."""
 
     bins: tuple[Bin, ...] = ()  # of equal width, without the empty ones
     size: int = 0
@@ -78,7 +78,7 @@ def expected_error(bins: Iterable[Bin]) -> float | None:
 
 
 def calibration(groups: Iterable[Bin]) -> Calibration:
-    """From single predictions, or from groups that each lie within one bin."""
+    """Work out calibration from single predictions, or from groups that each lie within one bin."""
     ordered = sorted((group[2] / group[0], group) for group in groups)
     if not ordered:
         return Calibration()
@@ -95,7 +95,7 @@ def _cut(stated: Sequence[float], pieces: Sequence[Bin], edges: Sequence[float])
 
 
 def _quantiles(values: Sequence[float], sizes: Sequence[int]) -> list[float]:
-    """The inner edges. Equal confidences stay in one bin, and no value lies between two neighbours."""
+    """The bins' inner edges. Equal confidences stay in one bin, and no value lies between neighbours."""
     ends = list(accumulate(sizes))
     return [values[bisect_right(ends, (ends[-1] - 1) * edge // BINS)] for edge in range(1, BINS)]
 

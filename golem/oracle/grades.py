@@ -43,7 +43,7 @@ def level_earned(resolved: int, hits: int) -> Level:
 
 
 def bias_of(residuals: Moments) -> str | None:
-    """Cool where it predicts too high, warm where too low, and neutral while chance could explain it."""
+    """Its bias: cool where it predicts too high, warm where too low, neutral while chance explains it."""
     if residuals.mean is None or residuals.std is None:
         return None
     if residuals.count < 2 or abs(residuals.mean) <= Z_95 * residuals.std / (residuals.count - 1) ** 0.5:

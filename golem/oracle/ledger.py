@@ -138,7 +138,7 @@ class LedgerUpdate:
         self._judge(forecast)
 
     def _judge(self, forecast: PredictionRecord) -> None:
-        """Without the Golem's own verdict, the interval decides. Without either, nothing is counted."""
+        """Judge a prediction by the Golem's verdict, else its interval. With neither it is not counted."""
         if forecast.hit is None:
             if forecast.low is None or forecast.high is None or forecast.actual is None:
                 return

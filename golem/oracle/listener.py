@@ -6,7 +6,7 @@ from golem.oracle.ledger import HeardPrediction
 
 
 class PredictionListener:
-    """It follows the regime itself: during a replay the state already has today's."""
+    """Collects predictions. It follows the regime itself: in a replay the state already has today's."""
 
     def __init__(self, regime: str | None = None) -> None:
         self._regime = regime

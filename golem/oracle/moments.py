@@ -10,7 +10,7 @@ _FLAT: Final = 1e-14  # a spread this small beside the mean is rounding error
 
 
 class Moments(Struct, frozen=True, array_like=True):
-    """`m2` to `m4` are sums of powers of the distance from the mean. Figures are those of a population."""
+    """A population's moments. `m2` to `m4` are sums of powers of the distance from the mean."""
 
     count: int = 0
     centre: float = 0.0
@@ -22,7 +22,7 @@ class Moments(Struct, frozen=True, array_like=True):
         return self + Moments(1, value) if value is not None and abs(value) < LARGEST else self
 
     def __add__(self, other: "Moments") -> "Moments":
-        """By Pébay's formulas, which keep their precision where plain sums of powers would not."""
+        """Combine by Pébay's formulas, which keep their precision where plain sums of powers would not."""
         a, b = self.count, other.count
         if not a or not b:
             return self if a else other
@@ -55,7 +55,7 @@ class Moments(Struct, frozen=True, array_like=True):
 
     @property
     def kurtosis(self) -> float | None:
-        """In excess of a normal distribution's."""
+        """The kurtosis in excess of a normal distribution's."""
         fourth = self._standardised(self.m4, 4)
         return None if fourth is None else fourth - 3
 

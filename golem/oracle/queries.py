@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class OracleQuery(Query[T], frozen=True):
-    """Its answer may change with each prediction that is recorded."""
+    """A query whose answer may change with each prediction that is recorded."""
 
     log: ClassVar[str] = "predictions"
 
@@ -23,7 +23,7 @@ class OracleCheck(OracleQuery[Report], frozen=True):
 
 
 class Resolutions(OracleQuery[tuple[PredictionRecord, ...]], frozen=True, kw_only=True):
-    """Of the last week, newest first."""
+    """The resolved predictions of the last week, newest first."""
 
     limit: int = 200
     category: str | None = None

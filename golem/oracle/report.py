@@ -37,7 +37,7 @@ class PeriodScore(Struct, frozen=True):
 
     @classmethod
     def of(cls, tallies: Sequence[PredictionTally]) -> "PeriodScore":
-        """Lighter than merging them, since a report has hundreds of these."""
+        """Score a period's tallies without merging them, since a report has hundreds of these."""
         size = hits = claims = count = 0
         squares = 0.0
         gaps, regimes = [0.0] * BINS, defaultdict[str, int](int)

@@ -65,7 +65,7 @@ class PredictionTally(Struct, omit_defaults=True):
         self.regimes[regime] = self.regimes.get(regime, 0) + 1
 
     def add_claim(self, hit: bool, confidence: float | None, scaled: float | None, *, fine: bool) -> None:
-        """The part that needs both events, and so may come after the outcome."""
+        """Count the part that needs both events, and so may come after the outcome."""
         if confidence is not None:
             key = bin_of(confidence, FINE_BINS if fine else BINS)
             size, hits, total = self.bins.get(key, (0, 0, 0.0))

@@ -39,7 +39,7 @@ def snapshot_offset(stream: Stream) -> float | None:
 
 
 def with_snapshot(stream: Stream, snapshot: Snapshot, now: float, *, lagging: bool) -> Stream:
-    """Measures its clock. In a stamp with no zone, whole quarters of an hour are taken for its zone."""
+    """Measure its clock by a snapshot. In a stamp with no zone, whole quarter hours are taken for one."""
     if snapshot.time is None:
         return stream
     known, offset = snapshot_offset(stream), round(now - snapshot.time, 3)

@@ -42,18 +42,18 @@ def deaf_since(state: GolemState, now: float) -> float:
 
 
 def renumber(state: GolemState, now: float, reason: str) -> GolemState:
-    """For a route that counts the Golem's events in its own way: a new epoch, and a gap before it."""
+    """Begin a new epoch after a gap, for a route that counts the Golem's events in its own way."""
     renumbered = replace(state, stream=stream.renumbered(state.stream), version=state.version + 1)
     return with_gap(renumbered, deaf_since(state, now), now, reason)
 
 
 def doubt(state: GolemState) -> GolemState:
-    """For a new connection whose numbers may be those of another life."""
+    """Mark the numbering as unproven, for a new connection whose numbers may be those of another life."""
     return _with(state, in_doubt=True)
 
 
 def trust(state: GolemState) -> GolemState:
-    """The Golem has shown that its numbers go on from ours."""
+    """Accept the numbering: the Golem has shown that its numbers go on from ours."""
     trusted = _with(state, in_doubt=False, unproven=())
     return state if trusted is state else replace(trusted, stream=stream.advanced(trusted.stream))
 
@@ -72,7 +72,7 @@ def give_up_on(state: GolemState, number: int | None, now: float, reason: str) -
 
 
 def pass_over(state: GolemState, number: int) -> GolemState:
-    """For an event of a kind that we don't know: its number is no hole."""
+    """Count an event of a kind that we don't know, so that its number is no hole."""
     position = state.stream
     if position.in_doubt or position.whole != number - 1:
         return state

@@ -114,7 +114,7 @@ class Draft:
         self.set_rows(part, **fields)
 
     def set_rows(self, part: str, /, **fields: Any) -> None:
-        """Writes even when late: for tables whose rows have ages of their own, which the caller compared."""
+        """Write a table's rows even when late. They have ages of their own, which the caller compared."""
         if not fields or not self.own:
             return
         old: s.Part = getattr(self.state, part)
@@ -172,7 +172,7 @@ class Draft:
 
 
 def _least_needed(records: list[s.Record]) -> int:
-    """The oldest, but a permit that can still be cancelled outlasts those that can't."""
+    """The record to drop: the oldest, but a permit that can still be cancelled outlasts the others."""
     if isinstance(records[0], s.Permit):
         for index, record in enumerate(records[: len(records) // 2]):
             if isinstance(record, s.Permit) and record.status != "open":

@@ -47,7 +47,7 @@ def restart(state: GolemState, first: Envelope | Snapshot, now: float) -> GolemS
 def _fold(
     before: GolemState, state: GolemState, item: Envelope | Snapshot, now: float, *, replayed: bool = False
 ) -> GolemState:
-    """`state` is `before`, made ready for the item."""
+    """Fold an item into `state`, which is `before` made ready for it."""
     if isinstance(item, Snapshot):
         draft = fold_snapshot(state, item, now)
     else:
@@ -109,7 +109,7 @@ def _precedes_snapshot(state: GolemState, envelope: Envelope) -> bool:
 
 
 def _within_budget(state: GolemState) -> GolemState:
-    """Counts bound the logs of an ordinary Golem; this bounds those of a wordy one."""
+    """Trim the logs to a budget of bytes, since counts alone don't bound those of a wordy Golem."""
     weights = {log: weight(getattr(state, log)) for log in LOGS}
     while sum(weights.values()) > MAX_LOG_BYTES:
         log = max(weights, key=weights.__getitem__)

@@ -65,7 +65,7 @@ def _beat(draft: Draft, record: dict[str, Any], **heartbeat: Any) -> None:
 
 
 def _with_thresholds(probes: tuple[Probe, ...], known: tuple[Probe, ...]) -> tuple[Probe, ...]:
-    """Events give a probe's reading; only snapshots give its threshold."""
+    """Keep each probe's threshold, which only snapshots give, beside the reading from an event."""
     thresholds = {probe.name: probe.threshold for probe in known}
     return tuple(
         replace(probe, threshold=thresholds.get(probe.name)) if probe.threshold is None else probe

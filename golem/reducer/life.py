@@ -62,7 +62,7 @@ def _alive(state: GolemState, now: float) -> GolemState:
 
 
 def announce_changes(draft: Draft, before: GolemState) -> None:
-    """Notices follow the state, so a change is told once whether an event or a snapshot brings it."""
+    """Add notices for what changed in the state, so each is told once, whether by event or snapshot."""
     after = draft.state
     if before.phase is not None and after.phase is not None and after.phase is not before.phase:
         text = f"{before.phase.title()} → {after.phase.title()}"

@@ -109,7 +109,7 @@ def _permit_state_change(draft: Draft, event: e.PermitStateChange) -> None:
 
 
 def _link_trades(draft: Draft, tx_hash: str | None, permit_id: str | None) -> None:
-    """A trade may be reported before the commit that names its transaction."""
+    """Link a permit to its trades, which may be reported before the commit that names their transaction."""
     if tx_hash and permit_id:
         for trade in draft.state.trades:
             if trade.tx_hash == tx_hash:
@@ -153,7 +153,7 @@ def _emotion_then(draft: Draft) -> str | None:
 
 
 def _announce_liquidation(draft: Draft, trade: Trade, text: str) -> None:
-    """The notice is named for the fill, so that its alert is the same however the event is numbered."""
+    """Add a liquidation's notice, named for the fill, so its alert is the same under any numbering."""
     draft.put("notices", f"{trade.id}-liquidation", kind="liquidation", urgency=Urgency.CRITICAL, text=text)
 
 

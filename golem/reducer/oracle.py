@@ -31,7 +31,7 @@ def _expired(draft: Draft, event: e.PredictionExpired) -> None:
 
 
 def _with_row(draft: Draft, rows: dict[K, T], key: K, row: T) -> dict[K, T]:
-    """Each row has its own age. When there are too many, the oldest goes."""
+    """Add or update a row. Each has its own age, and when there are too many the oldest goes."""
     if draft.late and key in rows and rows[key].at > row.at:
         return rows
     rows = {**rows, key: row}

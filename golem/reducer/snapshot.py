@@ -59,7 +59,7 @@ def fold_snapshot(state: GolemState, snapshot: Snapshot, now: float) -> Draft:
 
 
 def _date_figures(draft: Draft, fields: dict[str, Any], snapshot: Snapshot) -> None:
-    """A frozen agent's kit still answers, so its figures are as old as its last tick, or its prices."""
+    """Date figures by the last tick or the prices, since a frozen agent's kit still answers."""
     figures = draft.state.performance
     ticked_at = draft.state.heartbeat.last_tick_at if snapshot.boot_id else None
     at = min(draft.at, ticked_at or draft.at, figures.prices_frozen_since or draft.at)

@@ -19,7 +19,7 @@ ALL = 2**63 - 1  # as `Stream.past`, until the first replay of a Golem whose sna
 
 
 def fingerprint(envelope: Envelope) -> int:
-    """A sequence number tells events apart; without one, their time must."""
+    """A key that tells events apart: with no sequence number, their time must."""
     mark = envelope.time if envelope.sequence is None else envelope.sequence
     return crc32(msgspec.json.encode((mark, envelope.tick, envelope.event.tag, envelope.event)))
 
@@ -212,7 +212,7 @@ def has_too_many_holes(stream: Stream) -> bool:
 
 
 def _with_number(runs: tuple[tuple[int, int], ...], number: int, whole: int) -> tuple[tuple[int, int], ...]:
-    """Runs rather than one high mark, since a replay may arrive after the first live events."""
+    """Add a number to the runs seen. One high mark won't do: a replay may follow the first live events."""
     if runs and runs[-1][1] + 1 == number:
         return (*runs[:-1], (runs[-1][0], number))
     merged: list[tuple[int, int]] = []

@@ -6,7 +6,7 @@ from golem.state.whole import GolemState
 
 
 class Money(StrEnum):
-    """No sum holds two kinds. Lists show them in this order."""
+    """Real, paper or simulated money. No sum holds two kinds. Lists show them in this order."""
 
     REAL = "real"
     PAPER = "paper"  # the agent says so itself
@@ -18,7 +18,7 @@ class Money(StrEnum):
 
     @property
     def label(self) -> str:
-        """Empty for real money."""
+        """The kind's label. Empty for real money."""
         return "" if self is Money.REAL else self.value
 
     @property
@@ -26,7 +26,7 @@ class Money(StrEnum):
         return "sim" if self is Money.SIMULATED else self.label
 
     def after(self, name: str) -> str:
-        """Such as `walker (paper)`."""
+        """A name with the kind after it, such as `walker (paper)`."""
         return f"{name} ({self.label})" if self.label else name
 
 

@@ -8,7 +8,7 @@ from golem.values import Mode, Phase
 
 
 class GolemState(Struct, frozen=True, omit_defaults=True):
-    """`GolemState()` knows nothing. A part or log that did not change keeps its identity.
+    """All that we know of a Golem; at first nothing. A part or log that did not change keeps its identity.
 
     The service stores it as JSON, so a new field needs a default and an old one keeps its type.
     """
@@ -67,7 +67,7 @@ class GolemState(Struct, frozen=True, omit_defaults=True):
 
     @property
     def mode(self) -> Mode | None:
-        """Dead only by the Golem's own word, never by its silence."""
+        """Its mode. It is dead only by the Golem's own word, never by its silence."""
         if self.death.died_at is not None:
             return Mode.DEAD
         if self.death.protocol_active:

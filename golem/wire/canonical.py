@@ -24,7 +24,7 @@ def fields_of(event: Event) -> dict[str, Any]:
 
 
 def to_json(envelope: Envelope) -> dict[str, Any]:
-    """Times are Unix milliseconds on the Golem's clock. What the envelope lacks is null."""
+    """An event as JSON. Times are Unix milliseconds on the Golem's clock; what it lacks is null."""
     fields = fields_of(envelope.event)
     if not isinstance(envelope.event, Extension):
         fields |= {name: round(fields[name] * 1000) for name in _MOMENTS if name in fields}

@@ -83,7 +83,7 @@ _VARIANT_KEYS = ("event", "kind", "variant", "subtype", "event_type")
 
 
 def squash(name: str) -> str:
-    """`heartbeat.tick`, `HeartbeatTick` and `heartbeatTick` are one name."""
+    """Normalise a name: `heartbeat.tick`, `HeartbeatTick` and `heartbeatTick` are one."""
     return _squash(name[:80])
 
 

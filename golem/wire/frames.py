@@ -74,7 +74,7 @@ def decode(message: str | bytes, hints: Hints | None = None) -> list[Item]:
 
 
 def decode_snapshot(body: str | bytes, hints: Hints | None = None) -> Snapshot | Broken:
-    """The answer to `GET /state`."""
+    """Decode the answer to `GET /state`."""
     if len(body) > MAX_MESSAGE_BYTES:
         return Broken(f"the snapshot is over {MAX_MESSAGE_BYTES:,} bytes")
     raw = _parse(_as_text(body))

@@ -8,7 +8,7 @@ COLOURS = 192
 
 
 def keep(image: Image.Image, path: Path) -> None:
-    """With a palette, which is a third of the size and looks the same."""
+    """Save a picture with a palette, which is a third of the size and looks the same."""
     image.convert("RGB").quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
         path, optimize=True
     )

@@ -36,7 +36,7 @@ class Access:
             listener()
 
     def update_identity(self, golem: RegisteredGolem) -> None:
-        """It bears on no right, and a new fleet brings one for each Golem, so nothing else is reloaded."""
+        """Take in the id that a Golem reports. It bears on no right, so nothing else is reloaded."""
         self.directory.golems[golem.key] = golem
         for listener in self._identity_listeners:
             listener(golem)
@@ -82,7 +82,7 @@ class Access:
         return self.ceiling(caller) is not None
 
     def is_admin(self, caller: Caller) -> bool:
-        """Whoever has the server's own command line has its files too."""
+        """Whether the caller is an admin. The server's own command line is: it has the files too."""
         full = self.ceiling(caller) is Role.OWNER
         return full and (caller.local or self.directory.users[caller.user_id].admin)
 
@@ -95,7 +95,7 @@ class Access:
         return None if ceiling is None or grant is None else min(grant.role, ceiling)
 
     def grant(self, user_id: int, key: GolemKey) -> Grant | None:
-        """The one in force."""
+        """The user's grant on the Golem that is in force now, if any."""
         grant = self.directory.grants.get(user_id, {}).get(key)
         return grant if grant is None or (not grant.expires_at and not grant.prior) else grant.at(self._now())
 
@@ -116,7 +116,7 @@ class Access:
         return roster
 
     def resolve(self, caller: Caller, name: str, least: Role = Role.VIEWER) -> RegisteredGolem:
-        """`name` or `owner/name`, matched exactly. `short_names.py` says what a bare name means."""
+        """Find the caller's Golem by its exact `name` or `owner/name`. See `short_names.py`."""
         roster = self.roster(caller)
         owner, _, bare = name.rpartition("/")
         fits = [one for one in roster if one.name == bare and owner in ("", one.owner)]

@@ -26,7 +26,7 @@ async def set_admin(core: Core, actor: Caller | None, user: User, *, admin: bool
 async def remove_user(
     core: Core, actor: Caller | None, user: User, *, heir: User | None = None, with_golems: bool = False
 ) -> list[str]:
-    """Gives the names of the Golems that were handed over or forgotten."""
+    """Remove a user. Returns the names of the Golems that were handed over or forgotten."""
     _require_another_admin(core, actor, user)
     if heir == user:
         raise BardoError(f"{user.name} is the one who leaves. Name another user with --golems-to.")
@@ -68,7 +68,7 @@ async def _hand_over(
 
 
 def _require_another_admin(core: Core, actor: Caller | None, user: User) -> None:
-    """So the last admin can never lock everyone out over SSH."""
+    """Refuse to remove the last admin, which would lock everyone out over SSH."""
     require_admin(core, actor)
     if actor and actor.user_id == user.id:
         raise BardoError(

@@ -58,13 +58,13 @@ class AuditFilter:
 
 
 async def recent(database: Database, search: AuditFilter, limit: int) -> list[AuditRow]:
-    """The latest, oldest first."""
+    """The latest audit entries that match, oldest first."""
     async with database.read() as session:
         return list(await session.scalars(_query(search).order_by(AuditRow.id.desc()).limit(limit)))[::-1]
 
 
 async def pages(database: Database, search: AuditFilter) -> AsyncIterator[list[AuditRow]]:
-    """All, oldest first. No transaction stays open while a slow reader takes a page."""
+    """Yield all matching entries in pages, oldest first. No transaction waits on a slow reader."""
     query, last = _query(search).order_by(AuditRow.id).limit(PAGE_ROWS), 0
     while True:
         async with database.read() as session:

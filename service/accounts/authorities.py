@@ -77,7 +77,7 @@ async def set_revoked(core: Core, actor: Caller | None, fingerprint: str, *, rev
 
 
 async def _tell_everyone(session: AsyncSession, actor: Caller | None, key: PublicKey) -> None:
-    """An authority is as good as a key on every account."""
+    """Notify every user, since an authority is as good as a key on every account."""
     name = KEY_NOTICE + key.fingerprint
     who = actor.name if actor else "The server's operator"
     text = f"{who} trusted the certificate authority {key.fingerprint}, which can sign in as any user."

@@ -11,7 +11,7 @@ class Certificate(Struct, frozen=True, kw_only=True):
 
 
 class Caller(Struct, frozen=True, kw_only=True):
-    """An identity, not a right: `Access` says on every action what it may do now."""
+    """Who is asking. It holds no right: `Access` says on every action what it may do now."""
 
     user_id: int
     name: str

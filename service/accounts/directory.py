@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True, kw_only=True)
 class SignedIn:
-    """Where a token came from the auth server: how its renewal stands."""
+    """The state of renewal of a token that came from the auth server."""
 
     id: int
     expires_at: float
@@ -66,12 +66,12 @@ class RegisteredGolem:
 
     @cached_property
     def place(self) -> int:
-        """Stands for its own address, within this process."""
+        """A key that stands for the Golem's own address, within this process."""
         return hash(parse_address(self.url).place)
 
     @cached_property
     def routes(self) -> tuple[Route, ...]:
-        """The best first. Its token goes on those that have none and lead to the origin that it is for."""
+        """Its routes, best first. Its token goes on those that have none and lead to the same origin."""
         own = Route(number=MAIN, address=parse_address(self.url), guarded=self.guarded, keys=self.keys)
         routes = [
             replace(route, token=self.token, borrows_token=True)
@@ -83,7 +83,7 @@ class RegisteredGolem:
         return tuple(sorted(routes, key=lambda route: (ranks.index(route.address.transport), route.number)))
 
     def route(self, number: int) -> Route:
-        """Its own address, if that route is gone."""
+        """The route with this number, or the Golem's own address if that route is gone."""
         return next((route for route in self.routes if route.number == number), None) or self.route(MAIN)
 
 
@@ -95,7 +95,7 @@ class Grant:
     prior: "Grant | None" = None  # what a handover stands on
 
     def at(self, now: float) -> "Grant | None":
-        """The strongest part of it that has not ended."""
+        """The strongest part of the grant that has not ended at this time."""
         live = [one for one in (self, self.prior) if one and one.end > now]
         return max(live, key=lambda one: (one.role, one.end), default=None)
 

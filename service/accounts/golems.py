@@ -39,7 +39,7 @@ async def add_golem(
     guarded: bool | None = None,
     beside: Beside | None = None,
 ) -> RegisteredGolem:
-    """`guarded` is for an address that the owner did not supply."""
+    """Register a Golem. `guarded` is for an address that the owner did not supply."""
     core.access.require_full_key(owner)
     row = GolemRow(
         owner_id=owner.user_id,
@@ -74,7 +74,7 @@ async def change_golem(
     token: str | None = None,
     beside: Beside | None = None,
 ) -> RegisteredGolem:
-    """A new origin discards the stored token: it was entrusted to the old one."""
+    """Change a Golem's address or token. A new origin discards the token, which was for the old one."""
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
         row = await golem_row(session, key)
@@ -137,7 +137,7 @@ async def remove_golem(core: Core, caller: Caller, key: GolemKey) -> None:
 
 
 async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
-    """Call it with the id in each snapshot. The first is trusted; another blocks commands."""
+    """Record the id in a snapshot. The first is trusted; another blocks commands."""
     golem = core.access.golems.get(key)
     if golem is None or reported == (golem.changed_id or golem.golem_id):
         return

@@ -36,7 +36,7 @@ async def set_grants(
     *,
     handover: bool = False,
 ) -> None:
-    """On all of the Golems, or on none. A handover stands on the user's grant, which is back when it ends."""
+    """Grant a role on all of the Golems or on none. After a handover, the earlier grant is back."""
     core.access.require_full_key(caller)
     golems = [_shareable(core, caller, key, user, role, expires_at) for key in keys]
     detail = f"{user.name} as {role.label}" if role else user.name

@@ -43,7 +43,7 @@ def name_in_comment(comment: str) -> str | None:
 async def import_keys(
     core: Core, actor: Caller | None, claims: Sequence[KeyClaim], *, dry_run: bool
 ) -> list[Imported]:
-    """A result for each claim, in order. A dry run does the same work and rolls it back."""
+    """Import keys, with a result for each claim in order. A dry run does the work and rolls it back."""
     require_admin(core, actor)
     claimants: defaultdict[str, set[str]] = defaultdict(set)
     for claim in claims:

@@ -35,7 +35,7 @@ class NoSuchInvitation(NotFound):
 
 
 def read_code(typed: str) -> str | None:
-    """In any case, and with whatever dashes, spaces and quotes a chat program gave it."""
+    """Read a typed code in any case, with whatever dashes, spaces and quotes a chat program added."""
     code = re.sub(r"\W", "", typed[:100]).upper().translate(_LOOKALIKES)
     return code if len(code) == _CODE_CHARS and set(code) <= set(_ALPHABET) else None
 
@@ -43,7 +43,7 @@ def read_code(typed: str) -> str | None:
 async def invite(
     core: Core, actor: Caller | None, name: str, expires_at: float, *, admin: bool, new_key: bool
 ) -> str:
-    """Gives the code. It replaces any earlier invitation for that name."""
+    """Make an invitation and return its code. It replaces any earlier one for that name."""
     require_admin(core, actor)
     check_name(name, "user")
     now = time.time()
@@ -93,7 +93,7 @@ async def withdraw(core: Core, actor: Caller | None, name: str) -> None:
 
 
 async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
-    """A failure leaves the invitation as it was."""
+    """Spend an invitation on the newcomer's key. A failure leaves the invitation as it was."""
     query = select(InvitationRow).where(
         InvitationRow.code_hash == digest(code), InvitationRow.expires_at > time.time()
     )

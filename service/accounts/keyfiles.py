@@ -48,7 +48,7 @@ class PublicKey:
 
 @dataclass(frozen=True)
 class BadKey:
-    """Its reason never quotes the file, which may hold a secret."""
+    """A line that is no usable key. Its reason never quotes the file, which may hold a secret."""
 
     reason: str
     line: int

@@ -75,7 +75,7 @@ class Presence:
         self.visits.discard(visit)
 
     def warn(self, text: str) -> None:
-        """Tells those who are here; an app that opens later reads `warning`."""
+        """Show a warning in every open app. One that opens later reads `warning`."""
         self.warning = text
         for visit in list(self.visits):
             _call(visit.tell, text)
@@ -86,7 +86,7 @@ class Presence:
 
     @contextmanager
     def seat(self, user_id: int) -> Iterator[None]:
-        """A place for one more of this user's apps."""
+        """Count one more of this user's apps while the block runs, or refuse past the limit."""
         if self._apps[user_id] >= (limit := self._core.settings.max_sessions_per_user):
             raise BardoError(
                 f"You have {limit} screens open, which is the limit. Close one; verbs like halt still work."
@@ -173,7 +173,7 @@ class Presence:
 
 
 def _call(door: Callable[[str], object], text: str) -> None:
-    """A fault in one visit must not spare the others, nor stop this process from following changes."""
+    """Run a session's callback and contain its fault, so that the other sessions are still reached."""
     try:
         door(text)
     except Exception:

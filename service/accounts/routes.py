@@ -29,7 +29,7 @@ async def add_route(
     token: str | None = None,
     host_key: str | None = None,
 ) -> Route:
-    """An address that it already has gets the new token or pin. A new pin discards the old token."""
+    """Add a route, or update the token or pin of the same address. A new pin discards the old token."""
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
         own = await golem_row(session, key)
@@ -54,7 +54,7 @@ async def add_route(
 
 
 async def pin_own_tunnel(core: Core, host_key: str, session: AsyncSession, golem: GolemRow) -> None:
-    """For a Golem that is being registered with a tunnel as its address."""
+    """Store the pinned host key of a Golem that is being registered with a tunnel as its address."""
     row = RouteRow(golem_id=golem.id, number=MAIN, address=golem.url, guarded=golem.guarded)
     _seal(core, row, None, host_key)
     session.add(row)
@@ -74,7 +74,7 @@ async def remove_route(core: Core, caller: Caller, key: GolemKey, number: int) -
 
 
 def authorized_line(route: Route) -> str | None:
-    """What lets a tunnel's key reach the Golem's port, and nothing else."""
+    """The authorized_keys line that lets a tunnel's key reach the Golem's port, and nothing else."""
     if route.keys is None:
         return None
     text = public_half(route.keys.private_key.encode())
@@ -85,7 +85,7 @@ def authorized_line(route: Route) -> str | None:
 
 
 def key_advice(route: Route) -> str:
-    """Nothing, unless it is a tunnel."""
+    """Tell the owner how to authorise a tunnel's key. Empty for any other route."""
     login, line = route.address.login, authorized_line(route)
     return (
         f"\nPut this line in ~{login.user}/.ssh/authorized_keys on {login.host}:\n\n{line}\n"

@@ -20,7 +20,7 @@ KEPT_ORDER_SECONDS = 3600.0
 
 
 async def live_sessions(core: Core) -> list[LiveSessionRow]:
-    """Of every process, oldest first."""
+    """The open sessions of every process, oldest first."""
     query = select(LiveSessionRow).where(LiveSessionRow.seen_at > time.time() - STALE_SECONDS)
     async with core.database.read() as session:
         rows = await session.scalars(query.order_by(LiveSessionRow.since))
@@ -28,7 +28,7 @@ async def live_sessions(core: Core) -> list[LiveSessionRow]:
 
 
 async def kick(core: Core, actor: Caller | None, user: User, session_id: str | None, notice: str) -> None:
-    """With no id, all of the user's."""
+    """End one of the user's sessions, or with no id all of them."""
     await _order(core, actor, KICK, notice, user, session_id)
 
 
@@ -37,7 +37,7 @@ async def broadcast(core: Core, actor: Caller | None, text: str, user: User | No
 
 
 async def tell_apps(core: Core, user_id: int, door: str, text: str) -> int:
-    """A user's own message to their apps at one door. Returns how many are open."""
+    """Show a user's own message in their apps at one door. Returns how many are open."""
     visits = [row for row in await live_sessions(core) if (row.user_id, row.door) == (user_id, door)]
     apps = [visit.id for visit in visits if "app" in visit.doing]
     async with core.database.write() as session:

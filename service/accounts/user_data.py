@@ -36,7 +36,7 @@ class UserData:
         changes.listen_in_bulk(NOTES, self._reload)
 
     async def load(self, user_id: int) -> Mapping[str, str]:
-        """Call it before `remembered`, when the user arrives."""
+        """Read a user's stored values into memory. Call it when they arrive, before `remembered`."""
         await self._load([user_id])
         return self.remembered(user_id)
 
@@ -44,7 +44,7 @@ class UserData:
         return self._notes.setdefault(user_id, {})
 
     def remember(self, user_id: int, name: str, value: str | None) -> bool:
-        """False, with nothing stored, past a limit."""
+        """Keep a value for the user. Returns False, with nothing stored, past a limit."""
         notes = dict(self.remembered(user_id))
         if notes.get(name) == value:
             return True
@@ -88,7 +88,7 @@ class UserData:
             await asyncio.sleep(self._delay)
 
     async def _write(self, batch: dict[tuple[int, str], str | None]) -> None:
-        """In a few statements however many there are, since every other writer waits meanwhile."""
+        """Store the changed values in a few statements, since every other writer waits meanwhile."""
         async with self._database.write() as session:
             writers = {user_id for user_id, _ in batch}
             users = set(await session.scalars(select(UserRow.id).where(UserRow.id.in_(writers))))
@@ -108,7 +108,7 @@ class UserData:
         await self._load([user_id for user_id in self._notes if None in changed or user_id in changed])
 
     async def _load(self, users: Collection[int]) -> None:
-        """One read serves all who were waiting when it began, as a crowd of logins is."""
+        """Read the values of all waiting users at once, so that a crowd of logins costs one read."""
         self._wanted.update(users)
         async with self._loading:
             if self._wanted.isdisjoint(users):

@@ -34,7 +34,7 @@ class KeyResult:
 
 
 def require_admin(core: Core, actor: Caller | None) -> None:
-    """No actor means the server's own command line."""
+    """Refuse anyone but an admin. No actor means the server's own command line."""
     if actor and not core.access.is_admin(actor):
         raise Forbidden("Only an admin may do that, with a key that has no limit. Ask one.")
 
@@ -49,7 +49,7 @@ def require_control_of(core: Core, actor: Caller | None, user: User) -> None:
 async def add_user(
     core: Core, actor: Caller | None, name: str, keys: Sequence[PublicKey | BadKey], *, admin: bool = False
 ) -> list[KeyResult]:
-    """Given keys, the user is made only if at least one of them is good."""
+    """Add a user. Given keys, the user is made only if at least one of them is good."""
     require_admin(core, actor)
     check_name(name, "user")
     async with core.changes.writing(ACCOUNTS) as session:
@@ -92,7 +92,7 @@ async def give_key(
     key: PublicKey | BadKey,
     ceiling: Role,
 ) -> KeyResult:
-    """To an account that exists, whose user is told unless it is their own doing."""
+    """Add a key to an existing account, and tell its user unless it is their own doing."""
     own = actor is not None and actor.user_id == user.id
     if own and actor and actor.certificate:
         return KeyResult(
@@ -127,7 +127,7 @@ async def remove_key(core: Core, actor: Caller | None, user: User, fingerprint: 
 
 
 async def take_notices(core: Core, caller: Caller) -> list[str]:
-    """What the user has yet to be told. No key or authority hears, and so clears, the notice of itself."""
+    """Return and clear the user's waiting notices, but for those about the key or authority in use."""
     if caller.local or core.access.ceiling(caller) is not Role.OWNER:
         return []
     notes = await core.notes.load(caller.user_id)

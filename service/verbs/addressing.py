@@ -17,7 +17,7 @@ SCAN_SECONDS = 15
 
 
 async def vetted(call: Call, text: str) -> RouteAddress:
-    """The pool checks again each address that it really dials."""
+    """Parse an address and pass it through the guard. The pool checks again what it really dials."""
     address = read_address(text)
     if call.remote:
         host, port = address.dialled

@@ -38,7 +38,7 @@ async def store_fault(call: Call) -> StoreFault | None:
 
 
 def fault_words(call: Call, fault: StoreFault) -> str:
-    """With what it keeps from this process: a server's newest alerts are then only in its memory."""
+    """Describe a database fault, and that a server's newest alerts are then only in its memory."""
     if call.runtime is None:
         return f"the database {fault}, so the newest alerts are missing here; ask the server over ssh"
     unseen = "" if call.runtime.pool.leases.alone else ", and other workers' newest alerts are missing here"

@@ -54,7 +54,7 @@ async def ask(call: Call, text: str, /) -> int:
 
 
 async def _print_more(call: Call, printed: str, response: Response) -> str:
-    """The findings go out at once, and a model's words as they come. Returns what of those is out."""
+    """Print what is new: the findings at once, a model's words as they come. Returns the words printed."""
     more = "" if printed else "\n".join(_body(call, response, time.time())) + "\n"
     # Indented, so that nothing in them can pass for a finding or a command.
     said = "\n" + (_MODEL + response.comment.replace("\n", "\n  ") if response.comment else "")
@@ -119,7 +119,7 @@ def _foot(response: Response) -> Iterator[str]:
 
 
 def commands_for(proposal: Proposal) -> list[list[str]]:
-    """They name each Golem, so that running one later can't reach any other."""
+    """The command lines for a proposal. They name each Golem, so a later run can't reach another."""
     together: dict[tuple[str, ...], list[str]] = {}
     commands = []
     for step in proposal.steps:

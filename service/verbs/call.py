@@ -20,7 +20,7 @@ STANDARD_INPUT = Path("-")
 
 
 class Streams(Protocol):
-    """Text has bare newlines. A write waits for a slow reader, and raises BrokenPipeError for a gone one."""
+    """A verb's input and output. A write waits for a slow reader, or raises BrokenPipeError."""
 
     @property
     def width(self) -> int | None:
@@ -66,7 +66,7 @@ class Console:
         right: Sequence[str] = (),
         spare: Sequence[str] = (),
     ) -> str:
-        """None shows as a dash. `right` names the columns of figures, `spare` those that may be left out."""
+        """Lay out rows, None as a dash. `right` names columns of figures, `spare` those that may go."""
         return table(header, rows, right, self.streams.width, spare)
 
     async def read(self, source: Path, limit: int) -> str:

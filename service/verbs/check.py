@@ -134,7 +134,7 @@ def _has_a_switch(alert_cache: AlertCache, asker: Caller, keys: Sequence[GolemKe
 
 
 def _covered(alert_cache: AlertCache, asker: Caller) -> set[GolemKey]:
-    """Those whose silence would reach the asker, or somebody who could halt them."""
+    """The Golems whose silence would reach the asker, or somebody who could halt them."""
     keys: set[GolemKey] = set()
     for user_id, channels in alert_cache.channels.items():
         if any(one.tested_at and not one.error and Topic.SILENCE in one.topics for one in channels.values()):

@@ -186,7 +186,7 @@ async def remove(call: Call, provider: str, /, *, shared: bool = False) -> None:
 
 
 def _actor(call: Call, shared: bool) -> Caller | None:
-    """The server's own command line needs no user to manage what is shared."""
+    """Who is acting. The server's own command line needs no user to manage what is shared."""
     if not shared:
         return call.caller
     require_admin(call.core, call.remote)

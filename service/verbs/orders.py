@@ -241,7 +241,7 @@ def _nobody(order: Order) -> BardoError:
 
 
 async def _dead(call: Call, names: list[str]) -> set[str]:
-    """Those that we believe dead. With no store to say, none."""
+    """The named Golems that we believe dead. With no store to say, none."""
     with suppress(StoreError, NotFound, TimeoutError):
         keys = {call.core.access.resolve(call.caller, name).key: name for name in names}
         async with asyncio.timeout(LOOKUP_SECONDS):
@@ -262,7 +262,7 @@ async def _order(
     *,
     excuse_dead: bool = False,
 ) -> int:
-    """All at once, each printed as it ends: a dead link or a mistyped name holds up no other Golem.
+    """Send an order to all the Golems at once, printing each result: no failure holds up another.
 
     With `excuse_dead`, a dead Golem that does not take the order is named, and is no failure.
     """

@@ -18,7 +18,7 @@ def plain(text: str) -> str:
 
 
 def json_line(data: object) -> str:
-    """ASCII only, so that no control or direction mark reaches a terminal."""
+    """Encode one line of JSON in ASCII, so that no control or direction mark reaches a terminal."""
     return json.dumps(data) + "\n"
 
 
@@ -29,7 +29,7 @@ def table(
     width: int | None = None,
     spare: Sequence[str] = (),
 ) -> str:
-    """Too wide, it drops the `spare` columns in order; then the last wraps, or rows become paragraphs."""
+    """Lay out rows. Too wide, it drops `spare` columns; then the last wraps, or rows become paragraphs."""
     grid = [[title.upper() for title in header]]
     grid += [["-" if cell is None else inert(str(cell), MAX_CELL_CHARS) for cell in row] for row in rows]
     widths = [max(_cells(cell) for cell in column) for column in zip(*grid, strict=True)]

@@ -140,7 +140,7 @@ def _problems(found: ProbeResult, asked: Transport) -> list[str]:
 
 
 def _advice(found: ProbeResult) -> list[str]:
-    """What breaks no rule, but will not show as its author hopes."""
+    """Advice on what breaks no rule, but will not show as its author hopes."""
     unknown = [*found.unknown, *(tag for tag in found.events if tag.startswith("x.") and tag not in EVENTS)]
     advice = typo_hints(found.hints, unknown)
     if snapshot := found.snapshot:
@@ -161,7 +161,7 @@ def _advice(found: ProbeResult) -> list[str]:
 
 
 def _screens(found: ProbeResult) -> dict[str, str]:
-    """Each is fed in `full`, in `part`, or by `nothing`."""
+    """Say of each screen whether the Golem feeds it in `full`, in `part`, or by `nothing`."""
     heard = {*(found.snapshot.parts if found.snapshot else ()), *(f"{_group(tag)}." for tag in found.events)}
     fed = {}
     for screen in dict.fromkeys(name for kind in RESOURCES for name in kind.screens):

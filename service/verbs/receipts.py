@@ -43,7 +43,7 @@ def check_wait(wait: float) -> None:
 async def report_with_reply(
     call: Call, receipt: Receipt, reply: Message | None, *, told: bool = False
 ) -> int:
-    """`told` says that the receipt's line is already on the screen."""
+    """Print a receipt and any reply. `told` says that the receipt's line is already on the screen."""
     lines = [] if told else [line(receipt)]
     if reply and receipt.outcome is not Outcome.HELD:
         # Indented, so that nothing in the Golem's words can pass for a receipt.

@@ -9,7 +9,7 @@ from service.verbs.call import Call
 def chosen(
     call: Call, name: str | None, tag: str | None = None, least: Role = Role.VIEWER
 ) -> list[RegisteredGolem]:
-    """The named one, or else all on which the caller has the role, or those of them with the tag."""
+    """The named Golem, or else all on which the caller has the role, or those of them with the tag."""
     access = call.core.access
     if name is not None and tag is not None:
         raise UsageError("Name a Golem or give --tag, but not both.")

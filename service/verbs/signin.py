@@ -72,7 +72,7 @@ async def sign_in(
 
 
 async def _read_key(call: Call) -> str:
-    """Never echoed: the SSH door echoes nothing, and a local terminal is told not to."""
+    """Read a key with no echo: the SSH door has none, and a local terminal is told so."""
     if call.remote is None and sys.stdin.isatty():
         # Under asyncio Ctrl+C only cancels the task, which a blocked read would never notice.
         handler = signal.signal(signal.SIGINT, signal.default_int_handler)

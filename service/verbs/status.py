@@ -130,7 +130,7 @@ def _group(call: Call, rows: Sequence[_Row], now: float) -> str:
 
 
 def _cells(name: str, standing: StatusSummary, now: float) -> dict[str, str | None]:
-    """None is unknown. A figure that this Golem can never have is empty."""
+    """A Golem's cells by column. None is unknown; a figure that it can never have is empty."""
     hours, worth = _runway(standing), standing.worth
     cells = {
         "golem": name,
@@ -154,7 +154,7 @@ def _cells(name: str, standing: StatusSummary, now: float) -> dict[str, str | No
 
 
 def _gain(amount: float, unit: str) -> str:
-    """Without its unit, which the NAV beside it has."""
+    """The day's gain, without its unit, which the NAV beside it has."""
     return format_amount(amount, unit, signed=True).removesuffix(f" {unit}")
 
 

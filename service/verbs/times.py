@@ -51,7 +51,7 @@ class CallerTime:
 
 
 async def caller_time(call: "Call", zone: str | None = None) -> CallerTime:
-    """The zone is the verb's `--zone`, else the caller's `BARDO_ZONE`, else their setting, else UTC."""
+    """The caller's clock. Its zone is `--zone`, else `BARDO_ZONE`, else their setting, else UTC."""
     from app import preferences
 
     notes = call.core.notes

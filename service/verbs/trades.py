@@ -105,7 +105,7 @@ class _Record:
     status_summaries: Mapping[GolemKey, StatusSummary]
 
     async def gaps(self, wanted: Trades) -> Gaps:
-        """Those on record, and the one that is still open for each Golem that we don't hear."""
+        """The gaps on record, and the one that is still open for each Golem that we don't hear."""
         gaps = await listing.stored_gaps(self.call.core.database, list(self.golems), wanted)
         for key, standing in self.status_summaries.items():
             unheard = standing.link is not LinkStatus.LIVE and standing.mode is not Mode.DEAD
@@ -175,7 +175,7 @@ class _Record:
         return "\n".join(lines)
 
     def _by_life(self, sums: ByTrader) -> ByTrader:
-        """A trade that we heard before the Golem had said who it is belongs to its present life."""
+        """Assign trades to lives. One heard before the Golem said who it is belongs to its present life."""
         joined: ByTrader = {}
         for (key, life, unit), tally in sorted(sums.items(), key=lambda item: self.name(item[0][0])):
             place = (key, life or self.status_summaries[key].golem_id or "", unit)

@@ -179,7 +179,7 @@ def _rows(held: WalletHoldings, owner: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _amount(amount: Amount) -> dict[str, Any]:
-    """Units are text, since a JSON reader may round a large number."""
+    """An amount as JSON. Units are text, since a JSON reader may round a large number."""
     token = amount.token
     return {
         "units": str(amount.units),

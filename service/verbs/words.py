@@ -25,7 +25,7 @@ class CommandLine:
 
     @classmethod
     def from_ssh(cls, raw: str) -> Self:
-        """`ssh` joins its arguments with spaces. Quotes that still stand around a whole word are dropped."""
+        """Split an SSH command into words. Quotes that still stand around a whole word are dropped."""
         if len(raw) > MAX_LINE_CHARS:
             raise UsageError(f"A command line has at most {MAX_LINE_CHARS:,} characters. Shorten it.")
         found = re.finditer(r"""(['"])((?:(?!\1).){0,500})\1(?!\S)|\S+""", raw)
@@ -55,7 +55,7 @@ class SortedWords:
 def sort_words(
     line: CommandLine, words: Sequence[Word], takes_value: Mapping[str, bool], text_at: int | None
 ) -> SortedWords:
-    """With `text_at`, that positional is the raw rest of the line: less trailing flags, unless after `--`."""
+    """Split words into flags and positionals. The one at `text_at` is the raw rest, less trailing flags."""
     result = SortedWords()
     rest = list(words)
     literal = False
@@ -88,7 +88,7 @@ def _take_flag(
 
 
 def _words_of_text(line: CommandLine, words: list[Word], takes_value: Mapping[str, bool]) -> int:
-    """A mistyped flag at the end counts as a flag too: an error is better than sending it as words."""
+    """Count the words before the trailing flags. A mistyped flag is one: an error beats sending it."""
     count = len(words)
     while count > 1:
         if line.flag_name(words[count - 1]):

@@ -53,7 +53,7 @@ def draw_stripes(scene: Cells, geometry: PictureGeometry, moment: EffectContext)
 
 
 def light_frames(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-    """Where flashes are unwanted, the same frames glow steadily."""
+    """Flash the panes' frames. Where flashes are unwanted, the same frames glow steadily."""
     if not moment.crisis:
         return
     if not moment.effects.flashes:

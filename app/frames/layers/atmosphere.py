@@ -37,7 +37,7 @@ def _static(glyphs: str, ink: Ink) -> Cells:
 
 
 class Noise:
-    """A window slides along a shuffle of the cells, so specks come and go one by one."""
+    """Static in empty cells. A window slides along a shuffle of them, so specks come and go singly."""
 
     def __init__(self, size: int, random: np.random.Generator) -> None:
         self._order: Places = np.tile(random.permutation(size), 2)
@@ -118,7 +118,7 @@ def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.f
 
 
 def pulse(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-    """Each beat stirs the dust in a widening ring. A Golem that we cannot hear has no pulse."""
+    """Draw each beat as a widening ring in the dust. A Golem that we cannot hear has no pulse."""
     picture, effects = moment.picture, moment.effects
     awake = moment.live and moment.state is not None and moment.state.mode in (Mode.WAKING, Mode.DYING, None)
     if not (awake and effects.noise and effects.shaded) or picture.depth >= DEEP:

@@ -33,7 +33,7 @@ _LAST_ROW: Final = np.uint64(len(_DECAYED) - 1)
 
 
 class Corruption:
-    """A window slides along a shuffle of the cells, so wounds open and close one by one."""
+    """Decayed glyphs. A window slides along a shuffle of the cells, so they come and go singly."""
 
     def __init__(self, size: int, random: np.random.Generator) -> None:
         self._order: Places = np.tile(random.permutation(size), 2)

@@ -34,7 +34,7 @@ def stroke(glyph: str, ink: Ink) -> int:
 
 
 class PictureGeometry:
-    """All of it is flat: a cell's place is `row * width + column`."""
+    """Where effects may draw on a picture. All of it is flat: a cell's place is `row * width + column`."""
 
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
@@ -49,7 +49,7 @@ class PictureGeometry:
 
     @cached_property
     def open(self) -> Mask:
-        """Empty, and so are its neighbours: a speck beside a figure could pass for a point or a sign."""
+        """Which cells are empty, with their neighbours: a speck beside a figure could pass for a sign."""
         empty = self.empty
         clear = empty.copy()
         clear[1:] &= empty[:-1]

@@ -11,7 +11,7 @@ from golem.extension.events import Remark
 
 
 def _from_events(scene: Scene) -> Remark | None:
-    """A plain Golem has no opinion by topic, but it does say why it decides, and it answers steers."""
+    """The drawer's words for a plain Golem, from its reasons for deciding and its answers to steers."""
     state = scene.state
     said = [Remark(topic="its last answer", text=r.text, at=r.at) for r in state.replies[-1:]]
     said += [

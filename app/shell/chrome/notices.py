@@ -16,7 +16,7 @@ def too_small(width: int, height: int, canvas: Canvas, scene: Scene) -> None:
 
 
 def refusal(canvas: Canvas, scene: Scene) -> None:
-    """A row, not a modal: it may come while its viewer is typing a halt."""
+    """Draw why the link was refused: as a row, since a modal might come while a halt is being typed."""
     golem, row = scene.golem, canvas.inset(1)
     canvas.clear(marks=0)
     if golem.role is Role.OWNER:
@@ -30,7 +30,7 @@ def refusal(canvas: Canvas, scene: Scene) -> None:
 
 
 def countdown(canvas: Canvas, scene: Scene) -> None:
-    """The Golem's own projection, counted down from when it made it. Off the air, it stands still."""
+    """Draw the Golem's projected time left, counted down. While the link is down, it stands still."""
     left, at = seconds_left(scene.state), scene.state.vitality.at
     if left is not None and at is not None and scene.live:
         scene.every(1)

@@ -37,7 +37,7 @@ def sidebar_width(breakpoint: Breakpoint, golems: int, toggled: bool, wanted: bo
 
 
 def _state_word(view: GolemView) -> Span:
-    """Whatever is most wrong with it."""
+    """One word for whatever is most wrong with the Golem."""
     if view.link.status is not LinkStatus.LIVE and view.state.mode is not Mode.DEAD:
         return Span(view.link.status.value, inks.WARNING)
     if view.state.mode is not Mode.DEAD:
@@ -64,7 +64,7 @@ def _name(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None:
 
 
 def _portrait(canvas: Canvas, scene: Scene, rows: int) -> Canvas:
-    """Returns the room below it."""
+    """Draw the Spectre, and return the room below it."""
     scene.sprite(canvas.part(height=rows))
     return canvas.part(0, rows + 1)
 
@@ -94,7 +94,7 @@ def _entry(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None
 
 
 def _entry_rows(width: int, scene: Scene) -> int:
-    """A label of money that is not real has a row of its own where it may not fit beside the state."""
+    """The rows that an entry needs: one more where a label of unreal money may not fit by the state."""
     return 2 + (width < LABELLED_WIDTH and any(money_of(scene, listing).label for listing in scene.roster))
 
 

@@ -49,7 +49,7 @@ def breadcrumb(workspace: Workspace) -> list[str]:
 
 
 def _draw_breadcrumb(canvas: Canvas, crumbs: list[str]) -> None:
-    """Too long, it keeps its end: where the viewer is matters more than how they came."""
+    """Draw the breadcrumb. Too long, it keeps its end, which says where the viewer is."""
     first = len(crumbs) - 1
     while first and width_of(" › ".join(crumbs[first - 1 :])) + 2 * (first > 1) <= canvas.width:
         first -= 1

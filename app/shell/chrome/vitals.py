@@ -36,7 +36,7 @@ def _draw_clocks(canvas: Canvas, scene: Scene) -> None:
 
 
 def _draw_mood(canvas: Canvas, scene: Scene) -> Canvas:
-    """Returns the room below it."""
+    """Draw the mood, and return the room below it."""
     mood, rows = scene.state.mood, 5 if canvas.width >= 10 else 3
     if canvas.height <= rows or canvas.width < 8:
         return canvas.part(height=0)

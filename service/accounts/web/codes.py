@@ -27,7 +27,7 @@ _GUESS: Final = "web.wrong_code"
 
 
 async def ask(core: Core, browser: Browser, identity: OidcIdentity | None = None) -> tuple[str, str]:
-    """The code to show, and the secret with which that browser alone can collect the answer."""
+    """Start a browser's sign-in. Returns the code to show, and the secret that collects the answer."""
     row, secret = passes.new_pass(CODE, "oidc" if identity else CODE, browser, CODE_SECONDS)
     row.code = code = "".join(secrets.choice(_LETTERS) for _ in range(8))
     row.identity = msgspec.json.encode(identity).decode() if identity else None
@@ -44,7 +44,7 @@ def spelled(code: str) -> str:
 
 
 def confirmation(row: WebPassRow) -> str:
-    """Shown only beside who is asking. The browser never learns it, so it cannot dictate a blind approval."""
+    """The number that confirms an approval. The browser never learns it, so it can't dictate one."""
     return f"{int(row.id.removeprefix('w-'), 16) % 10_000:04}"
 
 
@@ -53,7 +53,7 @@ def identity_of(row: WebPassRow) -> OidcIdentity | None:
 
 
 async def look_up(core: Core, caller: Caller, typed: str, confirm: str | None) -> WebPassRow:
-    """Wrong guesses are counted in the audit log, which every process shares."""
+    """Find the browser that shows a code. Wrong guesses count in the audit log, for every process."""
     code = "".join(letter for letter in typed[:40].upper() if letter.isalnum())
     guesses = select(func.count()).where(
         AuditRow.actor_id == caller.user_id,

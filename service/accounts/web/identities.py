@@ -27,7 +27,7 @@ class OidcIdentity(Struct, frozen=True, kw_only=True):
         return f"{self.email or self.subject} at {self.issuer}"
 
     def keys(self) -> list[PublicKey]:
-        """The surest first. An SSH key's bytes begin with a length, so none can pass for one of these."""
+        """The keys that stand for this identity, surest first. None can be mistaken for an SSH key."""
         claims = (("sub", self.subject), ("email", self.email and self.email.lower()))
         texts = (json.dumps([self.issuer.rstrip("/"), name, value]) for name, value in claims if value)
         return [

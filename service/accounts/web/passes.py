@@ -92,7 +92,7 @@ async def make_link(core: Core, caller: Caller) -> str:
 async def open_session(
     core: Core, caller: Caller, way: str, browser: Browser, spending: WebPassRow | None = None
 ) -> str:
-    """Gives the cookie's secret. Of two who spend one pass at once, one gets in."""
+    """Spend a pass on a session, and return its cookie's secret. Of two who spend it, one gets in."""
     if not core.access.admitted(caller):
         raise Forbidden("Your key or your account was removed from this server.")
     row, secret = new_pass(COOKIE, way, browser, core.settings.web_session_hours * 3600)
@@ -127,7 +127,7 @@ async def standing(core: Core, ids: Collection[str]) -> set[str]:
 
 
 async def revoke(core: Core, actor: Caller | None, user_id: int, ids: Collection[str] | None) -> list[str]:
-    """Gives the sessions that ended. With no ids: all of the user's, and their unspent links and codes."""
+    """End sessions and return their ids. With no ids: all the user's, and unspent links and codes."""
     query = delete(WebPassRow).where(WebPassRow.user_id == user_id)
     query = query if ids is None else query.where(WebPassRow.id.in_(ids))
     async with core.changes.writing(WEB) as session:
@@ -139,7 +139,7 @@ async def revoke(core: Core, actor: Caller | None, user_id: int, ids: Collection
 
 
 async def forget_lapsed(core: Core) -> None:
-    """Also those whose certificate is no longer trusted, so that trusting it again revives none."""
+    """Delete lapsed passes, and those of an untrusted certificate, so new trust revives none."""
     async with core.database.write() as session:
         keyless = select(WebPassRow).where(WebPassRow.caller.is_not(None), WebPassRow.key.is_(None))
         users = core.access.directory.users
@@ -152,7 +152,7 @@ async def forget_lapsed(core: Core) -> None:
 
 
 async def _add(session: AsyncSession, row: WebPassRow, limit: int) -> None:
-    """The user's oldest of that kind make room."""
+    """Store a pass. Past the limit, the user's oldest of that kind are dropped."""
     theirs = select(WebPassRow.id).where(WebPassRow.kind == row.kind, WebPassRow.user_id == row.user_id)
     oldest = list(await session.scalars(theirs.order_by(WebPassRow.created_at.desc()).offset(limit - 1)))
     await session.execute(delete(WebPassRow).where(WebPassRow.id.in_(oldest)))

@@ -26,7 +26,7 @@ def read_configs(arguments: Sequence[str]) -> list[BotConfig]:
 
 @asynccontextmanager
 async def bridged(configs: Sequence[BotConfig], folder: Path) -> AsyncIterator[tuple[list[Served], str]]:
-    """Gives the bots as they are served, and the token that keeps this machine's other users out."""
+    """Serve the bots on loopback. Yields them, and the token that keeps other local users out."""
     token = secrets.token_urlsafe(24)
     ready: asyncio.Queue[list[Served]] = asyncio.Queue()
     serving = asyncio.create_task(serve_bots(configs, "127.0.0.1:0", token, folder, ready.put_nowait))

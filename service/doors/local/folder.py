@@ -13,7 +13,7 @@ from service.base.home import find_home, make_private_folder
 
 @contextmanager
 def claim_folder(home: Path | None, address: str | None) -> Iterator[Path]:
-    """A second run on the same address gets a scratch folder: two recorders must not share a history."""
+    """Lock this run's folder. A second run gets a scratch one: two recorders can't share a history."""
     name = hashlib.sha256(address.encode()).hexdigest()[:16] if address else "simulated"
     folder = find_home(home) / "open" / name
     for level in (folder.parent.parent, folder.parent, folder):

@@ -45,7 +45,7 @@ def known_at(core: Core, address: RouteAddress) -> RegisteredGolem | None:
 async def admit(
     core: Core, address: RouteAddress, token: str | None, pin: str | None, *, simulated: bool
 ) -> GolemKey:
-    """One that has answered before opens even while it is away, on what was last heard of it."""
+    """Register the Golem to open. One that has answered before opens even while it is away."""
     caller = await local_caller(core)
     if (golem := known_at(core, address)) is None:
         name = f"{NAMELESS}-{len(core.access.golems) + 1}" if core.access.golems else NAMELESS
@@ -85,7 +85,7 @@ async def _meet(core: Core, caller: Caller, golem: RegisteredGolem) -> None:
 
 
 async def remove_local_golems(core: Core) -> None:
-    """The last run's simulated Golems ended with it."""
+    """Forget the last run's simulated Golems, which ended with it."""
     caller = await local_caller(core)
     for golem in list(core.access.golems.values()):
         if golem.simulated:
@@ -94,7 +94,7 @@ async def remove_local_golems(core: Core) -> None:
 
 @asynccontextmanager
 async def simulated_golems(runtime: Runtime, scenarios: str, speed: float) -> AsyncIterator[GolemKey]:
-    """Gives the first of them."""
+    """Start and register simulated Golems, and give the first of them."""
     from service.pool.transports import in_process  # a real Golem is spared the simulator's import
 
     core, caller = runtime.core, await local_caller(runtime.core)

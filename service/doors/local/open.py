@@ -120,7 +120,7 @@ def open_here(
 
 
 async def _until_stopped(console: Console, wish: _Wish, folder: Path) -> int:
-    """A signal cancels the app, which restores the terminal on its way out."""
+    """Run the app until it quits or a signal cancels it. It restores the terminal on its way out."""
     stop = process.stop_signal()
     asyncio.get_running_loop().add_signal_handler(signal.SIGQUIT, stop.set)
     showing, stopped = (

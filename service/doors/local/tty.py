@@ -19,7 +19,7 @@ FAREWELL_SECONDS = 3.0  # for a terminal to take the bytes that restore it
 
 
 class _TtyLine:
-    """It never waits: a terminal that falls behind gets fewer frames, and no link is held up."""
+    """Output to the local terminal. It never waits: one that falls behind gets fewer frames."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -93,7 +93,7 @@ def own_terminal(hung_up: Callable[[], None]) -> Iterator[Terminal]:
 
 
 def _open_afresh() -> int:
-    """Not standard input, which may have brought a token, and which the shell shares and wants blocking."""
+    """Open the terminal anew. Standard input may have brought a token, and the shell wants it blocking."""
     for name in (os.ttyname(sys.stdout.fileno()), "/dev/tty"):
         with suppress(OSError):
             return os.open(name, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)

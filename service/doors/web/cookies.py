@@ -27,7 +27,7 @@ class Cookies:
     def set(
         self, request: web.Request, response: web.Response, name: str, value: str, seconds: float
     ) -> None:
-        """With no path, a browser keeps it for our own folder, whatever subpath a proxy has put us under."""
+        """Set a cookie with no path, so that a browser keeps it for our folder under any proxy's subpath."""
         secure = self._guard.is_secure(request)
         response.set_cookie(
             f"{self._prefix}-{name}",
@@ -59,7 +59,7 @@ class Cookies:
         return session
 
     async def drop_ended(self) -> frozenset[str]:
-        """Gives the ids of the sessions that were known and are no more."""
+        """Forget the known sessions that have ended, and return their ids."""
         ids = frozenset(session.id for session in self.known.values())
         ended = ids - await passes.standing(self._core, ids) if ids else ids
         self.known = {key: session for key, session in self.known.items() if session.id not in ended}

@@ -41,7 +41,7 @@ class WebDoor:
 
 
 class _NoRequestText(logging.Filter):
-    """aiohttp quotes the line that it could not parse, and that may hold a cookie."""
+    """Keeps aiohttp from logging a line that it could not parse, which may hold a cookie."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
@@ -51,7 +51,7 @@ class _NoRequestText(logging.Filter):
 async def open_web_door(
     runtime: Runtime, address: Address, ssh: str = "", shared: socket.socket | None = None
 ) -> AsyncIterator[WebDoor]:
-    """`ssh` is the command that the sign-in page offers, where the usual one would not work."""
+    """Serve browsers. `ssh` is the command that the sign-in page offers, if the usual one won't work."""
     core, tls = runtime.core, _tls(runtime.core.settings)
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(shared or bind(address, "--web"))
@@ -105,7 +105,7 @@ class _Refusal(asyncio.Protocol):
 
 
 def _accept(runner: web.AppRunner, limit: int) -> asyncio.BaseProtocol:
-    """Or a crowd here would take the file descriptors that a halt over SSH needs."""
+    """Refuse connections past the limit, or a crowd would take the descriptors that an SSH halt needs."""
     assert runner.server
     return runner.server() if len(runner.server.connections) < limit else _Refusal()
 

@@ -39,7 +39,7 @@ class OidcAttempt(Struct, frozen=True):
 
 
 class OidcProvider:
-    """Nothing is cached: sign-ins are rare, and a rotated key then never fails one."""
+    """A client of the OpenID provider. Nothing is cached, so a rotated key never fails a sign-in."""
 
     def __init__(self, settings: Settings, redirect_uri: str) -> None:
         if not (settings.oidc_issuer and settings.oidc_client_id):

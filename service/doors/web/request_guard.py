@@ -46,7 +46,7 @@ class RequestGuard:
         self._public = URL(settings.web_url) if settings.web_url else None
 
     def browser(self, request: web.Request) -> Browser:
-        """Its name is in our own words, since whoever approves a code goes by it."""
+        """Describe the asking browser, in our own words, since whoever approves a code goes by them."""
         agent = request.headers.get("User-Agent", "")
         program = next((name for mark, name in _PROGRAMS.items() if re.search(mark, agent)), "A program")
         system = next((f" on {name}" for name in _SYSTEMS if name in agent), "")
@@ -100,7 +100,7 @@ class RequestGuard:
         return value and value.split(",")[0].strip()
 
     def _address(self, request: web.Request) -> str | None:
-        """From the right, since the left of the list is whatever the client wrote."""
+        """The client's address, read from the right of the forwarded list: the client wrote the left."""
         address = request.remote
         hops = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")[-MAX_FORWARDED_HOPS:]
         with suppress(ValueError):

@@ -64,7 +64,7 @@ class WebServer:
         return self._sign_in.page(request)
 
     async def _handle_session(self, request: web.Request) -> web.Response:
-        """A page cannot see why its socket was refused, so it asks here."""
+        """Say whether the browser is signed in, since a page cannot see why its socket was refused."""
         return web.Response(status=204 if await self._cookies.session(request) else 401)
 
     async def _handle_websocket(self, request: web.Request) -> web.WebSocketResponse:

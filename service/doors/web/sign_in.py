@@ -36,7 +36,7 @@ class SignIn:
         self._tries = RateLimiter(MAX_TRIES_PER_MINUTE)
 
     def routes(self) -> list[web.RouteDef]:
-        """All in one folder, which is what a cookie with no path is kept for."""
+        """The sign-in routes. All are in one folder, which is what a cookie with no path is kept for."""
         return [
             web.get("/link", self._link_page),
             web.post("/link-owner", self._link_owner),
@@ -57,7 +57,7 @@ class SignIn:
         return aiohttp_jinja2.render_template("sign_in.html", request, context, status=status)
 
     async def _link_page(self, request: web.Request) -> web.Response:
-        """The secret is in the fragment and waits for a click, so a link preview cannot spend it."""
+        """Serve a link's page. The secret waits in the fragment for a click, so no preview spends it."""
         return aiohttp_jinja2.render_template("link.html", request, {})
 
     async def _link_owner(self, request: web.Request) -> web.Response:
@@ -83,7 +83,7 @@ class SignIn:
         return row, caller
 
     async def _code(self, request: web.Request) -> web.Response:
-        """A reload shows the same code, so one that is being typed stays good."""
+        """Give the browser its sign-in code. A reload gets the same, so one being typed stays good."""
         response = web.Response(content_type="application/json")
         row = await passes.find(self._core, passes.CODE, self._cookies.get(request, "code"))
         if row and row.code:

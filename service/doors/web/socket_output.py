@@ -12,7 +12,7 @@ MAX_QUEUED: Final = 2000  # frames stop long before this; past it, the tab has s
 
 
 class SocketLine:
-    """A proxy would hold seconds of old frames, so every few KB the page says what it has drawn."""
+    """Output to a tab. The page acknowledges every few KB, or a proxy would hold seconds of old frames."""
 
     def __init__(self, socket: web.WebSocketResponse) -> None:
         self._socket = socket

@@ -61,7 +61,7 @@ class Tab:
         self._ending = asyncio.Event()
 
     def end(self, notice: str, then: str) -> None:
-        """From here on no key reaches the app. The first reason stands."""
+        """End the tab with a notice. From here on no key reaches the app. The first reason stands."""
         self._farewell = self._farewell or {"text": notice, "then": then}
         self._line.frozen = True
         self._ending.set()
@@ -96,7 +96,7 @@ class Tab:
             self.closed.set()
 
     async def _show(self, query: Mapping[str, str]) -> None:
-        """The query is only a wish: a Golem that is not in the roster is not shown, and the shell says so."""
+        """Run the app. A Golem that the query asks for is shown only if it is in the roster."""
         caller, screen = self.session.caller, None
         self._resize(_number(query.get("width", "")[:6]), _number(query.get("height", "")[:6]))
         with suppress(LookupError):
