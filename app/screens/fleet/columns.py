@@ -25,6 +25,7 @@ from golem.view import GolemKey
 
 DOLLARS_WIDTH: Final = 10
 NAV_WIDTH: Final = 13  # with a unit
+WHOLE_LINK_FROM: Final = 84  # the width from which "reconnecting" is not cut short to keep a figure
 
 
 class FleetRow(NamedTuple):
@@ -114,13 +115,13 @@ def _note(row: FleetRow, _: Scene) -> Span:
     return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
 
 
-def figures(members: Sequence[FleetEntry]) -> tuple[Column[FleetRow], ...]:
+def figures(members: Sequence[FleetEntry], width: int) -> tuple[Column[FleetRow], ...]:
     """The columns after the name, without those that none of these Golems can fill."""
     states = [member.view.state for member in members]
     mortal = not all(map(is_agent, states))
     daily = mortal or any(state.performance.pnl_24h is not None for state in states)
     dollars = all(member.worth is None or member.worth.unit == USDC for member in members)
-    link_width = max([7, *(len(link_of(member).text) for member in members)])
+    link_width = max([7, *(len(link_of(one).text) for one in members if width >= WHOLE_LINK_FROM)])
     columns: tuple[tuple[bool, Column[FleetRow]], ...] = (
         (True, Column("link", link_width, lambda row, _: link_of(row.member))),
         (True, Column("phase" if mortal else "holds", 9, lambda row, _: phase_of(row.member), spare=2)),

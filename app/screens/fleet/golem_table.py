@@ -62,7 +62,7 @@ class GolemTable(Table[FleetRow]):
 
     def _choose_columns(self, members: Sequence[FleetEntry], width: int) -> None:
         tagged = self._mixed and any(member.money is Money.PAPER for member in members)
-        rest = figures(members)
+        rest = figures(members, width)
         needed = sum(column.width + COLUMN_GAP for column in rest if not column.spare)
         name = max(min(16 if tagged else 12, width - needed), 6)
         columns = (Column("  golem", name, draw=self._draw_name, grow=1), *rest)

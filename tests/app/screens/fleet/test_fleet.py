@@ -22,7 +22,7 @@ from tests.support.waiting import until
 
 def names(visit):
     return re.findall(
-        r"^║ [ ▸] [ ■] (\S+)\s+(?:sim +)?(?:live|halt|off|dial|ended)", visit.text, re.MULTILINE
+        r"^║ [ ▸] [ ■] (\S+)\s+(?:sim +)?(?:live|halt|reconn|connec|ended)", visit.text, re.MULTILINE
     )
 
 
@@ -118,7 +118,7 @@ async def test_several_real_golems_open_on_totals_per_unit_that_say_who_reports(
         text = await Visit(WatchedHost(harness.runtime, harness.caller()), (80, 24)).settle()
 
     assert "2 of 3 reporting" in text and "$100.00 across 1 · 1 ETH across 1" in text
-    assert re.search(r"▸ +lost +reconnecting .* \$50\.00", text) and "150" not in text
+    assert re.search(r"▸ +lost +reconn… .* \$50\.00", text) and "150" not in text
 
 
 async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
