@@ -107,7 +107,7 @@ def judging_seconds(rounds: int = 50) -> float:
     for number in range(rounds):
         judge.note_time(number * ROUND_SECONDS)
         for key in range(FLEET):
-            judge.weigh(GolemKey(key), conditions(view, {}, 0), {}, tick_interval(state))
+            judge.observe(GolemKey(key), conditions(view, {}, 0), {}, tick_interval(state))
         judge.rulings()
     return (time.thread_time() - began) / rounds
 

@@ -1,4 +1,4 @@
-"""Acknowledging and snoozing, which everybody who sees the alert shares, and a user's own thresholds."""
+"""Acknowledges and snoozes alerts, for everybody who sees them, and sets a user's own thresholds."""
 
 import math
 import time
@@ -30,7 +30,7 @@ MAX_POSITION_CHARS: Final = 200
 
 
 async def acknowledge(alert_cache: AlertCache, caller: Caller, ids: Collection[str]) -> bool:
-    """Returns whether it is stored yet. It holds on this worker either way."""
+    """Acknowledge alerts, and return whether that is stored yet. It holds on this worker either way."""
     now = time.time()
     cases = [case for case in _answerable(alert_cache, caller, ids) if case.acknowledged_by is None]
     writer = AlertWriter(alert_cache, now)
@@ -42,7 +42,7 @@ async def acknowledge(alert_cache: AlertCache, caller: Caller, ids: Collection[s
 
 
 async def snooze(alert_cache: AlertCache, caller: Caller, ids: Collection[str], seconds: float) -> float:
-    """Returns when it ends. It also takes an acknowledgement back, since the alert is to come again."""
+    """Snooze alerts, and return when that ends. It undoes an acknowledgement, so that they come again."""
     if not 0 < seconds <= MAX_SNOOZE_SECONDS:
         raise UsageError("A snooze lasts up to 7 days. To quiet an alert for good, acknowledge it.")
     now, cases = time.time(), _answerable(alert_cache, caller, ids)
@@ -89,7 +89,7 @@ def _audit(
 
 
 async def set_threshold(alert_cache: AlertCache, caller: Caller, key: GolemKey, rule: Rule) -> Threshold:
-    """Setting the same one again changes nothing."""
+    """Add a threshold for the caller. Setting the same one again changes nothing."""
     access = alert_cache.core.access
     access.require_full_key(caller)
     access.check(caller, key)

@@ -89,14 +89,14 @@ class AlertCache:
         return alert_cache
 
     def alerts_of(self, caller: Caller, door: ChannelKind = ChannelKind.TERMINAL) -> Alerts:
-        """The same object until it changes."""
+        """Return the caller's alerts, as the same object until they change."""
         return self._answer(caller, door)[0]
 
     def setup_of(self, caller: Caller) -> Setup:
         return self._answer(caller, ChannelKind.TERMINAL)[1]
 
     def open_counts(self) -> Counter[Severity]:
-        """Incidents, whoever they concern. Each user's alert about the store is the same one."""
+        """Count all users' open incidents by severity. Their alerts about the store count as one."""
         worst: dict[int, Severity] = {}
         for cases in self.open.values():
             for case in cases.values():
@@ -110,7 +110,7 @@ class AlertCache:
     @property
     def has_unsaved(self) -> bool:
         unsaved = (self.unsaved_cases, self.unsaved_channels, self.unsaved_audits)
-        return any((*unsaved, self.outbox.unsaved, self.outbox.spent))
+        return any((*unsaved, self.outbox.unsaved, self.outbox.to_delete))
 
     def on_acknowledged(self, listener: Callable[[AlertRecord], None]) -> None:
         """Call `listener` with each case that is acknowledged, in whichever process, now or later."""
@@ -314,7 +314,7 @@ class AlertCache:
 
 
 async def _last_id(session: AsyncSession) -> int:
-    """The highest that an alert has ever had, so that an old page's id never names a new alert."""
+    """Return the highest id ever given to an alert, so that an old page's id never names a new one."""
     connection, table = await session.connection(), AlertRow.metadata.tables[AlertRow.__tablename__]
     return max(
         await connection.run_sync(read_counter, table), await session.scalar(func.max(AlertRow.id)) or 0

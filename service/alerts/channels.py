@@ -1,4 +1,4 @@
-"""A user's channels: adding, choosing events, testing and removing."""
+"""Adds, tests and removes a user's channels, and chooses their events."""
 
 import time
 from collections.abc import Collection
@@ -45,7 +45,7 @@ async def add_channel(
     pasted: str,
     topics: Collection[Topic] | None = None,
 ) -> str | None:
-    """One of the same name and kind gets the new secret and keeps its notifications.
+    """Add a channel. One of the same name and kind gets the new secret and keeps its notifications.
 
     Returns a secret we made.
     """

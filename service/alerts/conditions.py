@@ -38,7 +38,7 @@ MOOT: Final = Recovery(None)
 def conditions(
     view: GolemView, cases: Mapping[str, AlertRecord], now: float
 ) -> Iterator[tuple[str, Verdict | None]]:
-    """`cases` are the Golem's open ones, by key."""
+    """Yield a verdict on each of a Golem's conditions. `cases` are its open ones, by key."""
     yield CONTACT, _contact(view)
     yield FIGURES, _figures(view, now)
     yield CREDIT, _dated(_credit(view.state, cases.get(CREDIT)), view)
@@ -64,7 +64,7 @@ def store_condition(fault: StoreFault | None, user_id: int) -> tuple[str, Verdic
 
 
 def as_heard(figures: str, view: GolemView) -> str:
-    """Figures from a Golem that is not reporting say so."""
+    """Mark figures as old if their Golem is not reporting."""
     return f"{figures}, as last heard" if figures and view.link.status is not LinkStatus.LIVE else figures
 
 
@@ -96,7 +96,7 @@ def _contact(view: GolemView) -> Verdict | None:
 
 
 def _figures(view: GolemView, now: float) -> Verdict | None:
-    """Whether a Golem that looks alive still tells us what it is worth."""
+    """Judge whether a Golem that looks alive still tells us what it is worth."""
     state, performance = view.state, view.state.performance
     if state.mode is Mode.DEAD or view.trading is Trading.STOPPED:
         return MOOT

@@ -1,4 +1,4 @@
-"""The daily summary, and the other chore of each day: forgetting old alerts."""
+"""The daily jobs: making each user's summary, and deleting old alerts."""
 
 import math
 import time
@@ -73,7 +73,7 @@ class DailyJobs:
 def summarise(
     golems: Sequence[tuple[Listing, StatusSummary]], reader: str, open_alerts: int, now: float
 ) -> str:
-    """Kinds of money, owners and units are never summed together, and a total says what is in it."""
+    """Write a daily summary. Kinds of money, owners and units are never summed together."""
     stakes = (
         standing.stake(one.simulated, one.place, "" if one.owner == reader else one.owner, now)
         for one, standing in golems

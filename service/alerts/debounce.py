@@ -1,4 +1,4 @@
-"""When a verdict has held long enough to raise or clear an alert. Pure: time is an argument.
+"""Decides when a verdict has held long enough to raise or clear an alert. Pure: time is an argument.
 
 Time in which this process stood still is not held against a Golem. It does not count towards the wait, and
 it lengthens the wait, so that what queued up in the sockets meanwhile is read first.
@@ -28,7 +28,7 @@ TOGETHER_SECONDS: Final = 30.0  # Golems lost within this time are one incident
 
 
 @dataclass
-class _Doubt:
+class _PendingChange:
     verdict: Verdict
     case: AlertRecord | None
     since: float  # on the clock that leaves our lag out
@@ -38,26 +38,26 @@ class _Doubt:
 class AlertDebouncer:
     def __init__(self) -> None:
         self._last: float | None = None
-        self._awake = 0.0
+        self._running_time = 0.0
         self._lags: deque[tuple[float, float]] = deque()
-        self._doubts: dict[GolemKey | None, dict[str, _Doubt]] = {}
+        self._pending: dict[GolemKey | None, dict[str, _PendingChange]] = {}
 
     @property
-    def doubted(self) -> Iterable[GolemKey | None]:
-        """These must be weighed in each round, even if nothing about them has changed."""
-        return self._doubts.keys()
+    def pending_golems(self) -> Iterable[GolemKey | None]:
+        """The Golems with a change pending. Observe them in each round, even if nothing is new."""
+        return self._pending.keys()
 
     def note_time(self, now: float) -> None:
-        """Call it every `ROUND_SECONDS` in which the loop turns, even while a round waits."""
+        """Measure our own lag. Call it every `ROUND_SECONDS`, even while a round waits."""
         passed = 0.0 if self._last is None else max(now - self._last, 0.0)
         self._last = now
-        self._awake += min(passed, LONGEST_ROUND_SECONDS)
+        self._running_time += min(passed, LONGEST_ROUND_SECONDS)
         if passed > LONGEST_ROUND_SECONDS:
-            self._lags.append((self._awake, passed - LONGEST_ROUND_SECONDS))
-        while self._lags and self._awake - self._lags[0][0] > LAG_MEMORY_SECONDS:
+            self._lags.append((self._running_time, passed - LONGEST_ROUND_SECONDS))
+        while self._lags and self._running_time - self._lags[0][0] > LAG_MEMORY_SECONDS:
             self._lags.popleft()
 
-    def weigh(
+    def observe(
         self,
         golem: GolemKey | None,
         verdicts: Iterable[tuple[str, Verdict | None]],
@@ -65,31 +65,31 @@ class AlertDebouncer:
         tick_seconds: float,
     ) -> None:
         """Notes each verdict that disagrees with the Golem's open cases."""
-        earlier, doubts = self._doubts.pop(golem, {}), {}
+        earlier, changes = self._pending.pop(golem, {}), {}
         for key, verdict in verdicts:
             case = cases.get(key)
             if verdict is not None and _disagree(verdict, case):
                 old = earlier.get(key)
-                since = old.since if old and type(old.verdict) is type(verdict) else self._awake
-                doubts[key] = _Doubt(verdict, case, since, _wait(key, verdict, tick_seconds))
-        if doubts:
-            self._doubts[golem] = doubts
+                since = old.since if old and type(old.verdict) is type(verdict) else self._running_time
+                changes[key] = _PendingChange(verdict, case, since, _wait(key, verdict, tick_seconds))
+        if changes:
+            self._pending[golem] = changes
 
     def rulings(self) -> list[Raised | Cleared]:
-        """They come again in each round until the cases agree."""
+        """Return the changes that have held long enough. They come again until the cases agree."""
         allowance = min(max((lag for _, lag in self._lags), default=0.0), MAX_LAG_ALLOWANCE_SECONDS)
         rulings: list[Raised | Cleared] = []
         young: list[Raised] = []
-        for golem, doubts in self._doubts.items():
-            for key, doubt in doubts.items():
-                held, verdict = self._awake - doubt.since, doubt.verdict
-                if held < doubt.wait + allowance * (key == CONTACT):
+        for golem, changes in self._pending.items():
+            for key, change in changes.items():
+                held, verdict = self._running_time - change.since, change.verdict
+                if held < change.wait + allowance * (key == CONTACT):
                     if isinstance(verdict, Finding) and held >= RECOVERY_WAIT_SECONDS + allowance:
-                        young.append(Raised(golem, verdict, doubt.case))
+                        young.append(Raised(golem, verdict, change.case))
                 elif isinstance(verdict, Finding):
-                    rulings.append(Raised(golem, verdict, doubt.case))
-                elif doubt.case:
-                    rulings.append(Cleared(doubt.case, verdict.text))
+                    rulings.append(Raised(golem, verdict, change.case))
+                elif change.case:
+                    rulings.append(Cleared(change.case, verdict.text))
         # Links that fell together are told together, without waiting out each one's own time.
         if any(map(_is_lost_link, rulings)):
             rulings += filter(_is_lost_link, young)

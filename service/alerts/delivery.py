@@ -1,4 +1,4 @@
-"""Empties the outbox. Each channel has its own pace and backoff, so a dead one delays no other."""
+"""Sends what is in the outbox. Each channel has its own schedule, so a dead one delays no other."""
 
 import time
 from collections.abc import Callable
@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 
 @dataclass
-class _Pace:
+class _SendSchedule:
     sealed: bytes | None  # the secret that it was learned with
     not_before: float = 0.0
     failures: int = 0  # in a row
@@ -49,7 +49,7 @@ class NotificationSender:
         )
         self._tasks = Tasks()
         self._busy: set[int] = set()
-        self._paces: dict[int, _Pace] = {}
+        self._schedules: dict[int, _SendSchedule] = {}
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -74,20 +74,20 @@ class NotificationSender:
                 self._may_ping(cached_channel.user_id) if pinged else cached_channel.id in queues
             ):
                 continue
-            if (wait := max(self._pace(cached_channel).not_before, cached_channel.not_before) - now) > 0:
+            if (wait := max(self._schedule(cached_channel).not_before, cached_channel.not_before) - now) > 0:
                 pause = min(pause, wait)
             else:
                 self._busy.add(cached_channel.id)
                 self._tasks.start(self._serve(cached_channel))
         return pause
 
-    def _pace(self, cached_channel: CachedChannel) -> _Pace:
-        """A new secret, or a test that passed, ends a backoff."""
-        pace = self._paces.get(cached_channel.id)
+    def _schedule(self, cached_channel: CachedChannel) -> _SendSchedule:
+        """Return a channel's schedule. A new secret, or a test that passed, ends its backoff."""
+        schedule = self._schedules.get(cached_channel.id)
         works = not self._alert_cache.channels[cached_channel.user_id][cached_channel.id].error
-        if pace is None or pace.sealed != cached_channel.sealed or (pace.failures and works):
-            pace = self._paces[cached_channel.id] = _Pace(cached_channel.sealed)
-        return pace
+        if schedule is None or schedule.sealed != cached_channel.sealed or (schedule.failures and works):
+            schedule = self._schedules[cached_channel.id] = _SendSchedule(cached_channel.sealed)
+        return schedule
 
     async def _serve(self, cached_channel: CachedChannel) -> None:
         try:
@@ -98,11 +98,14 @@ class NotificationSender:
             self._alert_cache.save_wanted.set()
 
     async def _deliver(self, cached_channel: CachedChannel) -> None:
-        pace, first = self._pace(cached_channel), self._outbox.next_for(cached_channel.id)[:MAX_BUNDLED]
+        schedule, first = (
+            self._schedule(cached_channel),
+            self._outbox.next_for(cached_channel.id)[:MAX_BUNDLED],
+        )
         due = [one for one in first if self._is_due(cached_channel.user_id, one)]
         self._outbox.remove(*(one for one in first if one not in due))
         notifications = [one.stored_form.notification for one in due]
-        count = senders.fitting(cached_channel, notifications)
+        count = senders.batch_size(cached_channel, notifications)
         if not due and cached_channel.kind is not ChannelKind.HEARTBEAT:
             return
         try:
@@ -112,21 +115,25 @@ class NotificationSender:
         except Exception:
             log.exception("a message could not be sent", channel=cached_channel.name)
             attempt = SendResult("Bardo could not send it; the server's log says why")
-        self._settle(cached_channel, pace, attempt, due[:count])
+        self._record_result(cached_channel, schedule, attempt, due[:count])
 
     def _is_due(self, user_id: int, waiting: QueuedNotification) -> bool:
-        """Whether its reader still has one of its Golems."""
+        """Whether a notification's reader still has access to one of its Golems."""
         access, golems = self._alert_cache.core.access, waiting.stored_form.golems
         return not golems or any(access.role(Caller(user_id=user_id, name=""), GolemKey(k)) for k in golems)
 
-    def _settle(
-        self, cached_channel: CachedChannel, pace: _Pace, attempt: SendResult, taken: list[QueuedNotification]
+    def _record_result(
+        self,
+        cached_channel: CachedChannel,
+        schedule: _SendSchedule,
+        attempt: SendResult,
+        taken: list[QueuedNotification],
     ) -> None:
         pause = senders.SPACING_SECONDS.get(cached_channel.kind, 0.0)
         if attempt.error:
             self.failed += 1
-            pace.failures += 1
-            pause = max(pause, backoff(pace.failures, FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS))
+            schedule.failures += 1
+            pause = max(pause, backoff(schedule.failures, FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS))
             for one in taken[:1]:
                 one.tries += 1
                 one.refusals = one.refusals + 1 if attempt.refused else 0
@@ -134,12 +141,12 @@ class NotificationSender:
                     self._outbox.drop(one, reason=attempt.error)
         else:
             self.sent += len(taken)
-            pace.failures = 0
+            schedule.failures = 0
             self._outbox.remove(*taken)
         pinged = cached_channel.kind is ChannelKind.HEARTBEAT
         if pinged:
             pause = min(pause, PING_SECONDS) if attempt.error else PING_SECONDS
-        pace.not_before = time.time() + max(pause, attempt.wait)
+        schedule.not_before = time.time() + max(pause, attempt.wait)
         # A receiver's own limit and the time of the next ping are stored, for whoever sends next.
-        not_before = pace.not_before if attempt.wait or pinged else None
+        not_before = schedule.not_before if attempt.wait or pinged else None
         self._alert_cache.note_attempt(cached_channel, attempt, not_before=not_before, proves=pinged)

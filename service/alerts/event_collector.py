@@ -15,7 +15,7 @@ from service.alerts.events import DEATH_NEWS_SECONDS, events_between, untold_dea
 from service.alerts.records import Finding, Raised
 from service.net.rate_limiter import RateLimiter
 
-MAX_UNTOLD: Final = 10_000  # between two rounds; the oldest go
+MAX_PENDING: Final = 10_000  # between two rounds; the oldest go
 MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
 
 
@@ -27,7 +27,7 @@ class _Seen:
 
 class EventCollector:
     def __init__(self, alert_cache: AlertCache, now: Callable[[], float]) -> None:
-        self.untold: deque[Raised] = deque(maxlen=MAX_UNTOLD)
+        self.pending: deque[Raised] = deque(maxlen=MAX_PENDING)
         self._alert_cache, self._now = alert_cache, now
         self._seen: dict[GolemKey, _Seen] = {}
         self._news = RateLimiter(MAX_NEWS_PER_MINUTE)
@@ -44,14 +44,14 @@ class EventCollector:
             now = self._now()
             if finding.severity or (not self._news.is_full(key, now) and self._is_wanted(key, finding.topic)):
                 self._news.add(key, now)
-                self.untold.append(Raised(key, replace(finding, paper=state.paper)))
+                self.pending.append(Raised(key, replace(finding, paper=state.paper)))
 
     def forget(self, key: GolemKey) -> None:
         self._seen.pop(key, None)
 
     def take(self) -> list[Raised]:
-        """Empty it, and return what is not in the cache yet: a replay after a crash brings some again."""
-        if not self.untold:
+        """Remove and return the pending events, less those already raised: a replay repeats some."""
+        if not self.pending:
             return []
         lately = self._now() - DEATH_NEWS_SECONDS
         told = {
@@ -60,17 +60,17 @@ class EventCollector:
             if case.topic is not Topic.DEATH or case.closed_at is None or case.closed_at > lately
         }
         fresh: dict[object, Raised] = {}
-        for raised in self.untold:
+        for raised in self.pending:
             finding, place = raised.finding, (raised.golem, raised.finding.user_id, raised.finding.key)
             case = told.get(place)
             registered = raised.golem is None or raised.golem in self._alert_cache.core.access.golems
             if registered and (case is None or finding.stage > case.stage):
                 fresh[place] = replace(raised, replaces=case if case and case.closed_at is None else None)
-        self.untold.clear()
+        self.pending.clear()
         return list(fresh.values())
 
     def _is_wanted(self, key: GolemKey, topic: Topic) -> bool:
-        """Trades are many, and have a log of their own, so they are stored only for someone who asks."""
+        """Whether to store news on a topic. Trades are many, so they are stored only on request."""
         grants = self._alert_cache.core.access.directory.grants
         return topic in ChannelKind.TERMINAL.usual_topics or any(
             key in grants.get(user_id, ()) and any(topic in channel.topics for channel in channels.values())

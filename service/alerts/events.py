@@ -27,7 +27,7 @@ _NEWS: Final = {
 
 
 def events_between(old: GolemState, new: GolemState, watched_since: float) -> Iterator[Finding]:
-    """A Golem's first replay is its past, but for what it dates after `watched_since`.
+    """Find the events between two states. A first replay counts only after `watched_since`.
 
     So its clock can add a page, and never take one away.
     """
@@ -54,7 +54,7 @@ def events_between(old: GolemState, new: GolemState, watched_since: float) -> It
 
 
 def untold_death(state: GolemState, now: float) -> Iterator[Finding]:
-    """For a restored state: a death is stored at once, so we may have been killed before we told of it."""
+    """Find a death in a restored state: we may have been killed between storing and reporting it."""
     if state.mode is Mode.DEAD:
         for notice in state.notices:
             recent = now - notice.at < DEATH_NEWS_SECONDS
@@ -63,12 +63,12 @@ def untold_death(state: GolemState, now: float) -> Iterator[Finding]:
 
 
 def death_key(state: GolemState) -> str:
-    """Each life has its own, so that a Golem which came back can die again."""
+    """Return the alert key for this life's death, so that a Golem which came back can die again."""
     return f"death:{state.stream.restarts}" if state.stream.restarts else "death"
 
 
 def death_figures(state: GolemState, now: float) -> str:
-    """How near its death is by its latest figures, for a warning that is still open."""
+    """Describe how near a Golem's death is, for a warning that is still open."""
     death, vitality, hours = state.death, state.vitality.composite, state.runway_hours
     figures = []
     if state.mode is Mode.DYING:

@@ -26,7 +26,7 @@ class Accept(Protocol):
 def halt_conditions(
     view: GolemView, cases: Mapping[str, AlertRecord]
 ) -> Iterator[tuple[str, Finding | Recovery | None]]:
-    """`cases` are the Golem's open ones, by key."""
+    """Yield the verdicts on a Golem's halt, loop and identity. `cases` are its open ones, by key."""
     yield Topic.HALT, _halt(view)
     yield Topic.HALTED_TRADE, _entry(view)
     yield Topic.STOPPED, _stopped(view)

@@ -23,7 +23,7 @@ def sees(access: Access, caller: Caller, case: AlertRecord) -> bool:
 
 
 def may_answer(access: Access, caller: Caller, case: AlertRecord) -> bool:
-    """An answer quiets an alert for everybody, so a viewer may answer only their own."""
+    """Whether the caller may acknowledge or snooze a case. That quiets it for everybody who sees it."""
     own = case.user_id == caller.user_id or case.golem_id is None
     role = access.role(caller, case.golem_id) if case.golem_id and not own else access.ceiling(caller)
     return role is not None and role >= Role.RESPONDER

@@ -78,7 +78,7 @@ def incident_id(case: AlertRecord, salt: str) -> str:
 
 
 def _message_id(alert: Alert, event: Event, incident: str, now: float) -> str:
-    """Two workers that both tell of an alert, or one before and after a crash, give it the same id."""
+    """Derive a message's id, so that it is the same from any worker, and before and after a crash."""
     if event not in ("opened", "news", "recovered"):
         return f"msg_{uuid4().hex}"
     # The number of an alert that was never stored may come again, and must not pass for a double then.

@@ -34,7 +34,7 @@ class QueuedNotification:
         return self.stored_form.notification.severity != _NEWS
 
     def outdates(self, other: "QueuedNotification") -> bool:
-        """Any later word replaces a waiting repeat, and a count of an outage's Golems an earlier count."""
+        """Whether this replaces `other`: a waiting repeat, or an earlier count of an outage's Golems."""
         new, old = self.stored_form.notification, other.stored_form.notification
         recount = new.event == old.event == "updated" and len(new.golems) > 1
         return new.alert == old.alert and (old.event == "repeated" or recount)
@@ -62,7 +62,7 @@ class Outbox:
     def __init__(self) -> None:
         self.queues: dict[int, ChannelQueue] = {}  # by channel; none is empty
         self.unsaved: dict[QueuedNotification, None] = {}
-        self.spent: set[int] = set()  # rows that have yet to be deleted
+        self.to_delete: set[int] = set()  # rows that have yet to be deleted
         self.dropped = 0
         self.changed = asyncio.Event()
 
@@ -107,11 +107,11 @@ class Outbox:
                     del self.queues[one.channel_id]
             self.unsaved.pop(one, None)
             if one.row_id is not None:
-                self.spent.add(one.row_id)
+                self.to_delete.add(one.row_id)
 
     def note_saved(self, one: QueuedNotification, row_id: int) -> None:
         one.row_id = row_id
         if one in self.unsaved:
             del self.unsaved[one]
         else:  # it left while its row was being written
-            self.spent.add(row_id)
+            self.to_delete.add(row_id)

@@ -61,7 +61,7 @@ def is_pager(url: str) -> bool:
 
 
 def service_name(url: str) -> str | None:
-    """None if Apprise knows no such address."""
+    """Return Apprise's name for the service at `url`, or None if it knows no such address."""
     from apprise import Apprise  # slow to import, and few servers need it
 
     service = Apprise.instantiate(url)
@@ -135,6 +135,6 @@ def _answer_by_alias(service: Any, scheme: str, action: str, note: str) -> bool:
 
 
 def _scheme(url: str) -> str:
-    """Apprise also takes the addresses that some services hand out, in place of its own."""
+    """Return a URL's Apprise scheme. Apprise also takes the https addresses of some services."""
     scheme, _, rest = url.lower().partition("://")
     return _SCHEMES_BY_HOST.get(rest.partition("/")[0], scheme) if scheme in ("http", "https") else scheme

@@ -45,7 +45,7 @@ class AlertRecord(Finding, frozen=True, kw_only=True):
 
     @property
     def number(self) -> int:
-        """Its incident's."""
+        """The number of the incident that this case belongs to."""
         return self.incident or self.id
 
     @property
@@ -72,5 +72,5 @@ class Cleared(Struct, frozen=True):
 
 
 def always_goes_out(topic: Topic, severity: Severity) -> bool:
-    """Declining and Terminal."""
+    """Whether an alert is sent whatever topics a channel has chosen, as Declining and Terminal are."""
     return topic is Topic.PHASE and severity > Severity.INFO

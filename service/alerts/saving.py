@@ -36,16 +36,16 @@ async def save(alert_cache: AlertCache) -> None:
         outbox = alert_cache.outbox
         async with alert_cache.core.database.write() as session:
             cases, cached_channels = dict(alert_cache.unsaved_cases), dict(alert_cache.unsaved_channels)
-            audits, notifications, spent = (
+            audits, notifications, to_delete = (
                 list(alert_cache.unsaved_audits),
                 list(outbox.unsaved),
-                list(outbox.spent),
+                list(outbox.to_delete),
             )
             if cases or (notifications and alert_cache.sender is None):
                 await publish(session, ALERTS)
             taken = await _write_cases(session, cases)
             row_ids = await _write_notifications(session, notifications, alert_cache.sender)
-            for ids in chunks(spent):
+            for ids in chunks(to_delete):
                 await session.execute(delete(NotificationRow).where(NotificationRow.id.in_(ids)))
             for channel_id, (sealed, fields) in cached_channels.items():
                 unchanged = (ChannelRow.id == channel_id, ChannelRow.sealed_target == sealed)
@@ -55,7 +55,7 @@ async def save(alert_cache: AlertCache) -> None:
             for record in audits:
                 record(session)
         del alert_cache.unsaved_audits[: len(audits)]
-        outbox.spent.difference_update(spent)
+        outbox.to_delete.difference_update(to_delete)
         for notification in notifications:
             outbox.note_saved(notification, row_ids.get(notification, 0))
         await alert_cache.note_saved(cases, cached_channels, taken)
@@ -64,7 +64,7 @@ async def save(alert_cache: AlertCache) -> None:
 
 
 async def save_for_caller(alert_cache: AlertCache) -> bool:
-    """Whether it is stored. A server's memory serves meanwhile; any other process raises instead."""
+    """Save, and return whether it worked. A server's memory serves if not; other processes raise."""
     if alert_cache.sender is None:
         await save(alert_cache)
         return True
@@ -90,7 +90,7 @@ async def keep_saving(
             # After a start, what bears our own name was left by the process that had this seat before.
             others, users = living(), frozenset(filter(may_adopt, alert_cache.channels))
             if (cause := (alert_cache.version, others, users)) != adopted_for:
-                await _adopt(alert_cache, users, others)
+                await _load_orphans(alert_cache, users, others)
                 adopted_for = cause
             await save(alert_cache)
             failing = False
@@ -111,12 +111,12 @@ async def _try_to_save(alert_cache: AlertCache) -> bool:
     return False
 
 
-async def _adopt(alert_cache: AlertCache, users: Collection[int], others: Collection[str]) -> None:
+async def _load_orphans(alert_cache: AlertCache, users: Collection[int], others: Collection[str]) -> None:
     channels = {channel_id for user_id in users for channel_id in alert_cache.channels.get(user_id, ())}
     orphaned = or_(NotificationRow.sender.is_(None), NotificationRow.sender.not_in(others))
     async with alert_cache.saving, alert_cache.core.database.read() as session:
         outbox = alert_cache.outbox
-        known = outbox.spent | {one.row_id for queue in outbox.queues.values() for one in queue}
+        known = outbox.to_delete | {one.row_id for queue in outbox.queues.values() for one in queue}
         found = await session.execute(select(NotificationRow.id, NotificationRow.channel_id).where(orphaned))
         new = sorted(row_id for row_id, channel_id in found if row_id not in known and channel_id in channels)
         for ids in chunks(new):
@@ -128,7 +128,7 @@ async def _adopt(alert_cache: AlertCache, users: Collection[int], others: Collec
 
 
 async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[int]:
-    """Returns the ids of new cases that another worker has meanwhile given to something else."""
+    """Write the cases, and return the new ids that another worker has meanwhile used."""
     if not cases:
         return []
     revision = await session.scalar(select(func.max(ChangeRow.id)))
@@ -157,7 +157,7 @@ async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[
 
 
 async def _raise_counter(session: AsyncSession) -> None:
-    """PostgreSQL does not count an id that it was given."""
+    """Move the id counter past our rows. PostgreSQL does not count an id that it was given."""
     connection, table = await session.connection(), AlertRow.metadata.tables[AlertRow.__tablename__]
     if connection.dialect.name != "sqlite":
         await connection.run_sync(lambda sync: write_counter(sync, table, read_counter(sync, table)))
@@ -166,7 +166,7 @@ async def _raise_counter(session: AsyncSession) -> None:
 async def _write_notifications(
     session: AsyncSession, notifications: list[QueuedNotification], sender: str | None
 ) -> dict[QueuedNotification, int]:
-    """Returns the row of each notification whose channel still exists."""
+    """Write each notification whose channel still exists, and return their row ids."""
     channels = await _present(session, ChannelRow, {one.channel_id for one in notifications})
     rows = {
         one: NotificationRow(
@@ -187,7 +187,7 @@ async def _write_notifications(
 
 
 async def _present(session: AsyncSession, table: Any, ids: set[int | None] | set[int]) -> set[int | None]:
-    """Those of `ids` that were not removed while we waited, and None."""
+    """Return those of `ids` that still exist, and None."""
     found: set[int | None] = {None}
     for some in chunks([one for one in ids if one is not None]):
         found.update(await session.scalars(select(table.id).where(table.id.in_(some))))

@@ -1,4 +1,4 @@
-"""One attempt to hand notifications to a channel, each in its own service's form."""
+"""Sends a page: one attempt to hand notifications to a channel, in its own service's form."""
 
 import asyncio
 import base64
@@ -54,8 +54,8 @@ class SendResult:
     moved_to: Target | None = None  # where the channel leads from now on
 
 
-def fitting(cached_channel: CachedChannel, notifications: Sequence[Notification]) -> int:
-    """How many go in one message. A chat gets a backlog in few messages, to stay inside its rate limit."""
+def batch_size(cached_channel: CachedChannel, notifications: Sequence[Notification]) -> int:
+    """Count how many go in one message. A chat gets a backlog in few, to stay inside its rate limit."""
     if cached_channel.kind is ChannelKind.WEBHOOK or cached_channel.is_pager:
         return 1
     counts = range(len(notifications), 1, -1)
@@ -91,7 +91,7 @@ async def send(
 
 
 async def _to_telegram(settings: Settings, http: HttpClient, target: Target, text: str) -> SendResult:
-    """A group that has become a supergroup is followed to its new id."""
+    """Send to a Telegram chat, following a group that has become a supergroup to its new id."""
     # The server's own setting names this host.
     hop = Hop(URL(f"{settings.telegram_api.rstrip('/')}/bot{target.secret}/sendMessage"), None, True)
     message: dict[str, Any] = {"text": text, "link_preview_options": {"is_disabled": True}}
@@ -110,7 +110,7 @@ async def _to_telegram(settings: Settings, http: HttpClient, target: Target, tex
 
 
 async def _through_apprise(target: Target, notifications: Sequence[Notification]) -> SendResult:
-    """A bundle is as loud as its loudest notification, which goes first."""
+    """Send a bundle through Apprise, led by its most urgent notification and at that priority."""
     lead = min(notifications, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
     text = _text(ChannelKind.APPRISE, [lead, *(one for one in notifications if one is not lead)])
     body = text.removeprefix(lead.heading).lstrip()
@@ -129,7 +129,7 @@ def _result_of(answer: Delivery) -> SendResult:
 
 
 def signature(secret: str, notification_id: str, at: int, body: bytes) -> dict[str, str]:
-    """As Standard Webhooks defines it."""
+    """Return the headers that sign a webhook, as Standard Webhooks defines them."""
     digest = hmac.digest(signing_key(secret), f"{notification_id}.{at}.".encode() + body, "sha256")
     signed = f"v1,{base64.b64encode(digest).decode()}"
     return {"webhook-id": notification_id, "webhook-timestamp": str(at), "webhook-signature": signed}
@@ -163,7 +163,7 @@ def _json_of(answer: Answered) -> dict[str, Any]:
 
 
 def _parameters(answer: Answered) -> dict[str, Any]:
-    """What a chat's refusal says to do: Telegram nests it, and Discord does not."""
+    """Return what a chat's refusal says to do. Telegram nests it, and Discord does not."""
     said = _json_of(answer)
     return nested if isinstance(nested := said.get("parameters"), dict) else said
 

@@ -1,4 +1,4 @@
-"""The alert service's rounds: weigh each Golem that has changed, and tell what follows.
+"""The alert service's rounds: evaluate each Golem that has changed, and raise or clear its alerts.
 
 A round touches only memory. Its notifications leave at once, and are stored beside that.
 """
@@ -41,7 +41,7 @@ FULL_ROUND_SECONDS: Final = 10.0
 DETAIL_SECONDS: Final = 60.0  # how often the figures in open alerts are brought up to date
 HEALTHY_SECONDS: Final = 30.0
 SETTLING_SECONDS: Final = 120.0  # a summary waits this long after a start, for the links to come up
-CONSULT_SECONDS: Final = 1.0  # the longest that a page waits for word of the other workers
+SYNC_SECONDS: Final = 1.0  # the longest that a page waits for word of the other workers
 OVERDUE_SECONDS: Final = 60.0  # after which any worker repeats an alert that another should have
 
 log = structlog.get_logger()
@@ -56,32 +56,32 @@ class AlertService:
         self.sender = NotificationSender(alert_cache, rest, self._may_ping)
         self._core, self._pool, self.now = alert_cache.core, pool, now
         self._began_at = now()
-        self._judge = AlertDebouncer()
-        self._news = EventCollector(alert_cache, lambda: self.now())
-        self._chores = DailyJobs(alert_cache, pool)
+        self._debouncer = AlertDebouncer()
+        self._events = EventCollector(alert_cache, lambda: self.now())
+        self._daily_jobs = DailyJobs(alert_cache, pool)
         self._tasks = Tasks()
         self._changed: set[GolemKey | None] = set()
         self._thresholds: object = None
         self._detailed_at = self._full_round_at = self._finished_at = -math.inf
-        self._consulting: asyncio.Task[Container[int] | None] | None = None
+        self._syncing: asyncio.Task[Container[int] | None] | None = None
         self._broken = False
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         alert_cache.sender, alert_cache.shared = pool.leases.name, not pool.leases.alone
         pool.listen_views(self._see)
-        pool.listen_anew(self._news.forget)
-        pool.hold_back(self._unsettled)
+        pool.listen_anew(self._events.forget)
+        pool.hold_back(self._with_unsaved_alerts)
 
     def see_all(self) -> None:
-        """Call it as soon as the pool has started: what is in a stored state is no news."""
+        """Note each Golem's stored state, which is no news. Call it as soon as the pool has started."""
         for key in self._core.access.golems:
             if view := self._pool.view(key):
                 self._see(key, view)
 
     def start(self) -> None:
         self._finished_at = time.monotonic()
-        self._tasks.start(self._keep_time())
+        self._tasks.start(self._track_lag())
         self._tasks.start(self._run())
-        self._tasks.start(self._keep_chores())
+        self._tasks.start(self._run_daily_jobs())
         self._tasks.start(
             keep_saving(self.alert_cache, self._pool.leases.holds, self._pool.leases.other_workers)
         )
@@ -95,7 +95,7 @@ class AlertService:
         """Store what the links heard last, for the next start to tell. Call it once the pool has stopped."""
         await self.alert_cache.tasks.stop()
         writer = AlertWriter(self.alert_cache, self.now())
-        writer.record(self._news.take())
+        writer.record(self._events.take())
         writer.post()
         try:
             await save(self.alert_cache)
@@ -106,11 +106,11 @@ class AlertService:
         return time.monotonic() - self._finished_at < HEALTHY_SECONDS
 
     def all_watch(self) -> bool:
-        """This worker's alert service, and every other's."""
+        """Whether the alert service is running on this worker and on every other."""
         return self.is_watching() and self._pool.leases.others_watch
 
     def portfolio(self, key: GolemKey) -> Answer[Holdings] | None:
-        """None for a Golem whose positions are those of its snapshot."""
+        """Return a Golem's holdings, or None if its positions are those of its snapshot."""
         view = self._pool.view(key)
         if view is None or view.link.extended is None:
             return Answer(Status.LOADING)
@@ -118,18 +118,18 @@ class AlertService:
         return None if answer and answer.status is Status.UNSUPPORTED else answer
 
     async def round(self) -> None:
-        async with self._turn:
+        async with self._lock:
             now = self.now()
-            self._judge.note_time(now)
+            self._debouncer.note_time(now)
             full = abs(now - self._full_round_at) >= FULL_ROUND_SECONDS
             if full or self.alert_cache.thresholds is not self._thresholds:
                 self._full_round_at, self._thresholds = now, self.alert_cache.thresholds
                 self._changed.update(self._core.access.golems)
-            rulings, held = self._rule(), None
-            if self.alert_cache.shared and (rulings or self._news.untold or self._due(rulings, now)):
-                held = await self._consult()
-                rulings = self._rule()
-            self._tell(rulings, held, now)
+            rulings, held = self._evaluate(), None
+            if self.alert_cache.shared and (rulings or self._events.pending or self._due(rulings, now)):
+                held = await self._sync_with_workers()
+                rulings = self._evaluate()
+            self._publish(rulings, held, now)
             self._finished_at = time.monotonic()
 
     def _may_ping(self, user_id: int) -> bool:
@@ -137,24 +137,24 @@ class AlertService:
             self._pool.leases.holds(user_id) and self.all_watch() and self._core.database.health.fault is None
         )
 
-    def _unsettled(self) -> Container[GolemKey]:
+    def _with_unsaved_alerts(self) -> Container[GolemKey]:
         """The Golems whose history must wait for their alerts, since no replay brings what was recorded."""
         if self._broken:
             return ()
         unsaved = (self.alert_cache.cases.get(number) for number in self.alert_cache.unsaved_cases)
-        keys = (*(one.golem for one in self._news.untold), *(case.golem_id for case in unsaved if case))
+        keys = (*(one.golem for one in self._events.pending), *(case.golem_id for case in unsaved if case))
         return set(filter(None, keys))
 
     def _see(self, key: GolemKey, view: GolemView) -> None:
         if self._pool.keeps(key):
             self._changed.add(key)
-            self._news.see(key, view.state)
+            self._events.see(key, view.state)
 
-    async def _keep_time(self) -> None:
-        """Links are read while a round waits for the other workers, so that wait is no stall."""
+    async def _track_lag(self) -> None:
+        """Keep the debouncer's clock running, so that a round's wait for other workers is not lag."""
         while True:
             await asyncio.sleep(ROUND_SECONDS)
-            self._judge.note_time(self.now())
+            self._debouncer.note_time(self.now())
 
     async def _run(self) -> None:
         while True:
@@ -163,20 +163,20 @@ class AlertService:
                 await self.round()
             except Exception:
                 if not self._broken:
-                    log.exception("the watchdog failed")
+                    log.exception("the alert service failed")
                 self._broken = True
             else:
                 self._broken = False
 
-    async def _keep_chores(self) -> None:
+    async def _run_daily_jobs(self) -> None:
         while True:
             await asyncio.sleep(ROUND_SECONDS)
             if self.now() - self._began_at >= SETTLING_SECONDS:
                 with suppress(StoreError):
-                    summaries = await self._chores.run_if_due(self.now())
-                    self._news.untold.extend(Raised(None, finding) for finding in summaries)
+                    summaries = await self._daily_jobs.run_if_due(self.now())
+                    self._events.pending.extend(Raised(None, finding) for finding in summaries)
 
-    async def _consult(self) -> Container[int] | None:
+    async def _sync_with_workers(self) -> Container[int] | None:
         """Read what the other workers have told. Returns the users whose leases are still ours.
 
         It is None when the store does not say in time. The last known holder then sends: a double is
@@ -189,21 +189,21 @@ class AlertService:
                 return await self._pool.leases.confirmed_users()
             return None
 
-        if self._consulting and not self._consulting.done():
+        if self._syncing and not self._syncing.done():
             return None
-        self._consulting = self._tasks.start(ask())
-        await asyncio.wait([self._consulting], timeout=CONSULT_SECONDS)
-        return self._consulting.result() if self._consulting.done() else None
+        self._syncing = self._tasks.start(ask())
+        await asyncio.wait([self._syncing], timeout=SYNC_SECONDS)
+        return self._syncing.result() if self._syncing.done() else None
 
-    def _rule(self) -> list[Raised | Cleared]:
-        keys, self._changed = self._changed.union(self._judge.doubted), set()
+    def _evaluate(self) -> list[Raised | Cleared]:
+        keys, self._changed = self._changed.union(self._debouncer.pending_golems), set()
         for key in keys | {None}:
             view = self._pool.kept_view(key)
             if key is not None and view is None:
-                self._news.forget(key)
+                self._events.forget(key)
             interval = tick_interval(view.state) if view else 0
-            self._judge.weigh(key, self._verdicts(key), self.alert_cache.open.get(key, {}), interval)
-        return self._judge.rulings()
+            self._debouncer.observe(key, self._verdicts(key), self.alert_cache.open.get(key, {}), interval)
+        return self._debouncer.rulings()
 
     def _verdicts(self, key: GolemKey | None) -> Iterator[tuple[str, Verdict | None]]:
         cases, users = self.alert_cache.open.get(key, {}), self._core.access.directory.users
@@ -229,19 +229,19 @@ class AlertService:
             )
 
     def _store_verdicts(self, any_open: bool) -> Iterator[tuple[str, Verdict]]:
-        """Each user has an alert of their own about it, from the worker that holds their lease."""
+        """Yield a verdict on the store for each user whose lease this worker holds."""
         access, fault = self._core.access, self._core.database.health.fault
         for user_id, user in access.directory.users.items() if fault or any_open else ():
             concerned = user.admin or access.roster(Caller(user_id=user_id, name=user.name))
             if self._pool.leases.holds(user_id):
                 yield store_condition(fault if concerned else None, user_id)
 
-    def _tell(self, judged: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
-        """A ruling needs the lease. News needs only that nobody has told it yet."""
+    def _publish(self, evaluated: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
+        """Write a round's rulings, events and repeats. Only the events need no lease."""
         alert_cache = self.alert_cache
         if held is not None:
-            judged = [one for one in judged if alert_cache.user_of(*_subject(one)) in held]
-        rulings = [*judged, *self._news.take()]
+            evaluated = [one for one in evaluated if alert_cache.user_of(*_subject(one)) in held]
+        rulings = [*evaluated, *self._events.take()]
         due, details = self._due(rulings, now), []
         if held is not None:
             due = [case for case in due if alert_cache.user_of(case.golem_id, case.user_id) in held]
@@ -256,7 +256,7 @@ class AlertService:
             writer.post()
 
     def _new_details(self, touched: Container[int]) -> Iterator[tuple[AlertRecord, str]]:
-        """So that an old alert, or its repeat, does not pass off the figure that raised it as today's."""
+        """Yield fresh details for open cases, so that an old figure does not pass for today's."""
         for key, cases in self.alert_cache.open.items():
             verdicts, view = dict(self._verdicts(key)), self._pool.kept_view(key)
             for name, case in cases.items():
@@ -269,7 +269,7 @@ class AlertService:
                     yield case, detail
 
     def _due(self, rulings: list[Raised | Cleared], now: float) -> list[AlertRecord]:
-        """Of an incident that several workers share, the one that holds its first case repeats it."""
+        """Return the cases to repeat. A shared incident is repeated by the worker with its first case."""
         touched, incidents = _touched(rulings), defaultdict[int, list[AlertRecord]](list)
         for cases in self.alert_cache.open.values():
             for case in cases.values():
@@ -284,7 +284,7 @@ class AlertService:
         ]
 
     def _with_their_incidents(self, due: list[AlertRecord]) -> list[AlertRecord]:
-        """So that a Golem which joined an incident late does not repeat on a beat of its own."""
+        """Add the other cases of each due incident, so that they all repeat together."""
         numbers, ids = {case.number for case in due}, {case.id for case in due}
         cases = (case for cases in self.alert_cache.open.values() for case in cases.values())
         return [

@@ -43,7 +43,7 @@ class Target(msgspec.Struct, frozen=True):
 
 
 def parse_target(kind: ChannelKind, text: str) -> tuple[Target, str]:
-    """With the part of it that may be shown."""
+    """Parse a pasted target, and return it with the part of it that may be shown."""
     lines = (line for line in text.replace("\u200b", "").splitlines() if not line.lstrip().startswith("#"))
     parts = [part.strip("\"'“”‘’<>") for line in lines for part in line.split()]
     wrong = BardoError(f"A {kind} channel needs {WANTED[kind]}, and nothing else.")

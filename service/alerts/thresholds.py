@@ -29,7 +29,7 @@ def threshold_verdicts(
     cases: Container[str],
     now: float,
 ) -> Iterator[tuple[str, Verdict | None]]:
-    """`portfolio` is None for a Golem whose positions are those of its snapshot."""
+    """Yield a threshold's verdicts. `portfolio` is None if the snapshot has the positions."""
     state, key = view.state, threshold.id
     if state.mode is Mode.DEAD:
         yield from ((key, MOOT), (key + UNKNOWN, MOOT))

@@ -21,7 +21,7 @@ _UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed
 
 
 class AlertWriter:
-    """For one batch of changes, which `post` ends."""
+    """Collects one batch of changes to alerts, which `post` ends."""
 
     def __init__(self, alert_cache: AlertCache, now: float) -> None:
         self._alert_cache, self._now = alert_cache, now

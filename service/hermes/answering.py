@@ -23,7 +23,7 @@ NO_MODEL: Final = "With a model I follow freer wording: `model add` connects one
 
 
 async def respond(visible: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
-    """Ever fuller responses. A refusal is one too, with no intent."""
+    """Yield ever fuller responses to a question. A refusal is a response with no intent."""
     try:
         async with aclosing(_respond(visible, gateway, _bounded(question))) as responses:
             async for response in responses:

@@ -64,7 +64,7 @@ async def figure(visible: VisibleGolems, intent: Intent, golems: Sequence[Visibl
 
 
 def ledger_notes(golems: Sequence[VisibleGolem], sums: Sequence[Sums]) -> list[str]:
-    """What their sums may lack."""
+    """Say what the Golems' sums may lack."""
     pairs, notes = list(zip(golems, sums, strict=True)), []
     if gapped := [golem for golem, one in pairs if one.gaps]:
         notes.append(f"Our record of {named(gapped)} has a gap, so there may be more.")
@@ -122,7 +122,7 @@ async def _flowed(
 def _findings(
     measure: Measure, readings: FigureReadings, pick: Pick, golems: Sequence[VisibleGolem]
 ) -> Iterator[Finding]:
-    """One for each kind of money and each unit. A total is also of one owner, as in `status`."""
+    """Make a finding for each kind of money and unit. A total is also of one owner, as in `status`."""
     summed = measure.adds_up and pick in (Pick.EACH, Pick.TOTAL)
     for money, group in apart(golems):
         parts: dict[tuple[str, str], list[FigureReading]] = {}
@@ -139,7 +139,7 @@ def _findings(
 
 
 def _counts_in_total(measure: Measure, golem: VisibleGolem) -> bool:
-    """As in `status`, an old figure is shown but not summed. Past trades don't grow old."""
+    """Whether a figure is summed. As in `status`, an old one is not; past trades don't grow old."""
     state = golem.state
     old = measure is MEASURES[Topic.NAV] and is_old(state.performance.worth, nav_lifetime(state), time.time())
     return measure.tallied is not None or (golem.live and not old)

@@ -45,7 +45,7 @@ class _Recorded(Generic[R]):
 async def _recorded(
     visible: VisibleGolems, golems: Sequence[VisibleGolem], log: history.Log[R], span: float | None
 ) -> _Recorded[R]:
-    """Newest first."""
+    """Read the Golems' recorded rows, newest first."""
     pages = await visible.history(golems, replace(log, since=time.time() - span if span else None))
     pairs = list(zip(golems, pages, strict=True))
     found = sorted(((g, item) for g, page in pairs for item in page.items), key=lambda one: -one[1].at)
@@ -94,7 +94,7 @@ def _trade_row(golem: VisibleGolem, trade: Trade) -> FindingRow:
 
 
 def _asked_for(intent: Intent) -> history.Trades:
-    """`intent.text` is an asset that the user named, or one trade's hash or id."""
+    """Build the query for trades. `intent.text` is an asset that the user named, or a hash or an id."""
     sort, one = _SORTS.get(intent.pick), intent.text.startswith(("0x", BY_ID))
     return history.Trades(
         limit=LATEST,
@@ -110,7 +110,7 @@ def _asked_for(intent: Intent) -> history.Trades:
 async def _trades(
     visible: VisibleGolems, log: history.Trades, golems: Sequence[VisibleGolem]
 ) -> list[tuple[VisibleGolem, Trade]]:
-    """The first few of each Golem. Results are ranked within a unit, never across two."""
+    """Read the first few trades of each Golem. They are ranked within a unit, never across two."""
     pages = await visible.history(golems, log)
     found = [(golem, trade) for golem, page in zip(golems, pages, strict=True) for trade in page.items]
     sign = {history.Sort.AMOUNT: -1, history.Sort.LOSS: 1}.get(log.sort)

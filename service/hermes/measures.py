@@ -35,7 +35,7 @@ class Measure:
     most: str = ""
 
     def text(self, value: Decimal | float | None, unit: str) -> str:
-        """Without a unit, it is the measure's own."""
+        """Format a value, in the measure's own unit unless another is given."""
         if unit:
             return format_amount(value, unit, signed=self.signed)
         return self.show(None if value is None else float(value))
@@ -139,7 +139,7 @@ FROM_LEDGER: Final = {
 
 
 def measure_of(topic: Topic, span: float | None = None) -> Measure:
-    """A Golem reports its P&L for three periods, so any other gets the next longer, by name."""
+    """Return a topic's measure. P&L is reported for three periods; any other gets the next longer."""
     if span and topic is Topic.PNL:
         return _PROFITS[next((period for period in _PROFITS if period >= span), max(_PROFITS))]
     return _RECORDED[topic] if span and span != words.DAY and topic in _RECORDED else MEASURES[topic]

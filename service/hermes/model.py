@@ -97,7 +97,7 @@ _FIGURE: Final = re.compile(
 
 
 def _tool(topic: Topic, sentence: Sentence) -> Tool:
-    """It is asked only for what the user's words leave open."""
+    """Describe a topic as a tool, which asks only for what the user's words leave open."""
     choices: dict[str, Sequence[str]] = {}
     if topic in MEASURES and not sentence.of_kind(Pick) and len(sentence.golems) != 1:
         choices["pick"] = _PICKS
@@ -121,7 +121,7 @@ def _owners(golems: Sequence[VisibleGolem]) -> tuple[str, ...]:
 
 
 def _earlier(question: Question) -> list[ChatMessage]:
-    """Our side of each turn is the query that ran, so that no Golem's words come back in."""
+    """Retell the earlier turns. Our side is the query that ran, so that no Golem's words come back in."""
     return [
         message
         for one in question.earlier
@@ -131,7 +131,7 @@ def _earlier(question: Question) -> list[ChatMessage]:
 
 
 def may_be_ours(question: Question, sentence: Sentence) -> bool:
-    """A model that must choose will choose something, so it isn't asked what has no word of our subject."""
+    """Whether a question has a word of our subject. A model that must choose will choose something."""
     return bool(
         sentence.golems or set(sentence.senses) - {Cue.ASKS, Cue.DEFINE} or _OURS.search(question.text)
     )
@@ -152,7 +152,7 @@ def choosing(question: Question, sentence: Sentence, golems: Sequence[VisibleGol
 
 
 def chosen(call: ToolCall | None, question: Question, sentence: Sentence) -> Intent | None:
-    """The arguments are a model's, so each is checked."""
+    """Turn a model's choice into an intent, checking each argument."""
     topic = next((topic for topic in _DESCRIPTIONS if call and _NAMES[topic] == call.name), None)
     if call is None or topic is None:
         return None
@@ -178,7 +178,7 @@ def wants_comment(intent: Intent, sentence: Sentence) -> bool:
 
 
 def commenting(question: Question, response: Response, golems: Sequence[VisibleGolem]) -> Request:
-    """Headlines and rows may hold a Golem's words, so they all go as outside text."""
+    """Build the request for a comment. Headlines and rows may quote a Golem, so go as outside text."""
     found = [
         UntrustedText("simulated Golems" if finding.simulated else "real Golems", "\n".join(lines))
         for finding in response.findings
@@ -200,7 +200,7 @@ def commenting(question: Question, response: Response, golems: Sequence[VisibleG
 
 
 def vetted(comment: str, response: Response, *, whole: bool) -> str:
-    """Until it is `whole`, its last word waits, since half a figure can't be checked."""
+    """Check a model's comment. Until it is `whole` its last word waits: half a figure can't be checked."""
     ours = [response.text, *(quote.text for quote in response.quotes)]
     for finding in response.findings:
         ours += [finding.headline, *(f"{row.golem} {row.label} {row.text}" for row in finding.rows)]

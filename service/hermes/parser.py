@@ -47,7 +47,7 @@ def is_question(text: str, sentence: Sentence) -> bool:
 
 
 def read(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Intent | None:
-    """None if a model might do better. Raises `Unsupported` if none should try."""
+    """Parse a question. Return None if a model might do better, or raise `Unsupported` if none should try."""
     if words := _words_for_a_golem(question, golems):
         return words
     orders = [topic for topic in sentence.of_kind(Topic) if topic in ORDERS]
@@ -63,7 +63,7 @@ def read(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem])
 
 
 def _words_for_a_golem(question: Question, golems: Sequence[VisibleGolem]) -> Intent | None:
-    """The user's own words, untouched: neither a rule nor a model ever writes a steer."""
+    """Take a steer's text from the user's own words: neither a rule nor a model writes one."""
     if not (told := _TELL.fullmatch(question.text)):
         return None
     keys: list[GolemKey] = []
@@ -103,7 +103,7 @@ def _refuse_the_grave(sentence: Sentence) -> None:
 
 
 def check_order(sentence: Sentence) -> None:
-    """An order is for now, and means all that it says."""
+    """Refuse an order that is not for now, or that says more than we understood."""
     if sentence.has(Cue.NOT):
         raise Unsupported("That says what not to do, so I propose nothing. I never act unless you confirm.")
     timed = sentence.span and not (sentence.filters or sentence.limits)
@@ -218,7 +218,7 @@ def _assets(pair: str | None) -> list[str]:
 
 
 def _continued(question: Question, sentence: Sentence) -> Intent | None:
-    """As in "and wren?", "this week?" or "why?". An order is never carried over."""
+    """Read a follow-up, as in "and wren?", "this week?" or "why?". An order is never carried over."""
     last = next((one.intent for one in reversed(question.earlier) if one.intent), None)
     if question.about and not sentence.golems:
         return filled(Topic.ELEMENT, question, sentence)
@@ -273,7 +273,7 @@ def _bound(limit: Limit, sentence: Sentence) -> Bound:
 
 
 def filled(topic: Topic, question: Question, sentence: Sentence) -> Intent:
-    """Whoever chose the topic, the Golems, limits and period come from the user's own words."""
+    """Complete an intent with the Golems, limits and period in the user's own words, whoever chose it."""
     golems = tuple(dict.fromkeys(sentence.golems))
     widely = sentence.has(Cue.ALL, Cue.WHO)
     if not golems and not widely and (sentence.has(Cue.IT, Cue.THEM) or question.about):

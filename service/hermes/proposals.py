@@ -27,7 +27,7 @@ _TITLES: Final = {
 
 
 def _orders(intent: Intent, golem: VisibleGolem) -> Iterator[Order | str]:
-    """Or else why there is none. A halt is offered even to the halted: what we know may be out of date."""
+    """Return the orders to propose, or why none. Even the halted get a halt: our view may be old."""
     asleep = golem.state.mode is Mode.DREAMING
     match intent.topic:
         case _ if golem.dead:

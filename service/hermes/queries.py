@@ -71,7 +71,7 @@ def reading_of(intent: Intent, golems: Sequence[VisibleGolem]) -> str:
 
 
 async def run(visible: VisibleGolems, intent: Intent, about: Subject | None = None) -> Response:
-    """It looks anew, since a model may have taken its time and a grant may have ended."""
+    """Answer an intent from a fresh view: a model may have taken its time and a grant may have ended."""
     golems = visible.golems()
     chosen = choose(intent, golems)
     if intent.topic is Topic.HELP:

@@ -54,7 +54,7 @@ _MODES: Final[dict[Condition, Callable[[VisibleGolem], bool]]] = {
 
 
 def standing(golem: VisibleGolem) -> str:
-    """As in "declining, halted"."""
+    """Describe a Golem's status, as in "declining, halted"."""
     state, trading = golem.state, golem.view.trading
     if golem.dead:
         return "dead"
@@ -107,7 +107,7 @@ def _judge(test: Filter | Bound, golem: VisibleGolem, span: float | None) -> Fil
 
 
 def choose(intent: Intent, golems: Sequence[VisibleGolem]) -> Chosen:
-    """The dead are left out unless they are named or asked for."""
+    """Select an intent's Golems. The dead are left out unless they are named or asked for."""
     chosen = Chosen()
     with_dead = bool(intent.golems) or any(
         test in intent.only for test in (Filter(Condition.DEAD), Filter(Condition.ALIVE, False))
@@ -127,7 +127,7 @@ def choose(intent: Intent, golems: Sequence[VisibleGolem]) -> Chosen:
 
 
 def described(intent: Intent) -> str:
-    """Its filters, as in "losing money and not halted"."""
+    """Describe an intent's filters, as in "losing money and not halted"."""
 
     def phrase(test: Filter | Bound) -> str:
         if isinstance(test, Filter):
@@ -148,18 +148,18 @@ def named(golems: Sequence[VisibleGolem]) -> str:
 
 
 def apart(golems: Sequence[VisibleGolem]) -> Iterator[tuple[Money, list[VisibleGolem]]]:
-    """The real ones, those on paper, then the simulated: no sum or ranking holds two kinds."""
+    """Group Golems as real, on paper and simulated: no sum or ranking holds two kinds."""
     for money in Money:
         if group := [golem for golem in golems if golem.money is money]:
             yield money, group
 
 
 def finding(money: Money, headline: str, **fields: Any) -> Finding:
-    """Whatever shows a finding labels a simulated one. Paper money is labelled in the headline."""
+    """Make a finding. Paper money is labelled in its headline; whatever shows it labels simulated."""
     label = "On paper: " if money is Money.PAPER else ""
     return Finding(simulated=money is Money.SIMULATED, headline=label + headline, **fields)
 
 
 def distinct(golems: Sequence[VisibleGolem]) -> list[VisibleGolem]:
-    """A Golem that is registered twice is counted once, by a link that hears it."""
+    """Keep one entry for a Golem that is registered twice, preferring a link that hears it."""
     return list({golem.identity: golem for golem in sorted(golems, key=lambda one: one.live)}.values())

@@ -71,7 +71,7 @@ def words_of(text: str) -> list[str]:
 
 
 def golems_called(word: str, golems: Sequence[VisibleGolem]) -> list[GolemKey]:
-    """By exact name or tag. One that is also a word of ours needs @ or #, so it can't hijack a sentence."""
+    """Find Golems by exact name or tag. One that is also a word of ours needs @ or #."""
     word = word.removesuffix("'s")
     bare = word.lstrip("@#")
     if word == bare and (stem(word) in VOCABULARY or word in _PERIODS or _NUMBER.fullmatch(word)):
@@ -125,7 +125,7 @@ def _phrase(words: Sequence[str]) -> tuple[tuple[Sense, ...], int] | None:
 
 
 def _respelled(word: str) -> tuple[Sense, ...] | None:
-    """One slip in a long word. Short ones are too near each other."""
+    """Correct one slip in a long word. Short ones are too near each other."""
     near = process.extractOne(stem(word), sorted(VOCABULARY), scorer=OSA.distance, score_cutoff=1)
     return LEXICON[near[0],] if near and len(word) > 5 else None
 
@@ -148,7 +148,7 @@ def parse_sentence(text: str, golems: Sequence[VisibleGolem]) -> Sentence:
 
 
 def _note(sentence: Sentence, senses: tuple[Sense, ...], after: Sequence[str]) -> int:
-    """Returns how many of the words `after` it took as well."""
+    """Add a meaning to the sentence, and return how many of the words `after` it took as well."""
     first = senses[0]
     if first in (Cue.BELOW, Cue.ABOVE):
         if quantity := _quantity(after):

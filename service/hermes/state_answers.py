@@ -36,7 +36,7 @@ def report(
     tell: Callable[[list[VisibleGolem]], tuple[str, Sequence[FindingRow]]],
     **more: Any,
 ) -> Response:
-    """`tell` gives the headline and the rows, once for each kind of money."""
+    """Build a response. `tell` gives the headline and the rows, once for each kind of money."""
     findings = []
     for money, group in apart(golems):
         headline, rows = tell(group)

@@ -61,7 +61,7 @@ class VisibleGolem:
 
     @property
     def identity(self) -> Hashable:
-        """Equal for two registrations of one Golem by one owner."""
+        """A key that is equal for two registrations of one Golem by one owner."""
         identity = identity_of(fingerprint(self.state), self.state.identity.golem_id, self.listing.place)
         return self.listing.owner, identity or self.key
 
@@ -80,7 +80,7 @@ class VisibleGolems:
     settle_trades: Callable[[list[GolemKey]], Awaitable[None]] | None = None
 
     async def gather(self) -> list[VisibleGolem]:
-        """With several workers, a Golem that another keeps is unknown here until it is asked for."""
+        """Ask for the Golems that other workers keep, which are unknown here until then."""
         if self.attend:
             await self.attend([listing.key for listing in self.core.access.roster(self.caller)])
         return self.golems()
@@ -106,13 +106,13 @@ class VisibleGolems:
             return Answer(Status.FAILED, error=f"no answer came in {FETCH_SECONDS:g} s")
 
     async def sums(self, golems: Sequence[VisibleGolem], log: Trades) -> list[Sums]:
-        """Over each one's whole ledger."""
+        """Return each Golem's sums over its whole ledger."""
         if self.settle_trades and len(golems) <= MAX_HISTORIES:
             await self.settle_trades([golem.key for golem in golems])
         return await self.history(golems, TradeTotals(log))
 
     async def history(self, golems: Sequence[VisibleGolem], query: Query[T]) -> list[T]:
-        """One for each. A failed read fails the question, since it must not pass for an empty past."""
+        """Read each Golem's history. A failed read fails the question: it is not an empty past."""
         if len(golems) > MAX_HISTORIES:
             raise BardoError(f"I read the past of at most {MAX_HISTORIES} Golems at once. Name some.")
         values = []
@@ -137,7 +137,7 @@ def visible_live(
 
 
 async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:
-    """For the server's own command line, which holds no links."""
+    """Build the caller's view from the store, for the local command line, which holds no links."""
     keys = [listing.key for listing in core.access.roster(caller)]
     restored = await Recorder(core.database).restore()
     views = {

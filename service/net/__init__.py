@@ -1,1 +1,1 @@
-"""Network plumbing: the address guard, ports, the PROXY protocol, SSE and failure counts."""
+"""Network plumbing: the address guard, the HTTP client, SSE, backoff, rate limits and listening ports."""

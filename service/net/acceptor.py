@@ -16,9 +16,9 @@ from service.net.proxy_protocol import BadHeader, Peer, client_in, missing
 HEADER_SECONDS: Final = 5.0
 HANDSHAKE_SECONDS: Final = 10.0
 MAX_ARRIVING: Final = 500  # connections whose header or TLS handshake is awaited
-# Every worker hears each knock. After a pause by chance, the one that is least busy tends to answer.
+# Every worker is woken by each connection. After a random pause, the least busy one tends to accept.
 MAX_PAUSE_SECONDS: Final = 0.004
-REST_SECONDS: Final = 0.1  # when there is no file descriptor to be had
+RETRY_SECONDS: Final = 0.1  # when there is no file descriptor to be had
 
 Networks = Sequence[IPv4Network | IPv6Network]
 
@@ -29,18 +29,18 @@ class ConnectionAcceptor:
     def __init__(
         self,
         listener: socket.socket,
-        welcome: Callable[[], Any],
+        make_protocol: Callable[[], Any],
         *,
         proxies: Networks = (),
         excused: Networks = (),
         tls: ssl.SSLContext | None = None,
     ) -> None:
-        """`welcome` makes a connection's protocol. `proxies` must send a header, unless `excused`."""
+        """`make_protocol` makes a connection's protocol. `proxies` must send a header, unless `excused`."""
         self.sockets = [listener]
-        self._listener, self._welcome, self._tls = listener, welcome, tls
+        self._listener, self._make_protocol, self._tls = listener, make_protocol, tls
         self._proxies, self._excused = proxies, excused
         self._arriving = 0
-        self._complaints = 0
+        self._refusals = 0
         self._tasks = Tasks()
         self._loop = asyncio.get_running_loop()
         self._pause: asyncio.TimerHandle | None = None
@@ -56,20 +56,20 @@ class ConnectionAcceptor:
             self._tasks.cancel()
 
     def _listen(self) -> None:
-        self._loop.add_reader(self._listener.fileno(), self._hear_knock)
+        self._loop.add_reader(self._listener.fileno(), self._on_readable)
 
-    def _hear_knock(self) -> None:
+    def _on_readable(self) -> None:
         self._loop.remove_reader(self._listener.fileno())
-        self._pause = self._loop.call_later(random.uniform(0, MAX_PAUSE_SECONDS), self._answer)
+        self._pause = self._loop.call_later(random.uniform(0, MAX_PAUSE_SECONDS), self._accept)
 
-    def _answer(self) -> None:
+    def _accept(self) -> None:
         try:
             connection, peer = self._listener.accept()
         except (BlockingIOError, ConnectionError):
             pass  # another worker was quicker, or the client has left
         except OSError as error:
-            self._complain(None, error.strerror)
-            self._pause = self._loop.call_later(REST_SECONDS, self._listen)
+            self._log_refusal(None, error.strerror)
+            self._pause = self._loop.call_later(RETRY_SECONDS, self._listen)
             return
         else:
             if self._arriving < MAX_ARRIVING:
@@ -86,13 +86,13 @@ class ConnectionAcceptor:
             proxied = _is_in(address, self._proxies) and not _is_in(address, self._excused)
             client = await self._read_header(connection) if proxied else None
             await self._loop.connect_accepted_socket(
-                (lambda: _Forwarded(self._welcome(), client)) if client else self._welcome,
+                (lambda: _ProxiedProtocol(self._make_protocol(), client)) if client else self._make_protocol,
                 connection,
                 ssl=self._tls,
                 ssl_handshake_timeout=HANDSHAKE_SECONDS if self._tls else None,
             )
         except BadHeader as error:
-            self._complain(address, f"{error}, and proxy_from names it. Give the proxy send-proxy-v2")
+            self._log_refusal(address, f"{error}, and proxy_from names it. Give the proxy send-proxy-v2")
             connection.close()
         except OSError:
             connection.close()
@@ -114,10 +114,10 @@ class ConnectionAcceptor:
             raise BadHeader("it sent no PROXY header in time") from None
         return client_in(header)
 
-    def _complain(self, address: str | None, reason: str | None) -> None:
-        self._complaints += 1
-        if self._complaints.bit_count() == 1:  # ever more rarely
-            log.warning("connection refused", address=address, reason=reason, count=self._complaints)
+    def _log_refusal(self, address: str | None, reason: str | None) -> None:
+        self._refusals += 1
+        if self._refusals.bit_count() == 1:  # ever more rarely
+            log.warning("connection refused", address=address, reason=reason, count=self._refusals)
 
 
 def _is_in(address: str, networks: Networks) -> bool:
@@ -125,14 +125,14 @@ def _is_in(address: str, networks: Networks) -> bool:
     return any((getattr(parsed, "ipv4_mapped", None) or parsed) in network for network in networks)
 
 
-class _Forwarded(asyncio.Protocol):
-    """Stands between a transport and its protocol only to give the client's address for the proxy's."""
+class _ProxiedProtocol(asyncio.Protocol):
+    """Hands a connection to its protocol with the client's address in place of the proxy's."""
 
     def __init__(self, protocol: asyncio.Protocol, client: Peer) -> None:
         self._protocol, self._client = protocol, client
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._protocol.connection_made(cast(asyncio.Transport, _Renamed(transport, self._client)))
+        self._protocol.connection_made(cast(asyncio.Transport, _ProxiedTransport(transport, self._client)))
 
     def data_received(self, data: bytes) -> None:
         self._protocol.data_received(data)
@@ -150,7 +150,7 @@ class _Forwarded(asyncio.Protocol):
         self._protocol.resume_writing()
 
 
-class _Renamed:
+class _ProxiedTransport:
     def __init__(self, transport: asyncio.BaseTransport, client: Peer) -> None:
         self._transport, self._client = transport, client
 

@@ -29,12 +29,12 @@ def needs_a_person(error: BaseException) -> bool:
 
 
 def explain(error: BaseException, peer: str = "") -> str:
-    """The cause, and the fix where we know one."""
+    """Describe an error, with the fix where we know one. `peer` is as in `Hop`."""
     return "; ".join(filter(None, diagnose(error, peer)))
 
 
 def diagnose(error: BaseException, peer: str = "") -> tuple[str, str]:
-    """The cause and the advice, in our own words: a library's may quote a header or the peer's bytes."""
+    """Return the cause and the advice in our own words: a library's may quote a header or a body."""
     match error:
         case AddressRefused() | BadAddress() | RouteFault():
             return str(error), ""

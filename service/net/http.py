@@ -34,7 +34,7 @@ class RequestProgress:
 
 
 class HttpClient:
-    """Each request has a connection of its own, unless `keep_alive` is set.
+    """Sends requests, each on a connection of its own unless `keep_alive` is set.
 
     A command written to a kept connection that the server has just closed would have an unknown outcome.
     """

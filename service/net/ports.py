@@ -1,4 +1,4 @@
-"""Taking an address to listen on, or why it cannot be had, with the fix."""
+"""Binds an address to listen on, or says why that failed and how to fix it."""
 
 import errno
 import socket
@@ -18,7 +18,7 @@ def bind(address: Address, flag: str) -> socket.socket:
 
 
 def refuse_if_taken(address: Address, flag: str) -> None:
-    """Any other fault is left to whatever listens there, which may resolve a name differently."""
+    """Raise if the port is in use. Other faults are left to the real listener, which may differ."""
     try:
         bind(address, flag).close()
     except BardoError as error:

@@ -39,7 +39,7 @@ def missing(start: bytes) -> int:
 
 
 def client_in(header: bytes) -> Peer | None:
-    """None where the proxy speaks for itself, as in a health check."""
+    """Return the client that a header names, or None if the proxy speaks for itself."""
     try:
         return _from_line(header) if header.startswith(_V1) else _from_record(header)
     except (ValueError, KeyError):

@@ -40,14 +40,14 @@ class RouteAddress:
 
     @property
     def origin(self) -> str:
-        """Who gets to see a token that is sent here."""
+        """Return an address's origin, which decides who sees a token that is sent there."""
         parts = urlsplit(self.base)
         there = f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
         return f"ssh://{self.login.user}@{self.login.host}:{self.login.port}/{there}" if self.login else there
 
     @property
     def place(self) -> tuple[str, str, str]:
-        """The same for two ways of writing one address, whichever transport they ask for."""
+        """A key that is equal for two ways of writing one address, whichever transport they ask for."""
         path = "/".join(self.base.split("/")[3:])
         return self.origin.replace("//localhost:", "//127.0.0.1:"), path, self.relayed
 

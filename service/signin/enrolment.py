@@ -1,4 +1,4 @@
-"""From an application to a registered Golem with a working token. The app and the verb both come here."""
+"""Registers a Golem and gets it a working token, for both the app and the verb."""
 
 from dataclasses import replace
 from functools import partial
@@ -24,7 +24,7 @@ NO_AUTH_SERVER = "This server names no auth server. Use an API key, or ask an ad
 
 
 def endpoint_of(core: Core, caller: Caller, golem: NewGolem | GolemKey) -> Endpoint:
-    """Without its token. Raises whatever would stop the caller at the end, so that it is said first."""
+    """Return the Golem's endpoint, with no token. It raises at once whatever would refuse the caller."""
     if not isinstance(golem, NewGolem):
         return replace(Endpoint.of(core.access.check(caller, golem, Role.OWNER)), token=None)
     core.access.require_full_key(caller)
@@ -75,7 +75,7 @@ async def enrol(
 
 
 def _registrant(core: Core, caller: Caller, golem: NewGolem | GolemKey) -> Caller:
-    """A sign-in is kept under the user who registered its Golem, whichever owner made it."""
+    """Return the user who registered the Golem. Its sign-in is kept under them, whoever made it."""
     if isinstance(golem, NewGolem):
         return caller
     known = core.access.golems[golem]
@@ -83,7 +83,7 @@ def _registrant(core: Core, caller: Caller, golem: NewGolem | GolemKey) -> Calle
 
 
 async def _try_out(rest: RestClient, endpoint: Endpoint, way: SignInMethod) -> str | None:
-    """A token that the Golem rejects never replaces a stored one. Returns what the user should know."""
+    """Test a token before it replaces a stored one, and return what the user should know."""
     try:
         finding = await probe_address(rest, endpoint)
     except NoGolem as error:

@@ -33,7 +33,7 @@ _WAITING = ("pending", "authorization_pending", "slow_down")
 
 
 class IssuerUnreachable(BardoError):
-    """Asking again later may work."""
+    """The auth server did not answer, or is busy. Asking again later may work."""
 
 
 class SignInEnded(BardoError):

@@ -19,7 +19,7 @@ class NoGolem(BardoError):
 
 
 async def probe_address(rest: RestClient, endpoint: Endpoint) -> AddressCheck:
-    """It only reads."""
+    """Check for a Golem at an address, or raise `NoGolem`. It only reads."""
     reply = await rest.get(endpoint, f"{API}/state")
     if not isinstance(reply, Answered):
         raise NoGolem(as_sentence(f"No Golem answered: {reply.reason}"))

@@ -32,31 +32,31 @@ class Renewal:
         self._tasks = Tasks()
         self._running: dict[int, asyncio.Task[None]] = {}
         self._failures: Counter[int] = Counter()
-        self._doubted: set[GolemKey] = set()  # refused before their token's time, and renewed for that
-        self._swept: object = None
+        self._renewed_early: set[GolemKey] = set()  # refused before their token's time, and renewed for that
+        self._cleaned_for: object = None
         self._stopping = False
 
     def start(self) -> None:
-        self._tasks.start(self._tend())
+        self._tasks.start(self._run())
 
     async def stop(self) -> None:
-        """A renewal under way may finish: the auth server may already have retired the old token."""
+        """Stop, after a short wait for renewals under way: their old tokens may already be retired."""
         self._stopping = True
         if self._running:
             await asyncio.wait(self._running.values(), timeout=STOP_SECONDS)
         await self._tasks.stop()
 
-    async def _tend(self) -> None:
+    async def _run(self) -> None:
         while not self._stopping:
             for golem in self._core.access.golems.values():
                 sign_in = golem.sign_in
                 idle = sign_in and sign_in.id not in self._running and len(self._running) < RENEWALS_AT_ONCE
                 if sign_in and idle and self._is_due(golem, sign_in):
                     self._running[sign_in.id] = self._tasks.start(self._renew(golem, sign_in))
-            if (directory := self._core.access.directory) is not self._swept:
+            if (directory := self._core.access.directory) is not self._cleaned_for:
                 try:
                     await store.discard_unheld(self._core)
-                    self._swept = directory
+                    self._cleaned_for = directory
                 except StoreError:
                     pass  # the next round tries again
             await asyncio.sleep(self._timing.sweep_interval)
@@ -66,9 +66,9 @@ class Renewal:
             return False
         status = view.link.status
         if status is LinkStatus.LIVE:
-            self._doubted.discard(golem.key)
-        elif status is LinkStatus.REFUSED and not sign_in.lapsed and golem.key not in self._doubted:
-            self._doubted.add(golem.key)
+            self._renewed_early.discard(golem.key)
+        elif status is LinkStatus.REFUSED and not sign_in.lapsed and golem.key not in self._renewed_early:
+            self._renewed_early.add(golem.key)
             return True
         return time.time() >= sign_in.renew_at
 
@@ -107,7 +107,7 @@ class Renewal:
             log.debug("a sign-in was renewed", golem=golem.full_name)
 
     async def _keep(self, sign_in: int, tokens: Tokens) -> None:
-        """Ours is the only copy of the new refresh token, so it outwaits a store that is down."""
+        """Store renewed tokens, retrying while the store is down: ours is the only copy."""
         while True:
             try:
                 return await store.store_renewal(self._core, sign_in, tokens)

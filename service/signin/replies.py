@@ -46,7 +46,7 @@ class DeviceGrant:
 
 
 def body_of(raw: bytes) -> Body:
-    """Empty for whatever is not a JSON object."""
+    """Decode a JSON object. Anything else gives an empty one."""
     try:
         body = msgspec.json.decode(raw, type=Body)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
@@ -100,7 +100,7 @@ def _number(value: object) -> float | None:
 
 
 def _claimed_end(token: str) -> float | None:
-    """A JWT's `exp`. It only times the renewal, so it needs no verifying."""
+    """Read a JWT's `exp`. It only times the renewal, so it needs no verifying."""
     try:
         return _number(body_of(base64.urlsafe_b64decode(token.split(".")[1] + "==")).get("exp"))
     except (IndexError, ValueError):

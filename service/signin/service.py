@@ -22,7 +22,7 @@ from service.signin.enrolment import enrol, look
 from service.signin.renewal import Renewal
 from service.signin.trials import Trials
 
-MAX_ERRANDS_PER_USER = 4
+MAX_JOBS_PER_USER = 4
 MAX_TRIES_PER_MINUTE = 20
 
 log = structlog.get_logger()
@@ -46,7 +46,7 @@ class SignInJob:
 
 
 class SignInService:
-    """All of signing in that belongs to the process."""
+    """Runs this process's sign-in jobs, token renewals and trial Golems."""
 
     def __init__(self, core: Core, pool: Pool, rest: RestClient, timing: Timing) -> None:
         self.core, self.rest = core, rest
@@ -66,14 +66,14 @@ class SignInService:
         await self.trials.stop()
 
     def count_try(self, caller: Caller) -> None:
-        """Each makes this server dial out, or start a process."""
+        """Count a try, or refuse it past the limit: each makes this server dial out or start a process."""
         if not self._tries.allow(caller.user_id, time.monotonic()):
             raise BardoError(f"That is {MAX_TRIES_PER_MINUTE} tries in a minute. Wait a little.")
 
     def run(self, caller: Caller, work: Callable[[SignInJob], Awaitable[Progress]]) -> SignInJob:
         job = SignInJob()
 
-        async def attend() -> None:
+        async def run_job() -> None:
             try:
                 self.count_try(caller)
                 self._make_room(caller, job)  # only now: a refused try must cost no waiting sign-in
@@ -84,14 +84,14 @@ class SignInService:
                 log.exception("signing in failed", user=caller.name)
                 job.progress = SignInFailure("That failed in Bardo. The server's log has the cause.")
 
-        job.task = self._tasks.start(attend())
+        job.task = self._tasks.start(run_job())
         return job
 
     def _make_room(self, caller: Caller, job: SignInJob) -> None:
-        errands = self._jobs[caller.user_id]
-        errands[:] = [*(one for one in errands if one.task and not one.task.done()), job]
-        while len(errands) > MAX_ERRANDS_PER_USER:
-            errands.pop(0).cancel()
+        jobs = self._jobs[caller.user_id]
+        jobs[:] = [*(one for one in jobs if one.task and not one.task.done()), job]
+        while len(jobs) > MAX_JOBS_PER_USER:
+            jobs.pop(0).cancel()
 
 
 class ViewerOnboarding:
@@ -107,7 +107,7 @@ class ViewerOnboarding:
         )
         return SignInOptions(
             auth_server=self._core.settings.auth_server,
-            no_trial=no_adding or self._sign_ins.trials.hindrance(self._caller),
+            no_trial=no_adding or self._sign_ins.trials.refusal(self._caller),
             no_adding=no_adding,
         )
 

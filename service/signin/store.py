@@ -42,7 +42,7 @@ async def open_sign_in(
 
 
 async def claim(core: Core, sign_in: int, token: str) -> RenewalClaim | None:
-    """To the one process that gets to renew `token`."""
+    """Claim the right to renew `token`. Only one process gets it."""
     async with core.database.write() as session:
         row = await session.get(SignInRow, sign_in, with_for_update=True)
         if row is None or row.token_digest != token_digest(token) or row.claimed_until > time.time():
@@ -69,7 +69,7 @@ async def store_delay(core: Core, held: RenewalClaim, seconds: float, lapsed: st
 
 
 async def store_end(core: Core, held: RenewalClaim, why: str) -> None:
-    """The Golems keep their token: while it lasts, a halt still gets through."""
+    """Record that a sign-in has ended. Its Golems keep their token, so that a halt may still pass."""
     async with core.changes.writing(ACCOUNTS) as session:
         if row := await _still_claimed(session, held):
             row.sealed_refresh, row.sealing_key_id, row.lapsed = None, None, why
@@ -82,7 +82,7 @@ async def store_end(core: Core, held: RenewalClaim, why: str) -> None:
 
 
 async def discard_unheld(core: Core) -> None:
-    """Those whose Golems were removed, moved or given another token."""
+    """Delete the sign-ins whose Golems were removed, moved or given another token."""
     held = {golem.sign_in.id for golem in core.access.golems.values() if golem.sign_in}
     async with core.database.read() as session:
         unheld = set(await session.scalars(select(SignInRow.id))) - held
@@ -94,7 +94,7 @@ async def discard_unheld(core: Core) -> None:
 
 
 async def _still_claimed(session: AsyncSession, held: RenewalClaim) -> SignInRow | None:
-    """A failure that is reported late must not undo what the next claimant has achieved."""
+    """Return a sign-in only while our claim holds, so that a late failure undoes no later renewal."""
     row = await session.get(SignInRow, held.sign_in, with_for_update=True)
     return row if row and row.claimed_until == held.until else None
 

@@ -41,21 +41,21 @@ class Trials:
     def __init__(self, core: Core, pool: Pool, rest: RestClient, timing: Timing) -> None:
         self._core, self._pool, self._rest, self._timing = core, pool, rest, timing
         self._tasks = Tasks()
-        self._turn = asyncio.Lock()  # simulators start one at a time
+        self._lock = asyncio.Lock()  # simulators start one at a time
         self._simulators: dict[str, AsyncExitStack] = {}  # by origin
         self._scenarios: dict[GolemKey, str] = {}
         self._tried_at: dict[GolemKey, float] = {}
         self._read: object = None
 
     def start(self) -> None:
-        self._tasks.start(self._tend())
+        self._tasks.start(self._run())
 
     async def stop(self) -> None:
         await self._tasks.stop()
         while self._simulators:
             await self._simulators.popitem()[1].aclose()
 
-    def hindrance(self, caller: Caller) -> str | None:
+    def refusal(self, caller: Caller) -> str | None:
         living, limit = self._living(), self._core.settings.max_trial_golems
         if limit == 0 or self._pool.leases.hosts > 1:  # no other host could reach one
             return "This server runs no simulated Golems. `bardo demo` does, on your own machine."
@@ -71,10 +71,10 @@ class Trials:
         async def note(session: AsyncSession, row: GolemRow) -> None:
             session.add(TrialRow(golem_id=row.id, scenario=scenario, url=row.url))
 
-        async with self._turn:
+        async with self._lock:
             core.access.require_full_key(caller)
-            await self._take_stock()
-            if why := self.hindrance(caller):
+            await self._reconcile()
+            if why := self.refusal(caller):
                 raise BardoError(why)
             taken = {golem.name for golem in core.access.golems.values() if golem.owner_id == caller.user_id}
             names = (TRIALS[scenario] + f"-{number}" * (number > 1) for number in count(1))
@@ -87,7 +87,7 @@ class Trials:
         return Admitted(key=golem.key, name=name)
 
     async def _launch(self, scenario: str) -> tuple[str, str]:
-        """Its address and its token, without which whoever reaches loopback could steer it."""
+        """Start a simulator, and return its address and the token that keeps other local users out."""
         token = f"bardo_write_{secrets.token_urlsafe(24)}"
         try:
             async with AsyncExitStack() as stack:
@@ -111,20 +111,20 @@ class Trials:
         views = {key: self._pool.view(key) for key in self._scenarios if key in golems}
         return [golems[key] for key, view in views.items() if view and view.state.mode is not Mode.DEAD]
 
-    async def _tend(self) -> None:
+    async def _run(self) -> None:
         while True:
             try:
-                async with self._turn:
-                    await self._take_stock()
+                async with self._lock:
+                    await self._reconcile()
                     for golem in self._living():
                         if self._pool.keeps(golem.key) and await self._is_lost(golem):
-                            await self._revive(golem)
+                            await self._restart(golem)
             except BardoError as error:
                 log.warning("a simulated Golem waits", reason=str(error))
                 await asyncio.sleep(self._timing.max_backoff)
             await asyncio.sleep(self._timing.sweep_interval)
 
-    async def _take_stock(self) -> None:
+    async def _reconcile(self) -> None:
         """Stops the simulators that serve nobody. A successor born in one becomes a trial too."""
         core, directory = self._core, self._core.access.directory
         golems = directory.golems
@@ -132,26 +132,26 @@ class Trials:
             async with core.database.read() as session:
                 rows = {GolemKey(row.golem_id): row for row in await session.scalars(select(TrialRow))}
             moved = {key for key, row in rows.items() if key in golems and golems[key].url != row.url}
-            heirs = [
+            successors = [
                 TrialRow(golem_id=key, scenario="newborn", url=golem.url)
                 for key, golem in golems.items()
                 if key not in rows and golem.parent in rows and origin(golem.url) in self._simulators
             ]
             self._scenarios = {key: row.scenario for key, row in rows.items() if key not in moved}
-            self._scenarios |= {GolemKey(heir.golem_id): heir.scenario for heir in heirs}
-            if moved or heirs:
+            self._scenarios |= {GolemKey(successor.golem_id): successor.scenario for successor in successors}
+            if moved or successors:
                 async with core.database.write() as session:
                     for key in moved:
                         unchanged = TrialRow.golem_id == key, TrialRow.url == rows[key].url
                         await session.execute(delete(TrialRow).where(*unchanged))
-                    session.add_all(heirs)
+                    session.add_all(successors)
             self._read = directory
         used = {origin(golems[key].url) for key in self._scenarios if key in golems}
         for unused in self._simulators.keys() - used:
             await self._simulators.pop(unused).aclose()
 
     async def _is_lost(self, golem: RegisteredGolem) -> bool:
-        """A simulator that another process runs still answers, and is left alone."""
+        """Whether a trial's simulator is gone. One that another process runs still answers."""
         view, now = self._pool.view(golem.key), time.monotonic()
         if view is None or view.link.status in _UP or view.link.reason is None:
             return False
@@ -162,8 +162,8 @@ class Trials:
             return (await probe_address(self._rest, Endpoint.of(golem))).locked
         return True
 
-    async def _revive(self, golem: RegisteredGolem) -> None:
-        """A simulator keeps nothing, so the Golem begins its life again."""
+    async def _restart(self, golem: RegisteredGolem) -> None:
+        """Start a new simulator for a Golem, whose life begins again: a simulator stores nothing."""
         others = {origin(one.url) for one in self._living() if one.key != golem.key}
         if len(others & self._simulators.keys()) >= self._core.settings.max_trial_golems:
             return

@@ -30,7 +30,7 @@ async def last_words(viewer, status):
 @pytest.mark.field(case=10)
 @pytest.mark.field(case=14)
 async def test_quit_crash_and_kick_each_restore_the_terminal_and_end_one_visit_only(stage):
-    field = await stage(limits=DoorLimits(sweep_seconds=0.05))
+    field = await stage(limits=DoorLimits(stall_check_seconds=0.05))
     bystander = await field.open()
 
     for key in ("ctrl+q", "ctrl+c"):

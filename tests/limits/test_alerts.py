@@ -79,7 +79,7 @@ class Post:
         )
 
     def unwritten(self):
-        return [int(raised.finding.detail) for raised in self.alert_service._news.untold]
+        return [int(raised.finding.detail) for raised in self.alert_service._events.pending]
 
 
 @pytest.fixture
@@ -205,5 +205,5 @@ async def test_closed_alerts_are_stored_for_thirty_days(post):
     # Near its hour the summary would add a row.
     post.now = (post.now // DAY + 1) * DAY + (post.alert_cache.core.settings.summary_hour + 12) * 3600
     await post.alerts(30 * FAR, lambda n: post.now - n * DAY)
-    await post.alert_service._chores.run_if_due(post.now)
+    await post.alert_service._daily_jobs.run_if_due(post.now)
     assert await extent(post.db, AlertRow.closed_at) == (31, post.now - 30 * DAY)

@@ -63,8 +63,8 @@ async def test_strangers(service):
     for address in "ab":
         refusals = [admission.arrive(address) for _ in range(250 * FAR)]
         assert refusals.count(None) == 250 and "from this address" in refusals[250]
-    assert admission.crowding() is None
-    assert (admission.arrive("c"), admission.crowding()) == (None, "a")
+    assert admission.address_to_evict() is None
+    assert (admission.arrive("c"), admission.address_to_evict()) == (None, "a")
 
 
 @pytest.mark.limit("Door", "Wrong invitation codes")

@@ -1,4 +1,4 @@
-"""How far behind a client is."""
+"""Writes to an SSH client, and measures how far behind it is."""
 
 import asyncio
 import socket
@@ -14,7 +14,7 @@ MAX_OPEN_MARKS = 16
 
 
 class Uplink:
-    """One connection's way out.
+    """Tracks how much of one connection's output has yet to arrive.
 
     Our own buffers fill only when the kernel's, every proxy's and the client's are full: many seconds of
     frames on a slow link. So a keepalive follows every few kilobytes, and its answer tells what arrived.
@@ -51,7 +51,7 @@ class Uplink:
 
 
 class ChannelLine:
-    """One channel's way out: the `Line` of an app, and the output of a verb."""
+    """Writes one channel's output, for an app or a verb, and reports its backlog."""
 
     def __init__(self, channel: SSHServerChannel[bytes], uplink: Uplink) -> None:
         self._channel = channel
@@ -69,7 +69,7 @@ class ChannelLine:
         self._uplink.wrote(len(data))
 
     def print(self, text: str, *, stderr: bool = False) -> None:
-        """The client's terminal is in raw mode, where a line feed alone makes a staircase."""
+        """Write text. A terminal gets CRLF, since it is in raw mode."""
         if self._channel.get_terminal_type() is not None:
             text = text.replace("\n", "\r\n")
         self.write(text.encode(errors="replace"), stderr=stderr)

@@ -12,7 +12,7 @@ from service.doors.ssh.asyncssh_hooks import is_for_user, validity
 
 
 class BadCertificate(Exception):
-    """Says why, for the log and for its holder."""
+    """A certificate was refused. The text says why, for the log and for its holder."""
 
 
 def holder_of(
@@ -22,8 +22,8 @@ def holder_of(
     authority, fingerprint = certificate.signing_key.get_fingerprint(), certificate.key.get_fingerprint()
     if authority not in directory.authorities:
         raise BadCertificate(f"certificate from an authority that is not trusted ({authority})")
-    if flaw := _flaw(certificate, address, now):
-        raise BadCertificate(f"certificate {flaw}")
+    if defect := _defect(certificate, address, now):
+        raise BadCertificate(f"certificate {defect}")
     if fingerprint in directory.revoked:
         raise BadCertificate("certificate for a key that was revoked")
     named = [user for user in directory.users.values() if user.name in certificate.principals]
@@ -42,7 +42,7 @@ def holder_of(
     )
 
 
-def _flaw(certificate: SSHOpenSSHCertificate, address: str, now: float) -> str | None:
+def _defect(certificate: SSHOpenSSHCertificate, address: str, now: float) -> str | None:
     sources = certificate.options.get("source-address")
     begins, ends = validity(certificate)
     if not is_for_user(certificate):

@@ -27,15 +27,15 @@ log = structlog.get_logger()
 
 
 class SshConnection(asyncssh.SSHServer):
-    def __init__(self, runtime: Runtime, admission: Admission, everyone: set["SshConnection"]) -> None:
+    def __init__(self, runtime: Runtime, admission: Admission, connections: set["SshConnection"]) -> None:
         self._runtime = runtime
         self._admission = admission
         self._limits = admission.limits
-        self._everyone = everyone
+        self._connections = connections
         self._attempts = 0
         self._banners: set[str] = set()
         self._leaving: asyncio.Task[None] | None = None
-        self._visit: LiveSession | None = None
+        self._live_session: LiveSession | None = None
         self._newcomer: PublicKey | None = None
         self._has_guessed = False
         self._no_room: str | None = None
@@ -44,30 +44,30 @@ class SshConnection(asyncssh.SSHServer):
         self.sessions: set[SshSession] = set()
 
     @property
-    def has_place(self) -> bool:
+    def is_admitted(self) -> bool:
         return self.caller is not None and self._no_room is None
 
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
         self._ssh = conn
         self.address: str = (conn.get_extra_info("peername") or ("unknown",))[0]
-        self._near = address_block(self.address)
+        self._block = address_block(self.address)
         self._uplink = Uplink(conn)
         self._login = SshLogin(
-            self._runtime.core, self.address, self._admission.delay(self._near, self._arrived_at)
+            self._runtime.core, self.address, self._admission.delay(self._block, self._arrived_at)
         )
         check_certificates(conn, self._judge_certificate)
-        if no_room := self._admission.arrive(self._near):
-            self._turn_away(no_room)
+        if no_room := self._admission.arrive(self._block):
+            self._refuse(no_room)
             return
-        self._everyone.add(self)
-        if crowding := self._admission.crowding():
-            waiting = (one for one in self._everyone if one._near == crowding and not one.has_place)
+        self._connections.add(self)
+        if block := self._admission.address_to_evict():
+            waiting = (one for one in self._connections if one._block == block and not one.is_admitted)
             oldest = min(waiting, key=lambda one: one._arrived_at)
             self._admission.logins["refused"] += 1
             oldest._forget()
-            oldest._turn_away("too many logins are under way")
+            oldest._refuse("too many logins are under way")
 
-    def _turn_away(self, reason: str) -> None:
+    def _refuse(self, reason: str) -> None:
         log.warning("connection refused", address=self.address, reason=reason)
         # After the greeting, which asyncssh sends next, so that the client can show the reason.
         asyncio.get_running_loop().call_soon(
@@ -77,31 +77,31 @@ class SshConnection(asyncssh.SSHServer):
         )
 
     def _forget(self) -> None:
-        self._everyone.remove(self)
-        self._admission.leave(self._near, self.caller.user_id if self.caller and self.has_place else None)
-        if self._visit:
-            self._runtime.presence.leave(self._visit)
+        self._connections.remove(self)
+        self._admission.leave(self._block, self.caller.user_id if self.caller and self.is_admitted else None)
+        if self._live_session:
+            self._runtime.presence.leave(self._live_session)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if self not in self._everyone:
+        if self not in self._connections:
             return
         self._forget()
         login = self._login
         if self.caller:
             log.info("logout", user=self.caller.name, address=self.address, reason=str(exc or "closed"))
         elif isinstance(exc, asyncssh.ProtocolNotSupported):
-            self._complain_of_garble()
+            self._log_not_ssh()
         elif login.name is None:
             # A load balancer's health check looks like this, every few seconds.
             log.debug("left before logging in", address=self.address, reason=str(exc or "closed"))
         elif not self._has_guessed:
-            self._admission.fail(self._near, time.monotonic())
+            self._admission.fail(self._block, time.monotonic())
             reason = "no invitation code was given" if self._newcomer else login.failure
             log.warning("login failed", fingerprint=login.fingerprints, address=self.address, reason=reason)
 
-    def _complain_of_garble(self) -> None:
-        self._admission.garbled += 1
-        if (count := self._admission.garbled).bit_count() == 1:  # ever more rarely
+    def _log_not_ssh(self) -> None:
+        self._admission.not_ssh += 1
+        if (count := self._admission.not_ssh).bit_count() == 1:  # ever more rarely
             reason = (
                 "it did not begin with SSH. If it is your proxy and sends a header, name it in proxy_from"
             )
@@ -134,7 +134,7 @@ class SshConnection(asyncssh.SSHServer):
         return vouched is not None and vouched.authority == key.get_fingerprint()
 
     def _advise(self, kind: str) -> None:
-        """Advice is given once for keys and once for certificates, however many an agent offers."""
+        """Send the advice banner, once for keys and once for certificates, however many are offered."""
         if kind not in self._banners:
             self._banners.add(kind)
             self._ssh.send_auth_banner(plain(self._login.advice))
@@ -153,20 +153,20 @@ class SshConnection(asyncssh.SSHServer):
 
     def auth_completed(self) -> None:
         signer = self._login.candidate
-        if signer is None or self not in self._everyone:
+        if signer is None or self not in self._connections:
             self._ssh.abort()
         elif isinstance(signer, PublicKey):
             self._newcomer = signer
         else:
-            self._welcome(signer)
+            self._start_session(signer)
 
-    def _welcome(self, caller: Caller) -> None:
+    def _start_session(self, caller: Caller) -> None:
         admin = self._runtime.core.access.is_admin(caller)
-        self.caller, self._no_room = caller, self._admission.sign_in(self._near, caller.user_id, admin=admin)
-        self._visit = LiveSession(
+        self.caller, self._no_room = caller, self._admission.sign_in(self._block, caller.user_id, admin=admin)
+        self._live_session = LiveSession(
             caller=caller, door="ssh", end=self.dismiss, tell=self._tell, doing=self._doing
         )
-        self._runtime.presence.enter(self._visit)
+        self._runtime.presence.enter(self._live_session)
         if caller.certificate and caller.fingerprint and caller.fingerprint not in self._admission.certified:
             self._admission.certified.append(caller.fingerprint)
         more = {"authority": caller.certificate.authority} if caller.certificate else {}
@@ -175,7 +175,7 @@ class SshConnection(asyncssh.SSHServer):
             user=caller.name,
             fingerprint=caller.fingerprint,
             address=self.address,
-            session=self._visit.id,
+            session=self._live_session.id,
             **more,
         )
         if self._no_room:
@@ -211,10 +211,10 @@ class SshConnection(asyncssh.SSHServer):
         for session in self.sessions:
             session.tell(text)
 
-    def sweep(self, now: float) -> None:
-        """End what has stayed too long without a place, or has stopped taking its output."""
+    def enforce_timeouts(self, now: float) -> None:
+        """End a connection that has stayed too long unadmitted, or has stopped taking its output."""
         limits = self._limits
-        if (self._newcomer or self._no_room) and now - self._arrived_at > limits.placeless_seconds:
+        if (self._newcomer or self._no_room) and now - self._arrived_at > limits.unadmitted_seconds:
             self.dismiss(
                 f"Bardo is full: {self._no_room}." if self._no_room else "Time is up. Connect again."
             )
@@ -224,18 +224,18 @@ class SshConnection(asyncssh.SSHServer):
             log.warning("stalled peer dropped", user=self.caller and self.caller.name, address=self.address)
             self._ssh.abort()
 
-    def dismiss(self, notice: str, *, patience: float = 0.0) -> asyncio.Task[None]:
-        """Send the peer away with a notice. A verb that is running has `patience` seconds to finish."""
+    def dismiss(self, notice: str, *, grace: float = 0.0) -> asyncio.Task[None]:
+        """Disconnect the peer with a notice. A verb that is running has `grace` seconds to finish."""
         if self._leaving is None:
-            self._leaving = asyncio.create_task(self._see_off(notice, patience))
+            self._leaving = asyncio.create_task(self._disconnect(notice, grace))
         return self._leaving
 
-    async def _see_off(self, notice: str, patience: float) -> None:
+    async def _disconnect(self, notice: str, grace: float) -> None:
         if self.sessions:
-            await asyncio.gather(*(session.end(notice, patience) for session in self.sessions))
+            await asyncio.gather(*(session.end(notice, grace) for session in self.sessions))
             # A client hangs up once it has shown everything; cut off sooner, it drops the last words.
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._limits.farewell_seconds):
+                async with asyncio.timeout(self._limits.hang_up_seconds):
                     await self._ssh.wait_closed()
         self._ssh.disconnect(asyncssh.DISC_BY_APPLICATION, notice)
         await self._ssh.wait_closed()

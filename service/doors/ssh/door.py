@@ -1,4 +1,4 @@
-"""Listens for SSH, watches over the connections, and sees them off when the server stops."""
+"""Listens for SSH, times connections out, and closes them when the server stops."""
 
 import asyncio
 import socket
@@ -56,36 +56,36 @@ async def open_ssh_door(
     )
     connections: set[SshConnection] = set()
     admission = Admission(limits)
-    gated = (
-        _Gated(shared or bind(address, "--listen"), settings.proxy_from)
+    tunnel = (
+        _AcceptorTunnel(shared or bind(address, "--listen"), settings.proxy_from)
         if shared or settings.proxy_from
         else None
     )
     try:
-        listener = await _listen(runtime, address, admission, connections, gated)
+        listener = await _listen(runtime, address, admission, connections, tunnel)
     except OSError as error:
         raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--listen')}") from None
-    sweeper = asyncio.create_task(_sweep(connections, limits.sweep_seconds))
+    timeouts = asyncio.create_task(_enforce_timeouts(connections, limits.stall_check_seconds))
     try:
         yield SshDoor(Address(address.host, listener.get_port()), connections, admission)
     finally:
         listener.close()
-        sweeper.cancel()
-        farewells = [one.dismiss(STOPPING, patience=limits.finishing_seconds) for one in connections]
-        await asyncio.wait([sweeper, *farewells])
+        timeouts.cancel()
+        closings = [one.dismiss(STOPPING, grace=limits.finishing_seconds) for one in connections]
+        await asyncio.wait([timeouts, *closings])
 
 
 @dataclass(frozen=True)
-class _Gated:
-    """A gate as asyncssh's `tunnel`, which is its way to let another accept the connections."""
+class _AcceptorTunnel:
+    """Our acceptor as asyncssh's `tunnel`, which is its way to let another accept connections."""
 
     listener: socket.socket
     proxies: Networks
 
     async def create_server(
-        self, welcome: Callable[[str, int], object], host: str, port: int
+        self, make_protocol: Callable[[str, int], object], host: str, port: int
     ) -> ConnectionAcceptor:
-        return ConnectionAcceptor(self.listener, partial(welcome, host, port), proxies=self.proxies)
+        return ConnectionAcceptor(self.listener, partial(make_protocol, host, port), proxies=self.proxies)
 
 
 async def _listen(
@@ -93,7 +93,7 @@ async def _listen(
     address: Address,
     admission: Admission,
     connections: set[SshConnection],
-    gated: _Gated | None,
+    tunnel: _AcceptorTunnel | None,
 ) -> asyncssh.SSHAcceptor:
     limits, core = admission.limits, runtime.core
     return await asyncssh.listen(
@@ -107,8 +107,8 @@ async def _listen(
         ],
         send_server_host_keys=True,
         server_version="Bardo",
-        backlog=limits.strangers,
-        tunnel=gated,
+        backlog=limits.pending_logins,
+        tunnel=tunnel,
         config=None,
         encoding=None,
         line_editor=False,
@@ -130,9 +130,9 @@ async def _listen(
     )
 
 
-async def _sweep(connections: set[SshConnection], interval: float) -> None:
+async def _enforce_timeouts(connections: set[SshConnection], interval: float) -> None:
     while True:
         await asyncio.sleep(interval)
         now = time.monotonic()
         for connection in list(connections):
-            connection.sweep(now)
+            connection.enforce_timeouts(now)

@@ -46,9 +46,9 @@ async def join(
 
 
 async def _guess(core: Core, admission: Admission, key: PublicKey, address: str, code: str) -> Caller:
-    near, failures, limits = address_block(address), admission.wrong_codes, admission.limits
+    block, failures, limits = address_block(address), admission.wrong_codes, admission.limits
     # Counted before the answer is known, or guesses sent together would all pass.
-    if not failures.allow(near, time.monotonic()):
+    if not failures.allow(block, time.monotonic()):
         minutes = limits.guess_window_seconds / 60
         raise BardoError(f"Too many wrong codes came from this address. Try again in {minutes:.0f} minutes.")
     wrong = False
@@ -59,4 +59,4 @@ async def _guess(core: Core, admission: Admission, key: PublicKey, address: str,
         raise
     finally:
         if not wrong:
-            failures.refund(near)
+            failures.refund(block)

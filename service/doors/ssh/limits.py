@@ -1,4 +1,4 @@
-"""How much the door takes, and how long it waits."""
+"""The SSH door's limits and timeouts."""
 
 from dataclasses import dataclass
 
@@ -7,15 +7,15 @@ from dataclasses import dataclass
 class DoorLimits:
     connections: int = 1000  # signed in; past it a user may still halt, and an admin may do anything
     connections_per_user: int = 256
-    admin_reserve: int = 16  # places beyond both limits
-    strangers: int = 500  # connections that have no place yet
-    strangers_per_address: int = 250  # an office behind one address may all arrive at once
+    admin_reserve: int = 16  # connections beyond both limits
+    pending_logins: int = 500  # connections that are not admitted yet
+    pending_per_address: int = 250  # an office behind one address may all arrive at once
     channels_per_connection: int = 16
     keys_per_login: int = 32  # an agent offers every key that it holds
     unsent_bytes: int = 8 * 1024 * 1024  # per connection
 
     login_seconds: float = 20.0
-    placeless_seconds: float = 60.0  # for a newcomer, and for a user of a full server
+    unadmitted_seconds: float = 60.0  # for a newcomer, and for a user of a full server
     # An address that fails more often than this is slowed, never shut out: a halt may come from it.
     failures_per_address: int = 20
     failure_window_seconds: float = 60.0
@@ -26,6 +26,6 @@ class DoorLimits:
     keepalive_seconds: float = 15.0
     keepalives_missed: int = 5
     stall_seconds: float = 600.0  # a peer that answers keepalives but takes no output
-    sweep_seconds: float = 1.0  # how often stalled peers are looked for
+    stall_check_seconds: float = 1.0  # how often stalled peers are looked for
     finishing_seconds: float = 1.0  # for a running verb, when the server stops
-    farewell_seconds: float = 1.5  # for the last words to reach a viewer who is being sent away
+    hang_up_seconds: float = 1.5  # for the last output to reach a viewer who is being disconnected

@@ -1,4 +1,4 @@
-"""Who is at the door: one connection's attempt to sign in."""
+"""Checks the keys and certificates that one connection offers."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ STRANGER = (
 
 
 class SshLogin:
-    """asyncssh asks about a key before it checks the signature, and also when a client merely offers one.
+    """Tracks who is logging in. asyncssh asks about each offered key before it checks a signature.
 
     So each question replaces the candidate, and only the candidate at the moment of success has signed.
     """
@@ -73,13 +73,13 @@ class SshLogin:
 
     @property
     def failure(self) -> str:
-        """For the log. A key is offered both bare and certified, so the last reason alone may mislead."""
+        """Why the login failed, for the log. It has every reason, since the last alone may mislead."""
         unsigned = ["a key that would do was offered but did not sign"] if self.candidate else []
         return "; ".join([*unsigned, *self._reasons][:LOGGED_KEYS]) or "no key that can be read was offered"
 
     @property
     def fingerprints(self) -> str | None:
-        """For the log."""
+        """The keys that were offered, for the log."""
         more = len(self._offered) - LOGGED_KEYS
         return ",".join([*self._offered][:LOGGED_KEYS] + ([f"+{more}"] if more > 0 else [])) or None
 

@@ -45,7 +45,7 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
         self._line: ChannelLine | None = None
         self._streams: ChannelStreams | None = None
         self._task: asyncio.Task[int] | None = None
-        self._last_words: tuple[str, int] = ("", INTERRUPTED)
+        self._exit_notice: tuple[str, int] = ("", INTERRUPTED)
         self._bytes_since_pause = 0
 
     def connection_made(self, chan: asyncssh.SSHServerChannel[bytes]) -> None:
@@ -97,7 +97,7 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
 
     @property
     def doing(self) -> str:
-        """The verb alone: its arguments are not an admin's to read."""
+        """What the channel runs. It names only the verb: the arguments are not an admin's to read."""
         if self._streams is None:
             return "starting"
         if self._streams.shows_app:
@@ -114,13 +114,13 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
     def stalled_for(self, now: float) -> float:
         return self._line.stalled_for(now) if self._line else 0.0
 
-    async def end(self, notice: str, patience: float) -> None:
+    async def end(self, notice: str, grace: float) -> None:
         """Stop what runs here and say why. A verb cut short may have acted, and its exit code says so."""
         if self._task is None or self._streams is None:
             return
-        if patience and not self._streams.shows_app:
-            await asyncio.wait([self._task], timeout=patience)
-        self._last_words = (plain(notice) + "\n", Exit.FAILED if self._streams.shows_app else Exit.UNKNOWN)
+        if grace and not self._streams.shows_app:
+            await asyncio.wait([self._task], timeout=grace)
+        self._exit_notice = (plain(notice) + "\n", Exit.FAILED if self._streams.shows_app else Exit.UNKNOWN)
         self._stop()
         await asyncio.wait([self._task])
 
@@ -131,7 +131,7 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
     def _finish(self, task: asyncio.Task[int]) -> None:
         assert self._line
         if task.cancelled():
-            words, status = self._last_words
+            words, status = self._exit_notice
             self._line.print(words, stderr=True)
         elif error := task.exception():
             log.error("session failed", exc_info=error)

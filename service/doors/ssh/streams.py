@@ -17,7 +17,7 @@ CTRL_C, CTRL_D = b"\x03", b"\x04"
 
 
 class ChannelStreams:
-    """On a terminal no line discipline stands between us and the keys, so this plays one, without echo."""
+    """A verb's input and output. On a terminal it also handles Ctrl+C and Ctrl+D, without echo."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class ChannelStreams:
         self._input = bytearray()
         self._overflowed = False
         self._ended = False
-        self._news = asyncio.Event()
+        self._input_changed = asyncio.Event()
 
     @property
     def width(self) -> int | None:
@@ -44,7 +44,7 @@ class ChannelStreams:
 
     @contextmanager
     def take_terminal(self) -> Iterator[Terminal]:
-        """From here on the keys go to the app, beginning with those already typed."""
+        """Hand the terminal to the app, with the keys that were already typed."""
         if self.terminal is None:
             raise UsageError("The app needs a terminal. Ask ssh for one with -t, as in: ssh -t HOST open")
         with self._seat:
@@ -63,18 +63,18 @@ class ChannelStreams:
             self._input += data[:room]
             self._overflowed |= len(data) > room
             self._ended |= bool(self.terminal) and CTRL_D in data
-            self._news.set()
+            self._input_changed.set()
 
     def feed_eof(self) -> None:
         self._ended = True
-        self._news.set()
+        self._input_changed.set()
 
     async def read(self, limit: int) -> bytes:
         if self.terminal and not self._ended:
             await self.err("Reading standard input, without showing it; end it with Ctrl+D.\n")
         while len(self._input) < limit and not self._ended and not self._overflowed:
-            self._news.clear()
-            await self._news.wait()
+            self._input_changed.clear()
+            await self._input_changed.wait()
         if self._overflowed and limit > len(self._input):
             raise UsageError(f"Standard input holds at most {MAX_INPUT_BYTES // 2**20} MB. Send less.")
         data = bytes(self._input[:limit])

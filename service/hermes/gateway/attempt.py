@@ -29,7 +29,7 @@ log = structlog.get_logger()
 async def attempt(
     core: Core, user_id: int | None, provider: Provider, prepared: Prepared
 ) -> AsyncGenerator[Delta | ModelReply, None]:
-    """Raises Failure or OverBudget. Only a test on the server's own command line has no user."""
+    """Ask one provider, or raise `ProviderFailure` or `OverBudget`. Only a local test has no user."""
     request, masks, transcript = prepared.request, prepared.masks, Transcript()
     body, now = body_for(provider, request), time.time()
     guess, guard = estimate_tokens(body), AddressGuard(core.settings.allow_golem_net)

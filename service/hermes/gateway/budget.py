@@ -1,4 +1,4 @@
-"""What each user may spend in a UTC day, and what they did. Own and shared providers have a purse each.
+"""What each user may spend in a UTC day, and what they did. Own and shared providers count apart.
 
 The most that a call can cost is booked before it is made and corrected after, so calls made at once, by any
 process, can't overdraw a purse, and a crash errs towards spent.
@@ -28,7 +28,7 @@ NANO: Final = 10**9
 
 
 class Charge(NamedTuple):
-    """Named as the columns that it is added to."""
+    """What a call adds to a day's spending. Its fields are named as the columns."""
 
     calls: int = 0
     unpriced: int = 0
@@ -57,7 +57,7 @@ def day_of(at: float) -> str:
 async def reserve(core: Core, user_id: int, provider: Provider, most: Charge, now: float) -> None:
     async with core.database.write() as session:
         await _lock(session, user_id)
-        purse = await _purse(core, session, user_id, provider.shared, now)
+        purse = await _budget_of(core, session, user_id, provider.shared, now)
         left = round((purse.budget_usd - purse.spent_usd) * NANO)
         if provider.price != FREE and max(most.nano_usd, 1) > left:
             fix = "an admin can raise it with `model budget --shared`"
@@ -77,7 +77,7 @@ async def reserve(core: Core, user_id: int, provider: Provider, most: Charge, no
 async def settle(
     core: Core, user_id: int, provider: Provider, most: Charge, real: Charge, then: float
 ) -> None:
-    """`then` is when it was reserved: a call belongs to the day on which it began."""
+    """Replace a reservation with the real charge, on the day when it was made, `then`."""
     async with core.database.write() as session:
         if await _lock(session, user_id):
             await _add(
@@ -87,11 +87,11 @@ async def settle(
 
 async def budgets_of(core: Core, user_id: int, now: float) -> list[Budget]:
     async with core.database.read() as session:
-        return [await _purse(core, session, user_id, shared, now) for shared in (False, True)]
+        return [await _budget_of(core, session, user_id, shared, now) for shared in (False, True)]
 
 
 async def spending(core: Core, user_id: int | None, since: float) -> Sequence[SpendingRow]:
-    """Without a user, everybody's on the shared providers."""
+    """Return a user's spending, or with no user everybody's on the shared providers."""
     whose = SpendingRow.shared if user_id is None else SpendingRow.user_id == user_id
     query = select(SpendingRow).where(whose, SpendingRow.day >= day_of(since), SpendingRow.calls > 0)
     async with core.database.read() as session:
@@ -102,7 +102,7 @@ async def spending(core: Core, user_id: int | None, since: float) -> Sequence[Sp
 async def set_budget(
     core: Core, caller: Caller | None, user: User, usd: float | None, *, shared: bool
 ) -> None:
-    """None follows the server's setting again."""
+    """Set a user's budget. None follows the server's setting again."""
     if caller and caller.user_id == user.id and not shared:
         core.access.require_full_key(caller)
     else:
@@ -116,13 +116,13 @@ async def set_budget(
 
 
 async def _lock(session: AsyncSession, user_id: int) -> bool:
-    """Other hosts wait here until we commit. False if the user is gone."""
+    """Lock a user's spending against other hosts until we commit. Return False if the user is gone."""
     return bool(
         await session.scalar(select(UserRow.id).where(UserRow.id == user_id).with_for_update(key_share=True))
     )
 
 
-async def _purse(core: Core, session: AsyncSession, user_id: int, shared: bool, now: float) -> Budget:
+async def _budget_of(core: Core, session: AsyncSession, user_id: int, shared: bool, now: float) -> Budget:
     choice = await session.get(ModelChoiceRow, user_id)
     chosen = (choice.shared_budget if shared else choice.own_budget) if choice else None
     today = select(SpendingRow).filter_by(user_id=user_id, day=day_of(now), shared=shared)

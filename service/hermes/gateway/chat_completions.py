@@ -56,7 +56,7 @@ def body_for(provider: Provider, request: Request) -> dict[str, Any]:
     return body
 
 
-def mended(body: dict[str, Any], complaint: str) -> dict[str, Any] | None:
+def without_rejected_field(body: dict[str, Any], complaint: str) -> dict[str, Any] | None:
     """The body without the field that a provider says it does not take; None if it names none."""
     if "max_completion_tokens" in complaint and "max_tokens" in body:
         return {name.replace("max_tokens", "max_completion_tokens"): value for name, value in body.items()}
@@ -70,7 +70,7 @@ def _as_function(tool: Tool) -> dict[str, Any]:
 
 
 def _as_schema(tool: Tool) -> dict[str, Any]:
-    """A small model's template often knows no tools, but a grammar holds any model to this."""
+    """Express tools as a JSON Schema: a small model may know no tools, but a grammar holds any."""
     fields = {"tool": {"const": tool.name}, "arguments": {"additionalProperties": False, **tool.parameters}}
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
@@ -156,7 +156,7 @@ class Transcript:
 
     @property
     def text(self) -> str:
-        """Without the thoughts that some models put first. It only ever grows."""
+        """The answer without the thoughts that some models put first. It only ever grows."""
         text = self.content.lstrip()
         if "<think>".startswith(text):
             return ""
@@ -180,7 +180,7 @@ class Transcript:
         return None
 
     def _count(self, usage: _Usage) -> None:
-        """A count or cost that can't be true is ignored: it must not refill a budget."""
+        """Record the usage. A count or cost that can't be true is ignored: it must not refill a budget."""
         counts = (usage.prompt_tokens, usage.completion_tokens)
         if usage.prompt_tokens and all(one is not None and 0 <= one <= MAX_COUNT for one in counts):
             self.input_tokens, self.output_tokens = counts

@@ -9,7 +9,7 @@ from typing import Any, Final
 import aiohttp
 from yarl import URL
 
-from service.hermes.gateway.chat_completions import ProviderFailure, Transcript, mended
+from service.hermes.gateway.chat_completions import ProviderFailure, Transcript, without_rejected_field
 from service.hermes.gateway.provider_kinds import Provider, ProviderKind
 from service.net.address_guard import AddressGuard
 from service.net.failures import HTTP_ERRORS, explain
@@ -34,7 +34,7 @@ _ADVICE: Final = {
 
 
 def hop_to(provider: Provider, path: str) -> tuple[Hop, dict[str, str]]:
-    """With the headers that it needs besides the bearer token."""
+    """Return a provider's address for `path`, and the headers that it needs besides the bearer token."""
     if provider.key_is_lost:
         raise ProviderFailure("its stored key does not open; add the provider again")
     headers = {"X-API-Key": provider.key} if provider.kind is ProviderKind.BANKR and provider.key else {}
@@ -49,7 +49,7 @@ def refusal(status: int) -> ProviderFailure:
 
 @dataclass
 class _Deadline:
-    """Only the model's own output counts as life: some providers send comments for ever."""
+    """Times out a silent model. Only its output renews this: some providers send comments for ever."""
 
     seconds: float
 
@@ -67,7 +67,7 @@ class _Deadline:
 async def stream_completion(
     guard: AddressGuard, provider: Provider, body: dict[str, Any], transcript: Transcript, seconds: float
 ) -> AsyncGenerator[None, None]:
-    """Yields whenever the transcript has grown. Closing it hangs up, which stops the model."""
+    """Fill `transcript`, yielding as it grows. Closing this hangs up, which stops the model."""
     deadline = _Deadline(seconds)
     try:
         async with HttpClient(guard) as http:
@@ -135,6 +135,6 @@ async def _post(
         transcript.may_be_billed = False
         async with response:
             complaint = await response.content.read(4096) if response.status in (400, 422) else b""
-        if (plainer := mended(body, complaint.decode(errors="replace"))) is None:
+        if (plainer := without_rejected_field(body, complaint.decode(errors="replace"))) is None:
             raise refusal(response.status)
         body = plainer

@@ -32,7 +32,7 @@ def check(request: Request) -> None:
 
 
 def prepare(request: Request, embed: Embed | None) -> Prepared:
-    """Blocks. Masking comes before any cut, which could leave half an address that no pattern knows."""
+    """Run the layers, which blocks. Masking comes before any cut, which could halve an address."""
     # A follow-up such as "and quill?" names no tool, so the question before it counts too.
     asked = [message.text for message in request.messages if message.role == "user"][-2:]
     tools = prune(request.tools, asked, embed)

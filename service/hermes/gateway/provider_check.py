@@ -33,7 +33,7 @@ class ProviderCheck:
 
 
 async def try_provider(core: Core, user_id: int | None, provider: Provider) -> ProviderCheck:
-    """One short question, past the caches and within the budget."""
+    """Ask a provider one short question, past the caches and within the budget."""
     listed: dict[str, Any] = {}
     try:
         listed = await _models(core, provider)
@@ -53,7 +53,7 @@ async def try_provider(core: Core, user_id: int | None, provider: Provider) -> P
 
 
 async def _models(core: Core, provider: Provider) -> dict[str, Any]:
-    """Nothing if it has no list: not every compatible server does."""
+    """Fetch a provider's list of models. It may be empty: not every compatible server has one."""
     hop, headers = hop_to(provider, "/models")
     async with HttpClient(AddressGuard(core.settings.allow_golem_net)) as http:
         answer = await http.request("GET", hop, None, headers)

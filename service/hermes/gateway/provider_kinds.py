@@ -22,7 +22,7 @@ class ProviderKind(StrEnum):
 
     @property
     def is_local(self) -> bool:
-        """It costs nothing, and holds a model to a JSON Schema by a grammar."""
+        """Whether it is self-hosted: it is free, and keeps to a JSON Schema by a grammar."""
         return self in (ProviderKind.OLLAMA, ProviderKind.LLAMA_CPP)
 
     @property

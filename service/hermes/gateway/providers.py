@@ -68,7 +68,7 @@ async def add_provider(
     price: Price | None = None,
     shared: bool = False,
 ) -> None:
-    """One of the same name is replaced whole, key too, and keeps its place. Nothing is dialled."""
+    """Add a provider, without dialling it. One of the same name is replaced whole, in its place."""
     owner, guarded = _owner(core, caller, shared), bool(caller and not caller.local)
     check_name(name, "provider")
     url, model = base_address(kind, url), model.strip()
@@ -136,7 +136,7 @@ async def note_listed_price(core: Core, provider: Provider, price: Price) -> Non
 
 
 async def choice_of(session: AsyncSession, user_id: int) -> ModelChoiceRow:
-    """In a write: the row is made if there is none."""
+    """Return a user's row of choices, made if there is none. Call it in a write."""
     row = await session.get(ModelChoiceRow, user_id) or ModelChoiceRow(
         user_id=user_id, first="", no_others=False
     )

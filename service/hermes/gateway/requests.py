@@ -49,7 +49,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class ToolCall(Struct, frozen=True):
-    """A model's wish. Its name is one that was offered; its arguments are unchecked."""
+    """A tool that a model asks for. Its name is one that was offered; its arguments are unchecked."""
 
     name: str
     arguments: dict[str, Any]

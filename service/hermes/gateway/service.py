@@ -63,7 +63,7 @@ class Gateway:
         return reply
 
     async def stream(self, caller: Caller, request: Request) -> AsyncGenerator[Event, None]:
-        """Ends with one Reply, or raises GatewayError. To cancel, close it or cancel its task."""
+        """Answer in pieces, ending with a `ModelReply`, or raise `GatewayError`. Closing it cancels."""
         check(request)
         if not self._core.access.admitted(caller):
             raise Forbidden("This key is no longer accepted. Log in again.")

@@ -26,7 +26,7 @@ class Connectors:
         self._tunnels: Tunnels | None = None
 
     async def open(self, connector: Connector) -> socket.socket:
-        """Raises `OSError`."""
+        """Return a socket that leads through `connector`, or raise `OSError`."""
         near, far = socket.socketpair()
         try:
             near.setblocking(False)

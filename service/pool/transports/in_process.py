@@ -30,7 +30,7 @@ async def hosting(connectors: Connectors, server: Server) -> AsyncIterator[None]
 async def simulated(
     connectors: Connectors, scenarios: str, speed: float, most: int
 ) -> AsyncIterator[Sequence[tuple[str, str]]]:
-    """One Golem for each of the scenarios, which have commas between them. Gives names and addresses."""
+    """Run a Golem for each of the comma-separated scenarios, and give their names and addresses."""
     try:
         chosen = scenarios_named(scenarios)
     except ValueError as error:

@@ -15,7 +15,7 @@ from service.pool.transports.websocket import SocketStream
 
 
 async def open_stream(rest: RestClient, endpoint: Endpoint, timing: Timing) -> GolemStream:
-    """Raises `DialFailed`. Where a server answers but won't give a WebSocket, its events come over SSE."""
+    """Open a Golem's events, or raise `DialFailed`. Where it gives no WebSocket, SSE is tried."""
 
     async def socket(path: str) -> GolemStream:
         return SocketStream(await dial_at(rest.guard, endpoint, path, timing, rest.connectors), transport)

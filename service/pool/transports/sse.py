@@ -37,7 +37,7 @@ class EventStream:
         return self
 
     async def subscribe(self) -> None:
-        """The request was the subscription."""
+        """Do nothing: the request was the subscription."""
 
     async def resume(self, sequence: int) -> None:
         try:
@@ -54,13 +54,13 @@ class EventStream:
         return b"\n".join(frames)
 
     async def answer_greeting(self) -> None:
-        """There is no way to."""
+        """Do nothing: SSE has no way back."""
 
     async def answer_ping(self) -> None:
-        """There is no way to."""
+        """Do nothing: SSE has no way back."""
 
     async def measure(self) -> None:
-        """It has no round trip of its own."""
+        """Do nothing: SSE has no round trip of its own."""
 
     def note_request(self, seconds: float) -> None:
         self.latency = seconds

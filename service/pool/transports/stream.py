@@ -14,7 +14,7 @@ class StreamEnded(Exception):
 
 
 class GolemStream(Protocol):
-    """Whatever waits raises `StreamEnded` once the connection is gone."""
+    """A Golem's events. A method that waits raises `StreamEnded` once the connection is gone."""
 
     @property
     def transport(self) -> Transport: ...

@@ -37,28 +37,28 @@ _NOTHING_OF_OURS: dict[str, Any] = {
 
 
 @dataclass
-class _Shared:
+class _SharedLogin:
     connection: asyncssh.SSHClientConnection | None = None
     users: int = 0
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     idle: asyncio.TimerHandle | None = None
 
 
 class Tunnels:
     def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
-        self._shared: dict[Tunnel, _Shared] = {}
+        self._shared: dict[Tunnel, _SharedLogin] = {}
         self._tasks = Tasks()
 
     async def carry(self, tunnel: Tunnel, end: socket.socket) -> None:
-        """Returns once the far host has reached the Golem; bytes then pass until either side closes."""
-        shared = self._shared.setdefault(tunnel, _Shared())
+        """Join `end` to the Golem through a tunnel. Bytes then pass until either side closes."""
+        shared = self._shared.setdefault(tunnel, _SharedLogin())
         shared.users += 1
         if shared.idle:
             shared.idle.cancel()
         try:
-            with _in_our_words():
-                async with shared.turn:
+            with _as_route_faults():
+                async with shared.lock:
                     if shared.connection is None or shared.connection.is_closed():
                         shared.connection = await self._log_in(tunnel)
                 far = await shared.connection.open_connection(*tunnel.target, window=WINDOW_BYTES)
@@ -107,11 +107,11 @@ class Tunnels:
 
 
 async def host_keys(guard: AddressGuard, login: TunnelLogin, *, trusted: bool) -> dict[str, str]:
-    """What the host offers, by fingerprint. Nothing is known yet of whether it is the right host."""
+    """Fetch the keys that a host offers, by fingerprint. Whether it is the right host is not known."""
     found = {}
     for family in _HOST_KEY_FAMILIES:
         with (
-            _in_our_words(),
+            _as_route_faults(),
             suppress(asyncssh.KeyExchangeFailed, asyncssh.ConnectionLost, ConnectionResetError),
         ):
             key = await asyncssh.get_server_host_key(
@@ -147,7 +147,7 @@ async def _dial(guard: AddressGuard, login: TunnelLogin, trusted: bool) -> socke
 
 
 @contextmanager
-def _in_our_words() -> Iterator[None]:
+def _as_route_faults() -> Iterator[None]:
     try:
         yield
     except asyncssh.HostKeyNotVerifiable:

@@ -55,7 +55,7 @@ class SocketStream:
             raise self._explain(closed) from None
 
     def note_request(self, seconds: float) -> None:
-        """Its pings are the better measure."""
+        """Do nothing: a WebSocket's pings are the better measure."""
 
     def abort(self) -> None:
         self._socket.transport.abort()

@@ -108,7 +108,7 @@ async def test_its_summary_says_paper_and_its_unit_and_a_quiet_day_has_no_alert(
         await pass_time(bardo.alert_service, 200)
         hour = bardo.runtime.core.settings.summary_hour
 
-        [summary] = await bardo.alert_service._chores.run_if_due(hour * 3600)
+        [summary] = await bardo.alert_service._daily_jobs.run_if_due(hour * 3600)
 
         assert summary.detail == "Paper: 1 of 1 reporting; NAV 0.5 BTC across 1. 0 open alerts."
         assert {one["topic"] for one in hook.notifications()} <= {"summary"}

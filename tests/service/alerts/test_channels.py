@@ -119,7 +119,7 @@ async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_s
 async def test_a_dead_mans_switch_is_not_pinged_while_the_watchdog_stands_still(tmp_path):
     async with receiving() as switch, serving(tmp_path, switch) as runtime:
         ops, alert_service = await new_user(runtime.core, "ops"), runtime.alert_service
-        async with alert_service._turn:
+        async with alert_service._lock:
             alert_service._finished_at -= HEALTHY_SECONDS
             await ssh(runtime, ops, "alert connect switch heartbeat", switch.url)
             alert_service.sender._dispatch()
@@ -142,7 +142,7 @@ async def test_a_letter_that_is_refused_is_dropped_and_one_whose_grant_is_gone_i
         await late.connect(runtime, guest)
         hook.refusals.extend(web.Response(status=400) for _ in range(delivery.MAX_REFUSALS))
         late.down = True
-        async with runtime.alert_service._turn:
+        async with runtime.alert_service._lock:
             await ssh(runtime, ops, f"golem add quill {golem.url}")
             await ssh(runtime, ops, "grant add quill guest viewer")
         await until(lambda: late.requests and runtime.alert_service.alert_cache.outbox.dropped == 1)

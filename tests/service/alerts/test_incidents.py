@@ -203,11 +203,11 @@ async def test_a_round_that_waits_for_other_workers_does_not_put_the_next_alarm_
             harness.runtime.alert_service,
             harness.runtime.pool._members[harness.keys["quill"]].live,
         )
-        async with alert_service._turn:
+        async with alert_service._lock:
             began = int(time.time())
             for now in range(began, began + 8):
                 alert_service.now = lambda now=now: now
-                await until(lambda: alert_service._judge._last == alert_service.now())
+                await until(lambda: alert_service._debouncer._last == alert_service.now())
             live.connected = False
             live.set_status(LinkStatus.STALE, "no tick")
 

@@ -43,7 +43,7 @@ class Court:
             self.judge.note_time(self.now)
             for key, one in enumerate(views):
                 cases = self.cases.setdefault(key, {})
-                self.judge.weigh(key, conditions(one, cases, self.now), cases, 60)
+                self.judge.observe(key, conditions(one, cases, self.now), cases, 60)
             for ruling in self.judge.rulings():
                 if isinstance(ruling, Cleared):
                     del self.cases[ruling.case.golem_id][ruling.case.key]

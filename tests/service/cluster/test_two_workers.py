@@ -239,7 +239,7 @@ async def test_a_summary_is_sent_once_though_its_reader_changes_workers(tmp_path
         theirs.alert_service.alert_cache.cases.clear()  # as later news pushes it off
         async with ours.pool.leases._turn:
             await take_over(theirs, both.quill, monkeypatch)
-            assert await theirs.alert_service._chores.run_if_due(morning) == []
+            assert await theirs.alert_service._daily_jobs.run_if_due(morning) == []
         async with ours.core.database.read() as session:
             assert await session.scalar(select(func.count()).where(AlertRow.topic == Topic.SUMMARY)) == 1
 

@@ -15,14 +15,14 @@ MAX_KEPT_CHARS: Final = 8000
 
 
 class Scope(NamedTuple):
-    """Both caches look only within one of these."""
+    """A user and a context. Both caches look only within one scope."""
 
     user_id: int
     digest: bytes
 
 
 def scope_of(user_id: int, request: Request, standing: object) -> Scope | None:
-    """Of everything but the question. `standing` is whatever else must not have changed, such as grants."""
+    """Digest everything but the question. `standing` is what else must not have changed, such as grants."""
     if request.state is None:
         return None
     rest = replace(request, messages=request.messages[:-1], conversation=None)

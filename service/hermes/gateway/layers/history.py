@@ -32,5 +32,5 @@ def _first_sentence(text: str) -> str:
 
 
 def _shortened(text: str, most: int) -> str:
-    """Between words: half a figure would be another figure."""
+    """Cut a text between words: half a figure would be another figure."""
     return text if len(text) <= most else textwrap.shorten(text[: most * 2], most, placeholder=" …")

@@ -35,7 +35,7 @@ _MASK_LETTERS: Final = string.ascii_uppercase + string.digits + "_\\"
 
 
 class Masks:
-    """For one request. Masks are numbered as they first appear, so the earlier turns keep theirs."""
+    """One request's masks. They are numbered as they first appear, so the earlier turns keep theirs."""
 
     def __init__(self, people: Iterable[str] = ()) -> None:
         patterns = dict(_PATTERNS)
@@ -64,7 +64,7 @@ class Masks:
         )
 
     def restore(self, text: str) -> str:
-        """A mask that the model made up stays as it is."""
+        """Put the hidden values back. A mask that the model made up stays as it is."""
         return _MASK.sub(lambda found: self._originals.get(found[0].replace("\\", ""), found[0]), text)
 
     def restore_within(self, value: Any) -> Any:
@@ -82,7 +82,7 @@ class Masks:
         return self._masks[found[0]]
 
     def _hide_choices(self, schema: Any) -> Any:
-        """Only the values that a schema offers: its other words are its grammar."""
+        """Mask the values that a schema offers. Its other words are its grammar."""
         if isinstance(schema, Mapping):
             return {
                 key: _each_string(value, self.hide) if key in ("enum", "const") else self._hide_choices(value)

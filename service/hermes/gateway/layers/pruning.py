@@ -13,7 +13,7 @@ EARLIER_WEIGHT: Final = 0.5
 
 
 def prune(tools: tuple[Tool, ...], asked: Sequence[str], embed: Embed | None) -> tuple[Tool, ...]:
-    """`asked` ends with the question. The likeliest tool comes first, where a small model leans."""
+    """Choose the tools for the question that ends `asked`, likeliest first, where a small model leans."""
     optional = [tool for tool in tools if not tool.always]
     if len(optional) <= KEPT_TOOLS:
         return tools

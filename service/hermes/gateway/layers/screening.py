@@ -63,14 +63,14 @@ def reads_as_order(sentence: str) -> bool:
 
 
 def screen(text: str) -> tuple[str, bool]:
-    """With whether anything was withheld."""
+    """Return a text without its orders, and whether anything was withheld."""
     parts = _SENTENCE_END.split(inert(text, len(text), lines=True))
     kept = [WITHHELD if reads_as_order(part) else part for part in parts]
     return _defused("".join(kept)), kept != parts
 
 
 def screen_request(request: Request) -> tuple[Request, tuple[str, ...]]:
-    """With the sources that lost a sentence. Earlier answers may quote outside text, so they are defused."""
+    """Screen a request, earlier answers too, and name the sources that lost a sentence."""
     screened = [(_defused(inert(one.source, 200)), *screen(one.text)) for one in request.outside]
     request = replace(
         request,

@@ -45,7 +45,7 @@ class CachedAnswer(NamedTuple):
 
 
 def may_be_reused(request: Request) -> bool:
-    """The caller's word is needed, and is not enough."""
+    """Whether a request allows reuse, and also reads as asking for an explanation."""
     if not request.similar or request.tools or request.schema or _FIGURE.search(request.question.lower()):
         return False
     plain = " ".join(words(request.question))
@@ -68,7 +68,7 @@ class SemanticCache:
     def candidates(
         self, scope: Scope, request: Request, names: Collection[str], now: float
     ) -> list[CachedAnswer]:
-        """`names` are those of the user's Golems: to an encoder, one is much like another."""
+        """Return the answers that may fit. They must agree on Golems' `names`, which encoders blur."""
         if not may_be_reused(request):
             return []
         fresh = (one for one in self._scopes.get(scope, now) or () if now - one.at < KEPT_SECONDS)
@@ -76,13 +76,13 @@ class SemanticCache:
 
     @staticmethod
     def nearest(request: Request, earlier: Sequence[CachedAnswer], embed: Embed) -> ModelReply | None:
-        """Blocks."""
+        """Return the reply to the most similar question, if it is near enough. It blocks."""
         likeness = [float(embed(one.question) @ embed(request.question)) for one in earlier]
         return earlier[likeness.index(max(likeness))].reply if max(likeness, default=0) >= LIKENESS else None
 
 
 def _compatible(one: str, other: str, names: Collection[str]) -> bool:
-    """One may add words, but none may be swapped: approved for rejected hardly moves the likeness."""
+    """Whether two questions differ only by added words. A swap hardly moves the likeness."""
     first, second = stems(one) - _FRAMING, stems(other) - _FRAMING
     return (first <= second or second <= first) and _anchors(one, names) == _anchors(other, names)
 

@@ -24,7 +24,7 @@ def words(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
-    """Of the words that carry meaning. Crude: trade, trades and trading are all trad."""
+    """Return crude stems of the words that carry meaning: trade, trades and trading are all trad."""
     return {
         re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word)[:6] for word in words(text) if word not in _FILLER
     }

@@ -9,7 +9,7 @@ def enter(admission, user_id, *, admin=False):
 
 
 def test_one_address_cannot_take_every_place_for_logins():
-    admission = Admission(DoorLimits(strangers_per_address=2))
+    admission = Admission(DoorLimits(pending_per_address=2))
 
     assert [admission.arrive("a") for _ in range(2)] == [None, None]
     assert "from this address" in admission.arrive("a")
@@ -21,7 +21,7 @@ def test_an_office_of_two_hundred_may_arrive_at_once_and_again():
 
     for _ in range(2):
         assert {admission.arrive("office") for _ in range(200)} == {None}
-        assert admission.crowding() is None
+        assert admission.address_to_evict() is None
         assert {admission.sign_in("office", user, admin=False) for user in range(200)} == {None}
 
 

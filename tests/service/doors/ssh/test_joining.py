@@ -102,7 +102,7 @@ async def test_an_unknown_key_gets_one_guess_a_connection_a_few_in_all_and_no_ve
 
 @pytest.mark.limit("Door", "Connections still logging in")
 async def test_a_newcomer_cannot_linger_and_a_flood_of_logins_keeps_nobody_out(tmp_path):
-    async with Service(tmp_path, limits=DoorLimits(strangers=2)) as service:
+    async with Service(tmp_path, limits=DoorLimits(pending_logins=2)) as service:
         boss, stranger = await service.add_user("boss", admin=True), Person.make("stranger", tmp_path)
         oldest, newer = [await service.connect(stranger, username="join") for _ in range(2)]
 
@@ -111,5 +111,5 @@ async def test_a_newcomer_cannot_linger_and_a_flood_of_logins_keeps_nobody_out(t
         assert not newer.is_closed()
 
         for connection in list(service.door.connections):
-            connection.sweep(float("inf"))
+            connection.enforce_timeouts(float("inf"))
         await newer.wait_closed()
