@@ -80,13 +80,13 @@ class AlertCache:
 
     @classmethod
     async def load(cls, core: Core) -> Self:
-        alert_cache = cls(core)
-        core.changes.listen(ALERTS, alert_cache.load_cases)
-        core.changes.listen(SETUP, alert_cache._load_setup)
-        core.access.on_change(alert_cache._index)
-        await alert_cache.load_cases()
-        await alert_cache._load_setup()
-        return alert_cache
+        cache = cls(core)
+        core.changes.listen(ALERTS, cache.load_cases)
+        core.changes.listen(SETUP, cache._load_setup)
+        core.access.on_change(cache._index)
+        await cache.load_cases()
+        await cache._load_setup()
+        return cache
 
     def alerts_of(self, caller: Caller, door: ChannelKind = ChannelKind.TERMINAL) -> Alerts:
         """Return the caller's alerts, as the same object until they change."""
@@ -150,32 +150,30 @@ class AlertCache:
 
     def note_attempt(
         self,
-        cached_channel: CachedChannel,
+        channel: CachedChannel,
         attempt: SendResult,
         *,
         not_before: float | None = None,
         proves: bool = False,
     ) -> None:
         """Keep what an attempt showed of its channel. If it `proves`, its success counts as a test."""
-        present = self.cached_channels.get(cached_channel.id)
-        if present is None or present.sealed != cached_channel.sealed:
+        present = self.cached_channels.get(channel.id)
+        if present is None or present.sealed != channel.sealed:
             return  # it was removed or given a new secret meanwhile
         fields: Fields = {} if not_before is None else {"not_before": not_before}
-        if attempt.error != self.channels[cached_channel.user_id][cached_channel.id].error:
+        if attempt.error != self.channels[channel.user_id][channel.id].error:
             said = "channel is failing" if attempt.error else "channel works again"
-            log.warning(said, channel=cached_channel.name, reason=attempt.error)
+            log.warning(said, channel=channel.name, reason=attempt.error)
             fields["error"] = attempt.error
         if proves and not attempt.error:
             fields["tested_at"] = time.time()
         if attempt.moved_to:
-            fields |= sealed_fields(
-                self.core.keyring.sealer, cached_channel.user_id, cached_channel.id, attempt.moved_to
-            )
+            fields |= sealed_fields(self.core.keyring.sealer, channel.user_id, channel.id, attempt.moved_to)
             fields["place"] = attempt.moved_to.chat
             present = dataclasses.replace(present, target=attempt.moved_to)
         if fields:
-            _, earlier = self.unsaved_channels.get(cached_channel.id, (None, {}))
-            self.unsaved_channels[cached_channel.id] = (cached_channel.sealed, earlier | fields)
+            _, earlier = self.unsaved_channels.get(channel.id, (None, {}))
+            self.unsaved_channels[channel.id] = (channel.sealed, earlier | fields)
             self._overlay(present)
             self.version += 1
             self.save_wanted.set()
@@ -277,10 +275,10 @@ class AlertCache:
                 key, rule = GolemKey(row.golem_id), msgspec.json.decode(row.rule, type=Rule)
                 thresholds[key].append(Threshold(id=f"t-{row.id}", user_id=row.user_id, golem=key, rule=rule))
             for one, created_at in await session.execute(with_users):
-                cached_channel = self.cached_channels.get(one.id)
-                if cached_channel is None or cached_channel.sealed != one.sealed_target:
-                    cached_channel = CachedChannel.of(one, created_at, self.core.keyring.sealer)
-                cached_channels[one.id] = dataclasses.replace(cached_channel, not_before=one.not_before)
+                channel = self.cached_channels.get(one.id)
+                if channel is None or channel.sealed != one.sealed_target:
+                    channel = CachedChannel.of(one, created_at, self.core.keyring.sealer)
+                cached_channels[one.id] = dataclasses.replace(channel, not_before=one.not_before)
                 channels[one.user_id][one.id] = Channel(
                     name=one.name,
                     kind=ChannelKind(one.kind),
@@ -302,15 +300,15 @@ class AlertCache:
             self.version += 1
             self.outbox.changed.set()
 
-    def _overlay(self, cached_channel: CachedChannel) -> None:
+    def _overlay(self, channel: CachedChannel) -> None:
         """Show a channel with the changes that the store has yet to get."""
-        _, fields = self.unsaved_channels[cached_channel.id]
-        self.cached_channels[cached_channel.id] = dataclasses.replace(
-            cached_channel, not_before=fields.get("not_before", cached_channel.not_before)
+        _, fields = self.unsaved_channels[channel.id]
+        self.cached_channels[channel.id] = dataclasses.replace(
+            channel, not_before=fields.get("not_before", channel.not_before)
         )
         shown = {name: fields[name] for name in ("error", "tested_at", "place") if name in fields}
-        channels = self.channels[cached_channel.user_id]
-        channels[cached_channel.id] = replace(channels[cached_channel.id], **shown)
+        channels = self.channels[channel.user_id]
+        channels[channel.id] = replace(channels[channel.id], **shown)
 
 
 async def _last_id(session: AsyncSession) -> int:

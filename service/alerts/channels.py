@@ -7,6 +7,7 @@ from typing import Final
 
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy.ext.asyncio import AsyncSession
 from yarl import URL
 
 from golem.alerts import NEWS, Channel, ChannelKind, Topic
@@ -29,8 +30,8 @@ MAX_CHANNELS: Final = 10
 TEST_SPACING_SECONDS: Final = 3.0
 
 
-def channel_named(alert_cache: AlertCache, caller: Caller, name: str) -> Channel:
-    channels = alert_cache.channels_of(caller.user_id)
+def channel_named(cache: AlertCache, caller: Caller, name: str) -> Channel:
+    channels = cache.channels_of(caller.user_id)
     if name not in channels:
         hint = did_you_mean(name, channels) or " `alert channels` shows yours."
         raise NotFound(f"You have no channel of that name.{hint}")
@@ -38,7 +39,7 @@ def channel_named(alert_cache: AlertCache, caller: Caller, name: str) -> Channel
 
 
 async def add_channel(
-    alert_cache: AlertCache,
+    cache: AlertCache,
     caller: Caller,
     name: str,
     kind: ChannelKind,
@@ -49,7 +50,7 @@ async def add_channel(
 
     Returns a secret we made.
     """
-    core, channels = alert_cache.core, alert_cache.channels_of(caller.user_id)
+    core, channels = cache.core, cache.channels_of(caller.user_id)
     core.access.require_full_key(caller)
     old = channels.get(check_name(name, "channel"))
     if old and (old.kind is not kind or kind.is_door):
@@ -71,12 +72,9 @@ async def add_channel(
     if kind is ChannelKind.APPRISE and is_pager(target.address):
         topics = set(topics) - NEWS
     async with core.changes.writing(SETUP) as session:
-        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
-            caller, name, kind
-        )
+        row = await _row_for(session, caller, name, kind)
         row.topics, row.place, row.guarded = " ".join(sorted(topics)), place, not caller.local
         row.tested_at, row.error, row.not_before = None, None, 0
-        session.add(row)
         await session.flush()
         sealed = sealed_fields(
             core.keyring.sealer, row.user_id, row.id, replace(target, secret=made or target.secret)
@@ -86,60 +84,53 @@ async def add_channel(
     return made
 
 
-async def choose_topics(
-    alert_cache: AlertCache, caller: Caller, name: str, changes: dict[Topic, bool]
-) -> None:
-    alert_cache.core.access.require_full_key(caller)
-    kind = channel_named(alert_cache, caller, name).kind
+async def choose_topics(cache: AlertCache, caller: Caller, name: str, changes: dict[Topic, bool]) -> None:
+    cache.core.access.require_full_key(caller)
+    kind = channel_named(cache, caller, name).kind
     if kind is ChannelKind.HEARTBEAT:
         raise UsageError(f"{name} is a dead man's switch. It is pinged, and takes no events.")
-    async with alert_cache.core.changes.writing(SETUP) as session:
-        row = await session.scalar(select(ChannelRow).where(_is(caller, name))) or _new_row(
-            caller, name, kind
-        )
+    async with cache.core.changes.writing(SETUP) as session:
+        row = await _row_for(session, caller, name, kind)
         row.topics = " ".join(topic for topic in Topic if changes.get(topic, topic in row.topics.split()))
-        session.add(row)
 
 
-async def remove_channel(alert_cache: AlertCache, caller: Caller, name: str) -> None:
-    alert_cache.core.access.require_full_key(caller)
-    if channel_named(alert_cache, caller, name).kind.is_door:
+async def remove_channel(cache: AlertCache, caller: Caller, name: str) -> None:
+    cache.core.access.require_full_key(caller)
+    if channel_named(cache, caller, name).kind.is_door:
         raise BardoError(f"Everybody has {name}. To quiet it, choose none of its events.")
-    async with alert_cache.core.changes.writing(SETUP) as session:
+    async with cache.core.changes.writing(SETUP) as session:
         await session.execute(delete(ChannelRow).where(_is(caller, name)))
         audit.record(session, caller, "channel.remove", name, user_id=caller.user_id)
 
 
-async def try_channel(alert_cache: AlertCache, caller: Caller, name: str) -> str:
+async def try_channel(cache: AlertCache, caller: Caller, name: str) -> str:
     """Send at once what a critical alert would, and return what to tell the caller.
 
     A failure is raised, and kept as the channel's standing. It needs no store, as a page needs none.
     """
-    core, now = alert_cache.core, time.time()
+    core, now = cache.core, time.time()
     core.access.require_full_key(caller)
-    if (kind := channel_named(alert_cache, caller, name).kind).is_door:
+    if (kind := channel_named(cache, caller, name).kind).is_door:
         door, place = ("web", "a browser") if kind is ChannelKind.WEB else ("ssh", "a terminal")
         if not await tell_apps(core, caller.user_id, door, f"Test: Bardo's alerts reach the channel {name}"):
             raise BardoError(f"The test did not reach {name}: you have no app open in {place}.")
         return f"The test reached {name}."
-    [cached_channel] = (
-        one
-        for one in alert_cache.cached_channels.values()
-        if (one.user_id, one.name) == (caller.user_id, name)
+    [channel] = (
+        one for one in cache.cached_channels.values() if (one.user_id, one.name) == (caller.user_id, name)
     )
-    if now - alert_cache.tried_at.get(cached_channel.id, 0.0) < TEST_SPACING_SECONDS:
+    if now - cache.tried_at.get(channel.id, 0.0) < TEST_SPACING_SECONDS:
         raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
-    alert_cache.tried_at[cached_channel.id] = now
+    cache.tried_at[channel.id] = now
     async with HttpClient(AddressGuard(core.settings.allow_golem_net)) as http:
         attempt = await senders.send(
-            core.settings, http, cached_channel, [sample_notification(name, now, core.settings)]
+            core.settings, http, channel, [sample_notification(name, now, core.settings)]
         )
-    alert_cache.note_attempt(cached_channel, attempt, not_before=None if attempt.error else 0.0, proves=True)
+    cache.note_attempt(channel, attempt, not_before=None if attempt.error else 0.0, proves=True)
     with suppress(StoreError):
-        await save_for_caller(alert_cache)
+        await save_for_caller(cache)
     if attempt.error:
         raise BardoError(f"The test did not reach {name}: {attempt.error}.")
-    if cached_channel.is_pager:
+    if channel.is_pager:
         return (
             f"The test opened a critical incident through {name}. See that it wakes you, and close it there."
         )
@@ -150,14 +141,13 @@ def _is(caller: Caller, name: str) -> ColumnElement[bool]:
     return (ChannelRow.user_id == caller.user_id) & (ChannelRow.name == name)
 
 
-def _new_row(caller: Caller, name: str, kind: ChannelKind) -> ChannelRow:
+async def _row_for(session: AsyncSession, caller: Caller, name: str, kind: ChannelKind) -> ChannelRow:
+    """Return a channel's row, added to the session if there is none."""
+    if row := await session.scalar(select(ChannelRow).where(_is(caller, name))):
+        return row
     topics = " ".join(kind.usual_topics)
-    return ChannelRow(
-        user_id=caller.user_id,
-        name=name,
-        kind=kind,
-        topics=topics,
-        place="",
-        guarded=True,
-        not_before=0,
+    row = ChannelRow(
+        user_id=caller.user_id, name=name, kind=kind, topics=topics, place="", guarded=True, not_before=0
     )
+    session.add(row)
+    return row

@@ -26,13 +26,13 @@ LATEST_SHARE: Final = 0.25  # of a day: a server that was down at that hour stil
 
 
 class DailyJobs:
-    def __init__(self, alert_cache: AlertCache, pool: Pool) -> None:
-        self._alert_cache, self._pool = alert_cache, pool
+    def __init__(self, cache: AlertCache, pool: Pool) -> None:
+        self._cache, self._pool = cache, pool
         self._done_for: object = None
 
     async def run_if_due(self, now: float) -> list[Finding]:
         """Returns the summaries that are due. It runs once a day, and again when the leases change."""
-        core = self._alert_cache.core
+        core = self._cache.core
         day, held = (now - core.settings.summary_hour * 3600) / DAY, self._pool.leases.held
         if self._done_for == (math.floor(day), held):
             return []
@@ -43,8 +43,8 @@ class DailyJobs:
         return summaries
 
     async def _summaries(self, key: str) -> list[Finding]:
-        alert_cache, access, summaries = self._alert_cache, self._alert_cache.core.access, []
-        async with alert_cache.core.database.read() as session:  # the cache keeps only the latest news
+        cache, access, summaries = self._cache, self._cache.core.access, []
+        async with cache.core.database.read() as session:  # the cache keeps only the latest news
             told = set(await session.scalars(select(AlertRow.user_id).where(AlertRow.key == key)))
         for user_id, user in list(access.directory.users.items()):
             caller = Caller(user_id=user_id, name=user.name)
@@ -61,9 +61,7 @@ class DailyJobs:
                         topic=Topic.SUMMARY,
                         severity=Severity.INFO,
                         text="Daily summary",
-                        detail=summarise(
-                            golems, user.name, len(alert_cache.alerts_of(caller).open), time.time()
-                        ),
+                        detail=summarise(golems, user.name, len(cache.alerts_of(caller).open), time.time()),
                         user_id=user_id,
                     )
                 )

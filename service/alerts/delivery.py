@@ -38,15 +38,10 @@ class _SendSchedule:
 
 
 class NotificationSender:
-    def __init__(self, alert_cache: AlertCache, http: HttpClient, may_ping: Callable[[int], bool]) -> None:
+    def __init__(self, cache: AlertCache, http: HttpClient, may_ping: Callable[[int], bool]) -> None:
         """`may_ping` is asked with the id of the user whose dead man's switch is due."""
         self.sent = self.failed = 0
-        self._alert_cache, self._outbox, self._http, self._may_ping = (
-            alert_cache,
-            alert_cache.outbox,
-            http,
-            may_ping,
-        )
+        self._cache, self._outbox, self._http, self._may_ping = cache, cache.outbox, http, may_ping
         self._tasks = Tasks()
         self._busy: set[int] = set()
         self._schedules: dict[int, _SendSchedule] = {}
@@ -64,72 +59,72 @@ class NotificationSender:
 
     def _dispatch(self) -> float:
         """Start a delivery on each channel that is due. Returns how long until another is."""
-        cached_channels, queues = self._alert_cache.cached_channels, self._outbox.queues
+        cached_channels, queues = self._cache.cached_channels, self._outbox.queues
         for removed in queues.keys() - cached_channels.keys():
             self._outbox.remove(*queues[removed])
         now, pause = time.time(), IDLE_SECONDS
-        for cached_channel in cached_channels.values():
-            pinged = cached_channel.kind is ChannelKind.HEARTBEAT
-            if cached_channel.id in self._busy or not (
-                self._may_ping(cached_channel.user_id) if pinged else cached_channel.id in queues
+        for channel in cached_channels.values():
+            pinged = channel.kind is ChannelKind.HEARTBEAT
+            if channel.id in self._busy or not (
+                self._may_ping(channel.user_id) if pinged else channel.id in queues
             ):
                 continue
-            if (wait := max(self._schedule(cached_channel).not_before, cached_channel.not_before) - now) > 0:
+            if (wait := max(self._schedule(channel).not_before, channel.not_before) - now) > 0:
                 pause = min(pause, wait)
             else:
-                self._busy.add(cached_channel.id)
-                self._tasks.start(self._serve(cached_channel))
+                self._busy.add(channel.id)
+                self._tasks.start(self._serve(channel))
         return pause
 
-    def _schedule(self, cached_channel: CachedChannel) -> _SendSchedule:
+    def _schedule(self, channel: CachedChannel) -> _SendSchedule:
         """Return a channel's schedule. A new secret, or a test that passed, ends its backoff."""
-        schedule = self._schedules.get(cached_channel.id)
-        works = not self._alert_cache.channels[cached_channel.user_id][cached_channel.id].error
-        if schedule is None or schedule.sealed != cached_channel.sealed or (schedule.failures and works):
-            schedule = self._schedules[cached_channel.id] = _SendSchedule(cached_channel.sealed)
+        schedule = self._schedules.get(channel.id)
+        works = not self._cache.channels[channel.user_id][channel.id].error
+        if schedule is None or schedule.sealed != channel.sealed or (schedule.failures and works):
+            schedule = self._schedules[channel.id] = _SendSchedule(channel.sealed)
         return schedule
 
-    async def _serve(self, cached_channel: CachedChannel) -> None:
+    async def _serve(self, channel: CachedChannel) -> None:
         try:
-            await self._deliver(cached_channel)
+            await self._deliver(channel)
         finally:
-            self._busy.discard(cached_channel.id)
+            self._busy.discard(channel.id)
             self._outbox.changed.set()
-            self._alert_cache.save_wanted.set()
+            self._cache.save_wanted.set()
 
-    async def _deliver(self, cached_channel: CachedChannel) -> None:
+    async def _deliver(self, channel: CachedChannel) -> None:
         schedule, first = (
-            self._schedule(cached_channel),
-            self._outbox.next_for(cached_channel.id)[:MAX_BUNDLED],
+            self._schedule(channel),
+            self._outbox.next_for(channel.id)[:MAX_BUNDLED],
         )
-        due = [one for one in first if self._is_due(cached_channel.user_id, one)]
+        due = [one for one in first if self._is_due(channel.user_id, one)]
         self._outbox.remove(*(one for one in first if one not in due))
         notifications = [one.stored_form.notification for one in due]
-        count = senders.batch_size(cached_channel, notifications)
-        if not due and cached_channel.kind is not ChannelKind.HEARTBEAT:
+        count = senders.batch_size(channel, notifications)
+        if not due and channel.kind is not ChannelKind.HEARTBEAT:
             return
         try:
             attempt = await senders.send(
-                self._alert_cache.core.settings, self._http, cached_channel, notifications[:count]
+                self._cache.core.settings, self._http, channel, notifications[:count]
             )
         except Exception:
-            log.exception("a message could not be sent", channel=cached_channel.name)
+            log.exception("a message could not be sent", channel=channel.name)
             attempt = SendResult("Bardo could not send it; the server's log says why")
-        self._record_result(cached_channel, schedule, attempt, due[:count])
+        self._record_result(channel, schedule, attempt, due[:count])
 
     def _is_due(self, user_id: int, waiting: QueuedNotification) -> bool:
         """Whether a notification's reader still has access to one of its Golems."""
-        access, golems = self._alert_cache.core.access, waiting.stored_form.golems
+        access, golems = self._cache.core.access, waiting.stored_form.golems
         return not golems or any(access.role(Caller(user_id=user_id, name=""), GolemKey(k)) for k in golems)
 
     def _record_result(
         self,
-        cached_channel: CachedChannel,
+        channel: CachedChannel,
         schedule: _SendSchedule,
         attempt: SendResult,
         taken: list[QueuedNotification],
     ) -> None:
-        pause = senders.SPACING_SECONDS.get(cached_channel.kind, 0.0)
+        pause = senders.SPACING_SECONDS.get(channel.kind, 0.0)
         if attempt.error:
             self.failed += 1
             schedule.failures += 1
@@ -143,10 +138,10 @@ class NotificationSender:
             self.sent += len(taken)
             schedule.failures = 0
             self._outbox.remove(*taken)
-        pinged = cached_channel.kind is ChannelKind.HEARTBEAT
+        pinged = channel.kind is ChannelKind.HEARTBEAT
         if pinged:
             pause = min(pause, PING_SECONDS) if attempt.error else PING_SECONDS
         schedule.not_before = time.time() + max(pause, attempt.wait)
         # A receiver's own limit and the time of the next ping are stored, for whoever sends next.
         not_before = schedule.not_before if attempt.wait or pinged else None
-        self._alert_cache.note_attempt(cached_channel, attempt, not_before=not_before, proves=pinged)
+        self._cache.note_attempt(channel, attempt, not_before=not_before, proves=pinged)

@@ -26,9 +26,9 @@ class _Seen:
 
 
 class EventCollector:
-    def __init__(self, alert_cache: AlertCache, now: Callable[[], float]) -> None:
+    def __init__(self, cache: AlertCache, now: Callable[[], float]) -> None:
         self.pending: deque[Raised] = deque(maxlen=MAX_PENDING)
-        self._alert_cache, self._now = alert_cache, now
+        self._cache, self._now = cache, now
         self._seen: dict[GolemKey, _Seen] = {}
         self._news = RateLimiter(MAX_NEWS_PER_MINUTE)
 
@@ -56,14 +56,14 @@ class EventCollector:
         lately = self._now() - DEATH_NEWS_SECONDS
         told = {
             (case.golem_id, case.user_id, case.key): case
-            for case in sorted(self._alert_cache.cases.values(), key=lambda case: case.id)
+            for case in sorted(self._cache.cases.values(), key=lambda case: case.id)
             if case.topic is not Topic.DEATH or case.closed_at is None or case.closed_at > lately
         }
         fresh: dict[object, Raised] = {}
         for raised in self.pending:
             finding, place = raised.finding, (raised.golem, raised.finding.user_id, raised.finding.key)
             case = told.get(place)
-            registered = raised.golem is None or raised.golem in self._alert_cache.core.access.golems
+            registered = raised.golem is None or raised.golem in self._cache.core.access.golems
             if registered and (case is None or finding.stage > case.stage):
                 fresh[place] = replace(raised, replaces=case if case and case.closed_at is None else None)
         self.pending.clear()
@@ -71,8 +71,8 @@ class EventCollector:
 
     def _is_wanted(self, key: GolemKey, topic: Topic) -> bool:
         """Whether to store news on a topic. Trades are many, so they are stored only on request."""
-        grants = self._alert_cache.core.access.directory.grants
+        grants = self._cache.core.access.directory.grants
         return topic in ChannelKind.TERMINAL.usual_topics or any(
             key in grants.get(user_id, ()) and any(topic in channel.topics for channel in channels.values())
-            for user_id, channels in self._alert_cache.channels.items()
+            for user_id, channels in self._cache.channels.items()
         )

@@ -28,23 +28,20 @@ ANSWER_SECONDS: Final = 3.0  # how long a server keeps a person waiting for thei
 log = structlog.get_logger()
 
 
-async def save(alert_cache: AlertCache) -> None:
+async def save(cache: AlertCache) -> None:
     """Write all that is unsaved, in one transaction. If that fails, it stays unsaved."""
-    async with alert_cache.saving:
-        if not alert_cache.has_unsaved:
+    async with cache.saving:
+        if not cache.has_unsaved:
             return
-        outbox = alert_cache.outbox
-        async with alert_cache.core.database.write() as session:
-            cases, cached_channels = dict(alert_cache.unsaved_cases), dict(alert_cache.unsaved_channels)
-            audits, notifications, to_delete = (
-                list(alert_cache.unsaved_audits),
-                list(outbox.unsaved),
-                list(outbox.to_delete),
-            )
-            if cases or (notifications and alert_cache.sender is None):
+        outbox = cache.outbox
+        async with cache.core.database.write() as session:
+            cases, cached_channels = dict(cache.unsaved_cases), dict(cache.unsaved_channels)
+            audits = list(cache.unsaved_audits)
+            notifications, to_delete = list(outbox.unsaved), list(outbox.to_delete)
+            if cases or (notifications and cache.sender is None):
                 await publish(session, ALERTS)
             taken = await _write_cases(session, cases)
-            row_ids = await _write_notifications(session, notifications, alert_cache.sender)
+            row_ids = await _write_notifications(session, notifications, cache.sender)
             for ids in chunks(to_delete):
                 await session.execute(delete(NotificationRow).where(NotificationRow.id.in_(ids)))
             for channel_id, (sealed, fields) in cached_channels.items():
@@ -54,29 +51,29 @@ async def save(alert_cache: AlertCache) -> None:
                 await publish(session, SETUP)
             for record in audits:
                 record(session)
-        del alert_cache.unsaved_audits[: len(audits)]
+        del cache.unsaved_audits[: len(audits)]
         outbox.to_delete.difference_update(to_delete)
         for notification in notifications:
             outbox.note_saved(notification, row_ids.get(notification, 0))
-        await alert_cache.note_saved(cases, cached_channels, taken)
+        await cache.note_saved(cases, cached_channels, taken)
     if cases or cached_channels:
-        await alert_cache.core.changes.catch_up()
+        await cache.core.changes.catch_up()
 
 
-async def save_for_caller(alert_cache: AlertCache) -> bool:
+async def save_for_caller(cache: AlertCache) -> bool:
     """Save, and return whether it worked. A server's memory serves if not; other processes raise."""
-    if alert_cache.sender is None:
-        await save(alert_cache)
+    if cache.sender is None:
+        await save(cache)
         return True
-    if alert_cache.core.database.health.fault:
+    if cache.core.database.health.fault:
         return False
-    saving = alert_cache.tasks.start(_try_to_save(alert_cache))
+    saving = cache.tasks.start(_try_to_save(cache))
     await asyncio.wait([saving], timeout=ANSWER_SECONDS)
     return saving.done() and saving.result()
 
 
 async def keep_saving(
-    alert_cache: AlertCache, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
+    cache: AlertCache, may_adopt: Callable[[int], bool], living: Callable[[], Collection[str]]
 ) -> None:
     """Save each change, and take on the stored notifications that no living process has in hand.
 
@@ -85,14 +82,14 @@ async def keep_saving(
     adopted_for: object = None
     failing = False
     while True:
-        alert_cache.save_wanted.clear()
+        cache.save_wanted.clear()
         try:
             # After a start, what bears our own name was left by the process that had this seat before.
-            others, users = living(), frozenset(filter(may_adopt, alert_cache.channels))
-            if (cause := (alert_cache.version, others, users)) != adopted_for:
-                await _load_orphans(alert_cache, users, others)
+            others, users = living(), frozenset(filter(may_adopt, cache.channels))
+            if (cause := (cache.version, others, users)) != adopted_for:
+                await _load_orphans(cache, users, others)
                 adopted_for = cause
-            await save(alert_cache)
+            await save(cache)
             failing = False
         except Exception as error:
             if not failing:
@@ -104,18 +101,18 @@ async def keep_saving(
             await within(RETRY_SECONDS, alert_cache.save_wanted.wait())
 
 
-async def _try_to_save(alert_cache: AlertCache) -> bool:
+async def _try_to_save(cache: AlertCache) -> bool:
     with suppress(StoreError):
-        await save(alert_cache)
+        await save(cache)
         return True
     return False
 
 
-async def _load_orphans(alert_cache: AlertCache, users: Collection[int], others: Collection[str]) -> None:
-    channels = {channel_id for user_id in users for channel_id in alert_cache.channels.get(user_id, ())}
+async def _load_orphans(cache: AlertCache, users: Collection[int], others: Collection[str]) -> None:
+    channels = {channel_id for user_id in users for channel_id in cache.channels.get(user_id, ())}
     orphaned = or_(NotificationRow.sender.is_(None), NotificationRow.sender.not_in(others))
-    async with alert_cache.saving, alert_cache.core.database.read() as session:
-        outbox = alert_cache.outbox
+    async with cache.saving, cache.core.database.read() as session:
+        outbox = cache.outbox
         known = outbox.to_delete | {one.row_id for queue in outbox.queues.values() for one in queue}
         found = await session.execute(select(NotificationRow.id, NotificationRow.channel_id).where(orphaned))
         new = sorted(row_id for row_id, channel_id in found if row_id not in known and channel_id in channels)

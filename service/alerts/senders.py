@@ -54,20 +54,18 @@ class SendResult:
     moved_to: Target | None = None  # where the channel leads from now on
 
 
-def batch_size(cached_channel: CachedChannel, notifications: Sequence[Notification]) -> int:
+def batch_size(channel: CachedChannel, notifications: Sequence[Notification]) -> int:
     """Count how many go in one message. A chat gets a backlog in few, to stay inside its rate limit."""
-    if cached_channel.kind is ChannelKind.WEBHOOK or cached_channel.is_pager:
+    if channel.kind is ChannelKind.WEBHOOK or channel.is_pager:
         return 1
     counts = range(len(notifications), 1, -1)
-    return next(
-        (n for n in counts if len(_text(cached_channel.kind, notifications[:n])) <= MAX_CHAT_CHARS), 1
-    )
+    return next((n for n in counts if len(_text(channel.kind, notifications[:n])) <= MAX_CHAT_CHARS), 1)
 
 
 async def send(
-    settings: Settings, http: HttpClient, cached_channel: CachedChannel, notifications: Sequence[Notification]
+    settings: Settings, http: HttpClient, channel: CachedChannel, notifications: Sequence[Notification]
 ) -> SendResult:
-    kind, target = cached_channel.kind, cached_channel.target
+    kind, target = channel.kind, channel.target
     if target is None:
         return SendResult("its stored secret does not open; add the channel again")
     if kind is ChannelKind.APPRISE:
@@ -82,7 +80,7 @@ async def send(
     elif kind is ChannelKind.WEBHOOK:
         body = msgspec.json.encode(notifications[0])
         headers |= signature(target.secret, notifications[0].id, int(time.time()), body)
-    hop = Hop(url, None, trusted=not cached_channel.guarded)
+    hop = Hop(url, None, trusted=not channel.guarded)
     answer = await http.request("POST" if body else "GET", hop, body, headers if body else {})
     if kind is ChannelKind.HEARTBEAT and isinstance(answer, Answered) and answer.ok:
         denied = "the switch did not take the ping" if _json_of(answer).get("ok") is False else None

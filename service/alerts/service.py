@@ -57,8 +57,8 @@ class AlertService:
         self._core, self._pool, self.now = alert_cache.core, pool, now
         self._began_at = now()
         self._debouncer = AlertDebouncer()
-        self._events = EventCollector(alert_cache, lambda: self.now())
-        self._daily_jobs = DailyJobs(alert_cache, pool)
+        self._events = EventCollector(cache, lambda: self.now())
+        self._daily_jobs = DailyJobs(cache, pool)
         self._tasks = Tasks()
         self._changed: set[GolemKey | None] = set()
         self._thresholds: object = None
@@ -66,7 +66,7 @@ class AlertService:
         self._syncing: asyncio.Task[Container[int] | None] | None = None
         self._broken = False
         self._lock = asyncio.Lock()
-        alert_cache.sender, alert_cache.shared = pool.leases.name, not pool.leases.alone
+        cache.sender, cache.shared = pool.leases.name, not pool.leases.alone
         pool.listen_views(self._see)
         pool.listen_anew(self._events.forget)
         pool.hold_back(self._with_unsaved_alerts)
@@ -238,17 +238,17 @@ class AlertService:
 
     def _publish(self, evaluated: list[Raised | Cleared], held: Container[int] | None, now: float) -> None:
         """Write a round's rulings, events and repeats. Only the events need no lease."""
-        alert_cache = self.alert_cache
+        cache = self.alert_cache
         if held is not None:
-            evaluated = [one for one in evaluated if alert_cache.user_of(*_subject(one)) in held]
+            evaluated = [one for one in evaluated if cache.user_of(*_subject(one)) in held]
         rulings = [*evaluated, *self._events.take()]
         due, details = self._due(rulings, now), []
         if held is not None:
-            due = [case for case in due if alert_cache.user_of(case.golem_id, case.user_id) in held]
+            due = [case for case in due if cache.user_of(case.golem_id, case.user_id) in held]
         if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
             self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
         if rulings or due or details:
-            writer = AlertWriter(alert_cache, now)
+            writer = AlertWriter(cache, now)
             writer.record(rulings)
             for case, detail in details:
                 writer.amend([case], None, detail=detail)

@@ -23,8 +23,8 @@ _UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed
 class AlertWriter:
     """Collects one batch of changes to alerts, which `post` ends."""
 
-    def __init__(self, alert_cache: AlertCache, now: float) -> None:
-        self._alert_cache, self._now = alert_cache, now
+    def __init__(self, cache: AlertCache, now: float) -> None:
+        self._cache, self._now = cache, now
         self._added: set[int] = set()
         self._news: defaultdict[Event, list[AlertRecord]] = defaultdict(list)
 
@@ -46,7 +46,7 @@ class AlertWriter:
 
     def amend(self, cases: Sequence[AlertRecord], event: Event | None, **fields: object) -> None:
         for case in cases:
-            changed = self._alert_cache.change(case, fields)
+            changed = self._cache.change(case, fields)
             if event:
                 self._news[event].append(changed)
 
@@ -55,22 +55,22 @@ class AlertWriter:
 
         `but_user` made them, so only a pager of theirs is told, for it to stop ringing.
         """
-        alert_cache, access = self._alert_cache, self._alert_cache.core.access
+        cache, access = self._cache, self._cache.core.access
         members: defaultdict[int, list[AlertRecord]] = defaultdict(list)
-        for case in alert_cache.cases.values():
+        for case in cache.cases.values():
             members[case.number].append(case)
         for user_id, user in access.directory.users.items():
             cached_channels = {
-                alert_cache.cached_channels[channel_id]: channel
-                for channel_id, channel in alert_cache.channels.get(user_id, {}).items()
+                cache.cached_channels[channel_id]: channel
+                for channel_id, channel in cache.channels.get(user_id, {}).items()
                 if channel.kind.takes_notifications
-                and (user_id != but_user or alert_cache.cached_channels[channel_id].is_pager)
+                and (user_id != but_user or cache.cached_channels[channel_id].is_pager)
             }
             caller = Caller(user_id=user_id, name=user.name)
             for event, cases in self._news.items() if cached_channels else ():
                 for number in dict.fromkeys(case.number for case in cases if sees(access, caller, case)):
                     self._tell(caller, cached_channels, event, members[number])
-        alert_cache.announce()
+        cache.announce()
 
     def _tell(
         self,
@@ -79,7 +79,7 @@ class AlertWriter:
         event: Event,
         cases: list[AlertRecord],
     ) -> None:
-        core = self._alert_cache.core
+        core = self._cache.core
         [alert] = alerts_for(core.access, caller, cases)
         # A Golem that joins an incident is an update only to those who knew of the incident.
         if event == "opened" and any(c.id not in self._added and sees(core.access, caller, c) for c in cases):
@@ -91,14 +91,14 @@ class AlertWriter:
                 notification = notification_about(
                     alert, event, self._now, core.settings, incident, owned=owned
                 )
-                self._alert_cache.outbox.add(
+                self._cache.outbox.add(
                     QueuedNotification(
                         cached_channel.id, StoredNotification(notification, alert.golems), self._now
                     )
                 )
 
     def _add(self, raised: Raised, event: Event, incident: int | None = None) -> AlertRecord:
-        case = self._alert_cache.add(
+        case = self._cache.add(
             asdict(raised.finding)
             | {"golem_id": raised.golem, "incident": incident, "opened_at": self._now, "told_at": self._now}
             | {"closed_at": None if raised.finding.severity else self._now}
@@ -108,7 +108,7 @@ class AlertWriter:
         return case
 
     def _recent_outage(self) -> int | None:
-        cases = (case for cases in self._alert_cache.open.values() for case in cases.values())
+        cases = (case for cases in self._cache.open.values() for case in cases.values())
         firsts = (case for case in cases if case.topic in OUT_OF_CONTACT and case.incident is None)
         return next((case.id for case in firsts if self._now - case.opened_at <= TOGETHER_SECONDS), None)
 
@@ -126,18 +126,18 @@ def _takes(channel: Channel, alert: Alert, event: Event) -> bool:
     return always_goes_out(alert.topic, alert.severity) or bool(topics & channel.topics)
 
 
-def _is_worth_telling(alert: Alert, event: Event, cached_channel: CachedChannel) -> bool:
+def _is_worth_telling(alert: Alert, event: Event, channel: CachedChannel) -> bool:
     match event:
         case "recovered":
             return alert.closed_at is not None  # and not while another of its Golems is still away
         case "closed":
-            return alert.closed_at is not None and cached_channel.is_pager
+            return alert.closed_at is not None and channel.is_pager
         case "acknowledged":
             return alert.acknowledged_by is not None and (
-                alert.severity is Severity.CRITICAL or cached_channel.is_pager
+                alert.severity is Severity.CRITICAL or channel.is_pager
             )
         case "repeated":
             return alert.may_answer  # a viewer could not make it stop
         case "news":
-            return not cached_channel.is_pager  # each would open an incident, which nothing would close
+            return not channel.is_pager  # each would open an incident, which nothing would close
     return True

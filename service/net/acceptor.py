@@ -132,22 +132,8 @@ class _ProxiedProtocol(asyncio.Protocol):
         self._protocol, self._client = protocol, client
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.set_protocol(self._protocol)
         self._protocol.connection_made(cast(asyncio.Transport, _ProxiedTransport(transport, self._client)))
-
-    def data_received(self, data: bytes) -> None:
-        self._protocol.data_received(data)
-
-    def eof_received(self) -> bool | None:
-        return self._protocol.eof_received()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._protocol.connection_lost(exc)
-
-    def pause_writing(self) -> None:
-        self._protocol.pause_writing()
-
-    def resume_writing(self) -> None:
-        self._protocol.resume_writing()
 
 
 class _ProxiedTransport:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
 
 import asyncssh
@@ -12,6 +12,7 @@ from asyncssh.public_key import SSHOpenSSHCertificate
 from service.accounts.caller import Caller
 from service.accounts.keyfiles import PublicKey
 from service.accounts.presence import LiveSession
+from service.base.waiting import within
 from service.doors.ssh.admission import Admission
 from service.doors.ssh.asyncssh_hooks import check_certificates
 from service.doors.ssh.backpressure import Uplink
@@ -234,8 +235,6 @@ class SshConnection(asyncssh.SSHServer):
         if self.sessions:
             await asyncio.gather(*(session.end(notice, grace) for session in self.sessions))
             # A client hangs up once it has shown everything; cut off sooner, it drops the last words.
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._limits.hang_up_seconds):
-                    await self._ssh.wait_closed()
+            await within(self._limits.hang_up_seconds, self._ssh.wait_closed())
         self._ssh.disconnect(asyncssh.DISC_BY_APPLICATION, notice)
         await self._ssh.wait_closed()

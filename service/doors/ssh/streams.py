@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from app.terminal.terminal import Terminal
 from service.base.errors import UsageError
+from service.base.waiting import Signal
 from service.doors.ssh.backpressure import ChannelLine
 
 MAX_INPUT_BYTES = 2 * 1024 * 1024
@@ -36,7 +37,7 @@ class ChannelStreams:
         self._input = bytearray()
         self._overflowed = False
         self._ended = False
-        self._input_changed = asyncio.Event()
+        self._input_changed = Signal()
 
     @property
     def width(self) -> int | None:
@@ -63,18 +64,18 @@ class ChannelStreams:
             self._input += data[:room]
             self._overflowed |= len(data) > room
             self._ended |= bool(self.terminal) and CTRL_D in data
-            self._input_changed.set()
+            self._input_changed.notify()
 
     def feed_eof(self) -> None:
         self._ended = True
-        self._input_changed.set()
+        self._input_changed.notify()
 
     async def read(self, limit: int) -> bytes:
         if self.terminal and not self._ended:
             await self.err("Reading standard input, without showing it; end it with Ctrl+D.\n")
-        while len(self._input) < limit and not self._ended and not self._overflowed:
-            self._input_changed.clear()
-            await self._input_changed.wait()
+        await self._input_changed.wait_for(
+            lambda: len(self._input) >= limit or self._ended or self._overflowed
+        )
         if self._overflowed and limit > len(self._input):
             raise UsageError(f"Standard input holds at most {MAX_INPUT_BYTES // 2**20} MB. Send less.")
         data = bytes(self._input[:limit])

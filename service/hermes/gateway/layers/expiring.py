@@ -3,27 +3,26 @@
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
+from cachetools import TTLCache
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
 class ExpiringCache(Generic[K, V]):
-    """Reading an entry does not prolong its life. When full, the oldest goes."""
+    """A `TTLCache` that is told the time, since the layers read no clock."""
 
     def __init__(self, seconds: float, most: int) -> None:
-        self._seconds = seconds
-        self._most = most
-        self._entries: dict[K, tuple[float, V]] = {}
+        self._now = 0.0
+        self._entries: TTLCache[K, V] = TTLCache(most, seconds, lambda: self._now)
 
     def get(self, key: K, now: float) -> V | None:
-        until, value = self._entries.get(key, (now, None))
-        return value if now < until else None
+        self._now = now
+        return self._entries.get(key)
 
     def put(self, key: K, value: V, now: float) -> None:
-        self.drop(key)
-        self._entries[key] = (now + self._seconds, value)
-        while len(self._entries) > self._most or next(iter(self._entries.values()))[0] <= now:
-            self.drop(next(iter(self._entries)))
+        self._now = now
+        self._entries[key] = value
 
     def drop(self, key: K) -> None:
         self._entries.pop(key, None)
