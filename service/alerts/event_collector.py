@@ -41,7 +41,7 @@ class EventCollector:
         else:
             found, seen.state = events_between(seen.state, state, seen.since), state
         for finding in found:
-            now = self._now()
+            now = self._now() // 60 * 60  # so that a window is a minute of the clock
             if finding.severity or (not self._news.is_full(key, now) and self._is_wanted(key, finding.topic)):
                 self._news.add(key, now)
                 self.pending.append(Raised(key, replace(finding, paper=state.paper)))

@@ -1,6 +1,5 @@
 """Limits how often an address, a user or a Golem may do something. Pure: time is an argument."""
 
-from collections import deque
 from collections.abc import Hashable
 from contextlib import suppress
 from ipaddress import IPv6Address, ip_network
@@ -18,19 +17,19 @@ def address_block(address: str) -> str:
 
 
 class RateLimiter:
-    """Allows each key `limit` uses in any `seconds`."""
+    """Allows each key `limit` uses in a window of `seconds`, which opens with its first use."""
 
     def __init__(self, limit: int, seconds: float = 60.0) -> None:
         self._limit, self._seconds = limit, seconds
-        self._uses: LRUCache[Hashable, deque[float]] = LRUCache(MAX_KEYS)
+        self._windows: LRUCache[Hashable, tuple[float, int]] = LRUCache(MAX_KEYS)  # since when, how many
 
     def is_full(self, key: Hashable, now: float) -> bool:
-        uses = self._uses.get(key)
-        return uses is not None and len(uses) == self._limit and 0 <= now - uses[0] < self._seconds
+        return self._window(key, now)[1] >= self._limit
 
-    def add(self, key: Hashable, now: float) -> None:
-        """Count a use, even past the limit."""
-        self._uses.setdefault(key, deque(maxlen=self._limit)).append(now)
+    def add(self, key: Hashable, now: float, uses: int = 1) -> None:
+        """Count a use, even past the limit. With -1, take one back."""
+        since, count = self._window(key, now)
+        self._windows[key] = (since, max(count + uses, 0))
 
     def allow(self, key: Hashable, now: float) -> bool:
         """Count a use if there is room for it, and return whether there was."""
@@ -38,7 +37,6 @@ class RateLimiter:
             self.add(key, now)
         return allowed
 
-    def refund(self, key: Hashable) -> None:
-        """Take back the latest use."""
-        if uses := self._uses.get(key):
-            uses.pop()
+    def _window(self, key: Hashable, now: float) -> tuple[float, int]:
+        since, count = self._windows.get(key, (now, 0))
+        return (since, count) if 0 <= now - since < self._seconds else (now, 0)

@@ -59,4 +59,4 @@ async def _guess(core: Core, admission: Admission, key: PublicKey, address: str,
         raise
     finally:
         if not wrong:
-            failures.refund(block)
+            failures.add(block, time.monotonic(), -1)
