@@ -48,9 +48,7 @@ class DailyJobs:
             told = set(await session.scalars(select(AlertRow.user_id).where(AlertRow.key == key)))
         for user_id, user in list(access.directory.users.items()):
             caller = Caller(user_id=user_id, name=user.name)
-            wanted = any(
-                Topic.SUMMARY in one.topics for one in alert_cache.channels.get(user_id, {}).values()
-            )
+            wanted = any(Topic.SUMMARY in one.topics for one in cache.channels.get(user_id, {}).values())
             ours = self._pool.leases.holds(user_id) and user_id not in told
             if wanted and ours and (roster := access.roster(caller)):
                 status_summaries = await self._pool.status_summaries([one.key for one in roster])

@@ -98,7 +98,7 @@ async def keep_saving(
             failing = True
             await asyncio.sleep(RETRY_SECONDS)
         else:
-            await within(RETRY_SECONDS, alert_cache.save_wanted.wait())
+            await within(RETRY_SECONDS, cache.save_wanted.wait())
 
 
 async def _try_to_save(cache: AlertCache) -> bool:

@@ -34,8 +34,8 @@ from service.alerts.thresholds import threshold_verdicts
 from service.alerts.writer import AlertWriter
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.net.http import HttpClient
 from service.pool.pool import Pool
-from service.pool.rest import RestClient
 
 FULL_ROUND_SECONDS: Final = 10.0
 DETAIL_SECONDS: Final = 60.0  # how often the figures in open alerts are brought up to date
@@ -49,12 +49,12 @@ log = structlog.get_logger()
 
 class AlertService:
     def __init__(
-        self, alert_cache: AlertCache, pool: Pool, rest: RestClient, now: Callable[[], float] = time.time
+        self, cache: AlertCache, pool: Pool, http: HttpClient, now: Callable[[], float] = time.time
     ) -> None:
         """Make it before the pool starts, so that it misses nothing that a link hears."""
-        self.alert_cache = alert_cache
-        self.sender = NotificationSender(alert_cache, rest, self._may_ping)
-        self._core, self._pool, self.now = alert_cache.core, pool, now
+        self.alert_cache = cache
+        self.sender = NotificationSender(cache, http, self._may_ping)
+        self._core, self._pool, self.now = cache.core, pool, now
         self._began_at = now()
         self._debouncer = AlertDebouncer()
         self._events = EventCollector(cache, lambda: self.now())

@@ -170,7 +170,7 @@ async def test_unsent_output(service, ops):
             before, written = connection._uplink.buffered(), written + 30 * KIB
             connection._ssh.send_debug("x" * 30 * KIB)
             after = connection._uplink.buffered()
-            connection.sweep(0)
+            connection.enforce_timeouts(0)
             await until_idle()
             assert written < 8 * MIB * FAR
     assert before <= 8 * MIB < after
