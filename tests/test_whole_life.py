@@ -78,7 +78,7 @@ async def test_a_whole_life(tmp_path):
         viewer.press("escape")
         await viewer.wait_for("T H A N A T O P S I S")
         sim.force_death("Legacy")
-        await service.runtime.pool.keep_remains(key)  # a test's Golem dies faster than a real one could
+        await service.runtime.pool.save_resources(key)  # a test's Golem dies faster than a real one could
         sim.finish_dying()
         await viewer.wait_for("n creates a successor")
         await sim.gone.wait()

@@ -68,8 +68,8 @@ class AlertService:
         self._lock = asyncio.Lock()
         cache.sender, cache.shared = pool.leases.name, not pool.leases.alone
         pool.listen_views(self._see)
-        pool.listen_anew(self._events.forget)
-        pool.hold_back(self._with_unsaved_alerts)
+        pool.listen_resets(self._events.forget)
+        pool.delay_history(self._with_unsaved_alerts)
 
     def see_all(self) -> None:
         """Note each Golem's stored state, which is no news. Call it as soon as the pool has started."""

@@ -76,7 +76,7 @@ class Embeddings:
         self._folder = folder
         self._loading: Future[Embedder | None] | None = None
         self._tried_at = 0.0
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def answer(self, asked: Distances) -> Answer[Any]:
         if not asked.real or not all(map(find_spec, _LIBRARIES)):
@@ -86,7 +86,7 @@ class Embeddings:
             return Answer(Status.FAILED, error="the model is still loading")
         if (embedder := loading.result()) is None:
             return Answer(Status.FAILED, error="the model could not be loaded; the server's log says why")
-        async with self._turn:
+        async with self._lock:
             return Answer(Status.READY, await asyncio.to_thread(embedder.distances, asked), time.time())
 
     def loaded(self) -> Embedder | None:

@@ -44,7 +44,7 @@ def configure_logging(
             processors=[
                 structlog.stdlib.ProcessorFormatter.remove_processors_meta,
                 structlog.processors.format_exc_info,  # a plain traceback, which shows no local variable
-                _disarm,
+                _sanitize,
                 render,
             ],
         )
@@ -63,7 +63,7 @@ def configure_logging(
     )
 
 
-def _disarm(_logger: Any, _method: str, event: EventDict) -> EventDict:
+def _sanitize(_logger: Any, _method: str, event: EventDict) -> EventDict:
     return {name: _field(name, value) for name, value in event.items()}
 
 

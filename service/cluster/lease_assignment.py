@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 LOTS: Final = 64
 SILENT_SECONDS: Final = 5.0
 # Our own beats that must get through meanwhile. If ours could not, neither could theirs.
-WITNESS_BEATS: Final = 3
+OWN_BEATS_NEEDED: Final = 3
 SLACK_GOLEMS: Final = 10  # a move costs a redial and a replay, so a smaller difference stays
 
 
@@ -42,7 +42,7 @@ class WorkerLiveness:
         return {
             name
             for name, heard in self._heard.items()
-            if now - heard.at >= SILENT_SECONDS and self._own_beats - heard.own_beats >= WITNESS_BEATS
+            if now - heard.at >= SILENT_SECONDS and self._own_beats - heard.own_beats >= OWN_BEATS_NEEDED
         }
 
     def forget(self) -> None:

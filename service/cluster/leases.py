@@ -31,7 +31,7 @@ from service.store.queue import WritePriority
 from service.store.tables.cluster import LeaseRow, WorkerRow
 
 BEAT_SECONDS: Final = 1.0
-GATHERING_SECONDS: Final = 5.0  # how long the first worker up waits for its fellows, to spare moving lots
+STARTUP_WAIT_SECONDS: Final = 5.0  # how long the first worker up waits for its fellows, to spare moving lots
 LEAVING_SECONDS: Final = 2.0
 JOINING_SECONDS: Final = 5.0  # how long a start waits for a database that is locked
 PROVISIONAL: Final = -1  # the fence of a lot that we watch without a lease; no write passes it
@@ -74,11 +74,11 @@ class Leases:
         self._core, self._slot = core, slot or WorkerSlot()
         self._database = core.database
         self._file_lock = FileLock(None)
-        self._silence = WorkerLiveness()
+        self._liveness = WorkerLiveness()
         self._tasks = Tasks()
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._is_watching: Callable[[], bool] = lambda: True
-        self._enrolled = False
+        self._registered = False
         self._beats = 0
         self._names: frozenset[str] = frozenset()
 
@@ -99,7 +99,7 @@ class Leases:
 
     async def confirmed_users(self) -> set[int]:
         """The users whose leases the store still gives to us. One that we only presume counts too."""
-        stored = (await self._look()).leases
+        stored = (await self._read_table()).leases
         lots = {
             lot
             for lot, fence in self.held.items()
@@ -118,24 +118,24 @@ class Leases:
         # that polled SQLite's would seldom find it free between our own writes.
         self._database = self._core.database.twin(shares_queue=file is not None)
         try:
-            await self._take_a_share()
+            await self._acquire_leases()
         except StoreError as error:
             # Nobody can be given a lease, so each worker of this host watches a share until somebody can.
             log.error("watching without a lease", reason=str(error))
             self.held = dict.fromkeys(range(self._slot.number - 1, LOTS, self._slot.of), PROVISIONAL)
         self._tasks.start(self._run())  # already: loading a large fleet must not pass for silence
 
-    def start(self, is_watching: Callable[[], bool], put_in_order: Callable[[], Awaitable[None]]) -> None:
-        """`put_in_order` stores all that has been heard, before a lot is given up."""
+    def start(self, is_watching: Callable[[], bool], flush_all: Callable[[], Awaitable[None]]) -> None:
+        """`flush_all` stores all that has been heard, before a lot is given up."""
         self._is_watching = is_watching
         if not self.alone:
-            self._tasks.start(self._balance(put_in_order))
+            self._tasks.start(self._balance(flush_all))
 
     async def leave(self) -> None:
         """Call it once nothing more will be written. The others then need not wait out a silence."""
-        await within(LEAVING_SECONDS, self._turn.acquire())
+        await within(LEAVING_SECONDS, self._lock.acquire())
         await self._tasks.stop()
-        if self._enrolled:
+        if self._registered:
             with suppress(StoreError, TimeoutError):
                 async with (
                     asyncio.timeout(LEAVING_SECONDS),
@@ -146,29 +146,29 @@ class Leases:
             await self._database.close()
         self._file_lock.close()
 
-    async def _take_a_share(self) -> None:
-        if not await self._enrol(JOINING_SECONDS):
+    async def _acquire_leases(self) -> None:
+        if not await self._register(JOINING_SECONDS):
             log.warning("another process on this database keeps the Golems; this one follows when it stops")
             return
-        deadline = time.monotonic() + GATHERING_SECONDS
-        while time.monotonic() < deadline and not self._has_gathered(await self._look()):
+        deadline = time.monotonic() + STARTUP_WAIT_SECONDS
+        while time.monotonic() < deadline and not self._all_workers_joined(await self._read_table()):
             await asyncio.sleep(0.1)
         await self._beat()
 
     async def _beat(self) -> None:
-        async with self._turn:
-            if not await self._enrol():
+        async with self._lock:
+            if not await self._register():
                 return
             async with self._database.write(WritePriority.FIRST) as session:
-                await self._sign(session)
-            table = await self._look()
-            gone = self._silence.gone(
+                await self._write_heartbeat(session)
+            table = await self._read_table()
+            gone = self._liveness.gone(
                 {name: row.beat for name, row in table.workers.items()}, time.monotonic()
             )
             if gone or assign_leases(table.holders, table.workers, Counter()):
-                await self._deal({name: table.workers[name].beat for name in gone})
-                table = await self._look()
-            await self._take_note(table)
+                await self._reassign({name: table.workers[name].beat for name in gone})
+                table = await self._read_table()
+            await self._adopt(table)
 
     async def _run(self) -> None:
         began = time.monotonic()
@@ -179,34 +179,34 @@ class Leases:
             try:
                 await self._beat()
             except Exception as error:
-                self._silence.forget()
+                self._liveness.forget()
                 if not isinstance(error, StoreError):
                     log.exception("a beat failed")
 
-    async def _balance(self, put_in_order: Callable[[], Awaitable[None]]) -> None:
+    async def _balance(self, flush_all: Callable[[], Awaitable[None]]) -> None:
         while True:
             await asyncio.sleep(2 * BEAT_SECONDS)
             with suppress(StoreError):
-                if self.workers > 1 and self._surplus(await self._look()) is not None:
-                    await put_in_order()
-                    await self._give_up()
+                if self.workers > 1 and self._surplus(await self._read_table()) is not None:
+                    await flush_all()
+                    await self._release_surplus()
 
-    async def _enrol(self, lock_seconds: float = BUSY_SECONDS) -> bool:
-        if not self._enrolled and self._file_lock.take(alone=False):
+    async def _register(self, lock_seconds: float = BUSY_SECONDS) -> bool:
+        if not self._registered and self._file_lock.take(alone=False):
             async with self._database.write(WritePriority.FIRST, lock_seconds) as session:
-                await self._sign(session)
+                await self._write_heartbeat(session)
                 inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._slot.name)
                 await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._slot.name))
-            self._enrolled = True
-        return self._enrolled
+            self._registered = True
+        return self._registered
 
-    async def _sign(self, session: AsyncSession) -> None:
+    async def _write_heartbeat(self, session: AsyncSession) -> None:
         """It also puts back a worker that the others had given up for lost."""
         self._beats += 1
         row = {"name": self._slot.name, "host": socket.gethostname(), "beat": self._beats}
         await upsert(session, WorkerRow, ["name"], [row | {"watching": self._is_watching()}])
 
-    async def _deal(self, silent: Mapping[str, int]) -> None:
+    async def _reassign(self, silent: Mapping[str, int]) -> None:
         async with self._database.write(WritePriority.FIRST) as session:
             for name, beat in silent.items():
                 lost = delete(WorkerRow).where(WorkerRow.name == name, WorkerRow.beat == beat)
@@ -215,17 +215,17 @@ class Leases:
             table = await _read(session)
             await _hand_over(session, assign_leases(table.holders, table.workers, self._golems()))
 
-    async def _give_up(self) -> None:
-        async with self._turn:
+    async def _release_surplus(self) -> None:
+        async with self._lock:
             async with self._database.write(WritePriority.FIRST) as session:
                 table = await _read(session)
                 if (lot := self._surplus(table)) is not None:
                     await _hand_over(
                         session, assign_leases(table.holders | {lot: ""}, table.workers, self._golems())
                     )
-            await self._take_note(await self._look())
+            await self._adopt(await self._read_table())
 
-    async def _take_note(self, table: _Table) -> None:
+    async def _adopt(self, table: _Table) -> None:
         self.workers, self.hosts = len(table.workers), len({row.host for row in table.workers.values()})
         self._names = frozenset(table.workers)
         self.others_watch = all(
@@ -238,11 +238,11 @@ class Leases:
             log.info("leases", held=len(held), golems=sum(golems[lot] for lot in held), workers=self.workers)
             self.on_change()
 
-    async def _look(self) -> _Table:
+    async def _read_table(self) -> _Table:
         async with self._database.read() as session:
             return await _read(session)
 
-    def _has_gathered(self, table: _Table) -> bool:
+    def _all_workers_joined(self, table: _Table) -> bool:
         return sum(name.startswith(f"{self._slot.supervisor}/") for name in table.workers) >= self._slot.of
 
     def _surplus(self, table: _Table) -> int | None:

@@ -74,7 +74,7 @@ class CommandService:
             self._core.changes.listen(COMMANDS, self._reload)
             self._core.access.on_change(self._follow_directory)
             self._core.access.on_identity(self._follow_identity)
-            self._pool.listen_anew(self._begin_anew)
+            self._pool.listen_resets(self._begin_anew)
             self._undo = [self._pool.listen(self._hear), self._pool.listen_views(self._see)]
             for key in self._core.access.golems:
                 if view := self._pool.view(key):
@@ -190,7 +190,7 @@ class CommandService:
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
         if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
             await within(
-                self.patience.answer, self._pool.keep_remains(key)
+                self.patience.answer, self._pool.save_resources(key)
             )  # nothing can be read from it afterwards
         receipt = await self._sender.send(caller, key, order, request_id)
         self.outcomes[receipt.outcome] += 1

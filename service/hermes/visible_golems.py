@@ -76,13 +76,13 @@ class VisibleGolems:
     alert_cache: AlertCache
     view: Callable[[GolemKey], GolemView | None]
     source: Callable[[GolemKey, Query[Any]], Awaitable[Answer[Any]]]
-    attend: Callable[[list[GolemKey]], Awaitable[None]] | None = None
+    wait_until_known: Callable[[list[GolemKey]], Awaitable[None]] | None = None
     settle_trades: Callable[[list[GolemKey]], Awaitable[None]] | None = None
 
     async def gather(self) -> list[VisibleGolem]:
         """Ask for the Golems that other workers keep, which are unknown here until then."""
-        if self.attend:
-            await self.attend([listing.key for listing in self.core.access.roster(self.caller)])
+        if self.wait_until_known:
+            await self.wait_until_known([listing.key for listing in self.core.access.roster(self.caller)])
         return self.golems()
 
     def golems(self) -> list[VisibleGolem]:
@@ -129,11 +129,13 @@ def visible_live(
 ) -> VisibleGolems:
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
         # A span that ends now is never asked for twice, so it would only crowd the query cache.
-        async with sources.history_turn:
+        async with sources.history_slots:
             recorded = await sources.reader.answer(key, query)
         return recorded or await pool.fetch(key, query)
 
-    return VisibleGolems(core, caller, alert_cache, pool.view, source, pool.attend, pool.settle_trades)
+    return VisibleGolems(
+        core, caller, alert_cache, pool.view, source, pool.wait_until_known, pool.settle_trades
+    )
 
 
 async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:

@@ -40,7 +40,7 @@ class Bucket(Struct):
 
     def add(self, figure: str, value: float | str, at: float) -> None:
         if isinstance(value, str):
-            self._say(figure, (round(at, 3), value))
+            self._set_word(figure, (round(at, 3), value))
         else:
             value = _trimmed(value)
             self._count(figure, BucketStats(1, value, value, value))
@@ -53,7 +53,7 @@ class Bucket(Struct):
         for figure, tally in other.numbers.items():
             self._count(figure, tally)
         for figure, word in other.words.items():
-            self._say(figure, word)
+            self._set_word(figure, word)
 
     def _count(self, figure: str, tally: BucketStats) -> None:
         if figure in self.numbers:
@@ -61,12 +61,12 @@ class Bucket(Struct):
         elif len(self.numbers) < MAX_FIGURES:
             self.numbers[figure] = tally
 
-    def _say(self, figure: str, word: tuple[float, str]) -> None:
+    def _set_word(self, figure: str, word: tuple[float, str]) -> None:
         if figure not in self.words or word[0] >= self.words[figure][0]:
             self.words[figure] = word
 
 
-class _Unread(Struct):
+class _RawBucket(Struct):
     """A stored bucket, with each figure left as JSON until it is wanted."""
 
     holds: float
@@ -74,7 +74,7 @@ class _Unread(Struct):
     words: dict[str, tuple[float, str]]
 
 
-_read_unread = msgspec.json.Decoder(_Unread).decode
+_read_unread = msgspec.json.Decoder(_RawBucket).decode
 _read_tally = msgspec.json.Decoder(BucketStats).decode
 
 

@@ -48,7 +48,7 @@ class Batch:
     buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
     predictions: list[HeardPrediction] = field(default_factory=list)
     cursor: Cursor = field(default_factory=Cursor)
-    standing: StatusSummary = field(default_factory=StatusSummary)
+    summary: StatusSummary = field(default_factory=StatusSummary)
     state: GolemState | None = None  # large, so it goes with only some batches
 
     def bucket(self, at: float) -> Bucket:
@@ -89,7 +89,7 @@ class Journal:
         self._recorded = recorded
         self._batch = Batch()
         self._saved, self._saved_at = saved, 0.0
-        self._standing: StatusSummary | None = None
+        self._summary: StatusSummary | None = None
         self._traded = False
         self._overflow: Gap | None = None
         self._listener = PredictionListener(saved.cognition.regime)
@@ -128,7 +128,7 @@ class Journal:
 
     def is_pressing(self, view: GolemView) -> bool:
         """Whether it holds what must not wait for its turn."""
-        last = self._standing
+        last = self._summary
         if last is None or self._traded or len(self._batch.rows) >= PRESSING_ROWS:
             return True
         return (
@@ -138,15 +138,15 @@ class Journal:
         )
 
     def take(self, view: GolemView, now: float, save_interval: float) -> Batch | None:
-        batch, state, standing, last = self._batch, view.state, StatusSummary.of(view), self._standing
+        batch, state, summary, last = self._batch, view.state, StatusSummary.of(view), self._summary
         turning_point = (
             last is None
-            or (standing.link, standing.mode) != (last.link, last.mode)
+            or (summary.link, summary.mode) != (last.link, last.mode)
             or state.stream.epoch != self._saved.stream.epoch
         )
         if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
             batch.state, self._saved, self._saved_at = state, state, now
-        if not (batch.rows or batch.buckets or batch.state or standing != last):
+        if not (batch.rows or batch.buckets or batch.state or summary != last):
             return None
         if self._overflow:
             batch.rows[Gaps.name, self._overflow.id], self._overflow = self._overflow, None
@@ -154,12 +154,12 @@ class Journal:
         reached = state.stream.anchor.sequence if state.stream.anchor and not state.stream.has_hole else None
         behind = self._recorded.covers(state.stream.epoch, reached or 0)
         batch.cursor = self._recorded if behind else Cursor(state.stream.epoch, reached)
-        batch.standing = self._standing = standing
+        batch.summary = self._summary = summary
         self._batch, self._traded = Batch(), False
         return batch
 
     def put_back(self, failed: Batch) -> None:
-        newer, self._batch, self._standing = self._batch, failed, None
+        newer, self._batch, self._summary = self._batch, failed, None
         failed.predictions += newer.predictions[: MAX_UNWRITTEN_ROWS - len(failed.predictions)]
         for (log, _), record in newer.rows.items():
             self.note_record(log, record)

@@ -53,7 +53,7 @@ _ORDERS: dict[Sort, tuple[Any, ...]] = {
 
 class HistoryReader:
     def __init__(self, database: Database) -> None:
-        self._database, self._walks = database, TradeScans(database)
+        self._database, self._scans = database, TradeScans(database)
 
     async def answer(self, key: GolemKey, query: Query[Any], end: float | None = None) -> Answer[Any] | None:
         """Answer a query about the record, or return None for any other. A series ends at `end`, or now."""
@@ -89,9 +89,9 @@ class HistoryReader:
     async def derive(self, key: GolemKey, question: DerivedQuery[Any]) -> Any:
         match question:
             case TradeTotals():
-                return await summing.totals(self._database, self._walks, key, question)
+                return await summing.totals(self._database, self._scans, key, question)
             case Profit():
-                return await summing.profit(self._database, self._walks, key, question.log)
+                return await summing.profit(self._database, self._scans, key, question.log)
         return await self.one(key, cast(One[Any], question))
 
     async def series(self, key: GolemKey, series: Series, now: float) -> Curve:

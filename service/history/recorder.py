@@ -44,7 +44,7 @@ log = structlog.get_logger()
 class StoredState:
     state: GolemState = field(default_factory=GolemState)
     cursor: Cursor = field(default_factory=Cursor)
-    standing: StatusSummary = field(default_factory=StatusSummary)
+    summary: StatusSummary = field(default_factory=StatusSummary)
     offer: Offer | None = None
 
 
@@ -125,10 +125,10 @@ async def stored_summaries(
     status_summaries = dict.fromkeys(keys, unheard)
     async with database.read() as session:
         for row in await session.scalars(select(StateRow).where(StateRow.golem_id.in_(keys))):
-            standing = msgspec.json.decode(row.standing, type=StatusSummary)
-            if row.watched_until <= now and standing.mode is not Mode.DEAD:
-                standing = replace(standing, link=LinkStatus.STALE, reason=UNWATCHED)
-            status_summaries[GolemKey(row.golem_id)] = standing
+            summary = msgspec.json.decode(row.standing, type=StatusSummary)
+            if row.watched_until <= now and summary.mode is not Mode.DEAD:
+                summary = replace(summary, link=LinkStatus.STALE, reason=UNWATCHED)
+            status_summaries[GolemKey(row.golem_id)] = summary
     return status_summaries
 
 
@@ -152,11 +152,11 @@ def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None)
         # One bad row must not keep the other Golems dark. A new epoch leaves its rows untouched.
         log.error("a saved state is unreadable; the next snapshot replaces it", golem=row.golem_id)
         state = GolemState(stream=Stream(epoch=row.epoch + 1))
-    standing, offer = msgspec.json.decode(row.standing, type=StatusSummary), None
-    if offered is not None and standing.extended is not False:
+    summary, offer = msgspec.json.decode(row.standing, type=StatusSummary), None
+    if offered is not None and summary.extended is not False:
         with suppress(zlib.error, msgspec.DecodeError):
             offer = msgspec.json.decode(zlib.decompress(offered), type=Offer)
-    return StoredState(_with_anchor(state), Cursor(row.epoch, row.sequence), standing, offer)
+    return StoredState(_with_anchor(state), Cursor(row.epoch, row.sequence), summary, offer)
 
 
 def _with_anchor(state: GolemState) -> GolemState:
@@ -171,9 +171,9 @@ def _with_anchor(state: GolemState) -> GolemState:
 
 
 def _place(key: GolemKey, batch: Batch, now: float) -> dict[str, Any]:
-    standing = msgspec.json.encode(batch.standing).decode()
+    summary = msgspec.json.encode(batch.summary).decode()
     return {
         "golem_id": key,
         "watched_until": now + WATCH_SECONDS,
-        "standing": standing,
+        "standing": summary,
     } | batch.cursor._asdict()

@@ -40,7 +40,7 @@ LEGACY: tuple[Resource[Any], ...] = (
     Creature(),
 )
 # The rest, so that a dead Golem's screens are not empty.
-BELONGINGS = tuple(kind() for kind in RESOURCES if needs_no_item(kind) and kind not in map(type, LEGACY))
+OTHER_RESOURCES = tuple(kind() for kind in RESOURCES if needs_no_item(kind) and kind not in map(type, LEGACY))
 
 
 class SavedResources:
@@ -63,7 +63,7 @@ class SavedResources:
                 row = {"golem_id": key, "path": _place(resource), "at": at, "body": body}
                 await upsert(session, SavedResourceRow, ["golem_id", "path"], [row])
 
-    async def keep_dream(self, key: GolemKey, resource: DreamById, dream: Dream) -> None:
+    async def save_dream(self, key: GolemKey, resource: DreamById, dream: Dream) -> None:
         await self.keep(key, resource, dream, dream.line.ended_at or dream.line.started_at)
         dreams = (
             SavedResourceRow.golem_id == key,

@@ -19,7 +19,7 @@ from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.history.oracle.reading import OracleReader
 from service.history.reader import HistoryReader
-from service.history.saved_resources import BELONGINGS, LEGACY, SavedResources
+from service.history.saved_resources import LEGACY, OTHER_RESOURCES, SavedResources
 from service.pool.fetch import fetch
 from service.pool.live_golem import LiveGolem
 from service.pool.query_cache import QueryCache
@@ -42,12 +42,12 @@ class Sources:
         self.rest = rest
         self.reader = HistoryReader(core.database)
         self.oracle = OracleReader(core.database)
-        self.remains = SavedResources(core.database)
+        self.saved_resources = SavedResources(core.database)
         self.embeddings = Embeddings(core.settings.dream_model_folder)
-        self.history_turn = asyncio.Semaphore(MAX_HISTORY_READS)
+        self.history_slots = asyncio.Semaphore(MAX_HISTORY_READS)
         # Screens queue here for their turn, so that a verb waits behind a few of them and not all.
-        self.screens_turn = asyncio.Semaphore(MAX_HISTORY_READS)
-        self.copies_turn = asyncio.Semaphore(MAX_ROUTINE_COPIES)
+        self.screen_slots = asyncio.Semaphore(MAX_HISTORY_READS)
+        self.copy_slots = asyncio.Semaphore(MAX_ROUTINE_COPIES)
 
 
 class Answers:
@@ -56,39 +56,42 @@ class Answers:
         self._live = live
         self._sources = sources
         self._tasks, self._timing = tasks, timing
-        self._offer_turn = asyncio.Lock()
-        self._fetch_turn = asyncio.Semaphore(MAX_FETCHES)
-        self._kept: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
+        self._offer_lock = asyncio.Lock()
+        self._fetch_slots = asyncio.Semaphore(MAX_FETCHES)
+        self._saved_hashes: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
 
-    async def keep_remains(self, *, routine: bool = False) -> None:
+    async def save_resources(self, *, routine: bool = False) -> None:
         """Copies what it can. A failure leaves the earlier copy standing."""
-        for resource in (*LEGACY, *(one for one in BELONGINGS if not routine and one not in self._kept)):
+        for resource in (
+            *LEGACY,
+            *(one for one in OTHER_RESOURCES if not routine and one not in self._saved_hashes),
+        ):
             if not await self._serves(resource):
                 continue
-            async with self._sources.copies_turn if routine else nullcontext():
+            async with self._sources.copy_slots if routine else nullcontext():
                 status = await self._copy(resource, WritePriority.SPARE if routine else WritePriority.HISTORY)
             if status is Status.FAILED and not self._live.connected:
                 return
 
     async def _copy(self, resource: Resource[Any], rank: WritePriority) -> Status:
         live, answer = self._live, await self._fetch(resource)
-        if answer.status is Status.READY and self._kept.get(resource) != hash(answer.value):
-            await self._sources.remains.keep(
+        if answer.status is Status.READY and self._saved_hashes.get(resource) != hash(answer.value):
+            await self._sources.saved_resources.keep(
                 live.golem.key, resource, answer.value, answer.at or 0, rank, answer.left_out
             )
-            self._kept[resource] = hash(answer.value)
+            self._saved_hashes[resource] = hash(answer.value)
             if live.dead:
                 self.query_cache.expire()
         return answer.status
 
-    async def keep_dream(self, name: str) -> None:
+    async def save_dream(self, name: str) -> None:
         """A Golem forgets old dreams, and can't be asked while it is away."""
         resource = DreamById(id=name)
         if await self._serves(resource):
-            async with self._fetch_turn:
+            async with self._fetch_slots:
                 answer = await self._fetch(resource)
             if answer.value is not None:
-                await self._sources.remains.keep_dream(self._live.golem.key, resource, answer.value)
+                await self._sources.saved_resources.save_dream(self._live.golem.key, resource, answer.value)
 
     async def _answer(self, query: Query[Any]) -> Answer[Any]:
         if isinstance(query, Resource):
@@ -96,8 +99,8 @@ class Answers:
         if isinstance(query, Distances):
             return await self._sources.embeddings.answer(query)
         key = self._live.golem.key
-        queue = nullcontext() if self.query_cache.is_awaited(query) else self._sources.screens_turn
-        async with queue, self._sources.history_turn:
+        queue = nullcontext() if self.query_cache.is_awaited(query) else self._sources.screen_slots
+        async with queue, self._sources.history_slots:
             if self.query_cache.drop_if_forgotten(query):
                 return Answer(Status.LOADING)
             if isinstance(query, OracleQuery):
@@ -111,7 +114,7 @@ class Answers:
         answer, live = await self._own_resource(resource), self._live
         relays = [route for route in live.golem.routes if route.address.transport is Transport.RELAY]
         if answer.status is Status.UNSUPPORTED and relays and type(resource) in FEEDS:
-            async with self._fetch_turn:
+            async with self._fetch_slots:
                 return await read_feed(
                     self._sources.rest, relays[0], resource, live.state.identity.owner_address
                 )
@@ -123,7 +126,7 @@ class Answers:
         if not isinstance(resource, Discovery) and not await self._serves(resource):
             return _UNSUPPORTED
         if live.connected:
-            async with self._fetch_turn:
+            async with self._fetch_slots:
                 answer = await self._fetch(resource)
         elif live.view.link.reason is None:
             return Answer(Status.LOADING)
@@ -132,8 +135,8 @@ class Answers:
                 self._note_offer(answer.value)
             return answer
         if live.state.mode in (Mode.DYING, Mode.DEAD) or isinstance(resource, DreamById):
-            async with self._sources.history_turn:
-                kept = await self._sources.remains.read(
+            async with self._sources.history_slots:
+                kept = await self._sources.saved_resources.read(
                     live.golem.key, resource, live.state.identity.golem_id
                 )
             if kept:
@@ -145,15 +148,17 @@ class Answers:
     def _note_offer(self, offer: Offer | None) -> None:
         live = self._live
         if offer != live.latest.link.offer:
-            self._tasks.start(self._keep_offer())
+            self._tasks.start(self._save_offer())
         live.amend_link(extended=offer is not None, offer=offer)
 
-    async def _keep_offer(self) -> None:
+    async def _save_offer(self) -> None:
         """For after our own restart, and for a process with no pool. It outwaits a store that is down."""
-        async with self._offer_turn:
+        async with self._offer_lock:
             while offer := self._live.latest.link.offer:
                 with suppress(StoreError):
-                    await self._sources.remains.keep(self._live.golem.key, Discovery(), offer, time.time())
+                    await self._sources.saved_resources.keep(
+                        self._live.golem.key, Discovery(), offer, time.time()
+                    )
                     return
                 await asyncio.sleep(self._timing.read_retry)
 

@@ -18,24 +18,24 @@ class Catchup:
         self.done = False
         self.answered = False  # some of the replay has come
         self.head: int | None = None  # the number at which the replay ends
-        self._patience, self._hold_limit = patience, hold_limit
+        self._timeout, self._hold_limit = patience, hold_limit
         self._starts: list[int] = []
         self._held: list[Envelope | Unknown] = []
-        self._stirred_at = self._held_at = now
+        self._progress_at = self._held_at = now
         self._leftover: int | None = None  # the last event of an earlier replay that is still arriving
 
     @property
     def deadline(self) -> float:
         """When to stop waiting for the replay."""
-        return self._stirred_at + self._patience
+        return self._progress_at + self._timeout
 
     @property
     def release_at(self) -> float:
         """When the events that wait must go on without it."""
         if not self._held or self._hold_limit is None:
             return self.deadline
-        soon = max(self._held_at, self._stirred_at) + self._hold_limit
-        return min(soon, self._held_at + self._patience, self.deadline)
+        soon = max(self._held_at, self._progress_at) + self._hold_limit
+        return min(soon, self._held_at + self._timeout, self.deadline)
 
     @property
     def first_held(self) -> int | None:
@@ -58,7 +58,7 @@ class Catchup:
         """The number to ask for, at first and whenever a snapshot comes in place of the replay."""
         if self.answered:
             return None
-        self._stirred_at = now
+        self._progress_at = now
         self.done = not self._starts
         return self._starts.pop(0) if self._starts else None
 
@@ -67,21 +67,21 @@ class Catchup:
 
     def postpone(self, seconds: float) -> None:
         """Our own wait is not the Golem's silence."""
-        self._stirred_at += seconds
+        self._progress_at += seconds
         self._held_at += seconds
 
     def is_leftover(self, sequence: int | None, now: float) -> bool:
         """Whether it belongs to the replay before, which ascends until the new one starts lower."""
         if self._leftover is None or sequence is None or not self.covers(sequence):
             return False
-        self._leftover, self._stirred_at = sequence if sequence > self._leftover else None, now
+        self._leftover, self._progress_at = sequence if sequence > self._leftover else None, now
         return self._leftover is not None
 
     def covers(self, sequence: int | None) -> bool:
         return sequence is not None and self.head is not None and sequence <= self.head
 
     def note_replayed(self, sequence: int | None, now: float) -> None:
-        self.answered, self._stirred_at = True, now
+        self.answered, self._progress_at = True, now
         self.done = self.done or (sequence is not None and sequence == self.head)
 
     def note_end(self) -> None:
@@ -96,7 +96,7 @@ class Catchup:
             self._held_at = now
         self._held.append(event)
         if len(self._held) >= MAX_HELD_EVENTS:
-            self._held_at = now - self._patience
+            self._held_at = now - self._timeout
         return True
 
     def release(self) -> list[Envelope | Unknown]:

@@ -49,9 +49,11 @@ class GolemConnection:
         self._timing = timing
         self._scheduler = scheduler
         self._identify = identify
-        self._intake = Intake(live, splice, timing, scheduler, stream.resume if replay else None, self._pace)
+        self._intake = Intake(
+            live, splice, timing, scheduler, stream.resume if replay else None, self._yield_if_busy
+        )
         self._rested_at = time.monotonic()
-        self._verdict: StreamEnded | None = None  # why we ended it ourselves
+        self._end_reason: StreamEnded | None = None  # why we ended it ourselves
 
     @property
     def is_settled(self) -> bool:
@@ -59,7 +61,7 @@ class GolemConnection:
         return self._intake.catchup is None
 
     def end(self, why: StreamEnded) -> None:
-        self._verdict = why
+        self._end_reason = why
         self._stream.abort()
 
     async def run(self) -> None:
@@ -67,20 +69,20 @@ class GolemConnection:
         await self._stream.subscribe()
         refresher = asyncio.create_task(self._refresh_snapshots())
         try:
-            while not self._verdict:
+            while not self._end_reason:
                 for item in await self._receive():
-                    if self._verdict:
+                    if self._end_reason:
                         break
                     await self._take(item)
-                    await self._pace()
-                await self._pace()
+                    await self._yield_if_busy()
+                await self._yield_if_busy()
                 await self._begin_without_snapshot()
-                await self._intake.tend()
-            raise self._verdict
+                await self._intake.handle_deadlines()
+            raise self._end_reason
         except StreamEnded as ended:
-            if not (self._verdict or ended).refused:
+            if not (self._end_reason or ended).refused:
                 self._intake.fold_held()
-            raise self._verdict or ended from None
+            raise self._end_reason or ended from None
         finally:
             self._scheduler.replaying.discard(self._intake)
             refresher.cancel()
@@ -97,7 +99,7 @@ class GolemConnection:
             self._rested_at = time.monotonic()  # a link that keeps up never queues behind a replay
         return await _decoded(decode, message)
 
-    async def _pace(self) -> None:
+    async def _yield_if_busy(self) -> None:
         now = time.monotonic()
         if now - self._rested_at > WORK_SLICE_SECONDS:
             await self._scheduler.wait(watched=self._live.is_watched)
@@ -122,7 +124,7 @@ class GolemConnection:
             case ReplayEnd() if intake.catchup and intake.catchup.asked:
                 intake.catchup.note_end()
         if intake.catchup and intake.catchup.done:
-            await intake.tend()
+            await intake.handle_deadlines()
 
     async def _begin_without_snapshot(self) -> None:
         """None came on the socket in time, so the one over REST must do."""

@@ -48,15 +48,15 @@ class GolemTasks:
         self.tasks = Tasks()
         self.answers = Answers(live, sources, self.tasks, timing)
         self.query_cache = self.answers.query_cache
-        self.past = TradeBackfill(
+        self.backfill = TradeBackfill(
             live, self.query_cache, sources, core.database, self.tasks, lambda: self.role.fence
         )
         self._timing = timing
-        self._redialler = Reconnector(live, core, sources.rest, timing, scheduler, self.tasks)
+        self._reconnector = Reconnector(live, core, sources.rest, timing, scheduler, self.tasks)
         self._link: asyncio.Task[None] | None = None
         self._asked_by = live.route
         self._records_due = 0.0
-        self._remains_changed = False
+        self._resources_changed = False
         self._copying: asyncio.Task[None] | None = None
         self._legacy_due = time.monotonic() + timing.legacy_interval * random.uniform(0.05, 0.25)
         self._unrecorded: deque[str] = deque(maxlen=MAX_UNRECORDED_DREAMS)
@@ -71,7 +71,7 @@ class GolemTasks:
         if not self.is_kept:
             self.live.journal = Unrecorded()
         if role.linked and self._link is None:
-            self._link = self.tasks.start(self._redialler.run())
+            self._link = self.tasks.start(self._reconnector.run())
 
     def register(self, golem: RegisteredGolem) -> None:
         """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
@@ -86,24 +86,24 @@ class GolemTasks:
             was = replace(was, token=now.token)
         undisturbed = was == now and not (lapse and now.borrows_token)
         if (live.connected and undisturbed) or (live.dead and renewed):
-            self._redialler.reconsider()
+            self._reconnector.reconsider()
         else:
             self._link = self.tasks.start(self._relink(self._link))
 
     def refresh(self) -> None:
         self.query_cache.expire()
-        self.past.outdate(at_once=True)
+        self.backfill.outdate(at_once=True)
         self.live.wants_snapshot.set()
-        self._redialler.hurry.set()
+        self._reconnector.hurry.set()
 
     def sweep(self) -> None:
-        self.live.judge()
+        self.live.update_freshness()
         self.query_cache.sweep()
         if self.live.connected:
             self.query_cache.read(Discovery())
-            self.past.read_if_due()
+            self.backfill.read_if_due()
             if not self.is_kept:
-                self._look_for_records()
+                self._outdate_history()
             elif time.monotonic() >= self._legacy_due and self.live.state.mode in (
                 Mode.WAKING,
                 Mode.DREAMING,
@@ -119,9 +119,9 @@ class GolemTasks:
 
         self.query_cache.outdate(affected)
         if tag.startswith("trading."):
-            self.past.outdate()
+            self.backfill.outdate()
         if tag.startswith(DYING):
-            self._copy_remains()
+            self._save_resources_if_dying()
         if isinstance(event := envelope.event, DreamComplete | DreamEnd) and event.cycle_id and self.is_kept:
             self._unrecorded.append(event.cycle_id)
             if self._recording is None or self._recording.done():
@@ -137,12 +137,12 @@ class GolemTasks:
         if came_up or rerouted or (now.epoch, now.restarts) != (then.epoch, then.restarts):
             self._asked_by = self.live.route  # a relay may pass on less than the Golem serves
             self.query_cache.expire(at_once=True)
-            self.past.outdate(at_once=True)
+            self.backfill.outdate(at_once=True)
             self.query_cache.read(Discovery())
         if came_up or view.state.mode is not before.state.mode:
-            self._copy_remains()
+            self._save_resources_if_dying()
 
-    def _look_for_records(self) -> None:
+    def _outdate_history(self) -> None:
         """A guest is not told when the keeper writes."""
         if time.monotonic() >= self._records_due:
             self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
@@ -154,37 +154,37 @@ class GolemTasks:
             await asyncio.wait([old])
         if not self.live.dead:
             self.live.set_status(LinkStatus.CONNECTING, None)
-        await self._redialler.run(readdressed=True)
+        await self._reconnector.run(readdressed=True)
 
     async def _record_dreams(self) -> None:
         while self._unrecorded:
             try:
-                await self.answers.keep_dream(self._unrecorded.popleft())
+                await self.answers.save_dream(self._unrecorded.popleft())
             except StoreError as error:
                 log.error("a dream was not stored", golem=self.live.golem.full_name, reason=str(error))
 
-    def _copy_remains(self) -> None:
+    def _save_resources_if_dying(self) -> None:
         if self.is_kept and self.live.state.mode in (Mode.DYING, Mode.DEAD):
-            self._remains_changed = True
+            self._resources_changed = True
             if self._copying is None or self._copying.done():
                 self._copying = self.tasks.start(self._copy_while_changed())
 
     async def _copy_legacy(self) -> None:
         try:
-            await self.answers.keep_remains(routine=True)
+            await self.answers.save_resources(routine=True)
         except StoreError as error:
             log.warning("legacy was not stored", golem=self.live.golem.full_name, reason=str(error))
         finally:
             self._legacy_due = time.monotonic() + self._timing.legacy_interval
 
     async def _copy_while_changed(self) -> None:
-        while self._remains_changed:
-            self._remains_changed = False
+        while self._resources_changed:
+            self._resources_changed = False
             await asyncio.sleep(0)  # the rest of the same message may be its last word
             try:
-                await self.answers.keep_remains()
+                await self.answers.save_resources()
             except StoreError as error:
                 log.error("remains were not stored", golem=self.live.golem.full_name, reason=str(error))
-                self._remains_changed = self.live.connected
+                self._resources_changed = self.live.connected
             if not self.live.dead:
                 await asyncio.sleep(self._timing.archive_interval)

@@ -44,7 +44,7 @@ class HistoryFlusher:
         self._members = members
         self._timing = timing
         self._tasks = Tasks()
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self.unsettled: Callable[[], Container[GolemKey]] = tuple
         self._wanted: set[GolemKey] = set()
         self._asked: asyncio.Task[None] | None = None  # the flush that has yet to take them
@@ -57,7 +57,7 @@ class HistoryFlusher:
         self._tasks.start(self._run())
 
     async def stop(self) -> None:
-        async with self._turn:  # never in the middle of a batch
+        async with self._lock:  # never in the middle of a batch
             await self._tasks.stop()
             await self._flush(0, list(self._members.values()))
         with suppress(StoreError):
@@ -72,7 +72,7 @@ class HistoryFlusher:
         await asyncio.wait([self._asked])
 
     async def _flush_wanted(self) -> None:
-        async with self._turn:
+        async with self._lock:
             wanted, self._wanted, self._asked = self._wanted, set(), None
             await self._flush(
                 self._save_interval, [one for key, one in self._members.items() if key in wanted]
@@ -85,7 +85,7 @@ class HistoryFlusher:
             await within(self._timing.record_interval - soonest, self.hurry.wait())
             self.hurry.clear()
             self._round += 1
-            async with self._turn:
+            async with self._lock:
                 await self._flush(self._save_interval, self._due(), self.unsettled)
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + WATCH_SECONDS / 3
@@ -100,11 +100,11 @@ class HistoryFlusher:
 
     def _due(self) -> list[GolemTasks]:
         """Those whose turn it is, and at once any that is watched, has traded, or has come or gone."""
-        scheduler = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
+        period = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
         return [
             member
             for key, member in self._members.items()
-            if (key - self._round) % scheduler == 0
+            if (key - self._round) % period == 0
             or member.live.is_watched
             or member.live.journal.is_pressing(member.live.latest)
         ]
@@ -141,7 +141,7 @@ class HistoryFlusher:
             for member, batch in batches.items():
                 member.live.journal.put_back(batch)
         except Exception:
-            await self._isolate(batches)
+            await self._write_one_by_one(batches)
         else:
             self._failing = False
             self._bulk = BULK_WHEN_SLOW if time.monotonic() - began > SLOW_SECONDS else 1
@@ -154,7 +154,7 @@ class HistoryFlusher:
                     traded = partial(is_recorded_in, logs=frozenset({Trades.name}), figures=False)
                     member.query_cache.outdate(traded, soon=True)
 
-    async def _isolate(self, batches: dict[GolemTasks, Batch]) -> None:
+    async def _write_one_by_one(self, batches: dict[GolemTasks, Batch]) -> None:
         """A batch that can never be written must not hold up the others, or the next."""
         if len(batches) == 1:
             [(member, batch)] = batches.items()

@@ -48,7 +48,7 @@ class Intake:
 
     @property
     def due_at(self) -> float:
-        """When `tend` has work, if nothing arrives before."""
+        """When `handle_deadlines` has work, if nothing arrives before."""
         if self.catchup:
             return self.catchup.release_at
         return self._rest_until if self._position.has_hole else math.inf
@@ -76,7 +76,7 @@ class Intake:
         if not self._splice.has_met:
             self._splice.meet(None)
         self._live.connected = True
-        self._live.judge()
+        self._live.update_freshness()
         starts, depth = self._splice.starts, self._scheduler.first_depth if self._is_first else None
         if head is not None and depth is not None:
             starts = [max(start, head - depth) for start in starts]
@@ -102,7 +102,7 @@ class Intake:
             self._fold(event)
             await self._follow_epoch()
 
-    async def tend(self) -> None:
+    async def handle_deadlines(self) -> None:
         """Ends a replay that is over or overdue, frees the events that wait, and asks for holes."""
         catchup, now = self.catchup, time.monotonic()
         if catchup and catchup.asked and not catchup.done and now >= catchup.release_at:

@@ -53,10 +53,10 @@ class Reconnector:
         self._replay = True
         self._connections = 0
         self._readdressed = False
-        self._noting: asyncio.Task[None] | None = None  # stores the id that it reports
-        self._session: GolemConnection | None = None
+        self._identity_task: asyncio.Task[None] | None = None  # stores the id that it reports
+        self._connection: GolemConnection | None = None
         self._transport: Transport | None = None  # of the session
-        self._lookout: asyncio.Task[None] | None = None
+        self._route_watcher: asyncio.Task[None] | None = None
         self._better: int | None = None  # the route for which the session was ended
         # The address whose numbers our events have. After a restart, only a single route tells.
         self._numbered_by = None if live.golem.others else live.golem.url
@@ -75,7 +75,7 @@ class Reconnector:
             if found := await first_to_work(
                 due, self._dial, self._timing.head_start, lambda late: late.abort()
             ):
-                await self._hold(*found)
+                await self._run_connection(*found)
             self._readdressed = False
             if self._better is None:
                 await self._wait()
@@ -84,8 +84,8 @@ class Reconnector:
         """Takes up a change among the routes that are not in use."""
         self._route_health.follow(self._live.golem.routes)
         self._show_routes()
-        if self._session and self._live.golem.others and self._lookout is None:
-            self._lookout = asyncio.create_task(self._look_out(self._session))
+        if self._connection and self._live.golem.others and self._route_watcher is None:
+            self._route_watcher = asyncio.create_task(self._watch_for_better_route(self._connection))
 
     async def _dial(self, route: Route) -> GolemStream:
         try:
@@ -105,13 +105,13 @@ class Reconnector:
             if sign_in.expires_at <= time.time():
                 raise DialFailed("its sign-in is being renewed")
 
-    async def _hold(self, route: Route, stream: GolemStream) -> None:
+    async def _run_connection(self, route: Route, stream: GolemStream) -> None:
         live, began = self._live, time.monotonic()
         splice = Splice(live, rerouted=self._numbered_by != route.address.text)
         if splice.rerouted:
             live.route_lead = 0
         live.route, self._transport = route.number, stream.transport
-        self._session = GolemConnection(
+        self._connection = GolemConnection(
             stream,
             live,
             self._rest,
@@ -127,15 +127,15 @@ class Reconnector:
         self._connections += 1
         ending = DialFailed(_OUR_FAULT)
         try:
-            await self._session.run()
+            await self._connection.run()
         except StreamEnded as ended:
             ending = self._explain(ended, route)
         except Exception:
             log.exception("a link failed", golem=live.golem.full_name)
         finally:
-            if self._lookout:
-                self._lookout.cancel()
-            self._session = self._lookout = None
+            if self._route_watcher:
+                self._route_watcher.cancel()
+            self._connection = self._route_watcher = None
             self._rest.linked.pop(live.golem.key, None)
             live.connected = False
             stream.abort()
@@ -156,18 +156,18 @@ class Reconnector:
             return DialFailed("its token was renewed")
         return DialFailed(ended.reason, refused=ended.refused)
 
-    async def _look_out(self, session: GolemConnection) -> None:
+    async def _watch_for_better_route(self, connection: GolemConnection) -> None:
         """Ends the session once another route has shown that it would do better."""
         live = self._live
         while True:
             await asyncio.sleep(self._timing.sweep_interval)
             stale = live.view.link.status is LinkStatus.STALE and not live.dead
             for route in self._route_health.worth_a_trial(time.monotonic(), live.route, stale=stale):
-                if session.is_settled and await self._would_do_better(route):
+                if connection.is_settled and await self._would_do_better(route):
                     self._better = route.number
                     if stale:
                         self._fail(live.golem.route(live.route), DialFailed("it brought no news"))
-                    session.end(StreamEnded("a better route works"))
+                    connection.end(StreamEnded("a better route works"))
                     return
 
     async def _would_do_better(self, route: Route) -> bool:
@@ -191,13 +191,13 @@ class Reconnector:
         return failure
 
     def _show_routes(self) -> None:
-        in_use = self._live.route if self._session else None
+        in_use = self._live.route if self._connection else None
         self._live.amend_link(routes=self._route_health.states(in_use, self._transport))
 
     async def _wait(self) -> None:
         """Not at all, while some route has yet to be tried."""
         live, route_health = self._live, self._route_health
-        seconds, verdict = route_health.next_due - time.monotonic(), route_health.verdict()
+        seconds, verdict = route_health.next_due - time.monotonic(), route_health.overall_failure()
         status = LinkStatus.RECONNECTING
         if verdict.refused:
             status = LinkStatus.REFUSED
@@ -221,11 +221,13 @@ class Reconnector:
         is_new = reported != live.latest.link.reported_id
         live.amend_link(reported_id=reported)
         golem = live.golem
-        if reported != (golem.changed_id or golem.golem_id) and (self._noting is None or self._noting.done()):
+        if reported != (golem.changed_id or golem.golem_id) and (
+            self._identity_task is None or self._identity_task.done()
+        ):
             # News must not wait for a store that is locked; `reported_id` tells of the change meanwhile.
-            self._noting = self._tasks.start(self._note_identity(reported))
+            self._identity_task = self._tasks.start(self._note_identity(reported))
             if is_new:
-                await asyncio.wait([self._noting], timeout=self._timing.identity_patience)
+                await asyncio.wait([self._identity_task], timeout=self._timing.identity_patience)
         known = live.state.identity.golem_id
         if live.dead and reported not in (known or reported, golem.golem_id) and not self._readdressed:
             # A successor often takes over the address, and must not wipe out what the dead one left.

@@ -45,26 +45,26 @@ class LinkAssignment:
         self._access, self._leases, self._recorder = access, leases, recorder
         self._link_roles, self._set_link_role = link_roles, set_link_role
         self._wanted_at: dict[GolemKey, float] = {}
-        self._nudge = asyncio.Event()
+        self._changed = asyncio.Event()
 
-    def nudge(self) -> None:
-        self._nudge.set()
+    def wake(self) -> None:
+        self._changed.set()
 
     def want(self, key: GolemKey) -> None:
         if key not in self._wanted_at:
-            self.nudge()
+            self.wake()
         self._wanted_at[key] = time.monotonic()
 
     async def run(self) -> None:
         while True:
-            await within(ROUND_SECONDS, self._nudge.wait())
-            self._nudge.clear()
+            await within(ROUND_SECONDS, self._changed.wait())
+            self._changed.clear()
             try:
-                await self.arrange()
+                await self.assign()
             except Exception:
                 log.exception("links could not be arranged")
 
-    async def arrange(self) -> None:
+    async def assign(self) -> None:
         since = time.monotonic() - LINGER_SECONDS
         self._wanted_at = {key: at for key, at in self._wanted_at.items() if at > since}
         arriving = {}

@@ -20,7 +20,7 @@ class LinkScheduler:
     def __init__(self) -> None:
         self.replaying: set[object] = set()
         self._starting = 0
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._unwatched = asyncio.Lock()
 
     @property
@@ -39,5 +39,5 @@ class LinkScheduler:
 
     async def wait(self, *, watched: bool) -> None:
         """The Golems that nobody looks at queue for one place among those that somebody does."""
-        async with nullcontext() if watched else self._unwatched, self._turn:
+        async with nullcontext() if watched else self._unwatched, self._lock:
             await asyncio.sleep(REST_SECONDS)

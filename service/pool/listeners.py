@@ -25,7 +25,7 @@ class Listeners:
         self._on_death = on_death
         self.event_listeners: list[EventListener] = []
         self.view_listeners: list[ViewListener] = []
-        self.anew_listeners: list[Callable[[GolemKey], None]] = []
+        self.reset_listeners: list[Callable[[GolemKey], None]] = []
         self.followers: set[Follower] = set()
         self.any_change = Signal()
         self._members = members
@@ -34,7 +34,7 @@ class Listeners:
         if (member := self._members.get(live.golem.key)) and member.live is live:
             member.heard(envelope)
             for listener in self.event_listeners:
-                _tell(listener, live.golem.key, envelope, live.view.state)
+                _notify(listener, live.golem.key, envelope, live.view.state)
 
     def logged(self, live: LiveGolem, news: Entry | Gap) -> None:
         for follower in self.followers:
@@ -45,17 +45,17 @@ class Listeners:
             member.changed(before)
             self.any_change.notify()
             for listener in self.view_listeners:
-                _tell(listener, live.golem.key, live.view)
+                _notify(listener, live.golem.key, live.view)
 
     def died(self, live: LiveGolem) -> None:
         self._on_death(live)
 
-    def begun_anew(self, key: GolemKey) -> None:
-        for listener in self.anew_listeners:
-            _tell(listener, key)
+    def was_reset(self, key: GolemKey) -> None:
+        for listener in self.reset_listeners:
+            _notify(listener, key)
 
 
-def _tell(listener: Callable[..., None], *news: object) -> None:
+def _notify(listener: Callable[..., None], *news: object) -> None:
     try:
         listener(*news)
     except Exception:

@@ -53,9 +53,9 @@ class GolemListener(Protocol):
 
 
 class LiveGolem:
-    def __init__(self, golem: RegisteredGolem, restored: StoredState, audience: GolemListener) -> None:
+    def __init__(self, golem: RegisteredGolem, restored: StoredState, listeners: GolemListener) -> None:
         self.golem = golem
-        link = Link(since=time.time(), extended=restored.standing.extended, offer=restored.offer)
+        link = Link(since=time.time(), extended=restored.summary.extended, offer=restored.offer)
         if restored.state.mode is Mode.DEAD:
             link = replace(link, status=LinkStatus.STALE, reason=DEAD, since=restored.state.death.died_at)
         self.view = GolemView(state=restored.state, link=link)
@@ -65,8 +65,8 @@ class LiveGolem:
         self.route = MAIN  # the number of the one that its link has, or last had
         self.route_lead = 0  # by how much that route's own numbers are ahead of the Golem's
         self.wants_snapshot = asyncio.Event()
-        self._audience = audience
-        self._withheld: deque[Callable[[], None]] | None = None  # what the audience has yet to be told
+        self._listeners = listeners
+        self._held_updates: deque[Callable[[], None]] | None = None  # what the audience has yet to be told
         self._resumed_at: float | None = None
         self._watched_until = 0.0
 
@@ -99,10 +99,10 @@ class LiveGolem:
         state = reducer(before, item, now)
         if state is before:
             return
-        if state.mode is Mode.DEAD and before.mode is not Mode.DEAD and self._withheld is None:
+        if state.mode is Mode.DEAD and before.mode is not Mode.DEAD and self._held_updates is None:
             # The dead replay nothing, so a death that was shown and not stored could be forgotten.
-            self._withheld = deque()
-            self._audience.died(self)
+            self._held_updates = deque()
+            self._listeners.died(self)
         self._set_state(state)
         if isinstance(item, Snapshot):
             self._note_snapshot(item, before, now)
@@ -111,7 +111,7 @@ class LiveGolem:
         if state.mode is not before.mode:
             self.wants_snapshot.set()
         if self.latest.link.status is not LinkStatus.LIVE or state.mode is not before.mode:
-            self.judge()
+            self.update_freshness()
 
     def change(
         self, step: Callable[Concatenate[GolemState, P], GolemState], *args: P.args, **kwargs: P.kwargs
@@ -120,11 +120,11 @@ class LiveGolem:
         if (state := step(self.state, *args, **kwargs)) is not self.state:
             self._set_state(state)
 
-    def reveal(self) -> None:
+    def release_updates(self) -> None:
         """Tells the audience, in order, of a death and of all that has followed it."""
-        while self._withheld:
-            self._withheld.popleft()()
-        self._withheld = None
+        while self._held_updates:
+            self._held_updates.popleft()()
+        self._held_updates = None
 
     def mark_gap(self, since: float, until: float, reason: str) -> None:
         self.change(mark_gap, since, until, reason)
@@ -146,7 +146,7 @@ class LiveGolem:
             self.amend_link(latency_seconds=round(seconds, 4))
             self.journal.note_levels([(str(Figure.LATENCY), seconds)], time.time(), self.state)
 
-    def judge(self) -> None:
+    def update_freshness(self) -> None:
         """Live or stale, for as long as the socket is up."""
         if self.dead:
             self.set_status(LinkStatus.STALE, DEAD)
@@ -174,17 +174,17 @@ class LiveGolem:
         self.latest = replace(before, **fields)
         if _is_resting(before) and not _is_resting(self.latest):
             self._resumed_at = time.time()
-        self._tell(self._show, self.latest)
+        self._notify(self._publish, self.latest)
 
-    def _tell(self, call: Callable[..., None], *news: object) -> None:
-        if self._withheld is None:
+    def _notify(self, call: Callable[..., None], *news: object) -> None:
+        if self._held_updates is None:
             call(*news)
         else:
-            self._withheld.append(partial(call, *news))
+            self._held_updates.append(partial(call, *news))
 
-    def _show(self, view: GolemView) -> None:
+    def _publish(self, view: GolemView) -> None:
         before, self.view = self.view, view
-        self._audience.changed(self, before)
+        self._listeners.changed(self, before)
 
     def _set_state(self, state: GolemState) -> None:
         changes = list(changed_records(self.state, state))
@@ -192,7 +192,7 @@ class LiveGolem:
         for name, record in changes:
             self.journal.note_record(name, record)
             if name == Gaps.name and isinstance(record, Gap):
-                self._tell(self._audience.logged, self, record)
+                self._notify(self._listeners.logged, self, record)
 
     def _note_snapshot(self, snapshot: Snapshot, before: GolemState, now: float) -> None:
         state = self.state
@@ -209,13 +209,13 @@ class LiveGolem:
         if not isinstance(envelope.event, InferenceToken | ResponseChunk):
             entry = entry_of(envelope, state.stream.epoch, event_time(state, envelope, now))
             self.journal.note_event(envelope, entry, state)
-            self._tell(self._audience.logged, self, entry)
+            self._notify(self._listeners.logged, self, entry)
         covered = envelope.sequence is not None and envelope.sequence <= (
             state.stream.snapshot_sequence or -1
         )
         if not covered and envelope.event.type.startswith(_SNAPSHOT_AFTER):
             self.wants_snapshot.set()
-        self._tell(self._audience.heard, self, envelope)
+        self._notify(self._listeners.heard, self, envelope)
 
 
 def _is_resting(view: GolemView) -> bool:

@@ -31,11 +31,16 @@ from service.pool.live_golem import LiveGolem
 from service.pool.timing import Timing
 from service.store.bulk import chunks
 
-ATTEND_SECONDS = 3.0
+WAIT_SECONDS = 3.0
 MAX_LISTS_CHECKED = 12  # at once; of more Golems, only those known to have traded are asked
 
 _GONE: Answer[Any] = Answer(Status.FAILED, error="this Golem is no longer registered")
-_AMENDED = ("conversation", "trading", "halt", "stranger")  # the parts of a view that the command layer owns
+_COMMAND_FIELDS = (
+    "conversation",
+    "trading",
+    "halt",
+    "stranger",
+)  # the parts of a view that the command layer owns
 
 T = TypeVar("T")
 
@@ -53,11 +58,11 @@ class Pool:
         self._assignment = LinkAssignment(
             core.access, self.leases, self._recorder, self.link_roles, self._set_link_role
         )
-        self._audience = Listeners(self._members, lambda live: self._tasks.start(self._store_death(live)))
+        self._listeners = Listeners(self._members, lambda live: self._tasks.start(self._store_death(live)))
         self._restored: dict[GolemKey, StoredState] = {}
         self._tasks = Tasks()
         self._scheduler = LinkScheduler()
-        self._leaving: set[GolemTasks] = set()
+        self._stopping: set[GolemTasks] = set()
         self._running = False
 
     async def start(self) -> None:
@@ -69,19 +74,19 @@ class Pool:
         self._core.access.on_identity(self._follow_identity)
         self._follow_directory()
         if not self.leases.alone:
-            self.leases.on_change = self._assignment.nudge
-            await self._assignment.arrange()
+            self.leases.on_change = self._assignment.wake
+            await self._assignment.assign()
             self._tasks.start(self._assignment.run())
         self._flusher.start()
         self.listen(self._show_trade_soon)
-        self._tasks.start(self._sweep())
+        self._tasks.start(self._check_periodically())
 
     async def stop(self) -> None:
         if self._running:
             self._running = False
             await self._tasks.stop()
             await asyncio.gather(
-                *(member.tasks.stop() for member in (*self._members.values(), *self._leaving))
+                *(member.tasks.stop() for member in (*self._members.values(), *self._stopping))
             )
             await self._flusher.stop()
 
@@ -112,7 +117,7 @@ class Pool:
         if not self.leases.alone:
             self._assignment.want(key)
 
-    async def attend(self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS) -> None:
+    async def wait_until_known(self, keys: Collection[GolemKey], seconds: float = WAIT_SECONDS) -> None:
         """Wants them, and waits a little until they are known."""
         for key in keys:
             self.want(key)
@@ -122,10 +127,10 @@ class Pool:
         """Wait until each Golem is `ready`, or no longer registered. It is asked when a view changes."""
         for key in keys:
             while key in self._members and not ready(key):
-                await self._audience.any_change.wait()
+                await self._listeners.any_change.wait()
 
     async def status_summaries(
-        self, keys: Collection[GolemKey], seconds: float = ATTEND_SECONDS
+        self, keys: Collection[GolemKey], seconds: float = WAIT_SECONDS
     ) -> dict[GolemKey, StatusSummary]:
         """Of Golems that are unknown here, as their keepers have stored them."""
         stored: dict[GolemKey, StatusSummary] = {}
@@ -134,7 +139,7 @@ class Pool:
                 async with asyncio.timeout(seconds):
                     stored = await stored_summaries(self._core.database, unknown, time.time())
             except (StoreError, TimeoutError):
-                await self.attend(unknown, seconds)
+                await self.wait_until_known(unknown, seconds)
         views = {key: self.view(key) for key in keys}
         return {
             key: StatusSummary.of(view) if view else StatusSummary() for key, view in views.items()
@@ -149,30 +154,30 @@ class Pool:
 
     def listen(self, listener: EventListener) -> Callable[[], None]:
         """Called for each new event, replayed ones too, with the state after it. Returns the undoing."""
-        self._audience.event_listeners.append(listener)
-        return lambda: self._audience.event_listeners.remove(listener)
+        self._listeners.event_listeners.append(listener)
+        return lambda: self._listeners.event_listeners.remove(listener)
 
     def listen_views(self, listener: ViewListener) -> Callable[[], None]:
         """Called whenever a view is replaced, also by `amend`. Returns the undoing."""
-        self._audience.view_listeners.append(listener)
-        return lambda: self._audience.view_listeners.remove(listener)
+        self._listeners.view_listeners.append(listener)
+        return lambda: self._listeners.view_listeners.remove(listener)
 
-    def listen_anew(self, listener: Callable[[GolemKey], None]) -> None:
+    def listen_resets(self, listener: Callable[[GolemKey], None]) -> None:
         """Called when a view goes back to the stored state, from which the Golem will replay."""
-        self._audience.anew_listeners.append(listener)
+        self._listeners.reset_listeners.append(listener)
 
-    def hold_back(self, unsettled: Callable[[], Container[GolemKey]]) -> None:
+    def delay_history(self, unsettled: Callable[[], Container[GolemKey]]) -> None:
         """These wait for their turn with the recorder, since no replay would bring what was recorded."""
         self._flusher.unsettled = unsettled
 
     @contextmanager
     def follow(self, keys: Collection[GolemKey]) -> Iterator[Follower]:
         follower = Follower(keys)
-        self._audience.followers.add(follower)
+        self._listeners.followers.add(follower)
         try:
             yield follower
         finally:
-            self._audience.followers.discard(follower)
+            self._listeners.followers.discard(follower)
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """The best answer so far. Asking starts a shared fetch when there is none or it is old."""
@@ -185,7 +190,7 @@ class Pool:
     async def fetch(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """Like `read`, but waits for the fetch."""
         if isinstance(query, Resource):
-            await self.attend([key])
+            await self.wait_until_known([key])
         member = self._members.get(key) if self._running else None
         return await member.query_cache.wait(query) if member else _GONE
 
@@ -194,10 +199,10 @@ class Pool:
         if member := self._members.get(key):
             member.refresh()
 
-    async def keep_remains(self, key: GolemKey) -> None:
+    async def save_resources(self, key: GolemKey) -> None:
         """For before a kill, which leaves no time afterwards. A dying Golem's are kept unasked."""
         if member := self._members.get(key):
-            await member.answers.keep_remains()
+            await member.answers.save_resources()
 
     async def flush(self, keys: Collection[GolemKey] | None = None) -> None:
         """Returns once what these, or all, have said is in the store, or the store has failed."""
@@ -205,12 +210,12 @@ class Pool:
 
     async def settle_trades(self, keys: Collection[GolemKey]) -> None:
         """Returns once the ledger has all that these have said and list, or after a short wait for a list."""
-        readers = [member.past for key in keys if (member := self._kept.get(key))]
-        wanted = [past for past in readers if past.is_behind or len(readers) <= MAX_LISTS_CHECKED]
+        readers = [member.backfill for key in keys if (member := self._kept.get(key))]
+        wanted = [backfill for backfill in readers if backfill.is_behind or len(readers) <= MAX_LISTS_CHECKED]
         with suppress(TimeoutError):
-            async with asyncio.timeout(ATTEND_SECONDS):
+            async with asyncio.timeout(WAIT_SECONDS):
                 for some in chunks(wanted, MAX_LISTS_CHECKED):
-                    await asyncio.gather(*(past.catch_up() for past in some))
+                    await asyncio.gather(*(backfill.catch_up() for backfill in some))
         await self.flush(keys)
 
     def _show_trade_soon(self, key: GolemKey, envelope: Envelope, _: object) -> None:
@@ -223,16 +228,16 @@ class Pool:
             return
         golems = self._core.access.golems
         for key in self._members.keys() - golems.keys():
-            self._dismiss(self._members.pop(key))
+            self._remove(self._members.pop(key))
             self._kept.pop(key, None)
-            self._audience.any_change.notify()
+            self._listeners.any_change.notify()
         for key, golem in golems.items():
             if key in self._members:
                 self._members[key].register(golem)
             else:
                 role = LinkRole(True, ALONE) if self.leases.alone else AWAY
                 self._set_link_role(key, role, self._restored.pop(key, StoredState()))
-        self._assignment.nudge()
+        self._assignment.wake()
 
     def _follow_identity(self, golem: RegisteredGolem) -> None:
         if self._running and (member := self._members.get(golem.key)):
@@ -242,7 +247,7 @@ class Pool:
         """A keeper who becomes a guest goes on as it is. Any other change starts from `restored`."""
         old = member = self._members.get(key)
         if member is None or not (role == GUEST and member.role.linked):
-            live = LiveGolem(self._core.access.golems[key], restored, self._audience)
+            live = LiveGolem(self._core.access.golems[key], restored, self._listeners)
             member = self._members[key] = GolemTasks(
                 live, self._core, self._sources, self._timing, self._scheduler
             )
@@ -251,26 +256,26 @@ class Pool:
         if member.is_kept:
             self._kept[key] = member
         if old and old is not member:
-            self._dismiss(old)
-            self._audience.begun_anew(key)
-            member.live.amend(**{name: getattr(old.live.view, name) for name in _AMENDED})
+            self._remove(old)
+            self._listeners.was_reset(key)
+            member.live.amend(**{name: getattr(old.live.view, name) for name in _COMMAND_FIELDS})
 
-    def _dismiss(self, member: GolemTasks) -> None:
-        self._leaving.add(member)
-        self._tasks.start(self._let_go(member))
+    def _remove(self, member: GolemTasks) -> None:
+        self._stopping.add(member)
+        self._tasks.start(self._stop_tasks(member))
 
-    async def _let_go(self, member: GolemTasks) -> None:
+    async def _stop_tasks(self, member: GolemTasks) -> None:
         await member.tasks.stop()
-        self._leaving.discard(member)
+        self._stopping.discard(member)
 
     async def _store_death(self, live: LiveGolem) -> None:
         try:
             if self.keeps(live.golem.key):
                 await within(self._timing.death_patience, self.flush([live.golem.key]))
         finally:
-            live.reveal()
+            live.release_updates()
 
-    async def _sweep(self) -> None:
+    async def _check_periodically(self) -> None:
         while True:
             await asyncio.sleep(self._timing.sweep_interval)
             for member in list(self._members.values()):

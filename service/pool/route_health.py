@@ -11,7 +11,7 @@ from service.pool.timing import Timing
 
 
 @dataclass
-class _Standing:
+class _RouteRecord:
     route: Route
     failures: int = 0
     failure: DialFailed | None = None
@@ -23,14 +23,14 @@ class _Standing:
 class RouteHealth:
     def __init__(self, timing: Timing) -> None:
         self._timing = timing
-        self._all: dict[int, _Standing] = {}
+        self._all: dict[int, _RouteRecord] = {}
 
     def follow(self, routes: Sequence[Route]) -> None:
         """A route that has changed in any way starts with a clean record."""
         self._all = {
             route.number: old
             if (old := self._all.get(route.number)) and old.route == route
-            else _Standing(route)
+            else _RouteRecord(route)
             for route in routes
         }
 
@@ -71,7 +71,7 @@ class RouteHealth:
             one.failure, one.due, one.trial_due = None, 0.0, now + self._timing.route_retry
             one.failures = 0 if for_long else one.failures
 
-    def verdict(self) -> DialFailed:
+    def overall_failure(self) -> DialFailed:
         """Why there is no link. It reads as refused only if no route can come back by itself."""
         failed = [(one.route, one.failure) for one in self._all.values() if one.failure]
         if len(self._all) == 1 and failed:

@@ -101,7 +101,7 @@ class TradeBackfill:
         oldest, count = began, 0
         problem = known.problem if known.unread else ""
         while True:
-            async with self._sources.copies_turn if queued else nullcontext():
+            async with self._sources.copy_slots if queued else nullcontext():
                 page, lost = await self._page(wanted)
             if (self._live.state.identity.golem_id or "") != life:
                 return

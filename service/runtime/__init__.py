@@ -71,7 +71,7 @@ async def open_runtime(
         await pool.start()
         alert_service.see_all()
 
-        clock = FrameClock(must_wait=lambda: core.database.queue.is_dragging)
+        clock = FrameClock(must_wait=lambda: core.database.queue.is_write_slow)
         commands = CommandService(core, rest, pool, giving_way=clock.giving_way)
         stack.push_async_callback(commands.stop)
         await commands.start()
@@ -80,12 +80,12 @@ async def open_runtime(
         stack.push_async_callback(alert_service.stop)
         alert_service.start()
 
-        async def put_in_order() -> None:
+        async def flush_all() -> None:
             await alert_service.round()
             await save(alert_cache)
             await pool.flush()
 
-        leases.start(alert_service.is_watching, put_in_order)
+        leases.start(alert_service.is_watching, flush_all)
 
         flags = Flags(core, commands)
         stack.push_async_callback(flags.stop)

@@ -120,9 +120,9 @@ class KeyFolder:
         """One that is there already stays: the operator put it there, or a rotation was cut short."""
         return self._read_or_make(kind, self.path / (kind.file + NEXT))
 
-    def shelved(self, kind: KeyKind, shelf: str) -> dict[str, ServerKey]:
+    def archived(self, kind: KeyKind, folder: str) -> dict[str, ServerKey]:
         found = {}
-        for path in (self.path / shelf).glob(f"{kind.file}*"):
+        for path in (self.path / folder).glob(f"{kind.file}*"):
             with suppress(BardoError):
                 key = _read(kind, path)
                 found[key.fingerprint] = key
@@ -130,13 +130,13 @@ class KeyFolder:
 
     def every(self, kind: KeyKind) -> dict[str, ServerKey]:
         at_hand = {key.fingerprint: key for key in (self.current(kind), self.next(kind)) if key}
-        return self.shelved(kind, RETIRED) | self.shelved(kind, REPLACED) | at_hand
+        return self.archived(kind, RETIRED) | self.archived(kind, REPLACED) | at_hand
 
-    def shelve(self, key: ServerKey, shelf: str) -> None:
+    def archive(self, key: ServerKey, folder: str) -> None:
         name = re.sub(r"\W", "", key.fingerprint.removeprefix("SHA256:"))[:16]
         with self._writing():
             make_private_folder(self.path)
-            _create(self.path / shelf / f"{key.kind.file}.{name}", key.content)
+            _create(self.path / folder / f"{key.kind.file}.{name}", key.content)
 
     def install(self, key: ServerKey, *, old_goes_to: str) -> None:
         """Cut short at any point, it leaves both keys on disk."""
@@ -148,7 +148,7 @@ class KeyFolder:
                     name = key.kind.identify(old)
                 except ValueError:
                     name = hashlib.sha256(old).hexdigest()
-                self.shelve(ServerKey(key.kind, old, name), old_goes_to)
+                self.archive(ServerKey(key.kind, old, name), old_goes_to)
             draft.unlink(missing_ok=True)
             _create(draft, key.content)
             draft.replace(path)

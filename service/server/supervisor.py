@@ -21,7 +21,7 @@ from service.net.backoff import backoff
 
 # -P: a folder called `service` in the working directory must not stand in for ours.
 WORKER: Final = (sys.executable, "-P", "-m", "service.server.worker")
-PULSE_SECONDS: Final = 1.0
+HEARTBEAT_SECONDS: Final = 1.0
 HUNG_SECONDS: Final = 30.0
 START_SECONDS: Final = 300.0
 STOP_SECONDS: Final = 20.0  # beyond the drain
@@ -64,11 +64,11 @@ class Worker:
         self.said = said
         log.info("worker started", worker=self.slot.number, pid=child.pid)
 
-    async def keep_filled(self) -> None:
+    async def keep_running(self) -> None:
         failures = 0
         while True:
             began = time.monotonic()
-            status = await self._outlive()
+            status = await self._wait_for_exit_or_hang()
             log.error("a worker has ended, and is replaced", worker=self.slot.number, status=status)
             failures = failures + 1 if time.monotonic() - began < STEADY_SECONDS else 1
             await asyncio.sleep(
@@ -90,19 +90,19 @@ class Worker:
             await within(seconds, self._process.wait())
             await self._reap()
 
-    async def _outlive(self) -> int:
+    async def _wait_for_exit_or_hang(self) -> int:
         assert self._process and self._process.stdout
         silent = 0.0
         # Counted in short waits, so that a host which was suspended does not take its workers for hung.
         while silent < HUNG_SECONDS:
             try:
                 # Not `wait_for`, which loses a cancellation that comes with a pulse: no stop would end.
-                async with asyncio.timeout(2 * PULSE_SECONDS):
+                async with asyncio.timeout(2 * HEARTBEAT_SECONDS):
                     if not await self._process.stdout.read(4096):
                         break
                 silent = 0.0
             except TimeoutError:
-                silent += 2 * PULSE_SECONDS
+                silent += 2 * HEARTBEAT_SECONDS
         else:
             log.error("a worker hangs", worker=self.slot.number, seconds=silent)
         return await self._reap()
@@ -110,7 +110,7 @@ class Worker:
     async def _reap(self) -> int:
         assert self._process
         self.said = None
-        await within(PULSE_SECONDS, self._process.wait())
+        await within(HEARTBEAT_SECONDS, self._process.wait())
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 self._process.kill()
@@ -131,7 +131,7 @@ class Supervisor:
         """Gives what a worker said, once all take logins."""
         self._tasks = [asyncio.create_task(worker.start()) for worker in self.workers]
         await asyncio.gather(*self._tasks)
-        self._tasks = [asyncio.create_task(worker.keep_filled()) for worker in self.workers]
+        self._tasks = [asyncio.create_task(worker.keep_running()) for worker in self.workers]
         return self.workers[0].said or {}
 
     async def stop(self) -> None:

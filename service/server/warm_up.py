@@ -20,7 +20,7 @@ CTRL_Q = b"\x11"
 log = structlog.get_logger()
 
 
-class _Rehearsal:
+class _WarmUpViewer:
     """A viewer who quits at the first frame."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ async def warm_up(runtime: Runtime) -> None:
             grammar_of(verb)
     preferences.zones()
     make_shell = partial(Shell, ViewerHost(runtime, Caller(user_id=0, name="nobody")))
-    await _Rehearsal().terminal.run(
+    await _WarmUpViewer().terminal.run(
         runtime.clock, make_shell, lambda error: log.error("pane failed", exc_info=error)
     )
     # What is alive now stays so. Unless frozen, every full collection would walk it, between two frames.

@@ -16,7 +16,7 @@ from service.base.settings import Settings
 from service.cluster.leases import WorkerSlot
 from service.doors.local.streams import ProcessStreams
 from service.server.serve import run_server
-from service.server.supervisor import PULSE_SECONDS
+from service.server.supervisor import HEARTBEAT_SECONDS
 from service.verbs.call import Console
 
 
@@ -33,19 +33,19 @@ def main() -> int:
 
 
 async def _work(settings: Settings, slot: WorkerSlot, listeners: list[socket.socket]) -> None:
-    pulse = asyncio.create_task(_pulse())
+    heartbeat = asyncio.create_task(_send_heartbeats())
     try:
         await run_server(Console(streams=ProcessStreams(), json=True), settings, slot, *listeners)
     finally:
-        pulse.cancel()
+        heartbeat.cancel()
 
 
-async def _pulse() -> None:
+async def _send_heartbeats() -> None:
     """Shows that the loop turns. A worker that has lost its supervisor stops, and frees the port."""
     with suppress(BrokenPipeError):
         while True:
             os.write(sys.stdout.fileno(), b"\n")
-            await asyncio.sleep(PULSE_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
     signal.raise_signal(signal.SIGTERM)
 
 

@@ -49,7 +49,7 @@ class Changes:
         self._bulk_listeners: defaultdict[str, list[BulkListener]] = defaultdict(list)
         self.reached = True  # whether the store answered when we last asked
         self._seen = 0
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._asked = self._answered = 0  # the numbers of our questions to the store
         self._unanswered_since: float | None = None
         self._asking: set[asyncio.Task[bool]] = set()
@@ -61,7 +61,7 @@ class Changes:
 
     @property
     def hangs(self) -> bool:
-        return self._turn.locked() and self.silent_seconds > PATIENCE_SECONDS
+        return self._lock.locked() and self.silent_seconds > PATIENCE_SECONDS
 
     def refuse_if_hanging(self) -> None:
         if self.hangs:
@@ -92,7 +92,7 @@ class Changes:
         """False when the store is down, in which case what we last knew stands."""
         too_early = self._asked
         try:
-            async with self._turn:
+            async with self._lock:
                 # One question serves all who were waiting when it was put, as a crowd of logins is.
                 if self._answered <= too_early:
                     self._asked += 1

@@ -17,8 +17,8 @@ BUSY_SECONDS = 15
 CONNECT_SECONDS = 5
 IDLE_WRITER_SECONDS = 5  # a host that froze with the writers' lock loses it before its leases are due
 APPLICATION = "bardo"  # how PostgreSQL names our connections
-UPKEEP_APPLICATION = "bardo upkeep"  # and those that suit a database of any format
-UPKEEP_LOCK = 0xBA4D1  # held by upkeep that must be alone; a new connection waits for it
+MAINTENANCE_APPLICATION = "bardo upkeep"  # and those that suit a database of any format
+MAINTENANCE_LOCK = 0xBA4D1  # held by maintenance that must be alone; a new connection waits for it
 
 _WRITERS_LOCK = 0xBA4D0
 
@@ -56,16 +56,16 @@ def sqlite_file(url: URL) -> Path | None:
     return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
 
 
-def create_engine(url: URL, *, upkeep: bool = False) -> AsyncEngine:
-    """An engine for `upkeep` has no time limits, and on SQLite no foreign keys.
+def create_engine(url: URL, *, maintenance: bool = False) -> AsyncEngine:
+    """An engine for `maintenance` has no time limits, and on SQLite no foreign keys.
 
     SQLite alters a table by copying it and dropping the old one, which would cascade to its children.
     """
     if file := sqlite_file(url):
         _make_private_file(file)
-        return _sqlite_engine(url, file, foreign_keys=not upkeep)
+        return _sqlite_engine(url, file, foreign_keys=not maintenance)
     try:
-        return _postgresql_engine(url, patient=upkeep)
+        return _postgresql_engine(url, maintenance=maintenance)
     except ModuleNotFoundError:
         raise StoreError(
             "PostgreSQL needs an extra. In Bardo's folder, run: pip install '.[postgresql]'"
@@ -79,9 +79,9 @@ def for_writing(engine: AsyncEngine) -> AsyncEngine:
     return engine.execution_options(isolation_level="READ COMMITTED", writer=True)
 
 
-def _postgresql_engine(url: URL, *, patient: bool) -> AsyncEngine:
-    settings = {"application_name": UPKEEP_APPLICATION if patient else APPLICATION}
-    if not patient:
+def _postgresql_engine(url: URL, *, maintenance: bool) -> AsyncEngine:
+    settings = {"application_name": MAINTENANCE_APPLICATION if maintenance else APPLICATION}
+    if not maintenance:
         settings["lock_timeout"] = f"{BUSY_SECONDS}s"
         settings["idle_in_transaction_session_timeout"] = f"{IDLE_WRITER_SECONDS}s"
     engine = create_async_engine(
@@ -92,7 +92,7 @@ def _postgresql_engine(url: URL, *, patient: bool) -> AsyncEngine:
             # Given this way asyncpg understands libpq's options, such as sslmode and sslrootcert.
             "dsn": URL.create("postgresql", query=url.query).render_as_string(),
             "timeout": CONNECT_SECONDS,
-            "command_timeout": None if patient else BUSY_SECONDS + CONNECT_SECONDS,
+            "command_timeout": None if maintenance else BUSY_SECONDS + CONNECT_SECONDS,
             "server_settings": settings,
         },
     )

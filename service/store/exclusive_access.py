@@ -10,7 +10,13 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from service.base.errors import BardoError
-from service.store.engines import APPLICATION, UPKEEP_APPLICATION, UPKEEP_LOCK, describe, sqlite_file
+from service.store.engines import (
+    APPLICATION,
+    MAINTENANCE_APPLICATION,
+    MAINTENANCE_LOCK,
+    describe,
+    sqlite_file,
+)
 from service.store.file_lock import FileLock
 
 LEAVING_SECONDS = 1.0  # for a process that is just closing its connections
@@ -27,7 +33,7 @@ class InUse(BardoError):
 
 def refuse_if_locked(url: URL) -> None:
     """Before a SQLite file is made: this also finds a server whose file was moved or deleted under it."""
-    if (file := sqlite_file(url)) and _is_latched(file):
+    if (file := sqlite_file(url)) and _is_locked(file):
         raise _in_use(url, [])
 
 
@@ -37,7 +43,7 @@ async def require_exclusive_access(connection: AsyncConnection) -> None:
     if sqlite_file(url):
         if not await _lock_file(connection):
             raise _in_use(url, [])
-    elif others := await _addresses_of(connection, APPLICATION, UPKEEP_APPLICATION):
+    elif others := await _addresses_of(connection, APPLICATION, MAINTENANCE_APPLICATION):
         raise _in_use(url, others)
 
 
@@ -45,7 +51,7 @@ async def require_no_older_server(connection: AsyncConnection) -> None:
     """For the writer that found an older format. Others that wait to migrate it are no obstacle."""
     url = connection.engine.url
     if file := sqlite_file(url):
-        others = [""] if _is_latched(file) else []
+        others = [""] if _is_locked(file) else []
     else:
         others = await _addresses_of(connection, APPLICATION)
     if others:
@@ -68,7 +74,7 @@ def _from(addresses: list[str]) -> str:
     return f" (from {', '.join(known[:10])})" if known else ""
 
 
-def _is_latched(file: Path) -> bool:
+def _is_locked(file: Path) -> bool:
     with closing(FileLock(file)) as file_lock:
         return not file_lock.take(alone=True)
 
@@ -88,7 +94,7 @@ async def _lock_file(connection: AsyncConnection) -> bool:
 
 async def _addresses_of(connection: AsyncConnection, *applications: str) -> list[str]:
     """Whoever connects after this count waits at the lock, and then sees what we did."""
-    await connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({UPKEEP_LOCK})")
+    await connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MAINTENANCE_LOCK})")
     for _ in range(10):
         await connection.exec_driver_sql("SELECT pg_stat_clear_snapshot()")
         if not (found := list(await connection.scalars(_OTHERS, {"names": list(applications)}))):

@@ -19,23 +19,23 @@ AccessMode = Literal["reading", "writing", "alone"]
 
 @asynccontextmanager
 async def maintenance_transaction(
-    url: URL, manner: AccessMode, *, create: bool = False
+    url: URL, mode: AccessMode, *, create: bool = False
 ) -> AsyncIterator[AsyncConnection]:
     """Commits on leaving. `alone` writes, and refuses while any other Bardo has the database open."""
     file = sqlite_file(url)
     if file and not create and not file.exists():
         raise StoreError(f"There is no database at {file}. Check --home and the database setting.")
-    if manner == "alone":
+    if mode == "alone":
         refuse_if_locked(url)
-    engine = create_engine(url, upkeep=True)
-    if file and manner == "alone":
+    engine = create_engine(url, maintenance=True)
+    if file and mode == "alone":
         prepared = engine.execution_options(sqlite_begin=None)
     else:
-        prepared = engine if manner == "reading" else for_writing(engine)
+        prepared = engine if mode == "reading" else for_writing(engine)
     try:
         with explained(f"Cannot use the database {describe(url)}"):
             async with prepared.begin() as connection:
-                if manner == "alone":
+                if mode == "alone":
                     await require_exclusive_access(connection)
                 yield connection
     finally:

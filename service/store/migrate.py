@@ -26,7 +26,7 @@ def known_revisions() -> list[str]:
 
 
 async def migrate(url: URL, first: BeforeMigration | None = None) -> None:
-    engine = create_engine(url, upkeep=True)
+    engine = create_engine(url, maintenance=True)
     try:
         async with engine.connect() as connection:
             current = await connection.run_sync(is_current)

@@ -12,10 +12,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from enum import IntEnum
 from typing import Final
 
-# From when until when, after it took the lock, a write is helped. One that is not done by then probably
+# From when until when, after a write took the lock, others yield to it. One that takes longer probably
 # waits for something other than the loop.
-HELPED: Final = (0.25, 0.75)
-HELPED_WHEN_IN_THE_WAY: Final = (0.05, 1.5)  # of anything but history
+YIELD_WINDOW: Final = (0.25, 0.75)
+URGENT_YIELD_WINDOW: Final = (0.05, 1.5)  # of anything but history
 
 
 class WritePriority(IntEnum):
@@ -27,26 +27,26 @@ class WritePriority(IntEnum):
 
 class WriterQueue:
     def __init__(self) -> None:
-        self._gates = [asyncio.Lock() for _ in WritePriority]
+        self._locks = [asyncio.Lock() for _ in WritePriority]
         self._locked_at = -math.inf
-        self._pressing = 0
+        self._urgent_waiters = 0
 
     @property
-    def is_dragging(self) -> bool:
+    def is_write_slow(self) -> bool:
         """Whatever can leave the loop alone for a moment should do so now."""
-        since, until = HELPED_WHEN_IN_THE_WAY if self._pressing else HELPED
+        since, until = URGENT_YIELD_WINDOW if self._urgent_waiters else YIELD_WINDOW
         return since <= time.monotonic() - self._locked_at < until
 
     @asynccontextmanager
     async def turn(self, rank: WritePriority) -> AsyncIterator[None]:
         """Each rank queues for a single place among the next higher, so none is starved."""
         async with AsyncExitStack() as stack:
-            self._pressing += rank < WritePriority.HISTORY
+            self._urgent_waiters += rank < WritePriority.HISTORY
             try:
-                for gate in self._gates[rank::-1]:
-                    await stack.enter_async_context(gate)
+                for lock in self._locks[rank::-1]:
+                    await stack.enter_async_context(lock)
             finally:
-                self._pressing -= rank < WritePriority.HISTORY
+                self._urgent_waiters -= rank < WritePriority.HISTORY
             yield
 
     @contextmanager

@@ -1,6 +1,6 @@
 """Keeps out a process that was cut off while its database was upgraded or given a new sealing key.
 
-Upkeep is refused while another process is connected, so one that missed it must come by a new connection.
+Maintenance is refused while others are connected, so a process that missed it comes by a new connection.
 """
 
 from contextlib import closing
@@ -11,10 +11,10 @@ from sqlalchemy import event
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from service.base.errors import StoreError
-from service.store.engines import UPKEEP_LOCK
+from service.store.engines import MAINTENANCE_LOCK
 from service.store.migrate import known_revisions
 
-_STANDING = (
+_VERSIONS = (
     "SELECT version_num, (SELECT fingerprint FROM server_keys WHERE purpose = 'sealing') FROM alembic_version"
 )
 
@@ -26,13 +26,13 @@ class SchemaGuard:
         self.sealing_key: str | None = None  # its id; unless told, the first that the database names
         self._revision = known_revisions()[-1]
         self._waits = engine.dialect.name != "sqlite"  # there, the lock on the file makes us wait
-        self._told = False
+        self._logged = False
         event.listen(engine.sync_engine, "connect", self._admit)
 
     def _admit(self, connection: Any, _record: Any) -> None:
         if self._waits:
-            _ask(connection, f"SELECT pg_advisory_xact_lock_shared({UPKEEP_LOCK})")
-        self._check(*_ask(connection, _STANDING))
+            _ask(connection, f"SELECT pg_advisory_xact_lock_shared({MAINTENANCE_LOCK})")
+        self._check(*_ask(connection, _VERSIONS))
 
     def _check(self, revision: str, sealing_key: str | None) -> None:
         self.sealing_key = self.sealing_key or sealing_key
@@ -43,8 +43,8 @@ class SchemaGuard:
         else:
             return
         reason = f"The database {what} while this server was cut off from it. {fix}."
-        if not self._told:
-            self._told = True
+        if not self._logged:
+            self._logged = True
             log.error("this server is out of date", reason=reason)
         raise StoreError(reason)
 

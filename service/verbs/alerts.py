@@ -171,7 +171,7 @@ async def set_threshold(
 async def _state_of(call: Call, key: GolemKey) -> GolemState:
     if call.runtime is None:
         return await stored_state(call.core.database, key)
-    await call.runtime.pool.attend([key])
+    await call.runtime.pool.wait_until_known([key])
     view = call.runtime.pool.view(key)
     return view.state if view else GolemState()
 

@@ -29,7 +29,7 @@ async def oracle(call: Call, golem: str, /) -> None:
         restored = (await Recorder(call.core.database).restore()).get(found.key)
         state = restored.state if restored else None
     else:
-        await call.runtime.pool.attend([found.key])
+        await call.runtime.pool.wait_until_known([found.key])
         await call.runtime.pool.flush([found.key])
         view = call.runtime.pool.view(found.key)
         state = view.state if view else None

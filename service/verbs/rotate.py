@@ -68,7 +68,7 @@ async def sealing_key(console: Console, /, *, lost: bool = False, database: str 
     else:
         lines = [f"The sealing key is now {new}. Secrets sealed again: {switch.resealed}.", *switch.unopened]
     lines.append(f"Copy {keys.path / SEALING.file} to any other host, and back it up. Then start the server.")
-    if switch.previous in keys.shelved(SEALING, RETIRED):
+    if switch.previous in keys.archived(SEALING, RETIRED):
         lines.append(f"The old key is in {keys.path / RETIRED}: backups from before now need it.")
     data = {"sealing_key": new, "resealed": switch.resealed, "unopened": switch.unopened}
     await console.answer(data, "\n".join(lines))

@@ -65,7 +65,7 @@ async def show(call: Call, golem: str, /) -> int:
     async with RestClient(AddressGuard(call.core.settings.allow_golem_net)) as rest:
         tried = await asyncio.gather(*(_try(rest, found, route) for route in found.routes))
     if call.runtime:
-        await call.runtime.pool.attend([found.key])
+        await call.runtime.pool.wait_until_known([found.key])
     view = call.runtime.pool.view(found.key) if call.runtime else None
     for one in tried:
         one["in_use"] = view and bool(view.link.route and view.link.route.number == one["number"])

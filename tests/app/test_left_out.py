@@ -73,6 +73,6 @@ async def test_the_first_pages_of_a_longer_list_say_so():
 async def test_the_copy_that_outlives_a_golem_keeps_what_was_left_out():
     async with watching(portfolio={"nav_usd": 100, "positions": [LOAN, 7]}) as harness:
         key = harness.keys["quill"]
-        await harness.runtime.pool.keep_remains(key)
+        await harness.runtime.pool.save_resources(key)
         kept = await SavedResources(harness.runtime.core.database).read(key, Portfolio(), None)
     assert (len(kept.value.positions), [one.unreadable for one in kept.left_out]) == (1, [1])

@@ -87,7 +87,7 @@ def alive(*kinds):
 async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_left_behind(field):
     service, runtime = field.service, field.service.runtime
     kinds = (ViewerApp, Shell, SshSession)
-    before, listeners = alive(*kinds), len(runtime.pool._audience.view_listeners)
+    before, listeners = alive(*kinds), len(runtime.pool._listeners.view_listeners)
     viewer = await field.open("hearth.overview")
     await hear(field, 120)
     state = runtime.pool.view(field.key).state
@@ -118,8 +118,8 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
 
     await until(lambda: not doors_tasks())
     assert runtime.clock.viewers == 0
-    assert runtime.pool._audience.followers == set()
-    assert len(runtime.pool._audience.view_listeners) == listeners
+    assert runtime.pool._listeners.followers == set()
+    assert len(runtime.pool._listeners.view_listeners) == listeners
     await until(lambda: alive(*kinds) <= before)
     assert field.sim.connections_made == 1
 

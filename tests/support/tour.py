@@ -251,7 +251,7 @@ async def _doors(tour, person):
 
 async def _ending(tour):
     ask, sim, vesper = tour.ask, tour.sim, tour.key("vesper")
-    await tour.runtime.pool.keep_remains(vesper)
+    await tour.runtime.pool.save_resources(vesper)
     sim[1].force_death()
     await tour.catch_up("vesper", sim[1])
     await ask(f"spawn vesper heir --url {sim.url}")

@@ -44,7 +44,9 @@ async def run_app(
         key, place = mark.golem, mark.screen
 
     # Where other workers keep them, so that the first frame is not an empty one.
-    await runtime.pool.attend([one.key for one in runtime.core.access.roster(caller)], FIRST_LOOK_SECONDS)
+    await runtime.pool.wait_until_known(
+        [one.key for one in runtime.core.access.roster(caller)], FIRST_LOOK_SECONDS
+    )
 
     def make_shell(outside: TerminalActions, size: Size) -> Shell:
         host = ViewerHost(runtime, caller, door)

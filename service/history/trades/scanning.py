@@ -49,7 +49,7 @@ class TradeScans:
         """`version` changes whenever the Golem's trades do."""
         name = (key, log, version)
         if name not in self._recent:
-            task = self._recent[name] = asyncio.create_task(self._walk(key, log))
+            task = self._recent[name] = asyncio.create_task(self._scan(key, log))
             task.add_done_callback(lambda _: self._forget_later(name, task))
         return await asyncio.shield(self._recent[name])
 
@@ -57,11 +57,11 @@ class TradeScans:
         failed = task.cancelled() or task.exception() is not None
         task.get_loop().call_later(0 if failed else SHARED_SECONDS, self._recent.pop, name)
 
-    async def _walk(self, key: GolemKey, log: Trades) -> ScanTotals:
-        walked = ScanTotals()
+    async def _scan(self, key: GolemKey, log: Trades) -> ScanTotals:
+        totals = ScanTotals()
         async for rows in every_stored_page(self._database, [key], log):
-            await asyncio.to_thread(walked.add, [row[1] for row in rows])
-        return walked
+            await asyncio.to_thread(totals.add, [row[1] for row in rows])
+        return totals
 
 
 def _add_to(sums: dict[K, Tally], parts: dict[K, list[Tally]]) -> None:

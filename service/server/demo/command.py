@@ -79,7 +79,7 @@ async def _host(console: Console, home: DemoHome) -> int:
         ssh = await asyncio.create_subprocess_exec(*home.ssh_command)
         await unless_stopped(stop, ssh.wait())
     # With the door closed, ssh has been sent the bytes that restore the terminal.
-    return await _see_out(ssh, stop)
+    return await _end_ssh(ssh, stop)
 
 
 async def _join(console: Console, home: DemoHome) -> int:
@@ -98,7 +98,7 @@ async def _join(console: Console, home: DemoHome) -> int:
     stop = process.stop_signal()
     ssh = await asyncio.create_subprocess_exec(*home.ssh_command)
     await unless_stopped(stop, ssh.wait())
-    return await _see_out(ssh, stop)
+    return await _end_ssh(ssh, stop)
 
 
 async def _announce(console: Console, home: DemoHome, core: Core, news: str) -> None:
@@ -119,7 +119,7 @@ def _can_open_ssh(console: Console) -> bool:
     return not console.json and sys.stdin.isatty() and sys.stdout.isatty() and shutil.which("ssh") is not None
 
 
-async def _see_out(ssh: asyncio.subprocess.Process, stop: asyncio.Event) -> int:
+async def _end_ssh(ssh: asyncio.subprocess.Process, stop: asyncio.Event) -> int:
     with suppress(ProcessLookupError):
         ssh.terminate()
     return Exit.DONE if await ssh.wait() == 0 or stop.is_set() else Exit.FAILED

@@ -33,14 +33,16 @@ async def check_golems(core: Core) -> list[CheckResult]:
 
         async def check(golem: RegisteredGolem) -> CheckResult:
             if golem.key in sealed and golem.token is None:
-                return _finding(golem, f"Its stored token does not open. {_set(golem, '--token-file FILE')}")
+                return _finding(
+                    golem, f"Its stored token does not open. {_set_command(golem, '--token-file FILE')}"
+                )
             async with turn:
-                return await _visit(golem, rest)
+                return await _check_golem(golem, rest)
 
         return await asyncio.gather(*map(check, core.access.golems.values()))
 
 
-async def _visit(golem: RegisteredGolem, rest: RestClient) -> CheckResult:
+async def _check_golem(golem: RegisteredGolem, rest: RestClient) -> CheckResult:
     tried = await asyncio.gather(*(_try(golem, route, rest) for route in golem.routes))
     trials = [one for one in tried if isinstance(one, RouteAttempt)]
     if problems := [one for one in tried if isinstance(one, str)]:
@@ -52,7 +54,7 @@ async def _visit(golem: RegisteredGolem, rest: RestClient) -> CheckResult:
         return _finding(golem, f"It reports another id than before, so commands are blocked. {fix}")
     if golem.token and _in_the_clear(golem.url):
         return _finding(
-            golem, f"Its token travels unencrypted. {_set(golem, '--url https://...')}", grave=False
+            golem, f"Its token travels unencrypted. {_set_command(golem, '--url https://...')}", grave=False
         )
     if bare := next((one for one in golem.routes if one.token and _in_the_clear(one.address.text)), None):
         return _finding(
@@ -71,8 +73,8 @@ async def _try(golem: RegisteredGolem, route: Route, rest: RestClient) -> RouteA
         if route.number != MAIN:
             return f"Route {route.number}, {route.address.text}: {as_sentence(failure.reason)}"
         if failure.status in TOKEN_REFUSALS:
-            return f"It rejected the token ({failure.status}). {_set(golem, '--token-file FILE')}"
-        moved = f"If it has moved, {_set(golem, '--url URL', 'run')}"
+            return f"It rejected the token ({failure.status}). {_set_command(golem, '--token-file FILE')}"
+        moved = f"If it has moved, {_set_command(golem, '--url URL', 'run')}"
         advice = f"For more: bardo probe {golem.url}" if failure.status else moved
         return f"{golem.url}: {as_sentence(failure.reason)} {advice}"
     try:
@@ -88,7 +90,7 @@ def _finding(golem: RegisteredGolem, detail: str, *, grave: bool = True) -> Chec
     return CheckResult(golem.full_name, "fail" if grave else "warn", detail)
 
 
-def _set(golem: RegisteredGolem, flags: str, run: str = "Run") -> str:
+def _set_command(golem: RegisteredGolem, flags: str, run: str = "Run") -> str:
     return f"{run}: bardo golem set {golem.name} --user {golem.owner} {flags}"
 
 

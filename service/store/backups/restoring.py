@@ -146,11 +146,11 @@ def _match_keys(
             current, enclosed = keys.current(kind), backup.keys.get(kind.purpose)
             if wanted is None or keys.has_in_use(kind, wanted):
                 states[kind.purpose] = "present"
-            elif current and wanted in keys.shelved(kind, RETIRED):
+            elif current and wanted in keys.archived(kind, RETIRED):
                 switch_key(session, keys, current)
                 states[kind.purpose] = "rotated"
             elif key := ServerKey(kind, enclosed, wanted) if enclosed else keys.every(kind).get(wanted):
-                keys.shelve(key, REPLACED)  # now, while a folder that can't be written still undoes it all
+                keys.archive(key, REPLACED)  # now, while a folder that can't be written still undoes it all
                 arriving.append(key)
                 states[kind.purpose] = "restored"
             else:

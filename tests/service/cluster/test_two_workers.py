@@ -151,7 +151,7 @@ async def test_a_worker_that_was_given_up_for_lost_writes_nothing_more(tmp_path,
     async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
         ours, theirs, quill = both.ours, both.theirs, both.quill
         await until(lambda: recorded(ours, quill, "events"))
-        async with ours.pool.leases._turn:  # it stops beating, and so learns nothing
+        async with ours.pool.leases._lock:  # it stops beating, and so learns nothing
             await take_over(theirs, quill, monkeypatch)
             await until(lambda: is_live(theirs, quill))
             assert ours.pool.keeps(quill)
@@ -179,7 +179,7 @@ async def test_a_new_keeper_tells_a_trade_from_before_a_halt_from_one_after_it(t
     async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
         ours, theirs, quill = both.ours, both.theirs, both.quill
         await ours.pool.flush()
-        async with ours.pool.leases._turn, ours.pool._flusher._turn:  # what follows is only in the replay
+        async with ours.pool.leases._lock, ours.pool._flusher._lock:  # what follows is only in the replay
             sim.force_trade()
             await asyncio.sleep(0.5)  # clear of the error in our estimate of its clock
             await ssh(ours, both.ann, "halt quill --wait 0")
@@ -237,7 +237,7 @@ async def test_a_summary_is_sent_once_though_its_reader_changes_workers(tmp_path
         await save(ours.alert_service.alert_cache)
         await theirs.core.changes.catch_up()
         theirs.alert_service.alert_cache.cases.clear()  # as later news pushes it off
-        async with ours.pool.leases._turn:
+        async with ours.pool.leases._lock:
             await take_over(theirs, both.quill, monkeypatch)
             assert await theirs.alert_service._daily_jobs.run_if_due(morning) == []
         async with ours.core.database.read() as session:
@@ -282,7 +282,7 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
 
             await age(renew_at=0)
             await until(frozen.is_set)
-            async with ours.pool.leases._turn:
+            async with ours.pool.leases._lock:
                 await take_over(theirs, done.key, monkeypatch)
                 assert not spent
                 await age(claimed_until=0)

@@ -159,7 +159,7 @@ async def test_stored_trades_are_migrated_with_their_digits_and_their_sums(ledge
         migrate.upgrade(connection)
 
     await ledger.database.close()
-    engine = create_engine(ledger.database.engine.url, upkeep=True)
+    engine = create_engine(ledger.database.engine.url, maintenance=True)
     async with engine.begin() as connection:
         await connection.run_sync(through_the_older_format)
     await engine.dispose()

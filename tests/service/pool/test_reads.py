@@ -152,7 +152,7 @@ async def test_a_whole_grimoire_is_kept_and_searched_after_death_and_a_restart(s
         key = await service.add(golem.url)
         await service.reaches(key)
         await golem.send({"type": "vitality.death_initiated", "sequence": 1, "cause": "economic"})
-        await until(lambda: service.pool._sources.remains.read(key, Grimoire(limit=1), None))
+        await until(lambda: service.pool._sources.saved_resources.read(key, Grimoire(limit=1), None))
         await golem.send({"type": "necrocracy.golem_died", "sequence": 2, "cause": "economic"})
         await until(lambda: service.state(key).mode is Mode.DEAD)
     await service.restart()
@@ -171,7 +171,7 @@ async def test_what_a_simulated_golem_leaves_outlasts_its_server(service):
         key = await service.watch(sim)
         await ready(service, key, Discovery())
         sim.force_death("Reflection")
-        await until(lambda: service.pool._sources.remains.read(key, Budget(), None))
+        await until(lambda: service.pool._sources.saved_resources.read(key, Budget(), None))
         questions = (Achievements(), Grimoire(), Lineage())
         alive = [(await ready(service, key, question)).value.items for question in questions]
         sim.finish_dying()
@@ -241,17 +241,17 @@ async def test_after_a_slow_write_the_next_holds_more(tmp_path, monkeypatch, slo
 
 
 async def test_only_four_routine_copies_are_in_memory_and_all_are_kept_in_the_end(service):
-    library, remains = Library(), SavedResources(service.core.database)
+    library, saved_resources = Library(), SavedResources(service.core.database)
     async with scripted(routes=library.routes) as golem:
         keys = [await service.add(golem.url, f"g{number}") for number in range(7)]
         for key in keys:
             await ready(service, key, Discovery())
         answers = [service.pool._members[key].answers for key in keys]
         async with service.core.database.write():
-            copies = asyncio.gather(*(one.keep_remains(routine=True) for one in answers))
+            copies = asyncio.gather(*(one.save_resources(routine=True) for one in answers))
             await until(lambda: library.asked >= 4)
             await let_pass(0.1)
             assert library.asked == 4
         await copies
 
-    assert [(await remains.read(key, Grimoire(), None)).value.total for key in keys] == [3] * 7
+    assert [(await saved_resources.read(key, Grimoire(), None)).value.total for key in keys] == [3] * 7

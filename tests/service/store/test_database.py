@@ -60,7 +60,7 @@ async def test_models_and_migrations_agree_and_every_migration_has_a_way_back(tm
         command.downgrade(config, "base")
         assert inspect(connection).get_table_names() == ["alembic_version"]
 
-    engine = create_engine(parse_url(Settings(home=tmp_path).database_url, tmp_path), upkeep=True)
+    engine = create_engine(parse_url(Settings(home=tmp_path).database_url, tmp_path), maintenance=True)
     try:
         async with engine.begin() as connection:
             await connection.run_sync(there_and_back)
@@ -254,7 +254,7 @@ async def test_only_a_slow_transaction_asks_for_the_loop_and_not_for_long(databa
 
     def drags_at(seconds):
         now.monotonic = lambda: seconds
-        return database.queue.is_dragging
+        return database.queue.is_write_slow
 
     async def write():
         async with database.write():

@@ -10,7 +10,7 @@ PLAYING = {"cinematics": "on"}
 async def die(harness, sim, name="quill"):
     sim.force_death("Legacy")
     await harness.catch_up()
-    await harness.runtime.pool.keep_remains(harness.keys[name])
+    await harness.runtime.pool.save_resources(harness.keys[name])
     sim.finish_dying()
     await until(lambda: harness.view(name).state.mode == "dead")
 

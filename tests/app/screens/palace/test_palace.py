@@ -194,7 +194,7 @@ async def test_it_goes_dark_room_by_room_as_it_dies_and_can_be_walked_afterwards
         visit.skip(5)
         assert lit > half > visit.text.count("▰")
 
-        await harness.runtime.pool.keep_remains(harness.keys["quill"])
+        await harness.runtime.pool.save_resources(harness.keys["quill"])
         sim.finish_dying()
         await until(lambda: harness.view().state.mode is Mode.DEAD)
         await sim.stop()
