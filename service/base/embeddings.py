@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 
 def model_files(folder: Path | None) -> list[Path]:
-    """From the folder, or else from the hub's cache, which the first call fills."""
+    """Return the model's files from the folder, or else from the hub's cache, which the first call fills."""
     if folder is not None:
         if missing := [name for name in MODEL_FILES if not (folder / name).is_file()]:
             raise FileNotFoundError(f"{folder} lacks {' and '.join(missing)}; copy them from {HUB_MODEL}")
@@ -40,7 +40,7 @@ def model_files(folder: Path | None) -> list[Path]:
 
 
 class Embedder:
-    """Every method blocks."""
+    """Turns texts into vectors. Every method blocks."""
 
     def __init__(self, folder: Path | None) -> None:
         import onnxruntime
@@ -56,7 +56,7 @@ class Embedder:
         self.embed = lru_cache(maxsize=1024)(self._embed)
 
     def _embed(self, text: str) -> NDArray[np.float32]:
-        """One at a time: a quantised model's result would otherwise depend on the rest of its batch."""
+        """Embed one text. In a batch, a quantised model's result would depend on the other texts."""
         ids = np.array([self._tokenizer.encode(text, padding=None).ids[:MAX_TOKENS]], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._session.run(None, feed)[0][0].mean(axis=0)
@@ -90,7 +90,7 @@ class Embeddings:
             return Answer(Status.READY, await asyncio.to_thread(embedder.distances, asked), time.time())
 
     def loaded(self) -> Embedder | None:
-        """None without the extra, and until the model has loaded; the first call starts that."""
+        """Return the model, or None without the extra or before it has loaded. The first call starts that."""
         if not all(map(find_spec, _LIBRARIES)):
             return None
         loading = self._load()

@@ -13,7 +13,7 @@ class Exit(IntEnum):
 
 
 class BardoError(Exception):
-    """Its message names the cause and the fix, and never holds a secret."""
+    """An error for the user. Its message names the cause and the fix, and never holds a secret."""
 
     code = "failed"
     exit_code = Exit.FAILED

@@ -14,7 +14,7 @@ def find_home(flag: Path | None = None, environ: Mapping[str, str] = os.environ)
 
 
 def make_private_folder(path: Path) -> None:
-    """A folder that already exists keeps the mode that its owner gave it."""
+    """Make a folder that only its owner can open. One that already exists keeps its mode."""
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -25,7 +25,7 @@ def make_private_folder(path: Path) -> None:
 
 
 def sync_folder(path: Path) -> None:
-    """Until then a power cut may undo a file's creation or renaming."""
+    """Flush a folder to disk. Until then a power cut may undo a file's creation or renaming."""
     folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)

@@ -38,13 +38,13 @@ def run(main: Coroutine[Any, Any, T]) -> T:
 
 
 def _share_heaps() -> None:
-    """glibc gives each thread a heap that stays as large as it ever was, and our threads take turns."""
+    """Limit glibc's heaps. Otherwise each thread has one that stays as large as it ever was."""
     if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, MALLOC_ARENAS)
 
 
 def stop_signal() -> asyncio.Event:
-    """Set when the process is asked to stop. A hang-up counts, unless `nohup` has said otherwise."""
+    """Return an event that is set when the process is asked to stop. SIGHUP counts, unless under `nohup`."""
     asked = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:

@@ -29,7 +29,7 @@ class Address(NamedTuple):
 
 
 def parse_address(value: object) -> Address:
-    """`HOST:PORT`, `[::1]:PORT`, or `:PORT` for every interface."""
+    """Parse `HOST:PORT`, `[::1]:PORT`, or `:PORT` for every interface."""
     host, colon, port = str(value).strip().rpartition(":")
     if not (colon and port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
         raise ValueError("write HOST:PORT, as in 0.0.0.0:2222")
@@ -69,7 +69,7 @@ def _parse_issuer(value: object) -> str:
 
 
 def _parse_node(value: object) -> str:
-    """It may hold a key, in its path or its query."""
+    """Parse a chain node's URL, which may hold a key in its path or its query."""
     if not re.fullmatch(r"https?://[^\s/?#]+\S*", text := str(value).strip()):
         raise ValueError("write a node's JSON-RPC address, as in https://rpc.example")
     return text
@@ -143,7 +143,7 @@ class Settings(BaseModel):
 
     @property
     def keys_folder(self) -> Path:
-        """A relative path starts at the home, so the working directory never decides the host key."""
+        """The folder of the keys. A relative path starts at the home, never at the working directory."""
         return self.home / (self.keys or Path("keys")).expanduser()
 
 
@@ -153,7 +153,7 @@ _NAMES = [name for name in Settings.model_fields if name != "home"]
 def load_settings(
     home: Path | None = None, environ: Mapping[str, str] = os.environ, **flags: Any
 ) -> Settings:
-    """A flag that is None or an empty list was not given."""
+    """Merge the flags, the environment and the file. A flag that is None or an empty list was not given."""
     home = find_home(home, environ)
     found = _from_file(home / "bardo.toml") | _from_environment(environ)
     for name, value in flags.items():

@@ -20,7 +20,7 @@ START_SECONDS = 60.0
 async def simulator_process(
     log: TextIO | None, *flags: str, patience: float = START_SECONDS
 ) -> AsyncIterator[Callable[[], Awaitable[str]]]:
-    """Gives a way to wait for its base address, so that other things can start meanwhile."""
+    """Start a simulator. Yield a function that waits for its address, so that others can start meanwhile."""
     simulator = await asyncio.create_subprocess_exec(
         *(*SIMULATOR, "--listen", "127.0.0.1:0", *flags),
         stdin=asyncio.subprocess.PIPE,

@@ -26,14 +26,14 @@ class _Heard(NamedTuple):
 
 
 class WorkerLiveness:
-    """Goes by whether a worker's count moves, so that no two hosts' clocks need agree."""
+    """Finds the workers whose heartbeat count has stopped, so that no two hosts' clocks need agree."""
 
     def __init__(self) -> None:
         self._heard: dict[str, _Heard] = {}
         self._own_beats = 0
 
     def gone(self, beats: Mapping[str, int], now: float) -> set[str]:
-        """Call it after each beat of our own."""
+        """Return the workers that have fallen silent. Call it after each heartbeat of our own."""
         self._own_beats += 1
         self._heard = {
             name: old if (old := self._heard.get(name)) and old.beat == beat else self._hear(beat, now)
@@ -46,7 +46,7 @@ class WorkerLiveness:
         }
 
     def forget(self) -> None:
-        """After the store has failed, everyone gets their full time to come back."""
+        """Restart every worker's timeout, as is due after the store has failed."""
         self._heard = {}
 
     def _hear(self, beat: int, now: float) -> _Heard:

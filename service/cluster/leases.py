@@ -63,7 +63,7 @@ class _Table:
 
 
 class Leases:
-    """Until it has joined, it is alone and holds everything."""
+    """This worker's share of the users. Until it has joined, it is alone and holds every lease."""
 
     def __init__(self, core: Core, slot: WorkerSlot | None = None) -> None:
         self.alone = True
@@ -83,7 +83,7 @@ class Leases:
         self._names: frozenset[str] = frozenset()
 
     def fence_of(self, user_id: int) -> int | None:
-        """None unless this user's Golems are ours to keep."""
+        """Return the fence for writes about this user's Golems, or None if another worker keeps them."""
         return ALONE if self.alone else self.held.get(lot_of(user_id))
 
     def holds(self, user_id: int) -> bool:
@@ -126,13 +126,13 @@ class Leases:
         self._tasks.start(self._run())  # already: loading a large fleet must not pass for silence
 
     def start(self, is_watching: Callable[[], bool], flush_all: Callable[[], Awaitable[None]]) -> None:
-        """`flush_all` stores all that has been heard, before a lot is given up."""
+        """Start balancing the leases. `flush_all` stores all that has been heard, before one is given up."""
         self._is_watching = is_watching
         if not self.alone:
             self._tasks.start(self._balance(flush_all))
 
     async def leave(self) -> None:
-        """Call it once nothing more will be written. The others then need not wait out a silence."""
+        """Give up every lease, so that others need not wait out a silence. Call it after the last write."""
         await within(LEAVING_SECONDS, self._lock.acquire())
         await self._tasks.stop()
         if self._registered:
@@ -201,7 +201,7 @@ class Leases:
         return self._registered
 
     async def _write_heartbeat(self, session: AsyncSession) -> None:
-        """It also puts back a worker that the others had given up for lost."""
+        """Write this worker's row. That also puts back a worker that the others had given up for lost."""
         self._beats += 1
         row = {"name": self._slot.name, "host": socket.gethostname(), "beat": self._beats}
         await upsert(session, WorkerRow, ["name"], [row | {"watching": self._is_watching()}])

@@ -59,7 +59,7 @@ async def gather(
 
 
 def _gain(record: Record) -> float | None:
-    """In dollars. A result in another unit is in the trade's text."""
+    """Return a trade's result in dollars. One in another unit is in the trade's text."""
     if isinstance(record, Trade) and record.unit == USD and record.pnl is not None:
         return float(record.pnl)
     return None
@@ -74,7 +74,7 @@ def _rejection(permit: Permit) -> str:
 
 
 def _gaps(closed: Sequence[tuple[GolemKey, Gap]], views: Mapping[GolemKey, GolemView], since: float) -> Found:
-    """With the one that is still open for each Golem that we don't hear."""
+    """List the closed gaps, and the open one of each Golem that we don't hear."""
     told = [(key, gap.id, gap.at, f"{_span(gap)}: {gap.reason}") for key, gap in closed]
     for key, view in views.items():
         if view.link.status is not LinkStatus.LIVE and view.state.mode is not Mode.DEAD:

@@ -40,7 +40,7 @@ class _Digested(CacheEntry[Digest]):
 
 
 class Overview:
-    """What is kept holds its roster, which is another object once a grant or a key has changed."""
+    """Caches each user's fleet and digest with their roster, which a change of grant or key replaces."""
 
     def __init__(self, core: Core, pool: Pool, alert_cache: AlertCache) -> None:
         self._core, self._pool, self._alert_cache = core, pool, alert_cache
@@ -100,5 +100,5 @@ class Overview:
 
 
 def _same_golems(one: Roster, other: Roster) -> bool:
-    """A user's keys may differ in their limits, and so in their rosters' roles."""
+    """Whether two rosters list the same Golems. Their roles may differ, by the limits of a user's keys."""
     return [listing.key for listing in one] == [listing.key for listing in other]

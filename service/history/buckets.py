@@ -18,7 +18,7 @@ MAX_FIGURES = 200  # in one bucket
 
 
 def _trimmed(value: float) -> float:
-    """Short in JSON, but a small amount keeps its figures."""
+    """Round a number so that it is short in JSON, while a small amount keeps its figures."""
     return round(value, 8) if abs(value) >= 0.01 else float(f"{value:.7g}")
 
 
@@ -118,7 +118,7 @@ class CurveWindow(NamedTuple):
 def curve(
     figure: str, frame: CurveWindow, step: int, rows: Iterable[tuple[int, str]], gaps: Sequence[Gap]
 ) -> Curve:
-    """`rows` are the stored buckets of one grain, oldest first."""
+    """Build a figure's curve from `rows`, the stored buckets of one grain, oldest first."""
     flow = figure.partition(":")[0] in FLOWS
     heard: list[BucketStats | None] = [None] * frame.size
     held: list[BucketStats | None] = [None] * frame.size
@@ -153,6 +153,6 @@ def curve(
 
 
 def _before_gap(gaps: Sequence[Gap], since: float, until: float) -> float:
-    """Nothing is taken to hold into a period in which we were deaf."""
+    """Cut short the time for which a level holds, so that it does not reach into a gap."""
     starts = (max(gap.at, since) for gap in gaps if gap.at < until and (gap.until or math.inf) > since)
     return min(starts, default=until)

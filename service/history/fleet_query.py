@@ -21,13 +21,13 @@ R = TypeVar("R", bound=Record)
 
 
 class FleetQuery:
-    """Of a `Log` it heeds the period and the category."""
+    """Reads one log of many Golems. Of a `Log` it heeds only the period and the category."""
 
     def __init__(self, database: Database, keys: Sequence[GolemKey]) -> None:
         self._database, self._keys = database, keys
 
     async def newest(self, log: Log[R], limit: int) -> tuple[list[tuple[GolemKey, R]], int]:
-        """The newest first, and how many there are in all."""
+        """Return the newest records, and how many there are in all."""
         if isinstance(log, Trades):
             trades, count = await listing.newest(self._database, self._keys, replace(log, limit=limit))
             return cast(list[tuple[GolemKey, R]], trades), count
@@ -42,7 +42,7 @@ class FleetQuery:
         return _decoded(rows, log), total or 0
 
     async def gaps(self, since: float, until: float) -> list[tuple[GolemKey, Gap]]:
-        """Those that touch the period, however long before it they began."""
+        """Return the gaps that touch the period, however long before it they began."""
         lasted = or_(RecordRow.amount.is_(None), RecordRow.amount >= since)
         log = Gaps(until=until)
         query = select(RecordRow.golem_id, RecordRow.body).where(*self._conditions(log), lasted)

@@ -42,7 +42,7 @@ class Cursor(NamedTuple):
 
 @dataclass
 class Batch:
-    """Committed whole or not at all."""
+    """What one Golem's journal hands to the recorder. It is committed whole or not at all."""
 
     rows: dict[tuple[str, str], Record] = field(default_factory=dict)  # by log and id
     buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
@@ -56,7 +56,7 @@ class Batch:
 
 
 def entry_of(envelope: Envelope, epoch: int, at: float) -> Entry:
-    """Its id is its epoch and sequence, or else its content."""
+    """Make an event's log entry. Its id is its epoch and sequence, or else its content."""
     fields = to_json(envelope)
     if envelope.sequence is not None:
         identity = f"{epoch}-{envelope.sequence}"
@@ -169,7 +169,7 @@ class Journal:
 
 
 class Unrecorded(Journal):
-    """For a Golem that another worker records."""
+    """A journal that drops everything, for a Golem that another worker records."""
 
     def __init__(self) -> None:
         super().__init__(GolemState(), Cursor())

@@ -95,7 +95,7 @@ class HistoryReader:
         return await self.one(key, cast(One[Any], question))
 
     async def series(self, key: GolemKey, series: Series, now: float) -> Curve:
-        """`now` is the end of the record: the present, or the Golem's death."""
+        """Read a figure's curve. `now` is the end of the record: the present, or the Golem's death."""
         size = min(max(series.buckets, 1), MAX_BUCKETS)
         end = min(series.until or now, now)
         async with self._database.read() as session:

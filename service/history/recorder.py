@@ -72,7 +72,7 @@ class Recorder:
     async def write(
         self, batches: Mapping[GolemKey, Batch], now: float, fences: Fences | None = None
     ) -> None:
-        """One transaction. The batches are left as they are, so that a failed one can be tried again."""
+        """Write the batches in one transaction. They are left as they are, so a failure can be retried."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
         async with self._database.write(WritePriority.HISTORY) as session:
@@ -120,7 +120,7 @@ UNWATCHED = "no server is watching it, so these are its last figures; `bardo ser
 async def stored_summaries(
     database: Database, keys: Collection[GolemKey], now: float
 ) -> dict[GolemKey, StatusSummary]:
-    """For a process without a pool. Nothing reads as live unless a running server says so."""
+    """Read summaries with no pool. Nothing reads as live unless a running server says so."""
     unheard = StatusSummary(reason=UNHEARD)
     status_summaries = dict.fromkeys(keys, unheard)
     async with database.read() as session:
@@ -133,7 +133,7 @@ async def stored_summaries(
 
 
 async def stored_state(database: Database, key: GolemKey) -> GolemState:
-    """For a process without a pool: as it was last saved."""
+    """Read a Golem's state as it was last saved, for a process with no pool."""
     async with database.read() as session:
         row, saved = await session.get(StateRow, key), await session.get(SavedStateRow, key)
     return _restored(row, saved.state if saved else None).state if row else GolemState()
@@ -160,7 +160,7 @@ def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None)
 
 
 def _with_anchor(state: GolemState) -> GolemState:
-    """A state that an earlier release saved knows only its highest event."""
+    """Add the replay's anchor to a state that an earlier release saved with only its highest event."""
     stream = state.stream
     if stream.whole is not None or stream.sequence is None:
         return state

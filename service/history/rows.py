@@ -64,7 +64,7 @@ def to_row(golem_id: int, log: str, record: Record) -> dict[str, Any]:
 
 
 def completed(stored: R, record: R) -> R:
-    """A record that left the state's short log and came back knows only its latest news."""
+    """Merge a record into its stored copy: one that left the state and came back has only its news."""
     news = {name: getattr(record, name) for name in msgspec.to_builtins(record)}
     first = min(stored, record, key=lambda one: one.at)
     return replace(

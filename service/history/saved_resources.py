@@ -80,7 +80,7 @@ class SavedResources:
             await session.execute(statement, execution_options={"synchronize_session": False})
 
     async def read(self, key: GolemKey, resource: Resource[Any], golem_id: str | None) -> Answer[Any] | None:
-        """None if it was not kept."""
+        """Answer from the saved copy, or return None if there is none."""
         source = resource
         if isinstance(resource, EntryById | Grimoire):
             source = Grimoire()

@@ -60,7 +60,7 @@ async def write_history(session: AsyncSession, batches: Mapping[GolemKey, Batch]
 
 
 def _add_sums(sums: Batch, old: Record | None, new: Record) -> None:
-    """Only what the stored row did not hold yet, so that nothing is ever counted twice."""
+    """Add to the sums what the stored row did not hold yet, so that nothing is counted twice."""
     before, after = flows(old), flows(new)
     changes = {figure: after.get(figure, 0) - before.get(figure, 0) for figure in before | after}
     for figure, value in (*((f, change) for f, change in changes.items() if change), *readings(old, new)):

@@ -61,7 +61,7 @@ class Answers:
         self._saved_hashes: dict[Resource[Any], object] = {}  # a hash of each copy, to spare writing it again
 
     async def save_resources(self, *, routine: bool = False) -> None:
-        """Copies what it can. A failure leaves the earlier copy standing."""
+        """Save copies of the resources that it can read. A failure leaves the earlier copy standing."""
         for resource in (
             *LEGACY,
             *(one for one in OTHER_RESOURCES if not routine and one not in self._saved_hashes),
@@ -85,7 +85,7 @@ class Answers:
         return answer.status
 
     async def save_dream(self, name: str) -> None:
-        """A Golem forgets old dreams, and can't be asked while it is away."""
+        """Save a copy of a dream, since a Golem forgets old ones and can't be asked while it is away."""
         resource = DreamById(id=name)
         if await self._serves(resource):
             async with self._fetch_slots:
@@ -110,7 +110,7 @@ class Answers:
             return await self._sources.reader.answer(key, query, end) or _UNSUPPORTED
 
     async def _resource(self, resource: Resource[Any]) -> Answer[Any]:
-        """The Golem's own answer; where it has none to give, its relay's."""
+        """Fetch a resource from the Golem, or from its relay if the Golem does not serve it."""
         answer, live = await self._own_resource(resource), self._live
         relays = [route for route in live.golem.routes if route.address.transport is Transport.RELAY]
         if answer.status is Status.UNSUPPORTED and relays and type(resource) in FEEDS:
@@ -152,7 +152,7 @@ class Answers:
         live.amend_link(extended=offer is not None, offer=offer)
 
     async def _save_offer(self) -> None:
-        """For after our own restart, and for a process with no pool. It outwaits a store that is down."""
+        """Save the discovery document, for a restart or a process with no pool. Retry until it is stored."""
         async with self._offer_lock:
             while offer := self._live.latest.link.offer:
                 with suppress(StoreError):
@@ -163,7 +163,7 @@ class Answers:
                 await asyncio.sleep(self._timing.read_retry)
 
     async def _serves(self, resource: Resource[Any]) -> bool:
-        """True also when we can't tell: the fetch then will."""
+        """Whether the Golem serves the resource. True also when we can't tell, since the fetch then will."""
         if not resource.extended:
             return True
         offer = (await self.query_cache.wait(Discovery())).value

@@ -10,7 +10,7 @@ MAX_HELD_EVENTS = 5000
 
 
 class Catchup:
-    """Times are arguments, on the monotonic clock."""
+    """The progress of one replay. Times are arguments, on the monotonic clock."""
 
     def __init__(self, now: float, patience: float, hold_limit: float | None) -> None:
         """Live events wait up to `hold_limit` for the replay's next event; with None they don't wait."""
@@ -46,7 +46,7 @@ class Catchup:
         return bool(self._held)
 
     def begin(self, starts: Iterable[int], head: int | None, *, leftover: int | None = None) -> None:
-        """`starts` are the numbers to resume from, the best first; then it asks for ever less."""
+        """Start a replay. `starts` are the numbers to resume from, the best first; then it asks for less."""
         self.asked, self.answered, self.done = True, False, False
         self.head, self._leftover = head, leftover
         self._starts = list(dict.fromkeys(starts))
@@ -66,7 +66,7 @@ class Catchup:
         self._leftover = None
 
     def postpone(self, seconds: float) -> None:
-        """Our own wait is not the Golem's silence."""
+        """Move the deadlines back by a wait of our own, which is not the Golem's silence."""
         self._progress_at += seconds
         self._held_at += seconds
 
@@ -85,11 +85,11 @@ class Catchup:
         self.done = self.done or (sequence is not None and sequence == self.head)
 
     def note_end(self) -> None:
-        """The Golem marks the end of a replay, which may be the one before."""
+        """Note the Golem's mark at the end of a replay, which may be that of the one before."""
         self.done, self._leftover = self.done or self._leftover is None, None
 
     def hold(self, event: Envelope | Unknown, now: float) -> bool:
-        """False if it must go on at once."""
+        """Hold a live event back behind the replay. Return False if it must go on at once."""
         if self._hold_limit is None:
             return False
         if not self._held:
@@ -100,6 +100,6 @@ class Catchup:
         return True
 
     def release(self) -> list[Envelope | Unknown]:
-        """The events that waited. None waits after these."""
+        """Return the events that were held, and hold no more."""
         held, self._held, self._hold_limit = self._held, [], None
         return held

@@ -15,7 +15,7 @@ PONG = '{"type":"pong"}'
 
 
 class ClientMessages:
-    """In the documented form, until a greeting shows that the Golem speaks the other dialect."""
+    """Builds what we send, in the documented form until a greeting shows the Golem's other dialect."""
 
     def __init__(self, socket: ClientConnection) -> None:
         self.greeted = False

@@ -57,7 +57,7 @@ class GolemConnection:
 
     @property
     def is_settled(self) -> bool:
-        """Its replay is in."""
+        """Whether the replay has ended."""
         return self._intake.catchup is None
 
     def end(self, why: StreamEnded) -> None:
@@ -65,7 +65,7 @@ class GolemConnection:
         self._stream.abort()
 
     async def run(self) -> None:
-        """Ends only by raising, usually `StreamEnded`."""
+        """Read the stream until it ends. Always raises, usually `StreamEnded`."""
         await self._stream.subscribe()
         refresher = asyncio.create_task(self._refresh_snapshots())
         try:
@@ -127,7 +127,7 @@ class GolemConnection:
             await intake.handle_deadlines()
 
     async def _begin_without_snapshot(self) -> None:
-        """None came on the socket in time, so the one over REST must do."""
+        """Start the replay from a snapshot over REST, if none came on the socket in time."""
         catchup = self._intake.catchup
         if catchup is None or catchup.asked or time.monotonic() < catchup.release_at:
             return
@@ -165,7 +165,7 @@ class GolemConnection:
                 live.note_state_error(failure)
 
     async def _fetch_snapshot(self, timeout: float, *, ends_at_restart: bool = False) -> str | None:
-        """Why it failed, if it did. The figures then keep their age, which tells the viewer."""
+        """Fetch and fold in a snapshot. Return why it failed, if it did; the figures then keep their age."""
         live, began = self._live, time.monotonic()
         reply = await self._rest.get(live.endpoint, f"{API}/state", timeout=timeout)
         if not isinstance(reply, Answered):

@@ -52,5 +52,5 @@ class Follower:
         return self._queue.popleft()
 
     async def next(self, seconds: float) -> News | None:
-        """None once `seconds` have passed."""
+        """Return the next item, or None once `seconds` have passed."""
         return await within(seconds, anext(self)) if seconds > 0 else None

@@ -74,7 +74,7 @@ class GolemTasks:
             self._link = self.tasks.start(self._reconnector.run())
 
     def register(self, golem: RegisteredGolem) -> None:
-        """A new address or token is tried at once. A token that was only renewed leaves the socket be."""
+        """Take up a changed registration. A new address or token redials; a renewed token does not."""
         before, self.live.golem = self.live.golem, golem
         live, old, new = self.live, before.sign_in, golem.sign_in
         renewed = old is not None and new is not None and old.id == new.id and before.url == golem.url
@@ -143,7 +143,7 @@ class GolemTasks:
             self._save_resources_if_dying()
 
     def _outdate_history(self) -> None:
-        """A guest is not told when the keeper writes."""
+        """Outdate the cached history now and then, since the worker that records it does not tell us."""
         if time.monotonic() >= self._records_due:
             self._records_due = time.monotonic() + GUEST_HISTORY_SECONDS
             self.query_cache.outdate(lambda query: isinstance(query, Log | DerivedQuery | OracleQuery))

@@ -64,7 +64,7 @@ class HistoryFlusher:
             await self._recorder.watching_until(0, _fences(self._members.values()))
 
     async def flush(self, keys: Iterable[GolemKey] | None = None) -> None:
-        """All who ask before its turn comes share one flush."""
+        """Write these journals, or all. Callers who ask before the write begins share it."""
         self._wanted.update(self._members if keys is None else keys)
         if self._asked is None or self._asked.done():
             # In a task of its own: a caller who is cancelled must not take a batch along.
@@ -99,7 +99,7 @@ class HistoryFlusher:
         return self._timing.state_save_interval * max(len(self._members) / SAVES_PER_INTERVAL, 1)
 
     def _due(self) -> list[GolemTasks]:
-        """Those whose turn it is, and at once any that is watched, has traded, or has come or gone."""
+        """The Golems whose turn it is, and any that is watched, has traded, or has come or gone."""
         period = min(max(len(self._members) // TURNS_PER_INTERVAL, 1), MAX_INTERVALS_BETWEEN_TURNS)
         return [
             member
@@ -155,7 +155,7 @@ class HistoryFlusher:
                     member.query_cache.outdate(traded, soon=True)
 
     async def _write_one_by_one(self, batches: dict[GolemTasks, Batch]) -> None:
-        """A batch that can never be written must not hold up the others, or the next."""
+        """Write each batch alone, and drop one that fails, so that it holds up no other."""
         if len(batches) == 1:
             [(member, batch)] = batches.items()
             log.exception("a batch of history was lost", golem=member.live.golem.full_name)

@@ -58,7 +58,7 @@ class Intake:
         self._fold(snapshot)
 
     async def take_snapshot(self, snapshot: Snapshot) -> None:
-        """One from the stream: its first, or a pushed one, or the refusal of a replay."""
+        """Take a snapshot from the stream: its first, a pushed one, or the refusal of a replay."""
         self.fold_snapshot(snapshot)
         if snapshot.unasked:
             self.pushed_at = time.monotonic()
@@ -120,7 +120,7 @@ class Intake:
             await self._ask_for_hole()
 
     def fold_held(self) -> None:
-        """For the end of a connection: the Golem may never send the events that wait again."""
+        """Fold in the held events as a connection ends, since the Golem may never send them again."""
         if self.catchup and self.catchup.is_holding and self._splice.has_met:
             self._splice.give_up()
             for event in self.catchup.release():
@@ -178,7 +178,7 @@ class Intake:
             await self._finish(self.catchup)
 
     def _in_either_numbering(self, starts: list[int]) -> list[int]:
-        """A relay may replay by its own numbers or by the Golem's. The lower brings all, or is refused."""
+        """Give each start in both numberings, the lower first, since a relay may replay by either."""
         lead = self._live.route_lead
         return [number for start in starts for number in sorted({start, max(start + lead, 0)})]
 

@@ -62,7 +62,7 @@ class Reconnector:
         self._numbered_by = None if live.golem.others else live.golem.url
 
     async def run(self, *, readdressed: bool = False) -> None:
-        """Once its owner has `readdressed` a dead Golem, whoever answers is taken up."""
+        """Dial and redial for ever. If its owner has `readdressed` a dead Golem, accept whoever answers."""
         self._readdressed = readdressed
         self._route_health = RouteHealth(self._timing)
         self.reconsider()
@@ -157,7 +157,7 @@ class Reconnector:
         return DialFailed(ended.reason, refused=ended.refused)
 
     async def _watch_for_better_route(self, connection: GolemConnection) -> None:
-        """Ends the session once another route has shown that it would do better."""
+        """End the connection once another route has shown that it would do better."""
         live = self._live
         while True:
             await asyncio.sleep(self._timing.sweep_interval)
@@ -195,7 +195,7 @@ class Reconnector:
         self._live.amend_link(routes=self._route_health.states(in_use, self._transport))
 
     async def _wait(self) -> None:
-        """Not at all, while some route has yet to be tried."""
+        """Show why the link is down, and wait until a route is due."""
         live, route_health = self._live, self._route_health
         seconds, verdict = route_health.next_due - time.monotonic(), route_health.overall_failure()
         status = LinkStatus.RECONNECTING

@@ -25,11 +25,11 @@ class LinkScheduler:
 
     @property
     def first_depth(self) -> int | None:
-        """A fleet that is registered at once must not be behind the present for an hour."""
+        """How many past events a new Golem is asked for, or None for all. In a crowd it is fewer."""
         return next((depth for crowd, depth in CROWDED_DEPTHS if len(self.replaying) >= crowd), None)
 
     async def stagger(self) -> None:
-        """A restart must not dial a whole fleet in one instant. A lone link does not wait."""
+        """Wait a random time, so that a restart does not dial a whole fleet at once. A lone link goes on."""
         spread = min(self._starting * DIAL_SPACING_SECONDS, MAX_DIAL_SPREAD_SECONDS)
         self._starting += 1
         try:
@@ -38,6 +38,6 @@ class LinkScheduler:
             self._starting -= 1
 
     async def wait(self, *, watched: bool) -> None:
-        """The Golems that nobody looks at queue for one place among those that somebody does."""
+        """Wait for a turn on the loop. Unwatched Golems queue for one place among the watched."""
         async with nullcontext() if watched else self._unwatched, self._lock:
             await asyncio.sleep(REST_SECONDS)

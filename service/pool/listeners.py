@@ -19,7 +19,7 @@ log = structlog.get_logger()
 
 
 class Listeners:
-    """Tells of what a `LiveGolem` hears. A listener's fault is its own, and never the link's."""
+    """Passes on what each `LiveGolem` hears. A listener that fails does not end the link."""
 
     def __init__(self, members: dict[GolemKey, GolemTasks], on_death: Callable[[LiveGolem], object]) -> None:
         self._on_death = on_death

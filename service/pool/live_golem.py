@@ -49,7 +49,7 @@ class GolemListener(Protocol):
     def changed(self, live: "LiveGolem", before: GolemView) -> None: ...
 
     def died(self, live: "LiveGolem") -> None:
-        """Stores `watch.latest`, and then calls `watch.reveal`."""
+        """Store `live.latest`, and then call `live.release_updates`."""
 
 
 class LiveGolem:
@@ -121,7 +121,7 @@ class LiveGolem:
             self._set_state(state)
 
     def release_updates(self) -> None:
-        """Tells the audience, in order, of a death and of all that has followed it."""
+        """Tell the listeners, in order, of a death and of all that has followed it."""
         while self._held_updates:
             self._held_updates.popleft()()
         self._held_updates = None
@@ -147,7 +147,7 @@ class LiveGolem:
             self.journal.note_levels([(str(Figure.LATENCY), seconds)], time.time(), self.state)
 
     def update_freshness(self) -> None:
-        """Live or stale, for as long as the socket is up."""
+        """Set the link's status to live or stale, for as long as the socket is up."""
         if self.dead:
             self.set_status(LinkStatus.STALE, DEAD)
         elif self.connected:

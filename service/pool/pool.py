@@ -46,7 +46,7 @@ T = TypeVar("T")
 
 
 class Pool:
-    """It checks no grants: ask `Access` first."""
+    """Holds one link to each Golem, and its view. It checks no grants: ask `Access` first."""
 
     def __init__(self, core: Core, sources: Sources, timing: Timing, leases: Leases) -> None:
         self.leases = leases
@@ -66,7 +66,7 @@ class Pool:
         self._running = False
 
     async def start(self) -> None:
-        """On return every Golem has a view: its stored one, with its true ages, if it is kept here."""
+        """Start the links. On return every Golem has a view: if it is kept here, the stored one."""
         if self.leases.alone:
             self._restored = await self._recorder.restore()
         self._running = True
@@ -113,12 +113,12 @@ class Pool:
         return member.live.connected or member.live.view.link.reason is not None
 
     def want(self, key: GolemKey) -> None:
-        """Someone here looks at it. A Golem that another worker keeps has an empty view until then."""
+        """Link to a Golem that someone here looks at. If another worker keeps it, its view was empty."""
         if not self.leases.alone:
             self._assignment.want(key)
 
     async def wait_until_known(self, keys: Collection[GolemKey], seconds: float = WAIT_SECONDS) -> None:
-        """Wants them, and waits a little until they are known."""
+        """Link to these Golems, and wait up to `seconds` until their views are the best to be had."""
         for key in keys:
             self.want(key)
         await within(seconds, self.wait_for_each(keys, self.knows))
@@ -132,7 +132,7 @@ class Pool:
     async def status_summaries(
         self, keys: Collection[GolemKey], seconds: float = WAIT_SECONDS
     ) -> dict[GolemKey, StatusSummary]:
-        """Of Golems that are unknown here, as their keepers have stored them."""
+        """Summarise each Golem from its view or, if it is unknown here, from what its worker stored."""
         stored: dict[GolemKey, StatusSummary] = {}
         if unknown := [key for key in keys if key in self._members and not self.knows(key)]:
             try:
@@ -146,28 +146,28 @@ class Pool:
         } | stored
 
     def amend(self, key: GolemKey, **parts: Any) -> None:
-        """Sets the parts of a view that the command layer owns."""
+        """Set the parts of a view that the command service owns."""
         if member := self._members.get(key):
             view = member.live.latest
             if news := {name: new for name, new in parts.items() if new != getattr(view, name)}:
                 member.live.amend(**news)
 
     def listen(self, listener: EventListener) -> Callable[[], None]:
-        """Called for each new event, replayed ones too, with the state after it. Returns the undoing."""
+        """Call `listener` with each event, replayed or new, and the state after it. Return the undo."""
         self._listeners.event_listeners.append(listener)
         return lambda: self._listeners.event_listeners.remove(listener)
 
     def listen_views(self, listener: ViewListener) -> Callable[[], None]:
-        """Called whenever a view is replaced, also by `amend`. Returns the undoing."""
+        """Call `listener` whenever a view is replaced, also by `amend`. Return the undo."""
         self._listeners.view_listeners.append(listener)
         return lambda: self._listeners.view_listeners.remove(listener)
 
     def listen_resets(self, listener: Callable[[GolemKey], None]) -> None:
-        """Called when a view goes back to the stored state, from which the Golem will replay."""
+        """Call `listener` when a view goes back to the stored state, from which the Golem will replay."""
         self._listeners.reset_listeners.append(listener)
 
     def delay_history(self, unsettled: Callable[[], Container[GolemKey]]) -> None:
-        """These wait for their turn with the recorder, since no replay would bring what was recorded."""
+        """Put off recording the Golems that `unsettled` names: no replay would bring what was recorded."""
         self._flusher.unsettled = unsettled
 
     @contextmanager
@@ -180,7 +180,7 @@ class Pool:
             self._listeners.followers.discard(follower)
 
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
-        """The best answer so far. Asking starts a shared fetch when there is none or it is old."""
+        """Return the best answer so far, and start a shared fetch if there is none or it is old."""
         member = self._members.get(key) if self._running else None
         if member is None:
             return _GONE
@@ -195,12 +195,12 @@ class Pool:
         return await member.query_cache.wait(query) if member else _GONE
 
     def refresh(self, key: GolemKey) -> None:
-        """A new snapshot soon, or a new dial if the link is down; whatever is read next is fetched anew."""
+        """Ask for a new snapshot, or redial if the link is down. Whatever is read next is fetched anew."""
         if member := self._members.get(key):
             member.refresh()
 
     async def save_resources(self, key: GolemKey) -> None:
-        """For before a kill, which leaves no time afterwards. A dying Golem's are kept unasked."""
+        """Save a Golem's resources before a kill, which leaves no time. A dying one's are saved unasked."""
         if member := self._members.get(key):
             await member.answers.save_resources()
 
@@ -219,7 +219,7 @@ class Pool:
         await self.flush(keys)
 
     def _show_trade_soon(self, key: GolemKey, envelope: Envelope, _: object) -> None:
-        """Screens read trades from the store, so one that is being watched does not wait for its round."""
+        """Hurry the recording of a watched Golem's trade, since screens read trades from the store."""
         if isinstance(envelope.event, TradeEvent) and key in self._kept and self._kept[key].live.is_watched:
             self._flusher.hurry.set()
 
@@ -244,7 +244,7 @@ class Pool:
             member.register(golem)
 
     def _set_link_role(self, key: GolemKey, role: LinkRole, restored: StoredState) -> None:
-        """A keeper who becomes a guest goes on as it is. Any other change starts from `restored`."""
+        """Change this worker's role for a Golem. Losing the lease keeps the link, since viewers use it."""
         old = member = self._members.get(key)
         if member is None or not (role == GUEST and member.role.linked):
             live = LiveGolem(self._core.access.golems[key], restored, self._listeners)

@@ -67,20 +67,20 @@ class QueryCache:
         return query in self._slots and self._slots[query].waiters > 0
 
     def drop_if_forgotten(self, query: Query[Any]) -> bool:
-        """For a fetch that had to queue: whoever asked may have left, or moved on to another screen."""
+        """Drop a queued query that nobody has asked for lately. Return whether it is gone."""
         slot = self._slots.get(query)
         if slot and not slot.waiters and time.monotonic() - slot.asked_at > FORGOTTEN_SECONDS:
             del self._slots[query]
         return query not in self._slots
 
     def outdate(self, affected: Callable[[Query[Any]], bool], *, soon: bool = False) -> None:
-        """With `soon`, their next fetch does not wait out the usual spacing."""
+        """Mark the affected answers as old. With `soon`, their next fetch skips the usual spacing."""
         for query, slot in self._slots.items():
             if affected(query):
                 slot.outdated, slot.soon = True, slot.soon or soon
 
     def expire(self, *, at_once: bool = False) -> None:
-        """Whatever is read next is fetched anew."""
+        """Mark every answer as old, so that whatever is read next is fetched anew."""
         for slot in self._slots.values():
             slot.outdated = True
             if at_once:
@@ -113,7 +113,7 @@ class QueryCache:
 
 
 def _successor(old: Answer[Any], new: Answer[Any], *, dated: bool) -> Answer[Any]:
-    """The old answer, or at least its value, wherever that still holds: `is` then spares a repaint."""
+    """Return the new answer, or the old one or its value where that still holds, to spare a repaint."""
     if new.status is Status.LOADING:
         return old
     if new.status is Status.FAILED and new.value is None:

@@ -33,7 +33,7 @@ class RouteAttempt:
 
 
 def identity_mismatch(golem: RegisteredGolem, route: Route, reported: str | None) -> str | None:
-    """Only its own address may say that a Golem has changed: a mistaken spare must not block a halt."""
+    """Say why a spare route leads to the wrong Golem, if it does. It must not block a halt."""
     if (
         route.number == MAIN
         or reported is None
@@ -45,7 +45,7 @@ def identity_mismatch(golem: RegisteredGolem, route: Route, reported: str | None
 
 
 async def read_state(rest: RestClient, golem: RegisteredGolem, route: Route, timeout: float) -> Snapshot:
-    """Raises `DialFailed`."""
+    """Read the Golem's snapshot over one route, or raise `DialFailed`."""
     reply = await rest.get(Endpoint.on(route), f"{API}/state", timeout=timeout)
     if not isinstance(reply, Answered):
         raise DialFailed(reply.reason, status=reply.status if isinstance(reply, NotSent) else None)
@@ -71,7 +71,7 @@ async def try_route(rest: RestClient, golem: RegisteredGolem, route: Route, timi
 
 
 async def route_for_request(rest: RestClient, golem: RegisteredGolem) -> int:
-    """The link's, or the first to show the right Golem. A command's is chosen once, before it leaves."""
+    """Choose a request's route, once: the link's, or else the first to show the right Golem."""
     if not golem.others:
         return MAIN
     if (linked := rest.linked.get(golem.key)) is not None:
@@ -88,7 +88,7 @@ async def first_to_work(
     head_start: float,
     discard: Callable[[T], None] = lambda _: None,
 ) -> tuple[Route, T] | None:
-    """Each is begun when the one before has failed or had its head start. `attempt` raises `DialFailed`."""
+    """Try each route once the last raised `DialFailed` or had its head start. Return the first to work."""
     waiting, running = list(routes), dict[asyncio.Future[T], Route]()
     try:
         while waiting or running:

@@ -26,7 +26,7 @@ class RouteHealth:
         self._all: dict[int, _RouteRecord] = {}
 
     def follow(self, routes: Sequence[Route]) -> None:
-        """A route that has changed in any way starts with a clean record."""
+        """Take up the current routes. One that has changed in any way starts with a clean record."""
         self._all = {
             route.number: old
             if (old := self._all.get(route.number)) and old.route == route
@@ -38,7 +38,7 @@ class RouteHealth:
         return [one.route for one in self._all.values() if one.due <= now]
 
     def worth_a_trial(self, now: float, in_use: int, *, stale: bool) -> list[Route]:
-        """Those that are better than the one in use; any other too, if that one brings no news."""
+        """The routes that rank above the one in use, or any other if that one brings no news."""
         place = list(self._all).index(in_use) if in_use in self._all else 0
         others = [one for number, one in self._all.items() if number != in_use]
         return [one.route for one in (others if stale else others[:place]) if one.trial_due <= now]

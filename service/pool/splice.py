@@ -39,7 +39,7 @@ class Splice:
         return [*(min(max(anchor.sequence - back, 0), whole) for back in backs), whole]
 
     def meet(self, snapshot: Snapshot | None) -> None:
-        """Call it before each snapshot is folded in, or with None if the connection has given none."""
+        """Compare the connection's numbering with ours. Call it before each snapshot, or with None."""
         if not self.has_met:
             self.has_met = True
             self._greet(snapshot)
@@ -83,7 +83,7 @@ class Splice:
             self._behind = False  # its snapshot only lagged
 
     def give_up(self) -> None:
-        """The anchor has not come. Begins a new epoch if the numbers can't be taken as ours meanwhile."""
+        """Stop waiting for the anchor. Begin a new epoch if the numbers can't be taken as ours meanwhile."""
         if self.in_doubt and (self.rerouted or self._behind):
             self._begin_anew()
 

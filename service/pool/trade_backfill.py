@@ -39,7 +39,7 @@ log = structlog.get_logger()
 
 
 class TradeBackfill:
-    """It reads the list from its head until it meets the item that headed it the last time."""
+    """Reads a Golem's list of trades from its head, until it meets the item that headed it the last time."""
 
     def __init__(
         self,
@@ -140,7 +140,7 @@ class TradeBackfill:
         return self._copy if self._copy.life == life else ListCopy(life)
 
     async def _page(self, wanted: Paged[Any]) -> tuple[Page[Any] | None, str]:
-        """With what was lost of it, or why there is none."""
+        """Fetch a page. Return it with what was lost of it, or None and the reason."""
         # A fill keeps the time that its venue gave it.
         offset = 0.0 if isinstance(wanted, Fills) else self._live.state.stream.clock_offset or 0.0
         reading = DecodeRun(clock_offset=offset)

@@ -29,7 +29,7 @@ FEEDS: dict[type[Resource[Any]], str] = {
 async def read_feed(
     rest: RestClient, route: Route, resource: Resource[Any], owner: str | None
 ) -> Answer[Any]:
-    """`owner` stands in for an id that the route's address leaves out."""
+    """Read a resource from the relay's feed. `owner` stands in for an id that the route leaves out."""
     address, template = route.address, FEEDS[type(resource)]
     if not (owner := address.owner or owner) and "{owner}" in template:
         return Answer(Status.UNSUPPORTED)

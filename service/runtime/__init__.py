@@ -51,7 +51,7 @@ class Runtime:
 async def open_runtime(
     settings: Settings, timing: Timing | None = None, slot: WorkerSlot | None = None
 ) -> AsyncIterator[Runtime]:
-    """Parts stop in the reverse of their start, so each can still use those that it was built on."""
+    """Start every part. They stop in reverse, so each can still use those that it was built on."""
     timing = timing or Timing()
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings))

@@ -41,7 +41,7 @@ class Bookmarks:
             del self._open[terminal]
 
     async def leave_all(self) -> None:
-        """Stored before anyone is sent away, since they may be back at once, on another host."""
+        """Store every terminal's place before anyone is sent away: they may be back at once, elsewhere."""
         for terminal, caller in self._open.items():
             if shell := terminal.shell:
                 golem, screen = shell.workspace.viewer_state.golem, shell.workspace.navigator.screen
@@ -52,7 +52,7 @@ class Bookmarks:
             await asyncio.wait([asyncio.create_task(self._core.notes.flush())], timeout=STORE_SECONDS)
 
     def take(self, caller: Caller) -> Bookmark | None:
-        """The newest that this key left. Each serves one login. Load the user's notes first."""
+        """Remove and return the newest bookmark that this key left. Load the user's notes first."""
         notes, mine = self._core.notes, {}
         for name, mark in _read(notes.remembered(caller.user_id)):
             if not self._holds(caller, mark):

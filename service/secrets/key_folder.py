@@ -86,11 +86,11 @@ class KeyFolder:
     path: Path
 
     def first(self, kind: KeyKind) -> ServerKey:
-        """For a database that knows no key yet."""
+        """Read or make the key for a database that knows none yet."""
         return self._read_or_make(kind, self.path / kind.file)
 
     def in_use(self, kind: KeyKind, expected: str) -> ServerKey:
-        """The database decides: the next key serves from the moment that a rotation commits."""
+        """Return the key that the database expects: the next one, from the moment a rotation commits."""
         if (upcoming := self.next(kind)) and upcoming.fingerprint == expected:
             return upcoming
         key = _read(kind, path := self.path / kind.file)
@@ -117,7 +117,7 @@ class KeyFolder:
         return _read(kind, path) if os.path.lexists(path) else None
 
     def prepare_next(self, kind: KeyKind) -> ServerKey:
-        """One that is there already stays: the operator put it there, or a rotation was cut short."""
+        """Make the next key, unless the operator or an interrupted rotation has left one."""
         return self._read_or_make(kind, self.path / (kind.file + NEXT))
 
     def archived(self, kind: KeyKind, folder: str) -> dict[str, ServerKey]:
@@ -139,7 +139,7 @@ class KeyFolder:
             _create(self.path / folder / f"{key.kind.file}.{name}", key.content)
 
     def install(self, key: ServerKey, *, old_goes_to: str) -> None:
-        """Cut short at any point, it leaves both keys on disk."""
+        """Put a key in use, and archive the old. Cut short at any point, it leaves both on disk."""
         path, draft = self.path / key.kind.file, self.path / f"{key.kind.file}.draft"
         with self._writing():
             if path.is_file():  # also one that is damaged, or open to others
@@ -196,7 +196,7 @@ def _read(kind: KeyKind, path: Path) -> ServerKey:
 
 
 def _create(path: Path, content: bytes) -> None:
-    """The file appears whole or not at all, and of two processes the first wins."""
+    """Create a file whole or not at all. Of two processes, the first wins."""
     make_private_folder(path.parent)
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
         draft.write(content)

@@ -16,7 +16,7 @@ def new_sealing_key() -> bytes:
 
 
 def digest(secret: str) -> str:
-    """For a secret that is only ever compared, and too random to guess from its hash."""
+    """Hash a secret that is only ever compared, and is too random to guess from its hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -33,7 +33,7 @@ class Sealer:
         return nonce + self._cipher.encrypt(nonce, secret.encode(), place.encode())
 
     def unseal(self, sealed: bytes, place: str) -> str | None:
-        """None when it was sealed with another key or for another place, or has been altered."""
+        """Decrypt a value. Return None if it was sealed with another key or place, or has been altered."""
         try:
             return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], place.encode()).decode()
         except (InvalidTag, ValueError):

@@ -31,7 +31,7 @@ async def drain(
 
 
 def _warning(seconds: float, now: float) -> str:
-    """It names a time, not a span, because it stays on screen and is shown to latecomers."""
+    """Word the warning with a time, not a span, because it stays on screen and latecomers see it."""
     at = time.strftime("%H:%M:%S", time.gmtime(now + seconds))
     return f"This server stops at {at} UTC. Halts work until then, and your Golems run on."
 

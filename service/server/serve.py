@@ -93,7 +93,7 @@ async def run_server(
     ssh_port: socket.socket | None = None,
     web_port: socket.socket | None = None,
 ) -> None:
-    """A worker is given its slot, and the ports that it shares."""
+    """Run one server process until it is stopped. A worker is given its slot and the shared ports."""
     stop = process.stop_signal()
     async with open_monitor(settings.metrics) as monitor, open_runtime(settings, slot=slot) as runtime:
         await warm_up(runtime)
@@ -131,7 +131,7 @@ async def _announce(console: Console, said: dict[str, Any], has_users: bool) -> 
 
 @asynccontextmanager
 async def _web_door(runtime: Runtime, shared: socket.socket | None) -> AsyncIterator["WebDoor | None"]:
-    """A server without one does not load its libraries."""
+    """Open the web door if one is set. A server without one does not load its libraries."""
     if (address := runtime.core.settings.web) is None:
         yield None
         return

@@ -15,7 +15,7 @@ from service.server.supervisor import Supervisor
 
 
 async def supervise(settings: Settings, announce: Callable[[dict[str, Any], bool], Awaitable[None]]) -> None:
-    """`announce` is told where the server listens, and whether it has any user."""
+    """Run the workers until stopped. `announce` is told where they listen, and whether there is a user."""
     stop, monitor = process.stop_signal(), WorkersMonitor()
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(open_monitor(settings.metrics, monitor))

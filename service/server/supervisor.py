@@ -128,7 +128,7 @@ class Supervisor:
         self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self) -> dict[str, Any]:
-        """Gives what a worker said, once all take logins."""
+        """Start every worker. Once all take logins, return what the first announced."""
         self._tasks = [asyncio.create_task(worker.start()) for worker in self.workers]
         await asyncio.gather(*self._tasks)
         self._tasks = [asyncio.create_task(worker.keep_running()) for worker in self.workers]

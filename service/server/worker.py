@@ -41,7 +41,7 @@ async def _work(settings: Settings, slot: WorkerSlot, listeners: list[socket.soc
 
 
 async def _send_heartbeats() -> None:
-    """Shows that the loop turns. A worker that has lost its supervisor stops, and frees the port."""
+    """Show the supervisor that the loop turns. If the supervisor is gone, stop and free the port."""
     with suppress(BrokenPipeError):
         while True:
             os.write(sys.stdout.fileno(), b"\n")

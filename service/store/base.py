@@ -16,14 +16,14 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and neither database half a surrogate pair."""
+    """Make text fit to store: PostgreSQL takes no NUL, and neither database half a surrogate pair."""
     if "\0" in text or not text.isascii():
         return _UNSTORABLE.sub("\ufffd", text)
     return text
 
 
 class StorableText(TypeDecorator[str]):
-    """One odd character from outside must not fail the whole transaction that it is in."""
+    """A text column that cleans its value, so that one odd character can't fail a whole transaction."""
 
     impl = Text
     cache_ok = True

@@ -30,7 +30,7 @@ async def upsert(
 
 
 def _as_one(group: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """A short group repeats its last row, which changes nothing."""
+    """Merge a group into one set of parameters. A short one repeats its last row, which changes nothing."""
     full = (*group, *(group[-1],) * (GROUP_ROWS - len(group)))
     return {f"{name}_{number}": value for number, row in enumerate(full) for name, value in row.items()}
 
@@ -39,7 +39,7 @@ def _as_one(group: Sequence[dict[str, Any]]) -> dict[str, Any]:
 def _upserting(
     dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...], grouped: bool
 ) -> Executable:
-    """Building it costs more than running it."""
+    """Build the statement. It is cached, since building it costs more than running it."""
     insert = (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
     if grouped:
         types = {name: insert.table.c[name].type for name in columns}

@@ -27,7 +27,7 @@ log = structlog.get_logger()
 
 
 async def publish(session: AsyncSession, topic: str, subject: int | None = None) -> None:
-    """Part of the caller's transaction. Numbers have no holes and commit in order, so none is missed."""
+    """Record a change in the caller's transaction. Numbers have no holes and commit in order."""
     await publish_each(session, topic, [subject])
 
 
@@ -56,7 +56,7 @@ class Changes:
 
     @property
     def silent_seconds(self) -> float:
-        """Since the first question that the store has not answered."""
+        """How long ago we first asked something that the store has not answered."""
         return 0.0 if self._unanswered_since is None else time.monotonic() - self._unanswered_since
 
     @property
@@ -68,16 +68,16 @@ class Changes:
             raise StoreError("The database does not answer. Check that it can be reached, then try again.")
 
     async def start(self) -> None:
-        """Call it before loading what the listeners keep fresh."""
+        """Skip the changes so far. Call it before loading what the listeners keep fresh."""
         async with self._database.read() as session:
             self._seen = await _latest(session)
 
     def listen(self, topic: str, listener: Listener) -> None:
-        """A listener only reads: it must not call `catch_up` or `writing`."""
+        """Call `listener` for each change. It only reads: it must not call `catch_up` or `writing`."""
         self._listeners[topic].append(listener)
 
     def listen_in_bulk(self, topic: str, listener: BulkListener) -> None:
-        """For a topic whose subjects change by the hundred: a read for each would hold up all other news."""
+        """Call `listener` once with all that changed, for a topic whose subjects change by the hundred."""
         self._bulk_listeners[topic].append(listener)
 
     @asynccontextmanager
@@ -89,7 +89,7 @@ class Changes:
         await self.catch_up()
 
     async def catch_up(self) -> bool:
-        """False when the store is down, in which case what we last knew stands."""
+        """Deliver the new changes. Return False if the store is down; what we last knew then stands."""
         too_early = self._asked
         try:
             async with self._lock:

@@ -18,7 +18,7 @@ def read_counter(connection: Connection, table: Table) -> int:
 
 
 def write_counter(connection: Connection, table: Table, last: int) -> None:
-    """A sealed value is bound to its row's id, so a removed row's id must not come round again."""
+    """Set the counter, so that a removed row's id never returns: a sealed value is bound to that id."""
     sequence = None if connection.dialect.name == "sqlite" else _sequence(connection, table)
     if not sequence and not _never_reuses_ids(connection, table):
         return

@@ -70,7 +70,7 @@ class Database:
     async def write(
         self, rank: WritePriority = WritePriority.USUAL, lock_seconds: float = BUSY_SECONDS
     ) -> AsyncIterator[AsyncSession]:
-        """Commits on leaving. Never nest it, and never wait for the network inside it.
+        """Open a transaction that commits on leaving. Never nest it, or wait for the network inside it.
 
         It waits `lock_seconds` for another process's write, and less once a write has waited in vain.
         """

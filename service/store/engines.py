@@ -30,7 +30,7 @@ _DRIVERS = {
 
 
 def parse_url(text: str, home: Path) -> URL:
-    """A relative SQLite path starts at the home."""
+    """Parse the database setting. A relative SQLite path starts at the home."""
     try:
         url = make_url(text)
         url = url.set(drivername=_DRIVERS[url.get_backend_name()])
@@ -57,7 +57,7 @@ def sqlite_file(url: URL) -> Path | None:
 
 
 def create_engine(url: URL, *, maintenance: bool = False) -> AsyncEngine:
-    """An engine for `maintenance` has no time limits, and on SQLite no foreign keys.
+    """Make an engine. One for `maintenance` has no time limits, and on SQLite no foreign keys.
 
     SQLite alters a table by copying it and dropping the old one, which would cascade to its children.
     """
@@ -140,7 +140,7 @@ def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:
 
 
 def _make_private_file(path: Path) -> None:
-    """SQLite gives its journal files the mode of the database."""
+    """Create the database's file for its owner alone. SQLite gives its journal files the same mode."""
     make_private_folder(path.parent)
     try:
         path.touch(mode=0o600, exist_ok=False)

@@ -32,13 +32,13 @@ class InUse(BardoError):
 
 
 def refuse_if_locked(url: URL) -> None:
-    """Before a SQLite file is made: this also finds a server whose file was moved or deleted under it."""
+    """Raise if a server holds a SQLite file's lock, even if the file was moved or deleted under it."""
     if (file := sqlite_file(url)) and _is_locked(file):
         raise _in_use(url, [])
 
 
 async def require_exclusive_access(connection: AsyncConnection) -> None:
-    """It lasts until the transaction ends. On SQLite it must be what begins the transaction."""
+    """Have the database to ourselves until the transaction ends. On SQLite this must begin it."""
     url = connection.engine.url
     if sqlite_file(url):
         if not await _lock_file(connection):
@@ -48,7 +48,7 @@ async def require_exclusive_access(connection: AsyncConnection) -> None:
 
 
 async def require_no_older_server(connection: AsyncConnection) -> None:
-    """For the writer that found an older format. Others that wait to migrate it are no obstacle."""
+    """Raise if an older server runs on the database. Others that wait to migrate it are no obstacle."""
     url = connection.engine.url
     if file := sqlite_file(url):
         others = [""] if _is_locked(file) else []
@@ -80,7 +80,7 @@ def _is_locked(file: Path) -> bool:
 
 
 async def _lock_file(connection: AsyncConnection) -> bool:
-    """In WAL mode every open connection, even an idle one, holds a lock that stands in this one's way."""
+    """Try to lock a SQLite file. In WAL mode any other open connection, even an idle one, prevents it."""
     await connection.exec_driver_sql(f"PRAGMA busy_timeout = {int(LEAVING_SECONDS * 1000)}")
     await connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE")
     try:
@@ -93,7 +93,7 @@ async def _lock_file(connection: AsyncConnection) -> bool:
 
 
 async def _addresses_of(connection: AsyncConnection, *applications: str) -> list[str]:
-    """Whoever connects after this count waits at the lock, and then sees what we did."""
+    """Take the maintenance lock, and list who else is connected. Later connections wait at that lock."""
     await connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MAINTENANCE_LOCK})")
     for _ in range(10):
         await connection.exec_driver_sql("SELECT pg_stat_clear_snapshot()")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 class FileLock:
     def __init__(self, database: Path | None) -> None:
-        """Without a file, or where it can't be locked, it is always granted."""
+        """Open the lock of a database. Without a file, or where locks don't work, it is always granted."""
         self._file: int | None = None
         if database:
             with suppress(OSError):

@@ -21,7 +21,7 @@ AccessMode = Literal["reading", "writing", "alone"]
 async def maintenance_transaction(
     url: URL, mode: AccessMode, *, create: bool = False
 ) -> AsyncIterator[AsyncConnection]:
-    """Commits on leaving. `alone` writes, and refuses while any other Bardo has the database open."""
+    """Open a transaction that commits on leaving. `alone` refuses while another Bardo is connected."""
     file = sqlite_file(url)
     if file and not create and not file.exists():
         raise StoreError(f"There is no database at {file}. Check --home and the database setting.")
@@ -46,6 +46,6 @@ CONSOLE = "(server)"  # the actor when nobody logged in: no user can have this n
 
 
 def record_maintenance(connection: Connection, action: str, subject: str, detail: str) -> None:
-    """What the operator did to the server itself. It names only columns that every format has."""
+    """Audit what the operator did to the server itself, in columns that every format has."""
     row = {"at": time.time(), "actor": CONSOLE, "action": action, "subject": subject, "detail": detail}
     connection.execute(insert(AuditRow).values(row))

@@ -21,7 +21,7 @@ BeforeMigration = Callable[[Connection, str], None]
 
 
 def known_revisions() -> list[str]:
-    """Read from the file names, which spares most starts the import of Alembic."""
+    """List the revisions from the file names, which spares most starts the import of Alembic."""
     return sorted(path.name.partition("_")[0] for path in (SCRIPTS / "versions").glob("[0-9]*.py"))
 
 
@@ -40,7 +40,7 @@ async def migrate(url: URL, first: BeforeMigration | None = None) -> None:
 
 
 def stored_revision(connection: Connection) -> str | None:
-    """None for an empty database."""
+    """Return the database's revision, or None if it is empty."""
     tables = inspect(connection).get_table_names()
     if "alembic_version" in tables:
         revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
@@ -54,7 +54,7 @@ def stored_revision(connection: Connection) -> str | None:
 
 
 def _check_encoding(connection: Connection) -> None:
-    """In a narrower one, the first dash or emoji from a Golem would fail its whole transaction."""
+    """Refuse an encoding narrower than UTF-8, in which a Golem's first emoji would fail a transaction."""
     encoding = connection.scalar(text("SHOW server_encoding"))
     if encoding not in ("UTF8", "SQL_ASCII"):  # the second stores bytes as they come
         raise StoreError(
@@ -75,7 +75,7 @@ def is_current(connection: Connection) -> bool:
 
 
 async def _use_wal(engine: AsyncEngine) -> None:
-    """SQLite does not always wait for this switch when another process is making it too."""
+    """Switch to WAL mode. Retry, since SQLite does not always wait while another process switches too."""
     deadline = asyncio.get_running_loop().time() + BUSY_SECONDS
     while True:
         try:
@@ -100,7 +100,7 @@ async def _upgrade(connection: AsyncConnection, first: BeforeMigration | None) -
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    """Part of the caller's transaction, on an engine for upkeep."""
+    """Run the migrations in the caller's transaction, on an engine for maintenance."""
     from alembic import command
     from alembic.config import Config
 

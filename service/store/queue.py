@@ -33,13 +33,13 @@ class WriterQueue:
 
     @property
     def is_write_slow(self) -> bool:
-        """Whatever can leave the loop alone for a moment should do so now."""
+        """Whether a write is waiting for the loop, so that whatever can pause for a moment should."""
         since, until = URGENT_YIELD_WINDOW if self._urgent_waiters else YIELD_WINDOW
         return since <= time.monotonic() - self._locked_at < until
 
     @asynccontextmanager
     async def turn(self, rank: WritePriority) -> AsyncIterator[None]:
-        """Each rank queues for a single place among the next higher, so none is starved."""
+        """Wait for a turn to write. Each rank queues for one place among the next higher, so none starves."""
         async with AsyncExitStack() as stack:
             self._urgent_waiters += rank < WritePriority.HISTORY
             try:

@@ -19,7 +19,7 @@ ROOM_BYTES: Final = 256 * 1024  # for the index and a few transactions
 
 
 async def open_read_only(url: URL) -> AsyncEngine | None:
-    """None unless it is a file of this release's format, on a disk that takes no writes."""
+    """Open a file of this release's format on a disk that takes no writes. Otherwise return None."""
     if (file := sqlite_file(url)) is None or not file.exists() or _has_room(url):
         return None
     # No connection is kept: while one is open, the process's others could not write either.

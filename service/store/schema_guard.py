@@ -50,7 +50,7 @@ class SchemaGuard:
 
 
 def _ask(connection: Any, query: str) -> Any:
-    """In a transaction of its own: a snapshot from before a wait would miss what was waited for."""
+    """Read one row in a transaction of its own: an older snapshot would miss what was waited for."""
     with closing(connection.cursor()) as cursor:
         cursor.execute(query)
         row = cursor.fetchone()

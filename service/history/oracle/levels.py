@@ -18,7 +18,7 @@ async def stored_level(session: AsyncSession, key: GolemKey, user: str) -> Level
 
 
 async def raise_everyone(session: AsyncSession, key: GolemKey, level: Level, now: float) -> None:
-    """All who may see the Golem now, whether or not they are looking."""
+    """Raise the level of all who may see the Golem now, whether or not they are looking."""
     current = or_(GrantRow.expires_at.is_(None), GrantRow.expires_at > now)
     users = union(
         select(GolemRow.owner_id).where(GolemRow.id == key),

@@ -66,7 +66,7 @@ class OracleReader:
         return {tick: (total > 0) - (total < 0) for tick, total in sums.items()}
 
     async def level(self, key: GolemKey, user: str) -> Level:
-        """Someone who was granted the Golem after it got there is raised on first asking."""
+        """Return a user's level. One who was granted the Golem after it got there is raised now."""
         async with self._database.read() as session:
             stored = await stored_level(session, key, user)
             earned = stored if stored is Level.EXPERT else (await stored_ledger(session, key)).level

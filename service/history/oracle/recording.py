@@ -37,7 +37,7 @@ async def stored_ledger(session: AsyncSession, key: GolemKey) -> PredictionLedge
 async def record_predictions(
     session: AsyncSession, news: Mapping[GolemKey, Sequence[HeardPrediction]], now: float
 ) -> None:
-    """Of several Golems in the same statements."""
+    """Write the predictions of several Golems in the same statements."""
     heard = [(key, one) for key, some in news.items() for one in some]
     if not heard:
         return
@@ -114,7 +114,7 @@ async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, LedgerUpd
 
 
 async def _prune(session: AsyncSession, key: GolemKey, ledger: PredictionLedger, now: float) -> None:
-    """By the record's own end, so that what a silent Golem last did stays in view."""
+    """Delete old predictions, counting from the record's end, so that a silent Golem's last ones stay."""
     ledger.pruned_at, end = now, min(ledger.last_at or now, now)
     times = select(PredictionRow.at).where(PredictionRow.golem_id == key).order_by(PredictionRow.at.desc())
     aged = await session.scalar(times.where(PredictionRow.at < end - RAW_SECONDS).limit(1))

@@ -43,7 +43,7 @@ Keyed = list[tuple[GolemKey, Trade]]
 
 
 async def lives_of(session: AsyncSession, key: GolemKey, log: Trades) -> Lives:
-    """Those that `log` asks for. A trade heard before the Golem had said who it is belongs to the present."""
+    """Return the lives that `log` asks for. A trade heard before the Golem gave its id is the present's."""
     if log.lives == "all":
         return None
     body = await session.scalar(select(StateRow.standing).filter_by(golem_id=key))
@@ -130,7 +130,7 @@ async def every_page(database: Database, keys: Sequence[GolemKey], log: Trades) 
 async def every_stored_page(
     database: Database, keys: Sequence[GolemKey], log: Trades
 ) -> AsyncIterator[Sequence[Any]]:
-    """The same as rows, each of which begins with its Golem and its body."""
+    """Like `every_page`, but yield rows, each of which begins with its Golem and its body."""
     async with database.read() as session:
         lives = await lives_of(session, keys[0], log) if len(keys) == 1 else None
     query = select(TradeRow.golem_id, TradeRow.body).where(*conditions(keys, lives, log))

@@ -46,7 +46,7 @@ class TradeScans:
         self._recent: dict[Hashable, asyncio.Task[ScanTotals]] = {}
 
     async def of(self, key: GolemKey, log: Trades, version: Hashable) -> ScanTotals:
-        """`version` changes whenever the Golem's trades do."""
+        """Return the selection's sums. `version` must change whenever the Golem's trades do."""
         name = (key, log, version)
         if name not in self._recent:
             task = self._recent[name] = asyncio.create_task(self._scan(key, log))

@@ -63,7 +63,7 @@ class _Groups:
         self.parts: defaultdict[tuple[str, str], list[Tally]] = defaultdict(list)
 
     def lines(self) -> list[SumsRow]:
-        """The most traded first."""
+        """Return a line for each key and unit, the most traded first."""
         lines = (SumsRow(key, unit, Tally.sum(tallies)) for (key, unit), tallies in self.parts.items())
         return sorted(lines, key=lambda line: (-line.tally.trades, line.key, line.unit))
 
@@ -158,7 +158,7 @@ class _StoredSums:
         return groups.lines()
 
     async def by_name(self, by: Grouping, limit: int) -> list[SumsRow]:
-        """Past `limit`, at least one more line if there is one."""
+        """Sum by name. Past `limit` it gives at least one more line, if there is one."""
         wanted = tallies_of([self._key], self._lives, by)
         most = select(TallyRow.name).where(*wanted).group_by(TallyRow.name)
         most = most.order_by(func.sum(TallyRow.trades).desc(), TallyRow.name).limit(limit + 1)
@@ -268,5 +268,5 @@ def _cut(spans: Iterable[Span], seconds: int) -> tuple[list[Span], list[Span]]:
 
 
 def _within(column: Any, spans: Sequence[Span], *wanted: ColumnElement[bool]) -> ColumnElement[bool]:
-    """Each span repeats the conditions, so that the database looks each up in its index."""
+    """Match the spans. Each repeats the conditions, so that the database looks it up in its index."""
     return or_(*(and_(*wanted, column >= since, column < until) for since, until in spans))

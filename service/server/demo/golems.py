@@ -34,7 +34,7 @@ def run_simulator(log: TextIO) -> AbstractAsyncContextManager[Callable[[], Await
 
 
 async def reset_demo(core: Core, client_key: str) -> None:
-    """Each run's Golems begin new lives, so the last run's go, with their history. Settings stay."""
+    """Add the demo's user, and remove the last run's Golems with their history. Settings stay."""
     try:
         await add_keys(core, None, core.access.user(USER), parse_keys(client_key))
     except NotFound:
@@ -45,7 +45,7 @@ async def reset_demo(core: Core, client_key: str) -> None:
 
 
 async def add_demo_golems(runtime: Runtime, simulator_url: str) -> None:
-    """Returns once the first screen is full and current, and every Golem has its figures."""
+    """Register the Golems. Return once the first screen is current, and each has its figures."""
     core, keys = runtime.core, []
     taken = {golem.name for golem in core.access.golems.values() if golem.owner == USER}
     for number, name in enumerate(SCENARIOS, 1):

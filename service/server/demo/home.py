@@ -25,7 +25,7 @@ class DemoHome:
 
     @classmethod
     def find(cls, flag: Path | None) -> "DemoHome":
-        """A home that was named is used as it is, unless a real server lives there."""
+        """Find the demo's home. One that was named is used as it is, unless a real server lives there."""
         home = find_home(flag)
         named = flag is not None or bool(os.environ.get("BARDO_HOME"))
         lived_in = any((home / name).exists() for name in ("bardo.db", "bardo.toml"))
@@ -46,7 +46,7 @@ class DemoHome:
 
     @contextmanager
     def claim(self) -> Iterator[bool]:
-        """False when another demo is running here."""
+        """Lock the home. Yield False if another demo is running here."""
         make_private_folder(self.path.parent)
         make_private_folder(self.path)
         try:

@@ -126,7 +126,7 @@ def _bind(address: Address) -> OSError | None:
 
 
 async def _is_bardo(settings: Settings) -> bool:
-    """If the proxy is on this machine, we are taken for it, and greeted only after a header."""
+    """Whether Bardo holds the port. If its proxy is on this machine, it greets us only after a header."""
     if settings.proxy_from and await _greets_as_bardo(settings.listen, b"PROXY UNKNOWN\r\n"):
         return True
     return await _greets_as_bardo(settings.listen)

@@ -16,7 +16,7 @@ from service.store.migrate import is_current, known_revisions
 
 
 async def check_schema(url: URL) -> CheckResult:
-    """Only with `ok` can the database be opened without being changed."""
+    """Check the database's format. Only with `ok` can it be opened without being changed."""
     where = describe(url)
     try:
         with explained(f"Cannot read {where}"):

@@ -21,7 +21,7 @@ Family = TypeVar("Family", CounterMetricFamily, GaugeMetricFamily)
 
 
 def _by(family: Family, values: Iterable[str], counts: Mapping[str, int]) -> Family:
-    """Every value is present from the start, so that a rate sees its first increase."""
+    """Add a sample for every label, even at zero, so that a rate sees its first increase."""
     for value in values:
         family.add_metric([str(value)], counts.get(value, 0))
     return family

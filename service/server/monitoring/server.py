@@ -46,7 +46,7 @@ class Monitor:
 
     @contextmanager
     def ready(self, runtime: Runtime, door: SshDoor) -> Iterator[None]:
-        """For as long as the server takes logins."""
+        """Report the server as ready, and collect its metrics, for as long as it takes logins."""
         collector = ServerMetrics(runtime, door)
         self._registry.register(collector)
         stop_listening = runtime.pool.listen(lambda key, *_: self._events.inc(runtime.pool.keeps(key)))
@@ -90,7 +90,7 @@ class Monitor:
 
 @asynccontextmanager
 async def open_monitor(address: Address | None, monitor: Monitor | None = None) -> AsyncIterator[Monitor]:
-    """Open it first, so that a long migration reads as alive, not ready. With no address, nothing listens."""
+    """Serve the monitor, if it has an address. Open it first, so that a long migration reads as alive."""
     monitor = monitor or Monitor()
     if address is None:
         yield monitor

@@ -30,7 +30,7 @@ class WorkersMonitor(Monitor):
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def readiness(self, _request: web.Request) -> web.Response:
-        """Any one worker can take a login."""
+        """Report ready if any one worker can take a login."""
         status, text = min(filter(None, await self._ask_all("/readyz")), default=(503, None))
         absent = "draining" if self.draining else "starting"
         return web.json_response(text=text or f'{{"status": "{absent}"}}', status=status)

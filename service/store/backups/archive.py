@@ -66,13 +66,13 @@ class Manifest(_Heading, frozen=True):
 
 
 async def write_backup(url: URL, path: Path, home: Path, keys: KeyFolder | None = None) -> Manifest:
-    """One moment of a database of any format, while others go on writing to it."""
+    """Back up one moment of a database of any format, while others go on writing to it."""
     async with maintenance_transaction(url, "reading") as connection:
         return await connection.run_sync(write_archive, path, home, keys)
 
 
 def write_archive(connection: Connection, path: Path, home: Path, keys: KeyFolder | None = None) -> Manifest:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write the zip. It appears whole or not at all, and only its owner can read it."""
     revision = stored_revision(connection)
     if revision is None:
         raise StoreError(f"The database {describe(connection.engine.url)} is empty. Check its setting.")
@@ -98,7 +98,7 @@ def write_archive(connection: Connection, path: Path, home: Path, keys: KeyFolde
 
 
 def _clear_abandoned_drafts(folder: Path) -> None:
-    """A backup that is killed leaves one, which may hold the keys."""
+    """Delete the drafts that killed backups left, since they may hold the keys."""
     for draft in folder.glob(f"{_DRAFTS}*/draft"):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
@@ -143,7 +143,7 @@ def _written(lines: Iterable[bytes], stream: IO[bytes], table: str) -> Iterator[
 
 
 class NoManifest(BadZipFile):
-    """A zip of something else."""
+    """The zip is not a Bardo backup."""
 
 
 class Backup:

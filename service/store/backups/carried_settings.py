@@ -24,7 +24,7 @@ class RestoredSettings:
 
 
 def settings_to_carry(home: Path, *, with_secrets: bool) -> dict[str, Any]:
-    """A secret that is left out is None, so that a restore can ask for it."""
+    """Return the settings for a backup. A secret that is left out is None, so a restore can ask for it."""
     found = settings_in_file(home / FILE)
     return {name: value if with_secrets or name not in SECRETS else None for name, value in found.items()}
 

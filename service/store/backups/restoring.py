@@ -49,7 +49,7 @@ async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_dat
 
 
 async def move(source: URL, target: URL, home: Path) -> tuple[Manifest, Path]:
-    """By way of a backup, which stays. The source is only read, and nobody writes to it meanwhile."""
+    """Copy one database to another, by way of a backup that stays. Nobody writes to the source meanwhile."""
     async with (
         maintenance_transaction(source, "alone") as old,
         maintenance_transaction(target, "alone", create=True) as new,
@@ -93,7 +93,7 @@ async def _restore(
 
 
 def _holds_data(connection: Connection) -> bool:
-    """A server that was only started has none."""
+    """Whether the database holds anything to lose. That of a server that was only started does not."""
     if stored_revision(connection) is None:
         return False
     tables = rows.stored_tables(connection)
@@ -104,7 +104,7 @@ def _holds_data(connection: Connection) -> bool:
 
 
 def _load(connection: Connection, backup: Backup) -> None:
-    """The schema comes from our own migrations: to the backup's revision, then with its rows to ours."""
+    """Migrate to the backup's revision, load its rows, and migrate on to ours."""
     old = rows.stored_tables(connection)
     given_out = {name: read_counter(connection, table) for name, table in old.items()}
     for table in reversed(old.values()):

@@ -33,7 +33,7 @@ _TABLES = (
 
 
 class Revocations:
-    """Make it before the restore, from a database of any format, and `apply` it after."""
+    """What was revoked in a database of any format. Read it before the restore, and `apply` it after."""
 
     def __init__(self, connection: Connection) -> None:
         found = rows.stored_tables(connection)

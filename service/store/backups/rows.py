@@ -36,7 +36,7 @@ def table_checksum(lines: Iterable[bytes]) -> TableChecksum:
 
 
 def stored_tables(connection: Connection) -> dict[str, Table]:
-    """Each after those that it points at."""
+    """Reflect the tables, each after those that it points at."""
     found = MetaData()
     found.reflect(connection)
     return {str(table.name): table for table in found.sorted_tables if table.name != "alembic_version"}

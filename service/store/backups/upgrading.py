@@ -14,7 +14,7 @@ log = structlog.get_logger()
 
 
 def back_up_before_upgrade(connection: Connection, revision: str, home: Path) -> Path:
-    """Named by format and not by time, so that a start which keeps failing cannot fill the disk."""
+    """Write a backup named by format, not time, so that a start which keeps failing can't fill the disk."""
     path = home / "backups" / f"before-upgrade-from-{revision}.zip"
     try:
         make_private_folder(path.parent)

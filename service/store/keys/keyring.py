@@ -19,7 +19,7 @@ class Keyring:
 
     @property
     def host_public_key(self) -> str:
-        """As in known_hosts, without the host."""
+        """The public host key, as in known_hosts but without the host."""
         return public_half(self.host_key)
 
     @property

@@ -28,7 +28,7 @@ class KeyRotation:
 
 
 async def announce_host_key(url: URL, keys: KeyFolder) -> tuple[ServerKey, ServerKey]:
-    """The key in use, and the next."""
+    """Prepare the next host key. Return the one in use, and the next."""
     async with maintenance_transaction(url, "writing") as connection:
         current = keys.in_use(HOST, await connection.run_sync(_expected, HOST))
         if keys.next(HOST) == current:  # left from the last rotation
@@ -39,7 +39,7 @@ async def announce_host_key(url: URL, keys: KeyFolder) -> tuple[ServerKey, Serve
 
 
 async def rotate(url: URL, keys: KeyFolder, kind: KeyKind, *, at_once: bool) -> KeyRotation:
-    """`at_once` needs neither the old key nor, for a host key, an announcement."""
+    """Replace a key. With `at_once` it needs neither the old key nor, for a host key, an announcement."""
     # A running server would go on sealing with the key that it has loaded.
     async with maintenance_transaction(url, "alone" if kind is SEALING else "writing") as connection:
         switch = await connection.run_sync(_rotate, keys, kind, at_once)
@@ -51,7 +51,7 @@ async def rotate(url: URL, keys: KeyFolder, kind: KeyKind, *, at_once: bool) -> 
 
 
 def switch_key(session: Session, keys: KeyFolder, key: ServerKey) -> KeyRotation:
-    """Any key in the folder may open a value. One that none opens stays, in case its key turns up."""
+    """Point the database at a new key, and seal its values anew. One that no key opens stays as it is."""
     row = session.get_one(ServerKeyRow, key.kind.purpose)
     switch, row.fingerprint = KeyRotation(key, row.fingerprint), key.fingerprint
     if key.kind is SEALING:

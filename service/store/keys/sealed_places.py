@@ -9,12 +9,12 @@ from service.store.tables.signin import SignInRow
 
 
 def token_place(row: GolemRow) -> str:
-    """A sealed token opens only in its own row, and only for the origin that it was given for."""
+    """Name a token's place, so that it opens only in its own row, and for its own origin."""
     return f"golems/{row.id}/token/{origin(row.url)}"
 
 
 def secret_place(row: RouteRow, secret: str) -> str:
-    """A sealed secret opens only in its own row, for the origin and host key that it was given for."""
+    """Name a secret's place, so that it opens only in its own row, for its own origin and host key."""
     return f"routes/{row.golem_id}/{row.number}/{secret}/{parse_address(row.address).origin}/{row.host_key}"
 
 

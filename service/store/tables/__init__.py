@@ -9,7 +9,7 @@ from service.store.base import Base
 
 
 def every_table() -> MetaData:
-    """A process has otherwise loaded only the parts that it uses."""
+    """Import and return every table. A process has otherwise loaded only those that it uses."""
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     return Base.metadata

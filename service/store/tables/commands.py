@@ -8,7 +8,7 @@ from service.store.base import NEVER_REUSE_IDS, Base
 
 
 class CommandRow(Base):
-    """Committed as `unknown` before a byte is sent, so that a crash leaves the truth behind."""
+    """A command. It is committed as `unknown` before a byte is sent, so that a crash leaves the truth."""
 
     __tablename__ = "commands"
     __table_args__ = (

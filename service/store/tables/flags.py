@@ -7,7 +7,7 @@ from service.store.base import Base
 
 
 class FlagRow(Base):
-    """Written before its command, which `request_id` finds: without one, the flag never left."""
+    """A user's flag. It is written before its command, which `request_id` finds; with none, it never left."""
 
     __tablename__ = "flags"
 

@@ -18,7 +18,7 @@ class StateRow(Base):
 
 
 class SavedStateRow(Base):
-    """Apart from `StateRow`, which is small and written often."""
+    """A Golem's whole state, kept apart from `StateRow`, which is small and written often."""
 
     __tablename__ = "saved_states"
 

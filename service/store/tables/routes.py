@@ -7,7 +7,7 @@ from service.store.base import Base
 
 
 class RouteRow(Base):
-    """Number 1 is the Golem's own address, which has a row only for the keys of a tunnel."""
+    """A route to a Golem. Number 1 is its own address, which has a row only for the keys of a tunnel."""
 
     __tablename__ = "routes"
 

@@ -21,7 +21,7 @@ class ChangeRow(Base):
 
 
 class AuditRow(Base):
-    """Without foreign keys, and with names spelled out: it outlives the users and Golems in it."""
+    """An audit entry. It has no foreign keys and spells names out, so it outlives its users and Golems."""
 
     __tablename__ = "audit"
     __table_args__ = NEVER_REUSE_IDS

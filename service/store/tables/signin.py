@@ -7,7 +7,7 @@ from service.store.base import NEVER_REUSE_IDS, Base
 
 
 class SignInRow(Base):
-    """It serves each of its owner's Golems that holds its token, so a successor's is renewed too."""
+    """A sign-in, shared by its owner's Golems that hold its token, so a successor's is renewed too."""
 
     __tablename__ = "sign_ins"
     __table_args__ = NEVER_REUSE_IDS

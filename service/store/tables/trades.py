@@ -7,7 +7,7 @@ from service.store.base import Base
 
 
 class TradeRow(Base):
-    """`body` is the record. The other columns repeat parts of it, to find and order rows by."""
+    """A trade. `body` is the record; the other columns repeat parts of it, to find and order rows by."""
 
     __tablename__ = "trades"
     __table_args__ = (
