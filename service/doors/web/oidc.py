@@ -112,7 +112,7 @@ class OidcProvider:
             code_verifier=attempt.verifier,
             **fields,
         )
-        return await _fetch("POST", metadata["token_endpoint"], body.encode(), headers)
+        return await _fetch("POST", metadata["token_endpoint"], body=body.encode(), headers=headers)
 
 
 async def _fetch(
