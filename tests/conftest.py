@@ -31,6 +31,7 @@ def pytest_collection_finish():
     # As the server does. A full collection over all that was imported would stall a test's links.
     gc.freeze()
     gc.set_threshold(50_000)
+    sys.setswitchinterval(0.001)  # as the server does, so that the database's thread is not kept waiting
 
 
 @pytest.fixture(scope="session")
@@ -70,21 +71,31 @@ class _SharedStatements(dict):
 _STATEMENTS = _SharedStatements()
 
 
+def _skip_fsync(connection, _record):
+    """Only a power cut could tell the difference."""
+    cursor = connection.cursor()
+    cursor.execute("PRAGMA synchronous = OFF")
+    cursor.close()
+
+
 @pytest.fixture(autouse=True)
-def _compile_once(request, monkeypatch):
-    """SQLite stores share their compiled statements, except in the store's own tests."""
+def _quick_sqlite(request, monkeypatch):
+    """SQLite stores share compiled statements and skip fsync, except in the store's own tests."""
     database = sys.modules.get("service.store.database")
     if database is None or request.path.parent.name == "store":
         return
+    from sqlalchemy import event
+
     create_engine = database.create_engine
 
-    def create_sharing_engine(url, **options):
+    def create_quick_engine(url, **options):
         engine = create_engine(url, **options)
         if engine.dialect.name == "sqlite":
             engine.update_execution_options(compiled_cache=_STATEMENTS)
+            event.listen(engine.sync_engine, "connect", _skip_fsync)
         return engine
 
-    monkeypatch.setattr(database, "create_engine", create_sharing_engine)
+    monkeypatch.setattr(database, "create_engine", create_quick_engine)
 
 
 def pytest_generate_tests(metafunc):
