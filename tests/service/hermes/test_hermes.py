@@ -53,7 +53,7 @@ async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws()
             )
             await visit.press("enter")  # its first link
             assert "We hold no record" not in visit.text, text
-            visit.shell.workspace.go("command.hermes")
+            visit.shell._act(lambda: visit.shell.workspace.go("command.hermes"))  # as a key would
 
 
 @pytest.mark.limit("Hermes", "A proposal's life")
