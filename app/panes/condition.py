@@ -32,7 +32,7 @@ def phase_word(phase: Phase | None) -> Span:
 
 
 def condition(state: GolemState) -> Span:
-    """Its phase, unless it is dreaming, dying or dead. A trading agent has none."""
+    """The Golem's phase, unless it is dreaming, dying or dead. A trading agent has none."""
     mode = state.mode
     if mode is not None and mode in _MODE_INKS:
         return Span(mode.upper(), _MODE_INKS[mode], BOLD)
@@ -44,7 +44,7 @@ def link_word(link: Link) -> Span:
 
 
 def trading_word(trading: Trading | None) -> Span | None:
-    """Nothing while it trades as usual."""
+    """The trading status in a word, or nothing while the Golem trades as usual."""
     if trading is Trading.HALTED or trading is Trading.STOPPED:
         return Span(trading.upper(), inks.ALARM, BOLD)
     return Span("halt sent", inks.WARNING, BOLD) if trading is Trading.HALT_SENT else None

@@ -46,7 +46,7 @@ class Editor:
     _selected: bool = False
 
     def set(self, text: str, *, selected: bool = False) -> None:
-        """With `selected`, the next text replaces it, and any other editing key keeps it."""
+        """Replaces the text. If `selected`, typing replaces it again, and other editing keys keep it."""
         self.text, self.cursor, self._erasing, self._selected = text, len(text), False, selected
 
     def insert(self, text: str) -> None:
@@ -67,7 +67,7 @@ class Editor:
             raise InputRefused(f"Pasted without {fault}. Read the line before you send it.")
 
     def press(self, key: str, character: str | None) -> bool:
-        """Returns False for a key that is not an editing key."""
+        """Applies an editing key. Returns False for any other."""
         # On an empty line Backspace leaves the pane, but not while it is still held from erasing.
         if key == "backspace" and not self.text and not self._erasing:
             return False

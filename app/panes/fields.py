@@ -17,7 +17,7 @@ MAX_NAME_WIDTH: Final = 22
 
 
 class FormError(ValueError):
-    """Its message names the field and the fix."""
+    """A field holds a wrong value. The message names the field and the fix."""
 
 
 @dataclass
@@ -66,7 +66,7 @@ class TextField(Field):
 
 @dataclass
 class NumberField(Field):
-    """Left and Right step it; digits replace it."""
+    """A field for a number. Left and Right step it; digits replace it."""
 
     start: float | None  # None starts empty
     least: float | None = None

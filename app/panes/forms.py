@@ -24,11 +24,11 @@ class FieldsPane(Pane):
         self._fields = Fields(fields)
 
     def outlook(self, scene: Scene) -> Iterable[Block]:
-        """The sheet. If it raises `FormError`, that is shown."""
+        """The blocks of the sheet. A `FormError` that it raises is shown there."""
         raise NotImplementedError
 
     def submit(self, scene: Scene) -> None:
-        """If it raises `FormError`, that is toasted and the form stays."""
+        """Does what Enter does. A `FormError` that it raises is toasted, and the form stays."""
         raise NotImplementedError
 
     def spaced_height(self) -> int:
@@ -90,6 +90,6 @@ class Form(FieldsPane):
 def form(
     title: str, fields: Sequence[Field], build: Callable[[], Action], preview: Preview | None = None
 ) -> Modal:
-    """`build` reads the fields' values, which raise `FormError` while they are wrong."""
+    """An Editor modal. `build` reads the fields' values, which raise `FormError` while they are wrong."""
     rows = sum(entry.rows + 1 for entry in fields) + (10 if preview is None else 16)
     return Modal.of(title, lambda: Form(fields, build, preview), ModalKind.EDITOR, rows=rows)

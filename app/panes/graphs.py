@@ -14,7 +14,7 @@ ZOOMS: Final = (1.0, 2.0, 4.0)
 
 
 class GraphPane(Pane):
-    """Subclass it: give `graph`, and what a node says and opens."""
+    """A graph with a cursor. A subclass gives `graph`, and what a node says and opens."""
 
     empty: ClassVar[str] = "Nothing to draw yet."
 
@@ -64,7 +64,7 @@ class GraphPane(Pane):
             self._open(scene)
 
     def _move(self, dx: int, dy: int, _: Scene) -> None:
-        """To the nearest node that way. The view pans with the cursor."""
+        """Moves the cursor to the nearest node that way. The view pans with it."""
         if (here := self._graph.places.get(self.cursor or "")) is None:
             return
 

@@ -15,7 +15,7 @@ FOLDED_HEIGHT: Final = 1  # the title alone
 
 
 class Breakpoint(IntEnum):
-    """By the least number of columns."""
+    """A class of terminal widths, valued by its least number of columns."""
 
     MINIMAL = 0
     COMPACT = 80
@@ -29,11 +29,11 @@ class Breakpoint(IntEnum):
 
 
 class Rows(Group):
-    """One above the other."""
+    """A group whose children stand one above the other."""
 
 
 class Columns(Group):
-    """Side by side."""
+    """A group whose children stand side by side."""
 
 
 def divide(total: int, shares: Sequence[int], leasts: Sequence[int]) -> list[int]:

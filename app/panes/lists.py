@@ -25,7 +25,7 @@ def _next_after(current: str, names: Sequence[str]) -> str:
 
 
 class ListPane(Pane, Generic[T]):
-    """Subclass it: give `items` and `draw_item`, and whatever else applies."""
+    """A list or grid. A subclass gives `items` and `draw_item`, and whatever else applies."""
 
     noun: ClassVar[str] = "item"
     empty: ClassVar[str] = "Nothing yet."
@@ -48,7 +48,7 @@ class ListPane(Pane, Generic[T]):
         self._shown: tuple[object, object, Sequence[T]] = (None, None, ())
 
     def items(self, scene: Scene) -> Sequence[T]:
-        """Return the same sequence while nothing changes, and filtering and sorting are done once."""
+        """All the items. Return the same sequence while nothing changes, so that it is sorted once."""
         raise NotImplementedError
 
     def draw_item(self, canvas: Canvas, item: T, scene: Scene) -> None:
@@ -62,7 +62,7 @@ class ListPane(Pane, Generic[T]):
         return max(width // self.item_width, 1) if self.item_width else 1
 
     def height_of(self, item: T, scene: Scene) -> int:
-        """In a list, items may differ in height."""
+        """An item's rows. In a list, items may differ."""
         return self.item_height
 
     def heading_of(self, item: T) -> str:
@@ -79,7 +79,7 @@ class ListPane(Pane, Generic[T]):
         return f"{self.noun}:{self.id_of(item)}"
 
     def record_of(self, item: T) -> Mapping[str, object]:
-        """Its fields, for search, comparison and export."""
+        """An item's fields, for search, comparison and export."""
         return fields_of(item)
 
     def copy_of(self, item: T) -> str | None:
@@ -99,7 +99,7 @@ class ListPane(Pane, Generic[T]):
         return {}
 
     def sorts(self) -> Mapping[str, Callable[[T], Any]]:
-        """Keys by name; the least comes first."""
+        """The sort keys, by name. The least value comes first."""
         return {}
 
     @property

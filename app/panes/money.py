@@ -7,7 +7,7 @@ from golem.view import Listing
 
 
 def money_of(scene: Scene, golem: Listing | None = None) -> Money:
-    """Of the selected Golem, or of another."""
+    """The kind of money of the selected Golem, or of another."""
     listing, host = golem or scene.golem, scene.host
     key = listing.key
     return Money.of(

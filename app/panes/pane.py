@@ -37,7 +37,7 @@ DIRECTIONS: Final = {"up k": (0, -1), "down j": (0, 1), "left h": (-1, 0), "righ
 
 @dataclass(frozen=True)
 class KeyBinding:
-    """One entry feeds the key itself, the command bar and the help."""
+    """A key and what it does. One entry feeds the key itself, the command bar and the help."""
 
     names: str  # as Textual names them, or the character itself; several are set apart by spaces
     label: str
@@ -67,7 +67,7 @@ class Unavailable(Exception):
 
 
 class Pane:
-    """Each viewer gets an instance of its own for each Golem, so a pane may keep its place in attributes."""
+    """A part of a screen. Each viewer has an instance for each Golem, so it may keep its own state."""
 
     @property
     def typing(self) -> bool:
@@ -82,7 +82,7 @@ class Pane:
         return ()
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
-        """Returns False to leave the key to the shell."""
+        """Handles a key. Returns False to leave it to the shell."""
         for entry in self.keys(scene):
             if entry.matches(key, character):
                 entry.run(scene)
@@ -90,7 +90,7 @@ class Pane:
         return False
 
     def paste(self, text: str, scene: Scene) -> None:
-        """Pasted text is never taken for keys. Raises `InputRefused` unless all of it is taken."""
+        """Takes pasted text, never as keys. Raises `InputRefused` unless all of it is taken."""
         raise InputRefused(NO_INPUT)
 
     def escape(self, scene: Scene) -> bool:
@@ -98,7 +98,7 @@ class Pane:
         return False
 
     def begin_search(self) -> bool:
-        """Returns False if there is nothing to search in this pane."""
+        """Starts a search. Returns False if there is nothing to search in this pane."""
         return False
 
     def element(self, scene: Scene) -> Element | None:
@@ -181,7 +181,7 @@ class Scene(GolemReader):
         return Unavailable(f"Asking for {what}…")
 
     def unreported(self, what: str) -> Unavailable:
-        """For what the state or the extension would hold, if this Golem sent it."""
+        """Says why we lack `what`, which the state or the extension would hold if this Golem sent it."""
         if self.state.stream.snapshot_at is None:
             return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
         if self.link.extended and not self.live and self.state.mode is not Mode.DEAD:
@@ -240,7 +240,7 @@ def slots_of(layout: Layout) -> tuple[Slot, ...]:
 
 
 class ModalKind(Enum):
-    """The shares of the screen's width and height that it would like."""
+    """A kind of modal, valued by the shares of the screen's width and height that it would like."""
 
     DETAIL = (0.75, 0.85)
     COMPARISON = (0.8, 0.65)
@@ -255,7 +255,7 @@ class ModalKind(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Modal:
-    """It holds tabs of panes as a screen does. A tab with one pane is locked from the start."""
+    """A window over the screen, with tabs of panes. A tab with one pane is locked from the start."""
 
     title: str
     tabs: Mapping[str, Layout]
@@ -342,7 +342,7 @@ class ShellActions(Protocol):
     def toast_receipt(self, receipt: Receipt) -> None: ...
 
     def ask(self, question: Question, heard: Callable[[Response, float], object]) -> Callable[[], None]:
-        """`heard` gets each of Hermes's responses, and the time. Returns the way to stop them."""
+        """Asks Hermes. `heard` gets each response, and the time. Returns the way to stop them."""
 
     def set(self, name: str, text: str) -> None:
         """Change and store a preference. Raises `SettingError`."""

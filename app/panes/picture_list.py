@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class PictureList(ListPane[T]):
-    """Subclass it: give `items` and `draw_all`, and `neighbour` unless the items lie in one line."""
+    """A list as one picture. A subclass gives `items`, `draw_all`, and `neighbour` unless in a line."""
 
     def draw_all(self, canvas: Canvas, items: Sequence[T], chosen: int, scene: Scene) -> None:
         raise NotImplementedError

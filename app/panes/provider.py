@@ -11,7 +11,7 @@ def _control(scene: Scene) -> Helm | None:
 
 
 def badge_of(scene: Scene) -> str:
-    """Such as `[sonnet-4.6/blockrun/87%/std]`; empty until a model has answered."""
+    """The model badge, such as `[sonnet-4.6/blockrun/87%/std]`; empty until a model has answered."""
     control, used = _control(scene), scene.state.inference
     if control and control.badge:
         parts = (

@@ -82,7 +82,7 @@ class GolemReader(WidgetContext):
         self.state = cast(GolemState, _TrackedState(state, self._parts))
 
     def watch(self, name: Hashable, get: Callable[[], T]) -> T:
-        """`get()`, and a repaint whenever that returns another object.
+        """Returns `get()`, and asks for a repaint whenever that returns another object.
 
         Keep the scene out of `get`: the cycle would hold all that was drawn until a full collection.
         """
@@ -161,7 +161,7 @@ class GolemReader(WidgetContext):
         return self.watch((key, "wallet"), partial(self.host.wallet, key)).value
 
     def view_of(self, golem: GolemKey) -> GolemView:
-        """Any granted Golem. It changes with each of its events, so the pane follows it once a second."""
+        """The view of any granted Golem. It changes with each event, so the pane repaints each second."""
         self.every(1)
         return self.host.view(golem) or NOTHING
 
@@ -177,11 +177,11 @@ class GolemReader(WidgetContext):
         return answer.value
 
     def dated(self, *times: float | None) -> None:
-        """When the figures drawn were true. The frame shows the age of the oldest."""
+        """Notes when the figures drawn were true. The frame shows the age of the oldest."""
         self.oldest = min((at for at in (self.oldest, *times) if at is not None), default=None)
 
     def time(self, at: float | None) -> str:
-        """In the user's zone, which the top bar names. A time on another day has its date."""
+        """Formats a time in the user's zone. A time on another day has its date."""
         today = words.moment(at, self.zone, "%F") == words.moment(self.now, self.zone, "%F")
         return words.moment(at, self.zone, "%H:%M:%S" if today else "%b %d %H:%M")
 

@@ -27,7 +27,7 @@ class Spacer(NamedTuple):
 def draw_segments(
     canvas: Canvas, scene: Scene, segments: Sequence[Segment], gap: int = 2, keep: Spacer | None = None
 ) -> Canvas:
-    """Returns the room that is left between the two ends."""
+    """Draws a bar, and returns the room that is left between its two ends."""
     keep = keep or Spacer(0, 0, 0)
     fitted = [*segments, Segment([Span(" " * keep.wanted)], keep.spare, [Span(" " * keep.least)])]
     widths = [spans_width(segment.spans) for segment in fitted]

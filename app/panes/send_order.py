@@ -25,7 +25,7 @@ _ROOMY_WIDTH: Final = 50
 
 
 def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
-    """Why it can't be sent now. The command layer decides; this only spares the user a vain attempt."""
+    """Says why the order can't be sent now. The sender checks again; this spares a vain attempt."""
     golem, status = scene.golem, scene.link.status
     if golem is NOBODY:
         return "You have no Golem yet."

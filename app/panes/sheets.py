@@ -107,7 +107,7 @@ class Sheet(Pane):
         _follow(fact, scene)
 
     def _step(self, direction: int) -> None:
-        """To the next link if it is in sight, and otherwise one row on."""
+        """Moves to the next link if it is in sight, and otherwise scrolls one row."""
         target = self._link + direction
         if 0 <= target < len(self._link_rows):
             place = self._link_rows[target] - self._top

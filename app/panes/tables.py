@@ -16,7 +16,7 @@ COLUMN_GAP: Final = 2
 
 @dataclass(frozen=True)
 class Column(Generic[T]):
-    """Give `cell` for words, or `draw` for a picture such as a bar."""
+    """A table's column. Give `cell` for words, or `draw` for a picture such as a bar."""
 
     title: str
     width: int  # the least

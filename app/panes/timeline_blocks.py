@@ -19,7 +19,7 @@ KIND_INKS: Final = {
 def timeline_blocks(
     scene: Scene, moments: Sequence[Moment], empty: str, *, linked: bool = True
 ) -> Iterator[Block]:
-    """Links open in the selected Golem, so another Golem's lines must not be `linked`."""
+    """Yields dated lines. Links open in the selected Golem, so another's must not be `linked`."""
     if not moments:
         yield Prose(empty, inks.LABEL)
     for moment in moments:

@@ -15,7 +15,7 @@ DATE_WIDTH = 24
 
 
 def _reading(line: ChartLine, x: float) -> float | None:
-    """The nearest one, if `x` lies within the line."""
+    """The line's nearest reading, if `x` lies within it."""
     if not line.xs or not line.xs[0] <= x <= line.xs[-1]:
         return None
     before = bisect_right(line.xs, x) - 1  # at a step, the value that it steps to

@@ -12,7 +12,7 @@ from golem.state.parts import USDC, Part
 
 
 class ScreenFeed(NamedTuple):
-    """Any one of these keeps its screen. Names are set apart by spaces."""
+    """The sources that feed a screen, set apart by spaces. Any one of them keeps it."""
 
     what: str  # ends the sentence "It doesn't report …"
     resources: str  # that its discovery may offer
@@ -68,7 +68,7 @@ FEEDS: Final = {
 
 
 def profile_of(state: GolemState, offer: Offer | None) -> Profile:
-    """A Golem with an inner life has every screen, unless its discovery lists all that it may send.
+    """Which screens a Golem can feed: all, with an inner life, unless its discovery lists less.
 
     An agent that lists nothing has the screens for what it has sent so far, and gains the others as it
     sends more.

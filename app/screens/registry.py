@@ -72,7 +72,7 @@ def tab(window: Window, number: int) -> ScreenSpec | None:
 
 
 def shortcut(text: str) -> ScreenSpec | None:
-    """`m` is MIND, and `m3` its third tab."""
+    """The screen for a shortcut: `m` is MIND, and `m3` its third tab."""
     match = re.fullmatch(r"([a-z0])([1-9]?)", text)
     window = next((window for window in Window if match and window.letter == match[1]), None)
     if match is None or window is None:
@@ -81,7 +81,7 @@ def shortcut(text: str) -> ScreenSpec | None:
 
 
 def find_screen(name: str) -> ScreenSpec:
-    """By its full name or its window's. The `LookupError` names the fix."""
+    """Finds a screen by its full name or its window's. The `LookupError` names the fix."""
     name = name.lower().replace("_", "-")
     if found := SCREENS.get(name) or (first_tab(Window(name)) if name in TABS else None):
         return found

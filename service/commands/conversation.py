@@ -63,7 +63,7 @@ async def record(
     replies: Sequence[Message] = (),
     lock_seconds: float = BUSY_SECONDS,
 ) -> None:
-    """Weighs the stored commands, not a copy: another process may have added or settled one."""
+    """Applies evidence to the stored commands. It reloads them: another process may have changed one."""
     golem = core.access.golems.get(key)
     async with core.database.write(lock_seconds=lock_seconds) as session:
         if golem is None or await session.get(GolemRow, key) is None:

@@ -40,7 +40,7 @@ class EvidenceReader:
         return self._commit is not None
 
     def note_halt(self, sent_at: float | None) -> None:
-        """Call it with the time of the halt that stands or is on its way."""
+        """Records when the halt that stands, or is on its way, was sent."""
         if sent_at != self._halt_sent_at:
             self._halt_sent_at, stream = sent_at, self._state.stream
             is_past = sent_at is not None and (stream.heard_at or 0) > sent_at
@@ -128,7 +128,7 @@ class EvidenceReader:
         return Opened(at=commit.at, heard_at=now, evidence=commit.evidence)
 
     def _is_current(self, proof: TradingShown, place: Position) -> bool:
-        """False for a replayed or overtaken word that a later one contradicts."""
+        """Whether a report still holds: not if it was replayed or overtaken, and a later one differs."""
         if self._latest and place < self._latest[0]:
             return proof.trading is self._latest[1]
         if proof.needs_order and self._last_life and place <= self._last_life:

@@ -43,7 +43,7 @@ class Flags:
         return self._answers.ask((caller.user_id, key), CacheEntry).answer
 
     async def send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:
-        """A sender who leaves does not cut it short."""
+        """Stores the flag and sends it. A caller who leaves does not cut that short."""
         return await asyncio.shield(self._tasks.start(self._send(caller, key, flag)))
 
     async def _send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:

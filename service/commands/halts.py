@@ -23,7 +23,7 @@ HALT_PREFIX: Final = "halt-"  # of a halt's wire id, by which any of our process
 
 
 class Halts:
-    """Changes the rows that it is given, and adds each to `changed`."""
+    """Applies the halt rules to one Golem's rows, and adds each row that it alters to `changed`."""
 
     def __init__(
         self, row: TradingRow, commands: list[CommandRow], changed: set[CommandRow | TradingRow]
@@ -33,14 +33,14 @@ class Halts:
 
     @property
     def own_word(self) -> Trading:
-        """What its evidence shows, whatever we have asked."""
+        """The trading status that the Golem's evidence shows, whatever we have asked."""
         return (
             Trading.STOPPED if self._row.stopped else Trading.HALTED if self._row.halted else Trading.ACTIVE
         )
 
     @property
     def shown(self) -> Trading:
-        """Halted needs evidence. A resume that may have arrived is enough to stop saying so."""
+        """The status for viewers. Halted needs evidence, and ends with a resume that may have arrived."""
         shown = self.own_word
         if shown is Trading.STOPPED:
             return shown
@@ -120,7 +120,7 @@ class Halts:
             self._doubt(Breach(BreachKind.UNCONFIRMED, proof.heard_at, f"it failed: {proof.evidence}"))
 
     def _holding(self, proof: TradingShown, now: float) -> None:
-        """It is halted or stopped, and either way opens nothing."""
+        """Applies evidence that the Golem is halted or stopped, and so opens nothing."""
         row, awaited = self._row, self.awaited
         asked = self._is_under_halt(proof) or any(follows(proof, order) for order in awaited)
         if proof.trading is Trading.HALTED and (
@@ -218,7 +218,7 @@ class Halts:
             self._amend(proof, evidence_due=self.status.evidence_due or since + EVIDENCE_SECONDS)
 
     def _accepted(self, proof: Accepted) -> None:
-        """A Golem that trades is let off its halt. One that is only in doubt stays under it."""
+        """Applies an acknowledgement: it lifts the halt of a Golem that trades, not of one in doubt."""
         self.pass_time(proof.at)
         entry, breach = self.status.entry, self.status.breach
         if proof.entry and entry and entry.at <= proof.at:
@@ -273,7 +273,7 @@ class Halts:
         self._changed.add(order)
 
     def _follow_clock(self, now: float) -> None:
-        """After our own clock was set back, all that comes next would pass for old."""
+        """Adjusts to our clock being set back, after which all new evidence would pass for old."""
         row, status = self._row, self.status
         if max(row.since, row.weighed_at, status.sent_at or 0) > now + 5 * CLOCK_SLACK_SECONDS:
             row.since, row.weighed_at = min(row.since, now), min(row.weighed_at, now)

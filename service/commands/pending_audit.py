@@ -56,7 +56,7 @@ class PendingAudit:
         return list(self._unstored.get(key, {}).values())
 
     def note(self, command: NewCommand, verdict: CommandVerdict | None = None) -> None:
-        """Call it as the order leaves, and again with its answer."""
+        """Holds a halt in memory. Call it as the order leaves, and again with its answer."""
         self._unstored.setdefault(command.golem.key, {})[command.wire_id] = UnstoredHalt(command, verdict)
         self._on_change(command.golem.key)
 
@@ -65,7 +65,7 @@ class PendingAudit:
             self._on_change(command.golem.key)
 
     def store_later(self, command: NewCommand, verdict: CommandVerdict) -> None:
-        """Goes on trying to store it."""
+        """Adds a command to the backlog, which is retried until the store takes it."""
         if len(self._backlog) >= MAX_BACKLOG:
             self.forget(command)
             return

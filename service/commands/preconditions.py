@@ -27,7 +27,7 @@ class Situation:
 
     @property
     def reported_id(self) -> str | None:
-        """Who last answered at its address."""
+        """The id of the Golem that last answered at its address."""
         return self.state.identity.golem_id if self.fresh else self.link.reported_id if self.link else None
 
     @property
@@ -36,7 +36,7 @@ class Situation:
 
 
 def validation_error(order: Order) -> str | None:
-    """What is wrong with the order itself."""
+    """Says what is wrong with the order itself, if anything."""
     match order:
         case Steer(text=text) | FollowUp(text=text) if len(text) > MAX_TEXT_CHARS:
             return f"the text has {len(text):,} characters; shorten it to {MAX_TEXT_CHARS:,}"

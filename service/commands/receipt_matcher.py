@@ -53,7 +53,7 @@ class ReceiptMatcher:
         return next((row for row in self.commands if row.wire_id == wire_id), None) if wire_id else None
 
     def weigh(self, case: Evidence) -> bool:
-        """Whether anything changed."""
+        """Applies the evidence to the commands, and returns whether anything changed."""
         self.changed.clear()
         self.births, self.decisive = [], set()
         self.halts.follow_orders(case.now)
@@ -173,7 +173,7 @@ class ReceiptMatcher:
 
 
 def _is_unanswered(row: CommandRow, now: float) -> bool:
-    """Its answer will never come."""
+    """Whether the command's answer will never come."""
     return row.outcome == Outcome.UNKNOWN and not row.is_sending(now)
 
 

@@ -27,7 +27,7 @@ class _Draft:
 
 
 class ReplyStream:
-    """The extension's `x.reply` names the command that it answers; the documented streams do not."""
+    """Assembles replies. The extension's `x.reply` names its command; the documented streams do not."""
 
     def __init__(self) -> None:
         self.extended = False
@@ -55,7 +55,7 @@ class ReplyStream:
         return self._put(message, now, piece.request_id, asleep=state.mode is Mode.DREAMING)
 
     def hear_state(self, state: GolemState, at: float, now: float) -> list[Proof]:
-        """Call it after an event that carries words."""
+        """Takes the reply's text from the state. Call it after an event that carries words."""
         reply = state.replies[-1] if state.replies else None
         if self.extended or reply is None or reply is self._last:
             return []

@@ -47,7 +47,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True, kw_only=True)
 class Timeouts:
-    """In seconds."""
+    """How long the sender waits for each thing, in seconds."""
 
     answer: float = 8.0
     store: float = 1.5  # the longest that a halt waits for its audit row
@@ -163,7 +163,7 @@ class CommandSender:
         return replace(command, golem=golem, at=time.time(), refusal=refusal, limited=halt is None)
 
     async def _unknown_permit(self, command: NewCommand, situation: Situation) -> str | None:
-        """The id travels as words to a language model, so one who may send no text must name a real one."""
+        """Refuses a responder's made-up permit id, which would reach a language model as free text."""
         order = command.order
         if not isinstance(order, CancelPermit) or validation_error(order):
             return None
@@ -175,7 +175,7 @@ class CommandSender:
         return None if permit and permit.id == order.permit_id else "it has reported no permit with that id"
 
     async def _transmit(self, command: NewCommand, situation: Situation, route: Route) -> CommandVerdict:
-        """On this one route, whatever comes of it: on another it could arrive twice."""
+        """Sends the order on this one route, whatever comes of it: on another it could arrive twice."""
         order, parent = command.order, command.golem
         if isinstance(order, NameSuccessor):
             return await succession.adopt(self._core, self._rest, command.caller, parent, order)
@@ -211,7 +211,7 @@ class CommandSender:
         return store.receipt_of(row, name)
 
     async def _store_halt(self, command: NewCommand) -> tuple[CommandRow, bool]:
-        """Like `open_command`, but a store that is known to take no writes is only asked for a repeat."""
+        """Stores a halt as `open_command` does. A store that is down is only asked for a repeat."""
         if not self._core.database.health.fault:
             try:
                 return await store.open_command(self._core, command, self._timeouts.lock)
@@ -243,7 +243,7 @@ class CommandSender:
     async def _wait_while_store_progresses(
         self, settling: "asyncio.Future[CommandRow | None]", command: NewCommand
     ) -> None:
-        """The halt is out. Behind a whole fleet's, its receipt is worth the wait; behind a lock it is not."""
+        """Waits for the halt's row while other writes succeed: behind a fleet's halts, not a lock."""
         while True:
             seen = self._writes
             await asyncio.wait([settling], timeout=self._timeouts.store)
@@ -263,7 +263,7 @@ class CommandSender:
         self._pending_audit.store_later(command, verdict)
 
     async def _wake_first(self, command: NewCommand, halt: Halt) -> None:
-        """A halt is sent once, so it must not be spent on a sleeper."""
+        """Wakes a dreaming Golem and waits for it. A halt is sent once, and a sleeper would miss it."""
         with suppress(StoreError):
             self._core.changes.refuse_if_hanging()
             async with self._core.database.read() as session:
@@ -299,7 +299,7 @@ def _unstored_receipt(command: NewCommand, verdict: CommandVerdict, name: str) -
 
 
 def _as_shown(order: Order) -> Order:
-    """The Golem gets exactly the words that people can read in the conversation and the audit log."""
+    """Cleans the order's text, so the Golem gets exactly what the conversation and audit log show."""
     if isinstance(order, Steer | FollowUp):
         return structs.replace(order, text=inert(order.text, len(order.text), lines=True).strip())
     return order

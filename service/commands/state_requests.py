@@ -31,7 +31,7 @@ async def ask_state(rest: RestClient, golem: RegisteredGolem) -> GolemState | No
 
 
 async def ask_briefly(rest: RestClient, golem: RegisteredGolem) -> tuple[GolemState | None, Offer | None]:
-    """Its state and what it offers, each if it answers at once."""
+    """Fetches the Golem's state and offer. Either is None unless it comes at once."""
     state = asyncio.ensure_future(ask_state(rest, golem))
     offer = asyncio.ensure_future(ask(rest, golem, Discovery()))
     try:

@@ -130,7 +130,7 @@ async def restate(core: Core, settled: CommandRow, reason: str) -> None:
 
 
 def _audited(row: CommandRow) -> tuple[str, str]:
-    """Its detail and its outcome in the audit log."""
+    """The command's detail and outcome, as the audit log has them."""
     notes = "; ".join(note for note in (row.reason, row.evidence) if note)
     detail = f"r-{row.id}: {row.text}" + (f" ({notes})" if notes else "")
     return detail, "confirmed" if row.confirmed else "lapsed" if row.lapsed else row.outcome

@@ -27,7 +27,7 @@ from service.store.tables.commands import CommandRow
 
 
 def successor_problem(core: Core, owner: Caller, parent: RegisteredGolem, order: Order) -> str | None:
-    """Asked before anything is sent: a Golem that is born and can't be registered holds money unseen."""
+    """Says why the successor could not be registered. Ask first: an unregistered one holds money unseen."""
     if not isinstance(order, SpawnSuccessor | NameSuccessor):
         return None
     try:
@@ -57,7 +57,7 @@ async def register_successor(
 async def register_late_successor(
     core: Core, parent: RegisteredGolem, spawn: CommandRow, result: Sequence[Fact]
 ) -> None:
-    """The same for a spawn whose answer was lost, from the event that followed it."""
+    """Registers the heir of a spawn whose answer was lost, from the event that followed it."""
     owner = Caller(user_id=spawn.user_id, name=spawn.author)
     if heir := _heir_of(core, parent):
         await restate(core, spawn, f"{heir.name} is registered as the successor of {parent.name}")
@@ -96,7 +96,7 @@ async def _register(
 async def adopt(
     core: Core, rest: RestClient, owner: Caller, parent: RegisteredGolem, order: NameSuccessor
 ) -> CommandVerdict:
-    """A typed address gets none of its parent's trust: no token, and the guard as for `golem add`."""
+    """Registers a running Golem as heir. It gets no token of its parent's, and the usual address guard."""
     try:
         url = base_url(order.url)
         there = Endpoint(url, trusted=owner.local)

@@ -71,7 +71,7 @@ class WalletActions:
     async def do(
         self, caller: Caller, key: GolemKey | None, request: WalletRequest, origin: str | None = None
     ) -> WalletReply:
-        """Only `ConnectWallet` does without a Golem. A refusal is audited too."""
+        """Carries out a request, and audits a refusal too. Only `ConnectWallet` needs no Golem."""
         try:
             if key is None:
                 self._core.access.require_full_key(caller)
@@ -89,7 +89,7 @@ class WalletActions:
             raise
 
     async def holdings(self, key: GolemKey, book: WalletRecord) -> WalletHoldings:
-        """Nothing is dialled for a Golem whose custody was never chosen."""
+        """Reads a Golem's funds from the chain, unless its custody was never chosen."""
         if book.mode is None:
             return balances.unread(book)
         try:
@@ -126,7 +126,7 @@ class WalletActions:
         return WalletReply(text)
 
     async def _address_for(self, golem: RegisteredGolem, typed: str) -> str:
-        """Pinned once chosen: a Golem that later reports another address cannot redirect a grant."""
+        """The typed or reported address. It is pinned, so a later report cannot redirect a grant."""
         reported = None if golem.changed_id else (await self._state(golem.key)).identity.wallet_address
         if not (typed or reported):
             raise BardoError(f"{golem.name} has not reported its address. Give the one that its host shows.")
@@ -190,7 +190,7 @@ class WalletActions:
         book: WalletRecord,
         request: WalletRequest,
     ) -> Plan:
-        """The wallet is always that of the user who registered the Golem, whichever owner asks."""
+        """Plans what is to be signed, with the wallet of the Golem's registrant, whichever owner asks."""
         wallet = await store.wallet_of(self._core, golem.owner_id if golem else caller.user_id)
         then = request if isinstance(request, GrantSpending) else None
         if golem and isinstance(request, RevokeSpending):
@@ -227,7 +227,7 @@ class WalletActions:
         return view.state if view and view.state.heard_at else await stored_state(self._core.database, key)
 
     async def _locks(self, key: GolemKey, book: WalletRecord) -> list[str]:
-        """The owner's and the Golem's. The chain then says whose each is, and what it holds."""
+        """The time locks that the owner and the Golem name. The chain then says whose each is."""
         answer = await self._pool.fetch(key, Custody()) if self._pool else None
         if answer is None or answer.value is None:
             answer = await SavedResources(self._core.database).read(key, Custody(), None)

@@ -27,7 +27,7 @@ _BUSY: Final = -32002
 
 
 async def find(core: Core, secret: str, tab: str) -> Signing:
-    """Looking does not spend a link, as a phone may open it in a browser without the wallet. Signing does."""
+    """Finds a link without spending it, since a phone may first open it in a browser with no wallet."""
     signing = await store.by_secret(core, secret)
     if signing is None or not settling.is_allowed(core, signing):
         raise NotFound(SPENT)
@@ -39,7 +39,7 @@ async def find(core: Core, secret: str, tab: str) -> Signing:
 async def begin(
     core: Core, signing: Signing, tab: str, at: int, account: str, chain_id: int
 ) -> tuple[Signing, dict[str, Any] | None]:
-    """The request for the wallet. One that sends a transaction is handed out once."""
+    """Returns the request for the wallet. One that sends a transaction is handed out once."""
     plan, step = signing.plan, signing.step
     again = signing.stage is SigningStage.SIGNING and step.act.is_signature
     if at != signing.at or not (signing.stage is SigningStage.WAITING or again):
@@ -78,7 +78,7 @@ async def begin(
 
 
 def message(signing: Signing, account: str) -> str:
-    """Each names its link and its server, so that no signature serves twice."""
+    """The text to sign. It names its link and its server, so that no signature serves twice."""
     site, plan, nonce = URL(signing.site), signing.plan, signing.id.removeprefix("s-")
     issued = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(signing.created_at))
     if signing.step.act is PlanKind.APPROVE_SWEEP:
@@ -136,7 +136,7 @@ async def failed(core: Core, signing: Signing, at: int, code: object, said: str)
 
 
 async def _verified(core: Core, signing: Signing, result: object) -> store.Also | None:
-    """What to store, if the signature holds."""
+    """Checks the signature, and returns what to store."""
     step, account = signing.step, signing.account
     async with open_chain(core.settings) as chain:
         if step.act is PlanKind.PERMIT and step.grant:

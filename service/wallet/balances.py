@@ -29,7 +29,7 @@ _LAST_DATE: Final = 253_402_214_400  # the end of the year 9999
 
 
 def unread(book: WalletRecord) -> WalletHoldings:
-    """The book alone, which cannot say that a grant stands or is gone."""
+    """Holdings from the stored record alone, which cannot say that a grant stands or is gone."""
     hosted = book.hosted.address if book.hosted else None
     return WalletHoldings(
         mode=book.mode,
@@ -56,7 +56,7 @@ async def read_balances(chain: "Chain", book: WalletRecord, locks: Sequence[str]
 
 
 async def standing_grants(chain: "Chain", book: WalletRecord) -> tuple[Granted, ...]:
-    """Those that can still spend, or else the latest. One that never reached the chain is left out."""
+    """The grants that can still spend, or else the latest, less any that never reached the chain."""
     found = [(grant, await grants.standing(chain, grant)) for grant in book.grants]
     active = [one for _, one in found if one.state is GrantState.ACTIVE]
     return tuple(active or [one for grant, one in found if grant.seen][-1:])
@@ -76,7 +76,7 @@ async def purse(
 
 
 async def beneficiary(chain: "Chain", contract: str) -> str | None:
-    """None unless it answers as OpenZeppelin's VestingWallet does."""
+    """Whom a contract pays, or None unless it answers as OpenZeppelin's VestingWallet does."""
     with suppress(Reverted):
         await chain.read(contract, "end()")
         return chain.address(await chain.read(contract, "owner()", gives="address"))

@@ -50,7 +50,7 @@ class Mined(NamedTuple):
 
 
 class Chain:
-    """Every read is of one block, `settled`: the latest that has `chain_confirmations`."""
+    """A connection to a node. All reads are of `settled`, the latest block with `chain_confirmations`."""
 
     coin = COIN
     settled: Block
@@ -119,7 +119,7 @@ class Chain:
         return to_checksum_address(text)
 
     async def read(self, contract: str, function: str, *arguments: object, gives: str = "uint256") -> Any:
-        """Several values come as a tuple."""
+        """Calls a contract's view function. Several values come as a tuple."""
         call = {"to": contract, "data": self.calldata(function, *arguments)}
         values = self.decode(gives, await self.ask("eth_call", call, hex(self.settled.number)))
         return values if len(values) > 1 else values[0]
@@ -128,7 +128,7 @@ class Chain:
         return await self.ask("eth_getCode", address, "latest") not in (None, "0x")
 
     async def tokens(self) -> list[Token]:
-        """The first is the one that grants are in."""
+        """The server's tokens. Grants are in the first."""
         found = []
         for address in map(self.address, tokens_of(self._settings)):
             try:
@@ -146,7 +146,7 @@ class Chain:
         return int(await self.read(token.address, "balanceOf(address)", holder))
 
     async def mined(self, tx: str) -> Mined | None:
-        """None until it is in a settled block."""
+        """A transaction's result, or None until it is in a settled block."""
         receipt = await self.ask("eth_getTransactionReceipt", tx)
         if not (receipt and receipt.get("blockNumber")) or _int(receipt["blockNumber"]) > self.settled.number:
             return None
@@ -177,7 +177,7 @@ class Chain:
 
     @staticmethod
     def hash_of(raw: str, sender: str) -> str | None:
-        """None unless `sender` signed it."""
+        """A signed transaction's hash, or None unless `sender` signed it."""
         with suppress(Exception):
             if Account.recover_transaction(raw) == sender:
                 return "0x" + keccak(hexstr=raw).hex()

@@ -58,7 +58,7 @@ def permission_request(grant: SpendingGrant, golem: str) -> dict[str, Any]:
 
 
 def limits_of(delegation: Delegation, asked: SpendingGrant) -> tuple[int, int]:
-    """Its units a day and its end. Raises unless they are within what the page stated."""
+    """A permission's daily units and its end. Raises unless they are within what the page stated."""
     period, span = delegation.terms(PERIOD_ENFORCER), delegation.terms(TIMESTAMP_ENFORCER)
     units, seconds = int.from_bytes(period[20:52]), int.from_bytes(period[52:84])
     ends_at = int.from_bytes(span[16:])
@@ -77,7 +77,7 @@ def limits_of(delegation: Delegation, asked: SpendingGrant) -> tuple[int, int]:
 
 
 async def accept_permission(chain: "Chain", asked: SpendingGrant, answer: object) -> SpendingGrant:
-    """Goes by the signed bytes, never by what the wallet says of them."""
+    """Reads a grant from the signed bytes, never from what the wallet says of them."""
     granted = answer[0] if isinstance(answer, list) and len(answer) == 1 else None
     if not isinstance(granted, dict) or not isinstance(context := granted.get("context"), str):
         raise _unfit("is not in the form of ERC-7715")
@@ -137,14 +137,14 @@ async def standing(chain: "Chain", grant: SpendingGrant) -> Granted:
 
 
 def revocation(chain: "Chain", grant: SpendingGrant) -> tuple[str, str]:
-    """The contract to call, and with what."""
+    """The contract to call, and the data, to revoke a grant."""
     if grant.method is Method.PERMIT2:
         return PERMIT2, chain.calldata(PERMIT2_APPROVE, grant.daily.token.address, grant.spender, 0, 0)
     return MANAGER, chain.calldata(f"disableDelegation({DELEGATION})", _decode(chain, grant.context))
 
 
 async def _permit2(chain: "Chain", grant: SpendingGrant) -> tuple[int | None, int]:
-    """Spending empties an allowance too, but only a new approval changes its end."""
+    """Reads a Permit2 grant's state. Spending empties it too, but only an approval changes its end."""
     left, ends_at = await allowance(chain, grant)
     return (left if left or ends_at == grant.ends_at else None), ends_at
 

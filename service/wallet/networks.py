@@ -49,7 +49,7 @@ def missing(settings: Settings) -> str | None:
 
 
 async def checksummed(address: str) -> str:
-    """Mixed case is a checksum, which catches a typing error. Only the extra has the hash that checks it."""
+    """Checks an address's mixed-case checksum, and returns it so cased. That needs the wallet extra."""
     if not has_extra():
         return address
     proper: str = (await asyncio.to_thread(import_module, "eth_utils")).to_checksum_address(address.lower())

@@ -105,7 +105,7 @@ async def granting(
 
 
 async def revoking(chain: "Chain", name: str, book: WalletRecord) -> Plan:
-    """Signed by the wallet that granted, even if another has been connected since."""
+    """Plans a revocation, for the wallet that granted, even if another has been connected since."""
     if not (active := await _active(chain, book)):
         elsewhere = [grant for grant in book.grants if grant.chain_id != chain.id]
         if elsewhere and (grant := elsewhere[-1]).ends_at > time.time():
@@ -133,7 +133,7 @@ async def _active(chain: "Chain", book: WalletRecord) -> list[SpendingGrant]:
 async def _permit2_steps(
     chain: "Chain", grant: SpendingGrant, owners_books: list[WalletRecord]
 ) -> list[PlanStep]:
-    """Permit2 gets no more of the token than this owner's Golems may still spend."""
+    """Plans the approvals, giving Permit2 no more than this owner's Golems may still spend."""
     token, needed = grant.daily.token, grant.total
     for other in (one for book in owners_books for one in book.grants if one.ends_at > time.time()):
         if (other.method, other.owner, other.daily.token) != (Method.PERMIT2, grant.owner, token):

@@ -20,7 +20,7 @@ _STRANGE: Final = "Privy's answer is not in its documented form. An admin checks
 
 
 class PrivyUnavailable(BardoError):
-    """Worth another try."""
+    """Privy failed in a way that is worth another try."""
 
 
 def require(settings: Settings) -> None:
@@ -29,7 +29,7 @@ def require(settings: Settings) -> None:
 
 
 async def create_wallet(settings: Settings, once: str) -> HostedWallet:
-    """For a day, Privy answers the same `once` with the same wallet."""
+    """Has Privy make a wallet. For a day, the same `once` gives the same wallet."""
     answer = await _post(settings, "/v1/wallets", {"chain_type": "ethereum"}, {"privy-idempotency-key": once})
     try:
         hosted = msgspec.convert(answer, HostedWallet)
@@ -39,7 +39,7 @@ async def create_wallet(settings: Settings, once: str) -> HostedWallet:
 
 
 async def sign(settings: Settings, wallet: HostedWallet, transaction: dict[str, object]) -> str:
-    """Signed and not sent, so that its hash is stored before it can move anything."""
+    """Has Privy sign a transaction but not send it, so that its hash is stored before funds move."""
     body = {"method": "eth_signTransaction", "params": {"transaction": transaction}}
     match await _post(settings, f"/v1/wallets/{quote(wallet.id, safe='')}/rpc", body, {}):
         case {"data": {"signed_transaction": str(raw)}}:

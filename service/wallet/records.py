@@ -1,4 +1,4 @@
-"""What is stored: each Golem's book, and each signing link with its plan."""
+"""What is stored: each Golem's wallet record, and each signing link with its plan."""
 
 from enum import StrEnum
 from typing import Final
@@ -17,7 +17,7 @@ EXPIRED: Final = "This link has expired. Ask Bardo for a new one."
 
 
 class SpendingGrant(Struct, frozen=True, kw_only=True):
-    """Its terms only. Whether it stands is always the chain's to say."""
+    """The terms of a grant. Only the chain can say whether it stands."""
 
     id: str
     method: Method
@@ -63,7 +63,7 @@ class PlanKind(StrEnum):
 
     @property
     def is_signature(self) -> bool:
-        """It sends nothing, so asking twice does no harm."""
+        """Whether it only signs. That sends nothing, so asking twice does no harm."""
         return self in (PlanKind.PROVE, PlanKind.APPROVE_SWEEP, PlanKind.PERMIT)
 
 
@@ -135,7 +135,7 @@ class Signing(Struct, frozen=True, kw_only=True):
 
     @property
     def holds_others_until(self) -> float:
-        """A sweep keeps its nonces to the end. Anything else that sticks must not hold up a revocation."""
+        """Until when it blocks other links. A sweep keeps its nonces; nothing else may block for long."""
         if self.stage is not SigningStage.SENT:
             return 0.0
         return self.expires_at if self.step.act.is_hosted else self.expires_at - CHAIN_SECONDS + STUCK_SECONDS

@@ -1,4 +1,4 @@
-"""Carries a link on to the chain's last word. Any process may do so at any time, and again."""
+"""Follows a signing link until the chain has decided. Any process may do so at any time, and again."""
 
 import time
 from contextlib import suppress
@@ -36,7 +36,7 @@ ON_ITS_WAY: Final = "Sent. Waiting for the chain to confirm it."
 
 
 def is_allowed(core: Core, signing: Signing) -> bool:
-    """A link has the rights of the key that made it, and ends with them."""
+    """Whether the key that made a link still has the right to it."""
     access, key = core.access, signing.golem
     if key is None:
         return access.ceiling(signing.caller) is Role.OWNER
@@ -50,7 +50,7 @@ def with_step(signing: Signing, step: PlanStep) -> Plan:
 
 def keeping(signing: Signing, grant: SpendingGrant) -> store.Also:
     def slot(one: SpendingGrant) -> object:
-        """Permit2 holds one allowance for each owner, token and spender."""
+        """What identifies a Permit2 allowance: its owner, token and spender."""
         return (
             (one.chain_id, one.owner, one.daily.token, one.spender)
             if one.method is Method.PERMIT2
@@ -85,7 +85,7 @@ async def step_done(core: Core, signing: Signing, also: store.Also | None = None
 
 
 async def settle(core: Core, signing: Signing) -> None:
-    """One look at the chain."""
+    """Reads the chain once, and advances the link."""
     late = time.time() > signing.expires_at
     with suppress(store.ConcurrentChange):
         if signing.stage is SigningStage.WAITING or signing.step.act.is_signature:
@@ -111,7 +111,7 @@ async def settle(core: Core, signing: Signing) -> None:
 
 
 async def _from_browser(core: Core, chain: "Chain", signing: Signing) -> bool:
-    """By the chain's state and not by the hash, which changes if the owner speeds the transaction up."""
+    """Checks a step by the chain's state, not by its hash, which changes if the owner speeds it up."""
     step, grant = signing.step, signing.step.grant
     assert grant is not None
     mined = await chain.mined(step.tx) if step.tx else None

@@ -1,4 +1,4 @@
-"""Books and signings in the database. Each change commits with its audit row."""
+"""Wallet records and signings in the database. Each change commits with its audit row."""
 
 import secrets
 import time
@@ -59,14 +59,14 @@ async def wallet_of(core: Core, user_id: int) -> WalletRow | None:
 
 
 async def verify_wallet(session: AsyncSession, user_id: int, address: str) -> None:
-    """A changed address waits a day for sweeps, so a stolen SSH key alone cannot redirect funds at once."""
+    """Stores a verified address. A changed one waits a day for sweeps, in case an SSH key was stolen."""
     now, old = time.time(), await session.get(WalletRow, user_id)
     since = now if old is None else old.receives_from if old.address == address else now + QUARANTINE_SECONDS
     await session.merge(WalletRow(user_id=user_id, address=address, verified_at=now, receives_from=since))
 
 
 async def add(core: Core, signing: Signing) -> str:
-    """Gives the link's secret. The Golem's earlier links end, so only one is ever open for it."""
+    """Stores a link and returns its secret. The Golem's earlier links end, so only one is open."""
     secret, user_id = secrets.token_urlsafe(16), signing.caller.user_id
     rivals = SigningRow.golem_id == signing.golem
     rivals = rivals & (SigningRow.user_id == user_id) if signing.golem is None else rivals
@@ -102,7 +102,7 @@ async def add(core: Core, signing: Signing) -> str:
 
 
 async def save(core: Core, old: Signing, outcome: str, also: Also | None = None, **changes: Any) -> Signing:
-    """Of two who start from the same `old`, in any process, one gets `ConcurrentChange`."""
+    """Stores a changed link. Of two who start from the same `old`, one gets `ConcurrentChange`."""
     async with core.changes.writing(WALLETS, old.golem) as session:
         if also:
             await also(session)

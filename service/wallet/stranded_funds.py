@@ -18,7 +18,7 @@ class StrandedFunds(NamedTuple):
 
 
 async def _leftovers(core: Core, golem: RegisteredGolem) -> list[StrandedFunds]:
-    """What the chain could not be asked about counts as still there."""
+    """Lists what would be stranded. What the chain could not be asked about counts as still there."""
     book = await record_of(core, golem.key)
     held = await WalletActions(core).holdings(golem.key, book)
     name, found = golem.full_name, []

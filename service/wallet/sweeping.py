@@ -90,7 +90,7 @@ def totals(steps: Sequence[PlanStep]) -> tuple[Amount, ...]:
 
 
 async def _token_steps(chain: "Chain", purse: WalletBalance, to: str) -> tuple[list[PlanStep], list[str]]:
-    """Free tokens go first, so that a lock that misbehaves cannot hold them up."""
+    """Plans the transfers: free tokens first, so that a lock that misbehaves cannot hold them up."""
     wanted = [
         (held, _transfer(chain, held, to)) for held in purse.balances if held.units and held.token.address
     ]

@@ -18,7 +18,7 @@ def alerts_modal(tab: str = "") -> Modal:
 
 
 def open_alerts(scene: Scene, tab: str = "") -> None:
-    """Notices would cover the list that says the same."""
+    """Opens the list of alerts, and takes down the notices that would cover it."""
     for listing in scene.roster:
         scene.actions.dismiss_toasts_of(listing.key)
     scene.actions.open(alerts_modal(tab))

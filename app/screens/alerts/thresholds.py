@@ -18,7 +18,7 @@ from golem.view import LinkStatus
 
 
 def set_alert(scene: Scene, position: str | None = None, held: Holdings | None = None) -> None:
-    """On the selected Golem, or on one of the positions in `held`."""
+    """Opens the form for a threshold on the selected Golem, or on a position in `held`."""
     if scene.golem is NOBODY:
         raise CommandError("You have no Golem yet.")
 

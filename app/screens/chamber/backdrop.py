@@ -85,7 +85,7 @@ def dotted(lit: Mask, cell_inks: Cells, glyphs: Glyphs, shown: Mask | None = Non
 
 
 def glow(canvas: Canvas, papers: Cells) -> None:
-    """Light behind everything that was drawn on the void."""
+    """Puts light behind everything that was drawn on the void."""
     bare = canvas.cells & np.uint64(PAPER_MASK) == 0
     canvas.cells |= (papers << np.uint64(PAPER_SHIFT)) * bare
 
@@ -105,7 +105,7 @@ class Backdrop:
     def paint(
         self, canvas: Canvas, seconds: float, make: Callable[[], Cells], edition: Hashable = None
     ) -> None:
-        """A new `edition` renews every row at once."""
+        """Paints the backdrop. A new `edition` renews every row at once."""
         step, edition = int(seconds * STEPS_PER_SECOND), (edition, canvas.cells.shape, canvas.glyphs)
         if self._cells is None or edition != self._edition or not 0 <= step - self._step < 2 * LACES:
             self._cells = make()

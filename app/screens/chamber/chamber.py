@@ -90,7 +90,7 @@ class Chamber(Pane):
         return found, self._progress(found, scene)
 
     def _progress(self, found: FoundDream, scene: Scene) -> float:
-        """By the phase's planned end, or else by the depth that the snapshot gives."""
+        """How far the phase has got, by its planned end or else by the snapshot's depth."""
         span = next((span for span in reversed(found.dream.spans) if span.phase == self.phase), None)
         now = scene.now if scene.live else scene.state.heard_at or 0.0
         if span and span.ends_at and span.ends_at > span.started_at:

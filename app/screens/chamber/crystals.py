@@ -62,7 +62,7 @@ def _card(crystal: Crystal, size: tuple[int, int], age: float, still: bool, gent
 
 
 def _draw_typing(canvas: Canvas, text: str, strokes: tuple[Stroke, ...], age: float, gentle: bool) -> None:
-    """It is wrapped as it will end, so that no word jumps."""
+    """Draws text as it is typed out, wrapped as it will end, so that no word jumps."""
     stroke = stroke_at(strokes, age)
     fresh = [] if gentle else [stroke_at(strokes, age - SETTLE_SECONDS * n / 3).right for n in (3, 2, 1)]
     start = 0

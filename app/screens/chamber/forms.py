@@ -23,7 +23,7 @@ def form_at(seconds: float) -> tuple[str, str, float]:
 
 @lru_cache(maxsize=8)
 def _cortex(width: int, height: int) -> tuple[Field, Field, Field, Field]:
-    """The eye maps radius by its logarithm, which is why plain stripes in the cortex are seen as these."""
+    """Maps cells to the visual cortex by the logarithm of radius, so its stripes look like the forms."""
     plane = plane_of(width, height)
     depth = np.log(plane.radius + 0.12) * min(max(plane.unit / 64, 0.6), 1.4)
     spokes = np.cos(plane.angle * (_SPOKES // 2))

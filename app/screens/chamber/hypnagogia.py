@@ -75,7 +75,7 @@ class HypnagogiaView(PhaseView):
         return [note("The body is still. Watch for two fragments to connect.")], seen
 
     def _connection(self, context: PhaseContext) -> tuple[Flash | None, float]:
-        """Each is shown once, in turn, so that a late visitor misses none."""
+        """The connection to show now. Each is shown once, in turn, so a late visitor misses none."""
         flashes = context.dream.flashes
         if context.still:
             return (flashes[-1], CONNECTION_SECONDS - 1) if flashes else (None, 0.0)
@@ -139,7 +139,7 @@ def _phosphenes(canvas: Canvas, seconds: float, depth: float) -> Cells:
 
 @lru_cache(maxsize=512)
 def _wisp(fragment: Fragment, room: int, presence: float, ink: Ink) -> tuple[Cells, int]:
-    """What shows of it, and its whole width."""
+    """The visible cells of a drifting fragment, and its whole width."""
     text = f" {fit(f'{DAGGER} {fragment.text}' if fragment.from_dead else fragment.text, room - 2)} "
     wisp = card(width_of(text), 1, Glyphs.BRAILLE)
     # Whole words come from its start and go from its end. No digit dissolves, or it would be another figure.

@@ -11,7 +11,7 @@ MAX_TOPIC_CHARS: Final = 60
 
 
 def incubate(scene: Scene, topic: str, *, leans: bool) -> None:
-    """A sleeping Golem holds any steer, so one without the action is sent nothing.
+    """Sends a topic to dream on. A Golem without the action gets nothing, as a sleeper holds steers.
 
     `leans` says that the picture has taken the topic up, whatever the Golem does.
     """

@@ -29,7 +29,7 @@ _CARD_ROWS: Final = 5
 
 @lru_cache(maxsize=16)
 def slots_of(width: int, height: int) -> tuple[Region, ...]:
-    """Left and right of the pattern by turns, from the middle rows outward."""
+    """Places left and right of the pattern by turns, from the middle rows outward."""
     wide, rows = min(max(width * 31 // 100, 26), 48, width // 2), min(max(height // (_CARD_ROWS + 1), 1), 4)
     rows = 3 if rows == 2 and height >= 3 * _CARD_ROWS else rows
     tops = [(2 * row + 1) * height // (2 * rows) - _CARD_ROWS // 2 for row in range(rows)]
@@ -122,7 +122,7 @@ def _flake_size(canvas: Canvas) -> float:
 
 
 def _draw_flake(canvas: Canvas, kept: Sequence[Crystal]) -> None:
-    """Six arms. Each kept insight adds a pair of barbed branches to all, as long as it is confident."""
+    """Draws a six-armed flake. Each kept insight adds a pair of branches, longer if confident."""
     dots, size = Dots(canvas), _flake_size(canvas)
     turn = np.exp(1j * np.pi / 3)
     arms = (1j * turn ** np.arange(_ARMS))[:, None] * size

@@ -71,7 +71,7 @@ def ring_places(width: int, height: int) -> tuple[tuple[int, Region], ...]:
 
 
 def decayed_share(age: float) -> float:
-    """Of a card's letters, so long after a change of memory: up to all, a hold, and down again."""
+    """The share of a card's letters that decay after a change of memory: it rises, holds and falls."""
     return max(min(age / DECAY_SECONDS, 1.0, (2 * DECAY_SECONDS + HOLD_SECONDS - age) / DECAY_SECONDS), 0.0)
 
 

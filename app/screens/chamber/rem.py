@@ -43,7 +43,7 @@ class RemView(PhaseView):
         return min(sum(not branch.real for branch in dream.branches) * REPLAY_GROWTH_SECONDS, 60.0) + 5
 
     def _grown(self, context: PhaseContext) -> Forest:
-        """A replay grows its branches again in their order, until the viewer sets off through them."""
+        """The forest so far. A replay regrows its branches in order, until the viewer moves."""
         branches = context.dream.branches
         if context.replay and not (context.still or self._walked):
             imagined = [place for place, branch in enumerate(branches) if not branch.real]

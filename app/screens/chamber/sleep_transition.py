@@ -51,7 +51,7 @@ def _facts(context: PhaseContext, scene: Scene) -> list[tuple[str, str]]:
 
 
 def draw_waking_panes(canvas: Canvas, context: PhaseContext, scene: Scene, depth: float) -> None:
-    """One in each corner. They have all but gone at the deepest."""
+    """Draws a fading pane in each corner. They have all but gone at the deepest."""
     right, bottom = canvas.width - PANE_WIDTH - 1, canvas.height - 3
     corners = ((1, 0), (right, 0), (1, bottom), (right, bottom))
     for (x, y), (name, value) in zip(corners, _facts(context, scene), strict=False):
@@ -80,7 +80,7 @@ def draw_eyes(canvas: Canvas, row: int, depth: float, beating: bool = False) -> 
 
 @lru_cache(maxsize=64)
 def _eyes(reach: int, depth: float, beating: bool, glyphs: Glyphs) -> Cells:
-    """The lids sink with `depth`, and the pupils brighten with each heartbeat."""
+    """Two eyes, whose lids sink with `depth`, and whose pupils brighten with each heartbeat."""
     face, ink = Canvas.blank(4 * reach, 5, glyphs), inks.mix(inks.ROSE_BRIGHT, inks.DREAM_BRIGHT, depth)
     dots, along = Dots(face), np.linspace(-1, 1, 8 * reach)
     arch, columns = np.cos(along * np.pi / 2) * reach, (reach, 3 * reach - 1)

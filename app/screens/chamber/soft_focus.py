@@ -40,7 +40,7 @@ def result_ink(pnl: float | None) -> Ink:
 
 @lru_cache(maxsize=1024)
 def chance(*names: object) -> float:
-    """From 0 to 1, and always the same for the same names, so that a dream needs no stored dice."""
+    """A number from 0 to 1, always the same for the same names, so that a dream stores no seeds."""
     return (zlib.crc32(repr(names).encode()) * 2654435761 >> 11) % 65521 / 65521
 
 
@@ -76,7 +76,7 @@ def lay_over(canvas: Canvas, x: int, y: int, cells: Cells) -> None:
 
 
 def let_ash_fall(dots: Dots, under: Sequence[Region], seconds: float) -> None:
-    """Under each thing that came from the dead."""
+    """Draws falling ash under each thing that came from the dead."""
     if under:
         x, y, width, height = np.array(under).T[:, :, None]
         flake = np.arange(_ASHES)

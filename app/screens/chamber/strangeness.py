@@ -39,7 +39,7 @@ def real_card(branch: Branch, size: tuple[int, int], glyphs: Glyphs, ink: Ink) -
 def imagined_card(
     branch: Branch, text: str, band: Band, size: tuple[int, int], glyphs: Glyphs, chosen: bool
 ) -> Canvas:
-    """The wildest band has no frame: `adrift` takes its letters off the grid."""
+    """A branch's card. The wildest band has no frame: `adrift` takes its letters off the grid."""
     page, ink = card(*size, glyphs), inks.BONE if chosen else BAND_INKS[band]
     if band is not Band.WILD:
         page.box(ink if chosen else soft(ink), BROKEN_FRAME if band else DASHED_FRAME, 0)
@@ -61,7 +61,7 @@ def imagined_card(
 
 @lru_cache(maxsize=64)
 def adrift(page: Canvas, seconds: float) -> Cells:
-    """Each line sways by up to two cells, and here and there a letter slips out of it."""
+    """The card's cells, with each line swayed by up to two cells and a few letters slipped."""
     rows, columns = written(page.cells).nonzero()
     sway = np.rint(MAX_DRIFT_CELLS / 2 * (1 + np.sin(rows * 1.9 + seconds * 0.8))).astype(np.intp)
     slipped = np.sin(columns * 0.9 + seconds * 0.7) > 0.93

@@ -21,12 +21,12 @@ class Band(IntEnum):
 
     @classmethod
     def of(cls, distance: float | None) -> "Band":
-        """An unknown distance is drawn as the mildest."""
+        """The band for a distance from reality. An unknown one is the mildest."""
         return cls(0 if distance is None else (distance >= MODERATE_FROM) + (distance >= WILD_FROM))
 
 
 class Forest:
-    """A node whose parent was not sent before it is a root, so no circle can be built."""
+    """A dream's branches as trees. A node whose parent came later is a root, so there is no circle."""
 
     def __init__(self, branches: Sequence[Branch]) -> None:
         self.nodes: dict[str, Branch] = {}
@@ -57,7 +57,7 @@ class Forest:
         return self.imagined[self.parents[node]]
 
     def lineage(self, node: str) -> list[str]:
-        """From its root to itself."""
+        """The ids from a node's root to the node."""
         line = [node]
         while (parent := self.parents[line[-1]]) is not None:
             line.append(parent)
@@ -88,13 +88,13 @@ class TreeWalk:
         self._returns = 0
 
     def at(self, forest: Forest) -> str:
-        """Until the viewer moves, it stays on the first node of the newest branch."""
+        """The chosen node: until the viewer moves, the first of the newest branch."""
         if self._at in forest.parents:
             return self._at
         return forest.lineage(next(reversed(forest.parents)))[:2][-1]
 
     def text(self, branch: Branch) -> str:
-        """Only ever what the Golem sent: the node's text, or one of its variants."""
+        """The node's text, or one of its variants: only ever what the Golem sent."""
         texts = (branch.text, *(() if branch.real else branch.variants))
         return texts[self._turns[branch.id] % len(texts)]
 

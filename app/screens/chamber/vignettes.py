@@ -70,7 +70,7 @@ def _result(vignette: Vignette) -> list[Span]:
 
 
 def frame_of(vignette: Vignette, context: PhaseContext) -> str:
-    """A fearful memory's frame won't keep still."""
+    """The frame of a memory's card. A fearful one won't keep still."""
     frames = card_style_of(vignette).frames
     jitter = 0 if context.gentle else int(context.seconds * JITTERS_PER_SECOND)
     return frames[(jitter - 1) % len(frames)]
@@ -90,7 +90,7 @@ def _framed(vignette: Vignette, size: tuple[int, int], frame: str, dim: float) -
 
 @lru_cache(maxsize=128)
 def small_card(vignette: Vignette, size: tuple[int, int], frame: str, ring: int) -> Cells:
-    """Shared: never write to the result."""
+    """A memory's small card. It is shared: never write to the result."""
     page = _framed(vignette, size, frame, 0.2 + 0.22 * ring)
     inner = page.inset(2, 1)
     inner.line(0, said(vignette.title, inks.BRIGHT if ring == 1 else inks.TEXT))
@@ -118,7 +118,7 @@ def large_card(
 
 @lru_cache(maxsize=32)
 def _written_card(vignette: Vignette, size: tuple[int, int], frame: str) -> tuple[Cells, Region]:
-    """With the room that is left beside its values."""
+    """A memory's card with its text, and the room that is left beside its values."""
     dress, page = card_style_of(vignette), _framed(vignette, size, frame, 0)
     roomy = page.height > 9
     inner = page.inset(3, 1 + roomy)

@@ -12,7 +12,7 @@ from golem.receipts import Message, Outcome
 
 
 def mood_ink(pad: tuple[float, float, float] | None) -> Ink:
-    """Pleasure warms its words, displeasure sharpens them, and low arousal cools them."""
+    """A reply's colour: pleasure warms it, displeasure sharpens it, and low arousal cools it."""
     if pad is None:
         return inks.ROSE
     pleasure, arousal, _ = pad

@@ -53,7 +53,7 @@ class SettingGroups(ListPane[str]):
         super().draw(canvas, scene)
 
     def height_of(self, item: str, scene: Scene) -> int:
-        """With room, a row for each of its settings too."""
+        """A group's rows: with room, one for each of its settings too."""
         return self._rows or 2 + sum(setting.group == item for setting in settings(scene))
 
     def draw_item(self, canvas: Canvas, item: str, scene: Scene) -> None:
@@ -91,7 +91,7 @@ class SettingsEditor(ListPane[Setting]):
         return words.word(item.group) if item.key in self._firsts else ""
 
     def draft(self, setting: Setting) -> float:
-        """It lapses once the Golem's value changes, whoever changed it."""
+        """The value being tried. It lapses once the Golem's value changes, whoever changed it."""
         base, value = self._drafts.get(setting.key, (None, 0.0))
         if base != setting.value:
             self._drafts.pop(setting.key, None)

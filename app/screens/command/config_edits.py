@@ -56,7 +56,7 @@ def edit(setting: Setting, start: float, scene: Scene) -> None:
 
 
 def request(setting: Setting, scene: Scene) -> None:
-    """For a Golem that lists no settings; the form ends in a steer."""
+    """Opens a form that ends in a steer, for a Golem that lists no settings."""
     _check(setting, scene)
     entry = NumberField("New value", None, 0, unit=setting.unit)
     name = f"{setting.key} (in {setting.unit})" if setting.unit else setting.key

@@ -68,7 +68,7 @@ def _ends(setting: Setting) -> tuple[float | None, float | None]:
 
 
 def place(setting: Setting, value: float | None) -> float | None:
-    """From 0 to 1 along its range, if it has one."""
+    """Where a value lies in its setting's range, from 0 to 1, if there is a range."""
     low, high = _ends(setting)
     return None if value is None or low is None or high is None else (value - low) / (high - low or 1)
 

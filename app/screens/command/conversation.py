@@ -93,7 +93,7 @@ class Conversation(ChatPane):
         draft.draw(canvas.part(2, top + 1), active=scene.locked, ink=inks.BONE, placeholder=hint)
 
     def _bubble(self, message: Message, canvas: Canvas, scene: Scene) -> Canvas:
-        """Kept between keystrokes, so that typing doesn't lay the whole conversation out again."""
+        """A message's bubble, cached so that typing doesn't lay the whole conversation out again."""
         look = (message, canvas.width, scene.live, scene.zone, int(scene.now // words.HOUR))
         drawn_for, bubble = self._bubbles.get(message.id, (None, canvas))
         if drawn_for != look:

@@ -23,7 +23,7 @@ _RAW: Final = re.compile(r"id|(.*_)?at")  # an id is in the first line, and a ti
 
 
 class SubjectConversation(Conversation):
-    """The subject is partly the Golem's own text, so the line that goes with each message is on show."""
+    """A conversation about one thing. It shows the line that it adds, which is partly the Golem's text."""
 
     manners = (SendMode.FOLLOW_UP,)
 

@@ -39,7 +39,7 @@ def cancel(scene: Scene, permit: Permit) -> None:
 
 
 def cancel_named(scene: Scene, permit_id: str) -> None:
-    """Without an id, the only one that is open."""
+    """Cancels the permit with this id, or without one the only permit that is open."""
     state = scene.state
     found = [each for each in state.permits if each.id == permit_id] if permit_id else state.open_permits
     if len(found) != 1:

@@ -27,7 +27,7 @@ def _sentence(text: str) -> str:
 
 
 def _trading(scene: Scene) -> tuple[Span, str]:
-    """The word for it, and the evidence."""
+    """The trading status in a word, and its evidence."""
     breach, own_reason = halt_status(scene).breach, scene.state.control.reason
     match scene.trading:
         case Trading.HALTED:

@@ -39,7 +39,7 @@ RARITY_INKS: Final = {
 
 
 def achievements_of(scene: Scene) -> list[Achievement]:
-    """Its own list, and any that we heard it unlock since."""
+    """The Golem's own list of achievements, and any that we heard it unlock since."""
     page = scene.get(Achievements())
     listed = {feat.id: feat for feat in page.items} if page else {}
     for heard in scene.state.achievements:
@@ -85,7 +85,7 @@ def glyph_of(feat: Achievement) -> str:
 
 
 def draw_medals(canvas: Canvas, medals: Sequence[tuple[Achievement, int, int]], radius: float) -> None:
-    """Each round its own cell: a ring that closes as the achievement is earned."""
+    """Draws a ring round each medal's cell, which closes as the achievement is earned."""
     if medals and radius:
         dots = Dots(canvas)
         along = np.linspace(0, 1, int(radius * 8), endpoint=False)

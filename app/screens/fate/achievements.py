@@ -149,7 +149,7 @@ class Categories(ListPane[Category]):
 
     @staticmethod
     def _lists_the_rest(scene: Scene) -> bool:
-        """A plain Golem lists only what it has unlocked, and 12 of 12 would be a lie."""
+        """Whether the Golem lists locked achievements too. If not, 12 of 12 would be a lie."""
         page = scene.read(Achievements()).value
         return page is not None and not all(map(is_unlocked, page.items))
 

@@ -42,7 +42,7 @@ def _breach(layer: Layer, scene: Scene) -> str:
 
 
 def draw_rings(canvas: Canvas, layers: Sequence[Layer], lit: Layer | None, scene: Scene) -> None:
-    """Each ring is as whole as its layer. Only the broken ones turn, so health is still."""
+    """Draws a ring for each layer, as whole as it. Only broken ones turn, so health is still."""
     dots = Dots(canvas)
     x, y, reach = (dots.width - 1) / 2, (dots.height - 1) / 2, min(dots.width, dots.height) / 2 - 1
     broken = any(0 < layer.integrity < 1 for layer in layers)

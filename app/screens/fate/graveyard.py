@@ -24,7 +24,7 @@ STATIC_SECONDS: Final = 1.0
 
 
 def _scale_for(count: int, canvas: Canvas) -> float:
-    """A few stones on a large screen stand taller."""
+    """How much to enlarge the stones: a few on a large screen stand taller."""
 
     def room(scale: float) -> int:
         return (canvas.width // (round(WIDTH * scale) + 2)) * (canvas.height // (round(HEIGHT * scale) + 1))

@@ -30,7 +30,7 @@ class ArchivedEntry(NamedTuple):
 
 
 class Archive(ListPane[ArchivedEntry]):
-    """Of a Golem that served no Grimoire, the entries that its events told of."""
+    """A dead Golem's Grimoire, or if it served none the entries that its events told of."""
 
     noun = "entry"
     item_height = 2

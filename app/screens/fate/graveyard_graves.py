@@ -45,7 +45,7 @@ class Grave:
         return scene.read(LifeById() if self.own else LifeById(id=self.life.golem_id), self.keeper.key).value
 
     def state(self, scene: Scene) -> GolemState:
-        """Its last. Of one that is only remembered, we have none."""
+        """The Golem's last state. Of one that is only remembered, we have none."""
         return ((scene.host.view(self.keeper.key) if self.own else None) or NOTHING).state
 
     def heir(self, scene: Scene) -> Listing | None:
@@ -70,7 +70,7 @@ def _life_from_state(state: GolemState) -> Life:
 
 
 def grave_of(scene: Scene, golem: Listing) -> Grave:
-    """Its biography was copied before the end, so the state has the last word on how it ended."""
+    """A Golem's grave. Its biography was copied before the end, so the state says how it ended."""
     state = (scene.host.view(golem.key) or NOTHING).state
     copy = scene.read(LifeById(), golem.key)
     biography, missed = copy.value, (state.death.died_at or 0) - (copy.at or 0)
@@ -96,7 +96,7 @@ def dead_golems(scene: Scene) -> list[Listing]:
 
 
 def graves(scene: Scene) -> list[Grave]:
-    """Ours first, and the latest death first."""
+    """All known graves: ours first, and the latest death first."""
     found = [grave_of(scene, golem) for golem in dead_golems(scene)]
     seen = {(grave.keeper.simulated, grave.life.golem_id) for grave in found}
     for golem in scene.roster:

@@ -38,7 +38,7 @@ def provenance(grave: Grave, scene: Scene) -> str:
 
 
 def figures(grave: Grave) -> list[Fact]:
-    """Only those that are known."""
+    """The known figures of a life."""
     life = grave.life
     trades = f"{words.number(life.total_trades)} ({words.number(life.profitable_trades)} paid)"
     rows = (
@@ -59,7 +59,7 @@ def figures(grave: Grave) -> list[Fact]:
 
 
 def funds(grave: Grave, scene: Scene, *, addresses: bool = True) -> list[Block]:
-    """From the chain, where its custody was chosen here. A grant outlives its Golem, so it is listed too."""
+    """A dead Golem's funds and grants, from the chain, where its custody was chosen here."""
     held = scene.wallet(grave.keeper.key) if grave.own else None
     if held is None or held.mode is None:
         return []
@@ -68,7 +68,7 @@ def funds(grave: Grave, scene: Scene, *, addresses: bool = True) -> list[Block]:
 
 
 def draw_arcs(canvas: Canvas, scene: Scene, grave: Grave) -> None:
-    """One above the other, as many as have room."""
+    """Draws the arcs of a life one above the other, as many as have room."""
     shown = arcs(grave, scene)[: canvas.height // 3]
     height = min(canvas.height // max(len(shown), 1), 9)
     for index, arc in enumerate(shown):

@@ -63,7 +63,7 @@ def _inscription(grave: Grave, width: int) -> list[Span]:
 
 
 def draw_stone(canvas: Canvas, grave: Grave, static: int = 0, *, lit: bool = False) -> None:
-    """Each value of `static` scatters the specks anew."""
+    """Draws a tombstone. Each value of `static` scatters the specks anew."""
     if canvas.width < 8 or canvas.height < 6:
         canvas.line(0, Span(f"† {grave.name}", inks.BONE))
         return

@@ -29,7 +29,7 @@ def phase_ink(name: str) -> Ink:
 
 
 def biography(scene: Scene, life_id: str) -> Biography:
-    """For a plain Golem, just the figures that its lineage gives."""
+    """A life's biography; for a plain Golem, just the figures that its lineage gives."""
     if (story := scene.get(LifeById(id=life_id))) is not None:
         return story
     if (answer := scene.read(LifeById(id=life_id))).status is Status.LOADING:

@@ -39,7 +39,7 @@ def seconds_lived(life: Life, now: float) -> float | None:
 
 
 def lifespan(life: Life, now: float) -> str:
-    """In ticks where its dates are unknown."""
+    """How long a life lasted, in ticks where its dates are unknown."""
     if (seconds := seconds_lived(life, now)) is not None:
         return words.duration(seconds)
     return words.UNKNOWN if life.ticks_lived is None else f"{words.compact(life.ticks_lived)} ticks"
@@ -54,7 +54,7 @@ def last_emotion(life: Life) -> str | None:
 
 
 def draw_life(canvas: Canvas, life: Life, scene: Scene) -> None:
-    """Its Spectre if it lives, and otherwise its tombstone."""
+    """Draws a Golem's Spectre if it lives, and otherwise its tombstone."""
     emotion = last_emotion(life)
     if is_dead(life):
         StillSpectre(life.golem_id, None, emotion, dead=True).draw_entombed(canvas, scene)
@@ -65,7 +65,7 @@ def draw_life(canvas: Canvas, life: Life, scene: Scene) -> None:
 
 
 def completed(life: Life, scene: Scene) -> Life:
-    """A plain Golem lists itself with hardly a field, and its state knows more."""
+    """Fills in a life from the state, since a plain Golem lists itself with hardly a field."""
     if not is_itself(life, scene):
         return life
     identity, death = scene.state.identity, scene.state.death
@@ -103,7 +103,7 @@ def registered_kin(scene: Scene) -> dict[GolemKey, Life]:
 
 
 def in_descent(lives: Sequence[Life]) -> list[tuple[Life, int]]:
-    """Each after its parent, with how far it branches from the trunk. The last child carries the line on."""
+    """Orders lives by descent, each with its distance from the trunk, which the last child carries on."""
     known = {life.golem_id: life for life in sorted(lives, key=lambda life: life.generation or 0)}
     children = defaultdict[str | None, list[Life]](list)
     for life in known.values():

@@ -20,7 +20,7 @@ CURSOR_STOPS: Final = 60
 
 
 def _stretches(scene: Scene) -> list[Stretch]:
-    """As the Golem tells it, or else as we recorded it."""
+    """The Golem's phases over time, as it tells them, or else as we recorded them."""
     if (prognosis := scene.get(Mortality())) and prognosis.phases:
         return [
             Stretch(s.started_at, s.ended_at or scene.now, s.phase, phase_ink(s.phase), s.projected)

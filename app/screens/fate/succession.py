@@ -25,7 +25,7 @@ SUGGESTED_FUNDING_USD: Final = 100
 
 
 def next_name(name: str, roster: Sequence[Listing]) -> str:
-    """quill, quill-2, quill-3."""
+    """The next free name in a line: quill, quill-2, quill-3."""
     stem, taken = re.sub(r"-\d+$", "", name)[:27], {golem.name for golem in roster}
     return next(heir for number in range(2, len(taken) + 3) if (heir := f"{stem}-{number}") not in taken)
 

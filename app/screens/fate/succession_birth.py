@@ -22,7 +22,7 @@ FIRST_BEATS: Final = (8.3, 9.9, 11.2, 12.4, 13.6, 14.8)
 
 
 class BirthFilm:
-    """Of the selected Golem."""
+    """The film of the selected Golem's birth."""
 
     seconds = 15.0
 

@@ -34,7 +34,7 @@ class BulkOrderTarget:
     answered_at: float | None = None  # when its receipt was first shown
 
     def progress(self, scene: Scene) -> TargetProgress:
-        """Evidence comes after the receipt, by way of the Golem's conversation."""
+        """How far the order has got. Evidence comes after the receipt, in the Golem's conversation."""
         if self.receipt is None:
             return TargetProgress.WAITING
         view = scene.view_of(self.listing.key)

@@ -39,7 +39,7 @@ class FleetRow(NamedTuple):
 
 
 def _figure(row: FleetRow, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
-    """What is in no total is grey."""
+    """A figure for a cell, grey if it is in no total."""
     if text is None:
         return Span(words.UNKNOWN, inks.LABEL)
     return Span(text, ink if row.member.reporting and not row.member.stake.old else inks.ASH)

@@ -38,7 +38,7 @@ def _tag_heading(tag: str, members: Sequence[FleetEntry]) -> str:
 
 
 def _grouped(rows: Sequence[FleetRow]) -> list[FleetRow]:
-    """A Golem stands under each of its tags. The group with the worst Golem comes first."""
+    """Lists each Golem under each of its tags. The group with the worst Golem comes first."""
     groups: dict[str, list[FleetEntry]] = {}
     for row in rows:
         for tag in row.member.listing.tags or (UNTAGGED,):
@@ -186,7 +186,7 @@ class GolemTable(Table[FleetRow]):
             self._draw_foot(canvas.part(2, canvas.height - 1), scene)
 
     def _draw_foot(self, canvas: Canvas, scene: Scene) -> None:
-        """What a narrow screen has no column or pane for."""
+        """Draws what a narrow screen has no column or pane for."""
         row = self.selected(scene)
         if row is not None and (reason := reason_of(row.member)).text:
             name = name_of(row.member.listing, scene)
@@ -267,7 +267,7 @@ class GolemTable(Table[FleetRow]):
 
 
 def _matches(member: FleetEntry, terms: Sequence[str]) -> bool:
-    """`#prod` is that tag exactly; any other word is a part of its name, tags, link or phase."""
+    """Whether a Golem matches: `#prod` is that tag; other words are in its name, tags, link or phase."""
     if not terms:
         return True
     listing = member.listing

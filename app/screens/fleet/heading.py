@@ -47,7 +47,7 @@ def _joined(parts: Sequence[list[Span]]) -> list[Span]:
 
 
 def _lines(fleet: Fleet, navs: Sequence[Sum]) -> Iterator[list[Span]]:
-    """`navs` are those of the first total that the large figure leaves."""
+    """The lines of totals. `navs` are those of the first total that the large figure leaves."""
     first = fleet.totals[0]
     day = [[Span("24h ", inks.LABEL), *_sum(one, signed=True)] for one in first.pnls_24h]
     yield reporting(first)

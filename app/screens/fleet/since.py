@@ -36,7 +36,7 @@ _PLACES: Final = {
 
 @dataclass
 class Period:
-    """Without a span it began when the user left, or on a first visit a day ago."""
+    """The time that the digest covers: a span, else since the user left, else the last day."""
 
     since: float
     span: int | None
@@ -65,7 +65,7 @@ class Period:
 
 
 def _minute(at: float) -> float:
-    """So that sessions share an answer."""
+    """Rounds a time to the minute, so that sessions share an answer."""
     return at - at % words.MINUTE
 
 
@@ -181,7 +181,7 @@ class Happenings(Table[Happening]):
             canvas.line((canvas.height + top) // 2 - 1, Span(calm, inks.LABEL), align="centre")
 
     def _draw_heading(self, canvas: Canvas, digest: Digest, scene: Scene) -> int:
-        """Returns the rows that it took."""
+        """Draws the heading, and returns the rows that it took."""
         canvas.text(2, 0, Period.of(scene).words(scene), inks.BONE, BOLD)
         x, y = 2, 1
         for count in tally(digest)[::2] if digest.counts else ():
@@ -209,7 +209,7 @@ class Happenings(Table[Happening]):
 
 
 class Latest(Happenings):
-    """The same in a small pane, where trades must not crowd out a death."""
+    """The happenings in a small pane, where trades must not crowd out a death."""
 
     header_height = foot_height = 0
     columns = (

@@ -59,7 +59,7 @@ def concern_ink(concern: Concern) -> Ink:
 
 
 def link_of(member: FleetEntry) -> Span:
-    """A live Golem that is halted says that instead."""
+    """The link's status in a word. A live Golem that is halted says that instead."""
     view = member.view
     if member.dead:
         return Span("ended", inks.LABEL)
@@ -74,7 +74,7 @@ def open_count(state: GolemState) -> str:
 
 
 def phase_of(member: FleetEntry) -> Span:
-    """An agent has no phase, so it says how many positions it holds."""
+    """The phase in a word. An agent has none, so it says how many positions it holds."""
     state = member.view.state
     word = condition(state)
     if is_agent(state) and not member.dead:
@@ -85,7 +85,7 @@ def phase_of(member: FleetEntry) -> Span:
 
 
 def reason_of(member: FleetEntry) -> Span:
-    """Why it stands where it does."""
+    """Why a Golem has its place in the ranking."""
     view, concern = member.view, member.concern
     if member.alert and concern in (Concern.CRITICAL_ALERT, Concern.ALERT):
         text = member.alert.title
@@ -103,7 +103,7 @@ def reason_of(member: FleetEntry) -> Span:
 
 
 def amount(value: Decimal | float, unit: str = USDC, *, signed: bool = False, room: int = 99) -> str:
-    """It gives up its decimals, and then its last figures, before it overflows `room`."""
+    """Formats an amount. It gives up decimals, and then its last figures, to fit `room`."""
     forms = [format_amount(value, USD if unit == USDC else unit, signed=signed)]
     sign, size = "-" if value < 0 else "+" * (signed and value > 0), abs(float(value))
     for digits in (words.number(size), words.compact(size)) if size >= 100 else (words.compact(size),):

@@ -46,7 +46,7 @@ def draw_creature(canvas: Canvas, scene: Scene) -> None:
 
 
 def draw_glance(canvas: Canvas, scene: Scene) -> None:
-    """For a phone: the creature, with the figures that matter most beside it."""
+    """Draws the Spectre for a phone, with the figures that matter most beside it."""
     state, half, worth = scene.state, canvas.width // 2, scene.state.performance.worth
     scene.sprite(canvas.part(0, 0, half - 1), SpriteKind.RINGED_SPECTRE)
     side = canvas.part(half, max((canvas.height - 9) // 2, 0))

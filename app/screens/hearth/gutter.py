@@ -13,6 +13,6 @@ _PULSES: Final = Pulses()
 
 
 def draw_gutter(canvas: Canvas, tick: Tick, scene: Scene) -> None:
-    """Blank for a tick that resolved nothing."""
+    """Draws the predictions that a tick resolved, if any."""
     if tick.tick is not None and (pulse := (scene.read(_PULSES).value or {}).get(tick.tick)) is not None:
         PredictionResolutionPulse(pulse, tick.at, quiet=True).draw(canvas, scene)

@@ -70,7 +70,7 @@ def clock_notes(state: GolemState) -> dict[str, str]:
 
 
 def draw_clocks(canvas: Canvas, scene: Scene) -> Sequence[Canvas]:
-    """Returns the place of each gauge."""
+    """Draws the mortality clocks, and returns the place of each gauge."""
     state = scene.state
     clocks = clocks_of(state)
     if all(left is None for left in clocks.values()):
@@ -88,12 +88,12 @@ def draw_clocks(canvas: Canvas, scene: Scene) -> Sequence[Canvas]:
 
 
 def worth_text(amount: float | None, unit: str, *, signed: bool = False) -> str:
-    """A Golem's USDC is written as dollars, like its costs beside it."""
+    """Formats a worth. A Golem's USDC is written as dollars, like its costs beside it."""
     return format_amount(amount, USD if unit == USDC else unit, signed=signed)
 
 
 def nav_line(scene: Scene) -> ChartLine:
-    """The Golem's own history of it reaches back before we met. Without that, ours."""
+    """NAV over time: the Golem's own history, which reaches back before we met, or else ours."""
     if (worth := scene.state.performance.worth) and worth.unit != USDC:
         return nav_chart(scene, DAY).lines[0]
     answer = scene.read(Portfolio())

@@ -48,7 +48,7 @@ class Wording(NamedTuple):
 
 
 def _meter(tick: Tick) -> tuple[Span, ...]:
-    """Its surprise. The middle is the threshold at which it thinks harder."""
+    """A meter of the tick's surprise. The middle is the threshold at which the Golem thinks harder."""
     if tick.pe is None or not tick.threshold:
         return (Span(" " * METER_CELLS),)
     lit = min(max(round(tick.pe / tick.threshold * METER_CELLS / 2), 1), METER_CELLS)

@@ -83,7 +83,7 @@ class TickLog(TickList, Table[Row]):
     )
 
     def stored(self, scene: Scene) -> history.Rows[Tick] | None:
-        """The store filters and sorts, so that the dearest tick is that of the whole record."""
+        """The ticks as the store filters and sorts them, so the dearest is that of the whole record."""
         tier = self.filter if self.filter.startswith("T") else None
         if tier is None and not self.sort:
             return super().stored(scene)

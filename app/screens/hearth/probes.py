@@ -52,7 +52,7 @@ def amount(probe: AnyProbe, value: float | None) -> str:
 
 
 def strain(probe: AnyProbe) -> float:
-    """1 at its threshold."""
+    """How near a probe is to firing: 1 at its threshold."""
     return abs(probe.value / probe.threshold) if probe.value is not None and probe.threshold else 0.0
 
 

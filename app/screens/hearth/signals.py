@@ -42,7 +42,7 @@ def _trace(
     glyphs: Glyphs,
     paper: Ink,
 ) -> Cells:
-    """Kept, because the grid repaints all its cells when the selection moves."""
+    """A probe's trace, cached because the grid repaints all its cells when the selection moves."""
     canvas = Canvas.blank(max(size[0], 0), size[1], glyphs)
     canvas.clear(paper, EMPTY if paper == inks.VOID else 0)
     known = [0.0, threshold or 0.0, *(value for value in values if value is not None)]
@@ -113,7 +113,7 @@ class ProbeGrid(ListPane[AnyProbe]):
 
 
 def _draw_constellation(canvas: Canvas, scene: Scene) -> None:
-    """Each probe lies on a spoke. Past the dotted circle, it has fired."""
+    """Draws each probe on a spoke. Past the dotted circle, it has fired."""
     found, dots = probes_of(scene), Dots(canvas)
     x, y, radius = (dots.width - 1) / 2, (dots.height - 1) / 2, min(dots.width, dots.height) / 2 - 1
     angles = np.linspace(0, 2 * np.pi, len(found), endpoint=False) - np.pi / 2

@@ -36,7 +36,7 @@ TIER_NAMES: Final = ("no model", "a small model", "a large model", "its largest 
 
 @dataclass(frozen=True)
 class KnownTick:
-    """Our record and the Golem's account. Either may be missing; `tick` is then made from the other."""
+    """A tick, from our record and the Golem's account. Either may be missing."""
 
     tick: Tick
     detail: TickDetail | None
@@ -228,7 +228,7 @@ _TABS: Final = {"Pipeline": _pipeline, "Context": _context, "Cost": _cost, "Outc
 
 
 def tick_modal(number: int | None, record_id: str | None = None) -> Modal:
-    """`record_id` tells apart two ticks of one number, from before and after a restart."""
+    """The modal for a tick. `record_id` tells apart two of one number, across a restart."""
 
     def page(blocks: Callable[[KnownTick, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
         return blocks(_known(number, record_id, scene), scene)

@@ -41,7 +41,7 @@ def fired(tick: Tick) -> list[str]:
 
 
 def reason(tick: Tick) -> str:
-    """Why it thought as hard as it did. A quiet tick tells of the market instead."""
+    """Why the Golem thought as hard as it did. A quiet tick tells of the market instead."""
     said = (tick.rationale or tick.suppressed or ", ".join(fired(tick))).replace("_", " ")
     if tick.tier or fired(tick):
         return said

@@ -36,7 +36,7 @@ def _clock(name: str, scene: Scene) -> Clock | None:
 
 
 def _past(name: str, scene: Scene) -> ChartLine:
-    """Of a clock, or of `vitality`: our record or the Golem's, whichever reaches further back."""
+    """The history of a clock or of `vitality`: ours or the Golem's, whichever reaches further back."""
     source = scene.get(Vitality()) if name == Figure.VITALITY else _clock(name, scene)
     ink, curve = CLOCK_INKS.get(name, inks.BONE), scene.read(Series(name, None, BUCKETS, fit=True)).value
     lines = [ChartLine.of_curve(curve, ink, name)] if curve else []

@@ -85,7 +85,7 @@ class HermesConversation(ChatPane):
         return lines + [TurnLine()] * ((canvas.height - len(lines)) // 2)
 
     def _lines(self, canvas: Canvas, scene: Scene) -> list[TurnLine]:
-        """Only as far back as can be seen."""
+        """Lays out the turns, only as far back as can be seen."""
         lines = lines_of(self._turns[-1], canvas.width, scene, self.ask) if self._turns else []
         lines = lines or self._welcome(canvas, scene)
         self._choices = sorted((line.choice for line in lines if line.choice), key=lambda one: one.minor)

@@ -101,6 +101,6 @@ class GolemList(ListPane[Listing]):
 
 
 def _ends(canvas: Canvas, left: Sequence[Span], right: Span) -> None:
-    """The left has first claim on the room."""
+    """Writes at both ends of a row. The left has first claim on the room."""
     canvas.line(0, *left)
     canvas.part(spans_width(left) + 1).line(0, right, align="right")

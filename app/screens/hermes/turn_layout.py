@@ -121,7 +121,7 @@ def _finding(finding: Finding, mixed: bool, width: int, scene: Scene) -> Iterato
 
 
 def _latest(receipt: Receipt, step: ProposalStep, scene: Scene) -> Receipt:
-    """The evidence of a halt comes after its receipt."""
+    """The receipt as it now stands, since the evidence of a halt comes later."""
     told = (message.receipt for message in reversed(scene.view_of(step.golem.key).conversation))
     return next((one for one in told if one and one.id and one.id == receipt.id), receipt)
 

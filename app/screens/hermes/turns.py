@@ -57,7 +57,7 @@ def follow(pointer: Pointer, scene: Scene) -> None:
 
 
 def review(turn: Turn, scene: Scene) -> None:
-    """The only way from a proposal to the command layer. It opens on the user's key, never on an answer."""
+    """Opens a proposal for confirmation, its only way to be sent: on a key, never on an answer."""
     proposal = turn.response.proposal
     if proposal is None:
         return

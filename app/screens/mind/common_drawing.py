@@ -79,7 +79,7 @@ def references(scene: Scene, title: str, refs: Iterable[Ref | None]) -> Iterator
 
 
 def known_facts(*facts: Fact) -> Iterator[Fact]:
-    """Only those that have a value, where a dash for each would bury the rest."""
+    """Yields only the facts that have a value, where a dash for each would bury the rest."""
     return (fact for fact in facts if fact.value and fact.value != words.UNKNOWN)
 
 

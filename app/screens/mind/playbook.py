@@ -37,7 +37,7 @@ CHANGE_GLYPHS: Final = {"promoted": "▲", "demoted": "▼", "retired": "×", "e
 
 
 def _ink_of(rule: PlaybookRule, scene: Scene) -> Ink:
-    """A new rule pulses gold."""
+    """A rule's colour. A new one pulses gold."""
     if rule.state == "retired":
         return inks.LABEL
     left = NEW_SECONDS - (scene.now - (rule.added_at or 0))

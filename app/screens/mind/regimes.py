@@ -14,7 +14,7 @@ def regime_word(name: str) -> Span:
 
 
 def draw_overheard_regime(canvas: Canvas, scene: Scene) -> None:
-    """For a Golem without the extension: its own word for the market, and our record of it."""
+    """Draws the market's regime from events and our record, for a Golem without the extension."""
     market = scene.state.cognition
     if market.regime is None:
         raise scene.unreported("the market's regime")

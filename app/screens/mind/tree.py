@@ -23,7 +23,7 @@ class TreeRow(NamedTuple):
 
 
 def draw_tree(canvas: Canvas, twigs: Sequence[TreeRow], first: int = 0) -> list[int]:
-    """From twig `first` on, with air between rows where there is room. Returns the row of each twig."""
+    """Draws a tree from twig `first` on, spaced where there is room. Returns the row of each twig."""
     pitch = 2 if 2 * len(twigs) - 1 <= canvas.height else 1
     indent = min(max(canvas.width // 11, 3), MAX_INDENT)
     rows = [(index - first) * pitch for index in range(len(twigs))]

@@ -22,7 +22,7 @@ ADDRESS, NAME, SIMULATED = FIELDS = range(3)
 
 
 def name_from(address: str) -> str:
-    """The first word of its host, where that makes a name."""
+    """Suggests a name: the first word of the address's host, where that makes one."""
     found = re.match(r"(?:\w+://)?+([a-z][a-z0-9-]{0,31})(?:[.:/]|$)", address.strip().lower())
     return found[1] if found and found[1] != "localhost" else "golem"
 

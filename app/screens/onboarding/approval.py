@@ -86,7 +86,7 @@ class ApprovalPage(Pane):
 
 
 def _draw_code(canvas: Canvas, code: str) -> Canvas:
-    """Returns the room below it."""
+    """Draws the code to approve, and returns the room below it."""
     if canvas.height < 10:
         canvas.text(0, 0, code, inks.BONE, BOLD)
         return canvas.part(0, 1)

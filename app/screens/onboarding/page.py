@@ -35,7 +35,7 @@ def split(canvas: Canvas, aside: int | None = None) -> tuple[Canvas, Canvas]:
 
 
 def heading(column: Canvas, steps: Sequence[str], step: int, title: str) -> Canvas:
-    """Returns the room below it."""
+    """Draws the steps and the title, and returns the room below them."""
     if steps and column.height >= ROWS - 4:
         spans = []
         for index, name in enumerate(steps):
@@ -64,7 +64,7 @@ def draw_waiting(canvas: Canvas, scene: Scene, text: str) -> int:
 
 
 def draw_note(canvas: Canvas, text: str, glyph: str = "✗", ink: Ink = inks.ALARM) -> int:
-    """Returns the next free row."""
+    """Draws a note, and returns the next free row."""
     canvas.put(0, 0, glyph, ink)
     return canvas.part(2).prose(0, text, ink)
 
@@ -91,7 +91,7 @@ class Chooser:
         self._index: int | None = None
 
     def index(self, choices: Sequence[PageChoice]) -> int:
-        """Until the user moves, the first that can be chosen."""
+        """The chosen entry: until the user moves, the first that can be chosen."""
         if self._index is None:
             return next((index for index, choice in enumerate(choices) if not choice.barred), 0)
         return self._index % len(choices)
@@ -114,7 +114,7 @@ class Chooser:
         ]
 
     def draw(self, canvas: Canvas, scene: Scene, choices: Sequence[PageChoice], spare: int = 0) -> Canvas:
-        """Two rows each, set apart if that leaves `spare` rows. Returns the room below."""
+        """Draws the choices, spaced if that leaves `spare` rows. Returns the room below."""
         pitch = min(max((canvas.height - spare + 1) // len(choices), 1), 3)
         for index, choice in enumerate(choices):
             row, chosen = canvas.part(0, index * pitch, None, min(pitch, 2)), index == self.index(choices)

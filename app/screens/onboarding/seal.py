@@ -22,7 +22,7 @@ Stroke = list[tuple[float, float]]
 
 
 def _bowl(top: float, bottom: float, reach: float) -> Stroke:
-    """From the stem, round to the right, and back to the stem."""
+    """A letter's bowl: from the stem, round to the right, and back to the stem."""
     half = (bottom - top) / 2
     radius = min(half / LETTER_WIDTH, reach)
     angles = np.linspace(-np.pi / 2, np.pi / 2, 9)
@@ -56,7 +56,7 @@ def _rings(dots: Dots, scene: Scene, across: float, down: float, ink: Ink, turn_
 
 
 def draw_seal(canvas: Canvas, scene: Scene, ink: Ink, *, busy: bool) -> None:
-    """Round, with two closed eyes in it. Its light runs faster while we wait for something."""
+    """Draws the round seal with two closed eyes. Its light runs faster while we wait."""
     if canvas.glyphs is not Glyphs.BRAILLE:
         return
     dots = Dots(canvas)

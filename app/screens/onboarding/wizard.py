@@ -54,7 +54,7 @@ class Wizard(Pane):
             job.cancel()
 
     def send(self, job: BackgroundJob, found: Callable[[AddressCheck], object] | None = None) -> None:
-        """A callback tells of its end, since a first Golem closes every modal as it appears."""
+        """Follows a job by callback, since a first Golem closes every modal as it appears."""
 
         def ended(progress: Progress) -> None:
             if job is not self._job:

@@ -97,7 +97,7 @@ class AccuracyList(DrillDownList[Scores]):
 
 
 class AccuracyOverview(AccuracyList):
-    """Enter leads on to the category's Deep Dive, once that is unlocked."""
+    """Accuracy by category. Enter leads on to the category's Deep Dive, once that is unlocked."""
 
     headline = False
 
@@ -109,7 +109,7 @@ class AccuracyOverview(AccuracyList):
 
 
 class AccuracyChooser(AccuracyList):
-    """The pane beside it shows the category that is selected."""
+    """Accuracy by category, where the pane beside it shows the one that is selected."""
 
     headline = False
     shows_selection = True

@@ -44,7 +44,7 @@ def draw_heat(canvas: Canvas, errors: Sequence[float]) -> None:
 
 
 class Heatmap(ListPane[AttentionItem]):
-    """Active first. A bright row is a market that it can't read; a bright column, a shock to them all."""
+    """Errors by market, the active first. A bright row is a hard market; a bright column, a shock."""
 
     noun = "market"
     empty = "It attends to nothing yet."
@@ -129,7 +129,7 @@ class ForagerPane(DrillDownList[AttentionItem], Heatmap):
 
 
 def _without_tiers(scene: Scene) -> Unavailable | None:
-    """A plain Golem still says how many markets it attends to."""
+    """What to say of a plain Golem, which only tells how many markets it attends to."""
     active, universe = map(scene.state.cortical.value, ("active_count", "universe_size"))
     if scene.extended is not False or active is None or universe is None:
         return None

@@ -41,7 +41,7 @@ def _promotions(scene: Scene, rule: str | None = None) -> list[Entry]:
 
 
 def audits_of(scene: Scene) -> Sequence[HeuristicAudit]:
-    """A plain Golem sends only its verdicts, as they change."""
+    """The audits of heuristics. A plain Golem sends only its verdicts, as they change."""
     if reviews := scene.get(Reviews()):
         return reviews.audits
     texts = {one.id: one.summary for one in scene.state.knowledge}
@@ -104,7 +104,7 @@ def _draw_text(audit: HeuristicAudit, canvas: Canvas, scene: Scene) -> None:
 
 
 def _draw_citations(audit: HeuristicAudit, canvas: Canvas, scene: Scene) -> None:
-    """Above, how densely it was cited; below, what each citation earned."""
+    """Draws how densely a heuristic was cited, and below that what each citation earned."""
     times, profits = np.array([(point.at, point.value) for point in audit.citations]).T
     top = words.money(float(np.abs(profits).max()), signed=True)
     plot = canvas.part(max(len(top), 5) + 1, 0, None, canvas.height - 1)
@@ -203,7 +203,7 @@ COMMANDS: Final = [
 
 
 def run_typed(scene: Scene, line: str, taken: Callable[[], object]) -> bool:
-    """For the COMMAND console. False if the line is none of these commands."""
+    """Runs a line typed in the COMMAND console. False if it is none of these commands."""
     name, _, argument = line.partition(" ")
     command = next((command for command in COMMANDS if command.name == name), None)
     if command is not None:

@@ -84,7 +84,7 @@ def _draw_calibration(scores: Scores, readings: Sequence[PeriodScore], canvas: C
 
 
 class CategorySheet(Sheet):
-    """Without a name it shows the category that the viewer is following."""
+    """The sheet of a category: the one named, or else the one that the viewer is following."""
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__(self._page_of, [KeyBinding("enter", "calibration", self._calibration)])

@@ -18,7 +18,7 @@ _JOINTS: Final = " ───│╯╰┴│╮╭┬│┤├┼"  # by the side
 
 
 def strokes(weight: float) -> str:
-    """Across, and down."""
+    """The characters that draw a link across, and down."""
     return "━┃" if abs(weight) >= STRONG_FROM else "╌╎" if abs(weight) < WEAK_UNDER else "─│"
 
 

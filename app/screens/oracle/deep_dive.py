@@ -31,7 +31,7 @@ BIASES: Final = {
 
 
 class OfCategory(Pane):
-    """Digits choose the category. On a screen all such panes share the choice; in a modal it is its own."""
+    """A pane about one category, chosen by digit. A screen's panes share the choice; a modal's don't."""
 
     def __init__(self, category: str | None = None) -> None:
         self._own = None if category is None else FollowedCategory(category)

@@ -36,7 +36,7 @@ def what_is_left(scores: Scores, level: Level) -> str:
 
 
 def ladder(level: Level | None, width: int) -> list[Span]:
-    """Where it is narrow, only the user's own rung is named."""
+    """The levels in a row. Where it is narrow, only the user's own is named."""
     spans = []
     for rung in Level:
         reached = level is not None and rung <= level
@@ -117,5 +117,5 @@ class Gated(Pane):
 
 
 def gated(make: Callable[[], Pane], level: Level, promise: str = "", back_to: str = "") -> Callable[[], Pane]:
-    """`back_to` is the screen that Esc leads to."""
+    """Puts a pane behind a level. `back_to` is the screen that Esc leads to."""
     return lambda: Gated(make(), level, promise, back_to)

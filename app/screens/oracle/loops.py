@@ -30,7 +30,7 @@ MARGIN_SCALE: Final = 0.2
 
 
 def loops_of(scene: Scene) -> list[EvaluationLoop]:
-    """What its route says, with what its events said since. A plain Golem has only the events."""
+    """The evaluation loops: from the Golem's route, if it has one, and its events since."""
     workings = scene.get(Workings())
     loops = {loop.id: loop for loop in (workings.loops if workings else ())}
     for heard in scene.state.oracle.loops or ():

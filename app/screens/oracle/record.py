@@ -46,7 +46,7 @@ def following(scene: Scene) -> FollowedCategory:
 
 
 def followed(scene: Scene) -> str:
-    """For drawing: the pane is repainted when another is chosen."""
+    """The followed category, for drawing: the pane is repainted when another is chosen."""
     choice = following(scene)
     return scene.watch("oracle.category", lambda: choice.category)
 

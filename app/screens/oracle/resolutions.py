@@ -16,7 +16,7 @@ from golem.oracle.queries import Resolutions
 
 
 def figure(value: float | None) -> str:
-    """Enough digits to tell a prediction from its outcome."""
+    """Formats a number with enough digits to tell a prediction from its outcome."""
     if value is None or abs(value) >= 1e6:
         return words.compact(value)
     return words.number(value, 1) if abs(value) >= 1000 else f"{value:.4g}"
@@ -27,7 +27,7 @@ def outcome(forecast: PredictionRecord) -> Span:
 
 
 def draw_band(canvas: Canvas, scaled: float | None, hit: bool | None) -> None:
-    """The stated interval fills the middle half, and a dot is where the truth fell."""
+    """Draws the stated interval in the middle half, and a dot where the truth fell."""
     row = canvas.part(height=1)
     if scaled is None or row.width < 7:
         return

@@ -23,7 +23,7 @@ MAX_REASONING_LINES: Final = 20
 
 
 def draw_trajectory(review: Retrospective, canvas: Canvas, *, marked: bool = True) -> None:
-    """Zero lies at the middle, and a loss is filled in so that it weighs more."""
+    """Draws profit over time, with zero at the middle. A loss is filled in, so that it weighs more."""
     dots = Dots(canvas)
     if len(review.trajectory) < 2 or dots.width < 2:
         return

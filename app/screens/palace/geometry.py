@@ -19,7 +19,7 @@ HALL_HEIGHT: Final = HALL_DOWN * PITCH_Y + 2
 
 
 def hall_region(hall: Place) -> Region:
-    """Its floor, without the void between it and the next."""
+    """A hall's floor, without the void between it and the next."""
     return Region(hall[0] * HALL_WIDTH, hall[1] * HALL_HEIGHT, HALL_WIDTH - 2, HALL_HEIGHT)
 
 

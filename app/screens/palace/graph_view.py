@@ -43,7 +43,7 @@ _ALONG: Final = np.linspace(-1.3, 1.3, FIELD_CELLS)
 
 
 class Springs:
-    """Links pull, crowds push, and each domain drifts toward a quarter of its own."""
+    """A force layout: links pull, crowds push, and each domain drifts toward a quarter of its own."""
 
     def __init__(self, points: Points, homes: Points, ends: NDArray[np.intp], pulls: NDArray[np.float64]):
         self.points, self._homes, self._ends = points, homes, ends
@@ -52,7 +52,7 @@ class Springs:
         self._rest = 0.05 + 0.9 / np.sqrt(len(points))
 
     def _crowding(self) -> Points:
-        """Downhill on a blurred map of where the nodes are. It changes slowly, so once a frame will do."""
+        """The push away from crowds: downhill on a blurred map of the nodes, made once a frame."""
         place = (np.clip(self.points.view(np.float64), -1.23, 1.23).reshape(-1, 2) + 1.3) / 2.6
         across, down = np.exp(-(((place.T[:, :, None] * 2.6 - 1.3 - _ALONG) / 0.09) ** 2))
         density = down.T @ across / len(self.points)
@@ -227,14 +227,14 @@ class GraphView:
 
 
 def _spread(values: NDArray[np.float64], room: int) -> NDArray[np.float64]:
-    """The bounds move in steps, or every node would shift whenever the outermost did."""
+    """Scales positions to the canvas. Bounds move in steps, or every node would follow the outermost."""
     low, high = np.floor(min(values.min(), -0.3) * 8) / 8, np.ceil(max(values.max(), 0.3) * 8) / 8
     spread: NDArray[np.float64] = (values - low) / (high - low) * room
     return spread
 
 
 def _node_look(entry: Entry) -> int:
-    """The surer, the larger."""
+    """A node's look: the surer its entry, the larger."""
     shape = rooms.shape_of(entry)
     glyph = "·" if entry.confidence < 0.25 else "•" if entry.confidence < 0.5 else shape.value
     return ord(glyph) | BOLD * (entry.confidence >= 0.75) | rooms.SHAPE_INKS[shape] << INK_SHIFT

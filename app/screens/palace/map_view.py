@@ -67,7 +67,7 @@ class MapView:
         self._ground, self._still, self._minimap, self._frame = Memo(), Memo(), Memo(), Memo()
 
     def _aim(self, canvas: Canvas, room: Cell) -> None:
-        """The viewport stays put until the viewer nears its edge: a scroll repaints every cell."""
+        """Scrolls the viewport only when the viewer nears its edge: a scroll repaints every cell."""
         view = Region(*(self._to or (0, 0)), canvas.width, canvas.height)
         reach_x, reach_y = min(ROOM_WIDTH + 6, canvas.width // 3), min(ROOM_HEIGHT + 1, canvas.height // 3)
         x, y = view.offset

@@ -115,7 +115,7 @@ class Palace(Pane):
     def _draw_plaque(
         self, body: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition
     ) -> tuple[Canvas, Canvas]:
-        """Returns the room that is left for the view, and the place of the minimap."""
+        """Draws the plaque. Returns the room that is left for the view, and the place of the minimap."""
         if body.width < PLAQUE_FROM_WIDTH:
             caption = body.part(0, body.height - CAPTION_ROWS)
             caption.clear(inks.RAISED, 0)

@@ -40,7 +40,7 @@ class _Wing:
 
 
 class FloorPlan:
-    """It only ever gains rooms, so a known room stays put. One that the Curator removed leaves a ghost."""
+    """Where each room is. Rooms never move, and one that the Curator removed leaves a ghost."""
 
     def __init__(self, after: int = 0) -> None:
         """Its editions are numbered on from `after`, that of a plan which it replaces."""

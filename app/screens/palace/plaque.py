@@ -99,7 +99,7 @@ def draw_caption(canvas: Canvas, entry: Entry, surveyor: PlanUpdater, condition:
 
 
 def draw_testament(canvas: Canvas, scene: Scene) -> int:
-    """While it dies. Returns the rows that it took."""
+    """Draws the testament while the Golem dies. Returns the rows that it took."""
     death = scene.state.death
     written = (
         f"  testament {death.sections_complete or 0}/{death.sections_total}" if death.sections_total else ""

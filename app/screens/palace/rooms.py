@@ -24,7 +24,7 @@ STRONG_MARKER: Final = 0.5
 
 
 class Shape(Enum):
-    """By its glyph."""
+    """A room's shape, valued by its glyph."""
 
     EPISODE = "◆"
     INSIGHT = "◇"
@@ -36,7 +36,7 @@ class Shape(Enum):
 
 
 class Integrity(IntEnum):
-    """In fifths of confidence."""
+    """How sound a room is, in fifths of its entry's confidence."""
 
     GHOST = 0
     FRAGMENTS = 1
@@ -54,7 +54,7 @@ class Temperature(IntEnum):
 
 
 class Corridor(IntEnum):
-    """Where two cross, the later is drawn on top."""
+    """A kind of corridor. Where two cross, the later kind is drawn on top."""
 
     DEAD = 0
     WEAK = 1

@@ -36,7 +36,7 @@ class PlanUpdater:
     _work: Iterator[None] | None = None
 
     def follow(self, scene: Scene) -> None:
-        """Raises `Unavailable` until there is a plan to walk."""
+        """Brings the plan up to date. Raises `Unavailable` until there is one to walk."""
         if self._work is None:
             self._look_for_news(scene)
         if self._work is not None:

@@ -57,7 +57,7 @@ class Look(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def key_terms(text: str) -> tuple[str, ...]:
-    """The words that carry it. Figures are left out: a cut one would be a false one."""
+    """The words that carry a text. Figures are left out: a cut one would be a false one."""
     found = re.findall(r"[^\W\d_]{2,}", text)
     return tuple(dict.fromkeys(word for word in found if not _SLIGHT.fullmatch(word)))
 
@@ -109,7 +109,7 @@ def _draw_contents(canvas: Canvas, look: Look) -> None:
 
 @lru_cache(maxsize=1024)
 def room_cells(look: Look) -> Cells:
-    """Zero where the floor of the hall shows. Shared: never write to the result."""
+    """A room's picture, zero where the hall's floor shows. Shared: never write to the result."""
     canvas = Canvas.blank(ROOM_WIDTH, ROOM_HEIGHT)
     canvas.cells[:] = 0
     if look.integrity is Integrity.GHOST and not look.here:

@@ -16,7 +16,7 @@ _REACH: Final = 1.12  # a little past the corners, so that the ring has left whe
 
 
 def draw_iris(canvas: Canvas, outside: Cells, opened: float, ink: Ink, *, gentle: bool) -> None:
-    """The canvas holds the inner picture. `opened` runs from 0, all outside, to 1."""
+    """Draws an iris over the canvas's inner picture. `opened` runs from 0, all outside, to 1."""
     plane = plane_of(canvas.width, canvas.height)
     radius = opened * _REACH * float(plane.cell_radius.max())
     if outside.shape == canvas.cells.shape:

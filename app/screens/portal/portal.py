@@ -23,7 +23,7 @@ STEP_SECONDS: Final = 1 / 15
 
 
 class World(Enum):
-    """Its colour, and what is said as it takes the place of another."""
+    """A world behind the portal: its colour, and what is said as it takes the place of another."""
 
     WAKING = (inks.ROSE_BRIGHT, "{} is awake")
     DREAMING = (inks.DREAM_BRIGHT, "{} is dreaming")
@@ -111,7 +111,7 @@ class Portal(Pane):
         self._left_at = scene.now
 
     def _entered(self, scene: Scene) -> Pane:
-        """Keys can come before the first frame."""
+        """The pane inside, made at need, since keys can come before the first frame."""
         if self._world is None:
             self._follow(scene)
         return self._inside
@@ -182,7 +182,7 @@ def replay(dream: str) -> Modal:
 
 
 def enter(scene: Scene, _: str) -> None:
-    """From inside, or from a modal above it, this is the quick way out."""
+    """Enters the portal. From inside, or from a modal above it, this is the quick way out."""
     actions = scene.actions
     if scene.golem is NOBODY:
         raise CommandError("You have no Golem yet, so there is no mind to enter.")
@@ -194,7 +194,7 @@ def enter(scene: Scene, _: str) -> None:
 
 
 def enter_unasked(scene: Scene) -> None:
-    """It waits while the user is inside a pane or a modal, so that it never takes their keys."""
+    """Enters the portal once the user is in no pane or modal, so that it never takes their keys."""
     mode, seen = scene.state.mode, scene.memory.get("mode")
     actions = scene.actions
     due = scene.preferences.portals and mode in (Mode.DREAMING, Mode.DYING) and seen not in (None, mode)

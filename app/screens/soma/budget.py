@@ -32,7 +32,7 @@ PROJECTED_SHARE: Final = 0.5  # the projection reaches at most this much further
 
 
 def purse(scene: Scene) -> Purse:
-    """From the extension, or else from the state."""
+    """The Golem's budget, from the extension or else from the state."""
     answer = scene.read(Budget())
     if answer.value is not None:
         scene.dated(answer.at)
@@ -125,7 +125,7 @@ def _cap(canvas: Canvas, scene: Scene) -> None:
 
 
 def _cost_of_ticks(scene: Scene) -> ChartLine:
-    """The burn rate comes only with snapshots, but each tick that is replayed has its cost."""
+    """What each tick cost. Replayed ticks have that, while the burn rate comes only with snapshots."""
     curve = scene.read(Series(Figure.COST, None, BUCKETS // 4, fit=True)).value
     if curve is None or not any(curve.values):
         return ChartLine((), ())

@@ -25,7 +25,7 @@ LEAST_CHART_ROWS: Final = 4
 
 
 def joined(reported: Sequence[Point], ours: ChartLine) -> ChartLine:
-    """Our record, with its gaps. Only for the time before it began do we draw the Golem's own account."""
+    """Our record with its gaps, after the Golem's own account of the time before it began."""
     earlier = [point for point in reported if not ours.xs or point.at < ours.xs[0]]
     return replace(ours, xs=[*(p.at for p in earlier), *ours.xs], ys=[*(p.value for p in earlier), *ours.ys])
 
@@ -42,7 +42,7 @@ def figure_line(
 
 
 def draw_course(canvas: Canvas, chart: Chart, scene: Scene) -> None:
-    """With axes where they fit, and else the bare shape of its first line."""
+    """Draws a chart with axes where they fit, and else the bare shape of its first line."""
     line = chart.lines[0]
     if len(line.xs) < 2:
         since = f"Recorded since {scene.time(line.xs[0])}. " if line.xs else ""
@@ -55,7 +55,7 @@ def draw_course(canvas: Canvas, chart: Chart, scene: Scene) -> None:
 
 
 def resampled(line: ChartLine, count: int) -> list[float | None]:
-    """Evenly spaced in time. Its gaps stay gaps."""
+    """The line's values, evenly spaced in time. Its gaps stay gaps."""
     values = np.interp(np.linspace(line.xs[0], line.xs[-1], max(count, 1)), line.xs, floats(line.ys))
     return [None if np.isnan(value) else float(value) for value in values]
 

@@ -43,7 +43,7 @@ def _limit(ring: Keyring, canvas: Canvas, scene: Scene) -> None:
 
 
 def _mode(scene: Scene) -> Iterator[Block]:
-    """What its owner chose and the chain says, and then what the Golem says of itself."""
+    """The custody mode: what its owner chose and the chain says, then what the Golem says."""
     held = scene.wallet()
     if held is None or held.mode is None:
         yield from _reported(scene)

@@ -38,7 +38,7 @@ _RISK_INKS: Final = {
 
 
 def dim(text: str) -> Span:
-    """As quiet as a label, but it never decays, so it may hold a figure."""
+    """Text as quiet as a label, but which never decays, so it may hold a figure."""
     return Span(text, inks.LABEL)
 
 
@@ -56,12 +56,12 @@ def amount(value: float | None, token: str = "", figures: int = 6) -> str:
 
 
 def dollars(value: float) -> str:
-    """For an axis, where cents on a large sum are noise."""
+    """Formats dollars for an axis, where cents on a large sum are noise."""
     return f"{'-' * (value < 0)}${words.number(abs(value))}" if abs(value) >= 100 else words.money(value)
 
 
 def feeling_spans(feeling: Feeling | None) -> list[Span]:
-    """The eye that the Spectre wears for it, and its name."""
+    """A feeling as the eye that the Spectre wears for it, and its name."""
     if feeling is None:
         return [Span(words.UNKNOWN, inks.LABEL), Span("")]
     emotion, strength = named(feeling.emotion)

@@ -17,7 +17,7 @@ def _number(fields: dict[str, Any], name: str) -> float | None:
 
 
 def _keys(events: list[Entry]) -> tuple[SessionKey, ...]:
-    """Each rotation names the new key, and counts the signatures of the one before it."""
+    """Session keys from rotations, each of which names a key and counts the last one's signatures."""
     keys: list[SessionKey] = []
     successor: Entry | None = None
     for event in events:

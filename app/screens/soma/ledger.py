@@ -23,7 +23,7 @@ def listed(scene: Scene, log: history.Trades) -> Sequence[Trade]:
 
 
 def trade_of(scene: Scene, trade_id: str) -> Trade:
-    """By our id, the Golem's, or the transaction's hash."""
+    """Finds a trade by our id, the Golem's, or the transaction's hash."""
     stored = scene.read(history.One(history.Trades(id=trade_id)))
     if stored.value is not None:
         return stored.value

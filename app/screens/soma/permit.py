@@ -19,7 +19,7 @@ from golem.state import Permit
 
 
 def _course(permit: Permit, canvas: Canvas, scene: Scene) -> None:
-    """From its making to its end, or to its expiry while it is open."""
+    """Draws a permit's time, from its making to its end, or to its expiry while it is open."""
     ink = PERMIT_INKS.get(permit.status, inks.LABEL)
     made, share = permit.at or None, 1.0
     if permit.status != "open":

@@ -19,7 +19,7 @@ from golem.history import Trades
 
 
 def _used(scene: Scene) -> Venues:
-    """Those that its positions and its trades name."""
+    """The venues that the Golem's positions and trades name."""
     positions = [position for position in holdings(scene).positions if is_tradable(position)]
     past: defaultdict[str, list[Moment]] = defaultdict(list)
     tokens: defaultdict[str, dict[str, None]] = defaultdict(lambda: {"USDC": None})

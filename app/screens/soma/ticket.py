@@ -41,7 +41,7 @@ class Ticket:
         ]
 
     def query(self) -> SanctumQuote:
-        """Raises `FormError` until it is filled in."""
+        """The request for a quote. Raises `FormError` until the ticket is filled in."""
         operation = cast(Operation, self._operation.value)
         if operation == "claim":
             return SanctumQuote(protocol=self.venue_id, operation=operation)
@@ -65,7 +65,7 @@ class Ticket:
         return f"{query.operation.title()} {what}{wanted} on {self._name}."
 
     def clear(self) -> None:
-        """So that a second F8 can't repeat the order."""
+        """Clears the ticket, so that a second F8 can't repeat the order."""
         self._amount.editor.set("")
 
 

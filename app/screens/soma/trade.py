@@ -102,7 +102,7 @@ def _place_in_profit(trade: Trade, scene: Scene) -> SheetPicture:
 
 
 def _deciding_tick(trade: Trade, scene: Scene) -> int | None:
-    """A trade's event names the tick in which it settled, which may be a later one."""
+    """The tick that decided a trade. Its event names the one in which it settled, maybe later."""
     if (told := commentary_on(scene, trade)) and told.tick is not None:
         return told.tick
     try:
@@ -197,7 +197,7 @@ def _emotion(trade: Trade, scene: Scene) -> Iterator[Block]:
 
 
 def trade_modal(trade_id: str, *, fill: bool = False, known: Trade | None = None) -> Modal:
-    """A `fill` has no decision or emotion to show."""
+    """The modal for a trade. A `fill` has no decision or emotion to show."""
 
     def about(blocks: Callable[[Trade, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
         return blocks(known or trade_of(scene, trade_id), scene)

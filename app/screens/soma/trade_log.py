@@ -50,7 +50,7 @@ def _assets(trade: Trade, _: Scene) -> list[Span]:
 
 
 def _deed(trade: Trade, _: Scene) -> list[Span]:
-    """A future's `ETH/USDT:USDT` drops what it is settled in."""
+    """What a trade did. A future's `ETH/USDT:USDT` drops what it is settled in."""
     side = Span(f"{trade.side or trade.kind:<4} ", inks.COOL if trade.opens else inks.LABEL)
     return [side, Span((trade.asset or "").partition(":")[0], inks.BRIGHT)]
 
@@ -84,7 +84,7 @@ def _eye(trade: Trade, _: Scene) -> Span:
 
 
 def _figure(title: str, cell: Callable[[Trade, Scene], str | Span], spare: int = 0) -> Column[Trade]:
-    """It widens to its figures, which are never cut."""
+    """A column that widens to its figures, which are never cut."""
     return Column(title, len(title), cell, align="right", spare=spare)
 
 

@@ -237,7 +237,7 @@ class _Results(Table[SumsRow]):
             return [regroup]
 
     def _narrow(self, line: SumsRow, scene: Scene) -> None:
-        """Or widens it again, if it is already narrowed to this line."""
+        """Narrows the log to this line's trades, or widens it again if it already is."""
         narrowings, fields = scene.pane("Log", TradeLog).narrowings, self.fields_for(line, scene)
         if narrowings.pop(self.noun, ("", {}))[1] != fields:
             narrowings[self.noun] = (self.title_of(line, scene), fields)

@@ -32,7 +32,7 @@ _TURN: Final = "Press q for its QR code."
 
 
 def may(scene: Scene, golem: Listing) -> bool:
-    """Says why not. The service decides; this only spares a vain attempt."""
+    """Whether the user owns the Golem, with a toast if not. The service checks again."""
     if golem.role is not Role.OWNER:
         why_not = f"Only {golem.name}'s owner may do that. Ask {golem.owner}."
         scene.actions.toast("You have no Golem yet." if golem is NOBODY else why_not, Urgency.HIGH, bad=True)
@@ -40,7 +40,7 @@ def may(scene: Scene, golem: Listing) -> bool:
 
 
 class SigningLinkPane(Pane):
-    """One for all of a modal's life, so that the result finds it."""
+    """Shows a signing link and its progress. It lasts as long as its modal, so the result finds it."""
 
     def __init__(self, golem: Listing, title: str) -> None:
         self._golem, self._title = golem, title
@@ -51,14 +51,14 @@ class SigningLinkPane(Pane):
         self._result = result
 
     def _progress(self, scene: Scene) -> SigningProgress | None:
-        """The page may have gone on to another link, as from a connection to its grant."""
+        """The link's progress. The page may have gone on to another, as from a connection to its grant."""
         held, result = scene.wallet(self._golem.key), self._result
         if held is None or result is None:
             return None
         return next((one for one in held.signings if result.signing_id in (one.id, one.origin)), None)
 
     def _url(self, scene: Scene) -> str | None:
-        """While it can still be opened."""
+        """The link, while it can still be opened."""
         progress, result = self._progress(scene), self._result
         unused = progress and result and progress.id == result.signing_id and progress.unused
         return result.signing_link if result and unused else None
@@ -124,7 +124,7 @@ class SigningLinkPane(Pane):
 
 
 def ask(request: WalletRequest, title: str, golem: Listing, scene: Scene) -> None:
-    """The modal opens at once and takes the keys, so a second press cannot ask again."""
+    """Asks for a signing link. The modal takes the keys at once, so a second press cannot ask again."""
     if may(scene, golem):
         link = SigningLinkPane(golem, title)
         scene.actions.open(Modal.of(title, lambda: link, ModalKind.FULL))

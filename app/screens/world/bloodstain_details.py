@@ -61,7 +61,7 @@ def severity_of(stain: Bloodstain) -> Span:
 
 
 def draw_blot(canvas: Canvas, stain: Bloodstain) -> None:
-    """No two are alike, and the graver are larger."""
+    """Draws a bloodstain. No two are alike, and the graver are larger."""
     dots, grain = Dots(canvas), chance_of(stain.id)
     ys, xs = np.mgrid[: dots.height, : dots.width]
     dx, dy = xs - dots.width / 2, ys - dots.height * 0.42

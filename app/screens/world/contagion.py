@@ -66,7 +66,7 @@ def draw_spread(canvas: Canvas, centre: str, kin: Kin, scene: Scene) -> None:
 
 
 class Contagion(ListPane[Pulse]):
-    """It shows the Clade of the peer that is selected."""
+    """The spread of moods in the Clade of the selected peer."""
 
     noun = "pulse"
     empty = "No arousal has spread lately."

@@ -36,7 +36,7 @@ class _Depth:
 
 
 def paged(scene: Scene, kind: type[Paged[Item]], wanted: int = PAGE) -> Paged[Item]:
-    """As far as its list was scrolled, for previews and modals too. A shorter answer serves meanwhile."""
+    """The query for as far as its list was scrolled. A shorter answer serves meanwhile."""
     depth = scene.kept(f"depth of {kind.route}", _Depth)
     depth.wanted = max(depth.wanted, wanted)
     if depth.held < depth.wanted and scene.read(kind(limit=depth.wanted)).value is not None:
@@ -70,7 +70,7 @@ def gather(scene: Scene, query: Query[T], otherwise: Callable[[GolemState], T | 
 def merged(
     seen: Iterable[Reported[Sequence[Item]]], id_of: Callable[[Item], Hashable]
 ) -> list[Reported[Item]]:
-    """What several Golems of one world see is listed once, as the first of them sees it."""
+    """Lists once what several Golems of one world see, as the first of them sees it."""
     first: dict[Hashable, Reported[Item]] = {}
     for listing, items in seen:
         for item in items:
@@ -91,7 +91,7 @@ def simulated_tag(listing: Listing) -> Span:
 
 
 def census(simulated: Sequence[bool], noun: str) -> tuple[Span, ...]:
-    """Two counts, never their sum."""
+    """Counts the real and the simulated, never their sum."""
     counts = (
         (simulated.count(False), noun, inks.LABEL),
         (simulated.count(True), f"simulated {noun}", inks.COOL),
@@ -100,7 +100,7 @@ def census(simulated: Sequence[bool], noun: str) -> tuple[Span, ...]:
 
 
 def reference(scene: Scene, by: Listing, name: str, ref: Ref) -> Fact:
-    """A link opens in the selected Golem, so what another Golem holds is only named."""
+    """A link to a thing, or only its name if another Golem than the selected one holds it."""
     if by.key == scene.golem.key:
         return link(scene, name, ref.kind, ref.id, ref.label)
     return Fact(name, ref.label or ref.id)

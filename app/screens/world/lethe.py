@@ -32,7 +32,7 @@ WATER: Final = (inks.DREAM_DIM, inks.DREAM, inks.mix(inks.DREAM, inks.COOL, 0.6)
 
 
 def glow(drift: Drift, now: float) -> float:
-    """Fresh or well-confirmed fragments are brighter."""
+    """A fragment's brightness: greater if it is fresh or well confirmed."""
     fresh = 0.0 if drift.at is None else 1 - (now - drift.at) / FRESH_SECONDS
     return min(
         max(fresh, ((drift.confirmations or 0) - (drift.contradictions or 0)) / WELL_CONFIRMED, 0.0), 1.0
@@ -82,7 +82,7 @@ class River(PictureList[Drift]):
         self._shifts: dict[int, float] = {}  # of the lanes that were pulled to the selection
 
     def items(self, scene: Scene) -> Sequence[Drift]:
-        """In the order in which we first saw them, so that a newcomer doesn't shuffle the lanes."""
+        """The fragments in the order first seen, so that a newcomer doesn't shuffle the lanes."""
         drifts = sorted(
             river_of(scene, self.limit), key=lambda drift: self._order.get(drift.id, len(self._order))
         )

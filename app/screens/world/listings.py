@@ -30,7 +30,7 @@ Offer = Reported[Ware]
 
 
 def _dealt(state: GolemState) -> Page[Ware]:
-    """A plain Golem tells only of its own sales and purchases."""
+    """The listings that a plain Golem tells of: its own sales and purchases."""
     return Page(
         items=tuple(
             Ware(
@@ -72,7 +72,7 @@ def stars(rating: float | None) -> list[Span]:
 
 
 def price_of(ware: Ware) -> str:
-    """Every digit of it: this is what will be paid."""
+    """The price with every digit, since this is what will be paid."""
     exact = round(ware.price_usd, 2) == ware.price_usd
     return words.number(ware.price_usd, 2) if exact else f"{ware.price_usd:,.6f}".rstrip("0")
 
@@ -84,7 +84,7 @@ def standing(offer: Offer) -> Span:
 
 
 def buy(scene: Scene, offer: Offer) -> None:
-    """Only the selected Golem ever pays, and only the price that it was shown."""
+    """Asks to buy a listing. Only the selected Golem ever pays, and only the price shown."""
     by, ware = offer
     if by.key != scene.golem.key:
         raise Unavailable(f"{scene.golem.name} doesn't see this listing. Select {by.name} to buy it.")
@@ -94,7 +94,7 @@ def buy(scene: Scene, offer: Offer) -> None:
 
 
 def buy_command(scene: Scene, wanted: str) -> None:
-    """Never a loose match: it spends money."""
+    """Buys a listing by name. It spends money, so a loose match never does."""
     if not (wanted := wanted.strip()):
         scene.actions.go("world.bazaar", "Listings")
         return
@@ -145,7 +145,7 @@ def _draw_head(offer: Offer, canvas: Canvas, scene: Scene) -> None:
 
 
 def _redacted(ware: Ware) -> Iterator[Block]:
-    """The bars stand for the length that it gave, not for words: we never get those."""
+    """Bars for the length of a listing's text, whose words we never get."""
     hidden = min(ware.hidden_chars or 0, MAX_REDACTED_CHARS)
     gaps = chance_of(ware.id).random(hidden)
     bars = "".join(" " if gap < 0.4 and n % 3 == 2 else "▇" for n, gap in enumerate(gaps))

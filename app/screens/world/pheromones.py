@@ -27,7 +27,7 @@ Scent = Reported[Pheromone]
 
 
 def _heard(state: GolemState) -> Sky:
-    """From events. They give no half-life, so each keeps the strength that it had, beside its age."""
+    """Pheromones from events. These give no half-life, so each keeps its strength, beside its age."""
     standing = {}
     for event in state.pheromones:
         standing[event.layer, event.signal_class] = event
@@ -49,7 +49,7 @@ def _heard(state: GolemState) -> Sky:
 
 
 def draw_plume(scent: Pheromone, canvas: Canvas, scene: Scene) -> None:
-    """As long and as thick as it is strong, and thinning downwind."""
+    """Draws a plume as long and as thick as it is strong, and thinning downwind."""
     dots, ink = Dots(canvas), KIND_INKS.get(scent.kind, inks.TEXT)
     count = int(3 + scent.strength * canvas.cells.size * 1.5)
     start, across = chance_of(scent.id).random((count, 2)).T

@@ -45,14 +45,14 @@ def archetype_ink(name: str) -> Ink:
 
 
 def _siblings(state: GolemState) -> Sky:
-    """A plain Golem only names its peers."""
+    """The peers of a plain Golem, which only names them."""
     ties = (state.identity.golem_id or "",)
     peers = state.clade.peers or ()
     return Sky(golems=tuple(Star(id=p.peer_id, name=p.peer_id, relation="clade", ties=ties) for p in peers))
 
 
 def _own_star(listing: Listing, state: GolemState) -> Star:
-    """From its own state: what other Golems say of it is hearsay."""
+    """A Golem's star, from its own state: what other Golems say of it is hearsay."""
     identity, mood = state.identity, state.mood
     return Star(
         id=identity.golem_id or listing.name,

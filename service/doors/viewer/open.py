@@ -56,7 +56,7 @@ def screen_named(words: str | None) -> str | None:
 
 
 def read_settings(words: Sequence[str]) -> dict[str, str]:
-    """A name alone turns that setting on."""
+    """Parses the settings for this login. A name alone turns that setting on."""
     settings = {name: value or "on" for name, _, value in (word[:200].partition("=") for word in words)}
     _, problems = preferences.load({}, settings)
     if problems:
@@ -65,7 +65,7 @@ def read_settings(words: Sequence[str]) -> dict[str, str]:
 
 
 def settings_in(environment: Mapping[str, str]) -> dict[str, str]:
-    """As sent by `SetEnv BARDO_REDUCED_MOTION=on`."""
+    """The settings in a client's environment, as sent by `SetEnv BARDO_REDUCED_MOTION=on`."""
     variables = {f"BARDO_{option.field.upper()}": name for name, option in preferences.OPTIONS.items()}
     return {
         name: environment[variable][:200] for variable, name in variables.items() if variable in environment

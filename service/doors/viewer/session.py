@@ -33,7 +33,7 @@ async def run_app(
     door: str = "terminal",
     was: LastPlace | None = None,
 ) -> None:
-    """With `was`, the viewer is coming back from a lost connection, and that decides the Golem."""
+    """Runs a viewer's app. `was` is where they were before a lost connection, and decides the Golem."""
     notices: list[str] = []
     with suppress(StoreError):  # with the store down, people can still watch and halt
         if await runtime.core.changes.catch_up_briefly():

@@ -41,7 +41,7 @@ def _reach(features: Sequence[Feature]) -> float:
 
 @dataclass(frozen=True)
 class Diagram:
-    """Birth across and death up. Noise lies on the diagonal; what stands far above it is real."""
+    """A persistence diagram: birth across, death up. Noise lies on the diagonal."""
 
     features: Sequence[Feature]
     reference: Sequence[Feature] = ()
@@ -95,7 +95,7 @@ class Diagram:
 
 
 def feature_modal(feature: Feature, among: Sequence[Feature]) -> Modal:
-    """It keeps the map that the feature was chosen from, since features come and go by the tick."""
+    """The modal for a feature. It keeps its map, since features come and go by the tick."""
     name, glyph, ink = _look(feature)
 
     def blocks(scene: Scene) -> Iterator[Block]:

@@ -86,7 +86,7 @@ class KnownDream:
 
 
 def _retold(cycle: DreamCycle) -> Dream:
-    """What its events said, in the extension's shape."""
+    """A dream as its events told it, in the extension's shape."""
     vignettes = tuple(
         Vignette(id=f"replay-{number}", title=replay.episode_id or "An episode", salience=replay.utility)
         for number, replay in enumerate(cycle.replays)

@@ -37,7 +37,7 @@ def _badges(known: KnownEntry) -> list[Span]:
 
 
 def lead(known: KnownEntry) -> Iterator[Block]:
-    """What it is and what it says."""
+    """An entry's opening: what it is and what it says."""
     about = "".join(f" · {words.word(part)}" for part in (known.domain, known.origin) if part)
     kind = Span(f" {known.kind.upper()}", known.ink)
     yield SheetPicture(2, lambda canvas, _: canvas.line(0, known.glyph, kind, label(about), *_badges(known)))
@@ -51,7 +51,7 @@ def lead(known: KnownEntry) -> Iterator[Block]:
 
 
 def trust(known: KnownEntry) -> SheetPicture:
-    """Its confidence as the one tall figure, with the evidence beside it."""
+    """An entry's confidence as one tall figure, with the evidence beside it."""
     entry, figure = known.entry, words.number(known.confidence, 2)
     confirmed = entry.validations if entry else known.heard and known.heard.validation_count
     counts = [

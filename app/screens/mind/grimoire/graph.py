@@ -56,7 +56,7 @@ def _twig(depth: int, neighbour: Neighbour) -> TreeRow:
 
 
 def draw_neighbours(canvas: Canvas, known: KnownEntry, web: Web) -> None:
-    """Its neighbours, and theirs for as long as there are rows."""
+    """Draws an entry's neighbours, and theirs for as long as there are rows."""
     near = list({n.known.id: n for n in web.get(known.id, ())}.values())[: canvas.height - 1]
     drawn, spare = {known.id, *(n.known.id for n in near)}, canvas.height - 1 - len(near)
     twigs = [TreeRow(0, known.glyph, Span(known.title, inks.BRIGHT), inks.ROSE)]
@@ -70,7 +70,7 @@ def draw_neighbours(canvas: Canvas, known: KnownEntry, web: Web) -> None:
 
 
 def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
-    """Outward from one entry, and on through the best connected when its own links run out."""
+    """The graph outward from one entry, and on through the best connected when its links run out."""
     web, by_id = weave(entries), {known.id: known for known in entries}
     seeds = [start] * (start in by_id) + sorted(web, key=lambda name: -len(web[name]))
     chosen: dict[str, None] = {}
@@ -95,7 +95,7 @@ def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list
 
 
 def _overheard(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
-    """Events link variables, not entries: each causal entry stands between its cause and its effect."""
+    """The graph from events, which link variables: a causal entry stands between cause and effect."""
     nodes: dict[str, Node] = {}
     edges = []
     for known in entries:

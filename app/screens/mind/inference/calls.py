@@ -23,7 +23,7 @@ from golem.state import InferenceCall
 
 @dataclass(frozen=True)
 class ModelCall:
-    """A call. Only the extension gives its words."""
+    """A call to a language model. Only the extension gives its words."""
 
     call: Call | InferenceCall
     prompt: str | None = None

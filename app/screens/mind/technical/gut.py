@@ -38,7 +38,7 @@ def _scatter() -> np.ndarray:
 
 
 def _spread(values: Sequence[float]) -> np.ndarray:
-    """The map's axes have no units, so the clusters may use all of it but a margin."""
+    """Stretches positions over the whole map but a margin, since its axes have no units."""
     offsets = np.array(values) - (min(values) + max(values)) / 2
     return np.asarray(0.5 + 0.72 * offsets / (np.ptp(offsets) or 1))
 

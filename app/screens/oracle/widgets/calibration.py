@@ -46,7 +46,7 @@ class AccuracyCalibrationCurve:
     overlays: Sequence[tuple[Sequence[Bin], Ink]] = ()
 
     def draw(self, canvas: Canvas, moment: WidgetContext) -> int:
-        """Returns the width that it took."""
+        """Draws the calibration curve, and returns the width that it took."""
         rows = max(min(self.rows, canvas.height - 1, (canvas.width - MARGIN) // 2), 1)
         plot = canvas.part(MARGIN, 0, 2 * rows, rows)
         self._draw_axes(canvas, plot)

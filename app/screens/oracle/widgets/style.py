@@ -29,7 +29,7 @@ def leaning(feeling: float) -> int:
 
 
 def liveliness(moment: WidgetContext) -> float:
-    """Motion weakens in Conservation, comes and goes in Declining, and ceases in Terminal."""
+    """How much widgets move: less in Conservation, fitfully in Declining, and not in Terminal."""
     if moment.still or not moment.live or moment.phase is Phase.TERMINAL:
         return 0.0
     if moment.phase is Phase.DECLINING:
@@ -54,7 +54,7 @@ def ece_dot(ece: float | None) -> Span:
 
 
 def direction_ink(regime: str) -> Ink:
-    """By where the market is going. The ribbon's `regime_ink` goes by how wildly."""
+    """A regime's colour by the market's direction. The ribbon's `regime_ink` goes by volatility."""
     return next((ink for part, ink in _DIRECTION_INKS.items() if part in regime), inks.TEXT)
 
 

@@ -22,7 +22,7 @@ def is_whole(scene: Scene) -> bool:
 
 
 def book(scene: Scene) -> OpenPositions:
-    """The same object until the snapshot changes."""
+    """The open positions: the same object until the snapshot changes."""
     performance, whole = scene.state.performance, is_whole(scene)
     kept: list[tuple[object, bool, OpenPositions]] = scene.kept("book", list)
     if not kept or kept[0][0] is not performance or kept[0][1] != whole:
@@ -31,7 +31,7 @@ def book(scene: Scene) -> OpenPositions:
 
 
 def bare(amount: Decimal | float, unit: str, *, signed: bool = False) -> str:
-    """With its unit's decimals but not its name, for a place whose heading names the unit."""
+    """Formats an amount with its unit's decimals but not its name, for under a heading that has it."""
     return format_amount(amount, unit, signed=signed).removesuffix(f" {unit}")
 
 

@@ -64,7 +64,7 @@ class LatestTrades(FigureTable[Trade]):
         return self._rows.total if self._rows and items is self._rows.items else len(items)
 
     def begin_search(self) -> bool:
-        """It holds only the latest, so a search here would miss the rest. Trades has them all."""
+        """Leaves searching to Trades: this pane holds only the latest, and would miss the rest."""
         return False
 
     def opens(self, item: Trade, scene: Scene) -> Modal | None:

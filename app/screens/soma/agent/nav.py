@@ -42,7 +42,7 @@ def worth_of(scene: Scene) -> Worth:
 
 
 def nav_chart(scene: Scene, span: float | None = None) -> Chart:
-    """Each unit has a record of its own, so that no line joins two."""
+    """NAV over time. Each unit has a record of its own, so that no line joins two."""
     unit = unit_of(scene)
     figure = Figure.NAV if unit == USDC else f"{Figure.NAV}:{unit}"
     line = figure_line(scene, figure, (), inks.BONE_DIM if scene.live else inks.ASH, span)
@@ -50,7 +50,7 @@ def nav_chart(scene: Scene, span: float | None = None) -> Chart:
 
 
 def _figures(scene: Scene) -> Iterator[tuple[str, Span]]:
-    """Those that it has, the most telling first."""
+    """The figures that the agent has, the most telling first."""
     unit, performance, held = unit_of(scene), scene.state.performance, book(scene)
     totals = scene.read(TradeTotals(Trades())).value
     tally = next((line.tally for line in totals.totals if line.unit == unit), None) if totals else None
@@ -71,7 +71,7 @@ def _figures(scene: Scene) -> Iterator[tuple[str, Span]]:
 
 
 def _draw_worth(canvas: Canvas, worth: Worth, scene: Scene) -> int:
-    """Returns the rows that it took."""
+    """Draws the agent's worth, and returns the rows that it took."""
     text, money = bare(worth.amount, worth.unit), money_of(scene)
     unit = Span("" if worth.unit == USD else worth.unit, inks.BONE)
     tag = Span(money.label.upper(), inks.COOL)
@@ -93,7 +93,7 @@ def _draw_lines(canvas: Canvas, figures: Sequence[tuple[str, Span]]) -> None:
 
 
 def _draw_figures(canvas: Canvas, figures: Sequence[tuple[str, Span]]) -> int:
-    """Abreast under their names where they fit, else a line each. Returns the rows that they took."""
+    """Draws figures abreast if they fit, else a line each. Returns the rows that they took."""
     widths = [max(len(name), len(figure.text)) + GAP for name, figure in figures]
     if sum(widths) - GAP > canvas.width and canvas.height >= min(len(figures), 3):
         _draw_lines(canvas, figures)
@@ -116,7 +116,7 @@ def draw_summary(canvas: Canvas, scene: Scene) -> None:
 
 
 def draw_allocation(canvas: Canvas, scene: Scene) -> None:
-    """Whatever its positions and cash don't account for is named as that, so that the parts make the NAV."""
+    """Draws the parts of the NAV. What positions and cash don't account for is named as that."""
     worth, held, cash = worth_of(scene), book(scene), scene.state.performance.cash
     by_asset: defaultdict[str, float] = defaultdict(float)
     for position in held.positions:
@@ -147,7 +147,7 @@ def _profit_chart(scene: Scene) -> Chart | None:
 
 
 class AgentNav(Pane):
-    """Our record of its NAV begins when we meet it. Until that is long enough, its profit is drawn."""
+    """An agent's NAV since we met it, or its profit until that record is long enough."""
 
     _view = ""  # a name in `SPANS`, or `PROFIT`; chosen by the record until a key is pressed
 

@@ -37,7 +37,7 @@ def _held(scene: Scene, position_id: str) -> Position | None:
 
 
 def _fills(scene: Scene, position_id: str, held: Position | None) -> Sequence[Trade]:
-    """Newest first. An agent that gives its fills no position has them found by asset and time."""
+    """A position's fills, newest first: by asset and time, if the agent names no position."""
     rows = scene.read(Trades(position_id=position_id, limit=MAX_FILLS)).value
     if rows and not rows.items and held and held.opened_at is not None:
         since = held.opened_at // words.MINUTE * words.MINUTE - words.MINUTE
@@ -132,7 +132,7 @@ def _headline(position_id: str, scene: Scene) -> Iterator[list[Span]]:
 
 
 class PositionPage(Pane):
-    """On candles where the agent serves them, and else in words."""
+    """A position, on candles where the agent serves them, and else in words."""
 
     def __init__(self, position_id: str) -> None:
         self._id = position_id

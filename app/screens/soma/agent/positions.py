@@ -160,7 +160,7 @@ class AgentPositions(FigureTable[Position]):
 
 
 class PortfolioPositions(AgentPositions):
-    """It would rather scroll than leave a figure out, and the chart follows its selection."""
+    """The positions that the chart follows. It would rather scroll than leave a figure out."""
 
     shows_selection = True
 

@@ -32,7 +32,7 @@ def draw_spectre(canvas: Canvas, scene: Scene) -> None:
 
 
 def draw_glance(canvas: Canvas, scene: Scene) -> None:
-    """For a phone: the creature, with its money beside it."""
+    """Draws the Spectre for a phone, with its money beside it."""
     width = min(canvas.width * 2 // 5, 2 * canvas.height + 2)
     scene.sprite(canvas.part(0, 0, width - 1), SpriteKind.RINGED_SPECTRE)
     side = canvas.part(width)

@@ -25,7 +25,7 @@ class FigureColumn(Generic[T]):
 
 
 class FigureTable(ListPane[T]):
-    """The fields of a pair stand side by side if all fit, and else, given the height, one over the other."""
+    """A table of paired fields: side by side if all fit, and else, given the height, stacked."""
 
     _columns: Sequence[tuple[Sequence[FigureColumn[T]], int, int]] = ()  # fields, start and width
     _lines = 1
