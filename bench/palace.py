@@ -15,7 +15,7 @@ from msgspec.structs import replace as copy_of
 
 from app.screens.palace.graph_view import ITERATIONS, MAX_NODES
 from app.screens.palace.plan import FloorPlan
-from app.screens.palace.survey import STEPS_PER_FRAME
+from app.screens.palace.plan_updater import STEPS_PER_FRAME
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Edge, Entry, Grimoire
 from scripts.simulated_harness import harness_with_scenarios
@@ -39,7 +39,7 @@ def _multiplied(entries: tuple[Entry, ...], size: int) -> list[Entry]:
 
 def _lay_out(entries: list[Entry]) -> tuple[float, float]:
     """The whole time, and the longest that one frame gives to it."""
-    work, shares = FloorPlan().survey(entries, 0.0), []
+    work, shares = FloorPlan().update(entries, 0.0), []
     steps: list[None] = [None]
     while steps:
         began = time.thread_time()

@@ -24,7 +24,7 @@ def _name(scene: Scene, spaced: bool) -> list[Span]:
 
 
 def draw_named(canvas: Canvas, scene: Scene, *captions: Sequence[Sequence[Span]]) -> None:
-    """Draws the Spectre with captions. Of each caption's phrases, the first that fits, or the last."""
+    """Draws the Spectre, its name, and the first caption that fits, or else the last."""
     below = 1 if canvas.height < 16 and not scene.focused else 2 if canvas.height < 28 else 3
     rows = min(canvas.height - below, MOST_ROWS, canvas.width // 2 + 2)
     top = (canvas.height - rows - below) // 2

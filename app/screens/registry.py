@@ -24,27 +24,27 @@ from app.screens import (
 )
 from golem.view import Listing
 
-SUITES: Final = (
-    hearth.SUITE,
-    mind.SUITE,
-    soma.SUITE,
-    world.SUITE,
-    oracle.SUITE,
-    fate.SUITE,
-    command.SUITE,
-    hermes.SUITE,
-    palace.SUITE,
-    portal.SUITE,
-    onboarding.SUITE,
-    wallet.SUITE,
-    alerts.SUITE,
-    fleet.SUITE,
+PACKAGES: Final = (
+    hearth.PACKAGE,
+    mind.PACKAGE,
+    soma.PACKAGE,
+    world.PACKAGE,
+    oracle.PACKAGE,
+    fate.PACKAGE,
+    command.PACKAGE,
+    hermes.PACKAGE,
+    palace.PACKAGE,
+    portal.PACKAGE,
+    onboarding.PACKAGE,
+    wallet.PACKAGE,
+    alerts.PACKAGE,
+    fleet.PACKAGE,
 )
 
 SCREENS: Final = {
     spec.name: spec
     for spec in sorted(
-        (spec for suite in SUITES for spec in suite.screens),
+        (spec for package in PACKAGES for spec in package.screens),
         key=lambda spec: (list(Window).index(spec.window), spec.number),
     )
 }
@@ -52,9 +52,9 @@ TABS: Final = {window: [spec for spec in SCREENS.values() if spec.window is wind
 WINDOWS: Final[list[Window]] = [
     window for window in Window if window is not Window.FLEET
 ]  # those that Tab goes round
-COMMANDS: Final = [entry for suite in SUITES for entry in suite.commands]
-WATCHERS: Final = [watcher for suite in SUITES for watcher in suite.watchers]
-LINKS: Final = {kind: make for suite in SUITES for kind, make in suite.links.items()}
+COMMANDS: Final = [entry for package in PACKAGES for entry in package.commands]
+WATCHERS: Final = [watcher for package in PACKAGES for watcher in package.watchers]
+LINKS: Final = {kind: make for package in PACKAGES for kind, make in package.links.items()}
 HOME: Final = SCREENS["hearth.overview"]
 
 

@@ -59,7 +59,7 @@ def as_message(row: ReplyRow) -> Message:
 async def record(
     core: Core,
     key: GolemKey,
-    case: Evidence,
+    found: Evidence,
     replies: Sequence[Message] = (),
     lock_seconds: float = BUSY_SECONDS,
 ) -> None:
@@ -69,16 +69,16 @@ async def record(
         if golem is None or await session.get(GolemRow, key) is None:
             return
         matcher = await load_matcher(session, key, lock=True)
-        word = matcher.halts.own_word
-        if not matcher.weigh(case) and not replies:
+        word = matcher.halts.reported
+        if not matcher.weigh(found) and not replies:
             return
         for row in matcher.changed:
             if isinstance(row, CommandRow):
                 await mirror_in_audit(session, row)
             else:
                 session.add(row)
-        if matcher.halts.own_word is not word:
-            action, evidence = f"trading.{matcher.halts.own_word}", matcher.trading.evidence
+        if matcher.halts.reported is not word:
+            action, evidence = f"trading.{matcher.halts.reported}", matcher.trading.evidence
             audit.record(
                 session, None, action, golem.full_name, evidence, user_id=golem.owner_id, golem_id=key
             )

@@ -65,13 +65,13 @@ class EvidenceListener:
         self._unsaved = False
         self._saving = False
         self.save_progress = Signal()
-        self._doubt = False  # whether it trades is worth asking it now
+        self._should_ask = False  # whether it trades is worth asking it now
         self._asked_at = -math.inf
         self._loading = asyncio.Lock()
-        self._nudge = asyncio.Event()
+        self._wake_writer = asyncio.Event()
         self._writer_task: asyncio.Task[None] | None = None
-        self._inquirer: asyncio.Task[None] | None = None
-        self.begin_anew()
+        self._polling_task: asyncio.Task[None] | None = None
+        self.reset()
 
     @property
     def offer(self) -> Offer | None:
@@ -89,7 +89,7 @@ class EvidenceListener:
         return self._matcher.named(wire_id)
 
     def start(self) -> None:
-        """Call it once its record is loaded, or a halted Golem would read as active until then."""
+        """Starts weighing evidence. Call it after `load`, or a halted Golem would read as active."""
         self._started = True
         self._reconsider()
 
@@ -100,14 +100,14 @@ class EvidenceListener:
         self._reconsider()
 
     def follow_pending_audit(self) -> None:
-        """Call it when a halt that the store does not hold yet has left, been answered or been stored."""
+        """Takes in halts that the store does not hold yet, when one leaves, is answered or is stored."""
         self._reconsider()
         held = {one.command.wire_id for one in self._pending_audit.of(self._key)}
         if any(not row.id and row.wire_id not in held for row in self._matcher.commands):
             self._unsaved = True  # the next load puts the stored row in its place
             self._consider()
 
-    def hear(self, envelope: Envelope, state: GolemState) -> None:
+    def on_event(self, envelope: Envelope, state: GolemState) -> None:
         event, now, view = envelope.event, time.time(), self._pool.view(self._key)
         at, notice = self._reader.date(envelope, state, now), proofs.read_notice(event)
         if isinstance(notice, notices.Reply):
@@ -120,8 +120,8 @@ class EvidenceListener:
         elif self._reader.is_waiting:
             self._start_tasks()
 
-    def see(self, view: GolemView) -> None:
-        """Called for every change of the view, so it does little unless something is at stake."""
+    def on_view(self, view: GolemView) -> None:
+        """Reads proofs from a changed view. It is called often, so it does little unless needed."""
         state = view.state
         found = self._reader.from_view(view, time.time())
         if all(map(self._is_routine, found)):
@@ -132,7 +132,7 @@ class EvidenceListener:
         )
         if shape != self._shape:
             self._shape = shape
-            self._doubt = view.link.status is LinkStatus.LIVE and bool(view.link.extended)
+            self._should_ask = view.link.status is LinkStatus.LIVE and bool(view.link.extended)
             self.note(*found, show=True)
         elif found or self._matcher.awaits_state:
             self.note(*found)
@@ -141,8 +141,8 @@ class EvidenceListener:
         new = [proof for proof in found if proof and proof not in self._proofs]
         self._proofs |= dict.fromkeys(new, False)
         for proof in new:
-            under_halt = self._matcher.halts.own_word is not Trading.ACTIVE
-            self._doubt |= isinstance(proof, Restarted) or (isinstance(proof, Opened) and under_halt)
+            under_halt = self._matcher.halts.reported is not Trading.ACTIVE
+            self._should_ask |= isinstance(proof, Restarted) or (isinstance(proof, Opened) and under_halt)
         self._consider(new, show=show)
 
     def show(self) -> None:
@@ -166,8 +166,8 @@ class EvidenceListener:
         if worth_it and self._pool.keeps(self._key) and not self._core.database.health.fault:
             await self._save(self._reply_stream.messages)
 
-    def begin_anew(self) -> None:
-        """A replay is about to bring the same words again."""
+    def reset(self) -> None:
+        """Forgets the events read so far, because a replay is about to bring them again."""
         view = self._pool.view(self._key)
         self._reader = EvidenceReader(view.state if view else GolemState())
         self._reply_stream = ReplyStream()
@@ -180,11 +180,11 @@ class EvidenceListener:
     def _is_routine(self, proof: Proof) -> bool:
         """Whether it is a snapshot's word that says what we know, while nothing waits for it."""
         known = self._matcher.halts
-        agrees = isinstance(proof, TradingShown) and proof.trading is known.own_word and self._started
+        agrees = isinstance(proof, TradingShown) and proof.trading is known.reported and self._started
         doubted = known.status.evidence_due or known.status.breach or self._matcher.trading.belied
         return agrees and not (doubted or known.awaited)
 
-    def _case(self, found: Iterable[Proof]) -> Evidence:
+    def _evidence(self, found: Iterable[Proof]) -> Evidence:
         now, view, sent_at = time.time(), self._pool.view(self._key), self._matcher.halts.status.sent_at
         return Evidence(
             now=now,
@@ -195,7 +195,7 @@ class EvidenceListener:
         )
 
     def _reconsider(self) -> None:
-        """Weighs all that we have heard of late, since the commands are not those that it met."""
+        """Weighs all recent proofs again, because the commands have changed."""
         for unstored in self._pending_audit.of(self._key):
             if (row := self._matcher.named(unstored.command.wire_id)) is None:
                 self._matcher.commands.append(row := store.new_row(unstored.command))
@@ -204,22 +204,22 @@ class EvidenceListener:
         self._consider(self._proofs, show=True)
 
     def _consider(self, found: Iterable[Proof] = (), *, show: bool = False) -> None:
-        """Viewers see what follows from the evidence at once; the store gets it a moment later."""
+        """Weighs new proofs. Viewers see the result at once; the store gets it a moment later."""
         if not self._started:
             return
-        changed = self._matcher.weigh(self._case(found))
+        changed = self._matcher.weigh(self._evidence(found))
         self._reader.note_halt(self._matcher.halts.asked_at)
         self._unsaved |= changed
         self._proofs |= dict.fromkeys(self._matcher.decisive, True)
         self._forget_old_proofs()
         if changed or self._reply_stream.whole():
-            self._nudge.set()
+            self._wake_writer.set()
         self._start_tasks()
         if changed or show:
             self.show()
 
     def _forget_old_proofs(self) -> None:
-        """One that changed something is kept until the store has the change."""
+        """Drops old proofs. One that changed something is kept until the store has the change."""
         horizon, saved = time.time() - PROOF_KEPT_SECONDS, self.is_saved
         spare = [proof for proof, decisive in self._proofs.items() if saved or not decisive]
         excess = len(self._proofs) - MAX_KEPT_PROOFS
@@ -228,12 +228,12 @@ class EvidenceListener:
                 del self._proofs[proof]
 
     def _start_tasks(self) -> None:
-        if (self._writer_task is None or self._writer_task.done()) and self._has_business():
-            self._writer_task = self._tasks.start(self._keep_records())
-        if (self._inquirer is None or self._inquirer.done()) and self._asking_interval() is not None:
-            self._inquirer = self._tasks.start(self._inquire())
+        if (self._writer_task is None or self._writer_task.done()) and self._has_work():
+            self._writer_task = self._tasks.start(self._write_loop())
+        if (self._polling_task is None or self._polling_task.done()) and self._poll_interval() is not None:
+            self._polling_task = self._tasks.start(self._poll_control())
 
-    def _has_business(self) -> bool:
+    def _has_work(self) -> bool:
         now, status, view = time.time(), self._matcher.halts.status, self._pool.view(self._key)
         sending = any(row.is_sending(now) for row in self._matcher.commands)
         timed = status.evidence_due or self._reader.is_waiting or (view and view.halt != status)
@@ -244,14 +244,14 @@ class EvidenceListener:
             )
         )
 
-    async def _keep_records(self) -> None:
+    async def _write_loop(self) -> None:
         saving: asyncio.Task[None] | None = None
-        while self._has_business() or self._saving:
-            await within(min(RECHECK_SECONDS, SETTLE_SECONDS), self._nudge.wait())
+        while self._has_work() or self._saving:
+            await within(min(RECHECK_SECONDS, SETTLE_SECONDS), self._wake_writer.wait())
             now = time.time()
             self.note(*self._reply_stream.close_stalled(now), self._reader.overdue_commit(now))
             self._reconsider()
-            self._nudge.clear()
+            self._wake_writer.clear()
             self.save_progress.notify()  # the store may have failed before a save began
             # Beside this loop, so that a store that hangs holds up no deadline.
             wanted = (self._unsaved or self._reply_stream.whole()) and not self._pending_audit.of(self._key)
@@ -261,10 +261,10 @@ class EvidenceListener:
         self._reconsider()
 
     async def _save(self, replies: list[Message]) -> None:
-        case, self._unsaved, self._saving = self._case(self._proofs), False, True
+        evidence, self._unsaved, self._saving = self._evidence(self._proofs), False, True
         try:
             if self._pool.keeps(self._key):
-                await conversation.record(self._core, self._key, case, replies)
+                await conversation.record(self._core, self._key, evidence, replies)
             else:
                 await asyncio.sleep(RECHECK_SECONDS)  # for the keeper, who hears the same
             await self.load()
@@ -279,37 +279,37 @@ class EvidenceListener:
         finally:
             self._saving = False
             self.save_progress.notify()
-            self._nudge.set()
+            self._wake_writer.set()
 
-    def _asking_interval(self) -> float | None:
+    def _poll_interval(self) -> float | None:
         """How often its control route is worth asking, if at all."""
         view, known = self._pool.kept_view(self._key), self._matcher.halts
         if view is None or view.link.extended is False:
             return None
         # A little past the deadline, so that one answer can overrule a resume that never took effect.
         since = time.time() - halts.EVIDENCE_SECONDS - 5 * RECHECK_SECONDS
-        if self._doubt or known.status.evidence_due or any(row.at > since for row in known.awaited):
+        if self._should_ask or known.status.evidence_due or any(row.at > since for row in known.awaited):
             return RECHECK_SECONDS
-        at_stake = known.status.sent_at is not None or known.own_word is not Trading.ACTIVE
+        at_stake = known.status.sent_at is not None or known.reported is not Trading.ACTIVE
         silent = view.state.control.trading is None and view.state.mode is not Mode.DEAD
         return CONTROL_SECONDS if at_stake and silent else None
 
-    async def _inquire(self) -> None:
-        while (interval := self._asking_interval()) and (golem := self._core.access.golems.get(self._key)):
+    async def _poll_control(self) -> None:
+        while (interval := self._poll_interval()) and (golem := self._core.access.golems.get(self._key)):
             if (wait := self._asked_at + interval - time.monotonic()) > 0:
                 await asyncio.sleep(min(wait, RECHECK_SECONDS))
                 continue
-            self._doubt, self._asked_at, asked_at = False, time.monotonic(), time.time()
+            self._should_ask, self._asked_at, asked_at = False, time.monotonic(), time.time()
             answer = await ask(self._rest, golem, Control())
             if answer.status is Status.UNSUPPORTED:
                 self._asked_at += halts.EVIDENCE_SECONDS
-            elif helm := answer.value:
+            elif control := answer.value:
                 lost = {
                     row.wire_id for row in self._matcher.commands if row.lapsed and row.kind == FollowUp.kind
                 }
-                waiting = lost & {one.request_id for one in helm.followups}
+                waiting = lost & {one.request_id for one in control.followups}
                 self.note(
-                    self._reader.from_route(helm.trading, asked_at),
+                    self._reader.from_route(control.trading, asked_at),
                     *(StillQueued(at=asked_at, heard_at=asked_at, wire_id=one) for one in waiting),
                 )
 

@@ -32,7 +32,7 @@ class Halts:
         self._row, self._commands, self._changed = row, commands, changed
 
     @property
-    def own_word(self) -> Trading:
+    def reported(self) -> Trading:
         """The trading status that the Golem's evidence shows, whatever we have asked."""
         return (
             Trading.STOPPED if self._row.stopped else Trading.HALTED if self._row.halted else Trading.ACTIVE
@@ -41,7 +41,7 @@ class Halts:
     @property
     def shown(self) -> Trading:
         """The status for viewers. Halted needs evidence, and ends with a resume that may have arrived."""
-        shown = self.own_word
+        shown = self.reported
         if shown is Trading.STOPPED:
             return shown
         if shown is Trading.ACTIVE and self.status.sent_at is not None and not self._is_broken:
@@ -79,16 +79,16 @@ class Halts:
                 if earlier.awaited and earlier.kind != order.kind:
                     self._give_up(earlier, f"no sign that it took effect before the {order.kind}")
                     if earlier.kind == Resume.kind and self._row.halted:
-                        self._set_word(Trading.ACTIVE, "a resume was sent", order.at)
+                        self._set_reported(Trading.ACTIVE, "a resume was sent", order.at)
             if order.kind == Halt.kind:
                 self._stand(order)
             else:
-                self._put(HaltStatus(entry=self.status.entry))
+                self._set_status(HaltStatus(entry=self.status.entry))
 
     def withdraw(self, order: CommandRow) -> None:
         """Takes back a halt that turns out not to have been carried out."""
         if order.at == self.status.sent_at and not self.status.proven:
-            self._put(HaltStatus(entry=self.status.entry))
+            self._set_status(HaltStatus(entry=self.status.entry))
 
     def pass_time(self, now: float) -> None:
         due = self.status.evidence_due
@@ -101,17 +101,17 @@ class Halts:
             case TradingShown(trading=Trading.ACTIVE):
                 self._active(proof, now)
             case TradingShown():
-                self._holding(proof, now)
+                self._apply_not_trading(proof, now)
             case Opened():
                 self._opened(proof, now)
             case Restarted():
                 self._restarted(proof)
             case Missed() if self._row.halted and self._is_new(proof):
                 detail = "some of its events were lost, and it has not shown since that it is halted"
-                self._set_word(Trading.ACTIVE, "some of its events were lost", proof.at, proof.heard_at)
+                self._set_reported(Trading.ACTIVE, "some of its events were lost", proof.at, proof.heard_at)
                 self._await_again(proof, detail, since=proof.at)
             case Accepted():
-                self._accepted(proof)
+                self._apply_acknowledgement(proof)
 
     def failed(self, order: CommandRow, proof: Done) -> None:
         """Takes the Golem's word that it could not carry out a halt that it had accepted."""
@@ -119,7 +119,7 @@ class Halts:
         if self.status.sent_at is not None and not self.status.proven:
             self._doubt(Breach(BreachKind.UNCONFIRMED, proof.heard_at, f"it failed: {proof.evidence}"))
 
-    def _holding(self, proof: TradingShown, now: float) -> None:
+    def _apply_not_trading(self, proof: TradingShown, now: float) -> None:
         """Applies evidence that the Golem is halted or stopped, and so opens nothing."""
         row, awaited = self._row, self.awaited
         asked = self._is_under_halt(proof) or any(follows(proof, order) for order in awaited)
@@ -128,7 +128,7 @@ class Halts:
         ):
             return
         is_new = self._is_new(proof) and proof.at >= row.since - CLOCK_SLACK_SECONDS
-        if not is_new and self.own_word is Trading.ACTIVE:
+        if not is_new and self.reported is Trading.ACTIVE:
             return
         if awaited and (resume := awaited[-1]).kind == Resume.kind:
             if proof.at >= resume.at + EVIDENCE_SECONDS:
@@ -146,8 +146,8 @@ class Halts:
         self.follow_orders(now)
         if self._is_new(proof):
             self._adopt(proof)
-            self._set_word(proof.trading, proof.evidence, proof.at, proof.heard_at)
-        if self._is_under_halt(proof) and self.own_word is not Trading.ACTIVE:
+            self._set_reported(proof.trading, proof.evidence, proof.at, proof.heard_at)
+        if self._is_under_halt(proof) and self.reported is not Trading.ACTIVE:
             self._amend(proof, evidence_due=None, proven=True, restarted=False, breach=None)
 
     def _adopt(self, proof: TradingShown) -> None:
@@ -158,13 +158,13 @@ class Halts:
             self._amend(proof, sent_at=proof.at)
 
     def _active(self, proof: TradingShown, now: float) -> None:
-        if not self._is_new(proof) and self.own_word is not Trading.ACTIVE:
+        if not self._is_new(proof) and self.reported is not Trading.ACTIVE:
             return
         self._confirm_resumes(proof, now)
         status = self.status
         if not self._is_new(proof) or (status.sent_at is not None and not self._is_under_halt(proof)):
             return
-        self._set_word(Trading.ACTIVE, proof.evidence, proof.at, proof.heard_at)
+        self._set_reported(Trading.ACTIVE, proof.evidence, proof.at, proof.heard_at)
         self._set_belied(False)
         if not status.proven:
             return
@@ -185,7 +185,7 @@ class Halts:
         is_late = status.sent_at is not None and proof.at > status.sent_at + ENTRY_GRACE_SECONDS
         excused = status.breach and status.breach.kind in (BreachKind.RESUMED, BreachKind.ENTRY)
         if row.halted and (is_late or proof.at >= row.since):
-            self._set_word(Trading.ACTIVE, proof.evidence, proof.at, proof.heard_at)
+            self._set_reported(Trading.ACTIVE, proof.evidence, proof.at, proof.heard_at)
             self._set_belied(is_late)
             if status.sent_at is not None and not is_late:
                 # It may have been under way. Until its next word we can't say so.
@@ -203,7 +203,7 @@ class Halts:
                 self._amend(proof, restarted=True)
             return
         if self._row.halted or not proof.can_tell:
-            self._set_word(Trading.ACTIVE, "it restarted", proof.at, proof.heard_at)
+            self._set_reported(Trading.ACTIVE, "it restarted", proof.at, proof.heard_at)
         if status.sent_at is None or self._is_broken:
             return
         detail = "it restarted, and has not shown since that it is halted"
@@ -217,28 +217,30 @@ class Halts:
             self._lapse(detail)
             self._amend(proof, evidence_due=self.status.evidence_due or since + EVIDENCE_SECONDS)
 
-    def _accepted(self, proof: Accepted) -> None:
+    def _apply_acknowledgement(self, proof: Accepted) -> None:
         """Applies an acknowledgement: it lifts the halt of a Golem that trades, not of one in doubt."""
         self.pass_time(proof.at)
         entry, breach = self.status.entry, self.status.breach
         if proof.entry and entry and entry.at <= proof.at:
-            self._put(replace(self.status, entry=None))
+            self._set_status(replace(self.status, entry=None))
         if breach and breach.at <= proof.at and (not proof.entry or breach.kind is BreachKind.ENTRY):
             status = self.status
-            self._put(HaltStatus(entry=status.entry) if self._is_broken else replace(status, breach=None))
+            self._set_status(
+                HaltStatus(entry=status.entry) if self._is_broken else replace(status, breach=None)
+            )
 
     def _stand(self, order: CommandRow) -> None:
-        status, holds = self.status, self.own_word is not Trading.ACTIVE
+        status, holds = self.status, self.reported is not Trading.ACTIVE
         due = None if holds and (order.confirmed or status.proven) else order.at + EVIDENCE_SECONDS
         if status.sent_at is None or status.breach or not status.by:
             status = HaltStatus(sent_at=order.at, by=order.author, proven=due is None, entry=status.entry)
-        self._put(replace(status, evidence_due=status.evidence_due or due))
+        self._set_status(replace(status, evidence_due=status.evidence_due or due))
         self._set_belied(False)
 
     def _doubt(self, breach: Breach) -> None:
         if self._row.halted:
-            self._set_word(Trading.ACTIVE, breach.detail, breach.at)
-        self._put(replace(self.status, evidence_due=None, breach=self.status.breach or breach))
+            self._set_reported(Trading.ACTIVE, breach.detail, breach.at)
+        self._set_status(replace(self.status, evidence_due=None, breach=self.status.breach or breach))
         self._lapse(breach.detail)
         for order in self.awaited:
             if self._belongs(order):
@@ -278,7 +280,9 @@ class Halts:
         if max(row.since, row.weighed_at, status.sent_at or 0) > now + 5 * CLOCK_SLACK_SECONDS:
             row.since, row.weighed_at = min(row.since, now), min(row.weighed_at, now)
             due = status.evidence_due and min(status.evidence_due, now + EVIDENCE_SECONDS)
-            self._put(replace(status, sent_at=status.sent_at and min(status.sent_at, now), evidence_due=due))
+            self._set_status(
+                replace(status, sent_at=status.sent_at and min(status.sent_at, now), evidence_due=due)
+            )
             self._changed.add(row)
 
     @property
@@ -302,9 +306,9 @@ class Halts:
     def _is_new(self, proof: Proof) -> bool:
         return proof.heard_at > self._row.weighed_at
 
-    def _set_word(self, word: Trading, evidence: str, at: float, heard_at: float = 0.0) -> None:
+    def _set_reported(self, word: Trading, evidence: str, at: float, heard_at: float = 0.0) -> None:
         row = self._row
-        if word is not self.own_word:
+        if word is not self.reported:
             row.halted, row.stopped = word is Trading.HALTED, word is Trading.STOPPED
             row.evidence, row.since, row.weighed_at = evidence, at, max(heard_at, row.weighed_at)
             self._set_belied(False)
@@ -316,10 +320,10 @@ class Halts:
             self._changed.add(self._row)
 
     def _amend(self, proof: Proof, **fields: Any) -> None:
-        if self._put(replace(self.status, **fields)):
+        if self._set_status(replace(self.status, **fields)):
             self._row.weighed_at = max(proof.heard_at, self._row.weighed_at)
 
-    def _put(self, status: HaltStatus) -> bool:
+    def _set_status(self, status: HaltStatus) -> bool:
         if status == self.status:
             return False
         self.status, self._row.halt = status, msgspec.json.encode(status).decode()

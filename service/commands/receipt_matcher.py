@@ -52,25 +52,25 @@ class ReceiptMatcher:
     def named(self, wire_id: str | None) -> CommandRow | None:
         return next((row for row in self.commands if row.wire_id == wire_id), None) if wire_id else None
 
-    def weigh(self, case: Evidence) -> bool:
+    def weigh(self, found: Evidence) -> bool:
         """Applies the evidence to the commands, and returns whether anything changed."""
         self.changed.clear()
         self.births, self.decisive = [], set()
-        self.halts.follow_orders(case.now)
+        self.halts.follow_orders(found.now)
         changed: set[CommandRow | TradingRow] = set()
-        for proof in case.proofs:
+        for proof in found.proofs:
             changed |= self.changed
             self.changed.clear()
-            self._weigh(proof, case.now)
+            self._weigh(proof, found.now)
             if self.changed:
                 self.decisive.add(proof)
         self.changed |= changed
-        if case.watched:
-            self.halts.pass_time(case.now)
-        if case.state:
+        if found.watched:
+            self.halts.pass_time(found.now)
+        if found.state:
             for row in self.commands:
                 if row.awaited:
-                    self._by_state(row, case.state, case.reports_follow_ups)
+                    self._by_state(row, found.state, found.reports_follow_ups)
         return bool(self.changed)
 
     def _weigh(self, proof: Proof, now: float) -> None:

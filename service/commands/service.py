@@ -45,44 +45,44 @@ EXIT_SECONDS = 10.0  # the viewer is told that a position is closed, not just th
 
 
 class CommandService:
-    """Sends orders and follows them up. With no pool it asks the Golem, and a server records the rest."""
+    """Sends orders and follows their effects. Without a pool it asks the Golem, and keeps no watch."""
 
     def __init__(
         self,
         core: Core,
         rest: RestClient,
         pool: Pool | None,
-        patience: Timeouts | None = None,
+        timeouts: Timeouts | None = None,
         giving_way: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self._core = core
         self._giving_way = giving_way  # inside it, the rest of the process leaves the loop to an order
         self._rest, self._pool = rest, pool
-        self.patience = patience or Timeouts()
+        self.timeouts = timeouts or Timeouts()
         self._pending_audit = PendingAudit(core, self._follow_pending_audit)
-        self._sender = CommandSender(core, self._rest, self._observe, self.patience, self._pending_audit)
+        self._sender = CommandSender(core, self._rest, self._observe, self.timeouts, self._pending_audit)
         self._started = False
-        self._evidence_listeners: dict[GolemKey, EvidenceListener] = {}
+        self._listeners: dict[GolemKey, EvidenceListener] = {}
         self._in_flight: set[asyncio.Task[Receipt]] = set()
         self.outcomes: Counter[str] = Counter()  # since the start
         self._tasks = Tasks()
-        self._undo: list[Callable[[], None]] = []
+        self._unsubscribes: list[Callable[[], None]] = []
 
     async def start(self) -> None:
-        """On return every view has its conversation and knows whether its Golem was halted."""
+        """Starts listening. On return every view has its conversation and its halt status."""
         if self._pool:
             self._core.changes.listen(COMMANDS, self._reload)
             self._core.access.on_change(self._follow_directory)
             self._core.access.on_identity(self._follow_identity)
-            self._pool.listen_resets(self._begin_anew)
-            self._undo = [self._pool.listen(self._hear), self._pool.listen_views(self._see)]
+            self._pool.listen_resets(self._on_replay)
+            self._unsubscribes = [self._pool.listen(self._on_event), self._pool.listen_views(self._on_view)]
             for key in self._core.access.golems:
                 if view := self._pool.view(key):
-                    self._see(key, view)
+                    self._on_view(key, view)
             await self._reload(None)
             self._started = True
-            for evidence_listener in list(self._evidence_listeners.values()):
-                evidence_listener.start()
+            for listener in list(self._listeners.values()):
+                listener.start()
 
     async def stop(self) -> None:
         if self._in_flight:
@@ -90,11 +90,11 @@ class CommandService:
                 late.cancel()
             await asyncio.gather(*self._in_flight, return_exceptions=True)
         await self._sender.close()
-        while self._undo:
-            self._undo.pop()()
+        while self._unsubscribes:
+            self._unsubscribes.pop()()
         await self._tasks.stop()
-        for evidence_listener in list(self._evidence_listeners.values()):
-            await evidence_listener.close()
+        for listener in list(self._listeners.values()):
+            await listener.close()
         await self._tasks.stop()
 
     @property
@@ -109,7 +109,7 @@ class CommandService:
     async def send(
         self, caller: Caller, key: GolemKey, order: Order, request_id: str | None = None
     ) -> Receipt:
-        """Never raises for a missing right or a dead link. A sender who leaves does not cut it short."""
+        """Sends an order, even if the caller leaves. A missing right or a dead link is a refusal."""
         task = asyncio.create_task(self._send(caller, key, order, request_id), context=contextvars.Context())
         self._in_flight.add(task)
         task.add_done_callback(self._in_flight.discard)
@@ -135,7 +135,7 @@ class CommandService:
                 reply = await session.get(ReplyRow, (row.golem_id, row.reply_id)) if row.reply_id else None
             if reply or row.outcome == Outcome.REFUSED or time.monotonic() >= deadline:
                 return conversation.as_message(reply) if reply else None
-            await asyncio.sleep(self.patience.poll)
+            await asyncio.sleep(self.timeouts.poll)
 
     async def confirmation(self, caller: Caller, receipt: Receipt, wait: float) -> Receipt:
         """The receipt once nothing more is awaited, or as it stands after `wait` seconds.
@@ -158,31 +158,31 @@ class CommandService:
                     can_ask, receipt = await self._ask_control(key, receipt)
                     if receipt.confirmed:
                         break
-                await asyncio.sleep(self.patience.poll / 5 if kept else self.patience.poll)
+                await asyncio.sleep(self.timeouts.poll / 5 if kept else self.timeouts.poll)
         return receipt
 
     def accept(self, key: GolemKey, at: float, *, entry: bool) -> None:
         """Takes an acknowledgement, given at `at`, of the alert about a halt or about an entry under one."""
-        if evidence_listener := self._evidence_listener(key):
-            evidence_listener.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
+        if listener := self._listener(key):
+            listener.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
 
     async def _latest(self, key: GolemKey, wire_id: str, kept: bool) -> CommandRow | None:
-        evidence_listener = self._evidence_listeners.get(key)
-        heard = evidence_listener.command(wire_id) if evidence_listener else None
+        listener = self._listeners.get(key)
+        heard = listener.command(wire_id) if listener else None
         if heard and (kept or heard.confirmed):
             return heard
         with suppress(TimeoutError, StoreError):
-            async with asyncio.timeout(self.patience.store), self._core.database.read() as session:
+            async with asyncio.timeout(self.timeouts.store), self._core.database.read() as session:
                 return await find_sent(session, key, wire_id)
         return None
 
     async def _once_saved(self, key: GolemKey, receipt: Receipt) -> Receipt:
         """Waits a little for the store, so that `receipt` and `audit` agree with what is about to be said."""
-        if (listener := self._evidence_listeners.get(key)) is None:
+        if (listener := self._listeners.get(key)) is None:
             return receipt
         health = self._core.database.health
         await within(
-            self.patience.store, listener.save_progress.wait_for(lambda: listener.is_saved or health.fault)
+            self.timeouts.store, listener.save_progress.wait_for(lambda: listener.is_saved or health.fault)
         )
         row = listener.command(receipt.wire_id)
         return receipt_of(row, receipt.golem) if row else receipt
@@ -190,7 +190,7 @@ class CommandService:
     async def _send(self, caller: Caller, key: GolemKey, order: Order, request_id: str | None) -> Receipt:
         if self._pool and order.kind == "life.kill" and self._core.access.role(caller, key) is order.role:
             await within(
-                self.patience.answer, self._pool.save_resources(key)
+                self.timeouts.answer, self._pool.save_resources(key)
             )  # nothing can be read from it afterwards
         receipt = await self._sender.send(caller, key, order, request_id)
         self.outcomes[receipt.outcome] += 1
@@ -217,9 +217,9 @@ class CommandService:
         if proof and (proof.trading is Trading.ACTIVE) is (receipt.kind == Resume.kind):
             if receipt.id:
                 with suppress(TimeoutError, StoreError):
-                    async with asyncio.timeout(self.patience.store):
+                    async with asyncio.timeout(self.timeouts.store):
                         await conversation.record(
-                            self._core, key, Evidence(time.time(), (proof,)), (), self.patience.lock
+                            self._core, key, Evidence(time.time(), (proof,)), (), self.timeouts.lock
                         )
                         return True, receipt  # the rules decide, and the next look shows how
             receipt = replace(receipt, outcome=Outcome.ACCEPTED, confirmed=True, evidence=proof.evidence)
@@ -227,10 +227,8 @@ class CommandService:
 
     async def _observe(self, golem: RegisteredGolem, urgent: bool) -> Situation:
         view = self._pool.view(golem.key) if self._pool and self._pool.knows(golem.key) else None
-        if view and (evidence_listener := self._evidence_listener(golem.key)):
-            known = Situation(
-                view.state, view.link.status is LinkStatus.LIVE, view.link, evidence_listener.offer
-            )
+        if view and (listener := self._listener(golem.key)):
+            known = Situation(view.state, view.link.status is LinkStatus.LIVE, view.link, listener.offer)
             connected = (
                 view.link.status in (LinkStatus.LIVE, LinkStatus.STALE) and view.state.mode is not Mode.DEAD
             )
@@ -251,62 +249,62 @@ class CommandService:
                 await note_identity(self._core, golem.key, state.identity.golem_id)
         return Situation(state or GolemState(), fresh=state is not None, offer=offer)
 
-    def _evidence_listener(self, key: GolemKey) -> EvidenceListener | None:
-        if self._pool and key not in self._evidence_listeners and key in self._core.access.golems:
-            evidence_listener = self._evidence_listeners[key] = EvidenceListener(
+    def _listener(self, key: GolemKey) -> EvidenceListener | None:
+        if self._pool and key not in self._listeners and key in self._core.access.golems:
+            listener = self._listeners[key] = EvidenceListener(
                 key, self._core, self._pool, self._rest, self._tasks, self._pending_audit
             )
             if self._started:
-                evidence_listener.start()
-        return self._evidence_listeners.get(key)
+                listener.start()
+        return self._listeners.get(key)
 
     def _follow_pending_audit(self, key: GolemKey) -> None:
-        if evidence_listener := self._evidence_listener(key):
-            evidence_listener.follow_pending_audit()
+        if listener := self._listener(key):
+            listener.follow_pending_audit()
 
-    def _hear(self, key: GolemKey, envelope: Envelope, state: GolemState) -> None:
-        if evidence_listener := self._evidence_listener(key):
-            evidence_listener.hear(envelope, state)
+    def _on_event(self, key: GolemKey, envelope: Envelope, state: GolemState) -> None:
+        if listener := self._listener(key):
+            listener.on_event(envelope, state)
 
-    def _see(self, key: GolemKey, view: GolemView) -> None:
-        if evidence_listener := self._evidence_listener(key):
-            evidence_listener.see(view)
+    def _on_view(self, key: GolemKey, view: GolemView) -> None:
+        if listener := self._listener(key):
+            listener.on_view(view)
 
-    def _begin_anew(self, key: GolemKey) -> None:
-        if evidence_listener := self._evidence_listeners.get(key):
-            evidence_listener.begin_anew()
+    def _on_replay(self, key: GolemKey) -> None:
+        if listener := self._listeners.get(key):
+            listener.reset()
 
     async def _reload(self, changed: int | None) -> None:
-        if not self._undo:
+        if not self._unsubscribes:
             return
         keys = {changed} if changed else set()
         if changed is None:
             async with self._core.database.read() as session:
                 keys = await conversation.golems_with_commands(session)
         for key in keys:
-            if evidence_listener := self._evidence_listener(GolemKey(key)):
-                await evidence_listener.load()
+            if listener := self._listener(GolemKey(key)):
+                await listener.load()
 
     def _follow_directory(self) -> None:
-        for key in self._evidence_listeners.keys() - self._core.access.golems.keys():
-            del self._evidence_listeners[key]
+        for key in self._listeners.keys() - self._core.access.golems.keys():
+            del self._listeners[key]
         for golem in self._core.access.golems.values():
             self._follow_identity(golem)
 
     def _follow_identity(self, golem: RegisteredGolem) -> None:
-        view = self._pool.view(golem.key) if self._pool and self._undo else None
+        view = self._pool.view(golem.key) if self._pool and self._unsubscribes else None
         if (
             view
             and view.stranger != identity_mismatch(golem, view.link.reported_id)
-            and (evidence_listener := self._evidence_listener(golem.key))
+            and (listener := self._listener(golem.key))
         ):
-            evidence_listener.show()
+            listener.show()
 
 
 @asynccontextmanager
-async def without_server(core: Core, patience: Timeouts | None = None) -> AsyncIterator[CommandService]:
+async def without_server(core: Core, timeouts: Timeouts | None = None) -> AsyncIterator[CommandService]:
     async with RestClient(AddressGuard(core.settings.allow_golem_net)) as rest:
-        commands = CommandService(core, rest, None, patience or Timeouts(lock=LOCK_SECONDS))
+        commands = CommandService(core, rest, None, timeouts or Timeouts(lock=LOCK_SECONDS))
         try:
             yield commands
         finally:

@@ -18,14 +18,14 @@ from service.pool.fetch import fetch
 from service.pool.rest import RestClient
 from service.pool.route_choice import route_for_request
 
-INQUIRY_SECONDS = 3.0
+ASK_SECONDS = 3.0
 URGENT_SECONDS = 1.5  # the longest that a halt waits for an answer to a question
 
 T = TypeVar("T")
 
 
 async def ask_state(rest: RestClient, golem: RegisteredGolem) -> GolemState | None:
-    answer = await rest.get(await _endpoint(rest, golem), f"{API}/state", timeout=INQUIRY_SECONDS)
+    answer = await rest.get(await _endpoint(rest, golem), f"{API}/state", timeout=ASK_SECONDS)
     snapshot = decode_snapshot(answer.body) if isinstance(answer, Answered) and answer.ok else None
     return reduce(GolemState(), snapshot, time.time()) if isinstance(snapshot, Snapshot) else None
 
@@ -45,7 +45,7 @@ async def ask_briefly(rest: RestClient, golem: RegisteredGolem) -> tuple[GolemSt
 async def ask(rest: RestClient, golem: RegisteredGolem, resource: Resource[T]) -> Answer[T]:
     endpoint = await _endpoint(rest, golem)
     try:
-        async with asyncio.timeout(INQUIRY_SECONDS):
+        async with asyncio.timeout(ASK_SECONDS):
             return await fetch(rest, endpoint, resource, DecodeRun())
     except TimeoutError:
         return Answer(Status.FAILED, error="it did not answer")

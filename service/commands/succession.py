@@ -16,7 +16,7 @@ from service.accounts.golems import add_golem
 from service.accounts.names import check_name
 from service.base.errors import BardoError
 from service.commands.preconditions import BY_ADDRESS
-from service.commands.state_requests import INQUIRY_SECONDS
+from service.commands.state_requests import ASK_SECONDS
 from service.commands.store import restate
 from service.commands.verdicts import CommandVerdict
 from service.net.delivery import Answered
@@ -100,7 +100,7 @@ async def adopt(
     try:
         url = base_url(order.url)
         there = Endpoint(url, trusted=owner.local)
-        answer = await rest.get(there, f"{API}/state", timeout=INQUIRY_SECONDS)
+        answer = await rest.get(there, f"{API}/state", timeout=ASK_SECONDS)
         if not isinstance(answer, Answered):
             return CommandVerdict(Outcome.REFUSED, f"no Golem answered at that address: {answer.reason}")
         wants_token = answer.status in (401, 403)

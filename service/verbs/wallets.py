@@ -45,10 +45,10 @@ async def show(call: Call, golem: str | None = None, /) -> int | None:
         )
         await call.answer({"owner_address": address}, text)
         return None
-    book = await store.record_of(call.core, found.key)
-    held = await _actions(call).holdings(found.key, book)
+    record = await store.record_of(call.core, found.key)
+    held = await _actions(call).holdings(found.key, record)
     latest = [signing.progress for signing in await store.latest(call.core, found.key, 1)]
-    owned = book if call.core.access.role(call.caller, found.key) is Role.OWNER else WalletRecord()
+    owned = record if call.core.access.role(call.caller, found.key) is Role.OWNER else WalletRecord()
     data = {
         "golem": found.name,
         "mode": held.mode,

@@ -75,43 +75,43 @@ class WalletActions:
         try:
             if key is None:
                 self._core.access.require_full_key(caller)
-                return await self._link(caller, None, request, origin)
+                return await self._create_link(caller, None, request, origin)
             golem = self._core.access.check(caller, key, Role.OWNER)
             if isinstance(request, ChooseCustody):
                 return await self._choose(caller, golem, request)
             if isinstance(request, WatchLock):
                 return await self._watch_lock(caller, golem, request)
-            return await self._link(caller, golem, request, origin)
+            return await self._create_link(caller, golem, request, origin)
         except StoreError:
             raise
         except BardoError as error:
-            await self._note_refusal(caller, key, request, str(error))
+            await self._audit_refusal(caller, key, request, str(error))
             raise
 
-    async def holdings(self, key: GolemKey, book: WalletRecord) -> WalletHoldings:
+    async def holdings(self, key: GolemKey, record: WalletRecord) -> WalletHoldings:
         """Reads a Golem's funds from the chain, unless its custody was never chosen."""
-        if book.mode is None:
-            return balances.unread(book)
+        if record.mode is None:
+            return balances.unread(record)
         try:
             async with open_chain(self._core.settings) as chain:
-                return await balances.read_balances(chain, book, await self._locks(key, book))
+                return await balances.read_balances(chain, record, await self._locks(key, record))
         except ChainError as error:
-            return replace(balances.unread(book), problem=str(error))
+            return replace(balances.unread(record), problem=str(error))
         except Reverted as reason:
-            return replace(balances.unread(book), problem=f"A contract could not be read: {reason}.")
+            return replace(balances.unread(record), problem=f"A contract could not be read: {reason}.")
 
     async def _choose(self, caller: Caller, golem: RegisteredGolem, request: ChooseCustody) -> WalletReply:
-        book = await store.record_of(self._core, golem.key)
+        record = await store.record_of(self._core, golem.key)
         if request.mode is not CustodyMode.EMBEDDED:
             address = await self._address_for(golem, request.address)
             text = f"{golem.name} has {request.mode.label} custody, at {address}."
-            await self._amend(
+            await self._update_record(
                 caller, golem, request, text, lambda b: replace(b, mode=request.mode, address=address)
             )
             return WalletReply(text)
         if request.address:
             raise UsageError("Privy makes an Embedded wallet's address. Leave the address out.")
-        hosted = book.hosted
+        hosted = record.hosted
         if hosted is None:
             privy.require(self._core.settings)
             if why_not := networks.missing(self._core.settings):  # it could be funded, but never swept
@@ -120,7 +120,7 @@ class WalletActions:
             made = await privy.create_wallet(self._core.settings, str(once))
             hosted = replace(made, address=await networks.checksummed(made.address))
         text = f"{golem.name} has Embedded custody, in Privy wallet {hosted.id}. Fund it at {hosted.address}."
-        await self._amend(
+        await self._update_record(
             caller, golem, request, text, lambda b: replace(b, mode=request.mode, hosted=b.hosted or hosted)
         )
         return WalletReply(text)
@@ -133,35 +133,35 @@ class WalletActions:
         return await _address(typed or reported or "")
 
     async def _watch_lock(self, caller: Caller, golem: RegisteredGolem, request: WatchLock) -> WalletReply:
-        address, book = await _address(request.address), await store.record_of(self._core, golem.key)
+        address, record = await _address(request.address), await store.record_of(self._core, golem.key)
         if not request.forget:
-            if len({*book.locks, address}) > balances.MAX_LOCKS:
+            if len({*record.locks, address}) > balances.MAX_LOCKS:
                 raise BardoError(f"Bardo watches {balances.MAX_LOCKS} locks for a Golem. Forget one first.")
             async with open_chain(self._core.settings) as chain:
                 paid_to = await balances.beneficiary(chain, address)
-            if paid_to is None or paid_to not in (book.address, book.hosted and book.hosted.address):
+            if paid_to is None or paid_to not in (record.address, record.hosted and record.hosted.address):
                 raise BardoError(f"{address} is no vesting contract that pays {golem.name}'s wallet.")
-        locks = (*(lock for lock in book.locks if lock != address), *[address] * (not request.forget))
+        locks = (*(lock for lock in record.locks if lock != address), *[address] * (not request.forget))
         text = f"{address} is {'no longer ' * request.forget}watched as a time lock of {golem.name}."
-        await self._amend(caller, golem, request, text, lambda b: replace(b, locks=locks))
+        await self._update_record(caller, golem, request, text, lambda b: replace(b, locks=locks))
         return WalletReply(text)
 
-    async def _link(
+    async def _create_link(
         self, caller: Caller, golem: RegisteredGolem | None, request: WalletRequest, origin: str | None
     ) -> WalletReply:
-        book = await store.record_of(self._core, golem.key) if golem else WalletRecord()
+        record = await store.record_of(self._core, golem.key) if golem else WalletRecord()
         if golem and isinstance(request, Sweep):
             if (await self._state(golem.key)).mode is not Mode.DEAD:
                 raise BardoError(
                     f"{golem.name} is not known to be dead. Only a dead Golem's funds are swept."
                 )
-            if book.hosted is None:
-                raise BardoError(_NOT_OURS_TO_MOVE[book.mode].format(name=golem.name))
+            if record.hosted is None:
+                raise BardoError(_NOT_OURS_TO_MOVE[record.mode].format(name=golem.name))
             privy.require(self._core.settings)
         try:
             async with open_chain(self._core.settings) as chain:
                 site = await find_web_url(self._core)
-                plan = await self._plan(chain, caller, golem, book, request)
+                plan = await self._plan(chain, caller, golem, record, request)
         except Reverted as reason:
             raise ChainError(f"A contract could not be read: {reason}.") from None
         if golem and golem.simulated and plan.kind != "connect":
@@ -187,33 +187,33 @@ class WalletActions:
         chain: "Chain",
         caller: Caller,
         golem: RegisteredGolem | None,
-        book: WalletRecord,
+        record: WalletRecord,
         request: WalletRequest,
     ) -> Plan:
         """Plans what is to be signed, with the wallet of the Golem's registrant, whichever owner asks."""
         wallet = await store.wallet_of(self._core, golem.owner_id if golem else caller.user_id)
         then = request if isinstance(request, GrantSpending) else None
         if golem and isinstance(request, RevokeSpending):
-            return await plans.revoking(chain, golem.name, book)
+            return await plans.revoking(chain, golem.name, record)
         if golem and then and (await self._state(golem.key)).mode is Mode.DEAD:
             raise BardoError(f"{golem.name} is dead, and can be granted nothing.")
         if golem and wallet and then:
-            books = await store.records_of(self._core, golem.owner_id)
-            return await plans.granting(chain, golem.name, book, then, wallet.address, books)
-        if golem and wallet and book.hosted and isinstance(request, Sweep):
+            records = await store.records_of(self._core, golem.owner_id)
+            return await plans.granting(chain, golem.name, record, then, wallet.address, records)
+        if golem and wallet and record.hosted and isinstance(request, Sweep):
             if wallet.receives_from > time.time():
                 raise BardoError(
                     f"{golem.owner}'s wallet was changed to {wallet.address} less than a day ago. "
                     f"It can receive a sweep from {plans.date(wallet.receives_from)}."
                 )
-            locks = await self._locks(golem.key, book)
-            return await sweeping(chain, golem.name, book, book.hosted, wallet.address, locks)
+            locks = await self._locks(golem.key, record)
+            return await sweeping(chain, golem.name, record, record.hosted, wallet.address, locks)
         if golem and golem.owner_id != caller.user_id:
             raise BardoError(
                 f"{golem.name}'s funds go by {golem.owner}'s wallet, which only they can connect."
             )
         if golem and then:
-            await plans.terms_of(chain, golem.name, book, then)
+            await plans.terms_of(chain, golem.name, record, then)
         plan = plans.connection(chain, caller.name, wallet.address if wallet else None, then)
         sweeps = isinstance(request, Sweep)
         return (
@@ -226,18 +226,18 @@ class WalletActions:
         view = self._pool.view(key) if self._pool else None
         return view.state if view and view.state.heard_at else await stored_state(self._core.database, key)
 
-    async def _locks(self, key: GolemKey, book: WalletRecord) -> list[str]:
+    async def _locks(self, key: GolemKey, record: WalletRecord) -> list[str]:
         """The time locks that the owner and the Golem name. The chain then says whose each is."""
         answer = await self._pool.fetch(key, Custody()) if self._pool else None
         if answer is None or answer.value is None:
             answer = await SavedResources(self._core.database).read(key, Custody(), None)
-        found = [lock.lower() for lock in book.locks]
+        found = [lock.lower() for lock in record.locks]
         for text in answer.value.timelocks[: balances.MAX_LOCKS] if answer and answer.value else ():
             with suppress(ValueError):
                 found.append(parse_address(text).lower())
         return list(dict.fromkeys(found))
 
-    async def _amend(
+    async def _update_record(
         self,
         caller: Caller,
         golem: RegisteredGolem,
@@ -252,7 +252,7 @@ class WalletActions:
                 session, caller, f"wallet.{request.kind}", golem.full_name, text, **where, outcome="done"
             )
 
-    async def _note_refusal(
+    async def _audit_refusal(
         self, caller: Caller, key: GolemKey | None, request: WalletRequest, why: str
     ) -> None:
         golem = None if key is None else self._core.access.golems.get(key)

@@ -28,42 +28,42 @@ MAX_LOCKS: Final = 8
 _LAST_DATE: Final = 253_402_214_400  # the end of the year 9999
 
 
-def unread(book: WalletRecord) -> WalletHoldings:
+def unread(record: WalletRecord) -> WalletHoldings:
     """Holdings from the stored record alone, which cannot say that a grant stands or is gone."""
-    hosted = book.hosted.address if book.hosted else None
+    hosted = record.hosted.address if record.hosted else None
     return WalletHoldings(
-        mode=book.mode,
-        address=hosted if book.mode is CustodyMode.EMBEDDED else book.address,
-        grants=tuple(grants.unread(grant) for grant in book.grants if grant.seen)[-1:],
-        swept=book.swept,
+        mode=record.mode,
+        address=hosted if record.mode is CustodyMode.EMBEDDED else record.address,
+        grants=tuple(grants.unread(grant) for grant in record.grants if grant.seen)[-1:],
+        swept=record.swept,
     )
 
 
-async def read_balances(chain: "Chain", book: WalletRecord, locks: Sequence[str]) -> WalletHoldings:
+async def read_balances(chain: "Chain", record: WalletRecord, locks: Sequence[str]) -> WalletHoldings:
     tokens = await chain.tokens()
-    addresses = [book.hosted.address] if book.hosted else []
-    addresses += [book.address] if book.address and book.mode is not CustodyMode.EMBEDDED else []
-    purses = [await purse(chain, chain.address(address), book, tokens, locks) for address in addresses]
+    addresses = [record.hosted.address] if record.hosted else []
+    addresses += [record.address] if record.address and record.mode is not CustodyMode.EMBEDDED else []
+    purses = [await purse(chain, chain.address(address), record, tokens, locks) for address in addresses]
     return replace(
-        unread(book),
+        unread(record),
         chain=chain.name,
         symbol=tokens[0].symbol,
-        grants=await standing_grants(chain, book),
+        grants=await standing_grants(chain, record),
         purses=tuple(purses),
         block=chain.settled.number,
         read_at=time.time(),
     )
 
 
-async def standing_grants(chain: "Chain", book: WalletRecord) -> tuple[Granted, ...]:
+async def standing_grants(chain: "Chain", record: WalletRecord) -> tuple[Granted, ...]:
     """The grants that can still spend, or else the latest, less any that never reached the chain."""
-    found = [(grant, await grants.standing(chain, grant)) for grant in book.grants]
+    found = [(grant, await grants.standing(chain, grant)) for grant in record.grants]
     active = [one for _, one in found if one.state is GrantState.ACTIVE]
     return tuple(active or [one for grant, one in found if grant.seen][-1:])
 
 
 async def purse(
-    chain: "Chain", address: str, book: WalletRecord, tokens: list[Token], locks: Sequence[str]
+    chain: "Chain", address: str, record: WalletRecord, tokens: list[Token], locks: Sequence[str]
 ) -> WalletBalance:
     balances = [Amount(await chain.balance(address, token), token) for token in (*tokens, chain.coin)]
     locked: list[Locked] = []
@@ -71,7 +71,7 @@ async def purse(
         if await beneficiary(chain, contract) == address:
             with suppress(Reverted):
                 locked += await _locked(chain, chain.address(contract), tokens)
-    hosted = book.hosted is not None and book.hosted.address.lower() == address.lower()
+    hosted = record.hosted is not None and record.hosted.address.lower() == address.lower()
     return WalletBalance(address=address, hosted=hosted, balances=tuple(balances), locks=tuple(locked))
 
 

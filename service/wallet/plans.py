@@ -41,55 +41,57 @@ def connection(chain: "Chain", user: str, old: str | None, then: GrantSpending |
     )
 
 
-async def terms_of(chain: "Chain", name: str, book: WalletRecord, order: GrantSpending) -> tuple[str, Amount]:
+async def terms_of(
+    chain: "Chain", name: str, record: WalletRecord, request: GrantSpending
+) -> tuple[str, Amount]:
     """The spender and the daily limit, once nothing stands in the way of that grant."""
-    if book.mode in (None, CustodyMode.EMBEDDED) or book.address is None:
+    if record.mode in (None, CustodyMode.EMBEDDED) or record.address is None:
         raise BardoError(f"A grant needs Delegation or LocalKey custody. Choose one for {name} first.")
-    if not time.time() + 60 <= order.ends_at <= time.time() + MAX_DAYS * DAY + 60:
+    if not time.time() + 60 <= request.ends_at <= time.time() + MAX_DAYS * DAY + 60:
         raise UsageError(f"A grant ends between a minute and {MAX_DAYS} days from now.")
     token = (await chain.tokens())[0]
     try:
-        daily = Amount(parse_limit(order.daily, token.decimals), token)
+        daily = Amount(parse_limit(request.daily, token.decimals), token)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    if not await chain.has_code(grants.PERMIT2 if order.method is Method.PERMIT2 else grants.MANAGER):
-        raise BardoError(f"{chain.name} lacks the contract for a {order.method.label}. Use the other kind.")
-    if await _active(chain, book):
+    if not await chain.has_code(grants.PERMIT2 if request.method is Method.PERMIT2 else grants.MANAGER):
+        raise BardoError(f"{chain.name} lacks the contract for a {request.method.label}. Use the other kind.")
+    if await _active(chain, record):
         raise BardoError(f"{name} has a grant that stands. Revoke it first, so that two limits never add up.")
-    return chain.address(book.address), daily
+    return chain.address(record.address), daily
 
 
 async def granting(
     chain: "Chain",
     name: str,
-    book: WalletRecord,
-    order: GrantSpending,
+    record: WalletRecord,
+    request: GrantSpending,
     owner: str,
-    owners_books: list[WalletRecord],
+    owners_records: list[WalletRecord],
 ) -> Plan:
-    spender, daily = await terms_of(chain, name, book, order)
+    spender, daily = await terms_of(chain, name, record, request)
     if spender == owner:
         raise BardoError(f"{name}'s address is your own wallet's. Choose its custody again, with its own.")
     grant = SpendingGrant(
         id=f"d-{secrets.token_hex(4)}",
-        method=order.method,
+        method=request.method,
         chain_id=chain.id,
         owner=owner,
         spender=spender,
         daily=daily,
-        ends_at=order.ends_at,
+        ends_at=request.ends_at,
     )
     amount, warning, then = f"{daily} a day", "", None
-    if order.method is Method.PERMIT2:
-        days = math.ceil((order.ends_at - time.time() - 60) / DAY) or 1
+    if request.method is Method.PERMIT2:
+        days = math.ceil((request.ends_at - time.time() - 60) / DAY) or 1
         grant = replace(grant, total=daily.units * days)
         total = Amount(grant.total, daily.token)
         amount = f"{total} in all: {daily} a day for {days} day{'s' * (days > 1)}"
         warning = f"Permit2 cannot enforce the daily part. The chain lets {name} take all {total} at once."
-        steps = await _permit2_steps(chain, grant, owners_books)
+        steps = await _permit2_steps(chain, grant, owners_records)
     else:
         steps = [PlanStep(act=PlanKind.PERMIT, label="Grant the permission", grant=grant)]
-        then = replace(order, method=Method.PERMIT2)
+        then = replace(request, method=Method.PERMIT2)
     return Plan(
         kind="grant",
         title=f"Let {name} spend",
@@ -104,10 +106,10 @@ async def granting(
     )
 
 
-async def revoking(chain: "Chain", name: str, book: WalletRecord) -> Plan:
+async def revoking(chain: "Chain", name: str, record: WalletRecord) -> Plan:
     """Plans a revocation, for the wallet that granted, even if another has been connected since."""
-    if not (active := await _active(chain, book)):
-        elsewhere = [grant for grant in book.grants if grant.chain_id != chain.id]
+    if not (active := await _active(chain, record)):
+        elsewhere = [grant for grant in record.grants if grant.chain_id != chain.id]
         if elsewhere and (grant := elsewhere[-1]).ends_at > time.time():
             raise BardoError(f"{name}'s grant is on chain {grant.chain_id}. Revoke it in your wallet itself.")
         raise BardoError(f"The chain shows no grant from Bardo that {name} can still use.")
@@ -126,16 +128,16 @@ async def revoking(chain: "Chain", name: str, book: WalletRecord) -> Plan:
     )
 
 
-async def _active(chain: "Chain", book: WalletRecord) -> list[SpendingGrant]:
-    return [one for one in book.grants if (await grants.standing(chain, one)).state is GrantState.ACTIVE]
+async def _active(chain: "Chain", record: WalletRecord) -> list[SpendingGrant]:
+    return [one for one in record.grants if (await grants.standing(chain, one)).state is GrantState.ACTIVE]
 
 
 async def _permit2_steps(
-    chain: "Chain", grant: SpendingGrant, owners_books: list[WalletRecord]
+    chain: "Chain", grant: SpendingGrant, owners_records: list[WalletRecord]
 ) -> list[PlanStep]:
     """Plans the approvals, giving Permit2 no more than this owner's Golems may still spend."""
     token, needed = grant.daily.token, grant.total
-    for other in (one for book in owners_books for one in book.grants if one.ends_at > time.time()):
+    for other in (one for record in owners_records for one in record.grants if one.ends_at > time.time()):
         if (other.method, other.owner, other.daily.token) != (Method.PERMIT2, grant.owner, token):
             continue
         left = (await grants.standing(chain, other)).left

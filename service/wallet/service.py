@@ -24,14 +24,14 @@ from service.wallet.records import WalletRecord
 READ_SECONDS: Final = 15.0
 SETTLE_SECONDS: Final = 2.0
 MAX_KEPT_ANSWERS: Final = 2048
-MAX_SURVEYS: Final = 4  # at once
+MAX_CHAIN_READS: Final = 4  # at once
 
 log = structlog.get_logger()
 
 
 @dataclass
 class _Reading(CacheEntry[WalletHoldings]):
-    surveyed: tuple[object, WalletHoldings] | None = None  # the chain's part, and what it was read for
+    from_chain: tuple[object, WalletHoldings] | None = None  # the chain's part, and what it was read for
 
 
 class WalletService:
@@ -41,12 +41,12 @@ class WalletService:
         self.actions = WalletActions(core, pool)
         self._core, self._tasks = core, Tasks()
         self._readings = RefreshingCache(self._refresh, self._tasks, MAX_KEPT_ANSWERS)
-        self._surveys = asyncio.Semaphore(MAX_SURVEYS)
-        self._news = asyncio.Event()
+        self._chain_reads = asyncio.Semaphore(MAX_CHAIN_READS)
+        self._signings_changed = asyncio.Event()
         core.changes.listen(store.WALLETS, self._changed)
 
     def start(self) -> None:
-        self._tasks.start(self._follow())
+        self._tasks.start(self._settle_open_links())
 
     async def stop(self) -> None:
         await self._tasks.stop()
@@ -61,23 +61,23 @@ class WalletService:
                 reading.outdated = True
 
     async def _changed(self, subject: int | None) -> None:
-        self._news.set()
+        self._signings_changed.set()
         self.outdate(None if subject is None else GolemKey(subject))
 
     async def _refresh(self, key: GolemKey, reading: _Reading) -> None:
         reading.due_at = time.monotonic() + READ_SECONDS
         try:
             if golem := self._core.access.golems.get(key):
-                await self._read_anew(key, golem.owner_id, reading)
+                await self._read_holdings(key, golem.owner_id, reading)
         except StoreError as error:
             reading.answer = replace(reading.answer, status=Status.FAILED, error=str(error))
 
-    async def _read_anew(self, key: GolemKey, owner_id: int, reading: _Reading) -> None:
+    async def _read_holdings(self, key: GolemKey, owner_id: int, reading: _Reading) -> None:
         signings = await store.latest(self._core, key)
-        book, wallet = await store.record_of(self._core, key), await store.wallet_of(self._core, owner_id)
+        record, wallet = await store.record_of(self._core, key), await store.wallet_of(self._core, owner_id)
         # Figures read before a link reached its outcome would contradict it.
         basis: tuple[WalletRecord, object] = (
-            book,
+            record,
             next((one.id for one in signings if one.stage is SigningStage.DONE), None),
         )
 
@@ -92,19 +92,19 @@ class WalletService:
                 reading.answer = Answer(Status.READY, whole, whole.read_at)
 
         old = (
-            reading.surveyed[1]
-            if reading.surveyed and reading.surveyed[0] == basis
-            else balances.unread(book)
+            reading.from_chain[1]
+            if reading.from_chain and reading.from_chain[0] == basis
+            else balances.unread(record)
         )
         show(old)
-        async with self._surveys:
-            new = await self.actions.holdings(key, book)
-        reading.surveyed = (basis, replace(old, problem=new.problem) if new.problem else new)
-        show(reading.surveyed[1])
+        async with self._chain_reads:
+            new = await self.actions.holdings(key, record)
+        reading.from_chain = (basis, replace(old, problem=new.problem) if new.problem else new)
+        show(reading.from_chain[1])
 
-    async def _follow(self) -> None:
+    async def _settle_open_links(self) -> None:
         while True:
-            self._news.clear()
+            self._signings_changed.clear()
             busy = True
             try:
                 busy = bool(signings := await store.still_open(self._core))
@@ -114,4 +114,4 @@ class WalletService:
                         log.error("settling a signing link failed", exc_info=error)
             except StoreError:
                 pass  # the follower of changes logs that
-            await within(self.settle_seconds if busy else None, self._news.wait())
+            await within(self.settle_seconds if busy else None, self._signings_changed.wait())

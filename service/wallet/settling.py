@@ -57,9 +57,9 @@ def keeping(signing: Signing, grant: SpendingGrant) -> store.Also:
             else one.id
         )
 
-    def change(book: WalletRecord) -> WalletRecord:
-        others = [one for one in book.grants if slot(one) != slot(grant)]
-        return replace(book, grants=(*others, grant)[-MAX_GRANTS_KEPT:])
+    def change(record: WalletRecord) -> WalletRecord:
+        others = [one for one in record.grants if slot(one) != slot(grant)]
+        return replace(record, grants=(*others, grant)[-MAX_GRANTS_KEPT:])
 
     async def also(session: AsyncSession) -> None:
         assert signing.golem is not None
@@ -192,7 +192,7 @@ def _swept(signing: Signing) -> store.Also:
 
     async def also(session: AsyncSession) -> None:
         assert signing.golem is not None
-        await store.amend_record(session, signing.golem, lambda book: replace(book, swept=swept))
+        await store.amend_record(session, signing.golem, lambda record: replace(record, swept=swept))
 
     return also
 

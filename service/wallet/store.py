@@ -36,21 +36,21 @@ class ConcurrentChange(BardoError):
 
 async def record_of(core: Core, key: GolemKey) -> WalletRecord:
     async with core.database.read() as session:
-        return _book(await session.get(CustodyRow, key))
+        return _record(await session.get(CustodyRow, key))
 
 
 async def records_of(core: Core, owner_id: int) -> list[WalletRecord]:
     query = select(CustodyRow).join(GolemRow).where(GolemRow.owner_id == owner_id)
     async with core.database.read() as session:
-        return [_book(row) for row in await session.scalars(query)]
+        return [_record(row) for row in await session.scalars(query)]
 
 
 async def amend_record(
     session: AsyncSession, key: GolemKey, change: Callable[[WalletRecord], WalletRecord]
 ) -> None:
-    await session.get(GolemRow, key, with_for_update=True)  # the book's own row may not be there to lock
-    book = change(_book(await session.get(CustodyRow, key)))
-    await session.merge(CustodyRow(golem_id=key, book=msgspec.json.encode(book).decode()))
+    await session.get(GolemRow, key, with_for_update=True)  # the record's own row may not be there to lock
+    record = change(_record(await session.get(CustodyRow, key)))
+    await session.merge(CustodyRow(golem_id=key, book=msgspec.json.encode(record).decode()))
 
 
 async def wallet_of(core: Core, user_id: int) -> WalletRow | None:
@@ -159,5 +159,5 @@ def _audit(session: AsyncSession, signing: Signing, outcome: str, detail: str) -
     )
 
 
-def _book(row: CustodyRow | None) -> WalletRecord:
+def _record(row: CustodyRow | None) -> WalletRecord:
     return msgspec.json.decode(row.book, type=WalletRecord) if row else WalletRecord()

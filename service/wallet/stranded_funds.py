@@ -19,13 +19,13 @@ class StrandedFunds(NamedTuple):
 
 async def _leftovers(core: Core, golem: RegisteredGolem) -> list[StrandedFunds]:
     """Lists what would be stranded. What the chain could not be asked about counts as still there."""
-    book = await record_of(core, golem.key)
-    held = await WalletActions(core).holdings(golem.key, book)
+    record = await record_of(core, golem.key)
+    held = await WalletActions(core).holdings(golem.key, record)
     name, found = golem.full_name, []
-    hosted = book.hosted and f"{name}'s Privy wallet {book.hosted.id}, at {book.hosted.address},"
+    hosted = record.hosted and f"{name}'s Privy wallet {record.hosted.id}, at {record.hosted.address},"
     if held.problem:
         facts = [f"{hosted} may hold funds."] if hosted else []
-        if any(grant.ends_at > time.time() for grant in book.grants):
+        if any(grant.ends_at > time.time() for grant in record.grants):
             facts.append(f"{name} may have a grant that can still be spent.")
         return [StrandedFunds(" ".join(facts), held.problem)] if facts else []
     for purse in held.purses:

@@ -24,13 +24,13 @@ ROUNDING_WEI: Final = 10**12  # so that the amount to approve can be read
 
 
 async def sweeping(
-    chain: "Chain", name: str, book: WalletRecord, hosted: HostedWallet, to: str, locks: Sequence[str]
+    chain: "Chain", name: str, record: WalletRecord, hosted: HostedWallet, to: str, locks: Sequence[str]
 ) -> Plan:
     hosted = replace(hosted, address=chain.address(hosted.address))
     nonce = await chain.number("eth_getTransactionCount", hosted.address, hex(chain.settled.number))
     if nonce != await chain.number("eth_getTransactionCount", hosted.address, "latest"):
         raise BardoError(f"{name}'s wallet has a transaction that is not yet confirmed. Try again shortly.")
-    purse = await balances.purse(chain, hosted.address, book, await chain.tokens(), locks)
+    purse = await balances.purse(chain, hosted.address, record, await chain.tokens(), locks)
     tip = await chain.number("eth_maxPriorityFeePerGas")
     max_fee = 2 * chain.settled.base_fee + tip
 

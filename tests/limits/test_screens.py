@@ -25,7 +25,7 @@ from app.screens.mind.technical.gut import GutMap
 from app.screens.oracle.causes import columns_of
 from app.screens.palace.graph_view import GraphView
 from app.screens.palace.plan import FloorPlan
-from app.screens.palace.survey import PlanUpdater
+from app.screens.palace.plan_updater import PlanUpdater
 from app.screens.soma.ticket import Ticket
 from app.widgets.graph import Edge as Link
 from app.widgets.graph import ForceGraph, Node
@@ -156,7 +156,7 @@ def test_the_palaces_graph_holds_the_nearest_rooms(rooms, threads):
     for thread in range(threads):
         linked[thread % rooms].append((thread + 1 + thread // rooms) % rooms)
     plan, web = FloorPlan(), GraphView()
-    list(plan.survey([entry(n, *others) for n, others in enumerate(linked)], 0))
+    list(plan.update([entry(n, *others) for n, others in enumerate(linked)], 0))
     with memory_capped(0):
         web._gather(plan, "e300", 0)
 
@@ -167,15 +167,15 @@ def test_the_palaces_graph_holds_the_nearest_rooms(rooms, threads):
 @pytest.mark.limit("Palace", "Ghosts")
 @pytest.mark.parametrize(("removed", "ghosts"), [(5000, 5000), (5001, 0), (19_999, 0)])
 def test_a_palace_of_ghosts_is_laid_out_anew(removed, ghosts):
-    surveyor, editions = PlanUpdater(), []
+    updater, editions = PlanUpdater(), []
     for held in (removed + 1, 1, 1):
         answer = Answer(Status.READY, Page(items=tuple(map(entry, range(held)))))
         seen = SimpleNamespace(now=0, read=lambda _, answer=answer: answer, again_in=lambda _: None)
-        while surveyor.plan.edition in (0, *editions):
+        while updater.plan.edition in (0, *editions):
             with suppress(Unavailable):
-                surveyor.follow(seen)
-        editions.append(surveyor.plan.edition)
-    assert (len(surveyor.plan.gone), len(surveyor.plan.places)) == (ghosts, ghosts + 1)
+                updater.follow(seen)
+        editions.append(updater.plan.edition)
+    assert (len(updater.plan.gone), len(updater.plan.places)) == (ghosts, ghosts + 1)
     assert editions == [1, 2, 3]
 
 

@@ -24,7 +24,7 @@ def open_alerts(scene: Scene, tab: str = "") -> None:
     scene.actions.open(alerts_modal(tab))
 
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     commands=(
         Command("alerts", "Your alerts: acknowledge, snooze", lambda s, _: open_alerts(s)),
         Command("channels", "Where your alerts go", lambda s, _: open_alerts(s, "Channels")),

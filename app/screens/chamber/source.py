@@ -42,7 +42,7 @@ def phase_now(state: GolemState, found: FoundDream) -> str:
 
 class DreamSource:
     def __init__(self) -> None:
-        self._retold: tuple[object, FoundDream] | None = None
+        self._dream_from_events: tuple[object, FoundDream] | None = None
 
     def live(self, scene: Scene) -> FoundDream:
         state = scene.state
@@ -74,8 +74,8 @@ class DreamSource:
         until = cycle.ended_at and cycle.ended_at + 1
         known = scene.read(Learned(until=until, limit=KNOWLEDGE_ROWS)).value
         parts = (cycle, trades, known, scene.state.hypnagogia if live else None)
-        if self._retold is None or self._retold[0] != parts:
+        if self._dream_from_events is None or self._dream_from_events[0] != parts:
             surfaced = surfacing(scene.state) if live else ()
             dream = retold(cycle, trades.items if trades else (), known.items if known else (), surfaced)
-            self._retold = parts, FoundDream(dream, True)
-        return self._retold[1]
+            self._dream_from_events = parts, FoundDream(dream, True)
+        return self._dream_from_events[1]

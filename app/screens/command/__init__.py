@@ -3,4 +3,4 @@
 from app.panes.specs import ScreenPackage
 from app.screens.command import config, effects, steer
 
-SUITE = ScreenPackage(screens=[steer.SCREEN, config.SCREEN, effects.SCREEN], commands=steer.COMMANDS)
+PACKAGE = ScreenPackage(screens=[steer.SCREEN, config.SCREEN, effects.SCREEN], commands=steer.COMMANDS)

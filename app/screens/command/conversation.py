@@ -37,7 +37,11 @@ class SendMode(Enum):
         return FollowUp(text) if self is SendMode.FOLLOW_UP else Steer(text, urgent=self is SendMode.URGENT)
 
 
-MANNER_INKS: Final = {SendMode.STEER: inks.GOLD, SendMode.URGENT: inks.ALARM, SendMode.FOLLOW_UP: inks.LABEL}
+SEND_MODE_INKS: Final = {
+    SendMode.STEER: inks.GOLD,
+    SendMode.URGENT: inks.ALARM,
+    SendMode.FOLLOW_UP: inks.LABEL,
+}
 
 
 def _closed(scene: Scene, order: Order) -> str | None:
@@ -49,11 +53,11 @@ def _closed(scene: Scene, order: Order) -> str | None:
 
 
 class Conversation(ChatPane):
-    manners: ClassVar[Sequence[SendMode]] = tuple(SendMode)
+    send_modes: ClassVar[Sequence[SendMode]] = tuple(SendMode)
 
     def __init__(self) -> None:
         self._editor: Editor | None = None
-        self._manner = self.manners[0]
+        self._send_mode = self.send_modes[0]
         self._last_sent = ""
         self._bubbles: dict[str, tuple[object, Canvas]] = {}
 
@@ -64,7 +68,7 @@ class Conversation(ChatPane):
         return scene.conversation
 
     def order(self, text: str) -> Order:
-        return self._manner.order(text)
+        return self._send_mode.order(text)
 
     def _draft(self, scene: Scene) -> Editor:
         if self._editor is None:
@@ -79,9 +83,9 @@ class Conversation(ChatPane):
         draft = self._draft(scene)
         top = self.past_height(canvas, draft)
         self._draw_messages(canvas.part(height=top), scene)
-        ink = MANNER_INKS[self._manner]
+        ink = SEND_MODE_INKS[self._send_mode]
         canvas.rule(top, inks.fade(ink, 0.5 if scene.locked else 0.8))
-        end = canvas.text(0, top, f"{self._manner.value.upper()} ", ink, BOLD)
+        end = canvas.text(0, top, f"{self._send_mode.value.upper()} ", ink, BOLD)
         if why_not := _closed(scene, self.order(draft.text)):
             canvas.text(end, top, f" {why_not} ", inks.WARNING)
         elif scene.state.mode is Mode.DREAMING:
@@ -137,16 +141,16 @@ class Conversation(ChatPane):
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         dreaming = scene.state.mode is Mode.DREAMING
         return (
-            KeyBinding("enter", f"send {self._manner.value}", self._send),
-            *[KeyBinding("ctrl+t", "steer / urgent / follow-up", self._next_manner)]
-            * (len(self.manners) > 1),
+            KeyBinding("enter", f"send {self._send_mode.value}", self._send),
+            *[KeyBinding("ctrl+t", "steer / urgent / follow-up", self._next_send_mode)]
+            * (len(self.send_modes) > 1),
             *[KeyBinding("ctrl+o", "wake", orders.wake)] * dreaming,
             KeyBinding("ctrl+x", "halt", orders.halt),
             *self.past_keys(self._recall),
         )
 
-    def _next_manner(self, _: Scene) -> None:
-        self._manner = self.manners[(self.manners.index(self._manner) + 1) % len(self.manners)]
+    def _next_send_mode(self, _: Scene) -> None:
+        self._send_mode = self.send_modes[(self.send_modes.index(self._send_mode) + 1) % len(self.send_modes)]
 
     def _recall(self, scene: Scene) -> None:
         if not self._draft(scene).text:
@@ -169,7 +173,7 @@ class Conversation(ChatPane):
             if _MEANS_HALT.match(text):
                 orders.halt(scene)
                 return
-            if self._manner is SendMode.URGENT:
+            if self._send_mode is SendMode.URGENT:
                 orders.wake(scene, "It is dreaming, so your words were not sent; they stay in the box. ")
                 return
 
@@ -184,7 +188,7 @@ class Conversation(ChatPane):
 
         draft.set("")
         self._keep_draft(scene)
-        self._manner, self._back, self._last_sent = self.manners[0], 0, text
+        self._send_mode, self._back, self._last_sent = self.send_modes[0], 0, text
         scene.actions.send(scene.golem, order, answered)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:

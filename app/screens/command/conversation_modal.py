@@ -25,7 +25,7 @@ _RAW: Final = re.compile(r"id|(.*_)?at")  # an id is in the first line, and a ti
 class SubjectConversation(Conversation):
     """A conversation about one thing. It shows the line that it adds, which is partly the Golem's text."""
 
-    manners = (SendMode.FOLLOW_UP,)
+    send_modes = (SendMode.FOLLOW_UP,)
 
     def __init__(self, about: Element) -> None:
         super().__init__()

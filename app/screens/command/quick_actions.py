@@ -14,7 +14,7 @@ from golem.roles import Role
 from golem.values import Mode
 
 
-def _drawback(action: QuickAction, scene: Scene) -> str | None:
+def _why_idle(action: QuickAction, scene: Scene) -> str | None:
     if scene.state.mode is Mode.DEAD and action.order is not Halt:
         return "dead"
     if action.order is None:
@@ -31,7 +31,7 @@ class QuickActions(ListPane[QuickAction]):
         return fitting(scene)
 
     def draw_item(self, canvas: Canvas, item: QuickAction, scene: Scene) -> None:
-        drawback = _drawback(item, scene)
+        drawback = _why_idle(item, scene)
         key = Span(f"{item.key}  ", inks.LABEL) if drawback else Span(f"{item.key}  ", inks.BONE, BOLD)
         glyph = Span(f"{item.glyph} ", inks.DIM if drawback else item.ink)
         end = canvas.line(0, key, glyph, Span(item.name, inks.LABEL if drawback else inks.BRIGHT))

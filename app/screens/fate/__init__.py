@@ -8,7 +8,7 @@ from app.screens.fate.life import life_modal
 from app.screens.fate.lineage import LINEAGE
 from app.screens.fate.mortality import MORTALITY
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=[MORTALITY, LINEAGE, ACHIEVEMENTS, graveyard.SCREEN],
     commands=dying.COMMANDS,
     watchers=[dying.watch],

@@ -33,7 +33,7 @@ def birth(golem: Listing) -> Modal:
     return film(f"Birth of {golem.name}", BirthFilm())
 
 
-def _unmourned(scene: Scene) -> list[Listing]:
+def _unseen_deaths(scene: Scene) -> list[Listing]:
     """The selected Golem, and those that died while this user was away. The latest is first."""
 
     def died_at(golem: Listing) -> float:
@@ -57,7 +57,7 @@ def watch(scene: Scene) -> None:
         actions.close()
     if actions.topmost() or not scene.preferences.cinematics:
         return
-    if dead := _unmourned(scene):
+    if dead := _unseen_deaths(scene):
         for each in dead:
             _see(scene, each, DEAD)
         actions.dismiss_toasts_of(dead[0].key)

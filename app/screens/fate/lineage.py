@@ -50,7 +50,7 @@ def _title(life: Life, scene: Scene) -> list[Span]:
 
 class _Opening(Lives):
     def opens(self, item: Life, scene: Scene) -> Modal:
-        for key, life in self.untold.items():
+        for key, life in self.why_unreported.items():
             if life.golem_id == item.golem_id:
                 scene.actions.select(key)  # only that Golem can tell its life
         return life_modal(item.golem_id, name_of(item))

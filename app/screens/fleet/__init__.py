@@ -44,7 +44,7 @@ SINCE = ScreenSpec(
     all_golems=True,
 )
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=(GOLEMS, SINCE),
     commands=(
         Command("fleet", "All your Golems, the worst first", lambda s, _: s.actions.go(GOLEMS.name), key="0"),

@@ -6,7 +6,7 @@ from app.screens.hearth.probes import probe_modal
 from app.screens.hearth.tick_modal import tick_link
 from app.screens.hearth.vitals import clock_modal
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=[overview.SCREEN, signals.SCREEN, operations.SCREEN, status.SCREEN],
     links={"tick": tick_link, "probe": probe_modal, "clock": clock_modal},
 )

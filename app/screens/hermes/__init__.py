@@ -27,4 +27,4 @@ SCREEN: Final = ScreenSpec(
     all_golems=True,
 )
 
-SUITE = ScreenPackage(screens=[SCREEN])
+PACKAGE = ScreenPackage(screens=[SCREEN])

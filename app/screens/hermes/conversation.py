@@ -39,7 +39,7 @@ class HermesConversation(ChatPane):
         self._seek: str | None = None  # what the next draw must bring into sight
 
     def ask(self, text: str, scene: Scene) -> None:
-        self._break_off()
+        self._stop_answer()
         for passed in self._turns:
             passed.dropped = True
         earlier = tuple(one.exchange for one in self._turns[-MAX_EARLIER:])
@@ -56,7 +56,7 @@ class HermesConversation(ChatPane):
         question = Question(text, scene.golem.key, self._about, earlier, self._id)
         self._stop = scene.actions.ask(question, heard)
 
-    def _break_off(self) -> bool:
+    def _stop_answer(self) -> bool:
         if not (self._stop and self._turns[-1].response.busy):
             return False
         self._stop()
@@ -142,7 +142,7 @@ class HermesConversation(ChatPane):
             else KeyBinding("enter", "ask", self._send)
         ]
         if self._turns and self._turns[-1].response.busy:
-            keys.append(KeyBinding("escape", "stop", lambda _: self._break_off(), ""))
+            keys.append(KeyBinding("escape", "stop", lambda _: self._stop_answer(), ""))
         if choice and len(self._choices) > 1:
             keys.append(KeyBinding("right", "choose", lambda _: self._choose(1), "←→"))
             keys.append(KeyBinding("left", "choose the one before", lambda _: self._choose(-1), ""))
@@ -177,4 +177,4 @@ class HermesConversation(ChatPane):
         self._editor.insert(text)
 
     def escape(self, scene: Scene) -> bool:
-        return self._break_off()
+        return self._stop_answer()

@@ -13,7 +13,7 @@ from app.screens.mind.pipeline import screen as pipeline
 from app.screens.mind.technical import screen as technical
 from app.screens.mind.technical.patterns import pattern_modal
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=[tab.SCREEN for tab in (pipeline, grimoire, playbook, dreams, inference, chain, technical)],
     commands=[chain.COMMAND, technical.COMMAND],
     links={

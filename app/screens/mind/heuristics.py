@@ -51,7 +51,7 @@ def _written(text: PlaybookText) -> Sequence[PlaybookRule]:
     ]
 
 
-def _overheard(rows: Rows[Knowledge]) -> Sequence[PlaybookRule]:
+def _from_events(rows: Rows[Knowledge]) -> Sequence[PlaybookRule]:
     def rule(heard: Knowledge) -> PlaybookRule:
         state = "demoted" if heard.change == "demoted" else "active"
         section = heard.category or "As its events told them"
@@ -67,12 +67,12 @@ def playbook_of(scene: Scene) -> PlaybookText | None:
 
 class PlaybookRules:
     def __init__(self) -> None:
-        self._written, self._overheard = DerivedValue(_written), DerivedValue(_overheard)
+        self._written, self._from_events = DerivedValue(_written), DerivedValue(_from_events)
 
     def read(self, scene: Scene) -> Sequence[PlaybookRule]:
         if text := playbook_of(scene):
             return self._written(text)
-        return self._overheard(scene.need(Learned(category="heuristic", limit=PAGE), "its heuristics"))
+        return self._from_events(scene.need(Learned(category="heuristic", limit=PAGE), "its heuristics"))
 
     def find(self, rule_id: str, scene: Scene) -> PlaybookRule:
         if found := next((rule for rule in self.read(scene) if rule.id == rule_id), None):

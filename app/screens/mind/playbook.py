@@ -134,7 +134,7 @@ class Document(ListPane[PlaybookRule]):
         return {"confidence": lambda rule: -(rule.confidence or 0), "age": lambda rule: -(rule.added_at or 0)}
 
 
-def _overheard(events: Sequence[Entry]) -> Sequence[Moment]:
+def _from_events(events: Sequence[Entry]) -> Sequence[Moment]:
     def change(event: Entry) -> Moment:
         kind = next((kind for kind in CHANGE_GLYPHS if kind in event.type), "edited")
         about = event.fields.get("entry_id")
@@ -150,7 +150,7 @@ class Diff(ListPane[Moment]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._heard, self._width = DerivedValue(_overheard), 1
+        self._heard, self._width = DerivedValue(_from_events), 1
 
     def items(self, scene: Scene) -> Sequence[Moment]:
         text = playbook_of(scene)

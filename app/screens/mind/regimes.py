@@ -13,7 +13,7 @@ def regime_word(name: str) -> Span:
     return Span(words.word(name).upper(), regime_ink(name), BOLD)
 
 
-def draw_overheard_regime(canvas: Canvas, scene: Scene) -> None:
+def draw_regime_from_events(canvas: Canvas, scene: Scene) -> None:
     """Draws the market's regime from events and our record, for a Golem without the extension."""
     market = scene.state.cognition
     if market.regime is None:

@@ -4,7 +4,7 @@ from app.panes.specs import Command, ScreenPackage
 from app.screens.onboarding.entry_points import add_own, sign_in_again, try_one
 from golem.signin import TRIALS
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     commands=[
         Command("add", "Add a Golem of your own", add_own, argument="[ADDRESS]"),
         Command("try", "Try a simulated Golem", try_one, argument="[LIFE]", complete=lambda *_: TRIALS),

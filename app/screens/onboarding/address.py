@@ -35,15 +35,15 @@ class AddressPage(Pane):
         self._editors = {ADDRESS: Editor(MAX_ADDRESS), NAME: Editor(MAX_NAME)}
         self._editors[ADDRESS].insert(address)
 
-    def _newcomer(self) -> NewGolem:
+    def _new_golem(self) -> NewGolem:
         url, name = (editor.text.strip() for editor in self._editors.values())
         return NewGolem(name=name or name_from(url), url=url, simulated=self._simulated)
 
     def _probe(self, scene: Scene) -> None:
-        wizard, golem = self._wizard, self._newcomer()
+        wizard, golem = self._wizard, self._new_golem()
 
-        def found(finding: AddressCheck) -> None:
-            wizard.turn_to(SignInMethodPage(wizard, replace(golem, url=finding.url), golem.name, finding))
+        def found(check: AddressCheck) -> None:
+            wizard.turn_to(SignInMethodPage(wizard, replace(golem, url=check.url), golem.name, check))
 
         if not golem.url:
             self._field = ADDRESS
@@ -80,7 +80,7 @@ class AddressPage(Pane):
             super().paste(text, scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        wizard, golem = self._wizard, self._newcomer()
+        wizard, golem = self._wizard, self._new_golem()
         page = open_page(canvas, scene, wizard.steps, 0, "WHERE IS YOUR GOLEM?", busy=wizard.busy)
         fields = {ADDRESS: ("Base address", "https://golem.example"), NAME: ("Name", golem.name)}
         cramped = page.height < 12

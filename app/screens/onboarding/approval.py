@@ -17,12 +17,12 @@ LEAST_COLUMN: Final = 33
 
 
 class ApprovalPage(Pane):
-    def __init__(self, wizard: Wizard, application: SignInRequest) -> None:
-        self._wizard, self._application = wizard, application
-        self._title = "APPROVE IN A BROWSER" if application.way is SignInMethod.BROWSER else "ENTER THIS CODE"
+    def __init__(self, wizard: Wizard, request: SignInRequest) -> None:
+        self._wizard, self._request = wizard, request
+        self._title = "APPROVE IN A BROWSER" if request.way is SignInMethod.BROWSER else "ENTER THIS CODE"
 
     def start(self, scene: Scene) -> None:
-        self._wizard.send(scene.host.onboarder.enrol(self._application))
+        self._wizard.send(scene.host.onboarder.enrol(self._request))
 
     def _copy(self, scene: Scene) -> None:
         if prompt := self._wizard.prompt:

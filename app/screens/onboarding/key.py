@@ -19,13 +19,13 @@ MAX_KEY: Final = 8192
 class KeyPage(Pane):
     typing = True
 
-    def __init__(self, wizard: Wizard, application: SignInRequest) -> None:
-        self._wizard, self._application = wizard, application
+    def __init__(self, wizard: Wizard, request: SignInRequest) -> None:
+        self._wizard, self._request = wizard, request
         self._editor = Editor(MAX_KEY, lines=True, name="a key")
 
     def _submit(self, scene: Scene) -> None:
         if self._editor.text and not self._wizard.busy:
-            self._wizard.send(scene.host.onboarder.enrol(replace(self._application, key=self._editor.text)))
+            self._wizard.send(scene.host.onboarder.enrol(replace(self._request, key=self._editor.text)))
             self._editor.set("")  # nobody can mend what they can't read
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:

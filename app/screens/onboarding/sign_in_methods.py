@@ -24,8 +24,8 @@ _NO_SERVER: Final = "This needs an admin to set auth_server."
 
 
 class SignInMethodPage(Pane):
-    def __init__(self, wizard: Wizard, golem: NewGolem | GolemKey, name: str, finding: AddressCheck) -> None:
-        self._wizard, self._golem, self._name, self._finding = wizard, golem, name, finding
+    def __init__(self, wizard: Wizard, golem: NewGolem | GolemKey, name: str, check: AddressCheck) -> None:
+        self._wizard, self._golem, self._name, self._finding = wizard, golem, name, check
         self._chooser = Chooser()
 
     def _choices(self, scene: Scene) -> list[PageChoice]:
@@ -41,22 +41,22 @@ class SignInMethodPage(Pane):
         ]
 
     def _take(self, way: SignInMethod, scene: Scene) -> None:
-        wizard, application = self._wizard, SignInRequest(golem=self._golem, way=way)
+        wizard, request = self._wizard, SignInRequest(golem=self._golem, way=way)
         if wizard.busy:
             return
         if way is SignInMethod.NONE:
-            wizard.send(scene.host.onboarder.enrol(application))
+            wizard.send(scene.host.onboarder.enrol(request))
         elif way is SignInMethod.KEY:
-            wizard.turn_to(KeyPage(wizard, application))
+            wizard.turn_to(KeyPage(wizard, request))
         else:
-            wizard.turn_to(page := ApprovalPage(wizard, application))
+            wizard.turn_to(page := ApprovalPage(wizard, request))
             page.start(scene)
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         return self._chooser.keys(self._choices(scene))
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        wizard, finding = self._wizard, self._finding
+        wizard, check = self._wizard, self._finding
         page = open_page(canvas, scene, wizard.steps, 1, f"SIGN IN TO {self._name}", busy=wizard.busy)
         if page.height > 8:
             page = page.part(0, self._draw_situation(page.part(height=page.height // 3), scene) + 1)
@@ -65,12 +65,12 @@ class SignInMethodPage(Pane):
             draw_waiting(rest, scene, f"Adding {self._name}…")
         elif wizard.failure:
             draw_note(rest, wizard.failure)
-        elif finding.caveat:
-            draw_note(rest, finding.caveat, "⚠", inks.WARNING)
-        elif finding.url.startswith("http://"):
-            draw_note(rest, f"A token travels to {finding.url} unencrypted.", "⚠", inks.WARNING)
+        elif check.caveat:
+            draw_note(rest, check.caveat, "⚠", inks.WARNING)
+        elif check.url.startswith("http://"):
+            draw_note(rest, f"A token travels to {check.url} unencrypted.", "⚠", inks.WARNING)
         else:
-            rest.prose(0, f"The token is sealed, and sent only to {finding.url}.", inks.LABEL)
+            rest.prose(0, f"The token is sealed, and sent only to {check.url}.", inks.LABEL)
 
     def _draw_situation(self, canvas: Canvas, scene: Scene) -> int:
         if not self._wizard.again:

@@ -6,7 +6,7 @@ from app.screens.oracle.category import category_modal
 from app.screens.oracle.learning_pulse import learning_pulse
 from app.screens.oracle.screens import SCREENS
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=SCREENS,
     commands=COMMANDS,
     links={"audit": audit_modal, "category": category_modal, "learning_pulse": learning_pulse},

@@ -5,7 +5,7 @@ from app.panes.specs import Command, ScreenPackage
 from app.screens.palace.flagging import flags_modal
 from app.screens.palace.palace import Palace
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     commands=[
         Command("flags", "The Grimoire entries that you flagged", lambda s, _: s.actions.open(flags_modal()))
     ],

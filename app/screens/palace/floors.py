@@ -15,8 +15,8 @@ from app.canvas.inks import Ink
 from app.screens.palace import geometry, rooms
 from app.screens.palace.geometry import Cell
 from app.screens.palace.plan import ATRIUM, FloorPlan, Place
+from app.screens.palace.plan_updater import PalaceCondition
 from app.screens.palace.rooms import Corridor, Integrity
-from app.screens.palace.survey import PalaceCondition
 from app.screens.palace.walls import Look, room_cells
 from golem.extension.grimoire import Entry
 

@@ -16,8 +16,8 @@ from app.canvas.text import fit, width_of
 from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.plan import FloorPlan
+from app.screens.palace.plan_updater import PalaceCondition
 from app.screens.palace.rooms import Corridor
-from app.screens.palace.survey import PalaceCondition
 from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry
 

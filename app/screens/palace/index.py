@@ -9,8 +9,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.panes.pane import Scene
 from app.screens.palace import rooms
+from app.screens.palace.plan_updater import PalaceCondition
 from app.screens.palace.rooms import Shape
-from app.screens.palace.survey import PalaceCondition
 from app.widgets.bars import bar
 from golem.extension.grimoire import Entry
 

@@ -15,7 +15,7 @@ from app.panes.pane import Scene
 from app.screens.palace import floors, geometry, rooms, weather
 from app.screens.palace.geometry import HALL_HEIGHT, HALL_WIDTH, ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import ATRIUM, FloorPlan
-from app.screens.palace.survey import PalaceCondition
+from app.screens.palace.plan_updater import PalaceCondition
 from app.screens.palace.walls import key_terms
 from app.widgets.context import ease_in_out
 from app.widgets.memo import Memo

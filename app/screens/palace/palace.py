@@ -16,7 +16,7 @@ from app.screens.palace.floors import MAX_DOORS
 from app.screens.palace.graph_view import MAX_NODES, GraphView
 from app.screens.palace.index import Index, filters_for
 from app.screens.palace.map_view import MapView, MapWalk, walk_seconds
-from app.screens.palace.survey import PalaceCondition, PlanUpdater, condition_of
+from app.screens.palace.plan_updater import PalaceCondition, PlanUpdater, condition_of
 from app.widgets.memo import Memo
 from golem.extension.grimoire import Entry
 from golem.values import Mode
@@ -43,28 +43,28 @@ class Palace(Pane):
         return self._searching
 
     @staticmethod
-    def surveyor(scene: Scene) -> PlanUpdater:
+    def updater(scene: Scene) -> PlanUpdater:
         return scene.kept("palace", PlanUpdater)
 
     def entry(self, scene: Scene) -> Entry | None:
         """The room that the viewer stands in."""
-        return self.surveyor(scene).plan.entries.get(self.walk.end) if self.walk else None
+        return self.updater(scene).plan.entries.get(self.walk.end) if self.walk else None
 
     def matches(self, scene: Scene) -> Sequence[Entry]:
         """What the filter and the search let through, newest first."""
-        surveyor, terms = self.surveyor(scene), self._search.text.casefold().split()
+        updater, terms = self.updater(scene), self._search.text.casefold().split()
         keep = filters_for(scene).get(self._filter)
 
         def find() -> list[Entry]:
-            placed = (e for e in surveyor.entries if e.id in surveyor.plan.places and (not keep or keep(e)))
+            placed = (e for e in updater.entries if e.id in updater.plan.places and (not keep or keep(e)))
             return [e for e in placed if all(term in f"{e.title} {e.text}".casefold() for term in terms)]
 
-        return self._matches.get((surveyor.plan.edition, self._filter, terms), find)
+        return self._matches.get((updater.plan.edition, self._filter, terms), find)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        surveyor = self.surveyor(scene)
-        surveyor.follow(scene)
-        plan, condition = surveyor.plan, condition_of(surveyor, scene)
+        updater = self.updater(scene)
+        updater.follow(scene)
+        plan, condition = updater.plan, condition_of(updater, scene)
         if self.walk is None or not {self.walk.start, self.walk.end} <= plan.places.keys():
             first = next(iter(plan.places))
             self.walk = MapWalk(first, first, scene.now, 0)
@@ -75,7 +75,7 @@ class Palace(Pane):
         body = canvas.part(1, 1)
         if scene.state.mode is Mode.DYING:
             body = body.part(0, plaque.draw_testament(body.inset(1), scene))
-        stage, minimap = self._draw_plaque(body, plan.entries[self.walk.end], surveyor, condition)
+        stage, minimap = self._draw_plaque(body, plan.entries[self.walk.end], updater, condition)
         if stage.width < 12 or stage.height < 3:
             return
         if self.view == "map":
@@ -92,7 +92,7 @@ class Palace(Pane):
             )
 
     def _draw_heading(self, canvas: Canvas, scene: Scene, condition: PalaceCondition) -> None:
-        surveyor = self.surveyor(scene)
+        updater = self.updater(scene)
         spans = [Span("GRIMOIRE PALACE" if canvas.width > 70 else "PALACE", inks.BONE, BOLD), Span(" ")]
         for view in VIEWS:
             spans.append(
@@ -102,24 +102,24 @@ class Palace(Pane):
         if self._searching or self._search.text:
             rest.text(0, 0, "/", inks.ROSE)
             self._search.draw(rest.part(2, 0, rest.width - 24), active=self._searching)
-        count = words.count(len(surveyor.entries), "room")
+        count = words.count(len(updater.entries), "room")
         if self._filter or self._search.text:
             notes = [f"{len(self.matches(scene)):,} of {count}", self._filter]
         else:
-            crowded = self.view == "graph" and len(surveyor.entries) > MAX_NODES
+            crowded = self.view == "graph" and len(updater.entries) > MAX_NODES
             notes = [f"the nearest {MAX_NODES} of {count}" if crowded else count]
-            notes.append("known from events" * surveyor.from_events)
+            notes.append("known from events" * updater.from_events)
             notes.append("of the dead" if condition.dead else "in ruins" * (condition.ruin >= 1))
         rest.line(0, Span(" · ".join(filter(None, notes)), inks.LABEL), align="right")
 
     def _draw_plaque(
-        self, body: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition
+        self, body: Canvas, entry: Entry, updater: PlanUpdater, condition: PalaceCondition
     ) -> tuple[Canvas, Canvas]:
         """Draws the plaque. Returns the room that is left for the view, and the place of the minimap."""
         if body.width < PLAQUE_FROM_WIDTH:
             caption = body.part(0, body.height - CAPTION_ROWS)
             caption.clear(inks.RAISED, 0)
-            plaque.draw_caption(caption.inset(1), entry, surveyor, condition)
+            plaque.draw_caption(caption.inset(1), entry, updater, condition)
             stage = body.part(height=body.height - CAPTION_ROWS)
             return stage, stage.part(stage.width - 14, 0, 14, 4 * (stage.height > 10))
         width = PLAQUE_WIDTH + (body.width - PLAQUE_FROM_WIDTH) // 6
@@ -129,7 +129,7 @@ class Palace(Pane):
         page = side.part(2, 1, width - 3, side.height - rows - 2)
 
         def written() -> Cells:
-            plaque.draw_plaque(page, entry, surveyor, condition)
+            plaque.draw_plaque(page, entry, updater, condition)
             return page.cells.copy()
 
         page.cells[:] = self._plaque.get((page.region, page.glyphs, entry, condition), written)
@@ -141,7 +141,7 @@ class Palace(Pane):
             scene.again_in(weather.STEP_SECONDS)
 
     def _go(self, room: str, scene: Scene) -> None:
-        plan = self.surveyor(scene).plan
+        plan = self.updater(scene).plan
         if self.walk and room != self.walk.end and room in plan.places:
             self.walk = MapWalk(self.walk.end, room, scene.now, walk_seconds(plan, self.walk.end, room))
             marker = plan.entries[room].somatic or 0.0
@@ -163,7 +163,7 @@ class Palace(Pane):
             self._next_match(dy or dx * (self._index.page if self.view == "list" else 1), scene)
         else:
             beside: Callable[[str, int, int], str]
-            beside = self._web.beside if self.view == "graph" else self.surveyor(scene).plan.beside
+            beside = self._web.beside if self.view == "graph" else self.updater(scene).plan.beside
             self._go(beside(self.walk.end, dx, dy), scene)
 
     def _next_match(self, step: int, scene: Scene) -> None:
@@ -189,9 +189,9 @@ class Palace(Pane):
             return [KeyBinding("enter", "stay here", lambda _: setattr(self, "_searching", False))]
         if (entry := self.entry(scene)) is None:
             return []
-        surveyor = self.surveyor(scene)
-        doors = surveyor.plan.doors.get(entry.id, [])[:MAX_DOORS]
-        flagged = condition_of(surveyor, scene).is_flagged(entry)
+        updater = self.updater(scene)
+        doors = updater.plan.doors.get(entry.id, [])[:MAX_DOORS]
+        flagged = condition_of(updater, scene).is_flagged(entry)
         return [
             *(
                 KeyBinding(names, "walk", partial(self._arrow, *step), "←↑↓→" if names == "up k" else "")

@@ -58,7 +58,7 @@ class FloorPlan:
         self._rows: dict[int, list[int]] = {}
         self._row_order: list[int] = []
 
-    def survey(self, entries: Sequence[Entry], now: float) -> Iterator[None]:
+    def update(self, entries: Sequence[Entry], now: float) -> Iterator[None]:
         """Takes in the whole Grimoire. It yields often, so that a large one can be spread over frames."""
         known = {entry.id: entry for entry in entries}
         doors: defaultdict[str, list[Door]] = defaultdict(list)

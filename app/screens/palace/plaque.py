@@ -12,7 +12,7 @@ from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.flagging import arrival
 from app.screens.palace.floors import MAX_DOORS, STROKES
-from app.screens.palace.survey import PalaceCondition, PlanUpdater, testament_share
+from app.screens.palace.plan_updater import PalaceCondition, PlanUpdater, testament_share
 from app.widgets.bars import bar
 from golem.extension.grimoire import Entry
 
@@ -27,21 +27,21 @@ def _kind(entry: Entry) -> list[Span]:
     ]
 
 
-def _sureness(entry: Entry, surveyor: PlanUpdater) -> float | None:
-    return None if entry.id in surveyor.unrated else entry.confidence
+def _sureness(entry: Entry, updater: PlanUpdater) -> float | None:
+    return None if entry.id in updater.unrated else entry.confidence
 
 
-def _fog(entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> Span:
+def _fog(entry: Entry, updater: PlanUpdater, condition: PalaceCondition) -> Span:
     unused = rooms.unused_for(entry, condition.tick)
     if unused is None:
         return Span("last use unknown", inks.LABEL)
-    since = "in no event for" if surveyor.from_events else "unused"
+    since = "in no event for" if updater.from_events else "unused"
     ink = inks.DREAM_BRIGHT if rooms.is_fogged(entry, condition.tick) else inks.TEXT
     return Span(f"{words.percent(rooms.fog_after(unused))}, {since} {words.count(unused, 'tick')}", ink)
 
 
-def _facts(entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> Iterator[tuple[str, Span]]:
-    yield "Fog", _fog(entry, surveyor, condition)
+def _facts(entry: Entry, updater: PlanUpdater, condition: PalaceCondition) -> Iterator[tuple[str, Span]]:
+    yield "Fog", _fog(entry, updater, condition)
     if entry.emotion:
         yield "Felt", Span(entry.emotion, rooms.tint_of(entry.emotion))
     if entry.somatic is not None and abs(entry.somatic) >= rooms.STRONG_MARKER:
@@ -55,42 +55,42 @@ def _facts(entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> I
         yield "⚑", arrival(flag)
     elif rooms.is_fogged(entry, condition.tick) and not condition.dead:
         yield "", Span("m flags it for recall", inks.GOLD)
-    if entry.archived or entry.id in surveyor.plan.gone:
+    if entry.archived or entry.id in updater.plan.gone:
         yield "", Span("The Curator removed it.", inks.WARNING)
 
 
-def draw_plaque(canvas: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> None:
+def draw_plaque(canvas: Canvas, entry: Entry, updater: PlanUpdater, condition: PalaceCondition) -> None:
     canvas.line(0, *_kind(entry))
     y = canvas.part(height=5).prose(2, entry.title, inks.BONE, BOLD)
-    sure = _sureness(entry, surveyor)
+    sure = _sureness(entry, updater)
     bar(canvas.part(0, y, canvas.width - 10), sure, rooms.tint_of(entry.emotion))
     canvas.line(y, Span(words.percent(sure), inks.BRIGHT), label(" sure"), align="right")
     y += 2
-    doors = surveyor.plan.doors.get(entry.id, [])
+    doors = updater.plan.doors.get(entry.id, [])
     if entry.text and entry.text != entry.title:
         y = canvas.part(height=y + max(canvas.height // 5, 2)).prose(y, entry.text) + 1
     if entry.epitaph:
         y = canvas.part(height=y + 3).prose(y, f"“{entry.epitaph}”", inks.DREAM_BRIGHT, ITALIC) + 1
-    for name, value in _facts(entry, surveyor, condition):
+    for name, value in _facts(entry, updater, condition):
         canvas.line(y, label(name))
         y = canvas.part(NAME_WIDTH - 2).prose(y, value.text, value.ink)
     shown = doors[: min(MAX_DOORS, max(canvas.height - y - 1, 0))]
     for number, (other, edge, source) in enumerate(shown, 1):
         strokes, ink = STROKES[rooms.corridor_of(edge, source)]
-        title = surveyor.plan.entries[other].title
+        title = updater.plan.entries[other].title
         canvas.line(
             y + number, Span(f"{number} ", inks.ROSE, BOLD), Span(f"{strokes[0] * 2} ", ink), Span(title)
         )
 
 
-def draw_caption(canvas: Canvas, entry: Entry, surveyor: PlanUpdater, condition: PalaceCondition) -> None:
+def draw_caption(canvas: Canvas, entry: Entry, updater: PlanUpdater, condition: PalaceCondition) -> None:
     """The plaque, for a screen with no room beside the map."""
-    sure = Span(f" {words.percent(_sureness(entry, surveyor))} sure", inks.BRIGHT)
+    sure = Span(f" {words.percent(_sureness(entry, updater))} sure", inks.BRIGHT)
     canvas.line(0, sure, align="right")
     canvas.part(width=canvas.width - len(sure.text)).line(
         0, _kind(entry)[0]._replace(text=rooms.shape_of(entry).value), Span(f" {entry.title}", inks.BONE)
     )
-    facts = sorted(_facts(entry, surveyor, condition), key=lambda fact: fact[0] not in ("⚑", "Fog"))
+    facts = sorted(_facts(entry, updater, condition), key=lambda fact: fact[0] not in ("⚑", "Fog"))
     canvas.line(1, *(span for name, value in facts for span in (label(f"{name} "), value, Span("   "))))
     if entry.epitaph:
         canvas.text(0, 2, f"“{entry.epitaph}”", inks.DREAM_BRIGHT, ITALIC)

@@ -13,7 +13,7 @@ from app.screens.palace import rooms
 from app.screens.palace.floors import mark
 from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import FloorPlan
-from app.screens.palace.survey import GOLD_SECONDS, PalaceCondition
+from app.screens.palace.plan_updater import GOLD_SECONDS, PalaceCondition
 from app.widgets.context import WidgetContext
 from app.widgets.traces import Floats
 from golem.extension.grimoire import Entry

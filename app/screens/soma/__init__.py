@@ -8,7 +8,7 @@ from app.screens.soma.position import position_modal
 from app.screens.soma.protocol import protocol_modal
 from app.screens.soma.trade import trade_modal
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=[portfolio.SCREEN, trades.SCREEN, custody.SCREEN, budget.SCREEN, sanctum.SCREEN],
     commands=sanctum.COMMANDS,
     links={

@@ -49,7 +49,7 @@ def _assets(trade: Trade, _: Scene) -> list[Span]:
     return [Span(side, inks.LABEL), Span(words.short_hash(name) if name[:2] == "0x" else name, inks.BRIGHT)]
 
 
-def _deed(trade: Trade, _: Scene) -> list[Span]:
+def _side_and_asset(trade: Trade, _: Scene) -> list[Span]:
     """What a trade did. A future's `ETH/USDT:USDT` drops what it is settled in."""
     side = Span(f"{trade.side or trade.kind:<4} ", inks.COOL if trade.opens else inks.LABEL)
     return [side, Span((trade.asset or "").partition(":")[0], inks.BRIGHT)]
@@ -104,7 +104,7 @@ _SWAP_COLUMNS: Final[Sequence[Column[Trade]]] = (
 )
 _FILL_COLUMNS: Final[Sequence[Column[Trade]]] = (
     Column("Time", 12, _time),
-    Column("Trade", 14, _deed, grow=1),
+    Column("Trade", 14, _side_and_asset, grow=1),
     Column("Position", 16, _position, spare=4),
     _figure("Amount", lambda t, _: format_price(t.amount), 5),
     _figure("Price", lambda t, _: format_price(t.price), 3),

@@ -3,7 +3,7 @@
 from app.panes.specs import Command, ScreenPackage
 from app.screens.wallet import forms, signing
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     commands=(
         Command("custody", "Choose how this Golem holds funds", lambda scene, _: forms.offer(scene)),
         Command(

@@ -10,7 +10,7 @@ from app.screens.world.listings import buy_command, for_sale, listing_modal
 from app.screens.world.peers import peer_modal
 from app.screens.world.solaris import SOLARIS
 
-SUITE = ScreenPackage(
+PACKAGE = ScreenPackage(
     screens=[SOLARIS, CLADE, LETHE, BLOODSTAINS, BAZAAR],
     commands=[
         Command("buy", "Buy a listing in the Bazaar", buy_command, argument="[LISTING]", complete=for_sale)

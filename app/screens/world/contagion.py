@@ -13,7 +13,7 @@ from app.canvas.inks import Ink
 from app.canvas.text import fit, width_of
 from app.panes.lists import ListPane
 from app.panes.pane import Scene, Unavailable
-from app.screens.world.gathering import Reported, untold
+from app.screens.world.gathering import Reported, why_unreported
 from app.screens.world.peers import Sibling, clades
 from golem.extension.world import Clade, Kin, Pulse
 
@@ -66,7 +66,7 @@ def draw_spread(canvas: Canvas, centre: str, kin: Kin, scene: Scene) -> None:
 
 
 class Contagion(ListPane[Pulse]):
-    """The spread of moods in the Clade of the selected peer."""
+    """The spread of arousal in the Clade of the selected peer."""
 
     noun = "pulse"
     empty = "No arousal has spread lately."
@@ -77,7 +77,7 @@ class Contagion(ListPane[Pulse]):
         found = clades(scene)
         seen = next((each for each in found if chosen and each.by == chosen.by), found[0])
         if scene.read(Clade(), seen.by.key).value is None:
-            raise Unavailable(untold(scene, seen.by, "emotional contagion"))
+            raise Unavailable(why_unreported(scene, seen.by, "emotional contagion"))
         return seen
 
     def items(self, scene: Scene) -> Sequence[Pulse]:

@@ -78,7 +78,7 @@ def merged(
     return list(first.values())
 
 
-def untold(scene: Scene, by: Listing, what: str) -> str:
+def why_unreported(scene: Scene, by: Listing, what: str) -> str:
     """Why we lack `what`. A Golem that is out of reach may well report it."""
     link = scene.view_of(by.key).link
     if link.extended and link.status is not LinkStatus.LIVE:

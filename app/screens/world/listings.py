@@ -14,7 +14,7 @@ from app.panes.send_order import act
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.specs import CommandError
 from app.panes.timeline_blocks import timeline_blocks
-from app.screens.world.gathering import Reported, gather, merged, paged, reference, state_of, untold
+from app.screens.world.gathering import Reported, gather, merged, paged, reference, state_of, why_unreported
 from app.widgets.bars import Breakdown, Portion, bar
 from app.widgets.numbers import big_number, big_width
 from app.widgets.still_spectre import StillSpectre, chance_of
@@ -29,7 +29,7 @@ MOST_STARS: Final = 5
 Offer = Reported[Ware]
 
 
-def _dealt(state: GolemState) -> Page[Ware]:
+def _own_deals(state: GolemState) -> Page[Ware]:
     """The listings that a plain Golem tells of: its own sales and purchases."""
     return Page(
         items=tuple(
@@ -53,7 +53,7 @@ def _dealt(state: GolemState) -> Page[Ware]:
 def offers(scene: Scene, limit: int = PAGE) -> list[Offer]:
     asked = paged(scene, Bazaar, limit)
     found = merged(
-        (Reported(by, page.items) for by, page in gather(scene, asked, _dealt)), lambda ware: ware.id
+        (Reported(by, page.items) for by, page in gather(scene, asked, _own_deals)), lambda ware: ware.id
     )
     if not found and (answer := scene.read(asked)).status is not Status.READY:
         raise scene.lacking(answer, "the Bazaar's listings")
@@ -94,7 +94,7 @@ def buy(scene: Scene, offer: Offer) -> None:
 
 
 def buy_command(scene: Scene, wanted: str) -> None:
-    """Buys a listing by name. It spends money, so a loose match never does."""
+    """Buys a listing by its exact id or title. It spends money, so it takes no loose match."""
     if not (wanted := wanted.strip()):
         scene.actions.go("world.bazaar", "Listings")
         return
@@ -162,7 +162,7 @@ def content(offer: Offer, scene: Scene) -> Iterator[Block]:
     elif ware.preview or ware.hidden_chars:
         yield from _redacted(ware)
     else:
-        yield Prose(untold(scene, by, "what it says"), inks.LABEL)
+        yield Prose(why_unreported(scene, by, "what it says"), inks.LABEL)
     yield BLANK
     yield Fact("Kind", " · ".join(filter(None, (ware.kind, ware.domain))))
     yield Fact("Sold", None if ware.sales is None else words.count(ware.sales, "time"))

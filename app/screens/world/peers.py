@@ -13,7 +13,7 @@ from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
 from app.panes.timeline_blocks import timeline_blocks
 from app.panes.timelines import timeline
 from app.screens.fate.life import phase_ink
-from app.screens.world.gathering import Reported, gather, merged, reference, untold
+from app.screens.world.gathering import Reported, gather, merged, reference, why_unreported
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.pad import AXES, PadDial
@@ -103,7 +103,7 @@ def _status(seen: Sibling, scene: Scene) -> Iterator[Block]:
 def _shared(seen: Sibling, scene: Scene) -> Iterator[Block]:
     by, peer = seen
     if peer.sent is None and peer.received is None and not peer.shared:
-        raise Unavailable(untold(scene, by, "what it shares with each peer"))
+        raise Unavailable(why_unreported(scene, by, "what it shares with each peer"))
     yield Fact("Sent to it", words.number(peer.sent))
     yield Fact("Received", words.number(peer.received))
     yield Heading("Lately")
@@ -119,7 +119,7 @@ def _feelings(seen: Sibling, scene: Scene) -> Chart:
         (f.at, (f.pad.pleasure, f.pad.arousal, f.pad.dominance)) for f in seen.it.feelings if f.pad and f.at
     ]
     if not felt:
-        raise Unavailable(untold(scene, seen.by, f"how {seen.it.name} has felt"))
+        raise Unavailable(why_unreported(scene, seen.by, f"how {seen.it.name} has felt"))
     times = [at for at, _ in felt]
     lines = [
         ChartLine(times, [pad[n] for _, pad in felt], ink, name.lower()) for n, (name, ink) in enumerate(AXES)

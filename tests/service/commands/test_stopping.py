@@ -9,9 +9,7 @@ async def test_a_stop_in_the_middle_of_a_reply_does_not_wait_for_its_end(harness
     harness.sim.emit("x.reply", reply_id="a", text="I was about to", done=False)
     await until(lambda: harness.view.conversation)
 
-    harness.commands._evidence_listeners[
-        harness.key
-    ]._nudge.set()  # news and the stop, in one turn of the loop
+    harness.commands._listeners[harness.key]._wake_writer.set()  # news and the stop, in one turn of the loop
     try:
         async with asyncio.timeout(20):
             await harness.commands.stop()

@@ -18,7 +18,7 @@ from app.panes.specs import Command, ScreenSpec, Window
 from app.panes.timelines import timeline_modal
 from app.screens.mind.chain.structure import DIMENSIONS, StructureMap, structure_of
 from app.screens.mind.common_drawing import age, figure_picture, meter, note, readings_chart
-from app.screens.mind.regimes import draw_overheard_regime, regime_word
+from app.screens.mind.regimes import draw_regime_from_events, regime_word
 from app.widgets.chart import Chart
 from app.widgets.ribbon import REGIME_INKS
 from app.widgets.traces import Sparkline, floats
@@ -102,7 +102,7 @@ class Regime(ListPane[RegimeShift]):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         if (structure := scene.get(Topology())) is None:
-            draw_overheard_regime(canvas, scene)
+            draw_regime_from_events(canvas, scene)
             return
         x = 0
         for name in dict.fromkeys((*REGIME_INKS, structure.regime)):

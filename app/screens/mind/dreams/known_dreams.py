@@ -85,7 +85,7 @@ class KnownDream:
         return cls(cycle.id, title, *course, cycle.quality_score, cycle.insights_crystallized, ideas)
 
 
-def _retold(cycle: DreamCycle) -> Dream:
+def _dream_from_events(cycle: DreamCycle) -> Dream:
     """A dream as its events told it, in the extension's shape."""
     vignettes = tuple(
         Vignette(id=f"replay-{number}", title=replay.episode_id or "An episode", salience=replay.utility)
@@ -138,7 +138,7 @@ def recall(scene: Scene, dream_id: str) -> tuple[KnownDream, Dream]:
     if (answer := scene.read(asked)).status is not Status.LOADING:
         recent = next((cycle for cycle in scene.state.dreams if cycle.id == dream_id), None)
         if cycle := recent or scene.get(One(Dreams(id=dream_id))):
-            return KnownDream.of_cycle(cycle), _retold(cycle)
+            return KnownDream.of_cycle(cycle), _dream_from_events(cycle)
     raise scene.lacking(answer, "this dream")
 
 

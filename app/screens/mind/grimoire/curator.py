@@ -25,7 +25,7 @@ def _reported(scene: Scene, curation: Curation) -> list[tuple[str, str]]:
     ]
 
 
-def _overheard(scene: Scene) -> list[tuple[str, str]]:
+def _from_events(scene: Scene) -> list[tuple[str, str]]:
     answer, memory = scene.read(Curator()), scene.state.memory
     if answer.status is Status.LOADING or memory.at is None:
         raise scene.lacking(answer, "its Curator")
@@ -42,7 +42,7 @@ def _overheard(scene: Scene) -> list[tuple[str, str]]:
 
 def draw_curator(canvas: Canvas, scene: Scene) -> None:
     curation = scene.get(Curator())
-    figures = _reported(scene, curation) if curation else _overheard(scene)
+    figures = _reported(scene, curation) if curation else _from_events(scene)
     widths = [max(map(width_of, figure)) for figure in figures]
     gap, x = max((canvas.width - sum(widths)) // (len(figures) + 2 * bool(curation)), 2), 0
     for (name, text), width in zip(figures, widths, strict=True):
@@ -58,7 +58,7 @@ def draw_curator(canvas: Canvas, scene: Scene) -> None:
 
 def _blocks(scene: Scene) -> Iterator[Block]:
     curation = scene.get(Curator())
-    yield from (Fact(*pair) for pair in (_reported(scene, curation) if curation else _overheard(scene)))
+    yield from (Fact(*pair) for pair in (_reported(scene, curation) if curation else _from_events(scene)))
     if curation:
         portions = [Portion(share.name, share.value, f"{share.value:g}") for share in curation.domains]
         yield Heading("Entries by domain")

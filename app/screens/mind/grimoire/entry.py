@@ -14,7 +14,7 @@ from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, l
 from app.panes.timelines import timeline_modal
 from app.screens.mind.common_drawing import figure_picture, happenings, headline, known_facts, references
 from app.screens.mind.grimoire.edits import entry_keys
-from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
+from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, neighbours_of
 from app.screens.mind.grimoire.known import EntryCache, KnownEntry, look_up
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.memo import DerivedValue
@@ -151,7 +151,7 @@ def _usage(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Itera
 
 
 def _links() -> Tab:
-    shelf, woven = EntryCache(), DerivedValue(weave)
+    shelf, woven = EntryCache(), DerivedValue(neighbours_of)
 
     def blocks(scene: Scene, known: KnownEntry, detail: EntryDetail | None) -> Iterator[Block]:
         if known.entry is None:

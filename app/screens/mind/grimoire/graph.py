@@ -31,7 +31,7 @@ class Neighbour(NamedTuple):
 Web = dict[str, list[Neighbour]]
 
 
-def weave(entries: Sequence[KnownEntry]) -> Web:
+def neighbours_of(entries: Sequence[KnownEntry]) -> Web:
     """Each entry's neighbours, both ways, the best evidenced first."""
     by_id = {known.id: known for known in entries}
     web: Web = defaultdict(list)
@@ -71,7 +71,7 @@ def draw_neighbours(canvas: Canvas, known: KnownEntry, web: Web) -> None:
 
 def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
     """The graph outward from one entry, and on through the best connected when its links run out."""
-    web, by_id = weave(entries), {known.id: known for known in entries}
+    web, by_id = neighbours_of(entries), {known.id: known for known in entries}
     seeds = [start] * (start in by_id) + sorted(web, key=lambda name: -len(web[name]))
     chosen: dict[str, None] = {}
     for seed in seeds:
@@ -94,7 +94,7 @@ def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list
     return nodes, edges
 
 
-def _overheard(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
+def _from_events(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
     """The graph from events, which link variables: a causal entry stands between cause and effect."""
     nodes: dict[str, Node] = {}
     edges = []
@@ -120,7 +120,7 @@ class CausalGraph(GraphPane):
 
         def build(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
             self._known = {known.id: known for known in entries}
-            return _overheard(entries) if self._shelf.overheard else _around(start, entries)
+            return _from_events(entries) if self._shelf.overheard else _around(start, entries)
 
         self._built = DerivedValue(build)
 

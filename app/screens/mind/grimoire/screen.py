@@ -19,7 +19,7 @@ from app.screens.mind.common_drawing import age, happenings, note
 from app.screens.mind.grimoire.curator import curator_modal, draw_curator
 from app.screens.mind.grimoire.edits import entry_keys
 from app.screens.mind.grimoire.entry import confidence_chart, entry_modal, lead, particulars, trust
-from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, weave
+from app.screens.mind.grimoire.graph import draw_neighbours, graph_modal, neighbours_of
 from app.screens.mind.grimoire.known import KINDS, EntryCache, KnownEntry
 from app.widgets.memo import DerivedValue
 from golem.extension.grimoire import EntryById
@@ -37,7 +37,7 @@ class Entries(ListPane[KnownEntry]):
     def __init__(self) -> None:
         super().__init__()
         self._shelf = EntryCache()
-        self.web = DerivedValue(weave)
+        self.web = DerivedValue(neighbours_of)
 
     def items(self, scene: Scene) -> Sequence[KnownEntry]:
         entries = self._shelf.read(scene, self.limit)

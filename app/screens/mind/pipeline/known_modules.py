@@ -42,7 +42,7 @@ def workspace_of(scene: Scene) -> Workspace | None:
     return scene.get_loaded(Pipeline(), "its workspace")
 
 
-def _overheard(state: GolemState) -> dict[str, str | None]:
+def _from_events(state: GolemState) -> dict[str, str | None]:
     tick, beat, memory = state.ticks[-1] if state.ticks else None, state.heartbeat, state.memory
     fired = ", ".join(probe.name for probe in beat.probes or () if probe.fired)
     permit, tokens = state.permits[-1] if state.permits else None, state.context.total_tokens
@@ -67,7 +67,7 @@ def known_modules(scene: Scene) -> Sequence[KnownModule]:
     if scene.state.heartbeat.at is None:
         raise scene.unreported("its modules")
     scene.dated(scene.state.heartbeat.at)
-    return [KnownModule(name, said or words.UNKNOWN) for name, said in _overheard(scene.state).items()]
+    return [KnownModule(name, said or words.UNKNOWN) for name, said in _from_events(scene.state).items()]
 
 
 def sections(context: Context) -> Sequence[ContextItem]:

@@ -17,7 +17,7 @@ from app.panes.pane import KeyBinding, Modal, Scene, Slot, drawing
 from app.panes.specs import Command, ScreenSpec, Window
 from app.screens.mind.common_drawing import meter
 from app.screens.mind.grimoire.entry import entry_modal
-from app.screens.mind.regimes import draw_overheard_regime, regime_word
+from app.screens.mind.regimes import draw_regime_from_events, regime_word
 from app.screens.mind.technical.gut import Feelings, GutMapPane
 from app.screens.mind.technical.patterns import Patterns, Triage, analysis_of
 from app.widgets.memo import DerivedValue
@@ -107,7 +107,7 @@ def _draw_radar(canvas: Canvas, axes: Sequence[Share], ink: int) -> None:
 
 def _draw_regime(canvas: Canvas, scene: Scene) -> None:
     if (chart := analysis_of(scene)) is None:
-        draw_overheard_regime(canvas, scene)
+        draw_regime_from_events(canvas, scene)
         return
     ink, axes = regime_ink(chart.regime), chart.interest[:MAX_AXES]
     canvas.line(0, regime_word(chart.regime))

@@ -13,7 +13,7 @@ from golem.history import MAX_PAGE_ROWS, Rows, Trades
 from golem.state import Trade
 
 
-def _deed(trade: Trade, _: Scene) -> list[Span]:
+def _side_and_asset(trade: Trade, _: Scene) -> list[Span]:
     if trade.kind == "liquidation":
         return [Span("LIQUIDATED", inks.ALARM, BOLD)]
     return [side_word(trade.side or trade.kind)]
@@ -29,7 +29,7 @@ _FIELDS: Sequence[Sequence[FigureColumn[Trade]]] = [
     [field]
     for field in (
         FigureColumn[Trade]("time", lambda trade, scene: [Span(scene.time(trade.at), inks.LABEL)], "left", 2),
-        FigureColumn("side", _deed, "left", 1),
+        FigureColumn("side", _side_and_asset, "left", 1),
         FigureColumn[Trade]("asset", lambda trade, _: [Span(trade.asset or "", inks.BRIGHT)], "left"),
         FigureColumn[Trade](
             "size", lambda trade, _: [Span(format_price(trade.amount))] if trade.amount else [], spare=5

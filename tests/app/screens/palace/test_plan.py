@@ -24,7 +24,7 @@ def grimoire(seed, size, domains=6):
 
 def surveyed(entries, plan=None, now=0.0):
     plan = plan or FloorPlan()
-    list(plan.survey(entries, now))
+    list(plan.update(entries, now))
     return plan
 
 
@@ -92,4 +92,4 @@ def test_a_corridor_is_unbroken_runs_under_no_third_room_and_takes_300_to_500_ms
 
 
 def test_a_large_grimoire_is_laid_out_in_many_short_steps():
-    assert sum(1 for _ in FloorPlan().survey(grimoire(8, 1500), 0.0)) >= 6
+    assert sum(1 for _ in FloorPlan().update(grimoire(8, 1500), 0.0)) >= 6

@@ -68,7 +68,7 @@ class PlanUpdater:
         if not self.plan.edition:
             recent = (e.id for e in self.entries if scene.now - (e.created_at or 0) < NEWS_SECONDS)
             self.plan.found_at |= dict.fromkeys(islice(recent, 3), scene.now)
-        self._work = self.plan.survey(self.entries, scene.now)
+        self._work = self.plan.update(self.entries, scene.now)
 
     def _take_events(self, learned: tuple[Knowledge, ...]) -> None:
         self.entries = rooms.entries_from_events(learned)
@@ -108,8 +108,8 @@ class PalaceCondition:
         return entry.id in self.flags and self.flags[entry.id].flagged
 
 
-def condition_of(surveyor: PlanUpdater, scene: Scene) -> PalaceCondition:
-    state, plan = scene.state, surveyor.plan
+def condition_of(updater: PlanUpdater, scene: Scene) -> PalaceCondition:
+    state, plan = scene.state, updater.plan
     dark_below = 0.0
     if share := testament_share(state):
         # From none at each visit, so that the rooms go out one by one before the viewer.
