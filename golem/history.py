@@ -31,13 +31,13 @@ class Sort(StrEnum):
     COST = "cost"
 
 
-class Rows(Struct, Generic[R], frozen=True):
+class LogPage(Struct, Generic[R], frozen=True):
     items: tuple[R, ...]
     total: int  # that match, on every page
     gaps: tuple[Gap, ...] = ()  # among or after these rows, oldest first
 
 
-class Log(Query[Rows[R]], frozen=True, kw_only=True):
+class Log(Query[LogPage[R]], frozen=True, kw_only=True):
     """A page of records. Each log says what its category, label and amount are."""
 
     name: ClassVar[str]  # that of the same log in `GolemState`

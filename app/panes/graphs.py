@@ -8,7 +8,7 @@ from typing import ClassVar, Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.pane import DIRECTIONS, Element, KeyBinding, Modal, Pane, Scene, Unavailable
-from app.widgets.graph import Edge, ForceGraph, Node
+from app.widgets.graph import ForceGraph, GraphEdge, Node
 
 ZOOMS: Final = (1.0, 2.0, 4.0)
 
@@ -23,7 +23,7 @@ class GraphPane(Pane):
         self._graph = ForceGraph()
         self._zoom = 0
 
-    def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[Edge]]:
+    def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[GraphEdge]]:
         raise NotImplementedError
 
     def caption(self, node: Node, scene: Scene) -> Sequence[Span]:

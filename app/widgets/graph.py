@@ -49,14 +49,16 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Edge:
+class GraphEdge:
     source: str
     target: str
     strength: float = 0.5  # the weaker, the more dotted
     ink: Ink = inks.ROSE_DIM
 
 
-def clustered(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[Sequence[Node], Sequence[Edge]]:
+def clustered(
+    nodes: Sequence[Node], edges: Sequence[GraphEdge]
+) -> tuple[Sequence[Node], Sequence[GraphEdge]]:
     if len(nodes) <= CLUSTER_OVER:
         return nodes, edges
     ranked = sorted(nodes, key=lambda node: (not node.ringed, -node.weight))
@@ -82,12 +84,12 @@ class ForceGraph:
         self.nodes: Sequence[Node] = ()
         self.places: dict[str, tuple[int, int]] = {}  # the cell of each node, as last drawn
         self._given: object = None
-        self._edges: list[tuple[int, int, Edge]] = []
+        self._edges: list[tuple[int, int, GraphEdge]] = []
         self._index: dict[str, int] = {}
         self._forces = Forces()
         self._step = -1
 
-    def show(self, nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
+    def show(self, nodes: Sequence[Node], edges: Sequence[GraphEdge]) -> None:
         if (nodes, edges) == self._given:
             return
         self._given = (nodes, edges)
@@ -131,7 +133,7 @@ class ForceGraph:
 
     @staticmethod
     def _draw_edges(
-        dots: Dots, xs: Floats, ys: Floats, edges: Sequence[tuple[int, int, Edge]], every: int
+        dots: Dots, xs: Floats, ys: Floats, edges: Sequence[tuple[int, int, GraphEdge]], every: int
     ) -> None:
         if edges:
             first, second, colours = np.array([(a, b, edge.ink) for a, b, edge in edges]).T

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Final, NamedTuple
 
 from golem.amounts import USD, plain_digits
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.spreadsheet import as_text
 from golem.state import Gap, Trade
 
@@ -70,7 +70,7 @@ def trade_facts(trade: Trade) -> dict[str, object]:
     return {name: plain_digits(value) if isinstance(value, Decimal) else value for name, value in known}
 
 
-def tally_fields(unit: str, tally: Tally) -> dict[str, object]:
+def tally_fields(unit: str, tally: TradeTally) -> dict[str, object]:
     """A tally as JSON. Amounts are exact text, and null where no trade stated one."""
     amounts = {"realised": tally.realised, "fees": tally.fees, "gas": tally.gas}
     counts = {"unit": unit, "trades": tally.trades, "wins": tally.wins, "losses": tally.losses}

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from msgspec import Struct
 
 from golem.history import DerivedQuery, Trades
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state import Gap, Trade
 from golem.times import day_bounds, day_of
 
@@ -32,7 +32,7 @@ PERIODS: Final = (Grouping.DAY, Grouping.WEEK, Grouping.MONTH)
 class SumsRow(NamedTuple):
     key: str  # a name, which may be empty, or the first day of a period as 2030-01-31
     unit: str
-    tally: Tally
+    tally: TradeTally
 
     @property
     def first_day(self) -> date:

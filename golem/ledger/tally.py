@@ -10,7 +10,7 @@ from golem.state import Trade
 _ZERO: Final = Decimal(0)
 
 
-class Tally(NamedTuple):
+class TradeTally(NamedTuple):
     """Sums of trades, which add up field by field. They are stored as lists: add fields last."""
 
     trades: int = 0
@@ -28,7 +28,7 @@ class Tally(NamedTuple):
     unstated: int = 0  # trades that reduce a position and don't say what they realised
 
     @classmethod
-    def of(cls, trade: Trade) -> "Tally":
+    def of(cls, trade: Trade) -> "TradeTally":
         pnl, held = trade.pnl or _ZERO, trade.held_seconds
         return cls(
             1,
@@ -47,13 +47,13 @@ class Tally(NamedTuple):
         )
 
     @classmethod
-    def sum(cls, tallies: Collection["Tally"]) -> "Tally":
+    def sum(cls, tallies: Collection["TradeTally"]) -> "TradeTally":
         with localcontext(EXACT):
             return cls._make(map(sum, zip(*tallies, strict=True))) if tallies else cls()
 
-    def negated(self) -> "Tally":
+    def negated(self) -> "TradeTally":
         with localcontext(EXACT):
-            return Tally._make(-value for value in self)
+            return TradeTally._make(-value for value in self)
 
     def sentence(self, unit: str) -> str:
         """The tally in words, as in `300 trades realised -$800.00`, with what the figure leaves out."""

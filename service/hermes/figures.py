@@ -13,7 +13,7 @@ from golem.hermes.intent import Intent, Pick, Topic
 from golem.hermes.messages import Finding, FindingRow, FindingTone, Response
 from golem.history import Series, Trades
 from golem.ledger.queries import Sums
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state.kinds import Money, is_agent
 from service.hermes.measures import FROM_LEDGER, MEASURES, Measure, covers, measure_of, reported
 from service.hermes.selection import apart, distinct, finding, named
@@ -95,7 +95,7 @@ async def _tallied(
     for golem, one in zip(golems, sums, strict=True):
         tallies = {line.unit: line.tally for line in one.totals}
         if not measure.in_its_unit and golem.state.heard_at is not None:
-            tallies = {"": Tally.sum(tallies.values())}  # only its counts are read
+            tallies = {"": TradeTally.sum(tallies.values())}  # only its counts are read
         for unit, tally in tallies.items():
             if measure.tallied and (value := measure.tallied(tally)) is not None:
                 found.append(

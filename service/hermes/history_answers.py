@@ -14,7 +14,7 @@ from golem.extension.dreams import DreamById
 from golem.extension.soma import TradeById
 from golem.hermes.intent import Intent, Pick
 from golem.hermes.messages import FindingRow, FindingTone, QuotedText, Response
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.receipts import Outcome
 from golem.state import DreamCycle, Knowledge, Notice, Record, Trade, Urgency
 from golem.view import GolemKey
@@ -131,7 +131,9 @@ async def trades(visible: VisibleGolems, intent: Intent, golems: Sequence[Visibl
     def tell(group: list[VisibleGolem]) -> tuple[str, list[FindingRow]]:
         keys = [golem.key for golem in distinct(group)]
         lines = [line for key in keys for line in totals[key]]
-        by_unit = {unit: Tally.sum([one.tally for one in lines if one.unit == unit]) for _, unit, _ in lines}
+        by_unit = {
+            unit: TradeTally.sum([one.tally for one in lines if one.unit == unit]) for _, unit, _ in lines
+        }
         count = sum(tally.trades for tally in by_unit.values())
         headline = f"{among(group)}: {words.count(count, noun) if count else f'no {noun}s'} {period}"
         headline += f", the {order or 'latest'} first." if count > 1 else "."

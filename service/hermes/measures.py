@@ -10,7 +10,7 @@ from app import words
 from golem.amounts import format_amount
 from golem.hermes.intent import Topic
 from golem.history import Figure
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.state.parts import USDC
@@ -26,7 +26,7 @@ class Measure:
     screen: str
     read: Callable[[GolemState], Dated] | None = None
     flow: Figure | None = None  # or else, summed from our history over the span that was asked
-    tallied: Callable[[Tally], Decimal | float | None] | None = None  # or else, from the ledger
+    tallied: Callable[[TradeTally], Decimal | float | None] | None = None  # or else, from the ledger
     in_its_unit: bool = False  # an amount of whatever the Golem keeps its books in
     high_is_good: bool = True
     adds_up: bool = False

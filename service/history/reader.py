@@ -20,8 +20,8 @@ from golem.history import (
     Events,
     Gaps,
     Log,
+    LogPage,
     One,
-    Rows,
     Series,
     Sort,
     Trades,
@@ -67,9 +67,9 @@ class HistoryReader:
                 return Answer(Status.READY, await self.series(key, query, end or now), now)
         return None
 
-    async def page(self, key: GolemKey, log: Log[R]) -> Rows[R]:
+    async def page(self, key: GolemKey, log: Log[R]) -> LogPage[R]:
         if isinstance(log, Trades):
-            return cast(Rows[R], await listing.page(self._database, key, log))
+            return cast(LogPage[R], await listing.page(self._database, key, log))
         wanted = _conditions(key, log)
         limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
         query = select(RecordRow.body).where(*wanted).order_by(*_ORDERS[log.sort])
@@ -81,7 +81,7 @@ class HistoryReader:
             items = await asyncio.to_thread(_records, bodies, log.record)
             # A last page also owns the gaps before its oldest row.
             since = min((item.at for item in items), default=0) if log.offset + limit < total else log.since
-            return Rows(items, total, await _gaps(session, key, since or 0, log.until or math.inf))
+            return LogPage(items, total, await _gaps(session, key, since or 0, log.until or math.inf))
 
     async def one(self, key: GolemKey, one: One[R]) -> R | None:
         return next(iter((await self.page(key, replace(one.log, limit=1))).items), None)

@@ -4,7 +4,7 @@ import time
 
 from service.accounts.users import require_admin
 from service.base.errors import UsageError
-from service.hermes.gateway.budget import KEPT_DAYS, NANO, Budget, budgets_of, set_budget, spending
+from service.hermes.gateway.budget import KEPT_DAYS, NANO, ModelBudget, budgets_of, set_budget, spending
 from service.verbs.call import Call
 
 
@@ -93,7 +93,7 @@ async def budget(
     )
 
 
-def _standing(purse: Budget) -> str:
+def _standing(purse: ModelBudget) -> str:
     return (
         f"Today, {'shared' if purse.shared else 'own'} providers: "
         f"${purse.spent_usd:.4f} of ${purse.budget_usd:g}, "

@@ -9,7 +9,7 @@ from typing import Any
 from golem.amounts import format_amount, format_price
 from golem.history import Trades
 from golem.ledger.export import Trader, csv_header, csv_lines, json_fields, tally_fields
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state import Gap, Trade
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
@@ -179,7 +179,7 @@ class _Record:
         joined: ByTrader = {}
         for (key, life, unit), tally in sorted(sums.items(), key=lambda item: self.name(item[0][0])):
             place = (key, life or self.status_summaries[key].golem_id or "", unit)
-            joined[place] = Tally.sum([joined.get(place, Tally()), tally])
+            joined[place] = TradeTally.sum([joined.get(place, TradeTally()), tally])
         return joined
 
 

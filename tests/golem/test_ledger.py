@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from golem.extension.soma import PermitReport
 from golem.ledger.merging import merge
 from golem.ledger.reports import merged_permit
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state import Permit, Trade
 
 
@@ -64,7 +64,7 @@ def test_each_fill_counts_once_in_whatever_order_and_batches_we_learn_of_it(hash
 
 def test_ratios_follow_from_the_results_alone():
     trades = [heard("a", 6, opened_at=40.0), heard("b", -2), heard("c", -1), Trade("entry", 1.0)]
-    tally = Tally.sum([Tally.of(trade) for trade in trades])
+    tally = TradeTally.sum([TradeTally.of(trade) for trade in trades])
     assert (tally.trades, tally.realised, tally.expectancy, tally.profit_factor) == (4, 3, 1, 2)
     assert (tally.win_rate, tally.mean_held_seconds, tally.fees) == (1 / 3, 60, None)
 

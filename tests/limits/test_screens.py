@@ -27,8 +27,8 @@ from app.screens.palace.graph_view import GraphView
 from app.screens.palace.plan import FloorPlan
 from app.screens.palace.plan_updater import PlanUpdater
 from app.screens.soma.ticket import Ticket
-from app.widgets.graph import Edge as Link
 from app.widgets.graph import ForceGraph, Node
+from app.widgets.graph import GraphEdge as Link
 from golem.extension.analysis import Feature, MarkerCluster
 from golem.extension.base import Page
 from golem.extension.dreams import Branch, Crystal

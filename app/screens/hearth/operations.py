@@ -82,7 +82,7 @@ class TickLog(TickList, Table[Row]):
         _column("PAD shift", 17, _shift, spare=2),
     )
 
-    def stored(self, scene: Scene) -> history.Rows[Tick] | None:
+    def stored(self, scene: Scene) -> history.LogPage[Tick] | None:
         """The ticks as the store filters and sorts them, so the dearest is that of the whole record."""
         tier = self.filter if self.filter.startswith("T") else None
         if tier is None and not self.sort:

@@ -12,7 +12,7 @@ from app.panes.lists import ListPane
 from app.panes.pane import Modal, Scene
 from app.panes.record_fields import fields_of
 from app.screens.hearth.tick_modal import tick_modal
-from golem.history import Rows, Ticks
+from golem.history import LogPage, Ticks
 from golem.state import Gap, Notice, Tick
 
 Row = Tick | Gap | Notice
@@ -75,7 +75,7 @@ class TickList(ListPane[Row]):
     def notices(self, scene: Scene) -> Sequence[Notice]:
         return ()
 
-    def stored(self, scene: Scene) -> Rows[Tick] | None:
+    def stored(self, scene: Scene) -> LogPage[Tick] | None:
         if not scene.locked and not self.filter and len(scene.state.ticks) >= ENOUGH_LIVE_TICKS:
             return None
         return scene.read(Ticks(limit=self.limit)).value

@@ -23,7 +23,7 @@ from app.widgets.memo import DerivedValue
 from golem.extension import knowledge_edits as edits
 from golem.extension.base import Action
 from golem.extension.grimoire import Heuristic, Playbook, PlaybookText
-from golem.history import Learned, Rows
+from golem.history import Learned, LogPage
 from golem.state import Knowledge
 
 STANDING_INKS: Final = {
@@ -51,7 +51,7 @@ def _written(text: PlaybookText) -> Sequence[PlaybookRule]:
     ]
 
 
-def _from_events(rows: Rows[Knowledge]) -> Sequence[PlaybookRule]:
+def _from_events(rows: LogPage[Knowledge]) -> Sequence[PlaybookRule]:
     def rule(heard: Knowledge) -> PlaybookRule:
         state = "demoted" if heard.change == "demoted" else "active"
         section = heard.category or "As its events told them"

@@ -41,7 +41,7 @@ def loops_of(scene: Scene) -> list[EvaluationLoop]:
     return [loops[number] for number in sorted(loops)]
 
 
-class Loops(DrillDownList[EvaluationLoop]):
+class LoopList(DrillDownList[EvaluationLoop]):
     noun = "loop"
     empty = "It has told of no evaluation loop yet."
 
@@ -64,7 +64,7 @@ class Loops(DrillDownList[EvaluationLoop]):
         return self.inside(Modal.of(f"Loop {item.id} {item.name}".strip(), sheet(partial(_page, item))))
 
 
-class FastLoops(Loops):
+class FastLoops(LoopList):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._rows = 3 if canvas.height >= 3 * len(FAST) else 2
         super().draw(canvas, scene)

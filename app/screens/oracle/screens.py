@@ -16,7 +16,7 @@ from app.screens.oracle.deep_dive import CalibrationPane, ResidualsPane, calibra
 from app.screens.oracle.gates import Gates
 from app.screens.oracle.learning_pulse import learning_pulse
 from app.screens.oracle.levels import gated, has_reached
-from app.screens.oracle.loops import Loops
+from app.screens.oracle.loops import LoopList
 from app.screens.oracle.resolutions import RecentResolutions
 from app.screens.oracle.retrospectives import Retrospectives
 from app.screens.oracle.timelines import draw_over_time, over_time_modal
@@ -107,7 +107,7 @@ DEEP_DIVE: Final = ScreenSpec(
     hint=_EXPERT_HINT,
 )
 
-_LOOPS: Final = Slot("Loops", _expert(Loops), least=(34, 9))
+_LOOPS: Final = Slot("Loops", _expert(LoopList), least=(34, 9))
 _SHADOW: Final = Slot(
     "Shadow Strategy",
     _expert(

@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.plan_updater import PalaceCondition
-from app.screens.palace.rooms import Shape
+from app.screens.palace.rooms import RoomShape
 from app.widgets.bars import bar
 from golem.extension.grimoire import Entry
 
@@ -18,7 +18,7 @@ FIGURES_WIDTH: Final = 20
 DOMAIN_WIDTH: Final = 12
 
 
-def _has_shape(shape: Shape, entry: Entry) -> bool:
+def _has_shape(shape: RoomShape, entry: Entry) -> bool:
     return rooms.shape_of(entry) is shape
 
 
@@ -29,7 +29,7 @@ def filters_for(scene: Scene) -> Mapping[str, Callable[[Entry], bool]]:
         "in fog": lambda entry: rooms.is_fogged(entry, tick),
         "flagged": lambda entry: entry.id in flagged,
         "from dreams": lambda entry: entry.origin == "dream",
-        **{shape.name.lower(): partial(_has_shape, shape) for shape in Shape},
+        **{shape.name.lower(): partial(_has_shape, shape) for shape in RoomShape},
     }
 
 

@@ -23,7 +23,7 @@ STANDS_ABOVE: Final = 0.85  # a room this sure stays bright among the ruins
 STRONG_MARKER: Final = 0.5
 
 
-class Shape(Enum):
+class RoomShape(Enum):
     """A room's shape, valued by its glyph."""
 
     EPISODE = "◆"
@@ -65,7 +65,7 @@ class Corridor(IntEnum):
 
 SHAPE_INKS: Final = dict(
     zip(
-        Shape,
+        RoomShape,
         (inks.TEXT, inks.COOL, inks.BONE, inks.SUCCESS, inks.ALARM, inks.DREAM_BRIGHT, inks.ASH),
         strict=True,
     )
@@ -82,8 +82,12 @@ _TINTS: Final = {
 }
 
 
-def shape_of(entry: Entry) -> Shape:
-    return Shape.DEAD if entry.from_dead else Shape.__members__.get(entry.kind.upper(), Shape.EPISODE)
+def shape_of(entry: Entry) -> RoomShape:
+    return (
+        RoomShape.DEAD
+        if entry.from_dead
+        else RoomShape.__members__.get(entry.kind.upper(), RoomShape.EPISODE)
+    )
 
 
 def tint_of(emotion: str) -> Ink:

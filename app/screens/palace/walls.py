@@ -11,16 +11,16 @@ from app.canvas.cells import BOLD, DECAYS, Cells
 from app.canvas.inks import Ink
 from app.canvas.text import fit
 from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH
-from app.screens.palace.rooms import SHAPE_INKS, Integrity, Shape, Temperature
+from app.screens.palace.rooms import SHAPE_INKS, Integrity, RoomShape, Temperature
 
 OUTLINES: Final = {
-    Shape.EPISODE: ("┌───────┐", "│       │", "│       │", "│       │", "└───────┘"),
-    Shape.INSIGHT: (" ╱‾‾‾‾‾╲ ", "╱       ╲", "<       >", "╲       ╱", " ╲_____╱ "),
-    Shape.HEURISTIC: ("╭───────╮", "│       │", "(       )", "│       │", "╰───────╯"),
-    Shape.SKILL: ("┬───────┬", "│       │", "{       }", "│       │", "┴───────┴"),
-    Shape.WARNING: ("┏━━[!]━━┓", "┃       ┃", "┃       ┃", "┃       ┃", "┗━━━━━━━┛"),
-    Shape.CAUSAL: ("╭~~~~~~~╮", ")       (", "(       )", ")       (", "╰~~~~~~~╯"),
-    Shape.DEAD: ("†──[†]──†", "│       │", "│       │", "│       │", "†───────†"),
+    RoomShape.EPISODE: ("┌───────┐", "│       │", "│       │", "│       │", "└───────┘"),
+    RoomShape.INSIGHT: (" ╱‾‾‾‾‾╲ ", "╱       ╲", "<       >", "╲       ╱", " ╲_____╱ "),
+    RoomShape.HEURISTIC: ("╭───────╮", "│       │", "(       )", "│       │", "╰───────╯"),
+    RoomShape.SKILL: ("┬───────┬", "│       │", "{       }", "│       │", "┴───────┴"),
+    RoomShape.WARNING: ("┏━━[!]━━┓", "┃       ┃", "┃       ┃", "┃       ┃", "┗━━━━━━━┛"),
+    RoomShape.CAUSAL: ("╭~~~~~~~╮", ")       (", "(       )", ")       (", "╰~~~~~~~╯"),
+    RoomShape.DEAD: ("†──[†]──†", "│       │", "│       │", "│       │", "†───────†"),
 }
 BAR_CELLS: Final = 3
 _THIN: Final = str.maketrans("─│━┃", "┈┊┅┇")
@@ -44,7 +44,7 @@ class Look(NamedTuple):
     """All that a room's picture depends on."""
 
     title: str
-    shape: Shape
+    shape: RoomShape
     confidence: float
     integrity: Integrity
     tint: Ink

@@ -18,7 +18,7 @@ from app.screens.soma.trade import is_fill, trade_modal
 from app.widgets.numbers import gain
 from golem.amounts import format_amount, format_price
 from golem.extension.values import Feeling
-from golem.history import MAX_PAGE_ROWS, Rows, Sort, Trades
+from golem.history import MAX_PAGE_ROWS, LogPage, Sort, Trades
 from golem.ledger.export import trade_facts
 from golem.ledger.queries import Grouping, TradeTotals
 from golem.state import Trade
@@ -127,7 +127,7 @@ class TradeLog(Table[Trade]):
             str, tuple[str, Fields]
         ] = {}  # by the pane that chose each: its name and fields
         self._filters: dict[str, Fields] = {}
-        self._answer: Rows[Trade] | None = None
+        self._answer: LogPage[Trade] | None = None
         self._asked = Trades()
         self._widths: dict[str, int] = {}
 

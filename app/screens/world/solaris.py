@@ -27,7 +27,7 @@ from app.screens.world.stars import (
     reports_of,
     sky_of,
 )
-from app.widgets.graph import Edge, Node
+from app.widgets.graph import GraphEdge, Node
 from app.widgets.still_spectre import chance_of
 from golem.extension.world import Solaris
 from golem.queries import Status
@@ -66,9 +66,9 @@ class Constellation(GraphPane):
         super().__init__()
         self._sky: dict[str, Sighting] = {}
         self._reports: object = None
-        self._drawn: tuple[list[Node], list[Edge]] = ([], [])
+        self._drawn: tuple[list[Node], list[GraphEdge]] = ([], [])
 
-    def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[Edge]]:
+    def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[GraphEdge]]:
         self.cursor = self.cursor or f"own:{scene.golem.key}"
         if (reports := reports_of(scene)) != self._reports:
             self._reports, self._sky = reports, sky_of(reports)
@@ -76,14 +76,16 @@ class Constellation(GraphPane):
         return self._drawn
 
     @staticmethod
-    def _chart(sky: Mapping[str, Sighting]) -> tuple[list[Node], list[Edge]]:
+    def _chart(sky: Mapping[str, Sighting]) -> tuple[list[Node], list[GraphEdge]]:
         edges = []
         for key, seen in sky.items():
             for tie in filter(sky.__contains__, seen.star.ties):
                 kin, gone = seen.own or sky[tie].own, seen.star.died_at or sky[tie].star.died_at
                 ink = inks.BONE_DIM if kin else inks.fade(archetype_ink(archetype_of(seen.star)), 0.5)
                 edges.append(
-                    Edge(key, tie, 0, inks.GHOST) if gone else Edge(key, tie, 0.65 if kin else 1.0, ink)
+                    GraphEdge(key, tie, 0, inks.GHOST)
+                    if gone
+                    else GraphEdge(key, tie, 0.65 if kin else 1.0, ink)
                 )
         return [_node(key, seen) for key, seen in sky.items()], edges
 

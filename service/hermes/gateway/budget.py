@@ -38,7 +38,7 @@ class Charge(NamedTuple):
     nano_usd: int = 0
 
 
-class Budget(NamedTuple):
+class ModelBudget(NamedTuple):
     shared: bool
     budget_usd: float
     spent_usd: float
@@ -85,7 +85,7 @@ async def settle(
             )
 
 
-async def budgets_of(core: Core, user_id: int, now: float) -> list[Budget]:
+async def budgets_of(core: Core, user_id: int, now: float) -> list[ModelBudget]:
     async with core.database.read() as session:
         return [await _budget_of(core, session, user_id, shared, now) for shared in (False, True)]
 
@@ -122,12 +122,14 @@ async def _lock(session: AsyncSession, user_id: int) -> bool:
     )
 
 
-async def _budget_of(core: Core, session: AsyncSession, user_id: int, shared: bool, now: float) -> Budget:
+async def _budget_of(
+    core: Core, session: AsyncSession, user_id: int, shared: bool, now: float
+) -> ModelBudget:
     choice = await session.get(ModelChoiceRow, user_id)
     chosen = (choice.shared_budget if shared else choice.own_budget) if choice else None
     today = select(SpendingRow).filter_by(user_id=user_id, day=day_of(now), shared=shared)
     rows = (await session.scalars(today)).all()
-    return Budget(
+    return ModelBudget(
         shared,
         core.settings.model_budget_usd if chosen is None else chosen,
         sum(row.nano_usd for row in rows) / NANO,

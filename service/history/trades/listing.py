@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from golem.history import MAX_PAGE_ROWS, MAX_SEARCH_WORDS, Gaps, Rows, Sort, Trades
+from golem.history import MAX_PAGE_ROWS, MAX_SEARCH_WORDS, Gaps, LogPage, Sort, Trades
 from golem.ledger.queries import Grouping
 from golem.state import Gap, Trade
 from golem.view import GolemKey
@@ -91,7 +91,7 @@ def tallies_of(keys: Sequence[GolemKey], lives: Lives, facet: str) -> list[Colum
     return [*wanted, TallyRow.life.in_(lives)] if lives is not None else wanted
 
 
-async def page(database: Database, key: GolemKey, log: Trades) -> Rows[Trade]:
+async def page(database: Database, key: GolemKey, log: Trades) -> LogPage[Trade]:
     limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
     async with database.read() as session:
         lives = await lives_of(session, key, log)
@@ -104,7 +104,7 @@ async def page(database: Database, key: GolemKey, log: Trades) -> Rows[Trade]:
             counted = stored if selects_all(log) else select(func.count()).where(*wanted)
             total = int(await session.scalar(counted) or 0)
         gaps = tuple(gap for _, gap in await gaps_of(session, [key], log))
-    return Rows(tuple(await decoded(bodies)), total, gaps)
+    return LogPage(tuple(await decoded(bodies)), total, gaps)
 
 
 async def newest(database: Database, keys: Sequence[GolemKey], log: Trades) -> tuple[Keyed, int]:

@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple
 import msgspec
 
 from golem.ledger.queries import Grouping, names_of
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state import Gap, Trade
 
 # Any period is whole days, then whole hours, then a few single trades at its ends.
@@ -14,7 +14,7 @@ GRAINS: Final = {"day": 86_400, "hour": 3600}
 MAX_NAME_CHARS: Final = 200  # of a group; PostgreSQL indexes no more than 2,700 bytes
 
 decode_trade = msgspec.json.Decoder(Trade).decode
-decode_tally = msgspec.json.Decoder(Tally).decode
+decode_tally = msgspec.json.Decoder(TradeTally).decode
 
 
 class TallyPlace(NamedTuple):

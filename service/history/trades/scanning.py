@@ -7,7 +7,7 @@ from typing import Final, TypeVar
 
 from golem.history import Trades
 from golem.ledger.queries import Grouping
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.view import GolemKey
 from service.history.trades.listing import every_stored_page
 from service.history.trades.rows import decode_trade, group_names
@@ -24,15 +24,15 @@ class ScanTotals:
     """A selection's sums by unit and names, and by unit and quarter of an hour."""
 
     def __init__(self) -> None:
-        self.by_names: dict[tuple[str, Names], Tally] = {}
-        self.by_slot: dict[tuple[str, int], Tally] = {}
+        self.by_names: dict[tuple[str, Names], TradeTally] = {}
+        self.by_slot: dict[tuple[str, int], TradeTally] = {}
         self.steps: list[tuple[float, str, float]] = []  # each trade's time, unit and result
 
     def add(self, bodies: Sequence[str]) -> None:
-        names: defaultdict[tuple[str, Names], list[Tally]] = defaultdict(list)
-        slots: defaultdict[tuple[str, int], list[Tally]] = defaultdict(list)
+        names: defaultdict[tuple[str, Names], list[TradeTally]] = defaultdict(list)
+        slots: defaultdict[tuple[str, int], list[TradeTally]] = defaultdict(list)
         for trade in map(decode_trade, bodies):
-            tally = Tally.of(trade)
+            tally = TradeTally.of(trade)
             names[trade.unit, tuple(group_names(trade).items())].append(tally)
             slots[trade.unit, int(trade.at // SLOT_SECONDS * SLOT_SECONDS)].append(tally)
             self.steps.append((trade.at, trade.unit, float(trade.pnl or 0)))
@@ -64,8 +64,8 @@ class TradeScans:
         return totals
 
 
-def _add_to(sums: dict[K, Tally], parts: dict[K, list[Tally]]) -> None:
+def _add_to(sums: dict[K, TradeTally], parts: dict[K, list[TradeTally]]) -> None:
     for key, tallies in parts.items():
         if key in sums:
             tallies.append(sums[key])
-        sums[key] = tallies[0] if len(tallies) == 1 else Tally.sum(tallies)
+        sums[key] = tallies[0] if len(tallies) == 1 else TradeTally.sum(tallies)

@@ -24,7 +24,7 @@ from golem.ledger.queries import (
     period_bounds,
     period_of,
 )
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.view import GolemKey
 from service.history.trades.listing import (
     Lives,
@@ -45,7 +45,7 @@ SPANS_AT_ONCE: Final = 100  # in one statement
 _END_OF_TIME: Final = 200_000_000_000
 
 Span = tuple[float, float]  # from the first up to, but not including, the second
-ByTrader = dict[tuple[GolemKey, str, str], Tally]  # with a life and a unit
+ByTrader = dict[tuple[GolemKey, str, str], TradeTally]  # with a life and a unit
 
 
 class _Part(NamedTuple):
@@ -53,18 +53,18 @@ class _Part(NamedTuple):
     life: str
     unit: str
     at: float
-    tally: Tally
+    tally: TradeTally
 
 
 class _Groups:
     """Tallies gathered by key and unit."""
 
     def __init__(self) -> None:
-        self.parts: defaultdict[tuple[str, str], list[Tally]] = defaultdict(list)
+        self.parts: defaultdict[tuple[str, str], list[TradeTally]] = defaultdict(list)
 
     def lines(self) -> list[SumsRow]:
         """Return a line for each key and unit, the most traded first."""
-        lines = (SumsRow(key, unit, Tally.sum(tallies)) for (key, unit), tallies in self.parts.items())
+        lines = (SumsRow(key, unit, TradeTally.sum(tallies)) for (key, unit), tallies in self.parts.items())
         return sorted(lines, key=lambda line: (-line.tally.trades, line.key, line.unit))
 
 
@@ -93,11 +93,11 @@ async def totals(database: Database, walks: TradeScans, key: GolemKey, question:
 
 async def by_trader(database: Database, keys: Sequence[GolemKey], log: Trades) -> ByTrader:
     """The sums of many Golems at once. Of `log` it heeds only the period."""
-    grouped: defaultdict[tuple[GolemKey, str, str], list[Tally]] = defaultdict(list)
+    grouped: defaultdict[tuple[GolemKey, str, str], list[TradeTally]] = defaultdict(list)
     async with database.read() as session:
         for part in await _parts_of(session, keys, None, log):
             grouped[part.golem, part.life, part.unit].append(part.tally)
-    return {place: Tally.sum(tallies) for place, tallies in grouped.items()}
+    return {place: TradeTally.sum(tallies) for place, tallies in grouped.items()}
 
 
 async def profit(database: Database, walks: TradeScans, key: GolemKey, log: Trades) -> tuple[Course, ...]:
@@ -250,7 +250,7 @@ async def _stored_parts(session: AsyncSession, wanted: ColumnElement[bool]) -> l
 
 def _single_parts(rows: Sequence[Any]) -> list[_Part]:
     trades = ((key, decode_trade(body)) for key, body in rows)
-    return [_Part(key, trade.life, trade.unit, trade.at, Tally.of(trade)) for key, trade in trades]
+    return [_Part(key, trade.life, trade.unit, trade.at, TradeTally.of(trade)) for key, trade in trades]
 
 
 def _cut(spans: Iterable[Span], seconds: int) -> tuple[list[Span], list[Span]]:

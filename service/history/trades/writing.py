@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, and_, delete, or_, select, union
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.ledger.merging import PAIRING_SECONDS, MergeChange, merge
-from golem.ledger.tally import Tally
+from golem.ledger.tally import TradeTally
 from golem.state import Trade
 from golem.view import GolemKey
 from service.cluster.fence import still_leased
@@ -81,9 +81,12 @@ async def _candidates(session: AsyncSession, key: GolemKey, trades: Sequence[Tra
 
 
 async def _move_tallies(session: AsyncSession, key: GolemKey, changes: Sequence[MergeChange]) -> None:
-    parts: defaultdict[TallyPlace, list[Tally]] = defaultdict(list)
+    parts: defaultdict[TallyPlace, list[TradeTally]] = defaultdict(list)
     for old, new in changes:
-        for trade, tally in [(new, Tally.of(new)), *([(old, Tally.of(old).negated())] if old else [])]:
+        for trade, tally in [
+            (new, TradeTally.of(new)),
+            *([(old, TradeTally.of(old).negated())] if old else []),
+        ]:
             for place in tally_places(trade):
                 parts[place].append(tally)
     columns = [getattr(TallyRow, name) for name in TallyPlace._fields]
@@ -96,7 +99,7 @@ async def _move_tallies(session: AsyncSession, key: GolemKey, changes: Sequence[
     for *where, body in await session.execute(stored):
         if (place := TallyPlace(*where)) in parts:
             parts[place].append(decode_tally(body))
-    sums = {place: Tally.sum(tallies) for place, tallies in parts.items()}
+    sums = {place: TradeTally.sum(tallies) for place, tallies in parts.items()}
     rows = [
         {"golem_id": key, **place._asdict(), "trades": one.trades, "body": msgspec.json.encode(one).decode()}
         for place, one in sums.items()

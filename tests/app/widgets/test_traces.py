@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.cells import Glyphs
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.density import DensityField, cognitive_load
-from app.widgets.graph import CLUSTER_OVER, Edge, ForceGraph, Node, clustered
+from app.widgets.graph import CLUSTER_OVER, ForceGraph, GraphEdge, Node, clustered
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from app.widgets.traces import Sparkline, WaveformTrace, thinned
 from app.words import money
@@ -121,7 +121,7 @@ def test_the_density_field_follows_load_and_empties_in_decline():
 
 def test_a_force_graph_draws_linked_nodes_together_and_rests_in_reduced_motion():
     graph = ForceGraph()
-    graph.show([Node(name, name) for name in "abcdef"], [Edge("a", "b", 1.0)])
+    graph.show([Node(name, name) for name in "abcdef"], [GraphEdge("a", "b", 1.0)])
 
     moving, still = Grid(graph, 80, 40), Grid(graph, 80, 40, still=True)
 

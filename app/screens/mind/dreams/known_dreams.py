@@ -20,7 +20,7 @@ from golem.extension.dreams import (
     Vignette,
 )
 from golem.extension.values import Ref
-from golem.history import MAX_PAGE_ROWS, Dreams, One, Rows
+from golem.history import MAX_PAGE_ROWS, Dreams, LogPage, One
 from golem.queries import Status
 from golem.state import DreamCycle, Hypothesis
 
@@ -112,7 +112,7 @@ def _of_page(page: Page[DreamLine]) -> Sequence[KnownDream]:
     return [KnownDream.of_line(line) for line in page.items]
 
 
-def _of_rows(rows: Rows[DreamCycle]) -> Sequence[KnownDream]:
+def _of_rows(rows: LogPage[DreamCycle]) -> Sequence[KnownDream]:
     return [KnownDream.of_cycle(cycle) for cycle in rows.items]
 
 

@@ -14,7 +14,7 @@ from app.panes.lists import PAGE
 from app.panes.pane import Modal, ModalKind, Scene
 from app.screens.mind.grimoire.known import RELATION_INKS, EntryCache, KnownEntry
 from app.screens.mind.tree import TreeRow, draw_tree
-from app.widgets.graph import Edge, Node
+from app.widgets.graph import GraphEdge, Node
 from app.widgets.memo import DerivedValue
 
 GRAPH_NODES: Final = 24
@@ -69,7 +69,7 @@ def draw_neighbours(canvas: Canvas, known: KnownEntry, web: Web) -> None:
     draw_tree(canvas, twigs)
 
 
-def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
+def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list[GraphEdge]]:
     """The graph outward from one entry, and on through the best connected when its links run out."""
     web, by_id = neighbours_of(entries), {known.id: known for known in entries}
     seeds = [start] * (start in by_id) + sorted(web, key=lambda name: -len(web[name]))
@@ -86,7 +86,9 @@ def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list
         for k in (by_id[name] for name in chosen)
     ]
     edges = [
-        Edge(name, n.known.id, min(0.4 + n.evidence / FIRM_EVIDENCE / 2, 1), inks.fade(_relation_ink(n), 0.3))
+        GraphEdge(
+            name, n.known.id, min(0.4 + n.evidence / FIRM_EVIDENCE / 2, 1), inks.fade(_relation_ink(n), 0.3)
+        )
         for name in chosen
         for n in web.get(name, ())
         if not n.inward and n.known.id in chosen
@@ -94,7 +96,7 @@ def _around(start: str, entries: Sequence[KnownEntry]) -> tuple[list[Node], list
     return nodes, edges
 
 
-def _from_events(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
+def _from_events(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[GraphEdge]]:
     """The graph from events, which link variables: a causal entry stands between cause and effect."""
     nodes: dict[str, Node] = {}
     edges = []
@@ -106,7 +108,7 @@ def _from_events(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]
             nodes[effect] = Node(effect, words.word(heard.to_variable), ink=inks.ROSE, weight=1)
             nodes[known.id] = Node(known.id, known.title, "→", inks.BONE_DIM, 0)
             strength = known.confidence or 0
-            edges += [Edge(cause, known.id, strength), Edge(known.id, effect, strength)]
+            edges += [GraphEdge(cause, known.id, strength), GraphEdge(known.id, effect, strength)]
     return list(nodes.values()), edges
 
 
@@ -118,13 +120,13 @@ class CausalGraph(GraphPane):
         self._limit, self._opens, self._shelf = limit, opens, EntryCache()
         self._known: dict[str, KnownEntry] = {}
 
-        def build(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[Edge]]:
+        def build(entries: Sequence[KnownEntry]) -> tuple[list[Node], list[GraphEdge]]:
             self._known = {known.id: known for known in entries}
             return _from_events(entries) if self._shelf.overheard else _around(start, entries)
 
         self._built = DerivedValue(build)
 
-    def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[Edge]]:
+    def graph(self, scene: Scene) -> tuple[Sequence[Node], Sequence[GraphEdge]]:
         return self._built(self._shelf.read(scene, self._limit))
 
     def caption(self, node: Node, scene: Scene) -> Sequence[Span]:

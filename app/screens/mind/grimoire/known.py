@@ -8,17 +8,17 @@ from app.canvas import inks
 from app.canvas.canvas import Span
 from app.canvas.inks import Ink
 from app.panes.pane import Scene, Unavailable
-from app.screens.palace.rooms import SHAPE_INKS, Shape
+from app.screens.palace.rooms import SHAPE_INKS, RoomShape
 from app.widgets.gauges import ConfidenceBar
 from app.widgets.memo import DerivedValue
 from golem.extension.base import Page
 from golem.extension.grimoire import Entry, EntryById, EntryDetail, Grimoire
-from golem.history import MAX_PAGE_ROWS, Learned, One, Rows
+from golem.history import MAX_PAGE_ROWS, Learned, LogPage, One
 from golem.queries import Status
 from golem.state import Knowledge
 
 KINDS: Final = {
-    shape.name.lower(): (shape.value, ink) for shape, ink in SHAPE_INKS.items() if shape is not Shape.DEAD
+    shape.name.lower(): (shape.value, ink) for shape, ink in SHAPE_INKS.items() if shape is not RoomShape.DEAD
 }
 RELATION_INKS: Final = {
     "causes": inks.COOL,
@@ -76,7 +76,7 @@ def _of_page(page: Page[Entry]) -> Sequence[KnownEntry]:
     return [KnownEntry.of_entry(entry) for entry in page.items]
 
 
-def _of_rows(rows: Rows[Knowledge]) -> Sequence[KnownEntry]:
+def _of_rows(rows: LogPage[Knowledge]) -> Sequence[KnownEntry]:
     return [KnownEntry.of_events(heard) for heard in rows.items]
 
 

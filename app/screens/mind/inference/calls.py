@@ -17,7 +17,7 @@ from app.widgets.bars import stacked_bar
 from app.widgets.memo import DerivedValue
 from app.widgets.phosphor import tier_ink
 from golem.extension.mind import Call, Inference
-from golem.history import MAX_PAGE_ROWS, Costs, Rows
+from golem.history import MAX_PAGE_ROWS, Costs, LogPage
 from golem.state import InferenceCall
 
 
@@ -35,7 +35,7 @@ def _reported(calls: Sequence[Call]) -> Sequence[ModelCall]:
     return [ModelCall(call, call.prompt, call.output) for call in calls]
 
 
-def _recorded(rows: Rows[InferenceCall]) -> Sequence[ModelCall]:
+def _recorded(rows: LogPage[InferenceCall]) -> Sequence[ModelCall]:
     return [ModelCall(call, None, call.decision, call.error) for call in rows.items]
 
 

@@ -24,15 +24,14 @@ from app.widgets.memo import DerivedValue
 from app.widgets.ribbon import regime_ink
 from golem.extension.analysis import Cause
 from golem.extension.values import Ref, Share
-from golem.history import Learned
-from golem.history import Rows as Page
+from golem.history import Learned, LogPage
 from golem.state import Knowledge
 
 MAX_AXES: Final = 12
 LEAST_RADAR_ROWS: Final = 6
 
 
-def _of_knowledge(rows: Page[Knowledge]) -> Sequence[Cause]:
+def _of_knowledge(rows: LogPage[Knowledge]) -> Sequence[Cause]:
     return [
         Cause(
             cause=known.from_variable,

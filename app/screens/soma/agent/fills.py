@@ -9,7 +9,7 @@ from app.panes.pane import Modal, Scene, Unavailable
 from app.screens.soma.agent.figures import profit, side_word
 from app.screens.soma.agent.table import FigureColumn, FigureTable
 from golem.amounts import format_price
-from golem.history import MAX_PAGE_ROWS, Rows, Trades
+from golem.history import MAX_PAGE_ROWS, LogPage, Trades
 from golem.state import Trade
 
 
@@ -46,7 +46,7 @@ _FIELDS: Sequence[Sequence[FigureColumn[Trade]]] = [
 class LatestTrades(FigureTable[Trade]):
     noun = "trade"
     empty = "No trade yet."
-    _rows: Rows[Trade] | None = None  # kept while a longer page loads
+    _rows: LogPage[Trade] | None = None  # kept while a longer page loads
 
     def pairs(self, scene: Scene) -> Sequence[Sequence[FigureColumn[Trade]]]:
         return _FIELDS

@@ -3,7 +3,7 @@ import pytest
 from app.canvas import inks
 from app.canvas.text import lines_of
 from app.screens.palace import geometry, rooms
-from app.screens.palace.rooms import Corridor, Integrity, Shape, Temperature
+from app.screens.palace.rooms import Corridor, Integrity, RoomShape, Temperature
 from app.screens.palace.walls import OUTLINES, Look, room_cells
 from golem.extension.grimoire import Edge, Entry
 
@@ -13,7 +13,9 @@ def entry(**fields):
 
 
 def picture(**changes):
-    look = Look("Gas trails", Shape.EPISODE, 1.0, Integrity.BRIGHT, inks.ROSE, None, Temperature.MILD, 0.0)
+    look = Look(
+        "Gas trails", RoomShape.EPISODE, 1.0, Integrity.BRIGHT, inks.ROSE, None, Temperature.MILD, 0.0
+    )
     cells = room_cells(look._replace(**changes)).copy()
     cells[cells == 0] = ord(" ")
     return lines_of(cells)
@@ -62,7 +64,7 @@ def test_under_a_fifth_of_the_epistemic_clock_only_the_surest_rooms_stand():
 
 
 def test_seven_shapes_differ_and_each_is_nine_by_five():
-    assert len(set(OUTLINES.values())) == len(Shape) == 7
+    assert len(set(OUTLINES.values())) == len(RoomShape) == 7
     assert {(len(row), len(rows)) for rows in OUTLINES.values() for row in rows} == {(9, 5)}
     assert (geometry.ROOM_WIDTH, geometry.ROOM_HEIGHT) == (9, 5)
 
