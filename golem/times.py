@@ -59,7 +59,7 @@ def format_duration(seconds: float, *, parts: int = 2, least: int = 1, prose: bo
     units = [unit for unit in units if seconds >= least * unit[0]] + [(1, "s")]
     if prose:
         return f"{seconds / units[0][0]:.{1 if seconds < 1 else 0}f} {units[0][1]}"
-    terms = []
+    terms: list[str] = []
     for size, name in units[:parts]:
         count, seconds = divmod(seconds, size)
         if count or not terms:

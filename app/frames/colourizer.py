@@ -26,8 +26,8 @@ def _caches(capabilities: Capabilities, tone: PaletteTone) -> tuple[StyledCellCa
     """The two caches of styled cells: for a plain row and for a scanline."""
     colours, glyphs = capabilities
     if not colours.blends:
-        light_of = basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none
-        cache = StyledCellCache(partial(light_of, glyphs, tone.high_contrast))
+        styled_of = basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none
+        cache = StyledCellCache(partial(styled_of, glyphs, tone.high_contrast))
         return cache, cache
     palette = palette_of(tone, colours is Colours.INDEXED)
     plain = StyledCellCache(partial(style_cell, palette, glyphs, False))
@@ -66,14 +66,14 @@ class CellColourizer:
         """Restyle the rows that the new palette reached in this time."""
         first, width = int(self._repainted), self._width
         self._repainted = min(self._repainted + self._height * seconds / REPAINT_SECONDS, self._height)
-        lights: dict[int, StyledCell] = {}
+        styled: dict[int, StyledCell] = {}
         for row in range(first, int(self._repainted)):
             cache = self._caches[row] = self._wanted[row]
             start = row * width
-            lights.update(
+            styled.update(
                 enumerate(map(cache.__getitem__, self._cells[start : start + width].tolist()), start)
             )
-        return lights
+        return styled
 
     def _row_caches(self, settings: ColourSettings) -> list[StyledCellCache]:
         plain, dark = _caches(settings.capabilities, settings.tone)

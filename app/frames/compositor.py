@@ -34,13 +34,13 @@ class Compositor:
         self._adopt_preferences()
         self._tone_follower = ToneFollower()
         self._picture: Picture | None = None
-        self._cast: tuple[GolemKey, ...] = ()
+        self._shown_golems: tuple[GolemKey, ...] = ()
         self._screen: Screen | None = None
         self._renew = True
         self._beat = 0.0
         self._now: float | None = None
-        self._seconds = self._elapsed = self._rolled_at = 0.0
-        self._roll = 0
+        self._seconds = self._elapsed = self._scanline_at = 0.0
+        self._scanline = 0
         self._effects_due = -math.inf
 
     def redraw(self) -> None:
@@ -68,9 +68,9 @@ class Compositor:
         picture, last = painter.paint(now, self._glyphs, self._beat), self._picture
         if picture is not last:
             self._picture = picture
-            self._cast = tuple({_subject(picture), *(sprite.golem for sprite in picture.sprites)})
+            self._shown_golems = tuple({_subject(picture), *(sprite.golem for sprite in picture.sprites)})
             self._renew |= last is None or last.cells.shape != picture.cells.shape
-        for key in self._cast:
+        for key in self._shown_golems:
             animator.watch(key, None if key == _NOBODY else painter.view(key), now)
         self._beat = animator.beat(_subject(picture))
 
@@ -95,22 +95,22 @@ class Compositor:
         self._effects_due = -math.inf
 
     def _set_scene(self, picture: Picture, last: Picture | None, animator: SpectreAnimator) -> None:
-        moment = self._moment(picture, animator)
+        context = self._effect_context(picture, animator)
         height, width = picture.cells.shape
         if self._renew or self._screen is None:
             self._renew, last = False, None
             gentle = self._preferences.photosensitive
-            self._screen = Screen(width, height, self._colour_settings(moment), gentle, self._screen)
+            self._screen = Screen(width, height, self._colour_settings(context), gentle, self._screen)
             self._sprite_layer = SpriteLayer(width, height)
             self._stack = EffectStack(width, height, self._random)
         elif not self._screen.colourizer.repainting:
-            self._screen.colourizer.recolour(self._colour_settings(moment))
+            self._screen.colourizer.recolour(self._colour_settings(context))
         if picture is not last:
             self._sprite_layer.arrange(picture)
-        self._stack.draw(self._sprite_layer.scene, moment)
+        self._stack.draw(self._sprite_layer.scene, context)
         self._effects_due = self._elapsed + EFFECT_SECONDS - 0.005
 
-    def _moment(self, picture: Picture, animator: SpectreAnimator) -> EffectContext:
+    def _effect_context(self, picture: Picture, animator: SpectreAnimator) -> EffectContext:
         view = None if picture.golem is None else self._painter.view(picture.golem)
         return EffectContext(
             picture,
@@ -124,14 +124,14 @@ class Compositor:
             crisis_of(view.state) if view else Crisis.NONE,
         )
 
-    def _colour_settings(self, moment: EffectContext) -> ColourSettings:
-        tone = self._tone_follower.follow(moment)
+    def _colour_settings(self, context: EffectContext) -> ColourSettings:
+        tone = self._tone_follower.follow(context)
         if not tone.scanline:
             return ColourSettings(self._capabilities, tone, 0)
-        period = DEGRADED_ROLL_SECONDS if moment.channels.scanline_intensity > 0.25 else ROLL_SECONDS
-        if self._seconds - self._rolled_at >= period:
-            self._roll, self._rolled_at = (self._roll + 1) % SCANLINE_PITCH, self._seconds
-        return ColourSettings(self._capabilities, tone, self._roll)
+        period = DEGRADED_ROLL_SECONDS if context.channels.scanline_intensity > 0.25 else ROLL_SECONDS
+        if self._seconds - self._scanline_at >= period:
+            self._scanline, self._scanline_at = (self._scanline + 1) % SCANLINE_PITCH, self._seconds
+        return ColourSettings(self._capabilities, tone, self._scanline)
 
 
 def _subject(picture: Picture) -> GolemKey:

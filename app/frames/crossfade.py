@@ -14,10 +14,10 @@ _DIMMEST: Final = 0.15
 
 
 @lru_cache(maxsize=8192)
-def _sunk(light: StyledCell, step: int, indexed: bool) -> StyledCell:
-    text, fg, bg, style = light
+def _sunk(cell: StyledCell, step: int, indexed: bool) -> StyledCell:
+    text, fg, bg, style = cell
     if fg == NO_INK or step >= _STEPS:
-        return light
+        return cell
     height = 1 - step / _TURN if step < _TURN else 1 - (1 - (step - _TURN) / (_STEPS - _TURN)) ** 2
     return StyledCell(text, shown(between(bg, fg, _DIMMEST + (1 - _DIMMEST) * height), indexed), bg, style)
 
@@ -34,16 +34,16 @@ class Crossfade:
     def done(self) -> bool:
         return self._step >= _STEPS
 
-    def apply(self, lights: dict[int, StyledCell], seconds: float) -> dict[int, StyledCell]:
+    def apply(self, styled: dict[int, StyledCell], seconds: float) -> dict[int, StyledCell]:
         before, after, indexed = self._before, self._after, self._indexed
         due = {}
-        for index, light in lights.items():
-            if index in after or light.text != before[index].text:
-                due[index] = after[index] = light
+        for index, cell in styled.items():
+            if index in after or cell.text != before[index].text:
+                due[index] = after[index] = cell
         self._seconds += seconds
         step = min(1 + int(_STEPS * self._seconds / CROSSFADE_SECONDS), _STEPS)
         if step != self._step:
             self._step, due = step, after
         if step < _TURN:
-            return lights | {index: _sunk(before[index], step, indexed) for index in due}
-        return lights | {index: _sunk(light, step, indexed) for index, light in due.items()}
+            return styled | {index: _sunk(before[index], step, indexed) for index in due}
+        return styled | {index: _sunk(cell, step, indexed) for index, cell in due.items()}

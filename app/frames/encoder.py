@@ -49,9 +49,9 @@ class Encoder:
         self._preamble = _RESET
         self._pen = 0, _UNKNOWN, _UNKNOWN
 
-    def encode(self, lights: dict[int, StyledCell]) -> bytes:
+    def encode(self, styled: dict[int, StyledCell]) -> bytes:
         """Encode one whole frame, or nothing if the terminal already shows these cells."""
-        runs = self._runs(lights)
+        runs = self._runs(styled)
         if not runs:
             return b""
         # A colour costs more bytes than a move, so each pen is taken up once.
@@ -84,17 +84,17 @@ class Encoder:
         out.append(END)
         return "".join(out).encode()
 
-    def _runs(self, lights: dict[int, StyledCell]) -> list[Run]:
+    def _runs(self, styled: dict[int, StyledCell]) -> list[Run]:
         sent, width = self.sent, self._width
         runs: list[Run] = []
         start = end = run_style = run_bg = run_fg = _UNKNOWN
         run_text = ""
-        for index in sorted(lights):
-            light = lights[index]
-            if light == sent[index]:
+        for index in sorted(styled):
+            cell = styled[index]
+            if cell == sent[index]:
                 continue
-            sent[index] = light
-            text, fg, bg, style = light
+            sent[index] = cell
+            text, fg, bg, style = cell
             if not text:
                 continue
             if (

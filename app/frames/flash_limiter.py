@@ -33,45 +33,43 @@ def _toward(start: Rgb, end: Rgb, indexed: bool) -> Rgb:
     return shown(between(start, end, _STRIDES[0] / gap), indexed)
 
 
-def _ink(light: StyledCell) -> Rgb:
-    return light.bg if light.fg == NO_INK else light.fg
+def _ink(cell: StyledCell) -> Rgb:
+    return cell.bg if cell.fg == NO_INK else cell.fg
 
 
-def _is_sunk(light: StyledCell) -> bool:
-    return _ink(light) == light.bg
+def _is_sunk(cell: StyledCell) -> bool:
+    return _ink(cell) == cell.bg
 
 
-def _sink(light: StyledCell, indexed: bool) -> StyledCell:
-    return light if _is_sunk(light) else light._replace(fg=_toward(light.fg, light.bg, indexed))
+def _sink(cell: StyledCell, indexed: bool) -> StyledCell:
+    return cell if _is_sunk(cell) else cell._replace(fg=_toward(cell.fg, cell.bg, indexed))
 
 
-def _swap(light: StyledCell, target: StyledCell) -> StyledCell:
+def _swap(cell: StyledCell, target: StyledCell) -> StyledCell:
     """The new glyph in the old colours."""
     return (
-        blank(light.bg)
-        if target.fg == NO_INK
-        else StyledCell(target.text, _ink(light), light.bg, target.style)
+        blank(cell.bg) if target.fg == NO_INK else StyledCell(target.text, _ink(cell), cell.bg, target.style)
     )
 
 
 @lru_cache(maxsize=16384)
-def _step(light: StyledCell, target: StyledCell, indexed: bool) -> StyledCell:
-    if target.fg == NO_INK and light.fg != NO_INK:
-        close = _gap(light.fg, light.bg) <= _STRIDES[0]
-        return blank(light.bg) if close else _sink(light, indexed)
-    cover = abs(_COVER.get(light.text, _TEXT_COVER) - _COVER.get(target.text, _TEXT_COVER))
-    if cover and not _is_sunk(light):
+def _step(cell: StyledCell, target: StyledCell, indexed: bool) -> StyledCell:
+    if target.fg == NO_INK and cell.fg != NO_INK:
+        close = _gap(cell.fg, cell.bg) <= _STRIDES[0]
+        return blank(cell.bg) if close else _sink(cell, indexed)
+    cover = abs(_COVER.get(cell.text, _TEXT_COVER) - _COVER.get(target.text, _TEXT_COVER))
+    if cover and not _is_sunk(cell):
         # A block in the place of a letter is a flash though the colour is the same.
-        small = cover * _gap(light.fg, light.bg) <= _STRIDES[0]
-        return _swap(light, target) if small else _sink(light, indexed)
-    bg = _toward(light.bg, target.bg, indexed)
+        small = cover * _gap(cell.fg, cell.bg) <= _STRIDES[0]
+        return _swap(cell, target) if small else _sink(cell, indexed)
+    bg = _toward(cell.bg, target.bg, indexed)
     if target.fg == NO_INK:
         return blank(bg)
-    return StyledCell(target.text, _toward(_ink(light), target.fg, indexed), bg, target.style)
+    return StyledCell(target.text, _toward(_ink(cell), target.fg, indexed), bg, target.style)
 
 
-def _is_half(light: StyledCell) -> bool:
-    return not light.text or bool(light.style & ODD_WIDTH)
+def _is_half(cell: StyledCell) -> bool:
+    return not cell.text or bool(cell.style & ODD_WIDTH)
 
 
 class FlashLimiter:
@@ -85,25 +83,25 @@ class FlashLimiter:
     def settled(self) -> bool:
         return not self._targets
 
-    def apply(self, lights: dict[int, StyledCell]) -> dict[int, StyledCell]:
-        targets, showing, indexed = self._targets | lights, self.showing, self._indexed
+    def apply(self, styled: dict[int, StyledCell]) -> dict[int, StyledCell]:
+        targets, showing, indexed = self._targets | styled, self.showing, self._indexed
         moved: dict[int, StyledCell] = {}
         halves: dict[int, list[int]] = defaultdict(list)
         for index, target in targets.items():
-            light = showing[index]
-            if light.text != target.text and (_is_half(light) or _is_half(target)):
+            cell = showing[index]
+            if cell.text != target.text and (_is_half(cell) or _is_half(target)):
                 halves[index // self._width].append(index)
-            elif light != target:
-                moved[index] = _step(light, target, indexed)
+            elif cell != target:
+                moved[index] = _step(cell, target, indexed)
         # The two halves of a wide glyph must change in the same frame, so a row's wait for each other.
         for row in halves.values():
             ready = all(_is_sunk(showing[index]) for index in row)
             for index in row:
-                light = showing[index]
-                moved[index] = _swap(light, targets[index]) if ready else _sink(light, indexed)
-        for index, light in moved.items():
-            showing[index] = light
-        self._targets = {index: targets[index] for index, light in moved.items() if light != targets[index]}
+                cell = showing[index]
+                moved[index] = _swap(cell, targets[index]) if ready else _sink(cell, indexed)
+        for index, cell in moved.items():
+            showing[index] = cell
+        self._targets = {index: targets[index] for index, cell in moved.items() if cell != targets[index]}
         return moved
 
 

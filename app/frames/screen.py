@@ -45,16 +45,16 @@ class Screen:
 
     def show(self, cells: Cells | None, seconds: float, urgent: bool) -> bytes:
         """The output for the flat `cells`, which are None if none changed in the `seconds` since."""
-        lights = {} if cells is None else self.colourizer.changes(cells)
+        styled = {} if cells is None else self.colourizer.changes(cells)
         if self.colourizer.repainting:
-            lights |= self.colourizer.repaint_rows(seconds)
+            styled |= self.colourizer.repaint_rows(seconds)
         if self._crossfade is not None:
-            lights = self._crossfade.apply(lights, CROSSFADE_SECONDS if urgent else seconds)
+            styled = self._crossfade.apply(styled, CROSSFADE_SECONDS if urgent else seconds)
             if self._crossfade.done:
                 self._crossfade = None
         if self._limiter is not None:
-            lights = self._limiter.apply(lights)
+            styled = self._limiter.apply(styled)
             if self._fresh:
-                lights = dict(enumerate(self._limiter.showing))
+                styled = dict(enumerate(self._limiter.showing))
         self._fresh = False
-        return self._encoder.encode(lights)
+        return self._encoder.encode(styled)

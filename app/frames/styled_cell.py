@@ -62,11 +62,11 @@ def style_cell(palette: Palette, glyphs: Glyphs, scanline: bool, cell: int) -> S
 class StyledCellCache(dict[int, StyledCell]):
     """The look of each cell, worked out the first time that it is looked up."""
 
-    def __init__(self, light_of: Callable[[int], StyledCell]) -> None:
-        self._light_of = light_of
+    def __init__(self, styled_of: Callable[[int], StyledCell]) -> None:
+        self._styled_of = styled_of
 
     def __missing__(self, cell: int) -> StyledCell:
         if len(self) >= MAX_STYLED_CELLS:
             self.clear()
-        light = self[cell] = self._light_of(cell)
-        return light
+        result = self[cell] = self._styled_of(cell)
+        return result

@@ -47,8 +47,8 @@ class ToneFollower:
         self._tone: PaletteTone | None = None
         self._mood_at = -math.inf
 
-    def follow(self, moment: EffectContext) -> PaletteTone:
-        channels, effects = moment.channels, moment.effects
+    def follow(self, context: EffectContext) -> PaletteTone:
+        channels, effects = context.channels, context.effects
         last = self._tone or PaletteTone()
         approach = _follow if self._tone is None else _stride
         decline = min(max((1 - channels.phase_dimming) / TERMINAL_DIMMING, 0), 1)
@@ -60,30 +60,30 @@ class ToneFollower:
             effects.high_contrast,
             approach(last.decline, decline * DECLINE_STEPS),
             approach(last.dream, dream * DREAM_STEPS),
-            *self._mood(last, moment),
-            self._swing(moment),
+            *self._mood(last, context),
+            self._swing(context),
             _follow(last.scanline, channels.scanline_intensity * effects.scanlines * SCANLINE_STEPS),
         )
         return self._tone
 
-    def _mood(self, last: PaletteTone, moment: EffectContext) -> tuple[int, int, int]:
-        if not moment.effects.mood:
+    def _mood(self, last: PaletteTone, context: EffectContext) -> tuple[int, int, int]:
+        if not context.effects.mood:
             return 0, 0, 0
         before = last.pleasure, last.arousal, last.warmth
-        if moment.seconds - self._mood_at < MOOD_HOLD_SECONDS:
+        if context.seconds - self._mood_at < MOOD_HOLD_SECONDS:
             return before
-        channels = moment.channels
+        channels = context.channels
         mood = (
             _follow(last.pleasure, channels.pleasure * MOOD_STEPS),
             _follow(last.arousal, channels.arousal * MOOD_STEPS),
             _follow(last.warmth, (channels.dominance + channels.market_regime) * MOOD_STEPS),
         )
         if mood != before:
-            self._mood_at = moment.seconds
+            self._mood_at = context.seconds
         return mood
 
     @staticmethod
-    def _swing(moment: EffectContext) -> int:
-        if moment.crisis is not Crisis.TERMINAL or not moment.effects.swings:
+    def _swing(context: EffectContext) -> int:
+        if context.crisis is not Crisis.TERMINAL or not context.effects.swings:
             return 0
-        return round(SWING_STEPS * (1 - math.cos(math.tau * moment.seconds / SWING_SECONDS)) / 2)
+        return round(SWING_STEPS * (1 - math.cos(math.tau * context.seconds / SWING_SECONDS)) / 2)

@@ -68,7 +68,7 @@ class Shell:
         self._picture: Picture | None = None
         self._conditions: object = None
         self._edition = 0
-        self._poll = self._second = self._stirred = self._searched = -1
+        self._poll = self._second = self._active_at = self._searched = -1
         self._due = -math.inf
         self._watcher_memory = defaultdict[Hashable, Memory](new_memory)
 
@@ -177,11 +177,13 @@ class Shell:
         polling, self._poll = poll != self._poll or workspace.changed, poll
         if polling:
             before = viewer_state.view
-            self._look_outside(glyphs)
+            self._poll_host(glyphs)
             if workspace.changed or viewer_state.view is not before:
-                self._stirred = poll
+                self._active_at = poll
             # Answers come soon after a key or an event. Between those it is enough to look now and then.
-            idle = poll - self._stirred > WAKEFUL_POLLS and poll // IDLE_POLLS == self._searched // IDLE_POLLS
+            idle = (
+                poll - self._active_at > WAKEFUL_POLLS and poll // IDLE_POLLS == self._searched // IDLE_POLLS
+            )
             if self._picture and idle and now < self._due and not composition.has_new_toasts:
                 return self._picture
             self._searched = poll
@@ -198,7 +200,7 @@ class Shell:
             self._picture = composition.picture(self._screen)
         return self._picture
 
-    def _look_outside(self, glyphs: Glyphs) -> None:
+    def _poll_host(self, glyphs: Glyphs) -> None:
         workspace, viewer_state = self.workspace, self.workspace.viewer_state
         before, golem = viewer_state.view, viewer_state.golem
         workspace.follow_host()

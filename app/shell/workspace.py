@@ -71,7 +71,7 @@ class Workspace:
         if listing is not None:
             viewer_state.golem = listing
         elif (first := next(iter(viewer_state.host.roster()), NOBODY)) is not viewer_state.golem:
-            self._sit_at(first)
+            self._set_golem(first)
             # What was being typed for one Golem must not carry on into another.
             self.navigator.home()
         viewer_state.view = viewer_state.host.view(viewer_state.golem.key) or NOTHING
@@ -84,7 +84,7 @@ class Workspace:
             self._profiled = (state, offer, profile_of(state, offer))
         return self._profiled[2]
 
-    def _sit_at(self, listing: Listing) -> None:
+    def _set_golem(self, listing: Listing) -> None:
         self.viewer_state.golem, self.viewer_state.view = (
             listing,
             self.viewer_state.host.view(listing.key) or NOTHING,
@@ -94,7 +94,7 @@ class Workspace:
 
     def select(self, golem: GolemKey) -> None:
         if golem != self.viewer_state.golem.key and (listing := self._listing(golem)):
-            self._sit_at(listing)
+            self._set_golem(listing)
 
     def cycle_golem(self, step: int) -> None:
         keys = [listing.key for listing in self.viewer_state.host.roster()]

@@ -41,11 +41,11 @@ class SpectreAnimation:
     def __init__(self, key: GolemKey, options: DrawOptions, row: int, now: float) -> None:
         self.key, self.options, self.row = key, options, row
         self.used_at = self.due_at = self._posed_at = self._tidied_at = now
-        self.moment = DrawState(LifeSigns(Being.UNKNOWN), Channels(), Ages())
+        self.state = DrawState(LifeSigns(Being.UNKNOWN), Channels(), Ages())
         self._view: GolemView | None = None
         self._started = False
         self._anatomy: Anatomy = anatomy_of(seed_of(key))
-        self._pose = pose_of(self.moment)
+        self._pose = pose_of(self.state)
         self._face = Face()
         self._resting = False
         self._cues = Cues()
@@ -64,20 +64,20 @@ class SpectreAnimation:
         """Take in the latest view, and work out the pose that the next few frames move toward."""
         seconds = clamp(now - self._posed_at) * self.options.speed
         self._posed_at, self.due_at = now, now + CALM
-        before, changed = self.moment, view is not self._view or not self._started
+        before, changed = self.state, view is not self._view or not self._started
         signs = self._take_in(view, now, bank) if changed else before.signs
-        moment = self._moment(signs, bank.read(self.row), now)
-        resting = self.options.still or signs.being is Being.FROZEN or moment.buried
-        if resting and self._resting and not changed and moment.passage == before.passage:
+        state = self._moment(signs, bank.read(self.row), now)
+        resting = self.options.still or signs.being is Being.FROZEN or state.buried
+        if resting and self._resting and not changed and state.life == before.life:
             return
         settle = self.options.still or not self._started
-        bearing = carried(moment, math.inf if settle else 0 if resting else seconds)
-        self.moment = moment._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
-        self._notice_peaks(before.channels, moment.channels, now)
-        self._pose, self._face, self._resting = pose_of(self.moment), face_of(self.moment), resting
-        self._drive(bank, springs, settle or moment.buried)
+        bearing = carried(state, math.inf if settle else 0 if resting else seconds)
+        self.state = state._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
+        self._notice_peaks(before.channels, state.channels, now)
+        self._pose, self._face, self._resting = pose_of(self.state), face_of(self.state), resting
+        self._drive(bank, springs, settle or state.buried)
         # A new view moves the fast channels, so the next pose comes sooner.
-        self.due_at = now + min(_interval(self.moment), LIVELY if changed else CALM)
+        self.due_at = now + min(_interval(self.state), LIVELY if changed else CALM)
         self._started = True
         self._drop_unseen(now)
         self._dressed.clear()
@@ -88,10 +88,10 @@ class SpectreAnimation:
         if (cells := self._settled.get(shape)) is not None:
             return cells
         drawing = self._drawings.get(shape) or self._new_drawing(shape)
-        small = drawing.layout.size <= SpectreSize.MINI and self.moment.passage.gathered == 1
+        small = drawing.layout.size <= SpectreSize.MINI and self.state.life.gathered == 1
         if shape not in self._dressed:
             self._dressed.add(shape)
-            drawing.dress(self._pose, self._face, self.moment, at_once=self._resting)
+            drawing.set_pose(self._pose, self._face, self.state, at_once=self._resting)
         cells = drawing.move(self._anatomy.homes if small else springs.places[self.row])
         if small or self._resting:
             self._settled[shape] = cells
@@ -99,7 +99,7 @@ class SpectreAnimation:
 
     def pulse(self, width: int, height: int, glyphs: Glyphs) -> Cells:
         if (cells := self._pulses.get((width, height, glyphs))) is None:
-            cells = self._pulses[width, height, glyphs] = heart.pulse(self.moment, width, height, glyphs)
+            cells = self._pulses[width, height, glyphs] = heart.pulse(self.state, width, height, glyphs)
         return cells
 
     def _new_drawing(self, shape: Shape) -> SpectreDrawing:
@@ -117,7 +117,7 @@ class SpectreAnimation:
             self._seen, self._tidied_at = set(), now
 
     def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> LifeSigns:
-        signs, was = signs_of(view), self.moment.signs.being
+        signs, was = signs_of(view), self.state.signs.being
         goal = targets(view)
         bank.targets[self.row] = goal
         if was is Being.UNKNOWN or self.options.still:
@@ -138,10 +138,10 @@ class SpectreAnimation:
         still = self.options.still
         lively = not still and signs.being is not Being.FROZEN
         ages = self._cues.ages(now) if lively else Ages()
-        passage, buried = _passage(signs, ages, now, lively)
+        life, buried = _life_progress(signs, ages, now, lively)
         flashes = lively and not self.options.gentle and signs.being is Being.ALIVE
-        before = self.moment
-        return DrawState(signs, channels, ages, before.bearing, passage, before.clock, flashes, still, buried)
+        before = self.state
+        return DrawState(signs, channels, ages, before.bearing, life, before.clock, flashes, still, buried)
 
     def _notice_peaks(self, before: Channels, after: Channels, now: float) -> None:
         if self._started and before.phi_score <= PHI_PEAK < after.phi_score:
@@ -151,7 +151,7 @@ class SpectreAnimation:
 
     def _drive(self, bank: ChannelBank, springs: DotSprings, settle: bool) -> None:
         row, pose = self.row, self._pose
-        springs.aims[row] = places_of(self._anatomy, pose, self.moment)
+        springs.aims[row] = places_of(self._anatomy, pose, self.state)
         if settle:
             springs.start(row, springs.aims[row])
         if self._resting:
@@ -161,24 +161,24 @@ class SpectreAnimation:
             return
         springs.stiffness[row], springs.kick[row] = pose.stiffness, pose.kick
         springs.kick_chance[row] = pose.kick_chance * self.options.speed
-        bank.heart_rates[row] = heart.rate(self.moment) * self.options.speed
-        if self.moment.signs.tick_seconds is not None and not bank.heart_rates[row]:
+        bank.heart_rates[row] = heart.rate(self.state) * self.options.speed
+        if self.state.signs.tick_seconds is not None and not bank.heart_rates[row]:
             bank.levels[row, HEARTBEAT] = 0
 
 
-def _interval(moment: DrawState) -> float:
-    if not moment.flashes:
+def _interval(state: DrawState) -> float:
+    if not state.flashes:
         return CALM
-    ages, channels = moment.ages, moment.channels
+    ages, channels = state.ages, state.channels
     latest = min(ages.values(), default=math.inf)
     if latest < 0.7 and min(ages[cue] for cue in _QUICK) < 0.7:
         return BRISK
     restless = channels.mouth_alpha > 0.1 or channels.surprise_rate > 0.25 or channels.arousal > 0.6
-    eager = moment.signs.emotion is Emotion.ANTICIPATION and moment.signs.strength > Strength.MILD
-    return LIVELY if latest < 1.2 or restless or eager or moment.passage.shroud < 1 else CALM
+    eager = state.signs.emotion is Emotion.ANTICIPATION and state.signs.strength > Strength.MILD
+    return LIVELY if latest < 1.2 or restless or eager or state.life.shroud < 1 else CALM
 
 
-def _passage(signs: LifeSigns, ages: Ages, now: float, lively: bool) -> tuple[LifeProgress, bool]:
+def _life_progress(signs: LifeSigns, ages: Ages, now: float, lively: bool) -> tuple[LifeProgress, bool]:
     """Where it stands in birth or death, and whether only its tombstone is left."""
     if signs.being is Being.UNKNOWN:
         return birth_death.birth(birth_death.GATHERING_AT), False

@@ -37,16 +37,16 @@ class _Motes(NamedTuple):
     inks: NDArray[np.intp]
 
 
-def draw_aura(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | None:
+def draw_aura(anatomy: Anatomy, layout: Layout, state: DrawState) -> Cells | None:
     """Draw the aura. A Golem that has made no predictions has none."""
-    if moment.grey or moment.passage.shroud < 1:
+    if state.grey or state.life.shroud < 1:
         return None
-    channels, asleep = moment.channels, sleepiness(moment) > 0.5
+    channels, asleep = state.channels, sleepiness(state) > 0.5
     groups = []
-    if moment.signs.coherence is not None:
-        groups.append(_particles(anatomy, layout, moment, inks.DREAM if asleep else inks.ROSE_DIM))
+    if state.signs.coherence is not None:
+        groups.append(_particles(anatomy, layout, state, inks.DREAM if asleep else inks.ROSE_DIM))
     if count := round(ATTENTION_MOTES * channels.attention_breadth):
-        turns = _INDEX[:count] * _GOLDEN_TURN - moment.bearing.orbit / math.tau
+        turns = _INDEX[:count] * _GOLDEN_TURN - state.bearing.orbit / math.tau
         ink = inks.DREAM_BRIGHT if asleep else inks.ROSE_BRIGHT
         groups.append(_Motes(turns, np.full(count, 0.94), np.full(count, ink)))
     if not groups:
@@ -59,9 +59,9 @@ def draw_aura(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | No
     return canvas.cells
 
 
-def draw_sparks(anatomy: Anatomy, layout: Layout, moment: DrawState) -> Cells | None:
+def draw_sparks(anatomy: Anatomy, layout: Layout, state: DrawState) -> Cells | None:
     """Draw the sparks after an action in a suppressed tick. They leave by the corners."""
-    share = moment.ages[Cue.VIOLATION] / SPARK_SECONDS
+    share = state.ages[Cue.VIOLATION] / SPARK_SECONDS
     if share >= 1:
         return None
     canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
@@ -79,23 +79,23 @@ def disorder(coherence: float) -> float:
     return clamp((COHERENT_ABOVE - coherence) / (COHERENT_ABOVE - TURBULENT_BELOW))
 
 
-def _particles(anatomy: Anatomy, layout: Layout, moment: DrawState, ink: Ink) -> _Motes:
+def _particles(anatomy: Anatomy, layout: Layout, state: DrawState, ink: Ink) -> _Motes:
     count = min(int(layout.ring_across + layout.ring_down) // 5 * 2, MOTES)
-    signs, index, lots = moment.signs, _INDEX[:count], anatomy.lots[:, :count]
+    signs, index, lots = state.signs, _INDEX[:count], anatomy.lots[:, :count]
     chaos: Numbers = np.full(count, disorder(signs.coherence or 0))
     colours = np.full(count, ink)
-    if is_learning(signs.coherence_delta) and not moment.still:
+    if is_learning(signs.coherence_delta) and not state.still:
         # Each particle in turn snaps into its orbit, and is shaken loose again before its next turn.
         cycle = count / SNAPS_PER_SECOND
-        since = (moment.clock - lots[3].argsort() / SNAPS_PER_SECOND) % cycle
+        since = (state.clock - lots[3].argsort() / SNAPS_PER_SECOND) % cycle
         chaos *= np.maximum(1 - since / SNAP_SECONDS, 0) + np.maximum(2.5 * since / cycle - 1.5, 0)
-        if oracle_intensity(moment):
+        if oracle_intensity(state):
             colours[since < 2 * SNAP_SECONDS] = inks.BRIGHT
-    turns = index / count + moment.bearing.orbit / math.tau * _ORBIT_PACE[:count]
+    turns = index / count + state.bearing.orbit / math.tau * _ORBIT_PACE[:count]
     reach = _ORBITS[:count] * (0.88 if signs.mortality is MortalEmotion.ANXIETY else 1)
     if np.count_nonzero(chaos):
         # Waves of unrelated lengths stand in for Brownian motion, and need no memory.
-        wander = np.sin(moment.clock * (0.5 + lots[2:]) + 40 * lots[:2])
+        wander = np.sin(state.clock * (0.5 + lots[2:]) + 40 * lots[:2])
         turns += chaos * (0.3 * lots[0] + 0.012 * wander[0])
         reach = reach + chaos * (0.3 * (lots[1] - 0.5) + 0.06 * wander[1])
     # An orderly particle draws a tail along its orbit; the others keep theirs under them.

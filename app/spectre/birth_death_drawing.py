@@ -19,11 +19,11 @@ def death(canvas: Canvas, seed: str | int, seconds: float, emotion: str | None =
     draw_moment(canvas, seed, _at(seconds, birth_death.death(seconds), emotion))
 
 
-def _at(seconds: float, passage: LifeProgress, emotion: str | None) -> DrawState:
-    moment = moment_of(None, emotion)
-    angle = 0.0 if passage.flatline else math.tau * seconds / heart.period(0)
-    return moment._replace(
-        channels=moment.channels._replace(heartbeat_phase=angle),
-        bearing=moment.bearing._replace(time=seconds),
-        passage=passage,
+def _at(seconds: float, life: LifeProgress, emotion: str | None) -> DrawState:
+    state = moment_of(None, emotion)
+    angle = 0.0 if life.flatline else math.tau * seconds / heart.period(0)
+    return state._replace(
+        channels=state.channels._replace(heartbeat_phase=angle),
+        bearing=state.bearing._replace(time=seconds),
+        life=life,
     )

@@ -56,7 +56,7 @@ class Cloud:
         """Make dots pass behind these cells, rather than bite holes in the hood."""
         self._outline, self._places = outline, None
 
-    def dress(self, pose: Pose, moment: DrawState) -> None:
+    def set_pose(self, pose: Pose, state: DrawState) -> None:
         total = len(self._chosen)
         looks = _looks(
             self._anatomy,
@@ -65,9 +65,9 @@ class Cloud:
             max(round(total * pose.density), min(total, MINI_DOTS - 1)) if pose.light > 0.03 else 0,
             pose.stops,
             pose.light,
-            fine=sleepiness(moment) > 0.5,
-            lift=2 if moment.passage.shroud < 1 else int(moment.channels.inference_glow > 0.5),
-            dread=moment.signs.mortality is MortalEmotion.DREAD and not moment.grey,
+            fine=sleepiness(state) > 0.5,
+            lift=2 if state.life.shroud < 1 else int(state.channels.inference_glow > 0.5),
+            dread=state.signs.mortality is MortalEmotion.DREAD and not state.grey,
         )
         if looks is not self._looks:
             self._looks, self._places = looks, None

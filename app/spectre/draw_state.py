@@ -23,7 +23,7 @@ class DrawState(NamedTuple):
     channels: Channels
     ages: Ages
     bearing: AccumulatedMotion = AccumulatedMotion()
-    passage: LifeProgress = LifeProgress()
+    life: LifeProgress = LifeProgress()
     clock: float = 0.0  # seconds at the viewer's speed
     flashes: bool = False  # whether anything may flash, flicker or blink
     still: bool = False

@@ -45,45 +45,45 @@ class Face(NamedTuple):
     glance: int = 0  # columns
 
 
-def face_of(moment: DrawState) -> Face:
-    signs, channels, passage = moment.signs, moment.channels, moment.passage
-    if moment.buried:
+def face_of(state: DrawState) -> Face:
+    signs, channels, life = state.signs, state.channels, state.life
+    if state.buried:
         return Face(between="†")
-    if passage.eyes == 0 or (channels.vitality_composite <= 0 and passage.open == 1):
+    if life.eyes == 0 or (channels.vitality_composite <= 0 and life.open == 1):
         return Face()
-    left, right = (_worn(eye, moment) for eye in _eyes(moment))
-    if sleepiness(moment) > 0.5 or passage.open < 1 or left.lids is None:
+    left, right = (_worn(eye, state) for eye in _eyes(state))
+    if sleepiness(state) > 0.5 or life.open < 1 or left.lids is None:
         return Face(left, right)
     emotion = Emotion(int(channels.emotion_label))
     smile = EXPRESSIONS[emotion].smile * (0.6 + 0.2 * signs.strength)
-    face = Face(left, right, smile=smile, mouth=_mouth(moment))
+    face = Face(left, right, smile=smile, mouth=_mouth(state))
     if emotion is Emotion.ANTICIPATION:
         blinks = 1 + 1.5 * signs.strength
-        face = face._replace(between="▴" if not moment.flashes or moment.clock * blinks % 1 < 0.5 else "")
-    if moment.flashes and now_and_then(moment.clock, 5.0, 0.2):
+        face = face._replace(between="▴" if not state.flashes or state.clock * blinks % 1 < 0.5 else "")
+    if state.flashes and now_and_then(state.clock, 5.0, 0.2):
         return face._replace(left=_shut(left), right=_shut(right))
-    if not moment.still and now_and_then(moment.clock + 5, 13.0, 1.6, salt=1):
-        return face._replace(glance=1 if luck((moment.clock + 5) // 13) < 0.5 else -1)
+    if not state.still and now_and_then(state.clock + 5, 13.0, 1.6, salt=1):
+        return face._replace(glance=1 if luck((state.clock + 5) // 13) < 0.5 else -1)
     return face
 
 
-def _eyes(moment: DrawState) -> tuple[Eye, Eye]:
-    signs, channels = moment.signs, moment.channels
+def _eyes(state: DrawState) -> tuple[Eye, Eye]:
+    signs, channels = state.signs, state.channels
     emotion = Emotion(int(channels.emotion_label))
     expression = EXPRESSIONS[emotion]
     eye = Eye(expression.eye, expression.inks[signs.strength], expression.lids)
-    if sleepiness(moment) > 0.5:
+    if sleepiness(state) > 0.5:
         eye = Eye("◇", inks.DREAM_BRIGHT, _SHUT)
     elif channels.phi_score > PHI_PEAK:
         eye = Eye("✦", inks.BONE, Lids())
-    elif moment.ages[Cue.COGITO] < 7:
+    elif state.ages[Cue.COGITO] < 7:
         return Eye("●", inks.ROSE_BRIGHT, Lids()), Eye("·", inks.ROSE)
     elif signs.wary:
         return Eye("●", inks.ROSE_BRIGHT, Lids(0.9, 0.8)), Eye("●", inks.ROSE_DIM, Lids(0.3, 0.6))
     elif signs.mortality is MortalEmotion.VERTIGO:
         blurred = eye._replace(glyph="◌", lids=Lids(size=0.75))
         clear = eye._replace(glyph="◎", lids=Lids(size=1.1))
-        return (blurred, clear) if moment.clock % 3 < 1.5 else (clear, blurred)
+        return (blurred, clear) if state.clock % 3 < 1.5 else (clear, blurred)
     elif emotion is Emotion.DISGUST:
         return eye, eye._replace(lowered=True)
     elif emotion is Emotion.JOY and signs.strength is Strength.INTENSE:
@@ -91,41 +91,41 @@ def _eyes(moment: DrawState) -> tuple[Eye, Eye]:
     return eye, eye
 
 
-def _worn(eye: Eye, moment: DrawState) -> Eye:
+def _worn(eye: Eye, state: DrawState) -> Eye:
     """What failing vitality, a lost link, birth and death leave of an eye."""
-    vitality, passage = moment.channels.vitality_composite, moment.passage
-    if sleepiness(moment) <= 0.5:
+    vitality, life = state.channels.vitality_composite, state.life
+    if sleepiness(state) <= 0.5:
         if vitality < 0.02:
             eye = Eye("·", inks.LABEL)
         elif vitality < 0.05:
             eye = Eye("○", inks.ROSE_DIM)
         elif vitality < 0.1:
             eye = eye._replace(ink=inks.ROSE_DIM)
-    if eye.lids and passage.open < 0.45:
-        eye = Eye("•" if passage.open < 0.2 else "●", eye.ink)
-    elif eye.lids and passage.open < 1:
-        eye = eye._replace(lids=eye.lids._replace(size=round(passage.open, 1)))
-    ink = inks.ASH if moment.grey else eye.ink
-    return eye._replace(ink=inks.fade(ink, 0.4 if _flickers(moment) else 1 - passage.eyes))
+    if eye.lids and life.open < 0.45:
+        eye = Eye("•" if life.open < 0.2 else "●", eye.ink)
+    elif eye.lids and life.open < 1:
+        eye = eye._replace(lids=eye.lids._replace(size=round(life.open, 1)))
+    ink = inks.ASH if state.grey else eye.ink
+    return eye._replace(ink=inks.fade(ink, 0.4 if _flickers(state) else 1 - life.eyes))
 
 
-def _flickers(moment: DrawState) -> bool:
+def _flickers(state: DrawState) -> bool:
     """Whether the eyes flicker now: twice a second at a surprise rate of 0.5, and five times at 1."""
-    rate = 6 * round(moment.channels.surprise_rate, 1) - 1
-    return moment.flashes and rate >= 0.8 and moment.clock * rate % 1 < 0.1 * rate
+    rate = 6 * round(state.channels.surprise_rate, 1) - 1
+    return state.flashes and rate >= 0.8 and state.clock * rate % 1 < 0.1 * rate
 
 
 def _shut(eye: Eye) -> Eye:
     return eye._replace(glyph="─", lids=_SHUT)
 
 
-def _mouth(moment: DrawState) -> str:
-    if moment.ages[Cue.SURPRISED] < 0.5:
+def _mouth(state: DrawState) -> str:
+    if state.ages[Cue.SURPRISED] < 0.5:
         return "◆"
-    if moment.channels.emotion_label == Emotion.SURPRISE:
+    if state.channels.emotion_label == Emotion.SURPRISE:
         return "o"
-    if moment.channels.mouth_alpha > 0.5:
-        return "o∙○o"[int(moment.clock * 5) % 4] if moment.flashes else "o"
+    if state.channels.mouth_alpha > 0.5:
+        return "o∙○o"[int(state.clock * 5) % 4] if state.flashes else "o"
     return ""
 
 

@@ -34,7 +34,7 @@ _NONE: Final = np.zeros(0, np.intp)
 
 
 class SpectreDrawing:
-    """One Spectre at one size. `dress` takes each new pose; `move` follows the dots every frame.
+    """One Spectre at one size. `set_pose` takes each new pose; `move` follows the dots every frame.
 
     A cell of 0 is transparent. `cells` is the same object until it differs.
     """
@@ -52,24 +52,24 @@ class SpectreDrawing:
         self._flash: Cells | None = None
         self._changed = True
 
-    def dress(self, pose: Pose, face: Face, moment: DrawState, at_once: bool = False) -> None:
+    def set_pose(self, pose: Pose, face: Face, state: DrawState, at_once: bool = False) -> None:
         layout = self.layout
-        ring = ring_of(moment) if layout.ring_down else None
-        mark = heart.mark_of(moment, int(layout.across / 14)) if layout.size is SpectreSize.STANDARD else None
+        ring = ring_of(state) if layout.ring_down else None
+        mark = heart.mark_of(state, int(layout.across / 14)) if layout.size is SpectreSize.STANDARD else None
         features = _features(layout, self.glyphs, face, layout.eye_row(pose.drop), ring, mark)
-        look = (pose.stops, pose.light, moment.passage.shroud, round(pose.density * 16))
+        look = (pose.stops, pose.light, state.life.shroud, round(pose.density * 16))
         if layout.size is SpectreSize.MINI:
             # A mini holds still: only its colour and its wear change.
             pose = pose._replace(width=1, height=1, lean=0, sway=0)
         at_once |= look != self._body_look
-        drifted = layout.size > SpectreSize.MINI and moment.clock - self._body_clock > DRIFT_SECONDS
+        drifted = layout.size > SpectreSize.MINI and state.clock - self._body_clock > DRIFT_SECONDS
         if layout.size > SpectreSize.EYES and (at_once or drifted):
-            self._body_clock, self._body_look = moment.clock, look
-            self._drift_to(self._body_of(pose, moment), at_once)
-        flash = self._flash_of(pose, moment)
+            self._body_clock, self._body_look = state.clock, look
+            self._drift_to(self._body_of(pose, state), at_once)
+        flash = self._flash_of(pose, state)
         self._changed |= features is not self._features or flash is not self._flash
         self._features, self._flash = features, flash
-        self._cloud.dress(pose, moment)
+        self._cloud.set_pose(pose, state)
 
     def move(self, places: Places) -> Cells:
         changed = self._cloud.follow(places) or self._changed
@@ -87,14 +87,14 @@ class SpectreDrawing:
             self.cells = cells
         return self.cells
 
-    def _body_of(self, pose: Pose, moment: DrawState) -> Cells:
+    def _body_of(self, pose: Pose, state: DrawState) -> Cells:
         if self.glyphs is Glyphs.BLOCKS:
             # Solid blocks would outshine the face.
             pose = pose._replace(light=pose.light * 0.625)
-        shroud = draw_shroud(self.anatomy, self.layout, pose, moment.passage.shroud)
+        shroud = draw_shroud(self.anatomy, self.layout, pose, state.life.shroud)
         self._cloud.keep_off(outline_of(shroud))
         body = in_tier(shroud, self.glyphs, solid=True)
-        if self.layout.ring_down and (aura := draw_aura(self.anatomy, self.layout, moment)) is not None:
+        if self.layout.ring_down and (aura := draw_aura(self.anatomy, self.layout, state)) is not None:
             return np.where(body, body, in_tier(aura, self.glyphs))
         return body
 
@@ -106,12 +106,12 @@ class SpectreDrawing:
         self._waiting = differing[np.argsort(body.take(differing) >> np.uint64(INK_SHIFT), kind="stable")]
         self._instalment = math.ceil(len(differing) / DRIFT_FRAMES)
 
-    def _flash_of(self, pose: Pose, moment: DrawState) -> Cells | None:
+    def _flash_of(self, pose: Pose, state: DrawState) -> Cells | None:
         """The body with a ripple or sparks on it, while there are any."""
-        if not moment.flashes or self.layout.size < SpectreSize.COMPACT:
+        if not state.flashes or self.layout.size < SpectreSize.COMPACT:
             return None
-        front = ripple(moment)
-        sparks = draw_sparks(self.anatomy, self.layout, moment) if self.layout.ring_down else None
+        front = ripple(state)
+        sparks = draw_sparks(self.anatomy, self.layout, state) if self.layout.ring_down else None
         if front is None and sparks is None:
             return None
         cells = self._body.copy()
@@ -144,11 +144,11 @@ def _features(
     return _Features(np.flatnonzero(flat), flat[flat != 0])
 
 
-def ripple(moment: DrawState) -> tuple[float, float] | None:
+def ripple(state: DrawState) -> tuple[float, float] | None:
     """How far out the wave of light from a gut feeling or a correction has come, and how bright it is."""
-    if (marker := moment.ages[Cue.MARKER]) < 0.3:
+    if (marker := state.ages[Cue.MARKER]) < 0.3:
         return 0.4 + 0.8 * marker / 0.3, 1.0
-    if (corrected := moment.ages[Cue.CORRECTED]) < 0.7 and (power := oracle_intensity(moment)):
+    if (corrected := state.ages[Cue.CORRECTED]) < 0.7 and (power := oracle_intensity(state)):
         # It rises for 200 ms, then dies away over 500.
         light = corrected / 0.2 if corrected < 0.2 else math.exp((0.2 - corrected) / 0.25)
         return 0.5 + 0.6 * corrected / 0.7, power * light

@@ -29,73 +29,71 @@ def period(arousal: float) -> float:
     return clamp(4 - 2 * arousal, 1.2, 6)
 
 
-def rate(moment: DrawState) -> float:
+def rate(state: DrawState) -> float:
     """The heart's rate, in radians a second. One that we cannot hear does not beat."""
-    signs = moment.signs
-    if signs.being in (Being.UNKNOWN, Being.FROZEN) or moment.passage.flatline or moment.buried:
+    signs = state.signs
+    if signs.being in (Being.UNKNOWN, Being.FROZEN) or state.life.flatline or state.buried:
         return 0.0
     if signs.tick_seconds is not None:
         beat = clamp(signs.tick_seconds, *TICK_BEAT_SECONDS)
-        return math.tau / beat if moment.ages[Cue.SENSED] < beat else 0.0
+        return math.tau / beat if state.ages[Cue.SENSED] < beat else 0.0
     if signs.dreaming:
         return math.tau / ASLEEP_PERIOD
-    steady = math.tau / period(moment.channels.arousal)
-    if signs.phase is Phase.TERMINAL and _skips(moment):
+    steady = math.tau / period(state.channels.arousal)
+    if signs.phase is Phase.TERMINAL and _skips(state):
         return 0.0
     failing = signs.phase in (Phase.DECLINING, Phase.TERMINAL)
-    return steady * (0.6 + 0.8 * luck(moment.clock // 0.7)) if failing else steady
+    return steady * (0.6 + 0.8 * luck(state.clock // 0.7)) if failing else steady
 
 
-def word(moment: DrawState) -> str:
+def word(state: DrawState) -> str:
     """What the heartbeat would show, for a viewer who has turned motion off."""
-    signs = moment.signs
+    signs = state.signs
     if signs.being is not Being.ALIVE:
         return "stopped" if signs.being is Being.DEAD else "unheard"
     if signs.dreaming:
         return "asleep"
     if signs.phase in (Phase.DECLINING, Phase.TERMINAL):
         return "failing" if signs.phase is Phase.TERMINAL else "uneven"
-    arousal = moment.channels.arousal
+    arousal = state.channels.arousal
     return "racing" if arousal > 0.4 else "slow" if arousal < -0.4 else "steady"
 
 
-def strength(moment: DrawState) -> float:
-    if moment.ages[Cue.MARKER] < 0.3 and moment.flashes:
+def strength(state: DrawState) -> float:
+    if state.ages[Cue.MARKER] < 0.3 and state.flashes:
         return 1.5
-    if moment.signs.phase is Phase.TERMINAL and moment.flashes and _skips(moment):
+    if state.signs.phase is Phase.TERMINAL and state.flashes and _skips(state):
         return 0.0
-    return round((1 + math.sin(moment.channels.heartbeat_phase)) / 2 * _LEVELS) / _LEVELS
+    return round((1 + math.sin(state.channels.heartbeat_phase)) / 2 * _LEVELS) / _LEVELS
 
 
-def mark_of(moment: DrawState, reach: int) -> Span | None:
+def mark_of(state: DrawState, reach: int) -> Span | None:
     """What shows beneath the cloud, up to `reach` cells either side of the middle."""
-    signs, passage = moment.signs, moment.passage
-    if passage.heart == 0 or signs.being is Being.UNKNOWN or moment.buried:
+    signs, life = state.signs, state.life
+    if life.heart == 0 or signs.being is Being.UNKNOWN or state.buried:
         return None
-    if moment.still:
-        return Span(word(moment), inks.LABEL)
-    if signs.being is Being.FROZEN or passage.flatline:
-        return Span(
-            "─" * (2 * reach + 3), inks.fade(inks.ASH if moment.grey else inks.ROSE, 1 - passage.heart)
-        )
+    if state.still:
+        return Span(word(state), inks.LABEL)
+    if signs.being is Being.FROZEN or life.flatline:
+        return Span("─" * (2 * reach + 3), inks.fade(inks.ASH if state.grey else inks.ROSE, 1 - life.heart))
     if signs.dreaming:
         return None
-    beat = strength(moment) * passage.heart
-    return Span("∿" * (1 + 2 * round(reach * min(beat, 1))), _ink(moment, beat))
+    beat = strength(state) * life.heart
+    return Span("∿" * (1 + 2 * round(reach * min(beat, 1))), _ink(state, beat))
 
 
-def pulse(moment: DrawState, width: int, height: int, glyphs: Glyphs) -> Cells:
+def pulse(state: DrawState, width: int, height: int, glyphs: Glyphs) -> Cells:
     """One row: a beat that crosses a monitor once in each cycle. The same object for the same picture."""
-    signs = moment.signs
-    if moment.still:
-        trace = Span(word(moment), inks.LABEL)
-    elif moment.grey or moment.passage.flatline:
+    signs = state.signs
+    if state.still:
+        trace = Span(word(state), inks.LABEL)
+    elif state.grey or state.life.flatline:
         trace = Span(("─" if signs.being is Being.DEAD else "╌") * width, inks.ASH)
     else:
         beat = "∿" if glyphs is not Glyphs.BRAILLE else _SWELL if signs.dreaming else _SPIKE
         line = beat.ljust(width, "⠤" if glyphs is Glyphs.BRAILLE else "─")[:width]
-        tail = width - int(moment.channels.heartbeat_phase / math.tau * width)
-        trace = Span(line[tail:] + line[:tail], inks.DREAM_BRIGHT if signs.dreaming else _ink(moment, 1.0))
+        tail = width - int(state.channels.heartbeat_phase / math.tau * width)
+        trace = Span(line[tail:] + line[:tail], inks.DREAM_BRIGHT if signs.dreaming else _ink(state, 1.0))
     return _row(trace, width, height, glyphs)
 
 
@@ -106,11 +104,11 @@ def _row(trace: Span, width: int, height: int, glyphs: Glyphs) -> Cells:
     return in_tier(canvas.cells, glyphs)
 
 
-def _skips(moment: DrawState) -> bool:
-    return now_and_then(moment.clock, 3.0, 0.7)
+def _skips(state: DrawState) -> bool:
+    return now_and_then(state.clock, 3.0, 0.7)
 
 
-def _ink(moment: DrawState, beat: float) -> Ink:
+def _ink(state: DrawState, beat: float) -> Ink:
     if beat > 1:
         return inks.ROSE_BRIGHT
-    return inks.mix(inks.ROSE_EMBER, inks.ROSE_BRIGHT if moment.channels.arousal > 0.4 else inks.ROSE, beat)
+    return inks.mix(inks.ROSE_EMBER, inks.ROSE_BRIGHT if state.channels.arousal > 0.4 else inks.ROSE, beat)

@@ -29,11 +29,11 @@ def draw(
     dreaming: bool = False,
 ) -> None:
     """Draw a still Spectre that fills the canvas. A Golem's own `golem_id` is the seed of its likeness."""
-    moment = moment_of(phase, emotion, dreaming)
+    state = moment_of(phase, emotion, dreaming)
     if dead:
-        moment = moment._replace(signs=moment.signs._replace(being=Being.DEAD), buried=True)
+        state = state._replace(signs=state.signs._replace(being=Being.DEAD), buried=True)
     # No heartbeat: a portrait says nothing of the present.
-    draw_moment(canvas, seed, moment._replace(passage=moment.passage._replace(heart=0)))
+    draw_moment(canvas, seed, state._replace(life=state.life._replace(heart=0)))
 
 
 def moment_of(phase: Phase | str | None, emotion: str | None, dreaming: bool = False) -> DrawState:
@@ -45,18 +45,18 @@ def moment_of(phase: Phase | str | None, emotion: str | None, dreaming: bool = F
         phase_density=WEAR[phase].dots / DOTS,
         vitality_composite=WEAR[phase].vitality,
     )
-    moment = DrawState(
+    state = DrawState(
         LifeSigns(phase=phase, dreaming=dreaming, emotion=felt, strength=strength), channels, Ages()
     )
-    return moment._replace(bearing=carried(moment, math.inf))
+    return state._replace(bearing=carried(state, math.inf))
 
 
-def draw_moment(canvas: Canvas, seed: str | int, moment: DrawState) -> None:
+def draw_moment(canvas: Canvas, seed: str | int, state: DrawState) -> None:
     if not canvas.cells.size:
         return
-    anatomy, pose = anatomy_of(seed_of(seed)), pose_of(moment)
+    anatomy, pose = anatomy_of(seed_of(seed)), pose_of(state)
     drawing = SpectreDrawing(anatomy, layout_of(canvas.width, canvas.height, False), canvas.glyphs)
-    drawing.dress(pose, face_of(moment), moment, at_once=True)
-    cells = drawing.move(places_of(anatomy, pose, moment))
+    drawing.set_pose(pose, face_of(state), state, at_once=True)
+    cells = drawing.move(places_of(anatomy, pose, state))
     paper = np.where(cells & np.uint64(PAPER_MASK), np.uint64(0), np.uint64(canvas.paper << PAPER_SHIFT))
     np.copyto(canvas.cells, cells | paper, where=cells != 0)

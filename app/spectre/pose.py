@@ -54,9 +54,9 @@ _MOODS: Final = {
 }
 
 
-def carried(moment: DrawState, seconds: float) -> AccumulatedMotion:
+def carried(state: DrawState, seconds: float) -> AccumulatedMotion:
     """The bearing `seconds` later. After an endless time it is the posture that the mood leads to."""
-    signs, channels, bearing = moment.signs, moment.channels, moment.bearing
+    signs, channels, bearing = state.signs, state.channels, state.bearing
     expression = EXPRESSIONS[Emotion.NONE if signs.dreaming else signs.emotion]
     hunch = signs.mortality is MortalEmotion.DREAD
     swell = expression.swell * (0.94 if hunch else 1)
@@ -73,96 +73,96 @@ def carried(moment: DrawState, seconds: float) -> AccumulatedMotion:
     )
 
 
-def pose_of(moment: DrawState) -> Pose:
-    signs, channels, ages, bearing = moment.signs, moment.channels, moment.ages, moment.bearing
+def pose_of(state: DrawState) -> Pose:
+    signs, channels, ages, bearing = state.signs, state.channels, state.ages, state.bearing
     expression = EXPRESSIONS[signs.emotion]
-    asleep = sleepiness(moment) > 0.5
+    asleep = sleepiness(state) > 0.5
     breath = breathing(channels.heartbeat_phase, signs.coherence_delta, signs.phase)
     size = bearing.swell * (1 + BREATH_DEPTH * breath * (0.5 + 0.5 * channels.vitality_composite))
-    size *= 1 + 0.2 * moment.within(2.0, ages[Cue.SURPRISED])
+    size *= 1 + 0.2 * state.within(2.0, ages[Cue.SURPRISED])
     size *= 1 - 0.08 * clamp((channels.phi_score - 0.7) / 0.3)
-    whole = asleep or channels.phi_score > PHI_PEAK or moment.buried
-    trembles = signs.emotion is Emotion.FEAR and moment.flashes and not asleep
-    stops, glow = _tones(moment, asleep)
+    whole = asleep or channels.phi_score > PHI_PEAK or state.buried
+    trembles = signs.emotion is Emotion.FEAR and state.flashes and not asleep
+    stops, glow = _tones(state, asleep)
     density = 1.0 if whole else channels.phase_density
     return Pose(
         width=size * (1 - 0.12 * clamp((channels.context_utilization - 0.6) / 0.4)),
         height=size * (0.9 if signs.mortality is MortalEmotion.DREAD else 1),
         drop=bearing.drop,
-        lean=0.3 * clamp(7 * moment.within(7.0, ages[Cue.COGITO])),
-        sway=bearing.time * 0.8 + (0.12 * luck(moment.clock // 0.2) if trembles else 0),
-        orbit=0.0 if moment.still else 0.6 - 0.3 * channels.prediction_accuracy,
-        fray=0.0 if moment.buried else 8 * DOT * clamp(1 - channels.economic_clock / 0.3),
-        scatter=_scatter(moment),
+        lean=0.3 * clamp(7 * state.within(7.0, ages[Cue.COGITO])),
+        sway=bearing.time * 0.8 + (0.12 * luck(state.clock // 0.2) if trembles else 0),
+        orbit=0.0 if state.still else 0.6 - 0.3 * channels.prediction_accuracy,
+        fray=0.0 if state.buried else 8 * DOT * clamp(1 - channels.economic_clock / 0.3),
+        scatter=_scatter(state),
         mirrored=ages[Cue.PHI_PEAK] < 0.5,
         density=density,
-        light=round(moment.passage.light * _light(moment, density) * 16) / 16,
+        light=round(state.life.light * _light(state, density) * 16) / 16,
         stops=stops,
         glow=glow,
-        stiffness=_stiffness(moment, asleep),
-        kick_chance=0.0 if asleep else _kick_chance(moment),
+        stiffness=_stiffness(state, asleep),
+        kick_chance=0.0 if asleep else _kick_chance(state),
         kick=_KICK * expression.kick * (0.7 + 0.3 * signs.strength),
     )
 
 
-def places_of(anatomy: Anatomy, pose: Pose, moment: DrawState) -> Places:
+def places_of(anatomy: Anatomy, pose: Pose, state: DrawState) -> Places:
     """Where each dot's spring is pulling it."""
     homes = anatomy.homes
     if pose.mirrored:
         homes = homes.copy()
         homes[1::2] = -homes[::2].conj()
         return homes
-    angles = anatomy.orbit_starts + anatomy.orbit_rates * moment.bearing.time
+    angles = anatomy.orbit_starts + anatomy.orbit_rates * state.bearing.time
     reach = anatomy.orbit_radii * pose.orbit
     across = homes.real * pose.width + reach * np.cos(angles)
     down = homes.imag * pose.height + reach * anatomy.orbit_squash * np.sin(angles)
     if pose.fray or pose.lean:
         across += pose.fray * np.sign(homes.real) * anatomy.radii**2 - pose.lean * homes.imag
     places: Places = across + 1j * down
-    if loose := max(1 - moment.passage.gathered, pose.scatter):
+    if loose := max(1 - state.life.gathered, pose.scatter):
         # They wind in as they gather, and the dead drift up as they go.
         strays = anatomy.strays * np.exp(1j * (loose + 0.8 * np.sin(angles / 3)))
-        places += (strays - places - 0.4j * moment.passage.dissolving) * loose
+        places += (strays - places - 0.4j * state.life.dissolving) * loose
     return places
 
 
-def sleepiness(moment: DrawState) -> float:
+def sleepiness(state: DrawState) -> float:
     """How sleepy it looks: 1 in a dream. It lingers for some seconds after waking."""
-    return 1.0 if moment.ages[Cue.WOKE] < 4 else moment.channels.dream_alpha
+    return 1.0 if state.ages[Cue.WOKE] < 4 else state.channels.dream_alpha
 
 
-def _tones(moment: DrawState, asleep: bool) -> tuple[tuple[Ink, ...], Ink]:
-    signs = moment.signs
-    if moment.grey:
+def _tones(state: DrawState, asleep: bool) -> tuple[tuple[Ink, ...], Ink]:
+    signs = state.signs
+    if state.grey:
         return _GREY, inks.VOID
     if asleep:
         return _DREAMING, inks.DREAM_DEEP
     ecstatic = signs.emotion is Emotion.JOY and signs.strength is Strength.INTENSE
-    if ecstatic or moment.channels.phi_score > PHI_PEAK:
+    if ecstatic or state.channels.phi_score > PHI_PEAK:
         return (*_WAKING[:-1], inks.BONE), inks.ROSE_EMBER
     return _MOODS.get(signs.emotion, (_WAKING, inks.ROSE_DEEP))
 
 
-def _light(moment: DrawState, density: float) -> float:
-    if moment.grey:
-        return {Being.DEAD: 0.75, Being.FROZEN: 0.85}.get(moment.signs.being, 1.0)
+def _light(state: DrawState, density: float) -> float:
+    if state.grey:
+        return {Being.DEAD: 0.75, Being.FROZEN: 0.85}.get(state.signs.being, 1.0)
     light = _LIGHT_AT_NO_DOTS + (1 - _LIGHT_AT_NO_DOTS) * density
-    anxious = moment.signs.mortality is MortalEmotion.ANXIETY
-    return light * 0.7 if anxious and moment.flashes and now_and_then(moment.clock, 2.5, 0.22) else light
+    anxious = state.signs.mortality is MortalEmotion.ANXIETY
+    return light * 0.7 if anxious and state.flashes and now_and_then(state.clock, 2.5, 0.22) else light
 
 
-def _scatter(moment: DrawState) -> float:
-    startled = 0.25 * (moment.ages[Cue.TERRIFIED] < 0.3) + 0.1 * (moment.ages[Cue.MARKER] < 0.3)
-    return startled * moment.flashes + (0.2 if moment.signs.mortality is MortalEmotion.VERTIGO else 0)
+def _scatter(state: DrawState) -> float:
+    startled = 0.25 * (state.ages[Cue.TERRIFIED] < 0.3) + 0.1 * (state.ages[Cue.MARKER] < 0.3)
+    return startled * state.flashes + (0.2 if state.signs.mortality is MortalEmotion.VERTIGO else 0)
 
 
-def _stiffness(moment: DrawState, asleep: bool) -> float:
-    if moment.passage.dissolving:
+def _stiffness(state: DrawState, asleep: bool) -> float:
+    if state.life.dissolving:
         return STIFFNESS_DISSOLVING
-    return STIFFNESS_ASLEEP if asleep else STIFFNESS * (0.5 + 0.5 * moment.channels.epistemic_clock)
+    return STIFFNESS_ASLEEP if asleep else STIFFNESS * (0.5 + 0.5 * state.channels.epistemic_clock)
 
 
-def _kick_chance(moment: DrawState) -> float:
-    channels = moment.channels
+def _kick_chance(state: DrawState) -> float:
+    channels = state.channels
     chance = 0.12 * channels.phase_density + 0.15 * max(channels.arousal, 0) + 0.05 * channels.probe_severity
-    return max(chance + 0.04 * moment.signs.choppy, 0.02)
+    return max(chance + 0.04 * state.signs.choppy, 0.02)

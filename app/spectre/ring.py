@@ -46,77 +46,77 @@ class Ring(NamedTuple):
     halo_ink: Ink = inks.BONE_DIM
 
 
-def ring_of(moment: DrawState) -> Ring | None:
-    signs = moment.signs
-    if signs.being is Being.UNKNOWN or moment.passage.shroud < 0.5:
+def ring_of(state: DrawState) -> Ring | None:
+    signs = state.signs
+    if signs.being is Being.UNKNOWN or state.life.shroud < 0.5:
         return None
-    if moment.grey:
+    if state.grey:
         return Ring(inks.fade(inks.ASH, 0.6), gaps=frozenset(range(0, SEGMENTS, 2)))
     if signs.dreaming:
-        return _flashed(Ring(inks.DREAM_DIM), moment)
+        return _flashed(Ring(inks.DREAM_DIM), state)
     if signs.tick_seconds is not None:
-        return _flashed(_ticking(moment), moment)
+        return _flashed(_ticking(state), state)
     ring = Ring(
-        probes=_probes(moment),
-        gaps=_gaps(moment),
-        halo=int(moment.channels.compounding_momentum * 5),
-        halo_ink=inks.BONE if moment.ages[Cue.MOMENTUM] < 0.3 and moment.flashes else inks.BONE_DIM,
+        probes=_probes(state),
+        gaps=_gaps(state),
+        halo=int(state.channels.compounding_momentum * 5),
+        halo_ink=inks.BONE if state.ages[Cue.MOMENTUM] < 0.3 and state.flashes else inks.BONE_DIM,
     )
     if signs.tier >= _LEAST_TIER.get(signs.phase, 1):
-        ring = _thinking(ring, moment)
-    return _flashed(ring, moment)
+        ring = _thinking(ring, state)
+    return _flashed(ring, state)
 
 
-def oracle_intensity(moment: DrawState) -> float:
+def oracle_intensity(state: DrawState) -> float:
     """The strength of the Oracle's animations: weak in Conservation, fitful in Declining, 0 in Terminal."""
-    if not moment.flashes or moment.signs.phase is Phase.TERMINAL:
+    if not state.flashes or state.signs.phase is Phase.TERMINAL:
         return 0.0
-    if moment.signs.phase is Phase.DECLINING:
-        return 0.6 * (luck(moment.clock // 4) < 0.5)
-    return 0.6 if moment.signs.phase is Phase.CONSERVATION else 1.0
+    if state.signs.phase is Phase.DECLINING:
+        return 0.6 * (luck(state.clock // 4) < 0.5)
+    return 0.6 if state.signs.phase is Phase.CONSERVATION else 1.0
 
 
-def _probes(moment: DrawState) -> tuple[Ink, ...]:
-    age = moment.ages[Cue.SENSED]
-    sensing = age < SENSING_SECONDS or moment.channels.fsm_phase == DeclineStage.SENSING
-    if not sensing or moment.signs.phase is Phase.TERMINAL:
+def _probes(state: DrawState) -> tuple[Ink, ...]:
+    age = state.ages[Cue.SENSED]
+    sensing = age < SENSING_SECONDS or state.channels.fsm_phase == DeclineStage.SENSING
+    if not sensing or state.signs.phase is Phase.TERMINAL:
         return ()
-    severities = (*moment.signs.probes, *[0.0] * PROBES)[:PROBES]
+    severities = (*state.signs.probes, *[0.0] * PROBES)[:PROBES]
     swept = min(int(age * 32) + 1, PROBES) if age < 1 else PROBES
     lit = (_QUIET, inks.mix(inks.ROSE_DIM, inks.ROSE, 0.5), inks.ROSE_BRIGHT)
     return tuple(lit[round(2 * severity)] for severity in severities[:swept])
 
 
-def _gaps(moment: DrawState) -> frozenset[int]:
-    share = _BROKEN_SHARE.get(moment.signs.phase)
+def _gaps(state: DrawState) -> frozenset[int]:
+    share = _BROKEN_SHARE.get(state.signs.phase)
     if share is None:
         return frozenset()
     # Declining drops out here and there; Terminal is broken for good.
-    shifts = moment.signs.phase is Phase.DECLINING and moment.flashes
+    shifts = state.signs.phase is Phase.DECLINING and state.flashes
     return frozenset(
         segment
         for segment in range(SEGMENTS)
-        if luck(segment, (moment.clock + segment) // 6 if shifts else 0) < share
+        if luck(segment, (state.clock + segment) // 6 if shifts else 0) < share
     )
 
 
-def _ticking(moment: DrawState) -> Ring:
+def _ticking(state: DrawState) -> Ring:
     """An agent's ring, which has no probes: a light goes round for each tick, and a trade lights it."""
-    ticked, traded = moment.ages[Cue.SENSED], moment.ages[Cue.ACTED]
+    ticked, traded = state.ages[Cue.SENSED], state.ages[Cue.ACTED]
     ring = Ring(inks.BONE, solid=True) if traded < HOLD_SECONDS else Ring()
-    if ticked < TICK_LAP_SECONDS and moment.flashes:
+    if ticked < TICK_LAP_SECONDS and state.flashes:
         head = int(ticked / TICK_LAP_SECONDS * SEGMENTS)
         return ring._replace(arc=(head - 3, head))
     return ring
 
 
-def _thinking(ring: Ring, moment: DrawState) -> Ring:
-    ages, ink = moment.ages, _TIER_INKS[moment.signs.tier]
+def _thinking(ring: Ring, state: DrawState) -> Ring:
+    ages, ink = state.ages, _TIER_INKS[state.signs.tier]
     if (acted := ages[Cue.ACTED]) < LAP_SECONDS + HOLD_SECONDS:
-        lapping = acted < LAP_SECONDS and moment.flashes
+        lapping = acted < LAP_SECONDS and state.flashes
         head = int(acted / LAP_SECONDS * SEGMENTS) if lapping else SEGMENTS + 1
         return ring._replace(ink=ink, solid=True, arc=(head - 4, head))
-    if ages[Cue.DECIDED] < 1 or moment.channels.fsm_phase in (DeclineStage.DECIDING, DeclineStage.ACTING):
+    if ages[Cue.DECIDED] < 1 or state.channels.fsm_phase in (DeclineStage.DECIDING, DeclineStage.ACTING):
         return ring._replace(ink=ink, solid=True)
     if (reflected := ages[Cue.REFLECTED]) < 1:
         return ring._replace(ink=inks.mix(ink, _GHOST, 0.375 * (0.2 < reflected < 0.6)), solid=True)
@@ -128,10 +128,10 @@ def _thinking(ring: Ring, moment: DrawState) -> Ring:
     return ring
 
 
-def _flashed(ring: Ring, moment: DrawState) -> Ring:
-    ages = moment.ages
+def _flashed(ring: Ring, state: DrawState) -> Ring:
+    ages = state.ages
     if min(ages[Cue.INTEGRATED], ages[Cue.HIT], ages[Cue.MISS]) > 1.2 or not (
-        power := oracle_intensity(moment)
+        power := oracle_intensity(state)
     ):
         return ring
     if (integrated := ages[Cue.INTEGRATED]) < 0.8:

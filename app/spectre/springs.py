@@ -11,7 +11,7 @@ from app.spectre.targets import DOTS
 DAMPING: Final = 0.88
 # After a longer stall the dots just carry on from where they were.
 MAX_STEPS_PER_FRAME: Final = 12
-_LOTS: Final = 8191
+_RANDOM_COUNT: Final = 8191
 
 
 class DotSprings:
@@ -26,7 +26,7 @@ class DotSprings:
         self.kick = np.zeros((rows, 1))
         self._owed = 0.0
         self._start = 0
-        self._draw_lots()
+        self._refill_random()
 
     def grow(self, rows: int) -> None:
         more = ((0, rows), (0, 0))
@@ -36,13 +36,13 @@ class DotSprings:
         self.stiffness, self.kick_chance, self.kick = (
             np.pad(each, more) for each in (self.stiffness, self.kick_chance, self.kick)
         )
-        self._draw_lots()
+        self._refill_random()
 
-    def _draw_lots(self) -> None:
+    def _refill_random(self) -> None:
         """Draw random numbers ahead, for each step to read a stretch of: they cost more than the physics."""
         rng = np.random.default_rng(0)
-        self._rolls = rng.random(_LOTS + self.places.size)
-        self._directions = np.exp(1j * rng.uniform(0, math.tau, len(self._rolls)))
+        self._random = rng.random(_RANDOM_COUNT + self.places.size)
+        self._directions = np.exp(1j * rng.uniform(0, math.tau, len(self._random)))
 
     def start(self, row: int, places: Places) -> None:
         self.places[row] = self.aims[row] = places
@@ -58,9 +58,9 @@ class DotSprings:
 
     def _step(self) -> None:
         shape = self.places.shape
-        self._start = (self._start + 2731) % _LOTS
+        self._start = (self._start + 2731) % _RANDOM_COUNT
         stretch = slice(self._start, self._start + self.places.size)
-        kicks = (self._rolls[stretch].reshape(shape) < self.kick_chance) * self.kick
+        kicks = (self._random[stretch].reshape(shape) < self.kick_chance) * self.kick
         self.velocities += (self.aims - self.places) * self.stiffness
         self.velocities += self._directions[stretch].reshape(shape) * kicks
         self.velocities *= DAMPING

@@ -82,6 +82,6 @@ class Terminal:
             self._app = None
             app.quit()
             await asyncio.wait([running])
-            app.let_go()
+            app.release()
         if app.crash:
             raise app.crash

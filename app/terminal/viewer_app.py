@@ -127,7 +127,7 @@ class ViewerApp(SharedProcessApp):
         self._connection_driver.stop_application_mode()
         self.exit()
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """Release what an ended app holds, which its cycles would keep until a full collection."""
         self.shell.close()
         del self._output, self.shell

@@ -91,7 +91,7 @@ class Breakdown:
     portions: Sequence[Portion]
     shares: bool = True  # off where the values don't add up to anything
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         portions = self.portions
         total = sum(abs(portion.value) for portion in portions)
         largest = max((abs(portion.value) for portion in portions), default=0)

@@ -82,7 +82,7 @@ class CandleChart:
         below = sum(level.price < low - room for level in self.levels)
         return low - max(room, 1.2 * row * below), high + max(room, 1.2 * row * above)
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> float:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> float:
         """Draw the candles. Returns the time at which the picture begins."""
         margin, end = self._margin(canvas.width), self.candles[-1].at + self.seconds
         # Many agents serve only closed candles. A fill since then stands in the place of the next.
@@ -98,7 +98,7 @@ class CandleChart:
             low, high = self._span(candles, marks, canvas.height - 1)
             canvas.clear()
             plot = Chart((), format_price).draw_axes(
-                canvas.part(width=canvas.width - margin), (start, end), (low, high), moment
+                canvas.part(width=canvas.width - margin), (start, end), (low, high), context
             )
             columns = plot.width
         halves = 2 * plot.height
@@ -118,7 +118,7 @@ class CandleChart:
             ink = inks.SUCCESS if candle.close >= candle.open else inks.ROSE
             body = sorted((half(candle.open), half(candle.close)))
             wick = (half(candle.high), half(candle.low))
-            ink = ink if moment.live else inks.ASH
+            ink = ink if context.live else inks.ASH
             for y in range(wick[0] // 2, wick[1] // 2 + 1):
                 upper, lower = (
                     2 if body[0] <= h <= body[1] else int(wick[0] <= h <= wick[1]) for h in (2 * y, 2 * y + 1)

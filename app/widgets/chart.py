@@ -85,7 +85,7 @@ class Chart:
     pins: Sequence[tuple[float, float, Span]] = ()  # glyphs at points
     cursor: float | None = None
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         series = [(line, np.asarray(line.xs, float), floats(line.ys)) for line in self.lines if line.xs]
         series = [(line, xs, ys) for line, xs, ys in series if np.isfinite(ys).any()]
         if not series:
@@ -98,7 +98,7 @@ class Chart:
             keys = (Span(f"  {'┄' if line.dotted else '━'} {line.name}", line.ink) for line in named)
             canvas.line(0, *keys, align="right")
             canvas = canvas.part(0, 1)
-        plot = self.draw_axes(canvas, (x0, x1), (y0, y1), moment)
+        plot = self.draw_axes(canvas, (x0, x1), (y0, y1), context)
         dots = Dots(plot)
 
         def across(x: Floats | float) -> Floats:
@@ -120,7 +120,7 @@ class Chart:
             plot.spans(int(across(x).round()) // ACROSS, int(down(y).round()) // DOWN, [pin])
 
     def draw_axes(
-        self, canvas: Canvas, x_span: tuple[float, float], y_span: tuple[float, float], moment: WidgetContext
+        self, canvas: Canvas, x_span: tuple[float, float], y_span: tuple[float, float], context: WidgetContext
     ) -> Canvas:
         """Draw the axes, and return the room inside them."""
         rows = canvas.height - 1
@@ -136,15 +136,15 @@ class Chart:
         for y, text in texts.items():
             canvas.text(margin - 1 - width_of(text), y, text, inks.LABEL)
             canvas.put(margin, y, "┤", inks.DIM)
-        self._draw_x_axis(canvas.part(margin, rows), x_span, moment)
+        self._draw_x_axis(canvas.part(margin, rows), x_span, context)
         return canvas.part(margin + 1, 0, None, rows)
 
-    def _draw_x_axis(self, row: Canvas, span: tuple[float, float], moment: WidgetContext) -> None:
+    def _draw_x_axis(self, row: Canvas, span: tuple[float, float], context: WidgetContext) -> None:
         length = span[1] - span[0]
         pattern = "%H:%M:%S" if length < 600 else "%H:%M" if length < words.DAY else "%b %d"
         pattern = "%a %H:%M" if words.DAY <= length < 5 * words.DAY else pattern
-        write = self.x_text or (lambda at: words.moment(at, moment.zone, pattern))
-        last = write(span[1]) + ("" if self.x_text else words.moment(span[1], moment.zone, " %Z"))
+        write = self.x_text or (lambda at: words.moment(at, context.zone, pattern))
+        last = write(span[1]) + ("" if self.x_text else words.moment(span[1], context.zone, " %Z"))
         row.rule(0)
         row.put(0, 0, "╰", inks.GHOST)
         first = width_of(write(span[0]))

@@ -22,9 +22,9 @@ SHIMMER_TURNS: Final = 24  # each dot is drawn anew once in so many steps
 DECLINE: Final = {Phase.CONSERVATION: (0.6, 1.0), Phase.DECLINING: (0.6, 0.7), Phase.TERMINAL: (0.15, 0.5)}
 
 
-def cognitive_load(pleasure: float, arousal: float, context: float) -> float:
+def cognitive_load(pleasure: float, arousal: float, context_used: float) -> float:
     """How busy its mind is. Pleasure and arousal run from -1 to 1; context is the share in use."""
-    return 0.3 * (arousal + 1) / 2 + 0.3 * (1 - (pleasure + 1) / 2) + 0.4 * context
+    return 0.3 * (arousal + 1) / 2 + 0.3 * (1 - (pleasure + 1) / 2) + 0.4 * context_used
 
 
 @lru_cache(maxsize=16)
@@ -40,12 +40,14 @@ class DensityField:
     load: float
     ink: Ink = inks.ROSE_DIM
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         dots = Dots(canvas)
-        most, size = DECLINE.get(moment.phase or Phase.STABLE, (1.0, 1.0))
+        most, size = DECLINE.get(context.phase or Phase.STABLE, (1.0, 1.0))
         load = min(self.load, most)
         distance, chance, turn = _field(dots.width, dots.height)
-        step = 0 if moment.still or not moment.live else moment.every(SHIMMER_SECONDS / moment.speed) % 10**6
+        step = (
+            0 if context.still or not context.live else context.every(SHIMMER_SECONDS / context.speed) % 10**6
+        )
         draw = (chance + 0.618 * ((step + turn) // SHIMMER_TURNS)) % 1
         reach = size * (0.9 + 2.5 * max(load - SPILLS_OVER, 0))
         density = 0.6 * load * np.clip(1 - (distance / reach) ** 2, 0, 1)

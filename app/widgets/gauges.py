@@ -30,7 +30,7 @@ class MortalityGauge:
     remaining: float | None
     note: str = ""  # such as the time that is left
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         ink = CLOCK_INKS.get(self.clock.lower(), inks.ROSE)
         low = self.remaining is not None and self.remaining < LOW
         figure = Span(f"{words.percent(self.remaining):>4}", inks.ALARM if low else ink, BOLD)
@@ -43,38 +43,38 @@ class MortalityGauge:
         else:
             track = canvas.part(11, 0, canvas.width - 16 - 4 * low)
         canvas.line(0, *notes, figure, align="right")
-        self._draw_track(track, ink, canvas.height == 1, moment)
+        self._draw_track(track, ink, canvas.height == 1, context)
 
-    def _draw_track(self, track: Canvas, ink: Ink, thin: bool, moment: WidgetContext) -> None:
-        moves = moment.live and not moment.still
+    def _draw_track(self, track: Canvas, ink: Ink, thin: bool, context: WidgetContext) -> None:
+        moves = context.live and not context.still
         if self.remaining is None:
             bar(track, None)
             return
-        if moment.phase is Phase.CONSERVATION:
+        if context.phase is Phase.CONSERVATION:
             ink = inks.mix(ink, inks.ROSE_DIM, 0.2)
-        failing = moment.phase in (Phase.DECLINING, Phase.TERMINAL) and self.remaining < LOW
-        if failing and moves and not moment.gentle and moment.every(0.7) % 3 == 0:
+        failing = context.phase in (Phase.DECLINING, Phase.TERMINAL) and self.remaining < LOW
+        if failing and moves and not context.gentle and context.every(0.7) % 3 == 0:
             ink = inks.fade(ink, 0.35)
         edge = bar(track, self.remaining, ink, thin=thin)
-        if moment.phase is Phase.TERMINAL and self.remaining < 0.1:
+        if context.phase is Phase.TERMINAL and self.remaining < 0.1:
             track.part(edge).fill("╌", inks.ROSE_DIM, 0)
         if moves and not thin:
-            self._draw_loss(track, edge, ink, moment)
-            self._draw_wobble(track, edge, ink, moment)
+            self._draw_loss(track, edge, ink, context)
+            self._draw_wobble(track, edge, ink, context)
 
-    def _draw_loss(self, track: Canvas, edge: int, ink: Ink, moment: WidgetContext) -> None:
-        previous, age = moment.change(("edge", self.clock, track.width), edge)
+    def _draw_loss(self, track: Canvas, edge: int, ink: Ink, context: WidgetContext) -> None:
+        previous, age = context.change(("edge", self.clock, track.width), edge)
         step = int(age / DECAY_STEP_SECONDS)
         if previous is not None and previous > edge and step < len(DECAY_RAMP):
             track.part(edge, 0, previous - edge).fill(DECAY_RAMP[step], inks.fade(ink, 0.3), 0)
-            moment.again_in((step + 1) * DECAY_STEP_SECONDS - age)
+            context.again_in((step + 1) * DECAY_STEP_SECONDS - age)
 
-    def _draw_wobble(self, track: Canvas, edge: int, ink: Ink, moment: WidgetContext) -> None:
+    def _draw_wobble(self, track: Canvas, edge: int, ink: Ink, context: WidgetContext) -> None:
         """Draw a shade past the edge on each beat. Chance's clock overreaches, then gives some back."""
-        beating = moment.beat < WOBBLE_SHARE
-        moment.again_in(max(((WOBBLE_SHARE if beating else 1) - moment.beat) * moment.beat_seconds, 0.1))
+        beating = context.beat < WOBBLE_SHARE
+        context.again_in(max(((WOBBLE_SHARE if beating else 1) - context.beat) * context.beat_seconds, 0.1))
         if beating and edge:
-            reach = 1 + moment.aroused
+            reach = 1 + context.aroused
             if self.clock.lower() == "stochastic":
                 reach = max(reach, round(0.03 * track.width))
             whole = int(unit(self.remaining or 0) * track.width) or edge  # a part cell would leave a crack
@@ -91,7 +91,7 @@ class ProbeGauge:
     scale: float | None = None
     ink: Ink | None = None
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         scale = self.scale or 1.5 * abs(self.threshold or 0) or 1.0
         ink = SEVERITY_INKS.get(self.severity or "", inks.ROSE_DIM) if self.ink is None else self.ink
         bar(canvas, None if self.value is None else abs(self.value) / scale, ink)
@@ -108,7 +108,7 @@ class ConfidenceBar:
     inherited: bool = False
     thin: bool = False  # for a list, where a column of solid bars would drown the words
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         row = canvas.part(height=1)
         if self.inherited:
             row.put(0, 0, "†", inks.DREAM_BRIGHT)
@@ -116,7 +116,7 @@ class ConfidenceBar:
         if self.confidence is None:
             bar(row, None)
             return
-        pace = {Phase.CONSERVATION: 2.0, Phase.TERMINAL: 0.0}.get(moment.phase or Phase.STABLE, 1.0)
+        pace = {Phase.CONSERVATION: 2.0, Phase.TERMINAL: 0.0}.get(context.phase or Phase.STABLE, 1.0)
         steps = int(max(self.idle_ticks, 0) * pace / (3 if self.inherited else 1) / TICKS_PER_DECAY_STEP)
         held = round(unit(self.confidence) * row.width)
         fading, faint = min(steps, held), min(steps // 2, held)

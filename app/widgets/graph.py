@@ -106,14 +106,14 @@ class ForceGraph:
             self._forces.step(jitter=False)
 
     def draw(
-        self, canvas: Canvas, moment: WidgetContext, cursor: str | None = None, zoom: float = 1.0
+        self, canvas: Canvas, context: WidgetContext, cursor: str | None = None, zoom: float = 1.0
     ) -> None:
         """Draw the graph. Zoomed in, the view centres on the cursor."""
         well = self._index.get(cursor or "")
         if (
-            not moment.still
-            and moment.live
-            and (step := moment.every(STEP_SECONDS / moment.speed)) != self._step
+            not context.still
+            and context.live
+            and (step := context.every(STEP_SECONDS / context.speed)) != self._step
         ):
             self._step = step
             self._forces.step(well)

@@ -40,28 +40,30 @@ class MagiPanel:
     approved: bool
     at: float | None = None
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
-        age = HOLD_SECONDS if self.at is None or moment.still else moment.now - self.at
-        cycling = age < CYCLING_SECONDS and not moment.gentle
-        lit = moment.every(0.4) % max(len(self.votes), 1) if cycling else None
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
+        age = HOLD_SECONDS if self.at is None or context.still else context.now - self.at
+        cycling = age < CYCLING_SECONDS and not context.gentle
+        lit = context.every(0.4) % max(len(self.votes), 1) if cycling else None
         if age < HOLD_SECONDS:
-            moment.again_in(HOLD_SECONDS - age)
+            context.again_in(HOLD_SECONDS - age)
         width = canvas.width // max(len(self.votes), 1)
         for index, vote in enumerate(self.votes):
             dissents, verdict = _dissents(vote, self.approved), verdict_of(vote, self.approved)
-            if moment.phase is Phase.CONSERVATION and index == len(SEATS) - 1:
+            if context.phase is Phase.CONSERVATION and index == len(SEATS) - 1:
                 verdict = verdict._replace(ink=inks.mix(verdict.ink, inks.LABEL, 0.7))
             if width >= BOX_WIDTH and canvas.height >= BOX_ROWS:
                 glowing = lit == index or (not cycling and age < HOLD_SECONDS and not dissents)
-                self._draw_box(canvas.part(index * width, 0, width, BOX_ROWS), vote, verdict, glowing, moment)
+                self._draw_box(
+                    canvas.part(index * width, 0, width, BOX_ROWS), vote, verdict, glowing, context
+                )
             else:
                 canvas.line(index, label(f"{fit(vote.voter.upper(), 10):<11}"), verdict)
                 if canvas.width >= 25:
                     canvas.line(index, Span(words.percent(vote.confidence), inks.LABEL), align="right")
 
     @staticmethod
-    def _draw_box(canvas: Canvas, vote: Vote, verdict: Span, glowing: bool, moment: WidgetContext) -> None:
-        settling = moment.phase is Phase.TERMINAL
+    def _draw_box(canvas: Canvas, vote: Vote, verdict: Span, glowing: bool, context: WidgetContext) -> None:
+        settling = context.phase is Phase.TERMINAL
         canvas.box(inks.fade(verdict.ink, 0 if glowing else 0.6), DASHED if settling else SINGLE)
         canvas.line(0, label(f" {vote.voter.upper()} "), align="centre")
         canvas.line(1, verdict, align="centre")

@@ -43,33 +43,33 @@ class FlashNumber:
     ink: Ink = inks.BRIGHT
     align: Align = "left"
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> int:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> int:
         """Draw the number. Returns the next free column."""
-        previous, age = moment.change(("flash", self.name), self.value)
-        end = canvas.line(0, Span(self.text, self._ink(age, moment)), align=self.align)
-        if self.value is not None and previous is not None and (glow := self._glow(age, moment)):
+        previous, age = context.change(("flash", self.name), self.value)
+        end = canvas.line(0, Span(self.text, self._ink(age, context)), align=self.align)
+        if self.value is not None and previous is not None and (glow := self._glow(age, context)):
             colour = inks.SUCCESS if self.value > previous else inks.ROSE_BRIGHT
             width = min(width_of(self.text), canvas.width)
             canvas.part(end - width, 0, width, 1).tint(inks.mix(canvas.paper, colour, glow))
         return end
 
-    def _ink(self, age: float, moment: WidgetContext) -> Ink:
-        stale = STALE_SECONDS.get(moment.phase or Phase.STABLE, 60.0)
+    def _ink(self, age: float, context: WidgetContext) -> Ink:
+        stale = STALE_SECONDS.get(context.phase or Phase.STABLE, 60.0)
         if age < stale:
-            moment.again_in(stale - age)
+            context.again_in(stale - age)
             return self.ink
-        flickers = moment.phase is Phase.DECLINING and not (moment.still or moment.gentle)
-        return inks.mix(self.ink, inks.LABEL, 0.8 if flickers and moment.every(1) % 3 == 0 else 0.45)
+        flickers = context.phase is Phase.DECLINING and not (context.still or context.gentle)
+        return inks.mix(self.ink, inks.LABEL, 0.8 if flickers and context.every(1) % 3 == 0 else 0.45)
 
     @staticmethod
-    def _glow(age: float, moment: WidgetContext) -> float:
-        if moment.still or moment.gentle or moment.phase is Phase.TERMINAL:
+    def _glow(age: float, context: WidgetContext) -> float:
+        if context.still or context.gentle or context.phase is Phase.TERMINAL:
             return 0.0
-        hold, fade = (0.15, 0.3) if moment.aroused else (0.2, 0.4)
-        strength = 0.7 if moment.phase is Phase.CONSERVATION else 1.0
+        hold, fade = (0.15, 0.3) if context.aroused else (0.2, 0.4)
+        strength = 0.7 if context.phase is Phase.CONSERVATION else 1.0
         for until, glow in ((hold, 0.45), (hold + fade, 0.25), (hold + fade + RESIDUE_SECONDS, 0.12)):
             if age < until:
-                moment.again_in(until - age)
+                context.again_in(until - age)
                 return glow * strength
         return 0.0
 
@@ -97,13 +97,13 @@ class VitalityNumber:
 
     value: float | None
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         if self.value is None:
             canvas.line(min(canvas.height, BIG_ROWS) // 2, Span(words.UNKNOWN, inks.LABEL), align="centre")
             return
         value = self.value
-        text = f"{moment.eased('vitality', round(value, 3), COUNT_SECONDS, 0.25):.3f}"
-        flickers = value < 0.2 and moment.live and not (moment.still or moment.gentle)
-        guttering = moment.every(0.5) * 7 % (2 * len(text)) if flickers else -1
+        text = f"{context.eased('vitality', round(value, 3), COUNT_SECONDS, 0.25):.3f}"
+        flickers = value < 0.2 and context.live and not (context.still or context.gentle)
+        guttering = context.every(0.5) * 7 % (2 * len(text)) if flickers else -1
         spent = len(text) - min(int((0.05 - value) / 0.0125) + 1, 3) if value < 0.05 else len(text)
         big_number(canvas, text, lambda at: inks.BONE_DIM if at >= spent or at == guttering else inks.BONE)

@@ -25,7 +25,7 @@ Triple = tuple[float, float, float]
 class PadBars:
     pad: Triple | None
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         names = 10 if canvas.width >= 30 else 2
         figures = 6 if canvas.width >= 14 else 0
         for y, (name, ink) in enumerate(AXES):
@@ -43,9 +43,9 @@ class PadDial:
     pad: Triple | None
     baseline: Triple | None = None
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         if self.pad is None or canvas.height < LEAST_DIAL_ROWS or canvas.width < 2 * LEAST_DIAL_ROWS:
-            PadBars(self.pad).draw(canvas, moment)
+            PadBars(self.pad).draw(canvas, context)
         else:
             draw_cached(canvas, self, PadDial._trace)
 

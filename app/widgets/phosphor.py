@@ -16,14 +16,14 @@ def tier_ink(tier: int | None) -> Ink:
     return inks.LABEL if tier is None else TIER_INKS[min(max(tier, 0), 3)]
 
 
-def cooled(ink: Ink, at: float, moment: WidgetContext, from_newest: int = 0) -> Ink:
+def cooled(ink: Ink, at: float, context: WidgetContext, from_newest: int = 0) -> Ink:
     """A log line's ink by age: from white heat, through its own, toward the dimmest that can be read."""
-    if moment.phase is Phase.TERMINAL and from_newest >= LIT_IN_TERMINAL:
+    if context.phase is Phase.TERMINAL and from_newest >= LIT_IN_TERMINAL:
         return inks.LABEL
-    age = moment.now - at
-    stage = len(COOLING_SECONDS) if moment.still else sum(age >= edge for edge in COOLING_SECONDS)
+    age = context.now - at
+    stage = len(COOLING_SECONDS) if context.still else sum(age >= edge for edge in COOLING_SECONDS)
     if stage < len(COOLING_SECONDS):
-        moment.again_in(COOLING_SECONDS[stage] - age)
+        context.again_in(COOLING_SECONDS[stage] - age)
     if stage < 2:
-        return inks.mix(ink, inks.BRIGHT, 0.0 if moment.gentle else (0.8, 0.4)[stage])
+        return inks.mix(ink, inks.BRIGHT, 0.0 if context.gentle else (0.8, 0.4)[stage])
     return inks.mix(ink, inks.LABEL, (stage - 2) * 0.15)

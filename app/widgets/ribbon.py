@@ -54,7 +54,7 @@ class TimelineRibbon:
     cursor: float | None = None
     reading: str = ""  # more about the cursor's moment, such as its vitality
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         canvas.part(height=1).fill("·", inks.GHOST, 0)
         if not self.stretches:
             return
@@ -69,16 +69,16 @@ class TimelineRibbon:
             canvas.part(left, 0, width, 1).fill("╌" if stretch.projected else "▆", stretch.ink, 0)
             if width > width_of(name):
                 canvas.text(left, 1, name, stretch.ink if stretch.ink in inks.READABLE else inks.LABEL)
-        if start <= moment.now <= end + (end - start) / max(canvas.width, 1):
-            canvas.put(min(column(moment.now), canvas.width - 1), 0, "┃", inks.BONE)
+        if start <= context.now <= end + (end - start) / max(canvas.width, 1):
+            canvas.put(min(column(context.now), canvas.width - 1), 0, "┃", inks.BONE)
         pattern = "%b %d %H:%M" if end - start > words.HOUR else "%H:%M:%S"
         if self.cursor is None:
-            canvas.text(0, 2, words.moment(start, moment.zone, pattern), inks.LABEL)
-            canvas.line(2, Span(words.moment(end, moment.zone, f"{pattern} %Z"), inks.LABEL), align="right")
+            canvas.text(0, 2, words.moment(start, context.zone, pattern), inks.LABEL)
+            canvas.line(2, Span(words.moment(end, context.zone, f"{pattern} %Z"), inks.LABEL), align="right")
             return
         canvas.put(min(max(column(self.cursor), 0), canvas.width - 1), 0, "◆", inks.BRIGHT)
         name = next((s.name for s in reversed(self.stretches) if s.start <= self.cursor <= s.end), "no data")
-        date = words.moment(self.cursor, moment.zone, "%b %d %H:%M %Z")
+        date = words.moment(self.cursor, context.zone, "%b %d %H:%M %Z")
         canvas.line(2, Span(f"{date}  {words.word(name)}  {self.reading}", inks.BRIGHT), align="centre")
 
 

@@ -35,14 +35,14 @@ class StillSpectre(NamedTuple):
             cells = _cells(self, canvas.width, canvas.height, canvas.glyphs, canvas.paper)
             np.copyto(canvas.cells, cells, where=cells != 0)
 
-    def draw_entombed(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw_entombed(self, canvas: Canvas, context: WidgetContext) -> None:
         """Draw a Spectre in a round-headed stone, with a little static."""
         dots = Dots(canvas)
         right, foot = dots.width - 1, dots.height - 1
         shoulder, angles = min(right / 2, foot / 2.5), np.linspace(0, np.pi, 24)
         xs = [right, *(right / 2 * (1 + np.cos(angles))), 0, right]
         dots.path(xs, [foot, *(shoulder * (1 - np.sin(angles))), foot, foot], inks.fade(inks.ASH, 0.45))
-        grain = chance_of(self.seed, 0 if moment.still else moment.every(STATIC_SECONDS))
+        grain = chance_of(self.seed, 0 if context.still else context.every(STATIC_SECONDS))
         specks = canvas.cells.size // 16
         dots.plot(
             grain.uniform(2, max(right - 2, 2), specks),

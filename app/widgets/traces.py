@@ -39,9 +39,9 @@ def thinned(values: Floats, count: int) -> Floats:
     return kept
 
 
-def glints(moment: WidgetContext) -> bool:
-    seconds = GLINT_SECONDS.get(moment.phase or Phase.STABLE, 1.0)
-    return bool(seconds and moment.live and not moment.still and moment.every(seconds) % 2)
+def glints(context: WidgetContext) -> bool:
+    seconds = GLINT_SECONDS.get(context.phase or Phase.STABLE, 1.0)
+    return bool(seconds and context.live and not context.still and context.every(seconds) % 2)
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Sparkline:
     span: tuple[float, float] | None = None
     glinting: bool = False  # its newest point pulses, at the price of a repaint
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
-        glint = self.glinting and glints(moment)
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
+        glint = self.glinting and glints(context)
         draw_cached(canvas, replace(self, values=tuple(self.values), glinting=glint), Sparkline._trace)
 
     def _trace(self, canvas: Canvas) -> None:
@@ -88,10 +88,10 @@ class WaveformTrace:
     span: tuple[float, float] | None = None  # from 0 to the largest, if not given
     flattens: bool = False  # a mood's trace sinks as the Golem declines; an amount's must not
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         values = self.values[-canvas.width :] if canvas.width else ()
         low, high = self.span or (0.0, max((value for value in values if value is not None), default=0.0))
-        height = {Phase.DECLINING: 0.6, Phase.TERMINAL: 0.35}.get(moment.phase or Phase.STABLE, 1.0)
+        height = {Phase.DECLINING: 0.6, Phase.TERMINAL: 0.35}.get(context.phase or Phase.STABLE, 1.0)
         reach = canvas.height * 8 * (height if self.flattens else 1.0)
         levels = [
             None if value is None else max(round(min((value - low) / (high - low or 1), 1) * reach), 1)
@@ -115,7 +115,7 @@ class Horizon:
     span: tuple[float, float] | None = None
     least_range: float = 0.0  # so that a tremor doesn't fill the canvas
 
-    def draw(self, canvas: Canvas, moment: WidgetContext) -> None:
+    def draw(self, canvas: Canvas, context: WidgetContext) -> None:
         draw_cached(canvas, replace(self, values=tuple(self.values)), Horizon._trace)
 
     def _trace(self, canvas: Canvas) -> None:

@@ -51,17 +51,17 @@ class Presence:
         self._process = secrets.token_hex(8)
         self._stored: dict[str, str] = {}  # what the store says that each visit is doing
         self._refreshed_at = 0.0
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._tasks: list[asyncio.Task[None]] = []
         core.changes.listen(SESSIONS, self._obey)
         core.access.on_change(self._end_revoked)
 
     def start(self) -> None:
         # Apart, so that a database that hangs cannot keep an expired certificate in.
-        self._tasks = [asyncio.create_task(self._watch()), asyncio.create_task(self._mirror())]
+        self._tasks = [asyncio.create_task(self._watch()), asyncio.create_task(self._store_sessions())]
 
     async def stop(self) -> None:
-        async with self._turn:  # not in the middle of a write
+        async with self._lock:  # not in the middle of a write
             for task in self._tasks:
                 task.cancel()
         await asyncio.wait(self._tasks)
@@ -85,7 +85,7 @@ class Presence:
         return self._apps.total()
 
     @contextmanager
-    def seat(self, user_id: int) -> Iterator[None]:
+    def app_slot(self, user_id: int) -> Iterator[None]:
         """Count one more of this user's apps while the block runs, or refuse past the limit."""
         if self._apps[user_id] >= (limit := self._core.settings.max_sessions_per_user):
             raise BardoError(
@@ -99,7 +99,7 @@ class Presence:
 
     async def flush(self) -> None:
         """Bring the store's copy up to date. A visit that ends between two flushes costs no write."""
-        async with self._turn:
+        async with self._lock:
             now, visits = time.time(), {visit.id: visit for visit in self.visits}
             doing = {name: visit.doing() for name, visit in visits.items()}
             due = bool(visits) and now - self._refreshed_at > REFRESH_SECONDS
@@ -136,7 +136,7 @@ class Presence:
             await asyncio.sleep(SWEEP_SECONDS)
             self._end_revoked()
 
-    async def _mirror(self) -> None:
+    async def _store_sessions(self) -> None:
         while True:
             await asyncio.sleep(SWEEP_SECONDS * 2)
             await self.flush()

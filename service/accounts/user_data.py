@@ -30,7 +30,7 @@ class UserData:
         self._notes: dict[int, dict[str, str]] = {}
         self._unwritten: dict[tuple[int, str], str | None] = {}
         self._writer: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._loading = asyncio.Lock()
         self._wanted: set[int] = set()
         changes.listen_in_bulk(NOTES, self._reload)
@@ -63,7 +63,7 @@ class UserData:
         return True
 
     async def flush(self) -> None:
-        async with self._turn:
+        async with self._lock:
             batch = dict(self._unwritten)
             if not batch:
                 return

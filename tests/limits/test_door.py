@@ -130,7 +130,7 @@ async def test_sessions_and_apps(service, ops):
 
     with ExitStack() as seats:
         for _ in range(32):
-            seats.enter_context(runtime.presence.seat(runtime.core.access.user("ops").id))
+            seats.enter_context(runtime.presence.app_slot(runtime.core.access.user("ops").id))
         assert "32 screens open" in (await connection.run("open", term_type="xterm")).stderr
         assert (await service.run(ops, "status")).status == 0
 

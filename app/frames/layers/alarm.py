@@ -40,31 +40,31 @@ def _stripes(width: int, height: int, rows: int, shift: int) -> tuple[Places, Ce
     return places, np.array(looks, np.uint64)[top[places].astype(np.intp), inward[places]]
 
 
-def draw_stripes(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-    if moment.crisis < Crisis.CRITICAL or moment.state is None:
+def draw_stripes(scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+    if context.crisis < Crisis.CRITICAL or context.state is None:
         return
     rows = max(min(STRIPE_ROWS, geometry.height // 8), 1)
-    left = seconds_left(moment.state) if moment.crisis is Crisis.TERMINAL else None
+    left = seconds_left(context.state) if context.crisis is Crisis.TERMINAL else None
     if left is not None and left < LAST_MINUTE:
         widest = geometry.height * WIDEST_STRIPES / 2
         rows = max(rows, round(rows + (widest - rows) * min(1.5 * (1 - left / LAST_MINUTE), 1)))
-    shift = int(moment.seconds / CRAWL_SECONDS) % _PERIOD
+    shift = int(context.seconds / CRAWL_SECONDS) % _PERIOD
     geometry.scatter(scene, *_stripes(geometry.width, geometry.height, rows, shift))
 
 
-def light_frames(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
+def light_frames(scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
     """Flash the panes' frames. Where flashes are unwanted, the same frames glow steadily."""
-    if not moment.crisis:
+    if not context.crisis:
         return
-    if not moment.effects.flashes:
-        if moment.effects.high_contrast or not moment.effects.shaded:
+    if not context.effects.flashes:
+        if context.effects.high_contrast or not context.effects.shaded:
             return
         mark, ink = AFFECTED, _EMBER
     else:
-        since = moment.elapsed % FLASH_PERIODS[moment.crisis]
+        since = context.elapsed % FLASH_PERIODS[context.crisis]
         if since >= FLASH_SECONDS * 1.5:
             return
-        mark = AFFECTED if moment.crisis is Crisis.ROSE else FRAME | AFFECTED
+        mark = AFFECTED if context.crisis is Crisis.ROSE else FRAME | AFFECTED
         ink = inks.ROSE_BRIGHT if since < FLASH_SECONDS else _EMBER
     places = (geometry.cells & np.uint64(mark)).nonzero()[0]
     scene[places] = scene[places] & BUT_INK | np.uint64(ink << INK_SHIFT)

@@ -45,24 +45,24 @@ class Noise:
         self._position = 0.0
         self._seconds: float | None = None
 
-    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-        channels, depth = moment.channels, moment.picture.depth
+    def draw(self, scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+        channels, depth = context.channels, context.picture.depth
         share = channels.noise_floor * (1.5 if channels.arousal > 0.5 else 1)
         if depth >= DEEP:
             share = min(share, DEEP_NOISE_SHARE) if depth < SILENT_DEPTH else 0
-        count = share * moment.effects.noise * self._size
-        passed = 0.0 if self._seconds is None else min(moment.seconds - self._seconds, 1.0)
-        self._seconds = moment.seconds
+        count = share * context.effects.noise * self._size
+        passed = 0.0 if self._seconds is None else min(context.seconds - self._seconds, 1.0)
+        self._seconds = context.seconds
         self._position += count * passed / NOISE_HOLD_SECONDS * (1 + 0.5 * channels.arousal)
         start = int(self._position) % self._size
         places = self._order[start : start + round(count)]
         if len(places):
-            geometry.scatter(scene, places, self._strokes(moment)[places % 8 ^ places // 8 % 8])
+            geometry.scatter(scene, places, self._strokes(context)[places % 8 ^ places // 8 % 8])
 
     @staticmethod
-    def _strokes(moment: EffectContext) -> Cells:
-        channels = moment.channels
-        if not moment.effects.shaded:
+    def _strokes(context: EffectContext) -> Cells:
+        channels = context.channels
+        if not context.effects.shaded:
             return _static(_SPECKS, inks.GHOST)
         if channels.dream_alpha > 0.5:
             return _static(_ASLEEP, inks.mix(inks.NOISE_COOL, inks.DREAM_DIM, 0.75))
@@ -91,12 +91,12 @@ class Particles:
     def __init__(self, random: np.random.Generator) -> None:
         self._x, self._y, self._pace, self._phase = random.random((4, MAX_PARTICLES))
 
-    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-        if moment.picture.depth >= SILENT_DEPTH:
+    def draw(self, scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+        if context.picture.depth >= SILENT_DEPTH:
             return
-        most = min(MAX_PARTICLES, len(scene) // 75) / (3 if moment.picture.depth >= DEEP else 1)
-        count = round(most * moment.effects.noise * (0.7 + 0.3 * moment.channels.grimoire_density))
-        travelled = moment.seconds * (0.15 + 0.45 * self._pace[:count])
+        most = min(MAX_PARTICLES, len(scene) // 75) / (3 if context.picture.depth >= DEEP else 1)
+        count = round(most * context.effects.noise * (0.7 + 0.3 * context.channels.grimoire_density))
+        travelled = context.seconds * (0.15 + 0.45 * self._pace[:count])
         angle = 0.6 * travelled + 6.28 * self._phase[:count]
         x = (self._x[:count] * geometry.width + 3 * np.sin(angle) + 0.5 * travelled).astype(np.intp)
         y = np.floor(self._y[:count] * geometry.height - travelled).astype(np.intp)
@@ -117,10 +117,12 @@ def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.f
     return places, distance[places], np.array(strokes, np.uint64)
 
 
-def pulse(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
+def pulse(scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
     """Draw each beat as a widening ring in the dust. A Golem that we cannot hear has no pulse."""
-    picture, effects = moment.picture, moment.effects
-    awake = moment.live and moment.state is not None and moment.state.mode in (Mode.WAKING, Mode.DYING, None)
+    picture, effects = context.picture, context.effects
+    awake = (
+        context.live and context.state is not None and context.state.mode in (Mode.WAKING, Mode.DYING, None)
+    )
     if not (awake and effects.noise and effects.shaded) or picture.depth >= DEEP:
         return
     bodies = [
@@ -130,6 +132,6 @@ def pulse(scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> Non
         places, distance, strokes = _dust(
             geometry.width, geometry.height, max(bodies, key=lambda body: body.area)
         )
-        front = moment.beat * (1 + _PULSE_WIDTH)
+        front = context.beat * (1 + _PULSE_WIDTH)
         near, far = distance.searchsorted((front - _PULSE_WIDTH * effects.noise, front))
         geometry.scatter(scene, places[near:far], strokes[near:far])

@@ -42,14 +42,14 @@ class Corruption:
         self._position = 0.0
         self._seconds: float | None = None
 
-    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-        rate = moment.channels.corruption_rate * moment.effects.glitch
-        if not moment.effects.moving:
+    def draw(self, scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+        rate = context.channels.corruption_rate * context.effects.glitch
+        if not context.effects.moving:
             rate = round(rate * 20) / 20
         count = int(rate * len(scene))
-        passed = 0.0 if self._seconds is None else min(moment.seconds - self._seconds, 1.0)
-        self._seconds = moment.seconds
-        if not count or moment.picture.urgent:
+        passed = 0.0 if self._seconds is None else min(context.seconds - self._seconds, 1.0)
+        self._seconds = context.seconds
+        if not count or context.picture.urgent:
             return
         self._position += count * passed / HOLD_SECONDS
         start = int(self._position) % len(scene)
@@ -59,5 +59,5 @@ class Corruption:
         glyphs = np.minimum(cells & GLYPH, _LAST_ROW)
         decayed = _DECAYED[glyphs, self._forms[places]]
         # Wounds that stand still would hide the same letters for good.
-        eaten = (decayed != 0) & ((glyphs > 0x7F) | (self._eats_words[places] & moment.effects.moving))
+        eaten = (decayed != 0) & ((glyphs > 0x7F) | (self._eats_words[places] & context.effects.moving))
         scene[places[eaten]] = (cells & BUT_GLYPH | decayed)[eaten]

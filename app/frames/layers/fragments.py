@@ -28,8 +28,8 @@ class _Fragment(NamedTuple):
     until: float
 
 
-def _pool(moment: EffectContext) -> tuple[str, ...]:
-    state, channels = moment.state, moment.channels
+def _pool(context: EffectContext) -> tuple[str, ...]:
+    state, channels = context.state, context.channels
     if state is not None and state.mode is Mode.DEAD:
         return whispers.DEAD
     if channels.dream_alpha > 0.5:
@@ -47,14 +47,14 @@ class Fragments:
         self._last_text = ""
         self._quiet_since: float | None = None
 
-    def draw(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-        now, effects = moment.elapsed, moment.effects
+    def draw(self, scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+        now, effects = context.elapsed, context.effects
         if self._quiet_since is None:
             self._quiet_since = now
-        welcome = effects.fragments and not moment.crisis and moment.picture.depth < 2
+        welcome = effects.fragments and not context.crisis and context.picture.depth < 2
         if self._showing is None and welcome and now - self._quiet_since >= effects.whisper_seconds:
             self._quiet_since = now - effects.whisper_seconds + RETRY_SECONDS
-            self._showing = self._summon(geometry, moment)
+            self._showing = self._next_fragment(geometry, context)
         if (fragment := self._showing) is None:
             return
         if not welcome or now >= fragment.until or not geometry.empty[fragment.clearing].all():
@@ -64,8 +64,8 @@ class Fragments:
         ink = inks.mix(inks.VOID, inks.DIM, height * effects.fragments)
         geometry.scatter(scene, fragment.places, run_of(fragment.text, ITALIC) | np.uint64(ink << INK_SHIFT))
 
-    def _summon(self, geometry: PictureGeometry, moment: EffectContext) -> _Fragment | None:
-        text = self._chance.choice([text for text in _pool(moment) if text != self._last_text])
+    def _next_fragment(self, geometry: PictureGeometry, context: EffectContext) -> _Fragment | None:
+        text = self._chance.choice([text for text in _pool(context) if text != self._last_text])
         span, width = len(text) + 2 * _MARGIN, geometry.width
         empty = geometry.empty.reshape(geometry.height, width)
         taken = np.cumsum(~(empty[:-2] & empty[1:-1] & empty[2:]), axis=1)
@@ -76,7 +76,7 @@ class Fragments:
         corner = rows[pick] * width + columns[pick] + 1
         clearing = (corner + width * np.arange(3)[:, None] + np.arange(span)).reshape(-1)
         self._last_text = text
-        until = moment.elapsed + RISE_SECONDS + self._chance.uniform(*HOLD_SECONDS) + SINK_SECONDS
+        until = context.elapsed + RISE_SECONDS + self._chance.uniform(*HOLD_SECONDS) + SINK_SECONDS
         return _Fragment(
-            text, corner + width + _MARGIN + np.arange(len(text)), clearing, moment.elapsed, until
+            text, corner + width + _MARGIN + np.arange(len(text)), clearing, context.elapsed, until
         )

@@ -54,8 +54,8 @@ class Glow:
         self._afterimages: deque[tuple[float, Places]] = deque(maxlen=MAX_AFTERIMAGES)
         self._blooms: deque[tuple[float, int, int]] = deque(maxlen=MAX_BLOOM_SOURCES)
 
-    def notice(self, before: PictureGeometry, after: PictureGeometry, moment: EffectContext) -> None:
-        effects = moment.effects
+    def notice(self, before: PictureGeometry, after: PictureGeometry, context: EffectContext) -> None:
+        effects = context.effects
         if not (effects.phosphor_seconds or effects.bloom) or before.picture.golem != after.picture.golem:
             return
         changed = ((before.cells ^ after.cells) & GLYPH).nonzero()[0]
@@ -66,14 +66,14 @@ class Glow:
             gone = gone[_LEAVES_A_TRACE[_tokens(before.cells[gone])]]
             # When a whole screen goes, its ghost would only smear the next.
             if 0 < len(gone) <= MAX_AFTERIMAGE_CELLS:
-                self._afterimages.append((moment.elapsed, gone))
+                self._afterimages.append((context.elapsed, gone))
         if effects.bloom:
             cells = after.cells[changed]
             bright = changed[_BLOOMS[_tokens(cells)] & (cells & np.uint64(FRAME | VEIL_MASK) == 0)]
             if 0 < len(bright) <= MAX_BLOOM_CELLS * MAX_BLOOM_SOURCES:
-                self._kindle(bright.tolist(), moment.elapsed)
+                self._start_bloom(bright.tolist(), context.elapsed)
 
-    def _kindle(self, places: list[int], at: float) -> None:
+    def _start_bloom(self, places: list[int], at: float) -> None:
         start = last = places[0]
         for place in [*places[1:], -1]:
             if not 0 < place - last <= 2:
@@ -81,21 +81,21 @@ class Glow:
                 start = place
             last = place
 
-    def draw_phosphor(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-        lasts = moment.effects.phosphor_seconds
-        while self._afterimages and moment.elapsed - self._afterimages[0][0] >= lasts:
+    def draw_phosphor(self, scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+        lasts = context.effects.phosphor_seconds
+        while self._afterimages and context.elapsed - self._afterimages[0][0] >= lasts:
             self._afterimages.popleft()
         for at, places in self._afterimages:
-            stage = _AFTERIMAGE[int(len(_AFTERIMAGE) * (moment.elapsed - at) / lasts)]
+            stage = _AFTERIMAGE[int(len(_AFTERIMAGE) * (context.elapsed - at) / lasts)]
             geometry.scatter(scene, places, np.full(len(places), stage, np.uint64))
 
-    def draw_bloom(self, scene: Cells, geometry: PictureGeometry, moment: EffectContext) -> None:
-        while self._blooms and moment.elapsed - self._blooms[0][0] >= BLOOM_SECONDS - 0.01:
+    def draw_bloom(self, scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
+        while self._blooms and context.elapsed - self._blooms[0][0] >= BLOOM_SECONDS - 0.01:
             self._blooms.popleft()
         for at, start, length in self._blooms:
             rows, columns, glow = _halo(length)
             rows, columns = rows + start // geometry.width, columns + start % geometry.width
-            glow = glow if moment.elapsed - at < BLOOM_SECONDS / 2 - 0.01 else glow // 2
+            glow = glow if context.elapsed - at < BLOOM_SECONDS / 2 - 0.01 else glow // 2
             inside = (
                 (glow > 0)
                 & (rows >= 0)

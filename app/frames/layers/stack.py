@@ -24,20 +24,20 @@ class EffectStack:
         self._glow = Glow()
         self._geometry: PictureGeometry | None = None
 
-    def draw(self, scene: Cells, moment: EffectContext) -> None:
+    def draw(self, scene: Cells, context: EffectContext) -> None:
         """Fill `scene`, which is flat, with the picture and every effect on it."""
         geometry = self._geometry
-        if geometry is None or geometry.picture is not moment.picture:
-            before, geometry = geometry, PictureGeometry(moment.picture)
+        if geometry is None or geometry.picture is not context.picture:
+            before, geometry = geometry, PictureGeometry(context.picture)
             self._geometry = geometry
             if before is not None:
-                self._glow.notice(before, geometry, moment)
+                self._glow.notice(before, geometry, context)
         scene[:] = geometry.cells
-        pulse(scene, geometry, moment)
-        (self._particles if moment.picture.liminal else self._noise).draw(scene, geometry, moment)
-        self._fragments.draw(scene, geometry, moment)
-        self._glow.draw_phosphor(scene, geometry, moment)
-        self._glow.draw_bloom(scene, geometry, moment)
-        self._corruption.draw(scene, geometry, moment)
-        alarm.draw_stripes(scene, geometry, moment)
-        alarm.light_frames(scene, geometry, moment)
+        pulse(scene, geometry, context)
+        (self._particles if context.picture.liminal else self._noise).draw(scene, geometry, context)
+        self._fragments.draw(scene, geometry, context)
+        self._glow.draw_phosphor(scene, geometry, context)
+        self._glow.draw_bloom(scene, geometry, context)
+        self._corruption.draw(scene, geometry, context)
+        alarm.draw_stripes(scene, geometry, context)
+        alarm.light_frames(scene, geometry, context)

@@ -17,11 +17,11 @@ class WebUrlRegistry:
     def __init__(self, core: Core, url: str) -> None:
         self._core, self._url, self._process = core, url, secrets.token_hex(8)
 
-    async def put_up(self) -> None:
+    async def register(self) -> None:
         async with self._core.database.write() as session:
             await session.merge(WebDoorRow(process=self._process, url=self._url, seen_at=time.time()))
 
-    async def take_down(self) -> None:
+    async def unregister(self) -> None:
         gone = (WebDoorRow.process == self._process) | (WebDoorRow.seen_at < time.time() - STALE_SECONDS)
         async with self._core.database.write() as session:
             await session.execute(delete(WebDoorRow).where(gone))

@@ -31,7 +31,7 @@ INTERRUPTED = 130
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Wish:
+class _OpenArguments:
     address: RouteAddress | None
     bots: list[BotConfig]
     token: str | None
@@ -101,7 +101,7 @@ def open_here(
         )
     if speed is not None and not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise UsageError(f"--speed must be from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")
-    wish = _Wish(
+    args = _OpenArguments(
         address=None if url is None else read_address(url),
         bots=configs,
         screen=screen_named(screen),
@@ -114,17 +114,17 @@ def open_here(
     )
     if console.json or not sys.stdout.isatty():
         raise UsageError("The app needs a terminal. For a script there are `bardo probe` and `bardo status`.")
-    watched = wish.address.text if wish.address else " ".join(sorted(bot.address for bot in configs))
+    watched = args.address.text if args.address else " ".join(sorted(bot.address for bot in configs))
     with claim_folder(console.home, watched) as folder:
-        return process.run(_until_stopped(console, wish, folder))
+        return process.run(_until_stopped(console, args, folder))
 
 
-async def _until_stopped(console: Console, wish: _Wish, folder: Path) -> int:
+async def _until_stopped(console: Console, args: _OpenArguments, folder: Path) -> int:
     """Run the app until it quits or a signal cancels it. It restores the terminal on its way out."""
     stop = process.stop_signal()
     asyncio.get_running_loop().add_signal_handler(signal.SIGQUIT, stop.set)
     showing, stopped = (
-        asyncio.create_task(_show(console, wish, folder, stop)),
+        asyncio.create_task(_show(console, args, folder, stop)),
         asyncio.create_task(stop.wait()),
     )
     await asyncio.wait([showing, stopped], return_when=asyncio.FIRST_COMPLETED)
@@ -136,34 +136,34 @@ async def _until_stopped(console: Console, wish: _Wish, folder: Path) -> int:
     return INTERRUPTED
 
 
-async def _show(console: Console, wish: _Wish, folder: Path, stop: asyncio.Event) -> None:
+async def _show(console: Console, args: _OpenArguments, folder: Path, stop: asyncio.Event) -> None:
     # BARDO_ variables are meant for a real server: they could name its database.
     settings = load_settings(folder, environ={})
     async with AsyncExitStack() as stack:
         configure_logging(
             settings.log_level, settings.log_format, stack.enter_context((folder / "open.log").open("w"))
         )
-        if wish.bots:
+        if args.bots:
             await console.warn("Reading freqtrade's trades…")
-            served, token = await stack.enter_async_context(bots.bridged(wish.bots, folder / "bridge"))
+            served, token = await stack.enter_async_context(bots.bridged(args.bots, folder / "bridge"))
         key: GolemKey | None
         # Before the pool starts, which would dial what the last run left.
         async with open_core(settings) as core:
-            if address := wish.address:
+            if address := args.address:
                 known = golems.known_at(core, address)
                 call = Call(streams=console.streams, core=core)
-                pin = None if known and not wish.host_key else await pinned(call, address, wish.host_key)
-                key = await golems.admit(core, address, wish.token, pin, simulated=wish.simulated)
-            elif wish.bots:
+                pin = None if known and not args.host_key else await pinned(call, address, args.host_key)
+                key = await golems.admit(core, address, args.token, pin, simulated=args.simulated)
+            elif args.bots:
                 keys = await bots.admit(core, served, token)
                 key = keys[0] if len(keys) == 1 else None
             else:
                 await golems.remove_local_golems(core)
         runtime = await stack.enter_async_context(open_runtime(settings))
-        if wish.address is None and not wish.bots:
-            key = await stack.enter_async_context(golems.simulated_golems(runtime, wish.scenario, wish.speed))
+        if args.address is None and not args.bots:
+            key = await stack.enter_async_context(golems.simulated_golems(runtime, args.scenario, args.speed))
         caller = await golems.local_caller(runtime.core)
         with own_terminal(stop.set) as terminal:
             await run_app(
-                runtime, caller, terminal, key, wish.screen, settings_in(terminal.environment) | wish.settings
+                runtime, caller, terminal, key, args.screen, settings_in(terminal.environment) | args.settings
             )

@@ -18,7 +18,7 @@ READ_BYTES = 32 * 1024
 FAREWELL_SECONDS = 3.0  # for a terminal to take the bytes that restore it
 
 
-class _TtyLine:
+class _TtyConnection:
     """Output to the local terminal. It never waits: one that falls behind gets fewer frames."""
 
     def __init__(self, descriptor: int) -> None:
@@ -62,9 +62,9 @@ def own_terminal(hung_up: Callable[[], None]) -> Iterator[Terminal]:
         # Stopped from outside, it would leave the shell a raw terminal. Ctrl+Z is a key of the app's.
         undo.callback(signal.signal, signal.SIGTSTP, signal.signal(signal.SIGTSTP, signal.SIG_IGN))
         tty.setraw(descriptor, termios.TCSANOW)
-        line = _TtyLine(descriptor)
-        undo.callback(line.finish)
-        terminal = Terminal(line, os.environ.get("TERM", ""), dict(os.environ))
+        connection = _TtyConnection(descriptor)
+        undo.callback(connection.finish)
+        terminal = Terminal(connection, os.environ.get("TERM", ""), dict(os.environ))
 
         def measure() -> None:
             with suppress(OSError):

@@ -198,7 +198,9 @@ class SshConnection(asyncssh.SSHServer):
             )
         handler = partial(run_for_user, runtime, caller, self._no_room)
         return self._open(
-            SshSession(handler, self._uplink, runtime.presence.seat(caller.user_id), self.sessions.discard)
+            SshSession(
+                handler, self._uplink, runtime.presence.app_slot(caller.user_id), self.sessions.discard
+            )
         )
 
     def _open(self, session: SshSession) -> SshSession:

@@ -84,7 +84,7 @@ async def open_web_door(
             site = await asyncio.get_running_loop().create_server(accept, sock=listener)
         stack.callback(site.close)
         with suppress(StoreError):  # it is put up again later
-            await url_registry.put_up()
+            await url_registry.register()
         stopping = asyncio.Event()
         actions = asyncio.create_task(_keep(runtime, server, url_registry, stopping))
         try:
@@ -116,7 +116,7 @@ async def _keep(
     while not stopping.is_set():
         await within(STALE_SECONDS / 3, stopping.wait())
         with suppress(StoreError):
-            await (url_registry.take_down() if stopping.is_set() else url_registry.put_up())
+            await (url_registry.unregister() if stopping.is_set() else url_registry.register())
             await passes.forget_lapsed(runtime.core)
             await server.end_revoked()
 

@@ -11,7 +11,7 @@ MARK_BYTES: Final = 2048
 MAX_QUEUED: Final = 2000  # frames stop long before this; past it, the tab has stopped reading
 
 
-class SocketLine:
+class SocketConnection:
     """Output to a tab. The page acknowledges every few KB, or a proxy would hold seconds of old frames."""
 
     def __init__(self, socket: web.WebSocketResponse) -> None:

@@ -21,7 +21,7 @@ from service.accounts.web import passes
 from service.accounts.web.passes import WebSession
 from service.base.errors import BardoError, StoreError
 from service.doors.viewer.session import run_app
-from service.doors.web.socket_output import SocketLine
+from service.doors.web.socket_output import SocketConnection
 from service.runtime import Runtime
 
 WATCH_SECONDS: Final = 0.25
@@ -54,8 +54,8 @@ class Tab:
         self.session = session
         self.closed = asyncio.Event()
         self._runtime, self._socket = runtime, socket
-        self._line = SocketLine(socket)
-        self._terminal = Terminal(self._line, "xterm-256color", {"COLORTERM": "truecolor"})
+        self._connection = SocketConnection(socket)
+        self._terminal = Terminal(self._connection, "xterm-256color", {"COLORTERM": "truecolor"})
         self._hidden = False
         self._farewell: dict[str, str] | None = None
         self._ending = asyncio.Event()
@@ -63,7 +63,7 @@ class Tab:
     def end(self, notice: str, then: str) -> None:
         """End the tab with a notice. From here on no key reaches the app. The first reason stands."""
         self._farewell = self._farewell or {"text": notice, "then": then}
-        self._line.frozen = True
+        self._connection.frozen = True
         self._ending.set()
 
     async def run(self, query: Mapping[str, str]) -> None:
@@ -75,7 +75,7 @@ class Tab:
             tell=self._terminal.notify,
         )
         presence.enter(visit)
-        pump = asyncio.create_task(self._line.pump())
+        pump = asyncio.create_task(self._connection.pump())
         parts = [asyncio.create_task(p) for p in (self._show(query), self._listen(), self._watch())]
         try:
             await self._ending.wait()
@@ -87,8 +87,8 @@ class Tab:
             if visit.ended:  # or a reload would undo a kick
                 with suppress(StoreError):
                     await passes.revoke(self._runtime.core, None, visit.caller.user_id, [self.session.id])
-            self._line.tell("farewell", self._farewell)
-            self._line.finish()
+            self._connection.tell("farewell", self._farewell)
+            self._connection.finish()
             with suppress(TimeoutError):
                 async with asyncio.timeout(FAREWELL_SECONDS):
                     await pump
@@ -103,7 +103,7 @@ class Tab:
             screen = find_screen(query["screen"][:100]).name
         settings = {"reduced-motion": "on"} if "still" in query else {}
         try:
-            with self._runtime.presence.seat(caller.user_id):
+            with self._runtime.presence.app_slot(caller.user_id):
                 await run_app(
                     self._runtime, caller, self._terminal, None, screen, settings, "web", _last_place(query)
                 )
@@ -134,7 +134,7 @@ class Tab:
             case ["resize", {"width": int(width), "height": int(height)}]:
                 self._resize(width, height)
             case ["mark", int(mark)]:
-                self._line.arrived(mark)
+                self._connection.arrived(mark)
             case ["hidden", bool(hidden)]:
                 self._hidden = hidden
                 self._terminal.hide(hidden)
@@ -147,7 +147,7 @@ class Tab:
     async def _watch(self) -> None:
         told: dict[str, object] = {}
         shown: set[str] = set()
-        while not self._line.stalled and time.time() < self.session.expires_at:
+        while not self._connection.stalled and time.time() < self.session.expires_at:
             news: dict[str, object] = {"beat": int(time.monotonic() / BEAT_SECONDS)}
             if shell := self._terminal.shell:
                 self._terminal.hide(self._hidden)
@@ -156,13 +156,13 @@ class Tab:
                 notices = browser_state.notices(shell)
                 for notice in notices:
                     if notice.text not in shown:
-                        self._line.tell("notice", {"text": notice.text, "critical": notice.critical})
+                        self._connection.tell("notice", {"text": notice.text, "critical": notice.critical})
                 shown = {notice.text for notice in notices}
             for kind, data in news.items():
                 if told.get(kind) != data:
-                    self._line.tell(kind, data)
+                    self._connection.tell(kind, data)
             told = news
             await asyncio.sleep(WATCH_SECONDS)
-        if self._line.stalled:
+        if self._connection.stalled:
             self.end("The connection was too slow.", RETRY)
         self.end("Your session has expired.", SIGN_IN)

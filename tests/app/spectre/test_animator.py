@@ -39,7 +39,7 @@ def test_cells_once_given_out_are_never_written_to():
 def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
     layout, moment = layout_of(22, 12, False), moment_of(None, None)
     cloud, centre = Cloud(anatomy_of(1), layout, Glyphs.BRAILLE), np.zeros(80, complex)
-    cloud.dress(pose_of(moment), moment)
+    cloud.set_pose(pose_of(moment), moment)
     cloud.follow(centre)
     cloud.lay(np.zeros((12, 22), np.uint64))
     column = 2 / (0.86 * layout.across)
