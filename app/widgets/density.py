@@ -22,9 +22,9 @@ SHIMMER_TURNS: Final = 24  # each dot is drawn anew once in so many steps
 DECLINE: Final = {Phase.CONSERVATION: (0.6, 1.0), Phase.DECLINING: (0.6, 0.7), Phase.TERMINAL: (0.15, 0.5)}
 
 
-def cognitive_load(pleasure: float, arousal: float, context_used: float) -> float:
+def cognitive_load(pleasure: float, arousal: float, context: float) -> float:
     """How busy its mind is. Pleasure and arousal run from -1 to 1; context is the share in use."""
-    return 0.3 * (arousal + 1) / 2 + 0.3 * (1 - (pleasure + 1) / 2) + 0.4 * context_used
+    return 0.3 * (arousal + 1) / 2 + 0.3 * (1 - (pleasure + 1) / 2) + 0.4 * context
 
 
 @lru_cache(maxsize=16)
