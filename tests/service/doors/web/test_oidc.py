@@ -109,8 +109,8 @@ async def test_only_a_verified_address_and_a_true_token_in_the_same_browser_get_
 
         fetch = oidc._fetch
 
-        async def with_other_keys(*request):
-            answer = await fetch(*request)
+        async def with_other_keys(method, url, **options):
+            answer = await fetch(method, url, **options)
             if "keys" not in answer:
                 return answer
             return KeySet([RSAKey.generate_key(2048, {"kid": answer["keys"][0]["kid"]})]).as_dict()
