@@ -104,6 +104,7 @@ async def test_with_the_answer_lost_its_own_events_settle_the_receipt(fleet):
         conversation = fleet.harness.pool.view(fleet.keys[name]).conversation
         return next(each.receipt for each in conversation if each.id == receipts[name].id)
 
+    await until(lambda: fleet.harness.pool.view(fleet.keys["kill"]).conversation)  # once its death is stored
     with suppress(AssertionError):
         await until(lambda: all(shown(name).outcome == "accepted" for name in ORDERS))
     assert {name: shown(name).outcome for name in ORDERS} == dict.fromkeys(ORDERS, "accepted")
