@@ -6,11 +6,12 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import func, or_, select
 
 from golem.history import Gaps, Log, Trades
 from golem.state import Gap, Record
 from golem.view import GolemKey
+from service.history.reader import conditions
 from service.history.rows import oldest_first
 from service.history.trades import listing
 from service.store.bulk import CHUNK_ROWS
@@ -21,7 +22,7 @@ R = TypeVar("R", bound=Record)
 
 
 class FleetQuery:
-    """Reads one log of many Golems. Of a `Log` it heeds only the period and the category."""
+    """Reads one log of many Golems. It ignores the paging and the order of a `Log`."""
 
     def __init__(self, database: Database, keys: Sequence[GolemKey]) -> None:
         self._database, self._keys = database, keys
@@ -31,7 +32,7 @@ class FleetQuery:
         if isinstance(log, Trades):
             trades, count = await listing.newest(self._database, self._keys, replace(log, limit=limit))
             return cast(list[tuple[GolemKey, R]], trades), count
-        wanted = self._conditions(log)
+        wanted = conditions(self._keys, log)
         query = select(RecordRow.golem_id, RecordRow.body).where(*wanted)
         query = query.order_by(RecordRow.at.desc(), RecordRow.serial.desc()).limit(limit)
         async with self._database.read() as session:
@@ -45,21 +46,11 @@ class FleetQuery:
         """Return the gaps that touch the period, however long before it they began."""
         lasted = or_(RecordRow.amount.is_(None), RecordRow.amount >= since)
         log = Gaps(until=until)
-        query = select(RecordRow.golem_id, RecordRow.body).where(*self._conditions(log), lasted)
+        query = select(RecordRow.golem_id, RecordRow.body).where(*conditions(self._keys, log), lasted)
         pages = (
             _decoded(rows, log) async for rows in oldest_first(self._database, query, RecordRow, CHUNK_ROWS)
         )
         return [(key, gap) async for page in pages for key, gap in page if (gap.until or math.inf) >= since]
-
-    def _conditions(self, log: Log[Any]) -> list[ColumnElement[bool]]:
-        wanted = [RecordRow.golem_id.in_(self._keys), RecordRow.log == log.name]
-        if log.category is not None:
-            wanted.append(RecordRow.category == log.category)
-        if log.since:
-            wanted.append(RecordRow.at >= log.since)
-        if log.until is not None and log.until < math.inf:
-            wanted.append(RecordRow.at <= log.until)
-        return wanted
 
 
 def _decoded(rows: Sequence[Any], log: Log[R]) -> list[tuple[GolemKey, Any]]:

@@ -70,7 +70,7 @@ class HistoryReader:
     async def page(self, key: GolemKey, log: Log[R]) -> LogPage[R]:
         if isinstance(log, Trades):
             return cast(LogPage[R], await listing.page(self._database, key, log))
-        wanted = _conditions(key, log)
+        wanted = conditions([key], log)
         limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
         query = select(RecordRow.body).where(*wanted).order_by(*_ORDERS[log.sort])
         async with self._database.read() as session:
@@ -136,14 +136,14 @@ class HistoryReader:
             return await session.scalar(select(func.max(RecordRow.serial))) or 0
 
 
-def _conditions(key: GolemKey, log: Log[Any]) -> list[ColumnElement[bool]]:
-    wanted = [RecordRow.golem_id == key, RecordRow.log == log.name]
+def conditions(keys: Sequence[GolemKey], log: Log[Any]) -> list[ColumnElement[bool]]:
+    wanted = [RecordRow.golem_id.in_(keys), RecordRow.log == log.name]
     for name in ("id", "tick", "category", "label"):
         if (value := getattr(log, name)) is not None:
             wanted.append(getattr(RecordRow, name) == value)
     if log.since is not None:
         wanted.append(RecordRow.at >= log.since)
-    if log.until is not None:
+    if log.until is not None and log.until < math.inf:
         wanted.append(RecordRow.at <= log.until)
     words = log.search.split()[:MAX_SEARCH_WORDS]
     return wanted + [RecordRow.body.icontains(word, autoescape=True) for word in words]
@@ -154,7 +154,7 @@ def _records(bodies: Sequence[str], kind: type[Record]) -> tuple[Any, ...]:
 
 
 async def _gaps(session: AsyncSession, key: GolemKey, since: float, until: float) -> tuple[Gap, ...]:
-    query = select(RecordRow.body).where(*_conditions(key, Gaps(until=None if until == math.inf else until)))
+    query = select(RecordRow.body).where(*conditions([key], Gaps(until=until)))
     bodies = (await session.scalars(query.order_by(*_NEWEST).limit(MAX_GAPS))).all()
     return tuple(gap for gap in reversed(_records(bodies, Gap)) if (gap.until or math.inf) >= since)
 
