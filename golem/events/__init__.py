@@ -1,267 +1,127 @@
 """One typed event for each thing that a Golem can say, whatever its dialect. No field is required."""
 
-from golem.events.base import CATALOG, Event, Extension
-from golem.events.heartbeat import (
-    DeltaTick,
-    FrequencyAdjusted,
-    GammaTick,
-    HeartbeatComplete,
-    HeartbeatSuppressed,
-    HeartbeatTick,
-    MarketObservation,
-    RegimeChange,
-    ThetaTick,
-    TierSelected,
-)
-from golem.events.knowledge import (
-    CausalEdge,
-    CuratorCycle,
-    DreamComplete,
-    DreamCounterfactual,
-    DreamEnd,
-    DreamEvent,
-    DreamHypothesis,
-    DreamOutcome,
-    DreamPhase,
-    DreamReplay,
-    DreamStart,
-    EntryEvent,
-    GrimoireCausalLink,
-    GrimoireHeuristic,
-    GrimoireInsight,
-    GrimoireWarning,
-    HeuristicDemoted,
-    HeuristicEvolved,
-    HeuristicPromoted,
-    InsightPromoted,
-    KnowledgeDecayed,
-    KnowledgeEquipped,
-    KnowledgeIngested,
-    Learned,
-    PlaybookEvolved,
-)
-from golem.events.life import (
-    BackpressureWarning,
-    Booted,
-    ConfigReloaded,
-    DeathImminent,
-    DeathInitiated,
-    DeathProtocolStep,
-    ExtensionRegistered,
-    GolemDied,
-    KnowledgeBequeathed,
-    LetheContribution,
-    MortalityWarning,
-    PerspectiveShifted,
-    PhaseTransition,
-    PortalEntered,
-    PortalExited,
-    Senescence,
-    Shutdown,
-    StochasticCheck,
-    SuccessorSpawned,
-    ThanatopsisPhase,
-    VitalityUpdate,
-)
-from golem.events.money import (
-    DelegationCreated,
-    DelegationRevoked,
-    Fill,
-    LpRebalanced,
-    PermitBlocked,
-    PermitCancelled,
-    PermitCommitted,
-    PermitCreated,
-    PermitEvent,
-    PermitExpired,
-    PermitStateChange,
-    PositionLiquidated,
-    SelfFundingReplenish,
-    SessionKeyRotated,
-    SpendingLimitReached,
-    SwapExecuted,
-    ToolEnd,
-    ToolStart,
-    ToolUpdate,
-    TradeEvent,
-    VaultDeposit,
-    VaultWithdrawal,
-)
-from golem.events.oracle import (
-    AccuracyUpdated,
-    Coherence,
-    Correction,
-    LoopState,
-    PredictionCreated,
-    PredictionEvent,
-    PredictionExpired,
-    PredictionResolved,
-    Promotion,
-    SignalUpdated,
-    ThresholdCrossed,
-)
-from golem.events.thought import (
-    Appraisal,
-    ContextAssembled,
-    ContextCompaction,
-    EmotionalShift,
-    InferenceCacheHit,
-    InferenceEnd,
-    InferenceStart,
-    InferenceToken,
-    ModelSelected,
-    ProviderFallback,
-    ResponseChunk,
-    SomaticMarker,
-    ToolsPruned,
-    UserMessage,
-)
-from golem.events.world import (
-    AchievementUnlocked,
-    AutonomousPurchase,
-    BloodstainReceived,
-    CladeAlert,
-    CladeExchange,
-    CladeSync,
-    EscrowReleased,
-    ListingCreated,
-    ListingEvent,
-    Milestone,
-    PheromoneDeposited,
-    PheromoneEvaporated,
-    PheromoneEvent,
-    PheromoneSensed,
-    PurchaseComplete,
-    ReviewPosted,
-    SiblingDeath,
-    SpriteEvolution,
-    SpriteMutation,
-)
-
-__all__ = [
-    "CATALOG",
-    "AccuracyUpdated",
-    "AchievementUnlocked",
-    "Appraisal",
-    "AutonomousPurchase",
-    "BackpressureWarning",
-    "BloodstainReceived",
-    "Booted",
-    "CausalEdge",
-    "CladeAlert",
-    "CladeExchange",
-    "CladeSync",
-    "Coherence",
-    "ConfigReloaded",
-    "ContextAssembled",
-    "ContextCompaction",
-    "Correction",
-    "CuratorCycle",
-    "DeathImminent",
-    "DeathInitiated",
-    "DeathProtocolStep",
-    "DelegationCreated",
-    "DelegationRevoked",
-    "DeltaTick",
-    "DreamComplete",
-    "DreamCounterfactual",
-    "DreamEnd",
-    "DreamEvent",
-    "DreamHypothesis",
-    "DreamOutcome",
-    "DreamPhase",
-    "DreamReplay",
-    "DreamStart",
-    "EmotionalShift",
-    "EntryEvent",
-    "EscrowReleased",
-    "Event",
-    "Extension",
-    "ExtensionRegistered",
-    "Fill",
-    "FrequencyAdjusted",
-    "GammaTick",
-    "GolemDied",
-    "GrimoireCausalLink",
-    "GrimoireHeuristic",
-    "GrimoireInsight",
-    "GrimoireWarning",
-    "HeartbeatComplete",
-    "HeartbeatSuppressed",
-    "HeartbeatTick",
-    "HeuristicDemoted",
-    "HeuristicEvolved",
-    "HeuristicPromoted",
-    "InferenceCacheHit",
-    "InferenceEnd",
-    "InferenceStart",
-    "InferenceToken",
-    "InsightPromoted",
-    "KnowledgeBequeathed",
-    "KnowledgeDecayed",
-    "KnowledgeEquipped",
-    "KnowledgeIngested",
-    "Learned",
-    "LetheContribution",
-    "ListingCreated",
-    "ListingEvent",
-    "LoopState",
-    "LpRebalanced",
-    "MarketObservation",
-    "Milestone",
-    "ModelSelected",
-    "MortalityWarning",
-    "PermitBlocked",
-    "PermitCancelled",
-    "PermitCommitted",
-    "PermitCreated",
-    "PermitEvent",
-    "PermitExpired",
-    "PermitStateChange",
-    "PerspectiveShifted",
-    "PhaseTransition",
-    "PheromoneDeposited",
-    "PheromoneEvaporated",
-    "PheromoneEvent",
-    "PheromoneSensed",
-    "PlaybookEvolved",
-    "PortalEntered",
-    "PortalExited",
-    "PositionLiquidated",
-    "PredictionCreated",
-    "PredictionEvent",
-    "PredictionExpired",
-    "PredictionResolved",
-    "Promotion",
-    "ProviderFallback",
-    "PurchaseComplete",
-    "RegimeChange",
-    "ResponseChunk",
-    "ReviewPosted",
-    "SelfFundingReplenish",
-    "Senescence",
-    "SessionKeyRotated",
-    "Shutdown",
-    "SiblingDeath",
-    "SignalUpdated",
-    "SomaticMarker",
-    "SpendingLimitReached",
-    "SpriteEvolution",
-    "SpriteMutation",
-    "StochasticCheck",
-    "SuccessorSpawned",
-    "SwapExecuted",
-    "ThanatopsisPhase",
-    "ThetaTick",
-    "ThresholdCrossed",
-    "TierSelected",
-    "ToolEnd",
-    "ToolStart",
-    "ToolUpdate",
-    "ToolsPruned",
-    "TradeEvent",
-    "UserMessage",
-    "VaultDeposit",
-    "VaultWithdrawal",
-    "VitalityUpdate",
-]
+from golem.events.base import CATALOG as CATALOG
+from golem.events.base import Event as Event
+from golem.events.base import Extension as Extension
+from golem.events.heartbeat import DeltaTick as DeltaTick
+from golem.events.heartbeat import FrequencyAdjusted as FrequencyAdjusted
+from golem.events.heartbeat import GammaTick as GammaTick
+from golem.events.heartbeat import HeartbeatComplete as HeartbeatComplete
+from golem.events.heartbeat import HeartbeatSuppressed as HeartbeatSuppressed
+from golem.events.heartbeat import HeartbeatTick as HeartbeatTick
+from golem.events.heartbeat import MarketObservation as MarketObservation
+from golem.events.heartbeat import RegimeChange as RegimeChange
+from golem.events.heartbeat import ThetaTick as ThetaTick
+from golem.events.heartbeat import TierSelected as TierSelected
+from golem.events.knowledge import CausalEdge as CausalEdge
+from golem.events.knowledge import CuratorCycle as CuratorCycle
+from golem.events.knowledge import DreamComplete as DreamComplete
+from golem.events.knowledge import DreamCounterfactual as DreamCounterfactual
+from golem.events.knowledge import DreamEnd as DreamEnd
+from golem.events.knowledge import DreamEvent as DreamEvent
+from golem.events.knowledge import DreamHypothesis as DreamHypothesis
+from golem.events.knowledge import DreamOutcome as DreamOutcome
+from golem.events.knowledge import DreamPhase as DreamPhase
+from golem.events.knowledge import DreamReplay as DreamReplay
+from golem.events.knowledge import DreamStart as DreamStart
+from golem.events.knowledge import EntryEvent as EntryEvent
+from golem.events.knowledge import GrimoireCausalLink as GrimoireCausalLink
+from golem.events.knowledge import GrimoireHeuristic as GrimoireHeuristic
+from golem.events.knowledge import GrimoireInsight as GrimoireInsight
+from golem.events.knowledge import GrimoireWarning as GrimoireWarning
+from golem.events.knowledge import HeuristicDemoted as HeuristicDemoted
+from golem.events.knowledge import HeuristicEvolved as HeuristicEvolved
+from golem.events.knowledge import HeuristicPromoted as HeuristicPromoted
+from golem.events.knowledge import InsightPromoted as InsightPromoted
+from golem.events.knowledge import KnowledgeDecayed as KnowledgeDecayed
+from golem.events.knowledge import KnowledgeEquipped as KnowledgeEquipped
+from golem.events.knowledge import KnowledgeIngested as KnowledgeIngested
+from golem.events.knowledge import Learned as Learned
+from golem.events.knowledge import PlaybookEvolved as PlaybookEvolved
+from golem.events.life import BackpressureWarning as BackpressureWarning
+from golem.events.life import Booted as Booted
+from golem.events.life import ConfigReloaded as ConfigReloaded
+from golem.events.life import DeathImminent as DeathImminent
+from golem.events.life import DeathInitiated as DeathInitiated
+from golem.events.life import DeathProtocolStep as DeathProtocolStep
+from golem.events.life import ExtensionRegistered as ExtensionRegistered
+from golem.events.life import GolemDied as GolemDied
+from golem.events.life import KnowledgeBequeathed as KnowledgeBequeathed
+from golem.events.life import LetheContribution as LetheContribution
+from golem.events.life import MortalityWarning as MortalityWarning
+from golem.events.life import PerspectiveShifted as PerspectiveShifted
+from golem.events.life import PhaseTransition as PhaseTransition
+from golem.events.life import PortalEntered as PortalEntered
+from golem.events.life import PortalExited as PortalExited
+from golem.events.life import Senescence as Senescence
+from golem.events.life import Shutdown as Shutdown
+from golem.events.life import StochasticCheck as StochasticCheck
+from golem.events.life import SuccessorSpawned as SuccessorSpawned
+from golem.events.life import ThanatopsisPhase as ThanatopsisPhase
+from golem.events.life import VitalityUpdate as VitalityUpdate
+from golem.events.money import DelegationCreated as DelegationCreated
+from golem.events.money import DelegationRevoked as DelegationRevoked
+from golem.events.money import Fill as Fill
+from golem.events.money import LpRebalanced as LpRebalanced
+from golem.events.money import PermitBlocked as PermitBlocked
+from golem.events.money import PermitCancelled as PermitCancelled
+from golem.events.money import PermitCommitted as PermitCommitted
+from golem.events.money import PermitCreated as PermitCreated
+from golem.events.money import PermitEvent as PermitEvent
+from golem.events.money import PermitExpired as PermitExpired
+from golem.events.money import PermitStateChange as PermitStateChange
+from golem.events.money import PositionLiquidated as PositionLiquidated
+from golem.events.money import SelfFundingReplenish as SelfFundingReplenish
+from golem.events.money import SessionKeyRotated as SessionKeyRotated
+from golem.events.money import SpendingLimitReached as SpendingLimitReached
+from golem.events.money import SwapExecuted as SwapExecuted
+from golem.events.money import ToolEnd as ToolEnd
+from golem.events.money import ToolStart as ToolStart
+from golem.events.money import ToolUpdate as ToolUpdate
+from golem.events.money import TradeEvent as TradeEvent
+from golem.events.money import VaultDeposit as VaultDeposit
+from golem.events.money import VaultWithdrawal as VaultWithdrawal
+from golem.events.oracle import AccuracyUpdated as AccuracyUpdated
+from golem.events.oracle import Coherence as Coherence
+from golem.events.oracle import Correction as Correction
+from golem.events.oracle import LoopState as LoopState
+from golem.events.oracle import PredictionCreated as PredictionCreated
+from golem.events.oracle import PredictionEvent as PredictionEvent
+from golem.events.oracle import PredictionExpired as PredictionExpired
+from golem.events.oracle import PredictionResolved as PredictionResolved
+from golem.events.oracle import Promotion as Promotion
+from golem.events.oracle import SignalUpdated as SignalUpdated
+from golem.events.oracle import ThresholdCrossed as ThresholdCrossed
+from golem.events.thought import Appraisal as Appraisal
+from golem.events.thought import ContextAssembled as ContextAssembled
+from golem.events.thought import ContextCompaction as ContextCompaction
+from golem.events.thought import EmotionalShift as EmotionalShift
+from golem.events.thought import InferenceCacheHit as InferenceCacheHit
+from golem.events.thought import InferenceEnd as InferenceEnd
+from golem.events.thought import InferenceStart as InferenceStart
+from golem.events.thought import InferenceToken as InferenceToken
+from golem.events.thought import ModelSelected as ModelSelected
+from golem.events.thought import ProviderFallback as ProviderFallback
+from golem.events.thought import ResponseChunk as ResponseChunk
+from golem.events.thought import SomaticMarker as SomaticMarker
+from golem.events.thought import ToolsPruned as ToolsPruned
+from golem.events.thought import UserMessage as UserMessage
+from golem.events.world import AchievementUnlocked as AchievementUnlocked
+from golem.events.world import AutonomousPurchase as AutonomousPurchase
+from golem.events.world import BloodstainReceived as BloodstainReceived
+from golem.events.world import CladeAlert as CladeAlert
+from golem.events.world import CladeExchange as CladeExchange
+from golem.events.world import CladeSync as CladeSync
+from golem.events.world import EscrowReleased as EscrowReleased
+from golem.events.world import ListingCreated as ListingCreated
+from golem.events.world import ListingEvent as ListingEvent
+from golem.events.world import Milestone as Milestone
+from golem.events.world import PheromoneDeposited as PheromoneDeposited
+from golem.events.world import PheromoneEvaporated as PheromoneEvaporated
+from golem.events.world import PheromoneEvent as PheromoneEvent
+from golem.events.world import PheromoneSensed as PheromoneSensed
+from golem.events.world import PurchaseComplete as PurchaseComplete
+from golem.events.world import ReviewPosted as ReviewPosted
+from golem.events.world import SiblingDeath as SiblingDeath
+from golem.events.world import SpriteEvolution as SpriteEvolution
+from golem.events.world import SpriteMutation as SpriteMutation

@@ -1,112 +1,54 @@
 """What we know of a Golem: its present parts, and bounded logs of what it did."""
 
-from golem.state.activity import (
-    Accuracy,
-    Cortical,
-    Inference,
-    Loop,
-    Oracle,
-    Signal,
-    Stream,
-)
-from golem.state.parts import (
-    Clade,
-    Cognition,
-    Control,
-    Death,
-    Dream,
-    Economic,
-    Heartbeat,
-    Hypnagogia,
-    Hypothesis,
-    Identity,
-    Memory,
-    Mood,
-    MoodSample,
-    Part,
-    Performance,
-    Position,
-    Vitality,
-)
-from golem.state.records import (
-    Achievement,
-    Bloodstain,
-    CacheHit,
-    Counterfactual,
-    DreamCycle,
-    Entry,
-    Gap,
-    InferenceCall,
-    Knowledge,
-    MarketListing,
-    Notice,
-    Permit,
-    PermitCheck,
-    Pheromone,
-    Prediction,
-    Record,
-    Replay,
-    Reply,
-    SomaticMarker,
-    Tick,
-    ToolRun,
-    Trade,
-    Urgency,
-)
-from golem.state.whole import GolemState
-from golem.values import Mode, Pad, Phase, Probe
-
-__all__ = [
-    "Accuracy",
-    "Achievement",
-    "Bloodstain",
-    "CacheHit",
-    "Clade",
-    "Cognition",
-    "Control",
-    "Cortical",
-    "Counterfactual",
-    "Death",
-    "Dream",
-    "DreamCycle",
-    "Economic",
-    "Entry",
-    "Gap",
-    "GolemState",
-    "Heartbeat",
-    "Hypnagogia",
-    "Hypothesis",
-    "Identity",
-    "Inference",
-    "InferenceCall",
-    "Knowledge",
-    "Loop",
-    "MarketListing",
-    "Memory",
-    "Mode",
-    "Mood",
-    "MoodSample",
-    "Notice",
-    "Oracle",
-    "Pad",
-    "Part",
-    "Performance",
-    "Permit",
-    "PermitCheck",
-    "Phase",
-    "Pheromone",
-    "Position",
-    "Prediction",
-    "Probe",
-    "Record",
-    "Replay",
-    "Reply",
-    "Signal",
-    "SomaticMarker",
-    "Stream",
-    "Tick",
-    "ToolRun",
-    "Trade",
-    "Urgency",
-    "Vitality",
-]
+from golem.state.activity import Accuracy as Accuracy
+from golem.state.activity import Cortical as Cortical
+from golem.state.activity import Inference as Inference
+from golem.state.activity import Loop as Loop
+from golem.state.activity import Oracle as Oracle
+from golem.state.activity import Signal as Signal
+from golem.state.activity import Stream as Stream
+from golem.state.parts import Clade as Clade
+from golem.state.parts import Cognition as Cognition
+from golem.state.parts import Control as Control
+from golem.state.parts import Death as Death
+from golem.state.parts import Dream as Dream
+from golem.state.parts import Economic as Economic
+from golem.state.parts import Heartbeat as Heartbeat
+from golem.state.parts import Hypnagogia as Hypnagogia
+from golem.state.parts import Hypothesis as Hypothesis
+from golem.state.parts import Identity as Identity
+from golem.state.parts import Memory as Memory
+from golem.state.parts import Mood as Mood
+from golem.state.parts import MoodSample as MoodSample
+from golem.state.parts import Part as Part
+from golem.state.parts import Performance as Performance
+from golem.state.parts import Position as Position
+from golem.state.parts import Vitality as Vitality
+from golem.state.records import Achievement as Achievement
+from golem.state.records import Bloodstain as Bloodstain
+from golem.state.records import CacheHit as CacheHit
+from golem.state.records import Counterfactual as Counterfactual
+from golem.state.records import DreamCycle as DreamCycle
+from golem.state.records import Entry as Entry
+from golem.state.records import Gap as Gap
+from golem.state.records import InferenceCall as InferenceCall
+from golem.state.records import Knowledge as Knowledge
+from golem.state.records import MarketListing as MarketListing
+from golem.state.records import Notice as Notice
+from golem.state.records import Permit as Permit
+from golem.state.records import PermitCheck as PermitCheck
+from golem.state.records import Pheromone as Pheromone
+from golem.state.records import Prediction as Prediction
+from golem.state.records import Record as Record
+from golem.state.records import Replay as Replay
+from golem.state.records import Reply as Reply
+from golem.state.records import SomaticMarker as SomaticMarker
+from golem.state.records import Tick as Tick
+from golem.state.records import ToolRun as ToolRun
+from golem.state.records import Trade as Trade
+from golem.state.records import Urgency as Urgency
+from golem.state.whole import GolemState as GolemState
+from golem.values import Mode as Mode
+from golem.values import Pad as Pad
+from golem.values import Phase as Phase
+from golem.values import Probe as Probe
