@@ -83,8 +83,6 @@ async def acknowledge(call: Call, /, *alert: str, all: bool = False) -> None:
 
     Parameters
     ----------
-    alert
-        An alert's id, or a Golem's name for all of its alerts.
     all
         Every open alert that you may answer.
     """
@@ -111,8 +109,6 @@ async def snooze(call: Call, alert: str, span: str = "1h", /) -> None:
 
     Parameters
     ----------
-    alert
-        An alert's id, or a Golem's name for all of its alerts.
     span
         How long: 90s, 30m, 8h, 2d or 1w.
     """

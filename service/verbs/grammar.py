@@ -52,6 +52,7 @@ _VALUE_NAMES = {
 }
 # The help for parameters that many verbs have, where a verb's docstring gives none of its own.
 _COMMON_HELP = {
+    "alert": "An alert's id, or a Golem's name for all of its alerts.",
     "database": "The database's URL, if the server is given it as a flag.",
     "golem": "NAME, or OWNER/NAME.",
     "grantee": "A user's name.",
@@ -59,6 +60,7 @@ _COMMON_HELP = {
     "request_id": "Your own name for this command. Repeating it returns the first receipt and sends nothing.",
     "since": "From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.",
     "tag": "Those of them that have this tag.",
+    "text": "The rest of the line as typed, less trailing flags; - is standard input.",
     "token_file": "A file that holds its token or API key; - is standard input.",
 }
 # Flags that hold a number of these many seconds. Each also takes a duration, such as 90s or 1w.

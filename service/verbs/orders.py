@@ -52,8 +52,6 @@ async def steer(
 
     Parameters
     ----------
-    text
-        The rest of the line as typed, less trailing flags; - is standard input.
     urgent
         Have it drop what it is doing.
     wait
@@ -71,8 +69,6 @@ async def followup(
 
     Parameters
     ----------
-    text
-        The rest of the line as typed, less trailing flags; - is standard input.
     wait
         How long to wait for its reply, and print it. Default: not at all.
     """
