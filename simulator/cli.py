@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from simulator.model.identity import name_for
-from simulator.model.scenarios import SCENARIOS, Scenario, scenarios_named
+from simulator.model.scenarios import SCENARIOS, scenarios_named
 from simulator.server.access import read_tokens
 from simulator.server.issuer import TOKEN_SECONDS, Issuer
 from simulator.server.server import MAX_GOLEMS, Server
@@ -48,12 +48,6 @@ def _address(text: str) -> tuple[str, int]:
     if not host or not port.isdecimal() or int(port) > 65535:
         raise ValueError(f"--listen takes HOST:PORT, as in 127.0.0.1:8080, not {text!r}")
     return host.strip("[]"), int(port)
-
-
-def _with_past(scenario: Scenario, ticks: int | None) -> Scenario:
-    return (
-        scenario if ticks is None else replace(scenario, past_ticks=min(max(ticks, 1), scenario.past_ticks))
-    )
 
 
 def _stop_with_parent(stop: asyncio.Event) -> None:
@@ -121,7 +115,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The pasts are many small objects and no garbage: collecting meanwhile only costs time.
         gc.disable()
         for index in range(golems):
-            server.add(name_for(index), _with_past(scenarios[index % len(scenarios)], options.past))
+            scenario = scenarios[index % len(scenarios)]
+            if options.past is not None:
+                scenario = replace(scenario, past_ticks=min(max(options.past, 1), scenario.past_ticks))
+            server.add(name_for(index), scenario)
         gc.freeze()
         gc.enable()
         return asyncio.run(_serve(server, host, port, options.json))

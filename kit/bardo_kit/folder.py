@@ -66,6 +66,21 @@ def read_lines(path: Path, most: int) -> list[tuple[Json, bytes]]:
     return records
 
 
+def write_whole(path: Path, data: bytes, holding: str) -> bool:
+    """Replaces a file all at once. If the disk refuses, it logs what is at stake and returns False."""
+    draft = path.with_suffix(".new")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        log.error("cannot write %s, so a restart would forget %s: %s", draft, holding, error)
+        return False
+    return True
+
+
 class Folder:
     """One agent's folder, which no second process can open."""
 
@@ -94,17 +109,7 @@ class Folder:
             raise ValueError(f"{path} is damaged, and may have held a halt; delete it to go on") from None
 
     def save_state(self, state: Json) -> bool:
-        draft = self.path / "state.new"
-        try:
-            with draft.open("wb") as file:
-                file.write(encode(state))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path / "state.json")
-        except OSError as error:
-            log.error("cannot write %s, so a restart would forget a halt: %s", draft, error)
-            return False
-        return True
+        return write_whole(self.path / "state.json", encode(state), "a halt")
 
     def load_events(self) -> list[tuple[Json, bytes]]:
         names = ("events.old.jsonl", "events.jsonl")

@@ -1,8 +1,7 @@
 """Collects what the Golems that this worker keeps have done, until the alert service's next round."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Final
 
 from msgspec.structs import replace
@@ -12,34 +11,30 @@ from golem.state import GolemState
 from golem.view import GolemKey
 from service.alerts.cache import AlertCache
 from service.alerts.events import DEATH_NEWS_SECONDS, events_between, untold_death
-from service.alerts.records import Finding, Raised
+from service.alerts.records import Raised
 from service.net.rate_limiter import RateLimiter
 
 MAX_PENDING: Final = 10_000  # between two rounds; the oldest go
 MAX_NEWS_PER_MINUTE: Final = 30  # from one Golem
 
 
-@dataclass
-class _Seen:
-    state: GolemState
-    since: float  # when we began to watch it
-
-
 class EventCollector:
     def __init__(self, cache: AlertCache, now: Callable[[], float]) -> None:
         self.pending: deque[Raised] = deque(maxlen=MAX_PENDING)
         self._cache, self._now = cache, now
-        self._seen: dict[GolemKey, _Seen] = {}
+        self._seen: dict[GolemKey, tuple[GolemState, float]] = {}  # each with when we began to watch it
         self._news = RateLimiter(MAX_NEWS_PER_MINUTE)
 
     def see(self, key: GolemKey, state: GolemState) -> None:
-        if (seen := self._seen.get(key)) is None:
-            seen = self._seen[key] = _Seen(state, self._now())
-            found: Iterable[Finding] = untold_death(state, self._now())
-        elif state is seen.state:
-            return
+        if key not in self._seen:
+            since = self._now()
+            found = untold_death(state, since)
         else:
-            found, seen.state = events_between(seen.state, state, seen.since), state
+            old, since = self._seen[key]
+            if state is old:
+                return
+            found = events_between(old, state, since)
+        self._seen[key] = state, since
         for finding in found:
             now = self._now() // 60 * 60  # so that a window is a minute of the clock
             if finding.severity or (not self._news.is_full(key, now) and self._is_wanted(key, finding.topic)):

@@ -50,7 +50,10 @@ async def enrol(
     endpoint = endpoint_of(core, caller, golem)
     if isinstance(golem, NewGolem):
         await refuse_duplicate(core, caller.user_id, read_address(endpoint.url), golem.name)
-    owner = _registrant(core, caller, golem)
+        owner = caller
+    else:  # a sign-in is kept under the user who registered the Golem, whoever made it
+        known = core.access.golems[golem]
+        owner = Caller(user_id=known.owner_id, name=known.owner)
     token, beside = None, None
     if way is SignInMethod.KEY:
         token = parse_token(application.key, "What you gave")
@@ -72,14 +75,6 @@ async def enrol(
     else:
         done = await change_golem(core, caller, golem, token=token, beside=beside)
     return Admitted(key=done.key, name=done.name, caveat=caveat)
-
-
-def _registrant(core: Core, caller: Caller, golem: NewGolem | GolemKey) -> Caller:
-    """Return the user who registered the Golem. Its sign-in is kept under them, whoever made it."""
-    if isinstance(golem, NewGolem):
-        return caller
-    known = core.access.golems[golem]
-    return Caller(user_id=known.owner_id, name=known.owner)
 
 
 async def _try_out(rest: RestClient, endpoint: Endpoint, way: SignInMethod) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from simulator.extension.part import Part, history, ms, ref, shares
+from simulator.extension.part import Part, facts, history, ms, ref
 from simulator.extension.trades import moment
 from simulator.model.custody import SessionKey
 from simulator.model.golem import Golem
@@ -19,7 +19,7 @@ def _budget(golem: Golem, since: float) -> Json:
         * HOUR
         / max(golem.now - since, budget.burn_seconds(golem.now)),
         "hours_to_empty": golem.credit_hours,
-        "allocation": shares(budget.burn_by_category(golem.now)),
+        "allocation": facts(budget.burn_by_category(golem.now)),
         "cap_state": budget.cap_state(golem.cap)[0],
         "daily_cap_usd": golem.cap,
         "spent_today_usd": budget.spent_today,

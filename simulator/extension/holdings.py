@@ -1,18 +1,6 @@
 """SOMA: the portfolio, each position, and the owner's orders to close or resize one."""
 
-from simulator.extension.part import (
-    Done,
-    Params,
-    Part,
-    facts,
-    found,
-    history,
-    ms,
-    number,
-    rejected,
-    shares,
-    text,
-)
+from simulator.extension.part import Done, Params, Part, facts, found, history, ms, number, rejected, text
 from simulator.extension.ticks import knowledge
 from simulator.extension.trades import moment, order
 from simulator.model import strategy, trading
@@ -73,7 +61,7 @@ def _portfolio(golem: Golem) -> Json:
         "sharpe": portfolio.sharpe,
         "max_drawdown": portfolio.max_drawdown,
         "nav_history": history([*((tick.at, tick.nav) for tick in golem.ticks), (golem.now, portfolio.nav)]),
-        "allocation": shares({**by_protocol, "Wallet": portfolio.cash}),
+        "allocation": facts({**by_protocol, "Wallet": portfolio.cash}),
         "positions": [*(_position(golem, position) for position in portfolio.positions.values()), cash],
     }
 
@@ -113,7 +101,7 @@ def _detail(golem: Golem, params: Params) -> Json:
         "history": [moment(trade) for trade in reversed(trades)],
         "risk": "critical" if (position.health or 2) < 1.2 else risk_word(VENUES[position.protocol]),
         "risks": facts(risks),
-        "scenarios": shares(shocked),
+        "scenarios": facts(shocked),
         "strategy": f"I opened it at tick {position.tick:,} because {position.reason}.",
         "exit_plan": _exit_plan(golem, position),
         "knowledge": knowledge(golem, trades[0].permit.entry_ids if trades and trades[0].permit else []),

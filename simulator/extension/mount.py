@@ -92,7 +92,7 @@ class Extension:
         try:
             done = part.actions[kind](body)
         except Refusal as refusal:
-            return {"status": "rejected", "reason": refusal.message}
+            return {"status": "rejected", "reason": str(refusal)}
         if not done.queued:
             told: Json = {"detail": done.reason} | ({"result": facts(done.result)} if done.result else {})
             golem.emit("x.action_done", request_id=request_id or None, action=kind, ok=True, **told)

@@ -5,7 +5,7 @@ from collections import deque
 
 from simulator.errors import Refusal
 from simulator.extension.holdings import position_name
-from simulator.extension.part import Done, Params, Part, facts, found, ms, number, ref, rejected, shares, text
+from simulator.extension.part import Done, Params, Part, facts, found, ms, number, ref, rejected, text
 from simulator.extension.trades import moment, order
 from simulator.model import trading, words
 from simulator.model.golem import Golem
@@ -85,7 +85,7 @@ class Sanctum:
         return {
             "chains": list(dict.fromkeys(venue.chain for venue in VENUES.values())),
             "protocols": [self._venue(venue) for venue in VENUES.values()],
-            "balances": shares(balances),
+            "balances": facts(balances),
         }
 
     def _intent(self, venue: Venue, params: Params) -> Intent:

@@ -1,10 +1,10 @@
 """HEARTH: past ticks, the votes in them, and what they cost."""
 
-from simulator.extension.part import Params, Part, found, ms, number, page, ref, shares
+from simulator.extension.part import Params, Part, entry_ref, facts, found, ms, number, page, ref
 from simulator.model.cache import SAVING_USD
 from simulator.model.golem import Golem
 from simulator.model.heartbeat import TELEMETRY_USD
-from simulator.model.mood import pad_json
+from simulator.model.mood import clamp, pad_json
 from simulator.model.records import Json, Pad, Tick
 
 # The voters for opportunity, risk and memory, each with its reasons against and for.
@@ -28,7 +28,7 @@ def feeling(emotion: str, pad: Pad, at: float, trigger: str = "") -> Json:
 
 def knowledge(golem: Golem, entry_ids: list[str]) -> list[Json]:
     entries = golem.grimoire.entries
-    return [ref("entry", entry_id, entries[entry_id].title) for entry_id in entry_ids if entry_id in entries]
+    return [entry_ref(entries[entry_id]) for entry_id in entry_ids if entry_id in entries]
 
 
 def _votes(tick: Tick) -> list[Json]:
@@ -56,7 +56,7 @@ def _consensus(tick: Tick) -> Json:
 
 
 def _line(tick: Tick) -> Json:
-    p, a, d = (max(-1.0, min(1.0, now - was)) for now, was in zip(tick.pad, tick.pad_before, strict=True))
+    p, a, d = (clamp(now - was, -1.0, 1.0) for now, was in zip(tick.pad, tick.pad_before, strict=True))
     return {
         "tick": tick.number,
         "at": ms(tick.at),
@@ -123,12 +123,12 @@ def _detail(golem: Golem, params: Params) -> Json:
         "regime": tick.regime,
         "prediction_error": tick.surprise,
         "reasoning": f"{call.prompt}\n{call.output}" if call else tick.rationale,
-        "context": shares(tick.context),
+        "context": facts(tick.context),
         "knowledge": knowledge(golem, tick.entry_ids),
         "model": call.model if call else "",
         "input_tokens": call and call.input_tokens,
         "output_tokens": call and call.output_tokens,
-        "costs": shares(
+        "costs": facts(
             {"inference": thinking, "telemetry": TELEMETRY_USD, "other": tick.cost - thinking - TELEMETRY_USD}
         ),
         "outcome": f"The permit to {tick.decision} is {permit.state}." if permit else "It held what it had.",

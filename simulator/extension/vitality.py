@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import fmean
 
-from simulator.extension.part import Part, history, ms, ref, shares
+from simulator.extension.part import Part, facts, history, ms, ref
 from simulator.extension.ticks import feeling
 from simulator.model import mortality
 from simulator.model.golem import Golem
@@ -61,7 +61,7 @@ def _vitality(golem: Golem) -> Json:
                 "weight": 1 / 6 + (name == vitals.weakest) / 2,
                 "rate_per_hour": -value / hours[name] if hours[name] else None,
                 "hours_left": hours[name],
-                "causes": shares(_causes(golem, name)),
+                "causes": facts(_causes(golem, name)),
                 "history": history((tick.at, tick.clocks[place]) for tick in golem.ticks),
                 "projection": history(zip(times, paths[name], strict=True)),
                 "remedies": REMEDIES[name],

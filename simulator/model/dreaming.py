@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from simulator.lore import table
 from simulator.model import learning, mortality, trading
 from simulator.model.agenda import Process
 from simulator.model.golem import Golem
@@ -14,59 +15,17 @@ KEEP_ABOVE = 0.5
 REPLAYS_PER_STEP = 2
 IDEAS_PER_DECISION = 4
 # What is imagined, what it does to the result, how strange it is, and what it teaches.
-VARIATIONS = (
-    ("I had taken half the {asset}", 0.5, 0.32, "half a stake in {asset} keeps most of the lesson"),
-    ("I had held {asset} ten ticks longer", 1.4, 0.38, "a move in {asset} tends to outlast my patience"),
-    (
-        "I had left {asset} at the first alarm",
-        0.3,
-        0.45,
-        "the first probe to fire on {asset} is the cheap exit",
-    ),
-    (
-        "I had stood on the other side of {asset}",
-        -1.0,
-        0.56,
-        "my read on {asset} is only as good as the regime",
-    ),
-    (
-        "gas had cost more than the {asset} itself",
-        -0.4,
-        0.64,
-        "small {asset} trades live and die by their costs",
-    ),
-    (
-        "{protocol} had drained while I slept",
-        -6.0,
-        0.76,
-        "no single venue such as {protocol} should hold it all",
-    ),
-    (
-        "every sibling had sold {asset} with me",
-        -3.0,
-        0.84,
-        "a crowded {asset} trade has one narrow door",
-    ),
-    (
-        "the price of {asset} ran backwards through time",
-        2.5,
-        0.93,
-        "{asset} tops and bottoms look alike up close",
-    ),
-)
+VARIATIONS = table("variations")
 
 
 def _replay(golem: Golem, dream: Dream) -> None:
     for _ in range(REPLAYS_PER_STEP):
-        _replay_one(golem, dream)
-
-
-def _replay_one(golem: Golem, dream: Dream) -> None:
-    fresh = [trade for trade in list(golem.trades)[-40:] if trade not in dream.replayed]
-    if fresh:
+        fresh = [trade for trade in list(golem.trades)[-40:] if trade not in dream.replayed]
+        if not fresh:
+            return
         # The trades that moved it most come back most.
-        dream.replayed.append(golem.rng.choices(fresh, [abs(trade.pnl or 0) + 1 for trade in fresh])[0])
-        trade = dream.replayed[-1]
+        [trade] = golem.rng.choices(fresh, [abs(trade.pnl or 0) + 1 for trade in fresh])
+        dream.replayed.append(trade)
         idea = f"My {trade.action} of {trade.asset} at tick {trade.tick} may be a pattern: {trade.reason}"
         golem.emit("dream.hypothesis", cycle_id=dream.id, seed_episode_tick=trade.tick, hypothesis=idea)
 
@@ -78,9 +37,8 @@ def _imagine(golem: Golem, dream: Dream) -> None:
     decision = len(dream.counterfactuals) // IDEAS_PER_DECISION
     trade: Trade | None = closed[decision % len(closed)] if closed else None
     names = {"asset": trade.asset if trade else "ETH", "protocol": trade.protocol if trade else "Uniswap"}
-    premise, factor, distance, lesson = VARIATIONS[
-        (dream.number + 3 * len(dream.counterfactuals)) % len(VARIATIONS)
-    ]
+    variation = VARIATIONS[(dream.number + 3 * len(dream.counterfactuals)) % len(VARIATIONS)]
+    factor, distance = float(variation["factor"]), float(variation["distance"])
     real = (trade.pnl if trade else None) or 0.0
     pnl = (abs(real) if factor < -1 else real) * factor
     about = f"Thinking of {dream.topic}: what" if dream.topic else "What"
@@ -88,9 +46,9 @@ def _imagine(golem: Golem, dream: Dream) -> None:
     idea = Counterfactual(
         id=golem.next_id("idea"),
         trade=trade,
-        hypothesis=f"{about} if {premise.format(**names)}{when}?",
+        hypothesis=f"{about} if {variation['premise'].format(**names)}{when}?",
         outcome=f"{pnl:+.2f} USDC instead of {real:+.2f}",
-        lesson=lesson.format(**names),
+        lesson=variation["lesson"].format(**names),
         pnl=pnl,
         distance=clamp(distance + rng.uniform(-0.02, 0.04)),
         confidence=clamp(1.35 * (1 - distance) + rng.uniform(-0.08, 0.08), 0.05, 0.95),

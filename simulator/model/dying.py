@@ -3,7 +3,6 @@
 from simulator.model import dreaming, mortality, trading
 from simulator.model.agenda import Process
 from simulator.model.golem import Golem
-from simulator.model.identity import hex_id
 from simulator.model.records import Death
 
 PHASES = {
@@ -124,6 +123,6 @@ def _end(golem: Golem, death: Death) -> None:
         generation=golem.identity.generation,
         ticks_lived=golem.tick,
         cause=death.cause,
-        testament_hash=f"0x{hex_id(golem.rng, 64)}",
+        testament_hash=golem.new_hash(),
     )
     golem.emit("lifecycle.shutdown", reason="death")

@@ -1,7 +1,5 @@
 """Everything that one Golem is. The modules beside this one act on it."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Callable
 from random import Random

@@ -1,5 +1,8 @@
 """How entries enter the Grimoire, are drawn on, and rise or fade."""
 
+from typing import cast
+
+from simulator.lore import table
 from simulator.model.golem import Golem
 from simulator.model.grimoire import CURATOR_TICKS
 from simulator.model.mood import clamp
@@ -8,74 +11,6 @@ from simulator.model.records import Entry, EntryKind, Trade
 PROMOTE_ABOVE = 0.78
 DEMOTE_BELOW = 0.4
 ARCHIVE_BELOW = 0.12
-LORE: tuple[tuple[EntryKind, str, str, str], ...] = (
-    (
-        "heuristic",
-        "gas",
-        "Wait out a gas spike",
-        "Skip a swap while gas would eat a tenth of its expected gain.",
-    ),
-    (
-        "heuristic",
-        "price",
-        "Follow the second candle",
-        "Enter a trend only when the tick after a MACD cross agrees.",
-    ),
-    (
-        "heuristic",
-        "risk",
-        "Halve size in rough water",
-        "From volatility quintile 4 up, open at half the usual size.",
-    ),
-    (
-        "heuristic",
-        "yield",
-        "Idle cash earns",
-        "Cash beyond the reserve belongs in a vault until a trade needs it.",
-    ),
-    (
-        "heuristic",
-        "liquidity",
-        "Recentre late",
-        "Move an LP range only once the price has left it; most touches return.",
-    ),
-    (
-        "insight",
-        "price",
-        "AERO overshoots ETH",
-        "AERO moves about 1.6 times as far as ETH, in both directions.",
-    ),
-    (
-        "insight",
-        "price",
-        "cbBTC is the slow one",
-        "cbBTC gives up least in a sell-off, and gains least after it.",
-    ),
-    ("insight", "yield", "Fear pays lenders", "Supply rates climb for as long as volatility stays high."),
-    (
-        "insight",
-        "liquidity",
-        "Depth leaves first",
-        "Pools thin out in the same tick as a fall, so exits cost more.",
-    ),
-    ("insight", "gas", "Gas trails the shock", "Gas stays high for about three ticks after a large move."),
-    ("insight", "risk", "Losses cluster", "A stop loss is most likely in the ten ticks after another one."),
-    ("insight", "price", "Chop eats momentum", "In a sideways market a MACD cross is right half the time."),
-    (
-        "warning",
-        "risk",
-        "Loans fail fast",
-        "Health can fall from 1.3 to liquidation inside twenty rough ticks.",
-    ),
-    (
-        "warning",
-        "liquidity",
-        "Toxic flow",
-        "When VPIN passes 0.6, whoever fills an LP knows more than it does.",
-    ),
-    ("warning", "price", "The first bounce lies", "In a crash the first green tick is rarely the bottom."),
-    ("warning", "gas", "Thinking is not free", "A run of T3 calls can burn a day's cap before noon."),
-)
 EDGES = (
     ("volatility", "gas", "gas"),
     ("eth_price", "loan_health", "risk"),
@@ -149,7 +84,8 @@ def learn_lore(golem: Golem, source: str) -> Entry | None:
     """One piece of common knowledge that it lacks, if any is left."""
     known = {entry.title for entry in golem.grimoire.entries.values()}
     confidence = golem.rng.uniform(0.45, 0.92)
-    for kind, domain, title, text in LORE:
+    for row in table("common"):
+        kind, domain, title, text = cast(EntryKind, row["kind"]), row["domain"], row["title"], row["text"]
         if title not in known:
             dead = kind == "warning" and source == "inherited"
             return remember(golem, kind, domain, title, text, confidence, "bloodstain" if dead else source)

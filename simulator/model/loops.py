@@ -103,16 +103,15 @@ class Loops:
             cited, worth = self._ticks[0]
             for entry_id in cited.entry_ids:
                 if (entry := golem.grimoire.entries.get(entry_id)) and entry.kind == "heuristic":
-                    self.audit_of(entry).citations.append((cited.at, self._ticks[-1][1] - worth))
-                    self._judge(entry)
+                    audit = self.audit_of(entry)
+                    audit.citations.append((cited.at, self._ticks[-1][1] - worth))
+                    if (verdict := audit.judged()) not in (audit.verdict, "InsufficientData"):
+                        self.announce(entry, verdict)
         for number, (_, tier, every) in LOOPS.items():
             due = golem.counts["dream"] > self._dreams if tier == "dream" else tick.number % every == 0
             if number > 1 and due:
                 self._run(number, *self._finding(number))
         self._dreams = golem.counts["dream"]
-
-    def heuristics(self) -> list[Entry]:
-        return [entry for entry in self._golem.grimoire.live() if entry.kind == "heuristic"]
 
     def audit_of(self, entry: Entry) -> Audit:
         return self.audits.setdefault(entry.id, Audit())
@@ -133,17 +132,10 @@ class Loops:
         minutes = (golem.now - then) * golem.speed / 60
         golem.emit("oracle.coherence", score=score, delta=(score - before) / minutes if minutes else 0.0)
 
-    def _judge(self, rule: Entry) -> None:
-        audit = self.audit_of(rule)
-        if (verdict := audit.judged()) not in (audit.verdict, "InsufficientData"):
-            self.announce(rule, verdict)
-
     def _audit(self) -> int:
         """Returns how many heuristics it would keep."""
-        rules = self.heuristics()
-        self.audits = {rule.id: self.audit_of(rule) for rule in rules}
-        for rule in rules:
-            audit = self.audits[rule.id]
+        self.audits = {rule.id: self.audit_of(rule) for rule in self._golem.grimoire.live("heuristic")}
+        for audit in self.audits.values():
             audit.survived += audit.verdict != "Demote"
         return sum(audit.verdict == "Keep" for audit in self.audits.values())
 

@@ -37,17 +37,13 @@ def _obey(golem: Golem, name: str, body: Json, request_id: str | None) -> Reply:
     raise Refusal("BAD_REQUEST", f"There is no command {name[:40]!r}.")
 
 
-def acknowledge(reply: Reply, request_id: str | None) -> Json:
-    """A dreaming Golem's hold is an answer; any other rejection is an error."""
-    if reply.code and reply.code != "DREAMING":
-        raise Refusal(reply.code, reply.reason or "")
-    return {"request_id": request_id, "status": reply.status, "reason": reply.reason}
-
-
 def request_id_of(body: Json) -> str | None:
     return None if body.get("request_id") is None else str(body["request_id"])
 
 
 def obey(golem: Golem, tier: Tier, name: str, body: Json) -> Json:
     require(tier, Tier.WRITE if name.lower() == "killswitch" else Tier.FEEDBACK)
-    return acknowledge(_obey(golem, name, body, request_id_of(body)), request_id_of(body))
+    reply = _obey(golem, name, body, request_id := request_id_of(body))
+    if reply.code and reply.code != "DREAMING":  # a dreaming Golem's hold is an answer, not an error
+        raise Refusal(reply.code, reply.reason or "")
+    return {"request_id": request_id, "status": reply.status, "reason": reply.reason}

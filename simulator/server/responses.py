@@ -12,7 +12,7 @@ def json_response(body: object, status: int = 200) -> web.Response:
 
 
 def error_response(refusal: Refusal) -> web.Response:
-    body = {"ok": False, "error": {"code": refusal.code, "message": refusal.message}, "meta": {}}
+    body = {"ok": False, "error": {"code": refusal.code, "message": str(refusal)}, "meta": {}}
     return json_response(body, STATUSES[refusal.code])
 
 

@@ -43,7 +43,7 @@ async def _handle(station: Station, feed: Feed, tier: Tier, message: Json) -> No
                 Command("socket", name, message), lambda: obey(station.golem, tier, name, message)
             )
         except Refusal as refusal:
-            reason = f"{refusal.code}: {refusal.message}"
+            reason = f"{refusal.code}: {refusal}"
             reply = {"request_id": request_id_of(message), "status": "rejected", "reason": reason}
         feed.send(msgspec.json.encode(reply))
 
@@ -56,7 +56,7 @@ async def serve_socket(request: web.Request, station: Station, tier: Tier, ping:
             try:
                 await _handle(station, feed, tier, json_object(line))
             except Refusal as refusal:
-                feed.send(msgspec.json.encode({"status": "rejected", "reason": refusal.message}))
+                feed.send(msgspec.json.encode({"status": "rejected", "reason": str(refusal)}))
 
         await streams.pump_socket(socket, feed, handle)
     return socket

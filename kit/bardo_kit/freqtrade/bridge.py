@@ -47,6 +47,7 @@ class Bridge:
 
     def __init__(self, config: BotConfig, api: Api, memory: Memory) -> None:
         self.config, self._api, self._memory, self._bot = config, api, memory, memory.bot
+        self._reads = Reads(api, config.redact)
         self.golem = Golem(
             config.name,
             every=config.every,
@@ -58,11 +59,10 @@ class Bridge:
             on_close=self._close,
             candles=self._candles,
             logs=self._logs,
-            locks=self._locks,
+            locks=self._reads.locks,
             bridged=True,
             software="freqtrade, through bardo_kit",
         )
-        self._reads = Reads(api, config.redact)
         self._control = Control(memory.bot)
         self._recovery = FillRecovery(api, self.golem, memory.bot, self._complain)
         self._figures = FigureReader(api, self._reads)
@@ -239,9 +239,6 @@ class Bridge:
 
     async def _logs(self) -> list[Json]:
         return [*await self._reads.logs(), *self._complaints]
-
-    async def _locks(self) -> list[Json]:
-        return await self._reads.locks()
 
     def _complain(self, text: str, level: int = logging.WARNING) -> None:
         """Says it in our own log and in the one that viewers read, unless it was the last thing said."""

@@ -5,16 +5,13 @@ folder: its money must not be added to the old.
 """
 
 import json
-import logging
-import os
 import re
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from bardo_kit.folder import write_whole
 from bardo_kit.freqtrade.errors import SetupError
-
-log = logging.getLogger("bardo_kit")
 
 
 @dataclass
@@ -43,17 +40,9 @@ class Memory:
 
     def save(self) -> None:
         """Writes it if it has changed. A disk that fails is logged once for each change."""
-        if (text := json.dumps(asdict(self.bot))) == self._saved:
-            return
-        self._saved, draft = text, self.folder / "bot.new"
-        try:
-            with draft.open("w") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.folder / "bot.json")
-        except OSError as error:
-            log.error("cannot write %s, so a restart would forget a waiting halt: %s", draft, error)
+        if (text := json.dumps(asdict(self.bot))) != self._saved:
+            self._saved = text
+            write_whole(self.folder / "bot.json", text.encode(), "a waiting halt")
 
 
 def find_memory(root: Path, address: str, found: Remembered | None) -> Memory | None:

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from typing import Final
+from typing import Final, Literal
 
 import structlog
 from msgspec.structs import replace
@@ -124,20 +124,14 @@ class Gateway:
     async def _recall(
         self, scope: Scope, request: Request, embed: Embed | None, names: set[str]
     ) -> ModelReply | None:
-        if kept := self._exact.find(scope, request, self._now()):
-            return replace(
-                kept, badge=ModelBadge(model=kept.badge.model, provider=kept.badge.provider, cache="exact")
-            )
-        earlier = self._semantic.candidates(scope, request, names, self._now())
-        if (
-            embed
-            and earlier
-            and (kept := await asyncio.to_thread(SemanticCache.nearest, request, earlier, embed))
-        ):
-            return replace(
-                kept, badge=ModelBadge(model=kept.badge.model, provider=kept.badge.provider, cache="semantic")
-            )
-        return None
+        cache: Literal["exact", "semantic"] = "exact"
+        kept = self._exact.find(scope, request, self._now())
+        if not kept and (earlier := self._semantic.candidates(scope, request, names, self._now())) and embed:
+            cache, kept = "semantic", await asyncio.to_thread(SemanticCache.nearest, request, earlier, embed)
+        if not kept:
+            return None
+        badge = ModelBadge(model=kept.badge.model, provider=kept.badge.provider, cache=cache)
+        return replace(kept, badge=badge)
 
     def _embed(self) -> Embed | None:
         embedder = self._embeddings.loaded() if self._embeddings else None

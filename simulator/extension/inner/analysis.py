@@ -8,12 +8,8 @@ from typing import NamedTuple
 
 from simulator.extension.inner import indicators
 from simulator.extension.inner.indicators import Series
-from simulator.extension.inner.phrases import (
-    entry_ref,
-    spark,
-)
 from simulator.extension.inner.topology import Tape, regime_name
-from simulator.extension.part import ms, shares
+from simulator.extension.part import entry_ref, facts, ms, spark
 from simulator.model.golem import Golem
 from simulator.model.mood import clamp
 from simulator.model.records import Json
@@ -193,5 +189,5 @@ def analysis(tape: Tape) -> Json:
         ],
         "regime": regime_name(market.regime),
         "regime_confidence": round(0.95 - 0.55 * math.exp(-market.regime_age / 12), 3),
-        "interest": shares({name: clamp(value) for name, value in interest.items()}),
+        "interest": facts({name: clamp(value) for name, value in interest.items()}),
     }

@@ -5,13 +5,7 @@ from collections import deque
 from random import Random
 
 from simulator.extension.inner.library import Library
-from simulator.extension.inner.phrases import (
-    dice,
-    entry_ref,
-    feeling,
-    moment,
-)
-from simulator.extension.part import ms, rejected
+from simulator.extension.part import dice, entry_ref, feeling, moment, ms, rejected
 from simulator.model.identity import hex_id
 from simulator.model.mood import OCTANTS, clamp
 from simulator.model.records import Entry, Json, Pad, Peer, Tick

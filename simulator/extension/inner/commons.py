@@ -5,14 +5,8 @@ from random import Random
 
 from simulator.extension.inner.clade import FIRST_HALVES, SECOND_HALVES
 from simulator.extension.inner.library import Library
-from simulator.extension.inner.phrases import (
-    dice,
-    entry_ref,
-    moment,
-    ticks_ago,
-)
 from simulator.extension.inner.sleep import preoccupations
-from simulator.extension.part import ms, rejected, shares
+from simulator.extension.part import dice, entry_ref, facts, moment, ms, rejected, ticks_ago
 from simulator.lore import table
 from simulator.model.identity import hex_id
 from simulator.model.mood import clamp
@@ -144,7 +138,7 @@ class Commons:
                     "id": f"stain-{row['source']}",
                     "at": ms(entry.at),
                     "relevance": round(sum(reasons.values()) / len(reasons), 3),
-                    "reasons": shares(reasons),
+                    "reasons": facts(reasons),
                     "generation": rng.randint(0, 6),
                     "ticks_lived": rng.randint(3000, 60_000),
                     "impact": sorted([*annals.uses, *annals.tests], key=lambda item: -item["at"]),

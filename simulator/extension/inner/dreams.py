@@ -3,14 +3,8 @@
 from random import Random
 
 from simulator.errors import Refusal
-from simulator.extension.inner.phrases import (
-    dice,
-    entry_ref,
-    feeling,
-    ticks_ago,
-)
 from simulator.extension.inner.sleep import Hunch, Night, Sleep, preoccupations
-from simulator.extension.part import ms, ref, shares
+from simulator.extension.part import dice, entry_ref, facts, feeling, ms, ref, ticks_ago
 from simulator.model import dreaming, learning
 from simulator.model.mood import clamp
 from simulator.model.records import Counterfactual, Entry, Json, Trade
@@ -82,7 +76,7 @@ def next_dream(sleep: Sleep) -> Json:
         "dreaming": golem.dream.id if golem.dream else None,
         "next_at": None if golem.mode != "Waking" else ms(ticks_ago(golem, min(0, golem.tick - due))),
         "urgency": round(golem.dream_urgency, 3),
-        "topics": shares(dict(list(preoccupations(golem).items())[:5])),
+        "topics": facts(dict(list(preoccupations(golem).items())[:5])),
         "incubating": (golem.dream.topic if golem.dream else golem.dream_topic) or "",
     }
 

@@ -1,8 +1,7 @@
 """Every achievement with its progress, and what they have added to the Spectre."""
 
 from simulator import bodies
-from simulator.extension.inner.phrases import ticks_ago
-from simulator.extension.part import ms
+from simulator.extension.part import ms, ticks_ago
 from simulator.model.achievements import ACHIEVEMENTS, TICKS_EACH, Achievement, measures
 from simulator.model.golem import Golem
 from simulator.model.records import Json

@@ -4,13 +4,7 @@ from collections import Counter
 
 from simulator.errors import Refusal
 from simulator.extension.inner.library import ORIGINS, Library
-from simulator.extension.inner.phrases import (
-    entry_ref,
-    moment,
-    spark,
-    time_of,
-)
-from simulator.extension.part import ms, ref, shares
+from simulator.extension.part import entry_ref, facts, moment, ms, ref, spark, time_of
 from simulator.model.grimoire import CAPACITY, CURATOR_TICKS
 from simulator.model.records import Entry, Json
 
@@ -122,7 +116,7 @@ def curator(library: Library) -> Json:
         "archive_queue": [entry_ref(entry) for entry in weakest if entry.confidence < ARCHIVE_QUEUE_BELOW],
         "compression": round(sum(1 + e.validations + e.contradictions for e in live) / max(len(live), 1), 1),
         "cycles": list(library.cycles),
-        "domains": shares(dict(Counter(entry.domain for entry in live).most_common())),
+        "domains": facts(dict(Counter(entry.domain for entry in live).most_common())),
     }
 
 

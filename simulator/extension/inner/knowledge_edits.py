@@ -5,15 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from simulator.extension.inner.library import Library
-from simulator.extension.inner.phrases import (
-    moment,
-)
-from simulator.extension.part import rejected
+from simulator.extension.part import moment, rejected
 from simulator.model import learning
 from simulator.model.records import Entry
 
 Confidence = Annotated[float, Meta(ge=0, le=1)]
 Text = Annotated[str, Meta(min_length=1, max_length=4000)]
+Verdict = Literal["promote", "demote", "retire", "investigate"]
 FLAGGED_FAVOUR = 15.0
 NUDGE = 0.15
 
@@ -133,18 +131,14 @@ def link(library: Library, heuristic_id: str, entry_id: str) -> str:
     return _revise(library, rule, "edited", f"linked to “{evidence.title}”")
 
 
-def judge(
-    library: Library, heuristic_id: str, verdict: Literal["promote", "demote", "retire", "investigate"]
-) -> str:
+def judge(library: Library, heuristic_id: str, verdict: Verdict) -> str:
     done = _carry_out(library, heuristic_id, verdict)
     recommendation = {"promote": "Keep", "investigate": "Investigate"}.get(verdict, "Demote")
     library.golem.loops.announce(_find(library, heuristic_id), recommendation)
     return done
 
 
-def _carry_out(
-    library: Library, heuristic_id: str, verdict: Literal["promote", "demote", "retire", "investigate"]
-) -> str:
+def _carry_out(library: Library, heuristic_id: str, verdict: Verdict) -> str:
     if verdict == "promote" and library.annals(_find(library, heuristic_id)).retired_tick is not None:
         return promote(library, heuristic_id)
     entry = _rule(library, heuristic_id)

@@ -4,12 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import cast
 
-from simulator.extension.inner.phrases import (
-    dice,
-    moment,
-    tick_ref,
-)
-from simulator.extension.part import ref
+from simulator.extension.part import dice, moment, ref, tick_ref
 from simulator.lore import table
 from simulator.model import learning
 from simulator.model.golem import Golem

@@ -5,15 +5,7 @@ from random import Random
 from simulator import bodies
 from simulator.errors import Refusal
 from simulator.extension.inner.library import Library
-from simulator.extension.inner.phrases import (
-    dice,
-    entry_ref,
-    feeling,
-    moment,
-    pad_json,
-    spark,
-)
-from simulator.extension.part import facts, ms
+from simulator.extension.part import dice, entry_ref, facts, feeling, moment, ms, pad_json, spark
 from simulator.lore import table
 from simulator.model.achievements import ACHIEVEMENTS
 from simulator.model.dying import NARRATIVES

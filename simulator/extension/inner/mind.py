@@ -7,17 +7,11 @@ from typing import NamedTuple
 
 from simulator.extension.inner.indicators import average
 from simulator.extension.inner.library import Library
-from simulator.extension.inner.phrases import (
-    entry_ref,
-    moment,
-    spark,
-    tick_ref,
-)
-from simulator.extension.part import facts, ms, ref, shares
+from simulator.extension.part import entry_ref, facts, moment, ms, ref, spark, tick_ref
 from simulator.model import words
 from simulator.model.cache import SAVING_USD
 from simulator.model.golem import Golem
-from simulator.model.inference import CONTEXT_WINDOW, MODELS, PROFILES
+from simulator.model.inference import CONTEXT_WINDOW, MODELS, badge
 from simulator.model.mood import clamp
 from simulator.model.records import InferenceCall, Json, Tick
 from simulator.model.scenarios import DAY, HOUR
@@ -113,7 +107,7 @@ def phi(golem: Golem) -> Json:
         "value": readings[-1],
         "readings": readings,
         "weakest_link": ranked[-1][0],
-        "couplings": shares(dict(ranked[:5] + ranked[-3:])),
+        "couplings": facts(dict(ranked[:5] + ranked[-3:])),
     }
 
 
@@ -240,12 +234,7 @@ def _spending(golem: Golem, period: float) -> list[list[float | None]]:
 
 def inference(golem: Golem) -> Json:
     last, tokens = golem.calls[-1] if golem.calls else None, _tokens_in_context(golem)
-    badge = last and {
-        "model": last.model,
-        "provider": last.provider,
-        "cache_rate": round(last.cached_tokens / last.input_tokens, 2),
-        "pipeline": PROFILES[last.tier],
-    }
+
     return {
         "tiers": [_tier(golem, tier) for tier in range(4)],
         "cost_by_hour": _spending(golem, HOUR),
@@ -254,6 +243,6 @@ def inference(golem: Golem) -> Json:
         "cache_hit_rate": round(golem.cache.hit_rate, 3),
         "cache_savings_usd": round(golem.cache.hits * SAVING_USD, 4),
         "context_fill": tokens and round(clamp(tokens / CONTEXT_WINDOW), 3),
-        "badge": badge,
+        "badge": last and badge(last),
         "calls": [_call(call) for call in list(golem.calls)[:-21:-1]],
     }

@@ -3,10 +3,7 @@
 from copy import copy
 from itertools import groupby
 
-from simulator.extension.inner.phrases import (
-    spark,
-)
-from simulator.extension.part import ms
+from simulator.extension.part import ms, spark
 from simulator.model.golem import TYPICAL_TICK_SECONDS, Golem
 from simulator.model.mood import clamp
 from simulator.model.records import Json

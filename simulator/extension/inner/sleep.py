@@ -5,10 +5,7 @@ from dataclasses import dataclass, field
 
 from simulator.extension.inner.knowledge_edits import Text
 from simulator.extension.inner.library import Library
-from simulator.extension.inner.phrases import (
-    dice,
-)
-from simulator.extension.part import rejected
+from simulator.extension.part import dice, rejected
 from simulator.lore import table
 from simulator.model import learning
 from simulator.model.golem import Golem

@@ -6,11 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from simulator.extension.inner import indicators, mind, shapes
-from simulator.extension.inner.phrases import (
-    dice,
-    spark,
-)
-from simulator.extension.part import ms
+from simulator.extension.part import dice, ms, spark
 from simulator.model.golem import Golem
 from simulator.model.market import HISTORY_STEPS, REGIMES
 from simulator.model.mood import clamp

@@ -77,7 +77,7 @@ class Evaluation:
 
     def _measures(self) -> dict[str, float | None]:
         golem = self._golem
-        idle = [golem.tick - rule.used_tick for rule in golem.loops.heuristics()]
+        idle = [golem.tick - rule.used_tick for rule in golem.grimoire.live("heuristic")]
         return {
             "corrector convergence": fmean(max(0, 1 - abs(d.bias) / d.spread) for d in golem.oracle.domains),
             "dream yield": dream_yield(golem),

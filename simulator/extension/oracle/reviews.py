@@ -1,7 +1,6 @@
 """Looking back: what its gate spared it, how each position went, and which heuristics pay."""
 
 from collections import deque
-from dataclasses import dataclass, field
 from statistics import fmean
 
 from simulator.extension.part import history, ms
@@ -18,12 +17,6 @@ SETTLED_BIAS = 0.25  # of the spread
 WEEK = 7 * DAY
 
 
-@dataclass(slots=True)
-class Holding:
-    position: Position
-    path: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=KEPT_RETROSPECTIVES * 40))
-
-
 def dream_yield(golem: Golem) -> float | None:
     """The share of its counterfactuals that became insights."""
     dreamt = [one for dream in golem.dreams for one in dream.counterfactuals]
@@ -33,7 +26,7 @@ def dream_yield(golem: Golem) -> float | None:
 class Reviews:
     def __init__(self, golem: Golem) -> None:
         self._golem = golem
-        self._held: dict[str, Holding] = {}
+        self._held: dict[str, tuple[Position, deque[tuple[float, float]]]] = {}  # each with its profits
         self._paper: deque[tuple[int, float, float]] = deque()  # tick, price, signed stake
         self._blocked: deque[tuple[float, float]] = deque(maxlen=2000)  # when, what it would have made
         self._retrospectives: deque[Json] = deque(maxlen=KEPT_RETROSPECTIVES)
@@ -42,12 +35,13 @@ class Reviews:
         golem = self._golem
         positions = golem.portfolio.positions
         for position in positions.values():
-            self._held.setdefault(position.id, Holding(position)).path.append((tick.at, position.pnl))
+            _, path = self._held.setdefault(position.id, (position, deque(maxlen=KEPT_RETROSPECTIVES * 40)))
+            path.append((tick.at, position.pnl))
         for position_id in [key for key in self._held if key not in positions]:
             trades = [trade for trade in golem.trades if trade.position_id == position_id]
-            holding = self._held.pop(position_id)
+            position, path = self._held.pop(position_id)
             if trades and trades[-1].pnl is not None:
-                self._retrospectives.appendleft(_retrospective(golem, holding, trades))
+                self._retrospectives.appendleft(_retrospective(golem, position, list(path), trades))
         while self._paper and self._paper[0][0] + PAPER_TICKS <= tick.number:
             _, price, stake = self._paper.popleft()
             self._blocked.append((tick.at, stake * (tick.price / price - 1) - 2 * golem.market.gas))
@@ -57,7 +51,7 @@ class Reviews:
 
     def body(self) -> Json:
         golem = self._golem
-        audits = [_audit(golem, rule) for rule in golem.loops.heuristics()]
+        audits = [_audit(golem, rule) for rule in golem.grimoire.live("heuristic")]
         return {
             "daily": self._daily(),
             "weekly": self._weekly(),
@@ -100,10 +94,12 @@ class Reviews:
         }
 
 
-def _retrospective(golem: Golem, holding: Holding, trades: list[Trade]) -> Json:
-    position, last = holding.position, trades[-1]
+def _retrospective(
+    golem: Golem, position: Position, held: list[tuple[float, float]], trades: list[Trade]
+) -> Json:
+    last = trades[-1]
     closing = last.pnl or 0.0
-    path = [(position.at, 0.0), *holding.path, (last.at, closing)]
+    path = [(position.at, 0.0), *held, (last.at, closing)]
     best_at, best = max(path, key=lambda point: point[1])
     realised, gas = sum(trade.pnl or 0 for trade in trades), -sum(trade.gas for trade in trades)
     fees = position.earned + sum(t.pnl or 0 for t in trades if t.action in ("claim", "rebalance"))

@@ -5,7 +5,7 @@ from statistics import fmean
 from simulator.extension.oracle.evaluation import Evaluation
 from simulator.extension.oracle.forager import Forager
 from simulator.extension.oracle.reviews import Reviews
-from simulator.extension.part import Part, ref
+from simulator.extension.part import Part, entry_ref
 from simulator.model.golem import Golem
 from simulator.model.loops import LOOPS
 from simulator.model.predictions import GATE_WINDOW, REQUIRED_MARGIN, Domain
@@ -51,7 +51,7 @@ def _loop(golem: Golem, number: int) -> Json:
         "expected_24h": round(ticks * (RESOLUTIONS_PER_TICK if number == 1 else 1 / every)),
         "success_rate": fmean(runs) if runs else None,
         "category": loop.category,
-        "correlations": [ref("entry", entry.id, entry.title) for entry in known[:3]],
+        "correlations": [entry_ref(entry) for entry in known[:3]],
     }
 
 

@@ -63,7 +63,7 @@ async def test_every_drill_opens_by_keys_and_the_calibrated_golem_looks_it():
 
 async def test_the_four_commands_complete_ask_and_reach_the_golem():
     async with simulated_harness(scenario="calibrated") as (harness, sim):
-        visit, entry = await harness.visit("fate.overview"), sim.golem.loops.heuristics()[0]
+        visit, entry = await harness.visit("fate.overview"), sim.golem.grimoire.live("heuristic")[0]
         assert f"demote {entry.id}  {entry.title[:12]}" in await visit.type(f":demote {entry.id}")
         assert "has no heuristic" in await visit.press("z", "enter")
         await visit.press("escape")
