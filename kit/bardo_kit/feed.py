@@ -31,10 +31,6 @@ class ReplayBuffer:
             return None
         return list(islice(reversed(self.ring), missed))[::-1]
 
-    def restart(self) -> None:
-        self.sequence = 0
-        self.ring.clear()
-
 
 class Feed:
     """What waits to be sent to one viewer."""

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from simulator import bodies
 from simulator.errors import Refusal
+from simulator.extension.part import found
 from simulator.model.dying import NARRATIVES
 from simulator.model.golem import Golem
 from simulator.model.mood import pad_json
@@ -57,6 +58,13 @@ def _stains(golem: Golem) -> list[Json]:
     ]
 
 
+GATHERED_FEEDS: dict[str, Callable[[Golem], list[Json]]] = {
+    "fleet": lambda golem: [] if golem.dead else [_member(golem)],
+    "bloodstains": _stains,
+    "graveyard": bodies.graveyard,
+}
+
+
 class Feeds:
     def __init__(self, stations: Sequence[Station], gate: Gate) -> None:
         self._stations = stations
@@ -75,16 +83,7 @@ class Feeds:
     def _read(self, feed: str, subject: str) -> object:
         if feed in PAID_FEEDS:
             raise Refusal("PAYMENT_INVALID", "This feed needs a signed x402 payment.")
-        match feed:
-            case "fleet":
-                return self._gather(lambda golem: [] if golem.dead else [_member(golem)])
-            case "bloodstains":
-                return self._gather(_stains)
-            case "graveyard":
-                return self._gather(bodies.graveyard)
-            case "achievements":
-                return bodies.achievements(relayed_station(self._stations, subject).golem)
-        raise Refusal("NOT_FOUND", "There is no such route.")
-
-    def _gather(self, part: Callable[[Golem], list[Json]]) -> list[Json]:
+        if feed == "achievements":
+            return bodies.achievements(relayed_station(self._stations, subject).golem)
+        part = found(GATHERED_FEEDS.get(feed), "route")
         return [item for station in self._stations for item in part(station.golem)]

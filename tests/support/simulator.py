@@ -173,7 +173,8 @@ class ControlledGolem(Station):
     def restart_sequence(self):
         """As after a reboot: sockets drop, the replay ring is empty and numbers start again."""
         self.drop_sockets()
-        self.golem.fabric.restart()
+        self.golem.fabric.sequence = 0
+        self.golem.fabric.ring.clear()
         self.emit("lifecycle.booted", generation=self.golem.identity.generation, config_hash="restarted")
 
     def overflow_replay(self):

@@ -48,7 +48,7 @@ class SshDoor:
 async def open_ssh_door(
     runtime: Runtime, address: Address, limits: DoorLimits | None = None, shared: socket.socket | None = None
 ) -> AsyncIterator[SshDoor]:
-    settings = runtime.core.settings
+    settings, keyring = runtime.core.settings, runtime.core.keyring
     limits = limits or DoorLimits(
         connections=settings.max_connections,
         connections_per_user=settings.max_connections_per_user,
@@ -62,7 +62,36 @@ async def open_ssh_door(
         else None
     )
     try:
-        listener = await _listen(runtime, address, admission, connections, tunnel)
+        listener = await asyncssh.listen(
+            *address,
+            server_factory=lambda: SshConnection(runtime, admission, connections),
+            # The first signs. OpenSSH learns the next from the list, and forgets one that has left it.
+            server_host_keys=[
+                asyncssh.import_private_key(key) for key in (keyring.host_key, keyring.next_host_key) if key
+            ],
+            send_server_host_keys=True,
+            server_version="Bardo",
+            backlog=limits.pending_logins,
+            tunnel=tunnel,
+            config=None,
+            encoding=None,
+            line_editor=False,
+            window=WINDOW_BYTES,
+            password_auth=False,
+            kbdint_auth=False,
+            host_based_auth=False,
+            gss_host=None,
+            x509_trusted_certs=None,
+            agent_forwarding=False,
+            x11_forwarding=False,
+            kex_algs=[name for name in KEY_EXCHANGES if has_key_exchange(name)],
+            encryption_algs=CIPHERS,
+            mac_algs=MACS,
+            compression_algs=["none"],
+            login_timeout=limits.login_seconds,
+            keepalive_interval=limits.keepalive_seconds,
+            keepalive_count_max=limits.keepalives_missed,
+        )
     except OSError as error:
         raise BardoError(f"Cannot listen on {address}: {explain_listening(error, '--listen')}") from None
     timeouts = asyncio.create_task(_enforce_timeouts(connections, limits.stall_check_seconds))
@@ -86,48 +115,6 @@ class _AcceptorTunnel:
         self, make_protocol: Callable[[str, int], object], host: str, port: int
     ) -> ConnectionAcceptor:
         return ConnectionAcceptor(self.listener, partial(make_protocol, host, port), proxies=self.proxies)
-
-
-async def _listen(
-    runtime: Runtime,
-    address: Address,
-    admission: Admission,
-    connections: set[SshConnection],
-    tunnel: _AcceptorTunnel | None,
-) -> asyncssh.SSHAcceptor:
-    limits, core = admission.limits, runtime.core
-    return await asyncssh.listen(
-        *address,
-        server_factory=lambda: SshConnection(runtime, admission, connections),
-        # The first signs. OpenSSH learns the next from the list, and forgets one that has left it.
-        server_host_keys=[
-            asyncssh.import_private_key(key)
-            for key in (core.keyring.host_key, core.keyring.next_host_key)
-            if key
-        ],
-        send_server_host_keys=True,
-        server_version="Bardo",
-        backlog=limits.pending_logins,
-        tunnel=tunnel,
-        config=None,
-        encoding=None,
-        line_editor=False,
-        window=WINDOW_BYTES,
-        password_auth=False,
-        kbdint_auth=False,
-        host_based_auth=False,
-        gss_host=None,
-        x509_trusted_certs=None,
-        agent_forwarding=False,
-        x11_forwarding=False,
-        kex_algs=[name for name in KEY_EXCHANGES if has_key_exchange(name)],
-        encryption_algs=CIPHERS,
-        mac_algs=MACS,
-        compression_algs=["none"],
-        login_timeout=limits.login_seconds,
-        keepalive_interval=limits.keepalive_seconds,
-        keepalive_count_max=limits.keepalives_missed,
-    )
 
 
 async def _enforce_timeouts(connections: set[SshConnection], interval: float) -> None:

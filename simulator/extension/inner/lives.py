@@ -126,12 +126,9 @@ def _itself(golem: Golem) -> Json:
     }
 
 
-def _forebears(golem: Golem) -> list[Json]:
-    return [_ancestor(golem, *pair) for pair in zip(golem.ancestors, bodies.graveyard(golem), strict=True)]
-
-
 def lineage(golem: Golem) -> list[Json]:
-    return [*_forebears(golem), _itself(golem)]
+    recaps = zip(golem.ancestors, bodies.graveyard(golem), strict=True)
+    return [*(_ancestor(golem, *pair) for pair in recaps), _itself(golem)]
 
 
 def graveyard(golem: Golem) -> list[Json]:
@@ -188,7 +185,7 @@ def _ancestor_story(library: Library, ancestor: Ancestor) -> Json:
         span / (CURVE_POINTS - 1) for span in (ancestor.died_at - ancestor.born_at, ancestor.ticks_lived)
     )
     return {
-        "life": _forebears(golem)[ancestor.generation],
+        "life": _ancestor(golem, ancestor, bodies.graveyard(golem)[ancestor.generation]),
         "timeline": [
             moment(ancestor.born_at + place * seconds, text, kind, tick=round(place * ticks))
             for place, text, kind in sorted(turns, key=lambda turn: turn[0])
