@@ -18,7 +18,7 @@ from random import Random
 import msgspec
 from sqlalchemy import func, select, text
 
-from golem import events as e
+from golem.events.oracle import Coherence, Correction, LoopState, PredictionCreated, PredictionResolved
 from golem.history import DAY, Events, Figure
 from golem.items import Envelope
 from golem.oracle.ledger import HeardPrediction, LedgerUpdate, PredictionLedger
@@ -58,8 +58,8 @@ def predictions(start: float, rng: Random) -> Iterator[HeardPrediction]:
         name, category, miss = f"p-{at:.0f}", CATEGORIES[index % len(CATEGORIES)], rng.gauss(0, 1)
         confidence = rng.uniform(0.5, 0.99)
         reach = statistics.NormalDist().inv_cdf(0.5 + confidence / 2)
-        made = e.PredictionCreated(name, category, confidence, 100 - reach, 100 + reach)
-        resolved = e.PredictionResolved(name, category, 100.0, 100 + miss, miss, abs(miss) <= reach)
+        made = PredictionCreated(name, category, confidence, 100 - reach, 100 + reach)
+        resolved = PredictionResolved(name, category, 100.0, 100 + miss, miss, abs(miss) <= reach)
         for event in (made, resolved):
             yield HeardPrediction(
                 name, event, at, int(at // 60), REGIMES[int(at // (5 * DAY)) % len(REGIMES)]
@@ -74,9 +74,9 @@ def day_of_events(start: float, rng: Random, *, logged: bool) -> Batch:
         batch.bucket(at).add(str(Figure.COHERENCE), rng.random(), at)
     for index in range(EVENTS if logged else 0):
         at = start + index * DAY / EVENTS
-        kinds = (e.Coherence(rng.random(), 0.002), *[e.LoopState(1, True, "corrected -0.02 price bias")] * 2)
+        kinds = (Coherence(rng.random(), 0.002), *[LoopState(1, True, "corrected -0.02 price bias")] * 2)
         event = (
-            kinds[index % 18] if index % 18 < 3 else e.Correction("price", rng.random(), rng.random(), False)
+            kinds[index % 18] if index % 18 < 3 else Correction("price", rng.random(), rng.random(), False)
         )
         entry = entry_of(Envelope(event, int(at * 10), int(at // 60), at, "g-7f3a"), 9, at)
         batch.rows[Events.name, entry.id] = entry

@@ -7,68 +7,71 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from golem import events as e
 from golem.amounts import USD, format_amount, format_price
+from golem.events import heartbeat, knowledge, life, money, oracle, thought, world
+from golem.events.base import Event, Extension
 from golem.text import inert
 
 MAX_DESCRIPTION_CHARS = 200
 
 # A clause in brackets is left out when the event lacks a field that it names.
-_TEMPLATES: dict[type[e.Event], str] = {
-    e.HeartbeatTick: "Tick[ at T{tier}][, {phase}][, cost ${cost}]",
-    e.HeartbeatComplete: "Tick complete[ in {duration_ms} ms][, actions: {actions_taken}]",
-    e.TierSelected: "Tier[ T{tier}] selected[: {rationale}]",
-    e.RegimeChange: "Market regime[ {before} →][ {after}]",
-    e.FrequencyAdjusted: "Clock[ {scale}] adjusted[ to {new_interval_ms} ms][: {trigger}]",
-    e.Fill: "Fill[ {side}][ {amount}][ {asset}][ at {price}][ on {venue}][, P&L {pnl}][ {unit}][: {reason}]",
-    e.SwapExecuted: "Swap[ {side}][ {pair}][ at {price}][ on {venue}][, P&L {pnl_usd}]",
-    e.PositionLiquidated: "Position liquidated[ on {protocol}][, loss {loss_usd}][: {cause}]",
-    e.DelegationCreated: "Delegated[ to {delegate}][: {caveats}]",
-    e.DelegationRevoked: "Delegation revoked[: {delegation_hash}]",
-    e.SelfFundingReplenish: "Funded itself[ with ${amount_usd}][, balance ${new_balance_usd}]",
-    e.SessionKeyRotated: "Session key rotated[: {reason}]",
-    e.SpendingLimitReached: "Spending limit reached[: ${spent_usd} of ${limit_usd}]",
-    e.ProviderFallback: "Provider[ {failed_provider}] failed[ ({error})][, now using {fallback_provider}]",
-    e.ContextCompaction: "Context compacted[ from {tokens_before}][ to {tokens_after} tokens]",
-    e.UserMessage: "Was told[: {content}]",
-    e.EmotionalShift: "Mood[ {before} →][ {after}][: {trigger}]",
-    e.GrimoireInsight: "Insight[: {summary}]",
-    e.HeuristicPromoted: "Promoted[ {entry_id}][ to {to_tier}]",
-    e.HeuristicDemoted: "Demoted[ {entry_id}][ to {to_tier}][: {reason}]",
-    e.HeuristicEvolved: "Heuristic evolved[: {description}]",
-    e.CuratorCycle: "Curator ran[: {entries_processed} read][, {entries_pruned} pruned]",
-    e.PlaybookEvolved: "Playbook revised[, edits: {edits}]",
-    e.PhaseTransition: "Phase[ {before} →][ {after}][: {trigger}]",
-    e.DeathInitiated: "Death began[: {cause}]",
-    e.ThanatopsisPhase: "Dying[, {phase}][: {detail}]",
-    e.DeathProtocolStep: "Dying[, {phase}][: {detail}]",
-    e.SuccessorSpawned: "Successor[ {successor_id}] spawned[, generation {generation}]",
-    e.MortalityWarning: "The[ {clock}] clock is low[: {value}][ against {threshold}]",
-    e.DeathImminent: "Death is near[, in about {estimated_ticks_to_death} ticks][: {primary_cause}]",
-    e.Senescence: "Its knowledge is ageing[, stage {stage}][: {failing_domains}]",
-    e.GolemDied: "Died[ after {ticks_lived} ticks][: {cause}]",
-    e.Booted: "Booted[, generation {generation}]",
-    e.Shutdown: "Shut down[: {reason}]",
-    e.BackpressureWarning: "The Golem is dropping events[: {paused_categories}]",
-    e.CladeSync: "Synced[ {entry_count} entries][ with {source_golem_id}]",
-    e.CladeExchange: "Synced[: {entries_sent} sent][, {entries_received} received]",
-    e.CladeAlert: "Clade alert[ from {source_golem_id}][: {alert_kind}]",
-    e.SiblingDeath: "A sibling died[: {source_golem_id}]",
-    e.BloodstainReceived: "A warning from the dead[ ({death_cause})][: {warning}]",
-    e.AchievementUnlocked: "Achievement[: {name}][ · {description}]",
-    e.SpriteEvolution: "Evolved[ from {from_form}][ into {to_form}]",
-    e.Milestone: "Milestone[: {value}][ {metric}]",
-    e.ThresholdCrossed: "Signal[ {signal_name}] crossed[ {threshold}][, {direction}]",
-    e.Correction: "Corrected[ {category}][, bias {bias_shift}]",
-    e.Promotion: "Heuristic[ {heuristic_id}] moved[ {direction}][: {new_recommendation}]",
-    e.LoopState: "Loop[ {loop_id}][: {last_result}]",
+_TEMPLATES: dict[type[Event], str] = {
+    heartbeat.HeartbeatTick: "Tick[ at T{tier}][, {phase}][, cost ${cost}]",
+    heartbeat.HeartbeatComplete: "Tick complete[ in {duration_ms} ms][, actions: {actions_taken}]",
+    heartbeat.TierSelected: "Tier[ T{tier}] selected[: {rationale}]",
+    heartbeat.RegimeChange: "Market regime[ {before} →][ {after}]",
+    heartbeat.FrequencyAdjusted: "Clock[ {scale}] adjusted[ to {new_interval_ms} ms][: {trigger}]",
+    money.Fill: "Fill[ {side}][ {amount}][ {asset}][ at {price}][ on {venue}][, P&L {pnl}]"
+    "[ {unit}][: {reason}]",
+    money.SwapExecuted: "Swap[ {side}][ {pair}][ at {price}][ on {venue}][, P&L {pnl_usd}]",
+    money.PositionLiquidated: "Position liquidated[ on {protocol}][, loss {loss_usd}][: {cause}]",
+    money.DelegationCreated: "Delegated[ to {delegate}][: {caveats}]",
+    money.DelegationRevoked: "Delegation revoked[: {delegation_hash}]",
+    money.SelfFundingReplenish: "Funded itself[ with ${amount_usd}][, balance ${new_balance_usd}]",
+    money.SessionKeyRotated: "Session key rotated[: {reason}]",
+    money.SpendingLimitReached: "Spending limit reached[: ${spent_usd} of ${limit_usd}]",
+    thought.ProviderFallback: "Provider[ {failed_provider}] failed"
+    "[ ({error})][, now using {fallback_provider}]",
+    thought.ContextCompaction: "Context compacted[ from {tokens_before}][ to {tokens_after} tokens]",
+    thought.UserMessage: "Was told[: {content}]",
+    thought.EmotionalShift: "Mood[ {before} →][ {after}][: {trigger}]",
+    knowledge.GrimoireInsight: "Insight[: {summary}]",
+    knowledge.HeuristicPromoted: "Promoted[ {entry_id}][ to {to_tier}]",
+    knowledge.HeuristicDemoted: "Demoted[ {entry_id}][ to {to_tier}][: {reason}]",
+    knowledge.HeuristicEvolved: "Heuristic evolved[: {description}]",
+    knowledge.CuratorCycle: "Curator ran[: {entries_processed} read][, {entries_pruned} pruned]",
+    knowledge.PlaybookEvolved: "Playbook revised[, edits: {edits}]",
+    life.PhaseTransition: "Phase[ {before} →][ {after}][: {trigger}]",
+    life.DeathInitiated: "Death began[: {cause}]",
+    life.ThanatopsisPhase: "Dying[, {phase}][: {detail}]",
+    life.DeathProtocolStep: "Dying[, {phase}][: {detail}]",
+    life.SuccessorSpawned: "Successor[ {successor_id}] spawned[, generation {generation}]",
+    life.MortalityWarning: "The[ {clock}] clock is low[: {value}][ against {threshold}]",
+    life.DeathImminent: "Death is near[, in about {estimated_ticks_to_death} ticks][: {primary_cause}]",
+    life.Senescence: "Its knowledge is ageing[, stage {stage}][: {failing_domains}]",
+    life.GolemDied: "Died[ after {ticks_lived} ticks][: {cause}]",
+    life.Booted: "Booted[, generation {generation}]",
+    life.Shutdown: "Shut down[: {reason}]",
+    life.BackpressureWarning: "The Golem is dropping events[: {paused_categories}]",
+    world.CladeSync: "Synced[ {entry_count} entries][ with {source_golem_id}]",
+    world.CladeExchange: "Synced[: {entries_sent} sent][, {entries_received} received]",
+    world.CladeAlert: "Clade alert[ from {source_golem_id}][: {alert_kind}]",
+    world.SiblingDeath: "A sibling died[: {source_golem_id}]",
+    world.BloodstainReceived: "A warning from the dead[ ({death_cause})][: {warning}]",
+    world.AchievementUnlocked: "Achievement[: {name}][ · {description}]",
+    world.SpriteEvolution: "Evolved[ from {from_form}][ into {to_form}]",
+    world.Milestone: "Milestone[: {value}][ {metric}]",
+    oracle.ThresholdCrossed: "Signal[ {signal_name}] crossed[ {threshold}][, {direction}]",
+    oracle.Correction: "Corrected[ {category}][, bias {bias_shift}]",
+    oracle.Promotion: "Heuristic[ {heuristic_id}] moved[ {direction}][: {new_recommendation}]",
+    oracle.LoopState: "Loop[ {loop_id}][: {last_result}]",
 }
 _CLAUSE = re.compile(r"\[([^\]]*)\]")
 _FIELD = re.compile(r"\{(\w+)\}")
 
 
-def describe(event: e.Event) -> str:
-    fields = event.payload if isinstance(event, e.Extension) else asdict(event)
+def describe(event: Event) -> str:
+    fields = event.payload if isinstance(event, Extension) else asdict(event)
     known = {name: value for name, value in fields.items() if value is not None and value not in ("", (), [])}
     if template := _TEMPLATES.get(type(event)):
         text = ""

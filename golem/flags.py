@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from golem.extension.knowledge_edits import FlagEntry
 from golem.orders import Order, Steer
-from golem.receipts import Outcome, Receipt
+from golem.receipts import TAKEN, Receipt
 
 
 class Flag(Struct, frozen=True):
@@ -36,4 +36,4 @@ class Flagged(Struct, frozen=True, kw_only=True):
 
     @property
     def arrived(self) -> bool:
-        return self.receipt is not None and self.receipt.outcome in (Outcome.ACCEPTED, Outcome.QUEUED)
+        return self.receipt is not None and self.receipt.outcome in TAKEN

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from golem.events import Event
+from golem.events.base import Event
 from golem.left_out import LeftOut
 
 

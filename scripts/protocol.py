@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from golem.events import CATALOG
+from golem.events.base import CATALOG
 from golem.extension.base import PREFIX, Paged, Resource
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.extension.events import EVENTS

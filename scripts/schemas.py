@@ -9,7 +9,9 @@ from typing import Annotated, Any, get_args
 
 import msgspec
 
-from golem import events as e
+from golem.events.base import CATALOG
+from golem.events.heartbeat import HeartbeatTick
+from golem.events.money import Fill
 from golem.extension.base import ActionReply, Paged, Resource
 from golem.extension.catalog import ACTIONS, RESOURCES
 from golem.extension.events import EVENTS
@@ -72,8 +74,8 @@ _TEXT_OR_NUMBER = ("decimal", "unix-milliseconds", "tier")
 _SNAPSHOT_MARKS = ("boot_id", "stream_id", "unasked")
 # Where a made-up value for each type would teach too little.
 _CHOSEN_EVENTS = (
-    e.HeartbeatTick(),
-    e.Fill(
+    HeartbeatTick(),
+    Fill(
         fill_id="f-17",
         effect="reduces",
         asset="ETH",
@@ -184,11 +186,11 @@ def _snapshot() -> Schema:
 
 
 def _base_events() -> Schema:
-    document = _document({"header": Header} | dict(e.CATALOG))
+    document = _document({"header": Header} | dict(CATALOG))
     header, definitions = document["properties"].pop("header"), document["$defs"]
     chosen = {event.tag: event for event in _CHOSEN_EVENTS}
     for tag, own in document["properties"].items():
-        example = to_json(Envelope(chosen.get(tag) or e.CATALOG[tag](), 41, 12, EXAMPLE_TIME, "g-7f3a"))
+        example = to_json(Envelope(chosen.get(tag) or CATALOG[tag](), 41, 12, EXAMPLE_TIME, "g-7f3a"))
         document["properties"][tag] = {
             "allOf": [header, own],
             "properties": {"type": {"const": tag}},

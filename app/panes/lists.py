@@ -29,7 +29,7 @@ class ListPane(Pane, Generic[T]):
 
     noun: ClassVar[str] = "item"
     empty: ClassVar[str] = "Nothing yet."
-    item_height: ClassVar[int] = 1
+    item_height = 1
     item_gap: ClassVar[int] = 0  # blank rows that end an item's height; its mark leaves them out
     item_width: int = 0  # the least width of a grid's cell; 0 makes a list
     header_height: ClassVar[int] = 0

@@ -8,16 +8,5 @@ refused.
 from golem.decoding.bodies import MAX_BODY_BYTES, BodyError, convert, load, parse
 from golem.decoding.free_form import weight
 from golem.decoding.reading import DecodeRun, Unreadable
-from golem.values import MAX_PROSE_CHARS
 
-__all__ = [
-    "MAX_BODY_BYTES",
-    "MAX_PROSE_CHARS",
-    "BodyError",
-    "DecodeRun",
-    "Unreadable",
-    "convert",
-    "load",
-    "parse",
-    "weight",
-]
+__all__ = ["MAX_BODY_BYTES", "BodyError", "DecodeRun", "Unreadable", "convert", "load", "parse", "weight"]

@@ -167,6 +167,10 @@ class Action(Order, frozen=True, kw_only=True):
     role = Role.OWNER
     screens: ClassVar[tuple[str, ...]] = ()
     confirmations: ClassVar[int] = 1  # 2 also has the Golem's name typed
+    # Format strings over its fields and `golem`. An action whose words vary overrides the method instead.
+    summary_text: ClassVar[str]
+    effect_text: ClassVar[str]
+    steer_text: ClassVar[str | None] = None
 
     def path(self) -> str:
         return f"{PREFIX}/actions/{self.kind}"
@@ -187,13 +191,16 @@ class Action(Order, frozen=True, kw_only=True):
             return str(error)
         return None
 
+    def summary(self) -> str:
+        return self.summary_text.format_map(asdict(self))
+
     def effect(self, golem: str) -> str:
         """One sentence for the confirmation, naming the Golem."""
-        raise NotImplementedError
+        return self.effect_text.format(golem=golem, **asdict(self))
 
     def as_steer(self) -> str | None:
         """The same request in words, for a Golem without the extension; None if words can't do it."""
-        return None
+        return self.steer_text and self.steer_text.format_map(asdict(self))
 
     @staticmethod
     def decode_reply(raw: bytes | str) -> ActionReply:

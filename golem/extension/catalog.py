@@ -1,41 +1,15 @@
 """Every resource and action, for `bardo probe`, the schemas and the tests."""
 
+from importlib import import_module
 from typing import Any, TypeVar
 
-from golem.extension import (
-    agent,
-    analysis,
-    command,
-    dreams,
-    fate,
-    grimoire,
-    hearth,
-    knowledge_edits,
-    mind,
-    oracle,
-    sanctum,
-    soma,
-    world,
-)
 from golem.extension.base import Action, Discovery, Resource
 
 T = TypeVar("T")
 
-_MODULES = (
-    hearth,
-    mind,
-    grimoire,
-    knowledge_edits,
-    dreams,
-    analysis,
-    soma,
-    sanctum,
-    world,
-    oracle,
-    fate,
-    command,
-    agent,
-)
+# In the order in which the reference lists them.
+_AREAS = "hearth mind grimoire knowledge_edits dreams analysis soma sanctum world oracle fate command agent"
+_MODULES = [import_module(f"golem.extension.{name}") for name in _AREAS.split()]
 
 
 def _declared(base: type[T]) -> tuple[type[T], ...]:

@@ -135,20 +135,16 @@ class SetConfig(Action, frozen=True, kw_only=True):
 
     kind = "config.set"
     screens = ("command.config",)
+    summary_text = "set {key} to {value:.10g}"
+    steer_text = "Set your {key} to {value:.10g}."
 
     key: Id
     value: float
     expected: float | None = None
 
-    def summary(self) -> str:
-        return f"set {self.key} to {self.value:.10g}"
-
     def effect(self, golem: str) -> str:
         before = "" if self.expected is None else f" instead of {self.expected:.10g}"
         return f"{golem} will run with {self.key} at {self.value:.10g}{before} from its next tick."
-
-    def as_steer(self) -> str:
-        return f"Set your {self.key} to {self.value:.10g}."
 
 
 class SetProbeThreshold(Action, frozen=True, kw_only=True):
@@ -156,18 +152,12 @@ class SetProbeThreshold(Action, frozen=True, kw_only=True):
 
     kind = "probe.set"
     screens = ("hearth.signals",)
+    summary_text = "set the {probe} threshold to {threshold:.10g}"
+    effect_text = "{golem} will take notice of {probe} at {threshold:.10g} from its next tick."
+    steer_text = "Set the threshold of your {probe} probe to {threshold:.10g}."
 
     probe: Id
     threshold: float
-
-    def summary(self) -> str:
-        return f"set the {self.probe} threshold to {self.threshold:.10g}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will take notice of {self.probe} at {self.threshold:.10g} from its next tick."
-
-    def as_steer(self) -> str:
-        return f"Set the threshold of your {self.probe} probe to {self.threshold:.10g}."
 
 
 class AdjustStrategy(Action, frozen=True, kw_only=True):
@@ -176,14 +166,8 @@ class AdjustStrategy(Action, frozen=True, kw_only=True):
     kind = "strategy.adjust"
     role = Role.STEERER
     screens = ("command.steer",)
+    summary_text = "adjust strategy: {text}"
+    effect_text = "{golem} will follow this in every decision from now on."
+    steer_text = "Adjust your strategy from now on: {text}"
 
     text: Prose
-
-    def summary(self) -> str:
-        return f"adjust strategy: {self.text}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will follow this in every decision from now on."
-
-    def as_steer(self) -> str:
-        return f"Adjust your strategy from now on: {self.text}"

@@ -158,15 +158,9 @@ class ForceDream(Action, frozen=True, kw_only=True):
     kind = "dream.force"
     role = Role.STEERER
     screens = ("command.steer", "mind.dreams")
-
-    def summary(self) -> str:
-        return "force a dream"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will sleep now, and neither trade nor take steers until it wakes."
-
-    def as_steer(self) -> str:
-        return "Begin a dream cycle now."
+    summary_text = "force a dream"
+    effect_text = "{golem} will sleep now, and neither trade nor take steers until it wakes."
+    steer_text = "Begin a dream cycle now."
 
 
 class Incubate(Action, frozen=True, kw_only=True):
@@ -176,17 +170,11 @@ class Incubate(Action, frozen=True, kw_only=True):
     role = Role.STEERER
     screens = ("mind.dreams",)
     confirmations = 0
+    summary_text = "incubate {topic}"
+    effect_text = "{golem} will dream towards “{topic}”."
+    steer_text = "In your next dream, dwell on this: {topic}"
 
     topic: Id
-
-    def summary(self) -> str:
-        return f"incubate {self.topic}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will dream towards “{self.topic}”."
-
-    def as_steer(self) -> str:
-        return f"In your next dream, dwell on this: {self.topic}"
 
 
 class PromoteHypothesis(Action, frozen=True, kw_only=True):
@@ -194,17 +182,11 @@ class PromoteHypothesis(Action, frozen=True, kw_only=True):
 
     kind = "hypothesis.promote"
     screens = ("mind.dreams",)
+    summary_text = "promote hypothesis {hypothesis_id}"
+    effect_text = "{golem} will treat this untested hypothesis as knowledge, and may trade on it."
+    steer_text = "Promote dream hypothesis {hypothesis_id} to your Grimoire."
 
     hypothesis_id: Id
-
-    def summary(self) -> str:
-        return f"promote hypothesis {self.hypothesis_id}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will treat this untested hypothesis as knowledge, and may trade on it."
-
-    def as_steer(self) -> str:
-        return f"Promote dream hypothesis {self.hypothesis_id} to your Grimoire."
 
 
 class FlagHypothesis(Action, frozen=True, kw_only=True):
@@ -214,17 +196,11 @@ class FlagHypothesis(Action, frozen=True, kw_only=True):
     role = Role.STEERER
     screens = ("mind.dreams",)
     confirmations = 0
+    summary_text = "flag hypothesis {hypothesis_id} for validation"
+    effect_text = "{golem} will test this hypothesis first."
+    steer_text = "Validate dream hypothesis {hypothesis_id} against the live market."
 
     hypothesis_id: Id
-
-    def summary(self) -> str:
-        return f"flag hypothesis {self.hypothesis_id} for validation"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will test this hypothesis first."
-
-    def as_steer(self) -> str:
-        return f"Validate dream hypothesis {self.hypothesis_id} against the live market."
 
 
 class AnnotateHypothesis(Action, frozen=True, kw_only=True):
@@ -232,15 +208,9 @@ class AnnotateHypothesis(Action, frozen=True, kw_only=True):
 
     kind = "hypothesis.annotate"
     screens = ("mind.dreams",)
+    summary_text = "annotate hypothesis {hypothesis_id}: {note}"
+    effect_text = "{golem} will read your note whenever it weighs this hypothesis."
+    steer_text = "Add this note to dream hypothesis {hypothesis_id}: {note}"
 
     hypothesis_id: Id
     note: Prose
-
-    def summary(self) -> str:
-        return f"annotate hypothesis {self.hypothesis_id}: {self.note}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will read your note whenever it weighs this hypothesis."
-
-    def as_steer(self) -> str:
-        return f"Add this note to dream hypothesis {self.hypothesis_id}: {self.note}"

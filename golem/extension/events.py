@@ -127,10 +127,4 @@ class Remark(Notice, frozen=True, kw_only=True):
     emotion: Word = ""
 
 
-EVENTS: dict[str, type[Notice]] = {
-    kind.tag: kind
-    for kind in (
-        *(Reply, FollowUpConsumed, TradingHalted, TradingResumed, TradingStopped, ActionDone),
-        *(Badge, InferenceError, Consensus, Remark),
-    )
-}
+EVENTS: dict[str, type[Notice]] = {kind.tag: kind for kind in Notice.__subclasses__()}

@@ -220,15 +220,9 @@ class Dissolve(Action, frozen=True, kw_only=True):
     kind = "life.dissolve"
     screens = ("command.steer",)
     confirmations = 2
-
-    def summary(self) -> str:
-        return "dissolve"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will close its positions, write its testament and die. This can't be undone."
-
-    def as_steer(self) -> str:
-        return "Begin your dissolution: settle every position, write your testament and shut down."
+    summary_text = "dissolve"
+    effect_text = "{golem} will close its positions, write its testament and die. This can't be undone."
+    steer_text = "Begin your dissolution: settle every position, write your testament and shut down."
 
 
 class Kill(Action, frozen=True, kw_only=True):
@@ -237,12 +231,8 @@ class Kill(Action, frozen=True, kw_only=True):
     kind = "life.kill"
     screens = ("command.steer",)
     confirmations = 2
-
-    def summary(self) -> str:
-        return "kill"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will die at once and leave its positions open. This can't be undone."
+    summary_text = "kill"
+    effect_text = "{golem} will die at once and leave its positions open. This can't be undone."
 
 
 class SpawnSuccessor(Action, frozen=True, kw_only=True):
@@ -250,17 +240,13 @@ class SpawnSuccessor(Action, frozen=True, kw_only=True):
 
     kind = "life.spawn"
     screens = ("fate.graveyard", "fate.lineage")
+    summary_text = "create successor {name} with ${funding_usd:,.2f}"
+    effect_text = "{name} will be born with ${funding_usd:,.2f} and the knowledge of {golem}."
 
     name: Annotated[str, Meta(pattern="^[a-z0-9][a-z0-9-]{0,31}$")]
     funding_usd: Annotated[float, Meta(ge=0)] = 0.0
-
-    def summary(self) -> str:
-        return f"create successor {self.name} with ${self.funding_usd:,.2f}"
 
     @staticmethod
     def name_in(summary: str) -> str:
         """A command is stored only as its summary."""
         return summary.split()[2]
-
-    def effect(self, golem: str) -> str:
-        return f"{self.name} will be born with ${self.funding_usd:,.2f} and the knowledge of {golem}."

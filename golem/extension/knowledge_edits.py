@@ -12,18 +12,12 @@ class SetEntryConfidence(Action, frozen=True, kw_only=True):
 
     kind = "entry.confidence"
     screens = ("mind.grimoire",)
+    summary_text = "set the confidence of entry {entry_id} to {confidence:.2f}"
+    effect_text = "{golem} will trust this entry at {confidence:.0%} until evidence moves it."
+    steer_text = "Set the confidence of Grimoire entry {entry_id} to {confidence:.2f}."
 
     entry_id: Id
     confidence: Fraction
-
-    def summary(self) -> str:
-        return f"set the confidence of entry {self.entry_id} to {self.confidence:.2f}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will trust this entry at {self.confidence:.0%} until evidence moves it."
-
-    def as_steer(self) -> str:
-        return f"Set the confidence of Grimoire entry {self.entry_id} to {self.confidence:.2f}."
 
 
 class AnnotateEntry(Action, frozen=True, kw_only=True):
@@ -31,18 +25,12 @@ class AnnotateEntry(Action, frozen=True, kw_only=True):
 
     kind = "entry.annotate"
     screens = ("mind.grimoire",)
+    summary_text = "annotate entry {entry_id}: {note}"
+    effect_text = "{golem} will read your note whenever it recalls this entry."
+    steer_text = "Add this note to Grimoire entry {entry_id}: {note}"
 
     entry_id: Id
     note: Prose
-
-    def summary(self) -> str:
-        return f"annotate entry {self.entry_id}: {self.note}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will read your note whenever it recalls this entry."
-
-    def as_steer(self) -> str:
-        return f"Add this note to Grimoire entry {self.entry_id}: {self.note}"
 
 
 class ArchiveEntry(Action, frozen=True, kw_only=True):
@@ -69,17 +57,11 @@ class ShareEntry(Action, frozen=True, kw_only=True):
 
     kind = "entry.share"
     screens = ("mind.grimoire",)
+    summary_text = "share entry {entry_id} with the Clade"
+    effect_text = "{golem} will send this entry to every peer. It can't be called back."
+    steer_text = "Share Grimoire entry {entry_id} with your Clade."
 
     entry_id: Id
-
-    def summary(self) -> str:
-        return f"share entry {self.entry_id} with the Clade"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will send this entry to every peer. It can't be called back."
-
-    def as_steer(self) -> str:
-        return f"Share Grimoire entry {self.entry_id} with your Clade."
 
 
 class PromoteEntry(Action, frozen=True, kw_only=True):
@@ -87,17 +69,11 @@ class PromoteEntry(Action, frozen=True, kw_only=True):
 
     kind = "entry.promote"
     screens = ("mind.grimoire",)
+    summary_text = "promote entry {entry_id} to the Playbook"
+    effect_text = "{golem} will follow this entry as a rule when it trades."
+    steer_text = "Promote Grimoire entry {entry_id} to your Playbook."
 
     entry_id: Id
-
-    def summary(self) -> str:
-        return f"promote entry {self.entry_id} to the Playbook"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will follow this entry as a rule when it trades."
-
-    def as_steer(self) -> str:
-        return f"Promote Grimoire entry {self.entry_id} to your Playbook."
 
 
 class FlagEntry(Action, frozen=True, kw_only=True):
@@ -128,18 +104,12 @@ class EditHeuristic(Action, frozen=True, kw_only=True):
 
     kind = "heuristic.edit"
     screens = ("mind.playbook",)
+    summary_text = "reword heuristic {heuristic_id}: {text}"
+    effect_text = "{golem} will follow the new wording from its next decision."
+    steer_text = "Replace Playbook heuristic {heuristic_id} with: {text}"
 
     heuristic_id: Id
     text: Prose
-
-    def summary(self) -> str:
-        return f"reword heuristic {self.heuristic_id}: {self.text}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will follow the new wording from its next decision."
-
-    def as_steer(self) -> str:
-        return f"Replace Playbook heuristic {self.heuristic_id} with: {self.text}"
 
 
 class SetHeuristicConfidence(Action, frozen=True, kw_only=True):
@@ -147,18 +117,12 @@ class SetHeuristicConfidence(Action, frozen=True, kw_only=True):
 
     kind = "heuristic.confidence"
     screens = ("mind.playbook",)
+    summary_text = "set the confidence of heuristic {heuristic_id} to {confidence:.2f}"
+    effect_text = "{golem} will trust this rule at {confidence:.0%} until evidence moves it."
+    steer_text = "Set the confidence of Playbook heuristic {heuristic_id} to {confidence:.2f}."
 
     heuristic_id: Id
     confidence: Fraction
-
-    def summary(self) -> str:
-        return f"set the confidence of heuristic {self.heuristic_id} to {self.confidence:.2f}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will trust this rule at {self.confidence:.0%} until evidence moves it."
-
-    def as_steer(self) -> str:
-        return f"Set the confidence of Playbook heuristic {self.heuristic_id} to {self.confidence:.2f}."
 
 
 class LinkHeuristic(Action, frozen=True, kw_only=True):
@@ -166,18 +130,12 @@ class LinkHeuristic(Action, frozen=True, kw_only=True):
 
     kind = "heuristic.link"
     screens = ("mind.playbook",)
+    summary_text = "link heuristic {heuristic_id} to entry {entry_id}"
+    effect_text = "{golem} will count entry {entry_id} as evidence for this rule."
+    steer_text = "Count Grimoire entry {entry_id} as evidence for heuristic {heuristic_id}."
 
     heuristic_id: Id
     entry_id: Id
-
-    def summary(self) -> str:
-        return f"link heuristic {self.heuristic_id} to entry {self.entry_id}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will count entry {self.entry_id} as evidence for this rule."
-
-    def as_steer(self) -> str:
-        return f"Count Grimoire entry {self.entry_id} as evidence for heuristic {self.heuristic_id}."
 
 
 class JudgeHeuristic(Action, frozen=True, kw_only=True):
@@ -185,12 +143,10 @@ class JudgeHeuristic(Action, frozen=True, kw_only=True):
 
     kind = "heuristic.judge"
     screens = ("mind.playbook",)
+    summary_text = "{verdict} heuristic {heuristic_id}"
 
     heuristic_id: Id
     verdict: Literal["promote", "demote", "retire", "investigate"]
-
-    def summary(self) -> str:
-        return f"{self.verdict} heuristic {self.heuristic_id}"
 
     def effect(self, golem: str) -> str:
         what = {

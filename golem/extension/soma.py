@@ -232,17 +232,11 @@ class ExitPosition(Action, frozen=True, kw_only=True):
 
     kind = "position.exit"
     screens = ("soma.portfolio",)
+    summary_text = "exit position {position_id}"
+    effect_text = "{golem} will close this position at market and take its profit or loss."
+    steer_text = "Exit position {position_id} in full."
 
     position_id: Id
-
-    def summary(self) -> str:
-        return f"exit position {self.position_id}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will close this position at market and take its profit or loss."
-
-    def as_steer(self) -> str:
-        return f"Exit position {self.position_id} in full."
 
 
 class AdjustPosition(Action, frozen=True, kw_only=True):
@@ -250,15 +244,9 @@ class AdjustPosition(Action, frozen=True, kw_only=True):
 
     kind = "position.adjust"
     screens = ("soma.portfolio",)
+    summary_text = "resize position {position_id} to ${target_usd:,.2f}"
+    effect_text = "{golem} will trade until this position is worth ${target_usd:,.2f}."
+    steer_text = "Resize position {position_id} to ${target_usd:,.2f}."
 
     position_id: Id
     target_usd: Annotated[float, Meta(ge=0)]
-
-    def summary(self) -> str:
-        return f"resize position {self.position_id} to ${self.target_usd:,.2f}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will trade until this position is worth ${self.target_usd:,.2f}."
-
-    def as_steer(self) -> str:
-        return f"Resize position {self.position_id} to ${self.target_usd:,.2f}."

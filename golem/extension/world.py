@@ -216,17 +216,11 @@ class DrinkFromLethe(Action, frozen=True, kw_only=True):
 
     kind = "lethe.drink"
     screens = ("world.lethe",)
+    summary_text = "drink Lethe fragment {fragment_id}"
+    effect_text = "{golem} will adopt this stranger's knowledge at low confidence."
+    steer_text = "Adopt Lethe fragment {fragment_id} at low confidence."
 
     fragment_id: Id
-
-    def summary(self) -> str:
-        return f"drink Lethe fragment {self.fragment_id}"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will adopt this stranger's knowledge at low confidence."
-
-    def as_steer(self) -> str:
-        return f"Adopt Lethe fragment {self.fragment_id} at low confidence."
 
 
 class JudgeFragment(Action, frozen=True, kw_only=True):
@@ -253,15 +247,9 @@ class BuyListing(Action, frozen=True, kw_only=True):
 
     kind = "bazaar.buy"
     screens = ("world.bazaar",)
+    summary_text = "buy listing {listing_id} for at most {max_price_usd} USDC"
+    effect_text = "{golem} will pay up to {max_price_usd} USDC from the balance that keeps it alive."
+    steer_text = "Buy Bazaar listing {listing_id}, paying at most {max_price_usd} USDC."
 
     listing_id: Id
     max_price_usd: Annotated[float, Meta(ge=0)]
-
-    def summary(self) -> str:
-        return f"buy listing {self.listing_id} for at most {self.max_price_usd} USDC"
-
-    def effect(self, golem: str) -> str:
-        return f"{golem} will pay up to {self.max_price_usd} USDC from the balance that keeps it alive."
-
-    def as_steer(self) -> str:
-        return f"Buy Bazaar listing {self.listing_id}, paying at most {self.max_price_usd} USDC."

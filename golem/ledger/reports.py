@@ -6,10 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from golem.amounts import EXACT, USD, unit_name
-from golem.events import Fill
+from golem.events.money import Fill
 from golem.extension.agent import PastFill
 from golem.extension.soma import PermitReport, TradeReport
-from golem.state import Permit, PermitCheck, Trade
+from golem.state import Permit, Trade
+from golem.state.records import PermitCheck
 
 _FILL_FIELDS = (
     *("fill_id", "tx_hash", "effect", "asset", "side", "amount", "price", "fee", "pnl", "reason", "venue"),

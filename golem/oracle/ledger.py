@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from msgspec import Struct
 
-from golem import events as e
+from golem.events.oracle import PredictionCreated, PredictionEvent, PredictionResolved
 from golem.history import DAY, HOUR
 from golem.oracle.grades import Level, level_earned
 from golem.oracle.moments import LARGEST
@@ -27,7 +27,7 @@ Period = tuple[int, int, str]  # length, start, category
 
 class HeardPrediction(NamedTuple):
     id: str
-    event: e.PredictionEvent
+    event: PredictionEvent
     at: float
     tick: int | None = None
     regime: str | None = None
@@ -97,12 +97,12 @@ class LedgerUpdate:
         if heard.at <= self.ledger.forgotten_until:
             return
         old = self.changed.get(heard.id) or self._known.get(heard.id)
-        if isinstance(heard.event, e.PredictionCreated):
+        if isinstance(heard.event, PredictionCreated):
             self._made(heard, heard.event, old)
-        elif isinstance(heard.event, e.PredictionResolved):
+        elif isinstance(heard.event, PredictionResolved):
             self._resolved(heard, heard.event, old)
 
-    def _made(self, heard: HeardPrediction, event: e.PredictionCreated, old: PredictionRecord | None) -> None:
+    def _made(self, heard: HeardPrediction, event: PredictionCreated, old: PredictionRecord | None) -> None:
         confidence = event.confidence if event.confidence is not None and 0 <= event.confidence <= 1 else None
         claim = (confidence, event.interval_low, event.interval_high)
         if old is not None and (old.made_at is not None or heard.at > old.at + CLOCK_SLACK_SECONDS):
@@ -124,7 +124,7 @@ class LedgerUpdate:
             self._judge(forecast)
 
     def _resolved(
-        self, heard: HeardPrediction, event: e.PredictionResolved, old: PredictionRecord | None
+        self, heard: HeardPrediction, event: PredictionResolved, old: PredictionRecord | None
     ) -> None:
         if old is not None and (old.pulse is not None or heard.at < old.at - CLOCK_SLACK_SECONDS):
             return
@@ -166,6 +166,6 @@ class LedgerUpdate:
     def _periods_of(self, forecast: PredictionRecord) -> Iterator[PredictionTally]:
         return (self.periods[step, int(forecast.at // step * step), forecast.category] for step in GRAINS)
 
-    def _category(self, event: e.PredictionEvent) -> str:
+    def _category(self, event: PredictionEvent) -> str:
         name, books = inert(event.domain or OTHER, MAX_WORD_CHARS), self.ledger.books
         return name if name in books or len(books) < MAX_CATEGORIES else OTHER

@@ -36,7 +36,7 @@ def with_gap(state: GolemState, since: float, until: float, reason: str) -> Gole
     return draft.state
 
 
-def deaf_since(state: GolemState, now: float) -> float:
+def missing_since(state: GolemState, now: float) -> float:
     """The earliest moment at which an event that we lack can have happened."""
     return min(state.stream.whole_at or state.heard_at or now, now)
 
@@ -44,7 +44,7 @@ def deaf_since(state: GolemState, now: float) -> float:
 def renumber(state: GolemState, now: float, reason: str) -> GolemState:
     """Begin a new epoch after a gap, for a route that counts the Golem's events in its own way."""
     renumbered = replace(state, stream=stream.renumbered(state.stream), version=state.version + 1)
-    return with_gap(renumbered, deaf_since(state, now), now, reason)
+    return with_gap(renumbered, missing_since(state, now), now, reason)
 
 
 def doubt(state: GolemState) -> GolemState:
@@ -64,7 +64,7 @@ def give_up_on(state: GolemState, number: int | None, now: float, reason: str) -
     whole = position.whole or 0
     if not position.in_doubt and (number is None or number <= whole):
         return state
-    gapped = with_gap(state, deaf_since(state, now), now, reason)
+    gapped = with_gap(state, missing_since(state, now), now, reason)
     position = replace(position, whole=position.whole if number is None else max(whole, number))
     if position.in_doubt:
         position = replace(position, in_doubt=False, unproven=())

@@ -6,52 +6,60 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from golem import state as s
 from golem.describe import describe
-from golem.events import Event
-from golem.state import GolemState
+from golem.events.base import Event
+from golem.state import GolemState, records
+from golem.state.parts import Part
 from golem.wire.canonical import fields_of
 
 INSTANT = 0.001  # the wire's finest grain of time
 
 # Each log's kind of record, and how many it keeps.
-LOGS: dict[str, tuple[type[s.Record], int]] = {
-    "ticks": (s.Tick, 100),
-    "trades": (s.Trade, 50),
-    "permits": (s.Permit, 40),
-    "tools": (s.ToolRun, 20),
-    "dreams": (s.DreamCycle, 6),
-    "knowledge": (s.Knowledge, 60),
-    "calls": (s.InferenceCall, 40),
-    "cache_hits": (s.CacheHit, 30),
-    "pheromones": (s.Pheromone, 30),
-    "bloodstains": (s.Bloodstain, 20),
-    "listings": (s.MarketListing, 20),
-    "achievements": (s.Achievement, 87),
-    "predictions": (s.Prediction, 80),
-    "markers": (s.SomaticMarker, 12),
-    "notices": (s.Notice, 30),
-    "replies": (s.Reply, 8),
-    "gaps": (s.Gap, 20),
-    "custody": (s.Entry, 20),
-    "syncs": (s.Entry, 16),
-    "playbook": (s.Entry, 20),
-    "learning": (s.Entry, 100),
-    "corrections": (s.Entry, 16),
-    "journal": (s.Entry, 30),
-    "extension": (s.Entry, 32),
+LOGS: dict[str, tuple[type[records.Record], int]] = {
+    "ticks": (records.Tick, 100),
+    "trades": (records.Trade, 50),
+    "permits": (records.Permit, 40),
+    "tools": (records.ToolRun, 20),
+    "dreams": (records.DreamCycle, 6),
+    "knowledge": (records.Knowledge, 60),
+    "calls": (records.InferenceCall, 40),
+    "cache_hits": (records.CacheHit, 30),
+    "pheromones": (records.Pheromone, 30),
+    "bloodstains": (records.Bloodstain, 20),
+    "listings": (records.MarketListing, 20),
+    "achievements": (records.Achievement, 87),
+    "predictions": (records.Prediction, 80),
+    "markers": (records.SomaticMarker, 12),
+    "notices": (records.Notice, 30),
+    "replies": (records.Reply, 8),
+    "gaps": (records.Gap, 20),
+    "custody": (records.Entry, 20),
+    "syncs": (records.Entry, 16),
+    "playbook": (records.Entry, 20),
+    "learning": (records.Entry, 100),
+    "corrections": (records.Entry, 16),
+    "journal": (records.Entry, 30),
+    "extension": (records.Entry, 32),
 }
 # Sorted by time, a record with an old stamp would fall out of a full log before it was stored or alerted on.
 IN_ARRIVAL_ORDER = frozenset({"trades", "notices"})
 
 E = TypeVar("E", bound=Event)
-R = TypeVar("R", bound=s.Record)
+R = TypeVar("R", bound=records.Record)
 Handler = Callable[["Draft", E], None]
 HANDLERS: dict[type[Event], Handler[Any]] = {}
+KEPT_IN: dict[type[Event], str] = {}
 
 
-def on(*kinds: type[Event]) -> Callable[[Handler[E]], Handler[E]]:
-    """Makes a function the handler of these kinds of event."""
+def keep_in(log: str, *kinds: type[Event]) -> None:
+    """Has every event of these kinds kept in `log` as it came."""
+    KEPT_IN.update(dict.fromkeys(kinds, log))
+
+
+def on(*kinds: type[Event], log: str | None = None) -> Callable[[Handler[E]], Handler[E]]:
+    """Makes a function the handler of these kinds of event, which are also kept in `log`."""
+    if log:
+        keep_in(log, *kinds)
 
     def register(handler: Handler[E]) -> Handler[E]:
         HANDLERS.update(dict.fromkeys(kinds, handler))
@@ -117,7 +125,7 @@ class Draft:
         """Write a table's rows even when late. They have ages of their own, which the caller compared."""
         if not fields or not self.own:
             return
-        old: s.Part = getattr(self.state, part)
+        old: Part = getattr(self.state, part)
         stamps = old.stamps.copy()
         for name in fields:
             if stamps.get(name, self.at) <= self.at:
@@ -131,31 +139,31 @@ class Draft:
         kind, limit = LOGS[log]
         record_id = record_id or self.id
         known = {name: value for name, value in fields.items() if value is not None}
-        records: list[s.Record] = list(getattr(self.state, log))
-        index = len(records) - 1
-        for held in reversed(records):
+        entries: list[records.Record] = list(getattr(self.state, log))
+        index = len(entries) - 1
+        for held in reversed(entries):
             if held.id == record_id:
                 break
             index -= 1
         if index >= 0:
-            old = records[index]
+            old = entries[index]
             record = replace(old, **{"at": min(old.at, self.at), **known})
             if record == old:
                 return
-            del records[index]
+            del entries[index]
         else:
             record = kind(**{"id": record_id, "at": self.at, "tick": self.tick, **known})
-            index = len(records)
+            index = len(entries)
         if log not in IN_ARRIVAL_ORDER:
             # Oldest first, though a replay may arrive after newer events.
-            while index > 0 and records[index - 1].at > record.at:
+            while index > 0 and entries[index - 1].at > record.at:
                 index -= 1
-            while index < len(records) and records[index].at < record.at:
+            while index < len(entries) and entries[index].at < record.at:
                 index += 1
-        records.insert(index, record)
-        if len(records) > limit:
-            del records[_least_needed(records)]
-        self.state = replace(self.state, **{log: tuple(records)})
+        entries.insert(index, record)
+        if len(entries) > limit:
+            del entries[_least_needed(entries)]
+        self.state = replace(self.state, **{log: tuple(entries)})
 
     def note(self, log: str, event: Event, record_id: str | None = None) -> None:
         """Keeps the event as it came."""
@@ -167,14 +175,14 @@ class Draft:
             log, record_id, at=self.at, tick=self.tick, type=event.type, text=describe(event), fields=fields
         )
 
-    def notify(self, kind: str, urgency: s.Urgency, text: str) -> None:
+    def notify(self, kind: str, urgency: records.Urgency, text: str) -> None:
         self.put("notices", f"{self.id}-{kind}", kind=kind, urgency=urgency, text=text)
 
 
-def _least_needed(records: list[s.Record]) -> int:
+def _least_needed(entries: list[records.Record]) -> int:
     """The record to drop: the oldest, but a permit that can still be cancelled outlasts the others."""
-    if isinstance(records[0], s.Permit):
-        for index, record in enumerate(records[: len(records) // 2]):
-            if isinstance(record, s.Permit) and record.status != "open":
+    if isinstance(entries[0], records.Permit):
+        for index, record in enumerate(entries[: len(entries) // 2]):
+            if isinstance(record, records.Permit) and record.status != "open":
                 return index
     return 0

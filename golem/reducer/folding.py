@@ -7,8 +7,8 @@ from golem.items import Envelope, Item, Snapshot
 
 # Importing an area registers its handlers.
 from golem.reducer import clock, heartbeat, knowledge, life, money, oracle, stream, thought, world  # noqa: F401
-from golem.reducer.continuity import LEFT_OUT, deaf_since, give_up_on, with_gap
-from golem.reducer.draft import HANDLERS, INSTANT, LOGS, Draft
+from golem.reducer.continuity import LEFT_OUT, give_up_on, missing_since, with_gap
+from golem.reducer.draft import HANDLERS, INSTANT, KEPT_IN, LOGS, Draft
 from golem.reducer.snapshot import fold_snapshot
 from golem.state import GolemState, Mode, Stream
 
@@ -25,7 +25,9 @@ def reduce(state: GolemState, item: Item, now: float, *, replayed: bool = False)
         return state
     if not replayed and stream.restarts(state, item):
         return restart(state, item, now)
-    if _is_old_news(state, item):
+    if isinstance(item, Envelope) and stream.is_repeat(state, item):
+        return state
+    if isinstance(item, Snapshot) and stream.is_superseded(state.stream, item):
         return state
     if isinstance(item, Snapshot) and stream.is_new_boot(state.stream, item):
         return _fold(state, life.after_restart(state, item, now), item, now)
@@ -34,7 +36,7 @@ def reduce(state: GolemState, item: Item, now: float, *, replayed: bool = False)
 
 def restart(state: GolemState, first: Envelope | Snapshot, now: float) -> GolemState:
     """The state after the `first` item of a new sequence."""
-    since, following = deaf_since(state, now), stream.next_epoch(state.stream)
+    since, following = missing_since(state, now), stream.next_epoch(state.stream)
     if isinstance(first, Snapshot) and stream.is_another_golem(state, first):
         # Nothing that we know describes this one.
         position = Stream(epoch=following.epoch, restarts=following.restarts + 1, restarted_at=now)
@@ -60,12 +62,6 @@ def _fold(
         return before
     state = replace(draft.state, version=before.version + 1)
     return _within_budget(state) if state.version % WEIGH_EVERY == 0 else state
-
-
-def _is_old_news(state: GolemState, item: Envelope | Snapshot) -> bool:
-    if isinstance(item, Envelope):
-        return stream.is_repeat(state, item)
-    return stream.is_superseded(state.stream, item)
 
 
 def _fold_event(state: GolemState, envelope: Envelope, now: float, *, replayed: bool) -> Draft:
@@ -98,6 +94,8 @@ def _fold_event(state: GolemState, envelope: Envelope, now: float, *, replayed: 
     draft.golem_id, draft.golem_time = envelope.golem_id, envelope.time
     if handler := HANDLERS.get(type(envelope.event)):
         handler(draft, envelope.event)
+    if log := KEPT_IN.get(type(envelope.event)):
+        draft.note(log, envelope.event)
     return draft
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from golem import events as e
+from golem.events import heartbeat as e
+from golem.events.base import Event
 from golem.reducer.draft import Draft, find, on, pick
 from golem.state import GolemState, Probe, Tick
 
@@ -20,7 +21,7 @@ def tick_id(state: GolemState, number: int) -> str:
     return f"{state.stream.epoch}-t{number}"
 
 
-def tick_of(state: GolemState, event: e.Event, at: float, late: bool) -> int | None:
+def tick_of(state: GolemState, event: Event, at: float, late: bool) -> int | None:
     """The tick during which an event without a tick number happened."""
     if isinstance(event, e.HeartbeatTick):
         return None  # a new one, whose number we can't know
@@ -124,10 +125,9 @@ def _suppressed(draft: Draft, event: e.HeartbeatSuppressed) -> None:
     _beat(draft, record, suppressed=True, tier=0)
 
 
-@on(e.RegimeChange)
+@on(e.RegimeChange, log="journal")
 def _regime_change(draft: Draft, event: e.RegimeChange) -> None:
     draft.set("cognition", regime=event.after)
-    draft.note("journal", event)
 
 
 def _set_interval(draft: Draft, scale: str | None, milliseconds: int | None) -> None:
@@ -140,7 +140,6 @@ def _clock_tick(draft: Draft, event: e.GammaTick | e.ThetaTick | e.DeltaTick) ->
     _set_interval(draft, event.tag.removeprefix("clock.").removesuffix("_tick"), event.interval_ms)
 
 
-@on(e.FrequencyAdjusted)
+@on(e.FrequencyAdjusted, log="journal")
 def _frequency_adjusted(draft: Draft, event: e.FrequencyAdjusted) -> None:
     _set_interval(draft, event.scale, event.new_interval_ms)
-    draft.note("journal", event)

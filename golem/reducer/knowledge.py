@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from golem import events as e
 from golem.describe import describe
-from golem.reducer.draft import Draft, find, on, pick
+from golem.events import knowledge as e
+from golem.reducer.draft import Draft, find, keep_in, on, pick
 from golem.reducer.life import enter_mode
-from golem.state import Counterfactual, DreamCycle, Hypothesis, Mode, Replay, Urgency
+from golem.state import Counterfactual, DreamCycle, Hypothesis, Mode, Urgency
+from golem.state.records import Replay
 
 MAX_PER_DREAM = 24  # phases, hypotheses, counterfactuals or replays
 
@@ -131,23 +132,20 @@ def _insight_promoted(draft: Draft, event: e.InsightPromoted) -> None:
     _entry(draft, event, "promoted", kind="insight", **pick(event, "category confidence"))
 
 
-@on(e.HeuristicPromoted)
+@on(e.HeuristicPromoted, log="playbook")
 def _promoted(draft: Draft, event: e.HeuristicPromoted) -> None:
     evidence = pick(event, "confidence validation_count")
     _entry(draft, event, "promoted", kind="heuristic", tier=event.to_tier, **evidence)
-    draft.note("playbook", event)
 
 
-@on(e.HeuristicDemoted)
+@on(e.HeuristicDemoted, log="playbook")
 def _demoted(draft: Draft, event: e.HeuristicDemoted) -> None:
     _entry(draft, event, "demoted", kind="heuristic", tier=event.to_tier, reason=event.reason)
-    draft.note("playbook", event)
 
 
-@on(e.HeuristicEvolved)
+@on(e.HeuristicEvolved, log="playbook")
 def _evolved(draft: Draft, event: e.HeuristicEvolved) -> None:
     _entry(draft, event, "evolved", kind="heuristic", summary=event.description)
-    draft.note("playbook", event)
 
 
 @on(e.KnowledgeIngested)
@@ -165,13 +163,10 @@ def _decayed(draft: Draft, event: e.KnowledgeDecayed) -> None:
     _entry(draft, event, "decayed", confidence=event.new_confidence, reason=event.reason)
 
 
-@on(e.CuratorCycle)
+@on(e.CuratorCycle, log="playbook")
 def _curator_cycle(draft: Draft, event: e.CuratorCycle) -> None:
     counts = pick(event, "entries_processed entries_pruned entries_promoted entries_demoted")
     draft.set("memory", last_curator_tick=draft.tick, **counts)
-    draft.note("playbook", event)
 
 
-@on(e.PlaybookEvolved)
-def _playbook_evolved(draft: Draft, event: e.PlaybookEvolved) -> None:
-    draft.note("playbook", event)
+keep_in("playbook", e.PlaybookEvolved)

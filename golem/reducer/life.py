@@ -2,11 +2,15 @@
 
 from msgspec.structs import replace
 
-from golem import events as e
 from golem.describe import describe
+from golem.events import life as e
+from golem.events.base import Event
+from golem.events.heartbeat import HeartbeatTick
+from golem.events.thought import UserMessage
+from golem.events.world import SpriteMutation
 from golem.items import Envelope, Snapshot
 from golem.reducer.clock import SLACK_SECONDS
-from golem.reducer.draft import Draft, on, pick
+from golem.reducer.draft import Draft, keep_in, on, pick
 from golem.state import Death, GolemState, Mode, Phase, Urgency
 
 _ENDING = (Mode.DYING, Mode.DEAD)
@@ -39,7 +43,7 @@ def _shows_life(dead: GolemState, item: Envelope | Snapshot, tick: int | None) -
     if _speaks_of_death(item) or tick is None or tick == dead.tick:
         return False
     if isinstance(item, Envelope):
-        return isinstance(item.event, e.HeartbeatTick)
+        return isinstance(item.event, HeartbeatTick)
     # Its last snapshot may count the tick in which it died.
     return abs(tick - (dead.tick or tick)) > 1
 
@@ -86,27 +90,24 @@ def _update(draft: Draft, event: e.VitalityUpdate) -> None:
     draft.set("economic", balance_usdc=event.credit_balance)
 
 
-@on(e.PhaseTransition)
+@on(e.PhaseTransition, log="journal")
 def _transition(draft: Draft, event: e.PhaseTransition) -> None:
     composite = event.vitality_at_transition
     draft.set("vitality", phase=event.after, previous_phase=event.before, composite=composite)
     if event.after is not None:
         draft.set("vitality", ticks_in_phase=0)
-    draft.note("journal", event)
 
 
-@on(e.MortalityWarning)
+@on(e.MortalityWarning, log="journal")
 def _warning(draft: Draft, event: e.MortalityWarning) -> None:
     draft.notify("warning", _WARNING_URGENCY.get(event.level or "", Urgency.HIGH), describe(event))
-    draft.note("journal", event)
 
 
-@on(e.DeathImminent)
+@on(e.DeathImminent, log="journal")
 def _imminent(draft: Draft, event: e.DeathImminent) -> None:
     draft.set("vitality", composite=event.composite)
     draft.set("death", estimated_remaining_ticks=event.estimated_ticks_to_death)
     draft.notify("death_imminent", Urgency.CRITICAL, describe(event))
-    draft.note("journal", event)
 
 
 @on(e.StochasticCheck)
@@ -124,7 +125,7 @@ def _senescence(draft: Draft, event: e.Senescence) -> None:
     draft.set("vitality", senescence_stage=event.stage, **pick(event, "fitness failing_domains"))
 
 
-def _dying(draft: Draft, event: e.Event, **death: object) -> None:
+def _dying(draft: Draft, event: Event, **death: object) -> None:
     draft.note("journal", event)
     known = draft.state.death
     if draft.late and known.protocol_active is False and (known.at or 0) >= draft.at:
@@ -157,20 +158,18 @@ def _died(draft: Draft, event: e.GolemDied) -> None:
     _dying(draft, event, died_at=draft.at, **pick(event, "cause ticks_lived testament_hash"))
 
 
-@on(e.SuccessorSpawned)
+@on(e.SuccessorSpawned, log="journal")
 def _successor(draft: Draft, event: e.SuccessorSpawned) -> None:
     draft.set("death", successor_id=event.successor_id)
     draft.notify("successor", Urgency.HIGH, describe(event))
-    draft.note("journal", event)
 
 
-@on(e.KnowledgeBequeathed)
+@on(e.KnowledgeBequeathed, log="journal")
 def _bequeathed(draft: Draft, event: e.KnowledgeBequeathed) -> None:
     draft.set("death", successor_id=event.successor_id, entries_bequeathed=event.entries_count)
-    draft.note("journal", event)
 
 
-@on(e.Booted)
+@on(e.Booted, log="journal")
 def _booted(draft: Draft, event: e.Booted) -> None:
     position = draft.state.stream
     # With no boot id, this alone tells of a restart through which its sequence went on.
@@ -180,15 +179,13 @@ def _booted(draft: Draft, event: e.Booted) -> None:
     draft.set("identity", generation_number=event.generation, config_hash=event.config_hash)
     draft.assign("lifecycle", {"booted_at": draft.at, "shutdown_at": None, "shutdown_reason": None})
     draft.notify("boot", Urgency.LOW, describe(event))
-    draft.note("journal", event)
 
 
-@on(e.Shutdown)
+@on(e.Shutdown, log="journal")
 def _shutdown(draft: Draft, event: e.Shutdown) -> None:
     draft.set("lifecycle", shutdown_at=draft.at, shutdown_reason=event.reason)
     if draft.state.mode is not Mode.DEAD:
         draft.notify("shutdown", Urgency.HIGH, describe(event))
-    draft.note("journal", event)
 
 
 @on(e.BackpressureWarning)
@@ -213,6 +210,4 @@ def _portal_exited(draft: Draft, event: e.PortalExited) -> None:
     draft.assign("lifecycle", {"perspective": None})
 
 
-@on(e.LetheContribution, e.ConfigReloaded, e.ExtensionRegistered, e.SpriteMutation, e.UserMessage)
-def _journal(draft: Draft, event: e.Event) -> None:
-    draft.note("journal", event)
+keep_in("journal", e.LetheContribution, e.ConfigReloaded, e.ExtensionRegistered, SpriteMutation, UserMessage)

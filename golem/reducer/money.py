@@ -4,12 +4,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from golem import events as e
 from golem.amounts import USD
 from golem.decoding import weight
 from golem.describe import describe
+from golem.events import money as e
 from golem.ledger.reports import fill_fields
-from golem.reducer.draft import Draft, find, on, pick
+from golem.reducer.draft import Draft, find, keep_in, on, pick
 from golem.reducer.heartbeat import MAX_PER_TICK, add_to_tick, this_tick
 from golem.state import Trade, Urgency
 
@@ -211,18 +211,14 @@ def _liquidation(draft: Draft, event: e.PositionLiquidated) -> None:
         _announce_liquidation(draft, trade, describe(event))
 
 
-@on(e.DelegationCreated, e.DelegationRevoked, e.SessionKeyRotated)
-def _custody(draft: Draft, event: e.Event) -> None:
-    draft.note("custody", event)
+keep_in("custody", e.DelegationCreated, e.DelegationRevoked, e.SessionKeyRotated)
 
 
-@on(e.SelfFundingReplenish)
+@on(e.SelfFundingReplenish, log="custody")
 def _replenish(draft: Draft, event: e.SelfFundingReplenish) -> None:
-    draft.note("custody", event)
     draft.set("economic", balance_usdc=event.new_balance_usd, sustainability_ratio=event.sustainability_ratio)
 
 
-@on(e.SpendingLimitReached)
+@on(e.SpendingLimitReached, log="custody")
 def _spending_limit(draft: Draft, event: e.SpendingLimitReached) -> None:
-    draft.note("custody", event)
     draft.notify("spending_limit", Urgency.HIGH, describe(event))

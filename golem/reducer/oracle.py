@@ -2,9 +2,10 @@
 
 from typing import TypeVar
 
-from golem import events as e
-from golem.reducer.draft import Draft, on, pick
-from golem.state import Accuracy, Loop, Signal
+from golem.events import oracle as e
+from golem.reducer.draft import Draft, keep_in, on, pick
+from golem.state import Accuracy, Signal
+from golem.state.activity import Loop
 from golem.text import MAX_WORD_CHARS, inert
 
 MAX_NAMED = 64  # domains, signals or loops
@@ -59,10 +60,9 @@ def _signal_updated(draft: Draft, event: e.SignalUpdated) -> None:
     _signal(draft, event.signal_name, event.new_value, event.source)
 
 
-@on(e.ThresholdCrossed)
+@on(e.ThresholdCrossed, log="journal")
 def _threshold_crossed(draft: Draft, event: e.ThresholdCrossed) -> None:
     _signal(draft, event.signal_name, event.value)
-    draft.note("journal", event)
 
 
 @on(e.Coherence)
@@ -70,19 +70,14 @@ def _coherence(draft: Draft, event: e.Coherence) -> None:
     draft.set("oracle", coherence=event.score, coherence_delta=event.delta)
 
 
-@on(e.Correction)
-def _correction(draft: Draft, event: e.Correction) -> None:
-    draft.note("corrections", event)
+keep_in("corrections", e.Correction)
 
 
-@on(e.Promotion)
-def _promotion(draft: Draft, event: e.Promotion) -> None:
-    draft.note("learning", event)
+keep_in("learning", e.Promotion)
 
 
-@on(e.LoopState)
+@on(e.LoopState, log="learning")
 def _loop_state(draft: Draft, event: e.LoopState) -> None:
-    draft.note("learning", event)
     if event.loop_id is not None:
         known = {loop.loop_id: loop for loop in draft.state.oracle.loops or ()}
         rows = _with_row(

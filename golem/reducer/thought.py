@@ -4,13 +4,15 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from golem import events as e
-from golem.decoding import MAX_PROSE_CHARS
 from golem.describe import describe
+from golem.events import thought as e
+from golem.events.base import Extension
 from golem.reducer.draft import Draft, find, on, pick
 from golem.reducer.heartbeat import add_to_tick, this_tick
-from golem.state import InferenceCall, MoodSample, Pad, Urgency
+from golem.state import InferenceCall, Pad, Urgency
+from golem.state.parts import MoodSample
 from golem.text import inert
+from golem.values import MAX_PROSE_CHARS
 
 MAX_MOOD_SAMPLES = 100
 ABANDONED_SECONDS = 120  # a call or reply that is silent for longer will not be continued
@@ -104,7 +106,7 @@ def _context(draft: Draft, event: e.ContextAssembled) -> None:
     add_to_tick(draft, context_tokens=event.total_tokens)
 
 
-@on(e.ContextCompaction)
+@on(e.ContextCompaction, log="journal")
 def _compaction(draft: Draft, event: e.ContextCompaction) -> None:
     draft.set(
         "context",
@@ -112,7 +114,6 @@ def _compaction(draft: Draft, event: e.ContextCompaction) -> None:
         compacted_from_tokens=event.tokens_before,
         compaction_strategy=event.strategy,
     )
-    draft.note("journal", event)
 
 
 @on(e.ToolsPruned)
@@ -154,10 +155,9 @@ def _shift_in_tick(draft: Draft, pad: Pad) -> tuple[float, ...] | None:
     return tuple(round(moved + new - old, 4) for moved, old, new in axes)
 
 
-@on(e.EmotionalShift)
+@on(e.EmotionalShift, log="journal")
 def _emotional_shift(draft: Draft, event: e.EmotionalShift) -> None:
     draft.set("mood", label=event.after, trigger=event.trigger)
-    draft.note("journal", event)
 
 
 @on(e.SomaticMarker)
@@ -165,8 +165,8 @@ def _somatic_marker(draft: Draft, event: e.SomaticMarker) -> None:
     draft.put("markers", **pick(event, "situation valence source strategy_param"))
 
 
-@on(e.Extension)
-def _extension(draft: Draft, event: e.Extension) -> None:
+@on(Extension)
+def _extension(draft: Draft, event: Extension) -> None:
     if event.name == "x.reply":
         # The conversation is the service's to keep. The state only tells that the Golem is speaking.
         draft.set("inference", spoke_at=draft.at)

@@ -2,20 +2,20 @@
 
 from msgspec.structs import asdict, replace
 
-from golem import events as e
 from golem.describe import describe
+from golem.events import world as e
 from golem.reducer.draft import Draft, find, on, pick
-from golem.state import MarketListing, Urgency
+from golem.state import Urgency
+from golem.state.records import MarketListing
 
 
-@on(e.CladeSync, e.CladeExchange)
+@on(e.CladeSync, e.CladeExchange, log="syncs")
 def _sync(draft: Draft, event: e.CladeSync | e.CladeExchange) -> None:
     online = event.siblings_online if isinstance(event, e.CladeExchange) else None
     draft.set("clade", last_sync_at=draft.at, peers_connected=online)
-    draft.note("syncs", event)
 
 
-@on(e.CladeAlert, e.SiblingDeath)
+@on(e.CladeAlert, e.SiblingDeath, log="syncs")
 def _clade_alert(draft: Draft, event: e.CladeAlert | e.SiblingDeath) -> None:
     peers = draft.state.clade.peers
     if isinstance(event, e.SiblingDeath) and peers:
@@ -24,7 +24,6 @@ def _clade_alert(draft: Draft, event: e.CladeAlert | e.SiblingDeath) -> None:
             "clade", peers=tuple(replace(p, status="offline") if p.peer_id == gone else p for p in peers)
         )
     draft.notify("clade", Urgency.HIGH, describe(event))
-    draft.note("syncs", event)
 
 
 @on(e.PheromoneDeposited, e.PheromoneSensed)
@@ -90,14 +89,12 @@ def _achievement(draft: Draft, event: e.AchievementUnlocked) -> None:
     draft.put("achievements", event.achievement_id, **pick(event, "name category rarity description"))
 
 
-@on(e.SpriteEvolution)
+@on(e.SpriteEvolution, log="journal")
 def _evolution(draft: Draft, event: e.SpriteEvolution) -> None:
     draft.set("identity", form=event.to_form)
     draft.notify("evolution", Urgency.NORMAL, describe(event))
-    draft.note("journal", event)
 
 
-@on(e.Milestone)
+@on(e.Milestone, log="journal")
 def _milestone(draft: Draft, event: e.Milestone) -> None:
     draft.notify("milestone", Urgency.LOW, describe(event))
-    draft.note("journal", event)

@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from golem.events import Event, Extension, Fill
+from golem.events.base import Event, Extension
+from golem.events.money import Fill
 from golem.items import Envelope
 from golem.wire.frames import decode_object
 

@@ -5,57 +5,57 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from golem import events as e
 from golem.decoding.readers import StructReader
-from golem.events import CATALOG, Event
+from golem.events import heartbeat, knowledge, life, money, thought, world
+from golem.events.base import CATALOG, Event
 
 # Names that don't follow from the canonical tag, with or without its group, in any case or punctuation.
 _ODD_NAMES: dict[type[Event], str] = {
-    e.ToolStart: "ToolExecutionStart",
-    e.ToolUpdate: "ToolExecutionUpdate toolProgress",
-    e.ToolEnd: "ToolExecutionEnd toolComplete",
-    e.PermitCreated: "ActionPermitIssued",
-    e.PermitCommitted: "ActionPermitCommitted",
-    e.PermitBlocked: "ActionPermitRejected",
-    e.PermitCancelled: "ActionPermitCancelled",
-    e.InferenceStart: "llm.start",
-    e.InferenceToken: "llm.token",
-    e.InferenceEnd: "llm.end inferenceComplete",
-    e.ContextCompaction: "compaction.triggered",
-    e.ResponseChunk: "golemResponseChunk",
-    e.Appraisal: "EmotionUpdate",
-    e.DreamPhase: "dreamPhaseTransition",
-    e.PhaseTransition: "VitalityPhaseChange",
-    e.MortalityWarning: "deathClockAlarm",
-    e.BloodstainReceived: "styx:bloodstain",
+    money.ToolStart: "ToolExecutionStart",
+    money.ToolUpdate: "ToolExecutionUpdate toolProgress",
+    money.ToolEnd: "ToolExecutionEnd toolComplete",
+    money.PermitCreated: "ActionPermitIssued",
+    money.PermitCommitted: "ActionPermitCommitted",
+    money.PermitBlocked: "ActionPermitRejected",
+    money.PermitCancelled: "ActionPermitCancelled",
+    thought.InferenceStart: "llm.start",
+    thought.InferenceToken: "llm.token",
+    thought.InferenceEnd: "llm.end inferenceComplete",
+    thought.ContextCompaction: "compaction.triggered",
+    thought.ResponseChunk: "golemResponseChunk",
+    thought.Appraisal: "EmotionUpdate",
+    knowledge.DreamPhase: "dreamPhaseTransition",
+    life.PhaseTransition: "VitalityPhaseChange",
+    life.MortalityWarning: "deathClockAlarm",
+    world.BloodstainReceived: "styx:bloodstain",
 }
 
 _PERMIT = {"id": "permit_id", "action": "action_kind", "action_type": "action_kind"}
 _FIELD_ALIASES: dict[type[Event], dict[str, str]] = {
-    e.RegimeChange: {"from_regime": "before", "to_regime": "after"},
-    e.ToolStart: {"tool": "tool_name"},
-    e.ToolUpdate: {"tool": "tool_name", "pct": "percent"},
-    e.ToolEnd: {"tool": "tool_name"},
-    e.PermitCreated: {**_PERMIT, "risk_assessment": "risk_tier"},
-    e.PermitBlocked: {"reason": "block_reason"},
-    e.PermitStateChange: _PERMIT,
-    e.InferenceStart: {"input_tokens": "estimated_input_tokens"},
-    e.InferenceEnd: {"cost": "cost_usd"},
-    e.ContextAssembled: {"bundle_size": "total_tokens", "categories": "category_sizes"},
-    e.Appraisal: {
+    heartbeat.RegimeChange: {"from_regime": "before", "to_regime": "after"},
+    money.ToolStart: {"tool": "tool_name"},
+    money.ToolUpdate: {"tool": "tool_name", "pct": "percent"},
+    money.ToolEnd: {"tool": "tool_name"},
+    money.PermitCreated: {**_PERMIT, "risk_assessment": "risk_tier"},
+    money.PermitBlocked: {"reason": "block_reason"},
+    money.PermitStateChange: _PERMIT,
+    thought.InferenceStart: {"input_tokens": "estimated_input_tokens"},
+    thought.InferenceEnd: {"cost": "cost_usd"},
+    thought.ContextAssembled: {"bundle_size": "total_tokens", "categories": "category_sizes"},
+    thought.Appraisal: {
         **{f"pad.{axis}": axis for axis in ("pleasure", "arousal", "dominance")},
         "plutchik": "emotion",
         "label": "emotion",
     },
-    e.DreamPhase: {"to": "phase"},
-    e.InsightPromoted: {"id": "entry_id"},
-    e.HeuristicEvolved: {"id": "entry_id"},
-    e.VitalityUpdate: {
+    knowledge.DreamPhase: {"to": "phase"},
+    knowledge.InsightPromoted: {"id": "entry_id"},
+    knowledge.HeuristicEvolved: {"id": "entry_id"},
+    life.VitalityUpdate: {
         **{f"clocks.{clock}": clock for clock in ("economic", "epistemic", "stochastic")},
         "vitality": "composite",
     },
-    e.PhaseTransition: {"from_phase": "before", "to_phase": "after", "cause": "trigger"},
-    e.AchievementUnlocked: {"id": "achievement_id"},
+    life.PhaseTransition: {"from_phase": "before", "to_phase": "after", "cause": "trigger"},
+    world.AchievementUnlocked: {"id": "achievement_id"},
 }
 FIELDS = {kind: StructReader(kind, kind.tag, _FIELD_ALIASES.get(kind)) for kind in CATALOG.values()}
 
@@ -112,8 +112,8 @@ def identify(name: str, body: dict[str, Any]) -> tuple[type[Event] | None, dict[
         return _in_family(key, body)
     kind = _NAMES.get(key)
     # Two dialects' Clade syncs share a name once the dots are gone.
-    if kind is e.CladeSync and not FIELDS[e.CladeExchange].keys.isdisjoint(body):
-        kind = e.CladeExchange
+    if kind is world.CladeSync and not FIELDS[world.CladeExchange].keys.isdisjoint(body):
+        kind = world.CladeExchange
     return kind, body
 
 

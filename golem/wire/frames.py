@@ -8,7 +8,7 @@ from golem.decoding import MAX_BODY_BYTES, DecodeRun, Unreadable, scalars
 from golem.decoding.free_form import free_form
 from golem.decoding.readers import StructReader
 from golem.decoding.reading import Hints
-from golem.events import Extension
+from golem.events.base import Extension
 from golem.items import (
     Broken,
     CommandReply,

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from golem import state
 from golem.decoding import DecodeRun
 from golem.decoding.readers import StructReader
+from golem.state import parts
+from golem.values import Mode
 
 
 def _under(parent: str, names: str) -> dict[str, str]:
@@ -12,12 +13,12 @@ def _under(parent: str, names: str) -> dict[str, str]:
 
 
 # The state's parts are flat, so that each figure has its own age. These are the nested sources.
-SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
-    "identity": (state.Identity, {}),
-    "control": (state.Control, {}),
-    "heartbeat": (state.Heartbeat, {"escalation.reason": "escalation_reason"}),
+SOURCES: dict[str, tuple[type[parts.Part], dict[str, str]]] = {
+    "identity": (parts.Identity, {}),
+    "control": (parts.Control, {}),
+    "heartbeat": (parts.Heartbeat, {"escalation.reason": "escalation_reason"}),
     "vitality": (
-        state.Vitality,
+        parts.Vitality,
         {
             **_under(
                 "epistemic_detail", "fitness fitness_trend domain_fitness senescence_stage peak_fitness"
@@ -29,11 +30,11 @@ SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
             "economic_detail.sustainability.revenue_per_hour": "revenue_per_hour",
         },
     ),
-    "mood": (state.Mood, {}),
-    "dream": (state.Dream, {}),
-    "hypnagogia": (state.Hypnagogia, {}),
+    "mood": (parts.Mood, {}),
+    "dream": (parts.Dream, {}),
+    "hypnagogia": (parts.Hypnagogia, {}),
     "cognition": (
-        state.Cognition,
+        parts.Cognition,
         {
             "decision_cache.total_entries": "cache_entries",
             "decision_cache.hits_24h": "cache_hits_24h",
@@ -43,12 +44,12 @@ SOURCES: dict[str, tuple[type[state.Part], dict[str, str]]] = {
             **_under("regime", "volatility_quintile trend_direction gas_price_level liquidity_condition"),
         },
     ),
-    "performance": (state.Performance, {}),
-    "memory": (state.Memory, {}),
-    "clade": (state.Clade, {}),
-    "economic": (state.Economic, {}),
+    "performance": (parts.Performance, {}),
+    "memory": (parts.Memory, {}),
+    "clade": (parts.Clade, {}),
+    "economic": (parts.Economic, {}),
     "death": (
-        state.Death,
+        parts.Death,
         {
             **_under("settlement_progress", "positions_total positions_closed"),
             **_under("testament_progress", "sections_complete sections_total"),
@@ -76,7 +77,7 @@ _UNSET_WHEN_MISSING = {
 
 
 def read_parts(raw: dict[str, Any], reading: DecodeRun) -> dict[str, dict[str, Any]]:
-    parts = {}
+    sent = {}
     for name, fields in PART_FIELDS.items():
         body = raw.get(name)
         if type(body) is dict:
@@ -84,9 +85,9 @@ def read_parts(raw: dict[str, Any], reading: DecodeRun) -> dict[str, dict[str, A
             found = fields.read(body, reading, spoiled)
             if found:
                 unset = (field for field in _UNSET_WHEN_MISSING.get(name, ()) if field not in spoiled)
-                parts[name] = dict.fromkeys(unset) | found
+                sent[name] = dict.fromkeys(unset) | found
         elif body is not None:
             reading.lose_field(name, "is not an object")
-    if parts.get("dream", {}).get("mode") is state.Mode.DEAD:
-        parts.setdefault("death", {})["protocol_active"] = True
-    return parts
+    if sent.get("dream", {}).get("mode") is Mode.DEAD:
+        sent.setdefault("death", {})["protocol_active"] = True
+    return sent

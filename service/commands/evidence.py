@@ -7,7 +7,8 @@ and not even that once the stream has passed the moment at which the halt was se
 import math
 from typing import Final
 
-from golem import events
+from golem.events.life import Booted
+from golem.events.money import Fill, PermitCommitted, PermitStateChange, TradeEvent
 from golem.extension.events import Notice
 from golem.items import Envelope
 from golem.reducer import event_time
@@ -100,17 +101,17 @@ class EvidenceReader:
         event, state = envelope.event, view.state
         place = _place(envelope, state)
         match event:
-            case events.TradeEvent():
+            case TradeEvent():
                 self._commit = None
                 return self._trade(envelope, event, state, at, now)
-            case events.PermitCommitted() | events.PermitStateChange(after="committed"):
+            case PermitCommitted() | PermitStateChange(after="committed"):
                 tx_hash = getattr(event, "tx_hash", None)
                 if not (self._commit or (tx_hash and any(one.tx_hash == tx_hash for one in state.trades))):
                     self._commit = Opened(
                         at=at, heard_at=now, evidence=f"it committed permit {event.permit_id}"
                     )
                 return None
-            case events.Booted() if self._restart is None or place > self._restart:
+            case Booted() if self._restart is None or place > self._restart:
                 self._restart = place
                 has_told = self._latest is not None and self._latest[0] >= place
                 return Restarted(at=at, heard_at=now, can_tell=_can_tell(view), has_told=has_told)
@@ -137,14 +138,14 @@ class EvidenceReader:
         return True
 
     def _trade(
-        self, envelope: Envelope, event: events.TradeEvent, state: GolemState, at: float, now: float
+        self, envelope: Envelope, event: TradeEvent, state: GolemState, at: float, now: float
     ) -> Opened | None:
         known = {trade.id for trade in self._earlier_trades}
         trade: Trade | None = next((one for one in reversed(state.trades) if one.id not in known), None)
         if trade is None or not trade.opens:
             return None
         # Both times are on the Golem's clock, so their distance holds however wrong that is.
-        if isinstance(event, events.Fill) and event.filled_at is not None and envelope.time is not None:
+        if isinstance(event, Fill) and event.filled_at is not None and envelope.time is not None:
             at -= max(0.0, envelope.time - event.filled_at)
         return Opened(at=at, heard_at=now, evidence=f"it traded: {trade.summary}")
 

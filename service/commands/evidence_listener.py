@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import structlog
 
-from golem import events
+from golem.events.thought import InferenceToken, ResponseChunk
 from golem.extension import events as notices
 from golem.extension.base import Discovery, Offer
 from golem.extension.command import Control
@@ -112,7 +112,7 @@ class EvidenceListener:
         at, notice = self._reader.date(envelope, state, now), proofs.read_notice(event)
         if isinstance(notice, notices.Reply):
             self.note(*self._reply_stream.hear_piece(notice, state, at, now), show=True)
-        elif isinstance(event, events.InferenceToken | events.ResponseChunk):
+        elif isinstance(event, InferenceToken | ResponseChunk):
             if not self._announces(notices.Reply):
                 self.note(*self._reply_stream.hear_state(state, at, now), show=True)
         elif view and (proof := self._reader.from_event(envelope, notice, view, at, now)):

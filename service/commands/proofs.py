@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Final
 
-from golem import events
 from golem.decoding import BodyError, DecodeRun, convert
+from golem.events.base import Event, Extension
+from golem.events.heartbeat import HeartbeatSuppressed
+from golem.events.money import PermitBlocked
 from golem.extension import events as notices
 from golem.extension.values import Fact
 from golem.text import fold, inert
@@ -94,8 +96,8 @@ class Spoke(Proof):
     hold: str | None = None  # its text, if the Golem was dreaming
 
 
-def read_notice(event: events.Event) -> notices.Notice | None:
-    if not isinstance(event, events.Extension) or event.name not in notices.EVENTS:
+def read_notice(event: Event) -> notices.Notice | None:
+    if not isinstance(event, Extension) or event.name not in notices.EVENTS:
         return None
     try:
         notice: notices.Notice = convert(event.payload, notices.EVENTS[event.name], DecodeRun())
@@ -126,12 +128,12 @@ def from_notice(notice: notices.Notice, at: float, now: float) -> Proof | None:
     return None
 
 
-def from_reason(event: events.Event, at: float, now: float) -> TradingShown | None:
+def from_reason(event: Event, at: float, now: float) -> TradingShown | None:
     """Reads a skipped tick or a blocked permit, which a Golem without the extension has too."""
     match event:
-        case events.HeartbeatSuppressed(reason=str(reason)) if fold(reason) in HALT_CODES:
+        case HeartbeatSuppressed(reason=str(reason)) if fold(reason) in HALT_CODES:
             evidence = f"it skipped a tick: {reason}"
-        case events.PermitBlocked(block_reason=str(reason)) if fold(reason) in HALT_CODES:
+        case PermitBlocked(block_reason=str(reason)) if fold(reason) in HALT_CODES:
             evidence = f"it blocked a permit: {reason}"
         case _:
             return None

@@ -10,7 +10,7 @@ from typing import Any
 
 import structlog
 
-from golem.events import DreamComplete, DreamEnd
+from golem.events.knowledge import DreamComplete, DreamEnd
 from golem.extension.base import Discovery, Resource
 from golem.extension.fate import DYING
 from golem.history import DerivedQuery, Log

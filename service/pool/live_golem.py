@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol
 import structlog
 from msgspec.structs import replace
 
-from golem.events import InferenceToken, ResponseChunk
+from golem.events.thought import InferenceToken, ResponseChunk
 from golem.extension.base import ACTION_DONE
 from golem.freshness import MISSED_TICKS, is_resting, staleness, tick_interval
 from golem.history import Figure, Gaps

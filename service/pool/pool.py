@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from golem.events import TradeEvent
+from golem.events.money import TradeEvent
 from golem.extension.base import Resource
 from golem.items import Envelope
 from golem.queries import Answer, Query, Status

@@ -9,7 +9,8 @@ from typing import Any
 
 from golem.decoding import BodyError, DecodeRun, convert, load
 from golem.decoding.reading import Hints
-from golem.events import Extension, Fill
+from golem.events.base import Extension
+from golem.events.money import Fill
 from golem.extension.base import Discovery, Offer, Resource
 from golem.extension.catalog import RESOURCES
 from golem.extension.events import EVENTS

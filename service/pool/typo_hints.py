@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
 from golem.decoding.reading import Hints
-from golem.events import CATALOG
+from golem.events.base import CATALOG
 from golem.extension.events import EVENTS
 from golem.text import fold
 from golem.wire.frames import HEADER_KEYS

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from golem import events as e
 from golem.describe import describe
+from golem.events import heartbeat, knowledge, life, money, oracle, thought, world
+from golem.events.base import CATALOG, Extension
 from golem.items import CommandReply, Envelope, Greeting, Ping, ReplayEnd, ReplayStart, Snapshot, Unknown
 from golem.state import GolemState, Phase
 from golem.wire import decode, decode_snapshot, from_json, to_json
@@ -20,7 +21,7 @@ def only(frame):
 
 
 def test_every_event_has_an_example():
-    assert {tag for tag, _ in EXAMPLES} == set(e.CATALOG)
+    assert {tag for tag, _ in EXAMPLES} == set(CATALOG)
 
 
 @every_example
@@ -73,8 +74,8 @@ def test_a_family_tag_is_told_by_its_fields(tag, fields):
 @pytest.mark.parametrize(
     ("frame", "expected"),
     [
-        ({"type": "Grimoire", "kind": "CausalLink", "entry_id": "k"}, e.GrimoireCausalLink("k")),
-        ({"type": "Heartbeat", "Tick": {"tier": "t3"}}, e.HeartbeatTick(tier=3)),
+        ({"type": "Grimoire", "kind": "CausalLink", "entry_id": "k"}, knowledge.GrimoireCausalLink("k")),
+        ({"type": "Heartbeat", "Tick": {"tier": "t3"}}, heartbeat.HeartbeatTick(tier=3)),
         (
             {
                 "type": "daimon.appraisal",
@@ -82,30 +83,30 @@ def test_a_family_tag_is_told_by_its_fields(tag, fields):
                 "plutchik": "Joy",
                 "mortality_emotion": "EconomicAnxiety",
             },
-            e.Appraisal(**PAD, emotion="joy", mortality_emotion="economic_anxiety"),
+            thought.Appraisal(**PAD, emotion="joy", mortality_emotion="economic_anxiety"),
         ),
         (
             {"type": "vitality.update", "vitality": 0.6, "clocks": {"economic": 0.7, "stochastic": 1}},
-            e.VitalityUpdate(composite=0.6, economic=0.7, stochastic=1.0),
+            life.VitalityUpdate(composite=0.6, economic=0.7, stochastic=1.0),
         ),
-        ({"type": "llm.start", "model": "m"}, e.InferenceStart("m")),
-        ({"type": "llm.token", "token_count": 3}, e.InferenceToken(token_count=3)),
-        ({"type": "llm.end", "cost": 0.01}, e.InferenceEnd(cost_usd=0.01)),
-        ({"type": "context.assembled", "bundle_size": 9}, e.ContextAssembled(9)),
-        ({"type": "compaction.triggered", "tokens_before": 9}, e.ContextCompaction(9)),
-        ({"type": "SwapExecuted", "pair": "A/B", "novel": [1]}, e.SwapExecuted(pair="A/B")),
-        ({"type": "ToolExecutionStart", "tool_name": "t"}, e.ToolStart("t")),
-        ({"type": "ToolExecutionUpdate", "tool_name": "t"}, e.ToolUpdate("t")),
-        ({"type": "ToolExecutionEnd", "tool_name": "t"}, e.ToolEnd("t")),
+        ({"type": "llm.start", "model": "m"}, thought.InferenceStart("m")),
+        ({"type": "llm.token", "token_count": 3}, thought.InferenceToken(token_count=3)),
+        ({"type": "llm.end", "cost": 0.01}, thought.InferenceEnd(cost_usd=0.01)),
+        ({"type": "context.assembled", "bundle_size": 9}, thought.ContextAssembled(9)),
+        ({"type": "compaction.triggered", "tokens_before": 9}, thought.ContextCompaction(9)),
+        ({"type": "SwapExecuted", "pair": "A/B", "novel": [1]}, money.SwapExecuted(pair="A/B")),
+        ({"type": "ToolExecutionStart", "tool_name": "t"}, money.ToolStart("t")),
+        ({"type": "ToolExecutionUpdate", "tool_name": "t"}, money.ToolUpdate("t")),
+        ({"type": "ToolExecutionEnd", "tool_name": "t"}, money.ToolEnd("t")),
         (
             {"type": "VitalityPhaseChange", "from_phase": "STABLE", "to_phase": "Declining"},
-            e.PhaseTransition(Phase.STABLE, Phase.DECLINING),
+            life.PhaseTransition(Phase.STABLE, Phase.DECLINING),
         ),
         (
             {"type": "RegimeChange", "from_regime": "Bull", "to_regime": "Bear"},
-            e.RegimeChange("bull", "bear"),
+            heartbeat.RegimeChange("bull", "bear"),
         ),
-        ({"type": "EmotionUpdate", **PAD, "label": "Fear"}, e.Appraisal(**PAD, emotion="fear")),
+        ({"type": "EmotionUpdate", **PAD, "label": "Fear"}, thought.Appraisal(**PAD, emotion="fear")),
         (
             {
                 "type": "ActionPermitIssued",
@@ -114,22 +115,22 @@ def test_a_family_tag_is_told_by_its_fields(tag, fields):
                 "params": {"usd": 5},
                 "risk_assessment": "High",
             },
-            e.PermitCreated("p", "swap", "high", params={"usd": 5}),
+            money.PermitCreated("p", "swap", "high", params={"usd": 5}),
         ),
         (
             {"type": "ActionPermitCommitted", "permit_id": "p", "tx_hash": "0x1"},
-            e.PermitCommitted("p", tx_hash="0x1"),
+            money.PermitCommitted("p", tx_hash="0x1"),
         ),
-        ({"type": "ActionPermitRejected", "reason": "cage"}, e.PermitBlocked(block_reason="cage")),
-        ({"type": "ActionPermitCancelled", "source": "owner"}, e.PermitCancelled(source="owner")),
-        ({"type": "LoopState", "loop_id": 14}, e.LoopState(14)),
-        ({"type": "Correction", "visible": False}, e.Correction(visible=False)),
-        ({"type": "Promotion", "direction": "Down"}, e.Promotion(direction="down")),
-        ({"Coherence": {"score": 0.8}}, e.Coherence(0.8)),
-        ({"type": "golem:heartbeat.tick", "tier": 2}, e.HeartbeatTick(tier=2)),
+        ({"type": "ActionPermitRejected", "reason": "cage"}, money.PermitBlocked(block_reason="cage")),
+        ({"type": "ActionPermitCancelled", "source": "owner"}, money.PermitCancelled(source="owner")),
+        ({"type": "LoopState", "loop_id": 14}, oracle.LoopState(14)),
+        ({"type": "Correction", "visible": False}, oracle.Correction(visible=False)),
+        ({"type": "Promotion", "direction": "Down"}, oracle.Promotion(direction="down")),
+        ({"Coherence": {"score": 0.8}}, oracle.Coherence(0.8)),
+        ({"type": "golem:heartbeat.tick", "tier": 2}, heartbeat.HeartbeatTick(tier=2)),
         (
             {"type": "x.consensus", "tick": 4, "votes": [{"voter": "\x1b[1ma"}]},
-            e.Extension("x.consensus", {"tick": 4, "votes": [{"voter": "a"}]}),
+            Extension("x.consensus", {"tick": 4, "votes": [{"voter": "a"}]}),
         ),
     ],
 )
@@ -140,31 +141,43 @@ def test_odd_names_and_fields(frame, expected):
 @pytest.mark.parametrize(
     ("variant", "fields", "expected"),
     [
-        ("marketObservation", {"regime": "Calm"}, e.MarketObservation("calm")),
-        ("phaseTransition", {"to": "Terminal", "cause": "c"}, e.PhaseTransition(None, Phase.TERMINAL, "c")),
-        ("deathClockAlarm", {"clock": "Economic", "value": 0.1}, e.MortalityWarning("economic", value=0.1)),
-        ("deathInitiated", {"cause": {"Economic": {"balance": 0}}}, e.DeathInitiated("Economic")),
-        ("dreamPhaseTransition", {"from": "Nrem", "to": "Rem"}, e.DreamPhase(phase="rem")),
-        ("dreamComplete", {"cycles_completed": 2}, e.DreamComplete(cycles_completed=2)),
-        ("inferenceStart", {"input_tokens": 5}, e.InferenceStart(estimated_input_tokens=5)),
-        ("inferenceToken", {"token": "a"}, e.InferenceToken(token="a")),
-        ("inferenceComplete", {"cost": 0.5}, e.InferenceEnd(cost_usd=0.5)),
-        ("toolStart", {"tool": "t", "category": "c"}, e.ToolStart("t", category="c")),
-        ("toolProgress", {"tool": "t", "step": "s", "pct": 40}, e.ToolUpdate("t", percent=40.0, step="s")),
-        ("toolComplete", {"tool": "t", "success": False}, e.ToolEnd("t", success=False)),
+        ("marketObservation", {"regime": "Calm"}, heartbeat.MarketObservation("calm")),
+        (
+            "phaseTransition",
+            {"to": "Terminal", "cause": "c"},
+            life.PhaseTransition(None, Phase.TERMINAL, "c"),
+        ),
+        (
+            "deathClockAlarm",
+            {"clock": "Economic", "value": 0.1},
+            life.MortalityWarning("economic", value=0.1),
+        ),
+        ("deathInitiated", {"cause": {"Economic": {"balance": 0}}}, life.DeathInitiated("Economic")),
+        ("dreamPhaseTransition", {"from": "Nrem", "to": "Rem"}, knowledge.DreamPhase(phase="rem")),
+        ("dreamComplete", {"cycles_completed": 2}, knowledge.DreamComplete(cycles_completed=2)),
+        ("inferenceStart", {"input_tokens": 5}, thought.InferenceStart(estimated_input_tokens=5)),
+        ("inferenceToken", {"token": "a"}, thought.InferenceToken(token="a")),
+        ("inferenceComplete", {"cost": 0.5}, thought.InferenceEnd(cost_usd=0.5)),
+        ("toolStart", {"tool": "t", "category": "c"}, money.ToolStart("t", category="c")),
+        (
+            "toolProgress",
+            {"tool": "t", "step": "s", "pct": 40},
+            money.ToolUpdate("t", percent=40.0, step="s"),
+        ),
+        ("toolComplete", {"tool": "t", "success": False}, money.ToolEnd("t", success=False)),
         (
             "permitCreated",
             {"id": "p", "action": "swap", "value_limit": "5"},
-            e.PermitCreated("p", "swap", value_limit="5"),
+            money.PermitCreated("p", "swap", value_limit="5"),
         ),
-        ("permitStateChange", {"id": "p", "to": "Expired"}, e.PermitStateChange("p", after="expired")),
-        ("insightPromoted", {"id": "k"}, e.InsightPromoted("k")),
-        ("heuristicEvolved", {"id": "k", "description": "d"}, e.HeuristicEvolved("k", "d")),
-        ("contextAssembled", {"categories": [["a", 3]]}, e.ContextAssembled(category_sizes={"a": 3})),
-        ("bloodstainReceived", {"warning": "w"}, e.BloodstainReceived(warning="w")),
-        ("achievementUnlocked", {"id": "a"}, e.AchievementUnlocked("a")),
-        ("userMessage", {"content": "hi"}, e.UserMessage("hi")),
-        ("golemResponseChunk", {"content": "a\nb", "is_final": True}, e.ResponseChunk("a\nb", True)),
+        ("permitStateChange", {"id": "p", "to": "Expired"}, money.PermitStateChange("p", after="expired")),
+        ("insightPromoted", {"id": "k"}, knowledge.InsightPromoted("k")),
+        ("heuristicEvolved", {"id": "k", "description": "d"}, knowledge.HeuristicEvolved("k", "d")),
+        ("contextAssembled", {"categories": [["a", 3]]}, thought.ContextAssembled(category_sizes={"a": 3})),
+        ("bloodstainReceived", {"warning": "w"}, world.BloodstainReceived(warning="w")),
+        ("achievementUnlocked", {"id": "a"}, world.AchievementUnlocked("a")),
+        ("userMessage", {"content": "hi"}, thought.UserMessage("hi")),
+        ("golemResponseChunk", {"content": "a\nb", "is_final": True}, thought.ResponseChunk("a\nb", True)),
     ],
 )
 def test_the_compiled_dialect(variant, fields, expected):
@@ -196,7 +209,7 @@ def test_frames_that_are_not_events(frame, expected):
 def test_a_message_is_split_on_newlines_only():
     message = '\ufeff{"type":"ping"}\r\n\n{"type":"dream.start","trigger":"a\u2028b"}\n'
 
-    assert decode(message.encode()) == [Ping(), Envelope(e.DreamStart(trigger="a b"))]
+    assert decode(message.encode()) == [Ping(), Envelope(knowledge.DreamStart(trigger="a b"))]
 
 
 @pytest.mark.parametrize(

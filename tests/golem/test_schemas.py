@@ -8,7 +8,7 @@ import pytest
 
 from bardo_kit import Golem
 from golem.decoding.reading import Hints
-from golem.events import CATALOG
+from golem.events.base import CATALOG
 from golem.items import Envelope
 from golem.wire import decode, decode_snapshot
 from golem.wire.frames import HEADER_KEYS

@@ -8,7 +8,8 @@ from golem.freshness import staleness
 from golem.items import Envelope
 from golem.reducer import reduce
 from golem.reducer.draft import IN_ARRIVAL_ORDER, LOGS
-from golem.state import GolemState, Part
+from golem.state import GolemState
+from golem.state.parts import Part
 from golem.wire import decode, decode_snapshot, from_json, to_json
 from tests.support.wire import T0, event, fold, items, snapshot
 from tests.support.wire_examples import EXAMPLES

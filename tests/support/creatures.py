@@ -6,7 +6,8 @@ from app.canvas.cells import GLYPH_MASK, INK_SHIFT
 from app.spectre.animator import SpectreAnimator
 from app.spectre.draw_options import DrawOptions
 from app.spectre.sprite import Sprite, SpriteKind
-from golem.state import Cortical, Dream, GolemState, Identity, Mood, Signal, Vitality
+from golem.state import Dream, GolemState, Identity, Mood, Signal, Vitality
+from golem.state.activity import Cortical
 from golem.values import Mode, Pad
 from golem.view import GolemKey, GolemView, Link, LinkStatus
 

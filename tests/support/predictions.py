@@ -1,6 +1,6 @@
 """Predictions as the recorder hears them."""
 
-from golem import events as e
+from golem.events.oracle import PredictionCreated, PredictionResolved
 from golem.oracle.ledger import HeardPrediction, LedgerUpdate, PredictionLedger
 from golem.oracle.report import report
 
@@ -9,12 +9,12 @@ START = 1_800_000_000.0
 
 def made(name, confidence=0.8, at=START, domain="price", reach=1.0):
     return HeardPrediction(
-        str(name), e.PredictionCreated(str(name), domain, confidence, 100 - reach, 100 + reach), at
+        str(name), PredictionCreated(str(name), domain, confidence, 100 - reach, 100 + reach), at
     )
 
 
 def resolved(name, hit=True, at=START, domain="price", residual=0.25, regime="calm_bull"):
-    event = e.PredictionResolved(str(name), domain, 100.0, 100 + residual, residual, hit)
+    event = PredictionResolved(str(name), domain, 100.0, 100 + residual, residual, hit)
     return HeardPrediction(str(name), event, at, int(at - START), regime)
 
 

@@ -21,7 +21,7 @@ from app.screens.chamber.source import DreamSource, FoundDream, phase_now
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
 from golem.values import Mode
 
-STAGES: Final[dict[str, Callable[[], PhaseView]]] = {
+VIEWS: Final[dict[str, Callable[[], PhaseView]]] = {
     ONSET: HypnagogiaView,
     NREM: NremView,
     REM: RemView,
@@ -39,8 +39,8 @@ class Chamber(Pane):
         self._replay = replay
         self._source = DreamSource()
         self._found: FoundDream | None = None
-        self._stage = STAGES[ONSET]()
-        self._sight: PhaseContext | None = None
+        self._view = VIEWS[ONSET]()
+        self._context: PhaseContext | None = None
         self._seconds = self._held = self._reached = 0.0
         self._drawn_at: float | None = None
         self._awake = False
@@ -51,11 +51,11 @@ class Chamber(Pane):
         return self._topic is not None
 
     def _begin(self, phase: str) -> None:
-        self.phase, self._stage = phase, STAGES[phase]()
+        self.phase, self._view = phase, VIEWS[phase]()
         self._seconds = self._held = 0.0
-        self._sight = None
+        self._context = None
 
-    def _look(self, scene: Scene) -> PhaseContext:
+    def _advance(self, scene: Scene) -> PhaseContext:
         """Moves the dream's time on. It stands still under a modal, and while no news can come."""
         still = scene.still or (self._replay is None and not scene.live)
         if self._drawn_at is not None:
@@ -69,16 +69,16 @@ class Chamber(Pane):
             found, progress = self._play(scene, self._replay, still)
         if still:
             progress = 0.75 if self._replay else round(progress * 4) / 4
-        self._sight = PhaseContext(
+        self._context = PhaseContext(
             found.dream, self._seconds, progress, self._replay is not None, found.retold, still, scene.gentle
         )
-        return self._sight
+        return self._context
 
     def _follow(self, scene: Scene) -> tuple[FoundDream, float]:
         before = self._found
         if before and scene.state.mode is not Mode.DREAMING:
             if not self._awake:
-                self._reached = self._sight.progress if self._sight and self.phase == RETURN else 0.0
+                self._reached = self._context.progress if self._context and self.phase == RETURN else 0.0
                 self._awake = True
                 self._begin(RETURN)
             return before, min(self._reached + self._seconds / SURFACING_SECONDS, 1.0)
@@ -105,20 +105,20 @@ class Chamber(Pane):
 
     def _play(self, scene: Scene, name: str, still: bool) -> tuple[FoundDream, float]:
         found = self._source.recorded(scene, name)
-        lasts = self._stage.replay_seconds(found.dream)
+        lasts = self._view.replay_seconds(found.dream)
         if self._seconds >= self._held + lasts and self.phase != RETURN and not still:
             self._begin(PHASES[PHASES.index(self.phase) + 1])
         return found, min(self._seconds / lasts, 1.0)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        context = self._look(scene)
+        context = self._advance(scene)
         if self._drawn_at is not None:
             scene.every(1 / STEPS_PER_SECOND)
         canvas.clear(inks.VOID, 0)
         margins = canvas.inset(1)
         draw_heading(margins, context, self.phase, scene)
         if canvas.height >= 8:
-            foot = self._stage.draw(canvas.part(0, 2, None, canvas.height - 4), context, scene)
+            foot = self._view.draw(canvas.part(0, 2, None, canvas.height - 4), context, scene)
             for y, spans in enumerate(foot, canvas.height - 2):
                 margins.line(y, *spans, align="centre")
         if self._topic is not None:
@@ -131,7 +131,7 @@ class Chamber(Pane):
         if self._topic is not None:
             return [KeyBinding("enter", "incubate", self._incubate)]
         try:
-            keys = list(self._stage.keys(self._sight or self._look(scene)))
+            keys = list(self._view.keys(self._context or self._advance(scene)))
         except Unavailable:
             keys = []  # a phase can be chosen while the dream is still being recalled
         if self._replay is not None:
@@ -154,8 +154,8 @@ class Chamber(Pane):
     def _incubate(self, scene: Scene) -> None:
         topic, self._topic = self._topic.text.strip() if self._topic else "", None
         if topic:
-            if isinstance(self._stage, HypnagogiaView):
-                self._stage.topic = topic
+            if isinstance(self._view, HypnagogiaView):
+                self._view.topic = topic
             incubate(scene, topic, leans=self.phase == ONSET)
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
@@ -163,9 +163,9 @@ class Chamber(Pane):
             if not self._topic.press(key, character) and key == "backspace":
                 self._topic = None
             return not key.startswith("alt+")
-        stage = self._stage
+        view = self._view
         taken = super().press(key, character, scene)
-        if taken and stage is self._stage:
+        if taken and view is self._view:
             self._held = self._seconds  # a replay waits for whoever is exploring it
         return taken or key in _ARROWS
 
@@ -180,4 +180,4 @@ class Chamber(Pane):
         return was_typing
 
     def element(self, scene: Scene) -> Element | None:
-        return (self._sight and self._stage.element(self._sight)) or Element(NAMES[self.phase])
+        return (self._context and self._view.element(self._context)) or Element(NAMES[self.phase])

@@ -16,6 +16,7 @@ from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grai
 from app.screens.chamber.crystals import SINK_SECONDS, VERDICT_INKS, crystal_card, strokes_for
 from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
 from app.screens.chamber.soft_focus import card, said, written
+from app.widgets.memo import Memo
 from golem.extension.dreams import Crystal, Dream
 
 # The Funes moment: the time at which each of its parts ends.
@@ -41,7 +42,7 @@ class IntegrationView(PhaseView):
     def __init__(self) -> None:
         self._backdrop = Backdrop()
         self._begun: dict[str, float] = {}
-        self._flake: tuple[object, Cells] | None = None
+        self._flake = Memo()
 
     def replay_seconds(self, dream: Dream) -> float:
         crystals = dream.crystals[:MAX_CRYSTALS]
@@ -61,7 +62,7 @@ class IntegrationView(PhaseView):
         gold = min(len(kept) / 4, 1.0)
         make = partial(_lattice, canvas, context.seconds, gold)
         self._backdrop.paint(canvas, context.seconds, make, context.still and gold)
-        pattern = self._pattern(canvas, kept)
+        pattern = self._flake.get((canvas.cells.shape, canvas.glyphs, kept), lambda: _flake(canvas, kept))
         np.copyto(canvas.cells, pattern, where=written(pattern))
         if context.seconds < FUNES_SECONDS and not context.still:
             _draw_funes(canvas, context, pattern)
@@ -75,14 +76,6 @@ class IntegrationView(PhaseView):
         light = 0.6 - 0.6 * plane_of(canvas.width, canvas.height).cell_radius
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, light))
         return _foot(judged, context)
-
-    def _pattern(self, canvas: Canvas, kept: tuple[Crystal, ...]) -> Cells:
-        edition = (canvas.cells.shape, canvas.glyphs, kept)
-        if self._flake is None or self._flake[0] != edition:
-            page = card(canvas.width, canvas.height, canvas.glyphs)
-            _draw_flake(page, kept)
-            self._flake = edition, page.cells
-        return self._flake[1]
 
 
 def _foot(judged: Sequence[Crystal], context: PhaseContext) -> Foot:
@@ -121,9 +114,10 @@ def _flake_size(canvas: Canvas) -> float:
     return min(canvas.height * 1.75, canvas.width * 0.42)
 
 
-def _draw_flake(canvas: Canvas, kept: Sequence[Crystal]) -> None:
-    """Draws a six-armed flake. Each kept insight adds a pair of branches, longer if confident."""
-    dots, size = Dots(canvas), _flake_size(canvas)
+def _flake(canvas: Canvas, kept: Sequence[Crystal]) -> Cells:
+    """A six-armed flake. Each kept insight adds a pair of branches, longer if confident."""
+    page = card(canvas.width, canvas.height, canvas.glyphs)
+    dots, size = Dots(page), _flake_size(canvas)
     turn = np.exp(1j * np.pi / 3)
     arms = (1j * turn ** np.arange(_ARMS))[:, None] * size
     centre = complex(dots.width - 1, dots.height - 1) / 2
@@ -142,6 +136,7 @@ def _draw_flake(canvas: Canvas, kept: Sequence[Crystal]) -> None:
             ends = [root + length * side, barb + 0.4 * length, barb + 0.3 * length * side * side]
             strokes([root, barb, barb], ends, inks.GOLD if crystal.verdict == "playbook" else inks.COOL)
     dots.flush()
+    return page.cells
 
 
 def _draw_funes(canvas: Canvas, context: PhaseContext, pattern: Cells) -> None:

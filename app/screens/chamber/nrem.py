@@ -92,10 +92,8 @@ class NremView(PhaseView):
     def _turn(self, context: PhaseContext, step: int) -> None:
         ranked, self._before = by_salience(context.dream), self._current(context)
         if self._before:
-            self._shown, self._since = (
-                ranked[(ranked.index(self._before) + step) % len(ranked)].id,
-                context.seconds,
-            )
+            self._shown = ranked[(ranked.index(self._before) + step) % len(ranked)].id
+            self._since = context.seconds
 
     def draw(self, canvas: Canvas, context: PhaseContext, scene: Scene) -> Foot:
         self._backdrop.paint(canvas, context.seconds, partial(_bands, canvas, context.seconds))

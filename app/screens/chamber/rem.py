@@ -18,6 +18,7 @@ from app.screens.chamber.soft_focus import lay_over, let_ash_fall, said
 from app.screens.chamber.strangeness import BAND_INKS, adrift, imagined_card, real_card
 from app.screens.chamber.tree import Band, Forest, TreeWalk
 from app.screens.chamber.tree_layout import CARD_ROWS, Ripples, Vine, draw_spores, draw_vines, lay_out
+from app.widgets.memo import Memo
 from golem.dreaming import MAX_DISTANCE_TEXTS, Distances
 from golem.extension.dreams import Branch, Dream
 
@@ -36,7 +37,7 @@ class RemView(PhaseView):
         self._measured: dict[str, float] = {}  # by text, where the Golem sent no distance
         self._born: dict[str, float] = {}
         self._walked = False
-        self._ripples: tuple[object, Ripples] | None = None
+        self._ripples = Memo()
         self._cards: dict[object, Canvas] = {}
 
     def replay_seconds(self, dream: Dream) -> float:
@@ -75,7 +76,7 @@ class RemView(PhaseView):
             draw_nothing_yet(canvas, context, "counterfactuals")
             return ()
         chosen = self._walk.at(forest)
-        root, regions = forest.root_of(chosen), lay_out(forest, chosen, canvas.width, canvas.height)
+        root, regions = forest.roots[chosen], lay_out(forest, chosen, canvas.width, canvas.height)
         ripples = self._draw_field(canvas, context, regions)
         decision = (regions[root].right + 1, regions[root].y + CARD_ROWS // 2)
         way, imagined = forest.lineage(chosen), [node for node in regions if node != root]
@@ -111,9 +112,7 @@ class RemView(PhaseView):
             at: self._distance(nodes[node]) or 0.3 for node, at in regions.items() if not nodes[node].real
         }
         edition = (canvas.cells.shape, tuple(sources.items()))
-        if self._ripples is None or self._ripples[0] != edition:
-            self._ripples = edition, Ripples(canvas, sources)
-        ripples = self._ripples[1]
+        ripples = self._ripples.get(edition, lambda: Ripples(canvas, sources))
         make = partial(ripples.cells, canvas, context.seconds)
         self._backdrop.paint(canvas, context.seconds, make, context.still and edition)
         return ripples
@@ -165,7 +164,7 @@ class RemView(PhaseView):
         """The chosen node in clear words, however strange it looks above."""
         branch, roots = forest.nodes[chosen], forest.imagined[None]
         told = [said(self._walk.text(branch)), said(f"  {branch.outcome}", inks.DREAM_BRIGHT, ITALIC)]
-        place = note(f"decision {roots.index(forest.root_of(chosen)) + 1} of {len(roots)}  ·  ")
+        place = note(f"decision {roots.index(forest.roots[chosen]) + 1} of {len(roots)}  ·  ")
         if branch.real:
             return told, [place, said("real"), note("  ·  solid happened, dashed did not")]
         how_far = Span(self._how_far(branch), BAND_INKS[Band.of(self._distance(branch))])
@@ -194,7 +193,7 @@ class RemView(PhaseView):
 
     def _open(self, forest: Forest, scene: Scene) -> None:
         branch = forest.nodes[self._walk.at(forest)]
-        path = forest.paths[forest.root_of(branch.id)]
+        path = forest.paths[forest.roots[branch.id]]
         scene.actions.open(details.provenance(branch, self._walk.text(branch), self._how_far(branch), path))
 
     def element(self, context: PhaseContext) -> Element | None:

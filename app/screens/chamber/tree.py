@@ -33,14 +33,14 @@ class Forest:
         self.parents: dict[str, str | None] = {}
         self.imagined: dict[str | None, list[str]] = defaultdict(list)  # under None, the roots
         self.paths: dict[str, list[Branch]] = {}  # what really happened, from each root
-        self._roots: dict[str, str] = {}
+        self.roots: dict[str, str] = {}
         for branch in branches[:MAX_BRANCHES]:
             if branch.id not in self.nodes:
-                self._plant(branch)
+                self._add(branch)
 
-    def _plant(self, branch: Branch) -> None:
+    def _add(self, branch: Branch) -> None:
         parent = self.nodes.get(branch.parent or "")
-        root = self._roots[branch.id] = self._roots[parent.id] if parent else branch.id
+        root = self.roots[branch.id] = self.roots[parent.id] if parent else branch.id
         self.nodes[branch.id] = branch
         if parent is None or branch.real:
             self.paths.setdefault(root, []).append(branch)
@@ -49,12 +49,6 @@ class Forest:
             above = None if parent is None else root if parent.real else parent.id
             self.parents[branch.id] = above
             self.imagined[above].append(branch.id)
-
-    def root_of(self, node: str) -> str:
-        return self._roots[node]
-
-    def siblings(self, node: str) -> list[str]:
-        return self.imagined[self.parents[node]]
 
     def lineage(self, node: str) -> list[str]:
         """The ids from a node's root to the node."""
@@ -100,7 +94,7 @@ class TreeWalk:
 
     def sideways(self, forest: Forest, step: int) -> None:
         here = self.at(forest)
-        row = forest.siblings(here)
+        row = forest.imagined[forest.parents[here]]
         self._at, self.changed = row[(row.index(here) + step) % len(row)], ""
 
     def deeper(self, forest: Forest) -> None:
@@ -114,10 +108,8 @@ class TreeWalk:
             return
         self._returns += 1
         self._turns.update((here, parent))
-        self._at, self.changed = (
-            parent,
-            parent if self.text(forest.nodes[parent]) != forest.nodes[parent].text else "",
-        )
+        self._at = parent
+        self.changed = parent if self.text(forest.nodes[parent]) != forest.nodes[parent].text else ""
         if forest.parents[parent] is not None and chance(here, self._returns) < ASTRAY_CHANCE:
             self.sideways(forest, 1)
             self.changed = self._at if self._at != parent else ""

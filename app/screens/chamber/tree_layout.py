@@ -25,7 +25,7 @@ _SPORES: Final = 18
 
 def lay_out(forest: Forest, chosen: str, width: int, height: int) -> dict[str, Region]:
     """The chosen node's tree: the real root at the left, and the view moved until the node is in sight."""
-    root = forest.root_of(chosen)
+    root = forest.roots[chosen]
     places = forest.places(root)
     wide = min(max((width - _DECISION - 2) // 4 - _GAP + 2, 20), 34)
     leaves = int(max(row for _, row in places.values())) + 1

@@ -32,7 +32,7 @@ class CardStyle(NamedTuple):
     flashes: bool = False
 
 
-_DRESSES: Final = {
+_STYLES: Final = {
     Emotion.FEAR: CardStyle(inks.COOL, JITTER_FRAMES),
     Emotion.ANGER: CardStyle(inks.ALARM, JITTER_FRAMES),
     Emotion.JOY: CardStyle(inks.GOLD, (STEADY_FRAME,)),
@@ -46,7 +46,7 @@ _DRESSES: Final = {
 
 def card_style_of(vignette: Vignette) -> CardStyle:
     word = vignette.feeling.emotion if vignette.feeling else ""
-    return _DRESSES.get(named(_SYNONYMS.get(word, word))[0], CardStyle(inks.DREAM_BRIGHT))
+    return _STYLES.get(named(_SYNONYMS.get(word, word))[0], CardStyle(inks.DREAM_BRIGHT))
 
 
 def as_replayed(value: Remembered) -> Span:
@@ -77,11 +77,11 @@ def frame_of(vignette: Vignette, context: PhaseContext) -> str:
 
 
 def _framed(vignette: Vignette, size: tuple[int, int], frame: str, dim: float) -> Canvas:
-    dress = card_style_of(vignette)
-    page = card(*size, Glyphs.BRAILLE, inks.MID if dim else inks.mix(inks.MID, dress.ink, 1 / 16))
-    page.box(inks.fade(dress.ink, dim), frame, 0)
+    style = card_style_of(vignette)
+    page = card(*size, Glyphs.BRAILLE, inks.MID if dim else inks.mix(inks.MID, style.ink, 1 / 16))
+    page.box(inks.fade(style.ink, dim), frame, 0)
     if vignette.tick is not None:
-        page.inset(2).text(0, 0, f" tick {vignette.tick:,} ", dress.ink)
+        page.inset(2).text(0, 0, f" tick {vignette.tick:,} ", style.ink)
     if vignette.from_dead:
         for x in (0, page.width - 1):
             page.put(x, 0, DAGGER, inks.ASH)
@@ -106,20 +106,20 @@ def small_card(vignette: Vignette, size: tuple[int, int], frame: str, ring: int)
 def large_card(
     vignette: Vignette, size: tuple[int, int], glyphs: Glyphs, context: PhaseContext, age: float
 ) -> Cells:
-    dress = card_style_of(vignette)
+    style = card_style_of(vignette)
     cells, room = _written_card(vignette, size, frame_of(vignette, context))
-    page = Canvas(cells.copy(), glyphs, paper=inks.mix(inks.MID, dress.ink, 1 / 16))
-    if dress.flashes and age < SURPRISE_SECONDS and not (context.gentle or context.still):
+    page = Canvas(cells.copy(), glyphs, paper=inks.mix(inks.MID, style.ink, 1 / 16))
+    if style.flashes and age < SURPRISE_SECONDS and not (context.gentle or context.still):
         page.box(inks.BONE, STEADY_FRAME, 0)
     if vignette.values:
-        _draw_ripple(page.part(*room), vignette.salience, dress.ink, context.seconds)
+        _draw_ripple(page.part(*room), vignette.salience, style.ink, context.seconds)
     return page.cells
 
 
 @lru_cache(maxsize=32)
 def _written_card(vignette: Vignette, size: tuple[int, int], frame: str) -> tuple[Cells, Region]:
     """A memory's card with its text, and the room that is left beside its values."""
-    dress, page = card_style_of(vignette), _framed(vignette, size, frame, 0)
+    style, page = card_style_of(vignette), _framed(vignette, size, frame, 0)
     roomy = page.height > 9
     inner = page.inset(3, 1 + roomy)
     result = _result(vignette)
@@ -135,7 +135,7 @@ def _written_card(vignette: Vignette, size: tuple[int, int], frame: str) -> tupl
         widest = max(widest, rows.spans(10, y, [as_replayed(value)]))
     inner.line(inner.height - 1, note(f"salience {vignette.salience:.2f}"), align="right")
     if vignette.feeling:
-        inner.line(inner.height - 1, Span(f"◈ {felt(vignette)}", dress.ink))
+        inner.line(inner.height - 1, Span(f"◈ {felt(vignette)}", style.ink))
     return page.cells, rows.part(max(widest + 2, 22)).region
 
 

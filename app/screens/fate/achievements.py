@@ -109,12 +109,8 @@ class AchievementGrid(PictureList[Achievement]):
         row = next(n for n, shelf in enumerate(shelves) if chosen in shelf)
         shown = shelves[max(min(row - fitting // 2, len(shelves) - fitting), 0) :][:fitting]
         width = min((case.width - left) // max(map(len, shelves)), size.width + 3) or 1
-        top, middle, medals, named = (
-            (case.height - len(shown) * size.height) // 2,
-            (size.height - 1) // 2,
-            [],
-            "",
-        )
+        top, middle = (case.height - len(shown) * size.height) // 2, (size.height - 1) // 2
+        medals, named = [], ""
         for n, shelf in enumerate(shown):
             y, category = top + n * size.height, items[shelf[0]].category
             if left and category != named:

@@ -54,7 +54,7 @@ def _chart(name: str, scene: Scene) -> Chart:
 
 class Clocks(ListPane[Clock]):
     noun = "clock"
-    _rows = 2
+    item_height = 2
 
     def items(self, scene: Scene) -> Sequence[Clock]:
         vitals = scene.get(Vitality())
@@ -69,11 +69,8 @@ class Clocks(ListPane[Clock]):
         detail = scene.actions.modal_for("clock", item.name)
         return detail or timeline_modal(f"The {item.name} clock", lambda later: _chart(item.name, later))
 
-    def height_of(self, item: Clock, scene: Scene) -> int:
-        return self._rows
-
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = max(canvas.height // 3, 1)
+        self.item_height = max(canvas.height // 3, 1)
         super().draw(canvas, scene)
 
     def draw_item(self, canvas: Canvas, item: Clock, scene: Scene) -> None:

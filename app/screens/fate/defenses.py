@@ -85,7 +85,7 @@ def _detail(name: str, scene: Scene) -> Iterator[Block]:
 class Defenses(ListPane[Layer]):
     noun = "layer"
     empty = "It reports no layers."
-    _rows = 1
+    item_height = 1
 
     def items(self, scene: Scene) -> Sequence[Layer]:
         return _layers(scene)
@@ -96,19 +96,17 @@ class Defenses(ListPane[Layer]):
     def opens(self, item: Layer, scene: Scene) -> Modal:
         return Modal.of(item.name.title(), sheet(partial(_detail, item.name)))
 
-    def height_of(self, item: Layer, scene: Scene) -> int:
-        return self._rows
-
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         layers = self.items(scene)
-        self._rows = min(max(canvas.height // max(len(layers), 1), 1), 3)
-        width = min(canvas.width - max(LIST_WIDTH, canvas.width * self._rows // 6), 2 * canvas.height + 1)
+        self.item_height = min(max(canvas.height // max(len(layers), 1), 1), 3)
+        list_width = max(LIST_WIDTH, canvas.width * self.item_height // 6)
+        width = min(canvas.width - list_width, 2 * canvas.height + 1)
         if width >= 14:
             draw_rings(
                 canvas.part(width=width), layers, self.selected(scene) if scene.locked else None, scene
             )
             canvas = canvas.part(width)
-        super().draw(canvas.part(0, max(canvas.height - self._rows * len(layers), 0) // 2), scene)
+        super().draw(canvas.part(0, max(canvas.height - self.item_height * len(layers), 0) // 2), scene)
 
     def draw_item(self, canvas: Canvas, item: Layer, scene: Scene) -> None:
         breached = item.state == "breached"

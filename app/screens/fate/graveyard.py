@@ -36,7 +36,7 @@ class Tombstones(ListPane[Grave]):
     noun = "grave"
     empty = "Nobody lies here. We know of no death."
     _scale = 1.0
-    item_width = WIDTH + 2
+    item_width, item_height = WIDTH + 2, HEIGHT + 1
     shows_selection = True
 
     def __init__(self) -> None:
@@ -54,10 +54,8 @@ class Tombstones(ListPane[Grave]):
         self._chosen = chosen and chosen.id
         self._scale = _scale_for(len(self.shown(scene)), canvas)
         self.item_width = round(WIDTH * self._scale) + 2
+        self.item_height = round(HEIGHT * self._scale) + 1
         super().draw(canvas, scene)
-
-    def height_of(self, item: Grave, scene: Scene) -> int:
-        return round(HEIGHT * self._scale) + 1
 
     def _draw_one(self, canvas: Canvas, item: Grave, selected: bool, scene: Scene) -> None:
         # The chosen stone is lit, in place of a block of colour behind it.
@@ -108,8 +106,7 @@ class Tombstones(ListPane[Grave]):
 
 
 def _chosen(scene: Scene) -> Grave | None:
-    stones = scene.pane("Tombstones", Tombstones)
-    return stones.selected(scene)
+    return scene.pane("Tombstones", Tombstones).selected(scene)
 
 
 def _sweep(scene: Scene) -> None:

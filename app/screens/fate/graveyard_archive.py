@@ -40,7 +40,7 @@ class Archive(ListPane[ArchivedEntry]):
         super().__init__()
         self._golem = golem
         self._source: object = None
-        self._relics: Sequence[ArchivedEntry] = ()
+        self._entries: Sequence[ArchivedEntry] = ()
         self._whole = False
 
     def items(self, scene: Scene) -> Sequence[ArchivedEntry]:
@@ -48,7 +48,7 @@ class Archive(ListPane[ArchivedEntry]):
         if page := copied.value:
             if page is not self._source:
                 self._source, self._whole = page, True
-                self._relics = [
+                self._entries = [
                     ArchivedEntry(e.id, e.kind, e.title, e.text, e.domain, e.confidence) for e in page.items
                 ]
         elif copied.status is Status.LOADING:
@@ -57,16 +57,16 @@ class Archive(ListPane[ArchivedEntry]):
             rows := scene.need(Learned(limit=self.limit), "what it knew", self._golem.key)
         ) is not self._source:
             self._source = rows
-            self._relics = [
+            self._entries = [
                 ArchivedEntry(e.id, e.kind or "", e.summary or e.id, "", e.category or "", e.confidence)
                 for e in rows.items
             ]
-        return self._relics
+        return self._entries
 
     def draw_header(self, canvas: Canvas, scene: Scene) -> None:
-        whence = "copied before its end" if self._whole else "that its events told of"
-        count = Span(words.count(len(self._relics), "entry", "entries"), inks.BONE, BOLD)
-        canvas.line(0, count, Span(f" {whence} · / searches", inks.LABEL))
+        origin = "copied before its end" if self._whole else "that its events told of"
+        count = Span(words.count(len(self._entries), "entry", "entries"), inks.BONE, BOLD)
+        canvas.line(0, count, Span(f" {origin} · / searches", inks.LABEL))
 
     def draw_item(self, canvas: Canvas, item: ArchivedEntry, scene: Scene) -> None:
         left = canvas.part(width=canvas.width - 14)
@@ -88,12 +88,12 @@ class Archive(ListPane[ArchivedEntry]):
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[ArchivedEntry], object]]:
         def of_kind(kind: str) -> Callable[[ArchivedEntry], bool]:
-            return lambda relic: relic.kind == kind
+            return lambda entry: entry.kind == kind
 
-        return {words.word(kind): of_kind(kind) for kind in sorted({each.kind for each in self._relics})}
+        return {words.word(kind): of_kind(kind) for kind in sorted({each.kind for each in self._entries})}
 
     def sorts(self) -> Mapping[str, Callable[[ArchivedEntry], Any]]:
-        return {"confidence": lambda relic: -(relic.confidence or 0), "title": lambda relic: relic.title}
+        return {"confidence": lambda entry: -(entry.confidence or 0), "title": lambda entry: entry.title}
 
     def opens(self, item: ArchivedEntry, scene: Scene) -> Modal:
         blocks: list[Block] = [

@@ -48,15 +48,20 @@ def _title(life: Life, scene: Scene) -> list[Span]:
     return [Span("† " * is_dead(life), inks.LABEL), Span(name_of(life), ink, BOLD)]
 
 
-class _Opening(Lives):
+def _ending(life: Life) -> Span:
+    dead = is_dead(life)
+    return Span(life.cause, cause_ink(life.cause)) if dead else Span("alive" * life.alive, inks.SUCCESS)
+
+
+class _OpenableLives(Lives):
     def opens(self, item: Life, scene: Scene) -> Modal:
-        for key, life in self.why_unreported.items():
+        for key, life in self.registered_only.items():
             if life.golem_id == item.golem_id:
                 scene.actions.select(key)  # only that Golem can tell its life
         return life_modal(item.golem_id, name_of(item))
 
 
-class Tree(_Opening, PictureList[Life]):
+class Tree(_OpenableLives, PictureList[Life]):
     shows_selection = True
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Life], object]]:
@@ -118,12 +123,7 @@ class Tree(_Opening, PictureList[Life]):
             Sparkline(story.vitality, ink, (0, 1)).draw(curve.part(0, 1), scene)
             page = page.part(width=page.width * 2 // 3)
         page.line(0, *_title(life, scene), Span(f"  gen {words.number(life.generation)}", inks.LABEL))
-        end = (
-            Span(life.cause, cause_ink(life.cause))
-            if is_dead(life)
-            else Span("alive" * life.alive, inks.SUCCESS)
-        )
-        page.line(1, Span(f"{lifespan(life, scene.now)}  "), gain(life.total_pnl), Span("  "), end)
+        page.line(1, Span(f"{lifespan(life, scene.now)}  "), gain(life.total_pnl), Span("  "), _ending(life))
         quote = (
             f"“{life.death_testament_excerpt}”"
             if life.death_testament_excerpt
@@ -132,7 +132,7 @@ class Tree(_Opening, PictureList[Life]):
         page.prose(2 + (page.height > 5), quote, inks.LABEL, ITALIC)
 
 
-class LineageRow(_Opening, PictureList[Life]):
+class LineageRow(_OpenableLives, PictureList[Life]):
     """The lineage in one row, for Mortality."""
 
     def draw_all(self, canvas: Canvas, items: Sequence[Life], chosen: int, scene: Scene) -> None:
@@ -151,12 +151,7 @@ class LineageRow(_Opening, PictureList[Life]):
             draw_life(plot.part(height=tall).inset(max((width - 2 * tall - 1) // 2, 1)), life, scene)
             plot.line(tall, *_title(life, scene), align="centre")
             plot.line(tall + 1, Span(lifespan(life, scene.now), inks.LABEL), align="centre")
-            end = (
-                Span(life.cause, cause_ink(life.cause))
-                if is_dead(life)
-                else Span("alive" * life.alive, inks.SUCCESS)
-            )
-            plot.line(tall + 2, end, align="centre")
+            plot.line(tall + 2, _ending(life), align="centre")
             self.clickable(plot, life, scene)
         if first:
             scene.footnote = (Span(f"← {first} older", inks.ROSE),)

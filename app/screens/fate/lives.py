@@ -130,24 +130,24 @@ class Lives(ListPane[Life]):
     def __init__(self) -> None:
         super().__init__()
         self.depths: dict[str, int] = {}
-        self.why_unreported: dict[GolemKey, Life] = {}  # kin that only Bardo knows of
+        self.registered_only: dict[GolemKey, Life] = {}  # kin that only Bardo knows of
         self._source: object = None
         self._lives: list[Life] = []
 
     def items(self, scene: Scene) -> Sequence[Life]:
         page = scene.need(Lineage(limit=self.limit), "its lineage")
         told = {life.golem_id for life in page.items}
-        self.why_unreported = {
+        self.registered_only = {
             key: life for key, life in registered_kin(scene).items() if life.golem_id not in told
         }
-        if (source := (page, scene.state.identity, scene.state.death, self.why_unreported)) != self._source:
+        if (source := (page, scene.state.identity, scene.state.death, self.registered_only)) != self._source:
             lives = [completed(life, scene) for life in page.items]
-            if scene.golem.parent is not None and (parent := self.why_unreported.get(scene.golem.parent)):
+            if scene.golem.parent is not None and (parent := self.registered_only.get(scene.golem.parent)):
                 lives = [
                     replace(life, parent_id=parent.golem_id) if is_itself(life, scene) else life
                     for life in lives
                 ]
-            tree = in_descent([*lives, *self.why_unreported.values()])
+            tree = in_descent([*lives, *self.registered_only.values()])
             self._source, self._lives = source, [life for life, _ in tree]
             self.depths = {life.golem_id: depth for life, depth in tree}
         return self._lives

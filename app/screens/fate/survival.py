@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.canvas.dots import DOWN, Dots
-from app.panes.pane import KeyBinding, Modal, Pane, Scene, Unavailable
+from app.panes.pane import KeyBinding, Pane, Scene, Unavailable
 from app.panes.timelines import timeline_modal
 from app.widgets.chart import Chart, ChartLine
 from golem.extension.fate import Mortality, Outlook
@@ -34,10 +34,6 @@ def _chart(scene: Scene) -> Chart:
         ChartLine(xs, [point.median for point in fan], inks.BONE, "median"),
     )
     return Chart(lines, words.percent, y_span=(0, 1))
-
-
-def survival_modal() -> Modal:
-    return timeline_modal("Survival", _chart)
 
 
 def draw_fan(canvas: Canvas, fan: Sequence[Outlook]) -> None:
@@ -110,4 +106,5 @@ class Survival(Pane):
         scene.footnote = (Span("no fan: vitality so far", inks.LABEL),)
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return (KeyBinding("enter", "read it", lambda later: later.actions.open(survival_modal())),)
+        chart = timeline_modal("Survival", _chart)
+        return (KeyBinding("enter", "read it", lambda later: later.actions.open(chart)),)

@@ -31,7 +31,7 @@ class Palace(Pane):
     def __init__(self) -> None:
         self.view = VIEWS[0]
         self.walk: MapWalk | None = None
-        self._map, self._web, self._index = MapView(), GraphView(), Index()
+        self._map, self._graph, self._index = MapView(), GraphView(), Index()
         self._search = Editor(limit=80, name="a search")
         self._searching = False
         self._filter = ""
@@ -85,7 +85,7 @@ class Palace(Pane):
             if minimap.height:
                 self._map.draw_minimap(minimap, plan, condition, self.walk.end)
         elif self.view == "graph":
-            self._web.draw(stage, scene, plan, condition, self.walk.end, self._click)
+            self._graph.draw(stage, scene, plan, condition, self.walk.end, self._click)
         else:
             self._index.draw(
                 stage.inset(1), scene, self.matches(scene), condition, self.walk.end, self._click
@@ -163,7 +163,7 @@ class Palace(Pane):
             self._next_match(dy or dx * (self._index.page if self.view == "list" else 1), scene)
         else:
             beside: Callable[[str, int, int], str]
-            beside = self._web.beside if self.view == "graph" else self.updater(scene).plan.beside
+            beside = self._graph.beside if self.view == "graph" else self.updater(scene).plan.beside
             self._go(beside(self.walk.end, dx, dy), scene)
 
     def _next_match(self, step: int, scene: Scene) -> None:

@@ -17,7 +17,7 @@ ATRIUM: Final = (0, 0)  # the hall where the Golem stands; it has no rooms
 ROOMS_PER_STEP: Final = 250
 SEARCH_ROWS: Final = 6
 # Snaking, so that rooms placed one after another are neighbours.
-_SEATS: Final = ((0, 0), (0, 1), (1, 1), (1, 0), (2, 0), (2, 1), (3, 1), (3, 0))
+_PLACES_IN_HALL: Final = ((0, 0), (0, 1), (1, 1), (1, 0), (2, 0), (2, 1), (3, 1), (3, 0))
 _AROUND: Final = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
@@ -35,7 +35,7 @@ def _outward() -> Iterator[Place]:
 
 class _Wing:
     def __init__(self) -> None:
-        self.seats: deque[Place] = deque()
+        self.free_places: deque[Place] = deque()
         self.frontier: deque[Place] = deque()
 
 
@@ -80,7 +80,7 @@ class FloorPlan:
             if domain not in self._wings:
                 self._open_hall(domain)
         for number, entry in enumerate(self._linked_together(fresh), 1):
-            self._seat(entry)
+            self._place(entry)
             if number % ROOMS_PER_STEP == 0:
                 yield
         self.edition = next(self._editions)
@@ -97,11 +97,11 @@ class FloorPlan:
                         if other not in places and entries[other].domain == first.domain:
                             waiting.append(entries[other])
 
-    def _seat(self, entry: Entry) -> None:
+    def _place(self, entry: Entry) -> None:
         wing = self._wings[entry.domain]
-        if not wing.seats:
+        if not wing.free_places:
             self._open_hall(entry.domain)
-        place = self.places[entry.id] = wing.seats.popleft()
+        place = self.places[entry.id] = wing.free_places.popleft()
         self.rooms[place] = entry.id
         if place[1] not in self._rows:
             self._rows[place[1]] = []
@@ -118,8 +118,8 @@ class FloorPlan:
         x, y = hall
         wing.frontier += [(x + dx, y + dy) for dx, dy in _AROUND]
         # West of the atrium they fill from the east, so that a young palace is not all empty floor.
-        seats = reversed(_SEATS) if x < 0 else _SEATS
-        wing.seats += [(x * HALL_ACROSS + dx, y * HALL_DOWN + dy) for dx, dy in seats]
+        order = reversed(_PLACES_IN_HALL) if x < 0 else _PLACES_IN_HALL
+        wing.free_places += [(x * HALL_ACROSS + dx, y * HALL_DOWN + dy) for dx, dy in order]
 
     def beside(self, room: str, dx: int, dy: int) -> str:
         """Where an arrow leads. Left and Right go on into the next row at a row's end, so all is reached."""

@@ -14,7 +14,7 @@ from golem.extension.grimoire import Entry, Grimoire
 from golem.flags import Flagged
 from golem.history import Learned
 from golem.queries import Status
-from golem.state import GolemState, Knowledge
+from golem.state import GolemState
 from golem.values import Mode
 
 STEPS_PER_FRAME: Final = 6
@@ -38,7 +38,7 @@ class PlanUpdater:
     def follow(self, scene: Scene) -> None:
         """Brings the plan up to date. Raises `Unavailable` until there is one to walk."""
         if self._work is None:
-            self._look_for_news(scene)
+            self._read_changes(scene)
         if self._work is not None:
             if len(list(islice(self._work, STEPS_PER_FRAME))) < STEPS_PER_FRAME:
                 self._work = None
@@ -48,7 +48,7 @@ class PlanUpdater:
         if not self.plan.places:
             raise Unavailable("The Palace has no rooms yet.", f"They rise as {scene.golem.name} learns.")
 
-    def _look_for_news(self, scene: Scene) -> None:
+    def _read_changes(self, scene: Scene) -> None:
         answer = scene.read(Grimoire(limit=MAX_PAGED_ITEMS))
         if answer.value is not None:
             source: object = answer.value
@@ -62,17 +62,14 @@ class PlanUpdater:
         if answer.value is not None:
             self.entries, self.unrated = answer.value.items, frozenset()
         else:
-            self._take_events(tuple(learned.items))
+            self.entries = rooms.entries_from_events(learned.items)
+            self.unrated = frozenset(known.id for known in learned.items if known.confidence is None)
         if len(self.plan.gone) > MAX_GHOSTS:
             self.plan = FloorPlan(after=self.plan.edition)
         if not self.plan.edition:
             recent = (e.id for e in self.entries if scene.now - (e.created_at or 0) < NEWS_SECONDS)
             self.plan.found_at |= dict.fromkeys(islice(recent, 3), scene.now)
         self._work = self.plan.update(self.entries, scene.now)
-
-    def _take_events(self, learned: tuple[Knowledge, ...]) -> None:
-        self.entries = rooms.entries_from_events(learned)
-        self.unrated = frozenset(known.id for known in learned if known.confidence is None)
 
 
 def testament_share(state: GolemState) -> float:

@@ -5,8 +5,8 @@ from typing import Final
 import numpy as np
 
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import BOLD, Cells
+from app.canvas.canvas import Canvas
+from app.canvas.cells import Cells
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.screens.chamber.backdrop import plane_of
@@ -33,7 +33,3 @@ def draw_iris(canvas: Canvas, outside: Cells, opened: float, ink: Ink, *, gentle
     dots.ellipse(x, y, size, size, inks.fade(ink, 0.4) if gentle else inks.mix(ink, inks.BONE, 0.4))
     dots.ellipse(x, y, size + 1, size + 1, inks.fade(ink, 0.4) if gentle else ink)
     dots.flush()
-
-
-def draw_caption(canvas: Canvas, text: str, ink: Ink) -> None:
-    canvas.line(canvas.height * 3 // 4, Span(f"  {text}  ", ink, BOLD), align="centre")

@@ -5,14 +5,14 @@ from enum import Enum
 from typing import Final
 
 from app.canvas import inks
-from app.canvas.canvas import Canvas
-from app.canvas.cells import Cells
+from app.canvas.canvas import Canvas, Span
+from app.canvas.cells import BOLD, Cells
 from app.panes.pane import Element, KeyBinding, Modal, ModalKind, Pane, Scene, Unavailable
 from app.panes.reader import NOBODY
 from app.panes.specs import CommandError
 from app.screens.chamber.chamber import Chamber
 from app.screens.palace.palace import Palace
-from app.screens.portal.iris import draw_caption, draw_iris
+from app.screens.portal.iris import draw_iris
 from app.widgets.context import ease_in_out
 from golem.values import Mode
 
@@ -103,7 +103,8 @@ class Portal(Pane):
                 outside = screen.cells
             draw_iris(canvas, outside, (opened + ease_in_out(opened)) / 2, ink, gentle=scene.gentle)
             if self._before is not None:
-                draw_caption(canvas, news.format(scene.golem.name), ink)
+                caption = Span(f"  {news.format(scene.golem.name)}  ", ink, BOLD)
+                canvas.line(canvas.height * 3 // 4, caption, align="centre")
 
     def _leave(self, scene: Scene) -> None:
         if scene.still or self._left_at is not None:

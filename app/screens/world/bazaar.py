@@ -29,7 +29,7 @@ class Listings(ListPane[Offer]):
     noun = "listing"
     empty = "Nothing is for sale."
     shows_selection = True
-    _rows = 2
+    item_height = 2
 
     def __init__(self) -> None:
         super().__init__()
@@ -97,12 +97,9 @@ class Listings(ListPane[Offer]):
         )
         scene.actions.open(comparison(one, other, "Compare listings"))
 
-    def height_of(self, item: Offer, scene: Scene) -> int:
-        return self._rows
-
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         everything = self.items(scene)
-        self._rows = 3 if canvas.height >= 3 * len(everything) else 2
+        self.item_height = 3 if canvas.height >= 3 * len(everything) else 2
         scene.footnote = census([offer.by.simulated for offer in everything], "listings")
         super().draw(canvas, scene)
 

@@ -30,7 +30,7 @@ Passing = Reported[Transfer]
 class Peers(ListPane[Sibling]):
     noun = "peer"
     empty = "No Golem of yours has a sibling."
-    _rows = LEAST_CARD_ROWS
+    item_height = LEAST_CARD_ROWS
 
     def items(self, scene: Scene) -> Sequence[Sibling]:
         return siblings(scene)
@@ -69,21 +69,18 @@ class Peers(ListPane[Sibling]):
     def opens(self, item: Sibling, scene: Scene) -> Modal:
         return peer_modal(item.it.id, item.it.name, item.by.simulated)
 
-    def height_of(self, item: Sibling, scene: Scene) -> int:
-        return self._rows
-
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         everyone = self.items(scene)
         least = LEAST_CARD_ROWS if canvas.height < 30 else 6
         most = min(MOST_CARD_ROWS, max((canvas.width - 26) // 2, least))
-        self._rows = min(max(canvas.height // max(len(everyone), 1), least), most)
+        self.item_height = min(max(canvas.height // max(len(everyone), 1), least), most)
         scene.footnote = census([seen.by.simulated for seen in everyone], "peers")
         super().draw(canvas, scene)
 
     def draw_item(self, canvas: Canvas, item: Sibling, scene: Scene) -> None:
-        (by, peer), width = item, 2 * self._rows - 1
-        draw_peer(canvas.part(width=width, height=self._rows - (self._rows > 6)), peer)
-        page = canvas.part(width + 1, int(self._rows > 5))
+        (by, peer), width = item, 2 * self.item_height - 1
+        draw_peer(canvas.part(width=width, height=self.item_height - (self.item_height > 6)), peer)
+        page = canvas.part(width + 1, int(self.item_height > 5))
         page.part(width=page.width - 10).line(0, Span(peer.name, inks.BRIGHT, BOLD))
         page.line(0, status_of(peer), align="right")
         bar(page.part(0, 1, page.width - 5), peer.vitality, phase_ink(peer.phase))
@@ -100,7 +97,6 @@ class Peers(ListPane[Sibling]):
 class KnowledgeSync(ListPane[Passing]):
     noun = "transfer"
     empty = "No knowledge has passed yet."
-    _wide = True
 
     def items(self, scene: Scene) -> Sequence[Passing]:
         found = []
@@ -134,11 +130,8 @@ class KnowledgeSync(ListPane[Passing]):
             raise Unavailable(f"This entry is {item.by.name}'s. Select that Golem to open it.")
         return scene.actions.modal_for(entry.kind, entry.id)
 
-    def height_of(self, item: Passing, scene: Scene) -> int:
-        return 1 if self._wide else 2
-
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._wide = canvas.width >= 56
+        self.item_height = 1 if canvas.width >= 56 else 2
         super().draw(canvas, scene)
 
     def draw_item(self, canvas: Canvas, item: Passing, scene: Scene) -> None:
@@ -163,7 +156,7 @@ class KnowledgeSync(ListPane[Passing]):
             simulated_tag(by),
         )
         title = Span(passed.title, inks.BRIGHT if scene.now - passed.at < FRESH_SECONDS else inks.LABEL)
-        (canvas.part(30) if self._wide else canvas.part(2, 1)).line(0, verdict, title)
+        (canvas.part(30) if self.item_height == 1 else canvas.part(2, 1)).line(0, verdict, title)
 
 
 CLADE = ScreenSpec(

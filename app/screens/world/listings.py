@@ -77,12 +77,6 @@ def price_of(ware: Ware) -> str:
     return words.number(ware.price_usd, 2) if exact else f"{ware.price_usd:,.6f}".rstrip("0")
 
 
-def standing(offer: Offer) -> Span:
-    if offer.it.ours:
-        return Span("yours", inks.ROSE)
-    return Span("bought", inks.SUCCESS) if offer.it.bought else Span("")
-
-
 def buy(scene: Scene, offer: Offer) -> None:
     """Asks to buy a listing. Only the selected Golem ever pays, and only the price shown."""
     by, ware = offer
@@ -132,7 +126,8 @@ def _draw_head(offer: Offer, canvas: Canvas, scene: Scene) -> None:
             likeness.draw(stage)
     canvas.line(0, Span(ware.title, inks.BRIGHT, BOLD))
     author = Span(f"by {'† ' * ware.from_dead}{ware.author or words.UNKNOWN}", inks.DREAM_BRIGHT)
-    canvas.line(1, author, Span("  simulated" * by.simulated, inks.COOL), Span("  "), standing(offer))
+    owned = Span("yours", inks.ROSE) if ware.ours else Span("bought" * ware.bought, inks.SUCCESS)
+    canvas.line(1, author, Span("  simulated" * by.simulated, inks.COOL), Span("  "), owned)
     if ware.from_dead and scene.spectral:
         canvas.part(height=2).tint(inks.DREAM_DEEP)
     width = min(big_width(price), canvas.width // 2)

@@ -79,7 +79,7 @@ def _detail(seen: Scent, scene: Scene) -> Iterator[Block]:
 class Pheromones(ListPane[Scent]):
     noun = "pheromone"
     empty = "The air is still."
-    _rows = 3
+    item_height = 3
 
     def items(self, scene: Scene) -> Sequence[Scent]:
         scents = (
@@ -91,11 +91,8 @@ class Pheromones(ListPane[Scent]):
             distinct.setdefault(self.id_of(seen), seen)
         return list(distinct.values())
 
-    def height_of(self, item: Scent, scene: Scene) -> int:
-        return self._rows
-
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = min(max(canvas.height // max(len(self.items(scene)), 1), 3), 18)
+        self.item_height = min(max(canvas.height // max(len(self.items(scene)), 1), 3), 18)
         super().draw(canvas, scene)
 
     def id_of(self, item: Scent) -> str:

@@ -6,7 +6,8 @@ from app.spectre.channels import RATES, ChannelBank, Channels
 from app.spectre.emotions import Emotion
 from app.spectre.targets import DeclineStage, targets
 from app.spectre.words import feeling
-from golem.state import Dream, GolemState, Heartbeat, Inference, Mood, Prediction, Vitality
+from golem.state import Dream, GolemState, Heartbeat, Mood, Prediction, Vitality
+from golem.state.activity import Inference
 from golem.values import Mode, Pad, Phase
 from golem.view import LinkStatus
 from tests.support.creatures import SpriteRun, view

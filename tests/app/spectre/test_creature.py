@@ -16,7 +16,8 @@ from app.spectre.draw_options import DrawOptions
 from app.spectre.layout import layout_of
 from app.spectre.springs import DotSprings
 from app.spectre.sprite import SpriteKind
-from golem.state import Death, Dream, Identity, Mood, Oracle, Reply, SomaticMarker
+from golem.state import Death, Dream, Identity, Mood, Oracle, SomaticMarker
+from golem.state.records import Reply
 from golem.values import Mode
 from golem.view import LinkStatus
 from tests.support.creatures import START, SpriteRun, inks_of, lines, text, view
