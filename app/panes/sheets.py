@@ -1,8 +1,9 @@
 """A sheet: a scrolling page of headings, facts, prose, pictures and links. Most modal tabs are one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final
+from functools import partial
+from typing import Final, TypeVar
 
 from app import words
 from app.canvas import inks
@@ -10,8 +11,10 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, UNDERLINE
 from app.canvas.inks import Ink
 from app.canvas.text import width_of, wrap
-from app.panes.pane import Draw, Element, KeyBinding, Modal, Pane, Scene
+from app.panes.pane import Draw, Element, KeyBinding, Modal, Pane, Scene, Slot, whole
 from golem.extension.values import Ref
+
+T = TypeVar("T")
 
 GUTTER: Final = 2
 MAX_NAME_WIDTH: Final = 24
@@ -153,6 +156,17 @@ class Sheet(Pane):
 def sheet(blocks: Blocks, keys: Sequence[KeyBinding] = ()) -> Callable[[], Pane]:
     """A pane from a function that yields blocks, for a `Slot`."""
     return lambda: Sheet(blocks, keys)
+
+
+def sheet_tabs(
+    find: Callable[[Scene], T], parts: Mapping[str, Callable[[T, Scene], Iterable[Block]]]
+) -> dict[str, Slot]:
+    """A modal's tabs, each a sheet about one thing, which is found anew for every frame."""
+
+    def blocks(title: str, scene: Scene) -> Iterable[Block]:
+        return parts[title](find(scene), scene)
+
+    return {title: whole(title, sheet(partial(blocks, title))) for title in parts}
 
 
 def link(scene: Scene, name: str, kind: str, item_id: object, text: str = "") -> Fact:

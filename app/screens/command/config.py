@@ -76,7 +76,7 @@ class SettingGroups(ListPane[str]):
 class SettingsEditor(ListPane[Setting]):
     noun = "setting"
     shows_selection = True
-    _rows = 3
+    item_height = 3
 
     def __init__(self) -> None:
         super().__init__()
@@ -99,12 +99,9 @@ class SettingsEditor(ListPane[Setting]):
         return value
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = 5 if canvas.height >= 20 else 3
+        self.item_height = 5 if canvas.height >= 20 else 3
         self._firsts = set({setting.group: setting.key for setting in reversed(self.shown(scene))}.values())
         super().draw(canvas, scene)
-
-    def height_of(self, item: Setting, scene: Scene) -> int:
-        return self._rows
 
     def draw_item(self, canvas: Canvas, item: Setting, scene: Scene) -> None:
         canvas = canvas.part(0, 0, canvas.width - 1)
@@ -122,7 +119,7 @@ class SettingsEditor(ListPane[Setting]):
             change = Span(f"{value} → ", inks.LABEL), Span(shown(item, draft), inks.GOLD, BOLD)
             canvas.line(0, *change, Span(" not sent", inks.GOLD), align="right")
         y = 1
-        if self._rows > 3:
+        if self.item_height > 3:
             canvas.text(0, y, item.description, inks.LABEL)
             y += 1
         ends = (

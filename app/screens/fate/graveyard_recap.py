@@ -1,6 +1,6 @@
 """The recap of a life, which ends in the question of a successor."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, sheet_tabs
 from app.panes.specs import CommandError
 from app.screens.fate import succession
 from app.screens.fate.dying_film import DeathFilm
@@ -188,13 +188,12 @@ def buttons(grave: Grave) -> list[KeyBinding]:
 
 
 def modal(grave: Grave, tab: str = "") -> Modal:
-    def page(blocks: Callable[[Grave, Scene], Iterator[Block]]) -> Callable[[Scene], Iterator[Block]]:
+    def find(scene: Scene) -> Grave:
         # Looked up again, since what we stored may not have loaded when the modal opened.
-        return lambda scene: blocks(grave_of(scene, grave.keeper) if grave.own else grave, scene)
+        return grave_of(scene, grave.keeper) if grave.own else grave
 
     pages = {"Summary": _summary, "Timeline": _timeline, "Testament": _testament, "Legacy": _legacy}
-    tabs = {name: whole(name, sheet(page(blocks))) for name, blocks in pages.items()}
-    tabs["Feats"] = whole("Feats", sheet(page(achievements)))
+    tabs = sheet_tabs(find, pages | {"Feats": achievements})
     if grave.own:
         tabs["Archive"] = whole("Archive", lambda: Archive(grave.keeper))
     title = f"† {grave.name}" + " (simulated)" * grave.keeper.simulated

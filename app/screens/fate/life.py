@@ -1,6 +1,6 @@
 """One life in full: its summary, testament, inheritance and strategy."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,8 +10,8 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.inks import Ink
 from app.panes.condition import PHASE_INKS
-from app.panes.pane import Modal, Scene, Unavailable, whole
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
+from app.panes.pane import Modal, Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet_tabs
 from app.panes.timeline_blocks import timeline_blocks
 from app.screens.fate.lives import cause_ink, completed, draw_life, is_dead, lifespan, name_of
 from app.widgets.bars import Breakdown, Portion
@@ -20,7 +20,6 @@ from app.widgets.traces import Sparkline
 from golem.extension.fate import Biography, Life, LifeById, Lineage, Tally
 from golem.queries import Status
 
-Part = Callable[[Scene, Biography], Iterable[Block]]
 _Curve = tuple[str, Sequence[float], Ink, tuple[float, float] | None, Callable[[float | None], str]]
 
 
@@ -97,7 +96,7 @@ def _tallies(
         yield SheetPicture(len(portions), Breakdown(portions).draw)
 
 
-def summary(scene: Scene, story: Biography) -> Iterator[Block]:
+def summary(story: Biography, scene: Scene) -> Iterator[Block]:
     life = story.life
     yield SheetPicture(8, partial(_draw_head, life))
     if story.vitality or story.nav or story.pleasure:
@@ -135,7 +134,7 @@ def summary(scene: Scene, story: Biography) -> Iterator[Block]:
         yield Fact("Last balance", words.money(life.wallet_balance_usd))
 
 
-def testament(scene: Scene, story: Biography) -> Iterator[Block]:
+def testament(story: Biography, scene: Scene) -> Iterator[Block]:
     life = story.life
     for passage in story.testament:
         yield Heading(passage.heading)
@@ -152,7 +151,7 @@ def testament(scene: Scene, story: Biography) -> Iterator[Block]:
     yield Prose(f"— {name_of(life)}", inks.BONE, ITALIC)
 
 
-def inheritance(scene: Scene, story: Biography) -> Iterator[Block]:
+def inheritance(story: Biography, scene: Scene) -> Iterator[Block]:
     life = story.life
     amounts = (
         ("inherited", life.inherited_entries, inks.DREAM_BRIGHT),
@@ -174,7 +173,7 @@ def inheritance(scene: Scene, story: Biography) -> Iterator[Block]:
         yield from (replace(fact, from_dead=True) for fact in links(scene, story.inheritance))
 
 
-def strategy(scene: Scene, story: Biography) -> Iterator[Block]:
+def strategy(story: Biography, scene: Scene) -> Iterator[Block]:
     if not (story.strategy or story.settings or story.life.archetype):
         raise scene.unreported(f"the strategy of {name_of(story.life)}")
     yield Heading(story.life.archetype or "Strategy")
@@ -185,14 +184,11 @@ def strategy(scene: Scene, story: Biography) -> Iterator[Block]:
 
 
 def life_modal(life_id: str, name: str = "") -> Modal:
-    def blocks(part: Part, scene: Scene) -> Iterable[Block]:
-        return part(scene, biography(scene, life_id))
-
     parts = {
         "Life Summary": summary,
         "Testament": testament,
         "Inheritance": inheritance,
         "Strategy": strategy,
     }
-    tabs = {title: whole(title, sheet(partial(blocks, part))) for title, part in parts.items()}
+    tabs = sheet_tabs(lambda scene: biography(scene, life_id), parts)
     return Modal(f"The life of {name or life_id}", tabs, topic=f"life:{life_id}")

@@ -11,8 +11,8 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
-from app.panes.pane import Modal, Scene, Unavailable, whole
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
+from app.panes.pane import Modal, Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet_tabs
 from app.widgets.bars import Breakdown, Portion
 from app.widgets.chart import Chart, ChartLine
 from app.widgets.gauges import SEVERITY_INKS, ProbeGauge
@@ -230,10 +230,7 @@ _TABS: Final = {"Pipeline": _pipeline, "Context": _context, "Cost": _cost, "Outc
 def tick_modal(number: int | None, record_id: str | None = None) -> Modal:
     """The modal for a tick. `record_id` tells apart two of one number, across a restart."""
 
-    def page(blocks: Callable[[KnownTick, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
-        return blocks(_known(number, record_id, scene), scene)
-
-    tabs = {title: whole(title, sheet(partial(page, blocks))) for title, blocks in _TABS.items()}
+    tabs = sheet_tabs(partial(_known, number, record_id), _TABS)
     return Modal(f"Tick {words.number(number)}", tabs, topic=f"tick:{number}")
 
 

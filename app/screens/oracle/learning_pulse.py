@@ -77,14 +77,11 @@ class Movers(ListPane[Scores]):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         report = report_of(scene)
-        self._rows = min(max(canvas.height // len(report.categories), 1), 5)
+        self.item_height = min(max(canvas.height // len(report.categories), 1), 5)
         scene.footnote = (
             label("dot: a day ago" if report.whole.day_before.size else "dot: its whole record"),
         )
         super().draw(canvas, scene)
-
-    def height_of(self, item: Scores, scene: Scene) -> int:
-        return self._rows
 
     def draw_item(self, canvas: Canvas, item: Scores, scene: Scene) -> None:
         then, now = _then_and_now(item)
@@ -94,9 +91,9 @@ class Movers(ListPane[Scores]):
         track.put(round(then * (track.width - 1)), 0, "·", inks.BONE)
         trend = TRENDS[(now - then > STEADY_WITHIN) - (then - now > STEADY_WITHIN)]
         canvas.line(0, Span(f"{now:.0%} ", inks.BRIGHT), trend, align="right")
-        if self._rows > 2:
+        if self.item_height > 2:
             history = Horizon([one.accuracy for one in item.timeline], inks.ROSE_DIM)
-            history.draw(canvas.part(11, 1, track.width, self._rows - 2), scene)
+            history.draw(canvas.part(11, 1, track.width, self.item_height - 2), scene)
 
     def opens(self, item: Scores, scene: Scene) -> Modal | None:
         return category_modal(item.name)

@@ -107,7 +107,7 @@ class Positions(ListPane[Position]):
     noun = "position"
     empty = "It holds no position."
     item_width = 34
-    _rows = CARD_ROWS[0]
+    item_height = CARD_ROWS[0]
     _nav = 0.0
 
     def items(self, scene: Scene) -> Sequence[Position]:
@@ -120,22 +120,19 @@ class Positions(ListPane[Position]):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         positions = self.shown(scene)
         rows = -(-len(positions) // max(canvas.width // self.item_width, 1))
-        self._rows = min(max(canvas.height // max(rows, 1), CARD_ROWS[0]), CARD_ROWS[1])
+        self.item_height = min(max(canvas.height // max(rows, 1), CARD_ROWS[0]), CARD_ROWS[1])
         super().draw(canvas, scene)
         if endangered := sum(map(in_danger, self.items(scene))):
             scene.footnote = (
                 Span(f"{words.count(endangered, 'loan')} in danger", inks.ALARM),
                 *scene.footnote,
             )
-        elif rows * self._rows > canvas.height and not scene.locked:
+        elif rows * self.item_height > canvas.height and not scene.locked:
             scene.footnote = (Span(f"{len(positions)} in all", inks.LABEL), *scene.footnote)
-
-    def height_of(self, item: Position, scene: Scene) -> int:
-        return self._rows
 
     def draw_item(self, canvas: Canvas, item: Position, scene: Scene) -> None:
         # Drawn whole and then cut, or the last card's foot would land on its title.
-        card = Canvas.blank(canvas.width, self._rows, canvas.glyphs)
+        card = Canvas.blank(canvas.width, self.item_height, canvas.glyphs)
         card.paper = canvas.paper
         card.paste(0, 0, canvas.cells)
         draw_card(card, item, self._nav, scene)

@@ -6,8 +6,8 @@ from functools import partial
 
 from app import words
 from app.canvas import inks
-from app.panes.pane import Modal, Scene, Unavailable, whole
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet
+from app.panes.pane import Modal, Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, sheet_tabs
 from app.screens.soma.formatting import dealings, risk_ink
 from app.screens.soma.holdings import holdings, is_tradable
 from app.screens.soma.ledger import listed
@@ -120,13 +120,7 @@ def protocol_modal(venue_id: str) -> Modal:
                 return venue
         raise Unavailable(f"{scene.golem.name} lists no protocol {venue_id}.")
 
-    def about(blocks: Callable[[Venue, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
-        return blocks(find(scene), scene)
-
     tabs = {"Overview": _overview, "Positions": _positions, "History": _history, "Risk": _risk}
     return Modal(
-        "Protocol",
-        {name: whole(name, sheet(partial(about, blocks))) for name, blocks in tabs.items()},
-        topic=f"protocol:{venue_id}",
-        name=lambda scene: find(scene).name,
+        "Protocol", sheet_tabs(find, tabs), topic=f"protocol:{venue_id}", name=lambda scene: find(scene).name
     )

@@ -62,18 +62,15 @@ class Protocols(ListPane[Venue]):
     noun = "protocol"
     empty = "It names no protocol on this chain."
     shows_selection = True
-    _rows = 2
+    item_height = 2
 
     def items(self, scene: Scene) -> Sequence[Venue]:
         chain = scene.pane("Chain", Chains).chain
         return [venue for venue in venues(scene).protocols if chain == ALL or venue.chain in (chain, "")]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = 3 if canvas.height >= 3 * len(self.shown(scene)) - 1 else 2
+        self.item_height = 3 if canvas.height >= 3 * len(self.shown(scene)) - 1 else 2
         super().draw(canvas, scene)
-
-    def height_of(self, item: Venue, scene: Scene) -> int:
-        return self._rows
 
     def draw_item(self, canvas: Canvas, item: Venue, scene: Scene) -> None:
         held = Span(f"● {words.money(item.held_usd)}", inks.BONE) if item.held_usd else label("not held")

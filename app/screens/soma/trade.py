@@ -1,14 +1,14 @@
 """The Trade modal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
-from app.panes.pane import Modal, Scene, Unavailable, whole
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet
+from app.panes.pane import Modal, Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, link, links, sheet_tabs
 from app.screens.soma.curves import profit_chart
 from app.screens.soma.formatting import KIND_INKS, exchange, feeling_spans, kind_word
 from app.screens.soma.ledger import commentary_on, permit_of, trade_of
@@ -199,18 +199,13 @@ def _emotion(trade: Trade, scene: Scene) -> Iterator[Block]:
 def trade_modal(trade_id: str, *, fill: bool = False, known: Trade | None = None) -> Modal:
     """The modal for a trade. A `fill` has no decision or emotion to show."""
 
-    def about(blocks: Callable[[Trade, Scene], Iterator[Block]], scene: Scene) -> Iterator[Block]:
-        return blocks(known or trade_of(scene, trade_id), scene)
+    def find(scene: Scene) -> Trade:
+        return known or trade_of(scene, trade_id)
 
     def deed(scene: Scene) -> str:
-        trade = known or trade_of(scene, trade_id)
+        trade = find(scene)
         return f"{trade.side or trade.kind} {trade.asset or ''}"
 
     tabs = {"Execution": _execution, "Decision": _decision, "Outcome": _outcome, "Emotion": _emotion}
     tabs = {name: tabs[name] for name in ("Execution", "Outcome")} if fill else tabs
-    return Modal(
-        "Trade",
-        {name: whole(name, sheet(partial(about, blocks))) for name, blocks in tabs.items()},
-        topic=f"trade:{trade_id}",
-        name=deed,
-    )
+    return Modal("Trade", sheet_tabs(find, tabs), topic=f"trade:{trade_id}", name=deed)

@@ -1,6 +1,6 @@
 """A warning from the dead: where we learn of it, its mark, and its detail."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Final
@@ -13,8 +13,8 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.dots import Dots
 from app.panes.lists import PAGE
-from app.panes.pane import Modal, Scene, Unavailable, whole
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
+from app.panes.pane import Modal, Scene, Unavailable
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet_tabs
 from app.panes.timeline_blocks import timeline_blocks
 from app.screens.fate.lives import cause_ink
 from app.screens.world.gathering import paged, reference
@@ -129,11 +129,10 @@ def impact(stain: Bloodstain, scene: Scene) -> Iterator[Block]:
 
 
 def stain_modal(stain_id: str) -> Modal:
-    def blocks(part: Callable[[Bloodstain, Scene], Iterable[Block]], scene: Scene) -> Iterable[Block]:
+    def find(scene: Scene) -> Bloodstain:
         if (stain := next((each for each in stains_of(scene) if each.id == stain_id), None)) is None:
             raise Unavailable(f"{scene.golem.name} holds no bloodstain {stain_id}.")
-        return part(stain, scene)
+        return stain
 
     parts = {"Warning": warning, "Source": source, "Relevance": relevance, "Impact": impact}
-    tabs = {title: whole(title, sheet(partial(blocks, part))) for title, part in parts.items()}
-    return Modal("Bloodstain", tabs, topic=f"bloodstain:{stain_id}")
+    return Modal("Bloodstain", sheet_tabs(find, parts), topic=f"bloodstain:{stain_id}")

@@ -1,6 +1,6 @@
 """What the Bazaar sells: the listings that all your Golems see, the detail of one, and buying it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
@@ -9,9 +9,9 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import PAGE
-from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
+from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
 from app.panes.send_order import act
-from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet
+from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet_tabs
 from app.panes.specs import CommandError
 from app.panes.timeline_blocks import timeline_blocks
 from app.screens.world.gathering import Reported, gather, merged, paged, reference, state_of, why_unreported
@@ -199,10 +199,6 @@ def listing_modal(listing_id: str, simulated: bool | None = None) -> Modal:
                 return offer
         raise Unavailable(f"Listing {listing_id} is no longer in the Bazaar.")
 
-    def blocks(part: Callable[[Offer, Scene], Iterable[Block]], scene: Scene) -> Iterable[Block]:
-        return part(find(scene), scene)
-
     parts = {"Content": content, "Provenance": provenance, "Reviews": _ratings}
-    tabs = {title: whole(title, sheet(partial(blocks, part))) for title, part in parts.items()}
     buttons = [KeyBinding("b", "buy", lambda scene: buy(scene, find(scene)))]
-    return Modal("Listing", tabs, buttons=buttons, topic=f"listing:{listing_id}")
+    return Modal("Listing", sheet_tabs(find, parts), buttons=buttons, topic=f"listing:{listing_id}")

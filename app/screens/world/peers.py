@@ -1,6 +1,6 @@
 """The siblings of a user's Golems, and the detail of one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.pane import Modal, Scene, Unavailable, whole
-from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet
+from app.panes.sheets import Block, Fact, Heading, Prose, SheetPicture, sheet_tabs
 from app.panes.timeline_blocks import timeline_blocks
 from app.panes.timelines import timeline
 from app.screens.fate.life import phase_ink
@@ -133,14 +133,10 @@ def _coordination(seen: Sibling, scene: Scene) -> Iterator[Block]:
 
 
 def peer_modal(peer_id: str, name: str = "", simulated: bool | None = None) -> Modal:
-    def blocks(part: Callable[[Sibling, Scene], Iterable[Block]], scene: Scene) -> Iterable[Block]:
-        return part(_find(peer_id, simulated, scene), scene)
-
-    panes = {
-        "Status": sheet(partial(blocks, _status)),
-        "Shared Knowledge": sheet(partial(blocks, _shared)),
-        "Emotional History": timeline(lambda scene: _feelings(_find(peer_id, simulated, scene), scene)),
-        "Coordination": sheet(partial(blocks, _coordination)),
+    find = partial(_find, peer_id, simulated)
+    tabs = {
+        **sheet_tabs(find, {"Status": _status, "Shared Knowledge": _shared}),
+        "Emotional History": whole("Emotional History", timeline(lambda s: _feelings(find(s), s))),
+        **sheet_tabs(find, {"Coordination": _coordination}),
     }
-    tabs = {title: whole(title, make) for title, make in panes.items()}
     return Modal(f"Peer {name or peer_id}", tabs, topic=f"peer:{peer_id}", rows=22)

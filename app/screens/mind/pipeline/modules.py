@@ -60,27 +60,24 @@ def module_modal(name: str) -> Modal:
 
 class Modules(ListPane[KnownModule]):
     noun = "module"
-    _rows = 1
+    item_height = 1
 
     def items(self, scene: Scene) -> Sequence[KnownModule]:
         return known_modules(scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._rows = min(max(canvas.height // max(len(self.items(scene)), 1), 1), 4)
+        self.item_height = min(max(canvas.height // max(len(self.items(scene)), 1), 1), 4)
         super().draw(canvas, scene)
-
-    def height_of(self, item: KnownModule, scene: Scene) -> int:
-        return self._rows
 
     def draw_item(self, canvas: Canvas, item: KnownModule, scene: Scene) -> None:
         module, ink = item.reported, module_ink(item.id)
         canvas.line(0, Span(item.id.upper(), ink, BOLD * bool(module and module.active)))
         if module:
-            trace = canvas.part(12, 0, canvas.width - 17, max(self._rows - 2, 1))
+            trace = canvas.part(12, 0, canvas.width - 17, max(self.item_height - 2, 1))
             Sparkline(module.loads, inks.fade(ink, 0.2), (0, 1)).draw(trace, scene)
             canvas.line(0, Span(words.percent(module.load), inks.BRIGHT), align="right")
-        if self._rows > 1:
-            canvas.text(0, max(self._rows - 2, 1), item.output, inks.LABEL if module else inks.TEXT)
+        if self.item_height > 1:
+            canvas.text(0, max(self.item_height - 2, 1), item.output, inks.LABEL if module else inks.TEXT)
         elif module is None:
             canvas.text(12, 0, item.output)
 
