@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from golem import alerts, state
+from golem import state
 from golem.amounts import exact, exact_sum
 from golem.extension.soma import Holdings, Position
 from golem.extension.values import Share
@@ -18,7 +18,8 @@ def _since(held: state.Position) -> str:
 
 def position_id(held: state.Position) -> str:
     """An id for a position that has none in its snapshot. A steer also names it so to the Golem."""
-    return held.id or held.asset or alerts.position_id(held)
+    described = " ".join(filter(None, (held.protocol, held.position_type, _since(held))))
+    return held.id or held.asset or described or "unnamed"
 
 
 def _completed(held: state.Position) -> state.Position:
