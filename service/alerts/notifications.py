@@ -36,6 +36,7 @@ class Notification(Struct, frozen=True, kw_only=True):
     incident: str | None = None  # the same in every message about one alert, and unlike any other's
     closed: bool = False  # nothing more will come about it
     opened_at: float | None = None
+    link: str | None = None  # its web page, with `web_url` set
     open: str = ""  # the command that leads to it
     acknowledge: str | None = None
     sweep: str | None = None  # to an owner, of a death
@@ -115,6 +116,7 @@ def notification_about(
         incident=incident,
         closed=event != "news" and alert.closed_at is not None,
         opened_at=alert.opened_at,
+        link=settings.web_url and f"{settings.web_url}/{alert.id}",
         open=f"ssh -t {host} open {alert.names[0] if len(alert.names) == 1 else 'fleet'}",
         acknowledge=f"ssh {host} alert ack {alert.id}" if pressing else None,
         sweep=f"ssh {host} wallet sweep {alert.names[0]}" if owned and alert.topic is Topic.DEATH else None,
@@ -124,7 +126,8 @@ def notification_about(
 def sample_notification(channel: str, now: float, settings: Settings) -> Notification:
     title = f"Bardo's alerts reach the channel {channel}"
     line = f"ssh -t {ssh_host(settings)} open fleet"
-    return Notification(id=f"msg_{uuid4().hex}", event="test", at=now, title=title, open=line)
+    link = settings.web_url and f"{settings.web_url}/"  # to sign the phone in before it is needed
+    return Notification(id=f"msg_{uuid4().hex}", event="test", at=now, title=title, link=link, open=line)
 
 
 def ssh_host(settings: Settings) -> str:

@@ -66,6 +66,10 @@ def as_json(receipt: Receipt) -> dict[str, Any]:
 
 
 def line(receipt: Receipt, name_width: int = 0) -> str:
+    return f"{receipt.id or '-':5}  {receipt.golem:{name_width}}  {what_became_of(receipt)}"
+
+
+def what_became_of(receipt: Receipt) -> str:
     said = f"{receipt.kind} {receipt.outcome}"
     if receipt.confirmed:
         said += f" and confirmed: {receipt.evidence}"
@@ -76,7 +80,7 @@ def line(receipt: Receipt, name_width: int = 0) -> str:
             said += ", no longer confirmed" if receipt.lapsed else ", not confirmed"
         if notes := "; ".join(filter(None, [receipt.reason, receipt.evidence])):
             said += f": {notes}"
-    return f"{receipt.id or '-':5}  {receipt.golem:{name_width}}  {said}"
+    return said
 
 
 def exit_code(receipts: Sequence[Receipt]) -> Exit:

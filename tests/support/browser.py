@@ -31,12 +31,18 @@ AudioParam.prototype.setTargetAtTime = function (to, ...rest) {
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser():
-    if (chromium := shutil.which("chromium")) is None:
+@asynccontextmanager
+async def chromium():
+    if (program := shutil.which("chromium")) is None:
         pytest.skip("Chromium is not installed")
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield await playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
+    async with chromium() as launched:
+        yield launched
 
 
 class Page:

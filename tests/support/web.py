@@ -9,12 +9,21 @@ import aiohttp
 
 from service.base.settings import Address
 from service.doors.web.door import open_web_door
+from tests.support.loopback import free_port
 from tests.support.service import Service
 from tests.support.waiting import PATIENCE_SECONDS
 
 
 class WebService(Service):
     web_port = 0  # and after the first start, the same port at each restart
+
+    @classmethod
+    def public(cls, folder, **settings):
+        """With `web_url` set, so that its notifications hold links."""
+        port = free_port()
+        service = cls(folder, web_url=f"http://127.0.0.1:{port}", **settings)
+        service.web_port = port
+        return service
 
     async def start(self):
         await super().start()

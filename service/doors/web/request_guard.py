@@ -1,9 +1,10 @@
 """What every request passes: who really sent it, from which page, and what its answer may do."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Final
+from typing import Final, TypeVar
 
 import structlog
 from aiohttp import web
@@ -24,7 +25,15 @@ HEADERS: Final = {
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
 }
+# For a page that holds its own style and script, named by their hashes, and posts forms.
+FORM_POLICY: Final = (
+    "default-src 'none'; script-src {js}; style-src {css}; img-src data:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+FORM: Final = "application/x-www-form-urlencoded"
 MAX_FORWARDED_HOPS: Final = 16
+
+H = TypeVar("H", bound=Callable[..., object])
 
 # The first that fits: Edge also says Chrome, Chrome also says Safari, and Android also says Linux.
 _PROGRAMS: Final = {"Edg": "Edge", "Firefox|FxiOS": "Firefox", "Chrom|CriOS": "Chrome", "Safari": "Safari"}
@@ -38,6 +47,22 @@ class TooMany(BardoError):
 
 
 _STATUS: Final = {Forbidden: 403, NotFound: 410, TooMany: 429, StoreError: 503}
+_form_handlers: set[object] = set()
+
+
+def takes_forms(handler: H) -> H:
+    """Let a method's routes be posted a form in place of JSON. The Origin must still be ours."""
+    _form_handlers.add(handler)
+    return handler
+
+
+def explain(error: BardoError) -> tuple[int, str]:
+    """The status and the words that a browser gets for an error."""
+    text = str(error)
+    if isinstance(error, StoreError):
+        log.warning("web request failed", reason=text)
+        text = "The server cannot reach its database. Try again in a moment."
+    return _STATUS.get(type(error), 400), text
 
 
 class RequestGuard:
@@ -67,23 +92,22 @@ class RequestGuard:
                 self._require_our_page(request)
             return await handler(request)
         except BardoError as error:
-            text = str(error)
-            if isinstance(error, StoreError):
-                log.warning("web request failed", reason=text)
-                text = "The server cannot reach its database. Try again in a moment."
-            return web.json_response({"error": text}, status=_STATUS.get(type(error), 400))
+            status, text = explain(error)
+            return web.json_response({"error": text}, status=status)
 
     def _require_our_page(self, request: web.Request) -> None:
         origin, host = request.headers.get("Origin", ""), self._forwarded(request, "Host") or request.host
         # By Host too, and not only by web_url: through `ssh -L` the browser knows us by another name.
         ours = {f"{'https' if self.is_secure(request) else 'http'}://{host}".lower()}
         ours |= {str(self._public.origin())} if self._public else set()
+        form = getattr(request.match_info.handler, "__func__", None) in _form_handlers
         if origin.lower() not in ours:
             reason = (
                 f"The Origin is {origin[:200] or 'missing'}, not this server's. Behind a proxy, set web_url."
             )
-        elif request.method == "POST" and request.content_type != "application/json":
-            reason = "The body must be JSON."  # which no form can send, and no other origin without asking
+        elif request.method == "POST" and request.content_type != (FORM if form else "application/json"):
+            # No form can send JSON, and no other origin without asking.
+            reason = f"The body must be {'a form' if form else 'JSON'}."
         else:
             return
         log.warning("web request refused", reason=reason, host=host, address=self._address(request))
@@ -110,6 +134,6 @@ class RequestGuard:
 
 
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(HEADERS)
-    response.headers.setdefault("Cache-Control", "no-store")
+    for name, value in (HEADERS | {"Cache-Control": "no-store"}).items():
+        response.headers.setdefault(name, value)
     response.headers["Server"] = "Bardo"

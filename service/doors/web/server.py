@@ -8,6 +8,7 @@ import jinja2
 from aiohttp import web
 from yarl import URL
 
+from service.doors.web.alert_page import AlertPage
 from service.doors.web.assets import Assets
 from service.doors.web.cookies import Cookies
 from service.doors.web.request_guard import RequestGuard, TooMany, add_headers
@@ -42,6 +43,7 @@ class WebServer:
             web.get("/static/{name}", Assets().serve),
             *self._sign_in.routes(),
             *self._provider_routes(),
+            *AlertPage(self._runtime, self._cookies, self._sign_in).routes(),
             *SigningPage(self._runtime, self._guard).routes(),
         ]
         app.add_routes(routes)
@@ -60,6 +62,8 @@ class WebServer:
 
     async def _handle_index(self, request: web.Request) -> web.StreamResponse:
         if session := await self._cookies.session(request):
+            if wanted := self._sign_in.page_wanted(request):
+                return web.Response(status=303, headers={"Location": wanted})
             return aiohttp_jinja2.render_template("app.html", request, {"user": session.caller.name})
         return self._sign_in.page(request)
 

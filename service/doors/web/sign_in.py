@@ -1,6 +1,7 @@
 """The routes that need no session: a link and a code. Their secrets are never sent in a URL."""
 
 import asyncio
+import re
 import time
 from typing import Final
 
@@ -22,6 +23,8 @@ from service.store.tables.web import WebPassRow
 
 MAX_TRIES_PER_MINUTE: Final = 30  # from one address: wrong links, new codes and trips to the provider
 BODY_SECONDS: Final = 10.0
+ALERT_ID: Final = r"a-[0-9]{1,15}"
+RETURN_SECONDS: Final = 600.0  # a sign-in this soon after an alert's link leads on to that alert
 
 log = structlog.get_logger()
 
@@ -53,8 +56,25 @@ class SignIn:
             "problem": problem,
             "ssh": settings.public_address or Address("", settings.listen.port),
             "command": self._ssh,
+            "alert": request.match_info.get("alert"),
         }
         return aiohttp_jinja2.render_template("sign_in.html", request, context, status=status)
+
+    def page_before(self, request: web.Request, alert_id: str, *, refused: bool) -> web.Response:
+        """The sign-in page in place of an alert's, to which every way of signing in then leads."""
+        problem = "Nothing was done: this browser is signed out." if refused else ""
+        response = self.page(request, problem=problem, status=401 if refused else 200)
+        self._cookies.set(request, response, "alert", alert_id, RETURN_SECONDS)
+        return response
+
+    def page_wanted(self, request: web.Request) -> str | None:
+        """The alert that the browser came for, until it has been shown."""
+        wanted = self._cookies.get(request, "alert")
+        return wanted if re.fullmatch(ALERT_ID, wanted) else None
+
+    def arrived(self, request: web.Request, response: web.Response) -> None:
+        if self.page_wanted(request):
+            self._cookies.set(request, response, "alert", "", 0)
 
     async def _link_page(self, request: web.Request) -> web.Response:
         """Serve a link's page. The secret waits in the fragment for a click, so no preview spends it."""
@@ -110,6 +130,8 @@ class SignIn:
     async def _code_answer(self, request: web.Request) -> web.Response:
         row = await passes.find(self._core, passes.CODE, self._cookies.get(request, "code"))
         if row is None:
+            if session := await self._cookies.session(request):  # another tab collected the answer
+                return web.json_response({"user": session.caller.name})
             raise NotFound("That code has expired.")
         if (caller := passes.holder(self._core, row)) is None:
             return web.json_response({"user": None})

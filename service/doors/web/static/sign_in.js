@@ -4,14 +4,18 @@ import "./emblem.js";
 import { byId, copy, post } from "./page.js";
 
 const POLL_MS = 1000;
+const OTHER_TAB_MS = 1500;
 const { host, port, command } = byId("asking").dataset;
 const ssh = command || `ssh ${port === "22" || port === "0" ? "" : `-p ${port} `}${host || location.hostname}`;
+
+// Not a reload, which would send again a form that led here.
+const again = () => location.replace(location.pathname);
 
 // After a failed return from the provider, its code is still in the address bar.
 if (location.search) history.replaceState(null, "", "./");
 byId("for-link").textContent = `${ssh} web`;
 byId("command").onclick = async ({ currentTarget: line }) => line.classList.toggle("copied", await copy(line.textContent));
-byId("again").onclick = () => location.reload();
+byId("again").onclick = again;
 
 function stop(problem) {
   byId("how").textContent = problem.replaceAll("`", "");
@@ -21,12 +25,14 @@ function stop(problem) {
   byId("again").hidden = false;
 }
 
-async function wait(until) {
+// A code that is gone may have been spent by another tab, whose cookie is still on its way.
+async function wait(until, wasGone = false) {
   byId("left").value = (until - Date.now()) / 1000;
   const answer = await post("code-answer");
-  if (answer.user) location.reload();
-  else if (answer.status === 410) stop(answer.error);
-  else setTimeout(wait, POLL_MS, until);
+  const gone = answer.status === 410;
+  if (answer.user) again();
+  else if (gone && wasGone) stop(answer.error);
+  else setTimeout(wait, gone ? OTHER_TAB_MS : POLL_MS, until, gone);
 }
 
 const asked = await post("code");

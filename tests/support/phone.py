@@ -1,0 +1,41 @@
+"""A phone-sized browser that is touched, not clicked."""
+
+from contextlib import asynccontextmanager
+
+from playwright.async_api import expect
+
+from tests.support.browser import tab
+
+PHONE = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
+THUMB = 44  # CSS pixels, each way
+
+
+@asynccontextmanager
+async def signed_in_phone(browser, sign_in_link, **options):
+    """A phone that was signed in earlier, by the link that `web` prints, and has no tab on Bardo."""
+    async with tab(browser, **PHONE, **options) as phone:
+        await phone.page.goto(sign_in_link)
+        await phone.page.locator("#enter").tap()
+        await phone.page.wait_for_url(sign_in_link.partition("link#")[0], wait_until="commit")
+        await phone.page.goto("about:blank")
+        yield phone
+
+
+async def tap(target):
+    """Tap something, which must be large enough for a thumb."""
+    await expect(target).to_be_visible()
+    box = await target.bounding_box()
+    assert min(box["width"], box["height"]) >= THUMB, box
+    await target.tap()
+
+
+async def acknowledge_in_two_taps(phone, link):
+    """The first opens a notification's link, the second needs no scrolling. Gives what the page said."""
+    page = phone.page
+    await page.goto(link)
+    said, button = await page.inner_text("body"), page.get_by_role("button", name="Acknowledge")
+    await expect(button).to_be_in_viewport(ratio=1)
+    await phone.keep("phone-alert")
+    await tap(button)
+    await expect(page.get_by_text("Acknowledged by")).to_be_visible()
+    return said
