@@ -11,6 +11,7 @@ from golem.fleet import Fleet
 from golem.hermes.messages import Question, Response
 from golem.history import Trades
 from golem.ledger.export import Exported
+from golem.oncall import OnCall
 from golem.orders import Order
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
@@ -88,7 +89,10 @@ class Host(Protocol):
         """This user's alerts, across all their Golems."""
 
     def alert_setup(self) -> Setup:
-        """This user's channels and thresholds."""
+        """This user's channels and private thresholds, and their Golems' thresholds."""
+
+    def on_call(self) -> OnCall:
+        """The maintenance windows and escalations of this user's Golems."""
 
     def wallet(self, key: GolemKey) -> Answer[WalletHoldings]: ...
 

@@ -71,7 +71,7 @@ TOPIC_HELP: Final = {
     Topic.STOPPED: "Its loop is stopped, so nothing guards it",
     Topic.HALTED_TRADE: "It opened a position while halted",
     Topic.LIQUIDATION: "A position was liquidated",
-    Topic.THRESHOLD: "One of your thresholds is crossed",
+    Topic.THRESHOLD: "A threshold is crossed",
     Topic.LOW_CREDIT: f"Its credit lasts under {LOW_CREDIT_HOURS} hours",
     Topic.CRITICAL_CREDIT: f"Its credit lasts under {CRITICAL_CREDIT_HOURS} hours",
     Topic.DEATH: "Its death is near, under way or done",
@@ -102,7 +102,9 @@ class Alert(Struct, frozen=True, kw_only=True):
     ending: str | None = None  # how it recovered
     acknowledged_by: str | None = None
     acknowledged_at: float | None = None
+    note: str = ""  # left with the acknowledgement
     snoozed_until: float | None = None
+    escalated_to: str | None = None
     may_answer: bool = False  # the asker may acknowledge and snooze it
 
     def is_pressing(self, now: float) -> bool:
@@ -249,9 +251,10 @@ class Rule(Struct, frozen=True, kw_only=True):
 
 class Threshold(Struct, frozen=True, kw_only=True):
     id: str
-    user_id: int
+    user_id: int | None  # theirs alone; None if it belongs to the Golem
     golem: GolemKey
     rule: Rule
+    by: str = ""
 
 
 class ChannelKind(StrEnum):
@@ -305,6 +308,7 @@ class AlertRequest(Struct, frozen=True):
 
 class Acknowledge(AlertRequest, frozen=True):
     alert_id: str
+    note: str = ""
 
 
 class Snooze(AlertRequest, frozen=True):
@@ -314,6 +318,8 @@ class Snooze(AlertRequest, frozen=True):
 
 class SetThreshold(AlertRequest, frozen=True):
     rule: Rule
+    private: bool = False  # a viewer's always is
+    golems: tuple[GolemKey, ...] = ()  # in place of the selected one
 
 
 class RemoveThreshold(AlertRequest, frozen=True):

@@ -53,15 +53,21 @@ class Halt(Order, frozen=True):
 
     wake: bool = False  # wake a dreaming Golem first
     force: bool = False  # send it even though another Golem answers at the address
+    note: str = ""  # for the others; the Golem is not sent it
 
     def summary(self) -> str:
-        return "halt, whichever Golem answers" if self.force else self.kind
+        return _noted("halt, whichever Golem answers" if self.force else self.kind, self.note)
 
 
 class Resume(Order, frozen=True):
     kind = "resume"
     role = Role.STEERER
     action: ClassVar[str] = "trading.resume"
+
+    note: str = ""  # for the others; the Golem is not sent it
+
+    def summary(self) -> str:
+        return _noted(self.kind, self.note)
 
 
 class Wake(Order, frozen=True):
@@ -91,3 +97,7 @@ class NameSuccessor(Order, frozen=True):
     def summary(self) -> str:
         # Without the address: viewers read this, and a mistyped one may hold a secret.
         return f"name {self.name} as its successor"
+
+
+def _noted(summary: str, note: str) -> str:
+    return f"{summary}: {note}" if note else summary

@@ -105,6 +105,7 @@ class HaltStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     sent_at: float | None = None  # None while no halt stands
     by: str = ""  # empty if only the Golem told us of it
+    note: str = ""  # the latest that came with it, after its author's name
     evidence_due: float | None = None
     proven: bool = False  # it has had evidence, if only for a time
     restarted: bool = False  # since its last evidence

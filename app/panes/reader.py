@@ -12,6 +12,7 @@ from app.widgets.context import Memory, WidgetContext
 from golem.alerts import Alerts, Setup
 from golem.flags import Flagged
 from golem.left_out import LeftOut, under
+from golem.oncall import OnCall
 from golem.queries import Answer, Query
 from golem.receipts import Message
 from golem.roles import Role
@@ -151,6 +152,10 @@ class GolemReader(WidgetContext):
     @property
     def alert_setup(self) -> Setup:
         return self.watch("alert setup", self.host.alert_setup)
+
+    @property
+    def on_call(self) -> OnCall:
+        return self.watch("on call", self.host.on_call)
 
     @property
     def flags(self) -> Answer[tuple[Flagged, ...]]:

@@ -9,6 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import Session
 
 from service.accounts.caller import Caller
+from service.accounts.directory import RegisteredGolem
 from service.store.database import Database
 from service.store.maintenance import CONSOLE
 from service.store.tables.server import AuditRow
@@ -43,6 +44,13 @@ def record(
     )
     session.add(row)
     return row
+
+
+def record_on(
+    session: AsyncSession, actor: Caller, action: str, golem: RegisteredGolem, detail: str = ""
+) -> AuditRow:
+    """Record what was done to a Golem, where its owner will find it."""
+    return record(session, actor, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=golem.key)
 
 
 @dataclass(frozen=True, kw_only=True)

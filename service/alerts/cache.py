@@ -1,4 +1,4 @@
-"""Open and recent cases, thresholds and channels, kept in memory by every process and answered at once.
+"""Cases, thresholds, windows and channels, kept in memory by every process and answered at once.
 
 A change is made here first, and stored afterwards. Until then it lies over whatever the store says.
 """
@@ -18,6 +18,7 @@ from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.alerts import Alerts, Channel, ChannelKind, Rule, Setup, Severity, Threshold, Topic
+from golem.oncall import Escalation, OnCall, Window
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
@@ -31,7 +32,7 @@ from service.base.tasks import Tasks
 from service.cluster.lease_assignment import LOTS, lot_of
 from service.store.counters import read_counter
 from service.store.tables.accounts import UserRow
-from service.store.tables.alerts import AlertRow, ChannelRow, ThresholdRow
+from service.store.tables.alerts import AlertRow, ChannelRow, EscalationRow, ThresholdRow, WindowRow
 
 ALERTS: Final = "alerts"
 SETUP: Final = "alert-setup"
@@ -40,7 +41,7 @@ MAX_RECENT_ALERTS: Final = 100
 MAX_KEPT_ANSWERS: Final = 4096
 MAX_UNSAVED_CASES: Final = 10_000  # past it the oldest closed ones are never stored
 
-_VersionedAnswer = tuple[int, object, Alerts, Setup]  # the version and the roster that it was made from
+_VersionedAnswer = tuple[int, object, Alerts, Setup, OnCall]  # after their version and roster
 Fields = dict[str, Any]  # of a row; those of a new row include its id
 CachedChannelChange = tuple[bytes | None, Fields]  # it holds only while the channel has that sealed secret
 
@@ -58,7 +59,10 @@ class AlertCache:
         self.core = core
         self.cases: dict[int, AlertRecord] = {}
         self.open: dict[GolemKey | None, dict[str, AlertRecord]] = {}  # under None, those about Bardo itself
+        self.dormant: dict[tuple[GolemKey | None, str], AlertRecord] = {}  # by Golem and key
         self.thresholds: dict[GolemKey, list[Threshold]] = {}
+        self.windows: dict[GolemKey, list[Window]] = {}  # those that had not ended when they were read
+        self.escalations: dict[GolemKey, Escalation] = {}
         self.channels: dict[int, dict[int, Channel]] = {}  # by user, then by id
         self.cached_channels: dict[int, CachedChannel] = {}  # by channel
         self.tried_at: dict[int, float] = {}  # when each was last tested here
@@ -94,6 +98,12 @@ class AlertCache:
 
     def setup_of(self, caller: Caller) -> Setup:
         return self._answer(caller, ChannelKind.TERMINAL)[1]
+
+    def on_call_of(self, caller: Caller) -> OnCall:
+        return self._answer(caller, ChannelKind.TERMINAL)[2]
+
+    def in_maintenance(self, now: float) -> set[GolemKey]:
+        return {key for key, windows in self.windows.items() if any(one.covers(now) for one in windows)}
 
     def open_counts(self) -> Counter[Severity]:
         """Count all users' open incidents by severity. Their alerts about the store count as one."""
@@ -199,7 +209,7 @@ class AlertCache:
                 if self.unsaved_channels.get(channel_id) is change:
                     del self.unsaved_channels[channel_id]
 
-    def _answer(self, caller: Caller, door: ChannelKind) -> tuple[Alerts, Setup]:
+    def _answer(self, caller: Caller, door: ChannelKind) -> tuple[Alerts, Setup, OnCall]:
         access = self.core.access
         roster, kept = access.roster(caller), self._answers.get((caller, door))
         if kept and kept[0] == self.version and kept[1] is roster:
@@ -218,12 +228,20 @@ class AlertCache:
             tuple(closed[:MAX_RECENT_ALERTS]),
             frozenset(Topic) - channels[door].topics,
         )
-        own = (t for one in roster for t in self.thresholds.get(one.key, ()) if t.user_id == caller.user_id)
-        setup = Setup(tuple(channels.values()), tuple(own))
+        thresholds = (t for one in roster for t in self.thresholds.get(one.key, ()))
+        setup = Setup(
+            tuple(channels.values()), tuple(t for t in thresholds if t.user_id in (None, caller.user_id))
+        )
+        windows = (window for one in roster for window in self.windows.get(one.key, ()))
+        on_call = OnCall(
+            tuple(sorted(windows, key=lambda window: window.starts_at)),
+            tuple(self.escalations[one.key] for one in roster if one.key in self.escalations),
+        )
         if kept:
             alerts, setup = kept[2] if kept[2] == alerts else alerts, kept[3] if kept[3] == setup else setup
-        self._answers[caller, door] = (self.version, roster, alerts, setup)
-        return alerts, setup
+            on_call = kept[4] if kept[4] == on_call else on_call
+        self._answers[caller, door] = (self.version, roster, alerts, setup, on_call)
+        return alerts, setup, on_call
 
     async def load_cases(self, _: int | None = None) -> None:
         query = select(AlertRow)
@@ -234,7 +252,8 @@ class AlertCache:
             else:
                 newest = await session.scalar(select(func.max(AlertRow.revision))) or 0
                 closed = query.where(AlertRow.closed_at.is_not(None)).order_by(AlertRow.revision.desc())
-                rows = list(await session.scalars(query.where(AlertRow.closed_at.is_(None))))
+                unfinished = AlertRow.closed_at.is_(None) | AlertRow.snoozed_stage.is_not(None)
+                rows = list(await session.scalars(query.where(unfinished)))
                 rows += await session.scalars(closed.limit(MAX_CLOSED_CASES))
                 self._revision = newest
                 self._last_id = max(self._last_id, await _last_id(session))
@@ -248,7 +267,9 @@ class AlertCache:
 
     def _index(self) -> None:
         directory = self.core.access.directory
-        closed = sorted((case.closed_at, case.id) for case in self.cases.values() if case.closed_at)
+        ended = [case for case in self.cases.values() if case.closed_at]
+        self.dormant = {(case.golem_id, case.key): case for case in ended if case.is_dormant}
+        closed = sorted((case.closed_at, case.id) for case in ended if not case.is_dormant)
         for _, number in closed[:-MAX_CLOSED_CASES]:
             del self.cases[number]
         by_golem: defaultdict[GolemKey | None, dict[str, AlertRecord]] = defaultdict(dict)
@@ -272,8 +293,8 @@ class AlertCache:
         with_users = select(ChannelRow, UserRow.created_at).join(UserRow).order_by(ChannelRow.id)
         async with self._loading, self.core.database.read() as session:
             for row in await session.scalars(select(ThresholdRow).order_by(ThresholdRow.id)):
-                key, rule = GolemKey(row.golem_id), msgspec.json.decode(row.rule, type=Rule)
-                thresholds[key].append(Threshold(id=f"t-{row.id}", user_id=row.user_id, golem=key, rule=rule))
+                thresholds[GolemKey(row.golem_id)].append(threshold_of(row))
+            self.windows, self.escalations = await _load_on_call(session)
             for one, created_at in await session.execute(with_users):
                 channel = self.cached_channels.get(one.id)
                 if channel is None or channel.sealed != one.sealed_target:
@@ -309,6 +330,29 @@ class AlertCache:
         shown = {name: fields[name] for name in ("error", "tested_at", "place") if name in fields}
         channels = self.channels[channel.user_id]
         channels[channel.id] = replace(channels[channel.id], **shown)
+
+
+def threshold_of(row: ThresholdRow) -> Threshold:
+    key, rule = GolemKey(row.golem_id), msgspec.json.decode(row.rule, type=Rule)
+    return Threshold(id=f"t-{row.id}", user_id=row.user_id, golem=key, rule=rule, by=row.author)
+
+
+def window_of(row: WindowRow) -> Window:
+    key, start, end = GolemKey(row.golem_id), row.starts_at, row.ends_at
+    return Window(id=row.id, golem=key, starts_at=start, ends_at=end, by=row.author, note=row.note)
+
+
+async def _load_on_call(
+    session: AsyncSession,
+) -> tuple[dict[GolemKey, list[Window]], dict[GolemKey, Escalation]]:
+    windows: dict[GolemKey, list[Window]] = {}
+    for row in await session.scalars(select(WindowRow).where(WindowRow.ends_at > time.time()).order_by("id")):
+        windows.setdefault(GolemKey(row.golem_id), []).append(window_of(row))
+    named = select(EscalationRow.golem_id, UserRow.name, EscalationRow.seconds).join(UserRow)
+    return windows, {
+        GolemKey(key): Escalation(golem=GolemKey(key), to=name, seconds=seconds)
+        for key, name, seconds in await session.execute(named)
+    }
 
 
 async def _last_id(session: AsyncSession) -> int:

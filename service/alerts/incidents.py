@@ -71,6 +71,8 @@ def _alert(access: Access, caller: Caller, members: Sequence[AlertRecord]) -> Al
         ending=ending,
         acknowledged_by=lead.acknowledged_by,
         acknowledged_at=lead.acknowledged_at,
+        note=lead.note,
         snoozed_until=lead.snoozed_until,
+        escalated_to=next((case.escalated_to for case in cases if case.escalated_to), None),
         may_answer=any(may_answer(access, caller, case) for case in cases),
     )

@@ -1,6 +1,6 @@
 """What the alert service finds, and a finding once it is stored."""
 
-from typing import Final
+from typing import Any, Final
 
 from msgspec import Struct
 
@@ -14,6 +14,15 @@ UNKNOWN: Final = ":unknown"  # ends the key of a case about something that we ca
 OUT_OF_CONTACT: Final = frozenset({Topic.SILENCE, Topic.LINK})
 # An acknowledgement closes these: they happened rather than hold, or it accepts the new state.
 CLOSED_BY_ANSWER: Final = frozenset({Topic.DEATH, Topic.HALT, Topic.HALTED_TRADE, Topic.LIQUIDATION})
+# Their causes can go and come again, and a snooze outlasts that. So can whatever we cannot evaluate.
+_FLAPPING: Final = OUT_OF_CONTACT | {
+    *(Topic.TOKEN, Topic.IDENTITY, Topic.STORE, Topic.STOPPED, Topic.THRESHOLD),
+    *(Topic.LOW_CREDIT, Topic.CRITICAL_CREDIT, Topic.PHASE),
+}
+# The fields of a case that nobody has acknowledged or snoozed.
+UNANSWERED: Final[dict[str, Any]] = {"note": ""} | dict.fromkeys(
+    ("acknowledged_by", "acknowledged_at", "snoozed_until", "snoozed_stage")
+)
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -41,7 +50,11 @@ class AlertRecord(Finding, frozen=True, kw_only=True):
     ending: str | None = None
     acknowledged_by: str | None = None
     acknowledged_at: float | None = None
+    note: str = ""
     snoozed_until: float | None = None
+    snoozed_stage: int | None = None  # only a higher one breaks the snooze
+    unanswered_since: float | None = None  # if later than its opening: it got worse, or a snooze ended
+    escalated_to: str | None = None
 
     @property
     def number(self) -> int:
@@ -51,6 +64,15 @@ class AlertRecord(Finding, frozen=True, kw_only=True):
     @property
     def alert_id(self) -> str:
         return f"a-{self.number}"
+
+    def is_snoozed(self, now: float) -> bool:
+        return now < (self.snoozed_until or 0)
+
+    @property
+    def is_dormant(self) -> bool:
+        """Whether it recovered under a snooze, and has yet to say so. If its cause is back, it reopens."""
+        flaps = self.topic in _FLAPPING or self.key.endswith(UNKNOWN)
+        return flaps and self.ending is not None and self.snoozed_stage is not None
 
     def is_due_again(self, now: float) -> bool:
         if self.closed_at is not None or self.acknowledged_by is not None:

@@ -26,8 +26,10 @@ from service.alerts.conditions import MOOT, Verdict, as_heard, conditions, store
 from service.alerts.daily_summary import DailyJobs
 from service.alerts.debounce import ROUND_SECONDS, AlertDebouncer
 from service.alerts.delivery import NotificationSender
+from service.alerts.escalation import escalations_due
 from service.alerts.event_collector import EventCollector
 from service.alerts.events import death_figures
+from service.alerts.maintenance import in_maintenance
 from service.alerts.records import UNKNOWN, AlertRecord, Cleared, Finding, Raised
 from service.alerts.saving import keep_saving, save
 from service.alerts.thresholds import threshold_verdicts
@@ -62,6 +64,7 @@ class AlertService:
         self._tasks = Tasks()
         self._changed: set[GolemKey | None] = set()
         self._thresholds: object = None
+        self._in_maintenance: set[GolemKey] = set()
         self._detailed_at = self._full_round_at = self._finished_at = -math.inf
         self._syncing: asyncio.Task[Container[int] | None] | None = None
         self._broken = False
@@ -125,8 +128,10 @@ class AlertService:
             if full or self.alert_cache.thresholds is not self._thresholds:
                 self._full_round_at, self._thresholds = now, self.alert_cache.thresholds
                 self._changed.update(self._core.access.golems)
+            before, self._in_maintenance = self._in_maintenance, self.alert_cache.in_maintenance(now)
+            self._changed.update(before ^ self._in_maintenance)
             rulings, held = self._evaluate(), None
-            if self.alert_cache.shared and (rulings or self._events.pending or self._due(rulings, now)):
+            if self.alert_cache.shared and (rulings or self._events.pending or self._anything_due(now)):
                 held = await self._sync_with_workers()
                 rulings = self._evaluate()
             self._publish(rulings, held, now)
@@ -214,12 +219,14 @@ class AlertService:
         now = time.time()  # the clock of the figures' own stamps
         verdicts = dict(conditions(view, cases, now))
         for threshold in self.alert_cache.thresholds.get(key, ()):
-            if threshold.user_id in users:
+            if threshold.user_id is None or threshold.user_id in users:
                 portfolio = self.portfolio(key) if threshold.rule.position else None
                 verdicts.update(threshold_verdicts(threshold, view, portfolio, cases, now))
         for name, case in cases.items():
             if case.topic is Topic.THRESHOLD and name.removesuffix(UNKNOWN) not in verdicts:
                 verdicts[name] = MOOT  # its threshold was removed
+        if key in self._in_maintenance:
+            verdicts = {name: in_maintenance(name, verdict) for name, verdict in verdicts.items()}
         for name, verdict in verdicts.items():
             yield (
                 name,
@@ -247,13 +254,33 @@ class AlertService:
             due = [case for case in due if cache.user_of(case.golem_id, case.user_id) in held]
         if due or abs(now - self._detailed_at) >= DETAIL_SECONDS:
             self._detailed_at, details = now, list(self._new_details(_touched(rulings)))
-        if rulings or due or details:
+        if rulings or due or details or self._anything_due(now):
             writer = AlertWriter(cache, now)
             writer.record(rulings)
+            for case, to in escalations_due(cache, now):
+                if self._is_ours(case, held) and cache.cases[case.id] is case:
+                    writer.escalate(case, to)
+            for case in self._ended_snoozes(now):
+                if self._is_ours(case, held) and cache.cases[case.id] is case:
+                    writer.amend([case], "recovered", snoozed_until=None, snoozed_stage=None)
             for case, detail in details:
                 writer.amend([case], None, detail=detail)
-            writer.amend(self._with_their_incidents(due), "repeated", told_at=now, snoozed_until=None)
+            repeats = self._with_their_incidents(due)
+            writer.amend(repeats, "repeated", told_at=now, snoozed_until=None, snoozed_stage=None)
             writer.post()
+
+    def _is_ours(self, case: AlertRecord, held: Container[int] | None = None) -> bool:
+        user_id = self.alert_cache.user_of(case.golem_id, case.user_id)
+        return self._pool.leases.holds(user_id) and (held is None or user_id in held)
+
+    def _ended_snoozes(self, now: float) -> list[AlertRecord]:
+        """The cases that recovered under a snooze which is now over, and so may say it."""
+        return [case for case in self.alert_cache.dormant.values() if not case.is_snoozed(now)]
+
+    def _anything_due(self, now: float) -> bool:
+        """Whether time alone has brought a repeat, an escalation or a snooze's end."""
+        escalating = (case for case, _ in escalations_due(self.alert_cache, now))
+        return any(map(self._is_ours, (*escalating, *self._ended_snoozes(now)))) or bool(self._due([], now))
 
     def _new_details(self, touched: Container[int]) -> Iterator[tuple[AlertRecord, str]]:
         """Yield fresh details for open cases, so that an old figure does not pass for today's."""
@@ -279,8 +306,7 @@ class AlertService:
             case
             for cases in incidents.values()
             for place, case in enumerate(sorted(cases, key=lambda one: one.id))
-            if self._pool.leases.holds(self.alert_cache.user_of(case.golem_id, case.user_id))
-            and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
+            if self._is_ours(case) and (place == 0 or case.is_due_again(now - OVERDUE_SECONDS))
         ]
 
     def _with_their_incidents(self, due: list[AlertRecord]) -> list[AlertRecord]:

@@ -15,9 +15,15 @@ from service.alerts.debounce import TOGETHER_SECONDS, is_news
 from service.alerts.incidents import alerts_for, sees
 from service.alerts.notifications import Event, StoredNotification, incident_id, notification_about
 from service.alerts.outbox import QueuedNotification
-from service.alerts.records import OUT_OF_CONTACT, AlertRecord, Cleared, Raised, always_goes_out
-
-_UNANSWERED: Final = {"acknowledged_by": None, "acknowledged_at": None, "snoozed_until": None}
+from service.alerts.records import (
+    OUT_OF_CONTACT,
+    UNANSWERED,
+    AlertRecord,
+    Cleared,
+    Finding,
+    Raised,
+    always_goes_out,
+)
 
 
 class AlertWriter:
@@ -27,18 +33,15 @@ class AlertWriter:
         self._cache, self._now = cache, now
         self._added: set[int] = set()
         self._news: defaultdict[Event, list[AlertRecord]] = defaultdict(list)
+        self._escalated: defaultdict[str, list[AlertRecord]] = defaultdict(list)  # by who gets them
 
     def record(self, rulings: Iterable[Raised | Cleared]) -> None:
         together = self._recent_outage()
         for ruling in rulings:
             if isinstance(ruling, Cleared):
-                event: Event = "recovered" if ruling.ending else "closed"
-                self.amend([ruling.case], event, closed_at=self._now, ending=ruling.ending)
-            elif ruling.replaces and is_news(ruling.finding, ruling.replaces):
-                fields = asdict(ruling.finding) | _UNANSWERED
-                self.amend([ruling.replaces], "updated", told_at=self._now, **fields)
-            elif ruling.replaces:
-                self.amend([ruling.replaces], None, **asdict(ruling.finding))
+                self._close(ruling)
+            elif case := ruling.replaces or self._cache.dormant.get((ruling.golem, ruling.finding.key)):
+                self._update(case, ruling.finding)
             elif ruling.finding.topic in OUT_OF_CONTACT:
                 together = self._add(ruling, "opened", together).number
             else:
@@ -49,6 +52,9 @@ class AlertWriter:
             changed = self._cache.change(case, fields)
             if event:
                 self._news[event].append(changed)
+
+    def escalate(self, case: AlertRecord, to: str) -> None:
+        self._escalated[to].append(self._cache.change(case, {"escalated_to": to}))
 
     def post(self, but_user: int | None = None) -> None:
         """Put a notification in the outbox for each channel that wants word of the changes.
@@ -67,7 +73,10 @@ class AlertWriter:
                 and (user_id != but_user or cache.cached_channels[channel_id].is_pager)
             }
             caller = Caller(user_id=user_id, name=user.name)
-            for event, cases in self._news.items() if cached_channels else ():
+            news = dict(self._news)
+            if escalated := self._escalated.get(user.name):
+                news["repeated"] = [*news.get("repeated", ()), *escalated]
+            for event, cases in news.items() if cached_channels else ():
                 for number in dict.fromkeys(case.number for case in cases if sees(access, caller, case)):
                     self._tell(caller, cached_channels, event, members[number])
         cache.announce()
@@ -85,8 +94,12 @@ class AlertWriter:
         if event == "opened" and any(c.id not in self._added and sees(core.access, caller, c) for c in cases):
             event = "updated"
         owned = [core.access.role(caller, key) for key in alert.golems] == [Role.OWNER]
+        # Whoever an alert escalates to may have turned its event off, so as to hear of it only then.
+        escalated = any(case.escalated_to == caller.name for case in cases)
         for cached_channel, channel in cached_channels.items():
-            if _is_worth_telling(alert, event, cached_channel) and _takes(channel, alert, event):
+            if _is_worth_telling(alert, event, cached_channel) and (
+                escalated or _takes(channel, alert, event)
+            ):
                 incident = incident_id(cases[0], cached_channel.salt)
                 notification = notification_about(
                     alert, event, self._now, core.settings, incident, owned=owned
@@ -96,6 +109,28 @@ class AlertWriter:
                         cached_channel.id, StoredNotification(notification, alert.golems), self._now
                     )
                 )
+
+    def _close(self, ruling: Cleared) -> None:
+        """Close a case. Under a snooze only pagers hear of it now, and the others when the snooze ends."""
+        case = self._cache.change(ruling.case, {"closed_at": self._now, "ending": ruling.ending})
+        if case.is_dormant and case.is_snoozed(self._now):
+            self.amend([case], "closed")
+        else:
+            self.amend([case], "recovered" if ruling.ending else "closed", snoozed_stage=None)
+
+    def _update(self, case: AlertRecord, finding: Finding) -> None:
+        """Change an open case, or reopen a dormant one."""
+        fields = asdict(finding) | {"closed_at": None, "ending": None}
+        if case.snoozed_stage is not None and case.is_snoozed(self._now):
+            tells = finding.stage > case.snoozed_stage
+        else:
+            tells = case.closed_at is not None or is_news(finding, case)
+        if not tells:
+            self.amend([case], None, **fields)
+            return
+        waiting = case.severity is Severity.CRITICAL and not (case.acknowledged_by or case.snoozed_until)
+        since = case.unanswered_since if waiting else self._now
+        self.amend([case], "updated", told_at=self._now, unanswered_since=since, **(fields | UNANSWERED))
 
     def _add(self, raised: Raised, event: Event, incident: int | None = None) -> AlertRecord:
         case = self._cache.add(
@@ -133,9 +168,8 @@ def _is_worth_telling(alert: Alert, event: Event, channel: CachedChannel) -> boo
         case "closed":
             return alert.closed_at is not None and channel.is_pager
         case "acknowledged":
-            return alert.acknowledged_by is not None and (
-                alert.severity is Severity.CRITICAL or channel.is_pager
-            )
+            wanted = alert.severity is Severity.CRITICAL or bool(alert.note) or channel.is_pager
+            return wanted and alert.acknowledged_by is not None
         case "repeated":
             return alert.may_answer  # a viewer could not make it stop
         case "news":

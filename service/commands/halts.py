@@ -234,6 +234,8 @@ class Halts:
         due = None if holds and (order.confirmed or status.proven) else order.at + EVIDENCE_SECONDS
         if status.sent_at is None or status.breach or not status.by:
             status = HaltStatus(sent_at=order.at, by=order.author, proven=due is None, entry=status.entry)
+        if order.note:
+            status = replace(status, note=f"{order.author}: {order.note}")
         self._set_status(replace(status, evidence_due=status.evidence_due or due))
         self._set_belied(False)
 

@@ -10,7 +10,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.extension.fate import SpawnSuccessor
-from golem.orders import CancelPermit, Halt, NameSuccessor, Order, Steer
+from golem.orders import CancelPermit, Halt, NameSuccessor, Order, Resume, Steer
 from golem.receipts import TAKEN, Outcome, Receipt
 from golem.text import inert
 from service.accounts import audit
@@ -171,6 +171,7 @@ def new_row(command: NewCommand) -> CommandRow:
         at=command.at,
         kind=order.kind,
         text=inert(order.summary(), MAX_STORED_CHARS, lines=True),
+        note=inert(order.note) if isinstance(order, Halt | Resume) else "",
         permit_id=inert(order.permit_id) if isinstance(order, CancelPermit) else None,
         urgent=is_urgent(order),
         shown=command.entitled,

@@ -12,7 +12,7 @@ from golem.extension.soma import Portfolio
 from golem.state import GolemState
 from golem.state.kinds import is_agent
 from golem.view import GolemKey
-from service.alerts import acknowledging
+from service.alerts import acknowledging, threshold_setting
 from service.alerts.cache import AlertCache
 from service.base.errors import BardoError, NotFound, UsageError
 from service.base.timestamps import stamp
@@ -159,7 +159,7 @@ async def set_threshold(
             named = ", ".join(ids[:MAX_NAMED_POSITIONS]) + (", …" if ids[MAX_NAMED_POSITIONS:] else "")
             raise NotFound(f"{golem} holds no such position. It holds: {named or 'nothing'}.")
     _refuse_what_it_never_reports(golem, rule, state)
-    made = await acknowledging.set_threshold(await alert_cache_of(call), call.caller, key, rule)
+    [made] = await threshold_setting.set_thresholds(await alert_cache_of(call), call.caller, {key: rule})
     said = f"{made.id}: you will be told when {golem} has {rule}."
     await call.answer({"threshold": _threshold(call, made)}, said)
 
@@ -189,7 +189,7 @@ async def unset_threshold(call: Call, threshold: str, /) -> None:
     threshold
         Its id, from `alert thresholds`.
     """
-    gone = await acknowledging.remove_threshold(await alert_cache_of(call), call.caller, threshold)
+    gone = await threshold_setting.remove_threshold(await alert_cache_of(call), call.caller, threshold)
     await call.answer({"removed": _threshold(call, gone)}, f"No longer watching for {gone.rule}.")
 
 

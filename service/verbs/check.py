@@ -89,7 +89,7 @@ def _problems(
     if not status_summaries:
         yield PluginState.UNKNOWN, "you have no Golems"
     if call.runtime and not call.runtime.alert_service.all_watch():
-        yield PluginState.UNKNOWN, "the watchdog has stopped; see the server's log"
+        yield PluginState.UNKNOWN, "alerts have stopped; see the server's log"
     if fault and not any(alert.topic is Topic.STORE for alert in alerts):
         yield PluginState.CRITICAL, fault_words(call, fault)
     # A server that can't write can't tell a local verb that it runs, either.

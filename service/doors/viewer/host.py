@@ -11,6 +11,7 @@ from golem.fleet import Fleet
 from golem.hermes.messages import Question, Response
 from golem.history import Trades
 from golem.ledger.export import Exported, Trader
+from golem.oncall import OnCall
 from golem.orders import Order
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
@@ -66,6 +67,9 @@ class ViewerHost:
 
     def alert_setup(self) -> Setup:
         return self._runtime.alert_service.alert_cache.setup_of(self._caller)
+
+    def on_call(self) -> OnCall:
+        return self._runtime.alert_service.alert_cache.on_call_of(self._caller)
 
     def wallet(self, key: GolemKey) -> Answer[WalletHoldings]:
         return self._runtime.wallets.read(key) if self._sees(key) else _NOT_FOUND

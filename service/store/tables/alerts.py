@@ -1,4 +1,4 @@
-"""Alerts, each user's thresholds and channels, and the messages that have yet to leave."""
+"""Alerts, thresholds, windows and escalations, each user's channels, and the messages yet to leave."""
 
 from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
@@ -31,6 +31,10 @@ class AlertRow(Base):
     acknowledged_by: Mapped[str | None]
     acknowledged_at: Mapped[float | None]
     snoozed_until: Mapped[float | None]
+    snoozed_stage: Mapped[int | None]
+    unanswered_since: Mapped[float | None]
+    escalated_to: Mapped[str | None]
+    note: Mapped[str] = mapped_column(server_default="")
 
 
 class ThresholdRow(Base):
@@ -38,9 +42,33 @@ class ThresholdRow(Base):
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))  # theirs alone
     golem_id: Mapped[int] = mapped_column(ForeignKey("golems.id", ondelete="CASCADE"))
     rule: Mapped[str]  # JSON
+    author: Mapped[str] = mapped_column(server_default="")
+
+
+class WindowRow(Base):
+    """A maintenance window. One that has begun is kept after its end, for the timeline."""
+
+    __tablename__ = "maintenance_windows"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    golem_id: Mapped[int] = mapped_column(ForeignKey("golems.id", ondelete="CASCADE"))
+    starts_at: Mapped[float]
+    ends_at: Mapped[float] = mapped_column(index=True)
+    author: Mapped[str]
+    note: Mapped[str]
+    ended_by: Mapped[str | None]  # who ended it early
+
+
+class EscalationRow(Base):
+    __tablename__ = "escalations"
+
+    golem_id: Mapped[int] = mapped_column(ForeignKey("golems.id", ondelete="CASCADE"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    seconds: Mapped[float]
 
 
 class ChannelRow(Base):

@@ -30,6 +30,7 @@ class CommandRow(Base):
     at: Mapped[float]
     kind: Mapped[str]
     text: Mapped[str]
+    note: Mapped[str] = mapped_column(server_default="")  # of a halt or a resume; `text` has it too
     permit_id: Mapped[str | None]
     urgent: Mapped[bool]
     shown: Mapped[bool]  # in the conversation; not so for someone who had no right to send it

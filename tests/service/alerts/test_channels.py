@@ -123,7 +123,7 @@ async def test_a_dead_mans_switch_is_not_pinged_while_the_watchdog_stands_still(
             alert_service._finished_at -= HEALTHY_SECONDS
             await ssh(runtime, ops, "alert connect switch heartbeat", switch.url)
             alert_service.sender._dispatch()
-            assert "the watchdog has stopped" in (await ssh(runtime, ops, "check")).stdout
+            assert "alerts have stopped" in (await ssh(runtime, ops, "check")).stdout
             assert not (switch.requests or alert_service.sender._busy)
 
         await alert_service.round()
