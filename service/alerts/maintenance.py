@@ -84,6 +84,4 @@ def _audit(
     for one in windows:
         golem = cache.core.access.golems[one.golem]
         detail = f"{stamp(one.starts_at)} to {stamp(one.ends_at)}" + (f": {one.note}" if one.note else "")
-        audit.record(
-            session, caller, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=golem.key
-        )
+        audit.record_on(session, caller, action, golem, detail)

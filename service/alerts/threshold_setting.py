@@ -107,6 +107,4 @@ async def _close_alerts(cache: AlertCache, gone: Sequence[Threshold]) -> None:
 def _audit(session: AsyncSession, cache: AlertCache, caller: Caller, action: str, one: Threshold) -> None:
     if one.user_id is None:
         golem, detail = cache.core.access.golems[one.golem], f"{one.id}: {one.rule}"
-        audit.record(
-            session, caller, action, golem.full_name, detail, user_id=golem.owner_id, golem_id=golem.key
-        )
+        audit.record_on(session, caller, action, golem, detail)
