@@ -51,7 +51,7 @@ def upgrade() -> None:
 
 def downgrade() -> None:
     op.execute(
-        "UPDATE thresholds SET user_id = (SELECT owner_id FROM golems WHERE golems.id = golem_id) "
+        "UPDATE thresholds SET user_id = (SELECT owner_id FROM golems WHERE golems.id = thresholds.golem_id) "
         "WHERE user_id IS NULL"
     )
     _let_thresholds_lack_a_user(False)
