@@ -1,6 +1,6 @@
 """The app's only way out. The service gives each viewer one, bound to that viewer's rights."""
 
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -13,6 +13,7 @@ from golem.history import Trades
 from golem.ledger.export import Exported
 from golem.oncall import OnCall
 from golem.orders import Order
+from golem.past import Past
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
 from golem.signin import NewGolem, Progress, SignInOptions, SignInRequest
@@ -84,6 +85,12 @@ class Host(Protocol):
 
     def digest(self, since: float) -> Answer[Digest]:
         """What happened to this user's Golems since then."""
+
+    async def past(self, at: float) -> Answer[Past]:
+        """All of this user's Golems as they stood then."""
+
+    async def event_near(self, keys: Sequence[GolemKey], at: float, *, back: bool) -> Answer[float]:
+        """When the next thing happened to these Golems, or with `back` the last. No value if nothing did."""
 
     def alerts(self) -> Alerts:
         """This user's alerts, across all their Golems."""

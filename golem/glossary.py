@@ -111,6 +111,8 @@ SECTIONS: Final = {
              "you send them.", "command.hermes"),
     ),
     "The server": (
+        Term("rewind", "A rewind shows Fleet, Overview, Portfolio and Trades as they stood at a past moment. "
+             ":at 03:12 begins one, and :now ends it."),
         Term("door", "A door is a way in to Bardo: SSH, a browser, or the server's own terminal."),
         Term("verb", "A verb is a command for a shell or a script, as in “ssh HOST status”."),
         Term("link", "The link is the server's one connection to a Golem, shared by all who watch it.",

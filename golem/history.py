@@ -221,3 +221,4 @@ class Series(Query[Curve], frozen=True):
     buckets: int = 60
     fit: bool = False
     until: float | None = None
+    whole_buckets: bool = False  # leave out the stored bucket that `until` cuts, which knows what came later

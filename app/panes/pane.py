@@ -16,7 +16,7 @@ from textual.geometry import Region
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import EMPTY, STAGE
 from app.panes.editor import NO_INPUT, InputRefused
-from app.panes.reader import GolemReader, ViewerData
+from app.panes.reader import NO_PAST, GolemReader, ViewerData
 from app.spectre.sprite import Sprite, SpriteKind
 from app.widgets.context import Memory
 from golem.hermes.messages import Question, Response
@@ -170,6 +170,8 @@ class Scene(GolemReader):
         return self.get(query)
 
     def lacking(self, answer: Answer[Any], what: str) -> Unavailable:
+        if answer.error == NO_PAST:
+            return Unavailable(f"No past is kept of {what}.")
         if answer.status is Status.UNSUPPORTED:
             return self.unreported(what)
         if answer.status is Status.READY:
@@ -182,6 +184,8 @@ class Scene(GolemReader):
 
     def unreported(self, what: str) -> Unavailable:
         """Says why we lack `what`, which the state or the extension would hold if this Golem sent it."""
+        if self.state.stream.snapshot_at is None and self.in_past:
+            return Unavailable(f"Nothing is known of {self.golem.name} then.", self.link.reason or "")
         if self.state.stream.snapshot_at is None:
             return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
         if self.link.extended and not self.live and self.state.mode is not Mode.DEAD:
@@ -194,7 +198,8 @@ class Scene(GolemReader):
         """Give the canvas to the frame clock. What is written on it afterwards stays in front."""
         if canvas.width and canvas.height:
             canvas.clear(marks=EMPTY | STAGE)
-            self.sprites.append(Sprite(figure, self.golem.key if golem is None else golem, canvas.region))
+            key = self._viewer_state.sprite_key(self.golem.key if golem is None else golem)
+            self.sprites.append(Sprite(figure, key, canvas.region))
 
     def hotspot(self, canvas: Canvas, run: Run) -> None:
         """A click on the canvas runs `run`."""
@@ -290,7 +295,8 @@ def whole(title: str, make: Callable[[], Pane]) -> Slot:
 class ShellActions(Protocol):
     """What a pane can ask of the shell around it."""
 
-    def open(self, modal: Modal) -> None: ...
+    def open(self, modal: Modal, *, past: bool = False) -> None:
+        """Open a modal. A pane of the past need not say `past`: its scene does."""
 
     def close(self, modal: Modal | None = None) -> None:
         """Close this modal, or else the topmost."""
@@ -328,6 +334,12 @@ class ShellActions(Protocol):
     def visit(self, golem: GolemKey) -> None:
         """Select a Golem, and show its overview."""
 
+    def rewind(self, at: float, golem: GolemKey | None = None) -> None:
+        """Show a Golem's overview as it stood then, or without one the fleet. Backspace comes back."""
+
+    def rewind_here(self, at: float) -> None:
+        """Show this screen as it stood then; or, if it has no past, the overview or the fleet."""
+
     def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None: ...
 
     def copy(self, text: str, what: str) -> None:
@@ -353,3 +365,4 @@ class ViewerState(ViewerData):
     """One viewer's data, with the shell that acts for them."""
 
     actions: ShellActions = field(kw_only=True)
+    past: ViewerState | None = None  # what a rewound viewer's screens are drawn from

@@ -26,6 +26,9 @@ T = TypeVar("T")
 NOBODY: Final = Listing(key=GolemKey(-1), name="no Golem", owner="", role=Role.VIEWER, simulated=False)
 NOTHING: Final = GolemView(state=GolemState(), link=Link())
 
+NO_PAST: Final = "no past of it is kept"  # the error of an answer that can't be had for a past moment
+ORDERS_OFF: Final = "Orders other than a halt are off while you are rewound. N or :now comes back."
+
 
 @dataclass
 class ViewerData:
@@ -41,6 +44,13 @@ class ViewerData:
     spectral: bool = False  # `~`: mark whatever came from the dead
     kept: dict[str, tuple[GolemKey, Any]] = field(default_factory=dict)
     lasting: dict[str, Any] = field(default_factory=dict)
+    rewound: bool = False  # the viewer looks at the past, so only a halt may be sent
+    # Only in the data of that past, whose `now` stands still at its moment:
+    stage: int = 0  # sets the keys of its sprites apart from the present's
+    present: float = 0.0  # the real time
+
+    def sprite_key(self, golem: GolemKey) -> GolemKey:
+        return GolemKey(self.stage - golem) if self.stage else golem
 
 
 class _TrackedState:
@@ -68,14 +78,16 @@ class GolemReader(WidgetContext):
             beat=viewer_state.beat,
             stagger=viewer_state.stagger,
             live=viewer_state.view.link.status is LinkStatus.LIVE,
-            still=preferences.reduced_motion,
+            still=preferences.reduced_motion or bool(viewer_state.stage),
             gentle=preferences.photosensitive,
             speed=preferences.speed,
             zone=preferences.timezone,
             memory={} if memory is None else memory,
         )
         self.host, self.golem, self.preferences = viewer_state.host, viewer_state.golem, preferences
-        self.spectral = viewer_state.spectral
+        self.spectral, self.rewound = viewer_state.spectral, viewer_state.rewound
+        self.in_past = bool(viewer_state.stage)
+        self.present = viewer_state.present if self.in_past else self.now
         self.oldest: float | None = None  # when the oldest figure drawn was true
         self._viewer_state, self._checked = viewer_state, state
         self._parts: dict[str, object] = {}
@@ -187,7 +199,7 @@ class GolemReader(WidgetContext):
 
     def time(self, at: float | None) -> str:
         """Formats a time in the user's zone. A time on another day has its date."""
-        today = words.moment(at, self.zone, "%F") == words.moment(self.now, self.zone, "%F")
+        today = words.moment(at, self.zone, "%F") == words.moment(self.present, self.zone, "%F")
         return words.moment(at, self.zone, "%H:%M:%S" if today else "%b %d %H:%M")
 
     def date(self, at: float | None) -> str:

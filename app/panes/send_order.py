@@ -11,10 +11,10 @@ from app.canvas.text import wrap
 from app.panes.confirmation import Confirmation
 from app.panes.money import money_of
 from app.panes.pane import Modal, ModalKind, Run, Scene
-from app.panes.reader import NOBODY
+from app.panes.reader import NOBODY, ORDERS_OFF
 from golem.extension.base import Action, Discovery
 from golem.order_rules import Obstacle, obstacle_to
-from golem.orders import Order, Steer
+from golem.orders import Halt, Order, Steer
 from golem.receipts import Receipt
 from golem.roles import Role
 from golem.state import Urgency
@@ -29,6 +29,8 @@ def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
     golem, status = scene.golem, scene.link.status
     if golem is NOBODY:
         return "You have no Golem yet."
+    if scene.rewound and not (order is Halt or isinstance(order, Halt)):
+        return ORDERS_OFF
     if golem.role < order.role:
         return f"You are {golem.name}'s {golem.role.label}, not its {order.role.label}. Ask {golem.owner}."
     match obstacle_to(order, scene.state.mode, link_down=status not in (LinkStatus.LIVE, LinkStatus.STALE)):

@@ -55,8 +55,15 @@ class Timeline(Pane):
         if stops:
             self._cursor = stops[min(max(index + steps, 0), len(stops) - 1)]
 
+    def _rewind(self, scene: Scene) -> None:
+        stops, index = self._stops(self._chart(scene))
+        if stops:
+            scene.actions.rewind_here(min(stops[index], scene.present))
+
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        of_time = self._chart(scene).x_text is None
         return (
+            *([KeyBinding("enter", "rewind to here", self._rewind)] if of_time else []),
             KeyBinding("left h", "read", partial(self._move, -1), "←→"),
             KeyBinding("right l", "later", partial(self._move, 1), ""),
             KeyBinding("pageup", "ten earlier", partial(self._move, -10), ""),

@@ -153,7 +153,7 @@ class CommandPalette(Pane):
         navigator = self._workspace.navigator
         palette = navigator.modals.pop()
         try:
-            choice.run(navigator.top.scene(self._workspace.viewer_state))
+            choice.run(navigator.top.present_scene(self._workspace.viewer_state))
         except (CommandError, SettingError) as error:
             self._error = str(error)
             navigator.modals.append(palette)

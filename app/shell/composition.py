@@ -19,6 +19,7 @@ from app.shell import confetti
 from app.shell.chrome import bars
 from app.shell.chrome.drawer import drawer
 from app.shell.chrome.notices import countdown, refusal, too_small
+from app.shell.chrome.rewind import rewind_foot, rewind_head
 from app.shell.chrome.sidebar import sidebar, sidebar_width
 from app.shell.chrome.status import status_bar
 from app.shell.chrome.warning import needs_warning, warning
@@ -40,6 +41,9 @@ DRAWER_WIDTH: Final = 38
 MAX_MODALS_DRAWN: Final = 3
 INPUT_ROWS: Final = 6  # at the foot of a pane that is typed in
 
+# The chrome that speaks of a Golem or of the time, and so follows a rewind.
+REWOUND_CHROME: Final = ("clock", "status", "sidebar", "drawer", "countdown", "refusal", "warning")
+
 
 class Placed(NamedTuple):
     tile: Tile
@@ -47,6 +51,7 @@ class Placed(NamedTuple):
     veil: Veil = Veil.NONE
     layer: Layer | None = None  # None for chrome
     active: bool = True  # not behind a modal
+    past: bool = False  # drawn from the past, if the viewer is rewound
 
 
 def _chrome(draw: Draw, paper: inks.Ink = inks.VOID, title: str = "") -> Tile:
@@ -79,6 +84,8 @@ class Composition:
             "countdown": _chrome(countdown),
             "refusal": _chrome(refusal, inks.ROSE_DEEP),
             "warning": _chrome(warning, inks.ROSE_DEEP),
+            "rewind head": _chrome(partial(rewind_head, workspace)),
+            "rewind foot": _chrome(partial(rewind_foot, workspace)),
             "too small": _chrome(partial(too_small, LEAST_WIDTH, LEAST_HEIGHT)),
         }
 
@@ -90,8 +97,8 @@ class Composition:
 
     def arrange(self, screen: Region) -> None:
         workspace, viewer_state = self._workspace, self._workspace.viewer_state
-        if self._golem != viewer_state.golem.key:
-            self._golem = viewer_state.golem.key
+        if self._golem != (subject := workspace.shown.sprite_key(viewer_state.golem.key)):
+            self._golem = subject
             self._mount_chrome()
         before, self.placed = self.placed, []
         if screen.width < LEAST_WIDTH or screen.height < LEAST_HEIGHT:
@@ -106,7 +113,7 @@ class Composition:
                 placed.tile.release()
 
     def _place(self, name: str, region: Region) -> None:
-        self.placed.append(Placed(self._chrome[name], region))
+        self.placed.append(Placed(self._chrome[name], region, past=name in REWOUND_CHROME))
 
     def _arrange_chrome(self, screen: Region) -> Region:
         """Place the bars and the sidebar, and return the room that is left."""
@@ -119,6 +126,10 @@ class Composition:
         self._place("status", Region(0, height - 2, width, 1))
         self._place("commands", Region(0, height - 1, width, 1))
         body = screen.shrink((2, 0, 2, 0))
+        if workspace.viewer_state.rewound:
+            self._place("rewind head", Region(0, body.y, width, 1))
+            self._place("rewind foot", Region(0, body.bottom - 1, width, 1))
+            body = body.shrink((1, 0, 1, 0))
         in_fleet = workspace.navigator.in_fleet
         golems = 0 if in_fleet else len(workspace.viewer_state.host.roster())
         # A lone agent has no clocks or mood to stand there, and its tables need the room.
@@ -126,10 +137,10 @@ class Composition:
         if side := sidebar_width(Breakpoint.of(width), golems, workspace.sidebar_toggled, wanted):
             left, body = body.split_vertical(side)
             self._place("sidebar", left)
-        if crisis_of(workspace.viewer_state.view.state) is Crisis.TERMINAL and not in_fleet:
+        if crisis_of(workspace.shown.view.state) is Crisis.TERMINAL and not in_fleet:
             top, body = body.split_horizontal(1)
             self._place("countdown", top)
-        view, modals = workspace.viewer_state.view, workspace.navigator.modals
+        view, modals = workspace.shown.view, workspace.navigator.modals
         covered = any(layer.modal.kind is ModalKind.FULL for layer in modals)
         if view.link.status is LinkStatus.REFUSED and view.state.mode is not Mode.DEAD and not covered:
             top, body = body.split_horizontal(1)
@@ -155,20 +166,21 @@ class Composition:
         else:
             self._arrange_layer(navigator.screen, body, screen)
         self._frames = {
-            layer: self._frames.get(layer) or (_chrome(partial(draw_modal_frame, layer, viewer_state)), None)
+            layer: self._frames.get(layer)
+            or (_chrome(partial(draw_modal_frame, layer, layer.data(viewer_state))), None)
             for _, layer in modals
         }
         for depth, layer in modals:
             region, active = modal_region(layer.modal, depth, body, screen), layer is navigator.top
             veil = Veil.NONE if active else Veil.BEHIND_MODAL
-            self.placed.append(Placed(self._frames[layer][0], region, veil, None, active))
+            self.placed.append(Placed(self._frames[layer][0], region, veil, None, active, layer.past))
             self._arrange_layer(layer, content_region(layer, region), screen)
 
     def _arrange_layer(self, layer: Layer, area: Region, screen: Region) -> None:
-        asleep = self._workspace.viewer_state.view.state.mode is Mode.DREAMING
+        asleep = self._workspace.shown.view.state.mode is Mode.DREAMING
         layer.arrange(area, Breakpoint.of(screen.width), asleep)
         active = layer is self._workspace.navigator.top
-        critical = crisis_of(self._workspace.viewer_state.view.state) >= Crisis.CRITICAL
+        critical = crisis_of(self._workspace.shown.view.state) >= Crisis.CRITICAL
         for title, region in layer.regions.items():
             tile = layer.tile(title)
             if not active:
@@ -180,7 +192,7 @@ class Composition:
             else:
                 veil = Veil.BESIDE_LOCK if layer.locked and not tile.slot.follows else Veil.NONE
             if region.area:
-                self.placed.append(Placed(tile, region, veil, layer, active))
+                self.placed.append(Placed(tile, region, veil, layer, active, layer.past))
 
     @property
     def has_new_toasts(self) -> bool:
@@ -188,20 +200,22 @@ class Composition:
 
     def update(self, round: PaintPass) -> bool:
         """Repaints what is due, and returns whether anything was."""
-        changed = False
+        changed, rounds = False, (round, round._replace(viewer_state=self._workspace.shown))
         # Panes first: the chrome and a modal's frame tell of what they drew.
-        for tile, region, _, layer, active in self.placed:
+        for tile, region, _, layer, active, past in self.placed:
             if layer is not None:
                 focused = tile.slot.title == layer.focus
                 if active or round.poll:
-                    changed |= tile.update(round, region, focused=focused, locked=focused and layer.locked)
+                    changed |= tile.update(
+                        rounds[past], region, focused=focused, locked=focused and layer.locked
+                    )
         for layer, (frame, shown) in self._frames.items():
-            if (now_shown := caption(layer, round.viewer_state)) != shown:
+            if (now_shown := caption(layer, layer.data(round.viewer_state))) != shown:
                 self._frames[layer] = (frame, now_shown)
                 frame.outdate()
-        for tile, region, _, layer, _ in self.placed:
+        for tile, region, _, layer, _, past in self.placed:
             if layer is None:
-                changed |= tile.update(round, region)
+                changed |= tile.update(rounds[past], region)
         toasts = self._workspace.toasts
         toasts.expire(round.viewer_state.now)
         self.due = min(toasts.due, *(placed.tile.due for placed in self.placed if placed.active))
@@ -229,7 +243,7 @@ class Composition:
     def picture(self, screen: Region) -> Picture:
         workspace, navigator = self._workspace, self._workspace.navigator
         canvas = Canvas.blank(screen.width, screen.height)
-        for tile, region, veil, _, _ in self.placed:
+        for tile, region, veil, *_ in self.placed:
             canvas.paste(region.x, region.y, tile.canvas.cells)
             if veil:
                 canvas.part(*region).veil(veil)
@@ -241,7 +255,7 @@ class Composition:
             self._sprites(),
             None
             if workspace.viewer_state.golem is NOBODY or navigator.in_fleet
-            else workspace.viewer_state.golem.key,
+            else workspace.shown.sprite_key(workspace.viewer_state.golem.key),
             depth=navigator.depth,
             liminal=navigator.screen.spec.liminal,
             urgent=workspace.toasts.critical or top is ModalKind.CONFIRMATION,

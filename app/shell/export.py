@@ -9,6 +9,8 @@ from datetime import UTC
 from decimal import Decimal
 from typing import Final
 
+from msgspec.structs import replace
+
 from app import words
 from app.canvas.text import lines_of
 from app.panes.lists import ListPane
@@ -54,17 +56,21 @@ def export(workspace: Workspace, form: str) -> None:
     of_fleet = isinstance(layer, ScreenLayer) and layer.spec.window is Window.FLEET
     money = Money.of(golem.simulated, workspace.viewer_state.view.state.paper)
     name = re.sub(r"[^a-z0-9]+", "-", f"{'fleet' if of_fleet else golem.name} {tile.slot.title}".lower())
-    name = name.strip("-")
+    name = name.strip("-") + (words.moment(scene.now, UTC, "-at-%Y%m%dT%H%M%SZ") if scene.in_past else "")
     if form == "text" or (records is None and not form):
         text = "\n".join(line.rstrip() for line in lines_of(tile.canvas.cells))
         heading = "Fleet" if of_fleet else money.after(golem.name)
+        heading += f", as at {scene.date(scene.now)}" if scene.in_past else ""
         _hand_over(workspace, f"{name}.txt", f"{heading}\n{text}\n", f"{tile.slot.title} as text")
         return
     if records is None:
         raise CommandError(f"{tile.slot.title} is a picture, not a list. Use :export text.")
     form = form or "csv"
     if isinstance(tile.pane, TradeLog):
-        workspace.terminal.spawn(_export_trades(workspace, golem, tile.pane.selection(), name, form))
+        log = tile.pane.selection()
+        if scene.in_past:
+            log = replace(log, until=min(log.until or scene.now, scene.now))
+        workspace.terminal.spawn(_export_trades(workspace, golem, log, name, form))
         return
     source = {
         "golem": golem.name,
@@ -72,7 +78,8 @@ def export(workspace: Workspace, form: str) -> None:
         "paper": workspace.viewer_state.view.state.paper,
     }
     # A row of the fleet is about its own Golem, whichever is selected.
-    rows = [({"golem": row.get("name")} if of_fleet else source) | _with_dates(row) for row in records]
+    when = _with_dates({"as_at": scene.now}) if scene.in_past else {}
+    rows = [when | ({"golem": row.get("name")} if of_fleet else source) | _with_dates(row) for row in records]
     text = json.dumps(rows, ensure_ascii=False, default=_exact_text) if form == "json" else as_csv(rows)
     what = f"{words.count(len(rows), 'row')} as {form.upper()}"
     if isinstance(tile.pane, ListPane) and len(tile.pane.items(scene)) == tile.pane.limit:

@@ -12,6 +12,7 @@ from app.shell.command_palette import palette_modal
 from app.shell.commands import commands_of
 from app.shell.help import help_modal, key_name, keys_modal
 from app.shell.layer import ModalLayer
+from app.shell.rewind_keys import rewind_commands, rewind_keys
 from app.shell.toasts import DISMISS_KEY
 from app.shell.workspace import Workspace
 
@@ -25,12 +26,13 @@ class Keymap:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._navigator = workspace.navigator
-        self._commands = [*commands_of(workspace), *registry.COMMANDS]
+        self._commands = [*commands_of(workspace), *rewind_commands(workspace), *registry.COMMANDS]
         self._commands += [
             Command("help", "All about this screen and its keys", lambda s, _: self._help(s), key="f1"),
             Command("keys", "The keys that work here", lambda s, _: self._keys(s), key="?"),
             Command("dismiss", "Take down a notice", lambda *_: workspace.toasts.dismiss(), key=DISMISS_KEY),
         ]
+        self._rewind_keys = rewind_keys(workspace)
         self._jumps = [
             KeyBinding(spec.jump, spec.title, partial(self._jump, spec), "")
             for spec in registry.SCREENS.values()
@@ -41,7 +43,7 @@ class Keymap:
             KeyBinding("/", "search", self._search),
             KeyBinding("ctrl+down ]", "next Golem", lambda _: workspace.cycle_golem(1), ""),
             KeyBinding("ctrl+up [", "previous Golem", lambda _: workspace.cycle_golem(-1), ""),
-            *(KeyBinding(c.key, c.name, partial(_run_bare, c), "") for c in self._commands if c.key),
+            *(KeyBinding(c.key, c.name, partial(self._run_bare, c), "") for c in self._commands if c.key),
             *(key for key in self._jumps if len(key.names) > 1),
         ]
 
@@ -62,6 +64,8 @@ class Keymap:
                 KeyBinding(name, "pane", partial(self._move_focus, *step), "←↑↓→" if name == "up" else "")
                 for name, step in ARROWS.items()
             ]
+        if self._workspace.viewer_state.rewound and (layer.past or not navigator.modals):
+            keys += self._rewind_keys
         if navigator.can_go_back:
             keys.append(KeyBinding("backspace", "back", lambda _: navigator.back()))
         if isinstance(layer, ModalLayer):
@@ -192,6 +196,5 @@ class Keymap:
     def _keys(self, scene: Scene) -> None:
         scene.actions.open(keys_modal([*self.of_pane(scene), *self.of_shell()]))
 
-
-def _run_bare(command: Command, scene: Scene) -> None:
-    command.run(scene, "")
+    def _run_bare(self, command: Command, _: Scene) -> None:
+        command.run(self._navigator.top.present_scene(self._workspace.viewer_state), "")

@@ -13,6 +13,7 @@ from app.shell.tile import Tile
 
 class Layer:
     paper: Ink = inks.VOID
+    past = False  # it shows the moment that the viewer has rewound to
 
     def __init__(self, focus: str = "") -> None:
         self.focus = focus
@@ -57,8 +58,16 @@ class Layer:
         """Whether keys are text here now."""
         return self.focused.pane.typing and self.locked
 
+    def data(self, viewer_state: ViewerState) -> ViewerState:
+        """What it is drawn from: the viewer's present, or their past."""
+        return viewer_state.past if self.past and viewer_state.past else viewer_state
+
     def scene(self, viewer_state: ViewerState) -> Scene:
         """The scene for the focused pane's keys."""
+        return self.present_scene(self.data(viewer_state))
+
+    def present_scene(self, viewer_state: ViewerState) -> Scene:
+        """The scene for a command, which acts on the present wherever it is given."""
         return self.focused.scene_for(viewer_state, focused=True, locked=self.locked)
 
     def arrange(self, area: Region, breakpoint: Breakpoint, asleep: bool = False) -> bool:
@@ -152,9 +161,9 @@ class WelcomeLayer(ScreenLayer):
 
 
 class ModalLayer(Layer):
-    def __init__(self, modal: Modal) -> None:
+    def __init__(self, modal: Modal, past: bool = False) -> None:
         super().__init__()
-        self.modal = modal
+        self.modal, self.past = modal, past
         self.unasked_at: float | None = None  # when it opened by itself, until the viewer uses it
         self.paper = inks.VOID if modal.kind is ModalKind.FULL else inks.MID
         self.show_tab(list(modal.tabs).index(modal.tab) if modal.tab in modal.tabs else 0)

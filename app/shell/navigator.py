@@ -12,6 +12,7 @@ from app.panes.specs import ScreenSpec, Window
 from app.screens import registry
 from app.shell.fitted_layer import FittedLayer
 from app.shell.layer import Layer, ModalLayer, ScreenLayer, WelcomeLayer
+from app.shell.rewound_layers import TIMELESS, layer_in_the_past
 from golem.view import GolemKey
 
 MAX_MOUNTED: Final = 128  # screens that keep their place, over all Golems
@@ -24,6 +25,7 @@ class Navigator:
         self.profile = WHOLE
         self._golem = golem
         self._mounted = LRUCache[tuple[GolemKey | None, str], FittedLayer](MAX_MOUNTED)
+        self._past: LRUCache[tuple[GolemKey | None, str], FittedLayer] | None = None  # while rewound
         self._last_tab: dict[Window, ScreenSpec] = {spec.window: spec}
         self._trail: deque[tuple[ScreenSpec, bool, list[ModalLayer]]] = deque(maxlen=MAX_TRAIL)
         self.screen = self._mount(spec)
@@ -74,13 +76,21 @@ class Navigator:
         if self._golem == NOBODY.key and spec.needs_golem:
             return WelcomeLayer(spec)
         key = (None if spec.all_golems else self._golem, spec.name)
-        if (layer := self._mounted.get(key)) is None:
-            layer = self._mounted[key] = FittedLayer(spec)
+        mounted = self._mounted if self._past is None or spec.name in TIMELESS else self._past
+        if (layer := mounted.get(key)) is None:
+            layer = mounted[key] = FittedLayer(spec) if mounted is self._mounted else layer_in_the_past(spec)
         layer.fit(self.profile)
         return layer
 
+    def change_time(self, rewound: bool) -> None:
+        """Mount the screen anew, for a past or the present, since panes keep what they read."""
+        left, self._past = self._past or {}, LRUCache(MAX_MOUNTED) if rewound else None
+        self.switch_golem(self._golem, self.profile)
+        for layer in left.values():
+            layer.close()
+
     def unmount(self) -> None:
-        for layer in (self.screen, *self._mounted.values(), *self.modals):
+        for layer in (self.screen, *self._mounted.values(), *(self._past or {}).values(), *self.modals):
             layer.close()
         self._mounted.clear()
         self._trail.clear()
@@ -121,10 +131,12 @@ class Navigator:
         self._golem, self.profile = golem, profile
         focus, locked = self.screen.focus, self.screen.locked
         self.show(self.screen.spec)
-        self.screen.focus, self.screen.locked = focus, locked
+        self.screen.focus, self.screen.locked = focus, False
+        if locked:
+            self.screen.lock(focus)
 
-    def open(self, modal: Modal) -> None:
-        self.modals.append(ModalLayer(modal))
+    def open(self, modal: Modal, past: bool = False) -> None:
+        self.modals.append(ModalLayer(modal, past))
 
     def close(self, modal: Modal | None = None) -> None:
         if modal is not None:

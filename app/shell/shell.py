@@ -77,6 +77,8 @@ class Shell:
         return self.workspace.viewer_state.preferences
 
     def view(self, key: GolemKey) -> GolemView | None:
+        if key < NOBODY.key:
+            return self.workspace.rewinder.staged_view(key)
         return self.workspace.viewer_state.host.view(key)
 
     def resize(self, width: int, height: int) -> None:
@@ -87,6 +89,7 @@ class Shell:
         """Release the panes and the workspace, whose cycles would wait for a full collection."""
         viewer_state = self.workspace.viewer_state
         self.workspace.navigator.unmount()
+        self.workspace.rewinder.leave()
         viewer_state.view = NOTHING
         viewer_state.kept.clear()
         viewer_state.lasting.clear()
@@ -216,12 +219,14 @@ class Shell:
             self._contain(self._run_watchers)
         elif viewer_state.view is before and not workspace.changed:
             return
-        state = viewer_state.view.state
+        view = workspace.shown.view
+        state = view.state
         aroused = state.mood.pad is not None and state.mood.pad.arousal > AROUSED
         # What every pane and widget may draw by without reading it from the state.
         conditions = (
             *(viewer_state.host.roster(), viewer_state.preferences, viewer_state.spectral, glyphs),
-            *(viewer_state.view.link.status, state.phase, state.mode, aroused, crisis_of(state)),
+            *(view.link.status, state.phase, state.mode, aroused, crisis_of(state)),
+            workspace.rewinder.host,
         )
         if conditions != self._conditions:
             self._conditions, self._edition, workspace.changed = conditions, self._edition + 1, True
@@ -229,7 +234,7 @@ class Shell:
     def _run_watchers(self) -> None:
         """Run the screens' watchers. They may open a modal, so they wait while the viewer is typing."""
         viewer_state, navigator = self.workspace.viewer_state, self.workspace.navigator
-        if viewer_state.golem is NOBODY or navigator.in_fleet or navigator.top.typing:
+        if viewer_state.golem is NOBODY or viewer_state.rewound or navigator.in_fleet or navigator.top.typing:
             return
         known = set(navigator.modals)
         for watcher in registry.WATCHERS:

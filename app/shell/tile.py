@@ -17,6 +17,7 @@ from golem.left_out import describe
 
 FOCUS_SECONDS: Final = 0.3
 FOCUS_STEPS: Final = 3
+DASHED: Final = "╭╮╯╰╌╎"
 
 
 class PaintPass(NamedTuple):
@@ -65,12 +66,12 @@ class Tile:
         if (
             scene is None
             or placed != self._placed
-            or round.viewer_state.now >= scene.due
+            or (round.viewer_state.now >= scene.due and not scene.in_past)
             or (round.poll and scene.is_outdated())
         ):
             self._placed, self._framed, changed = placed, None, True
             scene = self._paint(round, region, focused, locked)
-        self.due = scene.due
+        self.due = math.inf if scene.in_past else scene.due
         if self.slot.framed or (region.height == 1 and self._panes):
             changed |= self._frame(round.viewer_state, scene)
         return changed
@@ -123,5 +124,9 @@ class Tile:
         title = Span(f"▸ {name}", inks.ROSE_BRIGHT, BOLD) if scene.focused else Span(name, inks.LABEL, DECAYS)
         ink = inks.ROSE if scene.locked else inks.mix(inks.GHOST, inks.ROSE_DIM, glow / FOCUS_STEPS)
         strokes = DOUBLE if scene.locked else ROUNDED
+        if scene.in_past:
+            ink = inks.GOLD if scene.focused else inks.mix(inks.GHOST, inks.BONE_DIM, 0.5)
+            strokes = DOUBLE if scene.locked else DASHED
+            title = title._replace(ink=inks.GOLD if scene.focused else inks.BONE_DIM)
         draw_frame(self.canvas, title, ink, strokes, tag, scene.footnote, scene.affected)
         return True

@@ -16,7 +16,7 @@ from app.panes.pane import Element, Modal, Unavailable, ViewerState
 from app.panes.profile import Profile
 from app.panes.reader import NOBODY, NOTHING
 from app.panes.receipts import describe, went_wrong
-from app.panes.specs import ScreenSpec
+from app.panes.specs import CommandError, ScreenSpec
 from app.preferences import Preferences
 from app.screens import registry
 from app.screens.feeds import profile_of
@@ -24,6 +24,8 @@ from app.shell.chrome.warning import needs_warning
 from app.shell.last_visit import LastVisit
 from app.shell.navigator import Navigator
 from app.shell.notifications import Notifications
+from app.shell.rewind import Rewinder
+from app.shell.rewound_layers import WITH_A_PAST
 from app.shell.terminal_actions import TerminalActions
 from app.shell.toasts import Toasts
 from golem.hermes.messages import Question, Response
@@ -60,7 +62,13 @@ class Workspace:
         self.changed = True  # by something other than new data
         self._warned = False
         self._profiled: tuple[object, object, Profile] | None = None
+        self.rewinder = Rewinder(self.viewer_state, terminal.spawn, self._moment_changed)
         self.follow_host()
+
+    @property
+    def shown(self) -> ViewerState:
+        """The data of the time that is on show."""
+        return self.viewer_state.past or self.viewer_state
 
     def _listing(self, golem: GolemKey | None) -> Listing | None:
         return next((listing for listing in self.viewer_state.host.roster() if listing.key == golem), None)
@@ -75,11 +83,13 @@ class Workspace:
             # What was being typed for one Golem must not carry on into another.
             self.navigator.home()
         viewer_state.view = viewer_state.host.view(viewer_state.golem.key) or NOTHING
-        warned, self._warned = self._warned, needs_warning(viewer_state.view)
+        self.rewinder.follow()
+        warned, self._warned = self._warned, needs_warning(self.shown.view)
         self.changed |= self.navigator.fit(self._profile()) or warned != self._warned
 
     def _profile(self) -> Profile:
-        state, offer = self.viewer_state.view.state, self.viewer_state.view.link.offer
+        view = self.viewer_state.view if self.shown.view.state.heard_at is None else self.shown.view
+        state, offer = view.state, view.link.offer
         if self._profiled is None or self._profiled[0] is not state or self._profiled[1] is not offer:
             self._profiled = (state, offer, profile_of(state, offer))
         return self._profiled[2]
@@ -89,6 +99,7 @@ class Workspace:
             listing,
             self.viewer_state.host.view(listing.key) or NOTHING,
         )
+        self.rewinder.follow()
         self.navigator.switch_golem(listing.key, self._profile())
         self.changed = True
 
@@ -109,8 +120,8 @@ class Workspace:
         except Unavailable:
             return None
 
-    def open(self, modal: Modal) -> None:
-        self.navigator.open(modal)
+    def open(self, modal: Modal, *, past: bool = False) -> None:
+        self.navigator.open(modal, past)
         self.changed = True
 
     def close(self, modal: Modal | None = None) -> None:
@@ -153,6 +164,34 @@ class Workspace:
     def visit(self, golem: GolemKey) -> None:
         self.select(golem)
         self.go("hearth.overview")
+
+    def rewind(self, at: float, golem: GolemKey | None = None) -> None:
+        self._jump(at)
+        if golem is None:
+            self.go("fleet.golems")
+        else:
+            self.visit(golem)
+
+    def rewind_here(self, at: float) -> None:
+        if self.navigator.screen.spec.name in WITH_A_PAST:
+            self._jump(at)
+        else:
+            self.rewind(at, None if self.navigator.in_fleet else self.viewer_state.golem.key)
+
+    def _jump(self, at: float) -> None:
+        if self.viewer_state.golem is NOBODY:
+            raise CommandError("You have no Golem yet, so there is no past to show.")
+        self.rewinder.jump(min(at, self.viewer_state.now))
+        self.navigator.change_time(rewound=True)
+
+    def return_to_now(self) -> None:
+        if self.viewer_state.rewound:
+            self.rewinder.leave()
+            self.navigator.change_time(rewound=False)
+            self._moment_changed()
+
+    def _moment_changed(self) -> None:
+        self.changed = True
 
     def toast(self, text: str, urgency: Urgency = Urgency.NORMAL, *, bad: bool = False) -> None:
         self.toasts.add(text, urgency, self.viewer_state.now, bad)

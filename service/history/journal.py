@@ -19,6 +19,7 @@ from golem.view import GolemView
 from golem.wire import to_json
 from service.history.buckets import FINEST, Bucket
 from service.history.figures import levels
+from service.history.past.sampling import Sample, Sampler, make_room
 from service.history.rows import KEPT_ROWS, STATE_LOGS
 from service.history.status_summary import StatusSummary
 
@@ -47,6 +48,7 @@ class Batch:
     rows: dict[tuple[str, str], Record] = field(default_factory=dict)  # by log and id
     buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
     predictions: list[HeardPrediction] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)  # of its view, for rewinding
     cursor: Cursor = field(default_factory=Cursor)
     summary: StatusSummary = field(default_factory=StatusSummary)
     state: GolemState | None = None  # large, so it goes with only some batches
@@ -93,6 +95,14 @@ class Journal:
         self._traded = False
         self._overflow: Gap | None = None
         self._listener = PredictionListener(saved.cognition.regime)
+        self._sampler = Sampler()
+
+    def note_view(self, view: GolemView, now: float) -> None:
+        self._sampler.note(view, now, self._batch.samples)
+
+    def note_parting(self, view: GolemView, now: float) -> None:
+        """Record that nobody watches the Golem from now on."""
+        self._sampler.part(view, now, self._batch.samples)
 
     def note_record(self, log: str, record: Record) -> None:
         rows = self._batch.rows
@@ -138,6 +148,7 @@ class Journal:
         )
 
     def take(self, view: GolemView, now: float, save_interval: float) -> Batch | None:
+        self.note_view(view, now)
         batch, state, summary, last = self._batch, view.state, StatusSummary.of(view), self._summary
         turning_point = (
             last is None
@@ -146,7 +157,7 @@ class Journal:
         )
         if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
             batch.state, self._saved, self._saved_at = state, state, now
-        if not (batch.rows or batch.buckets or batch.state or summary != last):
+        if not (batch.rows or batch.buckets or batch.samples or batch.state or summary != last):
             return None
         if self._overflow:
             batch.rows[Gaps.name, self._overflow.id], self._overflow = self._overflow, None
@@ -161,6 +172,8 @@ class Journal:
     def put_back(self, failed: Batch) -> None:
         newer, self._batch, self._summary = self._batch, failed, None
         failed.predictions += newer.predictions[: MAX_UNWRITTEN_ROWS - len(failed.predictions)]
+        failed.samples += newer.samples
+        make_room(failed.samples)
         for (log, _), record in newer.rows.items():
             self.note_record(log, record)
         for start, bucket in newer.buckets.items():
@@ -177,4 +190,4 @@ class Unrecorded(Journal):
     def note_record(self, *_: object, **__: object) -> None:
         pass
 
-    note_event = note_figures = note_levels = note_record
+    note_event = note_figures = note_levels = note_view = note_record

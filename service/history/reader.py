@@ -105,12 +105,14 @@ class HistoryReader:
             if span == series.span:
                 # On round edges a chart holds still, and its sums are whole buckets.
                 end = math.ceil(end / (span / size)) * (span / size)
-            frame = CurveWindow(end - span, end, size, now)
+            known = min(series.until or now, now) if series.whole_buckets else now
+            frame = CurveWindow(end - span, end, size, known)
             step = grain_for(span / size, now - frame.start)
+            last = frame.now - step if series.whole_buckets else end
             query = select(BucketRow.start, BucketRow.body).where(
                 BucketRow.golem_id == key,
                 BucketRow.step == step,
-                BucketRow.start.between(int(frame.start - step - 10 * SHORTEST_SPAN), int(end)),
+                BucketRow.start.between(int(frame.start - step - 10 * SHORTEST_SPAN), int(last)),
             )
             rows = [(start, body) for start, body in await session.execute(query.order_by(BucketRow.start))]
             gaps = await _gaps(session, key, frame.start, end)

@@ -23,6 +23,8 @@ from service.cluster.fence import ALONE, Fences, still_leased
 from service.history.buckets import GRAINS
 from service.history.journal import Batch, Cursor
 from service.history.oracle.recording import record_predictions
+from service.history.past.packing import Base
+from service.history.past.writing import Packed, packed_samples, write_moments
 from service.history.rows import KEPT_ROWS
 from service.history.status_summary import StatusSummary
 from service.history.writing import write_history
@@ -54,6 +56,7 @@ class Recorder:
         self._kept_rows = kept_rows
         self._until_pruning: Counter[GolemKey] = Counter()
         self._pruned_at = 0.0
+        self._bases: dict[GolemKey, Base | None] = {}  # only those that are committed
 
     async def restore(self, keys: Collection[GolemKey] | None = None) -> dict[GolemKey, StoredState]:
         query = (
@@ -75,6 +78,8 @@ class Recorder:
         """Write the batches in one transaction. They are left as they are, so a failure can be retried."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
+        sampled = {key: batch for key, batch in batches.items() if batch.samples}
+        moments = await asyncio.to_thread(self._pack_samples, sampled) if sampled else {}
         async with self._database.write(WritePriority.HISTORY) as session:
             # One may have been removed while its batch waited, or have passed to another worker.
             present = {
@@ -93,6 +98,12 @@ class Recorder:
             await upsert(session, StateRow, ["golem_id"], places)
             saved = [{"golem_id": key, "state": packed[key]} for key in present if key in packed]
             await upsert(session, SavedStateRow, ["golem_id"], saved)
+            moments = {key: one for key, one in moments.items() if key in present}
+            await write_moments(session, moments)
+        self._bases |= {key: base for key, (_, base) in moments.items()}
+
+    def _pack_samples(self, batches: Mapping[GolemKey, Batch]) -> dict[GolemKey, Packed]:
+        return {key: packed_samples(key, one.samples, self._bases.get(key)) for key, one in batches.items()}
 
     async def watching_until(self, until: float, fences: Fences) -> None:
         async with self._database.write() as session:

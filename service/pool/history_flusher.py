@@ -59,6 +59,8 @@ class HistoryFlusher:
     async def stop(self) -> None:
         async with self._lock:  # never in the middle of a batch
             await self._tasks.stop()
+            for member in self._members.values():
+                member.live.journal.note_parting(member.live.latest, time.time())
             await self._flush(0, list(self._members.values()))
         with suppress(StoreError):
             await self._recorder.watching_until(0, _fences(self._members.values()))

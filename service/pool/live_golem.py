@@ -174,6 +174,7 @@ class LiveGolem:
         self.latest = replace(before, **fields)
         if _is_resting(before) and not _is_resting(self.latest):
             self._resumed_at = time.time()
+        self.journal.note_view(self.latest, time.time())
         self._notify(self._publish, self.latest)
 
     def _notify(self, call: Callable[..., None], *news: object) -> None:

@@ -34,7 +34,7 @@ class Verb:
 # fmt: off
 VERBS = (
     # Watching
-    Verb("status", "status:status", "Show how your Golems stand", "quill --json", ("--tag",)),
+    Verb("status", "status:status", "Show how your Golems stand", "quill --json", ("--tag", "--at")),
     Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
     Verb("trades", "trades:trades", "List or export their trades", "--since 7d --csv > trades.csv",
          ("--csv", "--tag", "--since", "--until", "--last")),

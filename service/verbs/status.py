@@ -14,6 +14,7 @@ from service.accounts.directory import RegisteredGolem
 from service.history.recorder import stored_summaries
 from service.history.status_summary import StatusSummary
 from service.verbs.call import Call
+from service.verbs.rewinding import rewound
 from service.verbs.selection import chosen
 
 _FIGURES = ("age", "vitality", "tick", "nav", "nav age", "open", "24h", "balance", "runway")
@@ -29,7 +30,9 @@ class _Row(NamedTuple):
     stake: Contribution
 
 
-async def status(call: Call, golem: str | None = None, /, *, tag: str | None = None) -> None:
+async def status(
+    call: Call, golem: str | None = None, /, *, tag: str | None = None, at: str | None = None
+) -> None:
     """Show how your Golems stand, and how old each figure is.
 
     Parameters
@@ -38,22 +41,34 @@ async def status(call: Call, golem: str | None = None, /, *, tag: str | None = N
         Only this one.
     tag
         Only those with this tag.
+    at
+        As they stood then, such as 03:12, 8h or 2030-01-31T18:00.
     """
     golems = chosen(call, golem, tag)
-    status_summaries = await summaries_of(call, [one.key for one in golems])
-    now = time.time()
+    keys = [one.key for one in golems]
+    past = None if at is None else await rewound(call, keys, at)
+    if past is None:
+        status_summaries, now = await summaries_of(call, keys), time.time()
+    else:
+        status_summaries, now = {key: StatusSummary.of(past.moments[key].view) for key in keys}, past.at
     rows = []
     for one in golems:
         granted_by = "" if one.owner_id == call.caller.user_id else one.owner
         standing = status_summaries[one.key]
-        rows.append(_Row(one, standing, standing.stake(one.simulated, one.place, granted_by, now)))
-    data = {
+        judged_at = past.moments[one.key].judged_at if past else now
+        rows.append(_Row(one, standing, standing.stake(one.simulated, one.place, granted_by, judged_at)))
+    data: dict[str, Any] = {
         "reporting": sum(row.stake.live and not row.stake.dead for row in rows),
         "total": len(rows),
         "golems": [_json(row.golem, row.standing, now) for row in rows],
         "totals": [_total_json(total) for total in totals(row.stake for row in rows)],
     }
-    await call.answer(data, "" if call.json else _text(call, rows, now))
+    text = "" if call.json else _text(call, rows, now)
+    if past:
+        data, text = data | past.fields(), f"{past.heading()}\n\n{text}"
+        for fields, key in zip(data["golems"], keys, strict=True):
+            fields |= past.fields_of(key)
+    await call.answer(data, text)
 
 
 async def summaries_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, StatusSummary]:

@@ -214,6 +214,7 @@ async def _alerts(tour, hook):
 
 
 async def _watching(tour):
+    await tour.ask("status --at now")
     for line in ("status", "events quill", "trades", "oracle quill", "ask who runs out of credit first"):
         await tour.ask(line)
 

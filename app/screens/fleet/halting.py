@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from app.panes.pane import Scene
+from app.panes.reader import ORDERS_OFF
 from app.panes.specs import CommandError
 from app.screens.fleet.bulk_order import BulkOrder
 from app.screens.fleet.confirmation import confirm, named
@@ -15,6 +16,8 @@ from golem.orders import Halt, Order
 def ask(
     scene: Scene, members: Sequence[FleetEntry], order: Order, sent: Callable[[], object] = lambda: None
 ) -> None:
+    if scene.rewound and not isinstance(order, Halt):
+        raise CommandError(ORDERS_OFF)
     # A halt is tried on the dead too, in case one runs again.
     chosen = [member.listing for member in members if isinstance(order, Halt) or not member.dead]
     targets = [listing for listing in chosen if listing.role >= order.role]

@@ -96,7 +96,8 @@ def tab_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
 def wall_clock(canvas: Canvas, scene: Scene) -> None:
     scene.every(1)
     time, zone = words.moment(scene.now, scene.zone), words.moment(scene.now, scene.zone, " %Z ")
-    canvas.line(0, Span(time, inks.TEXT), Span(zone, inks.LABEL), align="right")
+    clock = Span(f"◀ {time}", inks.GOLD, BOLD) if scene.in_past else Span(time, inks.TEXT)
+    canvas.line(0, clock, Span(zone, inks.LABEL), align="right")
 
 
 def _interrupted(workspace: Workspace) -> bool:

@@ -64,7 +64,8 @@ def _link(scene: Scene) -> Iterator[Segment]:
     if scene.state.mode is Mode.DEAD:
         yield Segment([Span(f"last heard {age} ago", inks.LABEL)])
     elif link.status is LinkStatus.LIVE:
-        yield Segment([link_word(link), Span(f" {age:<3}", inks.LABEL)])
+        word = Span("was live", inks.GOLD) if scene.in_past else link_word(link)
+        yield Segment([word, Span(f" {age:<3}", inks.LABEL)])
     else:
         yield Segment([link_word(link)])
         if heard is not None:
@@ -99,7 +100,7 @@ def _money(scene: Scene) -> Iterator[Segment]:
 def _alerts(scene: Scene) -> Iterator[Segment]:
     """Across all of the viewer's Golems. It is loud only while one is unanswered."""
     if alerts := scene.alerts.open:
-        pressing = [alert.severity for alert in alerts if alert.is_pressing(scene.now)]
+        pressing = [alert.severity for alert in alerts if alert.is_pressing(scene.present)]
         glyph, ink = MARKS[max(pressing)] if pressing else ("◇", inks.LABEL)
         whole = Span(f"{glyph} {words.count(len(alerts), 'alert')}", ink, BOLD * bool(pressing))
         short = Span(f"{glyph}{len(alerts)}", ink)

@@ -1,6 +1,6 @@
 """The app's `Host` for one caller. Rights are asked for on every call, so a lost grant shows at once."""
 
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from app.host import RequestResult
@@ -13,6 +13,7 @@ from golem.history import Trades
 from golem.ledger.export import Exported, Trader
 from golem.oncall import OnCall
 from golem.orders import Order
+from golem.past import Past
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
 from golem.view import GolemKey, GolemView, Listing
@@ -20,6 +21,7 @@ from golem.wallet import WalletHoldings, WalletRequest
 from service.accounts.caller import Caller
 from service.alerts.app_requests import handle_request
 from service.base.errors import BardoError, StoreError
+from service.fleet.past import event_near, past_of
 from service.history.trades.export import export_trades
 from service.runtime import Runtime
 from service.signin.service import ViewerOnboarding
@@ -61,6 +63,22 @@ class ViewerHost:
 
     def digest(self, since: float) -> Answer[Digest]:
         return self._runtime.overview.digest(self._caller, since)
+
+    async def past(self, at: float) -> Answer[Past]:
+        try:
+            return Answer(
+                Status.READY, await past_of(self._runtime.core, self._runtime.pool, self._caller, at)
+            )
+        except StoreError as error:
+            return Answer(Status.FAILED, error=str(error))
+
+    async def event_near(self, keys: Sequence[GolemKey], at: float, *, back: bool) -> Answer[float]:
+        try:
+            return Answer(
+                Status.READY, await event_near(self._runtime.core, self._caller, keys, at, back=back)
+            )
+        except StoreError as error:
+            return Answer(Status.FAILED, error=str(error))
 
     def alerts(self) -> Alerts:
         return self._runtime.alert_service.alert_cache.alerts_of(self._caller, self._door)

@@ -62,3 +62,15 @@ class SavedResourceRow(Base):
     path: Mapped[str] = mapped_column(primary_key=True)
     at: Mapped[float]
     body: Mapped[bytes]  # zlib over JSON
+
+
+class MomentRow(Base):
+    """A Golem's view at one time, for rewinding."""
+
+    __tablename__ = "moments"
+
+    golem_id: Mapped[int] = mapped_column(ForeignKey("golems.id", ondelete="CASCADE"), primary_key=True)
+    kind: Mapped[int] = mapped_column(primary_key=True)  # says for how long it is kept
+    at: Mapped[float] = mapped_column(primary_key=True)
+    base_at: Mapped[float | None]  # of the row whose JSON is this one's zlib dictionary
+    body: Mapped[bytes]  # zlib over JSON

@@ -1,0 +1,146 @@
+"""The host while a viewer is rewound: one that answers as at a moment, and one that sends only halts."""
+
+from functools import cached_property
+from typing import Any, Final, TypeVar
+
+from cachetools import LRUCache
+from msgspec.structs import replace
+
+from app.host import Host, RequestResult
+from app.panes.reader import NO_PAST, ORDERS_OFF
+from golem.extension.agent import Candles, Logs
+from golem.extension.base import Discovery
+from golem.flags import Flag
+from golem.fleet import Fleet, assess, totals, worst_first
+from golem.history import DerivedQuery, Log, Series, Ticks
+from golem.orders import Halt, Order
+from golem.past import Moment, Past, missing
+from golem.queries import Answer, Query, Status
+from golem.receipts import Outcome, Receipt
+from golem.view import GolemKey, GolemView, Listing
+from golem.wallet import WalletRequest
+
+T = TypeVar("T")
+
+MAX_ANSWERS: Final = 256
+RECENT_TICKS: Final = Ticks(limit=100)
+
+_NO_PAST: Final[Answer[Any]] = Answer(Status.UNSUPPORTED, error=NO_PAST)
+
+Answers = LRUCache[tuple[GolemKey, Query[Any]], tuple[object, Answer[Any]]]  # each with its source
+
+
+class HaltOnlyHost:
+    """The live host, but nothing except a halt reaches a Golem or its funds."""
+
+    def __init__(self, live: Host) -> None:
+        self._live = live
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._live, name)
+
+    async def command(self, key: GolemKey, order: Order) -> Receipt:
+        return await self._live.command(key, order) if isinstance(order, Halt) else self._no(key, order.kind)
+
+    async def flag(self, key: GolemKey, flag: Flag) -> Receipt:
+        return self._no(key, "flag")
+
+    async def change_wallet(self, key: GolemKey, request: WalletRequest) -> RequestResult:
+        return RequestResult(ORDERS_OFF, refused=True)
+
+    def _no(self, key: GolemKey, kind: str) -> Receipt:
+        name = next((listing.name for listing in self._live.roster() if listing.key == key), "")
+        return Receipt(id="", golem=name, kind=kind, outcome=Outcome.REFUSED, reason=ORDERS_OFF)
+
+
+class PastHost(HaltOnlyHost):
+    """Answers as at one moment. A question that it can't put to the record has no answer, never today's.
+
+    Rights and alerts stay live. While an answer is on its way, the one from the step `before` stands.
+    """
+
+    def __init__(self, live: Host, past: Past, absent: str, before: "PastHost | None" = None) -> None:
+        super().__init__(live)
+        self.past, self._absent = past, absent
+        self._answers: Answers = before._answers if before else LRUCache(MAX_ANSWERS)
+        self._fleet: tuple[object, Answer[Fleet]] | None = None
+        self._detailed: tuple[object, object, GolemView] | None = None
+
+    @cached_property
+    def _missing(self) -> Moment:
+        return missing(self.past.at, self._absent)
+
+    def moment(self, key: GolemKey) -> Moment:
+        return self.past.moments.get(key) or self._missing
+
+    def view(self, key: GolemKey) -> GolemView | None:
+        return self.moment(key).view if self._live.view(key) else None
+
+    def view_with_ticks(self, key: GolemKey) -> GolemView | None:
+        """The view with its last ticks, which a moment lacks and the record has."""
+        view = self.view(key)
+        if view is None or (page := self.read(key, RECENT_TICKS).value) is None:
+            return view
+        if self._detailed is None or self._detailed[0] is not view or self._detailed[1] is not page:
+            state = replace(view.state, ticks=page.items[::-1], gaps=page.gaps)
+            self._detailed = (view, page, replace(view, state=state))
+        return self._detailed[2]
+
+    def fleet(self) -> Answer[Fleet]:
+        roster = self._live.roster()
+        if self._fleet is None or self._fleet[0] is not roster:
+            self._fleet = (roster, Answer(Status.READY, self._rank(roster), self.past.at))
+        return self._fleet[1]
+
+    def _rank(self, roster: tuple[Listing, ...]) -> Fleet:
+        worst, counts, user = self.past.alerts.worst(), self.past.alerts.counts(), self._live.user
+        moments = ((listing, self.moment(listing.key)) for listing in roster)
+        members = worst_first(
+            assess(one, moment.view, worst.get(one.key), counts[one.key], moment.judged_at, user)
+            for one, moment in moments
+        )
+        return Fleet(members, totals(member.stake for member in members))
+
+    def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
+        asked, kept = _as_at(query, self.past.at), self._answers.get((key, query))
+        if asked is None:
+            return _NO_PAST
+        source = self._live.read(key, asked)
+        if source.status is Status.LOADING and source.value is None:
+            return kept[1] if kept else source
+        if kept is None or kept[0] != (self.past.at, source):
+            kept = self._answers[key, query] = ((self.past.at, source), _cut(query, source, self.past.at))
+        return kept[1]
+
+    def _nothing(self, *_: object, **__: object) -> Answer[Any]:
+        return _NO_PAST
+
+    digest = wallet = flags = _nothing
+
+
+def _as_at(query: Query[Any], at: float) -> Query[Any] | None:
+    """The question that answers `query` as at the moment, or None if there is none."""
+    match query:
+        case Series():
+            return replace(query, until=min(query.until or at, at), whole_buckets=True)
+        case Log():
+            return replace(query, until=min(query.until or at, at))
+        case DerivedQuery():
+            return replace(query, log=_as_at(query.log, at))
+        case Discovery() | Candles() | Logs():
+            return query
+    return None
+
+
+def _cut(query: Query[Any], answer: Answer[Any], at: float) -> Answer[Any]:
+    """Date an answer to the moment. A Golem's own candles and log lines lose what came after it."""
+    value = answer.value
+    if isinstance(query, Candles):
+        closed = value and tuple(one for one in value.candles if one.at + value.seconds <= at)
+        value = replace(value, candles=closed) if closed else None
+    elif isinstance(query, Logs):
+        lines = value and tuple(line for line in value.items if line.at <= at)
+        value = replace(value, items=lines, total=len(lines)) if lines else None
+    if value is None and isinstance(query, Candles | Logs):
+        return _NO_PAST
+    return replace(answer, value=value, at=answer.at and at)

@@ -1,0 +1,108 @@
+"""Golems as they stood at a past moment, and how closely the record meets that moment."""
+
+from collections.abc import Mapping
+from typing import Final, NamedTuple, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from golem.alerts import Alerts
+from golem.history import DAY
+from golem.left_out import Omission
+from golem.state import GolemState
+from golem.state.parts import Part
+from golem.times import format_duration
+from golem.values import Mode
+from golem.view import GolemKey, GolemView, Link, LinkStatus
+
+FINE_SECONDS: Final = 7 * DAY  # for this long, every snapshot is kept
+KEPT_SECONDS: Final = 366 * DAY  # and for this long, one in each `THIN_SECONDS`
+THIN_SECONDS: Final = 900
+SILENCE_SECONDS: Final = 120.0  # a server that watches a Golem records it more often than this
+MAX_POSITIONS: Final = 500  # in one record
+
+UNRECORDED: Final = "no record of it is that old"
+UNREADABLE: Final = "its record of that time can't be read"
+UNWATCHED: Final = "no server was watching it then, so these are its last figures before"
+
+P = TypeVar("P", bound=Part)
+
+
+class Moment(Struct, frozen=True, kw_only=True):
+    """A Golem at the time `at`, from the last record before it. The state's logs are empty."""
+
+    at: float
+    view: GolemView
+    recorded_at: float | None = None  # None if there is no record, and then the view is empty
+    thinned: bool = False  # the records between this one and `at` are no longer kept
+    watched: bool = False  # a server was recording it at `at`
+
+    @property
+    def age(self) -> float | None:
+        """By how many seconds the record is older than the moment."""
+        return None if self.recorded_at is None else max(self.at - self.recorded_at, 0.0)
+
+    @property
+    def judged_at(self) -> float:
+        """The time by which a figure counts as old. Our thinning must not make a fresh NAV an old one."""
+        return self.recorded_at if self.thinned and self.watched and self.recorded_at else self.at
+
+    @property
+    def note(self) -> str:
+        """How old the record is, or why there is none."""
+        if self.age is None:
+            return self.view.link.reason or UNRECORDED
+        return f"the nearest record is {format_duration(self.age)} older"
+
+
+class Past(NamedTuple):
+    """All of one user's Golems at a moment."""
+
+    at: float
+    moments: Mapping[GolemKey, Moment]
+    alerts: Alerts  # those that were open
+
+
+def missing(at: float, reason: str = UNRECORDED) -> Moment:
+    link = Link(status=LinkStatus.STALE, reason=reason)
+    return Moment(at=at, view=GolemView(state=GolemState(), link=link))
+
+
+def moment_of(view: GolemView, recorded_at: float, at: float, now: float) -> Moment:
+    """What a record says of the later time `at`. Past its reach, it no longer reads as live."""
+    thinned = now - at > FINE_SECONDS
+    watched = view.link.reason != UNWATCHED and at - recorded_at <= SILENCE_SECONDS + THIN_SECONDS * thinned
+    if not watched:
+        view = unwatched(view)
+    return Moment(at=at, view=view, recorded_at=recorded_at, thinned=thinned, watched=watched)
+
+
+def unwatched(view: GolemView) -> GolemView:
+    """The view once no server watches its Golem. The dead stay as they are."""
+    if view.state.mode is Mode.DEAD:
+        return view
+    return replace(view, link=replace(view.link, status=LinkStatus.STALE, reason=UNWATCHED, retry_at=None))
+
+
+def worth_keeping(view: GolemView) -> GolemView:
+    """The view without its logs, which are recorded by themselves, and without its long lists of prose."""
+    state = view.state
+    parts = {
+        name: _without_equal_stamps(part)
+        for name in state.__struct_fields__
+        if isinstance(part := getattr(state, name), Part) and name != "hypnagogia"
+    }
+    parts["mood"] = replace(parts["mood"], history=None)
+    parts["dream"] = replace(parts["dream"], active_hypotheses=None, active_threats=None)
+    stream = replace(state.stream, seen=(), numbered=(), unnumbered=(), unproven=(), anchor=None)
+    left_out, held = state.left_out, state.performance.positions or ()
+    if len(held) > MAX_POSITIONS:
+        parts["performance"] = replace(parts["performance"], positions=held[:MAX_POSITIONS])
+        left_out += (Omission("performance.positions", cut=len(held) - MAX_POSITIONS, sent=len(held)),)
+    bare = GolemState(stream=stream, left_out=left_out)
+    return replace(view, state=replace(bare, **parts), conversation=())
+
+
+def _without_equal_stamps(part: P) -> P:
+    """Drop the stamps that say no more than the part's own time."""
+    return replace(part, stamps={name: at for name, at in part.stamps.items() if at != part.at})
