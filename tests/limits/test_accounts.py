@@ -54,7 +54,7 @@ async def test_invitations(core, ops):
 async def test_the_keys_of_an_import(core, ops):
     """Nobody's keys: each is read and gets its result, and none costs a transaction."""
     line = public_line()
-    await ssh(core, ops, "key list")  # the first verb imports them all, which must not count
+    await ssh(core, ops, "key import", line)  # loads the verbs and chardet's tables, which must not count
     for count in (2000, 2001, MIB // len(line)):
         with memory_capped(MIB):
             results = (await ssh(core, ops, "key import --json", line * count)).json["keys"]

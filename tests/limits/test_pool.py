@@ -128,13 +128,13 @@ async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
         return connection.GolemConnection(stream, live, None, Timing(), scheduler, None, splice)
 
     async def pace(one, name):
-        await one._pace()
+        await one._yield_if_busy()
         done.append(name)
 
     with frozen_clock(connection) as clock:
         links = {name: link(name == "watched") for name in (*range(100), "watched")}
         await clock.advance(0.0039)
-        await links[0]._pace()  # still within its slice: a rest would never end on this clock
+        await links[0]._yield_if_busy()  # still within its slice: a rest would never end on this clock
         await clock.advance(0.0002)
         paces = asyncio.gather(*(pace(one, name) for name, one in links.items()))
         for rested in range(len(links)):

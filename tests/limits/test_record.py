@@ -162,7 +162,7 @@ async def test_the_newest_dreams_are_kept_whole(record, dreamt):
         lambda n: earlier | {"path": named(DreamById(id="d").path(), n), "at": -1 - n},
     )
     with memory_capped(0):
-        await SavedResources(record.db).keep_dream(record.key, DreamById(id="last"), dream_of())
+        await SavedResources(record.db).save_dream(record.key, DreamById(id="last"), dream_of())
     assert await extent(record.db, SavedResourceRow.at) == (500, -499)
 
 
