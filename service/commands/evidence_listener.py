@@ -64,7 +64,7 @@ class EvidenceListener:
         self._started = False
         self._unsaved = False
         self._saving = False
-        self.save_progress = Signal()
+        self.progress = Signal()  # a command or a reply has changed, or been saved
         self._should_ask = False  # whether it trades is worth asking it now
         self._asked_at = -math.inf
         self._loading = asyncio.Lock()
@@ -98,6 +98,7 @@ class EvidenceListener:
             matcher = await conversation.load_matcher(session, self._key)
             self._matcher, self._stored = matcher, await conversation.load_replies(session, self._key)
         self._reconsider()
+        self.progress.notify()
 
     def follow_pending_audit(self) -> None:
         """Takes in halts that the store does not hold yet, when one leaves, is answered or is stored."""
@@ -214,6 +215,7 @@ class EvidenceListener:
         self._forget_old_proofs()
         if changed or self._reply_stream.whole():
             self._wake_writer.set()
+            self.progress.notify()
         self._start_tasks()
         if changed or show:
             self.show()
@@ -252,7 +254,7 @@ class EvidenceListener:
             self.note(*self._reply_stream.close_stalled(now), self._reader.overdue_commit(now))
             self._reconsider()
             self._wake_writer.clear()
-            self.save_progress.notify()  # the store may have failed before a save began
+            self.progress.notify()  # the store may have failed before a save began
             # Beside this loop, so that a store that hangs holds up no deadline.
             wanted = (self._unsaved or self._reply_stream.whole()) and not self._pending_audit.of(self._key)
             if wanted and not self._core.database.health.fault and (saving is None or saving.done()):
@@ -278,7 +280,7 @@ class EvidenceListener:
             raise
         finally:
             self._saving = False
-            self.save_progress.notify()
+            self.progress.notify()
             self._wake_writer.set()
 
     def _poll_interval(self) -> float | None:

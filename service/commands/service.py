@@ -28,7 +28,7 @@ from service.base.errors import NotFound, StoreError
 from service.base.tasks import Tasks
 from service.base.waiting import within
 from service.commands import conversation, proofs
-from service.commands.evidence_listener import EvidenceListener
+from service.commands.evidence_listener import RECHECK_SECONDS, EvidenceListener
 from service.commands.pending_audit import LOCK_SECONDS, PendingAudit
 from service.commands.preconditions import Situation, identity_mismatch
 from service.commands.receipt_matcher import Evidence
@@ -135,7 +135,7 @@ class CommandService:
                 reply = await session.get(ReplyRow, (row.golem_id, row.reply_id)) if row.reply_id else None
             if reply or row.outcome == Outcome.REFUSED or time.monotonic() >= deadline:
                 return conversation.as_message(reply) if reply else None
-            await asyncio.sleep(self.timeouts.poll)
+            await self._wait_for_progress(GolemKey(row.golem_id), deadline)
 
     async def confirmation(self, caller: Caller, receipt: Receipt, wait: float) -> Receipt:
         """The receipt once nothing more is awaited, or as it stands after `wait` seconds.
@@ -158,13 +158,21 @@ class CommandService:
                     can_ask, receipt = await self._ask_control(key, receipt)
                     if receipt.confirmed:
                         break
-                await asyncio.sleep(self.timeouts.poll / 5 if kept else self.timeouts.poll)
+                await self._wait_for_progress(key, deadline)
         return receipt
 
     def accept(self, key: GolemKey, at: float, *, entry: bool) -> None:
         """Takes an acknowledgement, given at `at`, of the alert about a halt or about an entry under one."""
         if listener := self._listener(key):
             listener.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
+
+    async def _wait_for_progress(self, key: GolemKey, deadline: float) -> None:
+        """Waits until the Golem's commands may have changed. Only another process's work is polled for."""
+        if self._pool and self._pool.keeps(key) and (listener := self._listeners.get(key)):
+            # Bounded, since progress made while the caller read the store wakes nobody.
+            await within(min(RECHECK_SECONDS, deadline - time.monotonic()), listener.progress.wait())
+        else:
+            await asyncio.sleep(self.timeouts.poll)
 
     async def _latest(self, key: GolemKey, wire_id: str, kept: bool) -> CommandRow | None:
         listener = self._listeners.get(key)
@@ -182,7 +190,7 @@ class CommandService:
             return receipt
         health = self._core.database.health
         await within(
-            self.timeouts.store, listener.save_progress.wait_for(lambda: listener.is_saved or health.fault)
+            self.timeouts.store, listener.progress.wait_for(lambda: listener.is_saved or health.fault)
         )
         row = listener.command(receipt.wire_id)
         return receipt_of(row, receipt.golem) if row else receipt
