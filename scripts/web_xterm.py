@@ -14,7 +14,6 @@ VERSIONS: Final = {
     "addon-canvas": "0.7.0",
     "addon-fit": "0.10.0",
     "addon-unicode11": "0.8.0",
-    "addon-web-links": "0.11.0",
     "addon-webgl": "0.18.0",
 }
 

@@ -1,12 +1,16 @@
 """The pane in which a person confirms a halt, or any other order, for one Golem or for many."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.editor import Editor
 from app.panes.pane import Draw, KeyBinding, Pane, Run, Scene
+
+DOUBLE_CLICK_SECONDS: Final = 0.5
+YES_WIDTH: Final = 9
 
 
 class Confirmation(Pane):
@@ -18,6 +22,7 @@ class Confirmation(Pane):
     def __init__(self, question: Draw, run: Run, name: str | None = None) -> None:
         self._question, self._run, self._name = question, run, name
         self._typed = Editor(limit=80)
+        self._shown_at: float | None = None
 
     @property
     def typing(self) -> bool:
@@ -29,6 +34,10 @@ class Confirmation(Pane):
         if self._name is None:
             yes, no = Span("y", inks.BONE, BOLD), Span("n", inks.BONE, BOLD)
             foot.line(0, yes, Span(" do it    "), no, Span(" leave it"))
+            self._shown_at = min(self._shown_at or scene.now, scene.now)
+            buttons = canvas.part(0, canvas.height - 2)
+            scene.hotspot(buttons.part(width=YES_WIDTH), self._click_yes, "")
+            scene.hotspot(buttons.part(YES_WIDTH), lambda later: later.actions.close(), "")
         else:
             end = foot.line(0, Span("Type "), Span(self._name, inks.BONE), Span(", then Enter: "))
             self._typed.draw(foot.part(end), ink=inks.ALARM)
@@ -40,6 +49,11 @@ class Confirmation(Pane):
             KeyBinding("y Y", "do it", self._confirm),
             KeyBinding("n N", "leave it", lambda later: later.actions.close()),
         ]
+
+    def _click_yes(self, scene: Scene) -> None:
+        """Confirms, unless this is the second half of the double click that asked."""
+        if scene.now - (self._shown_at or scene.now) >= DOUBLE_CLICK_SECONDS:
+            self._confirm(scene)
 
     def _confirm(self, scene: Scene) -> None:
         if self.typing and self._typed.text.strip() != self._name:

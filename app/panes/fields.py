@@ -1,8 +1,9 @@
 """Fields that take a text, a number or a choice, and a column of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final
 
 from app.canvas import inks
@@ -14,6 +15,8 @@ from app.panes.pane import KeyBinding, Scene
 from golem.orders import MAX_TEXT_CHARS
 
 MAX_NAME_WIDTH: Final = 22
+
+Button = tuple[Canvas, str, Callable[[], object]]  # its place, its label and what it does
 
 
 class FormError(ValueError):
@@ -33,6 +36,10 @@ class Field:
 
     def press(self, key: str, character: str | None) -> bool:
         raise NotImplementedError
+
+    def buttons(self, canvas: Canvas) -> Iterator[Button]:
+        """The parts of what `draw` drew that take a click."""
+        yield from ()
 
 
 @dataclass
@@ -103,13 +110,22 @@ class NumberField(Field):
         return number
 
     def draw(self, canvas: Canvas, active: bool) -> None:
-        width = min(max(canvas.width - 10, 8), 14)
+        width = self._box_width(canvas)
         box = canvas.part(2, 0, width)
         box.clear(inks.PHOSPHOR, 0)
         self.editor.draw(box, active=active, ink=inks.BONE)
         canvas.put(0, 0, "◂", inks.ROSE)
         note = f"{self.unit} {self._range * self.shows_range}".strip()
         canvas.spans(width + 3, 0, (Span("▸ ", inks.ROSE), Span(note, inks.LABEL)))
+
+    @staticmethod
+    def _box_width(canvas: Canvas) -> int:
+        return min(max(canvas.width - 10, 8), 14)
+
+    def buttons(self, canvas: Canvas) -> Iterator[Button]:
+        yield canvas.part(width=2), f"{self.name} −", partial(self.press, "left", None)
+        more = canvas.part(self._box_width(canvas) + 2, 0, 3)
+        yield more, f"{self.name} +", partial(self.press, "right", None)
 
     def press(self, key: str, character: str | None) -> bool:
         if key in ("left", "right"):
@@ -141,8 +157,21 @@ class ChoiceField(Field):
     def value(self) -> str:
         return self.choices[self.index]
 
+    def _fits(self, canvas: Canvas) -> bool:
+        return sum(width_of(choice) + 3 for choice in self.choices) - 1 <= canvas.width
+
+    def buttons(self, canvas: Canvas) -> Iterator[Button]:
+        if not self._fits(canvas):
+            yield canvas.part(width=2), f"{self.name} ◂", partial(self.press, "left", None)
+            yield canvas.part(2), f"{self.name} ▸", partial(self.press, "right", None)
+            return
+        for index, choice in enumerate(self.choices):
+            name = "●" * (index == self.index) + f"{self.name}: {choice}"
+            yield canvas.part(width=width_of(choice) + 3), name, partial(setattr, self, "index", index)
+            canvas = canvas.part(width_of(choice) + 3)
+
     def draw(self, canvas: Canvas, active: bool) -> None:
-        if sum(width_of(choice) + 3 for choice in self.choices) - 1 <= canvas.width:
+        if self._fits(canvas):
             x = 0
             for index, choice in enumerate(self.choices):
                 chosen = Span(f"● {choice}", inks.BONE, BOLD * active)
@@ -171,17 +200,28 @@ class Fields:
     def active(self) -> Field | None:
         return self.entries[min(self._index, len(self.entries) - 1)] if self.entries else None
 
-    def draw(self, canvas: Canvas, *, active: bool = True, gap: int = 0) -> int:
+    def draw(self, canvas: Canvas, scene: Scene, *, active: bool = True, gap: int = 0) -> int:
         """Returns the next free row."""
         y = 0
         names = min(max((width_of(entry.name) + 3 for entry in self.entries), default=0), MAX_NAME_WIDTH)
-        for entry in self.entries:
+        for index, entry in enumerate(self.entries):
             here = active and entry is self.active
             name = Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD) if here else label(f"  {entry.name}")
             canvas.part(0, y, names).line(0, name)
-            entry.draw(canvas.part(names + 1, y, None, entry.rows), here)
+            entry.draw(place := canvas.part(names + 1, y, None, entry.rows), here)
+            row, typed = canvas.part(0, y, None, entry.rows + gap), not isinstance(entry, ChoiceField)
+            scene.hotspot(
+                row, partial(self._click, index, None), entry.name if typed else "", takes_text=typed
+            )
+            for part, text, action in entry.buttons(place):
+                scene.hotspot(part, partial(self._click, index, action), text)
             y += entry.rows + gap
         return y
+
+    def _click(self, index: int, action: Callable[[], object] | None, _: Scene) -> None:
+        self._index = index
+        if action:
+            action()
 
     def keys(self, *, tabs: bool = True) -> list[KeyBinding]:
         return [

@@ -36,7 +36,7 @@ class FieldsPane(Pane):
         return 4 + sum(entry.rows + 1 for entry in self._fields.entries)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        y = self._fields.draw(canvas, gap=canvas.height >= self.spaced_height())
+        y = self._fields.draw(canvas, scene, gap=canvas.height >= self.spaced_height())
         canvas.rule(y)
         canvas.text(0, y, self.rule_label, inks.LABEL)
         Sheet(self._blocks).draw(canvas.part(0, y + 1), scene)

@@ -44,6 +44,7 @@ class ListPane(Pane, Generic[T]):
         self._paused: Sequence[T] | None = None
         self._selected: Hashable = None
         self._index = self._top = 0
+        self._dragged = 0  # rows that don't yet make an item
         self._across = self._page = 1
         self._shown: tuple[object, object, Sequence[T]] = (None, None, ())
 
@@ -151,6 +152,14 @@ class ListPane(Pane, Generic[T]):
         to_oldest = self._index if self.follows_end else len(items) - 1 - self._index
         if to_oldest < self._page and len(self.items(scene)) >= self.limit:
             self.limit = min(self.limit * 2, MAX_ITEMS)
+
+    def scroll_by(self, rows: int, scene: Scene) -> None:
+        """Moves the view at once, and the selection with it."""
+        self._dragged += rows
+        steps = int(self._dragged / self.item_height)
+        self._dragged -= steps * self.item_height
+        self._top = max(self._top + steps, 0)
+        self._move(scene, steps * self._across)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         items = self.shown(scene)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
-from typing import Any, Final, Protocol, TypeVar
+from typing import Any, Final, NamedTuple, Protocol, TypeVar
 
 from textual.geometry import Region
 
@@ -58,6 +58,15 @@ class Element:
     topic: str | None = None  # `kind:id`, as the Golem's remarks name it
 
 
+class Hotspot(NamedTuple):
+    """A region that takes a click. In a dialog, a phone also gets a button for it."""
+
+    region: Region
+    run: Run
+    label: str | None = None  # of that button: None takes the words drawn there, and "" makes none
+    takes_text: bool = False
+
+
 class Unavailable(Exception):
     """There is nothing true to draw. The pane says why instead."""
 
@@ -88,6 +97,11 @@ class Pane:
                 entry.run(scene)
                 return True
         return False
+
+    def scroll_by(self, rows: int, scene: Scene) -> None:
+        """Follows the wheel or a drag. Negative is up."""
+        for _ in range(abs(rows)):
+            self.press("down" if rows > 0 else "up", None, scene)
 
     def paste(self, text: str, scene: Scene) -> None:
         """Takes pasted text, never as keys. Raises `InputRefused` unless all of it is taken."""
@@ -151,7 +165,8 @@ class Scene(GolemReader):
 
         # What the pane says about itself as it draws.
         self.sprites: list[Sprite] = []
-        self.hotspots: list[tuple[Region, Run]] = []
+        self.hotspots: list[Hotspot] = []
+        self.links: list[tuple[Region, str]] = []
         self.footnote: tuple[Span, ...] = ()  # written into the foot of its frame
         self.dates_itself = False  # it is about many Golems, so the selected one's link says nothing of it
         self.affected = False  # it shows a clock that is failing
@@ -201,9 +216,15 @@ class Scene(GolemReader):
             key = self._viewer_state.sprite_key(self.golem.key if golem is None else golem)
             self.sprites.append(Sprite(figure, key, canvas.region))
 
-    def hotspot(self, canvas: Canvas, run: Run) -> None:
+    def hotspot(
+        self, canvas: Canvas, run: Run, label: str | None = None, *, takes_text: bool = False
+    ) -> None:
         """A click on the canvas runs `run`."""
-        self.hotspots.append((canvas.region, run))
+        self.hotspots.append(Hotspot(canvas.region, run, label, takes_text))
+
+    def hyperlink(self, canvas: Canvas, url: str) -> None:
+        """In a browser, a click on the canvas opens `url`."""
+        self.links.append((canvas.region, url))
 
     def pane(self, title: str, kind: type[P]) -> P:
         """Another pane of this screen or modal, such as the list that a preview follows."""

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from app.canvas.canvas import Canvas
 from app.panes.lists import ListPane
-from app.panes.pane import DIRECTIONS, KeyBinding, Scene
+from app.panes.pane import DIRECTIONS, KeyBinding, Pane, Scene
 
 T = TypeVar("T")
 
@@ -27,6 +27,9 @@ class PictureList(ListPane[T]):
     def _draw_items(self, canvas: Canvas, items: Sequence[T], scene: Scene) -> None:
         self._page = 10
         self.draw_all(canvas, items, self._index, scene)
+
+    def scroll_by(self, rows: int, scene: Scene) -> None:
+        Pane.scroll_by(self, rows, scene)
 
     def _arrow(self, names: str, dx: int, dy: int) -> KeyBinding:
         def move(scene: Scene) -> None:

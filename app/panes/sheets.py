@@ -46,6 +46,7 @@ class Prose:
     text: str
     ink: Ink = inks.TEXT
     marks: int = 0
+    is_link: bool = False  # the text is an address to open
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,12 @@ class Sheet(Pane):
                 self._link = target
                 return
         self._scroll(direction)
+
+    def scroll_by(self, rows: int, scene: Scene) -> None:
+        if self._overflow:
+            self._scroll(rows)
+        else:
+            super().scroll_by(rows, scene)
 
     def _scroll(self, rows: int) -> None:
         self._top = min(max(self._top + rows, 0), self._overflow)
@@ -210,6 +217,8 @@ def _draw_block(canvas: Canvas, block: Block, y: int, height: int, indent: int, 
         case Prose():
             for offset, line in enumerate(wrap(block.text, canvas.width)):
                 canvas.text(0, y + offset, line, block.ink, block.marks)
+            if block.is_link:
+                scene.hyperlink(canvas.part(0, y, None, height), block.text)
         case SheetPicture() if y >= 0 and y + height <= canvas.height:
             block.draw(canvas.part(0, y, None, height), scene)
         case SheetPicture():

@@ -7,6 +7,11 @@ from app.shell.toasts import Toast
 from golem.state import Urgency
 
 
+def _portal(shell: Shell) -> Portal | None:
+    panes = (layer.focused.pane for layer in reversed(shell.workspace.navigator.modals))
+    return next((pane for pane in panes if isinstance(pane, Portal)), None)
+
+
 def place(shell: Shell) -> dict[str, object]:
     golem, screen = shell.workspace.viewer_state.golem, shell.workspace.navigator.screen
     return {
@@ -17,13 +22,13 @@ def place(shell: Shell) -> dict[str, object]:
         "title": screen.spec.title,
         "locked": screen.locked,
         "typing": shell.mid_line,
+        **({"portal": portal.dream or ""} if (portal := _portal(shell)) else {}),
     }
 
 
 def sound(shell: Shell) -> Drone:
-    panes = (layer.focused.pane for layer in reversed(shell.workspace.navigator.modals))
-    phase = next((pane.dream_phase for pane in panes if isinstance(pane, Portal)), None)
-    return drone_of(phase if shell.preferences.drone else None)
+    portal = _portal(shell)
+    return drone_of(portal.dream_phase if portal and shell.preferences.drone else None)
 
 
 def notices(shell: Shell) -> list[Toast]:

@@ -36,6 +36,7 @@ class Interruption(Pane):
         canvas.part(height=canvas.height - 1).prose(0, self._text, inks.BRIGHT)
         foot = canvas.part(0, canvas.height - 1)
         foot.line(0, Span("Esc", inks.BONE, BOLD), Span(" go on"))
+        scene.hotspot(canvas.part(0, canvas.height - 2), lambda later: later.actions.close(), "")
         if self._refused:
             foot.line(0, Span(f"{words.count(self._refused, 'key')} not taken", inks.WARNING), align="right")
 

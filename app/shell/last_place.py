@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from app.screens.portal.portal import reopened
 from app.shell.shell import Shell
 from golem.view import GolemKey, Listing
 
@@ -13,6 +14,7 @@ class LastPlace:
     name: str
     owner: str
     locked: bool  # a pane had the keys
+    portal: str | None = None  # if one was open: the dream that it replayed, or ""
 
     def golem_in(self, roster: Sequence[Listing]) -> GolemKey | None:
         """Find the same Golem, or else one that was added anew under its name."""
@@ -26,6 +28,8 @@ class LastPlace:
         workspace, golem = shell.workspace, shell.workspace.viewer_state.golem
         if not self.locked:
             workspace.navigator.screen.unlock()
+        if self.portal is not None and golem.key == self.golem:
+            workspace.open(reopened(self.portal))
         if self.golem_in([golem]) is None:
             shell.lose_golem(self.name or "The Golem that you were on")
         elif golem.key != self.golem:

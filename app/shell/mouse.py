@@ -1,4 +1,4 @@
-"""Clicks and the wheel."""
+"""Clicks, the wheel and drags."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> Non
         workspace.close()
         return
     spots = place.tile.scene.hotspots if place.tile.scene else []
-    run = next((run for region, run in reversed(spots) if region.contains(x, y)), None)
+    run = next((spot.run for spot in reversed(spots) if spot.region.contains(x, y)), None)
     layer, title = place.layer, place.tile.slot.title
     if layer is None:
         if run is not None:
@@ -26,6 +26,8 @@ def click(workspace: Workspace, placed: Sequence[Placed], x: int, y: int) -> Non
     elif run is not None:
         layer.lock(title)
         run(layer.scene(workspace.viewer_state))
+    elif place.tile.pane.typing:
+        layer.lock(title)
     elif layer.focus != title:
         layer.unlock()
         layer.focus = title
@@ -40,6 +42,4 @@ def scroll(workspace: Workspace, placed: Sequence[Placed], x: int, y: int, rows:
     if place is None or place.layer is None or not place.active:
         return
     place.layer.lock(place.tile.slot.title)
-    scene = place.layer.scene(workspace.viewer_state)
-    for _ in range(abs(rows)):
-        place.tile.pane.press("down" if rows > 0 else "up", None, scene)
+    place.tile.pane.scroll_by(rows, place.layer.scene(workspace.viewer_state))

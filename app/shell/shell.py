@@ -25,6 +25,7 @@ from app.shell.keymap import Keymap
 from app.shell.mouse import click, scroll
 from app.shell.terminal_actions import TerminalActions
 from app.shell.tile import PaintPass
+from app.shell.touch import GONE, NO_OFFER, TouchTargets, links
 from app.shell.workspace import Workspace
 from app.widgets.context import AROUSED, Memory, new_memory
 from golem.state import Urgency
@@ -64,6 +65,8 @@ class Shell:
         self._keymap = Keymap(self.workspace)
         self._guard = InputGuard(self.workspace)
         self._composition = Composition(self.workspace, self._keymap)
+        self._touch = TouchTargets(self.workspace, self._keymap)
+        self._touch_offer: tuple[Picture | None, dict[str, object]] = (None, NO_OFFER)
         self._screen = Region(0, 0, *size)
         self._picture: Picture | None = None
         self._conditions: object = None
@@ -139,7 +142,37 @@ class Shell:
 
     def scroll(self, x: int, y: int, notches: int) -> None:
         """Scroll what is under the mouse. Negative is up."""
-        self._act(lambda: scroll(self.workspace, self._composition.placed, x, y, notches * ROWS_PER_NOTCH))
+        self.drag(x, y, notches * ROWS_PER_NOTCH)
+
+    def drag(self, x: int, y: int, rows: int) -> None:
+        self._act(lambda: scroll(self.workspace, self._composition.placed, x, y, rows))
+
+    def touch_targets(self) -> dict[str, object]:
+        """What a phone's page offers with the latest picture."""
+        if self._touch_offer[0] is not self._picture and not self.workspace.changed:
+            try:
+                self._touch_offer = (self._picture, self._touch.offer(self._composition.placed))
+            except Exception as error:  # of a pane's keys, which must not end the visit
+                self._touch_offer = (self._picture, NO_OFFER)
+                self.workspace.terminal.report(error)
+        return self._touch_offer[1]
+
+    def links(self) -> list[dict[str, object]]:
+        return links(self.workspace.navigator.top, self._composition.placed)
+
+    def choose(self, number: int) -> None:
+        """Take one of the choices that `touch_targets` offered."""
+
+        def take() -> None:
+            if (choice := self._touch.find(number, self._composition.placed)) is None:
+                raise CommandError(GONE)
+            self._guard.admit(choice.key)
+            layer = self.workspace.navigator.top
+            if choice.pane:
+                layer.lock(choice.pane)
+            choice.run(layer.scene(self.workspace.viewer_state))
+
+        self._act(take, submits=True)
 
     def _act(
         self, action: Callable[[], object], *, submits: bool = False, only_focused: bool = False

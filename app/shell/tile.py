@@ -89,6 +89,7 @@ class Tile:
                 inner.clear(self._paper)
                 scene.sprites.clear()
                 scene.hotspots.clear()
+                scene.links.clear()
                 draw_unavailable(inner, self._explain(error, round))
         if left_out := scene.left_out():
             scene.footnote = (Span(describe(left_out), inks.WARNING, BOLD), *scene.footnote)

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import Context
 
 from textual import events
 from textual.message import Message
 
+from app.shell.shell import Shell
 from app.terminal.hooks import SequenceParser
 from app.terminal.splitter import ESC, Pasted, Piece, Splitter
 
@@ -23,6 +24,17 @@ class KeysLost(events.Event):
     """Stands in the stream of keys where some are missing."""
 
 
+class PageInput(events.Event):
+    """What a web page asks of the shell where a terminal has no sequence for it, as for a tap on a button."""
+
+    def __init__(self, action: Callable[[Shell], object]) -> None:
+        super().__init__()
+        self.action = action
+
+
+Input = Piece | PageInput | None  # None marks a loss
+
+
 class InputReader:
     """Holds what is typed until `start`, so keys hit during the login are not lost."""
 
@@ -31,7 +43,7 @@ class InputReader:
         self._splitter = Splitter()
         self._parser = SequenceParser()
         self._deliver: Callable[[Message], object] | None = None
-        self._waiting: deque[Piece | None] = deque()  # None marks a loss
+        self._waiting: deque[Input] = deque()
         self._weight = 0
         self._allowance = 0
         self._slice_ends = 0.0
@@ -49,6 +61,10 @@ class InputReader:
         self._hold(self._splitter.feed(data, self._loop.time()))
         self._serve()
 
+    def add(self, event: PageInput) -> None:
+        self._hold([event])
+        self._serve()
+
     def mark_loss(self) -> None:
         """Mark that some input that should have come before the next will never come."""
         self._hold_loss()
@@ -59,7 +75,7 @@ class InputReader:
             self._waiting.append(None)
             self._weight += _weigh(None)
 
-    def _hold(self, pieces: list[Piece]) -> None:
+    def _hold(self, pieces: Sequence[Input]) -> None:
         for piece in pieces:
             if self._weight >= MAX_WAITING_KEYS:
                 self._hold_loss()
@@ -90,9 +106,11 @@ class InputReader:
             None if when is None else self._loop.call_at(when + 0.001, self._serve, context=Context())
         )
 
-    def _events(self, piece: Piece | None) -> list[Message]:
+    def _events(self, piece: Input) -> list[Message]:
         if piece is None:
             return [KeysLost()]
+        if isinstance(piece, PageInput):
+            return [piece]
         if isinstance(piece, Pasted):
             return [events.Paste(piece.text)] if piece.text else []
         if piece == ESC:
@@ -106,5 +124,5 @@ class InputReader:
         return found
 
 
-def _weigh(piece: Piece | None) -> int:
+def _weigh(piece: Input) -> int:
     return PASTE_WEIGHT if isinstance(piece, Pasted) else 1

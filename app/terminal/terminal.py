@@ -9,7 +9,7 @@ from app.frames.capabilities import detect
 from app.frames.clock import FrameClock
 from app.shell.shell import Shell
 from app.terminal.connection import TerminalConnection
-from app.terminal.input_reader import InputReader
+from app.terminal.input_reader import InputReader, PageInput
 from app.terminal.viewer_app import MakeShell, ViewerApp, WindowChanged
 
 USUAL_SIZE = Size(80, 24)  # for a client that doesn't know its own
@@ -40,6 +40,10 @@ class Terminal:
 
     def feed(self, data: bytes) -> None:
         self._input_reader.feed(data)
+
+    def act(self, action: Callable[[Shell], object]) -> None:
+        """Have the shell do something in its turn among the keys."""
+        self._input_reader.add(PageInput(action))
 
     def lose_keys(self) -> None:
         """Tell the viewer that some of their keys were lost on the way, before the next is taken."""

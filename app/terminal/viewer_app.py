@@ -17,7 +17,7 @@ from app.shell.terminal_actions import TerminalActions
 from app.terminal.connection import TakesFiles, TerminalConnection
 from app.terminal.driver import ConnectionDriver
 from app.terminal.hooks import SharedProcessApp
-from app.terminal.input_reader import InputReader, KeysLost
+from app.terminal.input_reader import InputReader, KeysLost, PageInput
 
 LEFT_BUTTON = 1
 MAX_STAGGER_SECONDS = 0.5
@@ -33,7 +33,15 @@ class WindowChanged(events.Event):
         self.size = size
 
 
-_INPUT = (events.InputEvent, events.Paste, events.AppFocus, events.AppBlur, KeysLost, WindowChanged)
+_INPUT = (
+    events.InputEvent,
+    events.Paste,
+    events.AppFocus,
+    events.AppBlur,
+    KeysLost,
+    PageInput,
+    WindowChanged,
+)
 
 
 class ViewerApp(SharedProcessApp):
@@ -86,6 +94,8 @@ class ViewerApp(SharedProcessApp):
                 self.shell.paste(event.text)
             case KeysLost():
                 self.shell.lose_keys()
+            case PageInput():
+                event.action(self.shell)
             case events.MouseDown() if event.button == LEFT_BUTTON:
                 self.shell.click(event.x, event.y)
             case events.MouseScrollUp() | events.MouseScrollDown():

@@ -1,4 +1,4 @@
-"""Real Chromium. Set BARDO_TEST_PICTURES to a folder to keep the screenshots.
+"""Real Chromium, or Firefox with TEST_BROWSER=firefox. BARDO_TEST_PICTURES is a folder for screenshots.
 
 A module that uses the `browser` fixture sets `pytestmark = pytest.mark.asyncio(loop_scope="module")`.
 """
@@ -15,6 +15,18 @@ from playwright.async_api import async_playwright, expect
 
 PATIENCE_MS = 60_000
 QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
+IN_FIREFOX = os.environ.get("TEST_BROWSER") == "firefox"
+# Beyond Playwright's own, which turn off updates, telemetry and the like.
+QUIET_FIREFOX = {
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.trr.mode": 5,
+    "dom.push.connection.enabled": False,
+    "browser.region.network.url": "",
+    "media.gmp-manager.updateEnabled": False,
+    "extensions.systemAddon.update.enabled": False,
+}
 SCREEN = """() => window.terminal ? Array.from({length: terminal.rows},
     (_, y) => terminal.buffer.active.getLine(y).translateToString()).join("\\n") : "" """
 # Headless Chromium has no desktop to notify, no speakers, and no tab that is not in front.
@@ -39,10 +51,27 @@ async def chromium():
         yield await playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
+@asynccontextmanager
+async def firefox():
+    """The stock program, over WebDriver BiDi. It ends rather than dial anything but this machine."""
+    if (program := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
+        pytest.skip("Firefox is not installed")
+    async with async_playwright() as playwright:
+        yield await playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=program,
+            firefox_user_prefs=QUIET_FIREFOX,
+            env={**os.environ, "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
+        )
+
+
+launched = firefox if IN_FIREFOX else chromium
+
+
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def browser():
-    async with chromium() as launched:
-        yield launched
+    async with launched() as running:
+        yield running
 
 
 class Page:

@@ -10,6 +10,22 @@ PHONE = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touc
 THUMB = 44  # CSS pixels, each way
 
 
+async def choose(phone, label):
+    """Tap one of the buttons under the app."""
+    await tap(phone.page.locator("#choices").get_by_role("button", name=label, exact=True))
+
+
+async def point_at(phone, text):
+    """Where some text of the app is, in the page's pixels."""
+    lines = (await phone.sees(text)).splitlines()
+    y, line = next((y, line) for y, line in enumerate(lines) if text in line)
+    box = await phone.page.locator(".xterm-screen").bounding_box()
+    columns, rows = await phone.page.evaluate("[terminal.cols, terminal.rows]")
+    return box["x"] + (line.index(text) + 0.5) * box["width"] / columns, box["y"] + (y + 0.5) * box[
+        "height"
+    ] / rows
+
+
 @asynccontextmanager
 async def signed_in_phone(browser, sign_in_link, **options):
     """A phone that was signed in earlier, by the link that `web` prints, and has no tab on Bardo."""

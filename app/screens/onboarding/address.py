@@ -88,14 +88,16 @@ class AddressPage(Pane):
             if not cramped or field == min(self._field, NAME):
                 line = draw_field(page, title, field == self._field)
                 self._editors[field].draw(line, active=field == self._field, placeholder=hint)
-                scene.hotspot(page.part(height=FIELD_ROWS), partial(self._move_to, field))
+                scene.hotspot(
+                    page.part(height=FIELD_ROWS), partial(self._move_to, field), title, takes_text=True
+                )
                 page = page.part(0, FIELD_ROWS)
         active = self._field == SIMULATED
         tick = Span(f"{'▸' if active else ' '} [{'✓' if self._simulated else ' '}] ", inks.ROSE, BOLD)
         page.line(
             0, tick, Span("It is a simulator, with no real money", inks.BRIGHT if active else inks.LABEL)
         )
-        scene.hotspot(page.part(height=1), self._toggle)
+        scene.hotspot(page.part(height=1), self._toggle, "●" * self._simulated + "It is a simulator")
         rest = page.part(0, 2 - cramped)
         if wizard.busy:
             draw_waiting(rest, scene, f"Knocking at {golem.url}…")

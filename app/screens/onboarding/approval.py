@@ -64,10 +64,12 @@ class ApprovalPage(Pane):
         y = page.prose(0, f"Open {where}{', or scan the square,' * scannable} and approve there.")
         if at_foot:
             canvas.line(canvas.height - 1, Span(prompt.url, inks.COOL), align="centre")
+            scene.hyperlink(canvas.part(0, canvas.height - 1), prompt.direct_url)
         else:
             y += page.height > 10
             for start in range(0, len(prompt.url), page.width):
                 page.text(0, y, prompt.url[start : start + page.width], inks.COOL)
+                scene.hyperlink(page.part(0, y, None, 1), prompt.direct_url)
                 y += 1
         self._draw_foot(page.part(0, y + 1), scene, prompt, too_small=drawable and not scannable)
 

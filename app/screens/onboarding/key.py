@@ -53,4 +53,5 @@ class KeyPage(Pane):
         y = rest.prose(0, "It is tried on the Golem, then sealed. A bardo_read_ key can't steer or halt.")
         if server := scene.host.onboarder.sign_in_options().auth_server:
             y = rest.prose(y + 1, "Make one at", inks.LABEL)
-            rest.prose(y, f"{server}/settings/api-keys", inks.COOL)
+            url = f"{server}/settings/api-keys"
+            scene.hyperlink(rest.part(0, y, None, rest.prose(y, url, inks.COOL) - y), url)

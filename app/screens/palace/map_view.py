@@ -11,7 +11,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import BOLD, Cells
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.panes.pane import Scene
+from app.panes.pane import Hotspot, Scene
 from app.screens.palace import floors, geometry, rooms, weather
 from app.screens.palace.geometry import HALL_HEIGHT, HALL_WIDTH, ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import ATRIUM, FloorPlan
@@ -114,7 +114,7 @@ class MapView:
             weather.draw_room_life(canvas, view.rooms, plan, scene, seconds)
             weather.draw_fog(canvas, area, view.fog, seconds)
             scene.hotspots += [
-                (
+                Hotspot(
                     Region(canvas.left + left, canvas.top + top, ROOM_WIDTH, ROOM_HEIGHT).intersection(
                         canvas.region
                     ),

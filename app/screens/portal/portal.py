@@ -39,7 +39,7 @@ class Portal(Pane):
     def __init__(self, dream: str | None = None, *, unasked: bool = False) -> None:
         """With `dream` it holds that dream's replay, whatever the Golem does. `unasked` leaves at waking."""
         self.modal: Modal | None = None
-        self._dream, self._unasked = dream, unasked
+        self.dream, self._unasked = dream, unasked
         self._chamber = Chamber(dream)
         self._palace: Pane | None = None
         self._world: World | None = None
@@ -64,7 +64,7 @@ class Portal(Pane):
     def _follow(self, scene: Scene) -> World:
         if self._world is not None and self.typing:
             return self._world  # a half-typed line keeps its world
-        wanted = World.DREAMING if self._dream is not None else World.of(scene.state.mode)
+        wanted = World.DREAMING if self.dream is not None else World.of(scene.state.mode)
         if self._world is World.DREAMING and wanted is World.WAKING and not scene.still:
             self._woke_at = min(self._woke_at or scene.now, scene.now)
             if (scene.now - self._woke_at) * scene.speed < WAKING_SECONDS:
@@ -139,6 +139,9 @@ class Portal(Pane):
             self._leave(scene)
         return key == "backspace"
 
+    def scroll_by(self, rows: int, scene: Scene) -> None:
+        self._entered(scene).scroll_by(rows, scene)
+
     def escape(self, scene: Scene) -> bool:
         if self._escaped or self._left_at is not None:
             return False
@@ -180,6 +183,11 @@ _UNASKED: Final = _modal("Portal", unasked=True)
 
 def replay(dream: str) -> Modal:
     return _modal("Replay", dream)
+
+
+def reopened(dream: str) -> Modal:
+    """The portal as it was before a lost connection: on a dream's replay, or with "" on the present."""
+    return replay(dream) if dream else _ASKED
 
 
 def enter(scene: Scene, _: str) -> None:

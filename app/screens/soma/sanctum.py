@@ -160,7 +160,7 @@ class Interaction(Pane):
         roomy = canvas.height > 20
         canvas.line(0, Span(venue.name, inks.BONE, BOLD), Span(f"  {venue.description}", inks.LABEL))
         top = 1 + roomy
-        top += self._fields.draw(canvas.part(0, top), active=scene.locked)
+        top += self._fields.draw(canvas.part(0, top), scene, active=scene.locked)
         Sheet(self._outlook).draw(canvas.part(0, top + roomy), scene)
         scene.footnote = ()
 

@@ -102,7 +102,7 @@ class SigningLinkPane(Pane):
         if url := self._url(scene):
             left = scene.until(progress.expires_at)
             yield Prose(f"Open this where your wallet is. It works once, for {left}.{self._hint}")
-            yield Prose(url, inks.ROSE_BRIGHT)
+            yield Prose(url, inks.ROSE_BRIGHT, is_link=True)
         yield BLANK
         for name, text in progress.facts:
             yield Fact(name, text, inks.BONE if name in ("Amount", "Recipient") else inks.TEXT)
@@ -118,6 +118,9 @@ class SigningLinkPane(Pane):
             * (self._code_only or _TURN in self._hint),
             *self._sheet.keys(scene),
         ]
+
+    def scroll_by(self, rows: int, scene: Scene) -> None:
+        self._sheet.scroll_by(rows, scene)
 
     def _turn(self, _: Scene) -> None:
         self._code_only = not self._code_only

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any, Final
 
 import msgspec
@@ -25,6 +26,8 @@ from service.doors.web.socket_output import SocketConnection
 from service.runtime import Runtime
 
 WATCH_SECONDS: Final = 0.25
+TOUCH_WATCH_SECONDS: Final = 0.1  # its buttons must follow a dialog at once
+MAX_DRAG_ROWS: Final = 40  # in one message
 BEAT_SECONDS: Final = 2.0  # a page that hears nothing for a few of these knows that it is cut off
 FAREWELL_SECONDS: Final = 1.5
 
@@ -46,7 +49,8 @@ def _last_place(query: Mapping[str, str]) -> LastPlace | None:
     if not (number := _number(query.get("golem", "")[:18])):
         return None
     name, owner = (inert(query.get(part, ""), MAX_WORD_CHARS) for part in ("name", "owner"))
-    return LastPlace(GolemKey(number), name, owner, query.get("locked") != "false")
+    portal = inert(query["portal"], MAX_WORD_CHARS) if "portal" in query else None
+    return LastPlace(GolemKey(number), name, owner, query.get("locked") != "false", portal)
 
 
 class Tab:
@@ -56,7 +60,7 @@ class Tab:
         self._runtime, self._socket = runtime, socket
         self._connection = SocketConnection(socket)
         self._terminal = Terminal(self._connection, "xterm-256color", {"COLORTERM": "truecolor"})
-        self._hidden = False
+        self._hidden = self._touched = False
         self._farewell: dict[str, str] | None = None
         self._ending = asyncio.Event()
 
@@ -129,6 +133,13 @@ class Tab:
         match message:
             case ["stdin", str(text)]:
                 self._terminal.feed(text.encode(errors="replace"))
+            case ["touch", bool(touched)]:
+                self._touched = touched
+            case ["choose", int(number)]:
+                self._terminal.act(methodcaller("choose", number))
+            case ["drag", {"x": int(x), "y": int(y), "rows": int(rows)}]:
+                rows = min(max(rows, -MAX_DRAG_ROWS), MAX_DRAG_ROWS)
+                self._terminal.act(methodcaller("drag", x, y, rows))
             case ["lost", _]:
                 self._terminal.lose_keys()
             case ["resize", {"width": int(width), "height": int(height)}]:
@@ -152,6 +163,9 @@ class Tab:
             if shell := self._terminal.shell:
                 self._terminal.hide(self._hidden)
                 news["place"] = browser_state.place(shell)
+                news["links"] = shell.links()
+                if self._touched and not self._hidden:
+                    news["touch"] = shell.touch_targets()
                 news["drone"] = {"on": shell.preferences.drone, **browser_state.sound(shell)._asdict()}
                 notices = browser_state.notices(shell)
                 for notice in notices:
@@ -162,7 +176,7 @@ class Tab:
                 if told.get(kind) != data:
                     self._connection.tell(kind, data)
             told = news
-            await asyncio.sleep(WATCH_SECONDS)
+            await asyncio.sleep(TOUCH_WATCH_SECONDS if "touch" in news else WATCH_SECONDS)
         if self._connection.stalled:
             self.end("The connection was too slow.", RETRY)
         self.end("Your session has expired.", SIGN_IN)

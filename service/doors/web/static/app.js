@@ -3,9 +3,11 @@
 import { Connection } from "./connection.js";
 import { sound } from "./drone.js";
 import { connectKeys } from "./keys.js";
+import { connectLinks } from "./links.js";
 import * as notices from "./notices.js";
-import { byId, copy, post } from "./page.js";
+import { byId, copy, isTouched, post } from "./page.js";
 import { openScreen } from "./screen.js";
+import { connectTouch } from "./touch.js";
 
 const HINT_MS = 8000;
 const { terminal, zoom } = await openScreen(byId("terminal"));
@@ -21,7 +23,10 @@ function download({ name, text }) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+const keyboard = connectKeys(terminal, (text) => connection.type(text));
 const connection = new Connection(terminal, {
+  touch: isTouched ? connectTouch(terminal, (kind, data) => connection.send(kind, data), keyboard) : null,
+  links: connectLinks(terminal),
   place: ({ name, title }) => (document.title = [name, title, "Bardo"].filter(Boolean).join(" · ")),
   notice: notices.show,
   file: download,
@@ -31,7 +36,6 @@ const connection = new Connection(terminal, {
   },
   gone: () => sound({ hertz: [] }),
 });
-connectKeys(terminal, (text) => connection.type(text));
 
 // OSC 52. It only ever writes: the server cannot ask what the clipboard holds.
 terminal.parser.registerOscHandler(52, (data) => {
@@ -59,6 +63,6 @@ byId("sign-out").onclick = async () => {
 // The keys stay with the terminal.
 document.querySelector("footer").addEventListener("mousedown", (event) => event.preventDefault());
 
-if (!matchMedia("(pointer: coarse)").matches) hint("Alt+T, W, N, Q stand for Ctrl+T, W, N, Q · Alt+1…0 for F1…F10");
+if (!isTouched) hint("Alt+T, W, N, Q stand for Ctrl+T, W, N, Q · Alt+1…0 for F1…F10");
 terminal.focus();
 window.terminal = terminal; // the screen is a canvas, so this is how a script reads it

@@ -68,6 +68,7 @@ export class Connection {
   #sendState() {
     this.send("resize", { width: this.terminal.cols, height: this.terminal.rows });
     this.send("hidden", document.hidden);
+    if (this.handlers.touch) this.send("touch", true);
   }
 
   #open() {

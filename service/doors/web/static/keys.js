@@ -1,6 +1,6 @@
 // Keys that a browser keeps for itself, and those that a phone lacks.
 
-import { byId, copy } from "./page.js";
+import { byId, copy, isTouched } from "./page.js";
 
 const NAMED = {
   escape: "\x1b", tab: "\t", "shift+tab": "\x1b[Z", enter: "\r", backspace: "\x7f",
@@ -33,21 +33,7 @@ function offerAlternatives(terminal, type) {
   });
 }
 
-function scrollByTouch(terminal, type) {
-  let last = 0;
-  const area = terminal.element.querySelector(".xterm-screen");
-  area.addEventListener("touchstart", ({ touches }) => (last = touches[0].clientY), { passive: true });
-  area.addEventListener("touchmove", ({ touches: [touch, second] }) => {
-    const box = area.getBoundingClientRect();
-    const rowHeight = box.height / terminal.rows;
-    if (second || Math.abs(touch.clientY - last) < rowHeight * 3) return;
-    const x = Math.max(1, Math.ceil(((touch.clientX - box.left) / box.width) * terminal.cols));
-    const y = Math.max(1, Math.ceil((last - box.top) / rowHeight));
-    type(`\x1b[<${touch.clientY > last ? 64 : 65};${x};${y}M`);
-    last = touch.clientY;
-  }, { passive: true });
-}
-
+// Returns a function that raises or lowers a phone's keyboard.
 export function connectKeys(terminal, type) {
   const button = (key) => byId("keys").querySelector(`[data-key="${key}"]`);
   const isOn = (key) => button(key).ariaPressed === "true";
@@ -71,21 +57,24 @@ export function connectKeys(terminal, type) {
     type(text);
   }
 
+  function keyboard(up) {
+    turn("keyboard", up);
+    terminal.textarea.inputMode = up ? "text" : "none";
+    terminal.blur();
+    terminal.focus();
+  }
+
   // A tap on a pane should not raise the phone's keyboard over it.
-  if (matchMedia("(pointer: coarse)").matches) terminal.textarea.inputMode = "none";
+  if (isTouched) terminal.textarea.inputMode = "none";
   byId("keys").addEventListener("mousedown", (event) => event.preventDefault());
   byId("keys").addEventListener("click", ({ target: { dataset: { key } } }) => {
     if (!key) return;
     if (!["ctrl", "fn", "digits", "keyboard"].includes(key)) return press(NAMED[key] ?? key);
     turn(key, !isOn(key));
     showDigits();
-    if (key === "keyboard") {
-      terminal.textarea.inputMode = isOn(key) ? "text" : "none";
-      terminal.blur();
-      terminal.focus();
-    }
+    if (key === "keyboard") keyboard(isOn(key));
   });
   terminal.onData(press);
   offerAlternatives(terminal, type);
-  scrollByTouch(terminal, type);
+  return keyboard;
 }

@@ -1,6 +1,7 @@
 // What every page uses. Addresses are relative, so the pages work under any subpath.
 
 export const byId = (id) => document.getElementById(id);
+export const isTouched = matchMedia("(pointer: coarse)").matches;
 export const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 export async function post(route, body = {}) {

@@ -21,6 +21,17 @@ async function ignoreFalsePixelCounts(element) {
   }
 }
 
+// The cell under a pointer or a touch.
+export function cellAt(terminal, { clientX, clientY }) {
+  const box = terminal.element.querySelector(".xterm-screen").getBoundingClientRect();
+  return {
+    x: Math.floor(((clientX - box.left) / box.width) * terminal.cols),
+    y: Math.floor(((clientY - box.top) / box.height) * terminal.rows),
+  };
+}
+
+export const covers = ([left, top, width, height], { x, y }) => x >= left && x < left + width && y >= top && y < top + height;
+
 export async function openScreen(element) {
   ignoreFalsePixelCounts(element);
   // The emulator measures its cell once, so the font must be here first.
@@ -30,7 +41,6 @@ export async function openScreen(element) {
   const { CanvasAddon } = window.CanvasAddon;
   const { FitAddon } = window.FitAddon;
   const { Unicode11Addon } = window.Unicode11Addon;
-  const { WebLinksAddon } = window.WebLinksAddon;
   const { WebglAddon } = window.WebglAddon;
   const terminal = new Terminal({
     allowProposedApi: true,
@@ -43,7 +53,7 @@ export async function openScreen(element) {
   const fit = new FitAddon();
   const renderer = hasFastWebgl() ? new WebglAddon() : new CanvasAddon();
   renderer.onContextLoss?.(() => terminal.loadAddon(new CanvasAddon()));
-  for (const addon of [fit, renderer, new Unicode11Addon(), new WebLinksAddon()]) terminal.loadAddon(addon);
+  for (const addon of [fit, renderer, new Unicode11Addon()]) terminal.loadAddon(addon);
   terminal.unicode.activeVersion = "11";
   terminal.open(element);
   fit.fit();
