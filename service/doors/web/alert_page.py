@@ -17,6 +17,7 @@ from aiohttp import web
 
 from app import preferences, words
 from golem.alerts import Alert
+from golem.oncall import MAX_NOTE_CHARS
 from golem.orders import Halt
 from golem.receipts import Outcome, Receipt
 from golem.view import GolemKey
@@ -46,6 +47,7 @@ class _Answer(msgspec.Struct):
     seconds: float = 3600
     golems: str = ""  # the keys of those that the halt's button named
     wake: bool = False
+    note: str = ""
 
 
 class AlertPage:
@@ -71,17 +73,20 @@ class AlertPage:
             status, problem = explain(error)
             return self._render(request, {"problem": problem}, status)
         receipts: list[Receipt] = []
-        status, problem = 200, ""
+        status, problem, unsent = 200, "", None
         if posted:
             try:
-                receipts = await self._answer(caller, alert, await _read(request))
+                receipts = await self._answer(caller, alert, unsent := await _read(request))
+                unsent = None
             except BardoError as error:
                 status, problem = explain(error)
             if not (receipts or problem):
                 return web.Response(status=303, headers={"Location": alert_id})
         context = await self._context(caller, self._known(caller, alert_id) or alert)
         said = [(one.golem, what_became_of(one), one.confirmed) for one in receipts]
-        return self._render(request, context | {"problem": problem, "receipts": said}, status)
+        return self._render(
+            request, context | {"problem": problem, "receipts": said, "unsent": unsent}, status
+        )
 
     def _known(self, caller: Caller, alert_id: str) -> Alert | None:
         cases = (case for case in self._cache.cases.values() if case.alert_id == alert_id)
@@ -100,6 +105,7 @@ class AlertPage:
 
     async def _answer(self, caller: Caller, alert: Alert, answer: _Answer) -> list[Receipt]:
         """Do what a button asks. Only a halt has receipts, and it is tried whatever the alert has become."""
+        acknowledging.check_note(answer.note)
         if answer.do == "halt":
             named = answer.golems.split()
             keys = [one.key for one in self._core.access.roster(caller) if str(one.key) in named]
@@ -112,7 +118,7 @@ class AlertPage:
             raise BardoError("Nothing was done: the alert changed after the page was loaded. Read it again.")
         if answer.do == "snooze":
             await acknowledging.snooze(self._cache, caller, [alert.id], answer.seconds)
-        elif not await acknowledging.acknowledge(self._cache, caller, [alert.id]):
+        elif not await acknowledging.acknowledge(self._cache, caller, [alert.id], answer.note):
             raise BardoError("Until the database is back this holds only here, and a restart forgets it.")
         return []
 
@@ -123,7 +129,8 @@ class AlertPage:
         )
         with suppress(TimeoutError):
             async with asyncio.timeout(HALT_SECONDS):
-                receipt = await commands.send(caller, key, Halt(wake=answer.wake), f"page-{answer.once}")
+                order = Halt(wake=answer.wake, note=answer.note)
+                receipt = await commands.send(caller, key, order, f"page-{answer.once}")
                 receipt = await commands.confirmation(caller, receipt, EVIDENCE_SECONDS)
         return receipt
 
@@ -154,6 +161,7 @@ class AlertPage:
             "golems": golems[:MAX_GOLEMS_SHOWN],
             "unshown": len(golems[MAX_GOLEMS_SHOWN:]),
             "to_halt": [one for one in golems if one.can_be_halted],
+            "max_note": MAX_NOTE_CHARS,
             "snoozes": SNOOZES,
             "shown": _gist(alert),
             "once": secrets.token_hex(8),

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.alerts import SIGNING_SECRET, pass_time, receiving
-from tests.support.browser import chromium
+from tests.support.browser import launched
 from tests.support.phone import acknowledge_in_two_taps, signed_in_phone, tap
 from tests.support.pool import QUICK
 from tests.support.simulator import running
@@ -93,7 +93,8 @@ async def test_it_snoozes_and_acknowledges(paged):
         assert "Snoozed until" in await (await client.post(paged.id, data=snooze | {"seconds": 1800})).text()
         assert (await standing(paged))["snoozed_until"]
         form = await form_of(client, paged.id, "acknowledge")
-        assert "Acknowledged by <b>ops</b>" in await (await client.post(paged.id, data=form)).text()
+        text = await (await client.post(paged.id, data=form | {"note": "<b>on it</b> ✓"})).text()
+        assert "Acknowledged by <b>ops</b>" in text and "&lt;b&gt;on it&lt;/b&gt; ✓" in text
     assert (await standing(paged))["acknowledged_by"] == "ops"
 
 
@@ -142,7 +143,7 @@ async def test_a_stranger_sees_nothing_and_a_viewer_cannot_answer(paged):
 
 @pytest.mark.slow
 async def test_a_phone_acknowledges_in_two_taps_and_halts_in_two_more(paged):
-    async with chromium() as browser, signed_in_phone(browser, await paged.service.link(paged.ops)) as phone:
+    async with launched() as browser, signed_in_phone(browser, await paged.service.link(paged.ops)) as phone:
         page = phone.page
         phone.requests.clear()
         assert "NAV" in await acknowledge_in_two_taps(phone, paged.link)
