@@ -56,6 +56,9 @@ class Onboarder(Protocol):
 
     def enrol(self, application: SignInRequest) -> BackgroundJob: ...
 
+    def waiting(self) -> tuple[SignInRequest, BackgroundJob] | None:
+        """The sign-in that waits for this user's approval, from before a reload or a restart."""
+
     def try_out(self, scenario: str) -> BackgroundJob: ...
 
 
@@ -67,6 +70,10 @@ class Host(Protocol):
 
     @property
     def user(self) -> str: ...
+
+    @property
+    def ssh_host(self) -> str:
+        """This server as it follows `ssh` in a command, with its port if that is not the usual."""
 
     @property
     def onboarder(self) -> Onboarder: ...
@@ -118,6 +125,9 @@ class Host(Protocol):
     async def change_alerts(self, key: GolemKey, request: AlertRequest) -> RequestResult: ...
 
     async def change_wallet(self, key: GolemKey, request: WalletRequest) -> RequestResult: ...
+
+    async def remove_golem(self, key: GolemKey, *, force: bool) -> RequestResult:
+        """Forget a Golem. Without `force`, that is refused if it would strand funds or a grant."""
 
     async def export_trades(self, key: GolemKey, log: Trades, form: str) -> Answer[Exported]:
         """Every trade that `log` selects, whatever its limit, as `csv` or `json`."""

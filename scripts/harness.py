@@ -99,7 +99,7 @@ class Harness:
 async def open_harness(home: Path | None = None, timing: Timing = BRISK) -> AsyncIterator[Harness]:
     """Start a service in this process. Its callers are local, so the address guard does not apply."""
     with TemporaryDirectory() as scratch:
-        settings = load_settings(home or Path(scratch), environ={})
+        settings = load_settings(home or Path(scratch), environ={}, public_address="bardo.example:22")
         async with open_runtime(settings, timing) as runtime:
             harness = Harness(runtime)
             try:

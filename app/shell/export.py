@@ -101,7 +101,7 @@ async def _export_trades(workspace: Workspace, golem: Listing, log: Trades, name
     elif text is not None and len(text) <= MAX_COPY_BYTES:
         workspace.copy(text, what)
     else:
-        way = f"Narrow the log, or run: ssh HOST trades {golem.name} --csv"
+        way = f"Narrow the log, or run: ssh {workspace.viewer_state.host.ssh_host} trades {golem.name} --csv"
         workspace.toast(f"Not exported: {count:,} trades are too many to hand over here. {way}", bad=True)
 
 

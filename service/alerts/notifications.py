@@ -1,7 +1,6 @@
 """A message about an alert, as it waits in the outbox and as a webhook receives it."""
 
 import hashlib
-import socket
 from typing import Final, Literal
 from uuid import uuid4
 
@@ -11,6 +10,7 @@ from golem.alerts import NEWS, Alert, Severity, Topic
 from golem.text import inert
 from service.alerts.records import CONTACT, AlertRecord
 from service.base.settings import Settings
+from service.base.ssh_address import ssh_host
 from service.base.timestamps import stamp
 
 # Only a pager is told of `closed`, which is an end with nothing to say.
@@ -130,9 +130,3 @@ def sample_notification(channel: str, now: float, settings: Settings) -> Notific
     line = f"ssh -t {ssh_host(settings)} open fleet"
     link = settings.web_url and f"{settings.web_url}/"  # to sign the phone in before it is needed
     return Notification(id=f"msg_{uuid4().hex}", event="test", at=now, title=title, link=link, open=line)
-
-
-def ssh_host(settings: Settings) -> str:
-    host, port = settings.public_address or settings.listen
-    host = socket.gethostname() if host in ("0.0.0.0", "::") else host
-    return host if port == 22 else f"-p {port} {host}"

@@ -19,6 +19,10 @@ _BASE_EXAMPLE = "Write the Golem's base address, as in https://golem.example:808
 _RELAY_EXAMPLE = (
     "Write a relay's address as styx+https://HOST/GOLEM_ID, or styx+https://HOST/OWNER_ID/GOLEM_ID."
 )
+_BARE = re.compile(
+    r"([\w-]+(?:\.[\w-]+)+|localhost|\[[0-9a-f:]+\]|[\w-]+(?=:\d))(?::\d+)?(?:/.*)?", re.IGNORECASE
+)
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]", re.IGNORECASE)
 _SSH_EXAMPLE = f"Write a tunnel's address as ssh://USER@HOST[:PORT]/{USUAL_TARGET}."
 
 
@@ -96,7 +100,13 @@ def relay_route(relay: str, golem_id: str, owner: str = "") -> RouteAddress:
 def _trimmed(text: str) -> str:
     if len(text) > MAX_URL_CHARS or not text.isprintable() or " " in text:
         raise UsageError(f"An address has at most {MAX_URL_CHARS} characters and no spaces. {_BASE_EXAMPLE}")
-    return re.sub(r"(?<!/)/(ws|events|api/v1(/state|/events)?)/*$", "", text)
+    return _completed(re.sub(r"(?<!/)/(ws|events|api/v1(/state|/events)?)/*$", "", text))
+
+
+def _completed(text: str) -> str:
+    """Give a scheme to an address that has none: https, or http where nothing leaves the machine."""
+    bare = _BARE.fullmatch(text)
+    return f"{'http' if _LOOPBACK.fullmatch(bare[1]) else 'https'}://{text}" if bare else text
 
 
 def _base(text: str) -> str:

@@ -1,5 +1,6 @@
 """Registers a Golem and gets it a working token, for both the app and the verb."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from service.pool.rest import RestClient
 from service.signin.issuer import Issuer, Tell
 from service.signin.probe import NoGolem, probe_address
 from service.signin.store import open_sign_in
+from service.signin.waiting import WaitingSignIn
 
 NO_AUTH_SERVER = "This server names no auth server. Use an API key, or ask an admin to set auth_server."
 
@@ -44,8 +46,15 @@ async def look(core: Core, rest: RestClient, caller: Caller, golem: NewGolem) ->
 
 
 async def enrol(
-    core: Core, rest: RestClient, caller: Caller, application: SignInRequest, tell: Tell
+    core: Core,
+    rest: RestClient,
+    caller: Caller,
+    application: SignInRequest,
+    tell: Tell,
+    keep: Callable[[WaitingSignIn], object] = lambda _: None,
+    resumed: WaitingSignIn | None = None,
 ) -> Admitted:
+    """Sign in. `keep` is given what a later call needs, as `resumed`, to go on waiting for the approval."""
     golem, way, server = application.golem, application.way, core.settings.auth_server
     endpoint = endpoint_of(core, caller, golem)
     if isinstance(golem, NewGolem):
@@ -60,8 +69,14 @@ async def enrol(
     elif way is not SignInMethod.NONE:
         if server is None:
             raise BardoError(NO_AUTH_SERVER)
-        issuer = Issuer(rest, server)
-        tokens = await (issuer.hand_off if way is SignInMethod.BROWSER else issuer.authorize_device)(tell)
+        waiting = partial(WaitingSignIn, application, endpoint.url, server)
+        issuer = Issuer(rest, server, on_pending=lambda pending: keep(waiting(pending)))
+        if resumed is None:
+            tokens = await (issuer.hand_off if way is SignInMethod.BROWSER else issuer.authorize_device)(tell)
+        elif resumed == waiting(resumed.approval):
+            tokens = await issuer.wait_for(resumed.approval, tell)
+        else:
+            raise BardoError("Its address or the auth server changed meanwhile. Sign in again.")
         token, beside = tokens.access, partial(open_sign_in, core, owner, server, tokens)
 
     caveat = await _try_out(rest, replace(endpoint, token=token), way)

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlencode
 
 from yarl import URL
@@ -41,26 +41,32 @@ class SignInEnded(BardoError):
 
 
 @dataclass(frozen=True)
+class PendingApproval:
+    """All that it takes to go on asking whether a sign-in was approved."""
+
+    prompt: Prompt
+    secret: str = field(repr=False)  # the handoff's session, or the device's code
+    interval: float
+
+
+@dataclass(frozen=True)
 class Issuer:
     http: HttpClient
     url: str
     pause: Callable[[float], Awaitable[None]] = asyncio.sleep
+    on_pending: Callable[[PendingApproval], object] = lambda _: None
 
     def _at(self, path: str) -> Hop:
         return Hop(URL(self.url + path), None, trusted=True)  # only the server's own settings name it
 
     async def hand_off(self, tell: Tell) -> Tokens:
         session = secrets.token_urlsafe(16)
-
-        def ask() -> Awaitable[Delivery]:
-            return self.http.get_following(self._at(f"/auth/status?session={session}"))
-
         # Nobody should be sent to a page that is not there.
-        if not (first := _answered(await ask())).ok and "status" not in body_of(first.body):
+        if not (first := _answered(await self._status(session))).ok and "status" not in body_of(first.body):
             raise _unexpected(first)
         url = f"{self.url}/auth?session={session}"
         prompt = Prompt(url=url, direct_url=url, expires_at=time.time() + HANDOFF_SECONDS)
-        return await self._poll(ask, prompt, HANDOFF_INTERVAL_SECONDS, tell)
+        return await self.wait_for(PendingApproval(prompt, session, HANDOFF_INTERVAL_SECONDS), tell)
 
     async def authorize_device(self, tell: Tell) -> Tokens:
         answer = _answered(await self._post("/auth/device"))
@@ -69,11 +75,7 @@ class Issuer:
         grant = device_grant_of(body_of(answer.body))
         ends = time.time() + grant.seconds
         prompt = Prompt(url=grant.url, code=grant.user_code, direct_url=grant.direct_url, expires_at=ends)
-
-        def ask() -> Awaitable[Delivery]:
-            return self._post("/auth/token", grant_type=DEVICE_GRANT, device_code=grant.device_code)
-
-        return await self._poll(ask, prompt, grant.interval, tell)
+        return await self.wait_for(PendingApproval(prompt, grant.device_code, grant.interval), tell)
 
     async def renew(self, refresh: str) -> Tokens:
         answer = _answered(await self._post("/auth/token", grant_type="refresh_token", refresh_token=refresh))
@@ -88,9 +90,17 @@ class Issuer:
         body = urlencode({"client_id": CLIENT_ID, **form}).encode()
         return await self.http.request("POST", self._at(path), body, FORM)
 
-    async def _poll(
-        self, ask: Callable[[], Awaitable[Delivery]], prompt: Prompt, interval: float, tell: Tell
-    ) -> Tokens:
+    async def _status(self, session: str) -> Delivery:
+        return await self.http.get_following(self._at(f"/auth/status?session={session}"))
+
+    async def _ask(self, pending: PendingApproval) -> Delivery:
+        if pending.prompt.code is None:
+            return await self._status(pending.secret)
+        return await self._post("/auth/token", grant_type=DEVICE_GRANT, device_code=pending.secret)
+
+    async def wait_for(self, pending: PendingApproval, tell: Tell) -> Tokens:
+        prompt, interval = pending.prompt, pending.interval
+        self.on_pending(pending)
         await tell(prompt)
         wait, failures = interval, 0
         while (left := prompt.expires_at - time.time()) > 0:
@@ -99,7 +109,7 @@ class Issuer:
                 break
             trouble = None
             try:
-                answer = _answered(await ask())
+                answer = _answered(await self._ask(pending))
             except IssuerUnreachable as error:
                 trouble, failures = str(error), failures + 1
                 wait = max(backoff(failures, 2 * interval, MAX_BACKOFF_SECONDS), interval)

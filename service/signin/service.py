@@ -18,12 +18,15 @@ from service.net.rate_limiter import RateLimiter
 from service.pool.pool import Pool
 from service.pool.rest import RestClient
 from service.pool.timing import Timing
+from service.signin import waiting
 from service.signin.enrolment import enrol, look
 from service.signin.renewal import Renewal
 from service.signin.trials import Trials
+from service.signin.waiting import WaitingSignIn
 
 MAX_JOBS_PER_USER = 4
 MAX_TRIES_PER_MINUTE = 20
+CUT_OFF = "Bardo restarted while this sign-in waited, and it has expired since. Nothing was stored."
 
 log = structlog.get_logger()
 
@@ -54,6 +57,8 @@ class SignInService:
         self._renewal = Renewal(core, pool, rest, timing)
         self._tasks = Tasks()
         self._jobs: defaultdict[int, list[SignInJob]] = defaultdict(list)
+        self._waiting: dict[int, tuple[SignInRequest, SignInJob]] = {}  # each user's latest
+        self._stopping = False
         self._tries = RateLimiter(MAX_TRIES_PER_MINUTE)
 
     def start(self) -> None:
@@ -61,6 +66,7 @@ class SignInService:
         self.trials.start()
 
     async def stop(self) -> None:
+        self._stopping = True
         await self._tasks.stop()
         await self._renewal.stop()
         await self.trials.stop()
@@ -86,6 +92,37 @@ class SignInService:
 
         job.task = self._tasks.start(run_job())
         return job
+
+    def enrol(
+        self, caller: Caller, request: SignInRequest, resumed: WaitingSignIn | None = None
+    ) -> SignInJob:
+        core, user_id = self.core, caller.user_id
+
+        def keep(pending: WaitingSignIn) -> None:
+            self._waiting[user_id] = (request, job)
+            waiting.keep(core, user_id, pending)
+
+        def ended(_: Progress) -> None:
+            if self._waiting.get(user_id) == (request, job) and not self._stopping:
+                del self._waiting[user_id]
+                waiting.forget(core, user_id)
+
+        async def work(job: SignInJob) -> Progress:
+            if resumed and resumed.approval.prompt.expires_at <= time.time():
+                raise BardoError(CUT_OFF)
+            return await enrol(core, self.rest, caller, request, job.tell, keep, resumed)
+
+        job = self.run(caller, work)
+        if resumed:
+            self._waiting[user_id] = (request, job)
+        job.then(ended)
+        return job
+
+    def waiting(self, caller: Caller) -> tuple[SignInRequest, SignInJob] | None:
+        """The caller's sign-in that waits for approval. One that another process began is taken up here."""
+        if caller.user_id not in self._waiting and (kept := waiting.kept(self.core, caller.user_id)):
+            self.enrol(caller, kept.request, kept)
+        return self._waiting.get(caller.user_id)
 
     def _make_room(self, caller: Caller, job: SignInJob) -> None:
         jobs = self._jobs[caller.user_id]
@@ -121,8 +158,11 @@ class ViewerOnboarding:
         )
 
     def enrol(self, application: SignInRequest) -> SignInJob:
-        core, rest, caller = self._core, self._sign_ins.rest, self._caller
-        return self._sign_ins.run(caller, lambda job: enrol(core, rest, caller, application, job.tell))
+        return self._sign_ins.enrol(self._caller, application)
+
+    def waiting(self) -> tuple[SignInRequest, SignInJob] | None:
+        full = self._core.access.ceiling(self._caller) is Role.OWNER
+        return self._sign_ins.waiting(self._caller) if full else None
 
     def try_out(self, scenario: str) -> SignInJob:
         return self._sign_ins.run(self._caller, lambda _: self._sign_ins.trials.begin(self._caller, scenario))

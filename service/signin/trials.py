@@ -60,7 +60,7 @@ class Trials:
         if limit == 0 or self._pool.leases.hosts > 1:  # no other host could reach one
             return "This server runs no simulated Golems. `bardo demo` does, on your own machine."
         if sum(golem.owner_id == caller.user_id for golem in living) >= MAX_TRIALS_PER_USER:
-            return f"You may try {MAX_TRIALS_PER_USER} at once. Free one with: ssh HOST golem remove NAME"
+            return f"You may try {MAX_TRIALS_PER_USER} at once. Select one, and free it with :remove."
         if len(living) >= limit:
             return f"All {limit} of this server's simulators are in use. An admin can raise max_trial_golems."
         return None

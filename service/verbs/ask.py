@@ -11,6 +11,7 @@ from golem.freshness import age
 from golem.hermes.messages import MAX_QUESTION_CHARS, Finding, Pointer, Proposal, Question, Response
 from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer
 from service.base.errors import Exit, UsageError
+from service.base.ssh_address import ssh_host
 from service.hermes.answering import respond
 from service.hermes.gateway.service import Gateway
 from service.hermes.visible_golems import visible_live, visible_stored
@@ -85,11 +86,11 @@ def _body(call: Call, response: Response, now: float) -> Iterator[str]:
         yield "Nothing was sent. To confirm, run:"
         yield from (f"  {_host(call)} {shlex.join(command)}" for command in commands_for(proposal))
     for pointer in response.pointers[:1]:
-        yield f"See it: ssh -t HOST {_opening(pointer)}"
+        yield f"See it: ssh -t {ssh_host(call.core.settings)} {_opening(pointer)}"
 
 
 def _host(call: Call) -> str:
-    return "ssh HOST" if call.remote else "bardo"
+    return f"ssh {ssh_host(call.core.settings)}" if call.remote else "bardo"
 
 
 def _opening(pointer: Pointer) -> str:

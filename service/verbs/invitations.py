@@ -2,8 +2,8 @@
 
 from service.accounts import invitations
 from service.accounts.users import require_admin
-from service.alerts.notifications import ssh_host
 from service.base.errors import UsageError
+from service.base.ssh_address import ssh_host
 from service.verbs.call import Call
 from service.verbs.times import caller_time
 
@@ -32,8 +32,7 @@ async def add(
     times = await caller_time(call)
     expires_at = times.deadline(until)
     code = await invitations.invite(call.core, call.remote, name, expires_at, admin=admin, new_key=new_key)
-    *options, host = ssh_host(call.core.settings).split()
-    command = " ".join(["ssh", *options, f"{invitations.JOIN}@{host}", code])
+    command = f"ssh {ssh_host(call.core.settings, invitations.JOIN)} {code}"
     await call.answer(
         {"invitation": {"name": name, "code": code, "expires_at": expires_at, "command": command}},
         f"Send this to {name}. It works once, until {times.stamp(expires_at)}:\n\n  {command}",

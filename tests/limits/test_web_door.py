@@ -143,7 +143,7 @@ async def test_the_oldest_link_and_session_go_and_one_code_too_many_is_refused(s
         lambda n: waiting | dict.fromkeys(("id", "secret_hash"), named("w-", n)),
     )
     assert await codes.ask(core, BROWSER)
-    with pytest.raises(BardoError, match=r"Too many codes.*ssh HOST web"):
+    with pytest.raises(BardoError, match=r"Too many codes.*ssh -p 2222 \S+ web"):
         await codes.ask(core, BROWSER)
 
 

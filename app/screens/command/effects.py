@@ -118,7 +118,7 @@ def _about(canvas: Canvas, scene: Scene) -> None:
     )
     if canvas.height - y >= 3:
         canvas.line(y + 1, Span("For one login only:", inks.LABEL))
-        canvas.prose(y + 2, f"ssh -t HOST open --set {option.name}={text}", inks.COOL)
+        canvas.prose(y + 2, f"ssh -t {scene.host.ssh_host} open --set {option.name}={text}", inks.COOL)
 
 
 _SETTINGS: Final = Slot("Settings", Options, share=55, least=(42, 10), help="Gold differs from the default.")

@@ -47,7 +47,9 @@ class Welcome(Pane):
         y = rest.prose(
             0, "Or ask an owner to share one. It appears here by itself:", inks.LABEL, align="centre"
         )
-        rest.prose(y, f"ssh HOST grant add GOLEM {user} viewer", inks.BONE_DIM, align="centre")
+        rest.prose(
+            y, f"ssh {scene.host.ssh_host} grant add GOLEM {user} viewer", inks.BONE_DIM, align="centre"
+        )
 
     def _draw_cards(self, canvas: Canvas, scene: Scene) -> None:
         for index, choice in enumerate(self._choices):

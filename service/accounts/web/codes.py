@@ -14,6 +14,7 @@ from service.accounts.web import passes
 from service.accounts.web.identities import OidcIdentity
 from service.accounts.web.passes import CODE, Browser
 from service.base.errors import BardoError, Forbidden, NotFound
+from service.base.ssh_address import ssh_host
 from service.store.tables.server import AuditRow
 from service.store.tables.web import WebPassRow
 
@@ -34,7 +35,9 @@ async def ask(core: Core, browser: Browser, identity: OidcIdentity | None = None
     async with core.database.write() as session:
         waiting = await session.scalar(select(func.count()).where(passes.current(CODE))) or 0
         if waiting >= MAX_WAITING_CODES:
-            raise BardoError("Too many codes are waiting. Get a link with `ssh HOST web` instead.")
+            raise BardoError(
+                f"Too many codes are waiting. `ssh {ssh_host(core.settings)} web` prints a link."
+            )
         session.add(row)
     return spelled(code), secret
 

@@ -15,6 +15,7 @@ from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.core import Core
 from service.base.errors import Forbidden, NotFound
+from service.base.ssh_address import ssh_host
 from service.secrets.sealing import digest
 from service.store.changes import publish
 from service.store.tables.web import WebPassRow
@@ -25,8 +26,6 @@ LINK, CODE, COOKIE = "link", "code", "cookie"
 LINK_SECONDS: Final = 600.0
 MAX_LINKS_PER_USER: Final = 20
 MAX_COOKIES_PER_USER: Final = 50
-
-SPENT: Final = "That link has been used, or has expired. `ssh HOST web` prints a new one."
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,11 @@ class WebSession:
     id: str
     caller: Caller
     expires_at: float
+
+
+def spent(core: Core) -> NotFound:
+    way = f"`ssh {ssh_host(core.settings)} web` prints a new one"
+    return NotFound(f"That link has been used, or has expired. {way}.")
 
 
 def new_pass(kind: str, way: str, browser: Browser, seconds: float) -> tuple[WebPassRow, str]:
@@ -104,7 +108,7 @@ async def open_session(
         if spending:
             spend = delete(WebPassRow).where(WebPassRow.id == spending.id).returning(WebPassRow.id)
             if not await session.scalar(spend):
-                raise NotFound(SPENT)
+                raise spent(core)
         await _add(session, row, MAX_COOKIES_PER_USER)
         detail = f"{row.id} by {way}, {browser.name}"
         audit.record(session, caller, "web.sign_in", caller.name, detail, user_id=caller.user_id)

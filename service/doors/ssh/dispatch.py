@@ -3,6 +3,7 @@
 from service.accounts.caller import Caller
 from service.accounts.invitations import read_code
 from service.base.errors import BardoError
+from service.base.ssh_address import ssh_host
 from service.runtime import Runtime
 from service.verbs.call import Console, Streams
 from service.verbs.invocation import report
@@ -22,7 +23,8 @@ async def run_for_user(
     elif verb.count("-") == 3 and read_code(verb):
         problem = (
             f"This key already belongs to {caller.name}, so the invitation was not used. "
-            "To redeem it with another key: ssh -o IdentitiesOnly=yes -i KEY join@HOST CODE"
+            "To redeem it with another key: "
+            f"ssh -o IdentitiesOnly=yes -i KEY {ssh_host(runtime.core.settings, 'join')} CODE"
         )
     else:
         return await run_remote(command or ("open" if streams.width else "help"), caller, streams, runtime)

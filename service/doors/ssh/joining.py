@@ -8,8 +8,8 @@ from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.accounts.invitations import NoSuchInvitation, read_code, redeem
 from service.accounts.keyfiles import PublicKey
-from service.alerts.notifications import ssh_host
 from service.base.errors import BardoError, Exit, UsageError
+from service.base.ssh_address import ssh_host
 from service.doors.ssh.admission import Admission
 from service.net.rate_limiter import address_block
 from service.verbs.call import Console, Streams
@@ -27,7 +27,8 @@ async def join(
         code = read_code("".join(word for word in words if word != "--json"))
         if code is None:
             raise UsageError(
-                "Give the code of your invitation, as in: ssh join@HOST 7K2M-9QXD-4TWB-H3RZ. "
+                "Give the code of your invitation, as in: "
+                f"ssh {ssh_host(core.settings, 'join')} 7K2M-9QXD-4TWB-H3RZ. "
                 "This server's admin makes one for you."
             )
         caller = await _guess(core, admission, key, address, code)

@@ -11,6 +11,7 @@ from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.accounts.invitations import JOIN
 from service.accounts.keyfiles import BadKey, PublicKey, public_key_of
+from service.base.ssh_address import ssh_host
 from service.doors.ssh.certificates import BadCertificate, holder_of
 
 LOGGED_KEYS = 5
@@ -19,7 +20,7 @@ _NO_DATABASE = "the database has been away for longer than outage_access_seconds
 STRANGER = (
     "Bardo does not know the key {fingerprint}.\n"
     "If no other key of yours gets in, ask this server's admin for an invitation, "
-    "and redeem it with: ssh join@HOST CODE\n"
+    "and redeem it with: ssh {join} CODE\n"
     "Or send them your public key; they run: bardo user add NAME --key FILE\n"
 )
 
@@ -53,7 +54,8 @@ class SshLogin:
                 return self._refuse("unknown key, too weak to join", f"{newcomer.reason}.\n")
             self.candidate = newcomer
         if self.candidate is None:
-            return self._refuse("unknown key", STRANGER.format(fingerprint=fingerprint))
+            join = ssh_host(self._core.settings, JOIN)
+            return self._refuse("unknown key", STRANGER.format(fingerprint=fingerprint, join=join))
         return True
 
     async def consider_certificate(self, certificate: SSHOpenSSHCertificate, login_name: str) -> bool:

@@ -47,7 +47,7 @@ class ChannelStreams:
     def take_terminal(self) -> Iterator[Terminal]:
         """Hand the terminal to the app, with the keys that were already typed."""
         if self.terminal is None:
-            raise UsageError("The app needs a terminal. Ask ssh for one with -t, as in: ssh -t HOST open")
+            raise UsageError("The app needs a terminal. Ask for one: begin the command with ssh -t.")
         with self._seat:
             self.shows_app = True
             self.terminal.feed(bytes(self._input[:MAX_TYPED_AHEAD_BYTES]))

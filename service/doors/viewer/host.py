@@ -16,15 +16,19 @@ from golem.orders import Order
 from golem.past import Past
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
+from golem.roles import Role
 from golem.view import GolemKey, GolemView, Listing
 from golem.wallet import WalletHoldings, WalletRequest
 from service.accounts.caller import Caller
+from service.accounts.golems import remove_golem
 from service.alerts.app_requests import handle_request
 from service.base.errors import BardoError, StoreError
+from service.base.ssh_address import ssh_host
 from service.fleet.past import event_near, past_of
 from service.history.trades.export import export_trades
 from service.runtime import Runtime
 from service.signin.service import ViewerOnboarding
+from service.wallet.stranded_funds import check_stranded_funds
 
 T = TypeVar("T")
 
@@ -41,6 +45,10 @@ class ViewerHost:
     @property
     def user(self) -> str:
         return self._caller.name
+
+    @property
+    def ssh_host(self) -> str:
+        return ssh_host(self._runtime.core.settings)
 
     @property
     def onboarder(self) -> ViewerOnboarding:
@@ -120,6 +128,16 @@ class ViewerHost:
             return RequestResult(str(error), refused=True)
         signing_id = reply.signing.id if reply.signing else ""
         return RequestResult(reply.text, signing_id=signing_id, signing_link=reply.link)
+
+    async def remove_golem(self, key: GolemKey, *, force: bool) -> RequestResult:
+        core = self._runtime.core
+        try:
+            golem = self._access.check(self._caller, key, Role.OWNER)
+            stranded = await check_stranded_funds(core, [golem], force=force)
+            await remove_golem(core, self._caller, key)
+        except BardoError as error:
+            return RequestResult(str(error), refused=True)
+        return RequestResult(" ".join([f"Removed {golem.full_name}.", *stranded]))
 
     async def export_trades(self, key: GolemKey, log: Trades, form: str) -> Answer[Exported]:
         golem, view = self._access.golems.get(key), self.view(key)

@@ -9,6 +9,7 @@ from app.panes.specs import Window
 from app.screens.registry import find_screen
 from app.terminal.terminal import Terminal
 from service.base.errors import UsageError
+from service.base.ssh_address import ssh_host
 from service.doors.viewer.session import run_app
 from service.verbs.call import Call
 
@@ -36,7 +37,9 @@ async def open_app(
     """
     runtime = call.runtime
     if runtime is None or not isinstance(call.streams, HasTerminal):
-        raise UsageError("The app opens through a running server: ssh -t HOST open.")
+        raise UsageError(
+            f"The app opens through a running server: ssh -t {ssh_host(call.core.settings)} open."
+        )
     caller, given = call.caller, read_settings(set or ())
     if golem and screen is None and golem.partition(".")[0] == Window.FLEET:
         golem, screen = None, golem

@@ -6,6 +6,8 @@ from contextlib import nullcontext, suppress
 import structlog
 from textual.geometry import Size
 
+from app.panes.pane import Scene
+from app.screens.onboarding.entry_points import resume_sign_in
 from app.shell.last_place import LastPlace
 from app.shell.shell import Shell
 from app.shell.terminal_actions import TerminalActions
@@ -40,6 +42,7 @@ async def run_app(
             await runtime.core.notes.load(caller.user_id)
             notices = await take_notices(runtime.core, caller)
     keeps_own_place = door == "web"
+    named_a_place = not keeps_own_place and (key is not None or place is not None)
     if key is None and place is None and not keeps_own_place and (mark := runtime.bookmarks.take(caller)):
         key, place = mark.golem, mark.screen
 
@@ -54,6 +57,8 @@ async def run_app(
         shell = Shell(host, outside, size, golem=golem, screen=place, settings=settings)
         if was:
             was.restore(shell)
+        if not named_a_place:
+            resume_sign_in(Scene(shell.workspace.viewer_state))
         for notice in notices:
             shell.notify(notice)
         if runtime.presence.warning:

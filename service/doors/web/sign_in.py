@@ -99,7 +99,7 @@ class SignIn:
         row = await passes.find(self._core, passes.LINK, secret)
         if row is None or (caller := passes.holder(self._core, row)) is None:
             self.count(request)
-            raise NotFound(passes.SPENT)
+            raise passes.spent(self._core)
         return row, caller
 
     async def _code(self, request: web.Request) -> web.Response:

@@ -179,8 +179,8 @@ async def test_ask_over_ssh_prints_the_command_and_sends_nothing(tmp_path):
         text = "mind the gas; it's $5 --urgent"
         proposed = await service.run(ops, f"ask -- tell wren to {text}")
         assert "Nothing was sent" in proposed.out and not sim[1].commands
-        command = next(line for line in proposed.out.splitlines() if line.startswith("  ssh HOST"))
-        assert (await service.run(ops, " ".join(shlex.split(command)[2:]))).status == 0
+        command = next(line for line in proposed.out.splitlines() if line.startswith("  ssh -p 2222 "))
+        assert (await service.run(ops, " ".join(shlex.split(command)[4:]))).status == 0
         assert text in sim[1].commands[0].body.values()
 
         await pool.flush()
