@@ -25,7 +25,7 @@ def program(remote: bool) -> str:
 def overview(verbs: Sequence[Verb], *, remote: bool) -> Help:
     parts = [f"Usage: {program(remote)} VERB [ARGUMENTS] [--json]"]
     if len(verbs) == sum(verb.is_offered(remote=remote) for verb in VERBS):
-        start = "Run `ssh HOST` alone to open the app." if remote else "New here? Run `bardo demo`."
+        start = "Connect with no verb to open the app." if remote else "New here? Run `bardo demo`."
         parts.insert(0, f"Bardo: a living terminal on your Golems.\n{start}")
     parts.append(_columns([(verb.name, verb.summary) for verb in verbs]))
     parts.append(f"`{program(remote)} help VERB` says more, with an example.\n{_EXIT_CODES}")

@@ -128,6 +128,7 @@ async def test_whatever_a_pane_opens_has_a_way_out_by_tap(stage):
             if navigator.modals:
                 dialogs += 1
                 assert {"close", "leave it"} & offered(visit).keys(), (spec.name, slot.title)
+            visit.tap("escape")
             navigator.show(spec)
     assert dialogs > 40
 

@@ -68,7 +68,8 @@ async def test_a_code_lets_in_only_its_browser_and_only_after_a_look_at_who_asks
         assert (await service.run(service.ops, look.out.splitlines()[-1].strip())).status == 0
         assert (await post(onlooker, "code-answer"))["user"] is None
         assert (await post(asker, "code-answer"))["user"] == "ops"
-        assert (await post(asker, "code-answer"))["status"] == 410
+        other_tab = await asker.post("code-answer", json={})
+        assert await other_tab.json() == {"user": "ops"} and not other_tab.cookies  # and no second session
 
         late = (await post(onlooker, "code"))["code"]
         await expire(service, "code")
