@@ -10,7 +10,7 @@ from golem.alerts import Alerts
 from golem.history import DAY
 from golem.left_out import Omission
 from golem.state import GolemState
-from golem.state.parts import Part
+from golem.state.parts import Identity, Part
 from golem.times import format_duration
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, Link, LinkStatus
@@ -63,9 +63,10 @@ class Past(NamedTuple):
     alerts: Alerts  # those that were open
 
 
-def missing(at: float, reason: str = UNRECORDED) -> Moment:
+def missing(at: float, reason: str = UNRECORDED, *, paper: bool = False) -> Moment:
     link = Link(status=LinkStatus.STALE, reason=reason)
-    return Moment(at=at, view=GolemView(state=GolemState(), link=link))
+    state = GolemState(identity=Identity(paper=paper or None))
+    return Moment(at=at, view=GolemView(state=state, link=link))
 
 
 def moment_of(view: GolemView, recorded_at: float, at: float, now: float) -> Moment:

@@ -19,7 +19,7 @@ from app.shell import confetti
 from app.shell.chrome import bars
 from app.shell.chrome.drawer import drawer
 from app.shell.chrome.notices import countdown, refusal, too_small
-from app.shell.chrome.rewind import rewind_foot, rewind_head
+from app.shell.chrome.rewind import BADGE_WIDTH, rewind_badge, rewind_foot, rewind_head
 from app.shell.chrome.sidebar import sidebar, sidebar_width
 from app.shell.chrome.status import status_bar
 from app.shell.chrome.warning import needs_warning, warning
@@ -37,6 +37,7 @@ LEAST_WIDTH: Final = 32
 LEAST_HEIGHT: Final = 10
 CLOCK_WIDTH: Final = 16
 CLOCK_ON_TOP_FROM: Final = 100
+REWIND_ROWS_FROM: Final = 32  # on a shorter screen a rewind takes no row from the panes
 DRAWER_WIDTH: Final = 38
 MAX_MODALS_DRAWN: Final = 3
 INPUT_ROWS: Final = 6  # at the foot of a pane that is typed in
@@ -85,7 +86,9 @@ class Composition:
             "refusal": _chrome(refusal, inks.ROSE_DEEP),
             "warning": _chrome(warning, inks.ROSE_DEEP),
             "rewind head": _chrome(partial(rewind_head, workspace)),
-            "rewind foot": _chrome(partial(rewind_foot, workspace)),
+            "rewind foot": _chrome(partial(rewind_foot, workspace, False)),
+            "rewind badge": _chrome(partial(rewind_badge, workspace)),
+            "rewind bar": _chrome(partial(rewind_foot, workspace, True)),
             "too small": _chrome(partial(too_small, LEAST_WIDTH, LEAST_HEIGHT)),
         }
 
@@ -120,13 +123,17 @@ class Composition:
         workspace, (width, height) = self._workspace, screen.size
         # Where the top row has room for the clock, nine tabs get the whole of the second.
         clock_row = int(width < CLOCK_ON_TOP_FROM)
-        for row, name in enumerate(("windows", "tabs")):
-            self._place(name, Region(0, row, width - CLOCK_WIDTH * (row == clock_row), 1))
+        badged = workspace.viewer_state.rewound and height < REWIND_ROWS_FROM
+        for row, (name, x) in enumerate((("windows", 0), ("tabs", BADGE_WIDTH if badged else 0))):
+            self._place(name, Region(x, row, width - x - CLOCK_WIDTH * (row == clock_row), 1))
         self._place("clock", Region(width - CLOCK_WIDTH, clock_row, CLOCK_WIDTH, 1))
         self._place("status", Region(0, height - 2, width, 1))
-        self._place("commands", Region(0, height - 1, width, 1))
+        keys = "rewind bar" if badged and not workspace.navigator.modals else "commands"
+        self._place(keys, Region(0, height - 1, width, 1))
         body = screen.shrink((2, 0, 2, 0))
-        if workspace.viewer_state.rewound:
+        if badged:
+            self._place("rewind badge", Region(0, 1, BADGE_WIDTH, 1))
+        elif workspace.viewer_state.rewound:
             self._place("rewind head", Region(0, body.y, width, 1))
             self._place("rewind foot", Region(0, body.bottom - 1, width, 1))
             body = body.shrink((1, 0, 1, 0))

@@ -24,7 +24,8 @@ def age_tag(scene: Scene, viewer_state: ViewerState) -> Span | None:
     if view.link.status is LinkStatus.LIVE or viewer_state.golem is NOBODY or scene.dates_itself:
         if oldest is None:
             return None
-        return Span(words.ago(oldest, now), inks.WARNING if now - oldest > OLD_SECONDS else inks.LABEL)
+        age = f"{words.duration(now - oldest)} before" if scene.in_past else words.ago(oldest, now)
+        return Span(age, inks.WARNING if now - oldest > OLD_SECONDS else inks.LABEL)
     # What was read from our own store a moment ago is still no newer than the last that we heard.
     at = min((each for each in (oldest, view.state.heard_at) if each is not None), default=None)
     if at is None:
@@ -51,7 +52,7 @@ def draw_frame(
     canvas.box(ink, strokes, marks)
     room = canvas.width - 6
     if tag is not None and width_of(title.text + tag.text) + 3 > room:
-        tag = tag._replace(text=tag.text.removesuffix(" ago"))
+        tag = tag._replace(text=tag.text.removesuffix(" ago").removesuffix(" before"))
     if tag is not None and room > width_of(tag.text):
         canvas.spans(canvas.width - width_of(tag.text) - 4, 0, (SPACE, tag, SPACE))
         room -= width_of(tag.text) + 3

@@ -1,13 +1,12 @@
 """The host while a viewer is rewound: one that answers as at a moment, and one that sends only halts."""
 
-from functools import cached_property
 from typing import Any, Final, TypeVar
 
 from cachetools import LRUCache
 from msgspec.structs import replace
 
 from app.host import Host, RequestResult
-from app.panes.reader import NO_PAST, ORDERS_OFF
+from app.panes.reader import NO_PAST, NOTHING, ORDERS_OFF
 from golem.extension.agent import Candles, Logs
 from golem.extension.base import Discovery
 from golem.flags import Flag
@@ -63,15 +62,19 @@ class PastHost(HaltOnlyHost):
         super().__init__(live)
         self.past, self._absent = past, absent
         self._answers: Answers = before._answers if before else LRUCache(MAX_ANSWERS)
+        self._missing: dict[GolemKey, Moment] = {}
         self._fleet: tuple[object, Answer[Fleet]] | None = None
         self._detailed: tuple[object, object, GolemView] | None = None
 
-    @cached_property
-    def _missing(self) -> Moment:
-        return missing(self.past.at, self._absent)
-
     def moment(self, key: GolemKey) -> Moment:
-        return self.past.moments.get(key) or self._missing
+        """A Golem with no record keeps today's paper label, so that its trades don't pass for real."""
+        moment = self.past.moments.get(key)
+        if moment and moment.recorded_at is not None:
+            return moment
+        if key not in self._missing:
+            paper = (self._live.view(key) or NOTHING).state.paper
+            self._missing[key] = missing(self.past.at, moment.note if moment else self._absent, paper=paper)
+        return self._missing[key]
 
     def view(self, key: GolemKey) -> GolemView | None:
         return self.moment(key).view if self._live.view(key) else None
