@@ -3,7 +3,7 @@
     python -m bench.rewind [--golems 100] [--trades 73000]
 
 An agent with 10 positions, and a simulated Golem, each live through six hours' worth of changes. Their real
-views are packed as the recorder packs them, and repeated to fill a year: one in 15 minutes, and for the last
+views are packed as the recorder packs them, and repeated to fill a year: one in 30 minutes, and for the last
 week one in 30 s and one for each of 200 trades a day. Every other Golem is a copy of the agent. The agent
 has a year of trades. Each rewind is to a moment not seen before, and is timed until its screen is whole.
 """
@@ -22,7 +22,7 @@ from sqlalchemy import insert, literal, select, text
 from bardo_kit import Golem
 from bench.trades import A_DAY, Timing, measured, past
 from golem.history import DAY, Trades
-from golem.past import FINE_SECONDS, THIN_SECONDS, worth_keeping
+from golem.past import FINE_SECONDS, THIN_SECONDS
 from golem.view import GolemKey
 from scripts.agent_harness import add_agent
 from scripts.harness import Harness
@@ -31,6 +31,7 @@ from service.accounts.golems import add_golem
 from service.base.logs import configure_logging
 from service.history.past.packing import BASE_SECONDS
 from service.history.past.sampling import Kind, Sample
+from service.history.past.slimming import worth_keeping
 from service.history.past.writing import packed_samples
 from service.store.tables.history import MomentRow
 
@@ -44,15 +45,15 @@ SCREENS = ("fleet.golems", "hearth.overview", "soma.portfolio", "soma.trades")
 
 
 def tick(agent: Golem, chance: Random, held: list[dict[str, Any]]) -> None:
-    """A quarter of an hour: one position is replaced, and every price moves."""
-    while len(held) <= POSITIONS:
+    """Half an hour: two positions are replaced, and every price moves."""
+    while len(held) < POSITIONS + 2:
         entry = round(chance.uniform(1, 4000), 4)
         held.append(
             {"id": str(chance.randrange(10**6)), "asset": f"COIN{chance.randrange(30)}/USDT", "side": "long"}
             | {"size": round(100 / entry, 8), "entry_price": entry, "stop_price": round(entry * 0.9, 4)}
             | {"opened_at": time.time(), "tag": chance.choice(("dip", "breakout")), "leverage": 1}
         )
-    del held[0]
+    del held[:2]
     for one in held:
         ratio = chance.gauss(0, 0.01)
         one |= {"price": round(one["entry_price"] * (1 + ratio), 4), "pnl_ratio": round(ratio, 8)}
@@ -134,7 +135,7 @@ async def main(golems: int, trades: int) -> None:
 
         def live_on() -> None:
             with station.present() as golem:
-                last = golem.ticks[-1].number + 5
+                last = golem.ticks[-1].number + 20
                 while golem.ticks[-1].number < last and golem.hurry():
                     pass
 

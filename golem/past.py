@@ -1,31 +1,27 @@
 """Golems as they stood at a past moment, and how closely the record meets that moment."""
 
 from collections.abc import Mapping
-from typing import Final, NamedTuple, TypeVar
+from typing import Final, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from golem.alerts import Alerts
 from golem.history import DAY
-from golem.left_out import Omission
 from golem.state import GolemState
-from golem.state.parts import Identity, Part
+from golem.state.parts import Identity
 from golem.times import format_duration
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, Link, LinkStatus
 
 FINE_SECONDS: Final = 7 * DAY  # for this long, every snapshot is kept
 KEPT_SECONDS: Final = 366 * DAY  # and for this long, one in each `THIN_SECONDS`
-THIN_SECONDS: Final = 900
+THIN_SECONDS: Final = 1800
 SILENCE_SECONDS: Final = 120.0  # a server that watches a Golem records it more often than this
-MAX_POSITIONS: Final = 500  # in one record
 
 UNRECORDED: Final = "no record of it is that old"
 UNREADABLE: Final = "its record of that time can't be read"
 UNWATCHED: Final = "no server was watching it then, so these are its last figures before"
-
-P = TypeVar("P", bound=Part)
 
 
 class Moment(Struct, frozen=True, kw_only=True):
@@ -83,27 +79,3 @@ def unwatched(view: GolemView) -> GolemView:
     if view.state.mode is Mode.DEAD:
         return view
     return replace(view, link=replace(view.link, status=LinkStatus.STALE, reason=UNWATCHED, retry_at=None))
-
-
-def worth_keeping(view: GolemView) -> GolemView:
-    """The view without its logs, which are recorded by themselves, and without its long lists of prose."""
-    state = view.state
-    parts = {
-        name: _without_equal_stamps(part)
-        for name in state.__struct_fields__
-        if isinstance(part := getattr(state, name), Part) and name != "hypnagogia"
-    }
-    parts["mood"] = replace(parts["mood"], history=None)
-    parts["dream"] = replace(parts["dream"], active_hypotheses=None, active_threats=None)
-    stream = replace(state.stream, seen=(), numbered=(), unnumbered=(), unproven=(), anchor=None)
-    left_out, held = state.left_out, state.performance.positions or ()
-    if len(held) > MAX_POSITIONS:
-        parts["performance"] = replace(parts["performance"], positions=held[:MAX_POSITIONS])
-        left_out += (Omission("performance.positions", cut=len(held) - MAX_POSITIONS, sent=len(held)),)
-    bare = GolemState(stream=stream, left_out=left_out)
-    return replace(view, state=replace(bare, **parts), conversation=())
-
-
-def _without_equal_stamps(part: P) -> P:
-    """Drop the stamps that say no more than the part's own time."""
-    return replace(part, stamps={name: at for name, at in part.stamps.items() if at != part.at})

@@ -16,7 +16,7 @@ from textual.geometry import Region
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import EMPTY, STAGE
 from app.panes.editor import NO_INPUT, InputRefused
-from app.panes.reader import NO_PAST, GolemReader, ViewerData
+from app.panes.reader import GolemReader, ViewerData
 from app.spectre.sprite import Sprite, SpriteKind
 from app.widgets.context import Memory
 from golem.hermes.messages import Question, Response
@@ -185,8 +185,6 @@ class Scene(GolemReader):
         return self.get(query)
 
     def lacking(self, answer: Answer[Any], what: str) -> Unavailable:
-        if answer.error == NO_PAST:
-            return Unavailable(f"No past is kept of {what}.")
         if answer.status is Status.UNSUPPORTED:
             return self.unreported(what)
         if answer.status is Status.READY:
@@ -201,6 +199,8 @@ class Scene(GolemReader):
         """Says why we lack `what`, which the state or the extension would hold if this Golem sent it."""
         if self.state.stream.snapshot_at is None and self.in_past:
             return Unavailable(f"Nothing is known of {self.golem.name} then.", self.link.reason or "")
+        if self.in_past:
+            return Unavailable(f"No past is kept of {what}.")
         if self.state.stream.snapshot_at is None:
             return Unavailable(f"Nothing heard from {self.golem.name} yet.", self.link.reason or "")
         if self.link.extended and not self.live and self.state.mode is not Mode.DEAD:

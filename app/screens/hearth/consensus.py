@@ -60,6 +60,7 @@ def _draw_gate(canvas: Canvas, scene: Scene, status: Status) -> None:
     """Without votes, what is known of its last decision: how surprised it was, and how hard it thought."""
     tick = next((tick for tick in reversed(scene.state.ticks) if tick.tier), None)
     note = {Status.UNSUPPORTED: "no votes reported", Status.READY: "no vote yet"}.get(status, "votes unknown")
+    note = "no past of votes" if scene.in_past else note
     if tick is None:
         raise Unavailable(f"{note.capitalize()}.")
     scene.dated(tick.at)

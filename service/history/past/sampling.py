@@ -4,9 +4,10 @@ import math
 from enum import IntEnum
 from typing import Final, NamedTuple
 
-from golem.past import THIN_SECONDS, unwatched, worth_keeping
+from golem.past import THIN_SECONDS, unwatched
 from golem.values import Mode
 from golem.view import GolemView
+from service.history.past.slimming import worth_keeping
 
 IDLE_SECONDS: Final = 60.0  # between two records while nothing changes, to show that it was watched
 SAME_SECONDS: Final = 0.02  # changes this close together are one

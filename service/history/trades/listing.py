@@ -16,7 +16,7 @@ from golem.state import Gap, Trade
 from golem.view import GolemKey
 from service.history.rows import oldest_first
 from service.history.status_summary import StatusSummary
-from service.history.trades.rows import ListCopy, decode_trade
+from service.history.trades.rows import GRAINS, ListCopy, decode_trade
 from service.store.database import Database
 from service.store.tables.history import RecordRow, StateRow
 from service.store.tables.trades import ListCopyRow, TallyRow, TradeRow
@@ -91,6 +91,17 @@ def tallies_of(keys: Sequence[GolemKey], lives: Lives, facet: str) -> list[Colum
     return [*wanted, TallyRow.life.in_(lives)] if lives is not None else wanted
 
 
+async def count_until(session: AsyncSession, key: GolemKey, lives: Lives, until: float | None) -> int:
+    """Count a Golem's trades from the stored sums. Only those of the last day are counted one by one."""
+    summed = select(func.coalesce(func.sum(TallyRow.trades), 0))
+    if until is None or until == math.inf:
+        return int(await session.scalar(summed.where(*tallies_of([key], lives, Grouping.KIND))) or 0)
+    midnight = int(until // GRAINS["day"] * GRAINS["day"])
+    days = summed.where(*tallies_of([key], lives, "day"), TallyRow.start < midnight)
+    rest = select(func.count()).where(*conditions([key], lives, Trades(since=midnight, until=until)))
+    return int(await session.scalar(select(days.scalar_subquery() + rest.scalar_subquery())) or 0)
+
+
 async def page(database: Database, key: GolemKey, log: Trades) -> LogPage[Trade]:
     limit = min(max(log.limit, 0), MAX_PAGE_ROWS)
     async with database.read() as session:
@@ -100,9 +111,10 @@ async def page(database: Database, key: GolemKey, log: Trades) -> LogPage[Trade]
         bodies = (await session.scalars(query.limit(limit).offset(max(log.offset, 0)))).all()
         total = len(bodies)
         if total == limit or log.offset:
-            stored = select(func.sum(TallyRow.trades)).where(*tallies_of([key], lives, Grouping.KIND))
-            counted = stored if selects_all(log) else select(func.count()).where(*wanted)
-            total = int(await session.scalar(counted) or 0)
+            if selects_all(log, but_by_time=not log.since):
+                total = await count_until(session, key, lives, log.until)
+            else:
+                total = await session.scalar(select(func.count()).where(*wanted)) or 0
         gaps = tuple(gap for _, gap in await gaps_of(session, [key], log))
     return LogPage(tuple(await decoded(bodies)), total, gaps)
 

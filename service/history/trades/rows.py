@@ -11,6 +11,7 @@ from golem.state import Gap, Trade
 
 # Any period is whole days, then whole hours, then a few single trades at its ends.
 GRAINS: Final = {"day": 86_400, "hour": 3600}
+WEEK: Final = 7 * 86_400  # the grain of sums by name
 MAX_NAME_CHARS: Final = 200  # of a group; PostgreSQL indexes no more than 2,700 bytes
 
 decode_trade = msgspec.json.Decoder(Trade).decode
@@ -69,9 +70,15 @@ def trade_row(golem_id: int, trade: Trade) -> dict[str, Any]:
     }
 
 
+def weekly(by: Grouping) -> str:
+    """The facet of the sums by this name for each `WEEK`."""
+    return f"{by}/week"
+
+
 def tally_places(trade: Trade) -> Iterator[TallyPlace]:
     for by, name in group_names(trade).items():
         yield TallyPlace(by.value, 0, name, trade.unit, trade.life)
+        yield TallyPlace(weekly(by), int(trade.at // WEEK * WEEK), name, trade.unit, trade.life)
     for grain, seconds in GRAINS.items():
         yield TallyPlace(grain, int(trade.at // seconds * seconds), "", trade.unit, trade.life)
 

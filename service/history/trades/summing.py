@@ -29,12 +29,13 @@ from golem.view import GolemKey
 from service.history.trades.listing import (
     Lives,
     conditions,
+    count_until,
     gaps_of,
     lives_of,
     selects_all,
     tallies_of,
 )
-from service.history.trades.rows import GRAINS, decode_tally, decode_trade, joined_spans
+from service.history.trades.rows import GRAINS, WEEK, decode_tally, decode_trade, joined_spans, weekly
 from service.history.trades.scanning import ScanTotals, TradeScans
 from service.store.bulk import chunks
 from service.store.database import Database
@@ -71,7 +72,7 @@ class _Groups:
 async def totals(database: Database, walks: TradeScans, key: GolemKey, question: TradeTotals) -> Sums:
     log, by, zone = question.log, question.by, question.zone or UTC
     limit = min(max(question.limit, 1), MAX_LINES)
-    stored = selects_all(log, but_by_time=by is None or by in PERIODS)
+    stored = selects_all(log, but_by_time=True)
     async with database.read() as session:
         sums = _StoredSums(session, key, await lives_of(session, key, log), log)
         other_lives = await sums.in_other_lives()
@@ -103,7 +104,7 @@ async def by_trader(database: Database, keys: Sequence[GolemKey], log: Trades) -
 async def profit(database: Database, walks: TradeScans, key: GolemKey, log: Trades) -> tuple[Course, ...]:
     async with database.read() as session:
         sums = _StoredSums(session, key, await lives_of(session, key, log), log)
-        steps = await sums.steps() if selects_all(log) else []
+        steps = await sums.steps() if selects_all(log, but_by_time=not log.since) else []
         version = None if steps else await sums.version()
     steps = steps or (await walks.of(key, log, version)).steps
     return _courses(steps) if len(steps) <= MAX_POINTS else await asyncio.to_thread(_courses, steps)
@@ -133,6 +134,15 @@ def _regrouped(walked: ScanTotals, by: Grouping | None, zone: tzinfo) -> tuple[l
     return whole.lines(), groups.lines()
 
 
+def _named_lines(tallies: Sequence[Any], trades: Sequence[Any]) -> list[SumsRow]:
+    groups = _Groups()
+    for name, unit, body in tallies:
+        groups.parts[name, unit].append(decode_tally(body))
+    for name, unit, body in trades:
+        groups.parts[name, unit].append(TradeTally.of(decode_trade(body)))
+    return groups.lines()
+
+
 class _StoredSums:
     """Reads one Golem's stored sums. Of `log` it heeds only the period."""
 
@@ -159,6 +169,8 @@ class _StoredSums:
 
     async def by_name(self, by: Grouping, limit: int) -> list[SumsRow]:
         """Sum by name. Past `limit` it gives at least one more line, if there is one."""
+        if self._log.since or self._log.until is not None:
+            return await self._by_name_in_period(by)
         wanted = tallies_of([self._key], self._lives, by)
         most = select(TallyRow.name).where(*wanted).group_by(TallyRow.name)
         most = most.order_by(func.sum(TallyRow.trades).desc(), TallyRow.name).limit(limit + 1)
@@ -167,6 +179,22 @@ class _StoredSums:
         for name, unit, body in await self._session.execute(query):
             groups.parts[name, unit].append(decode_tally(body))
         return groups.lines()
+
+    async def _by_name_in_period(self, by: Grouping) -> list[SumsRow]:
+        """Sum the whole weeks' stored sums, and the trades at the period's ends."""
+        weeks, ends = _cut([_span_of(self._log)], WEEK)
+        stored: Sequence[Any] = ()
+        single: Sequence[Any] = ()
+        if weeks:
+            within = _within(TallyRow.start, weeks, *tallies_of([self._key], self._lives, weekly(by)))
+            query = select(TallyRow.name, TallyRow.unit, TallyRow.body).where(within)
+            stored = (await self._session.execute(query)).all()
+        if ends:
+            name = getattr(TradeRow, by)
+            wanted = (*conditions([self._key], self._lives, Trades()), name.is_not(None))
+            trades = select(name, TradeRow.unit, TradeRow.body).where(_within(TradeRow.at, ends, *wanted))
+            single = (await self._session.execute(trades)).all()
+        return await asyncio.to_thread(_named_lines, stored, single)
 
     async def by_period(self, by: Grouping, zone: tzinfo, limit: int) -> list[SumsRow]:
         """The latest periods that have a trade; past `limit`, at least one more if there is one."""
@@ -187,15 +215,21 @@ class _StoredSums:
 
     async def steps(self) -> list[tuple[float, str, float]]:
         """What each hour or day realised, by its end. Empty while single trades are few enough to draw."""
-        count = sum(trades for (trades,) in await self._rows(Grouping.KIND, TallyRow.trades))
-        if count <= MAX_POINTS:
+        if await count_until(self._session, self._key, self._lives, self._log.until) <= MAX_POINTS:
             return []
-        times = select(TradeRow.at).where(*conditions([self._key], self._lives, Trades())).limit(1)
+        times = select(TradeRow.at).where(*conditions([self._key], self._lives, self._log)).limit(1)
         first = await self._session.scalar(times.order_by(TradeRow.at)) or 0.0
         last = await self._session.scalar(times.order_by(TradeRow.at.desc())) or 0.0
         grain = "hour" if last - first <= 2 * MAX_POINTS * GRAINS["hour"] else "day"
-        rows = sorted(await self._rows(grain, TallyRow.start, TallyRow.unit, TallyRow.body))
-        ends = [(min(at + GRAINS[grain], last), u, float(decode_tally(b).realised or 0)) for at, u, b in rows]
+        seconds, keys = GRAINS[grain], [self._key]
+        cut = last // seconds * seconds  # the period may end inside its last hour or day
+        whole = and_(*tallies_of(keys, self._lives, grain), TallyRow.start < cut)
+        parts = await _stored_parts(self._session, whole)
+        parts += await _parts_in(self._session, keys, self._lives, [(cut, _span_of(self._log)[1])])
+        gains: defaultdict[tuple[float, str], float] = defaultdict(float)
+        for part in parts:
+            gains[min(part.at + seconds, last), part.unit] += float(part.tally.realised or 0)
+        ends = sorted((at, unit, gain) for (at, unit), gain in gains.items())
         return [(first, ends[0][1], 0.0), *ends]
 
     async def _between(self, names: dict[Span, str]) -> list[SumsRow]:

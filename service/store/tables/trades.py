@@ -43,13 +43,13 @@ class TradeRow(Base):
 
 
 class TallyRow(Base):
-    """The sums of the trades that share a name, a UTC hour or a UTC day. It changes with their rows."""
+    """The sums of the trades that share a name, a time or both. It changes with their rows."""
 
     __tablename__ = "trade_tallies"
 
     golem_id: Mapped[int] = mapped_column(ForeignKey("golems.id", ondelete="CASCADE"), primary_key=True)
-    facet: Mapped[str] = mapped_column(primary_key=True)  # a grouping by name, "hour" or "day"
-    start: Mapped[int] = mapped_column(primary_key=True)  # 0 for a name
+    facet: Mapped[str] = mapped_column(primary_key=True)  # "hour", "day", "asset" and the like, "asset/week"
+    start: Mapped[int] = mapped_column(primary_key=True)  # 0 for a name over all time
     name: Mapped[str] = mapped_column(primary_key=True)  # empty for a time
     unit: Mapped[str] = mapped_column(primary_key=True)
     life: Mapped[str] = mapped_column(primary_key=True)

@@ -10,7 +10,7 @@ from sqlalchemy import func, select, update
 from bardo_kit import Golem
 from golem.history import DAY
 from golem.left_out import describe
-from golem.past import UNREADABLE, UNWATCHED, worth_keeping
+from golem.past import UNREADABLE, UNWATCHED
 from golem.state import Position
 from golem.view import LinkStatus, Trading
 from scripts.agent_harness import add_agent, harness_with_agent
@@ -18,6 +18,7 @@ from scripts.harness import open_harness
 from service.accounts.golems import add_golem
 from service.history.past.reading import moments_at
 from service.history.past.sampling import Kind, Sampler
+from service.history.past.slimming import worth_keeping
 from service.history.recorder import Recorder
 from service.history.status_summary import StatusSummary
 from service.store.tables.history import MomentRow
@@ -131,26 +132,26 @@ async def past(tmp_path):
         async def read(at):
             return (await moments_at(core.database, [key], at))[key]
 
-        yield SimpleNamespace(core=core, write=write, read=read, now=time.time() // 900 * 900)
+        yield SimpleNamespace(core=core, write=write, read=read, now=time.time() // 1800 * 1800)
 
 
 @pytest.mark.limit("Rewind", "Records at every snapshot")
 async def test_a_week_is_kept_whole_and_a_year_thinly(past):
     starts = {days: past.now - days * DAY for days in (367, 365, 7.25, 6.75)}
     for start in starts.values():
-        await past.write(start + 30 * step for step in range(32))
+        await past.write(start + 30 * step for step in range(62))
     await past.write([past.now])
 
     fine = await past.read(starts[6.75] + 400)
     assert (fine.view.state.performance.nav_usdc, fine.age) == (starts[6.75] + 390, 10)
     for days in (7.25, 365):
-        thin = await past.read(starts[days] + 800)
-        assert (thin.view.state.performance.nav_usdc, thin.age) == (starts[days], 800)
+        thin = await past.read(starts[days] + 1700)
+        assert (thin.view.state.performance.nav_usdc, thin.age) == (starts[days], 1700)
         assert thin.view.link.status is LinkStatus.LIVE and thin.judged_at == starts[days]
-        assert (await past.read(starts[days] + 950)).age == 50
+        assert (await past.read(starts[days] + 1850)).age == 50
     assert (await past.read(starts[367] + 400)).recorded_at is None
     async with past.core.database.read() as session:
-        assert await session.scalar(select(func.count()).select_from(MomentRow)) == 2 + 2 + 32 + 1
+        assert await session.scalar(select(func.count()).select_from(MomentRow)) == 2 + 2 + 62 + 1
 
 
 async def test_a_crash_reads_as_unwatched_two_minutes_after_the_last_record(past):
