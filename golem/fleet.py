@@ -1,7 +1,7 @@
 """Many Golems at a glance: what is most wrong with each, and totals that say what is in them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import IntEnum
 from typing import Final, NamedTuple
@@ -13,7 +13,7 @@ from golem.state import GolemState
 from golem.state.kinds import Money, is_agent
 from golem.state.parts import USDC, Worth
 from golem.values import Mode, Phase
-from golem.view import GolemView, LinkStatus, Listing, Trading
+from golem.view import GolemKey, GolemView, LinkStatus, Listing, Trading
 
 OLD_NAV_SECONDS: Final = 120.0  # four snapshots
 UNIQUE_CHARS: Final = 11  # a shorter id may be a counter, or a time in seconds
@@ -103,6 +103,27 @@ class Contribution(NamedTuple):
     def group(self) -> tuple[int, str]:
         """The key of its total. Real money sorts first, and one's own before what was granted."""
         return list(Money).index(self.money), self.granted_by
+
+
+def doubles(stakes: Mapping[GolemKey, Contribution]) -> dict[GolemKey, GolemKey]:
+    """Each further registration of a Golem, with the one that counts: that which hears it best.
+
+    What was granted never stands in for another owner's Golem, since its owner decides what it says.
+    """
+
+    def rank(key: GolemKey) -> tuple[object, ...]:
+        stake = stakes[key]
+        return bool(stake.granted_by), not stake.live, not stake.dead, stake.old, key
+
+    counted: dict[tuple[Money, str, str], GolemKey] = {}
+    found = {}
+    for key in sorted(stakes, key=rank):
+        money, owner, identity = stakes[key][:3]
+        if identity is not None:
+            first = counted.get((money, "", identity)) or counted.setdefault((money, owner, identity), key)
+            if first != key:
+                found[key] = first
+    return found
 
 
 class FleetEntry(NamedTuple):

@@ -1,5 +1,7 @@
 """Which Golems a verb is about."""
 
+from collections.abc import Sequence
+
 from golem.roles import Role
 from service.accounts.directory import RegisteredGolem
 from service.base.errors import NotFound, UsageError, did_you_mean
@@ -20,3 +22,17 @@ def chosen(
         hint = did_you_mean(tag, {known for listing in roster for known in listing.tags})
         raise NotFound(f"None of your Golems has the tag {tag[:40]}.{hint or ' `golem list` shows tags.'}")
     return [access.golems[one.key] for one in roster if one.role >= least and tag in (None, *one.tags)]
+
+
+def chosen_many(
+    call: Call,
+    names: Sequence[str],
+    tag: str | None = None,
+    everyone: bool = False,
+    least: Role = Role.VIEWER,
+) -> list[RegisteredGolem]:
+    """The Golems of `GOLEM...`, `--tag` or `--all`, each once. With none of these, all of them."""
+    if bool(names) + (tag is not None) + everyone > 1:
+        raise UsageError("Name the Golems, or give --tag or --all, but only one of these.")
+    named = [call.core.access.resolve(call.caller, name, least) for name in names]
+    return list({one.key: one for one in named}.values()) or chosen(call, None, tag, least)
